@@ -1,0 +1,1 @@
+"""Stagebook: a table in; five notebooks, a report and a model out."""

@@ -1,0 +1,1 @@
+"""How results look: words, tables and figures. Only `figures` loads matplotlib."""

@@ -1,0 +1,115 @@
+"""Figures in the theme, as SVG whose text is left to the reader's browser and its fonts."""
+
+import base64
+import io
+import re
+import warnings
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogFormatterMathtext, NullFormatter
+
+from stagebook.display import theme
+from stagebook.display.blocks import Html
+from stagebook.display.words import number
+
+SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f9fb", theme.ACCENT, "#0f3a4a"])
+MOST_VECTOR_POINTS = 500
+MISSING_GLYPH = r"Glyph \d+ .* missing from"
+
+STYLE: dict[Any, Any] = {
+    "figure.figsize": (6.0, 3.2),
+    "figure.constrained_layout.use": True,
+    "font.family": "DejaVu Sans",  # comes with matplotlib, so text is measured alike on every machine
+    "font.size": 9.5,
+    "text.parse_math": False,
+    "text.color": theme.INK,
+    "axes.prop_cycle": cycler(color=theme.PALETTE),
+    "axes.edgecolor": theme.BASELINE,
+    "axes.labelcolor": theme.MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.axisbelow": True,
+    "axes.formatter.limits": (-5, 9),
+    "axes.formatter.useoffset": False,
+    "grid.color": theme.RULE,
+    "xtick.color": theme.BASELINE,
+    "ytick.color": theme.BASELINE,
+    "xtick.labelcolor": theme.MUTED,
+    "ytick.labelcolor": theme.MUTED,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "stagebook",
+}
+
+
+def canvas(ax: Axes | None, alt: str, size: tuple[float, float] = (6.0, 3.2)) -> Axes:
+    """The axes for a `plot(ax=None)` method: the caller's, or new ones that the notebook will show."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        use_theme()
+        ax = plt.subplots(figsize=size)[1]
+        ax.figure.set_label(alt)
+    return ax
+
+
+def panel(alt: str, size: tuple[float, float] = (2.9, 2.0)) -> Axes:
+    """Small axes for a `gallery`. pyplot does not know them, so they show nowhere else."""
+    use_theme()
+    figure = Figure(figsize=size)
+    figure.set_label(alt)
+    return figure.subplots()
+
+
+def gallery(panels: Iterable[Axes]) -> Html:
+    """Panels side by side, which wrap to the width of the page."""
+    return Html(f'<div class="gallery">{"".join(picture(ax.figure) for ax in panels)}</div>')
+
+
+def picture(figure: Any) -> Html:
+    """A figure as an image tag. Its label is the alt text; without one, its titles and axis labels are."""
+    for ax in figure.axes:
+        _prepare(ax)
+    buffer = io.StringIO()
+    with warnings.catch_warnings(), mpl.rc_context(STYLE):
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
+        figure.savefig(buffer, format="svg", dpi=160, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    svg = buffer.getvalue().replace("'DejaVu Sans'", theme.FONTS)
+    svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "", svg[svg.index("<svg") :])  # not allowed in XML
+    source = base64.b64encode(re.sub(r"\s*\n\s*", " ", svg).encode()).decode()
+    return Html(f'<img alt="{escape(_alt_text(figure))}" src="data:image/svg+xml;base64,{source}">')
+
+
+def use_theme() -> None:
+    """Style figures from now on. A later change to `rcParams` in a cell is left alone."""
+    if mpl.rcParams["svg.hashsalt"] != STYLE["svg.hashsalt"]:
+        mpl.rcParams.update(STYLE)
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
+
+
+def _prepare(ax: Axes) -> None:
+    """Keep the file small however many points there are, and write log ticks without formulas."""
+    for points in ax.collections:
+        if max(len(points.get_offsets()), len(points.get_paths())) > MOST_VECTOR_POINTS:  # type: ignore[arg-type]
+            points.set_rasterized(True)
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}" if value < 1 else number(value)))
+        if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
+            axis.set_minor_formatter(NullFormatter())
+
+
+def _alt_text(figure: Figure) -> str:
+    words = [text for ax in figure.axes for text in (ax.get_title("left"), ax.get_ylabel(), ax.get_xlabel())]
+    described = ", ".join(dict.fromkeys(filter(None, [figure.get_suptitle(), *words])))
+    return str(figure.get_label()) or f"Chart: {described or 'unlabelled'}"

@@ -1,0 +1,35 @@
+"""The errors that users meet, each told in one message."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class StagebookError(Exception):
+    """A failure that needs no traceback. Commands print it and exit with `exit_code`."""
+
+    exit_code = 1
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of a traceback."""
+        return [str(self)]
+
+
+class InputError(StagebookError):
+    """Something the user gave (a parameter, a table, a flag) cannot be used."""
+
+    exit_code = 2
+
+
+class StageError(StagebookError):
+    """A stage's notebook did not run to its end."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that offers the nearest known word or lists a few."""
+    by_folded = {name.casefold(): name for name in known}
+    if nearest := get_close_matches(word.casefold(), by_folded, n=1):
+        return f' Did you mean "{by_folded[nearest[0]]}"?'
+    names = list(by_folded.values())
+    if not names:
+        return ""
+    return f" There are: {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}."

@@ -1,0 +1,48 @@
+"""What every section of the parameter file has in common."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from stagebook.errors import suggest
+
+T = TypeVar("T")
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_word(value: Any) -> Any:
+    return value.strip().lower().replace("-", "_").replace(" ", "_") if isinstance(value, str) else value
+
+
+Many = Annotated[list[T], BeforeValidator(_as_list)]
+"""A list, which may be written as its only item."""
+
+Choice = Annotated[T, BeforeValidator(_as_word)]
+"""One of some fixed words, in any letter case."""
+
+Kind = Literal["number", "category", "date", "text", "id"]
+
+
+class Section(BaseModel):
+    """A group of settings. Values arrive as the text that was typed, and each field's type decides their meaning.
+
+    The docstring under a field is its entry in the parameter reference and in the JSON Schema.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        """Refuse unknown keys with the nearest match. A key with no value keeps its default."""
+        if not isinstance(given, dict):
+            return given
+        for key in given:
+            if key not in cls.model_fields:
+                raise ValueError(f'"{key}" is not a setting.{suggest(str(key), cls.model_fields)}')
+        return {key: value for key, value in given.items() if value is not None}
