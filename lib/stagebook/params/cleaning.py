@@ -1,0 +1,194 @@
+"""The `cleaning` section of the parameter file, and the methods that it can name."""
+
+from datetime import date
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from stagebook.params.section import Choice, Kind, Many, Section
+
+
+class Imputation(NamedTuple):
+    """A way to fill gaps: the kinds of column that it serves, and when to use it."""
+
+    kinds: tuple[Kind, ...]
+    advice: str
+
+
+class OutlierRule(NamedTuple):
+    """A way to find outliers: its usual limit, and when to use it."""
+
+    limit: float
+    advice: str
+
+
+IMPUTATIONS = {
+    "median": Imputation(("number",), "The middle value: a safe choice, which extreme values do not move."),
+    "mean": Imputation(("number",), "The average: for a symmetric column whose mean should stay as it is."),
+    "mode": Imputation(("number", "category"), "The commonest value: when most rows share one value."),
+    "minimum": Imputation(("number",), "The smallest value: when a gap means too little to measure."),
+    "maximum": Imputation(("number",), "The largest value: when a gap means off the scale, or not yet."),
+    "constant": Imputation(("number", "category"), "The value of `fill`: when a gap has a known meaning, such as 0."),
+    "neighbours": Imputation(("number", "category"), "What the 5 most similar rows have: when rows form groups."),
+    "model": Imputation(("number", "category"), "A linear model of related columns: when columns move together."),
+    "level": Imputation(("category",), "A label of its own, (missing): when leaving it blank may say something."),
+}
+
+OUTLIER_RULES = {
+    "iqr": OutlierRule(1.5, "Over `limit` interquartile ranges outside the quartiles: assumes no shape."),
+    "z_score": OutlierRule(3.0, "Over `limit` standard deviations from the mean: for bell-shaped columns."),
+    "percentile": OutlierRule(0.01, "In the lowest or highest `limit` share of values: to trim long tails."),
+}
+
+OUTLIER_ACTIONS = {
+    "keep": "Count them and change nothing: extreme values are usually real.",
+    "clip": "Move them to the nearest limit: when they are real but would sway a linear model.",
+    "mean": "Replace them with the mean of the other values: when they are errors in a symmetric column.",
+    "median": "Replace them with the median of the other values: when they are errors in a skewed column.",
+    "gap": "Turn them into gaps, which are then filled like any other: when they are errors worth marking.",
+}
+
+
+def imputations_for(kind: Kind) -> tuple[str, ...]:
+    return tuple(name for name, method in IMPUTATIONS.items() if kind in method.kinds)
+
+
+if TYPE_CHECKING:
+    Method = NumberMethod = CategoryMethod = Rule = Action = str
+else:
+    Method = Choice[Literal[tuple(IMPUTATIONS)]]
+    NumberMethod = Choice[Literal[imputations_for("number")]]
+    CategoryMethod = Choice[Literal[tuple(name for name in imputations_for("category") if name != "constant")]]
+    Rule = Choice[Literal[tuple(OUTLIER_RULES)]]
+    Action = Choice[Literal[tuple(OUTLIER_ACTIONS)]]
+
+
+def _as_share(given: Any) -> Any:
+    text = str(given).strip()
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        raise ValueError(f'"{text}" is not a share from 0 to 1, such as 0.4.') from None
+    if text.endswith("%") or not 0 <= value <= 1:
+        example = value if 0 <= value <= 100 else 40
+        raise ValueError(f"{text} is not a share from 0 to 1. Write {example:g}% as {example / 100:g}.")
+    return value
+
+
+def _as_bound(given: Any) -> Any:
+    for read in (float, date.fromisoformat):
+        try:
+            return read(str(given).strip())
+        except ValueError:
+            continue
+    raise ValueError(f'"{given}" is neither a number nor a date such as 2024-12-31.')
+
+
+Share = Annotated[float, BeforeValidator(_as_share)]
+Bound = Annotated[float | date, BeforeValidator(_as_bound)]
+
+
+class OutlierSettings(Section):
+    """How outliers are found among numbers, and what is done with them. An action alone will do: `outliers: clip`."""
+
+    rule: Rule | None = None
+    """How the limits are learned: iqr (unless set), z_score or percentile."""
+
+    limit: Annotated[float, Field(gt=0)] | None = None
+    """How far out an outlier lies. Unless set: 1.5 for iqr, 3 for z_score and 0.01 for percentile."""
+
+    action: Action | None = None
+    """What is done with an outlier: keep (unless set), clip, mean, median or gap."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _action_alone(cls, given: Any) -> Any:
+        return {"action": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _limit_fits_rule(self) -> Self:
+        if self.rule == "percentile" and self.limit is not None and self.limit >= 0.5:
+            raise ValueError(
+                f"limit is {self.limit:g}, but for percentile it is the share in each tail, below 0.5. "
+                "Write 0.01 for the 1st and 99th percentiles."
+            )
+        return self
+
+
+class ColumnCleaning(Section):
+    """Cleaning for one column. What is not set here follows the settings for all columns."""
+
+    sentinels: Many[str] = Field(default=[])
+    """Further values that stand for a gap in this column."""
+
+    min: Bound | None = None
+    """The smallest valid number or the earliest valid date. Anything below it becomes a gap."""
+
+    max: Bound | None = None
+    """The largest valid number or the last valid day. Anything above it becomes a gap."""
+
+    allowed: Many[str] = Field(default=[])
+    """The only valid values, in any letter case. Any other becomes a gap."""
+
+    impute: Method | None = None
+    """How this column's gaps are filled."""
+
+    fill: str | None = None
+    """The number or label that fills this column's gaps. It implies `impute: constant`."""
+
+    outliers: OutlierSettings = OutlierSettings()
+    """How this column's outliers are found and treated."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.min is not None and self.max is not None:
+            if type(self.min) is not type(self.max):
+                raise ValueError("min and max must both be numbers or both be dates.")
+            if self.min > self.max:  # type: ignore[operator]
+                raise ValueError("min is above max, so no value would be valid. Swap them.")
+        if self.fill is not None and self.impute not in (None, "constant"):
+            raise ValueError(f"fill has no effect with impute: {self.impute}. Remove one of them.")
+        return self
+
+
+class Cleaning(Section):
+    """Which rows and columns are left out, and how values are mended. The defaults suit most tables."""
+
+    drop_rows: Many[str] = Field(default=[])
+    """Rows that meet this condition, or any in a list, are left out: `age < 18 or country in [test, demo]`."""
+
+    duplicates: Choice[Literal["merge", "keep"]] = "merge"
+    """Whether copies of a row count once (merge) or each time (keep). Rows that repeat by nature always count."""
+
+    max_missing: Share = 0.95
+    """A column with a larger share of gaps in the training rows is not used."""
+
+    max_missing_in_row: Share = 1.0
+    """A training row with a larger share of gaps is left out. Test rows always stay."""
+
+    sentinels: Many[str] = Field(default=[])
+    """Values that stand for a gap in any column, the target included, such as -999, unknown or 1900-01-01."""
+
+    impute: NumberMethod = "median"
+    """How gaps in numbers are filled: median, mean, mode, minimum, maximum, constant, neighbours or model."""
+
+    impute_categories: CategoryMethod = "level"
+    """How gaps in categories are filled: level (a label of their own), mode, neighbours or model."""
+
+    fill: float = 0.0
+    """The number that `impute: constant` fills in."""
+
+    indicators: bool = True
+    """Whether a column whose gaps are filled gets a companion, such as `age is missing`, that marks them."""
+
+    outliers: OutlierSettings = OutlierSettings()
+    """How outliers are found among numbers, and what is done with them. Unless set, they are counted and kept."""
+
+    columns: dict[str, ColumnCleaning] = Field(default={})
+    """Settings for single columns, by name in any letter case."""
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _name_alone(cls, given: Any) -> Any:
+        """A name with nothing under it sets nothing."""
+        return {name: own or {} for name, own in given.items()} if isinstance(given, dict) else given
