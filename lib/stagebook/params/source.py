@@ -1,0 +1,234 @@
+"""Where the table comes from, how to read it, and how to name it without giving away a secret."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any, Literal, Self
+from urllib.parse import quote, unquote
+
+from pydantic import ConfigDict, Field, field_validator, model_validator
+
+from stagebook.errors import InputError, suggest
+from stagebook.params.section import Choice, Section
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+HIDDEN = "***"
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+
+VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
+WEB = re.compile(r"https?://", re.IGNORECASE)
+SCHEME = re.compile(r"[\w+]{2,}://")
+LOGIN = re.compile(r"(?<=://)(?:[^:/?]*:(?!\d+/[^@]*[/.])(?P<password>.*)|(?P<user>[^:/?]+))@", re.DOTALL)
+OPTION = re.compile(r"(?:^|[?&;#\s])(?P<key>[^=?&;#\s/]+)=(?P<value>[^&;#]+)")
+SECRET_NAME = re.compile(r"pass|pwd?\b|secret|token|key|sig|auth|cred|session|jwt|connect\b|^code$", re.IGNORECASE)
+OPAQUE = re.compile(
+    r"(?<![\w-])(?:[\w-]*?(?=[A-Za-z]*\d+[A-Za-z]+\d)[A-Za-z\d]{16,}[\w-]*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
+)
+"""A run of letters and digits that nobody chose as a name, as in a link that gives access to whoever holds it."""
+
+
+class Source(Section):
+    """The table to study: a file, a web address, a database query or a bundled example, and how to read it."""
+
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    path: str | None = None
+    """A file, relative to the project: delimited text, Excel, Parquet, JSON Lines or HTML, also compressed."""
+    url: str | None = None
+    """The http(s) address of such a file, or of a page with a table."""
+    sql: str | None = None
+    """An SQLAlchemy URL. Write `${NAME}` to take it, or a part of it, from the environment."""
+    query: str | None = None
+    """The one SELECT statement to run on `sql`. Give it an ORDER BY, so that the rows keep their order."""
+    example: str | None = None
+    """A table that comes with Stagebook, such as `penguins` or `concrete`."""
+    sheet: str | None = None
+    """The name of a workbook's sheet. By default the first that holds a table."""
+    table: int | None = Field(None, ge=1)
+    """Which table of a web page, counting from 1. By default the first sizeable one."""
+    encoding: str | None = None
+    """A text file's encoding, such as `big5`. UTF-8, UTF-16, GBK and Windows-1252 are told apart without it."""
+    separator: str | None = None
+    """What stands between values: `comma`, `semicolon`, `tab`, `pipe`, `space` or any one character."""
+    quotes: Choice[Literal["doubled", "backslash", "none"]] = "doubled"
+    """How a quotation mark is written inside a quoted value. With `none`, it is a character like any other."""
+    header: int | None = Field(None, ge=0, le=1000)
+    """The line that names the columns, counting from 1, or 0 if there is none. By default titles are skipped."""
+    footer: int | None = Field(None, ge=0, le=1000)
+    """How many closing rows to leave out. By default a total row and notes under the table; 0 keeps them."""
+    decimal: Choice[Literal["point", "comma"]] | None = None
+    """The decimal mark, for numbers such as 1.234 that can be read either way."""
+    date_order: Choice[Literal["day_first", "month_first", "year_first"]] | None = None
+    """What comes first, for dates such as 01/02/2024 that can be read either way."""
+    match_case: bool = False
+    """Keep labels apart that differ only in letter case."""
+    sample: int | None = Field(None, ge=1)
+    """Study this many rows, drawn at random with the study's seed. The rest are never held in memory."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_address(cls, given: Any) -> Any:
+        if not isinstance(given, str | Path):
+            return given
+        address = str(given).strip()
+        return {"url" if WEB.match(address) else "sql" if SCHEME.match(address) else "path": address}
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        given = [name for name in ("path", "url", "sql", "example") if getattr(self, name)]
+        if len(given) != 1:
+            raise ValueError(f"Give exactly one of path, url, sql and example, not {' and '.join(given) or 'none'}.")
+        if bool(self.sql) != bool(self.query):
+            raise ValueError('sql and query go together, as in {sql: "${DB_URL}", query: "select * from sales"}.')
+        if self.url and not (WEB.match(self.url) or VARIABLE.match(self.url)):
+            raise ValueError("url must start with http:// or https://. For a file on this machine, use path.")
+        return self
+
+    @field_validator("example")
+    @classmethod
+    def _known_example(cls, name: str) -> str:
+        known = sorted(file.stem for file in EXAMPLES.glob("*.csv"))
+        if name.lower() not in known:
+            raise ValueError(f'There is no example "{name}".{suggest(name, known)}')
+        return name.lower()
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(codecs.lookup(name).name)
+        except LookupError:
+            raise ValueError(f'"{name}" is not an encoding. Try utf-8, gbk, big5, shift_jis or cp1252.') from None
+        return name
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, word: str) -> str:
+        character = {**SEPARATORS, "\\t": "\t"}.get(word.lower(), word)
+        if len(character) != 1 or character in '"\\\r\n':
+            raise ValueError(f'"{word}" is not a separator. Give one character, or one of {", ".join(SEPARATORS)}.')
+        return character
+
+    @field_validator("decimal", mode="before")
+    @classmethod
+    def _mark_by_name(cls, mark: Any) -> Any:
+        return {".": "point", "dot": "point", ",": "comma"}.get(str(mark), mark)
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        yield from self.redacted().model_dump(exclude_defaults=True).items()
+
+    @property
+    def address(self) -> str:
+        """The path, URL or example as it was typed."""
+        return self.path or self.url or self.sql or self.example or ""
+
+    @property
+    def stem(self) -> str:
+        """A name for a study that was given none."""
+        if self.query:
+            table = re.search(r"\bfrom\s+(?:[\w\"`\[\]]+\.)*[\"`\[]?(\w+)", self.query, re.IGNORECASE)
+            return table[1] if table else "query"
+        name = VARIABLE.sub(r"\1", PureWindowsPath(unquote(self.label())).name).replace(HIDDEN, "")
+        return PurePosixPath(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", name)).stem or "table"
+
+    def label(self) -> str:
+        """What to call the source on a published page."""
+        if self.example:
+            return f"the {self.example} example"
+        address = _hide(self.address) if self._may_hold_secrets else self.address
+        if not (self._may_hold_secrets or SCHEME.match(address)):
+            path = PureWindowsPath(address)
+            return path.name if path.anchor or address.startswith(("~", "..")) else address
+        address = re.split(r"[?#;]", LOGIN.sub("", address))[0]
+        if not self.sql or VARIABLE.fullmatch(address):
+            return address
+        scheme, _, rest = address.partition("://")
+        name = PureWindowsPath(rest.partition("/")[2]).name
+        return f"the {scheme.partition('+')[0]} database {name}".strip() if rest else "the database"
+
+    def redacted(self) -> Self:
+        """A copy that is safe to store: typed passwords and tokens are replaced by `***`."""
+        if not self._may_hold_secrets:
+            return self
+        field = "path" if self.path else "url" if self.url else "sql"
+        return self.model_copy(update={field: _hide(self.address)})
+
+    def secrets(self) -> list[str]:
+        """Every password and token, typed or taken from the environment, in each spelling. The longest is first."""
+        variables = self._variables()
+        found = [value for name, value in variables.items() if SECRET_NAME.search(name) or SCHEME.match(value)]
+        for address in (self.address, _substitute(self.address)):
+            if self.sql or SCHEME.match(address):
+                found += [address[start:end] for start, end in _secret_spans(address)]
+        spellings = {form for word in found for form in (word, unquote(word), quote(unquote(word), safe=""))}
+        return sorted(spellings - {"", HIDDEN}, key=lambda word: (-len(word), word))
+
+    def scrub(self, message: str) -> str:
+        """A message from a driver or a server, without the secrets in it."""
+        for secret in self.secrets():
+            message = message.replace(secret, HIDDEN)
+        return message
+
+    def expand(self, text: str) -> str:
+        """The address or the query with each `${NAME}` read from the environment."""
+        for name in VARIABLE.findall(text):
+            if not os.environ.get(name):
+                raise InputError(f"data uses ${{{name}}}, but the environment variable {name} is not set.")
+        return _substitute(text)
+
+    def file(self, root: Path) -> Path | None:
+        """The local file, if the source is one."""
+        if self.example:
+            return EXAMPLES / f"{self.example}.csv"
+        if not self.path or WEB.match(path := self.expand(self.path)):
+            return None
+        return root / (Path(path).expanduser() if path.startswith(("~/", "~\\")) else path)
+
+    @property
+    def _may_hold_secrets(self) -> bool:
+        return bool(self.url or self.sql or SCHEME.match(self.address))
+
+    def _variables(self) -> dict[str, str]:
+        names = VARIABLE.findall(f"{self.address} {self.query}")
+        return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def _substitute(text: str) -> str:
+    """Fill in the variables that are set. In a password, marks such as @ and / are escaped as a URL needs."""
+    login = LOGIN.search(text) if SCHEME.match(text) else None
+    start, end = login.span("password") if login else (-1, -1)
+
+    def value(variable: re.Match[str]) -> str:
+        if variable[1] not in os.environ:
+            return variable[0]
+        return quote(os.environ[variable[1]], safe="%") if start <= variable.start() < end else os.environ[variable[1]]
+
+    return VARIABLE.sub(value, text)
+
+
+def _secret_spans(address: str) -> list[tuple[int, int]]:
+    """Where an address holds a password, a token in place of a user, or a token in its path or options."""
+    spans, rest = [], 0
+    if login := LOGIN.search(address):
+        rest = login.end()
+        if login["password"] or (login["user"] and WEB.match(address)):
+            spans.append(login.span("password" if login["password"] else "user"))
+        if login["password"] is not None and (token := OPAQUE.match(address, login.start())):
+            spans.append(token.span())
+    for option in OPTION.finditer(address):
+        if SECRET_NAME.search(option["key"]) or OPAQUE.search(option["value"]):
+            spans.append(option.span("value"))
+    if WEB.match(address) and (path := re.compile(r"(?<![:/])[/?]").search(address, rest)):
+        spans += [token.span() for token in OPAQUE.finditer(address, path.start())]
+    return [(start, end) for start, end in spans if not VARIABLE.fullmatch(address, start, end)]
+
+
+def _hide(address: str) -> str:
+    parts, done = [], 0
+    for start, end in sorted(_secret_spans(address)):
+        if start >= done:
+            parts += [address[done:start], HIDDEN]
+        done = max(done, end)
+    return "".join(parts) + address[done:]

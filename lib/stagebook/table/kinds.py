@@ -1,0 +1,114 @@
+"""Tell what a column is for: a number, a category, a date, free text or an identifier."""
+
+import re
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+
+from stagebook.params.section import Kind
+
+HAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+EMAIL = re.compile(r"[^@\s]{1,64}@[^@\s.]{1,64}\.\w")
+ID_NAME = re.compile(
+    r"(^| )(id|uuid|guid|identifier)$|^id |^(#|no|nr|idx|index|row|obs|serial|unnamed( \d+)?)$"
+    r"|^(row ?(names?|num|number|no|id|index)|(user|customer|order|item|product|record|patient)id)$"
+    r"|^(serial|s|sr|sl|case|record|account|order|invoice|ticket|customer|policy|card) (no|nr|num|number)$"
+    r"|(序号|编号|行号|单号|工号|学号|账号|帐号|卡号|流水号|[\u3400-\u9fff]id)$"
+)
+PERSONAL_NAME = re.compile(
+    r"(^| )((first|last|full|given|family|customer|client|patient|employee|student|user) ?name|surname"
+    r"|(tele)?phone( number| no)?|mobile (number|no)|ssn|passport( number| no)?|e ?mail( address)?)$"
+    r"|(姓名|手机号码?|电话(号码)?|身份证(号码?)?|邮箱|联系人)$"
+)
+CODE_NAME = re.compile(r"(^| )(zip|zip ?code|post(al)? ?code|plz)$|邮编|邮政编码")
+
+SURVEY_LEVELS = 10
+"""Up to this many long answers, each given several times, are a survey's choices rather than free text."""
+JUDGED_VALUES = 400
+
+
+def kinds_of(frame: pd.DataFrame, known: Mapping[str, Kind] | None = None) -> dict[str, Kind]:
+    """The kind of each column as it is held, so strings are never numbers or dates. `known` wins where it speaks."""
+    known = known or {}
+    return {name: known.get(name) or _held_kind(str(name), column) for name, column in frame.items()}
+
+
+def _held_kind(name: str, column: pd.Series) -> Kind:
+    held = pd.api.types.infer_dtype(column, skipna=True)
+    if held in ("floating", "mixed-integer-float", "decimal"):
+        return "number"
+    if held in ("datetime64", "datetime", "date"):
+        return "date"
+    present = column.dropna()
+    if held == "integer" and not are_codes(name, present.to_numpy(float)):
+        return "number"
+    values = present.astype(str).unique()
+    return (
+        "id" if held == "integer" and is_row_number(present.to_numpy(float)) else label_kind(name, values, len(present))
+    )
+
+
+def name_words(name: str) -> str:
+    """`CustomerID` and `customer_id` both give `customer id`."""
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
+
+
+def is_row_number(whole: np.ndarray) -> bool:
+    """Consecutive from 0 or 1. In a longer table they may have been shuffled."""
+    if len(whole) < 10 or whole.min() not in (0, 1) or whole.max() - whole.min() != len(whole) - 1:
+        return False
+    return bool((np.diff(np.sort(whole) if len(whole) >= 30 else whole) == 1).all())
+
+
+def are_codes(name: str, whole: np.ndarray) -> bool:
+    """Whether whole numbers name things rather than measure them."""
+    if not len(whole) or whole.min() < 0:
+        return False
+    words = name_words(name)
+    if words in ("index", "no", "obs", "row", "nr", "#"):  # these also name measurements, which repeat
+        return len(pd.unique(whole)) == len(whole)
+    if ID_NAME.search(words) or CODE_NAME.search(words):
+        return True
+    if PERSONAL_NAME.search(words) and whole.min() >= 1e5:
+        return True
+    return is_row_number(whole)
+
+
+def label_kind(name: str, values: Sequence[str], rows: int) -> Kind:
+    """Choose among category, text and id, from the distinct `values` that fill `rows` rows."""
+    levels, words = len(values), name_words(name)
+    if not levels:
+        return "category"
+    judged = [str(value)[:500] for value in values[:: -(-levels // JUDGED_VALUES)]]
+    length = fmean(map(_length_in_words, judged))
+    if length < 5 and fmean(bool(EMAIL.search(value)) for value in judged) >= 0.2:
+        return "id"
+    if PERSONAL_NAME.search(words) and levels > SURVEY_LEVELS:
+        return "id"
+    are_names = length < 6 and fmean(map(_is_proper_name, judged)) >= 0.7
+    if length >= 4 and not are_names and (levels > SURVEY_LEVELS or rows < 2 * levels):
+        return "text"
+    if CODE_NAME.search(words) and levels < 0.9 * rows:
+        return "category"
+    if ID_NAME.search(words) and (levels >= 0.9 * rows or levels > max(50, rows / 20)):
+        return "id"
+    if levels >= 0.9 * rows or levels > max(50, rows / 2):
+        if length >= 2.2 and not are_names:
+            return "text"
+        return "id" if rows >= 5 or are_names else "category"
+    return "id" if are_names and levels > max(50, rows / 5) else "category"
+
+
+def _length_in_words(value: str) -> float:
+    """Chinese has no spaces, and about two characters to a word."""
+    rest, characters = HAN.subn(" ", value)
+    return characters / 2 + sum(any(map(str.isalnum, word)) for word in rest.split())
+
+
+def _is_proper_name(value: str) -> bool:
+    """Several words, mostly with capitals, as in `Ludwig van Beethoven`."""
+    words = [word for word in re.split(r"[\s(\"]+", value) if word[:1].isalpha()]
+    capitals = sum(word[0].isupper() for word in words)
+    return capitals >= 2 and capitals > len(words) / 2

@@ -1,0 +1,159 @@
+"""A table that has been read, with an account of how."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+import pandas as pd
+
+from stagebook.display import blocks
+from stagebook.display.words import count, listing, names, shorten
+from stagebook.params.section import Kind
+from stagebook.params.source import SEPARATORS
+from stagebook.table.names import find_column
+from stagebook.table.reading import Reading, Spelling
+
+KIND_NOUNS = {
+    "number": ("number", "numbers"),
+    "category": ("category", "categories"),
+    "date": ("date", "dates"),
+    "text": ("free text", "free texts"),
+    "id": ("identifier", "identifiers"),
+}
+ENCODING_NAMES = {"utf-8": "UTF-8", "utf-16": "UTF-16", "gb18030": "GBK", "cp1252": "Windows-1252"}
+UNREADABLE = "could not be read, so left as gaps"
+"""The `what` of a change that lost values, for callers that would rather refuse them."""
+SHOWN_COLUMNS = 60
+
+
+@dataclass(frozen=True)
+class Change:
+    """Something that reading did to `count` rows, columns or values. It never quotes a value."""
+
+    what: str
+    count: int
+    unit: Literal["row", "column", "value"] = "value"
+    column: str | None = None
+
+    def __str__(self) -> str:
+        where = "" if self.column is None else f" of {names([self.column])}"
+        return f"{count(self.count, self.unit)}{where}: {self.what}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table(blocks.Result):
+    """The rows of a source, with one kind per column."""
+
+    frame: pd.DataFrame
+    reading: Reading
+    digest: str = ""
+    changes: tuple[Change, ...] = ()
+    label: str = "the table"
+    form: Mapping[str, Any] = field(default_factory=dict)
+    """How the source was read: its `format`, and where they apply `encoding`, `separator`, `sheet` and so on."""
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return dict(self.reading.kinds)
+
+    def column(self, name: str, setting: str) -> str:
+        """The real name of the column that the user typed as `name` under `setting`."""
+        return find_column(name, self.reading.columns, setting, self.label)
+
+    def describe(self) -> dict[str, Any]:
+        """Plain JSON for `inspect`. It has statistics of all rows, so a study must not show it."""
+        columns = {name: _describe(self.frame[name], kind) for name, kind in self.reading.kinds.items()}
+        changes = [asdict(change) for change in self.changes]
+        return {"source": self.label, **self.form, "rows": len(self.frame), "columns": columns, "changes": changes}
+
+    def to_frame(self) -> pd.DataFrame:
+        lines = [(name, spelling.kind, _how_read(spelling)) for name, spelling in self.reading.columns.items()]
+        return pd.DataFrame(lines, columns=["column", "kind", "read as"]).set_index("column")
+
+    def sentence(self) -> str:
+        tally = Counter(self.reading.kinds.values())
+        kinds = listing(count(tally[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if tally[kind])
+        rows = count(len(self.frame), "row")
+        if "sampled_from" in self.form:
+            rows = f"a random sample of {rows} out of {self.form['sampled_from']:,},"
+        how = f", as {_form_in_words(self.form)}" if self.form else ""
+        return f"Read {rows} and {count(len(self.reading.columns), 'column')} ({kinds}) from {self.label}{how}."
+
+    def evidence(self) -> list[str]:
+        columns = blocks.fold("How each column was read", blocks.table(self.to_frame(), most=SHOWN_COLUMNS))
+        return [blocks.table(self._ledger()), columns] if self.changes else [columns]
+
+    def as_text(self) -> str:
+        """What `inspect` prints: the sentence, a line per column, and every change."""
+        lines = [("column", "kind", "gaps", "distinct", "read as")]
+        for name, spelling in self.reading.columns.items():
+            facts = _describe(self.frame[name], spelling.kind)
+            ends = [_end_in_words(facts[end]) for end in ("min", "max") if facts.get(end) is not None]
+            how = ", ".join(filter(None, [_how_read(spelling), " to ".join(ends)]))
+            lines.append((shorten(name), spelling.kind, f"{facts['missing']:,}", f"{facts['distinct']:,}", how))
+        width = max(_width(line[0]) for line in lines)
+        grid = [f"{a}{' ' * (width - _width(a))}  {b:<8}  {c:>9}  {d:>9}  {e}" for a, b, c, d, e in lines]
+        ledger = ["", "Changed in reading:", *(f"  {change}" for change in self.changes)] if self.changes else []
+        return "\n".join([self.sentence(), "", *grid, *ledger])
+
+    def _ledger(self) -> pd.DataFrame:
+        """One line per sort of change, however many columns it touched."""
+        sorts: dict[tuple[str, str], list[Change]] = {}
+        for change in self.changes:
+            sorts.setdefault((change.what, change.unit), []).append(change)
+        lines = []
+        for (what, unit), changes in sorts.items():
+            columns = names(change.column for change in changes if change.column is not None)
+            lines.append((count(sum(change.count for change in changes), unit), what, columns))
+        return pd.DataFrame(lines, columns=["changed in reading", "how", "in"])
+
+
+def _describe(column: pd.Series, kind: Kind) -> dict[str, Any]:
+    present = column.dropna()
+    facts: dict[str, Any] = {"kind": kind, "missing": len(column) - len(present), "distinct": int(present.nunique())}
+    if kind == "number":
+        scale = 2.0**64 if (present.abs() > 1e280).any() else 1.0  # so that the sum cannot overflow
+        ends = {"min": present.min(), "max": present.max(), "mean": (present / scale).mean() * scale}
+        facts |= {key: float(value) if len(present) else None for key, value in ends.items()}
+    if kind == "date":
+        facts |= {end: present.agg(end).isoformat() if len(present) else None for end in ("min", "max")}
+    return facts
+
+
+def _how_read(spelling: Spelling) -> str:
+    if spelling.kind == "number":
+        mark = "numbers with a decimal comma" if spelling.decimal == "comma" else "numbers"
+        return f"{mark}, in {spelling.unit}" if spelling.unit else mark
+    if spelling.kind == "date":
+        order = spelling.date_order and spelling.date_order.replace("_", " ")
+        return ", ".join(filter(None, ["dates", order, _clock(spelling.offset)]))
+    return {"category": "labels", "text": "free text", "id": "exactly as typed"}[spelling.kind]
+
+
+def _clock(offset: int | None) -> str:
+    if not offset:
+        return "" if offset is None else "in UTC"
+    return f"in UTC{'+' if offset > 0 else '-'}{abs(offset) // 60:02}:{abs(offset) % 60:02}"
+
+
+def _form_in_words(form: Mapping[str, Any]) -> str:
+    if "sheet" in form:
+        return f"the sheet {names([form['sheet']])} of a workbook"
+    if "table" in form:
+        return f"table {form['table']} of a web page"
+    if form["format"] != "text":
+        return {"parquet": "Parquet", "json": "JSON", "sql": "the result of a query"}[form["format"]]
+    text = f"{ENCODING_NAMES.get(form['encoding'], form['encoding'])} text"
+    if form["separator"] is None:
+        return text
+    word = {mark: f"{name}s" for name, mark in SEPARATORS.items()}.get(form["separator"])
+    return f"{text} separated by {word or names([form['separator']])}"
+
+
+def _end_in_words(end: float | str) -> str:
+    return end.removesuffix("T00:00:00") if isinstance(end, str) else f"{end:.10g}"
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(character >= "\u2e80" for character in text)
