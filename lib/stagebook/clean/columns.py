@@ -1,0 +1,95 @@
+"""Choose the columns that a model may learn from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+import numpy as np
+import pandas as pd
+
+from stagebook.clean.mender import Mender
+from stagebook.clean.step import columns_of, number_block
+from stagebook.display.blocks import Result, table
+from stagebook.display.words import count, listing, names, percent, quoted
+from stagebook.errors import InputError
+from stagebook.findings import Check, Checks, Finding
+from stagebook.params.cleaning import Cleaning
+from stagebook.params.section import Kind
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ColumnChoice(Result):
+    """The features in table order, and the reason why each other column is not one. The target is in neither."""
+
+    used: list[str]
+    dropped: dict[str, str]
+    checks: Checks
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"why it is left out": pd.Series(self.dropped, dtype="str")}).rename_axis("column")
+
+    def sentence(self) -> str:
+        if not self.dropped:
+            return f"No column is left out: the model can learn from {count(len(self.used), 'column')}."
+        total = count(len(self.used) + len(self.dropped), "column")
+        return f"The model can learn from {len(self.used):,} of {total}, and leaves out {names(self.dropped)}."
+
+    def evidence(self) -> list[str]:
+        return [table(self.to_frame(), most=15)] if self.dropped else []
+
+
+def choose_columns(
+    train: pd.DataFrame,
+    kinds: Mapping[str, Kind],
+    target: str | None,
+    settings: Cleaning,
+    *,
+    set_aside: Mapping[str, str] = MappingProxyType({}),
+) -> ColumnChoice:
+    """Leave out identifiers, those in `set_aside` (name to reason), and what is too empty or constant once mended."""
+    features = [name for name in train.columns if name != target]
+    reasons = {name: "an identifier" for name in features if kinds[name] == "id"} | dict(set_aside)
+    candidates = train[[name for name in features if name not in reasons]]
+    mended = Mender.from_settings(settings, candidates, kinds).transform(candidates)
+    gaps = mended.isna().mean()
+    empty = gaps[(gaps > settings.max_missing) | (gaps == 1)]
+    constant = _constant(mended.loc[:, gaps == 0])
+    reasons |= {name: "no values" if share == 1 else f"{percent(share)} gaps" for name, share in empty.items()}
+    reasons |= dict.fromkeys(constant, "the same value in every row")
+    dropped = {name: reasons[name] for name in features if name in reasons}
+    used = [name for name in features if name not in reasons]
+    if not used:
+        why = listing(f"{quoted(name)} ({reason})" for name, reason in dropped.items())
+        raise InputError(
+            f"No column is left to learn from: {f'left out are {why}' if why else 'the table has only the target'}. "
+            "Add columns, or check columns.ignore, columns.kinds and cleaning.max_missing."
+        )
+    checks = [_empty_check(empty, settings.max_missing), _constant_check(constant, len(train))]
+    return ColumnChoice(used, dropped, Checks(checks))
+
+
+def _constant(complete: pd.DataFrame) -> list[str]:
+    """The columns with one value. Fewer than two rows cannot show that."""
+    if len(complete) < 2:
+        return []
+    numbers = columns_of(complete, "iuf")
+    block = number_block(complete, numbers)
+    same = dict(zip(numbers, np.all(block == block[0], axis=0), strict=True))
+    return [name for name in complete.columns if (same[name] if name in same else complete[name].nunique() == 1)]
+
+
+def _empty_check(gaps: pd.Series, limit: float) -> Check:
+    faults = {"no values": gaps.index[gaps == 1], f"more than {100 * limit:g}% gaps": gaps.index[gaps < 1]}
+    findings = [_finding("empty_column", list(found), fault) for fault, found in faults.items() if len(found)]
+    return Check("empty_column", tuple(findings))
+
+
+def _constant_check(constant: list[str], rows: int) -> Check:
+    if rows < 2:
+        return Check("constant_column", skipped="It takes two rows to see whether a column varies.")
+    return Check("constant_column", (_finding("constant_column", constant, "a single value"),) if constant else ())
+
+
+def _finding(code: str, columns: list[str], fault: str) -> Finding:
+    has, it_is = ("has", "it is") if len(columns) == 1 else ("have", "they are")
+    return Finding(code, tuple(columns), f"{names(columns)} {has} {fault} in the training rows, so {it_is} not used.")

@@ -1,0 +1,160 @@
+"""Fill gaps with values learned from the training rows, and mark where they were."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from stagebook.clean import related
+from stagebook.clean.mender import Mender
+from stagebook.clean.outliers import Outliers
+from stagebook.clean.settings import column_settings
+from stagebook.clean.step import Step, columns_of, number_block, quantiles, with_columns
+from stagebook.errors import InputError, suggest
+from stagebook.params.cleaning import Cleaning, imputations_for
+from stagebook.params.section import Kind
+from stagebook.table.expressions import among
+
+MISSING = "(missing)"
+QUANTILES = {"minimum": 0.0, "median": 0.5, "maximum": 1.0}
+
+
+class Imputer(Step):
+    """Leave no gap among numbers, labels or texts. Dates pass through.
+
+    `numbers` and `categories` name the usual methods and `methods` those of single columns. The method "constant"
+    takes a column's value from `fills`, or else `fill`. Gaps in `texts` become "". Each column in `indicators` gets
+    a companion that is 1 where it had a gap. A numeric column with no value to learn from is filled with 0.
+    """
+
+    def __init__(
+        self,
+        numbers: str = "median",
+        categories: str = "level",
+        *,
+        fill: float = 0.0,
+        methods: dict[str, str] | None = None,
+        fills: dict[str, float | str] | None = None,
+        texts: Sequence[str] = (),
+        indicators: Sequence[str] = (),
+    ) -> None:
+        self.numbers = numbers
+        self.categories = categories
+        self.fill = fill
+        self.methods = methods
+        self.fills = fills
+        self.texts = texts
+        self.indicators = indicators
+
+    @classmethod
+    def from_settings(cls, settings: Cleaning, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> Self:
+        """`rows` decide which columns get an indicator, so that every fold gives the same columns."""
+        own = {name: given for name, given in column_settings(settings, kinds).items() if name in rows}
+        fills = {name: given.fill for name, given in own.items() if given.fill is not None}
+        methods = {name: given.impute or "constant" for name, given in own.items() if given.impute or name in fills}
+        imputer = cls(
+            settings.impute,
+            settings.impute_categories,
+            fill=settings.fill,
+            methods=methods or None,
+            fills={name: float(fill) if kinds[name] == "number" else fill for name, fill in fills.items()} or None,
+            texts=[name for name in rows.columns if kinds.get(name) in ("text", "id")] or (),
+        )
+        if settings.indicators:
+            mended = Mender.from_settings(settings, rows, kinds).transform(rows)
+            gaps = Outliers.from_settings(settings, rows, kinds).fit_transform(mended).isna().any()
+            filled = {name for name, method in imputer.plan(rows).items() if method not in ("level", "text")}
+            imputer.indicators = [name for name in gaps.index[gaps] if name in filled] or ()
+        return imputer
+
+    def plan(self, rows: pd.DataFrame) -> dict[str, str]:
+        """The method for each column that it fills."""
+        plan, own, texts = {}, self.methods or {}, set(self.texts)
+        usual: list[tuple[Kind, str, str]] = [("number", "iuf", self.numbers), ("category", "O", self.categories)]
+        for kind, dtype_kinds, default in usual:
+            known = imputations_for(kind)
+            for name in columns_of(rows, dtype_kinds):
+                if (method := own.get(name, default)) not in known:
+                    raise InputError(f'The gaps in "{name}" cannot be filled by "{method}".{suggest(method, known)}')
+                plan[name] = "text" if name in texts and kind == "category" else method
+        return plan
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self._note_columns(X)
+        plan = self.plan(X)
+        self.number_columns_ = columns_of(X, "iuf")
+        self.number_fills_ = self._number_fills(number_block(X, self.number_columns_), plan)
+        self.label_fills_ = {name: self._label_fill(X, name, plan[name]) for name in columns_of(X, "O")}
+        self.related_ = related.learn(X, plan)
+        self.indicators_ = _indicator_names([name for name in self.indicators if name in plan], X.columns)
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        check_is_fitted(self)
+        block = number_block(X, self.number_columns_)
+        gaps = np.isnan(block)
+        filled = np.where(gaps, self.number_fills_, block)
+        labels = {name: _as_labels(X[name]) for name in self.label_fills_}
+        label_gaps = {name: values.isna() for name, values in labels.items()}
+        mended = {name: labels[name].fillna(fill) for name, fill in self.label_fills_.items() if label_gaps[name].any()}
+        places = {name: place for place, name in enumerate(self.number_columns_)}
+        for name, where, estimates in related.estimate(self.related_, X):
+            if name in places:
+                filled[where, places[name]] = estimates
+            else:
+                mended[name][where] = estimates
+        marks = [gaps[:, places[name]] if name in places else label_gaps[name] for name in self.indicators_]
+        names = [*self.number_columns_, *self.indicators_.values()]
+        retyped = {name: labels[name] for name in labels if X[name].dtype != "str"}
+        return with_columns(X, names, np.vstack([filled.T, *marks]).T if marks else filled, retyped | mended)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array([*super().get_feature_names_out(input_features), *self.indicators_.values()], dtype=object)
+
+    def _number_fills(self, block: np.ndarray, plan: dict[str, str]) -> np.ndarray:
+        by_method = defaultdict(list)
+        for place, name in enumerate(self.number_columns_):
+            by_method[plan[name]].append(place)
+        fills = np.empty(block.shape[1])
+        for method, places in by_method.items():
+            values = block if len(by_method) == 1 else block[:, places]
+            if method == "constant":
+                fills[places] = [(self.fills or {}).get(self.number_columns_[place], self.fill) for place in places]
+            elif method == "mean":
+                fills[places] = pd.DataFrame(values, copy=False).mean()
+            elif method == "mode":
+                fills[places] = [_mode(pd.Series(column), np.nan) for column in values.T]
+            else:  # neighbours and model fall back on the median for a row that has no related values
+                fills[places] = quantiles(values, [QUANTILES.get(method, 0.5)])[0]
+        return np.nan_to_num(fills)
+
+    def _label_fill(self, rows: pd.DataFrame, name: str, method: str) -> str:
+        if method in ("text", "level"):
+            return "" if method == "text" else MISSING
+        if method != "constant":
+            return str(_mode(rows[name], MISSING))
+        typed = str((self.fills or {}).get(name, MISSING))
+        return str(_mode(rows[name][among(rows[name], [typed])], typed))  # as the table spells it
+
+
+def _as_labels(values: pd.Series) -> Any:
+    return (values if values.dtype == "str" else values.astype("str")).array
+
+
+def _mode(values: pd.Series, otherwise: Any) -> Any:
+    """The commonest value, and the smallest of them in a tie."""
+    return next(iter(values.mode()), otherwise)
+
+
+def _indicator_names(marked: list[str], columns: pd.Index) -> dict[str, str]:
+    taken, names = set(columns.tolist()), {}
+    for column in marked:
+        name = f"{column} is missing"
+        while name in taken:
+            name += " (marked)"
+        taken.add(name)
+        names[column] = name
+    return names

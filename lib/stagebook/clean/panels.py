@@ -1,0 +1,77 @@
+"""A column before and after cleaning, as a small picture."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from stagebook.clean.imputer import MISSING
+from stagebook.display import theme
+from stagebook.display.figures import panel
+from stagebook.display.words import number, shorten
+
+BINS = 20
+MOST_LABELS = 5
+FEWEST_ROWS_SHOWN = 5
+"""A label in fewer rows than this could point to a person, so it counts among the others."""
+
+
+def before_and_after(before: pd.Series, after: pd.Series) -> Axes:
+    ax = panel(f"{before.name} before and after cleaning", (2.9, 2.2))
+    (_labels if after.dtype.kind == "O" else _numbers)(ax, before, after)
+    ax.set_title(shorten(before.name, 26), pad=16)
+    ax.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8, handlelength=1, borderaxespad=0, borderpad=0.1
+    )
+    ax.tick_params(labelsize=8)
+    return ax
+
+
+def _numbers(ax: Axes, before: pd.Series, after: pd.Series) -> None:
+    """Histograms over the cleaned range. Gaps and values beyond it get bars of their own, so -999 squeezes nothing."""
+    old, new = (values.to_numpy(float, na_value=np.nan) for values in (before, after))
+    edges = _edges(new[np.isfinite(new)])
+    places = np.arange(len(edges))  # bins are drawn one unit wide, whatever the scale
+    ax.stairs(np.histogram(old[np.isfinite(old)], edges)[0], places, fill=True, color=theme.BASELINE, label="before")
+    ax.stairs(np.histogram(new[np.isfinite(new)], edges)[0], places, color=theme.ACCENT, linewidth=1.4, label="after")
+    marks = [tick for tick in MaxNLocator(3).tick_values(edges[0], edges[-1]) if edges[0] <= tick <= edges[-1]]
+    ticks = {float(np.interp(tick, edges, places)): number(tick) for tick in marks}
+    place = unit = places[-1] / 4
+    for label, rows in (("beyond", (old < edges[0]) | (old > edges[-1])), ("gap", np.isnan(old))):
+        if rows.any():
+            ax.bar(places[-1] + place, rows.sum(), unit / 3, color=theme.BASELINE)
+            ticks[places[-1] + place] = label
+            place += 1.2 * unit
+    ax.set_xticks(list(ticks), list(ticks.values()))
+    ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    ax.set_ylabel("rows")
+
+
+def _edges(values: np.ndarray) -> np.ndarray:
+    """Whole numbers get bins of a whole width, which shows no false comb."""
+    low, high = values.min(), values.max()
+    if low == high or (high - low < 10 * BINS and (values % 1 == 0).all()):
+        width = np.ceil((high - low + 1) / BINS)
+        return low - 0.5 + width * np.arange(np.ceil((high - low + 1) / width) + 1)
+    return np.linspace(low, high, BINS + 1)
+
+
+def _labels(ax: Axes, before: pd.Series, after: pd.Series) -> None:
+    """Bars for the labels that changed most, and then the commonest."""
+    sides = {"before": before, "after": after}
+    counts = pd.DataFrame({side: values.astype("str").value_counts() for side, values in sides.items()}).fillna(0)
+    counts = counts.assign(change=(counts.after - counts.before).abs()).sort_index()
+    fit_to_show = counts[(counts.before >= FEWEST_ROWS_SHOWN) | (counts.index == MISSING)]
+    shown = fit_to_show.sort_values(["change", "after"], ascending=False, kind="stable").head(MOST_LABELS)
+    lines = [(shorten(label, 14), line.before, line.after) for label, line in shown.iterrows()]
+    lines.sort(key=lambda line: -line[2])
+    others = counts.drop(shown.index).sum()
+    lines += [("others", others.before, others.after), ("gap", before.isna().sum(), after.isna().sum())]
+    labels, old, new = zip(*(line for line in lines if line[1] or line[2]), strict=True)
+    places = np.arange(len(labels))
+    ax.barh(places - 0.2, old, 0.4, color=theme.BASELINE, label="before")
+    ax.barh(places + 0.2, new, 0.4, color=theme.ACCENT, label="after")
+    ax.set_yticks(places, labels)
+    ax.invert_yaxis()
+    ax.xaxis.set_major_locator(MaxNLocator(3, integer=True))
+    ax.set_xlabel("rows")

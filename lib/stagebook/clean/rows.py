@@ -1,0 +1,140 @@
+"""Choose the rows to learn from and to test on. No value changes here."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.clean.mender import Mender, blank_sentinels
+from stagebook.display.blocks import Result, table
+from stagebook.display.words import count, listing, names, percent, quoted, shorten
+from stagebook.errors import InputError
+from stagebook.params.cleaning import Cleaning
+from stagebook.params.section import Kind
+from stagebook.table.expressions import parse
+
+FEWEST_TRAINING_ROWS = 10
+
+
+class Removal(NamedTuple):
+    """How many rows one setting left out, beyond those that earlier ones had."""
+
+    reason: str
+    setting: str
+    rows: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RowChoice(Result):
+    """The rows that are kept, and what became of the others. `part` is "training" or "test"."""
+
+    rows: pd.DataFrame
+    removals: list[Removal]
+    part: str
+
+    @property
+    def removed(self) -> int:
+        return sum(removal.rows for removal in self.removals)
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.removals, columns=["left out", "setting", "rows"])
+
+    def sentence(self) -> str:
+        total = len(self.rows) + self.removed
+        if not self.removed:
+            return f"No row is left out of the {count(total, f'{self.part} row')}."
+        share = percent(self.removed / total)
+        return f"Leaving out {self.removed:,} of the {total:,} {self.part} rows ({share}) keeps {len(self.rows):,}."
+
+    def evidence(self) -> list[str]:
+        return [table(self.to_frame())] if self.removals else []
+
+
+def select_rows(
+    train: pd.DataFrame, kinds: Mapping[str, Kind], target: str | None, settings: Cleaning, *, groups: pd.Series
+) -> RowChoice:
+    """Leave out the rows that meet a condition, have an invalid target or too many gaps, or are copies."""
+    sieve = _Sieve(train)
+    sieve.remove_all(_conditions(train, kinds, settings))
+    if target is not None and (mender := Mender.from_settings(settings, train[[target]], kinds)).columns:
+        wrong = mender.transform(train[[target]])[target].isna() & train[target].notna()
+        sieve.remove(f"{quoted(target)} is not valid", f"cleaning.columns.{target}", wrong.to_numpy())
+    if settings.max_missing_in_row < 1:
+        features = train[[name for name in train.columns if name != target and kinds[name] != "id"]]
+        gaps = Mender.from_settings(settings, features, kinds).transform(features).isna()
+        shares = gaps.loc[:, (gaps.mean() <= settings.max_missing) & ~gaps.all()].mean(axis=1).to_numpy()
+        limit = settings.max_missing_in_row
+        sieve.remove(f"more than {100 * limit:g}% gaps", "cleaning.max_missing_in_row", shares > limit)
+    if settings.duplicates == "merge":
+        sieve.merge_copies(groups, target)
+    return sieve.choice("training", FEWEST_TRAINING_ROWS)
+
+
+def select_test_rows(
+    test: pd.DataFrame, kinds: Mapping[str, Kind], target: str | None, settings: Cleaning, *, groups: pd.Series
+) -> RowChoice:
+    """Leave out only copies and rows outside the population. No test row goes for being hard to predict."""
+    sieve = _Sieve(test)
+    sieve.remove_all(_conditions(test, kinds, settings, unless_on=target))
+    if settings.duplicates == "merge":
+        sieve.merge_copies(groups, target)
+    return sieve.choice("test", 1)
+
+
+def _conditions(
+    rows: pd.DataFrame, kinds: Mapping[str, Kind], settings: Cleaning, unless_on: str | None = None
+) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Each condition's wording, setting and matches. Sentinels count as gaps: an age of -999 is not under 18."""
+    for text in settings.drop_rows:
+        try:
+            condition = parse(text)
+            read = condition.columns(rows.columns)
+            if unless_on in read:
+                continue
+            met = condition.evaluate(
+                rows.assign(**{name: blank_sentinels(rows[name], name, settings) for name in read})
+            )
+        except InputError as error:
+            raise InputError(f"cleaning.drop_rows: {error}") from error
+        if met.dtype != bool:
+            raise InputError(f'cleaning.drop_rows: "{text}" is not true or false. Compare it with a value: age < 18.')
+        private = any(kinds.get(name) in ("id", "text") for name in read)  # their values are never published
+        yield f"a condition on {names(read)}" if private else shorten(text, 120), "cleaning.drop_rows", met.to_numpy()
+
+
+class _Sieve:
+    """Takes rows away, and counts each under the first reason that applies to it."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self.rows, self.kept = rows, np.ones(len(rows), bool)
+        self.removals: list[Removal] = []
+
+    def remove(self, reason: str, setting: str, unwanted: np.ndarray) -> None:
+        self.removals.append(Removal(reason, setting, int((unwanted & self.kept).sum())))
+        self.kept &= ~unwanted
+
+    def remove_all(self, rules: Iterable[tuple[str, str, np.ndarray]]) -> None:
+        for rule in rules:
+            self.remove(*rule)
+
+    def merge_copies(self, groups: pd.Series, target: str | None) -> None:
+        """Keep the first of the copies that share a target."""
+        keys = pd.DataFrame({"group": groups if groups.index.equals(self.rows.index) else groups.loc[self.rows.index]})
+        if target is not None:
+            keys["target"] = self.rows[target].array
+        later = np.zeros_like(self.kept)
+        later[self.kept] = keys[self.kept].duplicated()
+        if later.any():
+            self.remove("copies of another row", "cleaning.duplicates", later)
+
+    def choice(self, part: str, fewest: int) -> RowChoice:
+        left = int(self.kept.sum())
+        if left < min(fewest, len(self.rows)):
+            causes = listing(f"{r.setting} removes {r.rows:,} ({r.reason})" for r in self.removals if r.rows)
+            raise InputError(
+                f"Cleaning leaves {left} of {count(len(self.rows), f'{part} row')}, and it takes at least {fewest}: "
+                f"{causes}. Change that setting so that more rows stay."
+            )
+        return RowChoice(self.rows if self.kept.all() else self.rows[self.kept], self.removals, part)

@@ -1,0 +1,183 @@
+"""Tell copied rows from rows that repeat by nature.
+
+Equal rows form a pattern. For each pattern we estimate how many twins chance alone would give it, and call its rows
+copies when they are too many for that. The more of the table is copied, the less each pattern has to prove.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.blocks import Result
+from stagebook.display.words import count, percent, quoted
+from stagebook.findings import Check, Checks, Finding
+from stagebook.params.section import Kind
+
+FALSE_SHARE = 0.1
+"""At most about this share of the patterns called copied may be chance."""
+STACKED_FALSE_SHARE = 0.5
+"""The same for a table in which hardly any row stands alone."""
+FEWEST_PATTERNS = 15
+"""With fewer different rows than this, a table of repeats is a table of categories."""
+MASS = 10
+"""A pattern with this many times the usual rows is a common state, unless its values are peculiar to it."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Copies(Result):
+    """`groups` numbers the rows: copies share a number. `natural` counts the rows that repeat another by nature."""
+
+    groups: pd.Series
+    checks: Checks
+    natural: int = 0
+
+    @property
+    def any(self) -> bool:
+        return not self.groups.is_unique
+
+    def sentence(self) -> str:
+        if skipped := self.checks.checks[0].skipped:
+            return f"Copied rows were not looked for. {skipped}"
+        copies = len(self.groups) - self.groups.nunique()
+        said = f"The table holds {count(copies, 'copy', 'copies')} of other rows." if copies else "No row is a copy."
+        if self.natural:
+            said += f" Repeats that chance explains ({count(self.natural, 'row')}) all count as cases of their own."
+        return said
+
+    def evidence(self) -> list[str]:
+        return self.checks.evidence() if self.any else []
+
+
+class _Column(NamedTuple):
+    """A column as codes. `blank` marks the codes that say little: gaps, and zero among amounts."""
+
+    codes: np.ndarray
+    blank: np.ndarray
+    salt: int
+
+    def hashes(self) -> np.ndarray:
+        return pd.util.hash_array(self.codes.astype(np.uint64) + np.uint64(self.salt << 32))
+
+
+def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | None) -> Copies:
+    """Group the rows that agree in all but identifiers and the target, more often than chance explains."""
+    names = [name for name in frame.columns if name != target and kinds.get(name) != "id"]
+    alone = np.arange(len(frame))
+    if not names or len(frame) < 2:
+        reason = "There are no two rows, or no columns, to compare."
+        checks = [Check(code, skipped=reason) for code in ("repeated_rows", "conflicting_labels")]
+        return Copies(pd.Series(alone, frame.index, name="group"), Checks(checks))
+    columns = [_encode(frame[name], salt) for salt, name in enumerate(names)]
+    labels = None if target is None else _encode(frame[target], len(names))
+    patterns, copied = _copied(columns)
+    groups = np.where(copied, -1 - patterns, alone)
+    repeats = len(frame) - patterns.max() - 1
+    if labels is not None and repeats:
+        if _are_replicates(patterns[copied], labels.codes[copied]):
+            groups, copied = alone, np.zeros_like(copied)
+        if (~copied & (np.bincount(patterns)[patterns] > 1)).any():  # an equal target may settle what is left
+            whole, copied_whole = _copied([*columns, labels])
+            groups = np.where(copied_whole & ~copied, len(frame) + whole, groups)
+    numbered = pd.Series(pd.factorize(groups)[0], frame.index, name="group")
+    checks = [_repeated_rows(numbered), _conflicting_labels(numbered, None if target is None else frame[target])]
+    return Copies(numbered, Checks(checks), int(repeats - numbered.duplicated().sum()))
+
+
+def _encode(values: pd.Series, salt: int) -> _Column:
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    blank = np.asarray(distinct.isna())
+    if values.dtype.kind in "iuf" and len(distinct) - blank.sum() > 2:
+        blank = blank | (distinct.to_numpy(float, na_value=np.nan) == 0)
+    return _Column(codes.astype(np.int32), blank, salt)
+
+
+def _copied(columns: list[_Column]) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's pattern, and whether that pattern's rows are copies."""
+    hashes = np.zeros(len(columns[0].codes), np.uint64)
+    for column in columns:
+        hashes += column.hashes()
+    patterns, distinct = pd.factorize(hashes)
+    sizes = np.bincount(patterns)
+    usual = np.median(sizes)
+    if sizes.max() == 1 or (len(sizes) < FEWEST_PATTERNS and usual > 1):
+        return patterns, np.zeros(len(patterns), bool)
+    examples = np.empty(len(sizes), int)
+    examples[patterns] = np.arange(len(patterns))
+    twins, peculiar = _chance_twins([c._replace(codes=c.codes[examples]) for c in columns], distinct, sizes)
+    # The estimate may be out by a wide factor, so the tail is far heavier than Poisson's.
+    chance = np.divide(twins, twins + sizes - 1, out=np.ones(len(sizes)), where=sizes > 1)
+    chance[(sizes >= MASS * usual) & (peculiar < 2)] = 1
+    stacked = (sizes == 1).mean() < 0.05 and np.median(twins / sizes) < 0.5
+    return patterns, _discoveries(chance, STACKED_FALSE_SHARE if stacked else FALSE_SHARE)[patterns]
+
+
+def _chance_twins(columns: list[_Column], hashes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each pattern, the twins to expect by chance, and how many of its values are rare in other rows.
+
+    Independent columns give one estimate. Correlated columns repeat more than that, but then they also give near
+    twins, which differ in one column only: these give a second. Few patterns have any in a sparse table, so their
+    average over patterns that are about as likely is a third. The largest counts.
+    """
+    others = sizes.sum() - sizes
+    log_twins, near, peculiar = np.log(others + 1.0), np.zeros(len(sizes)), np.zeros(len(sizes), int)
+    for column in columns:
+        sharing = np.bincount(column.codes, sizes)[column.codes] - sizes
+        share = (sharing + 0.5) / (others + 1)
+        telling = ~column.blank[column.codes]
+        log_twins += np.log(share) * telling
+        peculiar += telling & (share < 0.02)
+        rest = pd.factorize(hashes - column.hashes())[0]
+        near = np.maximum(near, (np.bincount(rest, sizes)[rest] - sizes) * share / (1 - share))
+    bands = pd.factorize(np.floor(log_twins))[0]
+    typical = np.bincount(bands, np.minimum(near, sizes)) / np.bincount(bands)
+    return np.maximum.reduce([np.exp(log_twins), near, typical[bands]]), peculiar
+
+
+def _discoveries(chance: np.ndarray, false_share: float) -> np.ndarray:
+    """The Benjamini-Hochberg rule."""
+    ordered = np.sort(chance)
+    passing = ordered[ordered <= false_share * np.arange(1, len(chance) + 1) / len(chance)]
+    return chance <= passing.max(initial=-1)
+
+
+def _are_replicates(patterns: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether equal rows are separate cases, like pupils described by their school: their targets then often differ."""
+    rows = pd.DataFrame({"pattern": patterns, "label": labels})
+    sizes = rows.groupby("pattern").size()
+    large = sizes[sizes > 2]
+    if len(large) < max(3, len(sizes) / 4):
+        return False
+    alike = rows.groupby(["pattern", "label"]).size()
+    agreeing = (alike * (alike - 1)).groupby("pattern").sum()[large.index] / (large * (large - 1))
+    by_chance = (rows.label.value_counts(normalize=True) ** 2).sum()
+    return bool(agreeing.mean() < (1 + by_chance) / 2)
+
+
+def _repeated_rows(groups: pd.Series) -> Check:
+    copies = int(groups.duplicated().sum())
+    if not copies:
+        return Check("repeated_rows")
+    message = (
+        f"{copies:,} of {count(len(groups), 'row')} ({percent(copies / len(groups))}) "
+        f"{'is a copy of another' if copies == 1 else 'are copies of others'}. "
+        "A row and its copies stay on one side of every split."
+    )
+    return Check("repeated_rows", (Finding("repeated_rows", (), message),))
+
+
+def _conflicting_labels(groups: pd.Series, target: pd.Series | None) -> Check:
+    if target is None:
+        return Check("conflicting_labels", skipped="There is no target.")
+    copied = groups.duplicated(keep=False).to_numpy()
+    sets = target[copied].groupby(groups.to_numpy()[copied]).agg(["nunique", "size"])
+    torn = sets[sets["nunique"] > 1]
+    if torn.empty:
+        return Check("conflicting_labels")
+    message = (
+        f"In {count(len(torn), 'set')} of copied rows ({count(int(torn['size'].sum()), 'row')} in all), "
+        f"{quoted(target.name)} differs though the other columns agree."
+    )
+    return Check("conflicting_labels", (Finding("conflicting_labels", (str(target.name),), message),))

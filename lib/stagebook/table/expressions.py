@@ -1,0 +1,310 @@
+"""A small language for conditions and formulas over a table's columns. It is parsed, and never run as Python."""
+
+import ast
+import operator
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.words import shorten
+from stagebook.errors import InputError, suggest
+
+MOST_CHARACTERS = 10_000
+MOST_DEPTH = 100
+
+FUNCTIONS: dict[str, Callable] = {"abs": np.abs, "exp": np.exp, "log": np.log, "log10": np.log10, "sqrt": np.sqrt}
+ARITHMETIC: dict[type, Callable] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+}
+COMPARISONS: dict[type, Callable] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+SPELLINGS = {"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "^": "**", "、": ",", "【": "[", "】": "]"}
+SPELLINGS |= {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not"}
+DATE = r"\d{4}[-/]\d\d?[-/]\d\d?(?:[\sT]\d\d?:\d\d(?::\d\d)?)?"
+TOKEN = re.compile(
+    rf"""\s*(?:`(?P<column>[^`]+)`
+    |(?P<quoted>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)
+    |(?P<date>{DATE})(?![\w.])
+    |(?P<number>(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?![\w.])
+    |(?P<gap>is\s+(?:not\s+)?(?:missing|null|empty))\b
+    |(?P<keyword>and|or|not|in)(?![\w.])
+    |(?P<word>\w[\w.]*)
+    |(?P<sign>[<>=!＜＞＝！]{{1,2}}|\*\*|&&|\|\||\S))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+HINT = "Put labels in quotes and names with spaces or signs in backticks: `unit price` > 5 and city = 'New York'."
+
+
+class Term(NamedTuple):
+    """A name or a value as it was typed. `form` is the group of `TOKEN` that it matched."""
+
+    form: str
+    text: str
+
+
+Value = pd.Series | Term
+
+
+def label_key(label: object) -> str:
+    """The form in which labels are compared: letter case, outer spaces and a closing `.0` make no difference."""
+    return re.sub(r"(?<=^\d)\.0+$|(?<=[-\d]\d)\.0+$", "", str(label).strip().casefold())
+
+
+def among(labels: pd.Series, wanted: Iterable[str]) -> np.ndarray:
+    """Which labels are one of `wanted`. A gap is none of them."""
+    keys = set(map(label_key, wanted))
+    codes, distinct = pd.factorize(labels)
+    return np.array([*(label_key(label) in keys for label in distinct.tolist()), False])[codes]
+
+
+def find_column(name: str, available: Iterable[str]) -> str | None:
+    """The column of that name, or else the first that differs only in letter case."""
+    alike = [column for column in available if str(column).casefold() == name.casefold()]
+    return name if name in alike else next(iter(alike), None)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expression:
+    """A parsed condition or formula. Each name in `tree` stands for one of the `terms`."""
+
+    text: str
+    tree: ast.expr
+    terms: dict[str, Term]
+
+    def __repr__(self) -> str:
+        return f"parse({self.text!r})"
+
+    def columns(self, available: Iterable[str]) -> list[str]:
+        """The columns that it reads, as `available` spells them."""
+        return list(dict.fromkeys(self._bind(list(available)).values()))
+
+    def evaluate(self, frame: pd.DataFrame) -> pd.Series:
+        """One value for each row. A condition gives booleans, which are false wherever a gap leaves it open."""
+        evaluator = _Evaluator(self, frame, self._bind(list(frame.columns)))
+        with np.errstate(all="ignore"):
+            result = evaluator.value(self.tree)
+        if isinstance(result, Term):
+            result = evaluator.numbers(result)
+        return (result.fillna(False).astype(bool) if result.dtype.kind == "b" else result).rename(self.text)
+
+    def _bind(self, available: list[str]) -> dict[str, str]:
+        """The column behind each name. A bare word is a label in a list, and after `=` if no column has that name."""
+        nodes = list(ast.walk(self.tree))
+        not_columns = [node.func for node in nodes if isinstance(node, ast.Call)]
+        not_columns += [item for node in nodes if isinstance(node, ast.List | ast.Tuple) for item in node.elts]
+        skipped = {node.id for node in not_columns if isinstance(node, ast.Name)}
+        optional = {
+            right.id
+            for node in nodes
+            if isinstance(node, ast.Compare)
+            for sign, right in zip(node.ops, node.comparators, strict=True)
+            if isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn) and isinstance(right, ast.Name)
+        }
+        bound = {}
+        for key, term in self.terms.items():
+            if term.form not in ("word", "column") or key in skipped:
+                continue
+            if (column := find_column(term.text, available)) is not None:
+                bound[key] = column
+            elif term.form == "column" or key not in optional:
+                raise _fault(self.text, f'there is no column "{term.text}".{suggest(term.text, map(str, available))}')
+        return bound
+
+
+def parse(text: str) -> Expression:
+    """Read a condition such as `age < 18 or city in [Paris, Lyon]`, or a formula such as `debt / income`."""
+    if len(text) > MOST_CHARACTERS:
+        raise _fault(text, f"it has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. Split it up.")
+    terms: dict[str, Term] = {}
+    source = " ".join(_words(text, terms))
+    too_deep = _fault(text, f"it is nested more than {MOST_DEPTH} deep. Split it up.")
+    try:
+        tree = ast.parse(source, mode="eval").body
+    except SyntaxError as error:
+        raise (too_deep if "nested" in error.msg else _fault(text, f"it cannot be read. {HINT}")) from None
+    except (RecursionError, MemoryError):
+        raise too_deep from None
+    level: list[ast.AST] = [tree]
+    for _ in range(MOST_DEPTH + 2):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise too_deep
+    return Expression(text.strip(), tree, terms)
+
+
+def _words(text: str, terms: dict[str, Term]) -> Iterator[str]:
+    """Python's words for the text. Names and values go into `terms`, so that Python's rules never apply to them."""
+    for match in TOKEN.finditer(text.strip()):
+        form = str(match.lastgroup)
+        typed = match[form]
+        if form == "keyword":
+            yield typed.lower()
+        elif form == "gap":
+            yield "is not None" if "not" in typed.lower() else "is None"
+        elif form == "sign":
+            sign = unicodedata.normalize("NFKC", typed)
+            if sign not in SPELLINGS and not re.fullmatch(r"[-+*/()\[\],<>]|[<>=!]=|\*\*", sign):
+                raise _fault(text, f"{typed} has no meaning here. {HINT}")
+            yield SPELLINGS.get(sign, sign)
+        else:
+            key = f"term{len(terms)}"
+            terms[key] = Term(form, typed[1:-1] if form == "quoted" else typed)
+            yield key
+
+
+def _fault(text: str, problem: str) -> InputError:
+    return InputError(f'In "{shorten(text, 80)}", {problem}')
+
+
+@dataclass
+class _Evaluator:
+    """Works out a tree on a table. Truth has three values here, so that `not` leaves a gap undecided."""
+
+    expression: Expression
+    frame: pd.DataFrame
+    bound: dict[str, str]
+
+    def value(self, node: ast.expr) -> Value:
+        match node:
+            case ast.Name(id=key):
+                return self.frame[self.bound[key]] if key in self.bound else self.expression.terms[key]
+            case ast.BoolOp(op=word, values=parts):
+                return reduce(operator.and_ if isinstance(word, ast.And) else operator.or_, map(self.truth, parts))
+            case ast.UnaryOp(op=ast.Not(), operand=inner):
+                return ~self.truth(inner)
+            case ast.UnaryOp(op=sign, operand=inner):
+                return self.signed(self.value(inner), negative=isinstance(sign, ast.USub))
+            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in ARITHMETIC:
+                return self.calculate(type(sign), self.value(left), self.value(right))
+            case ast.Call(func=ast.Name(id=key), args=[inner], keywords=[]):
+                return _finite(self.function(self.expression.terms[key].text)(self.numbers(self.value(inner))))
+            case ast.Compare(left=left, ops=signs, comparators=rights):
+                links = zip(signs, pairwise([left, *rights]), strict=True)
+                return reduce(operator.and_, (self.test(type(sign), *sides) for sign, sides in links))
+        raise self.fault(f"a part cannot be read. {HINT}")
+
+    def fault(self, problem: str) -> InputError:
+        return _fault(self.expression.text, problem)
+
+    def function(self, name: str) -> Callable:
+        if name.lower() not in FUNCTIONS:
+            raise self.fault(f'"{name}" is not a function.{suggest(name, FUNCTIONS)}')
+        return FUNCTIONS[name.lower()]
+
+    def truth(self, node: ast.expr) -> pd.Series:
+        value = self.value(node)
+        if isinstance(value, Term) or value.dtype.kind != "b":
+            raise self.fault("and, or and not need whole comparisons: write x = 1 or x = 2, or x in [1, 2].")
+        return value.astype("boolean")
+
+    def signed(self, value: Value, *, negative: bool) -> Value:
+        if isinstance(value, Term) and value.form == "number" and not value.text.startswith("-"):
+            return Term("number", "-" * negative + value.text)
+        return -self.numbers(value) if negative else self.numbers(value)
+
+    def calculate(self, sign: type, left: Value, right: Value) -> pd.Series:
+        if sign is ast.Sub and (_is_date(left) or _is_date(right)):
+            return (self.dates(left) - self.dates(right)) / pd.Timedelta(days=1)
+        first, second = self.numbers(left), self.numbers(right)
+        return _finite(ARITHMETIC[sign](first, second)).mask(first.isna() | second.isna())
+
+    def test(self, sign: type, left: ast.expr, right: ast.expr) -> pd.Series:
+        subject = self.value(left)
+        if sign in COMPARISONS:
+            return self.compare(sign, subject, self.value(right))
+        if isinstance(subject, Term):
+            raise self.fault(f'a column is needed in place of "{subject.text}". {HINT}')
+        if sign in (ast.Is, ast.IsNot):
+            if not isinstance(right, ast.Constant):
+                raise self.fault('"is missing" ends a comparison.')
+            return (subject.isna() if sign is ast.Is else subject.notna()).astype("boolean")
+        found = self.member(subject, right.elts if isinstance(right, ast.List | ast.Tuple) else [right])
+        return found if sign is ast.In else ~found
+
+    def member(self, subject: pd.Series, items: list[ast.expr]) -> pd.Series:
+        terms = [term for term in map(self.value, items) if isinstance(term, Term)]
+        if not terms or len(terms) < len(items):
+            raise self.fault(f"in needs a list of values, such as [1, 2]. {HINT}")
+        if _is_date(subject):
+            return reduce(operator.or_, (self.compare(ast.Eq, subject, term) for term in terms))
+        found = among(subject, [t.text for t in terms]) if _is_label(subject) else subject.isin(map(self.number, terms))
+        return pd.Series(found, subject.index, dtype="boolean").mask(subject.isna())
+
+    def compare(self, sign: type, left: Value, right: Value) -> pd.Series:
+        if isinstance(left, Term) and isinstance(right, Term):
+            raise self.fault(f"no column is compared. {HINT}")
+        sides = (left, right)
+        if any(map(_is_date, sides)):
+            first, second = map(self.dates, sides)
+            if any(isinstance(side, Term) and ":" not in side.text for side in sides):  # a day means all of that day
+                first, second = first.dt.normalize(), second.dt.normalize()
+        elif sign in (ast.Eq, ast.NotEq) and all(isinstance(side, Term) or _is_label(side) for side in sides):
+            first, second = map(self.labels, sides)
+        else:
+            first, second = map(self.numbers, sides)
+        return COMPARISONS[sign](first, second).astype("boolean").mask(first.isna() | second.isna())
+
+    def number(self, term: Term) -> float:
+        try:
+            return float(term.text)
+        except ValueError:
+            hint = suggest(term.text, map(str, self.frame.columns)) if term.form == "word" else ""
+            raise self.fault(f'a number is needed, but "{term.text}" is neither one nor a column.{hint}') from None
+
+    def numbers(self, value: Value) -> pd.Series:
+        if isinstance(value, Term):
+            return _finite(pd.Series(self.number(value), self.frame.index))
+        if _is_date(value):
+            raise self.fault(f'"{value.name}" holds dates, which can only be compared or subtracted from each other.')
+        try:
+            return _finite(value.astype(float))
+        except ValueError:
+            raise self.fault(f'"{value.name}" holds labels, not numbers. Use =, != or in [...] with it.') from None
+
+    def dates(self, value: Value) -> pd.Series:
+        if isinstance(value, pd.Series):
+            if not _is_date(value):
+                raise self.fault(f'"{value.name}" holds no dates. If it should, say so under columns.kinds.')
+            return value
+        text = re.sub("[年月]", "-", value.text).removesuffix("日")
+        moment = pd.to_datetime(text, errors="coerce", yearfirst=True) if re.fullmatch(DATE, text) else pd.NaT
+        if pd.isna(moment):
+            raise self.fault(f'"{value.text}" is not a date such as 2024-12-31.')
+        return pd.Series(moment, self.frame.index)
+
+    def labels(self, value: Value) -> pd.Series:
+        if isinstance(value, Term):
+            return pd.Series(label_key(value.text), self.frame.index, dtype="str")
+        codes, distinct = pd.factorize(value)
+        keys = pd.array([label_key(label) for label in distinct.tolist()], dtype="str")
+        return pd.Series(keys.take(codes, allow_fill=True), value.index)
+
+
+def _is_date(value: Value) -> bool:
+    return isinstance(value, pd.Series) and value.dtype.kind == "M"
+
+
+def _is_label(value: Value) -> bool:
+    """Whether it is a column of labels. One of true and false counts as such."""
+    return isinstance(value, pd.Series) and value.dtype.kind not in "iufM"
+
+
+def _finite(values: Any) -> pd.Series:
+    return values.where(np.isfinite(values))
