@@ -1,0 +1,201 @@
+"""How strongly columns go together, on one scale from 0 to 1, for many pairs at once.
+
+Numbers enter by their ranks, so no outlier decides a result. Each test gives a statistic that is chi-square
+when the columns are unrelated, and each strength is the root of a share of variation, less what chance explains.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special, stats
+
+from stagebook.explore.columns import Column
+
+FALSE_DISCOVERY_RATE = 0.05
+FEWEST_ROWS = 5
+TESTS = ("Spearman", "Kruskal-Wallis", "chi-square")
+"""By the number of categories in the pair."""
+
+
+class Measures(NamedTuple):
+    """Matrices with a row for each left column and a column for each right one."""
+
+    rows: np.ndarray
+    statistic: np.ndarray
+    cautious: np.ndarray  # the statistic, lowered where a handful of rows would make too much of it
+    freedom: np.ndarray
+    strength: np.ndarray
+    rho: np.ndarray
+
+
+def associate(left: Sequence[Column], right: Sequence[Column] | None = None) -> pd.DataFrame:
+    """Test each left column against each right one, or each pair of left ones, on the rows that both have.
+
+    `first` and `second` are positions in the lists. Pairs that cannot be tested are left out.
+    """
+    within = right is None
+    ours = _Side(left)
+    theirs = ours if right is None else _Side(right)
+    wanted = np.ones((len(ours.columns), len(theirs.columns)), bool)
+    whole = Measures(*(np.full(wanted.shape, np.nan) for _ in Measures._fields))
+
+    def fill(rows: np.ndarray, columns: np.ndarray, part: Sequence[np.ndarray]) -> None:
+        for matrix, block in zip(whole, part, strict=True):
+            matrix[np.ix_(rows, columns)] = block
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if len(ours.numbers) and len(theirs.numbers):
+            fill(ours.numbers, theirs.numbers, _spearman(ours, theirs))
+        if len(ours.categories) and len(theirs.numbers):
+            fill(ours.categories, theirs.numbers, _kruskal(ours, theirs))
+        if len(ours.numbers) and len(theirs.categories):
+            fill(ours.numbers, theirs.categories, [matrix.T for matrix in _kruskal(theirs, ours)])
+        if len(ours.categories) and len(theirs.categories):
+            fill(ours.categories, theirs.categories, _chi_square(ours, theirs))
+    wanted &= (whole.rows >= FEWEST_ROWS) & (whole.freedom > 0) & np.isfinite(whole.statistic + whole.strength)
+    first, second = np.nonzero(np.triu(wanted, 1) if within else wanted)
+    found = Measures(*(matrix[first, second] for matrix in whole))
+    categories = np.isin(first, ours.categories).astype(int) + np.isin(second, theirs.categories)
+    return pd.DataFrame(
+        {
+            "first": first,
+            "second": second,
+            "strength": found.strength.round(12),  # equal strengths then sort alike on every machine
+            "rho": found.rho,
+            "test": pd.Categorical.from_codes(categories, TESTS),
+            "statistic": found.statistic,
+            "rows": found.rows.astype(int),
+            "p": _tail(found.cautious, found.freedom),
+        }
+    )
+
+
+def rank(tests: pd.DataFrame, p: pd.Series | None = None) -> pd.DataFrame:
+    """Add Benjamini and Hochberg's `q` and whether each result is `clear`, and put the strongest clear ones first."""
+    q = stats.false_discovery_control(tests.p if p is None else p) if len(tests) else np.empty(0)
+    tests = tests.assign(q=q, clear=q <= FALSE_DISCOVERY_RATE)
+    return tests.iloc[np.lexsort((-tests.strength, ~tests.clear))].reset_index(drop=True)
+
+
+def ranks(column: Column) -> np.ndarray:
+    """Ranks with mean 0 and variance 1, and 0 for a gap."""
+    scores = np.zeros(len(column.values))
+    if column.varies:
+        _, positions, ties = np.unique(column.present, return_inverse=True, return_counts=True)
+        centred = (np.cumsum(ties) - (ties + len(positions)) / 2)[positions]
+        scores[~column.missing] = centred / centred.std()
+    return scores
+
+
+class _Side:
+    """One list of columns as matrices: the ranks of its numbers, and the levels of its categories."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = columns
+        self.numbers = np.flatnonzero([column.ordered for column in columns])
+        self.categories = np.flatnonzero([not column.ordered for column in columns])
+        if len(self.numbers):
+            self.ranks = np.array([ranks(columns[position]) for position in self.numbers])
+            self.present = np.array([~columns[position].missing for position in self.numbers])
+            self.skew = np.einsum("ij,ij,ij->i", self.ranks, self.ranks, self.ranks) / self.present.sum(1).clip(1)
+        if len(self.categories):
+            pooled = [columns[position].pooled() for position in self.categories]
+            self.sizes = np.array([max(len(column.labels), 1) for column in pooled])
+            self.starts = np.cumsum(self.sizes) - self.sizes
+            self.width = int(self.sizes.sum())
+            # The levels of all columns are numbered in one run, and the number after the last stands for a gap.
+            numbered = np.array([column.values for column in pooled]) + self.starts[:, None]
+            self.levels = np.nan_to_num(numbered, nan=self.width).astype(np.intp)
+
+    def per_column(self, per_level: np.ndarray, axis: int = 0) -> np.ndarray:
+        return np.add.reduceat(per_level, self.starts, axis, dtype=float)
+
+    def per_level(self, per_column: np.ndarray, axis: int = 0) -> np.ndarray:
+        return np.repeat(per_column, self.sizes, axis)
+
+    def sums(self, other: "_Side") -> tuple[np.ndarray, np.ndarray]:
+        """The sums of its ranks and of their squares, over the rows that each of the other's numbers has."""
+        if other.present.all():
+            return self.ranks.sum(1, keepdims=True), np.square(self.ranks).sum(1, keepdims=True)
+        present = other.present.T.astype(float)
+        return self.ranks @ present, np.square(self.ranks) @ present
+
+
+def _spearman(left: _Side, right: _Side) -> Measures:
+    rows = (left.present.astype(np.float32) @ right.present.astype(np.float32).T).astype(float)
+    sums, squares = left.sums(right)
+    other_sums, other_squares = (matrix.T for matrix in ((sums, squares) if left is right else right.sums(left)))
+    spreads = _spread(sums, squares, rows) * _spread(other_sums, other_squares, rows)
+    rho = ((left.ranks @ right.ranks.T - sums * other_sums / rows) / np.sqrt(spreads)).clip(-1, 1)
+    statistic = (rows - 1) * rho**2
+    cautious = statistic * _discount(rho * np.outer(left.skew, right.skew))
+    freedom = np.ones_like(rows)
+    return Measures(rows, statistic, cautious, freedom, _beyond_chance(statistic, freedom, rows), rho)
+
+
+def _kruskal(categories: _Side, numbers: _Side) -> Measures:
+    columns, height = categories.levels.shape
+    cells = (categories.levels.ravel(), np.tile(np.arange(height), columns))
+    member = sparse.csr_array((np.ones(columns * height), cells), (categories.width + 1, height))[:-1]
+    sizes, sums, squares = (member @ part.T for part in (numbers.present, numbers.ranks, numbers.ranks**2))
+    rows, total = categories.per_column(sizes), categories.per_column(sums)
+    spread = _spread(total, categories.per_column(squares), rows)
+    offsets = np.where(sizes > 0, sums / sizes - categories.per_level(total / rows), 0)
+    shares = sizes / categories.per_level(rows)
+    terms = sizes * offsets**2 * categories.per_level((rows - 1) / spread)
+    cautious = categories.per_column(terms * _discount(offsets * numbers.skew * (1 - 2 * shares) / (1 - shares)))
+    statistic, freedom = categories.per_column(terms), categories.per_column(sizes > 0) - 1
+    return Measures(rows, statistic, cautious, freedom, _beyond_chance(statistic, freedom, rows), rows * np.nan)
+
+
+def _chi_square(left: _Side, right: _Side) -> Measures:
+    found = np.full((len(Measures._fields), len(left.sizes), len(right.sizes)), np.nan)
+    for position, (levels, start, size) in enumerate(zip(left.levels, left.starts, left.sizes, strict=True)):
+        others = right.levels[position + 1 :] if left is right else right.levels
+        cells = (np.minimum(levels - start, size) * (right.width + 1) + others).ravel()
+        tables = np.bincount(cells, minlength=(size + 1) * (right.width + 1)).reshape(size + 1, -1)
+        found[:, position] = _contingency(tables[:-1, :-1], right)
+    return Measures(*found)
+
+
+def _contingency(observed: np.ndarray, right: _Side) -> Measures:
+    """Test one category against many, whose tables of counts stand side by side. The strength is Bergsma's V."""
+    across, down = right.per_column(observed, 1), observed.sum(0)
+    rows = across.sum(0)
+    expected = right.per_level(across / rows, 1) * down
+    pearson = right.per_column(np.nansum((observed - expected) ** 2 / expected, 0))
+    likelihood = 2 * right.per_column(np.nansum(special.xlogy(observed, observed / expected), 0))
+    thin = right.per_column(((expected > 0) & (expected < 5)).sum(0)) > 0
+    height, width = (across > 0).sum(0) - 1, right.per_column(down > 0) - 1
+    most = np.minimum(height - height**2 / (rows - 1), width - width**2 / (rows - 1))
+    strength = np.sqrt(((pearson / rows - height * width / (rows - 1)) / most).clip(0, 1))
+    cautious = np.where(thin, np.minimum(pearson, likelihood) * (rows - 1) / rows, pearson)
+    return Measures(rows, pearson, cautious, height.clip(0) * width.clip(0), strength, rows * np.nan)
+
+
+def _spread(sums: np.ndarray, squares: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The sum of squared deviations, or NaN where the values are all alike."""
+    spread = squares - sums**2 / rows
+    return np.where(spread > 1e-9 * squares, spread, np.nan)
+
+
+def _beyond_chance(statistic: np.ndarray, freedom: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The root of the adjusted R² of ranks."""
+    return np.sqrt(((statistic - freedom) / (rows - 1 - freedom)).clip(0, 1))
+
+
+def _discount(excess: np.ndarray) -> np.ndarray:
+    """What is left of a squared z-score when its tail is a Poisson count's. `excess` is the score times its skew.
+
+    Two columns that are nearly all zero can meet in one row by luck, which a normal tail would call impossible.
+    """
+    return np.where(excess > 0.05, 2 * ((1 + excess) * np.log1p(excess) - excess) / excess**2, 1)
+
+
+def _tail(statistic: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    statistic, several = statistic.clip(0), freedom > 1
+    p = special.erfc(np.sqrt(statistic / 2))  # many times faster, for one degree of freedom
+    p[several] = special.chdtrc(freedom[several], statistic[several])
+    return p

@@ -1,0 +1,130 @@
+"""Pictures of one column against another, drawn from counts and quantiles alone."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from stagebook.display import theme
+from stagebook.display.words import quoted, shorten
+from stagebook.explore.axes import LIGHT, SMALL, label_rows, percent_ticks, scale, titled
+from stagebook.explore.columns import FEWEST_NAMED, Column
+from stagebook.explore.distributions import MOST_BARS, box, draw_boxes
+from stagebook.explore.wording import share
+
+MOST_COLOURS = 4
+
+
+def contrast(column: Column, outcome: Column, title: str, note: str) -> Axes:
+    """A panel that shows how `outcome` changes with `column`, on the rows that have both."""
+    both = ~(column.missing | outcome.missing)
+    column, outcome = column.take(both), outcome.take(both)
+    ax = titled("", title, note)
+    if column.ordered and outcome.ordered:
+        alt = _trend(ax, column, outcome)
+    elif outcome.ordered:
+        alt = _boxes(ax, column, outcome)
+    elif column.ordered and len(outcome.labels) > 2:
+        alt = _boxes(ax, outcome, column)
+    elif column.ordered:
+        alt = _rising_share(ax, column, outcome)
+    else:
+        alt = _shares(ax, column, outcome)
+    ax.figure.set_label(alt)
+    return ax
+
+
+def _bands(column: Column) -> list[np.ndarray]:
+    """The rows of each of up to ten ranges."""
+    banded = column.banded(int(np.clip(len(column.values) // 20, 3, 10)))
+    return [banded.values == band for band in range(len(banded.labels))]
+
+
+def _name_axes(ax: Axes, across: str, up: str = "") -> None:
+    ax.set_xlabel(shorten(across, 26), fontsize=SMALL, labelpad=2)
+    ax.set_ylabel(shorten(up, 18), fontsize=SMALL, labelpad=2)
+
+
+def _trend(ax: Axes, column: Column, outcome: Column) -> str:
+    bands = _bands(column)
+    middles = [np.median(column.values[rows]) for rows in bands]
+    low, median, high = np.array([np.quantile(outcome.values[rows], [0.25, 0.5, 0.75]) for rows in bands]).T
+    measure = "median"
+    if np.ptp(median) == 0:  # an outcome that is mostly one value moves only in its mean
+        measure, median = "mean", np.array([outcome.values[rows].mean() for rows in bands])
+    ax.fill_between(middles, low, high, color=LIGHT, alpha=0.6, linewidth=0)
+    ax.plot(middles, median, "o-", color=theme.ACCENT, markersize=3)
+    scale(ax.xaxis, column)
+    scale(ax.yaxis, outcome)
+    _name_axes(ax, column.name, outcome.name if measure == "median" else f"mean {outcome.name}")
+    return (
+        f"Line chart: the {measure} of {quoted(outcome.name)} goes from {outcome.word(median[0])} where "
+        f"{quoted(column.name)} is lowest to {outcome.word(median[-1])} where it is highest."
+    )
+
+
+def _rising_share(ax: Axes, column: Column, outcome: Column) -> str:
+    bands, label = _bands(column), _last_label(outcome)
+    chosen = outcome.values == len(outcome.labels) - 1
+    shares = [chosen[rows].mean() for rows in bands]
+    ax.axhline(chosen.mean(), color=theme.BASELINE, linewidth=1, linestyle=":")
+    ax.plot([np.median(column.values[rows]) for rows in bands], shares, "o-", color=theme.ACCENT, markersize=3)
+    ax.set_ylim(-0.05 * max(shares), 1.08 * max(shares))
+    scale(ax.xaxis, column)
+    percent_ticks(ax.yaxis)
+    _name_axes(ax, column.name, f"share {quoted(shorten(label, 10))}")
+    return (
+        f"Line chart: the share of {quoted(label)} in {quoted(outcome.name)} goes from {share(shares[0])} where "
+        f"{quoted(column.name)} is lowest to {share(shares[-1])} where it is highest."
+    )
+
+
+def _last_label(outcome: Column) -> str:
+    return outcome.labels[-1] if outcome.counts()[-1] >= FEWEST_NAMED or outcome.labels[-1] == "missing" else "(other)"
+
+
+def _groups(column: Column) -> dict[str, np.ndarray]:
+    """The rows of each label that is shown. A pool of very few rows would show those rows, so it is left out."""
+    pooled = column.pooled(MOST_BARS)
+    shown = np.flatnonzero(pooled.counts() >= FEWEST_NAMED)
+    return {pooled.labels[level]: pooled.values == level for level in shown} or {"(all)": ~column.missing}
+
+
+def _boxes(ax: Axes, column: Column, outcome: Column) -> str:
+    found = {label: box(outcome.values[rows]) for label, rows in _groups(column).items()}
+    labels = sorted(found, key=lambda label: -found[label][2])
+    draw_boxes(ax, np.array([found[label] for label in labels]), np.arange(len(labels)), 0.6)
+    label_rows(ax, labels)
+    scale(ax.xaxis, outcome)
+    _name_axes(ax, outcome.name)
+    highest, lowest = (f"{outcome.word(found[label][2])} for {quoted(label)}" for label in (labels[0], labels[-1]))
+    return f"Box plots of {quoted(outcome.name)} by {quoted(column.name)}: the median runs from {lowest} to {highest}."
+
+
+def _shares(ax: Axes, column: Column, outcome: Column) -> str:
+    groups, outcome = _groups(column), outcome.pooled(MOST_COLOURS)
+    found = {label: outcome.take(rows).counts() / rows.sum() for label, rows in groups.items()}
+    lead = len(outcome.labels) - 1 if len(outcome.labels) <= 2 else 0
+    labels = sorted(found, key=lambda label: -found[label][lead])
+    shares = np.array([found[label] for label in labels])
+    if len(outcome.labels) <= 2:
+        ax.barh(range(len(labels)), shares[:, lead], 0.7, color=theme.ACCENT)
+        ax.axvline(np.mean(outcome.values == lead), color=theme.BASELINE, linewidth=1, linestyle=":")
+        _name_axes(ax, f"share {quoted(shorten(outcome.labels[lead], 18))}")
+    else:
+        _stack(ax, shares, outcome.labels)
+    label_rows(ax, labels)
+    percent_ticks(ax.xaxis)
+    highest, lowest = (f"{share(found[label][lead])} for {quoted(label)}" for label in (labels[0], labels[-1]))
+    return (
+        f"Bars of {quoted(outcome.name)} by {quoted(column.name)}: "
+        f"the share of {quoted(outcome.labels[lead])} runs from {lowest} to {highest}."
+    )
+
+
+def _stack(ax: Axes, shares: np.ndarray, labels: tuple[str, ...]) -> None:
+    starts = shares.cumsum(1) - shares
+    bars = [ax.barh(range(len(shares)), shares[:, level], 0.7, starts[:, level]) for level in range(len(labels))]
+    words = [" " + shorten(label, 16) for label in labels]  # a legend would drop a label that starts with _
+    across = len(words) if sum(map(len, map(str.encode, words))) <= 30 else 2
+    spacing = {"handlelength": 0.8, "handletextpad": 0, "columnspacing": 0.8, "labelspacing": 0.1, "borderpad": 0}
+    ax.figure.legend(bars, words, loc="outside lower center", ncols=across, fontsize=SMALL, **spacing)
+    ax.set_xlim(0, 1)

@@ -1,0 +1,54 @@
+"""Checks that need only counting: rare classes, imbalance and too few rows."""
+
+import pandas as pd
+
+from stagebook.display.words import count, listing, number, quoted
+from stagebook.explore.columns import read_column
+from stagebook.findings import Check, Finding
+
+FEWEST_IN_CLASS, IMBALANCE = 10, 10
+FEWEST_ROWS, ROWS_PER_COLUMN = 100, 5
+
+
+def check_classes(labels: pd.Series) -> list[Check]:
+    """Look for rare classes and for strong imbalance among the training rows' labels."""
+    column = read_column(pd.Series(labels), "category")
+    if len(column.labels) < 2:
+        return [Check(code, skipped="There are fewer than two classes.") for code in ("rare_class", "imbalance")]
+    sizes = pd.Series(column.counts(), column.labels)
+    about = () if getattr(labels, "name", None) is None else (column.name,)
+    messages = {"rare_class": _rare(sizes), "imbalance": _imbalance(sizes)}
+    return [Check(code, (Finding(code, about, said),) if said else ()) for code, said in messages.items()]
+
+
+def _rare(sizes: pd.Series) -> str:
+    rare = sizes[sizes < FEWEST_IN_CLASS].sort_values(kind="stable")
+    if rare.empty:
+        return ""
+    which = listing((f"{quoted(label)} ({count(rows, 'row')})" for label, rows in rare.items()), most=10)
+    rule = ", and a class with one row stays in the training rows and is never tested" if rare.iloc[0] == 1 else ""
+    have = count(len(rare), "class has", "classes have")
+    return f"{have} fewer than {FEWEST_IN_CLASS} training rows: {which}. All classes stay{rule}."
+
+
+def _imbalance(sizes: pd.Series) -> str:
+    largest, smallest = sizes.iloc[0], sizes.iloc[-1]
+    if largest < IMBALANCE * smallest:
+        return ""
+    return (
+        f"{quoted(sizes.index[0])} has {number(largest / smallest, 2)} times the rows of {quoted(sizes.index[-1])} "
+        f"({largest:,} against {smallest:,})."
+    )
+
+
+def check_row_count(frame: pd.DataFrame) -> Check:
+    """Look for too few rows, outright or for the number of feature columns that `frame` holds."""
+    rows, columns = frame.shape
+    have = f"There {'is' if rows == 1 else 'are'} only {count(rows, 'training row')}"
+    if rows < ROWS_PER_COLUMN * columns:
+        said = f"{have} for {count(columns, 'column')}, fewer than {ROWS_PER_COLUMN} for each."
+    elif rows < FEWEST_ROWS:
+        said = f"{have}."
+    else:
+        return Check("few_rows")
+    return Check("few_rows", (Finding("few_rows", (), said),))

@@ -1,0 +1,104 @@
+"""Every column against the target, strongest first."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.blocks import Result, fold, table
+from stagebook.display.figures import gallery
+from stagebook.display.words import count, names, quoted, shorten
+from stagebook.explore.association import associate, rank
+from stagebook.explore.columns import Column, Kinds, read_features, read_target, sample
+from stagebook.explore.contrasts import contrast
+from stagebook.explore.wording import CHANCE, FORMATS, aside, degree, sampled
+
+MOST_ROWS, PANELS, MOST_LINES = 100_000, 6, 100
+BANDS, FEWEST_FOR_BANDS = 6, 60
+CURVE_MARGIN = 0.1
+"""By how much a test of bands must be the stronger before a relation is called curved."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Relations(Result):
+    tests: pd.DataFrame
+    columns: dict[str, Column]
+    target: Column
+    labelled: int
+
+    @property
+    def ranked(self) -> list[str]:
+        """The columns that could be tested: the clear relations by strength, then the others."""
+        return self.tests.index.tolist()
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.tests.copy()
+
+    def sentence(self) -> str:
+        target, clear = quoted(self.target.name), self.tests[self.tests.clear]
+        if self.tests.empty:
+            return f"No column could be tested against {target}: that takes five rows in which both vary."
+        if clear.empty:
+            return f"No column by itself is related to {target} beyond chance, of {len(self.tests):,} tested."
+        best = clear.strength.iloc[0]
+        after = f", followed by {names(clear.index[1:3])}" if len(clear) > 1 else ""
+        curved = clear.index[clear["shape"] == "curved"]
+        return (
+            f"{len(clear):,} of {count(len(self.tests), 'column')} {'is' if len(clear) == 1 else 'are'} related to "
+            f"{target} beyond chance. The closest is {quoted(clear.index[0])} ({degree(best)}, {best:.2f} on a scale "
+            f"from 0 to 1){after}.{f' A straight line would miss much of {names(curved, 3)}.' if len(curved) else ''}"
+        )
+
+    def evidence(self) -> list[str]:
+        if self.tests.empty:
+            return []
+        panels = [
+            contrast(self.columns[name], self.target, name, f"{degree(strength)} · {strength:.2f}")
+            for name, strength in self.tests.strength[self.tests.clear].head(PANELS).items()
+        ]
+        untested = [name for name in self.columns if name not in self.tests.index]
+        lines = self.tests[["strength", "shape", "test", "statistic", "rows", "p", "q"]].rename(index=shorten)
+        if not lines["shape"].any():
+            lines = lines.drop(columns="shape")
+        notes = aside(
+            "Strength is 0 for no relation and 1 for a perfect one, less what chance alone would give.",
+            CHANCE,
+            f"Not tested, being identifiers, text or nearly without variety: {names(untested)}." if untested else "",
+        )
+        return [
+            gallery(panels) if panels else "",
+            aside(sampled(len(self.target.values), self.labelled)),
+            fold("Each column's strength and test", table(lines, FORMATS, most=MOST_LINES), notes),
+        ]
+
+
+def relate_to_target(frame: pd.DataFrame, target: str, kinds: Kinds = None) -> Relations:
+    """Test each number, date and category against the target, and rank them on one scale."""
+    outcome = read_target(frame, target, kinds)
+    labelled = np.flatnonzero(~outcome.missing)
+    rows = sample(labelled, MOST_ROWS)
+    outcome, columns = outcome.take(rows), read_features(frame, target, kinds, rows)
+    tested = [column for column in columns if column.relatable]
+    tests = _test(tested, outcome)
+    tests = rank(tests, (tests.p * tests.pop("tries")).clip(upper=1))
+    return Relations(tests.set_index("column"), {column.name: column for column in columns}, outcome, len(labelled))
+
+
+def _test(columns: list[Column], outcome: Column) -> pd.DataFrame:
+    """One line per column. A number is tried in bands too, which shows a relation that rises and then falls."""
+    plain = _against(columns, outcome)
+    plain["shape"] = np.select([plain.rho > 0, plain.rho < 0], ["rising", "falling"], "")
+    numbers = [column for column in columns if column.ordered and len(column.present) >= FEWEST_FOR_BANDS]
+    bands = [banded for column in numbers if len((banded := column.banded(BANDS)).labels) > 2]
+    in_bands = _against(bands, outcome).assign(shape="curved", test=lambda lines: lines.test + " of bands")
+    in_bands = in_bands[in_bands.index.isin(plain.index)]
+    margin = in_bands.strength - plain.strength[in_bands.index]
+    curved = in_bands[(margin > CURVE_MARGIN) & (in_bands.p < np.minimum(0.001, plain.p[in_bands.index] + 1e-300))]
+    tests = pd.concat([plain.drop(curved.index), curved]).loc[plain.index]
+    return tests.assign(tries=1 + tests.index.isin(in_bands.index)).reset_index()
+
+
+def _against(columns: list[Column], outcome: Column) -> pd.DataFrame:
+    tests = associate([outcome], columns).astype({"test": "str"})
+    tests.index = pd.Index([columns[position].name for position in tests.second], dtype="str", name="column")
+    return tests.drop(columns=["first", "second"])

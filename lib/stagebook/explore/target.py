@@ -1,0 +1,88 @@
+"""The target by itself: the balance of its classes, or the spread of its values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from stagebook.display.blocks import Result
+from stagebook.display.figures import canvas, gallery, panel
+from stagebook.display.words import count, listing, quoted, shorten
+from stagebook.explore.axes import SMALL
+from stagebook.explore.columns import FEWEST_NAMED, Column, Kinds, read_target
+from stagebook.explore.distributions import draw_bars, draw_histogram
+from stagebook.explore.wording import share
+
+MOST_CLASSES = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Target(Result):
+    column: Column
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rows and share of each class, or the usual summary of numbers."""
+        if self.column.ordered:
+            return pd.Series(self.column.present, name=self.column.name).describe().to_frame()
+        rows = pd.Series(self.column.counts(), pd.Index(self.column.labels, name=self.column.name))
+        return pd.DataFrame({"rows": rows, "share": rows / rows.sum()})
+
+    def sentence(self) -> str:
+        name, gaps = quoted(self.column.name), int(self.column.missing.sum())
+        if not self.column.varies:
+            return f"{name} has {'one value only' if len(self.column.present) else 'no values'}."
+        unlabelled = f" It is missing in {count(gaps, 'row')}." if gaps else ""
+        return f"{name} {self._spread() if self.column.ordered else self._balance()}{unlabelled}"
+
+    def _balance(self) -> str:
+        counts = self.column.counts()
+        shares = counts / counts.sum()
+        named = np.flatnonzero(counts >= FEWEST_NAMED)[:4]
+        parts = [f"{quoted(self.column.labels[level])} ({share(shares[level])})" for level in named]
+        others = [count(len(counts) - len(named), "smaller one")] if 0 < len(named) < len(counts) else []
+        return (
+            f"has {len(counts):,} classes{': ' if parts else ''}{listing([*parts, *others])}. "
+            f"Always naming the largest would be right in {share(shares.max())} of the rows."
+        )
+
+    def _spread(self) -> str:
+        values, word = self.column.present, self.column.word
+        low, first, median, third, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+        said = (
+            f"runs from {word(low)} to {word(high)}. Its median is {word(median)}, "
+            f"and half of the rows lie between {word(first)} and {word(third)}."
+        )
+        if low == 0 and np.mean(values == 0) >= 0.2:
+            return f"{said} It is zero in {share(np.mean(values == 0))} of the rows."
+        if abs(skew := pd.Series((values - median) / (high - low)).skew()) > 1:
+            return f"{said} A tail of {'high' if skew > 0 else 'low'} values pulls the mean to {word(values.mean())}."
+        return said
+
+    def evidence(self) -> list[str]:
+        if not self.column.varies or len(self.column.present) < FEWEST_NAMED:
+            return []
+        return [gallery([self.plot(panel(self._alt(), self._size()))])]
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        ax = canvas(ax, self._alt(), self._size())
+        if self.column.ordered and len(self.column.present):
+            draw_histogram(ax, self.column)
+            ax.set(xlabel=shorten(self.column.name), ylabel="rows")
+        elif len(self.column.present):
+            pooled = self.column.pooled(MOST_CLASSES)
+            draw_bars(ax, pooled, width=28)
+            ax.set_ylim(len(pooled.labels) - 0.4, -0.6)
+        ax.tick_params(labelsize=SMALL + 1)
+        return ax
+
+    def _alt(self) -> str:
+        return f"{'Histogram and box plot' if self.column.ordered else 'Bars of the classes'}: {self.sentence()}"
+
+    def _size(self) -> tuple[float, float]:
+        return 5.0, 2.1 if self.column.ordered else 0.2 + 0.27 * len(self.column.pooled(MOST_CLASSES).labels)
+
+
+def describe_target(frame: pd.DataFrame, target: str, kinds: Kinds = None) -> Target:
+    """The balance of the target's classes, or its distribution."""
+    return Target(read_target(frame, target, kinds))
