@@ -1,6 +1,7 @@
 """The ledger: what each cleaning step does to the training rows."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from stagebook.clean.step import columns_of, number_block
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.words import count, listing, number, percent, quoted
 from stagebook.errors import InputError
+from stagebook.table import kinds_of
 
 MOST_PANELS = 6
 MOST_LINES = 25
@@ -87,7 +89,8 @@ def ledger(
     """Fit a clone of each step on the training rows and count what it changes. `y` is for steps that need a target."""
     removals = row_choice.removals if row_choice else []
     entries = [Entry("rows", f"Leaves out: {removal.reason}", removal.rows, 0) for removal in removals]
-    details, outliers, private, current = [], Outliers().find(rows.iloc[:, :0]), set(), rows
+    details, outliers, current = [], Outliers().find(rows.iloc[:, :0]), rows
+    private: set[str] = set()
     for label, given in steps.steps:
         if given is None or given == "passthrough":
             continue
@@ -106,9 +109,9 @@ def ledger(
         current = result
     by_column = pd.DataFrame(details, columns=["column", "step", "change", "cells"])
     by_column = by_column.sort_values("cells", ascending=False, kind="stable", ignore_index=True)
-    drawn = [name for name in by_column.column.unique() if name not in private and _can_draw(name, rows, current)]
+    drawn = (name for name in by_column.column.unique() if name not in private and _can_draw(name, rows, current))
     left_out = row_choice.removed if row_choice else 0
-    return Ledger(entries, by_column, outliers, rows, current, left_out, drawn[:MOST_PANELS])
+    return Ledger(entries, by_column, outliers, rows, current, left_out, list(islice(drawn, MOST_PANELS)))
 
 
 def _as_frame(result: Any, given: pd.DataFrame, label: str) -> pd.DataFrame:
@@ -174,7 +177,8 @@ def _hows(step: Any, rows: pd.DataFrame, outliers: pd.DataFrame) -> dict[str, st
 
 
 def _can_draw(name: str, before: pd.DataFrame, after: pd.DataFrame) -> bool:
-    if name not in before or name not in after:
+    """Only numbers and categories are drawn: the values of identifiers and texts are never published."""
+    if name not in before or name not in after or after[name].isna().all():
         return False
     kinds = {before[name].dtype.kind, after[name].dtype.kind}
-    return (kinds <= set("iuf") or kinds == {"O"}) and bool(after[name].notna().any())
+    return kinds <= set("iuf") or (kinds == {"O"} and kinds_of(before[[name]])[name] == "category")

@@ -11,7 +11,8 @@ from stagebook.clean.settings import as_day, as_number, column_settings
 from stagebook.clean.step import Step, columns_of, number_block, with_columns
 from stagebook.params.cleaning import Cleaning, ColumnCleaning
 from stagebook.params.section import Kind
-from stagebook.table.expressions import among, find_column
+from stagebook.table.expressions import among
+from stagebook.table.names import match_names
 
 
 class Mender(Step):
@@ -55,7 +56,7 @@ class Mender(Step):
 
 def blank_sentinels(values: pd.Series, name: str, settings: Cleaning) -> pd.Series:
     """The column with gaps in place of its sentinels. For a target, those rows then count as unlabelled."""
-    typed = find_column(name, settings.columns)
+    typed = match_names([name], settings.columns).get(name)
     own = [] if typed is None else settings.columns[typed].sentinels
     return values.mask(invalid(values, {"sentinels": [*settings.sentinels, *own]}))
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.clean.mender import Mender, blank_sentinels
+from stagebook.clean.settings import column_settings
 from stagebook.display.blocks import Result, table
 from stagebook.display.words import count, listing, names, percent, quoted, shorten
 from stagebook.errors import InputError
@@ -58,9 +59,15 @@ def select_rows(
     """Leave out the rows that meet a condition, have an invalid target or too many gaps, or are copies."""
     sieve = _Sieve(train)
     sieve.remove_all(_conditions(train, kinds, settings))
-    if target is not None and (mender := Mender.from_settings(settings, train[[target]], kinds)).columns:
-        wrong = mender.transform(train[[target]])[target].isna() & train[target].notna()
-        sieve.remove(f"{quoted(target)} is not valid", f"cleaning.columns.{target}", wrong.to_numpy())
+    if target is not None and (own := column_settings(settings, kinds).get(target)) is not None:
+        if own.impute or own.fill is not None or own.outliers.action not in (None, "keep"):
+            raise InputError(
+                f'cleaning.columns.{target}: "{target}" is the target, whose values are never filled in or replaced. '
+                "Set its min, max or allowed to leave training rows out."
+            )
+        mended = Mender.from_settings(settings, train[[target]], kinds).transform(train[[target]])[target]
+        wrong = (mended.isna() & train[target].notna()).to_numpy()
+        sieve.remove(f"{quoted(target)} is not valid", f"cleaning.columns.{target}", wrong)
     if settings.max_missing_in_row < 1:
         features = train[[name for name in train.columns if name != target and kinds[name] != "id"]]
         gaps = Mender.from_settings(settings, features, kinds).transform(features).isna()
@@ -93,9 +100,10 @@ def _conditions(
             read = condition.columns(rows.columns)
             if unless_on in read:
                 continue
-            met = condition.evaluate(
-                rows.assign(**{name: blank_sentinels(rows[name], name, settings) for name in read})
-            )
+            blanked = rows.copy(deep=False)
+            for name in read:
+                blanked[name] = blank_sentinels(rows[name], name, settings)
+            met = condition.evaluate(blanked)
         except InputError as error:
             raise InputError(f"cleaning.drop_rows: {error}") from error
         if met.dtype != bool:

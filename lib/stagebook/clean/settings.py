@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 from datetime import date
 
-from stagebook.errors import InputError, suggest
+from stagebook.errors import InputError
 from stagebook.params.cleaning import IMPUTATIONS, Cleaning, ColumnCleaning, imputations_for
 from stagebook.params.section import Kind
-from stagebook.table.expressions import find_column
+from stagebook.table.names import find_column
 
 HOLDS = {"number": "numbers", "category": "labels", "date": "dates", "text": "free text", "id": "identifiers"}
 
@@ -16,9 +16,7 @@ def column_settings(settings: Cleaning, kinds: Mapping[str, Kind]) -> dict[str, 
     """Each column's own settings, under the table's spelling of its name."""
     found: dict[str, ColumnCleaning] = {}
     for typed, own in settings.columns.items():
-        name = find_column(typed, kinds)
-        if name is None:
-            raise InputError(f'cleaning.columns names "{typed}", but there is no such column.{suggest(typed, kinds)}')
+        name = find_column(typed, kinds, "cleaning.columns", "the table")
         if name in found:
             raise InputError(f'cleaning.columns names "{name}" twice. Put its settings under one name.')
         if misfit := _misfit(own, kinds[name]):

@@ -54,7 +54,11 @@ def imputations_for(kind: Kind) -> tuple[str, ...]:
 
 
 if TYPE_CHECKING:
-    Method = NumberMethod = CategoryMethod = Rule = Action = str
+    Method = str
+    NumberMethod = str
+    CategoryMethod = str
+    Rule = str
+    Action = str
 else:
     Method = Choice[Literal[tuple(IMPUTATIONS)]]
     NumberMethod = Choice[Literal[imputations_for("number")]]

@@ -6,6 +6,7 @@ copies when they are too many for that. The more of the table is copied, the les
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ from stagebook.params.section import Kind
 
 FALSE_SHARE = 0.1
 """At most about this share of the patterns called copied may be chance."""
-STACKED_FALSE_SHARE = 0.5
-"""The same for a table in which hardly any row stands alone."""
+BOLD_FALSE_SHARE = 0.4
+"""The same where copying is widespread. Both overstate it, because chance is estimated generously."""
 FEWEST_PATTERNS = 15
 """With fewer different rows than this, a table of repeats is a table of categories."""
 MASS = 10
@@ -58,32 +59,79 @@ class _Column(NamedTuple):
     blank: np.ndarray
     salt: int
 
+    def at(self, rows: np.ndarray) -> "_Column":
+        return self._replace(codes=self.codes[rows])
+
     def hashes(self) -> np.ndarray:
         return pd.util.hash_array(self.codes.astype(np.uint64) + np.uint64(self.salt << 32))
 
 
 def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | None) -> Copies:
     """Group the rows that agree in all but identifiers and the target, more often than chance explains."""
-    names = [name for name in frame.columns if name != target and kinds.get(name) != "id"]
-    alone = np.arange(len(frame))
-    if not names or len(frame) < 2:
+    ids = [name for name in frame.columns if name != target and kinds.get(name) == "id"]
+    names = frame.columns.drop([*ids, *([] if target is None else [target])])
+    groups = np.arange(len(frame))
+    if names.empty or len(frame) < 2:
         reason = "There are no two rows, or no columns, to compare."
         checks = [Check(code, skipped=reason) for code in ("repeated_rows", "conflicting_labels")]
-        return Copies(pd.Series(alone, frame.index, name="group"), Checks(checks))
-    columns = [_encode(frame[name], salt) for salt, name in enumerate(names)]
-    labels = None if target is None else _encode(frame[target], len(names))
-    patterns, copied = _copied(columns)
-    groups = np.where(copied, -1 - patterns, alone)
-    repeats = len(frame) - patterns.max() - 1
-    if labels is not None and repeats:
-        if _are_replicates(patterns[copied], labels.codes[copied]):
-            groups, copied = alone, np.zeros_like(copied)
-        if (~copied & (np.bincount(patterns)[patterns] > 1)).any():  # an equal target may settle what is left
-            whole, copied_whole = _copied([*columns, labels])
-            groups = np.where(copied_whole & ~copied, len(frame) + whole, groups)
+        return Copies(pd.Series(groups, frame.index, name="group"), Checks(checks))
+    features = [_encode(frame[name], salt) for salt, name in enumerate(names)]
+    labels = [] if target is None else [_encode(frame[target], len(names))]
+    hashes = _hash_rows(features)
+    if repeats := int(pd.Series(hashes).duplicated().sum()):
+        whole = pd.factorize(hashes + _hash_rows(labels) if labels else hashes)[0]
+        cases = _by_key(whole, frame[ids])
+        cases = _unstacked(whole[_examples(cases)])[cases]
+        rows = _examples(cases)
+        groups = _beyond_chance([c.at(rows) for c in features], [c.at(rows) for c in labels])[cases]
     numbered = pd.Series(pd.factorize(groups)[0], frame.index, name="group")
     checks = [_repeated_rows(numbered), _conflicting_labels(numbered, None if target is None else frame[target])]
-    return Copies(numbered, Checks(checks), int(repeats - numbered.duplicated().sum()))
+    return Copies(numbered, Checks(checks), repeats - int(numbered.duplicated().sum()))
+
+
+def _by_key(patterns: np.ndarray, ids: pd.DataFrame) -> np.ndarray:
+    """Number the rows, alike where they repeat even an identifier that otherwise tells rows apart."""
+    for _, values in ids.items():
+        keys = np.where(values.isna(), -1 - np.arange(len(ids)), pd.factorize(values)[0])
+        cases, distinct = pd.factorize(keys * len(ids) + patterns)
+        if len(distinct) < len(ids) and len(pd.unique(keys)) >= 0.95 * len(distinct):
+            return cases
+    return np.arange(len(ids))
+
+
+def _unstacked(patterns: np.ndarray) -> np.ndarray:
+    """Number the rows of a table in which every row occurs a multiple of k times, so that each k share a number.
+
+    Merging them gives back the original, with its natural repeats. Many equal runs of a design are left alone.
+    """
+    sizes = np.bincount(patterns)
+    times = np.gcd.reduce(sizes)
+    if times == 1 or len(sizes) < FEWEST_PATTERNS or (times > 5 and sizes.max() == times):
+        return np.arange(len(patterns))
+    turn = pd.Series(patterns).groupby(patterns).cumcount().to_numpy() % (sizes // times)[patterns]
+    return pd.factorize(patterns * len(patterns) + turn)[0]
+
+
+def _beyond_chance(features: list[_Column], labels: list[_Column]) -> np.ndarray:
+    """Number the rows, alike where they repeat more than chance explains. An equal target may settle a doubt."""
+    patterns, copied = _copied(features)
+    if labels and _are_replicates(patterns[copied], labels[0].codes[copied]):
+        copied[:] = False
+    groups = np.where(copied, -1 - patterns, np.arange(len(patterns)))
+    if labels and (~copied & (np.bincount(patterns)[patterns] > 1)).any():
+        whole, copied_whole = _copied([*features, *labels])
+        groups = np.where(copied_whole & ~copied, len(patterns) + whole, groups)
+    return groups
+
+
+def _hash_rows(columns: list[_Column]) -> np.ndarray:
+    """A sum over the columns, so that one of them can be taken out again."""
+    return reduce(np.add, (column.hashes() for column in columns))
+
+
+def _examples(numbers: np.ndarray) -> np.ndarray:
+    """The first row that has each number, where they are numbered in order of appearance."""
+    return np.flatnonzero(~pd.Series(numbers).duplicated())
 
 
 def _encode(values: pd.Series, salt: int) -> _Column:
@@ -96,32 +144,38 @@ def _encode(values: pd.Series, salt: int) -> _Column:
 
 def _copied(columns: list[_Column]) -> tuple[np.ndarray, np.ndarray]:
     """Each row's pattern, and whether that pattern's rows are copies."""
-    hashes = np.zeros(len(columns[0].codes), np.uint64)
-    for column in columns:
-        hashes += column.hashes()
-    patterns, distinct = pd.factorize(hashes)
+    patterns = pd.factorize(_hash_rows(columns))[0]
     sizes = np.bincount(patterns)
     usual = np.median(sizes)
     if sizes.max() == 1 or (len(sizes) < FEWEST_PATTERNS and usual > 1):
         return patterns, np.zeros(len(patterns), bool)
-    examples = np.empty(len(sizes), int)
-    examples[patterns] = np.arange(len(patterns))
-    twins, peculiar = _chance_twins([c._replace(codes=c.codes[examples]) for c in columns], distinct, sizes)
+    examples = _examples(patterns)
+    twins, peculiar = _chance_twins(_said_once([column.at(examples) for column in columns]), sizes)
     # The estimate may be out by a wide factor, so the tail is far heavier than Poisson's.
     chance = np.divide(twins, twins + sizes - 1, out=np.ones(len(sizes)), where=sizes > 1)
     chance[(sizes >= MASS * usual) & (peculiar < 2)] = 1
-    stacked = (sizes == 1).mean() < 0.05 and np.median(twins / sizes) < 0.5
-    return patterns, _discoveries(chance, STACKED_FALSE_SHARE if stacked else FALSE_SHARE)[patterns]
+    bold = _discoveries(chance, BOLD_FALSE_SHARE)
+    widespread = bold.sum() >= max(10, 0.02 * len(sizes))
+    return patterns, (bold if widespread else _discoveries(chance, FALSE_SHARE))[patterns]
 
 
-def _chance_twins(columns: list[_Column], hashes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _said_once(columns: list[_Column]) -> list[_Column]:
+    """A state's code and its name are one coincidence, not two. Fine measurements only seem to say the same."""
+    once: dict[bytes | int, _Column] = {}
+    for column in columns:
+        coarse = len(column.blank) < 0.8 * len(column.codes)
+        once.setdefault(column.codes.tobytes() if coarse else column.salt, column)
+    return list(once.values())
+
+
+def _chance_twins(columns: list[_Column], sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each pattern, the twins to expect by chance, and how many of its values are rare in other rows.
 
     Independent columns give one estimate. Correlated columns repeat more than that, but then they also give near
     twins, which differ in one column only: these give a second. Few patterns have any in a sparse table, so their
     average over patterns that are about as likely is a third. The largest counts.
     """
-    others = sizes.sum() - sizes
+    hashes, others = _hash_rows(columns), sizes.sum() - sizes
     log_twins, near, peculiar = np.log(others + 1.0), np.zeros(len(sizes)), np.zeros(len(sizes), int)
     for column in columns:
         sharing = np.bincount(column.codes, sizes)[column.codes] - sizes

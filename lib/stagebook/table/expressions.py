@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from stagebook.display.words import shorten
 from stagebook.errors import InputError, suggest
+from stagebook.table.names import fold, match_names
 
 MOST_CHARACTERS = 10_000
 MOST_DEPTH = 100
@@ -59,12 +60,12 @@ class Term(NamedTuple):
     text: str
 
 
-Value = pd.Series | Term
+Value: TypeAlias = pd.Series | Term
 
 
 def label_key(label: object) -> str:
-    """The form in which labels are compared: letter case, outer spaces and a closing `.0` make no difference."""
-    return re.sub(r"(?<=^\d)\.0+$|(?<=[-\d]\d)\.0+$", "", str(label).strip().casefold())
+    """The form in which labels are compared: letter case, stray spaces and a whole number's `.0` do not count."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", fold(str(label)))
 
 
 def among(labels: pd.Series, wanted: Iterable[str]) -> np.ndarray:
@@ -72,12 +73,6 @@ def among(labels: pd.Series, wanted: Iterable[str]) -> np.ndarray:
     keys = set(map(label_key, wanted))
     codes, distinct = pd.factorize(labels)
     return np.array([*(label_key(label) in keys for label in distinct.tolist()), False])[codes]
-
-
-def find_column(name: str, available: Iterable[str]) -> str | None:
-    """The column of that name, or else the first that differs only in letter case."""
-    alike = [column for column in available if str(column).casefold() == name.casefold()]
-    return name if name in alike else next(iter(alike), None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,7 +116,7 @@ class Expression:
         for key, term in self.terms.items():
             if term.form not in ("word", "column") or key in skipped:
                 continue
-            if (column := find_column(term.text, available)) is not None:
+            if (column := match_names([term.text], available).get(term.text)) is not None:
                 bound[key] = column
             elif term.form == "column" or key not in optional:
                 raise _fault(self.text, f'there is no column "{term.text}".{suggest(term.text, map(str, available))}')
