@@ -97,11 +97,11 @@ class _Side:
         self.numbers = np.flatnonzero([column.ordered for column in columns])
         self.categories = np.flatnonzero([not column.ordered for column in columns])
         if len(self.numbers):
-            self.ranks = np.array([ranks(columns[position]) for position in self.numbers])
-            self.present = np.array([~columns[position].missing for position in self.numbers])
+            self.ranks = np.array([ranks(column) for column in columns if column.ordered])
+            self.present = np.array([~column.missing for column in columns if column.ordered])
             self.skew = np.einsum("ij,ij,ij->i", self.ranks, self.ranks, self.ranks) / self.present.sum(1).clip(1)
         if len(self.categories):
-            pooled = [columns[position].pooled() for position in self.categories]
+            pooled = [column.pooled() for column in columns if not column.ordered]
             self.sizes = np.array([max(len(column.labels), 1) for column in pooled])
             self.starts = np.cumsum(self.sizes) - self.sizes
             self.width = int(self.sizes.sum())

@@ -1,6 +1,7 @@
 """What the small panels share: titles, and ticks that fit."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,6 +15,15 @@ from stagebook.explore.columns import Column
 
 SMALL = 8
 LIGHT = "#a9cbd8"
+LEGEND: dict[str, Any] = {
+    "loc": "outside lower center",
+    "fontsize": SMALL,
+    "handlelength": 0.8,
+    "handletextpad": 0.2,
+    "columnspacing": 0.8,
+    "labelspacing": 0.1,
+    "borderpad": 0,
+}
 CALENDAR = [("Y", 365.25, 0), ("M", 30.44, 0), ("D", 1.0, 5), ("h", 1 / 24, 11), ("m", 1 / 1440, 11)]
 """Units for the ticks of dates: numpy's name, the length in days, and how much of the ISO form to leave off."""
 
@@ -36,16 +46,15 @@ def scale(axis: Axis, column: Column) -> None:
         return
     whole = bool(np.all(column.present % 1 == 0))
     ticks = MaxNLocator(4, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
-    years = whole and low > 1000 and high < 2200
     shown = [tick for tick in ticks if low <= tick <= high]
-    words = [f"{tick:.0f}" if years else _compact(tick, max(-low, high)) for tick in shown]
+    words = [f"{tick:.0f}" if column.like_years else _compact(tick, max(-low, high)) for tick in shown]
     every = 2 if sum(map(len, words)) > 24 else 1
     axis.set_ticks(shown[::every], words[::every])
 
 
 def label_rows(ax: Axes, labels: Sequence[str], width: int = 16) -> None:
     """Name the rows of a horizontal chart, from the top down."""
-    ax.set_yticks(range(len(labels)), [shorten(label, width) for label in labels])
+    ax.set_yticks(range(len(labels)), [_abridge(label, width) for label in labels])
     ax.set_ylim(max(len(labels), 3) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0, labelcolor=theme.INK)
     ax.spines["left"].set_visible(False)
@@ -54,6 +63,13 @@ def label_rows(ax: Axes, labels: Sequence[str], width: int = 16) -> None:
 def percent_ticks(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}%"))
+
+
+def _abridge(label: str, width: int) -> str:
+    """Cut the middle out, because long labels often differ only at their ends."""
+    if not shorten(label, width).endswith("…"):
+        return shorten(label, width)
+    return shorten(label, width * 3 // 5) + shorten(label[::-1], width * 2 // 5 + 1)[-2::-1]
 
 
 def _compact(value: float, largest: float) -> str:

@@ -25,13 +25,21 @@ def check_collinear(frame: pd.DataFrame, kinds: Kinds = None) -> Check:
     groups = _groups(pairs.tests, pairs.columns)
     repeats = {name for group in groups for name in group[1:]}
     sums = _sums([column for name, column in pairs.columns.items() if column.ordered and name not in repeats])
-    said = [(group, f"{names(group)} carry nearly the same information.") for group in groups]
+    said = [(group, f"{names(group)} overlap: {_overlap(group, pairs.columns)}.") for group in groups]
     said += [(terms, f"{quoted(terms[0])} is nearly a weighted sum of {names(terms[1:])}.") for terms in sums]
+    if pairs.unpaired and not said:
+        return Check("collinear", skipped=f"{pairs.limits} None of those overlap.")
     if len(said) > MOST_FINDINGS:
         rest = said[MOST_FINDINGS - 1 :]
         involved = list(dict.fromkeys(name for group, _ in rest for name in group))
         said[MOST_FINDINGS - 1 :] = [(involved, f"{count(len(rest), 'more group')} overlap, among {names(involved)}.")]
     return Check("collinear", tuple(Finding("collinear", tuple(group), message) for group, message in said))
+
+
+def _overlap(group: list[str], columns: dict[str, Column]) -> str:
+    if all(columns[name].ordered for name in group):
+        return "they move almost in step"
+    return f"knowing one nearly settles {'the other' if len(group) == 2 else 'another'}"
 
 
 def _groups(tests: pd.DataFrame, columns: dict[str, Column]) -> list[list[str]]:

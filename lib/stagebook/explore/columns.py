@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,12 @@ class Column:
         present = self.present
         return bool(len(present) and present.min() < present.max())
 
+    @cached_property
+    def like_years(self) -> bool:
+        """Whether its numbers read best without a thousands mark."""
+        present = self.present
+        return bool(len(present) and np.all((present >= 1500) & (present < 2200) & (present % 1 == 0)))
+
     @property
     def relatable(self) -> bool:
         """Whether it can be tested against another column."""
@@ -70,7 +77,7 @@ class Column:
         kept = np.sort(common[np.argsort(-counts[common], kind="stable")[:room]])
         positions = np.full(len(counts) + 1, float(len(kept)))
         positions[kept], positions[-1] = np.arange(len(kept)), np.nan
-        others = np.count_nonzero(counts) - len(kept)
+        others = int(np.count_nonzero(counts)) - len(kept)
         labels = [*(self.labels[position] for position in kept), *([f"({count(others, 'other')})"] if others else [])]
         return Column(self.name, "category", positions[np.nan_to_num(self.values, nan=-1).astype(int)], tuple(labels))
 
@@ -97,7 +104,7 @@ class Column:
         """One of its numbers or dates, as it reads in a sentence."""
         if self.kind == "date" and np.isfinite(value):
             return str(np.datetime64(int(np.floor(value)), "D"))
-        return f"{value:.0f}" if 1000 <= value < 2200 else number(value)  # a year takes no comma
+        return f"{value:.0f}" if self.like_years else number(value)
 
 
 def named(frame: pd.DataFrame) -> pd.DataFrame:

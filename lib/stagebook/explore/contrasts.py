@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from stagebook.display import theme
 from stagebook.display.words import quoted, shorten
-from stagebook.explore.axes import LIGHT, SMALL, label_rows, percent_ticks, scale, titled
+from stagebook.explore.axes import LEGEND, LIGHT, SMALL, label_rows, percent_ticks, scale, titled
 from stagebook.explore.columns import FEWEST_NAMED, Column
 from stagebook.explore.distributions import MOST_BARS, box, draw_boxes
 from stagebook.explore.wording import share
@@ -25,7 +25,7 @@ def contrast(column: Column, outcome: Column, title: str, note: str) -> Axes:
     elif column.ordered and len(outcome.labels) > 2:
         alt = _boxes(ax, outcome, column)
     elif column.ordered:
-        alt = _rising_share(ax, column, outcome)
+        alt = _rising_share(ax, column, outcome.pooled())
     else:
         alt = _shares(ax, column, outcome)
     ax.figure.set_label(alt)
@@ -62,7 +62,7 @@ def _trend(ax: Axes, column: Column, outcome: Column) -> str:
 
 
 def _rising_share(ax: Axes, column: Column, outcome: Column) -> str:
-    bands, label = _bands(column), _last_label(outcome)
+    bands, label = _bands(column), outcome.labels[-1]
     chosen = outcome.values == len(outcome.labels) - 1
     shares = [chosen[rows].mean() for rows in bands]
     ax.axhline(chosen.mean(), color=theme.BASELINE, linewidth=1, linestyle=":")
@@ -75,10 +75,6 @@ def _rising_share(ax: Axes, column: Column, outcome: Column) -> str:
         f"Line chart: the share of {quoted(label)} in {quoted(outcome.name)} goes from {share(shares[0])} where "
         f"{quoted(column.name)} is lowest to {share(shares[-1])} where it is highest."
     )
-
-
-def _last_label(outcome: Column) -> str:
-    return outcome.labels[-1] if outcome.counts()[-1] >= FEWEST_NAMED or outcome.labels[-1] == "missing" else "(other)"
 
 
 def _groups(column: Column) -> dict[str, np.ndarray]:
@@ -125,6 +121,5 @@ def _stack(ax: Axes, shares: np.ndarray, labels: tuple[str, ...]) -> None:
     bars = [ax.barh(range(len(shares)), shares[:, level], 0.7, starts[:, level]) for level in range(len(labels))]
     words = [" " + shorten(label, 16) for label in labels]  # a legend would drop a label that starts with _
     across = len(words) if sum(map(len, map(str.encode, words))) <= 30 else 2
-    spacing = {"handlelength": 0.8, "handletextpad": 0, "columnspacing": 0.8, "labelspacing": 0.1, "borderpad": 0}
-    ax.figure.legend(bars, words, loc="outside lower center", ncols=across, fontsize=SMALL, **spacing)
+    ax.figure.legend([stack[0] for stack in bars], words, ncols=across, **LEGEND)
     ax.set_xlim(0, 1)

@@ -13,7 +13,8 @@ from stagebook.findings import Check, Finding
 
 FEWEST_ROWS, GLANCE = 8, 500
 FEWEST_FOR_ANY_CURVE = 30
-"""In a shorter table two honest columns can rise together without exception, so a known formula must fit."""
+"""In a shorter table, or one whose target grows from row to row, an honest column can rise with the target
+without exception. There a known formula must fit."""
 SAME_ORDER = 0.97
 """The rank correlation that rounding must leave. A cut into two or three bands leaves less."""
 
@@ -92,6 +93,8 @@ def _curve(column: Column, outcome: Column) -> str:
             fits = {form: np.nan_to_num(abs(np.corrcoef(*sides)[0, 1])).round(9) for form, sides in forms.items()}
         if max(fits.values()) >= 0.9999:
             return max(fits, key=lambda form: fits[form])
-    if len(ours) < FEWEST_FOR_ANY_CURVE:
+    steps = np.diff(theirs)
+    over_time = len(pairs) > 2 and (np.all(steps >= 0) or np.all(steps <= 0))
+    if len(ours) < FEWEST_FOR_ANY_CURVE or over_time:
         return ""
     return f"{'rises' if rho > 0 else 'falls'} whenever {{}} rises, without exception"

@@ -81,15 +81,13 @@ class Gaps(Result):
         if not self.shares.any():
             return []
         panels = [self._panel(name, lead) for name, lead in self._leads().head(PANELS).iterrows()]
-        formats = {**FORMATS, "share": share, "column": shorten, "depends on": lambda name: shorten(name)}
-        lines = self.to_frame()
-        tested = lines.dropna(axis=1, how="all").astype(object).fillna("").astype({"gaps": int, "share": float})
-        blank = {key: (lambda value, word=word: "" if value == "" else word(value)) for key, word in formats.items()}
+        lines = self.to_frame().dropna(axis=1, how="all").rename(index=shorten)
+        together = np.count_nonzero(self.shares) > 1
         return [
-            gallery([self.plot(panel(self._alt(), self._size()))]),
+            gallery([self.plot(panel(self._alt(), self._size()))]) if together else "",
             gallery(panels) if panels else "",
             aside(UNTESTABLE, self.limits),
-            fold("Each column's gaps and test", table(tested, blank, most=MOST_LINES), aside(CHANCE)),
+            fold("Each column's gaps and test", table(lines, FORMATS, most=MOST_LINES), aside(CHANCE)),
         ]
 
     def _panel(self, name: str, lead: pd.Series) -> Axes:

@@ -35,6 +35,7 @@ def check_leaks(
     """Look for a column that alone is nearly perfect out of fold, while the others together are far weaker.
 
     `groups` has a value for each row, and rows that share one stay in the same fold.
+    A copy of the target is such a column too, so drop those that `check_target_copies` names first.
     """
     outcome = read_target(frame, target, kinds)
     rows = _choose_rows(outcome, seed)

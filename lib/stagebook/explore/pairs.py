@@ -16,7 +16,7 @@ from stagebook.explore.columns import Column, Kinds, read_columns, sample
 from stagebook.explore.contrasts import contrast
 from stagebook.explore.wording import CHANCE, FORMATS, aside, degree, sampled
 
-MOST_ROWS, MOST_CELLS, MOST_NUMBERS, MOST_CATEGORIES = 20_000, 10_000_000, 2_500, 300
+MOST_ROWS, MOST_CELLS, MOST_NUMBERS, MOST_CATEGORIES = 20_000, 12_500_000, 2_500, 300
 PANELS, MOST_LINES, MOST_MAPPED = 3, 15, 24
 SORTS = dict(zip(TESTS, ["Number with number", "Number with category", "Category with category"], strict=True))
 
@@ -25,8 +25,15 @@ SORTS = dict(zip(TESTS, ["Number with number", "Number with category", "Category
 class Pairs(Result):
     tests: pd.DataFrame
     columns: dict[str, Column]
-    limits: str
-    """Which rows or columns were left out to save time, if any."""
+    sampling: str
+    """Which rows were used, if not all."""
+    unpaired: int
+    """How many columns lay beyond the limits."""
+
+    @property
+    def limits(self) -> str:
+        capped = f"Only the first {MOST_NUMBERS:,} numbers and {MOST_CATEGORIES} categories were paired."
+        return f"{self.sampling} {capped if self.unpaired else ''}".strip()
 
     def to_frame(self) -> pd.DataFrame:
         """Every tested pair: the clear ones by strength, then the others."""
@@ -54,6 +61,7 @@ class Pairs(Result):
         parts: list[str] = []
         for test, sort in SORTS.items():
             if len(lines := self.tests[self.tests.test == test]):
+                lines = lines.head(max(PANELS, lines.clear.sum()))
                 lines = lines.drop(columns=["test", "clear", *([] if test == "Spearman" else ["rho"])])
                 formats = {**FORMATS, "first": shorten, "second": shorten}
                 parts += [f"{sort}, by the {test} test:", table(lines, formats, most=MOST_LINES)]
@@ -88,7 +96,7 @@ class Pairs(Result):
         import seaborn as sns
 
         strengths = self.matrix()
-        side = 0.27 * len(strengths) + 1.7
+        side = 0.25 * len(strengths) + 1.7
         ax = canvas(ax, f"Map of how closely {len(strengths)} columns go together. {self.sentence()}", (side + 1, side))
         if strengths.empty:
             ax.text(0.5, 0.5, "No pairs to map", ha="center", color=theme.MUTED, transform=ax.transAxes)
@@ -136,5 +144,4 @@ def relate_pairs(frame: pd.DataFrame, kinds: Kinds = None) -> Pairs:
     tests = rank(associate(list(columns.values())))
     for side in ("first", "second"):
         tests[side] = pd.Categorical.from_codes(tests[side], list(columns))
-    left = f"Only the first {MOST_NUMBERS:,} numbers and {MOST_CATEGORIES} categories were paired."
-    return Pairs(tests, columns, f"{sampled(len(rows), len(frame))} {left * (len(columns) < len(usable))}".strip())
+    return Pairs(tests, columns, sampled(len(rows), len(frame)), len(usable) - len(columns))

@@ -14,9 +14,10 @@ from stagebook.display.words import count, listing, names, quoted, shorten
 from stagebook.explore.axes import titled
 from stagebook.explore.columns import FEWEST_NAMED, Column, Kinds, named, read_columns
 from stagebook.explore.distributions import MOST_BARS, draw_bars, draw_histogram
-from stagebook.explore.wording import aside, share
+from stagebook.explore.wording import aside, share, two_places
 
 SHOWN, MOST_PANELS, MOST_LINES = 9, 27, 100
+NEARLY_CONSTANT = 0.95
 NOUNS = {
     "number": ("number", "numbers"),
     "category": ("category", "categories"),
@@ -26,6 +27,7 @@ NOUNS = {
 }
 COUNTS = ["count", "gaps", "distinct"]
 QUANTILES = ["min", "25%", "median", "75%", "max"]
+FORMATS = {"mode share": share, "skew": two_places}
 STATISTICS = ["kind", *COUNTS, "mean", "std", "variance", *QUANTILES, "skew", "far out", "mode", "mode share"]
 
 
@@ -104,18 +106,16 @@ class Profile(Result):
         ]
 
 
-FORMATS = {"mode share": share, "skew": lambda skew: "–" if np.isnan(skew) else f"{skew:z.2f}"}
-
-
 def profile(frame: pd.DataFrame, kinds: Kinds = None, *, first: Sequence[str] = ()) -> Profile:
-    """Describe every column. Those in `first` lead the pictures, followed by those that stand out."""
+    """Describe every column. Those in `first` lead the pictures, and nearly constant ones come last."""
     frame = named(frame)
     columns = read_columns(frame, kinds)
     lines = [_describe(column, frame[column.name]) for column in columns]
     statistics = pd.DataFrame(lines, pd.Index(frame.columns, name="column"), STATISTICS)
-    remarked = [name for found in _remarks(statistics).values() for name in found[:2]] if len(columns) > 12 else []
-    order = {name: place for place, name in enumerate(dict.fromkeys([*map(str, first), *remarked]))}
-    return Profile(sorted(columns, key=lambda column: order.get(column.name, len(order))), statistics, len(frame))
+    order = {name: place for place, name in enumerate(dict.fromkeys(map(str, first)))}
+    dull = statistics["mode share"] >= NEARLY_CONSTANT
+    columns.sort(key=lambda column: order.get(column.name, len(order) + dull[column.name]))
+    return Profile(columns, statistics, len(frame))
 
 
 def _describe(column: Column, series: pd.Series) -> dict[str, Any]:
@@ -153,11 +153,12 @@ def _remarks(lines: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
         lines.kind == "category",
         lines.gaps / (lines.gaps + lines["count"]),
     )
+    same = lines["mode share"]
     rules = {
         ("is empty", "are empty"): (lines["count"] == 0, gaps),
         ("has one value only", "have one value only"): (lines.distinct == 1, gaps),
         ("is missing in over a fifth of the rows", "are missing in over a fifth of the rows"): (gaps > 0.2, gaps),
-        ("is nearly always the same", "are nearly always the same"): (lines["mode share"] >= 0.95, lines["mode share"]),
+        ("is nearly always the same", "are nearly always the same"): (same >= NEARLY_CONSTANT, same),
         ("has extreme values", "have extreme values"): (number & (lines["far out"] > 0), lines["skew"].abs()),
         ("is strongly skewed", "are strongly skewed"): (number & (lines["skew"].abs() > 2), lines["skew"].abs()),
         ("has over 50 labels", "have over 50 labels"): (category & (lines.distinct > 50), lines.distinct),

@@ -11,7 +11,7 @@ from stagebook.display.words import count, names, quoted, shorten
 from stagebook.explore.association import associate, rank
 from stagebook.explore.columns import Column, Kinds, read_features, read_target, sample
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, aside, degree, sampled
+from stagebook.explore.wording import CHANCE, FORMATS, KEY, aside, degree, sampled
 
 MOST_ROWS, PANELS, MOST_LINES = 100_000, 6, 100
 BANDS, FEWEST_FOR_BANDS = 6, 60
@@ -67,7 +67,7 @@ class Relations(Result):
         )
         return [
             gallery(panels) if panels else "",
-            aside(sampled(len(self.target.values), self.labelled)),
+            aside(KEY if panels else "", sampled(len(self.target.values), self.labelled)),
             fold("Each column's strength and test", table(lines, FORMATS, most=MOST_LINES), notes),
         ]
 

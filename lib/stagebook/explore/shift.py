@@ -12,7 +12,7 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import gallery
 from stagebook.display.words import count, names, quoted, shorten
 from stagebook.explore.association import associate
-from stagebook.explore.axes import SMALL, label_rows, percent_ticks, titled
+from stagebook.explore.axes import LEGEND, label_rows, percent_ticks, titled
 from stagebook.explore.columns import FEWEST_NAMED, Column, Kinds, complete_kinds, named, read_columns
 from stagebook.explore.wording import aside, meter, probability, share
 from stagebook.findings import Check, Finding
@@ -83,8 +83,9 @@ class Shift(Result):
             return []
         formats = {"distance": meter, "p": probability, "adjusted p": probability, "column": shorten}
         note = aside(
-            "Distance is the share of rows that would have to change for the two sets to agree. A column has shifted "
-            f"when that is {MARGIN} or more and its p-value, adjusted for the number of tests, is below {FALSE_ALARMS}."
+            "Distance is the widest difference in the share of rows that lie below a value, have certain labels or are "
+            f"missing. A column has shifted when that is {MARGIN} or more and its p-value, adjusted for the number of "
+            f"tests, is below {FALSE_ALARMS}."
         )
         absent = f"The test rows lack {count(len(self.unshared), 'column')}: {names(self.unshared)}."
         return [
@@ -102,7 +103,7 @@ class Shift(Result):
         ax.barh(at + 0.19, after, 0.38, color=theme.CONTRAST, label="test")
         label_rows(ax, column.labels, width=24)
         percent_ticks(ax.xaxis)
-        ax.figure.legend(loc="outside lower center", ncols=2, fontsize=SMALL, handlelength=0.8, borderpad=0)
+        ax.figure.legend(ncols=2, **LEGEND)
         return ax
 
 
@@ -115,7 +116,7 @@ def compare_rows(train: pd.DataFrame, test: pd.DataFrame, kinds: Kinds = None) -
     is_test = np.arange(len(train) + len(test)) >= len(train)
     lines = [(column.name, *line) for column in columns for line in _compare(column, is_test)]
     tests = pd.DataFrame(lines, columns=["column", "compared", "distance", "test", "p"]).astype({"p": float})
-    tests["adjusted p"] = _holm(tests.p.to_numpy())
+    tests["adjusted p"] = (tests.p * len(tests)).clip(upper=1)  # Bonferroni
     tests["shifted"] = (tests["adjusted p"] < FALSE_ALARMS) & (tests.distance >= MARGIN)
     tests = tests.sort_values(["shifted", "distance"], ascending=False, kind="stable").drop_duplicates("column")
     unshared = [name for name in train if name not in test]
@@ -153,9 +154,3 @@ def _variation(column: Column, is_test: np.ndarray) -> float:
     shares = counts / sizes
     noise = (shares * (1 - shares) / sizes).sum(0)
     return float(np.sqrt(((shares[0] - shares[1]) ** 2 - noise).clip(0)).sum() / 2)
-
-
-def _holm(p: np.ndarray) -> np.ndarray:
-    from statsmodels.stats.multitest import multipletests
-
-    return multipletests(p, method="holm")[1] if len(p) else p

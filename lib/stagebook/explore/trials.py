@@ -44,16 +44,17 @@ class Trial:
         return float(stats.norm.isf(0.025 / max(tries, 1)) * spread)
 
     def alone(self, column: Column) -> float:
-        """The best skill among simple readings of one column: a mean for each label or band, or a straight line."""
+        """The best skill among simple readings of one column: a mean for each label or band, a line or a curve."""
         if not column.ordered:
             return self._skill(self._means(column.values))
         order = ranks(column)
         best = self._skill(self._means(_bands(order, column.missing, 12)))
         if self.outcome.ordered:  # a few huge targets can hide a close relation from bands
-            best = max(best, self._skill(self._line(_standard(column.values), column.missing)))
+            best = max(best, self._skill(self._line(_standard(column.values), column.missing, self.truth)))
         if best < PROMISING and not (self.outcome.ordered and np.mean(order * ranks(self.outcome)) ** 2 > PROMISING):
             return best
-        return max(best, self._skill(self._line(order, column.missing)), self._skill(self._tree(column.values)))
+        closer = [self._line(order, column.missing, self.truth), self._tree(column.values), *self._growth(column)]
+        return max(best, *map(self._skill, closer))
 
     def together(self, columns: list[Column]) -> float:
         """The better skill of a linear model and a forest."""
@@ -84,13 +85,23 @@ class Trial:
         sizes = elsewhere(None) + 0.01  # an unseen level gets the overall mean
         return np.column_stack([(elsewhere(truth) + 0.01 * truth.mean()) / sizes for truth in self.truth.T])
 
-    def _line(self, values: np.ndarray, missing: np.ndarray) -> np.ndarray:
+    def _line(self, values: np.ndarray, missing: np.ndarray, truth: np.ndarray) -> np.ndarray:
         design = np.column_stack([np.ones(len(values)), values, missing])
-        predicted = np.empty_like(self.truth)
+        predicted = np.empty_like(truth)
         for held in self._held_out():
             seen = design[~held]
-            predicted[held] = design[held] @ np.linalg.lstsq(seen.T @ seen, seen.T @ self.truth[~held])[0]
+            predicted[held] = design[held] @ np.linalg.lstsq(seen.T @ seen, seen.T @ truth[~held])[0]
         return predicted
+
+    def _growth(self, column: Column) -> list[np.ndarray]:
+        """Exponential and power curves, which reach the largest amounts where a tree cannot."""
+        amounts = self.outcome.values[:, None]
+        if not self.outcome.ordered or amounts.min() <= 0:
+            return []
+        amounts = amounts / amounts.max()
+        scales = [column.values, *([np.log(column.values)] if column.present.min() > 0 else [])]
+        logs = [self._line(_standard(values), column.missing, np.log(amounts)) for values in scales]
+        return [(np.exp(log.clip(max=50)) - amounts.mean()) / amounts.std() for log in logs]
 
     def _tree(self, values: np.ndarray) -> np.ndarray:
         from sklearn.tree import DecisionTreeRegressor
