@@ -21,6 +21,8 @@ from stagebook.table import kinds_of
 
 MOST_PANELS = 6
 MOST_LINES = 25
+FAINTEST_SHARE = 0.005
+"""A change to fewer rows than this would not show in a picture."""
 
 OUTLIERS_BECOME = {
     "clip": "outliers moved to the limits",
@@ -109,7 +111,8 @@ def ledger(
         current = result
     by_column = pd.DataFrame(details, columns=["column", "step", "change", "cells"])
     by_column = by_column.sort_values("cells", ascending=False, kind="stable", ignore_index=True)
-    drawn = (name for name in by_column.column.unique() if name not in private and _can_draw(name, rows, current))
+    visible = by_column[by_column.cells >= min(FAINTEST_SHARE * len(rows), by_column.cells.max())]
+    drawn = (name for name in visible.column.unique() if name not in private and _can_draw(name, rows, current))
     left_out = row_choice.removed if row_choice else 0
     return Ledger(entries, by_column, outliers, rows, current, left_out, list(islice(drawn, MOST_PANELS)))
 

@@ -30,27 +30,30 @@ def before_and_after(before: pd.Series, after: pd.Series) -> Axes:
 def _numbers(ax: Axes, before: pd.Series, after: pd.Series) -> None:
     """Histograms over the cleaned range. Gaps and values beyond it get bars of their own, so -999 squeezes nothing."""
     old, new = (values.to_numpy(float, na_value=np.nan) for values in (before, after))
-    edges = _edges(new[np.isfinite(new)])
+    edges = _edges(new[np.isfinite(new)], whole=bool((old[np.isfinite(old)] % 1 == 0).all()))
     places = np.arange(len(edges))  # bins are drawn one unit wide, whatever the scale
     ax.stairs(np.histogram(old[np.isfinite(old)], edges)[0], places, fill=True, color=theme.BASELINE, label="before")
     ax.stairs(np.histogram(new[np.isfinite(new)], edges)[0], places, color=theme.ACCENT, linewidth=1.4, label="after")
     marks = [tick for tick in MaxNLocator(3).tick_values(edges[0], edges[-1]) if edges[0] <= tick <= edges[-1]]
+    marks = marks[:: 2 if sum(len(number(tick)) for tick in marks) > 14 else 1]  # long numbers would overlap
     ticks = {float(np.interp(tick, edges, places)): number(tick) for tick in marks}
-    place = unit = places[-1] / 4
+    unit = places[-1] / 4
+    place = 1.4 * unit
     for label, rows in (("beyond", (old < edges[0]) | (old > edges[-1])), ("gap", np.isnan(old))):
         if rows.any():
             ax.bar(places[-1] + place, rows.sum(), unit / 3, color=theme.BASELINE)
             ticks[places[-1] + place] = label
-            place += 1.2 * unit
+            place += 1.6 * unit
     ax.set_xticks(list(ticks), list(ticks.values()))
     ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     ax.set_ylabel("rows")
 
 
-def _edges(values: np.ndarray) -> np.ndarray:
+def _edges(values: np.ndarray, *, whole: bool) -> np.ndarray:
     """Whole numbers get bins of a whole width, which shows no false comb."""
     low, high = values.min(), values.max()
-    if low == high or (high - low < 10 * BINS and (values % 1 == 0).all()):
+    if low == high or (whole and 1 <= high - low < 10 * BINS):
+        low, high = np.floor(low + 0.5), np.floor(high + 0.5)
         width = np.ceil((high - low + 1) / BINS)
         return low - 0.5 + width * np.arange(np.ceil((high - low + 1) / width) + 1)
     return np.linspace(low, high, BINS + 1)
@@ -66,7 +69,7 @@ def _labels(ax: Axes, before: pd.Series, after: pd.Series) -> None:
     lines = [(shorten(label, 14), line.before, line.after) for label, line in shown.iterrows()]
     lines.sort(key=lambda line: -line[2])
     others = counts.drop(shown.index).sum()
-    lines += [("others", others.before, others.after), ("gap", before.isna().sum(), after.isna().sum())]
+    lines += [("(the rest)", others.before, others.after), ("(gap)", before.isna().sum(), after.isna().sum())]
     labels, old, new = zip(*(line for line in lines if line[1] or line[2]), strict=True)
     places = np.arange(len(labels))
     ax.barh(places - 0.2, old, 0.4, color=theme.BASELINE, label="before")

@@ -16,6 +16,7 @@ from stagebook.clean.step import columns_of
 NEIGHBOURS = 5
 MOST_PREDICTORS = {"neighbours": 5, "model": 10}
 MOST_ROWS = 5_000
+MOST_DONOR_CELLS = 2_000_000
 MOST_LABELS = 20
 MOST_LABEL_SLOTS = 2_000
 BATCH = 20_000
@@ -115,12 +116,13 @@ def _strengths(
 
 
 def _donors(scores: np.ndarray, recipes: dict[str, Learned]) -> np.ndarray:
-    """The rows that lend their values, without the slots that no recipe reads."""
+    """The rows that lend their values, fewer in a wide table, without the slots that no recipe reads."""
     read = np.zeros(scores.shape[1], bool)
     for recipe in recipes.values():
         if recipe["method"] == "neighbours":
             read[recipe["own"]] = read[recipe["predictors"]] = True
-    return np.where(read, scores, np.nan)
+    stride = -(-scores.size // MOST_DONOR_CELLS)
+    return np.where(read, scores[:: max(1, stride)], np.nan)
 
 
 def _by_neighbours(given: np.ndarray, recipe: Learned, donors: np.ndarray) -> np.ndarray:
