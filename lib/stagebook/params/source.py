@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, Literal, Self
 from urllib.parse import quote, unquote
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from stagebook.errors import InputError, suggest
 from stagebook.params.section import Choice, Section
@@ -46,7 +46,7 @@ class Source(Section):
     """A table that comes with Stagebook, such as `penguins` or `concrete`."""
     sheet: str | None = None
     """The name of a workbook's sheet. By default the first that holds a table."""
-    table: int | None = Field(None, ge=1)
+    table: int | None = Field(default=None, ge=1)
     """Which table of a web page, counting from 1. By default the first sizeable one."""
     encoding: str | None = None
     """A text file's encoding, such as `big5`. UTF-8, UTF-16, GBK and Windows-1252 are told apart without it."""
@@ -54,9 +54,9 @@ class Source(Section):
     """What stands between values: `comma`, `semicolon`, `tab`, `pipe`, `space` or any one character."""
     quotes: Choice[Literal["doubled", "backslash", "none"]] = "doubled"
     """How a quotation mark is written inside a quoted value. With `none`, it is a character like any other."""
-    header: int | None = Field(None, ge=0, le=1000)
+    header: int | None = Field(default=None, ge=0, le=1000)
     """The line that names the columns, counting from 1, or 0 if there is none. By default titles are skipped."""
-    footer: int | None = Field(None, ge=0, le=1000)
+    footer: int | None = Field(default=None, ge=0, le=1000)
     """How many closing rows to leave out. By default a total row and notes under the table; 0 keeps them."""
     decimal: Choice[Literal["point", "comma"]] | None = None
     """The decimal mark, for numbers such as 1.234 that can be read either way."""
@@ -64,7 +64,7 @@ class Source(Section):
     """What comes first, for dates such as 01/02/2024 that can be read either way."""
     match_case: bool = False
     """Keep labels apart that differ only in letter case."""
-    sample: int | None = Field(None, ge=1)
+    sample: int | None = Field(default=None, ge=1)
     """Study this many rows, drawn at random with the study's seed. The rest are never held in memory."""
 
     @model_validator(mode="before")
@@ -115,6 +115,14 @@ class Source(Section):
     @classmethod
     def _mark_by_name(cls, mark: Any) -> Any:
         return {".": "point", "dot": "point", ",": "comma"}.get(str(mark), mark)
+
+    @classmethod
+    def of(cls, given: "Source | str | Path") -> "Source":
+        """A source from what a caller passed, refused in a plain message."""
+        try:
+            return given if isinstance(given, Source) else cls.model_validate(given)
+        except ValidationError as error:
+            raise InputError(f"data: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
 
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
         yield from self.redacted().model_dump(exclude_defaults=True).items()

@@ -1,9 +1,19 @@
 """Read a table as people save it, and give each column one kind."""
 
 from stagebook.table.kinds import kinds_of
-from stagebook.table.new_rows import conform, read_new_rows
+from stagebook.table.new_rows import conform, read_new_rows, stream_new_rows
 from stagebook.table.read import read_table, source_digest
 from stagebook.table.reading import Reading
 from stagebook.table.result import Change, Table
 
-__all__ = ["Change", "Reading", "Table", "conform", "kinds_of", "read_new_rows", "read_table", "source_digest"]
+__all__ = [
+    "Change",
+    "Reading",
+    "Table",
+    "conform",
+    "kinds_of",
+    "read_new_rows",
+    "read_table",
+    "source_digest",
+    "stream_new_rows",
+]

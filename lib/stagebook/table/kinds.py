@@ -19,8 +19,8 @@ ID_NAME = re.compile(
 )
 PERSONAL_NAME = re.compile(
     r"(^| )((first|last|full|given|family|customer|client|patient|employee|student|user) ?name|surname"
-    r"|(tele)?phone( number| no)?|mobile (number|no)|ssn|passport( number| no)?|e ?mail( address)?)$"
-    r"|(姓名|手机号码?|电话(号码)?|身份证(号码?)?|邮箱|联系人)$"
+    r"|(tele)?phone( number| no)?|mobile (number|no)|ssn|passport( number| no)?|e ?mail|address)$"
+    r"|(姓名|手机号码?|电话(号码)?|身份证(号码?)?|邮箱|联系人|地址|住址)$"
 )
 CODE_NAME = re.compile(r"(^| )(zip|zip ?code|post(al)? ?code|plz)$|邮编|邮政编码")
 
@@ -42,12 +42,13 @@ def _held_kind(name: str, column: pd.Series) -> Kind:
     if held in ("datetime64", "datetime", "date"):
         return "date"
     present = column.dropna()
-    if held == "integer" and not are_codes(name, present.to_numpy(float)):
-        return "number"
-    values = present.astype(str).unique()
-    return (
-        "id" if held == "integer" and is_row_number(present.to_numpy(float)) else label_kind(name, values, len(present))
-    )
+    if held == "integer":
+        whole = present.to_numpy(float)
+        if len(whole) == len(column) and is_row_number(whole):
+            return "id"
+        if not are_codes(name, whole):
+            return "number"
+    return label_kind(name, present.astype(str).unique().tolist(), len(present))
 
 
 def name_words(name: str) -> str:
@@ -63,17 +64,15 @@ def is_row_number(whole: np.ndarray) -> bool:
 
 
 def are_codes(name: str, whole: np.ndarray) -> bool:
-    """Whether whole numbers name things rather than measure them."""
+    """Whether the column's name says that its whole numbers name things rather than measure them."""
     if not len(whole) or whole.min() < 0:
         return False
     words = name_words(name)
-    if words in ("index", "no", "obs", "row", "nr", "#"):  # these also name measurements, which repeat
-        return len(pd.unique(whole)) == len(whole)
+    if words in ("index", "no", "obs", "row", "nr", "#"):  # these also name measurements, which do not only rise
+        return bool((np.diff(whole) > 0).all())
     if ID_NAME.search(words) or CODE_NAME.search(words):
         return True
-    if PERSONAL_NAME.search(words) and whole.min() >= 1e5:
-        return True
-    return is_row_number(whole)
+    return bool(PERSONAL_NAME.search(words) and whole.min() >= 1e5)
 
 
 def label_kind(name: str, values: Sequence[str], rows: int) -> Kind:

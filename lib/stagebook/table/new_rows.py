@@ -1,29 +1,149 @@
-"""Read new rows from a plain CSV file."""
+"""Read new rows for a model, in the kinds and labels that it was trained on."""
 
-from collections.abc import Collection
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import IO
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from stagebook.errors import InputError
+from stagebook.display.words import listing
+from stagebook.errors import InputError, suggest
+from stagebook.params.section import Kind
 from stagebook.params.source import Source
-from stagebook.table.names import match_names
+from stagebook.table.cells import TEXT, Distinct, as_cells, spell_all
+from stagebook.table.intake import Intake
+from stagebook.table.names import match_names, unique_names
 from stagebook.table.reading import Reading
 from stagebook.table.result import Table
+from stagebook.table.settle import Evidence, settle
+from stagebook.table.sources import read_batches
+from stagebook.table.values import assemble, convert, is_ready, parse_as
+
+FEW_VALUES = 20
+"""With fewer values than this, a column that cannot be read is gaps, as the same values would be in a larger batch."""
 
 
 def read_new_rows(
     source: Source | str | Path, reading: Reading, *, root: Path = Path(), optional: Collection[str] = ()
 ) -> Table:
-    return conform(pd.read_csv(Source.model_validate(source).file(root), dtype=str), reading, optional=optional)
+    """One row for each of the source's, with the columns of `reading`, less any `optional` ones that it lacks."""
+    (table,) = _stream(Intake(Source.of(source), root, new_rows=True), reading, optional, None)
+    return table
+
+
+def stream_new_rows(
+    source: Source | str | Path,
+    reading: Reading,
+    *,
+    root: Path = Path(),
+    optional: Collection[str] = (),
+    chunk_rows: int = 100_000,
+) -> Iterator[Table]:
+    """`read_new_rows` in tables of `chunk_rows` rows, whose changes add up. Any refusal comes before the first."""
+    if chunk_rows < 1:
+        raise ValueError(f"chunk_rows is {chunk_rows}, but must be 1 or more.")
+    return _stream(Intake(Source.of(source), root, new_rows=True, streamed=True), reading, optional, chunk_rows)
 
 
 def conform(frame: pd.DataFrame, reading: Reading, *, optional: Collection[str] = ()) -> Table:
-    found = match_names(reading.columns, frame.columns)
+    """`read_new_rows` for a DataFrame with any dtypes. Its index is replaced by the rows' positions."""
+    intake = Intake(Source(path="the table"))
+    present = unique_names([str(name) for name in frame.columns])
+    found, by_name = match_names(reading.columns, present), dict(zip(present, frame.items(), strict=True))
+    _check_columns(reading, found, present, optional, intake)
+    columns = {name: _series_cells(by_name[there][1], reading.kinds[name]) for name, there in found.items()}
+    evidence: dict[str, Evidence] = {}
+    _weigh(columns, reading, evidence)
+    settled = _settled(reading.only(found), evidence, intake)
+    converted = {name: convert(cells, settled.columns[name]) for name, cells in columns.items()}
+    read, changes = assemble(converted, pd.RangeIndex(1, len(frame) + 1))
+    return Table(read, settled, changes=tuple(changes))
+
+
+def _series_cells(column: pd.Series, kind: Kind) -> pa.Array:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub" and kind == "number":
+        return pa.array(column.to_numpy(float))
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time if kind == "date" else column.astype(object)
+    if column.dtype == object or isinstance(column.dtype, pd.SparseDtype | pd.IntervalDtype | pd.CategoricalDtype):
+        values = column.to_numpy(object)
+        return spell_all(np.where(pd.isna(values), np.array(None), values).tolist())
+    return as_cells(pa.array(column, from_pandas=True))
+
+
+def _stream(intake: Intake, reading: Reading, optional: Collection[str], chunk_rows: int | None) -> Iterator[Table]:
+    """The source is read once, into a private file, so that its spelling is settled before any row is converted."""
+    with tempfile.TemporaryFile() as spool:
+        evidence: dict[str, Evidence] = {}
+        found, present = _spool(intake, reading, evidence, spool)
+        _check_columns(reading, found, present, optional, intake)
+        settled = _settled(reading.only(name for name in reading.columns if name in found), evidence, intake)
+        spool.seek(0)
+        done, whole_rows = 0, intake.changes()
+        for chunk in _chunks(pa.ipc.open_stream(spool), chunk_rows):
+            cells = dict(zip(reading.columns, chunk.columns, strict=False))
+            converted = {name: convert(cells[name], spelling) for name, spelling in settled.columns.items()}
+            frame, changes = assemble(converted, pd.RangeIndex(done + 1, done + len(chunk) + 1))
+            yield Table(frame, settled, intake.content.hexdigest(), (*whole_rows, *changes), intake.label, intake.form)
+            done, whole_rows = done + len(chunk), []
+
+
+def _spool(
+    intake: Intake, reading: Reading, evidence: dict[str, Evidence], spool: IO[bytes]
+) -> tuple[set[str], list[str]]:
+    """Copy the model's columns to `spool` and weigh them. Gives those that were found, and all of the source's."""
+    found, present, writer = set[str](), dict[str, None](), None
+    for batch in read_batches(intake):
+        matches = match_names(reading.columns, batch.column_names)
+        found, present = found | set(matches), present | dict.fromkeys(batch.column_names)
+        columns = {name: batch[there] for name, there in matches.items()}
+        _weigh(columns, reading, evidence)
+        gaps = pa.nulls(len(batch), TEXT)  # a last column of these keeps the count of rows
+        arrays = [*(columns.get(name, gaps) for name in reading.columns), gaps]
+        cells = pa.table(arrays, names=[str(position) for position in range(len(arrays))])
+        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+        writer = writer or pa.ipc.new_stream(spool, cells.schema, options=options)
+        writer.write_table(cells)
+    if writer is None:
+        raise intake.refuse("is empty.")
+    writer.close()
+    return found, list(present)
+
+
+def _chunks(batches: pa.RecordBatchReader, size: int | None) -> Iterator[pa.Table]:
+    """Tables of `size` rows and then the rest. With no rows at all, one empty table."""
+    held, is_first = batches.schema.empty_table(), True
+    for batch in batches:
+        held = pa.concat_tables([held, pa.table(batch)])
+        while size and len(held) >= size:
+            yield held.slice(0, size)
+            held, is_first = held.slice(size), False
+    if len(held) or is_first:
+        yield held
+
+
+def _weigh(columns: Mapping[str, pa.Array], reading: Reading, evidence: dict[str, Evidence]) -> None:
+    for name, cells in columns.items():
+        kind = reading.kinds[name]
+        if kind in ("number", "date") and not is_ready(cells, kind):
+            evidence.setdefault(name, Evidence(kind)).add(parse_as(kind, Distinct.of(cells)))
+
+
+def _settled(reading: Reading, evidence: Mapping[str, Evidence], intake: Intake) -> Reading:
+    for name, own in evidence.items():
+        if own.stray_rows >= FEW_VALUES:
+            own.check_readable(name, intake, "Check that it is the right column.")
+    return Reading({**reading.columns, **settle(evidence, intake, reading)}, intake.form.get("separator"))
+
+
+def _check_columns(
+    reading: Reading, found: Collection[str], present: Iterable[str], optional: Collection[str], intake: Intake
+) -> None:
     if missing := [name for name in reading.columns if name not in found and name not in optional]:
-        raise InputError(f"The new rows lack {missing}.")
-    types = {"number": "float64", "date": "datetime64[us]"}
-    read = pd.DataFrame(
-        {name: frame[there].astype(types.get(reading.kinds[name], "str")) for name, there in found.items()}
-    )
-    return Table(read.set_axis(pd.RangeIndex(1, len(read) + 1, name="row")), reading.only(found))
+        taken = set(match_names(found, present := list(present)).values())
+        near = suggest(missing[0], [name for name in present if name not in taken])
+        named = listing((f'"{name}"' for name in missing), most=20)
+        raise InputError(f"{intake.label} lacks {named}, which the model needs.{near}")

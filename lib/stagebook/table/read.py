@@ -1,30 +1,137 @@
-"""Read a plain CSV file."""
+"""Read the table that a study starts from."""
 
-import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
-from stagebook.table.kinds import kinds_of
-from stagebook.table.names import find_column
-from stagebook.table.new_rows import read_new_rows
+from stagebook.table.cells import Distinct
+from stagebook.table.fetch import open_bytes
+from stagebook.table.infer import infer_kind
+from stagebook.table.intake import Intake
+from stagebook.table.labels import learn_labels, read_labels
+from stagebook.table.names import find_column, unnamed
 from stagebook.table.reading import Reading, Spelling
 from stagebook.table.result import Table
+from stagebook.table.settle import Evidence, settle
+from stagebook.table.sources import read_batches
+from stagebook.table.values import Converted, Parsed, assemble, convert, is_ready, parse_as
+
+MEMORY_PER_CELL_BYTE = 2.5
 
 
 def read_table(
     source: Source | str | Path, *, root: Path = Path(), kinds: Mapping[str, Kind] | None = None, seed: int = 0
 ) -> Table:
-    source = Source.model_validate(source)
-    raw = pd.read_csv(source.file(root))
-    known = {find_column(name, raw, "columns.kinds", source.label()): kind for name, kind in (kinds or {}).items()}
-    reading = Reading({name: Spelling(kind) for name, kind in kinds_of(raw, known).items()})
-    frame = read_new_rows(source, reading, root=root).frame
-    return Table(frame, reading, source_digest(source, root), label=source.label())
+    """Read every row, or `source.sample` rows drawn with `seed`. `kinds` overrides the kinds that would be inferred."""
+    source = Source.of(source)
+    intake = Intake(source, root, streamed=source.sample is not None)
+    batches = read_batches(intake)
+    cells, rows = _sample(batches, source.sample, seed, intake) if source.sample else _gather(batches, intake)
+    columns = _named_or_filled(cells, intake)
+    wanted = {find_column(name, columns, "columns.kinds", intake.label): kind for name, kind in (kinds or {}).items()}
+    del cells
+    spellings, converted = _read_columns(columns, wanted, intake)
+    frame, changes = assemble(converted, rows)
+    reading = Reading(spellings, intake.form.get("separator"))
+    return Table(frame, reading, intake.content.hexdigest(), (*intake.changes(), *changes), intake.label, intake.form)
 
 
-def source_digest(source: Source, root: Path) -> str:
-    return hashlib.sha256(Path(str(source.file(root))).read_bytes()).hexdigest()
+def source_digest(source: Source | str | Path, root: Path = Path()) -> str:
+    """What `Table.digest` would be now. A query is run again, and an address fetched again."""
+    intake = Intake(Source.of(source), root, streamed=True)
+    if intake.source.sql:
+        for _ in read_batches(intake):
+            pass
+        return intake.content.hexdigest()
+    with open_bytes(intake):
+        return intake.content.hexdigest()
+
+
+def _gather(batches: Iterable[pa.Table], intake: Intake) -> tuple[pa.Table, pd.Index]:
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.get_total_buffer_size()
+        intake.check_memory(MEMORY_PER_CELL_BYTE * size)  # a query's size is not known in advance
+    cells = _stack(held, intake)
+    return cells, pd.RangeIndex(1, len(cells) + 1)
+
+
+def _sample(batches: Iterable[pa.Table], size: int, seed: int, intake: Intake) -> tuple[pa.Table, pd.Index]:
+    """Each row draws a lot, and the lowest lots stay. At most twice the sample is held."""
+    random, total, bar = np.random.default_rng(seed), 0, 1.0
+    held, lots, rows = list[pa.Table](), np.empty(0), np.empty(0, int)
+
+    def trim() -> None:
+        nonlocal held, lots, rows, bar
+        kept = np.sort(np.argsort(lots, kind="stable")[:size])
+        held, lots, rows = [_stack(held, intake).take(kept)], lots[kept], rows[kept]
+        bar = lots.max()
+
+    for batch in batches:
+        drawn = random.random(len(batch))
+        chosen = np.flatnonzero(drawn < bar)
+        held.append(batch.take(chosen))
+        lots, rows = np.append(lots, drawn[chosen]), np.append(rows, total + 1 + chosen)
+        total += len(batch)
+        if len(lots) > 2 * size:
+            trim()
+    trim()
+    if total > size:
+        intake.form["sampled_from"] = total
+        intake.note("not drawn for the random sample that data.sample asks for", total - size)
+    return held[0], pd.Index(rows)
+
+
+def _stack(batches: list[pa.Table], intake: Intake) -> pa.Table:
+    if not any(len(batch) for batch in batches):
+        raise intake.refuse("gave no rows for data.query." if intake.source.sql else "has no rows of data.")
+    cells = pa.concat_tables(batches, promote_options="default")
+    intake.check_width(cells.num_columns)
+    return cells
+
+
+def _named_or_filled(cells: pa.Table, intake: Intake) -> dict[str, pa.ChunkedArray]:
+    columns = {}
+    for position, (name, column) in enumerate(zip(cells.column_names, cells.columns, strict=True)):
+        if name == unnamed(position) and Distinct.of(column).blank.all():
+            intake.note("empty and without a name, left out", 1, "column")
+        else:
+            columns[name] = column
+    return columns
+
+
+def _read_columns(
+    columns: dict[str, pa.ChunkedArray], wanted: Mapping[str, Kind], intake: Intake
+) -> tuple[dict[str, Spelling], dict[str, Converted]]:
+    """Labels are read at once. Numbers and dates wait until every column has given its evidence. Empties `columns`."""
+    names = list(columns)
+    spellings, converted, waiting, evidence = {}, {}, dict[str, Parsed](), dict[str, Evidence]()
+    for name in names:
+        cells, kind = columns.pop(name), wanted.get(name)
+        if is_ready(cells, kind):
+            spellings[name] = Spelling("number")
+            converted[name] = convert(cells, spellings[name])
+            continue
+        column = Distinct.of(cells)
+        if kind is None:
+            kind, parsed = infer_kind(name, column)
+        else:
+            parsed = parse_as(kind, column) if kind in ("number", "date") else None
+        if parsed is None:
+            labels = learn_labels(column, match_case=intake.source.match_case) if kind == "category" else ()
+            spellings[name] = Spelling(kind, labels=labels)
+            converted[name] = read_labels(column, spellings[name])
+            continue
+        waiting[name], evidence[name] = parsed, Evidence(kind)
+        evidence[name].add(parsed)
+        if name in wanted:
+            evidence[name].check_readable(name, intake, "Change its kind under columns.kinds.")
+    spellings |= settle(evidence, intake)
+    converted |= {name: waiting.pop(name).convert(spellings[name]) for name in evidence}
+    return {name: spellings[name] for name in names}, {name: converted[name] for name in names}

@@ -14,7 +14,7 @@ from stagebook.params.source import SEPARATORS
 from stagebook.table.names import find_column
 from stagebook.table.reading import Reading, Spelling
 
-KIND_NOUNS = {
+KIND_NOUNS: dict[Kind, tuple[str, str]] = {
     "number": ("number", "numbers"),
     "category": ("category", "categories"),
     "date": ("date", "dates"),

@@ -1,0 +1,90 @@
+"""Batches from a query. The database is never changed, and its address never reaches a message."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sql
+
+from stagebook.errors import InputError
+from stagebook.table.cells import batch_rows, rows_to_batch, spell
+from stagebook.table.intake import Intake
+from stagebook.table.names import unique_names
+
+CONNECT_SECONDS = 20
+INERT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/|\$(\w*)\$.*?\$\1\$""", re.DOTALL)
+READS = re.compile(r"[\s(]*(select|with|values|table)\b[^;]*[;\s]*", re.IGNORECASE)
+READ_ONLY = {
+    "sqlite": "PRAGMA query_only = ON",
+    "postgresql": "SET TRANSACTION READ ONLY",
+    "oracle": "SET TRANSACTION READ ONLY",
+    "mysql": "SET SESSION TRANSACTION READ ONLY",
+    "mariadb": "SET SESSION TRANSACTION READ ONLY",
+}
+REFUSALS = {
+    r"password|authenticat|access denied|login|role .* does not exist": "it refused the user or the password",
+    r"does not exist|unknown database": "the server has no database of that name",
+}
+
+
+def query_batches(intake: Intake) -> Iterator[pa.Table]:
+    source = intake.source
+    query = source.expand(source.query or "")
+    if not READS.fullmatch(INERT.sub(" ", query)):
+        raise InputError("data.query must be one SELECT statement: Stagebook only reads from a database.")
+    intake.form["format"] = "sql"
+    connection = _connect(intake)
+    try:
+        if statement := READ_ONLY.get(connection.dialect.name):
+            connection.exec_driver_sql(statement)
+        result = connection.execution_options(stream_results=True, no_parameters=True).exec_driver_sql(query)
+        with result:
+            yield from _batches(result, intake)
+    except (sql.exc.SQLAlchemyError, sqlite3.Error) as error:
+        reason = source.scrub(str(getattr(error, "orig", None) or error)).strip().partition("\n")[0]
+        if connection.invalidated:
+            reason = "the connection was lost"
+        raise intake.refuse(f"could not run data.query: {reason}") from None
+    finally:
+        connection.close()  # which rolls back
+
+
+def _batches(result: Any, intake: Intake) -> Iterator[pa.Table]:
+    names = unique_names(list(result.keys()))
+    intake.content.update(repr(names).encode())
+    yield rows_to_batch(names, [])
+    for fetched in result.partitions(batch_rows(len(names))):
+        rows = [[spell(value) for value in row] for row in fetched]
+        intake.content.update("".join(map(repr, rows)).encode())
+        yield rows_to_batch(names, rows)
+
+
+def _connect(intake: Intake) -> sql.Connection:
+    address = intake.source.expand(intake.source.sql or "")
+    try:
+        url = sql.make_url(re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", address))
+        return sql.create_engine(url, poolclass=sql.NullPool, **_options(url, intake)).connect()
+    except ImportError as error:
+        package = "stagebook[postgres]" if address.startswith(("postgres:", "postgresql:")) else error.name
+        raise intake.refuse(f"needs a driver that is not installed. Install {package or 'it'} with pip.") from None
+    except (sql.exc.ArgumentError, ValueError, TypeError):
+        raise InputError(
+            "data.sql is not the URL of a known database. It looks like postgresql://user:${PASSWORD}@host/name"
+            " or sqlite:///data/shop.db."
+        ) from None
+    except sql.exc.SQLAlchemyError as error:
+        reasons = (reason for sign, reason in REFUSALS.items() if re.search(sign, str(error), re.IGNORECASE))
+        raise intake.refuse(f"could not be opened: {next(reasons, 'it did not answer')}. Check data.sql.") from None
+
+
+def _options(url: sql.URL, intake: Intake) -> dict[str, Any]:
+    if url.get_backend_name() == "sqlite":
+        path = intake.root / (url.database or "").removeprefix("file:")
+        if not path.is_file():
+            raise intake.refuse("names an SQLite file that does not exist. A relative path starts at the project.")
+        return {"creator": lambda: sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)}
+    if url.get_driver_name().startswith(("psycopg", "pymysql")) and "connect_timeout" not in url.query:
+        return {"connect_args": {"connect_timeout": CONNECT_SECONDS}}
+    return {}

@@ -1,0 +1,97 @@
+"""Rows of delimited text: CSV, TSV and their kin."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from stagebook.table.header import Row, is_value
+from stagebook.table.intake import Intake
+
+SEPARATORS = "\t;|,，"
+"""Of those that fit equally well the first wins, because a comma is the likeliest to be part of a value."""
+NO_SEPARATOR = "\x1f"
+MAX_CELL = 10_000_000
+HEAD_LINES = 100
+QUOTING: dict[str, dict[str, Any]] = {
+    "doubled": {},
+    "backslash": {"escapechar": "\\"},
+    "none": {"quoting": csv.QUOTE_NONE},
+}
+
+
+def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
+    source = intake.source
+    head = list(islice(text, HEAD_LINES + (source.header or 0)))
+    declared = re.fullmatch(r'"?sep=(.)"?[,;\r\n]*', head[0], re.IGNORECASE) if head else None
+    if declared:
+        head[0] = "\n"
+    lines = [line for line in head[max(0, (source.header or 0) - 1) :] if line.strip()]
+    separator = source.separator or (declared[1] if declared else _find_separator(lines))
+    intake.form["separator"] = separator
+    is_spaced = separator == " " or _has_space_after(separator, lines)
+    stream: Iterable[str] = chain(head, text)
+    if separator == " ":
+        stream = (line.strip(" \r\n") + "\n" for line in stream)
+    dialect = {"delimiter": separator or NO_SEPARATOR, "skipinitialspace": is_spaced, **QUOTING[source.quotes]}
+    reader, line = csv.reader(stream, strict=True, **dialect), 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise intake.refuse(
+            f"has a quotation mark that is not closed where its value ends, in the row that starts on line {line}."
+            ' Write a quotation mark inside a value twice (""), or set data.quotes to backslash or none.'
+        ) from error
+
+
+def _find_separator(lines: list[str]) -> str | None:
+    """The one that cuts most lines into the same number of values, or None for a single column."""
+    if not lines or (not re.search(f"[{SEPARATORS}]", lines[0]) and _is_one_number_a_line(lines[1:])):
+        return " " if _is_spaced(lines) else None
+    fits = {separator: _fit(lines, separator) for separator in SEPARATORS}
+    best = max(fits, key=lambda separator: fits[separator])
+    if fits[best][0] > (0 if best in lines[0] else 0.5):
+        return best
+    return " " if _is_spaced(lines) else None
+
+
+def _fit(lines: list[str], separator: str) -> tuple[float, int]:
+    """The share of lines that have the usual number of values, and how few quotation marks are left astray."""
+    rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths:
+        return 0, 0
+    usual = widths.most_common(1)[0][0]
+    first = next(cells for cells in rows if len(cells) == usual)
+    is_headless = len(rows[0]) == 1 and not any(mark in rows[0][0] for mark in "#:") and is_value(first[-1])
+    if separator == "，" and (len(widths) > 1 or len(rows[0]) != usual):
+        return 0, 0  # it is far more often a comma in a sentence
+    share = (widths[usual] + widths.total()) / 2 / len(rows)
+    return share / (2 if is_headless else 1), -sum('"' in cell for cells in rows for cell in cells)
+
+
+def _is_one_number_a_line(lines: list[str]) -> bool:
+    return all(re.fullmatch(r"[-+$]?[\d.]+(,\d+)?\s*", line) for line in lines)
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Names and then numbers, set apart by spaces alone."""
+    rows = list(csv.reader((line.strip() for line in lines), delimiter=" ", skipinitialspace=True))
+    widths = {len(cells) for cells in rows[1:]}
+    if len(widths) != 1 or len(rows[0]) < 2 or min(widths) - len(rows[0]) not in (0, 1):
+        return False
+    return any(all(map(is_value, column)) for column in list(zip(*rows[1:], strict=True))[1:])
+
+
+def _has_space_after(separator: str | None, lines: list[str]) -> bool:
+    """Whether a space after the separator is this file's habit, and so no part of the values."""
+    if separator is None:
+        return False
+    bare = re.sub(r'"[^"]*"', '"', "".join(lines))
+    followed = len(re.findall(rf"{re.escape(separator)}(?![\r\n])", bare))
+    return f'{separator} "' in bare or bare.count(f"{separator} ") > 0.8 * followed

@@ -1,0 +1,71 @@
+"""One pass over a source: what is wanted of it, and what has been noticed on the way."""
+
+import hashlib
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+
+from stagebook.errors import InputError
+from stagebook.params.source import Source
+from stagebook.table.result import Change
+
+MAX_COLUMNS = 20_000
+
+
+@dataclass
+class Intake:
+    source: Source
+    root: Path = Path()
+    new_rows: bool = False
+    """New rows keep their places even when they are empty."""
+    streamed: bool = False
+    """Whether only a batch at a time is held."""
+    form: dict[str, Any] = field(default_factory=dict)
+    content: Any = field(default_factory=hashlib.sha256)
+    tally: Counter[tuple[str, Literal["row", "column", "value"]]] = field(default_factory=Counter)
+
+    @cached_property
+    def label(self) -> str:
+        return self.source.label()
+
+    def note(self, what: str, count: int = 1, unit: Literal["row", "column", "value"] = "row") -> None:
+        self.tally[what, unit] += count
+
+    def changes(self) -> list[Change]:
+        return [Change(what, count, unit) for (what, unit), count in self.tally.items() if count]
+
+    def refuse(self, problem: str) -> InputError:
+        """An error that starts with the source's name."""
+        return InputError(f"{self.label} {problem}")
+
+    def check_width(self, columns: int) -> None:
+        if columns > MAX_COLUMNS:
+            raise self.refuse(f"has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep the ones that matter.")
+
+    def check_memory(self, needed: float, *, streams: bool = True) -> None:
+        """Refuse a table that cannot fit. A format that `streams` needs the memory only if the table is held whole."""
+        if (streams and self.streamed) or needed <= self._memory:
+            return
+        advice = "Set data.sample to a number of rows, such as 1000000, to study a random sample."
+        raise self.refuse(
+            f"needs about {needed / 1e9:,.1f} GB of memory to read, and {self._memory / 1e9:,.1f} GB are free. "
+            + ("" if streams else "Save it as CSV or Parquet. ")
+            + advice
+        )
+
+    @cached_property
+    def _memory(self) -> int:
+        return free_memory()
+
+
+def free_memory() -> int:
+    """In bytes, within a container's limit."""
+    free = int(psutil.virtual_memory().available)
+    with suppress(OSError, ValueError):
+        return min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return free

@@ -1,0 +1,103 @@
+"""Labels: one spelling for each, whatever stray spaces and letter case they were typed with."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stagebook.table.cells import LABEL_GAPS, TEXT, THREE_DECIMALS, Distinct, flags
+from stagebook.table.names import fold, tidy
+from stagebook.table.reading import Spelling
+
+GAP_WORDS = "a word or sign for a missing value, read as a gap"
+RESPELLED = "stray spaces, letter case or spelling of a label evened out"
+STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
+REGIONS = re.compile(r"[A-Z]{2}|APAC|EMEA|LATAM")
+TRUTH = {"true": "1", "false": "0"}
+_LABEL_GAPS = pa.array(sorted(LABEL_GAPS), TEXT)
+
+
+def label_gaps(column: Distinct) -> np.ndarray:
+    return flags(pc.is_in(pc.ascii_lower(column.text), _LABEL_GAPS))
+
+
+def as_typed(column: Distinct) -> pa.Array:
+    """The values, without the exponent that `spell` gave to a typed number."""
+    if not pc.any(pc.ends_with(column.values, "e0")).as_py():
+        return column.values
+    return pc.replace_substring_regex(column.values, f"^({THREE_DECIMALS})e0$", r"\1")
+
+
+def learn_labels(column: Distinct, *, match_case: bool) -> tuple[str, ...]:
+    """Each label in its most frequent spelling."""
+    typed: Counter[str] = Counter()
+    for value, rows in zip(as_typed(column).to_pylist(), column.counts.tolist(), strict=True):
+        typed[tidy(value)] += rows
+    labels = [label for label in typed if fold(label) not in LABEL_GAPS]
+    labels += [label for label in typed if label in ("NA", "Na") and _is_code(label, labels)]
+    if match_case or (len(labels) > 2 and len({fold(label) for label in labels}) == 1 and len(labels[0]) == 2):
+        return tuple(sorted(labels))  # genotypes such as AA, Aa and aa differ in nothing else
+    ranked = sorted(labels, key=lambda label: (-typed[label], len(label), label.isupper(), label))
+    return tuple(sorted({_key(label): label for label in reversed(ranked)}.values()))
+
+
+def _is_code(word: str, others: list[str]) -> bool:
+    """NA is North America or Namibia among other such codes, and Na is sodium among other elements."""
+    if word == "Na":
+        return any(re.fullmatch("[A-Z][a-z]", label) and label != "No" for label in others)
+    codes = {label.upper() for label in others}
+    is_coded = all(re.fullmatch("[A-Z]{2,5}", code) for code in codes) and not codes & {"YES", "TRUE", "FALSE"}
+    return is_coded and any(map(REGIONS.fullmatch, others))
+
+
+def read_labels(column: Distinct, spelling: Spelling) -> tuple[pd.api.extensions.ExtensionArray, Counter[str]]:
+    """The rows of a category, text or id column, and how many were changed."""
+    values, changes = as_typed(column), Counter[str]()
+    gap = column.blank if spelling.kind == "id" else label_gaps(column)
+    if spelling.kind == "category":
+        typed, known = values.to_pylist(), _spellings(spelling.labels)
+        kept = [_match(value, known, is_gap) for value, is_gap in zip(typed, gap, strict=True)]
+        gap = np.array([not label for label in kept], bool)
+        changes[RESPELLED] = column.rows(np.array([a != b for a, b in zip(typed, kept, strict=True)], bool) & ~gap)
+        values = pa.array(kept, TEXT)
+    changes[GAP_WORDS] = column.rows(gap & ~column.blank)
+    return STRINGS.__from_arrow__(values.take(pa.array(column.codes, mask=gap[column.codes]))), changes
+
+
+def _match(value: str, known: dict[str, str], is_gap: bool) -> str:
+    """The known label that `value` spells, else the value itself, or nothing for a gap."""
+    label = tidy(value)
+    found = known.get(label) or known.get(_key(label))
+    if not found and not is_gap:
+        found = known.get(_number_key(label))
+    return found or ("" if is_gap else label)
+
+
+@lru_cache(maxsize=256)
+def _spellings(labels: tuple[str, ...]) -> dict[str, str]:
+    """Every way to find a label. The closer ways come later, and win."""
+    loose = Counter(map(_number_key, labels))
+    same_width = len({len(label) for label in labels if label.isdigit()}) <= 1
+    known = {_number_key(label): label for label in labels if loose[_number_key(label)] == 1}
+    if same_width:  # a spreadsheet drops the zeros from 007
+        known |= {label.lstrip("0") or "0": label for label in labels if label.isdigit()}
+    if {_key(label) for label in labels} == set(TRUTH):
+        known |= {TRUTH[_key(label)]: label for label in labels}
+    return known | {_key(label): label for label in labels} | {label: label for label in labels}
+
+
+def _key(label: str) -> str:
+    """Equal for two spellings of one label, such as `Red` and `red`, or `1` and `1.0`."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", fold(label))
+
+
+def _number_key(label: str) -> str:
+    """Also equal for `1.5`, `1.50` and `1,5`, or `True` and `1`."""
+    key = _key(label)
+    if re.fullmatch(r"-?\d+(\.\d+|,\d\d?)", key):
+        return key.replace(",", ".").rstrip("0").removesuffix(".")
+    return TRUTH.get(key, key)

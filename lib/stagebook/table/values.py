@@ -1,0 +1,108 @@
+"""A column of numbers or dates: every way to read it, then its values once a spelling has been settled."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stagebook.params.section import Kind
+from stagebook.table.cells import Distinct, flags
+from stagebook.table.dates import Dates, parse_dates
+from stagebook.table.labels import GAP_WORDS, read_labels
+from stagebook.table.numbers import Numbers, parse_numbers
+from stagebook.table.reading import Spelling
+from stagebook.table.result import UNREADABLE, Change
+
+INFINITE = "infinite, read as a gap"
+SCALED = "a percentage or a multiple such as 万, read as the plain number (12% is 0.12)"
+UNDRESSED = "read as a number without its currency, unit, thousands marks or decimal comma"
+SHIFTED = "a time with another UTC offset, put on the column's one clock"
+COUNTED = "a count of days or seconds, read as a date"
+
+Converted = tuple[np.ndarray | pd.api.extensions.ExtensionArray, Counter[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    """A column's distinct values, and what each may mean."""
+
+    column: Distinct
+    meanings: Numbers | Dates
+
+    @cached_property
+    def readable(self) -> np.ndarray:
+        return np.any([~np.isnan(reading) for reading in self.meanings.readings.values()], axis=0)
+
+    @cached_property
+    def unreadable(self) -> np.ndarray:
+        return ~self.readable & ~self.column.gap
+
+    def convert(self, spelling: Spelling) -> Converted:
+        column, meanings = self.column, self.meanings
+        if isinstance(meanings, Numbers):
+            values, changed = _numbers(meanings, spelling)
+        else:
+            values, changed = _dates(meanings, spelling)
+        read = ~np.isnan(values)
+        changed = {what: where & read for what, where in changed.items()}
+        changed |= {GAP_WORDS: column.gap & ~column.blank, UNREADABLE: ~read & ~column.gap}
+        if isinstance(meanings, Numbers):
+            changed[INFINITE] = np.isinf(values)
+            values[changed[INFINITE]] = np.nan
+        return values[column.codes], Counter({what: column.rows(where) for what, where in changed.items()})
+
+
+def parse_as(kind: Kind, column: Distinct) -> Parsed:
+    """Parse a column that is known to hold numbers or dates, which allows for more spellings."""
+    if kind == "date":
+        return Parsed(column, parse_dates(column, bare=True))
+    numbers, lower = parse_numbers(column), pc.ascii_lower(column.text)
+    for word, value in (("true", 1), ("false", 0)):
+        for reading in numbers.readings.values():
+            reading[flags(pc.equal(lower, word))] = value
+    return Parsed(column, numbers)
+
+
+def convert(cells: pa.Array | pa.ChunkedArray, spelling: Spelling) -> Converted:
+    """The column's values in the given spelling, and how many were changed in which way."""
+    if spelling.kind not in ("number", "date"):
+        return read_labels(Distinct.of(cells), spelling)
+    if is_ready(cells, spelling.kind):
+        values = flags(cells)
+        return np.where(np.isinf(values), np.nan, values), Counter({INFINITE: int(np.isinf(values).sum())})
+    return parse_as(spelling.kind, Distinct.of(cells)).convert(spelling)
+
+
+def assemble(converted: Mapping[str, Converted], rows: pd.Index) -> tuple[pd.DataFrame, list[Change]]:
+    frame = pd.DataFrame({name: values for name, (values, _) in converted.items()}, index=rows.rename("row"))
+    tallies = ((name, +tally) for name, (_, tally) in converted.items())
+    return frame, [Change(what, count, column=name) for name, tally in tallies for what, count in tally.items()]
+
+
+def is_ready(cells: pa.Array | pa.ChunkedArray, kind: Kind | None) -> bool:
+    """Whether the cells are numbers already, and are wanted as such."""
+    return pa.types.is_floating(cells.type) and kind in ("number", None)
+
+
+def _numbers(numbers: Numbers, spelling: Spelling) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    point, comma = numbers.readings["point"], numbers.readings["comma"]
+    first, second = (comma, point) if spelling.decimal == "comma" else (point, comma)
+    values = np.where(np.isnan(first), second, first)
+    for unit, carried in numbers.units.items():
+        if spelling.unit not in (unit, None):
+            values[carried] = np.nan
+    return values, {SCALED: numbers.scaled, UNDRESSED: (numbers.dressed | (values != point)) & ~numbers.scaled}
+
+
+def _dates(dates: Dates, spelling: Spelling) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    values = dates.readings[spelling.date_order or "day_first"]
+    if spelling.date_order != "year_first":
+        for order in ("day_first", "month_first"):
+            values = np.where(np.isnat(values), dates.readings[order], values)
+    shift = np.nan_to_num((np.nan if spelling.offset is None else spelling.offset) - dates.offsets)
+    return values + shift.astype("timedelta64[m]"), {SHIFTED: shift != 0, COUNTED: dates.counted}
