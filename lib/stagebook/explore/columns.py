@@ -89,7 +89,8 @@ class Column:
         tied = after - before > len(ordered) / most / 2  # a value that fills half a band gets its own
         starts = [0]
         for start in np.union1d(before, after[tied]):
-            if min(start - starts[-1], len(ordered) - start) >= FEWEST_NAMED:
+            sliver = len(starts) > 1 and start - starts[-1] < len(ordered) / most / 4
+            if not sliver and min(start - starts[-1], len(ordered) - start) >= FEWEST_NAMED:
                 starts.append(start)
         values = np.where(self.missing, np.nan, np.searchsorted(ordered[starts[1:]], self.values, "right"))
         bands = [band for band in np.split(ordered, starts[1:]) if len(band)]
