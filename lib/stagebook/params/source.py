@@ -20,7 +20,11 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space":
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 WEB = re.compile(r"https?://", re.IGNORECASE)
 SCHEME = re.compile(r"[\w+]{2,}://")
-LOGIN = re.compile(r"(?<=://)(?:[^:/?]*:(?!\d+/[^@]*[/.])(?P<password>.*)|(?P<user>[^:/?]+))@", re.DOTALL)
+LOGIN = re.compile(
+    r"(?<=://)(?!(?:(?<=http://)|(?<=https://))[^/@]*:\d+/)"  # in host:8080/lib@1.0, the @ is part of the path
+    r"(?:[^:/?]*:(?P<password>.*)|(?P<user>[^:/?]+))@",
+    re.DOTALL | re.IGNORECASE,
+)
 OPTION = re.compile(r"(?:^|[?&;#\s])(?P<key>[^=?&;#\s/]+)=(?P<value>[^&;#]+)")
 SECRET_NAME = re.compile(r"pass|pwd?\b|secret|token|key|sig|auth|cred|session|jwt|connect\b|^code$", re.IGNORECASE)
 OPAQUE = re.compile(
@@ -135,6 +139,8 @@ class Source(Section):
     @property
     def stem(self) -> str:
         """A name for a study that was given none."""
+        if self.example:
+            return self.example
         if self.query:
             table = re.search(r"\bfrom\s+(?:[\w\"`\[\]]+\.)*[\"`\[]?(\w+)", self.query, re.IGNORECASE)
             return table[1] if table else "query"
@@ -168,7 +174,7 @@ class Source(Section):
         variables = self._variables()
         found = [value for name, value in variables.items() if SECRET_NAME.search(name) or SCHEME.match(value)]
         for address in (self.address, _substitute(self.address)):
-            if self.sql or SCHEME.match(address):
+            if self._may_hold_secrets or SCHEME.match(address):
                 found += [address[start:end] for start, end in _secret_spans(address)]
         spellings = {form for word in found for form in (word, unquote(word), quote(unquote(word), safe=""))}
         return sorted(spellings - {"", HIDDEN}, key=lambda word: (-len(word), word))

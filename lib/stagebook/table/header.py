@@ -38,7 +38,7 @@ def find_header(head: list[Row], intake: Intake) -> tuple[list[str], int]:
         raise intake.refuse(f"has nothing on line {setting} or below. Check data.header." if setting else "is empty.")
     if setting == 0:
         return [""] * max(map(len, rows)), 0
-    first = 0 if setting else _count_titles(rows, [head[at + 1 : at + 2] for at in positions])
+    first = 0 if setting else _count_titles(rows, [b - a > 1 for a, b in pairwise(positions)])
     header, body = rows[first], rows[first + 1 : first + 1 + BODY_ROWS]
     intake.form["header"] = line = head[positions[first]][0]
     intake.note(
@@ -57,29 +57,39 @@ def find_header(head: list[Row], intake: Intake) -> tuple[list[str], int]:
     return header, positions[first] + 1
 
 
-def _count_titles(rows: list[list[str]], following: list[list[Row]]) -> int:
-    """How many of these filled rows stand above the header."""
+def _count_titles(rows: list[list[str]], before_gap: list[bool]) -> int:
+    """How many of these filled rows stand above the header. `before_gap` says which have an empty row under them."""
     places = [filled(cells) for cells in rows]
     uses = Counter(position for row in places for position in row)
-    width = sum(times > 1 for times in uses.values()) or len(uses)
+    used = sorted(position for position, times in uses.items() if times > 1) or sorted(uses)
     widest = max(map(len, places))
+    width = min(len(used), widest)
     for at, cells in enumerate(rows[:-1]):
-        size, below = len(places[at]), rows[at + 1]
-        if cells[0].startswith("# ") and (len(cells) != len(rows[-1]) or below[0].startswith("# ")):
+        size = len(places[at])
+        if cells[0].startswith("# ") and (len(cells) != len(rows[-1]) or rows[at + 1][0].startswith("# ")):
             continue
-        if size >= min(width, widest) and (size > 1 or widest == 1 or cells[0].strip() == ""):
+        if size >= max(width, 2) or places[at] == used[1:] or widest == 1:
             return at
-        if size <= width / 2 or size == 1:
-            names_last_column = size == width - 1 and not cells[0].strip() and _holds_values(below)
-            if not names_last_column:
-                continue
+        if size > 1 and not _is_remark(rows[at:], before_gap[at], width):
             return at
-        stands_apart = not any(filled(row[1]) for row in following[at]) or any(map(is_value, cells))
-        stands_apart |= cells[places[at][0]].rstrip().endswith((":", "："))
-        is_names = len(places[at + 1]) > size and not _holds_values(below)
-        if not (is_names and (stands_apart or (len(cells) < len(below) and _value_columns(rows[at + 2 :])))):
-            return at
-    return len(rows) - 1 if len(places[-1]) == widest > 1 and len(places[0]) < widest else 0
+    return len(rows) - 1 if len(places[-1]) > len(places[0]) else 0
+
+
+def _is_remark(rows: list[list[str]], before_gap: bool, width: int) -> bool:
+    """Whether the first row, which fills some columns, is a remark rather than a header that lacks names."""
+    cells, places = rows[0], filled(rows[0])
+    fuller = next((at for at, row in enumerate(rows) if len(filled(row)) > len(places)), None)
+    if fuller is None:
+        return False
+    below = [rows[fuller][position] for position in filled(rows[fuller])]
+    repeats = len(set(below)) < len(below) or rows[fuller][places[0] : places[0] + 1] == [cells[places[0]]]
+    if fuller == 1 and repeats and not before_gap and not _holds_values(below):
+        return False  # it names groups of columns
+    if len(places) <= width / 2:
+        return True
+    stands_apart = before_gap or _holds_values(cells) or cells[places[0]].rstrip().endswith((":", "："))
+    heads_values = len(below) >= width and bool(_value_columns(rows[fuller + 1 :]))
+    return not _holds_values(below) and not any(map(_is_unit, map(fold, below))) and (stands_apart or heads_values)
 
 
 def _holds_values(cells: list[str]) -> bool:

@@ -14,7 +14,7 @@ from stagebook.table.names import fold
 from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.values import Parsed
 
-DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp|datum|fecha|dob)( |$)| (at|on)$|日期|时间戳")
+DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp|datum|fecha|dob)( |$)|(^| )(at|on)$|日期|时间戳")
 VERSION_NAME = re.compile(r"(^| )(version|ver)( |$)|版本")
 COUNTED_DATES = ((29_000, 55_000), (6e8, 2.6e9), (6e11, 2.6e12))
 """A spreadsheet's days, Unix seconds and Unix milliseconds from the 1980s to about 2050."""

@@ -21,7 +21,7 @@ TOTAL = re.compile(
 )
 NOTE = re.compile(
     r"(sources?|notes?|quelle|(数据|资料)?来源|备?注|说明|制表人?|导出时间) ?:|(generated|exported|printed|copyright) "
-    r"|[#*] |©|\(?\d+ (rows?|records?)\b|end of |共 ?\d+ ?[条行]"
+    r"|[#*] |©|```|\(?\d+ (rows?|records?)\b|end of |共 ?\d+ ?[条行]"
 )
 EMPTY = "empty, left out"
 
@@ -104,7 +104,7 @@ def _is_total(cells: list[str], above: list[list[str]]) -> bool:
 
 def _is_note(cells: list[str], after_gap: bool, width: int) -> bool:
     texts = [fold(cells[position]) for position in filled(cells)]
-    if not texts or len(texts) > max(1, width / 2):
+    if not texts or (len(texts) == len(cells) == width and not after_gap):
         return False
     is_prose = len(texts) == 1 and not is_value(texts[0]) and bool(re.search(r"[ :。]", texts[0]))
     return bool(NOTE.match(texts[0])) or (is_prose and (after_gap or len(cells) == 1))

@@ -86,13 +86,14 @@ def _guess_encoding(file: IO[bytes], intake: Intake) -> str:
         pass
     if b"\0" not in block:
         block = b"\n".join([line for line in (block + file.readline(BLOCK)).splitlines() if not line.isascii()][:500])
-    if guess := from_bytes(block, cp_isolation=ENCODINGS, threshold=1).best():
-        return guess.encoding
-    raise _not_text(intake)
+    guesses = from_bytes(block, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    if not guesses:
+        raise _not_text(intake)
+    return max(guesses, key=lambda guess: guess.encoding == "utf_8").encoding  # no other text passes for UTF-8
 
 
 def _not_text(intake: Intake) -> Exception:
     return intake.refuse(
         "is not a table in a known form: delimited text, Excel, Parquet, JSON Lines or a web page. If it is text, set"
-        " data.encoding. An SQLite file is read with data.sql and data.query."
+        " data.encoding or remove its NUL characters. An SQLite file is read with data.sql and data.query."
     )
