@@ -1,1 +1,53 @@
-"""Stagebook: a table in; five notebooks, a report and a model out."""
+"""Stagebook: a table in; five notebooks, a report and a model out.
+
+The names below load on first use, so that commands which need no pandas start at once.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "clean": "Imputer Mender Outliers blank_sentinels choose_columns ledger select_rows select_test_rows",
+    "clean.edits": "check_values_untouched",
+    "deploy.model": "Model load_model",
+    "display.blocks": "Note",
+    "errors": "InputError",
+    "explore": "check_classes check_collinear check_leaks check_row_count check_target_copies compare_rows "
+    "describe_target find_gaps profile relate_pairs relate_to_target",
+    "features.dates": "CalendarParts",
+    "features.overview": "ColumnsByKind draw_pipeline",
+    "features.text": "WordWeights",
+    "params.modeling": "EFFORTS",
+    "study.study": "open_study",
+    "supervised.candidates": "baseline_for line_up",
+    "supervised.errors": "study_errors worst_first",
+    "supervised.importance": "permutation_importance",
+    "supervised.leaderboard": "rank_candidates",
+    "supervised.leaks": "blanked leak_effect",
+    "supervised.predictor": "Predictor",
+    "supervised.scorecard": "Scorecard positive_class",
+    "supervised.wrappers": "EarlyStopped Tuned",
+    "table": "Reading kinds_of read_table",
+    "table.copies": "find_copies",
+    "table.folds": "make_folds",
+    "table.goal": "find_goal",
+    "table.places": "place_rows separate",
+    "table.roles": "assign_roles",
+    "table.split": "split_rows",
+    "validation.fitting": "fit seeded",
+    "validation.outcome": "Outcome predict_outcome",
+    "validation.splitters": "make_splitter",
+    "validation.trials": "cross_validate",
+}
+_HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
+__all__ = sorted(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'stagebook' has no attribute '{name}'")
+    return getattr(import_module(f"stagebook.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

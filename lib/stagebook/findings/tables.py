@@ -1,40 +1,25 @@
-"""What checks notice. A check passes, fires, or says why it could not run."""
+"""Findings about a table, and about models of classes or amounts."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
-
-from stagebook.display.blocks import Html, Result, fold, markup
-from stagebook.display.words import count, listing
-
-Severity = Literal["serious", "warning", "note"]
-SEVERITIES: tuple[Severity, ...] = ("serious", "warning", "note")
-
-
-class Code(NamedTuple):
-    """A kind of finding. `docs/findings.md` is generated from these."""
-
-    title: str
-    severity: Severity
-    trigger: str
-    risk: str
-    remedy: str
-
+from stagebook.findings.code import Code
 
 CODES = {
     "target_copy": Code(
         "The target under another name",
         "warning",
-        "A column's labels match the target's one to one, or its numbers rise or fall exactly with the target's.",
+        "A column's labels match the target's one to one, or its numbers rise or fall exactly with the target's, "
+        "also after rounding.",
         "A model would read the answer from it and score perfectly, so the column is set aside.",
         "List it under columns.ignore, or under columns.trust if it is known before the outcome.",
+        "no copy of the target",
     ),
     "suspected_leak": Code(
         "Too good to be true",
         "serious",
         "One column alone, or only its gaps, reaches ROC AUC 0.98 or R² 0.95 out of fold, "
-        "and the other columns together are far weaker.",
+        "and the other columns together reach at most 0.875 or 0.75, or leave ten times its error.",
         "It may be filled in after the outcome is known. Then the scores will not hold in use.",
         "List it under columns.ignore, or under columns.trust if it is known before the outcome.",
+        "no leak",
     ),
     "repeated_rows": Code(
         "Copied rows",
@@ -42,6 +27,7 @@ CODES = {
         "Rows agree in every column but identifiers, more closely than chance explains.",
         "A copy in the test rows would flatter the score, so copies stay on one side of every split.",
         "If each copy is a case of its own, set cleaning.duplicates to keep.",
+        "no copied rows",
     ),
     "conflicting_labels": Code(
         "Conflicting labels",
@@ -49,6 +35,7 @@ CODES = {
         "Copied rows have different targets.",
         "No model can get all of them right.",
         "Correct the labels, or add the column that tells these rows apart.",
+        "no conflicting labels",
     ),
     "empty_column": Code(
         "Empty columns",
@@ -56,6 +43,7 @@ CODES = {
         "A column has no values in the training rows, or more gaps than cleaning.max_missing allows.",
         "Filling it in would be guesswork, so it is not used.",
         "Check the export, or raise cleaning.max_missing.",
+        "no empty column",
     ),
     "constant_column": Code(
         "Constant columns",
@@ -63,6 +51,7 @@ CODES = {
         "A column has one value and no gaps in the training rows.",
         "Nothing can be learned from it, so it is not used.",
         "Check the export if it ought to vary.",
+        "no constant column",
     ),
     "rare_class": Code(
         "Rare classes",
@@ -70,6 +59,7 @@ CODES = {
         "A class has fewer than 10 training rows.",
         "It is learned poorly and its scores are uncertain. A class with one row is never tested.",
         "Collect more rows of it, or merge it with a similar class.",
+        "no rare class",
     ),
     "imbalance": Code(
         "Strong imbalance",
@@ -77,13 +67,15 @@ CODES = {
         "The largest class has at least 10 times the rows of the smallest.",
         "Always naming the largest class already gives a high accuracy.",
         "Judge the model by log loss, ROC AUC and recall, each against the baseline.",
+        "no strong imbalance",
     ),
     "collinear": Code(
         "Collinear columns",
         "note",
-        "Two columns have an association of 0.95 or more, or a number is nearly a sum of others.",
+        "Two columns have a strength of 0.95 or more, or up to 12 numbers explain 99% of another.",
         "They are all kept and predictions do not suffer, but they share the credit in the importances.",
         "List all but one under columns.ignore for importances that are easier to read.",
+        "no collinear columns",
     ),
     "few_rows": Code(
         "Few rows",
@@ -91,13 +83,16 @@ CODES = {
         "There are fewer than 100 training rows, or fewer than 5 for each column.",
         "Scores are uncertain, and the choice of model may be luck.",
         "Read the intervals rather than the scores, and collect more rows.",
+        "enough rows",
     ),
     "test_shift": Code(
         "Test rows unlike the training rows",
         "warning",
-        "A column's distribution differs between training and test rows, significantly and by a clear margin.",
+        "A column's values or gaps differ between training and test rows in 10% of the rows or more, "
+        "with an adjusted p under 0.01.",
         "The test score describes other rows than those the model learned from.",
         "Check the split. If new rows will be like the test rows, believe the test score.",
+        "no shift in the test rows",
     ),
     "failed_candidate": Code(
         "Failed candidates",
@@ -105,6 +100,33 @@ CODES = {
         "A candidate raised an error or predicted gaps in a fold.",
         "It has no score and cannot be chosen.",
         "Mend or remove it in the modeling notebook's candidates cell.",
+        "no failed candidate",
+    ),
+    "hidden_group": Code(
+        "Rows that belong together",
+        "serious",
+        "A column looks like a repeated entity, and the validation loss is clearly and at least 10% higher "
+        "when its rows are kept together.",
+        "The scores hold for new rows of known entities, but not for new entities.",
+        "If new entities are to be predicted, name it under columns.group. If not, list it under columns.trust.",
+        "no undeclared groups",
+    ),
+    "hidden_time": Code(
+        "The score depends on time",
+        "serious",
+        "A column looks like a time axis, and the validation loss is clearly and at least 10% higher "
+        "when earlier rows predict later ones.",
+        "The scores hold for the period that was seen, but not for the future.",
+        "If the future is to be predicted, name it under columns.time. If not, list it under columns.trust.",
+        "no undeclared time axis",
+    ),
+    "requirement_unmet": Code(
+        "The required precision is out of reach",
+        "warning",
+        "No threshold gives the out-of-fold precision that evaluation.threshold asks for.",
+        "The threshold with the best precision is used, and falls short.",
+        "Ask for less, or improve the model.",
+        "a threshold that meets the requirement",
     ),
     "no_signal": Code(
         "No better than the baseline",
@@ -112,72 +134,6 @@ CODES = {
         "No candidate's validation loss is below the baseline's by more than its 95% interval.",
         "Predictions are no better than guessing from the target alone. The simplest candidate is delivered.",
         "Add columns that bear on the target, or more rows.",
+        "a clear lead over the baseline",
     ),
 }
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One thing that a check noticed, in a sentence about this table. It holds no identifiers or free text."""
-
-    code: str
-    columns: tuple[str, ...]
-    message: str
-
-    def to_dict(self) -> dict[str, Any]:
-        kind = CODES[self.code]
-        said = {"code": self.code, "columns": list(self.columns), "message": self.message}
-        return said | {"severity": kind.severity, "remedy": kind.remedy}
-
-
-@dataclass(frozen=True, repr=False)
-class Check(Result):
-    """One check's outcome. It passed if it has neither findings nor a reason why it was `skipped`."""
-
-    code: str
-    findings: tuple[Finding, ...] = ()
-    skipped: str = ""
-
-    @property
-    def columns(self) -> list[str]:
-        """The columns that its findings name."""
-        return list(dict.fromkeys(column for finding in self.findings for column in finding.columns))
-
-    def sentence(self) -> str:
-        outcome = " ".join(finding.message for finding in self.findings) or "none found."
-        return f"{CODES[self.code].title}: {f'not checked. {self.skipped}' if self.skipped else outcome}"
-
-    def _repr_html_(self) -> str:
-        return Checks([self])._repr_html_()
-
-
-@dataclass(frozen=True, repr=False)
-class Checks(Result):
-    """Several checks, shown together: what fired comes first."""
-
-    checks: list[Check]
-
-    @property
-    def findings(self) -> list[Finding]:
-        found = [finding for check in self.checks for finding in check.findings]
-        return sorted(found, key=lambda finding: SEVERITIES.index(CODES[finding.code].severity))
-
-    def sentence(self) -> str:
-        passed = [CODES[check.code].title.lower() for check in self.checks if not check.findings and not check.skipped]
-        return f"Looked for and not found: {listing(passed, most=20)}." if passed else ""
-
-    def evidence(self) -> list[str]:
-        cards = [_card(finding) for finding in self.findings]
-        rest = [fold(f"{count(len(cards) - 8, 'more finding')}", *cards[8:])] if len(cards) > 8 else []
-        return [*cards[:8], *rest, *(check.sentence() for check in self.checks if check.skipped)]
-
-    def __repr__(self) -> str:
-        return "\n".join(check.sentence() for check in self.checks)
-
-
-def _card(finding: Finding) -> Html:
-    kind = CODES[finding.code]
-    return Html(
-        f'<p class="finding {kind.severity}"><strong>{kind.title}.</strong> {markup(finding.message)} '
-        f'<span class="aside">{markup(kind.remedy)}</span></p>'
-    )

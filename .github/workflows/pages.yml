@@ -1,0 +1,29 @@
+# Rebuilds every study and publishes reports/ on GitHub Pages. It runs only when started by hand.
+name: Publish the reports
+
+on: workflow_dispatch
+
+permissions:
+  contents: read
+  pages: write
+  id-token: write
+
+concurrency: pages
+
+jobs:
+  publish:
+    runs-on: ubuntu-latest
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: ./invoke report --all
+      - uses: actions/upload-pages-artifact@v4
+        with:
+          path: reports
+      - id: deploy
+        uses: actions/deploy-pages@v4

@@ -1,0 +1,48 @@
+"""What all commands share: finding the project, and ending with one message and the right exit code."""
+
+import signal
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from invoke import Context, Exit, task
+
+from stagebook.errors import InputError, StagebookError
+from stagebook.project import Project
+
+INTERRUPTED = 130
+
+
+def command(iterable: tuple[str, ...] = (), **flags: str) -> Callable[[Callable[..., None]], Any]:
+    """An invoke task whose keyword arguments describe its flags."""
+
+    def decorate(body: Callable[..., None]) -> Any:
+        @wraps(body)
+        def guarded(context: Context, **options: Any) -> None:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that kernels are ended, as on Ctrl-C
+            try:
+                if context.config.run.dry:
+                    raise InputError("There is no dry run. `status` says what `report` would do.")
+                body(context, **options)
+            except StagebookError as error:
+                raise Exit(str(error), error.exit_code) from None
+            except OSError as error:
+                raise Exit(f"{error.filename or 'Writing failed'}: {error.strerror or error}.", 1) from None
+            except KeyboardInterrupt:
+                raise Exit("Stopped. The last good results are untouched.", INTERRUPTED) from None
+
+        return task(help=flags, iterable=list(iterable), auto_shortflags=False)(guarded)
+
+    return decorate
+
+
+def here() -> Project:
+    """The project that the working folder lies in. Any other folder is a project of its own."""
+    return Project.around(Path.cwd(), "tasks.py", "params")
+
+
+def required(value: Any, flag: str) -> Any:
+    if not value:
+        raise InputError(f"{flag} is required.")
+    return value

@@ -1,0 +1,78 @@
+"""From the flags of `report` to the studies that they mean, and running those."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stagebook.errors import InputError, StagebookError, suggest
+from stagebook.files import write_text
+from stagebook.params import document
+from stagebook.params.loading import Setting, load_params
+from stagebook.project import DEFAULT_PARAMS, Project
+from stagebook.runner.job import Job
+from stagebook.runner.progress import Progress
+from stagebook.runner.report import report
+
+
+def find_params(project: Project, typed: str) -> Path:
+    """From the working folder, from the project's root, or by a study's bare name."""
+    places = [Path(typed).absolute(), project.params_file(typed), project.params_file(f"params/{typed}.yaml")]
+    if found := next(filter(Path.is_file, places), None):
+        return found
+    known = [project.relative(file) for file in project.params_files()]
+    raise InputError(f'--params is "{typed}", but there is no such file.{suggest(typed, known)}')
+
+
+def data_setting(project: Project, typed: str) -> Setting:
+    """A path on the command line starts from the working folder, and one in parameters from the project's root."""
+    return "data", typed if "://" in typed or "${" in typed else project.relative(Path(typed).expanduser())
+
+
+def run_one(project: Project, params: str, settings: Sequence[Setting], force: bool) -> None:
+    bare_data = not params and any(key == "data" for key, _ in settings)
+    job = Job.load(project, None if bare_data else find_params(project, params or DEFAULT_PARAMS), settings)
+    kept = f"params/{job.params.name}.yaml"
+    if bare_data and _describes(project.root / kept, job):
+        job = replace(job, params_file=kept, overridden=False)
+    _run(job, force)
+    if job.params_file:
+        return
+    if (project.root / kept).exists():
+        print(f"{kept} holds other settings and is left as it is. This study's are in {job.exact_file}.")
+    else:
+        write_text(project.root / kept, document.dump(job.params.chosen()))
+        print(f"Its settings are in {kept}. Edit them, then run: stagebook report --params {kept}")
+
+
+def run_all(project: Project, settings: Sequence[Setting], force: bool) -> None:
+    """Go on past a failure, and end with the list of those that failed."""
+    files, owners = project.params_files(), dict[str, str]()
+    if not files:
+        raise InputError("--all runs every file in params/, and there is none.")
+    failures: dict[str, int] = {}
+    for file in files:
+        try:
+            job = Job.load(project, file, settings)
+            if (owner := owners.setdefault(job.params.name.casefold(), job.params_file)) != job.params_file:
+                raise InputError(f'{job.params_file}: name is "{job.params.name}", as in {owner}. Change one.')
+            _run(job, force)
+        except StagebookError as error:
+            print(error, file=sys.stderr)
+            failures[project.relative(file)] = error.exit_code
+    if failures:
+        kind = InputError if set(failures.values()) == {InputError.exit_code} else StagebookError
+        raise kind(f"{len(failures)} of {len(files)} studies failed: {', '.join(failures)}.")
+
+
+def _run(job: Job, force: bool) -> None:
+    page = job.project.relative(job.folders.site / "index.html")
+    changed = report(job, Progress(job.params.name), force=force)
+    print(f"The report is ready: {page}" if changed else f"{job.params.name} is up to date: {page}")
+
+
+def _describes(file: Path, job: Job) -> bool:
+    try:
+        return load_params(file).stored() == job.params.stored()
+    except InputError:
+        return False

@@ -1,0 +1,193 @@
+"""The commands. Each imports what it needs when it runs, so that help and mistakes are answered at once."""
+
+import json as jsonlib
+from pathlib import Path
+
+from invoke import Context
+
+from stagebook.cli.plumbing import command, here, required
+from stagebook.errors import InputError
+
+STUDY = "The name of a study that has been run."
+SETTING = "KEY=VALUE in place of the parameter file's, such as modeling.effort=quick. May be repeated."
+
+
+@command(
+    ("set",),
+    params="The parameter file. Unless given, params/default.yaml.",
+    all="Run every file in params/.",
+    data="A table to study, with no need for a parameter file.",
+    target="The column to predict.",
+    task="The kind of study, where the target does not tell.",
+    set=SETTING,
+    force="Run every stage, changed or not.",
+)
+def report(
+    _: Context,
+    params: str = "",
+    all: bool = False,
+    data: str = "",
+    target: str = "",
+    task: str = "",
+    set: list[str] | None = None,
+    force: bool = False,
+) -> None:
+    """Run the stages that are out of date, and publish the report."""
+    from stagebook.cli.studies import data_setting, run_all, run_one
+    from stagebook.params.loading import parse_setting
+
+    if all and (params or data):
+        raise InputError("--all runs every file in params/, so it goes with neither --params nor --data.")
+    project = here()
+    settings = [data_setting(project, data)] if data else []
+    settings += [(key, value) for key, value in (("target", target), ("task", task)) if value]
+    settings += map(parse_setting, set or [])
+    if all:
+        run_all(project, settings, force)
+    else:
+        run_one(project, params, settings, force)
+
+
+@command(params="Only this parameter file's study.")
+def status(_: Context, params: str = "") -> None:
+    """Say which stages are out of date and why, without running them."""
+    from stagebook.cli.studies import find_params
+    from stagebook.runner.job import Job
+    from stagebook.runner.status import project_status, study_status
+
+    project = here()
+    for line in study_status(Job.load(project, find_params(project, params))) if params else project_status(project):
+        print(line)
+
+
+@command(
+    ("set",),
+    data="A file or a web address.",
+    params="Or the data of this parameter file.",
+    json="Print JSON.",
+    set=SETTING,
+)
+def inspect(_: Context, data: str = "", params: str = "", json: bool = False, set: list[str] | None = None) -> None:
+    """Show how a table is read."""
+    from stagebook.cli.studies import data_setting, find_params
+    from stagebook.params.loading import load_reading, parse_setting
+
+    project = here()
+    required(data or params or set, "--data FILE")
+    settings = [*([data_setting(project, data)] if data else []), *map(parse_setting, set or [])]
+    source, columns = load_reading(find_params(project, params) if params else None, settings)
+    from stagebook.table import read_table
+
+    table = read_table(source, root=project.root, kinds=columns.declared_kinds())
+    print(jsonlib.dumps(table.describe(), indent=1, ensure_ascii=False) if json else table.as_text())
+
+
+@command(
+    ("trust", "set"),
+    study=STUDY,
+    model="A model file, in place of --study.",
+    data="The new rows. A forecast needs none, unless it has regressors.",
+    out="The file to write.",
+    trust="A class or function of your own that the model file may hold. May be repeated.",
+    set="How to read the new rows, such as data.sheet=March. May be repeated.",
+)
+def predict(
+    _: Context,
+    study: str = "",
+    model: str = "",
+    data: str = "",
+    out: str = "",
+    trust: list[str] | None = None,
+    set: list[str] | None = None,
+) -> None:
+    """Score new rows."""
+    from stagebook.cli.models import open_model
+    from stagebook.params.loading import load_reading, parse_setting
+
+    required(out, "--out FILE")
+    settings = [*([("data", data)] if data else []), *map(parse_setting, set or [])]
+    source = load_reading(None, settings)[0] if settings else None
+    loaded = open_model(here(), study, model, trust or [])
+    from stagebook.deploy.predict import predict_file
+
+    tally = predict_file(loaded, source, Path(out))
+    print("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *tally.lines()]))
+
+
+@command(study=STUDY)
+def verify(_: Context, study: str = "") -> None:
+    """Rerun a study from nothing, and check that every result repeats."""
+    from stagebook.runner import verify as verifying
+    from stagebook.runner.job import Folders
+    from stagebook.runner.progress import Progress
+
+    print(verifying.verify(Folders.of_finished(here(), required(study, "--study NAME")), Progress(study)))
+
+
+@command(("study",), study="A study that has been run. Give two.")
+def compare(_: Context, study: list[str] | None = None) -> None:
+    """Set two studies side by side, and say whether their scores really differ."""
+    from stagebook.runner.compare import Comparison, Finished
+    from stagebook.runner.job import Folders
+
+    if study is None or len(study) != 2:
+        raise InputError("compare takes two studies: --study A --study B.")
+    project = here()
+    comparison = Comparison(*(Finished(Folders.of_finished(project, name)) for name in study))
+    print(f"{comparison.as_text()}\n\nAs a page: {project.relative(comparison.write_page(project.reports))}")
+
+
+@command(study=STUDY, out="The file to write. Unless given, reports/NAME.html.")
+def export(_: Context, study: str = "", out: str = "") -> None:
+    """Join a study's pages into one HTML file, for e-mail."""
+    from stagebook.runner.handover import settle
+    from stagebook.runner.job import Folders
+    from stagebook.site.export import export_site
+
+    project = here()
+    folders = Folders.of_finished(project, required(study, "--study NAME"))
+    file = Path(out) if out else project.reports / f"{study}.html"
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f'--out is "{out}", but the export is a web page. End its name in .html.')
+    settle(folders)
+    export_site(folders.site, file)
+    print(f"Wrote {project.relative(file)}.")
+
+
+@command(dir="The project's folder. It may exist: no file in it is overwritten.")
+def new(_: Context, dir: str = "") -> None:
+    """Start a project of your own, with notebooks to edit."""
+    from stagebook.cli.scaffolding import start_project
+
+    written, kept = start_project(Path(required(dir, "--dir FOLDER")))
+    print(f"Wrote {len(written)} files in {dir}. Go there and run: invoke report")
+    if kept:
+        print(f"Left as they were: {', '.join(kept)}.")
+
+
+@command(
+    params="The study for notebooks that are run by hand.", port="The port to serve on.", browser="Open a browser."
+)
+def lab(_: Context, params: str = "", port: str = "", browser: bool = True) -> None:
+    """Open the notebooks in JupyterLab. What you run there is a draft."""
+    from stagebook.cli.lab import open_lab
+
+    open_lab(here(), params, port, browser)
+
+
+@command()
+def refresh(_: Context) -> None:
+    """Store fresh outputs in the notebooks, for nbval to compare with."""
+    from stagebook.runner import refresh as refreshing
+    from stagebook.runner.progress import Progress
+
+    notebooks = list(refreshing.refresh(here(), Progress("refresh")))
+    print(f"Refreshed {len(notebooks)} notebooks. Review the change before you commit it.")
+
+
+@command()
+def schema(_: Context) -> None:
+    """Print the JSON Schema of the parameter file, for editors."""
+    from stagebook.params.reference import json_schema
+
+    print(json_schema(), end="")

@@ -1,0 +1,1 @@
+"""The delivered model, and its use on new rows."""

@@ -1,0 +1,1 @@
+"""Steps that turn cleaned columns into the numbers that a model takes."""

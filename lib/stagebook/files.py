@@ -1,0 +1,76 @@
+"""Writing files whole, and telling whether their content has changed."""
+
+import hashlib
+import json
+import os
+import secrets
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary file to write, which takes `path`'s place only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
+    try:
+        yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    """The file's content, or None if it is absent or damaged: whatever it recorded is then made again."""
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+
+
+def value_digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str | None:
+    """The SHA-256 of a file's bytes, or of the names in a folder; None if there is no such thing."""
+    try:
+        if path.is_dir():
+            return value_digest(sorted(entry.name for entry in path.iterdir() if entry.name[0] not in "._"))
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def content_digest(path: Path) -> str | None:
+    """As `file_digest`, but equal objects in skops files get equal digests, although their bytes differ."""
+    if path.suffix != ".skops":
+        return file_digest(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            checksums = {member.filename: member.CRC for member in archive.infolist()}
+
+            def fold(node: dict[str, Any]) -> str:
+                node.pop("__id__", None)  # memory addresses, which also name the members
+                if isinstance(node.get("file"), str):
+                    node["file"] = checksums.get(node["file"], node["file"])
+                return value_digest(node)
+
+            return json.loads(archive.read("schema.json"), object_hook=fold)
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+        return None

@@ -1,0 +1,78 @@
+"""What checks notice. A check passes, fires, or says why it could not run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from stagebook.display.blocks import Html, Result, fold, markup
+from stagebook.display.words import count, listing
+from stagebook.findings import forecasting, tables, unsupervised
+from stagebook.findings.code import SEVERITIES
+
+CODES = tables.CODES | forecasting.CODES | unsupervised.CODES
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a check noticed, in a sentence about this table. It holds no identifiers or free text."""
+
+    code: str
+    columns: tuple[str, ...]
+    message: str
+
+    def to_dict(self) -> dict[str, Any]:
+        kind = CODES[self.code]
+        said = {"code": self.code, "columns": list(self.columns), "message": self.message}
+        return said | {"severity": kind.severity, "remedy": kind.remedy}
+
+
+@dataclass(frozen=True, repr=False)
+class Check(Result):
+    """One check's outcome. It passed if it has neither findings nor a reason why it was `skipped`."""
+
+    code: str
+    findings: tuple[Finding, ...] = ()
+    skipped: str = ""
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that its findings name."""
+        return list(dict.fromkeys(column for finding in self.findings for column in finding.columns))
+
+    def sentence(self) -> str:
+        outcome = " ".join(finding.message for finding in self.findings) or "none found."
+        return f"{CODES[self.code].title}: {f'not checked. {self.skipped}' if self.skipped else outcome}"
+
+    def _repr_html_(self) -> str:
+        return Checks([self])._repr_html_()
+
+
+@dataclass(frozen=True, repr=False)
+class Checks(Result):
+    """Several checks, shown together: what fired comes first."""
+
+    checks: list[Check]
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = [finding for check in self.checks for finding in check.findings]
+        return sorted(found, key=lambda finding: SEVERITIES.index(CODES[finding.code].severity))
+
+    def sentence(self) -> str:
+        passed = [CODES[check.code].clear for check in self.checks if not check.findings and not check.skipped]
+        return f"The checks found {listing(passed, most=20)}." if passed else ""
+
+    def evidence(self) -> list[str]:
+        cards = [_card(finding) for finding in self.findings]
+        rest = [fold(f"{count(len(cards) - 8, 'more finding')}", *cards[8:])] if len(cards) > 8 else []
+        return [*cards[:8], *rest, *(check.sentence() for check in self.checks if check.skipped)]
+
+    def __repr__(self) -> str:
+        return "\n".join(check.sentence() for check in self.checks)
+
+
+def _card(finding: Finding) -> Html:
+    kind = CODES[finding.code]
+    return Html(
+        f'<p class="finding {kind.severity}"><strong>{kind.title}.</strong> {markup(finding.message)} '
+        f'<span class="aside">{markup(kind.remedy)}</span></p>'
+    )

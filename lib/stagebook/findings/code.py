@@ -1,0 +1,18 @@
+"""A kind of finding."""
+
+from typing import Literal, NamedTuple
+
+Severity = Literal["serious", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("serious", "warning", "note")
+
+
+class Code(NamedTuple):
+    """A kind of finding. `docs/findings.md` is generated from these."""
+
+    title: str
+    severity: Severity
+    trigger: str
+    risk: str
+    remedy: str
+    clear: str
+    """Completes "The checks found ..." when the check passes."""

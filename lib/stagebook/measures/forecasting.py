@@ -1,0 +1,5 @@
+"""Scores for forecasts."""
+
+from stagebook.measures.kind import Measure
+
+MEASURES: dict[str, Measure] = {}

@@ -1,0 +1,97 @@
+"""YAML as people mean it: values stay the text that was typed until a setting's type gives them a meaning.
+
+So `positive: no` is the label "no", `zip: 010` keeps its zero, and `1e-3` is a number where one is wanted.
+"""
+
+import re
+from itertools import count
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BeforeValidator
+
+from stagebook.errors import InputError
+
+MOST_CHARACTERS = 1_000_000
+MOST_VALUES = 100_000
+DEEPEST = 30
+WORDS = {"true": True, "false": False, "none": None}
+
+
+class Unquoted(str):
+    """A value typed without quotes, which may therefore mean a number."""
+
+
+def parse(text: str, where: str) -> Any:
+    """Dicts, lists, text and None. `where` names the source in messages."""
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"{where} has over {MOST_CHARACTERS:,} characters. Is it the table rather than its settings?")
+    try:
+        node = yaml.compose(text, Loader=yaml.SafeLoader)
+    except RecursionError:
+        raise InputError(f"{where} is nested more than {DEEPEST} levels deep.") from None
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark  # its text would quote the line, which may hold a password
+        raise InputError(
+            f"{where}, line {mark.line + 1 if mark else 1}: this is not valid YAML ({error.problem}). "
+            "Indent with spaces, follow each key with a plain colon and a space, and quote text that holds : { or [."
+        ) from None
+    except yaml.YAMLError:
+        raise InputError(f"{where} is not a text file.") from None
+    return None if node is None else _Builder(where).build(node)
+
+
+def dump(settings: dict[str, Any]) -> str:
+    """YAML that `parse` reads back to the same settings."""
+    return yaml.dump(settings, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        means_more = typed(Unquoted(text)) != text
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style='"' if means_more else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+class _Builder:
+    def __init__(self, where: str) -> None:
+        self.where, self.built = where, count()
+
+    def build(self, node: yaml.Node, depth: int = 0) -> Any:
+        if depth > DEEPEST or next(self.built) > MOST_VALUES:
+            raise InputError(f"{self.where} has over {MOST_VALUES:,} values or is over {DEEPEST} levels deep.")
+        if isinstance(node, yaml.SequenceNode):
+            return [self.build(item, depth + 1) for item in node.value]
+        if isinstance(node, yaml.ScalarNode):
+            if node.tag.endswith(":null"):
+                return None
+            return node.value if node.style else Unquoted(node.value)
+        mapping = {}
+        for key, value in node.value:
+            line = f"{self.where}, line {key.start_mark.line + 1}"
+            if not isinstance(key, yaml.ScalarNode):
+                raise InputError(f"{line}: a key must be a word. Quote text that starts with {{ or [.")
+            if key.value in mapping:
+                raise InputError(f'{line}: "{key.value}" is set twice. Keep one.')
+            mapping[key.value] = self.build(value, depth + 1)
+        return mapping
+
+
+def typed(value: Any) -> Any:
+    """Give a meaning to values that no schema describes: numbers, true, false and none. All else is text."""
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    if not isinstance(value, Unquoted):
+        return value
+    if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,30})", value):
+        return int(value)
+    if re.fullmatch(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", value):
+        return float(value)
+    return WORDS.get(value.lower(), str(value))
+
+
+Typed = Annotated[Any, BeforeValidator(typed)]

@@ -1,0 +1,165 @@
+"""The parameter file's sections. `docs/parameters.md` and the JSON Schema are generated from them."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from stagebook.params.cleaning import Cleaning, Share
+from stagebook.params.document import Typed
+from stagebook.params.evaluation import Evaluation
+from stagebook.params.features import Features
+from stagebook.params.forecasting import Forecasting
+from stagebook.params.modeling import Modeling
+from stagebook.params.section import Choice, Kind, Many, Section
+from stagebook.params.source import Source
+from stagebook.params.unsupervised import Anomaly, Clustering
+from stagebook.params.validation import Validation
+
+Task = Literal["classification", "regression", "clustering", "anomaly", "forecasting"]
+UNSUPERVISED = ("clustering", "anomaly")
+
+RESERVED_NAMES = re.compile(r"index|con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+LONGEST_NAME = 60
+
+
+def check_study_name(name: str) -> str:
+    """A study's name becomes a folder's, so it must be a plain word on every system."""
+    if not re.fullmatch(rf"\w([\w -]{{0,{LONGEST_NAME - 2}}}[\w-])?", name) or RESERVED_NAMES.fullmatch(name):
+        raise ValueError(
+            f'"{name}" cannot name a study, because it becomes the name of a folder. '
+            f"Use up to {LONGEST_NAME} letters, digits, spaces, - and _, such as churn-2025."
+        )
+    return name
+
+
+def study_name_from(stem: str) -> str:
+    """The nearest usable name to a file's stem."""
+    name = re.sub(r"[^\w-]+", "-", stem)[:LONGEST_NAME].strip("-") or "study"
+    return f"{name}-study" if RESERVED_NAMES.fullmatch(name) else name
+
+
+class Columns(Section):
+    """Columns with a role of their own. Names match in any letter case."""
+
+    id: Many[str] = Field(default=[])
+    """Columns that identify a row. They are never features, and `predict` copies them to its output as typed."""
+
+    ignore: Many[str] = Field(default=[])
+    """Columns to leave out of the study."""
+
+    trust: Many[str] = Field(default=[])
+    """Columns that are known before the outcome, however well they predict it. No check questions them."""
+
+    group: str | None = None
+    """Rows with the same value here, such as a patient's, stay together in every split. In a forecast: the series."""
+
+    time: str | None = None
+    """A date or a number that orders the rows. Every split then fits on the past and scores the future."""
+
+    weight: str | None = None
+    """How much each row counts, in fitting and in scoring."""
+
+    kinds: dict[str, Choice[Kind]] = Field(default={})
+    """The kind of a column, where reading gets it wrong: number, category, date, text or id."""
+
+    def declared_kinds(self) -> dict[str, Kind]:
+        return self.kinds | dict.fromkeys(self.id, "id")
+
+
+class Split(Section):
+    """Which rows are sealed for the final test."""
+
+    test_size: Annotated[Share, Field(gt=0, lt=1)] = 0.2
+    """The share of the labelled rows that is sealed. It is drawn at random, evenly over the target."""
+
+    column: str | None = None
+    """A column whose values, train and test, say where each row goes."""
+
+    test_file: str | None = None
+    """A file, from the project's root, that holds the test rows. All of `data` is then for training."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.column and self.test_file:
+            raise ValueError("column and test_file each say which rows are test rows. Keep one.")
+        if self.test_file and "://" in self.test_file:
+            raise ValueError("test_file must be a file on this machine.")
+        return self
+
+
+class Compute(Section):
+    """Where the work runs. It changes no result."""
+
+    jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """How many processes fit at once. Unless set, one per core."""
+
+
+class Report(Section):
+    """What the published pages may hold."""
+
+    show_rows: bool = False
+    """Publish the outputs of your own cells even where they show rows, identifiers or free text."""
+
+
+class Params(Section):
+    """One study. Only `data` is required."""
+
+    name: str = ""
+    """Names the study's folders under `reports/` and `runs/`. Unless set, the parameter file's stem."""
+
+    objective: str = ""
+    """The question, in your own words. It heads the report."""
+
+    data: Source
+    """The table: a path from the project's root, a web address, or a mapping of the settings below."""
+
+    target: str | None = None
+    """The column to predict. For clustering and anomalies: known labels, which are used only to score the result."""
+
+    task: Choice[Task] | None = None
+    """What kind of answer is wanted. Unless set, it follows from the target, and the report says how."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """Fixes every random choice."""
+
+    notebooks: str = "notebooks"
+    """The folder, from the project's root, whose notebooks replace or add to the package's."""
+
+    columns: Columns = Columns()
+    split: Split = Split()
+    cleaning: Cleaning = Cleaning()
+    features: Features = Features()
+    modeling: Modeling = Modeling()
+    validation: Validation = Validation()
+    evaluation: Evaluation = Evaluation()
+    forecasting: Forecasting = Forecasting()
+    clustering: Clustering = Clustering()
+    anomaly: Anomaly = Anomaly()
+    compute: Compute = Compute()
+    report: Report = Report()
+
+    custom: dict[str, Typed] = Field(default={})
+    """Anything, for your own cells: `study.params.custom["key"]`."""
+
+    _plain_name = field_validator("name")(check_study_name)
+
+    @model_validator(mode="after")
+    def _has_target(self) -> Self:
+        if self.target is None and self.task not in UNSUPERVISED:
+            raise ValueError(
+                "target is not set. Name the column to predict, as in `target: price` or --target price. "
+                "For a study with none, set task to clustering or anomaly."
+            )
+        if self.task == "forecasting" and self.columns.time is None:
+            raise ValueError("columns.time is not set. A forecast needs the column that holds the dates.")
+        return self
+
+    def stored(self) -> dict[str, Any]:
+        """Every setting as plain data, with typed passwords masked."""
+        return self.model_copy(update={"data": self.data.redacted()}).model_dump(mode="json")
+
+    def chosen(self) -> dict[str, Any]:
+        """As `stored`, but only what differs from the defaults."""
+        masked = self.model_copy(update={"data": self.data.redacted()})
+        return {"name": self.name} | masked.model_dump(mode="json", exclude_defaults=True)

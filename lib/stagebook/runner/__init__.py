@@ -1,0 +1,1 @@
+"""Runs a study's stages, reruns only what changed, and proves that results repeat."""

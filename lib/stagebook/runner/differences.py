@@ -1,0 +1,139 @@
+"""How two runs of one stage differ: in a cell's output, a result file or a recorded figure."""
+
+import difflib
+import html
+import json
+import math
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from stagebook.display.words import shorten
+from stagebook.files import content_digest, read_json
+from stagebook.project import stage_folders
+from stagebook.runner.records import Record
+from stagebook.study import shelf
+
+TOLERANCE = 1e-6
+"""Numbers are the same when they differ by no more than this share, or by a thousandth of it near zero."""
+
+IGNORED_TAG = "nbval-ignore-output"
+ACCIDENTS = re.compile(r"\b0x[0-9a-f]{6,}|\bT_[0-9a-f]{5}")
+"""Memory addresses, and the random ids of pandas' styled tables."""
+PICTURE = re.compile(r"data:image/[^\"']+")
+
+
+def stage_differences(kept: Path, fresh: Path, stage: str) -> Iterator[str]:
+    before, after = Record.load(kept, stage), Record.load(fresh, stage)
+    if before is None or after is None:
+        yield "the stage is not in the stored run"
+        return
+    yield from _cell_differences(kept / f"{stage}.ipynb", fresh / f"{stage}.ipynb")
+    for name in sorted({*before.outputs, *after.outputs}):
+        if (
+            name != f"{stage}.ipynb"
+            and not Path(name).name.startswith(".")
+            and (how := _file_difference(kept, fresh, name))
+        ):
+            yield f"{Path(name).name} {how}"
+    yield from _value_differences("", before.facts, after.facts)
+
+
+def _cell_differences(kept: Path, fresh: Path) -> Iterator[str]:
+    for number, (old, new) in enumerate(zip_longest(_code_cells(kept), _code_cells(fresh)), 1):
+        if old is None or new is None:
+            yield f"code cell {number} is in only one of the two runs"
+            return
+        before, after = _shown(old), _shown(new)
+        if before != after and IGNORED_TAG not in new["metadata"].get("tags", []):
+            first_line = shorten("".join(new["source"]).strip().partition("\n")[0], 50)
+            yield f"code cell {number} (`{first_line}`) {_contrast(before, after)}"
+
+
+def _code_cells(file: Path) -> list[dict[str, Any]]:
+    cells = (read_json(file) or {}).get("cells", [])
+    return [c for c in cells if c["cell_type"] == "code" and "injected-parameters" not in c["metadata"].get("tags", [])]
+
+
+def _shown(cell: dict[str, Any]) -> str:
+    """All of a cell's output but its warnings, however it was cut into pieces."""
+    parts = []
+    for output in cell["outputs"]:
+        if output.get("name") == "stdout":
+            parts += output["text"]
+        for kind, content in sorted(output.get("data", {}).items()):
+            text = json.dumps(content) if isinstance(content, dict) else "".join(content)
+            parts.append(
+                f'"data:{kind},{"".join(text.split()).replace(chr(34), "")}"'
+                if kind.startswith("image/")
+                else f"{text}\n"
+            )
+    return ACCIDENTS.sub("", "".join(parts))
+
+
+def _contrast(before: str, after: str) -> str:
+    old, new = (html.unescape(re.sub("<[^>]*>", " ", PICTURE.sub("", text))).split() for text in (before, after))
+    for change, start, end, new_start, new_end in difflib.SequenceMatcher(None, old[:5000], new[:5000]).get_opcodes():
+        if change != "equal":
+            was, now = (
+                " ".join(words) for words in (old[max(0, start - 3) : end], new[max(0, new_start - 3) : new_end])
+            )
+            return f'showed "{shorten(was, 70)}" and now shows "{shorten(now, 70)}"'
+    return "draws another figure" if PICTURE.findall(before) != PICTURE.findall(after) else "shows something else"
+
+
+def _file_difference(kept: Path, fresh: Path, name: str) -> str:
+    old, new = kept / name, fresh / name
+    if not (old.exists() and new.exists()):
+        return "is in only one of the two runs"
+    if content_digest(old) == content_digest(new):
+        return ""
+    if old.name == "model.skops":
+        return _table_difference(*(_answers(file, fresh) for file in (old, new))).replace("values", "predictions")
+    if old.suffix == ".json":
+        return next((f"differs: {line}" for line in _value_differences("", read_json(old), read_json(new))), "")
+    if old.suffix in (".parquet", ".csv"):
+        import pandas as pd
+
+        read: Any = pd.read_parquet if old.suffix == ".parquet" else pd.read_csv
+        return _table_difference(read(old).reset_index(), read(new).reset_index())
+    return "differs"
+
+
+def _answers(model_file: Path, run: Path) -> Any:
+    """Two fits can differ in their last digits, so models are compared by what they predict."""
+    from stagebook.deploy.model import load_model
+    from stagebook.objects import types_in
+
+    rows = shelf.load(shelf.find("test", stage_folders(run)) or run / "test.parquet")
+    return load_model(model_file, trust=types_in(model_file)).answer(rows.head(10_000))
+
+
+def _table_difference(old: Any, new: Any) -> str:
+    import numpy as np
+
+    if old.shape != new.shape or list(old.columns) != list(new.columns):
+        return f"had {len(old):,} rows and {old.shape[1]} columns, and now has {len(new):,} and {new.shape[1]}"
+    for (name, before), (_, after) in zip(old.items(), new.items(), strict=True):
+        if before.dtype.kind == after.dtype.kind == "f":
+            same = np.isclose(before, after, rtol=TOLERANCE, atol=TOLERANCE / 1000, equal_nan=True)
+        else:
+            same = (before.astype(object) == after.astype(object)) | (before.isna() & after.isna())
+        if not same.all():
+            return f'differs in {(~same).sum():,} values of "{name}"'
+    return ""
+
+
+def _value_differences(key: str, old: Any, new: Any) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for part in dict.fromkeys([*old, *new]):
+            yield from _value_differences(f"{key}.{part}".lstrip("."), old.get(part), new.get(part))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for before, after in zip(old, new, strict=True):
+            yield from _value_differences(key, before, after)
+    elif old != new:
+        numbers = isinstance(old, float) and isinstance(new, float)
+        if not (numbers and math.isclose(old, new, rel_tol=TOLERANCE, abs_tol=TOLERANCE / 1000)):
+            yield f"{key or 'its value'} was {shorten(old, 50)} and is now {shorten(new, 50)}"

@@ -1,0 +1,135 @@
+"""Fresh kernels in this interpreter, which leave no process behind."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from stagebook.errors import StageError
+
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+ARGUMENTS = ["--ext=stagebook.study.watching", "--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor"]
+LONGEST_SOCKET_FOLDER = 60
+
+
+class Kernels:
+    """Starts one kernel per stage. On Linux they are forked from a `nursery`, which saves importing for each."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        self.environment = (
+            os.environ
+            | dict.fromkeys(THREAD_LIMITS, "1")
+            | {"IPYTHONDIR": str(scratch / "ipython"), "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+        )
+        self.log = (scratch / "kernel.log").open("w")
+        self.nursery = self._start_nursery() if sys.platform == "linux" else None
+
+    @contextmanager
+    def fresh(self, cwd: Path, variables: dict[str, str]) -> Iterator[Any]:
+        """The manager of a running kernel, for papermill."""
+        from jupyter_client import AsyncKernelManager
+        from jupyter_client.kernelspec import KernelSpecManager
+        from jupyter_core.utils import run_sync
+
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        sockets = {} if os.name == "nt" else {"transport": "ipc", "ip": str(folder / "k")}
+        manager = AsyncKernelManager(
+            kernel_name="python3",
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),  # no other environment's kernel can win
+            connection_file=str(folder / "connection.json"),
+            **sockets,
+        )
+        if self.nursery:
+            manager.provisioner = self._forking_provisioner(manager, variables)
+        try:
+            run_sync(manager.start_kernel)(
+                cwd=str(cwd), env=self.environment | variables, extra_arguments=ARGUMENTS, stderr=self.log
+            )
+            yield manager
+        finally:
+            if manager.has_kernel:
+                _kill_tree(manager.provisioner.process.pid)  # type: ignore[union-attr]
+            manager.context.destroy(linger=0)
+
+    def close(self) -> None:
+        if self.nursery:
+            _kill_tree(self.nursery.pid)
+            self.nursery.communicate()
+        self.log.close()
+
+    def _start_nursery(self) -> subprocess.Popen[str]:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "stagebook.runner.nursery"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.log,
+            env=self.environment,
+            text=True,
+            start_new_session=True,
+        )
+
+    def _forking_provisioner(self, manager: Any, variables: dict[str, str]) -> Any:
+        from jupyter_client.provisioning import LocalProvisioner
+
+        fork = self._fork
+
+        class Forking(LocalProvisioner):
+            async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
+                request = {"arguments": cmd[cmd.index("-f") :], "cwd": options["cwd"], "env": variables}
+                self.process = _Forked(fork(request))  # type: ignore[assignment]
+                return self.connection_info
+
+        return Forking(kernel_spec=manager.kernel_spec, parent=manager)
+
+    def _fork(self, request: dict[str, Any]) -> int:
+        assert self.nursery and self.nursery.stdin and self.nursery.stdout
+        with suppress(BrokenPipeError):
+            print(json.dumps(request), file=self.nursery.stdin, flush=True)
+        if answer := self.nursery.stdout.readline():
+            return int(answer)
+        cause = (self.scratch / "kernel.log").read_text(errors="replace").strip().rpartition("\n")[2]
+        raise StageError(f"No kernel could be started. {cause}")
+
+
+class _Forked:
+    """What jupyter_client asks of a process while it runs a notebook."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+
+    def poll(self) -> int | None:
+        return None if psutil.pid_exists(self.pid) else 1
+
+
+def _kill_tree(pid: int) -> None:
+    """Kill a process that leads its group, with its workers, even if they have outlived it."""
+    with suppress(psutil.NoSuchProcess):
+        leader = psutil.Process(pid)
+        for process in [*leader.children(recursive=True), leader]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    if os.name != "nt":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+@contextmanager
+def open_kernels() -> Iterator[Kernels]:
+    short_enough = os.name == "nt" or len(tempfile.gettempdir()) <= LONGEST_SOCKET_FOLDER
+    with tempfile.TemporaryDirectory(
+        prefix="sb", dir=None if short_enough else "/tmp", ignore_cleanup_errors=True
+    ) as d:
+        kernels = Kernels(Path(d))
+        try:
+            yield kernels
+        finally:
+            kernels.close()

@@ -1,0 +1,79 @@
+"""A run's two accounts of itself: the summary of what it found, and the manifest of how it was made."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from stagebook.errors import InputError
+from stagebook.files import read_json
+from stagebook.findings import SEVERITIES
+from stagebook.objects import types_in
+from stagebook.runner.environment import git_state
+from stagebook.runner.job import Job
+from stagebook.runner.records import Record
+from stagebook.study.looks import count_looks
+
+FORMAT = 1
+
+
+def summarise(job: Job, records: dict[str, Record]) -> dict[str, Any]:
+    """Every stage's facts. Nothing in it tells of the clock or the machine, so equal runs give equal bytes."""
+    summary: dict[str, Any] = {"format": FORMAT, "objective": job.params.objective, "findings": []}
+    for record in records.values():
+        _merge(summary, {key: value for key, value in record.facts.items() if key != "findings"})
+        summary["findings"] += [found for found in record.facts.get("findings", []) if found not in summary["findings"]]
+    summary["findings"].sort(key=lambda finding: SEVERITIES.index(finding["severity"]))
+    return summary
+
+
+def describe_run(job: Job, records: dict[str, Record], run: Path) -> dict[str, Any]:
+    model = run / "model.skops"
+    test_rows = _last(records, "test_rows")
+    return {
+        "format": FORMAT,
+        "name": job.params.name,
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "command": job.command,
+        "params_file": job.params_file,
+        "params": job.params.stored(),
+        "chosen_params": job.params.chosen(),
+        "seed": job.params.seed,
+        "data": {"source": job.params.data.label(), "sha256": _last(records, "data")},
+        "git": git_state(job.project.root),
+        "versions": {name: number for record in records.values() for name, number in record.versions.items()},
+        "stages": {
+            name: {"file": _own_file(job, name), "notebook": record.notebook, "seconds": record.seconds}
+            for name, record in records.items()
+        },
+        "test_rows": {"digest": test_rows, "recipes_scored": count_looks(job.project.runs, test_rows)},
+        "model_types": types_in(model) if model.exists() else [],
+    }
+
+
+def read_versioned(file: Path) -> dict[str, Any]:
+    """A manifest or a summary."""
+    stored, shown = read_json(file), "/".join(file.parts[-3:])
+    if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
+        raise InputError(f"{shown} is missing or damaged. Run `report` again.")
+    if stored["format"] > FORMAT:
+        raise InputError(f"{shown} has format {stored['format']}, from a later Stagebook. Upgrade to read it.")
+    return stored
+
+
+def _own_file(job: Job, stage: str) -> str | None:
+    """None for a notebook of the package's."""
+    file = job.stages[stage]
+    return job.project.relative(file) if file.is_relative_to(job.project.root / job.params.notebooks) else None
+
+
+def _last(records: dict[str, Record], field: str) -> str:
+    return next(filter(None, (getattr(record, field) for record in reversed(records.values()))), "")
+
+
+def _merge(into: dict[str, Any], facts: dict[str, Any]) -> None:
+    for key, value in facts.items():
+        if isinstance(value, dict):
+            into[key] = into[key] if isinstance(into.get(key), dict) else {}
+            _merge(into[key], value)
+        else:
+            into[key] = value

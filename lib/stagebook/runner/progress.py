@@ -1,0 +1,34 @@
+"""What the terminal shows while stages run."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+
+class Progress:
+    def __init__(self, title: str) -> None:
+        self.title = title
+
+    @cached_property
+    def console(self) -> Any:
+        """Made when there is first something to say, and the title with it."""
+        from rich.console import Console
+
+        console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+        console.print(self.title, style="bold")
+        return console
+
+    def kept(self, stage: str) -> None:
+        self.console.print(f"  {stage}: unchanged", style="dim")
+
+    @contextmanager
+    def running(self, stage: str, reason: str = "") -> Iterator[None]:
+        from rich.text import Text
+
+        started, because = time.perf_counter(), f", because {reason}" if reason else ""
+        with self.console.status(Text(f"{stage}: running{because}")):
+            yield
+        verb = "rerun" if reason else "run"
+        self.console.print(f"  {stage}: {verb} in {time.perf_counter() - started:.1f} s{because}")

@@ -1,0 +1,77 @@
+"""Stores fresh outputs in a project's notebooks, for nbval to compare with."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from stagebook.files import write_text
+from stagebook.project import DEFAULT_PARAMS, STAGE_NAME, Project
+from stagebook.runner.job import Job
+from stagebook.runner.progress import Progress
+from stagebook.runner.stage import Stages
+
+
+def example_of(notebook: Path) -> str:
+    """The parameter file that a notebook's `parameters` cell names: its stored outputs are that study's."""
+    for cell in json.loads(notebook.read_text(encoding="utf-8"))["cells"]:
+        named = re.search(r"^params\s*=\s*[\"'](.+?)[\"']", "".join(cell["source"]), re.MULTILINE)
+        if named and "parameters" in cell["metadata"].get("tags", []):
+            return named[1]
+    return DEFAULT_PARAMS
+
+
+def refresh(project: Project, progress: Progress) -> Iterator[Path]:
+    """Run each example study in a scratch folder, and yield each notebook that was updated from it."""
+    from stagebook.runner.kernels import open_kernels
+
+    notebooks = sorted((project.root / "notebooks").rglob("*.ipynb"))
+    examples = {file: example_of(file) for file in notebooks if STAGE_NAME.fullmatch(file.stem)}
+    with open_kernels() as kernels:
+        for number, example in enumerate(dict.fromkeys(examples.values())):
+            job = Job.load(project, project.params_file(example))
+            stages = Stages(job, kernels.scratch / str(number), kernels, counted=False)
+            for stage, source in job.stages.items():
+                with progress.running(stage):
+                    stages.execute(stage)
+                if examples.get(source) == example:
+                    _store_outputs(source, stages.run / f"{stage}.ipynb")
+                    yield source
+
+
+def run_shared_stages(notebook: Path, runs: Path) -> None:
+    """A task's own notebook may follow general ones, whose stored outputs are another study's. Run those for it."""
+    from stagebook.runner.kernels import open_kernels
+
+    project, example = Project.around(notebook.parent, "params"), example_of(notebook)
+    job = Job.load(project, project.params_file(example))
+    run = runs / job.params.name
+    earlier = {
+        stage: file for stage, file in job.stages.items() if stage < notebook.stem and not (run / stage).exists()
+    }
+    shared = [
+        stage for stage, file in earlier.items() if example_of(file) != example or not file.is_relative_to(project.root)
+    ]
+    if shared:
+        with open_kernels() as kernels:
+            for stage in shared:
+                Stages(job, run, kernels, counted=False).execute(stage)
+
+
+def _store_outputs(source: Path, executed: Path) -> None:
+    import nbformat
+
+    def code_cells(notebook: Any) -> list[Any]:
+        cells = (cell for cell in notebook.cells if cell.cell_type == "code")
+        return [cell for cell in cells if "injected-parameters" not in cell.metadata.get("tags", [])]
+
+    notebook = nbformat.read(source, 4)
+    for number, (cell, run) in enumerate(
+        zip(code_cells(notebook), code_cells(nbformat.read(executed, 4)), strict=True), 1
+    ):
+        cell.execution_count, cell.outputs = number, run.outputs
+        for output in cell.outputs:
+            if "execution_count" in output:
+                output.execution_count = number
+    write_text(source, nbformat.writes(notebook) + "\n")

@@ -1,0 +1,133 @@
+"""Executes one stage's notebook with papermill, and records what it used."""
+
+import json
+import logging
+import re
+import shutil
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from stagebook.errors import InputError, StageError
+from stagebook.files import read_json, write_text
+from stagebook.runner.environment import versions_behind
+from stagebook.runner.job import Job
+from stagebook.runner.kernels import Kernels
+from stagebook.runner.records import Record, discard_stage, notebook_digest, output_digests
+from stagebook.runner.staleness import value_at
+from stagebook.secrecy import mask
+from stagebook.study.assignment import ASSIGNMENT, Assignment, Trace
+
+LAST_CELL = "__import__('stagebook.study.watching', fromlist=['finish']).finish(get_ipython())"
+ANSI = re.compile(r"\x1b\[[0-9;]*m")
+
+
+@dataclass(frozen=True)
+class Stages:
+    """Runs a job's stages into the folder `run`. `counted` says whether a look at the test rows counts."""
+
+    job: Job
+    run: Path
+    kernels: Kernels
+    counted: bool = True
+
+    def execute(self, stage: str) -> Record:
+        started, source = time.perf_counter(), self.job.stages[stage]
+        digest = notebook_digest(source)
+        discard_stage(self.run, stage)
+        (self.run / stage).mkdir(parents=True)
+        trace_file = self.kernels.scratch / f"{stage}.trace"
+        notebook = self._prepared(source)
+        died = self._papermill(notebook, stage, trace_file)
+        closing = notebook.cells.pop()
+        self._save(notebook, stage)
+        if (traced := read_json(trace_file)) is None:
+            raise self._failure(stage, [*notebook.cells, closing], died)
+        trace_file.unlink()
+        trace, params = Trace(**traced), self.job.params.stored()
+        record = Record(
+            notebook=digest,
+            params={key: value_at(params, key) for key in trace.keys},
+            files={name: digest for name, digest in trace.files.items() if self._masked(name) == name},
+            inputs=trace.inputs,
+            versions=versions_behind(trace.packages),
+            data=trace.data,
+            outputs=output_digests(self.run, stage),
+            test_rows=trace.test_rows,
+            facts=json.loads(self._masked(json.dumps(trace.facts, ensure_ascii=False))),
+            seconds=round(time.perf_counter() - started, 2),
+        )
+        record.save(self.run, stage)
+        return record
+
+    def earlier(self, stage: str) -> list[Path]:
+        return earlier_folders(self.job, self.run, stage)
+
+    def _prepared(self, source: Path) -> Any:
+        from nbformat.v4 import new_code_cell
+        from papermill.iorw import load_notebook_node
+        from papermill.parameterize import parameterize_notebook
+
+        notebook = load_notebook_node(str(source))
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        if any("parameters" in cell.metadata.tags for cell in notebook.cells):
+            notebook = parameterize_notebook(notebook, {"params": self.job.exact_file})
+        notebook.cells.append(new_code_cell(LAST_CELL, metadata={"tags": []}))
+        return notebook
+
+    def _papermill(self, notebook: Any, stage: str, trace_file: Path) -> bool:
+        """Execute the notebook in place, in its own folder as JupyterLab would. True if its kernel died."""
+        from nbclient.exceptions import DeadKernelError
+        from papermill.engines import papermill_engines
+
+        root, home = self.job.project.root, self.job.stages[stage].parent
+        assignment = Assignment(
+            root=str(root),
+            params=self.job.params.model_dump(mode="json", exclude_unset=True),
+            folder=str(self.run / stage),
+            earlier=[str(folder) for folder in self.earlier(stage)],
+            trace_file=str(trace_file),
+            counted=self.counted,
+        )
+        logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are reported below, once
+        cwd = home if home.is_relative_to(root / self.job.params.notebooks) else root
+        with self.kernels.fresh(cwd, {ASSIGNMENT: json.dumps(asdict(assignment))}) as manager:
+            try:
+                papermill_engines.execute_notebook_with_engine(
+                    None, notebook, kernel_name="python3", km=manager, progress_bar=False
+                )
+            except DeadKernelError:
+                return True
+        return False
+
+    def _save(self, notebook: Any, stage: str) -> None:
+        import nbformat
+
+        write_text(self.run / f"{stage}.ipynb", self._masked(nbformat.writes(notebook)))
+
+    def _masked(self, text: str) -> str:
+        return mask(text, self.job.params.data.secrets())
+
+    def _failure(self, stage: str, cells: list[Any], died: bool) -> Exception:
+        code = [cell for cell in cells if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.tags]
+        reached = [number for number, cell in enumerate(code, 1) if cell.metadata.papermill.get("start_time")]
+        errors = [output for cell in code for output in cell.outputs if output.output_type == "error"]
+        if died or not errors:
+            cause = "its kernel died, as happens when memory runs out or a cell ends the process."
+        elif errors[-1].ename == "InputError":
+            return InputError(f"{self.job.params_file or stage}: {self._masked(errors[-1].evalue)}")
+        elif errors[-1].ename == "SystemExit":
+            cause = "the cell called sys.exit, so the cells after it did not run."
+        else:
+            cause = self._masked(ANSI.sub("", f"{errors[-1].ename}: {errors[-1].evalue}"))[:2000]
+        if shutil.disk_usage(self.run).free < 1_000_000:
+            cause += " The disk is full."
+        saved = self.job.project.relative(self.run / f"{stage}.ipynb")
+        where = f"in code cell {min(reached[-1], len(code) - 1)}" if reached else "at its start"
+        return StageError(f"{stage} failed {where}: {cause}\nThe notebook, as far as it ran: {saved}")
+
+
+def earlier_folders(job: Job, run: Path, stage: str) -> list[Path]:
+    """The folders of the stages before `stage`, the latest first."""
+    return [run / name for name in reversed(job.stages) if name < stage]

@@ -1,0 +1,108 @@
+"""Why a stage has to run again. It is judged by content, never by dates."""
+
+import json
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from stagebook.display.words import listing, shorten
+from stagebook.files import file_digest, read_json, write_json
+from stagebook.runner.environment import version
+from stagebook.runner.job import Job
+from stagebook.runner.records import Record, notebook_digest
+from stagebook.study import shelf
+
+LARGE_FILE = 4_000_000
+SETTLED_NS = 2_000_000_000
+
+
+class Digests:
+    """File digests. A large file is hashed again only when its size, times or inode have moved."""
+
+    def __init__(self, memory: Path) -> None:
+        self.memory, self.known = memory, read_json(memory) or {}
+
+    def __call__(self, path: Path) -> str | None:
+        if not path.is_file() or (stat := path.stat()).st_size < LARGE_FILE:
+            return file_digest(path)
+        stamp = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
+        if self.known.get(str(path), [None])[0] == stamp:
+            return self.known[str(path)][1]
+        digest = file_digest(path)
+        if time.time_ns() - stat.st_mtime_ns > SETTLED_NS:  # a write within the same clock tick would not show
+            self.known[str(path)] = [stamp, digest]
+            write_json(self.memory, self.known)
+        return digest
+
+
+class Judge:
+    """Compares stages' records with the present."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.digest = Digests(job.folders.lock.with_suffix(".digests"))
+
+    def reasons(self, run: Path, stage: str, earlier: list[Path] | None) -> list[str]:
+        """Empty if the stage in `run` is still good. `earlier` holds the results that it would be given now."""
+        record = Record.load(run, stage)
+        if record is None:
+            return ["it has not run before"]
+        found = self.changes(record, stage)
+        if altered := [name for name, digest in record.outputs.items() if self.digest(run / name) != digest]:
+            found.append(f"its output {listing([Path(name).name for name in altered], 3)} was altered")
+        if earlier is not None and not found:
+            changed = [name for name, digest in record.inputs.items() if shelf.digest(name, earlier) != digest]
+            found += [f"its input {listing(changed, 3)} changed"] if changed else []
+        return found
+
+    def changes(self, record: Record, stage: str) -> list[str]:
+        """What has changed outside the run: the notebook, the parameters, the files, the data and the software."""
+        found = ["its notebook changed"] if notebook_digest(self.job.stages[stage]) != record.notebook else []
+        for key, before in record.params.items():
+            found += differences(key, before, value_at(self.params, key))
+        root = self.job.project.root
+        if files := [name for name, digest in record.files.items() if self.digest(root / name) != digest]:
+            found.append(f"{listing(files, 3)} changed")
+        if record.data and not found and self.data != record.data:
+            found.append("the data changed")
+        moved = [
+            f"{name} {old} is now {version(name)}" for name, old in record.versions.items() if version(name) != old
+        ]
+        return [*found, listing(moved, 3)] if moved else found
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        return self.job.params.stored()
+
+    @cached_property
+    def data(self) -> str | None:
+        """A database or a web address is read again to find out."""
+        source, root = self.job.params.data, self.job.project.root
+        if file := source.file(root):
+            return self.digest(file)
+        from stagebook.table import source_digest
+
+        return source_digest(source, root)
+
+
+def value_at(params: dict[str, Any], key: str) -> Any:
+    """The value under a dotted key. `compute` changes no result, so it always reads as unset."""
+    value: Any = params | {"compute": None}
+    for part in filter(None, key.split(".")):
+        value = value.get(part) if isinstance(value, dict) else None
+    return value
+
+
+def differences(key: str, before: Any, after: Any) -> list[str]:
+    """Each setting at or under `key` that differs, in words."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        parts = dict.fromkeys([*before, *after])
+        return [line for p in parts for line in differences(f"{key}.{p}".lstrip("."), before.get(p), after.get(p))]
+    if json.dumps(before) == json.dumps(after):
+        return []
+    return [f"{key} changed from {_worded(before)} to {_worded(after)}"]
+
+
+def _worded(value: Any) -> str:
+    return "unset" if value in (None, "") else shorten(json.dumps(value, ensure_ascii=False).strip('"'), 50)

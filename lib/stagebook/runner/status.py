@@ -1,0 +1,49 @@
+"""Says what is stale and why, without running anything."""
+
+from collections.abc import Iterator
+
+from stagebook.errors import InputError
+from stagebook.project import DEFAULT_PARAMS, Project
+from stagebook.runner import handover
+from stagebook.runner.job import Folders, Job
+from stagebook.runner.report import stale_parts
+from stagebook.runner.staleness import Judge
+from stagebook.runner.verify import stored_job
+
+
+def project_status(project: Project) -> Iterator[str]:
+    """Each parameter file's study, then those that were run without one."""
+    described = set()
+    for file in project.params_files():
+        try:
+            job = Job.load(project, file)
+            described.add(job.params.name)
+            yield from study_status(job)
+        except InputError as error:
+            yield f"{file.stem}: cannot run. {error}"
+    for name in sorted({file.parent.name for file in project.runs.glob("*/manifest.json")} - described):
+        try:
+            yield from study_status(stored_job(Folders(project, name))) if "." not in name else ()
+        except InputError as error:
+            yield f"{name}: cannot run. {error}"
+    if not described and not project.runs.exists():
+        yield f"No studies here yet. `report` runs {DEFAULT_PARAMS}, and `new` starts a project."
+
+
+def study_status(job: Job) -> Iterator[str]:
+    job.check_data_exists()
+    handover.settle(job.folders)
+    if not job.folders.manifest.exists():
+        yield f"{job.params.name}: not run yet"
+        return
+    reasons = stale_parts(job, Judge(job))
+    report, behind = reasons.pop("report"), None
+    yield f"{job.params.name}: {'stale' if report or any(reasons.values()) else 'up to date'}"
+    for stage, reason in reasons.items():
+        if reason or behind:
+            yield (
+                f"  {stage}: stale, because {reason}" if reason else f"  {stage}: reruns if {behind} gives new results"
+            )
+            behind = stage if reason else behind
+    if report and not behind:
+        yield f"  the report: stale, because {report}"

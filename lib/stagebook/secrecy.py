@@ -1,0 +1,40 @@
+"""Keeps passwords, and the paths of this machine, out of text that is stored or published."""
+
+import json
+import re
+import sys
+import tempfile
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+
+from stagebook.project import PACKAGE
+
+SHORTEST_DISTINCTIVE = 6
+
+
+def mask(text: str, secrets: Iterable[str]) -> str:
+    """Replace each secret with `***`, also in its JSON and HTML spellings.
+
+    A secret that is a plain word or very short could be a column's name too, so it is masked only where it stands
+    as a password does: after a colon and before an @, or after an equals sign.
+    """
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        for spelling in dict.fromkeys([secret, json.dumps(secret, ensure_ascii=False)[1:-1], escape(secret)]):
+            if len(secret) >= SHORTEST_DISTINCTIVE and not secret.isalpha() and not secret.isdigit():
+                text = text.replace(spelling, "***")
+            else:
+                word = re.escape(spelling)
+                text = re.sub(rf"(?<=:){word}(?=@)|(?<=\w=){word}(?![\w.])|(?<=')({word})(?=')", "***", text)
+    return text
+
+
+def hide_paths(text: str, root: Path) -> str:
+    """Paths in the project start from its root; other folders of this machine lose their location."""
+    others = {PACKAGE.parent, Path(sys.prefix), Path(sys.base_prefix), Path.home(), Path(tempfile.gettempdir())}
+    places = [(root, "."), *((folder, "…") for folder in others - {root})]
+    for folder, stand_in in sorted(places, key=lambda place: -len(str(place[0]))):
+        if folder.parent != folder:
+            spellings = {str(folder), folder.as_posix(), escape(str(folder)), str(folder).replace("\\", "\\\\")}
+            text = re.sub(rf"(?<![\w+./-])({'|'.join(map(re.escape, spellings))})(?![\w+-])", stand_in, text)
+    return text

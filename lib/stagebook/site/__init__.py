@@ -1,0 +1,1 @@
+"""The report: a small static site that is safe to send."""

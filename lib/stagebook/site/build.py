@@ -1,0 +1,76 @@
+"""Builds a study's site from a finished run."""
+
+import re
+import shlex
+from pathlib import Path, PureWindowsPath
+from typing import Any
+from urllib.parse import quote
+
+from stagebook.files import read_json, write_text
+from stagebook.params import document
+from stagebook.params.source import HIDDEN, SECRET_NAME
+from stagebook.secrecy import hide_paths
+from stagebook.site.front import Front
+from stagebook.site.notebook_page import convert
+from stagebook.site.privacy import Screen
+from stagebook.site.render import render
+
+LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "statsmodels", "seaborn")
+
+
+def build_site(run: Path, site: Path, root: Path) -> None:
+    summary, manifest = read_json(run / "summary.json"), read_json(run / "manifest.json")
+    name = manifest["name"]
+    screen = None if manifest["params"]["report"]["show_rows"] else Screen(run, summary)
+    pages = {
+        stage: convert(run / f"{stage}.ipynb", (root / about["file"]).parent if about["file"] else root, screen)
+        for stage, about in manifest["stages"].items()
+    }
+    tabs = [("index.html", "Summary"), *((f"{quote(s)}.html", page.label) for s, page in pages.items())]
+    tabs.append(("manifest.html", "Manifest"))
+
+    def publish(stem: str, template: str, title: str, **values: Any) -> None:
+        frame = {"tabs": tabs, "here": f"{quote(stem)}.html", "home": "../index.html", "study": name}
+        write_text(
+            site / f"{stem}.html", hide_paths(render(template, title=f"{title} · {name}", **frame, **values), root)
+        )
+
+    front = Front(name, summary, manifest["test_rows"]["recipes_scored"])
+    publish("index", "front", front.question, front=front)
+    for (stage, page), following in zip(pages.items(), tabs[2:], strict=True):
+        publish(stage, "stage", page.title, page=page, following=following)
+    settings = {"chosen": manifest["chosen_params"], "resolved": manifest["params"]}
+    shown = {key: document.dump(publishable(params, manifest["data"]["source"])) for key, params in settings.items()}
+    publish(
+        "manifest",
+        "manifest",
+        "Manifest",
+        manifest=manifest,
+        quoted_name=shlex.quote(name),
+        leading=LEADING_LIBRARIES,
+        **shown,
+    )
+    write_text(site / "summary.json", hide_paths((run / "summary.json").read_text(encoding="utf-8"), root))
+
+
+def publishable(params: dict[str, Any], source: str) -> dict[str, Any]:
+    """Parameters without addresses, absolute paths, or those of the user's own settings that are named like secrets."""
+    data = {key: source if key in ("path", "url", "sql") and value else value for key, value in params["data"].items()}
+    custom = {"custom": _masked(params["custom"])} if "custom" in params else {}
+    return _unplaced(params | {"data": data} | custom)
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: HIDDEN if SECRET_NAME.search(key) else _masked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item) for item in value]
+    return re.sub(r"(?<=://)[^/\s]*@|\?\S+=\S+", "", value) if isinstance(value, str) else value
+
+
+def _unplaced(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unplaced(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_unplaced(item) for item in value]
+    return f"…/{PureWindowsPath(value).name}" if isinstance(value, str) and PureWindowsPath(value).root else value

@@ -1,0 +1,146 @@
+"""The front page's content: what a manager needs, from a study's summary."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from stagebook.display.words import count, names, quoted, shorten
+from stagebook.findings import CODES, SEVERITIES
+from stagebook.measures import Measure, measure
+
+MOST_DRIVERS = 6
+
+
+class Bar(NamedTuple):
+    """A score as text, and as percentages of its track."""
+
+    value: str
+    range: str
+    width: float | None
+    start: float = 0
+    reach: float = 0
+
+
+@dataclass(frozen=True)
+class Front:
+    """A stage that a user has replaced may record less, so whatever is absent from the summary is left out."""
+
+    name: str
+    summary: dict[str, Any]
+    recipes_scored: int = 1
+
+    @property
+    def question(self) -> str:
+        target = self.summary.get("target")
+        return self.summary.get("objective") or (
+            f"How well can {quoted(target)} be predicted?" if target else self.name
+        )
+
+    @property
+    def facts(self) -> list[str]:
+        rows, model = self.summary.get("rows", {}).get("read"), self.summary.get("model", {}).get("name")
+        facts = [self.name, self.summary.get("task"), rows and count(rows, "row"), model and f"model: {model}"]
+        return [fact for fact in facts if fact]
+
+    @property
+    def verdict(self) -> str:
+        if self._leak:
+            return "No verdict yet."
+        if any(finding["code"] == "no_signal" for finding in self.summary["findings"]):
+            return "Validation found no model that clearly beats the baseline."
+        return self.summary.get("verdict", "")
+
+    @property
+    def tone(self) -> str:
+        return (
+            "serious"
+            if any(caution["severity"] == "serious" for caution in self.cautions)
+            else self.summary.get("tone", "")
+        )
+
+    @property
+    def answer(self) -> str:
+        if not self._leak:
+            return self.summary.get("answer", "See the stages for the results.")
+        kind = measure(self._leak["metric"])
+        return (
+            f"{names(self._leak['columns'])} may give the answer away: the validation {kind.inline} is "
+            f"{kind.write(self._leak['with']['value'])} with it and {kind.write(self._leak['without']['value'])} "
+            "without. Find out whether it is known before the outcome."
+        )
+
+    @property
+    def scores(self) -> list[dict[str, Any]]:
+        if self._leak:
+            return [_compared(self._leak["metric"], {"With": self._leak["with"], "Without": self._leak["without"]})]
+        sides = {"Model": self.summary.get("test", {}), "Baseline": self.summary.get("baseline", {})}
+        return [
+            _compared(name, {label: scores[name] for label, scores in sides.items() if name in scores})
+            for name in self.summary.get("headline", [])
+            if sides["Model"][name]["value"] is not None
+        ]
+
+    @property
+    def scores_note(self) -> str:
+        if self._leak:
+            return "Validation scores with and without the suspect, with 95% intervals."
+        return self.summary.get("scores_note", "")
+
+    @property
+    def drivers_title(self) -> str:
+        return self.summary.get("drivers", {}).get("title", "")
+
+    @property
+    def drivers(self) -> list[dict[str, Any]]:
+        lines = self.summary.get("drivers", {}).get("lines", [])[:MOST_DRIVERS]
+        largest = max((line["size"] for line in lines), default=1) or 1
+        return [
+            line | {"name": shorten(line["name"], 60), "width": max(1, round(100 * line["size"] / largest))}
+            for line in lines
+        ]
+
+    @property
+    def drivers_note(self) -> str:
+        return self.summary.get("drivers", {}).get("note", "")
+
+    @property
+    def limits(self) -> str:
+        return self.summary.get("limits", "")
+
+    @property
+    def cautions(self) -> list[dict[str, Any]]:
+        found = [
+            finding | {"title": CODES[finding["code"]].title if finding["code"] in CODES else finding["code"]}
+            for finding in self.summary["findings"]
+        ]
+        if self.recipes_scored > 1:
+            message = (
+                f"{self.recipes_scored} different recipes have been scored on these test rows. "
+                "If this one was kept for its test score, that score is optimistic."
+            )
+            severity = "warning" if self.recipes_scored > 3 else "note"
+            found.append({"title": "Test rows reused", "message": message, "severity": severity})
+        return sorted(found, key=lambda caution: SEVERITIES.index(caution["severity"]))
+
+    @property
+    def _leak(self) -> Any:
+        return self.summary.get("leak")
+
+
+def _compared(name: str, scores: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    kind = measure(name)
+    ends = [value for score in scores.values() for value in score.values() if value is not None]
+    full = max(ends if kind.style == "amount" else [1, *ends], default=1) or 1
+    bars = {label: _bar(kind, score, full) for label, score in scores.items()}
+    return {"title": kind.title, "meaning": kind.meaning, "bars": bars}
+
+
+def _bar(kind: Measure, score: dict[str, Any], full: float) -> Bar:
+    def place(value: float) -> float:
+        return round(100 * max(value, 0) / full, 1)
+
+    if score["value"] is None:
+        return Bar(kind.write(None), "undefined", None)
+    if score["low"] is None or score["low"] == score["high"]:
+        return Bar(kind.write(score["value"]), "", place(score["value"]))
+    start, end = place(score["low"]), place(score["high"])
+    return Bar(kind.write(score["value"]), kind.write_range(score), place(score["value"]), start, round(end - start, 1))

@@ -1,0 +1,14 @@
+"""The page that lists a project's studies."""
+
+from pathlib import Path
+
+from stagebook.files import read_json, write_text
+from stagebook.site.front import Front
+from stagebook.site.render import render
+
+
+def write_index(reports: Path) -> None:
+    summaries = {file.parent.name: read_json(file) for file in sorted(reports.glob("[!.]*/summary.json"))}
+    ours = {name: summary for name, summary in summaries.items() if isinstance(summary, dict) and "findings" in summary}
+    studies = {name: Front(name, summary) for name, summary in ours.items()}
+    write_text(reports / "index.html", render("studies", title="Studies", studies=studies, tabs=[]))

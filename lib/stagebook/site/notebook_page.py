@@ -1,0 +1,92 @@
+"""Turns an executed notebook into the body of a page, with nbconvert."""
+
+import html
+import re
+from dataclasses import dataclass
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from stagebook.site.privacy import WITHHELD, Screen
+from stagebook.site.render import TEMPLATES
+
+HEADING = re.compile(r"<h([12])(?: [^>]*)?>(.*?)</h\1>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    contents: list[tuple[str, str]]
+    body: str
+
+    @property
+    def label(self) -> str:
+        """The title up to its colon, for the navigation."""
+        return re.split("[:：]", self.title)[0]
+
+
+def convert(file: Path, home: Path, screen: Screen | None) -> Page:
+    """`home` is where the notebook's own pictures lie."""
+    import nbformat
+
+    notebook = nbformat.reads(file.read_text(encoding="utf-8"), 4)
+    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [_screened(output, screen) for output in cell.outputs if output.get("name") != "stderr"]
+            if "parameters" in cell.metadata.get("tags", []):  # its default is not what this run used
+                cell.source = ""
+    notebook.cells = [cell for section in _sections(notebook.cells) if _in_use(section) for cell in section]
+    body = _exporter().from_notebook_node(notebook, {"metadata": {"path": str(home)}})[0]
+    return _with_contents(file.stem, body)
+
+
+def _sections(cells: list[Any]) -> list[list[Any]]:
+    sections: list[list[Any]] = [[]]
+    for cell in cells:
+        if cell.cell_type == "markdown" and cell.source.startswith("#"):
+            sections.append([])
+        sections[-1].append(cell)
+    return [section for section in sections if section]
+
+
+def _in_use(section: list[Any]) -> bool:
+    """A section whose heading is tagged `optional` takes no room on the page unless it shows something."""
+    return "optional" not in section[0].metadata.get("tags", []) or any(cell.get("outputs") for cell in section)
+
+
+def _screened(output: Any, screen: Screen | None) -> Any:
+    from nbformat.v4 import new_output
+
+    return new_output("display_data", {"text/html": WITHHELD}) if screen and screen.exposes(output) else output
+
+
+def _with_contents(stage: str, body: str) -> Page:
+    """Headings get anchors that are unique across the pages, so that an export can join them."""
+    titles, contents, numbers = [], [], count(1)
+
+    def anchored(heading: re.Match[str]) -> str:
+        anchor, text = f"s{stage[:3]}{next(numbers)}", html.unescape(re.sub("<[^>]*>", "", heading[2]))
+        if heading[1] == "1":
+            titles.append(text)
+        else:
+            contents.append((anchor, text))
+        return f'<h{heading[1]} id="{anchor}">{heading[2]}</h{heading[1]}>'
+
+    body = HEADING.sub(anchored, body)
+    if not titles:
+        titles.append(stage.partition("_")[2].replace("_", " ").capitalize())
+        body = f"<h1>{html.escape(titles[0])}</h1>{body}"
+    return Page(titles[0], contents, body)
+
+
+@cache
+def _exporter() -> Any:
+    from nbconvert import HTMLExporter
+
+    exporter = HTMLExporter(
+        template_name="report", extra_template_basedirs=[str(TEMPLATES)], exclude_anchor_links=True, embed_images=True
+    )
+    exporter.log.setLevel("ERROR")
+    return exporter

@@ -1,0 +1,23 @@
+"""Fills the page templates. Every value is escaped unless a template marks it safe."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader
+
+from stagebook.display import theme
+
+TEMPLATES = Path(__file__).parent / "templates"
+THEME = {
+    name: getattr(theme, name.upper()) for name in ("ink", "muted", "rule", "accent", "contrast", "baseline", "fonts")
+}
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(f"{template}.html.j2").render(theme=THEME, **values)

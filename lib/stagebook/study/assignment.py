@@ -1,0 +1,39 @@
+"""What the runner tells a kernel, and what the kernel tells it back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+ASSIGNMENT = "STAGEBOOK_ASSIGNMENT"
+"""The environment variable that carries an `Assignment`. No file does, because it may hold a password."""
+
+CHOSEN_PARAMS = "STAGEBOOK_PARAMS"
+"""Set by `lab --params`: the parameter file for notebooks that are run by hand."""
+
+SCRATCH = "STAGEBOOK_SCRATCH"
+"""Set under nbval: the folder that takes the place of `runs/`."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    root: str
+    params: dict[str, Any]
+    folder: str
+    """Where this stage writes."""
+    earlier: list[str]
+    """The folders of the stages before it, the latest first."""
+    trace_file: str
+    counted: bool
+    """Whether a look at the test rows counts. A verification repeats an earlier look, and does not."""
+
+
+@dataclass
+class Trace:
+    """What a stage really used and found. A digest is None for something that it looked for in vain."""
+
+    keys: list[str] = field(default_factory=list)
+    files: dict[str, str | None] = field(default_factory=dict)
+    inputs: dict[str, str | None] = field(default_factory=dict)
+    packages: list[str] = field(default_factory=list)
+    data: str = ""
+    test_rows: str = ""
+    facts: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,26 @@
+"""Prepares a notebook's kernel: the theme, figures as text-keeping SVG, and one thread per fit."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+from IPython import get_ipython
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from seaborn.axisgrid import _BaseGrid
+from threadpoolctl import threadpool_limits
+
+from stagebook.display.figures import picture, use_theme
+
+
+def prepare_kernel() -> None:
+    threadpool_limits(1)  # sums then come out the same on any number of cores; folds run in parallel instead
+    np.set_printoptions(legacy="1.25")  # a number shows as 0.5, not as np.float64(0.5)
+    shell = get_ipython()
+    if shell is not None and hasattr(shell, "kernel"):
+        plt.switch_backend("module://matplotlib_inline.backend_inline")
+        plt.ion()
+        formatters = shell.display_formatter.formatters
+        formatters["image/png"].pop(Figure, None)
+        formatters["text/html"].for_type(Figure, lambda figure: str(picture(figure)))
+        for drawn in (Axes, _BaseGrid):  # the figure shows; the object that a plotting call returns need not
+            shell.display_formatter.ipython_display_formatter.for_type(drawn, lambda _: None)
+    use_theme()

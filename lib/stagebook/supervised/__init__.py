@@ -1,0 +1,1 @@
+"""Classification and regression: the candidates, the choice among them, and its evaluation."""

@@ -1,0 +1,115 @@
+"""Which columns a model relies on: how much worse it does when each is shuffled."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result
+from stagebook.display.figures import canvas
+from stagebook.display.intervals import chart_size, draw_intervals
+from stagebook.display.words import count, names, number
+from stagebook.measures import measure
+from stagebook.validation.estimates import Estimate, average
+from stagebook.validation.intervals import Score, resampled
+from stagebook.validation.metrics import loss
+from stagebook.validation.outcome import Outcome, predictions
+
+MOST_ROWS = 1500
+MOST_COLUMNS = 40
+ROWS_TO_PREDICT = 60_000
+CELLS_AT_ONCE = 3_000_000
+MOST_DRAWN = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Importance(Result):
+    """The rise in the loss per column, the largest first."""
+
+    rises: dict[str, Score]
+    metric: str
+    caveat: str
+
+    @property
+    def clear(self) -> list[str]:
+        """The columns whose interval lies above zero."""
+        return [name for name, rise in self.rises.items() if rise.low > 0]
+
+    def to_dict(self) -> dict[str, Any]:
+        """For `summary.json`."""
+        rises = {name: rise.to_dict() for name, rise in self.rises.items()}
+        lines = [{"name": name, "size": rises[name]["value"]} for name in self.clear]
+        note = "How much the score suffers when a column is shuffled. Relying on a column does not make it a cause."
+        drivers = {"title": "What drives it?", "lines": lines, "note": note if lines else self.sentence()}
+        return {"importance": rises, "drivers": drivers}
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({name: vars(rise) for name, rise in self.rises.items()}).T.rename_axis("column")
+
+    def sentence(self) -> str:
+        if not self.clear:
+            return f"No column clearly matters on these rows: every interval includes zero.{self.caveat}"
+        others = len(self.rises) - len(self.clear)
+        rest = f" For {count(others, 'other column')}, the effect cannot be told from zero." if others else ""
+        return f"The model relies most on {names(self.clear[:3])}.{rest}{self.caveat}"
+
+    def plot(self, ax: Any = None) -> Any:
+        shown, title = dict(list(self.rises.items())[:MOST_DRAWN]), measure(self.metric).inline
+        ranking = "; ".join(f"{name} {number(rise.value, 2)}" for name, rise in shown.items())
+        ax = canvas(ax, f"Worsening of {title} when a column is shuffled: {ranking}", chart_size(len(shown)))
+        draw_intervals(ax, shown, [theme.ACCENT if rise.low > 0 else theme.BASELINE for rise in shown.values()])
+        ax.axvline(0, color=theme.BASELINE, linewidth=1)
+        ax.set_xlabel(f"Worsening of {title} when shuffled")
+        return ax
+
+
+def permutation_importance(model: Any, X: pd.DataFrame, outcome: Outcome, metric: str, *, seed: int = 0) -> Importance:
+    """By original column, on rows that `model` never saw. `outcome` holds its predictions for `X`."""
+    rng, caveat = np.random.default_rng(seed), ""
+    if len(X) > MOST_ROWS:
+        rows = np.sort(rng.choice(len(X), MOST_ROWS, replace=False))
+        X, outcome, caveat = X.iloc[rows], outcome.take(rows), f" It is measured on a random {MOST_ROWS:,} rows."
+    shuffler, columns = _Shuffler(model, X, outcome, metric, rng), list(X.columns)
+    while len(columns) > MOST_COLUMNS:
+        columns = shuffler.shortlist(columns)
+    if len(columns) < X.shape[1]:
+        caveat += f" Shuffling the {X.shape[1]:,} columns in blocks picked out {len(columns)} to measure one by one."
+    repeats = int(np.clip(ROWS_TO_PREDICT // (len(X) * len(columns)), 2, 10))
+    rises = shuffler.rises([[name] for name in columns for _ in range(repeats)])
+    means = {name: average(rises[at * repeats : (at + 1) * repeats]) for at, name in enumerate(columns)}
+    ranked = sorted(means.items(), key=lambda item: -np.nan_to_num(item[1].value))
+    return Importance({name: resampled(r.value, r.influence, outcome.units) for name, r in ranked}, metric, caveat)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shuffler:
+    model: Any
+    X: pd.DataFrame
+    outcome: Outcome
+    metric: str
+    rng: np.random.Generator
+
+    def shortlist(self, columns: list[str]) -> list[str]:
+        """Shuffle the columns in blocks, and keep those of the blocks that matter most."""
+        blocks = [columns[start::MOST_COLUMNS] for start in range(MOST_COLUMNS)]
+        order = np.argsort([-rise.value for rise in self.rises(blocks)], kind="stable")
+        kept = max(MOST_COLUMNS // 3, MOST_COLUMNS // len(blocks[0]))
+        return [name for at in order[:kept] for name in blocks[at]]
+
+    def rises(self, blocks: list[list[str]]) -> list[Estimate]:
+        """Many shuffled copies are predicted in one call, which costs far less than a call for each."""
+        before, at_once = loss(self.outcome, self.metric), max(1, CELLS_AT_ONCE // self.X.size)
+        found = []
+        for start in range(0, len(blocks), at_once):
+            copies = [self._shuffled(block) for block in blocks[start : start + at_once]]
+            predicted = predictions(self.model, pd.concat(copies, ignore_index=True), self.outcome.classes)
+            for part in np.split(predicted, len(copies)):
+                found.append(loss(replace(self.outcome, predicted=part), self.metric) - before)
+        return found
+
+    def _shuffled(self, block: list[str]) -> pd.DataFrame:
+        copy = self.X.copy()
+        copy[block] = self.X[block].iloc[self.rng.permutation(len(copy))].set_axis(copy.index)
+        return copy

@@ -1,0 +1,42 @@
+"""What a suspected leak is worth: the validation score with it and without it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from stagebook.display.blocks import Result
+from stagebook.display.words import names
+from stagebook.measures import measure
+from stagebook.validation.intervals import Score
+from stagebook.validation.metrics import score
+from stagebook.validation.outcome import Outcome
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LeakEffect(Result):
+    columns: list[str]
+    metric: str
+    including: Score
+    without: Score
+
+    def to_dict(self) -> dict[str, Any]:
+        scores = {"with": self.including.to_dict(), "without": self.without.to_dict()}
+        return {"columns": self.columns, "metric": self.metric, **scores}
+
+    def sentence(self) -> str:
+        kind = measure(self.metric)
+        return (
+            f"With {names(self.columns)}, the validation {kind.inline} is {kind.write(self.including.value)}. "
+            f"Without, it is {kind.write(self.without.value)}."
+        )
+
+
+def blanked(X: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """The features with `columns` emptied, so that the same pipeline can learn nothing from them."""
+    return X.assign(**{name: X[name].mask(X[name].notna()) for name in columns})
+
+
+def leak_effect(columns: list[str], including: Outcome, without: Outcome) -> LeakEffect:
+    metric = "roc_auc" if including.classes else "r2"
+    return LeakEffect(columns, metric, score(including, metric), score(without, metric))

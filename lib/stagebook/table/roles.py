@@ -1,0 +1,85 @@
+"""What each column is for, as the parameters say."""
+
+from dataclasses import dataclass, field, replace
+
+from stagebook.errors import InputError
+from stagebook.params.schema import UNSUPERVISED, Params
+from stagebook.params.section import Kind
+from stagebook.table.result import Table
+from stagebook.table.second_file import PART
+
+RESERVED = {
+    "columns.group": ("says which rows belong together", ("number", "category", "date", "text", "id")),
+    "columns.weight": ("holds the rows' weights", ("number",)),
+    "split.column": ("says which rows are test rows", ("category",)),
+    "evaluation.incumbent": ("holds the answers to beat", ("number", "category")),
+}
+"""The settings whose column is never a feature: why, and the kinds that it may have."""
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by their names in the table. Those `set_aside` are never features, each for the reason given."""
+
+    kinds: dict[str, Kind]
+    target: str | None = None
+    ids: list[str] = field(default_factory=list)
+    trusted: list[str] = field(default_factory=list)
+    set_aside: dict[str, str] = field(default_factory=dict)
+    group: str | None = None
+    time: str | None = None
+    weight: str | None = None
+    split: str | None = None
+    incumbent: str | None = None
+    known_labels: str | None = None
+    """For clustering and anomalies: the column that scores the result, and that nothing learns from."""
+
+    @property
+    def explored(self) -> list[str]:
+        return [name for name in self.kinds if name not in self.set_aside]
+
+    @property
+    def compared(self) -> list[str]:
+        """The columns in which two rows must agree to be copies."""
+        return [name for name in self.kinds if name not in self.set_aside or name in (self.group, self.weight)]
+
+    @property
+    def classifying(self) -> bool:
+        return self.target is not None and self.kinds[self.target] == "category"
+
+    def with_target_kind(self, kind: Kind) -> "Roles":
+        return replace(self, kinds=self.kinds | {self.target: kind}) if self.target else self
+
+
+def assign_roles(table: Table, params: Params) -> Roles:
+    """Find the columns that the parameters name, whatever their letter case."""
+
+    def one(setting: str, kinds: tuple[str, ...]) -> str | None:
+        section, key = setting.split(".")
+        typed = getattr(getattr(params, section), key)
+        name = table.column(typed, setting) if typed else None
+        if name and table.kinds[name] not in kinds:
+            raise InputError(
+                f'{setting} is "{name}", which was read as {table.kinds[name]}, but must be {" or ".join(kinds)}. '
+                "If it was read wrongly, set its kind under columns.kinds."
+            )
+        return name
+
+    def many(key: str) -> list[str]:
+        return [table.column(name, f"columns.{key}") for name in getattr(params.columns, key)]
+
+    target = table.column(params.target, "target") if params.target else None
+    named = {setting: one(setting, kinds) for setting, (_, kinds) in RESERVED.items()}
+    if params.split.test_file:
+        named["split.column"] = PART
+    ids, time = many("id"), one("columns.time", ("date", "number"))
+    set_aside = dict.fromkeys(many("ignore"), "listed under columns.ignore")
+    set_aside |= {name: RESERVED[setting][0] for setting, name in named.items() if name}
+    if target and (target in set_aside or target in ids or target == time):
+        raise InputError(f'target is "{target}", but the parameters give that column another role too. Keep one.')
+    others = {setting.partition(".")[2].replace("column", "split"): name for setting, name in named.items()}
+    roles = Roles(table.kinds, target, ids, many("trust"), set_aside, time=time, **others)
+    if target and params.task in UNSUPERVISED:
+        unseen = {target: "holds the known labels, which only score the result"}
+        return replace(roles, target=None, known_labels=target, set_aside=set_aside | unseen)
+    return roles

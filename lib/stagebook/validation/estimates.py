@@ -1,0 +1,82 @@
+"""A score together with each row's influence on it, and the arithmetic that keeps both right."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    value: float
+    influence: np.ndarray
+    evidence: np.ndarray
+    """Marks the rows that the value rests on."""
+
+    def through(self, value: float, slope: float) -> "Estimate":
+        """A smooth function of this estimate, given its value and its slope here."""
+        return Estimate(value, self.influence * slope, self.evidence)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.influence - other.influence, self.evidence | other.evidence)
+
+
+def undefined(rows: int) -> Estimate:
+    return Estimate(math.nan, np.zeros(rows), np.zeros(rows, bool))
+
+
+def ratio(above: np.ndarray, below: np.ndarray) -> Estimate:
+    """The sum of one set of row values over the sum of another."""
+    total = below.sum()
+    if not total > 0:
+        return undefined(len(above))
+    value = float(above.sum() / total)
+    return Estimate(value, (above - value * below) / total, below > 0)
+
+
+def mean(values: np.ndarray, weights: np.ndarray) -> Estimate:
+    return ratio(values * weights, weights)
+
+
+def average(estimates: Sequence[Estimate]) -> Estimate:
+    """The plain mean of those that are defined."""
+    known = [estimate for estimate in estimates if math.isfinite(estimate.value)]
+    if not known:
+        return estimates[0]
+    return Estimate(
+        float(np.mean([estimate.value for estimate in known])),
+        sum(estimate.influence for estimate in known) / len(known),  # type: ignore[arg-type]
+        np.logical_or.reduce([estimate.evidence for estimate in known]),
+    )
+
+
+def roc_auc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Estimate:
+    """The chance that a positive row outranks a negative one, with DeLong's influences."""
+    rank, hits, misses = _by_score(positive, scores, weights)
+    if not (hits.sum() > 0 and misses.sum() > 0):
+        return undefined(len(scores))
+    outranked = (np.cumsum(misses) - misses / 2) / misses.sum()
+    outranking = 1 - (np.cumsum(hits) - hits / 2) / hits.sum()
+    value = float(hits @ outranked / hits.sum())
+    pull = np.where(positive, (outranked[rank] - value) / hits.sum(), (outranking[rank] - value) / misses.sum())
+    return Estimate(value, pull * weights, positive if positive.mean() <= 0.5 else ~positive)
+
+
+def average_precision(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Estimate:
+    """The precision at each positive row's score, averaged over those rows."""
+    rank, hits, misses = _by_score(positive, scores, weights)
+    if not hits.sum() > 0:
+        return undefined(len(scores))
+    flagged = np.maximum(np.cumsum((hits + misses)[::-1])[::-1], 1e-300)
+    precision = np.cumsum(hits[::-1])[::-1] / flagged
+    value = float(hits @ precision / hits.sum())
+    own = positive * (precision[rank] - value)
+    on_lower = positive * np.cumsum(hits / flagged)[rank] - np.cumsum(hits * precision / flagged)[rank]
+    return Estimate(value, (own + on_lower) * weights / hits.sum(), positive)
+
+
+def _by_score(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each row's rank among the distinct scores, and the positive and negative weight at each."""
+    rank = np.unique(scores, return_inverse=True)[1]
+    return rank, np.bincount(rank, weights * positive), np.bincount(rank, weights * ~positive)

@@ -1,0 +1,106 @@
+"""Predictions beside the truth."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.table.places import is_classes, units_of
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`predicted` holds an amount per row, or a probability per row and class. A row may occur more than once."""
+
+    truth: pd.Series
+    predicted: np.ndarray
+    classes: tuple[str, ...] = ()
+    positive: str | None = None
+    threshold: float = 0.5
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: np.ndarray) -> "Outcome":
+        return replace(self, truth=self.truth.iloc[rows], predicted=self.predicted[rows])
+
+    def deciding(self, positive: str | None, threshold: float = 0.5) -> "Outcome":
+        return replace(self, positive=positive, threshold=threshold)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The truth, then the predictions: a table that `study.write` can hand on and `from_frame` reads back."""
+        names = [f"probability_{label}" for label in self.classes] or ["prediction"]
+        frame = pd.DataFrame(self.predicted, self.truth.index, names)
+        frame.insert(0, "truth", self.truth.array)
+        frame.attrs = {"target": self.truth.name, "positive": self.positive, "threshold": self.threshold}
+        return frame
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> "Outcome":
+        classes = tuple(name.removeprefix("probability_") for name in frame if name.startswith("probability_"))
+        predicted = frame.iloc[:, 1:].to_numpy() if classes else frame["prediction"].to_numpy()
+        truth = pd.Series(frame["truth"].array, frame.index, name=frame.attrs["target"])
+        return cls(truth, predicted, classes, frame.attrs["positive"], frame.attrs["threshold"])
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """The independent pieces of evidence: intervals resample these, not rows."""
+        return units_of(self.truth)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self))
+
+    @cached_property
+    def actual(self) -> np.ndarray:
+        """The amounts, or each row's class as a position in `classes`."""
+        return pd.Index(self.classes).get_indexer(self.truth) if self.classes else self.truth.to_numpy(float)
+
+    @cached_property
+    def decided(self) -> np.ndarray:
+        """The predicted class, as a position in `classes`."""
+        return decide(self.predicted, self.classes, self.positive, self.threshold)
+
+    @property
+    def chance(self) -> np.ndarray:
+        """The probability of the positive class."""
+        return self.predicted[:, self.classes.index(self.positive)]
+
+    @property
+    def is_positive(self) -> np.ndarray:
+        return self.actual == self.classes.index(self.positive)
+
+
+def decide(probabilities: np.ndarray, classes: tuple[str, ...], positive: str | None, threshold: float) -> np.ndarray:
+    """The one rule that turns probabilities into classes: the threshold for two classes, else the likeliest."""
+    if positive is None or len(classes) != 2:
+        return probabilities.argmax(axis=1)
+    at = classes.index(positive)
+    return np.where(probabilities[:, at] >= threshold, at, 1 - at)
+
+
+def classes_of(*labels: pd.Series) -> tuple[str, ...]:
+    """The classes in order: by value if they are all numbers. Empty for amounts."""
+    if not is_classes(labels[0]):
+        return ()
+    found = pd.Series(sorted({label for y in labels for label in y.unique()}))
+    values = pd.to_numeric(found, errors="coerce")
+    return tuple(found if values.isna().any() else found[values.argsort(kind="stable")])
+
+
+def predictions(model: Any, X: Any, classes: tuple[str, ...]) -> np.ndarray:
+    """Amounts, or probabilities in the order of `classes`. A class that the model never saw gets none."""
+    if not classes:
+        return np.asarray(model.predict(X), float).reshape(len(X))
+    aligned = np.zeros((len(X), len(classes)))
+    aligned[:, pd.Index(classes).get_indexer(model.classes_)] = model.predict_proba(X)
+    return aligned
+
+
+def predict_outcome(model: Any, X: Any, y: pd.Series, classes: tuple[str, ...] | None = None) -> Outcome:
+    """What a fitted model says about some labelled rows."""
+    if classes is None:
+        classes = classes_of(y, pd.Series(model.classes_)) if is_classes(y) else ()
+    return Outcome(y, predictions(model, X, classes), classes)
