@@ -12,7 +12,10 @@ from stagebook.errors import InputError
 from stagebook.params.source import Source
 from stagebook.table import read_table, source_digest, stream_new_rows
 
-SALES = "create table {0} (code text, price numeric, sold date); insert into {0} values ('007', 1.234, '2024-03-25'), ('012', null, '2024-04-03')"
+SALES = """
+    create table {0} (code text, price numeric, sold date);
+    insert into {0} values ('007', 1.234, '2024-03-25'), ('012', null, '2024-04-03')
+"""
 ROWS = {"code": ["007", "012"], "price": [1.234, 0], "sold": list(pd.to_datetime(["2024-03-25", "2024-04-03"]))}
 
 

@@ -20,6 +20,7 @@ SENTENCES = drawn(
 COLUMNS = {
     "row number": ("x", np.arange(1, ROWS + 1), "id"),
     "shuffled row number": ("x", random.permutation(ROWS), "id"),
+    "a saved index": ("column 1", random.choice(900, ROWS, replace=False), "id"),
     "sorted measurement": ("age", np.sort(random.choice(5000, ROWS, replace=False)), "number"),
     "distinct floats": ("x", random.normal(size=ROWS), "number"),
     "consecutive floats": ("x", np.arange(ROWS, dtype=float), "number"),

@@ -32,6 +32,8 @@ SAME = {
     "notes": (f"{HEADER}{BODY}\nFigures are provisional\nSource: our ledger, 2024\n", 3),
     "two files joined": (HEADER + BODY.replace("Oslo", f"{HEADER}Oslo"), 1),
     "empty columns": ("".join(f",{line},,\n" for line in (HEADER + BODY).splitlines()), 3),
+    "code fence": (f"```csv\n{HEADER}{BODY}```\n", 2),
+    "names in two languages": (f"{HEADER}城市,价格,数量\n{BODY}", 1),
     "old line ends": ((HEADER + BODY).replace("\n", "\r"), 0),
     "quoted after spaces": ('city, price, qty\n"Rome", "1.5", 3\n"Oslo", "2.5", 4\n"Rome", "4", 5', 0),
     "aligned with spaces": ("city  price qty\nRome    1.5   3\nOslo    2.5   4\nRome    4     5\n", 0),

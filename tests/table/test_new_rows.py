@@ -95,6 +95,10 @@ def test_unreadable_values_and_other_currencies_are_counted_gaps(read):
     assert read("price,sold\nask,soon\n", "Price", "Sold").frame.count().tolist() == [0, 0]
 
 
+def test_an_unreadable_first_row_keeps_its_place(read):
+    assert len(read("price,sold\nask,soon\n5,2024-03-25\n6,2024-03-26\n", "Price", "Sold").frame) == 3
+
+
 def test_a_column_of_something_else_is_refused(read):
     with pytest.raises(InputError, match='"Price" should hold numbers'):
         read("price,city\n" + "Sète,5\n" * 30, "Price")

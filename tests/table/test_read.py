@@ -160,7 +160,7 @@ def test_a_workbook_s_cover_is_skipped_and_its_own_numbers_are_exact(tmp_path):
     table = read_table("t.xlsx", root=tmp_path)
     assert table.frame.to_dict("list") == {"city": ["Rome", "Rome", "Oslo"], "price": [1.234, 2.5, 1250.5]}
     assert "the sheet “销售”" in table.sentence()
-    with pytest.raises(InputError, match='no sheet "Shet". Did you mean "Sheet"'):
+    with pytest.raises(InputError, match=r'no sheet "Shet". Did you mean "Sheet"'):
         read_table(Source(path="t.xlsx", sheet="Shet"), root=tmp_path)
 
 

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -77,10 +78,10 @@ def batch_rows(width: int) -> int:
     return max(200, BATCH_CELLS // max(1, width))
 
 
-def rows_to_batch(names: Sequence[str], rows: list[list[str]]) -> pa.Table:
-    """Turn rows of equal length into columns."""
-    height, width = len(rows), len(names)
-    by_row = pa.array(rows, pa.large_list(TEXT)).flatten()
+def rows_to_batch(names: Sequence[str], rows: Iterable[list[str]]) -> pa.Table:
+    """Turn rows of equal length into columns. Holding the rows as lists would keep the garbage collector busy."""
+    by_row = pa.array(list(chain.from_iterable(rows)), TEXT)
+    height, width = len(by_row) // len(names), len(names)
     by_column = by_row.take(np.arange(height * width).reshape(height, width).T.ravel())
     return pa.table([by_column.slice(position * height, height) for position in range(width)], names=list(names))
 

@@ -44,12 +44,12 @@ def find_header(head: list[Row], intake: Intake) -> tuple[list[str], int]:
     intake.note(
         "a title or a remark above the header, left out", sum(bool(filled(c)) for _, c in head[: positions[first]])
     )
-    if not setting and _is_data(header, body):
+    if not (setting or intake.new_rows) and _is_data(header, body):
         raise intake.refuse(
             f"seems to have no header: line {line} holds values ({shorten(', '.join(header))}). Set data.header to"
             " the line that names the columns, or to 0 if there is none."
         )
-    if len(body) > 1 and _is_second_line(header, body[0], body[1:]):
+    if len(body) > 1 and _is_second_line(header, body[0], body[1:], intake.new_rows):
         intake.note("units or further names under the header, not read as data")
         return _joined(header, body[0]), positions[first + 1] + 1
     if _lacks_row_name(header, body):
@@ -125,8 +125,8 @@ def _is_scale(values: list[str]) -> bool:
     return (is_even or len(values) > 5) and (min(steps) > 0 or max(steps) < 0)
 
 
-def _is_second_line(header: list[str], cells: list[str], body: list[list[str]]) -> bool:
-    """Units, or names again, where the rows below have numbers."""
+def _is_second_line(header: list[str], cells: list[str], body: list[list[str]], new_rows: bool) -> bool:
+    """Units, or names again, where the rows below have numbers. A new row is never lost for being unreadable."""
     if any(map(is_value, cells)):
         return False
     columns = set(_value_columns(body))
@@ -138,7 +138,8 @@ def _is_second_line(header: list[str], cells: list[str], body: list[list[str]]) 
         return True
     recurs = any(cells[at] in row[at : at + 1] for at in words for row in body)
     is_grouped = len(filled(header)) < len(filled(cells))
-    return not recurs and len(above_values) == len(columns) and (is_grouped or len(set(above_values)) > 1)
+    is_translated = len(set(above_values)) > 1 and not new_rows
+    return not recurs and len(above_values) == len(columns) and (is_grouped or is_translated)
 
 
 def _is_unit(word: str) -> bool:

@@ -68,7 +68,9 @@ def are_codes(name: str, whole: np.ndarray) -> bool:
     if not len(whole) or whole.min() < 0:
         return False
     words = name_words(name)
-    if words in ("index", "no", "obs", "row", "nr", "#"):  # these also name measurements, which do not only rise
+    if words in ("index", "column 1"):  # what pandas leaves of an index, perhaps filtered and shuffled
+        return len(pd.unique(whole)) == len(whole) >= 5
+    if words in ("no", "obs", "row", "nr", "#"):  # these also name measurements, which do not only rise
         return bool((np.diff(whole) > 0).all())
     if ID_NAME.search(words) or CODE_NAME.search(words):
         return True

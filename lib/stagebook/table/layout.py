@@ -27,7 +27,7 @@ EMPTY = "empty, left out"
 
 
 def lay_out(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
-    """Batches of the data rows under their columns' names. There is at least one, though it may have no rows."""
+    """Batches of the data rows under their columns' names. The first has the names alone."""
     head = list(islice(rows, HEAD_ROWS + (intake.source.header or 0)))
     if not any(filled(cells) for _, cells in head):
         head += islice((row for row in rows if filled(row[1])), HEAD_ROWS)
@@ -38,9 +38,9 @@ def lay_out(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
     intake.note("named like an earlier column, so numbered", renamed, "column")
     body = _without_empty_rows(chain(head[start:], rows), header, intake)
     data = _fitted(_without_footer(body, head[start:], len(names), intake), len(names), intake)
-    yield rows_to_batch(names, list(islice(data, batch_rows(len(names)))))
-    while batch := list(islice(data, batch_rows(len(names)))):
-        yield rows_to_batch(names, batch)
+    yield rows_to_batch(names, [])
+    while batch := rows_to_batch(names, islice(data, batch_rows(len(names)))):
+        yield batch
 
 
 def _without_empty_rows(

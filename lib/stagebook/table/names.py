@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from stagebook.errors import InputError, suggest
 
-INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
+INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 
 
 def tidy(text: str) -> str:

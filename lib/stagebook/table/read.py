@@ -21,7 +21,7 @@ from stagebook.table.settle import Evidence, settle
 from stagebook.table.sources import read_batches
 from stagebook.table.values import Converted, Parsed, assemble, convert, is_ready, parse_as
 
-MEMORY_PER_CELL_BYTE = 2.5
+MEMORY_PER_CELL_BYTE = 3.5
 
 
 def read_table(

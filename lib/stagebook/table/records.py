@@ -47,7 +47,9 @@ def json_batches(text: TextIO, intake: Intake) -> Iterator[pa.Table]:
 def _records(text: TextIO, intake: Intake) -> Iterator[dict[str, Any]]:
     lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
     for position, (number, line) in enumerate(lines):
-        if position == 0 and (line.lstrip().startswith("[") or not line.rstrip().endswith("}")):
+        if line.startswith(("#", "//", "```")):
+            intake.note("a comment, left out")
+        elif position == 0 and (line.lstrip().startswith("[") or not line.rstrip().endswith("}")):
             yield from _listed(_parse(line + text.read(), number, intake), number, intake)
         else:
             yield from _listed([_parse(line, number, intake)], number, intake)

@@ -23,8 +23,9 @@ from stagebook.table.records import json_batches, parquet_batches
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PAGE = re.compile(r"\s*<(!doctype|\?xml|!--|html|head|body|meta|table|div|style|h\d|p)\b", re.IGNORECASE)
-JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
-MEMORY_PER_BYTE = {"text": 6, "json": 2, "tree": 15}
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+JSON = re.compile(r'(?:\s*(?:#|//|```).*\n)*\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
+MEMORY_PER_BYTE = {"text": 7, "json": 2, "tree": 15}
 """Measured peaks while reading, for delimited text, JSON Lines, and formats that are parsed whole."""
 
 
@@ -66,7 +67,7 @@ def _file_batches(file: IO[bytes], size: float, intake: Intake) -> Iterator[pa.T
 def _text_batches(text: TextIO, size: float, intake: Intake) -> Iterator[pa.Table]:
     opening = text.read(4096)
     text.seek(0)
-    if "\0" in opening:
+    if len(CONTROL.findall(opening)) > len(opening) / 20:
         raise _not_text(intake)
     if PAGE.match(opening):
         intake.check_memory(size * MEMORY_PER_BYTE["tree"], streams=False)
@@ -84,7 +85,7 @@ def _guess_encoding(file: IO[bytes], intake: Intake) -> str:
     file.seek(0)
     while (block := file.read(BLOCK)).isascii() and block:
         pass
-    if b"\0" not in block:
+    if not block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         block = b"\n".join([line for line in (block + file.readline(BLOCK)).splitlines() if not line.isascii()][:500])
     guesses = from_bytes(block, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
     if not guesses:
@@ -95,5 +96,5 @@ def _guess_encoding(file: IO[bytes], intake: Intake) -> str:
 def _not_text(intake: Intake) -> Exception:
     return intake.refuse(
         "is not a table in a known form: delimited text, Excel, Parquet, JSON Lines or a web page. If it is text, set"
-        " data.encoding or remove its NUL characters. An SQLite file is read with data.sql and data.query."
+        " data.encoding. An SQLite file is read with data.sql and data.query."
     )

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from stagebook.params.section import Kind
 from stagebook.table.cells import Distinct, flags
-from stagebook.table.dates import Dates, parse_dates
+from stagebook.table.dates import NAT, Dates, parse_dates
 from stagebook.table.labels import GAP_WORDS, read_labels
 from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.reading import Spelling
@@ -105,4 +105,6 @@ def _dates(dates: Dates, spelling: Spelling) -> tuple[np.ndarray, dict[str, np.n
         for order in ("day_first", "month_first"):
             values = np.where(np.isnat(values), dates.readings[order], values)
     shift = np.nan_to_num((np.nan if spelling.offset is None else spelling.offset) - dates.offsets)
-    return values + shift.astype("timedelta64[m]"), {SHIFTED: shift != 0, COUNTED: dates.counted}
+    values = values + shift.astype("timedelta64[m]")
+    values[(values < np.datetime64("0001")) | (values >= np.datetime64("10000"))] = NAT  # Python has no such dates
+    return values, {SHIFTED: shift != 0, COUNTED: dates.counted}
