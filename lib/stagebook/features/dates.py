@@ -1,44 +1,98 @@
 """Dates as calendar parts."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-PARTS = ("time", "month", "day", "weekday", "weekend", "hour", "year sin", "year cos", "day sin", "day cos", "missing")
+DAYS_FOR_WEEKDAYS = 14
+DAYS_FOR_MONTHLY = 90
+DAYS_FOR_SEASONS = 548
+"""A cycle can be told from a trend only once it has begun to repeat."""
+
+
+def _days(moments: np.ndarray) -> np.ndarray:
+    return (moments - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+
+
+def _within(moments: np.ndarray, period: str) -> np.ndarray:
+    """Days since the start of the year (Y), the month (M) or the day (D)."""
+    return (moments - moments.astype(f"datetime64[{period}]")) / np.timedelta64(1, "D")
+
+
+def _month(moments: np.ndarray) -> np.ndarray:
+    return moments.astype("datetime64[M]").astype(int) % 12 + 1.0
+
+
+def _weekday(moments: np.ndarray) -> np.ndarray:
+    return (np.floor(_days(moments)) + 3) % 7
+
+
+def _waves(name: str, turns: Callable[[np.ndarray], np.ndarray]) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
+    return {
+        f"{name} sin": lambda moments: np.sin(2 * np.pi * turns(moments)),
+        f"{name} cos": lambda moments: np.cos(2 * np.pi * turns(moments)),
+    }
+
+
+PARTS: dict[str, dict[str, Callable[[np.ndarray], np.ndarray]]] = {
+    "time": {"time": _days},
+    "season": {"month": _month} | _waves("year", lambda moments: np.floor(_within(moments, "Y")) / 365.25),
+    "day": {"day": lambda moments: np.floor(_within(moments, "M")) + 1},
+    "weekday": {"weekday": _weekday, "weekend": lambda moments: _weekday(moments) // 5}
+    | _waves("week", lambda moments: _weekday(moments) / 7),
+    "hour": {"hour": lambda moments: 24 * _within(moments, "D")} | _waves("day", lambda moments: _within(moments, "D")),
+}
+DAYS_NEEDED = {"time": 0, "season": DAYS_FOR_SEASONS, "day": DAYS_FOR_MONTHLY, "weekday": DAYS_FOR_WEEKDAYS, "hour": 2}
+FORMULAS = {name: formula for group in PARTS.values() for name, formula in group.items()} | {"missing": np.isnat}
 
 
 class CalendarParts(TransformerMixin, BaseEstimator):
     """Each date becomes its place in time, in the year, the month, the week and the day.
 
-    Parts that never vary in training are left out. A missing date gets each part's median, and is marked.
+    Unless `parts` names them, a cycle is used only if the training dates span enough of it. Every part is kept within
+    its training range, so no trend is carried past the last date. A missing date gets each part's median and a mark.
     """
 
+    def __init__(self, parts: Sequence[str] | None = None) -> None:
+        self.parts = parts
+
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        parts = _parts(X)
-        varying = (parts.nunique() > 1).to_numpy() | (np.arange(parts.shape[1]) % len(PARTS) == 0)
-        self.names_ = list(parts.columns[varying])
-        self.medians_ = parts[self.names_].median().fillna(0).to_numpy()
+        self.parts_, summaries = {}, []
+        for name, moments in _moments(X).items():
+            known = moments[~np.isnat(moments)]
+            span = np.ptp(_days(known)) if len(known) else -1
+            groups = self.parts or [group for group, needed in DAYS_NEEDED.items() if span >= needed]
+            found = {part: _summary(FORMULAS[part](known)) for group in groups for part in PARTS[group] if len(known)}
+            found = {part: summary for part, summary in found.items() if summary[2] - summary[0] > 1e-9}
+            if len(known) < len(moments) or not found:  # a column always gives at least one feature
+                found["missing"] = (0.0, 0.0, 1.0)
+            self.parts_[name] = list(found)
+            summaries += found.values()
+        self.lows_, self.medians_, self.highs_ = np.array(summaries).T.copy()
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        values = _parts(X)[self.names_].to_numpy()
-        return np.where(np.isnan(values), self.medians_, values)
+        values, at = np.empty((len(X), len(self.lows_)), order="F"), 0
+        for name, moments in _moments(X).items():
+            gaps = np.isnat(moments)
+            for part in self.parts_[name]:
+                with np.errstate(invalid="ignore"):
+                    values[:, at] = (
+                        gaps if part == "missing" else np.where(gaps, self.medians_[at], FORMULAS[part](moments))
+                    )
+                at += 1
+        return np.clip(values, self.lows_, self.highs_, out=values)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return np.array(self.names_, dtype=object)
+        return np.array([f"{name}: {part}" for name, parts in self.parts_.items() for part in parts], dtype=object)
 
 
-def _parts(X: pd.DataFrame) -> pd.DataFrame:
-    columns = {}
-    for name, values in X.items():
-        dates = pd.DatetimeIndex(values)
-        hour = dates.hour + dates.minute / 60
-        year, day = 2 * np.pi * (dates.dayofyear - 1) / 365.25, 2 * np.pi * hour / 24
-        time = (dates - pd.Timestamp("2000-01-01")) / pd.Timedelta(days=365.25)
-        plain = [time, dates.month, dates.day, dates.dayofweek, dates.dayofweek // 5, hour]
-        cycles = [np.sin(year), np.cos(year), np.sin(day), np.cos(day)]
-        for part, numbers in zip(PARTS, [*plain, *cycles, dates.isna()], strict=True):
-            columns[f"{name}: {part}"] = np.asarray(numbers, float)
-    return pd.DataFrame(columns)
+def _moments(X: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {str(name): values.to_numpy("datetime64[us]") for name, values in X.items()}
+
+
+def _summary(values: np.ndarray) -> tuple[float, float, float]:
+    return float(values.min()), float(np.median(values)), float(values.max())

@@ -1,0 +1,77 @@
+"""What the trees share: how they take their rows, and how they tell of their nodes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from stagebook.table.places import as_labels, weights_of
+from stagebook.trees.questions import Questions
+
+MOST_ROWS = 100_000
+"""A tree that is small enough to read gains nothing from more, so a larger table is sampled."""
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The answers to a question that lead from `parent` to a node: one of `levels`, or above `low` up to `high`."""
+
+    parent: int
+    question: int
+    low: float = -np.inf
+    high: float = np.inf
+    levels: tuple[int, ...] = ()
+
+
+class ColumnTree(BaseEstimator):
+    """A tree over a DataFrame of numbers, labels, dates and text.
+
+    Once fitted, each node has its training `rows_` and its `answers_`: the classes' probabilities, or the mean.
+    """
+
+    takes_columns = True
+    random_state: int | None
+    rows_: np.ndarray
+    answers_: np.ndarray
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The node in which each row ends."""
+        raise NotImplementedError
+
+    def branches(self) -> dict[int, Branch]:
+        """For each node but the root, the way into it. Parents come before their children."""
+        raise NotImplementedError
+
+    def _take_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, pd.Series, np.ndarray]:
+        """The answers to the questions, the labels, and weights with a mean of 1. Rows that weigh nothing go."""
+        labels = as_labels(y)
+        weights = weights_of(labels) if sample_weight is None else np.asarray(sample_weight, float)
+        used = np.flatnonzero(weights > 0)
+        if len(used) > MOST_ROWS:
+            used = np.sort(np.random.default_rng(self.random_state or 0).choice(used, MOST_ROWS, replace=False))
+        rows = X.iloc[used] if isinstance(X, pd.DataFrame) else np.asarray(X)[used]
+        self.questions_ = Questions().fit(rows)
+        self.n_features_in_ = rows.shape[1]
+        return self.questions_.transform(rows), labels.iloc[used], weights[used] / weights[used].mean()
+
+
+class ClassTree(ClassifierMixin, ColumnTree):
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.answers_[self.apply(X)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def _note_classes(self, y: Any) -> None:
+        self.classes_ = np.sort(np.asarray(as_labels(y).unique()))
+
+    def _codes(self, labels: pd.Series) -> np.ndarray:
+        return pd.Index(self.classes_).get_indexer(labels)
+
+
+def smoothed(counts: np.ndarray) -> np.ndarray:
+    """Each node's class shares, with one more row spread as the root's are, so that no class is ever impossible."""
+    prior = (counts[0] + 0.5) / (counts[0] + 0.5).sum()
+    return (counts + prior) / (counts.sum(axis=1, keepdims=True) + 1)

@@ -1,0 +1,153 @@
+"""A fitted tree, drawn and given as rules."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result, fold, table
+from stagebook.display.figures import canvas, panel, picture
+from stagebook.display.words import count, number, percent, quoted, shorten
+from stagebook.errors import InputError
+from stagebook.trees.base import Branch, ClassTree, ColumnTree
+from stagebook.trees.multiway import MultiwayTree
+from stagebook.trees.wording import condition, merged
+
+MOST_LINES = 21
+MOST_BRANCHES = 8
+MOST_RULES = 30
+ALT = "The top of the decision tree"
+INDENT, BAR_START, BAR_WIDTH = 0.025, 0.68, 0.1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TreeRules(Result):
+    tree: ColumnTree
+
+    @cached_property
+    def _branches(self) -> dict[int, Branch]:
+        return self.tree.branches()
+
+    @cached_property
+    def _children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.tree.rows_]
+        for node, branch in self._branches.items():
+            children[branch.parent].append(node)
+        return children
+
+    def to_frame(self) -> pd.DataFrame:
+        """A rule for each leaf, those with the most training rows first."""
+        leaves = [node for node, below in enumerate(self._children) if not below]
+        rules = pd.DataFrame({"if": [self._rule(leaf) for leaf in leaves]}, leaves)
+        answers = self.tree.answers_[leaves]
+        if isinstance(self.tree, ClassTree):
+            rules = rules.assign(then=self.tree.classes_[answers.argmax(axis=1)], probability=answers.max(axis=1))
+        else:
+            rules = rules.assign(then=answers[:, 0])
+        return rules.assign(rows=self.tree.rows_[leaves]).sort_values("rows", ascending=False, kind="stable")
+
+    @property
+    def gains(self) -> pd.DataFrame | None:
+        """For a multiway tree, what each question would gain as the first one, in bits."""
+        if not isinstance(self.tree, MultiwayTree):
+            return None
+        questions = self.tree.questions_
+        words = {at: f": {word}" for at, word in questions.words_at_.items()}
+        asked = pd.Index([name + words.get(at, "") for at, name in enumerate(questions.names_)], name="column")
+        gains = pd.DataFrame({"gain": self.tree.gains_, "gain ratio": self.tree.gain_ratios_}, asked)
+        return gains.sort_values(self.tree.criterion.replace("_", " "), ascending=False, kind="stable")
+
+    def sentence(self) -> str:
+        if not self._branches:
+            return "The tree asks nothing: no split was worth keeping, so every row gets the same answer."
+        leaves = [node for node, below in enumerate(self._children) if not below]
+        first = self.tree.questions_.names_[self._branches[self._children[0][0]].question]
+        return (
+            f"The tree has {count(len(leaves), 'rule')} and asks at most "
+            f"{count(max(len(self._path(leaf)) for leaf in leaves), 'question')}, the first about {quoted(first)}."
+        )
+
+    def evidence(self) -> list[str]:
+        if not self._branches:
+            return []
+        parts: list[str] = [picture(self.plot(panel(ALT, self._size())).figure)]
+        parts.append(fold("The rules", table(self.to_frame(), {"probability": percent}, most=MOST_RULES)))
+        if (gains := self.gains) is not None:
+            bits = dict.fromkeys(gains.columns, "{:.3f}".format)
+            parts.append(fold("What each first question would gain, in bits", table(gains, bits, most=10)))
+        return parts
+
+    def plot(self, ax: Any = None) -> Any:
+        """A line per node, from the root down. A dot that is hollow has further splits under it."""
+        ax = canvas(ax, ALT, self._size())
+        lines = {node: line for line, node in enumerate(self._top)}
+        for node, line in lines.items():
+            path = self._path(node)
+            x, cut_short = len(path) * INDENT, any(child not in lines for child in self._children[node])
+            if path:
+                ax.plot([x - INDENT, x - INDENT, x], [lines[path[-1].parent], line, line], color=theme.RULE, zorder=1)
+            ax.plot(x, line, "o", color=theme.ACCENT, markersize=4.5, markerfacecolor="white" if cut_short else None)
+            asked = self._last_condition(path) if path else "all rows"
+            ax.text(x + 0.015, line, shorten(asked, 56 - 2 * len(path)), va="center", size=8.5)
+            ax.text(BAR_START - 0.01, line, f"{self.tree.rows_[node]:,}", va="center", ha="right", **_ASIDE)
+            self._draw_answer(ax, node, line)
+        ax.text(BAR_START - 0.01, -1, "rows", va="center", ha="right", **_ASIDE)
+        ax.text(BAR_START, -1, "answer", va="center", **_ASIDE)
+        ax.set(xlim=(-0.01, 1), ylim=(len(lines) - 0.5, -1.5))
+        ax.set_axis_off()
+        return ax
+
+    def _draw_answer(self, ax: Any, node: int, line: int) -> None:
+        answer = self.tree.answers_[node]
+        if isinstance(self.tree, ClassTree):
+            widths, best = answer * BAR_WIDTH, int(answer.argmax())
+            colours = [theme.PALETTE[at % len(theme.PALETTE)] for at in range(len(answer))]
+            ax.barh(line, widths, 0.55, BAR_START + widths.cumsum() - widths, color=colours)
+            text, colour = f"{shorten(self.tree.classes_[best], 14)} {percent(answer[best])}", colours[best]
+        else:
+            shown = np.append(self.tree.answers_[self._top], 0)
+            scale = BAR_WIDTH / (np.ptp(shown) or 1)
+            ax.barh(line, answer[0] * scale, 0.55, BAR_START - shown.min() * scale, color=theme.ACCENT)
+            text, colour = number(answer[0]), theme.INK
+        ax.text(BAR_START + BAR_WIDTH + 0.01, line, text, va="center", size=8.5, color=colour)
+
+    @cached_property
+    def _top(self) -> list[int]:
+        """The nodes that are drawn, in reading order: the largest are opened while there is room."""
+        shown = {0}
+        for node in np.argsort(-self.tree.rows_, kind="stable").tolist():
+            largest = sorted(self._children[node], key=lambda child: -self.tree.rows_[child])[:MOST_BRANCHES]
+            if node in shown and len(shown) + len(largest) <= MOST_LINES:
+                shown.update(largest)
+
+        def under(node: int) -> list[int]:
+            return [node, *(lower for child in self._children[node] if child in shown for lower in under(child))]
+
+        return under(0)
+
+    def _size(self) -> tuple[float, float]:
+        return 7.0, 0.45 + 0.22 * len(self._top)
+
+    def _path(self, node: int) -> list[Branch]:
+        return [*self._path(self._branches[node].parent), self._branches[node]] if node else []
+
+    def _last_condition(self, path: list[Branch]) -> str:
+        """Without the levels that an earlier split has sent elsewhere."""
+        same = [branch for branch in path if branch.question == path[-1].question]
+        return condition(merged(same)[0] if path[-1].levels else path[-1], self.tree.questions_)
+
+    def _rule(self, leaf: int) -> str:
+        return " and ".join(condition(branch, self.tree.questions_) for branch in merged(self._path(leaf))) or "always"
+
+
+_ASIDE: dict[str, Any] = {"size": 8, "color": theme.MUTED}
+
+
+def describe_tree(fitted: Any) -> TreeRules:
+    """The top of a fitted `MultiwayTree` or pruned tree as a drawing, and its leaves as rules."""
+    if not isinstance(fitted, ColumnTree) or not hasattr(fitted, "answers_"):
+        raise InputError(f"describe_tree needs a fitted tree from stagebook.trees, not this {type(fitted).__name__}.")
+    return TreeRules(fitted)

@@ -1,0 +1,60 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+
+from stagebook.errors import InputError
+from stagebook.trees import MultiwayTree, PrunedTreeClassifier, PrunedTreeRegressor, describe_tree
+
+
+def test_rules_are_in_the_columns_own_units(loans):
+    rules = describe_tree(PrunedTreeClassifier().fit(*loans[:2])).to_frame()
+    (rule,) = rules.loc[rules["then"] == "failed", "if"]
+    assert set(rule.split(" and ")) == {"income ≤ 40500", "city is Oslo or 北京"}
+    assert rules["rows"].sum() == 1500
+
+
+def test_dates_and_words_are_asked_about_as_such():
+    rng = np.random.default_rng(0)
+    days, broken = pd.date_range("2024-01-01", periods=300), rng.random(300) < 0.5
+    filler = ["the", "parcel", "came", "today", "and", "it", "was", "as", "we", "had", "been", "told"]
+    notes = [" ".join([*rng.choice(filler, 8), "broken" if is_broken else ""]) for is_broken in broken]
+    X = pd.DataFrame({"sent": days, "note": notes})
+    rules = describe_tree(PrunedTreeRegressor().fit(X, 5.0 * (days > "2024-06-01") + broken)).to_frame()
+    assert rules.set_index("if").loc["sent > 2024-06-01 and note has “broken”", "then"] == 6
+
+
+def test_a_level_with_under_five_rows_is_not_named(weather):
+    shown = describe_tree(MultiwayTree().fit(*weather))
+    assert "outlook is one rare level" in shown.to_frame()["if"].tolist()
+    assert not any("overcast" in text.get_text() for text in shown.plot().texts)
+
+
+def test_a_large_tree_is_cut_short_and_its_labels_stay_text(loans):
+    X, y, _ = loans
+    page = describe_tree(MultiwayTree("gain").fit(X.rename(columns={"city": "<b>city"}), y))._repr_html_()
+    assert "more lines" in page
+    assert "<b>" not in page
+
+
+@pytest.mark.parametrize("tree", [MultiwayTree(), PrunedTreeClassifier(), PrunedTreeRegressor()])
+def test_a_saved_tree_answers_odd_rows_as_before(loans, tree):
+    X, y, risky = loans
+    tree.fit(X, risky * 1.0 if isinstance(tree, PrunedTreeRegressor) else y)
+    saved = skops.io.dumps(tree)
+    loaded = skops.io.load(io.BytesIO(saved), trusted=skops.io.get_untrusted_types(data=saved))
+    odd = X.head(3).assign(city=["new", None, "Oslo"], income=[np.nan, 1e300, 0], signed=pd.NaT)
+    assert loaded.predict(odd).tolist() == tree.predict(odd).tolist()
+    assert "<img" in describe_tree(loaded)._repr_html_()
+
+
+def test_a_tree_with_no_split_says_so():
+    tree = MultiwayTree().fit(np.zeros((10, 1)), ["a", "b"] * 5)
+    assert "asks nothing" in describe_tree(tree)._repr_html_()
+
+
+def test_an_unfitted_tree_is_refused():
+    with pytest.raises(InputError, match="needs a fitted tree"):
+        describe_tree(MultiwayTree())
