@@ -10,7 +10,7 @@ MEASURES = {
     "f1": Measure("F1", True, "ratio", "Precision and recall in one figure"),
     "f_beta": Measure("F-beta", True, "ratio", "Like F1, but recall counts beta times as much"),
     "roc_auc": Measure("ROC AUC", True, "ratio", "Ranking: 0.5 is chance, 1 is perfect"),
-    "average_precision": Measure("Average precision", True, "ratio", "Precision, averaged over all levels of recall"),
+    "average_precision": Measure("Average precision", True, "ratio", "Precision over all thresholds: 1 is perfect"),
     "log_loss": Measure("Log loss", False, "ratio", "Error of the probabilities: 0 is perfect"),
     "brier": Measure("Brier score", False, "ratio", "Squared error of the probabilities"),
     "cost": Measure("Cost per row", False, "amount", "What the mistakes cost, on average"),

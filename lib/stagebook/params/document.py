@@ -48,7 +48,7 @@ def dump(settings: dict[str, Any]) -> str:
 
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        means_more = typed(Unquoted(text)) != text
+        means_more = typed(Unquoted(text)) != text or not text.isprintable()
         return self.represent_scalar("tag:yaml.org,2002:str", text, style='"' if means_more else None)
 
 

@@ -58,7 +58,7 @@ def _as_typed(node: Any) -> Any:
     node = {key: _as_typed(value) for key, value in node.items() if key != "title" or isinstance(value, dict)}
     about = {key: node[key] for key in ("description", "default") if key in node}
     if str(node.get("$ref")).rpartition("/")[2] in _one_word_sections():
-        return about | {"anyOf": [{"$ref": node["$ref"]}, {"type": "string"}]}
+        return about | {"anyOf": [{"$ref": node["$ref"]}, {"type": ["string", "number"]}]}
     if node.get("type") == "array" and "items" in node:
         return about | {"anyOf": [{"type": "array", "items": node["items"]}, node["items"]]}
     if node.get("type") == "string" and "enum" not in node:

@@ -25,13 +25,13 @@ class Kernels:
 
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
-        self.environment = (
-            os.environ
-            | dict.fromkeys(THREAD_LIMITS, "1")
-            | {"IPYTHONDIR": str(scratch / "ipython"), "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
-        )
         self.log = (scratch / "kernel.log").open("w")
         self.nursery = self._start_nursery() if sys.platform == "linux" else None
+
+    @property
+    def environment(self) -> dict[str, str]:
+        own = {"IPYTHONDIR": str(self.scratch / "ipython"), "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+        return os.environ | dict.fromkeys(THREAD_LIMITS, "1") | own
 
     @contextmanager
     def fresh(self, cwd: Path, variables: dict[str, str]) -> Iterator[Any]:
@@ -49,7 +49,7 @@ class Kernels:
             **sockets,
         )
         if self.nursery:
-            manager.provisioner = self._forking_provisioner(manager, variables)
+            manager.provisioner = self._forking_provisioner(manager)
         try:
             run_sync(manager.start_kernel)(
                 cwd=str(cwd), env=self.environment | variables, extra_arguments=ARGUMENTS, stderr=self.log
@@ -77,14 +77,14 @@ class Kernels:
             start_new_session=True,
         )
 
-    def _forking_provisioner(self, manager: Any, variables: dict[str, str]) -> Any:
+    def _forking_provisioner(self, manager: Any) -> Any:
         from jupyter_client.provisioning import LocalProvisioner
 
         fork = self._fork
 
         class Forking(LocalProvisioner):
             async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
-                request = {"arguments": cmd[cmd.index("-f") :], "cwd": options["cwd"], "env": variables}
+                request = {"arguments": cmd[cmd.index("-f") :], "cwd": options["cwd"], "env": options["env"]}
                 self.process = _Forked(fork(request))  # type: ignore[assignment]
                 return self.connection_info
 

@@ -20,7 +20,7 @@ def summarise(job: Job, records: dict[str, Record]) -> dict[str, Any]:
     """Every stage's facts. Nothing in it tells of the clock or the machine, so equal runs give equal bytes."""
     summary: dict[str, Any] = {"format": FORMAT, "objective": job.params.objective, "findings": []}
     for record in records.values():
-        _merge(summary, {key: value for key, value in record.facts.items() if key != "findings"})
+        _merge(summary, {key: value for key, value in record.facts.items() if key not in ("findings", "picture")})
         summary["findings"] += [found for found in record.facts.get("findings", []) if found not in summary["findings"]]
     summary["findings"].sort(key=lambda finding: SEVERITIES.index(finding["severity"]))
     return summary

@@ -52,7 +52,10 @@ def publish(job: Job, records: dict[str, Record]) -> None:
     write_json(run / "summary.json", summary)
     write_json(run / "manifest.json", manifest)
     shutil.rmtree(folders.next_site, ignore_errors=True)
-    build_site(run, folders.next_site, job.project.root)
+    picture = next(
+        (record.facts["picture"] for record in reversed(records.values()) if "picture" in record.facts), None
+    )
+    build_site(run, folders.next_site, job.project.root, picture)
     handover.hand_over(folders)
 
 

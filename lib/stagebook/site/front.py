@@ -27,12 +27,16 @@ class Front:
     name: str
     summary: dict[str, Any]
     recipes_scored: int = 1
+    picture: dict[str, str] | None = None
+    """A `title` and the `html` of a figure, which stands in place of the drivers."""
 
     @property
     def question(self) -> str:
         target = self.summary.get("target")
-        return self.summary.get("objective") or (
-            f"How well can {quoted(target)} be predicted?" if target else self.name
+        return (
+            self.summary.get("objective")
+            or self.summary.get("question")
+            or (f"How well can {quoted(target)} be predicted?" if target else self.name)
         )
 
     @property
@@ -60,7 +64,8 @@ class Front:
     @property
     def answer(self) -> str:
         if not self._leak:
-            return self.summary.get("answer", "See the stages for the results.")
+            rival = self.summary.get("incumbent", {}).get("verdict", "")
+            return f"{self.summary.get('answer', 'See the stages for the results.')} {rival}".strip()
         kind = measure(self._leak["metric"])
         return (
             f"{names(self._leak['columns'])} may give the answer away: the validation {kind.inline} is "

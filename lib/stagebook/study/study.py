@@ -92,11 +92,12 @@ class Study(Result):
         self._trace.facts.setdefault("findings", []).extend(finding.to_dict() for finding in noted.findings)
         return noted
 
-    def count_look(self, truth: pd.Series | pd.DataFrame, predicted: np.ndarray) -> None:
+    def count_look(self, truth: pd.Series | pd.DataFrame, predicted: np.ndarray, threshold: float = 0) -> None:
         """Note that these test rows have been scored, so that the report can say how many recipes have seen them."""
         self._trace.test_rows = _short_digest(pd.util.hash_pandas_object(truth.sort_index()).to_numpy())
         if self._counted:
-            note_look(self._project.runs, self._trace.test_rows, _short_digest(np.asarray(predicted, np.float32)))
+            recipe = _short_digest(np.append(predicted, threshold).astype(np.float32))
+            note_look(self._project.runs, self._trace.test_rows, recipe)
 
     def _advice(self, name: str) -> str:
         stages = self._project.stages(self._params.notebooks, self._params.task)

@@ -3,14 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from stagebook.errors import InputError
-from stagebook.supervised.wrappers import Calibrated, innermost
-from stagebook.table.places import is_classes
+from stagebook.params.modeling import EFFORTS, Modeling
+from stagebook.supervised.calibration import Calibrated
+from stagebook.supervised.catalogue import untuned, usual_space
+from stagebook.supervised.criterion import Criterion
+from stagebook.supervised.tuning import Tuned
+from stagebook.supervised.wrappers import Placed, Wrapper
+from stagebook.table.places import has_structure, is_classes, weights_of
 from stagebook.validation.fitting import seeded
+from stagebook.validation.nesting import innermost, layers
 
 BASELINE = "baseline"
 
@@ -18,36 +25,62 @@ FAMILIES = {
     "linear": ("sklearn.linear_model", "sklearn.discriminant_analysis"),
     "additive": ("sklearn.naive_bayes",),
     "kernel": ("sklearn.svm", "sklearn.neighbors", "sklearn.kernel_ridge", "sklearn.gaussian_process"),
-    "trees": ("sklearn.tree", "sklearn.ensemble", "lightgbm", "xgboost", "catboost"),
+    "trees": ("sklearn.tree", "sklearn.ensemble", "stagebook.trees", "lightgbm", "xgboost", "catboost"),
     "other": (),
-    "blend": ("sklearn.ensemble._voting", "sklearn.ensemble._stacking"),
+    "blend": ("sklearn.ensemble._voting", "sklearn.ensemble._stacking", "stagebook.supervised.blend"),
 }
 """From the simplest to the most complex, with the modules whose estimators belong to each."""
 
-EXPANSIONS = {"SplineTransformer": "additive", "Nystroem": "kernel", "RBFSampler": "kernel"}
+EXPANSIONS = {"Splines": "additive", "SplineTransformer": "additive", "Nystroem": "kernel", "RBFSampler": "kernel"}
 
 
 def baseline_for(y: pd.Series) -> Any:
     """Ignores the features: it gives every row the classes' shares, or the mean."""
-    return DummyClassifier(strategy="prior") if is_classes(y) else DummyRegressor()
+    return Placed(DummyClassifier(strategy="prior") if is_classes(y) else DummyRegressor())
 
 
-def line_up(candidates: Mapping[str, Any], y: pd.Series, *, seed: int) -> dict[str, Any]:
-    """Seeded copies of the candidates, each able to give what the task needs, and the baseline."""
-    entrants = {}
+def line_up(
+    candidates: Mapping[str, Any], y: pd.Series, settings: Modeling, criterion: Criterion, *, seed: int
+) -> dict[str, Any]:
+    """Seeded copies of the candidates, searched, balanced and weighted as the settings ask, and the baseline."""
     for label, candidate in candidates.items():
         if isinstance(candidate, type) or not (hasattr(candidate, "fit") and hasattr(candidate, "get_params")):
             raise InputError(f'The candidate "{label}" is not a scikit-learn estimator, such as Ridge().')
-        if is_classes(y) and is_classifier(candidate) and not hasattr(candidate, "predict_proba"):
-            candidate = Calibrated(candidate)
-        entrants[str(label)] = seeded(candidate, seed)
-    if not entrants or BASELINE in entrants:
+    if not candidates or BASELINE in candidates:
         raise InputError(f'candidates needs at least one estimator, and none may be called "{BASELINE}".')
-    if all(map(is_regressor if is_classes(y) else is_classifier, entrants.values())):
+    if all(map(is_regressor if is_classes(y) else is_classifier, candidates.values())):
         raise InputError(
-            f"The target holds {'classes' if is_classes(y) else 'amounts'}, but no candidate predicts them."
+            f'"{y.name}" holds {"classes" if is_classes(y) else "amounts"}, but no candidate predicts them.'
         )
-    return entrants | {BASELINE: baseline_for(y)}
+    if settings.balance != "none" and not is_classes(y):
+        raise InputError(f'modeling.balance is for classes, but "{y.name}" holds amounts. Remove it.')
+    entrants = {str(label): _equipped(clone(one), y, settings, criterion) for label, one in candidates.items()}
+    return {label: seeded(entrant, seed) for label, entrant in entrants.items()} | {BASELINE: baseline_for(y)}
+
+
+def _equipped(candidate: Any, y: pd.Series, settings: Modeling, criterion: Criterion) -> Any:
+    given = next((entry.space for entry in settings.models if entry.space == getattr(candidate, "space", None)), {})
+    fixed = {key for entry in settings.models for key, value in entry.settings.items() if _has(candidate, key, value)}
+    space = given or ({k: v for k, v in usual_space(candidate).items() if k not in fixed} if settings.search else {})
+    candidate = untuned(candidate) if space else candidate
+    if is_classifier(candidate) and (settings.balance != "none" or not hasattr(candidate, "predict_proba")):
+        candidate = Calibrated(candidate, settings.balance)
+    if space:
+        random = settings.search is not None and settings.search.method == "random"
+        trials = (settings.search.trials or EFFORTS[settings.effort].trials) if settings.search and random else None
+        candidate = Tuned(candidate, space, trials, criterion.metric, criterion.positive)
+        candidate.combinations()
+    needs_places = has_structure(y) or np.ptp(weights_of(y)) > 0
+    return Placed(candidate) if needs_places and not isinstance(candidate, Wrapper) else candidate
+
+
+def _has(candidate: Any, key: str, value: Any) -> bool:
+    return key in (own := innermost(candidate).get_params()) and own[key] == value
+
+
+def was_searched(candidate: Any) -> bool:
+    """By the user's wish, as opposed to the few penalties that a linear model always tries."""
+    return isinstance(candidate, Tuned) and candidate.metric is not None
 
 
 def family(candidate: Any) -> str:
@@ -55,7 +88,7 @@ def family(candidate: Any) -> str:
     modules = [kind.__module__ for kind in type(innermost(candidate)).__mro__]
     matches = (name for module in modules for name in reversed(FAMILIES) if module.startswith(FAMILIES[name]))
     found = next(matches, "other")
-    parts = {type(part).__name__ for part in candidate.get_params().values()}
+    parts = {type(step).__name__ for layer in layers(candidate) for _, step in getattr(layer, "steps", [])}
     return next((name for part, name in EXPANSIONS.items() if found == "linear" and part in parts), found)
 
 

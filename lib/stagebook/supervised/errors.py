@@ -144,15 +144,14 @@ def study_errors(outcome: Outcome) -> Confusion | Residuals:
 
 def worst_first(outcome: Outcome, ids: pd.DataFrame) -> pd.DataFrame:
     """A line per row, the largest loss first. `ids` holds the identifier columns, by row number."""
-    values = pd.DataFrame(outcome.predicted).groupby(np.asarray(row_numbers(outcome.truth))).mean()
-    truth = outcome.truth.set_axis(row_numbers(outcome.truth))
-    predicted = values.to_numpy() if outcome.classes else values[0].to_numpy()
-    once = Outcome(truth[~truth.index.duplicated()].loc[values.index], predicted, outcome.classes)
-    once = once.deciding(outcome.positive, outcome.threshold)
+    once = outcome.once_per_row()
+    predicted = once.predicted
     columns: dict[str, Any] = {"truth": once.truth.to_numpy(), "prediction": predicted}
     if once.classes:
         columns["prediction"] = np.array(once.classes)[once.decided]
         columns |= {f"probability_{label}": predicted[:, at] for at, label in enumerate(once.classes)}
-    lines = pd.DataFrame(columns | {"loss": row_losses(once)}, values.index)
+    if once.bounds is not None:
+        columns |= {"low": once.bounds[:, 0], "high": once.bounds[:, 1]}
+    lines = pd.DataFrame(columns | {"loss": row_losses(once)}, row_numbers(once.truth))
     lines = pd.concat([ids.loc[lines.index], lines], axis="columns").rename_axis("row")
     return lines.iloc[np.argsort(-row_losses(once), kind="stable")].reset_index(allow_duplicates=True)

@@ -1,5 +1,6 @@
 """Which columns a model relies on: how much worse it does when each is shuffled."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from stagebook.display.words import count, names, number
 from stagebook.measures import measure
 from stagebook.validation.estimates import Estimate, average
 from stagebook.validation.intervals import Score, resampled
-from stagebook.validation.metrics import loss
+from stagebook.validation.metrics import loss, usual_metric
 from stagebook.validation.outcome import Outcome, predictions
 
 MOST_ROWS = 1500
@@ -34,14 +35,17 @@ class Importance(Result):
 
     @property
     def clear(self) -> list[str]:
-        """The columns whose interval lies above zero."""
-        return [name for name, rise in self.rises.items() if rise.low > 0]
+        """The columns whose interval lies above zero, and whose rise is at least a hundredth of the largest."""
+        largest = next(iter(self.rises.values())).value
+        return [name for name, rise in self.rises.items() if rise.low > 0 and rise.value > largest / 100]
 
-    def to_dict(self) -> dict[str, Any]:
-        """For `summary.json`."""
+    def to_dict(self, remarks: Mapping[str, str] | None = None) -> dict[str, Any]:
+        """For `summary.json`. `remarks` says in a few words how each column acts."""
         rises = {name: rise.to_dict() for name, rise in self.rises.items()}
-        lines = [{"name": name, "size": rises[name]["value"]} for name in self.clear]
-        note = "How much the score suffers when a column is shuffled. Relying on a column does not make it a cause."
+        lines = [
+            {"name": name, "size": rises[name]["value"], "remark": (remarks or {}).get(name, "")} for name in self.clear
+        ]
+        note = "Bars show how much the model relies on a column. That does not make it a cause."
         drivers = {"title": "What drives it?", "lines": lines, "note": note if lines else self.sentence()}
         return {"importance": rises, "drivers": drivers}
 
@@ -52,22 +56,22 @@ class Importance(Result):
         if not self.clear:
             return f"No column clearly matters on these rows: every interval includes zero.{self.caveat}"
         others = len(self.rises) - len(self.clear)
-        rest = f" For {count(others, 'other column')}, the effect cannot be told from zero." if others else ""
+        rest = f" For {count(others, 'other column')}, the effect is tiny or could be chance." if others else ""
         return f"The model relies most on {names(self.clear[:3])}.{rest}{self.caveat}"
 
     def plot(self, ax: Any = None) -> Any:
         shown, title = dict(list(self.rises.items())[:MOST_DRAWN]), measure(self.metric).inline
         ranking = "; ".join(f"{name} {number(rise.value, 2)}" for name, rise in shown.items())
         ax = canvas(ax, f"Worsening of {title} when a column is shuffled: {ranking}", chart_size(len(shown)))
-        draw_intervals(ax, shown, [theme.ACCENT if rise.low > 0 else theme.BASELINE for rise in shown.values()])
+        draw_intervals(ax, shown, [theme.ACCENT if name in self.clear else theme.BASELINE for name in shown])
         ax.axvline(0, color=theme.BASELINE, linewidth=1)
         ax.set_xlabel(f"Worsening of {title} when shuffled")
         return ax
 
 
-def permutation_importance(model: Any, X: pd.DataFrame, outcome: Outcome, metric: str, *, seed: int = 0) -> Importance:
+def permutation_importance(model: Any, X: pd.DataFrame, outcome: Outcome, *, seed: int = 0) -> Importance:
     """By original column, on rows that `model` never saw. `outcome` holds its predictions for `X`."""
-    rng, caveat = np.random.default_rng(seed), ""
+    rng, caveat, metric = np.random.default_rng(seed), "", usual_metric(outcome)
     if len(X) > MOST_ROWS:
         rows = np.sort(rng.choice(len(X), MOST_ROWS, replace=False))
         X, outcome, caveat = X.iloc[rows], outcome.take(rows), f" It is measured on a random {MOST_ROWS:,} rows."

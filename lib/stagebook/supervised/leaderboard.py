@@ -1,6 +1,6 @@
 """Ranks the candidates, and chooses the simplest that is good enough."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +15,9 @@ from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
 from stagebook.measures import measure
 from stagebook.supervised.candidates import BASELINE, complexity, family
+from stagebook.supervised.criterion import Criterion
 from stagebook.validation.intervals import Score
-from stagebook.validation.metrics import gain, loss, score
+from stagebook.validation.metrics import gain, loss, score, usual_metric
 from stagebook.validation.outcome import Outcome
 from stagebook.validation.trials import Trials
 
@@ -36,7 +37,14 @@ class Leaderboard(Result):
 
     @cached_property
     def has_signal(self) -> bool:
-        return any(self._gain(label, BASELINE).low > 0 for label in self.losses.index)
+        """By the metric or by the usual loss: a metric such as accuracy can miss what the probabilities show."""
+        outcomes, metrics = (
+            self.trials.outcomes,
+            dict.fromkeys([self.metric, usual_metric(self.trials.outcomes[BASELINE])]),
+        )
+        return any(
+            gain(outcomes[label], outcomes[BASELINE], name).low > 0 for name in metrics for label in self.losses.index
+        )
 
     @cached_property
     def chosen(self) -> str:
@@ -109,7 +117,8 @@ class Leaderboard(Result):
             | {measure(name).title: with_range(measure(name), one.to_dict()) for name, one in scores.items()}
             for label, scores in self.scores.items()
         ]
-        return [table(pd.DataFrame(lines, dtype=object), most=len(lines))]
+        failed = [f"{quoted(label)} failed. {cause}" for label, cause in self.trials.failures.items()]
+        return [table(pd.DataFrame(lines, dtype=object), most=len(lines)), *failed]
 
     def plot(self, ax: Any = None) -> Any:
         kind, shown = measure(self.metric), {label: scores[self.metric] for label, scores in self.scores.items()}
@@ -136,8 +145,9 @@ class Leaderboard(Result):
         return Html(f"<strong>{markup(label)}</strong> ✓") if label == self.chosen else label
 
 
-def rank_candidates(trials: Trials, metric: str, *, tolerance: float = 0.01) -> Leaderboard:
+def rank_candidates(trials: Trials, criterion: Criterion, *, tolerance: float = 0.01) -> Leaderboard:
     if not set(trials.outcomes) - {BASELINE}:
         causes = " ".join(f"{quoted(label)}: {cause}" for label, cause in trials.failures.items())
         raise InputError(f"Every candidate failed. {causes}")
-    return Leaderboard(trials, metric, tolerance)
+    outcomes = {label: criterion.view(outcome) for label, outcome in trials.outcomes.items()}
+    return Leaderboard(replace(trials, outcomes=outcomes), criterion.metric, tolerance)

@@ -38,5 +38,6 @@ def blanked(X: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 
 def leak_effect(columns: list[str], including: Outcome, without: Outcome) -> LeakEffect:
+    including, without = including.out_of_fold(), without.out_of_fold()
     metric = "roc_auc" if including.classes else "r2"
     return LeakEffect(columns, metric, score(including, metric), score(without, metric))

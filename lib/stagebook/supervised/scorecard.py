@@ -8,33 +8,14 @@ import pandas as pd
 
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.intervals import with_range
-from stagebook.display.words import count, names, percent, quoted
-from stagebook.errors import InputError, suggest
+from stagebook.display.words import UNDEFINED, count, percent, quoted
 from stagebook.measures import measure
 from stagebook.validation.intervals import Score
-from stagebook.validation.metrics import PER_CLASS, class_score, gain, metrics_for, score
-from stagebook.validation.outcome import Outcome, classes_of
+from stagebook.validation.metrics import ONE_AGAINST_THE_REST, class_score, gain, metrics_for, score, usual_metric
+from stagebook.validation.outcome import Outcome
 
-AFFIRMATIVE = ("yes", "true", "1", "y", "positive", "是", "有")
-
-
-def positive_class(y: pd.Series, named: str | None = None) -> str | None:
-    """Of two classes, the one named, or else the rarer. None for more classes, and for amounts."""
-    classes = classes_of(y)
-    if named is None:
-        counts = y.value_counts()
-        rank = {label: (counts[label], label.lower() not in AFFIRMATIVE) for label in classes}
-        return min(reversed(classes), key=rank.__getitem__) if len(classes) == 2 else None
-    if len(classes) != 2:
-        has = f"has {len(classes)} classes" if classes else "holds amounts"
-        raise InputError(f'evaluation.positive needs a target with two classes, but "{y.name}" {has}. Remove it.')
-    spellings = {label.casefold(): label for label in classes} | {label: label for label in classes}
-    for word in (named, named.strip().casefold(), named.strip().removesuffix(".0")):
-        if word in spellings:
-            return spellings[word]
-    raise InputError(
-        f'evaluation.positive is "{named}", but the classes are {names(classes)}.{suggest(named, classes)}'
-    )
+FOLDED = ("error_rate", "f_beta", "average_precision", "brier", "coverage")
+MOST_CLASSES = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,21 +30,25 @@ class Scorecard(Result):
     @cached_property
     def scores(self) -> dict[str, dict[str, Score]]:
         outcomes = {"test": self.test, "baseline": self.baseline, "validation": self.validation}
-        return {side: {name: score(one, name) for name in metrics_for(one)} for side, one in outcomes.items()}
+        return {
+            side: {name: score(one, name) for name in dict.fromkeys([*metrics_for(one), self.metric])}
+            for side, one in outcomes.items()
+        }
 
     @cached_property
     def advantage(self) -> Score:
-        """How much lower the loss is than the baseline's, on the same test rows."""
-        return gain(self.test, self.baseline, self.metric)
+        """How much lower the loss is than the baseline's on the same rows: the cost, if costs are given."""
+        found = gain(self.test, self.baseline, "cost" if self.test.costs else self.metric)
+        return found if found.low == found.low else gain(self.test, self.baseline, usual_metric(self.test))
 
     @property
     def headline(self) -> list[str]:
         """The scores for the front page. Accuracy says little where one class is nearly everything."""
         if not self.test.classes:
             return ["mae", "r2"]
-        if self.test.positive is not None and self.scores["baseline"]["accuracy"].value > 0.8:
-            return ["roc_auc", "recall", "precision"]
-        return ["accuracy", "roc_auc"]
+        if self.test.costs:
+            return ["cost", "roc_auc"]
+        return ["roc_auc", "average_precision"] if self._lopsided else ["accuracy", "roc_auc"]
 
     @property
     def verdict(self) -> str:
@@ -76,71 +61,95 @@ class Scorecard(Result):
     @property
     def answer(self) -> str:
         """The result in plain words."""
-        test, baseline = ({name: one.value for name, one in self.scores[side].items()} for side in ("test", "baseline"))
         rows, target = f"On {count(len(self.test), 'row')} that it never saw", quoted(self.test.truth.name)
         if not self.test.classes:
-            error = measure("mae").write
-            return (
-                f"{rows}, it misses {target} by {error(test['mae'])} on average, "
-                f"against {error(baseline['mae'])} for always guessing the mean."
-            )
-        guess = quoted(self.test.classes[self.baseline.decided[0]])
-        said = (
-            f"{rows}, it gets {target} right {percent(test['accuracy'])} of the time, "
-            f"against {percent(baseline['accuracy'])} for always guessing {guess}."
-        )
-        if self.test.positive is None or not self.test.is_positive.any():
-            return said
-        if test["precision"] != test["precision"]:
-            return f"{said} It predicts {quoted(self.test.positive)} for none of them."
-        return (
-            f"{said} It finds {percent(test['recall'])} of the {quoted(self.test.positive)} rows, "
-            f"and {percent(test['precision'])} of its {quoted(self.test.positive)} calls are right."
-        )
+            ours, theirs = self._both("mae")
+            return f"{rows}, it misses {target} by {ours} on average, against {theirs} for always guessing the mean."
+        guess = f"for always guessing {quoted(self.test.classes[self.baseline.decided[0]])}"
+        if self.test.costs:
+            ours, theirs = self._both("cost")
+            return f"{rows}, its mistakes cost {ours} per row, against {theirs} {guess}.{self._catch}"
+        ours, theirs = self._both("accuracy")
+        return f"{rows}, it gets {target} right {ours} of the time, against {theirs} {guess}.{self._catch}"
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
-        facts: dict[str, Any] = {"verdict": self.verdict, "answer": self.answer, "headline": self.headline}
-        facts["tone"] = "" if self.advantage.low > 0 else "warning"
         first = measure(self.headline[0])
-        facts["limits"] = (
-            f"With {count(len(self.test), 'test row')}, the true {first.inline} may be anywhere from "
-            f"{first.write_range(self.scores['test'][self.headline[0]].to_dict()) or 'low to high'}, "
-            "and only for new rows that resemble this table's."
-        )
-        facts["scores_note"] = "On the sealed test rows, with 95% intervals. The baseline ignores every column."
+        spread = first.write_range(self.scores["test"][self.headline[0]].to_dict())
+        facts: dict[str, Any] = {
+            "verdict": self.verdict,
+            "answer": self.answer,
+            "tone": "" if self.advantage.low > 0 else "warning",
+            "headline": self.headline,
+            "scores_note": "On the sealed test rows, with 95% intervals. The baseline ignores every column.",
+            "limits": f"With {count(len(self.test), 'test row')}, the true {first.inline} may be "
+            f"{f'anywhere from {spread}' if spread else 'anything'}, and only for rows like this table's.",
+        }
         if self.test.positive is not None:
             facts |= {"positive": self.test.positive, "threshold": self.test.threshold}
-        return facts | {side: {name: one.to_dict() for name, one in row.items()} for side, row in self.scores.items()}
+        facts |= {side: {name: one.to_dict() for name, one in row.items()} for side, row in self.scores.items()}
+        per_class = {label: {n: one.to_dict() for n, one in row.items()} for label, row in self.by_class.items()}
+        return facts | ({"classes": per_class} if per_class else {})
 
     def to_frame(self) -> pd.DataFrame:
         lines = {(side, name): vars(one) for side, row in self.scores.items() for name, one in row.items()}
         return pd.DataFrame(lines).T.rename_axis(["rows", "metric"])
 
+    @cached_property
+    def by_class(self) -> dict[str, dict[str, Score]]:
+        """Test scores of each class against the rest, the commonest first."""
+        labels = self.test.truth.value_counts().index[:MOST_CLASSES] if self.test.classes else []
+        return {label: {name: class_score(self.test, name, label) for name in ONE_AGAINST_THE_REST} for label in labels}
+
     def sentence(self) -> str:
         return f"{self.verdict} {self.answer}"
 
     def evidence(self) -> list[str]:
-        lines = [
-            {"Score": _explained(name)}
-            | {side.title(): with_range(measure(name), row[name].to_dict()) for side, row in self.scores.items()}
-            for name in self.scores["test"]
-        ]
-        shown = [table(pd.DataFrame(lines, dtype=object))]
+        defined = [name for name, one in self.scores["test"].items() if name != "mape" or one.value == one.value]
+        main = self._table([name for name in defined if name not in FOLDED or name == self.metric])
         if not self.test.classes:
-            return list(shown)
+            return [main]
         about = f"are for {quoted(self.test.positive)}" if self.test.positive else "are means over the classes"
         note = Html(f'<p class="aside">{markup(f"Precision, recall and the scores built on them {about}.")}</p>')
-        return [*shown, note, fold("Test scores for each class", table(self._by_class(), most=40))]
-
-    def _by_class(self) -> pd.DataFrame:
-        counts = self.test.truth.value_counts()
+        rest = self._table([name for name in defined if name in FOLDED and name != self.metric])
         lines = [
-            {"Class": label, "Rows": counts[label]}
-            | {measure(n).title: with_range(measure(n), class_score(self.test, n, label).to_dict()) for n in PER_CLASS}
-            for label in counts.index
+            {"Class": label}
+            | {measure(name).title: with_range(measure(name), one.to_dict()) for name, one in row.items()}
+            for label, row in self.by_class.items()
         ]
-        return pd.DataFrame(lines, dtype=object)
+        each = fold("Test scores for each class", table(pd.DataFrame(lines, dtype=object), most=MOST_CLASSES))
+        return [main, note, fold("More scores", rest, f"Beta is {self.test.beta:g}."), each]
+
+    def _table(self, names: list[str]) -> Html:
+        def cell(side: str, name: str) -> str:
+            return (
+                with_range(measure(name), self.scores[side][name].to_dict()) if name in self.scores[side] else UNDEFINED
+            )
+
+        lines = [
+            {"Score": _explained(name)} | {side.title(): cell(side, name) for side in self.scores} for name in names
+        ]
+        return table(pd.DataFrame(lines, dtype=object))
+
+    def _both(self, name: str) -> list[str]:
+        return [measure(name).write(self.scores[side][name].value) for side in ("test", "baseline")]
+
+    @property
+    def _lopsided(self) -> bool:
+        return self.test.positive is not None and (
+            self.scores["baseline"]["accuracy"].value > 0.8 or self.test.threshold != 0.5
+        )
+
+    @property
+    def _catch(self) -> str:
+        if self.test.positive is None or not self.test.is_positive.any():
+            return ""
+        recall, precision = (self.scores["test"][name].value for name in ("recall", "precision"))
+        positive = quoted(self.test.positive)
+        if precision != precision:
+            return f" At a threshold of {self.test.threshold:.3g} it calls no row {positive}."
+        found = f"It finds {percent(recall)} of the {positive} rows"
+        return f" {found}, and {percent(precision)} of its {positive} calls are right."
 
 
 def _explained(name: str) -> Html:

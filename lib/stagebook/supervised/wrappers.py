@@ -1,23 +1,18 @@
-"""Estimators that make a choice while they are fitted, on inner splits that keep to the rows' units."""
+"""The base of estimators that wrap another, and fitting in a way that keeps to the rows' places."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing as take
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 
 from stagebook.table.folds import inner_folds
-from stagebook.table.places import as_labels
-from stagebook.validation.metrics import row_losses
-from stagebook.validation.outcome import classes_of, predict_outcome
-
-FEWEST_TO_STOP_EARLY = 50
+from stagebook.table.places import as_labels, has_structure, weights_of, with_level
 
 
 class Wrapper(MetaEstimatorMixin, BaseEstimator):
@@ -27,7 +22,7 @@ class Wrapper(MetaEstimatorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         labels = as_labels(y)
-        self.estimator_ = self._fitted(X, labels if is_classifier(self) else labels.astype(float))
+        self.estimator_ = self._fitted(X, labels.astype(object if is_classifier(self) else float))
         return self
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
@@ -36,9 +31,13 @@ class Wrapper(MetaEstimatorMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         return self.estimator_.predict(X)
 
-    @available_if(is_classifier)
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.estimator_.predict_proba(X)
+
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        return self.estimator_.decision_function(X)
 
     @property
     def classes_(self) -> np.ndarray:
@@ -51,60 +50,50 @@ class Wrapper(MetaEstimatorMixin, BaseEstimator):
         return tags
 
 
-class Tuned(Wrapper):
-    """Tries each setting in `space` on inner folds and keeps the best, so its own validation is not flattered."""
+class Placed(Wrapper):
+    """Gives any estimator the rows' weights, and makes its own `cv` keep to their groups and times."""
 
-    def __init__(
-        self, estimator: Any, space: Mapping[str, Sequence[Any]], folds: int = 3, random_state: int | None = None
-    ) -> None:
-        self.estimator, self.space, self.folds, self.random_state = estimator, space, folds, random_state
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
-        settings, classes = list(ParameterGrid(dict(self.space))), classes_of(y)
-        losses = np.zeros(len(settings))
-        for fitted, scored in inner_folds(y, self.folds, self.random_state or 0):
-            features, held_out = take(X, fitted), take(X, scored)
-            for number, setting in enumerate(settings):
-                model = clone(self.estimator).set_params(**setting).fit(features, y.iloc[fitted])
-                losses[number] += row_losses(predict_outcome(model, held_out, y.iloc[scored], classes)).sum()
-        self.best_params_ = settings[int(np.argmin(losses))]
-        return clone(self.estimator).set_params(**self.best_params_).fit(X, y)
+        return fit_placed(self.estimator, X, y)
 
 
-class EarlyStopped(Wrapper):
-    """Histogram gradient boosting that learns how many rounds help on an inner split, then refits on all rows."""
+class Standardised(Wrapper):
+    """Fits a regressor on a target of mean 0 and spread 1, for models whose settings depend on its units."""
 
-    def __init__(self, estimator: Any, random_state: int | None = None) -> None:
-        self.estimator, self.random_state = estimator, random_state
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
-        model, rounds = clone(self.estimator), 30
-        if len(y) >= FEWEST_TO_STOP_EARLY and (folds := inner_folds(y, 5, self.random_state or 0)):
-            fitted, scored = folds[0]
-            trial = clone(model).set_params(early_stopping=True, n_iter_no_change=20)
-            trial.fit(take(X, fitted), y.iloc[fitted], X_val=take(X, scored), y_val=y.iloc[scored])
-            rounds = max(1, int(np.argmax(trial.validation_score_)))
-        return model.set_params(early_stopping=False, max_iter=rounds).fit(X, y)
+        self.mean_, self.spread_ = float(y.mean()), float(y.std(ddof=0)) or 1.0
+        return fit_placed(self.estimator, X, (y - self.mean_) / self.spread_)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict(X).astype(float) * self.spread_ + self.mean_
 
 
-class Calibrated(Wrapper):
-    """Gives probabilities to a classifier that has only scores, by a sigmoid fitted on inner folds."""
+def fit_placed(estimator: Any, X: Any, y: pd.Series) -> Any:
+    """A fitted copy. An estimator that takes no weights gets rows repeated in proportion to them."""
+    model, weights = clone(estimator), weights_of(y)
+    if isinstance(model, Wrapper):
+        return model.fit(X, y)
+    if isinstance(model, Pipeline) and len(model) > 1:
+        features = model[:-1].fit_transform(X, y)
+        return Pipeline([*model.steps[:-1], (model.steps[-1][0], fit_placed(model[-1], features, y))])
+    options = {"sample_weight": weights} if np.ptp(weights) > 0 else {}
+    if options and not has_fit_parameter(model, "sample_weight"):
+        rows = repeated_by(weights)
+        return fit_placed(model, take(X, rows), with_level(y.iloc[rows], "weight", 1.0))
+    own_cv = model.get_params(deep=False).get("cv", "none")
+    if has_structure(y) and (own_cv is None or isinstance(own_cv, int)):
+        folds = inner_folds(y, own_cv or 5, 0)
+        return model.set_params(cv=folds).fit(X, y, **options).set_params(cv=own_cv)
+    return model.fit(X, y, **options)
 
-    def __init__(self, estimator: Any, random_state: int | None = None) -> None:
-        self.estimator, self.random_state = estimator, random_state
 
-    def _fitted(self, X: Any, y: pd.Series) -> Any:
-        folds = inner_folds(y, 3, self.random_state or 0)
-        model = CalibratedClassifierCV(self.estimator, cv=folds, ensemble=True).fit(X, y)
-        return model.set_params(cv=None)  # the folds are of no use to whoever saves it
-
-
-def innermost(estimator: Any) -> Any:
-    """The estimator that does the learning, inside any pipelines, searches and wrappers."""
-    if hasattr(estimator, "steps"):
-        return innermost(estimator.steps[-1][1])
-    if not type(estimator).__module__.startswith("sklearn.ensemble"):
-        for name in ("estimator", "regressor"):
-            if getattr(estimator, name, None) is not None:
-                return innermost(getattr(estimator, name))
-    return estimator
+def repeated_by(weights: np.ndarray) -> np.ndarray:
+    """Row positions, each as often as its weight says, with the fractions carried among rows of like weight."""
+    order = np.argsort(weights, kind="stable")
+    return np.sort(np.repeat(order, np.diff(np.round(np.cumsum(weights[order])), prepend=0).astype(int)))

@@ -15,7 +15,7 @@ from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.params.validation import MOST_FOLDS
 from stagebook.table.places import first_rows, is_classes, level_of, units_of
-from stagebook.table.split import cut_at, keep_apart, strata_of
+from stagebook.table.split import cut_at, draw_share, keep_apart, strata_of
 
 Fold = tuple[np.ndarray, np.ndarray]
 
@@ -67,6 +67,16 @@ def inner_folds(y: pd.Series, folds: int, seed: int) -> list[Fold]:
     most = most_folds(y)
     kind = StratifiedKFold if is_classes(y) else KFold
     return _by_unit(kind(min(folds, most), shuffle=True, random_state=seed), y) if most > 1 else []
+
+
+def some_of(y: pd.Series, rows: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """About `most` of the row positions `rows`: whole units, drawn evenly from the strata."""
+    if len(rows) <= most:
+        return rows
+    drawn = rows[draw_share(y.iloc[rows], most / len(rows), seed)]
+    if not most / 2 <= len(drawn) <= 2 * most:  # a few huge groups cannot be taken whole
+        return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+    return drawn
 
 
 def most_folds(y: pd.Series) -> int:

@@ -73,6 +73,11 @@ def weights_of(y: pd.Series) -> np.ndarray:
     return np.ones(len(y)) if weights is None or not weights.any() else weights / weights.mean()
 
 
+def has_structure(y: pd.Series) -> bool:
+    """Whether a plain random split would be wrong for these rows."""
+    return "time" in y.index.names or units_of(y).max() + 1 < len(y)
+
+
 def first_rows(units: np.ndarray) -> np.ndarray:
     """The position of each unit's first row."""
     return np.unique(units, return_index=True)[1]

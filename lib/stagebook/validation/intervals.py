@@ -53,11 +53,14 @@ def resampled(value: float, influence: np.ndarray, units: np.ndarray) -> Score:
     return Score(value, value - max(above, 0) * error, value - min(below, 0) * error)
 
 
-def bounded(value: float, influence: np.ndarray, units: np.ndarray, evidence: np.ndarray) -> Score:
+def bounded(
+    value: float, influence: np.ndarray, units: np.ndarray, evidence: np.ndarray, *, estimated: bool = False
+) -> Score:
     """Wilson's interval for a score from 0 to 1, at the number of independent rows that its variance is worth.
 
     `evidence` marks the rows that the score rests on, such as the positive ones for recall. Their units give the
-    degrees of freedom, and the size where the score is 0 or 1 and so shows no variance.
+    degrees of freedom, and the size where the score is 0 or 1 and so shows no variance. Student's quantile
+    replaces the normal one for groups, and wherever the variance is `estimated` rather than given by the value.
     """
     size = len(np.unique(units[evidence]))
     if size == 0 or not math.isfinite(value):
@@ -65,9 +68,10 @@ def bounded(value: float, influence: np.ndarray, units: np.ndarray, evidence: np
     variance = (np.bincount(units, influence) ** 2).sum()
     if variance < 1e-20 and 1e-9 < value < 1 - 1e-9:
         return Score(value, value, value)
+    variance *= size / max(size - 1, 1) if estimated else 1
     worth = value * (1 - value) / variance if variance >= 1e-20 else size
     grouped = size < evidence.sum()
-    z = stats.t.ppf(1 - TAIL, max(size - 1, 1)) if grouped else stats.norm.ppf(1 - TAIL)
+    z = stats.t.ppf(1 - TAIL, max(size - 1, 1)) if grouped or estimated else stats.norm.ppf(1 - TAIL)
     centre = (value + z**2 / (2 * worth)) / (1 + z**2 / worth)
     half = z * math.sqrt(max(value * (1 - value), 0) / worth + z**2 / (4 * worth**2)) / (1 + z**2 / worth)
     return Score(value, min(value, max(centre - half, 0.0)), max(value, min(centre + half, 1.0)))

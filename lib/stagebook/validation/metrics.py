@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from stagebook.validation import estimates
 from stagebook.validation.estimates import Estimate, average, mean, ratio
 from stagebook.validation.intervals import Score, bounded, resampled
 from stagebook.validation.outcome import Outcome
+from stagebook.validation.scorers import scorer_estimate
 
 LEAST_PROBABILITY = 1e-7
 """Log loss takes no probability as smaller, so that one confident miss cannot make it infinite."""
@@ -35,9 +37,22 @@ def _recall(outcome: Outcome, at: int) -> Estimate:
     return ratio(present * (outcome.decided == at), present)
 
 
-def _f1(outcome: Outcome, at: int) -> Estimate:
-    present, said = (outcome.actual == at) * outcome.weights, outcome.decided == at
-    return ratio(2 * present * said, present + said * outcome.weights)
+def _f_beta(outcome: Outcome, at: int, beta: float | None = None) -> Estimate:
+    present, said, weight = (outcome.actual == at) * outcome.weights, outcome.decided == at, (beta or outcome.beta) ** 2
+    return ratio((1 + weight) * present * said, weight * present + said * outcome.weights)
+
+
+def _brier(outcome: Outcome, at: int) -> Estimate:
+    return mean((outcome.predicted[:, at] - (outcome.actual == at)) ** 2, outcome.weights)
+
+
+def _class_log_loss(outcome: Outcome, at: int) -> Estimate:
+    right = np.where(outcome.actual == at, outcome.predicted[:, at], 1 - outcome.predicted[:, at])
+    return mean(-np.log(np.maximum(right, LEAST_PROBABILITY)), outcome.weights)
+
+
+def _class_accuracy(outcome: Outcome, at: int) -> Estimate:
+    return mean((outcome.decided == at) == (outcome.actual == at), outcome.weights)
 
 
 def _roc_auc(outcome: Outcome, at: int) -> Estimate:
@@ -51,7 +66,8 @@ def _average_precision(outcome: Outcome, at: int) -> Estimate:
 PER_CLASS: dict[str, PerClass] = {
     "precision": _precision,
     "recall": _recall,
-    "f1": _f1,
+    "f1": partial(_f_beta, beta=1),
+    "f_beta": _f_beta,
     "roc_auc": _roc_auc,
     "average_precision": _average_precision,
 }
@@ -92,8 +108,37 @@ def _r2(outcome: Outcome) -> Estimate:
     return unexplained.through(1 - unexplained.value, -1.0)
 
 
+def _overall_brier(outcome: Outcome) -> Estimate:
+    """As in scikit-learn: summed over the classes, and halved if there are two."""
+    misses = outcome.predicted - (outcome.actual[:, None] == np.arange(len(outcome.classes)))
+    return mean((misses**2).sum(axis=1) / (2 if len(outcome.classes) == 2 else 1), outcome.weights)
+
+
+def _cost(outcome: Outcome) -> Estimate:
+    assert outcome.costs is not None
+    wrong = outcome.decided != outcome.actual
+    return mean(wrong * np.where(outcome.is_positive, outcome.costs[1], outcome.costs[0]), outcome.weights)
+
+
+def _mape(outcome: Outcome) -> Estimate:
+    """Undefined unless every true value lies on one side of zero."""
+    if not ((outcome.actual > 0).all() or (outcome.actual < 0).all()):
+        return estimates.undefined(len(outcome))
+    return mean(np.abs(outcome.predicted / outcome.actual - 1), outcome.weights)
+
+
+def _coverage(outcome: Outcome) -> Estimate:
+    assert outcome.bounds is not None
+    return mean((outcome.bounds[:, 0] <= outcome.actual) & (outcome.actual <= outcome.bounds[:, 1]), outcome.weights)
+
+
 def _as_share(estimate: Estimate, units: np.ndarray) -> Score:
     return bounded(estimate.value, estimate.influence, units, estimate.evidence)
+
+
+def _as_area(estimate: Estimate, units: np.ndarray) -> Score:
+    """An area under a curve rests on the rarer class, whose few rows make the variance itself uncertain."""
+    return bounded(estimate.value, estimate.influence, units, estimate.evidence, estimated=True)
 
 
 def _as_loss(estimate: Estimate, units: np.ndarray) -> Score:
@@ -105,10 +150,7 @@ def _as_root(estimate: Estimate, units: np.ndarray) -> Score:
 
 
 def _as_explained(estimate: Estimate, units: np.ndarray) -> Score:
-    left = 1 - estimate.value
-    if not left > 0:
-        return Score(estimate.value, estimate.value, estimate.value)
-    return resampled(math.log(left), -estimate.influence / left, units).mapped(lambda log: 1 - math.exp(min(log, 700)))
+    return _as_loss(estimate.through(1 - estimate.value, -1.0), units).mapped(lambda left: 1 - left)
 
 
 class Metric(NamedTuple):
@@ -116,39 +158,65 @@ class Metric(NamedTuple):
     interval: Callable[[Estimate, np.ndarray], Score]
 
 
+INTERVALS = dict.fromkeys(PER_CLASS, _as_share) | dict.fromkeys(("roc_auc", "average_precision"), _as_area)
 FOR_CLASSES = {
     "accuracy": Metric(lambda outcome: mean(outcome.decided == outcome.actual, outcome.weights), _as_share),
-    **{name: Metric(_over_classes(function), _as_share) for name, function in PER_CLASS.items()},
+    "error_rate": Metric(lambda outcome: mean(outcome.decided != outcome.actual, outcome.weights), _as_share),
+    **{name: Metric(_over_classes(function), INTERVALS[name]) for name, function in PER_CLASS.items()},
     "log_loss": Metric(_mean_loss, _as_loss),
+    "brier": Metric(_overall_brier, _as_loss),
 }
 FOR_AMOUNTS = {
     "mae": Metric(lambda outcome: mean(np.abs(outcome.predicted - outcome.actual), outcome.weights), _as_loss),
     "rmse": Metric(_rmse, _as_root),
     "r2": Metric(_r2, _as_explained),
+    "mape": Metric(_mape, _as_loss),
+}
+ONE_AGAINST_THE_REST = {
+    **{name: (function, INTERVALS[name]) for name, function in PER_CLASS.items()},
+    "accuracy": (_class_accuracy, _as_share),
+    "log_loss": (_class_log_loss, _as_loss),
+    "brier": (_brier, _as_loss),
 }
 
 
 def metrics_for(outcome: Outcome) -> dict[str, Metric]:
-    return FOR_CLASSES if outcome.classes else FOR_AMOUNTS
+    if outcome.classes:
+        return FOR_CLASSES | ({"cost": Metric(_cost, _as_loss)} if outcome.costs else {})
+    return FOR_AMOUNTS | ({} if outcome.bounds is None else {"coverage": Metric(_coverage, _as_share)})
+
+
+def usual_metric(outcome: Outcome) -> str:
+    """The loss that the true probabilities, or the true mean, would make smallest."""
+    return "log_loss" if outcome.classes else "rmse"
+
+
+def _metric(outcome: Outcome, name: str) -> Metric:
+    """Ours, or else a scikit-learn scorer."""
+    return metrics_for(outcome).get(name) or Metric(
+        partial(scorer_estimate, name), lambda found, units: resampled(found.value, found.influence, units)
+    )
 
 
 def estimate(outcome: Outcome, name: str) -> Estimate:
-    return metrics_for(outcome)[name].estimate(outcome)
+    return _metric(outcome, name).estimate(outcome)
 
 
 def score(outcome: Outcome, name: str) -> Score:
-    metric = metrics_for(outcome)[name]
+    metric = _metric(outcome, name)
     return metric.interval(metric.estimate(outcome), outcome.units)
 
 
 def class_score(outcome: Outcome, name: str, label: str) -> Score:
-    return _as_share(PER_CLASS[name](outcome, outcome.classes.index(label)), outcome.units)
+    function, interval = ONE_AGAINST_THE_REST[name]
+    return interval(function(outcome, outcome.classes.index(label)), outcome.units)
 
 
 def loss(outcome: Outcome, name: str) -> Estimate:
     """The metric turned so that lower is better and 0 is perfect."""
     found = estimate(outcome, name)
-    return found.through(1 - found.value, -1.0) if measure(name).higher_is_better else found
+    perfect = 0 if name.startswith("neg_") else 1
+    return found.through(perfect - found.value, -1.0) if measure(name).higher_is_better else found
 
 
 def gain(outcome: Outcome, reference: Outcome, name: str) -> Score:

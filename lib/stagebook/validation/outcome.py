@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.table.places import is_classes, units_of
+from stagebook.table.places import is_classes, level_of, row_numbers, units_of, weights_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,15 +19,38 @@ class Outcome:
     classes: tuple[str, ...] = ()
     positive: str | None = None
     threshold: float = 0.5
+    beta: float = 2.0
+    costs: tuple[float, float] | None = None
+    """Of a false positive and of a false negative."""
+    bounds: np.ndarray | None = None
+    """The low and the high end of each amount's prediction interval."""
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def take(self, rows: np.ndarray) -> "Outcome":
-        return replace(self, truth=self.truth.iloc[rows], predicted=self.predicted[rows])
+        bounds = None if self.bounds is None else self.bounds[rows]
+        return replace(self, truth=self.truth.iloc[rows], predicted=self.predicted[rows], bounds=bounds)
 
-    def deciding(self, positive: str | None, threshold: float = 0.5) -> "Outcome":
-        return replace(self, positive=positive, threshold=threshold)
+    def deciding(self, positive: str | None, threshold: float = 0.5, **terms: Any) -> "Outcome":
+        """The same predictions under a decision rule. `terms` may set `beta` and `costs`."""
+        return replace(self, positive=positive, threshold=threshold, **terms)
+
+    def within(self, bounds: np.ndarray | None) -> "Outcome":
+        return replace(self, bounds=bounds)
+
+    def out_of_fold(self) -> "Outcome":
+        """Without the predictions for training rows that the .632 bootstrap blends in."""
+        fitted = level_of(self.truth, "fitted")
+        if fitted is None:
+            return self
+        honest = self.take(np.flatnonzero(~fitted))
+        return replace(honest, truth=honest.truth.droplevel("fitted"))
+
+    def once_per_row(self) -> "Outcome":
+        """Each row's first out-of-fold prediction."""
+        honest = self.out_of_fold()
+        return honest.take(np.flatnonzero(~row_numbers(honest.truth).duplicated()))
 
     def to_frame(self) -> pd.DataFrame:
         """The truth, then the predictions: a table that `study.write` can hand on and `from_frame` reads back."""
@@ -46,12 +69,22 @@ class Outcome:
 
     @cached_property
     def units(self) -> np.ndarray:
-        """The independent pieces of evidence: intervals resample these, not rows."""
-        return units_of(self.truth)
+        """The independent pieces of evidence, which intervals resample: groups, or else blocks of time, or rows."""
+        units, times = units_of(self.truth), level_of(self.truth, "time")
+        rows = row_numbers(self.truth).nunique()
+        if times is None or units.max() < rows / 2:
+            return units
+        earlier = np.searchsorted(np.sort(times), times)
+        return pd.factorize(earlier * round(rows**0.5) // len(times))[0]
 
     @cached_property
     def weights(self) -> np.ndarray:
-        return np.ones(len(self))
+        weights, fitted = weights_of(self.truth), level_of(self.truth, "fitted")
+        if fitted is None:
+            return weights
+        rows = pd.factorize(row_numbers(self.truth))[0]
+        held_out = weights * ~fitted / np.maximum(np.bincount(rows, ~fitted), 1)[rows]
+        return (0.632 * held_out / held_out.sum() + 0.368 * weights * fitted / (weights * fitted).sum()) * len(self)
 
     @cached_property
     def actual(self) -> np.ndarray:

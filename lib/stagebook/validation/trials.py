@@ -1,15 +1,18 @@
 """Cross-validates candidates on the same folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from stagebook.table.folds import Fold, Folds
+from stagebook.table.places import with_level
 from stagebook.validation.fitting import in_parallel, quietly
+from stagebook.validation.nesting import layers
 from stagebook.validation.outcome import Outcome, classes_of, predictions
 
 
@@ -20,6 +23,14 @@ class Trials:
     candidates: Mapping[str, Any]
     outcomes: dict[str, Outcome]
     failures: dict[str, str]
+    sweeps: dict[str, list[Any]] = field(default_factory=dict)
+    """For a candidate that searches: what it tried in each fold."""
+
+
+class _Attempt(NamedTuple):
+    predicted: Any = None
+    sweep: Any = None
+    failure: str = ""
 
 
 def cross_validate(
@@ -31,36 +42,60 @@ def cross_validate(
     jobs: int | None = None,
 ) -> Trials:
     """In each fold, fit `preparation` once and every candidate behind it, and predict the rows left out."""
-    classes = classes_of(y)
-    calls = ((candidates, preparation, X, y, fold, classes) for fold in folds)
-    results = in_parallel(_run_fold, calls, jobs=jobs, cells=X.size)
-    truth = y.iloc[np.concatenate([scored for _, scored in folds])]
-    outcomes, failures = {}, {}
+    pairs, truth = list(folds), y.iloc[np.concatenate([scored for _, scored in folds])]
+    if folds.blend_in_training_error:
+        pairs.append((np.arange(len(y)), np.arange(len(y))))
+        truth = with_level(pd.concat([truth, y]), "fitted", np.arange(len(truth) + len(y)) >= len(truth))
+    results = in_parallel(_run_fold, ((candidates, preparation, X, y, fold) for fold in pairs), jobs=jobs, cells=X.size)
+    trials = Trials(candidates, {}, {})
     for label in candidates:
-        parts = [result[label] for result in results]
-        if causes := [part for part in parts if isinstance(part, str)]:
-            failures[label] = causes[0]
-        else:
-            outcomes[label] = Outcome(truth, np.concatenate(parts), classes)
-    return Trials(candidates, outcomes, failures)
+        attempts = [result[label] for result in results]
+        if causes := [attempt.failure for attempt in attempts if attempt.failure]:
+            trials.failures[label] = causes[0]
+            continue
+        trials.outcomes[label] = Outcome(truth, np.concatenate([one.predicted for one in attempts]), classes_of(y))
+        if attempts[0].sweep is not None:
+            trials.sweeps[label] = [attempt.sweep for attempt in attempts]
+    return trials
+
+
+def make_recipe(preparation: Any, candidate: Any) -> Pipeline:
+    """The candidate behind the features pipeline, or behind its steps before "encode" if it takes columns."""
+    return Pipeline([("prepare", _front_for(preparation, candidate)), ("model", candidate)])
+
+
+def _front_for(preparation: Any, candidate: Any) -> Any:
+    names = [name for name, _ in getattr(preparation, "steps", [])]
+    takes_columns = any(getattr(layer, "takes_columns", False) for layer in layers(candidate))
+    return preparation[: names.index("encode")] if takes_columns and "encode" in names else preparation
 
 
 def _run_fold(
-    candidates: Mapping[str, Any], preparation: Any, X: pd.DataFrame, y: pd.Series, fold: Fold, classes: tuple[str, ...]
-) -> dict[str, np.ndarray | str]:
-    fitted, scored = fold
-    results: dict[str, np.ndarray | str] = {}
+    candidates: Mapping[str, Any], preparation: Any, X: pd.DataFrame, y: pd.Series, fold: Fold
+) -> dict[str, _Attempt]:
+    labels, classes = y.iloc[fold[0]], classes_of(y)
+    prepared: dict[bool, tuple[Any, Any]] = {}
+    attempts = {}
     with quietly():
-        prepare, labels = clone(preparation), y.iloc[fitted]
-        features = prepare.fit_transform(X.iloc[fitted], labels)
-        held_out = prepare.transform(X.iloc[scored])
         for label, candidate in candidates.items():
-            try:
-                predicted = predictions(clone(candidate).fit(_guarded(features), labels), _guarded(held_out), classes)
-                results[label] = predicted if np.isfinite(predicted).all() else "It predicted gaps or infinities."
-            except Exception as error:  # any candidate may fail in any way, and is then listed with the cause
-                results[label] = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
-    return results
+            front = _front_for(preparation, candidate)
+            if (whole := front is preparation) not in prepared:
+                fitted = clone(front)
+                prepared[whole] = fitted.fit_transform(X.iloc[fold[0]], labels), fitted.transform(X.iloc[fold[1]])
+            features, held_out = map(_guarded, prepared[whole])
+            attempts[label] = _attempt(candidate, features, held_out, labels, classes)
+    return attempts
+
+
+def _attempt(candidate: Any, features: Any, held_out: Any, labels: pd.Series, classes: tuple[str, ...]) -> _Attempt:
+    try:
+        model = clone(candidate).fit(features, labels)
+        predicted = predictions(model, held_out, classes)
+    except Exception as error:  # any candidate may fail in any way, and is then listed with the cause
+        return _Attempt(failure=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
+    if not np.isfinite(predicted).all():
+        return _Attempt(failure="It predicted gaps or infinities.")
+    return _Attempt(predicted, next((layer.sweep_ for layer in layers(model) if hasattr(layer, "sweep_")), None))
 
 
 def _guarded(features: Any) -> Any:

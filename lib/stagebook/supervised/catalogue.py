@@ -1,0 +1,205 @@
+"""The models that a parameter file can name, and what is worth searching in each."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import pandas as pd
+from sklearn import ensemble, linear_model, neighbors, neural_network, svm
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.kernel_approximation import Nystroem
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+
+from stagebook import trees
+from stagebook.errors import InputError
+from stagebook.params.modeling import Candidate, Effort
+from stagebook.supervised.bases import Splines
+from stagebook.supervised.tuning import EarlyStopped, Tuned, with_settings
+from stagebook.supervised.wrappers import Standardised
+from stagebook.table.places import is_classes
+from stagebook.validation.nesting import innermost, layers
+
+PENALTIES = {"C": [0.3, 0.01, 0.05, 2, 20]}
+RIDGES = {"alpha": [1, 0.01, 10, 100, 1000]}
+LASSOS = {"alpha": [0.01, 0.0003, 0.002, 0.04, 0.15]}
+MOST_ROWS_FOR_SVM = 50_000
+
+
+class Size(NamedTuple):
+    rows: int
+    trees: int
+
+
+class Entry(NamedTuple):
+    """How to make a model for classes and for amounts. Its label for amounts is `label` unless it has another."""
+
+    label: str
+    classes: Callable[[Size], Any]
+    amounts: Callable[[Size], Any] | None = None
+    label_for_amounts: str = ""
+
+
+def _logistic(**settings: Any) -> Tuned:
+    return Tuned(linear_model.LogisticRegression(max_iter=300, **settings), PENALTIES)
+
+
+def _sparse(l1_ratio: float) -> Standardised:
+    return Standardised(Tuned(linear_model.ElasticNet(l1_ratio=l1_ratio), LASSOS))
+
+
+def _ridge() -> Tuned:
+    return Tuned(linear_model.Ridge(), RIDGES)
+
+
+def _forest(kind: Any, size: Size, **settings: Any) -> Any:
+    return kind(size.trees, min_samples_leaf=2, bootstrap=True, max_samples=min(1.0, 10_000 / size.rows), **settings)
+
+
+def _boosting(kind: Any, size: Size) -> EarlyStopped:
+    leaf = max(2, min(20, size.rows // 40))
+    return EarlyStopped(kind(learning_rate=0.06, max_iter=4 * size.trees, max_leaf_nodes=12, min_samples_leaf=leaf))
+
+
+def _neighbours(kind: Any, size: Size) -> Tuned:
+    return Tuned(kind(), {"n_neighbors": [k for k in (15, 1, 5, 40) if k == 1 or k <= size.rows // 4]})
+
+
+def _kernel(size: Size, linear: Any) -> Any:
+    return make_pipeline(Nystroem(n_components=min(300, size.rows)), linear)
+
+
+NETWORK = {"hidden_layer_sizes": (64, 32), "alpha": 1.0, "max_iter": 300}
+CATALOGUE = {
+    "linear": Entry("logistic regression", lambda _: _logistic(), lambda _: _ridge(), "ridge regression"),
+    "lasso": Entry(
+        "L1 logistic regression",
+        lambda _: _logistic(solver="saga", l1_ratio=1, tol=1e-3),
+        lambda _: _sparse(1),
+        "lasso",
+    ),
+    "elastic_net": Entry(
+        "elastic net", lambda _: _logistic(solver="saga", l1_ratio=0.5, tol=1e-3), lambda _: _sparse(0.5)
+    ),
+    "additive": Entry(
+        "additive splines",
+        lambda _: make_pipeline(Splines(), _logistic()),
+        lambda _: make_pipeline(Splines(), _ridge()),
+    ),
+    "perceptron": Entry("perceptron", lambda _: linear_model.Perceptron()),
+    "lda": Entry("linear discriminant", lambda _: LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")),
+    "naive_bayes": Entry("naive Bayes", lambda _: GaussianNB(var_smoothing=0.01)),
+    "knn": Entry(
+        "nearest neighbours",
+        lambda size: _neighbours(neighbors.KNeighborsClassifier, size),
+        lambda size: _neighbours(neighbors.KNeighborsRegressor, size),
+    ),
+    "svm": Entry("support vector machine", lambda _: svm.SVC(), lambda _: Standardised(svm.SVR())),
+    "kernel": Entry("kernel model", lambda size: _kernel(size, _logistic()), lambda size: _kernel(size, _ridge())),
+    "cart": Entry("CART tree", lambda _: trees.PrunedTreeClassifier(), lambda _: trees.PrunedTreeRegressor()),
+    "id3": Entry("ID3 tree", lambda _: trees.MultiwayTree(criterion="gain")),
+    "c45": Entry("C4.5 tree", lambda _: trees.MultiwayTree(criterion="gain_ratio")),
+    "forest": Entry(
+        "random forest",
+        lambda size: _forest(ensemble.RandomForestClassifier, size),
+        lambda size: _forest(ensemble.RandomForestRegressor, size, max_features=0.33),
+    ),
+    "extra_trees": Entry(
+        "extra trees",
+        lambda size: _forest(ensemble.ExtraTreesClassifier, size, max_features=0.33),
+        lambda size: _forest(ensemble.ExtraTreesRegressor, size, max_features=0.7),
+    ),
+    "boosting": Entry(
+        "gradient boosting",
+        lambda size: _boosting(ensemble.HistGradientBoostingClassifier, size),
+        lambda size: _boosting(ensemble.HistGradientBoostingRegressor, size),
+    ),
+    "mlp": Entry(
+        "multilayer perceptron",
+        lambda _: neural_network.MLPClassifier(**NETWORK),
+        lambda _: Standardised(neural_network.MLPRegressor(**NETWORK)),
+    ),
+}
+
+
+def _log(low: float, high: float) -> dict[str, Any]:
+    return {"low": low, "high": high, "log": True}
+
+
+FOREST_SPACE = {"min_samples_leaf": [1, 3, 10, 30], "max_features": [0.15, 0.4, 0.8]}
+SPACES: dict[str, dict[str, Any]] = {
+    "LogisticRegression": {"C": _log(0.003, 30.0)},
+    "Ridge": {"alpha": _log(0.01, 1000.0)},
+    "ElasticNet": {"alpha": _log(0.0001, 0.3)},
+    "Perceptron": {"alpha": _log(1e-6, 0.01), "penalty": ["l2"]},
+    "LinearDiscriminantAnalysis": {"shrinkage": [0.9, 0.5, 0.1, 0.001]},
+    "GaussianNB": {"var_smoothing": _log(1e-6, 1.0)},
+    "KNeighbors": {"n_neighbors": _log(1, 40), "weights": ["uniform", "distance"]},
+    "SV": {"C": _log(0.1, 100.0), "gamma": ["scale", 0.003, 0.03, 0.3]},
+    "MultiwayTree": {"max_depth": [1, 2, 4, 8]},
+    "PrunedTree": {"max_depth": [1, 2, 4, 8]},
+    "RandomForest": FOREST_SPACE,
+    "ExtraTrees": FOREST_SPACE,
+    "HistGradientBoosting": {"max_leaf_nodes": [4, 10, 31], "min_samples_leaf": [5, 20, 50]},
+    "MLP": {"alpha": _log(0.01, 10.0), "hidden_layer_sizes": [[32], [64, 32]]},
+}
+"""By the start of an estimator's class name."""
+
+
+def usual_space(estimator: Any) -> dict[str, Any]:
+    core = innermost(estimator)
+    space = next((space for start, space in SPACES.items() if type(core).__name__.startswith(start)), {})
+    return {key: values for key, values in space.items() if key in core.get_params()}
+
+
+def named_candidates(models: Sequence[Candidate], y: pd.Series, effort: Effort) -> dict[str, Any]:
+    """The candidates that `modeling.models` lists."""
+    candidates: dict[str, Any] = {}
+    for entry in models:
+        label, estimator = _listed(entry.model, y, effort) if entry.model in CATALOGUE else _imported(entry)
+        estimator = with_settings(estimator, entry.settings)
+        for search in (layer for layer in layers(estimator) if isinstance(layer, Tuned)):
+            search.space = {key: values for key, values in search.space.items() if key not in entry.settings}
+        if entry.space:
+            with_settings(estimator, dict.fromkeys(entry.space))
+            estimator = Tuned(untuned(estimator), entry.space)
+        if (label := entry.label or label) in candidates:
+            raise InputError(f'modeling.models has two candidates called "{label}". Give one a label of its own.')
+        candidates[label] = estimator
+    return candidates
+
+
+def untuned(estimator: Any) -> Any:
+    """The estimator without the searches in it. It may be changed in place."""
+    if isinstance(estimator, Tuned):
+        return untuned(estimator.estimator)
+    if hasattr(estimator, "steps"):
+        estimator.steps[-1] = (estimator.steps[-1][0], untuned(estimator.steps[-1][1]))
+    elif innermost(estimator) is not estimator and hasattr(estimator, "estimator"):
+        estimator.estimator = untuned(estimator.estimator)
+    return estimator
+
+
+def _listed(name: str, y: pd.Series, effort: Effort) -> tuple[str, Any]:
+    entry, size = CATALOGUE[name], Size(len(y), effort.trees)
+    if name == "svm" and len(y) > MOST_ROWS_FOR_SVM:
+        raise InputError(f"modeling.models: svm takes hours on over {MOST_ROWS_FOR_SVM:,} rows. Use kernel instead.")
+    if is_classes(y):
+        return entry.label, entry.classes(size)
+    if entry.amounts is None:
+        raise InputError(f'modeling.models: {name} predicts classes only, but "{y.name}" holds amounts.')
+    return entry.label_for_amounts or entry.label, entry.amounts(size)
+
+
+def _imported(entry: Candidate) -> tuple[str, Any]:
+    module, _, name = entry.model.rpartition(".")
+    try:
+        kind = getattr(import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f'modeling.models: "{entry.model}" cannot be imported: {error}.') from error
+    if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "get_params")):
+        raise InputError(f'modeling.models: "{entry.model}" is not a scikit-learn estimator.')
+    try:
+        return name, kind(**entry.settings)
+    except TypeError as error:
+        raise InputError(f"modeling.models: {error}.") from error

@@ -1,0 +1,158 @@
+"""Over- or underfitting: training against validation error, as rows are added and as the model is loosened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result
+from stagebook.display.figures import gallery, panel
+from stagebook.display.words import number, percent
+from stagebook.measures import measure
+from stagebook.supervised.candidates import baseline_for
+from stagebook.supervised.catalogue import untuned
+from stagebook.supervised.tuning import EarlyStopped, with_settings
+from stagebook.supervised.wrappers import Placed
+from stagebook.table.folds import Fold, inner_folds, some_of
+from stagebook.validation.fitting import fit, in_parallel
+from stagebook.validation.metrics import loss, usual_metric
+from stagebook.validation.nesting import innermost, layers
+from stagebook.validation.outcome import Outcome, classes_of, predict_outcome
+
+MOST_ROWS = 4000
+ROWS_TO_SCORE = 600
+"""Folds are added, up to four, until about this many rows are scored."""
+WIDE_GAP, WORTHWHILE = 0.3, 0.03
+SIZE = (4.4, 2.5)
+
+FOREST = ("min_samples_leaf", [64, 16, 4, 1])
+KNOBS: dict[str, tuple[str, Sequence[float]]] = {
+    "LogisticRegression": ("C", [0.001, 0.01, 0.1, 1, 100]),
+    "Ridge": ("alpha", [10_000, 1000, 100, 10, 0.1]),
+    "ElasticNet": ("alpha", [0.5, 0.1, 0.01, 0.001]),
+    "KNeighbors": ("n_neighbors", [27, 9, 3, 1]),
+    "SV": ("C", [0.03, 0.3, 3, 30]),
+    "RandomForest": FOREST,
+    "ExtraTrees": FOREST,
+    "DecisionTree": FOREST,
+    "MultiwayTree": ("max_depth", [1, 2, 4, 8]),
+    "PrunedTree": ("max_depth", [1, 2, 4, 8]),
+    "HistGradientBoosting": ("max_iter", [4, 16, 64, 256]),
+    "MLP": ("alpha", [30, 3, 0.3, 0.003]),
+    "GaussianNB": ("var_smoothing", [10, 1, 0.01, 1e-6]),
+    "LinearDiscriminantAnalysis": ("shrinkage", [1, 0.3, 0.03, 0.001]),
+}
+"""By the start of an estimator's class name: the setting that loosens it, from the tightest value to the loosest."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitCurves(Result):
+    """`learning` and `loosening` hold the `training` and `validation` loss, by rows and by a setting's value."""
+
+    learning: pd.DataFrame
+    loosening: pd.DataFrame
+    baseline: float
+    metric: str
+    sampled: bool
+
+    @property
+    def verdict(self) -> str:
+        training, validation = self.learning.iloc[-1]
+        gap = (validation - training) / max(self.baseline - training, 1e-12)
+        if (gap > WIDE_GAP and validation > 1.15 * training) or (gap > WIDE_GAP / 3 and validation > 1.5 * training):
+            return "overfits"
+        looser = not self.loosening.empty and self.loosening.validation.iloc[-1] < (1 - WORTHWHILE) * validation
+        return "underfits" if looser or training > (1 - WORTHWHILE) * self.baseline else "balanced"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, "metric": self.metric}
+
+    def sentence(self) -> str:
+        kind, (training, validation) = measure(self.metric), self.learning.iloc[-1]
+        opening = {
+            "overfits": "The model overfits: it does much better on rows that it has seen, which the scores allow for",
+            "underfits": "The model underfits: even on rows that it has seen, it catches too little",
+            "balanced": "The model is neither over- nor underfitted",
+        }[self.verdict]
+        said = (
+            f"{opening}. Its {kind.inline} is {kind.write(training)} in training and {kind.write(validation)} in "
+            f"validation, against the baseline's {kind.write(self.baseline)}."
+        )
+        if self.sampled:
+            return f"{said} These curves use a sample of the rows; with all of them the gap is narrower."
+        if len(self.learning) < 2 or not self.learning.validation.iloc[-2]:
+            return said
+        won = 1 - validation / self.learning.validation.iloc[-2]
+        if won > WORTHWHILE:
+            return f"{said} The last doubling of the rows gained {percent(won)}, so more rows should help."
+        return f"{said} The last doubling of the rows gained little, so better columns would help more than more rows."
+
+    def evidence(self) -> list[str]:
+        panels = [self._panel(self.learning, "Learning curve", "Training rows")]
+        if not self.loosening.empty:
+            panels.append(self._panel(self.loosening, "Validation curve", f"{self.loosening.index.name} (looser →)"))
+        return [gallery(panels)]
+
+    def _panel(self, curve: pd.DataFrame, title: str, across: str) -> Any:
+        kind = measure(self.metric)
+        points = "; ".join(f"{kind.write(value)} at {at:g}" for at, value in curve.validation.items())
+        ax = panel(f"{title}. Validation {kind.inline}: {points}", SIZE)
+        for side, colour in (("validation", theme.CONTRAST), ("training", theme.ACCENT)):
+            ax.plot(range(len(curve)), curve[side].to_numpy(), "o-", color=colour, markersize=4, label=side)
+        ax.set_xticks(range(len(curve)), [f"{at:g}" if at < 1 else number(at) for at in curve.index])
+        ax.set(title=title, xlabel=across, ylabel=kind.title)
+        ax.legend()
+        return ax
+
+
+def study_fit(
+    recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0, jobs: int | None = None
+) -> FitCurves | None:
+    """None where the rows are too few to split again."""
+    rows = some_of(y, np.arange(len(y)), MOST_ROWS, seed)
+    sampled, X, y = len(rows) < len(y), X.iloc[rows], y.iloc[rows]
+    folds = inner_folds(y, 4, seed)[::-1][: int(np.ceil(4 * ROWS_TO_SCORE / len(y)))]
+    if not folds or len(y) < 40:
+        return None
+    most = min(len(fitted) for fitted, _ in folds)
+    sizes = [most // part for part in (8, 4, 2, 1) if most // part >= 20 or part == 1]
+    knob, loosened = _loosened(recipe, most)
+    runs = [(recipe, size) for size in sizes] + [(one, most) for one in loosened.values()]
+    runs.append((baseline_for(y), most))
+    calls = [(one, X, y, (some_of(y, fitted, size, seed), scored)) for one, size in runs for fitted, scored in folds]
+    losses = np.reshape(in_parallel(_losses, calls, jobs=jobs, cells=X.size), (len(runs), len(folds), 2)).mean(axis=1)
+    table = pd.DataFrame(losses, columns=["training", "validation"])
+    learning = table[: len(sizes)].set_axis(pd.Index(sizes, name="rows")).dropna()
+    loosening = table[len(sizes) : -1].set_axis(pd.Index(list(loosened), name=knob)).dropna()
+    metric = usual_metric(Outcome(y, np.empty(0), classes_of(y)))
+    return None if learning.empty else FitCurves(learning, loosening, losses[-1, 1], metric, sampled)
+
+
+def _loosened(recipe: Pipeline, rows: int) -> tuple[str, dict[float, Pipeline]]:
+    """The recipe at each value of its model's main setting, with no search or early stop to undo it."""
+    model = untuned(clone(recipe[-1]))
+    core = innermost(model)
+    knob, values = next((knob for start, knob in KNOBS.items() if type(core).__name__.startswith(start)), ("", []))
+    if any(isinstance(layer, EarlyStopped) for layer in layers(model)):
+        model = Placed(core.set_params(early_stopping=False))
+    if hasattr(core, "n_estimators"):
+        core.set_params(n_estimators=min(core.n_estimators, 30))
+    usable = [value for value in values if knob in core.get_params() and (knob != "n_neighbors" or value < rows / 2)]
+    return knob, {
+        value: Pipeline([recipe.steps[0], ("model", with_settings(model, {knob: value}))]) for value in usable
+    }
+
+
+def _losses(recipe: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) -> list[float]:
+    """Undefined where a sample is too small for the model, as when it holds one class."""
+    try:
+        model = fit(recipe, X.iloc[fold[0]], y.iloc[fold[0]])
+        outcomes = [predict_outcome(model, X.iloc[rows], y.iloc[rows], classes_of(y)) for rows in fold]
+    except ValueError:
+        return [np.nan, np.nan]
+    return [loss(outcome, usual_metric(outcome)).value for outcome in outcomes]

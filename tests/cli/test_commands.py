@@ -1,0 +1,42 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+
+def test_help_and_the_runner_load_neither_pandas_nor_scikit_learn():
+    code = "import sys, stagebook.cli.studies, stagebook.runner.status; print({'pandas', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        (["report", "--params", "params/ss.yaml"], 'Did you mean "params/s.yaml"?'),
+        (["report", "--data", "tabel.csv", "--target", "y"], 'Did you mean "table.csv"?'),
+        (["report", "--params", "s", "--set", "name=../x"], "cannot name a study"),
+        (["report", "--dry"], "There is no dry run."),
+        (["report", "--frobnicate"], "--frobnicate"),
+        (["predict", "--study", "s", "--data", "table.csv", "--out", "o.csv"], 'No study named "s" has been run'),
+        (["compare", "--study", "s"], "takes two studies"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(scratch, words, named):
+    scratch.describe()
+    scratch.write("table.csv", "x,y\n1,2\n")
+    assert named in scratch.command(*words, expect=2)
+    assert not (scratch.root / "runs").exists()
+
+
+def test_inspect_shows_how_a_table_is_read(scratch):
+    scratch.write("t.csv", "城市;price\n北京;1,5\n上海;2,5\n")
+    assert json.loads(scratch.command("inspect", "--data", "t.csv", "--json"))["columns"]["price"]["mean"] == 2
+
+
+def test_new_overwrites_nothing(scratch):
+    scratch.write("tasks.py", "mine")
+    assert "Left as they were: tasks.py." in scratch.command("new", "--dir", ".")
+    assert scratch.read("tasks.py") == "mine"
+    for name in (".gitignore", "pyproject.toml", "notebooks/04_modeling.ipynb", ".github/workflows/pages.yml"):
+        assert (scratch.root / name).is_file()

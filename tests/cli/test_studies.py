@@ -1,0 +1,22 @@
+import pytest
+
+from stagebook.cli.studies import run_all, run_one
+from stagebook.errors import StagebookError
+
+
+def test_all_goes_on_past_a_failure_and_reports_it(tiny, capsys):
+    tiny.describe("a_broken", data="absent.csv")
+    tiny.describe("twin", name="s")
+    with pytest.raises(StagebookError, match=r"2 of 3 studies failed: params/a_broken\.yaml, params/twin\.yaml"):
+        run_all(tiny.project, [], force=False)
+    assert (tiny.root / "reports/s/index.html").exists()
+    assert "absent.csv" in capsys.readouterr().err
+
+
+def test_a_study_from_the_command_line_gets_a_parameter_file_that_is_never_overwritten(tiny):
+    run_one(tiny.project, "", [("data", "table.csv"), ("target", "y")], force=False)
+    kept = tiny.read("params/table.yaml")
+    assert tiny.report("table") == {}
+    run_one(tiny.project, "", [("data", "table.csv"), ("target", "x")], force=False)
+    assert tiny.read("params/table.yaml") == kept
+    assert "target: x" in tiny.read("runs/table/params.yaml")

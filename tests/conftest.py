@@ -1,0 +1,65 @@
+import os
+import shutil
+from contextlib import contextmanager, nullcontext
+
+import pytest
+from playwright.sync_api import sync_playwright
+from threadpoolctl import threadpool_limits
+
+from scratch import Scratch
+from stagebook.runner import kernels, verify
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """Tests run two at a time, and thread pools on busy cores are many times slower."""
+    import sklearn.ensemble  # noqa: F401 (loads the pools that are to be limited)
+
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared_kernels():
+    with kernels.open_kernels() as shared:
+        yield shared
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    return Scratch(tmp_path)
+
+
+@pytest.fixture
+def warm(scratch, shared_kernels, monkeypatch):
+    """A project whose runs share one nursery, so that the libraries are imported once for all tests."""
+    for module in (kernels, verify):
+        monkeypatch.setattr(module, "open_kernels", lambda: nullcontext(shared_kernels))
+    return scratch
+
+
+@pytest.fixture
+def tiny(warm, monkeypatch):
+    """A study of two short stages, in place of the package's five."""
+    monkeypatch.setattr("stagebook.project.BUNDLED", warm.root / "no bundle")
+    warm.write("table.csv", "x,y\n" + "".join(f"{number % 7},{number % 3}\n" for number in range(30)))
+    warm.describe()
+    warm.stage("01_read", "study.write('total', float(study.read_table().frame.x.sum()))")
+    warm.stage("02_show", "shown = study.read('total') * study.params.modeling.tolerance", "study.record(shown=shown)")
+    return warm
+
+
+@pytest.fixture(scope="session")
+def browser():
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if found is None:
+        assert not os.environ.get("CI"), "CI must install Chromium."
+        pytest.skip("No Chromium was found on PATH.")
+
+    @contextmanager
+    def new_page():
+        """Opened inside each test: Playwright's event loop must not be running while kernels are."""
+        with sync_playwright() as playwright:
+            yield playwright.chromium.launch(executable_path=found).new_page()
+
+    return new_page

@@ -1,0 +1,154 @@
+import errno
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from scratch import COMMAND
+from stagebook.errors import InputError, StageError
+from stagebook.runner import handover
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Faults are injected with fork and signals.")
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("1 / 0", "ZeroDivisionError: division by zero"),
+        ("import sys; sys.exit(0)", "the cell called sys.exit"),
+        ("import os; os._exit(0)", "its kernel died"),
+    ],
+)
+def test_a_failed_stage_is_named_and_the_next_run_goes_on_from_it(tiny, cell, cause):
+    tiny.report()
+    good = tiny.contents("runs/s", "reports")
+    tiny.write("table.csv", "x,y\n4,1\n4,2\n")
+    tiny.stage("02_show", cell, "print('never reached')")
+    with pytest.raises(StageError) as caught:
+        tiny.report()
+    assert str(caught.value).startswith(f"02_show failed in code cell 3: {cause}")
+    assert str(caught.value).endswith("runs/s.next/02_show.ipynb")
+    assert (tiny.root / "runs/s.next/02_show.ipynb").exists()
+    assert tiny.contents("runs/s", "reports") == good
+
+    tiny.stage("02_show", "study.record(total=study.read('total'))")
+    assert list(tiny.report()) == ["02_show"]
+    assert tiny.json("reports/s/summary.json")["total"] == 8
+
+
+def test_bad_input_inside_a_kernel_is_one_message(tiny):
+    tiny.stage("01_read", "study.read_table().column('yy', 'target')")
+    with pytest.raises(InputError, match=r'^params/s\.yaml: target names "yy".*Did you mean "y"\?'):
+        tiny.report()
+
+
+@pytest.mark.parametrize(
+    ("cell", "named"),
+    [
+        ("class Mine: pass\nstudy.write('thing', Mine())", "Mine is defined in a cell"),
+        ("study.write('f', [lambda: 1])", "A lambda"),
+    ],
+)
+def test_what_the_next_kernel_could_not_load_is_refused(tiny, cell, named):
+    tiny.stage("01_read", cell)
+    with pytest.raises(InputError, match=f"{named}.*under lib/"):
+        tiny.report()
+
+
+def hand_over_until(folders, step, fault):
+    """In a child process, with the fault at the `step`th change to the file system. True if it got through."""
+    if (child := os.fork()) == 0:
+        steps = itertools.count()
+
+        def inject(event, arguments):
+            changing = event in ("os.rename", "os.remove", "os.rmdir", "os.link", "ctypes.dlsym")
+            if (changing or (event == "open" and arguments[2] & os.O_CREAT)) and next(steps) == step:
+                if fault == "kill":
+                    os._exit(1)
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+        try:
+            sys.addaudithook(inject)
+            handover.hand_over(folders)
+            os._exit(0 if next(steps) <= step else 1)
+        finally:
+            os._exit(1)
+    return os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize(("fault", "can_exchange"), [("kill", True), ("full disk", True), ("kill", False)])
+def test_a_fault_at_any_step_of_the_hand_over_leaves_one_whole_run(scratch, monkeypatch, fault, can_exchange):
+    scratch.describe()
+    folders = scratch.job().folders
+    if not can_exchange:
+        monkeypatch.setattr(handover, "_exchange", lambda *_: False)
+
+    def build(version):
+        for folder in ("runs/s.next", "reports/.s.next"):
+            for name in ("a", "b/c", f"only-{version}"):
+                scratch.write(f"{folder}/{name}", version)
+
+    def version_in(folder):
+        files = {name: text for name, text in scratch.contents(folder).items() if not name.endswith((".json", "notes"))}
+        assert len(files) == 3 and len(set(files.values())) == 1, files
+        assert scratch.read(f"{folder}/notes") == "the user's"
+        return files.popitem()[1]
+
+    seen = set()
+    for step in itertools.count():
+        for folder in ("runs", "reports"):
+            shutil.rmtree(scratch.root / folder, ignore_errors=True)
+        build("old")
+        handover.hand_over(folders)
+        for folder in ("runs/s", "reports/s"):
+            scratch.write(f"{folder}/notes", "the user's")
+        build("new")
+        finished = hand_over_until(folders, step, fault)
+        if can_exchange:
+            version_in("runs/s"), version_in("reports/s")
+        handover.settle(folders)
+        assert version_in("runs/s") == version_in("reports/s")
+        seen.add(version_in("runs/s"))
+        if finished:
+            break
+    assert seen == {b"old", b"new"} and step > 10
+
+
+def test_a_second_run_of_a_study_is_refused_but_another_study_is_not(tiny):
+    tiny.describe("other")
+    with handover.owning(tiny.job().folders):
+        with pytest.raises(InputError, match='"s" is already running'):
+            tiny.report()
+        assert len(tiny.report("other")) == 2
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_run_leaves_no_process_behind(scratch, sent):
+    scratch.write("table.csv", "x,y\n1,2\n")
+    scratch.describe()
+    scratch.stage(
+        "00_wait", "import subprocess\nsubprocess.Popen(['sleep', '120'])\nopen('../started', 'w')", "while True: pass"
+    )
+    running = subprocess.Popen(
+        [*COMMAND, "report", "--params", "s"], cwd=scratch.root, stderr=subprocess.PIPE, text=True
+    )
+    deadline = time.monotonic() + 120
+    while not (scratch.root / "started").exists():
+        assert running.poll() is None and time.monotonic() < deadline
+        time.sleep(0.1)
+    family = psutil.Process(running.pid).children(recursive=True)
+    running.send_signal(sent)
+    said = running.communicate(timeout=30)[1]
+    survivors = psutil.wait_procs(family, timeout=3)[1]
+    assert len(family) == 3 and not [one for one in survivors if one.status() != psutil.STATUS_ZOMBIE]
+    assert sent == signal.SIGKILL or (running.returncode, said) == (
+        130,
+        "Stopped. The last good results are untouched.\n",
+    )

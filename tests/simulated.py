@@ -1,0 +1,55 @@
+"""Small tables whose truth is known, in the form that the library takes."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from stagebook.params.modeling import Modeling
+from stagebook.supervised.candidates import line_up
+from stagebook.supervised.criterion import Criterion
+from stagebook.supervised.leaderboard import rank_candidates
+from stagebook.table.folds import Folds, inner_folds
+from stagebook.table.places import is_classes
+from stagebook.validation.outcome import Outcome
+from stagebook.validation.trials import cross_validate
+
+
+def labels(values, **levels):
+    """A target with its rows' places."""
+    values = pd.Series(np.asarray(values), name="y")
+    index = pd.DataFrame({"row": np.arange(1, len(values) + 1), "unit": np.arange(len(values))} | levels)
+    return values.set_axis(pd.MultiIndex.from_frame(index))
+
+
+def features(rows, columns=3, seed=0):
+    values = np.random.default_rng(seed).normal(size=(rows, columns))
+    return pd.DataFrame(values, pd.Index(np.arange(1, rows + 1), name="row")).add_prefix("x")
+
+
+def noise(rows, seed=1):
+    return np.random.default_rng(seed).normal(size=rows)
+
+
+def drawn(chances, seed=1):
+    return np.where(np.random.default_rng(seed).random(len(chances)) < chances, "yes", "no")
+
+
+def calibrated_outcome(rows, seed=0, shift=-1.0, **levels):
+    """Two classes, with their true probabilities as the predictions."""
+    chances = expit(1.5 * noise(rows, seed + 1000) + shift)
+    return Outcome(
+        labels(drawn(chances, seed), **levels), np.column_stack([1 - chances, chances]), ("no", "yes"), "yes"
+    )
+
+
+def preparation():
+    return Pipeline([("clean", "passthrough"), ("encode", StandardScaler())])
+
+
+def contest(candidates, X, y, tolerance=0.01, metric=None, **settings):
+    criterion = Criterion(metric or ("log_loss" if is_classes(y) else "rmse"))
+    entrants = line_up(candidates, y, Modeling(**settings), criterion, seed=0)
+    trials = cross_validate(entrants, preparation(), X, y, Folds(inner_folds(y, 3, 0), ""), jobs=1)
+    return rank_candidates(trials, criterion, tolerance=tolerance)

@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeCV
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from simulated import contest, drawn, features, labels, noise, preparation
+from stagebook.errors import InputError
+from stagebook.params.schema import Params
+from stagebook.supervised.criterion import find_criterion, positive_class
+from stagebook.supervised.curves import study_fit
+from stagebook.supervised.self_training import try_self_training
+from stagebook.supervised.structure import check_structure
+from stagebook.supervised.sweeps import study_sweeps
+from stagebook.supervised.wrappers import fit_placed
+from stagebook.table.folds import Folds, inner_folds
+from stagebook.table.roles import Roles
+from stagebook.validation import fitting
+from stagebook.validation.trials import cross_validate, make_recipe
+
+X = features(400)
+RIVALS = {"forest": RandomForestRegressor(20, min_samples_leaf=3), "line": LinearRegression()}
+
+
+def codes(checks):
+    return [finding.code for check in checks for finding in check.findings]
+
+
+def test_the_simplest_candidate_within_the_tolerance_wins():
+    bent = labels(X.x0 + X.x1**2 + noise(400) / 3)
+    strict = contest(RIVALS, X, bent)
+    assert (strict.chosen, codes(strict.checks)) == ("forest", [])
+    close = contest(RIVALS, X, labels(X.x0 + 0.6 * X.x1**2 + noise(400)), tolerance=0.3)
+    assert (close.losses.index[0], close.chosen) == ("forest", "line")
+    assert "“forest” would improve on it by" in repr(close)
+
+
+def test_with_no_signal_the_simplest_candidate_is_delivered_and_never_the_baseline():
+    board = contest(RIVALS, X, labels(noise(400)))
+    assert (board.chosen, codes(board.checks)) == ("line", ["no_signal"])
+
+
+def test_a_failed_candidate_is_listed_with_its_cause_and_has_no_score():
+    board = contest({"line": Ridge(), "broken": Ridge(alpha=-1)}, X, labels(X.x0))
+    assert list(board.losses.index) == ["line"]
+    assert "'alpha' parameter of Ridge" in board.checks[1].findings[0].message
+    with pytest.raises(InputError, match="Every candidate failed"):
+        contest({"broken": Ridge(alpha=-1)}, X, labels(X.x0))
+
+
+def test_worker_processes_change_nothing(monkeypatch):
+    monkeypatch.setattr(fitting, "CELLS_WORTH_WORKERS", 0)
+    y, forest = labels(X.x0**2), {"forest": RandomForestRegressor(5, random_state=0)}
+    one, two = (cross_validate(forest, preparation(), X, y, Folds(inner_folds(y, 3, 0), ""), jobs) for jobs in (1, 2))
+    assert (one.outcomes["forest"].predicted == two.outcomes["forest"].predicted).all()
+
+
+def test_the_rarer_class_is_positive_unless_one_is_named():
+    y = labels(["No"] * 3 + ["Yes"] * 5)
+    assert (positive_class(y), positive_class(y, "yes"), positive_class(labels(list("0101")))) == ("No", "Yes", "1")
+    with pytest.raises(InputError, match="the classes are “No” and “Yes”"):
+        positive_class(y, "maybe")
+
+
+def test_any_scorer_can_choose_the_model_and_a_wrong_one_is_named():
+    y = labels(drawn(1 / (1 + np.exp(-2 * X.x0.to_numpy()))))
+    board = contest({"line": LogisticRegression()}, X, y, metric="balanced_accuracy")
+    assert 0.7 < board.scores["line"]["balanced_accuracy"].value < 0.85 and board.has_signal
+    with pytest.raises(InputError, match='"r2", which is no score for classes'):
+        find_criterion(y, Params(data="t.csv", target="y", modeling={"metric": "r2"}))
+
+
+def test_a_search_finds_the_right_setting_and_is_not_flattered_by_noise():
+    tuned = {"knn": KNeighborsRegressor()}
+    real = contest(tuned, X[["x0"]], labels(np.sin(6 * X.x0)), search={"method": "random", "trials": 8})
+    sweep = study_sweeps(real.trials, "rmse").to_frame()
+    assert len(sweep) == 8 and sweep.n_neighbors.iloc[sweep.loss.argmin()] <= 6
+    assert "<img" in study_sweeps(real.trials, "rmse")._repr_html_()
+    empty = contest(tuned, X, labels(noise(400)), search={"method": "random", "trials": 8})
+    assert empty.scores["knn"]["r2"].value < 0.01
+
+
+@pytest.mark.parametrize("estimator", [LinearRegression(), KNeighborsRegressor(200)], ids=["weights", "repeats"])
+def test_weights_count_in_fitting_whether_or_not_the_estimator_takes_them(estimator):
+    y = labels(np.tile([0.0, 1.0], 200), weight=np.tile([1.0, 3.0], 200))
+    assert fit_placed(estimator, X, y).predict(X).mean() == pytest.approx(0.75, abs=0.03)
+
+
+def test_an_estimators_own_cross_validation_keeps_to_the_groups():
+    units = np.repeat(np.arange(40), 10)
+    memorable, y = features(40, 60).iloc[units], labels(noise(40)[units], unit=units)
+    assert fit_placed(RidgeCV([0.01, 1e5]), memorable, y).alpha_ == 1e5
+    assert RidgeCV([0.01, 1e5]).fit(memorable, y).alpha_ == 0.01
+
+
+@pytest.mark.parametrize(
+    ("estimator", "target", "verdict"),
+    [
+        (DecisionTreeRegressor(random_state=0), X.x0 + noise(400), "overfits"),
+        (Ridge(), X.x0 + noise(400), "balanced"),
+        (Ridge(3000), X.x0 + noise(400) / 3, "underfits"),
+    ],
+)
+def test_the_curves_give_the_right_verdict(estimator, target, verdict):
+    curves = study_fit(make_recipe(preparation(), estimator), X, labels(target))
+    assert curves.verdict == verdict and curves._repr_html_().count("<img") == 2
+
+
+@pytest.mark.parametrize("depends", [True, False])
+def test_an_undeclared_entity_or_time_axis_is_named_only_when_the_score_depends_on_it(depends):
+    recipe, patient = make_recipe(preparation(), KNeighborsRegressor(3)), np.repeat(np.arange(50), 8)
+    alike = features(50).iloc[patient].set_axis(X.index) + X / 50
+    y = labels(noise(50)[patient] if depends else alike.x0 + 2 * noise(400))
+    kinds = dict.fromkeys([*X, "patient", "year"], "number")
+    checks = check_structure(recipe, alike, y, alike.assign(patient=patient * 1.0), Roles(kinds))
+    assert codes(checks) == ["hidden_group"] * depends
+
+    year = np.repeat(np.arange(2000.0, 2020), 20)
+    y = labels(X.x0 * np.where(depends & (year > 2012), -1, 1) * 3 + noise(400) / 3)
+    timed = X[["x0"]].assign(year=year)
+    recipe = make_recipe(preparation(), RandomForestRegressor(10, min_samples_leaf=5, random_state=0))
+    assert codes(check_structure(recipe, timed, y, timed, Roles(kinds))) == ["hidden_time"] * depends
+    assert codes(check_structure(recipe, timed, y, timed, Roles(kinds, trusted=["year"]))) == []
+    assert check_structure(recipe, timed[:50], y[:50], timed, Roles(kinds))[0].skipped
+
+
+def test_self_training_helps_where_classes_form_clumps_and_scores_only_true_labels():
+    side = np.tile([-1, 1], 330)
+    clumps = features(660, 20) + 0.6 * side[:, None]
+    y, recipe = labels(np.where(side > 0, "a", "b")), make_recipe(preparation(), LogisticRegression())
+    labelled, unlabelled = (clumps[:30], y[:30]), (clumps[30:], labels(np.full(660, np.nan))[30:])
+    plain = contest({"line": LogisticRegression()}, *labelled).outcome
+    trial = try_self_training(
+        recipe, labelled, unlabelled, Folds(inner_folds(y[:30], 3, 0), ""), without=plain, metric="log_loss"
+    )
+    assert trial.helped and len(trial.outcome) == 30 and "630 unlabelled rows" in repr(trial)

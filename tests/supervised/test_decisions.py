@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import auc
+
+from simulated import calibrated_outcome, contest, features, labels, noise, preparation
+from stagebook.errors import InputError
+from stagebook.params.evaluation import Evaluation
+from stagebook.supervised.bands import Coverage, fit_band
+from stagebook.supervised.decision import choose_threshold
+from stagebook.supervised.errors import study_errors, worst_first
+from stagebook.supervised.incumbent import against_incumbent
+from stagebook.supervised.predictor import Predictor
+from stagebook.supervised.usefulness import Costing, Probabilities
+from stagebook.validation.fitting import fit
+from stagebook.validation.metrics import score
+from stagebook.validation.outcome import Outcome
+from stagebook.validation.trials import make_recipe
+
+LARGE = calibrated_outcome(20_000)
+FOUR = Outcome(
+    labels(["yes", "yes", "no", "no"]), np.array([[0.1, 0.9], [0.7, 0.3], [0.4, 0.6], [0.9, 0.1]]), ("no", "yes"), "yes"
+)
+
+
+def decide(outcome=LARGE, **settings):
+    return choose_threshold(outcome, outcome.truth, Evaluation(**settings))
+
+
+@pytest.mark.parametrize(("alarm", "miss"), [(1, 9), (1, 1), (3, 1)])
+def test_with_true_probabilities_the_cheapest_threshold_is_the_bayes_one(alarm, miss):
+    decision = decide(costs={"false_positive": alarm, "false_negative": miss})
+    assert decision.threshold == pytest.approx(alarm / (alarm + miss), abs=0.03)
+
+
+def test_the_threshold_for_f1_is_half_the_best_f1():
+    """Lipton, Elkan and Naryanaswamy (2014), for calibrated probabilities."""
+    decision = decide(threshold="f1")
+    assert decision.threshold == pytest.approx(score(decision.validation, "f1").value / 2, abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["precision", "recall"])
+def test_a_required_score_is_just_met(name):
+    assert 0.8 <= score(decide(threshold={name: 0.8}).validation, name).value < 0.802
+
+
+def test_a_precision_out_of_reach_is_a_finding_and_costs_need_two_classes():
+    assert decide(
+        replace(FOUR, predicted=FOUR.predicted[:, ::-1]), positive="yes", threshold={"precision": 0.9}
+    ).check.findings
+    with pytest.raises(InputError, match="needs a target with two classes"):
+        decide(Outcome(labels([1.0, 2.0]), np.ones(2)), threshold=0.3)
+
+
+def test_the_matrix_the_curves_and_the_costs_all_use_the_threshold():
+    outcome = FOUR.deciding("yes", 0.3, costs=(2, 10))
+    errors = study_errors(outcome)
+    assert errors.to_frame().to_numpy().tolist() == [[1, 1], [0, 2]]
+    assert auc(*errors.curve("roc_auc", "yes").to_numpy().T) == 0.75
+    assert [cost.value for cost in Costing(outcome).costs.values()] == [0.5, 5, 1]
+    worst = worst_first(outcome, pd.DataFrame({"id": list("abcd")}, index=[1, 2, 3, 4]))
+    assert worst[["id", "prediction"]].to_numpy().tolist() == [["b", "yes"], ["c", "yes"], ["a", "yes"], ["d", "no"]]
+
+
+def test_calibration_is_judged_and_lift_is_counted():
+    squared = LARGE.chance**2
+    assert Probabilities(LARGE).calibrated
+    assert not Probabilities(replace(LARGE, predicted=np.column_stack([1 - squared, squared]))).calibrated
+    assert Probabilities(FOUR).lift().set_index("share").lift.iloc[[4, 9, 19]].tolist() == pytest.approx([2, 1, 1])
+
+
+def test_the_incumbent_is_compared_on_the_rows_that_it_answers():
+    coin = pd.Series(np.where(noise(20_000) > 0, "YES", "no"), name="rule").mask(np.arange(20_000) < 5000)
+    rival = against_incumbent(LARGE, coin)
+    assert len(rival.model) == 15_000 and "clearly better than “rule”" in repr(rival)
+    assert rival.scores["accuracy"]["incumbent"].value == pytest.approx(0.5, abs=0.02)
+    assert "not clearly different" in repr(against_incumbent(LARGE, pd.Series(LARGE.chance, name="score")))
+    with pytest.raises(InputError, match="holds no class"):
+        against_incumbent(FOUR, pd.Series(["yes", "maybe", "no", "no"], name="rule"))
+
+
+@pytest.mark.parametrize("rows", [30, 2000])
+def test_prediction_intervals_cover_and_with_enough_rows_follow_the_noise(rows):
+    def sample(size, seed):
+        X = features(size, seed=seed)
+        return X, labels(X.x0 + np.exp(X.x1 / 2) * noise(size, seed + 50))
+
+    X, y = sample(rows, 0)
+    fitted = fit(make_recipe(preparation(), LinearRegression()), X, y)
+    predictor = Predictor(fitted, band=fit_band(fitted, X, contest({"line": LinearRegression()}, X, y).outcome))
+    new_X, new_y = sample(8000, 1)
+    found, noisy = Coverage(predictor.outcome(new_X, new_y)).to_frame(), (new_X.x1 > 1).to_numpy()
+    assert found.covered.mean() == pytest.approx(0.95, abs=0.05 if rows == 30 else 0.015)
+    assert rows == 30 or (
+        found.covered[noisy].mean() > 0.9 and found.width[noisy].mean() > 1.8 * found.width[~noisy].mean()
+    )
