@@ -60,7 +60,8 @@ class CalendarParts(TransformerMixin, BaseEstimator):
         self.parts = parts
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        self.parts_, summaries = {}, []
+        self.parts_ = {}
+        summaries: list[tuple[float, float, float]] = []
         for name, moments in _moments(X).items():
             known = moments[~np.isnat(moments)]
             span = np.ptp(_days(known)) if len(known) else -1

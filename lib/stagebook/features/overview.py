@@ -1,65 +1,63 @@
-"""Draws a pipeline, and counts the features that it makes."""
+"""Fits a pipeline for display, draws it, and counts the features that it makes."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 
 from stagebook.display.blocks import Html, Result, markup
 from stagebook.display.words import count, listing, shorten
-from stagebook.params.section import Kind
-from stagebook.table.result import KIND_NOUNS
+from stagebook.features.blocks import some_rows
+from stagebook.features.extract import Extractor
+from stagebook.features.lineage import steps_of
+from stagebook.features.numbers import Scaled
+from stagebook.features.select import Selector
+from stagebook.table.places import as_labels
 from stagebook.validation.fitting import quietly, seeded
 
-
-class ColumnsByKind(Result):
-    """The names of the columns of each kind."""
-
-    def __init__(self, kinds: Mapping[str, Kind]) -> None:
-        self.numbers, self.categories, self.dates, self.texts = (
-            [name for name, found in kinds.items() if found == kind] for kind in ("number", "category", "date", "text")
-        )
-
-    def sentence(self) -> str:
-        sorts: dict[Kind, list[str]] = {
-            "number": self.numbers,
-            "category": self.categories,
-            "date": self.dates,
-            "text": self.texts,
-        }
-        found = listing(count(len(columns), *KIND_NOUNS[kind]) for kind, columns in sorts.items() if columns)
-        return f"The encoders receive {found}."
+MOST_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PipelineDrawing(Result):
-    """`fitted` is a copy that was fitted on all the training rows, for display only."""
+    """`fitted` is a copy for display only. It learned from `X` and `y`, which are a sample if `rows` are many."""
 
     fitted: Any
-    shape: tuple[int, int]
+    X: pd.DataFrame
+    y: pd.Series
+    rows: int
     features: int
 
+    def reaching(self, step: Any) -> Any:
+        """The rows as one of the fitted steps receives them."""
+        rows = self.X
+        for _, earlier in steps_of(self.fitted):
+            if earlier is step:
+                break
+            rows = earlier.transform(rows)
+        return rows
+
+    def steps(self, kind: type) -> list[Any]:
+        return [step for _, step in steps_of(self.fitted) if isinstance(step, kind)]
+
     def sentence(self) -> str:
-        columns = self.shape[1]
-        return f"The pipeline turns {count(columns, 'column')} into {count(self.features, 'feature')}."
+        sample = f" This page's figures come from a random {len(self.X):,} of the {self.rows:,} training rows."
+        made = f"The pipeline turns {count(self.X.shape[1], 'column')} into {count(self.features, 'feature')}."
+        return made + sample * (len(self.X) < self.rows)
 
     def evidence(self) -> list[str]:
-        return [Html(f'<ol class="flow">{"".join(_step(name, step) for name, step in _steps(self.fitted))}</ol>')]
+        return [Html(f'<ol class="flow">{"".join(_step(name, step) for name, step in steps_of(self.fitted))}</ol>')]
 
 
 def draw_pipeline(pipeline: Any, X: pd.DataFrame, y: pd.Series | None = None) -> PipelineDrawing:
+    rows = some_rows(len(X), MOST_ROWS)
+    sample, labels = X.iloc[rows], as_labels(np.full(len(X), np.nan) if y is None else y).iloc[rows]
     with quietly():
         fitted = seeded(pipeline, 0)
-        return PipelineDrawing(fitted, X.shape, fitted.fit_transform(X, y).shape[1])
-
-
-def _steps(pipeline: Any, name: str = "") -> list[tuple[str, Any]]:
-    if not hasattr(pipeline, "steps"):
-        return [] if pipeline in (None, "passthrough") else [(name, pipeline)]
-    return [inner for label, step in pipeline.steps for inner in _steps(step, label)]
+        return PipelineDrawing(fitted, sample, labels, len(X), fitted.fit_transform(sample, labels).shape[1])
 
 
 def _step(name: str, step: Any) -> str:
@@ -68,17 +66,25 @@ def _step(name: str, step: Any) -> str:
     branches = []
     for label, branch, columns in step.transformers_:
         made = step.output_indices_[label]
-        if len(columns) and branch != "drop":
+        if made.stop > made.start:
+            taken = step.feature_names_in_[columns] if isinstance(columns, slice) else np.atleast_1d(columns)
+            parts = [part for at, (_, part) in enumerate(steps_of(branch)) if not (at and isinstance(part, Scaled))]
             branches.append(
                 f"<li><strong>{markup(label)}</strong> "
-                f'<span class="aside">{markup(listing((shorten(column, 24) for column in columns), 6))}</span> '
-                f"{' '.join(_explained(inner) for _, inner in _steps(branch))} "
-                f"<em>{count(len(columns), 'column')} → {count(made.stop - made.start, 'feature')}</em></li>"
+                f'<span class="aside">{markup(listing((shorten(column, 24) for column in taken), 6))}</span> '
+                f"{' '.join(map(_explained, parts))} "
+                f"<em>{count(len(taken), 'column')} → {count(made.stop - made.start, 'feature')}</em></li>"
             )
     return f'<li class="fork"><ul>{"".join(branches)}</ul></li>'
 
 
 def _explained(step: Any) -> str:
-    """The step's class, and the first sentence of its documentation."""
+    """The class that does the work, and the first sentence of its documentation."""
+    if isinstance(step, Scaled):
+        inner = steps_of(step.scaler)
+        return _explained(inner[0][1]) if inner else "<span>As they are.</span>"
+    if isinstance(step, Extractor):
+        return _explained(step.method)
     purpose = re.split(r"(?<=\.)\s", " ".join((type(step).__doc__ or "").split()).replace("`", ""))[0]
-    return f"<span><code>{markup(type(step).__name__)}</code> {markup(shorten(purpose, 160))}</span>"
+    name = type(step).__name__ + (f"({step.method})" if isinstance(step, Selector) else "")
+    return f"<span><code>{markup(name)}</code> {markup(shorten(purpose, 160))}</span>"

@@ -52,7 +52,7 @@ class ColumnTree(BaseEstimator):
         if len(used) > MOST_ROWS:
             used = np.sort(np.random.default_rng(self.random_state or 0).choice(used, MOST_ROWS, replace=False))
         rows = X.iloc[used] if isinstance(X, pd.DataFrame) else np.asarray(X)[used]
-        self.questions_ = Questions().fit(rows)
+        self.questions_ = Questions().fit(rows, labels.iloc[used])
         self.n_features_in_ = rows.shape[1]
         return self.questions_.transform(rows), labels.iloc[used], weights[used] / weights[used].mean()
 

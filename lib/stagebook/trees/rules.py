@@ -81,7 +81,7 @@ class TreeRules(Result):
         return parts
 
     def plot(self, ax: Any = None) -> Any:
-        """A line per node, from the root down. A dot that is hollow has further splits under it."""
+        """A line per node, from the root down."""
         ax = canvas(ax, ALT, self._size())
         lines = {node: line for line, node in enumerate(self._top)}
         for node, line in lines.items():
@@ -94,7 +94,11 @@ class TreeRules(Result):
             ax.text(x + 0.015, line, shorten(asked, 56 - 2 * len(path)), va="center", size=8.5)
             ax.text(BAR_START - 0.01, line, f"{self.tree.rows_[node]:,}", va="center", ha="right", **_ASIDE)
             self._draw_answer(ax, node, line)
+            if not line % 2:
+                ax.axhspan(line - 0.5, line + 0.5, color=theme.RULE, alpha=0.25, linewidth=0, zorder=0)
         ax.text(BAR_START - 0.01, -1, "rows", va="center", ha="right", **_ASIDE)
+        if any(child not in lines for node in lines for child in self._children[node]):
+            ax.text(-0.005, -1, "a hollow dot has further splits under it", va="center", **_ASIDE)
         ax.text(BAR_START, -1, "answer", va="center", **_ASIDE)
         ax.set(xlim=(-0.01, 1), ylim=(len(lines) - 0.5, -1.5))
         ax.set_axis_off()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.words import count, shorten
-from stagebook.features.text import FEWEST_ROWS_SHOWN
+from stagebook.features.blocks import FEWEST_ROWS_SHOWN
 from stagebook.trees.base import Branch
 from stagebook.trees.questions import Questions
 

@@ -1,0 +1,132 @@
+"""Categories as numbers, without the target."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+
+from stagebook.clean.imputer import MISSING
+from stagebook.features.blocks import FEWEST_ROWS_SHOWN, precision
+from stagebook.table.expressions import label_key
+
+
+def distinct_labels(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's position among the distinct labels, and those."""
+    codes, distinct = values.array.factorize(use_na_sentinel=False) if len(values) > 1 else ([0] * len(values), values)
+    return np.asarray(codes, int), [str(label) for label in distinct.tolist()]
+
+
+def digests(labels: Sequence[str]) -> np.ndarray:
+    """A 64-bit number for each label, which is the same in every process."""
+    return pd.util.hash_array(np.array(labels, dtype=object), categorize=False)
+
+
+class OneHot(TransformerMixin, BaseEstimator):
+    """Each level gets a 0/1 feature, and rare levels share one.
+
+    A new level counts as a rare one. `drop_commonest` leaves that level out, as the one to compare with.
+    """
+
+    def __init__(self, min_rows: int = 3, max_levels: int = 50, drop_commonest: bool = False) -> None:
+        self.min_rows, self.max_levels, self.drop_commonest = min_rows, max_levels, drop_commonest
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        levels, names, counts = [], [], []
+        for column, values in X.items():
+            codes, labels = distinct_labels(values)
+            rows = np.bincount(codes)
+            commonest = sorted(np.flatnonzero(rows >= self.min_rows), key=lambda at: (-rows[at], labels[at]))
+            kept = commonest[: self.max_levels]
+            dropped = kept[:1] if self.drop_commonest and len(labels) > 1 else []
+            own = sorted(kept[len(dropped) :], key=labels.__getitem__)
+            shown = (
+                labels[at] if rows[at] >= FEWEST_ROWS_SHOWN else f"(rare level {n})" for n, at in enumerate(own, 1)
+            )
+            pooled = len(kept) < len(labels)
+            names += [f"{column}={label}" for label in [*shown, *["(any rarer level)"] * pooled]]
+            levels += [labels[at] for at in [*dropped, *own]]
+            counts.append((len(dropped), len(own), int(pooled)))
+        self.levels_, self.names_, self.counts_ = np.array(levels, str), np.array(names, str), np.array(counts)
+        self.dtype_ = precision(len(X))
+        return self
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        out, rows = np.zeros((len(X), len(self.names_)), self.dtype_), np.arange(len(X))
+        for (_, values), (places, otherwise) in zip(X.items(), self._places(), strict=True):
+            codes, labels = distinct_labels(values)
+            ones = np.array([places.get(label, otherwise) for label in labels], int)[codes]
+            out[rows[ones >= 0], ones[ones >= 0]] = 1
+        return out
+
+    def _places(self) -> Iterator[tuple[dict[str, int], int]]:
+        """For each column, the feature of each known level and that of any other. -1 is no feature."""
+        levels, start = iter(self.levels_.tolist()), 0
+        for dropped, own, pooled in self.counts_.tolist():
+            places = {next(levels): place for place in [*[-1] * dropped, *range(start, start + own)]}
+            yield places, start + own if pooled else -1
+            start += own + pooled
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return self.names_.astype(object)
+
+
+class Ordinal(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Each level becomes its place in an order.
+
+    Without `order`, levels are sorted, as numbers if they all are. Any other level takes the median row's place.
+    """
+
+    def __init__(self, order: Sequence[str] = ()) -> None:
+        self.order = order
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.feature_names_in_, self.n_features_in_ = np.asarray(X.columns, dtype=object), X.shape[1]
+        self.orders_ = [np.array(self.order or _sorted(distinct_labels(values)[1]), str) for _, values in X.items()]
+        self.medians_ = pd.DataFrame(self._places(X)).median().fillna(0).to_numpy()
+        return self
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        places = self._places(X)
+        return np.where(np.isnan(places), self.medians_, places)
+
+    def _places(self, X: pd.DataFrame) -> np.ndarray:
+        columns = []
+        for order, (_, values) in zip(self.orders_, X.items(), strict=True):
+            key = label_key if self.order else str
+            places, (codes, labels) = (
+                {key(level): at for at, level in enumerate(order.tolist())},
+                distinct_labels(values),
+            )
+            columns.append(np.array([places.get(key(label), np.nan) for label in labels], float)[codes])
+        return np.column_stack(columns)
+
+
+def _sorted(labels: list[str]) -> list[str]:
+    labels = [label for label in labels if label != MISSING]
+    try:
+        return sorted(labels, key=float)
+    except ValueError:
+        return sorted(labels)
+
+
+class HashedLevels(TransformerMixin, BaseEstimator):
+    """Each level sets one of a fixed number of 0/1 features, chosen by its hash."""
+
+    def __init__(self, buckets: int = 32) -> None:
+        self.buckets = buckets
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.columns_, self.dtype_ = X.columns.tolist(), precision(len(X))
+        return self
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        out = np.zeros((len(X), X.shape[1] * self.buckets), self.dtype_)
+        for at, (_, values) in enumerate(X.items()):
+            codes, labels = distinct_labels(values)
+            out[np.arange(len(X)), at * self.buckets + (digests(labels) % self.buckets).astype(int)[codes]] = 1
+        return out
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array([f"{name}: bucket {at + 1}" for name in self.columns_ for at in range(self.buckets)], object)

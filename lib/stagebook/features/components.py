@@ -1,0 +1,129 @@
+"""What extracted components hold: their variance, their loadings, and the rows along the first two."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result, table
+from stagebook.display.figures import SHADES, canvas, gallery, panel
+from stagebook.display.words import count, percent, shorten
+from stagebook.features.blocks import FEWEST_ROWS_SHOWN, has_target, some_rows
+from stagebook.features.extract import Extractor
+from stagebook.features.lineage import steps_of
+from stagebook.features.overview import PipelineDrawing
+from stagebook.table.places import is_classes
+
+MOST_POINTS, MOST_BARS, MOST_LINES, MOST_LOADINGS = 1500, 30, 6, 4
+PROJECTION = "A sample of rows along the first components"
+SIZE = (3.6, 2.8)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Components(Result):
+    """`shares` are of what `of` names. `loadings` are each feature's correlations with the components."""
+
+    shares: pd.Series
+    of: str
+    loadings: pd.DataFrame
+    points: np.ndarray
+    labels: pd.Series
+
+    def to_frame(self) -> pd.DataFrame:
+        strongest = [_strongest(self.loadings[name]) for name in self.shares.index]
+        return self.shares.to_frame("share").assign(**{"strongest loadings (correlations)": strongest})
+
+    def sentence(self) -> str:
+        made, first = count(len(self.shares), "component"), percent(self.shares.iloc[:2].sum())
+        found = f"Extraction turns {count(len(self.loadings), 'feature')} into {made}"
+        rest = f" The first two carry {first}." if len(self.shares) > 2 else ""
+        return f"{found}, with {percent(min(1, round(self.shares.sum(), 6)))} of {self.of}.{rest}"
+
+    def evidence(self) -> list[str]:
+        panels = [
+            self.plot_shares(panel(f"Each component's share of {self.of}", SIZE)),
+            self.plot(panel(PROJECTION, SIZE)),
+        ]
+        return [gallery(panels), table(self.to_frame(), {"share": percent}, most=MOST_LINES)]
+
+    def plot_shares(self, ax: Any = None) -> Any:
+        ax, shares = canvas(ax, f"Each component's share of {self.of}"), 100 * self.shares.to_numpy()[:MOST_BARS]
+        places = np.arange(1, len(shares) + 1)
+        ax.bar(places, shares, 0.7, color=theme.ACCENT, label="each")
+        ax.plot(places, shares.cumsum(), ".-", color=theme.CONTRAST, label="together")
+        ax.set(title=f"Share of {self.of}", xlabel="component", ylabel="%", ylim=(0, 104))
+        ax.set_xticks(places[:: 1 + len(places) // 11])
+        ax.legend()
+        return ax
+
+    def plot(self, ax: Any = None) -> Any:
+        """The projection, coloured by the target if there is one."""
+        ax, flat = canvas(ax, PROJECTION), self.points.shape[1] == 1
+        ax.set(
+            title=f"{count(len(self.points), 'row')}", xlabel="component 1", ylabel="rows" if flat else "component 2"
+        )
+        if not flat and has_target(self.labels) and not is_classes(self.labels):
+            low, high = self.labels.quantile([0.02, 0.98])
+            dots = ax.scatter(*self.points.T, c=self.labels, cmap=SHADES, vmin=low, vmax=high, **_DOTS)
+            dots.set(edgecolor=theme.BASELINE, linewidth=0.2)
+            ax.figure.colorbar(dots, ax=ax, label="target")
+            return ax
+        groups, edges = self._groups(), np.histogram_bin_edges(self.points[:, 0], 30)
+        if flat:
+            drawn = [ax.hist(self.points[rows, 0], edges, alpha=0.6)[2][0] for rows in groups.values()]
+        else:
+            drawn = [ax.scatter(*self.points[rows].T, alpha=0.65, **_DOTS) for rows in groups.values()]
+        if len(groups) > 1:
+            ax.legend(drawn, [shorten(label, 16) for label in groups], fontsize=8, handletextpad=0.2, markerscale=1.5)
+        return ax
+
+    def _groups(self) -> dict[str, np.ndarray]:
+        """The rows of the commonest classes, and the rest together."""
+        counts = (self.labels if is_classes(self.labels) else self.labels[:0]).value_counts().sort_index()
+        named = sorted(counts[counts >= FEWEST_ROWS_SHOWN].nlargest(len(theme.PALETTE) - 1).index)
+        groups = {label: (self.labels == label).to_numpy() for label in named}
+        rest = ~self.labels.isin(named).to_numpy()
+        return groups | ({"(others)": rest} if rest.any() else {})
+
+
+_DOTS: dict[str, Any] = {"s": 9, "linewidths": 0}
+
+
+def _strongest(loadings: pd.Series) -> str:
+    top = loadings.iloc[np.argsort(-loadings.abs().round(6).to_numpy(), kind="stable")[:MOST_LOADINGS]]
+    return ", ".join(f"{shorten(name, 30)} {value:+z.2f}" for name, value in top.items())
+
+
+def describe_components(drawing: PipelineDrawing) -> Components | None:
+    """None if the pipeline extracts nothing."""
+    if not (extractors := drawing.steps(Extractor)):
+        return None
+    extractor, names = extractors[0], None
+    for _, step in steps_of(drawing.fitted):
+        if step is extractor:
+            break
+        names = step.get_feature_names_out(names)
+    features = np.asarray(drawing.reaching(extractor), float)
+    scores = np.asarray(extractor.transform(features), float)
+    components, rows = (
+        pd.Index(extractor.get_feature_names_out(), name="component"),
+        some_rows(len(scores), MOST_POINTS),
+    )
+    centred, along = features - features.mean(axis=0), scores - scores.mean(axis=0)
+    lengths = np.outer(np.linalg.norm(centred, axis=0), np.linalg.norm(along, axis=0))
+    loadings = pd.DataFrame(centred.T @ along / np.where(lengths > 1e-9, lengths, np.inf), names, components)
+    if isinstance(extractor.method_, LinearDiscriminantAnalysis):
+        shares, of = extractor.method_.explained_variance_ratio_, "the classes' separation"
+    else:
+        shares, of = _variance_shares(centred, along), "the variance"
+    return Components(pd.Series(shares, components), of, loadings, scores[rows, :2], drawing.y.iloc[rows])
+
+
+def _variance_shares(features: np.ndarray, components: np.ndarray) -> np.ndarray:
+    """How much more of the features each component restores, by least squares. For PCA, its explained variance."""
+    basis, triangle = np.linalg.qr(components)
+    real = np.abs(triangle.diagonal()) > 1e-8 * np.abs(triangle).max()
+    return real * ((basis.T @ features) ** 2).sum(axis=1) / ((features**2).sum() or 1)

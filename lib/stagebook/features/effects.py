@@ -1,0 +1,149 @@
+"""What construction and encoding do to the training rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result, table
+from stagebook.display.figures import gallery, panel
+from stagebook.display.words import count, listing, number, percent, shorten
+from stagebook.features.blocks import FEWEST_ROWS_SHOWN
+from stagebook.features.categories import HashedLevels, OneHot, Ordinal
+from stagebook.features.construct import Bins, Formulas, Interactions
+from stagebook.features.lineage import encoded_from, steps_of
+from stagebook.features.numbers import Scaled
+from stagebook.features.overview import PipelineDrawing
+from stagebook.features.target_means import TargetMeans
+from stagebook.features.text import HashedWords
+
+MOST_LINES, MOST_PANELS = 12, 3
+
+Line = tuple[str, str, str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Effects(Result):
+    """A line for each column that is changed, and for some numbers their values before and after."""
+
+    finding: str
+    lines: pd.DataFrame
+    rescaled: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.lines
+
+    def sentence(self) -> str:
+        return self.finding
+
+    def evidence(self) -> list[str]:
+        panels = [
+            _histogram(f"{shorten(name, 22)}, {when}", values, colour)
+            for name, sides in self.rescaled.items()
+            for when, values, colour in zip(("before", "after"), sides, (theme.BASELINE, theme.ACCENT), strict=True)
+        ]
+        pairs = (gallery(panels[at : at + 2]) for at in range(0, len(panels), 2))
+        return [table(self.lines, {"column": shorten}, most=MOST_LINES), *pairs]
+
+
+def _histogram(title: str, values: np.ndarray, colour: str) -> Any:
+    ax = panel(f"Histogram of {title}", (2.9, 1.5))
+    ax.hist(values, 30 if np.ptp(values) > 1e-9 * np.abs(values).max() else 1, color=colour)
+    ax.set(title=title, ylabel="rows")
+    ax.locator_params(nbins=4)
+    return ax
+
+
+def describe_construction(drawing: PipelineDrawing) -> Effects | None:
+    """None if the pipeline constructs nothing."""
+    lines: list[Line] = []
+    for kind, describe in ((Formulas, _formulas), (Bins, _bins), (Interactions, _interactions)):
+        for step in drawing.steps(kind):
+            before = drawing.reaching(step)
+            lines += describe(step, before, step.transform(before))
+    frame = pd.DataFrame(lines, columns=["column", "made by", "in the training rows"])
+    return (
+        Effects(f"Construction makes or replaces {count(frame['column'].nunique(), 'column')}.", frame)
+        if lines
+        else None
+    )
+
+
+def _formulas(step: Formulas, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Line]:
+    for name, values in step.results(before).items():
+        undefined = f"; undefined in {percent(values.isna().mean())}, which get the median" * values.hasnans
+        yield str(name), shorten(step.formulas[str(name)], 80), _spread(after[name]) + undefined
+
+
+def _bins(step: Bins, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Line]:
+    for name, threshold in (step.thresholds or {}).items():
+        yield name, f"above {threshold:g}", _spread(after[name])
+    for name, edges in step.edges_.items():
+        shares = np.bincount(np.searchsorted(edges, before[name], side="right"), minlength=len(edges) + 1) / len(before)
+        bins = (f"{shorten(label)} ({percent(share)})" for label, share in zip(step.labels(name), shares, strict=True))
+        yield name, count(len(shares), "bin"), listing(bins, 6)
+
+
+def _interactions(step: Interactions, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Line]:
+    return ((name, "interaction", _spread(after[name])) for name in step.added())
+
+
+def _spread(values: pd.Series) -> str:
+    if values.dtype.kind == "O":
+        return count(values.nunique(), "combination")
+    if values.isin([0, 1]).all():
+        return f"1 in {percent(values.mean())}"
+    low, middle, high = map(number, values.quantile([0.05, 0.5, 0.95]))
+    return f"median {middle}, nine in ten from {low} to {high}"
+
+
+def describe_encoding(drawing: PipelineDrawing) -> Effects | None:
+    """None if every column is a number on the usual scale."""
+    lines, rescaled = [], {}
+    for encode in drawing.steps(ColumnTransformer):
+        rows, made = drawing.reaching(encode), defaultdict(list)
+        for feature, column in zip(encode.get_feature_names_out(), encoded_from(encode), strict=True):
+            made[column].append(feature.partition(column)[2].lstrip("=:_ "))
+        for label, branch, columns in encode.transformers_:
+            if label in ("numbers", "remainder") or not (steps_of(branch) and isinstance(columns, list) and columns):
+                continue
+            encoder, given = steps_of(branch)[0][1], rows[columns]
+            values = encoder.transform(given) if isinstance(encoder, Scaled | TargetMeans | Ordinal) else None
+            blocks = [None] * len(columns) if values is None else np.hsplit(np.asarray(values), len(columns))
+            for name, block in zip(columns, blocks, strict=True):
+                lines.append((name, label, len(made[name]), _outcome(encoder, given[name], block, made[name])))
+                if isinstance(encoder, Scaled) and encoder.scaler is not None and block is not None:
+                    rescaled[name] = (given[name].to_numpy(), block[:, 0])
+    if not lines:
+        return None
+    frame = pd.DataFrame(lines, columns=["column", "encoder", "features", "what comes out"])
+    frame = frame.iloc[np.argsort(frame.groupby("encoder").cumcount() >= 3, kind="stable")]  # every encoder is shown
+    skewed = sorted(rescaled, key=lambda name: -abs(np.nan_to_num(pd.Series(rescaled[name][0]).skew())))[:MOST_PANELS]
+    given_out, taken = count(frame["features"].sum(), "feature"), count(len(frame), "column")
+    finding = f"Plain numbers aside, encoding makes {given_out} from {taken}."
+    return Effects(finding, frame, {name: rescaled[name] for name in skewed})
+
+
+def _outcome(encoder: Any, values: pd.Series, encoded: np.ndarray | None, features: list[str]) -> str:
+    if isinstance(encoder, HashedWords):
+        return "buckets of words and word pairs"
+    if isinstance(encoder, HashedLevels):
+        return f"buckets that {count(values.nunique(), 'level')} share"
+    if encoded is None:
+        levels = f"{count(values.nunique(), 'level')}: " if isinstance(encoder, OneHot) else ""
+        return levels + listing((shorten(feature, 24) for feature in features), 8)
+    if isinstance(encoder, Scaled):
+        return _spread(pd.Series(encoded[:, 0]))
+    by_level = pd.Series(encoded[:, 0]).groupby(values.to_numpy()).agg(["first", "size"])
+    ranked = [
+        shorten(level, 24) for level in by_level.query(f"size >= {FEWEST_ROWS_SHOWN}")["first"].sort_values().index
+    ]
+    if isinstance(encoder, Ordinal):
+        return " < ".join(ranked if len(ranked) <= 8 else [*ranked[:4], "…", *ranked[-3:]])
+    extremes = f", lowest for {ranked[0]} and highest for {ranked[-1]}" if len(ranked) > 1 else ""
+    return f"{count(values.nunique(), 'level')}: {features[0]}{extremes}"

@@ -1,0 +1,108 @@
+"""A few components in place of many features."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.decomposition import PCA, FastICA, KernelPCA, TruncatedSVD
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from stagebook.errors import InputError
+from stagebook.features.blocks import in_parts, need_target, precision, some_rows
+from stagebook.params.features import Extracting
+from stagebook.table.places import is_classes, weights_of
+
+MOST_ROWS, MOST_KERNEL_ROWS = 100_000, 1500
+USUAL_SHARE, USUAL_COMPONENTS = 0.95, 10
+
+
+class RidgeCovariance(BaseEstimator):
+    """Adds `ridge` to each variance, so that LDA copes with collinear features.
+
+    scikit-learn's own shrinkage adds more to the total than to the classes, which LDA then takes for separation.
+    """
+
+    def __init__(self, ridge: float = 0.05) -> None:
+        self.ridge = ridge
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        self.covariance_ = np.atleast_2d(np.cov(X.T, bias=True)) + self.ridge * np.eye(X.shape[1])
+        return self
+
+
+EXTRACTORS: dict[str, Callable[[float], Any]] = {
+    "pca": PCA,
+    "svd": TruncatedSVD,
+    "kernel_pca": lambda components: KernelPCA(components, kernel="rbf", eigen_solver="randomized"),
+    "lda": lambda components: LinearDiscriminantAnalysis(
+        "eigen", n_components=components, covariance_estimator=RidgeCovariance()
+    ),
+    "ica": lambda components: FastICA(components, max_iter=500),
+}
+
+
+class Extractor(TransformerMixin, BaseEstimator):
+    """Replaces the features by the components of a scikit-learn `method`, such as PCA(5).
+
+    It asks for no more components than a fold's rows can give, and learns from a sample of a large table.
+    """
+
+    def __init__(self, method: Any, random_state: int | None = None) -> None:
+        self.method, self.random_state = method, random_state
+
+    @classmethod
+    def from_settings(cls, settings: Extracting, y: pd.Series) -> Self:
+        if settings.method == "lda":
+            _need_classes(y)
+        wanted = settings.components or (USUAL_SHARE if settings.method == "pca" else USUAL_COMPONENTS)
+        return cls(EXTRACTORS[settings.method](wanted if wanted < 1 else int(wanted)))
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        method, labels = clone(self.method), None
+        rows = some_rows(len(X), MOST_KERNEL_ROWS if isinstance(method, KernelPCA) else MOST_ROWS, self.random_state)
+        if isinstance(method, LinearDiscriminantAnalysis):
+            rows = _by_weight(np.arange(len(X))[rows], weights_of(y := _need_classes(y)))
+            labels = y.iloc[rows].to_numpy()
+        values = np.asarray(np.asarray(X)[rows], float)
+        if values.shape[1] < 2 or not np.ptp(values, axis=0).any():  # nothing to blend, which the others refuse
+            method = PCA(1)
+        if isinstance(method, PCA) and method.svd_solver == "auto" and len(values) > values.shape[1] > 500:
+            method.set_params(svd_solver="covariance_eigh")  # several times faster than what auto would take
+        if isinstance(method.n_components, int):
+            method.set_params(n_components=max(1, min(method.n_components, _most_components(method, values, labels))))
+        self.method_, self.dtype_ = method.fit(values, labels), precision(len(X))
+        self.n_features_in_, self.n_components_ = values.shape[1], self.method_.transform(values[:1]).shape[1]
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        cells = max(self.n_features_in_, MOST_KERNEL_ROWS * isinstance(self.method_, KernelPCA))
+        out = np.empty((len(X), self.n_components_), self.dtype_)
+        return in_parts(lambda some: self.method_.transform(np.asarray(some, float)), np.asarray(X), out, cells)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array([f"component_{at + 1}" for at in range(self.n_components_)], object)
+
+
+def _need_classes(y: Any) -> pd.Series:
+    labels = need_target(y, "features.extract: lda", "pca")
+    if not is_classes(labels):
+        raise InputError("features.extract: lda parts classes, but the target is an amount. Use pca.")
+    return labels
+
+
+def _by_weight(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The rows, repeated in proportion to their weights, for a method that takes none."""
+    if not np.ptp(weights[rows]):
+        return rows
+    ends = np.round(weights[rows].cumsum() / weights[rows].sum() * min(10 * len(rows), MOST_ROWS)).astype(int)
+    return rows.repeat(np.diff(ends, prepend=0))
+
+
+def _most_components(method: Any, values: np.ndarray, labels: np.ndarray | None) -> int:
+    if labels is not None:
+        return min(values.shape[1], len(set(labels)) - 1)
+    if isinstance(method, FastICA):  # whitening would blow up a direction that has no variance
+        return int(np.linalg.matrix_rank(np.atleast_2d(np.cov(values.T)), hermitian=True, rtol=1e-10))
+    return len(values) - 1 if isinstance(method, KernelPCA) else min(values.shape)

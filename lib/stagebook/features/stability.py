@@ -1,0 +1,84 @@
+"""How often each column is selected when the rows change."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result
+from stagebook.display.figures import canvas, panel, picture
+from stagebook.display.intervals import chart_size
+from stagebook.display.words import count, names, shorten
+from stagebook.features.lineage import steps_of
+from stagebook.features.overview import PipelineDrawing
+from stagebook.features.select import Selector
+from stagebook.table.folds import inner_folds
+from stagebook.validation.fitting import fit, in_parallel
+
+MOST_BARS = 25
+ALT = "In how many folds each column is selected"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SelectionCounts(Result):
+    """For each column, whether it is `kept` on all the rows, and in how many of the `folds` it is `chosen`."""
+
+    selector: Selector
+    counts: pd.DataFrame
+    folds: int
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.counts
+
+    def sentence(self) -> str:
+        kept = self.counts[self.counts["kept"]]
+        found = f"Selection by {self.selector.method} keeps {len(kept):,} of {count(len(self.counts), 'column')}"
+        found += f", after {count(self.selector.fits_, 'fit')}." if hasattr(self.selector, "fits_") else "."
+        if not self.folds:
+            return f"{found} The rows are too few to tell how steady that choice is."
+        steady = kept.index[kept["chosen"] == self.folds]
+        if not len(steady):
+            return f"{found} None of them is chosen in all {self.folds} folds, so the choice may be chance."
+        return f"{found} Chosen in all {self.folds} folds: {names(steady, 6)}."
+
+    def evidence(self) -> list[str]:
+        if not self.folds:
+            return []
+        rest = int((self.counts["chosen"].iloc[MOST_BARS:] > 0).sum())
+        drawn = picture(self.plot(panel(ALT, self._size())).figure)
+        return [drawn, f"Not drawn: {count(rest, 'more column')} that some fold chose." if rest else ""]
+
+    def plot(self, ax: Any = None) -> Any:
+        ax, shown = canvas(ax, ALT, self._size()), self.counts.head(MOST_BARS)
+        colours = [theme.ACCENT if kept else theme.BASELINE for kept in shown["kept"]]
+        ax.barh(range(len(shown)), shown["chosen"], 0.6, color=colours)
+        ax.set_yticks(range(len(shown)), [shorten(name, 32) for name in shown.index])
+        ax.set(xticks=range(self.folds + 1), ylim=(len(shown) - 0.5, -0.5))
+        ax.set_xlabel("folds that chose the column (grey: not kept on all the rows)")
+        ax.tick_params(axis="y", length=0, labelcolor=theme.INK)
+        return ax
+
+    def _size(self) -> tuple[float, float]:
+        return chart_size(min(len(self.counts), MOST_BARS))
+
+
+def count_selections(
+    drawing: PipelineDrawing, folds: int = 5, *, seed: int = 0, jobs: int | None = None
+) -> SelectionCounts | None:
+    """Refits the pipeline in each fold. None if it selects nothing."""
+    if not (selectors := drawing.steps(Selector)):
+        return None
+    X, y, selector = drawing.X, drawing.y, selectors[0]
+    calls = [(drawing.fitted, X.iloc[fitted], y.iloc[fitted]) for fitted, _ in inner_folds(y, folds, seed)]
+    chosen = pd.Series(
+        [name for kept in in_parallel(_kept, calls, jobs=jobs, cells=X.size) for name in kept], dtype="str"
+    )
+    counts = pd.DataFrame({"kept": selector.kept_}, pd.Index(selector.columns_, name="column"))
+    counts["chosen"] = chosen.value_counts().reindex(counts.index, fill_value=0)
+    return SelectionCounts(selector, counts.sort_values(["chosen", "kept"], ascending=False), len(calls))
+
+
+def _kept(pipeline: Any, X: pd.DataFrame, y: pd.Series) -> list[str]:
+    selector = next(step for _, step in steps_of(fit(pipeline, X, y)) if isinstance(step, Selector))
+    return selector.columns_[selector.kept_].tolist()

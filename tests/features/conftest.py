@@ -1,0 +1,75 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.pipeline import Pipeline
+
+import stagebook as sb
+from stagebook.clean import Imputer
+from stagebook.params.cleaning import Cleaning
+from stagebook.params.features import Features
+from stagebook.study.settings import Watched
+
+NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "03_features.ipynb"
+
+
+def placed(values, **levels):
+    """Labels that carry each row's unit, time or weight."""
+    rows = np.arange(len(values))
+    return pd.Series(np.asarray(values), pd.MultiIndex.from_frame(pd.DataFrame({"row": rows, "unit": rows} | levels)))
+
+
+@pytest.fixture(name="placed")
+def placed_fixture():
+    return placed
+
+
+@pytest.fixture
+def stage(monkeypatch):
+    """Runs the notebook's own cells on a table, and gives their variables."""
+    cells = [cell for cell in json.loads(NOTEBOOK.read_text("utf-8"))["cells"] if cell["cell_type"] == "code"]
+    sources = [source for cell in cells if "count_selections" not in (source := "".join(cell["source"]))]
+
+    def run(X, y=None, **settings):
+        kinds = {name: "category" if kind == "id" else kind for name, kind in sb.kinds_of(X).items()}
+        labels = placed(np.full(len(X), np.nan) if y is None else y)
+        shelf = {
+            "roles": SimpleNamespace(kinds=kinds, target=None if y is None else "y"),
+            "mending": Pipeline([("impute", Imputer.from_settings(Cleaning(), X, kinds))]),
+            "cleaned": X if y is None else X.assign(y=labels.array),
+            "places": pd.DataFrame({"unit": np.arange(len(X))}, X.index),
+        }
+        params = SimpleNamespace(features=Watched(Features.model_validate(settings), []), seed=0)
+        study = SimpleNamespace(params=params, read=shelf.__getitem__, write=shelf.__setitem__)
+        monkeypatch.setattr(sb, "open_study", lambda _: study, raising=False)
+        variables = {}
+        exec("\n".join(sources), variables)
+        drawing = variables["drawing"]
+        return SimpleNamespace(
+            **variables, fitted=drawing.fitted, names=drawing.fitted.get_feature_names_out().tolist()
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def mixed():
+    """Every kind of column, with gaps. The outcome depends on the income and the plan."""
+    rng, rows = np.random.default_rng(0), 240
+    words = ["the", "parcel", "came", "today", "and", "was", "as", "we", "had", "been", "told", "快递很快", "包装破损"]
+    X = pd.DataFrame(
+        {
+            "Income": rng.lognormal(10, 0.6, rows),
+            "debt": np.where(rng.random(rows) < 0.1, np.nan, rng.integers(0, 30, rows) * 1000.0),
+            "plan": rng.choice(["small", "medium", "large"], rows),
+            "shop": [f"shop {number}" for number in rng.integers(0, 70, rows)],
+            "signed": pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(0, 900 * 24, rows), "h"),
+            "note": [" ".join(rng.choice(words, 9)) for _ in range(rows)],
+        }
+    )
+    X.loc[:5, ["signed", "note", "plan"]] = None
+    amount = 4 * np.log(X["Income"]) + 4 * (X["plan"] == "large") + rng.normal(size=rows)
+    return X, amount, pd.Series(np.where(amount > amount.median(), "high", "low"))

@@ -1,0 +1,34 @@
+import re
+
+import pytest
+
+from stagebook import features as ft
+
+SHOWS = [ft.describe_construction, ft.describe_encoding, ft.count_selections, ft.describe_components]
+
+
+def test_a_method_that_is_not_in_use_shows_nothing(stage, mixed):
+    drawing = stage(mixed[0][["Income", "debt"]], mixed[1]).drawing
+    assert [show(drawing) for show in SHOWS] == [None] * 4
+
+
+@pytest.mark.filterwarnings("error")
+def test_each_method_in_use_shows_its_effect(stage, mixed):
+    columns = {"income": {"scale": "log"}, "debt": {"bin": [10_000]}, "plan": {"order": ["small", "medium", "large"]}}
+    drawing = stage(*mixed[:2], formulas={"<b>": "income / debt"}, columns=columns).drawing
+    constructed, encoded = (show(drawing)._repr_html_() for show in SHOWS[:2])
+    assert "10000 or more" in constructed and "undefined in" in constructed
+    assert "small &lt; " in encoded and "Histogram of Income, after" in encoded
+    assert "<b>" not in constructed + drawing._repr_html_()
+
+
+@pytest.mark.parametrize("method", ["target", "one_hot", "ordinal"])
+def test_no_level_with_under_five_rows_is_named(stage, mixed, method):
+    X = mixed[0][["shop"]]
+    named = re.findall(r"shop \d+", ft.describe_encoding(stage(X, mixed[1], encode=method).drawing)._repr_html_())
+    assert X["shop"].value_counts()[named].min() >= 5
+
+
+def test_a_sample_is_stated(stage, mixed, monkeypatch):
+    monkeypatch.setattr("stagebook.features.overview.MOST_ROWS", 100)
+    assert "a random 100 of the 240 training rows" in stage(*mixed[:2]).drawing.sentence()

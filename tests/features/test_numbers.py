@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy.stats import skew
+
+from stagebook.features import blocks
+from stagebook.features.plan import SCALERS
+
+
+@pytest.mark.parametrize(
+    ("method", "given", "expected"),
+    [
+        ("standard", [2, 4, 4, 4, 5, 5, 7, 9], [-1.5, -0.5, -0.5, -0.5, 0, 0, 1, 2]),
+        ("min_max", [2, 4, 10], [0, 0.25, 1]),
+        ("max_abs", [-8, 0, 2], [-1, 0, 0.25]),
+        ("robust", [1, 2, 3, 4, 103], [-1, -0.5, 0, 0.5, 50]),
+        ("log", [0.001, 0.01, 0.1], [-(1.5**0.5), 0, 1.5**0.5]),
+        ("standard", [0, 0, 1], [0, 0, 1]),
+    ],
+)
+def test_scalings_give_the_known_values(method, given, expected):
+    assert SCALERS[method](1.0).fit_transform(np.c_[given]).ravel() == pytest.approx(expected)
+
+
+def test_unit_norm_gives_each_row_a_length_of_one():
+    assert SCALERS["unit_norm"](1.0).fit_transform(np.array([[3.0, 4], [0, 0]])).tolist() == [[0.6, 0.8], [0, 0]]
+
+
+def test_power_takes_the_skew_away():
+    values = np.random.default_rng(0).lognormal(5, 1, (500, 1))
+    assert abs(skew(SCALERS["power"](1.0).fit_transform(values))[0]) < 0.1
+
+
+@pytest.mark.parametrize(("reach", "expected"), [(1.0, [-1, 1.5, 2]), (None, [-100, 1.5, 100])])
+def test_a_new_value_counts_up_to_its_reach(reach, expected):
+    scaled = SCALERS["min_max"](reach).fit(np.c_[[0.0, 10]])
+    assert scaled.transform(np.c_[[-1000, 15, 1000]]).ravel() == pytest.approx(expected)
+
+
+def test_a_long_table_is_scaled_before_it_is_cut_to_32_bits(monkeypatch):
+    monkeypatch.setattr(blocks, "MOST_ROWS_IN_DOUBLE", 2)
+    scaled = SCALERS["min_max"](1.0).fit_transform(1.7e12 + np.c_[[0.0, 1, 2]])
+    assert (scaled.dtype, scaled.ravel().tolist()) == (np.float32, [0, 0.5, 1])
