@@ -1,0 +1,131 @@
+"""An even time axis: which period a moment falls in, and when each period is."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
+MONDAY = 4 * DAY
+"""The first Monday of 1970, in seconds."""
+NOUNS = {
+    "second": {1: "second", MINUTE: "minute", HOUR: "hour", DAY: "day", WEEK: "week"},
+    "month": {1: "month", 3: "quarter", 6: "half-year", 12: "year"},
+    "year": {1: "year"},
+    "number": {},
+}
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """Periods of `step` units, numbered by whole positions. Saved models hold this class."""
+
+    unit: str
+    """`second`, `month`, `year` or `number`."""
+    step: float = 1
+    origin: float = 0
+    written: str = "date"
+    """`date`, or for a column of numbers: `number`, `yyyymm` (202403) or `fraction` (2024.25)."""
+    nearest: bool = False
+    """Whether a moment belongs to the nearest period rather than to the one that has begun."""
+    day: int = 1
+    """The day of the month that dates a period of months. 31 is always the last."""
+    cycle: int = 1
+    slots: tuple[int, ...] = (0,)
+    """The steps of each `cycle` that are periods at all: working days, or opening hours."""
+
+    @property
+    def noun(self) -> str:
+        return NOUNS[self.unit].get(self.step, "period")  # type: ignore[call-overload]
+
+    @property
+    def spacing(self) -> str:
+        """Completes "one value per ..."."""
+        if self.noun != "period":
+            return self.noun
+        if self.unit != "second":
+            return f"{self.step:g} {self.unit}s" if self.unit != "number" else f"step of {self.step:g}"
+        size = max(size for size in NOUNS["second"] if self.step % size == 0)
+        return f"{self.step / size:g} {NOUNS['second'][size]}s"
+
+    @property
+    def seasons(self) -> list[int]:
+        """The numbers of periods after which the calendar repeats."""
+        if self.unit == "month":
+            lengths = [12 / self.step] if 12 % self.step == 0 else []
+        elif self.unit != "second":
+            lengths = []
+        elif self.step > DAY:
+            lengths = [365.25 * DAY / self.step]
+        else:
+            week = len(self.slots) if self.cycle > 1 else WEEK / self.step
+            days = len({(self.origin - MONDAY + slot * self.step) // DAY for slot in self.slots})
+            day = week / (days if self.cycle > 1 else 7)
+            lengths = [week, week * 365.25 / 7] if self.step == DAY else [day, week]
+        return sorted({round(length) for length in lengths if 2 <= round(length) <= 20_000})
+
+    def ticks(self, times: pd.Series) -> np.ndarray:
+        """Moments as counts of the unit."""
+        if self.written == "date":
+            return times.to_numpy().astype("datetime64[M]" if self.unit == "month" else "datetime64[s]").astype(float)
+        values = times.to_numpy(float)
+        if self.written == "yyyymm":
+            return (values // 100 - 1970) * 12 + values % 100 - 1
+        return np.round((values - 1970) * 12) if self.written == "fraction" else values
+
+    def steps(self, times: pd.Series) -> np.ndarray:
+        return np.floor((self.ticks(times) - self.origin) / self.step + (0.5 if self.nearest else 1e-9)).astype(int)
+
+    def elapsed(self, times: pd.Series) -> np.ndarray:
+        """How much of its period has passed at each moment, from 0 to 1."""
+        ticks = self.ticks(times)
+        if self.unit == "month" and self.written == "date":
+            ticks = ticks + ((times.dt.day - 1) / times.dt.days_in_month).to_numpy()
+        return (ticks - self.origin) / self.step - self.steps(times)
+
+    def is_open(self, times: pd.Series) -> np.ndarray:
+        return np.isin(self.steps(times) % self.cycle, self.slots)
+
+    def positions(self, times: pd.Series) -> np.ndarray:
+        cycles, slot = np.divmod(self.steps(times), self.cycle)
+        return cycles * len(self.slots) + np.searchsorted(self.slots, slot)
+
+    def times(self, positions: np.ndarray) -> np.ndarray:
+        """Each period, written as the table writes its times."""
+        cycles, slot = np.divmod(np.asarray(positions, int), len(self.slots))
+        ticks = self.origin + self.step * (cycles * self.cycle + np.array(self.slots)[slot])
+        if self.written == "number":
+            return ticks.astype(int) if self.step % 1 == self.origin % 1 == 0 else ticks.round(6)
+        whole = ticks.astype(int)
+        if self.written != "date":
+            return (
+                (whole // 12 + 1970) * 100 + whole % 12 + 1
+                if self.written == "yyyymm"
+                else (1970 + whole / 12).round(4)
+            )
+        if self.unit == "second":
+            return whole.astype("datetime64[s]").astype("datetime64[us]")
+        first, following = (months.astype("datetime64[M]").astype("datetime64[D]") for months in (whole, whole + 1))
+        return np.minimum(first + np.timedelta64(self.day - 1, "D"), following - np.timedelta64(1, "D")).astype(
+            "datetime64[us]"
+        )
+
+    def drawn(self, positions: np.ndarray) -> np.ndarray:
+        """Where periods stand on a chart."""
+        return self._dated.times(positions)
+
+    def label(self, position: int) -> str:
+        """A period as it is named in a sentence."""
+        time = self.drawn(np.array([position]))[0]
+        if self._dated.written == "number":
+            return f"{time:.12g}"
+        moment = pd.Timestamp(time)
+        if self.noun == "quarter":
+            return f"{moment.year} Q{moment.quarter}"
+        if self.unit == "month":
+            return str(moment.year) if self.step % 12 == 0 else f"{moment.year}-{moment.month:02}"
+        return moment.isoformat(" ")[: 10 if self.step % DAY == 0 else 16 if self.step % MINUTE == 0 else 19]
+
+    @property
+    def _dated(self) -> "TimeAxis":
+        return replace(self, written="date") if self.unit == "month" else self

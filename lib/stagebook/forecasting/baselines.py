@@ -1,0 +1,45 @@
+"""Forecasts that learn next to nothing, and so set the bar."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stagebook.forecasting.paths import Path, require
+
+
+class Baseline:
+    """Baselines ignore regressors."""
+
+
+@dataclass(frozen=True)
+class Naive(Baseline):
+    """The last value."""
+
+    def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        return _repeat(values, 1, horizon)
+
+
+@dataclass(frozen=True)
+class SeasonalNaive(Baseline):
+    """The last season over again, or the last value if there has not been a whole one."""
+
+    def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        return _repeat(values, seasons[0] if seasons and len(values) >= seasons[0] else 1, horizon)
+
+
+@dataclass(frozen=True)
+class Drift(Baseline):
+    """The line through the first and last values."""
+
+    def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        require(values, 3)
+        changes, steps = np.diff(values), np.arange(1, horizon + 1)
+        error = changes.std(ddof=1) * np.sqrt(steps * (1 + steps / len(changes)))
+        return Path.around(values[-1] + changes.mean() * steps, error, values[:-1] + changes.mean())
+
+
+def _repeat(values: np.ndarray, lag: int, horizon: int) -> Path:
+    """With no change to measure, the interval is as wide as the values are scattered, or large."""
+    changes, steps = values[lag:] - values[:-lag], np.arange(horizon)
+    spread = np.sqrt(np.mean(changes**2)) if len(changes) else values.std() or abs(values[-1]) / 4
+    return Path.around(values[-lag:][steps % lag], spread * np.sqrt(steps // lag + 1), values[:-lag])

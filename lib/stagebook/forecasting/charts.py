@@ -1,0 +1,71 @@
+"""What every chart of a series shares: the time axis, the line, and the fan."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from stagebook.display import theme
+from stagebook.forecasting.series import Series
+
+MOST_POINTS = 1500
+WIDE, SMALL = (8.2, 2.8), (4.1, 2.1)
+INNER = 1.2816 / 1.96
+"""An 80% interval, as a share of a 95% one."""
+
+
+def draw_line(ax: Axes, times: np.ndarray, values: np.ndarray, colour: str = theme.ACCENT, **style: Any) -> None:
+    """Too many points to tell apart are drawn as the band between their extremes, with their mean."""
+    if (size := -(-len(values) // MOST_POINTS)) > 2:
+        starts = np.arange(0, len(values), size)
+        low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+        ax.fill_between(times[starts], low, high, color=colour, alpha=0.3, linewidth=0)
+        counts = np.add.reduceat(np.isfinite(values), starts)
+        times, values = times[starts], np.add.reduceat(np.nan_to_num(values), starts) / np.where(counts, counts, np.nan)
+    looks: dict[str, Any] = {
+        "linewidth": 1.3 if len(values) < 300 else 0.7,
+        "marker": "." if len(values) < 16 else None,
+    }
+    ax.plot(times, values, color=colour, **looks | style)
+
+
+def finish(ax: Axes, times: np.ndarray, *, ticks: int = 8) -> Axes:
+    """Ticks that suit dates or plain numbers, and amounts that stay short."""
+    if times.dtype.kind == "M":
+        locator = AutoDateLocator(minticks=2, maxticks=max(ticks, 5))
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(ticks, integer=True))
+    ax.yaxis.set_major_locator(MaxNLocator(4))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, max(map(abs, ax.get_ylim())))))
+    ax.margins(x=0.01)
+    ax.grid(axis="y")
+    return ax
+
+
+def _tick(value: float, largest: float) -> str:
+    for size, letter in ((1e9, "B"), (1e6, "M")):
+        if largest >= 2 * size:
+            return f"{value / size:z,.6g}{letter}"
+    return f"{value:z,.7g}" if abs(value) > 1e-9 * largest else "0"
+
+
+def draw_fan(ax: Axes, history: Series, mean: np.ndarray, low: np.ndarray, high: np.ndarray, *, ticks: int = 8) -> Axes:
+    """The recent history, then the forecast inside its 80% and 95% intervals."""
+    shown = max(3 * len(mean), 24, *(2 * season for season in history.layout.seasons[:1]))
+    past, last = history.values[-shown:], history.values[-1]
+    times = history.layout.axis.drawn(np.arange(history.end - len(past), history.end + len(mean)))
+    draw_line(ax, times[: len(past)], past, theme.INK, label="history")
+    ahead = times[len(past) - 1 :]
+    for share, label in ((1, "95% interval"), (INNER, "80% interval")):
+        edges = [np.r_[last, mean + share * (edge - mean)] for edge in (low, high)]
+        ax.fill_between(ahead, *edges, color=theme.ACCENT, alpha=0.13 / share, linewidth=0, label=label)
+    ax.plot(ahead, np.r_[last, mean], color=theme.ACCENT, linewidth=1.6, label="forecast")
+    return finish(ax, times, ticks=ticks)
+
+
+def legend_above(ax: Axes) -> None:
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=6, borderaxespad=0, handlelength=1.2, columnspacing=1.2)

@@ -1,0 +1,118 @@
+"""What each column of a forecast's table is for."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from stagebook.errors import InputError
+from stagebook.params.schema import Params
+from stagebook.table import Table
+
+MOST_REGRESSORS, MOST_LEVELS = 50, 30
+BLANK = "(blank)"
+WRITTEN = ("prediction", "low", "high")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Saved models hold this class."""
+
+    time: str
+    target: str
+    group: str | None = None
+    regressors: dict[str, list[str]] = field(default_factory=dict)
+    """Each regressor's labels, of which a number has none."""
+    private: bool = False
+    """Whether the series' names are identifiers or free text, and so stay off the pages."""
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.time, self.group] if self.group else [self.time]
+
+    @property
+    def used(self) -> list[str]:
+        return [*self.keys, self.target, *self.regressors]
+
+    @property
+    def future(self) -> list[str]:
+        """What a table of the regressors' coming values must have."""
+        return [*self.keys, *self.regressors] if self.regressors else []
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of the columns of `encode`."""
+        named = (
+            [f"{name}={label}" for label in labels[1:]] if labels else [name]
+            for name, labels in self.regressors.items()
+        )
+        return [term for terms in named for term in terms]
+
+    def times(self, rows: pd.DataFrame) -> pd.Series:
+        """Periods numbered 1, 2, 3 look like row numbers, and so arrive as text."""
+        times = rows[self.time]
+        return times if times.dtype.kind in "Mf" else pd.to_numeric(times, errors="coerce").astype(float)
+
+    def names(self, rows: pd.DataFrame) -> pd.Series:
+        """The series of each row, as text."""
+        if self.group is None:
+            return pd.Series("", rows.index, dtype="str")
+        names = rows[self.group]
+        if names.dtype.kind == "f":
+            names = names.map({value: f"{value:.15g}" for value in names.dropna().unique()})
+        return names.astype("str").fillna(BLANK)
+
+    def encode(self, rows: pd.DataFrame) -> np.ndarray:
+        """The regressors as numbers, with a 0/1 column for each label but the first. Gaps and new labels are NaN."""
+        parts = [np.empty((len(rows), 0))]
+        for name, labels in self.regressors.items():
+            if labels:
+                codes = pd.Index(labels).get_indexer(rows[name])[:, None]
+                parts.append(np.where(codes < 0, np.nan, codes == np.arange(1, len(labels))))
+            else:
+                parts.append(rows[[name]].to_numpy(float))
+        return np.hstack(parts)
+
+
+def assign_columns(table: Table, params: Params) -> Columns:
+    """Find the columns that the parameters name, and check that each can play its part."""
+    time, target = table.column(params.columns.time or "", "columns.time"), table.column(params.target or "", "target")
+    group = table.column(params.columns.group, "columns.group") if params.columns.group else None
+    regressors = list(
+        dict.fromkeys(table.column(name, "forecasting.regressors") for name in params.forecasting.regressors)
+    )
+    if not (table.kinds[time] == "id" and table.frame[time].dropna().str.fullmatch(r"\d{1,9}").all()):
+        _require(table, time, "columns.time", "date", "number")
+    _require(table, target, "target", "number")
+    if len(regressors) > MOST_REGRESSORS:
+        raise InputError(f"forecasting.regressors names {len(regressors)} columns, but the limit is {MOST_REGRESSORS}.")
+    private = group is not None and table.kinds[group] in ("id", "text")
+    columns = Columns(time, target, group, {name: _labels(table, name) for name in regressors}, private)
+    if twice := [name for name in columns.used if columns.used.count(name) > 1]:
+        raise InputError(
+            f'The parameters give "{twice[0]}" two roles among time, group, target and regressor. Keep one.'
+        )
+    if taken := [name for name in columns.keys if name in WRITTEN]:
+        raise InputError(f'The forecast has a column of its own named "{taken[0]}". Rename that column in the table.')
+    return columns
+
+
+def _labels(table: Table, name: str) -> list[str]:
+    """The commonest label comes first, and is the one that the others are compared with. A blank is a label too."""
+    _require(table, name, "forecasting.regressors", "number", "category")
+    if table.kinds[name] == "number":
+        return []
+    counts = table.frame[name].fillna(BLANK).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    if len(counts) > MOST_LEVELS:
+        raise InputError(
+            f'forecasting.regressors names "{name}", which has {len(counts):,} labels. The limit is {MOST_LEVELS}.'
+        )
+    return counts.index.tolist()
+
+
+def _require(table: Table, name: str, setting: str, *kinds: str) -> None:
+    if table.kinds[name] not in kinds:
+        raise InputError(
+            f'{setting} names "{name}", which was read as {table.kinds[name]}, but a forecast needs it to be '
+            f"{' or '.join(kinds)}. If it was read wrongly, set its kind under columns.kinds."
+        )

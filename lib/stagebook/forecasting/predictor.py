@@ -1,0 +1,120 @@
+"""The delivered forecast, as plain arrays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.words import count, listing, names, quoted
+from stagebook.errors import InputError
+from stagebook.forecasting.periods import KEYS, combine, find_copies, place
+from stagebook.forecasting.scores import bounds
+from stagebook.forecasting.series import Layout
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    """Arrays have a line per series, then a column per step, then one per regressor term. Saved models hold this class.
+
+    A forecast is `base` plus the regressors' `effects`, and never under `floor`.
+    """
+
+    layout: Layout
+    names: list[str]
+    starts: np.ndarray
+    """The position of each series' first forecast period."""
+    base: np.ndarray
+    below: np.ndarray
+    above: np.ndarray
+    floor: np.ndarray
+    scale: np.ndarray
+    """MASE's unit for each series. NaN for a constant one."""
+    effects: np.ndarray
+    planned: np.ndarray
+    """The regressors' coming values where the study's own table gave them, and otherwise NaN."""
+    usual: np.ndarray
+    """Each regressor's recent mean."""
+
+    @property
+    def needs_future(self) -> bool:
+        return bool(np.isnan(self.planned).any())
+
+    def forecast(self, future: pd.DataFrame | None = None) -> pd.DataFrame:
+        """The time and group columns, `prediction`, `low` and `high`. `future` holds the regressors' coming values."""
+        regressors = self._regressors(future)
+        if np.isnan(regressors).any():
+            raise InputError(self._lacking(np.isnan(regressors).any(axis=2)))
+        return self._frame(regressors)
+
+    def knowing(self, future: pd.DataFrame) -> "Forecaster":
+        """A copy that remembers these coming values of the regressors."""
+        return replace(self, planned=self._regressors(future)) if len(future) else self
+
+    def outlook(self) -> pd.DataFrame:
+        """The forecast if the regressors that nobody has supplied stay at their recent means."""
+        return self._frame(self._assumed(self.planned))
+
+    def score(self, actuals: pd.DataFrame) -> pd.DataFrame:
+        """For each forecast period in `actuals`: `actual`, the forecast, `step` and `scaled_error`, whose mean is MASE.
+
+        Rows combine as the history's did. Regressors that `actuals` lacks are as in `outlook`.
+        """
+        columns = self.layout.columns
+        if missing := [name for name in (*columns.keys, columns.target) if name not in actuals]:
+            raise InputError(f"The actual values lack {names(missing)}, which scoring a forecast needs.")
+        actuals = actuals[~find_copies(actuals, columns)]
+        actual = self._periods(actuals)[columns.target].to_numpy(float)
+        scored = self._frame(
+            self._assumed(self._regressors(actuals) if {*columns.regressors} <= {*actuals} else self.planned)
+        )
+        steps = np.tile(np.arange(1, self.layout.horizon + 1), len(self.names))
+        errors = abs(actual - scored["prediction"]) / self.scale.repeat(self.layout.horizon)
+        scored.insert(len(columns.keys), "actual", actual, allow_duplicates=True)
+        return scored.assign(step=steps, scaled_error=errors)[~np.isnan(actual)].reset_index(drop=True)
+
+    @property
+    def _grid(self) -> pd.MultiIndex:
+        positions = self.starts[:, None] + np.arange(self.layout.horizon)
+        return pd.MultiIndex.from_arrays([np.repeat(self.names, self.layout.horizon), positions.ravel()], names=KEYS)
+
+    def _periods(self, rows: pd.DataFrame) -> pd.DataFrame:
+        layout = self.layout
+        return combine(place(rows, layout.columns, layout.axis), layout.columns, layout.combine).reindex(self._grid)
+
+    def _regressors(self, future: pd.DataFrame | None) -> np.ndarray:
+        columns = self.layout.columns
+        if future is None or not columns.regressors:
+            return self.planned
+        if missing := [name for name in columns.future if name not in future]:
+            raise InputError(f"The regressors' coming values lack {names(missing)}, which the forecast needs.")
+        periods = self._periods(future[columns.future])
+        given = columns.encode(periods).reshape(self.planned.shape)
+        for name, labels in columns.regressors.items():
+            if labels and (new := sorted(set(periods[name].dropna()) - set(labels))):
+                raise InputError(
+                    f"{quoted(name)} has {names(new)} among its coming values. The model knows {names(labels, 10)}."
+                )
+        return np.where(np.isnan(given), self.planned, given)
+
+    def _assumed(self, regressors: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(regressors), self.usual[:, None], regressors)
+
+    def _frame(self, regressors: np.ndarray) -> pd.DataFrame:
+        grid, floor = self._grid, self.floor[:, None]
+        prediction = np.maximum(self.base + (regressors * self.effects[:, None]).sum(axis=2), floor)
+        low, high = bounds(prediction, self.below, self.above, floor)
+        keys = [self.layout.axis.times(grid.get_level_values("position").to_numpy()), grid.get_level_values("series")]
+        frame = pd.DataFrame(dict(zip(self.layout.columns.keys, keys, strict=False)))
+        return frame.assign(prediction=prediction.ravel(), low=low.ravel(), high=high.ravel())
+
+    def _lacking(self, lacking: np.ndarray) -> str:
+        columns, axis = self.layout.columns, self.layout.axis
+        series, step = np.argwhere(lacking)[0]
+        start, where = self.starts[series], f" of {quoted(self.names[series])}" if columns.group else ""
+        each = " in each series" * bool(columns.group)
+        return (
+            f"The forecast needs the coming values of {names(columns.regressors)}, and lacks them for "
+            f"{count(int(lacking.sum()), axis.noun)}, first {axis.label(start + step)}{where}. "
+            f"Give --data FILE with the columns {listing(columns.future, 20)}, and a row for each {axis.noun} "
+            f"from {axis.label(start)} to {axis.label(start + self.layout.horizon - 1)}{each}."
+        )

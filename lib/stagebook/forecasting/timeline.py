@@ -1,0 +1,209 @@
+"""Lays a table's rows out as evenly spaced series, and accounts for every row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.blocks import Result, table
+from stagebook.display.words import count, listing, percent, quoted
+from stagebook.errors import InputError
+from stagebook.findings import Check, Finding
+from stagebook.forecasting.axis import DAY, TimeAxis
+from stagebook.forecasting.columns import Columns
+from stagebook.forecasting.frequency import find_axis
+from stagebook.forecasting.periods import KEYS, combine, find_copies, partial_ends, place
+from stagebook.forecasting.series import Layout
+from stagebook.params.forecasting import Forecasting
+
+MOST_SERIES, MOST_PERIODS, FEWEST_PERIODS = 20_000, 10_000_000, 4
+HORIZONS = {"year": 5, "half-year": 4, "quarter": 4, "month": 12, "week": 13}
+RULES = {"sum": "summed", "mean": "averaged", "last": "reduced to the last"}
+UNDATED, COPIES = "rows with no time, left out", "exact copies, counted once"
+COMBINED, PARTIAL = "rows that share a period with another", "rows of an incomplete first or last period, left out"
+ZEROS, GAPS = "periods with no row, taken as zero", "periods with no value, kept as gaps"
+UNUSED = "rows with no target before or after a series, left out"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Timeline(Result):
+    """`periods` has a line per series and period, in order. `planned` has the regressors of later periods."""
+
+    periods: pd.DataFrame
+    planned: pd.DataFrame
+    layout: Layout
+    ledger: dict[str, int]
+
+    @property
+    def checks(self) -> list[Check]:
+        target, noun = self.layout.columns.target, self.layout.axis.noun
+        said = {
+            "combined_periods": (COMBINED, f"share their {noun} with another, and were {RULES[self.layout.combine]}."),
+            "partial_period": (PARTIAL, f"were left out, because they cover only part of the first or last {noun}."),
+        }
+        return [
+            Check(
+                code,
+                (Finding(code, (target,), f"{count(self.ledger[line], 'row')} {words}"),) * bool(self.ledger[line]),
+            )
+            for code, (line, words) in said.items()
+        ]
+
+    def sentence(self) -> str:
+        columns, axis, seasons = self.layout.columns, self.layout.axis, self.layout.seasons
+        positions, series = axis.positions(self.periods[columns.time]), columns.names(self.periods).nunique()
+        closed = " Weekdays and times of day that never occur are skipped." if axis.cycle > 1 else ""
+        repeats = (
+            f"A pattern may repeat every {listing(map(self.layout.periods, seasons))}."
+            if seasons
+            else "It has no season."
+        )
+        return (
+            f"{quoted(columns.target)} has one value per {axis.spacing}{f' in {series:,} series' * (series > 1)}, from "
+            f"{axis.label(positions.min())} to {axis.label(positions.max())}.{closed} {repeats}"
+        )
+
+    def evidence(self) -> list[str]:
+        lines = pd.DataFrame(
+            [(number, what) for what, number in self.ledger.items() if number], columns=["count", "of"]
+        )
+        return [table(lines)] if len(lines) else ["Every row is one period, and no period is missing."]
+
+    def to_dict(self) -> dict[str, object]:
+        """For `summary.json`."""
+        return {
+            "frequency": self.layout.axis.spacing,
+            "seasons": list(self.layout.seasons),
+            "horizon": self.layout.horizon,
+            "series": self.layout.columns.names(self.periods).nunique(),
+            "combine": self.layout.combine,
+            "ledger": self.ledger,
+        }
+
+
+def lay_out(rows: pd.DataFrame, columns: Columns, settings: Forecasting, *, keep_copies: bool = False) -> Timeline:
+    """Sort the rows, combine those of one period, and give every period between a series' ends a line."""
+    dated = rows[columns.times(rows).notna()]
+    copies = np.zeros(len(dated), bool) if keep_copies else find_copies(dated, columns)
+    ledger = {UNDATED: len(rows) - len(dated), COPIES: int(copies.sum())}
+    dated = dated.loc[~copies, columns.used]
+    axis = _axis_of(dated[dated[columns.target].notna()], columns, settings.frequency)
+    placed = place(dated, columns, axis)
+    known = placed[placed[columns.target].notna()]
+    shared = known.index.duplicated(keep=False)
+    rule: str = settings.combine
+    if rule == "auto":
+        rule = (
+            "sum"
+            if known.index[shared].nunique() > 0.1 * known.index.nunique() or _is_binned(known, columns, axis)
+            else "mean"
+        )
+    partial = partial_ends(known[columns.time], axis) if rule == "sum" else []
+    is_partial = placed.index.get_level_values("position").isin(partial)
+    combined = combine(placed[~is_partial], columns, rule)
+    zeros = settings.gaps == "zero" or (settings.gaps == "auto" and rule == "sum")
+    grid = _grid(combined[columns.target].dropna().index, to_the_end=zeros)
+    periods, absent = combined.reindex(grid), ~grid.isin(combined.index)
+    if zeros:
+        periods.loc[absent, columns.target] = 0.0
+    elif settings.gaps == "auto":
+        _check_filled(absent, columns, axis)
+    later = combined[~combined.index.isin(grid)] if columns.regressors else combined.iloc[:0]
+    ledger |= {COMBINED: int(shared.sum()), PARTIAL: int(is_partial.sum()), ZEROS: int(absent.sum()) * zeros}
+    ledger |= {
+        GAPS: int(periods[columns.target].isna().sum()),
+        UNUSED: int((~combined.index.isin(grid)).sum()) - len(later),
+    }
+    layout = _layout(columns, axis, settings, rule, periods.groupby(level="series").size())
+    return Timeline(_as_table(periods, layout), _as_table(later, layout), layout, ledger)
+
+
+def _axis_of(known: pd.DataFrame, columns: Columns, frequency: str | None) -> TimeAxis:
+    if known.empty:
+        raise InputError(f'No row has both a time in "{columns.time}" and a value in "{columns.target}".')
+    series, names = pd.factorize(columns.names(known))
+    if len(names) > MOST_SERIES:
+        raise InputError(
+            f"columns.group names {len(names):,} series, but the limit is {MOST_SERIES:,}. Split the table."
+        )
+    return find_axis(columns.times(known), series, frequency)
+
+
+def _is_binned(known: pd.DataFrame, columns: Columns, axis: TimeAxis) -> bool:
+    """Whether the rows are sparse events in periods that the user chose, rather than one reading per period."""
+    strides = pd.Series(known.index.get_level_values("position")).groupby(known.index.codes[0]).diff().dropna()
+    scattered = np.ptp(np.quantile(axis.elapsed(known[columns.time]), [0.1, 0.9])) > 0.15
+    return bool(scattered and strides.ne(1).mean() > 0.25)
+
+
+def _grid(known: pd.Index, *, to_the_end: bool) -> pd.MultiIndex:
+    """Every period of each series from its first value to its last, or to the table's last."""
+    ends = known.to_frame(index=False).groupby("series")["position"].agg(["min", "max"])
+    lengths = ((ends["max"].max() if to_the_end else ends["max"]) - ends["min"] + 1).to_numpy()
+    if lengths.sum() > MOST_PERIODS:
+        raise InputError(
+            f"The series span {lengths.sum():,} periods, but the limit is {MOST_PERIODS:,}. Look for a mistyped date, "
+            "or set a longer forecasting.frequency."
+        )
+    positions = np.arange(lengths.sum()) + np.repeat(ends["min"].to_numpy() - (lengths.cumsum() - lengths), lengths)
+    return pd.MultiIndex.from_arrays([ends.index.repeat(lengths), positions], names=KEYS)
+
+
+def _check_filled(absent: np.ndarray, columns: Columns, axis: TimeAxis) -> None:
+    if absent.mean() > 0.5:
+        raise InputError(
+            f'At one value per {axis.spacing}, {percent(absent.mean())} of the periods in "{columns.time}" have no '
+            "row. If that means zero, set forecasting.gaps to zero. Otherwise look for a mistyped date, set a longer "
+            "forecasting.frequency, or set forecasting.gaps to interpolate."
+        )
+
+
+def _layout(columns: Columns, axis: TimeAxis, settings: Forecasting, rule: str, lengths: pd.Series) -> Layout:
+    longest = int(lengths.max())
+    if longest < FEWEST_PERIODS:
+        raise InputError(
+            f'"{columns.target}" has only {count(longest, axis.noun)} of history. A forecast needs {FEWEST_PERIODS}.'
+        )
+    if settings.seasons is None:
+        seasons = [season for rank, season in enumerate(axis.seasons) if rank == 0 or longest >= 2 * season]
+    else:
+        seasons = sorted(set(settings.seasons) - {1})
+    within_days = axis.unit == "second" and axis.step <= DAY and axis.seasons
+    usual = 2 * axis.seasons[0] if within_days else HORIZONS.get(axis.noun, 12)
+    horizon = settings.horizon or max(1, min(usual, longest // 4))
+    if horizon * len(lengths) > MOST_PERIODS:
+        raise InputError(f"forecasting.horizon asks for over {MOST_PERIODS:,} forecasts in all. Shorten it.")
+    return Layout(columns, axis, horizon, tuple(seasons), rule)
+
+
+def _as_table(periods: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    columns, (names, positions) = layout.columns, map(periods.index.get_level_values, KEYS)
+    keys = dict(zip(columns.keys, [layout.axis.times(positions.to_numpy()), names], strict=False))
+    frame = periods.reset_index(drop=True).assign(**keys)[columns.used]
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sealed(Result):
+    train: pd.DataFrame
+    test: pd.DataFrame
+    layout: Layout
+    shortened: int
+    """How many series could spare fewer periods than the horizon."""
+
+    def sentence(self) -> str:
+        each, axis = " of each series" * bool(self.layout.columns.group), self.layout.axis
+        if not each:
+            first = axis.label(axis.positions(self.test[self.layout.columns.time])[0])
+            said = f"Sealed: the last {self.layout.periods(len(self.test))}, from {first} on."
+            return f"{said}{' That is half of the series, and less than the horizon.' * self.shortened}"
+        said = f"Sealed: the last {self.layout.periods(self.layout.horizon)}{each}, {len(self.test):,} in all."
+        return f"{said}{f' In {self.shortened:,} short series, only the later half is.' * bool(self.shortened)}"
+
+
+def seal(periods: pd.DataFrame, layout: Layout) -> Sealed:
+    """Set the last `horizon` periods of each series aside, but never more than half of it."""
+    series = periods.groupby(layout.columns.names(periods).to_numpy())
+    halves = series[layout.columns.time].transform("size") // 2
+    is_test = series.cumcount(ascending=False) < halves.clip(upper=layout.horizon)
+    return Sealed(periods[~is_test], periods[is_test], layout, int((series.size() // 2 < layout.horizon).sum()))
