@@ -1,6 +1,8 @@
 """Finds the model that `--study` or `--model` means."""
 
+import gc
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from stagebook.errors import InputError
@@ -10,15 +12,29 @@ from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
 
 
-def open_model(project: Project, study: str, file: str, trust: Sequence[str]) -> Any:
-    """A study's model may hold the types that its own run recorded; any other file only those in `trust`."""
+def find_model(project: Project, study: str, file: str, trust: Sequence[str]) -> tuple[Path, list[str], Folders | None]:
+    """The file, the types that it may hold, and its study. A study's model may hold what its own run recorded."""
     if bool(study) == bool(file):
         raise InputError("Give either --study NAME or --model FILE.")
-    project.make_lib_importable()
-    if study:
-        folders = Folders.of_finished(project, study)
-        settle(folders)
-        file, trust = str(folders.run / "model.skops"), [*trust, *read_versioned(folders.manifest)["model_types"]]
-    from stagebook.deploy.model import load_model
+    if file:
+        return Path(file), list(trust), None
+    folders = Folders.of_finished(project, study)
+    settle(folders)
+    if not (types := read_versioned(folders.manifest)["model_types"]):
+        raise InputError(f'The study "{study}" saved no model. Its evaluation notebook must end by saving one.')
+    return folders.run / "model.skops", [*trust, *types], folders
 
-    return load_model(file, trust=trust)
+
+def open_model(project: Project, file: Path, trust: Sequence[str]) -> Any:
+    from stagebook.deploy.archive import read_about
+
+    read_about(file)  # a file that is no model is refused before the slow imports
+    project.make_lib_importable()
+    gc.disable()  # what is made here stays to the end, so looking for garbage in it is wasted time
+    try:
+        from stagebook.deploy.model import load_model
+
+        return load_model(file, trust=trust)
+    finally:
+        gc.freeze()
+        gc.enable()

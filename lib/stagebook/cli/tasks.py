@@ -5,6 +5,7 @@ from pathlib import Path
 
 from invoke import Context
 
+from stagebook.cli.deploying import monitor, predict, serve  # noqa: F401 (invoke collects them from here)
 from stagebook.cli.plumbing import command, here, required
 from stagebook.errors import InputError
 
@@ -80,38 +81,6 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
 
     table = read_table(source, root=project.root, kinds=columns.declared_kinds())
     print(jsonlib.dumps(table.describe(), indent=1, ensure_ascii=False) if json else table.as_text())
-
-
-@command(
-    ("trust", "set"),
-    study=STUDY,
-    model="A model file, in place of --study.",
-    data="The new rows. A forecast needs none, unless it has regressors.",
-    out="The file to write.",
-    trust="A class or function of your own that the model file may hold. May be repeated.",
-    set="How to read the new rows, such as data.sheet=March. May be repeated.",
-)
-def predict(
-    _: Context,
-    study: str = "",
-    model: str = "",
-    data: str = "",
-    out: str = "",
-    trust: list[str] | None = None,
-    set: list[str] | None = None,
-) -> None:
-    """Score new rows."""
-    from stagebook.cli.models import open_model
-    from stagebook.params.loading import load_reading, parse_setting
-
-    required(out, "--out FILE")
-    settings = [*([("data", data)] if data else []), *map(parse_setting, set or [])]
-    source = load_reading(None, settings)[0] if settings else None
-    loaded = open_model(here(), study, model, trust or [])
-    from stagebook.deploy.predict import predict_file
-
-    tally = predict_file(loaded, source, Path(out))
-    print("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *tally.lines()]))
 
 
 @command(study=STUDY)

@@ -1,30 +1,25 @@
-"""One file that takes raw rows: a fitted predictor, and how its columns are read."""
+"""One file that takes raw rows: a fitted predictor, how its columns are read, and what it was trained on."""
 
-import io
-import json
-import zipfile
-import zlib
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from importlib import metadata
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from stagebook import objects
-from stagebook.deploy.trust import TRUSTED
+from stagebook.deploy import archive
+from stagebook.deploy.reasons import Contributions, explain
+from stagebook.deploy.training import Training, Truth, summarise_training
 from stagebook.display.blocks import Result
-from stagebook.display.words import count, listing, names
+from stagebook.display.words import count, names
 from stagebook.errors import InputError
-from stagebook.files import replacing
 from stagebook.table import Reading, Table, conform
 
-FORMAT = 1
-ABOUT = "stagebook.json"
-"""The member of the skops archive that can be read before anything in it is trusted."""
-LIBRARIES = ("stagebook", "scikit-learn", "skops", "numpy", "pandas")
+if TYPE_CHECKING:
+    from stagebook.params.schema import Params
+    from stagebook.table.roles import Roles
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,19 +30,40 @@ class Model(Result):
     reading: Reading
     features: Sequence[str]
     ids: Sequence[str] = ()
-    versions: dict[str, str] = field(default_factory=lambda: {name: metadata.version(name) for name in LIBRARIES})
+    training: Training | None = None
+    versions: dict[str, str] = field(default_factory=archive.installed_versions)
 
-    @property
+    @cached_property
     def columns(self) -> Reading:
         return self.reading.only([*self.ids, *self.features])
 
-    @property
+    @cached_property
     def classes_(self) -> np.ndarray:
         return np.array(getattr(self.predictor, "classes", ()))
 
     @property
+    def feature_names_in_(self) -> np.ndarray:
+        return np.array(self.features, object)
+
+    @property
     def forecasts(self) -> bool:
         return hasattr(self.predictor, "forecast")
+
+    @cached_property
+    def task(self) -> str:
+        if self.forecasts:
+            return "forecasting"
+        if hasattr(self.predictor, "classes"):
+            return "classification" if len(self.classes_) else "regression"
+        return "anomaly" if hasattr(self.predictor, "cut") else "clustering"
+
+    def with_training(
+        self, rows: pd.DataFrame, facts: Mapping[str, Any], roles: "Roles | None" = None, params: "Params | None" = None
+    ) -> "Model":
+        """The model with what reasons and monitoring need: a summary of the `rows` that it learned from, the `test`
+        scores and `headline` among the study's `facts`, and from `roles` and `params` how to read true answers.
+        """
+        return replace(self, training=summarise_training(self, rows, facts, Truth.of(self, roles, params)))
 
     def forecast(self, future: pd.DataFrame | Table | None = None) -> pd.DataFrame:
         """The periods ahead. `future` holds the regressors' coming values, if the model has any."""
@@ -56,17 +72,24 @@ class Model(Result):
         table = conform(future, self.columns) if isinstance(future, pd.DataFrame) else future
         return self.predictor.forecast(None if table is None else table.frame)
 
-    def answer(self, rows: pd.DataFrame | Table) -> pd.DataFrame:
-        """What the `predict` command writes: the ids, the prediction, and what else the task gives."""
+    def answer(self, rows: pd.DataFrame | Table, *, reasons: int = 0) -> pd.DataFrame:
+        """What the `predict` command writes: the ids, the prediction, what else the task gives, and the reasons."""
+        if reasons:
+            self.check_explainable()
         if self.forecasts:
             return self.forecast(rows)
         table = rows if isinstance(rows, Table) else conform(rows, self.columns, optional=self.ids)
-        ids = table.frame[[name for name in self.ids if name in table.frame]]
-        answers = pd.concat([ids, self.predictor.answer(table.frame[list(self.features)])], axis="columns")
+        answers = self._answers(table)
+        if reasons:
+            answers = answers.join(self.explain(table).largest(reasons))
+        if ids := [name for name in self.ids if name in table.frame]:
+            own = table.frame[ids].rename(columns={name: f"{name} (id)" for name in ids if name in answers})
+            answers = pd.concat([own, answers], axis="columns")
         return answers if isinstance(rows, Table) else answers.set_axis(rows.index)
 
-    def predict(self, rows: pd.DataFrame) -> np.ndarray:
-        return self.answer(rows[[name for name in rows if name not in self.ids]])["prediction"].to_numpy()
+    def predict(self, rows: pd.DataFrame | None = None) -> np.ndarray:
+        """Classes as text, amounts, cluster numbers, 1 for an anomaly, or the forecast."""
+        return (self.forecast() if rows is None else self.answer(rows))["prediction"].to_numpy()
 
     def predict_proba(self, rows: pd.DataFrame) -> np.ndarray:
         """A column per class, in the order of `classes_`."""
@@ -74,13 +97,40 @@ class Model(Result):
             raise InputError("This model does not predict classes, so it gives no probabilities. Use predict.")
         return self.answer(rows)[[f"probability_{label}" for label in self.classes_]].to_numpy()
 
-    def save(self, file: Path) -> "Model":
-        about = {"format": FORMAT, "versions": self.versions, "features": list(self.features), "ids": list(self.ids)}
-        content = io.BytesIO(objects.dumps(self.predictor))
-        with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(ABOUT, json.dumps(about | {"reading": self.columns.to_dict()}, ensure_ascii=False))
-        with replacing(Path(file)) as partial:
-            partial.write_bytes(content.getvalue())
+    def explain(self, rows: pd.DataFrame | Table) -> Contributions:
+        """What each column adds to each row's prediction."""
+        self.check_explainable()
+        table = rows if isinstance(rows, Table) else conform(rows, self.reading.only(self.features))
+        X = table.frame[list(self.features)]
+        return explain(self, X if isinstance(rows, Table) else X.set_axis(rows.index))
+
+    def check_explainable(self) -> None:
+        if self.forecasts:
+            raise InputError(
+                "A forecast has no reasons per row: it follows from the whole history, not from a row's columns. "
+                "The report shows its trend, its seasons and what the regressors do. Leave out --reasons."
+            )
+        self.summary  # noqa: B018 (refuses a model that has none)
+
+    @property
+    def summary(self) -> Training:
+        if self.training is None:
+            raise InputError(
+                "This model was saved without a summary of its training rows, which reasons and monitoring need. "
+                "Call with_training on it in the evaluation notebook, as the package's own does, and rerun the study."
+            )
+        return self.training
+
+    def save(self, file: str | Path) -> "Model":
+        about = {
+            "versions": self.versions,
+            "task": self.task,
+            "features": list(self.features),
+            "ids": list(self.ids),
+            "reading": self.columns.to_dict(),
+            "training": self.training and self.training.to_dict(),
+        }
+        archive.write_archive(Path(file), self.predictor, about)
         return self
 
     def sentence(self) -> str:
@@ -88,47 +138,21 @@ class Model(Result):
             return "The model is saved, and `predict` writes its forecast."
         return f"The model takes raw rows with {count(len(self.features), 'column')}: {names(self.features, 8)}."
 
+    def _answers(self, table: Table) -> pd.DataFrame:
+        if not len(table.frame):
+            raise InputError(f"{table.label} has 0 rows to score.")
+        return self.predictor.answer(table.frame[list(self.features)])
+
 
 def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
     """Open a saved model. Besides a fixed list, it may hold only the classes and functions named in `trust`."""
-    from skops.io import get_untrusted_types
-
-    file = Path(path)
-    about = _read_about(file)
-    if asked := sorted(set(get_untrusted_types(file=file)) - TRUSTED - set(trust)):
-        raise InputError(
-            f"{path} holds code that Stagebook does not know: {listing(asked, 10)}. Loading would import and run it. "
-            f"If you trust the file's author, add {' '.join(f'--trust {name}' for name in asked[:10])}."
-        )
+    predictor, about = archive.read_archive(Path(path), trust)
     try:
-        predictor = objects.loads(file, trusted=[*TRUSTED, *trust])
-    except (ImportError, AttributeError) as error:
-        raise InputError(
-            f"{path} needs code that cannot be imported here ({error}). Run this in the project that made it, "
-            "or put that module on PYTHONPATH."
-        ) from None
-    return Model(predictor, Reading.from_dict(about["reading"]), about["features"], about["ids"], about["versions"])
-
-
-def _read_about(file: Path) -> dict[str, Any]:
-    if not file.is_file():
-        raise InputError(f"There is no model file {file}.")
-    try:
-        with zipfile.ZipFile(file) as archive:
-            about = json.loads(archive.read(ABOUT))
-            if archive.testzip() or "schema.json" not in archive.namelist():
-                raise zipfile.BadZipFile
-        stored, made_with = int(about["format"]), about["versions"]["scikit-learn"]
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, NotImplementedError, OSError):
-        raise InputError(
-            f"{file} is damaged, or is not a Stagebook model. Copy it again, or rerun its study."
-        ) from None
-    if stored > FORMAT:
-        raise InputError(f"{file} has format {stored}, from a later Stagebook. Upgrade to use it.")
-    installed = metadata.version("scikit-learn")
-    if made_with.split(".")[:2] != installed.split(".")[:2]:
-        raise InputError(
-            f"{file} was made with scikit-learn {made_with}, but {installed} is installed and could read it wrongly. "
-            f"Install scikit-learn=={made_with}, or rerun its study."
-        )
-    return about
+        reading = Reading.from_dict(about["reading"])
+        training = Training.from_dict(about["training"]) if about.get("training") else None
+        reading.only([*about["ids"], *about["features"]])
+    except (KeyError, TypeError, ValueError) as error:
+        raise archive.damaged(Path(path)) from error
+    if not hasattr(predictor, "answer") and not hasattr(predictor, "forecast"):
+        raise archive.damaged(Path(path))
+    return Model(predictor, reading, about["features"], about["ids"], training, about["versions"])

@@ -1,77 +1,144 @@
-"""Scores a source of new rows into a file, and counts what was unusual in them."""
+"""Scores a source of new rows into a file or a folder, which appears only once it is complete."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from stagebook.deploy.model import Model
-from stagebook.display.words import count, listing, quoted
+from stagebook.deploy.partitions import Partition, partitions_of
+from stagebook.deploy.tally import Tally
 from stagebook.errors import InputError
-from stagebook.files import replacing
+from stagebook.files import read_json, replacing, write_json
 from stagebook.params.source import Source
-from stagebook.table import Table, read_new_rows, stream_new_rows
-from stagebook.table.result import UNREADABLE
+from stagebook.table import read_new_rows
 from stagebook.table.writing import write_table
 
-CELLS_AT_ONCE = 1_000_000
+Map = Callable[[Callable[[Any], Tally], list[Any]], Iterable[Tally]]
+"""Like the built-in `map`. It may run the calls anywhere that sees the same files, and gives the results in order."""
+
+WRITTEN = "_predictions.json"
+"""Lists the files of a folder of predictions. Readers of Parquet folders pass over a name like this."""
 
 
-@dataclass
-class Tally:
-    """What the new rows held that the model had to make do with, per column."""
+@dataclass(frozen=True)
+class Task:
+    """One partition, the file for its answers, and how many reasons each row gets."""
 
-    rows: int = 0
-    gaps: Counter[str] = field(default_factory=Counter)
-    unseen: Counter[str] = field(default_factory=Counter)
-    unreadable: Counter[str] = field(default_factory=Counter)
-
-    def add(self, table: Table, model: Model) -> None:
-        self.rows += len(table.frame)
-        self.gaps.update(table.frame[list(model.features)].isna().sum().to_dict())
-        for name in model.features:
-            if (spelling := model.reading.columns[name]).kind == "category":
-                self.unseen[name] += int((~table.frame[name].dropna().isin(spelling.labels)).sum())
-        for change in table.changes:
-            if change.what == UNREADABLE and change.column:
-                self.unreadable[change.column] += change.count
-
-    def lines(self) -> list[str]:
-        sorts = {
-            "Gaps, filled as in training": self.gaps,
-            "Unreadable values, taken as gaps": self.unreadable,
-            "Categories unseen in training": self.unseen,
-        }
-        return [
-            f"{title}: {listing(f'{number:,} in {quoted(name)}' for name, number in (+counts).most_common())}."
-            for title, counts in sorts.items()
-            if +counts
-        ]
+    partition: Partition
+    out: Path
+    reasons: int = 0
 
 
-def predict_file(model: Model, source: Source | None, out: Path) -> Tally:
-    """`out` appears only once it is complete."""
-    given = source.file(Path.cwd()) if source else None
-    if given and given.exists() and out.exists() and out.samefile(given):
-        raise InputError(f"--out is {out}, which is the input. Give the predictions another name.")
+def score_partition(model: Model, task: Task) -> Tally:
+    """Write one partition's answers. One with no rows writes nothing."""
     tally = Tally()
 
     def answers() -> Iterator[pd.DataFrame]:
-        if source is None or model.forecasts:
-            forecast = model.forecast(read_new_rows(source, model.columns) if source else None)
-            tally.rows = len(forecast)
-            yield forecast
-            return
-        chunk_rows = max(100, CELLS_AT_ONCE // len(model.features))
-        for table in stream_new_rows(source, model.columns, optional=model.ids, chunk_rows=chunk_rows):
-            if len(table.frame):
-                tally.add(table, model)
-                yield model.answer(table)
-        if not tally.rows:
-            raise InputError(f"{source.label()} has {count(0, 'row')} to score.")
+        for table in task.partition.chunks(model.columns, model.ids):
+            answered = model.answer(table, reasons=task.reasons)
+            tally.add(Tally.of(model, table, answered))
+            yield answered
 
-    with replacing(out) as partial:
-        write_table(answers(), partial)
+    task.out.parent.mkdir(parents=True, exist_ok=True)
+    with threadpool_limits(1):  # equal answers on any machine; and on busy cores, threads are many times slower
+        write_table(answers(), task.out)
+    if not tally.rows:
+        task.out.unlink(missing_ok=True)
     return tally
+
+
+def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int = 0, map: Map = map) -> Tally:
+    """An `out` with no suffix is a folder, with a Parquet file for each of the input folder's."""
+    if reasons:
+        model.check_explainable()
+    check_apart(out, source.file(Path.cwd()) if source else None, "the input")
+    if source is None or model.forecasts:
+        return _write_forecast(model, source, out)
+    partitions = partitions_of(source, Path.cwd())
+    if not partitions[0].name:
+        with replacing(out) as file:
+            return _total([score_partition(model, Task(partitions[0], file, reasons))], source)
+    _check_replaceable(out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
+        parts = Path(scratch).absolute() / "parts"
+        tasks = [Task(one, parts / _part_name(one), reasons) for one in partitions]
+        tally = _total(map(partial(score_partition, model), tasks), source)
+        _deliver([task.out for task in tasks if task.out.exists()], parts, out)
+    return tally
+
+
+def check_apart(out: Path, given: Path | None, what: str) -> None:
+    """Refuse to write over `given`, into it or around it, under any name or link."""
+    if given is None or not given.exists():
+        return
+    around = [(given, out.resolve()), (out, given.resolve())]
+    if any(_same(one, place) for one, other in around for place in (other, *other.parents)):
+        relation = "is" if _same(out, given) else "lies in or holds"
+        raise InputError(f"--out is {out}, which {relation} {what}. Give the predictions another place.")
+
+
+def _write_forecast(model: Model, source: Source | None, out: Path) -> Tally:
+    if source and not model.features:
+        raise InputError(
+            "This forecast has no regressors, so --data cannot change it. Leave it out. To forecast from later "
+            "periods, add them to the study's data and run `report` again."
+        )
+    forecast = model.forecast(read_new_rows(source, model.columns) if source else None)
+    with replacing(out) as file:
+        write_table([forecast], file)
+    return Tally(len(forecast))
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.exists() and other.exists() and one.samefile(other)
+
+
+def _total(tallies: Iterable[Tally], source: Source) -> Tally:
+    total = Tally()
+    for tally in tallies:
+        total.add(tally)
+    if not total.rows:
+        raise InputError(f"{source.label()} has 0 rows to score.")
+    return total
+
+
+def _part_name(partition: Partition) -> str:
+    return partition.name if partition.name.lower().endswith(".parquet") else f"{partition.name}.parquet"
+
+
+def _check_replaceable(out: Path) -> None:
+    """A folder is replaced only if it holds nothing but earlier predictions."""
+    if out.suffix or not out.exists():
+        return
+    ours = {WRITTEN, *(read_json(out / WRITTEN) or [])}
+    if out.is_file() or any(
+        not file.is_dir() and file.relative_to(out).as_posix() not in ours for file in out.rglob("*")
+    ):
+        raise InputError(f"--out is {out}, which holds something other than predictions. Name a new folder.")
+
+
+def _deliver(files: list[Path], parts: Path, out: Path) -> None:
+    if out.suffix:
+        with replacing(out) as joined:
+            write_table((chunk for file in files for chunk in _chunks_of(file)), joined)
+        return
+    write_json(parts / WRITTEN, [file.relative_to(parts).as_posix() for file in files])
+    _check_replaceable(out)
+    if out.exists():
+        out.rename(parts.with_name("earlier"))
+    parts.rename(out)
+
+
+def _chunks_of(file: Path) -> Iterator[pd.DataFrame]:
+    import pyarrow.parquet as pq
+
+    with file.open("rb") as stream:
+        for batch in pq.ParquetFile(stream, pre_buffer=False).iter_batches():
+            yield batch.to_pandas()

@@ -5,7 +5,7 @@ import logging
 import re
 import shutil
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,8 @@ class Stages:
     run: Path
     kernels: Kernels
     counted: bool = True
+    parameters: dict[str, Any] = field(default_factory=dict)
+    """For the notebooks' `parameters` cells, beside `params`."""
 
     def execute(self, stage: str) -> Record:
         started, source = time.perf_counter(), self.job.stages[stage]
@@ -72,7 +74,7 @@ class Stages:
         notebook = load_notebook_node(str(source))
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
         if any("parameters" in cell.metadata.tags for cell in notebook.cells):
-            notebook = parameterize_notebook(notebook, {"params": self.job.exact_file})
+            notebook = parameterize_notebook(notebook, {"params": self.job.exact_file} | self.parameters)
         notebook.cells.append(new_code_cell(LAST_CELL, metadata={"tags": []}))
         return notebook
 

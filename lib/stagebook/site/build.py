@@ -6,10 +6,13 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import quote
 
+from stagebook.deploy.archive import read_about
+from stagebook.errors import InputError
 from stagebook.files import read_json, write_text
 from stagebook.params import document
 from stagebook.params.source import HIDDEN, SECRET_NAME
 from stagebook.secrecy import hide_paths
+from stagebook.site.card import Card
 from stagebook.site.front import Front
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import Screen
@@ -18,7 +21,7 @@ from stagebook.site.render import render
 LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "statsmodels", "seaborn")
 
 
-def build_site(run: Path, site: Path, root: Path) -> None:
+def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None) -> None:
     summary, manifest = read_json(run / "summary.json"), read_json(run / "manifest.json")
     name = manifest["name"]
     screen = None if manifest["params"]["report"]["show_rows"] else Screen(run, summary)
@@ -27,7 +30,8 @@ def build_site(run: Path, site: Path, root: Path) -> None:
         for stage, about in manifest["stages"].items()
     }
     tabs = [("index.html", "Summary"), *((f"{quote(s)}.html", page.label) for s, page in pages.items())]
-    tabs.append(("manifest.html", "Manifest"))
+    about_model = _about_model(run)
+    tabs += [("card.html", "Model card")] * bool(about_model) + [("manifest.html", "Manifest")]
 
     def publish(stem: str, template: str, title: str, **values: Any) -> None:
         frame = {"tabs": tabs, "here": f"{quote(stem)}.html", "home": "../index.html", "study": name}
@@ -35,10 +39,12 @@ def build_site(run: Path, site: Path, root: Path) -> None:
             site / f"{stem}.html", hide_paths(render(template, title=f"{title} · {name}", **frame, **values), root)
         )
 
-    front = Front(name, summary, manifest["test_rows"]["recipes_scored"])
+    front = Front(name, summary, manifest["test_rows"]["recipes_scored"], picture)
     publish("index", "front", front.question, front=front)
-    for (stage, page), following in zip(pages.items(), tabs[2:], strict=True):
+    for (stage, page), following in zip(pages.items(), tabs[2:], strict=False):
         publish(stage, "stage", page.title, page=page, following=following)
+    if about_model:
+        publish("card", "card", "Model card", card=Card(front, manifest, about_model))
     settings = {"chosen": manifest["chosen_params"], "resolved": manifest["params"]}
     shown = {key: document.dump(publishable(params, manifest["data"]["source"])) for key, params in settings.items()}
     publish(
@@ -51,6 +57,14 @@ def build_site(run: Path, site: Path, root: Path) -> None:
         **shown,
     )
     write_text(site / "summary.json", hide_paths((run / "summary.json").read_text(encoding="utf-8"), root))
+
+
+def _about_model(run: Path) -> dict[str, Any] | None:
+    """None where the notebooks saved no model, or something else under its name."""
+    try:
+        return read_about(run / "model.skops")
+    except InputError:
+        return None
 
 
 def publishable(params: dict[str, Any], source: str) -> dict[str, Any]:

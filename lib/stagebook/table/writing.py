@@ -1,20 +1,40 @@
 """Writes tables for people to open. Text that a spreadsheet would run as a formula stays text."""
 
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stagebook.errors import InputError
 
-FORMULA = r"^(?![-+]?[0-9.]+$)(?=\s*[=+\-@]|[\t\r])"
+SUSPECT = r"\s*[=+\-@＝＋－＠]|[\t\r]"
+FORMULA = rf"^(?![-+]?[0-9.]+(?:e[-+]?[0-9]+)?$)(?={SUSPECT})"
 """Matches before text that a spreadsheet would run. A plain signed number, such as the class -1, is harmless."""
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
 def write_table(chunks: Iterable[pd.DataFrame], file: Path) -> None:
     """Write the chunks one after another, in the format that the file's suffix names."""
-    if file.suffix.lower() != ".csv":
-        raise InputError(f'"{file.suffix}" is not a format to write. End the name in .csv.')
+    if file.suffix.lower() not in WRITERS:
+        raise InputError(f'"{file.suffix}" is not a format to write. End the name in .csv, .parquet or .xlsx.')
+    WRITERS[file.suffix.lower()](_alike(chunks), file)
+
+
+def _alike(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    columns = None
+    for chunk in chunks:
+        columns = chunk.columns if columns is None else columns
+        if len(odd := columns.symmetric_difference(chunk.columns)):
+            raise InputError(f'Only some of the rows have the column "{odd[0]}", so they cannot go into one file.')
+        yield chunk
+
+
+def _write_csv(chunks: Iterator[pd.DataFrame], file: Path) -> None:
     with file.open("w", encoding="utf-8-sig", newline="") as stream:  # the mark lets Excel read Chinese
         for number, chunk in enumerate(chunks):
             _disarmed(chunk).to_csv(stream, index=False, header=number == 0, lineterminator="\r\n")
@@ -22,8 +42,88 @@ def write_table(chunks: Iterable[pd.DataFrame], file: Path) -> None:
 
 def _disarmed(chunk: pd.DataFrame) -> pd.DataFrame:
     def disarm(texts: pd.Series) -> pd.Series:
-        suspect = texts.str.match(r"\s*[=+\-@]|[\t\r]", na=False)
+        suspect = texts.str.match(SUSPECT, na=False)
         return texts.mask(suspect, texts[suspect].astype(object).str.replace(FORMULA, "'", regex=True))
 
-    safe = chunk.apply(lambda values: disarm(values.astype("str")) if values.dtype.kind in "OT" else values)
+    safe = chunk.reset_index(drop=True)
+    safe = safe.apply(lambda values: disarm(values.astype("str")) if values.dtype.kind in "OT" else values)
     return safe.set_axis(disarm(pd.Series(chunk.columns, dtype="str")), axis="columns")
+
+
+def _write_parquet(chunks: Iterator[pd.DataFrame], file: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    tables = (pa.Table.from_pandas(chunk, preserve_index=False, nthreads=1) for chunk in chunks)
+    first = next(tables, pa.table({}))
+    with file.open("wb") as stream, pq.ParquetWriter(stream, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
+
+
+def _write_excel(chunks: Iterator[pd.DataFrame], file: Path) -> None:
+    import xlsxwriter
+
+    held = _fitting_a_sheet(chunks)
+    with tempfile.TemporaryDirectory() as scratch, file.open("wb") as stream:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "nan_inf_to_errors": True}
+        with xlsxwriter.Workbook(stream, options) as book:
+            book.set_properties({"created": datetime(2000, 1, 1)})  # so that equal tables give equal files
+            sheet = book.add_worksheet()
+            sheet.add_write_handler(str, _write_text)
+            if held:
+                _write_sheet(book, sheet, held)
+
+
+def _fitting_a_sheet(chunks: Iterator[pd.DataFrame]) -> list[pd.DataFrame]:
+    """All the chunks, so that too many rows are refused before the slow writing starts."""
+    held, rows = [], 0
+    for chunk in chunks:
+        held.append(chunk)
+        rows += len(chunk)
+        if rows > EXCEL_ROWS or chunk.shape[1] > EXCEL_COLUMNS:
+            raise InputError(
+                f"An Excel sheet holds {EXCEL_ROWS:,} rows under its header and {EXCEL_COLUMNS:,} columns, and this "
+                "table has more. End the name in .csv or .parquet."
+            )
+    return held
+
+
+def _write_sheet(book: Any, sheet: Any, chunks: list[pd.DataFrame]) -> None:
+    formats = [_date_format(book, values) for _, values in chunks[0].items()]
+    for place, name in enumerate(chunks[0].columns):
+        sheet.set_column(place, place, min(40, max(20 if formats[place] else 12, len(str(name)) + 2)))
+    sheet.freeze_panes(1, 0)
+    sheet.write_row(0, 0, map(str, chunks[0].columns), book.add_format({"bold": True}))
+    lines = chain.from_iterable(np.where(chunk.isna(), np.array(None), chunk.astype(object)) for chunk in chunks)
+    for number, line in enumerate(lines, 1):
+        for place, value in enumerate(line):
+            if formats[place] and value is not None and value.year <= 1900:  # before Excel's calendar is right
+                value = str(value).removesuffix(" 00:00:00")
+            sheet.write(number, place, value, formats[place])
+
+
+def _date_format(book: Any, values: pd.Series) -> Any:
+    if values.dtype.kind != "M":
+        return None
+    has_times = (values.dropna() != values.dropna().dt.normalize()).any()
+    return book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss" if has_times else "yyyy-mm-dd"})
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> int:
+    """Always a text cell: never a formula, a link or a number."""
+    if len(text) > EXCEL_CHARACTERS:
+        raise InputError(
+            f"Row {row:,} has a text of {len(text):,} characters, and an Excel cell holds {EXCEL_CHARACTERS:,}. "
+            "End the name in .csv or .parquet."
+        )
+    if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would take this for markup of its own
+        return sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    return sheet.write_string(row, column, text, style)
+
+
+WRITERS: dict[str, Callable[[Iterator[pd.DataFrame], Path], None]] = {
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_excel,
+}

@@ -1,0 +1,107 @@
+"""A batch of new rows under watch: scored a chunk at a time, and kept only as counts and labelled answers."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from stagebook.deploy.model import Model, load_model
+from stagebook.deploy.partitions import partitions_of
+from stagebook.deploy.tally import Tally
+from stagebook.display.blocks import Result
+from stagebook.display.words import count, quoted
+from stagebook.errors import InputError
+from stagebook.objects import types_in
+from stagebook.params.source import Source
+from stagebook.study import shelf, watching
+from stagebook.study.assignment import SCRATCH
+from stagebook.study.drafts import Draft
+from stagebook.table import Reading, read_new_rows
+
+if TYPE_CHECKING:
+    from stagebook.study.study import Study
+
+MOST_LABELLED = 500_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Batch(Result):
+    """`truths` and `answers` hold the rows that have a label: a fixed random sample, if there are very many."""
+
+    model: Model
+    label: str
+    tally: Tally
+    truths: pd.DataFrame
+    answers: pd.DataFrame
+
+    def sentence(self) -> str:
+        said, truth = f"Read {count(self.tally.rows, 'new row')} from {self.label}.", self.model.summary.truth
+        if self.model.forecasts:
+            return said
+        said += f" The model learned from {count(self.model.summary.rows, 'row')}."
+        if truth is None:
+            return said
+        known = {0: "None", MOST_LABELLED: f"At least {MOST_LABELLED:,}"}.get(len(self.truths), f"{len(self.truths):,}")
+        return f"{said} {known} of the new ones came with a value of {quoted(truth.target)}."
+
+
+def model_to_watch(study: "Study", file: str = "", trust: Sequence[str] = ()) -> Model:
+    """The model in `file`, or else the study's own, whose types need no trusting."""
+    if file:
+        return load_model(study.root / file, trust=trust)
+    if watching.watcher:
+        own = shelf.find("model", [Path(folder) for folder in watching.watcher.assignment.earlier])
+    else:
+        own = Draft(Path(os.environ.get(SCRATCH, study.root / "runs")) / study.params.name).find("model")
+    if own is None:
+        raise InputError("This study has no model yet. Run `invoke report` first.")
+    return load_model(own, trust=types_in(own))
+
+
+def score_batch(model: Model, source: Source | str, *, root: Path = Path()) -> Batch:
+    source, truth = Source.of(source), model.summary.truth
+    if model.forecasts:
+        assert truth is not None
+        regressors = model.predictor.layout.columns.regressors
+        actuals = read_new_rows(source, truth.reading, root=root, optional=regressors).frame
+        return Batch(model, source.label(), Tally(len(actuals)), actuals, pd.DataFrame())
+    beside = dict(truth.reading.columns) if truth else {}
+    reading = Reading(beside | dict(model.reading.only(model.features).columns), model.reading.separator)
+    tally, sample = Tally(), _Sample()
+    for partition in partitions_of(source, root):
+        for table in partition.chunks(reading, [name for name in beside if name not in model.features]):
+            answers = model.answer(table)
+            tally.add(Tally.of(model, table, answers))
+            if truth and truth.target in table.frame:
+                labelled = table.frame[truth.target].notna()
+                sample.add(table.frame.loc[labelled, table.frame.columns.intersection(beside)], answers[labelled])
+    if not tally.rows:
+        raise InputError(f"{source.label()} has 0 rows to score.")
+    return Batch(model, source.label(), tally, *sample.parts())
+
+
+class _Sample:
+    """Each row draws a lot, and those with the lowest lots stay."""
+
+    def __init__(self) -> None:
+        self.random, self.held = np.random.default_rng(0), list[pd.DataFrame]()
+
+    def add(self, truths: pd.DataFrame, answers: pd.DataFrame) -> None:
+        lots = pd.Series(self.random.random(len(truths)), truths.index, name="lot")
+        self.held.append(pd.concat({"truths": truths, "answers": answers, "lots": lots}, axis="columns"))
+        if sum(map(len, self.held)) > 2 * MOST_LABELLED:
+            self.held = [self._kept()]
+
+    def parts(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        if not self.held:
+            return pd.DataFrame(), pd.DataFrame()
+        kept = self._kept()
+        return kept["truths"], kept["answers"]
+
+    def _kept(self) -> pd.DataFrame:
+        rows = pd.concat(self.held, ignore_index=True)
+        return rows.nsmallest(MOST_LABELLED, [("lots", "lot")]).sort_index().reset_index(drop=True)

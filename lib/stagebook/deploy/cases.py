@@ -1,0 +1,104 @@
+"""A few made-up rows, each with its prediction and the reasons for it."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from stagebook.deploy.model import Model
+from stagebook.deploy.reasons import NEGLIGIBLE, OTHERS, Contributions
+from stagebook.deploy.typical import as_frame
+from stagebook.display.blocks import Html, Result, table
+from stagebook.display.words import count, number, percent, quoted, shorten
+from stagebook.table import Table
+
+REASONS = 3
+SPREADS_OUT = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cases(Result):
+    task: str
+    predictions: pd.Series
+    contributions: Contributions
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.predictions.to_frame().join(self.contributions.largest(REASONS))
+
+    def sentence(self) -> str:
+        made_up = count(len(self.predictions), "made-up row")
+        if self.task == "anomaly" and len(self.predictions) > 1:
+            return f"{made_up}: an ordinary one, and the same with one value pushed far out."
+        kind = {"clustering": "cluster"}.get(self.task, "sort of prediction")
+        return f"{made_up}, each the middle of the training rows with one {kind}. None is a real case."
+
+    def evidence(self) -> list[str]:
+        cards = "".join(f"<section><h3>{self._title(at)}</h3>{self._steps(at)}</section>" for at in self._positions)
+        return [Html(f'<div class="cards">{cards}</div>')]
+
+    @property
+    def _positions(self) -> range:
+        return range(len(self.predictions))
+
+    def _title(self, at: int) -> str:
+        predicted, explained = self.predictions.iloc[at], str(self.contributions.explained[at])
+        if self.task == "classification":
+            said, about = f"Predicted {quoted(predicted)}", f"Probability of {quoted(explained.partition('_')[2])}"
+        elif self.task == "clustering":
+            said, about = f"In cluster {predicted}", "Closeness to that cluster"
+        elif self.task == "anomaly":
+            said, about = "Flagged" if predicted else "Not flagged", "Anomaly score"
+        else:
+            said, about = f"Predicted {number(predicted)}", "In the target's units"
+        return f'{escape(said)} <span class="meaning">{escape(about)}</span>'
+
+    def _steps(self, at: int) -> Html:
+        found = self.contributions
+        effects = found.effects.iloc[at]
+        sizes = (effects.abs() / (effects.abs().max() or 1)).round(7)
+        shown = effects[sizes[sizes > NEGLIGIBLE].nlargest(REASONS).index].drop(OTHERS, errors="ignore")
+        lines = [("Typical rows", self._level(found.base[at]))]
+        lines += [(_stated(name, found.rows[name].iloc[at]), self._step(size)) for name, size in shown.items()]
+        lines += [("The other columns", self._step(effects.drop(shown.index).sum()))] * (len(shown) < len(effects))
+        lines.append((Html("<strong>This row</strong>"), Html(f"<strong>{self._level(found.total[at])}</strong>")))
+        return table(pd.DataFrame(lines, columns=["From base to prediction", ""], dtype=object))
+
+    def _level(self, value: float) -> str:
+        return percent(value, 1) if self.task in ("classification", "clustering") else number(value)
+
+    def _step(self, size: float) -> str:
+        if self.task in ("classification", "clustering"):
+            return f"{100 * size:+z.1f}"
+        size = 0 if abs(size) < NEGLIGIBLE * self.contributions.effects.abs().max(axis=None) else size
+        return "+" * int(size > 0) + number(size)
+
+
+def worked_cases(model: Model) -> Cases:
+    model.check_explainable()
+    rows = as_frame(model.summary.cases, model.reading.kinds)
+    if model.task == "anomaly":
+        rows = _with_outliers(rows, model)
+    cases = Table(rows, model.columns)
+    return Cases(model.task, model.answer(cases)["prediction"], model.explain(cases))
+
+
+def _with_outliers(ordinary: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """The middle of many anomalies is an ordinary row, so odd ones are made by moving one number far up."""
+    bins = {name: model.summary.bins[name] for name in model.summary.explained}
+    edges = {name: one.edges for name, one in bins.items() if one.kind == "number" and len(one.edges) > 1}
+    chosen = sorted(edges, key=lambda name: -len(edges[name]))[:2]
+    odd = [ordinary.assign(**{name: edges[name][-1] + SPREADS_OUT * np.ptp(edges[name])}) for name in chosen]
+    return pd.concat([ordinary, *odd], ignore_index=True)
+
+
+def _stated(name: str, value: object) -> str:
+    if pd.isna(value):
+        return f"{shorten(name)} is missing"
+    if isinstance(value, float):
+        return (
+            f"{shorten(name)} is {value:.0f}"
+            if value.is_integer() and abs(value) < 1e4
+            else f"{shorten(name)} is {number(value, 4)}"
+        )
+    return f"{shorten(name)} is {shorten(value).removesuffix(' 00:00:00')}"

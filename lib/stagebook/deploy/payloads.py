@@ -1,0 +1,143 @@
+"""The rows of a request: their JSON Schema, and reading them as a batch would be read."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.deploy.model import Model
+from stagebook.errors import InputError, suggest
+from stagebook.table import Table, conform
+from stagebook.table.names import match_names
+from stagebook.table.reading import Spelling
+from stagebook.table.result import UNREADABLE
+
+MOST_FAULTS, MOST_EXAMPLES = 20, 30
+NUMBER, TEXT = {"type": "number"}, {"type": "string"}
+
+
+class Refusal(Exception):
+    """A request that cannot be answered. Each fault has a `loc` and a `msg`, as FastAPI's own do."""
+
+    def __init__(self, faults: list[dict[str, Any]], status: int = 422) -> None:
+        self.faults, self.status = faults[:MOST_FAULTS], status
+
+    @classmethod
+    def of(cls, message: str, *place: str | int, status: int = 422) -> "Refusal":
+        return cls([_fault(message, *place)], status)
+
+
+def parse_rows(body: bytes) -> list[dict[str, Any]]:
+    try:
+        rows = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise Refusal.of(f"The body is not valid JSON: {error}.") from None
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise Refusal.of('The body must be a list of rows, each an object: [{"column": value, ...}].')
+    return rows
+
+
+def read_rows(rows: list[dict[str, Any]], model: Model) -> Table:
+    """Every row must name every column, with null for a gap. A value that cannot be read is refused, not filled."""
+    cells = [_cells(row, at, model) for at, row in enumerate(rows)]
+    present = [name for name in model.columns.columns if any(name in row for row in cells)]
+    frame = pd.DataFrame(
+        {name: _column([row.get(name) for row in cells], model.reading.kinds[name]) for name in present}
+    )
+    try:
+        table = conform(frame, model.columns, optional=model.ids)
+    except InputError as error:
+        named = [name for name in present if f'column "{name}"' in str(error)]
+        raise Refusal.of(str(error).removeprefix("the table: "), *named[:1]) from None
+    except UnicodeError:
+        raise Refusal.of("A text holds half of a surrogate pair, and so is not Unicode.") from None
+    if unreadable := [str(change.column) for change in table.changes if change.what == UNREADABLE]:
+        raise Refusal([_unreadable(frame[name], table, model) for name in unreadable[:MOST_FAULTS]])
+    return table
+
+
+def as_records(answers: pd.DataFrame) -> list[dict[str, Any]]:
+    """Plain JSON, with every digit of each number."""
+
+    def plain(values: pd.Series) -> list[Any]:
+        if values.dtype.kind == "M":
+            return [moment.isoformat().removesuffix("T00:00:00") for moment in values]
+        return [None if value != value or value in (np.inf, -np.inf) else value for value in values.tolist()]
+
+    columns = [plain(values) for _, values in answers.items()]
+    return [dict(zip(answers.columns, line, strict=True)) for line in zip(*columns, strict=True)]
+
+
+def row_schema(model: Model) -> dict[str, Any]:
+    properties = {name: _property(spelling) for name, spelling in model.columns.columns.items()}
+    return {"type": "object", "title": "Row", "properties": properties, "required": list(model.features)}
+
+
+def answer_schema(example: pd.DataFrame, model: Model) -> dict[str, Any]:
+    types = {"f": NUMBER, "i": {"type": "integer"}}
+    properties = {name: {"type": ["string", "null"]} for name in model.ids if not model.forecasts}
+    properties |= {name: types.get(values.dtype.kind, TEXT) for name, values in example.items()}
+    return {"type": "object", "title": "Answer", "properties": properties}
+
+
+def _property(spelling: Spelling) -> dict[str, Any]:
+    if spelling.kind == "number":
+        return {"type": ["number", "null"]}
+    about = {
+        "category": "A label. One that training did not have is accepted.",
+        "date": "A date, or a date and a time, such as 2025-03-25.",
+        "text": "Free text.",
+        "id": "An identifier.",
+    }
+    examples = {"examples": list(spelling.labels)} if 0 < len(spelling.labels) <= MOST_EXAMPLES else {}
+    return {"type": ["string", "null"], "description": about[spelling.kind]} | examples
+
+
+def _cells(row: dict[str, Any], at: int, model: Model) -> dict[str, Any]:
+    found = match_names(model.columns.columns, row)
+    faults = [
+        _fault(f'The column "{name}" is missing. Send null for a gap.{_near(name, row, found)}', at, name)
+        for name in [name for name in model.features if name not in found][:MOST_FAULTS]
+    ]
+    faults += [
+        _fault(f'"{name}" must be one value, not a list or an object.', at, name)
+        for name, key in found.items()
+        if isinstance(row[key], list | dict)
+    ]
+    if faults:
+        raise Refusal(faults)
+    return {name: row[key] for name, key in found.items()}
+
+
+def _near(name: str, row: dict[str, Any], found: dict[str, str]) -> str:
+    taken = set(found.values())
+    hint = suggest(name, [key for key in row if key not in taken and len(key) < 200][:200])
+    return hint if "Did you mean" in hint else ""
+
+
+def _column(values: list[Any], kind: str) -> Any:
+    """JSON's numbers need no reading."""
+    if kind == "number" and all(
+        value is None or (type(value) in (int, float) and abs(value) < 1e300) for value in values
+    ):
+        return np.array(values, float)
+    return pd.Series(values, dtype=object)
+
+
+def _unreadable(given: pd.Series, table: Table, model: Model) -> dict[str, Any]:
+    """The first row whose value was lost. Words for a gap are not, so the candidates are halved until one is left."""
+    name = str(given.name)
+    lost = given[given.notna().to_numpy() & table.frame[name].isna().to_numpy()]
+    while len(lost) > 1:
+        half = lost.iloc[: len(lost) // 2]
+        try:
+            found = any(one.what == UNREADABLE for one in conform(half.to_frame(), model.reading.only([name])).changes)
+        except InputError:
+            found = True
+        lost = half if found else lost.iloc[len(half) :]
+    return _fault(f'"{name}" must be a {model.reading.kinds[name]}, or null.', int(lost.index[0]), name)
+
+
+def _fault(message: str, *place: str | int) -> dict[str, Any]:
+    return {"loc": ["body", *place], "msg": message}

@@ -1,0 +1,160 @@
+"""A model behind HTTP. It needs the `serve` extra."""
+
+import asyncio
+import ipaddress
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Annotated, Any
+
+import pandas as pd
+import uvicorn
+from fastapi import Depends, FastAPI, Query, Request, Response
+from starlette.requests import ClientDisconnect
+from threadpoolctl import threadpool_limits
+
+from stagebook.deploy.model import Model
+from stagebook.deploy.payloads import Refusal, answer_schema, as_records, parse_rows, read_rows, row_schema
+from stagebook.deploy.reasons import MOST_EXPLAINED
+from stagebook.deploy.typical import as_frame
+from stagebook.errors import InputError
+from stagebook.table import Table
+
+MOST_BYTES, MOST_ROWS, MOST_ROWS_WITH_REASONS = 10_000_000, 10_000, 100
+LIMITS = (
+    f"A request holds at most {MOST_BYTES // 10**6} MB and {MOST_ROWS:,} rows, "
+    f"or {MOST_ROWS_WITH_REASONS} rows with reasons."
+)
+Reasons = Annotated[int, Query(ge=0, le=MOST_EXPLAINED, description="How many reasons each row gets.")]
+
+
+def make_app(model: Model, *, local: bool = True) -> FastAPI:
+    """A `local` app answers only to loopback names, so that no web page can reach it through a name of its own."""
+    app = FastAPI(
+        title=f"Stagebook {model.task} model",
+        description=LIMITS,
+        version=model.versions["stagebook"],
+        docs_url=None,  # these pages would load scripts from the internet
+        redoc_url=None,
+        dependencies=[Depends(_check_host)] if local else [],
+        exception_handlers={Refusal: _refused},
+    )
+    scorer = ThreadPoolExecutor(1, initializer=threadpool_limits, initargs=(1,))  # pipelines need not be thread-safe
+    example = scorer.submit(_example, model).result()
+    rows, answers = _listed(row_schema(model)), _listed(answer_schema(example, model))
+    responses: dict[int | str, Any] = {200: answers, 413: {"description": LIMITS}}
+
+    async def reply(body: bytes, reasons: int = 0) -> Response:
+        return _json(await asyncio.wrap_future(scorer.submit(_answer, model, body, reasons)))
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        """Answers while the model is loaded, however busy it is."""
+        return {"status": "ok", "task": model.task}
+
+    @app.post("/predict", responses=responses, openapi_extra={"requestBody": rows | {"required": True}})
+    async def predict(request: Request, reasons: Reasons = 0) -> Response:
+        """An answer for each row, in order. A forecast takes its regressors' coming values, or an empty list."""
+        return await reply(await _body(request), reasons)
+
+    if model.forecasts:
+
+        @app.get("/forecast", responses={200: answers})
+        async def forecast() -> Response:
+            """The periods ahead, for a model that has no regressors."""
+            return await reply(b"[]")
+
+    return app
+
+
+def serve(model: Model, host: str, port: int) -> None:
+    """Runs until it is interrupted."""
+    with _bound(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        local = ipaddress.ip_address(address).is_loopback
+        server = uvicorn.Server(uvicorn.Config(make_app(model, local=local), log_level="warning", access_log=False))
+        listener.listen()
+        home = f"http://{f'[{address}]' if ':' in address else address}:{port}"
+        print(f"Serving on {home}: POST /predict, GET /health, GET /openapi.json. Stop with Ctrl-C.", flush=True)
+        if not local:
+            print("Other machines can reach it, and it asks for no password.", flush=True)
+        with suppress(KeyboardInterrupt):
+            server.run([listener])
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.socket(family, kind, protocol)  # asyncio sends small replies at once only on a named TCP
+        try:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            listener.bind(address)
+        except OSError:
+            listener.close()
+            raise
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Try another --host or --port.") from None
+    return listener
+
+
+def _example(model: Model) -> pd.DataFrame:
+    """One answer, which shows its columns and warms the model up."""
+    if model.forecasts:
+        return model.predictor.outlook()
+    made_up = model.training.background if model.training else {name: [None] for name in model.features}
+    try:
+        return model.answer(Table(as_frame(made_up, model.reading.kinds), model.columns))
+    except ValueError:  # a pipeline of the user's own may take no gaps
+        return pd.DataFrame()
+
+
+def _answer(model: Model, body: bytes, reasons: int) -> list[dict[str, Any]]:
+    rows = parse_rows(body)
+    if len(rows) > (MOST_ROWS_WITH_REASONS if reasons else MOST_ROWS):
+        raise Refusal.of(f"This request has {len(rows):,} rows. {LIMITS}", status=413)
+    try:
+        if model.forecasts and not reasons:
+            return as_records(model.forecast(read_rows(rows, model) if rows and model.features else None))
+        if reasons:
+            model.check_explainable()
+        return as_records(model.answer(read_rows(rows, model), reasons=reasons)) if rows else []
+    except (InputError, ValueError) as error:  # scikit-learn refuses, for one, a number too large for its trees
+        raise Refusal.of(str(error).partition("\n")[0]) from None
+
+
+async def _body(request: Request) -> bytes:
+    """Read no further than the limit, whatever length the request declares."""
+    body = bytearray()
+    try:
+        async for block in request.stream():
+            body += block
+            if len(body) > MOST_BYTES:
+                raise Refusal.of(f"This request is too large. {LIMITS}", status=413)
+    except ClientDisconnect:
+        raise Refusal.of("The request was cut short.", status=400) from None
+    return bytes(body)
+
+
+async def _check_host(request: Request) -> None:
+    name = request.url.hostname or ""
+    with suppress(ValueError):
+        if name == "localhost" or ipaddress.ip_address(name).is_loopback:
+            return
+    message = "This server answers only as localhost. A proxy in front of it must send that as the Host."
+    raise Refusal([{"loc": ["header", "host"], "msg": message}], 400)
+
+
+async def _refused(_: Request, refusal: Refusal) -> Response:
+    return _json({"detail": refusal.faults}, refusal.status)
+
+
+def _json(content: Any, status: int = 200) -> Response:
+    return Response(
+        json.dumps(content, ensure_ascii=False).encode(errors="replace"), status, media_type="application/json"
+    )
+
+
+def _listed(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"content": {"application/json": {"schema": {"type": "array", "items": schema}}}}

@@ -1,0 +1,75 @@
+"""Counts of what new rows hold. They add up over chunks and partitions, so no row need be kept."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stagebook.deploy.model import Model
+from stagebook.deploy.training import outputs_of
+from stagebook.display.words import listing, quoted
+from stagebook.table import Table
+from stagebook.table.result import UNREADABLE
+
+MOST_NEW_LABELS = 200
+
+
+@dataclass
+class Tally:
+    rows: int = 0
+    gaps: Counter[str] = field(default_factory=Counter)
+    unseen: Counter[str] = field(default_factory=Counter)
+    unreadable: Counter[str] = field(default_factory=Counter)
+    new_labels: dict[str, Counter[str]] = field(default_factory=dict)
+    """Per column, the commonest of the labels that `unseen` counts."""
+    counts: dict[str, np.ndarray] = field(default_factory=dict)
+    """Per column, the rows in each of its training bins."""
+    moments: dict[str, np.ndarray] = field(default_factory=dict)
+    """Per output, the sum of its differences from the training mean, and of their squares."""
+
+    @classmethod
+    def of(cls, model: Model, table: Table, answers: pd.DataFrame) -> Self:
+        frame = table.frame
+        tally = cls(len(frame), Counter(frame[list(model.features)].isna().sum().to_dict()))
+        for name in model.features:
+            if (spelling := model.reading.columns[name]).kind == "category":
+                labels = frame[name].value_counts()
+                new = labels[~labels.index.isin(spelling.labels)]
+                tally.unseen[name], tally.new_labels[name] = int(new.sum()), Counter(new[:MOST_NEW_LABELS].to_dict())
+        for change in table.changes:
+            if change.what == UNREADABLE and change.column in model.reading.columns:
+                tally.unreadable[str(change.column)] += change.count
+        if training := model.training:
+            tally.counts = {name: bins.count(frame[name]) for name, bins in training.bins.items()}
+            outputs = outputs_of(model, answers).reindex(columns=list(training.outputs), fill_value=0.0)
+            for name, (mean, _) in training.outputs.items():
+                offsets = outputs[name].to_numpy() - mean
+                tally.moments[name] = np.array([offsets.sum(), offsets @ offsets])
+        return tally
+
+    def add(self, other: "Tally") -> None:
+        self.rows += other.rows
+        self.gaps += other.gaps
+        self.unseen += other.unseen
+        self.unreadable += other.unreadable
+        for name, labels in other.new_labels.items():
+            both = self.new_labels.get(name, Counter()) + labels
+            self.new_labels[name] = Counter(dict(both.most_common(MOST_NEW_LABELS)))
+        for ours, theirs in ((self.counts, other.counts), (self.moments, other.moments)):
+            for name, sums in theirs.items():
+                ours[name] = ours.get(name, 0) + sums
+
+    def lines(self) -> list[str]:
+        """What the model had to make do with."""
+        sorts = {
+            "Gaps, filled as in training": self.gaps,
+            "Unreadable values, taken as gaps": self.unreadable,
+            "Categories unseen in training": self.unseen,
+        }
+        return [
+            f"{title}: {listing(f'{number:,} in {quoted(name)}' for name, number in (+counts).most_common())}."
+            for title, counts in sorts.items()
+            if +counts
+        ]

@@ -1,0 +1,63 @@
+"""Whether to retrain: scores decide where there are labels, and drift can only raise a doubt."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from stagebook.deploy.batch import Batch
+from stagebook.deploy.changes import ColumnDrift, PredictionShift
+from stagebook.deploy.drift import FEWEST_ROWS
+from stagebook.deploy.rescoring import Rescoring
+from stagebook.display.blocks import Result
+from stagebook.display.words import count, listing, names
+from stagebook.measures import measure
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict(Result):
+    """`action` is `retrain`, `check`, `keep`, or `wait` for more rows."""
+
+    action: str
+    verdict: str
+    answer: str
+
+    @property
+    def alarm(self) -> bool:
+        return self.action in ("retrain", "check")
+
+    def to_dict(self) -> dict[str, Any]:
+        tone = {"retrain": "serious", "check": "warning"}.get(self.action, "")
+        return vars(self) | {"alarm": self.alarm, "tone": tone}
+
+    def sentence(self) -> str:
+        return f"{self.verdict} {self.answer}"
+
+
+def judge_retraining(
+    batch: Batch, scores: Rescoring, columns: ColumnDrift | None = None, shift: PredictionShift | None = None
+) -> Verdict:
+    changes = [f"{names(columns.moved)} moved"] if columns and columns.moved else []
+    changes += ["the predictions shifted"] if shift and shift.moved else []
+    changed = f"Since training, {', and '.join(changes)}." if changes else ""
+    said = scores.sentence()
+    if scores.is_worse:
+        return Verdict("retrain", "Retrain the model.", f"{said} {changed}".strip())
+    if scores.worse:
+        said += f" It does worse on {listing(measure(name).inline for name in scores.worse)}, so watch the next batch."
+    if changes and scores.scores:
+        return Verdict("check", "The rows have changed, but the score holds so far.", f"{changed} {said}")
+    if changes:
+        advice = "Check that the data is recorded as before. If it is, retrain on recent rows"
+        advice += (
+            ", or add the true answers to see whether the score has suffered." if batch.model.summary.truth else "."
+        )
+        return Verdict("check", "The rows have changed, and the model may no longer fit them.", f"{changed} {advice}")
+    if batch.model.forecasts:
+        keep = ("keep", "The forecast holds.") if scores.scores else ("wait", "Too early to tell.")
+        return Verdict(*keep, said)
+    if batch.tally.rows < FEWEST_ROWS:
+        return Verdict(
+            "wait", "Too few rows to tell.", f"It takes {count(FEWEST_ROWS, 'row')}, and hundreds are better."
+        )
+    return Verdict(
+        "keep", "No sign that the model needs retraining.", f"The new rows resemble the training rows. {said}"
+    )

@@ -1,0 +1,119 @@
+"""Runs the monitor notebook on new rows, and publishes its page beside the study's own."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from stagebook.deploy.archive import read_about
+from stagebook.errors import InputError
+from stagebook.files import file_digest, write_json
+from stagebook.params.loading import check
+from stagebook.params.schema import UNSUPERVISED, Params, study_name_from
+from stagebook.params.source import Source
+from stagebook.project import BUNDLED, Project
+from stagebook.runner import handover, kernels
+from stagebook.runner.job import Folders, Job
+from stagebook.runner.manifest import read_versioned, summarise
+from stagebook.runner.progress import Progress
+from stagebook.runner.records import notebook_digest
+from stagebook.runner.stage import Stages
+
+FOLDER = "monitor"
+
+
+class MonitorJob(Job):
+    """A study's stages, and after them the notebooks under `notebooks/monitor`."""
+
+    @cached_property
+    def stages(self) -> dict[str, Path]:
+        return self.project.stages(self.params.notebooks, self.params.task) | self.watching
+
+    @cached_property
+    def watching(self) -> dict[str, Path]:
+        general = self.project.stages(self.params.notebooks, None)
+        found = self.project.stages(self.params.notebooks, FOLDER)
+        return {stage: file for stage, file in found.items() if file != general.get(stage)}
+
+
+@dataclass(frozen=True)
+class Watched:
+    """A model file, what it may hold, and the study that it belongs to, if any."""
+
+    file: Path
+    trust: Sequence[str] = ()
+    study: Folders | None = None
+
+    @property
+    def name(self) -> str:
+        """With a dot, a file's name can be no study's."""
+        return self.study.name if self.study else f"{study_name_from(self.file.stem)}.skops"
+
+
+def monitor(project: Project, watched: Watched, source: Source, progress: Progress) -> tuple[Path, dict[str, Any]]:
+    """The published page, and its figures. It takes the place of the last one for this model, whole or not at all."""
+    from stagebook.site.monitor import build_monitor_site
+
+    job, folders = _job(project, watched, source), Folders(project, f"{watched.name}.{FOLDER}")
+    job.check_data_exists()
+    with handover.owning(folders), kernels.open_kernels() as started:
+        run = folders.next_run
+        for leftover in (run, folders.next_site):
+            shutil.rmtree(leftover, ignore_errors=True)
+        model = {"model_file": project.relative(watched.file), "trust": list(watched.trust)}
+        facts, stages, records = _provenance(watched, source), Stages(job, run, started, False, model), {}
+        for stage in job.watching:
+            with progress.running(stage):
+                records[stage] = stages.execute(stage)
+        facts = summarise(job, records) | facts
+        write_json(run / "monitor.json", facts)
+        homes = {stage: file.parent for stage, file in job.watching.items()}
+        build_monitor_site(run, folders.next_site, project.root, homes, _screen(job, watched, started.scratch))
+        handover.hand_over(folders)
+    return folders.site / "index.html", facts
+
+
+def _job(project: Project, watched: Watched, source: Source) -> MonitorJob:
+    """The study's parameters, with the new rows as its data."""
+    about = read_about(watched.file)
+    if not about.get("training"):
+        raise InputError(
+            f"{project.relative(watched.file)} was saved without a summary of its training rows, so there is nothing "
+            "to compare with. Call with_training on it in the evaluation notebook, and rerun the study."
+        )
+    if watched.study:
+        given = read_versioned(watched.study.manifest)["chosen_params"]
+    else:
+        given = {"name": study_name_from(watched.file.stem)}
+        given |= {"task": about["task"]} if about["task"] in UNSUPERVISED else {"target": ""}
+    job = MonitorJob(project, check(Params, given | {"data": source}, "The command line"), "")
+    if not job.watching:
+        raise InputError(f"There is no notebook under {job.params.notebooks}/{FOLDER}.")
+    return job
+
+
+def _provenance(watched: Watched, source: Source) -> dict[str, Any]:
+    study = watched.study
+    return {
+        "study": study and study.name,
+        "study_summary": study and file_digest(study.site / "summary.json"),
+        "model_file": watched.file.name,
+        "source": source.label(),
+    }
+
+
+def _screen(job: MonitorJob, watched: Watched, scratch: Path) -> Any:
+    """What keeps rows, identifiers and free text off the page. The package's own notebook shows none."""
+    packaged = {notebook_digest(file) for file in (BUNDLED / "notebooks" / FOLDER).glob("*.ipynb")}
+    if job.params.report.show_rows or {notebook_digest(file) for file in job.watching.values()} <= packaged:
+        return None
+    from stagebook.site.new_rows import screen_for
+
+    kinds = {column["name"]: column["kind"] for column in read_about(watched.file)["reading"]["columns"]}
+    if watched.study:
+        known = read_versioned(watched.study.run / "summary.json").get("columns", {})
+        kinds = {name: column.get("kind", "id") for name, column in known.items()} | kinds
+    return screen_for(job.params.data, job.project.root, kinds, Path(tempfile.mkdtemp(dir=scratch)))

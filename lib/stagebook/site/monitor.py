@@ -1,0 +1,33 @@
+"""Builds the monitor page: the verdict, then the executed notebooks."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import quote
+
+from stagebook.files import read_json, write_text
+from stagebook.secrecy import hide_paths
+from stagebook.site.notebook_page import convert
+from stagebook.site.privacy import Screen
+from stagebook.site.render import render
+
+
+def build_monitor_site(run: Path, site: Path, root: Path, homes: Mapping[str, Path], screen: Screen | None) -> None:
+    """`homes` holds the folder of each notebook, where its own pictures lie."""
+    facts = read_json(run / "monitor.json")
+    pages = [convert(run / f"{stage}.ipynb", home, screen) for stage, home in homes.items()]
+    study = facts["study"]
+    tabs = [(f"../{quote(study)}/index.html", "Summary")] if study else []
+    name = study or facts["model_file"]
+    frame = {"tabs": [*tabs, ("index.html", "Monitor")], "here": "index.html", "home": "../index.html"}
+    body = "\n".join(one.body for one in pages)
+    page = render(
+        "monitor",
+        title=f"{pages[0].title} · {name}",
+        name=name,
+        facts=facts,
+        contents=[line for one in pages for line in one.contents],
+        parts=body.partition("</h1>"),
+        **frame,
+    )
+    write_text(site / "index.html", hide_paths(page, root))
+    write_text(site / "monitor.json", hide_paths((run / "monitor.json").read_text(encoding="utf-8"), root))
