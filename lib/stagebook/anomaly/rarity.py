@@ -1,0 +1,26 @@
+"""One scale for every detector: a rarity of 2 is 1 row in 100, and 3 is 1 in 1,000."""
+
+import numpy as np
+
+DECIMALS = 6
+"""Raw scores are rounded, so that rows which tie still tie whatever the size of their batch."""
+
+
+class Rarity:
+    """Minus the log10 of the share of known rows that score at least as high.
+
+    Past the highest known score, it grows by 5 for each tenfold distance, so that stranger rows stay in order.
+    """
+
+    def fit(self, raw: np.ndarray) -> "Rarity":
+        self.knots_, counts = np.unique(raw.round(DECIMALS), return_counts=True)
+        self.rarities_ = np.log10(len(raw) / np.cumsum(counts[::-1])[::-1])
+        self.reach_ = float(self.knots_[-1] - np.median(raw).round(DECIMALS)) or 1.0
+        self.ceiling_ = float(np.log10(len(raw)))
+        return self
+
+    def of(self, raw: np.ndarray) -> np.ndarray:
+        raw = raw.round(DECIMALS)
+        beyond = np.maximum(raw - self.knots_[-1], 0) / self.reach_
+        past_ties = (self.ceiling_ - self.rarities_[-1]) * np.minimum(beyond, 1)
+        return np.interp(raw, self.knots_, self.rarities_) + past_ties + 5 * np.log10(1 + beyond)

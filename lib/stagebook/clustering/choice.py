@@ -1,0 +1,153 @@
+"""Which method and number of clusters is delivered, and whether the table has clusters at all."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.clustering.search import STABLE, Option
+from stagebook.display import theme
+from stagebook.display.blocks import Html, Result, fold, table
+from stagebook.display.figures import canvas, gallery, panel
+from stagebook.display.words import count, shorten
+from stagebook.errors import InputError
+from stagebook.findings import Check, Finding
+from stagebook.geometry.scores import Scores
+from stagebook.measures import measure
+
+CURVES = {
+    "scatter": "Elbow: variance left within clusters",
+    "silhouette": "Silhouette",
+    "valley": "Valley depth",
+    "stability": "Stability",
+}
+SHOWN = {"method": "Method", "clusters": "Clusters", "silhouette": "Silhouette", "cloud_silhouette": "in one cloud"}
+SHOWN |= {"valley": "Valley depth", "stability": "Stability", "merit": "Merit", "natural": "Natural"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice(Result):
+    """`asked` says that the parameters set the number of clusters."""
+
+    options: list[Option]
+    chosen: Option
+    asked: bool = False
+
+    @property
+    def method(self) -> Any:
+        return self.chosen.method
+
+    @property
+    def best_natural(self) -> Option | None:
+        natural = (option for option in self.options if option.natural and not option.has_sliver)
+        return max(natural, key=attrgetter("merit"), default=self.chosen if self.chosen.natural else None)
+
+    @property
+    def scores(self) -> Scores:
+        chosen = self.chosen
+        return chosen.separation.scores(np.arange(len(chosen.labels))) | {"stability": chosen.stability}
+
+    @property
+    def checks(self) -> list[Check]:
+        chosen, best = self.chosen, self.best_natural
+        if best is None:
+            message = (
+                f"No grouping stands out from what one cloud would give. The {chosen.clusters} segments have a "
+                f"silhouette of {chosen.separation.silhouette:z.2f}, against {chosen.round_silhouette:z.2f} for "
+                "simulated rows with no clusters, so they are a convenient cut only."
+            )
+            return [Check("no_clusters", (Finding("no_clusters", (), message),))]
+        message = f"The {chosen.clusters} clusters do not stand out from one cloud, but {best.clusters} would."
+        forced = () if chosen.natural else (Finding("forced_clusters", (), message),)
+        return [Check("no_clusters"), *[Check("forced_clusters", forced)] * bool(forced)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.chosen.name, "clusters": self.chosen.clusters, "natural": self.chosen.natural}
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line for every option."""
+        return pd.DataFrame([_line(option) for option in self.options])
+
+    def sentence(self) -> str:
+        chosen, silhouette = self.chosen, self.chosen.separation.silhouette
+        made = f"{count(chosen.clusters, 'cluster' if chosen.natural else 'segment')} by {chosen.name}"
+        if self.asked:
+            opening = f"As the parameters ask, we take {made}."
+        elif chosen.natural:
+            opening = f"The best choice is {made}."
+        else:
+            opening = f"The rows form one cloud. If they must be divided, a convenient cut is {made}."
+        return (
+            f"{opening} Their silhouette is {silhouette:z.2f} (one cloud: {chosen.round_silhouette:z.2f}), the valleys "
+            f"between them are {chosen.separation.valley():z.2f} deep (one cloud: {chosen.cloud_valley:z.2f}), and "
+            f"their stability is {chosen.stability.value:z.2f}."
+        )
+
+    def evidence(self) -> list[str]:
+        lines = self.to_frame()
+        ranked = lines.assign(first=[option is self.chosen for option in self.options], merit=lines["merit"].round(9))
+        best = (
+            ranked.sort_values(["first", "natural", "merit"], ascending=False, kind="stable").groupby("method").head(1)
+        )
+        curves = gallery(self.plot(panel(title, (3.6, 2.5)), curve) for curve, title in CURVES.items())
+        return [_table(best), curves, fold(f"All {count(len(lines), 'option')}", _table(lines))]
+
+    def plot(self, ax: Any = None, curve: str = "silhouette") -> Any:
+        """One of the `CURVES`, with a line for each method. The ring marks the choice."""
+        ax, lines = canvas(ax, CURVES[curve]), self.to_frame()
+        for name, own in lines.groupby("method", sort=False):
+            ax.plot(own["clusters"], own[curve], ".-", linewidth=1.2, label=shorten(name, 20))
+        own = lines[lines["method"] == self.chosen.name]
+        if curve == "stability":
+            ax.axhline(STABLE, color=theme.BASELINE, linestyle=":")
+        else:
+            ax.plot(own["clusters"], own[f"cloud_{curve}"], "--", color=theme.BASELINE, label="one cloud")
+        ax.plot(self.chosen.clusters, _line(self.chosen)[curve], "o", color=theme.INK, fillstyle="none", markersize=11)
+        counts = np.unique(lines["clusters"])
+        ax.set(title=CURVES[curve], xlabel="clusters", xticks=counts[:: 1 + len(counts) // 12])
+        if curve == "scatter":
+            ax.legend(fontsize=8, labelspacing=0.2)
+        return ax
+
+
+def choose(options: list[Option], clusters: int | None = None, *, tolerance: float = 0.01) -> Choice:
+    """The earliest natural option whose merit is within `tolerance` of the best.
+
+    With none, the first method's steadiest and cleanest cut. An option with a sliver of a cluster is a last resort.
+    """
+    allowed = [option for option in options if clusters in (None, option.clusters)]
+    if not allowed:
+        raise InputError(
+            f"No candidate could make {clusters or 'two or more'} clusters of these rows. "
+            "Remove clustering.method or clustering.clusters, or add k-means to the candidates."
+        )
+    allowed = [option for option in allowed if not option.has_sliver] or allowed
+    if natural := [option for option in allowed if option.natural]:
+        enough = (1 - tolerance) * max(option.merit for option in natural) - 1e-9
+        return Choice(options, next(option for option in natural if option.merit >= enough), bool(clusters))
+    plainest = (option for option in allowed if option.name == allowed[0].name)
+    cut = max(plainest, key=lambda option: round(option.stability.value * option.separation.silhouette, 9))
+    return Choice(options, cut, bool(clusters))
+
+
+def _line(option: Option) -> dict[str, Any]:
+    return {
+        "method": option.name,
+        "clusters": option.clusters,
+        "scatter": option.scatter,
+        "cloud_scatter": option.cloud_scatter,
+        "silhouette": option.separation.silhouette,
+        "cloud_silhouette": option.round_silhouette,
+        "valley": option.separation.valley(),
+        "cloud_valley": option.cloud_valley,
+        "stability": option.stability.value,
+        "merit": option.merit,
+        "natural": option.natural,
+    }
+
+
+def _table(lines: pd.DataFrame) -> Html:
+    shown = lines[list(SHOWN)].rename(columns=SHOWN)
+    return table(shown, dict.fromkeys(list(SHOWN.values())[2:-1], measure("silhouette").write), most=200)

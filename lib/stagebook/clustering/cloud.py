@@ -1,0 +1,50 @@
+"""Rows like the real ones, but with no clusters: the yardstick for what a cut through one cloud scores."""
+
+import numpy as np
+from scipy import stats
+from scipy.optimize import isotonic_regression
+
+FEW_VALUES = 12
+"""A number with at most this many values is a rating or a count, whose steps are no sign of clusters."""
+
+
+def one_cloud(encoded: np.ndarray, blocks: list[np.ndarray], seed: int) -> np.ndarray:
+    """As many rows, in which numbers keep their range, skew, ties and correlations, but have a single peak.
+
+    A column of several features, such as a category, keeps its values and is shuffled on its own.
+    """
+    rng, rows = np.random.default_rng(seed), len(encoded)
+    cloud = np.empty_like(encoded)
+    for block in blocks:
+        if len(block) > 1:
+            cloud[:, block] = encoded[:, block][rng.permutation(rows)]
+    numbers = [block[0] for block in blocks if len(block) == 1]
+    if numbers:
+        places = stats.norm.cdf(_correlated_noise(encoded[:, numbers], rng)) * rows - 0.5
+        for feature, place in zip(numbers, places.T, strict=True):
+            values = single_peaked(encoded[:, feature])
+            stepped = len(np.unique(values)) <= max(FEW_VALUES, rows // 10)
+            cloud[:, feature] = np.interp(place.round() if stepped else place, np.arange(rows), values)
+    return cloud
+
+
+def single_peaked(values: np.ndarray) -> np.ndarray:
+    """The sorted values, moved so that their steps shrink towards one peak and then grow. Ties stay ties."""
+    ordered = np.sort(values)
+    tie = np.cumsum(np.diff(ordered, prepend=ordered[0]) > 0)
+    if tie[-1] < FEW_VALUES:
+        return ordered
+    steps, window = np.diff(ordered), max(2, len(ordered) // 5)
+    peak = int(np.argmin(ordered[window:] - ordered[:-window])) + window // 2
+    rising, falling = isotonic_regression(steps[:peak], increasing=False).x, isotonic_regression(steps[peak:]).x
+    moved = ordered[0] + np.cumsum(np.concatenate([[0], rising, falling]))
+    return (np.bincount(tie, moved) / np.bincount(tie))[tie]
+
+
+def _correlated_noise(numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Standard Gaussian rows with the correlations of the numbers' normal scores."""
+    scores = stats.norm.ppf(stats.rankdata(numbers, axis=0) / (len(numbers) + 1))
+    scores -= scores.mean(axis=0)
+    scores /= np.maximum(np.linalg.norm(scores, axis=0), 1e-12)
+    root = np.linalg.qr(scores, mode="r") if len(scores) > scores.shape[1] else scores
+    return rng.normal(size=(len(scores), len(root))) @ root

@@ -1,0 +1,87 @@
+"""The clusters on rows that played no part in finding them."""
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from stagebook.clustering.agreement import rand_score
+from stagebook.clustering.cloud import one_cloud
+from stagebook.clustering.clusterer import MOST_FOR_PAIRS, Clusterer
+from stagebook.clustering.search import LEAST_VALLEY, resamples_for
+from stagebook.clustering.separation import Neighbourhood, Separation
+from stagebook.clustering.stability import adjusted_rand, stability
+from stagebook.display.words import count
+from stagebook.findings import Check, Finding
+from stagebook.geometry.rows import sample
+from stagebook.geometry.scores import Scoreboard, Scores, Written
+from stagebook.params.modeling import Effort
+from stagebook.validation.intervals import Score
+
+FEWEST_TO_COMPARE = 10
+MOVED = 0.7
+
+
+def judge(
+    fitted: Pipeline,
+    X: pd.DataFrame,
+    X_test: pd.DataFrame,
+    units: pd.Series,
+    labels: pd.Series | None,
+    validation: Written,
+    effort: Effort,
+) -> Scoreboard:
+    """Test rows are measured against the training rows. The baseline repeats all that on a simulated cloud."""
+    space, clusterer, resamples = fitted[0], fitted[-1], resamples_for(effort)
+    encoded, judged = space.encode(sample(X, MOST_FOR_PAIRS)), sample(X_test, MOST_FOR_PAIRS)
+    unit = pd.factorize(units.loc[judged.index])[0]
+    test = _scores(clusterer, space.place(encoded), space.transform(judged), unit, resamples)
+    known, new = (space.place(one_cloud(encoded, space.blocks, draw)) for draw in range(2))
+    new = new[: len(judged)]
+    baseline = _scores(Clusterer(clusterer.method).fit(known), known, new, np.arange(len(new)), resamples)
+    said = (
+        f"On {count(len(X_test), 'row')} that they never saw, the clusters have a silhouette of "
+        f"{test['silhouette'].value:z.2f}, against {baseline['silhouette'].value:z.2f} for the same cut of one cloud."
+    )
+    if labels is not None:
+        test["adjusted_rand"] = rand_score(labels.loc[X_test.index], fitted.predict(X_test), units)
+        baseline["adjusted_rand"] = Score(0.0, 0.0, 0.0)
+        validation = {
+            **validation,
+            "adjusted_rand": rand_score(labels.loc[X.index], fitted.predict(X), units).to_dict(),
+        }
+    return Scoreboard(said, test, baseline, validation, "One cloud")
+
+
+def check_test(board: Scoreboard, natural: bool) -> list[Check]:
+    """Whether natural clusters are as distinct on the test rows. A convenient cut has nothing to lose."""
+    if not natural:
+        return []
+    fallen = all(board.test[name].high < (board.validation[name]["low"] or -1) for name in ("silhouette", "valley"))
+    if not (fallen and board.test["valley"].value < LEAST_VALLEY):
+        return [Check("clusters_fade")]
+    message = (
+        f"The silhouette falls from {board.validation['silhouette']['value']:z.2f} on the training rows to "
+        f"{board.test['silhouette'].value:z.2f} on the test rows, and no valley is left between the clusters."
+    )
+    return [Check("clusters_fade", (Finding("clusters_fade", (), message),))]
+
+
+def check_refit(judged: Pipeline, delivered: Pipeline, X: pd.DataFrame) -> Check:
+    """Whether the clusters that were scored are still the ones delivered."""
+    before, after = (pipeline.predict(sample(X, 20_000)) for pipeline in (judged, delivered))
+    agreement, sizes = adjusted_rand(before, after), [len(pipeline[-1].order_) for pipeline in (judged, delivered)]
+    if agreement >= MOVED and sizes[0] == sizes[1]:
+        return Check("clusters_moved")
+    message = (
+        f"The {sizes[0]} clusters of the training rows and the {sizes[1]} of all rows agree at an adjusted Rand index "
+        f"of {agreement:z.2f}."
+    )
+    return Check("clusters_moved", (Finding("clusters_moved", (), message),))
+
+
+def _scores(clusterer: Clusterer, known: np.ndarray, points: np.ndarray, units: np.ndarray, resamples: int) -> Scores:
+    labels = clusterer.predict(points)
+    scores = Separation(Neighbourhood(points, known), labels, clusterer.predict(known)).scores(units)
+    if len(points) < FEWEST_TO_COMPARE:
+        return scores | {"stability": Score(np.nan)}
+    return scores | {"stability": stability(clusterer.method, known, points, labels, resamples)}

@@ -1,0 +1,106 @@
+"""Each cluster's name, rule and profile, in original units."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.clustering.rules import Rule, find_rule
+from stagebook.clustering.traits import Contrasts, Trait, names_for, traits_of
+from stagebook.display.blocks import Html, Result, fold, markup, table
+from stagebook.display.words import UNDEFINED, count, percent, quoted
+from stagebook.geometry.rows import sample
+
+MOST_COMPARED = 5000
+TRAITS_PER_RULE = 12
+LINES_SHOWN, MOST_LINES = 12, 60
+FEWEST_TO_PROFILE = 3
+"""The medians of a smaller cluster would be its rows."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Portraits(Result):
+    """`members` has a column per cluster. `traits` come with those that set the clusters apart first."""
+
+    names: list[str]
+    rules: list[Rule]
+    members: np.ndarray
+    traits: list[Trait]
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.members.sum(axis=0)
+
+    def to_frame(self) -> pd.DataFrame:
+        lines = pd.DataFrame(
+            self.rules, pd.RangeIndex(1, len(self.names) + 1, name="cluster"), ["rule", *Rule._fields[1:]]
+        )
+        return lines.assign(name=self.names, rows=self.sizes)[["name", "rows", "rule", "coverage", "precision"]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"clusters": self.to_frame().round(6).reset_index().to_dict("records")}
+
+    def profile(self, most: int = MOST_LINES) -> pd.DataFrame:
+        """As it is shown: the median of each number, and the share of rows with each level."""
+        groups = {f"Cluster {at}": rows for at, rows in enumerate(self.members.T, 1)}
+        groups["All rows"] = np.ones(len(self.members), bool)
+        lines = [
+            {"Median or share": trait.title if trait.level is None else trait.claim()}
+            | {
+                who: trait.typical(rows) if rows.sum() >= FEWEST_TO_PROFILE else UNDEFINED
+                for who, rows in groups.items()
+            }
+            for trait in self.traits[:most]
+        ]
+        return pd.DataFrame(lines, dtype=object)
+
+    def sentence(self) -> str:
+        largest = f"The largest, {quoted(self.names[0])}, holds {percent(self.sizes[0] / len(self.members))} of them."
+        return f"The {count(len(self.members), 'row')} fall into {count(len(self.names), 'cluster')}. {largest}"
+
+    def evidence(self) -> list[str]:
+        lines = [
+            {
+                "Cluster": str(at),
+                "Name and rule": Html(
+                    f'<strong>{markup(name)}</strong><span class="meaning">{markup(rule.text)}</span>'
+                ),
+                "Rows": size,
+                "Share": size / len(self.members),
+                "Rule finds": rule.coverage,
+                "Rule is right": rule.precision,
+            }
+            for at, (name, rule, size) in enumerate(zip(self.names, self.rules, self.sizes, strict=True), 1)
+        ]
+        shares = dict.fromkeys(["Share", "Rule finds", "Rule is right"], percent)
+        cards = pd.DataFrame(lines, dtype=object).astype({"Rows": int} | dict.fromkeys(shares, float))
+        profile = self.profile()
+        rest = profile[LINES_SHOWN:]
+        more = [fold(count(len(rest), "weaker trait"), table(rest, most=MOST_LINES))] * bool(len(rest))
+        return [table(cards, shares, most=60), *[table(profile[:LINES_SHOWN])] * bool(len(profile)), *more]
+
+
+def portray(recorded: pd.DataFrame, clusters: pd.Series, texts: Collection[str] = ()) -> Portraits:
+    """`clusters` count from 1, as `predict` gives them."""
+    members = clusters.to_numpy()[:, None] == np.arange(1, clusters.max() + 1)
+    rows, traits = sample(np.arange(len(members)), MOST_COMPARED), traits_of(recorded, texts)
+    contrasts = Contrasts.of(traits, members, rows)
+    rules = [
+        find_rule([traits[at] for at in contrasts.ranked(cluster)[:TRAITS_PER_RULE]], inside, rows)
+        for cluster, inside in enumerate(members.T)
+    ]
+    strongest = np.max([contrasts.strengths(cluster) for cluster in range(members.shape[1])], axis=0)
+    ordered = [traits[at] for at in np.argsort(-strongest, kind="stable")]
+    return Portraits(names_for(contrasts, members, rows), rules, members, _without_mirrors(ordered[: 2 * MOST_LINES]))
+
+
+def _without_mirrors(traits: list[Trait]) -> list[Trait]:
+    """Of a label with two levels, one says it all."""
+    kept: list[Trait] = []
+    for trait in traits:
+        siblings = (other for other in kept if other.aspect == trait.aspect and other.level is not None)
+        if not any((other.values != trait.values).all() for other in siblings):
+            kept.append(trait)
+    return kept

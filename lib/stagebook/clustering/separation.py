@@ -1,0 +1,89 @@
+"""Two views of how well clusters stand apart: the silhouette, and the valleys between them.
+
+The silhouette rewards round clusters. A valley does not mind their shape. It compares how many links between
+neighbouring rows cross the border of two clusters with how many would cross a cut through the middle of either.
+"""
+
+import numpy as np
+from sklearn.metrics import pairwise_distances
+
+from stagebook.geometry.scores import with_replicates
+from stagebook.validation.estimates import mean
+from stagebook.validation.intervals import Score, resampled
+
+NEIGHBOURS = 15
+NO_VALLEY = -0.5
+"""The lowest depth, for a border that runs through denser ground than the clusters' own middles."""
+REPLICATES = 200
+
+
+class Neighbourhood:
+    """The distances from `points` to the `known` points, or else to each other, and each point's nearest."""
+
+    def __init__(self, points: np.ndarray, known: np.ndarray | None = None) -> None:
+        self.points, self.known, self.own = points, points if known is None else known, known is None
+        self.distances = pairwise_distances(points, known).round(6)
+        untied = self.distances + 1e-7 * np.random.default_rng(0).random(len(self.known))
+        if self.own:
+            np.fill_diagonal(untied, np.inf)
+        links = min(NEIGHBOURS, max(3, len(self.known) // 8), len(self.known) - 1)
+        self.nearest = np.argpartition(untied, links - 1, axis=1)[:, :links]
+
+
+class Separation:
+    """How well the `labels` of a neighbourhood's points, and those of its known points, part them."""
+
+    def __init__(self, around: Neighbourhood, labels: np.ndarray, known_labels: np.ndarray | None = None) -> None:
+        theirs = labels if known_labels is None else known_labels
+        clusters = np.unique(theirs)
+        self.members, known = (labels[:, None] == clusters).astype(float), theirs[:, None] == clusters
+        self.silhouettes = _silhouettes(around, self.members > 0, known)
+        self.crossing = known[around.nearest].sum(axis=1) * (1 - self.members)
+        self.halving = _links_across_middles(around, self.members > 0, known)
+
+    @property
+    def silhouette(self) -> float:
+        return float(self.silhouettes.mean())
+
+    def valley(self, weights: np.ndarray | None = None) -> float:
+        """The depth of each cluster's shallowest valley, averaged over the clusters."""
+        members = self.members.T if weights is None else self.members.T * weights
+        present = members.any(axis=1)
+        if present.sum() < 2:
+            return NO_VALLEY
+        crossing, halving = ((members @ links)[np.ix_(present, present)] for links in (self.crossing, self.halving))
+        crossing = crossing + crossing.T
+        fullness = np.where(crossing > 0, (crossing + 1) / (np.minimum(halving, halving.T) + 1), 0)
+        return float(np.maximum(1 - fullness.max(axis=1), NO_VALLEY).mean())
+
+    def scores(self, units: np.ndarray) -> dict[str, Score]:
+        """With intervals over independent `units`. A valley takes five rows a cluster to measure."""
+        estimate, count = mean(self.silhouettes, np.ones(len(units))), units.max() + 1
+        silhouette = resampled(estimate.value, estimate.influence, units).mapped(lambda value: min(max(value, -1), 1))
+        if len(units) < 5 * self.members.shape[1]:
+            return {"silhouette": silhouette, "valley": Score(np.nan)}
+        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), REPLICATES)
+        valley = with_replicates(self.valley(), np.array([self.valley(draw[units]) for draw in draws]))
+        return {"silhouette": silhouette, "valley": valley}
+
+
+def _silhouettes(around: Neighbourhood, members: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A point that has no other in its cluster, or no other cluster, gets 0."""
+    others = known.sum(axis=0) - members * around.own
+    means = around.distances @ known.astype(float) / np.maximum(others, 1)
+    own, next_best = (means * members).sum(axis=1), np.where(members, np.inf, means).min(axis=1)
+    defined = (others * members).any(axis=1) & np.isfinite(next_best) & (np.maximum(own, next_best) > 0)
+    return np.divide(next_best - own, np.maximum(own, next_best), out=np.zeros(len(own)), where=defined)
+
+
+def _links_across_middles(around: Neighbourhood, members: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """For each point and other cluster: its links that cross the middle of its own cluster, as seen from there."""
+    centres = known.T @ around.known / known.sum(axis=0)[:, None]
+    found = np.zeros(members.shape)
+    for cluster, centre in enumerate(centres):
+        rows, towards = members[:, cluster], (centres - centre).T
+        along, theirs = (around.points[rows] @ towards).round(9), (around.known @ towards).round(9)
+        middle, nearest = np.median(theirs[known[:, cluster]], axis=0), around.nearest[rows]
+        across = (theirs > middle)[nearest] != (along > middle)[:, None]
+        found[rows] = (across & known[nearest, cluster][..., None]).sum(axis=1)
+    return found

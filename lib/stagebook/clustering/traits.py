@@ -1,0 +1,139 @@
+"""What sets a cluster apart, in the table's own terms."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.clean.step import quantiles
+from stagebook.display.words import percent, quoted, shorten
+from stagebook.features.blocks import FEWEST_ROWS_SHOWN
+from stagebook.features.text import WordWeights
+from stagebook.geometry.aspects import Aspect, values_of
+from stagebook.geometry.rows import sample
+
+MOST_LEVELS, MOST_WORDS = 20, 150
+WORDS = {"day": ("early", "late"), "hour": ("early", "late"), "length": ("low", "high"), "value": ("low", "high")}
+
+
+class Trait(NamedTuple):
+    """A number, or else whether a row has one `level` of a label or mentions one word."""
+
+    aspect: Aspect
+    values: np.ndarray
+    level: str | None = None
+
+    @property
+    def title(self) -> str:
+        return shorten(self.aspect.column if self.aspect.part == "word" else self.aspect.title, 40)
+
+    @property
+    def spread(self) -> float:
+        low, high = quantiles(sample(self.values, 5000)[:, None], [0.05, 0.95])[:, 0]
+        return float(np.nan_to_num(high - low))
+
+    def claim(self, holds: bool = True) -> str:
+        verb = ("mentions", "does not mention") if self.aspect.part == "word" else ("is", "is not")
+        return f"{self.title} {verb[not holds]} {quoted(shorten(self.level, 30))}"
+
+    def typical(self, rows: np.ndarray) -> str:
+        """The median of a number among some rows, or the share of them with the level."""
+        if self.level is not None:
+            return percent(self.values[rows].mean())
+        return self.aspect.write(quantiles(self.values[rows][:, None], [0.5])[0, 0], self.spread)
+
+
+def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
+    """Those that vary. Only levels and words that several rows share are named."""
+    values = values_of(rows, texts)
+    numbers = zip(values.aspects, values.numbers.T, strict=False)
+    traits = [trait for aspect, column in numbers for trait in _number_or_levels(aspect, column)]
+    for aspect, labels in zip(values.aspects[values.numbers.shape[1] :], values.labels, strict=True):
+        codes, levels = pd.factorize(labels, sort=True)
+        sizes = np.bincount(codes)
+        common = [at for at in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[at] >= FEWEST_ROWS_SHOWN]
+        traits += [Trait(aspect, codes == at, str(levels[at])) for at in common]
+    traits += [trait for name in rows if name in texts for trait in _words(rows[[name]])]
+    return [trait for trait in traits if pd.Series(trait.values).min() < pd.Series(trait.values).max()]
+
+
+def _number_or_levels(aspect: Aspect, values: np.ndarray) -> list[Trait]:
+    """A number with two values, such as 0 and 1, reads better as a label."""
+    steps = np.unique(values[~np.isnan(values)])
+    if len(steps) != 2:
+        return [Trait(aspect, values)]
+    return [Trait(aspect, values == step, aspect.write(step, steps[1] - steps[0])) for step in steps]
+
+
+def _words(texts: pd.DataFrame) -> Iterator[Trait]:
+    weights = WordWeights(MOST_WORDS).fit(texts)
+    for (name, word), mentioned in zip(weights.terms(), (weights.transform(texts) > 0).T, strict=True):
+        if len(word) > 1:  # a lone Chinese character or digit is seldom a word
+            yield Trait(Aspect(name, "word"), mentioned, word)
+
+
+@dataclass(frozen=True, eq=False)
+class Contrasts:
+    """For each cluster and trait, the correlation of membership with the trait's rank, and with being mid-range."""
+
+    traits: list[Trait]
+    rising: np.ndarray
+    middling: np.ndarray
+
+    @classmethod
+    def of(cls, traits: list[Trait], members: np.ndarray, rows: np.ndarray) -> "Contrasts":
+        """`members` has a column for each cluster, and `rows` are the positions to compare."""
+        block = np.array([trait.values[rows] for trait in traits], float).reshape(len(traits), len(rows)).T
+        ranks = pd.DataFrame(block).rank(pct=True)
+        ranks = (ranks - ranks.mean()).fillna(0).to_numpy()
+        stepped = np.array([len(np.unique(rank)) < 3 for rank in ranks.T], bool)
+        return cls(traits, _correlations(members[rows], ranks), _correlations(members[rows], -np.abs(ranks)) * ~stepped)
+
+    def strengths(self, cluster: int) -> np.ndarray:
+        """Lacking a level says less than having one, and being in the middle less than being high or low."""
+        rising, is_level = self.rising[cluster], np.array([trait.level is not None for trait in self.traits], bool)
+        plain = np.abs(rising) * np.where(is_level & (rising < 0), 0.6, 1)
+        return np.maximum(plain, 0.7 * self.middling[cluster]).round(9)
+
+    def ranked(self, cluster: int) -> np.ndarray:
+        return np.argsort(-self.strengths(cluster), kind="stable")
+
+    def phrase(self, cluster: int, at: int) -> str:
+        trait, rising = self.traits[at], self.rising[cluster, at]
+        if trait.level is not None:
+            return trait.claim(rising > 0)
+        if 0.7 * self.middling[cluster, at] > abs(rising):
+            return f"middling {trait.title}"
+        return f"{WORDS[trait.aspect.part][int(rising > 0)]} {trait.title}"
+
+    def name(self, cluster: int) -> str:
+        """The strongest trait, and the strongest of another column if that is at least half as strong."""
+        if not self.traits:
+            return "no common trait"
+        strengths, (first, *rest) = self.strengths(cluster), self.ranked(cluster)
+        others = (at for at in rest if self.traits[at].aspect.column != self.traits[first].aspect.column)
+        second = [at for at in others if strengths[at] >= max(0.2, strengths[first] / 2)][:1]
+        return ", ".join(self.phrase(cluster, at) for at in [first, *second])
+
+
+def names_for(contrasts: Contrasts, members: np.ndarray, rows: np.ndarray) -> list[str]:
+    """A name for each cluster. Namesakes also get the trait that tells them from each other."""
+    plain = [contrasts.name(cluster) for cluster in range(members.shape[1])]
+    names = list(plain)
+    for name in dict.fromkeys(plain):
+        twins = [cluster for cluster, own in enumerate(plain) if own == name]
+        if len(twins) > 1 and contrasts.traits:
+            among = Contrasts.of(contrasts.traits, members, rows[members[rows][:, twins].any(axis=1)])
+            for cluster in twins:
+                trait = among.traits[at := among.ranked(cluster)[0]]
+                about = f"{trait.title} about {trait.typical(members[:, cluster])}"
+                names[cluster] += f", {about if trait.level is None else among.phrase(cluster, at)}"
+    return names
+
+
+def _correlations(members: np.ndarray, block: np.ndarray) -> np.ndarray:
+    left, right = members - members.mean(axis=0), block - block.mean(axis=0)
+    lengths = np.outer(np.linalg.norm(left, axis=0), np.linalg.norm(right, axis=0))
+    return left.T @ right / np.where(lengths > 1e-9, lengths, np.inf)

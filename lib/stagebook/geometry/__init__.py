@@ -1,0 +1,1 @@
+"""What the tasks with no target share: scales, samples, known labels, components and the table of scores."""

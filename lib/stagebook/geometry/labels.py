@@ -1,0 +1,34 @@
+"""Known labels, which only ever score a result."""
+
+import pandas as pd
+
+from stagebook.clean import blank_sentinels
+from stagebook.display.words import number
+from stagebook.errors import InputError
+from stagebook.params.cleaning import Cleaning
+from stagebook.table.roles import Roles
+
+MOST_CODES, BANDS = 50, 5
+
+
+def known_labels(rows: pd.DataFrame, roles: Roles, settings: Cleaning) -> pd.Series | None:
+    """The labels as text that may be published, with their gaps. None if the parameters name no such column."""
+    if (name := roles.known_labels) is None:
+        return None
+    labels = blank_sentinels(rows[name], name, settings)
+    if labels.isna().all():
+        raise InputError(f'target is "{name}", but no row has a label there. Fill some in, or remove target.')
+    if roles.kinds[name] in ("id", "text"):
+        return labels.map({label: f"label {at}" for at, label in enumerate(labels.dropna().unique(), 1)}).astype("str")
+    return labels.astype("str").str.removesuffix(".0") if roles.kinds[name] == "number" else labels.astype("str")
+
+
+def banded(labels: pd.Series | None) -> pd.Series | None:
+    """Labels that are amounts with over 50 values, as five bands of equal size. Any others as they are."""
+    if labels is None:
+        return None
+    amounts = pd.to_numeric(labels, errors="coerce")
+    if amounts.count() < labels.count() or amounts.nunique() <= MOST_CODES:
+        return labels
+    bands = pd.qcut(amounts, BANDS, duplicates="drop")
+    return bands.map(lambda band: f"up to {number(band.right)}", na_action="ignore").astype("str")

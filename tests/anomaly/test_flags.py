@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+
+from geometry.unlabelled import frame, parcels, preparation_for, quick_detectors
+from stagebook.anomaly.flagger import Flagger, Quota
+from stagebook.anomaly.flags import explain_flags
+from stagebook.anomaly.panel import Panel
+from stagebook.display.figures import panel as axes
+
+
+def flags_of(rows, budget, texts=()):
+    panel = Panel(preparation_for(rows, texts=texts), quick_detectors(), texts=texts).fit(rows)
+    scores = pd.Series(panel.scores(rows), rows.index)
+    return explain_flags(Flagger(panel, Quota(budget / len(rows), True).cut(scores.to_numpy())), rows, scores)
+
+
+def test_each_fault_is_laid_to_its_column_with_what_would_have_been_usual():
+    rows = parcels().assign(fee=lambda rows: (rows["weight"] / 2 + np.sin(rows.index)).round(1))
+    light = rows.index[rows["weight"] < 15][:3]
+    truth = 3 * rows.loc[light[0], "weight"]
+    rows.loc[light[0], "price"], rows.loc[light[1], "by"], rows.loc[light[2], "distance"] = 140, "卡车", 9e6
+    flags = flags_of(rows, 3)
+    price, by, distance = (flags.reasons[row][0] for row in light)
+    low, high = map(float, price.usual.split(" to "))
+    assert (price.aspect.column, price.value) == ("price", "140")
+    assert truth - 9 < low < truth < high < truth + 9
+    assert by.sentence() == "by is “卡车”; “bike” would be usual."
+    assert (distance.aspect.column, distance.value) == ("distance", "9,000,000")
+    assert flags.to_frame()["score"].is_monotonic_decreasing
+    assert flags.blamed.to_dict() == {"by": 1, "distance": 1, "price": 1}
+    assert len(flags.plot(axes("columns")).patches) == 3
+
+
+def test_two_faults_in_one_row_are_both_named():
+    rows = parcels()
+    rows.loc[5, ["distance", "by"]] = 3000, "<script>"
+    flags = flags_of(rows, 4)
+    assert {reason.aspect.column for reason in flags.reasons[5]} == {"distance", "by"}
+    assert "&lt;script&gt;" in flags._repr_html_()
+
+
+def test_the_page_never_holds_a_text_or_a_whole_row_but_the_private_list_has_the_value():
+    noted = parcels(100).assign(note=["a secret note"] * 99 + ["a secret " * 40])
+    page = flags_of(noted, 1, ["note"])._repr_html_()
+    assert "note (length) is 360" in page
+    assert "secret" not in page
+    single = flags_of(frame(np.append(np.arange(99), 4321)[:, None]), 1)
+    assert "4321" not in single._repr_html_()
+    assert single.why(100)[0].startswith("x0 is too high")
+    assert single.to_frame().loc[100, "value_1"] == "4321"
+
+
+def test_no_flag_is_said_plainly():
+    flags = flags_of(pd.DataFrame({"a": ["x"] * 45 + ["y"] * 5}), 1)
+    assert flags.sentence().startswith("No row is flagged")
+    assert flags.to_frame().empty

@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from geometry.unlabelled import parcels, preparation_for, quick_detectors
+from stagebook.anomaly.flagger import Flagger, Quota
+from stagebook.anomaly.flags import explain_flags
+from stagebook.anomaly.front import check_test, front_page, score_test
+from stagebook.anomaly.judging import judge, known_anomalies, label_scores
+from stagebook.anomaly.panel import Panel
+from stagebook.errors import InputError
+from stagebook.site.front import Front
+
+TRAIN, QUOTA = parcels(), Quota(0.05)
+UNITS = TRAIN.index.to_series()
+
+
+@pytest.fixture(scope="module")
+def flagger():
+    panel = Panel(preparation_for(TRAIN), quick_detectors()).fit(TRAIN)
+    return Flagger(panel, QUOTA.cut(panel.known_scores_))
+
+
+def board_for(flagger, test, truth=None):
+    return score_test(
+        judge(flagger.panel, test, TRAIN, UNITS, truth, QUOTA), flagger.answer(test)["prediction"], UNITS, {}
+    )
+
+
+def fired(board):
+    return [finding.code for check in check_test(board, QUOTA) for finding in check.findings]
+
+
+def test_scores_against_labels_agree_with_scikit_learn_and_share_tied_places():
+    odd, scores = np.array([1, 0, 1, 0, 0, 1, 0, 0], bool), np.array([9, 5, 5, 3, 2, 2, 1, 0.0])
+    found = [score.value for score in label_scores(odd, scores, np.arange(8), Quota(0.25)).values()]
+    assert found == pytest.approx([roc_auc_score(odd, scores), average_precision_score(odd, scores), 1.5 / 2])
+
+
+def test_anomalies_are_the_named_label_or_all_but_the_commonest():
+    labels = pd.Series(["ok", "ok", "ok", "Fraud", "typo", None], name="y")
+    assert known_anomalies(labels, labels.index).fillna(9).tolist() == [0, 0, 0, 1, 1, 9]
+    assert known_anomalies(labels, labels.index, "fraud").fillna(9).tolist() == [0, 0, 0, 1, 0, 9]
+    with pytest.raises(InputError, match='Did you mean "Fraud"'):
+        known_anomalies(labels, labels.index, "frau")
+    with pytest.raises(InputError, match="usual majority"):
+        known_anomalies(labels[2:], labels.index[2:])
+
+
+def test_the_panel_beats_single_columns_on_combinations_and_fills_the_front_page(flagger):
+    test = parcels(200, seed=1)
+    truth = pd.Series(test.index % 20 == 0, test.index, float, name="y is 1")
+    test.loc[truth == 1, "price"] = (test["price"] + 60) % 120 + 30 * (test["price"] >= 60)
+    board = board_for(flagger, test, truth)
+    assert board.test["planted_combinations"].low > board.baseline["planted_combinations"].high
+    assert board.test["planted_extremes"].value > 0.95
+    assert board.test["roc_auc"].value > 0.95
+    assert fired(board) == []
+    flags = explain_flags(flagger, test, flagger.answer(test)["score"])
+    front = Front("s", front_page(board, flags) | {"findings": []})
+    assert front.verdict == f"{flagger.answer(test)['prediction'].sum()} of 200 rows are flagged for review."
+    assert {line["name"] for line in front.drivers[:2]} == {"price", "distance"}
+    assert len(front.scores) == 3
+
+
+def test_shifted_rows_and_labels_that_mark_nothing_odd_are_noticed(flagger):
+    test = parcels(200, seed=1)
+    assert fired(board_for(flagger, test.assign(distance=test["distance"] + 300))) == ["too_many_flags"]
+    assert fired(board_for(flagger, test, pd.Series(test.index % 9 == 0, test.index, float))) == ["labels_not_found"]
+    assert check_test(board_for(flagger, test, pd.Series(0.0, test.index)), QUOTA)[1].skipped

@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.neighbors import LocalOutlierFactor
+
+from geometry.unlabelled import frame, notebook_candidates, parcels, preparation_for, quick_detectors, reloaded
+from stagebook.anomaly.flagger import Flagger
+from stagebook.anomaly.panel import Panel
+from stagebook.clean import Mender, Outliers
+from stagebook.errors import InputError
+
+ROWS = parcels()
+USUAL = {"weight": 15.0, "price": 45.0, "distance": 500.0, "by": "bike"}
+
+
+def fitted(rows, detectors=None, **steps):
+    return Panel(preparation_for(rows, **steps), detectors or quick_detectors(), folds=5).fit(rows)
+
+
+def row(**changes):
+    return pd.DataFrame([USUAL | changes])
+
+
+@pytest.fixture(scope="module")
+def panel():
+    clipping = {"outliers": Outliers(action="clip"), "mend": Mender(columns={"distance": {"max": 900}})}
+    return fitted(ROWS, notebook_candidates("anomaly"), **clipping)
+
+
+@pytest.mark.parametrize(
+    "odd", [{"distance": 2000.0}, {"price": 130.0}, {"by": "卡车"}, {"by": "drone"}, {"weight": 1e308}]
+)
+def test_extremes_and_impossible_combinations_are_found_whatever_cleaning_says(panel, odd):
+    assert panel.scores(row())[0] < 1
+    assert 2 < panel.scores(row(**odd))[0] < 100
+
+
+def test_a_gap_is_filled_from_the_rest_of_the_row_and_is_not_odd(panel):
+    assert panel.scores(row(price=np.nan))[0] < 1
+
+
+def test_a_saved_model_scores_a_row_the_same_alone_or_in_a_batch(panel):
+    flagger = reloaded(Flagger(panel, 2.0, preparation_for(ROWS, extract=PCA(2)).fit(ROWS)))
+    rows = pd.concat([ROWS[:3], parcels(4, seed=1), row(price=np.nan, by=None), row(by="drone")], ignore_index=True)
+    batch, alone = flagger.answer(rows), pd.concat([flagger.answer(rows[at : at + 1]) for at in rows.index])
+    assert list(batch) == ["prediction", "score", "component_1", "component_2"]
+    assert batch["score"].tolist() == alone["score"].tolist() == panel.scores(rows).tolist()
+    assert flagger.explained(rows).tolist() == batch[["score"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1000, 4), (300, 400)])
+def test_a_score_of_one_is_one_row_in_ten_for_known_and_new_rows_alike(rows, columns):
+    known, new = (frame(np.random.default_rng(seed).normal(size=(rows, columns))) for seed in (0, 1))
+    panel = fitted(known)
+    assert (panel.scores(known) > 1).mean() == pytest.approx(0.1, abs=0.005)
+    assert (panel.scores(new) > 1).mean() == pytest.approx(0.1, abs=0.06)
+
+
+def test_one_wild_value_among_many_columns_is_found():
+    rows = frame(np.random.default_rng(0).normal(size=(300, 150)))
+    assert (fitted(rows[20:]).scores(rows[:20].assign(x7=9.0)) > 2).all()
+
+
+def test_units_change_nothing():
+    other = ROWS.assign(weight=ROWS["weight"] * 1000)
+    np.testing.assert_allclose(fitted(ROWS).scores(ROWS), fitted(other).scores(other), atol=1e-3)
+
+
+def test_a_common_pattern_of_labels_is_ordinary_and_an_unheard_of_one_is_not():
+    rows = pd.DataFrame({"a": ["x"] * 200 + ["y"] * 200, "b": ["p"] * 200 + ["q"] * 199 + ["p"]})
+    scores = fitted(rows).scores(rows)
+    assert scores[:-1].max() < 1 < 2 < scores[-1]
+
+
+def test_next_years_rows_are_not_odd_for_their_date_but_a_wild_date_is():
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(400) % 360, "D")
+    panel = fitted(ROWS.assign(day=days))
+    scores = [panel.scores(row(day=pd.Timestamp(day)))[0] for day in ("2026-03-03", "1900-01-02", "2099-03-03")]
+    assert scores[0] < 1.3 < 2 < min(scores[1:])
+
+
+def test_any_detector_with_score_samples_may_join():
+    assert fitted(ROWS, {"lof": LocalOutlierFactor(novelty=True)}).scores(row(price=130.0))[0] > 2
+    with pytest.raises(InputError, match="novelty=True"):
+        fitted(ROWS, {"lof": LocalOutlierFactor()})

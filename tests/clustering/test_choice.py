@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import StandardScaler
+
+from geometry.unlabelled import blobs, frame, notebook_candidates, preparation_for
+from stagebook.clustering.choice import choose
+from stagebook.clustering.search import try_options
+from stagebook.clustering.space import Space
+from stagebook.errors import InputError
+from stagebook.params.modeling import EFFORTS
+from stagebook.params.unsupervised import Clustering
+
+K_MEANS = {"k-means": KMeans(n_init=2)}
+RNG = np.random.default_rng(1)
+CLOUDS = {
+    "round": frame(RNG.normal(size=(200, 4))),
+    "stretched": frame(RNG.normal(size=(200, 3)) + 3 * RNG.normal(size=(200, 1))),
+    "flat": frame(RNG.random((200, 2))),
+    "skewed": frame(np.exp(RNG.normal(size=(200, 2)) + RNG.normal(size=(200, 1)))),
+    "ratings": frame(RNG.integers(5, size=(200, 2))),
+    "with a category": frame(RNG.normal(size=(200, 2))).assign(kind=RNG.choice(["a", "b"], 200)),
+}
+
+
+def chosen(rows, candidates=None, jobs=1, **given):
+    settings, space = Clustering(max_clusters=4, **given), Space(preparation_for(rows)).fit(rows)
+    entrants = candidates or notebook_candidates("clustering")
+    return choose(try_options(entrants, space, rows, settings, EFFORTS["quick"], jobs=jobs), settings.clusters)
+
+
+def codes(choice):
+    return [finding.code for check in choice.checks for finding in check.findings]
+
+
+def test_round_groups_go_to_the_plainest_method_with_all_curves_shown():
+    rows, groups = blobs()
+    choice = chosen(rows)
+    assert choice.to_dict() == {"name": "k-means", "clusters": 3, "natural": True}
+    assert adjusted_rand_score(groups, choice.chosen.labels) == 1
+    assert codes(choice) == []
+    assert all(f'alt="{title}' in choice._repr_html_() for title in ("Elbow", "Silhouette", "Stability"))
+
+
+def test_bent_groups_are_found_by_density():
+    points, moon = make_moons(300, noise=0.05, random_state=3)
+    choice = chosen(frame(points))
+    assert (choice.chosen.name, adjusted_rand_score(moon, choice.chosen.labels)) == ("density", 1)
+
+
+def test_two_near_groups_are_told_apart_although_the_silhouette_would_merge_them():
+    points, _ = make_blobs(240, centers=[[0, 0], [6, 6], [40, 40]], random_state=0)
+    choice = chosen(frame(points), K_MEANS)
+    assert choice.to_frame().set_index("clusters")["silhouette"].idxmax() == 2
+    assert choice.chosen.clusters == 3
+
+
+def test_groups_among_categories_alone_are_found():
+    rng, group = np.random.default_rng(0), np.arange(240) % 3
+    rows = pd.DataFrame({name: np.where(rng.random(240) < 0.8, group, rng.integers(3, size=240)) for name in "abcde"})
+    choice = chosen(rows.astype("str"), K_MEANS)
+    assert choice.chosen.natural
+    assert adjusted_rand_score(group, choice.chosen.labels) > 0.9
+
+
+@pytest.mark.parametrize("shape", CLOUDS)
+def test_one_cloud_is_only_ever_a_convenient_cut(shape):
+    choice = chosen(CLOUDS[shape])
+    assert codes(choice) == ["no_clusters"]
+    assert "convenient cut" in choice.sentence()
+
+
+def test_a_given_number_is_delivered_and_questioned_if_it_splits_a_group():
+    choice = chosen(blobs((90, 90))[0], K_MEANS, clusters=7)
+    assert (choice.chosen.clusters, codes(choice)) == (7, ["forced_clusters"])
+
+
+def test_a_method_may_choose_its_own_number():
+    assert chosen(blobs()[0], {"mine": HDBSCAN(15, copy=True)}).to_dict()["clusters"] == 3
+
+
+def test_two_processes_give_the_figures_of_one():
+    one, two = (chosen(blobs()[0], K_MEANS, jobs=jobs).to_frame() for jobs in (1, 2))
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+
+
+def test_more_clusters_than_rows_allow_and_a_candidate_that_cannot_cluster_are_refused():
+    with pytest.raises(InputError, match="to at most 3"):
+        chosen(frame(np.arange(30)[:, None] % 3), clusters=4)
+    with pytest.raises(InputError, match='"odd" has no fit_predict'):
+        chosen(blobs()[0], {"odd": StandardScaler()})

@@ -1,0 +1,49 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from geometry.unlabelled import frame
+from stagebook.clustering.portraits import portray
+
+
+def test_names_rules_and_profiles_say_what_differs_in_original_units():
+    rng, group = np.random.default_rng(0), np.repeat([1, 2, 3], [50, 40, 30])
+    rows = pd.DataFrame(
+        {"noise": rng.random(120), "收入": np.where(group == 2, 9000, 3000) + rng.integers(50, size=120)}
+    )
+    portraits = portray(rows.assign(city=np.where(group == 3, "<b>上海", "Oslo")), pd.Series(group))
+    assert portraits.names[1].startswith("high 收入")
+    assert portraits.names[2].startswith("city is “<b>上海”")
+    assert portraits.to_frame()[["coverage", "precision"]].eq(1).all(axis=None)
+    assert (
+        portraits.profile().set_index("Median or share").loc["收入", "Cluster 2"]
+        == f"{rows['收入'][50:90].median():.0f}"
+    )
+    assert "<b>" not in portraits._repr_html_()
+    assert "<strong>high 收入" in portraits._repr_html_()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rule_as_written_scores_what_the_page_claims(seed):
+    values = np.random.default_rng(seed).normal(size=(300, 3))
+    clusters, rows = values.argmax(axis=1) + 1, frame(values * [1, 0.001, 500] + [0, 31, 0]).mask(values > 2.5)
+    for cluster, rule in enumerate(portray(rows, pd.Series(clusters)).rules, 1):
+        met = rows.eval(rule.text.replace("≤", "<=")).to_numpy()
+        assert (rule.coverage, rule.precision) == pytest.approx(
+            (met[clusters == cluster].mean(), (clusters[met] == cluster).mean())
+        )
+
+
+def test_clusters_along_one_column_get_different_names():
+    names = portray(frame(np.arange(100)[:, None]), pd.Series(np.arange(100) // 20 + 1)).names
+    assert len(set(names)) == 5
+    assert names[2].startswith("middling x0")
+
+
+def test_only_shared_words_of_a_text_show_and_a_tiny_cluster_has_no_profile():
+    notes = [f"{'refund' if row < 20 else 'thanks'} secret{row}" for row in range(41)]
+    rows = pd.DataFrame({"note": notes, "amount": [*range(40), 987654]})
+    portraits = portray(rows, pd.Series([1] * 20 + [2] * 20 + [3]), ["note"])
+    assert "note mentions “refund”" in portraits.names[0]
+    assert "secret" not in portraits._repr_html_()
+    assert "987,654" not in portraits._repr_html_()
