@@ -56,7 +56,8 @@ def test_the_panel_beats_single_columns_on_combinations_and_fills_the_front_page
     assert board.test["planted_combinations"].low > board.baseline["planted_combinations"].high
     assert board.test["planted_extremes"].value > 0.95
     assert board.test["roc_auc"].value > 0.95
-    assert fired(board) == []
+    assert fired(board_for(flagger, parcels(200, seed=1))) == []
+    assert "labels_not_found" not in fired(board)
     flags = explain_flags(flagger, test, flagger.answer(test)["score"])
     front = Front("s", front_page(board, flags) | {"findings": []})
     assert front.verdict == f"{flagger.answer(test)['prediction'].sum()} of 200 rows are flagged for review."

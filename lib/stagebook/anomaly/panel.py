@@ -22,7 +22,7 @@ MOST_ROWS = 20_000
 
 
 class Panel(BaseEstimator):
-    """Each detector's score becomes a rarity. So does their mean, which leans to the highest: one alarm is enough.
+    """The detectors' alarms are averaged with a lean to the loudest, and the average is turned into a rarity.
 
     A row that a detector has learned from looks more ordinary to it than a new one would. So each such row keeps
     the scores that it got while its fold was left out, and is known again by a fingerprint of its values.
@@ -60,24 +60,24 @@ class Panel(BaseEstimator):
         self.fingerprints_, first, copy = np.unique(_fingerprints(cells), return_index=True, return_inverse=True)
         self.remembered_ = raw[first]
         self.scales_ = [Rarity().fit(scores) for scores in self.remembered_[copy].T]
-        rarities = self.rarities(cells)
-        self.scale_ = Rarity().fit(_combined(rarities))
-        self.known_scores_ = self.overall(rarities)
+        alarms = self.alarms(cells)
+        self.scale_ = Rarity().fit(_combined(alarms))
+        self.known_scores_ = self.overall(alarms)
         return self
 
     def cells(self, X: pd.DataFrame) -> np.ndarray:
         return self.encoding_.cells(values_of(self.recorded_.transform(X), self.texts))
 
-    def rarities(self, cells: np.ndarray) -> np.ndarray:
+    def alarms(self, cells: np.ndarray) -> np.ndarray:
         """A column for each detector."""
         raw = in_portions(self._remembered_or_raw, cells, self.encoding_.width)
-        return np.column_stack([scale.of(scores) for scale, scores in zip(self.scales_, raw.T, strict=True)])
+        return np.column_stack([scale.alarm(scores) for scale, scores in zip(self.scales_, raw.T, strict=True)])
 
-    def overall(self, rarities: np.ndarray) -> np.ndarray:
-        return self.scale_.of(_combined(rarities)).round(5)
+    def overall(self, alarms: np.ndarray) -> np.ndarray:
+        return self.scale_.of(_combined(alarms)).round(5)
 
     def scores(self, X: pd.DataFrame) -> np.ndarray:
-        return self.overall(self.rarities(self.cells(X)))
+        return self.overall(self.alarms(self.cells(X)))
 
     def _remembered_or_raw(self, cells: np.ndarray) -> np.ndarray:
         prints = _fingerprints(cells)
@@ -99,8 +99,8 @@ class Panel(BaseEstimator):
         return points[:, : self.encoding_.aspects] if isinstance(detector, IsolationForest) else points
 
 
-def _combined(rarities: np.ndarray) -> np.ndarray:
-    return (rarities**4).mean(axis=1) ** 0.25
+def _combined(alarms: np.ndarray) -> np.ndarray:
+    return (alarms**4).mean(axis=1) ** 0.25
 
 
 def _fingerprints(cells: np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ class Rarity:
         self.rarities_ = np.log10(len(raw) / np.cumsum(counts[::-1])[::-1])
         self.reach_ = float(self.knots_[-1] - np.median(raw).round(DECIMALS)) or 1.0
         self.ceiling_ = float(np.log10(len(raw)))
+        middle, self.upper_ = np.quantile(raw.round(DECIMALS), [0.5, 0.95]).tolist()
+        self.step_ = self.upper_ - middle or self.reach_
         return self
 
     def of(self, raw: np.ndarray) -> np.ndarray:
@@ -24,3 +26,7 @@ class Rarity:
         beyond = np.maximum(raw - self.knots_[-1], 0) / self.reach_
         past_ties = (self.ceiling_ - self.rarities_[-1]) * np.minimum(beyond, 1)
         return np.interp(raw, self.knots_, self.rarities_) + past_ties + 5 * np.log10(1 + beyond)
+
+    def alarm(self, raw: np.ndarray) -> np.ndarray:
+        """The rarity, raised by how far a score lies past the 95th percentile: a rank alone hides a wide lead."""
+        return self.of(raw) + 5 * np.log1p(np.maximum(raw.round(DECIMALS) - self.upper_, 0) / self.step_)
