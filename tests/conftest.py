@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from scratch import Scratch
+from stagebook.parallel import resources
 from stagebook.runner import kernels, verify
 
 
@@ -15,6 +16,7 @@ def one_thread():
     """Tests run two at a time, and thread pools on busy cores are many times slower."""
     import sklearn.ensemble  # noqa: F401 (loads the pools that are to be limited)
 
+    resources.jobs = 1
     with threadpool_limits(1):
         yield
 

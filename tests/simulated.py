@@ -51,5 +51,5 @@ def preparation():
 def contest(candidates, X, y, tolerance=0.01, metric=None, **settings):
     criterion = Criterion(metric or ("log_loss" if is_classes(y) else "rmse"))
     entrants = line_up(candidates, y, Modeling(**settings), criterion, seed=0)
-    trials = cross_validate(entrants, preparation(), X, y, Folds(inner_folds(y, 3, 0), ""), jobs=1)
+    trials = cross_validate(entrants, preparation(), X, y, Folds(inner_folds(y, 3, 0), ""))
     return rank_candidates(trials, criterion, tolerance=tolerance)

@@ -2,8 +2,12 @@
 
 import io
 import json
+import sys
 import zipfile
 from collections.abc import Collection
+from functools import cache
+from importlib import import_module
+from importlib.abc import MetaPathFinder
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,14 +16,32 @@ from stagebook.errors import InputError
 MOVE_TO_LIB = "Define it in a module under lib/, and import it from there."
 
 
+@cache
+def skops_io() -> Any:
+    """`skops.io`, whose import walks all of scikit-learn and searches every loaded module for SciPy's functions.
+
+    It takes seconds less if SciPy is loaded first, and if the walk is kept from loading Dask, PyTorch and pytest.
+    """
+    import scipy.special  # noqa: F401
+
+    sys.meta_path.insert(0, blocker := _WithoutExtras())
+    try:
+        return import_module("skops.io")
+    finally:
+        sys.meta_path.remove(blocker)
+
+
+class _WithoutExtras(MetaPathFinder):
+    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+        if name in ("dask", "torch", "cupy", "pytest"):
+            raise ModuleNotFoundError(name, name=name)
+
+
 def dumps(value: Any) -> bytes:
     """The object as a skops file, unless another process could not load it."""
-    import skops.io
-    from skops.io.exceptions import UnsupportedTypeException
-
     try:
-        content = skops.io.dumps(value, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-    except (TypeError, UnsupportedTypeException) as error:
+        content = skops_io().dumps(value, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    except TypeError as error:
         raise InputError(f"This {type(value).__name__} cannot be saved without pickle: {error}") from error
     for name in types_in(io.BytesIO(content)):
         if name.endswith("<lambda>"):
@@ -31,9 +53,7 @@ def dumps(value: Any) -> bytes:
 
 
 def loads(file: Path, *, trusted: Collection[str]) -> Any:
-    import skops.io
-
-    return skops.io.load(file, trusted=list(trusted))
+    return skops_io().load(file, trusted=list(trusted))
 
 
 def types_in(file: Path | IO[bytes]) -> list[str]:

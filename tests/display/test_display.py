@@ -33,7 +33,8 @@ def test_users_text_stays_text_in_sentences_and_tables():
     assert not re.search("<(b|i|script)>", shown) and "&lt;script&gt;" in shown
 
 
-def test_a_figure_keeps_its_labels_as_text_and_its_bytes_from_run_to_run(recwarn):
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_figure_keeps_its_labels_as_text_and_its_bytes_from_run_to_run():
     def drawn():
         ax = panel('a "chart"')
         ax.plot([1, 1000], [1, 2])
@@ -42,7 +43,7 @@ def test_a_figure_keeps_its_labels_as_text_and_its_bytes_from_run_to_run(recwarn
 
     svg = ET.fromstring(base64.b64decode(drawn().partition("base64,")[2].rstrip('">')))
     assert {"收入 $_x$ <b>", "1,000"} <= {node.text for node in svg.iter()}
-    assert drawn() == drawn() and 'alt="a &quot;chart&quot;"' in drawn() and not recwarn
+    assert drawn() == drawn() and 'alt="a &quot;chart&quot;"' in drawn()
 
 
 def test_a_check_that_could_not_run_is_never_shown_as_passed():

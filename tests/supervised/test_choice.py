@@ -6,6 +6,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from simulated import contest, drawn, features, labels, noise, preparation
+from stagebook import parallel
 from stagebook.errors import InputError
 from stagebook.params.schema import Params
 from stagebook.supervised.criterion import find_criterion, positive_class
@@ -16,8 +17,7 @@ from stagebook.supervised.sweeps import study_sweeps
 from stagebook.supervised.wrappers import fit_placed
 from stagebook.table.folds import Folds, inner_folds
 from stagebook.table.roles import Roles
-from stagebook.validation import fitting
-from stagebook.validation.trials import cross_validate, make_recipe
+from stagebook.validation.trials import make_recipe
 
 X = features(400)
 RIVALS = {"forest": RandomForestRegressor(20, min_samples_leaf=3), "line": LinearRegression()}
@@ -50,10 +50,12 @@ def test_a_failed_candidate_is_listed_with_its_cause_and_has_no_score():
 
 
 def test_worker_processes_change_nothing(monkeypatch):
-    monkeypatch.setattr(fitting, "CELLS_WORTH_WORKERS", 0)
-    y, forest = labels(X.x0**2), {"forest": RandomForestRegressor(5, random_state=0)}
-    one, two = (cross_validate(forest, preparation(), X, y, Folds(inner_folds(y, 3, 0), ""), jobs) for jobs in (1, 2))
-    assert (one.outcomes["forest"].predicted == two.outcomes["forest"].predicted).all()
+    monkeypatch.setattr(parallel, "CELLS_WORTH_WORKERS", 0)
+    found = []
+    for jobs in (1, 2):
+        monkeypatch.setattr(parallel.resources, "jobs", jobs)
+        found.append(contest(RIVALS, X, labels(X.x0**2)).outcome.predicted)
+    assert (found[0] == found[1]).all()
 
 
 def test_the_rarer_class_is_positive_unless_one_is_named():

@@ -18,6 +18,7 @@ from matplotlib.ticker import FuncFormatter, LogFormatterMathtext, NullFormatter
 from stagebook.display import theme
 from stagebook.display.blocks import Html
 from stagebook.display.words import number
+from stagebook.parallel import if_forking
 
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f9fb", theme.ACCENT, "#0f3a4a"])
 MOST_VECTOR_POINTS = 500
@@ -73,7 +74,9 @@ def panel(alt: str, size: tuple[float, float] = (2.9, 2.0)) -> Axes:
 
 def gallery(panels: Iterable[Axes]) -> Html:
     """Panels side by side, which wrap to the width of the page."""
-    return Html(f'<div class="gallery">{"".join(picture(ax.figure) for ax in panels)}</div>')
+    figures = [(ax.figure,) for ax in panels]
+    pictures = if_forking(picture, figures) if len(figures) > 2 else [picture(*figure) for figure in figures]
+    return Html(f'<div class="gallery">{"".join(pictures)}</div>')
 
 
 def picture(figure: Any) -> Html:

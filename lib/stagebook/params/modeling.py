@@ -18,9 +18,21 @@ class Effort(NamedTuple):
     repeats: int
     trees: int
     trials: int
+    learning_rate: float = 0.06
+    rounds: int = 750
+    heat_rows: int = 5000
+    """On a table over twice this size, candidates first race on a sample of it."""
+    scored_rows: int = 12_000
+    """Folds are added until this many rows are scored."""
+    fitted_rows: int = 120_000
+    """The most rows that a fold is fitted on."""
 
 
-EFFORTS = {"quick": Effort(3, 1, 60, 6), "standard": Effort(5, 1, 150, 12), "thorough": Effort(5, 3, 300, 30)}
+EFFORTS = {
+    "quick": Effort(3, 1, 40, 6, 0.12, 150, 3000, 6000, 50_000),
+    "standard": Effort(5, 1, 60, 12),
+    "thorough": Effort(5, 2, 200, 30, 0.03, 2400, 15_000, 60_000, 500_000),
+}
 
 MODELS = {
     "linear": "Logistic or ridge regression, with an L2 penalty: the first model to try, and the easiest to explain.",

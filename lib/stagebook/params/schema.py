@@ -94,12 +94,15 @@ class Compute(Section):
     jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
     """How many processes fit at once. Unless set, one per core."""
 
+    scheduler: str | None = None
+    """The address of a Dask scheduler, such as `tcp://head:8786`, whose workers then do the fits."""
+
 
 class Report(Section):
     """What the published pages may hold."""
 
     show_rows: bool = False
-    """Publish the outputs of your own cells even where they show rows, identifiers or free text."""
+    """Publish ten training rows, and your own cells' outputs even where they show rows, identifiers or free text."""
 
 
 class Params(Section):

@@ -14,25 +14,34 @@ import sys
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from stagebook.objects import skops_io
+
 PRELOADED = (
     "ipykernel.kernelapp",
     "stagebook.study.study",
     "stagebook.explore",
     "stagebook.clean",
-    "stagebook.supervised.candidates",
     "pyarrow.parquet",
+    "pyarrow.dataset",
     "matplotlib.backends.backend_svg",
-    "skops.io",
 )
+LOADED_MEANWHILE = (
+    "stagebook.features",
+    "stagebook.supervised.race",
+    "stagebook.deploy.model",
+    "statsmodels.genmod.generalized_linear_model",
+    "statsmodels.stats.diagnostic",
+)
+"""What only later stages need loads while the first one runs."""
 
 
 def serve() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     gc.disable()
-    for name in PRELOADED:
-        importlib.import_module(name)
-    gc.freeze()
+    skops_io()
+    _load(PRELOADED)
+    _draw_once()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # kernels that end leave no zombies
     kernel = 0
     try:
@@ -41,11 +50,28 @@ def serve() -> None:
                 answers.close()
                 _become_kernel(json.loads(line))
             print(kernel, file=answers, flush=True)
+            _load(LOADED_MEANWHILE)
     finally:
         if kernel:
             with suppress(ProcessLookupError):
                 os.killpg(kernel, signal.SIGKILL)
         os._exit(0)
+
+
+def _load(modules: tuple[str, ...]) -> None:
+    for name in modules:
+        importlib.import_module(name)
+    gc.freeze()  # so that collections in a kernel neither scan these objects nor copy their pages
+
+
+def _draw_once() -> None:
+    """The first figure pays for finding and loading the fonts."""
+    import matplotlib as mpl
+
+    from stagebook.display.figures import panel, picture
+
+    with mpl.rc_context():
+        picture(panel("").set_title("a").figure)
 
 
 def _become_kernel(request: dict[str, Any]) -> NoReturn:

@@ -1,6 +1,7 @@
 """The main job: bring a study's stages up to date, then publish."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from stagebook.runner.progress import Progress
 from stagebook.runner.records import Record, carry_stage, link_or_copy
 from stagebook.runner.stage import Stages, earlier_folders
 from stagebook.runner.staleness import Judge
+from stagebook.site.notebook_page import warm_up
 from stagebook.study.looks import count_looks
 
 
@@ -26,6 +28,10 @@ def report(job: Job, progress: Progress, *, force: bool = False) -> bool:
         judge = Judge(job)
         if not force and not any(stale_parts(job, judge).values()):
             return False
+        if job.params.compute.scheduler:
+            from stagebook.cluster import check_reachable
+
+            check_reachable(job.params.compute.scheduler)
         _tidy(job)
         publish(job, _run_stages(job, judge, progress, force))
         return True
@@ -65,7 +71,7 @@ def _run_stages(job: Job, judge: Judge, progress: Progress, force: bool) -> dict
 
     live, run, records = job.folders.run, job.folders.next_run, {}
     with ExitStack() as stack:
-        stages = None
+        stages = rendering = None
         for stage in job.stages:
             earlier = earlier_folders(job, run, stage)
             why = {
@@ -80,6 +86,7 @@ def _run_stages(job: Job, judge: Judge, progress: Progress, force: bool) -> dict
                 stages = stages or Stages(job, run, stack.enter_context(open_kernels()))
                 with progress.running(stage, listing(why[live], 4) if live.exists() else ""):
                     record = stages.execute(stage)
+                rendering = rendering or stack.enter_context(ThreadPoolExecutor(1)).submit(warm_up)
             records[stage] = record
     return records
 

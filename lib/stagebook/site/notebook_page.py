@@ -81,6 +81,13 @@ def _with_contents(stage: str, body: str) -> Page:
     return Page(titles[0], contents, body)
 
 
+def warm_up() -> None:
+    """Load nbconvert and compile the template, which the runner does while later stages run."""
+    from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+    _exporter().from_notebook_node(new_notebook(cells=[new_markdown_cell("a"), new_code_cell("1")]))
+
+
 @cache
 def _exporter() -> Any:
     from nbconvert import HTMLExporter

@@ -15,6 +15,7 @@ from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.files import content_digest, replacing
 from stagebook.findings import Check, Checks
+from stagebook.parallel import resources
 from stagebook.params.loading import load_params
 from stagebook.params.schema import Columns, Params
 from stagebook.project import DEFAULT_PARAMS, Project
@@ -43,6 +44,12 @@ class Study(Result):
         else:
             self._draft = Draft(Path(os.environ.get(SCRATCH, project.runs)) / params.name)
             self._folder, self._counted = self._draft.folder, SCRATCH not in os.environ
+
+        resources.jobs, resources.scheduler, resources.lib = (
+            params.compute.jobs,
+            params.compute.scheduler,
+            self.root / "lib",
+        )
 
     def sentence(self) -> str:
         return f"Study {quoted(self.params.name)}, on {self.params.data.label()}."

@@ -1,12 +1,20 @@
-"""Expansions of the features that let a linear model bend."""
+"""Steps that fit the features to a model: bends and kernels for a linear one, a guide for trees, a screen for both."""
 
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from stagebook.table.places import as_labels, is_classes
 
 MOST_BENT = 60
-ROWS_FOR_KNOTS = 20_000
+ROWS_TO_LEARN = 20_000
+"""These steps learn little, so an even sample of this many rows is enough."""
+ROWS_AT_ONCE = 50_000
 
 
 class Splines(TransformerMixin, BaseEstimator):
@@ -19,14 +27,10 @@ class Splines(TransformerMixin, BaseEstimator):
         self.knots = knots
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        step = max(1, len(X) // ROWS_FOR_KNOTS)
-        sample = np.asarray(X[::step], float)
+        sample, labels = _sample(X, y)
         ordered = np.sort(sample, axis=0)
         bendable = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 2)
-        if len(bendable) > MOST_BENT:
-            bendable = np.sort(
-                bendable[np.argsort(-_relevance(sample[:, bendable], y, step), kind="stable")[:MOST_BENT]]
-            )
+        bendable = bendable[_most_relevant(sample[:, bendable], labels, MOST_BENT)]
         places = (np.arange(1, self.knots + 1) * (len(sample) - 1)) // (self.knots + 1)
         hinges = [
             (column, knot)
@@ -36,25 +40,95 @@ class Splines(TransformerMixin, BaseEstimator):
         ]
         self.columns_ = np.array([column for column, _ in hinges], int)
         self.knots_ = np.array([knot for _, knot in hinges], float)
-        self.sides_ = np.where(self.knots_ < np.median(sample, axis=0)[self.columns_], -1.0, 1.0)
+        sides = np.where(self.knots_ < ordered[len(sample) // 2, self.columns_], -1.0, 1.0)
+        self.slopes_ = sides / sample.std(axis=0)[self.columns_]
         self.limits_ = ordered[[0, -1]][:, self.columns_]
-        self.scales_ = sample.std(axis=0)[self.columns_]
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        hinges = np.clip(X[:, self.columns_], *self.limits_.astype(X.dtype))  # no bend goes on beyond the data
-        hinges -= self.knots_.astype(X.dtype)
-        hinges *= (self.sides_ / self.scales_).astype(X.dtype)
-        return np.hstack([X, np.maximum(hinges, 0, out=hinges)])
+        out = np.empty((len(X), X.shape[1] + len(self.knots_)), X.dtype)
+        out[:, : X.shape[1]] = X
+        for start in range(0, len(X), ROWS_AT_ONCE):
+            held = np.clip(X[start : start + ROWS_AT_ONCE, self.columns_], *self.limits_)  # no bend goes on for ever
+            out[start : start + ROWS_AT_ONCE, X.shape[1] :] = np.maximum((held - self.knots_) * self.slopes_, 0)
+        return out
 
 
-def _relevance(sample: np.ndarray, y: Any, step: int) -> np.ndarray:
-    """The largest correlation of each column, or of its square, with the target or any one class."""
-    labels = np.asarray(y)[::step]
-    targets = labels[:, None] if labels.dtype.kind == "f" else labels[:, None] == np.unique(labels)
+class KernelFeatures(TransformerMixin, BaseEstimator):
+    """Adds each row's closeness to `landmarks` training rows to its splines: Nystroem's map of a radial kernel.
+
+    Closeness weighs each feature by its importance in a small forest, so that irrelevant ones do not blur it.
+    """
+
+    def __init__(self, landmarks: int = 300, gamma: float = 0.4, random_state: int | None = None) -> None:
+        self.landmarks, self.gamma, self.random_state = landmarks, gamma, random_state
+
+    def fit(self, X: np.ndarray, y: Any) -> Self:
+        sample, labels = _sample(X, y)
+        kind = ExtraTreesClassifier if is_classes(labels) else ExtraTreesRegressor
+        forest = kind(16, min_samples_leaf=max(3, len(sample) // 150), max_features=0.5, random_state=self.random_state)
+        shares = forest.fit(sample, labels).feature_importances_ ** 0.8
+        self.weights_ = np.sqrt(shares / (shares.sum() or 1)) / np.maximum(sample.std(axis=0), 1e-9)
+        kernel = Nystroem(
+            gamma=self.gamma, n_components=min(self.landmarks, len(sample)), random_state=self.random_state
+        )
+        self.kernel_, self.splines_ = kernel.fit(sample * self.weights_), Splines().fit(X, y)
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        """The factors set how hard one penalty bears on each of the two parts."""
+        return np.hstack([4 * self.kernel_.transform(X * self.weights_), 0.3 * self.splines_.transform(X)])
+
+
+class Guide(TransformerMixin, BaseEstimator):
+    """Adds an additive model's score as a feature, which gives trees the smooth sums that they find hard to build."""
+
+    def fit(self, X: np.ndarray, y: Any) -> Self:
+        sample, labels = _sample(X, y)
+        self.splines_ = Splines().fit(sample, labels)
+        line = LogisticRegression(C=0.1, tol=1e-3) if is_classes(labels) else Ridge(10)
+        self.coef_ = np.atleast_2d(line.fit(self.splines_.transform(sample), labels).coef_).T
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        """Rounded to 32 bits, so that the last digit of a sum cannot send a row down another branch."""
+        parts = (X[start : start + ROWS_AT_ONCE].astype(float) for start in range(0, len(X), ROWS_AT_ONCE))
+        scores = np.vstack([self.splines_.transform(part) @ self.coef_ for part in parts]).astype(np.float32)
+        return np.hstack([X, scores])
+
+
+class Screen(TransformerMixin, BaseEstimator):
+    """Keeps the `most` features that go most with the target. With no more than that, it does nothing."""
+
+    def __init__(self, most: int = 200) -> None:
+        self.most = most
+
+    def fit(self, X: np.ndarray, y: Any) -> Self:
+        self.kept_ = _most_relevant(*_sample(X, y), self.most) if X.shape[1] > self.most else None
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return X if self.kept_ is None else X[:, self.kept_]
+
+
+def _sample(X: np.ndarray, y: Any) -> tuple[np.ndarray, pd.Series]:
+    rows: Any = (
+        slice(None)
+        if len(X) <= ROWS_TO_LEARN
+        else np.random.default_rng(0).choice(len(X), ROWS_TO_LEARN, replace=False)
+    )
+    return np.asarray(X[rows], float), as_labels(y).iloc[rows]
+
+
+def _most_relevant(sample: np.ndarray, labels: pd.Series, most: int) -> np.ndarray:
+    """Column positions, in order, by the largest correlation of a column or its square with the target or a class."""
+    if sample.shape[1] <= most:
+        return np.arange(sample.shape[1])
 
     def standard(block: np.ndarray) -> np.ndarray:
         return (block - block.mean(axis=0)) / np.maximum(block.std(axis=0), 1e-12)
 
-    columns, targets = standard(sample), standard(targets.astype(float))
-    return np.maximum(np.abs(columns.T @ targets), np.abs(standard(columns**2).T @ targets)).max(axis=1)
+    targets = pd.get_dummies(labels).to_numpy(float) if is_classes(labels) else labels.rank().to_numpy()[:, None]
+    columns, targets = standard(sample), standard(targets)
+    links = np.maximum(np.abs(columns.T @ targets), np.abs(standard(columns**2).T @ targets)).max(axis=1)
+    return np.sort(np.argsort(-links.round(6), kind="stable")[:most])

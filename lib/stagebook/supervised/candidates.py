@@ -31,7 +31,8 @@ FAMILIES = {
 }
 """From the simplest to the most complex, with the modules whose estimators belong to each."""
 
-EXPANSIONS = {"Splines": "additive", "SplineTransformer": "additive", "Nystroem": "kernel", "RBFSampler": "kernel"}
+EXPANSIONS = dict.fromkeys(("KernelFeatures", "Nystroem", "RBFSampler"), "kernel")
+EXPANSIONS |= dict.fromkeys(("Splines", "SplineTransformer"), "additive")
 
 
 def baseline_for(y: pd.Series) -> Any:
@@ -79,7 +80,7 @@ def _has(candidate: Any, key: str, value: Any) -> bool:
 
 
 def was_searched(candidate: Any) -> bool:
-    """By the user's wish, as opposed to the few penalties that a linear model always tries."""
+    """By the user's wish, as opposed to the few settings that a listed model tries by itself."""
     return isinstance(candidate, Tuned) and candidate.metric is not None
 
 

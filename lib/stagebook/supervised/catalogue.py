@@ -1,28 +1,27 @@
 """The models that a parameter file can name, and what is worth searching in each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.kernel_approximation import Nystroem
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from stagebook import trees
 from stagebook.errors import InputError
 from stagebook.params.modeling import Candidate, Effort
-from stagebook.supervised.bases import Splines
-from stagebook.supervised.tuning import EarlyStopped, Tuned, with_settings
-from stagebook.supervised.wrappers import Standardised
+from stagebook.supervised.bases import KernelFeatures, Screen, Splines
+from stagebook.supervised.loosening import EarlyStopped, Penalised
+from stagebook.supervised.tuning import Tuned, with_settings
+from stagebook.supervised.wrappers import Sampled, Standardised
 from stagebook.table.places import is_classes
-from stagebook.validation.nesting import innermost, layers
+from stagebook.validation.nesting import innermost
 
-PENALTIES = {"C": [0.3, 0.01, 0.05, 2, 20]}
-RIDGES = {"alpha": [1, 0.01, 10, 100, 1000]}
-LASSOS = {"alpha": [0.01, 0.0003, 0.002, 0.04, 0.15]}
+LASSOS = {"alpha": [0.15, 0.04, 0.01, 0.002, 0.0003]}
 MOST_ROWS_FOR_SVM = 50_000
 
 
@@ -40,38 +39,40 @@ class Entry(NamedTuple):
     label_for_amounts: str = ""
 
 
-def _logistic(**settings: Any) -> Tuned:
-    return Tuned(linear_model.LogisticRegression(max_iter=300, **settings), PENALTIES)
+def _logistic(**settings: Any) -> Penalised:
+    return Penalised(linear_model.LogisticRegression(max_iter=300, **settings))
 
 
 def _sparse(l1_ratio: float) -> Standardised:
-    return Standardised(Tuned(linear_model.ElasticNet(l1_ratio=l1_ratio), LASSOS))
+    return Standardised(Penalised(linear_model.ElasticNet(l1_ratio=l1_ratio), LASSOS))
 
 
-def _ridge() -> Tuned:
-    return Tuned(linear_model.Ridge(), RIDGES)
+def _ridge(size: Size) -> Penalised:
+    return Penalised(linear_model.Ridge(solver="lsqr" if size.rows > 80_000 else "auto"))
 
 
 def _forest(kind: Any, size: Size, **settings: Any) -> Any:
-    return kind(size.trees, min_samples_leaf=2, bootstrap=True, max_samples=min(1.0, 10_000 / size.rows), **settings)
+    return kind(
+        2 * size.trees, min_samples_leaf=2, bootstrap=True, max_samples=min(1.0, 10_000 / size.rows), **settings
+    )
 
 
 def _boosting(kind: Any, size: Size) -> EarlyStopped:
     leaf = max(2, min(20, size.rows // 40))
-    return EarlyStopped(kind(learning_rate=0.06, max_iter=4 * size.trees, max_leaf_nodes=12, min_samples_leaf=leaf))
+    return EarlyStopped(kind(learning_rate=0.06, max_iter=10 * size.trees, max_leaf_nodes=12, min_samples_leaf=leaf))
 
 
 def _neighbours(kind: Any, size: Size) -> Tuned:
     return Tuned(kind(), {"n_neighbors": [k for k in (15, 1, 5, 40) if k == 1 or k <= size.rows // 4]})
 
 
-def _kernel(size: Size, linear: Any) -> Any:
-    return make_pipeline(Nystroem(n_components=min(300, size.rows)), linear)
+def _kernel(linear: Any) -> Sampled:
+    return Sampled(make_pipeline(KernelFeatures(), linear), 30_000)
 
 
 NETWORK = {"hidden_layer_sizes": (64, 32), "alpha": 1.0, "max_iter": 300}
 CATALOGUE = {
-    "linear": Entry("logistic regression", lambda _: _logistic(), lambda _: _ridge(), "ridge regression"),
+    "linear": Entry("logistic regression", lambda _: _logistic(), _ridge, "ridge regression"),
     "lasso": Entry(
         "L1 logistic regression",
         lambda _: _logistic(solver="saga", l1_ratio=1, tol=1e-3),
@@ -84,7 +85,7 @@ CATALOGUE = {
     "additive": Entry(
         "additive splines",
         lambda _: make_pipeline(Splines(), _logistic()),
-        lambda _: make_pipeline(Splines(), _ridge()),
+        lambda size: make_pipeline(Splines(), _ridge(size)),
     ),
     "perceptron": Entry("perceptron", lambda _: linear_model.Perceptron()),
     "lda": Entry("linear discriminant", lambda _: LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")),
@@ -95,13 +96,13 @@ CATALOGUE = {
         lambda size: _neighbours(neighbors.KNeighborsRegressor, size),
     ),
     "svm": Entry("support vector machine", lambda _: svm.SVC(), lambda _: Standardised(svm.SVR())),
-    "kernel": Entry("kernel model", lambda size: _kernel(size, _logistic()), lambda size: _kernel(size, _ridge())),
+    "kernel": Entry("kernel model", lambda _: _kernel(_logistic()), lambda size: _kernel(_ridge(size))),
     "cart": Entry("CART tree", lambda _: trees.PrunedTreeClassifier(), lambda _: trees.PrunedTreeRegressor()),
     "id3": Entry("ID3 tree", lambda _: trees.MultiwayTree(criterion="gain")),
     "c45": Entry("C4.5 tree", lambda _: trees.MultiwayTree(criterion="gain_ratio")),
     "forest": Entry(
         "random forest",
-        lambda size: _forest(ensemble.RandomForestClassifier, size),
+        lambda size: _forest(ensemble.RandomForestClassifier, size, max_features=0.25),
         lambda size: _forest(ensemble.RandomForestRegressor, size, max_features=0.33),
     ),
     "extra_trees": Entry(
@@ -158,8 +159,8 @@ def named_candidates(models: Sequence[Candidate], y: pd.Series, effort: Effort) 
     for entry in models:
         label, estimator = _listed(entry.model, y, effort) if entry.model in CATALOGUE else _imported(entry)
         estimator = with_settings(estimator, entry.settings)
-        for search in (layer for layer in layers(estimator) if isinstance(layer, Tuned)):
-            search.space = {key: values for key, values in search.space.items() if key not in entry.settings}
+        if set(entry.settings) & {"C", "alpha", "n_neighbors"}:  # what the listed models would otherwise search
+            estimator = untuned(estimator)
         if entry.space:
             with_settings(estimator, dict.fromkeys(entry.space))
             estimator = Tuned(untuned(estimator), entry.space)
@@ -169,14 +170,38 @@ def named_candidates(models: Sequence[Candidate], y: pd.Series, effort: Effort) 
     return candidates
 
 
-def untuned(estimator: Any) -> Any:
-    """The estimator without the searches in it. It may be changed in place."""
-    if isinstance(estimator, Tuned):
-        return untuned(estimator.estimator)
+def further_candidates(candidates: Mapping[str, Any], y: pd.Series, effort: Effort) -> dict[str, Any]:
+    """For thorough effort: models unlike the usual ones, which is what a blend gains from."""
+    further = {
+        "random forest": make_pipeline(Screen(), _listed("forest", y, effort)[1]),
+        "multilayer perceptron": Sampled(make_pipeline(Screen(), _network(y)), 50_000),
+    }
+    if "gradient boosting" in candidates:
+        shapes = {"shallow boosting": (5, 0.5, 15), "medium boosting": (12, 0.4, 15), "greedy boosting": (20, 1.0, 4)}
+        for label, (leaves, share, leaf) in shapes.items():
+            shape = {"max_leaf_nodes": leaves, "max_features": share, "min_samples_leaf": min(leaf, 2 + len(y) // 50)}
+            further[label] = with_settings(candidates["gradient boosting"], shape)
+    return further
+
+
+def _network(y: pd.Series) -> Any:
+    """About the same number of steps on any table."""
+    kind = neural_network.MLPClassifier if is_classes(y) else neural_network.MLPRegressor
+    passes = int(np.clip(100_000 / len(y), 15, 150))
+    network = kind(
+        hidden_layer_sizes=(96,), alpha=300 / len(y), learning_rate_init=0.004, batch_size=128, max_iter=passes
+    )
+    return network if is_classes(y) else Standardised(network)
+
+
+def untuned(estimator: Any, kinds: tuple[type, ...] = (Tuned, Penalised)) -> Any:
+    """The estimator without the layers of these kinds. It may be changed in place."""
+    if isinstance(estimator, kinds):
+        return untuned(vars(estimator)["estimator"], kinds)
     if hasattr(estimator, "steps"):
-        estimator.steps[-1] = (estimator.steps[-1][0], untuned(estimator.steps[-1][1]))
+        estimator.steps[-1] = (estimator.steps[-1][0], untuned(estimator.steps[-1][1], kinds))
     elif innermost(estimator) is not estimator and hasattr(estimator, "estimator"):
-        estimator.estimator = untuned(estimator.estimator)
+        estimator.estimator = untuned(estimator.estimator, kinds)
     return estimator
 
 

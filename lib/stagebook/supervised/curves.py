@@ -14,14 +14,16 @@ from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.words import number, percent
 from stagebook.measures import measure
+from stagebook.supervised.blend import stand_in
 from stagebook.supervised.candidates import baseline_for
 from stagebook.supervised.catalogue import untuned
-from stagebook.supervised.tuning import EarlyStopped, with_settings
+from stagebook.supervised.loosening import EarlyStopped, Penalised
+from stagebook.supervised.tuning import Tuned, with_settings
 from stagebook.supervised.wrappers import Placed
 from stagebook.table.folds import Fold, inner_folds, some_of
 from stagebook.validation.fitting import fit, in_parallel
 from stagebook.validation.metrics import loss, usual_metric
-from stagebook.validation.nesting import innermost, layers
+from stagebook.validation.nesting import innermost
 from stagebook.validation.outcome import Outcome, classes_of, predict_outcome
 
 MOST_ROWS = 4000
@@ -110,10 +112,9 @@ class FitCurves(Result):
         return ax
 
 
-def study_fit(
-    recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0, jobs: int | None = None
-) -> FitCurves | None:
+def study_fit(recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0) -> FitCurves | None:
     """None where the rows are too few to split again."""
+    recipe = stand_in(recipe)
     rows = some_of(y, np.arange(len(y)), MOST_ROWS, seed)
     sampled, X, y = len(rows) < len(y), X.iloc[rows], y.iloc[rows]
     folds = inner_folds(y, 4, seed)[::-1][: int(np.ceil(4 * ROWS_TO_SCORE / len(y)))]
@@ -125,7 +126,7 @@ def study_fit(
     runs = [(recipe, size) for size in sizes] + [(one, most) for one in loosened.values()]
     runs.append((baseline_for(y), most))
     calls = [(one, X, y, (some_of(y, fitted, size, seed), scored)) for one, size in runs for fitted, scored in folds]
-    losses = np.reshape(in_parallel(_losses, calls, jobs=jobs, cells=X.size), (len(runs), len(folds), 2)).mean(axis=1)
+    losses = np.reshape(in_parallel(_losses, calls, cells=X.size), (len(runs), len(folds), 2)).mean(axis=1)
     table = pd.DataFrame(losses, columns=["training", "validation"])
     learning = table[: len(sizes)].set_axis(pd.Index(sizes, name="rows")).dropna()
     loosening = table[len(sizes) : -1].set_axis(pd.Index(list(loosened), name=knob)).dropna()
@@ -135,11 +136,11 @@ def study_fit(
 
 def _loosened(recipe: Pipeline, rows: int) -> tuple[str, dict[float, Pipeline]]:
     """The recipe at each value of its model's main setting, with no search or early stop to undo it."""
-    model = untuned(clone(recipe[-1]))
+    model = Placed(untuned(clone(recipe[-1]), (Tuned, Penalised, EarlyStopped)))
     core = innermost(model)
     knob, values = next((knob for start, knob in KNOBS.items() if type(core).__name__.startswith(start)), ("", []))
-    if any(isinstance(layer, EarlyStopped) for layer in layers(model)):
-        model = Placed(core.set_params(early_stopping=False))
+    if hasattr(core, "max_leaf_nodes") and hasattr(core, "early_stopping"):
+        core.set_params(early_stopping=False)
     if hasattr(core, "n_estimators"):
         core.set_params(n_estimators=min(core.n_estimators, 30))
     usable = [value for value in values if knob in core.get_params() and (knob != "n_neighbors" or value < rows / 2)]

@@ -10,10 +10,11 @@ from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, markup, table
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, draw_intervals, with_range
-from stagebook.display.words import percent, quoted
+from stagebook.display.words import listing, percent, quoted
 from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
 from stagebook.measures import measure
+from stagebook.supervised.blend import BLEND, Blend
 from stagebook.supervised.candidates import BASELINE, complexity, family
 from stagebook.supervised.criterion import Criterion
 from stagebook.validation.intervals import Score
@@ -118,7 +119,7 @@ class Leaderboard(Result):
             for label, scores in self.scores.items()
         ]
         failed = [f"{quoted(label)} failed. {cause}" for label, cause in self.trials.failures.items()]
-        return [table(pd.DataFrame(lines, dtype=object), most=len(lines)), *failed]
+        return [table(pd.DataFrame(lines, dtype=object), most=len(lines)), self._blend_in_words(), *failed]
 
     def plot(self, ax: Any = None) -> Any:
         kind, shown = measure(self.metric), {label: scores[self.metric] for label, scores in self.scores.items()}
@@ -132,6 +133,13 @@ class Leaderboard(Result):
             f"Validation {measure(self.metric).inline} ({'higher' if kind.higher_is_better else 'lower'} is better)"
         )
         return ax
+
+    def _blend_in_words(self) -> str:
+        blend = self.trials.candidates.get(BLEND)
+        if not isinstance(blend, Blend):
+            return ""
+        parts = (f"{percent(share)} {label}" for (label, _), share in zip(blend.members, blend.shares, strict=True))
+        return f"The blend is {listing(parts, 10)}."
 
     def _gain(self, label: str, over: str) -> Score:
         return gain(self.trials.outcomes[label], self.trials.outcomes[over], self.metric)

@@ -73,13 +73,12 @@ def try_self_training(
     *,
     without: Outcome,
     metric: str,
-    jobs: int | None = None,
 ) -> SelfTraining:
     """Validate on the same folds as `without`, the recipe's outcome with labelled rows alone."""
     X, y = labelled
     if not is_classes(y):
         raise InputError(f'modeling.self_training is for classes, but "{y.name}" holds amounts. Remove it.')
-    parts = in_parallel(_run_fold, ((recipe, labelled, unlabelled, fold) for fold in folds), jobs=jobs, cells=X.size)
+    parts = in_parallel(_run_fold, ((recipe, labelled, unlabelled, fold) for fold in folds), cells=X.size)
     before = without.out_of_fold()
     after = Outcome(before.truth, np.concatenate(parts), before.classes, before.positive, beta=before.beta)
     size = loss(before, metric).value or 1.0

@@ -10,6 +10,7 @@ import pandas as pd
 from stagebook.display.words import quoted
 from stagebook.findings import Check, Finding
 from stagebook.measures import measure
+from stagebook.supervised.blend import stand_in
 from stagebook.table.folds import Folds, inner_folds, some_of
 from stagebook.table.places import row_numbers, with_level
 from stagebook.table.roles import Roles
@@ -34,7 +35,6 @@ class _Probe:
     X: pd.DataFrame
     y: pd.Series
     seed: int
-    jobs: int | None
 
     def compare(self, level: str, values: pd.Series) -> tuple[Outcome, Outcome] | None:
         """With random folds and with folds that keep to the values, on the rows that both score."""
@@ -51,7 +51,7 @@ class _Probe:
         folds = Folds(inner_folds(y, 3, self.seed), "")
         if not len(folds):
             return None
-        return cross_validate({"it": self.recipe[-1]}, self.recipe[0], X, y, folds, self.jobs).outcomes.get("it")
+        return cross_validate({"it": self.recipe[-1]}, self.recipe[0], X, y, folds).outcomes.get("it")
 
 
 def check_structure(
@@ -62,11 +62,10 @@ def check_structure(
     roles: Roles,
     *,
     seed: int = 0,
-    jobs: int | None = None,
 ) -> list[Check]:
     """`rows` holds the training rows with every column. A role that is already declared is not looked for."""
     table = rows.loc[row_numbers(y), [name for name in rows if name not in (roles.target, *roles.trusted)]]
-    probe, checks = _Probe(recipe, X, y, seed, jobs), []
+    probe, checks = _Probe(stand_in(recipe), X, y, seed), []
     searches = (("hidden_group", roles.group, _likely_entities), ("hidden_time", roles.time, _likely_clocks))
     for code, declared, likely in searches:
         if declared:

@@ -1,4 +1,4 @@
-"""Estimators that choose their own settings on inner folds, so that their validation is not flattered."""
+"""A search for settings on inner folds, so that a tuned candidate's validation is not flattered."""
 
 import math
 from collections.abc import Mapping
@@ -15,14 +15,12 @@ from stagebook.errors import InputError, suggest
 from stagebook.params.modeling import MOST_TRIALS
 from stagebook.supervised.wrappers import Wrapper, fit_placed
 from stagebook.table.folds import inner_folds
-from stagebook.table.places import weights_of
 from stagebook.validation.metrics import loss, usual_metric
 from stagebook.validation.nesting import innermost
 from stagebook.validation.outcome import Outcome, classes_of, predictions
 
 POINTS_ON_A_RANGE = 5
 ROWS_FOR_ONE_FOLD = 10_000
-FEWEST_TO_STOP_EARLY = 50
 
 
 class Tuned(Wrapper):
@@ -73,28 +71,6 @@ class Tuned(Wrapper):
         truth = y.iloc[np.concatenate([scored for _, scored in folds])]
         outcome = Outcome(truth, np.concatenate(parts), classes, self.positive if self.positive in classes else None)
         return loss(outcome, self.metric or usual_metric(outcome)).value
-
-
-class EarlyStopped(Wrapper):
-    """Histogram gradient boosting that learns how many rounds help on an inner split, then refits on all rows."""
-
-    def __init__(self, estimator: Any, random_state: int | None = None) -> None:
-        self.estimator, self.random_state = estimator, random_state
-
-    def _fitted(self, X: Any, y: pd.Series) -> Any:
-        rounds = min(30, self.estimator.max_iter)
-        folds = inner_folds(y, 5, self.random_state or 0) if len(y) >= FEWEST_TO_STOP_EARLY else []
-        if folds:
-            fitted, scored = folds[-1]
-            scored = scored[y.iloc[scored].isin(y.iloc[fitted].unique())] if classes_of(y) else scored
-            weights = weights_of(y) if np.ptp(weights_of(y)) else None
-            weighing = (
-                {} if weights is None else {"sample_weight": weights[fitted], "sample_weight_val": weights[scored]}
-            )
-            trial = clone(self.estimator).set_params(early_stopping=True, n_iter_no_change=20)
-            trial.fit(take(X, fitted), y.iloc[fitted], X_val=take(X, scored), y_val=y.iloc[scored], **weighing)
-            rounds = max(1, int(np.argmax(trial.validation_score_)))
-        return fit_placed(clone(self.estimator).set_params(early_stopping=False, max_iter=rounds), X, y)
 
 
 def with_settings(estimator: Any, settings: Mapping[str, Any]) -> Any:

@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from stagebook.table.folds import inner_folds
+from stagebook.table.folds import inner_folds, some_of
 from stagebook.table.places import as_labels, has_structure, weights_of, with_level
 
 
@@ -72,6 +72,37 @@ class Standardised(Wrapper):
 
     def predict(self, X: Any) -> np.ndarray:
         return self.estimator_.predict(X).astype(float) * self.spread_ + self.mean_
+
+
+class LogTarget(Wrapper):
+    """Fits a regressor on the logarithm of a positive target, for effects that multiply, as they do in prices."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def _fitted(self, X: Any, y: pd.Series) -> Any:
+        """The exponential of a mean logarithm is too low, so one factor restores the mean."""
+        model, rows = fit_placed(self.estimator, X, np.log(y)), slice(None, None, 1 + len(y) // 10_000)
+        self.ceiling_, weights = float(np.log(y.max()) + 0.25), weights_of(y)[rows]
+        unscaled = np.exp(np.minimum(model.predict(take(X, rows)).astype(float), self.ceiling_))
+        self.factor_ = float(weights @ y.iloc[rows] / (weights @ unscaled or 1))
+        return model
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.factor_ * np.exp(np.minimum(self.estimator_.predict(X).astype(float), self.ceiling_))
+
+
+class Sampled(Wrapper):
+    """Fits on a random `most` of the rows, for a model that would gain little from more and cost much."""
+
+    def __init__(self, estimator: Any, most: int, random_state: int | None = None) -> None:
+        self.estimator, self.most, self.random_state = estimator, most, random_state
+
+    def _fitted(self, X: Any, y: pd.Series) -> Any:
+        rows = some_of(y, np.arange(len(y)), self.most, self.random_state or 0)
+        if len(rows) < len(y) and is_classifier(self):
+            rows = np.union1d(rows, np.flatnonzero(~y.duplicated()))  # every class stays
+        return fit_placed(self.estimator, X if len(rows) == len(y) else take(X, rows), y.iloc[rows])
 
 
 def fit_placed(estimator: Any, X: Any, y: pd.Series) -> Any:

@@ -16,5 +16,10 @@ def layers(estimator: Any) -> Iterator[Any]:
         yield from layers(inner[0]) if inner else ()
 
 
+def takes_columns(estimator: Any) -> bool:
+    """Whether it wants the cleaned columns as they are, rather than encoded features."""
+    return bool(getattr(innermost(estimator), "takes_columns", False))
+
+
 def innermost(estimator: Any) -> Any:
     return list(layers(estimator))[-1]

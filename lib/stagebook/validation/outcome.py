@@ -9,6 +9,9 @@ import pandas as pd
 
 from stagebook.table.places import is_classes, level_of, row_numbers, units_of, weights_of
 
+ROWS_AT_ONCE = 20_000
+"""Rows are predicted in parts, because a model may expand each into hundreds of features."""
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -39,12 +42,16 @@ class Outcome:
     def within(self, bounds: np.ndarray | None) -> "Outcome":
         return replace(self, bounds=bounds)
 
-    def out_of_fold(self) -> "Outcome":
-        """Without the predictions for training rows that the .632 bootstrap blends in."""
+    @property
+    def is_out_of_fold(self) -> np.ndarray:
+        """False for the predictions for training rows that the .632 bootstrap blends in."""
         fitted = level_of(self.truth, "fitted")
-        if fitted is None:
+        return np.ones(len(self), bool) if fitted is None else ~fitted
+
+    def out_of_fold(self) -> "Outcome":
+        if "fitted" not in self.truth.index.names:
             return self
-        honest = self.take(np.flatnonzero(~fitted))
+        honest = self.take(np.flatnonzero(self.is_out_of_fold))
         return replace(honest, truth=honest.truth.droplevel("fitted"))
 
     def once_per_row(self) -> "Outcome":
@@ -125,6 +132,9 @@ def classes_of(*labels: pd.Series) -> tuple[str, ...]:
 
 def predictions(model: Any, X: Any, classes: tuple[str, ...]) -> np.ndarray:
     """Amounts, or probabilities in the order of `classes`. A class that the model never saw gets none."""
+    if len(X) > ROWS_AT_ONCE:
+        parts = (X[start : start + ROWS_AT_ONCE] for start in range(0, len(X), ROWS_AT_ONCE))
+        return np.concatenate([predictions(model, part, classes) for part in parts])
     if not classes:
         return np.asarray(model.predict(X), float).reshape(len(X))
     aligned = np.zeros((len(X), len(classes)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,11 @@ from sklearn.pipeline import Pipeline
 from stagebook.table.folds import Fold, Folds
 from stagebook.table.places import with_level
 from stagebook.validation.fitting import in_parallel, quietly
-from stagebook.validation.nesting import layers
+from stagebook.validation.nesting import layers, takes_columns
 from stagebook.validation.outcome import Outcome, classes_of, predictions
+
+CELLS_AT_ONCE = 20_000_000
+"""The folds whose features are held in memory together have about this many values before encoding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,19 +38,16 @@ class _Attempt(NamedTuple):
 
 
 def cross_validate(
-    candidates: Mapping[str, Any],
-    preparation: Any,
-    X: pd.DataFrame,
-    y: pd.Series,
-    folds: Folds,
-    jobs: int | None = None,
+    candidates: Mapping[str, Any], preparation: Any, X: pd.DataFrame, y: pd.Series, folds: Folds
 ) -> Trials:
     """In each fold, fit `preparation` once and every candidate behind it, and predict the rows left out."""
     pairs, truth = list(folds), y.iloc[np.concatenate([scored for _, scored in folds])]
     if folds.blend_in_training_error:
         pairs.append((np.arange(len(y)), np.arange(len(y))))
         truth = with_level(pd.concat([truth, y]), "fitted", np.arange(len(truth) + len(y)) >= len(truth))
-    results = in_parallel(_run_fold, ((candidates, preparation, X, y, fold) for fold in pairs), jobs=jobs, cells=X.size)
+    at_once = max(2, CELLS_AT_ONCE // (len(pairs[0][0]) * X.shape[1]))
+    batches = (pairs[start : start + at_once] for start in range(0, len(pairs), at_once))
+    results = [result for batch in batches for result in _run_folds(candidates, preparation, X, y, batch)]
     trials = Trials(candidates, {}, {})
     for label in candidates:
         attempts = [result[label] for result in results]
@@ -66,31 +67,34 @@ def make_recipe(preparation: Any, candidate: Any) -> Pipeline:
 
 def _front_for(preparation: Any, candidate: Any) -> Any:
     names = [name for name, _ in getattr(preparation, "steps", [])]
-    takes_columns = any(getattr(layer, "takes_columns", False) for layer in layers(candidate))
-    return preparation[: names.index("encode")] if takes_columns and "encode" in names else preparation
+    return preparation[: names.index("encode")] if takes_columns(candidate) and "encode" in names else preparation
 
 
-def _run_fold(
-    candidates: Mapping[str, Any], preparation: Any, X: pd.DataFrame, y: pd.Series, fold: Fold
-) -> dict[str, _Attempt]:
-    labels, classes = y.iloc[fold[0]], classes_of(y)
-    prepared: dict[bool, tuple[Any, Any]] = {}
-    attempts = {}
-    with quietly():
-        for label, candidate in candidates.items():
-            front = _front_for(preparation, candidate)
-            if (whole := front is preparation) not in prepared:
-                fitted = clone(front)
-                prepared[whole] = fitted.fit_transform(X.iloc[fold[0]], labels), fitted.transform(X.iloc[fold[1]])
-            features, held_out = map(_guarded, prepared[whole])
-            attempts[label] = _attempt(candidate, features, held_out, labels, classes)
-    return attempts
+def _run_folds(
+    candidates: Mapping[str, Any], preparation: Any, X: pd.DataFrame, y: pd.Series, folds: list[Fold]
+) -> list[dict[str, _Attempt]]:
+    """First each fold's features, then every fit as a job of its own, the slow ones at the end of the list first."""
+    fronts = {takes_columns(candidate): _front_for(preparation, candidate) for candidate in candidates.values()}
+    wanted = list(product(fronts, range(len(folds))))
+    made = in_parallel(_prepare, [(fronts[raw], X, y, folds[at]) for raw, at in wanted], cells=X.size)
+    prepared, classes = dict(zip(wanted, made, strict=True)), classes_of(y)
+    fits = list(product(reversed(list(candidates)), range(len(folds))))
+    calls = [(candidates[label], *prepared[takes_columns(candidates[label]), at], classes) for label, at in fits]
+    attempts = dict(zip(fits, in_parallel(_attempt, calls, cells=X.size), strict=True))
+    return [{label: attempts[label, at] for label in candidates} for at in range(len(folds))]
 
 
+@quietly()
+def _prepare(front: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) -> tuple[Any, Any, pd.Series]:
+    fitted, labels = clone(front), y.iloc[fold[0]]
+    return fitted.fit_transform(X.iloc[fold[0]], labels), fitted.transform(X.iloc[fold[1]]), labels
+
+
+@quietly()
 def _attempt(candidate: Any, features: Any, held_out: Any, labels: pd.Series, classes: tuple[str, ...]) -> _Attempt:
     try:
-        model = clone(candidate).fit(features, labels)
-        predicted = predictions(model, held_out, classes)
+        model = clone(candidate).fit(_guarded(features), labels)
+        predicted = predictions(model, _guarded(held_out), classes)
     except Exception as error:  # any candidate may fail in any way, and is then listed with the cause
         return _Attempt(failure=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
     if not np.isfinite(predicted).all():

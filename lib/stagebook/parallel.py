@@ -1,0 +1,97 @@
+"""Runs independent calls at once, on this machine's cores or on a Dask cluster.
+
+Each call has one thread, and results come back in order, so they are the same wherever they were computed.
+"""
+
+import multiprocessing
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+
+from stagebook.errors import StageError
+
+CELLS_WORTH_WORKERS = 500 if sys.platform == "linux" else 20_000
+"""Below this many values in the table, starting workers takes longer than the work. Forking one is nearly free."""
+
+Calls = Iterable[tuple[Any, ...]]
+
+
+@dataclass
+class Resources:
+    """Where work may run. `open_study` sets it from `compute`, as a `joblib.parallel_config` would."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+    lib: Path | None = None
+
+
+resources = Resources()
+worker = threading.local()
+"""`worker.busy` is set inside a call, whose own calls then run one after another."""
+_inherited: list[Callable[[], Any]] = []
+
+
+def in_parallel(function: Callable[..., Any], calls: Calls, *, cells: int, jobs: int | None = None) -> list[Any]:
+    """On the cluster if there is one. `cells` is the size of the table that the calls work on."""
+    if resources.scheduler and not getattr(worker, "busy", False):
+        from stagebook.cluster import connect
+
+        return connect(resources.scheduler, resources.lib).run(function, list(calls))
+    return on_cores(function, calls, jobs=jobs if cells >= CELLS_WORTH_WORKERS else 1)
+
+
+def on_cores(function: Callable[..., Any], calls: Calls, *, jobs: int | None = None) -> list[Any]:
+    listed = list(calls)
+    workers = 1 if getattr(worker, "busy", False) else min(jobs or resources.jobs or cpu_count(), len(listed))
+    if workers <= 1:
+        return [function(*arguments) for arguments in listed]
+    if sys.platform == "linux":
+        return _forked(function, listed, workers)
+    with parallel_config("loky", inner_max_num_threads=1):
+        return Parallel(n_jobs=workers)(delayed(as_worker)(function, *arguments) for arguments in listed)
+
+
+def if_forking(function: Callable[..., Any], calls: Calls) -> list[Any]:
+    """For work so light that only a forked worker, which starts at once and copies nothing, is worth it."""
+    return on_cores(function, calls, jobs=None if sys.platform == "linux" else 1)
+
+
+def as_worker(function: Callable[..., Any], *arguments: Any) -> Any:
+    worker.busy = True
+    try:
+        return function(*arguments)
+    finally:
+        worker.busy = False
+
+
+def _forked(function: Callable[..., Any], calls: list[tuple[Any, ...]], workers: int) -> list[Any]:
+    """The workers inherit the calls with this process's memory: nothing is imported again, and no table is copied."""
+    _inherited[:] = [partial(function, *arguments) for arguments in calls]
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r".*fork\(\)", DeprecationWarning)  # workers use none of our threads
+            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _silence) as pool:
+                return list(pool.map(_run_inherited, range(len(calls))))
+    except BrokenProcessPool as error:
+        raise StageError("A worker process died, as happens when memory runs out. Try compute.jobs: 1.") from error
+    finally:
+        _inherited.clear()
+
+
+def _silence() -> None:
+    """A notebook's output streams belong to its kernel."""
+    sys.stdout = sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+
+
+def _run_inherited(number: int) -> Any:
+    return as_worker(_inherited[number])

@@ -1,0 +1,92 @@
+"""Quick ways to find how far a model may be loosened: a linear model's penalty, and boosting's rounds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing as take
+
+from stagebook.supervised.tuning import ROWS_FOR_ONE_FOLD, with_settings
+from stagebook.supervised.wrappers import Wrapper, fit_placed
+from stagebook.table.folds import inner_folds, some_of
+from stagebook.table.places import is_classes, weights_of
+from stagebook.validation.metrics import row_losses
+from stagebook.validation.nesting import innermost
+from stagebook.validation.outcome import classes_of, predict_outcome
+
+FEWEST_TO_STOP_EARLY, ROWS_FOR_A_PILOT, PILOT_PACE = 50, 100_000, 3
+LOOSENING_C = [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 40]
+LOOSENING_ALPHA = [3000, 1000, 300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01]
+
+
+class Penalised(Wrapper):
+    """Finds a linear model's penalty quickly: it loosens it step by step, from a warm start, while that helps.
+
+    `space` holds one setting, from its tightest value to its loosest. Unless given, it is `C` or `alpha`.
+    """
+
+    def __init__(self, estimator: Any, space: Mapping[str, Any] | None = None, random_state: int | None = None) -> None:
+        self.estimator, self.space, self.random_state = estimator, space, random_state
+
+    def _fitted(self, X: Any, y: pd.Series) -> Any:
+        usual = {"C": LOOSENING_C} if "C" in self.estimator.get_params() else {"alpha": LOOSENING_ALPHA}
+        ((key, values),) = (self.space or usual).items()
+        rows = some_of(y, np.arange(len(y)), ROWS_FOR_ONE_FOLD * 3, self.random_state or 0)
+        losses = self._path(key, values, X if len(rows) == len(y) else take(X, rows), y.iloc[rows])
+        self.best_params_ = {key: values[int(np.argmin(losses)) if losses else len(values) // 2]}
+        return fit_placed(clone(self.estimator).set_params(**self.best_params_), X, y)
+
+    def _path(self, key: str, values: list[float], X: Any, y: pd.Series) -> list[float]:
+        folds = inner_folds(y, 3, self.random_state or 0)[-1 - (len(y) < ROWS_FOR_ONE_FOLD) - (len(y) < 1200) :]
+        classes, weights, losses = classes_of(y), weights_of(y), list[float]()
+        warm = {"warm_start": True} if "warm_start" in self.estimator.get_params() else {}
+        models = [clone(self.estimator).set_params(**warm) for _ in folds]
+        parts = [(take(X, a), y.to_numpy()[a], weights[a], take(X, b), y.iloc[b], weights[b]) for a, b in folds]
+        for value in values if folds else []:
+            losses.append(0)
+            for model, (features, labels, counts, held_out, truth, held_counts) in zip(models, parts, strict=True):
+                model.set_params(**{key: value}).fit(
+                    features, labels, **({"sample_weight": counts} if np.ptp(counts) else {})
+                )
+                losses[-1] += row_losses(predict_outcome(model, held_out, truth, classes)) @ held_counts
+            if len(losses) > 2 and losses[-1] > min(losses):
+                break
+        return losses
+
+
+class EarlyStopped(Wrapper):
+    """Histogram gradient boosting, alone or ending a pipeline, that learns how many rounds help.
+
+    A pilot with three times the learning rate is stopped early on an inner split. The model then takes as many
+    small steps as go as far, and a few more for the rows that the pilot did not see.
+    """
+
+    def __init__(self, estimator: Any, random_state: int | None = None) -> None:
+        self.estimator, self.random_state = estimator, random_state
+
+    def _fitted(self, X: Any, y: pd.Series) -> Any:
+        seed, most = self.random_state or 0, innermost(self.estimator).max_iter
+        rows = some_of(y, np.arange(len(y)), ROWS_FOR_A_PILOT, seed)
+        folds = inner_folds(y.iloc[rows], 4, seed) if len(y) >= FEWEST_TO_STOP_EARLY else []
+        rounds = (
+            self._pilot(X, y, rows[folds[-1][0]], rows[folds[-1][1]]) * (len(y) / len(rows)) ** 0.3 if folds else 15
+        )
+        settings = {"early_stopping": False, "max_iter": min(most, round(1.15 * PILOT_PACE * rounds))}
+        return fit_placed(with_settings(self.estimator, settings), X, y)
+
+    def _pilot(self, X: Any, y: pd.Series, fitted: np.ndarray, scored: np.ndarray) -> int:
+        model = clone(self.estimator)
+        booster, weights = innermost(model), weights_of(y)
+        scored = scored[y.iloc[scored].isin(y.iloc[fitted].unique())] if is_classes(y) else scored
+        features, held_out = take(X, fitted), take(X, scored)
+        if booster is not model:
+            features, held_out = model[:-1].fit_transform(features, y.iloc[fitted]), model[:-1].transform(held_out)
+        booster.set_params(
+            learning_rate=min(1, PILOT_PACE * booster.learning_rate), early_stopping=True, n_iter_no_change=12
+        )
+        booster.set_params(max_iter=max(1, booster.max_iter // PILOT_PACE))
+        weighing = {"sample_weight": weights[fitted], "sample_weight_val": weights[scored]} if np.ptp(weights) else {}
+        booster.fit(features, y.iloc[fitted], X_val=held_out, y_val=y.iloc[scored], **weighing)
+        return max(3, int(np.argmax(booster.validation_score_)))

@@ -1,0 +1,30 @@
+"""Settings of the default candidates that follow from the table's size and its target."""
+
+from typing import Any
+
+import pandas as pd
+
+from stagebook.params.modeling import Effort
+from stagebook.table.places import is_classes
+
+ROWS_PER_TREE = 10_000
+LARGE = 100_000
+
+
+def forest_limits(y: pd.Series) -> dict[str, Any]:
+    """Deep trees grow with their rows, and so does the saved model."""
+    splitting = {"criterion": "entropy"} if is_classes(y) else {}
+    return splitting | ({"bootstrap": True, "max_samples": ROWS_PER_TREE / len(y)} if len(y) > ROWS_PER_TREE else {})
+
+
+def boosting_limits(y: pd.Series, effort: Effort) -> dict[str, Any]:
+    """Each round grows a tree per class, and costs more on a large table: then rounds are fewer, and steps longer."""
+    pace = max(1, (y.nunique() / 4) ** 0.5 if is_classes(y) else 1) * max(1, len(y) / LARGE) ** 0.4
+    return {
+        "learning_rate": round(min(0.25, effort.learning_rate * pace), 3),
+        "max_iter": max(30, int(effort.rounds / pace)),
+    }
+
+
+def has_long_tail(y: pd.Series) -> bool:
+    return not is_classes(y) and bool(y.min() > 0 and y.skew() > 0.5)
