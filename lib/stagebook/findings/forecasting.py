@@ -62,18 +62,18 @@ CODES = {
     "spikes": Code(
         "Spikes",
         "note",
-        "A value is over 6 robust standard deviations from what its neighbours and the season suggest.",
-        "It stays in, and widens the intervals. Nothing will foresee the next one.",
+        "A value is over about 8 robust standard deviations from what its neighbours and the season suggest.",
+        "Models learn without it, though it is still scored. The forecast will not foresee the next one.",
         "Correct it if it is an error. If it has a known cause, add that under forecasting.regressors.",
         "no spike",
     ),
     "no_skill": Code(
         "No better than repeating the past",
         "warning",
-        "The chosen model's error in the backtest is above that of the seasonal naive forecast.",
+        "In the backtest, the chosen model's MASE and squared error are both above the seasonal naive forecast's.",
         "The history may hold no pattern beyond its last season.",
-        "Add history or regressors, or rely on the interval rather than on the forecast itself.",
-        "a lower error than the baseline's",
+        "Add history or regressors, or set forecasting.model to seasonal naive.",
+        "no sign that the baseline would do better",
     ),
     "narrow_intervals": Code(
         "Intervals too narrow",

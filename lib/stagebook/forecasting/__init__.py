@@ -3,6 +3,7 @@
 from stagebook.forecasting.arima import Arima, Statsmodels
 from stagebook.forecasting.backtesting import backtest, rolling_origins, sealed_windows
 from stagebook.forecasting.baselines import Drift, Naive, SeasonalNaive
+from stagebook.forecasting.coefficients import estimate_arima
 from stagebook.forecasting.columns import Columns, assign_columns
 from stagebook.forecasting.correlations import autocorrelations
 from stagebook.forecasting.decomposition import decompose
@@ -16,10 +17,11 @@ from stagebook.forecasting.paths import Path, Unsupported
 from stagebook.forecasting.recipes import Combination, line_up
 from stagebook.forecasting.residuals import study_residuals
 from stagebook.forecasting.scorecard import Scorecard
+from stagebook.forecasting.sealing import seal
 from stagebook.forecasting.series import choose_focus, series_of
 from stagebook.forecasting.smoothing import HoltWinters, Smoothing, Theta, Trend
 from stagebook.forecasting.stationarity import check_stationarity, try_remedies
-from stagebook.forecasting.timeline import lay_out, seal
+from stagebook.forecasting.timeline import lay_out
 from stagebook.forecasting.validity import valid_rows
 
 __all__ = [
@@ -49,6 +51,7 @@ __all__ = [
     "decompose",
     "describe_series",
     "describe_signs",
+    "estimate_arima",
     "find_gaps",
     "lay_out",
     "line_up",

@@ -39,7 +39,7 @@ def finish(ax: Axes, times: np.ndarray, *, ticks: int = 8) -> Axes:
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     else:
         ax.xaxis.set_major_locator(MaxNLocator(ticks, integer=True))
-    ax.yaxis.set_major_locator(MaxNLocator(4))
+    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, max(map(abs, ax.get_ylim())))))
     ax.margins(x=0.01)
     ax.grid(axis="y")

@@ -28,6 +28,7 @@ class Decomposition(Result):
     parts: pd.DataFrame
     swings: Swings
     method: str
+    shortened: bool = False
 
     def to_frame(self) -> pd.DataFrame:
         return self.parts
@@ -58,12 +59,13 @@ class Decomposition(Result):
             draw_line(ax, times[shown], part.to_numpy()[shown])
             ax.set_title(str(name).capitalize() + " (factor)" * (self.swings.multiplicative and name != "trend"))
             panels.append(finish(ax, times, ticks=6))
-        return [gallery(panels)]
+        recent = f"Models learn from the last {self.series.layout.periods(len(self.series))}, so only those are shown."
+        return [gallery(panels), recent * self.shortened]
 
 
-def decompose(series: Series, method: Literal["classical", "stl"] = "classical") -> Decomposition:
+def decompose(whole: Series, method: Literal["classical", "stl"] = "classical") -> Decomposition:
     """Multiplicative if the swings grow with the level, and otherwise additive."""
-    series = series.recent()
+    series = whole.recent()
     values, title = series.filled(), "STL" if method == "stl" else "A classical decomposition"
     swings = measure_swings(values, series.layout.seasons)
     seasons = [season for season in series.layout.seasons if len(values) > 2 * season]
@@ -72,7 +74,9 @@ def decompose(series: Series, method: Literal["classical", "stl"] = "classical")
     rest = np.log(values) if swings.multiplicative else values
     parts = _stl(rest, seasons) if method == "stl" else _classical(rest, seasons)
     frame = pd.DataFrame(parts | {"remainder": rest - sum(parts.values())}, series.times)
-    return Decomposition(series, np.exp(frame) if swings.multiplicative else frame, swings, title)
+    return Decomposition(
+        series, np.exp(frame) if swings.multiplicative else frame, swings, title, len(series) < len(whole)
+    )
 
 
 def _named(effects: list[np.ndarray], seasons: list[int]) -> dict[str, np.ndarray]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from stagebook.display import theme
 from stagebook.display.blocks import Result
@@ -12,11 +11,12 @@ from stagebook.display.figures import gallery, panel
 from stagebook.display.words import count, listing, percent, shorten
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.charts import WIDE, draw_line, finish
-from stagebook.forecasting.scales import NOT_POSITIVE, measure_swings
-from stagebook.forecasting.seasons import adjust
+from stagebook.forecasting.regressors import complete, estimate_effects, unexplained
+from stagebook.forecasting.scales import NOT_POSITIVE
 from stagebook.forecasting.series import Series, which
+from stagebook.forecasting.spikes import without_spikes
 
-FEWEST_PERIODS, SPIKE = 10, 6
+FEWEST_PERIODS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,28 +73,28 @@ def check_series(series: Sequence[Series]) -> list[Check]:
     spikes = {one.name: find_spikes(one) for one in series}
     spiky, found = [one for one in series if spikes[one.name]], sum(map(len, spikes.values()))
     when = f": {listing(map(layout.axis.label, spikes[series[0].name]), 4)}" if len(series) == 1 else ""
-    return [*checks, _check("spikes", spiky, series, f"had {count(found, 'value')} far from those around{when}.")]
+    return [
+        *checks,
+        _check(
+            "spikes", spiky, series, f"had {count(found, 'value')} far from those around, left out of the fit{when}."
+        ),
+    ]
 
 
 def check_ends(series: Sequence[Series]) -> Check:
     """Which series stop before the others do."""
     end = max(one.end for one in series)
-    said = f"ended before {series[0].layout.axis.label(end - 1)}, so their forecasts start earlier."
+    said = f"ended before {series[0].layout.axis.label(end - 1)}. Each is forecast from its own end."
     return _check("ended_series", [one for one in series if one.end < end], series, said)
 
 
 def find_spikes(series: Series) -> list[int]:
-    """The positions of values far from the median of their neighbours, once the seasons are taken out."""
+    """The positions of the values that models leave out."""
     series = series.recent()
-    values, seasons = series.filled(), series.layout.seasons
-    if len(values) < FEWEST_PERIODS or np.mean(values == 0) >= 0.3:
-        return []
-    rest = adjust(np.log(values) if measure_swings(values, seasons).multiplicative else values, seasons).values
-    departures = abs(rest - median_filter(rest, 7, mode="nearest"))
-    spread = np.quantile(abs(np.diff(rest)), 0.75) / 1.627  # a standard deviation, for normal noise
-    return (
-        (series.start + np.flatnonzero(departures > SPIKE * spread)).tolist() if spread > 1e-9 * abs(rest).max() else []
-    )
+    values, regressors, seasons = series.filled(), complete(series.regressors), series.layout.seasons
+    values = unexplained(values, regressors @ estimate_effects(values, regressors, seasons))
+    is_spike = (without_spikes(values, seasons) != values) & np.isfinite(series.values)
+    return (series.start + np.flatnonzero(is_spike)).tolist()
 
 
 def describe_signs(series: Sequence[Series]) -> str:

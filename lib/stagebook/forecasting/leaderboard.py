@@ -17,7 +17,7 @@ from stagebook.errors import InputError, suggest
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.backtesting import Backtest
 from stagebook.forecasting.recipes import BASELINE, Combination, members_of, recipe_for
-from stagebook.forecasting.scores import ratio, score, widening
+from stagebook.forecasting.scores import ratio, score, squared_error, widening
 from stagebook.measures import measure
 from stagebook.validation.intervals import Score
 
@@ -55,7 +55,8 @@ class Leaderboard(Result):
         if math.isnan(share):
             return [Check("no_skill", skipped="The backtest has no varying series to score.")]
         said = f"In the backtest, the error of {quoted(self.chosen)} is {percent(share - 1)} above the baseline's."
-        return [Check("no_skill", (Finding("no_skill", (), said),) * (share > 1.001))]
+        is_worse = share > 1.001 and squared_error(self.outcome) > squared_error(self.trial.outcome(BASELINE))
+        return [Check("no_skill", (Finding("no_skill", (), said),) * is_worse)]
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
@@ -156,7 +157,8 @@ def _choose(trial: Backtest, outcomes: dict[str, pd.DataFrame]) -> tuple[str, st
         return default, "no single model has a lower MASE."
     leads = {label: ratio(outcomes[label], outcomes[default]) for label in fitted[: fitted.index(default)]}
     enough = len(outcomes[default].drop_duplicates(["series", "position"])) >= FEWEST_PERIODS
-    if clear := [label for label, lead in leads.items() if enough and lead.high < CLEAR_LEAD]:
+    steady = [label for label in leads if squared_error(outcomes[label]) <= squared_error(outcomes[default])]
+    if clear := [label for label in steady if enough and leads[label].high < CLEAR_LEAD]:
         return clear[
             0
         ], f"its error is {percent(1 - leads[clear[0]].value)} below that of {quoted(default)}, a clear lead."

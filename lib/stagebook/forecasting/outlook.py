@@ -49,9 +49,8 @@ class Outlook(Result):
             np.sqrt(shared * gap.sum(0) ** 2 + (1 - shared) * (gap**2).sum(0)) for gap in (mean - low, high - mean)
         )
         history = _aligned([self.series[number].recent().filled() for number in live]).sum(axis=0)
-        total = replace(
-            self.series[0], values=history, start=end - len(history), label=f"the total of {len(live):,} series"
-        )
+        label = f"the total of {len(live):,} {'up-to-date ' * (len(live) < len(self.series))}series"
+        total = replace(self.series[0], values=history, start=end - len(history), label=label)
         floor = self.predictor.floor[live].min()
         return total, np.array([mean.sum(0), *bounds(mean.sum(0), below, above, floor)])
 

@@ -10,8 +10,9 @@ import numpy as np
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import Baseline, SeasonalNaive
 from stagebook.forecasting.paths import Candidate, Path, Unsupported
-from stagebook.forecasting.regressors import complete, estimate_effects
+from stagebook.forecasting.regressors import complete, estimate_effects, unexplained
 from stagebook.forecasting.series import Series
+from stagebook.forecasting.spikes import without_spikes
 
 BASELINE = "seasonal naive"
 EXPLOSIVE = "its forecast explodes"
@@ -98,21 +99,22 @@ def fit_candidates(history: Series, candidates: Candidates, horizon: int) -> dic
 
 
 class _Prepared:
-    """A history with its gaps filled and its regressors' effects known."""
+    """A history with its gaps filled. `rest` is also without its regressors' effects and its spikes."""
 
     def __init__(self, history: Series, horizon: int) -> None:
         self.floor, self.scale = 0.0 if np.nanmin(history.values) >= 0 else -np.inf, history.scale
         history = history.recent()
         self.history, self.horizon, self.seasons = history, horizon, history.layout.seasons
         self.values, regressors = history.filled(), complete(history.regressors)
-        self.effects = estimate_effects(self.values, regressors, self.seasons) if regressors.size else np.zeros(0)
+        self.effects = estimate_effects(self.values, regressors, self.seasons)
         self.explained = regressors @ self.effects
+        self.rest = without_spikes(unexplained(self.values, self.explained), self.seasons)
 
     def path(self, candidate: Candidate) -> tuple[Path, bool]:
         """The path, and whether the regressors' effects are to be added to it."""
         informed = not isinstance(candidate, Baseline)
-        usual = self.explained.mean() * informed  # kept in, so that a positive series stays positive
-        values = self.values - self.explained * informed + usual
+        usual = self.explained.mean() * informed
+        values = self.rest if informed else self.values
         if len(values) > 1 and np.ptp(values) <= 1e-12 * abs(values).max():
             path = Path.around(np.full(self.horizon, values[-1]), np.zeros(self.horizon), values, "constant")
         else:

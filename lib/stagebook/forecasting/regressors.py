@@ -18,12 +18,12 @@ def estimate_effects(values: np.ndarray, regressors: np.ndarray, seasons: tuple[
 
     Those errors keep two series that merely both wander from looking related. Too short a history gives no effects.
     """
-    from statsmodels.regression.linear_model import GLSAR
-
     effects, spreads = np.zeros(regressors.shape[1]), regressors.std(axis=0)
     varies = spreads > 1e-12 * abs(regressors).max(axis=0, initial=0)
     if not varies.any() or len(values) < varies.sum() + 2 + SPARE_PERIODS:
         return effects
+    from statsmodels.regression.linear_model import GLSAR
+
     standard = (regressors[:, varies] - regressors[:, varies].mean(axis=0)) / spreads[varies]
     design = np.column_stack([standard, np.ones(len(values)), np.linspace(-1, 1, len(values))])
     for season in supported(seasons, len(values)):
@@ -35,6 +35,11 @@ def estimate_effects(values: np.ndarray, regressors: np.ndarray, seasons: tuple[
         fit = model.iterative_fit(maxiter=6)
     effects[varies] = fit.params[: varies.sum()] / spreads[varies]
     return effects
+
+
+def unexplained(values: np.ndarray, explained: np.ndarray) -> np.ndarray:
+    """The regressors' mean effect stays in, so that a positive series stays positive."""
+    return values - explained + explained.mean()
 
 
 def _waves(length: int, season: int) -> np.ndarray:

@@ -4,14 +4,18 @@ import math
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from stagebook.validation.estimates import Estimate, mean
-from stagebook.validation.intervals import FEWEST_TO_RESAMPLE, Score, bounded, resampled
+from stagebook.validation.intervals import Score, bounded
 
 METRICS = ("mase", "smape", "mae", "rmse", "coverage")
-PRIOR_WINDOWS = 12
+PRIOR_WINDOWS = 10
 """The models' own interval counts for as much as this many separate windows of a backtest."""
-WIDENINGS = (0.7, 4.0)
+WIDENINGS = (0.5, 4.0)
+SPARE = 0.85
+"""Too narrow an interval does more harm than too wide a one, so narrowing leaves this margin."""
+ENOUGH_SERIES = 8
 
 
 def bounds(prediction: np.ndarray, below: np.ndarray, above: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -64,6 +68,11 @@ def ratio(outcome: pd.DataFrame, other: pd.DataFrame) -> Score:
     return _positive(Estimate(value, influence, first.evidence), _units(outcome))
 
 
+def squared_error(outcome: pd.DataFrame) -> float:
+    """Scaled as MASE is. Where most values are zero, MASE alone would favour forecasting nothing at all."""
+    return _estimate(losses(outcome)["mase"] ** 2, outcome).value
+
+
 def widening(outcome: pd.DataFrame) -> float:
     """The factor that would have made the intervals cover 95%, drawn towards 1 where there are few windows."""
     error = outcome["actual"] - outcome["prediction"]
@@ -72,6 +81,7 @@ def widening(outcome: pd.DataFrame) -> float:
     if varying.empty:
         return 1.0
     needed = np.clip(np.quantile((error.abs() / reach)[varying.index], 0.95), *WIDENINGS)
+    needed = needed if needed >= 1 else min(needed / SPARE, 1)
     windows = len(varying.drop_duplicates(["series", "position"])) / (
         (varying["position"] - varying["origin"]).max() + 1
     )
@@ -87,7 +97,7 @@ def _estimate(values: pd.Series, outcome: pd.DataFrame) -> Estimate:
 def _units(outcome: pd.DataFrame) -> np.ndarray:
     """What is taken as independent: series if there are enough, and otherwise stretches of a series."""
     series = outcome["series"]
-    if series.nunique() >= FEWEST_TO_RESAMPLE:
+    if series.nunique() >= ENOUGH_SERIES:
         return pd.factorize(series)[0]
     since = outcome["position"] - outcome["position"].groupby(series).transform("min")
     stretch = np.clip((since.max() + 1) // 3, 1, (outcome["position"] - outcome["origin"]).max() + 1)
@@ -95,9 +105,13 @@ def _units(outcome: pd.DataFrame) -> np.ndarray:
 
 
 def _positive(estimate: Estimate, units: np.ndarray) -> Score:
-    """The interval is found for the logarithm, so it stays above zero."""
+    """Student's interval over units, for the logarithm, so that it leans with the skew and stays above zero."""
     if not estimate.value > 0:
         return Score(*[estimate.value] * 3)
-    kept = pd.factorize(units[estimate.evidence])[0]
-    logged = resampled(math.log(estimate.value), estimate.influence[estimate.evidence] / estimate.value, kept)
-    return logged.mapped(lambda value: math.exp(min(value, 700)))
+    sums = np.bincount(
+        pd.factorize(units[estimate.evidence])[0], estimate.influence[estimate.evidence] / estimate.value
+    )
+    if len(sums) < 2:
+        return Score(estimate.value)
+    reach = math.exp(stdtrit(len(sums) - 1, 0.975) * math.sqrt(sums @ sums * len(sums) / (len(sums) - 1)))
+    return Score(estimate.value, estimate.value / reach, estimate.value * reach)

@@ -79,6 +79,15 @@ def _around_trend(values: np.ndarray, season: int) -> np.ndarray:
     return np.r_[np.full(-len(values) % season, np.nan), deviations].reshape(-1, season)
 
 
+def _tamed(grid: np.ndarray) -> np.ndarray:
+    """Keeps one odd value from moving its period's effect far. Months absorb holidays, so only gross ones count."""
+    if len(grid) < 4:
+        return grid
+    middle = np.nanmedian(grid, axis=0)
+    reach = (6 if 12 % grid.shape[1] == 0 else 2) * np.nanquantile(abs(grid - middle), 0.85)
+    return np.clip(grid, middle - reach, middle + reach) if reach > 0 else grid
+
+
 def _noise(grid: np.ndarray) -> float:
     return float(
         np.nansum((grid - np.nanmean(grid, axis=0)) ** 2) / max(np.isfinite(grid).sum() - grid.shape[1] - 1, 1)
@@ -87,7 +96,7 @@ def _noise(grid: np.ndarray) -> float:
 
 def _profile(values: np.ndarray, season: int) -> np.ndarray:
     """One season's effects, from the period after the last value on, shrunk by as much as chance could explain."""
-    grid = _around_trend(values, season)
+    grid = _tamed(_around_trend(values, season))
     weights = np.isfinite(grid) * (_memory(grid) ** np.arange(len(grid))[::-1])[:, None]
     weights = weights / weights.sum(axis=0)
     effects, looseness = np.nansum(grid * weights, axis=0), np.mean((weights**2).sum(axis=0))

@@ -38,13 +38,13 @@ class OnAdjusted:
 
 @dataclass(frozen=True)
 class Smoothing(OnAdjusted):
-    """Exponential smoothing, with spikes trimmed first. Under 10 values get no trend."""
+    """Exponential smoothing, of values held near their neighbours'. Under 10 values get no trend."""
 
     trend: Trending = "damped"
 
     def extend(self, values: np.ndarray, horizon: int) -> Path:
         require(values, 4)
-        trimmed = _without_spikes(values)
+        trimmed = _trimmed(values)
         path = _smooth(trimmed, horizon, self.trend if len(values) >= 10 else "none")[0]
         spikes = 1.96 * np.sqrt(np.mean((values - trimmed) ** 2))  # they will come again, so the interval keeps them
         reach = np.hypot(path.high - path.mean, spikes)
@@ -118,7 +118,7 @@ def _smooth(values: np.ndarray, horizon: int, trend: Trending, season: int | Non
     ), fit.alpha
 
 
-def _without_spikes(values: np.ndarray) -> np.ndarray:
+def _trimmed(values: np.ndarray) -> np.ndarray:
     """Holds values near their neighbours' median, unless the series is mostly still and spikes are all it has."""
     changes = abs(np.diff(values))
     if len(values) < 10 or np.quantile(changes, 0.3) <= 0.1 * changes.mean():

@@ -91,13 +91,7 @@ def lay_out(rows: pd.DataFrame, columns: Columns, settings: Forecasting, *, keep
     placed = place(dated, columns, axis)
     known = placed[placed[columns.target].notna()]
     shared = known.index.duplicated(keep=False)
-    rule: str = settings.combine
-    if rule == "auto":
-        rule = (
-            "sum"
-            if known.index[shared].nunique() > 0.1 * known.index.nunique() or _is_binned(known, columns, axis)
-            else "mean"
-        )
+    rule = _rule(known, columns, axis, settings)
     partial = partial_ends(known[columns.time], axis) if rule == "sum" else []
     is_partial = placed.index.get_level_values("position").isin(partial)
     combined = combine(placed[~is_partial], columns, rule)
@@ -129,11 +123,15 @@ def _axis_of(known: pd.DataFrame, columns: Columns, frequency: str | None) -> Ti
     return find_axis(columns.times(known), series, frequency)
 
 
-def _is_binned(known: pd.DataFrame, columns: Columns, axis: TimeAxis) -> bool:
-    """Whether the rows are sparse events in periods that the user chose, rather than one reading per period."""
-    strides = pd.Series(known.index.get_level_values("position")).groupby(known.index.codes[0]).diff().dropna()
+def _rule(known: pd.DataFrame, columns: Columns, axis: TimeAxis, settings: Forecasting) -> str:
+    """Rows are summed if they are events: many share a period, or they are scattered thinly over chosen periods."""
+    if settings.combine != "auto":
+        return settings.combine
+    if known.groupby(level=KEYS).size().gt(1).mean() > 0.1:
+        return "sum"
+    strides = known.index.to_frame(index=False).groupby("series")["position"].diff().dropna()
     scattered = np.ptp(np.quantile(axis.elapsed(known[columns.time]), [0.1, 0.9])) > 0.15
-    return bool(scattered and strides.ne(1).mean() > 0.25)
+    return "sum" if settings.frequency and scattered and strides.ne(1).mean() > 0.25 else "mean"
 
 
 def _grid(known: pd.Index, *, to_the_end: bool) -> pd.MultiIndex:
@@ -181,29 +179,3 @@ def _as_table(periods: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     keys = dict(zip(columns.keys, [layout.axis.times(positions.to_numpy()), names], strict=False))
     frame = periods.reset_index(drop=True).assign(**keys)[columns.used]
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Sealed(Result):
-    train: pd.DataFrame
-    test: pd.DataFrame
-    layout: Layout
-    shortened: int
-    """How many series could spare fewer periods than the horizon."""
-
-    def sentence(self) -> str:
-        each, axis = " of each series" * bool(self.layout.columns.group), self.layout.axis
-        if not each:
-            first = axis.label(axis.positions(self.test[self.layout.columns.time])[0])
-            said = f"Sealed: the last {self.layout.periods(len(self.test))}, from {first} on."
-            return f"{said}{' That is half of the series, and less than the horizon.' * self.shortened}"
-        said = f"Sealed: the last {self.layout.periods(self.layout.horizon)}{each}, {len(self.test):,} in all."
-        return f"{said}{f' In {self.shortened:,} short series, only the later half is.' * bool(self.shortened)}"
-
-
-def seal(periods: pd.DataFrame, layout: Layout) -> Sealed:
-    """Set the last `horizon` periods of each series aside, but never more than half of it."""
-    series = periods.groupby(layout.columns.names(periods).to_numpy())
-    halves = series[layout.columns.time].transform("size") // 2
-    is_test = series.cumcount(ascending=False) < halves.clip(upper=layout.horizon)
-    return Sealed(periods[~is_test], periods[is_test], layout, int((series.size() // 2 < layout.horizon).sum()))

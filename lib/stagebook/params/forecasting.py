@@ -20,7 +20,8 @@ BUDGETS = {"quick": Budget(3, 80), "standard": Budget(8, 240), "thorough": Budge
 
 METHODS: dict[str, dict[str, str]] = {
     "Combining a period's rows (`forecasting.combine`)": {
-        "auto": "The sum if over a tenth of the periods hold several rows, as transactions do. Otherwise the mean.",
+        "auto": "The sum if the rows look like transactions: over a tenth of the periods hold several, or they are "
+        "scattered thinly over the periods of a chosen frequency. Otherwise the mean.",
         "sum": "Sales, visits and other amounts that add up.",
         "mean": "Prices, temperatures and other readings.",
         "last": "Balances and stocks, of which the closing value counts.",

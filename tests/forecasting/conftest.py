@@ -1,0 +1,60 @@
+"""Small series whose truth is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stagebook import forecasting as fc
+from stagebook.params.forecasting import Forecasting
+from stagebook.params.source import EXAMPLES
+
+
+@pytest.fixture(scope="session")
+def airline():
+    return pd.read_csv(EXAMPLES / "airline.csv")["passengers"].to_numpy(float)
+
+
+@pytest.fixture(scope="session")
+def lay_out():
+    """The timeline of a table with the columns `when`, `y` and perhaps `shop`."""
+
+    def lay_out(table, regressors=None, private=False, **settings):
+        columns = fc.Columns("when", "y", "shop" if "shop" in table else None, regressors or {}, private)
+        return fc.lay_out(table.astype({"y": float}), columns, Forecasting(**settings))
+
+    return lay_out
+
+
+@pytest.fixture(scope="session")
+def as_series(lay_out):
+    """Series that end together, from values or from a mapping of names to values."""
+
+    def as_series(values, freq="MS", **settings):
+        named = values if isinstance(values, dict) else {None: values}
+        table = pd.concat(
+            pd.DataFrame({"when": pd.date_range(end="2023-12-01", periods=len(y), freq=freq), "y": y, "shop": name})
+            for name, y in named.items()
+        )
+        timeline = lay_out(table if isinstance(values, dict) else table.drop(columns="shop"), **settings)
+        return fc.series_of(timeline.periods, timeline.layout)
+
+    return as_series
+
+
+@pytest.fixture(scope="session")
+def recipe():
+    """The modeling notebook's combination, first."""
+    searched = (None, None, None)
+    members = {
+        "seasonal ARIMA": fc.Arima(searched, seasonal=searched),
+        "airline model": fc.Arima((0, 1, 1), seasonal=(0, 1, 1), drift=True),
+        "exponential smoothing": fc.Smoothing(),
+        "Theta": fc.Theta(),
+        "linear trend": fc.Trend(),
+    }
+    return {"combination": None} | fc.line_up(members | {"combination": fc.Combination(list(members))})
+
+
+@pytest.fixture
+def noise():
+    return lambda size, seed=0: np.random.default_rng(seed).normal(0, 1, size)

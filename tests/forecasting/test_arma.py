@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+from statsmodels.tsa.arima.model import ARIMA
+
+from stagebook.forecasting.arma import Orders, fit_arima, search_orders
+
+
+def test_the_airline_model_has_its_published_estimates(airline):
+    fit = fit_arima(np.log(airline), Orders(0, 1, 1, 0, 1, 1, 12))
+    assert fit.coefficients == pytest.approx([-0.402, -0.557], abs=0.001)
+    assert fit.aic == pytest.approx(-483.4, abs=0.05)
+
+
+@pytest.mark.parametrize("orders", [Orders(2, 1, 1, 1, 1, 0, 12), Orders(0, 2, 2), Orders(1, 0, 0, 0, 1, 1, 12)])
+def test_forecasts_agree_with_the_state_space_model(airline, orders):
+    fit = fit_arima(np.log(airline), orders)
+    model = ARIMA(np.log(airline), order=orders[:3], seasonal_order=(*orders[3:6], 12))
+    theirs = model.filter([*fit.coefficients, np.mean(fit.residuals**2)]).get_forecast(15)
+    mean, error = fit.forecast(15)
+    assert mean == pytest.approx(theirs.predicted_mean, abs=1e-3)
+    assert error == pytest.approx(theirs.se_mean, rel=0.1)
+
+
+def test_the_search_finds_a_planted_order(noise):
+    values = lfilter([1], [1, -0.5, 0.6], noise(600))
+    assert search_orders(values, Orders(), Orders(), Orders(3, 0, 2)) == Orders(2, 0, 0)
+
+
+def test_an_explosive_series_gets_a_stationary_estimate(noise):
+    assert abs(fit_arima(1.2 ** np.arange(40) + noise(40), Orders(1)).coefficients[0]) < 1

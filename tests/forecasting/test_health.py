@@ -1,0 +1,34 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from stagebook import forecasting as fc
+
+
+def fired(series):
+    return {check.code for check in [*fc.check_series(series), fc.find_gaps(series).check] if check.findings}
+
+
+def test_a_sound_series_raises_nothing(as_series, airline):
+    assert not fired(as_series(airline))
+
+
+@pytest.mark.parametrize(
+    ("code", "spoil"),
+    [
+        ("short_series", lambda values: values[:20]),
+        ("constant_series", lambda values: 0 * values),
+        ("intermittent_series", lambda values: values * (values % 3 == 0)),
+        ("spikes", lambda values: np.where(np.arange(144) == 70, 5000, values)),
+        ("missing_periods", lambda values: np.where(np.arange(144) == 70, np.nan, values)),
+    ],
+)
+def test_each_check_fires_on_its_own_fault(as_series, airline, code, spoil):
+    assert fired(as_series(spoil(airline))) == {code}
+
+
+def test_a_series_that_stops_early_is_named(as_series, airline):
+    first, second = as_series({"a": airline, "b": airline})
+    assert not fc.check_ends([first, second]).findings
+    assert "(“b”) ended before 2023-12" in fc.check_ends([first, replace(second, start=second.start - 2)]).sentence()

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import stagebook as sb
+from stagebook import forecasting as fc
+from stagebook.errors import InputError
+from stagebook.forecasting.regressors import estimate_effects
+from stagebook.table.reading import Spelling
+
+REGRESSORS = {"price": [], "sale": ["(blank)", "yes"]}
+OWN_TYPES = ("axis.TimeAxis", "columns.Columns", "predictor.Forecaster", "series.Layout")
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(0)
+    price, sale = rng.uniform(5, 10, 105), rng.random(105) < 0.2
+    sales = 100 - 4 * price + 20 * sale + rng.normal(0, 0.5, 105)
+    return pd.DataFrame(
+        {"when": pd.date_range("2024", periods=105), "y": sales, "price": price, "sale": np.where(sale, "yes", None)}
+    )
+
+
+@pytest.fixture(scope="module")
+def deliver(lay_out, recipe):
+    def deliver(rows):
+        timeline = lay_out(rows, REGRESSORS, horizon=5)
+        return fc.refit(
+            fc.series_of(timeline.periods, timeline.layout), recipe, planned=timeline.planned, jobs=1
+        ).predictor
+
+    return deliver
+
+
+def test_a_saved_model_follows_the_regressors_coming_values(table, deliver, tmp_path):
+    reading = sb.Reading(
+        {"when": Spelling("date"), "price": Spelling("number"), "sale": Spelling("category", labels=("yes",))}
+    )
+    sb.Model(deliver(table[:100]), reading, features=["when", "price", "sale"]).save(tmp_path / "model.skops")
+    model = sb.load_model(tmp_path / "model.skops", trust=[f"stagebook.forecasting.{name}" for name in OWN_TYPES])
+    forecast = model.forecast(table[100:].drop(columns="y")[::-1])
+    assert forecast.columns.tolist() == ["when", "prediction", "low", "high"]
+    assert forecast["prediction"].to_numpy() == pytest.approx(table["y"][100:], abs=2)
+
+
+def test_coming_values_may_stand_in_the_table_itself(table, deliver):
+    forecast = deliver(table.assign(y=table["y"][:100])).forecast()
+    pd.testing.assert_frame_equal(forecast, deliver(table[:100]).forecast(table[100:]))
+
+
+def test_missing_or_unknown_coming_values_are_refused_with_what_to_supply(table, deliver):
+    predictor = deliver(table[:100])
+    with pytest.raises(
+        InputError, match="columns when, price and sale, and a row for each day from 2024-04-10 to 2024-04-14"
+    ):
+        predictor.forecast()
+    with pytest.raises(InputError, match="1 day, first 2024-04-14"):
+        predictor.forecast(table[100:104])
+    with pytest.raises(InputError, match="“maybe”"):
+        predictor.forecast(table[100:].assign(sale="maybe"))
+
+
+def test_an_unrelated_wandering_regressor_has_no_effect(noise):
+    effects = [
+        estimate_effects(noise(200, seed).cumsum(), noise((200, 1), seed + 50).cumsum(0), ()) for seed in range(10)
+    ]
+    assert np.abs(effects).max() < 0.25
+
+
+def test_periods_that_have_passed_are_scored_in_each_series_own_unit(as_series):
+    series = as_series({"a": [1, 3, 5, 7], "b": [40, 30, 20, 10]}, horizon=2)
+    predictor = fc.refit(series, {"naive": fc.Naive()}, jobs=1).predictor
+    when = pd.to_datetime(["2024-02-01", "2024-01-01", "2024-03-01", "2024-01-01"])
+    scored = predictor.score(pd.DataFrame({"when": when, "shop": ["a", "b", "a", "new"], "y": [11.0, 5, 1, 1]}))
+    assert scored[["shop", "actual", "prediction", "step", "scaled_error"]].to_numpy().tolist() == [
+        ["a", 11, 7, 2, 2],
+        ["b", 5, 10, 1, 0.5],
+    ]

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from stagebook.forecasting.scales import choose_scale, measure_swings
+from stagebook.forecasting.seasons import adjust, fill_gaps, seasonal_strength
+from stagebook.forecasting.spikes import without_spikes
+
+STEPS = np.arange(120)
+WAVE = np.sin(2 * np.pi * STEPS / 12)
+
+
+@pytest.mark.parametrize("length", [20, 24, 37, 108])
+def test_a_planted_season_is_carried_on_in_phase(length):
+    pattern = adjust((3 * STEPS + 10 * WAVE)[:length], [12], 12).pattern
+    assert pattern == pytest.approx(10 * WAVE[: length + 12], abs=1e-6)
+
+
+def test_noise_has_next_to_no_season(noise):
+    assert seasonal_strength(noise(120), 12) < 0.15
+    assert adjust(noise(1100), [365]).pattern.std() < 0.3
+
+
+def test_a_gap_is_filled_with_its_season():
+    values = np.tile([50.0, 52, 54, 56, 58, 60, 0], 10)
+    assert fill_gaps(np.where(np.isin(range(70), [13, 30]), np.nan, values), [7]) == pytest.approx(values, abs=0.5)
+
+
+def test_swings_that_grow_with_the_level_are_multiplicative(noise):
+    level = 50 + 3 * STEPS
+    assert measure_swings(level * (1 + 0.2 * WAVE) + noise(120), [12]).multiplicative
+    assert not measure_swings(level + 20 * WAVE + noise(120), [12]).multiplicative
+    assert "zeros" in measure_swings(level * (WAVE > -0.9), [12]).reason
+
+
+@pytest.mark.parametrize("transform", ["auto", "none", "log", "box_cox"])
+def test_a_transform_is_undone_exactly(airline, transform):
+    scale = choose_scale(airline, [12], transform)
+    assert scale.undo(scale.apply(airline)) == pytest.approx(airline)
+
+
+def test_a_typing_error_is_a_spike_but_a_yearly_peak_and_a_new_level_are_not(noise):
+    values = 100 + 80 * (STEPS % 12 == 2) + 40 * (STEPS > 116) + noise(120)
+    assert (without_spikes(values, [12]) == values).all()
+    assert without_spikes(np.where(STEPS == 101, 1000, values), [12]) == pytest.approx(values, abs=10)
