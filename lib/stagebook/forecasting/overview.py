@@ -121,7 +121,7 @@ def _into_season(series: Series, season: int) -> int:
     """How far into a season the series starts, so that lines begin in January, on a Monday or at midnight."""
     if series.times.dtype.kind != "M" or series.layout.axis.unit == "month" or season not in (52, *range(250, 367)):
         return series.start % season
-    return int((pd.Timestamp(series.times[0]).dayofyear - 1) * season / 366)
+    return int((pd.Timestamp(series.times[0]).day_of_year - 1) * season / 366)
 
 
 def seasonal_plot(series: Series) -> SeasonalPlot:

@@ -77,7 +77,9 @@ class Scorecard(Result):
         covered = self.scores["test"]["coverage"]
         is_low = covered.value < 0.8 or (covered.value < 0.9 and covered.high < 0.95)
         said = f"Only {percent(covered.value)} of the sealed values fell inside their 95% intervals."
-        return Check("narrow_intervals", (Finding("narrow_intervals", (self.layout.columns.target,), said),) * is_low)
+        return Check(
+            "narrow_intervals", (Finding("narrow_intervals", (self.layout.columns.target,), said),) * bool(is_low)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
