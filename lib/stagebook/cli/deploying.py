@@ -1,5 +1,6 @@
 """The commands that put a model to use."""
 
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,7 @@ def predict(
     check_apart(target, file, "the model")
     tally = predict_file(loaded, source, target, reasons=how_many)
     drift = [] if loaded.forecasts else [drift_line(loaded, tally)]
-    print("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *tally.lines(), *drift]))
+    _say("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *tally.lines(), *drift]))
 
 
 @command(("trust", "set"), **MODEL, data="The new rows, with their true answers if they are known.", set=READING)
@@ -71,7 +72,7 @@ def monitor(
     source = required(_source([data_setting(project, data)] if data else [], set), "--data FILE")
     watched = monitoring.Watched(*find_model(project, study, model, trust or []))
     page, facts = monitoring.monitor(project, watched, source, Progress(watched.name))
-    print(f"{facts.get('verdict', '')} {facts.get('answer', '')}\nThe page is ready: {project.relative(page)}".strip())
+    _say(f"{facts.get('verdict', '')} {facts.get('answer', '')}\nThe page is ready: {project.relative(page)}".strip())
 
 
 @command(("trust",), **MODEL, host="The address to listen on. Unless given, loopback.", port="Unless given, 8000.")
@@ -94,6 +95,12 @@ def serve(
     from stagebook.deploy import serving
 
     serving.serve(loaded, required(host, "An address after --host"), number)
+
+
+def _say(text: str) -> None:
+    """The work is done by now, so a column's name that the terminal cannot spell must not fail the command."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _source(given: list[Any], settings: list[str] | None) -> Any:

@@ -15,6 +15,7 @@ from stagebook.table import Table
 
 REASONS = 3
 SPREADS_OUT = 3
+NARROW = "grid-template-columns: repeat(auto-fit, minmax(min(16rem, 100%), 1fr))"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,16 +31,12 @@ class Cases(Result):
         made_up = count(len(self.predictions), "made-up row")
         if self.task == "anomaly" and len(self.predictions) > 1:
             return f"{made_up}: an ordinary one, and the same with one value pushed far out."
-        kind = {"clustering": "cluster"}.get(self.task, "sort of prediction")
-        return f"{made_up}, each the middle of the training rows with one {kind}. None is a real case."
+        return f"{made_up}, each the middle of a group of training rows with like predictions. None is a real case."
 
     def evidence(self) -> list[str]:
-        cards = "".join(f"<section><h3>{self._title(at)}</h3>{self._steps(at)}</section>" for at in self._positions)
-        return [Html(f'<div class="cards">{cards}</div>')]
-
-    @property
-    def _positions(self) -> range:
-        return range(len(self.predictions))
+        positions = range(len(self.predictions))
+        cards = "".join(f"<section><h3>{self._title(at)}</h3>{self._steps(at)}</section>" for at in positions)
+        return [Html(f'<div class="cards" style="{NARROW}">{cards}</div>')]
 
     def _title(self, at: int) -> str:
         predicted, explained = self.predictions.iloc[at], str(self.contributions.explained[at])
@@ -96,9 +93,5 @@ def _stated(name: str, value: object) -> str:
     if pd.isna(value):
         return f"{shorten(name)} is missing"
     if isinstance(value, float):
-        return (
-            f"{shorten(name)} is {value:.0f}"
-            if value.is_integer() and abs(value) < 1e4
-            else f"{shorten(name)} is {number(value, 4)}"
-        )
+        return f"{shorten(name)} is {value:z{',' if abs(value) >= 1e4 else ''}.10g}"
     return f"{shorten(name)} is {shorten(value).removesuffix(' 00:00:00')}"

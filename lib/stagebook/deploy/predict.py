@@ -17,7 +17,7 @@ from stagebook.errors import InputError
 from stagebook.files import read_json, replacing, write_json
 from stagebook.params.source import Source
 from stagebook.table import read_new_rows
-from stagebook.table.writing import write_table
+from stagebook.table.writing import check_format, write_table
 
 Map = Callable[[Callable[[Any], Tally], list[Any]], Iterable[Tally]]
 """Like the built-in `map`. It may run the calls anywhere that sees the same files, and gives the results in order."""
@@ -58,6 +58,8 @@ def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int
     if reasons:
         model.check_explainable()
     check_apart(out, source.file(Path.cwd()) if source else None, "the input")
+    if out.suffix:
+        check_format(out)
     if source is None or model.forecasts:
         return _write_forecast(model, source, out)
     partitions = partitions_of(source, Path.cwd())

@@ -157,7 +157,7 @@ def _forecast(batch: Batch, truth: Truth) -> Scored:
     forecaster = batch.model.predictor
     met = forecaster.score(batch.truths)
     if met.empty:
-        return {}, 0, "None of the rows falls in a period that was forecast."
+        return {}, 0, "None falls in a period that was forecast."
     series = pd.Index(forecaster.names).get_indexer(forecaster.layout.columns.names(met))
     outcome = met[["actual", "prediction"]].assign(
         below=met["prediction"] - met["low"],

@@ -22,6 +22,7 @@ from stagebook.errors import InputError
 from stagebook.table import Table
 
 MOST_BYTES, MOST_ROWS, MOST_ROWS_WITH_REASONS = 10_000_000, 10_000, 100
+MOST_CONNECTIONS = 256
 LIMITS = (
     f"A request holds at most {MOST_BYTES // 10**6} MB and {MOST_ROWS:,} rows, "
     f"or {MOST_ROWS_WITH_REASONS} rows with reasons."
@@ -73,7 +74,8 @@ def serve(model: Model, host: str, port: int) -> None:
     with _bound(host, port) as listener:
         address, port = listener.getsockname()[:2]
         local = ipaddress.ip_address(address).is_loopback
-        server = uvicorn.Server(uvicorn.Config(make_app(model, local=local), log_level="warning", access_log=False))
+        app = make_app(model, local=local)
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", limit_concurrency=MOST_CONNECTIONS))
         listener.listen()
         home = f"http://{f'[{address}]' if ':' in address else address}:{port}"
         print(f"Serving on {home}: POST /predict, GET /health, GET /openapi.json. Stop with Ctrl-C.", flush=True)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from stagebook.deploy.bins import FEWEST_NAMED, Bins
 from stagebook.deploy.reasons import leading_columns
-from stagebook.deploy.typical import MadeUp, like_groups, middles
+from stagebook.deploy.typical import MadeUp, as_frame, like_groups, middles
 from stagebook.display.words import quoted
 from stagebook.table import Reading
 from stagebook.table.names import match_names
@@ -101,7 +101,7 @@ def summarise_training(model: "Model", rows: pd.DataFrame, facts: Mapping[str, A
         predicted=len(some),
         explained=explained,
         background=middles(some, like_groups(some[explained]), kinds),
-        cases=middles(some, _telling_groups(model, answers), kinds),
+        cases=middles(some, _telling_groups(model, some, answers, explained), kinds),
         test=test,
         headline=headline,
         truth=truth,
@@ -122,16 +122,21 @@ def outputs_of(model: "Model", answers: pd.DataFrame) -> pd.DataFrame:
     return predicted.astype(float).to_frame("share flagged" if model.task == "anomaly" else "mean prediction")
 
 
-def _telling_groups(model: "Model", answers: pd.DataFrame) -> list[np.ndarray]:
+def _telling_groups(
+    model: "Model", rows: pd.DataFrame, answers: pd.DataFrame, explained: list[str]
+) -> list[np.ndarray]:
     """Rows with low, middling and high predictions; or the rows of each of the largest classes or clusters."""
     predicted = answers["prediction"]
     if model.task == "anomaly":
         return [np.argsort(answers["score"].to_numpy(), kind="stable")[: max(FEWEST_NAMED, len(answers) // 4)]]
-    if model.task == "regression" or len(model.classes_) == 2:
-        values = predicted if model.task == "regression" else outputs_of(model, answers).iloc[:, -1]
-        order, size = np.argsort(values.to_numpy(), kind="stable"), max(2 * FEWEST_NAMED, len(answers) // 50)
-        middle = max(0, (len(order) - size) // 2)
-        return [order[:size], order[middle : middle + size], order[-size:]]
-    sizes = predicted.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    largest = sizes.index[sizes >= FEWEST_NAMED][:MOST_CASES]
-    return [np.flatnonzero(predicted == label) for label in largest] or [np.arange(len(answers))]
+    if model.task != "regression" and len(model.classes_) != 2:
+        sizes = predicted.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        largest = sizes.index[sizes >= FEWEST_NAMED][:MOST_CASES]
+        return [np.flatnonzero(predicted == label) for label in largest] or [np.arange(len(answers))]
+    order = np.argsort(outputs_of(model, answers).iloc[:, -1].to_numpy(), kind="stable")
+    size = max(2 * FEWEST_NAMED, len(order) // 20)
+    # A prediction can be high for several reasons, and the middle of all such rows may have none of them.
+    highs = [order[-size:][group] for group in like_groups(rows[explained].iloc[order[-size:]])]
+    made_up = as_frame(middles(rows, highs, model.reading.kinds), model.reading.kinds)
+    highest = highs[outputs_of(model, model.predictor.answer(made_up)).iloc[:, -1].round(9).argmax()]
+    return [order[:size], order[max(0, (len(order) - size) // 2) :][:size], highest]

@@ -52,7 +52,7 @@ def judge_retraining(
         )
         return Verdict("check", "The rows have changed, and the model may no longer fit them.", f"{changed} {advice}")
     if batch.model.forecasts:
-        keep = ("keep", "The forecast holds.") if scores.scores else ("wait", "Too early to tell.")
+        keep = ("keep", "The forecast holds.") if scores.scores else ("wait", "There is too little to judge by.")
         return Verdict(*keep, said)
     if batch.tally.rows < FEWEST_ROWS:
         return Verdict(

@@ -110,7 +110,7 @@ class Card:
     def weak_summary(self) -> str:
         if self.forecasts and (lines := self.summary.get("drivers", {}).get("lines")):
             worst = max(lines, key=lambda line: line["size"])
-            return f"The forecast is weakest for {quoted(worst['name'])}, where the test MASE is {worst['remark']}."
+            return f"Where the forecast is weakest ({worst['name']}), the test MASE is {worst['remark']}."
         return self.summary.get("weak_segments", {}).get("summary", "This study does not look for weak segments.")
 
     @property

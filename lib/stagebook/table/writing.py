@@ -20,9 +20,14 @@ EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 def write_table(chunks: Iterable[pd.DataFrame], file: Path) -> None:
     """Write the chunks one after another, in the format that the file's suffix names."""
-    if file.suffix.lower() not in WRITERS:
-        raise InputError(f'"{file.suffix}" is not a format to write. End the name in .csv, .parquet or .xlsx.')
+    check_format(file)
     WRITERS[file.suffix.lower()](_alike(chunks), file)
+
+
+def check_format(file: Path) -> None:
+    if file.suffix.lower() not in WRITERS:
+        found = f'"{file.suffix}" is not a format to write' if file.suffix else "The name to write has no ending"
+        raise InputError(f"{found}. End the name in .csv, .parquet or .xlsx.")
 
 
 def _alike(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:

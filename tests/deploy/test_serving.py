@@ -1,0 +1,80 @@
+import json
+import socket
+
+import pytest
+from fastapi.testclient import TestClient
+
+from stagebook.deploy import serving
+from stagebook.errors import InputError
+
+ROW = {"income": 9.5, "age": 4, "plan": "plus"}
+
+
+@pytest.fixture(scope="module")
+def client(classifier):
+    with TestClient(serving.make_app(classifier), base_url="http://127.0.0.1:8000") as client:
+        yield client
+
+
+def test_the_answers_equal_the_batchs_to_the_last_digit(client, classifier, customers):
+    rows = customers(20, seed=1).assign(age=lambda rows: rows.age.mask(rows.index == 2))
+    for reasons in (0, 2):
+        reply = client.post(f"/predict?reasons={reasons}", content=rows.to_json(orient="records"))
+        expected = classifier.answer(rows, reasons=reasons).astype(object)
+        assert reply.json() == expected.where(expected.notna(), None).to_dict("records")
+    assert client.post("/predict", json=[]).json() == []
+
+
+def test_values_may_be_spelled_as_in_a_file(client):
+    spelled = {"INCOME": "9.50", "age": "4", "plan": " Plus", "other": [1]}
+    assert client.post("/predict", json=[spelled]).json() == client.post("/predict", json=[ROW]).json()
+    assert client.post("/predict", json=[ROW | {"age": "n/a", "plan": "unheard of"}]).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("rows", "place"),
+    [
+        ([ROW, {"income": 1, "plan": "plus"}], [1, "age"]),
+        ([ROW | {"age": "n/a"}, ROW, ROW | {"age": "old"}], [2, "age"]),
+        ([ROW | {"age": "old"}] * 30, ["age"]),
+        ([ROW | {"plan": ["plus"]}], [0, "plan"]),
+        ([ROW | {"plan": "\ud800"}], []),
+        (ROW, []),
+        ([1], []),
+    ],
+)
+def test_bad_rows_get_422_naming_the_field(client, rows, place):
+    reply = client.post("/predict", content=json.dumps(rows))
+    assert (reply.status_code, reply.json()["detail"][0]["loc"]) == (422, ["body", *place])
+
+
+@pytest.mark.parametrize("body", [b"", b"[{", b"\xff\xfe\x00", b"[" * 100_000])
+def test_a_body_that_is_not_json_gets_422(client, body):
+    assert client.post("/predict", content=body).status_code == 422
+
+
+def test_a_request_past_the_stated_limits_gets_413(client):
+    blocks = (b" " * 10**6 for _ in range(11))  # with no declared length
+    assert client.post("/predict", content=blocks).status_code == 413
+    assert client.post("/predict", json=[{}] * 10_001).status_code == 413
+    assert "100 rows with reasons" in client.post("/predict?reasons=1", json=[ROW] * 101).text
+
+
+def test_the_schema_comes_from_the_models_columns(client):
+    assert client.get("/health").json() == {"status": "ok", "task": "classification"}
+    route = client.get("/openapi.json").json()["paths"]["/predict"]["post"]
+    parts = (route["requestBody"], route["responses"]["200"])
+    row, answer = (part["content"]["application/json"]["schema"]["items"] for part in parts)
+    assert row["required"] == ["income", "age", "plan"]
+    assert row["properties"]["plan"]["examples"] == ["basic", "plus", "高级"]
+    assert list(answer["properties"]) == ["customer", "prediction", "probability_no", "probability_yes"]
+
+
+def test_a_local_server_answers_only_to_loopback_names(client):
+    hosts = {"localhost:8000": 200, "[::1]:8000": 200, "shop.example": 400}
+    assert {host: client.get("/health", headers={"Host": host}).status_code for host in hosts} == hosts
+
+
+def test_a_port_in_use_is_refused_in_plain_words(classifier):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="Try another --host"):
+        serving.serve(classifier, "127.0.0.1", taken.getsockname()[1])

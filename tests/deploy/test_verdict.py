@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from stagebook.deploy import batch as batches
+from stagebook.deploy.changes import compare_columns, compare_predictions, find_novelties
+from stagebook.deploy.rescoring import rescore
+from stagebook.deploy.verdict import judge_retraining
+
+
+@pytest.fixture
+def watch(tmp_path):
+    def run(model, rows):
+        rows.to_parquet(tmp_path / "new.parquet")
+        return batches.score_batch(model, "new.parquet", root=tmp_path)
+
+    return run
+
+
+def verdict_on(batch):
+    return judge_retraining(batch, rescore(batch), compare_columns(batch), compare_predictions(batch))
+
+
+def test_fresh_labelled_rows_raise_an_alarm_at_most_once_in_twenty(classifier, regressor, customers, watch):
+    cases = zip([classifier, regressor] * 10, [25, 25, 200, 200, 1500] * 4, strict=True)
+    verdicts = [verdict_on(watch(model, customers(rows, seed))) for seed, (model, rows) in enumerate(cases, 1)]
+    assert sum(verdict.alarm for verdict in verdicts) <= 1
+
+
+def test_only_labels_reveal_that_the_outcome_now_follows_other_rules(regressor, customers, watch):
+    rows = customers(300, seed=1).assign(spend=lambda rows: rows.spend + 3)
+    assert verdict_on(watch(regressor, rows.drop(columns="spend"))).action == "keep"
+    batch = watch(regressor, rows)
+    assert verdict_on(batch).action == "retrain"
+    assert rescore(batch).scores["mae"]["value"] == pytest.approx(abs(rows.spend - regressor.predict(rows)).mean())
+
+
+def test_drift_that_does_no_harm_asks_for_a_look_and_not_for_retraining(regressor, customers, watch):
+    rows = customers(300, seed=1).assign(income=lambda rows: rows.income + 2, spend=lambda rows: rows.spend + 4)
+    verdict = verdict_on(watch(regressor, rows))
+    assert verdict.action == "check" and "“income” moved, and the predictions shifted" in verdict.answer
+    assert verdict_on(watch(regressor, rows[:10])).action == "wait"
+
+
+def test_sentinels_gaps_and_unknown_classes_are_not_scored(classifier, regressor, customers, watch):
+    rows = customers(100, seed=1)
+    rows.loc[:9, ["spend", "lost"]], rows.loc[10:14, ["spend", "lost"]] = [-999, "pending"], np.nan
+    amounts, classes = (rescore(watch(model, rows)) for model in (regressor, classifier))
+    assert (amounts.rows, amounts.worse, classes.rows) == (85, [], 85)
+    assert "10 rows of a class that the model does not know" in classes.sentence()
+
+
+def test_very_many_labelled_rows_are_sampled_evenly(regressor, customers, watch, monkeypatch):
+    monkeypatch.setattr(batches, "MOST_LABELLED", 100)
+    monkeypatch.setattr("stagebook.deploy.partitions.MOST_ROWS_AT_ONCE", 150)
+    rows = customers(600, seed=1).sort_values("spend")
+    batch = watch(regressor, rows)
+    assert (batch.tally.rows, len(batch.truths)) == (600, 100)
+    assert batch.truths.spend.mean() == pytest.approx(rows.spend.mean(), abs=1.5)
+    assert (batch.truths.spend - batch.answers.prediction).abs().max() < 5
+
+
+def test_novelties_are_counted_and_only_common_labels_named(classifier, customers, watch):
+    rows = customers(100, seed=1)
+    assert find_novelties(watch(classifier, rows)).to_dict() == {}
+    rows.loc[:5, "plan"], rows.loc[6, "plan"], rows.loc[:2, "age"] = "<gold>", "ask Ann Lee", np.nan
+    found = find_novelties(watch(classifier, rows))
+    assert found.to_dict() == {"unseen categories": {"plan": 7}, "new gaps": {"age": 3}}
+    assert "&lt;gold&gt;" in found._repr_html_() and "Ann" not in found._repr_html_()
