@@ -51,6 +51,7 @@ def score(outcome: pd.DataFrame) -> dict[str, Score]:
     scores = {name: _positive(estimates[name], units) for name in METRICS[:-1]}
     covered = estimates["coverage"]
     return scores | {
+        "smape": scores["smape"].mapped(lambda share: min(share, 2.0)),
         "rmse": scores["rmse"].mapped(math.sqrt),
         "coverage": bounded(min(covered.value, 1.0), covered.influence, units, covered.evidence),
     }
