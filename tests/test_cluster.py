@@ -85,7 +85,14 @@ def test_the_summary_is_the_local_one_even_if_a_worker_dies_in_mid_search(warm, 
     warm.report("local"), warm.report("remote")
     assert (warm.root / "fuse.blown").exists()
     assert warm.read("reports/remote/summary.json") == warm.read("reports/local/summary.json")
-    assert not [name for name, content in warm.contents("reports").items() if b"127.0.0.1" in content]
+    assert not [name for name, content in warm.contents("reports").items() if scheduler.encode() in content]
+
+    (warm.root / "parts").mkdir()
+    for number in range(3):
+        table[100 * number : 100 * number + 100].to_parquet(warm.root / f"parts/{number}.parquet", index=False)
+    for study in ("local", "remote"):
+        warm.command("predict", "--study", study, "--data", "parts", "--out", f"{study}.csv")
+    assert warm.read("remote.csv") == warm.read("local.csv") and warm.read("local.csv").count("\n") == 301
 
 
 def test_an_unreachable_scheduler_is_a_prompt_and_clear_error(tiny):

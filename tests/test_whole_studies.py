@@ -165,3 +165,24 @@ def test_the_moved_pages_work_offline_on_a_desk_and_on_a_phone(done, browser, tm
     assert all(url.startswith(("file:", "data:")) for url in requests) and not errors
     for label in (">收入 [元]</text>", ">cost_$_per_$</text>"):
         assert any(label.encode() in figure for figure in drawn)
+
+
+def test_many_settings_at_once_reach_the_pages(warm):
+    table = customers(500).drop(columns="part")
+    table = table.assign(shop=np.arange(500) % 90, w=1 + np.arange(500) % 3, rule=(table["收入 [元]"] > 50) * 1)
+    table.assign(y=table.y.mask(table.index % 7 == 0)).to_csv(warm.root / "table.csv", index=False)
+    warm.describe(
+        columns={"group": "shop", "weight": "w"},
+        modeling=QUICK | {"models": ["cart", "c45", "perceptron"], "search": {"trials": 2}, "self_training": True},
+        evaluation={"costs": {"false_positive": 1, "false_negative": 4}, "incumbent": "rule", "by": "cost_$_per_$"},
+    )
+    warm.report()
+    summary, modeling = warm.json("reports/s/summary.json"), warm.read("reports/s/04_modeling.html")
+    assert summary["threshold"] < 0.5 and summary["costs"]["saving"]["low"] > 0 and "weighted rows" in summary["answer"]
+    assert (
+        summary["incumbent"]["scores"]["recall"]["incumbent"]["value"] > 0.8 and len(summary["scores_by"]["parts"]) == 3
+    )
+    assert not any(summary["columns"][name]["used"] for name in ("shop", "w", "rule"))
+    for heading in ("What did the search find?", "What do the trees look like?", "Do the rows with no label help?"):
+        assert heading in modeling
+    assert "Which candidates compete?" not in modeling

@@ -9,6 +9,7 @@ from typing import Any
 _HOMES = {
     "clean": "Imputer Mender Outliers blank_sentinels choose_columns ledger select_rows select_test_rows",
     "clean.edits": "check_values_untouched",
+    "deploy.cases": "worked_cases",
     "deploy.model": "Model load_model",
     "display.blocks": "Note",
     "errors": "InputError",

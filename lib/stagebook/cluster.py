@@ -1,6 +1,7 @@
 """Runs calls on a Dask cluster, which gets each table once."""
 
 import logging
+import operator
 import socket
 import time
 import zipfile
@@ -33,13 +34,23 @@ class Cluster:
 
     def run(self, function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> list[Any]:
         """Dask reruns the calls of a worker that dies. Every worker holds the tables, so they outlive it too."""
-        from distributed import wait
-
         known: dict[int, Any] = {}
         futures = [
             self.client.submit(_call, function, *(self._shared(value, known) for value in arguments), pure=False)
             for arguments in calls
         ]
+        return self._gather(futures)
+
+    def map(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+        """For a function that carries much with it, such as a model: each worker gets it once."""
+        shared = self.client.scatter(_Boxed(function), broadcast=True, hash=False)
+        return self._gather(
+            [self.client.submit(_call, operator.call, shared, _Boxed(item), pure=False) for item in items]
+        )
+
+    def _gather(self, futures: list[Any]) -> list[Any]:
+        from distributed import wait
+
         last_seen = time.monotonic()
         while not all(future.done() for future in futures):
             with suppress(TimeoutError), self.client.as_current():
@@ -53,7 +64,7 @@ class Cluster:
         """A table becomes a reference to the workers' copy. Anything else is boxed, so that Dask leaves it alone."""
         from dask.base import tokenize
 
-        if getattr(value, "size", 0) * 8 < SHARED_BYTES and not getattr(value, "worth_sharing", False):
+        if getattr(value, "size", 0) * 8 < SHARED_BYTES:
             return _Boxed(value)
         if id(value) not in known:
             token = tokenize(value)

@@ -36,9 +36,9 @@ class Project:
         return self.root / "reports"
 
     def params_file(self, name: str) -> Path:
-        """The project's file of that name. Where it has no default study, the package's stands in."""
+        """The project's file of that name. Where it has none, an example of the package's stands in."""
         own = self.root / name
-        return BUNDLED / name if name == DEFAULT_PARAMS and not own.exists() else own
+        return BUNDLED / name if name.startswith("params/") and not own.exists() and (BUNDLED / name).is_file() else own
 
     def params_files(self) -> list[Path]:
         files = (self.root / "params").glob("[!.]*")

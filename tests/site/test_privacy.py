@@ -12,6 +12,8 @@ def test_a_users_cell_publishes_no_rows_ids_paths_or_secrets_unless_asked(tiny):
         "study.record(columns={name: {'kind': kind} for name, kind in table.kinds.items()})",
         "train[['x', 'y']].head(20)",
         "print(train.reset_index(drop=True)[['x', 'z', 'y']])",
+        "train[['x', 'z', 'y']].iloc[17]",
+        "train[['x', 'z', 'y']].head(20).to_dict('records')",
         "train.email.value_counts()",
         "print('mean', train.x.mean(), study.root)",
         "import warnings; warnings.warn('noise')",
@@ -24,7 +26,7 @@ def test_a_users_cell_publishes_no_rows_ids_paths_or_secrets_unless_asked(tiny):
     for private in ("@private.example", "17.25", str(tiny.root), "UserWarning", "s3cr3t", "/mnt/share"):
         assert private not in published
     assert "mean 19.75" in published and "39.25" in published
-    assert len(re.findall("kept out of the report", published)) == 3
+    assert len(re.findall("kept out of the report", published)) == 5
 
     tiny.describe(report={"show_rows": True})
     assert tiny.report() == {}

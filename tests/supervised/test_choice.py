@@ -3,21 +3,26 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeCV
 from sklearn.neighbors import KNeighborsRegressor
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from simulated import contest, drawn, features, labels, noise, preparation
 from stagebook import parallel
 from stagebook.errors import InputError
+from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.schema import Params
-from stagebook.supervised.criterion import find_criterion, positive_class
+from stagebook.params.validation import Validation
+from stagebook.supervised.candidates import line_up
+from stagebook.supervised.criterion import Criterion, find_criterion, positive_class
 from stagebook.supervised.curves import study_fit
+from stagebook.supervised.leaderboard import rank_candidates
 from stagebook.supervised.self_training import try_self_training
 from stagebook.supervised.structure import check_structure
 from stagebook.supervised.sweeps import study_sweeps
 from stagebook.supervised.wrappers import fit_placed
-from stagebook.table.folds import Folds, inner_folds
+from stagebook.table.folds import Folds, inner_folds, make_folds
 from stagebook.table.roles import Roles
-from stagebook.validation.trials import make_recipe
+from stagebook.validation.splitters import make_splitter
+from stagebook.validation.trials import cross_validate, make_recipe
 
 X = features(400)
 RIVALS = {"forest": RandomForestRegressor(20, min_samples_leaf=3), "line": LinearRegression()}
@@ -39,6 +44,14 @@ def test_the_simplest_candidate_within_the_tolerance_wins():
 def test_with_no_signal_the_simplest_candidate_is_delivered_and_never_the_baseline():
     board = contest(RIVALS, X, labels(noise(400)))
     assert (board.chosen, codes(board.checks)) == ("line", ["no_signal"])
+
+
+@pytest.mark.parametrize(("method", "metric"), [("bootstrap_632", "log_loss"), ("leave_one_out", "roc_auc")])
+def test_no_scheme_finds_a_signal_in_noise(method, metric):
+    y, criterion = labels(drawn(np.full(40, 0.5))), Criterion(metric)
+    entrants = line_up({"tree": DecisionTreeClassifier()}, y, Modeling(), criterion, seed=0)
+    folds = make_folds(make_splitter(Validation(method=method), EFFORTS["quick"], y), y)
+    assert not rank_candidates(cross_validate(entrants, preparation(), X[:40], y, folds), criterion).has_signal
 
 
 def test_a_failed_candidate_is_listed_with_its_cause_and_has_no_score():

@@ -14,6 +14,7 @@ from stagebook.supervised.decision import choose_threshold
 from stagebook.supervised.errors import study_errors, worst_first
 from stagebook.supervised.incumbent import against_incumbent
 from stagebook.supervised.predictor import Predictor
+from stagebook.supervised.scorecard import Scorecard
 from stagebook.supervised.usefulness import Costing, Probabilities
 from stagebook.validation.fitting import fit
 from stagebook.validation.metrics import score
@@ -70,6 +71,26 @@ def test_calibration_is_judged_and_lift_is_counted():
     assert Probabilities(LARGE).calibrated
     assert not Probabilities(replace(LARGE, predicted=np.column_stack([1 - squared, squared]))).calibrated
     assert Probabilities(FOUR).lift().set_index("share").lift.iloc[[4, 9, 19]].tolist() == pytest.approx([2, 1, 1])
+
+
+def test_ones_and_zeros_mean_yes_and_no_whichever_class_is_positive():
+    outcome, perfect = LARGE.deciding("no"), pd.Series(LARGE.is_positive * 1.0, name="rule")
+    assert against_incumbent(outcome, perfect).scores["accuracy"]["incumbent"].value == 1
+    with pytest.raises(InputError, match="go with the other class"):
+        against_incumbent(outcome, pd.Series(LARGE.chance, name="score"))
+
+
+def test_one_test_group_gives_no_interval_and_no_verdict():
+    outcome = calibrated_outcome(60, unit=np.zeros(60))
+    card = Scorecard(outcome, replace(outcome, predicted=np.full((60, 2), 0.5)), outcome, "log_loss")
+    assert all(one.to_dict()["low"] is None for one in card.scores["test"].values())
+    assert "too few" in card.verdict and card.check.findings
+
+
+def test_mean_error_is_set_against_the_median():
+    y = labels(np.exp(2 * noise(501)))
+    median, mean = (Outcome(y, np.full(501, centre)) for centre in (y.median(), y.mean()))
+    assert Scorecard(median, mean, median, "mae").advantage.value == 0
 
 
 def test_the_incumbent_is_compared_on_the_rows_that_it_answers():

@@ -25,6 +25,7 @@ def goal(values, name="y", kind="number", task=None):
         ([1, 2, 3] * 20, "numChildren", "regression"),
         ([1, 2, 3] * 20, "购买次数", "regression"),
         ([100, 250, 500] * 9, "y", "regression"),
+        ([200, 404, 500] * 9, "status", "classification"),
         ([0.5, 1, 1.5] * 9, "y", "regression"),
     ],
 )

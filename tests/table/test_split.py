@@ -70,3 +70,10 @@ def test_a_separate_test_file_is_read_like_the_table_and_sealed_whole(scratch):
     places = place_rows(table.frame, roles, pd.Series(np.arange(14), table.frame.index))
     test = split_rows(table.frame, roles, places).test[roles.explored]
     assert test.to_dict("list") == {"x": [20.5, 21.5], "y": ["a", "b"]}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_share_is_one_of_rows_although_groups_differ_in_size(seed):
+    groups = np.repeat(np.arange(22.0), [500, 300, *[10] * 20])
+    made, _ = split({"y": np.arange(1000.0), "g": groups}, seed=seed, group="g")
+    assert 0.15 <= len(made.test) / 1000 <= 0.36

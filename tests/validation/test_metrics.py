@@ -100,6 +100,12 @@ def test_errors_that_run_in_time_widen_the_interval():
     )
 
 
+def test_blocks_of_time_never_divide_a_group():
+    units = np.r_[np.arange(160), np.repeat(np.arange(160, 165), 20)]
+    outcome = Outcome(labels(noise(260), unit=units, time=noise(260, 2)), np.zeros(260))
+    assert all(len(set(outcome.units[units == unit])) == 1 for unit in range(160, 165))
+
+
 def test_a_paired_interval_sees_a_small_steady_gain_and_matches_students():
     truth = labels(5 + noise(400))
     worse, better = Outcome(truth, np.zeros(400)), Outcome(truth, 0.05 + noise(400, 2) / 20)

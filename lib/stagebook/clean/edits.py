@@ -7,8 +7,8 @@ from stagebook.errors import InputError
 
 MOST_CORRECTED = 0.1
 ADVICE = (
-    "The model takes raw rows, so test rows and new rows would not get the same change. Use features.formulas, or make it a step of the "
-    "pipeline, such as FunctionTransformer(your_function) with the function in a module under lib/."
+    "The model takes raw rows, so test rows and new rows would not get the same change. Use features.formulas, or "
+    "make it a step of the pipeline, such as FunctionTransformer(your_function) with the function under lib/."
 )
 
 

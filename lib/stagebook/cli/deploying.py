@@ -1,6 +1,5 @@
 """The commands that put a model to use."""
 
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,7 @@ MOST_REASONS = 50
     data="The new rows, or a folder of Parquet files. A forecast needs none, unless it has regressors.",
     out="The file to write: .csv, .parquet or .xlsx. For a folder of Parquet files, also a folder.",
     reasons="Add this many of the columns that moved each prediction most.",
+    scheduler="A Dask scheduler whose workers score a folder's files. Unless given, the study's compute.scheduler.",
     set=READING,
 )
 def predict(
@@ -34,23 +34,24 @@ def predict(
     data: str = "",
     out: str = "",
     reasons: str = "0",
+    scheduler: str = "",
     trust: list[str] | None = None,
     set: list[str] | None = None,
 ) -> None:
     """Score new rows."""
-    from stagebook.cli.models import find_model, open_model
+    from stagebook.cli.models import find_model, open_model, partition_map
 
     project, target = here(), Path(required(out, "--out FILE")).expanduser()
     how_many, source = _whole(reasons, "--reasons", MOST_REASONS), _source([("data", data)] * bool(data), set)
-    file, trusted, _study = find_model(project, study, model, trust or [])
+    file, trusted, folders = find_model(project, study, model, trust or [])
     loaded = open_model(project, file, trusted)
     from stagebook.deploy.drift import drift_line
     from stagebook.deploy.predict import check_apart, predict_file
 
     check_apart(target, file, "the model")
-    tally = predict_file(loaded, source, target, reasons=how_many)
+    tally = predict_file(loaded, source, target, reasons=how_many, map=partition_map(project, scheduler, folders))
     drift = [] if loaded.forecasts else [drift_line(loaded, tally)]
-    _say("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *tally.lines(), *drift]))
+    print("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *tally.lines(), *drift]))
 
 
 @command(("trust", "set"), **MODEL, data="The new rows, with their true answers if they are known.", set=READING)
@@ -72,7 +73,7 @@ def monitor(
     source = required(_source([data_setting(project, data)] if data else [], set), "--data FILE")
     watched = monitoring.Watched(*find_model(project, study, model, trust or []))
     page, facts = monitoring.monitor(project, watched, source, Progress(watched.name))
-    _say(f"{facts.get('verdict', '')} {facts.get('answer', '')}\nThe page is ready: {project.relative(page)}".strip())
+    print(f"{facts.get('verdict', '')} {facts.get('answer', '')}\nThe page is ready: {project.relative(page)}".strip())
 
 
 @command(("trust",), **MODEL, host="The address to listen on. Unless given, loopback.", port="Unless given, 8000.")
@@ -95,12 +96,6 @@ def serve(
     from stagebook.deploy import serving
 
     serving.serve(loaded, required(host, "An address after --host"), number)
-
-
-def _say(text: str) -> None:
-    """The work is done by now, so a column's name that the terminal cannot spell must not fail the command."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _source(given: list[Any], settings: list[str] | None) -> Any:

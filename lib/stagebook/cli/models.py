@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.errors import InputError
+from stagebook.objects import skops_io
 from stagebook.project import Project
 from stagebook.runner.handover import settle
 from stagebook.runner.job import Folders
@@ -32,9 +33,25 @@ def open_model(project: Project, file: Path, trust: Sequence[str]) -> Any:
     project.make_lib_importable()
     gc.disable()  # what is made here stays to the end, so looking for garbage in it is wasted time
     try:
+        skops_io()
         from stagebook.deploy.model import load_model
 
         return load_model(file, trust=trust)
     finally:
         gc.freeze()
         gc.enable()
+
+
+def partition_map(project: Project, scheduler: str, study: Folders | None) -> Any:
+    """How a folder's files are shared out: over a cluster if one is named, else over this machine's cores."""
+    address = scheduler or (read_versioned(study.manifest)["params"]["compute"]["scheduler"] if study else None)
+
+    def spread(function: Any, items: list[Any]) -> list[Any]:
+        from stagebook.cluster import connect
+        from stagebook.parallel import if_forking
+
+        if address:
+            return connect(address, project.root / "lib").map(function, items)
+        return if_forking(function, [(item,) for item in items])
+
+    return spread

@@ -1,6 +1,8 @@
 """What all commands share: finding the project, and ending with one message and the right exit code."""
 
+import io
 import signal
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -21,6 +23,8 @@ def command(iterable: tuple[str, ...] = (), **flags: str) -> Callable[[Callable[
         @wraps(body)
         def guarded(context: Context, **options: Any) -> None:
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that kernels are ended, as on Ctrl-C
+            if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot spell must not stop the work
+                sys.stdout.reconfigure(errors="backslashreplace")
             try:
                 if context.config.run.dry:
                     raise InputError("There is no dry run. `status` says what `report` would do.")

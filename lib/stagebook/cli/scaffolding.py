@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from stagebook.errors import InputError
-from stagebook.project import BUNDLED, PACKAGE, STAGE_NAME
+from stagebook.project import BUNDLED, PACKAGE, STAGE_NAME, Project
 
 SCAFFOLD = PACKAGE / "scaffold"
 
@@ -14,8 +14,11 @@ def start_project(folder: Path) -> tuple[list[str], list[str]]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f'--dir is "{folder}", which is a file.')
     written, kept = list[str](), list[str]()
+    has_studies = bool(Project(folder).params_files())
     for name, source in sorted(_files().items()):
         target = folder / name
+        if has_studies and name.endswith(".yaml") and not target.exists():
+            continue  # `report --all` would publish the examples beside them
         if target.exists() or target.is_symlink():
             kept.append(name)
             continue

@@ -94,6 +94,14 @@ CODES = {
         "Check the split. If new rows will be like the test rows, believe the test score.",
         "no shift in the test rows",
     ),
+    "thin_test": Code(
+        "A thin test",
+        "warning",
+        "The test rows fall into fewer than 8 groups or blocks of time, or hold a class that no training row has.",
+        "The test scores and their intervals say little about new rows.",
+        "Raise split.test_size, check the split, or rely on the validation scores.",
+        "a sound test",
+    ),
     "failed_candidate": Code(
         "Failed candidates",
         "warning",

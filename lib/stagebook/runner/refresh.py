@@ -9,6 +9,7 @@ from typing import Any
 from stagebook.files import write_text
 from stagebook.project import DEFAULT_PARAMS, STAGE_NAME, Project
 from stagebook.runner.job import Job
+from stagebook.runner.monitor import MonitorJob
 from stagebook.runner.progress import Progress
 from stagebook.runner.stage import Stages
 
@@ -30,7 +31,7 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
     examples = {file: example_of(file) for file in notebooks if STAGE_NAME.fullmatch(file.stem)}
     with open_kernels() as kernels:
         for number, example in enumerate(dict.fromkeys(examples.values())):
-            job = Job.load(project, project.params_file(example))
+            job = (MonitorJob if example == DEFAULT_PARAMS else Job).load(project, project.params_file(example))
             stages = Stages(job, kernels.scratch / str(number), kernels, counted=False)
             for stage, source in job.stages.items():
                 with progress.running(stage):

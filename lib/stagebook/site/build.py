@@ -71,7 +71,7 @@ def publishable(params: dict[str, Any], source: str) -> dict[str, Any]:
     """Parameters without addresses, absolute paths, or those of the user's own settings that are named like secrets."""
     data = {key: source if key in ("path", "url", "sql") and value else value for key, value in params["data"].items()}
     custom = {"custom": _masked(params["custom"])} if "custom" in params else {}
-    return _unplaced(params | {"data": data} | custom)
+    return _unplaced({key: value for key, value in params.items() if key != "compute"} | {"data": data} | custom)
 
 
 def _masked(value: Any) -> Any:

@@ -21,6 +21,9 @@ WITHHELD = (
 ROW_INDEX = re.compile(r"^row(\s+unit\b.*)?\s*\n\s*\d|^row\s+\d", re.MULTILINE)
 """How pandas prints an index of row numbers, upright or transposed."""
 NUMBERED_LINE = re.compile(r"\n\s*\d+\s")
+PARTS = ("train", "test", "spare", "unlabelled")
+ONE_ROW = re.compile(r"\nName: \d+, (Length: \d+, )?dtype|^\[\{'")
+"""How a single row is printed, and a list of records."""
 KEY, LONGEST_COMPARED, COMMON = 2, 30, 5
 
 
@@ -40,12 +43,12 @@ class Screen:
         return self._shows_rows(plain) or self._quotes(f"{plain}\n{rich}")
 
     def _shows_rows(self, text: str) -> bool:
-        """Rows of the study's own tables, or numbered lines under a header that names most of its columns."""
+        """Rows of the study's own tables, or numbered lines or records that name several of its columns."""
         if ROW_INDEX.search(text):
             return True
         header = text.partition("\n")[0]
-        named = sum(name in header for name in self.columns)
-        return named >= max(2, min(4, len(self.columns) - 1)) and bool(NUMBERED_LINE.match(text, len(header)))
+        naming = text if ONE_ROW.search(text) else header if NUMBERED_LINE.match(text, len(header)) else ""
+        return sum(name in naming for name in self.columns) >= max(2, min(3, len(self.columns) - 1))
 
     def _quotes(self, text: str) -> bool:
         starts = (found.start() for found in re.finditer(r"(?<![A-Za-z0-9.])\S", text))
@@ -59,7 +62,7 @@ class Screen:
     def _private(self) -> dict[str, dict[int, set[str]]]:
         """The distinctive values of identifier and text columns, by their first characters and their length."""
         names = [name for name, column in self.columns.items() if column.get("kind") in ("id", "text")]
-        files = [shelf.find(part, stage_folders(self.run)[::-1]) for part in ("train", "test")] if names else []
+        files = [shelf.find(part, stage_folders(self.run)[::-1]) for part in PARTS] if names else []
         index: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
         for value, rows in Counter(value for file in files if file for value in _values(file, names)).items():
             if rows < COMMON and len(value.encode()) >= (8 if value.isdigit() else 5) and value not in self.columns:

@@ -50,7 +50,11 @@ class Watcher:
         if not isinstance(name, str | bytes | os.PathLike):
             return
         path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
-        if f"{path}{os.sep}".startswith(self.ignored) or "__pycache__" in path:
+        if (
+            f"{path}{os.sep}".startswith(self.ignored)
+            or "__pycache__" in path
+            or path == str(self.project.root / "lib")
+        ):
             return
         key = self.project.relative(Path(path))
         if writing:

@@ -112,13 +112,9 @@ class Coverage(Result):
 
     def sentence(self) -> str:
         found, (narrow, wide) = score(self.outcome, "coverage"), self.to_frame().width.quantile([0.1, 0.9])
-        verdict = (
-            "as they should"
-            if found.low <= LEVEL <= found.high
-            else "too few"
-            if found.high < LEVEL
-            else "more than needed"
-        )
+        verdict = "too few" if found.high < LEVEL else "more than needed" if found.low > LEVEL else "as they should"
+        if not (found.low > 0.8 or found.high < LEVEL):
+            verdict = "the test rows are too few to judge them"
         widths = f"from {number(narrow)} to {number(wide)}" if wide > 1.05 * narrow else f"about {number(wide)}"
         return (
             f"The 95% intervals hold {percent(found.value, 1)} of the true values ({percent(found.low, 1)} to "

@@ -35,9 +35,15 @@ EXPANSIONS = dict.fromkeys(("KernelFeatures", "Nystroem", "RBFSampler"), "kernel
 EXPANSIONS |= dict.fromkeys(("Splines", "SplineTransformer"), "additive")
 
 
-def baseline_for(y: pd.Series) -> Any:
-    """Ignores the features: it gives every row the classes' shares, or the mean."""
-    return Placed(DummyClassifier(strategy="prior") if is_classes(y) else DummyRegressor())
+def baseline_for(y: pd.Series, metric: str = "") -> Any:
+    """Ignores the features: it gives every row the classes' shares, or the mean, or the median if that is better."""
+    if is_classes(y):
+        return Placed(DummyClassifier(strategy="prior"))
+    return Placed(DummyRegressor(strategy="median" if wants_median(metric) else "mean"))
+
+
+def wants_median(metric: str) -> bool:
+    return metric in ("mae", "mape") or "absolute" in metric
 
 
 def line_up(
@@ -56,7 +62,9 @@ def line_up(
     if settings.balance != "none" and not is_classes(y):
         raise InputError(f'modeling.balance is for classes, but "{y.name}" holds amounts. Remove it.')
     entrants = {str(label): _equipped(clone(one), y, settings, criterion) for label, one in candidates.items()}
-    return {label: seeded(entrant, seed) for label, entrant in entrants.items()} | {BASELINE: baseline_for(y)}
+    return {label: seeded(entrant, seed) for label, entrant in entrants.items()} | {
+        BASELINE: baseline_for(y, criterion.metric)
+    }
 
 
 def _equipped(candidate: Any, y: pd.Series, settings: Modeling, criterion: Criterion) -> Any:

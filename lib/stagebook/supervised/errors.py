@@ -48,6 +48,7 @@ class Confusion(Result):
             return f"All {len(self.outcome):,} rows get the right class."
         true, predicted = mistakes.idxmax()
         return (
+            f"{'Leaving the weights aside, ' if np.ptp(self.outcome.weights) else ''}"
             f"{mistakes.sum():,} of {count(len(self.outcome), 'row')} get the wrong class. The commonest mistake is "
             f"to take {quoted(true)} for {quoted(predicted)} ({count(mistakes.max(), 'row')})."
         )

@@ -53,6 +53,8 @@ class Importance(Result):
         return pd.DataFrame({name: vars(rise) for name, rise in self.rises.items()}).T.rename_axis("column")
 
     def sentence(self) -> str:
+        if all(rise.low != rise.low for rise in self.rises.values()):
+            return "The test rows are too few, or of too few groups, to tell which columns matter."
         if not self.clear:
             return f"No column clearly matters on these rows: every interval includes zero.{self.caveat}"
         others = len(self.rises) - len(self.clear)

@@ -12,6 +12,7 @@ from stagebook.display.intervals import with_range
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
 from stagebook.measures import measure
+from stagebook.supervised.criterion import AFFIRMATIVE
 from stagebook.validation.intervals import Score
 from stagebook.validation.metrics import gain, score
 from stagebook.validation.outcome import Outcome
@@ -47,6 +48,7 @@ class Incumbent(Result):
             if won.high < 0
             else "not clearly different from"
         )
+        verdict = verdict if won.low == won.low else "tested on too little to compare with"
         return (
             f"The model is {verdict} {quoted(self.column)}: its {kind.inline} is {kind.write(ours.value)} "
             f"against {kind.write(theirs.value)}."
@@ -65,29 +67,44 @@ class Incumbent(Result):
         ]
 
 
-def against_incumbent(outcome: Outcome, answers: pd.Series) -> Incumbent:
-    """`answers` holds amounts, classes, or for two classes the positive one's probability, in `outcome`'s order."""
+def against_incumbent(outcome: Outcome, answers: pd.Series, metric: str = "") -> Incumbent:
+    """`answers` holds amounts, classes or probabilities, in `outcome`'s order. `metric` leads if it applies to them."""
     column, known = str(answers.name), answers.dropna()
     if known.empty:
         raise InputError(f'evaluation.incumbent is "{column}", which is empty in every test row.')
     model = outcome.take(np.flatnonzero(answers.notna()))
-    if not outcome.classes:
-        if known.dtype.kind != "f":
-            raise InputError(f'evaluation.incumbent is "{column}", which holds labels, but the target holds amounts.')
-        return Incumbent(column, model, replace(model, predicted=known.to_numpy(), bounds=None), ["mae", "rmse", "r2"])
+    if outcome.classes:
+        theirs, metrics = _as_classes(model, known)
+    elif known.dtype.kind == "f":
+        theirs, metrics = replace(model, predicted=known.to_numpy(), bounds=None), ["rmse", "mae", "r2"]
+    else:
+        raise InputError(f'evaluation.incumbent is "{column}", which holds labels, but the target holds amounts.')
+    metrics.sort(key=lambda name: (name != "cost", name != metric))
+    return Incumbent(column, model, theirs, metrics)
+
+
+def _as_classes(model: Outcome, known: pd.Series) -> tuple[Outcome, list[str]]:
+    """The target's labels; or for two classes, 1 and 0 as yes and no, or the positive class's probability."""
     labels = known.map(lambda value: f"{value:.15g}" if isinstance(value, float) else value.casefold())
-    said = pd.Index([label.casefold() for label in outcome.classes]).get_indexer(labels)
-    metrics = ["cost"] * bool(outcome.costs) + ["accuracy", "precision", "recall", "f1"]
-    if (said >= 0).all():
-        return Incumbent(
-            column, model, replace(model, predicted=np.eye(len(outcome.classes))[said], threshold=0.5), metrics
-        )
-    if outcome.positive is not None and known.dtype.kind == "f" and known.between(0, 1).all():
-        chances = np.where(
-            np.array(outcome.classes) == outcome.positive, known.to_numpy()[:, None], 1 - known.to_numpy()[:, None]
-        )
-        return Incumbent(column, model, replace(model, predicted=chances), [*metrics, "roc_auc", "log_loss"])
-    raise InputError(
-        f'evaluation.incumbent is "{column}", but in {count((said < 0).sum(), "test row")} it holds no class '
-        f"({names(outcome.classes)}). It must use the target's labels, or give the positive class's probability."
+    classes = [label.casefold() for label in model.classes]
+    said, metrics = (
+        pd.Index(classes).get_indexer(labels),
+        ["cost"] * bool(model.costs) + ["accuracy", "precision", "recall", "f1"],
     )
+    if (said >= 0).all():
+        return replace(model, predicted=np.eye(len(classes))[said], threshold=0.5), metrics
+    setting = f'evaluation.incumbent is "{known.name}"'
+    if model.positive is None or known.dtype.kind != "f" or not known.between(0, 1).all():
+        raise InputError(
+            f"{setting}, but in {count((said < 0).sum(), 'test row')} it holds no class ({names(model.classes)}). "
+            "It must use the target's labels, or give the positive class's probability."
+        )
+    flags, affirmative = known.isin([0, 1]).all(), [label for label in model.classes if label.casefold() in AFFIRMATIVE]
+    meant, values = affirmative[0] if flags and affirmative else model.positive, known.to_numpy()[:, None]
+    theirs = replace(model, predicted=np.where(np.array(model.classes) == meant, values, 1 - values))
+    if score(theirs, "roc_auc").high < 0.5:
+        raise InputError(
+            f"{setting}, whose high values were taken to mean {quoted(meant)}, but go with the other class. "
+            "Use the target's labels in it, or set evaluation.positive to the class that it is about."
+        )
+    return theirs, metrics if flags else [*metrics, "roc_auc", "log_loss"]

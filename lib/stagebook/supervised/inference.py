@@ -11,7 +11,7 @@ from stagebook.display.words import count, listing, names, number, percent, quot
 from stagebook.params.section import Kind
 from stagebook.supervised.design import Design, count_terms, make_design
 from stagebook.table.folds import some_of
-from stagebook.table.places import is_classes, level_of, units_of, weights_of
+from stagebook.table.places import evidence_units, is_classes, weights_of
 from stagebook.validation.fitting import quietly
 
 MOST_TERMS, MOST_CELLS, SHOWN = 400, 10_000_000, 10
@@ -62,8 +62,9 @@ def infer_effects(mended: pd.DataFrame, y: pd.Series, kinds: dict[str, Kind], po
     if terms > min(MOST_TERMS, len(y) / 2) or terms < 2:
         limit = f"it takes from 2 to {MOST_TERMS} terms, with two rows for each"
         return Inference(f"{cannot} the columns make {count(terms, 'term')} on {count(len(y), 'row')}: {limit}.")
-    rows = some_of(y, np.flatnonzero(weights_of(y) > 0), MOST_CELLS // terms, 0)
-    sample, y = f"a sample of {len(rows):,}" if len(rows) < len(y) else f"all {len(y):,}", y.iloc[rows]
+    counted = np.flatnonzero(weights_of(y) > 0)
+    rows = some_of(y, counted, MOST_CELLS // terms, 0)
+    sample, y = f"{'a sample of' if len(rows) < len(counted) else 'all'} {len(rows):,}", y.iloc[rows]
     design = make_design(mended.iloc[rows], kinds)
     response = (y == positive).to_numpy(float) if is_classes(y) else y.to_numpy(float)
     fitted, effects, errors = _estimate(design.terms, response, y)
@@ -108,15 +109,9 @@ def _estimate(terms: pd.DataFrame, response: np.ndarray, y: pd.Series) -> tuple[
 
 
 def _covariance(y: pd.Series) -> tuple[dict[str, Any], str]:
-    units, times = units_of(y), level_of(y, "time")
-    if times is not None and units.max() >= len(y) / 2:
-        blocks = np.searchsorted(np.sort(times), times) * round(len(y) ** 0.5) // len(y)
-        return {
-            "cov_type": "cluster",
-            "cov_kwds": {"groups": blocks},
-        }, "Standard errors are clustered by blocks of time."
-    if units.max() + 1 < len(y):
-        return {"cov_type": "cluster", "cov_kwds": {"groups": units}}, "Standard errors are clustered by group."
+    if 1 < (units := evidence_units(y)).max() + 1 < len(y):
+        by = "by group or by blocks of time" if "time" in y.index.names else "by group"
+        return {"cov_type": "cluster", "cov_kwds": {"groups": units}}, f"Standard errors are clustered {by}."
     if np.ptp(weights_of(y)) > 0:
         return {"cov_type": "HC1"}, "Rows are weighted, with robust standard errors."
     return {}, "Standard errors are the classical ones, for independent rows."

@@ -38,13 +38,12 @@ class Leaderboard(Result):
 
     @cached_property
     def has_signal(self) -> bool:
-        """By the metric or by the usual loss: a metric such as accuracy can miss what the probabilities show."""
-        outcomes, metrics = (
-            self.trials.outcomes,
-            dict.fromkeys([self.metric, usual_metric(self.trials.outcomes[BASELINE])]),
-        )
+        """Out of fold, by the usual loss or by the metric. Pooled over folds, the baseline's ranking means nothing."""
+        outcomes = {label: outcome.out_of_fold() for label, outcome in self.trials.outcomes.items()}
+        ranks = "roc_auc" in self.metric or "average_precision" in self.metric
+        metrics = dict.fromkeys([usual_metric(outcomes[BASELINE]), *[self.metric] * (not ranks)])
         return any(
-            gain(outcomes[label], outcomes[BASELINE], name).low > 0 for name in metrics for label in self.losses.index
+            gain(outcomes[one], outcomes[BASELINE], name).low > 0 for name in metrics for one in self.losses.index
         )
 
     @cached_property

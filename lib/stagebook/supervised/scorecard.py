@@ -1,21 +1,24 @@
 """The test scores, beside the validation scores and the baseline's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.intervals import with_range
-from stagebook.display.words import UNDEFINED, count, percent, quoted
+from stagebook.display.words import UNDEFINED, count, names, percent, quoted
+from stagebook.findings import Check, Finding
 from stagebook.measures import measure
+from stagebook.supervised.candidates import wants_median
 from stagebook.validation.intervals import Score
 from stagebook.validation.metrics import ONE_AGAINST_THE_REST, class_score, gain, metrics_for, score, usual_metric
 from stagebook.validation.outcome import Outcome
 
 FOLDED = ("error_rate", "f_beta", "average_precision", "brier", "coverage")
-MOST_CLASSES = 40
+MOST_CLASSES, FEWEST_UNITS = 40, 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,15 +34,38 @@ class Scorecard(Result):
     def scores(self) -> dict[str, dict[str, Score]]:
         outcomes = {"test": self.test, "baseline": self.baseline, "validation": self.validation}
         return {
-            side: {name: score(one, name) for name in dict.fromkeys([*metrics_for(one), self.metric])}
+            side: {
+                name: score(self._baseline_for(name) if side == "baseline" else one, name)
+                for name in dict.fromkeys([*metrics_for(one), self.metric])
+            }
             for side, one in outcomes.items()
         }
 
     @cached_property
     def advantage(self) -> Score:
         """How much lower the loss is than the baseline's on the same rows: the cost, if costs are given."""
-        found = gain(self.test, self.baseline, "cost" if self.test.costs else self.metric)
+        found = gain(self.test, self._baseline_for(self.metric), "cost" if self.test.costs else self.metric)
         return found if found.low == found.low else gain(self.test, self.baseline, usual_metric(self.test))
+
+    def _baseline_for(self, name: str) -> Outcome:
+        """The best constant for absolute errors is the median, and the mean would be too easy to beat."""
+        if self.test.classes or not wants_median(name):
+            return self.baseline
+        known = self.validation.once_per_row()
+        median = np.quantile(known.actual, 0.5, weights=known.weights, method="inverted_cdf")
+        return replace(self.baseline, predicted=np.full(len(self.baseline), median))
+
+    @property
+    def check(self) -> Check:
+        """Whether the test rows hold enough independent evidence, and only classes that the model knows."""
+        units, found = int(self.test.units.max()) + 1, []
+        if units < min(FEWEST_UNITS, len(self.test)):
+            found.append(
+                f"The {len(self.test):,} test rows fall into only {count(units, 'group or block', 'groups or blocks')}."
+            )
+        if new := [label for label in self.test.classes if label not in self.validation.classes]:
+            found.append(f"No training row has {names(new)}, so the tested model could not predict it.")
+        return Check("thin_test", tuple(Finding("thin_test", (), message) for message in found))
 
     @property
     def headline(self) -> list[str]:
@@ -54,6 +80,8 @@ class Scorecard(Result):
     def verdict(self) -> str:
         if self.advantage.low > 0:
             return "The model clearly beats the baseline."
+        if self.advantage.low != self.advantage.low:
+            return "The test rows are too few, or of too few groups, for a verdict."
         if self.advantage.high < 0:
             return "The model does worse than the baseline on the test rows."
         return "The test rows do not show that the model beats the baseline."
@@ -61,10 +89,11 @@ class Scorecard(Result):
     @property
     def answer(self) -> str:
         """The result in plain words."""
-        rows, target = f"On {count(len(self.test), 'row')} that it never saw", quoted(self.test.truth.name)
+        noun = "weighted row" if np.ptp(self.test.weights) else "row"
+        rows, target = f"On {count(len(self.test), noun)} that it never saw", quoted(self.test.truth.name)
         if not self.test.classes:
             ours, theirs = self._both("mae")
-            return f"{rows}, it misses {target} by {ours} on average, against {theirs} for always guessing the mean."
+            return f"{rows}, it misses {target} by {ours} on average, against {theirs} for always guessing the median."
         guess = f"for always guessing {quoted(self.test.classes[self.baseline.decided[0]])}"
         if self.test.costs:
             ours, theirs = self._both("cost")
@@ -120,14 +149,14 @@ class Scorecard(Result):
         each = fold("Test scores for each class", table(pd.DataFrame(lines, dtype=object), most=MOST_CLASSES))
         return [main, note, fold("More scores", rest, f"Beta is {self.test.beta:g}."), each]
 
-    def _table(self, names: list[str]) -> Html:
+    def _table(self, shown: list[str]) -> Html:
         def cell(side: str, name: str) -> str:
             return (
                 with_range(measure(name), self.scores[side][name].to_dict()) if name in self.scores[side] else UNDEFINED
             )
 
         lines = [
-            {"Score": _explained(name)} | {side.title(): cell(side, name) for side in self.scores} for name in names
+            {"Score": _explained(name)} | {side.title(): cell(side, name) for side in self.scores} for name in shown
         ]
         return table(pd.DataFrame(lines, dtype=object))
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from stagebook.display.blocks import Html, Result, table
 from stagebook.display.intervals import with_range
-from stagebook.display.words import count, names, number, quoted, shorten
+from stagebook.display.words import names, number, quoted, shorten
 from stagebook.errors import InputError
 from stagebook.measures import measure
 from stagebook.params.section import Kind
@@ -111,13 +111,13 @@ def scores_by(test: Outcome, columns: pd.DataFrame, kinds: Mapping[str, Kind]) -
             if (mask := (parts == part).to_numpy()).sum() >= FEWEST_TO_NAME:
                 lines[str(name), part] = _scored(test, mask, metrics)
     kind, sized = measure(metrics[0]), [scores[metrics[0]].value for rows, scores in lines.values() if rows >= 20]
-    spread = f"ranges from {kind.write(min(sized))} to {kind.write(max(sized))}" if sized else "is very uncertain"
-    headline = f"By {names(columns)}, in {count(len(lines), 'part')}, the {kind.inline} {spread}"
-    return Segments(
-        lines,
-        _scored(test, np.ones(len(test), bool), metrics),
-        headline + (" where there are 20 rows or more." if sized else "."),
+    headline = (
+        f"By {names(columns)}, the {kind.inline} ranges from {kind.write(min(sized))} to {kind.write(max(sized))} "
+        "among the parts with 20 test rows or more."
+        if len(sized) > 1
+        else f"By {names(columns)}, too few parts have 20 test rows for a comparison."
     )
+    return Segments(lines, _scored(test, np.ones(len(test), bool), metrics), headline)
 
 
 def _scored(test: Outcome, mask: np.ndarray, metrics: list[str]) -> tuple[int, dict[str, Score]]:

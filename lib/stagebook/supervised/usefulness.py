@@ -19,6 +19,7 @@ from stagebook.validation.metrics import gain, score
 from stagebook.validation.outcome import Outcome
 
 WIDE = (4.4, 2.6)
+FEWEST_TO_VOUCH = 20
 NEVER, ALWAYS = 2.0, 0.0
 
 
@@ -71,6 +72,8 @@ class Probabilities(Result):
             if self.calibrated
             else "The probabilities should not be taken at their word: what happened clearly differs from them."
         )
+        if self.calibrated and min(len(self.outcome) / 3, self.outcome.units.max() + 1) < FEWEST_TO_VOUCH:
+            said = "The test rows are too few to show whether the probabilities can be taken at their word."
         if not self._has_lift:
             return said
         top = self.lift().iloc[3]

@@ -16,6 +16,7 @@ SOUGHT = {"clustering": "groups of similar rows", "anomaly": "rows that are unli
 FEWEST_ROWS = 10
 MOST_WHOLE_CLASSES = 10
 MOST_CLASSES = 200
+CODE = re.compile(r"(^|[^a-z])(class|label|type|kind|status|group|category|cluster|segment)($|[^a-z])|类|标签|状态|组")
 QUANTITY = re.compile(
     r"(^|[^a-z])(n|num|number|count|counts|qty|quantity|amount|total|price|cost|visits|days|years|age)($|[^a-z])"
     r"|[次个人天件数]数|数量|销量|金额|价格|[单总]价|年龄"
@@ -86,7 +87,10 @@ def _infer(values: pd.Series) -> tuple[str, str]:
         return "classification", "it has two values"
     if len(levels) > min(MOST_WHOLE_CLASSES, len(values) / 3) or (levels % 1 != 0).any():
         return "regression", "its values are amounts"
-    if QUANTITY.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(values.name)).lower()):
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(values.name)).lower()
+    if CODE.search(name):
+        return "classification", f"its name suggests codes, and it has only {len(levels)} whole values"
+    if QUANTITY.search(name):
         return "regression", "its name suggests a count or an amount"
     if _tails_off(counts) or (np.abs(levels).max() > 20 and (np.diff(levels) > 1).any()):
         return "regression", "its few whole values look like a count or an amount"

@@ -67,6 +67,18 @@ def units_of(y: pd.Series) -> np.ndarray:
     return np.arange(len(y)) if units is None else pd.factorize(units)[0]
 
 
+def evidence_units(y: pd.Series) -> np.ndarray:
+    """The independent pieces of evidence, which intervals resample, numbered from 0.
+
+    They are the units. With a time, many small units are gathered, each whole, into about √n blocks of time.
+    """
+    units, times, rows = units_of(y), level_of(y, "time"), row_numbers(y).nunique()
+    if times is None or units.max() < rows / 2:
+        return units
+    earlier = np.searchsorted(np.sort(times), times)[first_rows(units)][units]
+    return pd.factorize(earlier * round(rows**0.5) // len(times))[0]
+
+
 def weights_of(y: pd.Series) -> np.ndarray:
     """Scaled to a mean of 1, so that a penalty means the same with any unit of weight."""
     weights = level_of(y, "weight")

@@ -63,6 +63,8 @@ def draw_share(y: pd.Series, share: float, seed: int) -> np.ndarray:
     """A mask of whole units, drawn evenly from the strata. Each stratum leaves a unit behind."""
     units = units_of(y)
     strata = strata_of(y.iloc[first_rows(units)])
+    if (rows := np.bincount(units)).max() > max(2 * rows.mean(), len(y) / 100):
+        return _draw_uneven(rows, strata, share, seed)[units]
     sizes = np.bincount(strata)
     quotas = np.minimum(np.diff(np.round(np.cumsum(sizes) * share), prepend=0), sizes - 1)
     if not quotas.any() and sizes.max() > 1:
@@ -71,6 +73,21 @@ def draw_share(y: pd.Series, share: float, seed: int) -> np.ndarray:
     drawn = np.empty(len(strata), bool)
     drawn[order] = pd.Series(strata[order]).groupby(strata[order]).cumcount().to_numpy() < quotas[strata[order]]
     return drawn[units]
+
+
+def _draw_uneven(rows: np.ndarray, strata: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """Units of very different sizes: in random order, each is taken if that brings its stratum nearer its share."""
+    wanted, left = np.bincount(strata, rows) * share, np.bincount(strata)
+    drawn, room = np.zeros(len(rows), bool), rows.sum() * share
+    order = np.random.default_rng(seed).permutation(len(rows))
+    for evenly in (True, False):  # what a stratum of huge units could not supply comes from any
+        for unit in order[~drawn[order]]:
+            stratum = strata[unit]
+            if left[stratum] > 1 and rows[unit] < 2 * (min(room, wanted[stratum]) if evenly else room):
+                drawn[unit], room = True, room - rows[unit]
+                wanted[stratum] -= rows[unit]
+                left[stratum] -= 1
+    return drawn
 
 
 def strata_of(labels: pd.Series) -> np.ndarray:

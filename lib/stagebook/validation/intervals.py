@@ -65,6 +65,8 @@ def bounded(
     size = len(np.unique(units[evidence]))
     if size == 0 or not math.isfinite(value):
         return Score(value)
+    if units.max() == 0:  # one group says nothing of how groups differ
+        return Score(value)
     variance = (np.bincount(units, influence) ** 2).sum()
     if variance < 1e-20 and 1e-9 < value < 1 - 1e-9:
         return Score(value, value, value)

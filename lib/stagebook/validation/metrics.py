@@ -10,7 +10,7 @@ import numpy as np
 from stagebook.measures import measure
 from stagebook.validation import estimates
 from stagebook.validation.estimates import Estimate, average, mean, ratio
-from stagebook.validation.intervals import Score, bounded, resampled
+from stagebook.validation.intervals import FEWEST_TO_RESAMPLE, Score, bounded, resampled
 from stagebook.validation.outcome import Outcome
 from stagebook.validation.scorers import scorer_estimate
 
@@ -150,6 +150,8 @@ def _as_root(estimate: Estimate, units: np.ndarray) -> Score:
 
 
 def _as_explained(estimate: Estimate, units: np.ndarray) -> Score:
+    if units.max() + 1 < FEWEST_TO_RESAMPLE:  # so few rows leave the target's own variance unknown
+        return Score(estimate.value)
     return _as_loss(estimate.through(1 - estimate.value, -1.0), units).mapped(lambda left: 1 - left)
 
 

@@ -11,7 +11,7 @@ def layers(estimator: Any) -> Iterator[Any]:
     yield estimator
     if hasattr(estimator, "steps"):
         yield from layers(estimator.steps[-1][1])
-    elif not type(estimator).__module__.startswith("sklearn.ensemble"):
+    elif not type(estimator).__module__.startswith(("sklearn.ensemble", "stagebook.trees")):
         inner = [vars(estimator)[name] for name in INNER if vars(estimator).get(name) is not None]
         yield from layers(inner[0]) if inner else ()
 

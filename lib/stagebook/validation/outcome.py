@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.table.places import is_classes, level_of, row_numbers, units_of, weights_of
+from stagebook.table.places import evidence_units, is_classes, level_of, row_numbers, weights_of
 
 ROWS_AT_ONCE = 20_000
 """Rows are predicted in parts, because a model may expand each into hundreds of features."""
@@ -76,13 +76,7 @@ class Outcome:
 
     @cached_property
     def units(self) -> np.ndarray:
-        """The independent pieces of evidence, which intervals resample: groups, or else blocks of time, or rows."""
-        units, times = units_of(self.truth), level_of(self.truth, "time")
-        rows = row_numbers(self.truth).nunique()
-        if times is None or units.max() < rows / 2:
-            return units
-        earlier = np.searchsorted(np.sort(times), times)
-        return pd.factorize(earlier * round(rows**0.5) // len(times))[0]
+        return evidence_units(self.truth)
 
     @cached_property
     def weights(self) -> np.ndarray:
