@@ -58,6 +58,12 @@ def test_two_near_groups_are_told_apart_although_the_silhouette_would_merge_them
     assert choice.chosen.clusters == 3
 
 
+def test_a_category_that_goes_with_nothing_does_not_split_each_group():
+    rows, groups = blobs((150, 150))
+    choice = chosen(rows.assign(sex=np.random.default_rng(0).choice(["f", "m"], 300)), K_MEANS)
+    assert adjusted_rand_score(groups, choice.chosen.labels) == 1
+
+
 def test_groups_among_categories_alone_are_found():
     rng, group = np.random.default_rng(0), np.arange(240) % 3
     rows = pd.DataFrame({name: np.where(rng.random(240) < 0.8, group, rng.integers(3, size=240)) for name in "abcde"})

@@ -19,6 +19,8 @@ class LargestValue(BaseEstimator):
     The other detectors add up over the columns, so among many they overlook a single wrong value.
     """
 
+    alarm_only = True
+
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
         self.lines_ = RobustCovariance(support=0.98).fit(X)
         return self
@@ -92,6 +94,8 @@ class Reconstruction(BaseEstimator):
 
     One component is always left out. The rows that fit worst are set aside, and the components found again.
     """
+
+    alarm_only = True
 
     def __init__(self, variance: float = 0.9) -> None:
         self.variance = variance

@@ -119,7 +119,7 @@ def label_scores(odd: np.ndarray, scores: np.ndarray, units: np.ndarray, quota: 
 
 
 def _all_scores(panel: Panel, cells: np.ndarray) -> dict[str, np.ndarray]:
-    alarms, encoding = panel.alarms(cells), panel.encoding_
+    verdicts, encoding = panel.verdicts(cells), panel.encoding_
     furthest = in_portions(lambda part: encoding.deviations(encoding.points(part)).max(axis=1), cells, encoding.width)
-    members = dict(zip(panel.detectors, alarms.T, strict=True))
-    return members | {panel.name: panel.overall(alarms), BASELINE: furthest.round(6)}
+    members = dict(zip(panel.detectors, verdicts.round(6).T, strict=True))
+    return members | {panel.name: panel.overall(verdicts), BASELINE: furthest.round(6)}

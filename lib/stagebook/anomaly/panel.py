@@ -15,14 +15,16 @@ from stagebook.errors import InputError
 from stagebook.geometry.aspects import values_of
 from stagebook.geometry.recorded import AsRecorded
 from stagebook.geometry.rows import in_portions, sample
-from stagebook.validation.fitting import quietly, seeded
+from stagebook.validation.fitting import in_parallel, quietly, seeded
 
 COMBINATION = "combination"
 MOST_ROWS = 20_000
 
 
 class Panel(BaseEstimator):
-    """The detectors' alarms are averaged with a lean to the loudest, and the average is turned into a rarity.
+    """A row's mean rarity among the detectors, plus the loudest alarm of any, is turned into a rarity again.
+
+    A detector marked `alarm_only` is sharp on clear faults but ranks ordinary rows poorly, so it is not in the mean.
 
     A row that a detector has learned from looks more ordinary to it than a new one would. So each such row keeps
     the scores that it got while its fold was left out, and is known again by a fingerprint of its values.
@@ -54,30 +56,35 @@ class Panel(BaseEstimator):
         points = self.encoding_.points(cells)
         fold = np.random.default_rng(self.seed).permutation(len(points)) % self.folds
         raw = np.empty((len(points), len(self.detectors)))
-        for left_out in (fold == number for number in np.unique(fold)):
-            raw[left_out] = self._raw(self._fitted(points[~left_out]), points[left_out])
+        calls = [(points, fold == number) for number in np.unique(fold)]
+        by_fold = in_parallel(self._left_out, calls, cells=points.size // 20)
+        raw[np.argsort(fold, kind="stable")] = np.concatenate(by_fold)
         self.detectors_ = self._fitted(points)
         self.fingerprints_, first, copy = np.unique(_fingerprints(cells), return_index=True, return_inverse=True)
         self.remembered_ = raw[first]
         self.scales_ = [Rarity().fit(scores) for scores in self.remembered_[copy].T]
-        alarms = self.alarms(cells)
-        self.scale_ = Rarity().fit(_combined(alarms))
-        self.known_scores_ = self.overall(alarms)
+        self.scale_ = Rarity().fit(self._combined(self.remembered_[copy]))
+        self.known_scores_ = self.overall(self.remembered_[copy])
         return self
 
     def cells(self, X: pd.DataFrame) -> np.ndarray:
         return self.encoding_.cells(values_of(self.recorded_.transform(X), self.texts))
 
-    def alarms(self, cells: np.ndarray) -> np.ndarray:
-        """A column for each detector."""
-        raw = in_portions(self._remembered_or_raw, cells, self.encoding_.width)
-        return np.column_stack([scale.alarm(scores) for scale, scores in zip(self.scales_, raw.T, strict=True)])
+    def verdicts(self, cells: np.ndarray) -> np.ndarray:
+        """A column for each detector, on its own scale. Higher is stranger."""
+        return in_portions(self._remembered_or_raw, cells, self.encoding_.width)
 
-    def overall(self, alarms: np.ndarray) -> np.ndarray:
-        return self.scale_.of(_combined(alarms)).round(5)
+    def overall(self, verdicts: np.ndarray) -> np.ndarray:
+        return self.scale_.of(self._combined(verdicts)).round(5)
 
     def scores(self, X: pd.DataFrame) -> np.ndarray:
-        return self.overall(self.alarms(self.cells(X)))
+        return self.overall(self.verdicts(self.cells(X)))
+
+    def _combined(self, verdicts: np.ndarray) -> np.ndarray:
+        pairs = list(zip(self.scales_, verdicts.T, strict=True))
+        voters = [pair for pair, one in zip(pairs, self.detectors_, strict=True) if not hasattr(one, "alarm_only")]
+        rarity = np.mean([scale.of(raw) for scale, raw in voters or pairs], axis=0)
+        return rarity + np.max([scale.alarm(raw) for scale, raw in pairs], axis=0)
 
     def _remembered_or_raw(self, cells: np.ndarray) -> np.ndarray:
         prints = _fingerprints(cells)
@@ -86,6 +93,9 @@ class Panel(BaseEstimator):
         if new.any():
             raw[new] = self._raw(self.detectors_, self.encoding_.points(cells[new]))
         return raw
+
+    def _left_out(self, points: np.ndarray, left_out: np.ndarray) -> np.ndarray:
+        return self._raw(self._fitted(points[~left_out]), points[left_out])
 
     def _fitted(self, points: np.ndarray) -> list[Any]:
         with quietly():
@@ -97,10 +107,6 @@ class Panel(BaseEstimator):
     def _view(self, detector: Any, points: np.ndarray) -> np.ndarray:
         """A forest draws features at random, so a column with a mark per level would outvote the others."""
         return points[:, : self.encoding_.aspects] if isinstance(detector, IsolationForest) else points
-
-
-def _combined(alarms: np.ndarray) -> np.ndarray:
-    return (alarms**4).mean(axis=1) ** 0.25
 
 
 def _fingerprints(cells: np.ndarray) -> np.ndarray:

@@ -28,5 +28,5 @@ class Rarity:
         return np.interp(raw, self.knots_, self.rarities_) + past_ties + 5 * np.log10(1 + beyond)
 
     def alarm(self, raw: np.ndarray) -> np.ndarray:
-        """The rarity, raised by how far a score lies past the 95th percentile: a rank alone hides a wide lead."""
-        return self.of(raw) + 5 * np.log1p(np.maximum(raw.round(DECIMALS) - self.upper_, 0) / self.step_)
+        """How far a score lies past the 95th percentile, because a rank alone hides a wide lead."""
+        return 5 * np.log1p(np.maximum(raw.round(DECIMALS) - self.upper_, 0) / self.step_)

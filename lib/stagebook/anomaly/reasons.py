@@ -62,7 +62,7 @@ class _Peers:
         return np.concatenate(found)
 
     def _scores(self, cells: np.ndarray) -> np.ndarray:
-        return self.panel.overall(self.panel.alarms(cells))
+        return self.panel.overall(self.panel.verdicts(cells))
 
     def _offers(self, cells: np.ndarray, settled: np.ndarray) -> np.ndarray:
         """A line for each suspect value that its peers find unusual: row, aspect, value, low, usual and high."""

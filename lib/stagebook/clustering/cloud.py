@@ -28,6 +28,21 @@ def one_cloud(encoded: np.ndarray, blocks: list[np.ndarray], seed: int) -> np.nd
     return cloud
 
 
+def without_steps(encoded: np.ndarray, blocks: list[np.ndarray], seed: int = 0) -> np.ndarray:
+    """The rows with each level or rating spread up to halfway to another, so that no column's steps make a valley.
+
+    Groups that differ in several columns at once stay apart.
+    """
+    rng, rows, spread = np.random.default_rng(seed), len(encoded), encoded.copy()
+    for block in blocks:
+        values = encoded[:, block]
+        if len(block) > 1 and np.isin(values, (0, 1)).all():
+            spread[:, block] += rng.uniform(0, 0.5, (rows, 1)) * (values[rng.permutation(rows)] - values)
+        elif len(block) == 1 and 1 < len(steps := np.unique(values)) <= FEW_VALUES:
+            spread[:, block] += rng.uniform(-0.5, 0.5, (rows, 1)) * np.diff(steps).min()
+    return spread
+
+
 def single_peaked(values: np.ndarray) -> np.ndarray:
     """The sorted values, moved so that their steps shrink towards one peak and then grow. Ties stay ties."""
     ordered = np.sort(values)

@@ -8,7 +8,7 @@ from stagebook.clustering.agreement import rand_score
 from stagebook.clustering.cloud import one_cloud
 from stagebook.clustering.clusterer import MOST_FOR_PAIRS, Clusterer
 from stagebook.clustering.search import LEAST_VALLEY, resamples_for
-from stagebook.clustering.separation import Neighbourhood, Separation
+from stagebook.clustering.separation import Neighbourhood, Separation, Views
 from stagebook.clustering.stability import adjusted_rand, stability
 from stagebook.display.words import count
 from stagebook.findings import Check, Finding
@@ -34,10 +34,12 @@ def judge(
     space, clusterer, resamples = fitted[0], fitted[-1], resamples_for(effort)
     encoded, judged = space.encode(sample(X, MOST_FOR_PAIRS)), sample(X_test, MOST_FOR_PAIRS)
     unit = pd.factorize(units.loc[judged.index])[0]
-    test = _scores(clusterer, space.place(encoded), space.transform(judged), unit, resamples)
-    known, new = (space.place(one_cloud(encoded, space.blocks, draw)) for draw in range(2))
-    new = new[: len(judged)]
-    baseline = _scores(Clusterer(clusterer.method).fit(known), known, new, np.arange(len(new)), resamples)
+    train, new = slice(len(encoded)), slice(len(encoded), len(encoded) + len(judged))
+    real = space.views(np.vstack([encoded, space.encode(judged)]))
+    test = _scores(clusterer, real.part(train), real.part(new), unit, resamples)
+    cloud = space.views(np.vstack([one_cloud(encoded, space.blocks, draw) for draw in range(2)]))
+    cut, strangers = Clusterer(clusterer.method).fit(cloud.points[train]), cloud.part(new)
+    baseline = _scores(cut, cloud.part(train), strangers, np.arange(len(strangers.points)), resamples)
     said = (
         f"On {count(len(X_test), 'row')} that they never saw, the clusters have a silhouette of "
         f"{test['silhouette'].value:z.2f}, against {baseline['silhouette'].value:z.2f} for the same cut of one cloud."
@@ -79,9 +81,9 @@ def check_refit(judged: Pipeline, delivered: Pipeline, X: pd.DataFrame) -> Check
     return Check("clusters_moved", (Finding("clusters_moved", (), message),))
 
 
-def _scores(clusterer: Clusterer, known: np.ndarray, points: np.ndarray, units: np.ndarray, resamples: int) -> Scores:
-    labels = clusterer.predict(points)
-    scores = Separation(Neighbourhood(points, known), labels, clusterer.predict(known)).scores(units)
-    if len(points) < FEWEST_TO_COMPARE:
+def _scores(clusterer: Clusterer, known: Views, new: Views, units: np.ndarray, resamples: int) -> Scores:
+    labels = clusterer.predict(new.points)
+    scores = Separation(Neighbourhood(new, known), labels, clusterer.predict(known.points)).scores(units)
+    if len(labels) < FEWEST_TO_COMPARE:
         return scores | {"stability": Score(np.nan)}
-    return scores | {"stability": stability(clusterer.method, known, points, labels, resamples)}
+    return scores | {"stability": stability(clusterer.method, known.points, new.points, labels, resamples)}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from stagebook.clustering.cloud import one_cloud
 from stagebook.clustering.clusterer import Clusterer, count_setting, with_count
@@ -72,9 +73,9 @@ class Option:
 
     @property
     def merit(self) -> float:
-        """Separation, times stability squared, times the log of the number of clusters that it holds for."""
-        apart = max(0.0, self.separation.valley() + self.gain)
-        return apart * max(self.stability.value, 0) ** 2 * math.log(self.clusters)
+        """Separation, times stability squared, times the entropy of the sizes: how much a row's cluster tells."""
+        apart = max(0.0, self.separation.valley() + 2 * self.gain)
+        return apart * max(self.stability.value, 0) ** 2 * float(stats.entropy(np.bincount(self.labels)))
 
 
 def resamples_for(effort: Effort) -> int:
@@ -97,11 +98,11 @@ def try_options(
 ) -> list[Option]:
     """`space` is fitted. A sample stands in for a large table, so the time does not grow with the rows."""
     encoded, resamples = space.encode(sample(X, rows_for(effort), seed)), resamples_for(effort)
-    points = space.place(encoded)
-    clouds = [space.place(one_cloud(encoded, space.blocks, seed + draw)) for draw in range(resamples)]
+    points = (real := space.views(encoded)).points
+    clouds = [space.views(one_cloud(encoded, space.blocks, seed + draw)) for draw in range(resamples)]
     distinct = len(np.unique(points.round(9), axis=0))
     entries = _entries(candidates, _counts(len(points), distinct, settings), seed)
-    calls = [(method, points, clouds) for _, method in entries]
+    calls = [(method, points, [cloud.points for cloud in clouds]) for _, method in entries]
     fits = in_parallel(_fit, calls, jobs=jobs, cells=points.size * resamples)
     made = [(entry, fit) for entry, fit in zip(entries, fits, strict=True) if fit]
     on_clouds = np.empty((len(made), resamples, 3))
@@ -109,8 +110,8 @@ def try_options(
         around = Neighbourhood(cloud)
         for at, (_, (_, _, labels)) in enumerate(made):
             apart = Separation(around, labels[draw])
-            on_clouds[at, draw] = apart.silhouette, apart.valley(), _scatter(cloud, labels[draw])
-    around, counts = Neighbourhood(points), np.array([fit[0].max() for _, fit in made])
+            on_clouds[at, draw] = apart.silhouette, apart.valley(), _scatter(cloud.points, labels[draw])
+    around, counts = Neighbourhood(real), np.array([fit[0].max() for _, fit in made])
     options = []
     for ((name, method), (labels, steady, _)), cloud in zip(made, on_clouds, strict=True):
         roundest = float(on_clouds[counts == labels.max(), :, 0].mean(axis=1).max())

@@ -4,6 +4,8 @@ The silhouette rewards round clusters. A valley does not mind their shape. It co
 neighbouring rows cross the border of two clusters with how many would cross a cut through the middle of either.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
@@ -17,13 +19,24 @@ NO_VALLEY = -0.5
 REPLICATES = 200
 
 
-class Neighbourhood:
-    """The distances from `points` to the `known` points, or else to each other, and each point's nearest."""
+class Views(NamedTuple):
+    """The same rows twice: as `points`, and `smooth`, with the steps of their levels and ratings spread out."""
 
-    def __init__(self, points: np.ndarray, known: np.ndarray | None = None) -> None:
-        self.points, self.known, self.own = points, points if known is None else known, known is None
-        self.distances = pairwise_distances(points, known).round(6)
-        untied = self.distances + 1e-7 * np.random.default_rng(0).random(len(self.known))
+    points: np.ndarray
+    smooth: np.ndarray
+
+    def part(self, rows: slice) -> "Views":
+        return Views(self.points[rows], self.smooth[rows])
+
+
+class Neighbourhood:
+    """The distances from some rows to the `known` rows, or else to each other, and each row's nearest."""
+
+    def __init__(self, rows: Views, known: Views | None = None) -> None:
+        self.points, self.known, self.own = rows.smooth, (known or rows).smooth, known is None
+        self.distances = pairwise_distances(rows.points, (known or rows).points).round(6)
+        untied = pairwise_distances(self.points, self.known).round(6)
+        untied += 1e-7 * np.random.default_rng(0).random(len(self.known))
         if self.own:
             np.fill_diagonal(untied, np.inf)
         links = min(NEIGHBOURS, max(3, len(self.known) // 8), len(self.known) - 1)

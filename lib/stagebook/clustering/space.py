@@ -8,6 +8,8 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline
 
+from stagebook.clustering.cloud import without_steps
+from stagebook.clustering.separation import Views
 from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.features.lineage import origins, steps_of
@@ -73,6 +75,9 @@ class Space(TransformerMixin, BaseEstimator):
         else:
             placed = softened((encoded - self.centre_) * self.weights_, KNEE)
         return placed if self.axes_ is None else placed @ self.axes_
+
+    def views(self, encoded: np.ndarray) -> Views:
+        return Views(self.place(encoded), self.place(without_steps(encoded, self.blocks)))
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
         return in_portions(lambda rows: self.place(self.encode(rows)), X, len(self.columns_) // 4)
