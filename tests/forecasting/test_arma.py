@@ -29,3 +29,11 @@ def test_the_search_finds_a_planted_order(noise):
 
 def test_an_explosive_series_gets_a_stationary_estimate(noise):
     assert abs(fit_arima(1.2 ** np.arange(40) + noise(40), Orders(1)).coefficients[0]) < 1
+
+
+def test_terms_that_cancel_get_the_same_estimates_whatever_else_is_in_memory(airline):
+    rng, clutter, estimates = np.random.default_rng(0), [], set()
+    for _ in range(15):
+        clutter = [*clutter[::2], *(1e3 * rng.random(size) for size in rng.integers(1, 900, 40))]
+        estimates.add(fit_arima(np.log(airline), Orders(2, 1, 2, 1, 1, 1, 12)).coefficients.tobytes())
+    assert len(estimates) == 1

@@ -68,6 +68,13 @@ def test_an_unrelated_wandering_regressor_has_no_effect(noise):
     assert np.abs(effects).max() < 0.25
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_effect_is_found_beside_two_seasons_without_a_warning(noise):
+    heat = noise((400, 1), 1)
+    values = 3 * heat[:, 0] + 10 * np.sin(np.arange(400) * np.pi / 12) + noise(400)
+    assert estimate_effects(values, heat, (24, 168)) == pytest.approx([3], abs=0.2)
+
+
 def test_periods_that_have_passed_are_scored_in_each_series_own_unit(as_series):
     series = as_series({"a": [1, 3, 5, 7], "b": [40, 30, 20, 10]}, horizon=2)
     predictor = fc.refit(series, {"naive": fc.Naive()}, jobs=1).predictor

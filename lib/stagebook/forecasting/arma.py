@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_toeplitz
-from scipy.optimize import leastsq
 from scipy.signal import lfilter
 
+MOST_STEPS = 25
 LARGEST_PARTIAL = 0.995
 """Partial autocorrelations stay inside this, so that no estimate is explosive or fails to invert."""
 
@@ -144,9 +144,23 @@ def _conditional_fit(centred: np.ndarray, orders: Orders) -> tuple[np.ndarray, f
 
 
 def _least_squares(errors: Callable[[np.ndarray], np.ndarray], start: np.ndarray, tolerance: float) -> np.ndarray:
-    if not len(start):
-        return start
-    return leastsq(errors, start, ftol=tolerance, factor=1, maxfev=25 * (len(start) + 1), full_output=True)[0]
+    """Levenberg-Marquardt. SciPy's takes steps that differ from run to run where AR and MA terms cancel."""
+    free, current, damping, identity = start, errors(start), 1e-2, np.eye(len(start))
+    for _ in range(MOST_STEPS if len(start) else 0):
+        slopes = np.array([errors(free + 1e-7 * unit) - current for unit in identity]) / 1e-7
+        curvature, gradient, loss = slopes @ slopes.T / len(current), slopes @ current / len(current), current @ current
+        for _ in range(8):
+            step = np.linalg.solve(curvature + damping * identity, gradient)
+            step /= max(1, np.linalg.norm(step))
+            if (tried := errors(free - step)) @ tried < loss:
+                break
+            damping *= 8
+        else:
+            return free
+        free, current, damping = free - step, tried, max(damping / 5, 1e-9)
+        if loss - current @ current <= tolerance * loss:
+            break
+    return free
 
 
 def _constrained(free: np.ndarray, orders: Orders) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The effects of regressors, which are taken out before a candidate is fitted and added to its forecast."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
@@ -30,9 +32,10 @@ def estimate_effects(values: np.ndarray, regressors: np.ndarray, seasons: tuple[
         if len(values) >= design.shape[1] + (waves := _waves(len(values), season)).shape[1] + SPARE_PERIODS:
             design = np.column_stack([design, waves])
     model = GLSAR(values, design, rho=2)
-    fit = model.fit()
-    if fit.ssr > 1e-18 * (values @ values):
-        fit = model.iterative_fit(maxiter=6)
+    with warnings.catch_warnings(action="ignore"):  # columns that say the same, as a day's and a week's waves do
+        fit = model.fit()
+        if fit.ssr > 1e-18 * (values @ values):
+            fit = model.iterative_fit(maxiter=6)
     effects[varies] = fit.params[: varies.sum()] / spreads[varies]
     return effects
 
