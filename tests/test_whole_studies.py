@@ -19,7 +19,7 @@ from stagebook.site.export import export_site
 
 pytestmark = pytest.mark.xdist_group("whole studies")
 QUICK = {"effort": "quick"}
-PAGES = ["index", "01_eda", "02_cleaning", "03_features", "04_modeling", "05_evaluation", "manifest"]
+PAGES = ["index", "01_eda", "02_cleaning", "03_features", "04_modeling", "05_evaluation", "card", "manifest"]
 
 
 def customers(rows=400):

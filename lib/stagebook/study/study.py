@@ -4,6 +4,7 @@ import hashlib
 import math
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, cast
 
@@ -58,7 +59,8 @@ class Study(Result):
         """The whole table, test rows and all. Only the first stage should need it."""
         columns, data = self.params.columns, self.params.data
         kinds = Columns(id=columns.id, kinds=columns.kinds).declared_kinds()  # so that only these keys count as read
-        table = read_table(data, root=self.root, kinds=kinds, seed=self.params.seed)
+        with nullcontext() if data.path and "${" not in data.path else watching.unwatched():
+            table = read_table(data, root=self.root, kinds=kinds, seed=self.params.seed)
         self._trace.data = table.digest
         test_file = self.params.split.test_file
         return with_test_file(table, test_file, self.root) if test_file else table

@@ -8,7 +8,8 @@ import os
 import site
 import sys
 import sysconfig
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -78,7 +79,7 @@ class Watcher:
         for module in list(sys.modules.values()):
             self.note(vars(module).get("__file__") if hasattr(module, "__dict__") else None)
         self.busy = True
-        for key in self.written:  # what the stage wrote counts as it was left; what it removed again does not
+        for key in sorted(self.written):  # what the stage wrote counts as it was left; what it removed again does not
             self.trace.files.pop(key, None)
             if (self.project.root / key).is_file():
                 self.trace.files[key] = file_digest(self.project.root / key)
@@ -89,6 +90,15 @@ class Watcher:
 
 watcher: Watcher | None = None
 """This kernel's watcher, when the runner started it."""
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For a source whose address must not be stored. The digest of its content tells when it changes."""
+    before = (dict(watcher.trace.files), set(watcher.written)) if watcher else None
+    yield
+    if watcher and before:
+        watcher.trace.files, watcher.written = before
 
 
 def load_ipython_extension(shell: Any) -> None:
