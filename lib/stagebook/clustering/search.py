@@ -113,10 +113,10 @@ def try_options(
             on_clouds[at, draw] = apart.silhouette, apart.valley(), _scatter(cloud.points, labels[draw])
     around, counts = Neighbourhood(real), np.array([fit[0].max() for _, fit in made])
     options = []
-    for ((name, method), (labels, steady, _)), cloud in zip(made, on_clouds, strict=True):
+    for ((name, method), (labels, steady, _)), drawn in zip(made, on_clouds, strict=True):
         roundest = float(on_clouds[counts == labels.max(), :, 0].mean(axis=1).max())
         found = (labels, Separation(around, labels), steady, _scatter(points, labels))
-        by_chance = (cloud[:, 2].mean(), cloud[:, 0], cloud[:, 1].mean(), roundest)
+        by_chance = (drawn[:, 2].mean(), drawn[:, 0], drawn[:, 1].mean(), roundest)
         options.append(Option(name, method, *found, *by_chance, distinct))
     return options
 
