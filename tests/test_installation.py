@@ -19,6 +19,7 @@ from stagebook.cli.scaffolding import start_project
 def test_the_committed_notebooks_hold_outputs_for_nbval(notebook):
     cells = [cell for cell in json.loads(notebook.read_text(encoding="utf-8"))["cells"] if cell["cell_type"] == "code"]
     assert all(cell["execution_count"] for cell in cells) and any(cell["outputs"] for cell in cells)
+    assert not [output for cell in cells for output in cell["outputs"] if output.get("name") == "stderr"]
 
 
 def test_a_wheel_starts_a_project_whose_report_runs_and_whose_tests_catch_a_changed_number(tmp_path):

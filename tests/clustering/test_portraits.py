@@ -34,6 +34,11 @@ def test_a_rule_as_written_scores_what_the_page_claims(seed):
         )
 
 
+def test_one_columns_many_levels_leave_room_for_the_other_columns():
+    rows = frame(np.random.default_rng(0).random((200, 1))).assign(shop=(np.arange(200) // 10).astype(str))
+    assert portray(rows, pd.Series(np.arange(200) // 20 + 1)).profile().iloc[3, 0] == "x0"
+
+
 def test_clusters_along_one_column_get_different_names():
     names = portray(frame(np.arange(100)[:, None]), pd.Series(np.arange(100) // 20 + 1)).names
     assert len(set(names)) == 5

@@ -137,7 +137,11 @@ def test_an_interrupted_run_leaves_no_process_behind(scratch, sent):
         "00_wait", "import subprocess\nsubprocess.Popen(['sleep', '120'])\nopen('../started', 'w')", "while True: pass"
     )
     running = subprocess.Popen(
-        [*COMMAND, "report", "--params", "s"], cwd=scratch.root, stderr=subprocess.PIPE, text=True
+        [*COMMAND, "report", "--params", "s"],
+        cwd=scratch.root,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job in the background ignores it
     )
     deadline = time.monotonic() + 120
     while not (scratch.root / "started").exists():

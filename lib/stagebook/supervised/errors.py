@@ -90,7 +90,7 @@ class Confusion(Result):
             f"{title}, with area {'; '.join(f'{area:.3f} for {label}' for label, area in areas.items())}", SQUARE
         )
         steps = "default" if name == "roc_auc" else "steps-post"
-        lines = [ax.plot("x", "y", data=self.curve(name, label), drawstyle=steps)[0] for label in labels]
+        lines = [ax.plot(*self.curve(name, label).to_numpy().T, drawstyle=steps)[0] for label in labels]
         if name == "roc_auc" or len(labels) == 1:
             guess = [0, 1] if name == "roc_auc" else [(self.outcome.truth == labels[0]).mean()] * 2
             lines += ax.plot([0, 1], guess, "--", color=theme.BASELINE, linewidth=1)
