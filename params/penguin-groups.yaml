@@ -3,4 +3,4 @@ objective: Which kinds of penguin do the measurements reveal?
 data: {example: penguins}
 task: clustering
 target: species  # known labels: they only score the result
-columns: {ignore: [sex, year]}
+columns: {ignore: [island, sex, year]}

@@ -92,8 +92,14 @@ def portray(recorded: pd.DataFrame, clusters: pd.Series, texts: Collection[str] 
         for cluster, inside in enumerate(members.T)
     ]
     strongest = np.max([contrasts.strengths(cluster) for cluster in range(members.shape[1])], axis=0)
-    ordered = [traits[at] for at in np.argsort(-strongest, kind="stable")]
+    ordered = _in_turns([traits[at] for at in np.argsort(-strongest, kind="stable")])
     return Portraits(names_for(contrasts, members, rows), rules, members, _without_mirrors(ordered[: 2 * MOST_LINES]))
+
+
+def _in_turns(traits: list[Trait]) -> list[Trait]:
+    """Three traits of each column before any has more, so that one column's levels or words do not fill the page."""
+    columns = pd.Series([trait.aspect.column for trait in traits], dtype=object)
+    return [traits[at] for at in np.argsort(columns.groupby(columns).cumcount().to_numpy() // 3, kind="stable")]
 
 
 def _without_mirrors(traits: list[Trait]) -> list[Trait]:
