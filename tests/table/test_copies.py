@@ -134,3 +134,9 @@ def test_the_order_of_rows_does_not_change_which_are_copies():
     order = np.random.default_rng(1).permutation(len(rows))
     expected = pd.factorize(copies_in(rows).groups.to_numpy()[order])[0]
     assert copies_in(rows.iloc[order]).groups.tolist() == expected.tolist()
+
+
+def test_equal_values_in_a_single_column_all_count():
+    minutes = pd.DataFrame({"waiting": np.random.default_rng(0).normal(70, 13, 272).round()})
+    copies = find_copies(minutes, {"waiting": "number"}, None)
+    assert not copies.any and "single column" in repr(copies)

@@ -71,8 +71,10 @@ def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | No
     ids = [name for name in frame.columns if name != target and kinds.get(name) == "id"]
     names = frame.columns.drop([*ids, *([] if target is None else [target])])
     groups = np.arange(len(frame))
-    if names.empty or len(frame) < 2:
+    alone = len(frame.columns) == len(names) == 1 and kinds.get(names[0]) != "text"
+    if names.empty or len(frame) < 2 or alone:
         reason = "There are no two rows, or no columns, to compare."
+        reason = "In a single column, equal values are no sign of a copy." if alone else reason
         checks = [Check(code, skipped=reason) for code in ("repeated_rows", "conflicting_labels")]
         return Copies(pd.Series(groups, frame.index, name="group"), Checks(checks))
     features = [_encode(frame[name], salt) for salt, name in enumerate(names)]
