@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from stagebook.anomaly.detectors import NeighbourDistance, Reconstruction, RobustCovariance
+from stagebook.anomaly.detectors import NeighbourDistance, Reconstruction, RobustCovariance, WiderNeighbourhood
 
 POINTS = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 2000)
 
@@ -29,3 +29,11 @@ def test_reconstruction_measures_the_distance_from_the_main_axis():
     assert -Reconstruction().fit(POINTS).score_samples(np.array([[3, 3], [1, -1]])) == pytest.approx(
         [0, 2**0.5], abs=0.1
     )
+
+
+def test_odd_rows_that_resemble_each_other_hide_from_their_neighbours_but_not_from_the_wider_neighbourhood():
+    rng = np.random.default_rng(0)
+    points = np.vstack([rng.normal(size=(475, 4)), rng.normal(4, 0.05, size=(25, 4))])
+    near, wide = (-one.fit(points).score_samples(points) for one in (NeighbourDistance(), WiderNeighbourhood()))
+    assert near[475:].max() < near[:475].min()
+    assert wide[475:].min() > np.quantile(wide[:475], 0.95)

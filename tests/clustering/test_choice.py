@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.cluster import HDBSCAN, KMeans
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 
@@ -10,6 +10,7 @@ from geometry.unlabelled import blobs, frame, notebook_candidates, preparation_f
 from stagebook.clustering.choice import choose
 from stagebook.clustering.search import try_options
 from stagebook.clustering.space import Space
+from stagebook.clustering.spectral import Spectral
 from stagebook.errors import InputError
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.unsupervised import Clustering
@@ -98,3 +99,14 @@ def test_more_clusters_than_rows_allow_and_a_candidate_that_cannot_cluster_are_r
         chosen(frame(np.arange(30)[:, None] % 3), clusters=4)
     with pytest.raises(InputError, match='"odd" has no fit_predict'):
         chosen(blobs()[0], {"odd": StandardScaler()})
+
+
+def test_categories_that_only_follow_the_groups_do_not_cut_them_into_cells():
+    (rows, groups), rng = blobs((160, 160)), np.random.default_rng(0)
+    site = np.where(groups == 0, rng.choice(["north", "east"], 320), rng.choice(["south", "west"], 320))
+    assert adjusted_rand_score(groups, chosen(rows.assign(site=site), K_MEANS).chosen.labels) == 1
+
+
+def test_rings_are_found_by_their_links():
+    points, ring = make_circles(300, noise=0.04, factor=0.4, random_state=0)
+    assert adjusted_rand_score(ring, chosen(frame(points), {"links": Spectral()}).chosen.labels) == 1

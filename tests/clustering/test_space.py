@@ -34,3 +34,9 @@ def test_gaps_make_no_group_unless_they_are_all_that_a_column_says():
 
 def test_a_wide_table_is_reduced():
     assert placed(frame(np.random.default_rng(0).normal(size=(50, 200)))).shape == (50, 30)
+
+
+def test_a_category_that_goes_with_nothing_counts_half():
+    rows = parcels().drop(columns="by").assign(kind=lambda table: np.where(table["weight"] > 30, "a", "b"))
+    shuffled = rows.assign(kind=np.random.default_rng(0).permutation(rows["kind"]))
+    assert np.ptp(placed(shuffled)[:, -1]) == pytest.approx(np.ptp(placed(rows)[:, -1]) / 2)

@@ -8,10 +8,11 @@ from sklearn.tree import DecisionTreeRegressor
 
 from simulated import features, labels, noise, preparation
 from stagebook.params.modeling import EFFORTS, Modeling
-from stagebook.supervised.bases import Guide, KernelFeatures, Screen, Splines
+from stagebook.supervised.bases import KernelFeatures, Screen, Splines
 from stagebook.supervised.blend import add_blend
 from stagebook.supervised.candidates import family, line_up
 from stagebook.supervised.criterion import Criterion
+from stagebook.supervised.hints import Guide
 from stagebook.supervised.loosening import EarlyStopped, Penalised
 from stagebook.supervised.race import affordable, run_heat
 from stagebook.supervised.wrappers import LogTarget

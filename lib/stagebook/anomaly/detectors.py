@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 
@@ -11,6 +12,8 @@ from stagebook.geometry.rows import in_portions, sample
 MOST_AXES = 200
 MOST_STORED = 2_000_000
 TIED_VARIANCE = 0.05
+LEAST_RANGE = 2.8
+"""Keeps the 0/1 marks of a category from outweighing a number, whose range is several deviations."""
 
 
 class LargestValue(BaseEstimator):
@@ -18,8 +21,6 @@ class LargestValue(BaseEstimator):
 
     The other detectors add up over the columns, so among many they overlook a single wrong value.
     """
-
-    alarm_only = True
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
         self.lines_ = RobustCovariance(support=0.98).fit(X)
@@ -51,6 +52,30 @@ class NeighbourDistance(BaseEstimator):
         squares.partition(nearest - 1, axis=1)
         exact = (squares[:, :nearest] + (X**2).sum(axis=1)[:, None]).round(9)
         return np.sqrt(np.maximum(exact, 0)).mean(axis=1)
+
+
+class WiderNeighbourhood(BaseEstimator):
+    """The mean Gower distance to the nearest `share` of the rows, among at most `reference` drawn at random.
+
+    Odd rows that resemble each other are each other's nearest neighbours, but they cannot fill so wide a circle.
+    Each feature counts by its range, so one that is nearly always 0 is not blown up as its deviation would have it.
+    """
+
+    def __init__(self, share: float = 0.1, reference: int = 500) -> None:
+        self.share, self.reference = share, reference
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        self.ranges_ = np.maximum(np.ptp(X, axis=0), LEAST_RANGE)
+        self.points_ = sample(X, self.reference) / self.ranges_
+        return self
+
+    def score_samples(self, X: np.ndarray) -> np.ndarray:
+        return -in_portions(self._distances, X, len(self.points_))
+
+    def _distances(self, X: np.ndarray) -> np.ndarray:
+        nearest = max(1, round(self.share * len(self.points_)))
+        distances = cdist(X / self.ranges_, self.points_, "cityblock")
+        return np.partition(distances, nearest - 1, axis=1)[:, :nearest].mean(axis=1)
 
 
 class RobustCovariance(BaseEstimator):
@@ -94,8 +119,6 @@ class Reconstruction(BaseEstimator):
 
     One component is always left out. The rows that fit worst are set aside, and the components found again.
     """
-
-    alarm_only = True
 
     def __init__(self, variance: float = 0.9) -> None:
         self.variance = variance

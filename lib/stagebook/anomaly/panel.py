@@ -24,7 +24,7 @@ MOST_ROWS = 20_000
 class Panel(BaseEstimator):
     """A row's mean rarity among the detectors, plus the loudest alarm of any, is turned into a rarity again.
 
-    A detector marked `alarm_only` is sharp on clear faults but ranks ordinary rows poorly, so it is not in the mean.
+    A detector named in `alarm_only` is sharp on clear faults but ranks ordinary rows poorly, so it is not in the mean.
 
     A row that a detector has learned from looks more ordinary to it than a new one would. So each such row keeps
     the scores that it got while its fold was left out, and is known again by a fingerprint of its values.
@@ -35,11 +35,12 @@ class Panel(BaseEstimator):
         preparation: Pipeline,
         detectors: Mapping[str, Any],
         *,
+        alarm_only: Sequence[str] = (),
         texts: Sequence[str] = (),
         folds: int = 5,
         seed: int = 0,
     ) -> None:
-        self.preparation, self.detectors = preparation, detectors
+        self.preparation, self.detectors, self.alarm_only = preparation, detectors, alarm_only
         self.texts, self.folds, self.seed = texts, folds, seed
 
     @property
@@ -82,7 +83,7 @@ class Panel(BaseEstimator):
 
     def _combined(self, verdicts: np.ndarray) -> np.ndarray:
         pairs = list(zip(self.scales_, verdicts.T, strict=True))
-        voters = [pair for pair, one in zip(pairs, self.detectors_, strict=True) if not hasattr(one, "alarm_only")]
+        voters = [pair for pair, label in zip(pairs, self.detectors, strict=True) if label not in self.alarm_only]
         rarity = np.mean([scale.of(raw) for scale, raw in voters or pairs], axis=0)
         return rarity + np.max([scale.alarm(raw) for scale, raw in pairs], axis=0)
 

@@ -1,13 +1,15 @@
 """Which method and number of clusters is delivered, and whether the table has clusters at all."""
 
 from dataclasses import dataclass
-from operator import attrgetter
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from stagebook.clustering.clusterer import with_more_starts
 from stagebook.clustering.search import STABLE, Option
+from stagebook.clustering.stability import adjusted_rand
 from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
@@ -24,7 +26,13 @@ CURVES = {
     "stability": "Stability",
 }
 SHOWN = {"method": "Method", "clusters": "Clusters", "silhouette": "Silhouette", "cloud_silhouette": "in one cloud"}
-SHOWN |= {"valley": "Valley depth", "stability": "Stability", "merit": "Merit", "natural": "Natural"}
+SHOWN |= {
+    "valley": "Valley depth",
+    "stability": "Stability",
+    "merit": "Merit",
+    "support": "Support",
+    "natural": "Natural",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,16 +41,17 @@ class Choice(Result):
 
     options: list[Option]
     chosen: Option
+    support: dict[Option, float]
     asked: bool = False
 
     @property
     def method(self) -> Any:
-        return self.chosen.method
+        return with_more_starts(self.chosen.method)
 
     @property
     def best_natural(self) -> Option | None:
         natural = (option for option in self.options if option.natural and not option.has_sliver)
-        return max(natural, key=attrgetter("merit"), default=self.chosen if self.chosen.natural else None)
+        return max(natural, key=self.support.__getitem__, default=self.chosen if self.chosen.natural else None)
 
     @property
     def scores(self) -> Scores:
@@ -68,7 +77,7 @@ class Choice(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for every option."""
-        return pd.DataFrame([_line(option) for option in self.options])
+        return pd.DataFrame([_line(option) | {"support": self.support[option]} for option in self.options])
 
     def sentence(self) -> str:
         chosen, silhouette = self.chosen, self.chosen.separation.silhouette
@@ -87,9 +96,11 @@ class Choice(Result):
 
     def evidence(self) -> list[str]:
         lines = self.to_frame()
-        ranked = lines.assign(first=[option is self.chosen for option in self.options], merit=lines["merit"].round(9))
+        ranked = lines.assign(first=[option is self.chosen for option in self.options]).round({"support": 9})
         best = (
-            ranked.sort_values(["first", "natural", "merit"], ascending=False, kind="stable").groupby("method").head(1)
+            ranked.sort_values(["first", "natural", "support"], ascending=False, kind="stable")
+            .groupby("method")
+            .head(1)
         )
         curves = gallery(self.plot(panel(title, (3.6, 2.5)), curve) for curve, title in CURVES.items())
         return [_table(best), curves, fold(f"All {count(len(lines), 'option')}", _table(lines))]
@@ -113,9 +124,9 @@ class Choice(Result):
 
 
 def choose(options: list[Option], clusters: int | None = None, *, tolerance: float = 0.01) -> Choice:
-    """The earliest natural option whose merit is within `tolerance` of the best.
+    """The earliest natural option whose support is within `tolerance` of the best.
 
-    With none, the first method's steadiest and cleanest cut. An option with a sliver of a cluster is a last resort.
+    With none, the first method's cut with the most support. An option with a sliver of a cluster is a last resort.
     """
     allowed = [option for option in options if clusters in (None, option.clusters)]
     if not allowed:
@@ -124,12 +135,25 @@ def choose(options: list[Option], clusters: int | None = None, *, tolerance: flo
             "Remove clustering.method or clustering.clusters, or add k-means to the candidates."
         )
     allowed = [option for option in allowed if not option.has_sliver] or allowed
-    if natural := [option for option in allowed if option.natural]:
-        enough = (1 - tolerance) * max(option.merit for option in natural) - 1e-9
-        return Choice(options, next(option for option in natural if option.merit >= enough), bool(clusters))
-    plainest = (option for option in allowed if option.name == allowed[0].name)
-    cut = max(plainest, key=lambda option: round(option.stability.value * option.separation.silhouette, 9))
-    return Choice(options, cut, bool(clusters))
+    support = dict(zip(options, _support(options), strict=True))
+    eligible = [option for option in allowed if option.natural]
+    eligible = eligible or [option for option in allowed if option.name == allowed[0].name]
+    best = max(support[option] for option in eligible)
+    chosen = next(option for option in eligible if support[option] >= best - tolerance * abs(best) - 1e-9)
+    return Choice(options, chosen, support, bool(clusters))
+
+
+def _support(options: list[Option]) -> list[float]:
+    """Each option's mean adjusted Rand index with them all, in which the better ones count for more."""
+    any_natural = any(option.natural for option in options)
+    worth = [one.merit if any_natural else one.separation.silhouette * one.stability.value for one in options]
+    votes = np.maximum(worth, 0) ** 4 * [not option.has_sliver for option in options] + 1e-18
+    agreement = np.eye(len(options))
+    for first, second in combinations(range(len(options)), 2):
+        agreement[first, second] = agreement[second, first] = adjusted_rand(
+            options[first].labels, options[second].labels
+        )
+    return (agreement @ votes / votes.sum()).tolist()
 
 
 def _line(option: Option) -> dict[str, Any]:

@@ -29,18 +29,28 @@ def one_cloud(encoded: np.ndarray, blocks: list[np.ndarray], seed: int) -> np.nd
 
 
 def without_steps(encoded: np.ndarray, blocks: list[np.ndarray], seed: int = 0) -> np.ndarray:
-    """The rows with each level or rating spread up to halfway to another, so that no column's steps make a valley.
+    """The rows, blurred so that no one column's steps make a valley. Groups that differ in several stay apart.
 
-    Groups that differ in several columns at once stay apart.
+    Each level or rating is spread up to halfway to another, and half of the rows take one category from another row.
     """
     rng, rows, spread = np.random.default_rng(seed), len(encoded), encoded.copy()
+    categories = [block for block in blocks if len(block) > 1 and np.isin(encoded[:, block], (0, 1)).all()]
+    borrowed = rng.integers(max(1, 2 * len(categories)), size=(rows, 1))
+    for number, block in enumerate(categories):
+        marks = np.where(borrowed == number, encoded[:, block][rng.permutation(rows)], encoded[:, block])
+        spread[:, block] = marks + rng.uniform(-0.5, 0.5, (rows, 1)) * (_other_levels(marks, rng) - marks)
     for block in blocks:
-        values = encoded[:, block]
-        if len(block) > 1 and np.isin(values, (0, 1)).all():
-            spread[:, block] += rng.uniform(0, 0.5, (rows, 1)) * (values[rng.permutation(rows)] - values)
-        elif len(block) == 1 and 1 < len(steps := np.unique(values)) <= FEW_VALUES:
+        if len(block) == 1 and 1 < len(steps := np.unique(encoded[:, block])) <= FEW_VALUES:
             spread[:, block] += rng.uniform(-0.5, 0.5, (rows, 1)) * np.diff(steps).min()
     return spread
+
+
+def _other_levels(marks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each row, the marks of a random row of another level."""
+    level = np.unique(marks, axis=0, return_inverse=True)[1]
+    sizes, in_order = np.bincount(level), np.argsort(level, kind="stable")
+    past_own = np.cumsum(sizes)[level] + (rng.random(len(marks)) * (len(marks) - sizes[level])).astype(int)
+    return marks[in_order[past_own % len(marks)]]
 
 
 def single_peaked(values: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ MOST_FOR_PAIRS = 3000
 """Methods that cannot assign new rows compare all pairs of rows, so they get a sample of this size."""
 MOST_FOR_MODELS = 20_000
 NEAREST_MEMBERS = 3
+MORE_STARTS = 6
 
 
 def count_setting(method: Any) -> str | None:
@@ -23,6 +24,12 @@ def count_setting(method: Any) -> str | None:
 def with_count(method: Any, clusters: int) -> Any:
     setting = count_setting(method)
     return clone(method).set_params(**({setting: clusters} if setting else {}))
+
+
+def with_more_starts(method: Any) -> Any:
+    """For the fits that are judged and delivered, which should not hang on a lucky or an unlucky start."""
+    starts = method.get_params().get("n_init")
+    return clone(method).set_params(**({"n_init": MORE_STARTS * starts} if isinstance(starts, int) else {}))
 
 
 class Clusterer(BaseEstimator):

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.clustering.cloud import one_cloud
-from stagebook.clustering.clusterer import Clusterer, count_setting, with_count
+from stagebook.clustering.clusterer import Clusterer, count_setting, with_count, with_more_starts
 from stagebook.clustering.separation import Neighbourhood, Separation
 from stagebook.clustering.space import Space
 from stagebook.clustering.stability import stability
@@ -123,7 +123,7 @@ def try_options(
 
 def _fit(method: Any, points: np.ndarray, clouds: list[np.ndarray]) -> tuple[np.ndarray, Score, list] | None:
     """The points' labels, their stability and each cloud's labels. None if the method misses its number."""
-    labels = Clusterer(method).fit(points).predict(points)
+    labels = Clusterer(with_more_starts(method)).fit(points).predict(points)
     setting = count_setting(method)
     if not labels.any() or (setting and labels.max() + 1 != method.get_params()[setting]):
         return None

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline
+from sklearn.utils.extmath import randomized_svd
 
 from stagebook.clustering.cloud import without_steps
 from stagebook.clustering.separation import Views
@@ -20,6 +21,8 @@ from stagebook.validation.fitting import quietly
 
 KNEE = 3.0
 MOST_DIMENSIONS = 30
+WELL_EXPLAINED, MOST_CATEGORIES = 0.3, 100
+"""Among more categories than this, no single one can split the groups."""
 MOST_CELLS = 4_000_000
 
 
@@ -27,9 +30,9 @@ class Space(TransformerMixin, BaseEstimator):
     """The features of `preparation`, weighted so that each original column has at most the variance of 1.
 
     A number is standardised, and its far tail compressed. Another level of a category counts as much as a typical
-    difference in a number, however many levels there are and however rare. Whether a number was missing does not
-    count. More than 30 features are projected on their first 30 principal components. Where `preparation` extracts
-    components, those are the space.
+    difference in a number, however many levels there are and however rare, or down to half as much if the category
+    goes with no other column. Whether a number was missing does not count. More than 30 features are projected on
+    their first 30 principal components. Where `preparation` extracts components, those are the space.
     """
 
     def __init__(self, preparation: Pipeline) -> None:
@@ -48,6 +51,7 @@ class Space(TransformerMixin, BaseEstimator):
         self.weights_[markers & np.isin(columns, columns[~markers & (self.weights_ > 0)])] = 0
         if not self.weights_.any():
             raise InputError("The rows do not differ in any feature, so there is nothing to group. Add columns.")
+        self.weights_ *= _relatedness(sample(encoded, 2000), self.weights_, self.blocks)
         self.axes_ = None
         if (placed := self.place(encoded)).shape[1] > MOST_DIMENSIONS:
             self.axes_ = PCA(min(MOST_DIMENSIONS, len(placed)), random_state=0).fit(placed).components_.T.copy()
@@ -99,6 +103,26 @@ def _weights(encoded: np.ndarray, spread: np.ndarray, blocks: list[np.ndarray]) 
         variance = (encoded[:, block] * weights[block]).var(axis=0).sum()
         weights[block] *= np.sqrt(2) if len(block) == 1 else 1 / np.sqrt(max(variance, 1.0))
     return weights
+
+
+def _relatedness(encoded: np.ndarray, weights: np.ndarray, blocks: list[np.ndarray]) -> np.ndarray:
+    """A factor per feature: less than 1 for a category of which the other columns' main components explain little.
+
+    Its levels lie apart by nature, so at full weight they would split every group that the other columns make.
+    """
+    marks, factors = _two_valued(encoded), np.ones(len(weights))
+    points = np.clip((encoded - encoded.mean(axis=0)) * weights, -KNEE, KNEE)
+    categories = [block for block in blocks if marks[block].all() and points[:, block].any()]
+    if len(categories) > MOST_CATEGORIES or len(blocks) < 2:
+        return factors
+    for block in categories:
+        others = points.copy()
+        others[:, block] = 0
+        axes, sizes, _ = randomized_svd(others, min(10, len(points) // 4 + 1, others.shape[1]), random_state=0)
+        axes, own = axes[:, sizes > 1e-6], points[:, block]
+        left = (1 - ((axes.T @ own) ** 2).sum() / (own**2).sum()) * len(own) / max(len(own) - axes.shape[1], 1)
+        factors[block] = np.sqrt(np.clip((1 - left) / WELL_EXPLAINED, 0.25, 1))
+    return factors
 
 
 def _gap_markers(encoder: Pipeline) -> np.ndarray:

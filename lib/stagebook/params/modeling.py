@@ -50,7 +50,8 @@ MODELS = {
     "c45": "Classes only. One pruned multiway tree by gain ratio, which is not lured by many levels.",
     "forest": "A random forest: robust, with little to tune.",
     "extra_trees": "A forest with random cuts: smoother, and often better on noisy numbers.",
-    "boosting": "Gradient boosting, stopped early: usually the most accurate single model.",
+    "boosting": "Gradient boosting, stopped early: for many rows, or sharp thresholds.",
+    "symmetric": "Boosting of symmetric trees, by CatBoost: usually the most accurate single model.",
     "mlp": "A multilayer perceptron: for many rows with smooth interactions.",
 }
 BALANCES = {

@@ -58,7 +58,7 @@ class Columns(Section):
     """A date or a number that orders the rows. Every split then fits on the past and scores the future."""
 
     weight: str | None = None
-    """How much each row counts, in fitting and in scoring."""
+    """How much each row counts, in fitting and in scoring. For classes and amounts."""
 
     kinds: dict[str, Choice[Kind]] = Field(default={})
     """The kind of a column, where reading gets it wrong: number, category, date, text or id."""
@@ -148,7 +148,7 @@ class Params(Section):
     _plain_name = field_validator("name")(check_study_name)
 
     @model_validator(mode="after")
-    def _has_target(self) -> Self:
+    def _suits_the_task(self) -> Self:
         if self.target is None and self.task not in UNSUPERVISED:
             raise ValueError(
                 "target is not set. Name the column to predict, as in `target: price` or --target price. "
@@ -156,6 +156,8 @@ class Params(Section):
             )
         if self.task == "forecasting" and self.columns.time is None:
             raise ValueError("columns.time is not set. A forecast needs the column that holds the dates.")
+        if self.task in UNSUPERVISED and self.columns.weight:
+            raise ValueError(f"columns.weight is set, but every row counts alike in {self.task}. Use columns.ignore.")
         return self
 
     def stored(self) -> dict[str, Any]:

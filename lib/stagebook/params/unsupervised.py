@@ -13,13 +13,16 @@ MOST_CLUSTERS = 50
 CLUSTERING_METHODS = {
     "k_means": "Round groups of similar spread. The easiest to explain, and the usual way to cut one cloud.",
     "gaussian_mixture": "Groups that are stretched, tilted, or of unlike spread.",
+    "tied_mixture": "Groups that are all stretched the same way, as when overall size varies within each.",
     "ward": "Compact groups of unlike sizes, built up by merging the nearest rows.",
     "density": "Groups of any shape, such as bands and rings, with thin ground between them.",
+    "spectral": "Groups in many columns, whose rows chain from neighbour to neighbour.",
 }
 ANOMALY_METHODS = {
-    "combination": "All five together. Use it unless you know what kind of anomaly to expect.",
+    "combination": "All six together. Use it unless you know what kind of anomaly to expect.",
     "isolation_forest": "Rows that are extreme in several columns at once.",
     "nearest_neighbours": "Rows far from any others, also between groups or off a curve.",
+    "wider_neighbourhood": "Rows far from the bulk, even if a few others share their oddness.",
     "robust_covariance": "Rows that break the straight-line relations between columns.",
     "pca_reconstruction": "Rows that do not fit the few main patterns of many related columns.",
     "largest_value": "Rows with one value that is wild, or that does not fit the others, among any number.",
@@ -33,7 +36,7 @@ METHODS: dict[str, dict[str, str]] = {
 class Clustering(Section):
     """How rows are grouped, for `task: clustering`."""
 
-    method: Choice[Literal["k_means", "gaussian_mixture", "ward", "density"]] | None = None
+    method: Choice[Literal["k_means", "gaussian_mixture", "tied_mixture", "ward", "density", "spectral"]] | None = None
     """The only method to try. Unless set, all compete."""
 
     clusters: Annotated[int, Field(ge=2, le=MOST_CLUSTERS)] | None = None
@@ -51,6 +54,7 @@ class Anomaly(Section):
             "combination",
             "isolation_forest",
             "nearest_neighbours",
+            "wider_neighbourhood",
             "robust_covariance",
             "pca_reconstruction",
             "largest_value",

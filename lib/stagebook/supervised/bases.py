@@ -1,4 +1,4 @@
-"""Steps that fit the features to a model: bends and kernels for a linear one, a guide for trees, a screen for both."""
+"""Steps that fit the features to a model: bends and kernels for a linear one, and a screen for any."""
 
 from typing import Any, Self
 
@@ -7,7 +7,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import LogisticRegression, Ridge
 
 from stagebook.table.places import as_labels, is_classes
 
@@ -27,7 +26,7 @@ class Splines(TransformerMixin, BaseEstimator):
         self.knots = knots
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        sample, labels = _sample(X, y)
+        sample, labels = learning_rows(X, y)
         ordered = np.sort(sample, axis=0)
         bendable = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 2)
         bendable = bendable[_most_relevant(sample[:, bendable], labels, MOST_BENT)]
@@ -64,10 +63,8 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         self.landmarks, self.gamma, self.random_state = landmarks, gamma, random_state
 
     def fit(self, X: np.ndarray, y: Any) -> Self:
-        sample, labels = _sample(X, y)
-        kind = ExtraTreesClassifier if is_classes(labels) else ExtraTreesRegressor
-        forest = kind(16, min_samples_leaf=max(3, len(sample) // 150), max_features=0.5, random_state=self.random_state)
-        shares = forest.fit(sample, labels).feature_importances_ ** 0.8
+        sample, labels = learning_rows(X, y)
+        shares = importances(sample, labels, self.random_state) ** 0.8
         self.weights_ = np.sqrt(shares / (shares.sum() or 1)) / np.maximum(sample.std(axis=0), 1e-9)
         kernel = Nystroem(
             gamma=self.gamma, n_components=min(self.landmarks, len(sample)), random_state=self.random_state
@@ -80,23 +77,6 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         return np.hstack([4 * self.kernel_.transform(X * self.weights_), 0.3 * self.splines_.transform(X)])
 
 
-class Guide(TransformerMixin, BaseEstimator):
-    """Adds an additive model's score as a feature, which gives trees the smooth sums that they find hard to build."""
-
-    def fit(self, X: np.ndarray, y: Any) -> Self:
-        sample, labels = _sample(X, y)
-        self.splines_ = Splines().fit(sample, labels)
-        line = LogisticRegression(C=0.1, tol=1e-3) if is_classes(labels) else Ridge(10)
-        self.coef_ = np.atleast_2d(line.fit(self.splines_.transform(sample), labels).coef_).T
-        return self
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        """Rounded to 32 bits, so that the last digit of a sum cannot send a row down another branch."""
-        parts = (X[start : start + ROWS_AT_ONCE].astype(float) for start in range(0, len(X), ROWS_AT_ONCE))
-        scores = np.vstack([self.splines_.transform(part) @ self.coef_ for part in parts]).astype(np.float32)
-        return np.hstack([X, scores])
-
-
 class Screen(TransformerMixin, BaseEstimator):
     """Keeps the `most` features that go most with the target. With no more than that, it does nothing."""
 
@@ -104,14 +84,21 @@ class Screen(TransformerMixin, BaseEstimator):
         self.most = most
 
     def fit(self, X: np.ndarray, y: Any) -> Self:
-        self.kept_ = _most_relevant(*_sample(X, y), self.most) if X.shape[1] > self.most else None
+        self.kept_ = _most_relevant(*learning_rows(X, y), self.most) if X.shape[1] > self.most else None
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         return X if self.kept_ is None else X[:, self.kept_]
 
 
-def _sample(X: np.ndarray, y: Any) -> tuple[np.ndarray, pd.Series]:
+def importances(sample: np.ndarray, labels: pd.Series, seed: int | None) -> np.ndarray:
+    """Each feature's importance in a small forest."""
+    kind = ExtraTreesClassifier if is_classes(labels) else ExtraTreesRegressor
+    forest = kind(16, min_samples_leaf=max(3, len(sample) // 150), max_features=0.5, random_state=seed)
+    return forest.fit(sample, labels).feature_importances_
+
+
+def learning_rows(X: np.ndarray, y: Any) -> tuple[np.ndarray, pd.Series]:
     rows: Any = (
         slice(None)
         if len(X) <= ROWS_TO_LEARN

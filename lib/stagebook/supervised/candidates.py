@@ -21,11 +21,12 @@ from stagebook.validation.nesting import innermost, layers
 
 BASELINE = "baseline"
 
+BOOSTERS = ("lightgbm", "xgboost", "catboost")
 FAMILIES = {
     "linear": ("sklearn.linear_model", "sklearn.discriminant_analysis"),
     "additive": ("sklearn.naive_bayes",),
     "kernel": ("sklearn.svm", "sklearn.neighbors", "sklearn.kernel_ridge", "sklearn.gaussian_process"),
-    "trees": ("sklearn.tree", "sklearn.ensemble", "stagebook.trees", "lightgbm", "xgboost", "catboost"),
+    "trees": ("sklearn.tree", "sklearn.ensemble", "stagebook.trees", "stagebook.supervised.symmetric", *BOOSTERS),
     "other": (),
     "blend": ("sklearn.ensemble._voting", "sklearn.ensemble._stacking", "stagebook.supervised.blend"),
 }

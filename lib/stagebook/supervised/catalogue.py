@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm
+from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -16,6 +17,7 @@ from stagebook.errors import InputError
 from stagebook.params.modeling import Candidate, Effort
 from stagebook.supervised.bases import KernelFeatures, Screen, Splines
 from stagebook.supervised.loosening import EarlyStopped, Penalised
+from stagebook.supervised.symmetric import SymmetricBoostingClassifier, SymmetricBoostingRegressor
 from stagebook.supervised.tuning import Tuned, with_settings
 from stagebook.supervised.wrappers import Sampled, Standardised
 from stagebook.table.places import is_classes
@@ -115,6 +117,11 @@ CATALOGUE = {
         lambda size: _boosting(ensemble.HistGradientBoostingClassifier, size),
         lambda size: _boosting(ensemble.HistGradientBoostingRegressor, size),
     ),
+    "symmetric": Entry(
+        "symmetric boosting",
+        lambda size: EarlyStopped(SymmetricBoostingClassifier(max_iter=10 * size.trees)),
+        lambda size: EarlyStopped(SymmetricBoostingRegressor(max_iter=10 * size.trees)),
+    ),
     "mlp": Entry(
         "multilayer perceptron",
         lambda _: neural_network.MLPClassifier(**NETWORK),
@@ -142,6 +149,7 @@ SPACES: dict[str, dict[str, Any]] = {
     "RandomForest": FOREST_SPACE,
     "ExtraTrees": FOREST_SPACE,
     "HistGradientBoosting": {"max_leaf_nodes": [4, 10, 31], "min_samples_leaf": [5, 20, 50]},
+    "SymmetricBoosting": {"max_depth": [3, 5, 7], "max_features": [0.2, 0.6]},
     "MLP": {"alpha": _log(0.01, 10.0), "hidden_layer_sizes": [[32], [64, 32]]},
 }
 """By the start of an estimator's class name."""
@@ -173,14 +181,15 @@ def named_candidates(models: Sequence[Candidate], y: pd.Series, effort: Effort) 
 def further_candidates(candidates: Mapping[str, Any], y: pd.Series, effort: Effort) -> dict[str, Any]:
     """For thorough effort: models unlike the usual ones, which is what a blend gains from."""
     further = {
-        "random forest": make_pipeline(Screen(), _listed("forest", y, effort)[1]),
+        "extra trees": make_pipeline(Screen(), _listed("extra_trees", y, effort)[1]),
         "multilayer perceptron": Sampled(make_pipeline(Screen(), _network(y)), 50_000),
     }
     if "gradient boosting" in candidates:
-        shapes = {"shallow boosting": (5, 0.5, 15), "medium boosting": (12, 0.4, 15), "greedy boosting": (20, 1.0, 4)}
-        for label, (leaves, share, leaf) in shapes.items():
-            shape = {"max_leaf_nodes": leaves, "max_features": share, "min_samples_leaf": min(leaf, 2 + len(y) // 50)}
-            further[label] = with_settings(candidates["gradient boosting"], shape)
+        shape = {"max_leaf_nodes": 10, "max_features": 0.4, "min_samples_leaf": min(15, 2 + len(y) // 50)}
+        further["shallow boosting"] = with_settings(candidates["gradient boosting"], shape)
+    if "guided boosting" in candidates:
+        symmetric = clone(innermost(candidates["guided boosting"])).set_params(max_depth=5)
+        further["symmetric boosting"] = EarlyStopped(make_pipeline(Screen(), symmetric))
     return further
 
 

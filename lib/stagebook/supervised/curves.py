@@ -45,6 +45,7 @@ KNOBS: dict[str, tuple[str, Sequence[float]]] = {
     "MultiwayTree": ("max_depth", [1, 2, 4, 8]),
     "PrunedTree": ("max_depth", [1, 2, 4, 8]),
     "HistGradientBoosting": ("max_iter", [4, 16, 64, 256]),
+    "SymmetricBoosting": ("max_iter", [4, 16, 64, 256]),
     "MLP": ("alpha", [30, 3, 0.3, 0.003]),
     "GaussianNB": ("var_smoothing", [10, 1, 0.01, 1e-6]),
     "LinearDiscriminantAnalysis": ("shrinkage", [1, 0.3, 0.03, 0.001]),

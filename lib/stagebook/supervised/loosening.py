@@ -57,7 +57,7 @@ class Penalised(Wrapper):
 
 
 class EarlyStopped(Wrapper):
-    """Histogram gradient boosting, alone or ending a pipeline, that learns how many rounds help.
+    """Histogram or symmetric boosting, alone or ending a pipeline, that learns how many rounds help.
 
     A pilot with three times the learning rate is stopped early on an inner split. The model then takes as many
     small steps as go as far, and a few more for the rows that the pilot did not see.

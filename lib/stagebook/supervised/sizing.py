@@ -7,14 +7,7 @@ import pandas as pd
 from stagebook.params.modeling import Effort
 from stagebook.table.places import is_classes
 
-ROWS_PER_TREE = 10_000
 LARGE = 100_000
-
-
-def forest_limits(y: pd.Series) -> dict[str, Any]:
-    """Deep trees grow with their rows, and so does the saved model."""
-    splitting = {"criterion": "entropy"} if is_classes(y) else {}
-    return splitting | ({"bootstrap": True, "max_samples": ROWS_PER_TREE / len(y)} if len(y) > ROWS_PER_TREE else {})
 
 
 def boosting_limits(y: pd.Series, effort: Effort) -> dict[str, Any]:

@@ -1,0 +1,149 @@
+"""Boosting of symmetric trees. CatBoost grows them, and the model keeps them as plain arrays.
+
+So a saved model needs neither CatBoost nor pickle, and reads the same whatever CatBoost's version.
+"""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+CELLS_AT_ONCE = 250_000
+"""Rows times trees in one step of a prediction: few enough to stay in the processor's cache."""
+GRAIN = 2.0**-36
+"""Leaves are multiples of this, so their sum is exact, and the same for a row alone or in a batch."""
+
+
+class _SymmetricBoosting(BaseEstimator):
+    """All the nodes at one depth of a tree ask the same question, which smooths the model and makes it quick.
+
+    The settings are named as in `HistGradientBoostingRegressor`, and so is the way of stopping early on `X_val`.
+    """
+
+    def __init__(
+        self,
+        max_depth: int = 6,
+        *,
+        learning_rate: float = 0.06,
+        max_iter: int = 750,
+        max_features: float = 0.3,
+        early_stopping: bool = False,
+        n_iter_no_change: int = 12,
+        random_state: int | None = None,
+    ) -> None:
+        self.max_depth, self.learning_rate, self.max_iter = max_depth, learning_rate, max_iter
+        self.max_features, self.random_state = max_features, random_state
+        self.early_stopping, self.n_iter_no_change = early_stopping, n_iter_no_change
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+    ) -> Self:
+        from catboost import CatBoost, Pool
+
+        X, (loss, self.start_) = np.asarray(X, np.float32), self._prepare(np.asarray(y))
+        self.n_features_in_, self.validation_score_ = X.shape[1], np.zeros(1)
+        if not np.ptp(target := self._coded(y)) or not np.ptp(X, axis=0).any():  # CatBoost refuses these
+            return self._keep([])
+        booster, held_out = CatBoost(self._settings() | {"loss_function": loss}), None
+        if self.early_stopping and X_val is not None:
+            held_out = Pool(np.asarray(X_val, np.float32), self._coded(y_val), weight=sample_weight_val, thread_count=1)
+            booster.set_params(early_stopping_rounds=self.n_iter_no_change)
+        booster.fit(Pool(X, target, weight=sample_weight, thread_count=1), eval_set=held_out)
+        if held_out:
+            self.validation_score_ = -np.array([np.inf, *booster.get_evals_result()["validation"][loss]])
+        with TemporaryDirectory() as folder:
+            booster.save_model(file := str(Path(folder, "trees.json")), format="json")
+            grown = json.loads(Path(file).read_text(encoding="utf-8"))
+        self.start_ = np.array(grown["scale_and_bias"][1], float)
+        return self._keep(grown["oblivious_trees"])
+
+    def _prepare(self, y: np.ndarray) -> tuple[str, np.ndarray]:
+        """CatBoost's name for the loss, and the sums of a model that has no trees."""
+        raise NotImplementedError
+
+    def _coded(self, y: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _settings(self) -> dict[str, Any]:
+        return {
+            "depth": self.max_depth,
+            "learning_rate": self.learning_rate,
+            "iterations": self.max_iter,
+            "rsm": self.max_features,
+            "random_seed": self.random_state or 0,
+            "border_count": 128,
+            "leaf_estimation_iterations": 1,
+            "thread_count": 1,
+            "logging_level": "Silent",
+            "allow_writing_files": False,
+        }
+
+    def _keep(self, trees: list[dict[str, Any]]) -> Self:
+        """`asked_` numbers each tree's questions. Question 0, to which no row says yes, pads a shallow tree."""
+        questions = {(0, np.inf): 0}
+        self.asked_ = np.zeros((self.max_depth, len(trees)), np.int32)
+        self.leaves_ = np.zeros((len(self.start_), len(trees), 2**self.max_depth))
+        for number, tree in enumerate(trees):
+            for depth, split in enumerate(tree["splits"] or []):
+                question = split["float_feature_index"], split["border"]
+                self.asked_[depth, number] = questions.setdefault(question, len(questions))
+            values = np.reshape(tree["leaf_values"], (-1, len(self.start_))).T
+            self.leaves_[:, number, : values.shape[1]] = np.round(values / GRAIN) * GRAIN
+        self.features_ = np.array([feature for feature, _ in questions])
+        self.borders_ = np.array([border for _, border in questions], np.float32)
+        return self
+
+    def _sums(self, X: Any) -> np.ndarray:
+        """A row's answers to a tree's questions are the bits of its leaf's number."""
+        X, (outputs, trees, leaves) = np.asarray(X, np.float32), self.leaves_.shape
+        sums, step = np.empty((len(X), outputs)), max(16, CELLS_AT_ONCE // max(trees, 1))
+        firsts, bits = leaves * np.arange(trees)[:, None], np.min_scalar_type(leaves - 1)
+        for start in range(0, len(X), step):
+            answers = (X[start : start + step].T[self.features_] > self.borders_[:, None]).view(np.uint8)
+            leaf = np.zeros((trees, answers.shape[1]), bits)
+            for asked in self.asked_[::-1]:
+                leaf += leaf + answers[asked]
+            reached = firsts + leaf
+            for output, values in enumerate(self.leaves_):
+                sums[start : start + step, output] = values.take(reached).sum(axis=0)
+        return sums + self.start_
+
+
+class SymmetricBoostingRegressor(RegressorMixin, _SymmetricBoosting):
+    def _prepare(self, y: np.ndarray) -> tuple[str, np.ndarray]:
+        """CatBoost holds the target in 32 bits, so it gets one of mean 0 and spread 1."""
+        self.mean_, self.spread_ = float(y.mean()), float(y.std()) or 1.0
+        return "RMSE", np.zeros(1)
+
+    def _coded(self, y: Any) -> np.ndarray:
+        return (np.asarray(y, float) - self.mean_) / self.spread_
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._sums(X)[:, 0] * self.spread_ + self.mean_
+
+
+class SymmetricBoostingClassifier(ClassifierMixin, _SymmetricBoosting):
+    def _prepare(self, y: np.ndarray) -> tuple[str, np.ndarray]:
+        self.classes_, counts = np.unique(y, return_counts=True)
+        return ("Logloss", np.diff(np.log(counts))) if len(counts) == 2 else ("MultiClass", np.log(counts))
+
+    def _coded(self, y: Any) -> np.ndarray:
+        return np.searchsorted(self.classes_, np.asarray(y))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        sums = self._sums(X)
+        return softmax(np.hstack([np.zeros_like(sums), sums]) if len(self.classes_) == 2 else sums, axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
