@@ -15,9 +15,11 @@ _HOMES = {
     "errors": "InputError",
     "explore": "check_classes check_collinear check_leaks check_row_count check_target_copies compare_rows "
     "describe_target find_gaps profile relate_pairs relate_to_target",
+    "parallel": "meanwhile",
     "params.modeling": "EFFORTS",
     "study.study": "open_study",
-    "supervised.bands": "Coverage fit_band",
+    "supervised.bands": "fit_band",
+    "supervised.coverage": "Coverage",
     "supervised.bases": "KernelFeatures Screen Splines",
     "supervised.hints": "Guide Pairs",
     "supervised.symmetric": "SymmetricBoostingClassifier SymmetricBoostingRegressor",

@@ -8,11 +8,13 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable
+import weakref
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from stagebook.errors import StageError
 
 CELLS_WORTH_WORKERS = 500 if sys.platform == "linux" else 20_000
 """Below this many values in the table, starting workers takes longer than the work. Forking one is nearly free."""
+WORKER_DIED = "A worker process died, as happens when memory runs out. Try compute.jobs: 1."
 
 Calls = Iterable[tuple[Any, ...]]
 
@@ -66,6 +69,45 @@ def if_forking(function: Callable[..., Any], calls: Calls) -> list[Any]:
     return on_cores(function, calls, jobs=None if sys.platform == "linux" else 1)
 
 
+def meanwhile(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    """Starts a call on a spare core, and returns the function that waits for its result.
+
+    Where there is no core to fork it to, the call runs when its result is asked for.
+    """
+    spare = (resources.jobs or cpu_count()) > 1 and not resources.scheduler and not getattr(worker, "busy", False)
+    if sys.platform != "linux" or not spare:
+        return cache(partial(function, *arguments))
+    context = multiprocessing.get_context("fork")
+    reader, writer = context.Pipe(duplex=False)
+    process = context.Process(target=_answer, args=(writer, partial(function, *arguments)), daemon=True)
+    with writer, _forking():
+        process.start()
+
+    @cache
+    def outcome() -> tuple[Any, Exception | None]:
+        try:
+            return reader.recv()
+        except EOFError:
+            return None, StageError(WORKER_DIED)
+
+    def result() -> Any:
+        value, error = outcome()
+        if error:
+            raise error
+        return value
+
+    weakref.finalize(result, process.kill).atexit = False  # as when its cell is run again
+    return result
+
+
+def _answer(writer: Any, call: Callable[[], Any]) -> None:
+    _silence()
+    try:
+        writer.send((as_worker(call), None))
+    except Exception as error:  # raised again where the result is asked for
+        writer.send((None, error))
+
+
 def as_worker(function: Callable[..., Any], *arguments: Any) -> Any:
     worker.busy = True
     try:
@@ -78,14 +120,19 @@ def _forked(function: Callable[..., Any], calls: list[tuple[Any, ...]], workers:
     """The workers inherit the calls with this process's memory: nothing is imported again, and no table is copied."""
     _inherited[:] = [partial(function, *arguments) for arguments in calls]
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", r".*fork\(\)", DeprecationWarning)  # workers use none of our threads
-            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _silence) as pool:
-                return list(pool.map(_run_inherited, range(len(calls))))
+        with _forking(), ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _silence) as pool:
+            return list(pool.map(_run_inherited, range(len(calls))))
     except BrokenProcessPool as error:
-        raise StageError("A worker process died, as happens when memory runs out. Try compute.jobs: 1.") from error
+        raise StageError(WORKER_DIED) from error
     finally:
         _inherited.clear()
+
+
+@contextmanager
+def _forking() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r".*fork\(\)", DeprecationWarning)  # workers use none of our threads
+        yield
 
 
 def _silence() -> None:

@@ -9,7 +9,8 @@ from sklearn.metrics import auc
 from simulated import calibrated_outcome, contest, features, labels, noise, preparation
 from stagebook.errors import InputError
 from stagebook.params.evaluation import Evaluation
-from stagebook.supervised.bands import Coverage, fit_band
+from stagebook.supervised.bands import fit_band
+from stagebook.supervised.coverage import Coverage
 from stagebook.supervised.decision import choose_threshold
 from stagebook.supervised.errors import study_errors, worst_first
 from stagebook.supervised.incumbent import against_incumbent

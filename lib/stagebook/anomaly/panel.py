@@ -15,7 +15,8 @@ from stagebook.errors import InputError
 from stagebook.geometry.aspects import values_of
 from stagebook.geometry.recorded import AsRecorded
 from stagebook.geometry.rows import in_portions, sample
-from stagebook.validation.fitting import in_parallel, quietly, seeded
+from stagebook.parallel import in_parallel
+from stagebook.validation.fitting import quietly, seeded
 
 COMBINATION = "combination"
 MOST_ROWS = 20_000

@@ -16,9 +16,10 @@ from stagebook.clustering.space import Space
 from stagebook.clustering.stability import stability
 from stagebook.errors import InputError
 from stagebook.geometry.rows import sample
+from stagebook.parallel import in_parallel
 from stagebook.params.modeling import Effort
 from stagebook.params.unsupervised import Clustering
-from stagebook.validation.fitting import in_parallel, seeded
+from stagebook.validation.fitting import seeded
 from stagebook.validation.intervals import Score
 
 STABLE, LEAST_VALLEY = 0.7, 0.15

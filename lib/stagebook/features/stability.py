@@ -13,8 +13,9 @@ from stagebook.display.words import count, names, shorten
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
 from stagebook.features.select import Selector
+from stagebook.parallel import in_parallel
 from stagebook.table.folds import inner_folds
-from stagebook.validation.fitting import fit, in_parallel
+from stagebook.validation.fitting import fit
 
 MOST_BARS = 25
 ALT = "In how many folds each column is selected"

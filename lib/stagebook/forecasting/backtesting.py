@@ -12,8 +12,8 @@ from stagebook.display.words import count
 from stagebook.forecasting.recipes import Candidates, Combination, Fit, fit_candidates
 from stagebook.forecasting.regressors import complete
 from stagebook.forecasting.series import Series
+from stagebook.parallel import in_parallel
 from stagebook.params.forecasting import BUDGETS
-from stagebook.validation.fitting import in_parallel
 
 CELLS_PER_FIT = 8
 """A fit to a short series, in the unit by which `in_parallel` judges whether workers are worth starting."""

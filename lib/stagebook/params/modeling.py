@@ -18,8 +18,8 @@ class Effort(NamedTuple):
     repeats: int
     trees: int
     trials: int
-    learning_rate: float = 0.06
-    rounds: int = 750
+    learning_rate: float = 0.085
+    rounds: int = 540
     heat_rows: int = 5000
     """On a table over twice this size, candidates first race on a sample of it."""
     scored_rows: int = 12_000

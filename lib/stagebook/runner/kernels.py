@@ -45,6 +45,7 @@ class Kernels:
         manager = AsyncKernelManager(
             kernel_name="python3",
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),  # no other environment's kernel can win
+            client_class="stagebook.runner.client.PromptClient",
             connection_file=str(folder / "connection.json"),
             **sockets,
         )

@@ -14,17 +14,19 @@ from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.words import number, percent
 from stagebook.measures import measure
+from stagebook.parallel import in_parallel
 from stagebook.supervised.blend import stand_in
 from stagebook.supervised.candidates import baseline_for
 from stagebook.supervised.catalogue import untuned
-from stagebook.supervised.loosening import EarlyStopped, Penalised
+from stagebook.supervised.loosening import EarlyStopped, Penalised, hurried
 from stagebook.supervised.tuning import Tuned, with_settings
 from stagebook.supervised.wrappers import Placed
 from stagebook.table.folds import Fold, inner_folds, some_of
-from stagebook.validation.fitting import fit, in_parallel
+from stagebook.validation.fitting import fit
 from stagebook.validation.metrics import loss, usual_metric
 from stagebook.validation.nesting import innermost
 from stagebook.validation.outcome import Outcome, classes_of, predict_outcome
+from stagebook.validation.trials import guarded, prepare_fold
 
 MOST_ROWS = 4000
 ROWS_TO_SCORE = 600
@@ -44,8 +46,8 @@ KNOBS: dict[str, tuple[str, Sequence[float]]] = {
     "DecisionTree": FOREST,
     "MultiwayTree": ("max_depth", [1, 2, 4, 8]),
     "PrunedTree": ("max_depth", [1, 2, 4, 8]),
-    "HistGradientBoosting": ("max_iter", [4, 16, 64, 256]),
-    "SymmetricBoosting": ("max_iter", [4, 16, 64, 256]),
+    "HistGradientBoosting": ("max_iter", [2, 8, 32, 128]),
+    "SymmetricBoosting": ("max_iter", [2, 8, 32, 128]),
     "MLP": ("alpha", [30, 3, 0.3, 0.003]),
     "GaussianNB": ("var_smoothing", [10, 1, 0.01, 1e-6]),
     "LinearDiscriminantAnalysis": ("shrinkage", [1, 0.3, 0.03, 0.001]),
@@ -62,6 +64,8 @@ class FitCurves(Result):
     baseline: float
     metric: str
     sampled: bool
+    stand_in: str = ""
+    """How the model that was fitted for these curves differs from the chosen one."""
 
     @property
     def verdict(self) -> str:
@@ -99,7 +103,7 @@ class FitCurves(Result):
         panels = [self._panel(self.learning, "Learning curve", "Training rows")]
         if not self.loosening.empty:
             panels.append(self._panel(self.loosening, "Validation curve", f"{self.loosening.index.name} (looser →)"))
-        return [gallery(panels)]
+        return [gallery(panels), self.stand_in]
 
     def _panel(self, curve: pd.DataFrame, title: str, across: str) -> Any:
         kind = measure(self.metric)
@@ -115,7 +119,7 @@ class FitCurves(Result):
 
 def study_fit(recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0) -> FitCurves | None:
     """None where the rows are too few to split again."""
-    recipe = stand_in(recipe)
+    recipe, difference = _quick_stand_in(recipe)
     rows = some_of(y, np.arange(len(y)), MOST_ROWS, seed)
     sampled, X, y = len(rows) < len(y), X.iloc[rows], y.iloc[rows]
     folds = inner_folds(y, 4, seed)[::-1][: int(np.ceil(4 * ROWS_TO_SCORE / len(y)))]
@@ -123,21 +127,28 @@ def study_fit(recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0)
         return None
     most = min(len(fitted) for fitted, _ in folds)
     sizes = [most // part for part in (8, 4, 2, 1) if most // part >= 20 or part == 1]
-    knob, loosened = _loosened(recipe, most)
-    runs = [(recipe, size) for size in sizes] + [(one, most) for one in loosened.values()]
-    runs.append((baseline_for(y), most))
-    calls = [(one, X, y, (some_of(y, fitted, size, seed), scored)) for one, size in runs for fitted, scored in folds]
-    losses = np.reshape(in_parallel(_losses, calls, cells=X.size), (len(runs), len(folds), 2)).mean(axis=1)
+    knob, loosened = _loosened(recipe[-1], most)
+    runs = [(recipe[-1], size) for size in sizes] + [(one, most) for one in [*loosened.values(), baseline_for(y)]]
+    samples = {size: [(some_of(y, fitted, size, seed), scored) for fitted, scored in folds] for size in sizes}
+    losses = _run_all(runs, samples, recipe[:-1], X, y)
     table = pd.DataFrame(losses, columns=["training", "validation"])
     learning = table[: len(sizes)].set_axis(pd.Index(sizes, name="rows")).dropna()
     loosening = table[len(sizes) : -1].set_axis(pd.Index(list(loosened), name=knob)).dropna()
     metric = usual_metric(Outcome(y, np.empty(0), classes_of(y)))
-    return None if learning.empty else FitCurves(learning, loosening, losses[-1, 1], metric, sampled)
+    return None if learning.empty else FitCurves(learning, loosening, losses[-1, 1], metric, sampled, difference)
 
 
-def _loosened(recipe: Pipeline, rows: int) -> tuple[str, dict[float, Pipeline]]:
-    """The recipe at each value of its model's main setting, with no search or early stop to undo it."""
-    model = Placed(untuned(clone(recipe[-1]), (Tuned, Penalised, EarlyStopped)))
+def _quick_stand_in(recipe: Pipeline) -> tuple[Pipeline, str]:
+    leader = stand_in(recipe)
+    quick = hurried(leader)
+    fitted = "the model" if leader is recipe else "the blend's leading member"
+    pace = "" if quick is leader else ", boosted in fewer and longer steps"
+    return quick, "" if quick is recipe else f"To save time, these curves are of {fitted}{pace}."
+
+
+def _loosened(candidate: Any, rows: int) -> tuple[str, dict[float, Any]]:
+    """The candidate at each value of its main setting, with no search or early stop to undo it."""
+    model = Placed(untuned(clone(candidate), (Tuned, Penalised, EarlyStopped)))
     core = innermost(model)
     knob, values = next((knob for start, knob in KNOBS.items() if type(core).__name__.startswith(start)), ("", []))
     if hasattr(core, "max_leaf_nodes") and hasattr(core, "early_stopping"):
@@ -145,16 +156,36 @@ def _loosened(recipe: Pipeline, rows: int) -> tuple[str, dict[float, Pipeline]]:
     if hasattr(core, "n_estimators"):
         core.set_params(n_estimators=min(core.n_estimators, 30))
     usable = [value for value in values if knob in core.get_params() and (knob != "n_neighbors" or value < rows / 2)]
-    return knob, {
-        value: Pipeline([recipe.steps[0], ("model", with_settings(model, {knob: value}))]) for value in usable
-    }
+    return knob, {value: with_settings(model, {knob: value}) for value in usable}
 
 
-def _losses(recipe: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) -> list[float]:
+def _run_all(
+    runs: list[tuple[Any, int]], samples: dict[int, list[Fold]], front: Pipeline, X: pd.DataFrame, y: pd.Series
+) -> np.ndarray:
+    """The mean training and validation loss of each model at its number of rows. Those of one size share features."""
+    made = iter(
+        in_parallel(_sides, [(front, X, y, fold) for folds in samples.values() for fold in folds], cells=X.size)
+    )
+    sides = {size: [next(made) for _ in folds] for size, folds in samples.items()}
+    calls = [(model, pair, classes_of(y)) for model, size in runs for pair in sides[size]]
+    return np.reshape(in_parallel(_losses, calls, cells=X.size), (len(runs), -1, 2)).mean(axis=1)
+
+
+def _sides(front: Pipeline, X: pd.DataFrame, y: pd.Series, fold: Fold) -> list[tuple[Any, pd.Series]]:
+    """The features and labels of the rows to fit on and of those to score. Empty where they are too few."""
+    try:
+        features, held_out, labels = prepare_fold(front, X, y, fold)
+    except ValueError:
+        return []
+    return [(features, labels), (held_out, y.iloc[fold[1]])]
+
+
+def _losses(candidate: Any, sides: list[tuple[Any, pd.Series]], classes: tuple[str, ...]) -> list[float]:
     """Undefined where a sample is too small for the model, as when it holds one class."""
     try:
-        model = fit(recipe, X.iloc[fold[0]], y.iloc[fold[0]])
-        outcomes = [predict_outcome(model, X.iloc[rows], y.iloc[rows], classes_of(y)) for rows in fold]
+        (features, labels), _ = sides
+        model = fit(candidate, guarded(features), labels)
+        outcomes = [predict_outcome(model, guarded(rows), truth, classes) for rows, truth in sides]
     except ValueError:
         return [np.nan, np.nan]
     return [loss(outcome, usual_metric(outcome)).value for outcome in outcomes]

@@ -17,6 +17,7 @@ from stagebook.measures import measure
 from stagebook.supervised.blend import BLEND, Blend
 from stagebook.supervised.candidates import BASELINE, complexity, family
 from stagebook.supervised.criterion import Criterion
+from stagebook.supervised.loosening import with_pilots
 from stagebook.validation.intervals import Score
 from stagebook.validation.metrics import gain, loss, score, usual_metric
 from stagebook.validation.outcome import Outcome
@@ -56,6 +57,14 @@ class Leaderboard(Result):
     @property
     def estimator(self) -> Any:
         return self.trials.candidates[self.chosen]
+
+    @property
+    def settled(self) -> Any:
+        """The chosen candidate, with the rounds of any boosting in it set from what all the folds found."""
+        if not isinstance(chosen := self.estimator, Blend):
+            return with_pilots(chosen, self.trials.pilots.get(self.chosen, ()))
+        members = [(label, with_pilots(one, self.trials.pilots.get(label, ()))) for label, one in chosen.members]
+        return Blend(members, chosen.shares)
 
     @property
     def outcome(self) -> Outcome:

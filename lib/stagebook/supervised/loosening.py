@@ -1,6 +1,6 @@
 """Quick ways to find how far a model may be loosened: a linear model's penalty, and boosting's rounds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,12 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing as take
 
-from stagebook.supervised.tuning import ROWS_FOR_ONE_FOLD, with_settings
+from stagebook.supervised.tuning import ROWS_FOR_ONE_FOLD, Tuned, with_settings
 from stagebook.supervised.wrappers import Wrapper, fit_placed
 from stagebook.table.folds import inner_folds, some_of
 from stagebook.table.places import is_classes, weights_of
 from stagebook.validation.metrics import row_losses
-from stagebook.validation.nesting import innermost
+from stagebook.validation.nesting import innermost, layers
 from stagebook.validation.outcome import classes_of, predict_outcome
 
 FEWEST_TO_STOP_EARLY, ROWS_FOR_A_PILOT, PILOT_PACE = 50, 100_000, 3
@@ -60,21 +60,28 @@ class EarlyStopped(Wrapper):
     """Histogram or symmetric boosting, alone or ending a pipeline, that learns how many rounds help.
 
     A pilot with three times the learning rate is stopped early on an inner split. The model then takes as many
-    small steps as go as far, and a few more for the rows that the pilot did not see.
+    small steps as go as far, and a few more for the rows that the pilot did not see. One pilot is noisy: given the
+    rounds and rows of several earlier `pilots`, it takes their mean instead, and can afford to go a little further.
     """
 
-    def __init__(self, estimator: Any, random_state: int | None = None) -> None:
-        self.estimator, self.random_state = estimator, random_state
+    def __init__(
+        self, estimator: Any, random_state: int | None = None, pilots: Sequence[tuple[float, int]] = ()
+    ) -> None:
+        self.estimator, self.random_state, self.pilots = estimator, random_state, pilots
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
-        seed, most = self.random_state or 0, innermost(self.estimator).max_iter
+        if not self.pilots:
+            self.pilot_ = self._explore(X, y)
+        found = np.mean([rounds * (len(y) / rows) ** 0.3 for rounds, rows in self.pilots or [self.pilot_]])
+        wanted = max(1, round((1.4 if self.pilots else 1.15) * PILOT_PACE * float(found)))
+        settings = {"early_stopping": False, "max_iter": min(innermost(self.estimator).max_iter, wanted)}
+        return fit_placed(with_settings(self.estimator, settings), X, y)
+
+    def _explore(self, X: Any, y: pd.Series) -> tuple[float, int]:
+        seed = self.random_state or 0
         rows = some_of(y, np.arange(len(y)), ROWS_FOR_A_PILOT, seed)
         folds = inner_folds(y.iloc[rows], 4, seed) if len(y) >= FEWEST_TO_STOP_EARLY else []
-        rounds = (
-            self._pilot(X, y, rows[folds[-1][0]], rows[folds[-1][1]]) * (len(y) / len(rows)) ** 0.3 if folds else 15
-        )
-        settings = {"early_stopping": False, "max_iter": min(most, round(1.15 * PILOT_PACE * rounds))}
-        return fit_placed(with_settings(self.estimator, settings), X, y)
+        return (self._pilot(X, y, rows[folds[-1][0]], rows[folds[-1][1]]) if folds else 15), len(rows)
 
     def _pilot(self, X: Any, y: pd.Series, fitted: np.ndarray, scored: np.ndarray) -> int:
         model = clone(self.estimator)
@@ -83,10 +90,33 @@ class EarlyStopped(Wrapper):
         features, held_out = take(X, fitted), take(X, scored)
         if booster is not model:
             features, held_out = model[:-1].fit_transform(features, y.iloc[fitted]), model[:-1].transform(held_out)
-        booster.set_params(
-            learning_rate=min(1, PILOT_PACE * booster.learning_rate), early_stopping=True, n_iter_no_change=12
-        )
-        booster.set_params(max_iter=max(1, booster.max_iter // PILOT_PACE))
+        _hurry(booster.set_params(early_stopping=True, n_iter_no_change=12))
         weighing = {"sample_weight": weights[fitted], "sample_weight_val": weights[scored]} if np.ptp(weights) else {}
         booster.fit(features, y.iloc[fitted], X_val=held_out, y_val=y.iloc[scored], **weighing)
         return max(3, int(np.argmax(booster.validation_score_)))
+
+
+def with_pilots(candidate: Any, pilots: Sequence[tuple[float, int]]) -> Any:
+    """A copy whose boosting goes by these pilots. Not under a search, whose settings change the rounds that help."""
+    copy = clone(candidate)
+    if not any(isinstance(layer, Tuned) for layer in layers(copy)):
+        for layer in layers(copy):
+            if isinstance(layer, EarlyStopped):
+                layer.pilots = tuple(pilots)
+    return copy
+
+
+def hurried(recipe: Any) -> Any:
+    """A copy whose boosting goes as far in a third of the steps, or the recipe itself if its rounds are not known."""
+    copy = clone(recipe)
+    for layer in layers(copy):
+        if isinstance(layer, EarlyStopped) and layer.pilots:
+            layer.pilots = tuple((rounds / PILOT_PACE, rows) for rounds, rows in layer.pilots)
+            _hurry(innermost(layer))
+            return copy
+    return recipe
+
+
+def _hurry(booster: Any) -> None:
+    rate, rounds = min(1, PILOT_PACE * booster.learning_rate), max(1, booster.max_iter // PILOT_PACE)
+    booster.set_params(learning_rate=rate, max_iter=rounds)

@@ -10,9 +10,10 @@ from stagebook.display.blocks import Result
 from stagebook.display.words import count, percent
 from stagebook.errors import InputError
 from stagebook.measures import measure
+from stagebook.parallel import in_parallel
 from stagebook.table.folds import Fold, Folds
 from stagebook.table.places import is_classes, level_of
-from stagebook.validation.fitting import fit, in_parallel
+from stagebook.validation.fitting import fit
 from stagebook.validation.intervals import Score
 from stagebook.validation.metrics import gain, loss
 from stagebook.validation.outcome import Outcome, classes_of, predictions

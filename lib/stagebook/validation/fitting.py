@@ -8,10 +8,6 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from stagebook.parallel import in_parallel
-
-__all__ = ["fit", "in_parallel", "quietly", "seeded"]
-
 
 def seeded(estimator: Any, seed: int) -> Any:
     """A copy in which every `random_state` that was left open is `seed`."""

@@ -10,9 +10,10 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from stagebook.parallel import in_parallel
 from stagebook.table.folds import Fold, Folds
 from stagebook.table.places import with_level
-from stagebook.validation.fitting import in_parallel, quietly
+from stagebook.validation.fitting import quietly
 from stagebook.validation.nesting import layers, takes_columns
 from stagebook.validation.outcome import Outcome, classes_of, predictions
 
@@ -29,11 +30,14 @@ class Trials:
     failures: dict[str, str]
     sweeps: dict[str, list[Any]] = field(default_factory=dict)
     """For a candidate that searches: what it tried in each fold."""
+    pilots: dict[str, list[Any]] = field(default_factory=dict)
+    """For boosting that stops early: the rounds that helped in each fold, and on how many rows."""
 
 
 class _Attempt(NamedTuple):
     predicted: Any = None
     sweep: Any = None
+    pilot: Any = None
     failure: str = ""
 
 
@@ -57,6 +61,7 @@ def cross_validate(
         trials.outcomes[label] = Outcome(truth, np.concatenate([one.predicted for one in attempts]), classes_of(y))
         if attempts[0].sweep is not None:
             trials.sweeps[label] = [attempt.sweep for attempt in attempts]
+        trials.pilots[label] = [attempt.pilot for attempt in attempts if attempt.pilot]
     return trials
 
 
@@ -76,7 +81,7 @@ def _run_folds(
     """First each fold's features, then every fit as a job of its own, the slow ones at the end of the list first."""
     fronts = {takes_columns(candidate): _front_for(preparation, candidate) for candidate in candidates.values()}
     wanted = list(product(fronts, range(len(folds))))
-    made = in_parallel(_prepare, [(fronts[raw], X, y, folds[at]) for raw, at in wanted], cells=X.size)
+    made = in_parallel(prepare_fold, [(fronts[raw], X, y, folds[at]) for raw, at in wanted], cells=X.size)
     prepared, classes = dict(zip(wanted, made, strict=True)), classes_of(y)
     fits = list(product(reversed(list(candidates)), range(len(folds))))
     calls = [(candidates[label], *prepared[takes_columns(candidates[label]), at], classes) for label, at in fits]
@@ -85,7 +90,8 @@ def _run_folds(
 
 
 @quietly()
-def _prepare(front: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) -> tuple[Any, Any, pd.Series]:
+def prepare_fold(front: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) -> tuple[Any, Any, pd.Series]:
+    """The features of the rows to fit on and of those to score, and the labels of the first."""
     fitted, labels = clone(front), y.iloc[fold[0]]
     return fitted.fit_transform(X.iloc[fold[0]], labels), fitted.transform(X.iloc[fold[1]]), labels
 
@@ -93,16 +99,20 @@ def _prepare(front: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) -> tuple[Any
 @quietly()
 def _attempt(candidate: Any, features: Any, held_out: Any, labels: pd.Series, classes: tuple[str, ...]) -> _Attempt:
     try:
-        model = clone(candidate).fit(_guarded(features), labels)
-        predicted = predictions(model, _guarded(held_out), classes)
+        model = clone(candidate).fit(guarded(features), labels)
+        predicted = predictions(model, guarded(held_out), classes)
     except Exception as error:  # any candidate may fail in any way, and is then listed with the cause
         return _Attempt(failure=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
     if not np.isfinite(predicted).all():
         return _Attempt(failure="It predicted gaps or infinities.")
-    return _Attempt(predicted, next((layer.sweep_ for layer in layers(model) if hasattr(layer, "sweep_")), None))
+    return _Attempt(predicted, _learned(model, "sweep_"), _learned(model, "pilot_"))
 
 
-def _guarded(features: Any) -> Any:
+def _learned(model: Any, name: str) -> Any:
+    return next((getattr(layer, name) for layer in layers(model) if hasattr(layer, name)), None)
+
+
+def guarded(features: Any) -> Any:
     """Candidates share the features, so none may change them in place."""
     if not isinstance(features, np.ndarray):
         return features.copy()
