@@ -10,8 +10,8 @@ import pandas as pd
 import psutil
 import pytest
 
-from stagebook import cluster, parallel
-from stagebook.errors import InputError, StageError
+from stagebook import cluster
+from stagebook.errors import InputError
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -101,9 +101,3 @@ def test_an_unreachable_scheduler_is_a_prompt_and_clear_error(tiny):
     with pytest.raises(InputError, match="no Dask scheduler answers there"):
         tiny.report()
     assert time.monotonic() - started < 15 and not (tiny.root / "runs/s.next/01_read").exists()
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="Workers are forked on Linux only.")
-def test_a_local_worker_that_dies_is_an_error_and_not_a_hang():
-    with pytest.raises(StageError, match="worker process died"):
-        parallel.on_cores(os._exit, [(1,), (1,)], jobs=2)

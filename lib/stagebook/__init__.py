@@ -3,8 +3,7 @@
 The names below load on first use, so that commands which need no pandas start at once.
 """
 
-from importlib import import_module
-from typing import Any
+from stagebook.importing import on_first_use
 
 _HOMES = {
     "clean": "Imputer Mender Outliers blank_sentinels choose_columns ledger select_rows select_test_rows",
@@ -23,7 +22,7 @@ _HOMES = {
     "supervised.bases": "KernelFeatures Screen Splines",
     "supervised.hints": "Guide Pairs",
     "supervised.symmetric": "SymmetricBoostingClassifier SymmetricBoostingRegressor",
-    "supervised.sizing": "boosting_limits has_long_tail",
+    "supervised.sizing": "boosting_limits has_long_tail tree_sizes",
     "supervised.blend": "add_blend",
     "supervised.loosening": "EarlyStopped Penalised",
     "supervised.race": "affordable run_heat",
@@ -65,14 +64,7 @@ _HOMES = {
     "validation.splitters": "make_splitter",
     "validation.trials": "cross_validate make_recipe",
 }
-_HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
-__all__ = sorted(_HOME_OF)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOME_OF:
-        raise AttributeError(f"module 'stagebook' has no attribute '{name}'")
-    return getattr(import_module(f"stagebook.{_HOME_OF[name]}"), name)
+__getattr__, __all__ = on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

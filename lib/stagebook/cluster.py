@@ -22,7 +22,7 @@ from stagebook.parallel import as_worker
 from stagebook.project import PACKAGE
 
 CONNECTING_SECONDS, WORKERLESS_SECONDS = 5, 30
-MUST_MATCH = ("stagebook", "scikit-learn", "numpy", "pandas", "scipy", "statsmodels")
+MUST_MATCH = ("stagebook", "scikit-learn", "numpy", "pandas", "scipy", "statsmodels", "catboost")
 SHARED_BYTES = 10_000
 UNREACHABLE = 'compute.scheduler is "{}", but no Dask scheduler answers there.'
 

@@ -6,12 +6,11 @@ import sys
 import zipfile
 from collections.abc import Collection
 from functools import cache
-from importlib import import_module
-from importlib.abc import MetaPathFinder
 from pathlib import Path
 from typing import IO, Any
 
 from stagebook.errors import InputError
+from stagebook.importing import import_quickly
 
 MOVE_TO_LIB = "Define it in a module under lib/, and import it from there."
 
@@ -22,19 +21,8 @@ def skops_io() -> Any:
 
     It takes seconds less if SciPy is loaded first, and if the walk is kept from loading Dask, PyTorch and pytest.
     """
-    import scipy.special  # noqa: F401
-
-    sys.meta_path.insert(0, blocker := _WithoutExtras())
-    try:
-        return import_module("skops.io")
-    finally:
-        sys.meta_path.remove(blocker)
-
-
-class _WithoutExtras(MetaPathFinder):
-    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
-        if name in ("dask", "torch", "cupy", "pytest"):
-            raise ModuleNotFoundError(name, name=name)
+    import_quickly("scipy.special", "skops.io", without=("dask", "torch", "cupy", "pytest"))
+    return sys.modules["skops.io"]
 
 
 def dumps(value: Any) -> bytes:

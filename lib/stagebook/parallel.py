@@ -24,6 +24,8 @@ from stagebook.errors import StageError
 
 CELLS_WORTH_WORKERS = 500 if sys.platform == "linux" else 20_000
 """Below this many values in the table, starting workers takes longer than the work. Forking one is nearly free."""
+MOST_CELLS_MEANWHILE = 8_000_000
+"""Past this, two whole fits at once would set the peak of memory."""
 WORKER_DIED = "A worker process died, as happens when memory runs out. Try compute.jobs: 1."
 
 Calls = Iterable[tuple[Any, ...]]
@@ -69,13 +71,13 @@ def if_forking(function: Callable[..., Any], calls: Calls) -> list[Any]:
     return on_cores(function, calls, jobs=None if sys.platform == "linux" else 1)
 
 
-def meanwhile(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> Callable[[], Any]:
     """Starts a call on a spare core, and returns the function that waits for its result.
 
-    Where there is no core to fork it to, the call runs when its result is asked for.
+    Where there is no core to fork it to, or its table has too many `cells`, it runs when its result is asked for.
     """
     spare = (resources.jobs or cpu_count()) > 1 and not resources.scheduler and not getattr(worker, "busy", False)
-    if sys.platform != "linux" or not spare:
+    if sys.platform != "linux" or not spare or cells > MOST_CELLS_MEANWHILE:
         return cache(partial(function, *arguments))
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)

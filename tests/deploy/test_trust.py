@@ -7,7 +7,7 @@ import stagebook
 from stagebook.deploy.trust import TRUSTED
 
 PACKAGES = ("clean", "features", "supervised", "trees", "geometry", "clustering", "anomaly")
-BASES = {"ClassTree", "ColumnTree", "Constructor", "Step", "Wrapper", "_PrunedTree"}
+BASES = {"ClassTree", "ColumnTree", "Constructor", "Step", "Wrapper", "_PrunedTree", "_SymmetricBoosting"}
 
 
 def descendants(kind):

@@ -48,6 +48,7 @@ def test_a_file_reads_the_same_however_an_editor_saved_it(load, encoding):
     [
         (BASE + "modelling: {}", '"modelling" is not a setting. Did you mean "modeling"?'),
         (BASE + "split: {test_size: 30}", "split.test_size: 30 is not a share from 0 to 1. Write 30% as 0.3."),
+        ("data: a.csv\ntask: clustering\ncolumns: {weight: w}", "every row counts alike in clustering"),
         (BASE + "seed: many", 'seed is "many": it should be a plain integer.'),
         (BASE + "modeling: quick", 'modeling is "quick": it should hold settings of its own'),
         (BASE + "target: z", 'line 3: "target" is set twice.'),

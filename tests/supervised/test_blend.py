@@ -13,15 +13,17 @@ from stagebook.supervised.blend import add_blend
 from stagebook.supervised.candidates import family, line_up
 from stagebook.supervised.criterion import Criterion
 from stagebook.supervised.hints import Guide
-from stagebook.supervised.loosening import EarlyStopped, Penalised
+from stagebook.supervised.leaderboard import rank_candidates
+from stagebook.supervised.loosening import EarlyStopped, Penalised, hurried, with_pilots
 from stagebook.supervised.race import affordable, run_heat
+from stagebook.supervised.tuning import Tuned
 from stagebook.supervised.wrappers import LogTarget
 from stagebook.table.folds import Folds, inner_folds
 from stagebook.validation.fitting import fit
 from stagebook.validation.metrics import score
 from stagebook.validation.nesting import innermost
 from stagebook.validation.outcome import Outcome
-from stagebook.validation.trials import Trials
+from stagebook.validation.trials import Trials, cross_validate
 
 X = features(600).to_numpy()
 
@@ -50,6 +52,24 @@ def test_boosting_stops_early_on_noise_and_goes_on_with_a_signal(signal, fewest,
     booster = HistGradientBoostingRegressor(learning_rate=0.06, max_iter=600, max_leaf_nodes=4)
     y = labels(signal * 3 * np.sin(2 * X[:, 0]) * X[:, 1] + noise(600))
     assert fewest <= innermost(fit(EarlyStopped(make_pipeline(Guide(), booster)), X, y)).n_iter_ <= most
+
+
+def test_the_chosen_boosting_takes_its_rounds_from_all_the_folds_and_a_hurried_copy_goes_as_far():
+    table = features(600)
+    y = labels(3 * np.sin(2 * table.x0) * table.x1 + noise(600))
+    booster = HistGradientBoostingRegressor(learning_rate=0.06, max_iter=2000, max_leaf_nodes=4)
+    entrants = line_up({"boosting": EarlyStopped(booster)}, y, Modeling(), Criterion("rmse"), seed=0)
+    trials = cross_validate(entrants, preparation(), table, y, Folds(inner_folds(y, 3, 0), ""))
+    rounds, rows = np.transpose(trials.pilots["boosting"])
+    settled = rank_candidates(trials, Criterion("rmse")).settled
+    slow, quick = (innermost(fit(model, X, y)) for model in (settled, hurried(settled)))
+    assert list(rows) == [400] * 3 and 3 * rounds.mean() < slow.n_iter_ < 6 * rounds.mean()
+    assert quick.n_iter_ == pytest.approx(slow.n_iter_ / 3, abs=1) and quick.learning_rate == pytest.approx(0.18)
+
+
+def test_a_search_finds_its_own_rounds_for_each_setting():
+    searched = Tuned(EarlyStopped(HistGradientBoostingRegressor()), {"max_leaf_nodes": [2, 30]})
+    assert not with_pilots(searched, [(10, 100)]).estimator.pilots
 
 
 def test_the_penalty_is_tight_on_noise_and_loose_on_a_clean_signal():

@@ -16,7 +16,7 @@ class PromptClient(AsyncKernelClient):
         self.context.setsockopt(zmq.RECONNECT_IVL, RECONNECT_MILLISECONDS)
         super().start_channels(*channels, **named)
 
-    async def wait_for_ready(self, timeout: float | None = None) -> None:  # type: ignore[override]
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
         """Until both channels speak. Jupyter's own then waits for silence, which a notebook's runner does not need."""
         deadline = time.monotonic() + (timeout or float("inf"))
         while time.monotonic() < deadline and await self.is_alive():

@@ -5,7 +5,6 @@ however the runner ends, it kills the running kernel and that kernel's workers.
 """
 
 import gc
-import importlib
 import json
 import os
 import random
@@ -14,10 +13,13 @@ import sys
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from stagebook.importing import preload
 from stagebook.objects import skops_io
 
 PRELOADED = (
     "ipykernel.kernelapp",
+    "ipykernel.debugger",
+    "IPython.core.completerlib",
     "stagebook.study.study",
     "stagebook.explore",
     "stagebook.clean",
@@ -26,8 +28,9 @@ PRELOADED = (
     "matplotlib.backends.backend_svg",
 )
 LOADED_MEANWHILE = (
-    "stagebook.features",
+    "stagebook.features.components",
     "stagebook.supervised.race",
+    "stagebook.supervised.inference",
     "stagebook.deploy.model",
     "statsmodels.genmod.generalized_linear_model",
     "statsmodels.stats.diagnostic",
@@ -40,7 +43,7 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     gc.disable()
     skops_io()
-    _load(PRELOADED)
+    preload(*PRELOADED, without=["debugpy"])  # nobody can attach a debugger to these kernels
     _draw_once()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # kernels that end leave no zombies
     kernel = 0
@@ -50,18 +53,12 @@ def serve() -> None:
                 answers.close()
                 _become_kernel(json.loads(line))
             print(kernel, file=answers, flush=True)
-            _load(LOADED_MEANWHILE)
+            preload(*LOADED_MEANWHILE)
     finally:
         if kernel:
             with suppress(ProcessLookupError):
                 os.killpg(kernel, signal.SIGKILL)
         os._exit(0)
-
-
-def _load(modules: tuple[str, ...]) -> None:
-    for name in modules:
-        importlib.import_module(name)
-    gc.freeze()  # so that collections in a kernel neither scan these objects nor copy their pages
 
 
 def _draw_once() -> None:

@@ -1,16 +1,16 @@
 """The main job: bring a study's stages up to date, then publish."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from stagebook.display.words import listing
 from stagebook.files import read_json, write_json, write_text
+from stagebook.importing import preload
 from stagebook.params import document
 from stagebook.project import stage_folders
 from stagebook.runner import handover
-from stagebook.runner.environment import version
+from stagebook.runner.environment import version, versions_behind
 from stagebook.runner.job import Job
 from stagebook.runner.manifest import describe_run, summarise
 from stagebook.runner.progress import Progress
@@ -71,7 +71,7 @@ def _run_stages(job: Job, judge: Judge, progress: Progress, force: bool) -> dict
 
     live, run, records = job.folders.run, job.folders.next_run, {}
     with ExitStack() as stack:
-        stages = rendering = None
+        stages = None
         for stage in job.stages:
             earlier = earlier_folders(job, run, stage)
             why = {
@@ -83,12 +83,20 @@ def _run_stages(job: Job, judge: Judge, progress: Progress, force: bool) -> dict
                     carry_stage(live, run, stage, record)
                 progress.kept(stage)
             else:
-                stages = stages or Stages(job, run, stack.enter_context(open_kernels()))
+                if stages is None:
+                    stages = Stages(job, run, stack.enter_context(open_kernels()))
+                    _get_ready()
                 with progress.running(stage, listing(why[live], 4) if live.exists() else ""):
                     record = stages.execute(stage)
-                rendering = rendering or stack.enter_context(ThreadPoolExecutor(1)).submit(warm_up)
             records[stage] = record
     return records
+
+
+def _get_ready() -> None:
+    """While the kernels' libraries load. What is left out would check addresses in JSON, and read from Hadoop."""
+    preload("papermill", "nbconvert", "stagebook.site.build", without=["rfc3987_syntax", "pyarrow"])
+    versions_behind([])
+    warm_up()
 
 
 def _why_republish(job: Job, judge: Judge) -> str:

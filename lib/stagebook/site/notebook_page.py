@@ -82,7 +82,7 @@ def _with_contents(stage: str, body: str) -> Page:
 
 
 def warm_up() -> None:
-    """Load nbconvert and compile the template, which the runner does while later stages run."""
+    """Load nbconvert and compile the template, which the runner does while it waits for the first kernel."""
     from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
     _exporter().from_notebook_node(new_notebook(cells=[new_markdown_cell("a"), new_code_cell("1")]))

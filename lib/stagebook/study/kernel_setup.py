@@ -18,6 +18,7 @@ def prepare_kernel() -> None:
     if shell is not None and hasattr(shell, "kernel"):
         plt.switch_backend("module://matplotlib_inline.backend_inline")
         plt.ion()
+        plt.uninstall_repl_displayhook()  # it would draw each figure once more, for a window that is not there
         formatters = shell.display_formatter.formatters
         formatters["image/png"].pop(Figure, None)
         formatters["text/html"].for_type(Figure, lambda figure: str(picture(figure)))

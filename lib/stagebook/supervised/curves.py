@@ -29,7 +29,7 @@ from stagebook.validation.outcome import Outcome, classes_of, predict_outcome
 from stagebook.validation.trials import guarded, prepare_fold
 
 MOST_ROWS = 4000
-ROWS_TO_SCORE = 600
+ROWS_TO_SCORE = 400
 """Folds are added, up to four, until about this many rows are scored."""
 WIDE_GAP, WORTHWHILE = 0.3, 0.03
 SIZE = (4.4, 2.5)

@@ -45,7 +45,7 @@ class Pairs(TransformerMixin, BaseEstimator):
         sample, labels = learning_rows(X, y)
         numbers = np.flatnonzero((np.diff(np.sort(sample[:2000], axis=0), axis=0) > 0).sum(axis=0) + 1 >= FEWEST_VALUES)
         if len(numbers) > MOST_PAIRED:
-            ranked = np.argsort(-importances(sample, labels, self.random_state)[numbers], kind="stable")
+            ranked = np.argsort(-importances(sample[:, numbers], labels, self.random_state), kind="stable")
             numbers = numbers[ranked[:MOST_PAIRED]]
         pairs = np.array(list(combinations(numbers, 2)), int).reshape(-1, 2)
         slopes = np.multiply.outer(np.divide(*sample.std(axis=0)[pairs].T), SLOPES)

@@ -19,5 +19,10 @@ def boosting_limits(y: pd.Series, effort: Effort) -> dict[str, Any]:
     }
 
 
+def tree_sizes(rows: int) -> tuple[int, int]:
+    """The leaves of an ordinary tree and the depth of a symmetric one. On few rows, small trees do as well, sooner."""
+    return min(31, max(10, round(rows**0.5 / 3))), 5 if rows < 10_000 else 6
+
+
 def has_long_tail(y: pd.Series) -> bool:
     return not is_classes(y) and bool(y.min() > 0 and y.skew() > 0.5)

@@ -12,6 +12,8 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from stagebook.importing import import_quickly
+
 CELLS_AT_ONCE = 250_000
 """Rows times trees in one step of a prediction: few enough to stay in the processor's cache."""
 GRAIN = 2.0**-36
@@ -38,6 +40,11 @@ class _SymmetricBoosting(BaseEstimator):
         self.max_depth, self.learning_rate, self.max_iter = max_depth, learning_rate, max_iter
         self.max_features, self.random_state = max_features, random_state
         self.early_stopping, self.n_iter_no_change = early_stopping, n_iter_no_change
+
+    def __sklearn_clone__(self) -> Self:
+        """Fits run in workers. Loaded before they fork, CatBoost loads once, and the manifest gets its version."""
+        import_quickly("catboost")
+        return super().__sklearn_clone__()
 
     def fit(
         self,

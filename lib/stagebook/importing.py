@@ -1,0 +1,48 @@
+"""Importing large libraries in less time, which is most of what a small study costs."""
+
+import gc
+import sys
+from collections.abc import Callable, Collection, Mapping
+from importlib import import_module
+from typing import Any
+
+
+def import_quickly(*modules: str, without: Collection[str] = ()) -> None:
+    """With no garbage collection meanwhile, and as if the optional packages in `without` were not installed."""
+    collecting = gc.isenabled()
+    gc.disable()
+    sys.meta_path.insert(0, hider := _Hider(without))
+    try:
+        for name in modules:
+            import_module(name)
+    finally:
+        sys.meta_path.remove(hider)
+        if collecting:
+            gc.enable()
+
+
+def preload(*modules: str, without: Collection[str] = ()) -> None:
+    """For a process's start: later collections, also in its forks, neither scan what is loaded nor copy its pages."""
+    import_quickly(*modules, without=without)
+    gc.freeze()
+
+
+def on_first_use(package: str, homes: Mapping[str, str]) -> tuple[Callable[[str], Any], list[str]]:
+    """A package's `__getattr__` and `__all__`, from its modules and the names that each of them gives it."""
+    home_of = {name: module for module, names in homes.items() for name in names.split()}
+
+    def find(name: str) -> Any:
+        if name not in home_of:
+            raise AttributeError(f"module '{package}' has no attribute '{name}'")
+        return getattr(import_module(f"{package}.{home_of[name]}"), name)
+
+    return find, sorted(home_of)
+
+
+class _Hider:
+    def __init__(self, hidden: Collection[str]) -> None:
+        self.hidden = hidden
+
+    def find_spec(self, name: str, path: Any, target: Any = None, /) -> None:
+        if name in self.hidden:
+            raise ModuleNotFoundError(name, name=name)

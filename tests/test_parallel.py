@@ -1,0 +1,53 @@
+import os
+import sys
+import time
+
+import psutil
+import pytest
+
+from stagebook import parallel
+from stagebook.errors import InputError, StageError
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Workers are forked on Linux only.")
+
+
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch):
+    monkeypatch.setattr(parallel.resources, "jobs", 2)
+
+
+def refuse():
+    raise InputError("No.")
+
+
+def test_a_worker_that_dies_is_an_error_and_not_a_hang():
+    with pytest.raises(StageError, match="worker process died"):
+        parallel.on_cores(os._exit, [(1,), (1,)])
+    with pytest.raises(StageError, match="worker process died"):
+        parallel.meanwhile(os._exit, 1)()
+
+
+def test_a_call_runs_meanwhile_in_another_process_and_can_be_asked_twice():
+    result = parallel.meanwhile(os.getpid)
+    assert result() == result() != os.getpid()
+
+
+def test_an_error_is_raised_where_the_result_is_asked_for():
+    result = parallel.meanwhile(refuse)
+    for _ in range(2):
+        with pytest.raises(InputError, match="No"):
+            result()
+
+
+def test_with_one_core_or_a_large_table_the_call_waits_its_turn(monkeypatch):
+    assert parallel.meanwhile(os.getpid, cells=10**9)() == os.getpid()
+    monkeypatch.setattr(parallel.resources, "jobs", 1)
+    assert parallel.meanwhile(os.getpid)() == os.getpid()
+
+
+def test_a_call_whose_result_nobody_can_ask_for_is_ended():
+    before = set(psutil.Process().children())
+    result = parallel.meanwhile(time.sleep, 600)
+    (child,) = set(psutil.Process().children()) - before
+    del result
+    assert child.wait(timeout=10) is not None
