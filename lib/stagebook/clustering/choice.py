@@ -103,7 +103,7 @@ class Choice(Result):
             .head(1)
         )
         curves = gallery(self.plot(panel(title, (3.6, 2.5)), curve) for curve, title in CURVES.items())
-        return [_table(best), curves, fold(f"All {count(len(lines), 'option')}", _table(lines))]
+        return [_table(best.drop(columns="merit")), curves, fold(f"All {count(len(lines), 'option')}", _table(lines))]
 
     def plot(self, ax: Any = None, curve: str = "silhouette") -> Any:
         """One of the `CURVES`, with a line for each method. The ring marks the choice."""
@@ -119,7 +119,9 @@ class Choice(Result):
         counts = np.unique(lines["clusters"])
         ax.set(title=CURVES[curve], xlabel="clusters", xticks=counts[:: 1 + len(counts) // 12])
         if curve == "scatter":
-            ax.legend(fontsize=8, labelspacing=0.2)
+            low, high = ax.get_ylim()
+            ax.set_ylim(low, high + (high - low) / 2)  # room for the legend
+            ax.legend(fontsize=8, labelspacing=0.2, columnspacing=1, ncols=2, loc="upper right", borderpad=0)
         return ax
 
 
@@ -173,5 +175,5 @@ def _line(option: Option) -> dict[str, Any]:
 
 
 def _table(lines: pd.DataFrame) -> Html:
-    shown = lines[list(SHOWN)].rename(columns=SHOWN)
+    shown = lines.filter(list(SHOWN)).rename(columns=SHOWN)
     return table(shown, dict.fromkeys(list(SHOWN.values())[2:-1], measure("silhouette").write), most=200)

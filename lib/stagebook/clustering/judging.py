@@ -68,15 +68,15 @@ def check_test(board: Scoreboard, natural: bool) -> list[Check]:
     return [Check("clusters_fade", (Finding("clusters_fade", (), message),))]
 
 
-def check_refit(judged: Pipeline, delivered: Pipeline, X: pd.DataFrame) -> Check:
-    """Whether the clusters that were scored are still the ones delivered."""
-    before, after = (pipeline.predict(sample(X, 20_000)) for pipeline in (judged, delivered))
-    agreement, sizes = adjusted_rand(before, after), [len(pipeline[-1].order_) for pipeline in (judged, delivered)]
+def check_refit(judged: Pipeline, refitted: Pipeline, X: pd.DataFrame) -> Check:
+    """Whether the clusters that were scored are found again in all the rows."""
+    before, after = (pipeline.predict(sample(X, 20_000)) for pipeline in (judged, refitted))
+    agreement, sizes = adjusted_rand(before, after), [len(pipeline[-1].order_) for pipeline in (judged, refitted)]
     if agreement >= MOVED and sizes[0] == sizes[1]:
         return Check("clusters_moved")
     message = (
         f"The {sizes[0]} clusters of the training rows and the {sizes[1]} of all rows agree at an adjusted Rand index "
-        f"of {agreement:z.2f}."
+        f"of {agreement:z.2f}. The first were tested, so they are the ones delivered."
     )
     return Check("clusters_moved", (Finding("clusters_moved", (), message),))
 

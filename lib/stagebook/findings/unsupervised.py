@@ -34,7 +34,7 @@ CODES = {
         "warning",
         "The clusters fitted on all rows differ in number from those on the training rows, or agree with them at "
         "an adjusted Rand index under 0.7.",
-        "The scores describe other clusters than the delivered ones, and more rows may move them again.",
+        "The tested clusters are delivered, but they are only one of several ways to group these rows.",
         "Set fewer clusters under clustering.clusters, or collect more rows.",
         "the same clusters with the test rows added",
     ),
