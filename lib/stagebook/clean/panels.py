@@ -8,12 +8,10 @@ from matplotlib.ticker import MaxNLocator
 from stagebook.clean.imputer import MISSING
 from stagebook.display import theme
 from stagebook.display.figures import panel
-from stagebook.display.words import number, shorten
+from stagebook.display.words import FEWEST_NAMED, number, shorten
 
 BINS = 20
 MOST_LABELS = 5
-FEWEST_ROWS_SHOWN = 5
-"""A label in fewer rows than this could point to a person, so it counts among the others."""
 
 
 def before_and_after(before: pd.Series, after: pd.Series) -> Axes:
@@ -64,7 +62,7 @@ def _labels(ax: Axes, before: pd.Series, after: pd.Series) -> None:
     sides = {"before": before, "after": after}
     counts = pd.DataFrame({side: values.astype("str").value_counts() for side, values in sides.items()}).fillna(0)
     counts = counts.assign(change=(counts.after - counts.before).abs()).sort_index()
-    fit_to_show = counts[(counts.before >= FEWEST_ROWS_SHOWN) | (counts.index == MISSING)]
+    fit_to_show = counts[(counts.before >= FEWEST_NAMED) | (counts.index == MISSING)]
     shown = fit_to_show.sort_values(["change", "after"], ascending=False, kind="stable").head(MOST_LABELS)
     lines = [(shorten(label, 14), line.before, line.after) for label, line in shown.iterrows()]
     lines.sort(key=lambda line: -line[2])

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.clean.step import quantiles
-from stagebook.display.words import percent, quoted, shorten
-from stagebook.features.blocks import FEWEST_ROWS_SHOWN
+from stagebook.display.words import FEWEST_NAMED, percent, quoted, shorten
 from stagebook.features.text import WordWeights
 from stagebook.geometry.aspects import Aspect, values_of
 from stagebook.geometry.rows import sample
@@ -53,7 +52,7 @@ def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
     for aspect, labels in zip(values.aspects[values.numbers.shape[1] :], values.labels, strict=True):
         codes, levels = pd.factorize(labels, sort=True)
         sizes = np.bincount(codes)
-        common = [at for at in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[at] >= FEWEST_ROWS_SHOWN]
+        common = [at for at in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[at] >= FEWEST_NAMED]
         traits += [Trait(aspect, codes == at, str(levels[at])) for at in common]
     traits += [trait for name in rows if name in texts for trait in _words(rows[[name]])]
     return [trait for trait in traits if pd.Series(trait.values).min() < pd.Series(trait.values).max()]

@@ -7,10 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 
-FEWEST_NAMED = 5
-"""No label is named, and no typical value taken, from fewer rows than this."""
 MOST_STEPS, MOST_LEVELS = 20, 30
 EPOCH, DAY = np.datetime64(0, "us"), np.timedelta64(1, "D")
 

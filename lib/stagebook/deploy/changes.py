@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 
 from stagebook.deploy import drift
 from stagebook.deploy.batch import Batch
-from stagebook.deploy.bins import FEWEST_NAMED, Bins
+from stagebook.deploy.bins import Bins
 from stagebook.display import theme
 from stagebook.display.blocks import Formats, Html, Result, fold, table
 from stagebook.display.figures import gallery
-from stagebook.display.words import count, names, number, percent, shorten
+from stagebook.display.words import FEWEST_NAMED, count, names, number, percent, shorten
 from stagebook.explore.axes import LEGEND, label_rows, percent_ticks, titled
 from stagebook.explore.wording import aside, meter
 

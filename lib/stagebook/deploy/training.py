@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from stagebook.deploy.bins import FEWEST_NAMED, Bins
+from stagebook.deploy.bins import Bins
 from stagebook.deploy.reasons import leading_columns
 from stagebook.deploy.typical import MadeUp, as_frame, like_groups, middles
-from stagebook.display.words import quoted
+from stagebook.display.words import FEWEST_NAMED, quoted
 from stagebook.table import Reading
 from stagebook.table.names import match_names
 from stagebook.table.reading import Spelling

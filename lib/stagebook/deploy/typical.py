@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.deploy.bins import FEWEST_NAMED, rounded
+from stagebook.deploy.bins import rounded
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 
 MadeUp = dict[str, list[Any]]

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 
 UNDEFINED = "–"
+FEWEST_NAMED = 5
+"""A label, a word or a typical value from fewer rows could point to a person, so no page shows it."""
 
 
 def number(value: float | None, digits: int = 3) -> str:

@@ -10,15 +10,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from stagebook.display.words import count, number
+from stagebook.display.words import FEWEST_NAMED, count, number
 from stagebook.errors import InputError, suggest
 from stagebook.params.section import Kind
 from stagebook.table import kinds_of
 
 Kinds = Mapping[str, Kind] | None
 
-FEWEST_NAMED = 5
-"""A label with fewer rows could point to a person, so it is pooled with its like and never shown."""
 MOST_LEVELS = 50
 MICROSECONDS_A_DAY = 86_400e6
 

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
-from stagebook.display.words import quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, quoted, shorten
 from stagebook.explore.axes import LEGEND, LIGHT, SMALL, label_rows, percent_ticks, scale, titled
-from stagebook.explore.columns import FEWEST_NAMED, Column
+from stagebook.explore.columns import Column
 from stagebook.explore.distributions import MOST_BARS, box, draw_boxes
 from stagebook.explore.wording import share
 

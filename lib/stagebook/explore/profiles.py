@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import gallery
-from stagebook.display.words import count, listing, names, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted, shorten
 from stagebook.explore.axes import titled
-from stagebook.explore.columns import FEWEST_NAMED, Column, Kinds, named, read_columns
+from stagebook.explore.columns import Column, Kinds, named, read_columns
 from stagebook.explore.distributions import MOST_BARS, draw_bars, draw_histogram
 from stagebook.explore.wording import aside, share, two_places
 

@@ -10,10 +10,10 @@ from scipy import special, stats
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import gallery
-from stagebook.display.words import count, names, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, names, quoted, shorten
 from stagebook.explore.association import associate
 from stagebook.explore.axes import LEGEND, label_rows, percent_ticks, titled
-from stagebook.explore.columns import FEWEST_NAMED, Column, Kinds, complete_kinds, named, read_columns
+from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read_columns
 from stagebook.explore.wording import aside, meter, probability, share
 from stagebook.findings import Check, Finding
 

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas, gallery, panel
-from stagebook.display.words import count, listing, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, listing, quoted, shorten
 from stagebook.explore.axes import SMALL
-from stagebook.explore.columns import FEWEST_NAMED, Column, Kinds, read_target
+from stagebook.explore.columns import Column, Kinds, read_target
 from stagebook.explore.distributions import draw_bars, draw_histogram
 from stagebook.explore.wording import share
 

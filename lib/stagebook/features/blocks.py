@@ -9,9 +9,6 @@ import pandas as pd
 from stagebook.errors import InputError
 from stagebook.table.places import as_labels, is_classes
 
-FEWEST_ROWS_SHOWN = 5
-"""A word or a level that fewer rows have could point to one of them, so no page names it."""
-
 MOST_ROWS_IN_DOUBLE = 100_000
 CELLS_AT_ONCE = 2_000_000
 MOST_CLASSES = 20

@@ -8,7 +8,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
 from stagebook.clean.imputer import MISSING
-from stagebook.features.blocks import FEWEST_ROWS_SHOWN, precision
+from stagebook.display.words import FEWEST_NAMED
+from stagebook.features.blocks import precision
 from stagebook.table.expressions import label_key
 
 
@@ -41,9 +42,7 @@ class OneHot(TransformerMixin, BaseEstimator):
             kept = commonest[: self.max_levels]
             dropped = kept[:1] if self.drop_commonest and len(labels) > 1 else []
             own = sorted(kept[len(dropped) :], key=labels.__getitem__)
-            shown = (
-                labels[at] if rows[at] >= FEWEST_ROWS_SHOWN else f"(rare level {n})" for n, at in enumerate(own, 1)
-            )
+            shown = (labels[at] if rows[at] >= FEWEST_NAMED else f"(rare level {n})" for n, at in enumerate(own, 1))
             pooled = len(kept) < len(labels)
             names += [f"{column}={label}" for label in [*shown, *["(any rarer level)"] * pooled]]
             levels += [labels[at] for at in [*dropped, *own]]

@@ -10,8 +10,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from stagebook.display import theme
 from stagebook.display.blocks import Result, table
 from stagebook.display.figures import SHADES, canvas, gallery, panel
-from stagebook.display.words import count, percent, shorten
-from stagebook.features.blocks import FEWEST_ROWS_SHOWN, has_target, some_rows
+from stagebook.display.words import FEWEST_NAMED, count, percent, shorten
+from stagebook.features.blocks import has_target, some_rows
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
@@ -83,7 +83,7 @@ class Components(Result):
     def _groups(self) -> dict[str, np.ndarray]:
         """The rows of the commonest classes, and the rest together."""
         counts = (self.labels if is_classes(self.labels) else self.labels[:0]).value_counts().sort_index()
-        named = sorted(counts[counts >= FEWEST_ROWS_SHOWN].nlargest(len(theme.PALETTE) - 1).index)
+        named = sorted(counts[counts >= FEWEST_NAMED].nlargest(len(theme.PALETTE) - 1).index)
         groups = {label: (self.labels == label).to_numpy() for label in named}
         rest = ~self.labels.isin(named).to_numpy()
         return groups | ({"(others)": rest} if rest.any() else {})

@@ -10,8 +10,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from stagebook.clean.settings import HOLDS
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.errors import InputError
-from stagebook.features.blocks import FEWEST_ROWS_SHOWN
 from stagebook.features.construct import Bins, Formulas, Interactions
 from stagebook.params.features import TIMES, Features
 from stagebook.params.section import Kind
@@ -113,7 +113,7 @@ def _interactions(settings: Features, rows: pd.DataFrame, kinds: Mapping[str, Ki
     mixed = (pair for pair in pairs if kinds[pair[0]] != kinds[pair[1]])
     sloped = dict.fromkeys(name for pair in mixed for name in pair if kinds[name] == "category")
     counts = {name: rows[name].value_counts().sort_index().nlargest(MOST_SLOPES) for name in sloped}
-    levels = {name: sorted(found.index[found >= FEWEST_ROWS_SHOWN]) for name, found in counts.items()}
+    levels = {name: sorted(found.index[found >= FEWEST_NAMED]) for name, found in counts.items()}
     return Interactions(list(pairs), levels or None) if pairs else None
 
 

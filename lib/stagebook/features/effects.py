@@ -12,8 +12,7 @@ from sklearn.compose import ColumnTransformer
 from stagebook.display import theme
 from stagebook.display.blocks import Result, table
 from stagebook.display.figures import gallery, panel
-from stagebook.display.words import count, listing, number, percent, shorten
-from stagebook.features.blocks import FEWEST_ROWS_SHOWN
+from stagebook.display.words import FEWEST_NAMED, count, listing, number, percent, shorten
 from stagebook.features.categories import HashedLevels, OneHot, Ordinal
 from stagebook.features.construct import Bins, Formulas, Interactions
 from stagebook.features.lineage import encoded_from, steps_of
@@ -140,9 +139,7 @@ def _outcome(encoder: Any, values: pd.Series, encoded: np.ndarray | None, featur
     if isinstance(encoder, Scaled):
         return _spread(pd.Series(encoded[:, 0]))
     by_level = pd.Series(encoded[:, 0]).groupby(values.to_numpy()).agg(["first", "size"])
-    ranked = [
-        shorten(level, 24) for level in by_level.query(f"size >= {FEWEST_ROWS_SHOWN}")["first"].sort_values().index
-    ]
+    ranked = [shorten(level, 24) for level in by_level.query(f"size >= {FEWEST_NAMED}")["first"].sort_values().index]
     if isinstance(encoder, Ordinal):
         return " < ".join(ranked if len(ranked) <= 8 else [*ranked[:4], "…", *ranked[-3:]])
     extremes = f", lowest for {ranked[0]} and highest for {ranked[-1]}" if len(ranked) > 1 else ""

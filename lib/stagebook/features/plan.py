@@ -14,9 +14,9 @@ from sklearn.preprocessing import StandardScaler
 
 from stagebook.clean.imputer import MISSING
 from stagebook.display.blocks import Result
-from stagebook.display.words import count, listing, names
+from stagebook.display.words import FEWEST_NAMED, count, listing, names
 from stagebook.errors import InputError
-from stagebook.features.blocks import FEWEST_ROWS_SHOWN, has_target, need_target, precision, target_classes
+from stagebook.features.blocks import has_target, need_target, precision, target_classes
 from stagebook.features.categories import HashedLevels, OneHot, Ordinal
 from stagebook.features.construct_settings import held_kinds, is_flag, misfit
 from stagebook.features.dates import FORMULAS, CalendarParts
@@ -135,7 +135,7 @@ def _wish(values: pd.Series, kind: Kind, own: ColumnFeatures | None, settings: F
     if not own.order:
         return own.encode or settings.encode, ()
     counts = values[~among(values, [*own.order, MISSING])].value_counts().sort_index()
-    if unlisted := counts.index[counts >= min(FEWEST_ROWS_SHOWN, len(values) // 10)].tolist():
+    if unlisted := counts.index[counts >= min(FEWEST_NAMED, len(values) // 10)].tolist():
         raise InputError(f"features.columns.{values.name}.order leaves out {names(unlisted)}. List every level.")
     return Encoding(method="ordinal"), tuple(own.order)
 

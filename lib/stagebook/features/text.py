@@ -9,7 +9,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
-from stagebook.features.blocks import FEWEST_ROWS_SHOWN, has_target, in_parts, precision, some_rows, target_block
+from stagebook.display.words import FEWEST_NAMED
+from stagebook.features.blocks import has_target, in_parts, precision, some_rows, target_block
 from stagebook.table.places import as_labels, weights_of
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -43,7 +44,7 @@ class WordWeights(TransformerMixin, BaseEstimator):
         return self
 
     def _learn(self, texts: pd.Series, y: pd.Series | None) -> tuple[np.ndarray, np.ndarray]:
-        counter = CountVectorizer(**_reading(self.ngrams), min_df=FEWEST_ROWS_SHOWN, binary=True)
+        counter = CountVectorizer(**_reading(self.ngrams), min_df=FEWEST_NAMED, binary=True)
         try:
             present = counter.fit_transform(texts.tolist())
         except ValueError:  # no term is common enough

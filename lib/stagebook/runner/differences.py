@@ -107,8 +107,10 @@ def _answers(model_file: Path, run: Path) -> Any:
     from stagebook.deploy.model import load_model
     from stagebook.objects import types_in
 
-    rows = shelf.load(shelf.find("test", stage_folders(run)) or run / "test.parquet")
-    return load_model(model_file, trust=types_in(model_file)).answer(rows.head(10_000))
+    model = load_model(model_file, trust=types_in(model_file))
+    if model.forecasts:
+        return model.predictor.outlook()
+    return model.answer(shelf.load(shelf.find("test", stage_folders(run)) or run / "test.parquet").head(10_000))
 
 
 def _table_difference(old: Any, new: Any) -> str:

@@ -9,12 +9,11 @@ import pandas as pd
 from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
-from stagebook.display.words import number, percent, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, number, percent, quoted, shorten
 from stagebook.params.section import Kind
 from stagebook.validation.outcome import Outcome, predictions
 
 MOST_COLUMNS, MOST_LEVELS, POINTS, ROWS = 6, 6, 12, 150
-FEWEST_TO_NAME = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,5 +109,5 @@ def partial_dependence(
 def _grid(values: pd.Series, kind: Kind) -> pd.Index:
     if kind == "category":
         counts = values.value_counts()
-        return counts.index[counts >= FEWEST_TO_NAME][:MOST_LEVELS]
+        return counts.index[counts >= FEWEST_NAMED][:MOST_LEVELS]
     return pd.Index(values.quantile(np.linspace(0.03, 0.97, POINTS), interpolation="nearest").dropna().unique())

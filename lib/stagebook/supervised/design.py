@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 
-FEWEST_TO_NAME = 5
 POOLED = "(rare levels)"
 
 
@@ -45,7 +45,7 @@ def make_design(mended: pd.DataFrame, kinds: dict[str, Kind]) -> Design:
 
 def _levels(values: pd.Series) -> pd.Series:
     labels = values.fillna("(missing)")
-    return labels.where(labels.map(labels.value_counts()) >= FEWEST_TO_NAME, POOLED)
+    return labels.where(labels.map(labels.value_counts()) >= FEWEST_NAMED, POOLED)
 
 
 def _independent(matrix: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from stagebook.display.blocks import Html, Result, table
 from stagebook.display.intervals import with_range
-from stagebook.display.words import names, number, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, names, number, quoted, shorten
 from stagebook.errors import InputError
 from stagebook.measures import measure
 from stagebook.params.section import Kind
@@ -19,7 +19,7 @@ from stagebook.validation.intervals import Score
 from stagebook.validation.metrics import row_losses, score
 from stagebook.validation.outcome import Outcome
 
-FEWEST_TO_NAME, MOST_LEVELS, MOST_COLUMNS, MOST_WEAK = 5, 12, 60, 4
+MOST_LEVELS, MOST_COLUMNS, MOST_WEAK = 12, 60, 4
 MISSING, OTHER = "missing", "any other"
 
 
@@ -27,7 +27,7 @@ def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
     """Each value's part: its label if that is common in `like`, or its quarter of `like`'s numbers or dates."""
     if values.dtype.kind not in "fM" or like.nunique() <= 4:
         counts = like.value_counts()
-        common = values.isin(counts.index[counts >= FEWEST_TO_NAME][:MOST_LEVELS])
+        common = values.isin(counts.index[counts >= FEWEST_NAMED][:MOST_LEVELS])
         labels = values.map({value: _word(value) for value in values[common].unique()}).astype(object)
         return labels.where(common, OTHER).where(values.notna(), MISSING)
     edges = {_word(edge): edge for edge in like.quantile([0.25, 0.5, 0.75], interpolation="nearest")}
@@ -79,7 +79,7 @@ def weakest_segments(
         excess = (parts["mean"] - losses.mean()) * np.sqrt(parts["size"]) / (losses.std() or 1)
         found += [(excess.max(), name, excess.idxmax())] if (excess > 3).any() else []
     masks = {(n, part): (parts_of(X_test[n], X[n]) == part).to_numpy() for _, n, part in sorted(found, reverse=True)}
-    masks = dict([item for item in masks.items() if item[1].sum() >= FEWEST_TO_NAME][:MOST_WEAK])
+    masks = dict([item for item in masks.items() if item[1].sum() >= FEWEST_NAMED][:MOST_WEAK])
     metrics = ["log_loss", "accuracy"] if test.classes else ["mae", "rmse"]
     lines = {key: _scored(test, mask, metrics) for key, mask in masks.items()}
     overall, kind = _scored(test, np.ones(len(test), bool), metrics), measure(metrics[0])
@@ -108,7 +108,7 @@ def scores_by(test: Outcome, columns: pd.DataFrame, kinds: Mapping[str, Kind]) -
     for name, values in columns.items():
         parts = parts_of(values, values)
         for part in parts.sort_values(kind="stable").unique():
-            if (mask := (parts == part).to_numpy()).sum() >= FEWEST_TO_NAME:
+            if (mask := (parts == part).to_numpy()).sum() >= FEWEST_NAMED:
                 lines[str(name), part] = _scored(test, mask, metrics)
     kind, sized = measure(metrics[0]), [scores[metrics[0]].value for rows, scores in lines.values() if rows >= 20]
     headline = (

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stagebook.display.words import count, shorten
-from stagebook.features.blocks import FEWEST_ROWS_SHOWN
+from stagebook.display.words import FEWEST_NAMED, count, shorten
 from stagebook.trees.base import Branch
 from stagebook.trees.questions import Questions
 
@@ -56,7 +55,7 @@ def _levels(branch: Branch, questions: Questions) -> str:
     """The commonest levels by name, and the rest by their number."""
     known, rows = questions.levels_[branch.question], questions.level_rows_[branch.question]
     seen = sorted((level for level in branch.levels if level < len(known)), key=lambda level: -rows[level])
-    named = sorted(level for level in seen[:MOST_LEVELS_NAMED] if rows[level] >= FEWEST_ROWS_SHOWN)
+    named = sorted(level for level in seen[:MOST_LEVELS_NAMED] if rows[level] >= FEWEST_NAMED)
     words = [shorten(known[level], 20) for level in named]
     if rest := len(seen) - len(named):
         noun = "other level" if len(named) == MOST_LEVELS_NAMED else "rare level"
