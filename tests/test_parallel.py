@@ -1,4 +1,6 @@
+import multiprocessing
 import os
+import subprocess
 import sys
 import time
 
@@ -23,8 +25,27 @@ def refuse():
 def test_a_worker_that_dies_is_an_error_and_not_a_hang():
     with pytest.raises(StageError, match="worker process died"):
         parallel.on_cores(os._exit, [(1,), (1,)])
-    with pytest.raises(StageError, match="worker process died"):
-        parallel.meanwhile(os._exit, 1)()
+
+
+def test_a_call_that_dies_meanwhile_is_made_again_at_home():
+    home = os.getpid()
+    assert parallel.meanwhile(lambda: "done" if os.getpid() == home else os._exit(1))() == "done"
+
+
+def test_a_call_made_meanwhile_may_have_workers_of_its_own():
+    def ask_a_worker():
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            return pool.apply(os.getppid)
+
+    assert parallel.meanwhile(ask_a_worker)() != os.getpid()
+
+
+def test_a_notebook_run_by_hand_limits_every_thread_pool_so_that_it_can_fork():
+    cells = (
+        "from stagebook.study.kernel_setup import prepare_kernel; prepare_kernel(); import sklearn.ensemble;"
+        "import threadpoolctl; print({pool['num_threads'] for pool in threadpoolctl.threadpool_info()})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", cells], env={"OMP_NUM_THREADS": "2"}, text=True) == "{1}\n"
 
 
 def test_a_call_runs_meanwhile_in_another_process_and_can_be_asked_twice():

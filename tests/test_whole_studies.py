@@ -12,6 +12,7 @@ import pytest
 
 from scratch import REPOSITORY, Heard, Scratch
 from stagebook.cli.scaffolding import start_project
+from stagebook.measures import measure
 from stagebook.runner import kernels
 from stagebook.runner.compare import Comparison, Finished
 from stagebook.runner.verify import verify
@@ -35,6 +36,12 @@ def customers(rows=400):
             "y": np.where(income + rng.normal(0, 6, rows) > 56, "是", "否"),
         }
     )
+
+
+def changes(project):
+    """What `compare` says of each score, when a study is set beside itself."""
+    study = Finished(project.job().folders)
+    return {line[0]: line[-1] for line in Comparison(study, study).sections["Test scores"]}
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +133,7 @@ def test_a_leak_withholds_the_verdict_and_a_change_under_modeling_reruns_two_sta
     assert "No verdict yet." in warm.read("reports/s/index.html")
     warm.describe(modeling=QUICK, validation={"folds": 2})
     assert list(warm.report()) == ["04_modeling", "05_evaluation"]
+    assert changes(warm)["Coverage"].startswith("0")
 
 
 def test_a_copied_project_verifies_with_another_hash_seed_and_one_core(copy):
@@ -186,3 +194,4 @@ def test_many_settings_at_once_reach_the_pages(warm):
     for heading in ("What did the search find?", "What do the trees look like?", "Do the rows with no label help?"):
         assert heading in modeling
     assert "Which candidates compete?" not in modeling
+    assert changes(warm)[measure("cost").title].startswith("0")

@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -26,7 +26,6 @@ CELLS_WORTH_WORKERS = 500 if sys.platform == "linux" else 20_000
 """Below this many values in the table, starting workers takes longer than the work. Forking one is nearly free."""
 MOST_CELLS_MEANWHILE = 8_000_000
 """Past this, two whole fits at once would set the peak of memory."""
-WORKER_DIED = "A worker process died, as happens when memory runs out. Try compute.jobs: 1."
 
 Calls = Iterable[tuple[Any, ...]]
 
@@ -86,28 +85,20 @@ def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> 
         process.start()
 
     @cache
-    def outcome() -> tuple[Any, Exception | None]:
-        try:
-            return reader.recv()
-        except EOFError:
-            return None, StageError(WORKER_DIED)
-
     def result() -> Any:
-        value, error = outcome()
-        if error:
-            raise error
-        return value
+        with suppress(EOFError, OSError):
+            return reader.recv()
+        return function(*arguments)  # it failed there, and here its error gets a traceback
 
     weakref.finalize(result, process.kill).atexit = False  # as when its cell is run again
     return result
 
 
 def _answer(writer: Any, call: Callable[[], Any]) -> None:
+    multiprocessing.current_process().daemon = False  # it ends with its parent, but may have workers of its own
     _silence()
-    try:
-        writer.send((as_worker(call), None))
-    except Exception as error:  # raised again where the result is asked for
-        writer.send((None, error))
+    with suppress(Exception):
+        writer.send(as_worker(call))
 
 
 def as_worker(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -125,7 +116,7 @@ def _forked(function: Callable[..., Any], calls: list[tuple[Any, ...]], workers:
         with _forking(), ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _silence) as pool:
             return list(pool.map(_run_inherited, range(len(calls))))
     except BrokenProcessPool as error:
-        raise StageError(WORKER_DIED) from error
+        raise StageError("A worker process died, as happens when memory runs out. Try compute.jobs: 1.") from error
     finally:
         _inherited.clear()
 

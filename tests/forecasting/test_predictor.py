@@ -6,6 +6,7 @@ import stagebook as sb
 from stagebook import forecasting as fc
 from stagebook.errors import InputError
 from stagebook.forecasting.regressors import estimate_effects
+from stagebook.runner.differences import file_difference
 from stagebook.table.reading import Spelling
 
 REGRESSORS = {"price": [], "sale": ["(blank)", "yes"]}
@@ -42,6 +43,15 @@ def test_a_saved_model_follows_the_regressors_coming_values(table, deliver, tmp_
     forecast = model.forecast(table[100:].drop(columns="y")[::-1])
     assert forecast.columns.tolist() == ["when", "prediction", "low", "high"]
     assert forecast["prediction"].to_numpy() == pytest.approx(table["y"][100:], abs=2)
+
+
+def test_verification_compares_forecasts_whose_regressors_are_not_yet_known(table, deliver, tmp_path):
+    reading = sb.Reading({"when": Spelling("date"), "price": Spelling("number"), "sale": Spelling("category")})
+    for run, rise in (("kept", 0), ("fresh", 1)):
+        (tmp_path / run).mkdir()
+        model = sb.Model(deliver(table[:100].assign(y=table["y"] + rise)), reading, ["when", "price", "sale"])
+        model.save(tmp_path / run / "model.skops")
+    assert "differs in 5 predictions" in file_difference(tmp_path / "kept", tmp_path / "fresh", "model.skops")
 
 
 def test_coming_values_may_stand_in_the_table_itself(table, deliver):

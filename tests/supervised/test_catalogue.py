@@ -106,6 +106,12 @@ def test_balancing_leaves_probabilities_calibrated(balance, estimator):
     assert np.abs(outcome.predicted[:, 1] - truth).mean() < 0.05
 
 
+@pytest.mark.parametrize("settings", [{"max_iter": 150}, {"max_iter": 150, "early_stopping": False}])
+def test_rounds_that_the_user_fixes_are_all_taken(settings):
+    candidate = named(TARGETS["amounts"], {"model": "boosting", "settings": settings})["gradient boosting"]
+    assert innermost(fit(candidate, X, labels(noise(300)))).n_iter_ == 150
+
+
 def test_additive_splines_learn_a_bend_that_a_line_cannot():
     y = labels(np.abs(X.x0) + noise(300) / 10)
     board = contest({label: one for label, one in named(y, "linear", "additive").items() if label != "baseline"}, X, y)

@@ -129,7 +129,7 @@ def new(_: Context, dir: str = "") -> None:
     from stagebook.cli.scaffolding import start_project
 
     written, kept = start_project(Path(required(dir, "--dir FOLDER")))
-    print(f"Wrote {len(written)} files in {dir}. Go there and run: invoke report")
+    print(f"Wrote {len(written)} files. In {Path(dir).resolve().name}, run: invoke report")
     if kept:
         print(f"Left as they were: {', '.join(kept)}.")
 

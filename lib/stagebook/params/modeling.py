@@ -51,7 +51,8 @@ MODELS = {
     "forest": "A random forest: robust, with little to tune.",
     "extra_trees": "A forest with random cuts: smoother, and often better on noisy numbers.",
     "boosting": "Gradient boosting, stopped early: for many rows, or sharp thresholds.",
-    "symmetric": "Boosting of symmetric trees, by CatBoost: usually the most accurate single model.",
+    "symmetric": "Boosting of symmetric trees, by CatBoost: smoother than ordinary boosting.",
+    "guided": "The same, with an additive model's score as a feature: usually the most accurate single model.",
     "mlp": "A multilayer perceptron: for many rows with smooth interactions.",
 }
 BALANCES = {

@@ -60,6 +60,7 @@ class Comparison:
         if self.shared is None:
             return "The studies share no test rows and target, so no paired interval can say whether they differ."
         name = self.first.summary["model"]["metric"]
+        name = name if self._means_the_same(name) else "log_loss"
         change, kind = self._change(name), measure(name)
         rows = f"On the {count(len(self.shared[0]), 'test row')} that they share"
         if not (change.low > 0 or change.high < 0):
@@ -96,6 +97,12 @@ class Comparison:
         write_text(file, render("compare", title=" and ".join(names), comparison=self, tabs=tabs, home="index.html"))
         return file
 
+    def _means_the_same(self, name: str) -> bool:
+        """A score of classes can depend on which one is positive, and on how the two kinds of mistake are weighed."""
+        assert self.shared is not None
+        terms = {"log_loss": [], "f_beta": ["positive", "beta"], "cost": ["positive", "costs"]}.get(name, ["positive"])
+        return all(getattr(self.shared[0], term) == getattr(self.shared[1], term) for term in terms)
+
     def _change(self, name: str) -> Any:
         from stagebook.validation.metrics import gain
 
@@ -107,11 +114,7 @@ class Comparison:
         scores = [study.summary.get("test", {}) for study in (self.first, self.second)]
         lines: Lines = [("Score", self.first.name, self.second.name, "Change, on shared rows")]
         for name in dict.fromkeys([*scores[0], *scores[1]]):
-            paired = (
-                self.shared
-                and all(name in side for side in scores)
-                and self.shared[0].positive == self.shared[1].positive
-            )
+            paired = self.shared and all(name in side for side in scores) and self._means_the_same(name)
             change = _written(name, self._change(name).to_dict() if paired else None)
             lines.append((measure(name).title, *(_written(name, side.get(name)) for side in scores), change))
         return lines if self.shared else [line[:3] for line in lines]

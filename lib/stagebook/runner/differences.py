@@ -35,7 +35,7 @@ def stage_differences(kept: Path, fresh: Path, stage: str) -> Iterator[str]:
         if (
             name != f"{stage}.ipynb"
             and not Path(name).name.startswith(".")
-            and (how := _file_difference(kept, fresh, name))
+            and (how := file_difference(kept, fresh, name))
         ):
             yield f"{Path(name).name} {how}"
     yield from _value_differences("", before.facts, after.facts)
@@ -84,7 +84,7 @@ def _contrast(before: str, after: str) -> str:
     return "draws another figure" if PICTURE.findall(before) != PICTURE.findall(after) else "shows something else"
 
 
-def _file_difference(kept: Path, fresh: Path, name: str) -> str:
+def file_difference(kept: Path, fresh: Path, name: str) -> str:
     old, new = kept / name, fresh / name
     if not (old.exists() and new.exists()):
         return "is in only one of the two runs"

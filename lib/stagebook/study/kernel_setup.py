@@ -2,6 +2,7 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
+import sklearn  # noqa: F401 (a thread pool can be limited only once it is loaded)
 from IPython import get_ipython
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure

@@ -16,7 +16,9 @@ from stagebook import trees
 from stagebook.errors import InputError
 from stagebook.params.modeling import Candidate, Effort
 from stagebook.supervised.bases import KernelFeatures, Screen, Splines
+from stagebook.supervised.hints import Guide
 from stagebook.supervised.loosening import EarlyStopped, Penalised
+from stagebook.supervised.sizing import tree_sizes
 from stagebook.supervised.symmetric import SymmetricBoostingClassifier, SymmetricBoostingRegressor
 from stagebook.supervised.tuning import Tuned, with_settings
 from stagebook.supervised.wrappers import Sampled, Standardised
@@ -62,6 +64,10 @@ def _forest(kind: Any, size: Size, **settings: Any) -> Any:
 def _boosting(kind: Any, size: Size) -> EarlyStopped:
     leaf = max(2, min(20, size.rows // 40))
     return EarlyStopped(kind(learning_rate=0.06, max_iter=10 * size.trees, max_leaf_nodes=12, min_samples_leaf=leaf))
+
+
+def _guided(kind: Any, size: Size) -> EarlyStopped:
+    return EarlyStopped(make_pipeline(Guide(), kind(tree_sizes(size.rows)[1], max_iter=10 * size.trees)))
 
 
 def _neighbours(kind: Any, size: Size) -> Tuned:
@@ -122,6 +128,11 @@ CATALOGUE = {
         lambda size: EarlyStopped(SymmetricBoostingClassifier(max_iter=10 * size.trees)),
         lambda size: EarlyStopped(SymmetricBoostingRegressor(max_iter=10 * size.trees)),
     ),
+    "guided": Entry(
+        "guided boosting",
+        lambda size: _guided(SymmetricBoostingClassifier, size),
+        lambda size: _guided(SymmetricBoostingRegressor, size),
+    ),
     "mlp": Entry(
         "multilayer perceptron",
         lambda _: neural_network.MLPClassifier(**NETWORK),
@@ -169,6 +180,8 @@ def named_candidates(models: Sequence[Candidate], y: pd.Series, effort: Effort) 
         estimator = with_settings(estimator, entry.settings)
         if set(entry.settings) & {"C", "alpha", "n_neighbors"}:  # what the listed models would otherwise search
             estimator = untuned(estimator)
+        if {*entry.settings, *entry.space} & {"max_iter", "early_stopping"}:
+            estimator = untuned(estimator, (EarlyStopped,))
         if entry.space:
             with_settings(estimator, dict.fromkeys(entry.space))
             estimator = Tuned(untuned(estimator), entry.space)

@@ -32,7 +32,7 @@ MOST_ROWS = 4000
 ROWS_TO_SCORE = 400
 """Folds are added, up to four, until about this many rows are scored."""
 WIDE_GAP, WORTHWHILE = 0.3, 0.03
-SIZE = (4.4, 2.5)
+SIZE = (3.6, 2.5)
 
 FOREST = ("min_samples_leaf", [64, 16, 4, 1])
 KNOBS: dict[str, tuple[str, Sequence[float]]] = {
@@ -73,17 +73,22 @@ class FitCurves(Result):
         gap = (validation - training) / max(self.baseline - training, 1e-12)
         if (gap > WIDE_GAP and validation > 1.15 * training) or (gap > WIDE_GAP / 3 and validation > 1.5 * training):
             return "overfits"
-        looser = not self.loosening.empty and self.loosening.validation.iloc[-1] < (1 - WORTHWHILE) * validation
-        return "underfits" if looser or training > (1 - WORTHWHILE) * self.baseline else "balanced"
+        return "underfits" if self._looser_is_better or training > (1 - WORTHWHILE) * self.baseline else "balanced"
+
+    @property
+    def _looser_is_better(self) -> bool:
+        enough = (1 - WORTHWHILE) * self.learning.validation.iloc[-1]
+        return not self.loosening.empty and self.loosening.validation.iloc[-1] < enough
 
     def to_dict(self) -> dict[str, Any]:
         return {"verdict": self.verdict, "metric": self.metric}
 
     def sentence(self) -> str:
         kind, (training, validation) = measure(self.metric), self.learning.iloc[-1]
+        lack = "even on rows that it has seen, it catches too little"
         opening = {
             "overfits": "The model overfits: it does much better on rows that it has seen, which the scores allow for",
-            "underfits": "The model underfits: even on rows that it has seen, it catches too little",
+            "underfits": f"The model underfits: {'a looser one would do better' if self._looser_is_better else lack}",
             "balanced": "The model is neither over- nor underfitted",
         }[self.verdict]
         said = (
@@ -141,9 +146,9 @@ def study_fit(recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0)
 def _quick_stand_in(recipe: Pipeline) -> tuple[Pipeline, str]:
     leader = stand_in(recipe)
     quick = hurried(leader)
-    fitted = "the model" if leader is recipe else "the blend's leading member"
-    pace = "" if quick is leader else ", boosted in fewer and longer steps"
-    return quick, "" if quick is recipe else f"To save time, these curves are of {fitted}{pace}."
+    said = ["It is the blend's leading member."] * (leader is not recipe)
+    said += ["Its boosting takes fewer and longer steps."] * (quick is not leader)
+    return quick, " ".join(["These curves come from a quicker stand-in.", *said]) if said else ""
 
 
 def _loosened(candidate: Any, rows: int) -> tuple[str, dict[float, Any]]:

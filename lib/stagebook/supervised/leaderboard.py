@@ -154,7 +154,7 @@ class Leaderboard(Result):
 
     def _margin(self, label: str, over: str) -> str:
         size = abs(self.losses[over]) or 1.0
-        share = self._gain(label, over).mapped(lambda difference: difference / size)
+        share = self._gain(label, over).mapped(lambda difference: min(difference / size, 1))  # no loss is under 0
         return f"{percent(share.value, 1)} (95% interval {percent(share.low, 1)} to {percent(share.high, 1)})"
 
     def _label(self, label: str) -> str:

@@ -83,7 +83,8 @@ def try_self_training(
     before = without.out_of_fold()
     after = Outcome(before.truth, np.concatenate(parts), before.classes, before.positive, beta=before.beta)
     size = loss(before, metric).value or 1.0
-    return SelfTraining(len(unlabelled[1]), after, metric, gain(after, before, metric).mapped(lambda won: won / size))
+    improvement = gain(after, before, metric).mapped(lambda won: min(won / size, 1))
+    return SelfTraining(len(unlabelled[1]), after, metric, improvement)
 
 
 def apart_from(unlabelled: Rows, scored: pd.Series) -> Rows:

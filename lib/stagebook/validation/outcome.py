@@ -12,6 +12,8 @@ from stagebook.table.places import evidence_units, is_classes, level_of, row_num
 ROWS_AT_ONCE = 20_000
 """Rows are predicted in parts, because a model may expand each into hundreds of features."""
 
+TERMS = ("positive", "threshold", "beta", "costs")
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -64,7 +66,9 @@ class Outcome:
         names = [f"probability_{label}" for label in self.classes] or ["prediction"]
         frame = pd.DataFrame(self.predicted, self.truth.index, names)
         frame.insert(0, "truth", self.truth.array)
-        frame.attrs = {"target": self.truth.name, "positive": self.positive, "threshold": self.threshold}
+        if self.bounds is not None:
+            frame[["low", "high"]] = self.bounds
+        frame.attrs = {"target": self.truth.name} | {name: getattr(self, name) for name in TERMS}
         return frame
 
     @classmethod
@@ -72,7 +76,9 @@ class Outcome:
         classes = tuple(name.removeprefix("probability_") for name in frame if name.startswith("probability_"))
         predicted = frame.iloc[:, 1:].to_numpy() if classes else frame["prediction"].to_numpy()
         truth = pd.Series(frame["truth"].array, frame.index, name=frame.attrs["target"])
-        return cls(truth, predicted, classes, frame.attrs["positive"], frame.attrs["threshold"])
+        positive, threshold, beta, costs = (frame.attrs[name] for name in TERMS)
+        bounds = frame[["low", "high"]].to_numpy() if "low" in frame else None
+        return cls(truth, predicted, classes, positive, threshold, beta, costs and tuple(costs), bounds)
 
     @cached_property
     def units(self) -> np.ndarray:
