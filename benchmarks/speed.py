@@ -7,6 +7,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -31,23 +32,28 @@ def simulated(rows: int, numbers: int, categories: int) -> pd.DataFrame:
     return table.assign(y=np.where(odds + rng.logistic(size=rows) > 0.5, "yes", "no"))
 
 
+def stage_seconds(folder: Path) -> list[float]:
+    stages = json.loads((folder / "runs/s/manifest.json").read_text(encoding="utf-8"))["stages"]
+    return [stage["seconds"] for stage in stages.values()]
+
+
 def fixed(folder: Path, _: str | None) -> None:
     simulated(100, 5, 1).to_csv(folder / "train.csv", index=False)
     pairs = [
         (run(folder, [sys.executable, "-c", IMPORTS]), run(folder, report("y", "modeling.models=linear")))
-        for _ in range(3)
+        for _ in range(7)
     ]
-    imports, ours = (min(cost.seconds for cost in side) for side in zip(*pairs, strict=True))
+    imports, ours = (median(cost.seconds for cost in side) for side in zip(*pairs, strict=True))
     print(f"100 rows, one linear candidate: {ours:.1f} s, {ours / imports:.1f} times the imports' {imports:.1f} s")
 
 
 def eda(folder: Path, ydata: str | None) -> None:
     ames = next(table for table in TABLES if table.name == "ames")
     write(ames, folder)
-    run(folder, report(ames.target, "modeling.models=linear"))
-    seconds = json.loads((folder / "runs/s/manifest.json").read_text(encoding="utf-8"))["stages"]["01_eda"]["seconds"]
+    whole = run(folder, report(ames.target, "modeling.models=linear")).seconds
+    seconds = whole - sum(stage_seconds(folder)[1:])
     size = (folder / "reports/s/01_eda.html").stat().st_size
-    print(f"Exploring ames, imports included: {seconds:.1f} s, {size / 1e6:.2f} MB")
+    print(f"Exploring ames, with all imports and all rendering: {seconds:.1f} s, {size / 1e6:.2f} MB")
     if ydata:
         theirs, their_size = run(folder, [ydata, PEER, "ydata"]).seconds, (folder / "profile.html").stat().st_size
         shares = f"{seconds / theirs:.3f} of its time and {size / their_size:.3f} of its size"
@@ -57,8 +63,7 @@ def eda(folder: Path, ydata: str | None) -> None:
 def large(folder: Path, rows: int, numbers: int, categories: int) -> None:
     simulated(rows, numbers, categories).to_csv(folder / "train.csv", index=False)
     cost = run(folder, report("y"), watch_memory=True)
-    stages = json.loads((folder / "runs/s/manifest.json").read_text(encoding="utf-8"))["stages"].values()
-    each = ", ".join(f"{stage['seconds']:.0f}" for stage in stages)
+    each = ", ".join(f"{seconds:.0f}" for seconds in stage_seconds(folder))
     print(
         f"{rows:,} rows by {numbers + categories:,} columns: {cost.seconds:.0f} s ({each}), {cost.gigabytes:.1f} GB",
         flush=True,

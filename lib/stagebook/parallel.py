@@ -75,7 +75,7 @@ def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> 
 
     Where there is no core to fork it to, or its table has too many `cells`, it runs when its result is asked for.
     """
-    spare = (resources.jobs or cpu_count()) > 1 and not resources.scheduler and not getattr(worker, "busy", False)
+    spare = (resources.jobs or cpu_count()) > 1 and not getattr(worker, "busy", False)
     if sys.platform != "linux" or not spare or cells > MOST_CELLS_MEANWHILE:
         return cache(partial(function, *arguments))
     context = multiprocessing.get_context("fork")

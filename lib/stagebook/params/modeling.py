@@ -29,7 +29,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "quick": Effort(3, 1, 40, 6, 0.12, 150, 3000, 6000, 50_000),
+    "quick": Effort(3, 1, 40, 6, 0.2, 150, 3000, 6000, 50_000),
     "standard": Effort(5, 1, 60, 12),
     "thorough": Effort(5, 2, 200, 30, 0.03, 2400, 15_000, 60_000, 500_000),
 }
