@@ -156,3 +156,10 @@ def test_an_interrupted_run_leaves_no_process_behind(scratch, sent):
         130,
         "Stopped. The last good results are untouched.\n",
     )
+
+
+def test_a_run_leaves_no_thread_behind(tiny):
+    tiny.report()
+    before = psutil.Process().num_threads()
+    tiny.report(force=True)
+    assert psutil.Process().num_threads() <= before

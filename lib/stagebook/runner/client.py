@@ -1,10 +1,12 @@
-"""A kernel client that starts the first cell as soon as the kernel answers."""
+"""A kernel client that starts the first cell as soon as the kernel answers, and a manager that closes it."""
 
 import time
 from contextlib import suppress
 from queue import Empty
+from typing import Any
 
 import zmq
+from jupyter_client import AsyncKernelManager
 from jupyter_client.asynchronous.client import AsyncKernelClient
 
 RECONNECT_MILLISECONDS = 5
@@ -12,9 +14,9 @@ RECONNECT_MILLISECONDS = 5
 
 
 class PromptClient(AsyncKernelClient):
-    def start_channels(self, *channels: bool, **named: bool) -> None:
+    def start_channels(self, *_: bool, **__: bool) -> None:
         self.context.setsockopt(zmq.RECONNECT_IVL, RECONNECT_MILLISECONDS)
-        super().start_channels(*channels, **named)
+        super().start_channels(hb=False)  # the manager knows whether the kernel lives
 
     async def wait_for_ready(self, timeout: float | None = None) -> None:
         """Until both channels speak. Jupyter's own then waits for silence, which a notebook's runner does not need."""
@@ -26,3 +28,21 @@ class PromptClient(AsyncKernelClient):
                 await self.iopub_channel.get_msg(timeout=0.2)
                 return self._handle_kernel_info_reply(reply)
         raise RuntimeError("The kernel did not answer when it was started.")
+
+
+class Manager(AsyncKernelManager):
+    """papermill leaves its client open, whose threads would go on trying to reach a kernel that has ended."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(client_class=f"{__name__}.PromptClient", **settings)
+        self.clients: list[AsyncKernelClient] = []
+
+    def client(self, **settings: Any) -> Any:
+        self.clients.append(super().client(**settings))
+        return self.clients[-1]
+
+    def close(self) -> None:
+        for client in self.clients:
+            client.stop_channels()
+            client.context.destroy(linger=0)
+        self.context.destroy(linger=0)

@@ -36,16 +36,16 @@ class Kernels:
     @contextmanager
     def fresh(self, cwd: Path, variables: dict[str, str]) -> Iterator[Any]:
         """The manager of a running kernel, for papermill."""
-        from jupyter_client import AsyncKernelManager
         from jupyter_client.kernelspec import KernelSpecManager
         from jupyter_core.utils import run_sync
 
+        from stagebook.runner.client import Manager
+
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         sockets = {} if os.name == "nt" else {"transport": "ipc", "ip": str(folder / "k")}
-        manager = AsyncKernelManager(
+        manager = Manager(
             kernel_name="python3",
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),  # no other environment's kernel can win
-            client_class="stagebook.runner.client.PromptClient",
             connection_file=str(folder / "connection.json"),
             **sockets,
         )
@@ -59,7 +59,7 @@ class Kernels:
         finally:
             if manager.has_kernel:
                 _kill_tree(manager.provisioner.process.pid)  # type: ignore[union-attr]
-            manager.context.destroy(linger=0)
+            manager.close()
 
     def close(self) -> None:
         if self.nursery:
