@@ -107,3 +107,15 @@ def test_a_file_that_keeps_its_size_and_date_is_still_seen_to_change(tmp_path, s
         os.utime(file, (1e9, 1e9))
         digests.append(staleness.Digests(tmp_path / "memory")(file))
     assert digests[0] == digests[1] != digests[2]
+
+
+def test_a_temporary_file_that_other_code_wrote_is_no_input(tiny):
+    cell = """
+import subprocess, sys, tempfile
+with tempfile.TemporaryDirectory() as folder:
+    subprocess.run([sys.executable, "-c", "open('made', 'w').close()"], cwd=folder)
+    open(f"{folder}/made").close()
+"""
+    tiny.stage("02_show", cell)
+    tiny.report()
+    assert not tiny.report()

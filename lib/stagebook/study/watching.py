@@ -38,6 +38,8 @@ class Watcher:
         self.ignored = tuple(f"{folder}{os.sep}" for folder in (*installed, *own, *system))
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "tempfile.mkdtemp":  # what is read there, the stage has put there
+            self.ignored += (f"{os.path.abspath(os.fsdecode(arguments[0]))}{os.sep}",)  # noqa: PTH100
         if self.busy or event not in ("open", "sqlite3.connect", "os.listdir", "os.scandir"):
             return
         if event == "open":
