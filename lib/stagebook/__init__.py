@@ -64,8 +64,5 @@ _HOMES = {
     "validation.splitters": "make_splitter",
     "validation.trials": "cross_validate make_recipe",
 }
-__getattr__, __all__ = on_first_use(__name__, _HOMES)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_first_use(__name__, _HOMES)
+__all__ = __dir__()

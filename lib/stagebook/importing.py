@@ -27,8 +27,8 @@ def preload(*modules: str, without: Collection[str] = ()) -> None:
     gc.freeze()
 
 
-def on_first_use(package: str, homes: Mapping[str, str]) -> tuple[Callable[[str], Any], list[str]]:
-    """A package's `__getattr__` and `__all__`, from its modules and the names that each of them gives it."""
+def on_first_use(package: str, homes: Mapping[str, str]) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A package's `__getattr__` and `__dir__`, from its modules and the names that each of them gives it."""
     home_of = {name: module for module, names in homes.items() for name in names.split()}
 
     def find(name: str) -> Any:
@@ -36,7 +36,7 @@ def on_first_use(package: str, homes: Mapping[str, str]) -> tuple[Callable[[str]
             raise AttributeError(f"module '{package}' has no attribute '{name}'")
         return getattr(import_module(f"{package}.{home_of[name]}"), name)
 
-    return find, sorted(home_of)
+    return find, lambda: sorted(home_of)
 
 
 class _Hider:

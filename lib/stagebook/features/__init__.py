@@ -22,8 +22,5 @@ _HOMES = {
     "target_means": "TargetMeans",
     "text": "HashedWords WordWeights",
 }
-__getattr__, __all__ = on_first_use(__name__, _HOMES)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_first_use(__name__, _HOMES)
+__all__ = __dir__()
