@@ -21,9 +21,9 @@ def members(file):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def rewrite(file, changes):
+def rewrite(file, changes, packing=zipfile.ZIP_DEFLATED):
     contents = members(file) | changes
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", packing) as archive:
         for name, content in contents.items():
             archive.writestr(name, content)
 
@@ -42,6 +42,8 @@ def test_a_file_that_is_no_whole_model_is_refused_by_name(file, damage):
 
 
 def test_a_changed_byte_in_any_member_is_noticed(file):
+    rewrite(file, {}, zipfile.ZIP_STORED)  # once in 200 times, a changed deflated byte unpacks to the same content
+    load_model(file)
     whole = file.read_bytes()
     with zipfile.ZipFile(file) as archive:
         places = [one.header_offset + 30 + len(one.filename) + one.compress_size // 2 for one in archive.infolist()]
