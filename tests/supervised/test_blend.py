@@ -8,11 +8,12 @@ from sklearn.tree import DecisionTreeRegressor
 
 from simulated import features, labels, noise, preparation
 from stagebook.params.modeling import EFFORTS, Modeling
-from stagebook.supervised.bases import KernelFeatures, Screen, Splines
+from stagebook.supervised.bases import Screen, Splines
 from stagebook.supervised.blend import add_blend
 from stagebook.supervised.candidates import family, line_up
 from stagebook.supervised.criterion import Criterion
 from stagebook.supervised.hints import Guide
+from stagebook.supervised.kernel import KernelFeatures
 from stagebook.supervised.leaderboard import rank_candidates
 from stagebook.supervised.loosening import EarlyStopped, Penalised, hurried, with_pilots
 from stagebook.supervised.race import affordable, run_heat
@@ -54,17 +55,17 @@ def test_boosting_stops_early_on_noise_and_goes_on_with_a_signal(signal, fewest,
     assert fewest <= innermost(fit(EarlyStopped(make_pipeline(Guide(), booster)), X, y)).n_iter_ <= most
 
 
-def test_the_chosen_boosting_takes_its_rounds_from_all_the_folds_and_a_hurried_copy_goes_as_far():
+def test_the_chosen_boosting_takes_its_rounds_from_all_the_folds_and_a_hurried_copy_takes_the_pilots_steps():
     table = features(600)
     y = labels(3 * np.sin(2 * table.x0) * table.x1 + noise(600))
-    booster = HistGradientBoostingRegressor(learning_rate=0.06, max_iter=2000, max_leaf_nodes=4)
+    booster = HistGradientBoostingRegressor(learning_rate=0.06, max_iter=2500, max_leaf_nodes=4)
     entrants = line_up({"boosting": EarlyStopped(booster)}, y, Modeling(), Criterion("rmse"), seed=0)
     trials = cross_validate(entrants, preparation(), table, y, Folds(inner_folds(y, 3, 0), ""))
     rounds, rows = np.transpose(trials.pilots["boosting"])
     settled = rank_candidates(trials, Criterion("rmse")).settled
     slow, quick = (innermost(fit(model, X, y)) for model in (settled, hurried(settled)))
-    assert list(rows) == [400] * 3 and 3 * rounds.mean() < slow.n_iter_ < 6 * rounds.mean()
-    assert quick.n_iter_ == pytest.approx(slow.n_iter_ / 3, abs=1) and quick.learning_rate == pytest.approx(0.18)
+    assert list(rows) == [400] * 3 and 8 * rounds.mean() < slow.n_iter_ < 2500  # a long way goes further
+    assert quick.n_iter_ == round(rounds.mean()) and quick.learning_rate == pytest.approx(0.18)
 
 
 def test_a_search_finds_its_own_rounds_for_each_setting():
@@ -111,3 +112,10 @@ def test_on_a_large_table_the_weak_fall_in_the_heat_and_the_final_is_cut_to_size
     assert [(len(fitted), len(scored)) for fitted, scored in final] == [
         (1500, 600)
     ] * 2 and "a sample of its 5 folds" in repr(final)
+
+
+def test_ridges_penalties_solved_together_give_the_choice_of_one_fit_each():
+    wide = features(200, 30)
+    y = labels(wide.x0 + noise(200))
+    together, each = (fit(Penalised(Ridge(solver=solver)), wide, y) for solver in ("auto", "svd"))
+    assert together.best_params_ == each.best_params_ and 1 < each.best_params_["alpha"] < 1000

@@ -15,7 +15,7 @@ SIGNAL = X[:, 0] * X[:, 1] + X[:, 3]
 def test_the_arrays_give_catboosts_own_probabilities(loss, cuts, depth):
     codes = np.digitize(SIGNAL, cuts)
     ours = SymmetricBoostingClassifier(depth, max_iter=30).fit(X, np.array(["甲", "乙", "丙"])[codes])
-    theirs = CatBoost(ours._settings() | {"loss_function": loss}).fit(
+    theirs = CatBoost(ours._settings(len(X)) | {"loss_function": loss}).fit(
         X, ours._coded(np.array(["甲", "乙", "丙"])[codes])
     )
     np.testing.assert_allclose(reloaded(ours).predict_proba(X), theirs.predict(X, "Probability"), atol=1e-9)
@@ -43,3 +43,11 @@ def test_heavier_rows_count_for_more():
     twice, weights = np.tile(X, (2, 1)), np.repeat([3, 1], 400)
     model = SymmetricBoostingClassifier(max_iter=100).fit(twice, np.repeat(["a", "b"], 400), weights)
     assert model.predict_proba(X)[:, 0].mean() == pytest.approx(0.75, abs=0.02)
+
+
+def test_with_no_rows_given_to_stop_on_it_holds_out_its_own():
+    noise = np.random.default_rng(1).normal(size=len(X))
+    stopped = SymmetricBoostingRegressor(max_iter=500, early_stopping=True, random_state=0).fit(X, noise)
+    assert stopped.leaves_.shape[1] < 100
+    rare = np.array(["rare", *np.where(noise[1:] > 0, "a", "b")])
+    assert len(SymmetricBoostingClassifier(early_stopping=True, random_state=0).fit(X, rare).classes_) == 3

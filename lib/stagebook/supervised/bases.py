@@ -1,4 +1,4 @@
-"""Steps that fit the features to a model: bends and kernels for a linear one, and a screen for any."""
+"""Steps that fit the features to a model: bends for a linear one, and a screen for any."""
 
 from typing import Any, Self
 
@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
-from sklearn.kernel_approximation import Nystroem
 
 from stagebook.table.places import as_labels, is_classes
 
 MOST_BENT = 60
 ROWS_TO_LEARN = 20_000
 """These steps learn little, so an even sample of this many rows is enough."""
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 500
+"""Few enough for a step's arrays to stay in the processor's cache."""
 
 
 class Splines(TransformerMixin, BaseEstimator):
@@ -51,30 +51,6 @@ class Splines(TransformerMixin, BaseEstimator):
             held = np.clip(X[start : start + ROWS_AT_ONCE, self.columns_], *self.limits_)  # no bend goes on for ever
             out[start : start + ROWS_AT_ONCE, X.shape[1] :] = np.maximum((held - self.knots_) * self.slopes_, 0)
         return out
-
-
-class KernelFeatures(TransformerMixin, BaseEstimator):
-    """Adds each row's closeness to `landmarks` training rows to its splines: Nystroem's map of a radial kernel.
-
-    Closeness weighs each feature by its importance in a small forest, so that irrelevant ones do not blur it.
-    """
-
-    def __init__(self, landmarks: int = 300, gamma: float = 0.4, random_state: int | None = None) -> None:
-        self.landmarks, self.gamma, self.random_state = landmarks, gamma, random_state
-
-    def fit(self, X: np.ndarray, y: Any) -> Self:
-        sample, labels = learning_rows(X, y)
-        shares = importances(sample, labels, self.random_state) ** 0.8
-        self.weights_ = np.sqrt(shares / (shares.sum() or 1)) / np.maximum(sample.std(axis=0), 1e-9)
-        kernel = Nystroem(
-            gamma=self.gamma, n_components=min(self.landmarks, len(sample)), random_state=self.random_state
-        )
-        self.kernel_, self.splines_ = kernel.fit(sample * self.weights_), Splines().fit(X, y)
-        return self
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        """The factors set how hard one penalty bears on each of the two parts."""
-        return np.hstack([4 * self.kernel_.transform(X * self.weights_), 0.3 * self.splines_.transform(X)])
 
 
 class Screen(TransformerMixin, BaseEstimator):

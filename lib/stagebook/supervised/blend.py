@@ -11,12 +11,11 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
 from stagebook.parallel import in_parallel
-from stagebook.supervised.candidates import BASELINE
 from stagebook.validation.fitting import fit
 from stagebook.validation.metrics import LEAST_PROBABILITY
 from stagebook.validation.nesting import takes_columns
 from stagebook.validation.outcome import Outcome
-from stagebook.validation.trials import Trials
+from stagebook.validation.trials import BASELINE, Trials
 
 BLEND = "blend"
 STEPS, LEAST_SHARE, PARTS, MOST_ROWS = 20, 0.1, 5, 20_000

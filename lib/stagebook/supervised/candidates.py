@@ -18,8 +18,7 @@ from stagebook.supervised.wrappers import Placed, Wrapper
 from stagebook.table.places import has_structure, is_classes, weights_of
 from stagebook.validation.fitting import seeded
 from stagebook.validation.nesting import innermost, layers
-
-BASELINE = "baseline"
+from stagebook.validation.trials import BASELINE
 
 BOOSTERS = ("lightgbm", "xgboost", "catboost")
 FAMILIES = {

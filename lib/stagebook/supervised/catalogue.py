@@ -15,8 +15,9 @@ from sklearn.pipeline import make_pipeline
 from stagebook import trees
 from stagebook.errors import InputError
 from stagebook.params.modeling import Candidate, Effort
-from stagebook.supervised.bases import KernelFeatures, Screen, Splines
+from stagebook.supervised.bases import Screen, Splines
 from stagebook.supervised.hints import Guide
+from stagebook.supervised.kernel import KernelFeatures
 from stagebook.supervised.loosening import EarlyStopped, Penalised
 from stagebook.supervised.sizing import tree_sizes
 from stagebook.supervised.symmetric import SymmetricBoostingClassifier, SymmetricBoostingRegressor
@@ -75,7 +76,7 @@ def _neighbours(kind: Any, size: Size) -> Tuned:
 
 
 def _kernel(linear: Any) -> Sampled:
-    return Sampled(make_pipeline(KernelFeatures(), linear), 30_000)
+    return Sampled(make_pipeline(Screen(), KernelFeatures(), linear), 30_000)
 
 
 NETWORK = {"hidden_layer_sizes": (64, 32), "alpha": 1.0, "max_iter": 300}
@@ -197,7 +198,7 @@ def further_candidates(candidates: Mapping[str, Any], y: pd.Series, effort: Effo
         "extra trees": make_pipeline(Screen(), _listed("extra_trees", y, effort)[1]),
         "multilayer perceptron": Sampled(make_pipeline(Screen(), _network(y)), 50_000),
     }
-    if "gradient boosting" in candidates:
+    if hasattr(innermost(candidates.get("gradient boosting")), "max_leaf_nodes"):
         shape = {"max_leaf_nodes": 10, "max_features": 0.4, "min_samples_leaf": min(15, 2 + len(y) // 50)}
         further["shallow boosting"] = with_settings(candidates["gradient boosting"], shape)
     if "guided boosting" in candidates:

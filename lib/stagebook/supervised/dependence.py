@@ -95,10 +95,14 @@ def partial_dependence(
     rows = X.sample(min(ROWS, len(X)), random_state=0)
     commonest = list(outcome.truth.value_counts().index[: len(theme.PALETTE) - 2]) if outcome.classes else []
     shown = [outcome.positive] if outcome.positive is not None else commonest or ["prediction"]
-    curves = {}
-    for name, grid in grids.items():
-        copies = rows.iloc[np.tile(np.arange(len(rows)), len(grid))].assign(**{name: grid.repeat(len(rows)).array})
-        predicted = predictions(model, copies.reset_index(drop=True), outcome.classes).reshape(len(grid), len(rows), -1)
+    copies = [
+        rows.iloc[np.tile(np.arange(len(rows)), len(grid))].assign(**{name: grid.repeat(len(rows)).array})
+        for name, grid in grids.items()
+    ]
+    answers = predictions(model, pd.concat(copies, ignore_index=True), outcome.classes)
+    parts, curves = np.split(answers, np.cumsum([len(copy) for copy in copies[:-1]], dtype=int)), {}
+    for (name, grid), part in zip(grids.items(), parts, strict=True):
+        predicted = part.reshape(len(grid), len(rows), -1)
         curve = pd.DataFrame(predicted.mean(axis=1), grid, outcome.classes or shown)[shown]
         curves[name] = (
             curve.sort_values(shown[0], ascending=False, kind="stable") if kinds[name] == "category" else curve

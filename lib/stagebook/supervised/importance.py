@@ -13,6 +13,7 @@ from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, draw_intervals
 from stagebook.display.words import count, names, number
 from stagebook.measures import measure
+from stagebook.parallel import if_forking
 from stagebook.validation.estimates import Estimate, average
 from stagebook.validation.intervals import Score, resampled
 from stagebook.validation.metrics import loss, usual_metric
@@ -20,7 +21,7 @@ from stagebook.validation.outcome import Outcome, predictions
 
 MOST_ROWS = 1500
 MOST_COLUMNS = 40
-ROWS_TO_PREDICT = 60_000
+ROWS_TO_PREDICT, ROWS_WORTH_SHARING = 40_000, 10_000
 CELLS_AT_ONCE = 3_000_000
 MOST_DRAWN = 12
 
@@ -107,15 +108,16 @@ class _Shuffler:
     def rises(self, blocks: list[list[str]]) -> list[Estimate]:
         """Many shuffled copies are predicted in one call, which costs far less than a call for each."""
         before, at_once = loss(self.outcome, self.metric), max(1, CELLS_AT_ONCE // self.X.size)
-        found = []
-        for start in range(0, len(blocks), at_once):
-            copies = [self._shuffled(block) for block in blocks[start : start + at_once]]
-            predicted = predictions(self.model, pd.concat(copies, ignore_index=True), self.outcome.classes)
-            for part in np.split(predicted, len(copies)):
-                found.append(loss(replace(self.outcome, predicted=part), self.metric) - before)
-        return found
+        if len(blocks) * len(self.X) > ROWS_WORTH_SHARING:
+            at_once = min(at_once, -(-len(blocks) // 2))
+        shuffles = [(block, self.rng.permutation(len(self.X))) for block in blocks]
+        calls = [(shuffles[start : start + at_once],) for start in range(0, len(blocks), at_once)]
+        predicted = np.split(np.concatenate(if_forking(self._predicted, calls)), len(blocks))
+        return [loss(replace(self.outcome, predicted=part), self.metric) - before for part in predicted]
 
-    def _shuffled(self, block: list[str]) -> pd.DataFrame:
-        copy = self.X.copy()
-        copy[block] = self.X[block].iloc[self.rng.permutation(len(copy))].set_axis(copy.index)
-        return copy
+    def _predicted(self, shuffles: list[tuple[list[str], np.ndarray]]) -> np.ndarray:
+        copies = pd.concat([self.X] * len(shuffles), ignore_index=True)
+        for name in {name for block, _ in shuffles for name in block}:
+            rows = [order if name in block else np.arange(len(order)) for block, order in shuffles]
+            copies[name] = self.X[name].iloc[np.concatenate(rows)].reset_index(drop=True)
+        return predictions(self.model, copies, self.outcome.classes)

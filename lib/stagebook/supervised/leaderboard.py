@@ -15,13 +15,13 @@ from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
 from stagebook.measures import measure
 from stagebook.supervised.blend import BLEND, Blend
-from stagebook.supervised.candidates import BASELINE, complexity, family
+from stagebook.supervised.candidates import complexity, family
 from stagebook.supervised.criterion import Criterion
 from stagebook.supervised.loosening import with_pilots
 from stagebook.validation.intervals import Score
 from stagebook.validation.metrics import gain, loss, score, usual_metric
 from stagebook.validation.outcome import Outcome
-from stagebook.validation.trials import Trials
+from stagebook.validation.trials import BASELINE, Trials
 
 
 @dataclass(frozen=True, eq=False, repr=False)

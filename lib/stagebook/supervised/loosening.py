@@ -1,11 +1,12 @@
 """Quick ways to find how far a model may be loosened: a linear model's penalty, and boosting's rounds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.linear_model import Ridge
 from sklearn.utils import _safe_indexing as take
 
 from stagebook.supervised.tuning import ROWS_FOR_ONE_FOLD, Tuned, with_settings
@@ -17,8 +18,12 @@ from stagebook.validation.nesting import innermost, layers
 from stagebook.validation.outcome import classes_of, predict_outcome
 
 FEWEST_TO_STOP_EARLY, ROWS_FOR_A_PILOT, PILOT_PACE = 50, 100_000, 3
+LONG_WAY = 8.5
+"""A pilot's rounds times the model's learning rate, at which the model goes twice as far as it otherwise would."""
 LOOSENING_C = [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 40]
 LOOSENING_ALPHA = [3000, 1000, 300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01]
+
+Rows = tuple[Any, pd.Series]
 
 
 class Penalised(Wrapper):
@@ -40,20 +45,37 @@ class Penalised(Wrapper):
 
     def _path(self, key: str, values: list[float], X: Any, y: pd.Series) -> list[float]:
         folds = inner_folds(y, 3, self.random_state or 0)[-1 - (len(y) < ROWS_FOR_ONE_FOLD) - (len(y) < 1200) :]
-        classes, weights, losses = classes_of(y), weights_of(y), list[float]()
-        warm = {"warm_start": True} if "warm_start" in self.estimator.get_params() else {}
-        models = [clone(self.estimator).set_params(**warm) for _ in folds]
-        parts = [(take(X, a), y.to_numpy()[a], weights[a], take(X, b), y.iloc[b], weights[b]) for a, b in folds]
-        for value in values if folds else []:
-            losses.append(0)
-            for model, (features, labels, counts, held_out, truth, held_counts) in zip(models, parts, strict=True):
-                model.set_params(**{key: value}).fit(
-                    features, labels, **({"sample_weight": counts} if np.ptp(counts) else {})
-                )
-                losses[-1] += row_losses(predict_outcome(model, held_out, truth, classes)) @ held_counts
+        classes, losses = classes_of(y), list[float]()
+        paths = [
+            _losses_along(self.estimator, key, values, (take(X, a), y.iloc[a]), (take(X, b), y.iloc[b]), classes)
+            for a, b in folds
+        ]
+        for each in zip(*paths, strict=True):
+            losses.append(sum(each))
             if len(losses) > 2 and losses[-1] > min(losses):
                 break
         return losses
+
+
+def _losses_along(
+    estimator: Any, key: str, values: list[float], fitted: Rows, scored: Rows, classes: tuple[str, ...]
+) -> Iterator[float]:
+    """The loss at each value in turn. Ridge solves for them all from one product of the features."""
+    model, (features, labels), (held_out, truth) = clone(estimator), fitted, scored
+    weighing = {"sample_weight": weights_of(labels)} if np.ptp(weights_of(labels)) else {}
+    if type(model) is Ridge and key == "alpha" and model.solver == "auto":
+        model.set_params(alpha=np.array(values)).fit(
+            features, np.repeat(labels.to_numpy()[:, None], len(values), 1), **weighing
+        )
+        yield from (
+            weights_of(truth) @ (model.predict(held_out).reshape(len(truth), -1) - truth.to_numpy()[:, None]) ** 2
+        )
+        return
+    if "warm_start" in model.get_params():
+        model.set_params(warm_start=True)
+    for value in values:
+        model.set_params(**{key: value}).fit(features, labels.to_numpy(), **weighing)
+        yield row_losses(predict_outcome(model, held_out, truth, classes)) @ weights_of(truth)
 
 
 class EarlyStopped(Wrapper):
@@ -61,7 +83,8 @@ class EarlyStopped(Wrapper):
 
     A pilot with three times the learning rate is stopped early on an inner split. The model then takes as many
     small steps as go as far, and a few more for the rows that the pilot did not see. One pilot is noisy: given the
-    rounds and rows of several earlier `pilots`, it takes their mean instead, and can afford to go a little further.
+    rounds and rows of several earlier `pilots`, it takes their mean instead, and can afford to go further: most of all
+    where the pilots went far, for then the noise is low, and it was their long steps that stopped them.
     """
 
     def __init__(
@@ -72,9 +95,11 @@ class EarlyStopped(Wrapper):
     def _fitted(self, X: Any, y: pd.Series) -> Any:
         if not self.pilots:
             self.pilot_ = self._explore(X, y)
-        found = np.mean([rounds * (len(y) / rows) ** 0.3 for rounds, rows in self.pilots or [self.pilot_]])
-        wanted = max(1, round((1.4 if self.pilots else 1.15) * PILOT_PACE * float(found)))
-        settings = {"early_stopping": False, "max_iter": min(innermost(self.estimator).max_iter, wanted)}
+        booster = innermost(self.estimator)
+        found = float(np.mean([rounds * (len(y) / rows) ** 0.3 for rounds, rows in self.pilots or [self.pilot_]]))
+        further = 1.4 * (1 + (found * booster.learning_rate / LONG_WAY) ** 2) if self.pilots else 1.15
+        rounds = min(booster.max_iter, max(1, round(further * PILOT_PACE * found)))
+        settings = {"early_stopping": False, "max_iter": rounds}
         return fit_placed(with_settings(self.estimator, settings), X, y)
 
     def _explore(self, X: Any, y: pd.Series) -> tuple[float, int]:
@@ -107,12 +132,12 @@ def with_pilots(candidate: Any, pilots: Sequence[tuple[float, int]]) -> Any:
 
 
 def hurried(recipe: Any) -> Any:
-    """A copy whose boosting goes as far in a third of the steps, or the recipe itself if its rounds are not known."""
+    """A copy whose boosting takes the steps of its pilots, or the recipe itself if its rounds are not known."""
     copy = clone(recipe)
     for layer in layers(copy):
         if isinstance(layer, EarlyStopped) and layer.pilots:
-            layer.pilots = tuple((rounds / PILOT_PACE, rows) for rounds, rows in layer.pilots)
-            _hurry(innermost(layer))
+            _hurry(booster := innermost(layer))
+            booster.set_params(max_iter=round(np.mean([rounds for rounds, _ in layer.pilots])))
             return copy
     return recipe
 

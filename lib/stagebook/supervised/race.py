@@ -12,12 +12,12 @@ from stagebook.display.words import count, names
 from stagebook.measures import measure
 from stagebook.params.modeling import Effort
 from stagebook.supervised.blend import BLEND, add_blend
-from stagebook.supervised.candidates import BASELINE, complexity, family
+from stagebook.supervised.candidates import complexity, family
 from stagebook.supervised.criterion import Criterion
 from stagebook.supervised.leaderboard import Leaderboard, rank_candidates
 from stagebook.table.folds import Folds, inner_folds, some_of
 from stagebook.table.places import level_of
-from stagebook.validation.trials import cross_validate
+from stagebook.validation.trials import BASELINE, cross_validate
 
 FINALISTS = 3
 

@@ -7,15 +7,19 @@ import pandas as pd
 from stagebook.params.modeling import Effort
 from stagebook.table.places import is_classes
 
-LARGE = 100_000
+SMALL, LARGE = 2400, 100_000
 
 
 def boosting_limits(y: pd.Series, effort: Effort) -> dict[str, Any]:
-    """Each round grows a tree per class, and costs more on a large table: then rounds are fewer, and steps longer."""
+    """Each round grows a tree per class, and costs more on a large table: then rounds are fewer, and steps longer.
+
+    On a small table rounds are cheap, so up to four times as many are allowed.
+    """
+    room = min(4, max(1, SMALL / len(y)))
     pace = max(1, (y.nunique() / 4) ** 0.5 if is_classes(y) else 1) * max(1, len(y) / LARGE) ** 0.4
     return {
         "learning_rate": round(min(0.25, effort.learning_rate * pace), 3),
-        "max_iter": max(30, int(effort.rounds / pace)),
+        "max_iter": max(30, int(room * effort.rounds / pace)),
     }
 
 

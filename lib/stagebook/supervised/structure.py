@@ -11,6 +11,7 @@ from stagebook.display.words import quoted
 from stagebook.findings import Check, Finding
 from stagebook.measures import measure
 from stagebook.supervised.blend import stand_in
+from stagebook.supervised.loosening import hurried
 from stagebook.table.folds import Folds, inner_folds, some_of
 from stagebook.table.places import row_numbers, with_level
 from stagebook.table.roles import Roles
@@ -65,7 +66,7 @@ def check_structure(
 ) -> list[Check]:
     """`rows` holds the training rows with every column. A role that is already declared is not looked for."""
     table = rows.loc[row_numbers(y), [name for name in rows if name not in (roles.target, *roles.trusted)]]
-    probe, checks = _Probe(stand_in(recipe), X, y, seed), []
+    probe, checks = _Probe(hurried(stand_in(recipe)), X, y, seed), []
     searches = (("hidden_group", roles.group, _likely_entities), ("hidden_time", roles.time, _likely_clocks))
     for code, declared, likely in searches:
         if declared:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
 from stagebook.importing import import_quickly
 
@@ -23,7 +23,8 @@ GRAIN = 2.0**-36
 class _SymmetricBoosting(BaseEstimator):
     """All the nodes at one depth of a tree ask the same question, which smooths the model and makes it quick.
 
-    The settings are named as in `HistGradientBoostingRegressor`, and so is the way of stopping early on `X_val`.
+    The settings are named as in `HistGradientBoostingRegressor`, and so is the way of stopping early: on `X_val`,
+    or else on a random tenth of the rows.
     """
 
     def __init__(
@@ -60,9 +61,14 @@ class _SymmetricBoosting(BaseEstimator):
 
         X, (loss, self.start_) = np.asarray(X, np.float32), self._prepare(np.asarray(y))
         self.n_features_in_, self.validation_score_ = X.shape[1], np.zeros(1)
+        if self.early_stopping and X_val is None and (held := self._tenth(y := np.asarray(y))).any():
+            weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
+            return self.fit(
+                X[~held], y[~held], weights[~held], X_val=X[held], y_val=y[held], sample_weight_val=weights[held]
+            )
         if not np.ptp(target := self._coded(y)) or not np.ptp(X, axis=0).any():  # CatBoost refuses these
             return self._keep([])
-        booster, held_out = CatBoost(self._settings() | {"loss_function": loss}), None
+        booster, held_out = CatBoost(self._settings(len(X)) | {"loss_function": loss}), None
         if self.early_stopping and X_val is not None:
             held_out = Pool(np.asarray(X_val, np.float32), self._coded(y_val), weight=sample_weight_val, thread_count=1)
             booster.set_params(early_stopping_rounds=self.n_iter_no_change)
@@ -82,14 +88,20 @@ class _SymmetricBoosting(BaseEstimator):
     def _coded(self, y: Any) -> np.ndarray:
         raise NotImplementedError
 
-    def _settings(self) -> dict[str, Any]:
+    def _tenth(self, y: np.ndarray) -> np.ndarray:
+        """Marks the rows to hold out. Each class keeps a row."""
+        held = np.random.default_rng(self.random_state).random(len(y)) < 0.1
+        held[np.unique(y, return_index=True)[1] if is_classifier(self) else 0] = False
+        return held
+
+    def _settings(self, rows: int) -> dict[str, Any]:
         return {
             "depth": self.max_depth,
             "learning_rate": self.learning_rate,
             "iterations": self.max_iter,
             "rsm": self.max_features,
             "random_seed": self.random_state or 0,
-            "border_count": 128,
+            "border_count": 63 if rows < 10_000 else 128,
             "leaf_estimation_iterations": 1,
             "thread_count": 1,
             "logging_level": "Silent",

@@ -47,7 +47,7 @@ def resampled(value: float, influence: np.ndarray, units: np.ndarray) -> Score:
     above = -(below := stats.t.ppf(TAIL, size - 1))
     if size >= FEWEST_TO_RESAMPLE:
         sums = sums / error
-        totals, squares = _draws(size) @ sums, _draws(size) @ sums**2
+        totals, squares = np.stack([sums, sums**2]) @ _draws(size).T
         spread = np.sqrt(np.maximum(size / (size - 1) * (squares - totals**2 / size), 1e-12))
         below, above = np.clip(np.quantile(totals / spread, [TAIL, 1 - TAIL]), -50, 50)
     return Score(value, value - max(above, 0) * error, value - min(below, 0) * error)
@@ -89,5 +89,8 @@ def _pooled(sums: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=2)
 def _draws(size: int) -> np.ndarray:
     """How often each unit is drawn, in each resample."""
-    picks = np.random.default_rng(0).integers(size, size=(DRAWS, size)) + size * np.arange(DRAWS)[:, None]
-    return np.bincount(picks.ravel(), minlength=DRAWS * size).reshape(DRAWS, size).astype(float)
+    rng, counts = np.random.default_rng(0), np.empty((DRAWS, size))
+    for block in np.split(counts, 40):  # small enough for the processor's cache
+        picks = rng.integers(size, size=block.shape) + size * np.arange(len(block))[:, None]
+        block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)
+    return counts

@@ -17,6 +17,7 @@ from stagebook.validation.fitting import quietly
 from stagebook.validation.nesting import layers, takes_columns
 from stagebook.validation.outcome import Outcome, classes_of, predictions
 
+BASELINE = "baseline"
 CELLS_AT_ONCE = 20_000_000
 """The folds whose features are held in memory together have about this many values before encoding."""
 
