@@ -36,5 +36,6 @@ def hide_paths(text: str, root: Path) -> str:
     for folder, stand_in in sorted(places, key=lambda place: -len(str(place[0]))):
         if folder.parent != folder:
             spellings = {str(folder), folder.as_posix(), escape(str(folder)), str(folder).replace("\\", "\\\\")}
-            text = re.sub(rf"(?<![\w+./-])({'|'.join(map(re.escape, spellings))})(?![\w+-])", stand_in, text)
+            if any(spelling in text for spelling in spellings):  # many times faster than the pattern
+                text = re.sub(rf"(?<![\w+./-])({'|'.join(map(re.escape, spellings))})(?![\w+-])", stand_in, text)
     return text

@@ -34,19 +34,22 @@ def report(
     force: bool = False,
 ) -> None:
     """Run the stages that are out of date, and publish the report."""
-    from stagebook.cli.studies import data_setting, run_all, run_one
-    from stagebook.params.loading import parse_setting
+    from stagebook.runner.kernels import open_kernels
 
     if all and (params or data):
         raise InputError("--all runs every file in params/, so it goes with neither --params nor --data.")
-    project = here()
-    settings = [data_setting(project, data)] if data else []
-    settings += [(key, value) for key, value in (("target", target), ("task", task)) if value]
-    settings += map(parse_setting, set or [])
-    if all:
-        run_all(project, settings, force)
-    else:
-        run_one(project, params, settings, force)
+    with open_kernels():  # their libraries load on another core while this one finds what is out of date
+        from stagebook.cli.studies import data_setting, run_all, run_one
+        from stagebook.params.loading import parse_setting
+
+        project = here()
+        settings = [data_setting(project, data)] if data else []
+        settings += [(key, value) for key, value in (("target", target), ("task", task)) if value]
+        settings += map(parse_setting, set or [])
+        if all:
+            run_all(project, settings, force)
+        else:
+            run_one(project, params, settings, force)
 
 
 @command(params="Only this parameter file's study.")

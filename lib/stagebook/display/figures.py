@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatterMathtext, NullFormatter
@@ -21,7 +22,8 @@ from stagebook.display.words import number
 from stagebook.parallel import if_forking
 
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f9fb", theme.ACCENT, "#0f3a4a"])
-MOST_VECTOR_POINTS = 500
+MOST_VECTOR_POINTS, RASTER_DPI = 500, 160
+PANELS_WORTH_WORKERS = 5
 MISSING_GLYPH = r"Glyph \d+ .* missing from"
 
 STYLE: dict[Any, Any] = {
@@ -75,7 +77,11 @@ def panel(alt: str, size: tuple[float, float] = (2.9, 2.0)) -> Axes:
 def gallery(panels: Iterable[Axes]) -> Html:
     """Panels side by side, which wrap to the width of the page."""
     figures = [(ax.figure,) for ax in panels]
-    pictures = if_forking(picture, figures) if len(figures) > 2 else [picture(*figure) for figure in figures]
+    pictures = (
+        if_forking(picture, figures)
+        if len(figures) >= PANELS_WORTH_WORKERS
+        else [picture(*figure) for figure in figures]
+    )
     return Html(f'<div class="gallery">{"".join(pictures)}</div>')
 
 
@@ -83,11 +89,7 @@ def picture(figure: Any) -> Html:
     """A figure as an image tag. Its label is the alt text; without one, its titles and axis labels are."""
     for ax in figure.axes:
         _prepare(ax)
-    buffer = io.StringIO()
-    with warnings.catch_warnings(), mpl.rc_context(STYLE):
-        warnings.filterwarnings("ignore", MISSING_GLYPH)
-        figure.savefig(buffer, format="svg", dpi=160, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    svg = buffer.getvalue().replace("'DejaVu Sans'", theme.FONTS)
+    svg = _svg(figure).replace("'DejaVu Sans'", theme.FONTS)
     svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "", svg[svg.index("<svg") :])  # not allowed in XML
     source = base64.b64encode(re.sub(r"\s*\n\s*", " ", svg).encode()).decode()
     return Html(f'<img alt="{escape(_alt_text(figure))}" src="data:image/svg+xml;base64,{source}">')
@@ -98,6 +100,20 @@ def use_theme() -> None:
     if mpl.rcParams["svg.hashsalt"] != STYLE["svg.hashsalt"]:
         mpl.rcParams.update(STYLE)
         warnings.filterwarnings("ignore", MISSING_GLYPH)
+
+
+def _svg(figure: Any) -> str:
+    """`savefig` would draw the figure twice, which takes half as long again."""
+    buffer, own_canvas, own_dpi = io.StringIO(), figure.canvas, figure.dpi
+    with warnings.catch_warnings(), mpl.rc_context(STYLE):
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
+        try:
+            figure.dpi = RASTER_DPI
+            FigureCanvasSVG(figure).print_svg(buffer, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+        finally:
+            figure.set_canvas(own_canvas)
+            figure.dpi = own_dpi
+    return buffer.getvalue()
 
 
 def _prepare(ax: Axes) -> None:

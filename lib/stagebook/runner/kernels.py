@@ -123,14 +123,21 @@ def _kill_tree(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
+_open: list[Kernels] = []
+
+
 @contextmanager
 def open_kernels() -> Iterator[Kernels]:
+    """Inside another such block it gives the same kernels, whose libraries are then loaded already."""
+    if _open:
+        yield _open[0]
+        return
     short_enough = os.name == "nt" or len(tempfile.gettempdir()) <= LONGEST_SOCKET_FOLDER
     with tempfile.TemporaryDirectory(
         prefix="sb", dir=None if short_enough else "/tmp", ignore_cleanup_errors=True
     ) as d:
-        kernels = Kernels(Path(d))
+        _open.append(Kernels(Path(d)))
         try:
-            yield kernels
+            yield _open[0]
         finally:
-            kernels.close()
+            _open.pop().close()

@@ -11,6 +11,7 @@ import random
 import signal
 import sys
 from contextlib import suppress
+from functools import cache
 from typing import Any, NoReturn
 
 from stagebook.importing import preload
@@ -25,10 +26,10 @@ PRELOADED = (
     "stagebook.clean",
     "pyarrow.parquet",
     "pyarrow.dataset",
-    "matplotlib.backends.backend_svg",
 )
 LOADED_MEANWHILE = (
     "stagebook.features.components",
+    "stagebook.features.overview",
     "stagebook.supervised.race",
     "stagebook.supervised.inference",
     "stagebook.deploy.model",
@@ -42,6 +43,7 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     gc.disable()
+    preload("stagebook.params.schema")  # pydantic searches all the loaded modules for its docstrings
     skops_io()
     preload(*PRELOADED, without=["debugpy"])  # nobody can attach a debugger to these kernels
     _draw_once()
@@ -53,12 +55,23 @@ def serve() -> None:
                 answers.close()
                 _become_kernel(json.loads(line))
             print(kernel, file=answers, flush=True)
-            preload(*LOADED_MEANWHILE)
+            _load_the_rest()
     finally:
         if kernel:
             with suppress(ProcessLookupError):
                 os.killpg(kernel, signal.SIGKILL)
         os._exit(0)
+
+
+@cache
+def _load_the_rest() -> None:
+    """scikit-learn loads its support for tables only when it meets one, which each worker would otherwise do anew."""
+    preload(*LOADED_MEANWHILE)
+    import pandas as pd
+    from sklearn.compose import make_column_transformer
+
+    make_column_transformer(("passthrough", ["a"])).fit(pd.DataFrame({"a": [0.0]}))
+    gc.freeze()
 
 
 def _draw_once() -> None:
