@@ -19,6 +19,8 @@ from stagebook.validation.trials import BASELINE, Trials
 
 BLEND = "blend"
 STEPS, LEAST_SHARE, PARTS, MOST_ROWS = 20, 0.1, 5, 20_000
+MOST_CELLS_TO_SHARE = 60_000_000
+"""Past this many values, members that were fitted side by side would set the peak of memory."""
 
 
 class Blend(BaseEstimator):
@@ -28,7 +30,8 @@ class Blend(BaseEstimator):
         self.members, self.shares = members, shares
 
     def fit(self, X: Any, y: Any) -> Self:
-        self.fitted_ = in_parallel(fit, [(member, X, y) for _, member in self.members], cells=np.size(X))
+        jobs = 1 if np.size(X) > MOST_CELLS_TO_SHARE else None
+        self.fitted_ = in_parallel(fit, [(member, X, y) for _, member in self.members], cells=np.size(X), jobs=jobs)
         return self
 
     @property
