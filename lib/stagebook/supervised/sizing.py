@@ -13,10 +13,11 @@ SMALL, LARGE = 2400, 100_000
 def boosting_limits(y: pd.Series, effort: Effort) -> dict[str, Any]:
     """Each round grows a tree per class, and costs more on a large table: then rounds are fewer, and steps longer.
 
-    On a small table rounds are cheap, so up to four times as many are allowed.
+    On a small table with few classes rounds are cheap, so up to four times as many are allowed.
     """
-    room = min(4, max(1, SMALL / len(y)))
-    pace = max(1, (y.nunique() / 4) ** 0.5 if is_classes(y) else 1) * max(1, len(y) / LARGE) ** 0.4
+    dearness = max(1, y.nunique() / 4) if is_classes(y) else 1
+    room = min(4, max(1, SMALL / len(y) / dearness))
+    pace = dearness**0.5 * max(1, len(y) / LARGE) ** 0.4
     return {
         "learning_rate": round(min(0.25, effort.learning_rate * pace), 3),
         "max_iter": max(30, int(room * effort.rounds / pace)),
