@@ -4,6 +4,11 @@ import sys
 
 import pytest
 
+from stagebook.cli.studies import run_one
+from stagebook.errors import InputError
+from stagebook.project import Project
+from stagebook.runner.refresh import example_of
+
 
 def test_help_and_the_runner_load_neither_pandas_nor_scikit_learn():
     code = "import sys, stagebook.cli.studies, stagebook.runner.status; print({'pandas', 'sklearn'} & set(sys.modules))"
@@ -32,6 +37,17 @@ def test_bad_input_exits_2_with_one_message(scratch, words, named):
 def test_inspect_shows_how_a_table_is_read(scratch):
     scratch.write("t.csv", "城市;price\n北京;1,5\n上海;2,5\n")
     assert json.loads(scratch.command("inspect", "--data", "t.csv", "--json"))["columns"]["price"]["mean"] == 2
+
+
+def test_beside_studies_new_points_the_notebooks_at_them_and_no_example_is_published(scratch):
+    scratch.write("params/贷款.yaml", "data: t.csv\ntarget: y\n")
+    scratch.write("params/groups.yaml", "data: t.csv\ntask: clustering\n")
+    assert "invoke refresh" in scratch.command("new", "--dir", ".")
+    folders = ("04_modeling", "monitor/90_monitor", "clustering/04_modeling", "forecasting/01_eda")
+    named = [example_of(scratch.root / f"notebooks/{name}.ipynb") for name in folders]
+    assert named == ["params/贷款.yaml", "params/贷款.yaml", "params/groups.yaml", "params/airline.yaml"]
+    with pytest.raises(InputError, match=r"There is no params/default\.yaml"):
+        run_one(Project(scratch.root), "", [], force=False)
 
 
 def test_new_overwrites_nothing(scratch):

@@ -129,7 +129,7 @@ def test_a_second_run_of_a_study_is_refused_but_another_study_is_not(tiny):
         assert len(tiny.report("other")) == 2
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 def test_an_interrupted_run_leaves_no_process_behind(scratch, sent):
     scratch.write("table.csv", "x,y\n1,2\n")
     scratch.describe()
@@ -141,7 +141,9 @@ def test_an_interrupted_run_leaves_no_process_behind(scratch, sent):
         cwd=scratch.root,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job in the background ignores it
+        preexec_fn=lambda: [
+            signal.signal(one, signal.SIG_DFL) for one in (signal.SIGINT, signal.SIGHUP)
+        ],  # a job in the background may ignore them
     )
     deadline = time.monotonic() + 120
     while not (scratch.root / "started").exists():

@@ -30,7 +30,7 @@ def test_the_units_of_a_feature_change_nothing_and_a_row_is_the_same_alone():
 
 
 @pytest.mark.parametrize("rows", [np.ones((30, 3)), (X[:30, :3] > 0).astype(np.float32), X[:3, :1]])
-@pytest.mark.parametrize("spread", [0, 1, 1e12])
+@pytest.mark.parametrize("spread", [0, 1, 1e153])
 def test_constant_repeated_or_very_few_rows_give_finite_answers(rows, spread):
     y = pd.Series(spread * X[: len(rows), 0])
     assert np.isfinite(make_pipeline(KernelFeatures(random_state=0), Ridge()).fit(rows, y).predict(rows + 1)).all()

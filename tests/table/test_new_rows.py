@@ -99,6 +99,12 @@ def test_an_unreadable_first_row_keeps_its_place(read):
     assert len(read("price,sold\nask,soon\n5,2024-03-25\n6,2024-03-26\n", "Price", "Sold").frame) == 3
 
 
+def test_names_in_a_second_language_under_the_header_are_no_row(read):
+    header, rows = "price,sold,zone\n", "5,2024-03-25,7\n6,2024-03-26,12\n"
+    clean, twice = (read(text, "Price", "Sold").frame for text in (header + rows, f"{header}价格,日期,区域\n{rows}"))
+    assert twice.to_numpy().tolist() == clean.to_numpy().tolist()
+
+
 def test_a_column_of_something_else_is_refused(read):
     with pytest.raises(InputError, match='"Price" should hold numbers'):
         read("price,city\n" + "Sète,5\n" * 30, "Price")

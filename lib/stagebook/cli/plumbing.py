@@ -22,7 +22,7 @@ def command(iterable: tuple[str, ...] = (), **flags: str) -> Callable[[Callable[
     def decorate(body: Callable[..., None]) -> Any:
         @wraps(body)
         def guarded(context: Context, **options: Any) -> None:
-            signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that kernels are ended, as on Ctrl-C
+            _tidy_up_when_ended()
             if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot spell must not stop the work
                 sys.stdout.reconfigure(errors="backslashreplace")
             try:
@@ -39,6 +39,13 @@ def command(iterable: tuple[str, ...] = (), **flags: str) -> Callable[[Callable[
         return task(help=flags, iterable=list(iterable), auto_shortflags=False)(guarded)
 
     return decorate
+
+
+def _tidy_up_when_ended() -> None:
+    """Being terminated, or losing the terminal, ends the kernels as Ctrl-C does. Under `nohup`, the work goes on."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
 
 
 def here() -> Project:

@@ -31,6 +31,10 @@ def data_setting(project: Project, typed: str) -> Setting:
 
 def run_one(project: Project, params: str, settings: Sequence[Setting], force: bool) -> None:
     bare_data = not params and any(key == "data" for key, _ in settings)
+    if not (params or bare_data or (project.root / DEFAULT_PARAMS).exists()) and (own := project.params_files()):
+        raise InputError(
+            f"There is no {DEFAULT_PARAMS}. Give --all, or one study, as in --params {project.relative(own[0])}."
+        )
     job = Job.load(project, None if bare_data else find_params(project, params or DEFAULT_PARAMS), settings)
     kept = f"params/{job.params.name}.yaml"
     if bare_data and _describes(project.root / kept, job):

@@ -131,8 +131,12 @@ def new(_: Context, dir: str = "") -> None:
     """Start a project of your own, with notebooks to edit."""
     from stagebook.cli.scaffolding import start_project
 
-    written, kept = start_project(Path(required(dir, "--dir FOLDER")))
-    print(f"Wrote {len(written)} files. In {Path(dir).resolve().name}, run: invoke report")
+    written, kept, studies = start_project(Path(required(dir, "--dir FOLDER")))
+    print(
+        f"Wrote {len(written)} files. In {Path(dir).resolve().name}, run: invoke {'refresh' if studies else 'report'}"
+    )
+    if studies:
+        print(f"That stores the outputs for {', '.join(studies)} in the notebooks, in place of the examples'.")
     if kept:
         print(f"Left as they were: {', '.join(kept)}.")
 

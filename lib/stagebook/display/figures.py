@@ -28,7 +28,6 @@ MISSING_GLYPH = r"Glyph \d+ .* missing from"
 
 STYLE: dict[Any, Any] = {
     "figure.figsize": (6.0, 3.2),
-    "figure.constrained_layout.use": True,
     "font.family": "DejaVu Sans",  # comes with matplotlib, so text is measured alike on every machine
     "font.size": 9.5,
     "text.parse_math": False,
@@ -61,7 +60,7 @@ def canvas(ax: Axes | None, alt: str, size: tuple[float, float] = (6.0, 3.2)) ->
         import matplotlib.pyplot as plt
 
         use_theme()
-        ax = plt.subplots(figsize=size)[1]
+        ax = plt.subplots(figsize=size, layout="constrained")[1]
         ax.figure.set_label(alt)
     return ax
 
@@ -69,7 +68,7 @@ def canvas(ax: Axes | None, alt: str, size: tuple[float, float] = (6.0, 3.2)) ->
 def panel(alt: str, size: tuple[float, float] = (2.9, 2.0)) -> Axes:
     """Small axes for a `gallery`. pyplot does not know them, so they show nowhere else."""
     use_theme()
-    figure = Figure(figsize=size)
+    figure = Figure(figsize=size, layout="constrained")
     figure.set_label(alt)
     return figure.subplots()
 
@@ -103,17 +102,26 @@ def use_theme() -> None:
 
 
 def _svg(figure: Any) -> str:
-    """`savefig` would draw the figure twice, which takes half as long again."""
-    buffer, own_canvas, own_dpi = io.StringIO(), figure.canvas, figure.dpi
+    """A user's figure is cropped to its content, as Jupyter does. Ours have a label, and lay themselves out."""
+    buffer, metadata = io.StringIO(), dict.fromkeys(["Date", "Creator", "Format", "Type"])
     with warnings.catch_warnings(), mpl.rc_context(STYLE):
         warnings.filterwarnings("ignore", MISSING_GLYPH)
-        try:
-            figure.dpi = RASTER_DPI
-            FigureCanvasSVG(figure).print_svg(buffer, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-        finally:
-            figure.set_canvas(own_canvas)
-            figure.dpi = own_dpi
+        if figure.get_label() and figure.get_constrained_layout():
+            _draw_once(figure, buffer, metadata)
+        else:
+            figure.savefig(buffer, format="svg", dpi=RASTER_DPI, metadata=metadata, bbox_inches="tight")
     return buffer.getvalue()
+
+
+def _draw_once(figure: Any, buffer: io.StringIO, metadata: dict[str, Any]) -> None:
+    """`savefig` would draw the figure twice, which takes half as long again."""
+    own_canvas, own_dpi = figure.canvas, figure.dpi
+    try:
+        figure.dpi = RASTER_DPI
+        FigureCanvasSVG(figure).print_svg(buffer, metadata=metadata)
+    finally:
+        figure.set_canvas(own_canvas)
+        figure.dpi = own_dpi
 
 
 def _prepare(ax: Axes) -> None:
@@ -121,6 +129,9 @@ def _prepare(ax: Axes) -> None:
     for points in ax.collections:
         if max(len(points.get_offsets()), len(points.get_paths())) > MOST_VECTOR_POINTS:  # type: ignore[arg-type]
             points.set_rasterized(True)
+    for line in ax.lines:
+        if len(line.get_path()) > MOST_VECTOR_POINTS * (10 if line.get_marker() in ("None", "") else 1):
+            line.set_rasterized(True)
     for axis in (ax.xaxis, ax.yaxis):
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}" if value < 1 else number(value)))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from stagebook.errors import StageError
 from stagebook.files import write_text
 from stagebook.project import DEFAULT_PARAMS, STAGE_NAME, Project
 from stagebook.runner.job import Job
@@ -31,14 +32,24 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
     examples = {file: example_of(file) for file in notebooks if STAGE_NAME.fullmatch(file.stem)}
     with open_kernels() as kernels:
         for number, example in enumerate(dict.fromkeys(examples.values())):
-            job = (MonitorJob if example == DEFAULT_PARAMS else Job).load(project, project.params_file(example))
+            job = MonitorJob.load(project, project.params_file(example))
             stages = Stages(job, kernels.scratch / str(number), kernels, counted=False)
-            for stage, source in job.stages.items():
+            own = [stage for stage, source in job.stages.items() if examples.get(source) == example]
+            for stage in (stage for stage in job.stages if stage <= max(own, default="")):
                 with progress.running(stage):
-                    stages.execute(stage)
-                if examples.get(source) == example:
-                    _store_outputs(source, stages.run / f"{stage}.ipynb")
-                    yield source
+                    _execute(stages, stage)
+                if stage in own:
+                    _store_outputs(job.stages[stage], stages.run / f"{stage}.ipynb")
+                    yield job.stages[stage]
+
+
+def _execute(stages: Stages, stage: str) -> None:
+    """The scratch folder goes with the failed notebook in it, so the error names the study instead."""
+    try:
+        stages.execute(stage)
+    except StageError as error:
+        cause = str(error).rpartition("\n")[0] or error
+        raise StageError(f"{cause}\nIt ran for {stages.job.params_file}, which a parameters cell names.") from None
 
 
 def run_shared_stages(notebook: Path, runs: Path) -> None:

@@ -65,6 +65,7 @@ def _directions(X: np.ndarray, labels: pd.Series, rng: np.random.Generator) -> n
     """Each lesson fits a kernel regression on a sample, and stretches the space along that fit's slopes."""
     targets = pd.get_dummies(labels).to_numpy(float) if is_classes(labels) else labels.to_numpy(float)[:, None]
     targets, directions = targets - targets.mean(axis=0), np.eye(X.shape[1]) / X.shape[1] ** 0.5
+    targets /= np.abs(targets).max() or 1
     for _ in range(LESSONS):
         rows = rng.permutation(len(X))[:ROWS_PER_LESSON]
         products = directions @ _slope_products(X[rows] @ directions, targets[rows]) @ directions.T

@@ -126,7 +126,10 @@ def _is_scale(values: list[str]) -> bool:
 
 
 def _is_second_line(header: list[str], cells: list[str], body: list[list[str]], new_rows: bool) -> bool:
-    """Units, or names again, where the rows below have numbers. A new row is never lost for being unreadable."""
+    """Units, or names again, where the rows below have numbers.
+
+    A new row keeps its place though it is unreadable, so there it takes three different words to tell names.
+    """
     if any(map(is_value, cells)):
         return False
     columns = set(_value_columns(body))
@@ -138,7 +141,7 @@ def _is_second_line(header: list[str], cells: list[str], body: list[list[str]], 
         return True
     recurs = any(cells[at] in row[at : at + 1] for at in words for row in body)
     is_grouped = len(filled(header)) < len(filled(cells))
-    is_translated = len(set(above_values)) > 1 and not new_rows
+    is_translated = len(set(above_values)) > (2 if new_rows else 1)
     return not recurs and len(above_values) == len(columns) and (is_grouped or is_translated)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
 from stagebook.parallel import in_parallel
@@ -100,6 +100,8 @@ def prepare_fold(front: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) -> tuple
 @quietly()
 def _attempt(candidate: Any, features: Any, held_out: Any, labels: pd.Series, classes: tuple[str, ...]) -> _Attempt:
     try:
+        if (is_regressor if classes else is_classifier)(candidate):
+            return _Attempt(failure=f"It does not predict {'classes' if classes else 'amounts'}.")
         model = clone(candidate).fit(guarded(features), labels)
         predicted = predictions(model, guarded(held_out), classes)
     except Exception as error:  # any candidate may fail in any way, and is then listed with the cause

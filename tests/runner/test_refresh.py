@@ -1,0 +1,19 @@
+import pytest
+
+from scratch import Heard
+from stagebook.errors import StageError
+from stagebook.runner.refresh import refresh
+
+
+def test_an_added_stage_is_refreshed_on_its_own_study_alone(tiny):
+    tiny.describe("other")
+    tiny.stage("03_own", "assert study.params.name == 'other'", "6 * 7")
+    tiny.write("notebooks/03_own.ipynb", tiny.read("notebooks/03_own.ipynb").replace("/s.yaml", "/other.yaml"))
+    assert [file.stem for file in refresh(tiny.project, Heard())] == ["01_read", "02_show", "03_own"]
+    assert tiny.json("notebooks/03_own.ipynb")["cells"][-1]["outputs"][0]["data"]["text/plain"] == ["42"]
+
+
+def test_a_failed_refresh_names_the_study_and_no_scratch_file(tiny):
+    tiny.stage("01_read", "1 / 0")
+    with pytest.raises(StageError, match=r"ZeroDivisionError: division by zero\nIt ran for params/s\.yaml"):
+        list(refresh(tiny.project, Heard()))
