@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from scratch import Heard
@@ -17,3 +20,11 @@ def test_a_failed_refresh_names_the_study_and_no_scratch_file(tiny):
     tiny.stage("01_read", "1 / 0")
     with pytest.raises(StageError, match=r"ZeroDivisionError: division by zero\nIt ran for params/s\.yaml"):
         list(refresh(tiny.project, Heard()))
+
+
+def test_nbval_agrees_with_a_refreshed_cell_that_a_semicolon_silences(tiny):
+    tiny.stage("00_quiet", "6 * 7;")
+    list(refresh(tiny.project, Heard()))
+    words = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "notebooks/00_quiet.ipynb"]
+    checked = subprocess.run(words, cwd=tiny.root, capture_output=True, text=True)
+    assert "3 passed" in checked.stdout, checked.stdout[-2000:]

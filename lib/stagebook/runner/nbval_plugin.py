@@ -36,7 +36,7 @@ def pytest_runtest_setup(item: pytest.Item) -> Any:
     """A notebook's kernel starts here, and takes its environment from this process."""
     if not item.stash.get(_IS_STAGE, False):
         return (yield)
-    if item.parent.kernel is None:  # type: ignore[union-attr]
+    if starting := item.parent.kernel is None:  # type: ignore[union-attr]
         from stagebook.runner.refresh import run_shared_stages
 
         run_shared_stages(item.path, Path(item.config.stash[_SCRATCH_FOLDER]))
@@ -48,7 +48,16 @@ def pytest_runtest_setup(item: pytest.Item) -> Any:
         )
         for name in (CHOSEN_PARAMS, "MPLBACKEND"):
             patch.delenv(name, raising=False)
-        return (yield)
+        result = yield
+    if starting:
+        _keep_history(item.parent.kernel.kc)  # type: ignore[union-attr]
+    return result
+
+
+def _keep_history(client: Any) -> None:
+    """nbval runs cells without history, where IPython looks for the semicolon that silences a cell."""
+    execute = client.execute
+    client.execute = lambda code, **options: execute(code, **options | {"store_history": True})
 
 
 _SCRATCH_FOLDER = pytest.StashKey[str]()
