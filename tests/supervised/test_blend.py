@@ -65,7 +65,7 @@ def test_the_chosen_boosting_takes_its_rounds_from_all_the_folds_and_a_hurried_c
     settled = rank_candidates(trials, Criterion("rmse")).settled
     slow, quick = (innermost(fit(model, X, y)) for model in (settled, hurried(settled)))
     assert list(rows) == [400] * 3 and 8 * rounds.mean() < slow.n_iter_ < 2500  # a long way goes further
-    assert quick.n_iter_ == round(rounds.mean()) and quick.learning_rate == pytest.approx(0.18)
+    assert quick.n_iter_ == round(rounds.mean()) and innermost(hurried(settled)).learning_rate == pytest.approx(0.18)
 
 
 def test_a_search_finds_its_own_rounds_for_each_setting():

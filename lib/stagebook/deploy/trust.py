@@ -46,6 +46,7 @@ _BY_MODULE = {
     "stagebook.supervised.blend": "Blend",
     "stagebook.supervised.calibration": "Calibrated",
     "stagebook.supervised.loosening": "EarlyStopped Penalised",
+    "stagebook.supervised.packed": "Packed PackedTrees",
     "stagebook.supervised.predictor": "Predictor",
     "stagebook.supervised.tuning": "Tuned",
     "stagebook.supervised.wrappers": "LogTarget Placed Sampled Standardised",

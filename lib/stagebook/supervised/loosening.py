@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.utils import _safe_indexing as take
 
+from stagebook.supervised.packed import packing
 from stagebook.supervised.tuning import ROWS_FOR_ONE_FOLD, Tuned, with_settings
 from stagebook.supervised.wrappers import Wrapper, fit_placed
 from stagebook.table.folds import inner_folds, some_of
@@ -100,7 +101,7 @@ class EarlyStopped(Wrapper):
         further = 1.4 * (1 + (found * booster.learning_rate / LONG_WAY) ** 2) if self.pilots else 1.15
         rounds = min(booster.max_iter, max(1, round(further * PILOT_PACE * found)))
         settings = {"early_stopping": False, "max_iter": rounds}
-        return fit_placed(with_settings(self.estimator, settings), X, y)
+        return fit_placed(packing(with_settings(self.estimator, settings)), X, y)
 
     def _explore(self, X: Any, y: pd.Series) -> tuple[float, int]:
         seed = self.random_state or 0
