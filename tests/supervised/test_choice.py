@@ -62,6 +62,11 @@ def test_a_failed_candidate_is_listed_with_its_cause_and_has_no_score():
         contest({"broken": Ridge(alpha=-1)}, X, labels(X.x0))
 
 
+def test_candidates_that_are_all_for_the_other_kind_of_target_are_refused():
+    with pytest.raises(InputError, match="holds amounts, but no candidate predicts them"):
+        line_up({"classifier": LogisticRegression()}, labels(noise(50)), Modeling(), Criterion("rmse"), seed=0)
+
+
 def test_worker_processes_change_nothing(monkeypatch):
     monkeypatch.setattr(parallel, "CELLS_WORTH_WORKERS", 0)
     found = []
