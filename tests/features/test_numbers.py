@@ -13,12 +13,20 @@ from stagebook.features.plan import SCALERS
         ("min_max", [2, 4, 10], [0, 0.25, 1]),
         ("max_abs", [-8, 0, 2], [-1, 0, 0.25]),
         ("robust", [1, 2, 3, 4, 103], [-1, -0.5, 0, 0.5, 50]),
+        ("robust", [0, 0, 0, 0, 5000], [0, 0, 0, 0, 2.5]),
+        ("robust", [0.1, 0.1, 0.1], [0, 0, 0]),
         ("log", [0.001, 0.01, 0.1], [-(1.5**0.5), 0, 1.5**0.5]),
         ("standard", [0, 0, 1], [0, 0, 1]),
     ],
 )
 def test_scalings_give_the_known_values(method, given, expected):
     assert SCALERS[method](1.0).fit_transform(np.c_[given]).ravel() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", ["standard", "min_max", "max_abs", "robust"])
+def test_a_column_of_mostly_zeros_is_scaled_the_same_in_any_units(method):
+    debts = np.random.default_rng(0).lognormal(size=(200, 1)) * (np.arange(200)[:, None] < 30)
+    assert SCALERS[method](1.0).fit_transform(1000 * debts) == pytest.approx(SCALERS[method](1.0).fit_transform(debts))
 
 
 def test_unit_norm_gives_each_row_a_length_of_one():

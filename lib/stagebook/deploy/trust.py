@@ -29,7 +29,7 @@ _BY_MODULE = {
     "stagebook.features.construct": "Bins Formulas Interactions",
     "stagebook.features.dates": "CalendarParts",
     "stagebook.features.extract": "Extractor RidgeCovariance",
-    "stagebook.features.numbers": "Logarithm Scaled",
+    "stagebook.features.numbers": "Logarithm QuartileScaler Scaled",
     "stagebook.features.select": "Selector",
     "stagebook.features.target_means": "TargetMeans",
     "stagebook.features.text": "HashedWords WordWeights",

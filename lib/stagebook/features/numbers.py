@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.preprocessing import RobustScaler
 
 from stagebook.features.blocks import in_parts, precision, some_rows
 
@@ -47,6 +48,17 @@ class Scaled(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if self.scaler_ is not None:
             held[:, self.scaled_] = self.scaler_.transform(held[:, self.scaled_])
         return held.clip(-LARGEST_OUT, LARGEST_OUT, out=held)
+
+
+class QuartileScaler(RobustScaler):
+    """Where the quartiles are equal, as in a column of mostly zeros, it divides by the standard deviation."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        super().fit(X)
+        spread = np.std(X, axis=0)
+        tied = np.ptp(np.percentile(X, self.quantile_range, axis=0), axis=0) <= 1e-9 * spread
+        self.scale_: np.ndarray = np.where(tied & (np.ptp(X, axis=0) > 0), spread, self.scale_)
+        return self
 
 
 class Logarithm(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

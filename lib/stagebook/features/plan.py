@@ -20,7 +20,7 @@ from stagebook.features.blocks import has_target, need_target, precision, target
 from stagebook.features.categories import HashedLevels, OneHot, Ordinal
 from stagebook.features.construct_settings import held_kinds, is_flag, misfit
 from stagebook.features.dates import FORMULAS, CalendarParts
-from stagebook.features.numbers import Logarithm, Scaled
+from stagebook.features.numbers import Logarithm, QuartileScaler, Scaled
 from stagebook.features.target_means import TargetMeans
 from stagebook.features.text import USUAL_TERMS, HashedWords, WordWeights
 from stagebook.params.features import ColumnFeatures, Encoding, Features, TextEncoding
@@ -37,7 +37,7 @@ SCALERS: dict[str, Callable[[float | None], Scaled]] = {
     "standard": lambda reach: Scaled(StandardScaler(), reach=reach),
     "min_max": lambda reach: Scaled(preprocessing.MinMaxScaler(), reach=reach),
     "max_abs": lambda reach: Scaled(preprocessing.MaxAbsScaler(), reach=reach),
-    "robust": lambda reach: Scaled(preprocessing.RobustScaler(), reach=reach),
+    "robust": lambda reach: Scaled(QuartileScaler(), reach=reach),
     "log": lambda reach: Scaled(make_pipeline(Logarithm(), StandardScaler()), reach=reach),
     "power": lambda reach: Scaled(preprocessing.PowerTransformer(), reach=0.0, most_rows=20_000),
     "unit_norm": lambda reach: Scaled(preprocessing.Normalizer(), reach=None, spare_flags=False),
