@@ -54,14 +54,13 @@ def test_a_stage_runs_by_hand_in_jupyterlab_and_shows_a_figure(scratch, browser)
     for cell in (cell for cell in book["cells"] if cell["cell_type"] == "code"):
         cell.update(outputs=[], execution_count=None)
     scratch.write("notebooks/01_eda.ipynb", json.dumps(book))
-    config = {"ServerApp": {"allow_root": True}, "LabApp": {"expose_app_in_browser": True, "news_url": None}}
+    config = {"LabApp": {"expose_app_in_browser": True, "news_url": None}}
     config["LabApp"] |= {"check_for_updates_class": "jupyterlab.NeverCheckForUpdate", "extension_manager": "readonly"}
     scratch.write("jupyter/jupyter_lab_config.json", json.dumps(config))
-    scratch.write("jupyter/jupyter_server_config.json", json.dumps(config))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     own = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"], str(scratch.root / "jupyter"))
-    words = [*COMMAND, "lab", "--params", "params/concrete.yaml", "--port", str(port), "--no-browser"]
+    words = [*COMMAND, "lab", "--params", "params/concrete.yaml", "--port", str(port), "--no-browser", "--allow-root"]
     server = psutil.Popen(words, cwd=scratch.root, env=os.environ | own | {"JUPYTER_TOKEN": "test"})
     try:
         deadline = time.monotonic() + 90

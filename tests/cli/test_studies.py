@@ -2,6 +2,7 @@ import pytest
 
 from stagebook.cli.studies import run_all, run_one
 from stagebook.errors import StagebookError
+from stagebook.runner.status import named_job, study_status
 
 
 def test_all_goes_on_past_a_failure_and_reports_it(tiny, capsys):
@@ -20,3 +21,10 @@ def test_a_study_from_the_command_line_gets_a_parameter_file_that_is_never_overw
     run_one(tiny.project, "", [("data", "table.csv"), ("target", "x")], force=False)
     assert tiny.read("params/table.yaml") == kept
     assert "target: x" in tiny.read("runs/table/params.yaml")
+
+
+def test_a_projects_only_study_needs_no_naming_and_its_status_goes_by_its_name(tiny):
+    run_one(tiny.project, "", [], force=False)
+    tiny.describe("other")
+    assert tiny.command("status", "--study", "other").strip() == "other: not run yet"
+    assert list(study_status(named_job(tiny.project, "s"))) == ["s: up to date"]

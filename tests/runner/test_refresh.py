@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from scratch import Heard
-from stagebook.errors import StageError
-from stagebook.runner.refresh import refresh
+from stagebook.errors import InputError, StageError
+from stagebook.runner.refresh import refresh, run_shared_stages
 
 
 def test_an_added_stage_is_refreshed_on_its_own_study_alone(tiny):
@@ -28,3 +28,17 @@ def test_nbval_agrees_with_a_refreshed_cell_that_a_semicolon_silences(tiny):
     words = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "notebooks/00_quiet.ipynb"]
     checked = subprocess.run(words, cwd=tiny.root, capture_output=True, text=True)
     assert "3 passed" in checked.stdout, checked.stdout[-2000:]
+
+
+def test_an_added_stage_that_names_a_missing_study_is_not_run_on_an_example(tiny):
+    tiny.write("notebooks/02_show.ipynb", tiny.read("notebooks/02_show.ipynb").replace("/s.yaml", "/default.yaml"))
+    with pytest.raises(InputError, match=r'02_show\.ipynb is for params/default\.yaml.* params = "params/s\.yaml"'):
+        list(refresh(tiny.project, Heard()))
+
+
+def test_under_nbval_a_stage_of_another_study_in_the_middle_gets_its_inputs(tiny):
+    tiny.describe("other")
+    tiny.stage("03_last", "study.read('total')")
+    tiny.write("notebooks/02_show.ipynb", tiny.read("notebooks/02_show.ipynb").replace("/s.yaml", "/other.yaml"))
+    run_shared_stages(tiny.root / "notebooks/03_last.ipynb", tiny.root / "scratch")
+    assert tiny.json("scratch/s/02_show/.record.json")["facts"] == {"shown": 0.85}

@@ -119,3 +119,9 @@ with tempfile.TemporaryDirectory() as folder:
     tiny.stage("02_show", cell)
     tiny.report()
     assert not tiny.report()
+
+
+def test_the_study_that_a_notebook_names_for_itself_makes_no_stage_stale(tiny):
+    tiny.report()
+    tiny.write("notebooks/01_read.ipynb", tiny.read("notebooks/01_read.ipynb").replace("/s.yaml", "/other.yaml"))
+    assert "other.yaml" in tiny.read("notebooks/01_read.ipynb") and tiny.report() == {}

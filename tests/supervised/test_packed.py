@@ -57,7 +57,7 @@ def test_trees_that_ask_nothing_give_the_mean():
     "settings", [{"loss": "poisson"}, {"max_leaf_nodes": 33}, {"max_leaf_nodes": None}, {"categorical_features": [3]}]
 )
 def test_boosting_that_cannot_be_packed_stays_as_it_is(settings):
-    booster = HistGradientBoostingRegressor(max_iter=5, **settings)
+    booster = HistGradientBoostingRegressor(max_iter=5, min_samples_leaf=2, **settings)
     ours = Packed(booster).fit(X, abs(SIGNAL))
     assert ours.predict(X).tolist() == booster.fit(X, abs(SIGNAL)).predict(X).tolist()
 

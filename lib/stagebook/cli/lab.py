@@ -12,7 +12,7 @@ from stagebook.runner.job import Job
 from stagebook.study.assignment import CHOSEN_PARAMS
 
 
-def open_lab(project: Project, params: str, port: str, browser: bool) -> None:
+def open_lab(project: Project, params: str, port: str, *, browser: bool, allow_root: bool) -> None:
     job = Job.load(project, find_params(project, params or DEFAULT_PARAMS))
     own = [file for file in job.stages.values() if file.is_relative_to(project.root / job.params.notebooks)]
     if not own:
@@ -21,7 +21,7 @@ def open_lab(project: Project, params: str, port: str, browser: bool) -> None:
         raise InputError(f'--port is "{port}", but should be a number such as 8888.')
     words = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={project.root}"]
     words += [f"--LabApp.default_url=/lab/tree/{quote(project.relative(own[0]))}"]
-    words += [f"--port={port}"] * bool(port) + ["--no-browser"] * (not browser)
+    words += [f"--port={port}"] * bool(port) + ["--no-browser"] * (not browser) + ["--allow-root"] * allow_root
     paths = os.pathsep.join(filter(None, [str(project.root / "lib"), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1", "PYTHONPATH": paths}
     environment |= {CHOSEN_PARAMS: job.params_file} if params else {}

@@ -31,11 +31,7 @@ def data_setting(project: Project, typed: str) -> Setting:
 
 def run_one(project: Project, params: str, settings: Sequence[Setting], force: bool) -> None:
     bare_data = not params and any(key == "data" for key, _ in settings)
-    if not (params or bare_data or (project.root / DEFAULT_PARAMS).exists()) and (own := project.params_files()):
-        raise InputError(
-            f"There is no {DEFAULT_PARAMS}. Give --all, or one study, as in --params {project.relative(own[0])}."
-        )
-    job = Job.load(project, None if bare_data else find_params(project, params or DEFAULT_PARAMS), settings)
+    job = Job.load(project, None if bare_data else find_params(project, params or _usual_study(project)), settings)
     kept = f"params/{job.params.name}.yaml"
     if bare_data and _describes(project.root / kept, job):
         job = replace(job, params_file=kept, overridden=False)
@@ -67,6 +63,16 @@ def run_all(project: Project, settings: Sequence[Setting], force: bool) -> None:
     if failures:
         kind = InputError if set(failures.values()) == {InputError.exit_code} else StagebookError
         raise kind(f"{len(failures)} of {len(files)} studies failed: {', '.join(failures)}.")
+
+
+def _usual_study(project: Project) -> str:
+    """The default one, or else the project's only one. An example stands in only where the project has none."""
+    own = [project.relative(file) for file in project.params_files()]
+    if not own or DEFAULT_PARAMS in own:
+        return DEFAULT_PARAMS
+    if len(own) > 1:
+        raise InputError(f"There is no {DEFAULT_PARAMS}. Give --all, or one study, as in --params {own[0]}.")
+    return str(project.root / own[0])
 
 
 def _run(job: Job, force: bool) -> None:

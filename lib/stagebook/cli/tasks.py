@@ -52,15 +52,16 @@ def report(
             run_one(project, params, settings, force)
 
 
-@command(params="Only this parameter file's study.")
-def status(_: Context, params: str = "") -> None:
+@command(params="Only this parameter file's study.", study="Only the study of this name.")
+def status(_: Context, params: str = "", study: str = "") -> None:
     """Say which stages are out of date and why, without running them."""
     from stagebook.cli.studies import find_params
     from stagebook.runner.job import Job
-    from stagebook.runner.status import project_status, study_status
+    from stagebook.runner.status import named_job, project_status, study_status
 
     project = here()
-    for line in study_status(Job.load(project, find_params(project, params))) if params else project_status(project):
+    job = Job.load(project, find_params(project, params)) if params else named_job(project, study) if study else None
+    for line in study_status(job) if job else project_status(project):
         print(line)
 
 
@@ -142,13 +143,16 @@ def new(_: Context, dir: str = "") -> None:
 
 
 @command(
-    params="The study for notebooks that are run by hand.", port="The port to serve on.", browser="Open a browser."
+    params="The study for notebooks that are run by hand.",
+    port="The port to serve on.",
+    browser="Open a browser.",
+    allow_root="Let JupyterLab run as root, as in a container.",
 )
-def lab(_: Context, params: str = "", port: str = "", browser: bool = True) -> None:
+def lab(_: Context, params: str = "", port: str = "", browser: bool = True, allow_root: bool = False) -> None:
     """Open the notebooks in JupyterLab. What you run there is a draft."""
     from stagebook.cli.lab import open_lab
 
-    open_lab(here(), params, port, browser)
+    open_lab(here(), params, port, browser=browser, allow_root=allow_root)
 
 
 @command()

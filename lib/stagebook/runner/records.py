@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json, value_digest, write_json
 
 RECORD = ".record.json"
+NAMED_STUDY = re.compile(r"^params\s*=\s*[\"'](.+?)[\"']", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,19 @@ class Record:
 
 
 def notebook_digest(file: Path) -> str:
-    """Of the cells' kinds, text, tags and attachments. Outputs that were saved with them make no difference."""
+    """Of the cells' kinds, text, tags and attachments. Saved outputs make no difference."""
     try:
         cells = json.loads(file.read_text(encoding="utf-8"))["cells"]
-        parts = [(c["cell_type"], "".join(c["source"]), c["metadata"].get("tags"), c.get("attachments")) for c in cells]
+        parts = [(c["cell_type"], _text_that_counts(c), c["metadata"].get("tags"), c.get("attachments")) for c in cells]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{file.name} is not a valid notebook. Look in it for the marks of a merge.") from None
     return value_digest(parts)
+
+
+def _text_that_counts(cell: dict[str, Any]) -> str:
+    """The runner names the study itself, whichever one the notebook names."""
+    text = "".join(cell["source"])
+    return NAMED_STUDY.sub("params", text) if "parameters" in cell["metadata"].get("tags", []) else text
 
 
 def output_digests(run: Path, stage: str) -> dict[str, str | None]:

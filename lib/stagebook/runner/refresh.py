@@ -1,24 +1,24 @@
 """Stores fresh outputs in a project's notebooks, for nbval to compare with."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stagebook.errors import StageError
+from stagebook.errors import InputError, StageError
 from stagebook.files import write_text
-from stagebook.project import DEFAULT_PARAMS, STAGE_NAME, Project
+from stagebook.project import BUNDLED, DEFAULT_PARAMS, STAGE_NAME, Project
 from stagebook.runner.job import Job
 from stagebook.runner.monitor import MonitorJob
 from stagebook.runner.progress import Progress
+from stagebook.runner.records import NAMED_STUDY
 from stagebook.runner.stage import Stages
 
 
 def example_of(notebook: Path) -> str:
     """The parameter file that a notebook's `parameters` cell names: its stored outputs are that study's."""
     for cell in json.loads(notebook.read_text(encoding="utf-8"))["cells"]:
-        named = re.search(r"^params\s*=\s*[\"'](.+?)[\"']", "".join(cell["source"]), re.MULTILINE)
+        named = NAMED_STUDY.search("".join(cell["source"]))
         if named and "parameters" in cell["metadata"].get("tags", []):
             return named[1]
     return DEFAULT_PARAMS
@@ -30,6 +30,8 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
 
     notebooks = sorted((project.root / "notebooks").rglob("*.ipynb"))
     examples = {file: example_of(file) for file in notebooks if STAGE_NAME.fullmatch(file.stem)}
+    for notebook, example in examples.items():
+        _check_study_is_own(project, project.relative(notebook), example)
     with open_kernels() as kernels:
         for number, example in enumerate(dict.fromkeys(examples.values())):
             job = MonitorJob.load(project, project.params_file(example))
@@ -43,6 +45,16 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
                     yield job.stages[stage]
 
 
+def _check_study_is_own(project: Project, notebook: str, example: str) -> None:
+    """A stage that the user added is not meant for the package's example, which would stand in for a missing file."""
+    own = project.params_files()
+    if own and not (project.root / example).exists() and not (BUNDLED / notebook).exists():
+        raise InputError(
+            f"{notebook} is for {example}, which this project lacks. "
+            f'In its cell tagged parameters, name one of its studies: params = "{project.relative(own[0])}"'
+        )
+
+
 def _execute(stages: Stages, stage: str) -> None:
     """The scratch folder goes with the failed notebook in it, so the error names the study instead."""
     try:
@@ -53,7 +65,7 @@ def _execute(stages: Stages, stage: str) -> None:
 
 
 def run_shared_stages(notebook: Path, runs: Path) -> None:
-    """A task's own notebook may follow general ones, whose stored outputs are another study's. Run those for it."""
+    """A notebook may follow some whose stored outputs are another study's. Run those, and all before them, for it."""
     from stagebook.runner.kernels import open_kernels
 
     project, example = Project.around(notebook.parent, "params"), example_of(notebook)
@@ -67,7 +79,7 @@ def run_shared_stages(notebook: Path, runs: Path) -> None:
     ]
     if shared:
         with open_kernels() as kernels:
-            for stage in shared:
+            for stage in (stage for stage in earlier if stage <= shared[-1]):
                 Stages(job, run, kernels, counted=False).execute(stage)
 
 

@@ -50,10 +50,11 @@ class Judge:
             return ["it has not run before"]
         found = self.changes(record, stage)
         if altered := [name for name, digest in record.outputs.items() if self.digest(run / name) != digest]:
-            found.append(f"its output {listing([Path(name).name for name in altered], 3)} was altered")
+            files = listing([Path(name).name for name in altered], 3)
+            found.append(f"its outputs {files} were altered" if altered[1:] else f"its output {files} was altered")
         if earlier is not None and not found:
             changed = [name for name, digest in record.inputs.items() if shelf.digest(name, earlier) != digest]
-            found += [f"its input {listing(changed, 3)} changed"] if changed else []
+            found += [f"its input{'s' * (len(changed) > 1)} {listing(changed, 3)} changed"] if changed else []
         return found
 
     def changes(self, record: Record, stage: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Says what is stale and why, without running anything."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from stagebook.errors import InputError
 from stagebook.project import DEFAULT_PARAMS, Project
@@ -28,6 +29,15 @@ def project_status(project: Project) -> Iterator[str]:
             yield f"{name}: cannot run. {error}"
     if not described and not project.runs.exists():
         yield f"No studies here yet. `report` runs {DEFAULT_PARAMS}, and `new` starts a project."
+
+
+def named_job(project: Project, name: str) -> Job:
+    """As its parameter file now describes it, or else as it last ran."""
+    for file in project.params_files():
+        with suppress(InputError):
+            if (job := Job.load(project, file)).params.name == name:
+                return job
+    return stored_job(Folders.of_finished(project, name))
 
 
 def study_status(job: Job) -> Iterator[str]:

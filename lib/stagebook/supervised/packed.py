@@ -36,7 +36,7 @@ class Packed(Wrapper):
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
         booster = fit_placed(self.estimator, X, y)
-        small = (booster.max_leaf_nodes or np.inf) <= MOST_LEAVES
+        small = all(len(tree.nodes) < 2 * MOST_LEAVES for trees in booster._predictors for tree in trees)
         plain = booster.loss in PLAIN_LOSSES and booster.is_categorical_ is None
         return PackedTrees(booster) if small and plain else booster
 
