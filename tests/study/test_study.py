@@ -69,3 +69,11 @@ def test_equal_estimators_have_equal_digests(by_hand):
         study.write("model", Ridge().fit([[0], [1]], [0, slope]))
         digests.append(content_digest(study.path("model.skops")))
     assert digests[0] == digests[1] != digests[2]
+
+
+def test_looks_at_rows_with_no_target_are_counted_for_each_task_apart(by_hand, scratch):
+    rows = pd.DataFrame({"x": [1.0, 2.0]})
+    for number, task in enumerate(["clustering", "anomaly", "anomaly"]):
+        scratch.write("params/own.yaml", f"data: table.csv\ntask: {task}\n")
+        open_study("params/own.yaml").count_look(rows, rows.x.to_numpy() + number)
+    assert sorted(len(list(folder.iterdir())) for folder in (scratch.root / "runs/.scored").iterdir()) == [1, 2]

@@ -103,6 +103,8 @@ class Study(Result):
 
     def count_look(self, truth: pd.Series | pd.DataFrame, predicted: np.ndarray, threshold: float = 0) -> None:
         """Note that these test rows have been scored, so that the report can say how many recipes have seen them."""
+        if isinstance(truth, pd.DataFrame):  # with no target, only the task says which question the rows answer
+            truth = pd.concat([truth, pd.Series(self._params.task, truth.index)], axis="columns")
         self._trace.test_rows = _short_digest(pd.util.hash_pandas_object(truth.sort_index()).to_numpy())
         if self._counted:
             recipe = _short_digest(np.append(predicted, threshold).astype(np.float32))
