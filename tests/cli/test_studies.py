@@ -1,7 +1,7 @@
 import pytest
 
 from stagebook.cli.studies import run_all, run_one
-from stagebook.errors import StagebookError
+from stagebook.errors import InputError, StagebookError
 from stagebook.runner.status import named_job, study_status
 
 
@@ -28,3 +28,12 @@ def test_a_projects_only_study_needs_no_naming_and_its_status_goes_by_its_name(t
     tiny.describe("other")
     assert tiny.command("status", "--study", "other").strip() == "other: not run yet"
     assert list(study_status(named_job(tiny.project, "s"))) == ["s: up to date"]
+
+
+def test_a_study_whose_parameter_file_is_broken_is_not_called_up_to_date(tiny):
+    tiny.report()
+    tiny.write("params/another.yaml", "sead: 1\n")
+    assert named_job(tiny.project, "s").params_file == "params/s.yaml"
+    tiny.describe(sead=1)
+    with pytest.raises(InputError, match="sead"):
+        named_job(tiny.project, "s")

@@ -1,7 +1,6 @@
 """Says what is stale and why, without running anything."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from stagebook.errors import InputError
 from stagebook.project import DEFAULT_PARAMS, Project
@@ -34,9 +33,12 @@ def project_status(project: Project) -> Iterator[str]:
 def named_job(project: Project, name: str) -> Job:
     """As its parameter file now describes it, or else as it last ran."""
     for file in project.params_files():
-        with suppress(InputError):
+        try:
             if (job := Job.load(project, file)).params.name == name:
                 return job
+        except InputError:
+            if file.stem == name:
+                raise
     return stored_job(Folders.of_finished(project, name))
 
 
