@@ -67,12 +67,13 @@ def run_all(project: Project, settings: Sequence[Setting], force: bool) -> None:
 
 def _usual_study(project: Project) -> str:
     """The default one, or else the project's only one. An example stands in only where the project has none."""
-    own = [project.relative(file) for file in project.params_files()]
-    if not own or DEFAULT_PARAMS in own:
+    own = project.params_files()
+    if not own or project.root / DEFAULT_PARAMS in own:
         return DEFAULT_PARAMS
     if len(own) > 1:
-        raise InputError(f"There is no {DEFAULT_PARAMS}. Give --all, or one study, as in --params {own[0]}.")
-    return str(project.root / own[0])
+        first = project.relative(own[0])
+        raise InputError(f"There is no {DEFAULT_PARAMS}. Give --all, or one study, as in --params {first}.")
+    return str(own[0])
 
 
 def _run(job: Job, force: bool) -> None:

@@ -60,8 +60,13 @@ def status(_: Context, params: str = "", study: str = "") -> None:
     from stagebook.runner.status import named_job, project_status, study_status
 
     project = here()
-    job = Job.load(project, find_params(project, params)) if params else named_job(project, study) if study else None
-    for line in study_status(job) if job else project_status(project):
+    if params:
+        lines = study_status(Job.load(project, find_params(project, params)))
+    elif study:
+        lines = study_status(named_job(project, study))
+    else:
+        lines = project_status(project)
+    for line in lines:
         print(line)
 
 

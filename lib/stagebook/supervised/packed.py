@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 from sklearn.base import is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.pipeline import Pipeline
 
+from stagebook.supervised.symmetric import as_probabilities
 from stagebook.supervised.wrappers import Wrapper, fit_placed
 
 MOST_LEAVES = 32
@@ -102,8 +102,7 @@ class PackedTrees:
         return sums[:, 0] if len(self.start_) == 1 else sums
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        sums = self._sums(X)
-        return softmax(np.hstack([np.zeros_like(sums), sums]) if len(self.start_) == 1 else sums, axis=1)
+        return as_probabilities(self._sums(X), max(2, len(self.start_)))
 
     def predict(self, X: Any) -> np.ndarray:
         return self._sums(X)[:, 0] if self.classes_ is None else self.classes_[self.predict_proba(X).argmax(axis=1)]

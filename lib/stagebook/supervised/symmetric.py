@@ -161,8 +161,12 @@ class SymmetricBoostingClassifier(ClassifierMixin, _SymmetricBoosting):
         return np.searchsorted(self.classes_, np.asarray(y))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        sums = self._sums(X)
-        return softmax(np.hstack([np.zeros_like(sums), sums]) if len(self.classes_) == 2 else sums, axis=1)
+        return as_probabilities(self._sums(X), len(self.classes_))
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def as_probabilities(sums: np.ndarray, classes: int) -> np.ndarray:
+    """From boosting's sums. Two classes have one column between them: the log odds of the second."""
+    return softmax(np.hstack([np.zeros_like(sums), sums]) if classes == 2 else sums, axis=1)
