@@ -8,8 +8,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from stagebook.display.blocks import MARK
 from stagebook.site.privacy import WITHHELD, Screen
-from stagebook.site.render import TEMPLATES
+from stagebook.site.render import TEMPLATES, compile_templates
 
 HEADING = re.compile(r"<h([12])(?: [^>]*)?>(.*?)</h\1>", re.DOTALL)
 
@@ -38,8 +39,7 @@ def convert(file: Path, home: Path, screen: Screen | None) -> Page:
             if "parameters" in cell.metadata.get("tags", []):  # its default is not what this run used
                 cell.source = ""
     notebook.cells = [cell for section in _sections(notebook.cells) if _in_use(section) for cell in section]
-    body = _exporter().from_notebook_node(notebook, {"metadata": {"path": str(home)}})[0]
-    return _with_contents(file.stem, body)
+    return _with_contents(file.stem, _export(notebook, home))
 
 
 def _sections(cells: list[Any]) -> list[list[Any]]:
@@ -82,18 +82,41 @@ def _with_contents(stage: str, body: str) -> Page:
 
 
 def warm_up() -> None:
-    """Load nbconvert and compile the template, which the runner does while it waits for the first kernel."""
+    """Load nbconvert and compile the templates, which the runner does while it waits for the first kernel."""
     from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-    _exporter().from_notebook_node(new_notebook(cells=[new_markdown_cell("a"), new_code_cell("1")]))
+    _export(new_notebook(cells=[new_markdown_cell("a"), new_code_cell("1")]), Path())
+    compile_templates("front", "stage", "card", "manifest")
+
+
+def _export(notebook: Any, home: Path) -> str:
+    """`HTMLExporter`'s own method would parse the whole page again, which takes three times as long as making it."""
+    from nbconvert import TemplateExporter
+
+    return TemplateExporter.from_notebook_node(_exporter(), notebook, {"metadata": {"path": str(home)}})[0]
+
+
+def _contained(fragment: str) -> str:
+    """A user's HTML with its tags balanced, so that it cannot break the page around it, and its pictures labelled."""
+    from bs4 import BeautifulSoup
+
+    if fragment.startswith(MARK):  # one of the library's results
+        return fragment
+    soup = BeautifulSoup(fragment, "html.parser")
+    for image in soup.find_all("img", alt=False):
+        image["alt"] = "Figure"
+    return str(soup)
 
 
 @cache
 def _exporter() -> Any:
     from nbconvert import HTMLExporter
+    from nbconvert.filters import Highlight2HTML
 
     exporter = HTMLExporter(
         template_name="report", extra_template_basedirs=[str(TEMPLATES)], exclude_anchor_links=True, embed_images=True
     )
+    exporter.register_filter("highlight_code", Highlight2HTML(pygments_lexer="ipython3", parent=exporter))
+    exporter.register_filter("contained", _contained)
     exporter.log.setLevel("ERROR")
     return exporter

@@ -19,5 +19,10 @@ def _environment() -> Environment:
     return Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
 
+def compile_templates(*templates: str) -> None:
+    for template in templates:
+        _environment().get_template(f"{template}.html.j2")
+
+
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(f"{template}.html.j2").render(theme=THEME, **values)
