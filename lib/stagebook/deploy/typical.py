@@ -48,9 +48,7 @@ def _middles(column: pd.Series, groups: Sequence[np.ndarray], kind: Kind) -> lis
     if kind in ("id", "text") or column.count() < FEWEST_NAMED:
         return [None] * len(groups)
     if kind == "category":
-        nameable = column[column.map(column.value_counts()).ge(FEWEST_NAMED) | column.isna()]
-        found = [nameable[nameable.index.isin(column.index[group])].mode(dropna=False) for group in groups]
-        return [None if modes.empty or pd.isna(modes.iloc[0]) else modes.iloc[0] for modes in found]
+        return _commonest(column, groups)
     values = column.to_numpy(DTYPES[kind])
     medians = np.array([_median(values[group]) for group in groups])
     if kind == "date":
@@ -58,6 +56,16 @@ def _middles(column: pd.Series, groups: Sequence[np.ndarray], kind: Kind) -> lis
     present = np.sort(values[~np.isnan(values)])
     spread = present[3 * len(present) // 4] - present[len(present) // 4]
     return [None if value != value else value for value in rounded(medians, spread).tolist()]
+
+
+def _commonest(column: pd.Series, groups: Sequence[np.ndarray]) -> list[Any]:
+    """Among the labels that are common enough to name, and the gaps. A tie goes to the first in the alphabet."""
+    codes, found = pd.factorize(column, sort=True)
+    labels = [*found, None]
+    codes %= len(labels)
+    nameable = np.append(np.bincount(codes, minlength=len(labels))[:-1] >= FEWEST_NAMED, True)
+    counts = (np.bincount(codes[group], minlength=len(labels)) * nameable for group in groups)
+    return [labels[each.argmax()] if each.any() else None for each in counts]
 
 
 def _median(values: np.ndarray) -> Any:

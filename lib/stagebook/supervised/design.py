@@ -20,7 +20,7 @@ class Design:
 
 
 def count_terms(mended: pd.DataFrame, kinds: dict[str, Kind]) -> int:
-    levels = (_levels(mended[name]).nunique() - 1 for name in mended if kinds[name] == "category")
+    levels = (len(set(_levels(mended[name])[1])) - 1 for name in mended if kinds[name] == "category")
     return 1 + sum(levels) + sum(kinds[name] in ("number", "date") for name in mended)
 
 
@@ -34,18 +34,19 @@ def make_design(mended: pd.DataFrame, kinds: dict[str, Kind]) -> Design:
             years = (values - values.min()) / pd.Timedelta(days=365.25)
             terms[f"{name} (years)"] = years.fillna(years.median()).fillna(0).to_numpy()
         elif kinds[str(name)] == "category":
-            labels = _levels(values)
-            first, *others = sorted(labels.unique(), key=lambda level: (level.startswith("("), level.casefold(), level))
+            codes, labels = _levels(values)
+            first, *others = sorted(set(labels), key=lambda level: (level.startswith("("), level.casefold(), level))
             references[str(name)] = first
-            terms |= {f"{name}={level}": (labels == level).to_numpy(float) for level in others}
+            terms |= {f"{name}={level}": (labels == level)[codes].astype(float) for level in others}
     everything = pd.DataFrame(terms)
     independent = _independent(everything.to_numpy())
     return Design(everything.loc[:, independent], references, list(everything.columns[~independent]))
 
 
-def _levels(values: pd.Series) -> pd.Series:
-    labels = values.fillna("(missing)")
-    return labels.where(labels.map(labels.value_counts()) >= FEWEST_NAMED, POOLED)
+def _levels(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's code, and each code's level. Rare labels share one level."""
+    codes, labels = pd.factorize(values.fillna("(missing)"))
+    return codes, np.where(np.bincount(codes) >= FEWEST_NAMED, labels.to_numpy(object), POOLED)
 
 
 def _independent(matrix: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -72,14 +72,10 @@ def weakest_segments(
     losses = row_losses(once) if once.classes else np.abs(once.actual - once.predicted)
     rows, found = X.loc[row_numbers(once.truth)], []
     for name in [name for name in X if kinds[name] in ("number", "category", "date")][:MOST_COLUMNS]:
-        parts = pd.Series(losses).groupby(parts_of(rows[name], X[name]).to_numpy(), observed=True).agg(["mean", "size"])
-        parts = parts[
-            parts["size"].between(max(20, len(once) / 50), len(once) / 2) & (parts["mean"] > 1.25 * losses.mean())
-        ]
-        excess = (parts["mean"] - losses.mean()) * np.sqrt(parts["size"]) / (losses.std() or 1)
-        found += [(excess.max(), name, excess.idxmax())] if (excess > 3).any() else []
-    masks = {(n, part): (parts_of(X_test[n], X[n]) == part).to_numpy() for _, n, part in sorted(found, reverse=True)}
-    masks = dict([item for item in masks.items() if item[1].sum() >= FEWEST_NAMED][:MOST_WEAK])
+        excess, part = _worst_part(parts_of(rows[name], X[name]), losses)
+        found += [(excess, name, part)] if excess > 3 else []
+    marked = (((n, part), (parts_of(X_test[n], X[n]) == part).to_numpy()) for _, n, part in sorted(found, reverse=True))
+    masks = dict(islice(((key, mask) for key, mask in marked if mask.sum() >= FEWEST_NAMED), MOST_WEAK))
     metrics = ["log_loss", "accuracy"] if test.classes else ["mae", "rmse"]
     lines = {key: _scored(test, mask, metrics) for key, mask in masks.items()}
     overall, kind = _scored(test, np.ones(len(test), bool), metrics), measure(metrics[0])
@@ -94,6 +90,16 @@ def weakest_segments(
         else "The weak spots that validation suggested do not show in the test rows."
     )
     return Segments(lines, overall, headline)
+
+
+def _worst_part(parts: pd.Series, losses: np.ndarray) -> tuple[float, str]:
+    """By how many standard errors its mean loss exceeds that of all rows: 0 if no sizeable part is much worse."""
+    codes, labels = pd.factorize(parts.to_numpy(), sort=True)
+    sizes = np.bincount(codes)
+    means = np.bincount(codes, losses) / sizes
+    notable = (sizes >= max(20, len(losses) / 50)) & (sizes <= len(losses) / 2) & (means > 1.25 * losses.mean())
+    excess = np.where(notable, (means - losses.mean()) * np.sqrt(sizes) / (losses.std() or 1), 0)
+    return excess.max(), labels[excess.argmax()]
 
 
 def scores_by(test: Outcome, columns: pd.DataFrame, kinds: Mapping[str, Kind]) -> Segments:
