@@ -21,6 +21,7 @@ PRELOADED = (
     "ipykernel.kernelapp",
     "ipykernel.debugger",
     "IPython.core.completerlib",
+    "IPython.core.oinspect",
     "stagebook.study.study",
     "stagebook.explore",
     "stagebook.clean",

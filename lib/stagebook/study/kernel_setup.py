@@ -10,10 +10,12 @@ from seaborn.axisgrid import _BaseGrid
 from threadpoolctl import threadpool_limits
 
 from stagebook.display.figures import picture, use_theme
+from stagebook.study import watching
 
 
 def prepare_kernel() -> None:
-    threadpool_limits(1)  # sums then come out the same on any number of cores; folds run in parallel instead
+    if not watching.watcher:  # the runner's kernels are started with this limit
+        threadpool_limits(1)  # sums then come out the same on any number of cores; folds run in parallel instead
     np.set_printoptions(legacy="1.25")  # a number shows as 0.5, not as np.float64(0.5)
     shell = get_ipython()
     if shell is not None and hasattr(shell, "kernel"):
