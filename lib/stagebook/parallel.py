@@ -9,7 +9,7 @@ import sys
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
@@ -26,6 +26,7 @@ CELLS_WORTH_WORKERS = 500 if sys.platform == "linux" else 20_000
 """Below this many values in the table, starting workers takes longer than the work. Forking one is nearly free."""
 MOST_CELLS_MEANWHILE = 8_000_000
 """Past this, two whole fits at once would set the peak of memory."""
+MOST_SHARES = 4
 
 Calls = Iterable[tuple[Any, ...]]
 
@@ -92,6 +93,18 @@ def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> 
 
     weakref.finalize(result, process.kill).atexit = False  # as when its cell is run again
     return result
+
+
+def in_shares(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """For a few calls of a tenth of a second. This process takes a share itself, as each fork costs half a call."""
+    shares = min(resources.jobs or cpu_count(), len(items), MOST_SHARES)
+
+    def share(number: int) -> list[Any]:
+        return [function(item) for item in items[number::shares]]
+
+    waiting = [partial(share, number) if number == 0 else meanwhile(share, number) for number in range(shares)]
+    done = [result() for result in waiting]
+    return [done[at % shares][at // shares] for at in range(len(items))]
 
 
 def _answer(writer: Any, call: Callable[[], Any]) -> None:

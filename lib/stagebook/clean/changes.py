@@ -71,11 +71,11 @@ class Ledger(Result):
 
     def evidence(self) -> list[str]:
         from stagebook.clean.panels import before_and_after
-        from stagebook.display.figures import gallery
+        from stagebook.display.figures import gallery_of
 
         shown: list[str] = [table(self.to_frame())]
         if self.drawn:
-            shown.append(gallery(before_and_after(self.before[name], self.after[name]) for name in self.drawn))
+            shown.append(gallery_of(lambda name: before_and_after(self.before[name], self.after[name]), self.drawn))
         if len(self.details):
             shown.append(fold("The changes, column by column", table(self.details, most=MOST_LINES)))
         found = self.outliers[self.outliers.outliers > 0].sort_values("outliers", ascending=False, kind="stable")

@@ -13,7 +13,7 @@ from stagebook.deploy.batch import Batch
 from stagebook.deploy.bins import Bins
 from stagebook.display import theme
 from stagebook.display.blocks import Formats, Html, Result, fold, table
-from stagebook.display.figures import gallery
+from stagebook.display.figures import gallery_of
 from stagebook.display.words import FEWEST_NAMED, count, names, number, percent, shorten
 from stagebook.explore.axes import LEGEND, label_rows, percent_ticks, titled
 from stagebook.explore.wording import aside, meter
@@ -73,7 +73,7 @@ class ColumnDrift(Result):
         }
         rest = table(shown[LINES:], formats, most=MOST_LINES)
         return [
-            gallery(map(self._panel, self.moved[:PANELS])) if self.moved else "",
+            gallery_of(self._panel, self.moved[:PANELS]) if self.moved else "",
             table(shown[:LINES], formats),
             fold(count(len(shown) - LINES, "more column"), rest) if len(shown) > LINES else "",
         ]

@@ -4,7 +4,7 @@ import base64
 import io
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
 
@@ -19,11 +19,10 @@ from matplotlib.ticker import FuncFormatter, LogFormatterMathtext, NullFormatter
 from stagebook.display import theme
 from stagebook.display.blocks import Html
 from stagebook.display.words import number
-from stagebook.parallel import if_forking
+from stagebook.parallel import in_shares
 
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f9fb", theme.ACCENT, "#0f3a4a"])
 MOST_VECTOR_POINTS, RASTER_DPI = 500, 160
-PANELS_WORTH_WORKERS = 5
 MISSING_GLYPH = r"Glyph \d+ .* missing from"
 
 STYLE: dict[Any, Any] = {
@@ -75,12 +74,12 @@ def panel(alt: str, size: tuple[float, float] = (2.9, 2.0)) -> Axes:
 
 def gallery(panels: Iterable[Axes]) -> Html:
     """Panels side by side, which wrap to the width of the page."""
-    figures = [(ax.figure,) for ax in panels]
-    pictures = (
-        if_forking(picture, figures)
-        if len(figures) >= PANELS_WORTH_WORKERS
-        else [picture(*figure) for figure in figures]
-    )
+    return gallery_of(lambda ax: ax, panels)
+
+
+def gallery_of(draw: Callable[[Any], Axes], items: Iterable[Any]) -> Html:
+    """A gallery with the panel that `draw` makes of each item. The cores share the making too."""
+    pictures = in_shares(lambda item: picture(draw(item).figure), list(items))
     return Html(f'<div class="gallery">{"".join(pictures)}</div>')
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.figures import canvas, gallery, panel
+from stagebook.display.figures import canvas, gallery, gallery_of, panel
 from stagebook.display.words import count, names, quoted, shorten
 from stagebook.explore.association import associate, rank
 from stagebook.explore.axes import SMALL, label_rows
@@ -80,12 +80,12 @@ class Gaps(Result):
     def evidence(self) -> list[str]:
         if not self.shares.any():
             return []
-        panels = [self._panel(name, lead) for name, lead in self._leads().head(PANELS).iterrows()]
+        leads = list(self._leads().head(PANELS).iterrows())
         lines = self.to_frame().dropna(axis=1, how="all").rename(index=shorten)
         together = np.count_nonzero(self.shares) > 1
         return [
             gallery([self.plot(panel(self._alt(), self._size()))]) if together else "",
-            gallery(panels) if panels else "",
+            gallery_of(lambda lead: self._panel(*lead), leads) if leads else "",
             aside(UNTESTABLE, self.limits),
             fold("Each column's gaps and test", table(lines, FORMATS, most=MOST_LINES), aside(CHANCE)),
         ]

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.figures import SHADES, canvas, gallery
+from stagebook.display.figures import SHADES, canvas, gallery_of
 from stagebook.display.words import count, quoted, shorten
 from stagebook.explore.association import TESTS, associate, rank
 from stagebook.explore.axes import SMALL
@@ -66,7 +66,7 @@ class Pairs(Result):
                 formats = {**FORMATS, "first": shorten, "second": shorten}
                 parts += [f"{sort}, by the {test} test:", table(lines, formats, most=MOST_LINES)]
         return [
-            gallery(self._panel(self.tests.loc[line]) for line in shown) if shown else "",
+            gallery_of(self._panel, [self.tests.loc[line] for line in shown]) if shown else "",
             fold("The closest pairs of each sort, with their tests", *parts, aside(CHANCE)),
         ]
 
@@ -104,22 +104,24 @@ class Pairs(Result):
             return ax
         lower = strengths.iloc[1:, :-1]
         sns.heatmap(
-            lower.rename(index=lambda name: shorten(name, 22), columns=lambda name: shorten(name, 22)),
+            lower.to_numpy(),
             mask=np.triu(np.ones(lower.shape, bool), 1),
             cmap=SHADES,
             vmin=0,
             vmax=1,
             linewidths=1,
             square=True,
-            xticklabels=True,
-            yticklabels=True,
+            xticklabels=False,  # seaborn would draw the labels twice over to see whether they overlap
+            yticklabels=False,
             cbar=False,
             ax=ax,
         )
         self._annotate(ax, lower)
-        ax.set_xticklabels(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
+        middles = np.arange(len(lower)) + 0.5
+        across, down = ([shorten(name, 22) for name in names] for names in (lower.columns, lower.index))
+        ax.set_xticks(middles, across, rotation=45, ha="right", rotation_mode="anchor")
+        ax.set_yticks(middles, down, va="center")
         ax.tick_params(length=0, labelsize=SMALL, labelcolor=theme.INK)
-        ax.tick_params(axis="y", rotation=0)
         some = f"\n{len(strengths)} closest of {len(self.columns):,} columns" if len(self.columns) > MOST_MAPPED else ""
         ax.set_title(f"Strength, from 0 (pale) to 1 (dark){some}", size=SMALL, weight="normal", color=theme.MUTED)
         return ax

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.figures import gallery
+from stagebook.display.figures import gallery_of
 from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted, shorten
 from stagebook.explore.axes import titled
 from stagebook.explore.columns import Column, Kinds, named, read_columns
@@ -59,12 +59,11 @@ class Profile(Result):
     def evidence(self) -> list[str]:
         drawn = [column for column in self.columns if _drawable(column)]
         shown = len(drawn) if len(drawn) <= SHOWN + 3 else SHOWN
-        panels = [self._panel(column) for column in drawn[:MOST_PANELS]]
-        parts: list[str] = [gallery(panels[:shown])] if panels else []
-        if panels[shown:]:
-            left = len(drawn) - len(panels)
+        parts: list[str] = [gallery_of(self._panel, drawn[:shown])] if drawn else []
+        if folded := drawn[shown:MOST_PANELS]:
+            left = len(drawn) - shown - len(folded)
             rest = f"{count(left, 'further column is', 'further columns are')} not drawn." if left else ""
-            parts.append(fold(count(len(panels) - shown, "more column"), gallery(panels[shown:]), aside(rest)))
+            parts.append(fold(count(len(folded), "more column"), gallery_of(self._panel, folded), aside(rest)))
         return [*parts, fold("Statistics of each column", *self._tables())] if self.columns else []
 
     def _panel(self, column: Column) -> Axes:

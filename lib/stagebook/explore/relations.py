@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.figures import gallery
+from stagebook.display.figures import gallery_of
 from stagebook.display.words import count, names, quoted, shorten
 from stagebook.explore.association import associate, rank
 from stagebook.explore.columns import Column, Kinds, read_features, read_target, sample
@@ -52,10 +53,7 @@ class Relations(Result):
     def evidence(self) -> list[str]:
         if self.tests.empty:
             return []
-        panels = [
-            contrast(self.columns[name], self.target, name, f"{degree(strength)} · {strength:.2f}")
-            for name, strength in self.tests.strength[self.tests.clear].head(PANELS).items()
-        ]
+        drawn = self.tests.index[self.tests.clear][:PANELS].tolist()
         untested = [name for name in self.columns if name not in self.tests.index]
         lines = self.tests[["strength", "shape", "test", "statistic", "rows", "p", "q"]].rename(index=shorten)
         if not lines["shape"].any():
@@ -66,10 +64,14 @@ class Relations(Result):
             f"Not tested, being identifiers, text or nearly without variety: {names(untested)}." if untested else "",
         )
         return [
-            gallery(panels) if panels else "",
-            aside(KEY if panels else "", sampled(len(self.target.values), self.labelled)),
+            gallery_of(self._panel, drawn) if drawn else "",
+            aside(KEY if drawn else "", sampled(len(self.target.values), self.labelled)),
             fold("Each column's strength and test", table(lines, FORMATS, most=MOST_LINES), notes),
         ]
+
+    def _panel(self, name: str) -> Axes:
+        strength = self.tests.strength[name]
+        return contrast(self.columns[name], self.target, name, f"{degree(strength)} · {strength:.2f}")
 
 
 def relate_to_target(frame: pd.DataFrame, target: str, kinds: Kinds = None) -> Relations:

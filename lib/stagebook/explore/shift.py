@@ -9,7 +9,7 @@ from scipy import special, stats
 
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.figures import gallery
+from stagebook.display.figures import gallery_of
 from stagebook.display.words import FEWEST_NAMED, count, names, quoted, shorten
 from stagebook.explore.association import associate
 from stagebook.explore.axes import LEGEND, label_rows, percent_ticks, titled
@@ -90,7 +90,7 @@ class Shift(Result):
         absent = f"The test rows lack {count(len(self.unshared), 'column')}: {names(self.unshared)}."
         return [
             absent if self.unshared else "",
-            gallery(map(self._panel, self.shifted[:PANELS])) if self.shifted else "",
+            gallery_of(self._panel, self.shifted[:PANELS]) if self.shifted else "",
             fold("Each column's distance and test", table(self.tests, formats, most=MOST_LINES), note),
         ]
 

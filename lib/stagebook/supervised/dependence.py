@@ -8,7 +8,7 @@ import pandas as pd
 
 from stagebook.display import theme
 from stagebook.display.blocks import Result
-from stagebook.display.figures import gallery, panel
+from stagebook.display.figures import gallery_of, panel
 from stagebook.display.words import FEWEST_NAMED, number, percent, quoted, shorten
 from stagebook.params.section import Kind
 from stagebook.validation.outcome import Outcome, predictions
@@ -53,7 +53,7 @@ class Dependence(Result):
         everything = self.to_frame().to_numpy()
         margin = 0.06 * np.ptp(everything) or 0.5
         limits = everything.min() - margin, everything.max() + margin
-        return [gallery(self._panel(name, limits, first=at == 0) for at, name in enumerate(self.curves))]
+        return [gallery_of(lambda name: self._panel(name, limits, first=name == next(iter(self.curves))), self.curves)]
 
     def _panel(self, name: str, limits: tuple[float, float], *, first: bool) -> Any:
         curves = self.curves[name]
