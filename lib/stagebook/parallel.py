@@ -22,8 +22,8 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from stagebook.errors import StageError
 
-CELLS_WORTH_WORKERS = 500 if sys.platform == "linux" else 20_000
-"""Below this many values in the table, starting workers takes longer than the work. Forking one is nearly free."""
+CELLS_WORTH_WORKERS = 0 if sys.platform == "linux" else 20_000
+"""Below this many values in the table, starting workers takes longer than the work. A fork pays at any size."""
 MOST_CELLS_MEANWHILE = 8_000_000
 """Past this, two whole fits at once would set the peak of memory."""
 MOST_SHARES = 4
