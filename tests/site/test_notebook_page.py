@@ -28,6 +28,11 @@ def test_every_picture_has_an_alt_text(tmp_path):
     assert [image["alt"] for image in page.select("img")] == ["Figure", "Sales"]
 
 
+def test_a_widget_with_no_saved_state_shows_its_other_form(tmp_path):
+    widget = {"application/vnd.jupyter.widget-view+json": {"model_id": "m"}, "text/html": "<b>table</b>"}
+    assert page_of(tmp_path, showing(widget)).select_one(".result").text.strip() == "table"
+
+
 def test_the_richest_form_of_an_output_is_shown_and_code_is_highlighted_as_text(tmp_path):
     page = page_of(tmp_path, showing({"text/plain": "plain", "text/html": "<b>rich</b>"}, "import a  # <b>"))
     assert page.select_one(".result").text.strip() == "rich"

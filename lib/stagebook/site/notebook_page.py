@@ -92,8 +92,11 @@ def warm_up() -> None:
 def _export(notebook: Any, home: Path) -> str:
     """`HTMLExporter`'s own method would parse the whole page again, which takes three times as long as making it."""
     from nbconvert import TemplateExporter
+    from nbconvert.filters.widgetsdatatypefilter import WidgetsDataTypeFilter
 
-    return TemplateExporter.from_notebook_node(_exporter(), notebook, {"metadata": {"path": str(home)}})[0]
+    exporter = _exporter()
+    exporter.register_filter("filter_data_type", WidgetsDataTypeFilter({"": notebook.metadata}, parent=exporter))
+    return TemplateExporter.from_notebook_node(exporter, notebook, {"metadata": {"path": str(home)}})[0]
 
 
 def _contained(fragment: str) -> str:
