@@ -39,6 +39,10 @@ class Resources:
     scheduler: str | None = None
     lib: Path | None = None
 
+    @property
+    def cores(self) -> int:
+        return self.jobs or cpu_count()
+
 
 resources = Resources()
 worker = threading.local()
@@ -57,7 +61,7 @@ def in_parallel(function: Callable[..., Any], calls: Calls, *, cells: int, jobs:
 
 def on_cores(function: Callable[..., Any], calls: Calls, *, jobs: int | None = None) -> list[Any]:
     listed = list(calls)
-    workers = 1 if getattr(worker, "busy", False) else min(jobs or resources.jobs or cpu_count(), len(listed))
+    workers = 1 if getattr(worker, "busy", False) else min(jobs or resources.cores, len(listed))
     if workers <= 1:
         return [function(*arguments) for arguments in listed]
     if sys.platform == "linux":
@@ -76,7 +80,7 @@ def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> 
 
     Where there is no core to fork it to, or its table has too many `cells`, it runs when its result is asked for.
     """
-    spare = (resources.jobs or cpu_count()) > 1 and not getattr(worker, "busy", False)
+    spare = resources.cores > 1 and not getattr(worker, "busy", False)
     if sys.platform != "linux" or not spare or cells > MOST_CELLS_MEANWHILE:
         return cache(partial(function, *arguments))
     context = multiprocessing.get_context("fork")
@@ -97,7 +101,7 @@ def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> 
 
 def in_shares(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     """For a few calls of a tenth of a second. This process takes a share itself, as each fork costs half a call."""
-    shares = min(resources.jobs or cpu_count(), len(items), MOST_SHARES)
+    shares = min(resources.cores, len(items), MOST_SHARES)
 
     def share(number: int) -> list[Any]:
         return [function(item) for item in items[number::shares]]

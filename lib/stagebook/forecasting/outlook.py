@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.figures import canvas, gallery, panel, picture
+from stagebook.display.figures import canvas, gallery, gallery_of, panel, picture
 from stagebook.display.words import names, number, percent, quoted, shorten
 from stagebook.forecasting.backtesting import fit_all
 from stagebook.forecasting.charts import WIDE, draw_fan, legend_above
@@ -93,7 +93,7 @@ class Outlook(Result):
             return [
                 *shown,
                 f"{rough} These are the largest series.",
-                gallery(map(self._thumbnail, largest)),
+                gallery_of(self._thumbnail, largest),
                 *self._fallbacks(),
             ]
         forms = list(self.fits[0].forms.items())

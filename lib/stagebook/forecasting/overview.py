@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from stagebook.display import theme
 from stagebook.display.blocks import Result, table
-from stagebook.display.figures import SHADES, canvas, gallery, panel
+from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
 from stagebook.display.words import number, percent, shorten
 from stagebook.forecasting.charts import SMALL, WIDE, draw_line, finish
 from stagebook.forecasting.scales import measure_swings
@@ -49,7 +49,7 @@ class Overview(Result):
         spread = self.facts.quantile([0, 0.25, 0.5, 0.75, 1]).T.rename_axis("Across the series")
         spread.columns = pd.Index(["least", "lower quartile", "median", "upper quartile", "most"])
         return [
-            gallery(map(_thumbnail, sorted(self.series, key=lambda one: -one.size)[:MOST_PANELS])),
+            gallery_of(_thumbnail, sorted(self.series, key=lambda one: -one.size)[:MOST_PANELS]),
             table(spread.round(2)),
         ]
 

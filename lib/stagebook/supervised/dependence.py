@@ -53,10 +53,10 @@ class Dependence(Result):
         everything = self.to_frame().to_numpy()
         margin = 0.06 * np.ptp(everything) or 0.5
         limits = everything.min() - margin, everything.max() + margin
-        return [gallery_of(lambda name: self._panel(name, limits, first=name == next(iter(self.curves))), self.curves)]
+        return [gallery_of(lambda name: self._panel(name, limits), self.curves)]
 
-    def _panel(self, name: str, limits: tuple[float, float], *, first: bool) -> Any:
-        curves = self.curves[name]
+    def _panel(self, name: str, limits: tuple[float, float]) -> Any:
+        curves, first = self.curves[name], name == next(iter(self.curves))
         ax = panel(f"Partial dependence on {name}: {self.direction(name)}")
         up = (
             "Prediction"
