@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from stagebook.validation.metrics import estimate, score
-from stagebook.validation.outcome import Outcome
+from stagebook.scoring.metrics import estimate, score
+from stagebook.scoring.outcome import Outcome
 
 SAMPLES = 1000
 POPULATION = 5000

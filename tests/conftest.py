@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from scratch import Scratch
-from stagebook.parallel import resources
+from stagebook.compute.parallel import resources
 from stagebook.runner import kernels, verify
 
 

@@ -7,13 +7,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from stagebook.params.modeling import Modeling
-from stagebook.supervised.candidates import line_up
-from stagebook.supervised.criterion import Criterion
-from stagebook.supervised.leaderboard import rank_candidates
-from stagebook.table.folds import Folds, inner_folds
-from stagebook.table.places import is_classes
-from stagebook.validation.outcome import Outcome
-from stagebook.validation.trials import cross_validate
+from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.folds import Folds, inner_folds
+from stagebook.splitting.metadata import is_classification
+from stagebook.supervised.selection.candidates import prepare_candidates
+from stagebook.supervised.selection.criterion import Criterion
+from stagebook.supervised.selection.cross_validation import cross_validate
+from stagebook.supervised.selection.leaderboard import rank_candidates
 
 
 def labels(values, **levels):
@@ -49,7 +49,7 @@ def preparation():
 
 
 def contest(candidates, X, y, tolerance=0.01, metric=None, **settings):
-    criterion = Criterion(metric or ("log_loss" if is_classes(y) else "rmse"))
-    entrants = line_up(candidates, y, Modeling(**settings), criterion, seed=0)
+    criterion = Criterion(metric or ("log_loss" if is_classification(y) else "rmse"))
+    entrants = prepare_candidates(candidates, y, Modeling(**settings), criterion, seed=0)
     trials = cross_validate(entrants, preparation(), X, y, Folds(inner_folds(y, 3, 0), ""))
     return rank_candidates(trials, criterion, tolerance=tolerance)

@@ -12,7 +12,7 @@ import pytest
 
 from scratch import REPOSITORY, Heard, Scratch
 from stagebook.cli.scaffolding import start_project
-from stagebook.measures import measure
+from stagebook.display.measures import measure
 from stagebook.runner import kernels
 from stagebook.runner.compare import Comparison, Finished
 from stagebook.runner.verify import verify

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from importlib import import_module
 from typing import Any
 
@@ -25,18 +25,6 @@ def preload(*modules: str, without: Collection[str] = ()) -> None:
     """For a process's start: later collections, also in its forks, neither scan what is loaded nor copy its pages."""
     import_quickly(*modules, without=without)
     gc.freeze()
-
-
-def on_first_use(package: str, homes: Mapping[str, str]) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """A package's `__getattr__` and `__dir__`, from its modules and the names that each of them gives it."""
-    home_of = {name: module for module, names in homes.items() for name in names.split()}
-
-    def find(name: str) -> Any:
-        if name not in home_of:
-            raise AttributeError(f"module '{package}' has no attribute '{name}'")
-        return getattr(import_module(f"{package}.{home_of[name]}"), name)
-
-    return find, lambda: sorted(home_of)
 
 
 class _Hider:

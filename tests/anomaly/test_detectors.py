@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from stagebook.anomaly.detectors import NeighbourDistance, Reconstruction, RobustCovariance, WiderNeighbourhood
+from stagebook.estimators.detectors.methods import (
+    NeighbourDistance,
+    Reconstruction,
+    RobustCovariance,
+    WiderNeighbourhood,
+)
 
 POINTS = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 2000)
 

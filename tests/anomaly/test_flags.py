@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 
-from geometry.unlabelled import frame, parcels, preparation_for, quick_detectors
-from stagebook.anomaly.flagger import Flagger, Quota
 from stagebook.anomaly.flags import explain_flags
-from stagebook.anomaly.panel import Panel
+from stagebook.anomaly.predictor import Flagger
+from stagebook.anomaly.quota import Quota
 from stagebook.display.figures import panel as axes
+from stagebook.estimators.detectors.panel import Panel
+from unlabelled import frame, parcels, preparation_for, quick_detectors
 
 
 def flags_of(rows, budget, texts=()):

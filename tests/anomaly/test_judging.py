@@ -3,14 +3,16 @@ import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from geometry.unlabelled import parcels, preparation_for, quick_detectors
-from stagebook.anomaly.flagger import Flagger, Quota
 from stagebook.anomaly.flags import explain_flags
 from stagebook.anomaly.front import check_test, front_page, score_test
-from stagebook.anomaly.judging import judge, known_anomalies, label_scores
-from stagebook.anomaly.panel import Panel
+from stagebook.anomaly.judging import judge, label_scores
+from stagebook.anomaly.labels import known_anomalies
+from stagebook.anomaly.predictor import Flagger
+from stagebook.anomaly.quota import Quota
 from stagebook.errors import InputError
+from stagebook.estimators.detectors.panel import Panel
 from stagebook.site.front import Front
+from unlabelled import parcels, preparation_for, quick_detectors
 
 TRAIN, QUOTA = parcels(), Quota(0.05)
 UNITS = TRAIN.index.to_series()

@@ -4,11 +4,11 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.neighbors import LocalOutlierFactor
 
-from geometry.unlabelled import frame, notebook_candidates, parcels, preparation_for, quick_detectors, reloaded
-from stagebook.anomaly.flagger import Flagger
-from stagebook.anomaly.panel import Panel
+from stagebook.anomaly.predictor import Flagger
 from stagebook.clean import Mender, Outliers
 from stagebook.errors import InputError
+from stagebook.estimators.detectors.panel import Panel
+from unlabelled import frame, notebook_candidates, parcels, preparation_for, quick_detectors, reloaded
 
 ROWS = parcels()
 USUAL = {"weight": 15.0, "price": 45.0, "distance": 500.0, "by": "bike"}

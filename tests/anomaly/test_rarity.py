@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stagebook.anomaly.rarity import Rarity
+from stagebook.estimators.detectors.rarity import Rarity
 
 
 def test_two_is_one_in_a_hundred_and_stranger_rows_stay_in_order():

@@ -6,14 +6,14 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 
-from geometry.unlabelled import blobs, frame, notebook_candidates, preparation_for
 from stagebook.clustering.choice import choose
 from stagebook.clustering.search import try_options
-from stagebook.clustering.space import Space
-from stagebook.clustering.spectral import Spectral
+from stagebook.clustering.settings import Clustering
 from stagebook.errors import InputError
+from stagebook.estimators.clusterers.space import Space
+from stagebook.estimators.clusterers.spectral import Spectral
 from stagebook.params.modeling import EFFORTS
-from stagebook.params.unsupervised import Clustering
+from unlabelled import blobs, frame, notebook_candidates, preparation_for
 
 K_MEANS = {"k-means": KMeans(n_init=2)}
 RNG = np.random.default_rng(1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stagebook.clustering.cloud import one_cloud, single_peaked
+from stagebook.estimators.clusterers.cloud import one_cloud, single_peaked
 
 
 def test_the_gap_between_two_groups_is_filled_and_the_range_kept():

@@ -3,14 +3,14 @@ import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline
 
-from geometry.unlabelled import blobs, frame, preparation_for
-from stagebook.clustering.clusterer import Clusterer
 from stagebook.clustering.front import front_page
 from stagebook.clustering.judging import check_refit, check_test, judge
 from stagebook.clustering.portraits import portray
-from stagebook.clustering.space import Space
+from stagebook.estimators.clusterers.clusterer import Clusterer
+from stagebook.estimators.clusterers.space import Space
 from stagebook.params.modeling import EFFORTS
 from stagebook.site.front import Front
+from unlabelled import blobs, frame, preparation_for
 
 ROWS, GROUPS = blobs((150, 100, 50))
 VALIDATION = {"silhouette": {"value": 0.8, "low": 0.78, "high": 0.82}, "valley": {"value": 1, "low": 0.9, "high": 1}}

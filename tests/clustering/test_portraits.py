@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from geometry.unlabelled import frame
 from stagebook.clustering.portraits import portray
+from unlabelled import frame
 
 
 def test_names_rules_and_profiles_say_what_differs_in_original_units():

@@ -3,8 +3,9 @@ import pytest
 from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
-from stagebook.clustering.separation import Neighbourhood, Separation, Views
+from stagebook.clustering.separation import Neighbourhood, Separation
 from stagebook.clustering.stability import adjusted_rand
+from stagebook.estimators.clusterers.space import Views
 
 
 def around(points, known=None):

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from geometry.unlabelled import frame, parcels, preparation_for
-from stagebook.clustering.space import Space
+from stagebook.estimators.clusterers.space import Space
+from unlabelled import frame, parcels, preparation_for
 
 
 def placed(rows):

@@ -9,11 +9,11 @@ from sklearn.preprocessing import OneHotEncoder
 from stagebook.clean import Imputer
 from stagebook.deploy.model import Model
 from stagebook.params.schema import Params
-from stagebook.supervised.predictor import Predictor
+from stagebook.scoring.metrics import metrics_for, score
+from stagebook.supervised.predictor import make_predictor
 from stagebook.table import Reading, kinds_of
 from stagebook.table.reading import Spelling
 from stagebook.table.roles import Roles
-from stagebook.validation.metrics import metrics_for, score
 
 PLANS = {"basic": 0.0, "plus": 2.0, "高级": 5.0}
 
@@ -43,7 +43,7 @@ def build_model(table, target, estimator, ids=()):
     test = np.arange(len(table)) % 4 == 0
     pipeline = Pipeline([("impute", Imputer()), ("encode", encode), ("model", estimator)])
     pipeline.fit(table.loc[~test, features], table.loc[~test, target])
-    predictor = Predictor(pipeline, "yes" if "yes" in labels.get(target, ()) else None)
+    predictor = make_predictor(pipeline, "yes" if "yes" in labels.get(target, ()) else None)
     outcome = predictor.outcome(table.loc[test, features], table.loc[test, target])
     scores = {name: score(outcome, name).to_dict() for name in metrics_for(outcome)}
     reading = Reading({name: Spelling(kind, labels=labels.get(name, ())) for name, kind in kinds.items()})

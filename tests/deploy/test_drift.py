@@ -7,9 +7,10 @@ from scipy import stats
 from sklearn.ensemble import RandomForestRegressor
 
 from simulated import features
-from stagebook.deploy.bins import Bins
-from stagebook.deploy.drift import LATER, column_drift, drift_line, moved, output_drift
+from stagebook.deploy.drift import column_drift, drift_line, moved, output_drift
 from stagebook.deploy.tally import Tally
+from stagebook.drift.counts import BinCounts
+from stagebook.drift.distance import LATER
 from stagebook.table import conform
 
 COLUMNS = [
@@ -22,7 +23,7 @@ COLUMNS = [
 
 
 def compare(kind, before, after):
-    bins = Bins.of(pd.Series(before), kind)
+    bins = BinCounts.of(pd.Series(before), kind)
     tally = Tally(len(after), counts={"x": bins.count(pd.Series(after))})
     return column_drift(SimpleNamespace(bins={"x": bins}), tally).iloc[0]
 
@@ -39,7 +40,7 @@ def trained(request):
     for kind, draw in COLUMNS:
         population = pd.Series(draw(rng, 30_000))
         for _ in range(40):
-            bins = Bins.of(population.iloc[rng.integers(0, len(population), request.param)], kind)
+            bins = BinCounts.of(population.iloc[rng.integers(0, len(population), request.param)], kind)
             found.append((bins, bins.count(population) / len(population)))
     return found
 

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from fastapi.testclient import TestClient
 
-from stagebook.deploy.actuals import compare_actuals
 from stagebook.deploy.archive import read_about
 from stagebook.deploy.batch import score_batch
 from stagebook.deploy.cases import worked_cases
@@ -18,8 +17,8 @@ from stagebook.deploy.predict import predict_file
 from stagebook.deploy.rescoring import rescore
 from stagebook.deploy.serving import make_app
 from stagebook.deploy.verdict import judge_retraining
+from stagebook.display.measures import measure
 from stagebook.errors import InputError
-from stagebook.measures import measure
 from stagebook.params.source import Source
 from stagebook.site.card import Card
 from stagebook.site.front import Front
@@ -43,14 +42,14 @@ def assert_as_recorded(answers, task):
 def test_it_loads_with_no_trust_and_answers_as_when_it_was_saved(task):
     model, rows = saved(task)
     assert (model.task, read_about(FIXTURES / f"{task}.skops")["format"]) == (task, 1)
-    assert_as_recorded(model.forecast() if model.forecasts else model.answer(rows.head(8), reasons=1), task)
+    assert_as_recorded(model.forecast() if not model.by_row else model.answer(rows.head(8), reasons=1), task)
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_it_is_served_with_the_same_answers(task):
     model, rows = saved(task)
     client, body = TestClient(make_app(model), base_url="http://localhost"), rows.head(8).to_json(orient="records")
-    reply = client.get("/forecast") if model.forecasts else client.post("/predict?reasons=1", content=body)
+    reply = client.get("/forecast") if not model.by_row else client.post("/predict?reasons=1", content=body)
     assert_as_recorded(pd.DataFrame(reply.json()), task)
 
 
@@ -76,7 +75,7 @@ def test_a_forecast_that_has_gone_wrong_calls_for_retraining(tmp_path):
     rows.assign(passengers=rows.passengers * 3).to_csv(tmp_path / "actuals.csv", index=False)
     batch = score_batch(model, tmp_path / "actuals.csv")
     assert judge_retraining(batch, rescore(batch)).action == "retrain"
-    assert compare_actuals(batch)._repr_html_().count("0 of 12 values fell inside") == 1
+    assert model.predictor.beside_actuals(batch.truths)._repr_html_().count("0 of 12 values fell inside") == 1
 
 
 def test_a_forecast_refuses_reasons_and_rows_that_it_would_ignore(tmp_path):

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 from stagebook.deploy.model import Model, load_model
 from stagebook.errors import InputError
-from stagebook.supervised.predictor import Predictor
+from stagebook.supervised.predictor import make_predictor
 from stagebook.table import Reading
 from stagebook.table.reading import Spelling
 
@@ -39,7 +39,9 @@ def test_the_summary_holds_no_identifier_free_text_rare_label_or_row():
     kinds = {"email": "id", "note": "text", "town": "category", "joined": "date", "pay": "number"}
     pipeline = make_pipeline(make_column_transformer(("passthrough", ["pay"])), Ridge()).fit(rows, rows.pay)
     reading = Reading({name: Spelling(kind) for name, kind in kinds.items()})
-    stored = json.dumps(Model(Predictor(pipeline), reading, list(kinds)).with_training(rows, {}).training.to_dict())
+    stored = json.dumps(
+        Model(make_predictor(pipeline), reading, list(kinds)).with_training(rows, {}).training.to_dict()
+    )
     assert "York" in stored and "secret" not in stored
     assert not [pay for pay in rows.pay if f"{pay:.2f}"[:-1] in stored]
 

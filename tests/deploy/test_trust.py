@@ -4,7 +4,7 @@ from importlib import import_module
 from sklearn.base import BaseEstimator
 
 import stagebook
-from stagebook.deploy.trust import TRUSTED
+from stagebook.storage.trust import TRUSTED
 
 PACKAGES = ("clean", "features", "supervised", "trees", "geometry", "clustering", "anomaly")
 BASES = {"ClassTree", "ColumnTree", "Constructor", "Step", "Wrapper", "_PrunedTree", "_SymmetricBoosting"}

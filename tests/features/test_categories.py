@@ -1,6 +1,6 @@
 import pandas as pd
 
-from stagebook.features import HashedLevels, OneHot, Ordinal
+from stagebook.features import HashingEncoder, OneHot, Ordinal
 
 CITIES = pd.DataFrame({"city": ["Oslo"] * 7 + ["北京"] * 5 + ["Lyon"] * 3 + ["Pune"]})
 
@@ -36,6 +36,6 @@ def test_levels_that_are_numbers_are_ordered_as_numbers():
 
 
 def test_a_levels_bucket_does_not_depend_on_the_training_rows():
-    first, second = (HashedLevels(8).fit(rows).transform(CITIES) for rows in (CITIES, cities("other")))
+    first, second = (HashingEncoder(8).fit(rows).transform(CITIES) for rows in (CITIES, cities("other")))
     assert (first == second).all() and (first.sum(axis=1) == 1).all()
     assert len(set(first.argmax(axis=1))) > 1

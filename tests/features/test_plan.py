@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
 from stagebook import features as ft
+from stagebook.compute.fitting import fit
 from stagebook.errors import InputError
 from stagebook.params import features as tables
 from stagebook.params.features import Features
-from stagebook.validation.fitting import fit
 
 EVERY_METHOD = [
     *({"scale": name} for name in tables.SCALINGS),

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from stagebook import forecasting as fc
-from stagebook.params.forecasting import Forecasting
+from stagebook.forecasting.settings import Forecasting
 from stagebook.params.source import EXAMPLES
 
 
@@ -19,8 +19,8 @@ def lay_out():
     """The timeline of a table with the columns `when`, `y` and perhaps `shop`."""
 
     def lay_out(table, regressors=None, private=False, **settings):
-        columns = fc.Columns("when", "y", "shop" if "shop" in table else None, regressors or {}, private)
-        return fc.lay_out(table.astype({"y": float}), columns, Forecasting(**settings))
+        columns = fc.SeriesColumns("when", "y", "shop" if "shop" in table else None, regressors or {}, private)
+        return fc.make_timeline(table.astype({"y": float}), columns, Forecasting(**settings))
 
     return lay_out
 
@@ -52,7 +52,7 @@ def recipe():
         "Theta": fc.Theta(),
         "linear trend": fc.Trend(),
     }
-    return {"combination": None} | fc.line_up(members | {"combination": fc.Combination(list(members))})
+    return {"combination": None} | fc.resolve_candidates(members | {"combination": fc.Combination(list(members))})
 
 
 @pytest.fixture

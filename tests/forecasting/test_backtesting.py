@@ -11,7 +11,9 @@ PLAIN = {"naive": fc.Naive(), "drift": fc.Drift(), "trend": fc.Trend()}
 
 
 def board_of(series, candidates, **choice):
-    return fc.rank_candidates(fc.backtest(fc.rolling_origins(series), fc.line_up(candidates), jobs=1), **choice)
+    return fc.rank_candidates(
+        fc.backtest(fc.rolling_origins(series), fc.resolve_candidates(candidates), jobs=1), **choice
+    )
 
 
 def test_nothing_after_an_origin_reaches_its_forecast(as_series, airline, recipe):

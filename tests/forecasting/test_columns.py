@@ -12,7 +12,7 @@ def opened(folder, frame, **settings):
     params = Params.model_validate({"name": "t", "data": "t.csv", "task": "forecasting", **settings})
     table = read_table(params.data, root=folder, kinds=params.columns.declared_kinds())
     columns = fc.assign_columns(table, params)
-    return fc.lay_out(fc.valid_rows(table, columns, params.cleaning).rows, columns, params.forecasting)
+    return fc.make_timeline(fc.valid_rows(table, columns, params.cleaning).rows, columns, params.forecasting)
 
 
 def test_chinese_quarters_and_numbered_shops_become_series(tmp_path):

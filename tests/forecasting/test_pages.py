@@ -14,7 +14,7 @@ CANDIDATES = {"trend": fc.Trend(), "drift": fc.Drift(), "mix": fc.Combination(["
 def results_of(whole):
     known = [one.head(len(one) - min(one.layout.horizon, len(one) // 2)) for one in whole]
     focus, windows = fc.choose_focus(known), fc.rolling_origins(known, "quick")
-    board = fc.rank_candidates(fc.backtest(windows, fc.line_up(CANDIDATES), jobs=1))
+    board = fc.rank_candidates(fc.backtest(windows, fc.resolve_candidates(CANDIDATES), jobs=1))
     trial = fc.backtest(fc.sealed_windows(whole, known), board.recipe, jobs=1)
     card, remedies = fc.Scorecard(trial, board.chosen, board.outcome, board.widening), fc.try_remedies(focus)
     return [

@@ -40,7 +40,7 @@ def test_a_saved_model_follows_the_regressors_coming_values(table, deliver, tmp_
     )
     sb.Model(deliver(table[:100]), reading, features=["when", "price", "sale"]).save(tmp_path / "model.skops")
     model = sb.load_model(tmp_path / "model.skops", trust=[f"stagebook.forecasting.{name}" for name in OWN_TYPES])
-    forecast = model.forecast(table[100:].drop(columns="y")[::-1])
+    forecast = model.answer(table[100:].drop(columns="y")[::-1])
     assert forecast.columns.tolist() == ["when", "prediction", "low", "high"]
     assert forecast["prediction"].to_numpy() == pytest.approx(table["y"][100:], abs=2)
 
@@ -55,8 +55,8 @@ def test_verification_compares_forecasts_whose_regressors_are_not_yet_known(tabl
 
 
 def test_coming_values_may_stand_in_the_table_itself(table, deliver):
-    forecast = deliver(table.assign(y=table["y"][:100])).forecast()
-    pd.testing.assert_frame_equal(forecast, deliver(table[:100]).forecast(table[100:]))
+    forecast = deliver(table.assign(y=table["y"][:100])).answer()
+    pd.testing.assert_frame_equal(forecast, deliver(table[:100]).answer(table[100:]))
 
 
 def test_missing_or_unknown_coming_values_are_refused_with_what_to_supply(table, deliver):
@@ -64,11 +64,11 @@ def test_missing_or_unknown_coming_values_are_refused_with_what_to_supply(table,
     with pytest.raises(
         InputError, match="columns when, price and sale, and a row for each day from 2024-04-10 to 2024-04-14"
     ):
-        predictor.forecast()
+        predictor.answer()
     with pytest.raises(InputError, match="1 day, first 2024-04-14"):
-        predictor.forecast(table[100:104])
+        predictor.answer(table[100:104])
     with pytest.raises(InputError, match="“maybe”"):
-        predictor.forecast(table[100:].assign(sale="maybe"))
+        predictor.answer(table[100:].assign(sale="maybe"))
 
 
 def test_an_unrelated_wandering_regressor_has_no_effect(noise):

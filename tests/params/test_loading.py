@@ -3,8 +3,7 @@ import json
 import jsonschema
 import pytest
 import yaml
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from scratch import REPOSITORY
 from stagebook.cli.references import generated_files

@@ -7,24 +7,25 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from simulated import features, labels, noise, preparation
+from stagebook.compute.fitting import fit
+from stagebook.estimators.early_stopping import EarlyStopping, hurried, with_pilots
+from stagebook.estimators.kernel import KernelFeatures
+from stagebook.estimators.nesting import innermost
+from stagebook.estimators.regularisation import RegularisationPath
+from stagebook.estimators.splines import KBestFeatures, Splines
+from stagebook.estimators.tree_features import AdditiveScore
+from stagebook.estimators.tuning import Tuned
+from stagebook.estimators.wrappers import LogTarget
 from stagebook.params.modeling import EFFORTS, Modeling
-from stagebook.supervised.bases import Screen, Splines
-from stagebook.supervised.blend import add_blend
-from stagebook.supervised.candidates import family, line_up
-from stagebook.supervised.criterion import Criterion
-from stagebook.supervised.hints import Guide
-from stagebook.supervised.kernel import KernelFeatures
-from stagebook.supervised.leaderboard import rank_candidates
-from stagebook.supervised.loosening import EarlyStopped, Penalised, hurried, with_pilots
-from stagebook.supervised.race import affordable, run_heat
-from stagebook.supervised.tuning import Tuned
-from stagebook.supervised.wrappers import LogTarget
-from stagebook.table.folds import Folds, inner_folds
-from stagebook.validation.fitting import fit
-from stagebook.validation.metrics import score
-from stagebook.validation.nesting import innermost
-from stagebook.validation.outcome import Outcome
-from stagebook.validation.trials import Trials, cross_validate
+from stagebook.scoring.metrics import score
+from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.folds import Folds, inner_folds
+from stagebook.supervised.selection.blending import add_blend
+from stagebook.supervised.selection.candidates import family, prepare_candidates
+from stagebook.supervised.selection.criterion import Criterion
+from stagebook.supervised.selection.cross_validation import Trials, cross_validate
+from stagebook.supervised.selection.halving import affordable, successive_halving
+from stagebook.supervised.selection.leaderboard import rank_candidates
 
 X = features(600).to_numpy()
 
@@ -52,14 +53,14 @@ def test_a_blend_of_many_blind_guesses_is_not_flattered_by_its_weights():
 def test_boosting_stops_early_on_noise_and_goes_on_with_a_signal(signal, fewest, most):
     booster = HistGradientBoostingRegressor(learning_rate=0.06, max_iter=600, max_leaf_nodes=4)
     y = labels(signal * 3 * np.sin(2 * X[:, 0]) * X[:, 1] + noise(600))
-    assert fewest <= innermost(fit(EarlyStopped(make_pipeline(Guide(), booster)), X, y)).n_iter_ <= most
+    assert fewest <= innermost(fit(EarlyStopping(make_pipeline(AdditiveScore(), booster)), X, y)).n_iter_ <= most
 
 
 def test_the_chosen_boosting_takes_its_rounds_from_all_the_folds_and_a_hurried_copy_takes_the_pilots_steps():
     table = features(600)
     y = labels(3 * np.sin(2 * table.x0) * table.x1 + noise(600))
     booster = HistGradientBoostingRegressor(learning_rate=0.06, max_iter=2500, max_leaf_nodes=4)
-    entrants = line_up({"boosting": EarlyStopped(booster)}, y, Modeling(), Criterion("rmse"), seed=0)
+    entrants = prepare_candidates({"boosting": EarlyStopping(booster)}, y, Modeling(), Criterion("rmse"), seed=0)
     trials = cross_validate(entrants, preparation(), table, y, Folds(inner_folds(y, 3, 0), ""))
     rounds, rows = np.transpose(trials.pilots["boosting"])
     settled = rank_candidates(trials, Criterion("rmse")).settled
@@ -69,14 +70,15 @@ def test_the_chosen_boosting_takes_its_rounds_from_all_the_folds_and_a_hurried_c
 
 
 def test_a_search_finds_its_own_rounds_for_each_setting():
-    searched = Tuned(EarlyStopped(HistGradientBoostingRegressor()), {"max_leaf_nodes": [2, 30]})
+    searched = Tuned(EarlyStopping(HistGradientBoostingRegressor()), {"max_leaf_nodes": [2, 30]})
     assert not with_pilots(searched, [(10, 100)]).estimator.pilots
 
 
 def test_the_penalty_is_tight_on_noise_and_loose_on_a_clean_signal():
     wide = features(200, 30)
     tight, loose = (
-        innermost(fit(Penalised(Ridge()), wide, labels(y))).alpha for y in (noise(200), wide.x0 + noise(200) / 50)
+        innermost(fit(RegularisationPath(Ridge()), wide, labels(y))).alpha
+        for y in (noise(200), wide.x0 + noise(200) / 50)
     )
     assert tight >= 300 and loose <= 1
 
@@ -88,7 +90,7 @@ def test_the_kernel_learns_an_interaction_among_irrelevant_features_and_the_scre
         fit(make_pipeline(step, Ridge()), wide[:600], y[:600]) for step in (KernelFeatures(random_state=0), Splines())
     )
     assert kernel.score(wide[600:], y[600:]) > 0.9 > 0.75 > additive.score(wide[600:], y[600:])
-    assert Screen(2).fit(wide, y).kept_.tolist() == [3, 7]
+    assert KBestFeatures(2).fit(wide, y).kept_.tolist() == [3, 7]
 
 
 def test_a_log_target_predicts_the_mean_and_not_the_median():
@@ -106,7 +108,9 @@ def test_on_a_large_table_the_weak_fall_in_the_heat_and_the_final_is_cut_to_size
         "blind": DummyRegressor(strategy="constant", constant=9),
     }
     candidates |= {f"tree {depth}": DecisionTreeRegressor(max_depth=depth) for depth in (1, 4, 6)}
-    heat = run_heat(line_up(candidates, y, Modeling(), criterion, seed=0), preparation(), rows, y, criterion, effort)
+    heat = successive_halving(
+        prepare_candidates(candidates, y, Modeling(), criterion, seed=0), preparation(), rows, y, criterion, effort
+    )
     assert {"splines", "line", "baseline"} <= set(heat.finalists) and not {"blind", "tree 1"} & set(heat.finalists)
     final = affordable(Folds(inner_folds(y, 5, 0), "KFold"), y, effort)
     assert [(len(fitted), len(scored)) for fitted, scored in final] == [
@@ -117,5 +121,5 @@ def test_on_a_large_table_the_weak_fall_in_the_heat_and_the_final_is_cut_to_size
 def test_ridges_penalties_solved_together_give_the_choice_of_one_fit_each():
     wide = features(200, 30)
     y = labels(wide.x0 + noise(200))
-    together, each = (fit(Penalised(Ridge(solver=solver)), wide, y) for solver in ("auto", "svd"))
+    together, each = (fit(RegularisationPath(Ridge(solver=solver)), wide, y) for solver in ("auto", "svd"))
     assert together.best_params_ == each.best_params_ and 1 < each.best_params_["alpha"] < 1000

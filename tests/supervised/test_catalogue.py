@@ -5,19 +5,19 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from simulated import contest, drawn, features, labels, noise, preparation
+from stagebook.compute.fitting import fit
 from stagebook.deploy.model import Model, load_model
 from stagebook.errors import InputError
+from stagebook.estimators.nesting import innermost
+from stagebook.estimators.tuning import Tuned, with_settings
 from stagebook.params.modeling import BALANCES, MODELS, Effort, Modeling
-from stagebook.supervised.candidates import family, line_up
-from stagebook.supervised.catalogue import CATALOGUE, named_candidates, usual_space
-from stagebook.supervised.criterion import Criterion
-from stagebook.supervised.predictor import Predictor
-from stagebook.supervised.tuning import Tuned, with_settings
+from stagebook.scoring.metrics import score
+from stagebook.supervised.predictor import make_predictor
+from stagebook.supervised.selection.candidates import family, prepare_candidates
+from stagebook.supervised.selection.catalogue import CATALOGUE, named_candidates, usual_space
+from stagebook.supervised.selection.criterion import Criterion
+from stagebook.supervised.selection.cross_validation import make_recipe
 from stagebook.table.reading import Reading, Spelling
-from stagebook.validation.fitting import fit
-from stagebook.validation.metrics import score
-from stagebook.validation.nesting import innermost
-from stagebook.validation.trials import make_recipe
 
 X, SMALL = features(300), Effort(3, 1, 15, 3)
 TARGETS = {
@@ -29,7 +29,7 @@ TARGETS = {
 def named(y, *models, **settings):
     settings = Modeling(models=list(models), **settings)
     candidates = named_candidates(settings.models, y, SMALL)
-    return line_up(candidates, y, settings, Criterion("rmse" if y.dtype.kind == "f" else "log_loss"), seed=0)
+    return prepare_candidates(candidates, y, settings, Criterion("rmse" if y.dtype.kind == "f" else "log_loss"), seed=0)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def named(y, *models, **settings):
 def test_every_model_is_fitted_saved_reloaded_and_scored(name, holds, tmp_path):
     y = TARGETS[holds]
     candidate = next(iter(named(y, name).values()))
-    predictor = Predictor(fit(make_recipe(preparation(), candidate), X[:200], y[:200]))
+    predictor = make_predictor(fit(make_recipe(preparation(), candidate), X[:200], y[:200]))
     Model(predictor, Reading({column: Spelling("number") for column in X}), list(X)).save(tmp_path / "model.skops")
     loaded = load_model(tmp_path / "model.skops")
     assert loaded.answer(X[200:]).equals(predictor.answer(X[200:]))

@@ -6,23 +6,23 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from simulated import contest, drawn, features, labels, noise, preparation
-from stagebook import parallel
+from stagebook.compute import parallel
 from stagebook.errors import InputError
+from stagebook.estimators.wrappers import fit_with_metadata
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.schema import Params
 from stagebook.params.validation import Validation
-from stagebook.supervised.candidates import line_up
-from stagebook.supervised.criterion import Criterion, find_criterion, positive_class
-from stagebook.supervised.curves import study_fit
-from stagebook.supervised.leaderboard import rank_candidates
-from stagebook.supervised.self_training import try_self_training
-from stagebook.supervised.structure import check_structure
-from stagebook.supervised.sweeps import study_sweeps
-from stagebook.supervised.wrappers import fit_placed
-from stagebook.table.folds import Folds, inner_folds, make_folds
+from stagebook.splitting.folds import Folds, inner_folds, make_folds
+from stagebook.splitting.splitters import make_splitter
+from stagebook.supervised.selection.candidates import prepare_candidates
+from stagebook.supervised.selection.criterion import Criterion, find_criterion, positive_class
+from stagebook.supervised.selection.cross_validation import cross_validate, make_recipe
+from stagebook.supervised.selection.curves import study_fit
+from stagebook.supervised.selection.leaderboard import rank_candidates
+from stagebook.supervised.selection.self_training import try_self_training
+from stagebook.supervised.selection.structure import check_structure
+from stagebook.supervised.selection.sweeps import study_sweeps
 from stagebook.table.roles import Roles
-from stagebook.validation.splitters import make_splitter
-from stagebook.validation.trials import cross_validate, make_recipe
 
 X = features(400)
 RIVALS = {"forest": RandomForestRegressor(20, min_samples_leaf=3), "line": LinearRegression()}
@@ -49,7 +49,7 @@ def test_with_no_signal_the_simplest_candidate_is_delivered_and_never_the_baseli
 @pytest.mark.parametrize(("method", "metric"), [("bootstrap_632", "log_loss"), ("leave_one_out", "roc_auc")])
 def test_no_scheme_finds_a_signal_in_noise(method, metric):
     y, criterion = labels(drawn(np.full(40, 0.5))), Criterion(metric)
-    entrants = line_up({"tree": DecisionTreeClassifier()}, y, Modeling(), criterion, seed=0)
+    entrants = prepare_candidates({"tree": DecisionTreeClassifier()}, y, Modeling(), criterion, seed=0)
     folds = make_folds(make_splitter(Validation(method=method), EFFORTS["quick"], y), y)
     assert not rank_candidates(cross_validate(entrants, preparation(), X[:40], y, folds), criterion).has_signal
 
@@ -64,7 +64,9 @@ def test_a_failed_candidate_is_listed_with_its_cause_and_has_no_score():
 
 def test_candidates_that_are_all_for_the_other_kind_of_target_are_refused():
     with pytest.raises(InputError, match="holds amounts, but no candidate predicts them"):
-        line_up({"classifier": LogisticRegression()}, labels(noise(50)), Modeling(), Criterion("rmse"), seed=0)
+        prepare_candidates(
+            {"classifier": LogisticRegression()}, labels(noise(50)), Modeling(), Criterion("rmse"), seed=0
+        )
 
 
 def test_worker_processes_change_nothing(monkeypatch):
@@ -104,13 +106,13 @@ def test_a_search_finds_the_right_setting_and_is_not_flattered_by_noise():
 @pytest.mark.parametrize("estimator", [LinearRegression(), KNeighborsRegressor(200)], ids=["weights", "repeats"])
 def test_weights_count_in_fitting_whether_or_not_the_estimator_takes_them(estimator):
     y = labels(np.tile([0.0, 1.0], 200), weight=np.tile([1.0, 3.0], 200))
-    assert fit_placed(estimator, X, y).predict(X).mean() == pytest.approx(0.75, abs=0.03)
+    assert fit_with_metadata(estimator, X, y).predict(X).mean() == pytest.approx(0.75, abs=0.03)
 
 
 def test_an_estimators_own_cross_validation_keeps_to_the_groups():
     units = np.repeat(np.arange(40), 10)
     memorable, y = features(40, 60).iloc[units], labels(noise(40)[units], unit=units)
-    assert fit_placed(RidgeCV([0.01, 1e5]), memorable, y).alpha_ == 1e5
+    assert fit_with_metadata(RidgeCV([0.01, 1e5]), memorable, y).alpha_ == 1e5
     assert RidgeCV([0.01, 1e5]).fit(memorable, y).alpha_ == 0.01
 
 

@@ -7,20 +7,20 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import auc
 
 from simulated import calibrated_outcome, contest, features, labels, noise, preparation
+from stagebook.compute.fitting import fit
 from stagebook.errors import InputError
+from stagebook.estimators.conformal import fit_conformal_interval
 from stagebook.params.evaluation import Evaluation
-from stagebook.supervised.bands import fit_band
-from stagebook.supervised.coverage import Coverage
-from stagebook.supervised.decision import choose_threshold
-from stagebook.supervised.errors import study_errors, worst_first
-from stagebook.supervised.incumbent import against_incumbent
-from stagebook.supervised.predictor import Predictor
-from stagebook.supervised.scorecard import Scorecard
-from stagebook.supervised.usefulness import Costing, Probabilities
-from stagebook.validation.fitting import fit
-from stagebook.validation.metrics import score
-from stagebook.validation.outcome import Outcome
-from stagebook.validation.trials import make_recipe
+from stagebook.scoring.metrics import score
+from stagebook.scoring.outcome import Outcome
+from stagebook.supervised.evaluation.coverage import Coverage
+from stagebook.supervised.evaluation.decision import choose_threshold
+from stagebook.supervised.evaluation.errors import study_errors, worst_first
+from stagebook.supervised.evaluation.incumbent import against_incumbent
+from stagebook.supervised.evaluation.scorecard import Scorecard
+from stagebook.supervised.evaluation.usefulness import Costing, Probabilities
+from stagebook.supervised.predictor import make_predictor
+from stagebook.supervised.selection.cross_validation import make_recipe
 
 LARGE = calibrated_outcome(20_000)
 FOUR = Outcome(
@@ -112,7 +112,9 @@ def test_prediction_intervals_cover_and_with_enough_rows_follow_the_noise(rows):
 
     X, y = sample(rows, 0)
     fitted = fit(make_recipe(preparation(), LinearRegression()), X, y)
-    predictor = Predictor(fitted, band=fit_band(fitted, X, contest({"line": LinearRegression()}, X, y).outcome))
+    predictor = make_predictor(
+        fitted, band=fit_conformal_interval(fitted, X, contest({"line": LinearRegression()}, X, y).outcome)
+    )
     new_X, new_y = sample(8000, 1)
     found, noisy = Coverage(predictor.outcome(new_X, new_y)).to_frame(), (new_X.x1 > 1).to_numpy()
     assert found.covered.mean() == pytest.approx(0.95, abs=0.05 if rows == 30 else 0.015)

@@ -6,12 +6,12 @@ from sklearn.linear_model import LinearRegression
 
 from simulated import features, labels, noise
 from stagebook.errors import InputError
-from stagebook.supervised.dependence import partial_dependence
-from stagebook.supervised.importance import permutation_importance
-from stagebook.supervised.inference import infer_effects
-from stagebook.supervised.segments import scores_by, weakest_segments
+from stagebook.scoring.outcome import Outcome, predict_outcome
+from stagebook.supervised.evaluation.dependence import partial_dependence
+from stagebook.supervised.evaluation.importance import permutation_importance
+from stagebook.supervised.evaluation.inference import infer_effects
+from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
 from stagebook.table import kinds_of
-from stagebook.validation.outcome import Outcome, predict_outcome
 
 X = features(1000)
 Y = labels(2 * X.x0 - X.x1 + noise(1000))

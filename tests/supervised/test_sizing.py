@@ -3,7 +3,7 @@ import pytest
 
 from simulated import labels
 from stagebook.params.modeling import EFFORTS
-from stagebook.supervised.sizing import boosting_limits
+from stagebook.supervised.selection.sizing import boosting_limits
 
 EFFORT = EFFORTS["standard"]
 

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from stagebook.anomaly.flagger import Flagger
+from stagebook.anomaly.predictor import Flagger
 from stagebook.anomaly.reasons import MOST_REASONS, find_reasons
 from stagebook.clean.step import quantiles
 from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.figures import canvas
 from stagebook.display.words import count, number, percent, quoted, shorten
-from stagebook.geometry.aspects import Aspect, values_of
-from stagebook.geometry.rows import sample
+from stagebook.features.attributes import Attribute, values_of
+from stagebook.features.blocks import sample
 
 ROWS_SHOWN, MOST_ROWS_SHOWN = 10, 100
 NO_REASON = "No single value stands out: the row is a little unusual in many."
@@ -23,7 +23,7 @@ NO_REASON = "No single value stands out: the row is a little unusual in many."
 class Reason(NamedTuple):
     """One odd value, and what rows that are otherwise alike have there. `side` words it without the value."""
 
-    aspect: Aspect
+    aspect: Attribute
     value: str
     side: str
     usual: str
@@ -125,7 +125,7 @@ def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series) -> Flags
     return Flags(reasons, scores, flagger.cut, X.shape[1], len(panel.known_scores_))
 
 
-def _about_number(aspect: Aspect, line: Any, ordinary: np.ndarray) -> Reason:
+def _about_number(aspect: Attribute, line: Any, ordinary: np.ndarray) -> Reason:
     """`ordinary` is the column's least, 5%, 95% and greatest value. Digits suffice to tell the value from the range."""
     least, lower, upper, most = ordinary
     spread = min(upper - lower or np.inf, 50 * max(line.low - line.value, line.value - line.high))

@@ -1,22 +1,27 @@
 """The test scores of a panel, the checks on them, and what the front page says."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from stagebook.anomaly.flagger import Quota
 from stagebook.anomaly.flags import Flags
 from stagebook.anomaly.judging import Judgement
+from stagebook.anomaly.quota import Quota
+from stagebook.display.intervals import Written
 from stagebook.display.words import count, names, percent
 from stagebook.findings import Check, Finding
-from stagebook.geometry.scores import Scoreboard, Written, share_score
-from stagebook.validation.estimates import mean
+from stagebook.scoring.estimates import mean
+from stagebook.scoring.intervals import read_scores, share_score
+from stagebook.scoring.scorecard import Scorecard
 
 HEADLINES = ("roc_auc", "precision_at_budget", "planted_extremes", "planted_combinations")
 
 
-def score_test(judgement: Judgement, flagged: pd.Series, units: pd.Series, validation: Written) -> Scoreboard:
+def score_test(
+    judgement: Judgement, flagged: pd.Series, units: pd.Series, validation: Mapping[str, Written]
+) -> Scorecard:
     """`flagged` marks the test rows above the cut that the training rows set."""
     rate = share_score(mean(flagged.to_numpy(float), np.ones(len(flagged))), pd.factorize(units.loc[flagged.index])[0])
     said = f"Of {count(len(flagged), 'sealed test row')}, the model flags {flagged.sum():,} ({percent(rate.value, 1)})."
@@ -25,12 +30,16 @@ def score_test(judgement: Judgement, flagged: pd.Series, units: pd.Series, valid
             f" It ranks a row where {judgement.known} above another {percent(auc.value)} of the time, against "
             f"{percent(judgement.baseline['roc_auc'].value)} for looking at one column at a time."
         )
-    return Scoreboard(
-        said, judgement.model | {"flag_rate": rate}, judgement.baseline, validation, "One column at a time"
+    return Scorecard(
+        said,
+        judgement.model | {"flag_rate": rate},
+        judgement.baseline,
+        read_scores(validation),
+        ("Test", "One column at a time", "Training rows"),
     )
 
 
-def check_test(board: Scoreboard, quota: Quota) -> list[Check]:
+def check_test(board: Scorecard, quota: Quota) -> list[Check]:
     rate, share = board.test["flag_rate"], quota.share
     message = f"{percent(rate.value, 1)} of the test rows are flagged, where {percent(share, 1)} was planned."
     checks = [_check("too_many_flags", rate.low > 1.5 * share, message)]
@@ -41,10 +50,10 @@ def check_test(board: Scoreboard, quota: Quota) -> list[Check]:
     return checks
 
 
-def front_page(board: Scoreboard, flags: Flags) -> dict[str, Any]:
+def front_page(board: Scorecard, flags: Flags) -> dict[str, Any]:
     """The keys for `summary.json`."""
     flagged, blamed = len(flags.reasons), flags.blamed
-    verdict, answer = flags.sentence(), board.said
+    verdict, answer = flags.sentence(), board.finding
     if flagged:
         verdict = (
             f"{flagged:,} of {count(len(flags.scores), 'row')} {'is' if flagged == 1 else 'are'} flagged for review."

@@ -6,45 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stagebook.anomaly.flagger import Quota
-from stagebook.anomaly.panel import COMBINATION, Panel
 from stagebook.anomaly.planting import spliced, with_extreme_value
+from stagebook.anomaly.quota import Quota
 from stagebook.display.blocks import Result
+from stagebook.display.intervals import contenders_table
+from stagebook.display.measures import measure
 from stagebook.display.words import quoted
-from stagebook.errors import InputError, suggest
-from stagebook.geometry.rows import in_portions, sample
-from stagebook.geometry.scores import Scores, score_table, share_score
-from stagebook.measures import measure
-from stagebook.validation import estimates
+from stagebook.estimators.detectors.panel import COMBINATION, Panel
+from stagebook.features.blocks import in_portions, sample
+from stagebook.scoring import estimates
+from stagebook.scoring.intervals import Scores, share_score
 
 BASELINE = "one column at a time"
 MOST_PLANTED = 1000
-AFFIRMATIVE = ("yes", "true", "1", "y", "是", "异常")
-
-
-def known_anomalies(labels: pd.Series | None, training: pd.Index, positive: str | None = None) -> pd.Series | None:
-    """1 for an anomaly, 0 for another row, a gap for no label. Its name says which labels are odd.
-
-    Unless `positive` names one, all but the commonest label in the `training` rows are.
-    """
-    if labels is None:
-        return None
-    counts = labels.loc[training].value_counts()
-    if positive is not None:
-        spellings = {label.casefold(): label for label in labels.dropna().unique()}
-        if (label := spellings.get(positive.strip().casefold().removesuffix(".0"))) is None:
-            raise InputError(
-                f'evaluation.positive is "{positive}", but "{labels.name}" has no such label.'
-                f"{suggest(positive, spellings.values())}"
-            )
-        return (labels == label).astype(float).where(labels.notna()).rename(f"{quoted(labels.name)} is {quoted(label)}")
-    if labels.nunique() < 2 or counts.empty or counts.max() < counts.sum() / 2:
-        raise InputError(
-            f'target is "{labels.name}", but its labels do not part a usual majority from the anomalies. Label the '
-            "usual rows too, name the odd label as evaluation.positive, or remove target."
-        )
-    usual = min(counts.index, key=lambda label: (-counts[label], label.casefold() in AFFIRMATIVE, label))
-    return (labels != usual).astype(float).where(labels.notna()).rename(f"{quoted(labels.name)} is not {quoted(usual)}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +53,7 @@ class Judgement(Result):
         return f"{who} has a ROC AUC of {' and '.join(said)}.{known}"
 
     def evidence(self) -> list[str]:
-        return [score_table(self.scores, by_line="Detector")]
+        return [contenders_table(self.scores, title="Detector")]
 
 
 def judge(

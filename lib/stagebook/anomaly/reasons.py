@@ -8,9 +8,9 @@ be flagged.
 import numpy as np
 import pandas as pd
 
-from stagebook.anomaly.detectors import RobustCovariance
-from stagebook.anomaly.flagger import Flagger
-from stagebook.geometry.rows import in_portions, sample
+from stagebook.anomaly.predictor import Flagger
+from stagebook.estimators.detectors.methods import RobustCovariance
+from stagebook.features.blocks import in_portions, sample
 
 MOST_REASONS = 3
 SUSPECTS = 6

@@ -146,3 +146,9 @@ class _Sieve:
                 f"{causes}. Change that setting so that more rows stay."
             )
         return RowChoice(self.rows if self.kept.all() else self.rows[self.kept], self.removals, part)
+
+
+def in_scope(rows: pd.DataFrame, kinds: Mapping[str, Kind], settings: Cleaning) -> pd.DataFrame:
+    """The rows that the question is about: all that `cleaning.drop_rows` leaves, copies included."""
+    with_copies = settings.model_copy(update={"duplicates": "keep"})
+    return select_test_rows(rows, kinds, None, with_copies, groups=rows.index.to_series()).rows

@@ -4,10 +4,10 @@ from typing import Any
 
 from invoke import Collection, Exit, ParseError, Program
 
-from stagebook.cli import tasks
+from stagebook.cli import commands
 from stagebook.errors import InputError
 
-ns = Collection.from_module(tasks)
+ns = Collection.from_module(commands)
 
 
 class Stagebook(Program):

@@ -50,7 +50,7 @@ def predict(
 
     check_apart(target, file, "the model")
     tally = predict_file(loaded, source, target, reasons=how_many, map=partition_map(project, scheduler, folders))
-    drift = [] if loaded.forecasts else [drift_line(loaded, tally)]
+    drift = [drift_line(loaded, tally)] if loaded.by_row else []
     print("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *tally.lines(), *drift]))
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.errors import InputError
-from stagebook.objects import skops_io
 from stagebook.project import Project
 from stagebook.runner.handover import settle
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
+from stagebook.storage.objects import skops_io
 
 
 def find_model(project: Project, study: str, file: str, trust: Sequence[str]) -> tuple[Path, list[str], Folders | None]:
@@ -47,11 +47,11 @@ def partition_map(project: Project, scheduler: str, study: Folders | None) -> An
     address = scheduler or (read_versioned(study.manifest)["params"]["compute"]["scheduler"] if study else None)
 
     def spread(function: Any, items: list[Any]) -> list[Any]:
-        from stagebook.cluster import connect
-        from stagebook.parallel import if_forking
+        from stagebook.compute.parallel import parallel_map
+        from stagebook.compute.scheduler import connect
 
         if address:
             return connect(address, project.root / "lib").map(function, items)
-        return if_forking(function, [(item,) for item in items])
+        return parallel_map(function, [(item,) for item in items])
 
     return spread

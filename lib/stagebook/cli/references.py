@@ -1,6 +1,6 @@
 """The files that are generated from the code, so that they cannot drift from it."""
 
-from stagebook.findings import CODES
+from stagebook.findings import codes
 from stagebook.params.reference import json_schema, reference_page
 
 FINDINGS = """\
@@ -18,7 +18,7 @@ def generated_files() -> dict[str, str]:
     entries = [
         f"## `{code}`: {kind.title[0].lower()}{kind.title[1:]} ({kind.severity})\n\n"
         f"- **When:** {kind.trigger}\n- **Risk:** {kind.risk}\n- **Remedy:** {kind.remedy}\n"
-        for code, kind in CODES.items()
+        for code, kind in codes().items()
     ]
     return {
         "docs/parameters.md": reference_page(),

@@ -8,9 +8,8 @@ import pandas as pd
 from stagebook.clustering.stability import adjusted_rand
 from stagebook.display.blocks import Result, table
 from stagebook.display.words import count, percent, quoted, shorten
-from stagebook.geometry.rows import sample
-from stagebook.geometry.scores import with_replicates
-from stagebook.validation.intervals import Score
+from stagebook.features.blocks import sample
+from stagebook.scoring.intervals import Score, with_replicates
 
 MOST_RESAMPLED, REPLICATES = 5000, 200
 MOST_LABELS_SHOWN = 30

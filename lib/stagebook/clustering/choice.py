@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.clustering.clusterer import with_more_starts
 from stagebook.clustering.search import STABLE, Option
 from stagebook.clustering.stability import adjusted_rand
 from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
+from stagebook.display.measures import measure
 from stagebook.display.words import count, shorten
 from stagebook.errors import InputError
+from stagebook.estimators.clusterers.clusterer import with_more_starts
 from stagebook.findings import Check, Finding
-from stagebook.geometry.scores import Scores
-from stagebook.measures import measure
+from stagebook.scoring.intervals import Scores
 
 CURVES = {
     "scatter": "Elbow: variance left within clusters",

@@ -5,12 +5,12 @@ from typing import Any
 
 from stagebook.clustering.portraits import Portraits
 from stagebook.display.words import count, percent
-from stagebook.geometry.scores import Scoreboard
+from stagebook.scoring.scorecard import Scorecard
 
 MOST_LINES = 6
 
 
-def front_page(model: Mapping[str, Any], board: Scoreboard, portraits: Portraits) -> dict[str, Any]:
+def front_page(model: Mapping[str, Any], board: Scorecard, portraits: Portraits) -> dict[str, Any]:
     """The keys for `summary.json`. `model` is what the modeling stage chose."""
     found, natural, rows = len(portraits.names), model["natural"], len(portraits.members)
     noun = "cluster" if natural else "segment"

@@ -1,21 +1,25 @@
 """The clusters on rows that played no part in finding them."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from stagebook.clustering.agreement import rand_score
-from stagebook.clustering.cloud import one_cloud
-from stagebook.clustering.clusterer import MOST_FOR_PAIRS, Clusterer
 from stagebook.clustering.search import LEAST_VALLEY, resamples_for
-from stagebook.clustering.separation import Neighbourhood, Separation, Views
+from stagebook.clustering.separation import Neighbourhood, Separation
 from stagebook.clustering.stability import adjusted_rand, stability
+from stagebook.display.intervals import Written
 from stagebook.display.words import count
+from stagebook.estimators.clusterers.cloud import one_cloud
+from stagebook.estimators.clusterers.clusterer import MOST_FOR_PAIRS, Clusterer
+from stagebook.estimators.clusterers.space import Views
+from stagebook.features.blocks import sample
 from stagebook.findings import Check, Finding
-from stagebook.geometry.rows import sample
-from stagebook.geometry.scores import Scoreboard, Scores, Written
 from stagebook.params.modeling import Effort
-from stagebook.validation.intervals import Score
+from stagebook.scoring.intervals import Score, Scores, read_scores
+from stagebook.scoring.scorecard import Scorecard
 
 FEWEST_TO_COMPARE = 10
 MOVED = 0.7
@@ -27,9 +31,9 @@ def judge(
     X_test: pd.DataFrame,
     units: pd.Series,
     labels: pd.Series | None,
-    validation: Written,
+    validation: Mapping[str, Written],
     effort: Effort,
-) -> Scoreboard:
+) -> Scorecard:
     """Test rows are measured against the training rows. The baseline repeats all that on a simulated cloud."""
     space, clusterer, resamples = fitted[0], fitted[-1], resamples_for(effort)
     encoded, judged = space.encode(sample(X, MOST_FOR_PAIRS)), sample(X_test, MOST_FOR_PAIRS)
@@ -51,18 +55,18 @@ def judge(
             **validation,
             "adjusted_rand": rand_score(labels.loc[X.index], fitted.predict(X), units).to_dict(),
         }
-    return Scoreboard(said, test, baseline, validation, "One cloud")
+    return Scorecard(said, test, baseline, read_scores(validation), ("Test", "One cloud", "Training rows"))
 
 
-def check_test(board: Scoreboard, natural: bool) -> list[Check]:
+def check_test(board: Scorecard, natural: bool) -> list[Check]:
     """Whether natural clusters are as distinct on the test rows. A convenient cut has nothing to lose."""
     if not natural:
         return []
-    fallen = all(board.test[name].high < (board.validation[name]["low"] or -1) for name in ("silhouette", "valley"))
+    fallen = all(board.test[name].high < board.validation[name].low for name in ("silhouette", "valley"))
     if not (fallen and board.test["valley"].value < LEAST_VALLEY):
         return [Check("clusters_fade")]
     message = (
-        f"The silhouette falls from {board.validation['silhouette']['value']:z.2f} on the training rows to "
+        f"The silhouette falls from {board.validation['silhouette'].value:z.2f} on the training rows to "
         f"{board.test['silhouette'].value:z.2f} on the test rows, and no valley is left between the clusters."
     )
     return [Check("clusters_fade", (Finding("clusters_fade", (), message),))]

@@ -11,7 +11,7 @@ from stagebook.clustering.rules import Rule, find_rule
 from stagebook.clustering.traits import Contrasts, Trait, names_for, traits_of
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.words import UNDEFINED, count, percent, quoted
-from stagebook.geometry.rows import sample
+from stagebook.features.blocks import sample
 
 MOST_COMPARED = 5000
 TRAITS_PER_RULE = 12

@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from stagebook.clustering.cloud import one_cloud
-from stagebook.clustering.clusterer import Clusterer, count_setting, with_count, with_more_starts
 from stagebook.clustering.separation import Neighbourhood, Separation
-from stagebook.clustering.space import Space
+from stagebook.clustering.settings import Clustering
 from stagebook.clustering.stability import stability
+from stagebook.compute.fitting import seeded
+from stagebook.compute.parallel import parallel_map
 from stagebook.errors import InputError
-from stagebook.geometry.rows import sample
-from stagebook.parallel import in_parallel
+from stagebook.estimators.clusterers.cloud import one_cloud
+from stagebook.estimators.clusterers.clusterer import Clusterer, count_setting, with_count, with_more_starts
+from stagebook.estimators.clusterers.space import Space
+from stagebook.features.blocks import sample
 from stagebook.params.modeling import Effort
-from stagebook.params.unsupervised import Clustering
-from stagebook.validation.fitting import seeded
-from stagebook.validation.intervals import Score
+from stagebook.scoring.intervals import Score
 
 STABLE, LEAST_VALLEY = 0.7, 0.15
 SMALLEST_SHARE, FEWEST_ROWS = 0.01, 3
@@ -104,7 +104,7 @@ def try_options(
     distinct = len(np.unique(points.round(9), axis=0))
     entries = _entries(candidates, _counts(len(points), distinct, settings), seed)
     calls = [(method, points, [cloud.points for cloud in clouds]) for _, method in entries]
-    fits = in_parallel(_fit, calls, jobs=jobs, cells=points.size * resamples)
+    fits = parallel_map(_fit, calls, jobs=jobs, cells=points.size * resamples)
     made = [(entry, fit) for entry, fit in zip(entries, fits, strict=True) if fit]
     on_clouds = np.empty((len(made), resamples, 3))
     for draw, cloud in enumerate(clouds):

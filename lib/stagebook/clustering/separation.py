@@ -4,29 +4,17 @@ The silhouette rewards round clusters. A valley does not mind their shape. It co
 neighbouring rows cross the border of two clusters with how many would cross a cut through the middle of either.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
-from stagebook.geometry.scores import with_replicates
-from stagebook.validation.estimates import mean
-from stagebook.validation.intervals import Score, resampled
+from stagebook.estimators.clusterers.space import Views
+from stagebook.scoring.estimates import mean
+from stagebook.scoring.intervals import Score, resampled, with_replicates
 
 NEIGHBOURS = 15
 NO_VALLEY = -0.5
 """The lowest depth, for a border that runs through denser ground than the clusters' own middles."""
 REPLICATES = 200
-
-
-class Views(NamedTuple):
-    """The same rows twice: as `points`, and `smooth`, with the steps of their levels and ratings spread out."""
-
-    points: np.ndarray
-    smooth: np.ndarray
-
-    def part(self, rows: slice) -> "Views":
-        return Views(self.points[rows], self.smooth[rows])
 
 
 class Neighbourhood:

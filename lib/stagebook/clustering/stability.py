@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from stagebook.clustering.clusterer import Clusterer
-from stagebook.geometry.rows import sample
-from stagebook.validation.intervals import Score
+from stagebook.estimators.clusterers.clusterer import Clusterer
+from stagebook.features.blocks import sample
+from stagebook.scoring.intervals import Score
 
 SHARE = 0.6
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from stagebook.clean.step import quantiles
 from stagebook.display.words import FEWEST_NAMED, percent, quoted, shorten
-from stagebook.features.text import WordWeights
-from stagebook.geometry.aspects import Aspect, values_of
-from stagebook.geometry.rows import sample
+from stagebook.features.attributes import Attribute, values_of
+from stagebook.features.blocks import sample
+from stagebook.features.text import TfidfEncoder
 
 MOST_LEVELS, MOST_WORDS = 20, 150
 WORDS = {"day": ("early", "late"), "hour": ("early", "late"), "length": ("low", "high"), "value": ("low", "high")}
@@ -20,7 +20,7 @@ WORDS = {"day": ("early", "late"), "hour": ("early", "late"), "length": ("low", 
 class Trait(NamedTuple):
     """A number, or else whether a row has one `level` of a label or mentions one word."""
 
-    aspect: Aspect
+    aspect: Attribute
     values: np.ndarray
     level: str | None = None
 
@@ -58,7 +58,7 @@ def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
     return [trait for trait in traits if pd.Series(trait.values).min() < pd.Series(trait.values).max()]
 
 
-def _number_or_levels(aspect: Aspect, values: np.ndarray) -> list[Trait]:
+def _number_or_levels(aspect: Attribute, values: np.ndarray) -> list[Trait]:
     """A number with two values, such as 0 and 1, reads better as a label."""
     steps = np.unique(values[~np.isnan(values)])
     if len(steps) != 2:
@@ -67,10 +67,10 @@ def _number_or_levels(aspect: Aspect, values: np.ndarray) -> list[Trait]:
 
 
 def _words(texts: pd.DataFrame) -> Iterator[Trait]:
-    weights = WordWeights(MOST_WORDS).fit(texts)
+    weights = TfidfEncoder(MOST_WORDS).fit(texts)
     for (name, word), mentioned in zip(weights.terms(), (weights.transform(texts) > 0).T, strict=True):
         if len(word) > 1:  # a lone Chinese character or digit is seldom a word
-            yield Trait(Aspect(name, "word"), mentioned, word)
+            yield Trait(Attribute(name, "word"), mentioned, word)
 
 
 @dataclass(frozen=True, eq=False)

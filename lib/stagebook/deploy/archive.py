@@ -9,11 +9,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from stagebook import objects
-from stagebook.deploy.trust import TRUSTED
 from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import replacing
+from stagebook.storage import objects
+from stagebook.storage.trust import TRUSTED
 
 FORMAT = 1
 ABOUT = "stagebook.json"

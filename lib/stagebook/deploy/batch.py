@@ -15,9 +15,9 @@ from stagebook.deploy.tally import Tally
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, quoted
 from stagebook.errors import InputError
-from stagebook.objects import types_in
 from stagebook.params.source import Source
-from stagebook.study import shelf, watching
+from stagebook.storage.objects import types_in
+from stagebook.study import artifacts, watching
 from stagebook.study.assignment import SCRATCH
 from stagebook.study.drafts import Draft
 from stagebook.table import Reading, read_new_rows
@@ -40,7 +40,7 @@ class Batch(Result):
 
     def sentence(self) -> str:
         said, truth = f"Read {count(self.tally.rows, 'new row')} from {self.label}.", self.model.summary.truth
-        if self.model.forecasts:
+        if not self.model.by_row:
             return said
         said += f" The model learned from {count(self.model.summary.rows, 'row')}."
         if truth is None:
@@ -54,7 +54,7 @@ def model_to_watch(study: "Study", file: str = "", trust: Sequence[str] = ()) ->
     if file:
         return load_model(study.root / file, trust=trust)
     if watching.watcher:
-        own = shelf.find("model", [Path(folder) for folder in watching.watcher.assignment.earlier])
+        own = artifacts.find("model", [Path(folder) for folder in watching.watcher.assignment.earlier])
     else:
         own = Draft(Path(os.environ.get(SCRATCH, study.root / "runs")) / study.params.name).find("model")
     if own is None:
@@ -64,10 +64,10 @@ def model_to_watch(study: "Study", file: str = "", trust: Sequence[str] = ()) ->
 
 def score_batch(model: Model, source: Source | str, *, root: Path = Path()) -> Batch:
     source, truth = Source.of(source), model.summary.truth
-    if model.forecasts:
+    if not model.by_row:
         assert truth is not None
-        regressors = model.predictor.layout.columns.regressors
-        actuals = read_new_rows(source, truth.reading, root=root, optional=regressors).frame
+        optional = model.period_predictor.optional_actuals
+        actuals = read_new_rows(source, truth.reading, root=root, optional=optional).frame
         return Batch(model, source.label(), Tally(len(actuals)), actuals, pd.DataFrame())
     beside = dict(truth.reading.columns) if truth else {}
     reading = Reading(beside | dict(model.reading.only(model.features).columns), model.reading.separator)

@@ -10,7 +10,8 @@ from stagebook.deploy.model import Model
 from stagebook.deploy.reasons import NEGLIGIBLE, OTHERS, Contributions
 from stagebook.deploy.typical import as_frame
 from stagebook.display.blocks import Html, Result, table
-from stagebook.display.words import count, number, percent, quoted, shorten
+from stagebook.display.words import count, number, percent, shorten
+from stagebook.estimators.predictor import RowPredictor
 from stagebook.table import Table
 
 REASONS = 3
@@ -20,7 +21,7 @@ NARROW = "grid-template-columns: repeat(auto-fit, minmax(min(16rem, 100%), 1fr))
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cases(Result):
-    task: str
+    predictor: RowPredictor
     predictions: pd.Series
     contributions: Contributions
 
@@ -29,7 +30,7 @@ class Cases(Result):
 
     def sentence(self) -> str:
         made_up = count(len(self.predictions), "made-up row")
-        if self.task == "anomaly" and len(self.predictions) > 1:
+        if self.predictor.worked_cases == "outliers" and len(self.predictions) > 1:
             return f"{made_up}: an ordinary one, and the same with one value pushed far out."
         return f"{made_up}, each the middle of a group of training rows with like predictions. None is a real case."
 
@@ -40,14 +41,7 @@ class Cases(Result):
 
     def _title(self, at: int) -> str:
         predicted, explained = self.predictions.iloc[at], str(self.contributions.explained[at])
-        if self.task == "classification":
-            said, about = f"Predicted {quoted(predicted)}", f"Probability of {quoted(explained.partition('_')[2])}"
-        elif self.task == "clustering":
-            said, about = f"In cluster {predicted}", "Closeness to that cluster"
-        elif self.task == "anomaly":
-            said, about = "Flagged" if predicted else "Not flagged", "Anomaly score"
-        else:
-            said, about = f"Predicted {number(predicted)}", "In the target's units"
+        said, about = self.predictor.describe_case(predicted, explained)
         return f'{escape(said)} <span class="meaning">{escape(about)}</span>'
 
     def _steps(self, at: int) -> Html:
@@ -57,31 +51,32 @@ class Cases(Result):
         shown = effects[sizes[sizes > NEGLIGIBLE].nlargest(REASONS).index].drop(OTHERS, errors="ignore")
         lines = [("Typical rows", self._level(found.base[at]))]
         lines += [(_stated(name, found.rows[name].iloc[at]), self._step(size)) for name, size in shown.items()]
-        lines += [("The other columns", self._step(effects.drop(shown.index).sum()))] * (len(shown) < len(effects))
+        if len(shown) < len(effects):
+            lines.append(("The other columns", self._step(effects.drop(shown.index).sum())))
         lines.append((Html("<strong>This row</strong>"), Html(f"<strong>{self._level(found.total[at])}</strong>")))
         return table(pd.DataFrame(lines, columns=["From base to prediction", ""], dtype=object))
 
     def _level(self, value: float) -> str:
-        return percent(value, 1) if self.task in ("classification", "clustering") else number(value)
+        return percent(value, 1) if self.predictor.explains_shares else number(value)
 
     def _step(self, size: float) -> str:
-        if self.task in ("classification", "clustering"):
+        if self.predictor.explains_shares:
             return f"{100 * size:+z.1f}"
         size = 0 if abs(size) < NEGLIGIBLE * self.contributions.effects.abs().max(axis=None) else size
-        return "+" * int(size > 0) + number(size)
+        return f"+{number(size)}" if size > 0 else number(size)
 
 
 def worked_cases(model: Model) -> Cases:
     model.check_explainable()
     rows = as_frame(model.summary.cases, model.reading.kinds)
-    if model.task == "anomaly":
+    if model.row_predictor.worked_cases == "outliers":
         rows = _with_outliers(rows, model)
     cases = Table(rows, model.columns)
-    return Cases(model.task, model.answer(cases)["prediction"], model.explain(cases))
+    return Cases(model.row_predictor, model.answer(cases)["prediction"], model.explain(cases))
 
 
 def _with_outliers(ordinary: pd.DataFrame, model: Model) -> pd.DataFrame:
-    """The middle of many anomalies is an ordinary row, so odd ones are made by moving one number far up."""
+    """The middle of many odd rows is an ordinary row, so odd ones are made by moving one number far up."""
     bins = {name: model.summary.bins[name] for name in model.summary.explained}
     edges = {name: one.edges for name, one in bins.items() if one.kind == "number" and len(one.edges) > 1}
     chosen = sorted(edges, key=lambda name: -len(edges[name]))[:2]
@@ -93,5 +88,6 @@ def _stated(name: str, value: object) -> str:
     if pd.isna(value):
         return f"{shorten(name)} is missing"
     if isinstance(value, float):
-        return f"{shorten(name)} is {value:z{',' if abs(value) >= 1e4 else ''}.10g}"
+        written = f"{value:z,.10g}" if abs(value) >= 1e4 else f"{value:z.10g}"  # a year takes no comma
+        return f"{shorten(name)} is {written}"
     return f"{shorten(name)} is {shorten(value).removesuffix(' 00:00:00')}"

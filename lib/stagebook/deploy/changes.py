@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from stagebook.deploy import drift
 from stagebook.deploy.batch import Batch
-from stagebook.deploy.bins import Bins
+from stagebook.deploy.drift import output_drift
 from stagebook.display import theme
 from stagebook.display.blocks import Formats, Html, Result, fold, table
 from stagebook.display.figures import gallery_of
 from stagebook.display.words import FEWEST_NAMED, count, names, number, percent, shorten
+from stagebook.drift import distance
+from stagebook.drift.counts import BinCounts
 from stagebook.explore.axes import LEGEND, label_rows, percent_ticks, titled
 from stagebook.explore.wording import aside, meter
 
 PANELS, BARS, LINES, MOST_LINES = 6, 5, 10, 200
-TOO_FEW = f"Not judged: it takes {drift.FEWEST_ROWS} rows."
+TOO_FEW = f"Not judged: it takes {distance.FEWEST_ROWS} rows."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,16 +30,16 @@ class ColumnDrift(Result):
 
     @property
     def judged(self) -> bool:
-        return self.batch.tally.rows >= drift.FEWEST_ROWS
+        return self.batch.tally.rows >= distance.FEWEST_ROWS
 
     @property
     def moved(self) -> list[str]:
-        return drift.moved(self.lines) if self.judged else []
+        return distance.moved(self.lines) if self.judged else []
 
     @property
     def overall(self) -> float:
         """The mean distance. Dates that have only moved on do not count."""
-        counted = self.lines["distance"][self.lines["verdict"] != drift.LATER]
+        counted = self.lines["distance"][self.lines["verdict"] != distance.LATER]
         return float(counted.mean()) if len(counted) else 0.0
 
     def to_frame(self) -> pd.DataFrame:
@@ -54,7 +55,7 @@ class ColumnDrift(Result):
         overall = f"Over all {count(len(self.lines), 'column')}, the mean distance is {self.overall:.2f}."
         if not self.moved:
             return f"No column has moved by a margin that matters and beyond chance. {overall}"
-        furthest = drift.describe(self.moved[0], self.lines.iloc[0])
+        furthest = distance.describe(self.moved[0], self.lines.iloc[0])
         return (
             f"{count(len(self.moved), 'column has', 'columns have')} moved: {names(self.moved)}. {furthest} {overall}"
         )
@@ -81,7 +82,7 @@ class ColumnDrift(Result):
     def _panel(self, name: str) -> Axes:
         bins, line = self.batch.model.summary.bins[name], self.lines.loc[name]
         labels, (before, after) = _bars(bins, self.batch.tally.counts[name])
-        alt = f"Paired bars of training and new rows. {drift.describe(name, line)}"
+        alt = f"Paired bars of training and new rows. {distance.describe(name, line)}"
         ax, at = titled(alt, name, f"distance {line['distance']:.2f}"), np.arange(len(labels))
         ax.barh(at - 0.19, before, 0.38, color=theme.BASELINE, label="training")
         ax.barh(at + 0.19, after, 0.38, color=theme.CONTRAST, label="new")
@@ -127,7 +128,7 @@ class PredictionShift(Result):
 
     @property
     def moved(self) -> list[str]:
-        return drift.moved(self.lines) if self.rows >= drift.FEWEST_ROWS else []
+        return distance.moved(self.lines) if self.rows >= distance.FEWEST_ROWS else []
 
     def to_frame(self) -> pd.DataFrame:
         return self.lines
@@ -136,7 +137,7 @@ class PredictionShift(Result):
         return {"moved": self.moved, "outputs": self.lines.round(6).to_dict("index")}
 
     def sentence(self) -> str:
-        if self.rows < drift.FEWEST_ROWS:
+        if self.rows < distance.FEWEST_ROWS:
             return TOO_FEW
         name = self.lines.loc[self.moved or self.lines.index, "effect"].abs().round(9).idxmax()
         before, after = map(self._write, self.lines.loc[name, ["before", "after"]])
@@ -144,7 +145,7 @@ class PredictionShift(Result):
         return f"{verdict}: the {name} is {after}, against {before} in training."
 
     def evidence(self) -> list[str]:
-        if self.rows < drift.FEWEST_ROWS:
+        if self.rows < distance.FEWEST_ROWS:
             return []
         shown = self.lines.set_axis(["Training", "New", "Shift", "Verdict"], axis="columns").rename_axis("")
         formats: Formats = {"Training": self._write, "New": self._write, "Shift": "{:+z.2f}".format, "Verdict": _marked}
@@ -155,12 +156,12 @@ class PredictionShift(Result):
 
 
 def compare_columns(batch: Batch) -> ColumnDrift:
-    return ColumnDrift(batch, drift.column_drift(batch.model.summary, batch.tally))
+    return ColumnDrift(batch, distance.column_drift(batch.model.summary.bins, batch.tally.counts))
 
 
 def compare_predictions(batch: Batch) -> PredictionShift:
-    lines = drift.output_drift(batch.model.summary, batch.tally)
-    return PredictionShift(lines, batch.tally.rows, batch.model.task != "regression")
+    lines = output_drift(batch.model.summary, batch.tally)
+    return PredictionShift(lines, batch.tally.rows, batch.model.row_predictor.watches_shares)
 
 
 def find_novelties(batch: Batch) -> Novelties:
@@ -179,10 +180,10 @@ def find_novelties(batch: Batch) -> Novelties:
 
 
 def _marked(verdict: str) -> str:
-    return Html(f"<strong>{verdict}</strong>") if verdict == drift.MOVED else verdict
+    return Html(f"<strong>{verdict}</strong>") if verdict == distance.MOVED else verdict
 
 
-def _bars(bins: Bins, counts: np.ndarray) -> tuple[list[str], np.ndarray]:
+def _bars(bins: BinCounts, counts: np.ndarray) -> tuple[list[str], np.ndarray]:
     """A few labels or ranges, and the share of the training rows and of the new rows in each."""
     both = np.array([bins.counts, counts])
     shares = both / both.sum(axis=1, keepdims=True)
@@ -194,7 +195,7 @@ def _bars(bins: Bins, counts: np.ndarray) -> tuple[list[str], np.ndarray]:
         cuts = np.unique(np.linspace(-1, len(bins.edges), BARS + 1)[1:-1].round().clip(0, len(bins.edges) - 1)).astype(
             int
         )
-        words = [drift.edge_in_words(bins, bins.edges[cut]) for cut in cuts]
+        words = [distance.edge_in_words(bins, bins.edges[cut]) for cut in cuts]
         labels = [f"up to {words[0]}", *(f"{a} to {b}" for a, b in pairwise(words)), f"over {words[-1]}"]
         bars = np.add.reduceat(shares[:, :-1], [0, *(2 * cuts + 2)], axis=1)
     else:

@@ -4,29 +4,29 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stagebook.deploy import archive
 from stagebook.deploy.reasons import Contributions, explain
-from stagebook.deploy.training import Training, Truth, summarise_training
+from stagebook.deploy.training import Training, summarise_training
+from stagebook.deploy.typical import as_frame
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, names
 from stagebook.errors import InputError
+from stagebook.estimators.predictor import PeriodPredictor, Predictor, RowPredictor
+from stagebook.params.schema import Params
 from stagebook.table import Reading, Table, conform
-
-if TYPE_CHECKING:
-    from stagebook.params.schema import Params
-    from stagebook.table.roles import Roles
+from stagebook.table.roles import Roles
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Result):
     """`reading` covers the `features` that the predictor takes and the `ids` that are copied to its answers."""
 
-    predictor: Any
+    predictor: Predictor
     reading: Reading
     features: Sequence[str]
     ids: Sequence[str] = ()
@@ -39,44 +39,57 @@ class Model(Result):
 
     @cached_property
     def classes_(self) -> np.ndarray:
-        return np.array(getattr(self.predictor, "classes", ()))
+        return np.array(self.predictor.classes)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
         return np.array(self.features, object)
 
     @property
-    def forecasts(self) -> bool:
-        return hasattr(self.predictor, "forecast")
-
-    @cached_property
     def task(self) -> str:
-        if self.forecasts:
-            return "forecasting"
-        if hasattr(self.predictor, "classes"):
-            return "classification" if len(self.classes_) else "regression"
-        return "anomaly" if hasattr(self.predictor, "cut") else "clustering"
+        return self.predictor.task
+
+    @property
+    def by_row(self) -> bool:
+        """Whether it answers each row by itself, and not the periods ahead all at once."""
+        return isinstance(self.predictor, RowPredictor)
+
+    @property
+    def row_predictor(self) -> RowPredictor:
+        if not isinstance(self.predictor, RowPredictor):
+            raise InputError(
+                "A forecast has no reasons per row: it follows from the whole history, not from a row's columns. "
+                "The report shows its trend, its seasons and what the regressors do. Leave out --reasons."
+            )
+        return self.predictor
+
+    @property
+    def period_predictor(self) -> PeriodPredictor:
+        if not isinstance(self.predictor, PeriodPredictor):
+            raise InputError("This model scores rows, and makes no forecast. Give it the new rows with --data FILE.")
+        return self.predictor
 
     def with_training(
-        self, rows: pd.DataFrame, facts: Mapping[str, Any], roles: "Roles | None" = None, params: "Params | None" = None
+        self, rows: pd.DataFrame, facts: Mapping[str, Any], roles: Roles | None = None, params: Params | None = None
     ) -> "Model":
         """The model with what reasons and monitoring need: a summary of the `rows` that it learned from, the `test`
         scores and `headline` among the study's `facts`, and from `roles` and `params` how to read true answers.
         """
-        return replace(self, training=summarise_training(self, rows, facts, Truth.of(self, roles, params)))
+        truth = self.predictor.truth(self.reading, roles, params)
+        taken = rows[list(self.features)] if self.by_row else rows
+        return replace(self, training=summarise_training(self.predictor, taken, self.reading.kinds, facts, truth))
 
     def forecast(self, future: pd.DataFrame | Table | None = None) -> pd.DataFrame:
         """The periods ahead. `future` holds the regressors' coming values, if the model has any."""
-        if not self.forecasts:
-            raise InputError("This model scores rows, and makes no forecast. Give it the new rows with --data FILE.")
+        predictor = self.period_predictor
         table = conform(future, self.columns) if isinstance(future, pd.DataFrame) else future
-        return self.predictor.forecast(None if table is None else table.frame)
+        return predictor.answer(None if table is None else table.frame)
 
     def answer(self, rows: pd.DataFrame | Table, *, reasons: int = 0) -> pd.DataFrame:
         """What the `predict` command writes: the ids, the prediction, what else the task gives, and the reasons."""
         if reasons:
             self.check_explainable()
-        if self.forecasts:
+        if not self.by_row:
             return self.forecast(rows)
         table = rows if isinstance(rows, Table) else conform(rows, self.columns, optional=self.ids)
         answers = self._answers(table)
@@ -88,7 +101,7 @@ class Model(Result):
         return answers if isinstance(rows, Table) else answers.set_axis(rows.index)
 
     def predict(self, rows: pd.DataFrame | None = None) -> np.ndarray:
-        """Classes as text, amounts, cluster numbers, 1 for an anomaly, or the forecast."""
+        """The `prediction` column of `answer`. Classes are text."""
         return (self.forecast() if rows is None else self.answer(rows))["prediction"].to_numpy()
 
     def predict_proba(self, rows: pd.DataFrame) -> np.ndarray:
@@ -102,15 +115,12 @@ class Model(Result):
         self.check_explainable()
         table = rows if isinstance(rows, Table) else conform(rows, self.reading.only(self.features))
         X = table.frame[list(self.features)]
-        return explain(self, X if isinstance(rows, Table) else X.set_axis(rows.index))
+        X = X if isinstance(rows, Table) else X.set_axis(rows.index)
+        background = as_frame(self.summary.background, self.reading.kinds)
+        return explain(self.row_predictor, X, background, self.summary.explained)
 
     def check_explainable(self) -> None:
-        if self.forecasts:
-            raise InputError(
-                "A forecast has no reasons per row: it follows from the whole history, not from a row's columns. "
-                "The report shows its trend, its seasons and what the regressors do. Leave out --reasons."
-            )
-        self.summary  # noqa: B018 (refuses a model that has none)
+        _ = self.row_predictor, self.summary  # each refuses a model that has none
 
     @property
     def summary(self) -> Training:
@@ -134,7 +144,7 @@ class Model(Result):
         return self
 
     def sentence(self) -> str:
-        if self.forecasts:
+        if not self.by_row:
             return "The model is saved, and `predict` writes its forecast."
         return f"The model takes raw rows with {count(len(self.features), 'column')}: {names(self.features, 8)}."
 
@@ -153,6 +163,6 @@ def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
         reading.only([*about["ids"], *about["features"]])
     except (KeyError, TypeError, ValueError) as error:
         raise archive.damaged(Path(path)) from error
-    if not hasattr(predictor, "answer") and not hasattr(predictor, "forecast"):
+    if not isinstance(predictor, Predictor):
         raise archive.damaged(Path(path))
     return Model(predictor, reading, about["features"], about["ids"], training, about["versions"])

@@ -63,7 +63,7 @@ def as_records(answers: pd.DataFrame) -> list[dict[str, Any]]:
     def plain(values: pd.Series) -> list[Any]:
         if values.dtype.kind == "M":
             return [moment.isoformat().removesuffix("T00:00:00") for moment in values]
-        return [None if value != value or value in (np.inf, -np.inf) else value for value in values.tolist()]
+        return [None if pd.isna(value) or value in (np.inf, -np.inf) else value for value in values.tolist()]
 
     columns = [plain(values) for _, values in answers.items()]
     return [dict(zip(answers.columns, line, strict=True)) for line in zip(*columns, strict=True)]
@@ -76,7 +76,7 @@ def row_schema(model: Model) -> dict[str, Any]:
 
 def answer_schema(example: pd.DataFrame, model: Model) -> dict[str, Any]:
     types = {"f": NUMBER, "i": {"type": "integer"}}
-    properties = {name: {"type": ["string", "null"]} for name in model.ids if not model.forecasts}
+    properties = {name: {"type": ["string", "null"]} for name in model.ids if model.by_row}
     properties |= {name: types.get(values.dtype.kind, TEXT) for name, values in example.items()}
     return {"type": "object", "title": "Answer", "properties": properties}
 

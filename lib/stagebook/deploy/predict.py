@@ -27,7 +27,7 @@ WRITTEN = "_predictions.json"
 
 
 @dataclass(frozen=True)
-class Task:
+class Part:
     """One partition, the file for its answers, and how many reasons each row gets."""
 
     partition: Partition
@@ -35,21 +35,21 @@ class Task:
     reasons: int = 0
 
 
-def score_partition(model: Model, task: Task) -> Tally:
+def score_partition(model: Model, part: Part) -> Tally:
     """Write one partition's answers. One with no rows writes nothing."""
     tally = Tally()
 
     def answers() -> Iterator[pd.DataFrame]:
-        for table in task.partition.chunks(model.columns, model.ids):
-            answered = model.answer(table, reasons=task.reasons)
+        for table in part.partition.chunks(model.columns, model.ids):
+            answered = model.answer(table, reasons=part.reasons)
             tally.add(Tally.of(model, table, answered))
             yield answered
 
-    task.out.parent.mkdir(parents=True, exist_ok=True)
+    part.out.parent.mkdir(parents=True, exist_ok=True)
     with threadpool_limits(1):  # equal answers on any machine; and on busy cores, threads are many times slower
-        write_table(answers(), task.out)
+        write_table(answers(), part.out)
     if not tally.rows:
-        task.out.unlink(missing_ok=True)
+        part.out.unlink(missing_ok=True)
     return tally
 
 
@@ -60,19 +60,19 @@ def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int
     check_apart(out, source.file(Path.cwd()) if source else None, "the input")
     if out.suffix:
         check_format(out)
-    if source is None or model.forecasts:
+    if source is None or not model.by_row:
         return _write_forecast(model, source, out)
     partitions = partitions_of(source, Path.cwd())
     if not partitions[0].name:
         with replacing(out) as file:
-            return _total([score_partition(model, Task(partitions[0], file, reasons))], source)
+            return _total([score_partition(model, Part(partitions[0], file, reasons))], source)
     _check_replaceable(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
         parts = Path(scratch).absolute() / "parts"
-        tasks = [Task(one, parts / _part_name(one), reasons) for one in partitions]
-        tally = _total(map(partial(score_partition, model), tasks), source)
-        _deliver([task.out for task in tasks if task.out.exists()], parts, out)
+        parts_to_score = [Part(one, parts / _part_name(one), reasons) for one in partitions]
+        tally = _total(map(partial(score_partition, model), parts_to_score), source)
+        _deliver([part.out for part in parts_to_score if part.out.exists()], parts, out)
     return tally
 
 

@@ -6,15 +6,11 @@ fixed, so a row's reasons do not depend on the rows around it.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from stagebook.deploy.typical import as_frame
-
-if TYPE_CHECKING:
-    from stagebook.deploy.model import Model
+from stagebook.estimators.predictor import RowPredictor
 
 PATHS = 16
 """Each typical row starts equally many, in pairs that run in opposite orders."""
@@ -61,9 +57,9 @@ class Contributions:
         return pd.array(np.where(kept, values.astype(object), np.array(None)), dtype="str")
 
 
-def explain(model: "Model", X: pd.DataFrame) -> Contributions:
-    players, background = model.summary.explained, as_frame(model.summary.background, model.reading.kinds)
-    names = [*players, *[OTHERS] * (len(players) < X.shape[1])]
+def explain(predictor: RowPredictor, X: pd.DataFrame, background: pd.DataFrame, players: list[str]) -> Contributions:
+    """The `players` are the columns that get a contribution of their own."""
+    names = [*players, OTHERS] if len(players) < X.shape[1] else players
     turns = _turns(len(names))
     player_of = pd.Index(players).get_indexer(X.columns) % len(names)
     taken = (turns[:, None, player_of] < np.arange(len(names) + 1)[:, None]).reshape(-1, X.shape[1])
@@ -72,28 +68,30 @@ def explain(model: "Model", X: pd.DataFrame) -> Contributions:
     effects, base, output = np.empty((len(X), len(names))), np.empty(len(X)), np.empty(len(X), int)
     for first in range(0, len(X), size):
         part = slice(first, first + size)
-        walked = model.predictor.explained(_mixed(X.iloc[part], background, taken, starts))
+        walked = predictor.explained(_mixed(X.iloc[part], background, taken, starts))
         walked = walked.reshape(-1, PATHS, len(names) + 1, walked.shape[1])
-        output[part] = _output_for(model, walked[:, 0, -1])
+        output[part] = predictor.output_to_explain(walked[:, 0, -1])
         walked = walked[np.arange(len(walked)), :, :, output[part]]
         base[part] = walked[:, :, 0].mean(axis=1)
         effects[part] = np.take_along_axis(np.diff(walked, axis=2), turns[None], axis=2).mean(axis=1)
-    return Contributions(X, pd.DataFrame(effects, X.index, names), base, _output_names(model, output))
+    outputs, which = np.unique(output, return_inverse=True)
+    explained = np.array([predictor.output_name(one) for one in outputs.tolist()])[which]
+    return Contributions(X, pd.DataFrame(effects, X.index, names), base, explained)
 
 
-def leading_columns(model: "Model", rows: pd.DataFrame) -> list[str]:
+def leading_columns(predictor: RowPredictor, rows: pd.DataFrame) -> list[str]:
     """Every column, or of a wide table those that move the predictions most when they are swapped between rows."""
     width = rows.shape[1]
     if width <= MOST_EXPLAINED:
         return list(rows.columns)
     pairs = int(np.clip(PROBED_CELLS // width**2, 4, min(100, max(4, len(rows) // 2))))
     ours, theirs, moved = rows.head(pairs), rows.tail(pairs), []
-    before, step = model.predictor.explained(ours), max(1, min(ROWS_AT_ONCE, CELLS_AT_ONCE // width) // pairs)
+    before, step = predictor.explained(ours), max(1, min(ROWS_AT_ONCE, CELLS_AT_ONCE // width) // pairs)
     for first in range(0, width, step):
         swapped = np.repeat(np.arange(first, min(first + step, width)), pairs)
         own = np.resize(np.arange(pairs), len(swapped))
         picks = np.where(swapped[:, None] == np.arange(width), pairs + own[:, None], own[:, None])
-        after = model.predictor.explained(_picked(pd.concat([ours, theirs]), picks))
+        after = predictor.explained(_picked(pd.concat([ours, theirs]), picks))
         moved += abs(after.reshape(-1, *before.shape) - before).sum(axis=(1, 2)).tolist()
     return list(rows.columns[np.sort(np.argsort(-np.array(moved), kind="stable")[:MOST_EXPLAINED])])
 
@@ -113,21 +111,6 @@ def _mixed(rows: pd.DataFrame, background: pd.DataFrame, taken: np.ndarray, star
 def _picked(pool: pd.DataFrame, picks: np.ndarray) -> pd.DataFrame:
     """`picks` says from which row of `pool` each cell comes."""
     return pd.DataFrame({name: values.array.take(at) for (name, values), at in zip(pool.items(), picks.T, strict=True)})
-
-
-def _output_for(model: "Model", outputs: np.ndarray) -> np.ndarray:
-    """Which output to explain: the positive class's, or else each row's largest."""
-    if (positive := getattr(model.predictor, "positive", None)) is None:
-        return outputs.round(12).argmax(axis=1)
-    return np.full(len(outputs), model.classes_.tolist().index(positive))
-
-
-def _output_names(model: "Model", output: np.ndarray) -> np.ndarray:
-    if model.task == "classification":
-        return np.char.add("probability_", model.classes_[output])
-    if model.task == "clustering":
-        return np.char.add("closeness_", (output + 1).astype(str))
-    return np.full(len(output), "score" if model.task == "anomaly" else "prediction")
 
 
 def _as_text(rows: pd.DataFrame, name: str) -> np.ndarray:

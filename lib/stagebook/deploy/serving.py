@@ -59,7 +59,7 @@ def make_app(model: Model, *, local: bool = True) -> FastAPI:
         """An answer for each row, in order. A forecast takes its regressors' coming values, or an empty list."""
         return await reply(await _body(request), reasons)
 
-    if model.forecasts:
+    if not model.by_row:
 
         @app.get("/forecast", responses={200: answers})
         async def forecast() -> Response:
@@ -103,8 +103,8 @@ def _bound(host: str, port: int) -> socket.socket:
 
 def _example(model: Model) -> pd.DataFrame:
     """One answer, which shows its columns and warms the model up."""
-    if model.forecasts:
-        return model.predictor.outlook()
+    if not model.by_row:
+        return model.period_predictor.outlook()
     made_up = model.training.background if model.training else {name: [None] for name in model.features}
     try:
         return model.answer(Table(as_frame(made_up, model.reading.kinds), model.columns))
@@ -117,7 +117,7 @@ def _answer(model: Model, body: bytes, reasons: int) -> list[dict[str, Any]]:
     if len(rows) > (MOST_ROWS_WITH_REASONS if reasons else MOST_ROWS):
         raise Refusal.of(f"This request has {len(rows):,} rows. {LIMITS}", status=413)
     try:
-        if model.forecasts and not reasons:
+        if not model.by_row and not reasons:
             return as_records(model.forecast(read_rows(rows, model) if rows and model.features else None))
         if reasons:
             model.check_explainable()

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from stagebook.deploy.model import Model
-from stagebook.deploy.training import outputs_of
 from stagebook.display.words import listing, quoted
 from stagebook.table import Table
 from stagebook.table.result import UNREADABLE
@@ -43,7 +42,7 @@ class Tally:
                 tally.unreadable[str(change.column)] += change.count
         if training := model.training:
             tally.counts = {name: bins.count(frame[name]) for name, bins in training.bins.items()}
-            outputs = outputs_of(model, answers).reindex(columns=list(training.outputs), fill_value=0.0)
+            outputs = model.row_predictor.watched(answers).reindex(columns=list(training.outputs), fill_value=0.0)
             for name, (mean, _) in training.outputs.items():
                 offsets = outputs[name].to_numpy() - mean
                 tally.moments[name] = np.array([offsets.sum(), offsets @ offsets])

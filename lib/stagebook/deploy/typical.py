@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.deploy.bins import rounded
 from stagebook.display.words import FEWEST_NAMED
+from stagebook.drift.counts import rounded
 from stagebook.params.section import Kind
 
 MadeUp = dict[str, list[Any]]
@@ -55,7 +55,7 @@ def _middles(column: pd.Series, groups: Sequence[np.ndarray], kind: Kind) -> lis
         return [None if np.isnat(day) else str(day) for day in medians.astype("datetime64[D]")]
     present = np.sort(values[~np.isnan(values)])
     spread = present[3 * len(present) // 4] - present[len(present) // 4]
-    return [None if value != value else value for value in rounded(medians, spread).tolist()]
+    return [None if np.isnan(value) else value for value in rounded(medians, spread).tolist()]
 
 
 def _commonest(column: pd.Series, groups: Sequence[np.ndarray]) -> list[Any]:

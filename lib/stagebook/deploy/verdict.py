@@ -5,11 +5,17 @@ from typing import Any
 
 from stagebook.deploy.batch import Batch
 from stagebook.deploy.changes import ColumnDrift, PredictionShift
-from stagebook.deploy.drift import FEWEST_ROWS
 from stagebook.deploy.rescoring import Rescoring
 from stagebook.display.blocks import Result
+from stagebook.display.measures import measure
 from stagebook.display.words import count, listing, names
-from stagebook.measures import measure
+from stagebook.drift.distance import FEWEST_ROWS
+
+RETRAIN = "Check that the data is recorded as before. If it is, retrain on recent rows."
+RETRAIN_OR_LABEL = (
+    "Check that the data is recorded as before. If it is, retrain on recent rows, "
+    "or add the true answers to see whether the score has suffered."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,25 +41,20 @@ class Verdict(Result):
 def judge_retraining(
     batch: Batch, scores: Rescoring, columns: ColumnDrift | None = None, shift: PredictionShift | None = None
 ) -> Verdict:
-    changes = [f"{names(columns.moved)} moved"] if columns and columns.moved else []
-    changes += ["the predictions shifted"] if shift and shift.moved else []
-    changed = f"Since training, {', and '.join(changes)}." if changes else ""
-    said = scores.sentence()
+    changed, said = _what_changed(columns.moved if columns else [], bool(shift and shift.moved)), scores.sentence()
     if scores.is_worse:
         return Verdict("retrain", "Retrain the model.", f"{said} {changed}".strip())
     if scores.worse:
         said += f" It does worse on {listing(measure(name).inline for name in scores.worse)}, so watch the next batch."
-    if changes and scores.scores:
+    if changed and scores.scores:
         return Verdict("check", "The rows have changed, but the score holds so far.", f"{changed} {said}")
-    if changes:
-        advice = "Check that the data is recorded as before. If it is, retrain on recent rows"
-        advice += (
-            ", or add the true answers to see whether the score has suffered." if batch.model.summary.truth else "."
-        )
+    if changed:
+        advice = RETRAIN_OR_LABEL if batch.model.summary.truth else RETRAIN
         return Verdict("check", "The rows have changed, and the model may no longer fit them.", f"{changed} {advice}")
-    if batch.model.forecasts:
-        keep = ("keep", "The forecast holds.") if scores.scores else ("wait", "There is too little to judge by.")
-        return Verdict(*keep, said)
+    if not batch.model.by_row:
+        if scores.scores:
+            return Verdict("keep", "The forecast holds.", said)
+        return Verdict("wait", "There is too little to judge by.", said)
     if batch.tally.rows < FEWEST_ROWS:
         return Verdict(
             "wait", "Too few rows to tell.", f"It takes {count(FEWEST_ROWS, 'row')}, and hundreds are better."
@@ -61,3 +62,11 @@ def judge_retraining(
     return Verdict(
         "keep", "No sign that the model needs retraining.", f"The new rows resemble the training rows. {said}"
     )
+
+
+def _what_changed(columns: list[str], predictions: bool) -> str:
+    if columns and predictions:
+        return f"Since training, {names(columns)} moved, and the predictions shifted."
+    if columns:
+        return f"Since training, {names(columns)} moved."
+    return "Since training, the predictions shifted." if predictions else ""

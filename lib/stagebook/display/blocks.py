@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -41,17 +41,24 @@ def table(frame: pd.DataFrame, formats: Formats | None = None, *, most: int = 30
     shown = frame.head(most)
     if any(name is not None for name in shown.index.names):
         shown = shown.reset_index(allow_duplicates=True)
-    aligns = [' class="number"' if dtype.kind in "iuf" else "" for dtype in shown.dtypes]
     wordings = [(formats or {}).get(name, _word) for name in shown.columns]
-    head = "".join(f"<th{align}>{escape(str(name))}</th>" for name, align in zip(shown.columns, aligns, strict=True))
-    lines = [f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>']
-    for row in shown.itertuples(index=False):
-        cells = zip(row, wordings, aligns, strict=True)
-        lines.append(f"<tr>{''.join(f'<td{align}>{markup(word(value))}</td>' for value, word, align in cells)}</tr>")
-    lines.append("</tbody></table></div>")
-    if len(frame) > most:
-        lines.append(f'<p class="aside">And {count(len(frame) - most, "more line")}.</p>')
-    return Html("\n".join(lines))
+    lines = [[word(value) for word, value in zip(wordings, row, strict=True)] for row in shown.itertuples(index=False)]
+    drawn = grid(list(map(str, shown.columns)), lines, numeric=[dtype.kind in "iuf" for dtype in shown.dtypes])
+    if len(frame) <= most:
+        return drawn
+    return Html(f'{drawn}\n<p class="aside">And {count(len(frame) - most, "more line")}.</p>')
+
+
+def grid(header: Sequence[str], lines: Iterable[Sequence[str]], numeric: Sequence[bool] = ()) -> Html:
+    """A table of cells that are already worded. Its `numeric` columns are aligned to the right."""
+    aligns = [' class="number"' if right else "" for right in numeric or [False] * len(header)]
+
+    def row(tag: str, cells: Sequence[str]) -> str:
+        parts = [f"<{tag}{align}>{markup(cell)}</{tag}>" for align, cell in zip(aligns, cells, strict=True)]
+        return f"<tr>{''.join(parts)}</tr>"
+
+    head = f'<div class="scroll"><table><thead>{row("th", header)}</thead><tbody>'
+    return Html("\n".join([head, *(row("td", line) for line in lines), "</tbody></table></div>"]))
 
 
 def _word(value: Any) -> str:

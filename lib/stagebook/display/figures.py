@@ -16,10 +16,10 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatterMathtext, NullFormatter
 
+from stagebook.compute.parallel import parallel_map
 from stagebook.display import theme
 from stagebook.display.blocks import Html
 from stagebook.display.words import number
-from stagebook.parallel import in_shares
 
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f9fb", theme.ACCENT, "#0f3a4a"])
 MOST_VECTOR_POINTS, RASTER_DPI = 500, 160
@@ -79,7 +79,7 @@ def gallery(panels: Iterable[Axes]) -> Html:
 
 def gallery_of(draw: Callable[[Any], Axes], items: Iterable[Any]) -> Html:
     """A gallery with the panel that `draw` makes of each item. The cores share the making too."""
-    pictures = in_shares(lambda item: picture(draw(item).figure), list(items))
+    pictures = parallel_map(lambda item: picture(draw(item).figure), [(item,) for item in items])
     return Html(f'<div class="gallery">{"".join(pictures)}</div>')
 
 

@@ -1,22 +1,43 @@
 """Scores with their intervals, in tables and in charts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from stagebook.display import theme
-from stagebook.display.blocks import Html, markup
-from stagebook.display.words import shorten
-from stagebook.measures import Measure
+from stagebook.display.blocks import Html, grid, markup
+from stagebook.display.measures import Measure, measure
+from stagebook.display.words import UNDEFINED, shorten
 
 Written = Mapping[str, float | None]
 
 
-def with_range(measure: Measure, score: Written) -> Html:
+def with_range(kind: Measure, score: Written) -> Html:
     """The value, and its interval in small type."""
-    interval = measure.write_range(score) if score["low"] != score["high"] else ""
-    return Html(
-        markup(measure.write(score["value"])) + (f' <span class="range">{markup(interval)}</span>' * bool(interval))
-    )
+    value = markup(kind.write(score["value"]))
+    if score["low"] == score["high"]:
+        return value
+    return Html(f'{value} <span class="range">{markup(kind.write_range(score))}</span>')
+
+
+def score_table(columns: Mapping[str, Mapping[str, Written | str]], names: Iterable[str]) -> Html:
+    """A line for each of the named scores, with its meaning. A column holds scores, or words about them, by name."""
+    lines = []
+    for name in names:
+        kind = measure(name)
+        label = Html(f'{markup(kind.title)} <span class="meaning">{markup(kind.meaning)}</span>')
+        cells = [column.get(name, UNDEFINED) for column in columns.values()]
+        lines.append([label, *(cell if isinstance(cell, str) else with_range(kind, cell) for cell in cells)])
+    return grid(["Score", *columns], lines)
+
+
+def contenders_table(lines: Mapping[str, Mapping[str, Any]], title: str) -> Html:
+    """A line for each contender, such as a candidate or a class, and a column for each of its `Score`s."""
+    names = list(dict.fromkeys(name for scores in lines.values() for name in scores))
+    cells = [
+        [label, *(with_range(measure(name), scores[name].to_dict()) if name in scores else UNDEFINED for name in names)]
+        for label, scores in lines.items()
+    ]
+    return grid([title, *(measure(name).title for name in names)], cells)
 
 
 def chart_size(lines: int) -> tuple[float, float]:

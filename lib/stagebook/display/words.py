@@ -33,6 +33,13 @@ def percent(share: float | None, decimals: int = 0) -> str:
     return f"{share:z.{decimals}%}"
 
 
+def p_value(p: float) -> str:
+    """`0.042`, or `<0.001`."""
+    if math.isnan(p):
+        return UNDEFINED
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def count(how_many: int, noun: str, plural: str = "") -> str:
     """`1 row`, `2,000 rows`."""
     return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.errors import InputError
-from stagebook.table.places import as_labels, is_classes
+from stagebook.splitting.metadata import as_labels, is_classification
 
 MOST_ROWS_IN_DOUBLE = 100_000
 CELLS_AT_ONCE = 2_000_000
@@ -46,12 +46,27 @@ def need_target(y: Any, method: str, instead: str) -> pd.Series:
 
 def target_classes(y: pd.Series) -> list[Any]:
     """The classes that get a column in `target_block`: the second of two, or the commonest of more."""
-    classes = sorted(y.value_counts().sort_index().nlargest(MOST_CLASSES).index.tolist()) if is_classes(y) else []
+    classes = (
+        sorted(y.value_counts().sort_index().nlargest(MOST_CLASSES).index.tolist()) if is_classification(y) else []
+    )
     return classes[1:] if len(classes) == 2 else classes
 
 
 def target_block(y: pd.Series) -> np.ndarray:
     """One column for an amount, or 0/1 columns for classes."""
-    if not is_classes(y):
+    if not is_classification(y):
         return y.to_numpy(float)[:, None]
     return np.column_stack([(y == label).to_numpy(float) for label in target_classes(y)])
+
+
+def sample(rows: Any, most: int, seed: int = 0) -> Any:
+    """At most `most` rows of an array or a table, drawn at random and kept in order."""
+    return rows if len(rows) <= most else rows.take(some_rows(len(rows), most, seed), axis=0)
+
+
+def in_portions(function: Callable[[Any], np.ndarray], rows: Any, width: int) -> np.ndarray:
+    """Apply a row-wise function that needs `width` numbers of memory for each row."""
+    step = max(1, CELLS_AT_ONCE // max(width, 1))
+    if len(rows) <= step:
+        return function(rows)
+    return np.concatenate([function(rows[start : start + step]) for start in range(0, len(rows), step)])

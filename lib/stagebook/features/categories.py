@@ -110,7 +110,7 @@ def _sorted(labels: list[str]) -> list[str]:
         return sorted(labels)
 
 
-class HashedLevels(TransformerMixin, BaseEstimator):
+class HashingEncoder(TransformerMixin, BaseEstimator):
     """Each level sets one of a fixed number of 0/1 features, chosen by its hash."""
 
     def __init__(self, buckets: int = 32) -> None:

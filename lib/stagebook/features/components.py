@@ -15,7 +15,7 @@ from stagebook.features.blocks import has_target, some_rows
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
-from stagebook.table.places import is_classes
+from stagebook.splitting.metadata import is_classification
 
 MOST_POINTS, MOST_BARS, MOST_LINES, MOST_LOADINGS = 1500, 30, 6, 4
 PROJECTION = "A sample of rows along the first components"
@@ -65,7 +65,7 @@ class Components(Result):
         ax.set(
             title=f"{count(len(self.points), 'row')}", xlabel="component 1", ylabel="rows" if flat else "component 2"
         )
-        if not flat and has_target(self.labels) and not is_classes(self.labels):
+        if not flat and has_target(self.labels) and not is_classification(self.labels):
             low, high = self.labels.quantile([0.02, 0.98])
             dots = ax.scatter(*self.points.T, c=self.labels, cmap=SHADES, vmin=low, vmax=high, **_DOTS)
             dots.set(edgecolor=theme.BASELINE, linewidth=0.2)
@@ -82,7 +82,7 @@ class Components(Result):
 
     def _groups(self) -> dict[str, np.ndarray]:
         """The rows of the commonest classes, and the rest together."""
-        counts = (self.labels if is_classes(self.labels) else self.labels[:0]).value_counts().sort_index()
+        counts = (self.labels if is_classification(self.labels) else self.labels[:0]).value_counts().sort_index()
         named = sorted(counts[counts >= FEWEST_NAMED].nlargest(len(theme.PALETTE) - 1).index)
         groups = {label: (self.labels == label).to_numpy() for label in named}
         rest = ~self.labels.isin(named).to_numpy()

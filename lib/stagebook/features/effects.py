@@ -13,13 +13,13 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result, table
 from stagebook.display.figures import gallery, panel
 from stagebook.display.words import FEWEST_NAMED, count, listing, number, percent, shorten
-from stagebook.features.categories import HashedLevels, OneHot, Ordinal
+from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
 from stagebook.features.construct import Bins, Formulas, Interactions
 from stagebook.features.lineage import encoded_from, steps_of
 from stagebook.features.numbers import Scaled
 from stagebook.features.overview import PipelineDrawing
-from stagebook.features.target_means import TargetMeans
-from stagebook.features.text import HashedWords
+from stagebook.features.target_encoding import GroupedTargetEncoder
+from stagebook.features.text import HashingTextEncoder
 
 MOST_LINES, MOST_PANELS = 12, 3
 
@@ -112,7 +112,7 @@ def describe_encoding(drawing: PipelineDrawing) -> Effects | None:
             if label in ("numbers", "remainder") or not (steps_of(branch) and isinstance(columns, list) and columns):
                 continue
             encoder, given = steps_of(branch)[0][1], rows[columns]
-            values = encoder.transform(given) if isinstance(encoder, Scaled | TargetMeans | Ordinal) else None
+            values = encoder.transform(given) if isinstance(encoder, Scaled | GroupedTargetEncoder | Ordinal) else None
             blocks = [None] * len(columns) if values is None else np.hsplit(np.asarray(values), len(columns))
             for name, block in zip(columns, blocks, strict=True):
                 lines.append((name, label, len(made[name]), _outcome(encoder, given[name], block, made[name])))
@@ -129,9 +129,9 @@ def describe_encoding(drawing: PipelineDrawing) -> Effects | None:
 
 
 def _outcome(encoder: Any, values: pd.Series, encoded: np.ndarray | None, features: list[str]) -> str:
-    if isinstance(encoder, HashedWords):
+    if isinstance(encoder, HashingTextEncoder):
         return "buckets of words and word pairs"
-    if isinstance(encoder, HashedLevels):
+    if isinstance(encoder, HashingEncoder):
         return f"buckets that {count(values.nunique(), 'level')} share"
     if encoded is None:
         levels = f"{count(values.nunique(), 'level')}: " if isinstance(encoder, OneHot) else ""

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from stagebook.features.blocks import target_block
-from stagebook.table.folds import Fold, inner_folds
-from stagebook.table.places import is_classes, weights_of
+from stagebook.splitting.folds import Fold, inner_folds
+from stagebook.splitting.metadata import is_classification, weights_of
 
 FOLDS = 3
 
@@ -39,7 +39,7 @@ class Evidence:
     @cached_property
     def outcomes(self) -> np.ndarray:
         """What a model is fitted to: the amounts, or the classes' numbers."""
-        return pd.factorize(self.y, sort=True)[0] if is_classes(self.y) else self.y.to_numpy(float)
+        return pd.factorize(self.y, sort=True)[0] if is_classification(self.y) else self.y.to_numpy(float)
 
     @cached_property
     def folds(self) -> list[Fold]:

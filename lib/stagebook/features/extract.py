@@ -8,11 +8,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.decomposition import PCA, FastICA, KernelPCA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import Pipeline
 
 from stagebook.errors import InputError
 from stagebook.features.blocks import in_parts, need_target, precision, some_rows
 from stagebook.params.features import Extracting
-from stagebook.table.places import is_classes, weights_of
+from stagebook.splitting.metadata import is_classification, weights_of
 
 MOST_ROWS, MOST_KERNEL_ROWS = 100_000, 1500
 USUAL_SHARE, USUAL_COMPONENTS = 0.95, 10
@@ -87,7 +88,7 @@ class Extractor(TransformerMixin, BaseEstimator):
 
 def _need_classes(y: Any) -> pd.Series:
     labels = need_target(y, "features.extract: lda", "pca")
-    if not is_classes(labels):
+    if not is_classification(labels):
         raise InputError("features.extract: lda parts classes, but the target is an amount. Use pca.")
     return labels
 
@@ -106,3 +107,11 @@ def _most_components(method: Any, values: np.ndarray, labels: np.ndarray | None)
     if isinstance(method, FastICA):  # whitening would blow up a direction that has no variance
         return int(np.linalg.matrix_rank(np.atleast_2d(np.cov(values.T)), hermitian=True, rtol=1e-10))
     return len(values) - 1 if isinstance(method, KernelPCA) else min(values.shape)
+
+
+def extracts(preparation: Pipeline) -> bool:
+    return preparation.named_steps.get("extract") not in (None, "passthrough")
+
+
+def named_components(components: Any) -> dict[str, np.ndarray]:
+    return {f"component_{at}": values for at, values in enumerate(np.asarray(components, float).T, 1)}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 
+from stagebook.compute.fitting import quietly, seeded
 from stagebook.display.blocks import Html, Result, markup
 from stagebook.display.words import count, listing, shorten
 from stagebook.features.blocks import some_rows
@@ -15,8 +16,7 @@ from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.numbers import Scaled
 from stagebook.features.select import Selector
-from stagebook.table.places import as_labels
-from stagebook.validation.fitting import quietly, seeded
+from stagebook.splitting.metadata import as_labels
 
 MOST_ROWS = 20_000
 

@@ -17,12 +17,12 @@ from stagebook.display.blocks import Result
 from stagebook.display.words import FEWEST_NAMED, count, listing, names
 from stagebook.errors import InputError
 from stagebook.features.blocks import has_target, need_target, precision, target_classes
-from stagebook.features.categories import HashedLevels, OneHot, Ordinal
+from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
 from stagebook.features.construct_settings import held_kinds, is_flag, misfit
 from stagebook.features.dates import FORMULAS, CalendarParts
 from stagebook.features.numbers import Logarithm, QuartileScaler, Scaled
-from stagebook.features.target_means import TargetMeans
-from stagebook.features.text import USUAL_TERMS, HashedWords, WordWeights
+from stagebook.features.target_encoding import GroupedTargetEncoder
+from stagebook.features.text import USUAL_TERMS, HashingTextEncoder, TfidfEncoder
 from stagebook.params.features import ColumnFeatures, Encoding, Features, TextEncoding
 from stagebook.params.section import Kind
 from stagebook.table.expressions import among
@@ -47,8 +47,8 @@ ENCODERS: dict[str, Callable[[Encoding, tuple[str, ...]], Any]] = {
     "one_hot": lambda how, order: OneHot(how.min_rows, how.max_levels),
     "dummy": lambda how, order: OneHot(how.min_rows, how.max_levels, drop_commonest=True),
     "ordinal": lambda how, order: _standardised(Ordinal(order)),
-    "target": lambda how, order: _standardised(TargetMeans(how.smoothing)),
-    "hashing": lambda how, order: HashedLevels(how.buckets),
+    "target": lambda how, order: _standardised(GroupedTargetEncoder(how.smoothing)),
+    "hashing": lambda how, order: HashingEncoder(how.buckets),
 }
 SETTING_SUITS = {"scale": "number", "encode": "category", "order": "category", "dates": "date", "text": "text"}
 
@@ -197,7 +197,7 @@ def _branch(kind: Kind, wish: Any, plan: ColumnPlan, y: pd.Series) -> tuple[str,
     if kind == "date":
         return "chosen date parts", _standardised(CalendarParts(wish))
     if kind == "text":
-        encoder = WordWeights if wish.method == "tfidf" else HashedWords
+        encoder = TfidfEncoder if wish.method == "tfidf" else HashingTextEncoder
         return f"{wish.method} text", encoder(wish.terms or plan.terms, wish.ngrams)
     how, order = wish
     if how.method == "target":

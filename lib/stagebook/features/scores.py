@@ -9,7 +9,7 @@ from sklearn import ensemble
 from sklearn.linear_model import Lasso, LassoCV
 
 from stagebook.features.evidence import Evidence
-from stagebook.table.places import is_classes
+from stagebook.splitting.metadata import is_classification
 
 ROWS_PER_TREE = 2000
 
@@ -72,7 +72,7 @@ def mutual_information(evidence: Evidence) -> np.ndarray:
 def _by_table(evidence: Evidence, score: Callable[[np.ndarray, np.ndarray, int], float]) -> np.ndarray:
     """Scores each column's table of counts against the target. Amounts are binned by their quantiles."""
     bins = int(np.clip(np.sqrt(len(evidence.y) / 10), 3, 10))
-    outcomes = evidence.outcomes if is_classes(evidence.y) else _binned(evidence.outcomes, bins)
+    outcomes = evidence.outcomes if is_classification(evidence.y) else _binned(evidence.outcomes, bins)
     width, scores = outcomes.max() + 1, np.full(len(evidence.groups), -np.inf)
     for column, group in enumerate(evidence.groups):
         for codes in _as_codes(evidence.features[:, group], bins):
@@ -111,7 +111,7 @@ def l1(evidence: Evidence) -> np.ndarray:
 
 
 def forest_for(evidence: Evidence, trees: int) -> Any:
-    kind = ensemble.RandomForestClassifier if is_classes(evidence.y) else ensemble.RandomForestRegressor
+    kind = ensemble.RandomForestClassifier if is_classification(evidence.y) else ensemble.RandomForestRegressor
     return kind(trees, min_samples_leaf=5, max_features=_tried_per_split(evidence), random_state=evidence.seed)
 
 
@@ -120,7 +120,7 @@ def forest(evidence: Evidence) -> np.ndarray:
 
 
 def boosting(evidence: Evidence) -> np.ndarray:
-    kind = ensemble.GradientBoostingClassifier if is_classes(evidence.y) else ensemble.GradientBoostingRegressor
+    kind = ensemble.GradientBoostingClassifier if is_classification(evidence.y) else ensemble.GradientBoostingRegressor
     model = kind(
         n_estimators=60, min_samples_leaf=5, max_features=_tried_per_split(evidence), random_state=evidence.seed
     )

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from stagebook.features.evidence import Evidence
 from stagebook.features.scores import f_test, forest_for, pearson
-from stagebook.table.folds import Fold
-from stagebook.table.places import is_classes
+from stagebook.splitting.folds import Fold
+from stagebook.splitting.metadata import is_classification
 
 Columns = tuple[int, ...]
 
@@ -26,10 +26,10 @@ class Judge:
 
     def __init__(self, evidence: Evidence, model: Any, budget: int) -> None:
         self.evidence, self.budget, self.fits = evidence, budget, 0
-        linear = LogisticRegression(max_iter=100, tol=1e-3) if is_classes(evidence.y) else Ridge()
+        linear = LogisticRegression(max_iter=100, tol=1e-3) if is_classification(evidence.y) else Ridge()
         self.model = {"linear": linear, "forest": forest_for(evidence, 20)}[model] if isinstance(model, str) else model
         outcomes = evidence.outcomes
-        self.truth = np.eye(outcomes.max() + 1)[outcomes] if is_classes(evidence.y) else outcomes[:, None]
+        self.truth = np.eye(outcomes.max() + 1)[outcomes] if is_classification(evidence.y) else outcomes[:, None]
 
     @property
     def trials_left(self) -> int:
@@ -44,7 +44,7 @@ class Judge:
     def check(self, model: Any, columns: Columns, rows: np.ndarray) -> tuple[float, np.ndarray]:
         """The weighted log loss or squared error on `rows`, and the residuals."""
         features, truth = self.evidence.features[np.ix_(rows, self.evidence.features_of(columns))], self.truth[rows]
-        if is_classes(self.evidence.y):
+        if is_classification(self.evidence.y):
             predicted = np.zeros(truth.shape)
             predicted[:, model.classes_] = model.predict_proba(features)
             losses = -np.log(np.maximum((predicted * truth).sum(axis=1), 1e-4))

@@ -15,7 +15,7 @@ from stagebook.features.lineage import owners
 from stagebook.features.scores import SCORES
 from stagebook.features.searches import SEARCHES, Judge
 from stagebook.params.features import SELECTIONS, Selecting, read_threshold
-from stagebook.table.places import as_labels
+from stagebook.splitting.metadata import as_labels
 
 MOST_ROWS = {"filter": 100_000, "wrapper": 10_000, "embedded": 20_000}
 USUAL_THRESHOLDS = {"variance": "0", "l1": "0", "forest": "mean", "boosting": "mean"}

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from stagebook.compute.fitting import fit
+from stagebook.compute.parallel import parallel_map
 from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas, panel, picture
@@ -13,9 +15,7 @@ from stagebook.display.words import count, names, shorten
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
 from stagebook.features.select import Selector
-from stagebook.parallel import in_parallel
-from stagebook.table.folds import inner_folds
-from stagebook.validation.fitting import fit
+from stagebook.splitting.folds import inner_folds
 
 MOST_BARS = 25
 ALT = "In how many folds each column is selected"
@@ -73,7 +73,7 @@ def count_selections(
     X, y, selector = drawing.X, drawing.y, selectors[0]
     calls = [(drawing.fitted, X.iloc[fitted], y.iloc[fitted]) for fitted, _ in inner_folds(y, folds, seed)]
     chosen = pd.Series(
-        [name for kept in in_parallel(_kept, calls, jobs=jobs, cells=X.size) for name in kept], dtype="str"
+        [name for kept in parallel_map(_kept, calls, jobs=jobs, cells=X.size) for name in kept], dtype="str"
     )
     counts = pd.DataFrame({"kept": selector.kept_}, pd.Index(selector.columns_, name="column"))
     counts["chosen"] = chosen.value_counts().reindex(counts.index, fill_value=0)

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.features.blocks import has_target, in_parts, precision, some_rows, target_block
-from stagebook.table.places import as_labels, weights_of
+from stagebook.splitting.metadata import as_labels, weights_of
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 TOKEN = rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}|\d"
@@ -24,7 +24,7 @@ BEYOND_CHANCE = 4.5
 """Standard errors. Of 100,000 terms that mean nothing, about one goes further."""
 
 
-class WordWeights(TransformerMixin, BaseEstimator):
+class TfidfEncoder(TransformerMixin, BaseEstimator):
     """Each text becomes the TF-IDF weights of its words and word pairs.
 
     A column keeps its `most` terms among those found in 5 rows or more: first any that go with the target far beyond
@@ -78,7 +78,7 @@ class WordWeights(TransformerMixin, BaseEstimator):
         return np.array([f"{name}: {term}" for name, term in self.terms()], dtype=object)
 
 
-class HashedWords(TransformerMixin, BaseEstimator):
+class HashingTextEncoder(TransformerMixin, BaseEstimator):
     """Each text becomes counts of its words and word pairs, which share a fixed number of features by their hash."""
 
     def __init__(self, buckets: int = USUAL_TERMS, ngrams: int = 2) -> None:

@@ -1,14 +1,22 @@
 """What checks notice. A check passes, fires, or says why it could not run."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from stagebook.display.blocks import Html, Result, fold, markup
 from stagebook.display.words import count, listing
-from stagebook.findings import forecasting, tables, unsupervised
-from stagebook.findings.code import SEVERITIES
+from stagebook.findings import tables
+from stagebook.findings.code import SEVERITIES, Code
+from stagebook.registry import tasks
 
-CODES = tables.CODES | forecasting.CODES | unsupervised.CODES
+__all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes"]
+
+
+@cache
+def codes() -> dict[str, Code]:
+    """Every kind of finding, by its code."""
+    return tables.CODES | {name: code for task in tasks().values() for name, code in task.findings.items()}
 
 
 @dataclass(frozen=True)
@@ -20,7 +28,7 @@ class Finding:
     message: str
 
     def to_dict(self) -> dict[str, Any]:
-        kind = CODES[self.code]
+        kind = codes()[self.code]
         said = {"code": self.code, "columns": list(self.columns), "message": self.message}
         return said | {"severity": kind.severity, "remedy": kind.remedy}
 
@@ -40,7 +48,7 @@ class Check(Result):
 
     def sentence(self) -> str:
         outcome = " ".join(finding.message for finding in self.findings) or "none found."
-        return f"{CODES[self.code].title}: {f'not checked. {self.skipped}' if self.skipped else outcome}"
+        return f"{codes()[self.code].title}: {f'not checked. {self.skipped}' if self.skipped else outcome}"
 
     def _repr_html_(self) -> str:
         return Checks([self])._repr_html_()
@@ -55,10 +63,10 @@ class Checks(Result):
     @property
     def findings(self) -> list[Finding]:
         found = [finding for check in self.checks for finding in check.findings]
-        return sorted(found, key=lambda finding: SEVERITIES.index(CODES[finding.code].severity))
+        return sorted(found, key=lambda finding: SEVERITIES.index(codes()[finding.code].severity))
 
     def sentence(self) -> str:
-        passed = [CODES[check.code].clear for check in self.checks if not check.findings and not check.skipped]
+        passed = [codes()[check.code].clear for check in self.checks if not check.findings and not check.skipped]
         return f"The checks found {listing(passed, most=20)}." if passed else ""
 
     def evidence(self) -> list[str]:
@@ -71,7 +79,7 @@ class Checks(Result):
 
 
 def _card(finding: Finding) -> Html:
-    kind = CODES[finding.code]
+    kind = codes()[finding.code]
     return Html(
         f'<p class="finding {kind.severity}"><strong>{kind.title}.</strong> {markup(finding.message)} '
         f'<span class="aside">{markup(kind.remedy)}</span></p>'

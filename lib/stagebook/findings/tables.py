@@ -1,4 +1,4 @@
-"""Findings about a table, and about models of classes or amounts."""
+"""The findings that any task may have. A task declares its own."""
 
 from stagebook.findings.code import Code
 
@@ -94,14 +94,6 @@ CODES = {
         "Check the split. If new rows will be like the test rows, believe the test score.",
         "no shift in the test rows",
     ),
-    "thin_test": Code(
-        "A thin test",
-        "warning",
-        "The test rows fall into fewer than 8 groups or blocks of time, or hold a class that no training row has.",
-        "The test scores and their intervals say little about new rows.",
-        "Raise split.test_size, check the split, or rely on the validation scores.",
-        "a sound test",
-    ),
     "failed_candidate": Code(
         "Failed candidates",
         "warning",
@@ -109,39 +101,5 @@ CODES = {
         "It has no score and cannot be chosen.",
         "Mend or remove it in the modeling notebook's candidates cell.",
         "no failed candidate",
-    ),
-    "hidden_group": Code(
-        "Rows that belong together",
-        "serious",
-        "A column looks like a repeated entity, and the validation loss is clearly and at least 10% higher "
-        "when its rows are kept together.",
-        "The scores hold for new rows of known entities, but not for new entities.",
-        "If new entities are to be predicted, name it under columns.group. If not, list it under columns.trust.",
-        "no undeclared groups",
-    ),
-    "hidden_time": Code(
-        "The score depends on time",
-        "serious",
-        "A column looks like a time axis, and the validation loss is clearly and at least 10% higher "
-        "when earlier rows predict later ones.",
-        "The scores hold for the period that was seen, but not for the future.",
-        "If the future is to be predicted, name it under columns.time. If not, list it under columns.trust.",
-        "no undeclared time axis",
-    ),
-    "requirement_unmet": Code(
-        "The required precision is out of reach",
-        "warning",
-        "No threshold gives the out-of-fold precision that evaluation.threshold asks for.",
-        "The threshold with the best precision is used, and falls short.",
-        "Ask for less, or improve the model.",
-        "a threshold that meets the requirement",
-    ),
-    "no_signal": Code(
-        "No better than the baseline",
-        "serious",
-        "No candidate's validation loss is below the baseline's by more than its 95% interval.",
-        "Predictions are no better than guessing from the target alone. The simplest candidate is delivered.",
-        "Add columns that bear on the target, or more rows.",
-        "a clear lead over the baseline",
     ),
 }

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from stagebook.compute.parallel import parallel_map
 from stagebook.display.blocks import Result
 from stagebook.display.words import count
 from stagebook.forecasting.recipes import Candidates, Combination, Fit, fit_candidates
 from stagebook.forecasting.regressors import complete
 from stagebook.forecasting.series import Series
-from stagebook.parallel import in_parallel
-from stagebook.params.forecasting import BUDGETS
+from stagebook.forecasting.settings import BUDGETS
 
 CELLS_PER_FIT = 8
-"""A fit to a short series, in the unit by which `in_parallel` judges whether workers are worth starting."""
+"""A fit to a short series, in the unit by which `parallel_map` judges whether workers are worth starting."""
 OUTCOME = ["series", "origin", "position", "actual", "prediction", "below", "above", "floor", "scale"]
 
 
@@ -105,4 +105,4 @@ def fit_all(histories: Sequence[tuple[Series, int]], candidates: Candidates, job
     singles = sum(not isinstance(candidate, Combination) for candidate in candidates.values())
     work = CELLS_PER_FIT * singles * sum(1 + min(len(history), 1500) // 250 for history, _ in histories)
     calls = ((history, candidates, horizon) for history, horizon in histories)
-    return in_parallel(fit_candidates, calls, jobs=jobs, cells=work)
+    return parallel_map(fit_candidates, calls, jobs=jobs, cells=work)

@@ -15,7 +15,7 @@ WRITTEN = ("prediction", "low", "high")
 
 
 @dataclass(frozen=True)
-class Columns:
+class SeriesColumns:
     """Saved models hold this class."""
 
     time: str
@@ -74,7 +74,7 @@ class Columns:
         return np.hstack(parts)
 
 
-def assign_columns(table: Table, params: Params) -> Columns:
+def assign_columns(table: Table, params: Params) -> SeriesColumns:
     """Find the columns that the parameters name, and check that each can play its part."""
     time, target = table.column(params.columns.time or "", "columns.time"), table.column(params.target or "", "target")
     group = table.column(params.columns.group, "columns.group") if params.columns.group else None
@@ -87,7 +87,7 @@ def assign_columns(table: Table, params: Params) -> Columns:
     if len(regressors) > MOST_REGRESSORS:
         raise InputError(f"forecasting.regressors names {len(regressors)} columns, but the limit is {MOST_REGRESSORS}.")
     private = group is not None and table.kinds[group] in ("id", "text")
-    columns = Columns(time, target, group, {name: _labels(table, name) for name in regressors}, private)
+    columns = SeriesColumns(time, target, group, {name: _labels(table, name) for name in regressors}, private)
     if twice := [name for name in columns.used if columns.used.count(name) > 1]:
         raise InputError(
             f'The parameters give "{twice[0]}" two roles among time, group, target and regressor. Keep one.'

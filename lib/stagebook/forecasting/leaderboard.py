@@ -12,14 +12,14 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, draw_intervals, with_range
+from stagebook.display.measures import measure
 from stagebook.display.words import count, names, percent, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.backtesting import Backtest
 from stagebook.forecasting.recipes import BASELINE, Combination, members_of, recipe_for
 from stagebook.forecasting.scores import ratio, score, squared_error, widening
-from stagebook.measures import measure
-from stagebook.validation.intervals import Score
+from stagebook.scoring.intervals import Score
 
 CLEAR_LEAD = 0.95
 """A challenger wins if the whole interval of its error, as a share of the combination's, is below this."""

@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
+from stagebook.display.measures import measure
 from stagebook.display.words import percent, shorten
 from stagebook.forecasting.charts import WIDE, draw_fan, draw_line, finish, legend_above
 from stagebook.forecasting.regressors import complete
 from stagebook.forecasting.scorecard import Scorecard
 from stagebook.forecasting.scores import METRICS, averaged, bounds
-from stagebook.measures import measure
 
 MOST_STEPS, WORST = 24, 6
 TITLES = {name: measure(name).title for name in METRICS}

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from stagebook.forecasting.axis import TimeAxis
-from stagebook.forecasting.columns import BLANK, Columns
+from stagebook.forecasting.columns import BLANK, SeriesColumns
 
 KEYS = ["series", "position"]
 
 
-def find_copies(rows: pd.DataFrame, columns: Columns) -> np.ndarray:
+def find_copies(rows: pd.DataFrame, columns: SeriesColumns) -> np.ndarray:
     """Marks the rows that repeat an earlier one in every column.
 
     Two sales at the same price on the same day are no copies. So if rows with the same time agree hardly more often
@@ -28,7 +28,7 @@ def find_copies(rows: pd.DataFrame, columns: Columns) -> np.ndarray:
     return repeated & (not by_chance)
 
 
-def place(rows: pd.DataFrame, columns: Columns, axis: TimeAxis) -> pd.DataFrame:
+def place(rows: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis) -> pd.DataFrame:
     """The dated rows in time order, indexed by series and position."""
     dated = rows.assign(**{columns.time: columns.times(rows)}).dropna(subset=columns.time)
     dated = dated[axis.is_open(dated[columns.time])].sort_values(columns.time, kind="stable")
@@ -37,7 +37,7 @@ def place(rows: pd.DataFrame, columns: Columns, axis: TimeAxis) -> pd.DataFrame:
     )
 
 
-def combine(placed: pd.DataFrame, columns: Columns, rule: str) -> pd.DataFrame:
+def combine(placed: pd.DataFrame, columns: SeriesColumns, rule: str) -> pd.DataFrame:
     """One line per series and position. Regressors take their mean, or their first label."""
     blanks = {name: BLANK for name, labels in columns.regressors.items() if BLANK in labels}
     periods = placed.fillna(blanks).groupby(level=KEYS)

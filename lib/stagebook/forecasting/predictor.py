@@ -1,25 +1,29 @@
 """The delivered forecast, as plain arrays."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from stagebook.display.blocks import Result
 from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError
+from stagebook.estimators.predictor import Labelled, PeriodPredictor, Rescored, Truth
 from stagebook.forecasting.periods import KEYS, combine, find_copies, place
-from stagebook.forecasting.scores import bounds
-from stagebook.forecasting.series import Layout
+from stagebook.forecasting.scores import bounds, score
+from stagebook.forecasting.series import SeriesLayout
+from stagebook.table import Reading
 
 
 @dataclass(frozen=True, eq=False)
-class Forecaster:
+class Forecaster(PeriodPredictor):
     """Arrays have a line per series, then a column per step, then one per regressor term. Saved models hold this class.
 
     A forecast is `base` plus the regressors' `effects`, and never under `floor`.
     """
 
-    layout: Layout
+    layout: SeriesLayout
     names: list[str]
     starts: np.ndarray
     """The position of each series' first forecast period."""
@@ -35,13 +39,19 @@ class Forecaster:
     usual: np.ndarray
     """Each regressor's recent mean."""
 
+    task = "forecasting"
+
+    @property
+    def optional_actuals(self) -> list[str]:
+        return list(self.layout.columns.regressors)
+
     @property
     def needs_future(self) -> bool:
         return bool(np.isnan(self.planned).any())
 
-    def forecast(self, future: pd.DataFrame | None = None) -> pd.DataFrame:
-        """The time and group columns, `prediction`, `low` and `high`. `future` holds the regressors' coming values."""
-        regressors = self._regressors(future)
+    def answer(self, X: pd.DataFrame | None = None) -> pd.DataFrame:
+        """The time and group columns, `prediction`, `low` and `high`. `X` holds the regressors' coming values."""
+        regressors = self._regressors(X)
         if np.isnan(regressors).any():
             raise InputError(self._lacking(np.isnan(regressors).any(axis=2)))
         return self._frame(regressors)
@@ -71,6 +81,29 @@ class Forecaster:
         errors = abs(actual - scored["prediction"]) / self.scale.repeat(self.layout.horizon)
         scored.insert(len(columns.keys), "actual", actual, allow_duplicates=True)
         return scored.assign(step=steps, scaled_error=errors)[~np.isnan(actual)].reset_index(drop=True)
+
+    def truth(self, reading: Reading, roles: Any = None, params: Any = None) -> Truth:
+        return Truth(self.layout.columns.target, reading.only(self.layout.columns.used))
+
+    def rescore(self, new: Labelled) -> Rescored:
+        met = self.score(new.rows)
+        if met.empty:
+            return Rescored({}, 0, "None falls in a period that was forecast.")
+        series = pd.Index(self.names).get_indexer(self.layout.columns.names(met))
+        outcome = met[["actual", "prediction"]].assign(
+            below=met["prediction"] - met["low"],
+            above=met["high"] - met["prediction"],
+            series=series,
+            scale=self.scale[series],
+            position=met["step"],
+            origin=1,
+        )
+        return Rescored(score(outcome), len(met))
+
+    def beside_actuals(self, actuals: pd.DataFrame) -> Result:
+        from stagebook.forecasting.actuals import Actuals  # only the monitor page needs matplotlib
+
+        return Actuals(self.score(actuals), self.layout.horizon, self.layout.axis.noun)
 
     @property
     def _grid(self) -> pd.MultiIndex:

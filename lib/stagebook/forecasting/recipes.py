@@ -51,7 +51,7 @@ class Fit:
         return np.maximum(self.base + regressors @ self.effects, self.floor)
 
 
-def line_up(candidates: Mapping[str, Any]) -> dict[str, Candidate | Combination]:
+def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, Candidate | Combination]:
     """The candidates, checked, with the baseline among them. Combinations lose the members that are not there."""
     entrants = {BASELINE: SeasonalNaive(), **candidates}
     singles = [label for label, candidate in entrants.items() if not isinstance(candidate, Combination)]

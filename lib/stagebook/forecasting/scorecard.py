@@ -9,14 +9,14 @@ import pandas as pd
 
 from stagebook.display.blocks import Html, Result, markup, table
 from stagebook.display.intervals import with_range
+from stagebook.display.measures import measure
 from stagebook.display.words import number, percent, quoted
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.backtesting import Backtest
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.scores import METRICS, ratio, score, widened
-from stagebook.forecasting.series import Layout
-from stagebook.measures import measure
-from stagebook.validation.intervals import Score
+from stagebook.forecasting.series import SeriesLayout
+from stagebook.scoring.intervals import Score
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +46,7 @@ class Scorecard(Result):
         return ratio(self.test, self.baseline)
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> SeriesLayout:
         return self.trial.windows[0].series.layout
 
     @property

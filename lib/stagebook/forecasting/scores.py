@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from stagebook.validation.estimates import Estimate, mean
-from stagebook.validation.intervals import Score, bounded
+from stagebook.scoring.estimates import Estimate, mean
+from stagebook.scoring.intervals import Score, bounded
 
 METRICS = ("mase", "smape", "mae", "rmse", "coverage")
 PRIOR_WINDOWS = 10

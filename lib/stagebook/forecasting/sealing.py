@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from stagebook.display.blocks import Result
-from stagebook.forecasting.series import Layout
+from stagebook.forecasting.series import SeriesLayout
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sealed(Result):
     train: pd.DataFrame
     test: pd.DataFrame
-    layout: Layout
+    layout: SeriesLayout
     shortened: int
     """How many series could spare fewer periods than the horizon."""
 
@@ -26,7 +26,7 @@ class Sealed(Result):
         return f"{said}{f' In {self.shortened:,} short series, only the later half is.' * bool(self.shortened)}"
 
 
-def seal(periods: pd.DataFrame, layout: Layout) -> Sealed:
+def seal(periods: pd.DataFrame, layout: SeriesLayout) -> Sealed:
     """Set the last `horizon` periods of each series aside, but never more than half of it."""
     series = periods.groupby(layout.columns.names(periods).to_numpy())
     halves = series[layout.columns.time].transform("size") // 2

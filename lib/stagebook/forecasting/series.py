@@ -9,15 +9,15 @@ import pandas as pd
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.axis import TimeAxis
-from stagebook.forecasting.columns import Columns
+from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.seasons import fill_gaps
 
 
 @dataclass(frozen=True)
-class Layout:
+class SeriesLayout:
     """How a table's rows became series, and how far they are forecast. Saved models hold this class."""
 
-    columns: Columns
+    columns: SeriesColumns
     axis: TimeAxis
     horizon: int
     seasons: tuple[int, ...] = ()
@@ -39,7 +39,7 @@ class Series:
     values: np.ndarray
     regressors: np.ndarray
     """A line per period, and a column per term of `Columns.encode`."""
-    layout: Layout
+    layout: SeriesLayout
     start: int = 0
     name: str = ""
     label: str = ""
@@ -95,7 +95,7 @@ class Series:
         return pd.Series(self.filled(), self.times, name=self.layout.columns.target)
 
 
-def series_of(periods: pd.DataFrame, layout: Layout) -> list[Series]:
+def series_of(periods: pd.DataFrame, layout: SeriesLayout) -> list[Series]:
     """A table with a line per series and period, as series in order of name. A line that was dropped is a gap."""
     columns, found = layout.columns, []
     positions, values = layout.axis.positions(periods[columns.time]), periods[columns.target].to_numpy(float)

@@ -10,11 +10,11 @@ from stagebook.display.words import count, listing, percent, quoted
 from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import DAY, TimeAxis
-from stagebook.forecasting.columns import Columns
+from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.frequency import find_axis
 from stagebook.forecasting.periods import KEYS, combine, find_copies, partial_ends, place
-from stagebook.forecasting.series import Layout
-from stagebook.params.forecasting import Forecasting
+from stagebook.forecasting.series import SeriesLayout
+from stagebook.forecasting.settings import Forecasting
 
 MOST_SERIES, MOST_PERIODS, FEWEST_PERIODS = 20_000, 10_000_000, 4
 HORIZONS = {"year": 5, "half-year": 4, "quarter": 4, "month": 12, "week": 13}
@@ -31,7 +31,7 @@ class Timeline(Result):
 
     periods: pd.DataFrame
     planned: pd.DataFrame
-    layout: Layout
+    layout: SeriesLayout
     ledger: dict[str, int]
 
     @property
@@ -81,7 +81,9 @@ class Timeline(Result):
         }
 
 
-def lay_out(rows: pd.DataFrame, columns: Columns, settings: Forecasting, *, keep_copies: bool = False) -> Timeline:
+def make_timeline(
+    rows: pd.DataFrame, columns: SeriesColumns, settings: Forecasting, *, keep_copies: bool = False
+) -> Timeline:
     """Sort the rows, combine those of one period, and give every period between a series' ends a line."""
     dated = rows[columns.times(rows).notna()]
     copies = np.zeros(len(dated), bool) if keep_copies else find_copies(dated, columns)
@@ -112,7 +114,7 @@ def lay_out(rows: pd.DataFrame, columns: Columns, settings: Forecasting, *, keep
     return Timeline(_as_table(periods, layout), _as_table(later, layout), layout, ledger)
 
 
-def _axis_of(known: pd.DataFrame, columns: Columns, frequency: str | None) -> TimeAxis:
+def _axis_of(known: pd.DataFrame, columns: SeriesColumns, frequency: str | None) -> TimeAxis:
     if known.empty:
         raise InputError(f'No row has both a time in "{columns.time}" and a value in "{columns.target}".')
     series, names = pd.factorize(columns.names(known))
@@ -123,7 +125,7 @@ def _axis_of(known: pd.DataFrame, columns: Columns, frequency: str | None) -> Ti
     return find_axis(columns.times(known), series, frequency)
 
 
-def _rule(known: pd.DataFrame, columns: Columns, axis: TimeAxis, settings: Forecasting) -> str:
+def _rule(known: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis, settings: Forecasting) -> str:
     """Rows are summed if they are events: many share a period, or they are scattered thinly over chosen periods."""
     if settings.combine != "auto":
         return settings.combine
@@ -147,7 +149,7 @@ def _grid(known: pd.Index, *, to_the_end: bool) -> pd.MultiIndex:
     return pd.MultiIndex.from_arrays([ends.index.repeat(lengths), positions], names=KEYS)
 
 
-def _check_filled(absent: np.ndarray, columns: Columns, axis: TimeAxis) -> None:
+def _check_filled(absent: np.ndarray, columns: SeriesColumns, axis: TimeAxis) -> None:
     if absent.mean() > 0.5:
         raise InputError(
             f'At one value per {axis.spacing}, {percent(absent.mean())} of the periods in "{columns.time}" have no '
@@ -156,7 +158,9 @@ def _check_filled(absent: np.ndarray, columns: Columns, axis: TimeAxis) -> None:
         )
 
 
-def _layout(columns: Columns, axis: TimeAxis, settings: Forecasting, rule: str, lengths: pd.Series) -> Layout:
+def _layout(
+    columns: SeriesColumns, axis: TimeAxis, settings: Forecasting, rule: str, lengths: pd.Series
+) -> SeriesLayout:
     longest = int(lengths.max())
     if longest < FEWEST_PERIODS:
         raise InputError(
@@ -171,10 +175,10 @@ def _layout(columns: Columns, axis: TimeAxis, settings: Forecasting, rule: str, 
     horizon = settings.horizon or max(1, min(usual, longest // 4))
     if horizon * len(lengths) > MOST_PERIODS:
         raise InputError(f"forecasting.horizon asks for over {MOST_PERIODS:,} forecasts in all. Shorten it.")
-    return Layout(columns, axis, horizon, tuple(seasons), rule)
+    return SeriesLayout(columns, axis, horizon, tuple(seasons), rule)
 
 
-def _as_table(periods: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+def _as_table(periods: pd.DataFrame, layout: SeriesLayout) -> pd.DataFrame:
     columns, (names, positions) = layout.columns, map(periods.index.get_level_values, KEYS)
     keys = dict(zip(columns.keys, [layout.axis.times(positions.to_numpy()), names], strict=False))
     frame = periods.reset_index(drop=True).assign(**keys)[columns.used]

@@ -7,7 +7,7 @@ import pandas as pd
 from stagebook.clean import Mender, select_test_rows
 from stagebook.display.blocks import Result
 from stagebook.display.words import count
-from stagebook.forecasting.columns import Columns
+from stagebook.forecasting.columns import SeriesColumns
 from stagebook.params.cleaning import Cleaning
 from stagebook.table import Table
 
@@ -25,7 +25,7 @@ class ValidRows(Result):
         )
 
 
-def valid_rows(table: Table, columns: Columns, settings: Cleaning) -> ValidRows:
+def valid_rows(table: Table, columns: SeriesColumns, settings: Cleaning) -> ValidRows:
     """Without the rows that meet `drop_rows`, and with gaps for the target's sentinels and values out of range."""
     conditions = settings.model_copy(update={"duplicates": "keep"})
     rows = select_test_rows(table.frame, table.kinds, None, conditions, groups=pd.Series()).rows

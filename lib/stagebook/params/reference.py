@@ -6,9 +6,10 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
-from stagebook.params import cleaning, features, forecasting, modeling, unsupervised, validation
+from stagebook.params import cleaning, features, modeling, validation
 from stagebook.params.schema import Params
 from stagebook.params.section import Section
+from stagebook.registry import tasks
 
 METHODS: dict[str, Mapping[str, Any]] = {
     "Filling gaps (`cleaning.impute`)": cleaning.IMPUTATIONS,
@@ -17,8 +18,7 @@ METHODS: dict[str, Mapping[str, Any]] = {
     **features.METHODS,
     **modeling.METHODS,
     **validation.METHODS,
-    **forecasting.METHODS,
-    **unsupervised.METHODS,
+    **{title: methods for task in tasks().values() for title, methods in task.methods.items()},
 }
 INTRODUCTION = """\
 # Parameter reference

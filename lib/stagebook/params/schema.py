@@ -3,21 +3,20 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
 
 from stagebook.params.cleaning import Cleaning, Share
 from stagebook.params.document import Typed
 from stagebook.params.evaluation import Evaluation
 from stagebook.params.features import Features
-from stagebook.params.forecasting import Forecasting
 from stagebook.params.modeling import Modeling
 from stagebook.params.section import Choice, Kind, Many, Section
 from stagebook.params.source import Source
-from stagebook.params.unsupervised import Anomaly, Clustering
 from stagebook.params.validation import Validation
+from stagebook.registry import tasks
+from stagebook.task import needs_target, task_named
 
-Task = Literal["classification", "regression", "clustering", "anomaly", "forecasting"]
-UNSUPERVISED = ("clustering", "anomaly")
+TaskName: Any = Literal[tuple(tasks())]
 
 RESERVED_NAMES = re.compile(r"index|con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 LONGEST_NAME = 60
@@ -105,8 +104,8 @@ class Report(Section):
     """Publish ten training rows, and your own cells' outputs even where they show rows, identifiers or free text."""
 
 
-class Params(Section):
-    """One study. Only `data` is required."""
+class _Shared(Section):
+    """The settings of any task."""
 
     name: str = ""
     """Names the study's folders under `reports/` and `runs/`. Unless set, the parameter file's stem."""
@@ -120,7 +119,7 @@ class Params(Section):
     target: str | None = None
     """The column to predict. For clustering and anomalies: known labels, which are used only to score the result."""
 
-    task: Choice[Task] | None = None
+    task: Choice[TaskName] | None = None
     """What kind of answer is wanted. Unless set, it follows from the target, and the report says how."""
 
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
@@ -136,9 +135,6 @@ class Params(Section):
     modeling: Modeling = Modeling()
     validation: Validation = Validation()
     evaluation: Evaluation = Evaluation()
-    forecasting: Forecasting = Forecasting()
-    clustering: Clustering = Clustering()
-    anomaly: Anomaly = Anomaly()
     compute: Compute = Compute()
     report: Report = Report()
 
@@ -147,17 +143,26 @@ class Params(Section):
 
     _plain_name = field_validator("name")(check_study_name)
 
+
+_SECTIONS: dict[str, Any] = {name: (task.settings, task.settings()) for name, task in tasks().items() if task.settings}
+_TaskSections: Any = create_model("TaskSections", __base__=Section, **_SECTIONS)
+
+
+class Params(_TaskSections, _Shared):
+    """One study. Only `data` is required."""
+
     @model_validator(mode="after")
     def _suits_the_task(self) -> Self:
-        if self.target is None and self.task not in UNSUPERVISED:
+        if self.target is None and needs_target(self.task):
+            others = " or ".join(name for name in tasks() if not needs_target(name))
             raise ValueError(
                 "target is not set. Name the column to predict, as in `target: price` or --target price. "
-                "For a study with none, set task to clustering or anomaly."
+                f"For a study with none, set task to {others}."
             )
-        if self.task == "forecasting" and self.columns.time is None:
-            raise ValueError("columns.time is not set. A forecast needs the column that holds the dates.")
-        if self.task in UNSUPERVISED and self.columns.weight:
+        if self.columns.weight and not needs_target(self.task):
             raise ValueError(f"columns.weight is set, but every row counts alike in {self.task}. Use columns.ignore.")
+        if self.task and (check := task_named(self.task).check_params):
+            check(self)
         return self
 
     def stored(self) -> dict[str, Any]:

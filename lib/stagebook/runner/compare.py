@@ -5,16 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from stagebook.display.measures import measure
 from stagebook.display.words import UNDEFINED, count, quoted, shorten
 from stagebook.files import write_text
-from stagebook.measures import measure
 from stagebook.project import stage_folders
 from stagebook.runner import handover
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
 from stagebook.site.build import publishable
 from stagebook.site.render import render
-from stagebook.study import shelf
+from stagebook.study import artifacts
 
 FEWEST_SHARED = 10
 SAME_ROWS = (("data", "sha256"), ("test_rows", "digest"))
@@ -31,10 +31,10 @@ class Finished:
         self.manifest, self.summary = read_versioned(folders.manifest), read_versioned(self.run / "summary.json")
 
     def outcome(self) -> Any:
-        from stagebook.validation.outcome import Outcome
+        from stagebook.scoring.outcome import Outcome
 
-        file = shelf.find("test_outcome", stage_folders(self.run))
-        return Outcome.from_frame(shelf.load(file)) if file else None
+        file = artifacts.find("test_outcome", stage_folders(self.run))
+        return Outcome.from_frame(artifacts.load(file)) if file else None
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Comparison:
     @cached_property
     def shared(self) -> tuple[Any, Any] | None:
         """Both outcomes on the rows that both studies sealed, if their row numbers mean the same rows."""
-        from stagebook.table.places import row_numbers
+        from stagebook.splitting.metadata import row_numbers
 
         same = [self.first.manifest[key][part] == self.second.manifest[key][part] for key, part in SAME_ROWS]
         one, other = self.first.outcome(), self.second.outcome()
@@ -104,7 +104,7 @@ class Comparison:
         return all(getattr(self.shared[0], term) == getattr(self.shared[1], term) for term in terms)
 
     def _change(self, name: str) -> Any:
-        from stagebook.validation.metrics import gain
+        from stagebook.scoring.metrics import gain
 
         assert self.shared is not None
         improvement = gain(self.shared[1], self.shared[0], name)

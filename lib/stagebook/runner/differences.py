@@ -14,7 +14,7 @@ from stagebook.display.words import shorten
 from stagebook.files import content_digest, read_json
 from stagebook.project import stage_folders
 from stagebook.runner.records import Record
-from stagebook.study import shelf
+from stagebook.study import artifacts
 
 TOLERANCE = 1e-6
 """Numbers are the same when they differ by no more than this share, or by a thousandth of it near zero."""
@@ -105,12 +105,12 @@ def file_difference(kept: Path, fresh: Path, name: str) -> str:
 def _answers(model_file: Path, run: Path) -> Any:
     """Two fits can differ in their last digits, so models are compared by what they predict."""
     from stagebook.deploy.model import load_model
-    from stagebook.objects import types_in
+    from stagebook.storage.objects import types_in
 
     model = load_model(model_file, trust=types_in(model_file))
-    if model.forecasts:
-        return model.predictor.outlook()
-    return model.answer(shelf.load(shelf.find("test", stage_folders(run)) or run / "test.parquet").head(10_000))
+    if not model.by_row:
+        return model.period_predictor.outlook()
+    return model.answer(artifacts.load(artifacts.find("test", stage_folders(run)) or run / "test.parquet").head(10_000))
 
 
 def _table_difference(old: Any, new: Any) -> str:

@@ -69,7 +69,7 @@ class Kernels:
 
     def _start_nursery(self) -> subprocess.Popen[str]:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "stagebook.runner.nursery"],
+            [sys.executable, "-P", "-m", "stagebook.runner.fork_server"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,

@@ -7,10 +7,10 @@ from typing import Any
 from stagebook.errors import InputError
 from stagebook.files import read_json
 from stagebook.findings import SEVERITIES
-from stagebook.objects import types_in
 from stagebook.runner.environment import git_state
 from stagebook.runner.job import Job
 from stagebook.runner.records import Record
+from stagebook.storage.objects import types_in
 from stagebook.study.looks import count_looks
 
 FORMAT = 1

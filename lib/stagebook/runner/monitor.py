@@ -12,7 +12,7 @@ from stagebook.deploy.archive import read_about
 from stagebook.errors import InputError
 from stagebook.files import file_digest, write_json
 from stagebook.params.loading import check
-from stagebook.params.schema import UNSUPERVISED, Params, study_name_from
+from stagebook.params.schema import Params, study_name_from
 from stagebook.params.source import Source
 from stagebook.project import BUNDLED, Project
 from stagebook.runner import handover, kernels
@@ -21,6 +21,7 @@ from stagebook.runner.manifest import read_versioned, summarise
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import notebook_digest
 from stagebook.runner.stage import Stages
+from stagebook.task import needs_target
 
 FOLDER = "monitor"
 
@@ -88,7 +89,7 @@ def _job(project: Project, watched: Watched, source: Source) -> MonitorJob:
         given = read_versioned(watched.study.manifest)["chosen_params"]
     else:
         given = {"name": study_name_from(watched.file.stem)}
-        given |= {"task": about["task"]} if about["task"] in UNSUPERVISED else {"target": ""}
+        given |= {"target": ""} if needs_target(about["task"]) else {"task": about["task"]}
     job = MonitorJob(project, check(Params, given | {"data": source}, "The command line"), "")
     if not job.watching:
         raise InputError(f"There is no notebook under {job.params.notebooks}/{FOLDER}.")

@@ -29,7 +29,7 @@ def report(job: Job, progress: Progress, *, force: bool = False) -> bool:
         if not force and not any(stale_parts(job, judge).values()):
             return False
         if job.params.compute.scheduler:
-            from stagebook.cluster import check_reachable
+            from stagebook.compute.scheduler import check_reachable
 
             check_reachable(job.params.compute.scheduler)
         _tidy(job)

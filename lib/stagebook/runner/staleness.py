@@ -11,7 +11,7 @@ from stagebook.files import file_digest, read_json, write_json
 from stagebook.runner.environment import version
 from stagebook.runner.job import Job
 from stagebook.runner.records import Record, notebook_digest
-from stagebook.study import shelf
+from stagebook.study import artifacts
 
 LARGE_FILE = 4_000_000
 SETTLED_NS = 2_000_000_000
@@ -53,7 +53,7 @@ class Judge:
             files = listing([Path(name).name for name in altered], 3)
             found.append(f"its outputs {files} were altered" if altered[1:] else f"its output {files} was altered")
         if earlier is not None and not found:
-            changed = [name for name, digest in record.inputs.items() if shelf.digest(name, earlier) != digest]
+            changed = [name for name, digest in record.inputs.items() if artifacts.digest(name, earlier) != digest]
             found += [f"its input{'s' * (len(changed) > 1)} {listing(changed, 3)} changed"] if changed else []
         return found
 

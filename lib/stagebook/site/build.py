@@ -15,7 +15,7 @@ from stagebook.secrecy import hide_paths
 from stagebook.site.card import Card
 from stagebook.site.front import Front
 from stagebook.site.notebook_page import convert
-from stagebook.site.privacy import Screen
+from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
 
 LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "statsmodels", "seaborn")
@@ -24,7 +24,7 @@ LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "
 def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None) -> None:
     summary, manifest = read_json(run / "summary.json"), read_json(run / "manifest.json")
     name = manifest["name"]
-    screen = None if manifest["params"]["report"]["show_rows"] else Screen(run, summary)
+    screen = None if manifest["params"]["report"]["show_rows"] else PrivacyFilter(run, summary)
     pages = {
         stage: convert(run / f"{stage}.ipynb", (root / about["file"]).parent if about["file"] else root, screen)
         for stage, about in manifest["stages"].items()

@@ -3,51 +3,17 @@
 import json
 import shlex
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from stagebook.display.blocks import Html
-from stagebook.display.intervals import with_range
+from stagebook.display.intervals import score_table, with_range
+from stagebook.display.measures import measure
 from stagebook.display.words import count, listing, names, quoted
-from stagebook.measures import measure
 from stagebook.site.front import Front
+from stagebook.task import Task, Use, task_named
 
 MOST_SCORES, MOST_INPUTS, MOST_IN_EXAMPLE = 8, 200, 30
 LEFT_OUT = ("error_rate", "f_beta", "brier", "mape")
-
-
-class Use(NamedTuple):
-    purpose: str
-    gives: str
-    caution: str
-
-
-USES = {
-    "classification": Use(
-        "To predict {target} for new rows like those of the study.",
-        "The predicted class, and a probability for each class.",
-        "It has learned what goes with {target}, not what causes it, and it repeats any unfairness in past labels.",
-    ),
-    "regression": Use(
-        "To estimate {target} for new rows like those of the study.",
-        "The estimate, and a range (low, high) that should hold the truth 19 times in 20.",
-        "It has learned what goes with {target}, not what causes it, and knows nothing beyond the ranges that it saw.",
-    ),
-    "clustering": Use(
-        "To place new rows in the groups that the study found.",
-        "The number of the row's cluster.",
-        "Every row is put in some cluster, even one that resembles none. The numbers change when the study is rerun.",
-    ),
-    "anomaly": Use(
-        "To pick out new rows that are unlike those of the study, for a person to review.",
-        "1 for a flagged row and 0 for any other, and a score: the higher, the stranger.",
-        "A flag means rare, not wrong, so it is no ground for acting without a review.",
-    ),
-    "forecasting": Use(
-        "To forecast {target} for the periods that follow the study's last.",
-        "For each period the forecast, and a range (low, high) that should hold the truth 19 times in 20.",
-        "It carries past patterns forward and cannot foresee a break in them. Rerun the study as new periods arrive.",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -63,13 +29,13 @@ class Card:
         return self.front.summary
 
     @property
-    def forecasts(self) -> bool:
-        return self.about["task"] == "forecasting"
+    def task(self) -> Task:
+        return task_named(self.about["task"])
 
     @property
     def use(self) -> Use:
         target = quoted(self.summary["target"]) if self.summary.get("target") else "the target"
-        use = Use(*(text.format(target=target) for text in USES[self.about["task"]]))
+        use = Use(*(text.format(target=target) for text in self.task.use))
         if self.summary.get("positive") is None or "threshold" not in self.summary:
             return use
         positive, threshold = quoted(self.summary["positive"]), self.summary["threshold"]
@@ -81,11 +47,14 @@ class Card:
         rows, training = self.summary.get("rows", {}), self.about["training"] or {}
         parts = {"read": "read", "train": "to choose the model", "test": "to test it"}
         unused = [name for name, column in self.summary.get("columns", {}).items() if not column.get("used")]
+        model = self.summary.get("model", {}).get("name", "The model")
+        delivered = f"{model}, refitted on all the rows"
+        if training and self.task.by_row:
+            delivered = f"{model}, refitted on {count(training['rows'], 'row')}"
         facts = {
             "Source": self.manifest["data"]["source"],
             "Rows": listing(f"{rows[part]:,} {role}" for part, role in parts.items() if rows.get(part)),
-            "Delivered": f"{self.summary.get('model', {}).get('name', 'The model')}, refitted on "
-            + (count(training["rows"], "row") if training and not self.forecasts else "all the rows"),
+            "Delivered": delivered,
             "Not used": names((name for name in unused if name != self.summary.get("target")), 12),
         }
         return {title: fact for title, fact in facts.items() if fact}
@@ -97,20 +66,14 @@ class Card:
         return {name: kinds[name] for name in self.about["features"][:MOST_INPUTS]}
 
     @property
-    def scores(self) -> list[dict[str, Any]]:
+    def scores(self) -> Html | None:
         test, baseline = self.summary.get("test", {}), self.summary.get("baseline", {})
         order = dict.fromkeys([*self.summary.get("headline", []), *(name for name in test if name not in LEFT_OUT)])
-        return [
-            {"kind": measure(name), "model": _cell(name, test), "baseline": _cell(name, baseline)}
-            for name in order
-            if test.get(name, {}).get("value") is not None
-        ][:MOST_SCORES]
+        shown = [name for name in order if test.get(name, {}).get("value") is not None][:MOST_SCORES]
+        return score_table({"Model": test, "Baseline": baseline}, shown) if shown else None
 
     @property
     def weak_summary(self) -> str:
-        if self.forecasts and (lines := self.summary.get("drivers", {}).get("lines")):
-            worst = max(lines, key=lambda line: line["size"])
-            return f"Where the forecast is weakest ({worst['name']}), the test MASE is {worst['remark']}."
         return self.summary.get("weak_segments", {}).get("summary", "This study does not look for weak segments.")
 
     @property
@@ -124,11 +87,16 @@ class Card:
     @property
     def commands(self) -> str:
         study = f"--study {shlex.quote(self.front.name)}"
-        data = " --data new.csv" * bool(self.about["features"])
-        reasons = " --reasons 3" * bool(self.about["training"] and not self.forecasts)
-        lines = [f"stagebook predict {study}{data} --out predictions.csv{reasons}", f"stagebook serve {study}"]
-        watched = "actuals.csv" if self.forecasts else "new.csv"
-        return "\n".join(lines + [f"stagebook monitor {study} --data {watched}"] * bool(self.about["training"]))
+        predict = ["stagebook predict", study]
+        if self.about["features"]:
+            predict.append("--data new.csv")
+        predict.append("--out predictions.csv")
+        if self.about["training"] and self.task.by_row:
+            predict.append("--reasons 3")
+        lines = [" ".join(predict), f"stagebook serve {study}"]
+        if self.about["training"]:
+            lines.append(f"stagebook monitor {study} --data {'new.csv' if self.task.by_row else 'actuals.csv'}")
+        return "\n".join(lines)
 
     @property
     def request(self) -> str:
@@ -145,7 +113,9 @@ class Card:
     @property
     def python(self) -> str:
         file = json.dumps(f"runs/{self.front.name}/model.skops", ensure_ascii=False)
-        call = f"forecast({'future' * bool(self.about['features'])})" if self.forecasts else "answer(rows)"
+        call = "answer(rows)"
+        if not self.task.by_row:
+            call = "forecast(future)" if self.about["features"] else "forecast()"
         return f"import stagebook\n\nmodel = stagebook.load_model({file})\nmodel.{call}"
 
 

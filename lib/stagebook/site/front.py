@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from stagebook.display.measures import Measure, measure
 from stagebook.display.words import count, names, quoted, shorten
-from stagebook.findings import CODES, SEVERITIES
-from stagebook.measures import Measure, measure
+from stagebook.findings import SEVERITIES, codes
 
 MOST_DRIVERS = 6
 
@@ -114,7 +114,7 @@ class Front:
     @property
     def cautions(self) -> list[dict[str, Any]]:
         found = [
-            finding | {"title": CODES[finding["code"]].title if finding["code"] in CODES else finding["code"]}
+            finding | {"title": codes()[finding["code"]].title if finding["code"] in codes() else finding["code"]}
             for finding in self.summary["findings"]
         ]
         if self.recipes_scored > 1:

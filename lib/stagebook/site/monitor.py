@@ -7,11 +7,13 @@ from urllib.parse import quote
 from stagebook.files import read_json, write_text
 from stagebook.secrecy import hide_paths
 from stagebook.site.notebook_page import convert
-from stagebook.site.privacy import Screen
+from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
 
 
-def build_monitor_site(run: Path, site: Path, root: Path, homes: Mapping[str, Path], screen: Screen | None) -> None:
+def build_monitor_site(
+    run: Path, site: Path, root: Path, homes: Mapping[str, Path], screen: PrivacyFilter | None
+) -> None:
     """`homes` holds the folder of each notebook, where its own pictures lie."""
     facts = read_json(run / "monitor.json")
     pages = [convert(run / f"{stage}.ipynb", home, screen) for stage, home in homes.items()]

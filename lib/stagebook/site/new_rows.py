@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from stagebook.deploy.partitions import partitions_of
 from stagebook.params.source import Source
-from stagebook.site.privacy import Screen
+from stagebook.site.privacy import PrivacyFilter
 from stagebook.table.cells import TEXT
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_names
@@ -17,7 +17,7 @@ from stagebook.table.sources import read_batches
 PRIVATE = "private values"
 
 
-def screen_for(source: Source, root: Path, kinds: Mapping[str, str], scratch: Path) -> Screen:
+def screen_for(source: Source, root: Path, kinds: Mapping[str, str], scratch: Path) -> PrivacyFilter:
     """A column that `kinds` does not know counts as private. The private values are copied into `scratch`."""
     public = [name for name, kind in kinds.items() if kind in ("number", "category", "date")]
     columns, schema = {PRIVATE: {"kind": "id"}}, pa.schema({PRIVATE: TEXT})
@@ -30,4 +30,4 @@ def screen_for(source: Source, root: Path, kinds: Mapping[str, str], scratch: Pa
                     columns.setdefault(name, {})
                     if name not in shown and cells.type == TEXT:
                         writer.write_table(pa.table([cells], schema=schema))
-    return Screen(scratch, {"columns": columns})
+    return PrivacyFilter(scratch, {"columns": columns})

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.display.blocks import MARK
-from stagebook.site.privacy import WITHHELD, Screen
+from stagebook.site.privacy import WITHHELD, PrivacyFilter
 from stagebook.site.render import TEMPLATES, compile_templates
 
 HEADING = re.compile(r"<h([12])(?: [^>]*)?>(.*?)</h\1>", re.DOTALL)
@@ -27,7 +27,7 @@ class Page:
         return re.split("[:：]", self.title)[0]
 
 
-def convert(file: Path, home: Path, screen: Screen | None) -> Page:
+def convert(file: Path, home: Path, screen: PrivacyFilter | None) -> Page:
     """`home` is where the notebook's own pictures lie."""
     import nbformat
 
@@ -56,7 +56,7 @@ def _in_use(section: list[Any]) -> bool:
     return "optional" not in section[0].metadata.get("tags", []) or any(cell.get("outputs") for cell in section)
 
 
-def _screened(output: Any, screen: Screen | None) -> Any:
+def _screened(output: Any, screen: PrivacyFilter | None) -> Any:
     from nbformat.v4 import new_output
 
     return new_output("display_data", {"text/html": WITHHELD}) if screen and screen.exposes(output) else output

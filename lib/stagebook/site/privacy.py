@@ -12,7 +12,7 @@ from typing import Any
 
 from stagebook.display.blocks import MARK
 from stagebook.project import stage_folders
-from stagebook.study import shelf
+from stagebook.study import artifacts
 
 WITHHELD = (
     '<p class="aside">This output shows rows, identifiers or free text, so it is kept out of the report. It is in the '
@@ -27,7 +27,7 @@ ONE_ROW = re.compile(r"\nName: \d+, (Length: \d+, )?dtype|^\[\{'")
 KEY, LONGEST_COMPARED, COMMON = 2, 30, 5
 
 
-class Screen:
+class PrivacyFilter:
     def __init__(self, run: Path, summary: dict[str, Any]) -> None:
         self.run, self.columns = run, summary.get("columns", {})
 
@@ -62,7 +62,7 @@ class Screen:
     def _private(self) -> dict[str, dict[int, set[str]]]:
         """The distinctive values of identifier and text columns, by their first characters and their length."""
         names = [name for name, column in self.columns.items() if column.get("kind") in ("id", "text")]
-        files = [shelf.find(part, stage_folders(self.run)[::-1]) for part in PARTS] if names else []
+        files = [artifacts.find(part, stage_folders(self.run)[::-1]) for part in PARTS] if names else []
         index: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
         for value, rows in Counter(value for file in files if file for value in _values(file, names)).items():
             if rows < COMMON and len(value.encode()) >= (8 if value.isdigit() else 5) and value not in self.columns:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stagebook.files import content_digest, read_json, write_json
 from stagebook.project import stage_folders
-from stagebook.study import shelf
+from stagebook.study import artifacts
 
 LINEAGE = ".lineage.json"
 
@@ -17,8 +17,8 @@ class Draft:
         """A draft from before the last run has been overtaken by it."""
         manifest = self.run / "manifest.json"
         since = manifest.stat().st_mtime if manifest.exists() else 0
-        drafted = shelf.find(name, [self.folder], lambda file: file.is_file() and file.stat().st_mtime >= since)
-        return drafted or shelf.find(name, stage_folders(self.run))
+        drafted = artifacts.find(name, [self.folder], lambda file: file.is_file() and file.stat().st_mtime >= since)
+        return drafted or artifacts.find(name, stage_folders(self.run))
 
     def outdated(self, name: str, seen: frozenset[str] = frozenset()) -> str | None:
         """The earliest result behind `name`, itself included, that was made from something since replaced.

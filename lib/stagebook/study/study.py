@@ -11,16 +11,16 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from stagebook.compute.parallel import resources
 from stagebook.display.blocks import Result
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.files import content_digest, replacing
 from stagebook.findings import Check, Checks
-from stagebook.parallel import resources
 from stagebook.params.loading import load_params
 from stagebook.params.schema import Columns, Params
 from stagebook.project import DEFAULT_PARAMS, Project
-from stagebook.study import shelf, watching
+from stagebook.study import artifacts, watching
 from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH, Trace
 from stagebook.study.drafts import Draft, note_lineage
 from stagebook.study.kernel_setup import prepare_kernel
@@ -67,18 +67,18 @@ class Study(Result):
 
     def read(self, name: str) -> Any:
         """What the latest stage before this one wrote under `name`."""
-        file = self._draft.find(name) if self._draft else shelf.find(name, self._shelves)
+        file = self._draft.find(name) if self._draft else artifacts.find(name, self._shelves)
         if file is None:
             raise InputError(f'"{name}" has not been made yet. {self._advice(name)}')
         if self._draft and (behind := self._draft.outdated(name)):
             raise InputError(f'"{behind}" was made from results that have since changed. {self._advice(behind)}')
         if self._draft or file.parent != self._folder:
             self._trace.inputs[name] = content_digest(file)
-        return shelf.load(file)
+        return artifacts.load(file)
 
     def write(self, name: str, value: Any) -> None:
         """Hand a table, an estimator or plain data on to the later stages."""
-        shelf.store(self._folder, name, value)
+        artifacts.store(self._folder, name, value)
         note_lineage(self._folder, name, self._trace.inputs)
 
     def path(self, filename: str) -> Path:

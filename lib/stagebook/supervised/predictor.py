@@ -1,48 +1,135 @@
-"""What is delivered for classes or amounts: the fitted recipe, and the rule that turns its output into answers."""
+"""What classification and regression deliver: the fitted recipe, and the rule that turns its output into answers."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from stagebook.supervised.bands import Band
-from stagebook.validation.outcome import Outcome, classes_of, decide, predict_outcome, predictions
+from stagebook.display.words import count, number, quoted
+from stagebook.drift.distance import FEWEST_ROWS
+from stagebook.estimators.conformal import ConformalInterval
+from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor
+from stagebook.scoring.metrics import score
+from stagebook.scoring.outcome import Outcome, classes_of, decide, predict_outcome, predictions
 
 
 @dataclass(frozen=True, eq=False)
-class Predictor:
+class SupervisedPredictor(RowPredictor):
     pipeline: Any
+
+    @abstractmethod
+    def outcome(self, X: pd.DataFrame, y: pd.Series) -> Outcome:
+        """Its answers for labelled rows, beside the truth."""
+
+    @abstractmethod
+    def _rescored(self, y: pd.Series, answers: pd.DataFrame) -> tuple[Outcome, list[str]]:
+        """The outcome of answers that are at hand, and the scores to take of it."""
+
+    def explained(self, X: pd.DataFrame) -> np.ndarray:
+        return predictions(self.pipeline, X, self.classes).reshape(len(X), -1)
+
+    def rescore(self, new: Labelled) -> Rescored:
+        labels, remarks = new.labels, []
+        usable = labels.isin(self.classes) if self.classes else labels.notna()
+        if unknown := int((labels.notna() & ~usable).sum()):
+            remarks.append(f"Left out: {count(unknown, 'row')} of a class that the model does not know.")
+        metadata = pd.DataFrame({"row": labels.index, "unit": new.units})
+        if new.truth.weight in new.rows:
+            metadata["weight"] = new.rows[new.truth.weight]
+            usable &= metadata["weight"] >= 0
+        elif new.truth.weight:
+            remarks.append(f"The study weighted its rows by {quoted(new.truth.weight)}, which the new rows lack.")
+        if usable.sum() < FEWEST_ROWS:
+            return Rescored({}, int(usable.sum()), " ".join(remarks))
+        y = labels[usable].set_axis(pd.MultiIndex.from_frame(metadata[usable]))
+        outcome, metrics = self._rescored(y, new.answers[usable])
+        return Rescored({name: score(outcome, name) for name in metrics}, len(y), " ".join(remarks))
+
+
+@dataclass(frozen=True, eq=False)
+class ClassificationPredictor(SupervisedPredictor):
+    """Of two classes, `positive` is predicted from a probability of `threshold`. Of more, the likeliest is."""
+
     positive: str | None = None
     threshold: float = 0.5
-    band: Band | None = None
+
+    task = "classification"
+    explains_shares = watches_shares = True
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return classes_of(pd.Series(self.pipeline.classes_)) if hasattr(self.pipeline, "classes_") else ()
+        return classes_of(pd.Series(self.pipeline.classes_))
 
     def answer(self, X: pd.DataFrame) -> pd.DataFrame:
-        """The columns that `predict` writes."""
-        classes, features = self.classes, self.pipeline[:-1].transform(X)
-        predicted = predictions(self.pipeline[-1], features, classes)
-        if not classes:
-            bounds = (
-                {}
-                if self.band is None
-                else dict(zip(("low", "high"), self.band.around(predicted, features).T, strict=True))
-            )
-            return pd.DataFrame({"prediction": predicted} | bounds, X.index)
-        chosen = np.array(classes)[decide(predicted, classes, self.positive, self.threshold)]
-        chances = {f"probability_{label}": predicted[:, at] for at, label in enumerate(classes)}
-        return pd.DataFrame({"prediction": chosen} | chances, X.index)
-
-    def explained(self, X: pd.DataFrame) -> np.ndarray:
-        """What reasons explain: the amount, or each class's probability."""
-        return predictions(self.pipeline, X, self.classes).reshape(len(X), -1)
+        classes = self.classes
+        probabilities = predictions(self.pipeline[-1], self.pipeline[:-1].transform(X), classes)
+        chosen = np.array(classes)[decide(probabilities, classes, self.positive, self.threshold)]
+        columns = {f"probability_{label}": probabilities[:, at] for at, label in enumerate(classes)}
+        return pd.DataFrame({"prediction": chosen} | columns, X.index)
 
     def outcome(self, X: pd.DataFrame, y: pd.Series) -> Outcome:
-        """Its answers for labelled rows, beside the truth."""
-        if self.band is None:
-            return predict_outcome(self.pipeline, X, y).deciding(self.positive, self.threshold)
-        answers = self.answer(X)
-        return Outcome(y, answers.prediction.to_numpy(), bounds=answers[["low", "high"]].to_numpy())
+        return predict_outcome(self.pipeline, X, y).deciding(self.positive, self.threshold)
+
+    def output_to_explain(self, outputs: np.ndarray) -> np.ndarray:
+        if self.positive is None:
+            return super().output_to_explain(outputs)
+        return np.full(len(outputs), self.classes.index(self.positive))
+
+    def output_name(self, output: int) -> str:
+        return f"probability_{self.classes[output]}"
+
+    def watched(self, answers: pd.DataFrame) -> pd.DataFrame:
+        labels = self.classes if self.positive is None else [self.positive]
+        return pd.DataFrame({f"mean probability of {quoted(one)}": answers[f"probability_{one}"] for one in labels})
+
+    @property
+    def worked_cases(self) -> Literal["range", "labels"]:
+        return "range" if len(self.classes) == 2 else "labels"
+
+    def describe_case(self, prediction: Any, output_name: str) -> tuple[str, str]:
+        return f"Predicted {quoted(prediction)}", f"Probability of {quoted(output_name.removeprefix('probability_'))}"
+
+    def _rescored(self, y: pd.Series, answers: pd.DataFrame) -> tuple[Outcome, list[str]]:
+        probabilities = answers[[f"probability_{label}" for label in self.classes]].to_numpy()
+        outcome = Outcome(y, probabilities, self.classes, self.positive, self.threshold)
+        return outcome, ["accuracy", "roc_auc", "average_precision", "precision", "recall", "log_loss"]
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionPredictor(SupervisedPredictor):
+    interval: ConformalInterval | None = None
+
+    task = "regression"
+
+    def answer(self, X: pd.DataFrame) -> pd.DataFrame:
+        features = self.pipeline[:-1].transform(X)
+        columns = {"prediction": predictions(self.pipeline[-1], features, ())}
+        if self.interval is not None:
+            columns["low"], columns["high"] = self.interval.around(columns["prediction"], features).T
+        return pd.DataFrame(columns, X.index)
+
+    def outcome(self, X: pd.DataFrame, y: pd.Series) -> Outcome:
+        return self._rescored(y, self.answer(X))[0]
+
+    def watched(self, answers: pd.DataFrame) -> pd.DataFrame:
+        return answers["prediction"].to_frame("mean prediction")
+
+    def describe_case(self, prediction: Any, output_name: str) -> tuple[str, str]:
+        return f"Predicted {number(prediction)}", "In the target's units"
+
+    def _rescored(self, y: pd.Series, answers: pd.DataFrame) -> tuple[Outcome, list[str]]:
+        predicted = answers["prediction"].to_numpy()
+        if self.interval is None:
+            return Outcome(y, predicted), ["mae", "rmse", "r2"]
+        return Outcome(y, predicted, bounds=answers[["low", "high"]].to_numpy()), ["mae", "rmse", "r2", "coverage"]
+
+
+def make_predictor(
+    pipeline: Any, positive: str | None = None, threshold: float = 0.5, interval: ConformalInterval | None = None
+) -> SupervisedPredictor:
+    """The predictor that suits a fitted pipeline."""
+    if hasattr(pipeline, "classes_"):
+        return ClassificationPredictor(pipeline, positive, threshold)
+    return RegressionPredictor(pipeline, interval)

@@ -11,8 +11,8 @@ from stagebook.display.words import count, quoted
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.table.roles import Roles
+from stagebook.task import task_named
 
-SOUGHT = {"clustering": "groups of similar rows", "anomaly": "rows that are unlike the rest"}
 FEWEST_ROWS = 10
 MOST_WHOLE_CLASSES = 10
 MOST_CLASSES = 200
@@ -46,7 +46,7 @@ class Goal(Result):
 
     def sentence(self) -> str:
         if self.target is None:
-            return f"There is nothing to predict: this study looks for {SOUGHT[self.task]}."
+            return f"There is nothing to predict: this study looks for {task_named(self.task).looks_for}."
         left_out = f" {count(self.unlabelled, 'row')} with no target cannot be scored." if self.unlabelled else ""
         return f"Predicting {quoted(self.target)} is {self.task}, because {self.reason}.{left_out}"
 
@@ -56,7 +56,7 @@ def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goa
     if roles.target is None:
         if len(frame) < FEWEST_ROWS:
             raise InputError(f"The table has {count(len(frame), 'row')}. A study needs at least {FEWEST_ROWS}.")
-        return Goal(None, task or "clustering", "", 0)
+        return Goal(None, task or "", "", 0)
     target, kind, known = roles.target, roles.kinds[roles.target], frame[roles.target].dropna()
     if len(known) < FEWEST_ROWS:
         raise InputError(f'"{target}" has a value in {count(len(known), "row")}. A study needs at least {FEWEST_ROWS}.')

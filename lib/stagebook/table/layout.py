@@ -26,7 +26,7 @@ NOTE = re.compile(
 EMPTY = "empty, left out"
 
 
-def lay_out(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
+def find_table(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
     """Batches of the data rows under their columns' names. The first has the names alone."""
     head = list(islice(rows, HEAD_ROWS + (intake.source.header or 0)))
     if not any(filled(cells) for _, cells in head):

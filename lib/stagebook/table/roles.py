@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 from stagebook.errors import InputError
-from stagebook.params.schema import UNSUPERVISED, Params
+from stagebook.params.schema import Params
 from stagebook.params.section import Kind
 from stagebook.table.result import Table
 from stagebook.table.second_file import PART
+from stagebook.task import needs_target
 
 RESERVED = {
     "columns.group": ("says which rows belong together", ("number", "category", "date", "text", "id")),
@@ -79,7 +80,7 @@ def assign_roles(table: Table, params: Params) -> Roles:
         raise InputError(f'target is "{target}", but the parameters give that column another role too. Keep one.')
     others = {setting.partition(".")[2].replace("column", "split"): name for setting, name in named.items()}
     roles = Roles(table.kinds, target, ids, many("trust"), set_aside, time=time, **others)
-    if target and params.task in UNSUPERVISED:
+    if target and not needs_target(params.task):
         unseen = {target: "holds the known labels, which only score the result"}
         return replace(roles, target=None, known_labels=target, set_aside=set_aside | unseen)
     return roles

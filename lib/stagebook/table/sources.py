@@ -17,7 +17,7 @@ from stagebook.table.delimited import delimited_rows
 from stagebook.table.fetch import BLOCK, open_bytes, peek, unpack
 from stagebook.table.grids import page_rows, sheet_rows
 from stagebook.table.intake import Intake
-from stagebook.table.layout import lay_out
+from stagebook.table.layout import find_table
 from stagebook.table.records import json_batches, parquet_batches
 
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
@@ -55,7 +55,7 @@ def _file_batches(file: IO[bytes], size: float, intake: Intake) -> Iterator[pa.T
         yield from parquet_batches(file, intake)
     elif start in WORKBOOK:
         intake.check_memory(size * MEMORY_PER_BYTE["tree"] / 3, streams=False)  # its size is mostly markup
-        yield from lay_out(sheet_rows(file, intake), intake)
+        yield from find_table(sheet_rows(file, intake), intake)
     else:
         encoding = codecs.lookup(intake.source.encoding or _guess_encoding(file, intake)).name
         intake.form |= {"format": "text", "encoding": encoding}
@@ -71,13 +71,13 @@ def _text_batches(text: TextIO, size: float, intake: Intake) -> Iterator[pa.Tabl
         raise _not_text(intake)
     if PAGE.match(opening):
         intake.check_memory(size * MEMORY_PER_BYTE["tree"], streams=False)
-        return lay_out(page_rows(text.read(), intake), intake)
+        return find_table(page_rows(text.read(), intake), intake)
     if JSON.match(opening):
         is_list = opening.lstrip().startswith("[")
         intake.check_memory(size * MEMORY_PER_BYTE["tree" if is_list else "json"], streams=not is_list)
         return json_batches(text, intake)
     intake.check_memory(size * MEMORY_PER_BYTE["text"])
-    return lay_out(delimited_rows(text, intake), intake)
+    return find_table(delimited_rows(text, intake), intake)
 
 
 def _guess_encoding(file: IO[bytes], intake: Intake) -> str:

@@ -1,7 +1,7 @@
 """Writes tables for people to open. Text that a spreadsheet would run as a formula stays text."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.errors import InputError
+from stagebook.params.section import Kind
 
 SUSPECT = r"\s*[=+\-@＝＋－＠]|[\t\r]"
 FORMULA = rf"^(?![-+]?[0-9.]+(?:e[-+]?[0-9]+)?$)(?={SUSPECT})"
@@ -132,3 +133,9 @@ WRITERS: dict[str, Callable[[Iterator[pd.DataFrame], Path], None]] = {
     ".parquet": _write_parquet,
     ".xlsx": _write_excel,
 }
+
+
+def with_ids(answers: pd.DataFrame, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:
+    """Each answer after its row's number and identifiers, for a file under `runs/`."""
+    ids = rows.loc[answers.index, [name for name, kind in kinds.items() if kind == "id"]]
+    return pd.concat([ids, answers], axis="columns").reset_index(allow_duplicates=True)

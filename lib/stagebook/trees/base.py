@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from stagebook.table.places import as_labels, weights_of
+from stagebook.splitting.metadata import as_labels, weights_of
 from stagebook.trees.questions import Questions
 
 MOST_ROWS = 100_000

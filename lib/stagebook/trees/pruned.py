@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from stagebook.table.folds import inner_folds
+from stagebook.splitting.folds import inner_folds
 from stagebook.trees.base import Branch, ClassTree, ColumnTree, smoothed
 
 PRICES = np.geomspace(1, 1e-5, 41)

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from stagebook.features.dates import DAYS_FOR_SEASONS, DAYS_FOR_WEEKDAYS
-from stagebook.features.text import WordWeights
+from stagebook.features.text import TfidfEncoder
 from stagebook.table import kinds_of
 
 MOST_LEVELS = 40
@@ -27,7 +27,7 @@ class Questions(BaseEstimator):
         labels = table[[name for name, dtype in table.dtypes.items() if dtype.kind == "O"]]
         self.rows_ = len(table)
         self.texts_ = [name for name, kind in kinds_of(labels).items() if kind == "text"]
-        self.words_ = WordWeights(MOST_WORDS).fit(table[self.texts_], y)
+        self.words_ = TfidfEncoder(MOST_WORDS).fit(table[self.texts_], y)
         dates = (name for name, dtype in table.dtypes.items() if dtype.kind == "M")
         self.date_parts_ = {name: _parts_worth_asking(table[name]) for name in dates}
         numbers, labels = self._sides(table)

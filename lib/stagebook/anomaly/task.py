@@ -1,0 +1,46 @@
+"""Anomaly detection, as a task."""
+
+from stagebook.anomaly.settings import ANOMALY_METHODS, Anomaly
+from stagebook.display.measures import Measure
+from stagebook.findings import Code
+from stagebook.task import Task, Use
+
+FINDINGS = {
+    "labels_not_found": Code(
+        "Known anomalies are not found",
+        "warning",
+        "The 95% interval of the test ROC AUC for the known anomalies reaches down to 0.5.",
+        "The labelled rows may not be unusual in these columns, or are too few to tell.",
+        "With enough labelled anomalies, task: classification learns what marks them.",
+        "known anomalies ranked above other rows",
+    ),
+    "too_many_flags": Code(
+        "More flags than planned",
+        "warning",
+        "The 95% interval of the share of test rows flagged lies above 1.5 times the stated rate.",
+        "New rows differ from the known ones, so reviewing their flags will take longer than planned.",
+        "Rerun on recent rows, or list the columns that drift under columns.ignore.",
+        "no more flags than planned",
+    ),
+}
+MEASURES = {
+    "planted_extremes": Measure("Planted extremes", True, "ratio", "ROC AUC for rows given one extreme value"),
+    "planted_combinations": Measure("Planted combinations", True, "ratio", "ROC AUC for rows spliced from two others"),
+    "precision_at_budget": Measure("Precision at the budget", True, "percent", "Share of reviewed rows that are real"),
+    "flag_rate": Measure("Share flagged", False, "percent", "Rows above the cut that the training rows set"),
+}
+
+ANOMALY = Task(
+    "anomaly",
+    use=Use(
+        "To pick out new rows that are unlike those of the study, for a person to review.",
+        "1 for a flagged row and 0 for any other, and a score: the higher, the stranger.",
+        "A flag means rare, not wrong, so it is no ground for acting without a review.",
+    ),
+    needs_target=False,
+    looks_for="rows that are unlike the rest",
+    settings=Anomaly,
+    methods={"Finding anomalies (`anomaly.method`)": ANOMALY_METHODS},
+    findings=FINDINGS,
+    measures=MEASURES,
+)

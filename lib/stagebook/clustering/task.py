@@ -1,0 +1,67 @@
+"""Clustering, as a task."""
+
+from stagebook.clustering.settings import CLUSTERING_METHODS, Clustering
+from stagebook.display.measures import Measure
+from stagebook.findings import Code
+from stagebook.task import Task, Use
+
+FINDINGS = {
+    "no_clusters": Code(
+        "One cloud",
+        "warning",
+        "No method and number of clusters is both stable (0.7) and clearly better separated than the same cut "
+        "through rows simulated with no clusters.",
+        "The segments can be mistaken for natural kinds, although their borders could as well lie elsewhere.",
+        "Use them as a convenient cut only, or keep just the columns that should define a group.",
+        "more structure than one cloud would show",
+    ),
+    "forced_clusters": Code(
+        "Not the natural clusters",
+        "warning",
+        "The number of clusters that the parameters set does not beat one cloud, but another number does.",
+        "Some clusters are pieces of a larger group, or mix several.",
+        "Remove clustering.clusters, or use the clusters as a convenient cut only.",
+        "no better number of clusters",
+    ),
+    "clusters_fade": Code(
+        "The clusters fade on new rows",
+        "warning",
+        "The clusters were natural on the training rows, but on the test rows both the silhouette and the valley "
+        "depth are clearly lower, and the valley depth is under 0.15.",
+        "New rows fall between the clusters, as when they come from a later season or another source.",
+        "List the columns that drift under columns.ignore, or rerun on recent rows.",
+        "clusters that hold on the test rows",
+    ),
+    "clusters_moved": Code(
+        "The clusters moved",
+        "warning",
+        "The clusters fitted on all rows differ in number from those on the training rows, or agree with them at "
+        "an adjusted Rand index under 0.7.",
+        "The tested clusters are delivered, but they are only one of several ways to group these rows.",
+        "Set fewer clusters under clustering.clusters, or collect more rows.",
+        "the same clusters with the test rows added",
+    ),
+}
+MEASURES = {
+    "silhouette": Measure(
+        "Silhouette", True, "ratio", "How much nearer rows are to their own cluster than to the next"
+    ),
+    "valley": Measure("Valley depth", True, "ratio", "How rows thin out between clusters: 1 is empty, 0 is no dip"),
+    "stability": Measure("Stability", True, "ratio", "Agreement with clusters from other samples: 1 is the same"),
+    "adjusted_rand": Measure("Adjusted Rand index", True, "ratio", "Match with known labels: 0 is chance, 1 is exact"),
+}
+
+CLUSTERING = Task(
+    "clustering",
+    use=Use(
+        "To place new rows in the groups that the study found.",
+        "The number of the row's cluster.",
+        "Every row is put in some cluster, even one that resembles none. The numbers change when the study is rerun.",
+    ),
+    needs_target=False,
+    looks_for="groups of similar rows",
+    settings=Clustering,
+    methods={"Finding clusters (`clustering.method`)": CLUSTERING_METHODS},
+    findings=FINDINGS,
+    measures=MEASURES,
+)

@@ -1,0 +1,40 @@
+"""What a task tells the front page. Its fields are keys of `summary.json`."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Driver:
+    """One bar, whose length follows `size`."""
+
+    name: str
+    size: float
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Drivers:
+    title: str
+    lines: list[Driver] = field(default_factory=list)
+    note: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class FrontPage:
+    verdict: str
+    answer: str
+    tone: Literal["", "warning"]
+    headline: list[str]
+    """The names of the scores to show, the deciding one first."""
+    scores_note: str
+    limits: str
+    question: str | None = None
+    """Heads the page of a study that has neither an objective nor a target."""
+    drivers: Drivers | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not None}

@@ -1,0 +1,1 @@
+"""Whether one set of rows has moved from another."""

@@ -1,0 +1,86 @@
+"""A column's distribution as counts in a few bins, which new rows can be counted into a chunk at a time."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.words import FEWEST_NAMED
+from stagebook.params.section import Kind
+
+MOST_STEPS, MOST_LEVELS = 20, 30
+EPOCH, DAY = np.datetime64(0, "us"), np.timedelta64(1, "D")
+
+
+@dataclass(frozen=True)
+class BinCounts:
+    """A category has a bin per level and one for all other labels. Any other column has a bin below, at and above
+    each edge: of numbers, of days since 1970, or of a text's length. The last count is of the gaps.
+    """
+
+    kind: Kind
+    edges: tuple[float, ...] = ()
+    levels: tuple[str, ...] = ()
+    counts: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, values: pd.Series, kind: Kind) -> Self:
+        if kind == "category":
+            levels, counted = _levels(values)
+            bins = cls(kind, levels=levels)
+        else:
+            bins, counted = cls(kind, edges=() if kind == "id" else _edges(_measured(values, kind), kind)), values
+        return replace(bins, counts=tuple(bins.count(counted).tolist()))
+
+    def count(self, values: pd.Series) -> np.ndarray:
+        if self.kind == "category":
+            size, found = len(self.levels) + 1, values.value_counts(sort=False)
+            codes = pd.Index(self.levels, dtype="str").get_indexer(found.index) % size
+            counts = np.bincount(codes, found.to_numpy(), size).astype(int)
+        else:
+            present = _measured(values, self.kind)
+            codes = np.searchsorted(self.edges, present, "left") + np.searchsorted(self.edges, present, "right")
+            counts = np.bincount(codes, minlength=2 * len(self.edges) + 1)
+        return np.append(counts, len(values) - counts.sum())
+
+
+def rounded(values: np.ndarray, spread: float) -> np.ndarray:
+    """To about a thousandth of the column's spread, so that what is stored is no row's own value in full."""
+    if not 0 < spread < math.inf:
+        return values
+    decimals = 2 - math.floor(math.log10(spread))
+    return np.array([round(value, decimals) for value in values.tolist()])
+
+
+def _measured(values: pd.Series, kind: Kind) -> np.ndarray:
+    """The values that are present, as numbers."""
+    if kind in ("number", "date"):
+        numbers = values.to_numpy(float) if kind == "number" else (values.to_numpy("datetime64[us]") - EPOCH) / DAY
+        return numbers[~np.isnan(numbers)]
+    return values.dropna().astype("str").str.len().to_numpy(float)
+
+
+def _edges(present: np.ndarray, kind: Kind) -> tuple[float, ...]:
+    if len(present) < FEWEST_NAMED:
+        return ()
+    steps = np.clip(len(present) // FEWEST_NAMED, 2, MOST_STEPS)
+    edges = np.quantile(present, np.arange(1, steps) / steps, method="lower")
+    edges = np.floor(edges) if kind == "date" else rounded(edges, edges[3 * steps // 4 - 1] - edges[0])
+    return tuple(np.unique(edges).tolist())
+
+
+def _levels(values: pd.Series) -> tuple[tuple[str, ...], pd.Series]:
+    """The commonest labels, and the rows to count them in.
+
+    Among many labels, those that lead do so partly by luck and would seem to shrink in any new rows. So there, one
+    half of the rows picks the labels and the other half is counted.
+    """
+    every = values.value_counts()
+    picking = counted = values
+    if len(every) > min(MOST_LEVELS, every.sum() / 20):
+        first = np.random.default_rng(0).random(len(values)) < 0.5
+        picking, counted = values[first], values[~first]
+    ranked = picking.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    return tuple(ranked.index[ranked >= FEWEST_NAMED][:MOST_LEVELS]), counted

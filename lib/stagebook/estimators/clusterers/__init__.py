@@ -1,0 +1,1 @@
+"""Clustering methods, and the space that they work in."""

@@ -1,0 +1,92 @@
+"""Conformal prediction intervals whose width follows the row."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from stagebook.compute.fitting import quietly
+from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.folds import inner_folds, subsample
+from stagebook.splitting.metadata import row_numbers
+
+LEVEL = 0.95
+FEWEST_TO_ADAPT, MOST_ROWS, MOST_FEATURES = 150, 20_000, 12
+
+
+@dataclass(frozen=True, eq=False)
+class ConformalInterval:
+    """A row's interval is its prediction plus `multiples` of its expected miss, which `scale` predicts."""
+
+    multiples: list[float]
+    scale: Any = None
+    features: list[int] | None = None
+    floor: float | None = None
+
+    def around(self, predicted: np.ndarray, features: Any) -> np.ndarray:
+        """The low and the high end for each row, given the features that the model took."""
+        expected = 1.0 if self.scale is None else self.scale.predict(_inputs(predicted, features, self.features))
+        bounds = predicted[:, None] + np.multiply.outer(expected, self.multiples)
+        return bounds if self.floor is None else np.maximum(bounds, np.minimum(self.floor, predicted)[:, None])
+
+
+def fit_conformal_interval(fitted: Any, X: pd.DataFrame, *unseen: Outcome, seed: int = 0) -> ConformalInterval | None:
+    """From predictions for rows of `X` that their models had not seen. None for classes.
+
+    The size of each row's miss is predicted out of fold, and the quantiles of miss over size set the multiples.
+    """
+    if unseen[0].classes:
+        return None
+    parts = [outcome.once_per_row() for outcome in unseen]
+    known = Outcome(pd.concat([part.truth for part in parts]), np.concatenate([part.predicted for part in parts]))
+    known = known.take(subsample(known.truth, np.arange(len(known)), MOST_ROWS, seed))
+    misses, floor = known.actual - known.predicted, 0.0 if known.actual.min() >= 0 else None
+    folds = inner_folds(known.truth, 4, seed) if len(known) >= FEWEST_TO_ADAPT and misses.any() else []
+    if not folds:
+        return ConformalInterval(_multiples(misses), floor=floor)
+    features, sizes = (
+        fitted[:-1].transform(X.loc[row_numbers(known.truth)]),
+        np.abs(misses) + np.abs(misses).mean() / 20,
+    )
+    chosen = _most_telling(features, sizes)
+    inputs = _inputs(known.predicted, features, chosen)
+    scaled = [misses[held] / _scale(inputs[kept], sizes[kept], seed).predict(inputs[held]) for kept, held in folds]
+    return ConformalInterval(_multiples(np.concatenate(scaled)), _scale(inputs, sizes, seed), chosen, floor)
+
+
+def _scale(inputs: np.ndarray, sizes: np.ndarray, seed: int) -> Any:
+    model = HistGradientBoostingRegressor(
+        loss="gamma", learning_rate=0.2, max_iter=20, max_leaf_nodes=5, min_samples_leaf=max(30, len(sizes) // 50)
+    )
+    with quietly():
+        return model.set_params(early_stopping=False, random_state=seed).fit(inputs, sizes)
+
+
+def _most_telling(features: Any, sizes: np.ndarray) -> list[int]:
+    """The features that go with the size of the misses beyond chance, in either direction or towards both ends."""
+    if not isinstance(features, np.ndarray):
+        return []
+    ranks = stats.zscore(stats.rankdata(sizes))
+    with quietly():
+        standard = np.nan_to_num(stats.zscore(features.astype(float)))
+        links = np.maximum(np.abs(ranks @ standard), np.abs(ranks @ np.nan_to_num(stats.zscore(np.abs(standard)))))
+    clear = np.flatnonzero(np.nan_to_num(links) > stats.norm.isf(0.01 / len(links)) * np.sqrt(len(sizes)))
+    return clear[np.argsort(-links[clear], kind="stable")][:MOST_FEATURES].tolist()
+
+
+def _inputs(predicted: np.ndarray, features: Any, chosen: list[int] | None) -> np.ndarray:
+    return np.column_stack([predicted, features[:, chosen]]) if chosen else predicted[:, None]
+
+
+def _multiples(scaled: np.ndarray) -> list[float]:
+    """The order statistics that leave at most 2.5% in each tail. Too few rows for that get Student's interval."""
+    ordered, outside = np.sort(scaled), int((len(scaled) + 1) * (1 - LEVEL) / 2 + 1e-9)
+    if outside < 1:
+        half = stats.t.ppf((1 + LEVEL) / 2, max(len(scaled) - 1, 1)) * np.sqrt(
+            np.mean(scaled**2) * (1 + 1 / len(scaled))
+        )
+        return [float(min(-half, ordered[0])), float(max(half, ordered[-1]))]
+    return [float(min(ordered[outside - 1], 0)), float(max(ordered[-outside], 0))]

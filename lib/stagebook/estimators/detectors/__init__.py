@@ -1,0 +1,1 @@
+"""Anomaly detectors, and the panel that combines them."""

@@ -1,0 +1,129 @@
+"""Several detectors that score raw rows together."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import IsolationForest
+from sklearn.pipeline import Pipeline
+
+from stagebook.compute.fitting import quietly, seeded
+from stagebook.compute.parallel import parallel_map
+from stagebook.errors import InputError
+from stagebook.estimators.detectors.encoding import PointEncoder
+from stagebook.estimators.detectors.rarity import Rarity
+from stagebook.estimators.recorded import AsRecorded
+from stagebook.features.attributes import values_of
+from stagebook.features.blocks import in_portions, sample
+
+COMBINATION = "combination"
+MOST_ROWS = 20_000
+
+
+class Panel(BaseEstimator):
+    """A row's mean rarity among the detectors, plus the loudest alarm of any, is turned into a rarity again.
+
+    A detector named in `alarm_only` is sharp on clear faults but ranks ordinary rows poorly, so it is not in the mean.
+
+    A row that a detector has learned from looks more ordinary to it than a new one would. So each such row keeps
+    the scores that it got while its fold was left out, and is known again by a fingerprint of its values.
+    """
+
+    def __init__(
+        self,
+        preparation: Pipeline,
+        detectors: Mapping[str, Any],
+        *,
+        alarm_only: Sequence[str] = (),
+        texts: Sequence[str] = (),
+        folds: int = 5,
+        seed: int = 0,
+    ) -> None:
+        self.preparation, self.detectors, self.alarm_only = preparation, detectors, alarm_only
+        self.texts, self.folds, self.seed = texts, folds, seed
+
+    @property
+    def name(self) -> str:
+        return COMBINATION if len(self.detectors) > 1 else next(iter(self.detectors))
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        _check(self.detectors)
+        with quietly():
+            self.recorded_ = AsRecorded(self.preparation).fit(X, y)
+        values = values_of(self.recorded_.transform(X), self.texts)
+        self.encoding_ = PointEncoder().fit(values)
+        cells = sample(self.encoding_.cells(values), MOST_ROWS, self.seed)
+        points = self.encoding_.points(cells)
+        fold = np.random.default_rng(self.seed).permutation(len(points)) % self.folds
+        raw = np.empty((len(points), len(self.detectors)))
+        calls = [(points, fold == number) for number in np.unique(fold)]
+        by_fold = parallel_map(self._left_out, calls, cells=points.size // 20)
+        raw[np.argsort(fold, kind="stable")] = np.concatenate(by_fold)
+        self.detectors_ = self._fitted(points)
+        self.fingerprints_, first, copy = np.unique(_fingerprints(cells), return_index=True, return_inverse=True)
+        self.remembered_ = raw[first]
+        self.scales_ = [Rarity().fit(scores) for scores in self.remembered_[copy].T]
+        self.scale_ = Rarity().fit(self._combined(self.remembered_[copy]))
+        self.known_scores_ = self.overall(self.remembered_[copy])
+        return self
+
+    def cells(self, X: pd.DataFrame) -> np.ndarray:
+        return self.encoding_.cells(values_of(self.recorded_.transform(X), self.texts))
+
+    def verdicts(self, cells: np.ndarray) -> np.ndarray:
+        """A column for each detector, on its own scale. Higher is stranger."""
+        return in_portions(self._remembered_or_raw, cells, self.encoding_.width)
+
+    def overall(self, verdicts: np.ndarray) -> np.ndarray:
+        return self.scale_.of(self._combined(verdicts)).round(5)
+
+    def scores(self, X: pd.DataFrame) -> np.ndarray:
+        return self.overall(self.verdicts(self.cells(X)))
+
+    def _combined(self, verdicts: np.ndarray) -> np.ndarray:
+        pairs = list(zip(self.scales_, verdicts.T, strict=True))
+        voters = [pair for pair, label in zip(pairs, self.detectors, strict=True) if label not in self.alarm_only]
+        rarity = np.mean([scale.of(raw) for scale, raw in voters or pairs], axis=0)
+        return rarity + np.max([scale.alarm(raw) for scale, raw in pairs], axis=0)
+
+    def _remembered_or_raw(self, cells: np.ndarray) -> np.ndarray:
+        prints = _fingerprints(cells)
+        at = np.searchsorted(self.fingerprints_, prints) % len(self.fingerprints_)
+        raw, new = self.remembered_[at], self.fingerprints_[at] != prints
+        if new.any():
+            raw[new] = self._raw(self.detectors_, self.encoding_.points(cells[new]))
+        return raw
+
+    def _left_out(self, points: np.ndarray, left_out: np.ndarray) -> np.ndarray:
+        return self._raw(self._fitted(points[~left_out]), points[left_out])
+
+    def _fitted(self, points: np.ndarray) -> list[Any]:
+        with quietly():
+            return [seeded(one, self.seed).fit(self._view(one, points)) for one in self.detectors.values()]
+
+    def _raw(self, detectors: list[Any], points: np.ndarray) -> np.ndarray:
+        return -np.column_stack([detector.score_samples(self._view(detector, points)) for detector in detectors])
+
+    def _view(self, detector: Any, points: np.ndarray) -> np.ndarray:
+        """A forest draws features at random, so a column with a mark per level would outvote the others."""
+        return points[:, : self.encoding_.aspects] if isinstance(detector, IsolationForest) else points
+
+
+def _fingerprints(cells: np.ndarray) -> np.ndarray:
+    """A hash of each row's values and their places."""
+    bits = (np.nan_to_num(cells, nan=-np.pi * 1e300) + 0.0).view(np.uint64)
+    places = pd.util.hash_array(np.arange(cells.shape[1]))
+    return pd.util.hash_array((bits ^ places).ravel()).reshape(cells.shape).sum(axis=1, dtype=np.uint64)
+
+
+def _check(detectors: Mapping[str, Any]) -> None:
+    if not detectors:
+        raise InputError("candidates is empty. Give it at least one detector.")
+    for label, detector in detectors.items():
+        if not hasattr(clone(detector), "score_samples"):
+            raise InputError(
+                f'The candidate "{label}" has no score_samples method, so it cannot score new rows. '
+                "For LocalOutlierFactor, set novelty=True."
+            )

@@ -1,0 +1,73 @@
+"""A linear model's penalty, found along its regularisation path."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.utils import _safe_indexing as take
+
+from stagebook.estimators.tuning import ROWS_FOR_ONE_FOLD
+from stagebook.estimators.wrappers import Wrapper, fit_with_metadata
+from stagebook.scoring.metrics import row_losses
+from stagebook.scoring.outcome import classes_of, predict_outcome
+from stagebook.splitting.folds import inner_folds, subsample
+from stagebook.splitting.metadata import weights_of
+
+PATH_OF_C = [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 40]
+PATH_OF_ALPHA = [3000, 1000, 300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01]
+Rows = tuple[Any, pd.Series]
+
+
+class RegularisationPath(Wrapper):
+    """Finds a linear model's penalty quickly: it loosens it step by step, from a warm start, while that helps.
+
+    `space` holds one setting, from its tightest value to its loosest. Unless given, it is `C` or `alpha`.
+    """
+
+    def __init__(self, estimator: Any, space: Mapping[str, Any] | None = None, random_state: int | None = None) -> None:
+        self.estimator, self.space, self.random_state = estimator, space, random_state
+
+    def _fitted(self, X: Any, y: pd.Series) -> Any:
+        usual = {"C": PATH_OF_C} if "C" in self.estimator.get_params() else {"alpha": PATH_OF_ALPHA}
+        ((key, values),) = (self.space or usual).items()
+        rows = subsample(y, np.arange(len(y)), ROWS_FOR_ONE_FOLD * 3, self.random_state or 0)
+        losses = self._path(key, values, X if len(rows) == len(y) else take(X, rows), y.iloc[rows])
+        self.best_params_ = {key: values[int(np.argmin(losses)) if losses else len(values) // 2]}
+        return fit_with_metadata(clone(self.estimator).set_params(**self.best_params_), X, y)
+
+    def _path(self, key: str, values: list[float], X: Any, y: pd.Series) -> list[float]:
+        folds = inner_folds(y, 3, self.random_state or 0)[-1 - (len(y) < ROWS_FOR_ONE_FOLD) - (len(y) < 1200) :]
+        classes, losses = classes_of(y), list[float]()
+        paths = [
+            _losses_along(self.estimator, key, values, (take(X, a), y.iloc[a]), (take(X, b), y.iloc[b]), classes)
+            for a, b in folds
+        ]
+        for each in zip(*paths, strict=True):
+            losses.append(sum(each))
+            if len(losses) > 2 and losses[-1] > min(losses):
+                break
+        return losses
+
+
+def _losses_along(
+    estimator: Any, key: str, values: list[float], fitted: Rows, scored: Rows, classes: tuple[str, ...]
+) -> Iterator[float]:
+    """The loss at each value in turn. Ridge solves for them all from one product of the features."""
+    model, (features, labels), (held_out, truth) = clone(estimator), fitted, scored
+    weighing = {"sample_weight": weights_of(labels)} if np.ptp(weights_of(labels)) else {}
+    if type(model) is Ridge and key == "alpha" and model.solver == "auto":
+        model.set_params(alpha=np.array(values)).fit(
+            features, np.repeat(labels.to_numpy()[:, None], len(values), 1), **weighing
+        )
+        yield from (
+            weights_of(truth) @ (model.predict(held_out).reshape(len(truth), -1) - truth.to_numpy()[:, None]) ** 2
+        )
+        return
+    if "warm_start" in model.get_params():
+        model.set_params(warm_start=True)
+    for value in values:
+        model.set_params(**{key: value}).fit(features, labels.to_numpy(), **weighing)
+        yield row_losses(predict_outcome(model, held_out, truth, classes)) @ weights_of(truth)

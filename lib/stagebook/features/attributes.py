@@ -1,0 +1,66 @@
+"""What can be said about a row: its numbers and labels, a date's day, hour and weekday, and a text's length."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.clean.imputer import MISSING
+from stagebook.clean.step import columns_of, number_block
+from stagebook.display.words import UNDEFINED, number
+
+WEEKDAYS = np.array(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", MISSING], object)
+
+
+class Attribute(NamedTuple):
+    """`part` is "value", "day", "hour", "weekday" or "length"."""
+
+    column: str
+    part: str
+
+    @property
+    def title(self) -> str:
+        return self.column if self.part in ("value", "day") else f"{self.column} ({self.part})"
+
+    def write(self, value: float, spread: float) -> str:
+        """A value of this aspect, with the digits that tell apart values which vary by `spread`."""
+        if not math.isfinite(value):
+            return UNDEFINED
+        if self.part == "day":
+            return str(np.datetime64(round(value), "D"))
+        if not 1e-5 <= abs(value) < 1e13:
+            return number(value)
+        decimals = self.decimals(min(spread, 10 * abs(value)) or abs(value))
+        written = f"{value:z{',' * bool(abs(value) >= 10_000)}.{decimals}f}"
+        return written.rstrip("0").rstrip(".") if decimals else written
+
+    def decimals(self, spread: float) -> int:
+        return 0 if self.part == "day" or not spread > 0 else max(0, 2 - math.floor(math.log10(spread)))
+
+
+class Values(NamedTuple):
+    """A column of `numbers` per numeric aspect, then an array of `labels` for each of the others."""
+
+    aspects: list[Attribute]
+    numbers: np.ndarray
+    labels: list[np.ndarray]
+
+
+def values_of(rows: pd.DataFrame, texts: Collection[str] = ()) -> Values:
+    """A day is counted from 1970, and a gap in a number stays NaN."""
+    plain = columns_of(rows, "iufb")
+    derived: dict[Attribute, np.ndarray] = {}
+    labels: dict[Attribute, np.ndarray] = {}
+    for name in columns_of(rows, "M"):
+        days = (rows[name].to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+        derived |= {Attribute(name, "day"): np.floor(days), Attribute(name, "hour"): (24 * (days % 1)).round(2)}
+        labels[Attribute(name, "weekday")] = WEEKDAYS[np.nan_to_num((days + 3) % 7, nan=7).astype(int)]
+    for name in columns_of(rows, "O"):
+        if name in texts:
+            derived[Attribute(name, "length")] = rows[name].astype("str").str.len().to_numpy(float, na_value=0)
+        else:
+            labels[Attribute(name, "value")] = rows[name].to_numpy(object, na_value=MISSING)
+    aspects = [*(Attribute(name, "value") for name in plain), *derived, *labels]
+    return Values(aspects, np.column_stack([number_block(rows, plain), *derived.values()]), list(labels.values()))

@@ -1,0 +1,116 @@
+"""Forecasting, as a task."""
+
+from typing import Any
+
+from stagebook.display.measures import Measure
+from stagebook.findings import Code
+from stagebook.forecasting.settings import METHODS, Forecasting
+from stagebook.task import Task, Use
+
+FINDINGS = {
+    "combined_periods": Code(
+        "Several rows per period",
+        "note",
+        "Rows that differ fall in the same period of the same series.",
+        "A sum of readings, or a mean of sales, is not the quantity that you want forecast.",
+        "Set forecasting.combine to sum, mean or last. If the rows are of different series, set columns.group.",
+        "no repeated period",
+    ),
+    "partial_period": Code(
+        "Incomplete period",
+        "note",
+        "Rows are summed, and those of the first or last period cover less of it than in any other period.",
+        "Its total would look like a sudden fall, so it is left out.",
+        "Add the rest of the period's rows once they are known.",
+        "no incomplete period",
+    ),
+    "missing_periods": Code(
+        "Missing periods",
+        "warning",
+        "A period inside a series has no value.",
+        "It is filled in from its neighbours, which is wrong if no row means that nothing happened.",
+        "If no row means zero, set forecasting.gaps to zero.",
+        "no missing period",
+    ),
+    "ended_series": Code(
+        "Series that end early",
+        "warning",
+        "A series has no value for the table's last period.",
+        "Its forecast starts after its own last value, so it may cover periods that have passed.",
+        "Add the missing rows, or set forecasting.gaps to zero if no row means zero.",
+        "no series that ends early",
+    ),
+    "short_series": Code(
+        "Short history",
+        "warning",
+        "A series has fewer than 10 training periods, or fewer than two seasons or two horizons of them.",
+        "It gets simpler models, its season may be missed, and its scores say little.",
+        "Add history, or shorten forecasting.horizon.",
+        "enough history",
+    ),
+    "constant_series": Code(
+        "Constant series",
+        "note",
+        "A series has the same value in every training period.",
+        "Its forecast is that value, with an interval of no width and no MASE.",
+        "Check that the values were exported correctly.",
+        "no constant series",
+    ),
+    "intermittent_series": Code(
+        "Mostly zeros",
+        "note",
+        "At least half of a series' periods are zero.",
+        "The forecast is an average rate, not the timing of the next event, and sMAPE is misleading.",
+        "Add the forecast up over several periods, or set a longer forecasting.frequency.",
+        "no series of mostly zeros",
+    ),
+    "spikes": Code(
+        "Spikes",
+        "note",
+        "A value is over about 8 robust standard deviations from what its neighbours and the season suggest.",
+        "Models learn without it, though it is still scored. The forecast will not foresee the next one.",
+        "Correct it if it is an error. If it has a known cause, add that under forecasting.regressors.",
+        "no spike",
+    ),
+    "no_skill": Code(
+        "No better than repeating the past",
+        "warning",
+        "In the backtest, the chosen model's MASE and squared error are both above the seasonal naive forecast's.",
+        "The history may hold no pattern beyond its last season.",
+        "Add history or regressors, or set forecasting.model to seasonal naive.",
+        "no sign that the baseline would do better",
+    ),
+    "narrow_intervals": Code(
+        "Intervals too narrow",
+        "warning",
+        "Under 80% of the sealed values are inside their 95% intervals, or under 90% and clearly under 95%.",
+        "The series may have changed course, and the future may again fall outside the intervals.",
+        "Look in the evaluation for a break, and plan for a wider range.",
+        "no sign that the intervals are too narrow",
+    ),
+}
+MEASURES = {
+    "mase": Measure("MASE", False, "ratio", "Average miss, in units of the usual change from a season earlier"),
+    "smape": Measure("sMAPE", False, "percent", "Average miss, as a share of the mean of forecast and truth"),
+}
+
+
+def _check_params(params: Any) -> None:
+    if params.columns.time is None:
+        raise ValueError("columns.time is not set. A forecast needs the column that holds the dates.")
+
+
+FORECASTING = Task(
+    "forecasting",
+    use=Use(
+        "To forecast {target} for the periods that follow the study's last.",
+        "For each period the forecast, and a range (low, high) that should hold the truth 19 times in 20.",
+        "It carries past patterns forward and cannot foresee a break in them. Rerun the study as new periods arrive.",
+    ),
+    by_row=False,
+    settings=Forecasting,
+    methods=METHODS,
+    check_params=_check_params,
+    findings=FINDINGS,
+    measures=MEASURES,
+)

@@ -1,0 +1,227 @@
+"""The scores of an outcome, each with its interval."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from stagebook.display.measures import measure
+from stagebook.scoring import estimates
+from stagebook.scoring.estimates import Estimate, average, mean, ratio
+from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Score, bounded, resampled
+from stagebook.scoring.outcome import Outcome
+from stagebook.scoring.scorers import scorer_estimate
+
+LEAST_PROBABILITY = 1e-7
+"""Log loss takes no probability as smaller, so that one confident miss cannot make it infinite."""
+
+PerClass = Callable[[Outcome, int], Estimate]
+
+
+def row_losses(outcome: Outcome) -> np.ndarray:
+    """Each row's log loss, or its squared error."""
+    if not outcome.classes:
+        return (outcome.predicted - outcome.actual) ** 2
+    return -np.log(np.maximum(outcome.predicted[np.arange(len(outcome)), outcome.actual], LEAST_PROBABILITY))
+
+
+def _precision(outcome: Outcome, at: int) -> Estimate:
+    said = (outcome.decided == at) * outcome.weights
+    return ratio(said * (outcome.actual == at), said)
+
+
+def _recall(outcome: Outcome, at: int) -> Estimate:
+    present = (outcome.actual == at) * outcome.weights
+    return ratio(present * (outcome.decided == at), present)
+
+
+def _f_beta(outcome: Outcome, at: int, beta: float | None = None) -> Estimate:
+    present, said, weight = (outcome.actual == at) * outcome.weights, outcome.decided == at, (beta or outcome.beta) ** 2
+    return ratio((1 + weight) * present * said, weight * present + said * outcome.weights)
+
+
+def _brier(outcome: Outcome, at: int) -> Estimate:
+    return mean((outcome.predicted[:, at] - (outcome.actual == at)) ** 2, outcome.weights)
+
+
+def _class_log_loss(outcome: Outcome, at: int) -> Estimate:
+    right = np.where(outcome.actual == at, outcome.predicted[:, at], 1 - outcome.predicted[:, at])
+    return mean(-np.log(np.maximum(right, LEAST_PROBABILITY)), outcome.weights)
+
+
+def _class_accuracy(outcome: Outcome, at: int) -> Estimate:
+    return mean((outcome.decided == at) == (outcome.actual == at), outcome.weights)
+
+
+def _roc_auc(outcome: Outcome, at: int) -> Estimate:
+    return estimates.roc_auc(outcome.actual == at, outcome.predicted[:, at], outcome.weights)
+
+
+def _average_precision(outcome: Outcome, at: int) -> Estimate:
+    return estimates.average_precision(outcome.actual == at, outcome.predicted[:, at], outcome.weights)
+
+
+PER_CLASS: dict[str, PerClass] = {
+    "precision": _precision,
+    "recall": _recall,
+    "f1": partial(_f_beta, beta=1),
+    "f_beta": _f_beta,
+    "roc_auc": _roc_auc,
+    "average_precision": _average_precision,
+}
+
+
+def _over_classes(function: PerClass) -> Callable[[Outcome], Estimate]:
+    """The positive class's score, or else the mean over the classes that occur or are predicted.
+
+    As in scikit-learn, a class that occurs but is never predicted counts with a precision of 0 in that mean.
+    """
+
+    def overall(outcome: Outcome) -> Estimate:
+        if outcome.positive is not None:
+            return function(outcome, outcome.classes.index(outcome.positive))
+        parts = [function(outcome, at) for at in np.union1d(outcome.actual, outcome.decided)]
+        if function in (_precision, _recall):
+            parts = [part if math.isfinite(part.value) else part.through(0.0, 0.0) for part in parts]
+        return average(parts)
+
+    return overall
+
+
+def _mean_loss(outcome: Outcome) -> Estimate:
+    return mean(row_losses(outcome), outcome.weights)
+
+
+def _rmse(outcome: Outcome) -> Estimate:
+    squared = _mean_loss(outcome)
+    root = math.sqrt(squared.value)
+    return squared.through(root, 0.5 / root if root else 0.0)
+
+
+def _r2(outcome: Outcome) -> Estimate:
+    spread = (outcome.actual - np.average(outcome.actual, weights=outcome.weights)) ** 2
+    if np.ptp(outcome.actual) == 0:
+        return estimates.undefined(len(outcome))
+    unexplained = ratio(row_losses(outcome) * outcome.weights, spread * outcome.weights)
+    return unexplained.through(1 - unexplained.value, -1.0)
+
+
+def _overall_brier(outcome: Outcome) -> Estimate:
+    """As in scikit-learn: summed over the classes, and halved if there are two."""
+    misses = outcome.predicted - (outcome.actual[:, None] == np.arange(len(outcome.classes)))
+    return mean((misses**2).sum(axis=1) / (2 if len(outcome.classes) == 2 else 1), outcome.weights)
+
+
+def _cost(outcome: Outcome) -> Estimate:
+    assert outcome.costs is not None
+    wrong = outcome.decided != outcome.actual
+    return mean(wrong * np.where(outcome.is_positive, outcome.costs[1], outcome.costs[0]), outcome.weights)
+
+
+def _mape(outcome: Outcome) -> Estimate:
+    """Undefined unless every true value lies on one side of zero."""
+    if not ((outcome.actual > 0).all() or (outcome.actual < 0).all()):
+        return estimates.undefined(len(outcome))
+    return mean(np.abs(outcome.predicted / outcome.actual - 1), outcome.weights)
+
+
+def _coverage(outcome: Outcome) -> Estimate:
+    assert outcome.bounds is not None
+    return mean((outcome.bounds[:, 0] <= outcome.actual) & (outcome.actual <= outcome.bounds[:, 1]), outcome.weights)
+
+
+def _as_share(estimate: Estimate, units: np.ndarray) -> Score:
+    return bounded(estimate.value, estimate.influence, units, estimate.evidence)
+
+
+def _as_area(estimate: Estimate, units: np.ndarray) -> Score:
+    """An area under a curve rests on the rarer class, whose few rows make the variance itself uncertain."""
+    return bounded(estimate.value, estimate.influence, units, estimate.evidence, estimated=True)
+
+
+def _as_loss(estimate: Estimate, units: np.ndarray) -> Score:
+    return resampled(estimate.value, estimate.influence, units).mapped(lambda loss: max(loss, 0.0))
+
+
+def _as_root(estimate: Estimate, units: np.ndarray) -> Score:
+    return _as_loss(estimate.through(estimate.value**2, 2 * estimate.value), units).mapped(math.sqrt)
+
+
+def _as_explained(estimate: Estimate, units: np.ndarray) -> Score:
+    if units.max() + 1 < FEWEST_TO_RESAMPLE:  # so few rows leave the target's own variance unknown
+        return Score(estimate.value)
+    return _as_loss(estimate.through(1 - estimate.value, -1.0), units).mapped(lambda left: 1 - left)
+
+
+class Metric(NamedTuple):
+    estimate: Callable[[Outcome], Estimate]
+    interval: Callable[[Estimate, np.ndarray], Score]
+
+
+INTERVALS = dict.fromkeys(PER_CLASS, _as_share) | dict.fromkeys(("roc_auc", "average_precision"), _as_area)
+FOR_CLASSES = {
+    "accuracy": Metric(lambda outcome: mean(outcome.decided == outcome.actual, outcome.weights), _as_share),
+    "error_rate": Metric(lambda outcome: mean(outcome.decided != outcome.actual, outcome.weights), _as_share),
+    **{name: Metric(_over_classes(function), INTERVALS[name]) for name, function in PER_CLASS.items()},
+    "log_loss": Metric(_mean_loss, _as_loss),
+    "brier": Metric(_overall_brier, _as_loss),
+}
+FOR_AMOUNTS = {
+    "mae": Metric(lambda outcome: mean(np.abs(outcome.predicted - outcome.actual), outcome.weights), _as_loss),
+    "rmse": Metric(_rmse, _as_root),
+    "r2": Metric(_r2, _as_explained),
+    "mape": Metric(_mape, _as_loss),
+}
+ONE_AGAINST_THE_REST = {
+    **{name: (function, INTERVALS[name]) for name, function in PER_CLASS.items()},
+    "accuracy": (_class_accuracy, _as_share),
+    "log_loss": (_class_log_loss, _as_loss),
+    "brier": (_brier, _as_loss),
+}
+
+
+def metrics_for(outcome: Outcome) -> dict[str, Metric]:
+    if outcome.classes:
+        return FOR_CLASSES | ({"cost": Metric(_cost, _as_loss)} if outcome.costs else {})
+    return FOR_AMOUNTS | ({} if outcome.bounds is None else {"coverage": Metric(_coverage, _as_share)})
+
+
+def usual_metric(outcome: Outcome) -> str:
+    """The loss that the true probabilities, or the true mean, would make smallest."""
+    return "log_loss" if outcome.classes else "rmse"
+
+
+def _metric(outcome: Outcome, name: str) -> Metric:
+    """Ours, or else a scikit-learn scorer."""
+    return metrics_for(outcome).get(name) or Metric(
+        partial(scorer_estimate, name), lambda found, units: resampled(found.value, found.influence, units)
+    )
+
+
+def estimate(outcome: Outcome, name: str) -> Estimate:
+    return _metric(outcome, name).estimate(outcome)
+
+
+def score(outcome: Outcome, name: str) -> Score:
+    metric = _metric(outcome, name)
+    return metric.interval(metric.estimate(outcome), outcome.units)
+
+
+def class_score(outcome: Outcome, name: str, label: str) -> Score:
+    function, interval = ONE_AGAINST_THE_REST[name]
+    return interval(function(outcome, outcome.classes.index(label)), outcome.units)
+
+
+def loss(outcome: Outcome, name: str) -> Estimate:
+    """The metric turned so that lower is better and 0 is perfect."""
+    found = estimate(outcome, name)
+    perfect = 0 if name.startswith("neg_") else 1
+    return found.through(perfect - found.value, -1.0) if measure(name).higher_is_better else found
+
+
+def gain(outcome: Outcome, reference: Outcome, name: str) -> Score:
+    """How much lower `outcome`'s loss is than `reference`'s on the same rows, with a paired interval."""
+    difference = loss(reference, name) - loss(outcome, name)
+    return resampled(difference.value, difference.influence, outcome.units)

@@ -1,0 +1,83 @@
+"""Any scikit-learn scorer, applied to predictions that have already been made."""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import get_scorer
+
+from stagebook.compute.fitting import quietly
+from stagebook.errors import InputError
+from stagebook.scoring.estimates import Estimate
+from stagebook.scoring.outcome import Outcome
+
+BLOCKS = 30
+
+
+class _Replayed(BaseEstimator):
+    """Answers with stored predictions. Its "features" are the rows' positions."""
+
+    def __init__(self, predicted: np.ndarray, chances: np.ndarray | None = None) -> None:
+        self.predicted, self.chances = predicted, chances
+
+    def predict(self, rows: np.ndarray) -> np.ndarray:
+        return self.predicted[rows]
+
+
+class _Amounts(RegressorMixin, _Replayed):
+    pass
+
+
+class _Classes(ClassifierMixin, _Replayed):
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.arange(np.shape(self.chances)[1])  # type: ignore[arg-type]
+
+    def predict_proba(self, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(self.chances)[rows]
+
+
+def scorer_estimate(name: str, outcome: Outcome) -> Estimate:
+    """Influences come from a jackknife: the units are dealt into blocks, and each block is left out in turn."""
+    model, truth = _replayed(outcome)
+    weighted = np.ptp(outcome.weights) > 0
+
+    def scored(rows: np.ndarray) -> float:
+        weights = {"sample_weight": outcome.weights[rows]} if weighted else {}
+        with quietly():
+            return float(get_scorer(name)(model, rows, truth[rows], **weights))
+
+    try:
+        value = scored(np.arange(len(outcome)))
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(f'modeling.metric is "{name}", which cannot score this target: {error}') from error
+    blocks = outcome.units % BLOCKS
+    without = np.array([_or_else(value, scored, np.flatnonzero(blocks != block)) for block in range(blocks.max() + 1)])
+    pull = (without.mean() - without) * (len(without) - 1) / len(without)
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], outcome.units.max() + 1)
+    shares = signs[outcome.units] / np.bincount(outcome.units)[outcome.units]
+    units_in_block = np.bincount(np.arange(len(signs)) % BLOCKS)
+    # Spread over its units with random signs, a block's pull keeps its variance, also in a paired difference.
+    influence = (
+        pull[blocks] * np.where(units_in_block[blocks] > 1, shares, np.abs(shares)) / np.sqrt(units_in_block)[blocks]
+    )
+    return Estimate(value, influence - influence.mean(), np.ones(len(outcome), bool))
+
+
+def _replayed(outcome: Outcome) -> tuple[Any, np.ndarray]:
+    """Scorers take the class 1 as positive."""
+    if not outcome.classes:
+        return _Amounts(outcome.predicted), outcome.actual
+    if outcome.positive is not None and outcome.classes[0] == outcome.positive:
+        return _Classes(1 - outcome.decided, outcome.predicted[:, ::-1]), 1 - outcome.actual
+    return _Classes(outcome.decided, outcome.predicted), outcome.actual
+
+
+def _or_else(otherwise: float, scored: Any, rows: np.ndarray) -> float:
+    """Without a block the score may be undefined, as when it held a class's every row."""
+    try:
+        value = scored(rows)
+    except ValueError:
+        return otherwise
+    return value if math.isfinite(value) else otherwise

@@ -1,0 +1,1 @@
+"""Which rows go together, which are sealed, and how the rest are folded."""

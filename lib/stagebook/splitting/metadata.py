@@ -1,0 +1,111 @@
+"""Each row's place: the unit that it must stay with, its time, and its weight.
+
+Places ride in the index of `y`, which scikit-learn hands to every step and slices with every split. So splits and
+fits that are made inside an estimator keep to them with no further wiring.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.words import count
+from stagebook.errors import InputError
+
+if TYPE_CHECKING:
+    from stagebook.table.roles import Roles
+
+LEVELS = ("unit", "time", "weight")
+
+
+def row_metadata(rows: pd.DataFrame, roles: "Roles", copies: pd.Series) -> pd.DataFrame:
+    """A line per row. Copies share a `copy` number; copies and groups, joined up, share a `unit`."""
+    places = pd.DataFrame({"copy": copies, "unit": copies})
+    if roles.group:
+        places["unit"] = _joined(copies.to_numpy(), pd.factorize(rows[roles.group])[0])
+    if roles.time:
+        times = rows[roles.time]
+        places["time"] = (times - pd.Timestamp(0)) / pd.Timedelta(days=1) if times.dtype.kind == "M" else times
+    if roles.weight:
+        weights = rows[roles.weight]
+        if (bad := ~(weights >= 0)).any() or not weights.any():
+            raise InputError(
+                f'columns.weight is "{roles.weight}", but {count(bad.sum() or len(bad), "row")} have no usable weight '
+                f"there, the first being data row {bad.idxmax()}. Weights are numbers from 0 up, and not all 0."
+            )
+        places["weight"] = weights
+    return places
+
+
+def to_X_y(rows: pd.DataFrame, target: str | None, places: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """Features and labels. With no target the labels are all gaps, and carry only the places."""
+    place = places.loc[rows.index, [level for level in LEVELS if level in places]].reset_index()
+    labels = pd.Series(np.nan, rows.index) if target is None else rows[target]
+    return rows.drop(columns=target or []), labels.set_axis(pd.MultiIndex.from_frame(place))
+
+
+def as_labels(y: Any) -> pd.Series:
+    return y if isinstance(y, pd.Series) else pd.Series(np.asarray(y).ravel())
+
+
+def row_numbers(y: pd.Series) -> pd.Index:
+    return y.index.get_level_values(0)
+
+
+def level_of(y: pd.Series, name: str) -> np.ndarray | None:
+    return y.index.get_level_values(name).to_numpy() if name in y.index.names else None
+
+
+def with_level(y: pd.Series, name: str, values: Any) -> pd.Series:
+    levels = y.index.to_frame(index=False).assign(**{name: values})
+    return y.set_axis(pd.MultiIndex.from_frame(levels))
+
+
+def units_of(y: pd.Series) -> np.ndarray:
+    """Each row's unit, numbered from 0 in order of appearance."""
+    units = level_of(y, "unit")
+    return np.arange(len(y)) if units is None else pd.factorize(units)[0]
+
+
+def evidence_units(y: pd.Series) -> np.ndarray:
+    """The independent pieces of evidence, which intervals resample, numbered from 0.
+
+    They are the units. With a time, many small units are gathered, each whole, into about √n blocks of time.
+    """
+    units, times, rows = units_of(y), level_of(y, "time"), row_numbers(y).nunique()
+    if times is None or units.max() < rows / 2:
+        return units
+    earlier = np.searchsorted(np.sort(times), times)[first_rows(units)][units]
+    return pd.factorize(earlier * round(rows**0.5) // len(times))[0]
+
+
+def weights_of(y: pd.Series) -> np.ndarray:
+    """Scaled to a mean of 1, so that a penalty means the same with any unit of weight."""
+    weights = level_of(y, "weight")
+    return np.ones(len(y)) if weights is None or not weights.any() else weights / weights.mean()
+
+
+def has_structure(y: pd.Series) -> bool:
+    """Whether a plain random split would be wrong for these rows."""
+    return "time" in y.index.names or units_of(y).max() + 1 < len(y)
+
+
+def first_rows(units: np.ndarray) -> np.ndarray:
+    """The position of each unit's first row."""
+    return np.unique(units, return_index=True)[1]
+
+
+def is_classification(y: pd.Series) -> bool:
+    """Classes are read as text and amounts as floats."""
+    return y.dtype.kind != "f"
+
+
+def _joined(copies: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Rows are linked by a shared copy or group. A row with no group (-1) is linked by its copies alone."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    grouped, offset = groups >= 0, copies.max() + 1
+    size = offset + groups.max() + 1
+    links = coo_array((np.ones(grouped.sum()), (copies[grouped], offset + groups[grouped])), shape=(size, size))
+    return connected_components(links, directed=False)[1][copies]

@@ -1,0 +1,76 @@
+"""The splitter that the parameters name, as an ordinary scikit-learn object."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import model_selection as selection
+
+from stagebook.errors import InputError
+from stagebook.params.modeling import Effort
+from stagebook.params.validation import Validation
+from stagebook.splitting.folds import Fold, forward_splitter, most_folds
+from stagebook.splitting.metadata import is_classification, level_of, units_of
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Fits on a sample drawn with replacement, and scores the rows that it missed."""
+
+    n_splits: int
+    random_state: int
+    blend_in_training_error: bool = False
+
+    def get_n_splits(self, *_: Any) -> int:
+        return self.n_splits
+
+    def split(self, X: Any, y: Any = None) -> Iterator[Fold]:
+        rng = np.random.default_rng(self.random_state)
+        for _ in range(self.n_splits):
+            drawn = rng.integers(len(X), size=len(X))
+            yield drawn, np.setdiff1d(np.arange(len(X)), drawn)
+
+
+class LatestShare(selection.TimeSeriesSplit):
+    """One fold, which scores the latest share of the rows."""
+
+    def __init__(self, share: float) -> None:
+        self.share, self.n_splits = share, 1
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Fold]:
+        cut = min(len(X) - 1, round(len(X) * (1 - self.share)))
+        yield np.arange(cut), np.arange(cut, len(X))
+
+
+def make_splitter(settings: Validation, effort: Effort, y: pd.Series, *, seed: int = 0) -> Any:
+    """k-fold methods take fewer folds where the rows, the groups or the largest class are too few."""
+    method, timed, wanted = settings.method, level_of(y, "time") is not None, settings.folds or effort.folds
+    if method == "group_k_fold" and units_of(y).max() + 1 == len(y):
+        raise InputError("validation.method is group_k_fold, but no rows share a group. Set columns.group.")
+    if method == "forward" or (timed and method == "auto"):
+        return forward_splitter(len(y), wanted)
+    if method == "holdout" and timed:
+        return LatestShare(settings.size)
+    if method == "auto" or method.endswith("k_fold"):
+        stratified = method == "stratified_k_fold" or (is_classification(y) and method != "k_fold")
+        repeats = settings.repeats or {"repeated_k_fold": 3, "auto": effort.repeats}.get(method, 1)
+        return _k_fold(max(2, min(wanted, most_folds(y))), repeats, stratified, seed)
+    shuffled = {"test_size": settings.size, "random_state": seed}
+    return {
+        "holdout": lambda: selection.StratifiedShuffleSplit(1, **shuffled),
+        "shuffle_split": lambda: selection.ShuffleSplit(wanted, **shuffled),
+        "stratified_shuffle_split": lambda: selection.StratifiedShuffleSplit(wanted, **shuffled),
+        "leave_one_out": selection.LeaveOneOut,
+        "leave_p_out": lambda: selection.LeavePOut(settings.p),
+        "bootstrap": lambda: Bootstrap(settings.folds or 4 * wanted, seed),
+        "bootstrap_632": lambda: Bootstrap(settings.folds or 4 * wanted, seed, blend_in_training_error=True),
+    }[method]()
+
+
+def _k_fold(folds: int, repeats: int, stratified: bool, seed: int) -> Any:
+    if repeats > 1:
+        repeated = selection.RepeatedStratifiedKFold if stratified else selection.RepeatedKFold
+        return repeated(n_splits=folds, n_repeats=repeats, random_state=seed)
+    return (selection.StratifiedKFold if stratified else selection.KFold)(folds, shuffle=True, random_state=seed)

@@ -1,0 +1,68 @@
+"""The named results that stages hand on, as files."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from stagebook.errors import InputError
+from stagebook.files import content_digest, replacing, write_text
+
+SUFFIXES = (".parquet", ".series.parquet", ".json", ".skops")
+
+
+def find(name: str, folders: Sequence[Path], usable: Callable[[Path], bool] = Path.is_file) -> Path | None:
+    """The file for `name` in the first folder that has one."""
+    return next(filter(usable, (folder / f"{name}{suffix}" for folder in folders for suffix in SUFFIXES)), None)
+
+
+def digest(name: str, folders: Sequence[Path]) -> str | None:
+    file = find(name, folders)
+    return content_digest(file) if file else None
+
+
+def store(folder: Path, name: str, value: Any) -> Path:
+    """Tables become Parquet, plain data JSON, and any other object a skops file."""
+    import pandas as pd
+
+    if not re.fullmatch(r"\w[\w -]*", name):
+        raise InputError(f'"{name}" cannot name a result. Use letters, digits, spaces, - and _.')
+    if isinstance(value, pd.DataFrame | pd.Series):
+        file = folder / f"{name}{'.series' if isinstance(value, pd.Series) else ''}.parquet"
+        with replacing(file) as partial, partial.open("wb") as stream:
+            (value.to_frame() if isinstance(value, pd.Series) else value).to_parquet(stream)
+    elif _is_plain(value):
+        file = folder / f"{name}.json"
+        write_text(file, json.dumps(value, ensure_ascii=False))
+    else:
+        from stagebook.storage.objects import dumps
+
+        file = folder / f"{name}.skops"
+        with replacing(file) as partial:
+            partial.write_bytes(dumps(value))
+    for other in {folder / f"{name}{suffix}" for suffix in SUFFIXES} - {file}:
+        other.unlink(missing_ok=True)
+    return file
+
+
+def load(file: Path) -> Any:
+    if file.suffix == ".json":
+        return json.loads(file.read_text(encoding="utf-8"))
+    if file.suffix == ".skops":
+        from stagebook.storage.objects import loads, types_in
+
+        return loads(file, trusted=types_in(file))  # written by this study's own notebooks
+    import pandas as pd
+
+    with file.open("rb") as stream:
+        frame = pd.read_parquet(stream)
+    return frame.iloc[:, 0] if file.name.endswith(".series.parquet") else frame
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) is dict:
+        return all(type(key) is str and _is_plain(item) for key, item in value.items())
+    if type(value) is list:
+        return all(map(_is_plain, value))
+    return value is None or type(value) in (str, int, float, bool)

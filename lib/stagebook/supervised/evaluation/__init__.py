@@ -1,0 +1,1 @@
+"""How the chosen model does on the test rows, and what it has learned."""

@@ -1,0 +1,145 @@
+"""The one threshold that turns probabilities into decisions, chosen on out-of-fold predictions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit, logit
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result
+from stagebook.display.figures import gallery, panel
+from stagebook.display.measures import measure
+from stagebook.display.words import percent, quoted
+from stagebook.errors import InputError
+from stagebook.findings import Check, Finding
+from stagebook.params.evaluation import Evaluation
+from stagebook.scoring.outcome import Outcome
+from stagebook.supervised.selection.criterion import positive_class
+
+STEP = 0.05
+GRID = expit(np.arange(-9, 9 + STEP / 2, STEP))
+SMOOTHING = 0.3
+"""On the log-odds scale. The best point of a raw curve would follow the luck of a few rows."""
+WIDE = (4.4, 2.4)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decision(Result):
+    """`validation` holds the out-of-fold predictions under the rule. Only two classes have a threshold."""
+
+    validation: Outcome
+    reason: str = ""
+    check: Check | None = None
+
+    @property
+    def positive(self) -> str | None:
+        return self.validation.positive
+
+    @property
+    def threshold(self) -> float:
+        return self.validation.threshold
+
+    def applied_to(self, outcome: Outcome) -> Outcome:
+        return outcome.deciding(self.positive, self.threshold, beta=self.validation.beta, costs=self.validation.costs)
+
+    def for_baseline(self, outcome: Outcome) -> Outcome:
+        """The baseline gives every row the likelier class, or with costs the cheaper one."""
+        costs = self.validation.costs
+        return self.applied_to(outcome).deciding(self.positive, costs[0] / sum(costs) if costs else 0.5)
+
+    def to_frame(self) -> pd.DataFrame:
+        return sweep(self.validation, GRID)
+
+    def sentence(self) -> str:
+        rule = f"A row is called {quoted(self.positive)} when its probability is at least {self.threshold:.3g}"
+        return f"{rule}: {self.reason}."
+
+    def evidence(self) -> list[str]:
+        curves = self.to_frame().query("0.004 < threshold < 0.996")
+        ax = panel(f"Out-of-fold precision and recall at each threshold; the chosen one is {self.threshold:.3g}", WIDE)
+        curves[["precision", "recall"]].plot(ax=ax, title="What each threshold gives", ylim=(0, 1.02))
+        panels = [ax]
+        if self.validation.costs:
+            panels.append(
+                panel(f"Out-of-fold cost per row at each threshold, lowest near {curves.cost.idxmin():.2g}", WIDE)
+            )
+            curves.cost.plot(ax=panels[1], title="What each threshold costs", ylabel="Cost per row", ylim=(0, None))
+        for one in panels:
+            one.axvline(self.threshold, color=theme.INK, linestyle="--", linewidth=1)
+            one.set(xlabel="Threshold", xlim=(0, 1))
+        return [gallery(panels)]
+
+
+def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation) -> Decision:
+    """From `evaluation.threshold`, or else from `evaluation.costs`, or else one half."""
+    positive, rule, costs = positive_class(y, settings.positive), settings.threshold, settings.costs
+    if positive is None:
+        if rule or costs:
+            key = "threshold" if rule else "costs"
+            raise InputError(f'evaluation.{key} needs a target with two classes, which "{y.name}" is not. Remove it.')
+        return Decision(validation.deciding(None, beta=settings.beta))
+    prices = (costs.false_positive, costs.false_negative) if costs else None
+    outcome = validation.deciding(positive, beta=settings.beta, costs=prices)
+    honest, check = outcome.out_of_fold(), None
+    if rule is None and prices is None:
+        threshold, reason = 0.5, "the likelier class wins, since no costs were given under evaluation.costs"
+    elif rule is None:
+        threshold, reason = _best(honest, "cost"), "there the mistakes cost least, out of fold"
+    elif rule.value:
+        threshold, reason = rule.value, "the parameters say so"
+    elif rule.metric:
+        threshold, reason = _best(honest, rule.metric), f"there {measure(rule.metric).inline} is best, out of fold"
+    else:
+        threshold, reason, check = _required(honest, rule.precision, rule.recall)
+    return Decision(outcome.deciding(positive, threshold), reason, check)
+
+
+def sweep(outcome: Outcome, thresholds: np.ndarray, smoothing: float = 0) -> pd.DataFrame:
+    """The scores at each of some rising thresholds."""
+    passed = np.searchsorted(thresholds, outcome.chance, side="right")
+    counts = [
+        np.bincount(passed, outcome.weights * side, len(thresholds) + 1)
+        for side in (outcome.is_positive, ~outcome.is_positive)
+    ]
+    hits, alarms = (np.cumsum(count[::-1])[::-1][1:] for count in counts)
+    if smoothing:
+        hits, alarms = (gaussian_filter1d(curve, smoothing / STEP, mode="nearest") for curve in (hits, alarms))
+    positives, negatives = (count.sum() for count in counts)
+    misses, weight, (alarm_cost, miss_cost) = positives - hits, outcome.beta**2, outcome.costs or (1, 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scores = {
+            "precision": hits / (hits + alarms),
+            "recall": hits / positives,
+            "f1": 2 * hits / (positives + hits + alarms),
+            "f_beta": (1 + weight) * hits / (weight * positives + hits + alarms),
+            "accuracy": 1 - (misses + alarms) / (positives + negatives),
+            "balanced_accuracy": 1 - (misses / positives + alarms / negatives) / 2,
+            "cost": (alarm_cost * alarms + miss_cost * misses) / (positives + negatives),
+        }
+    return pd.DataFrame(scores, pd.Index(thresholds, name="threshold"))
+
+
+def _best(outcome: Outcome, metric: str) -> float:
+    """Of thresholds that do equally well, the nearest to the one that true probabilities would call for."""
+    curve = sweep(outcome, GRID, SMOOTHING)[metric].fillna(0).to_numpy() * (-1 if metric == "cost" else 1)
+    best = GRID[curve >= curve.max() - 1e-4 * np.ptp(curve)]
+    in_theory = outcome.costs[0] / sum(outcome.costs) if metric == "cost" and outcome.costs else 0.5
+    return float(f"{best[np.abs(logit(best) - logit(in_theory)).argmin()]:.4g}")
+
+
+def _required(outcome: Outcome, precision: float | None, recall: float | None) -> tuple[float, str, Check | None]:
+    curves = sweep(outcome, np.unique(outcome.chance))
+    if recall:
+        highest = curves.index[curves.recall >= recall - 1e-12].max()
+        return float(highest), f"the highest that finds {percent(recall, 1)} of them, out of fold", None
+    reaching: Any = curves.index[curves.precision >= precision]
+    if len(reaching):
+        reason = f"the lowest that gives a precision of {percent(precision, 1)}, out of fold"
+        return float(reaching.min()), reason, Check("requirement_unmet")
+    best = percent(curves.precision.max(), 1)
+    message = f"No threshold reaches a precision of {percent(precision, 1)}: the best is {best}."
+    unmet = Check("requirement_unmet", (Finding("requirement_unmet", (), message),))
+    return float(curves.precision.idxmax()), "there precision is highest, although short of what was asked", unmet

@@ -1,0 +1,158 @@
+"""Where predictions go wrong: the confusion matrix and curves for classes, the residuals for amounts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_curve
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result
+from stagebook.display.figures import SHADES, gallery, panel
+from stagebook.display.words import count, number, percent, quoted, shorten
+from stagebook.scoring.metrics import PER_CLASS, row_losses
+from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.metadata import row_numbers
+
+SQUARE = (2.9, 2.75)
+MOST_CLASSES_DRAWN = 12
+MOST_CURVES = 6
+MOST_POINTS = 1500
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Confusion(Result):
+    outcome: Outcome
+
+    def to_frame(self) -> pd.DataFrame:
+        """Counts of rows: a line per true class, a column per predicted one."""
+        classes = list(self.outcome.classes)
+        counts = confusion_matrix(self.outcome.actual, self.outcome.decided, labels=range(len(classes)))
+        return pd.DataFrame(counts, pd.Index(classes, name="true"), pd.Index(classes, name="predicted"))
+
+    def curve(self, name: str, label: str) -> pd.DataFrame:
+        """The `x` and `y` of a class's `roc_auc` or `average_precision` curve, against all other classes."""
+        at = self.outcome.classes.index(label)
+        given = (self.outcome.actual == at, self.outcome.predicted[:, at])
+        if name == "roc_auc":
+            x, y, _ = roc_curve(*given, sample_weight=self.outcome.weights)
+        else:
+            y, x, _ = precision_recall_curve(*given, sample_weight=self.outcome.weights, drop_intermediate=True)
+        return pd.DataFrame({"x": x, "y": y})
+
+    def sentence(self) -> str:
+        counts = self.to_frame()
+        mistakes = counts.mask(np.eye(len(counts), dtype=bool), 0).stack()
+        if not mistakes.any():
+            return f"All {len(self.outcome):,} rows get the right class."
+        true, predicted = mistakes.idxmax()
+        return (
+            f"{'Leaving the weights aside, ' if np.ptp(self.outcome.weights) else ''}"
+            f"{mistakes.sum():,} of {count(len(self.outcome), 'row')} get the wrong class. The commonest mistake is "
+            f"to take {quoted(true)} for {quoted(predicted)} ({count(mistakes.max(), 'row')})."
+        )
+
+    def evidence(self) -> list[str]:
+        counts = self.outcome.truth.value_counts()
+        labels = [self.outcome.positive] if self.outcome.positive else list(counts.index[:MOST_CURVES])
+        drawable = [label for label in labels if 0 < counts.get(label, 0) < len(self.outcome)]
+        curves = [self._curves(name, drawable) for name in ("roc_auc", "average_precision") if drawable]
+        return [gallery([self._matrix(), *curves])]
+
+    def _matrix(self) -> Any:
+        counts = self.to_frame()
+        largest = counts.index.isin(counts.sum(axis=1).nlargest(MOST_CLASSES_DRAWN).index)
+        shown, side = counts.loc[largest, largest], max(2.9, 1.4 + 0.36 * largest.sum())
+        ax = panel(f"Confusion matrix. {self.sentence()}", (side, side - 0.15))
+        shares = shown.div(counts.sum(axis=1)[largest].clip(lower=1), axis=0).to_numpy()
+        ax.pcolormesh(shares, cmap=SHADES, vmin=0, vmax=1.6, edgecolor="white", linewidth=1.5)
+        for (line, column), rows in np.ndenumerate(shown.to_numpy()):
+            colour = "white" if shares[line, column] > 0.5 else theme.INK
+            ax.text(column + 0.5, line + 0.5, f"{rows:,}", ha="center", va="center", color=colour, fontsize=9)
+        ticks, labels = np.arange(len(shown)) + 0.5, [shorten(label, 12) for label in shown.index]
+        slanted: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, labels)) > 18 else {}
+        ax.set_xticks(ticks, labels, **slanted)
+        ax.set_yticks(ticks, labels)
+        title = "Confusion matrix" if largest.all() else f"Confusion: {largest.sum()} largest classes"
+        ax.set(title=title, xlabel="Predicted", ylabel="True", ylim=(len(shown), 0))
+        ax.tick_params(length=0)
+        ax.spines[:].set_visible(False)
+        return ax
+
+    def _curves(self, name: str, labels: list[str]) -> Any:
+        title, across, up = {
+            "roc_auc": ("ROC curve", "Share of others flagged", "Recall"),
+            "average_precision": ("Precision and recall", "Recall", "Precision"),
+        }[name]
+        areas = {label: PER_CLASS[name](self.outcome, self.outcome.classes.index(label)).value for label in labels}
+        ax = panel(
+            f"{title}, with area {'; '.join(f'{area:.3f} for {label}' for label, area in areas.items())}", SQUARE
+        )
+        steps = "default" if name == "roc_auc" else "steps-post"
+        lines = [ax.plot(*self.curve(name, label).to_numpy().T, drawstyle=steps)[0] for label in labels]
+        if name == "roc_auc" or len(labels) == 1:
+            guess = [0, 1] if name == "roc_auc" else [(self.outcome.truth == labels[0]).mean()] * 2
+            lines += ax.plot([0, 1], guess, "--", color=theme.BASELINE, linewidth=1)
+        ax.legend(lines, [*(shorten(label, 14) for label in labels), "baseline"][: len(lines)], fontsize=8)
+        ax.set(title=title, xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+        return ax
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Residuals(Result):
+    outcome: Outcome
+
+    def to_frame(self) -> pd.DataFrame:
+        actual, predicted = self.outcome.actual, self.outcome.predicted
+        return pd.DataFrame({"actual": actual, "predicted": predicted, "residual": actual - predicted})
+
+    def sentence(self) -> str:
+        residual = self.to_frame().residual
+        half, most = residual.abs().quantile([0.5, 0.9])
+        return (
+            f"Half of the predictions are within {number(half)} of the truth, and nine in ten within {number(most)}. "
+            f"{percent((residual > 0).mean())} are too low."
+        )
+
+    def evidence(self) -> list[str]:
+        rows = self.to_frame()
+        drawn = rows.sample(MOST_POINTS, random_state=0) if len(rows) > MOST_POINTS else rows
+        ends = [rows.predicted.min(), rows.predicted.max()]
+        fit = _scatter(drawn, "actual", "Truth and prediction", "Truth")
+        fit.plot(ends, ends, "--", color=theme.INK, linewidth=1)
+        left = _scatter(drawn, "residual", "Residuals", "Truth − prediction")
+        left.axhline(0, linestyle="--", color=theme.INK, linewidth=1)
+        spread = panel(f"Histogram of the residuals. {self.sentence()}", SQUARE)
+        spread.hist(rows.residual, bins=min(30, max(5, len(rows) // 5)), color=theme.ACCENT, edgecolor="white")
+        spread.set(title="Size of the misses", xlabel="Truth − prediction", ylabel="Rows")
+        spread.locator_params(axis="x", nbins=3)
+        sampled = [f"The dots are a random {MOST_POINTS:,} of the rows."] if len(drawn) < len(rows) else []
+        return [gallery([fit, left, spread]), *sampled]
+
+
+def _scatter(rows: pd.DataFrame, column: str, title: str, up: str) -> Any:
+    ax = panel(f"{title}: {up.lower()} against the prediction, for {count(len(rows), 'row')}", SQUARE)
+    ax.scatter(rows.predicted, rows[column], s=9, alpha=0.45, linewidths=0, color=theme.ACCENT)
+    ax.set(title=title, xlabel="Prediction", ylabel=up)
+    ax.locator_params(axis="x", nbins=3)
+    return ax
+
+
+def study_errors(outcome: Outcome) -> Confusion | Residuals:
+    return Confusion(outcome) if outcome.classes else Residuals(outcome)
+
+
+def worst_first(outcome: Outcome, ids: pd.DataFrame) -> pd.DataFrame:
+    """A line per row, the largest loss first. `ids` holds the identifier columns, by row number."""
+    once = outcome.once_per_row()
+    predicted = once.predicted
+    columns: dict[str, Any] = {"truth": once.truth.to_numpy(), "prediction": predicted}
+    if once.classes:
+        columns["prediction"] = np.array(once.classes)[once.decided]
+        columns |= {f"probability_{label}": predicted[:, at] for at, label in enumerate(once.classes)}
+    if once.bounds is not None:
+        columns |= {"low": once.bounds[:, 0], "high": once.bounds[:, 1]}
+    lines = pd.DataFrame(columns | {"loss": row_losses(once)}, row_numbers(once.truth))
+    lines = pd.concat([ids.loc[lines.index], lines], axis="columns").rename_axis("row")
+    return lines.iloc[np.argsort(-row_losses(once), kind="stable")].reset_index(allow_duplicates=True)

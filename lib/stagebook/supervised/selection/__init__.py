@@ -1,0 +1,1 @@
+"""The candidates, their cross-validation, and the choice among them."""

@@ -1,0 +1,60 @@
+"""Finds a blend of candidates, with weights from their out-of-fold predictions."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from stagebook.estimators.blend import Blend
+from stagebook.estimators.nesting import takes_columns
+from stagebook.scoring.metrics import LEAST_PROBABILITY
+from stagebook.scoring.outcome import Outcome
+from stagebook.supervised.selection.cross_validation import BASELINE, Trials
+
+BLEND = "blend"
+STEPS, LEAST_SHARE, PARTS, MOST_ROWS = 20, 0.1, 5, 20_000
+
+
+def add_blend(trials: Trials) -> Trials:
+    """The trials with a blend among the candidates, if one of two or more members is best.
+
+    Its out-of-fold predictions use, for each fifth of the units, weights that were found on the other four fifths.
+    So its score is not flattered by its own weights.
+    """
+    labels = [label for label in trials.outcomes if label != BASELINE and not takes_columns(trials.candidates[label])]
+    if len(labels) < 2 or BLEND in trials.candidates:
+        return trials
+    outcome = trials.outcomes[labels[0]]
+    predicted, usable = np.array([trials.outcomes[label].predicted for label in labels]), outcome.is_out_of_fold
+    shares, parts = find_shares(predicted, outcome, usable), outcome.units % PARTS
+    if (shares > 0).sum() < 2 or len(np.unique(parts[usable])) < PARTS:
+        return trials
+    blended = np.empty_like(outcome.predicted)
+    for part in range(PARTS):
+        theirs = find_shares(predicted, outcome, usable & (parts != part))
+        blended[parts == part] = np.tensordot(theirs, predicted[:, parts == part], 1)
+    order = [at for at in np.argsort(-shares, kind="stable") if shares[at]]
+    blend = Blend([(labels[at], trials.candidates[labels[at]]) for at in order], shares[order].round(4).tolist())
+    outcomes = trials.outcomes | {BLEND: replace(outcome, predicted=blended)}
+    return replace(trials, candidates={**trials.candidates, BLEND: blend}, outcomes=outcomes)
+
+
+def find_shares(predicted: np.ndarray, outcome: Outcome, usable: np.ndarray) -> np.ndarray:
+    """Greedy selection with replacement (Caruana and others, 2004), without members too small to be worth a fit."""
+    rows = np.flatnonzero(usable)
+    rows = rows[:: max(1, len(rows) // MOST_ROWS)]
+    actual, weights = outcome.actual[rows], outcome.weights[rows]
+    parts = predicted[:, rows, actual] if outcome.classes else predicted[:, rows] - actual
+    total, picks = np.zeros(len(rows)), np.zeros(len(predicted))
+    for step in range(1, STEPS + 1):
+        means = (total + parts) / step
+        best = ((-np.log(np.maximum(means, LEAST_PROBABILITY)) if outcome.classes else means**2) @ weights).argmin()
+        total, picks[best] = total + parts[best], picks[best] + 1
+    picks[picks < min(LEAST_SHARE * STEPS, picks.max())] = 0
+    return picks / picks.sum()
+
+
+def stand_in(recipe: Any) -> Any:
+    """The recipe itself, or for a blend the same with its leading member."""
+    return Pipeline([recipe.steps[0], ("model", recipe[-1].leader)]) if isinstance(recipe[-1], Blend) else recipe

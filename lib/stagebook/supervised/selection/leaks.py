@@ -1,0 +1,43 @@
+"""What a suspected leak is worth: the validation score with it and without it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from stagebook.display.blocks import Result
+from stagebook.display.measures import measure
+from stagebook.display.words import names
+from stagebook.scoring.intervals import Score
+from stagebook.scoring.metrics import score
+from stagebook.scoring.outcome import Outcome
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LeakEffect(Result):
+    columns: list[str]
+    metric: str
+    including: Score
+    without: Score
+
+    def to_dict(self) -> dict[str, Any]:
+        scores = {"with": self.including.to_dict(), "without": self.without.to_dict()}
+        return {"columns": self.columns, "metric": self.metric, **scores}
+
+    def sentence(self) -> str:
+        kind = measure(self.metric)
+        return (
+            f"With {names(self.columns)}, the validation {kind.inline} is {kind.write(self.including.value)}. "
+            f"Without, it is {kind.write(self.without.value)}."
+        )
+
+
+def blanked(X: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """The features with `columns` emptied, so that the same pipeline can learn nothing from them."""
+    return X.assign(**{name: X[name].mask(X[name].notna()) for name in columns})
+
+
+def leak_effect(columns: list[str], including: Outcome, without: Outcome) -> LeakEffect:
+    including, without = including.out_of_fold(), without.out_of_fold()
+    metric = "roc_auc" if including.classes else "r2"
+    return LeakEffect(columns, metric, score(including, metric), score(without, metric))

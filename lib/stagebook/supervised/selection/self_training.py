@@ -1,0 +1,102 @@
+"""Learning also from rows with no label, by labelling those that the model is sure of."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.compute.fitting import fit
+from stagebook.compute.parallel import parallel_map
+from stagebook.display.blocks import Result
+from stagebook.display.measures import measure
+from stagebook.display.words import count, percent
+from stagebook.errors import InputError
+from stagebook.scoring.intervals import Score
+from stagebook.scoring.metrics import gain, loss
+from stagebook.scoring.outcome import Outcome, classes_of, predictions
+from stagebook.splitting.folds import Fold, Folds
+from stagebook.splitting.metadata import is_classification, level_of
+
+SURE = 0.9
+ROUNDS = 3
+Rows = tuple[pd.DataFrame, pd.Series]
+"""Features, and labels that may all be gaps."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SelfTraining(Result):
+    """`outcome` holds the out-of-fold predictions with self-training; only true labels are in it."""
+
+    rows: int
+    outcome: Outcome
+    metric: str
+    improvement: Score
+    """As a share of the loss without it."""
+
+    @property
+    def helped(self) -> bool:
+        return self.improvement.value > 0
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"unlabelled_rows": self.rows, "used": self.helped, "improvement": self.improvement.to_dict()}
+
+    def sentence(self) -> str:
+        if not self.rows:
+            return "Self-training has nothing to learn from: no unlabelled row lies on the training side."
+        change = self.improvement
+        verdict = "helped" if change.low > 0 else "may have helped" if self.helped else "did not help"
+        return (
+            f"Self-training on {count(self.rows, 'unlabelled row')} {verdict}: it improves the validation "
+            f"{measure(self.metric).inline} by {percent(change.value, 1)} (95% interval {percent(change.low, 1)} to "
+            f"{percent(change.high, 1)}), so it is {'used' if self.helped else 'not used'}."
+        )
+
+
+def fit_self_trained(recipe: Any, labelled: Rows, unlabelled: Rows) -> Any:
+    """Fit, label the unlabelled rows that get a class with 90% or more, and fit again, up to three times."""
+    (X, y), (X_more, blanks) = labelled, unlabelled
+    model, taken = fit(recipe, X, y), np.zeros(len(blanks), bool)
+    for _ in range(ROUNDS if len(blanks) else 0):
+        chances = model.predict_proba(X_more)
+        if ((sure := chances.max(axis=1) >= SURE) == taken).all():
+            break
+        guessed = pd.Series(model.classes_[chances.argmax(axis=1)], blanks.index, y.dtype, y.name)
+        model, taken = fit(recipe, pd.concat([X, X_more[sure]]), pd.concat([y, guessed[sure]])), sure
+    return model
+
+
+def try_self_training(
+    recipe: Any,
+    labelled: Rows,
+    unlabelled: Rows,
+    folds: Folds,
+    *,
+    without: Outcome,
+    metric: str,
+) -> SelfTraining:
+    """Validate on the same folds as `without`, the recipe's outcome with labelled rows alone."""
+    X, y = labelled
+    if not is_classification(y):
+        raise InputError(f'modeling.self_training is for classes, but "{y.name}" holds amounts. Remove it.')
+    parts = parallel_map(_run_fold, ((recipe, labelled, unlabelled, fold) for fold in folds), cells=X.size)
+    before = without.out_of_fold()
+    after = Outcome(before.truth, np.concatenate(parts), before.classes, before.positive, beta=before.beta)
+    size = loss(before, metric).value or 1.0
+    improvement = gain(after, before, metric).mapped(lambda won: min(won / size, 1))
+    return SelfTraining(len(unlabelled[1]), after, metric, improvement)
+
+
+def apart_from(unlabelled: Rows, scored: pd.Series) -> Rows:
+    """Those that share no unit with the rows to be scored, and that come before them."""
+    X, blanks = unlabelled
+    usable = ~np.isin(blanks.index.get_level_values("unit"), scored.index.get_level_values("unit"))
+    if (times := level_of(blanks, "time")) is not None:
+        usable &= times < scored.index.get_level_values("time").min()
+    return X[usable], blanks[usable]
+
+
+def _run_fold(recipe: Any, labelled: Rows, unlabelled: Rows, fold: Fold) -> np.ndarray:
+    (X, y), (fitted, scored) = labelled, fold
+    model = fit_self_trained(recipe, (X.iloc[fitted], y.iloc[fitted]), apart_from(unlabelled, y.iloc[scored]))
+    return predictions(model, X.iloc[scored], classes_of(y))

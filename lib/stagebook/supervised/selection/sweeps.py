@@ -1,0 +1,70 @@
+"""What each search tried, and how each setting fared."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result
+from stagebook.display.figures import gallery, panel
+from stagebook.display.measures import measure
+from stagebook.display.words import count, listing, number, quoted, shorten
+from stagebook.supervised.selection.candidates import was_searched
+from stagebook.supervised.selection.cross_validation import Trials
+
+MOST_PANELS = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweeps(Result):
+    """Per candidate, a line for each combination with its inner `loss`, averaged over the outer folds."""
+
+    tables: dict[str, pd.DataFrame]
+    metric: str
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.concat(self.tables, names=["candidate", "trial"])
+
+    def sentence(self) -> str:
+        return " ".join(
+            f"Of {count(len(tried), 'combination')}, {quoted(label)} did best with {_best(tried)}."
+            for label, tried in self.tables.items()
+        )
+
+    def evidence(self) -> list[str]:
+        varied = [
+            (label, key)
+            for label, t in self.tables.items()
+            for key in t
+            if key != "loss" and t[key].astype(str).nunique() > 1
+        ]
+        return [gallery(self._panel(label, key) for label, key in varied[:MOST_PANELS])]
+
+    def _panel(self, label: str, key: str) -> Any:
+        tried, kind = self.tables[label], measure(self.metric)
+        ax = panel(f"Inner loss of {label} against {key}; best with {_best(tried)}")
+        numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in tried[key])
+        values = tried[key].astype(float) if numeric else tried[key].map(lambda value: shorten(value, 10))
+        ax.scatter(values, tried.loss, s=22, c=np.where(tried.loss == tried.loss.min(), theme.CONTRAST, theme.ACCENT))
+        if numeric and values.min() > 0 and values.max() / values.min() > 30:
+            ax.set_xscale("log")
+        shortfall = f"{kind.inline} short of perfect" if kind.higher_is_better else kind.inline
+        ax.set(title=shorten(label, 26), xlabel=shorten(key, 30), ylabel=shorten(shortfall, 24))
+        return ax
+
+
+def study_sweeps(trials: Trials, metric: str) -> Sweeps | None:
+    """None if no search was asked for."""
+    tables = {}
+    for label, folds in trials.sweeps.items():
+        if was_searched(trials.candidates[label]):
+            losses = pd.DataFrame([[loss for _, loss in sweep] for sweep in folds]).mean()
+            tables[label] = pd.DataFrame([settings for settings, _ in folds[0]], dtype=object).assign(loss=losses)
+    return Sweeps(tables, metric) if tables else None
+
+
+def _best(tried: pd.DataFrame) -> str:
+    best = tried.iloc[tried.loss.fillna(np.inf).argmin()].drop("loss")
+    return listing(f"{key} = {number(value) if isinstance(value, float) else value}" for key, value in best.items())

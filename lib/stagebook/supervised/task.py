@@ -1,0 +1,76 @@
+"""Classification and regression, as tasks. They share the general notebooks and parameter sections."""
+
+from stagebook.findings import Code
+from stagebook.task import Task, Use
+
+FINDINGS = {
+    "thin_test": Code(
+        "A thin test",
+        "warning",
+        "The test rows fall into fewer than 8 groups or blocks of time, or hold a class that no training row has.",
+        "The test scores and their intervals say little about new rows.",
+        "Raise split.test_size, check the split, or rely on the validation scores.",
+        "a sound test",
+    ),
+    "hidden_group": Code(
+        "Rows that belong together",
+        "serious",
+        "A column looks like a repeated entity, and the validation loss is clearly and at least 10% higher "
+        "when its rows are kept together.",
+        "The scores hold for new rows of known entities, but not for new entities.",
+        "If new entities are to be predicted, name it under columns.group. If not, list it under columns.trust.",
+        "no undeclared groups",
+    ),
+    "hidden_time": Code(
+        "The score depends on time",
+        "serious",
+        "A column looks like a time axis, and the validation loss is clearly and at least 10% higher "
+        "when earlier rows predict later ones.",
+        "The scores hold for the period that was seen, but not for the future.",
+        "If the future is to be predicted, name it under columns.time. If not, list it under columns.trust.",
+        "no undeclared time axis",
+    ),
+    "requirement_unmet": Code(
+        "The required precision is out of reach",
+        "warning",
+        "No threshold gives the out-of-fold precision that evaluation.threshold asks for.",
+        "The threshold with the best precision is used, and falls short.",
+        "Ask for less, or improve the model.",
+        "a threshold that meets the requirement",
+    ),
+    "no_signal": Code(
+        "No better than the baseline",
+        "serious",
+        "No candidate's validation loss is below the baseline's by more than its 95% interval.",
+        "Predictions are no better than guessing from the target alone. The simplest candidate is delivered.",
+        "Add columns that bear on the target, or more rows.",
+        "a clear lead over the baseline",
+    ),
+}
+PRELOAD = (
+    "stagebook.supervised.selection.halving",
+    "stagebook.supervised.evaluation.inference",
+    "statsmodels.genmod.generalized_linear_model",
+    "statsmodels.stats.diagnostic",
+)
+
+CLASSIFICATION = Task(
+    "classification",
+    use=Use(
+        "To predict {target} for new rows like those of the study.",
+        "The predicted class, and a probability for each class.",
+        "It has learned what goes with {target}, not what causes it, and it repeats any unfairness in past labels.",
+    ),
+    findings=FINDINGS,
+    preload=PRELOAD,
+)
+REGRESSION = Task(
+    "regression",
+    use=Use(
+        "To estimate {target} for new rows like those of the study.",
+        "The estimate, and a range (low, high) that should hold the truth 19 times in 20.",
+        "It has learned what goes with {target}, not what causes it, and knows nothing beyond the ranges that it saw.",
+    ),
+    findings=FINDINGS,
+    preload=PRELOAD,
+)

@@ -1,0 +1,53 @@
+"""What a task declares. The other half of the contract is its predictor, in `estimators.predictor`.
+
+Every command reads the declarations, so a module that makes one must load neither pandas nor scikit-learn.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from stagebook.display.measures import Measure
+from stagebook.findings import Code
+from stagebook.registry import tasks
+
+
+class Use(NamedTuple):
+    """What the model card says. Each sentence may hold the field `{target}`."""
+
+    purpose: str
+    gives: str
+    caution: str
+
+
+@dataclass(frozen=True)
+class Task:
+    """`name` is the value of `task:`, the key of its parameter section, and its folder under `notebooks/`."""
+
+    name: str
+    use: Use
+    needs_target: bool = True
+    """If not, `target` may name known labels, which only score the result."""
+    looks_for: str = ""
+    """With no target: completes "This study looks for ..."."""
+    by_row: bool = True
+    """Whether its predictor is a `RowPredictor`. If not, it is a `PeriodPredictor`."""
+    settings: type | None = None
+    """Its `Section` of the parameter file."""
+    methods: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For the parameter reference: under each title, the methods that a setting can name and when to use each."""
+    check_params: Callable[[Any], None] | None = None
+    """Raises a ValueError if the other sections of the parameters do not suit the task."""
+    findings: Mapping[str, Code] = field(default_factory=dict)
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+    preload: tuple[str, ...] = ()
+    """Slow modules that its later stages need, which the runner imports while the first stage runs."""
+
+
+def task_named(name: str) -> Task:
+    return tasks()[name]
+
+
+def needs_target(name: str | None) -> bool:
+    """A task that is left unset follows from the target."""
+    return name is None or task_named(name).needs_target

@@ -1,0 +1,102 @@
+"""Against a real scheduler and two worker processes on loopback."""
+
+import os
+import socket
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+from stagebook.errors import InputError
+
+pytestmark = pytest.mark.xdist_group("cluster")
+
+FRAGILE = """
+import os
+from pathlib import Path
+from sklearn.linear_model import Ridge
+
+class Fragile(Ridge):
+    def fit(self, X, y):
+        fuse = Path({fuse!r})
+        if "IS_DASK_WORKER" in os.environ and fuse.exists():
+            fuse.rename(fuse.with_suffix(".blown"))
+            os._exit(1)
+        return super().fit(X, y)
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    address, dask = f"tcp://127.0.0.1:{free_port()}", [sys.executable, "-m", "dask"]
+    local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"]
+    options = {
+        "cwd": tmp_path_factory.mktemp("dask"),
+        "env": os.environ | {"IS_DASK_WORKER": "1", "OMP_NUM_THREADS": "1"},
+    }
+    processes = [psutil.Popen([*dask, "scheduler", *local, address], **options)]
+    for _ in range(2):
+        processes.append(
+            psutil.Popen([*dask, "worker", address, "--no-nanny", "--nthreads", "1", *local, "127.0.0.1"], **options)
+        )
+    try:
+        from distributed import Client
+
+        with Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        listening = [
+            link.laddr.ip for one in processes for link in one.net_connections() if link.status == psutil.CONN_LISTEN
+        ]
+        assert set(listening) == {"127.0.0.1"}
+        yield address
+    finally:
+        scheduling.connect(address, None).client.close()
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_calls_run_on_the_workers_and_a_table_is_sent_once(scheduler):
+    table, connected = pd.DataFrame(np.arange(30_000.0).reshape(-1, 3)), scheduling.connect(scheduler, None)
+    for _ in range(2):
+        assert connected.run(np.size, [(table, 0), (table, 1)]) == [10_000, 3]
+    assert len(connected.sent) == 1
+    assert os.getpid() not in connected.run(os.getpid, [()] * 4)
+
+
+def test_the_summary_is_the_local_one_even_if_a_worker_dies_in_mid_search(warm, scheduler):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 3)).round(3), columns=["a", "b", "y"])
+    table.assign(y=table.a + table.y).to_csv(warm.root / "table.csv", index=False)
+    warm.write("lib/fragile.py", FRAGILE.format(fuse=str(warm.root / "fuse.whole")))
+    warm.write("fuse.whole", "")
+    modeling = {"effort": "quick", "models": [{"model": "fragile.Fragile", "space": {"alpha": [0.1, 10]}}, "forest"]}
+    warm.describe("local", modeling=modeling)
+    warm.describe("remote", modeling=modeling, compute={"scheduler": scheduler})
+    warm.report("local"), warm.report("remote")
+    assert (warm.root / "fuse.blown").exists()
+    assert warm.read("reports/remote/summary.json") == warm.read("reports/local/summary.json")
+    assert not [name for name, content in warm.contents("reports").items() if scheduler.encode() in content]
+
+    (warm.root / "parts").mkdir()
+    for number in range(3):
+        table[100 * number : 100 * number + 100].to_parquet(warm.root / f"parts/{number}.parquet", index=False)
+    for study in ("local", "remote"):
+        warm.command("predict", "--study", study, "--data", "parts", "--out", f"{study}.csv")
+    assert warm.read("remote.csv") == warm.read("local.csv") and warm.read("local.csv").count("\n") == 301
+
+
+def test_an_unreachable_scheduler_is_a_prompt_and_clear_error(tiny):
+    tiny.describe(compute={"scheduler": f"tcp://127.0.0.1:{free_port()}"})
+    started = time.monotonic()
+    with pytest.raises(InputError, match="no Dask scheduler answers there"):
+        tiny.report()
+    assert time.monotonic() - started < 15 and not (tiny.root / "runs/s.next/01_read").exists()

@@ -1,0 +1,24 @@
+import pytest
+
+from stagebook.anomaly.settings import ANOMALY_METHODS, Anomaly
+from stagebook.clustering.settings import CLUSTERING_METHODS, Clustering
+from stagebook.errors import InputError
+from stagebook.estimators.candidates import only_named
+from unlabelled import notebook_candidates
+
+
+@pytest.mark.parametrize(
+    ("task", "section", "methods"),
+    [("clustering", Clustering, CLUSTERING_METHODS), ("anomaly", Anomaly, ANOMALY_METHODS)],
+)
+def test_every_documented_method_names_its_own_candidate(task, section, methods):
+    candidates = notebook_candidates(task)
+    picked = [
+        list(only_named(candidates, section(method=name).method, "")) for name in methods if name != "combination"
+    ]
+    assert picked == [[label] for label in candidates]
+
+
+def test_a_method_that_the_notebook_has_lost_is_refused():
+    with pytest.raises(InputError, match="method is ward, but the notebook's candidates are “mine”"):
+        only_named({"mine": object()}, "ward", "clustering.method")
