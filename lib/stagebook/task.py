@@ -40,6 +40,8 @@ class Task:
     """Raises a ValueError if the other sections of the parameters do not suit the task."""
     findings: Mapping[str, Code] = field(default_factory=dict)
     measures: Mapping[str, Measure] = field(default_factory=dict)
+    saved: Mapping[str, str] = field(default_factory=dict)
+    """Its classes that a model file may hold: each one's name, which never changes, and its module."""
     preload: tuple[str, ...] = ()
     """Slow modules that its later stages need, which the runner imports while the first stage runs."""
 

@@ -42,7 +42,8 @@ def predict(
     from stagebook.cli.models import find_model, open_model, partition_map
 
     project, target = here(), Path(required(out, "--out FILE")).expanduser()
-    how_many, source = _whole(reasons, "--reasons", MOST_REASONS), _source([("data", data)] * bool(data), set)
+    how_many = _whole(reasons, "--reasons", MOST_REASONS)
+    source = _source([("data", data)] if data else [], set)
     file, trusted, folders = find_model(project, study, model, trust or [])
     loaded = open_model(project, file, trusted)
     from stagebook.deploy.drift import drift_line

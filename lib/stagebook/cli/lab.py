@@ -21,7 +21,8 @@ def open_lab(project: Project, params: str, port: str, *, browser: bool, allow_r
         raise InputError(f'--port is "{port}", but should be a number such as 8888.')
     words = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={project.root}"]
     words += [f"--LabApp.default_url=/lab/tree/{quote(project.relative(own[0]))}"]
-    words += [f"--port={port}"] * bool(port) + ["--no-browser"] * (not browser) + ["--allow-root"] * allow_root
+    flags = {f"--port={port}": port, "--no-browser": not browser, "--allow-root": allow_root}
+    words += [flag for flag, wanted in flags.items() if wanted]
     paths = os.pathsep.join(filter(None, [str(project.root / "lib"), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1", "PYTHONPATH": paths}
     environment |= {CHOSEN_PARAMS: job.params_file} if params else {}

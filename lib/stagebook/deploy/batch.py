@@ -85,14 +85,14 @@ def score_batch(model: Model, source: Source | str, *, root: Path = Path()) -> B
 
 
 class _Sample:
-    """Each row draws a lot, and those with the lowest lots stay."""
+    """Reservoir sampling: each row draws a random key, and those with the lowest keys stay."""
 
     def __init__(self) -> None:
         self.random, self.held = np.random.default_rng(0), list[pd.DataFrame]()
 
     def add(self, truths: pd.DataFrame, answers: pd.DataFrame) -> None:
-        lots = pd.Series(self.random.random(len(truths)), truths.index, name="lot")
-        self.held.append(pd.concat({"truths": truths, "answers": answers, "lots": lots}, axis="columns"))
+        keys = pd.Series(self.random.random(len(truths)), truths.index, name="key")
+        self.held.append(pd.concat({"truths": truths, "answers": answers, "keys": keys}, axis="columns"))
         if sum(map(len, self.held)) > 2 * MOST_LABELLED:
             self.held = [self._kept()]
 
@@ -104,4 +104,4 @@ class _Sample:
 
     def _kept(self) -> pd.DataFrame:
         rows = pd.concat(self.held, ignore_index=True)
-        return rows.nsmallest(MOST_LABELLED, [("lots", "lot")]).sort_index().reset_index(drop=True)
+        return rows.nsmallest(MOST_LABELLED, [("keys", "key")]).sort_index().reset_index(drop=True)

@@ -16,6 +16,7 @@ from stagebook.table import Table
 
 REASONS = 3
 SPREADS_OUT = 3
+"""How far a made-up outlier lies above its column's top bin, in ranges of the bins."""
 NARROW = "grid-template-columns: repeat(auto-fit, minmax(min(16rem, 100%), 1fr))"
 
 

@@ -13,7 +13,9 @@ from stagebook.params.source import Source
 from stagebook.table import Reading, Table, conform, stream_new_rows
 from stagebook.table.names import match_names
 
-CELLS_AT_ONCE, MOST_ROWS_AT_ONCE = 4_000_000, 50_000
+CELLS_AT_ONCE = 4_000_000
+MOST_ROWS_AT_ONCE = 50_000
+"""Together these hold `predict` to a few hundred MB, however long the input."""
 SUFFIXES = (".parquet", ".parq", ".pq")
 HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
 

@@ -16,7 +16,10 @@ PATHS = 16
 """Each typical row starts equally many, in pairs that run in opposite orders."""
 MOST_EXPLAINED = 50
 OTHERS = "(all other columns)"
-ROWS_AT_ONCE, CELLS_AT_ONCE, PROBED_CELLS = 40_000, 4_000_000, 16_000_000
+ROWS_AT_ONCE = 40_000
+CELLS_AT_ONCE = 4_000_000
+PROBED_CELLS = 16_000_000
+"""The values that may be predicted in all, to find the leading columns of a wide table."""
 NEGLIGIBLE = 1e-9
 
 
@@ -65,7 +68,8 @@ def explain(predictor: RowPredictor, X: pd.DataFrame, background: pd.DataFrame, 
     taken = (turns[:, None, player_of] < np.arange(len(names) + 1)[:, None]).reshape(-1, X.shape[1])
     starts = np.repeat(np.arange(PATHS) // 2 % len(background), len(names) + 1)
     size = max(1, min(ROWS_AT_ONCE, CELLS_AT_ONCE // X.shape[1]) // len(taken))
-    effects, base, output = np.empty((len(X), len(names))), np.empty(len(X)), np.empty(len(X), int)
+    effects, base = np.empty((len(X), len(names))), np.empty(len(X))
+    output = np.empty(len(X), int)
     for first in range(0, len(X), size):
         part = slice(first, first + size)
         walked = predictor.explained(_mixed(X.iloc[part], background, taken, starts))
@@ -85,8 +89,10 @@ def leading_columns(predictor: RowPredictor, rows: pd.DataFrame) -> list[str]:
     if width <= MOST_EXPLAINED:
         return list(rows.columns)
     pairs = int(np.clip(PROBED_CELLS // width**2, 4, min(100, max(4, len(rows) // 2))))
-    ours, theirs, moved = rows.head(pairs), rows.tail(pairs), []
-    before, step = predictor.explained(ours), max(1, min(ROWS_AT_ONCE, CELLS_AT_ONCE // width) // pairs)
+    ours, theirs = rows.head(pairs), rows.tail(pairs)
+    before = predictor.explained(ours)
+    moved = []
+    step = max(1, min(ROWS_AT_ONCE, CELLS_AT_ONCE // width) // pairs)
     for first in range(0, width, step):
         swapped = np.repeat(np.arange(first, min(first + step, width)), pairs)
         own = np.resize(np.arange(pairs), len(swapped))

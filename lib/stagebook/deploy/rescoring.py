@@ -12,7 +12,9 @@ from stagebook.display.words import count, quoted
 from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.estimators.predictor import Labelled
 
-WORSE, BETTER, SIMILAR = "worse", "better", "no clear change"
+WORSE = "worse"
+BETTER = "better"
+SIMILAR = "no clear change"
 SENTENCES = {
     WORSE: "On {rows} the {score} is {new}, against {old} in the study, which is clearly worse.",
     BETTER: "On {rows} the {score} is {new}, against {old} in the study, which is clearly better.",

@@ -15,7 +15,11 @@ from stagebook.estimators.predictor import Predictor, RowPredictor, Truth
 from stagebook.params.section import Kind
 from stagebook.table import Reading
 
-MOST_COUNTED, MOST_PREDICTED, MOST_CASES = 200_000, 3000, 4
+MOST_COUNTED = 200_000
+"""Shares of this many rows are within about 0.002, far under the margin of drift."""
+MOST_PREDICTED = 3000
+"""A mean of this many predictions is within about 0.04 standard deviations, likewise."""
+MOST_CASES = 4
 
 
 @dataclass(frozen=True)

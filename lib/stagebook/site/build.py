@@ -24,14 +24,16 @@ LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "
 def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None) -> None:
     summary, manifest = read_json(run / "summary.json"), read_json(run / "manifest.json")
     name = manifest["name"]
-    screen = None if manifest["params"]["report"]["show_rows"] else PrivacyFilter(run, summary)
+    privacy = None if manifest["params"]["report"]["show_rows"] else PrivacyFilter(run, summary)
     pages = {
-        stage: convert(run / f"{stage}.ipynb", (root / about["file"]).parent if about["file"] else root, screen)
+        stage: convert(run / f"{stage}.ipynb", (root / about["file"]).parent if about["file"] else root, privacy)
         for stage, about in manifest["stages"].items()
     }
     tabs = [("index.html", "Summary"), *((f"{quote(s)}.html", page.label) for s, page in pages.items())]
     about_model = _about_model(run)
-    tabs += [("card.html", "Model card")] * bool(about_model) + [("manifest.html", "Manifest")]
+    if about_model:
+        tabs.append(("card.html", "Model card"))
+    tabs.append(("manifest.html", "Manifest"))
 
     def publish(stem: str, template: str, title: str, **values: Any) -> None:
         frame = {"tabs": tabs, "here": f"{quote(stem)}.html", "home": "../index.html", "study": name}

@@ -12,7 +12,9 @@ from stagebook.display.words import count, listing, names, quoted
 from stagebook.site.front import Front
 from stagebook.task import Task, Use, task_named
 
-MOST_SCORES, MOST_INPUTS, MOST_IN_EXAMPLE = 8, 200, 30
+MOST_SCORES = 8
+MOST_INPUTS = 200
+MOST_IN_EXAMPLE = 30
 LEFT_OUT = ("error_rate", "f_beta", "brier", "mape")
 
 

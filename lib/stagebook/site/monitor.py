@@ -12,11 +12,11 @@ from stagebook.site.render import render
 
 
 def build_monitor_site(
-    run: Path, site: Path, root: Path, homes: Mapping[str, Path], screen: PrivacyFilter | None
+    run: Path, site: Path, root: Path, homes: Mapping[str, Path], privacy: PrivacyFilter | None
 ) -> None:
     """`homes` holds the folder of each notebook, where its own pictures lie."""
     facts = read_json(run / "monitor.json")
-    pages = [convert(run / f"{stage}.ipynb", home, screen) for stage, home in homes.items()]
+    pages = [convert(run / f"{stage}.ipynb", home, privacy) for stage, home in homes.items()]
     study = facts["study"]
     tabs = [(f"../{quote(study)}/index.html", "Summary")] if study else []
     name = study or facts["model_file"]

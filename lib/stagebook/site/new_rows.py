@@ -1,4 +1,4 @@
-"""The screen for a page about new rows, whose identifiers and free text are in none of the study's tables."""
+"""The privacy filter for a page about new rows, whose identifiers and free text are in none of the study's tables."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -27,7 +27,7 @@ class Page:
         return re.split("[:：]", self.title)[0]
 
 
-def convert(file: Path, home: Path, screen: PrivacyFilter | None) -> Page:
+def convert(file: Path, home: Path, privacy: PrivacyFilter | None) -> Page:
     """`home` is where the notebook's own pictures lie."""
     import nbformat
 
@@ -35,7 +35,7 @@ def convert(file: Path, home: Path, screen: PrivacyFilter | None) -> Page:
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = [_screened(output, screen) for output in cell.outputs if output.get("name") != "stderr"]
+            cell.outputs = [_filtered(output, privacy) for output in cell.outputs if output.get("name") != "stderr"]
             if "parameters" in cell.metadata.get("tags", []):  # its default is not what this run used
                 cell.source = ""
     notebook.cells = [cell for section in _sections(notebook.cells) if _in_use(section) for cell in section]
@@ -56,15 +56,16 @@ def _in_use(section: list[Any]) -> bool:
     return "optional" not in section[0].metadata.get("tags", []) or any(cell.get("outputs") for cell in section)
 
 
-def _screened(output: Any, screen: PrivacyFilter | None) -> Any:
+def _filtered(output: Any, privacy: PrivacyFilter | None) -> Any:
     from nbformat.v4 import new_output
 
-    return new_output("display_data", {"text/html": WITHHELD}) if screen and screen.exposes(output) else output
+    return new_output("display_data", {"text/html": WITHHELD}) if privacy and privacy.exposes(output) else output
 
 
 def _with_contents(stage: str, body: str) -> Page:
     """Headings get anchors that are unique across the pages, so that an export can join them."""
-    titles, contents, numbers = [], [], count(1)
+    titles, contents = [], []
+    numbers = count(1)
 
     def anchored(heading: re.Match[str]) -> str:
         anchor, text = f"s{stage[:3]}{next(numbers)}", html.unescape(re.sub("<[^>]*>", "", heading[2]))

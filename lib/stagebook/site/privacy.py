@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.display.blocks import MARK
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.project import stage_folders
 from stagebook.study import artifacts
 
@@ -24,7 +25,9 @@ NUMBERED_LINE = re.compile(r"\n\s*\d+\s")
 PARTS = ("train", "test", "spare", "unlabelled")
 ONE_ROW = re.compile(r"\nName: \d+, (Length: \d+, )?dtype|^\[\{'")
 """How a single row is printed, and a list of records."""
-KEY, LONGEST_COMPARED, COMMON = 2, 30, 5
+KEY = 2
+"""Private values are indexed by this many leading characters."""
+LONGEST_COMPARED = 30
 
 
 class PrivacyFilter:
@@ -47,7 +50,12 @@ class PrivacyFilter:
         if ROW_INDEX.search(text):
             return True
         header = text.partition("\n")[0]
-        naming = text if ONE_ROW.search(text) else header if NUMBERED_LINE.match(text, len(header)) else ""
+        if ONE_ROW.search(text):
+            naming = text
+        elif NUMBERED_LINE.match(text, len(header)):
+            naming = header
+        else:
+            return False
         return sum(name in naming for name in self.columns) >= max(2, min(3, len(self.columns) - 1))
 
     def _quotes(self, text: str) -> bool:
@@ -65,7 +73,11 @@ class PrivacyFilter:
         files = [artifacts.find(part, stage_folders(self.run)[::-1]) for part in PARTS] if names else []
         index: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
         for value, rows in Counter(value for file in files if file for value in _values(file, names)).items():
-            if rows < COMMON and len(value.encode()) >= (8 if value.isdigit() else 5) and value not in self.columns:
+            if (
+                rows < FEWEST_NAMED
+                and len(value.encode()) >= (8 if value.isdigit() else 5)
+                and value not in self.columns
+            ):
                 start = value[:LONGEST_COMPARED]
                 index[start[:KEY]][len(start)].add(start)
         return index
