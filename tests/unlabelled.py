@@ -1,6 +1,5 @@
 """Tables with a known structure, and the pipelines that the notebooks would build for them."""
 
-import io
 import json
 from functools import cache
 
@@ -15,7 +14,6 @@ from stagebook import features
 from stagebook.clean import Imputer, Mender, Outliers
 from stagebook.project import BUNDLED
 from stagebook.storage import objects
-from stagebook.storage.trust import TRUSTED
 
 
 def frame(values):
@@ -69,4 +67,4 @@ def quick_detectors():
 
 
 def reloaded(predictor):
-    return objects.loads(io.BytesIO(objects.dumps(predictor)), trusted=TRUSTED)
+    return objects.loads(objects.dumps(predictor))

@@ -4,10 +4,11 @@ import pytest
 from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import StandardScaler
 
 from stagebook.clean import Imputer
 from stagebook.deploy.model import Model
+from stagebook.features.categories import OneHot
 from stagebook.params.schema import Params
 from stagebook.scoring.metrics import metrics_for, score
 from stagebook.supervised.predictor import make_predictor
@@ -38,8 +39,8 @@ def build_model(table, target, estimator, ids=()):
     features = [name for name in table if name not in (target, *ids)]
     kinds = kinds_of(table, dict.fromkeys(ids, "id"))
     labels = {name: tuple(sorted(table[name].dropna().unique())) for name in table if kinds[name] == "category"}
-    encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    encode = ColumnTransformer([("labels", encoder, [n for n in features if n in labels])], remainder="passthrough")
+    unscaled = StandardScaler(with_mean=False, with_std=False)  # "passthrough" would need --trust
+    encode = ColumnTransformer([("labels", OneHot(), [n for n in features if n in labels])], remainder=unscaled)
     test = np.arange(len(table)) % 4 == 0
     pipeline = Pipeline([("impute", Imputer()), ("encode", encode), ("model", estimator)])
     pipeline.fit(table.loc[~test, features], table.loc[~test, target])

@@ -11,8 +11,8 @@ from stagebook.errors import InputError
 
 
 @pytest.fixture
-def file(regressor, tmp_path):
-    regressor.save(tmp_path / "m.skops")
+def file(classifier, tmp_path):
+    classifier.save(tmp_path / "m.skops")
     return tmp_path / "m.skops"
 
 
@@ -55,7 +55,7 @@ def test_a_changed_byte_in_any_member_is_noticed(file):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"format": 2}, "has format 2, from a later Stagebook"),
+        ({"format": 3}, "has format 3, from a later Stagebook"),
         ({"versions": {"scikit-learn": "1.2.0"}}, "Install scikit-learn==1.2.0"),
         ({"versions": {"skops": "99.0"}}, "made with skops 99.0"),
         ({"features": ["nowhere"]}, "damaged"),

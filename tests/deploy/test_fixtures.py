@@ -1,4 +1,4 @@
-"""A saved model of format 1 for each task, made by `fixtures/make.py`, in every use."""
+"""A saved model of format 1 for each task, in every use."""
 
 import io
 from functools import cache
@@ -24,24 +24,24 @@ from stagebook.site.card import Card
 from stagebook.site.front import Front
 from stagebook.site.render import render
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures/format1/models"
 TASKS = ["classification", "regression", "clustering", "anomaly", "forecasting"]
 
 
 @cache
 def saved(task):
-    return load_model(FIXTURES / f"{task}.skops"), pd.read_csv(FIXTURES / f"{task}-rows.csv")
+    return load_model(FIXTURES / f"example-{task}.skops"), pd.read_csv(FIXTURES / f"example-{task}.rows.csv")
 
 
 def assert_as_recorded(answers, task):
-    found, recorded = io.StringIO(answers.to_csv(index=False)), FIXTURES / f"{task}-answers.csv"
+    found, recorded = io.StringIO(answers.to_csv(index=False)), FIXTURES / f"example-{task}.answers.csv"
     pd.testing.assert_frame_equal(pd.read_csv(found), pd.read_csv(recorded), atol=1e-6)
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_it_loads_with_no_trust_and_answers_as_when_it_was_saved(task):
     model, rows = saved(task)
-    assert (model.task, read_about(FIXTURES / f"{task}.skops")["format"]) == (task, 1)
+    assert (model.task, read_about(FIXTURES / f"example-{task}.skops")["format"]) == (task, 1)
     assert_as_recorded(model.forecast() if not model.by_row else model.answer(rows.head(8), reasons=1), task)
 
 
@@ -64,7 +64,7 @@ def test_its_worked_cases_add_up(task):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_rows_like_its_own_are_scored_against_the_study_and_raise_no_alarm(task):
-    batch = score_batch(saved(task)[0], FIXTURES / f"{task}-rows.csv")
+    batch = score_batch(saved(task)[0], FIXTURES / f"example-{task}.rows.csv")
     drift = [] if task == "forecasting" else [compare_columns(batch), compare_predictions(batch)]
     scores = rescore(batch)
     assert scores.scores and judge_retraining(batch, scores, *drift).action == "keep"
@@ -83,12 +83,12 @@ def test_a_forecast_refuses_reasons_and_rows_that_it_would_ignore(tmp_path):
     with pytest.raises(InputError, match="no reasons per row"):
         predict_file(model, None, tmp_path / "out.csv", reasons=3)
     with pytest.raises(InputError, match="--data cannot change it"):
-        predict_file(model, Source.of(FIXTURES / "forecasting-rows.csv"), tmp_path / "out.csv")
+        predict_file(model, Source.of(FIXTURES / "example-forecasting.rows.csv"), tmp_path / "out.csv")
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_its_card_gives_the_objective_the_scores_the_findings_and_the_call(task):
-    about = read_about(FIXTURES / f"{task}.skops")
+    about = read_about(FIXTURES / f"example-{task}.skops")
     test, finding = about["training"]["test"], {"code": "own", "severity": "note", "message": "<b>Odd</b>"}
     front = Front("my study", {"objective": "Who <i>stays</i>?", "test": test, "findings": [finding]})
     page = render("card", card=Card(front, {"data": {"source": "table.csv"}}, about), tabs=[])

@@ -13,9 +13,8 @@ from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import replacing
 from stagebook.storage import objects
-from stagebook.storage.trust import TRUSTED
 
-FORMAT = 1
+FORMAT = objects.FORMAT
 ABOUT = "stagebook.json"
 LIBRARIES = ("stagebook", "scikit-learn", "skops", "numpy", "pandas")
 MUST_AGREE = {"scikit-learn": 2, "numpy": 1, "pandas": 1}
@@ -48,7 +47,7 @@ def read_archive(file: Path, trust: Collection[str]) -> tuple[Any, dict[str, Any
     with _existing(file).open("rb") as stream:
         about = _checked_about(stream, file)
         stream.seek(0)
-        return _unpacked(stream.read(), file, [*TRUSTED, *trust]), about
+        return _unpacked(stream.read(), file, list(trust)), about
 
 
 def damaged(file: Path) -> InputError:
@@ -107,12 +106,11 @@ def _check_versions(made_with: dict[str, str], file: Path) -> None:
 def _unpacked(content: bytes, file: Path, trusted: list[str]) -> Any:
     from sklearn.exceptions import InconsistentVersionWarning
 
-    skops = objects.skops_io()
     try:
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):  # only in the last part
-            return skops.loads(content, trusted=trusted)
-    except skops.exceptions.UntrustedTypesFoundException:
-        asked = sorted(set(skops.get_untrusted_types(data=content)) - set(trusted))
+            return objects.loads(content, trusted=trusted)
+    except objects.UntrustedTypesError as error:
+        asked = error.types
         raise InputError(
             f"{file} holds code that Stagebook does not know: {listing(asked, 10)}. Loading would import and run it. "
             f"If you trust the file's author, add {' '.join(f'--trust {name}' for name in asked[:10])} "

@@ -1,8 +1,13 @@
-"""Saving estimators and other objects without pickle."""
+"""Saving estimators and other objects without pickle.
+
+A skops file is a zip of arrays and `schema.json`, a tree with a node for each object. skops writes and builds that
+tree. In between, its names are checked and translated here.
+"""
 
 import io
 import json
 import sys
+import warnings
 import zipfile
 from collections.abc import Collection
 from functools import cache
@@ -11,8 +16,24 @@ from typing import IO, Any
 
 from stagebook.errors import InputError
 from stagebook.importing import import_quickly
+from stagebook.storage import names, trust
 
+Node = dict[str, Any]
+
+SCHEMA = "schema.json"
+FORMAT = 2
+FORMAT_KEY = "stagebook_format"
+"""In the root of the schema. Format 1 has none."""
+OLDEST_PROTOCOL = 2
+"""Of skops 0.16, which wrote format 1. Earlier protocols name functions in other places."""
+SAFE_KEY_TYPES = {"builtins.str", "builtins.int"}
 MOVE_TO_LIB = "Define it in a module under lib/, and import it from there."
+
+
+class UntrustedTypesError(Exception):
+    def __init__(self, types: list[str]) -> None:
+        super().__init__(types)
+        self.types = types
 
 
 @cache
@@ -26,33 +47,162 @@ def skops_io() -> Any:
 
 
 def dumps(value: Any) -> bytes:
-    """The object as a skops file, unless another process could not load it."""
+    """The object as a skops file, unless another process would not get it back as it is."""
+    skops = skops_io()
     try:
-        content = skops_io().dumps(value, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-    except TypeError as error:
+        written = zipfile.ZipFile(io.BytesIO(skops.dumps(value)))
+    except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"This {type(value).__name__} cannot be saved without pickle: {error}") from error
-    for name in types_in(io.BytesIO(content)):
-        if name.endswith("<lambda>"):
-            raise InputError(f"A lambda cannot be saved for the next stage. Write it with def. {MOVE_TO_LIB}")
-        if name.startswith("__main__."):
-            short = name.removeprefix("__main__.")
-            raise InputError(f"{short} is defined in a cell, so the next stage could not load it. {MOVE_TO_LIB}")
+    schema, nodes = _read_schema(written)
+    stable = names.stable_names()
+    for node in nodes:
+        if (name := _name(node)) in stable:
+            _rename(node, stable[name])
+    types = _types(nodes)
+    for name, _ in types:
+        _check_importable(name)
+    schema[FORMAT_KEY] = FORMAT
+
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for member in written.namelist():
+            archive.writestr(member, _as_json(schema) if member == SCHEMA else written.read(member))
+    content = packed.getvalue()
+    if not all(trust.is_allowed(*one) for one in types) or any(map(_has_unusual_keys, nodes)):
+        _check_round_trip(value, content)
     return content
 
 
-def loads(file: Path, *, trusted: Collection[str]) -> Any:
-    return skops_io().load(file, trusted=list(trusted))
+def loads(content: bytes, *, trusted: Collection[str] | None = ()) -> Any:
+    """The object in a file of either format. It may hold the listed types and the `trusted` ones; with None, any."""
+    from stagebook.storage import format1  # its steps may load scikit-learn, which `types_in` must not
+
+    buffer = io.BytesIO(content)
+    with zipfile.ZipFile(buffer) as archive:
+        schema, nodes = _read_schema(archive)
+    version = schema.get(FORMAT_KEY, 1)
+    if version > FORMAT or schema["protocol"] < OLDEST_PROTOCOL:
+        raise ValueError(f"format {version} with skops protocol {schema['protocol']} is unknown")
+
+    types = _types(nodes)
+    stable = {name: format1.stable_name(name) if version == 1 else name for name, _ in types}
+    if version == 1:
+        stable[format1.PREDICTOR] = "stagebook.RegressionPredictor"
+    unlisted = {name for name, loader in types if not trust.is_allowed(stable[name], loader)}
+    if trusted is not None:
+        named = set(map(trust.listed_name, trusted))
+        if untrusted := sorted(name for name in unlisted if trust.listed_name(name) not in named):
+            raise UntrustedTypesError(untrusted)
+
+    skops = skops_io()
+    homes = {name: names.home_of(stable_name) for name, stable_name in stable.items()}
+    to_upgrade = set(filter(format1.needs_upgrade, homes)) if version == 1 else set()
+    homes[format1.PREDICTOR] = "types.SimpleNamespace"
+    upgrade = f"{format1.__name__}.{format1.upgrade.__name__}"
+    for node in nodes:
+        name = _name(node)
+        if homes[name] != name:
+            _rename(node, homes[name])
+        if node["__loader__"] == "DictNode":
+            _mend_false_key(node)
+        if name in to_upgrade:
+            _pass_through(node, upgrade)
+
+    # A later member of the same name hides the first, which spares copying the arrays.
+    with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(buffer, "a") as archive:
+        archive.writestr(SCHEMA, _as_json(schema))
+    methods = [f"{_name(node)}.{node['content']['func']}" for node in nodes if node["__loader__"] == "MethodNode"]
+    return skops.load(buffer, trusted=[*homes.values(), *methods, upgrade])
 
 
 def types_in(file: Path | IO[bytes]) -> list[str]:
-    """Every class and function that a skops file names. Nothing is imported to find out."""
-    found: set[str] = set()
-
-    def collect(node: dict[str, Any]) -> None:
-        for module, name in (("__module__", "__class__"), ("module_path", "function")):
-            if isinstance(node.get(module), str) and isinstance(node.get(name), str):
-                found.add(f"{node[module]}.{node[name]}")
-
+    """Every class and function that a skops file names, as it names them. Nothing is imported to find out."""
     with zipfile.ZipFile(file) as archive:
-        json.loads(archive.read("schema.json"), object_hook=collect)
-    return sorted(found)
+        return sorted({name for name, _ in _types(_read_schema(archive)[1])})
+
+
+def _read_schema(archive: zipfile.ZipFile) -> tuple[Node, list[Node]]:
+    """The tree, and all the nodes in it."""
+    nodes = []
+
+    def collect(entry: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(entry.get("__loader__"), str):
+            nodes.append(entry)
+        return entry
+
+    return json.loads(archive.read(SCHEMA), object_hook=collect), nodes
+
+
+def _as_json(schema: Node) -> str:
+    return json.dumps(schema, separators=(",", ":"), check_circular=False)
+
+
+def _name(node: Node) -> str:
+    return node["__module__"] + "." + node["__class__"]
+
+
+def _rename(node: Node, name: str) -> None:
+    node["__module__"], _, node["__class__"] = name.rpartition(".")
+
+
+def _types(nodes: list[Node]) -> set[tuple[str, str]]:
+    """Each name with the loader that builds it. A bound method counts beside its object's class."""
+    types = {(_name(node), node["__loader__"]) for node in nodes}
+    methods = (node for node in nodes if node["__loader__"] == "MethodNode")
+    return types | {(f"{_name(node)}.{node['content']['func']}", "MethodNode") for node in methods}
+
+
+def _pass_through(node: Node, function: str) -> None:
+    """Has skops call `function` on the node's object, and use the result wherever that object was."""
+    inner = {key: value for key, value in node.items() if key != "__id__"}
+    arguments = {"__loader__": "TupleNode", "__module__": "builtins", "__class__": "tuple", "content": [inner]}
+    node.update(__loader__="ConstructorFromReduceNode", content=arguments)
+    _rename(node, function)
+
+
+def _key_types(node: Node) -> list[str]:
+    return [_name(key_type) for key_type in node["key_types"]["content"]]
+
+
+def _has_unusual_keys(node: Node) -> bool:
+    """Keys are stored as text beside their types, so some do not come back, and 1 collides with "1"."""
+    if node["__loader__"] != "DictNode":
+        return False
+    types = _key_types(node)
+    return len(types) != len(node["content"]) or not SAFE_KEY_TYPES.issuperset(types)
+
+
+def _mend_false_key(node: Node) -> None:
+    """skops would rebuild the key False as `bool("false")`, which is True. `bool("")` is right."""
+    if "false" in node["content"]:
+        entries = zip(node["content"].items(), _key_types(node), strict=False)
+        node["content"] = {
+            "" if key == "false" and key_type in ("builtins.bool", "numpy.bool") else key: value
+            for (key, value), key_type in entries
+        }
+
+
+def _check_importable(name: str) -> None:
+    if name.endswith("<lambda>"):
+        raise InputError(f"A lambda cannot be saved for the next stage. Write it with def. {MOVE_TO_LIB}")
+    if name.startswith("__main__."):
+        short = name.removeprefix("__main__.")
+        raise InputError(f"{short} is defined in a cell, so the next stage could not load it. {MOVE_TO_LIB}")
+
+
+def _check_round_trip(value: Any, content: bytes) -> None:
+    """skops writes some objects that it then cannot read, or reads as something else."""
+    from stagebook.storage.equality import first_difference
+
+    advice = "Use text, numbers, lists, dicts and arrays in its place, such as a date's isoformat()."
+    what = type(value).__name__
+    try:
+        loaded = loads(content, trusted=None)
+    except Exception as error:  # it comes from the constructor of whatever the value holds
+        unusual = [name for name in types_in(io.BytesIO(content)) if not trust.is_listed(name)]
+        raise InputError(
+            f"This {what} cannot be saved, because a part of it could not be read back ({error}). "
+            f"Its unusual types are: {', '.join(unusual) or 'those of its keys'}. {advice}"
+        ) from error
+    if place := first_difference(value, loaded, what):
+        raise InputError(f"This {what} cannot be saved, because {place} would be read back changed. {advice}")

@@ -1,59 +1,72 @@
-"""The types that a model file may hold, beside those that skops itself trusts.
+"""The full list of what a model file may hold without being trusted.
 
-Saved models name these by module and class, so none may be renamed or moved without a migration.
+Before adding a type, read its code for predicting: it must not call or import anything by a name that it stores.
 """
 
-_BY_MODULE = {
-    "numpy": "dtype",
-    "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration",
-    "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
-    "sklearn.metrics._dist_metrics": "EuclideanDistance64",
-    "sklearn.neighbors._kd_tree": "KDTree",
-    "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer",
-    "sklearn.tree._tree": "Tree",
-    "sklearn.utils._bunch": "Bunch",
-    "stagebook.anomaly.predictor": "Flagger",
-    "stagebook.clean.imputer": "Imputer",
-    "stagebook.clean.mender": "Mender",
-    "stagebook.clean.outliers": "Outliers",
-    "stagebook.clustering.predictor": "Segmenter",
-    "stagebook.estimators.blend": "Blend",
-    "stagebook.estimators.calibration": "Calibrated",
-    "stagebook.estimators.clusterers.clusterer": "Clusterer",
-    "stagebook.estimators.clusterers.density": "DensitySplits",
-    "stagebook.estimators.clusterers.space": "Space",
-    "stagebook.estimators.clusterers.spectral": "Spectral",
-    "stagebook.estimators.conformal": "ConformalInterval",
-    "stagebook.estimators.detectors.encoding": "PointEncoder",
-    "stagebook.estimators.detectors.methods": "LargestValue NeighbourDistance Reconstruction "
-    "RobustCovariance WiderNeighbourhood",
-    "stagebook.estimators.detectors.panel": "Panel",
-    "stagebook.estimators.detectors.rarity": "Rarity",
-    "stagebook.estimators.early_stopping": "EarlyStopping",
-    "stagebook.estimators.kernel": "KernelFeatures",
-    "stagebook.estimators.packed": "Packed PackedTrees",
-    "stagebook.estimators.recorded": "AsRecorded",
-    "stagebook.estimators.regularisation": "RegularisationPath",
-    "stagebook.estimators.splines": "KBestFeatures Splines",
-    "stagebook.estimators.symmetric": "SymmetricBoostingClassifier SymmetricBoostingRegressor",
-    "stagebook.estimators.tree_features": "AdditiveScore PairwiseSums",
-    "stagebook.estimators.tuning": "Tuned",
-    "stagebook.estimators.wrappers": "LogTarget Sampled Standardised WithMetadata",
-    "stagebook.features.categories": "HashingEncoder OneHot Ordinal",
-    "stagebook.features.construct": "Bins Formulas Interactions",
-    "stagebook.features.dates": "CalendarParts",
-    "stagebook.features.extract": "Extractor RidgeCovariance",
-    "stagebook.features.numbers": "Logarithm QuartileScaler Scaled",
-    "stagebook.features.select": "Selector",
-    "stagebook.features.target_encoding": "GroupedTargetEncoder",
-    "stagebook.features.text": "HashingTextEncoder TfidfEncoder",
-    "stagebook.forecasting.axis": "TimeAxis",
-    "stagebook.forecasting.columns": "SeriesColumns",
-    "stagebook.forecasting.predictor": "Forecaster",
-    "stagebook.forecasting.series": "SeriesLayout",
-    "stagebook.supervised.predictor": "ClassificationPredictor RegressionPredictor",
-    "stagebook.trees.multiway": "MultiwayTree",
-    "stagebook.trees.pruned": "PrunedTreeClassifier PrunedTreeRegressor",
-    "stagebook.trees.questions": "Questions",
+from stagebook.storage.names import MODEL_PARTS
+
+_SCALARS = (
+    "builtins.bool builtins.float builtins.int builtins.str numpy.bool numpy.float32 numpy.float64 numpy.int8 "
+    "numpy.int16 numpy.int32 numpy.int64 numpy.intc numpy.str_ numpy.uint8 numpy.uint32 numpy.uint64"
+)
+_SCIKIT_LEARN = {
+    "_loss": "AbsoluteError HalfBinomialLoss HalfGammaLoss HalfMultinomialLoss HalfPoissonLoss HalfSquaredError "
+    "IdentityLink Interval LogLink LogitLink MultinomialLogit PinballLoss",
+    "calibration": "CalibratedClassifierCV _CalibratedClassifier _SigmoidCalibration",
+    "cluster": "AgglomerativeClustering KMeans",
+    "compose": "ColumnTransformer",
+    "decomposition": "FastICA KernelPCA PCA TruncatedSVD",
+    "discriminant_analysis": "LinearDiscriminantAnalysis",
+    "ensemble": "ExtraTreesClassifier ExtraTreesRegressor HistGradientBoostingClassifier HistGradientBoostingRegressor "
+    "IsolationForest RandomForestClassifier RandomForestRegressor TreePredictor VotingClassifier _BinMapper",
+    "isotonic": "IsotonicRegression",
+    "linear_model": "ElasticNet HuberRegressor LogisticRegression Perceptron Ridge SGDClassifier",
+    "metrics": "ChebyshevDistance64 EuclideanDistance64 ManhattanDistance64 MinkowskiDistance64",
+    "mixture": "GaussianMixture",
+    "naive_bayes": "GaussianNB",
+    "neighbors": "BallTree KDTree KNeighborsClassifier KNeighborsRegressor",
+    "neural_network": "AdamOptimizer MLPClassifier MLPRegressor SGDOptimizer",
+    "pipeline": "Pipeline",
+    "preprocessing": "KernelCenterer LabelBinarizer LabelEncoder MaxAbsScaler MinMaxScaler Normalizer PowerTransformer "
+    "QuantileTransformer StandardScaler",
+    "svm": "LinearSVC SVC SVR",
+    "tree": "DecisionTreeClassifier DecisionTreeRegressor ExtraTreeClassifier ExtraTreeRegressor",
 }
-TRUSTED = frozenset(f"{module}.{name}" for module, names in _BY_MODULE.items() for name in names.split())
+_LOSSES = (
+    "CyAbsoluteError CyHalfBinomialLoss CyHalfGammaLoss CyHalfMultinomialLoss CyHalfPoissonLoss CyHalfSquaredError "
+    "CyPinballLoss"
+)
+
+# By the skops loader that builds them, since some loaders call a type with arguments from the file.
+ALLOWED = {
+    "JsonNode": {"builtins.str"},
+    "DictNode": {"builtins.dict", "sklearn.utils.Bunch"},
+    "ListNode": {"builtins.list"},
+    "TupleNode": {"builtins.tuple"},
+    "SliceNode": {"builtins.slice"},
+    "TypeNode": set(_SCALARS.split()),
+    "NdArrayNode": {"numpy.ndarray", *_SCALARS.split()},
+    "DTypeNode": {"numpy.dtype"},
+    "RandomStateNode": {"numpy.random.mtrand.RandomState"},
+    "RandomGeneratorNode": {"numpy.random._generator.Generator"},
+    "TreeNode": {"sklearn.tree.Tree"},
+    "LossNode": {"sklearn.linear_model.Hinge", *(f"sklearn._loss.{name}" for name in _LOSSES.split())},
+    "ObjectNode": {
+        *(f"stagebook.{name}" for name in MODEL_PARTS),
+        *(f"sklearn.{package}.{name}" for package, names in _SCIKIT_LEARN.items() for name in names.split()),
+    },
+}
+
+
+def listed_name(name: str) -> str:
+    """A class of scikit-learn's is listed by its subpackage, without the private modules inside that."""
+    parts = name.split(".")
+    return f"sklearn.{parts[1]}.{parts[-1]}" if parts[0] == "sklearn" and len(parts) > 3 else name
+
+
+def is_allowed(name: str, loader: str) -> bool:
+    return listed_name(name) in ALLOWED.get(loader, ())
+
+
+def is_listed(name: str) -> bool:
+    return any(is_allowed(name, loader) for loader in ALLOWED)

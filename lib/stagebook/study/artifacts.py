@@ -50,9 +50,9 @@ def load(file: Path) -> Any:
     if file.suffix == ".json":
         return json.loads(file.read_text(encoding="utf-8"))
     if file.suffix == ".skops":
-        from stagebook.storage.objects import loads, types_in
+        from stagebook.storage.objects import loads
 
-        return loads(file, trusted=types_in(file))  # written by this study's own notebooks
+        return loads(file.read_bytes(), trusted=None)  # written by this study's own notebooks
     import pandas as pd
 
     with file.open("rb") as stream:

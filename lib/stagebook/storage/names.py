@@ -1,0 +1,119 @@
+"""The stable name of each class of ours that is saved, and where that class lives today.
+
+A file says `stagebook.OneHot`. When a class moves or is renamed, change its home here, and never its stable name.
+"""
+
+import sys
+
+MODEL_PARTS = {
+    "Flagger": "stagebook.anomaly.predictor.Flagger",
+    "Imputer": "stagebook.clean.imputer.Imputer",
+    "Mender": "stagebook.clean.mender.Mender",
+    "Outliers": "stagebook.clean.outliers.Outliers",
+    "Segmenter": "stagebook.clustering.predictor.Segmenter",
+    "Blend": "stagebook.estimators.blend.Blend",
+    "Calibrated": "stagebook.estimators.calibration.Calibrated",
+    "Clusterer": "stagebook.estimators.clusterers.clusterer.Clusterer",
+    "DensitySplits": "stagebook.estimators.clusterers.density.DensitySplits",
+    "Space": "stagebook.estimators.clusterers.space.Space",
+    "Spectral": "stagebook.estimators.clusterers.spectral.Spectral",
+    "ConformalInterval": "stagebook.estimators.conformal.ConformalInterval",
+    "PointEncoder": "stagebook.estimators.detectors.encoding.PointEncoder",
+    "LargestValue": "stagebook.estimators.detectors.methods.LargestValue",
+    "NeighbourDistance": "stagebook.estimators.detectors.methods.NeighbourDistance",
+    "Reconstruction": "stagebook.estimators.detectors.methods.Reconstruction",
+    "RobustCovariance": "stagebook.estimators.detectors.methods.RobustCovariance",
+    "WiderNeighbourhood": "stagebook.estimators.detectors.methods.WiderNeighbourhood",
+    "Panel": "stagebook.estimators.detectors.panel.Panel",
+    "Rarity": "stagebook.estimators.detectors.rarity.Rarity",
+    "EarlyStopping": "stagebook.estimators.early_stopping.EarlyStopping",
+    "KernelFeatures": "stagebook.estimators.kernel.KernelFeatures",
+    "Packed": "stagebook.estimators.packed.Packed",
+    "PackedTrees": "stagebook.estimators.packed.PackedTrees",
+    "AsRecorded": "stagebook.estimators.recorded.AsRecorded",
+    "RegularisationPath": "stagebook.estimators.regularisation.RegularisationPath",
+    "KBestFeatures": "stagebook.estimators.splines.KBestFeatures",
+    "Splines": "stagebook.estimators.splines.Splines",
+    "SymmetricBoostingClassifier": "stagebook.estimators.symmetric.SymmetricBoostingClassifier",
+    "SymmetricBoostingRegressor": "stagebook.estimators.symmetric.SymmetricBoostingRegressor",
+    "AdditiveScore": "stagebook.estimators.tree_features.AdditiveScore",
+    "PairwiseSums": "stagebook.estimators.tree_features.PairwiseSums",
+    "Tuned": "stagebook.estimators.tuning.Tuned",
+    "LogTarget": "stagebook.estimators.wrappers.LogTarget",
+    "Sampled": "stagebook.estimators.wrappers.Sampled",
+    "Standardised": "stagebook.estimators.wrappers.Standardised",
+    "WithMetadata": "stagebook.estimators.wrappers.WithMetadata",
+    "HashingEncoder": "stagebook.features.categories.HashingEncoder",
+    "OneHot": "stagebook.features.categories.OneHot",
+    "Ordinal": "stagebook.features.categories.Ordinal",
+    "Bins": "stagebook.features.construct.Bins",
+    "Formulas": "stagebook.features.construct.Formulas",
+    "Interactions": "stagebook.features.construct.Interactions",
+    "CalendarParts": "stagebook.features.dates.CalendarParts",
+    "Extractor": "stagebook.features.extract.Extractor",
+    "RidgeCovariance": "stagebook.features.extract.RidgeCovariance",
+    "Logarithm": "stagebook.features.numbers.Logarithm",
+    "QuartileScaler": "stagebook.features.numbers.QuartileScaler",
+    "Scaled": "stagebook.features.numbers.Scaled",
+    "Selector": "stagebook.features.select.Selector",
+    "GroupedTargetEncoder": "stagebook.features.target_encoding.GroupedTargetEncoder",
+    "HashingTextEncoder": "stagebook.features.text.HashingTextEncoder",
+    "TfidfEncoder": "stagebook.features.text.TfidfEncoder",
+    "TimeAxis": "stagebook.forecasting.axis.TimeAxis",
+    "SeriesColumns": "stagebook.forecasting.columns.SeriesColumns",
+    "Forecaster": "stagebook.forecasting.predictor.Forecaster",
+    "SeriesLayout": "stagebook.forecasting.series.SeriesLayout",
+    "ClassificationPredictor": "stagebook.supervised.predictor.ClassificationPredictor",
+    "RegressionPredictor": "stagebook.supervised.predictor.RegressionPredictor",
+    "MultiwayTree": "stagebook.trees.multiway.MultiwayTree",
+    "PrunedTreeClassifier": "stagebook.trees.pruned.PrunedTreeClassifier",
+    "PrunedTreeRegressor": "stagebook.trees.pruned.PrunedTreeRegressor",
+    "Questions": "stagebook.trees.questions.Questions",
+}
+STAGE_RESULTS = {
+    "Arima": "stagebook.forecasting.arima.Arima",
+    "Statsmodels": "stagebook.forecasting.arima.Statsmodels",
+    "Orders": "stagebook.forecasting.arma.Orders",
+    "Drift": "stagebook.forecasting.baselines.Drift",
+    "Naive": "stagebook.forecasting.baselines.Naive",
+    "SeasonalNaive": "stagebook.forecasting.baselines.SeasonalNaive",
+    "Combination": "stagebook.forecasting.recipes.Combination",
+    "HoltWinters": "stagebook.forecasting.smoothing.HoltWinters",
+    "Smoothing": "stagebook.forecasting.smoothing.Smoothing",
+    "Theta": "stagebook.forecasting.smoothing.Theta",
+    "Trend": "stagebook.forecasting.smoothing.Trend",
+    "Roles": "stagebook.table.roles.Roles",
+}
+"""What stages hand on besides. A model file needs none of these."""
+
+HOMES = MODEL_PARTS | STAGE_RESULTS
+
+
+def stable_names() -> dict[str, str]:
+    """What a file calls each class, by the class's dotted name of today."""
+    return {home: f"stagebook.{name}" for name, home in HOMES.items()}
+
+
+def home_of(saved: str) -> str:
+    """The dotted name, here and today, of what a file calls `saved`."""
+    module, _, name = saved.rpartition(".")
+    if module == "stagebook":
+        return HOMES.get(name, saved)
+    if module.startswith("sklearn."):
+        return _home_in_scikit_learn(module, name)
+    return saved
+
+
+def _home_in_scikit_learn(module: str, name: str) -> str:
+    """Its classes live in private modules, which move between releases. Importing skops has loaded them all."""
+
+    def defines(candidate: str) -> bool:
+        found = getattr(sys.modules.get(candidate), "__dict__", {}).get(name)
+        return getattr(found, "__module__", None) == candidate
+
+    if defines(module):
+        return f"{module}.{name}"
+    homes = [other for other in sorted(sys.modules) if other.startswith("sklearn.") and defines(other)]
+    parts = set(module.split("."))
+    nearest = max(homes, key=lambda other: len(parts.intersection(other.split("."))), default=module)
+    return f"{nearest}.{name}"
