@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 
+from stagebook.anomaly.criteria import Quota
 from stagebook.anomaly.flags import explain_flags
 from stagebook.anomaly.predictor import Flagger
-from stagebook.anomaly.quota import Quota
 from stagebook.display.figures import panel as axes
 from stagebook.estimators.detectors.panel import Panel
 from unlabelled import frame, parcels, preparation_for, quick_detectors
@@ -23,10 +23,10 @@ def test_each_fault_is_laid_to_its_column_with_what_would_have_been_usual():
     flags = flags_of(rows, 3)
     price, by, distance = (flags.reasons[row][0] for row in light)
     low, high = map(float, price.usual.split(" to "))
-    assert (price.aspect.column, price.value) == ("price", "140")
+    assert (price.attribute.column, price.value) == ("price", "140")
     assert truth - 9 < low < truth < high < truth + 9
     assert by.sentence() == "by is “卡车”; “bike” would be usual."
-    assert (distance.aspect.column, distance.value) == ("distance", "9,000,000")
+    assert (distance.attribute.column, distance.value) == ("distance", "9,000,000")
     assert flags.to_frame()["score"].is_monotonic_decreasing
     assert flags.blamed.to_dict() == {"by": 1, "distance": 1, "price": 1}
     assert len(flags.plot(axes("columns")).patches) == 3
@@ -36,7 +36,7 @@ def test_two_faults_in_one_row_are_both_named():
     rows = parcels()
     rows.loc[5, ["distance", "by"]] = 3000, "<script>"
     flags = flags_of(rows, 4)
-    assert {reason.aspect.column for reason in flags.reasons[5]} == {"distance", "by"}
+    assert {reason.attribute.column for reason in flags.reasons[5]} == {"distance", "by"}
     assert "&lt;script&gt;" in flags._repr_html_()
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from stagebook.anomaly.quota import Quota
+from stagebook.anomaly.criteria import Quota
 from stagebook.anomaly.settings import Anomaly
 from stagebook.errors import InputError
 

@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 
-from stagebook.clustering.choice import choose
+from stagebook.clustering.choice import choose_clusters
 from stagebook.clustering.search import try_options
 from stagebook.clustering.settings import Clustering
 from stagebook.errors import InputError
@@ -30,7 +30,7 @@ CLOUDS = {
 def chosen(rows, candidates=None, jobs=1, **given):
     settings, space = Clustering(max_clusters=4, **given), Space(preparation_for(rows)).fit(rows)
     entrants = candidates or notebook_candidates("clustering")
-    return choose(try_options(entrants, space, rows, settings, EFFORTS["quick"], jobs=jobs), settings.clusters)
+    return choose_clusters(try_options(entrants, space, rows, settings, EFFORTS["quick"], jobs=jobs), settings.clusters)
 
 
 def codes(choice):

@@ -3,8 +3,8 @@ import pytest
 from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
+from stagebook.clustering.agreement import adjusted_rand
 from stagebook.clustering.separation import Neighbourhood, Separation
-from stagebook.clustering.stability import adjusted_rand
 from stagebook.estimators.clusterers.space import Views
 
 

@@ -22,3 +22,9 @@ def test_every_documented_method_names_its_own_candidate(task, section, methods)
 def test_a_method_that_the_notebook_has_lost_is_refused():
     with pytest.raises(InputError, match="method is ward, but the notebook's candidates are “mine”"):
         only_named({"mine": object()}, "ward", "clustering.method")
+
+
+@pytest.mark.parametrize(("section", "methods"), [(Clustering, CLUSTERING_METHODS), (Anomaly, ANOMALY_METHODS)])
+def test_the_schema_offers_exactly_the_table_of_methods(section, methods):
+    setting = section.model_json_schema()["properties"]["method"]
+    assert setting.get("anyOf", [setting])[0]["enum"] == list(methods)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from stagebook.anomaly.labels import known_anomalies
+from stagebook.anomaly.criteria import known_anomalies
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.panel import Panel
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth

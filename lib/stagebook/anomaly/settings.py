@@ -1,6 +1,6 @@
 """The `anomaly` section of the parameter file."""
 
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -8,6 +8,7 @@ from stagebook.params.cleaning import Share
 from stagebook.params.section import Choice, Section
 
 DEFAULT_RATE = 0.01
+"""A judgement: more flags find more anomalies, and take longer to review."""
 ANOMALY_METHODS = {
     "combination": "All six together. Use it unless you know what kind of anomaly to expect.",
     "isolation_forest": "Rows that are extreme in several columns at once.",
@@ -18,21 +19,16 @@ ANOMALY_METHODS = {
     "largest_value": "Rows with one value that is wild, or that does not fit the others, among any number.",
 }
 
+if TYPE_CHECKING:
+    AnomalyMethod = str
+else:
+    AnomalyMethod = Choice[Literal[tuple(ANOMALY_METHODS)]]
+
 
 class Anomaly(Section):
     """How rows are scored and how many are flagged, for `task: anomaly`."""
 
-    method: Choice[
-        Literal[
-            "combination",
-            "isolation_forest",
-            "nearest_neighbours",
-            "wider_neighbourhood",
-            "robust_covariance",
-            "pca_reconstruction",
-            "largest_value",
-        ]
-    ] = "combination"
+    method: AnomalyMethod = "combination"
     """One detector, or the combination of all."""
 
     rate: Annotated[Share, Field(gt=0, le=0.5)] | None = None

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.clustering.agreement import adjusted_rand
 from stagebook.clustering.search import STABLE, Option
-from stagebook.clustering.stability import adjusted_rand
 from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
@@ -25,18 +25,25 @@ CURVES = {
     "valley": "Valley depth",
     "stability": "Stability",
 }
-SHOWN = {"method": "Method", "clusters": "Clusters", "silhouette": "Silhouette", "cloud_silhouette": "in one cloud"}
-SHOWN |= {
+HEADINGS = {
+    "method": "Method",
+    "clusters": "Clusters",
+    "silhouette": "Silhouette",
+    "cloud_silhouette": "in one cloud",
     "valley": "Valley depth",
     "stability": "Stability",
     "merit": "Merit",
     "support": "Support",
     "natural": "Natural",
 }
+FIGURES = ("silhouette", "cloud_silhouette", "valley", "stability", "merit", "support")
+VOTE_POWER = 4
+"""Votes are weighted by merit to this power. A judgement: at 1 many poor options outvote a few good ones, and at a
+high power the best alone decides, although close rivals trade ranks by chance."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Choice(Result):
+class ClusterChoice(Result):
     """`asked` says that the parameters set the number of clusters."""
 
     options: list[Option]
@@ -60,17 +67,19 @@ class Choice(Result):
 
     @property
     def checks(self) -> list[Check]:
-        chosen, best = self.chosen, self.best_natural
+        chosen = self.chosen
+        best = self.best_natural
         if best is None:
             message = (
                 f"No grouping stands out from what one cloud would give. The {chosen.clusters} segments have a "
-                f"silhouette of {chosen.separation.silhouette:z.2f}, against {chosen.round_silhouette:z.2f} for "
-                "simulated rows with no clusters, so they are a convenient cut only."
+                f"silhouette of {chosen.separation.silhouette:z.2f}, against {chosen.best_cloud_silhouette:z.2f} "
+                "for simulated rows with no clusters, so they are a convenient cut only."
             )
             return [Check("no_clusters", (Finding("no_clusters", (), message),))]
+        if chosen.natural:
+            return [Check("no_clusters")]
         message = f"The {chosen.clusters} clusters do not stand out from one cloud, but {best.clusters} would."
-        forced = () if chosen.natural else (Finding("forced_clusters", (), message),)
-        return [Check("no_clusters"), *[Check("forced_clusters", forced)] * bool(forced)]
+        return [Check("no_clusters"), Check("forced_clusters", (Finding("forced_clusters", (), message),))]
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.chosen.name, "clusters": self.chosen.clusters, "natural": self.chosen.natural}
@@ -80,18 +89,21 @@ class Choice(Result):
         return pd.DataFrame([_line(option) | {"support": self.support[option]} for option in self.options])
 
     def sentence(self) -> str:
-        chosen, silhouette = self.chosen, self.chosen.separation.silhouette
-        made = f"{count(chosen.clusters, 'cluster' if chosen.natural else 'segment')} by {chosen.name}"
+        chosen = self.chosen
+        silhouette = chosen.separation.silhouette
+        clusters = count(chosen.clusters, "cluster" if chosen.natural else "segment")
         if self.asked:
-            opening = f"As the parameters ask, we take {made}."
+            opening = f"As the parameters ask, we take {clusters} by {chosen.name}."
         elif chosen.natural:
-            opening = f"The best choice is {made}."
+            opening = f"The best choice is {clusters} by {chosen.name}."
         else:
-            opening = f"The rows form one cloud. If they must be divided, a convenient cut is {made}."
+            opening = (
+                f"The rows form one cloud. If they must be divided, a convenient cut is {clusters} by {chosen.name}."
+            )
         return (
-            f"{opening} Their silhouette is {silhouette:z.2f} (one cloud: {chosen.round_silhouette:z.2f}), the valleys "
-            f"between them are {chosen.separation.valley():z.2f} deep (one cloud: {chosen.cloud_valley:z.2f}), and "
-            f"their stability is {chosen.stability.value:z.2f}."
+            f"{opening} Their silhouette is {silhouette:z.2f} (one cloud: {chosen.best_cloud_silhouette:z.2f}), "
+            f"the valleys between them are {chosen.separation.valley():z.2f} deep "
+            f"(one cloud: {chosen.cloud_valley:z.2f}), and their stability is {chosen.stability.value:z.2f}."
         )
 
     def evidence(self) -> list[str]:
@@ -107,7 +119,8 @@ class Choice(Result):
 
     def plot(self, ax: Any = None, curve: str = "silhouette") -> Any:
         """One of the `CURVES`, with a line for each method. The ring marks the choice."""
-        ax, lines = canvas(ax, CURVES[curve]), self.to_frame()
+        ax = canvas(ax, CURVES[curve])
+        lines = self.to_frame()
         for name, own in lines.groupby("method", sort=False):
             ax.plot(own["clusters"], own[curve], ".-", linewidth=1.2, label=shorten(name, 20))
         own = lines[lines["method"] == self.chosen.name]
@@ -125,16 +138,20 @@ class Choice(Result):
         return ax
 
 
-def choose(options: list[Option], clusters: int | None = None, *, tolerance: float = 0.01) -> Choice:
+def choose_clusters(options: list[Option], clusters: int | None = None, *, tolerance: float = 0.01) -> ClusterChoice:
     """The earliest natural option whose support is within `tolerance` of the best.
 
     With none, the first method's cut with the most support. An option with a sliver of a cluster is a last resort.
     """
     allowed = [option for option in options if clusters in (None, option.clusters)]
     if not allowed:
+        problem = (
+            f"No candidate could make {clusters} clusters of these rows."
+            if clusters
+            else "No candidate could make two or more clusters of these rows."
+        )
         raise InputError(
-            f"No candidate could make {clusters or 'two or more'} clusters of these rows. "
-            "Remove clustering.method or clustering.clusters, or add k-means to the candidates."
+            f"{problem} Remove clustering.method or clustering.clusters, or add k-means to the candidates."
         )
     allowed = [option for option in allowed if not option.has_sliver] or allowed
     support = dict(zip(options, _support(options), strict=True))
@@ -142,14 +159,17 @@ def choose(options: list[Option], clusters: int | None = None, *, tolerance: flo
     eligible = eligible or [option for option in allowed if option.name == allowed[0].name]
     best = max(support[option] for option in eligible)
     chosen = next(option for option in eligible if support[option] >= best - tolerance * abs(best) - 1e-9)
-    return Choice(options, chosen, support, bool(clusters))
+    return ClusterChoice(options, chosen, support, bool(clusters))
 
 
 def _support(options: list[Option]) -> list[float]:
     """Each option's mean adjusted Rand index with them all, in which the better ones count for more."""
-    any_natural = any(option.natural for option in options)
-    worth = [one.merit if any_natural else one.separation.silhouette * one.stability.value for one in options]
-    votes = np.maximum(worth, 0) ** 4 * [not option.has_sliver for option in options] + 1e-18
+    if any(option.natural for option in options):
+        worth = [option.merit for option in options]
+    else:
+        worth = [option.separation.silhouette * option.stability.value for option in options]
+    slivers = [option.has_sliver for option in options]
+    votes = np.where(slivers, 0, np.maximum(worth, 0) ** VOTE_POWER) + 1e-18  # so that their sum is never 0
     agreement = np.eye(len(options))
     for first, second in combinations(range(len(options)), 2):
         agreement[first, second] = agreement[second, first] = adjusted_rand(
@@ -165,7 +185,7 @@ def _line(option: Option) -> dict[str, Any]:
         "scatter": option.scatter,
         "cloud_scatter": option.cloud_scatter,
         "silhouette": option.separation.silhouette,
-        "cloud_silhouette": option.round_silhouette,
+        "cloud_silhouette": option.best_cloud_silhouette,
         "valley": option.separation.valley(),
         "cloud_valley": option.cloud_valley,
         "stability": option.stability.value,
@@ -175,5 +195,5 @@ def _line(option: Option) -> dict[str, Any]:
 
 
 def _table(lines: pd.DataFrame) -> Html:
-    shown = lines.filter(list(SHOWN)).rename(columns=SHOWN)
-    return table(shown, dict.fromkeys(list(SHOWN.values())[2:-1], measure("silhouette").write), most=200)
+    shown = lines.filter(list(HEADINGS)).rename(columns=HEADINGS)
+    return table(shown, {HEADINGS[name]: measure("silhouette").write for name in FIGURES}, most=200)

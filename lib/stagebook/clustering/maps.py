@@ -15,6 +15,9 @@ from stagebook.display.words import percent
 from stagebook.features.blocks import sample
 
 MOST_POINTS = 3000
+"""More would only overprint each other."""
+MOST_FOR_COMPONENTS = 20_000
+"""Rows that the map's axes are fitted on: a time budget."""
 MARKERS = "o^sDvP*"
 COLUMNS = ["Points", "Mean to own centre", "Mean to other centres", "Largest to own centre"]
 MAP = "The rows along their first two principal components, by cluster"
@@ -22,10 +25,10 @@ MAP = "The rows along their first two principal components, by cluster"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClusterMap(Result):
-    """`places` are a sample's principal components, which hold `shares` of the variance."""
+    """`coordinates` are a sample's principal components, which hold `shares` of the variance."""
 
     distances: pd.DataFrame
-    places: np.ndarray
+    coordinates: np.ndarray
     clusters: np.ndarray
     shares: np.ndarray
 
@@ -46,10 +49,12 @@ class ClusterMap(Result):
 
     def plot(self, ax: Any = None) -> Any:
         """The map. With a single dimension, a histogram."""
-        ax, flat = canvas(ax, MAP, (6.0, 4.0)), self.places.shape[1] == 1
-        edges, size = np.histogram_bin_edges(self.places[:, 0], 40), np.clip(6000 / len(self.places), 5, 22)
+        ax = canvas(ax, MAP, (6.0, 4.0))
+        flat = self.coordinates.shape[1] == 1
+        edges = np.histogram_bin_edges(self.coordinates[:, 0], 40)
+        size = np.clip(6000 / len(self.coordinates), 5, 22)
         for cluster in np.unique(self.clusters):
-            own = self.places[self.clusters == cluster]
+            own = self.coordinates[self.clusters == cluster]
             lap, colour = divmod(cluster - 1, len(theme.PALETTE))
             if flat:
                 ax.hist(own[:, 0], edges, color=theme.PALETTE[colour], alpha=0.7)
@@ -73,9 +78,10 @@ def map_clusters(points: np.ndarray, clusters: pd.Series) -> ClusterMap:
     lines = []
     for at, cluster in enumerate(centres.index):
         distances = pairwise_distances(points[labels == cluster], centres.to_numpy())
-        own, others = distances[:, at], np.delete(distances, at, axis=1)
+        own = distances[:, at]
+        others = np.delete(distances, at, axis=1)
         lines.append((len(own), own.mean(), others.mean() if others.size else np.nan, own.max()))
     shown = sample(np.arange(len(points)), MOST_POINTS)
-    pca = PCA(min(2, points.shape[1]), svd_solver="full").fit(sample(points, 20_000))
+    pca = PCA(min(2, points.shape[1]), svd_solver="full").fit(sample(points, MOST_FOR_COMPONENTS))
     distances = pd.DataFrame(lines, centres.index.rename("cluster"), COLUMNS)
     return ClusterMap(distances, pca.transform(points[shown]), labels[shown], pca.explained_variance_ratio_)

@@ -12,6 +12,9 @@ from stagebook.clustering.agreement import rand_score
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor
 from stagebook.features.extract import named_components
 
+CLOSENESS_OFFSET = 0.01
+"""Keeps the closeness finite for a row that lies on a cluster's centre."""
+
 
 @dataclass(frozen=True, eq=False)
 class Segmenter(RowPredictor):
@@ -20,7 +23,8 @@ class Segmenter(RowPredictor):
     pipeline: Pipeline
 
     task = "clustering"
-    explains_shares = watches_shares = True
+    explains_shares = True
+    watches_shares = True
 
     def answer(self, X: pd.DataFrame) -> pd.DataFrame:
         """The columns that `predict` writes. Clusters count from 1."""
@@ -29,11 +33,11 @@ class Segmenter(RowPredictor):
             return pd.DataFrame({"prediction": clusterer.predict(space.transform(X)) + 1}, X.index)
         encoded = space.encode(X)
         components = named_components(space.extractor_.transform(encoded))
-        return pd.DataFrame({"prediction": clusterer.predict(space.place(encoded)) + 1} | components, X.index)
+        return pd.DataFrame({"prediction": clusterer.predict(space.project(encoded)) + 1} | components, X.index)
 
     def explained(self, X: pd.DataFrame) -> np.ndarray:
         """A closeness to each cluster, in order. A row's add up to 1, and its own cluster's is the largest."""
-        closeness = 1 / (self.pipeline[-1].remoteness(self.pipeline[0].transform(X)) + 0.01)
+        closeness = 1 / (self.pipeline[-1].remoteness(self.pipeline[0].transform(X)) + CLOSENESS_OFFSET)
         return closeness / closeness.sum(axis=1, keepdims=True)
 
     def output_name(self, output: int) -> str:

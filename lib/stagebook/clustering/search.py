@@ -1,17 +1,21 @@
-"""Every method at every number of clusters, on the rows and on clouds that have no clusters."""
+"""Every method at every number of clusters, on the rows and on clouds that have no clusters.
+
+The limits for a natural option are our own judgements. Lower ones find fainter groups, and take more single clouds
+for clusters. tests/clustering/test_choice.py simulates both, and benchmarks/unsupervised.py scores the outcome.
+"""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from stagebook.clustering.separation import Neighbourhood, Separation
+from stagebook.clustering.agreement import cluster_stability
+from stagebook.clustering.separation import ROWS_PER_CLUSTER, Neighbourhood, Separation
 from stagebook.clustering.settings import Clustering
-from stagebook.clustering.stability import stability
 from stagebook.compute.fitting import seeded
 from stagebook.compute.parallel import parallel_map
 from stagebook.errors import InputError
@@ -22,16 +26,39 @@ from stagebook.features.blocks import sample
 from stagebook.params.modeling import Effort
 from stagebook.scoring.intervals import Score
 
-STABLE, LEAST_VALLEY = 0.7, 0.15
-SMALLEST_SHARE, FEWEST_ROWS = 0.01, 3
-ROWS_PER_CLUSTER = 5
+STABLE = 0.7
+"""The least stability of a natural option."""
+LEAST_VALLEY = 0.15
+"""Its least valley depth."""
+CLOUD_DEVIATIONS = 3
+"""Its silhouette beats the clouds' by this many of their standard deviations."""
+CHANCE_GAIN = 0.6
+"""And by this over the root of the rows, since a few clouds give a poor deviation."""
+LEAST_GAIN = 0.03
+"""And by this, however many rows there are."""
+DEEP_VALLEY = 0.5
+"""Failing that, its valleys are this deep."""
+VALLEY_LEAD = 0.6
+"""And this much deeper than the clouds'."""
+DISTINCT_PER_CLUSTER = 25
+"""And it has this many different rows per cluster, since repeated rows make false valleys."""
+MOST_REPEATS = 3
+"""And its rows occur at most this often on average."""
+SMALLEST_SHARE = 0.01
+"""A cluster with fewer of the rows is a sliver, which anomaly detection serves better."""
+FEWEST_ROWS = 3
+"""So is one with fewer rows than this."""
+BASE_ROWS = 500
+"""In the search's sample, whatever the effort. It is a time budget, as the work is quadratic in the rows."""
+ROWS_PER_FOLD = 200
+"""Added to that sample for each fold of the effort, over at most two repeats."""
 
 
 @dataclass(frozen=True, eq=False)
 class Option:
     """One method at one number of clusters. The `cloud_` figures are the same fit's on each simulated cloud.
 
-    `round_silhouette` is the best mean silhouette that any method reached on the clouds with as many clusters.
+    `best_cloud_silhouette` is the best mean silhouette that any method reached on the clouds with as many clusters.
     """
 
     name: str
@@ -43,7 +70,7 @@ class Option:
     cloud_scatter: float
     cloud_silhouettes: np.ndarray
     cloud_valley: float
-    round_silhouette: float
+    best_cloud_silhouette: float
     distinct: int
     """How many of the rows differ. Few make a lattice, whose valleys may be nothing but its steps."""
 
@@ -58,25 +85,35 @@ class Option:
     @property
     def gain(self) -> float:
         """The silhouette beyond what one cloud gives."""
-        return self.separation.silhouette - self.round_silhouette
+        return self.separation.silhouette - self.best_cloud_silhouette
 
     @property
     def natural(self) -> bool:
         """Stable, parted by valleys, and clearly beyond the clouds in either its silhouette or its valleys."""
         valley = self.separation.valley()
-        chance = max(3 * self.cloud_silhouettes.std(ddof=1), 0.6 / math.sqrt(len(self.labels)), 0.03)
-        deeper = (
-            valley >= 0.5
-            and valley - self.cloud_valley >= 0.6
-            and self.distinct >= max(25 * self.clusters, len(self.labels) / 3)
-        )
-        return bool(self.stability.value >= STABLE and valley >= LEAST_VALLEY and (self.gain >= chance or deeper))
+        if not (self.stability.value >= STABLE and valley >= LEAST_VALLEY):
+            return False
+        rows = len(self.labels)
+        chance = max(CLOUD_DEVIATIONS * self.cloud_silhouettes.std(ddof=1), CHANCE_GAIN / math.sqrt(rows), LEAST_GAIN)
+        deeper = valley >= DEEP_VALLEY and valley - self.cloud_valley >= VALLEY_LEAD
+        varied = self.distinct >= max(DISTINCT_PER_CLUSTER * self.clusters, rows / MOST_REPEATS)
+        return bool(self.gain >= chance or (deeper and varied))
 
     @property
     def merit(self) -> float:
-        """Separation, times stability squared, times the entropy of the sizes: how much a row's cluster tells."""
+        """A score of our own: separation, times stability squared, times the entropy of the clusters' sizes."""
         apart = max(0.0, self.separation.valley() + 2 * self.gain)
         return apart * max(self.stability.value, 0) ** 2 * float(stats.entropy(np.bincount(self.labels)))
+
+
+class _Fit(NamedTuple):
+    """One candidate at one number of clusters, on the rows and on each cloud."""
+
+    name: str
+    method: Any
+    labels: np.ndarray
+    stability: Score
+    cloud_labels: list[np.ndarray]
 
 
 def resamples_for(effort: Effort) -> int:
@@ -84,7 +121,7 @@ def resamples_for(effort: Effort) -> int:
 
 
 def rows_for(effort: Effort) -> int:
-    return 500 + 200 * effort.folds * min(effort.repeats, 2)
+    return BASE_ROWS + ROWS_PER_FOLD * effort.folds * min(effort.repeats, 2)
 
 
 def try_options(
@@ -98,48 +135,68 @@ def try_options(
     jobs: int | None = None,
 ) -> list[Option]:
     """`space` is fitted. A sample stands in for a large table, so the time does not grow with the rows."""
-    encoded, resamples = space.encode(sample(X, rows_for(effort), seed)), resamples_for(effort)
-    points = (real := space.views(encoded)).points
+    encoded = space.encode(sample(X, rows_for(effort), seed))
+    resamples = resamples_for(effort)
+    real = space.views(encoded)
     clouds = [space.views(one_cloud(encoded, space.blocks, seed + draw)) for draw in range(resamples)]
-    distinct = len(np.unique(points.round(9), axis=0))
-    entries = _entries(candidates, _counts(len(points), distinct, settings), seed)
-    calls = [(method, points, [cloud.points for cloud in clouds]) for _, method in entries]
-    fits = parallel_map(_fit, calls, jobs=jobs, cells=points.size * resamples)
-    made = [(entry, fit) for entry, fit in zip(entries, fits, strict=True) if fit]
-    on_clouds = np.empty((len(made), resamples, 3))
+    distinct = len(np.unique(real.points.round(9), axis=0))
+    entries = _entries(candidates, _counts(len(real.points), distinct, settings), seed)
+    cloud_points = [cloud.points for cloud in clouds]
+    calls = [(name, method, real.points, cloud_points) for name, method in entries]
+    fits = [fit for fit in parallel_map(_fit, calls, jobs=jobs, cells=real.points.size * resamples) if fit]
+
+    silhouettes, valleys, scatters = np.empty((3, len(fits), resamples))
     for draw, cloud in enumerate(clouds):
         around = Neighbourhood(cloud)
-        for at, (_, (_, _, labels)) in enumerate(made):
-            apart = Separation(around, labels[draw])
-            on_clouds[at, draw] = apart.silhouette, apart.valley(), _scatter(cloud.points, labels[draw])
-    around, counts = Neighbourhood(real), np.array([fit[0].max() for _, fit in made])
-    options = []
-    for ((name, method), (labels, steady, _)), drawn in zip(made, on_clouds, strict=True):
-        roundest = float(on_clouds[counts == labels.max(), :, 0].mean(axis=1).max())
-        found = (labels, Separation(around, labels), steady, _scatter(points, labels))
-        by_chance = (drawn[:, 2].mean(), drawn[:, 0], drawn[:, 1].mean(), roundest)
-        options.append(Option(name, method, *found, *by_chance, distinct))
-    return options
+        for at, fit in enumerate(fits):
+            separation = Separation(around, fit.cloud_labels[draw])
+            silhouettes[at, draw] = separation.silhouette
+            valleys[at, draw] = separation.valley()
+            scatters[at, draw] = _scatter(cloud.points, fit.cloud_labels[draw])
+
+    around = Neighbourhood(real)
+    counts = np.array([fit.labels.max() for fit in fits])
+    return [
+        Option(
+            name=fit.name,
+            method=fit.method,
+            labels=fit.labels,
+            separation=Separation(around, fit.labels),
+            stability=fit.stability,
+            scatter=_scatter(real.points, fit.labels),
+            cloud_scatter=scatters[at].mean(),
+            cloud_silhouettes=silhouettes[at],
+            cloud_valley=valleys[at].mean(),
+            best_cloud_silhouette=float(silhouettes[counts == counts[at]].mean(axis=1).max()),
+            distinct=distinct,
+        )
+        for at, fit in enumerate(fits)
+    ]
 
 
-def _fit(method: Any, points: np.ndarray, clouds: list[np.ndarray]) -> tuple[np.ndarray, Score, list] | None:
-    """The points' labels, their stability and each cloud's labels. None if the method misses its number."""
+def _fit(name: str, method: Any, points: np.ndarray, clouds: list[np.ndarray]) -> _Fit | None:
+    """None if the method makes one cluster, or another number than it was asked for."""
     labels = Clusterer(with_more_starts(method)).fit(points).predict(points)
     setting = count_setting(method)
     if not labels.any() or (setting and labels.max() + 1 != method.get_params()[setting]):
         return None
-    steady = stability(method, points, points, labels, len(clouds))
-    return labels, steady, [Clusterer(method).fit(cloud).predict(cloud) for cloud in clouds]
+    cloud_labels = [Clusterer(method).fit(cloud).predict(cloud) for cloud in clouds]
+    return _Fit(name, method, labels, cluster_stability(method, points, points, labels, len(clouds)), cloud_labels)
 
 
 def _counts(rows: int, distinct: int, settings: Clustering) -> list[int]:
-    if (asked := settings.clusters or 2) > (most := min(distinct, rows // 2)):
-        raise InputError(
+    """The numbers of clusters to try."""
+    asked = settings.clusters or 2
+    most = min(distinct, rows // 2)
+    if asked > most:
+        problem = (
             f"{asked} clusters take {2 * asked} training rows, {asked} of them different, but there are "
-            f"{rows:,}, with {distinct:,} different. "
-            + (f"Set clustering.clusters to at most {most}." if most > 1 else "Add rows or columns.")
+            f"{rows:,}, with {distinct:,} different."
         )
-    return sorted({2, asked, *range(2, min(settings.max_clusters, distinct, rows // ROWS_PER_CLUSTER) + 1)})
+        advice = f"Set clustering.clusters to at most {most}." if most > 1 else "Add rows or columns."
+        raise InputError(f"{problem} {advice}")
+    highest = min(settings.max_clusters, distinct, rows // ROWS_PER_CLUSTER)
+    return sorted({2, asked, *range(2, highest + 1)})
 
 
 def _entries(candidates: Mapping[str, Any], counts: list[int], seed: int) -> list[tuple[str, Any]]:

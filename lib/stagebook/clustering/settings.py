@@ -1,12 +1,13 @@
 """The `clustering` section of the parameter file."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from stagebook.params.section import Choice, Section
 
 MOST_CLUSTERS = 50
+"""A judgement: each number costs a fit per method, resample and cloud, and more would not fit on a page."""
 
 CLUSTERING_METHODS = {
     "k_means": "Round groups of similar spread. The easiest to explain, and the usual way to cut one cloud.",
@@ -17,11 +18,16 @@ CLUSTERING_METHODS = {
     "spectral": "Groups in many columns, whose rows chain from neighbour to neighbour.",
 }
 
+if TYPE_CHECKING:
+    ClusteringMethod = str
+else:
+    ClusteringMethod = Choice[Literal[tuple(CLUSTERING_METHODS)]]
+
 
 class Clustering(Section):
     """How rows are grouped, for `task: clustering`."""
 
-    method: Choice[Literal["k_means", "gaussian_mixture", "tied_mixture", "ward", "density", "spectral"]] | None = None
+    method: ClusteringMethod | None = None
     """The only method to try. Unless set, all compete."""
 
     clusters: Annotated[int, Field(ge=2, le=MOST_CLUSTERS)] | None = None

@@ -13,57 +13,69 @@ from stagebook.features.attributes import Attribute, values_of
 from stagebook.features.blocks import sample
 from stagebook.features.text import TfidfEncoder
 
-MOST_LEVELS, MOST_WORDS = 20, 150
-WORDS = {"day": ("early", "late"), "hour": ("early", "late"), "length": ("low", "high"), "value": ("low", "high")}
+MOST_LEVELS = 20
+"""Of one label, the commonest first: a time budget."""
+MOST_WORDS = 150
+"""Of one text: a time budget."""
+SPREAD_ROWS = 5000
+"""A spread only sets how many digits are written, so a sample will do."""
+ABSENT_WEIGHT = 0.6
+"""A judgement: lacking a level says less about a cluster than having one."""
+MIDDLING_WEIGHT = 0.7
+"""A judgement: being mid-range says less than being high or low."""
+LEAST_SECOND_STRENGTH = 0.2
+"""A judgement: a weaker correlation would lengthen a cluster's name without describing it."""
 
 
 class Trait(NamedTuple):
     """A number, or else whether a row has one `level` of a label or mentions one word."""
 
-    aspect: Attribute
+    attribute: Attribute
     values: np.ndarray
     level: str | None = None
 
     @property
     def title(self) -> str:
-        return shorten(self.aspect.column if self.aspect.part == "word" else self.aspect.title, 40)
+        return shorten(self.attribute.column if self.attribute.part == "word" else self.attribute.title, 40)
 
     @property
     def spread(self) -> float:
-        low, high = quantiles(sample(self.values, 5000)[:, None], [0.05, 0.95])[:, 0]
+        low, high = quantiles(sample(self.values, SPREAD_ROWS)[:, None], [0.05, 0.95])[:, 0]
         return float(np.nan_to_num(high - low))
 
     def claim(self, holds: bool = True) -> str:
-        verb = ("mentions", "does not mention") if self.aspect.part == "word" else ("is", "is not")
-        return f"{self.title} {verb[not holds]} {quoted(shorten(self.level, 30))}"
+        level = quoted(shorten(self.level, 30))
+        if self.attribute.part == "word":
+            return f"{self.title} mentions {level}" if holds else f"{self.title} does not mention {level}"
+        return f"{self.title} is {level}" if holds else f"{self.title} is not {level}"
 
     def typical(self, rows: np.ndarray) -> str:
         """The median of a number among some rows, or the share of them with the level."""
         if self.level is not None:
             return percent(self.values[rows].mean())
-        return self.aspect.write(quantiles(self.values[rows][:, None], [0.5])[0, 0], self.spread)
+        return self.attribute.write(quantiles(self.values[rows][:, None], [0.5])[0, 0], self.spread)
 
 
 def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
     """Those that vary. Only levels and words that several rows share are named."""
     values = values_of(rows, texts)
     numbers = zip(values.aspects, values.numbers.T, strict=False)
-    traits = [trait for aspect, column in numbers for trait in _number_or_levels(aspect, column)]
-    for aspect, labels in zip(values.aspects[values.numbers.shape[1] :], values.labels, strict=True):
+    traits = [trait for attribute, column in numbers for trait in _number_or_levels(attribute, column)]
+    for attribute, labels in zip(values.aspects[values.numbers.shape[1] :], values.labels, strict=True):
         codes, levels = pd.factorize(labels, sort=True)
         sizes = np.bincount(codes)
         common = [at for at in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[at] >= FEWEST_NAMED]
-        traits += [Trait(aspect, codes == at, str(levels[at])) for at in common]
+        traits += [Trait(attribute, codes == at, str(levels[at])) for at in common]
     traits += [trait for name in rows if name in texts for trait in _words(rows[[name]])]
     return [trait for trait in traits if pd.Series(trait.values).min() < pd.Series(trait.values).max()]
 
 
-def _number_or_levels(aspect: Attribute, values: np.ndarray) -> list[Trait]:
+def _number_or_levels(attribute: Attribute, values: np.ndarray) -> list[Trait]:
     """A number with two values, such as 0 and 1, reads better as a label."""
     steps = np.unique(values[~np.isnan(values)])
     if len(steps) != 2:
-        return [Trait(aspect, values)]
-    return [Trait(aspect, values == step, aspect.write(step, steps[1] - steps[0])) for step in steps]
+        return [Trait(attribute, values)]
+    return [Trait(attribute, values == step, attribute.write(step, steps[1] - steps[0])) for step in steps]
 
 
 def _words(texts: pd.DataFrame) -> Iterator[Trait]:
@@ -88,32 +100,38 @@ class Contrasts:
         ranks = pd.DataFrame(block).rank(pct=True)
         ranks = (ranks - ranks.mean()).fillna(0).to_numpy()
         stepped = np.array([len(np.unique(rank)) < 3 for rank in ranks.T], bool)
-        return cls(traits, _correlations(members[rows], ranks), _correlations(members[rows], -np.abs(ranks)) * ~stepped)
+        middling = np.where(stepped, 0, _correlations(members[rows], -np.abs(ranks)))
+        return cls(traits, _correlations(members[rows], ranks), middling)
 
     def strengths(self, cluster: int) -> np.ndarray:
-        """Lacking a level says less than having one, and being in the middle less than being high or low."""
-        rising, is_level = self.rising[cluster], np.array([trait.level is not None for trait in self.traits], bool)
-        plain = np.abs(rising) * np.where(is_level & (rising < 0), 0.6, 1)
-        return np.maximum(plain, 0.7 * self.middling[cluster]).round(9)
+        """How well each trait sets the cluster apart."""
+        rising = self.rising[cluster]
+        is_level = np.array([trait.level is not None for trait in self.traits], bool)
+        plain = np.abs(rising) * np.where(is_level & (rising < 0), ABSENT_WEIGHT, 1)
+        return np.maximum(plain, MIDDLING_WEIGHT * self.middling[cluster]).round(9)
 
     def ranked(self, cluster: int) -> np.ndarray:
         return np.argsort(-self.strengths(cluster), kind="stable")
 
     def phrase(self, cluster: int, at: int) -> str:
-        trait, rising = self.traits[at], self.rising[cluster, at]
+        trait = self.traits[at]
+        rising = self.rising[cluster, at]
         if trait.level is not None:
             return trait.claim(rising > 0)
-        if 0.7 * self.middling[cluster, at] > abs(rising):
+        if MIDDLING_WEIGHT * self.middling[cluster, at] > abs(rising):
             return f"middling {trait.title}"
-        return f"{WORDS[trait.aspect.part][int(rising > 0)]} {trait.title}"
+        if trait.attribute.part in ("day", "hour"):
+            return f"late {trait.title}" if rising > 0 else f"early {trait.title}"
+        return f"high {trait.title}" if rising > 0 else f"low {trait.title}"
 
     def name(self, cluster: int) -> str:
         """The strongest trait, and the strongest of another column if that is at least half as strong."""
         if not self.traits:
             return "no common trait"
-        strengths, (first, *rest) = self.strengths(cluster), self.ranked(cluster)
-        others = (at for at in rest if self.traits[at].aspect.column != self.traits[first].aspect.column)
-        second = [at for at in others if strengths[at] >= max(0.2, strengths[first] / 2)][:1]
+        strengths = self.strengths(cluster)
+        first, *rest = self.ranked(cluster)
+        others = (at for at in rest if self.traits[at].attribute.column != self.traits[first].attribute.column)
+        second = [at for at in others if strengths[at] >= max(LEAST_SECOND_STRENGTH, strengths[first] / 2)][:1]
         return ", ".join(self.phrase(cluster, at) for at in [first, *second])
 
 
@@ -126,9 +144,13 @@ def names_for(contrasts: Contrasts, members: np.ndarray, rows: np.ndarray) -> li
         if len(twins) > 1 and contrasts.traits:
             among = Contrasts.of(contrasts.traits, members, rows[members[rows][:, twins].any(axis=1)])
             for cluster in twins:
-                trait = among.traits[at := among.ranked(cluster)[0]]
-                about = f"{trait.title} about {trait.typical(members[:, cluster])}"
-                names[cluster] += f", {about if trait.level is None else among.phrase(cluster, at)}"
+                at = among.ranked(cluster)[0]
+                trait = among.traits[at]
+                if trait.level is None:
+                    phrase = f"{trait.title} about {trait.typical(members[:, cluster])}"
+                else:
+                    phrase = among.phrase(cluster, at)
+                names[cluster] = f"{name}, {phrase}"
     return names
 
 

@@ -11,9 +11,11 @@ def only_named(candidates: Mapping[str, Any], method: str | None, setting: str) 
     """The candidate whose label reads like `method`, or all of them if that is None or "combination"."""
     if method in (None, "combination"):
         return dict(candidates)
-    named = {
-        label: one for label, one in candidates.items() if label.lower().replace("-", "_").replace(" ", "_") == method
-    }
+    named = {label: candidate for label, candidate in candidates.items() if _as_setting(label) == method}
     if not named:
         raise InputError(f"{setting} is {method}, but the notebook's candidates are {names(candidates, 8)}. Remove it.")
     return named
+
+
+def _as_setting(label: str) -> str:
+    return label.lower().replace("-", "_").replace(" ", "_")

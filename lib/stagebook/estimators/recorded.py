@@ -6,50 +6,65 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags
 
 from stagebook.clean import Imputer, Mender, Outliers
 from stagebook.clean.step import columns_of, number_block, with_columns
+from stagebook.estimators.frames import validate_frame
 from stagebook.features.lineage import steps_of
 
 
 class AsRecorded(TransformerMixin, BaseEstimator):
     """The steps of `preparation` before "encode", in original units.
 
-    Outliers and values outside a column's `min`, `max` or `allowed` stay, and so do the gaps in numbers. Sentinels
-    still become gaps. A constructed number is a gap in a row that has any.
+    Outliers and values outside a column's `min`, `max` or `allowed` stay, and missing numbers stay missing.
+    Sentinels still become missing values. A constructed number is missing in a row that lacks any number.
     """
 
     def __init__(self, preparation: Pipeline) -> None:
         self.preparation = preparation
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = []  # it gives a DataFrame
+        return tags
+
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        X = validate_frame(self, X, reset=True)
         names = [name for name, _ in self.preparation.steps]
-        before = steps_of(self.preparation[: names.index("encode") if "encode" in names else 1])
-        self.steps_ = [_gentle(step) for _, step in before if not isinstance(step, Outliers)]
+        end = names.index("encode") if "encode" in names else 1
+        before = steps_of(self.preparation[:end])
+        self.steps_ = [_without_limits(step) for _, step in before if not isinstance(step, Outliers)]
         self.markers_: list[str] = []
         for step in self.steps_:
             X = step.fit(X, y).transform(X)
-            self.markers_ += step.indicators_.values() if isinstance(step, Imputer) else []
+            if isinstance(step, Imputer):
+                self.markers_ += step.indicators_.values()
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        gaps = None
+        X = validate_frame(self, X, reset=False)
+        missing = None
         for step in self.steps_:
-            if isinstance(step, Imputer) and gaps is None:
+            if isinstance(step, Imputer) and missing is None:
                 numbers = step.number_columns_
-                gaps, known = np.isnan(number_block(X, numbers)), {*X.columns, *self.markers_}
+                missing = np.isnan(number_block(X, numbers))
+                original = {*X.columns, *self.markers_}
             X = step.transform(X)
         if self.markers_:
             X = X.drop(columns=self.markers_, errors="ignore")
-        if gaps is None or not gaps.any():
+        if missing is None or not missing.any():
             return X
-        place = {name: at for at, name in enumerate(numbers)}
-        blanked = [name for name in columns_of(X, "iuf") if name in place or name not in known]
-        gaps = np.column_stack([gaps, gaps.any(axis=1)])[:, [place.get(name, -1) for name in blanked]]
-        return with_columns(X, blanked, np.where(gaps, np.nan, number_block(X, blanked)))
+        position = {name: at for at, name in enumerate(numbers)}
+        blanked = [name for name in columns_of(X, "iuf") if name in position or name not in original]
+        missing = np.column_stack([missing, missing.any(axis=1)])  # the last column is for constructed numbers
+        mask = missing[:, [position.get(name, -1) for name in blanked]]
+        return with_columns(X, blanked, np.where(mask, np.nan, number_block(X, blanked)))
 
 
-def _gentle(step: Any) -> Any:
+def _without_limits(step: Any) -> Any:
+    """An unfitted copy. That of a `Mender` only blanks sentinels."""
     if not isinstance(step, Mender):
         return clone(step)
     own = {

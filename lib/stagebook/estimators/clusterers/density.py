@@ -7,6 +7,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.metrics import pairwise_distances, pairwise_distances_argmin
+from sklearn.utils.validation import validate_data
 
 
 class DensitySplits(ClusterMixin, BaseEstimator):
@@ -18,14 +19,17 @@ class DensitySplits(ClusterMixin, BaseEstimator):
     """
 
     def __init__(self, n_clusters: int = 2, *, neighbours: int = 5, smallest: float = 0.03) -> None:
-        self.n_clusters, self.neighbours, self.smallest = n_clusters, neighbours, smallest
+        self.n_clusters = n_clusters
+        self.neighbours = neighbours
+        self.smallest = smallest
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        X = validate_data(self, X, dtype=float, ensure_min_samples=2)
         distances = pairwise_distances(X)
         rank = min(self.neighbours, len(X) - 1)
         core = np.partition(distances, rank, axis=1)[:, rank]
-        reach = np.maximum(distances, np.maximum.outer(core, core), out=distances)
-        tree = linkage(squareform(reach, checks=False), "single")
+        reachability = np.maximum(distances, np.maximum.outer(core, core), out=distances)
+        tree = linkage(squareform(reachability, checks=False), "single")
         labels = _islands(tree, self.n_clusters, max(self.neighbours, round(self.smallest * len(X))))
         if (loose := labels < 0).any():
             labels[loose] = labels[~loose][pairwise_distances_argmin(X[loose], X[~loose])]
@@ -36,16 +40,21 @@ class DensitySplits(ClusterMixin, BaseEstimator):
 def _islands(tree: np.ndarray, wanted: int, fewest_rows: int) -> np.ndarray:
     """Each row's island, or -1. In the order of the tree's leaves, every node is one run of rows."""
     rows = len(tree) + 1
-    children, sizes = tree[:, :2].astype(int).tolist(), [1] * rows + tree[:, 3].astype(int).tolist()
-    starts, in_order, found = [0] * len(sizes), np.zeros(rows, int), 1
+    children = tree[:, :2].astype(int).tolist()
+    sizes = [1] * rows + tree[:, 3].astype(int).tolist()
+    starts = [0] * len(sizes)
+    in_order = np.zeros(rows, int)
+    found = 1
     for merge in reversed(range(len(tree))):
+        if found >= wanted:
+            break
         left, right = children[merge]
-        starts[left], starts[right] = starts[rows + merge], starts[rows + merge] + sizes[left]
+        starts[left] = starts[rows + merge]
+        starts[right] = starts[left] + sizes[left]
         if min(sizes[left], sizes[right]) >= fewest_rows and tree[merge, 2] > 0:
             parent = in_order[starts[left]]
             in_order[in_order == parent] = -1
             in_order[starts[left] : starts[right]] = parent
             in_order[starts[right] : starts[right] + sizes[right]] = found
-            if (found := found + 1) == wanted:
-                break
+            found += 1
     return in_order[np.argsort(leaves_list(tree))]

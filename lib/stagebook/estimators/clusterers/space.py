@@ -7,22 +7,39 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags
 from sklearn.utils.extmath import randomized_svd
 
 from stagebook.compute.fitting import quietly
 from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.estimators.clusterers.cloud import without_steps
+from stagebook.estimators.frames import validate_frame
 from stagebook.features.blocks import in_portions, sample
 from stagebook.features.extract import extracts
 from stagebook.features.lineage import origins, steps_of
 from stagebook.features.scaling import centre_and_spread, softened
 
 KNEE = 3.0
+"""Standard deviations beyond which a number is compressed: the three-sigma rule, so outliers make no cluster."""
 MOST_DIMENSIONS = 30
-WELL_EXPLAINED, MOST_CATEGORIES = 0.3, 100
+"""A judgement: more keep finer structure, but slow every fit and even out the distances."""
+WELL_EXPLAINED = 0.3
+"""A category has full weight once the other columns explain this share of its variance.
+
+A judgement between two simulations in tests/clustering/test_choice.py: a category that goes with nothing must not
+split the groups, and groups among categories alone must still be found.
+"""
+LEAST_VARIANCE = 0.25
+"""What is left to a category that goes with nothing: half of its weight."""
+EXPLAINING_COMPONENTS = 10
+"""A judgement: more components of the other columns would explain any category by chance."""
+MOST_CATEGORIES = 100
 """Among more categories than this, no single one can split the groups."""
 MOST_CELLS = 4_000_000
+"""A memory budget for the sample that sets the weights: 32 MB."""
+SAMPLE_ROWS = 2000
+"""The fewest rows in that sample, and the most on which categories are weighed, at one decomposition each."""
 
 
 class Views(NamedTuple):
@@ -47,23 +64,33 @@ class Space(TransformerMixin, BaseEstimator):
     def __init__(self, preparation: Pipeline) -> None:
         self.preparation = preparation
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        X = validate_frame(self, X, reset=True)
         with quietly():
             fitted = clone(self.preparation).fit(X, y)
         end = list(fitted.named_steps).index("extract") if extracts(fitted) else len(fitted)
-        self.encoder_, self.extractor_ = fitted[:end], fitted[end:] if extracts(fitted) else None
-        columns, markers = np.array(origins(self.encoder_)), _gap_markers(self.encoder_)
-        self.columns_ = np.where(markers, -1 - np.arange(len(columns)), pd.factorize(columns)[0])
-        encoded = self.encode(sample(X, max(2000, MOST_CELLS // len(columns))))
+        self.encoder_ = fitted[:end]
+        self.extractor_ = fitted[end:] if extracts(fitted) else None
+        columns = np.array(origins(self.encoder_))
+        indicators = _missing_indicators(self.encoder_)
+        self.columns_ = np.where(indicators, -1 - np.arange(len(columns)), pd.factorize(columns)[0])
+        encoded = self._encode(sample(X, max(SAMPLE_ROWS, MOST_CELLS // len(columns))))
         self.centre_, spread = centre_and_spread(encoded)
         self.weights_ = _weights(encoded, spread, self.blocks)
-        self.weights_[markers & np.isin(columns, columns[~markers & (self.weights_ > 0)])] = 0
+        varying_columns = columns[~indicators & (self.weights_ > 0)]
+        self.weights_[indicators & np.isin(columns, varying_columns)] = 0
         if not self.weights_.any():
             raise InputError("The rows do not differ in any feature, so there is nothing to group. Add columns.")
-        self.weights_ *= _relatedness(sample(encoded, 2000), self.weights_, self.blocks)
+        self.weights_ *= _relatedness(sample(encoded, SAMPLE_ROWS), self.weights_, self.blocks)
         self.axes_ = None
-        if (placed := self.place(encoded)).shape[1] > MOST_DIMENSIONS:
-            self.axes_ = PCA(min(MOST_DIMENSIONS, len(placed)), random_state=0).fit(placed).components_.T.copy()
+        points = self.project(encoded)
+        if points.shape[1] > MOST_DIMENSIONS:
+            self.axes_ = PCA(min(MOST_DIMENSIONS, len(points)), random_state=0).fit(points).components_.T.copy()
         return self
 
     @property
@@ -73,27 +100,34 @@ class Space(TransformerMixin, BaseEstimator):
 
     def summary(self, X: pd.DataFrame) -> str:
         features = count(int((self.weights_ > 0).sum()), "feature")
-        said = f"Distances are measured on {features} of {count(X.shape[1], 'column')}"
-        if self.extractor_ is not None or self.axes_ is not None:
-            return f"{said}, reduced to {count(self.transform(X[:1]).shape[1], 'component')}."
-        return f"{said}."
+        columns = count(X.shape[1], "column")
+        if self.extractor_ is None and self.axes_ is None:
+            return f"Distances are measured on {features} of {columns}."
+        components = count(self.transform(X[:1]).shape[1], "component")
+        return f"Distances are measured on {features} of {columns}, reduced to {components}."
 
     def encode(self, X: pd.DataFrame) -> np.ndarray:
-        with quietly():
-            return np.asarray(self.encoder_.transform(X), float)
+        """The features of `preparation`, before any weight or extraction."""
+        return self._encode(validate_frame(self, X, reset=False))
 
-    def place(self, encoded: np.ndarray) -> np.ndarray:
+    def project(self, encoded: np.ndarray) -> np.ndarray:
+        """Encoded rows as points of the space."""
         if self.extractor_ is not None:
-            placed = np.asarray(self.extractor_.transform(encoded), float)
+            points = np.asarray(self.extractor_.transform(encoded), float)
         else:
-            placed = softened((encoded - self.centre_) * self.weights_, KNEE)
-        return placed if self.axes_ is None else placed @ self.axes_
+            points = softened((encoded - self.centre_) * self.weights_, KNEE)
+        return points if self.axes_ is None else points @ self.axes_
 
     def views(self, encoded: np.ndarray) -> Views:
-        return Views(self.place(encoded), self.place(without_steps(encoded, self.blocks)))
+        return Views(self.project(encoded), self.project(without_steps(encoded, self.blocks)))
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        return in_portions(lambda rows: self.place(self.encode(rows)), X, len(self.columns_) // 4)
+        X = validate_frame(self, X, reset=False)
+        return in_portions(lambda rows: self.project(self._encode(rows)), X, len(self.columns_) // 4)
+
+    def _encode(self, X: pd.DataFrame) -> np.ndarray:
+        with quietly():
+            return np.asarray(self.encoder_.transform(X), float)
 
 
 def _two_valued(encoded: np.ndarray) -> np.ndarray:
@@ -102,12 +136,13 @@ def _two_valued(encoded: np.ndarray) -> np.ndarray:
 
 
 def _weights(encoded: np.ndarray, spread: np.ndarray, blocks: list[np.ndarray]) -> np.ndarray:
-    marks, span = _two_valued(encoded), np.ptp(encoded, axis=0)
-    weights = np.divide(1, np.where(marks, span, spread), out=np.zeros(len(span)), where=span > 0)
+    binary = _two_valued(encoded)
+    span = np.ptp(encoded, axis=0)
+    weights = np.divide(1, np.where(binary, span, spread), out=np.zeros(len(span)), where=span > 0)
     for block in blocks:
-        if len(block) == 1 and not marks[block[0]]:
+        if len(block) == 1 and not binary[block[0]]:
             continue
-        if not marks[block].all():  # a date's parts or a text's words keep their proportions
+        if not binary[block].all():  # a date's parts or a text's words keep their proportions
             weights[block] = span[block] > 0
         variance = (encoded[:, block] * weights[block]).var(axis=0).sum()
         weights[block] *= np.sqrt(2) if len(block) == 1 else 1 / np.sqrt(max(variance, 1.0))
@@ -119,21 +154,27 @@ def _relatedness(encoded: np.ndarray, weights: np.ndarray, blocks: list[np.ndarr
 
     Its levels lie apart by nature, so at full weight they would split every group that the other columns make.
     """
-    marks, factors = _two_valued(encoded), np.ones(len(weights))
+    binary = _two_valued(encoded)
+    factors = np.ones(len(weights))
     points = np.clip((encoded - encoded.mean(axis=0)) * weights, -KNEE, KNEE)
-    categories = [block for block in blocks if marks[block].all() and points[:, block].any()]
+    categories = [block for block in blocks if binary[block].all() and points[:, block].any()]
     if len(categories) > MOST_CATEGORIES or len(blocks) < 2:
         return factors
     for block in categories:
         others = points.copy()
         others[:, block] = 0
-        axes, sizes, _ = randomized_svd(others, min(10, len(points) // 4 + 1, others.shape[1]), random_state=0)
-        axes, own = axes[:, sizes > 1e-6], points[:, block]
-        left = (1 - ((axes.T @ own) ** 2).sum() / (own**2).sum()) * len(own) / max(len(own) - axes.shape[1], 1)
-        factors[block] = np.sqrt(np.clip((1 - left) / WELL_EXPLAINED, 0.25, 1))
+        components = min(EXPLAINING_COMPONENTS, len(points) // 4 + 1, others.shape[1])
+        axes, singular_values, _ = randomized_svd(others, components, random_state=0)
+        axes = axes[:, singular_values > 1e-6]
+        own = points[:, block]
+        r_squared = ((axes.T @ own) ** 2).sum() / (own**2).sum()
+        adjusted = 1 - (1 - r_squared) * len(own) / max(len(own) - axes.shape[1], 1)
+        factors[block] = np.sqrt(np.clip(adjusted / WELL_EXPLAINED, LEAST_VARIANCE, 1))
     return factors
 
 
-def _gap_markers(encoder: Pipeline) -> np.ndarray:
-    markers = {name for _, step in steps_of(encoder) for name in getattr(step, "indicators_", {}).values()}
-    return np.array([bool({name, name.partition("__")[2]} & markers) for name in encoder.get_feature_names_out()])
+def _missing_indicators(encoder: Pipeline) -> np.ndarray:
+    """Which features only say that a value was missing. Their names may carry a transformer's prefix."""
+    indicators = {name for _, step in steps_of(encoder) for name in getattr(step, "indicators_", {}).values()}
+    features = encoder.get_feature_names_out()
+    return np.array([name in indicators or name.partition("__")[2] in indicators for name in features])

@@ -9,10 +9,21 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize
+from sklearn.utils.validation import validate_data
 
-FEWEST_AXES = 10
+FEWEST_EIGENVECTORS = 10
+"""The default of `clustering.max_clusters`, so that one decomposition serves a whole search."""
 FAINT_LINKS = 0.01
-"""All pairs of rows are linked faintly, or each stray island would take an axis for itself."""
+"""All pairs of rows are linked faintly, or each stray island would take an eigenvector for itself."""
+ROWS_PER_LINK = 8
+"""A judgement: in a small table, more links than an eighth of the rows would reach across its groups."""
+FEWEST_LINKS = 3
+"""A judgement: with fewer, the graph falls into pieces."""
+
+
+def links_per_row(wanted: int, rows: int) -> int:
+    """How many nearest neighbours each of so many rows is linked to."""
+    return min(wanted, max(FEWEST_LINKS, rows // ROWS_PER_LINK), rows - 1)
 
 
 class Spectral(ClusterMixin, BaseEstimator):
@@ -22,19 +33,23 @@ class Spectral(ClusterMixin, BaseEstimator):
     """
 
     def __init__(self, n_clusters: int = 2, *, neighbours: int = 10, random_state: int | None = None) -> None:
-        self.n_clusters, self.neighbours, self.random_state = n_clusters, neighbours, random_state
+        self.n_clusters = n_clusters
+        self.neighbours = neighbours
+        self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        links = min(self.neighbours, max(3, len(X) // 8), len(X) - 1)
-        axes = _axes(np.asarray(X, float).tobytes(), len(X), links, min(len(X), max(FEWEST_AXES, self.n_clusters)))
-        cut = KMeans(min(self.n_clusters, len(X)), n_init=2, random_state=self.random_state)
-        self.labels_ = cut.fit_predict(normalize(axes[:, : self.n_clusters]))
+        X = validate_data(self, X, dtype=float, ensure_min_samples=2)
+        count = min(len(X), max(FEWEST_EIGENVECTORS, self.n_clusters))
+        embedding = _eigenvectors(X.tobytes(), len(X), links_per_row(self.neighbours, len(X)), count)
+        k_means = KMeans(min(self.n_clusters, len(X)), n_init=2, random_state=self.random_state)
+        self.labels_ = k_means.fit_predict(normalize(embedding[:, : self.n_clusters]))
         return self
 
 
 @lru_cache(maxsize=40)
-def _axes(points: bytes, rows: int, links: int, count: int) -> np.ndarray:
+def _eigenvectors(points: bytes, rows: int, links: int, count: int) -> np.ndarray:
     graph = kneighbors_graph(np.frombuffer(points).reshape(rows, -1), links)
     affinity = ((graph + graph.T) / 2).toarray() + FAINT_LINKS * links / rows
     roots = np.sqrt(affinity.sum(axis=1))
-    return eigh(affinity / roots / roots[:, None], subset_by_index=[rows - count, rows - 1])[1][:, ::-1]
+    _, ascending = eigh(affinity / roots / roots[:, None], subset_by_index=[rows - count, rows - 1])
+    return ascending[:, ::-1]

@@ -12,73 +12,95 @@ from stagebook.features.blocks import in_portions, sample
 from stagebook.features.scaling import centre_and_spread, softened
 
 KNEE = 10.0
+"""Standard deviations beyond which a number is compressed. A judgement: far enough out to be flagged anyway."""
 MOST_LEVELS = 20
+"""Of a label, with a one-hot feature each. A judgement: more would let one column widen every point."""
+COMMON_SHARE = 0.01
+"""A level with fewer of the rows has only its rarity. A judgement: it is too rare to show what goes with it."""
 MOST_CELLS = 4_000_000
+"""A memory budget for the sample that sets the scales: 32 MB."""
+SAMPLE_ROWS = 5000
+"""The fewest rows in that sample, and the most for the factor model: a time budget."""
+MOST_FACTORS = 20
+"""A time budget: each row with a missing number solves a system of this size."""
+FACTOR_CLIP = 4
+"""In standard deviations. A judgement: one wild number should not make the row's imputed ones wild too."""
+FACTOR_RIDGE = 0.02
+"""Keeps that system solvable when few numbers are known. A judgement: more pulls imputed values to the mean."""
+TAIL_SKEW = 2
+"""A tail is long if the top decile lies this many times further from the median than the bottom one: a judgement."""
+TAIL_RATIO = 3
+"""And if it is this many times the bottom one. Over a narrower range, a logarithm is nearly straight."""
 DAYS_AHEAD = 3653
 """New rows come later than the known ones, so a date is no odder for lying up to ten years after them."""
 LABEL_WEIGHT = 0.7
-"""A label reaches a point twice, by its rarity and by its marks, so each counts for less."""
+"""A label reaches a point twice, by its rarity and by its one-hot features, so each counts about 1/√2."""
 
 
 class PointEncoder:
-    """A point has one feature per aspect, followed by a 0/1 mark for each common level of each label.
+    """A point has one feature per attribute, followed by a one-hot feature for each common level of each label.
 
-    A number is standardised, on a logarithmic scale if it has a long tail. A gap gets the value that the row's other
-    numbers suggest, so it is not odd in itself. A label's own feature is its rarity, in the standard deviations at
+    A number is standardised, on a logarithmic scale if it has a long tail. A missing one is imputed from the row's
+    other numbers, so it is not odd in itself. A label's own feature is its rarity, in the standard deviations at
     which a number would be as rare.
     """
 
     def fit(self, values: Values) -> Self:
-        numbers = sample(values.numbers, max(5000, MOST_CELLS // max(values.numbers.shape[1], 1)))
-        days = np.array([aspect.part == "day" for aspect in values.aspects[: numbers.shape[1]]], bool)
+        numbers = sample(values.numbers, max(SAMPLE_ROWS, MOST_CELLS // max(values.numbers.shape[1], 1)))
+        days = np.array([attribute.part == "day" for attribute in values.aspects[: numbers.shape[1]]], bool)
         self.latest_ = np.where(days, np.nan_to_num(quantiles(numbers, [0.99])[0], nan=np.inf), np.inf)
         self.units_ = np.where(days, 0.0, _log_units(numbers))
         self.centre_, self.spread_ = centre_and_spread(self._straightened(numbers))
-        known = np.nan_to_num(np.clip(self._scaled(numbers), -4, 4))
-        self.factors_ = _factors(sample(known, 5000))
+        known = np.nan_to_num(np.clip(self._scaled(numbers), -FACTOR_CLIP, FACTOR_CLIP))
+        self.factors_ = _factors(sample(known, SAMPLE_ROWS))
         self.levels_, self.rarities_, self.marked_ = [], [], []
         for labels in values.labels:
             counts = pd.Series(labels).value_counts().sort_index().sort_values(ascending=False, kind="stable")
             self.levels_.append(counts.index.to_numpy(str))
-            self.rarities_.append(LABEL_WEIGHT * np.sqrt(2 * np.log(counts.iloc[0] / np.append(counts.to_numpy(), 1))))
-            self.marked_.append(int(min(MOST_LEVELS, (counts >= max(2, 0.01 * len(labels))).sum())))
+            sizes = np.append(counts.to_numpy(), 1)  # the last is for a new level
+            self.rarities_.append(LABEL_WEIGHT * np.sqrt(2 * np.log(counts.iloc[0] / sizes)))
+            common = counts >= max(2, COMMON_SHARE * len(labels))
+            self.marked_.append(int(min(MOST_LEVELS, common.sum())))
         return self
 
     @property
-    def aspects(self) -> int:
-        return self.numbers + len(self.levels_)
+    def n_attributes(self) -> int:
+        return self.n_numbers + len(self.levels_)
 
     @property
     def width(self) -> int:
-        return self.aspects + sum(self.marked_)
+        return self.n_attributes + sum(self.marked_)
 
     @property
-    def numbers(self) -> int:
-        """How many of the aspects are numbers. They come first."""
+    def n_numbers(self) -> int:
+        """How many of the attributes are numbers. They come first."""
         return len(self.centre_)
 
-    def features_of(self, aspect: int) -> np.ndarray:
-        if (label := aspect - self.numbers) < 0:
-            return np.array([aspect])
-        return np.append(aspect, self.aspects + sum(self.marked_[:label]) + np.arange(self.marked_[label]))
+    def features_of(self, attribute: int) -> np.ndarray:
+        """The positions in a point of one attribute's features."""
+        if (label := attribute - self.n_numbers) < 0:
+            return np.array([attribute])
+        return np.append(attribute, self.n_attributes + sum(self.marked_[:label]) + np.arange(self.marked_[label]))
 
     def cells(self, values: Values) -> np.ndarray:
-        """A column per aspect: the number as it is, or the label's place among the levels (-1 for a new one)."""
-        codes = (_places(levels, labels) for levels, labels in zip(self.levels_, values.labels, strict=True))
+        """A column per attribute: the number as it is, or the label's position among the levels (-1 for a new one)."""
+        codes = (_level_codes(levels, labels) for levels, labels in zip(self.levels_, values.labels, strict=True))
         return np.column_stack([values.numbers, *codes])
 
     def points(self, cells: np.ndarray) -> np.ndarray:
-        numbers, codes = cells[:, : self.numbers], cells[:, self.numbers :].astype(int).T
+        numbers = cells[:, : self.n_numbers]
+        codes = cells[:, self.n_numbers :].astype(int).T
         rarities = (rarity[code] for rarity, code in zip(self.rarities_, codes, strict=True))
-        marks = (
+        one_hot = (
             LABEL_WEIGHT * (code[:, None] == np.arange(marked))
             for marked, code in zip(self.marked_, codes, strict=True)
         )
-        return np.column_stack([self._filled(self._scaled(numbers)), *rarities, *marks])
+        return np.column_stack([self._imputed(self._scaled(numbers)), *rarities, *one_hot])
 
     def deviations(self, points: np.ndarray) -> np.ndarray:
-        """How many standard deviations each aspect lies out, judged on its own."""
-        return np.abs(points[:, : self.aspects]) / np.where(np.arange(self.aspects) < self.numbers, 1, LABEL_WEIGHT)
+        """How many standard deviations each attribute lies out, judged on its own."""
+        weights = np.where(np.arange(self.n_attributes) < self.n_numbers, 1, LABEL_WEIGHT)
+        return np.abs(points[:, : self.n_attributes]) / weights
 
     def _scaled(self, numbers: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
@@ -90,23 +112,24 @@ class PointEncoder:
         straight[:, logged] = np.arcsinh(straight[:, logged] / self.units_[logged])
         return straight
 
-    def _filled(self, scaled: np.ndarray) -> np.ndarray:
-        """Each gap at its expected value under a factor model, given the numbers that the row has."""
-        gaps = np.isnan(scaled)
-        if len(rows := np.flatnonzero(gaps.any(axis=1))):
+    def _imputed(self, scaled: np.ndarray) -> np.ndarray:
+        """Each missing number at its expected value under a factor model, given the numbers that the row has."""
+        missing = np.isnan(scaled)
+        if len(rows := np.flatnonzero(missing.any(axis=1))):
             expected = in_portions(self._expected, scaled[rows], self.factors_.shape[1] ** 2)
-            scaled[rows] = np.where(gaps[rows], expected, scaled[rows])
+            scaled[rows] = np.where(missing[rows], expected, scaled[rows])
         return scaled
 
     def _expected(self, scaled: np.ndarray) -> np.ndarray:
-        factors, size = self.factors_, self.factors_.shape[1]
+        factors = self.factors_
+        size = factors.shape[1]
         products = (factors[:, :, None] * factors[:, None, :]).reshape(len(factors), -1)
-        seen = (~np.isnan(scaled) @ products).reshape(-1, size, size) + 0.02 * np.eye(size)
-        pull = np.nan_to_num(np.clip(scaled, -4, 4)) @ factors
+        seen = (~np.isnan(scaled) @ products).reshape(-1, size, size) + FACTOR_RIDGE * np.eye(size)
+        pull = np.nan_to_num(np.clip(scaled, -FACTOR_CLIP, FACTOR_CLIP)) @ factors
         return np.linalg.solve(seen, pull[..., None])[..., 0] @ factors.T
 
 
-def _places(levels: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _level_codes(levels: np.ndarray, labels: np.ndarray) -> np.ndarray:
     if len(labels) == 1:  # one row need not pay for an index of all the levels
         return np.append(np.flatnonzero(levels == labels[0]), -1)[:1]
     return pd.Index(levels, object).get_indexer(pd.Index(labels, object))
@@ -115,12 +138,13 @@ def _places(levels: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def _log_units(numbers: np.ndarray) -> np.ndarray:
     """For each column with a long upper tail, the size above which it is taken in logarithms. For the others, 0."""
     low, middle, high = quantiles(numbers, [0.1, 0.5, 0.9])
-    return np.where((low > 0) & (high - middle > 2 * (middle - low)) & (high > 3 * low), low, 0.0)
+    is_skewed = high - middle > TAIL_SKEW * (middle - low)
+    return np.where((low > 0) & is_skewed & (high > TAIL_RATIO * low), low, 0.0)
 
 
-def _factors(scaled: np.ndarray, most: int = 20) -> np.ndarray:
+def _factors(scaled: np.ndarray) -> np.ndarray:
     """Loadings whose products are the main part of the numbers' covariance."""
     if not scaled.shape[1]:
         return np.empty((0, 0))
-    _, sizes, axes = randomized_svd(scaled, min(most, *scaled.shape), random_state=0)
+    _, sizes, axes = randomized_svd(scaled, min(MOST_FACTORS, *scaled.shape), random_state=0)
     return axes.T * sizes / np.sqrt(len(scaled))

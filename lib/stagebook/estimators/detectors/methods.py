@@ -1,51 +1,84 @@
 """Detectors in scikit-learn's manner: `score_samples` is lower for a stranger row."""
 
+from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stagebook.features.blocks import in_portions, sample
 
 MOST_AXES = 200
+"""A time budget for the principal components of a wide table."""
 MOST_STORED = 2_000_000
+"""A size budget for the numbers that `NeighbourDistance` puts in the model file: 16 MB."""
+FEWEST_STORED_ROWS = 500
+"""A judgement: however wide the table, fewer rows would leave ordinary ones without near neighbours."""
 TIED_VARIANCE = 0.05
+"""Added to a feature that always ties. A judgement: less makes any other value an anomaly, and more hides it."""
+CONCENTRATION_STEPS = 4
+"""A time budget: each costs one decomposition. A table wider than `MOST_AXES` gets half as many."""
+LARGEST_VALUE_SUPPORT = 0.98
+"""A judgement: it sets wild values aside, yet keeps the tails that give the residuals their usual size."""
+RECONSTRUCTION_SUPPORT = 0.95
+"""A judgement: anomalies up to a twentieth of the rows then get no component of their own."""
+ROWS_PER_COMPONENT = 5
+"""A judgement: with more components than this allows, the known rows are reconstructed by rote."""
 LEAST_RANGE = 2.8
-"""Keeps the 0/1 marks of a category from outweighing a number, whose range is several deviations."""
+"""Keeps the one-hot features of a category from outweighing a number, whose range is several deviations."""
 
 
-class LargestValue(BaseEstimator):
+class Detector(BaseEstimator, ABC):
+    """Scores a row by minus some distance from the usual rows."""
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        self._fit(validate_data(self, X, dtype=float))
+        return self
+
+    def score_samples(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        return -self._distances(validate_data(self, X, reset=False, dtype=float))
+
+    @abstractmethod
+    def _fit(self, X: np.ndarray) -> None: ...
+
+    @abstractmethod
+    def _distances(self, X: np.ndarray) -> np.ndarray: ...
+
+
+class LargestValue(Detector):
     """The one feature that lies furthest out, on its own or from what the other features predict for it.
 
     The other detectors add up over the columns, so among many they overlook a single wrong value.
     """
 
-    def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        self.lines_ = RobustCovariance(support=0.98).fit(X)
-        return self
+    def _fit(self, X: np.ndarray) -> None:
+        self.lines_ = RobustCovariance(support=LARGEST_VALUE_SUPPORT).fit(X)
 
-    def score_samples(self, X: np.ndarray) -> np.ndarray:
-        misses, sizes = self.lines_.residuals(X)
-        return -np.maximum(np.abs(X), np.abs(misses) / sizes).max(axis=1)
+    def _distances(self, X: np.ndarray) -> np.ndarray:
+        residuals, deviations = self.lines_.residuals(X)
+        return np.maximum(np.abs(X), np.abs(residuals) / deviations).max(axis=1)
 
 
-class NeighbourDistance(BaseEstimator):
+class NeighbourDistance(Detector):
     """The mean distance to the nearest rows, among at most `reference` that were drawn at random."""
 
     def __init__(self, neighbours: int = 20, reference: int = 4000) -> None:
-        self.neighbours, self.reference = neighbours, reference
+        self.neighbours = neighbours
+        self.reference = reference
 
-    def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        self.points_ = sample(X, min(self.reference, max(500, MOST_STORED // X.shape[1]))).copy()
+    def _fit(self, X: np.ndarray) -> None:
+        storable = max(FEWEST_STORED_ROWS, MOST_STORED // X.shape[1])
+        self.points_ = sample(X, min(self.reference, storable)).copy()
         self.squares_ = (self.points_**2).sum(axis=1)
-        return self
-
-    def score_samples(self, X: np.ndarray) -> np.ndarray:
-        return -in_portions(self._distances, X, len(self.points_))
 
     def _distances(self, X: np.ndarray) -> np.ndarray:
+        return in_portions(self._to_nearest, X, len(self.points_))
+
+    def _to_nearest(self, X: np.ndarray) -> np.ndarray:
         nearest = min(self.neighbours, max(1, len(self.points_) // 4))
         squares = (-2 * X) @ self.points_.T
         squares += self.squares_
@@ -54,7 +87,7 @@ class NeighbourDistance(BaseEstimator):
         return np.sqrt(np.maximum(exact, 0)).mean(axis=1)
 
 
-class WiderNeighbourhood(BaseEstimator):
+class WiderNeighbourhood(Detector):
     """The mean Gower distance to the nearest `share` of the rows, among at most `reference` drawn at random.
 
     Odd rows that resemble each other are each other's nearest neighbours, but they cannot fill so wide a circle.
@@ -62,23 +95,23 @@ class WiderNeighbourhood(BaseEstimator):
     """
 
     def __init__(self, share: float = 0.1, reference: int = 500) -> None:
-        self.share, self.reference = share, reference
+        self.share = share
+        self.reference = reference
 
-    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+    def _fit(self, X: np.ndarray) -> None:
         self.ranges_ = np.maximum(np.ptp(X, axis=0), LEAST_RANGE)
         self.points_ = sample(X, self.reference) / self.ranges_
-        return self
-
-    def score_samples(self, X: np.ndarray) -> np.ndarray:
-        return -in_portions(self._distances, X, len(self.points_))
 
     def _distances(self, X: np.ndarray) -> np.ndarray:
+        return in_portions(self._to_nearest, X, len(self.points_))
+
+    def _to_nearest(self, X: np.ndarray) -> np.ndarray:
         nearest = max(1, round(self.share * len(self.points_)))
         distances = cdist(X / self.ranges_, self.points_, "cityblock")
         return np.partition(distances, nearest - 1, axis=1)[:, :nearest].mean(axis=1)
 
 
-class RobustCovariance(BaseEstimator):
+class RobustCovariance(Detector):
     """The Mahalanobis distance, with a covariance from the most central `support` of the rows.
 
     These are the concentration steps of the minimum covariance determinant. Unlike `MinCovDet`, they add a little
@@ -87,34 +120,34 @@ class RobustCovariance(BaseEstimator):
     """
 
     def __init__(self, support: float = 0.85, floor: float = 0.01) -> None:
-        self.support, self.floor = support, floor
+        self.support = support
+        self.floor = floor
 
-    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+    def _fit(self, X: np.ndarray) -> None:
         ordered = np.sort(X, axis=0)
         ties = (ordered == ordered[len(X) // 2]).mean(axis=0)
         self.scales_ = np.sqrt(self.floor + min(1.0, X.shape[1] / len(X)) ** 2 + TIED_VARIANCE * ties**4)
         distances = np.abs(X - np.median(X, axis=0)).sum(axis=1)
-        for _ in range(4 if X.shape[1] <= MOST_AXES else 2):
-            central = X[np.argsort(distances, kind="stable")[: max(2, round(self.support * len(X)))]]
+        for _ in range(CONCENTRATION_STEPS if X.shape[1] <= MOST_AXES else CONCENTRATION_STEPS // 2):
+            central = _most_central(X, distances, self.support)
             self.centre_ = central.mean(axis=0)
-            self.axes_, variances = _axes((central - self.centre_) / self.scales_)
+            self.axes_, variances = _principal_axes((central - self.centre_) / self.scales_)
             self.explained_ = variances / (variances + 1)
-            distances = -self.score_samples(X)
-        return self
+            distances = self._distances(X)
 
-    def score_samples(self, X: np.ndarray) -> np.ndarray:
+    def _distances(self, X: np.ndarray) -> np.ndarray:
         offsets = (X - self.centre_) / self.scales_
-        return -np.sqrt(np.maximum((offsets**2).sum(axis=1) - (offsets @ self.axes_) ** 2 @ self.explained_, 0))
+        return np.sqrt(np.maximum((offsets**2).sum(axis=1) - (offsets @ self.axes_) ** 2 @ self.explained_, 0))
 
     def residuals(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How far each feature lies from what the others predict for it, and the usual size of that miss."""
+        """How far each feature lies from what the others predict for it, and that residual's deviation."""
         offsets = (X - self.centre_) / self.scales_
         precision = np.maximum(1 - self.axes_**2 @ self.explained_, 1e-9)
-        misses = (offsets - (offsets @ self.axes_ * self.explained_) @ self.axes_.T) / precision
-        return misses * self.scales_, self.scales_ / np.sqrt(precision)
+        residuals = (offsets - (offsets @ self.axes_ * self.explained_) @ self.axes_.T) / precision
+        return residuals * self.scales_, self.scales_ / np.sqrt(precision)
 
 
-class Reconstruction(BaseEstimator):
+class Reconstruction(Detector):
     """How far a row lies from its image on the principal components that hold `variance` of the spread.
 
     One component is always left out. The rows that fit worst are set aside, and the components found again.
@@ -123,23 +156,27 @@ class Reconstruction(BaseEstimator):
     def __init__(self, variance: float = 0.9) -> None:
         self.variance = variance
 
-    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+    def _fit(self, X: np.ndarray) -> None:
         distances = np.abs(X - np.median(X, axis=0)).max(axis=1)
         for _ in range(2):
-            central = X[np.argsort(distances, kind="stable")[: max(2, round(0.95 * len(X)))]]
+            central = _most_central(X, distances, RECONSTRUCTION_SUPPORT)
             self.centre_ = central.mean(axis=0)
-            axes, variances = _axes(central - self.centre_)
+            axes, variances = _principal_axes(central - self.centre_)
             needed = 1 + (np.cumsum(variances) < self.variance * central.var(axis=0).sum()).sum()
-            self.axes_ = axes[:, : min(needed, max(0, (variances > 1e-9).sum() - 1), len(X) // 5)].copy()
-            distances = -self.score_samples(X)
-        return self
+            all_but_one = max(0, (variances > 1e-9).sum() - 1)
+            self.axes_ = axes[:, : min(needed, all_but_one, len(X) // ROWS_PER_COMPONENT)].copy()
+            distances = self._distances(X)
 
-    def score_samples(self, X: np.ndarray) -> np.ndarray:
+    def _distances(self, X: np.ndarray) -> np.ndarray:
         offsets = X - self.centre_
-        return -np.linalg.norm(offsets - (offsets @ self.axes_) @ self.axes_.T, axis=1)
+        return np.linalg.norm(offsets - (offsets @ self.axes_) @ self.axes_.T, axis=1)
 
 
-def _axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _most_central(X: np.ndarray, distances: np.ndarray, share: float) -> np.ndarray:
+    return X[np.argsort(distances, kind="stable")[: max(2, round(share * len(X)))]]
+
+
+def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The principal axes as columns, and the variance along each."""
     with np.errstate(invalid="ignore"):
         pca = PCA(min(MOST_AXES, *centred.shape), iterated_power=2, random_state=0).fit(centred)

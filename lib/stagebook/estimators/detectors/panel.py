@@ -8,18 +8,23 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import IsolationForest
 from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags
 
 from stagebook.compute.fitting import quietly, seeded
 from stagebook.compute.parallel import parallel_map
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.encoding import PointEncoder
 from stagebook.estimators.detectors.rarity import Rarity
+from stagebook.estimators.frames import validate_frame
 from stagebook.estimators.recorded import AsRecorded
 from stagebook.features.attributes import values_of
 from stagebook.features.blocks import in_portions, sample
 
 COMBINATION = "combination"
 MOST_ROWS = 20_000
+"""A time budget: every detector is fitted on these rows once per fold, and the model file keeps their scores."""
+MISSING_STAND_IN = -np.pi * 1e300
+"""Hashed in place of NaN, which has many bit patterns. Saved fingerprints depend on it."""
 
 
 class Panel(BaseEstimator):
@@ -41,15 +46,25 @@ class Panel(BaseEstimator):
         folds: int = 5,
         seed: int = 0,
     ) -> None:
-        self.preparation, self.detectors, self.alarm_only = preparation, detectors, alarm_only
-        self.texts, self.folds, self.seed = texts, folds, seed
+        self.preparation = preparation
+        self.detectors = detectors
+        self.alarm_only = alarm_only
+        self.texts = texts
+        self.folds = folds
+        self.seed = seed
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     @property
     def name(self) -> str:
         return COMBINATION if len(self.detectors) > 1 else next(iter(self.detectors))
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        _check(self.detectors)
+        _check_detectors(self.detectors)
+        X = validate_frame(self, X, reset=True)
         with quietly():
             self.recorded_ = AsRecorded(self.preparation).fit(X, y)
         values = values_of(self.recorded_.transform(X), self.texts)
@@ -64,34 +79,39 @@ class Panel(BaseEstimator):
         self.detectors_ = self._fitted(points)
         self.fingerprints_, first, copy = np.unique(_fingerprints(cells), return_index=True, return_inverse=True)
         self.remembered_ = raw[first]
-        self.scales_ = [Rarity().fit(scores) for scores in self.remembered_[copy].T]
-        self.scale_ = Rarity().fit(self._combined(self.remembered_[copy]))
-        self.known_scores_ = self.overall(self.remembered_[copy])
+        out_of_fold = self.remembered_[copy]  # equal rows get the scores of the first
+        self.scales_ = [Rarity().fit(scores) for scores in out_of_fold.T]
+        self.scale_ = Rarity().fit(self._combined(out_of_fold))
+        self.known_scores_ = self.overall(out_of_fold)
         return self
 
     def cells(self, X: pd.DataFrame) -> np.ndarray:
+        """The rows as `PointEncoder.cells` gives them, in which single values can still be replaced."""
+        X = validate_frame(self, X, reset=False)
         return self.encoding_.cells(values_of(self.recorded_.transform(X), self.texts))
 
-    def verdicts(self, cells: np.ndarray) -> np.ndarray:
+    def detector_scores(self, cells: np.ndarray) -> np.ndarray:
         """A column for each detector, on its own scale. Higher is stranger."""
         return in_portions(self._remembered_or_raw, cells, self.encoding_.width)
 
-    def overall(self, verdicts: np.ndarray) -> np.ndarray:
-        return self.scale_.of(self._combined(verdicts)).round(5)
+    def overall(self, detector_scores: np.ndarray) -> np.ndarray:
+        """Each row's score, as a rarity."""
+        return self.scale_.of(self._combined(detector_scores)).round(5)
 
     def scores(self, X: pd.DataFrame) -> np.ndarray:
-        return self.overall(self.verdicts(self.cells(X)))
+        return self.overall(self.detector_scores(self.cells(X)))
 
-    def _combined(self, verdicts: np.ndarray) -> np.ndarray:
-        pairs = list(zip(self.scales_, verdicts.T, strict=True))
+    def _combined(self, detector_scores: np.ndarray) -> np.ndarray:
+        pairs = list(zip(self.scales_, detector_scores.T, strict=True))
         voters = [pair for pair, label in zip(pairs, self.detectors, strict=True) if label not in self.alarm_only]
         rarity = np.mean([scale.of(raw) for scale, raw in voters or pairs], axis=0)
         return rarity + np.max([scale.alarm(raw) for scale, raw in pairs], axis=0)
 
     def _remembered_or_raw(self, cells: np.ndarray) -> np.ndarray:
-        prints = _fingerprints(cells)
-        at = np.searchsorted(self.fingerprints_, prints) % len(self.fingerprints_)
-        raw, new = self.remembered_[at], self.fingerprints_[at] != prints
+        fingerprints = _fingerprints(cells)
+        at = np.searchsorted(self.fingerprints_, fingerprints) % len(self.fingerprints_)
+        raw = self.remembered_[at]
+        new = self.fingerprints_[at] != fingerprints
         if new.any():
             raw[new] = self._raw(self.detectors_, self.encoding_.points(cells[new]))
         return raw
@@ -107,18 +127,18 @@ class Panel(BaseEstimator):
         return -np.column_stack([detector.score_samples(self._view(detector, points)) for detector in detectors])
 
     def _view(self, detector: Any, points: np.ndarray) -> np.ndarray:
-        """A forest draws features at random, so a column with a mark per level would outvote the others."""
-        return points[:, : self.encoding_.aspects] if isinstance(detector, IsolationForest) else points
+        """A forest draws features at random, so a column with a feature per level would outvote the others."""
+        return points[:, : self.encoding_.n_attributes] if isinstance(detector, IsolationForest) else points
 
 
 def _fingerprints(cells: np.ndarray) -> np.ndarray:
-    """A hash of each row's values and their places."""
-    bits = (np.nan_to_num(cells, nan=-np.pi * 1e300) + 0.0).view(np.uint64)
-    places = pd.util.hash_array(np.arange(cells.shape[1]))
-    return pd.util.hash_array((bits ^ places).ravel()).reshape(cells.shape).sum(axis=1, dtype=np.uint64)
+    """A hash of each row's values and their positions."""
+    bits = (np.nan_to_num(cells, nan=MISSING_STAND_IN) + 0.0).view(np.uint64)  # adding 0.0 turns -0.0 into 0.0
+    positions = pd.util.hash_array(np.arange(cells.shape[1]))
+    return pd.util.hash_array((bits ^ positions).ravel()).reshape(cells.shape).sum(axis=1, dtype=np.uint64)
 
 
-def _check(detectors: Mapping[str, Any]) -> None:
+def _check_detectors(detectors: Mapping[str, Any]) -> None:
     if not detectors:
         raise InputError("candidates is empty. Give it at least one detector.")
     for label, detector in detectors.items():

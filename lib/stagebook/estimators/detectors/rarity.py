@@ -4,6 +4,12 @@ import numpy as np
 
 DECIMALS = 6
 """Raw scores are rounded, so that rows which tie still tie whatever the size of their batch."""
+GROWTH = 5
+"""Of a rarity past the known scores, per tenfold distance. It only keeps such rows in order."""
+ALARM_QUANTILE = 0.95
+"""A judgement: a lower one lets ordinary rows raise alarms, and a higher one is set by the anomalies themselves."""
+ALARM_WEIGHT = 5
+"""Against the mean rarity. A judgement: a row that one detector finds impossible should beat one mildly odd to all."""
 
 
 class Rarity:
@@ -17,16 +23,16 @@ class Rarity:
         self.rarities_ = np.log10(len(raw) / np.cumsum(counts[::-1])[::-1])
         self.reach_ = float(self.knots_[-1] - np.median(raw).round(DECIMALS)) or 1.0
         self.ceiling_ = float(np.log10(len(raw)))
-        middle, self.upper_ = np.quantile(raw.round(DECIMALS), [0.5, 0.95]).tolist()
-        self.step_ = self.upper_ - middle or self.reach_
+        middle, self.upper_ = np.quantile(raw.round(DECIMALS), [0.5, ALARM_QUANTILE]).tolist()
+        self.step_ = (self.upper_ - middle) or self.reach_
         return self
 
     def of(self, raw: np.ndarray) -> np.ndarray:
         raw = raw.round(DECIMALS)
         beyond = np.maximum(raw - self.knots_[-1], 0) / self.reach_
         past_ties = (self.ceiling_ - self.rarities_[-1]) * np.minimum(beyond, 1)
-        return np.interp(raw, self.knots_, self.rarities_) + past_ties + 5 * np.log10(1 + beyond)
+        return np.interp(raw, self.knots_, self.rarities_) + past_ties + GROWTH * np.log10(1 + beyond)
 
     def alarm(self, raw: np.ndarray) -> np.ndarray:
         """How far a score lies past the 95th percentile, because a rank alone hides a wide lead."""
-        return 5 * np.log1p(np.maximum(raw.round(DECIMALS) - self.upper_, 0) / self.step_)
+        return ALARM_WEIGHT * np.log1p(np.maximum(raw.round(DECIMALS) - self.upper_, 0) / self.step_)

@@ -3,9 +3,8 @@ import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline
 
-from stagebook.clustering.front import front_page
-from stagebook.clustering.judging import check_refit, check_test, judge
-from stagebook.clustering.portraits import portray
+from stagebook.clustering.evaluation import check_clusters_hold, check_refit, score_clusters, summarise_clusters
+from stagebook.clustering.profiles import profile_clusters
 from stagebook.estimators.clusterers.clusterer import Clusterer
 from stagebook.estimators.clusterers.space import Space
 from stagebook.params.modeling import EFFORTS
@@ -23,15 +22,17 @@ def fitted(clusters=3):
 
 
 def board_for(test, labels=None):
-    return judge(fitted(), ROWS[:200], test, ROWS.index.to_series(), labels, VALIDATION, EFFORTS["quick"])
+    return score_clusters(fitted(), ROWS[:200], test, ROWS.index.to_series(), labels, VALIDATION, EFFORTS["quick"])
 
 
 def test_real_clusters_beat_the_cloud_on_new_rows_and_fill_the_front_page():
     board = board_for(ROWS[200:], pd.Series(GROUPS, ROWS.index))
     assert board.test["silhouette"].low > board.baseline["silhouette"].high
     assert [board.test[name].value for name in ("valley", "stability", "adjusted_rand")] == [1, 1, 1]
-    assert not check_test(board, natural=True)[0].findings
-    facts = front_page({"name": "k-means", "natural": True}, board, portray(ROWS, pd.Series(GROUPS + 1)))
+    assert not check_clusters_hold(board, natural=True)[0].findings
+    facts = summarise_clusters(
+        {"name": "k-means", "natural": True}, board, profile_clusters(ROWS, pd.Series(GROUPS + 1))
+    )
     front = Front("s", facts | {"findings": []})
     assert (front.verdict, len(front.scores)) == ("The rows form 3 clusters.", 3)
     assert [line["size"] for line in front.drivers] == [150, 100, 50]
@@ -39,8 +40,8 @@ def test_real_clusters_beat_the_cloud_on_new_rows_and_fill_the_front_page():
 
 def test_new_rows_that_fall_between_the_clusters_are_noticed():
     between = frame(np.random.default_rng(0).normal(5, 0.6, (100, 2))).set_axis(ROWS.index[200:])
-    assert check_test(board_for(between), natural=True)[0].findings
-    assert check_test(board_for(between), natural=False) == []
+    assert check_clusters_hold(board_for(between), natural=True)[0].findings
+    assert check_clusters_hold(board_for(between), natural=False) == []
 
 
 def test_two_test_rows_give_a_silhouette_and_leave_the_rest_undefined():

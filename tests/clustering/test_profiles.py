@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stagebook.clustering.portraits import portray
+from stagebook.clustering.profiles import profile_clusters
 from unlabelled import frame
 
 
@@ -11,7 +11,7 @@ def test_names_rules_and_profiles_say_what_differs_in_original_units():
     rows = pd.DataFrame(
         {"noise": rng.random(120), "收入": np.where(group == 2, 9000, 3000) + rng.integers(50, size=120)}
     )
-    portraits = portray(rows.assign(city=np.where(group == 3, "<b>上海", "Oslo")), pd.Series(group))
+    portraits = profile_clusters(rows.assign(city=np.where(group == 3, "<b>上海", "Oslo")), pd.Series(group))
     assert portraits.names[1].startswith("high 收入")
     assert portraits.names[2].startswith("city is “<b>上海”")
     assert portraits.to_frame()[["coverage", "precision"]].eq(1).all(axis=None)
@@ -27,7 +27,7 @@ def test_names_rules_and_profiles_say_what_differs_in_original_units():
 def test_a_rule_as_written_scores_what_the_page_claims(seed):
     values = np.random.default_rng(seed).normal(size=(300, 3))
     clusters, rows = values.argmax(axis=1) + 1, frame(values * [1, 0.001, 500] + [0, 31, 0]).mask(values > 2.5)
-    for cluster, rule in enumerate(portray(rows, pd.Series(clusters)).rules, 1):
+    for cluster, rule in enumerate(profile_clusters(rows, pd.Series(clusters)).rules, 1):
         met = rows.eval(rule.text.replace("≤", "<=")).to_numpy()
         assert (rule.coverage, rule.precision) == pytest.approx(
             (met[clusters == cluster].mean(), (clusters[met] == cluster).mean())
@@ -36,11 +36,11 @@ def test_a_rule_as_written_scores_what_the_page_claims(seed):
 
 def test_one_columns_many_levels_leave_room_for_the_other_columns():
     rows = frame(np.random.default_rng(0).random((200, 1))).assign(shop=(np.arange(200) // 10).astype(str))
-    assert portray(rows, pd.Series(np.arange(200) // 20 + 1)).profile().iloc[3, 0] == "x0"
+    assert profile_clusters(rows, pd.Series(np.arange(200) // 20 + 1)).profile().iloc[3, 0] == "x0"
 
 
 def test_clusters_along_one_column_get_different_names():
-    names = portray(frame(np.arange(100)[:, None]), pd.Series(np.arange(100) // 20 + 1)).names
+    names = profile_clusters(frame(np.arange(100)[:, None]), pd.Series(np.arange(100) // 20 + 1)).names
     assert len(set(names)) == 5
     assert names[2].startswith("middling x0")
 
@@ -48,7 +48,7 @@ def test_clusters_along_one_column_get_different_names():
 def test_only_shared_words_of_a_text_show_and_a_tiny_cluster_has_no_profile():
     notes = [f"{'refund' if row < 20 else 'thanks'} secret{row}" for row in range(41)]
     rows = pd.DataFrame({"note": notes, "amount": [*range(40), 987654]})
-    portraits = portray(rows, pd.Series([1] * 20 + [2] * 20 + [3]), ["note"])
+    portraits = profile_clusters(rows, pd.Series([1] * 20 + [2] * 20 + [3]), ["note"])
     assert "note mentions “refund”" in portraits.names[0]
     assert "secret" not in portraits._repr_html_()
     assert "987,654" not in portraits._repr_html_()

@@ -7,25 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.clustering.rules import Rule, find_rule
+from stagebook.clustering.rules import ClusterRule, find_rule
 from stagebook.clustering.traits import Contrasts, Trait, names_for, traits_of
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.words import UNDEFINED, count, percent, quoted
 from stagebook.features.blocks import sample
 
 MOST_COMPARED = 5000
+"""Rows on which traits are ranked and rules are searched: a time budget."""
 TRAITS_PER_RULE = 12
-LINES_SHOWN, MOST_LINES = 12, 60
+"""A cluster's strongest traits, among which its rule is searched: a time budget."""
+TRAITS_PER_TURN = 3
+LINES_SHOWN = 12
+MOST_LINES = 60
 FEWEST_TO_PROFILE = 3
 """The medians of a smaller cluster would be its rows."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Portraits(Result):
+class ClusterProfiles(Result):
     """`members` has a column per cluster. `traits` come with those that set the clusters apart first."""
 
     names: list[str]
-    rules: list[Rule]
+    rules: list[ClusterRule]
     members: np.ndarray
     traits: list[Trait]
 
@@ -35,7 +39,7 @@ class Portraits(Result):
 
     def to_frame(self) -> pd.DataFrame:
         lines = pd.DataFrame(
-            self.rules, pd.RangeIndex(1, len(self.names) + 1, name="cluster"), ["rule", *Rule._fields[1:]]
+            self.rules, pd.RangeIndex(1, len(self.names) + 1, name="cluster"), ["rule", *ClusterRule._fields[1:]]
         )
         return lines.assign(name=self.names, rows=self.sizes)[["name", "rows", "rule", "coverage", "precision"]]
 
@@ -46,19 +50,20 @@ class Portraits(Result):
         """As it is shown: the median of each number, and the share of rows with each level."""
         groups = {f"Cluster {at}": rows for at, rows in enumerate(self.members.T, 1)}
         groups["All rows"] = np.ones(len(self.members), bool)
-        lines = [
-            {"Median or share": trait.title if trait.level is None else trait.claim()}
-            | {
-                who: trait.typical(rows) if rows.sum() >= FEWEST_TO_PROFILE else UNDEFINED
-                for who, rows in groups.items()
-            }
-            for trait in self.traits[:most]
-        ]
+        lines = []
+        for trait in self.traits[:most]:
+            line = {"Median or share": trait.title if trait.level is None else trait.claim()}
+            for heading, rows in groups.items():
+                line[heading] = trait.typical(rows) if rows.sum() >= FEWEST_TO_PROFILE else UNDEFINED
+            lines.append(line)
         return pd.DataFrame(lines, dtype=object)
 
     def sentence(self) -> str:
-        largest = f"The largest, {quoted(self.names[0])}, holds {percent(self.sizes[0] / len(self.members))} of them."
-        return f"The {count(len(self.members), 'row')} fall into {count(len(self.names), 'cluster')}. {largest}"
+        rows = len(self.members)
+        return (
+            f"The {count(rows, 'row')} fall into {count(len(self.names), 'cluster')}. "
+            f"The largest, {quoted(self.names[0])}, holds {percent(self.sizes[0] / rows)} of them."
+        )
 
     def evidence(self) -> list[str]:
         lines = [
@@ -77,15 +82,19 @@ class Portraits(Result):
         shares = dict.fromkeys(["Share", "Rule finds", "Rule is right"], percent)
         cards = pd.DataFrame(lines, dtype=object).astype({"Rows": int} | dict.fromkeys(shares, float))
         profile = self.profile()
-        rest = profile[LINES_SHOWN:]
-        more = [fold(count(len(rest), "weaker trait"), table(rest, most=MOST_LINES))] * bool(len(rest))
-        return [table(cards, shares, most=60), *[table(profile[:LINES_SHOWN])] * bool(len(profile)), *more]
+        parts: list[str] = [table(cards, shares, most=MOST_LINES)]
+        if len(profile):
+            parts.append(table(profile[:LINES_SHOWN]))
+        if len(rest := profile[LINES_SHOWN:]):
+            parts.append(fold(count(len(rest), "weaker trait"), table(rest, most=MOST_LINES)))
+        return parts
 
 
-def portray(recorded: pd.DataFrame, clusters: pd.Series, texts: Collection[str] = ()) -> Portraits:
+def profile_clusters(recorded: pd.DataFrame, clusters: pd.Series, texts: Collection[str] = ()) -> ClusterProfiles:
     """`clusters` count from 1, as `predict` gives them."""
     members = clusters.to_numpy()[:, None] == np.arange(1, clusters.max() + 1)
-    rows, traits = sample(np.arange(len(members)), MOST_COMPARED), traits_of(recorded, texts)
+    rows = sample(np.arange(len(members)), MOST_COMPARED)
+    traits = traits_of(recorded, texts)
     contrasts = Contrasts.of(traits, members, rows)
     rules = [
         find_rule([traits[at] for at in contrasts.ranked(cluster)[:TRAITS_PER_RULE]], inside, rows)
@@ -93,20 +102,23 @@ def portray(recorded: pd.DataFrame, clusters: pd.Series, texts: Collection[str] 
     ]
     strongest = np.max([contrasts.strengths(cluster) for cluster in range(members.shape[1])], axis=0)
     ordered = _in_turns([traits[at] for at in np.argsort(-strongest, kind="stable")])
-    return Portraits(names_for(contrasts, members, rows), rules, members, _without_mirrors(ordered[: 2 * MOST_LINES]))
+    return ClusterProfiles(
+        names_for(contrasts, members, rows), rules, members, _without_mirrors(ordered[: 2 * MOST_LINES])
+    )
 
 
 def _in_turns(traits: list[Trait]) -> list[Trait]:
-    """Three traits of each column before any has more, so that one column's levels or words do not fill the page."""
-    columns = pd.Series([trait.aspect.column for trait in traits], dtype=object)
-    return [traits[at] for at in np.argsort(columns.groupby(columns).cumcount().to_numpy() // 3, kind="stable")]
+    """A few traits of each column before any has more, so that one column's levels or words do not fill the page."""
+    columns = pd.Series([trait.attribute.column for trait in traits], dtype=object)
+    turns = columns.groupby(columns).cumcount().to_numpy() // TRAITS_PER_TURN
+    return [traits[at] for at in np.argsort(turns, kind="stable")]
 
 
 def _without_mirrors(traits: list[Trait]) -> list[Trait]:
     """Of a label with two levels, one says it all."""
     kept: list[Trait] = []
     for trait in traits:
-        siblings = (other for other in kept if other.aspect == trait.aspect and other.level is not None)
+        siblings = (other for other in kept if other.attribute == trait.attribute and other.level is not None)
         if not any((other.values != trait.values).all() for other in siblings):
             kept.append(trait)
     return kept

@@ -3,12 +3,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from stagebook.anomaly.criteria import Quota, known_anomalies
+from stagebook.anomaly.evaluation import anomaly_scorecard, check_flags, summarise_anomalies
 from stagebook.anomaly.flags import explain_flags
-from stagebook.anomaly.front import check_test, front_page, score_test
-from stagebook.anomaly.judging import judge, label_scores
-from stagebook.anomaly.labels import known_anomalies
 from stagebook.anomaly.predictor import Flagger
-from stagebook.anomaly.quota import Quota
+from stagebook.anomaly.validation import label_scores, score_detectors
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.panel import Panel
 from stagebook.site.front import Front
@@ -25,13 +24,13 @@ def flagger():
 
 
 def board_for(flagger, test, truth=None):
-    return score_test(
-        judge(flagger.panel, test, TRAIN, UNITS, truth, QUOTA), flagger.answer(test)["prediction"], UNITS, {}
+    return anomaly_scorecard(
+        score_detectors(flagger.panel, test, TRAIN, UNITS, truth, QUOTA), flagger.answer(test)["prediction"], UNITS, {}
     )
 
 
 def fired(board):
-    return [finding.code for check in check_test(board, QUOTA) for finding in check.findings]
+    return [finding.code for check in check_flags(board, QUOTA) for finding in check.findings]
 
 
 def test_scores_against_labels_agree_with_scikit_learn_and_share_tied_places():
@@ -61,7 +60,7 @@ def test_the_panel_beats_single_columns_on_combinations_and_fills_the_front_page
     assert fired(board_for(flagger, parcels(200, seed=1))) == []
     assert "labels_not_found" not in fired(board)
     flags = explain_flags(flagger, test, flagger.answer(test)["score"])
-    front = Front("s", front_page(board, flags) | {"findings": []})
+    front = Front("s", summarise_anomalies(board, flags) | {"findings": []})
     assert front.verdict == f"{flagger.answer(test)['prediction'].sum()} of 200 rows are flagged for review."
     assert {line["name"] for line in front.drivers[:2]} == {"price", "distance"}
     assert len(front.scores) == 3
@@ -71,4 +70,4 @@ def test_shifted_rows_and_labels_that_mark_nothing_odd_are_noticed(flagger):
     test = parcels(200, seed=1)
     assert fired(board_for(flagger, test.assign(distance=test["distance"] + 300))) == ["too_many_flags"]
     assert fired(board_for(flagger, test, pd.Series(test.index % 9 == 0, test.index, float))) == ["labels_not_found"]
-    assert check_test(board_for(flagger, test, pd.Series(0.0, test.index)), QUOTA)[1].skipped
+    assert check_flags(board_for(flagger, test, pd.Series(0.0, test.index)), QUOTA)[1].skipped

@@ -1,0 +1,71 @@
+"""Which rows count as anomalies: those that known labels mark, and the share of the strangest that is flagged."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.anomaly.settings import DEFAULT_RATE, Anomaly
+from stagebook.display.words import quoted
+from stagebook.errors import InputError, suggest
+
+AFFIRMATIVE = ("yes", "true", "1", "y", "是", "异常")
+
+
+def known_anomalies(labels: pd.Series | None, training: pd.Index, positive: str | None = None) -> pd.Series | None:
+    """1 for an anomaly, 0 for another row, NaN for no label. Its name says which labels are odd.
+
+    Unless `positive` names one, all but the commonest label in the `training` rows are.
+    """
+    if labels is None:
+        return None
+    counts = labels.loc[training].value_counts()
+    if positive is not None:
+        spellings = {label.casefold(): label for label in labels.dropna().unique()}
+        if (label := spellings.get(positive.strip().casefold().removesuffix(".0"))) is None:
+            raise InputError(
+                f'evaluation.positive is "{positive}", but "{labels.name}" has no such label.'
+                f"{suggest(positive, spellings.values())}"
+            )
+        return (labels == label).astype(float).where(labels.notna()).rename(f"{quoted(labels.name)} is {quoted(label)}")
+    if labels.nunique() < 2 or counts.empty or counts.max() < counts.sum() / 2:
+        raise InputError(
+            f'target is "{labels.name}", but its labels do not part a usual majority from the anomalies. Label the '
+            "usual rows too, name the odd label as evaluation.positive, or remove target."
+        )
+    usual = min(counts.index, key=lambda label: (-counts[label], label.casefold() in AFFIRMATIVE, label))
+    return (labels != usual).astype(float).where(labels.notna()).rename(f"{quoted(labels.name)} is not {quoted(usual)}")
+
+
+class Quota(NamedTuple):
+    """The share of rows to flag. A budget is `firm`: it is never overrun."""
+
+    share: float
+    firm: bool = False
+
+    @classmethod
+    def from_settings(cls, settings: Anomaly, rows: int) -> "Quota":
+        if settings.budget is None:
+            return cls(settings.rate or DEFAULT_RATE)
+        if settings.budget > rows / 2:
+            raise InputError(
+                f"anomaly.budget is {settings.budget:,}, but the table has {rows:,} rows, and anomalies are a "
+                f"minority. Set it to at most {rows // 2:,}."
+            )
+        return cls(settings.budget / rows, firm=True)
+
+    def flags_among(self, rows: int) -> int:
+        return max(1, round(self.share * rows))
+
+    def cut(self, scores: np.ndarray) -> float:
+        """The score of the first row beyond the quota. Rows that tie with it go unflagged.
+
+        If that leaves no flag at all, a rate takes in the strangest rows, provided that they are a minority.
+        """
+        ordered = np.sort(scores)
+        cut = ordered[max(0, len(scores) - 1 - self.flags_among(len(scores)))]
+        below = ordered[ordered < cut]
+        flags_nothing = cut == ordered[-1]
+        if flags_nothing and not self.firm and len(below) > len(scores) / 2:
+            return float(below[-1])
+        return float(cut)

@@ -1,0 +1,151 @@
+"""How well a panel finds the known anomalies, and those planted in real rows, which need no labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stagebook.anomaly.criteria import Quota
+from stagebook.clean.step import quantiles
+from stagebook.display.blocks import Result
+from stagebook.display.intervals import contenders_table
+from stagebook.display.measures import measure
+from stagebook.display.words import quoted
+from stagebook.estimators.detectors.panel import COMBINATION, Panel
+from stagebook.features.blocks import in_portions, sample
+from stagebook.scoring import estimates
+from stagebook.scoring.intervals import Scores, share_score
+
+BASELINE = "one column at a time"
+MOST_PLANTED = 1000
+"""A time budget. It leaves a ROC AUC a standard error of about 0.01."""
+MOST_DONORS = 5000
+"""Rows that planted values are taken from: a time budget."""
+
+COMBINATION_ON_EXTREMES = (
+    "The combination has a ROC AUC of {planted_extremes} on extreme values (baseline {baseline_planted_extremes})."
+)
+COMBINATION_ON_BOTH = (
+    "The combination has a ROC AUC of {planted_extremes} on extreme values (baseline {baseline_planted_extremes}) "
+    "and {planted_combinations} on odd combinations (baseline {baseline_planted_combinations})."
+)
+DETECTOR_ON_EXTREMES = (
+    "The detector {detector} has a ROC AUC of {planted_extremes} on extreme values "
+    "(baseline {baseline_planted_extremes})."
+)
+DETECTOR_ON_BOTH = (
+    "The detector {detector} has a ROC AUC of {planted_extremes} on extreme values "
+    "(baseline {baseline_planted_extremes}) and {planted_combinations} on odd combinations "
+    "(baseline {baseline_planted_combinations})."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DetectorScores(Result):
+    """The scores of each detector, of their combination, and of the baseline. `delivered` names the panel's own."""
+
+    scores: Mapping[str, Scores]
+    delivered: str
+    known: str = ""
+    """What marks the known anomalies, if there are any."""
+
+    @property
+    def model(self) -> Scores:
+        return self.scores[self.delivered]
+
+    @property
+    def baseline(self) -> Scores:
+        return self.scores[BASELINE]
+
+    def to_frame(self) -> pd.DataFrame:
+        values = {who: {name: score.value for name, score in scores.items()} for who, scores in self.scores.items()}
+        return pd.DataFrame(values).T
+
+    def sentence(self) -> str:
+        fields = {"detector": quoted(self.delivered)}
+        for name in ("planted_extremes", "planted_combinations"):
+            if name in self.model:
+                fields[name] = measure(name).write(self.model[name].value)
+                fields[f"baseline_{name}"] = measure(name).write(self.baseline[name].value)
+        if self.delivered == COMBINATION:
+            template = COMBINATION_ON_BOTH if "planted_combinations" in fields else COMBINATION_ON_EXTREMES
+        else:
+            template = DETECTOR_ON_BOTH if "planted_combinations" in fields else DETECTOR_ON_EXTREMES
+        said = template.format_map(fields)
+        return f"{said} The known anomalies are the rows where {self.known}." if self.known else said
+
+    def evidence(self) -> list[str]:
+        return [contenders_table(self.scores, title="Detector")]
+
+
+def score_detectors(
+    panel: Panel, X: pd.DataFrame, known: pd.DataFrame, units: pd.Series, truth: pd.Series | None, quota: Quota
+) -> DetectorScores:
+    """Score the rows `X`. Planted values come from the `known` rows, and intervals treat `units` as independent."""
+    cells = panel.cells(X)
+    donors = panel.cells(sample(known, MOST_DONORS, panel.seed))
+    unit = pd.factorize(units.loc[X.index])[0]
+    chosen = sample(np.arange(len(X)), MOST_PLANTED, panel.seed)
+    planted = {"planted_extremes": with_extreme_value(cells[chosen], donors, panel.encoding_.n_numbers, panel.seed)}
+    if X.shape[1] > 1:
+        planted["planted_combinations"] = spliced(cells[chosen], donors, panel.seed)
+    real = _all_scores(panel, cells[chosen])
+    scores: dict[str, Scores] = {who: {} for who in real}
+    is_planted = np.repeat([False, True], len(chosen))
+    paired_units = np.tile(unit[chosen], 2)
+    for name, rows in planted.items():
+        for who, found in _all_scores(panel, rows).items():
+            auc = estimates.roc_auc(is_planted, np.concatenate([real[who], found]), np.ones(len(is_planted)))
+            scores[who][name] = share_score(auc, paired_units)
+    if truth is not None and (labelled := truth.loc[X.index].notna().to_numpy()).any():
+        odd = truth.loc[X.index].to_numpy()[labelled] == 1
+        for who, found in _all_scores(panel, cells[labelled]).items():
+            scores[who] |= label_scores(odd, found, unit[labelled], quota)
+    return DetectorScores(scores, panel.name, "" if truth is None else str(truth.name))
+
+
+def label_scores(odd: np.ndarray, scores: np.ndarray, units: np.ndarray, quota: Quota) -> Scores:
+    """Rows that tie at the end of the budget share what is left of it."""
+    budget = quota.flags_among(len(scores))
+    last = np.sort(scores)[-budget]
+    above, tied = scores > last, scores == last
+    reviewed = np.where(tied, (budget - above.sum()) / tied.sum(), above)
+    found = {
+        "roc_auc": estimates.roc_auc(odd, scores, np.ones(len(odd))),
+        "average_precision": estimates.average_precision(odd, scores, np.ones(len(odd))),
+        "precision_at_budget": estimates.ratio(reviewed * odd, reviewed),
+    }
+    return {name: share_score(estimate, units) for name, estimate in found.items()}
+
+
+def _all_scores(panel: Panel, cells: np.ndarray) -> dict[str, np.ndarray]:
+    """By each detector, by the panel, and by the baseline."""
+    by_detector = panel.detector_scores(cells)
+    encoding = panel.encoding_
+    furthest = in_portions(lambda part: encoding.deviations(encoding.points(part)).max(axis=1), cells, encoding.width)
+    members = dict(zip(panel.detectors, by_detector.round(6).T, strict=True))
+    return members | {panel.name: panel.overall(by_detector), BASELINE: furthest.round(6)}
+
+
+def with_extreme_value(cells: np.ndarray, known: np.ndarray, numbers: int, seed: int) -> np.ndarray:
+    """Each row with one number moved beyond the middle 98% of the `known` rows by that range's whole width.
+
+    Where no number varies, one label becomes a level that was never seen.
+    """
+    rng = np.random.default_rng(seed)
+    planted = cells.copy()
+    low, high = quantiles(known[:, :numbers], [0.01, 0.99])
+    if len(varied := np.flatnonzero(high > low)):
+        at = rng.choice(varied, len(cells))
+        planted[np.arange(len(cells)), at] = (2 * high - low)[at]
+    elif numbers < cells.shape[1]:
+        planted[np.arange(len(cells)), rng.integers(numbers, cells.shape[1], size=len(cells))] = -1
+    return planted
+
+
+def spliced(cells: np.ndarray, known: np.ndarray, seed: int) -> np.ndarray:
+    """Each row with half of its values taken from one other row: every value is ordinary, the whole is not."""
+    rng = np.random.default_rng(seed)
+    swapped = rng.random(cells.shape).argsort(axis=1) < cells.shape[1] // 2
+    return np.where(swapped, known[rng.integers(len(known), size=len(cells))], cells)
