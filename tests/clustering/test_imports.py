@@ -4,13 +4,14 @@ from pathlib import Path
 
 MODELS = Path(__file__).parents[1] / "fixtures/format1/models"
 PROGRAM = """
-import sys
+import sys, warnings
 from stagebook.anomaly import task
 from stagebook.clustering import task
 print(sorted({"pandas", "sklearn"} & set(sys.modules)))
 
 import pandas as pd
 import stagebook
+warnings.filterwarnings("error", ".*feature names")
 for name in sys.argv[1:]:
     rows = pd.read_csv(f"{name}.rows.csv")
     assert len(stagebook.load_model(f"{name}.skops").predict(rows)) == len(rows)

@@ -11,7 +11,9 @@ def validate_frame(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
     if not reset:
         check_is_fitted(estimator)
     if isinstance(X, pd.DataFrame):
-        return validate_data(estimator, X, reset=reset, skip_check_array=True)
+        if reset or hasattr(estimator, "n_features_in_"):  # a format 1 file did not record its columns
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return X
     fewest = 2 if reset else 1
     numbers = validate_data(
         estimator, X, reset=reset, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=fewest
