@@ -49,41 +49,48 @@ from .splitting.holdout import split_rows as split_rows, unlabelled_rows as unla
 from .splitting.metadata import row_metadata as row_metadata, to_X_y as to_X_y
 from .splitting.splitters import make_splitter as make_splitter
 from .study.study import open_study as open_study
-from .supervised.evaluation.coverage import Coverage as Coverage
+from .supervised.evaluation.assessment import Assessment as Assessment
 from .supervised.evaluation.decision import choose_threshold as choose_threshold
 from .supervised.evaluation.dependence import partial_dependence as partial_dependence
 from .supervised.evaluation.errors import study_errors as study_errors, worst_first as worst_first
 from .supervised.evaluation.importance import permutation_importance as permutation_importance
 from .supervised.evaluation.incumbent import against_incumbent as against_incumbent
 from .supervised.evaluation.inference import infer_effects as infer_effects
-from .supervised.evaluation.scorecard import Scorecard as Scorecard
 from .supervised.evaluation.segments import scores_by as scores_by, weakest_segments as weakest_segments
-from .supervised.evaluation.speed import measure_speed as measure_speed
-from .supervised.evaluation.usefulness import Costing as Costing, Probabilities as Probabilities
+from .supervised.evaluation.usefulness import (
+    Costing as Costing,
+    Coverage as Coverage,
+    Probabilities as Probabilities,
+    measure_speed as measure_speed,
+)
 from .supervised.predictor import make_predictor as make_predictor
 from .supervised.selection.blending import add_blend as add_blend
 from .supervised.selection.candidates import baseline_for as baseline_for, prepare_candidates as prepare_candidates
 from .supervised.selection.catalogue import (
+    CandidateList as CandidateList,
+    boosting_limits as boosting_limits,
+    default_candidates as default_candidates,
     further_candidates as further_candidates,
+    has_long_tail as has_long_tail,
+    make_model as make_model,
     named_candidates as named_candidates,
+    tree_sizes as tree_sizes,
 )
 from .supervised.selection.criterion import find_criterion as find_criterion
 from .supervised.selection.cross_validation import cross_validate as cross_validate, make_recipe as make_recipe
 from .supervised.selection.curves import study_fit as study_fit
-from .supervised.selection.halving import affordable as affordable, successive_halving as successive_halving
+from .supervised.selection.halving import affordable_folds as affordable_folds, successive_halving as successive_halving
 from .supervised.selection.leaderboard import rank_candidates as rank_candidates
-from .supervised.selection.leaks import blanked as blanked, leak_effect as leak_effect
+from .supervised.selection.leaks import (
+    blanked as blanked,
+    check_structure as check_structure,
+    leak_effect as leak_effect,
+)
 from .supervised.selection.self_training import (
     apart_from as apart_from,
     fit_self_trained as fit_self_trained,
     try_self_training as try_self_training,
 )
-from .supervised.selection.sizing import (
-    boosting_limits as boosting_limits,
-    has_long_tail as has_long_tail,
-    tree_sizes as tree_sizes,
-)
-from .supervised.selection.structure import check_structure as check_structure
 from .supervised.selection.sweeps import study_sweeps as study_sweeps
 from .table import Reading as Reading, kinds_of as kinds_of, read_table as read_table
 from .table.goal import find_goal as find_goal

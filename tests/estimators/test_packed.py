@@ -16,16 +16,16 @@ X = np.column_stack([RNG.normal(size=(600, 3)), RNG.integers(2, size=600)])
 SIGNAL = X[:, 0] * X[:, 1] + X[:, 3]
 
 
-def with_gaps(rows, share, seed):
+def with_missing(rows, share, seed):
     return np.where(np.random.default_rng(seed).random(rows.shape) < share, np.nan, rows)
 
 
 @pytest.mark.parametrize("leaves", [2, 8, 9, 16, 17, 32])
-@pytest.mark.parametrize("gaps", [0, 0.2])
+@pytest.mark.parametrize("missing", [0, 0.2])
 @pytest.mark.parametrize("scale", [1e-6, 1, 1e12])
-def test_amounts_are_scikit_learns_own(leaves, gaps, scale):
+def test_regression_gives_scikit_learns_own(leaves, missing, scale):
     booster = HistGradientBoostingRegressor(max_iter=15, max_leaf_nodes=leaves, min_samples_leaf=2)
-    rows, new = with_gaps(X, gaps, 1), np.vstack([X, with_gaps(2 * X, 0.1, 2)])
+    rows, new = with_missing(X, missing, 1), np.vstack([X, with_missing(2 * X, 0.1, 2)])
     target = scale * (SIGNAL + np.isnan(rows[:, 2]))
     ours = Packed(booster).fit(rows, target)
     assert isinstance(ours.estimator_, PackedTrees)
@@ -66,3 +66,34 @@ def test_early_stopped_boosting_is_packed_behind_its_pipeline():
     candidate = EarlyStopping(make_pipeline(StandardScaler(), HistGradientBoostingRegressor(max_iter=60)))
     fitted = candidate.fit(X, pd.Series(SIGNAL))
     assert isinstance(innermost(fitted), PackedTrees) and np.corrcoef(fitted.predict(X), SIGNAL)[0, 1] > 0.9
+
+
+class Renamed(HistGradientBoostingRegressor):
+    """As a later scikit-learn might be: it predicts as ever, but its trees are not where they were."""
+
+    def fit(self, X, y):
+        self.model_ = HistGradientBoostingRegressor(**self.get_params()).fit(X, y)
+        self.is_categorical_ = None
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+
+class Reinterpreted(HistGradientBoostingRegressor):
+    """Its private attributes are still there, but mean something else."""
+
+    def predict(self, X):
+        return super().predict(X) + 1e-6
+
+
+class OtherMissingRule(HistGradientBoostingRegressor):
+    def predict(self, X):
+        return super().predict(np.nan_to_num(X))
+
+
+@pytest.mark.parametrize("kind", [Renamed, Reinterpreted, OtherMissingRule])
+def test_boosting_whose_private_attributes_have_changed_stays_as_it_is(kind):
+    ours = Packed(kind(max_iter=5)).fit(X, SIGNAL)
+    assert type(ours.estimator_) is kind
+    assert ours.predict(X).tolist() == kind(max_iter=5).fit(X, SIGNAL).predict(X).tolist()

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from simulated import features, labels, noise, preparation
 from stagebook.compute.fitting import fit
-from stagebook.estimators.early_stopping import EarlyStopping, hurried, with_pilots
+from stagebook.estimators.early_stopping import EarlyStopping, with_fast_boosting, with_stops
 from stagebook.estimators.kernel import KernelFeatures
 from stagebook.estimators.nesting import innermost
 from stagebook.estimators.regularisation import RegularisationPath
@@ -24,7 +24,7 @@ from stagebook.supervised.selection.blending import add_blend
 from stagebook.supervised.selection.candidates import family, prepare_candidates
 from stagebook.supervised.selection.criterion import Criterion
 from stagebook.supervised.selection.cross_validation import Trials, cross_validate
-from stagebook.supervised.selection.halving import affordable, successive_halving
+from stagebook.supervised.selection.halving import affordable_folds, successive_halving
 from stagebook.supervised.selection.leaderboard import rank_candidates
 
 X = features(600).to_numpy()
@@ -56,22 +56,24 @@ def test_boosting_stops_early_on_noise_and_goes_on_with_a_signal(signal, fewest,
     assert fewest <= innermost(fit(EarlyStopping(make_pipeline(AdditiveScore(), booster)), X, y)).n_iter_ <= most
 
 
-def test_the_chosen_boosting_takes_its_rounds_from_all_the_folds_and_a_hurried_copy_takes_the_pilots_steps():
+def test_the_chosen_boosting_takes_its_rounds_from_all_the_folds_and_a_fast_copy_takes_their_learning_rate():
     table = features(600)
     y = labels(3 * np.sin(2 * table.x0) * table.x1 + noise(600))
     booster = HistGradientBoostingRegressor(learning_rate=0.06, max_iter=2500, max_leaf_nodes=4)
-    entrants = prepare_candidates({"boosting": EarlyStopping(booster)}, y, Modeling(), Criterion("rmse"), seed=0)
-    trials = cross_validate(entrants, preparation(), table, y, Folds(inner_folds(y, 3, 0), ""))
-    rounds, rows = np.transpose(trials.pilots["boosting"])
+    prepared = prepare_candidates({"boosting": EarlyStopping(booster)}, y, Modeling(), Criterion("rmse"), seed=0)
+    trials = cross_validate(prepared, preparation(), table, y, Folds(inner_folds(y, 3, 0), ""))
+    rounds, rows = np.transpose(trials.stops["boosting"])
     settled = rank_candidates(trials, Criterion("rmse")).settled
-    slow, quick = (innermost(fit(model, X, y)) for model in (settled, hurried(settled)))
+    slow, quick = (innermost(fit(model, X, y)) for model in (settled, with_fast_boosting(settled)))
     assert list(rows) == [400] * 3 and 8 * rounds.mean() < slow.n_iter_ < 2500  # a long way goes further
-    assert quick.n_iter_ == round(rounds.mean()) and innermost(hurried(settled)).learning_rate == pytest.approx(0.18)
+    assert quick.n_iter_ == round(rounds.mean()) and innermost(
+        with_fast_boosting(settled)
+    ).learning_rate == pytest.approx(0.18)
 
 
 def test_a_search_finds_its_own_rounds_for_each_setting():
     searched = Tuned(EarlyStopping(HistGradientBoostingRegressor()), {"max_leaf_nodes": [2, 30]})
-    assert not with_pilots(searched, [(10, 100)]).estimator.pilots
+    assert not with_stops(searched, [(10, 100)]).estimator.earlier_stops
 
 
 def test_the_penalty_is_tight_on_noise_and_loose_on_a_clean_signal():
@@ -83,7 +85,7 @@ def test_the_penalty_is_tight_on_noise_and_loose_on_a_clean_signal():
     assert tight >= 300 and loose <= 1
 
 
-def test_the_kernel_learns_an_interaction_among_irrelevant_features_and_the_screen_keeps_what_matters():
+def test_the_kernel_learns_an_interaction_among_irrelevant_features_and_selection_keeps_what_matters():
     wide = features(900, 12).to_numpy()
     y = labels(wide[:, 3] * wide[:, 7] + wide[:, 3] + wide[:, 7] + noise(900) / 5)
     kernel, additive = (
@@ -99,8 +101,8 @@ def test_a_log_target_predicts_the_mean_and_not_the_median():
     assert np.median(predicted / np.exp(X[:, 0])) == pytest.approx(np.exp(0.8**2 / 2), rel=0.12)
 
 
-def test_on_a_large_table_the_weak_fall_in_the_heat_and_the_final_is_cut_to_size():
-    rows, effort = features(3000), EFFORTS["quick"]._replace(heat_rows=600, scored_rows=900, fitted_rows=1500)
+def test_on_a_large_table_the_weak_fall_in_the_first_round_and_the_final_is_cut_to_size():
+    rows, effort = features(3000), EFFORTS["quick"]._replace(halving_rows=600, scored_rows=900, fitted_rows=1500)
     y, criterion = labels(rows.x0**2 + noise(3000) / 3), Criterion("rmse")
     candidates = {
         "line": Ridge(),
@@ -108,11 +110,13 @@ def test_on_a_large_table_the_weak_fall_in_the_heat_and_the_final_is_cut_to_size
         "blind": DummyRegressor(strategy="constant", constant=9),
     }
     candidates |= {f"tree {depth}": DecisionTreeRegressor(max_depth=depth) for depth in (1, 4, 6)}
-    heat = successive_halving(
+    first_round = successive_halving(
         prepare_candidates(candidates, y, Modeling(), criterion, seed=0), preparation(), rows, y, criterion, effort
     )
-    assert {"splines", "line", "baseline"} <= set(heat.finalists) and not {"blind", "tree 1"} & set(heat.finalists)
-    final = affordable(Folds(inner_folds(y, 5, 0), "KFold"), y, effort)
+    assert {"splines", "line", "baseline"} <= set(first_round.finalists) and not {"blind", "tree 1"} & set(
+        first_round.finalists
+    )
+    final = affordable_folds(Folds(inner_folds(y, 5, 0), "KFold"), y, effort)
     assert [(len(fitted), len(scored)) for fitted, scored in final] == [
         (1500, 600)
     ] * 2 and "a sample of its 5 folds" in repr(final)

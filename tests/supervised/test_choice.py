@@ -19,8 +19,8 @@ from stagebook.supervised.selection.criterion import Criterion, find_criterion, 
 from stagebook.supervised.selection.cross_validation import cross_validate, make_recipe
 from stagebook.supervised.selection.curves import study_fit
 from stagebook.supervised.selection.leaderboard import rank_candidates
+from stagebook.supervised.selection.leaks import check_structure
 from stagebook.supervised.selection.self_training import try_self_training
-from stagebook.supervised.selection.structure import check_structure
 from stagebook.supervised.selection.sweeps import study_sweeps
 from stagebook.table.roles import Roles
 
@@ -49,9 +49,9 @@ def test_with_no_signal_the_simplest_candidate_is_delivered_and_never_the_baseli
 @pytest.mark.parametrize(("method", "metric"), [("bootstrap_632", "log_loss"), ("leave_one_out", "roc_auc")])
 def test_no_scheme_finds_a_signal_in_noise(method, metric):
     y, criterion = labels(drawn(np.full(40, 0.5))), Criterion(metric)
-    entrants = prepare_candidates({"tree": DecisionTreeClassifier()}, y, Modeling(), criterion, seed=0)
+    prepared = prepare_candidates({"tree": DecisionTreeClassifier()}, y, Modeling(), criterion, seed=0)
     folds = make_folds(make_splitter(Validation(method=method), EFFORTS["quick"], y), y)
-    assert not rank_candidates(cross_validate(entrants, preparation(), X[:40], y, folds), criterion).has_signal
+    assert not rank_candidates(cross_validate(prepared, preparation(), X[:40], y, folds), criterion).has_signal
 
 
 def test_a_failed_candidate_is_listed_with_its_cause_and_has_no_score():

@@ -13,12 +13,11 @@ from stagebook.estimators.conformal import fit_conformal_interval
 from stagebook.params.evaluation import Evaluation
 from stagebook.scoring.metrics import score
 from stagebook.scoring.outcome import Outcome
-from stagebook.supervised.evaluation.coverage import Coverage
+from stagebook.supervised.evaluation.assessment import Assessment
 from stagebook.supervised.evaluation.decision import choose_threshold
 from stagebook.supervised.evaluation.errors import study_errors, worst_first
 from stagebook.supervised.evaluation.incumbent import against_incumbent
-from stagebook.supervised.evaluation.scorecard import Scorecard
-from stagebook.supervised.evaluation.usefulness import Costing, Probabilities
+from stagebook.supervised.evaluation.usefulness import Costing, Coverage, Probabilities
 from stagebook.supervised.predictor import make_predictor
 from stagebook.supervised.selection.cross_validation import make_recipe
 
@@ -83,15 +82,15 @@ def test_ones_and_zeros_mean_yes_and_no_whichever_class_is_positive():
 
 def test_one_test_group_gives_no_interval_and_no_verdict():
     outcome = calibrated_outcome(60, unit=np.zeros(60))
-    card = Scorecard(outcome, replace(outcome, predicted=np.full((60, 2), 0.5)), outcome, "log_loss")
-    assert all(one.to_dict()["low"] is None for one in card.scores["test"].values())
+    card = Assessment(outcome, replace(outcome, predicted=np.full((60, 2), 0.5)), outcome, "log_loss")
+    assert all(one.to_dict()["low"] is None for one in card.scorecard.test.values())
     assert "too few" in card.verdict and card.check.findings
 
 
 def test_mean_error_is_set_against_the_median():
     y = labels(np.exp(2 * noise(501)))
     median, mean = (Outcome(y, np.full(501, centre)) for centre in (y.median(), y.mean()))
-    assert Scorecard(median, mean, median, "mae").advantage.value == 0
+    assert Assessment(median, mean, median, "mae").advantage.value == 0
 
 
 def test_the_incumbent_is_compared_on_the_rows_that_it_answers():
@@ -113,7 +112,7 @@ def test_prediction_intervals_cover_and_with_enough_rows_follow_the_noise(rows):
     X, y = sample(rows, 0)
     fitted = fit(make_recipe(preparation(), LinearRegression()), X, y)
     predictor = make_predictor(
-        fitted, band=fit_conformal_interval(fitted, X, contest({"line": LinearRegression()}, X, y).outcome)
+        fitted, interval=fit_conformal_interval(fitted, X, contest({"line": LinearRegression()}, X, y).outcome)
     )
     new_X, new_y = sample(8000, 1)
     found, noisy = Coverage(predictor.outcome(new_X, new_y)).to_frame(), (new_X.x1 > 1).to_numpy()

@@ -3,7 +3,7 @@ import pytest
 
 from simulated import labels
 from stagebook.params.modeling import EFFORTS
-from stagebook.supervised.selection.sizing import boosting_limits
+from stagebook.supervised.selection.catalogue import boosting_limits
 
 EFFORT = EFFORTS["standard"]
 
@@ -14,7 +14,7 @@ def limits(rows, classes=0):
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
-def test_an_ordinary_table_gets_the_efforts_own_pace(classes):
+def test_an_ordinary_table_gets_the_efforts_own_learning_rate(classes):
     assert limits(10_000, classes) == {"learning_rate": EFFORT.learning_rate, "max_iter": EFFORT.rounds}
 
 

@@ -6,12 +6,16 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import _safe_indexing as take
+from sklearn.utils.metaestimators import available_if
 
 from stagebook.estimators.wrappers import Wrapper, fit_with_metadata, repeated_by
 from stagebook.splitting.folds import inner_folds
 from stagebook.splitting.metadata import weights_of, with_level
 
 LEAST_CHANCE = 1e-4
+"""A forest's probability of 0 has no logarithm. A lower floor would let those rows set the scale."""
+FEWEST_AFTER_UNDERSAMPLING = 10
+"""Rows per class, so that one tiny class does not leave nothing to learn from."""
 
 
 class Calibrated(Wrapper):
@@ -21,7 +25,9 @@ class Calibrated(Wrapper):
     """
 
     def __init__(self, estimator: Any, balance: str = "none", random_state: int | None = None) -> None:
-        self.estimator, self.balance, self.random_state = estimator, balance, random_state
+        self.estimator = estimator
+        self.balance = balance
+        self.random_state = random_state
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
         model = self._balanced_fit(X, y)
@@ -32,18 +38,27 @@ class Calibrated(Wrapper):
         ]
         rows = np.concatenate([np.empty(0, int), *(scored for _, scored in folds)])
         unscored = np.flatnonzero(~y.isin(y.iloc[rows].unique()))  # a class too rare for the folds still needs a share
-        scores += [_scores(model, take(X, unscored), model.classes_)] if len(unscored) else []
-        rows, stacked = np.concatenate([rows, unscored]), np.concatenate(scores)
+        if len(unscored):
+            scores.append(_scores(model, take(X, unscored), model.classes_))
+        rows = np.concatenate([rows, unscored])
+        stacked = np.concatenate(scores)
         self.scale_ = float(stacked.std()) or 1.0
         sigmoid = LogisticRegression(C=10, max_iter=300)
         self.sigmoid_ = sigmoid.fit(stacked / self.scale_, y.iloc[rows], sample_weight=weights_of(y)[rows])
         return model
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self.sigmoid_.predict_proba(_scores(self.estimator_, X, self.classes_) / self.scale_)
+        scores = _scores(self._inner(), X, self.classes_)
+        return self.sigmoid_.predict_proba(scores / self.scale_)
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    @available_if(lambda self: False)
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Not offered: the inner classifier's scores would disagree with the calibrated classes."""
+        raise NotImplementedError
 
     def _balanced_fit(self, X: Any, y: pd.Series) -> Any:
         if self.balance == "none":
@@ -53,9 +68,11 @@ class Calibrated(Wrapper):
             totals = np.maximum(np.bincount(codes, weights_of(y)), 1e-12)
             return fit_with_metadata(self.estimator, X, with_level(y, "weight", weights_of(y) / totals[codes]))
         sizes = np.bincount(codes)
-        wanted = sizes.max() if self.balance == "oversample" else max(sizes.min(), 10)
+        if self.balance == "oversample":
+            shares = sizes.max() / sizes
+        else:
+            shares = np.minimum(max(sizes.min(), FEWEST_AFTER_UNDERSAMPLING) / sizes, 1)
         order = np.lexsort([np.random.default_rng(self.random_state or 0).random(len(y)), codes])
-        shares = wanted / sizes if self.balance == "oversample" else np.minimum(wanted / sizes, 1)
         rows = np.sort(order[repeated_by(shares[codes[order]])])
         return fit_with_metadata(self.estimator, take(X, rows), y.iloc[rows])
 

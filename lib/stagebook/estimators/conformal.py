@@ -14,12 +14,17 @@ from stagebook.splitting.folds import inner_folds, subsample
 from stagebook.splitting.metadata import row_numbers
 
 LEVEL = 0.95
-FEWEST_TO_ADAPT, MOST_ROWS, MOST_FEATURES = 150, 20_000, 12
+FEWEST_TO_ADAPT = 150
+"""With fewer rows a model of the residuals' size would mostly learn noise. A judgement."""
+
+# Budgets of time.
+MOST_ROWS = 20_000
+MOST_FEATURES = 12
 
 
 @dataclass(frozen=True, eq=False)
 class ConformalInterval:
-    """A row's interval is its prediction plus `multiples` of its expected miss, which `scale` predicts."""
+    """A row's interval is its prediction plus `multiples` of its expected absolute residual, which `scale` predicts."""
 
     multiples: list[float]
     scale: Any = None
@@ -34,26 +39,25 @@ class ConformalInterval:
 
 
 def fit_conformal_interval(fitted: Any, X: pd.DataFrame, *unseen: Outcome, seed: int = 0) -> ConformalInterval | None:
-    """From predictions for rows of `X` that their models had not seen. None for classes.
+    """From predictions for rows of `X` that their models had not seen. None for classification.
 
-    The size of each row's miss is predicted out of fold, and the quantiles of miss over size set the multiples.
+    The size of each row's residual is predicted out of fold, and the quantiles of residual over size set the multiples.
     """
     if unseen[0].classes:
         return None
     parts = [outcome.once_per_row() for outcome in unseen]
     known = Outcome(pd.concat([part.truth for part in parts]), np.concatenate([part.predicted for part in parts]))
     known = known.take(subsample(known.truth, np.arange(len(known)), MOST_ROWS, seed))
-    misses, floor = known.actual - known.predicted, 0.0 if known.actual.min() >= 0 else None
-    folds = inner_folds(known.truth, 4, seed) if len(known) >= FEWEST_TO_ADAPT and misses.any() else []
+    residuals = known.actual - known.predicted
+    floor = 0.0 if known.actual.min() >= 0 else None
+    folds = inner_folds(known.truth, 4, seed) if len(known) >= FEWEST_TO_ADAPT and residuals.any() else []
     if not folds:
-        return ConformalInterval(_multiples(misses), floor=floor)
-    features, sizes = (
-        fitted[:-1].transform(X.loc[row_numbers(known.truth)]),
-        np.abs(misses) + np.abs(misses).mean() / 20,
-    )
+        return ConformalInterval(_multiples(residuals), floor=floor)
+    features = fitted[:-1].transform(X.loc[row_numbers(known.truth)])
+    sizes = np.abs(residuals) + np.abs(residuals).mean() / 20  # the gamma loss takes no zero
     chosen = _most_telling(features, sizes)
     inputs = _inputs(known.predicted, features, chosen)
-    scaled = [misses[held] / _scale(inputs[kept], sizes[kept], seed).predict(inputs[held]) for kept, held in folds]
+    scaled = [residuals[held] / _scale(inputs[kept], sizes[kept], seed).predict(inputs[held]) for kept, held in folds]
     return ConformalInterval(_multiples(np.concatenate(scaled)), _scale(inputs, sizes, seed), chosen, floor)
 
 
@@ -66,7 +70,7 @@ def _scale(inputs: np.ndarray, sizes: np.ndarray, seed: int) -> Any:
 
 
 def _most_telling(features: Any, sizes: np.ndarray) -> list[int]:
-    """The features that go with the size of the misses beyond chance, in either direction or towards both ends."""
+    """The features that go with the size of the residuals beyond chance, in either direction or towards both ends."""
     if not isinstance(features, np.ndarray):
         return []
     ranks = stats.zscore(stats.rankdata(sizes))
@@ -83,7 +87,8 @@ def _inputs(predicted: np.ndarray, features: Any, chosen: list[int] | None) -> n
 
 def _multiples(scaled: np.ndarray) -> list[float]:
     """The order statistics that leave at most 2.5% in each tail. Too few rows for that get Student's interval."""
-    ordered, outside = np.sort(scaled), int((len(scaled) + 1) * (1 - LEVEL) / 2 + 1e-9)
+    ordered = np.sort(scaled)
+    outside = int((len(scaled) + 1) * (1 - LEVEL) / 2 + 1e-9)
     if outside < 1:
         half = stats.t.ppf((1 + LEVEL) / 2, max(len(scaled) - 1, 1)) * np.sqrt(
             np.mean(scaled**2) * (1 + 1 / len(scaled))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sklearn.ensemble import BaseEnsemble
+
 INNER = ("best_estimator_", "estimator_", "regressor_", "estimator", "regressor")
 
 
@@ -11,9 +13,15 @@ def layers(estimator: Any) -> Iterator[Any]:
     yield estimator
     if hasattr(estimator, "steps"):
         yield from layers(estimator.steps[-1][1])
-    elif not type(estimator).__module__.startswith(("sklearn.ensemble", "stagebook.trees")):
+    elif not _learns_itself(estimator):
         inner = [vars(estimator)[name] for name in INNER if vars(estimator).get(name) is not None]
-        yield from layers(inner[0]) if inner else ()
+        if inner:
+            yield from layers(inner[0])
+
+
+def _learns_itself(estimator: Any) -> bool:
+    """A forest and a tree over columns hold an `estimator_` too, but as a part, and not as the model they wrap."""
+    return isinstance(estimator, BaseEnsemble) or getattr(estimator, "takes_columns", False)
 
 
 def takes_columns(estimator: Any) -> bool:

@@ -16,19 +16,24 @@ from stagebook.scoring.outcome import classes_of, predict_outcome
 from stagebook.splitting.folds import inner_folds, subsample
 from stagebook.splitting.metadata import weights_of
 
+# From the strongest penalty to the weakest, in steps of about three.
 PATH_OF_C = [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 40]
 PATH_OF_ALPHA = [3000, 1000, 300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01]
+ROWS_FOR_TWO_FOLDS = 1200
+"""More rows need fewer folds to tell penalties apart. A budget of time."""
 Rows = tuple[Any, pd.Series]
 
 
 class RegularisationPath(Wrapper):
-    """Finds a linear model's penalty quickly: it loosens it step by step, from a warm start, while that helps.
+    """Finds a linear model's penalty quickly: it weakens it step by step, from a warm start, while that helps.
 
-    `space` holds one setting, from its tightest value to its loosest. Unless given, it is `C` or `alpha`.
+    `space` holds one setting, from the strongest penalty to the weakest. Unless given, it is `C` or `alpha`.
     """
 
     def __init__(self, estimator: Any, space: Mapping[str, Any] | None = None, random_state: int | None = None) -> None:
-        self.estimator, self.space, self.random_state = estimator, space, random_state
+        self.estimator = estimator
+        self.space = space
+        self.random_state = random_state
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
         usual = {"C": PATH_OF_C} if "C" in self.estimator.get_params() else {"alpha": PATH_OF_ALPHA}
@@ -39,8 +44,13 @@ class RegularisationPath(Wrapper):
         return fit_with_metadata(clone(self.estimator).set_params(**self.best_params_), X, y)
 
     def _path(self, key: str, values: list[float], X: Any, y: pd.Series) -> list[float]:
-        folds = inner_folds(y, 3, self.random_state or 0)[-1 - (len(y) < ROWS_FOR_ONE_FOLD) - (len(y) < 1200) :]
-        classes, losses = classes_of(y), list[float]()
+        folds = inner_folds(y, 3, self.random_state or 0)
+        if len(y) >= ROWS_FOR_ONE_FOLD:
+            folds = folds[-1:]
+        elif len(y) >= ROWS_FOR_TWO_FOLDS:
+            folds = folds[-2:]
+        classes = classes_of(y)
+        losses: list[float] = []
         paths = [
             _losses_along(self.estimator, key, values, (take(X, a), y.iloc[a]), (take(X, b), y.iloc[b]), classes)
             for a, b in folds
@@ -56,15 +66,15 @@ def _losses_along(
     estimator: Any, key: str, values: list[float], fitted: Rows, scored: Rows, classes: tuple[str, ...]
 ) -> Iterator[float]:
     """The loss at each value in turn. Ridge solves for them all from one product of the features."""
-    model, (features, labels), (held_out, truth) = clone(estimator), fitted, scored
+    model = clone(estimator)
+    features, labels = fitted
+    held_out, truth = scored
     weighing = {"sample_weight": weights_of(labels)} if np.ptp(weights_of(labels)) else {}
     if type(model) is Ridge and key == "alpha" and model.solver == "auto":
-        model.set_params(alpha=np.array(values)).fit(
-            features, np.repeat(labels.to_numpy()[:, None], len(values), 1), **weighing
-        )
-        yield from (
-            weights_of(truth) @ (model.predict(held_out).reshape(len(truth), -1) - truth.to_numpy()[:, None]) ** 2
-        )
+        one_target_each = np.repeat(labels.to_numpy()[:, None], len(values), 1)
+        model.set_params(alpha=np.array(values)).fit(features, one_target_each, **weighing)
+        residuals = truth.to_numpy()[:, None] - model.predict(held_out).reshape(len(truth), -1)
+        yield from weights_of(truth) @ residuals**2
         return
     if "warm_start" in model.get_params():
         model.set_params(warm_start=True)

@@ -1,40 +1,54 @@
-"""Steps that fit the features to a model: bends for a linear one, and a screen for any."""
+"""Steps that suit the features to a model: splines for a linear one, and univariate selection for any."""
 
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from stagebook.splitting.metadata import as_labels, is_classification
+from stagebook.estimators.inputs import checked_matrix, checked_target
+from stagebook.splitting.metadata import is_classification
 
-MOST_BENT = 60
+MOST_SPLINED = 60
+"""Each such feature adds a column per knot, so this bounds the width."""
 ROWS_TO_LEARN = 20_000
 """These steps learn little, so an even sample of this many rows is enough."""
 ROWS_AT_ONCE = 500
 """Few enough for a step's arrays to stay in the processor's cache."""
 
 
-class Splines(TransformerMixin, BaseEstimator):
-    """Adds a hinge at `knots` quantiles of each continuous feature: a linear spline whose bends a penalty smooths.
+class SupervisedTransformer(TransformerMixin, BaseEstimator):
+    """A step over a matrix of floats that learns from the target."""
 
-    Of very many features, only those that go most with the target are bent.
+    def _checked(self, X: Any, y: Any) -> tuple[np.ndarray, pd.Series]:
+        X = checked_matrix(self, X, fitting=True)
+        return X, checked_target(self, X, y)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class Splines(SupervisedTransformer):
+    """Adds a hinge at `knots` quantiles of each continuous feature: a linear spline, for a penalty to smooth.
+
+    Of very many features, only those that go most with the target get hinges.
     """
 
     def __init__(self, knots: int = 6) -> None:
         self.knots = knots
 
-    def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        sample, labels = learning_rows(X, y)
+    def fit(self, X: Any, y: Any) -> Self:
+        sample, labels = learning_rows(*self._checked(X, y))
         ordered = np.sort(sample, axis=0)
-        bendable = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 2)
-        bendable = bendable[_most_relevant(sample[:, bendable], labels, MOST_BENT)]
-        places = (np.arange(1, self.knots + 1) * (len(sample) - 1)) // (self.knots + 1)
+        continuous = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 2)
+        continuous = continuous[_most_relevant(sample[:, continuous], labels, MOST_SPLINED)]
+        quantiles = (np.arange(1, self.knots + 1) * (len(sample) - 1)) // (self.knots + 1)
         hinges = [
             (column, knot)
-            for column in bendable
-            for knot in np.unique(ordered[places, column])
+            for column in continuous
+            for knot in np.unique(ordered[quantiles, column])
             if ordered[0, column] < knot < ordered[-1, column]
         ]
         self.columns_ = np.array([column for column, _ in hinges], int)
@@ -44,43 +58,45 @@ class Splines(TransformerMixin, BaseEstimator):
         self.limits_ = ordered[[0, -1]][:, self.columns_]
         return self
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
+    def transform(self, X: Any) -> np.ndarray:
+        return self.expand(checked_matrix(self, X))
+
+    def expand(self, X: np.ndarray) -> np.ndarray:
+        """`transform`, for a step that has checked `X` already."""
         out = np.empty((len(X), X.shape[1] + len(self.knots_)), X.dtype)
         out[:, : X.shape[1]] = X
         for start in range(0, len(X), ROWS_AT_ONCE):
-            held = np.clip(X[start : start + ROWS_AT_ONCE, self.columns_], *self.limits_)  # no bend goes on for ever
+            held = np.clip(X[start : start + ROWS_AT_ONCE, self.columns_], *self.limits_)  # no extrapolation
             out[start : start + ROWS_AT_ONCE, X.shape[1] :] = np.maximum((held - self.knots_) * self.slopes_, 0)
         return out
 
 
-class KBestFeatures(TransformerMixin, BaseEstimator):
+class KBestFeatures(SupervisedTransformer):
     """Keeps the `most` features that go most with the target. With no more than that, it does nothing."""
 
     def __init__(self, most: int = 200) -> None:
         self.most = most
 
-    def fit(self, X: np.ndarray, y: Any) -> Self:
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._checked(X, y)
         self.kept_ = _most_relevant(*learning_rows(X, y), self.most) if X.shape[1] > self.most else None
         return self
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
+    def transform(self, X: Any) -> np.ndarray:
+        X = checked_matrix(self, X)
         return X if self.kept_ is None else X[:, self.kept_]
 
-
-def importances(sample: np.ndarray, labels: pd.Series, seed: int | None) -> np.ndarray:
-    """Each feature's importance in a small forest."""
-    kind = ExtraTreesClassifier if is_classification(labels) else ExtraTreesRegressor
-    forest = kind(16, min_samples_leaf=max(3, len(sample) // 150), max_features=0.5, random_state=seed)
-    return forest.fit(sample, labels).feature_importances_
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
 
-def learning_rows(X: np.ndarray, y: Any) -> tuple[np.ndarray, pd.Series]:
-    rows: Any = (
-        slice(None)
-        if len(X) <= ROWS_TO_LEARN
-        else np.random.default_rng(0).choice(len(X), ROWS_TO_LEARN, replace=False)
-    )
-    return np.asarray(X[rows], float), as_labels(y).iloc[rows]
+def learning_rows(X: np.ndarray, y: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    if len(X) > ROWS_TO_LEARN:
+        rows = np.random.default_rng(0).choice(len(X), ROWS_TO_LEARN, replace=False)
+        X, y = X[rows], y.iloc[rows]
+    return np.asarray(X, float), y
 
 
 def _most_relevant(sample: np.ndarray, labels: pd.Series, most: int) -> np.ndarray:

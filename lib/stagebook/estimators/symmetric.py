@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
+from stagebook.estimators.inputs import checked_matrix, checked_target, checked_weights
 from stagebook.importing import import_quickly
 
 CELLS_AT_ONCE = 250_000
@@ -38,9 +39,13 @@ class _SymmetricBoosting(BaseEstimator):
         n_iter_no_change: int = 12,
         random_state: int | None = None,
     ) -> None:
-        self.max_depth, self.learning_rate, self.max_iter = max_depth, learning_rate, max_iter
-        self.max_features, self.random_state = max_features, random_state
-        self.early_stopping, self.n_iter_no_change = early_stopping, n_iter_no_change
+        self.max_depth = max_depth
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.max_features = max_features
+        self.random_state = random_state
+        self.early_stopping = early_stopping
+        self.n_iter_no_change = n_iter_no_change
 
     def __sklearn_clone__(self) -> Self:
         """Fits run in workers. Loaded before they fork, CatBoost loads once, and the manifest gets its version."""
@@ -59,16 +64,20 @@ class _SymmetricBoosting(BaseEstimator):
     ) -> Self:
         from catboost import CatBoost, Pool
 
-        X, (loss, self.start_) = np.asarray(X, np.float32), self._prepare(np.asarray(y))
-        self.n_features_in_, self.validation_score_ = X.shape[1], np.zeros(1)
-        if self.early_stopping and X_val is None and (held := self._tenth(y := np.asarray(y))).any():
-            weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
-            return self.fit(
-                X[~held], y[~held], weights[~held], X_val=X[held], y_val=y[held], sample_weight_val=weights[held]
-            )
+        X = checked_matrix(self, X, fitting=True).astype(np.float32, copy=False)
+        y = np.asarray(checked_target(self, X, y))
+        if sample_weight is not None:
+            sample_weight = checked_weights(X, sample_weight)
+        if self.early_stopping and X_val is None and (held := self._tenth(y)).any():
+            weights = np.ones(len(y)) if sample_weight is None else sample_weight
+            X_val, y_val, sample_weight_val = X[held], y[held], weights[held]
+            X, y, sample_weight = X[~held], y[~held], weights[~held]
+        loss, self.start_ = self._prepare(y)
+        self.validation_score_ = np.zeros(1)
         if not np.ptp(target := self._coded(y)) or not np.ptp(X, axis=0).any():  # CatBoost refuses these
             return self._keep([])
-        booster, held_out = CatBoost(self._settings(len(X)) | {"loss_function": loss}), None
+        booster = CatBoost(self._settings(len(X)) | {"loss_function": loss})
+        held_out = None
         if self.early_stopping and X_val is not None:
             held_out = Pool(np.asarray(X_val, np.float32), self._coded(y_val), weight=sample_weight_val, thread_count=1)
             booster.set_params(early_stopping_rounds=self.n_iter_no_change)
@@ -80,6 +89,11 @@ class _SymmetricBoosting(BaseEstimator):
             grown = json.loads(Path(file).read_text(encoding="utf-8"))
         self.start_ = np.array(grown["scale_and_bias"][1], float)
         return self._keep(grown["oblivious_trees"])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     def _prepare(self, y: np.ndarray) -> tuple[str, np.ndarray]:
         """CatBoost's name for the loss, and the sums of a model that has no trees."""
@@ -101,7 +115,7 @@ class _SymmetricBoosting(BaseEstimator):
             "iterations": self.max_iter,
             "rsm": self.max_features,
             "random_seed": self.random_state or 0,
-            "border_count": 63 if rows < 10_000 else 128,
+            "border_count": 63 if rows < 10_000 else 128,  # fewer bins are quicker, and few rows need no more
             "leaf_estimation_iterations": 1,
             "thread_count": 1,
             "logging_level": "Silent",
@@ -119,20 +133,24 @@ class _SymmetricBoosting(BaseEstimator):
                 self.asked_[depth, number] = questions.setdefault(question, len(questions))
             values = np.reshape(tree["leaf_values"], (-1, len(self.start_))).T
             self.leaves_[:, number, : values.shape[1]] = np.round(values / GRAIN) * GRAIN
+        self.n_iter_ = len(trees)
         self.features_ = np.array([feature for feature, _ in questions])
         self.borders_ = np.array([border for _, border in questions], np.float32)
         return self
 
     def _sums(self, X: Any) -> np.ndarray:
         """A row's answers to a tree's questions are the bits of its leaf's number."""
-        X, (outputs, trees, leaves) = np.asarray(X, np.float32), self.leaves_.shape
-        sums, step = np.empty((len(X), outputs)), max(16, CELLS_AT_ONCE // max(trees, 1))
-        firsts, bits = leaves * np.arange(trees)[:, None], np.min_scalar_type(leaves - 1)
+        X = checked_matrix(self, X).astype(np.float32, copy=False)
+        outputs, trees, leaves = self.leaves_.shape
+        sums = np.empty((len(X), outputs))
+        step = max(16, CELLS_AT_ONCE // max(trees, 1))
+        firsts = leaves * np.arange(trees)[:, None]
+        bits = np.min_scalar_type(leaves - 1)
         for start in range(0, len(X), step):
             answers = (X[start : start + step].T[self.features_] > self.borders_[:, None]).view(np.uint8)
             leaf = np.zeros((trees, answers.shape[1]), bits)
             for asked in self.asked_[::-1]:
-                leaf += leaf + answers[asked]
+                leaf += leaf + answers[asked]  # shifts in one bit, in place
             reached = firsts + leaf
             for output, values in enumerate(self.leaves_):
                 sums[start : start + step, output] = values.take(reached).sum(axis=0)
@@ -142,7 +160,8 @@ class _SymmetricBoosting(BaseEstimator):
 class SymmetricBoostingRegressor(RegressorMixin, _SymmetricBoosting):
     def _prepare(self, y: np.ndarray) -> tuple[str, np.ndarray]:
         """CatBoost holds the target in 32 bits, so it gets one of mean 0 and spread 1."""
-        self.mean_, self.spread_ = float(y.mean()), float(y.std()) or 1.0
+        self.mean_ = float(y.mean())
+        self.spread_ = float(y.std()) or 1.0
         return "RMSE", np.zeros(1)
 
     def _coded(self, y: Any) -> np.ndarray:
@@ -164,7 +183,8 @@ class SymmetricBoostingClassifier(ClassifierMixin, _SymmetricBoosting):
         return as_probabilities(self._sums(X), len(self.classes_))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
 
 
 def as_probabilities(sums: np.ndarray, classes: int) -> np.ndarray:

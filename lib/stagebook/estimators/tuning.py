@@ -21,6 +21,7 @@ from stagebook.splitting.folds import inner_folds
 
 POINTS_ON_A_RANGE = 5
 ROWS_FOR_ONE_FOLD = 10_000
+"""From here one inner fold scores enough rows to compare settings. A budget of time."""
 
 
 class Tuned(Wrapper):
@@ -38,8 +39,12 @@ class Tuned(Wrapper):
         positive: str | None = None,
         random_state: int | None = None,
     ) -> None:
-        self.estimator, self.space, self.trials = estimator, space, trials
-        self.metric, self.positive, self.random_state = metric, positive, random_state
+        self.estimator = estimator
+        self.space = space
+        self.trials = trials
+        self.metric = metric
+        self.positive = positive
+        self.random_state = random_state
 
     def combinations(self) -> list[dict[str, Any]]:
         grid = ParameterGrid({key: _listed(values) for key, values in self.space.items()})
@@ -56,7 +61,9 @@ class Tuned(Wrapper):
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
         tried = self.combinations()
-        folds = inner_folds(y, 3, self.random_state or 0)[-1 if len(y) > ROWS_FOR_ONE_FOLD else 0 :]
+        folds = inner_folds(y, 3, self.random_state or 0)
+        if len(y) > ROWS_FOR_ONE_FOLD:
+            folds = folds[-1:]
         losses = [self._loss(with_settings(self.estimator, one), X, y, folds) if folds else 0.0 for one in tried]
         self.sweep_ = [[one, found] for one, found in zip(tried, losses, strict=True)]
         self.best_params_ = tried[int(np.argmin(np.nan_to_num(losses, nan=np.inf)))]

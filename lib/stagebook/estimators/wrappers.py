@@ -1,52 +1,84 @@
-"""The base of estimators that wrap another, and fitting in a way that keeps to the rows' places."""
+"""The base of estimators that wrap another, and fitting in a way that keeps to the row metadata."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing as take, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
+from stagebook.estimators.inputs import as_rows, checked_target
 from stagebook.splitting.folds import inner_folds, subsample
-from stagebook.splitting.metadata import as_labels, has_structure, weights_of, with_level
+from stagebook.splitting.metadata import has_structure, weights_of, with_level
+
+LOG_HEADROOM = 0.25
+"""How far a predicted logarithm may pass the largest in training: room to extrapolate, but not to blow up."""
+ROWS_FOR_SMEARING = 10_000
+"""About as many rows set the one factor that restores a mean."""
 
 
-class Wrapper(MetaEstimatorMixin, BaseEstimator):
+class MetaEstimator(MetaEstimatorMixin, BaseEstimator):
+    """A classifier or a regressor of one target, whichever the estimator inside it is."""
+
+    def _template(self) -> Any:
+        """That estimator, unfitted."""
+        raise NotImplementedError
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy or R², as for scikit-learn's own."""
+        metric = accuracy_score if is_classifier(self) else r2_score
+        return metric(y, self.predict(X), sample_weight=sample_weight)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self._template())
+        tags.estimator_type = inner.estimator_type
+        tags.classifier_tags = inner.classifier_tags and replace(inner.classifier_tags, multi_label=False)
+        tags.regressor_tags = inner.regressor_tags
+        tags.input_tags.allow_nan = inner.input_tags.allow_nan
+        tags.target_tags.required = True
+        return tags
+
+
+class Wrapper(MetaEstimator):
     """Predicts with `estimator_`, which a subclass's `_fitted` makes from `estimator`."""
 
     estimator: Any
 
     def fit(self, X: Any, y: Any) -> Self:
-        labels = as_labels(y)
-        self.estimator_ = self._fitted(X, labels.astype(object if is_classifier(self) else float))
+        X = as_rows(X)
+        self.estimator_ = self._fitted(X, checked_target(self, X, y))
+        self.n_features_in_ = X.shape[1]
         return self
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
         raise NotImplementedError
 
+    def _inner(self) -> Any:
+        check_is_fitted(self, "estimator_")
+        return self.estimator_
+
     def predict(self, X: Any) -> np.ndarray:
-        return self.estimator_.predict(X)
+        return self._inner().predict(X)
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self.estimator_.predict_proba(X)
+        return self._inner().predict_proba(X)
 
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
-        return self.estimator_.decision_function(X)
+        return self._inner().decision_function(X)
 
     @property
     def classes_(self) -> np.ndarray:
         return self.estimator_.classes_
 
-    def __sklearn_tags__(self) -> Any:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
-        tags.estimator_type = inner.estimator_type
-        tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
-        return tags
+    def _template(self) -> Any:
+        return self.estimator
 
 
 class WithMetadata(Wrapper):
@@ -66,11 +98,12 @@ class Standardised(Wrapper):
         self.estimator = estimator
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
-        self.mean_, self.spread_ = float(y.mean()), float(y.std(ddof=0)) or 1.0
+        self.mean_ = float(y.mean())
+        self.spread_ = float(y.std(ddof=0)) or 1.0
         return fit_with_metadata(self.estimator, X, (y - self.mean_) / self.spread_)
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.estimator_.predict(X).astype(float) * self.spread_ + self.mean_
+        return self._inner().predict(X).astype(float) * self.spread_ + self.mean_
 
 
 class LogTarget(Wrapper):
@@ -81,21 +114,31 @@ class LogTarget(Wrapper):
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
         """The exponential of a mean logarithm is too low, so one factor restores the mean."""
-        model, rows = fit_with_metadata(self.estimator, X, np.log(y)), slice(None, None, 1 + len(y) // 10_000)
-        self.ceiling_, weights = float(np.log(y.max()) + 0.25), weights_of(y)[rows]
+        model = fit_with_metadata(self.estimator, X, np.log(y))
+        rows = slice(None, None, 1 + len(y) // ROWS_FOR_SMEARING)
+        self.ceiling_ = float(np.log(y.max()) + LOG_HEADROOM)
+        weights = weights_of(y)[rows]
         unscaled = np.exp(np.minimum(model.predict(take(X, rows)).astype(float), self.ceiling_))
         self.factor_ = float(weights @ y.iloc[rows] / (weights @ unscaled or 1))
         return model
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.factor_ * np.exp(np.minimum(self.estimator_.predict(X).astype(float), self.ceiling_))
+        logarithms = self._inner().predict(X).astype(float)
+        return self.factor_ * np.exp(np.minimum(logarithms, self.ceiling_))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
 
 
 class Sampled(Wrapper):
     """Fits on a random `most` of the rows, for a model that would gain little from more and cost much."""
 
     def __init__(self, estimator: Any, most: int, random_state: int | None = None) -> None:
-        self.estimator, self.most, self.random_state = estimator, most, random_state
+        self.estimator = estimator
+        self.most = most
+        self.random_state = random_state
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
         rows = subsample(y, np.arange(len(y)), self.most, self.random_state or 0)
@@ -106,7 +149,8 @@ class Sampled(Wrapper):
 
 def fit_with_metadata(estimator: Any, X: Any, y: pd.Series) -> Any:
     """A fitted copy. An estimator that takes no weights gets rows repeated in proportion to them."""
-    model, weights = clone(estimator), weights_of(y)
+    model = clone(estimator)
+    weights = weights_of(y)
     if isinstance(model, Wrapper):
         return model.fit(X, y)
     if isinstance(model, Pipeline) and len(model) > 1:

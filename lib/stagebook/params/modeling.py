@@ -1,4 +1,4 @@
-"""The `modeling` section of the parameter file, and the models that it can name."""
+"""The `modeling` section of the parameter file, and the levels of effort."""
 
 import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from stagebook.errors import suggest
 from stagebook.params.cleaning import Share
 from stagebook.params.document import Typed
+from stagebook.params.models import MODELS
 from stagebook.params.section import Choice, Many, Section
 
 
@@ -20,41 +21,47 @@ class Effort(NamedTuple):
     trials: int
     learning_rate: float = 0.085
     rounds: int = 540
-    heat_rows: int = 5000
-    """On a table over twice this size, candidates first race on a sample of it."""
+    halving_rows: int = 5000
+    """On a table over twice this size, successive halving first compares the candidates on a sample of it."""
     scored_rows: int = 12_000
     """Folds are added until this many rows are scored."""
     fitted_rows: int = 120_000
     """The most rows that a fold is fitted on."""
+    models: tuple[str, ...] = ("linear", "additive", "kernel", "boosting", "guided")
+    """The default candidates."""
+    thorough: bool = False
+    """Whether further candidates join those, and boosting grows full-sized trees on any table."""
 
 
+# Budgets of time. docs/performance.md gives what each level costs and gains.
 EFFORTS = {
-    "quick": Effort(3, 1, 40, 6, 0.2, 150, 3000, 6000, 50_000),
-    "standard": Effort(5, 1, 60, 12),
-    "thorough": Effort(5, 2, 200, 30, 0.03, 2400, 15_000, 60_000, 500_000),
+    "quick": Effort(
+        folds=3,
+        repeats=1,
+        trees=40,
+        trials=6,
+        learning_rate=0.2,
+        rounds=150,
+        halving_rows=3000,
+        scored_rows=6000,
+        fitted_rows=50_000,
+        models=("linear", "additive", "guided"),
+    ),
+    "standard": Effort(folds=5, repeats=1, trees=60, trials=12),
+    "thorough": Effort(
+        folds=5,
+        repeats=2,
+        trees=200,
+        trials=30,
+        learning_rate=0.03,
+        rounds=2400,
+        halving_rows=15_000,
+        scored_rows=60_000,
+        fitted_rows=500_000,
+        thorough=True,
+    ),
 }
 
-MODELS = {
-    "linear": "Logistic or ridge regression, with an L2 penalty: the first model to try, and the easiest to explain.",
-    "lasso": "The same with an L1 penalty, which sets weak effects to zero: when few of many columns matter.",
-    "elastic_net": "Both penalties: when the columns that matter come in correlated bunches.",
-    "additive": "A spline for each number, added up: when effects bend but do not interact.",
-    "perceptron": "Classes only. A line learned from its mistakes: for classes that a line separates.",
-    "lda": "Classes only. Linear discriminant analysis: for few rows and bell-shaped classes.",
-    "naive_bayes": "Classes only. Treats the features as independent: for very few rows, or text.",
-    "knn": "The nearest rows vote: for few columns, where similar rows have similar targets.",
-    "svm": "A support vector machine with a radial kernel: for smooth shapes, up to about 20,000 rows.",
-    "kernel": "A linear model on an approximate radial kernel: smooth shapes at any number of rows.",
-    "cart": "One binary tree, pruned by cost-complexity: when the model must be a set of rules.",
-    "id3": "Classes only. One multiway tree by information gain: for categories with few levels.",
-    "c45": "Classes only. One pruned multiway tree by gain ratio, which is not lured by many levels.",
-    "forest": "A random forest: robust, with little to tune.",
-    "extra_trees": "A forest with random cuts: smoother, and often better on noisy numbers.",
-    "boosting": "Gradient boosting, stopped early: for many rows, or sharp thresholds.",
-    "symmetric": "Boosting of symmetric trees, by CatBoost: smoother than ordinary boosting.",
-    "guided": "The same, with an additive model's score as a feature: usually the most accurate single model.",
-    "mlp": "A multilayer perceptron: for many rows with smooth interactions.",
-}
 BALANCES = {
     "none": "Rows count as they come: best for probabilities. To catch more of a rare class, move the threshold.",
     "weights": "Each class gets the same total weight: when a model ignores a rare class.",
@@ -93,8 +100,10 @@ class Candidate(Section):
     @field_validator("model")
     @classmethod
     def _known(cls, typed: str) -> str:
-        if (name := re.sub(r"[ -]", "_", typed.strip().lower()).replace("c4.5", "c45")) in MODELS:
-            return name
+        name = _as_key(typed)
+        for key, spec in MODELS.items():
+            if name == key or (name == _as_key(spec.label) and not spec.regression_label):
+                return key
         if not re.fullmatch(r"\w+(\.\w+)+", typed):
             raise ValueError(f'"{typed}" is neither a model nor an import path.{suggest(name, MODELS)}')
         return typed
@@ -107,15 +116,17 @@ class Candidate(Section):
         return self
 
 
+def _as_key(name: str) -> str:
+    return re.sub(r"[ -]", "_", name.strip().lower()).replace("c4.5", "c45")
+
+
 def _is_range(given: Any) -> bool:
     if not isinstance(given, dict) or set(given) - {"log"} != {"low", "high"}:
         return False
-    ends = given["low"], given["high"]
-    return (
-        all(isinstance(end, int | float) for end in ends)
-        and ends[0] < ends[1]
-        and (ends[0] > 0 or not given.get("log"))
-    )
+    low, high = given["low"], given["high"]
+    if not (isinstance(low, int | float) and isinstance(high, int | float)):
+        return False
+    return low < high and (low > 0 or not given.get("log"))
 
 
 class Search(Section):
@@ -154,4 +165,4 @@ class Modeling(Section):
     """How classes are balanced inside each fold. Probabilities are calibrated afterwards."""
 
     self_training: bool = False
-    """For classes: also learn from rows with a blank target, if validation shows that it helps."""
+    """For classification: also learn from rows with a blank target, if validation shows that it helps."""

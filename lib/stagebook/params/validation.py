@@ -8,9 +8,9 @@ from stagebook.params.cleaning import Share
 from stagebook.params.section import Choice, Section
 
 SPLITTERS = {
-    "auto": "`forward` with `columns.time`, else `stratified_k_fold` for classes and `k_fold` for amounts.",
+    "auto": "`forward` with `columns.time`, else `stratified_k_fold` for classification and `k_fold` for regression.",
     "k_fold": "Each row is scored once, by a model fitted on the other folds: the usual choice.",
-    "stratified_k_fold": "The same, with the target spread evenly over the folds: for rare classes or skewed amounts.",
+    "stratified_k_fold": "The same, with the target spread evenly over the folds: for rare classes or a skewed target.",
     "repeated_k_fold": "Stratified folds dealt several times over: when a small table makes the choice unsteady.",
     "group_k_fold": "Folds of whole groups. Every method keeps to `columns.group`; this one insists that it is set.",
     "holdout": "One validation part, between training and test rows: when rows are plentiful and fits are slow.",

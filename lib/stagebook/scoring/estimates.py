@@ -53,27 +53,29 @@ def average(estimates: Sequence[Estimate]) -> Estimate:
 
 def roc_auc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Estimate:
     """The chance that a positive row outranks a negative one, with DeLong's influences."""
-    rank, hits, misses = _by_score(positive, scores, weights)
-    if not (hits.sum() > 0 and misses.sum() > 0):
+    rank, positives, negatives = _by_score(positive, scores, weights)
+    if not (positives.sum() > 0 and negatives.sum() > 0):
         return undefined(len(scores))
-    outranked = (np.cumsum(misses) - misses / 2) / misses.sum()
-    outranking = 1 - (np.cumsum(hits) - hits / 2) / hits.sum()
-    value = float(hits @ outranked / hits.sum())
-    pull = np.where(positive, (outranked[rank] - value) / hits.sum(), (outranking[rank] - value) / misses.sum())
-    return Estimate(value, pull * weights, positive if positive.mean() <= 0.5 else ~positive)
+    outranked = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
+    outranking = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()
+    value = float(positives @ outranked / positives.sum())
+    influence = np.where(
+        positive, (outranked[rank] - value) / positives.sum(), (outranking[rank] - value) / negatives.sum()
+    )
+    return Estimate(value, influence * weights, positive if positive.mean() <= 0.5 else ~positive)
 
 
 def average_precision(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Estimate:
     """The precision at each positive row's score, averaged over those rows."""
-    rank, hits, misses = _by_score(positive, scores, weights)
-    if not hits.sum() > 0:
+    rank, positives, negatives = _by_score(positive, scores, weights)
+    if not positives.sum() > 0:
         return undefined(len(scores))
-    flagged = np.maximum(np.cumsum((hits + misses)[::-1])[::-1], 1e-300)
-    precision = np.cumsum(hits[::-1])[::-1] / flagged
-    value = float(hits @ precision / hits.sum())
+    flagged = np.maximum(np.cumsum((positives + negatives)[::-1])[::-1], 1e-300)
+    precision = np.cumsum(positives[::-1])[::-1] / flagged
+    value = float(positives @ precision / positives.sum())
     own = positive * (precision[rank] - value)
-    on_lower = positive * np.cumsum(hits / flagged)[rank] - np.cumsum(hits * precision / flagged)[rank]
-    return Estimate(value, (own + on_lower) * weights / hits.sum(), positive)
+    on_lower = positive * np.cumsum(positives / flagged)[rank] - np.cumsum(positives * precision / flagged)[rank]
+    return Estimate(value, (own + on_lower) * weights / positives.sum(), positive)
 
 
 def _by_score(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:

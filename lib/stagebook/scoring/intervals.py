@@ -15,9 +15,15 @@ from scipy import stats
 from stagebook.scoring.estimates import Estimate
 
 TAIL = 0.025
+
+# Budgets of time and memory. benchmarks/intervals.py measures the coverage that they give.
 DRAWS = 2000
 MOST_UNITS = 2000
+
 FEWEST_TO_RESAMPLE = 8
+"""Fewer units give too few distinct resamples, and get Student's interval. A judgement."""
+MOST_STANDARD_ERRORS = 50
+"""Keeps an interval finite where a resample has almost no spread."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,9 @@ class Score:
 
     def mapped(self, function: Callable[[float], float]) -> "Score":
         """The score on another scale. `function` must only rise or only fall."""
-        low, high = sorted([function(self.low), function(self.high)]) if self.low == self.low else (math.nan, math.nan)
+        if math.isnan(self.low):
+            return Score(function(self.value))
+        low, high = sorted([function(self.low), function(self.high)])
         return Score(function(self.value), low, high)
 
 
@@ -73,12 +81,15 @@ def resampled(value: float, influence: np.ndarray, units: np.ndarray) -> Score:
     error = math.sqrt(size / (size - 1) * (sums**2).sum())
     if error <= 1e-12 * abs(value) or error == 0:
         return Score(value, value, value)
-    above = -(below := stats.t.ppf(TAIL, size - 1))
+    below = stats.t.ppf(TAIL, size - 1)
+    above = -below
     if size >= FEWEST_TO_RESAMPLE:
         sums = sums / error
         totals, squares = np.stack([sums, sums**2]) @ _draws(size).T
         spread = np.sqrt(np.maximum(size / (size - 1) * (squares - totals**2 / size), 1e-12))
-        below, above = np.clip(np.quantile(totals / spread, [TAIL, 1 - TAIL]), -50, 50)
+        below, above = np.clip(
+            np.quantile(totals / spread, [TAIL, 1 - TAIL]), -MOST_STANDARD_ERRORS, MOST_STANDARD_ERRORS
+        )
     return Score(value, value - max(above, 0) * error, value - min(below, 0) * error)
 
 
@@ -99,12 +110,13 @@ def bounded(
     variance = (np.bincount(units, influence) ** 2).sum()
     if variance < 1e-20 and 1e-9 < value < 1 - 1e-9:
         return Score(value, value, value)
-    variance *= size / max(size - 1, 1) if estimated else 1
-    worth = value * (1 - value) / variance if variance >= 1e-20 else size
+    if estimated:
+        variance *= size / max(size - 1, 1)
+    effective = value * (1 - value) / variance if variance >= 1e-20 else size
     grouped = size < evidence.sum()
     z = stats.t.ppf(1 - TAIL, max(size - 1, 1)) if grouped or estimated else stats.norm.ppf(1 - TAIL)
-    centre = (value + z**2 / (2 * worth)) / (1 + z**2 / worth)
-    half = z * math.sqrt(max(value * (1 - value), 0) / worth + z**2 / (4 * worth**2)) / (1 + z**2 / worth)
+    centre = (value + z**2 / (2 * effective)) / (1 + z**2 / effective)
+    half = z * math.sqrt(max(value * (1 - value), 0) / effective + z**2 / (4 * effective**2)) / (1 + z**2 / effective)
     return Score(value, min(value, max(centre - half, 0.0)), max(value, min(centre + half, 1.0)))
 
 
@@ -118,7 +130,8 @@ def _pooled(sums: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=2)
 def _draws(size: int) -> np.ndarray:
     """How often each unit is drawn, in each resample."""
-    rng, counts = np.random.default_rng(0), np.empty((DRAWS, size))
+    rng = np.random.default_rng(0)
+    counts = np.empty((DRAWS, size))
     for block in np.split(counts, 40):  # small enough for the processor's cache
         picks = rng.integers(size, size=block.shape) + size * np.arange(len(block))[:, None]
         block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)

@@ -10,12 +10,12 @@ import numpy as np
 from stagebook.display.measures import measure
 from stagebook.scoring import estimates
 from stagebook.scoring.estimates import Estimate, average, mean, ratio
-from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Score, bounded, resampled
+from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Score, bounded, resampled, share_score
 from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorers import scorer_estimate
 
 LEAST_PROBABILITY = 1e-7
-"""Log loss takes no probability as smaller, so that one confident miss cannot make it infinite."""
+"""Log loss takes no probability as smaller, so that one confident error cannot make it infinite."""
 
 PerClass = Callable[[Outcome, int], Estimate]
 
@@ -28,8 +28,8 @@ def row_losses(outcome: Outcome) -> np.ndarray:
 
 
 def _precision(outcome: Outcome, at: int) -> Estimate:
-    said = (outcome.decided == at) * outcome.weights
-    return ratio(said * (outcome.actual == at), said)
+    flagged = (outcome.decided == at) * outcome.weights
+    return ratio(flagged * (outcome.actual == at), flagged)
 
 
 def _recall(outcome: Outcome, at: int) -> Estimate:
@@ -38,8 +38,10 @@ def _recall(outcome: Outcome, at: int) -> Estimate:
 
 
 def _f_beta(outcome: Outcome, at: int, beta: float | None = None) -> Estimate:
-    present, said, weight = (outcome.actual == at) * outcome.weights, outcome.decided == at, (beta or outcome.beta) ** 2
-    return ratio((1 + weight) * present * said, weight * present + said * outcome.weights)
+    present = (outcome.actual == at) * outcome.weights
+    flagged = outcome.decided == at
+    weight = (beta or outcome.beta) ** 2
+    return ratio((1 + weight) * present * flagged, weight * present + flagged * outcome.weights)
 
 
 def _brier(outcome: Outcome, at: int) -> Estimate:
@@ -110,8 +112,8 @@ def _r2(outcome: Outcome) -> Estimate:
 
 def _overall_brier(outcome: Outcome) -> Estimate:
     """As in scikit-learn: summed over the classes, and halved if there are two."""
-    misses = outcome.predicted - (outcome.actual[:, None] == np.arange(len(outcome.classes)))
-    return mean((misses**2).sum(axis=1) / (2 if len(outcome.classes) == 2 else 1), outcome.weights)
+    residuals = outcome.predicted - (outcome.actual[:, None] == np.arange(len(outcome.classes)))
+    return mean((residuals**2).sum(axis=1) / (2 if len(outcome.classes) == 2 else 1), outcome.weights)
 
 
 def _cost(outcome: Outcome) -> Estimate:
@@ -130,10 +132,6 @@ def _mape(outcome: Outcome) -> Estimate:
 def _coverage(outcome: Outcome) -> Estimate:
     assert outcome.bounds is not None
     return mean((outcome.bounds[:, 0] <= outcome.actual) & (outcome.actual <= outcome.bounds[:, 1]), outcome.weights)
-
-
-def _as_share(estimate: Estimate, units: np.ndarray) -> Score:
-    return bounded(estimate.value, estimate.influence, units, estimate.evidence)
 
 
 def _as_area(estimate: Estimate, units: np.ndarray) -> Score:
@@ -160,15 +158,15 @@ class Metric(NamedTuple):
     interval: Callable[[Estimate, np.ndarray], Score]
 
 
-INTERVALS = dict.fromkeys(PER_CLASS, _as_share) | dict.fromkeys(("roc_auc", "average_precision"), _as_area)
-FOR_CLASSES = {
-    "accuracy": Metric(lambda outcome: mean(outcome.decided == outcome.actual, outcome.weights), _as_share),
-    "error_rate": Metric(lambda outcome: mean(outcome.decided != outcome.actual, outcome.weights), _as_share),
+INTERVALS = dict.fromkeys(PER_CLASS, share_score) | dict.fromkeys(("roc_auc", "average_precision"), _as_area)
+FOR_CLASSIFICATION = {
+    "accuracy": Metric(lambda outcome: mean(outcome.decided == outcome.actual, outcome.weights), share_score),
+    "error_rate": Metric(lambda outcome: mean(outcome.decided != outcome.actual, outcome.weights), share_score),
     **{name: Metric(_over_classes(function), INTERVALS[name]) for name, function in PER_CLASS.items()},
     "log_loss": Metric(_mean_loss, _as_loss),
     "brier": Metric(_overall_brier, _as_loss),
 }
-FOR_AMOUNTS = {
+FOR_REGRESSION = {
     "mae": Metric(lambda outcome: mean(np.abs(outcome.predicted - outcome.actual), outcome.weights), _as_loss),
     "rmse": Metric(_rmse, _as_root),
     "r2": Metric(_r2, _as_explained),
@@ -176,7 +174,7 @@ FOR_AMOUNTS = {
 }
 ONE_AGAINST_THE_REST = {
     **{name: (function, INTERVALS[name]) for name, function in PER_CLASS.items()},
-    "accuracy": (_class_accuracy, _as_share),
+    "accuracy": (_class_accuracy, share_score),
     "log_loss": (_class_log_loss, _as_loss),
     "brier": (_brier, _as_loss),
 }
@@ -184,8 +182,8 @@ ONE_AGAINST_THE_REST = {
 
 def metrics_for(outcome: Outcome) -> dict[str, Metric]:
     if outcome.classes:
-        return FOR_CLASSES | ({"cost": Metric(_cost, _as_loss)} if outcome.costs else {})
-    return FOR_AMOUNTS | ({} if outcome.bounds is None else {"coverage": Metric(_coverage, _as_share)})
+        return FOR_CLASSIFICATION | ({"cost": Metric(_cost, _as_loss)} if outcome.costs else {})
+    return FOR_REGRESSION | ({} if outcome.bounds is None else {"coverage": Metric(_coverage, share_score)})
 
 
 def usual_metric(outcome: Outcome) -> str:

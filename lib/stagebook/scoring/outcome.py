@@ -12,12 +12,15 @@ from stagebook.splitting.metadata import evidence_units, is_classification, leve
 ROWS_AT_ONCE = 20_000
 """Rows are predicted in parts, because a model may expand each into hundreds of features."""
 
+BOOTSTRAP_SHARE = 0.632
+"""The weight of the out-of-bag error in Efron's .632 bootstrap: the share of the rows that a resample draws."""
+
 TERMS = ("positive", "threshold", "beta", "costs")
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`predicted` holds an amount per row, or a probability per row and class. A row may occur more than once."""
+    """`predicted` holds a number per row, or a probability per row and class. A row may occur more than once."""
 
     truth: pd.Series
     predicted: np.ndarray
@@ -28,7 +31,7 @@ class Outcome:
     costs: tuple[float, float] | None = None
     """Of a false positive and of a false negative."""
     bounds: np.ndarray | None = None
-    """The low and the high end of each amount's prediction interval."""
+    """The low and the high end of each row's prediction interval."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -40,9 +43,6 @@ class Outcome:
     def deciding(self, positive: str | None, threshold: float = 0.5, **terms: Any) -> "Outcome":
         """The same predictions under a decision rule. `terms` may set `beta` and `costs`."""
         return replace(self, positive=positive, threshold=threshold, **terms)
-
-    def within(self, bounds: np.ndarray | None) -> "Outcome":
-        return replace(self, bounds=bounds)
 
     @property
     def is_out_of_fold(self) -> np.ndarray:
@@ -91,11 +91,13 @@ class Outcome:
             return weights
         rows = pd.factorize(row_numbers(self.truth))[0]
         held_out = weights * ~fitted / np.maximum(np.bincount(rows, ~fitted), 1)[rows]
-        return (0.632 * held_out / held_out.sum() + 0.368 * weights * fitted / (weights * fitted).sum()) * len(self)
+        training = weights * fitted
+        shares = BOOTSTRAP_SHARE * held_out / held_out.sum() + (1 - BOOTSTRAP_SHARE) * training / training.sum()
+        return shares * len(self)
 
     @cached_property
     def actual(self) -> np.ndarray:
-        """The amounts, or each row's class as a position in `classes`."""
+        """The true numbers, or each row's class as a position in `classes`."""
         return pd.Index(self.classes).get_indexer(self.truth) if self.classes else self.truth.to_numpy(float)
 
     @cached_property
@@ -122,7 +124,7 @@ def decide(probabilities: np.ndarray, classes: tuple[str, ...], positive: str | 
 
 
 def classes_of(*labels: pd.Series) -> tuple[str, ...]:
-    """The classes in order: by value if they are all numbers. Empty for amounts."""
+    """The classes in order: by value if they are all numbers. Empty for regression."""
     if not is_classification(labels[0]):
         return ()
     found = pd.Series(sorted({label for y in labels for label in y.unique()}))
@@ -131,7 +133,7 @@ def classes_of(*labels: pd.Series) -> tuple[str, ...]:
 
 
 def predictions(model: Any, X: Any, classes: tuple[str, ...]) -> np.ndarray:
-    """Amounts, or probabilities in the order of `classes`. A class that the model never saw gets none."""
+    """Numbers, or probabilities in the order of `classes`. A class that the model never saw gets none."""
     if len(X) > ROWS_AT_ONCE:
         parts = (X[start : start + ROWS_AT_ONCE] for start in range(0, len(X), ROWS_AT_ONCE))
         return np.concatenate([predictions(model, part, classes) for part in parts])

@@ -13,29 +13,31 @@ from stagebook.scoring.estimates import Estimate
 from stagebook.scoring.outcome import Outcome
 
 BLOCKS = 30
+"""Each costs one more call of the scorer, and gives the variance one more degree of freedom."""
 
 
 class _Replayed(BaseEstimator):
     """Answers with stored predictions. Its "features" are the rows' positions."""
 
-    def __init__(self, predicted: np.ndarray, chances: np.ndarray | None = None) -> None:
-        self.predicted, self.chances = predicted, chances
+    def __init__(self, predicted: np.ndarray, probabilities: np.ndarray | None = None) -> None:
+        self.predicted = predicted
+        self.probabilities = probabilities
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         return self.predicted[rows]
 
 
-class _Amounts(RegressorMixin, _Replayed):
+class _ReplayedRegressor(RegressorMixin, _Replayed):
     pass
 
 
-class _Classes(ClassifierMixin, _Replayed):
+class _ReplayedClassifier(ClassifierMixin, _Replayed):
     @property
     def classes_(self) -> np.ndarray:
-        return np.arange(np.shape(self.chances)[1])  # type: ignore[arg-type]
+        return np.arange(np.shape(self.probabilities)[1])  # type: ignore[arg-type]
 
     def predict_proba(self, rows: np.ndarray) -> np.ndarray:
-        return np.asarray(self.chances)[rows]
+        return np.asarray(self.probabilities)[rows]
 
 
 def scorer_estimate(name: str, outcome: Outcome) -> Estimate:
@@ -68,10 +70,10 @@ def scorer_estimate(name: str, outcome: Outcome) -> Estimate:
 def _replayed(outcome: Outcome) -> tuple[Any, np.ndarray]:
     """Scorers take the class 1 as positive."""
     if not outcome.classes:
-        return _Amounts(outcome.predicted), outcome.actual
+        return _ReplayedRegressor(outcome.predicted), outcome.actual
     if outcome.positive is not None and outcome.classes[0] == outcome.positive:
-        return _Classes(1 - outcome.decided, outcome.predicted[:, ::-1]), 1 - outcome.actual
-    return _Classes(outcome.decided, outcome.predicted), outcome.actual
+        return _ReplayedClassifier(1 - outcome.decided, outcome.predicted[:, ::-1]), 1 - outcome.actual
+    return _ReplayedClassifier(outcome.decided, outcome.predicted), outcome.actual
 
 
 def _or_else(otherwise: float, scored: Any, rows: np.ndarray) -> float:

@@ -31,7 +31,8 @@ class SupervisedPredictor(RowPredictor):
         return predictions(self.pipeline, X, self.classes).reshape(len(X), -1)
 
     def rescore(self, new: Labelled) -> Rescored:
-        labels, remarks = new.labels, []
+        labels = new.labels
+        remarks = []
         usable = labels.isin(self.classes) if self.classes else labels.notna()
         if unknown := int((labels.notna() & ~usable).sum()):
             remarks.append(f"Left out: {count(unknown, 'row')} of a class that the model does not know.")
@@ -130,6 +131,6 @@ def make_predictor(
     pipeline: Any, positive: str | None = None, threshold: float = 0.5, interval: ConformalInterval | None = None
 ) -> SupervisedPredictor:
     """The predictor that suits a fitted pipeline."""
-    if hasattr(pipeline, "classes_"):
+    if getattr(pipeline, "classes_", None) is not None:  # packed regression trees have it too, as None
         return ClassificationPredictor(pipeline, positive, threshold)
     return RegressionPredictor(pipeline, interval)

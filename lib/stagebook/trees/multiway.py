@@ -16,6 +16,8 @@ SLOTS = 64
 """A number is cut in at most this many ranges, whose limits are the thresholds that are tried."""
 CELLS_AT_ONCE = 2_000_000
 NO_GAIN = 1e-9
+MOST_MIN_ROWS = 25
+"""C4.5 wants a tenth of the rows per class on each side of a threshold, but never more than this."""
 
 
 class Splits(NamedTuple):
@@ -46,20 +48,26 @@ class MultiwayTree(ClassTree):
         max_splits: int = 300,
         random_state: int | None = None,
     ) -> None:
-        self.criterion, self.prune, self.confidence, self.min_rows = criterion, prune, confidence, min_rows
-        self.max_depth, self.max_splits, self.random_state = max_depth, max_splits, random_state
+        self.criterion = criterion
+        self.prune = prune
+        self.confidence = confidence
+        self.min_rows = min_rows
+        self.max_depth = max_depth
+        self.max_splits = max_splits
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if self.criterion not in CRITERIA:
             raise InputError(f'A multiway tree has no criterion "{self.criterion}".{suggest(self.criterion, CRITERIA)}')
-        self._note_classes(y)
         values, labels, weights = self._take_rows(X, y, sample_weight)
         grower = _Grower(self, values, self._codes(labels), weights)
         nodes = grower.grow()
         counts = np.array(nodes.pop("counts").tolist())
-        if self.criterion == "gain_ratio" if self.prune is None else self.prune:
+        prune = self.criterion == "gain_ratio" if self.prune is None else self.prune
+        if prune:
             nodes = _pruned(nodes, _pessimistic_errors(counts, self.confidence))
-        self.answers_, self.rows_ = smoothed(counts[nodes.index]), nodes["rows"].to_numpy()
+        self.answers_ = smoothed(counts[nodes.index])
+        self.rows_ = nodes["rows"].to_numpy()
         self.question_, self.threshold_ = nodes["question"].to_numpy(), nodes["threshold"].to_numpy()
         self.children_ = np.full((len(nodes), MOST_LEVELS + 1), -1, np.int32)
         self.children_[nodes.index.get_indexer(nodes["parent"][1:]), nodes["slot"][1:]] = np.arange(1, len(nodes))
@@ -67,8 +75,9 @@ class MultiwayTree(ClassTree):
         return self
 
     def apply(self, X: Any) -> np.ndarray:
-        values = self.questions_.transform(X)
-        nodes, moving = np.zeros(len(values), int), np.arange(len(values))
+        values = self._values(X)
+        nodes = np.zeros(len(values), int)
+        moving = np.arange(len(values))
         while len(moving := moving[self.question_[nodes[moving]] >= 0]):
             at = nodes[moving]
             answers, thresholds = values[moving, self.question_[at]], self.threshold_[at]
@@ -81,7 +90,9 @@ class MultiwayTree(ClassTree):
         found = {}
         for parent, slot in np.argwhere(self.children_ >= 0).tolist():
             threshold = self.threshold_[parent]
-            answers = {"levels": (slot,)} if np.isnan(threshold) else {"low" if slot else "high": threshold}
+            answers: dict[str, Any] = {"low" if slot else "high": threshold}
+            if np.isnan(threshold):
+                answers = {"levels": (slot,)}
             found[int(self.children_[parent, slot])] = Branch(parent, int(self.question_[parent]), **answers)
         return found
 
@@ -90,7 +101,10 @@ class _Grower:
     """Splits the node with the most rows first, so that a limit on splits cuts off only the smallest."""
 
     def __init__(self, tree: MultiwayTree, values: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> None:
-        self.tree, self.values, self.classes, self.weights = tree, values, classes, weights
+        self.tree = tree
+        self.values = values
+        self.classes = classes
+        self.weights = weights
         self.levelled = np.array(tree.questions_.forms_) == "level"
         self.slots = np.empty(values.shape, np.uint8)
         for at, column in enumerate(values.T):
@@ -99,7 +113,9 @@ class _Grower:
 
     def grow(self) -> pd.DataFrame:
         everyone = np.arange(len(self.values))
-        nodes, waiting, made = [self.node(everyone, -1, 0)], [(0, 0, 0, everyone)], 0
+        nodes = [self.node(everyone, -1, 0)]
+        waiting = [(0, 0, 0, everyone)]
+        made = 0
         while waiting and made < self.tree.max_splits:
             _, at, depth, rows = heapq.heappop(waiting)
             if depth >= self.tree.max_depth or np.count_nonzero(nodes[at]["counts"]) < 2:
@@ -107,10 +123,12 @@ class _Grower:
             splits = self.splits(rows)
             if (question := self.choose(splits)) is None:
                 continue
-            slots, made = self.slots[rows, question], made + 1
+            slots = self.slots[rows, question]
+            made = made + 1
             nodes[at]["question"] = question
             if not self.levelled[question]:
-                slots, values = (slots > splits.cut[question]).astype(int), self.values[rows, question]
+                slots = (slots > splits.cut[question]).astype(int)
+                values = self.values[rows, question]
                 nodes[at]["threshold"] = (values[slots == 0].max() + values[slots == 1].min()) / 2
             for slot in np.unique(slots).tolist():
                 part = rows[slots == slot]
@@ -144,31 +162,36 @@ class _Grower:
             questions = np.flatnonzero(self.levelled == levelled)
             for start in range(0, len(questions), step):
                 some = questions[start : start + step]
-                found.gain[some], found.ratio[some], found.cut[some] = judge(self.tally(rows, some))
+                found.gain[some], found.ratio[some], found.cut[some] = judge(self.count_classes(rows, some))
         return found
 
-    def tally(self, rows: np.ndarray, questions: np.ndarray) -> np.ndarray:
+    def count_classes(self, rows: np.ndarray, questions: np.ndarray) -> np.ndarray:
         """Weight by class, slot and question."""
         shape = (len(self.tree.classes_), self.width, len(questions))
         cells = (self.classes[rows, None] * self.width + self.slots[np.ix_(rows, questions)]) * len(questions)
         cells += np.arange(len(questions))
         return np.bincount(cells.ravel(), self.weights[rows].repeat(len(questions)), np.prod(shape)).reshape(shape)
 
-    def by_level(self, tally: np.ndarray) -> Splits:
-        sizes = tally.sum(axis=0)
-        gain = (_bits(tally.sum(axis=1)) - _bits(tally).sum(axis=0)) * ((sizes >= self.tree.min_rows).sum(axis=0) >= 2)
-        return Splits(gain / sizes.sum(axis=0), gain / np.maximum(_bits(sizes), NO_GAIN), np.zeros(len(gain)))
+    def by_level(self, counts: np.ndarray) -> Splits:
+        sizes = counts.sum(axis=0)
+        allowed = (sizes >= self.tree.min_rows).sum(axis=0) >= 2
+        gain = np.where(allowed, _entropy(counts.sum(axis=1)) - _entropy(counts).sum(axis=0), 0)
+        return Splits(gain / sizes.sum(axis=0), gain / np.maximum(_entropy(sizes), NO_GAIN), np.zeros(len(gain)))
 
-    def by_threshold(self, tally: np.ndarray) -> Splits:
-        lower = tally.cumsum(axis=1)
-        upper, total = np.maximum(lower[:, -1:] - lower, 0), lower[:, -1, 0].sum()
-        sizes, c45 = np.array([lower.sum(axis=0), upper.sum(axis=0)]), self.tree.criterion == "gain_ratio"
-        fewest = max(self.tree.min_rows, min(25, 0.1 * total / len(tally)) if c45 else 0)
-        allowed = (sizes.min(axis=0) >= fewest - NO_GAIN) & tally.any(axis=0)
-        gains = np.where(allowed, _bits(lower[:, -1:]) - _bits(lower) - _bits(upper), 0)
-        cut, each = gains.argmax(axis=0), np.arange(gains.shape[1])
-        gain = np.maximum(gains[cut, each] - c45 * np.log2(np.maximum(allowed.sum(axis=0), 1)), 0)
-        return Splits(gain / total, gain / np.maximum(_bits(sizes[:, cut, each]), NO_GAIN), cut)
+    def by_threshold(self, counts: np.ndarray) -> Splits:
+        lower = counts.cumsum(axis=1)
+        upper = np.maximum(lower[:, -1:] - lower, 0)
+        total = lower[:, -1, 0].sum()
+        sizes = np.array([lower.sum(axis=0), upper.sum(axis=0)])
+        c45 = self.tree.criterion == "gain_ratio"
+        fewest = max(self.tree.min_rows, min(MOST_MIN_ROWS, 0.1 * total / len(counts)) if c45 else 0)
+        allowed = (sizes.min(axis=0) >= fewest - NO_GAIN) & counts.any(axis=0)
+        gains = np.where(allowed, _entropy(lower[:, -1:]) - _entropy(lower) - _entropy(upper), 0)
+        cut = gains.argmax(axis=0)
+        each = np.arange(gains.shape[1])
+        penalty = np.log2(np.maximum(allowed.sum(axis=0), 1)) if c45 else 0
+        gain = np.maximum(gains[cut, each] - penalty, 0)
+        return Splits(gain / total, gain / np.maximum(_entropy(sizes[:, cut, each]), NO_GAIN), cut)
 
 
 def _range_ends(values: np.ndarray) -> np.ndarray:
@@ -176,7 +199,7 @@ def _range_ends(values: np.ndarray) -> np.ndarray:
     return distinct if len(distinct) <= SLOTS else np.unique(np.quantile(values, np.arange(1, SLOTS + 1) / SLOTS))
 
 
-def _bits(counts: np.ndarray) -> np.ndarray:
+def _entropy(counts: np.ndarray) -> np.ndarray:
     """The entropy over the first axis, times the total."""
     total = counts.sum(axis=0)
     return (xlogy(total, total) - xlogy(counts, counts).sum(axis=0)) / np.log(2)

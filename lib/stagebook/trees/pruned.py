@@ -10,9 +10,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from stagebook.splitting.folds import inner_folds
 from stagebook.trees.base import Branch, ClassTree, ColumnTree, smoothed
 
-PRICES = np.geomspace(1, 1e-5, 41)
-"""The prices of a leaf that are tried, as shares of the root's impurity."""
-ROWS_OF_DOUBT = 5
+ALPHAS = np.geomspace(1, 1e-5, 41)
+"""The values of `ccp_alpha`, the cost of a leaf, that are tried, as shares of the root's impurity."""
+SMOOTHING_ROWS = 5
 """When levels are ranked, each counts this many further rows at the overall mean."""
 
 
@@ -32,18 +32,24 @@ class _PrunedTree(ColumnTree):
         folds: int = 3,
         random_state: int | None = None,
     ) -> None:
-        self.ccp_alpha, self.min_samples_leaf, self.max_depth = ccp_alpha, min_samples_leaf, max_depth
-        self.max_leaf_nodes, self.folds, self.random_state = max_leaf_nodes, folds, random_state
+        self.ccp_alpha = ccp_alpha
+        self.min_samples_leaf = min_samples_leaf
+        self.max_depth = max_depth
+        self.max_leaf_nodes = max_leaf_nodes
+        self.folds = folds
+        self.random_state = random_state
 
     def _fit(self, values: np.ndarray, labels: pd.Series, targets: np.ndarray, weights: np.ndarray) -> Self:
-        """`targets` has a column for an amount, or a 0/1 column for each class."""
-        self.ccp_alpha_ = self._price(values, labels, targets, weights) if self.ccp_alpha is None else self.ccp_alpha
+        """`targets` has one column in regression, or a 0/1 column for each class."""
+        self.ccp_alpha_ = (
+            self._best_alpha(values, labels, targets, weights) if self.ccp_alpha is None else self.ccp_alpha
+        )
         self.ranks_, self.estimator_, self.answers_ = self._grown(values, targets, weights, self.ccp_alpha_)
         self.rows_ = np.array(self.estimator_.tree_.n_node_samples)
         return self
 
     def _grown(
-        self, values: np.ndarray, targets: np.ndarray, weights: np.ndarray, price: float
+        self, values: np.ndarray, targets: np.ndarray, weights: np.ndarray, alpha: float
     ) -> tuple[dict[int, np.ndarray], Any, np.ndarray]:
         """The levels' ranks, the tree, and each node's answer."""
         ranks = {
@@ -52,7 +58,7 @@ class _PrunedTree(ColumnTree):
         }
         classifying = isinstance(self, ClassTree)
         tree = (DecisionTreeClassifier if classifying else DecisionTreeRegressor)(
-            ccp_alpha=price,
+            ccp_alpha=alpha,
             min_samples_leaf=self.min_samples_leaf,
             max_depth=self.max_depth,
             max_leaf_nodes=self.max_leaf_nodes,
@@ -64,25 +70,28 @@ class _PrunedTree(ColumnTree):
         counts[:, tree.classes_] = tree.tree_.value[:, 0] * tree.tree_.weighted_n_node_samples[:, None]
         return ranks, tree, smoothed(counts)
 
-    def _price(self, values: np.ndarray, labels: pd.Series, targets: np.ndarray, weights: np.ndarray) -> float:
-        """The highest price with the least held-out loss. Each fold grows one tree, and prunes it at every price."""
-        prices = PRICES * np.average((targets - np.average(targets, 0, weights)) ** 2, 0, weights).sum()
-        losses, folds = np.zeros(len(prices)), inner_folds(labels, self.folds, self.random_state or 0)
+    def _best_alpha(self, values: np.ndarray, labels: pd.Series, targets: np.ndarray, weights: np.ndarray) -> float:
+        """The highest alpha with the least held-out loss. Each fold grows one tree, and prunes it at every alpha."""
+        alphas = ALPHAS * np.average((targets - np.average(targets, 0, weights)) ** 2, 0, weights).sum()
+        losses = np.zeros(len(alphas))
+        folds = inner_folds(labels, self.folds, self.random_state or 0)
         for fitted, scored in folds:
             ranks, tree, answers = self._grown(values[fitted], targets[fitted], weights[fitted], 0.0)
             leaves = tree.apply(_ranked(values[scored], ranks))
-            for at, ends in enumerate(_ends_after_pruning(tree.tree_, prices).T):
+            for at, ends in enumerate(_ends_after_pruning(tree.tree_, alphas).T):
                 losses[at] += weights[scored] @ self._losses(answers[ends[leaves]], targets[scored])
-        return float(prices[losses.argmin()]) if folds else 0.0
+        return float(alphas[losses.argmin()]) if folds else 0.0
 
     def _losses(self, answers: np.ndarray, targets: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
     def apply(self, X: Any) -> np.ndarray:
-        return self.estimator_.apply(_ranked(self.questions_.transform(X), self.ranks_))
+        values = self._values(X)
+        return self.estimator_.apply(_ranked(values, self.ranks_))
 
     def branches(self) -> dict[int, Branch]:
-        tree, found = self.estimator_.tree_, {}
+        tree = self.estimator_.tree_
+        found = {}
         for parent in np.flatnonzero(tree.children_left >= 0).tolist():
             question, threshold = int(tree.feature[parent]), float(tree.threshold[parent])
             for above, child in enumerate((tree.children_left[parent], tree.children_right[parent])):
@@ -94,10 +103,9 @@ class _PrunedTree(ColumnTree):
 
 
 class PrunedTreeClassifier(ClassTree, _PrunedTree):
-    """A binary tree for classes, pruned to the size with the least held-out log loss."""
+    """A binary classification tree, pruned to the size with the least held-out log loss."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._note_classes(y)
         values, labels, weights = self._take_rows(X, y, sample_weight)
         return self._fit(values, labels, np.eye(len(self.classes_))[self._codes(labels)], weights)
 
@@ -106,14 +114,15 @@ class PrunedTreeClassifier(ClassTree, _PrunedTree):
 
 
 class PrunedTreeRegressor(RegressorMixin, _PrunedTree):
-    """A binary tree for amounts, pruned to the size with the least held-out squared error."""
+    """A binary regression tree, pruned to the size with the least held-out squared error."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         values, labels, weights = self._take_rows(X, y, sample_weight)
         return self._fit(values, labels.astype(float), labels.to_numpy(float)[:, None], weights)
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.answers_[self.apply(X), 0]
+        nodes = self.apply(X)
+        return self.answers_[nodes, 0]
 
     def _losses(self, answers: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return ((answers - targets) ** 2)[:, 0]
@@ -123,7 +132,7 @@ def _ranks(codes: np.ndarray, levels: int, targets: np.ndarray, weights: np.ndar
     """Each level's rank along the direction in which the levels' targets differ most. An unseen one is average."""
     sizes = np.bincount(codes, weights, levels)[:, None]
     deviations = (targets - np.average(targets, 0, weights)) * weights[:, None]
-    means = np.column_stack([np.bincount(codes, column, levels) for column in deviations.T]) / (sizes + ROWS_OF_DOUBT)
+    means = np.column_stack([np.bincount(codes, column, levels) for column in deviations.T]) / (sizes + SMOOTHING_ROWS)
     direction = np.linalg.svd(means * np.sqrt(sizes), full_matrices=False)[2][0]
     return (means @ direction * np.sign(direction[-1] or 1)).argsort(kind="stable").argsort()
 
@@ -135,14 +144,17 @@ def _ranked(values: np.ndarray, ranks: dict[int, np.ndarray]) -> np.ndarray:
     return ranked
 
 
-def _ends_after_pruning(tree: Any, prices: np.ndarray) -> np.ndarray:
-    """For each node and each price of a leaf, the node in which its rows end."""
+def _ends_after_pruning(tree: Any, alphas: np.ndarray) -> np.ndarray:
+    """For each node and each alpha, the node in which its rows end."""
     risks = tree.impurity * tree.weighted_n_node_samples / tree.weighted_n_node_samples[0]
-    costs, children = risks[:, None] + prices, np.column_stack([tree.children_left, tree.children_right])
-    parents, splits = np.flatnonzero(children[:, 0] >= 0), np.zeros(costs.shape, bool)
+    costs = risks[:, None] + alphas
+    children = np.column_stack([tree.children_left, tree.children_right])
+    parents = np.flatnonzero(children[:, 0] >= 0)
+    splits = np.zeros(costs.shape, bool)
     for node in parents[::-1]:
         below = costs[children[node]].sum(axis=0)
-        splits[node], costs[node] = below < costs[node], np.minimum(below, costs[node])
+        splits[node] = below < costs[node]
+        costs[node] = np.minimum(below, costs[node])
     ends = np.zeros(costs.shape, int)
     for node in parents:
         ends[children[node]] = np.where(splits[node] & (ends[node] == node), children[node, :, None], ends[node])

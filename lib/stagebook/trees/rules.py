@@ -1,6 +1,8 @@
 """A fitted tree, drawn and given as rules."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,17 +12,24 @@ import pandas as pd
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, panel, picture
-from stagebook.display.words import count, number, percent, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted, shorten
 from stagebook.errors import InputError
 from stagebook.trees.base import Branch, ClassTree, ColumnTree
 from stagebook.trees.multiway import MultiwayTree
-from stagebook.trees.wording import condition, merged
+from stagebook.trees.questions import Questions
 
 MOST_LINES = 21
 MOST_BRANCHES = 8
 MOST_RULES = 30
+MOST_LEVELS_NAMED = 4
 ALT = "The top of the decision tree"
-INDENT, BAR_START, BAR_WIDTH = 0.025, 0.68, 0.1
+
+# In widths of the drawing.
+INDENT = 0.025
+BAR_START = 0.68
+BAR_WIDTH = 0.1
+
+_ASIDE: dict[str, Any] = {"size": 8, "color": theme.MUTED}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +95,8 @@ class TreeRules(Result):
         lines = {node: line for line, node in enumerate(self._top)}
         for node, line in lines.items():
             path = self._path(node)
-            x, cut_short = len(path) * INDENT, any(child not in lines for child in self._children[node])
+            x = len(path) * INDENT
+            cut_short = any(child not in lines for child in self._children[node])
             if path:
                 ax.plot([x - INDENT, x - INDENT, x], [lines[path[-1].parent], line, line], color=theme.RULE, zorder=1)
             ax.plot(x, line, "o", color=theme.ACCENT, markersize=4.5, markerfacecolor="white" if cut_short else None)
@@ -141,13 +151,12 @@ class TreeRules(Result):
     def _last_condition(self, path: list[Branch]) -> str:
         """Without the levels that an earlier split has sent elsewhere."""
         same = [branch for branch in path if branch.question == path[-1].question]
-        return condition(merged(same)[0] if path[-1].levels else path[-1], self.tree.questions_)
+        return _condition(_merged(same)[0] if path[-1].levels else path[-1], self.tree.questions_)
 
     def _rule(self, leaf: int) -> str:
-        return " and ".join(condition(branch, self.tree.questions_) for branch in merged(self._path(leaf))) or "always"
-
-
-_ASIDE: dict[str, Any] = {"size": 8, "color": theme.MUTED}
+        return (
+            " and ".join(_condition(branch, self.tree.questions_) for branch in _merged(self._path(leaf))) or "always"
+        )
 
 
 def describe_tree(fitted: Any) -> TreeRules:
@@ -155,3 +164,55 @@ def describe_tree(fitted: Any) -> TreeRules:
     if not isinstance(fitted, ColumnTree) or not hasattr(fitted, "answers_"):
         raise InputError(f"describe_tree needs a fitted tree from stagebook.trees, not this {type(fitted).__name__}.")
     return TreeRules(fitted)
+
+
+def _merged(path: Sequence[Branch]) -> list[Branch]:
+    """One condition for each question that is asked along a path."""
+    found: dict[int, Branch] = {}
+    for branch in path:
+        before = found.get(branch.question, branch)
+        levels = tuple(level for level in branch.levels if level in before.levels)
+        low, high = max(before.low, branch.low), min(before.high, branch.high)
+        found[branch.question] = replace(branch, low=low, high=high, levels=levels)
+    return list(found.values())
+
+
+def _condition(branch: Branch, questions: Questions) -> str:
+    name, form = shorten(questions.names_[branch.question], 30), questions.forms_[branch.question]
+    above, below = math.isfinite(branch.low), math.isfinite(branch.high)
+    if form == "level":
+        return f"{name} is {_levels(branch, questions)}"
+    if form == "word":
+        word = questions.words_at_[branch.question]
+        return f"{name} has “{word}”" if above else f"{name} lacks “{word}”"
+    if form == "flag":
+        return f"{name} = {int(above)}"
+    low, high = _limit(branch.low, form), _limit(branch.high, form)
+    if above and below:
+        return f"{low} < {name} ≤ {high}"
+    return f"{name} > {low}" if above else f"{name} ≤ {high}"
+
+
+def _limit(threshold: float, form: str) -> str:
+    if not math.isfinite(threshold):
+        return ""
+    if form == "date":
+        return f"{pd.Timestamp(0) + pd.Timedelta(days=math.floor(threshold)):%Y-%m-%d}"
+    if form == "whole":
+        return str(math.floor(threshold))
+    digits = max(5, len(str(int(abs(threshold)))) + 1)
+    return np.format_float_positional(threshold, digits, unique=False, fractional=False, trim="-")
+
+
+def _levels(branch: Branch, questions: Questions) -> str:
+    """The commonest levels by name, and the rest by their number."""
+    known, rows = questions.levels_[branch.question], questions.level_rows_[branch.question]
+    seen = sorted((level for level in branch.levels if level < len(known)), key=lambda level: -rows[level])
+    named = sorted(level for level in seen[:MOST_LEVELS_NAMED] if rows[level] >= FEWEST_NAMED)
+    words = [shorten(known[level], 20) for level in named]
+    if rest := len(seen) - len(named):
+        noun = "other level" if len(named) == MOST_LEVELS_NAMED else "rare level"
+        words.append(f"one of {count(rest, noun)}" if rest > 1 else f"one {noun}")
+    if len(known) in branch.levels and (not words or rows.sum() < questions.rows_):
+        words.append("any rarer level")
+    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

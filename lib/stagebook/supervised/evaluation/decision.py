@@ -20,10 +20,27 @@ from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.selection.criterion import positive_class
 
 STEP = 0.05
+"""Between the thresholds that are tried, on the log-odds scale."""
 GRID = expit(np.arange(-9, 9 + STEP / 2, STEP))
 SMOOTHING = 0.3
 """On the log-odds scale. The best point of a raw curve would follow the luck of a few rows."""
 WIDE = (4.4, 2.4)
+
+RULES = {
+    "likelier": "A row is called {positive} when its probability is at least {threshold:.3g}: "
+    "the likelier class wins, since no costs were given under evaluation.costs.",
+    "cost": "A row is called {positive} when its probability is at least {threshold:.3g}: "
+    "there the mistakes cost least, out of fold.",
+    "value": "A row is called {positive} when its probability is at least {threshold:.3g}: the parameters say so.",
+    "metric": "A row is called {positive} when its probability is at least {threshold:.3g}: "
+    "there {goal} is best, out of fold.",
+    "recall": "A row is called {positive} when its probability is at least {threshold:.3g}: "
+    "the highest that finds {goal} of them, out of fold.",
+    "precision": "A row is called {positive} when its probability is at least {threshold:.3g}: "
+    "the lowest that gives a precision of {goal}, out of fold.",
+    "unmet": "A row is called {positive} when its probability is at least {threshold:.3g}: "
+    "there precision is highest, although short of what was asked.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +48,7 @@ class Decision(Result):
     """`validation` holds the out-of-fold predictions under the rule. Only two classes have a threshold."""
 
     validation: Outcome
-    reason: str = ""
+    finding: str = ""
     check: Check | None = None
 
     @property
@@ -51,11 +68,10 @@ class Decision(Result):
         return self.applied_to(outcome).deciding(self.positive, costs[0] / sum(costs) if costs else 0.5)
 
     def to_frame(self) -> pd.DataFrame:
-        return sweep(self.validation, GRID)
+        return scores_by_threshold(self.validation, GRID)
 
     def sentence(self) -> str:
-        rule = f"A row is called {quoted(self.positive)} when its probability is at least {self.threshold:.3g}"
-        return f"{rule}: {self.reason}."
+        return self.finding
 
     def evidence(self) -> list[str]:
         curves = self.to_frame().query("0.004 < threshold < 0.996")
@@ -75,7 +91,9 @@ class Decision(Result):
 
 def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation) -> Decision:
     """From `evaluation.threshold`, or else from `evaluation.costs`, or else one half."""
-    positive, rule, costs = positive_class(y, settings.positive), settings.threshold, settings.costs
+    positive = positive_class(y, settings.positive)
+    rule = settings.threshold
+    costs = settings.costs
     if positive is None:
         if rule or costs:
             key = "threshold" if rule else "costs"
@@ -83,63 +101,73 @@ def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation) ->
         return Decision(validation.deciding(None, beta=settings.beta))
     prices = (costs.false_positive, costs.false_negative) if costs else None
     outcome = validation.deciding(positive, beta=settings.beta, costs=prices)
-    honest, check = outcome.out_of_fold(), None
+    out_of_fold = outcome.out_of_fold()
+    check = None
+    goal = ""
     if rule is None and prices is None:
-        threshold, reason = 0.5, "the likelier class wins, since no costs were given under evaluation.costs"
+        threshold, reason = 0.5, "likelier"
     elif rule is None:
-        threshold, reason = _best(honest, "cost"), "there the mistakes cost least, out of fold"
+        threshold, reason = _best(out_of_fold, "cost"), "cost"
     elif rule.value:
-        threshold, reason = rule.value, "the parameters say so"
+        threshold, reason = rule.value, "value"
     elif rule.metric:
-        threshold, reason = _best(honest, rule.metric), f"there {measure(rule.metric).inline} is best, out of fold"
+        threshold, reason = _best(out_of_fold, rule.metric), "metric"
+        goal = measure(rule.metric).inline
     else:
-        threshold, reason, check = _required(honest, rule.precision, rule.recall)
-    return Decision(outcome.deciding(positive, threshold), reason, check)
+        threshold, reason, check = _required(out_of_fold, rule.precision, rule.recall)
+        goal = percent(rule.precision or rule.recall, 1)
+    finding = RULES[reason].format(positive=quoted(positive), threshold=threshold, goal=goal)
+    return Decision(outcome.deciding(positive, threshold), finding, check)
 
 
-def sweep(outcome: Outcome, thresholds: np.ndarray, smoothing: float = 0) -> pd.DataFrame:
+def scores_by_threshold(outcome: Outcome, thresholds: np.ndarray, smoothing: float = 0) -> pd.DataFrame:
     """The scores at each of some rising thresholds."""
     passed = np.searchsorted(thresholds, outcome.chance, side="right")
     counts = [
         np.bincount(passed, outcome.weights * side, len(thresholds) + 1)
         for side in (outcome.is_positive, ~outcome.is_positive)
     ]
-    hits, alarms = (np.cumsum(count[::-1])[::-1][1:] for count in counts)
+    true_positives, false_positives = (np.cumsum(count[::-1])[::-1][1:] for count in counts)
     if smoothing:
-        hits, alarms = (gaussian_filter1d(curve, smoothing / STEP, mode="nearest") for curve in (hits, alarms))
+        true_positives, false_positives = (
+            gaussian_filter1d(curve, smoothing / STEP, mode="nearest") for curve in (true_positives, false_positives)
+        )
     positives, negatives = (count.sum() for count in counts)
-    misses, weight, (alarm_cost, miss_cost) = positives - hits, outcome.beta**2, outcome.costs or (1, 1)
+    false_negatives = positives - true_positives
+    weight = outcome.beta**2
+    fp_cost, fn_cost = outcome.costs or (1, 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = {
-            "precision": hits / (hits + alarms),
-            "recall": hits / positives,
-            "f1": 2 * hits / (positives + hits + alarms),
-            "f_beta": (1 + weight) * hits / (weight * positives + hits + alarms),
-            "accuracy": 1 - (misses + alarms) / (positives + negatives),
-            "balanced_accuracy": 1 - (misses / positives + alarms / negatives) / 2,
-            "cost": (alarm_cost * alarms + miss_cost * misses) / (positives + negatives),
+            "precision": true_positives / (true_positives + false_positives),
+            "recall": true_positives / positives,
+            "f1": 2 * true_positives / (positives + true_positives + false_positives),
+            "f_beta": (1 + weight) * true_positives / (weight * positives + true_positives + false_positives),
+            "accuracy": 1 - (false_negatives + false_positives) / (positives + negatives),
+            "balanced_accuracy": 1 - (false_negatives / positives + false_positives / negatives) / 2,
+            "cost": (fp_cost * false_positives + fn_cost * false_negatives) / (positives + negatives),
         }
     return pd.DataFrame(scores, pd.Index(thresholds, name="threshold"))
 
 
 def _best(outcome: Outcome, metric: str) -> float:
     """Of thresholds that do equally well, the nearest to the one that true probabilities would call for."""
-    curve = sweep(outcome, GRID, SMOOTHING)[metric].fillna(0).to_numpy() * (-1 if metric == "cost" else 1)
+    curve = scores_by_threshold(outcome, GRID, SMOOTHING)[metric].fillna(0).to_numpy()
+    if metric == "cost":
+        curve = -curve
     best = GRID[curve >= curve.max() - 1e-4 * np.ptp(curve)]
     in_theory = outcome.costs[0] / sum(outcome.costs) if metric == "cost" and outcome.costs else 0.5
     return float(f"{best[np.abs(logit(best) - logit(in_theory)).argmin()]:.4g}")
 
 
 def _required(outcome: Outcome, precision: float | None, recall: float | None) -> tuple[float, str, Check | None]:
-    curves = sweep(outcome, np.unique(outcome.chance))
+    curves = scores_by_threshold(outcome, np.unique(outcome.chance))
     if recall:
         highest = curves.index[curves.recall >= recall - 1e-12].max()
-        return float(highest), f"the highest that finds {percent(recall, 1)} of them, out of fold", None
+        return float(highest), "recall", None
     reaching: Any = curves.index[curves.precision >= precision]
     if len(reaching):
-        reason = f"the lowest that gives a precision of {percent(precision, 1)}, out of fold"
-        return float(reaching.min()), reason, Check("requirement_unmet")
+        return float(reaching.min()), "precision", Check("requirement_unmet")
     best = percent(curves.precision.max(), 1)
     message = f"No threshold reaches a precision of {percent(precision, 1)}: the best is {best}."
     unmet = Check("requirement_unmet", (Finding("requirement_unmet", (), message),))
-    return float(curves.precision.idxmax()), "there precision is highest, although short of what was asked", unmet
+    return float(curves.precision.idxmax()), "unmet", unmet

@@ -13,12 +13,30 @@ from stagebook.display.words import FEWEST_NAMED, number, percent, quoted, short
 from stagebook.params.section import Kind
 from stagebook.scoring.outcome import Outcome, predictions
 
-MOST_COLUMNS, MOST_LEVELS, POINTS, ROWS = 6, 6, 12, 150
+MOST_COLUMNS = 6
+MOST_LEVELS = 6
+
+# A budget of time: each column costs their product in predictions.
+POINTS = 12
+ROWS = 150
+
+# A curve "rises and falls" if its net change is under both shares. Judgements.
+NET_SHARE_OF_TRAVEL = 0.5
+NET_SHARE_OF_RANGE = 0.6
+
+DIRECTIONS = {
+    ("level", True): ("{level} → higher", "{level} → more {label}"),
+    ("number", True): ("higher → higher", "higher → more {label}"),
+    ("number", False): ("higher → lower", "higher → less {label}"),
+    ("date", True): ("later → higher", "later → more {label}"),
+    ("date", False): ("later → lower", "later → less {label}"),
+}
+"""By the column's kind and whether the prediction rises: the words in regression, and in classification."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dependence(Result):
-    """Per column, the mean prediction at each of its values: the amount, or the probability of each class shown."""
+    """Per column, the mean prediction at each of its values: the number, or the probability of each class shown."""
 
     curves: dict[str, pd.DataFrame]
     of_classes: bool
@@ -30,14 +48,17 @@ class Dependence(Result):
         """A few words on the effect, about the class whose probability moves most."""
         curves = self.curves[name]
         curve = curves[(curves.max() - curves.min()).idxmax()]
-        more, less = (f"{word} {quoted(shorten(curve.name, 16))}" for word in ("more", "less"))
-        more, less = (more, less) if self.of_classes else ("higher", "lower")
-        if curve.index.dtype.kind not in "fM":
-            return f"{shorten(curve.idxmax(), 18)} → {more}"
-        steps = np.diff(curve.to_numpy())
-        if abs(steps.sum()) < 0.5 * np.abs(steps).sum() and abs(steps.sum()) < 0.6 * np.ptp(curve.to_numpy()):
-            return "rises and falls"
-        return f"{'later' if curve.index.dtype.kind == 'M' else 'higher'} → {more if steps.sum() > 0 else less}"
+        if curve.index.dtype.kind in "fM":
+            net = curve.iloc[-1] - curve.iloc[0]
+            travel = np.abs(np.diff(curve)).sum()
+            if abs(net) < min(NET_SHARE_OF_TRAVEL * travel, NET_SHARE_OF_RANGE * np.ptp(curve.to_numpy())):
+                return "rises and falls"
+            case = "date" if curve.index.dtype.kind == "M" else "number", bool(net > 0)
+        else:
+            case = "level", True
+        in_regression, in_classification = DIRECTIONS[case]
+        template = in_classification if self.of_classes else in_regression
+        return template.format(level=shorten(curve.idxmax(), 18), label=quoted(shorten(curve.name, 16)))
 
     @property
     def directions(self) -> dict[str, str]:
@@ -45,9 +66,15 @@ class Dependence(Result):
 
     def sentence(self) -> str:
         name, curves = next(iter(self.curves.items()))
-        curve, write = curves[(curves.max() - curves.min()).idxmax()], percent if self.of_classes else number
-        what = f"probability of {quoted(curve.name)}" if self.of_classes else "prediction"
-        return f"Across {quoted(name)}, the average {what} ranges from {write(curve.min())} to {write(curve.max())}."
+        curve = curves[(curves.max() - curves.min()).idxmax()]
+        if self.of_classes:
+            return (
+                f"Across {quoted(name)}, the average probability of {quoted(curve.name)} ranges from "
+                f"{percent(curve.min())} to {percent(curve.max())}."
+            )
+        return (
+            f"Across {quoted(name)}, the average prediction ranges from {number(curve.min())} to {number(curve.max())}."
+        )
 
     def evidence(self) -> list[str]:
         everything = self.to_frame().to_numpy()
@@ -56,15 +83,15 @@ class Dependence(Result):
         return [gallery_of(lambda name: self._panel(name, limits), self.curves)]
 
     def _panel(self, name: str, limits: tuple[float, float]) -> Any:
-        curves, first = self.curves[name], name == next(iter(self.curves))
+        curves = self.curves[name]
+        first = name == next(iter(self.curves))
         ax = panel(f"Partial dependence on {name}: {self.direction(name)}")
-        up = (
-            "Prediction"
-            if not self.of_classes
-            else "Probability"
-            if curves.shape[1] > 1
-            else f"P({shorten(curves.columns[0], 14)})"
-        )
+        if not self.of_classes:
+            up = "Prediction"
+        elif curves.shape[1] > 1:
+            up = "Probability"
+        else:
+            up = f"P({shorten(curves.columns[0], 14)})"
         if curves.index.dtype.kind in "fM":
             lines = ax.plot(curves.index, curves.to_numpy())
             ax.set(ylim=limits, ylabel=up)
@@ -100,7 +127,8 @@ def partial_dependence(
         for name, grid in grids.items()
     ]
     answers = predictions(model, pd.concat(copies, ignore_index=True), outcome.classes)
-    parts, curves = np.split(answers, np.cumsum([len(copy) for copy in copies[:-1]], dtype=int)), {}
+    parts = np.split(answers, np.cumsum([len(copy) for copy in copies[:-1]], dtype=int))
+    curves = {}
     for (name, grid), part in zip(grids.items(), parts, strict=True):
         predicted = part.reshape(len(grid), len(rows), -1)
         curve = pd.DataFrame(predicted.mean(axis=1), grid, outcome.classes or shown)[shown]

@@ -1,4 +1,4 @@
-"""Where predictions go wrong: the confusion matrix and curves for classes, the residuals for amounts."""
+"""Where predictions go wrong: the confusion matrix and curves in classification, the residuals in regression."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -47,10 +47,14 @@ class Confusion(Result):
         if not mistakes.any():
             return f"All {len(self.outcome):,} rows get the right class."
         true, predicted = mistakes.idxmax()
+        wrong, rows = mistakes.sum(), count(len(self.outcome), "row")
+        if np.ptp(self.outcome.weights):
+            total = f"Leaving the weights aside, {wrong:,} of {rows} get the wrong class."
+        else:
+            total = f"{wrong:,} of {rows} get the wrong class."
         return (
-            f"{'Leaving the weights aside, ' if np.ptp(self.outcome.weights) else ''}"
-            f"{mistakes.sum():,} of {count(len(self.outcome), 'row')} get the wrong class. The commonest mistake is "
-            f"to take {quoted(true)} for {quoted(predicted)} ({count(mistakes.max(), 'row')})."
+            f"{total} The commonest mistake is to take {quoted(true)} for {quoted(predicted)} "
+            f"({count(mistakes.max(), 'row')})."
         )
 
     def evidence(self) -> list[str]:
@@ -63,14 +67,16 @@ class Confusion(Result):
     def _matrix(self) -> Any:
         counts = self.to_frame()
         largest = counts.index.isin(counts.sum(axis=1).nlargest(MOST_CLASSES_DRAWN).index)
-        shown, side = counts.loc[largest, largest], max(2.9, 1.4 + 0.36 * largest.sum())
+        shown = counts.loc[largest, largest]
+        side = max(2.9, 1.4 + 0.36 * largest.sum())
         ax = panel(f"Confusion matrix. {self.sentence()}", (side, side - 0.15))
         shares = shown.div(counts.sum(axis=1)[largest].clip(lower=1), axis=0).to_numpy()
         ax.pcolormesh(shares, cmap=SHADES, vmin=0, vmax=1.6, edgecolor="white", linewidth=1.5)
         for (line, column), rows in np.ndenumerate(shown.to_numpy()):
             colour = "white" if shares[line, column] > 0.5 else theme.INK
             ax.text(column + 0.5, line + 0.5, f"{rows:,}", ha="center", va="center", color=colour, fontsize=9)
-        ticks, labels = np.arange(len(shown)) + 0.5, [shorten(label, 12) for label in shown.index]
+        ticks = np.arange(len(shown)) + 0.5
+        labels = [shorten(label, 12) for label in shown.index]
         slanted: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, labels)) > 18 else {}
         ax.set_xticks(ticks, labels, **slanted)
         ax.set_yticks(ticks, labels)

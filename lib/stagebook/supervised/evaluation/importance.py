@@ -1,5 +1,6 @@
 """Which columns a model relies on: how much worse it does when each is shuffled."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,18 +12,22 @@ from stagebook.compute.parallel import parallel_map
 from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas
+from stagebook.display.front_page import Driver, Drivers
 from stagebook.display.intervals import chart_size, draw_intervals
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, number
 from stagebook.scoring.estimates import Estimate, average
-from stagebook.scoring.intervals import Score, resampled
+from stagebook.scoring.intervals import Score, resampled, written
 from stagebook.scoring.metrics import loss, usual_metric
 from stagebook.scoring.outcome import Outcome, predictions
 
+# Budgets of time and memory.
 MOST_ROWS = 1500
 MOST_COLUMNS = 40
-ROWS_TO_PREDICT, ROWS_WORTH_SHARING = 40_000, 10_000
+ROWS_TO_PREDICT = 40_000
+ROWS_WORTH_SHARING = 10_000
 CELLS_AT_ONCE = 3_000_000
+
 MOST_DRAWN = 12
 
 
@@ -32,7 +37,7 @@ class Importance(Result):
 
     rises: dict[str, Score]
     metric: str
-    caveat: str
+    caveats: list[str]
 
     @property
     def clear(self) -> list[str]:
@@ -40,27 +45,29 @@ class Importance(Result):
         largest = next(iter(self.rises.values())).value
         return [name for name, rise in self.rises.items() if rise.low > 0 and rise.value > largest / 100]
 
-    def to_dict(self, remarks: Mapping[str, str] | None = None) -> dict[str, Any]:
-        """For `summary.json`. `remarks` says in a few words how each column acts."""
-        rises = {name: rise.to_dict() for name, rise in self.rises.items()}
-        lines = [
-            {"name": name, "size": rises[name]["value"], "remark": (remarks or {}).get(name, "")} for name in self.clear
-        ]
+    def drivers(self, remarks: Mapping[str, str]) -> Drivers:
+        """For the front page. `remarks` says in a few words how each column acts."""
+        rises = written(self.rises)
+        lines = [Driver(name, rises[name]["value"] or 0.0, remarks.get(name, "")) for name in self.clear]
         note = "Bars show how much the model relies on a column. That does not make it a cause."
-        drivers = {"title": "What drives it?", "lines": lines, "note": note if lines else self.sentence()}
-        return {"importance": rises, "drivers": drivers}
+        return Drivers("What drives it?", lines, note if lines else self.sentence())
+
+    def to_dict(self, remarks: Mapping[str, str] | None = None) -> dict[str, Any]:
+        """For `summary.json`."""
+        return {"importance": written(self.rises), "drivers": self.drivers(remarks or {}).to_dict()}
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({name: vars(rise) for name, rise in self.rises.items()}).T.rename_axis("column")
 
     def sentence(self) -> str:
-        if all(rise.low != rise.low for rise in self.rises.values()):
+        if all(math.isnan(rise.low) for rise in self.rises.values()):
             return "The test rows are too few, or of too few groups, to tell which columns matter."
         if not self.clear:
-            return f"No column clearly matters on these rows: every interval includes zero.{self.caveat}"
-        others = len(self.rises) - len(self.clear)
-        rest = f" For {count(others, 'other column')}, the effect is tiny or could be chance." if others else ""
-        return f"The model relies most on {names(self.clear[:3])}.{rest}{self.caveat}"
+            return " ".join(["No column clearly matters on these rows: every interval includes zero.", *self.caveats])
+        sentences = [f"The model relies most on {names(self.clear[:3])}."]
+        if others := len(self.rises) - len(self.clear):
+            sentences.append(f"For {count(others, 'other column')}, the effect is tiny or could be chance.")
+        return " ".join([*sentences, *self.caveats])
 
     def plot(self, ax: Any = None) -> Any:
         shown, title = dict(list(self.rises.items())[:MOST_DRAWN]), measure(self.metric).inline
@@ -74,20 +81,26 @@ class Importance(Result):
 
 def permutation_importance(model: Any, X: pd.DataFrame, outcome: Outcome, *, seed: int = 0) -> Importance:
     """By original column, on rows that `model` never saw. `outcome` holds its predictions for `X`."""
-    rng, caveat, metric = np.random.default_rng(seed), "", usual_metric(outcome)
+    rng = np.random.default_rng(seed)
+    metric = usual_metric(outcome)
+    caveats = []
     if len(X) > MOST_ROWS:
         rows = np.sort(rng.choice(len(X), MOST_ROWS, replace=False))
-        X, outcome, caveat = X.iloc[rows], outcome.take(rows), f" It is measured on a random {MOST_ROWS:,} rows."
-    shuffler, columns = _Shuffler(model, X, outcome, metric, rng), list(X.columns)
+        X, outcome = X.iloc[rows], outcome.take(rows)
+        caveats.append(f"It is measured on a random {MOST_ROWS:,} rows.")
+    shuffler = _Shuffler(model, X, outcome, metric, rng)
+    columns = list(X.columns)
     while len(columns) > MOST_COLUMNS:
         columns = shuffler.shortlist(columns)
     if len(columns) < X.shape[1]:
-        caveat += f" Shuffling the {X.shape[1]:,} columns in blocks picked out {len(columns)} to measure one by one."
+        caveats.append(
+            f"Shuffling the {X.shape[1]:,} columns in blocks picked out {len(columns)} to measure one by one."
+        )
     repeats = int(np.clip(ROWS_TO_PREDICT // (len(X) * len(columns)), 2, 10))
     rises = shuffler.rises([[name] for name in columns for _ in range(repeats)])
     means = {name: average(rises[at * repeats : (at + 1) * repeats]) for at, name in enumerate(columns)}
     ranked = sorted(means.items(), key=lambda item: -np.nan_to_num(item[1].value))
-    return Importance({name: resampled(r.value, r.influence, outcome.units) for name, r in ranked}, metric, caveat)
+    return Importance({name: resampled(r.value, r.influence, outcome.units) for name, r in ranked}, metric, caveats)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +120,10 @@ class _Shuffler:
 
     def rises(self, blocks: list[list[str]]) -> list[Estimate]:
         """Many shuffled copies are predicted in one call, which costs far less than a call for each."""
-        before, at_once = loss(self.outcome, self.metric), max(1, CELLS_AT_ONCE // self.X.size)
+        before = loss(self.outcome, self.metric)
+        at_once = max(1, CELLS_AT_ONCE // self.X.size)
         if len(blocks) * len(self.X) > ROWS_WORTH_SHARING:
-            at_once = min(at_once, -(-len(blocks) // 2))
+            at_once = min(at_once, math.ceil(len(blocks) / 2))
         shuffles = [(block, self.rng.permutation(len(self.X))) for block in blocks]
         calls = [(shuffles[start : start + at_once],) for start in range(0, len(blocks), at_once)]
         predicted = np.split(np.concatenate(parallel_map(self._predicted, calls)), len(blocks))

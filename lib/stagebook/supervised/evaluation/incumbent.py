@@ -1,5 +1,6 @@
 """The model against the current rule, or the person who decides today."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.display.blocks import Result, table
-from stagebook.display.intervals import with_range
+from stagebook.display.blocks import Result
+from stagebook.display.intervals import score_table
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
@@ -40,35 +41,32 @@ class Incumbent(Result):
         return {"column": self.column, "rows": len(self.model), "verdict": self.sentence(), "scores": scores}
 
     def sentence(self) -> str:
-        kind, (ours, theirs, won) = measure(self.metrics[0]), self.scores[self.metrics[0]].values()
-        verdict = (
-            "clearly better than"
-            if won.low > 0
-            else "clearly worse than"
-            if won.high < 0
-            else "not clearly different from"
-        )
-        verdict = verdict if won.low == won.low else "tested on too little to compare with"
-        return (
-            f"The model is {verdict} {quoted(self.column)}: its {kind.inline} is {kind.write(ours.value)} "
-            f"against {kind.write(theirs.value)}."
-        )
+        kind, column = measure(self.metrics[0]), quoted(self.column)
+        scores = self.scores[self.metrics[0]]
+        if math.isnan(scores["gain"].low):
+            template = (
+                "The model is tested on too little to compare with {column}: its {score} is {ours} against {theirs}."
+            )
+        elif scores["gain"].low > 0:
+            template = "The model is clearly better than {column}: its {score} is {ours} against {theirs}."
+        elif scores["gain"].high < 0:
+            template = "The model is clearly worse than {column}: its {score} is {ours} against {theirs}."
+        else:
+            template = "The model is not clearly different from {column}: its {score} is {ours} against {theirs}."
+        ours, theirs = kind.write(scores["model"].value), kind.write(scores["incumbent"].value)
+        return template.format(column=column, score=kind.inline, ours=ours, theirs=theirs)
 
     def evidence(self) -> list[str]:
-        titles = ("Model", "Incumbent", "The model's gain")
-        lines = [
-            {"Score": measure(name).title}
-            | {title: with_range(measure(name), one.to_dict()) for title, one in zip(titles, row.values(), strict=True)}
-            for name, row in self.scores.items()
-        ]
-        return [
-            table(pd.DataFrame(lines, dtype=object)),
-            f"On the {count(len(self.model), 'test row')} that both answer.",
-        ]
+        titles = {"model": "Model", "incumbent": "Incumbent", "gain": "The model's gain"}
+        columns = {
+            title: {name: scores[side].to_dict() for name, scores in self.scores.items()}
+            for side, title in titles.items()
+        }
+        return [score_table(columns, self.metrics), f"On the {count(len(self.model), 'test row')} that both answer."]
 
 
 def against_incumbent(outcome: Outcome, answers: pd.Series, metric: str = "") -> Incumbent:
-    """`answers` holds amounts, classes or probabilities, in `outcome`'s order. `metric` leads if it applies to them."""
+    """`answers` holds numbers, classes or probabilities, in `outcome`'s order. `metric` leads if it applies to them."""
     column, known = str(answers.name), answers.dropna()
     if known.empty:
         raise InputError(f'evaluation.incumbent is "{column}", which is empty in every test row.')
@@ -87,24 +85,27 @@ def _as_classes(model: Outcome, known: pd.Series) -> tuple[Outcome, list[str]]:
     """The target's labels; or for two classes, 1 and 0 as yes and no, or the positive class's probability."""
     labels = known.map(lambda value: f"{value:.15g}" if isinstance(value, float) else value.casefold())
     classes = [label.casefold() for label in model.classes]
-    said, metrics = (
-        pd.Index(classes).get_indexer(labels),
-        ["cost"] * bool(model.costs) + ["accuracy", "precision", "recall", "f1"],
-    )
-    if (said >= 0).all():
-        return replace(model, predicted=np.eye(len(classes))[said], threshold=0.5), metrics
-    setting = f'evaluation.incumbent is "{known.name}"'
+    decided = pd.Index(classes).get_indexer(labels)
+    metrics = ["accuracy", "precision", "recall", "f1"]
+    if model.costs:
+        metrics.insert(0, "cost")
+    if (decided >= 0).all():
+        return replace(model, predicted=np.eye(len(classes))[decided], threshold=0.5), metrics
     if model.positive is None or known.dtype.kind != "f" or not known.between(0, 1).all():
         raise InputError(
-            f"{setting}, but in {count((said < 0).sum(), 'test row')} it holds no class ({names(model.classes)}). "
-            "It must use the target's labels, or give the positive class's probability."
+            f'evaluation.incumbent is "{known.name}", but in {count((decided < 0).sum(), "test row")} it holds no '
+            f"class ({names(model.classes)}). It must use the target's labels, or give the positive class's "
+            "probability."
         )
-    flags, affirmative = known.isin([0, 1]).all(), [label for label in model.classes if label.casefold() in AFFIRMATIVE]
-    meant, values = affirmative[0] if flags and affirmative else model.positive, known.to_numpy()[:, None]
+    flags = known.isin([0, 1]).all()
+    affirmative = [label for label in model.classes if label.casefold() in AFFIRMATIVE]
+    meant = affirmative[0] if flags and affirmative else model.positive
+    values = known.to_numpy()[:, None]
     theirs = replace(model, predicted=np.where(np.array(model.classes) == meant, values, 1 - values))
     if score(theirs, "roc_auc").high < 0.5:
         raise InputError(
-            f"{setting}, whose high values were taken to mean {quoted(meant)}, but go with the other class. "
-            "Use the target's labels in it, or set evaluation.positive to the class that it is about."
+            f'evaluation.incumbent is "{known.name}", whose high values were taken to mean {quoted(meant)}, but go '
+            "with the other class. Use the target's labels in it, or set evaluation.positive to the class that it "
+            "is about."
         )
     return theirs, metrics if flags else [*metrics, "roc_auc", "log_loss"]

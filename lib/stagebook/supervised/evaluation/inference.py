@@ -8,15 +8,34 @@ import pandas as pd
 
 from stagebook.compute.fitting import quietly
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.words import count, listing, names, number, percent, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, p_value, percent, quoted, shorten
 from stagebook.params.section import Kind
 from stagebook.splitting.folds import subsample
 from stagebook.splitting.metadata import evidence_units, is_classification, weights_of
-from stagebook.supervised.evaluation.design import Design, count_terms, make_design
 
-MOST_TERMS, MOST_CELLS, SHOWN = 400, 10_000_000, 10
-RUNAWAY = 100
+# Budgets of time and memory.
+MOST_TERMS = 400
+MOST_CELLS = 10_000_000
+
+SHOWN = 10
+POOLED = "(rare levels)"
+HIGH_VIF = 10
+"""The usual rule of thumb for collinearity."""
+FEWEST_EVENTS_PER_TERM = 10
+"""The usual rule of thumb for logistic regression."""
+UNBOUNDED_ERROR = 100
 """A log-odds effect whose standard error, over its term's range, passes this has no finite estimate."""
+HEADLINES = {
+    (False, False): "On all {rows:,} rows, {clear} of {terms} have an effect on {target} at p < 0.05; "
+    "chance alone would give about {chance}.",
+    (False, True): "On a sample of {rows:,} rows, {clear} of {terms} have an effect on {target} at p < 0.05; "
+    "chance alone would give about {chance}.",
+    (True, False): "On all {rows:,} rows, {clear} of {terms} have an effect on the log-odds of {target} at p < 0.05; "
+    "chance alone would give about {chance}.",
+    (True, True): "On a sample of {rows:,} rows, {clear} of {terms} have an effect on the log-odds of {target} at "
+    "p < 0.05; chance alone would give about {chance}.",
+}
+"""By whether the regression is logistic, and whether its rows are a sample."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +63,7 @@ class Inference(Result):
             return []
         titles = {"value": "Effect", "std_error": "Standard error", "low": "95% from", "high": "to", "p_value": "p"}
         lines = self.coefficients.rename(columns=titles, index=lambda term: shorten(term, 50)).rename_axis("Term")
-        formats = {"p": lambda p: "<0.001" if p < 0.001 else number(round(p, 3), 2)}
+        formats = {"p": p_value}
         if len(lines) <= SHOWN + 2:
             return [table(lines, formats), fold("Diagnostics", *self.diagnostics)]
         strength = (lines.Effect / lines["Standard error"]).abs().round(6).iloc[1:].fillna(0).to_numpy()
@@ -53,38 +72,57 @@ class Inference(Result):
         return [clearest, everything, fold("Diagnostics", *self.diagnostics)]
 
 
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The design matrix: columns in their original units, and categories against their first level."""
+
+    terms: pd.DataFrame
+    """With an intercept, and with no term that earlier ones determine."""
+    references: dict[str, str]
+    aliased: list[str]
+
+
 @quietly()
-def infer_effects(mended: pd.DataFrame, y: pd.Series, kinds: dict[str, Kind], positive: str | None) -> Inference:
-    """`mended` holds the features after cleaning, with their gaps filled."""
-    terms, cannot = count_terms(mended, kinds), "No table of effects can be estimated, because"
+def infer_effects(cleaned: pd.DataFrame, y: pd.Series, kinds: dict[str, Kind], positive: str | None) -> Inference:
+    """`cleaned` holds the features after cleaning, with their missing values imputed."""
+    terms = count_terms(cleaned, kinds)
     if is_classification(y) and (positive is None or y.nunique() != 2):
-        return Inference(f"{cannot} logistic regression needs two classes, and there are {y.nunique()}.")
+        return Inference(
+            "No table of effects can be estimated, because logistic regression needs two classes, "
+            f"and there are {y.nunique()}."
+        )
     if terms > min(MOST_TERMS, len(y) / 2) or terms < 2:
-        limit = f"it takes from 2 to {MOST_TERMS} terms, with two rows for each"
-        return Inference(f"{cannot} the columns make {count(terms, 'term')} on {count(len(y), 'row')}: {limit}.")
+        return Inference(
+            f"No table of effects can be estimated, because the columns make {count(terms, 'term')} on "
+            f"{count(len(y), 'row')}: it takes from 2 to {MOST_TERMS} terms, with two rows for each."
+        )
     counted = np.flatnonzero(weights_of(y) > 0)
     rows = subsample(y, counted, MOST_CELLS // terms, 0)
-    sample, y = f"{'a sample of' if len(rows) < len(counted) else 'all'} {len(rows):,}", y.iloc[rows]
-    design = make_design(mended.iloc[rows], kinds)
+    y = y.iloc[rows]
+    design = make_design(cleaned.iloc[rows], kinds)
     response = (y == positive).to_numpy(float) if is_classification(y) else y.to_numpy(float)
     fitted, effects, errors = _estimate(design.terms, response, y)
     if is_classification(y) and np.abs(fitted.mu - response).max() < 1e-3:
-        return Inference(f"{cannot} the columns separate the two classes completely, so the effects have no limit.")
-    runaway = (effects.std_error * np.ptp(design.terms, axis=0) > RUNAWAY) | ~np.isfinite(effects.std_error)
-    runaway = (
-        (runaway | _one_sided(design.terms, response)) if is_classification(y) else ~np.isfinite(effects.std_error)
-    )
-    effects[runaway] = np.nan
-    clear = int((effects.p_value.iloc[1:] < 0.05).sum())
-    on = f"the log-odds of {quoted(positive)}" if is_classification(y) else quoted(y.name)
-    headline = (
-        f"On {sample} rows, {clear} of {count(len(effects) - 1, 'term')} have an effect on {on} at p < 0.05; "
-        f"chance alone would give about {number(0.05 * (len(effects) - 1), 1)}."
+        return Inference(
+            "No table of effects can be estimated, because the columns separate the two classes completely, "
+            "so the effects have no limit."
+        )
+    unbounded = ~np.isfinite(effects.std_error)
+    if is_classification(y):
+        unbounded |= effects.std_error * np.ptp(design.terms, axis=0) > UNBOUNDED_ERROR
+        unbounded |= _one_sided(design.terms, response)
+    effects[unbounded] = np.nan
+    headline = HEADLINES[is_classification(y), len(rows) < len(counted)].format(
+        rows=len(rows),
+        clear=int((effects.p_value.iloc[1:] < 0.05).sum()),
+        terms=count(len(effects) - 1, "term"),
+        target=quoted(positive if is_classification(y) else y.name),
+        chance=number(0.05 * (len(effects) - 1), 1),
     )
     notes = [
         *_fit_notes(fitted, design.terms, response, is_classification(y)),
         errors,
-        *_design_notes(design, list(effects.index[runaway])),
+        *_design_notes(design, list(effects.index[unbounded])),
     ]
     return Inference(headline, effects, notes)
 
@@ -97,7 +135,8 @@ def _estimate(terms: pd.DataFrame, response: np.ndarray, y: pd.Series) -> tuple[
 
     centre, spread = terms.mean().to_numpy().copy(), terms.std().to_numpy().copy()
     centre[0], spread[0] = 0, 1
-    standard, (options, errors) = (terms.to_numpy() - centre) / spread, _covariance(y)
+    standard = (terms.to_numpy() - centre) / spread
+    options, errors = _covariance(y)
     back = np.diag(1 / spread)
     back[0] -= centre / spread
     if is_classification(y):
@@ -112,8 +151,10 @@ def _estimate(terms: pd.DataFrame, response: np.ndarray, y: pd.Series) -> tuple[
 
 def _covariance(y: pd.Series) -> tuple[dict[str, Any], str]:
     if 1 < (units := evidence_units(y)).max() + 1 < len(y):
-        by = "by group or by blocks of time" if "time" in y.index.names else "by group"
-        return {"cov_type": "cluster", "cov_kwds": {"groups": units}}, f"Standard errors are clustered {by}."
+        options = {"cov_type": "cluster", "cov_kwds": {"groups": units}}
+        if "time" in y.index.names:
+            return options, "Standard errors are clustered by group or by blocks of time."
+        return options, "Standard errors are clustered by group."
     if np.ptp(weights_of(y)) > 0:
         return {"cov_type": "HC1"}, "Rows are weighted, with robust standard errors."
     return {}, "Standard errors are the classical ones, for independent rows."
@@ -130,20 +171,27 @@ def _fit_notes(fitted: Any, terms: pd.DataFrame, response: np.ndarray, logistic:
     from statsmodels.stats.stattools import jarque_bera
 
     inflation = np.diag(np.linalg.pinv(np.atleast_2d(np.corrcoef(terms.iloc[:, 1:], rowvar=False)), hermitian=True))
-    overlap = f"The largest variance inflation factor is {number(inflation.max(), 2)}"
-    overlap += (
-        f", for {quoted(terms.columns[1 + inflation.round(6).argmax()])}: its effect is hard to tell from others'."
-        if inflation.max() > 10
-        else "."
-    )
+    largest = number(inflation.max(), 2)
+    if inflation.max() > HIGH_VIF:
+        term = quoted(terms.columns[1 + inflation.round(6).argmax()])
+        collinearity = (
+            f"The largest variance inflation factor is {largest}, for {term}: its effect is hard to tell from others'."
+        )
+    else:
+        collinearity = f"The largest variance inflation factor is {largest}."
     if logistic:
         per_term = min(response.sum(), (1 - response).sum()) / (terms.shape[1] - 1)
-        scarce = ": under 10, so effects are exaggerated" if per_term < 10 else ""
-        events = f"The rarer class has {number(per_term, 2)} rows per term{scarce}."
+        if per_term < FEWEST_EVENTS_PER_TERM:
+            events = (
+                f"The rarer class has {number(per_term, 2)} rows per term: "
+                f"under {FEWEST_EVENTS_PER_TERM}, so effects are exaggerated."
+            )
+        else:
+            events = f"The rarer class has {number(per_term, 2)} rows per term."
         return [
             f"The terms explain {percent(1 - fitted.deviance / fitted.null_deviance)} of the deviance.",
             events,
-            overlap,
+            collinearity,
         ]
     uneven, skewed = het_breuschpagan(fitted.resid, fitted.model.exog)[1], jarque_bera(fitted.resid)[1]
     return [
@@ -154,14 +202,60 @@ def _fit_notes(fitted: Any, terms: pd.DataFrame, response: np.ndarray, logistic:
         "The residuals are not normal (Jarque-Bera p < 0.01), which matters only with few rows."
         if skewed < 0.01
         else "The residuals look normal (Jarque-Bera).",
-        overlap,
+        collinearity,
     ]
 
 
-def _design_notes(design: Design, runaway: list[str]) -> list[str]:
+def _design_notes(design: Design, unbounded: list[str]) -> list[str]:
     references = listing((f"{quoted(level)} for {quoted(name)}" for name, level in design.references.items()), 12)
     return [
         f"Each level's effect is against its column's first level: {references}." if references else "",
         f"Left out, because earlier terms determine them: {names(design.aliased)}." if design.aliased else "",
-        f"No finite effect exists for {names(runaway)}, whose rows all fall in one class." if runaway else "",
+        f"No finite effect exists for {names(unbounded)}, whose rows all fall in one class." if unbounded else "",
     ]
+
+
+def count_terms(cleaned: pd.DataFrame, kinds: dict[str, Kind]) -> int:
+    levels = (len(set(_levels(cleaned[name])[1])) - 1 for name in cleaned if kinds[name] == "category")
+    return 1 + sum(levels) + sum(kinds[name] in ("number", "date") for name in cleaned)
+
+
+def make_design(cleaned: pd.DataFrame, kinds: dict[str, Kind]) -> Design:
+    """Dates count in years. Free text has no terms."""
+    terms = {"intercept": np.ones(len(cleaned))}
+    references = {}
+    for name, values in cleaned.items():
+        if kinds[str(name)] == "number":
+            terms[f"{name} (column)" if name == "intercept" else str(name)] = values.to_numpy(float)
+        elif kinds[str(name)] == "date":
+            years = (values - values.min()) / pd.Timedelta(days=365.25)
+            terms[f"{name} (years)"] = years.fillna(years.median()).fillna(0).to_numpy()
+        elif kinds[str(name)] == "category":
+            codes, labels = _levels(values)
+            first, *others = sorted(set(labels), key=lambda level: (level.startswith("("), level.casefold(), level))
+            references[str(name)] = first
+            terms |= {f"{name}={level}": (labels == level)[codes].astype(float) for level in others}
+    everything = pd.DataFrame(terms)
+    independent = _independent(everything.to_numpy())
+    return Design(everything.loc[:, independent], references, list(everything.columns[~independent]))
+
+
+def _levels(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's code, and each code's level. Rare labels share one level."""
+    codes, labels = pd.factorize(values.fillna("(missing)"))
+    return codes, np.where(np.bincount(codes) >= FEWEST_NAMED, labels.to_numpy(object), POOLED)
+
+
+def _independent(matrix: np.ndarray) -> np.ndarray:
+    """Which columns add something to those before them, by a Cholesky factorisation that skips those that do not."""
+    centred = matrix[:, 1:] - matrix[:, 1:].mean(axis=0)
+    norms = np.linalg.norm(centred, axis=0)
+    varying = norms > 1e-12 * np.linalg.norm(matrix[:, 1:], axis=0)
+    centred /= np.where(varying, norms, np.inf)
+    left = centred.T @ centred
+    kept = np.zeros(len(norms), bool)
+    for at in range(len(kept)):
+        if left[at, at] > 1e-8:
+            kept[at] = True
+            left -= np.outer(left[:, at], left[at]) / left[at, at]
+    return np.concatenate([[True], kept])

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from stagebook.display.blocks import Html, Result, table
-from stagebook.display.intervals import with_range
+from stagebook.display.blocks import Html, Result, markup
+from stagebook.display.intervals import contenders_table
 from stagebook.display.measures import measure
-from stagebook.display.words import FEWEST_NAMED, names, number, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, names, number, quoted, shorten
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.scoring.intervals import Score
@@ -19,8 +19,16 @@ from stagebook.scoring.metrics import row_losses, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import row_numbers
 
-MOST_LEVELS, MOST_COLUMNS, MOST_WEAK = 12, 60, 4
-MISSING, OTHER = "missing", "any other"
+MOST_LEVELS = 12
+MOST_COLUMNS = 60
+MOST_WEAK = 4
+MISSING = "missing"
+OTHER = "any other"
+
+# What makes a segment weak. Judgements, set high because hundreds of segments are tried.
+FEWEST_ROWS = 20
+LEAST_LOSS_RATIO = 1.25
+LEAST_STANDARD_ERRORS = 3
 
 
 def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
@@ -56,12 +64,17 @@ class Segments(Result):
         return self.headline
 
     def evidence(self) -> list[str]:
-        lines = [
-            {"Column": column, "Rows where it is": part, "Test rows": f"{rows:,}"}
-            | {measure(name).title: with_range(measure(name), one.to_dict()) for name, one in scores.items()}
-            for (column, part), (rows, scores) in (self.lines | {(Html("<em>All rows</em>"), ""): self.overall}).items()
-        ]
-        return [table(pd.DataFrame(lines, dtype=object), most=80)] if self.lines else []
+        if not self.lines:
+            return []
+        lines = {
+            _label(markup(f"{column}: {part}"), rows): scores for (column, part), (rows, scores) in self.lines.items()
+        }
+        rows, scores = self.overall
+        return [contenders_table(lines | {_label(Html("<em>All rows</em>"), rows): scores}, "Segment")]
+
+
+def _label(segment: Html, rows: int) -> str:
+    return Html(f'{segment} <span class="meaning">{count(rows, "test row")}</span>')
 
 
 def weakest_segments(
@@ -70,15 +83,23 @@ def weakest_segments(
     """Found on the out-of-fold predictions and scored on the test rows, so that the search cannot bias the score."""
     once = validation.once_per_row()
     losses = row_losses(once) if once.classes else np.abs(once.actual - once.predicted)
-    rows, found = X.loc[row_numbers(once.truth)], []
+    rows = X.loc[row_numbers(once.truth)]
+    found = []
     for name in [name for name in X if kinds[name] in ("number", "category", "date")][:MOST_COLUMNS]:
         excess, part = _worst_part(parts_of(rows[name], X[name]), losses)
-        found += [(excess, name, part)] if excess > 3 else []
-    marked = (((n, part), (parts_of(X_test[n], X[n]) == part).to_numpy()) for _, n, part in sorted(found, reverse=True))
-    masks = dict(islice(((key, mask) for key, mask in marked if mask.sum() >= FEWEST_NAMED), MOST_WEAK))
+        if excess > LEAST_STANDARD_ERRORS:
+            found.append((excess, name, part))
+    masks = {}
+    for _, name, part in sorted(found, reverse=True):
+        mask = (parts_of(X_test[name], X[name]) == part).to_numpy()
+        if mask.sum() >= FEWEST_NAMED:
+            masks[name, part] = mask
+        if len(masks) == MOST_WEAK:
+            break
     metrics = ["log_loss", "accuracy"] if test.classes else ["mae", "rmse"]
     lines = {key: _scored(test, mask, metrics) for key, mask in masks.items()}
-    overall, kind = _scored(test, np.ones(len(test), bool), metrics), measure(metrics[0])
+    overall = _scored(test, np.ones(len(test), bool), metrics)
+    kind = measure(metrics[0])
     if not lines:
         return Segments({}, overall, "No column marks off rows on which the model does clearly worse.")
     (column, part), (_, scores) = max(lines.items(), key=lambda line: line[1][1][metrics[0]].value)
@@ -97,7 +118,11 @@ def _worst_part(parts: pd.Series, losses: np.ndarray) -> tuple[float, str]:
     codes, labels = pd.factorize(parts.to_numpy(), sort=True)
     sizes = np.bincount(codes)
     means = np.bincount(codes, losses) / sizes
-    notable = (sizes >= max(20, len(losses) / 50)) & (sizes <= len(losses) / 2) & (means > 1.25 * losses.mean())
+    notable = (
+        (sizes >= max(FEWEST_ROWS, len(losses) / 50))
+        & (sizes <= len(losses) / 2)
+        & (means > LEAST_LOSS_RATIO * losses.mean())
+    )
     excess = np.where(notable, (means - losses.mean()) * np.sqrt(sizes) / (losses.std() or 1), 0)
     return excess.max(), labels[excess.argmax()]
 
@@ -116,12 +141,13 @@ def scores_by(test: Outcome, columns: pd.DataFrame, kinds: Mapping[str, Kind]) -
         for part in parts.sort_values(kind="stable").unique():
             if (mask := (parts == part).to_numpy()).sum() >= FEWEST_NAMED:
                 lines[str(name), part] = _scored(test, mask, metrics)
-    kind, sized = measure(metrics[0]), [scores[metrics[0]].value for rows, scores in lines.values() if rows >= 20]
+    kind = measure(metrics[0])
+    sized = [scores[metrics[0]].value for rows, scores in lines.values() if rows >= FEWEST_ROWS]
     headline = (
         f"By {names(columns)}, the {kind.inline} ranges from {kind.write(min(sized))} to {kind.write(max(sized))} "
-        "among the parts with 20 test rows or more."
+        f"among the parts with {FEWEST_ROWS} test rows or more."
         if len(sized) > 1
-        else f"By {names(columns)}, too few parts have 20 test rows for a comparison."
+        else f"By {names(columns)}, too few parts have {FEWEST_ROWS} test rows for a comparison."
     )
     return Segments(lines, _scored(test, np.ones(len(test), bool), metrics), headline)
 
@@ -134,8 +160,6 @@ def _scored(test: Outcome, mask: np.ndarray, metrics: list[str]) -> tuple[int, d
 def _word(value: Any) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
-    return (
-        (f"{value:.0f}" if value == int(value) and abs(value) < 1e4 else number(value, 4))
-        if isinstance(value, float)
-        else shorten(value)
-    )
+    if not isinstance(value, float):
+        return shorten(value)
+    return f"{value:.0f}" if value == int(value) and abs(value) < 1e4 else number(value, 4)

@@ -1,5 +1,6 @@
-"""Whether probabilities can be taken at their word, and what acting on them is worth."""
+"""What the model is worth in use: whether its probabilities and intervals hold, what it saves, and its speed."""
 
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,19 +9,29 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.display import theme
-from stagebook.display.blocks import Result, table
+from stagebook.display.blocks import Note, Result
 from stagebook.display.figures import gallery, panel
-from stagebook.display.intervals import with_range
-from stagebook.display.measures import measure
-from stagebook.display.words import number, percent, quoted
+from stagebook.display.intervals import contenders_table
+from stagebook.display.words import count, number, percent, quoted
+from stagebook.estimators.conformal import LEVEL
 from stagebook.scoring.estimates import mean
-from stagebook.scoring.intervals import Score, bounded
+from stagebook.scoring.intervals import Score, share_score
 from stagebook.scoring.metrics import gain, score
 from stagebook.scoring.outcome import Outcome
 
 WIDE = (4.4, 2.6)
 FEWEST_TO_VOUCH = 20
-NEVER, ALWAYS = 2.0, 0.0
+"""With fewer independent pieces of evidence, the page does not call probabilities calibrated. A judgement."""
+CALIBRATION_P = 0.01
+CALIBRATION_ERROR = 0.05
+"""Both must be passed: chance alone misleads on few rows, and a trifling error is significant on many."""
+LEAST_COVERAGE_TO_VOUCH = 0.8
+"""Intervals are called sound only if the test rules out a coverage as low as this. A judgement."""
+ROWS_TO_TIME = 2000
+
+# Thresholds that no probability reaches, and that all do.
+NEVER = 2.0
+ALWAYS = 0.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,13 +49,15 @@ class Probabilities(Result):
 
     def calibration(self) -> pd.DataFrame:
         """Bands of rows, by what was `claimed`, with the share that came true (`value`) and its interval."""
-        (claimed, true), outcome = self._claims, self.outcome
+        outcome = self.outcome
+        claimed, true = self._claims
         edges = np.quantile(claimed, np.linspace(0, 1, int(np.clip(len(outcome) // 25, 2, 10)) + 1)[1:-1])
-        bands, lines = np.searchsorted(edges, claimed, side="right"), []
+        bands = np.searchsorted(edges, claimed, side="right")
+        lines = []
         for band in np.unique(bands[outcome.weights > 0]):
             weights = outcome.weights * (bands == band)
             share = mean(true, weights)
-            found = bounded(share.value, share.influence, outcome.units, share.evidence)
+            found = share_score(share, outcome.units)
             lines.append({"claimed": np.average(claimed, weights=weights), "rows": share.evidence.sum(), **vars(found)})
         return pd.DataFrame(lines)
 
@@ -63,22 +76,23 @@ class Probabilities(Result):
         bands = self.calibration()
         variance = np.maximum(bands.claimed * (1 - bands.claimed), 0.01) / bands.rows
         variance *= len(self.outcome) / (self.outcome.units.max() + 1)
-        beyond_chance = stats.chi2.sf(((bands.value - bands.claimed) ** 2 / variance).sum(), len(bands)) < 0.01
-        return not (beyond_chance and np.average((bands.value - bands.claimed).abs(), weights=bands.rows) > 0.05)
+        errors = bands.value - bands.claimed
+        beyond_chance = stats.chi2.sf((errors**2 / variance).sum(), len(bands)) < CALIBRATION_P
+        return not (beyond_chance and np.average(errors.abs(), weights=bands.rows) > CALIBRATION_ERROR)
 
     def sentence(self) -> str:
-        said = (
+        finding = (
             "The probabilities can be taken at their word: what happened does not clearly differ from them."
             if self.calibrated
             else "The probabilities should not be taken at their word: what happened clearly differs from them."
         )
         if self.calibrated and min(len(self.outcome) / 3, self.outcome.units.max() + 1) < FEWEST_TO_VOUCH:
-            said = "The test rows are too few to show whether the probabilities can be taken at their word."
+            finding = "The test rows are too few to show whether the probabilities can be taken at their word."
         if not self._has_lift:
-            return said
+            return finding
         top = self.lift().iloc[3]
         return (
-            f"{said} The likeliest {percent(top.share)} of the rows hold {percent(top.found)} of all "
+            f"{finding} The likeliest {percent(top.share)} of the rows hold {percent(top.found)} of all "
             f"{quoted(self.outcome.positive)} rows, {number(top.lift, 2)} times their share."
         )
 
@@ -139,9 +153,73 @@ class Costing(Result):
         )
 
     def evidence(self) -> list[str]:
-        kind = measure("cost")
-        lines = [{"Policy": name, kind.title: with_range(kind, cost.to_dict())} for name, cost in self.costs.items()]
-        return [table(pd.DataFrame(lines, dtype=object))]
+        return [contenders_table({policy: {"cost": cost} for policy, cost in self.costs.items()}, "Policy")]
 
     def _at(self, threshold: float) -> Outcome:
         return self.outcome.deciding(self.outcome.positive, threshold)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Coverage(Result):
+    """How often the test rows' intervals hold their true values."""
+
+    outcome: Outcome
+
+    def to_frame(self) -> pd.DataFrame:
+        low, high = np.asarray(self.outcome.bounds).T
+        rows = pd.DataFrame(
+            {"predicted": self.outcome.predicted, "actual": self.outcome.actual, "low": low, "high": high}
+        )
+        return rows.assign(width=high - low, covered=rows.actual.between(low, high))
+
+    def sentence(self) -> str:
+        found = score(self.outcome, "coverage")
+        if found.high < LEVEL:
+            template = "The 95% intervals hold {value} of the true values ({low} to {high}): too few."
+        elif found.low > LEVEL:
+            template = "The 95% intervals hold {value} of the true values ({low} to {high}): more than needed."
+        elif found.low > LEAST_COVERAGE_TO_VOUCH:
+            template = "The 95% intervals hold {value} of the true values ({low} to {high}): as they should."
+        else:
+            template = (
+                "The 95% intervals hold {value} of the true values ({low} to {high}): "
+                "the test rows are too few to judge them."
+            )
+        finding = template.format(**{key: percent(share, 1) for key, share in vars(found).items()})
+        narrow, wide = self.to_frame().width.quantile([0.1, 0.9])
+        if wide > 1.05 * narrow:
+            return f"{finding} Most are from {number(narrow)} to {number(wide)} wide."
+        return f"{finding} Most are about {number(wide)} wide."
+
+    def evidence(self) -> list[str]:
+        rows = self.to_frame().sort_values("predicted", kind="stable")
+        drawn = rows.iloc[np.unique(np.linspace(0, len(rows) - 1, 60).astype(int))].reset_index()
+        ax = panel(
+            f"Intervals and true values of {len(drawn)} test rows, of which {drawn.covered.sum()} are covered",
+            (6.0, 2.6),
+        )
+        ax.vlines(drawn.index, drawn.low, drawn.high, color=theme.ACCENT, alpha=0.35, linewidth=3)
+        ax.scatter(drawn.index, drawn.actual, s=10, c=np.where(drawn.covered, theme.INK, theme.CONTRAST), zorder=3)
+        ax.set(
+            xlabel=f"{len(drawn)} test rows, from the lowest prediction to the highest",
+            ylabel="Interval and truth",
+            xticks=[],
+        )
+        return [gallery([ax])]
+
+
+def measure_speed(predictor: Any, X: pd.DataFrame, fitting_seconds: float) -> Note:
+    """It depends on the machine, so it stays out of every comparison."""
+    batch = X.head(ROWS_TO_TIME)
+    whole, single = _seconds(predictor, batch), min(_seconds(predictor, X.head(1)) for _ in range(3))
+    rate = float(f"{len(batch) / whole:.2g}")
+    return Note(
+        f"On this machine, fitting on {count(len(X), 'row')} took {number(fitting_seconds, 2)} s. The model answers "
+        f"one row in {number(1000 * single, 2)} ms, and a batch at {rate:,.0f} rows a second."
+    )
+
+
+def _seconds(predictor: Any, rows: pd.DataFrame) -> float:
+    started = time.perf_counter()
+    predictor.answer(rows)
+    return time.perf_counter() - started

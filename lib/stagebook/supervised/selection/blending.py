@@ -13,7 +13,13 @@ from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.selection.cross_validation import BASELINE, Trials
 
 BLEND = "blend"
-STEPS, LEAST_SHARE, PARTS, MOST_ROWS = 20, 0.1, 5, 20_000
+STEPS = 20
+"""Of the greedy selection, so weights come in twentieths."""
+LEAST_SHARE = 0.1
+"""Each member costs a whole fit, however small its weight. A judgement."""
+PARTS = 5
+MOST_ROWS = 20_000
+"""A budget of time."""
 
 
 def add_blend(trials: Trials) -> Trials:
@@ -26,8 +32,10 @@ def add_blend(trials: Trials) -> Trials:
     if len(labels) < 2 or BLEND in trials.candidates:
         return trials
     outcome = trials.outcomes[labels[0]]
-    predicted, usable = np.array([trials.outcomes[label].predicted for label in labels]), outcome.is_out_of_fold
-    shares, parts = find_shares(predicted, outcome, usable), outcome.units % PARTS
+    predicted = np.array([trials.outcomes[label].predicted for label in labels])
+    usable = outcome.is_out_of_fold
+    shares = find_shares(predicted, outcome, usable)
+    parts = outcome.units % PARTS
     if (shares > 0).sum() < 2 or len(np.unique(parts[usable])) < PARTS:
         return trials
     blended = np.empty_like(outcome.predicted)
@@ -46,11 +54,14 @@ def find_shares(predicted: np.ndarray, outcome: Outcome, usable: np.ndarray) -> 
     rows = rows[:: max(1, len(rows) // MOST_ROWS)]
     actual, weights = outcome.actual[rows], outcome.weights[rows]
     parts = predicted[:, rows, actual] if outcome.classes else predicted[:, rows] - actual
-    total, picks = np.zeros(len(rows)), np.zeros(len(predicted))
+    total = np.zeros(len(rows))
+    picks = np.zeros(len(predicted))
     for step in range(1, STEPS + 1):
         means = (total + parts) / step
-        best = ((-np.log(np.maximum(means, LEAST_PROBABILITY)) if outcome.classes else means**2) @ weights).argmin()
-        total, picks[best] = total + parts[best], picks[best] + 1
+        losses = -np.log(np.maximum(means, LEAST_PROBABILITY)) if outcome.classes else means**2
+        best = (losses @ weights).argmin()
+        total += parts[best]
+        picks[best] += 1
     picks[picks < min(LEAST_SHARE * STEPS, picks.max())] = 0
     return picks / picks.sum()
 

@@ -1,188 +1,114 @@
-"""The models that a parameter file can name, and what is worth searching in each."""
+"""Makes the models of `params.models` into estimators. The default candidates and the named ones are the same.
 
-from collections.abc import Callable, Mapping, Sequence
+The defaults were tuned together on some thirty public tables (docs/performance.md). Each size trades
+accuracy against time.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple
+from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import ensemble, linear_model, neighbors, neural_network, svm
-from sklearn.base import clone
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.naive_bayes import GaussianNB
+from sklearn.base import is_classifier
 from sklearn.pipeline import make_pipeline
 
-from stagebook import trees
-from stagebook.errors import InputError
+from stagebook.display.blocks import Result, fold, grid
+from stagebook.errors import InputError, suggest
 from stagebook.estimators.early_stopping import EarlyStopping
 from stagebook.estimators.kernel import KernelFeatures
 from stagebook.estimators.nesting import innermost
 from stagebook.estimators.regularisation import RegularisationPath
 from stagebook.estimators.splines import KBestFeatures, Splines
-from stagebook.estimators.symmetric import SymmetricBoostingClassifier, SymmetricBoostingRegressor
-from stagebook.estimators.tree_features import AdditiveScore
+from stagebook.estimators.tree_features import AdditiveScore, PairwiseSums
 from stagebook.estimators.tuning import Tuned, with_settings
-from stagebook.estimators.wrappers import Sampled, Standardised
+from stagebook.estimators.wrappers import LogTarget, Sampled, Standardised
 from stagebook.params.modeling import Candidate, Effort
+from stagebook.params.models import MODELS, PLAIN_TREE, ModelSpec
 from stagebook.splitting.metadata import is_classification
-from stagebook.supervised.selection.sizing import tree_sizes
 
-LASSOS = {"alpha": [0.15, 0.04, 0.01, 0.002, 0.0003]}
+SMALL_TABLE = 10_000
+"""Under this many rows, shallower trees and half the bins are as accurate, and quicker."""
+LONG_TABLE = 200_000
+"""Past this many rows gradient boosting grows symmetric trees, whose rounds cost about a seventh as much."""
+FULL_LEAVES = 31
+"""scikit-learn's default."""
+FULL_DEPTH = 6
+"""CatBoost's default."""
+BOOSTING_FEATURE_SHARE = 0.3
+CHEAP_ROUNDS_ROWS = 2400
+"""Under this many rows, boosting may take more rounds than the effort's."""
+COSTLY_ROUNDS_ROWS = 100_000
+"""Past this many rows, it takes fewer."""
+MOST_LEARNING_RATE = 0.25
+FEWEST_ROUNDS = 30
+LONG_TAIL_SKEW = 0.5
+"""A logarithm that does not help costs only its fits, so the bar is low."""
+LASSO_PATH = {"alpha": [0.15, 0.04, 0.01, 0.002, 0.0003]}
+"""For a target of unit variance."""
+
+# Budgets of time and memory, in training rows.
+MOST_ROWS_FOR_EXACT_RIDGE = 80_000
+MOST_ROWS_FOR_KERNEL = 30_000
 MOST_ROWS_FOR_SVM = 50_000
+MOST_ROWS_FOR_NETWORK = 50_000
+MOST_ROWS_PER_TREE = 10_000
+ROWS_THROUGH_NETWORK = 100_000
+"""Rows times epochs, so that a network takes about as many steps on any table."""
 
 
-class Size(NamedTuple):
-    rows: int
-    trees: int
+def make_model(name: str, y: pd.Series, effort: Effort, to_set: Collection[str] = ()) -> tuple[str, Any]:
+    """The label and the estimator of a model in the table. `to_set` names any settings that the caller will change."""
+    if name not in MODELS:
+        raise InputError(f'"{name}" is not a model.{suggest(name, MODELS)}')
+    spec = MODELS[name]
+    if is_classification(y):
+        label, path = spec.label, spec.classifier
+    elif spec.regressor:
+        label, path = spec.regression_label or spec.label, spec.regressor
+    else:
+        raise InputError(f'modeling.models: {name} predicts classes only, but "{y.name}" holds amounts.')
+    core = resolve_name(path)(**spec.settings)
+    return label, getattr(_Builder(y, effort, to_set), spec.build)(core) if spec.build else core
 
 
-class Entry(NamedTuple):
-    """How to make a model for classes and for amounts. Its label for amounts is `label` unless it has another."""
-
-    label: str
-    classes: Callable[[Size], Any]
-    amounts: Callable[[Size], Any] | None = None
-    label_for_amounts: str = ""
-
-
-def _logistic(**settings: Any) -> RegularisationPath:
-    return RegularisationPath(linear_model.LogisticRegression(max_iter=300, **settings))
-
-
-def _sparse(l1_ratio: float) -> Standardised:
-    return Standardised(RegularisationPath(linear_model.ElasticNet(l1_ratio=l1_ratio), LASSOS))
+def default_candidates(y: pd.Series, effort: Effort) -> dict[str, Any]:
+    """The effort's models by their labels. Where the target has a long tail, some learn its logarithm."""
+    candidates = dict(make_model(name, y, effort) for name in effort.models)
+    if effort.thorough:
+        candidates |= further_candidates(candidates, y, effort)
+    if has_long_tail(y):
+        for name in ("additive", "kernel", "guided"):
+            if (label := MODELS[name].label) in candidates:
+                candidates[f"{label} (log)"] = LogTarget(candidates[label])
+                if name != "additive" and not effort.thorough:  # too slow to fit both ways
+                    del candidates[label]
+    return candidates
 
 
-def _ridge(size: Size) -> RegularisationPath:
-    return RegularisationPath(linear_model.Ridge(solver="lsqr" if size.rows > 80_000 else "auto"))
-
-
-def _forest(kind: Any, size: Size, **settings: Any) -> Any:
-    return kind(
-        2 * size.trees, min_samples_leaf=2, bootstrap=True, max_samples=min(1.0, 10_000 / size.rows), **settings
-    )
-
-
-def _boosting(kind: Any, size: Size) -> EarlyStopping:
-    leaf = max(2, min(20, size.rows // 40))
-    return EarlyStopping(kind(learning_rate=0.06, max_iter=10 * size.trees, max_leaf_nodes=12, min_samples_leaf=leaf))
-
-
-def _guided(kind: Any, size: Size) -> EarlyStopping:
-    return EarlyStopping(make_pipeline(AdditiveScore(), kind(tree_sizes(size.rows)[1], max_iter=10 * size.trees)))
-
-
-def _neighbours(kind: Any, size: Size) -> Tuned:
-    return Tuned(kind(), {"n_neighbors": [k for k in (15, 1, 5, 40) if k == 1 or k <= size.rows // 4]})
-
-
-def _kernel(linear: Any) -> Sampled:
-    return Sampled(make_pipeline(KBestFeatures(), KernelFeatures(), linear), 30_000)
-
-
-NETWORK = {"hidden_layer_sizes": (64, 32), "alpha": 1.0, "max_iter": 300}
-CATALOGUE = {
-    "linear": Entry("logistic regression", lambda _: _logistic(), _ridge, "ridge regression"),
-    "lasso": Entry(
-        "L1 logistic regression",
-        lambda _: _logistic(solver="saga", l1_ratio=1, tol=1e-3),
-        lambda _: _sparse(1),
-        "lasso",
-    ),
-    "elastic_net": Entry(
-        "elastic net", lambda _: _logistic(solver="saga", l1_ratio=0.5, tol=1e-3), lambda _: _sparse(0.5)
-    ),
-    "additive": Entry(
-        "additive splines",
-        lambda _: make_pipeline(Splines(), _logistic()),
-        lambda size: make_pipeline(Splines(), _ridge(size)),
-    ),
-    "perceptron": Entry("perceptron", lambda _: linear_model.Perceptron()),
-    "lda": Entry("linear discriminant", lambda _: LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")),
-    "naive_bayes": Entry("naive Bayes", lambda _: GaussianNB(var_smoothing=0.01)),
-    "knn": Entry(
-        "nearest neighbours",
-        lambda size: _neighbours(neighbors.KNeighborsClassifier, size),
-        lambda size: _neighbours(neighbors.KNeighborsRegressor, size),
-    ),
-    "svm": Entry("support vector machine", lambda _: svm.SVC(), lambda _: Standardised(svm.SVR())),
-    "kernel": Entry("kernel model", lambda _: _kernel(_logistic()), lambda size: _kernel(_ridge(size))),
-    "cart": Entry("CART tree", lambda _: trees.PrunedTreeClassifier(), lambda _: trees.PrunedTreeRegressor()),
-    "id3": Entry("ID3 tree", lambda _: trees.MultiwayTree(criterion="gain")),
-    "c45": Entry("C4.5 tree", lambda _: trees.MultiwayTree(criterion="gain_ratio")),
-    "forest": Entry(
-        "random forest",
-        lambda size: _forest(ensemble.RandomForestClassifier, size, max_features=0.25),
-        lambda size: _forest(ensemble.RandomForestRegressor, size, max_features=0.33),
-    ),
-    "extra_trees": Entry(
-        "extra trees",
-        lambda size: _forest(ensemble.ExtraTreesClassifier, size, max_features=0.33),
-        lambda size: _forest(ensemble.ExtraTreesRegressor, size, max_features=0.7),
-    ),
-    "boosting": Entry(
-        "gradient boosting",
-        lambda size: _boosting(ensemble.HistGradientBoostingClassifier, size),
-        lambda size: _boosting(ensemble.HistGradientBoostingRegressor, size),
-    ),
-    "symmetric": Entry(
-        "symmetric boosting",
-        lambda size: EarlyStopping(SymmetricBoostingClassifier(max_iter=10 * size.trees)),
-        lambda size: EarlyStopping(SymmetricBoostingRegressor(max_iter=10 * size.trees)),
-    ),
-    "guided": Entry(
-        "guided boosting",
-        lambda size: _guided(SymmetricBoostingClassifier, size),
-        lambda size: _guided(SymmetricBoostingRegressor, size),
-    ),
-    "mlp": Entry(
-        "multilayer perceptron",
-        lambda _: neural_network.MLPClassifier(**NETWORK),
-        lambda _: Standardised(neural_network.MLPRegressor(**NETWORK)),
-    ),
-}
-
-
-def _log(low: float, high: float) -> dict[str, Any]:
-    return {"low": low, "high": high, "log": True}
-
-
-FOREST_SPACE = {"min_samples_leaf": [1, 3, 10, 30], "max_features": [0.15, 0.4, 0.8]}
-SPACES: dict[str, dict[str, Any]] = {
-    "LogisticRegression": {"C": _log(0.003, 30.0)},
-    "Ridge": {"alpha": _log(0.01, 1000.0)},
-    "ElasticNet": {"alpha": _log(0.0001, 0.3)},
-    "Perceptron": {"alpha": _log(1e-6, 0.01), "penalty": ["l2"]},
-    "LinearDiscriminantAnalysis": {"shrinkage": [0.9, 0.5, 0.1, 0.001]},
-    "GaussianNB": {"var_smoothing": _log(1e-6, 1.0)},
-    "KNeighbors": {"n_neighbors": _log(1, 40), "weights": ["uniform", "distance"]},
-    "SV": {"C": _log(0.1, 100.0), "gamma": ["scale", 0.003, 0.03, 0.3]},
-    "MultiwayTree": {"max_depth": [1, 2, 4, 8]},
-    "PrunedTree": {"max_depth": [1, 2, 4, 8]},
-    "RandomForest": FOREST_SPACE,
-    "ExtraTrees": FOREST_SPACE,
-    "HistGradientBoosting": {"max_leaf_nodes": [4, 10, 31], "min_samples_leaf": [5, 20, 50]},
-    "SymmetricBoosting": {"max_depth": [3, 5, 7], "max_features": [0.2, 0.6]},
-    "MLP": {"alpha": _log(0.01, 10.0), "hidden_layer_sizes": [[32], [64, 32]]},
-}
-"""By the start of an estimator's class name."""
-
-
-def usual_space(estimator: Any) -> dict[str, Any]:
-    core = innermost(estimator)
-    space = next((space for start, space in SPACES.items() if type(core).__name__.startswith(start)), {})
-    return {key: values for key, values in space.items() if key in core.get_params()}
+def further_candidates(candidates: Mapping[str, Any], y: pd.Series, effort: Effort) -> dict[str, Any]:
+    """For thorough effort: models unlike the usual ones, which is what a blend gains from."""
+    further = dict(make_model(name, y, effort) for name in ("extra_trees", "mlp"))
+    boosting = candidates.get(MODELS["boosting"].label)
+    if boosting is not None and hasattr(innermost(boosting), "max_leaf_nodes"):
+        shape = {"max_leaf_nodes": 10, "max_features": 0.4, "min_samples_leaf": _leaf_rows(len(y), most=15)}
+        further["shallow boosting"] = with_settings(boosting, shape)
+    return further | dict([make_model("symmetric", y, effort)])
 
 
 def named_candidates(models: Sequence[Candidate], y: pd.Series, effort: Effort) -> dict[str, Any]:
     """The candidates that `modeling.models` lists."""
     candidates: dict[str, Any] = {}
     for entry in models:
-        label, estimator = _listed(entry.model, y, effort) if entry.model in CATALOGUE else _imported(entry)
+        to_set = {*entry.settings, *entry.space}
+        label, estimator = make_model(entry.model, y, effort, to_set) if entry.model in MODELS else _imported(entry)
         estimator = with_settings(estimator, entry.settings)
         if set(entry.settings) & {"C", "alpha", "n_neighbors"}:  # what the listed models would otherwise search
             estimator = untuned(estimator)
-        if {*entry.settings, *entry.space} & {"max_iter", "early_stopping"}:
+        if to_set & {"max_iter", "early_stopping"}:
             estimator = untuned(estimator, (EarlyStopping,))
         if entry.space:
             with_settings(estimator, dict.fromkeys(entry.space))
@@ -193,29 +119,47 @@ def named_candidates(models: Sequence[Candidate], y: pd.Series, effort: Effort) 
     return candidates
 
 
-def further_candidates(candidates: Mapping[str, Any], y: pd.Series, effort: Effort) -> dict[str, Any]:
-    """For thorough effort: models unlike the usual ones, which is what a blend gains from."""
-    further = {
-        "extra trees": make_pipeline(KBestFeatures(), _listed("extra_trees", y, effort)[1]),
-        "multilayer perceptron": Sampled(make_pipeline(KBestFeatures(), _network(y)), 50_000),
-    }
-    if hasattr(innermost(candidates.get("gradient boosting")), "max_leaf_nodes"):
-        shape = {"max_leaf_nodes": 10, "max_features": 0.4, "min_samples_leaf": min(15, 2 + len(y) // 50)}
-        further["shallow boosting"] = with_settings(candidates["gradient boosting"], shape)
-    if "guided boosting" in candidates:
-        symmetric = clone(innermost(candidates["guided boosting"])).set_params(max_depth=5)
-        further["symmetric boosting"] = EarlyStopping(make_pipeline(KBestFeatures(), symmetric))
-    return further
+@dataclass(frozen=True, eq=False, repr=False)
+class CandidateList(Result):
+    candidates: Mapping[str, Any]
+
+    def sentence(self) -> str:
+        return f"The candidates are: {', '.join(self.candidates)}."
+
+    def evidence(self) -> list[str]:
+        lines = [[label, " ".join(repr(estimator).split())] for label, estimator in self.candidates.items()]
+        return [fold("As scikit-learn estimators", grid(["Candidate", "Estimator"], lines))]
 
 
-def _network(y: pd.Series) -> Any:
-    """About the same number of steps on any table."""
-    kind = neural_network.MLPClassifier if is_classification(y) else neural_network.MLPRegressor
-    passes = int(np.clip(100_000 / len(y), 15, 150))
-    network = kind(
-        hidden_layer_sizes=(96,), alpha=300 / len(y), learning_rate_init=0.004, batch_size=128, max_iter=passes
-    )
-    return network if is_classification(y) else Standardised(network)
+def spec_of(estimator: Any) -> ModelSpec | None:
+    """The first row that knows the class of the innermost estimator, or one of its base classes."""
+    core = innermost(estimator)
+    for spec in (*MODELS.values(), PLAIN_TREE):
+        if isinstance(core, classes_named(spec.classifier, spec.regressor, *spec.relatives)):
+            return spec
+    return None
+
+
+@cache
+def classes_named(*paths: str | None) -> tuple[type, ...]:
+    return tuple(resolve_name(path) for path in paths if path)
+
+
+def usual_space(estimator: Any) -> dict[str, Any]:
+    spec = spec_of(estimator)
+    return _applicable(spec.space, estimator) if spec else {}
+
+
+def curve_setting(estimator: Any) -> tuple[str, Sequence[float]]:
+    """The setting that a validation curve varies, and its values. None are known for some classes."""
+    spec = spec_of(estimator)
+    settings = _applicable(spec.curve, estimator) if spec else {}
+    return next(iter(settings.items()), ("", []))
+
+
+def _applicable(settings: Mapping[str, Any], estimator: Any) -> dict[str, Any]:
+    own = innermost(estimator).get_params()
+    return {key: values for key, values in settings.items() if key in own}
 
 
 def untuned(estimator: Any, kinds: tuple[type, ...] = (Tuned, RegularisationPath)) -> Any:
@@ -227,17 +171,6 @@ def untuned(estimator: Any, kinds: tuple[type, ...] = (Tuned, RegularisationPath
     elif innermost(estimator) is not estimator and hasattr(estimator, "estimator"):
         estimator.estimator = untuned(estimator.estimator, kinds)
     return estimator
-
-
-def _listed(name: str, y: pd.Series, effort: Effort) -> tuple[str, Any]:
-    entry, size = CATALOGUE[name], Size(len(y), effort.trees)
-    if name == "svm" and len(y) > MOST_ROWS_FOR_SVM:
-        raise InputError(f"modeling.models: svm takes hours on over {MOST_ROWS_FOR_SVM:,} rows. Use kernel instead.")
-    if is_classification(y):
-        return entry.label, entry.classes(size)
-    if entry.amounts is None:
-        raise InputError(f'modeling.models: {name} predicts classes only, but "{y.name}" holds amounts.')
-    return entry.label_for_amounts or entry.label, entry.amounts(size)
 
 
 def _imported(entry: Candidate) -> tuple[str, Any]:
@@ -252,3 +185,122 @@ def _imported(entry: Candidate) -> tuple[str, Any]:
         return name, kind(**entry.settings)
     except TypeError as error:
         raise InputError(f"modeling.models: {error}.") from error
+
+
+@dataclass(frozen=True, eq=False)
+class _Builder:
+    """A method for each `build` in the table. It takes a new estimator of the row's class."""
+
+    y: pd.Series
+    effort: Effort
+    to_set: Collection[str]
+
+    def linear(self, core: Any) -> Any:
+        if is_classifier(core):
+            core.set_params(max_iter=200, tol=3e-4)
+        elif len(self.y) > MOST_ROWS_FOR_EXACT_RIDGE:
+            core.set_params(solver="lsqr")
+        return RegularisationPath(core)
+
+    def sparse(self, core: Any) -> Any:
+        if is_classifier(core):
+            return RegularisationPath(core.set_params(solver="saga", max_iter=300, tol=1e-3))
+        return Standardised(RegularisationPath(core, LASSO_PATH))
+
+    def additive(self, core: Any) -> Any:
+        return make_pipeline(KBestFeatures(), Splines(), self.linear(core))
+
+    def kernel(self, core: Any) -> Any:
+        return Sampled(make_pipeline(KBestFeatures(), KernelFeatures(), self.linear(core)), MOST_ROWS_FOR_KERNEL)
+
+    def neighbours(self, core: Any) -> Any:
+        most = max(1, len(self.y) // 4)
+        return Tuned(core, {"n_neighbors": [k for k in (15, 1, 5, 40) if k <= most]})
+
+    def svm(self, core: Any) -> Any:
+        if len(self.y) > MOST_ROWS_FOR_SVM:
+            raise InputError(
+                f"modeling.models: svm takes hours on over {MOST_ROWS_FOR_SVM:,} rows. Use kernel instead."
+            )
+        return _in_any_units(core)
+
+    def forest(self, core: Any) -> Any:
+        return self._bagged(core, max_features=0.25 if is_classifier(core) else 0.33)
+
+    def extra_trees(self, core: Any) -> Any:
+        return make_pipeline(KBestFeatures(), self._bagged(core, max_features=0.33 if is_classifier(core) else 0.7))
+
+    def boosting(self, core: Any) -> Any:
+        rows = len(self.y)
+        core.set_params(
+            max_leaf_nodes=self._tree_sizes()[0], min_samples_leaf=_leaf_rows(rows, most=8), l2_regularization=1.0
+        )
+        if rows < SMALL_TABLE:
+            core.set_params(max_bins=127)
+        elif rows > LONG_TABLE:
+            symmetric = innermost(make_model("symmetric", self.y, self.effort)[1])
+            if set(self.to_set) <= set(symmetric.get_params()):
+                core = symmetric.set_params(max_depth=8)
+        return self._stopped_early(PairwiseSums(), core)
+
+    def symmetric(self, core: Any) -> Any:
+        return self._stopped_early(core)
+
+    def guided(self, core: Any) -> Any:
+        return self._stopped_early(AdditiveScore(), core.set_params(max_depth=self._tree_sizes()[1]))
+
+    def network(self, core: Any) -> Any:
+        rows = len(self.y)
+        core.set_params(alpha=300 / rows, max_iter=int(np.clip(ROWS_THROUGH_NETWORK / rows, 15, 150)))
+        return Sampled(make_pipeline(KBestFeatures(), _in_any_units(core)), MOST_ROWS_FOR_NETWORK)
+
+    def _bagged(self, core: Any, max_features: float) -> Any:
+        return core.set_params(
+            n_estimators=2 * self.effort.trees,
+            min_samples_leaf=2,
+            max_features=max_features,
+            bootstrap=True,
+            max_samples=min(1.0, MOST_ROWS_PER_TREE / len(self.y)),
+        )
+
+    def _stopped_early(self, *steps: Any) -> EarlyStopping:
+        steps[-1].set_params(max_features=BOOSTING_FEATURE_SHARE, **boosting_limits(self.y, self.effort))
+        return EarlyStopping(make_pipeline(KBestFeatures(), *steps))
+
+    def _tree_sizes(self) -> tuple[int, int]:
+        return (FULL_LEAVES, FULL_DEPTH) if self.effort.thorough else tree_sizes(len(self.y))
+
+
+def _in_any_units(core: Any) -> Any:
+    return core if is_classifier(core) else Standardised(core)
+
+
+def _leaf_rows(rows: int, most: int) -> int:
+    """`min_samples_leaf`, low enough for a tiny table to be split at all."""
+    return min(most, 2 + rows // 50)
+
+
+def boosting_limits(y: pd.Series, effort: Effort) -> dict[str, Any]:
+    """A round grows a tree per class, and costs more on a large table: then rounds are fewer, at a higher rate.
+
+    On a small table with few classes rounds are cheap, so up to four times as many are allowed.
+    """
+    class_cost = max(1, y.nunique() / 4) if is_classification(y) else 1
+    row_cost = max(1, len(y) / COSTLY_ROUNDS_ROWS)
+    more_rounds = min(4, max(1, CHEAP_ROUNDS_ROWS / len(y) / class_cost))
+    speedup = class_cost**0.5 * row_cost**0.4  # powers under 1 share the cost between time and accuracy
+    return {
+        "learning_rate": round(min(MOST_LEARNING_RATE, effort.learning_rate * speedup), 3),
+        "max_iter": max(FEWEST_ROUNDS, int(more_rounds * effort.rounds / speedup)),
+    }
+
+
+def tree_sizes(rows: int) -> tuple[int, int]:
+    """The leaves of an ordinary tree and the depth of a symmetric one. On few rows, small trees do as well, sooner."""
+    leaves = min(FULL_LEAVES, max(10, round(rows**0.5 / 3)))
+    depth = FULL_DEPTH - 1 if rows < SMALL_TABLE else FULL_DEPTH
+    return leaves, depth
+
+
+def has_long_tail(y: pd.Series) -> bool:
+    return not is_classification(y) and bool(y.min() > 0 and y.skew() > LONG_TAIL_SKEW)

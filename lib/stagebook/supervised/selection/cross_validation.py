@@ -31,14 +31,14 @@ class Trials:
     failures: dict[str, str]
     sweeps: dict[str, list[Any]] = field(default_factory=dict)
     """For a candidate that searches: what it tried in each fold."""
-    pilots: dict[str, list[Any]] = field(default_factory=dict)
+    stops: dict[str, list[Any]] = field(default_factory=dict)
     """For boosting that stops early: the rounds that helped in each fold, and on how many rows."""
 
 
 class _Attempt(NamedTuple):
     predicted: Any = None
     sweep: Any = None
-    pilot: Any = None
+    stop: Any = None
     failure: str = ""
 
 
@@ -46,7 +46,8 @@ def cross_validate(
     candidates: Mapping[str, Any], preparation: Any, X: pd.DataFrame, y: pd.Series, folds: Folds
 ) -> Trials:
     """In each fold, fit `preparation` once and every candidate behind it, and predict the rows left out."""
-    pairs, truth = list(folds), y.iloc[np.concatenate([scored for _, scored in folds])]
+    pairs = list(folds)
+    truth = y.iloc[np.concatenate([scored for _, scored in folds])]
     if folds.blend_in_training_error:
         pairs.append((np.arange(len(y)), np.arange(len(y))))
         truth = with_level(pd.concat([truth, y]), "fitted", np.arange(len(truth) + len(y)) >= len(truth))
@@ -62,16 +63,16 @@ def cross_validate(
         trials.outcomes[label] = Outcome(truth, np.concatenate([one.predicted for one in attempts]), classes_of(y))
         if attempts[0].sweep is not None:
             trials.sweeps[label] = [attempt.sweep for attempt in attempts]
-        trials.pilots[label] = [attempt.pilot for attempt in attempts if attempt.pilot]
+        trials.stops[label] = [attempt.stop for attempt in attempts if attempt.stop]
     return trials
 
 
 def make_recipe(preparation: Any, candidate: Any) -> Pipeline:
     """The candidate behind the features pipeline, or behind its steps before "encode" if it takes columns."""
-    return Pipeline([("prepare", _front_for(preparation, candidate)), ("model", candidate)])
+    return Pipeline([("prepare", _preparation_for(preparation, candidate)), ("model", candidate)])
 
 
-def _front_for(preparation: Any, candidate: Any) -> Any:
+def _preparation_for(preparation: Any, candidate: Any) -> Any:
     names = [name for name, _ in getattr(preparation, "steps", [])]
     return preparation[: names.index("encode")] if takes_columns(candidate) and "encode" in names else preparation
 
@@ -80,10 +81,13 @@ def _run_folds(
     candidates: Mapping[str, Any], preparation: Any, X: pd.DataFrame, y: pd.Series, folds: list[Fold]
 ) -> list[dict[str, _Attempt]]:
     """First each fold's features, then every fit as a job of its own, the slow ones at the end of the list first."""
-    fronts = {takes_columns(candidate): _front_for(preparation, candidate) for candidate in candidates.values()}
-    wanted = list(product(fronts, range(len(folds))))
-    made = parallel_map(prepare_fold, [(fronts[raw], X, y, folds[at]) for raw, at in wanted], cells=X.size)
-    prepared, classes = dict(zip(wanted, made, strict=True)), classes_of(y)
+    preparations = {
+        takes_columns(candidate): _preparation_for(preparation, candidate) for candidate in candidates.values()
+    }
+    wanted = list(product(preparations, range(len(folds))))
+    made = parallel_map(prepare_fold, [(preparations[raw], X, y, folds[at]) for raw, at in wanted], cells=X.size)
+    prepared = dict(zip(wanted, made, strict=True))
+    classes = classes_of(y)
     fits = list(product(reversed(list(candidates)), range(len(folds))))
     calls = [(candidates[label], *prepared[takes_columns(candidates[label]), at], classes) for label, at in fits]
     attempts = dict(zip(fits, parallel_map(_attempt, calls, cells=X.size), strict=True))
@@ -91,24 +95,27 @@ def _run_folds(
 
 
 @quietly()
-def prepare_fold(front: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) -> tuple[Any, Any, pd.Series]:
+def prepare_fold(preparation: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) -> tuple[Any, Any, pd.Series]:
     """The features of the rows to fit on and of those to score, and the labels of the first."""
-    fitted, labels = clone(front), y.iloc[fold[0]]
+    fitted = clone(preparation)
+    labels = y.iloc[fold[0]]
     return fitted.fit_transform(X.iloc[fold[0]], labels), fitted.transform(X.iloc[fold[1]]), labels
 
 
 @quietly()
 def _attempt(candidate: Any, features: Any, held_out: Any, labels: pd.Series, classes: tuple[str, ...]) -> _Attempt:
     try:
-        if (is_regressor if classes else is_classifier)(candidate):
-            return _Attempt(failure=f"It does not predict {'classes' if classes else 'amounts'}.")
+        if classes and is_regressor(candidate):
+            return _Attempt(failure="It does not predict classes.")
+        if not classes and is_classifier(candidate):
+            return _Attempt(failure="It does not predict amounts.")
         model = clone(candidate).fit(guarded(features), labels)
         predicted = predictions(model, guarded(held_out), classes)
     except Exception as error:  # any candidate may fail in any way, and is then listed with the cause
         return _Attempt(failure=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
     if not np.isfinite(predicted).all():
         return _Attempt(failure="It predicted gaps or infinities.")
-    return _Attempt(predicted, _learned(model, "sweep_"), _learned(model, "pilot_"))
+    return _Attempt(predicted, _learned(model, "sweep_"), _learned(model, "stop_"))
 
 
 def _learned(model: Any, name: str) -> Any:

@@ -1,6 +1,5 @@
-"""Over- or underfitting: training against validation error, as rows are added and as the model is loosened."""
+"""Over- or underfitting: training against validation error, as rows are added and as the model grows more flexible."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.measures import measure
 from stagebook.display.words import number, percent
-from stagebook.estimators.early_stopping import EarlyStopping, hurried
+from stagebook.estimators.early_stopping import EarlyStopping, with_fast_boosting
 from stagebook.estimators.nesting import innermost
 from stagebook.estimators.regularisation import RegularisationPath
 from stagebook.estimators.tuning import Tuned, with_settings
@@ -26,42 +25,29 @@ from stagebook.scoring.outcome import Outcome, classes_of, predict_outcome
 from stagebook.splitting.folds import Fold, inner_folds, subsample
 from stagebook.supervised.selection.blending import stand_in
 from stagebook.supervised.selection.candidates import baseline_for
-from stagebook.supervised.selection.catalogue import untuned
+from stagebook.supervised.selection.catalogue import curve_setting, untuned
 from stagebook.supervised.selection.cross_validation import guarded, prepare_fold
 
 MOST_ROWS = 4000
+"""A budget of time: the curves take about ten fits per fold."""
+FEWEST_ROWS = 40
+FEWEST_TO_FIT = 20
 ROWS_TO_SCORE = 400
 """Folds are added, up to four, until about this many rows are scored."""
-WIDE_GAP, WORTHWHILE = 0.3, 0.03
+OVERFITTING = ((0.3, 1.15), (0.1, 1.5))
+"""Two ways to overfit, each a share of the training gain over the baseline that validation loses, and a ratio of
+validation to training loss. Judgements: either figure alone would misjudge a very weak or a very good model."""
+WORTHWHILE = 0.03
+"""The least gain in loss, as a share, that the verdict counts. A judgement."""
 SIZE = (3.6, 2.5)
-
-FOREST = ("min_samples_leaf", [64, 16, 4, 1])
-KNOBS: dict[str, tuple[str, Sequence[float]]] = {
-    "LogisticRegression": ("C", [0.001, 0.01, 0.1, 1, 100]),
-    "Ridge": ("alpha", [10_000, 1000, 100, 10, 0.1]),
-    "ElasticNet": ("alpha", [0.5, 0.1, 0.01, 0.001]),
-    "KNeighbors": ("n_neighbors", [27, 9, 3, 1]),
-    "SV": ("C", [0.03, 0.3, 3, 30]),
-    "RandomForest": FOREST,
-    "ExtraTrees": FOREST,
-    "DecisionTree": FOREST,
-    "MultiwayTree": ("max_depth", [1, 2, 4, 8]),
-    "PrunedTree": ("max_depth", [1, 2, 4, 8]),
-    "HistGradientBoosting": ("max_iter", [2, 8, 32, 128]),
-    "SymmetricBoosting": ("max_iter", [2, 8, 32, 128]),
-    "MLP": ("alpha", [30, 3, 0.3, 0.003]),
-    "GaussianNB": ("var_smoothing", [10, 1, 0.01, 1e-6]),
-    "LinearDiscriminantAnalysis": ("shrinkage", [1, 0.3, 0.03, 0.001]),
-}
-"""By the start of an estimator's class name: the setting that loosens it, from the tightest value to the loosest."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitCurves(Result):
-    """`learning` and `loosening` hold the `training` and `validation` loss, by rows and by a setting's value."""
+    """`learning` and `flexibility` hold the `training` and `validation` loss, by rows and by a setting's value."""
 
     learning: pd.DataFrame
-    loosening: pd.DataFrame
+    flexibility: pd.DataFrame
     baseline: float
     metric: str
     sampled: bool
@@ -72,43 +58,52 @@ class FitCurves(Result):
     def verdict(self) -> str:
         training, validation = self.learning.iloc[-1]
         gap = (validation - training) / max(self.baseline - training, 1e-12)
-        if (gap > WIDE_GAP and validation > 1.15 * training) or (gap > WIDE_GAP / 3 and validation > 1.5 * training):
+        if any(gap > share and validation > ratio * training for share, ratio in OVERFITTING):
             return "overfits"
-        return "underfits" if self._looser_is_better or training > (1 - WORTHWHILE) * self.baseline else "balanced"
+        return (
+            "underfits" if self._more_flexible_is_better or training > (1 - WORTHWHILE) * self.baseline else "balanced"
+        )
 
     @property
-    def _looser_is_better(self) -> bool:
+    def _more_flexible_is_better(self) -> bool:
         enough = (1 - WORTHWHILE) * self.learning.validation.iloc[-1]
-        return not self.loosening.empty and self.loosening.validation.iloc[-1] < enough
+        return not self.flexibility.empty and self.flexibility.validation.iloc[-1] < enough
 
     def to_dict(self) -> dict[str, Any]:
         return {"verdict": self.verdict, "metric": self.metric}
 
     def sentence(self) -> str:
-        kind, (training, validation) = measure(self.metric), self.learning.iloc[-1]
-        lack = "even on rows that it has seen, it catches too little"
-        opening = {
-            "overfits": "The model overfits: it does much better on rows that it has seen, which the scores allow for",
-            "underfits": f"The model underfits: {'a looser one would do better' if self._looser_is_better else lack}",
-            "balanced": "The model is neither over- nor underfitted",
-        }[self.verdict]
-        said = (
-            f"{opening}. Its {kind.inline} is {kind.write(training)} in training and {kind.write(validation)} in "
-            f"validation, against the baseline's {kind.write(self.baseline)}."
+        kind = measure(self.metric)
+        training, validation = self.learning.iloc[-1]
+        finding = (
+            f"{self._diagnosis()} Its {kind.inline} is {kind.write(training)} in training and {kind.write(validation)} "
+            f"in validation, against the baseline's {kind.write(self.baseline)}."
         )
         if self.sampled:
-            return f"{said} These curves use a sample of the rows; with all of them the gap is narrower."
+            return f"{finding} These curves use a sample of the rows; with all of them the gap is narrower."
         if len(self.learning) < 2 or not self.learning.validation.iloc[-2]:
-            return said
-        won = 1 - validation / self.learning.validation.iloc[-2]
-        if won > WORTHWHILE:
-            return f"{said} The last doubling of the rows gained {percent(won)}, so more rows should help."
-        return f"{said} The last doubling of the rows gained little, so better columns would help more than more rows."
+            return finding
+        gained = 1 - validation / self.learning.validation.iloc[-2]
+        if gained > WORTHWHILE:
+            return f"{finding} The last doubling of the rows gained {percent(gained)}, so more rows should help."
+        return (
+            f"{finding} The last doubling of the rows gained little, so better columns would help more than more rows."
+        )
+
+    def _diagnosis(self) -> str:
+        if self.verdict == "overfits":
+            return "The model overfits: it does much better on rows that it has seen, which the scores allow for."
+        if self.verdict == "balanced":
+            return "The model is neither over- nor underfitted."
+        if self._more_flexible_is_better:
+            return "The model underfits: a looser one would do better."
+        return "The model underfits: even on rows that it has seen, it catches too little."
 
     def evidence(self) -> list[str]:
         panels = [self._panel(self.learning, "Learning curve", "Training rows")]
-        if not self.loosening.empty:
-            panels.append(self._panel(self.loosening, "Validation curve", f"{self.loosening.index.name} (looser →)"))
+        if not self.flexibility.empty:
+            across = f"{self.flexibility.index.name} (looser →)"
+            panels.append(self._panel(self.flexibility, "Validation curve", across))
         return [gallery(panels), self.stand_in]
 
     def _panel(self, curve: pd.DataFrame, title: str, across: str) -> Any:
@@ -127,42 +122,47 @@ def study_fit(recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0)
     """None where the rows are too few to split again."""
     recipe, difference = _quick_stand_in(recipe)
     rows = subsample(y, np.arange(len(y)), MOST_ROWS, seed)
-    sampled, X, y = len(rows) < len(y), X.iloc[rows], y.iloc[rows]
+    sampled = len(rows) < len(y)
+    X, y = X.iloc[rows], y.iloc[rows]
     folds = inner_folds(y, 4, seed)[::-1][: int(np.ceil(4 * ROWS_TO_SCORE / len(y)))]
-    if not folds or len(y) < 40:
+    if not folds or len(y) < FEWEST_ROWS:
         return None
     most = min(len(fitted) for fitted, _ in folds)
-    sizes = [most // part for part in (8, 4, 2, 1) if most // part >= 20 or part == 1]
-    knob, loosened = _loosened(recipe[-1], most)
-    runs = [(recipe[-1], size) for size in sizes] + [(one, most) for one in [*loosened.values(), baseline_for(y)]]
+    sizes = [most // part for part in (8, 4, 2, 1) if most // part >= FEWEST_TO_FIT or part == 1]
+    setting, variants = _variants(recipe[-1], most)
+    runs = [(recipe[-1], size) for size in sizes] + [(one, most) for one in [*variants.values(), baseline_for(y)]]
     samples = {size: [(subsample(y, fitted, size, seed), scored) for fitted, scored in folds] for size in sizes}
     losses = _run_all(runs, samples, recipe[:-1], X, y)
     table = pd.DataFrame(losses, columns=["training", "validation"])
     learning = table[: len(sizes)].set_axis(pd.Index(sizes, name="rows")).dropna()
-    loosening = table[len(sizes) : -1].set_axis(pd.Index(list(loosened), name=knob)).dropna()
+    flexibility = table[len(sizes) : -1].set_axis(pd.Index(list(variants), name=setting)).dropna()
     metric = usual_metric(Outcome(y, np.empty(0), classes_of(y)))
-    return None if learning.empty else FitCurves(learning, loosening, losses[-1, 1], metric, sampled, difference)
+    return None if learning.empty else FitCurves(learning, flexibility, losses[-1, 1], metric, sampled, difference)
 
 
 def _quick_stand_in(recipe: Pipeline) -> tuple[Pipeline, str]:
     leader = stand_in(recipe)
-    quick = hurried(leader)
-    said = ["It is the blend's leading member."] * (leader is not recipe)
-    said += ["Its boosting takes fewer and longer steps."] * (quick is not leader)
-    return quick, " ".join(["These curves come from a quicker stand-in.", *said]) if said else ""
+    quick = with_fast_boosting(leader)
+    notes = []
+    if leader is not recipe:
+        notes.append("It is the blend's leading member.")
+    if quick is not leader:
+        notes.append("Its boosting takes fewer and longer steps.")
+    return quick, " ".join(["These curves come from a quicker stand-in.", *notes]) if notes else ""
 
 
-def _loosened(candidate: Any, rows: int) -> tuple[str, dict[float, Any]]:
+def _variants(candidate: Any, rows: int) -> tuple[str, dict[float, Any]]:
     """The candidate at each value of its main setting, with no search or early stop to undo it."""
     model = WithMetadata(untuned(clone(candidate), (Tuned, RegularisationPath, EarlyStopping)))
     core = innermost(model)
-    knob, values = next((knob for start, knob in KNOBS.items() if type(core).__name__.startswith(start)), ("", []))
+    setting, values = curve_setting(core)
     if hasattr(core, "max_leaf_nodes") and hasattr(core, "early_stopping"):
         core.set_params(early_stopping=False)
     if hasattr(core, "n_estimators"):
         core.set_params(n_estimators=min(core.n_estimators, 30))
-    usable = [value for value in values if knob in core.get_params() and (knob != "n_neighbors" or value < rows / 2)]
-    return knob, {value: with_settings(model, {knob: value}) for value in usable}
+    if setting == "n_neighbors":
+        values = [value for value in values if value < rows / 2]
+    return setting, {value: with_settings(model, {setting: value}) for value in values}
 
 
 def _run_all(

@@ -1,4 +1,4 @@
-"""Keeps validation affordable on a large table: a heat on a sample, then a final on no more rows than it takes."""
+"""Keeps validation affordable_folds on a large table: successive halving, then no more folds and rows than it takes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.display.blocks import Result, fold, table
-from stagebook.display.measures import measure
+from stagebook.display.blocks import Result, fold
+from stagebook.display.intervals import contenders_table
 from stagebook.display.words import count, names
 from stagebook.params.modeling import Effort
 from stagebook.splitting.folds import Folds, inner_folds, subsample
@@ -20,6 +20,7 @@ from stagebook.supervised.selection.cross_validation import BASELINE, cross_vali
 from stagebook.supervised.selection.leaderboard import Leaderboard, rank_candidates
 
 FINALISTS = 3
+"""A budget of time, which leaves a blend enough members."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,13 +34,13 @@ class FirstRound(Result):
         return f"After a heat on a random {count(self.rows, 'training row')}, {names(through, 8)} go on to the final."
 
     def evidence(self) -> list[str]:
-        kind = measure(self.board.metric)
-        lines = [(label, kind.write(scores[self.board.metric].value)) for label, scores in self.board.scores.items()]
-        return [fold("The heat's scores", table(pd.DataFrame(lines, columns=["Candidate", kind.title])))]
+        metric = self.board.metric
+        lines = {label: {metric: scores[metric]} for label, scores in self.board.scores.items()}
+        return [fold("The heat's scores", contenders_table(lines, "Candidate"))]
 
 
 def successive_halving(
-    entrants: Mapping[str, Any],
+    candidates: Mapping[str, Any],
     preparation: Any,
     X: pd.DataFrame,
     y: pd.Series,
@@ -53,29 +54,27 @@ def successive_halving(
     The finalists are the blend's main members and the best candidates. The best of the trees joins them, because
     trees gain most from more rows, and so does the best of the simplest family, which may be good enough.
     """
-    if len(y) <= 2 * effort.heat_rows or len(entrants) <= FINALISTS + 2:
+    if len(y) <= 2 * effort.halving_rows or len(candidates) <= FINALISTS + 2:
         return None
-    rows = subsample(y, np.arange(len(y)), effort.heat_rows, seed)
+    rows = subsample(y, np.arange(len(y)), effort.halving_rows, seed)
     X, y = X.iloc[rows], y.iloc[rows]
     if not (pairs := inner_folds(y, 3, seed)[-2:]):
         return None
-    trials = add_blend(cross_validate(entrants, preparation, X, y, Folds(pairs, "")))
+    trials = add_blend(cross_validate(candidates, preparation, X, y, Folds(pairs, "")))
     board = rank_candidates(trials, criterion)
-    ranked = [label for label in board.losses.index if label in entrants]
-    members = (
-        [label for label, _ in trials.candidates[BLEND].members]
-        if BLEND not in entrants and BLEND in trials.candidates
-        else []
-    )
-    trees = [label for label in ranked if family(entrants[label]) == "trees"][:1]
+    ranked = [label for label in board.losses.index if label in candidates]
+    members = []
+    if BLEND in trials.candidates and BLEND not in candidates:
+        members = [label for label, _ in trials.candidates[BLEND].members]
+    trees = [label for label in ranked if family(candidates[label]) == "trees"][:1]
     chosen = list(dict.fromkeys([ranked[0], *trees, *members, *ranked]))[:FINALISTS]
-    chosen += [min(ranked, key=lambda label: complexity(entrants[label])), BASELINE, *trials.failures]
-    return FirstRound(board, len(y), {label: entrant for label, entrant in entrants.items() if label in chosen})
+    chosen += [min(ranked, key=lambda label: complexity(candidates[label])), BASELINE, *trials.failures]
+    return FirstRound(board, len(y), {label: candidate for label, candidate in candidates.items() if label in chosen})
 
 
-def affordable(folds: Folds, y: pd.Series, effort: Effort, *, seed: int = 0) -> Folds:
+def affordable_folds(folds: Folds, y: pd.Series, effort: Effort, *, seed: int = 0) -> Folds:
     """As many of the folds as score enough rows, each fitted on a sample if it is very large."""
-    pairs = folds.pairs[:: 1 if level_of(y, "time") is None else -1]
+    pairs = folds.pairs if level_of(y, "time") is None else folds.pairs[::-1]  # the latest first
     enough = int(np.searchsorted(np.cumsum([len(scored) for _, scored in pairs]), effort.scored_rows)) + 1
     kept = [
         (subsample(y, fitted, effort.fitted_rows, seed), subsample(y, scored, 2 * effort.scored_rows, seed))

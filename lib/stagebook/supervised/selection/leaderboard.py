@@ -7,14 +7,14 @@ from typing import Any
 import pandas as pd
 
 from stagebook.display import theme
-from stagebook.display.blocks import Html, Result, markup, table
+from stagebook.display.blocks import Html, Result, markup
 from stagebook.display.figures import canvas
-from stagebook.display.intervals import chart_size, draw_intervals, with_range
+from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
 from stagebook.display.measures import measure
 from stagebook.display.words import listing, percent, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.blend import Blend
-from stagebook.estimators.early_stopping import with_pilots
+from stagebook.estimators.early_stopping import with_stops
 from stagebook.findings import Check, Finding
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, loss, score, usual_metric
@@ -42,8 +42,9 @@ class Leaderboard(Result):
     def has_signal(self) -> bool:
         """Out of fold, by the usual loss or by the metric. Pooled over folds, the baseline's ranking means nothing."""
         outcomes = {label: outcome.out_of_fold() for label, outcome in self.trials.outcomes.items()}
-        ranks = "roc_auc" in self.metric or "average_precision" in self.metric
-        metrics = dict.fromkeys([usual_metric(outcomes[BASELINE]), *[self.metric] * (not ranks)])
+        metrics = {usual_metric(outcomes[BASELINE])}
+        if "roc_auc" not in self.metric and "average_precision" not in self.metric:
+            metrics.add(self.metric)
         return any(
             gain(outcomes[one], outcomes[BASELINE], name).low > 0 for name in metrics for one in self.losses.index
         )
@@ -63,8 +64,8 @@ class Leaderboard(Result):
     def settled(self) -> Any:
         """The chosen candidate, with the rounds of any boosting in it set from what all the folds found."""
         if not isinstance(chosen := self.estimator, Blend):
-            return with_pilots(chosen, self.trials.pilots.get(self.chosen, ()))
-        members = [(label, with_pilots(one, self.trials.pilots.get(label, ()))) for label, one in chosen.members]
+            return with_stops(chosen, self.trials.stops.get(self.chosen, ()))
+        members = [(label, with_stops(one, self.trials.stops.get(label, ()))) for label, one in chosen.members]
         return Blend(members, chosen.shares)
 
     @property
@@ -99,7 +100,9 @@ class Leaderboard(Result):
         return pd.DataFrame(lines).T.rename_axis(["candidate", "metric"])
 
     def sentence(self) -> str:
-        best, name, title = self.losses.index[0], quoted(self.chosen), measure(self.metric).inline
+        best = self.losses.index[0]
+        name = quoted(self.chosen)
+        title = measure(self.metric).inline
         if not self.has_signal:
             return f"Nothing clearly beats the baseline, so the simplest candidate, {name}, is chosen."
         if best != self.chosen:
@@ -119,28 +122,23 @@ class Leaderboard(Result):
         return verdict
 
     def evidence(self) -> list[str]:
-        lines = [
-            {
-                "Candidate": self._label(label),
-                "Family": "" if label == BASELINE else family(self.trials.candidates[label]),
-            }
-            | {measure(name).title: with_range(measure(name), one.to_dict()) for name, one in scores.items()}
-            for label, scores in self.scores.items()
-        ]
+        lines = {self._label(label): scores for label, scores in self.scores.items()}
         failed = [f"{quoted(label)} failed. {cause}" for label, cause in self.trials.failures.items()]
-        return [table(pd.DataFrame(lines, dtype=object), most=len(lines)), self._blend_in_words(), *failed]
+        return [contenders_table(lines, "Candidate and family"), self._blend_in_words(), *failed]
 
     def plot(self, ax: Any = None) -> Any:
-        kind, shown = measure(self.metric), {label: scores[self.metric] for label, scores in self.scores.items()}
+        kind = measure(self.metric)
+        shown = {label: scores[self.metric] for label, scores in self.scores.items()}
         ranking = "; ".join(f"{label} {kind.write(one.value)}" for label, one in shown.items())
         ax = canvas(
             ax, f"Validation {measure(self.metric).inline} with 95% intervals: {ranking}", chart_size(len(shown))
         )
         colours = {self.chosen: theme.CONTRAST, BASELINE: theme.BASELINE}
         draw_intervals(ax, shown, [colours.get(label, theme.ACCENT) for label in shown])
-        ax.set_xlabel(
-            f"Validation {measure(self.metric).inline} ({'higher' if kind.higher_is_better else 'lower'} is better)"
-        )
+        if kind.higher_is_better:
+            ax.set_xlabel(f"Validation {kind.inline} (higher is better)")
+        else:
+            ax.set_xlabel(f"Validation {kind.inline} (lower is better)")
         return ax
 
     def _blend_in_words(self) -> str:
@@ -159,7 +157,11 @@ class Leaderboard(Result):
         return f"{percent(share.value, 1)} (95% interval {percent(share.low, 1)} to {percent(share.high, 1)})"
 
     def _label(self, label: str) -> str:
-        return Html(f"<strong>{markup(label)}</strong> ✓") if label == self.chosen else label
+        """With its family in small type."""
+        if label == BASELINE:
+            return label
+        name = f"<strong>{markup(label)}</strong> ✓" if label == self.chosen else markup(label)
+        return Html(f'{name} <span class="meaning">{family(self.trials.candidates[label])}</span>')
 
 
 def rank_candidates(trials: Trials, criterion: Criterion, *, tolerance: float = 0.01) -> Leaderboard:

@@ -18,10 +18,12 @@ from stagebook.scoring.outcome import Outcome, classes_of, predictions
 from stagebook.splitting.folds import Fold, Folds
 from stagebook.splitting.metadata import is_classification, level_of
 
-SURE = 0.9
+CONFIDENT = 0.9
+"""A lower bar labels more rows, and more of them wrongly. A judgement."""
 ROUNDS = 3
+"""Each is a whole fit."""
 Rows = tuple[pd.DataFrame, pd.Series]
-"""Features, and labels that may all be gaps."""
+"""Features, and labels that may all be missing."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,25 +46,40 @@ class SelfTraining(Result):
     def sentence(self) -> str:
         if not self.rows:
             return "Self-training has nothing to learn from: no unlabelled row lies on the training side."
-        change = self.improvement
-        verdict = "helped" if change.low > 0 else "may have helped" if self.helped else "did not help"
-        return (
-            f"Self-training on {count(self.rows, 'unlabelled row')} {verdict}: it improves the validation "
-            f"{measure(self.metric).inline} by {percent(change.value, 1)} (95% interval {percent(change.low, 1)} to "
-            f"{percent(change.high, 1)}), so it is {'used' if self.helped else 'not used'}."
-        )
+        if self.improvement.low > 0:
+            template = (
+                "Self-training on {rows} helped: it improves the validation {score} by {value} "
+                "(95% interval {low} to {high}), so it is used."
+            )
+        elif self.helped:
+            template = (
+                "Self-training on {rows} may have helped: it improves the validation {score} by {value} "
+                "(95% interval {low} to {high}), so it is used."
+            )
+        else:
+            template = (
+                "Self-training on {rows} did not help: it improves the validation {score} by {value} "
+                "(95% interval {low} to {high}), so it is not used."
+            )
+        shares = {key: percent(share, 1) for key, share in vars(self.improvement).items()}
+        return template.format(rows=count(self.rows, "unlabelled row"), score=measure(self.metric).inline, **shares)
 
 
 def fit_self_trained(recipe: Any, labelled: Rows, unlabelled: Rows) -> Any:
     """Fit, label the unlabelled rows that get a class with 90% or more, and fit again, up to three times."""
     (X, y), (X_more, blanks) = labelled, unlabelled
-    model, taken = fit(recipe, X, y), np.zeros(len(blanks), bool)
-    for _ in range(ROUNDS if len(blanks) else 0):
-        chances = model.predict_proba(X_more)
-        if ((sure := chances.max(axis=1) >= SURE) == taken).all():
+    model = fit(recipe, X, y)
+    if blanks.empty:
+        return model
+    taken = np.zeros(len(blanks), bool)
+    for _ in range(ROUNDS):
+        probabilities = model.predict_proba(X_more)
+        sure = probabilities.max(axis=1) >= CONFIDENT
+        if (sure == taken).all():
             break
-        guessed = pd.Series(model.classes_[chances.argmax(axis=1)], blanks.index, y.dtype, y.name)
-        model, taken = fit(recipe, pd.concat([X, X_more[sure]]), pd.concat([y, guessed[sure]])), sure
+        guessed = pd.Series(model.classes_[probabilities.argmax(axis=1)], blanks.index, y.dtype, y.name)
+        model = fit(recipe, pd.concat([X, X_more[sure]]), pd.concat([y, guessed[sure]]))
+        taken = sure
     return model
 
 

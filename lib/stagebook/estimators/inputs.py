@@ -1,0 +1,48 @@
+"""Checks the input of the supervised estimators, with scikit-learn's own errors."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.utils import get_tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+
+def checked_matrix(estimator: Any, X: Any, *, fitting: bool = False) -> np.ndarray:
+    """`X` as floats. An array of 32 or 64 bits is not copied."""
+    if not fitting:
+        check_is_fitted(estimator)
+    finite = not get_tags(estimator).input_tags.allow_nan
+    return validate_data(estimator, X, reset=fitting, dtype=[np.float64, np.float32], ensure_all_finite=finite)
+
+
+def as_rows(X: Any) -> Any:
+    """`X` in a form whose rows can be picked. Its values are left for the inner estimator to check."""
+    return X if isinstance(X, pd.DataFrame) else check_array(X, dtype=None, ensure_all_finite=False)
+
+
+def checked_target(estimator: Any, X: Any, y: Any) -> pd.Series:
+    """`y` as a Series, with any row metadata in its index. For a predictor, it holds floats only in regression."""
+    if y is None:
+        raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+    labels = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(y, warn=True))
+    check_consistent_length(X, labels)
+    if get_tags(estimator).estimator_type == "regressor":
+        labels = labels.astype(float)
+    if labels.dtype.kind == "f":
+        check_array(labels, ensure_2d=False, input_name="y")
+        if is_classifier(estimator):
+            check_classification_targets(labels)
+            return labels.astype("category")
+    return labels.astype(object) if isinstance(labels.dtype, pd.StringDtype) else labels
+
+
+def checked_weights(X: Any, sample_weight: Any) -> np.ndarray:
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (len(X),):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but needs one weight for each row.")
+    if not weights.any():
+        raise ValueError("Every sample weight is zero.")
+    return weights
