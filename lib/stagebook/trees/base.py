@@ -54,6 +54,8 @@ class ColumnTree(BaseEstimator):
     def _checked(self, X: Any, *, fitting: bool = False) -> Any:
         if not isinstance(X, pd.DataFrame):
             X = check_array(X, dtype=None, ensure_all_finite=False)
+        elif not fitting and not hasattr(self, "feature_names_in_"):  # as in a file of format 1
+            return X
         return validate_data(self, X, reset=fitting, skip_check_array=True)
 
     def _values(self, X: Any) -> np.ndarray:
