@@ -4,12 +4,15 @@ import os
 import socket
 import sys
 import time
+from contextlib import contextmanager
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
+from stagebook.compute import parallel, scheduler as scheduling
 from stagebook.errors import InputError
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -34,12 +37,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-@pytest.fixture(scope="module")
-def scheduler(tmp_path_factory):
+@contextmanager
+def cluster(folder):
     address, dask = f"tcp://127.0.0.1:{free_port()}", [sys.executable, "-m", "dask"]
     local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"]
     options = {
-        "cwd": tmp_path_factory.mktemp("dask"),
+        "cwd": folder,
         "env": os.environ | {"IS_DASK_WORKER": "1", "OMP_NUM_THREADS": "1"},
     }
     processes = [psutil.Popen([*dask, "scheduler", *local, address], **options)]
@@ -60,16 +63,52 @@ def scheduler(tmp_path_factory):
     finally:
         scheduling.connect(address, None).client.close()
         for process in processes:
-            process.kill()
+            if process.poll() is None:
+                process.kill()
             process.wait()
 
 
-def test_calls_run_on_the_workers_and_a_table_is_sent_once(scheduler):
-    table, connected = pd.DataFrame(np.arange(30_000.0).reshape(-1, 3)), scheduling.connect(scheduler, None)
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    with cluster(tmp_path_factory.mktemp("dask")) as address:
+        yield address
+
+
+def test_calls_run_on_the_workers_and_a_table_is_sent_once(scheduler, monkeypatch):
+    monkeypatch.setattr(parallel, "resources", parallel.Resources(scheduler=scheduler))
+    table = pd.DataFrame(np.arange(30_000.0).reshape(-1, 3))
     for _ in range(2):
-        assert connected.run(np.size, [(table, 0), (table, 1)]) == [10_000, 3]
-    assert len(connected.sent) == 1
-    assert os.getpid() not in connected.run(os.getpid, [()] * 4)
+        assert parallel.parallel_map(np.size, [(table, 0), (table, 1)], cells=table.size) == [10_000, 3]
+    assert len(scheduling.connect(scheduler, None).sent) == 1
+    assert os.getpid() not in parallel.parallel_map(os.getpid, [()] * 4, cells=1)
+    assert parallel.parallel_map(os.getpid, [], cells=1) == []
+
+
+@pytest.mark.parametrize("module", ["flat", "pkg.steps"])
+def test_workers_run_the_projects_code_as_it_is_now(scheduler, scratch, module):
+    scratch.write("lib/pkg/__init__.py", "")
+    for text in ("first", "edited", "first"):
+        scratch.write(f"lib/{module.replace('.', '/')}.py", f"TEXT = {text!r}")
+        new_run = scheduling.connect.__wrapped__(scheduler, scratch.root / "lib")
+        with new_run.client:
+            assert new_run.map(lambda name: import_module(name).TEXT, [module] * 4) == [text] * 4
+
+
+def test_a_table_outlives_the_only_worker_that_holds_it(tmp_path):
+    def total(values, fuse):
+        if fuse.exists():
+            fuse.unlink()
+            os._exit(1)
+        return values.sum()
+
+    (tmp_path / "fuse").touch()
+    with cluster(tmp_path) as address:
+        connected = scheduling.connect(address, None)
+        assert connected.map(np.sum, [np.ones(5000)]) == [5000]
+        (holders,) = connected.client.who_has(list(connected.sent.values())).values()
+        assert len(holders) == 1
+        assert connected.map(total, [np.ones(5000)], [tmp_path / "fuse"]) == [5000]
+        assert holders[0] not in connected.client.nthreads()
 
 
 def test_the_summary_is_the_local_one_even_if_a_worker_dies_in_mid_search(warm, scheduler):

@@ -20,12 +20,14 @@ from typing import Any
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
+from stagebook.compute.scheduler import connect
+from stagebook.compute.system import can_fork
 from stagebook.errors import StageError
 
-CELLS_WORTH_WORKERS = 0 if sys.platform == "linux" else 20_000
-"""Below this many values in the table, starting workers takes longer than the work. A fork pays at any size."""
+FEWEST_CELLS_WITHOUT_FORK = 20_000
+"""A judgement: on a smaller table, new interpreters take longer to import the libraries than the work takes."""
 MOST_CELLS_MEANWHILE = 8_000_000
-"""Past this, two whole fits at once would set the peak of memory."""
+"""A memory budget: past this, two whole fits at once would set the peak of memory."""
 
 Calls = Iterable[tuple[Any, ...]]
 
@@ -44,29 +46,31 @@ class Resources:
 
 
 resources = Resources()
-worker = threading.local()
-"""`worker.busy` is set inside a call, whose own calls then run one after another."""
+_worker = threading.local()
+"""`_worker.busy` is set inside a call, whose own calls then run one after another."""
 _inherited: list[Callable[[], Any]] = []
 
 
 def parallel_map(function: Callable[..., Any], calls: Calls, *, cells: int = 0, jobs: int | None = None) -> list[Any]:
-    """The results of `function(*arguments)` for each of the `calls`, in order.
+    """The results of `function(*arguments)` for each of the `calls`, in order. All have as many arguments.
 
     `cells` is the size of the table that the calls work on. Without it, the work is taken to be so light that only a
     forked worker, which starts at once and copies nothing, is worth it. Other work goes to the scheduler, if any.
     """
-    listed, nested = list(calls), getattr(worker, "busy", False)
-    if resources.scheduler and cells and not nested:
-        from stagebook.compute.scheduler import connect
-
-        return connect(resources.scheduler, resources.lib).run(function, listed)
+    listed, light = list(calls), cells == 0
     workers = min(jobs or resources.cores, len(listed))
-    if nested or workers <= 1 or cells < CELLS_WORTH_WORKERS:
-        return [function(*arguments) for arguments in listed]
-    if sys.platform == "linux":
-        return _forked(function, listed, workers)
-    with parallel_config("loky", inner_max_num_threads=1):
-        return Parallel(n_jobs=workers)(delayed(as_worker)(function, *arguments) for arguments in listed)
+    if not _in_worker():
+        try:
+            if resources.scheduler and not light:
+                cluster = connect(resources.scheduler, resources.lib)
+                return cluster.map(_as_worker, [function] * len(listed), *zip(*listed, strict=True))
+            if workers > 1 and can_fork():
+                return _on_forks(function, listed, workers, take_part=light)
+            if workers > 1 and cells >= FEWEST_CELLS_WITHOUT_FORK:
+                return _on_new_interpreters(function, listed, workers)
+        except BrokenProcessPool as error:
+            raise StageError("A worker process died, as happens when memory runs out. Try compute.jobs: 1.") from error
+    return [function(*arguments) for arguments in listed]
 
 
 def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> Callable[[], Any]:
@@ -74,12 +78,11 @@ def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> 
 
     Where there is no core to fork it to, or its table has too many `cells`, it runs when its result is asked for.
     """
-    spare = resources.cores > 1 and not getattr(worker, "busy", False)
-    if sys.platform != "linux" or not spare or cells > MOST_CELLS_MEANWHILE:
+    if not can_fork() or resources.cores == 1 or _in_worker() or cells > MOST_CELLS_MEANWHILE:
         return cache(partial(function, *arguments))
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
-    process = context.Process(target=_answer, args=(writer, partial(function, *arguments)), daemon=True)
+    process = context.Process(target=_send_result, args=(writer, partial(function, *arguments)), daemon=True)
     with writer, _forking():
         process.start()
 
@@ -93,31 +96,49 @@ def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> 
     return result
 
 
-def _answer(writer: Any, call: Callable[[], Any]) -> None:
+def _send_result(writer: Any, call: Callable[[], Any]) -> None:
     multiprocessing.current_process().daemon = False  # it ends with its parent, but may have workers of its own
     _silence()
     with suppress(Exception):
-        writer.send(as_worker(call))
+        writer.send(_as_worker(call))
 
 
-def as_worker(function: Callable[..., Any], *arguments: Any) -> Any:
-    worker.busy = True
+def _in_worker() -> bool:
+    return getattr(_worker, "busy", False)
+
+
+def _as_worker(function: Callable[..., Any], *arguments: Any) -> Any:
+    _worker.busy = True
     try:
         return function(*arguments)
     finally:
-        worker.busy = False
+        _worker.busy = False
 
 
-def _forked(function: Callable[..., Any], calls: list[tuple[Any, ...]], workers: int) -> list[Any]:
-    """The workers inherit the calls with this process's memory: nothing is imported again, and no table is copied."""
+def _on_forks(function: Callable[..., Any], calls: list[tuple[Any, ...]], workers: int, take_part: bool) -> list[Any]:
+    """The workers inherit the calls with this process's memory: nothing is imported again, and no table is copied.
+
+    With `take_part`, this process is one of them. That saves a fork, which costs about as much as a small figure.
+    """
+    numbers = range(len(calls))
+    own = numbers[::workers] if take_part else range(0)
+    forks = workers - 1 if take_part else workers
     _inherited[:] = [partial(function, *arguments) for arguments in calls]
+    pool = ProcessPoolExecutor(forks, multiprocessing.get_context("fork"), _silence)
     try:
-        with _forking(), ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _silence) as pool:
-            return list(pool.map(_run_inherited, range(len(calls))))
-    except BrokenProcessPool as error:
-        raise StageError("A worker process died, as happens when memory runs out. Try compute.jobs: 1.") from error
+        with _forking():
+            futures = {number: pool.submit(_run_inherited, number) for number in numbers if number not in own}
+        done = {number: _run_inherited(number) for number in own}
+        return [done[number] if number in own else futures[number].result() for number in numbers]
     finally:
+        pool.shutdown(cancel_futures=True)
         _inherited.clear()
+
+
+def _on_new_interpreters(function: Callable[..., Any], calls: list[tuple[Any, ...]], workers: int) -> list[Any]:
+    """Large arrays are copied like small ones. joblib would map them from a file, and they could not be written to."""
+    with parallel_config("loky", inner_max_num_threads=1, max_nbytes=None, initializer=_silence):
+        return Parallel(n_jobs=workers)(delayed(_as_worker)(function, *arguments) for arguments in calls)
 
 
 @contextmanager
@@ -133,4 +154,4 @@ def _silence() -> None:
 
 
 def _run_inherited(number: int) -> Any:
-    return as_worker(_inherited[number])
+    return _as_worker(_inherited[number])

@@ -1,52 +1,74 @@
-"""Runs calls on a Dask cluster, which gets each table once."""
+"""Runs calls on a Dask cluster, which gets each table once.
 
+Everything travels as pickled bytes, which a worker opens only once it has the project's modules as the caller has them.
+"""
+
+import hashlib
+import importlib
 import logging
-import operator
+import pickle
 import socket
+import sys
+import threading
 import time
-import zipfile
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
 from threadpoolctl import threadpool_limits
 
-from stagebook.compute.parallel import as_worker
 from stagebook.errors import InputError, StageError
-from stagebook.files import value_digest
 from stagebook.project import PACKAGE
 
-CONNECTING_SECONDS, WORKERLESS_SECONDS = 5, 30
-MUST_MATCH = ("stagebook", "scikit-learn", "numpy", "pandas", "scipy", "statsmodels", "catboost")
+CONNECTING_SECONDS = 5
+"""A judgement: enough for a slow network, while a mistyped address is still a prompt error."""
+WORKERLESS_SECONDS = 30
+"""A judgement: enough for a worker to be restarted, while a lost cluster does not hang the run."""
 SHARED_BYTES = 10_000
+"""A judgement: a smaller value is cheaper to send with each call than to keep as a task of its own."""
+DEFAULT_PORT = 8786
+MUST_MATCH = ("stagebook", "scikit-learn", "numpy", "pandas", "scipy", "statsmodels", "catboost")
 UNREACHABLE = 'compute.scheduler is "{}", but no Dask scheduler answers there.'
+
+Modules = dict[str, bytes]
+"""The source of each file under a project's `lib/`, by its path there."""
 
 
 class Scheduler:
-    def __init__(self, client: Any) -> None:
-        self.client = client
+    """A connection to a cluster."""
+
+    def __init__(self, client: Any, modules: Modules) -> None:
+        self.client, self.modules = client, modules
         self.sent: dict[str, Any] = {}
 
-    def run(self, function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> list[Any]:
-        """Dask reruns the calls of a worker that dies. Every worker holds the tables, so they outlive it too."""
-        known: dict[int, Any] = {}
-        futures = [
-            self.client.submit(_call, function, *(self._shared(value, known) for value in arguments), pure=False)
-            for arguments in calls
-        ]
-        return self._gather(futures)
+    def map(self, function: Callable[..., Any], *iterables: Iterable[Any]) -> list[Any]:
+        """As the built-in `map`. Dask reruns the calls of a worker that dies."""
+        calls = [(self.modules, function, *arguments) for arguments in zip(*iterables, strict=True)]
+        distinct = {id(value): value for call in calls for value in call}
+        packed = {key: self._pack(value) for key, value in distinct.items()}
+        futures = [self.client.submit(_call, *(packed[id(value)] for value in call), pure=False) for call in calls]
+        return [pickle.loads(result) for result in self._gather(futures)]
 
-    def map(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
-        """For a function that carries much with it, such as a model: each worker gets it once."""
-        shared = self.client.scatter(_Boxed(function), broadcast=True, hash=False)
-        return self._gather(
-            [self.client.submit(_call, operator.call, shared, _Boxed(item), pure=False) for item in items]
-        )
+    def _pack(self, value: Any) -> Any:
+        """A small value's bytes, or a reference to a large one's.
+
+        It is a task's result, which the scheduler can give out again. Scattered data would die with its last holder.
+        """
+        content = _dumps(value)
+        if len(content) < SHARED_BYTES:
+            return content
+        digest = hashlib.sha256(content).hexdigest()
+        if digest not in self.sent:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                self.sent[digest] = self.client.submit(bytes, content, pure=False)
+        return self.sent[digest]
 
     def _gather(self, futures: list[Any]) -> list[Any]:
         from distributed import wait
@@ -55,33 +77,56 @@ class Scheduler:
         while not all(future.done() for future in futures):
             with suppress(TimeoutError), self.client.as_current():
                 wait(futures, timeout=2)
-            last_seen = time.monotonic() if self.client.nthreads() else last_seen
+            if self.client.nthreads():
+                last_seen = time.monotonic()
             if time.monotonic() - last_seen > WORKERLESS_SECONDS:
                 raise StageError(f"The cluster has had no worker for {WORKERLESS_SECONDS} seconds.")
         return self.client.gather(futures)
 
-    def _shared(self, value: Any, known: dict[int, Any]) -> Any:
-        """A table becomes a reference to the workers' copy. Anything else is boxed, so that Dask leaves it alone."""
-        from dask.base import tokenize
 
-        if getattr(value, "size", 0) * 8 < SHARED_BYTES:
-            return _Boxed(value)
-        if id(value) not in known:
-            token = tokenize(value)
-            if token not in self.sent or self.sent[token].status != "finished":
-                self.sent[token] = self.client.scatter(_Boxed(value), broadcast=True, hash=False)
-            known[id(value)] = self.sent[token]
-        return known[id(value)]
+class _WorkerLib:
+    """A worker's copy of a project's modules. Dask's `upload_file` would go on running those that it had imported."""
+
+    def __init__(self) -> None:
+        self.modules: Modules = {}
+        self.folder: TemporaryDirectory[str] | None = None
+        self.lock = threading.Lock()
+
+    def use(self, modules: Modules) -> None:
+        with self.lock:
+            if modules == self.modules:
+                return
+            if self.folder:
+                sys.path.remove(self.folder.name)
+                self.folder.cleanup()
+            self.folder = TemporaryDirectory(prefix="stagebook-lib-", ignore_cleanup_errors=True)
+            for name, source in modules.items():
+                file = Path(self.folder.name, name)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(source)
+            packages = {PurePosixPath(name).parts[0].removesuffix(".py") for name in self.modules | modules}
+            for name in list(sys.modules):
+                if name.partition(".")[0] in packages:
+                    del sys.modules[name]
+            sys.path.insert(0, self.folder.name)
+            importlib.invalidate_caches()
+            self.modules = modules
 
 
-class _Boxed:
-    def __init__(self, value: Any) -> None:
-        self.value = value
+_worker_lib = _WorkerLib()
 
 
-def _call(function: Callable[..., Any], *boxes: _Boxed) -> Any:
+def _call(modules: bytes, *call: bytes) -> bytes:
+    _worker_lib.use(pickle.loads(modules))
+    function, *arguments = map(pickle.loads, call)
     threadpool_limits(1)
-    return as_worker(function, *(box.value for box in boxes))
+    return _dumps(function(*arguments))
+
+
+def _dumps(value: Any) -> bytes:
+    import cloudpickle  # comes with Dask, and also takes what a cell has defined
+
+    return cloudpickle.dumps(value)
 
 
 def _versions() -> dict[str, str]:
@@ -91,8 +136,8 @@ def _versions() -> dict[str, str]:
 def check_reachable(address: str) -> None:
     """Before any stage runs, and without loading Dask."""
     try:
-        place = urlsplit(address if "://" in address else f"tcp://{address}")
-        socket.create_connection((place.hostname, place.port or 8786), CONNECTING_SECONDS).close()
+        url = urlsplit(address if "://" in address else f"tcp://{address}")
+        socket.create_connection((url.hostname, url.port or DEFAULT_PORT), CONNECTING_SECONDS).close()
     except (OSError, ValueError) as error:
         raise InputError(UNREACHABLE.format(address)) from error
 
@@ -118,20 +163,17 @@ def connect(address: str, lib: Path | None) -> Scheduler:
         raise InputError(f'The scheduler at "{address}" has no worker. Start one: dask worker {address}') from error
     except Exception as error:  # a worker that cannot even load the question fails in Dask's own ways
         raise InputError(f"The cluster's workers cannot run Stagebook. Install it there. ({error})") from error
-    if odd := [f"{name} {one[name]}" for one in theirs for name, ours in _versions().items() if one[name] != ours]:
-        raise InputError(f"A worker has {odd[0]}, which is not the version here. Install the same versions on all.")
-    if lib is not None:
-        _send_modules(client, lib)
-    return Scheduler(client)
+    for name, ours in _versions().items():
+        for versions in theirs:
+            if versions[name] != ours:
+                raise InputError(
+                    f"A worker has {name} {versions[name]}, which is not the version here. "
+                    "Install the same versions on all."
+                )
+    return Scheduler(client, _read_modules(lib) if lib else {})
 
 
-def _send_modules(client: Any, lib: Path) -> None:
+def _read_modules(lib: Path) -> Modules:
+    """Without Stagebook itself, which lies there in a clone of its repository."""
     files = [file for file in sorted(lib.rglob("*.py")) if not file.resolve().is_relative_to(PACKAGE)]
-    if not files:
-        return
-    with TemporaryDirectory() as folder:
-        bundle = Path(folder, f"lib_{value_digest([file.read_text(encoding='utf-8') for file in files])[:12]}.zip")
-        with zipfile.ZipFile(bundle, "w") as archive:
-            for file in files:
-                archive.write(file, file.relative_to(lib))
-        client.upload_file(str(bundle))
+    return {file.relative_to(lib).as_posix(): file.read_bytes() for file in files}

@@ -16,13 +16,20 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatterMathtext, NullFormatter
 
-from stagebook.compute.parallel import parallel_map
+from stagebook.compute.parallel import parallel_map, resources
 from stagebook.display import theme
 from stagebook.display.blocks import Html
 from stagebook.display.words import number
 
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f9fb", theme.ACCENT, "#0f3a4a"])
-MOST_VECTOR_POINTS, RASTER_DPI = 500, 160
+MOST_VECTOR_POINTS = 500
+"""A judgement: each marker is an SVG element, so more are drawn as a bitmap, trading sharpness for a small page."""
+MOST_VECTOR_VERTICES = 5000
+"""The same for a line with no markers, whose points are only numbers in one element."""
+RASTER_DPI = 160
+"""A judgement between sharpness on a dense screen and the size of the page."""
+MOST_DRAWING_PROCESSES = 4
+"""A judgement: each further fork costs about as much as drawing a panel, and a gallery has few."""
 MISSING_GLYPH = r"Glyph \d+ .* missing from"
 
 STYLE: dict[Any, Any] = {
@@ -79,7 +86,8 @@ def gallery(panels: Iterable[Axes]) -> Html:
 
 def gallery_of(draw: Callable[[Any], Axes], items: Iterable[Any]) -> Html:
     """A gallery with the panel that `draw` makes of each item. The cores share the making too."""
-    pictures = parallel_map(lambda item: picture(draw(item).figure), [(item,) for item in items])
+    jobs = min(resources.cores, MOST_DRAWING_PROCESSES)
+    pictures = parallel_map(lambda item: picture(draw(item).figure), [(item,) for item in items], jobs=jobs)
     return Html(f'<div class="gallery">{"".join(pictures)}</div>')
 
 
@@ -102,7 +110,8 @@ def use_theme() -> None:
 
 def _svg(figure: Any) -> str:
     """A user's figure is cropped to its content, as Jupyter does. Ours have a label, and lay themselves out."""
-    buffer, metadata = io.StringIO(), dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    buffer = io.StringIO()
+    metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
     with warnings.catch_warnings(), mpl.rc_context(STYLE):
         warnings.filterwarnings("ignore", MISSING_GLYPH)
         if figure.get_label() and figure.get_constrained_layout():
@@ -129,7 +138,8 @@ def _prepare(ax: Axes) -> None:
         if max(len(points.get_offsets()), len(points.get_paths())) > MOST_VECTOR_POINTS:  # type: ignore[arg-type]
             points.set_rasterized(True)
     for line in ax.lines:
-        if len(line.get_path()) > MOST_VECTOR_POINTS * (10 if line.get_marker() in ("None", "") else 1):
+        most = MOST_VECTOR_VERTICES if line.get_marker() in ("None", "") else MOST_VECTOR_POINTS
+        if len(line.get_path()) > most:
             line.set_rasterized(True)
     for axis in (ax.xaxis, ax.yaxis):
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
