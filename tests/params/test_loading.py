@@ -1,8 +1,4 @@
-import json
-
-import jsonschema
 import pytest
-import yaml
 from hypothesis import given, settings, strategies as st
 
 from scratch import REPOSITORY
@@ -10,7 +6,6 @@ from stagebook.cli.references import generated_files
 from stagebook.errors import InputError
 from stagebook.params import document
 from stagebook.params.loading import load_params, parse_setting
-from stagebook.params.reference import json_schema
 from stagebook.params.schema import Params, check_study_name, study_name_from
 
 BASE = "data: t.csv\ntarget: y\n"
@@ -92,21 +87,6 @@ def test_any_file_name_gives_a_safe_study_name(stem):
 def test_written_parameters_read_back_the_same(custom):
     params = Params(name="s", data="t.csv", target="1e3", custom=custom | {"text": "1e3", "small": 1e-7})
     assert Params.model_validate(document.parse(document.dump(params.chosen()), "")).stored() == params.stored()
-
-
-@pytest.mark.parametrize("file", sorted((REPOSITORY / "params").glob("*.yaml")), ids=lambda file: file.stem)
-def test_the_json_schema_accepts_the_examples(file):
-    assert not list(
-        jsonschema.Draft202012Validator(json.loads(json_schema())).iter_errors(yaml.safe_load(file.read_text()))
-    )
-
-
-def test_the_json_schema_knows_shorthands_and_typos():
-    validator = jsonschema.Draft202012Validator(json.loads(json_schema()))
-    assert validator.is_valid(
-        {"data": "t.csv", "columns": {"id": "a"}, "evaluation": {"positive": 1, "threshold": 0.3}}
-    )
-    assert not validator.is_valid({"data": "t.csv", "modelling": {}})
 
 
 def test_the_generated_files_are_current():

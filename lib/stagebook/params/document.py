@@ -15,6 +15,7 @@ from stagebook.errors import InputError
 MOST_CHARACTERS = 1_000_000
 MOST_VALUES = 100_000
 DEEPEST = 30
+"""These three are far above any real file, and bound the time and memory that YAML's aliases can ask for."""
 WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -57,7 +58,8 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 class _Builder:
     def __init__(self, where: str) -> None:
-        self.where, self.built = where, count()
+        self.where = where
+        self.built = count()
 
     def build(self, node: yaml.Node, depth: int = 0) -> Any:
         if depth > DEEPEST or next(self.built) > MOST_VALUES:

@@ -66,7 +66,7 @@ def _source(given: dict[str, Any], where: str) -> Source:
 def _read(file: Path, where: str) -> dict[str, Any]:
     try:
         with file.open("rb") as stream:
-            content = stream.read(4 * document.MOST_CHARACTERS)
+            content = stream.read(4 * document.MOST_CHARACTERS)  # a character takes up to four bytes
     except OSError as error:
         raise InputError(f"{where} cannot be read: {error.strerror}.") from None
     text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=0.9).best()

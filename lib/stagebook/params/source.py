@@ -77,7 +77,9 @@ class Source(Section):
         if not isinstance(given, str | Path):
             return given
         address = str(given).strip()
-        return {"url" if WEB.match(address) else "sql" if SCHEME.match(address) else "path": address}
+        if WEB.match(address):
+            return {"url": address}
+        return {"sql": address} if SCHEME.match(address) else {"path": address}
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -115,7 +117,7 @@ class Source(Section):
             raise ValueError(f'"{word}" is not a separator. Give one character, or one of {", ".join(SEPARATORS)}.')
         return character
 
-    @field_validator("decimal", mode="before")
+    @field_validator("decimal", mode="before", json_schema_input_type=Literal["point", "comma", "dot", ".", ","] | None)
     @classmethod
     def _mark_by_name(cls, mark: Any) -> Any:
         return {".": "point", "dot": "point", ",": "comma"}.get(str(mark), mark)
@@ -166,7 +168,7 @@ class Source(Section):
         """A copy that is safe to store: typed passwords and tokens are replaced by `***`."""
         if not self._may_hold_secrets:
             return self
-        field = "path" if self.path else "url" if self.url else "sql"
+        field = next(name for name in ("path", "url", "sql") if getattr(self, name))
         return self.model_copy(update={field: _hide(self.address)})
 
     def secrets(self) -> list[str]:
@@ -176,7 +178,8 @@ class Source(Section):
         for address in (self.address, _substitute(self.address)):
             if self._may_hold_secrets or SCHEME.match(address):
                 found += [address[start:end] for start, end in _secret_spans(address)]
-        spellings = {form for word in found for form in (word, unquote(word), quote(unquote(word), safe=""))}
+        decoded = [unquote(word) for word in found]
+        spellings = {*found, *decoded, *(quote(word, safe="") for word in decoded)}
         return sorted(spellings - {"", HIDDEN}, key=lambda word: (-len(word), word))
 
     def scrub(self, message: str) -> str:
@@ -224,7 +227,8 @@ def _substitute(text: str) -> str:
 
 def _secret_spans(address: str) -> list[tuple[int, int]]:
     """Where an address holds a password, a token in place of a user, or a token in its path or options."""
-    spans, rest = [], 0
+    spans = []
+    rest = 0
     if login := LOGIN.search(address):
         rest = login.end()
         if login["password"] or (login["user"] and WEB.match(address)):
@@ -240,7 +244,8 @@ def _secret_spans(address: str) -> list[tuple[int, int]]:
 
 
 def _hide(address: str) -> str:
-    parts, done = [], 0
+    parts = []
+    done = 0
     for start, end in sorted(_secret_spans(address)):
         if start >= done:
             parts += [address[done:start], HIDDEN]
