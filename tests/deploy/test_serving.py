@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 
 import pytest
@@ -70,9 +71,22 @@ def test_the_schema_comes_from_the_models_columns(client):
     assert list(answer["properties"]) == ["customer", "prediction", "probability_no", "probability_yes"]
 
 
-def test_a_local_server_answers_only_to_loopback_names(client):
+@pytest.mark.parametrize("path", ["/health", "/openapi.json"])
+def test_a_local_server_answers_only_to_loopback_names(client, path):
     hosts = {"localhost:8000": 200, "[::1]:8000": 200, "shop.example": 400}
-    assert {host: client.get("/health", headers={"Host": host}).status_code for host in hosts} == hosts
+    assert {host: client.get(path, headers={"Host": host}).status_code for host in hosts} == hosts
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Another option stands in for that of Windows.")
+def test_windows_is_asked_for_the_sole_use_of_the_port(monkeypatch):
+    def options():
+        with serving._bind("127.0.0.1", 0) as listener:
+            return [bool(listener.getsockopt(socket.SOL_SOCKET, one)) for one in (socket.SO_REUSEADDR, stand_in)]
+
+    stand_in = socket.SO_KEEPALIVE
+    assert options() == [True, False]
+    monkeypatch.setattr(socket, "SO_EXCLUSIVEADDRUSE", stand_in, raising=False)
+    assert options() == [False, True]
 
 
 def test_a_port_in_use_is_refused_in_plain_words(classifier):

@@ -13,8 +13,17 @@ from stagebook.table.names import match_names
 from stagebook.table.reading import Spelling
 from stagebook.table.result import UNREADABLE
 
-MOST_FAULTS, MOST_EXAMPLES = 20, 30
-NUMBER, TEXT = {"type": "number"}, {"type": "string"}
+MOST_FAULTS = 20
+"""A judgement: enough to show what is wrong, while a bad request cannot ask for a huge reply."""
+MOST_EXAMPLES = 30
+"""A judgement: a category with more labels lists none in the schema, which stays readable."""
+MOST_HINT_KEYS = 200
+LONGEST_HINT_KEY = 200
+"""With the above, a time budget: the search for a near match grows with the keys' number and length."""
+LARGEST_NUMBER = 1e300
+"""Just under the largest float. JSON's whole numbers have no limit."""
+NUMBER = {"type": "number"}
+TEXT = {"type": "string"}
 
 
 class Refusal(Exception):
@@ -24,8 +33,8 @@ class Refusal(Exception):
         self.faults, self.status = faults[:MOST_FAULTS], status
 
     @classmethod
-    def of(cls, message: str, *place: str | int, status: int = 422) -> "Refusal":
-        return cls([_fault(message, *place)], status)
+    def of(cls, message: str, *location: str | int, status: int = 422) -> "Refusal":
+        return cls([_fault(message, *location)], status)
 
 
 def parse_rows(body: bytes) -> list[dict[str, Any]]:
@@ -39,7 +48,7 @@ def parse_rows(body: bytes) -> list[dict[str, Any]]:
 
 
 def read_rows(rows: list[dict[str, Any]], model: Model) -> Table:
-    """Every row must name every column, with null for a gap. A value that cannot be read is refused, not filled."""
+    """Every row must name every column, with null for a missing value. An unreadable one is refused, not filled."""
     cells = [_cells(row, at, model) for at, row in enumerate(rows)]
     present = [name for name in model.columns.columns if any(name in row for row in cells)]
     frame = pd.DataFrame(
@@ -96,9 +105,10 @@ def _property(spelling: Spelling) -> dict[str, Any]:
 
 def _cells(row: dict[str, Any], at: int, model: Model) -> dict[str, Any]:
     found = match_names(model.columns.columns, row)
+    absent = [name for name in model.features if name not in found]
     faults = [
         _fault(f'The column "{name}" is missing. Send null for a gap.{_near(name, row, found)}', at, name)
-        for name in [name for name in model.features if name not in found][:MOST_FAULTS]
+        for name in absent[:MOST_FAULTS]
     ]
     faults += [
         _fault(f'"{name}" must be one value, not a list or an object.', at, name)
@@ -112,21 +122,23 @@ def _cells(row: dict[str, Any], at: int, model: Model) -> dict[str, Any]:
 
 def _near(name: str, row: dict[str, Any], found: dict[str, str]) -> str:
     taken = set(found.values())
-    hint = suggest(name, [key for key in row if key not in taken and len(key) < 200][:200])
+    hint = suggest(name, [key for key in row if key not in taken and len(key) < LONGEST_HINT_KEY][:MOST_HINT_KEYS])
     return hint if "Did you mean" in hint else ""
 
 
 def _column(values: list[Any], kind: str) -> Any:
     """JSON's numbers need no reading."""
-    if kind == "number" and all(
-        value is None or (type(value) in (int, float) and abs(value) < 1e300) for value in values
-    ):
+    if kind == "number" and all(map(_is_number_or_null, values)):
         return np.array(values, float)
     return pd.Series(values, dtype=object)
 
 
+def _is_number_or_null(value: Any) -> bool:
+    return value is None or (type(value) in (int, float) and abs(value) < LARGEST_NUMBER)
+
+
 def _unreadable(given: pd.Series, table: Table, model: Model) -> dict[str, Any]:
-    """The first row whose value was lost. Words for a gap are not, so the candidates are halved until one is left."""
+    """The first row with an unreadable value, by bisection: words such as n/a end up missing too, but are read."""
     name = str(given.name)
     lost = given[given.notna().to_numpy() & table.frame[name].isna().to_numpy()]
     while len(lost) > 1:
@@ -139,5 +151,5 @@ def _unreadable(given: pd.Series, table: Table, model: Model) -> dict[str, Any]:
     return _fault(f'"{name}" must be a {model.reading.kinds[name]}, or null.', int(lost.index[0]), name)
 
 
-def _fault(message: str, *place: str | int) -> dict[str, Any]:
-    return {"loc": ["body", *place], "msg": message}
+def _fault(message: str, *location: str | int) -> dict[str, Any]:
+    return {"loc": ["body", *location], "msg": message}

@@ -21,8 +21,14 @@ from stagebook.deploy.typical import as_frame
 from stagebook.errors import InputError
 from stagebook.table import Table
 
-MOST_BYTES, MOST_ROWS, MOST_ROWS_WITH_REASONS = 10_000_000, 10_000, 100
+MOST_BYTES = 10_000_000
+"""A memory budget: a request is held whole while it waits."""
 MOST_CONNECTIONS = 256
+"""A memory budget too: each may hold such a request."""
+MOST_ROWS = 10_000
+"""A time budget: requests are scored one at a time, so a large one keeps the others waiting."""
+MOST_ROWS_WITH_REASONS = 100
+"""The same budget, where each row takes many predictions."""
 LIMITS = (
     f"A request holds at most {MOST_BYTES // 10**6} MB and {MOST_ROWS:,} rows, "
     f"or {MOST_ROWS_WITH_REASONS} rows with reasons."
@@ -36,18 +42,22 @@ def make_app(model: Model, *, local: bool = True) -> FastAPI:
         title=f"Stagebook {model.task} model",
         description=LIMITS,
         version=model.versions["stagebook"],
-        docs_url=None,  # these pages would load scripts from the internet
-        redoc_url=None,
+        openapi_url=None,  # FastAPI's route would skip the dependencies, and its docs load scripts from the internet
         dependencies=[Depends(_check_host)] if local else [],
         exception_handlers={Refusal: _refused},
     )
     scorer = ThreadPoolExecutor(1, initializer=threadpool_limits, initargs=(1,))  # pipelines need not be thread-safe
     example = scorer.submit(_example, model).result()
-    rows, answers = _listed(row_schema(model)), _listed(answer_schema(example, model))
+    rows = _array_content(row_schema(model))
+    answers = _array_content(answer_schema(example, model))
     responses: dict[int | str, Any] = {200: answers, 413: {"description": LIMITS}}
 
     async def reply(body: bytes, reasons: int = 0) -> Response:
         return _json(await asyncio.wrap_future(scorer.submit(_answer, model, body, reasons)))
+
+    @app.get("/openapi.json", include_in_schema=False)
+    async def openapi() -> Response:
+        return _json(app.openapi())
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -71,13 +81,13 @@ def make_app(model: Model, *, local: bool = True) -> FastAPI:
 
 def serve(model: Model, host: str, port: int) -> None:
     """Runs until it is interrupted."""
-    with _bound(host, port) as listener:
+    with _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         local = ipaddress.ip_address(address).is_loopback
         app = make_app(model, local=local)
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", limit_concurrency=MOST_CONNECTIONS))
         listener.listen()
-        home = f"http://{f'[{address}]' if ':' in address else address}:{port}"
+        home = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
         print(f"Serving on {home}: POST /predict, GET /health, GET /openapi.json. Stop with Ctrl-C.", flush=True)
         if not local:
             print("Other machines can reach it, and it asks for no password.", flush=True)
@@ -85,12 +95,13 @@ def serve(model: Model, host: str, port: int) -> None:
             server.run([listener])
 
 
-def _bound(host: str, port: int) -> socket.socket:
+def _bind(host: str, port: int) -> socket.socket:
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.socket(family, kind, protocol)  # asyncio sends small replies at once only on a named TCP
         try:
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            # SO_REUSEADDR lets a restart have its port at once. On Windows it would let two servers share the port.
+            listener.setsockopt(socket.SOL_SOCKET, getattr(socket, "SO_EXCLUSIVEADDRUSE", socket.SO_REUSEADDR), 1)
             listener.bind(address)
         except OSError:
             listener.close()
@@ -108,7 +119,7 @@ def _example(model: Model) -> pd.DataFrame:
     made_up = model.training.background if model.training else {name: [None] for name in model.features}
     try:
         return model.answer(Table(as_frame(made_up, model.reading.kinds), model.columns))
-    except ValueError:  # a pipeline of the user's own may take no gaps
+    except ValueError:  # a pipeline of the user's own may take no missing values
         return pd.DataFrame()
 
 
@@ -158,5 +169,5 @@ def _json(content: Any, status: int = 200) -> Response:
     )
 
 
-def _listed(schema: dict[str, Any]) -> dict[str, Any]:
+def _array_content(schema: dict[str, Any]) -> dict[str, Any]:
     return {"content": {"application/json": {"schema": {"type": "array", "items": schema}}}}
