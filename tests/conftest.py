@@ -34,7 +34,7 @@ def scratch(tmp_path):
 
 @pytest.fixture
 def warm(scratch, shared_kernels, monkeypatch):
-    """A project whose runs share one nursery, so that the libraries are imported once for all tests."""
+    """A project whose runs share one fork server, so that the libraries are imported once for all tests."""
     for module in (kernels, verify):
         monkeypatch.setattr(module, "open_kernels", lambda: nullcontext(shared_kernels))
     return scratch

@@ -3,18 +3,21 @@
 import gc
 import sys
 from collections.abc import Collection
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 
 def import_quickly(*modules: str, without: Collection[str] = ()) -> None:
-    """With no garbage collection meanwhile, and as if the optional packages in `without` were not installed."""
+    """With no garbage collection meanwhile, and as if the optional packages in `without` were not installed.
+
+    `package:name` loads whichever module of a lazy package holds that name.
+    """
     collecting = gc.isenabled()
     gc.disable()
     sys.meta_path.insert(0, hider := _Hider(without))
     try:
         for name in modules:
-            import_module(name)
+            resolve_name(name if ":" in name else f"{name}:")
     finally:
         sys.meta_path.remove(hider)
         if collecting:

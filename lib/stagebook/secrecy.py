@@ -11,6 +11,7 @@ from pathlib import Path
 from stagebook.project import PACKAGE
 
 SHORTEST_DISTINCTIVE = 6
+"""A judgement: masking a shorter secret everywhere would blot out ordinary text."""
 
 
 def mask(text: str, secrets: Iterable[str]) -> str:
@@ -32,8 +33,8 @@ def mask(text: str, secrets: Iterable[str]) -> str:
 def hide_paths(text: str, root: Path) -> str:
     """Paths in the project start from its root; other folders of this machine lose their location."""
     others = {PACKAGE.parent, Path(sys.prefix), Path(sys.base_prefix), Path.home(), Path(tempfile.gettempdir())}
-    places = [(root, "."), *((folder, "…") for folder in others - {root})]
-    for folder, stand_in in sorted(places, key=lambda place: -len(str(place[0]))):
+    stand_ins = [(root, "."), *((folder, "…") for folder in others - {root})]
+    for folder, stand_in in sorted(stand_ins, key=lambda pair: -len(str(pair[0]))):
         if folder.parent != folder:
             spellings = {str(folder), folder.as_posix(), escape(str(folder)), str(folder).replace("\\", "\\\\")}
             if any(spelling in text for spelling in spellings):  # many times faster than the pattern

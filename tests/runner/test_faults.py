@@ -123,7 +123,7 @@ def test_a_fault_at_any_step_of_the_hand_over_leaves_one_whole_run(scratch, monk
 
 def test_a_second_run_of_a_study_is_refused_but_another_study_is_not(tiny):
     tiny.describe("other")
-    with handover.owning(tiny.job().folders):
+    with handover.lock_study(tiny.job().folders):
         with pytest.raises(InputError, match='"s" is already running'):
             tiny.report()
         assert len(tiny.report("other")) == 2

@@ -1,11 +1,15 @@
 import subprocess
 import sys
 
+import nbformat
 import pytest
 
 from scratch import Heard
 from stagebook.errors import InputError, StageError
 from stagebook.runner.refresh import refresh, run_shared_stages
+from stagebook.study.assignment import SCRATCH
+
+NBVAL = ("--nbval", "--nbval-current-env")
 
 
 def test_an_added_stage_is_refreshed_on_its_own_study_alone(tiny):
@@ -22,12 +26,31 @@ def test_a_failed_refresh_names_the_study_and_no_scratch_file(tiny):
         list(refresh(tiny.project, Heard()))
 
 
-def test_nbval_agrees_with_a_refreshed_cell_that_a_semicolon_silences(tiny):
-    tiny.stage("00_quiet", "6 * 7;")
+def run_pytest(project, *words):
+    return subprocess.run([sys.executable, "-m", "pytest", *words], cwd=project.root, capture_output=True, text=True)
+
+
+def test_nbval_agrees_with_refreshed_cells_but_for_a_real_change(tiny):
+    changing = "print(__import__('time').time_ns(), 'ns')"
+    tiny.stage("00_quiet", "6 * 7;  # silenced", "6 * 7", "%env A=b", "object()", changing, "__import__('os').getpid()")
     list(refresh(tiny.project, Heard()))
-    words = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "notebooks/00_quiet.ipynb"]
-    checked = subprocess.run(words, cwd=tiny.root, capture_output=True, text=True)
-    assert "3 passed" in checked.stdout, checked.stdout[-2000:]
+    tiny.write("own.cfg", "regex: \\d+ ns\nreplace: time\n")
+    checked = run_pytest(tiny, *NBVAL, "--nbval-sanitize-with=own.cfg", "notebooks/00_quiet.ipynb")
+    assert "1 failed, 7 passed" in checked.stdout and "00_quiet.ipynb::Cell 7" in checked.stdout, checked.stdout[-2000:]
+
+
+def test_another_projects_numbered_notebooks_are_left_alone(scratch):
+    cell = nbformat.v4.new_code_cell(f"import os; assert {SCRATCH!r} not in os.environ")
+    for name in ("01_intro", "02_more"):
+        scratch.write(f"{name}.ipynb", nbformat.writes(nbformat.v4.new_notebook(cells=[cell])))
+    assert "2 passed" in run_pytest(scratch, *NBVAL).stdout
+
+
+def test_a_pytest_run_without_nbval_loads_only_the_entry_point(scratch):
+    loaded = "{name for name in sys.modules if name.startswith('stagebook.')}"
+    expected = {"stagebook.runner", "stagebook.runner.nbval_plugin"}
+    scratch.write("test_other.py", f"import sys\ndef test_modules(): assert {loaded} == {expected}")
+    assert "1 passed" in run_pytest(scratch).stdout
 
 
 def test_an_added_stage_that_names_a_missing_study_is_not_run_on_an_example(tiny):

@@ -19,14 +19,17 @@ class PromptClient(AsyncKernelClient):
         super().start_channels(hb=False)  # the manager knows whether the kernel lives
 
     async def wait_for_ready(self, timeout: float | None = None) -> None:
-        """Until both channels speak. Jupyter's own then waits for silence, which a notebook's runner does not need."""
+        """Until both channels speak.
+
+        Jupyter's own then waits for silence and adapts to older protocols. This environment's ipykernel needs neither.
+        """
         deadline = time.monotonic() + (timeout or float("inf"))
         while time.monotonic() < deadline and await self.is_alive():
             self.kernel_info()
             with suppress(Empty):
-                reply = await self.shell_channel.get_msg(timeout=1)
+                await self.shell_channel.get_msg(timeout=1)
                 await self.iopub_channel.get_msg(timeout=0.2)
-                return self._handle_kernel_info_reply(reply)
+                return
         raise RuntimeError("The kernel did not answer when it was started.")
 
 

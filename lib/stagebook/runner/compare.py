@@ -17,6 +17,7 @@ from stagebook.site.render import render
 from stagebook.study import artifacts
 
 FEWEST_SHARED = 10
+"""A judgement: an interval from fewer paired rows would say nothing."""
 SAME_ROWS = (("data", "sha256"), ("test_rows", "digest"))
 """Row numbers mean the same rows in two manifests that agree in either of these."""
 Lines = list[tuple[str, ...]]
@@ -28,7 +29,8 @@ class Finished:
     def __init__(self, folders: Folders) -> None:
         handover.settle(folders)
         self.name, self.run = folders.name, folders.run
-        self.manifest, self.summary = read_versioned(folders.manifest), read_versioned(self.run / "summary.json")
+        self.manifest = read_versioned(folders.manifest)
+        self.summary = read_versioned(self.run / "summary.json")
 
     def outcome(self) -> Any:
         from stagebook.scoring.outcome import Outcome
@@ -61,12 +63,16 @@ class Comparison:
             return "The studies share no test rows and target, so no paired interval can say whether they differ."
         name = self.first.summary["model"]["metric"]
         name = name if self._means_the_same(name) else "log_loss"
-        change, kind = self._change(name), measure(name)
-        rows = f"On the {count(len(self.shared[0]), 'test row')} that they share"
+        change = self._change(name)
+        score = measure(name)
+        rows = count(len(self.shared[0]), "test row")
         if not (change.low > 0 or change.high < 0):
-            return f"{rows}, the difference in {kind.inline} could be chance: its 95% interval includes zero."
-        better = self.second if (change.value > 0) == kind.higher_is_better else self.first
-        return f"{rows}, {quoted(better.name)} is clearly better in {kind.inline}."
+            return (
+                f"On the {rows} that they share, the difference in {score.inline} could be chance: "
+                "its 95% interval includes zero."
+            )
+        better = self.second if (change.value > 0) == score.higher_is_better else self.first
+        return f"On the {rows} that they share, {quoted(better.name)} is clearly better in {score.inline}."
 
     @cached_property
     def sections(self) -> dict[str, Lines]:
@@ -88,12 +94,13 @@ class Comparison:
             cells = [[shorten(cell, 44) for cell in line] for line in [(title, *lines[0][1:]), *lines[1:]]]
             widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
             grid = "\n".join("  ".join(map(set_cell_size, line, widths)).rstrip() for line in cells)
-            blocks.append(grid if lines[1:] else f"{title}: no difference.")
+            blocks.append(grid if len(lines) > 1 else f"{title}: no difference.")
         return "\n\n".join(blocks)
 
     def write_page(self, reports: Path) -> Path:
         names = self.first.name, self.second.name
-        file, tabs = reports / f"{'.vs.'.join(names)}.html", [(f"{name}/index.html", name) for name in names]
+        file = reports / f"{'.vs.'.join(names)}.html"
+        tabs = [(f"{name}/index.html", name) for name in names]
         write_text(file, render("compare", title=" and ".join(names), comparison=self, tabs=tabs, home="index.html"))
         return file
 
@@ -115,8 +122,8 @@ class Comparison:
         lines: Lines = [("Score", self.first.name, self.second.name, "Change, on shared rows")]
         for name in dict.fromkeys([*scores[0], *scores[1]]):
             paired = self.shared and all(name in side for side in scores) and self._means_the_same(name)
-            change = _written(name, self._change(name).to_dict() if paired else None)
-            lines.append((measure(name).title, *(_written(name, side.get(name)) for side in scores), change))
+            change = _score_text(name, self._change(name).to_dict() if paired else None)
+            lines.append((measure(name).title, *(_score_text(name, side.get(name)) for side in scores), change))
         return lines if self.shared else [line[:3] for line in lines]
 
     def _side_by_side(self, view: Any, *, everything: bool = False) -> Lines:
@@ -128,7 +135,7 @@ class Comparison:
         return [("", self.first.name, self.second.name), *lines]
 
 
-def _written(name: str, score: dict[str, Any] | None) -> str:
+def _score_text(name: str, score: dict[str, Any] | None) -> str:
     if score is None:
         return UNDEFINED
     interval = measure(name).write_range(score)
@@ -146,16 +153,19 @@ def _parameters(study: Finished) -> dict[str, Any]:
     def flat(key: str, value: Any) -> dict[str, Any]:
         if not isinstance(value, dict):
             return {key: value}
-        return {
-            name: leaf for part, item in value.items() for name, leaf in flat(f"{key}.{part}".lstrip("."), item).items()
-        }
+        leaves: dict[str, Any] = {}
+        for part, item in value.items():
+            leaves |= flat(f"{key}.{part}".lstrip("."), item)
+        return leaves
 
     return flat("", publishable(study.manifest["params"], study.manifest["data"]["source"]) | {"name": None})
 
 
 def _findings(study: Finished) -> dict[str, Any]:
-    found = study.summary["findings"]
-    return {one["code"]: " ".join(other["message"] for other in found if other["code"] == one["code"]) for one in found}
+    messages: dict[str, list[str]] = {}
+    for finding in study.summary["findings"]:
+        messages.setdefault(finding["code"], []).append(finding["message"])
+    return {code: " ".join(texts) for code, texts in messages.items()}
 
 
 def _software(study: Finished) -> dict[str, Any]:

@@ -13,30 +13,35 @@ from typing import Any
 from stagebook.display.words import shorten
 from stagebook.files import content_digest, read_json
 from stagebook.project import stage_folders
-from stagebook.runner.records import Record
+from stagebook.runner.records import StageRecord
 from stagebook.study import artifacts
 
 TOLERANCE = 1e-6
 """Numbers are the same when they differ by no more than this share, or by a thousandth of it near zero."""
+MOST_COMPARED_WORDS = 5000
+"""A time budget for finding where two outputs part, which is quadratic. That they differ is found on all of them."""
+CONTEXT_WORDS = 3
+MOST_PREDICTED_ROWS = 10_000
+"""A time budget for comparing two models."""
 
 IGNORED_TAG = "nbval-ignore-output"
-ACCIDENTS = re.compile(r"\b0x[0-9a-f]{6,}|\bT_[0-9a-f]{5}")
+RANDOM_IDS = re.compile(r"\b0x[0-9a-f]{6,}|\bT_[0-9a-f]{5}")
 """Memory addresses, and the random ids of pandas' styled tables."""
+VALUES_DIFFER = 'differs in {count:,} values of "{column}"'
+PREDICTIONS_DIFFER = 'differs in {count:,} predictions of "{column}"'
 PICTURE = re.compile(r"data:image/[^\"']+")
 
 
 def stage_differences(kept: Path, fresh: Path, stage: str) -> Iterator[str]:
-    before, after = Record.load(kept, stage), Record.load(fresh, stage)
+    before, after = StageRecord.load(kept, stage), StageRecord.load(fresh, stage)
     if before is None or after is None:
         yield "the stage is not in the stored run"
         return
     yield from _cell_differences(kept / f"{stage}.ipynb", fresh / f"{stage}.ipynb")
     for name in sorted({*before.outputs, *after.outputs}):
-        if (
-            name != f"{stage}.ipynb"
-            and not Path(name).name.startswith(".")
-            and (how := file_difference(kept, fresh, name))
-        ):
+        if name == f"{stage}.ipynb" or Path(name).name.startswith("."):
+            continue
+        if how := file_difference(kept, fresh, name):
             yield f"{Path(name).name} {how}"
     yield from _value_differences("", before.facts, after.facts)
 
@@ -65,23 +70,27 @@ def _shown(cell: dict[str, Any]) -> str:
             parts += output["text"]
         for kind, content in sorted(output.get("data", {}).items()):
             text = json.dumps(content) if isinstance(content, dict) else "".join(content)
-            parts.append(
-                f'"data:{kind},{"".join(text.split()).replace(chr(34), "")}"'
-                if kind.startswith("image/")
-                else f"{text}\n"
-            )
-    return ACCIDENTS.sub("", "".join(parts))
+            if kind.startswith("image/"):
+                compact = re.sub(r'[\s"]', "", text)
+                parts.append(f'"data:{kind},{compact}"')
+            else:
+                parts.append(f"{text}\n")
+    return RANDOM_IDS.sub("", "".join(parts))
 
 
 def _contrast(before: str, after: str) -> str:
-    old, new = (html.unescape(re.sub("<[^>]*>", " ", PICTURE.sub("", text))).split() for text in (before, after))
-    for change, start, end, new_start, new_end in difflib.SequenceMatcher(None, old[:5000], new[:5000]).get_opcodes():
+    old, new = _words(before), _words(after)
+    for change, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
         if change != "equal":
-            was, now = (
-                " ".join(words) for words in (old[max(0, start - 3) : end], new[max(0, new_start - 3) : new_end])
-            )
+            was = " ".join(old[max(0, start - CONTEXT_WORDS) : end])
+            now = " ".join(new[max(0, new_start - CONTEXT_WORDS) : new_end])
             return f'showed "{shorten(was, 70)}" and now shows "{shorten(now, 70)}"'
     return "draws another figure" if PICTURE.findall(before) != PICTURE.findall(after) else "shows something else"
+
+
+def _words(shown: str) -> list[str]:
+    """Without pictures and HTML tags."""
+    return html.unescape(re.sub("<[^>]*>", " ", PICTURE.sub("", shown))).split()[:MOST_COMPARED_WORDS]
 
 
 def file_difference(kept: Path, fresh: Path, name: str) -> str:
@@ -91,7 +100,7 @@ def file_difference(kept: Path, fresh: Path, name: str) -> str:
     if content_digest(old) == content_digest(new):
         return ""
     if old.name == "model.skops":
-        return _table_difference(*(_answers(file, fresh) for file in (old, new))).replace("values", "predictions")
+        return _table_difference(_answers(old, fresh), _answers(new, fresh), PREDICTIONS_DIFFER)
     if old.suffix == ".json":
         return next((f"differs: {line}" for line in _value_differences("", read_json(old), read_json(new))), "")
     if old.suffix in (".parquet", ".csv"):
@@ -110,10 +119,11 @@ def _answers(model_file: Path, run: Path) -> Any:
     model = load_model(model_file, trust=types_in(model_file))
     if not model.by_row:
         return model.period_predictor.outlook()
-    return model.answer(artifacts.load(artifacts.find("test", stage_folders(run)) or run / "test.parquet").head(10_000))
+    test_file = artifacts.find("test", stage_folders(run)) or run / "test.parquet"
+    return model.answer(artifacts.load(test_file).head(MOST_PREDICTED_ROWS))
 
 
-def _table_difference(old: Any, new: Any) -> str:
+def _table_difference(old: Any, new: Any, template: str = VALUES_DIFFER) -> str:
     import numpy as np
 
     if old.shape != new.shape or list(old.columns) != list(new.columns):
@@ -124,7 +134,7 @@ def _table_difference(old: Any, new: Any) -> str:
         else:
             same = (before.astype(object) == after.astype(object)) | (before.isna() & after.isna())
         if not same.all():
-            return f'differs in {(~same).sum():,} values of "{name}"'
+            return template.format(count=(~same).sum(), column=name)
     return ""
 
 

@@ -2,6 +2,7 @@
 
 import platform
 import subprocess
+import sys
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
@@ -18,10 +19,12 @@ def version(name: str) -> str:
     if name == "python":
         return platform.python_version()
     if name == "stagebook":
-        files = (file for file in sorted(PACKAGE.rglob("*")) if file.suffix in (".py", ".j2", ".css"))
+        files = (file for file in sorted(PACKAGE.rglob("*")) if file.suffix in (".py", ".pyi", ".j2", ".css"))
         return f"{metadata.version(name)}+{value_digest([file_digest(file) for file in files])[:8]}"
-    folders = _installed()
-    return folders.get(name) or "absent"
+    try:
+        return _installed().get(name) or metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return "absent"
 
 
 def versions_behind(packages: Iterable[str]) -> dict[str, str]:
@@ -33,14 +36,15 @@ def versions_behind(packages: Iterable[str]) -> dict[str, str]:
 
 @cache
 def _installed() -> dict[str, str]:
-    """Read from the names of the metadata folders, which is many times faster than parsing them."""
+    """Versions from the names of the `.dist-info` folders, which is many times faster than parsing what they hold.
+
+    An `.egg-info` may have none in its name, so its version is left empty.
+    """
     found: dict[str, str] = {}
-    for distribution in metadata.distributions():
-        folder = Path(str(getattr(distribution, "_path", "")))
-        name, _, number = folder.stem.partition("-")
-        if folder.suffix != ".dist-info":
-            name, number = distribution.name or "", distribution.version
-        found.setdefault(_normal(name), number)
+    for entry in sys.path:
+        for folder in Path(entry).glob("*.*-info"):
+            name, _, number = folder.stem.partition("-")
+            found.setdefault(_normal(name), number if folder.suffix == ".dist-info" else "")
     return found
 
 
@@ -58,7 +62,8 @@ def git_state(root: Path) -> dict[str, Any] | None:
 
     def git(*words: str) -> str:
         command = ["git", "--no-optional-locks", *words]
-        return subprocess.run(command, cwd=root, capture_output=True, check=True, text=True).stdout.strip()
+        output = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
+        return output.decode("utf-8", errors="replace").strip()  # git writes file names as they are, in any locale
 
     try:
         commit = git("rev-parse", "HEAD")

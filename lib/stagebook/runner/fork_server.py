@@ -23,24 +23,28 @@ PRELOADED = (
     "ipykernel.debugger",
     "IPython.core.completerlib",
     "IPython.core.oinspect",
-    "stagebook.study.study",
+    "stagebook:open_study",
     "stagebook.explore",
     "stagebook.clean",
     "pyarrow.parquet",
     "pyarrow.dataset",
 )
-LOADED_MEANWHILE = ("stagebook.features.components", "stagebook.features.overview", "stagebook.deploy.model")
+LOADED_MEANWHILE = (
+    "stagebook.features:describe_components",
+    "stagebook.features:draw_pipeline",
+    "stagebook:load_model",
+)
 """What only later stages need loads while the first one runs."""
 
 
-def serve() -> None:
+def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     gc.disable()
     preload("stagebook.params.schema")  # pydantic searches all the loaded modules for its docstrings
     skops_io()
     preload(*PRELOADED, without=["debugpy"])  # nobody can attach a debugger to these kernels
-    _draw_once()
+    _load_fonts()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # kernels that end leave no zombies
     kernel = 0
     try:
@@ -68,7 +72,7 @@ def _load_the_rest() -> None:
     gc.freeze()
 
 
-def _draw_once() -> None:
+def _load_fonts() -> None:
     """The first figure pays for finding and loading the fonts."""
     import matplotlib as mpl
 
@@ -95,4 +99,4 @@ def _become_kernel(request: dict[str, Any]) -> NoReturn:
 
 
 if __name__ == "__main__":
-    serve()
+    main()

@@ -19,12 +19,14 @@ from stagebook.files import file_digest, read_json, write_json
 from stagebook.runner.job import Folders
 from stagebook.runner.records import link_or_copy
 
-WRITTEN = ".written.json"
-AT_FDCWD, RENAME_EXCHANGE = -100, 2
+FILE_LIST = ".written.json"
+AT_FDCWD = -100
+RENAME_EXCHANGE = 2
+"""From Linux's headers. macOS's RENAME_SWAP has the same value."""
 
 
 @contextmanager
-def owning(folders: Folders) -> Iterator[None]:
+def lock_study(folders: Folders) -> Iterator[None]:
     """The sole right to change a study's folders. It ends with the process, however that ends."""
     folders.lock.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -47,29 +49,29 @@ def settle(folders: Folders) -> None:
 
 def hand_over(folders: Folders) -> None:
     token = uuid.uuid4().hex
-    for new, live in ((folders.next_run, folders.run), (folders.next_site, folders.site)):
-        files = {name: file_digest(new / name) for name in _files_in(new)}
-        write_json(new / WRITTEN, {"files": files} | ({"run": token} if new == folders.next_run else {}))
-        _keep_users_files(live, new)
-    write_json(folders.journal, {"run": token, "site": file_digest(folders.next_site / WRITTEN)})
+    write_json(folders.next_run / FILE_LIST, {"files": _digests_in(folders.next_run), "run": token})
+    _keep_users_files(folders.run, folders.next_run)
+    write_json(folders.next_site / FILE_LIST, {"files": _digests_in(folders.next_site)})
+    _keep_users_files(folders.site, folders.next_site)
+    write_json(folders.journal, {"run": token, "site": file_digest(folders.next_site / FILE_LIST)})
     _complete(folders)
 
 
-def written(folder: Path) -> dict[str, str | None]:
+def published_files(folder: Path) -> dict[str, str | None]:
     """The files that the runner put in a folder, with their digests."""
-    return (read_json(folder / WRITTEN) or {}).get("files", {})
+    return (read_json(folder / FILE_LIST) or {}).get("files", {})
 
 
 def _complete(folders: Folders) -> None:
     journal = read_json(folders.journal)
     if journal is None:
         return
-    if (read_json(folders.next_run / WRITTEN) or {}).get("run") == journal["run"]:
+    if (read_json(folders.next_run / FILE_LIST) or {}).get("run") == journal["run"]:
         _swap(folders.next_run, folders.run)
-    if file_digest(folders.next_site / WRITTEN) == journal["site"]:
+    if file_digest(folders.next_site / FILE_LIST) == journal["site"]:
         _swap(folders.next_site, folders.site)
     for folder in (folders.next_run, folders.next_site, _aside(folders.next_run), _aside(folders.next_site)):
-        (folder / WRITTEN).unlink(missing_ok=True)
+        (folder / FILE_LIST).unlink(missing_ok=True)
         shutil.rmtree(folder, ignore_errors=True)
     from stagebook.site.index import write_index
 
@@ -103,12 +105,16 @@ def _aside(new: Path) -> Path:
 
 def _keep_users_files(live: Path, new: Path) -> None:
     """Whatever the runner did not write moves along to the new folder."""
-    ours = written(live)
+    ours = published_files(live)
     for name in _files_in(live):
         if name not in ours and not (new / name).exists():
             link_or_copy(live / name, new / name)
 
 
+def _digests_in(folder: Path) -> dict[str, str | None]:
+    return {name: file_digest(folder / name) for name in _files_in(folder)}
+
+
 def _files_in(folder: Path) -> list[str]:
     files = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
-    return sorted(path.relative_to(folder).as_posix() for path in files if path != folder / WRITTEN)
+    return sorted(path.relative_to(folder).as_posix() for path in files if path != folder / FILE_LIST)

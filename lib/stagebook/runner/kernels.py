@@ -13,20 +13,24 @@ from typing import Any
 
 import psutil
 
+from stagebook.compute.system import can_fork
 from stagebook.errors import StageError
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 ARGUMENTS = ["--ext=stagebook.study.watching", "--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor"]
-LONGEST_SOCKET_FOLDER = 60
+TRANSPORT = "tcp" if os.name == "nt" else "ipc"
+"""Windows has no Unix sockets for ZeroMQ, so kernels listen on loopback there."""
+MOST_SOCKET_FOLDER_BYTES = 60
+"""A socket's path holds 103 bytes on macOS and 107 on Linux, and some 30 of them go to our own folders and its name."""
 
 
 class Kernels:
-    """Starts one kernel per stage. On Linux they are forked from a `nursery`, which saves importing for each."""
+    """Starts one kernel per stage. Where it can, a `fork_server` forks them, which saves importing for each."""
 
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
         self.log = (scratch / "kernel.log").open("w")
-        self.nursery = self._start_nursery() if sys.platform == "linux" else None
+        self.fork_server = self._start_fork_server() if can_fork() else None
 
     @property
     def environment(self) -> dict[str, str]:
@@ -42,14 +46,15 @@ class Kernels:
         from stagebook.runner.client import Manager
 
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        sockets = {} if os.name == "nt" else {"transport": "ipc", "ip": str(folder / "k")}
+        address = str(folder / "k") if TRANSPORT == "ipc" else "127.0.0.1"
         manager = Manager(
             kernel_name="python3",
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),  # no other environment's kernel can win
             connection_file=str(folder / "connection.json"),
-            **sockets,
+            transport=TRANSPORT,
+            ip=address,
         )
-        if self.nursery:
+        if self.fork_server:
             manager.provisioner = self._forking_provisioner(manager)
         try:
             run_sync(manager.start_kernel)(
@@ -58,16 +63,19 @@ class Kernels:
             yield manager
         finally:
             if manager.has_kernel:
-                _kill_tree(manager.provisioner.process.pid)  # type: ignore[union-attr]
+                process = manager.provisioner.process  # type: ignore[union-attr]
+                _kill_tree(process.pid)
+                if not self.fork_server:
+                    process.communicate()  # this process is its parent, and has to collect it
             manager.close()
 
     def close(self) -> None:
-        if self.nursery:
-            _kill_tree(self.nursery.pid)
-            self.nursery.communicate()
+        if self.fork_server:
+            _kill_tree(self.fork_server.pid)
+            self.fork_server.communicate()
         self.log.close()
 
-    def _start_nursery(self) -> subprocess.Popen[str]:
+    def _start_fork_server(self) -> subprocess.Popen[str]:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "stagebook.runner.fork_server"],
             stdin=subprocess.PIPE,
@@ -92,10 +100,10 @@ class Kernels:
         return Forking(kernel_spec=manager.kernel_spec, parent=manager)
 
     def _fork(self, request: dict[str, Any]) -> int:
-        assert self.nursery and self.nursery.stdin and self.nursery.stdout
+        assert self.fork_server and self.fork_server.stdin and self.fork_server.stdout
         with suppress(BrokenPipeError):
-            print(json.dumps(request), file=self.nursery.stdin, flush=True)
-        if answer := self.nursery.stdout.readline():
+            print(json.dumps(request), file=self.fork_server.stdin, flush=True)
+        if answer := self.fork_server.stdout.readline():
             return int(answer)
         cause = (self.scratch / "kernel.log").read_text(errors="replace").strip().rpartition("\n")[2]
         raise StageError(f"No kernel could be started. {cause}")
@@ -123,6 +131,13 @@ def _kill_tree(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
+def _socket_home() -> str:
+    """The folder for temporary files, unless a socket's path in it would be too long."""
+    folder = tempfile.gettempdir()
+    too_long = TRANSPORT == "ipc" and len(os.fsencode(folder)) > MOST_SOCKET_FOLDER_BYTES
+    return "/tmp" if too_long else folder
+
+
 _open: list[Kernels] = []
 
 
@@ -132,11 +147,8 @@ def open_kernels() -> Iterator[Kernels]:
     if _open:
         yield _open[0]
         return
-    short_enough = os.name == "nt" or len(tempfile.gettempdir()) <= LONGEST_SOCKET_FOLDER
-    with tempfile.TemporaryDirectory(
-        prefix="sb", dir=None if short_enough else "/tmp", ignore_cleanup_errors=True
-    ) as d:
-        _open.append(Kernels(Path(d)))
+    with tempfile.TemporaryDirectory(prefix="sb", dir=_socket_home(), ignore_cleanup_errors=True) as scratch:
+        _open.append(Kernels(Path(scratch)))
         try:
             yield _open[0]
         finally:

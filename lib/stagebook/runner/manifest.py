@@ -9,14 +9,14 @@ from stagebook.files import read_json
 from stagebook.findings import SEVERITIES
 from stagebook.runner.environment import git_state
 from stagebook.runner.job import Job
-from stagebook.runner.records import Record
+from stagebook.runner.records import StageRecord
 from stagebook.storage.objects import types_in
 from stagebook.study.looks import count_looks
 
 FORMAT = 1
 
 
-def summarise(job: Job, records: dict[str, Record]) -> dict[str, Any]:
+def summarise(job: Job, records: dict[str, StageRecord]) -> dict[str, Any]:
     """Every stage's facts. Nothing in it tells of the clock or the machine, so equal runs give equal bytes."""
     summary: dict[str, Any] = {"format": FORMAT, "objective": job.params.objective, "findings": []}
     for record in records.values():
@@ -26,7 +26,7 @@ def summarise(job: Job, records: dict[str, Record]) -> dict[str, Any]:
     return summary
 
 
-def describe_run(job: Job, records: dict[str, Record], run: Path) -> dict[str, Any]:
+def describe_run(job: Job, records: dict[str, StageRecord], run: Path) -> dict[str, Any]:
     model = run / "model.skops"
     test_rows = _last(records, "test_rows")
     return {
@@ -52,7 +52,8 @@ def describe_run(job: Job, records: dict[str, Record], run: Path) -> dict[str, A
 
 def read_versioned(file: Path) -> dict[str, Any]:
     """A manifest or a summary."""
-    stored, shown = read_json(file), "/".join(file.parts[-3:])
+    stored = read_json(file)
+    shown = "/".join(file.parts[-3:])
     if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
         raise InputError(f"{shown} is missing or damaged. Run `report` again.")
     if stored["format"] > FORMAT:
@@ -66,7 +67,7 @@ def _own_file(job: Job, stage: str) -> str | None:
     return job.project.relative(file) if file.is_relative_to(job.project.root / job.params.notebooks) else None
 
 
-def _last(records: dict[str, Record], field: str) -> str:
+def _last(records: dict[str, StageRecord], field: str) -> str:
     return next(filter(None, (getattr(record, field) for record in reversed(records.values()))), "")
 
 

@@ -20,7 +20,7 @@ from stagebook.runner.job import Folders, Job
 from stagebook.runner.manifest import read_versioned, summarise
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import notebook_digest
-from stagebook.runner.stage import Stages
+from stagebook.runner.stage import StageRunner
 from stagebook.task import needs_target
 
 FOLDER = "monitor"
@@ -31,10 +31,10 @@ class MonitorJob(Job):
 
     @cached_property
     def stages(self) -> dict[str, Path]:
-        return self.project.stages(self.params.notebooks, self.params.task) | self.watching
+        return self.project.stages(self.params.notebooks, self.params.task) | self.monitor_stages
 
     @cached_property
-    def watching(self) -> dict[str, Path]:
+    def monitor_stages(self) -> dict[str, Path]:
         general = self.project.stages(self.params.notebooks, None)
         found = self.project.stages(self.params.notebooks, FOLDER)
         return {stage: file for stage, file in found.items() if file != general.get(stage)}
@@ -58,20 +58,23 @@ def monitor(project: Project, watched: Watched, source: Source, progress: Progre
     """The published page, and its figures. It takes the place of the last one for this model, whole or not at all."""
     from stagebook.site.monitor import build_monitor_site
 
-    job, folders = _job(project, watched, source), Folders(project, f"{watched.name}.{FOLDER}")
+    job = _job(project, watched, source)
+    folders = Folders(project, f"{watched.name}.{FOLDER}")
     job.check_data_exists()
-    with handover.owning(folders), kernels.open_kernels() as started:
+    with handover.lock_study(folders), kernels.open_kernels() as started:
         run = folders.next_run
         for leftover in (run, folders.next_site):
             shutil.rmtree(leftover, ignore_errors=True)
         model = {"model_file": project.relative(watched.file), "trust": list(watched.trust)}
-        facts, stages, records = _provenance(watched, source), Stages(job, run, started, False, model), {}
-        for stage in job.watching:
+        provenance = _provenance(watched, source)
+        runner = StageRunner(job, run, started, counted=False, parameters=model)
+        records = {}
+        for stage in job.monitor_stages:
             with progress.running(stage):
-                records[stage] = stages.execute(stage)
-        facts = summarise(job, records) | facts
+                records[stage] = runner.execute(stage)
+        facts = summarise(job, records) | provenance
         write_json(run / "monitor.json", facts)
-        homes = {stage: file.parent for stage, file in job.watching.items()}
+        homes = {stage: file.parent for stage, file in job.monitor_stages.items()}
         build_monitor_site(run, folders.next_site, project.root, homes, _screen(job, watched, started.scratch))
         handover.hand_over(folders)
     return folders.site / "index.html", facts
@@ -91,7 +94,7 @@ def _job(project: Project, watched: Watched, source: Source) -> MonitorJob:
         given = {"name": study_name_from(watched.file.stem)}
         given |= {"target": ""} if needs_target(about["task"]) else {"task": about["task"]}
     job = MonitorJob(project, check(Params, given | {"data": source}, "The command line"), "")
-    if not job.watching:
+    if not job.monitor_stages:
         raise InputError(f"There is no notebook under {job.params.notebooks}/{FOLDER}.")
     return job
 
@@ -109,7 +112,7 @@ def _provenance(watched: Watched, source: Source) -> dict[str, Any]:
 def _screen(job: MonitorJob, watched: Watched, scratch: Path) -> Any:
     """What keeps rows, identifiers and free text off the page. The package's own notebook shows none."""
     packaged = {notebook_digest(file) for file in (BUNDLED / "notebooks" / FOLDER).glob("*.ipynb")}
-    if job.params.report.show_rows or {notebook_digest(file) for file in job.watching.values()} <= packaged:
+    if job.params.report.show_rows or {notebook_digest(file) for file in job.monitor_stages.values()} <= packaged:
         return None
     from stagebook.site.new_rows import screen_for
 

@@ -27,8 +27,11 @@ class Progress:
     def running(self, stage: str, reason: str = "") -> Iterator[None]:
         from rich.text import Text
 
-        started, because = time.perf_counter(), f", because {reason}" if reason else ""
-        with self.console.status(Text(f"{stage}: running{because}")):
+        started = time.perf_counter()
+        with self.console.status(Text(f"{stage}: running, because {reason}" if reason else f"{stage}: running")):
             yield
-        verb = "rerun" if reason else "run"
-        self.console.print(f"  {stage}: {verb} in {time.perf_counter() - started:.1f} s{because}")
+        seconds = time.perf_counter() - started
+        if reason:
+            self.console.print(f"  {stage}: rerun in {seconds:.1f} s, because {reason}")
+        else:
+            self.console.print(f"  {stage}: run in {seconds:.1f} s")

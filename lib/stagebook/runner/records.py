@@ -16,7 +16,7 @@ NAMED_STUDY = re.compile(r"^params\s*=\s*[\"'](.+?)[\"']", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Record:
+class StageRecord:
     """Written last, so a stage has finished exactly when it has one. Values are digests unless said otherwise."""
 
     notebook: str
@@ -32,7 +32,7 @@ class Record:
     seconds: float
 
     @classmethod
-    def load(cls, run: Path, stage: str) -> "Record | None":
+    def load(cls, run: Path, stage: str) -> "StageRecord | None":
         """None also for another release's record, whose stage has to run again in any case."""
         stored = read_json(run / stage / RECORD)
         return cls(**stored) if isinstance(stored, dict) and set(stored) == set(cls.__annotations__) else None
@@ -69,7 +69,7 @@ def discard_stage(run: Path, stage: str) -> None:
         shutil.rmtree(run / stage)
 
 
-def carry_stage(source: Path, run: Path, stage: str, record: Record) -> None:
+def carry_stage(source: Path, run: Path, stage: str, record: StageRecord) -> None:
     """Take a stage that is still good from one run into another."""
     discard_stage(run, stage)
     for name in record.outputs:

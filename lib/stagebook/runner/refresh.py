@@ -12,7 +12,7 @@ from stagebook.runner.job import Job
 from stagebook.runner.monitor import MonitorJob
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import NAMED_STUDY
-from stagebook.runner.stage import Stages
+from stagebook.runner.stage import StageRunner
 
 
 def example_of(notebook: Path) -> str:
@@ -35,13 +35,13 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
     with open_kernels() as kernels:
         for number, example in enumerate(dict.fromkeys(examples.values())):
             job = MonitorJob.load(project, project.params_file(example))
-            stages = Stages(job, kernels.scratch / str(number), kernels, counted=False)
+            runner = StageRunner(job, kernels.scratch / str(number), kernels, counted=False)
             own = [stage for stage, source in job.stages.items() if examples.get(source) == example]
             for stage in (stage for stage in job.stages if stage <= max(own, default="")):
                 with progress.running(stage):
-                    _execute(stages, stage)
+                    _execute(runner, stage)
                 if stage in own:
-                    _store_outputs(job.stages[stage], stages.run / f"{stage}.ipynb")
+                    _store_outputs(job.stages[stage], runner.run / f"{stage}.ipynb")
                     yield job.stages[stage]
 
 
@@ -55,20 +55,21 @@ def _check_study_is_own(project: Project, notebook: str, example: str) -> None:
         )
 
 
-def _execute(stages: Stages, stage: str) -> None:
+def _execute(runner: StageRunner, stage: str) -> None:
     """The scratch folder goes with the failed notebook in it, so the error names the study instead."""
     try:
-        stages.execute(stage)
+        runner.execute(stage)
     except StageError as error:
         cause = str(error).rpartition("\n")[0] or error
-        raise StageError(f"{cause}\nIt ran for {stages.job.params_file}, which a parameters cell names.") from None
+        raise StageError(f"{cause}\nIt ran for {runner.job.params_file}, which a parameters cell names.") from None
 
 
 def run_shared_stages(notebook: Path, runs: Path) -> None:
     """A notebook may follow some whose stored outputs are another study's. Run those, and all before them, for it."""
     from stagebook.runner.kernels import open_kernels
 
-    project, example = Project.around(notebook.parent, "params"), example_of(notebook)
+    project = Project.around(notebook.parent, "params")
+    example = example_of(notebook)
     job = Job.load(project, project.params_file(example))
     run = runs / job.params.name
     earlier = {
@@ -80,7 +81,7 @@ def run_shared_stages(notebook: Path, runs: Path) -> None:
     if shared:
         with open_kernels() as kernels:
             for stage in (stage for stage in earlier if stage <= shared[-1]):
-                Stages(job, run, kernels, counted=False).execute(stage)
+                StageRunner(job, run, kernels, counted=False).execute(stage)
 
 
 def _store_outputs(source: Path, executed: Path) -> None:
@@ -91,10 +92,10 @@ def _store_outputs(source: Path, executed: Path) -> None:
         return [cell for cell in cells if "injected-parameters" not in cell.metadata.get("tags", [])]
 
     notebook = nbformat.read(source, 4)
-    for number, (cell, run) in enumerate(
-        zip(code_cells(notebook), code_cells(nbformat.read(executed, 4)), strict=True), 1
-    ):
-        cell.execution_count, cell.outputs = number, run.outputs
+    pairs = zip(code_cells(notebook), code_cells(nbformat.read(executed, 4)), strict=True)
+    for number, (cell, executed_cell) in enumerate(pairs, 1):
+        cell.execution_count = number
+        cell.outputs = executed_cell.outputs
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = number

@@ -14,17 +14,21 @@ from stagebook.files import read_json, write_text
 from stagebook.runner.environment import versions_behind
 from stagebook.runner.job import Job
 from stagebook.runner.kernels import Kernels
-from stagebook.runner.records import Record, discard_stage, notebook_digest, output_digests
+from stagebook.runner.records import StageRecord, discard_stage, notebook_digest, output_digests
 from stagebook.runner.staleness import value_at
 from stagebook.secrecy import mask
 from stagebook.study.assignment import ASSIGNMENT, Assignment, Trace
 
-LAST_CELL = "__import__('stagebook.study.watching', fromlist=['finish']).finish(get_ipython())"
+LAST_CELL = "__import__('stagebook.study.watching', fromlist=['finish_stage']).finish_stage(get_ipython())"
 ANSI = re.compile(r"\x1b\[[0-9;]*m")
+LONGEST_CAUSE = 2000
+"""In characters: about a screen. The saved notebook has the whole error."""
+FULL_DISK_BYTES = 1_000_000
+"""With less left, a stage's notebook and results are unlikely to fit."""
 
 
 @dataclass(frozen=True)
-class Stages:
+class StageRunner:
     """Runs a job's stages into the folder `run`. `counted` says whether a look at the test rows counts."""
 
     job: Job
@@ -34,8 +38,9 @@ class Stages:
     parameters: dict[str, Any] = field(default_factory=dict)
     """For the notebooks' `parameters` cells, beside `params`."""
 
-    def execute(self, stage: str) -> Record:
-        started, source = time.perf_counter(), self.job.stages[stage]
+    def execute(self, stage: str) -> StageRecord:
+        started = time.perf_counter()
+        source = self.job.stages[stage]
         digest = notebook_digest(source)
         discard_stage(self.run, stage)
         (self.run / stage).mkdir(parents=True)
@@ -47,8 +52,9 @@ class Stages:
         if (traced := read_json(trace_file)) is None:
             raise self._failure(stage, [*notebook.cells, closing], died)
         trace_file.unlink()
-        trace, params = Trace(**traced), self.job.params.stored()
-        record = Record(
+        trace = Trace(**traced)
+        params = self.job.params.stored()
+        record = StageRecord(
             notebook=digest,
             params={key: value_at(params, key) for key in trace.keys},
             files={name: digest for name, digest in trace.files.items() if self._masked(name) == name},
@@ -83,7 +89,8 @@ class Stages:
         from nbclient.exceptions import DeadKernelError
         from papermill.engines import papermill_engines
 
-        root, home = self.job.project.root, self.job.stages[stage].parent
+        root = self.job.project.root
+        home = self.job.stages[stage].parent
         assignment = Assignment(
             root=str(root),
             params=self.job.params.model_dump(mode="json", exclude_unset=True),
@@ -122,12 +129,15 @@ class Stages:
         elif errors[-1].ename == "SystemExit":
             cause = "the cell called sys.exit, so the cells after it did not run."
         else:
-            cause = self._masked(ANSI.sub("", f"{errors[-1].ename}: {errors[-1].evalue}"))[:2000]
-        if shutil.disk_usage(self.run).free < 1_000_000:
+            cause = self._masked(ANSI.sub("", f"{errors[-1].ename}: {errors[-1].evalue}"))[:LONGEST_CAUSE]
+        if shutil.disk_usage(self.run).free < FULL_DISK_BYTES:
             cause += " The disk is full."
         saved = self.job.project.relative(self.run / f"{stage}.ipynb")
-        where = f"in code cell {min(reached[-1], len(code) - 1)}" if reached else "at its start"
-        return StageError(f"{stage} failed {where}: {cause}\nThe notebook, as far as it ran: {saved}")
+        if reached:
+            failure = f"{stage} failed in code cell {min(reached[-1], len(code) - 1)}: {cause}"
+        else:
+            failure = f"{stage} failed at its start: {cause}"
+        return StageError(f"{failure}\nThe notebook, as far as it ran: {saved}")
 
 
 def earlier_folders(job: Job, run: Path, stage: str) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Why a stage has to run again. It is judged by content, never by dates."""
+"""Why a stage has to run again. It is decided by content, never by dates."""
 
 import json
 import time
@@ -10,18 +10,21 @@ from stagebook.display.words import listing, shorten
 from stagebook.files import file_digest, read_json, write_json
 from stagebook.runner.environment import version
 from stagebook.runner.job import Job
-from stagebook.runner.records import Record, notebook_digest
+from stagebook.runner.records import StageRecord, notebook_digest
 from stagebook.study import artifacts
 
 LARGE_FILE = 4_000_000
-SETTLED_NS = 2_000_000_000
+"""In bytes. A judgement: a smaller file is hashed in milliseconds, so its dates need never be trusted."""
+UNTOUCHED_NS = 2_000_000_000
+"""The coarsest tick of a file system's clock, FAT's two seconds."""
 
 
 class Digests:
     """File digests. A large file is hashed again only when its size, times or inode have moved."""
 
-    def __init__(self, memory: Path) -> None:
-        self.memory, self.known = memory, read_json(memory) or {}
+    def __init__(self, cache_file: Path) -> None:
+        self.cache_file = cache_file
+        self.known = read_json(cache_file) or {}
 
     def __call__(self, path: Path) -> str | None:
         if not path.is_file() or (stat := path.stat()).st_size < LARGE_FILE:
@@ -30,13 +33,13 @@ class Digests:
         if self.known.get(str(path), [None])[0] == stamp:
             return self.known[str(path)][1]
         digest = file_digest(path)
-        if time.time_ns() - stat.st_mtime_ns > SETTLED_NS:  # a write within the same clock tick would not show
+        if time.time_ns() - stat.st_mtime_ns > UNTOUCHED_NS:  # a write within the same clock tick would not show
             self.known[str(path)] = [stamp, digest]
-            write_json(self.memory, self.known)
+            write_json(self.cache_file, self.known)
         return digest
 
 
-class Judge:
+class Staleness:
     """Compares stages' records with the present."""
 
     def __init__(self, job: Job) -> None:
@@ -45,23 +48,27 @@ class Judge:
 
     def reasons(self, run: Path, stage: str, earlier: list[Path] | None) -> list[str]:
         """Empty if the stage in `run` is still good. `earlier` holds the results that it would be given now."""
-        record = Record.load(run, stage)
+        record = StageRecord.load(run, stage)
         if record is None:
             return ["it has not run before"]
         found = self.changes(record, stage)
         if altered := [name for name, digest in record.outputs.items() if self.digest(run / name) != digest]:
             files = listing([Path(name).name for name in altered], 3)
-            found.append(f"its outputs {files} were altered" if altered[1:] else f"its output {files} was altered")
+            found.append(f"its outputs {files} were altered" if len(altered) > 1 else f"its output {files} was altered")
         if earlier is not None and not found:
             changed = [name for name, digest in record.inputs.items() if artifacts.digest(name, earlier) != digest]
-            found += [f"its input{'s' * (len(changed) > 1)} {listing(changed, 3)} changed"] if changed else []
+            if changed:
+                names = listing(changed, 3)
+                found.append(f"its inputs {names} changed" if len(changed) > 1 else f"its input {names} changed")
         return found
 
-    def changes(self, record: Record, stage: str) -> list[str]:
+    def changes(self, record: StageRecord, stage: str, *, name_stage: bool = False) -> list[str]:
         """What has changed outside the run: the notebook, the parameters, the files, the data and the software."""
-        found = ["its notebook changed"] if notebook_digest(self.job.stages[stage]) != record.notebook else []
+        found = []
+        if notebook_digest(self.job.stages[stage]) != record.notebook:
+            found.append(f"the notebook of {stage} changed" if name_stage else "its notebook changed")
         for key, before in record.params.items():
-            found += differences(key, before, value_at(self.params, key))
+            found += changed_settings(key, before, value_at(self.params, key))
         root = self.job.project.root
         if files := [name for name, digest in record.files.items() if self.digest(root / name) != digest]:
             found.append(f"{listing(files, 3)} changed")
@@ -79,7 +86,8 @@ class Judge:
     @cached_property
     def data(self) -> str | None:
         """A database or a web address is read again to find out."""
-        source, root = self.job.params.data, self.job.project.root
+        source = self.job.params.data
+        root = self.job.project.root
         if file := source.file(root):
             return self.digest(file)
         from stagebook.table import source_digest
@@ -95,15 +103,17 @@ def value_at(params: dict[str, Any], key: str) -> Any:
     return value
 
 
-def differences(key: str, before: Any, after: Any) -> list[str]:
+def changed_settings(key: str, before: Any, after: Any) -> list[str]:
     """Each setting at or under `key` that differs, in words."""
     if isinstance(before, dict) and isinstance(after, dict):
-        parts = dict.fromkeys([*before, *after])
-        return [line for p in parts for line in differences(f"{key}.{p}".lstrip("."), before.get(p), after.get(p))]
+        found = []
+        for part in dict.fromkeys([*before, *after]):
+            found += changed_settings(f"{key}.{part}".lstrip("."), before.get(part), after.get(part))
+        return found
     if json.dumps(before) == json.dumps(after):
         return []
-    return [f"{key} changed from {_worded(before)} to {_worded(after)}"]
+    return [f"{key} changed from {_setting_text(before)} to {_setting_text(after)}"]
 
 
-def _worded(value: Any) -> str:
+def _setting_text(value: Any) -> str:
     return "unset" if value in (None, "") else shorten(json.dumps(value, ensure_ascii=False).strip('"'), 50)

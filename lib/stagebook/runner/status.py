@@ -7,7 +7,7 @@ from stagebook.project import DEFAULT_PARAMS, Project
 from stagebook.runner import handover
 from stagebook.runner.job import Folders, Job
 from stagebook.runner.report import stale_parts
-from stagebook.runner.staleness import Judge
+from stagebook.runner.staleness import Staleness
 from stagebook.runner.verify import stored_job
 
 
@@ -22,8 +22,10 @@ def project_status(project: Project) -> Iterator[str]:
         except InputError as error:
             yield f"{file.stem}: cannot run. {error}"
     for name in sorted({file.parent.name for file in project.runs.glob("*/manifest.json")} - described):
+        if "." in name:  # an unfinished run, or a draft
+            continue
         try:
-            yield from study_status(stored_job(Folders(project, name))) if "." not in name else ()
+            yield from study_status(stored_job(Folders(project, name)))
         except InputError as error:
             yield f"{name}: cannot run. {error}"
     if not described and not project.runs.exists():
@@ -48,14 +50,15 @@ def study_status(job: Job) -> Iterator[str]:
     if not job.folders.manifest.exists():
         yield f"{job.params.name}: not run yet"
         return
-    reasons = stale_parts(job, Judge(job))
-    report, behind = reasons.pop("report"), None
-    yield f"{job.params.name}: {'stale' if report or any(reasons.values()) else 'up to date'}"
+    reasons = stale_parts(job, Staleness(job))
+    report = reasons.pop("report")
+    yield f"{job.params.name}: stale" if report or any(reasons.values()) else f"{job.params.name}: up to date"
+    last_stale = None
     for stage, reason in reasons.items():
-        if reason or behind:
-            yield (
-                f"  {stage}: stale, because {reason}" if reason else f"  {stage}: reruns if {behind} gives new results"
-            )
-            behind = stage if reason else behind
-    if report and not behind:
+        if reason:
+            yield f"  {stage}: stale, because {reason}"
+            last_stale = stage
+        elif last_stale:
+            yield f"  {stage}: reruns if {last_stale} gives new results"
+    if report and not last_stale:
         yield f"  the report: stale, because {report}"

@@ -14,22 +14,25 @@ from stagebook.runner.job import Folders, Job
 from stagebook.runner.kernels import open_kernels
 from stagebook.runner.manifest import read_versioned
 from stagebook.runner.progress import Progress
-from stagebook.runner.records import Record
-from stagebook.runner.stage import Stages
-from stagebook.runner.staleness import Judge
+from stagebook.runner.records import StageRecord
+from stagebook.runner.stage import StageRunner
+from stagebook.runner.staleness import Staleness
+
+MOST_DIFFERENCES = 4
+"""Of one stage, in the message. Later ones mostly follow from the first."""
 
 
 def verify(folders: Folders, progress: Progress) -> str:
     """What was confirmed. A difference raises an error that names the first stage and cell in which it shows."""
-    with handover.owning(folders), open_kernels() as kernels:
+    with handover.lock_study(folders), open_kernels() as kernels:
         job = stored_job(folders)
         job.project.make_lib_importable()
-        fresh = Stages(job, kernels.scratch / "run", kernels, counted=False)
+        fresh = StageRunner(job, kernels.scratch / "run", kernels, counted=False)
         for stage in job.stages:
             try:
                 with progress.running(stage):
                     fresh.execute(stage)
-                found = list(islice(stage_differences(folders.run, fresh.run, stage), 4))
+                found = list(islice(stage_differences(folders.run, fresh.run, stage), MOST_DIFFERENCES))
             except (InputError, StageError) as error:
                 found = [f"it no longer runs: {str(error).splitlines()[0]}"]
             if found:
@@ -46,10 +49,12 @@ def verify(folders: Folders, progress: Progress) -> str:
 def stored_job(folders: Folders) -> Job:
     """The study with the parameters that it last ran with. A masked password comes from its parameter file."""
     manifest = read_versioned(folders.manifest)
-    params, file = check(Params, manifest["chosen_params"], "The manifest"), manifest["params_file"]
+    params = check(Params, manifest["chosen_params"], "The manifest")
+    file = manifest["params_file"]
     if HIDDEN in params.data.address and file:
         typed = load_params(folders.project.params_file(file), shown_as=file).data
-        params = params.model_copy(update={"data": typed}) if typed.redacted() == params.data else params
+        if typed.redacted() == params.data:
+            params = params.model_copy(update={"data": typed})
     return Job(folders.project, params, file, overridden=True)
 
 
@@ -58,19 +63,17 @@ def _altered_results(job: Job) -> Iterator[str]:
     for gone in sorted(set(read_versioned(folders.manifest)["stages"]) - set(job.stages)):
         yield f"the notebook of {gone} is gone"
     for folder, name in ((folders.run, "model.skops"), (folders.run, "summary.json"), (folders.site, "summary.json")):
-        if (folder / name).exists() and file_digest(folder / name) != handover.written(folder).get(name):
+        if (folder / name).exists() and file_digest(folder / name) != handover.published_files(folder).get(name):
             yield f"{job.project.relative(folder / name)} was altered"
 
 
 def _changes(job: Job) -> list[str]:
-    judge, found = Judge(job), []
+    staleness = Staleness(job)
+    found = []
     for stage in job.stages:
-        if record := Record.load(job.folders.run, stage):
+        if record := StageRecord.load(job.folders.run, stage):
             try:
-                found += [
-                    change.replace("its notebook", f"the notebook of {stage}")
-                    for change in judge.changes(record, stage)
-                ]
+                found += staleness.changes(record, stage, name_stage=True)
             except InputError:
                 found.append("the data can no longer be read")
     return list(dict.fromkeys(found))

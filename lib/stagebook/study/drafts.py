@@ -11,7 +11,8 @@ LINEAGE = ".lineage.json"
 
 class Draft:
     def __init__(self, run: Path) -> None:
-        self.run, self.folder = run, run.with_name(f"{run.name}.draft")
+        self.run = run
+        self.folder = run.with_name(f"{run.name}.draft")
 
     def find(self, name: str) -> Path | None:
         """A draft from before the last run has been overtaken by it."""

@@ -1,16 +1,22 @@
 """Prepares a notebook's kernel: the theme, figures as text-keeping SVG, and one thread per fit."""
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 import sklearn  # noqa: F401 (a thread pool can be limited only once it is loaded)
 from IPython import get_ipython
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from seaborn.axisgrid import _BaseGrid
+from seaborn import FacetGrid, JointGrid, PairGrid
+from seaborn.matrix import ClusterGrid
 from threadpoolctl import threadpool_limits
 
 from stagebook.display.figures import picture, use_theme
 from stagebook.study import watching
+
+RETURNED_BY_PLOTS = (Axes, FacetGrid, PairGrid, JointGrid, ClusterGrid)
+"""The figure shows, so the object that a plotting call returns need not."""
 
 
 def prepare_kernel() -> None:
@@ -25,6 +31,17 @@ def prepare_kernel() -> None:
         formatters = shell.display_formatter.formatters
         formatters["image/png"].pop(Figure, None)
         formatters["text/html"].for_type(Figure, lambda figure: str(picture(figure)))
-        for drawn in (Axes, _BaseGrid):  # the figure shows; the object that a plotting call returns need not
+        for drawn in RETURNED_BY_PLOTS:
             shell.display_formatter.ipython_display_formatter.for_type(drawn, lambda _: None)
     use_theme()
+
+
+def honour_semicolons() -> None:
+    """For cells that run without history, as under nbval: IPython looks there for the semicolon that silences one."""
+    shell: Any = get_ipython()
+
+    def before(cell: Any) -> None:
+        silenced = shell.displayhook.semicolon_at_end_of_expression(shell.transform_cell(cell.raw_cell))
+        shell.ast_node_interactivity = "none" if silenced else "last_expr"
+
+    shell.events.register("pre_run_cell", before)

@@ -18,7 +18,8 @@ class Watched:
             raise AttributeError(name)
         if name not in type(self._section).model_fields:
             return getattr(self._whole(), name)
-        value, key = getattr(self._section, name), f"{self._prefix}.{name}".lstrip(".")
+        value = getattr(self._section, name)
+        key = f"{self._prefix}.{name}".lstrip(".")
         if isinstance(value, BaseModel) and not isinstance(value, Source):
             return Watched(value, self._keys, key)
         self._note(key)

@@ -38,19 +38,19 @@ class Study(Result):
         self.root = project.root
         self.params = cast(Params, Watched(params, trace.keys))
         self._project, self._params, self._trace = project, params, trace
+        self._draft: Draft | None = None
         if watching.watcher:
             assignment = watching.watcher.assignment
-            self._folder, self._draft, self._counted = Path(assignment.folder), None, assignment.counted
-            self._shelves = [self._folder, *map(Path, assignment.earlier)]
+            self._folder = Path(assignment.folder)
+            self._counted = assignment.counted
+            self._result_folders = [self._folder, *map(Path, assignment.earlier)]
         else:
             self._draft = Draft(Path(os.environ.get(SCRATCH, project.runs)) / params.name)
-            self._folder, self._counted = self._draft.folder, SCRATCH not in os.environ
-
-        resources.jobs, resources.scheduler, resources.lib = (
-            params.compute.jobs,
-            params.compute.scheduler,
-            self.root / "lib",
-        )
+            self._folder = self._draft.folder
+            self._counted = SCRATCH not in os.environ
+        resources.jobs = params.compute.jobs
+        resources.scheduler = params.compute.scheduler
+        resources.lib = self.root / "lib"
 
     def sentence(self) -> str:
         return f"Study {quoted(self.params.name)}, on {self.params.data.label()}."
@@ -67,7 +67,7 @@ class Study(Result):
 
     def read(self, name: str) -> Any:
         """What the latest stage before this one wrote under `name`."""
-        file = self._draft.find(name) if self._draft else artifacts.find(name, self._shelves)
+        file = self._draft.find(name) if self._draft else artifacts.find(name, self._result_folders)
         if file is None:
             raise InputError(f'"{name}" has not been made yet. {self._advice(name)}')
         if self._draft and (behind := self._draft.outdated(name)):
@@ -97,7 +97,10 @@ class Study(Result):
 
     def note(self, *checks: Check | Iterable[Check]) -> Checks:
         """Add the findings of checks to the report's front page, and show them."""
-        noted = Checks([check for given in checks for check in ([given] if isinstance(given, Check) else given)])
+        flat: list[Check] = []
+        for given in checks:
+            flat += [given] if isinstance(given, Check) else given
+        noted = Checks(flat)
         self._trace.facts.setdefault("findings", []).extend(finding.to_dict() for finding in noted.findings)
         return noted
 
@@ -115,7 +118,9 @@ class Study(Result):
         makers = [stage for stage, file in stages.items() if f'write(\\"{name}\\"' in file.read_text(encoding="utf-8")]
         if not makers:
             return f'An earlier stage must call study.write("{name}", ...).'
-        return f"Run {makers[0]}.ipynb first{', or `invoke report`' if self._draft else ''}."
+        if self._draft:
+            return f"Run {makers[0]}.ipynb first, or `invoke report`."
+        return f"Run {makers[0]}.ipynb first."
 
 
 def open_study(params: str | Path = DEFAULT_PARAMS) -> Study:

@@ -25,10 +25,11 @@ class Watcher:
     """Notes each file and folder that the kernel opens, apart from installed software and the run's own."""
 
     def __init__(self, assignment: Assignment) -> None:
-        self.assignment, self.trace = assignment, Trace()
+        self.assignment = assignment
+        self.trace = Trace()
         self.project = Project(Path(assignment.root))
         self.written: set[str] = set()
-        self.busy = False
+        self.paused = False
         installed = [*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), site.getusersitepackages(), PACKAGE]
         own = [Path(assignment.folder).parent, Path(assignment.trace_file).parent, self.project.runs / ".scored"]
         caches = [Path.home() / name for name in (".cache", ".config", ".matplotlib")]
@@ -40,7 +41,7 @@ class Watcher:
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "tempfile.mkdtemp":  # what is read there, the stage has put there
             self.ignored += (f"{os.path.abspath(os.fsdecode(arguments[0]))}{os.sep}",)  # noqa: PTH100
-        if self.busy or event not in ("open", "sqlite3.connect", "os.listdir", "os.scandir"):
+        if self.paused or event not in ("open", "sqlite3.connect", "os.listdir", "os.scandir"):
             return
         if event == "open":
             self.note(arguments[0], writing=bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
@@ -63,11 +64,11 @@ class Watcher:
         if writing:
             self.written.add(key)
         elif key not in self.trace.files and not Path(path).is_fifo():
-            self.busy = True
+            self.paused = True
             try:
                 self.trace.files[key] = file_digest(Path(path))
             finally:
-                self.busy = False
+                self.paused = False
 
     def note_named_files(self, cell: Any) -> None:
         """Compiled readers open files unseen, so a file that a cell names counts as read."""
@@ -77,10 +78,10 @@ class Watcher:
                 if isinstance(text, str) and not text.endswith((".yaml", ".yml")) and os.path.isfile(text):  # noqa: PTH113
                     self.note(text)
 
-    def finish(self) -> None:
+    def write_trace(self) -> None:
         for module in list(sys.modules.values()):
             self.note(vars(module).get("__file__") if hasattr(module, "__dict__") else None)
-        self.busy = True
+        self.paused = True
         for key in sorted(self.written):  # what the stage wrote counts as it was left; what it removed again does not
             self.trace.files.pop(key, None)
             if (self.project.root / key).is_file():
@@ -112,7 +113,7 @@ def load_ipython_extension(shell: Any) -> None:
     shell.events.register("pre_run_cell", watcher.note_named_files)
 
 
-def finish(shell: Any) -> None:
+def finish_stage(shell: Any) -> None:
     """Run after a stage's last cell. The trace that it writes is the proof that the stage reached its end."""
     assert watcher is not None
     for name in [name for name in shell.user_ns if name not in shell.user_ns_hidden]:
@@ -121,4 +122,4 @@ def finish(shell: Any) -> None:
         if issubclass(type(stream), io.TextIOWrapper | io.BufferedWriter):
             with suppress(ValueError):
                 stream.flush()
-    watcher.finish()
+    watcher.write_trace()
