@@ -15,18 +15,18 @@ def airline():
 
 
 @pytest.fixture(scope="session")
-def lay_out():
+def timeline_of():
     """The timeline of a table with the columns `when`, `y` and perhaps `shop`."""
 
-    def lay_out(table, regressors=None, private=False, **settings):
+    def timeline_of(table, regressors=None, private=False, **settings):
         columns = fc.SeriesColumns("when", "y", "shop" if "shop" in table else None, regressors or {}, private)
         return fc.make_timeline(table.astype({"y": float}), columns, Forecasting(**settings))
 
-    return lay_out
+    return timeline_of
 
 
 @pytest.fixture(scope="session")
-def as_series(lay_out):
+def as_series(timeline_of):
     """Series that end together, from values or from a mapping of names to values."""
 
     def as_series(values, freq="MS", **settings):
@@ -35,7 +35,7 @@ def as_series(lay_out):
             pd.DataFrame({"when": pd.date_range(end="2023-12-01", periods=len(y), freq=freq), "y": y, "shop": name})
             for name, y in named.items()
         )
-        timeline = lay_out(table if isinstance(values, dict) else table.drop(columns="shop"), **settings)
+        timeline = timeline_of(table if isinstance(values, dict) else table.drop(columns="shop"), **settings)
         return fc.series_of(timeline.periods, timeline.layout)
 
     return as_series

@@ -11,7 +11,7 @@ PLAIN = {"naive": fc.Naive(), "drift": fc.Drift(), "trend": fc.Trend()}
 
 
 def board_of(series, candidates, **choice):
-    return fc.rank_candidates(
+    return fc.rank_backtest(
         fc.backtest(fc.rolling_origins(series), fc.resolve_candidates(candidates), jobs=1), **choice
     )
 

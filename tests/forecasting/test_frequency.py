@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from stagebook.errors import InputError
-from stagebook.forecasting.frequency import find_axis
+from stagebook.forecasting.preparation.frequency import find_axis
 
 
 def axis_of(times, frequency=None):

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,12 +8,11 @@ import pytest
 import stagebook as sb
 from stagebook import forecasting as fc
 from stagebook.errors import InputError
-from stagebook.forecasting.regressors import estimate_effects
+from stagebook.forecasting.estimation.adjustments import estimate_effects
 from stagebook.runner.differences import file_difference
 from stagebook.table.reading import Spelling
 
 REGRESSORS = {"price": [], "sale": ["(blank)", "yes"]}
-OWN_TYPES = ("axis.TimeAxis", "columns.Columns", "predictor.Forecaster", "series.Layout")
 
 
 @pytest.fixture(scope="module")
@@ -24,10 +26,10 @@ def table():
 
 
 @pytest.fixture(scope="module")
-def deliver(lay_out, recipe):
+def deliver(timeline_of, recipe):
     def deliver(rows):
-        timeline = lay_out(rows, REGRESSORS, horizon=5)
-        return fc.refit(
+        timeline = timeline_of(rows, REGRESSORS, horizon=5)
+        return fc.refit_forecaster(
             fc.series_of(timeline.periods, timeline.layout), recipe, planned=timeline.planned, jobs=1
         ).predictor
 
@@ -39,7 +41,7 @@ def test_a_saved_model_follows_the_regressors_coming_values(table, deliver, tmp_
         {"when": Spelling("date"), "price": Spelling("number"), "sale": Spelling("category", labels=("yes",))}
     )
     sb.Model(deliver(table[:100]), reading, features=["when", "price", "sale"]).save(tmp_path / "model.skops")
-    model = sb.load_model(tmp_path / "model.skops", trust=[f"stagebook.forecasting.{name}" for name in OWN_TYPES])
+    model = sb.load_model(tmp_path / "model.skops")
     forecast = model.answer(table[100:].drop(columns="y")[::-1])
     assert forecast.columns.tolist() == ["when", "prediction", "low", "high"]
     assert forecast["prediction"].to_numpy() == pytest.approx(table["y"][100:], abs=2)
@@ -87,10 +89,28 @@ def test_an_effect_is_found_beside_two_seasons_without_a_warning(noise):
 
 def test_periods_that_have_passed_are_scored_in_each_series_own_unit(as_series):
     series = as_series({"a": [1, 3, 5, 7], "b": [40, 30, 20, 10]}, horizon=2)
-    predictor = fc.refit(series, {"naive": fc.Naive()}, jobs=1).predictor
+    predictor = fc.refit_forecaster(series, {"naive": fc.Naive()}, jobs=1).predictor
     when = pd.to_datetime(["2024-02-01", "2024-01-01", "2024-03-01", "2024-01-01"])
     scored = predictor.score(pd.DataFrame({"when": when, "shop": ["a", "b", "a", "new"], "y": [11.0, 5, 1, 1]}))
     assert scored[["shop", "actual", "prediction", "step", "scaled_error"]].to_numpy().tolist() == [
         ["a", 11, 7, 2, 2],
         ["b", 5, 10, 1, 0.5],
     ]
+
+
+def loaded_by(program):
+    """The packages that a new process holds after running this."""
+    report = "import sys; print(*{name.partition('.')[0] for name in sys.modules})"
+    return set(subprocess.check_output([sys.executable, "-c", f"{program}; {report}"], text=True).split())
+
+
+def test_predicting_loads_nothing_that_fits_or_draws(as_series, tmp_path):
+    predictor = fc.refit_forecaster(as_series([1, 3, 5, 7], horizon=2), {"naive": fc.Naive()}, jobs=1).predictor
+    path = tmp_path / "model.skops"
+    sb.Model(predictor, sb.Reading({"when": Spelling("date")}), features=[]).save(path)
+    loaded = loaded_by(f"import stagebook as sb; assert len(sb.load_model({str(path)!r}).forecast()) == 2")
+    assert not loaded & {"matplotlib", "statsmodels"}
+
+
+def test_the_task_is_declared_without_pandas():
+    assert not loaded_by("import stagebook.forecasting.task") & {"pandas", "sklearn"}

@@ -23,7 +23,7 @@ MODELS = {
 
 
 def ahead(series, recipe):
-    return fc.refit(series, recipe, jobs=1).predictor.answer()
+    return fc.refit_forecaster(series, recipe, jobs=1).predictor.answer()
 
 
 def test_the_baselines_are_what_their_names_say():
@@ -52,8 +52,8 @@ def test_a_day_and_a_week_are_forecast_at_once(as_series, recipe, noise):
 def test_zeros_rule_out_multiplicative_forms_with_a_reason(as_series, airline):
     asked = {"log": fc.Arima(transform="log"), "factor": fc.Theta("multiplicative"), "auto": fc.Theta()}
     fits = fit_candidates(as_series(airline - 104)[0], asked, 3)
-    assert "zeros" in fits["log"].excuses["log"]
-    assert "zeros" in fits["factor"].excuses["factor"]
+    assert "zeros" in fits["log"].failures["log"]
+    assert "zeros" in fits["factor"].failures["factor"]
     assert "additive" in fits["auto"].forms["auto"]
 
 
@@ -96,7 +96,7 @@ class Explosive:
 def test_an_explosive_forecast_is_thrown_out_however_well_it_fits(as_series, airline):
     candidates = {"wild": Explosive(), "Theta": fc.Theta(), "both": fc.Combination(["wild", "Theta"])}
     fits = fit_candidates(as_series(airline)[0], candidates, 12)
-    assert fits["wild"].excuses == {"wild": "its forecast explodes"}
+    assert fits["wild"].failures == {"wild": "its forecast explodes"}
     assert fits["both"].base == pytest.approx(fits["Theta"].base)
 
 
@@ -104,3 +104,10 @@ def test_a_combination_does_without_a_removed_member_and_a_stranger_is_refused()
     assert fc.resolve_candidates({"a": fc.Naive(), "c": fc.Combination(["a", "b"])})["c"].members == ["a"]
     with pytest.raises(InputError, match=r"fc\.Statsmodels"):
         fc.resolve_candidates({"ARIMA": ARIMA})
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+@pytest.mark.parametrize("label", MODELS)
+def test_no_model_leans_on_what_statsmodels_is_about_to_change(airline, label):
+    """Called directly, since a backtest silences warnings."""
+    assert np.isfinite(MODELS[label].forecast(airline[:48], (12,), 3).mean).all()

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from stagebook.forecasting.scales import choose_scale, measure_swings
-from stagebook.forecasting.seasons import adjust, fill_gaps, seasonal_strength
-from stagebook.forecasting.spikes import without_spikes
+from stagebook.forecasting.estimation.adjustments import without_spikes
+from stagebook.forecasting.estimation.box_cox import choose_box_cox, fit_spread_level
+from stagebook.forecasting.estimation.seasons import interpolate_missing, seasonal_strength, seasonally_adjust
+from stagebook.forecasting.exploration.decomposition import describe_form
 
 STEPS = np.arange(120)
 WAVE = np.sin(2 * np.pi * STEPS / 12)
@@ -11,30 +12,33 @@ WAVE = np.sin(2 * np.pi * STEPS / 12)
 
 @pytest.mark.parametrize("length", [20, 24, 37, 108])
 def test_a_planted_season_is_carried_on_in_phase(length):
-    pattern = adjust((3 * STEPS + 10 * WAVE)[:length], [12], 12).pattern
+    pattern = seasonally_adjust((3 * STEPS + 10 * WAVE)[:length], [12], 12).pattern
     assert pattern == pytest.approx(10 * WAVE[: length + 12], abs=1e-6)
 
 
 def test_noise_has_next_to_no_season(noise):
     assert seasonal_strength(noise(120), 12) < 0.15
-    assert adjust(noise(1100), [365]).pattern.std() < 0.3
+    assert seasonally_adjust(noise(1100), [365]).pattern.std() < 0.3
 
 
 def test_a_gap_is_filled_with_its_season():
     values = np.tile([50.0, 52, 54, 56, 58, 60, 0], 10)
-    assert fill_gaps(np.where(np.isin(range(70), [13, 30]), np.nan, values), [7]) == pytest.approx(values, abs=0.5)
+    assert interpolate_missing(np.where(np.isin(range(70), [13, 30]), np.nan, values), [7]) == pytest.approx(
+        values, abs=0.5
+    )
 
 
 def test_swings_that_grow_with_the_level_are_multiplicative(noise):
     level = 50 + 3 * STEPS
-    assert measure_swings(level * (1 + 0.2 * WAVE) + noise(120), [12]).multiplicative
-    assert not measure_swings(level + 20 * WAVE + noise(120), [12]).multiplicative
-    assert "zeros" in measure_swings(level * (WAVE > -0.9), [12]).reason
+    assert fit_spread_level(level * (1 + 0.2 * WAVE) + noise(120), [12]).multiplicative
+    assert not fit_spread_level(level + 20 * WAVE + noise(120), [12]).multiplicative
+    assert not fit_spread_level(level * (WAVE > -0.9), [12]).positive
+    assert "zeros" in describe_form(fit_spread_level(level * (WAVE > -0.9), [12]))
 
 
 @pytest.mark.parametrize("transform", ["auto", "none", "log", "box_cox"])
 def test_a_transform_is_undone_exactly(airline, transform):
-    scale = choose_scale(airline, [12], transform)
+    scale = choose_box_cox(airline, [12], transform)
     assert scale.undo(scale.apply(airline)) == pytest.approx(airline)
 
 

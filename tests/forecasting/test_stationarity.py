@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import lfilter
 
 from stagebook import forecasting as fc
-from stagebook.forecasting.residuals import ljung_box
+from stagebook.forecasting.evaluation.residuals import ljung_box
 
 
 def test_the_verdict_tells_noise_from_a_walk_and_admits_when_it_cannot(noise):
@@ -13,13 +13,13 @@ def test_the_verdict_tells_noise_from_a_walk_and_admits_when_it_cannot(noise):
 
 
 def test_the_airline_series_leads_to_the_airline_model(as_series, airline):
-    remedies = fc.try_remedies(as_series(airline[:132])[0])
+    remedies = fc.make_stationary(as_series(airline[:132])[0])
     assert remedies.sentence().startswith("After the logarithm, a seasonal difference and an ordinary difference")
     assert str(fc.autocorrelations(remedies).orders) == "ARIMA(0,1,1)(0,1,1)12"
 
 
 def test_given_orders_are_shown_with_their_published_estimates(as_series, airline):
-    shown = fc.estimate_arima(fc.try_remedies(as_series(airline)[0]), (0, 1, 1), (0, 1, 1))
+    shown = fc.estimate_arima(fc.make_stationary(as_series(airline)[0]), (0, 1, 1), (0, 1, 1))
     assert shown.to_frame()["Estimate"].round(3).to_dict() == {"MA 1": -0.402, "seasonal MA 1": -0.557}
     assert "AIC of -483.4" in shown.sentence()
 
@@ -27,7 +27,7 @@ def test_given_orders_are_shown_with_their_published_estimates(as_series, airlin
 @pytest.mark.parametrize(("ar", "ma", "orders"), [([1, -0.6], [1], (1, 0, 0)), ([1], [1, 0.8], (0, 0, 1))])
 def test_the_correlations_suggest_planted_orders(as_series, noise, ar, ma, orders):
     (series,) = as_series(lfilter(ma, ar, noise(500, 2)), seasons=1)
-    assert fc.autocorrelations(fc.try_remedies(series)).orders[:3] == orders
+    assert fc.autocorrelations(fc.make_stationary(series)).orders[:3] == orders
 
 
 def test_ljung_box_finds_memory_but_not_in_noise(noise):

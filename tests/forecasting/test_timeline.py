@@ -12,9 +12,9 @@ def fired(timeline):
     return {check.code for check in timeline.checks if check.findings}
 
 
-def test_rows_are_sorted_copies_count_once_and_gaps_keep_their_place(lay_out):
+def test_rows_are_sorted_copies_count_once_and_gaps_keep_their_place(timeline_of):
     table = pd.DataFrame({"when": DAYS, "y": np.arange(40.0)}).drop([5, 6])
-    timeline = lay_out(
+    timeline = timeline_of(
         pd.concat([table, table.loc[[9]]]).sample(frac=1, random_state=0), combine="sum", gaps="interpolate"
     )
     assert timeline.periods["when"].tolist() == list(DAYS)
@@ -23,59 +23,59 @@ def test_rows_are_sorted_copies_count_once_and_gaps_keep_their_place(lay_out):
     assert not fired(timeline)
 
 
-def test_a_table_pasted_twice_is_not_doubled(lay_out):
+def test_a_table_pasted_twice_is_not_doubled(timeline_of):
     table = pd.DataFrame({"when": DAYS, "y": np.arange(40) % 5 == 0})
-    assert lay_out(pd.concat([table, table])).periods["y"].tolist() == table["y"].tolist()
+    assert timeline_of(pd.concat([table, table])).periods["y"].tolist() == table["y"].tolist()
 
 
 @pytest.mark.parametrize(("rule", "value"), [("auto", 15), ("sum", 30), ("last", 20)])
-def test_a_rare_second_reading_is_averaged_unless_a_rule_is_given(lay_out, rule, value):
-    timeline = lay_out(pd.DataFrame({"when": [*DAYS, DAYS[10]], "y": [*range(40), 20]}), combine=rule)
+def test_a_rare_second_reading_is_averaged_unless_a_rule_is_given(timeline_of, rule, value):
+    timeline = timeline_of(pd.DataFrame({"when": [*DAYS, DAYS[10]], "y": [*range(40), 20]}), combine=rule)
     assert timeline.periods["y"].iloc[10] == value
     assert fired(timeline) == {"combined_periods"}
 
 
-def test_equal_sales_on_one_day_all_count_and_a_day_without_any_is_zero(lay_out):
+def test_equal_sales_on_one_day_all_count_and_a_day_without_any_is_zero(timeline_of):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"when": rng.choice(DAYS.delete(20), 800), "y": rng.choice([5, 10], 800)})
-    periods = lay_out(table).periods
+    periods = timeline_of(table).periods
     assert (periods["y"].sum(), periods["y"].iloc[20]) == (table["y"].sum(), 0)
 
 
-def test_an_unfinished_month_is_left_out_of_monthly_totals(lay_out):
-    timeline = lay_out(pd.DataFrame({"when": pd.date_range("2023-01-01", "2023-08-20"), "y": 1}), frequency="month")
+def test_an_unfinished_month_is_left_out_of_monthly_totals(timeline_of):
+    timeline = timeline_of(pd.DataFrame({"when": pd.date_range("2023-01-01", "2023-08-20"), "y": 1}), frequency="month")
     assert timeline.periods["y"].tolist() == [31, 28, 31, 30, 31, 30, 31]
     assert "partial_period" in fired(timeline)
 
 
-def test_finished_months_of_working_days_all_stay(lay_out):
+def test_finished_months_of_working_days_all_stay(timeline_of):
     table = pd.DataFrame({"when": pd.bdate_range("2023-01-01", "2023-12-31"), "y": 1})
-    assert len(lay_out(table, frequency="month").periods) == 12
+    assert len(timeline_of(table, frequency="month").periods) == 12
 
 
-def test_rare_sales_are_summed_to_a_chosen_frequency(lay_out):
+def test_rare_sales_are_summed_to_a_chosen_frequency(timeline_of):
     seconds = np.random.default_rng(0).integers(0, 400 * 86400, 50)
     table = pd.DataFrame({"when": pd.Timestamp("2023") + pd.to_timedelta(seconds, "s"), "y": 3})
-    timeline = lay_out(table, frequency="day")
+    timeline = timeline_of(table, frequency="day")
     assert (timeline.layout.combine, timeline.periods["y"].median()) == ("sum", 0)
 
 
-def test_mostly_absent_periods_need_a_decision(lay_out):
+def test_mostly_absent_periods_need_a_decision(timeline_of):
     days = np.random.default_rng(0).choice(pd.date_range("2023", periods=300), 70, replace=False)
     with pytest.raises(InputError, match=r"forecasting\.gaps"):
-        lay_out(pd.DataFrame({"when": days, "y": 1}))
-    assert set(lay_out(pd.DataFrame({"when": days, "y": 1}), gaps="zero").periods["y"]) == {0, 1}
+        timeline_of(pd.DataFrame({"when": days, "y": 1}))
+    assert set(timeline_of(pd.DataFrame({"when": days, "y": 1}), gaps="zero").periods["y"]) == {0, 1}
 
 
-def test_a_mistyped_year_cannot_fill_the_memory(lay_out):
+def test_a_mistyped_year_cannot_fill_the_memory(timeline_of):
     times = [*pd.date_range("2024", periods=50, freq="min"), pd.Timestamp("1924")]
     with pytest.raises(InputError, match="mistyped date"):
-        lay_out(pd.DataFrame({"when": times, "y": 1}))
+        timeline_of(pd.DataFrame({"when": times, "y": 1}))
 
 
-def test_the_last_horizon_of_each_series_is_sealed_but_never_over_half(lay_out):
+def test_the_last_horizon_of_each_series_is_sealed_but_never_over_half(timeline_of):
     table = pd.DataFrame({"when": [*DAYS, *DAYS[:6]], "shop": ["a"] * 40 + ["b"] * 6, "y": range(46)})
-    timeline = lay_out(table, horizon=5)
-    sealed = fc.seal(timeline.periods, timeline.layout)
+    timeline = timeline_of(table, horizon=5)
+    sealed = fc.seal_periods(timeline.periods, timeline.layout)
     assert sealed.test["y"].tolist() == [35, 36, 37, 38, 39, 43, 44, 45]
     assert len(sealed.train) == 38

@@ -9,39 +9,44 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas, gallery, panel
 from stagebook.display.words import count, number
+from stagebook.forecasting.charts import MEDIUM
 
 ALT = "The forecast at each step ahead, and what happened"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Actuals(Result):
-    """`met` has a line for each series and period that was both forecast and observed."""
+    """`scored` has a line for each series and period that was both forecast and observed."""
 
-    met: pd.DataFrame
+    scored: pd.DataFrame
     horizon: int
     noun: str
 
     def to_frame(self) -> pd.DataFrame:
-        return self.met
+        return self.scored
 
     def sentence(self) -> str:
-        if self.met.empty:
+        if self.scored.empty:
             return "None of the new rows falls in a period that was forecast."
-        actual, forecast = self.met["actual"], self.met["prediction"]
-        inside = actual.between(self.met["low"], self.met["high"]).sum()
-        spent = " The forecast has run out: add these periods to the study's data and run it again."
-        return (
-            f"{inside:,} of {count(len(actual), 'value')} fell inside their 95% interval. They average "
-            f"{number(actual.mean())}, against a forecast of {number(forecast.mean())}."
-        ) + spent * (int(self.met["step"].max()) == self.horizon)
+        actual, forecast = self.scored["actual"], self.scored["prediction"]
+        inside = actual.between(self.scored["low"], self.scored["high"]).sum()
+        sentences = [
+            f"{inside:,} of {count(len(actual), 'value')} fell inside their 95% interval.",
+            f"They average {number(actual.mean())}, against a forecast of {number(forecast.mean())}.",
+        ]
+        if self.scored["step"].max() == self.horizon:
+            sentences.append("The forecast has run out: add these periods to the study's data and run it again.")
+        return " ".join(sentences)
 
     def evidence(self) -> list[str]:
-        return [gallery([self.plot(panel(ALT, (6.0, 2.8)))])] if len(self.met) else []
+        return [gallery([self.plot(panel(ALT, MEDIUM))])] if len(self.scored) else []
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Several series are added up, and then have no interval."""
-        ax, totals = canvas(ax, ALT), self.met.groupby("step")[["actual", "prediction", "low", "high"]].sum()
-        if alone := len(totals) == len(self.met):
+        ax = canvas(ax, ALT)
+        totals = self.scored.groupby("step")[["actual", "prediction", "low", "high"]].sum()
+        alone = len(totals) == len(self.scored)
+        if alone:
             ax.fill_between(totals.index, totals["low"], totals["high"], color=theme.ACCENT, alpha=0.15, linewidth=0)
         ax.plot(totals["prediction"], color=theme.ACCENT, marker=".", label="forecast")
         ax.plot(totals["actual"], color=theme.CONTRAST, marker=".", label="what happened")

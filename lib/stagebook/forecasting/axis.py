@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
+from stagebook.forecasting.settings import DAY, FREQUENCIES, LONGEST_SEASON, MINUTE, WEEK
+
 MONDAY = 4 * DAY
 """The first Monday of 1970, in seconds."""
-NOUNS = {
-    "second": {1: "second", MINUTE: "minute", HOUR: "hour", DAY: "day", WEEK: "week"},
-    "month": {1: "month", 3: "quarter", 6: "half-year", 12: "year"},
-    "year": {1: "year"},
-    "number": {},
+DAYS_PER_YEAR = 365.25
+PERIODS: dict[tuple[str, float], str] = {
+    ("second", 1): "second",
+    ("month", 6): "half-year",
+    ("year", 1): "year",
+    **{(frequency.unit, frequency.step): name for name, frequency in FREQUENCIES.items()},
 }
+"""The periods that have a name, by their unit and step."""
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,25 @@ class TimeAxis:
     """The steps of each `cycle` that are periods at all: working days, or opening hours."""
 
     @property
+    def period(self) -> str | None:
+        """Which of `PERIODS` it has, if any. Code compares this, and sentences use `noun`."""
+        return PERIODS.get((self.unit, self.step))
+
+    @property
     def noun(self) -> str:
-        return NOUNS[self.unit].get(self.step, "period")  # type: ignore[call-overload]
+        return self.period or "period"
 
     @property
     def spacing(self) -> str:
-        """Completes "one value per ..."."""
-        if self.noun != "period":
+        """The length of a period in words, such as "month" or "15 minutes"."""
+        if self.period:
             return self.noun
+        if self.unit == "number":
+            return f"step of {self.step:g}"
         if self.unit != "second":
-            return f"{self.step:g} {self.unit}s" if self.unit != "number" else f"step of {self.step:g}"
-        size = max(size for size in NOUNS["second"] if self.step % size == 0)
-        return f"{self.step / size:g} {NOUNS['second'][size]}s"
+            return f"{self.step:g} {self.unit}s"
+        size = max(size for unit, size in PERIODS if unit == "second" and self.step % size == 0)
+        return f"{self.step / size:g} {PERIODS['second', size]}s"
 
     @property
     def seasons(self) -> list[int]:
@@ -56,13 +66,13 @@ class TimeAxis:
         elif self.unit != "second":
             lengths = []
         elif self.step > DAY:
-            lengths = [365.25 * DAY / self.step]
+            lengths = [DAYS_PER_YEAR * DAY / self.step]
         else:
             week = len(self.slots) if self.cycle > 1 else WEEK / self.step
             days = len({(self.origin - MONDAY + slot * self.step) // DAY for slot in self.slots})
             day = week / (days if self.cycle > 1 else 7)
-            lengths = [week, week * 365.25 / 7] if self.step == DAY else [day, week]
-        return sorted({round(length) for length in lengths if 2 <= round(length) <= 20_000})
+            lengths = [week, week * DAYS_PER_YEAR / 7] if self.step == DAY else [day, week]
+        return sorted({round(length) for length in lengths if 2 <= round(length) <= LONGEST_SEASON})
 
     def ticks(self, times: pd.Series) -> np.ndarray:
         """Moments as counts of the unit."""
@@ -94,21 +104,18 @@ class TimeAxis:
         """Each period, written as the table writes its times."""
         cycles, slot = np.divmod(np.asarray(positions, int), len(self.slots))
         ticks = self.origin + self.step * (cycles * self.cycle + np.array(self.slots)[slot])
-        if self.written == "number":
-            return ticks.astype(int) if self.step % 1 == self.origin % 1 == 0 else ticks.round(6)
         whole = ticks.astype(int)
-        if self.written != "date":
-            return (
-                (whole // 12 + 1970) * 100 + whole % 12 + 1
-                if self.written == "yyyymm"
-                else (1970 + whole / 12).round(4)
-            )
+        if self.written == "number":
+            return whole if self.step % 1 == 0 and self.origin % 1 == 0 else ticks.round(6)
+        if self.written == "yyyymm":
+            return (whole // 12 + 1970) * 100 + whole % 12 + 1
+        if self.written == "fraction":
+            return (1970 + whole / 12).round(4)
         if self.unit == "second":
             return whole.astype("datetime64[s]").astype("datetime64[us]")
-        first, following = (months.astype("datetime64[M]").astype("datetime64[D]") for months in (whole, whole + 1))
-        return np.minimum(first + np.timedelta64(self.day - 1, "D"), following - np.timedelta64(1, "D")).astype(
-            "datetime64[us]"
-        )
+        first_day = whole.astype("datetime64[M]").astype("datetime64[D]")
+        last_day = (whole + 1).astype("datetime64[M]").astype("datetime64[D]") - np.timedelta64(1, "D")
+        return np.minimum(first_day + np.timedelta64(self.day - 1, "D"), last_day).astype("datetime64[us]")
 
     def drawn(self, positions: np.ndarray) -> np.ndarray:
         """Where periods stand on a chart."""
@@ -120,11 +127,13 @@ class TimeAxis:
         if self._dated.written == "number":
             return f"{time:.12g}"
         moment = pd.Timestamp(time)
-        if self.noun == "quarter":
+        if self.period == "quarter":
             return f"{moment.year} Q{moment.quarter}"
         if self.unit == "month":
             return str(moment.year) if self.step % 12 == 0 else f"{moment.year}-{moment.month:02}"
-        return moment.isoformat(" ")[: 10 if self.step % DAY == 0 else 16 if self.step % MINUTE == 0 else 19]
+        if self.step % DAY == 0:
+            return moment.date().isoformat()
+        return moment.isoformat(" ", "minutes" if self.step % MINUTE == 0 else "seconds")
 
     @property
     def _dated(self) -> "TimeAxis":

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stagebook.forecasting.paths import Path, require
+from stagebook.forecasting.paths import Path, require_length
+
+BLIND_SPREAD = 0.25
+"""The standard error, as a share of the value, when the history shows no variation: a guess that beats zero."""
 
 
 class Baseline:
@@ -24,7 +27,8 @@ class SeasonalNaive(Baseline):
     """The last season over again, or the last value if there has not been a whole one."""
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
-        return _repeat(values, seasons[0] if seasons and len(values) >= seasons[0] else 1, horizon)
+        lag = seasons[0] if seasons and len(values) >= seasons[0] else 1
+        return _repeat(values, lag, horizon)
 
 
 @dataclass(frozen=True)
@@ -32,14 +36,17 @@ class Drift(Baseline):
     """The line through the first and last values."""
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
-        require(values, 3)
-        changes, steps = np.diff(values), np.arange(1, horizon + 1)
+        require_length(values, 3)
+        changes = np.diff(values)
+        steps = np.arange(1, horizon + 1)
         error = changes.std(ddof=1) * np.sqrt(steps * (1 + steps / len(changes)))
         return Path.around(values[-1] + changes.mean() * steps, error, values[:-1] + changes.mean())
 
 
 def _repeat(values: np.ndarray, lag: int, horizon: int) -> Path:
     """With no change to measure, the interval is as wide as the values are scattered, or large."""
-    changes, steps = values[lag:] - values[:-lag], np.arange(horizon)
-    spread = np.sqrt(np.mean(changes**2)) if len(changes) else values.std() or abs(values[-1]) / 4
+    changes = values[lag:] - values[:-lag]
+    scatter = values.std() or BLIND_SPREAD * abs(values[-1])
+    spread = np.sqrt(np.mean(changes**2)) if len(changes) else scatter
+    steps = np.arange(horizon)
     return Path.around(values[-lag:][steps % lag], spread * np.sqrt(steps // lag + 1), values[:-lag])

@@ -1,5 +1,6 @@
 """What every chart of a series shares: the time axis, the line, and the fan."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,30 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from stagebook.display import theme
-from stagebook.forecasting.series import Series
+from stagebook.forecasting.paths import NORMAL_95
+from stagebook.forecasting.series import TimeSeries
 
+WIDE = (8.2, 2.8)
+MEDIUM = (6.0, 2.8)
+SMALL = (4.1, 2.1)
+THUMBNAIL = (2.75, 1.6)
+FAN_THUMBNAIL = (2.75, 1.8)
 MOST_POINTS = 1500
-WIDE, SMALL = (8.2, 2.8), (4.1, 2.1)
-INNER = 1.2816 / 1.96
+"""More than a wide chart has room for, so more would only make the page heavier."""
+INNER_SHARE = 1.2816 / NORMAL_95
 """An 80% interval, as a share of a 95% one."""
 
 
 def draw_line(ax: Axes, times: np.ndarray, values: np.ndarray, colour: str = theme.ACCENT, **style: Any) -> None:
     """Too many points to tell apart are drawn as the band between their extremes, with their mean."""
-    if (size := -(-len(values) // MOST_POINTS)) > 2:
+    size = math.ceil(len(values) / MOST_POINTS)
+    if size > 2:
         starts = np.arange(0, len(values), size)
         low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
         ax.fill_between(times[starts], low, high, color=colour, alpha=0.3, linewidth=0)
         counts = np.add.reduceat(np.isfinite(values), starts)
-        times, values = times[starts], np.add.reduceat(np.nan_to_num(values), starts) / np.where(counts, counts, np.nan)
+        times = times[starts]
+        values = np.add.reduceat(np.nan_to_num(values), starts) / np.where(counts, counts, np.nan)
     looks: dict[str, Any] = {
         "linewidth": 1.3 if len(values) < 300 else 0.7,
         "marker": "." if len(values) < 16 else None,
@@ -31,8 +40,8 @@ def draw_line(ax: Axes, times: np.ndarray, values: np.ndarray, colour: str = the
     ax.plot(times, values, color=colour, **looks | style)
 
 
-def finish(ax: Axes, times: np.ndarray, *, ticks: int = 8) -> Axes:
-    """Ticks that suit dates or plain numbers, and amounts that stay short."""
+def format_axes(ax: Axes, times: np.ndarray, *, ticks: int = 8) -> Axes:
+    """Ticks that suit dates or plain numbers, and values that stay short."""
     if times.dtype.kind == "M":
         locator = AutoDateLocator(minticks=2, maxticks=max(ticks, 5))
         ax.xaxis.set_major_locator(locator)
@@ -53,18 +62,21 @@ def _tick(value: float, largest: float) -> str:
     return f"{value:z,.7g}" if abs(value) > 1e-9 * largest else "0"
 
 
-def draw_fan(ax: Axes, history: Series, mean: np.ndarray, low: np.ndarray, high: np.ndarray, *, ticks: int = 8) -> Axes:
+def draw_fan(
+    ax: Axes, history: TimeSeries, mean: np.ndarray, low: np.ndarray, high: np.ndarray, *, ticks: int = 8
+) -> Axes:
     """The recent history, then the forecast inside its 80% and 95% intervals."""
-    shown = max(3 * len(mean), 24, *(2 * season for season in history.layout.seasons[:1]))
-    past, last = history.values[-shown:], history.values[-1]
+    shown = max(3 * len(mean), 24, 2 * history.layout.first_season)
+    past = history.values[-shown:]
+    last = past[-1]
     times = history.layout.axis.drawn(np.arange(history.end - len(past), history.end + len(mean)))
     draw_line(ax, times[: len(past)], past, theme.INK, label="history")
     ahead = times[len(past) - 1 :]
-    for share, label in ((1, "95% interval"), (INNER, "80% interval")):
+    for share, label in ((1, "95% interval"), (INNER_SHARE, "80% interval")):
         edges = [np.r_[last, mean + share * (edge - mean)] for edge in (low, high)]
         ax.fill_between(ahead, *edges, color=theme.ACCENT, alpha=0.13 / share, linewidth=0, label=label)
     ax.plot(ahead, np.r_[last, mean], color=theme.ACCENT, linewidth=1.6, label="forecast")
-    return finish(ax, times, ticks=ticks)
+    return format_axes(ax, times, ticks=ticks)
 
 
 def legend_above(ax: Axes) -> None:

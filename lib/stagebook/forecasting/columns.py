@@ -9,9 +9,12 @@ from stagebook.errors import InputError
 from stagebook.params.schema import Params
 from stagebook.table import Table
 
-MOST_REGRESSORS, MOST_LEVELS = 50, 30
+MOST_REGRESSORS = 50
+"""Each series estimates every effect from its own history, which is seldom long enough for more."""
+MOST_LEVELS = 30
+"""Of one regressor. Each but the first costs an effect."""
 BLANK = "(blank)"
-WRITTEN = ("prediction", "low", "high")
+OUTPUT_COLUMNS = ("prediction", "low", "high")
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,10 @@ class SeriesColumns:
     @property
     def terms(self) -> list[str]:
         """The names of the columns of `encode`."""
-        named = (
-            [f"{name}={label}" for label in labels[1:]] if labels else [name]
-            for name, labels in self.regressors.items()
-        )
-        return [term for terms in named for term in terms]
+        terms = []
+        for name, labels in self.regressors.items():
+            terms += [f"{name}={label}" for label in labels[1:]] if labels else [name]
+        return terms
 
     def times(self, rows: pd.DataFrame) -> pd.Series:
         """Periods numbered 1, 2, 3 look like row numbers, and so arrive as text."""
@@ -63,7 +65,7 @@ class SeriesColumns:
         return names.astype("str").fillna(BLANK)
 
     def encode(self, rows: pd.DataFrame) -> np.ndarray:
-        """The regressors as numbers, with a 0/1 column for each label but the first. Gaps and new labels are NaN."""
+        """The regressors as numbers, with a dummy for each label but the first. Missing and new labels are NaN."""
         parts = [np.empty((len(rows), 0))]
         for name, labels in self.regressors.items():
             if labels:
@@ -76,12 +78,14 @@ class SeriesColumns:
 
 def assign_columns(table: Table, params: Params) -> SeriesColumns:
     """Find the columns that the parameters name, and check that each can play its part."""
-    time, target = table.column(params.columns.time or "", "columns.time"), table.column(params.target or "", "target")
+    time = table.column(params.columns.time or "", "columns.time")
+    target = table.column(params.target or "", "target")
     group = table.column(params.columns.group, "columns.group") if params.columns.group else None
     regressors = list(
         dict.fromkeys(table.column(name, "forecasting.regressors") for name in params.forecasting.regressors)
     )
-    if not (table.kinds[time] == "id" and table.frame[time].dropna().str.fullmatch(r"\d{1,9}").all()):
+    is_numbered = table.kinds[time] == "id" and table.frame[time].dropna().str.fullmatch(r"\d{1,9}").all()
+    if not is_numbered:
         _require(table, time, "columns.time", "date", "number")
     _require(table, target, "target", "number")
     if len(regressors) > MOST_REGRESSORS:
@@ -92,7 +96,7 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
         raise InputError(
             f'The parameters give "{twice[0]}" two roles among time, group, target and regressor. Keep one.'
         )
-    if taken := [name for name in columns.keys if name in WRITTEN]:
+    if taken := [name for name in columns.keys if name in OUTPUT_COLUMNS]:
         raise InputError(f'The forecast has a column of its own named "{taken[0]}". Rename that column in the table.')
     return columns
 

@@ -6,11 +6,15 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from scipy.special import stdtrit
 
-from stagebook.forecasting.scales import NOT_POSITIVE, Scale
-from stagebook.forecasting.seasons import Adjusted
+from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox
+from stagebook.forecasting.estimation.seasons import SeasonalAdjustment
+from stagebook.forecasting.settings import TRANSFORMS
 
 MOST_FITTED = 1000
 """Once the seasons are known, older values change a fit too little to be worth the time."""
+NORMAL_95 = 1.96
+"""Half of a 95% interval, in standard deviations."""
+TOO_SHORT = "it is too short"
 
 
 class Unsupported(Exception):
@@ -31,29 +35,29 @@ class Path:
     @classmethod
     def around(cls, mean: np.ndarray, error: np.ndarray, fitted: np.ndarray, form: str = "") -> "Path":
         """From standard errors, with Student's quantile so that a short history gets a wider interval."""
-        reach = stdtrit(max(len(fitted), 2), 0.975) * error
-        return cls(mean, mean - reach, mean + reach, fitted, form)
+        half_width = stdtrit(max(len(fitted), 2), 0.975) * error
+        return cls(mean, mean - half_width, mean + half_width, fitted, form)
 
-    def restored(self, adjusted: Adjusted, scale: Scale) -> "Path":
+    def restored(self, adjusted: SeasonalAdjustment, box_cox: BoxCox) -> "Path":
         """With the seasons put back, and in the series' own units."""
         end = len(adjusted.values)
-        mean, low, high = scale.undo(adjusted.restore(np.array([self.mean, self.low, self.high]), end))
-        fitted = scale.undo(adjusted.restore(self.fitted, end - len(self.fitted)))
-        return Path(mean, low, high, fitted, ", ".join(filter(None, [self.form, str(scale)])))
+        mean, low, high = box_cox.undo(adjusted.restore(np.array([self.mean, self.low, self.high]), end))
+        fitted = box_cox.undo(adjusted.restore(self.fitted, end - len(self.fitted)))
+        return Path(mean, low, high, fitted, ", ".join(filter(None, [self.form, str(box_cox)])))
 
 
 @runtime_checkable
-class Candidate(Protocol):
+class ForecastCandidate(Protocol):
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
-        """`values` are evenly spaced and have no gaps. Whatever is learned must be learned from them alone."""
+        """`values` are evenly spaced and none is missing. Whatever is learned must be learned from them alone."""
 
 
-def require(values: np.ndarray, length: int) -> None:
+def require_length(values: np.ndarray, length: int) -> None:
     if len(values) < length:
-        raise Unsupported("it is too short")
+        raise Unsupported(TOO_SHORT)
 
 
-def require_scale(values: np.ndarray, transform: str) -> None:
+def require_transformable(values: np.ndarray, transform: str) -> None:
     """`auto` makes do without a transform, but one that was asked for by name must be possible."""
-    if transform in ("log", "box_cox") and values.min() <= 0:
+    if TRANSFORMS[transform].needs_positive and values.min() <= 0:
         raise Unsupported(NOT_POSITIVE)

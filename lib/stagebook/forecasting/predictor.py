@@ -10,10 +10,19 @@ from stagebook.display.blocks import Result
 from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Labelled, PeriodPredictor, Rescored, Truth
-from stagebook.forecasting.periods import KEYS, combine, find_copies, place
-from stagebook.forecasting.scores import bounds, score
+from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, find_duplicate_rows, index_by_period
+from stagebook.forecasting.scores import interval_bounds, score_forecasts
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.table import Reading
+
+LACKING = (
+    "The forecast needs the coming values of {regressors}, and lacks them for {periods}, first {first}. "
+    "Give --data FILE with the columns {columns}, and a row for each {noun} from {start} to {end}."
+)
+LACKING_IN_GROUPS = (
+    "The forecast needs the coming values of {regressors}, and lacks them for {periods}, first {first} of {series}. "
+    "Give --data FILE with the columns {columns}, and a row for each {noun} from {start} to {end} in each series."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +81,11 @@ class Forecaster(PeriodPredictor):
         columns = self.layout.columns
         if missing := [name for name in (*columns.keys, columns.target) if name not in actuals]:
             raise InputError(f"The actual values lack {names(missing)}, which scoring a forecast needs.")
-        actuals = actuals[~find_copies(actuals, columns)]
+        actuals = actuals[~find_duplicate_rows(actuals, columns)]
         actual = self._periods(actuals)[columns.target].to_numpy(float)
-        scored = self._frame(
-            self._assumed(self._regressors(actuals) if {*columns.regressors} <= {*actuals} else self.planned)
-        )
+        has_regressors = all(name in actuals for name in columns.regressors)
+        regressors = self._regressors(actuals) if has_regressors else self.planned
+        scored = self._frame(self._assumed(regressors))
         steps = np.tile(np.arange(1, self.layout.horizon + 1), len(self.names))
         errors = abs(actual - scored["prediction"]) / self.scale.repeat(self.layout.horizon)
         scored.insert(len(columns.keys), "actual", actual, allow_duplicates=True)
@@ -86,19 +95,19 @@ class Forecaster(PeriodPredictor):
         return Truth(self.layout.columns.target, reading.only(self.layout.columns.used))
 
     def rescore(self, new: Labelled) -> Rescored:
-        met = self.score(new.rows)
-        if met.empty:
+        scored = self.score(new.rows)
+        if scored.empty:
             return Rescored({}, 0, "None falls in a period that was forecast.")
-        series = pd.Index(self.names).get_indexer(self.layout.columns.names(met))
-        outcome = met[["actual", "prediction"]].assign(
-            below=met["prediction"] - met["low"],
-            above=met["high"] - met["prediction"],
+        series = pd.Index(self.names).get_indexer(self.layout.columns.names(scored))
+        outcome = scored[["actual", "prediction"]].assign(
+            below=scored["prediction"] - scored["low"],
+            above=scored["high"] - scored["prediction"],
             series=series,
             scale=self.scale[series],
-            position=met["step"],
+            position=scored["step"],
             origin=1,
         )
-        return Rescored(score(outcome), len(met))
+        return Rescored(score_forecasts(outcome), len(scored))
 
     def beside_actuals(self, actuals: pd.DataFrame) -> Result:
         from stagebook.forecasting.actuals import Actuals  # only the monitor page needs matplotlib
@@ -111,8 +120,8 @@ class Forecaster(PeriodPredictor):
         return pd.MultiIndex.from_arrays([np.repeat(self.names, self.layout.horizon), positions.ravel()], names=KEYS)
 
     def _periods(self, rows: pd.DataFrame) -> pd.DataFrame:
-        layout = self.layout
-        return combine(place(rows, layout.columns, layout.axis), layout.columns, layout.combine).reindex(self._grid)
+        indexed = index_by_period(rows, self.layout.columns, self.layout.axis)
+        return aggregate_periods(indexed, self.layout.columns, self.layout.combine).reindex(self._grid)
 
     def _regressors(self, future: pd.DataFrame | None) -> np.ndarray:
         columns = self.layout.columns
@@ -133,21 +142,24 @@ class Forecaster(PeriodPredictor):
         return np.where(np.isnan(regressors), self.usual[:, None], regressors)
 
     def _frame(self, regressors: np.ndarray) -> pd.DataFrame:
-        grid, floor = self._grid, self.floor[:, None]
+        floor = self.floor[:, None]
         prediction = np.maximum(self.base + (regressors * self.effects[:, None]).sum(axis=2), floor)
-        low, high = bounds(prediction, self.below, self.above, floor)
-        keys = [self.layout.axis.times(grid.get_level_values("position").to_numpy()), grid.get_level_values("series")]
-        frame = pd.DataFrame(dict(zip(self.layout.columns.keys, keys, strict=False)))
-        return frame.assign(prediction=prediction.ravel(), low=low.ravel(), high=high.ravel())
+        low, high = interval_bounds(prediction, self.below, self.above, floor)
+        keys = self.layout.key_columns(self._grid)
+        return keys.assign(prediction=prediction.ravel(), low=low.ravel(), high=high.ravel())
 
     def _lacking(self, lacking: np.ndarray) -> str:
         columns, axis = self.layout.columns, self.layout.axis
         series, step = np.argwhere(lacking)[0]
-        start, where = self.starts[series], f" of {quoted(self.names[series])}" if columns.group else ""
-        each = " in each series" * bool(columns.group)
-        return (
-            f"The forecast needs the coming values of {names(columns.regressors)}, and lacks them for "
-            f"{count(int(lacking.sum()), axis.noun)}, first {axis.label(start + step)}{where}. "
-            f"Give --data FILE with the columns {listing(columns.future, 20)}, and a row for each {axis.noun} "
-            f"from {axis.label(start)} to {axis.label(start + self.layout.horizon - 1)}{each}."
+        start = self.starts[series]
+        template = LACKING_IN_GROUPS if columns.group else LACKING
+        return template.format(
+            regressors=names(columns.regressors),
+            periods=count(int(lacking.sum()), axis.noun),
+            first=axis.label(start + step),
+            series=quoted(self.names[series]),
+            columns=listing(columns.future, 20),
+            noun=axis.noun,
+            start=axis.label(start),
+            end=axis.label(start + self.layout.horizon - 1),
         )

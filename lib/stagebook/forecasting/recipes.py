@@ -3,21 +3,34 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import Baseline, SeasonalNaive
-from stagebook.forecasting.paths import Candidate, Path, Unsupported
-from stagebook.forecasting.regressors import complete, estimate_effects, unexplained
-from stagebook.forecasting.series import Series
-from stagebook.forecasting.spikes import without_spikes
+from stagebook.forecasting.estimation.adjustments import (
+    estimate_effects,
+    fill_regressors,
+    without_effects,
+    without_spikes,
+)
+from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Path, Unsupported
+from stagebook.forecasting.series import TimeSeries
 
 BASELINE = "seasonal naive"
-EXPLOSIVE = "its forecast explodes"
-UNSEEN = 2.0
-"""A model's own interval takes the model for true. Its variance grows by this much per length of history forecast."""
+MODEL_UNCERTAINTY = 2.0
+"""A model's own interval takes the model for true, so its variance grows by this much per length of history forecast.
+
+benchmarks/forecasting.py measures the coverage that results.
+"""
+EXPLOSION_RATE = 4
+"""Beyond one range of the history, a forecast may stray this many more per history or two horizons, whichever is less.
+
+Lower would refuse steady growth, and higher would let compounding through.
+"""
+WIDEST_INTERVAL = 5
+"""In those same allowances. It cuts back an interval that undoing a logarithm has blown up."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +40,11 @@ class Combination:
     members: Sequence[str]
 
 
-Candidates = Mapping[str, Candidate | Combination]
+ForecastCandidates = Mapping[str, ForecastCandidate | Combination]
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class CandidateFit:
     """One candidate's forecast of one series, before the regressors' `effects` are added and the `floor` applied."""
 
     base: np.ndarray
@@ -44,125 +57,135 @@ class Fit:
     residuals: np.ndarray
     forms: dict[str, str]
     """What each model behind it turned out to be."""
-    excuses: dict[str, str]
+    failures: dict[str, str]
     """Why each of the others could not be fitted."""
 
     def mean(self, regressors: np.ndarray) -> np.ndarray:
         return np.maximum(self.base + regressors @ self.effects, self.floor)
 
 
-def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, Candidate | Combination]:
+def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, ForecastCandidate | Combination]:
     """The candidates, checked, with the baseline among them. Combinations lose the members that are not there."""
-    entrants = {BASELINE: SeasonalNaive(), **candidates}
-    singles = [label for label, candidate in entrants.items() if not isinstance(candidate, Combination)]
-    for label, candidate in entrants.items():
+    resolved = {BASELINE: SeasonalNaive(), **candidates}
+    singles = [label for label, candidate in resolved.items() if not isinstance(candidate, Combination)]
+    for label, candidate in resolved.items():
         if isinstance(candidate, Combination):
-            entrants[label] = Combination([member for member in candidate.members if member in singles])
-            if not entrants[label].members:
+            resolved[label] = Combination([member for member in candidate.members if member in singles])
+            if not resolved[label].members:
                 raise InputError(f'No member of the candidate "{label}" is in `candidates`. Name others, or remove it.')
-        elif isinstance(candidate, type) or not isinstance(candidate, Candidate):
+        elif isinstance(candidate, type) or not isinstance(candidate, ForecastCandidate):
             raise InputError(
                 f'The candidate "{label}" needs a method forecast(values, seasons, horizon), as fc.Theta() has. '
                 "Write a statsmodels model as fc.Statsmodels(ModelClass, **settings)."
             )
-    return entrants
+    return resolved
 
 
-def members_of(label: str, candidates: Candidates) -> list[str]:
+def members_of(label: str, candidates: ForecastCandidates) -> list[str]:
     candidate = candidates[label]
     return list(candidate.members) if isinstance(candidate, Combination) else [label]
 
 
-def recipe_for(label: str, candidates: Candidates) -> dict[str, Candidate | Combination]:
+def recipe_for(label: str, candidates: ForecastCandidates) -> dict[str, ForecastCandidate | Combination]:
     """That candidate first, then its members and the baseline."""
     return {name: candidates[name] for name in (label, *members_of(label, candidates), BASELINE)}
 
 
-def fit_candidates(history: Series, candidates: Candidates, horizon: int) -> dict[str, Fit]:
-    """A candidate that cannot forecast this history gets the seasonal naive forecast, and an excuse."""
+def fit_candidates(history: TimeSeries, candidates: ForecastCandidates, horizon: int) -> dict[str, CandidateFit]:
+    """A candidate that cannot forecast this history gets the seasonal naive forecast, and a note of why."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):  # the backtest judges each fit
         prepared = _Prepared(history, horizon)
-        paths, excuses = {}, {}
+        paths, failures = {}, {}
         for label, candidate in candidates.items():
+            if isinstance(candidate, Combination):
+                continue
             try:
-                if not isinstance(candidate, Combination):
-                    paths[label] = prepared.path(candidate)
+                paths[label] = prepared.forecast(candidate)
             except Unsupported as reason:
-                excuses[label] = str(reason)
+                failures[label] = str(reason)
         fits = {}
         for label in candidates:
             members = members_of(label, candidates)
-            found = {member: paths[member] for member in members if member in paths}
-            fit = prepared.combine(found or {BASELINE: prepared.path(SeasonalNaive())})
-            fits[label] = replace(fit, excuses={member: excuses[member] for member in members if member in excuses})
+            fitted = {member: paths[member] for member in members if member in paths}
+            failed = {member: failures[member] for member in members if member in failures}
+            fits[label] = prepared.average(fitted or {BASELINE: prepared.forecast(SeasonalNaive())}, failed)
         return fits
 
 
-class _Prepared:
-    """A history with its gaps filled. `rest` is also without its regressors' effects and its spikes."""
+class _Member(NamedTuple):
+    path: Path
+    uses_regressors: bool
+    """If so, their effects are still to be added to the path."""
 
-    def __init__(self, history: Series, horizon: int) -> None:
-        self.floor, self.scale = 0.0 if np.nanmin(history.values) >= 0 else -np.inf, history.scale
-        history = history.recent()
-        self.history, self.horizon, self.seasons = history, horizon, history.layout.seasons
-        self.values, regressors = history.filled(), complete(history.regressors)
+
+class _Prepared:
+    """A history with its missing values interpolated. `rest` is also without its regressors' effects and its spikes."""
+
+    def __init__(self, history: TimeSeries, horizon: int) -> None:
+        self.floor = 0.0 if np.nanmin(history.values) >= 0 else -np.inf
+        self.scale = history.scale
+        self.horizon = horizon
+        self.seasons = history.layout.seasons
+        self.history = history.recent()
+        self.values = self.history.filled()
+        regressors = fill_regressors(self.history.regressors)
         self.effects = estimate_effects(self.values, regressors, self.seasons)
         self.explained = regressors @ self.effects
-        self.rest = without_spikes(unexplained(self.values, self.explained), self.seasons)
+        self.rest = without_spikes(without_effects(self.values, self.explained), self.seasons)
 
-    def path(self, candidate: Candidate) -> tuple[Path, bool]:
-        """The path, and whether the regressors' effects are to be added to it."""
-        informed = not isinstance(candidate, Baseline)
-        usual = self.explained.mean() * informed
-        values = self.rest if informed else self.values
-        if len(values) > 1 and np.ptp(values) <= 1e-12 * abs(values).max():
-            path = Path.around(np.full(self.horizon, values[-1]), np.zeros(self.horizon), values, "constant")
-        else:
-            path = _guarded(candidate, values, self.seasons, self.horizon)
-        past = (self.explained * informed)[len(values) - len(path.fitted) :]
-        return Path(
-            path.mean - usual, path.low - usual, path.high - usual, path.fitted - usual + past, path.form
-        ), informed
+    def forecast(self, candidate: ForecastCandidate) -> _Member:
+        if isinstance(candidate, Baseline):
+            return _Member(_guarded(candidate, self.values, self.seasons, self.horizon), uses_regressors=False)
+        path = _guarded(candidate, self.rest, self.seasons, self.horizon)
+        usual = self.explained.mean()
+        fitted = path.fitted - usual + _last(self.explained, len(path.fitted))
+        path = Path(path.mean - usual, path.low - usual, path.high - usual, fitted, path.form)
+        return _Member(path, uses_regressors=True)
 
-    def combine(self, found: dict[str, tuple[Path, bool]]) -> Fit:
+    def average(self, members: dict[str, _Member], failures: dict[str, str]) -> CandidateFit:
         """The mean path. Its interval is the members' mean interval, widened by how much they disagree."""
-        paths, informed = zip(*found.values(), strict=True)
+        paths = [member.path for member in members.values()]
+        uses_regressors = np.array([member.uses_regressors for member in members.values()])
         means = np.array([path.mean for path in paths])
-        alike = means + np.array(informed)[:, None] * self.explained.mean()
-        disagreement = 1.96 * alike.std(axis=0, ddof=1) if len(paths) > 1 else 0
-        unseen = np.sqrt(1 + UNSEEN * np.arange(1, self.horizon + 1) / len(self.values))
-        below = np.hypot(np.mean([path.mean - path.low for path in paths], axis=0), disagreement) * unseen
-        above = np.hypot(np.mean([path.high - path.mean for path in paths], axis=0), disagreement) * unseen
+        comparable = means + np.where(uses_regressors, self.explained.mean(), 0)[:, None]
+        disagreement = NORMAL_95 * comparable.std(axis=0, ddof=1) if len(paths) > 1 else 0
+        inflation = np.sqrt(1 + MODEL_UNCERTAINTY * np.arange(1, self.horizon + 1) / len(self.values))
         shared = min(len(path.fitted) for path in paths)
-        fitted = np.mean([path.fitted[len(path.fitted) - shared :] for path in paths], axis=0)
-        residuals = self.history.values[len(self.values) - shared :] - fitted
-        forms = {label: path.form for label, path in zip(found, paths, strict=True)}
-        return Fit(
-            means.mean(axis=0),
-            below,
-            above,
-            self.effects * np.mean(informed),
-            self.floor,
-            self.scale,
-            residuals,
-            forms,
-            {},
+        fitted = np.mean([_last(path.fitted, shared) for path in paths], axis=0)
+        return CandidateFit(
+            base=means.mean(axis=0),
+            below=np.hypot(np.mean([path.mean - path.low for path in paths], axis=0), disagreement) * inflation,
+            above=np.hypot(np.mean([path.high - path.mean for path in paths], axis=0), disagreement) * inflation,
+            effects=self.effects * uses_regressors.mean(),
+            floor=self.floor,
+            scale=self.scale,
+            residuals=_last(self.history.values, shared) - fitted,
+            forms={label: member.path.form for label, member in members.items()},
+            failures=failures,
         )
 
 
-def _guarded(candidate: Candidate, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+def _last(values: np.ndarray, how_many: int) -> np.ndarray:
+    """Unlike `values[-how_many:]`, this is empty for 0."""
+    return values[len(values) - how_many :]
+
+
+def _guarded(candidate: ForecastCandidate, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
     """Refuses a forecast that leaves the range of the history by several times its width, however well it fits."""
+    if len(values) > 1 and np.ptp(values) <= 1e-12 * abs(values).max():
+        return Path.around(np.full(horizon, values[-1]), np.zeros(horizon), values, "constant")
     try:
         path = candidate.forecast(values.copy(), seasons, horizon)
     except (ValueError, ArithmeticError) as error:
         raise Unsupported(f"its fit failed ({type(error).__name__})") from error
     if not len(path.mean) == len(path.low) == len(path.high) == horizon:
         raise InputError(f"{type(candidate).__name__}.forecast must give {horizon} values for mean, low and high.")
-    reach = np.ptp(values) * (1 + 4 * np.arange(1, horizon + 1) / min(len(values), 2 * horizon + 4))
-    inside = (values.min() - reach <= path.mean) & (path.mean <= values.max() + reach)
+    span = min(len(values), 2 * horizon + 4)
+    allowance = np.ptp(values) * (1 + EXPLOSION_RATE * np.arange(1, horizon + 1) / span)
+    inside = (values.min() - allowance <= path.mean) & (path.mean <= values.max() + allowance)
     if not inside.all() or np.isnan([path.low, path.high]).any():
-        raise Unsupported(EXPLOSIVE)
-    widest = 5 * reach + abs(path.mean)
+        raise Unsupported("its forecast explodes")
+    widest = WIDEST_INTERVAL * allowance + abs(path.mean)
     return replace(
         path,
         low=np.clip(path.low, path.mean - widest, path.mean),

@@ -1,4 +1,4 @@
-"""Scores of a backtest's outcome, with intervals that allow for how misses run on from period to period."""
+"""Scores of a backtest's outcome, with intervals that allow for autocorrelated errors."""
 
 import math
 
@@ -11,14 +11,21 @@ from stagebook.scoring.intervals import Score, bounded
 
 METRICS = ("mase", "smape", "mae", "rmse", "coverage")
 PRIOR_WINDOWS = 10
-"""The models' own interval counts for as much as this many separate windows of a backtest."""
-WIDENINGS = (0.5, 4.0)
-SPARE = 0.85
+"""The models' own interval counts for as much as this many separate windows. Fewer would let one odd window set it."""
+LEAST_WIDENING = 0.5
+MOST_WIDENING = 4.0
+"""Beyond these, a backtest more likely met a calm stretch or a break than the truth about the intervals."""
+NARROWING_MARGIN = 0.85
 """Too narrow an interval does more harm than too wide a one, so narrowing leaves this margin."""
 ENOUGH_SERIES = 8
+"""With fewer, series are too few units for a useful interval on a score."""
+STRETCHES = 3
+"""A series is then cut into at least this many units. More would be shorter, and so less independent."""
 
 
-def bounds(prediction: np.ndarray, below: np.ndarray, above: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, ...]:
+def interval_bounds(
+    prediction: np.ndarray, below: np.ndarray, above: np.ndarray, floor: np.ndarray
+) -> tuple[np.ndarray, ...]:
     return np.maximum(prediction - below, floor), prediction + above
 
 
@@ -26,66 +33,83 @@ def widened(outcome: pd.DataFrame, factor: float) -> pd.DataFrame:
     return outcome.assign(below=outcome["below"] * factor, above=outcome["above"] * factor)
 
 
-def losses(outcome: pd.DataFrame) -> pd.DataFrame:
+def period_losses(outcome: pd.DataFrame) -> pd.DataFrame:
     """Each period's part in each score. That of `rmse` is still squared."""
     error = outcome["actual"] - outcome["prediction"]
     size = outcome["actual"].abs() + outcome["prediction"].abs()
     inside = error.between(-outcome["below"] - 1e-9 * size, outcome["above"] + 1e-9 * size)
-    relative = (2 * error.abs() / size).where(size > 0, 0.0)
-    parts = (error.abs() / outcome["scale"], relative, error.abs(), error**2, inside.astype(float))
-    return pd.DataFrame(dict(zip(METRICS, parts, strict=True)))
+    return pd.DataFrame(
+        {
+            "mase": error.abs() / outcome["scale"],
+            "smape": (2 * error.abs() / size).where(size > 0, 0.0),
+            "mae": error.abs(),
+            "rmse": error**2,
+            "coverage": inside.astype(float),
+        }
+    )
 
 
-def averaged(outcome: pd.DataFrame, by: pd.Series) -> pd.DataFrame:
+def scores_within(outcome: pd.DataFrame, by: pd.Series) -> pd.DataFrame:
     """The scores within each value of `by`, without intervals."""
-    means = losses(outcome).groupby(by).mean()
+    means = period_losses(outcome).groupby(by).mean()
     return means.assign(rmse=np.sqrt(means["rmse"]))
 
 
-def score(outcome: pd.DataFrame) -> dict[str, Score]:
+def steps_ahead(outcome: pd.DataFrame) -> pd.Series:
+    """Counted from 1."""
+    return outcome["position"] - outcome["origin"] + 1
+
+
+def distinct_periods(outcome: pd.DataFrame) -> int:
+    """Windows may overlap, and a period that two of them forecast is one piece of evidence."""
+    return len(outcome.drop_duplicates(["series", "position"]))
+
+
+def score_forecasts(outcome: pd.DataFrame) -> dict[str, Score]:
     """Every series counts the same, however many periods of it were forecast."""
     if outcome.empty:
         return dict.fromkeys(METRICS, Score(math.nan))
-    parts, units = losses(outcome), _units(outcome)
-    estimates = {name: _estimate(parts[name], outcome) for name in METRICS}
-    scores = {name: _positive(estimates[name], units) for name in METRICS[:-1]}
-    covered = estimates["coverage"]
-    return scores | {
-        "smape": scores["smape"].mapped(lambda share: min(share, 2.0)),
-        "rmse": scores["rmse"].mapped(math.sqrt),
-        "coverage": bounded(min(covered.value, 1.0), covered.influence, units, covered.evidence),
+    units = _units(outcome)
+    estimates = {name: _estimate(losses, outcome) for name, losses in period_losses(outcome).items()}
+    coverage = estimates["coverage"]
+    return {
+        "mase": _log_interval(estimates["mase"], units),
+        "smape": _log_interval(estimates["smape"], units).mapped(lambda share: min(share, 2.0)),
+        "mae": _log_interval(estimates["mae"], units),
+        "rmse": _log_interval(estimates["rmse"], units).mapped(math.sqrt),
+        "coverage": bounded(min(coverage.value, 1.0), coverage.influence, units, coverage.evidence),
     }
 
 
-def ratio(outcome: pd.DataFrame, other: pd.DataFrame) -> Score:
+def relative_mase(outcome: pd.DataFrame, other: pd.DataFrame) -> Score:
     """The one's MASE over the other's, on the same periods."""
     if outcome.empty:
         return Score(math.nan)
-    first, second = (_estimate(losses(one)["mase"], one) for one in (outcome, other))
+    first, second = (_estimate(period_losses(one)["mase"], one) for one in (outcome, other))
     if not min(first.value, second.value) > 1e-9:
-        return Score(*[(first.value + 1e-6) / (second.value + 1e-6)] * 3)
+        value = (first.value + 1e-6) / (second.value + 1e-6)  # two perfect forecasts tie
+        return Score(value, value, value)
     value = first.value / second.value
     influence = value * (first.influence / first.value - second.influence / second.value)
-    return _positive(Estimate(value, influence, first.evidence), _units(outcome))
+    return _log_interval(Estimate(value, influence, first.evidence), _units(outcome))
 
 
-def squared_error(outcome: pd.DataFrame) -> float:
+def mean_squared_scaled_error(outcome: pd.DataFrame) -> float:
     """Scaled as MASE is. Where most values are zero, MASE alone would favour forecasting nothing at all."""
-    return _estimate(losses(outcome)["mase"] ** 2, outcome).value
+    return _estimate(period_losses(outcome)["mase"] ** 2, outcome).value
 
 
-def widening(outcome: pd.DataFrame) -> float:
+def interval_widening(outcome: pd.DataFrame) -> float:
     """The factor that would have made the intervals cover 95%, drawn towards 1 where there are few windows."""
     error = outcome["actual"] - outcome["prediction"]
-    reach = outcome["above"].where(error > 0, outcome["below"])
-    varying = outcome[(reach > 1e-9 * outcome["actual"].abs()) & outcome["scale"].notna()]
+    half_width = outcome["above"].where(error > 0, outcome["below"])
+    varying = outcome[(half_width > 1e-9 * outcome["actual"].abs()) & outcome["scale"].notna()]
     if varying.empty:
         return 1.0
-    needed = np.clip(np.quantile((error.abs() / reach)[varying.index], 0.95), *WIDENINGS)
-    needed = needed if needed >= 1 else min(needed / SPARE, 1)
-    windows = len(varying.drop_duplicates(["series", "position"])) / (
-        (varying["position"] - varying["origin"]).max() + 1
-    )
+    needed = np.clip(np.quantile((error.abs() / half_width)[varying.index], 0.95), LEAST_WIDENING, MOST_WIDENING)
+    if needed < 1:
+        needed = min(needed / NARROWING_MARGIN, 1)
+    windows = distinct_periods(varying) / steps_ahead(varying).max()
     return round(float(needed ** (windows / (windows + PRIOR_WINDOWS))), 3)
 
 
@@ -101,18 +125,19 @@ def _units(outcome: pd.DataFrame) -> np.ndarray:
     if series.nunique() >= ENOUGH_SERIES:
         return pd.factorize(series)[0]
     since = outcome["position"] - outcome["position"].groupby(series).transform("min")
-    stretch = np.clip((since.max() + 1) // 3, 1, (outcome["position"] - outcome["origin"]).max() + 1)
+    stretch = np.clip((since.max() + 1) // STRETCHES, 1, steps_ahead(outcome).max())
     return outcome.groupby([series, since // stretch]).ngroup().to_numpy()
 
 
-def _positive(estimate: Estimate, units: np.ndarray) -> Score:
+def _log_interval(estimate: Estimate, units: np.ndarray) -> Score:
     """Student's interval over units, for the logarithm, so that it leans with the skew and stays above zero."""
-    if not estimate.value > 0:
-        return Score(*[estimate.value] * 3)
-    sums = np.bincount(
-        pd.factorize(units[estimate.evidence])[0], estimate.influence[estimate.evidence] / estimate.value
-    )
+    value = estimate.value
+    if not value > 0:
+        return Score(value, value, value)
+    codes = pd.factorize(units[estimate.evidence])[0]
+    sums = np.bincount(codes, estimate.influence[estimate.evidence] / value)
     if len(sums) < 2:
-        return Score(estimate.value)
-    reach = math.exp(stdtrit(len(sums) - 1, 0.975) * math.sqrt(sums @ sums * len(sums) / (len(sums) - 1)))
-    return Score(estimate.value, estimate.value / reach, estimate.value * reach)
+        return Score(value)
+    standard_error = math.sqrt(sums @ sums * len(sums) / (len(sums) - 1))
+    factor = math.exp(stdtrit(len(sums) - 1, 0.975) * standard_error)
+    return Score(value, value / factor, value * factor)

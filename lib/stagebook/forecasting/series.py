@@ -6,11 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from stagebook.display.words import count, names, quoted
+from stagebook.display.words import count, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.columns import SeriesColumns
-from stagebook.forecasting.seasons import fill_gaps
+from stagebook.forecasting.estimation.seasons import interpolate_missing
+
+MOST_LEARNED = 1500
+"""Models learn from this many recent periods, which bounds the time that a fit takes."""
+SEASONS_LEARNED = 5
+"""Or from this many of the longest season, if that is more, so that a yearly pattern of days can be estimated."""
 
 
 @dataclass(frozen=True)
@@ -23,22 +28,29 @@ class SeriesLayout:
     seasons: tuple[int, ...] = ()
     combine: str = "mean"
 
+    @property
+    def first_season(self) -> int:
+        """The shortest season, or 1 if there is none."""
+        return self.seasons[0] if self.seasons else 1
+
     def periods(self, how_many: int) -> str:
         return count(how_many, self.axis.noun)
 
-    @property
-    def baseline(self) -> str:
-        """The seasonal naive forecast, in words."""
-        return f"repeating the last {self.periods(self.seasons[0]) if self.seasons else 'value'}"
+    def key_columns(self, periods: pd.MultiIndex) -> pd.DataFrame:
+        """The table's own time and group columns, for pairs of a series' name and a position."""
+        keys = {self.columns.time: self.axis.times(periods.get_level_values(1).to_numpy())}
+        if self.columns.group:
+            return pd.DataFrame(keys | {self.columns.group: periods.get_level_values(0)})
+        return pd.DataFrame(keys)
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
-    """`values` has one number per period from the position `start` on, and NaN for a gap."""
+class TimeSeries:
+    """`values` has one number per period from the position `start` on, and NaN for a missing value."""
 
     values: np.ndarray
     regressors: np.ndarray
-    """A line per period, and a column per term of `Columns.encode`."""
+    """A line per period, and a column per term of `SeriesColumns.encode`."""
     layout: SeriesLayout
     start: int = 0
     name: str = ""
@@ -65,68 +77,66 @@ class Series:
         return self.layout.axis.drawn(np.arange(self.start, self.end))
 
     @property
-    def size(self) -> float:
-        """How much it amounts to."""
+    def volume(self) -> float:
+        """The sum of its absolute values, by which series rank as large or small."""
         return float(np.nansum(abs(self.values)))
 
     @property
     def scale(self) -> float:
         """MASE's unit: the mean change from a season earlier, or failing that from one period to the next."""
-        for lag in (*self.layout.seasons[:1], 1):
+        for lag in (self.layout.first_season, 1):
             changes = abs(self.values[lag:] - self.values[:-lag])
             if np.isfinite(changes).any() and np.nanmean(changes) > 1e-12 * np.nanmax(abs(self.values)):
                 return float(np.nanmean(changes))
         return np.nan
 
-    def head(self, length: int) -> "Series":
+    def head(self, length: int) -> "TimeSeries":
         return replace(self, values=self.values[:length], regressors=self.regressors[:length])
 
-    def recent(self) -> "Series":
-        """The part that models learn from: the last 1,500 periods, or five of the longest season."""
-        first = max(0, len(self) - max([1500, *(5 * season for season in self.layout.seasons)]))
-        first = min(first, int(np.flatnonzero(np.isfinite(self.values))[-1]))
+    def recent(self) -> "TimeSeries":
+        """The part that models learn from. It always holds a known value."""
+        length = max(MOST_LEARNED, SEASONS_LEARNED * max(self.layout.seasons, default=0))
+        last_known = int(np.flatnonzero(np.isfinite(self.values))[-1])
+        first = min(max(0, len(self) - length), last_known)
         return replace(self, values=self.values[first:], regressors=self.regressors[first:], start=self.start + first)
 
     def filled(self) -> np.ndarray:
-        return fill_gaps(self.values, self.layout.seasons)
+        return interpolate_missing(self.values, self.layout.seasons)
 
     def to_pandas(self) -> pd.Series:
-        """Without gaps, for pandas and statsmodels."""
+        """With missing values interpolated, for pandas and statsmodels."""
         return pd.Series(self.filled(), self.times, name=self.layout.columns.target)
 
 
-def series_of(periods: pd.DataFrame, layout: SeriesLayout) -> list[Series]:
-    """A table with a line per series and period, as series in order of name. A line that was dropped is a gap."""
-    columns, found = layout.columns, []
-    positions, values = layout.axis.positions(periods[columns.time]), periods[columns.target].to_numpy(float)
-    regressors, groups = columns.encode(periods), periods.groupby(columns.names(periods).to_numpy()).indices
+def series_of(periods: pd.DataFrame, layout: SeriesLayout) -> list[TimeSeries]:
+    """A table with a row per series and period, as series in order of name. A dropped row is a missing value."""
+    columns = layout.columns
+    positions = layout.axis.positions(periods[columns.time])
+    values = periods[columns.target].to_numpy(float)
+    regressors = columns.encode(periods)
+    groups = periods.groupby(columns.names(periods).to_numpy()).indices
+    series = []
     for number, name in enumerate(sorted(groups), 1):
-        lines = groups[name]
-        if not np.isfinite(values[lines]).any():
+        rows = groups[name]
+        is_known = np.isfinite(values[rows])
+        if not is_known.any():
             continue
-        start = int(positions[lines][np.isfinite(values[lines])].min())
-        lines = lines[positions[lines] >= start]
-        grid = np.full((positions[lines].max() - start + 1, 1 + regressors.shape[1]), np.nan)
-        grid[positions[lines] - start] = np.column_stack([values[lines], regressors[lines]])
+        start = int(positions[rows][is_known].min())
+        rows = rows[positions[rows] >= start]
+        grid = np.full((positions[rows].max() - start + 1, 1 + regressors.shape[1]), np.nan)
+        grid[positions[rows] - start] = np.column_stack([values[rows], regressors[rows]])
         label = f"series {number}" if columns.private else name
-        found.append(Series(grid[:, 0].copy(), grid[:, 1:], layout, start, name, label))
-    return found
+        series.append(TimeSeries(grid[:, 0].copy(), grid[:, 1:], layout, start, name, label))
+    return series
 
 
-def choose_focus(series: Sequence[Series], name: str | None = None) -> Series:
+def choose_focus(series: Sequence[TimeSeries], name: str | None = None) -> TimeSeries:
     """The series of that name, or else the largest of those that vary and are at least half as long as the longest."""
     if name is None:
         enough = max(map(len, series)) / 2
-        return max(series, key=lambda one: (len(one) >= enough, np.isfinite(one.scale), one.size))
+        return max(series, key=lambda one: (len(one) >= enough, np.isfinite(one.scale), one.volume))
     by_name = {one.name.casefold(): one for one in series}
     if name.casefold() not in by_name:
         near = "" if series[0].layout.columns.private else suggest(name, (one.name for one in series if one.name))
         raise InputError(f'forecasting.focus is "{name}", but columns.group names no such series.{near}')
     return by_name[name.casefold()]
-
-
-def which(some: Sequence[Series], every: Sequence[Series]) -> str:
-    """The subject of a sentence: "The series", or "3 of 40 series (“a”, “b” and “c”)"."""
-    if len(every) == 1:
-        return "The series"
-    return f"{len(some):,} of {len(every):,} series ({names((one.label for one in some), 4)})"

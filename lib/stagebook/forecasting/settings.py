@@ -1,13 +1,21 @@
-"""The `forecasting` section of the parameter file."""
+"""The `forecasting` section of the parameter file, and the tables of the methods that it can name."""
 
-from typing import Annotated, Literal, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from stagebook.params.section import Choice, Many, Section
 
+MINUTE = 60
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+WEEK = 7 * DAY
+LONGEST_SEASON = 20_000
+"""A week of minutes fits, and a day of seconds does not."""
 
-class Budget(NamedTuple):
+
+class BacktestBudget(NamedTuple):
     """What a level of `modeling.effort` buys in a backtest. Every candidate is fitted once per window."""
 
     origins: int
@@ -16,22 +24,110 @@ class Budget(NamedTuple):
     """At most this many over all series."""
 
 
-BUDGETS = {"quick": Budget(3, 80), "standard": Budget(8, 240), "thorough": Budget(16, 1200)}
+BUDGETS = {"quick": BacktestBudget(3, 80), "standard": BacktestBudget(8, 240), "thorough": BacktestBudget(16, 1200)}
 
-METHODS: dict[str, dict[str, str]] = {
-    "Combining a period's rows (`forecasting.combine`)": {
-        "auto": "The sum if the rows look like transactions: over a tenth of the periods hold several, or they are "
-        "scattered thinly over the periods of a chosen frequency. Otherwise the mean.",
-        "sum": "Sales, visits and other amounts that add up.",
-        "mean": "Prices, temperatures and other readings.",
-        "last": "Balances and stocks, of which the closing value counts.",
-    },
-    "Periods with no row (`forecasting.gaps`)": {
-        "auto": "Zero where rows are summed, and otherwise interpolated.",
-        "interpolate": "The value is unknown. It is filled in from its neighbours and the season, and never scored.",
-        "zero": "No row means that nothing happened, as in a list of sales.",
-    },
+
+class Frequency(NamedTuple):
+    """A period of `step` units of a `TimeAxis`."""
+
+    unit: str
+    step: int
+    about: str
+
+
+FREQUENCIES = {
+    "minute": Frequency("second", MINUTE, "Seasons of a day and a week."),
+    "hour": Frequency("second", HOUR, "Seasons of a day and a week."),
+    "day": Frequency("second", DAY, "Seasons of a week and a year."),
+    "week": Frequency("second", WEEK, "Weeks from Monday, with a season of 52."),
+    "month": Frequency("month", 1, "Calendar months, with a season of 12."),
+    "quarter": Frequency("month", 3, "Calendar quarters, with a season of 4."),
+    "year": Frequency("month", 12, "Calendar years, with no season."),
 }
+
+
+class Aggregation(NamedTuple):
+    """Its key is the name that pandas gives it."""
+
+    about: str
+    finding: str = ""
+
+
+AGGREGATIONS = {
+    "auto": Aggregation(
+        "The sum if the rows look like transactions: over a tenth of the periods hold several, or they are "
+        "scattered thinly over the periods of a chosen frequency. Otherwise the mean."
+    ),
+    "sum": Aggregation(
+        "Sales, visits and other amounts that add up.", "{rows} share their {noun} with another, and were summed."
+    ),
+    "mean": Aggregation(
+        "Prices, temperatures and other readings.", "{rows} share their {noun} with another, and were averaged."
+    ),
+    "last": Aggregation(
+        "Balances and stocks, of which the closing value counts.",
+        "{rows} share their {noun} with another, and were reduced to the last.",
+    ),
+}
+
+
+class AbsenceRule(NamedTuple):
+    about: str
+    is_zero: Callable[[str], bool]
+    """Whether a period with no row is zero, given the aggregation."""
+
+
+ABSENCE_RULES = {
+    "auto": AbsenceRule(
+        "Zero where rows are summed, and otherwise interpolated.", lambda aggregation: aggregation == "sum"
+    ),
+    "interpolate": AbsenceRule(
+        "The value is unknown. It is filled in from its neighbours and the season, and never scored.", lambda _: False
+    ),
+    "zero": AbsenceRule("No row means that nothing happened, as in a list of sales.", lambda _: True),
+}
+
+
+class SeriesTransform(NamedTuple):
+    about: str
+    power: Callable[[float, bool], float]
+    """The Box-Cox power, given the estimated one and whether the series has a season."""
+    needs_positive: bool = False
+
+
+# On a logarithm, a steady rise is forecast to compound without end. Higher floors would even out less of the spread.
+LEAST_POWER = 0.5
+LEAST_SEASONAL_POWER = 0.25
+
+TRANSFORMS = {
+    "auto": SeriesTransform(
+        "A cautious Box-Cox transform that stops short of the logarithm, or none unless all values are positive.",
+        lambda estimated, seasonal: max(estimated, LEAST_SEASONAL_POWER if seasonal else LEAST_POWER),
+    ),
+    "none": SeriesTransform("The series as it is.", lambda *_: 1.0),
+    "log": SeriesTransform("The logarithm, for growth by a steady percentage.", lambda *_: 0.0, needs_positive=True),
+    "box_cox": SeriesTransform(
+        "The power from 0 to 1 that evens out the spread.", lambda estimated, _: estimated, needs_positive=True
+    ),
+}
+
+METHODS = {
+    "Periods (`forecasting.frequency`)": {name: row.about for name, row in FREQUENCIES.items()},
+    "Combining a period's rows (`forecasting.combine`)": {name: row.about for name, row in AGGREGATIONS.items()},
+    "Periods with no row (`forecasting.gaps`)": {name: row.about for name, row in ABSENCE_RULES.items()},
+    "Transforming a series (`forecasting.transform`)": {name: row.about for name, row in TRANSFORMS.items()},
+}
+
+if TYPE_CHECKING:
+    FrequencyName = str
+    AggregationName = str
+    AbsenceRuleName = str
+    TransformName = str
+else:
+    FrequencyName = Choice[Literal[tuple(FREQUENCIES)]]
+    AggregationName = Choice[Literal[tuple(AGGREGATIONS)]]
+    AbsenceRuleName = Choice[Literal[tuple(ABSENCE_RULES)]]
+    TransformName = Choice[Literal[tuple(TRANSFORMS)]]
 
 Order = Annotated[int, Field(ge=0, le=12)]
 Differences = Annotated[int, Field(ge=0, le=2)]
@@ -44,16 +140,16 @@ class Forecasting(Section):
     """How many periods to forecast; as many are sealed for the test. Unless set: 5 years, 4 quarters, 12 months,
     13 weeks, 2 weeks of days or 2 days of hours, but at most a quarter of the longest series."""
 
-    frequency: Choice[Literal["minute", "hour", "day", "week", "month", "quarter", "year"]] | None = None
-    """The length of a period: minute, hour, day, week, month, quarter or year. Unless set, the rows' own spacing."""
+    frequency: FrequencyName | None = None
+    """The length of a period. Unless set, the rows' own spacing."""
 
-    seasons: Many[Annotated[int, Field(ge=1, le=20_000)]] | None = None
+    seasons: Many[Annotated[int, Field(ge=1, le=LONGEST_SEASON)]] | None = None
     """After how many periods the pattern repeats, such as `[24, 168]`; 1 for none. Unless set, from the frequency."""
 
-    combine: Choice[Literal["auto", "sum", "mean", "last"]] = "auto"
+    combine: AggregationName = "auto"
     """How the rows of one period become one value."""
 
-    gaps: Choice[Literal["auto", "interpolate", "zero"]] = "auto"
+    gaps: AbsenceRuleName = "auto"
     """What a period with no row means."""
 
     regressors: Many[str] = Field(default=[])
@@ -65,8 +161,8 @@ class Forecasting(Section):
     seasonal_order: tuple[Order, Differences, Order] | None = None
     """`[P, D, Q]` of that candidate."""
 
-    transform: Choice[Literal["auto", "none", "log", "box_cox"]] = "auto"
-    """The scale on which ARIMA and Holt-Winters are fitted: none, log, box_cox, or auto for a cautious Box-Cox."""
+    transform: TransformName = "auto"
+    """The scale on which ARIMA and Holt-Winters are fitted."""
 
     model: str | None = None
     """The label of the candidate to deliver, such as `Theta`, whatever the backtest says."""

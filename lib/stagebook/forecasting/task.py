@@ -91,6 +91,7 @@ FINDINGS = {
 }
 MEASURES = {
     "mase": Measure("MASE", False, "ratio", "Average miss, in units of the usual change from a season earlier"),
+    "relative_mase": Measure("÷ baseline", False, "ratio", "MASE, as a share of the baseline's"),
     "smape": Measure("sMAPE", False, "percent", "Average miss, as a share of the mean of forecast and truth"),
 }
 

@@ -7,7 +7,7 @@ from stagebook import forecasting as fc
 
 
 def fired(series):
-    return {check.code for check in [*fc.check_series(series), fc.find_gaps(series).check] if check.findings}
+    return {check.code for check in [*fc.check_series(series), fc.find_missing_periods(series).check] if check.findings}
 
 
 def test_a_sound_series_raises_nothing(as_series, airline):

@@ -1,0 +1,1 @@
+"""The numerical methods that candidates and pages share."""

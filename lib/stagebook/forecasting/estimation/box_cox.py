@@ -1,0 +1,85 @@
+"""Whether a series' spread grows with its level, and the Box-Cox power that evens it out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import detrend
+from scipy.special import boxcox, inv_boxcox
+
+from stagebook.forecasting.settings import TRANSFORMS
+
+NOT_POSITIVE = "it has zeros or negative values, which rule out logarithms and multiplicative seasons"
+PRIOR_DEVIATION = 0.3
+"""How far from a square root the right power is expected to be, before a series is seen. More would follow noise."""
+SHORTEST_BLOCK = 4
+"""A line through fewer periods leaves too little to measure a spread by."""
+PLAIN_BLOCK = 6
+"""The periods to a block where no season is that long. Longer blocks would be fewer."""
+FEWEST_BLOCKS = 3
+"""A slope needs as many to have a standard error."""
+
+
+class SpreadLevel(NamedTuple):
+    """The spread follows the level to the power `slope`: 0 is additive, and 1 multiplicative."""
+
+    slope: float = 0.5
+    error: float = np.inf
+    positive: bool = True
+
+    @property
+    def multiplicative(self) -> bool:
+        return self.positive and self.slope > 0.5 and self.slope > self.error
+
+    @property
+    def power(self) -> float:
+        """The Box-Cox power, drawn towards a square root where the series says little."""
+        trust = PRIOR_DEVIATION**2 / (PRIOR_DEVIATION**2 + self.error**2)
+        return round(float(np.clip(0.5 + trust * (0.5 - self.slope), 0, 1)), 2) if self.positive else 1.0
+
+
+def fit_spread_level(values: np.ndarray, seasons: Sequence[int]) -> SpreadLevel:
+    """Regresses the log of each season's spread, around its own line, on the log of its mean."""
+    if values.min() <= 0:
+        return SpreadLevel(positive=False)
+    width = seasons[0] if seasons and seasons[0] >= SHORTEST_BLOCK else PLAIN_BLOCK
+    if len(values) < FEWEST_BLOCKS * width:
+        return SpreadLevel()
+    blocks = values[len(values) % width :].reshape(-1, width)
+    levels, spreads = blocks.mean(axis=1), detrend(blocks).std(axis=1)
+    varies = spreads > 1e-9 * levels
+    if varies.sum() < FEWEST_BLOCKS or np.ptp(np.log(levels[varies])) < 1e-6:
+        return SpreadLevel()
+    x, y = np.log(levels[varies]), np.log(spreads[varies])
+    x, y = x - x.mean(), y - y.mean()
+    slope = x @ y / (x @ x)
+    residual_variance = ((y - slope * x) ** 2).sum() / (len(x) - 2)
+    return SpreadLevel(float(slope), float(np.sqrt(residual_variance / (x @ x))))
+
+
+class BoxCox(NamedTuple):
+    """A Box-Cox transform of values measured in `unit`. A power of 1 changes nothing, so any values may take it."""
+
+    power: float = 1.0
+    unit: float = 1.0
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return values if self.power == 1 else boxcox(values / self.unit, self.power)
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        if self.power == 1:
+            return values
+        return self.unit * inv_boxcox(np.maximum(values, -1 / self.power) if self.power else values, self.power)
+
+    def __str__(self) -> str:
+        if self.power == 1:
+            return ""
+        return "logarithm" if self.power == 0 else f"Box-Cox {self.power:g}"
+
+
+def choose_box_cox(values: np.ndarray, seasons: Sequence[int], transform: str) -> BoxCox:
+    """A series that is not positive stays as it is."""
+    spread = fit_spread_level(values, seasons)
+    if not spread.positive:
+        return BoxCox()
+    return BoxCox(TRANSFORMS[transform].power(spread.power, bool(seasons)), float(values.mean()))

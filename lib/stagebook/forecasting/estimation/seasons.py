@@ -1,0 +1,157 @@
+"""Seasonal patterns: estimating them, taking them out and putting them back."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.signal import lfilter, oaconvolve
+
+LONG_SEASON = 24
+"""A longer season is described by its clear harmonics: one effect per period would be noisy, and slow in a model."""
+STRONG_SEASON = 0.5
+"""A season is strong, and differenced away, if it explains most of the variation around the trend."""
+DISCOUNTS = (0.9, 0.7, 0.5)
+"""How much each season counts against the one after it. The rate that would have forecast best is used."""
+FEWEST_TO_COMPARE = 4
+"""The seasons that it takes to choose a discount, or to tell an odd value from its period's usual one."""
+INTERPOLATION_ROUNDS = 4
+"""The season and the missing values are estimated in turn. Each round costs an adjustment, and changes less."""
+USUAL_SHARE = 0.85
+"""The quantile of the deviations from a period's median in which the next two limits are measured."""
+WINSOR_LIMIT = 2
+"""Keeps a holiday out of its weekday's effect. Less would also clip ordinary values."""
+MONTHLY_WINSOR_LIMIT = 6
+"""Months and quarters absorb holidays, so only gross values count there."""
+NOISE_WINDOW = 7
+"""The neighbouring harmonics over which noise is averaged. More would be steadier, but blur its spectrum."""
+CLEAR_HARMONIC = 2
+"""A harmonic is kept only above this many times its noise, which is where a term lowers the AIC."""
+
+
+class SeasonalAdjustment(NamedTuple):
+    """A series without its seasons. `pattern` runs on past its end, through the horizon."""
+
+    values: np.ndarray
+    pattern: np.ndarray
+    multiplicative: bool
+
+    def restore(self, values: np.ndarray, start: int) -> np.ndarray:
+        pattern = self.pattern[start : start + values.shape[-1]]
+        return values * pattern if self.multiplicative else values + pattern
+
+
+def estimable_seasons(seasons: Sequence[int], length: int) -> list[int]:
+    """The seasons that a series of this length shows often enough to estimate."""
+    return [season for season in seasons if length >= _periods_needed(season)]
+
+
+def _periods_needed(season: int) -> int:
+    """Two long seasons, or a short one and enough of the next to tell it from the trend."""
+    return 2 * season if season > LONG_SEASON else season + max(4, season // 2)
+
+
+def modelled_season(seasons: Sequence[int], length: int) -> int:
+    """The season that a model can have terms for: the first, if it is short and `length` holds two. Otherwise 1."""
+    return seasons[0] if seasons and seasons[0] <= LONG_SEASON and length >= 2 * seasons[0] else 1
+
+
+def seasonally_adjust(
+    values: np.ndarray, seasons: Sequence[int], horizon: int = 0, *, multiplicative: bool = False
+) -> SeasonalAdjustment:
+    rest = np.log(values) if multiplicative else values
+    pattern = np.zeros(len(values) + horizon)
+    for season in estimable_seasons(seasons, len(values)):
+        effect = _profile(rest, season)[np.arange(-len(values), horizon) % season]
+        rest = rest - effect[: len(values)]
+        pattern = pattern + effect
+    if not multiplicative:
+        return SeasonalAdjustment(rest, pattern, False)
+    factors = np.exp(pattern) / np.exp(pattern).mean()
+    return SeasonalAdjustment(values / factors[: len(values)], factors, True)
+
+
+def interpolate_missing(values: np.ndarray, seasons: Sequence[int]) -> np.ndarray:
+    """Each missing value is put on the line between its neighbours, once the seasons are taken out."""
+    known = np.isfinite(values)
+    if known.all():
+        return values
+    steps = np.arange(len(values))
+    filled = np.interp(steps, steps[known], values[known])
+    if not estimable_seasons(seasons, len(values)):
+        return filled
+    for _ in range(INTERPOLATION_ROUNDS):
+        rest, pattern, _ = seasonally_adjust(filled, seasons)
+        guess = np.interp(steps, steps[known], rest[known]) + pattern
+        filled = np.where(known, values, np.clip(guess, values[known].min(), values[known].max()))
+    return filled
+
+
+def seasonal_strength(values: np.ndarray, season: int) -> float:
+    """The share of the variation around the trend that the season explains, allowing for chance."""
+    if len(values) < 2 * season or season < 2:
+        return 0.0
+    grid = _detrended(values, season)
+    total = np.nanvar(grid, ddof=1)
+    return float(max(0, 1 - _noise_variance(grid) / total)) if total > 1e-20 * np.mean(values**2) else 0.0
+
+
+def moving_average(values: np.ndarray, window: int) -> np.ndarray:
+    """Centred, and NaN at the ends. An even window gets half weights at both edges."""
+    weights = np.convolve(np.ones(window), [0.5, 0.5]) if window % 2 == 0 else np.ones(window)
+    return np.pad(oaconvolve(values, weights / window, "valid"), window // 2, constant_values=np.nan)
+
+
+def _detrended(values: np.ndarray, season: int) -> np.ndarray:
+    """The deviations from the trend, a season to a line, with the last value in the last column."""
+    if len(values) >= 3 * season:
+        deviations = values - moving_average(values, season)
+    else:
+        deviations = values - np.arange(len(values)) * np.mean(values[season:] - values[:-season]) / season
+        deviations = deviations - deviations.mean()
+    return np.r_[np.full(-len(values) % season, np.nan), deviations].reshape(-1, season)
+
+
+def _winsorised(grid: np.ndarray) -> np.ndarray:
+    """Keeps one odd value from moving its period's effect far."""
+    if len(grid) < FEWEST_TO_COMPARE:
+        return grid
+    median = np.nanmedian(grid, axis=0)
+    factor = MONTHLY_WINSOR_LIMIT if 12 % grid.shape[1] == 0 else WINSOR_LIMIT
+    limit = factor * np.nanquantile(abs(grid - median), USUAL_SHARE)
+    return np.clip(grid, median - limit, median + limit) if limit > 0 else grid
+
+
+def _noise_variance(grid: np.ndarray) -> float:
+    degrees_of_freedom = max(np.isfinite(grid).sum() - grid.shape[1] - 1, 1)
+    return float(np.nansum((grid - np.nanmean(grid, axis=0)) ** 2) / degrees_of_freedom)
+
+
+def _profile(values: np.ndarray, season: int) -> np.ndarray:
+    """One season's effects, from the period after the last value on, shrunk by as much as chance could explain."""
+    grid = _winsorised(_detrended(values, season))
+    ages = np.arange(len(grid))[::-1]
+    weights = np.where(np.isfinite(grid), (_best_discount(grid) ** ages)[:, None], 0)
+    weights = weights / weights.sum(axis=0)
+    effects = np.nansum(grid * weights, axis=0)
+    effects = effects - effects.mean()
+    noise_share = np.mean((weights**2).sum(axis=0))  # of one value's variance, what is left in a weighted mean
+    if season <= LONG_SEASON:
+        return effects * max(0, 1 - _noise_variance(grid) * noise_share / max(effects.var(ddof=1), 1e-300))
+
+    periodograms = abs(np.fft.rfft(np.nan_to_num(grid - np.nanmean(grid, axis=0)))) ** 2
+    degrees_of_freedom = max(np.isfinite(grid).sum() / season - 1, 1)
+    noise = uniform_filter1d(periodograms.sum(axis=0), NOISE_WINDOW) / degrees_of_freedom * noise_share
+    harmonics = np.fft.rfft(effects)
+    kept = np.maximum(0, 1 - CLEAR_HARMONIC * noise / np.maximum(abs(harmonics) ** 2, 1e-300))
+    return np.fft.irfft(harmonics * kept, season)
+
+
+def _best_discount(grid: np.ndarray) -> float:
+    def squared_error(discount: float) -> float:
+        """Of forecasting each season by the discounted mean of those before it."""
+        sums = lfilter([1], [1, -discount], np.nan_to_num(grid), axis=0)[:-1]
+        weights = lfilter([1], [1, -discount], np.isfinite(grid), axis=0)[:-1]
+        return np.nansum((grid[1:] - sums / np.where(weights > 0, weights, np.nan)) ** 2)
+
+    return min(DISCOUNTS, key=squared_error) if len(grid) >= FEWEST_TO_COMPARE else DISCOUNTS[0]

@@ -1,0 +1,1 @@
+"""The backtest, the choice, the test and the refit: the modeling and evaluation pages."""

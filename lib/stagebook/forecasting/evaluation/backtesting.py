@@ -1,0 +1,145 @@
+"""Forecasts from origins in the past, set against what then happened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.compute.parallel import parallel_map
+from stagebook.display.blocks import Result
+from stagebook.display.words import count
+from stagebook.forecasting.estimation.adjustments import fill_regressors
+from stagebook.forecasting.recipes import CandidateFit, Combination, ForecastCandidates, fit_candidates
+from stagebook.forecasting.series import MOST_LEARNED, TimeSeries
+from stagebook.forecasting.settings import BUDGETS
+
+CELLS_PER_FIT = 8
+"""A fit to a short series, in the unit by which `parallel_map` judges whether workers are worth starting."""
+PERIODS_PER_FIT = 250
+"""Each further stretch of this length is counted as one more such fit. It is rough, and changes no result."""
+FEWEST_ORIGINS = 2
+"""Per series. With one, more series would fit in the budget, but each would be judged by a single stretch."""
+OUTCOME = ["series", "origin", "position", "actual", "prediction", "below", "above", "floor", "scale"]
+
+
+class Window(NamedTuple):
+    """The first `origin` periods of a series are known, and the next `length` are forecast."""
+
+    series: TimeSeries
+    origin: int
+    length: int
+
+    @property
+    def start(self) -> int:
+        """The position of the first period that is forecast."""
+        return self.series.start + self.origin
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Windows(Result):
+    windows: list[Window]
+    among: int
+    """How many series there are in all."""
+
+    def sentence(self) -> str:
+        if not self.windows:
+            return "No series is long enough for a backtest."
+        layout = self.windows[0].series.layout
+        ahead = layout.periods(max(window.length for window in self.windows))
+        origins = count(len(self.windows), "origin")
+        series = len({window.series.name for window in self.windows})
+        if series < self.among:
+            return (
+                f"Each candidate forecasts up to {ahead} ahead from {origins}, in {series:,} of the {self.among:,} "
+                "series."
+            )
+        if series > 1:
+            return f"Each candidate forecasts up to {ahead} ahead from {origins}, in all {series:,} series."
+        first = layout.axis.label(self.windows[0].start)
+        last = layout.axis.label(self.windows[-1].start)
+        if len(self.windows) == 1:
+            return f"Each candidate forecasts {ahead} ahead from {origins}: {first}."
+        return f"Each candidate forecasts {ahead} ahead from {origins}: {first} to {last}."
+
+
+def rolling_origins(series: Sequence[TimeSeries], effort: str = "standard", *, seed: int = 0) -> Windows:
+    """Origins in the later half of each series. Of more series than the effort can pay for, a random sample."""
+    budget = BUDGETS[effort]
+    usable = [one for one in series if len(one) >= 3]
+    each = int(np.clip(budget.windows // max(len(usable), 1), FEWEST_ORIGINS, budget.origins))
+    drawn = sorted(np.random.default_rng(seed).permutation(len(usable))[: budget.windows // each])
+    return Windows([window for number in drawn for window in _windows(usable[number], each)], len(series))
+
+
+def _windows(series: TimeSeries, most: int) -> list[Window]:
+    """A horizon apart if there is room, and closer if not. No origin is too early to show the season."""
+    length = min(series.layout.horizon, len(series) // 3)
+    last = len(series) - length
+    first = max(len(series) // 2, 2 * series.layout.seasons[0] if series.layout.seasons else 0)
+    if first >= last:
+        first = last - length
+    first = max(first, last - (most - 1) * length, 2)
+    return [Window(series, int(origin), length) for origin in np.unique(np.linspace(last, first, most).round())]
+
+
+def sealed_windows(whole: Sequence[TimeSeries], known: Sequence[TimeSeries]) -> Windows:
+    """One window per series, over the periods that follow its `known` part."""
+    ends = {one.name: one.end for one in known}
+    windows = [Window(one, ends[one.name] - one.start, one.end - ends[one.name]) for one in whole if one.name in ends]
+    return Windows([window for window in windows if window.length], len(whole))
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """`fits` has, for each window, every candidate's fit."""
+
+    windows: list[Window]
+    candidates: ForecastCandidates
+    fits: list[dict[str, CandidateFit]]
+
+    def outcome(self, label: str) -> pd.DataFrame:
+        """A line for each forecast period whose value is known. `series` numbers the series in order of name."""
+        names = sorted({window.series.name for window in self.windows})
+        numbers = {name: number for number, name in enumerate(names)}
+        blocks = [np.empty((0, len(OUTCOME)))]
+        for window, fits in zip(self.windows, self.fits, strict=True):
+            series, origin, length = window
+            fit = fits[label]
+            regressors = fill_regressors(series.regressors[: origin + length])[origin:]
+            columns: dict[str, Any] = {
+                "series": numbers[series.name],
+                "origin": window.start,
+                "position": window.start + np.arange(length),
+                "actual": series.values[origin : origin + length],
+                "prediction": fit.mean(regressors),
+                "below": fit.below,
+                "above": fit.above,
+                "floor": fit.floor,
+                "scale": fit.scale,
+            }
+            blocks.append(np.column_stack(np.broadcast_arrays(*(columns[name] for name in OUTCOME))))
+        outcome = pd.DataFrame(np.vstack(blocks), columns=OUTCOME)
+        outcome = outcome.astype({"series": int, "origin": int, "position": int})
+        return outcome.dropna(subset="actual").reset_index(drop=True)
+
+
+def backtest(windows: Windows, candidates: ForecastCandidates, *, jobs: int | None = None) -> Backtest:
+    """Every candidate is fitted afresh at every origin, and is handed nothing that comes after it."""
+    histories = [(series.head(origin), length) for series, origin, length in windows.windows]
+    return Backtest(windows.windows, candidates, fit_all(histories, candidates, jobs))
+
+
+def fit_all(
+    histories: Sequence[tuple[TimeSeries, int]], candidates: ForecastCandidates, jobs: int | None
+) -> list[dict[str, CandidateFit]]:
+    """Fits the candidates to each history, for its horizon."""
+    singles = sum(not isinstance(candidate, Combination) for candidate in candidates.values())
+    work = (
+        CELLS_PER_FIT
+        * singles
+        * sum(1 + min(len(history), MOST_LEARNED) // PERIODS_PER_FIT for history, _ in histories)
+    )
+    calls = ((history, candidates, horizon) for history, horizon in histories)
+    return parallel_map(fit_candidates, calls, jobs=jobs, cells=work)

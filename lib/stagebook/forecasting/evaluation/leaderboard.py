@@ -1,0 +1,214 @@
+"""Ranks the candidates of a backtest, and chooses one."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result, fold, table
+from stagebook.display.figures import canvas
+from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
+from stagebook.display.words import count, names, percent, quoted
+from stagebook.errors import InputError, suggest
+from stagebook.findings import Check, Finding
+from stagebook.forecasting.evaluation.backtesting import Backtest
+from stagebook.forecasting.recipes import BASELINE, Combination, members_of, recipe_for
+from stagebook.forecasting.scores import (
+    distinct_periods,
+    interval_widening,
+    mean_squared_scaled_error,
+    relative_mase,
+    score_forecasts,
+)
+from stagebook.scoring.intervals import Score
+
+CLEAR_LEAD = 0.95
+"""A challenger wins if the whole interval of its error, as a share of the combination's, is below this.
+
+The bar is high because short backtests are too noisy to pick one model: tests/forecasting simulates that.
+"""
+FEWEST_PERIODS = 24
+"""Fewer distinct periods than this are never clear evidence: a score's interval then rests on too few stretches."""
+MOST_FALLBACKS = 0.1
+"""A candidate that fell back on the baseline at more than this share of the origins has no score of its own."""
+NOTICEABLE = 0.995
+"""A smaller lead would be written as less than 1%."""
+WORSE_THAN_BASELINE = 1.001
+"""A candidate that only repeats the baseline must not lose to it by rounding."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BacktestLeaderboard(Result):
+    """`scores` are best first. `shares` are each candidate's MASE over the baseline's."""
+
+    backtest: Backtest
+    scores: dict[str, dict[str, Score]]
+    shares: dict[str, Score]
+    chosen: str
+    reason: str
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        return recipe_for(self.chosen, self.backtest.candidates)
+
+    @property
+    def outcome(self) -> pd.DataFrame:
+        return self.backtest.outcome(self.chosen)
+
+    @property
+    def widening(self) -> float:
+        return interval_widening(self.outcome)
+
+    @property
+    def checks(self) -> list[Check]:
+        share = self.shares[self.chosen].value
+        if math.isnan(share):
+            return [Check("no_skill", skipped="The backtest has no varying series to score.")]
+        baseline = mean_squared_scaled_error(self.backtest.outcome(BASELINE))
+        if share > WORSE_THAN_BASELINE and mean_squared_scaled_error(self.outcome) > baseline:
+            said = f"In the backtest, the error of {quoted(self.chosen)} is {percent(share - 1)} above the baseline's."
+            return [Check("no_skill", (Finding("no_skill", (), said),))]
+        return [Check("no_skill")]
+
+    def to_dict(self) -> dict[str, Any]:
+        """For `summary.json`."""
+        return {
+            "name": self.chosen,
+            "metric": "mase",
+            "members": members_of(self.chosen, self.backtest.candidates),
+            "widening": self.widening,
+            "candidates": {label: scores["mase"].to_dict() for label, scores in self.scores.items()},
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        lines = {(label, name): vars(one) for label, scores in self.scores.items() for name, one in scores.items()}
+        return pd.DataFrame(lines).T.rename_axis(["candidate", "metric"])
+
+    def sentence(self) -> str:
+        return self.reason
+
+    def evidence(self) -> list[str]:
+        members = members_of(self.chosen, self.backtest.candidates)
+        shown = [f"It is the mean of {names(members, 12)}."] if len(members) > 1 else []
+        if not self.backtest.windows:
+            return shown
+        shown.append(contenders_table({label: self._line(label) for label in self.scores}, "Candidate"))
+        if len(forms := self._forms()):
+            shown.append(fold("What was fitted", table(forms, most=len(forms))))
+        if len(failures := self._failures()):
+            title = f"{count(len(failures), 'candidate')} could not always be fitted"
+            rule = (
+                "Where a candidate cannot be fitted, the baseline stands in for it, and a combination does without it."
+            )
+            shown.append(fold(title, rule, table(failures)))
+        return shown
+
+    def plot(self, ax: Axes | None = None) -> Axes | None:
+        shares = {
+            label: share for label, share in self.shares.items() if math.isfinite(share.value) and share.value > 0
+        }
+        if len(shares) < 2:
+            return None
+        ax = canvas(ax, "Each candidate's error as a share of the baseline's", chart_size(len(shares)))
+        draw_intervals(ax, shares, [theme.CONTRAST if label == self.chosen else theme.ACCENT for label in shares])
+        ax.axvline(1, color=theme.BASELINE, linewidth=1)
+        ax.set_xlim(0, min(ax.get_xlim()[1], 1.3 * max(share.value for share in shares.values())))
+        ax.set_xlabel("MASE ÷ the baseline's (lower is better)")
+        return ax
+
+    def _line(self, label: str) -> dict[str, Score]:
+        scores = self.scores[label]
+        return {
+            "mase": scores["mase"],
+            "relative_mase": self.shares[label],
+            "smape": scores["smape"],
+            "coverage": scores["coverage"],
+        }
+
+    def _forms(self) -> pd.DataFrame:
+        """Each candidate's commonest form, the latest among equals. Baselines and combinations have none."""
+        lines = []
+        for label in self.scores:
+            forms = Counter(fits[label].forms.get(label, "") for fits in reversed(self.backtest.fits))
+            if commonest := forms.most_common(1)[0][0]:
+                lines.append((label, commonest))
+        return pd.DataFrame(lines, columns=["Candidate", "Most often fitted as"])
+
+    def _failures(self) -> pd.DataFrame:
+        lines = []
+        for label in self.scores:
+            reasons = Counter(
+                fits[label].failures[label] for fits in self.backtest.fits if label in fits[label].failures
+            )
+            if reasons:
+                lines.append(
+                    (label, f"{reasons.total():,} of {len(self.backtest.fits):,}", reasons.most_common(1)[0][0])
+                )
+        return pd.DataFrame(lines, columns=["Candidate", "Origins", "Not fitted to a history because"])
+
+
+def rank_backtest(backtest: Backtest, *, insist: str | None = None) -> BacktestLeaderboard:
+    """The first combination wins, unless a challenger is clearly better. Without one, the lowest MASE does."""
+    outcomes = {label: backtest.outcome(label) for label in backtest.candidates}
+    scores = {label: score_forecasts(outcome) for label, outcome in outcomes.items()}
+
+    def rounded_mase(label: str) -> float:
+        mase = scores[label]["mase"].value
+        return math.inf if math.isnan(mase) else round(mase, 9)
+
+    ranked = sorted(scores, key=rounded_mase)
+    shares = {label: relative_mase(outcomes[label], outcomes[BASELINE]) for label in ranked}
+    if insist is None:
+        chosen, reason = _choose(backtest, {label: outcomes[label] for label in ranked})
+    else:
+        chosen = _label_named(insist, ranked)
+        reason = f"{quoted(chosen)} is chosen: forecasting.model names it."
+    return BacktestLeaderboard(backtest, {label: scores[label] for label in ranked}, shares, chosen, reason)
+
+
+def _label_named(typed: str, labels: list[str]) -> str:
+    by_folded = {label.casefold(): label for label in labels}
+    if typed.casefold() not in by_folded:
+        raise InputError(f'forecasting.model is "{typed}", but no candidate has that label.{suggest(typed, labels)}')
+    return by_folded[typed.casefold()]
+
+
+def _choose(backtest: Backtest, outcomes: dict[str, pd.DataFrame]) -> tuple[str, str]:
+    """The label, and a sentence that says why. `outcomes` are best first."""
+    ranked = [label for label in outcomes if label != BASELINE] or [BASELINE]
+    fitted = [label for label in ranked if not _often_fell_back(backtest, label)]
+    combinations = [label for label, one in backtest.candidates.items() if isinstance(one, Combination)]
+    if not combinations:
+        best = (fitted or ranked)[0]
+        return best, f"{quoted(best)} is chosen: no other candidate has a lower MASE, the baseline aside."
+    default = combinations[0]
+    name = quoted(default)
+    if default not in fitted or outcomes[default].empty:
+        return default, f"{name} is chosen: the history is too short to tell the candidates apart."
+    challengers = fitted[: fitted.index(default)]
+    if not challengers:
+        return default, f"{name} is chosen: no single model has a lower MASE."
+
+    shares = {label: relative_mase(outcomes[label], outcomes[default]) for label in challengers}
+    has_enough = distinct_periods(outcomes[default]) >= FEWEST_PERIODS
+    squared_error = mean_squared_scaled_error(outcomes[default])
+    for label, share in shares.items():
+        if has_enough and share.high < CLEAR_LEAD and mean_squared_scaled_error(outcomes[label]) <= squared_error:
+            lead = percent(1 - share.value)
+            return label, f"{quoted(label)} is chosen: its error is {lead} below that of {name}, a clear lead."
+    best = challengers[0]
+    if shares[best].value < NOTICEABLE:
+        return default, (
+            f"{name} is chosen: {quoted(best)} has {percent(1 - shares[best].value)} less error in the backtest, "
+            "but that is not clear evidence that it will again."
+        )
+    return default, f"{name} is chosen: no single model does noticeably better."
+
+
+def _often_fell_back(backtest: Backtest, label: str) -> bool:
+    fallbacks = sum(BASELINE in fits[label].forms for fits in backtest.fits)
+    return fallbacks > MOST_FALLBACKS * len(backtest.fits)

@@ -1,0 +1,116 @@
+"""Whether a model's residuals, its one-step errors, are still autocorrelated."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.blocks import Result
+from stagebook.display.figures import gallery, panel
+from stagebook.display.words import p_value, percent
+from stagebook.forecasting.charts import SMALL, draw_line, format_axes
+from stagebook.forecasting.estimation.seasons import LONG_SEASON
+from stagebook.forecasting.evaluation.backtesting import Backtest
+from stagebook.forecasting.exploration.identification import draw_lags
+from stagebook.forecasting.exploration.stationarity import FEWEST_TESTED
+from stagebook.forecasting.paths import NORMAL_95
+from stagebook.forecasting.series import TimeSeries
+
+PLAIN_LAGS = 10
+RESIDUALS_PER_LAG = 5
+"""Ten lags or two seasons, but at most a fifth of the residuals: the rule of Hyndman and Athanasopoulos."""
+
+
+class LjungBox(NamedTuple):
+    lags: int
+    p: float
+    """NaN if the residuals are too few, or do not vary."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ResidualDiagnostics(Result):
+    """`residuals` are those of the `focus`, up to its origin. `tests` has the test of every series."""
+
+    focus: TimeSeries
+    residuals: np.ndarray
+    tests: Mapping[str, LjungBox]
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame.from_dict(dict(self.tests), orient="index", columns=["lags", "p"]).rename_axis("series")
+
+    def to_dict(self) -> dict[str, float | None]:
+        """For `summary.json`."""
+        p = self.tests[self.focus.label].p
+        return {"ljung_box_p": float(f"{p:.4g}"), "share_with_pattern": round(float(self._rejected.mean()), 4)}
+
+    def sentence(self) -> str:
+        rejected = self._rejected
+        if len(rejected) < 2:
+            return self._focus_sentence()
+        return (
+            f"A pattern is left in {percent(rejected.mean())} of the {len(rejected):,} series tested; chance would "
+            f"give 5%. {self._focus_sentence()}"
+        )
+
+    def evidence(self) -> list[str]:
+        lags, p = self.tests[self.focus.label]
+        if math.isnan(p):
+            return []
+        times = self.focus.times[-len(self.residuals) :]
+        course = panel("The one-step errors over time", SMALL)
+        draw_line(course, times, self.residuals, linewidth=0.8)
+        course.set_title("One-step errors")
+        format_axes(course, times, ticks=6)
+        band = NORMAL_95 / np.isfinite(self.residuals).sum() ** 0.5
+        correlogram = draw_lags(panel("The errors' ACF", SMALL), _acf(self.residuals, lags), band, "Their ACF")
+        return [gallery([course, correlogram])]
+
+    @property
+    def _rejected(self) -> pd.Series:
+        """For each series that was tested, whether it has autocorrelation."""
+        return self.to_frame()["p"].dropna() < 0.05
+
+    def _focus_sentence(self) -> str:
+        lags, p = self.tests[self.focus.label]
+        title = self.focus.title
+        if math.isnan(p):
+            return f"{title} has too few errors that vary to be tested."
+        if p < 0.05:
+            return (
+                f"The errors for {title} still hold a pattern, so the next few periods might be forecast better "
+                f"(Ljung-Box over {lags} lags, p-value {p_value(p)})."
+            )
+        return f"The errors for {title} look like noise (Ljung-Box over {lags} lags, p-value {p_value(p)})."
+
+
+def diagnose_residuals(backtest: Backtest, label: str, focus: TimeSeries) -> ResidualDiagnostics:
+    """Of the candidate with this label, as it was fitted at each series' last origin."""
+    last, tests = {}, {}
+    for window, fits in zip(backtest.windows, backtest.fits, strict=True):
+        last[window.series.label] = window, fits[label]
+    for name, (window, fit) in last.items():
+        tests[name] = ljung_box(fit.residuals, window.series.layout.seasons, fit.scale)
+    window, fit = last.get(focus.label) or next(iter(last.values()))
+    return ResidualDiagnostics(window.series.head(window.origin), fit.residuals, tests)
+
+
+def ljung_box(residuals: np.ndarray, seasons: tuple[int, ...], scale: float) -> LjungBox:
+    from statsmodels.tsa.stattools import q_stat
+
+    size = int(np.isfinite(residuals).sum())
+    wanted = 2 * seasons[0] if seasons and seasons[0] <= LONG_SEASON else PLAIN_LAGS
+    lags = min(wanted, size // RESIDUALS_PER_LAG)
+    if size < FEWEST_TESTED or not np.nanstd(residuals) > 1e-6 * scale:
+        return LjungBox(lags, math.nan)
+    _, p_values = q_stat(_acf(residuals, lags), size)
+    return LjungBox(lags, float(p_values[-1]))
+
+
+def _acf(residuals: np.ndarray, lags: int) -> np.ndarray:
+    """From lag 1. A missing residual counts as the mean, so that the lags stay true."""
+    from statsmodels.tsa.stattools import acf
+
+    return acf(np.nan_to_num(residuals - np.nanmean(residuals)), nlags=lags)[1:]

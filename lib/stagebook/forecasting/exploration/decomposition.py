@@ -1,0 +1,156 @@
+"""Splits a series into trend, cycle, seasons and remainder, by moving averages or by STL."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result
+from stagebook.display.figures import gallery, panel
+from stagebook.display.words import listing, number, percent
+from stagebook.forecasting.charts import SMALL, draw_line, format_axes
+from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, SpreadLevel, fit_spread_level
+from stagebook.forecasting.series import TimeSeries
+
+FEWEST_WITHOUT_SEASON = 12
+"""Fewer periods leave next to nothing once the ends of a moving average are lost."""
+PLAIN_WINDOW = 5
+"""The moving average of a series that has no season. A longer one is smoother, but loses more at each end."""
+PLAIN_SEASON = 3
+"""In place of STL, a series with no season is smoothed as if it had one of this length."""
+CYCLE_SEASONS = 10
+"""The cycle is what STL's trend does within this many seasons: for years, about the longest business cycle."""
+SEASONS_FOR_A_CYCLE = 8
+"""A shorter series cannot show whether a slow wave comes back."""
+SEASONS_DRAWN = 14
+"""Of one of several seasons. More would run together in a small chart."""
+TITLES = {"classical": "A classical decomposition", "stl": "STL"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decomposition(Result):
+    """`parts` add up to the series, or if it is multiplicative multiply to it. Too short a series has none."""
+
+    series: TimeSeries
+    parts: pd.DataFrame
+    spread: SpreadLevel
+    method: str
+    seasons: Sequence[int] = ()
+    shortened: bool = False
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.parts
+
+    def sentence(self) -> str:
+        if self.parts.empty:
+            return f"{TITLES[self.method]} needs a series that varies, over at least two whole seasons or 12 periods."
+        rest = self.parts.drop(columns="trend")
+        if self.spread.multiplicative:
+            sizes = {name: percent(np.log(part).std(), 1) for name, part in rest.items()}
+        else:
+            sizes = {name: number(part.std()) for name, part in rest.items()}
+        typical = listing(f"{size} for the {name}" for name, size in sizes.items())
+        if self.method != "stl":
+            return f"{describe_form(self.spread)} The typical swing around the trend is {typical}."
+        swing = f"With STL, the typical swing around the trend is {typical}."
+        return swing if "cycle" in self.parts else f"{swing} The series is too short to tell a cycle from its trend."
+
+    def evidence(self) -> list[str]:
+        shown: list[str] = [gallery(map(self._panel, self.parts))]
+        if self.shortened:
+            periods = self.series.layout.periods(len(self.series))
+            shown.append(f"Models learn from the last {periods}, so only those are shown.")
+        return shown
+
+    def _panel(self, name: str) -> Axes:
+        ax = panel(f"{TITLES[self.method]}: the {name}", SMALL)
+        part = self.parts[name]
+        if name == "trend":
+            draw_line(ax, self.series.times, self.series.values, theme.RULE)
+        seasons = _season_columns(self.seasons)
+        if name in seasons and len(seasons) > 1:
+            part = part.tail(SEASONS_DRAWN * seasons[name])
+        draw_line(ax, part.index.to_numpy(), part.to_numpy())
+        is_factor = self.spread.multiplicative and name != "trend"
+        ax.set_title(f"{name.capitalize()} (factor)" if is_factor else name.capitalize())
+        return format_axes(ax, self.series.times, ticks=6)
+
+
+def describe_form(spread: SpreadLevel) -> str:
+    if spread.multiplicative:
+        return "The series is multiplicative, because its swings grow with its level."
+    if not spread.positive:
+        return f"The series is additive, because {NOT_POSITIVE}."
+    if math.isfinite(spread.error):
+        return "The series is additive, because its swings do not clearly grow with its level."
+    return (
+        "The series is additive, because it is too short or too steady to show whether its swings grow with its level."
+    )
+
+
+def decompose(whole: TimeSeries, method: Literal["classical", "stl"] = "classical") -> Decomposition:
+    """Multiplicative if the spread grows with the level, and otherwise additive."""
+    series = whole.recent()
+    values = series.filled()
+    spread = fit_spread_level(values, series.layout.seasons)
+    seasons = [season for season in series.layout.seasons if len(values) > 2 * season]
+    if np.ptp(values) == 0 or (not seasons and len(values) < FEWEST_WITHOUT_SEASON):
+        return Decomposition(series, pd.DataFrame(), spread, method)
+    additive = np.log(values) if spread.multiplicative else values
+    parts = _stl(additive, seasons) if method == "stl" else _classical(additive, seasons)
+    frame = pd.DataFrame(parts | {"remainder": additive - sum(parts.values())}, series.times)
+    if spread.multiplicative:
+        frame = np.exp(frame)
+    return Decomposition(series, frame, spread, method, seasons, shortened=len(series) < len(whole))
+
+
+def _season_columns(seasons: Sequence[int]) -> dict[str, int]:
+    if len(seasons) == 1:
+        return {"season": seasons[0]}
+    return {f"season of {season}": season for season in seasons}
+
+
+def _classical(values: np.ndarray, seasons: list[int]) -> dict[str, np.ndarray]:
+    from statsmodels.tsa.seasonal import seasonal_decompose
+
+    if not seasons:
+        return {"trend": seasonal_decompose(values, period=PLAIN_WINDOW).trend}
+    effects: dict[str, np.ndarray] = {}
+    for name, season in _season_columns(seasons).items():
+        parts = seasonal_decompose(values - sum(effects.values()), period=season)
+        effects[name] = parts.seasonal
+    return {"trend": parts.trend} | effects
+
+
+def _stl(values: np.ndarray, seasons: list[int]) -> dict[str, np.ndarray]:
+    from statsmodels.tsa.seasonal import MSTL
+
+    if seasons:
+        jump = 1 + seasons[0] // 10  # smoothing at every tenth of a season, and interpolating between, saves time
+        fit = MSTL(
+            values, periods=seasons, stl_kwargs={"trend_jump": jump, "low_pass_jump": jump, "seasonal_deg": 0}
+        ).fit()
+        smooth = fit.trend
+        effects = dict(zip(_season_columns(seasons), fit.seasonal.reshape(len(values), -1).T, strict=True))
+    else:
+        smooth = _slower_than(values, 2 * PLAIN_SEASON)
+        effects = {}
+    longest = max(seasons, default=PLAIN_SEASON)
+    if len(values) < SEASONS_FOR_A_CYCLE * longest:
+        return {"trend": smooth} | effects
+    trend = _slower_than(smooth, CYCLE_SEASONS * longest)
+    return {"trend": trend, "cycle": smooth - trend} | effects
+
+
+def _slower_than(values: np.ndarray, wavelength: int) -> np.ndarray:
+    """The Hodrick-Prescott trend that keeps half of a wave of this length."""
+    from statsmodels.tsa.filters.hp_filter import hpfilter
+
+    smoothing = (2 * math.sin(math.pi / wavelength)) ** -4
+    _, trend = hpfilter(values - values.mean(), smoothing)
+    return values.mean() + trend

@@ -1,0 +1,198 @@
+"""Whether a series keeps one level, and what it takes to make it so."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from stagebook.display.blocks import Result, table
+from stagebook.display.figures import gallery, panel
+from stagebook.display.words import UNDEFINED, listing, p_value, percent
+from stagebook.forecasting.arma import kpss_p_value
+from stagebook.forecasting.charts import THUMBNAIL, draw_line, format_axes
+from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox, choose_box_cox, fit_spread_level
+from stagebook.forecasting.estimation.seasons import STRONG_SEASON, seasonal_strength
+from stagebook.forecasting.exploration.decomposition import PLAIN_WINDOW, decompose
+from stagebook.forecasting.series import TimeSeries
+
+FEWEST_TESTED = 12
+"""On fewer periods, these tests and the autocorrelations could find next to nothing."""
+KPSS_LEAST_P = 0.01
+KPSS_MOST_P = 0.1
+"""The ends of the test's table."""
+
+ORIGINAL = "as it is"
+DIFFERENCED = {(1, 0): "differenced", (0, 1): "seasonally differenced", (1, 1): "differenced both ways"}
+"""The names of versions, by their ordinary and seasonal differences."""
+
+
+class _Verdict(NamedTuple):
+    name: str
+    sentence: str
+
+
+VERDICTS = {
+    (True, True): _Verdict(
+        "stationary", "The series is stationary: it keeps returning to one level. Both tests say so."
+    ),
+    (False, False): _Verdict(
+        "not stationary", "The series is not stationary: its level wanders or trends. Both tests say so."
+    ),
+    (True, False): _Verdict("drifting", "The series is drifting: it returns from a shock, but to a level that moves."),
+    (False, True): _Verdict("undecided", "The verdict is undecided: neither test finds enough evidence."),
+}
+"""By whether ADF, and whether KPSS, points to a stationary series."""
+
+
+@dataclass(frozen=True, repr=False)
+class Stationarity(Result):
+    """The tests' p-values. ADF assumes a unit root, and KPSS a stationary series. NaN is not tested."""
+
+    adf: float = math.nan
+    kpss: float = math.nan
+
+    @property
+    def is_tested(self) -> bool:
+        return not math.isnan(self.adf)
+
+    @property
+    def is_stationary(self) -> bool:
+        return all(self._votes)
+
+    @property
+    def verdict(self) -> str:
+        return VERDICTS[self._votes].name if self.is_tested else "not tested"
+
+    @property
+    def written(self) -> tuple[str, str]:
+        """The p-values of ADF and KPSS."""
+        if not self.is_tested:
+            return UNDEFINED, UNDEFINED
+        if self.kpss >= KPSS_MOST_P:
+            return p_value(self.adf), f">{p_value(KPSS_MOST_P)}"
+        if self.kpss <= KPSS_LEAST_P:
+            return p_value(self.adf), f"<{p_value(KPSS_LEAST_P)}"
+        return p_value(self.adf), p_value(self.kpss)
+
+    def sentence(self) -> str:
+        if not self.is_tested:
+            return f"Stationarity is not tested: that takes {FEWEST_TESTED} periods that vary."
+        adf, kpss = self.written
+        return f"{VERDICTS[self._votes].sentence} The p-values are {adf} for ADF and {kpss} for KPSS."
+
+    @property
+    def _votes(self) -> tuple[bool, bool]:
+        return self.adf < 0.05, self.kpss > 0.05
+
+
+def check_stationarity(values: np.ndarray | pd.Series) -> Stationarity:
+    from statsmodels.tsa.stattools import adfuller
+
+    known = np.asarray(values, float)[np.isfinite(values)]
+    if len(known) < FEWEST_TESTED or np.ptp(known) <= 1e-9 * max(abs(known).max(), 1e-3):
+        return Stationarity()
+    known = (known - known.mean()) / known.std()
+    lags = int(4 * (len(known) / 100) ** 0.25)  # the shorter rule of Kwiatkowski, Phillips, Schmidt and Shin (1992)
+    with warnings.catch_warnings(action="ignore"):  # a series that its own lags explain exactly
+        return Stationarity(float(adfuller(known, result_object=True).pvalue), kpss_p_value(known, lags))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StationarityTransforms(Result):
+    """`versions` are the series after each transform. `d` and `D` count the differences that `chosen` takes."""
+
+    versions: dict[str, pd.Series]
+    tests: dict[str, Stationarity]
+    box_cox: BoxCox
+    season: int
+    chosen: str
+    d: int
+    D: int
+
+    @property
+    def original(self) -> pd.Series:
+        return self.versions[ORIGINAL]
+
+    @property
+    def stationary(self) -> pd.Series:
+        return self.versions[self.chosen]
+
+    def to_frame(self) -> pd.DataFrame:
+        lines = {}
+        for name, test in self.tests.items():
+            strength = seasonal_strength(self.versions[name].to_numpy(), self.season)
+            lines[name] = {"adf": test.adf, "kpss": test.kpss, "season": strength, "verdict": test.verdict}
+        return pd.DataFrame.from_dict(lines, orient="index").rename_axis("Version")
+
+    def sentence(self) -> str:
+        test = self.tests[self.chosen]
+        if not test.is_tested:
+            return "The series is too short or too regular to be tested."
+        steps = []
+        if self.box_cox.power == 0:
+            steps.append("the logarithm")
+        elif self.box_cox.power != 1:
+            steps.append(f"the {self.box_cox} transform")
+        if self.D:
+            steps.append("a seasonal difference")
+        if self.d:
+            steps.append("an ordinary difference")
+        if not steps:
+            return f"The series is {test.verdict} as it is."
+        return f"After {listing(steps)}, the verdict is: {test.verdict}."
+
+    def evidence(self) -> list[str]:
+        lines = self.to_frame()
+        lines[["adf", "kpss"]] = [test.written for test in self.tests.values()]
+        if self.season == 1:
+            lines = lines.drop(columns="season")
+        titles = {"adf": "ADF p", "kpss": "KPSS p", "season": "Season left", "verdict": "Verdict"}
+        shown: list[str] = [table(lines.rename(columns=titles), {titles["season"]: percent})]
+        if self.original.min() <= 0:
+            shown.append(f"No transform is tried, because {NOT_POSITIVE}.")
+        return [*shown, gallery(map(self._thumbnail, self.versions))]
+
+    def _thumbnail(self, name: str) -> Axes:
+        version = self.versions[name]
+        ax = panel(f"The series: {name}", THUMBNAIL)
+        draw_line(ax, version.index.to_numpy(), version.to_numpy(), linewidth=0.8)
+        ax.set_title(name[0].upper() + name[1:], fontsize=9)
+        return format_axes(ax, version.index.to_numpy(), ticks=4)
+
+
+def make_stationary(series: TimeSeries, transform: str = "auto") -> StationarityTransforms:
+    """Transforms the series, detrends it in several ways, and picks the fewest differences that both tests accept."""
+    original = series.recent().to_pandas()
+    values = original.to_numpy()
+    seasons = series.layout.seasons
+    season = series.layout.first_season if len(values) >= 2 * series.layout.first_season else 1
+    if transform == "auto":
+        transform = "log" if fit_spread_level(values, seasons).multiplicative else "none"
+    box_cox = choose_box_cox(values, seasons, transform)
+    scaled = pd.Series(box_cox.apply(values), original.index)
+
+    tried: dict[str, pd.Series] = {}
+    for name in ("log", "box_cox"):
+        other = choose_box_cox(values, seasons, name)
+        if other.power != 1:
+            tried[str(other)] = pd.Series(other.apply(values), original.index, name=original.name)
+    tried["less a moving average"] = scaled - scaled.rolling(season if season > 1 else PLAIN_WINDOW).mean()
+    parts = decompose(series).parts
+    if not parts.empty:
+        tried["decomposition remainder"] = parts["remainder"]
+    tried[DIFFERENCED[1, 0]] = scaled.diff()
+    if season > 1:
+        tried[DIFFERENCED[0, 1]] = scaled.diff(season)
+        tried[DIFFERENCED[1, 1]] = scaled.diff(season).diff()
+    versions = {ORIGINAL: original} | {name: one.dropna() for name, one in tried.items() if one.count() > 1}
+    tests = {name: check_stationarity(version) for name, version in versions.items()}
+
+    by_differences = DIFFERENCED | {(0, 0): ORIGINAL if box_cox.power == 1 else str(box_cox)}
+    D = int(seasonal_strength(scaled.to_numpy(), season) > STRONG_SEASON)
+    test = tests[by_differences[0, D]]
+    d = int(test.is_tested and not test.is_stationary)
+    return StationarityTransforms(versions, tests, box_cox, season, by_differences[d, D], d, D)

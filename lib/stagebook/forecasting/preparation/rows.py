@@ -1,0 +1,65 @@
+"""Which rows a study may use: those that the `cleaning` settings keep, less the latest, which are sealed."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from stagebook.clean import Mender, select_test_rows
+from stagebook.display.blocks import Result
+from stagebook.display.words import count
+from stagebook.forecasting.columns import SeriesColumns
+from stagebook.forecasting.series import SeriesLayout
+from stagebook.params.cleaning import Cleaning
+from stagebook.table import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ValidRows(Result):
+    rows: pd.DataFrame
+    dropped: int
+    blanked: int
+
+    def sentence(self) -> str:
+        return (
+            f"The cleaning settings leave out {count(self.dropped, 'row')}, "
+            f"and turn {count(self.blanked, 'invalid value')} of the target into gaps."
+        )
+
+
+def valid_rows(table: Table, columns: SeriesColumns, settings: Cleaning) -> ValidRows:
+    """Without the rows that meet `drop_rows`, and with NaN for the target's sentinels and values out of range."""
+    conditions = settings.model_copy(update={"duplicates": "keep"})
+    rows = select_test_rows(table.frame, table.kinds, None, conditions, groups=pd.Series()).rows
+    given = rows[[columns.target]]
+    mended = Mender.from_settings(settings, given, table.kinds).transform(given)[columns.target]
+    blanked = int(mended.isna().sum() - rows[columns.target].isna().sum())
+    return ValidRows(rows.assign(**{columns.target: mended}), len(table.frame) - len(rows), blanked)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SealedPeriods(Result):
+    train: pd.DataFrame
+    test: pd.DataFrame
+    layout: SeriesLayout
+    shortened: int
+    """How many series could spare fewer periods than the horizon."""
+
+    def sentence(self) -> str:
+        layout = self.layout
+        if layout.columns.group:
+            sealed = f"Sealed: the last {layout.periods(layout.horizon)} of each series, {len(self.test):,} in all."
+            caveat = f"In {self.shortened:,} short series, only the later half is."
+        else:
+            first = layout.axis.label(layout.axis.positions(self.test[layout.columns.time])[0])
+            sealed = f"Sealed: the last {layout.periods(len(self.test))}, from {first} on."
+            caveat = "That is half of the series, and less than the horizon."
+        return f"{sealed} {caveat}" if self.shortened else sealed
+
+
+def seal_periods(periods: pd.DataFrame, layout: SeriesLayout) -> SealedPeriods:
+    """Set the last `horizon` periods of each series aside, but never more than half of it."""
+    series = periods.groupby(layout.columns.names(periods).to_numpy())
+    halves = series[layout.columns.time].transform("size") // 2
+    is_test = series.cumcount(ascending=False) < halves.clip(upper=layout.horizon)
+    shortened = int((series.size() // 2 < layout.horizon).sum())
+    return SealedPeriods(periods[~is_test], periods[is_test], layout, shortened)
