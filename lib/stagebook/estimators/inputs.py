@@ -1,17 +1,22 @@
-"""Checks the input of the supervised estimators, with scikit-learn's own errors."""
+"""Checks the input of the supervised estimators, with scikit-learn's own errors.
+
+Its checks cost more than a small model's prediction, and wrappers nest, so input that is plainly sound skips them.
+"""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
-from sklearn.utils import get_tags
+from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 
 def checked_matrix(estimator: Any, X: Any, *, fitting: bool = False) -> np.ndarray:
     """`X` as floats. An array of 32 or 64 bits is not copied."""
+    if not fitting and _is_float_matrix(X) and _has_fitted_width(estimator, X) and np.isfinite(X).all():
+        return X
     if not fitting:
         check_is_fitted(estimator)
     finite = not get_tags(estimator).input_tags.allow_nan
@@ -20,7 +25,9 @@ def checked_matrix(estimator: Any, X: Any, *, fitting: bool = False) -> np.ndarr
 
 def as_rows(X: Any) -> Any:
     """`X` in a form whose rows can be picked. Its values are left for the inner estimator to check."""
-    return X if isinstance(X, pd.DataFrame) else check_array(X, dtype=None, ensure_all_finite=False)
+    if isinstance(X, pd.DataFrame) or _is_float_matrix(X):
+        return X
+    return check_array(X, dtype=None, ensure_all_finite=False)
 
 
 def checked_target(estimator: Any, X: Any, y: Any) -> pd.Series:
@@ -28,11 +35,12 @@ def checked_target(estimator: Any, X: Any, y: Any) -> pd.Series:
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
     labels = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(y, warn=True))
-    check_consistent_length(X, labels)
+    if len(X) != len(labels):
+        check_consistent_length(X, labels)
     if get_tags(estimator).estimator_type == "regressor":
         labels = labels.astype(float)
     if labels.dtype.kind == "f":
-        check_array(labels, ensure_2d=False, input_name="y")
+        assert_all_finite(labels.to_numpy(), input_name="y")
         if is_classifier(estimator):
             check_classification_targets(labels)
             return labels.astype("category")
@@ -46,3 +54,11 @@ def checked_weights(X: Any, sample_weight: Any) -> np.ndarray:
     if not weights.any():
         raise ValueError("Every sample weight is zero.")
     return weights
+
+
+def _is_float_matrix(X: Any) -> bool:
+    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in (np.float64, np.float32)
+
+
+def _has_fitted_width(estimator: Any, X: np.ndarray) -> bool:
+    return X.shape[1] == getattr(estimator, "n_features_in_", None)
