@@ -94,7 +94,7 @@ CONSULTED, UNSEEN = list(ODD_CLASS)[:13], list(ODD_CLASS)[13:]
 
 
 def standardised(table: pd.DataFrame) -> np.ndarray:
-    """What the baselines get: numbers with gaps at the median, standardised, and a 0/1 feature per level."""
+    """What the baselines get: numbers imputed by the median, standardised, and a 0/1 feature per level."""
     numbers = table.select_dtypes("number")
     scaled = pd.DataFrame(StandardScaler().fit_transform(numbers.fillna(numbers.median())), table.index)
     return pd.get_dummies(pd.concat([scaled, table.drop(columns=numbers.columns)], axis=1)).to_numpy(float)
@@ -120,11 +120,12 @@ def clustering(name: str) -> dict:
     cuts = [KMeans(k, n_init=10, random_state=0).fit_predict(features) for k in range(2, 11)]
     baseline = max(cuts, key=lambda cut: silhouette_score(features, cut))
     answers, summary = reported(table, "clustering", "clusters.csv")
+    chosen = f"{summary['model']['name']}, {summary['model']['clusters']}"
     cloud = any(finding["code"] == "no_clusters" for finding in summary["findings"])
     return {
         "rows": len(table),
         "classes": labels.nunique(),
-        "chosen": f"{summary['model']['name']}, {summary['model']['clusters']}{' (one cloud)' * cloud}",
+        "chosen": f"{chosen} (one cloud)" if cloud else chosen,
         "Stagebook": adjusted_rand_score(labels, answers["prediction"]),
         "baseline": adjusted_rand_score(labels, baseline),
     }
@@ -148,7 +149,7 @@ def anomaly(name: str) -> dict:
 
 
 def large_table(rows: int = 200_000) -> pd.DataFrame:
-    """Five groups in 16 numbers and 4 categories, with 1% gaps in the numbers."""
+    """Five groups in 16 numbers and 4 categories, with 1% of the numbers missing."""
     rng = np.random.default_rng(0)
     numbers, group = datasets.make_blobs(rows, 16, centers=5, cluster_std=3, random_state=0)
     table = pd.DataFrame(numbers.round(3)).add_prefix("x").mask(rng.random(numbers.shape) < 0.01)

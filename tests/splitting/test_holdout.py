@@ -38,13 +38,13 @@ def test_a_copy_links_two_groups():
 def test_with_a_time_the_latest_rows_are_sealed_and_no_day_is_divided():
     days = pd.Series(pd.date_range("2024-01-01", periods=20).repeat(5)).mask(lambda day: day.index == 0)
     made, _ = split({"y": np.arange(100.0), "day": days.sample(frac=1, random_state=0).array}, time="day")
-    assert (len(made.test), len(made.spare), made.test.day.min()) == (20, 1, pd.Timestamp("2024-01-17"))
+    assert (len(made.test), len(made.purged), made.test.day.min()) == (20, 1, pd.Timestamp("2024-01-17"))
 
 
 def test_marks_are_read_in_any_case_and_a_training_copy_of_a_test_row_is_left_out():
     marks = ["Train"] * 8 + [" TEST", "测试"]
     made, _ = split({"y": np.arange(10.0), "part": marks}, [0, 1, 2, 3, 4, 5, 6, 7, 7, 9], split="part")
-    assert (list(made.test.index), list(made.spare.index)) == ([9, 10], [8])
+    assert (list(made.test.index), list(made.purged.index)) == ([9, 10], [8])
     with pytest.raises(InputError, match=r"neither train nor test in 1 labelled row\. The first is data row 10"):
         split({"y": np.arange(10.0), "part": [*marks[:9], "valid"]}, split="part")
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn import config_context
 
 from stagebook.clustering.agreement import cluster_stability
 from stagebook.clustering.separation import ROWS_PER_CLUSTER, Neighbourhood, Separation
@@ -180,8 +181,10 @@ def _fit(name: str, method: Any, points: np.ndarray, clouds: list[np.ndarray]) -
     setting = count_setting(method)
     if not labels.any() or (setting and labels.max() + 1 != method.get_params()[setting]):
         return None
-    cloud_labels = [Clusterer(method).fit(cloud).predict(cloud) for cloud in clouds]
-    return _Fit(name, method, labels, cluster_stability(method, points, points, labels, len(clouds)), cloud_labels)
+    with config_context(assume_finite=True, skip_parameter_validation=True):  # the first fit has checked both
+        stability = cluster_stability(method, points, points, labels, len(clouds))
+        cloud_labels = [Clusterer(method).fit(cloud).predict(cloud) for cloud in clouds]
+    return _Fit(name, method, labels, stability, cloud_labels)
 
 
 def _counts(rows: int, distinct: int, settings: Clustering) -> list[int]:

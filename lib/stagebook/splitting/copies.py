@@ -2,6 +2,9 @@
 
 Equal rows form a pattern. For each pattern we estimate how many twins chance alone would give it, and call its rows
 copies when they are too many for that. The more of the table is copied, the less each pattern has to prove.
+
+The method is our own, and its limits are judgements. Looser ones find more copies, and merge more rows that repeat by
+nature. tests/splitting/test_copies.py simulates both.
 """
 
 from collections.abc import Mapping
@@ -25,6 +28,18 @@ FEWEST_PATTERNS = 15
 """With fewer different rows than this, a table of repeats is a table of categories."""
 MASS = 10
 """A pattern with this many times the usual rows is a common state, unless its values are peculiar to it."""
+PECULIAR_SHARE = 0.02
+"""A value is peculiar to a pattern if under this share of the other rows have it."""
+WIDESPREAD_PATTERNS = 10
+"""Copying is widespread if at least this many patterns look copied."""
+WIDESPREAD_SHARE = 0.02
+"""And at least this share of them."""
+KEY_SHARE = 0.95
+"""An identifier is a key if it tells apart this share of the rows that differ."""
+MOST_STACKED = 5
+"""If every row occurs equally often, and more often than this, they are the runs of a designed experiment."""
+COARSE_SHARE = 0.8
+"""A column is coarse if it has under this many different values per pattern."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +68,7 @@ class Copies(Result):
 
 
 class _Column(NamedTuple):
-    """A column as codes. `blank` marks the codes that say little: gaps, and zero among amounts."""
+    """A column as codes. `blank` marks the codes that say little: missing values, and zero among numbers."""
 
     codes: np.ndarray
     blank: np.ndarray
@@ -69,12 +84,14 @@ class _Column(NamedTuple):
 def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | None) -> Copies:
     """Group the rows that agree in all but identifiers and the target, more often than chance explains."""
     ids = [name for name in frame.columns if name != target and kinds.get(name) == "id"]
-    names = frame.columns.drop([*ids, *([] if target is None else [target])])
+    names = frame.columns.drop(ids if target is None else [*ids, target])
     groups = np.arange(len(frame))
     alone = len(frame.columns) == len(names) == 1 and kinds.get(names[0]) != "text"
     if names.empty or len(frame) < 2 or alone:
-        reason = "There are no two rows, or no columns, to compare."
-        reason = "In a single column, equal values are no sign of a copy." if alone else reason
+        if alone:
+            reason = "In a single column, equal values are no sign of a copy."
+        else:
+            reason = "There are no two rows, or no columns, to compare."
         checks = [Check(code, skipped=reason) for code in ("repeated_rows", "conflicting_labels")]
         return Copies(pd.Series(groups, frame.index, name="group"), Checks(checks))
     features = [_encode(frame[name], salt) for salt, name in enumerate(names)]
@@ -96,7 +113,7 @@ def _by_key(patterns: np.ndarray, ids: pd.DataFrame) -> np.ndarray:
     for _, values in ids.items():
         keys = np.where(values.isna(), -1 - np.arange(len(ids)), pd.factorize(values)[0])
         cases, distinct = pd.factorize(keys * len(ids) + patterns)
-        if len(distinct) < len(ids) and len(pd.unique(keys)) >= 0.95 * len(distinct):
+        if len(distinct) < len(ids) and len(pd.unique(keys)) >= KEY_SHARE * len(distinct):
             return cases
     return np.arange(len(ids))
 
@@ -108,7 +125,7 @@ def _unstacked(patterns: np.ndarray) -> np.ndarray:
     """
     sizes = np.bincount(patterns)
     times = np.gcd.reduce(sizes)
-    if times == 1 or len(sizes) < FEWEST_PATTERNS or (times > 5 and sizes.max() == times):
+    if times == 1 or len(sizes) < FEWEST_PATTERNS or (times > MOST_STACKED and sizes.max() == times):
         return np.arange(len(patterns))
     turn = pd.Series(patterns).groupby(patterns).cumcount().to_numpy() % (sizes // times)[patterns]
     return pd.factorize(patterns * len(patterns) + turn)[0]
@@ -152,20 +169,21 @@ def _copied(columns: list[_Column]) -> tuple[np.ndarray, np.ndarray]:
     if sizes.max() == 1 or (len(sizes) < FEWEST_PATTERNS and usual > 1):
         return patterns, np.zeros(len(patterns), bool)
     examples = _examples(patterns)
-    twins, peculiar = _chance_twins(_said_once([column.at(examples) for column in columns]), sizes)
+    twins, peculiar = _chance_twins(_without_redundant([column.at(examples) for column in columns]), sizes)
     # The estimate may be out by a wide factor, so the tail is far heavier than Poisson's.
     chance = np.divide(twins, twins + sizes - 1, out=np.ones(len(sizes)), where=sizes > 1)
     chance[(sizes >= MASS * usual) & (peculiar < 2)] = 1
-    bold = _discoveries(chance, BOLD_FALSE_SHARE)
-    widespread = bold.sum() >= max(10, 0.02 * len(sizes))
-    return patterns, (bold if widespread else _discoveries(chance, FALSE_SHARE))[patterns]
+    bold = _benjamini_hochberg(chance, BOLD_FALSE_SHARE)
+    widespread = bold.sum() >= max(WIDESPREAD_PATTERNS, WIDESPREAD_SHARE * len(sizes))
+    copied = bold if widespread else _benjamini_hochberg(chance, FALSE_SHARE)
+    return patterns, copied[patterns]
 
 
-def _said_once(columns: list[_Column]) -> list[_Column]:
+def _without_redundant(columns: list[_Column]) -> list[_Column]:
     """A state's code and its name are one coincidence, not two. Fine measurements only seem to say the same."""
     once: dict[bytes | int, _Column] = {}
     for column in columns:
-        coarse = len(column.blank) < 0.8 * len(column.codes)
+        coarse = len(column.blank) < COARSE_SHARE * len(column.codes)
         once.setdefault(column.codes.tobytes() if coarse else column.salt, column)
     return list(once.values())
 
@@ -177,14 +195,17 @@ def _chance_twins(columns: list[_Column], sizes: np.ndarray) -> tuple[np.ndarray
     twins, which differ in one column only: these give a second. Few patterns have any in a sparse table, so their
     average over patterns that are about as likely is a third. The largest counts.
     """
-    hashes, others = _hash_rows(columns), sizes.sum() - sizes
-    log_twins, near, peculiar = np.log(others + 1.0), np.zeros(len(sizes)), np.zeros(len(sizes), int)
+    hashes = _hash_rows(columns)
+    others = sizes.sum() - sizes
+    log_twins = np.log(others + 1.0)
+    near = np.zeros(len(sizes))
+    peculiar = np.zeros(len(sizes), int)
     for column in columns:
         sharing = np.bincount(column.codes, sizes)[column.codes] - sizes
         share = (sharing + 0.5) / (others + 1)
         telling = ~column.blank[column.codes]
-        log_twins += np.log(share) * telling
-        peculiar += telling & (share < 0.02)
+        log_twins += np.where(telling, np.log(share), 0)
+        peculiar += telling & (share < PECULIAR_SHARE)
         rest = pd.factorize(hashes - column.hashes())[0]
         near = np.maximum(near, (np.bincount(rest, sizes)[rest] - sizes) * share / (1 - share))
     bands = pd.factorize(np.floor(log_twins))[0]
@@ -192,8 +213,8 @@ def _chance_twins(columns: list[_Column], sizes: np.ndarray) -> tuple[np.ndarray
     return np.maximum.reduce([np.exp(log_twins), near, typical[bands]]), peculiar
 
 
-def _discoveries(chance: np.ndarray, false_share: float) -> np.ndarray:
-    """The Benjamini-Hochberg rule."""
+def _benjamini_hochberg(chance: np.ndarray, false_share: float) -> np.ndarray:
+    """Which of the p-values in `chance` are discoveries, at a false discovery rate of `false_share`."""
     ordered = np.sort(chance)
     passing = ordered[ordered <= false_share * np.arange(1, len(chance) + 1) / len(chance)]
     return chance <= passing.max(initial=-1)
@@ -216,11 +237,13 @@ def _repeated_rows(groups: pd.Series) -> Check:
     copies = int(groups.duplicated().sum())
     if not copies:
         return Check("repeated_rows")
-    message = (
-        f"{copies:,} of {count(len(groups), 'row')} ({percent(copies / len(groups))}) "
-        f"{'is a copy of another' if copies == 1 else 'are copies of others'}. "
-        "A row and its copies stay on one side of every split."
-    )
+    rows = count(len(groups), "row")
+    share = percent(copies / len(groups))
+    if copies == 1:
+        found = f"1 of {rows} ({share}) is a copy of another."
+    else:
+        found = f"{copies:,} of {rows} ({share}) are copies of others."
+    message = f"{found} A row and its copies stay on one side of every split."
     return Check("repeated_rows", (Finding("repeated_rows", (), message),))
 
 

@@ -1,4 +1,4 @@
-"""Folds that keep to the rows' places, for validation and for the splits made inside estimators."""
+"""Folds that keep to the row metadata, for validation and for the splits made inside estimators."""
 
 import warnings
 from collections.abc import Iterator
@@ -109,19 +109,22 @@ def _by_unit(splitter: Any, y: pd.Series) -> list[Fold]:
         raise InputError(f"The {count(len(free), 'training row')} or groups cannot be split so: {error}") from error
     pairs = []
     for fitted, scored in splits:
-        times = np.bincount(free[fitted], minlength=len(labels)) + alone
-        pairs.append((np.repeat(np.arange(len(y)), times[units]), np.flatnonzero(np.isin(units, free[scored]))))
+        draws = np.bincount(free[fitted], minlength=len(labels))  # a bootstrap draws some units several times
+        draws[alone] = 1
+        pairs.append((np.repeat(np.arange(len(y)), draws[units]), np.flatnonzero(np.isin(units, free[scored]))))
     return _usable(pairs, y)
 
 
 def _forward(splitter: TimeSeriesSplit, y: pd.Series) -> list[Fold]:
     """The splitter's cuts, moved so that none falls inside a moment or a unit."""
-    times, units = y.index.get_level_values("time").to_numpy(), units_of(y)
+    times = y.index.get_level_values("time").to_numpy()
+    units = units_of(y)
     cuts = sorted({cut_at(times, scored[0] / len(y)) for _, scored in splitter.split(times)})
-    sides = (
-        keep_apart(times < start, (times >= start) & (times < end), units) for start, end in pairwise([*cuts, np.inf])
-    )
-    return _usable([(np.flatnonzero(earlier), np.flatnonzero(later)) for earlier, later in sides], y)
+    pairs = []
+    for start, end in pairwise([*cuts, np.inf]):
+        earlier, later = keep_apart(times < start, (times >= start) & (times < end), units)
+        pairs.append((np.flatnonzero(earlier), np.flatnonzero(later)))
+    return _usable(pairs, y)
 
 
 def _usable(pairs: list[Fold], y: pd.Series) -> list[Fold]:

@@ -14,56 +14,94 @@ from stagebook.table.roles import Roles
 SIDES = {"train": False, "training": False, "训练": False, "训练集": False}
 SIDES |= {"test": True, "testing": True, "测试": True, "测试集": True}
 STRATA = 10
+"""A regression target is stratified by its deciles."""
+ROWS_PER_STRATUM = 20
+"""A judgement: a small table gets fewer strata, so that each can still give rows to every fold."""
 FEWEST_TRAINING_ROWS = 5
+"""A judgement: fewer cannot be divided into folds that both fit and score."""
+LARGE_UNIT_SHARE = 0.01
+"""A judgement: with a unit of more rows than this, and twice the mean, counting units would miss the share of rows."""
+LATER_ONE_IN = 3
+"""Of the units that span a cut in time, one in this many is scored. A judgement: it leaves most for training."""
+DRAWS = {
+    "marked": "{rows} ({share}) are sealed for the test, as {column} marks them.",
+    "latest": "{rows} ({share}) are sealed for the test, the latest by {column}.",
+    "stratified": "{rows} ({share}) are sealed for the test, drawn at random and evenly over {column}.",
+    "random": "{rows} ({share}) are sealed for the test, drawn at random.",
+}
+GROUPED_DRAWS = {
+    "marked": "{rows} ({share}) are sealed for the test, as {column} marks them, keeping each {group} whole.",
+    "latest": "{rows} ({share}) are sealed for the test, the latest by {column}, keeping each {group} whole.",
+    "stratified": (
+        "{rows} ({share}) are sealed for the test, drawn at random and evenly over {column}, keeping each {group} "
+        "whole."
+    ),
+    "random": "{rows} ({share}) are sealed for the test, drawn at random, keeping each {group} whole.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Holdout(Result):
-    """`spare` rows would link the two sides, so only the delivered model learns from them."""
+    """`purged` rows would link the two sides, so only the delivered model learns from them."""
 
     train: pd.DataFrame
     test: pd.DataFrame
-    spare: pd.DataFrame
+    purged: pd.DataFrame
     method: str
+    """A key of `DRAWS`."""
+    column: str | None = None
+    """The one that marks, orders or stratifies the rows."""
+    group: str | None = None
 
     def sentence(self) -> str:
-        share = percent(len(self.test) / (len(self.train) + len(self.test) + len(self.spare)))
-        said = f"{count(len(self.test), 'row')} ({share}) are sealed for the test, {self.method}."
-        if not len(self.spare):
+        templates = GROUPED_DRAWS if self.group else DRAWS
+        said = templates[self.method].format(
+            rows=count(len(self.test), "row"),
+            share=percent(len(self.test) / (len(self.train) + len(self.test) + len(self.purged))),
+            column=quoted(self.column),
+            group=quoted(self.group),
+        )
+        if not len(self.purged):
             return f"{said} The other {len(self.train):,} are the training rows."
         return (
-            f"{said} {len(self.train):,} are training rows. The other {len(self.spare):,} belong with rows on the "
+            f"{said} {len(self.train):,} are training rows. The other {len(self.purged):,} belong with rows on the "
             "opposite side or have no time, so only the delivered model learns from them."
         )
 
 
 def split_rows(
-    rows: pd.DataFrame, roles: Roles, places: pd.DataFrame, *, test_size: float = 0.2, seed: int = 0
+    rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, test_size: float = 0.2, seed: int = 0
 ) -> Holdout:
     """Split as a column marks the rows, else by time, else at random and evenly over the target. No unit is divided."""
-    y = to_X_y(rows[[roles.target] if roles.target else []], roles.target, places)[1]
-    units, times = units_of(y), level_of(y, "time")
+    _, y = to_X_y(rows[[roles.target] if roles.target else []], roles.target, metadata)
+    units = units_of(y)
+    times = level_of(y, "time")
     if roles.split:
-        test, method = _as_marked(rows[roles.split]), f"as {quoted(roles.split)} marks them"
-        train = ~np.isin(units, units[test]) & (True if times is None else ~np.isnan(times))
-        test = test if times is None else test & ~np.isnan(times)
+        method = "marked"
+        test = _as_marked(rows[roles.split])
+        train = ~np.isin(units, units[test])
+        if times is not None:
+            train = train & ~np.isnan(times)
+            test = test & ~np.isnan(times)
     elif times is not None:
+        method = "latest"
         cut = cut_at(times, 1 - test_size)
         train, test = keep_apart(times < cut, times >= cut, units)
-        method = f"the latest by {quoted(roles.time)}"
     else:
+        method = "stratified" if roles.target else "random"
         test = draw_share(y, test_size, seed)
-        train, method = ~test, "drawn at random" + (f" and evenly over {quoted(roles.target)}" if roles.target else "")
-    method += f", keeping each {quoted(roles.group)} whole" if roles.group else ""
+        train = ~test
     _check_sides(y[train], y[test], roles)
-    return Holdout(rows[train], rows[test], rows[~train & ~test], method)
+    column = roles.split or roles.time or roles.target
+    return Holdout(rows[train], rows[test], rows[~train & ~test], method, column, roles.group)
 
 
 def draw_share(y: pd.Series, share: float, seed: int) -> np.ndarray:
     """A mask of whole units, drawn evenly from the strata. Each stratum leaves a unit behind."""
     units = units_of(y)
     strata = strata_of(y.iloc[first_rows(units)])
-    if (rows := np.bincount(units)).max() > max(2 * rows.mean(), len(y) / 100):
+    rows = np.bincount(units)
+    if rows.max() > max(2 * rows.mean(), LARGE_UNIT_SHARE * len(y)):
         return _draw_uneven(rows, strata, share, seed)[units]
     sizes = np.bincount(strata)
     quotas = np.minimum(np.diff(np.round(np.cumsum(sizes) * share), prepend=0), sizes - 1)
@@ -77,25 +115,29 @@ def draw_share(y: pd.Series, share: float, seed: int) -> np.ndarray:
 
 def _draw_uneven(rows: np.ndarray, strata: np.ndarray, share: float, seed: int) -> np.ndarray:
     """Units of very different sizes: in random order, each is taken if that brings its stratum nearer its share."""
-    wanted, left = np.bincount(strata, rows) * share, np.bincount(strata)
-    drawn, room = np.zeros(len(rows), bool), rows.sum() * share
+    wanted = np.bincount(strata, rows) * share
+    left = np.bincount(strata)
+    drawn = np.zeros(len(rows), bool)
+    room = rows.sum() * share
     order = np.random.default_rng(seed).permutation(len(rows))
     for evenly in (True, False):  # what a stratum of huge units could not supply comes from any
         for unit in order[~drawn[order]]:
             stratum = strata[unit]
-            if left[stratum] > 1 and rows[unit] < 2 * (min(room, wanted[stratum]) if evenly else room):
-                drawn[unit], room = True, room - rows[unit]
+            lacking = min(room, wanted[stratum]) if evenly else room
+            if left[stratum] > 1 and rows[unit] < 2 * lacking:
+                drawn[unit] = True
+                room -= rows[unit]
                 wanted[stratum] -= rows[unit]
                 left[stratum] -= 1
     return drawn
 
 
 def strata_of(labels: pd.Series) -> np.ndarray:
-    """The classes, or up to ten bands of the amounts."""
+    """The classes, or up to ten quantile bins of a regression target."""
     if is_classification(labels):
         return pd.factorize(labels, sort=True)[0]
-    bands = 1 if labels.isna().any() else min(STRATA, max(1, len(labels) // 20))
-    return np.argsort(np.argsort(labels.to_numpy(), kind="stable")) * bands // len(labels)
+    bins = 1 if labels.isna().any() else min(STRATA, max(1, len(labels) // ROWS_PER_STRATUM))
+    return np.argsort(np.argsort(labels.to_numpy(), kind="stable")) * bins // len(labels)
 
 
 def cut_at(times: np.ndarray, share: float) -> float:
@@ -109,7 +151,8 @@ def cut_at(times: np.ndarray, share: float) -> float:
 def keep_apart(earlier: np.ndarray, later: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of the units on both sides of a cut in time, every third keeps its later rows and the rest their earlier."""
     both = np.intersect1d(units[earlier], units[later])
-    return earlier & ~np.isin(units, both[::3]), later & ~np.isin(units, np.setdiff1d(both, both[::3]))
+    scored = both[::LATER_ONE_IN]
+    return earlier & ~np.isin(units, scored), later & ~np.isin(units, np.setdiff1d(both, scored))
 
 
 def _check_sides(train: pd.Series, test: pd.Series, roles: Roles) -> None:
@@ -132,29 +175,32 @@ def _as_marked(marks: pd.Series) -> np.ndarray:
 
 
 def unlabelled_rows(
-    frame: pd.DataFrame, roles: Roles, places: pd.DataFrame, split: Holdout
+    frame: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, split: Holdout
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Those on the training side of the split, and `places` with theirs added.
+    """Those on the training side of the split, and `metadata` with theirs added.
 
     One that shares a group with labelled rows, or is a copy of one, joins that unit.
     """
-    blanks = frame.drop(index=places.index)
+    unlabelled = frame.drop(index=metadata.index)
     if roles.weight:
-        blanks = blanks[blanks[roles.weight] > 0]
+        unlabelled = unlabelled[unlabelled[roles.weight] > 0]
     if roles.split:
-        blanks = blanks[blanks[roles.split].str.lower().map(SIDES).eq(False)]
-    if blanks.empty:
-        return blanks, places
-    fresh = pd.Series(np.arange(len(blanks)), blanks.index)
-    own = row_metadata(blanks, roles, fresh)
-    own[["copy", "unit"]] += len(places)
+        unlabelled = unlabelled[unlabelled[roles.split].str.lower().map(SIDES).eq(False)]
+    if unlabelled.empty:
+        return unlabelled, metadata
+    fresh = pd.Series(np.arange(len(unlabelled)), unlabelled.index)
+    own = row_metadata(unlabelled, roles, fresh)
+    own[["copy", "unit"]] += len(metadata)
     features = [name for name in roles.compared if name != roles.target and roles.kinds[name] != "id"]
-    for columns in filter(None, (features, [roles.group] if roles.group else [])):
+    groups = [roles.group] if roles.group else []
+    for columns in (features, groups):
+        if not columns:
+            continue
         keys = pd.util.hash_pandas_object(frame[columns].dropna(how="all"), index=False)
-        units = places.unit.groupby(keys.reindex(places.index, fill_value=0)).agg(["first", "nunique"])
-        known = keys.reindex(blanks.index, fill_value=1).map(units["first"][units["nunique"] == 1])
-        own["unit"] = known.fillna(own.unit).astype(places.unit.dtype)
-    usable = ~own.unit.isin(places.unit[split.test.index])
+        units = metadata.unit.groupby(keys.reindex(metadata.index, fill_value=0)).agg(["first", "nunique"])
+        known = keys.reindex(unlabelled.index, fill_value=1).map(units["first"][units["nunique"] == 1])
+        own["unit"] = known.fillna(own.unit).astype(metadata.unit.dtype)
+    usable = ~own.unit.isin(metadata.unit[split.test.index])
     if roles.time:
-        usable &= own.time < places.time[split.test.index].min()
-    return blanks[usable], pd.concat([places, own[usable]])
+        usable &= own.time < metadata.time[split.test.index].min()
+    return unlabelled[usable], pd.concat([metadata, own[usable]])

@@ -1,6 +1,6 @@
-"""Each row's place: the unit that it must stay with, its time, and its weight.
+"""Row metadata: the unit that each row must stay with, its time, and its weight.
 
-Places ride in the index of `y`, which scikit-learn hands to every step and slices with every split. So splits and
+They ride in the index of `y`, which scikit-learn hands to every step and slices with every split. So splits and
 fits that are made inside an estimator keep to them with no further wiring.
 """
 
@@ -20,12 +20,12 @@ LEVELS = ("unit", "time", "weight")
 
 def row_metadata(rows: pd.DataFrame, roles: "Roles", copies: pd.Series) -> pd.DataFrame:
     """A line per row. Copies share a `copy` number; copies and groups, joined up, share a `unit`."""
-    places = pd.DataFrame({"copy": copies, "unit": copies})
+    metadata = pd.DataFrame({"copy": copies, "unit": copies})
     if roles.group:
-        places["unit"] = _joined(copies.to_numpy(), pd.factorize(rows[roles.group])[0])
+        metadata["unit"] = _joined(copies.to_numpy(), pd.factorize(rows[roles.group])[0])
     if roles.time:
         times = rows[roles.time]
-        places["time"] = (times - pd.Timestamp(0)) / pd.Timedelta(days=1) if times.dtype.kind == "M" else times
+        metadata["time"] = (times - pd.Timestamp(0)) / pd.Timedelta(days=1) if times.dtype.kind == "M" else times
     if roles.weight:
         weights = rows[roles.weight]
         if (bad := ~(weights >= 0)).any() or not weights.any():
@@ -33,15 +33,15 @@ def row_metadata(rows: pd.DataFrame, roles: "Roles", copies: pd.Series) -> pd.Da
                 f'columns.weight is "{roles.weight}", but {count(bad.sum() or len(bad), "row")} have no usable weight '
                 f"there, the first being data row {bad.idxmax()}. Weights are numbers from 0 up, and not all 0."
             )
-        places["weight"] = weights
-    return places
+        metadata["weight"] = weights
+    return metadata
 
 
-def to_X_y(rows: pd.DataFrame, target: str | None, places: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-    """Features and labels. With no target the labels are all gaps, and carry only the places."""
-    place = places.loc[rows.index, [level for level in LEVELS if level in places]].reset_index()
+def to_X_y(rows: pd.DataFrame, target: str | None, metadata: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """Features and labels. With no target the labels are all missing, and carry only the row metadata."""
+    levels = metadata.loc[rows.index, [level for level in LEVELS if level in metadata]].reset_index()
     labels = pd.Series(np.nan, rows.index) if target is None else rows[target]
-    return rows.drop(columns=target or []), labels.set_axis(pd.MultiIndex.from_frame(place))
+    return rows.drop(columns=target or []), labels.set_axis(pd.MultiIndex.from_frame(levels))
 
 
 def as_labels(y: Any) -> pd.Series:
@@ -72,7 +72,9 @@ def evidence_units(y: pd.Series) -> np.ndarray:
 
     They are the units. With a time, many small units are gathered, each whole, into about √n blocks of time.
     """
-    units, times, rows = units_of(y), level_of(y, "time"), row_numbers(y).nunique()
+    units = units_of(y)
+    times = level_of(y, "time")
+    rows = row_numbers(y).nunique()
     if times is None or units.max() < rows / 2:
         return units
     earlier = np.searchsorted(np.sort(times), times)[first_rows(units)][units]
@@ -96,7 +98,7 @@ def first_rows(units: np.ndarray) -> np.ndarray:
 
 
 def is_classification(y: pd.Series) -> bool:
-    """Classes are read as text and amounts as floats."""
+    """Classes are read as text and a regression target as floats."""
     return y.dtype.kind != "f"
 
 
@@ -105,7 +107,8 @@ def _joined(copies: np.ndarray, groups: np.ndarray) -> np.ndarray:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    grouped, offset = groups >= 0, copies.max() + 1
+    grouped = groups >= 0
+    offset = copies.max() + 1
     size = offset + groups.max() + 1
     links = coo_array((np.ones(grouped.sum()), (copies[grouped], offset + groups[grouped])), shape=(size, size))
     return connected_components(links, directed=False)[1][copies]

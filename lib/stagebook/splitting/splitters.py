@@ -14,10 +14,15 @@ from stagebook.params.validation import Validation
 from stagebook.splitting.folds import Fold, forward_splitter, most_folds
 from stagebook.splitting.metadata import is_classification, level_of, units_of
 
+DEFAULT_REPEATS = 3
+"""Of `repeated_k_fold`. A judgement: each repeat steadies the scores less than the last, and costs as much."""
+BOOTSTRAPS_PER_FOLD = 4
+"""A judgement: a bootstrap sample scores a random third of the rows, so it takes several to match k folds."""
+
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """Fits on a sample drawn with replacement, and scores the rows that it missed."""
+    """Fits on a sample drawn with replacement, and scores the rows that were not drawn."""
 
     n_splits: int
     random_state: int
@@ -37,7 +42,8 @@ class LatestShare(selection.TimeSeriesSplit):
     """One fold, which scores the latest share of the rows."""
 
     def __init__(self, share: float) -> None:
-        self.share, self.n_splits = share, 1
+        self.share = share
+        self.n_splits = 1
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Fold]:
         cut = min(len(X) - 1, round(len(X) * (1 - self.share)))
@@ -46,7 +52,9 @@ class LatestShare(selection.TimeSeriesSplit):
 
 def make_splitter(settings: Validation, effort: Effort, y: pd.Series, *, seed: int = 0) -> Any:
     """k-fold methods take fewer folds where the rows, the groups or the largest class are too few."""
-    method, timed, wanted = settings.method, level_of(y, "time") is not None, settings.folds or effort.folds
+    method = settings.method
+    timed = level_of(y, "time") is not None
+    wanted = settings.folds or effort.folds
     if method == "group_k_fold" and units_of(y).max() + 1 == len(y):
         raise InputError("validation.method is group_k_fold, but no rows share a group. Set columns.group.")
     if method == "forward" or (timed and method == "auto"):
@@ -55,17 +63,18 @@ def make_splitter(settings: Validation, effort: Effort, y: pd.Series, *, seed: i
         return LatestShare(settings.size)
     if method == "auto" or method.endswith("k_fold"):
         stratified = method == "stratified_k_fold" or (is_classification(y) and method != "k_fold")
-        repeats = settings.repeats or {"repeated_k_fold": 3, "auto": effort.repeats}.get(method, 1)
+        repeats = settings.repeats or {"repeated_k_fold": DEFAULT_REPEATS, "auto": effort.repeats}.get(method, 1)
         return _k_fold(max(2, min(wanted, most_folds(y))), repeats, stratified, seed)
     shuffled = {"test_size": settings.size, "random_state": seed}
+    bootstraps = settings.folds or BOOTSTRAPS_PER_FOLD * wanted
     return {
         "holdout": lambda: selection.StratifiedShuffleSplit(1, **shuffled),
         "shuffle_split": lambda: selection.ShuffleSplit(wanted, **shuffled),
         "stratified_shuffle_split": lambda: selection.StratifiedShuffleSplit(wanted, **shuffled),
         "leave_one_out": selection.LeaveOneOut,
         "leave_p_out": lambda: selection.LeavePOut(settings.p),
-        "bootstrap": lambda: Bootstrap(settings.folds or 4 * wanted, seed),
-        "bootstrap_632": lambda: Bootstrap(settings.folds or 4 * wanted, seed, blend_in_training_error=True),
+        "bootstrap": lambda: Bootstrap(bootstraps, seed),
+        "bootstrap_632": lambda: Bootstrap(bootstraps, seed, blend_in_training_error=True),
     }[method]()
 
 

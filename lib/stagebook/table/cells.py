@@ -1,6 +1,7 @@
 """Cells as every source hands them over: text, except that a column of floats stays as it is."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,17 +17,22 @@ import pyarrow.compute as pc
 
 TEXT = pa.large_string()
 BATCH_CELLS = 500_000
+"""A memory budget: the cells of one batch are held as Python strings."""
+FEWEST_BATCH_ROWS = 200
+"""However wide the table, so that the cost per column of a batch is shared by enough rows."""
+PROBE_VALUES = 200
+"""A time budget for a first try at parsing."""
 THREE_DECIMALS = r"-?\d{1,3}\.\d{3}"
 _THREE_DECIMALS = re.compile(THREE_DECIMALS)
 
-_DATABASE_GAPS = r"na n/a n.a. nan nat null (null) <na> \n ?"
-_SPREADSHEET_GAPS = "#n/a #na #div/0! #value! #ref! #num! #name? #null!"
-_TYPED_GAPS = "none nil missing unknown n.a n.d. nd - -- --- – — —— . .. ... / 无 暂无 空 缺失 未知 不详 0000-00-00"
-LABEL_GAPS = frozenset(["", *_DATABASE_GAPS.split(), *_SPREADSHEET_GAPS.split()])
-"""What stands for a gap in any column, in lower case."""
-VALUE_GAPS = LABEL_GAPS | {*_TYPED_GAPS.split(), "0000-00-00 00:00:00"}
-"""What stands for a gap among numbers or dates. Among labels, `None` or `unknown` is an answer."""
-_VALUE_GAPS = pa.array(sorted(VALUE_GAPS), TEXT)
+_DATABASE_WORDS = r"na n/a n.a. nan nat null (null) <na> \n ?"
+_SPREADSHEET_WORDS = "#n/a #na #div/0! #value! #ref! #num! #name? #null!"
+_TYPED_WORDS = "none nil missing unknown n.a n.d. nd - -- --- – — —— . .. ... / 无 暂无 空 缺失 未知 不详 0000-00-00"
+MISSING_LABELS = frozenset(["", *_DATABASE_WORDS.split(), *_SPREADSHEET_WORDS.split()])
+"""What stands for a missing value in any column, in lower case."""
+MISSING_VALUES = MISSING_LABELS | {*_TYPED_WORDS.split(), "0000-00-00 00:00:00"}
+"""What stands for a missing value among numbers or dates. Among labels, `None` or `unknown` is an answer."""
+_MISSING_VALUES = pa.array(sorted(MISSING_VALUES), TEXT)
 
 
 def spell(value: Any) -> str:
@@ -36,8 +42,10 @@ def spell(value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
-        whole = value.is_integer() and abs(value) < 1e21
-        text = str(int(value)) if whole else "" if value != value else repr(float(value))
+        if math.isnan(value):
+            return ""
+        is_whole = value.is_integer() and abs(value) < 1e21
+        text = str(int(value)) if is_whole else repr(float(value))
     elif isinstance(value, Decimal):
         text = format(value, "f")
     elif isinstance(value, datetime):
@@ -75,18 +83,19 @@ def as_cells(array: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def batch_rows(width: int) -> int:
-    return max(200, BATCH_CELLS // max(1, width))
+    return max(FEWEST_BATCH_ROWS, BATCH_CELLS // max(1, width))
 
 
 def rows_to_batch(names: Sequence[str], rows: Iterable[list[str]]) -> pa.Table:
     """Turn rows of equal length into columns. Holding the rows as lists would keep the garbage collector busy."""
     by_row = pa.array(list(chain.from_iterable(rows)), TEXT)
-    height, width = len(by_row) // len(names), len(names)
+    width = len(names)
+    height = len(by_row) // width
     by_column = by_row.take(np.arange(height * width).reshape(height, width).T.ravel())
     return pa.table([by_column.slice(position * height, height) for position in range(width)], names=list(names))
 
 
-def flags(array: pa.Array) -> np.ndarray:
+def as_numpy(array: pa.Array) -> np.ndarray:
     return array.to_numpy(zero_copy_only=False)
 
 
@@ -115,7 +124,7 @@ class Distinct:
     def text(self) -> pa.Array:
         """The values without spaces around them, and with ordinary digits and signs in place of full-width ones."""
         values = self.values
-        if not flags(pc.string_is_ascii(values)).all():
+        if not as_numpy(pc.string_is_ascii(values)).all():
             values = pc.replace_substring_regex(values, r"(\d)([¹²³⁰⁴-⁹])", r"\1^\2")  # 10² is not 102
             values = pc.utf8_normalize(values, "NFKC")
             values = pc.replace_substring_regex(values, r"[\x{feff}\x{200b}\x{200e}\x{200f}]", "")
@@ -123,18 +132,19 @@ class Distinct:
 
     @cached_property
     def blank(self) -> np.ndarray:
-        return flags(pc.binary_length(self.text)) == 0
+        return as_numpy(pc.binary_length(self.text)) == 0
 
     @cached_property
-    def gap(self) -> np.ndarray:
-        """Which values stand for a gap among numbers or dates."""
-        return flags(pc.is_in(pc.ascii_lower(self.text), _VALUE_GAPS))
+    def missing(self) -> np.ndarray:
+        """Which values stand for a missing value among numbers or dates."""
+        return as_numpy(pc.is_in(pc.ascii_lower(self.text), _MISSING_VALUES))
 
     def rows(self, where: np.ndarray) -> int:
-        """How many rows hold one of the flagged values."""
+        """How many rows hold one of the values that `where` marks."""
         return int(self.counts[where].sum())
 
-    def probe(self, most: int = 200) -> Self:
+    def probe(self) -> Self:
         """A few of the values, evenly spread, for a cheap first try."""
-        chosen = self.values.take(np.arange(0, len(self.values), -(-len(self.values) // most)))
+        step = math.ceil(len(self.values) / PROBE_VALUES)
+        chosen = self.values.take(np.arange(0, len(self.values), step))
         return type(self)(chosen, np.arange(len(chosen)))

@@ -14,6 +14,7 @@ from stagebook.table.intake import Intake
 from stagebook.table.names import unique_names
 
 CONNECT_SECONDS = 20
+"""A judgement: long enough for a distant server, short enough not to look like a hang."""
 INERT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/|\$(\w*)\$.*?\$\1\$""", re.DOTALL)
 READS = re.compile(r"[\s(]*(select|with|values|table)\b[^;]*[;\s]*", re.IGNORECASE)
 READ_ONLY = {
@@ -68,7 +69,8 @@ def _connect(intake: Intake) -> sql.Connection:
         return sql.create_engine(url, poolclass=sql.NullPool, **_options(url, intake)).connect()
     except ImportError as error:
         package = "stagebook[postgres]" if address.startswith(("postgres:", "postgresql:")) else error.name
-        raise intake.refuse(f"needs a driver that is not installed. Install {package or 'it'} with pip.") from None
+        advice = f"Install {package} with pip." if package else "Install it with pip."
+        raise intake.refuse(f"needs a driver that is not installed. {advice}") from None
     except (sql.exc.ArgumentError, ValueError, TypeError):
         raise InputError(
             "data.sql is not the URL of a known database. It looks like postgresql://user:${PASSWORD}@host/name"

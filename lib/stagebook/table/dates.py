@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagebook.table.cells import Distinct, flags
+from stagebook.table.cells import Distinct, as_numpy
 
 ORDERS = ("day_first", "month_first", "year_first")
 INSTANT = "datetime64[us]"
@@ -28,8 +28,16 @@ MONTH_NUMBERS = {
     if name[:length] != "jui"
 }
 QUARTERS = {"一": "1", "二": "2", "三": "3", "四": "4"}
-YEAR, SHORT = r"(?P<year>1[5-9]\d\d|2[01]\d\d)", r"(?P<year>\d{4}|\d\d)"
-DAY, MONTH, NAME = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?P<month>\d\d?)", r"(?P<name>[^\W\d]{3,10})"
+CENTURY_PIVOT = 50
+"""Two-digit years below this are of the 2000s. A judgement: it suits recent records, not old birthdays."""
+LONGEST_DAY = 40
+"""In characters. A judgement: it leaves room for a weekday and a month's name, and passes over prose at once."""
+HOUR = 3600
+YEAR = r"(?P<year>1[5-9]\d\d|2[01]\d\d)"
+SHORT = r"(?P<year>\d{4}|\d\d)"
+DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
+MONTH = r"(?P<month>\d\d?)"
+NAME = r"(?P<name>[^\W\d]{3,10})"
 FORMS = [
     re.compile(form)
     for form in (
@@ -73,16 +81,18 @@ class Dates:
 
 def parse_dates(column: Distinct, *, bare: bool = False) -> Dates:
     """With `bare`, also read 2024, 202403, a spreadsheet's day numbers and Unix times."""
-    text, size = column.text, len(column.values)
+    text = column.text
+    size = len(column.values)
     with suppress(pa.ArrowInvalid):  # Arrow reads ISO dates in bulk, but all or none
-        instants = flags(pc.if_else(column.gap, None, text).cast(pa.timestamp("us")))
+        instants = as_numpy(pc.if_else(column.missing, None, text).cast(pa.timestamp("us")))
         return Dates(dict.fromkeys(ORDERS, instants), np.full(size, np.nan), np.zeros(size, bool))
     parts = pc.extract_regex(pc.utf8_lower(text), f"(?s){PARTS}")
     day, clock, half, zone = (parts.field(name).dictionary_encode() for name in ("day", "clock", "half", "zone"))
     days = np.array([_read_day(value, bare) for value in day.dictionary.to_pylist()], INSTANT).reshape(-1, 3)
     seconds = _look_up(clock, [_read_clock(value) for value in clock.dictionary.to_pylist()])
     afternoon = _look_up(half, [value.startswith("p") if value else np.nan for value in half.dictionary.to_pylist()])
-    seconds = np.where(np.isnan(afternoon) | (seconds >= 13 * 3600), seconds, seconds % 43200 + 43200 * afternoon)
+    is_24_hour = np.isnan(afternoon) | (seconds >= 13 * HOUR)
+    seconds = np.where(is_24_hour, seconds, seconds % (12 * HOUR) + 12 * HOUR * afternoon)
     fraction = pc.utf8_rpad(pc.utf8_slice_codeunits(parts.field("fraction"), 1, 7), 6, "0").cast(pa.int64())
     times = (seconds * 1e6 + fraction.to_numpy()).astype("timedelta64[us]")
     readings = {order: days[day.indices.to_numpy(), position] + times for position, order in enumerate(ORDERS)}
@@ -102,7 +112,7 @@ def _look_up(encoded: pa.DictionaryArray, meanings: list[float]) -> np.ndarray:
 @lru_cache(maxsize=50_000)
 def _read_day(text: str, bare: bool) -> tuple[date | None, ...]:
     """The day under each of the three orders."""
-    if len(text) > 40:
+    if len(text) > LONGEST_DAY:
         return (None,) * 3
     text = WEEKDAY.sub("", text).replace(" de ", " ").removeprefix("'")
     if found := EITHER_WAY.fullmatch(text):
@@ -130,23 +140,29 @@ def _named_day(parts: dict[str, str]) -> date | None:
 
 
 def _day(year: str, month: str | int, day: str | int) -> date | None:
-    century = 0 if len(year) == 4 else 2000 if int(year) < 50 else 1900
+    century = 0
+    if len(year) != 4:
+        century = 2000 if int(year) < CENTURY_PIVOT else 1900
     with suppress(ValueError):
         return date(century + int(year), int(month), int(day)) if len(year) > 1 else None
     return None
 
 
 def _read_clock(text: str) -> float:
-    hours, minutes, seconds, *_ = *map(int, re.findall(r"\d+", text)), 0, 0, 0
-    if text.startswith(("上", "下")):
-        hours = hours % 12 + 12 * text.startswith("下")
-    total = 3600 * hours + 60 * minutes + seconds
-    return total if total <= 86400 and minutes < 60 and seconds <= 60 else np.nan
+    parts = [int(digits) for digits in re.findall(r"\d+", text)]
+    hours, minutes, seconds = [*parts, 0, 0, 0][:3]
+    if text.startswith("上"):
+        hours %= 12
+    elif text.startswith("下"):
+        hours = hours % 12 + 12
+    total = HOUR * hours + 60 * minutes + seconds
+    return total if total <= 24 * HOUR and minutes < 60 and seconds <= 60 else np.nan
 
 
 def _read_zone(text: str) -> float:
     if found := re.search(r"([+-])(\d\d?):?(\d\d)?$", re.sub(r"(?<=[+-])(\d)(\d\d)$", r"\1:\2", text)):
-        return int(f"{found[1]}1") * (60 * int(found[2]) + int(found[3] or 0))
+        minutes = 60 * int(found[2]) + int(found[3] or 0)
+        return -minutes if found[1] == "-" else minutes
     return 0 if text else np.nan
 
 
@@ -154,7 +170,7 @@ def _read_counts(text: pa.Array) -> np.ndarray:
     """Five digits count a spreadsheet's days; 9 or 10 count Unix seconds, and 12 or 13 milliseconds."""
     instants = np.full(len(text), NAT)
     for digits, epoch, milliseconds in (("5", "1899-12-30", 864e5), ("9,10", "1970", 1e3), ("12,13", "1970", 1)):
-        where = flags(pc.match_substring_regex(text, rf"^\d{{{digits}}}(\.\d+)?$"))
+        where = as_numpy(pc.match_substring_regex(text, rf"^\d{{{digits}}}(\.\d+)?$"))
         elapsed = np.round(text.filter(where).cast(pa.float64()).to_numpy() * milliseconds).astype("timedelta64[ms]")
         instants[where] = np.datetime64(epoch, "us") + elapsed
     return np.where(instants < np.datetime64("2150"), instants, NAT)

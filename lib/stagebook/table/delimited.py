@@ -14,7 +14,11 @@ SEPARATORS = "\t;|,，"
 """Of those that fit equally well the first wins, because a comma is the likeliest to be part of a value."""
 NO_SEPARATOR = "\x1f"
 MAX_CELL = 10_000_000
+"""In characters. A memory budget, which stops an unclosed quotation mark from swallowing a large file."""
 HEAD_LINES = 100
+"""Lines that the separator is told from. A judgement: enough to outnumber the titles above a table."""
+SPACED_SHARE = 0.8
+"""A judgement: a space after this share of the separators is a habit, and after fewer it belongs to the values."""
 QUOTING: dict[str, dict[str, Any]] = {
     "doubled": {},
     "backslash": {"escapechar": "\\"},
@@ -37,7 +41,8 @@ def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
     if separator == " ":
         stream = (line.strip(" \r\n") + "\n" for line in stream)
     dialect = {"delimiter": separator or NO_SEPARATOR, "skipinitialspace": is_spaced, **QUOTING[source.quotes]}
-    reader, line = csv.reader(stream, strict=True, **dialect), 1
+    reader = csv.reader(stream, strict=True, **dialect)
+    line = 1
     try:
         for cells in reader:
             yield line, cells
@@ -55,7 +60,8 @@ def _find_separator(lines: list[str]) -> str | None:
         return " " if _is_spaced(lines) else None
     fits = {separator: _fit(lines, separator) for separator in SEPARATORS}
     best = max(fits, key=lambda separator: fits[separator])
-    if fits[best][0] > (0 if best in lines[0] else 0.5):
+    share, _ = fits[best]
+    if share > 0.5 or (share > 0 and best in lines[0]):
         return best
     return " " if _is_spaced(lines) else None
 
@@ -72,7 +78,10 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
     if separator == "，" and (len(widths) > 1 or len(rows[0]) != usual):
         return 0, 0  # it is far more often a comma in a sentence
     share = (widths[usual] + widths.total()) / 2 / len(rows)
-    return share / (2 if is_headless else 1), -sum('"' in cell for cells in rows for cell in cells)
+    if is_headless:
+        share /= 2
+    stray_quotes = sum('"' in cell for cells in rows for cell in cells)
+    return share, -stray_quotes
 
 
 def _is_one_number_a_line(lines: list[str]) -> bool:
@@ -94,4 +103,4 @@ def _has_space_after(separator: str | None, lines: list[str]) -> bool:
         return False
     bare = re.sub(r'"[^"]*"', '"', "".join(lines))
     followed = len(re.findall(rf"{re.escape(separator)}(?![\r\n])", bare))
-    return f'{separator} "' in bare or bare.count(f"{separator} ") > 0.8 * followed
+    return f'{separator} "' in bare or bare.count(f"{separator} ") > SPACED_SHARE * followed

@@ -15,10 +15,12 @@ import pandas as pd
 
 from stagebook.display.words import shorten
 from stagebook.errors import InputError, suggest
-from stagebook.table.names import fold, match_names
+from stagebook.table.names import match_key, match_names
 
 MOST_CHARACTERS = 10_000
+"""A judgement: far more than anyone types, and little enough to parse at once."""
 MOST_DEPTH = 100
+"""Keeps the evaluator's recursion well within Python's limit."""
 
 FUNCTIONS: dict[str, Callable] = {"abs": np.abs, "exp": np.exp, "log": np.log, "log10": np.log10, "sqrt": np.sqrt}
 ARITHMETIC: dict[type, Callable] = {
@@ -44,7 +46,7 @@ TOKEN = re.compile(
     |(?P<quoted>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)
     |(?P<date>{DATE})(?![\w.])
     |(?P<number>(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?![\w.])
-    |(?P<gap>is\s+(?:not\s+)?(?:missing|null|empty))\b
+    |(?P<missing>is\s+(?:not\s+)?(?:missing|null|empty))\b
     |(?P<keyword>and|or|not|in)(?![\w.])
     |(?P<word>\w[\w.]*)
     |(?P<sign>[<>=!＜＞＝！]{{1,2}}|\*\*|&&|\|\||\S))""",
@@ -65,11 +67,11 @@ Value: TypeAlias = pd.Series | Term
 
 def label_key(label: object) -> str:
     """The form in which labels are compared: letter case, stray spaces and a whole number's `.0` do not count."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", fold(str(label)))
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", match_key(str(label)))
 
 
 def among(labels: pd.Series, wanted: Iterable[str]) -> np.ndarray:
-    """Which labels are one of `wanted`. A gap is none of them."""
+    """Which labels are one of `wanted`. A missing one is none of them."""
     keys = set(map(label_key, wanted))
     codes, distinct = pd.factorize(labels)
     return np.array([*(label_key(label) in keys for label in distinct.tolist()), False])[codes]
@@ -91,7 +93,7 @@ class Expression:
         return list(dict.fromkeys(self._bind(list(available)).values()))
 
     def evaluate(self, frame: pd.DataFrame) -> pd.Series:
-        """One value for each row. A condition gives booleans, which are false wherever a gap leaves it open."""
+        """One value for each row. A condition gives booleans, false where a missing value leaves it open."""
         evaluator = _Evaluator(self, frame, self._bind(list(frame.columns)))
         with np.errstate(all="ignore"):
             result = evaluator.value(self.tree)
@@ -105,13 +107,11 @@ class Expression:
         not_columns = [node.func for node in nodes if isinstance(node, ast.Call)]
         not_columns += [item for node in nodes if isinstance(node, ast.List | ast.Tuple) for item in node.elts]
         skipped = {node.id for node in not_columns if isinstance(node, ast.Name)}
-        optional = {
-            right.id
-            for node in nodes
-            if isinstance(node, ast.Compare)
-            for sign, right in zip(node.ops, node.comparators, strict=True)
-            if isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn) and isinstance(right, ast.Name)
-        }
+        optional = set()
+        for comparison in (node for node in nodes if isinstance(node, ast.Compare)):
+            for sign, right in zip(comparison.ops, comparison.comparators, strict=True):
+                if isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn) and isinstance(right, ast.Name):
+                    optional.add(right.id)
         bound = {}
         for key, term in self.terms.items():
             if term.form not in ("word", "column") or key in skipped:
@@ -119,21 +119,21 @@ class Expression:
             if (column := match_names([term.text], available).get(term.text)) is not None:
                 bound[key] = column
             elif term.form == "column" or key not in optional:
-                raise _fault(self.text, f'there is no column "{term.text}".{suggest(term.text, map(str, available))}')
+                raise _error(self.text, f'there is no column "{term.text}".{suggest(term.text, map(str, available))}')
         return bound
 
 
 def parse(text: str) -> Expression:
     """Read a condition such as `age < 18 or city in [Paris, Lyon]`, or a formula such as `debt / income`."""
     if len(text) > MOST_CHARACTERS:
-        raise _fault(text, f"it has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. Split it up.")
+        raise _error(text, f"it has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. Split it up.")
     terms: dict[str, Term] = {}
     source = " ".join(_words(text, terms))
-    too_deep = _fault(text, f"it is nested more than {MOST_DEPTH} deep. Split it up.")
+    too_deep = _error(text, f"it is nested more than {MOST_DEPTH} deep. Split it up.")
     try:
         tree = ast.parse(source, mode="eval").body
     except SyntaxError as error:
-        raise (too_deep if "nested" in error.msg else _fault(text, f"it cannot be read. {HINT}")) from None
+        raise (too_deep if "nested" in error.msg else _error(text, f"it cannot be read. {HINT}")) from None
     except (RecursionError, MemoryError):
         raise too_deep from None
     level: list[ast.AST] = [tree]
@@ -151,12 +151,12 @@ def _words(text: str, terms: dict[str, Term]) -> Iterator[str]:
         typed = match[form]
         if form == "keyword":
             yield typed.lower()
-        elif form == "gap":
+        elif form == "missing":
             yield "is not None" if "not" in typed.lower() else "is None"
         elif form == "sign":
             sign = unicodedata.normalize("NFKC", typed)
             if sign not in SPELLINGS and not re.fullmatch(r"[-+*/()\[\],<>]|[<>=!]=|\*\*", sign):
-                raise _fault(text, f"{typed} has no meaning here. {HINT}")
+                raise _error(text, f"{typed} has no meaning here. {HINT}")
             yield SPELLINGS.get(sign, sign)
         else:
             key = f"term{len(terms)}"
@@ -164,13 +164,13 @@ def _words(text: str, terms: dict[str, Term]) -> Iterator[str]:
             yield key
 
 
-def _fault(text: str, problem: str) -> InputError:
+def _error(text: str, problem: str) -> InputError:
     return InputError(f'In "{shorten(text, 80)}", {problem}')
 
 
 @dataclass
 class _Evaluator:
-    """Works out a tree on a table. Truth has three values here, so that `not` leaves a gap undecided."""
+    """Works out a tree on a table. Truth has three values here, so that `not` leaves a missing value open."""
 
     expression: Expression
     frame: pd.DataFrame
@@ -193,25 +193,25 @@ class _Evaluator:
             case ast.Compare(left=left, ops=signs, comparators=rights):
                 links = zip(signs, pairwise([left, *rights]), strict=True)
                 return reduce(operator.and_, (self.test(type(sign), *sides) for sign, sides in links))
-        raise self.fault(f"a part cannot be read. {HINT}")
+        raise self.error(f"a part cannot be read. {HINT}")
 
-    def fault(self, problem: str) -> InputError:
-        return _fault(self.expression.text, problem)
+    def error(self, problem: str) -> InputError:
+        return _error(self.expression.text, problem)
 
     def function(self, name: str) -> Callable:
         if name.lower() not in FUNCTIONS:
-            raise self.fault(f'"{name}" is not a function.{suggest(name, FUNCTIONS)}')
+            raise self.error(f'"{name}" is not a function.{suggest(name, FUNCTIONS)}')
         return FUNCTIONS[name.lower()]
 
     def truth(self, node: ast.expr) -> pd.Series:
         value = self.value(node)
         if isinstance(value, Term) or value.dtype.kind != "b":
-            raise self.fault("and, or and not need whole comparisons: write x = 1 or x = 2, or x in [1, 2].")
+            raise self.error("and, or and not need whole comparisons: write x = 1 or x = 2, or x in [1, 2].")
         return value.astype("boolean")
 
     def signed(self, value: Value, *, negative: bool) -> Value:
         if isinstance(value, Term) and value.form == "number" and not value.text.startswith("-"):
-            return Term("number", "-" * negative + value.text)
+            return Term("number", f"-{value.text}" if negative else value.text)
         return -self.numbers(value) if negative else self.numbers(value)
 
     def calculate(self, sign: type, left: Value, right: Value) -> pd.Series:
@@ -225,10 +225,10 @@ class _Evaluator:
         if sign in COMPARISONS:
             return self.compare(sign, subject, self.value(right))
         if isinstance(subject, Term):
-            raise self.fault(f'a column is needed in place of "{subject.text}". {HINT}')
+            raise self.error(f'a column is needed in place of "{subject.text}". {HINT}')
         if sign in (ast.Is, ast.IsNot):
             if not isinstance(right, ast.Constant):
-                raise self.fault('"is missing" ends a comparison.')
+                raise self.error('"is missing" ends a comparison.')
             return (subject.isna() if sign is ast.Is else subject.notna()).astype("boolean")
         found = self.member(subject, right.elts if isinstance(right, ast.List | ast.Tuple) else [right])
         return found if sign is ast.In else ~found
@@ -236,7 +236,7 @@ class _Evaluator:
     def member(self, subject: pd.Series, items: list[ast.expr]) -> pd.Series:
         terms = [term for term in map(self.value, items) if isinstance(term, Term)]
         if not terms or len(terms) < len(items):
-            raise self.fault(f"in needs a list of values, such as [1, 2]. {HINT}")
+            raise self.error(f"in needs a list of values, such as [1, 2]. {HINT}")
         if _is_date(subject):
             return reduce(operator.or_, (self.compare(ast.Eq, subject, term) for term in terms))
         found = among(subject, [t.text for t in terms]) if _is_label(subject) else subject.isin(map(self.number, terms))
@@ -244,7 +244,7 @@ class _Evaluator:
 
     def compare(self, sign: type, left: Value, right: Value) -> pd.Series:
         if isinstance(left, Term) and isinstance(right, Term):
-            raise self.fault(f"no column is compared. {HINT}")
+            raise self.error(f"no column is compared. {HINT}")
         sides = (left, right)
         if any(map(_is_date, sides)):
             first, second = map(self.dates, sides)
@@ -261,27 +261,27 @@ class _Evaluator:
             return float(term.text)
         except ValueError:
             hint = suggest(term.text, map(str, self.frame.columns)) if term.form == "word" else ""
-            raise self.fault(f'a number is needed, but "{term.text}" is neither one nor a column.{hint}') from None
+            raise self.error(f'a number is needed, but "{term.text}" is neither one nor a column.{hint}') from None
 
     def numbers(self, value: Value) -> pd.Series:
         if isinstance(value, Term):
             return _finite(pd.Series(self.number(value), self.frame.index))
         if _is_date(value):
-            raise self.fault(f'"{value.name}" holds dates, which can only be compared or subtracted from each other.')
+            raise self.error(f'"{value.name}" holds dates, which can only be compared or subtracted from each other.')
         try:
             return _finite(value.astype(float))
         except ValueError:
-            raise self.fault(f'"{value.name}" holds labels, not numbers. Use =, != or in [...] with it.') from None
+            raise self.error(f'"{value.name}" holds labels, not numbers. Use =, != or in [...] with it.') from None
 
     def dates(self, value: Value) -> pd.Series:
         if isinstance(value, pd.Series):
             if not _is_date(value):
-                raise self.fault(f'"{value.name}" holds no dates. If it should, say so under columns.kinds.')
+                raise self.error(f'"{value.name}" holds no dates. If it should, say so under columns.kinds.')
             return value
         text = re.sub("[年月]", "-", value.text).removesuffix("日")
         moment = pd.to_datetime(text, errors="coerce", yearfirst=True) if re.fullmatch(DATE, text) else pd.NaT
         if pd.isna(moment):
-            raise self.fault(f'"{value.text}" is not a date such as 2024-12-31.')
+            raise self.error(f'"{value.text}" is not a date such as 2024-12-31.')
         return pd.Series(moment, self.frame.index)
 
     def labels(self, value: Value) -> pd.Series:

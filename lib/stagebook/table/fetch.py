@@ -18,7 +18,9 @@ from stagebook.table.intake import Intake
 
 BLOCK = 1 << 20
 WAIT_SECONDS = 60
+"""A judgement: a server may take this long to make an export, and a longer silence looks like a hang."""
 MAX_DOWNLOAD = 20 * 10**9
+"""A disk budget, so that an endless answer cannot fill the temporary folder."""
 PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
@@ -69,8 +71,8 @@ def _download(file: IO[bytes], intake: Intake) -> None:
     try:
         with requests.get(address, stream=True, timeout=WAIT_SECONDS) as response:
             if not response.ok:
-                phrase = next((f" ({status.phrase})" for status in HTTPStatus if status == response.status_code), "")
-                raise intake.refuse(f"answered {response.status_code}{phrase}. Check the address and any token in it.")
+                status = _status_in_words(response.status_code)
+                raise intake.refuse(f"answered {status}. Check the address and any token in it.")
             if (length := response.headers.get("Content-Length", "")).isdecimal() and int(length) > MAX_DOWNLOAD:
                 raise too_big
             for block in response.iter_content(BLOCK):
@@ -88,6 +90,13 @@ def _download(file: IO[bytes], intake: Intake) -> None:
         raise intake.refuse(f"could not be fetched: {reason}.") from None
 
 
+def _status_in_words(code: int) -> str:
+    try:
+        return f"{code} ({HTTPStatus(code).phrase})"
+    except ValueError:
+        return str(code)
+
+
 def unpack(file: IO[bytes], intake: Intake) -> tuple[IO[bytes], float]:
     """A compressed file's content, or the file itself, and about how many bytes it holds. A workbook stays whole."""
     size = file.seek(0, 2)
@@ -97,11 +106,13 @@ def unpack(file: IO[bytes], intake: Intake) -> tuple[IO[bytes], float]:
         if WORKBOOK_PARTS & set(archive.namelist()):
             return file, sum(member.file_size for member in archive.infolist())
         return _only_member(archive, intake)
-    start = b"BZh9" if start.startswith(b"BZh") and start[4:] == b"1AY&SY" else start
+    if start.startswith(b"BZh") and start[4:] == b"1AY&SY":  # bzip2, whatever its block size
+        start = b"BZh9"
     for signature, packer in PACKERS.items():
         if start.startswith(signature):
             content = packer.open(file)
-            return content, len(content.read(8 * BLOCK)) * size / file.tell()
+            unpacked = len(content.read(8 * BLOCK))
+            return content, unpacked * size / file.tell()  # as if the rest were packed like its start
     return file, size
 
 

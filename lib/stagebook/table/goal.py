@@ -1,4 +1,4 @@
-"""What is to be predicted: classes or amounts."""
+"""What is to be predicted, and whether that is classification or regression."""
 
 import re
 from dataclasses import dataclass
@@ -14,13 +14,37 @@ from stagebook.table.roles import Roles
 from stagebook.task import task_named
 
 FEWEST_ROWS = 10
+"""A judgement: it leaves two test rows, and enough training rows for a few folds."""
 MOST_WHOLE_CLASSES = 10
+"""A judgement: the ten digits may be classes, and more whole values are usually a count or a measurement."""
+ROWS_PER_WHOLE_CLASS = 3
+"""A judgement: whole values that repeat less than this are few only because the table is small."""
 MOST_CLASSES = 200
+"""A time budget: most models do their work once per class."""
+HIGHEST_CODE = 20
+"""A judgement: whole values that go higher and skip some, such as 100, 250 and 500, are no codes."""
+TAIL_RATIO = 8
+"""A judgement: a count's largest value is at least this much rarer than its commonest, unlike most classes."""
 CODE = re.compile(r"(^|[^a-z])(class|label|type|kind|status|group|category|cluster|segment)($|[^a-z])|类|标签|状态|组")
 QUANTITY = re.compile(
     r"(^|[^a-z])(n|num|number|count|counts|qty|quantity|amount|total|price|cost|visits|days|years|age)($|[^a-z])"
     r"|[次个人天件数]数|数量|销量|金额|价格|[单总]价|年龄"
 )
+REASONS = {
+    "given": "Predicting {target} is {task}, because the parameters say so.",
+    "labels": "Predicting {target} is classification, because its values are labels.",
+    "binary": "Predicting {target} is classification, because it has two values.",
+    "continuous": "Predicting {target} is regression, because its values are amounts.",
+    "code_name": (
+        "Predicting {target} is classification, because its name suggests codes, and it has only {levels} whole values."
+    ),
+    "quantity_name": "Predicting {target} is regression, because its name suggests a count or an amount.",
+    "like_a_count": "Predicting {target} is regression, because its few whole values look like a count or an amount.",
+    "unlike_a_count": (
+        "Predicting {target} is classification, because it has only {levels} whole values, which do not look like a "
+        "count."
+    ),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +52,10 @@ class Goal(Result):
     target: str | None
     task: str
     reason: str
+    """A key of `REASONS`, if there is a target."""
     unlabelled: int
+    levels: int = 0
+    """How many different values the target has."""
 
     @property
     def kind(self) -> Kind:
@@ -47,8 +74,8 @@ class Goal(Result):
     def sentence(self) -> str:
         if self.target is None:
             return f"There is nothing to predict: this study looks for {task_named(self.task).looks_for}."
-        left_out = f" {count(self.unlabelled, 'row')} with no target cannot be scored." if self.unlabelled else ""
-        return f"Predicting {quoted(self.target)} is {self.task}, because {self.reason}.{left_out}"
+        said = REASONS[self.reason].format(target=quoted(self.target), task=self.task, levels=self.levels)
+        return f"{said} {count(self.unlabelled, 'row')} with no target cannot be scored." if self.unlabelled else said
 
 
 def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goal:
@@ -57,20 +84,27 @@ def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goa
         if len(frame) < FEWEST_ROWS:
             raise InputError(f"The table has {count(len(frame), 'row')}. A study needs at least {FEWEST_ROWS}.")
         return Goal(None, task or "", "", 0)
-    target, kind, known = roles.target, roles.kinds[roles.target], frame[roles.target].dropna()
+    target = roles.target
+    kind = roles.kinds[target]
+    known = frame[target].dropna()
     if len(known) < FEWEST_ROWS:
         raise InputError(f'"{target}" has a value in {count(len(known), "row")}. A study needs at least {FEWEST_ROWS}.')
     if known.nunique() < 2:
         raise InputError(f'"{target}" has the same value in every row, so there is nothing to predict.')
     if kind in ("date", "id"):
-        raise InputError(
-            f'target is "{target}", which was read as {"dates" if kind == "date" else "identifiers"}. If it holds '
-            f"amounts or classes, say so: `columns: {{kinds: {{{target}: number}}}}`, or category."
+        problem = (
+            f'target is "{target}", which was read as dates.'
+            if kind == "date"
+            else f'target is "{target}", which was read as identifiers.'
         )
-    inferred, reason = _infer(known) if kind == "number" else ("classification", "its values are labels")
+        raise InputError(
+            f"{problem} If it holds amounts or classes, say so: `columns: {{kinds: {{{target}: number}}}}`, or "
+            "category."
+        )
+    inferred, reason = _infer(known) if kind == "number" else ("classification", "labels")
     if task == "regression" and kind != "number":
         raise InputError(f'task is regression, but "{target}" holds labels, not numbers. Check the target.')
-    goal = Goal(target, task or inferred, "the parameters say so" if task else reason, len(frame) - len(known))
+    goal = Goal(target, task or inferred, "given" if task else reason, len(frame) - len(known), known.nunique())
     if goal.task == "classification" and known.nunique() > min(MOST_CLASSES, len(known) / 2):
         raise InputError(
             f'"{target}" has {known.nunique():,} different values in {len(known):,} rows, too many to learn as '
@@ -81,22 +115,23 @@ def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goa
 
 
 def _infer(values: pd.Series) -> tuple[str, str]:
+    """The task that a numeric target calls for, and the key of its reason."""
     counts = values.value_counts().sort_index()
     levels = counts.index.to_numpy()
     if len(levels) == 2:
-        return "classification", "it has two values"
-    if len(levels) > min(MOST_WHOLE_CLASSES, len(values) / 3) or (levels % 1 != 0).any():
-        return "regression", "its values are amounts"
+        return "classification", "binary"
+    if len(levels) > min(MOST_WHOLE_CLASSES, len(values) / ROWS_PER_WHOLE_CLASS) or (levels % 1 != 0).any():
+        return "regression", "continuous"
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(values.name)).lower()
     if CODE.search(name):
-        return "classification", f"its name suggests codes, and it has only {len(levels)} whole values"
+        return "classification", "code_name"
     if QUANTITY.search(name):
-        return "regression", "its name suggests a count or an amount"
-    if _tails_off(counts) or (np.abs(levels).max() > 20 and (np.diff(levels) > 1).any()):
-        return "regression", "its few whole values look like a count or an amount"
-    return "classification", f"it has only {len(levels)} whole values, which do not look like a count"
+        return "regression", "quantity_name"
+    if _tails_off(counts) or (np.abs(levels).max() > HIGHEST_CODE and (np.diff(levels) > 1).any()):
+        return "regression", "like_a_count"
+    return "classification", "unlike_a_count"
 
 
 def _tails_off(counts: pd.Series) -> bool:
     """Counts start at zero, and their largest values are much rarer than their commonest."""
-    return len(counts) >= 4 and counts.index[0] == 0 and counts.iloc[-1] <= counts.iloc[:-2].max() / 8
+    return len(counts) >= 4 and counts.index[0] == 0 and counts.iloc[-1] <= counts.iloc[:-2].max() / TAIL_RATIO

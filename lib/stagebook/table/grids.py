@@ -10,7 +10,7 @@ from stagebook.table.intake import MAX_COLUMNS, Intake
 from stagebook.table.names import match_names, tidy
 
 SIZEABLE = 500
-"""A sheet or a page's table with this many cells is no cover note or menu."""
+"""A judgement: a sheet or a page's table with this many cells is no cover note or menu."""
 MERGED = "in a merged cell, repeated on each of its rows"
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from itertools import pairwise, zip_longest
 
 from stagebook.display.words import shorten
-from stagebook.table.cells import VALUE_GAPS
+from stagebook.table.cells import MISSING_VALUES
 from stagebook.table.intake import Intake
-from stagebook.table.names import fold, tidy
+from stagebook.table.names import match_key, tidy
 from stagebook.table.numbers import UNITS
 
 Row = tuple[int, list[str]]
@@ -16,8 +16,9 @@ Row = tuple[int, list[str]]
 VALUE = re.compile(r"[-+(]?[$€£¥￥]? ?[-+.]?\d[-+\d.,:/' \xa0\u202feETZ年月日]*\)? ?[%€元万]?")
 PERIOD = re.compile(r"(1[89]|2[01])\d\d(\D.*)?|\d\d?[-/.]\d\d?[-/.]\d+|\d+月|\d+-\d+")
 BRACKETED = re.compile(r"[(\[].*[)\]]")
-UNIT_WORDS = {fold(unit) for unit in UNITS} | {"%", "s", "h", "unit", "units", "单位", "万元", "亿元"}
+UNIT_WORDS = {match_key(unit) for unit in UNITS} | {"%", "s", "h", "unit", "units", "单位", "万元", "亿元"}
 BODY_ROWS = 20
+"""Rows that a header is compared with. A judgement: with more, a stray remark would hide a column of numbers."""
 
 
 def filled(cells: list[str]) -> list[int]:
@@ -39,11 +40,11 @@ def find_header(head: list[Row], intake: Intake) -> tuple[list[str], int]:
     if setting == 0:
         return [""] * max(map(len, rows)), 0
     first = 0 if setting else _count_titles(rows, [b - a > 1 for a, b in pairwise(positions)])
-    header, body = rows[first], rows[first + 1 : first + 1 + BODY_ROWS]
+    header = rows[first]
+    body = rows[first + 1 : first + 1 + BODY_ROWS]
     intake.form["header"] = line = head[positions[first]][0]
-    intake.note(
-        "a title or a remark above the header, left out", sum(bool(filled(c)) for _, c in head[: positions[first]])
-    )
+    titles = sum(1 for _, cells in head[: positions[first]] if filled(cells))
+    intake.note("a title or a remark above the header, left out", titles)
     if not (setting or intake.new_rows) and _is_data(header, body):
         raise intake.refuse(
             f"seems to have no header: line {line} holds values ({shorten(', '.join(header))}). Set data.header to"
@@ -57,39 +58,40 @@ def find_header(head: list[Row], intake: Intake) -> tuple[list[str], int]:
     return header, positions[first] + 1
 
 
-def _count_titles(rows: list[list[str]], before_gap: list[bool]) -> int:
-    """How many of these filled rows stand above the header. `before_gap` says which have an empty row under them."""
-    places = [filled(cells) for cells in rows]
-    uses = Counter(position for row in places for position in row)
+def _count_titles(rows: list[list[str]], before_empty: list[bool]) -> int:
+    """How many of these filled rows stand above the header. `before_empty` marks those above an empty row."""
+    occupied = [filled(cells) for cells in rows]
+    uses = Counter(position for row in occupied for position in row)
     used = sorted(position for position, times in uses.items() if times > 1) or sorted(uses)
-    widest = max(map(len, places))
+    widest = max(map(len, occupied))
     width = min(len(used), widest)
     for at, cells in enumerate(rows[:-1]):
-        size = len(places[at])
+        size = len(occupied[at])
         if cells[0].startswith("# ") and (len(cells) != len(rows[-1]) or rows[at + 1][0].startswith("# ")):
             continue
-        if size >= max(width, 2) or places[at] == used[1:] or widest == 1:
+        if size >= max(width, 2) or occupied[at] == used[1:] or widest == 1:
             return at
-        if size > 1 and not _is_remark(rows[at:], before_gap[at], width):
+        if size > 1 and not _is_remark(rows[at:], before_empty[at], width):
             return at
-    return len(rows) - 1 if len(places[-1]) > len(places[0]) else 0
+    return len(rows) - 1 if len(occupied[-1]) > len(occupied[0]) else 0
 
 
-def _is_remark(rows: list[list[str]], before_gap: bool, width: int) -> bool:
+def _is_remark(rows: list[list[str]], before_empty: bool, width: int) -> bool:
     """Whether the first row, which fills some columns, is a remark rather than a header that lacks names."""
-    cells, places = rows[0], filled(rows[0])
-    fuller = next((at for at, row in enumerate(rows) if len(filled(row)) > len(places)), None)
+    cells = rows[0]
+    occupied = filled(cells)
+    fuller = next((at for at, row in enumerate(rows) if len(filled(row)) > len(occupied)), None)
     if fuller is None:
         return False
     below = [rows[fuller][position] for position in filled(rows[fuller])]
-    repeats = len(set(below)) < len(below) or rows[fuller][places[0] : places[0] + 1] == [cells[places[0]]]
-    if fuller == 1 and repeats and not before_gap and not _holds_values(below):
+    repeats = len(set(below)) < len(below) or rows[fuller][occupied[0] : occupied[0] + 1] == [cells[occupied[0]]]
+    if fuller == 1 and repeats and not before_empty and not _holds_values(below):
         return False  # it names groups of columns
-    if len(places) <= width / 2:
+    if len(occupied) <= width / 2:
         return True
-    stands_apart = before_gap or _holds_values(cells) or cells[places[0]].rstrip().endswith((":", "："))
+    stands_apart = before_empty or _holds_values(cells) or cells[occupied[0]].rstrip().endswith((":", "："))
     heads_values = len(below) >= width and bool(_value_columns(rows[fuller + 1 :]))
-    return not _holds_values(below) and not any(map(_is_unit, map(fold, below))) and (stands_apart or heads_values)
+    return not _holds_values(below) and not any(map(_is_unit, map(match_key, below))) and (stands_apart or heads_values)
 
 
 def _holds_values(cells: list[str]) -> bool:
@@ -99,7 +101,7 @@ def _holds_values(cells: list[str]) -> bool:
 def _value_columns(body: list[list[str]]) -> list[int]:
     """The positions at which these rows hold numbers or dates."""
     columns = zip_longest(*body[:BODY_ROWS], fillvalue="")
-    present = ([cell for cell in column if cell.strip().lower() not in VALUE_GAPS] for column in columns)
+    present = ([cell for cell in column if cell.strip().lower() not in MISSING_VALUES] for column in columns)
     return [position for position, cells in enumerate(present) if cells and all(map(is_value, cells))]
 
 
@@ -128,12 +130,12 @@ def _is_scale(values: list[str]) -> bool:
 def _is_second_line(header: list[str], cells: list[str], body: list[list[str]], new_rows: bool) -> bool:
     """Units, or names again, where the rows below have numbers.
 
-    A new row keeps its place though it is unreadable, so there it takes three different words to tell names.
+    A new row is kept though it is unreadable, so there it takes three different words to tell names.
     """
     if any(map(is_value, cells)):
         return False
     columns = set(_value_columns(body))
-    words = {at: fold(cells[at]) for at in filled(cells) if fold(cells[at]) not in VALUE_GAPS}
+    words = {at: match_key(cells[at]) for at in filled(cells) if match_key(cells[at]) not in MISSING_VALUES}
     above_values = [word for position, word in words.items() if position in columns]
     if not above_values:
         return False
@@ -154,9 +156,11 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     pairs = [(tidy(above), tidy(below)) for above, below in zip_longest(upper, lower, fillvalue="")]
     if all(above or not below for above, below in pairs) and len(set(upper)) == len(upper):
         return upper
-    names, group = [], ""
+    names = []
+    group = ""
     for above, below in pairs:
-        group = above or (group if below else "")
+        if above or not below:
+            group = above
         names.append(group if below == group else f"{group} {below}")
     return names
 
@@ -165,6 +169,5 @@ def _lacks_row_name(header: list[str], body: list[list[str]]) -> bool:
     """R's write.table gives each row a name, but gives the header none for them."""
     if len(body) < 2 or any(len(row) != len(header) + 1 for row in body) or not any(row[-1].strip() for row in body):
         return False
-    return [row[0] for row in body] == [str(number + 1) for number in range(len(body))] and not re.search(
-        r"(?i)id|no|nr|index|row|号|^$", header[0]
-    )
+    is_numbered = all(row[0] == str(number) for number, row in enumerate(body, 1))
+    return is_numbered and not re.search(r"(?i)id|no|nr|index|row|号|^$", header[0])

@@ -1,4 +1,7 @@
-"""Decide a column's kind from all of its values."""
+"""Decide a column's kind from all of its values.
+
+The limits are judgements. Looser ones read more messy columns as numbers or dates, and blank more real labels.
+"""
 
 import re
 
@@ -6,11 +9,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from stagebook.params.section import Kind
-from stagebook.table.cells import Distinct, flags
+from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.dates import parse_dates
 from stagebook.table.kinds import ID_NAME, are_codes, is_row_number, label_kind, name_words
-from stagebook.table.labels import label_gaps
-from stagebook.table.names import fold
+from stagebook.table.labels import missing_labels
+from stagebook.table.names import match_key
 from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.values import Parsed
 
@@ -18,16 +21,33 @@ DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp|datum|fecha|dob)( |$)|(^|
 VERSION_NAME = re.compile(r"(^| )(version|ver)( |$)|版本")
 COUNTED_DATES = ((29_000, 55_000), (6e8, 2.6e9), (6e11, 2.6e12))
 """A spreadsheet's days, Unix seconds and Unix milliseconds from the 1980s to about 2050."""
+COMPACT_DATES = (19e6, 21e6)
+"""Numbers that could be dates written as 20240325."""
+MOBILE_NUMBERS = (13e9, 20e9)
+"""Chinese mobile numbers have eleven digits, and start with 13 to 19."""
+FLOAT_DIGITS = 15
+"""A float keeps this many decimal digits exactly."""
+CODE_SHARE = 0.8
+"""Of the rows, that must look like codes for the column to hold codes."""
 STRAY_SHARE = 0.1
+"""Of the rows, that may be something else in a column of numbers or dates."""
+FEW_LEVELS = 10
+"""Up to this many different numbers may be the levels of a category, beside which `3+` is one more."""
+FEW_REMARKS = 3
+"""Different remarks, such as `pending`, that may fill any share of a column with more levels than that."""
+PROBE_ABOVE = 10_000
+"""With more different values, a few are tried as numbers before all are: a time budget."""
+MOST_MATCHED_LABELS = 1000
+"""Up to this many labels are matched by letter case before their kind is judged: a time budget."""
 
 
 def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
     """The kind, and for numbers or dates their parsed values."""
-    if column.gap.all():
-        return ("number", Parsed(column, parse_numbers(column))) if label_gaps(column).all() else ("category", None)
+    if column.missing.all():
+        return ("number", Parsed(column, parse_numbers(column))) if missing_labels(column).all() else ("category", None)
     if kind := _digit_codes(name, column):
         return kind, None
-    probe = column.probe() if len(column.values) > 10_000 else None
+    probe = column.probe() if len(column.values) > PROBE_ABOVE else None
     if probe is None or Parsed(probe, parse_numbers(probe)).readable.mean() > 0.5:
         numbers = parse_numbers(column)
         if _are_numbers(parsed := Parsed(column, numbers), numbers):
@@ -42,64 +62,75 @@ def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
 
 def _digit_codes(name: str, column: Distinct) -> Kind | None:
     """Digits that a number could not hold: they have leading zeros, or are more than a float keeps."""
-    digits = flags(pc.ascii_is_decimal(pc.ascii_ltrim(column.text, "-")))
-    filled = column.rows(~column.gap)
-    lengths = flags(pc.binary_length(column.text))
-    if column.rows(digits & (lengths >= 16)) >= 0.8 * filled:
+    digits = as_numpy(pc.ascii_is_decimal(pc.ascii_ltrim(column.text, "-")))
+    filled = column.rows(~column.missing)
+    lengths = as_numpy(pc.binary_length(column.text))
+    if column.rows(digits & (lengths > FLOAT_DIGITS)) >= CODE_SHARE * filled:
         return "id"
-    padded = digits & (lengths > 1) & flags(pc.starts_with(column.text, "0"))
-    is_padded = padded.sum() >= 3 or (padded.any() and column.rows(digits) >= 0.8 * filled)
+    padded = digits & (lengths > 1) & as_numpy(pc.starts_with(column.text, "0"))
+    is_padded = padded.sum() >= 3 or (padded.any() and column.rows(digits) >= CODE_SHARE * filled)
     return _label_kind(name, column) if is_padded else None
 
 
 def _are_numbers(parsed: Parsed, numbers: Numbers) -> bool:
-    column, strays = parsed.column, parsed.unreadable.copy()
+    column = parsed.column
+    strays = parsed.unreadable.copy()
     for carried in sorted(numbers.units.values(), key=column.rows)[:-1]:  # metres and feet do not add up
         strays |= carried
     if not strays.any():
         return True
     good = parsed.readable & ~strays
-    levels, rows = good.sum(), column.rows(good)
-    point, comma = numbers.readings["point"][good], numbers.readings["comma"][good]
-    if levels > 10 or (levels >= 4 and (2 * levels >= rows or (np.fmin(point, comma) % 1 > 0).any())):
+    levels = good.sum()
+    rows = column.rows(good)
+    values = np.fmin(numbers.readings["point"][good], numbers.readings["comma"][good])
+    has_fractions = (values > np.floor(values)).any()
+    seldom_repeat = 2 * levels >= rows
+    if levels > FEW_LEVELS or (levels >= 4 and (seldom_repeat or has_fractions)):
         return _has_few_strays(column, strays)
     return levels > 2 and column.rows(strays) <= rows / 100  # 0, 1, 2 and 3+ are labels
 
 
 def _has_few_strays(column: Distinct, strays: np.ndarray) -> bool:
     """A small share of the rows, or the same few remarks among many values."""
-    filled, levels = column.rows(~column.gap), (~column.gap & ~strays).sum()
-    return column.rows(strays) <= max(STRAY_SHARE * filled, filled >= 5) or (strays.sum() <= 3 and levels > 10)
+    filled = column.rows(~column.missing)
+    levels = (~column.missing & ~strays).sum()
+    allowed = STRAY_SHARE * filled
+    if filled >= 5:  # a short column may still have one
+        allowed = max(allowed, 1)
+    return column.rows(strays) <= allowed or (strays.sum() <= FEW_REMARKS and levels > FEW_LEVELS)
 
 
 def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
     """Bare digits may still be dates or codes."""
-    column, words = parsed.column, name_words(name)
+    column = parsed.column
+    words = name_words(name)
     values = parsed.meanings.readings["point"]
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     is_dated = bool(DATE_NAME.search(words))
     counted = is_dated and any(start <= low and high <= end for start, end in COUNTED_DATES)
-    compact = low > 19e6 and high < 21e6 and (is_dated or (len(values) >= 5 and not ID_NAME.search(words)))
+    may_be_dated = is_dated or (len(values) >= 5 and not ID_NAME.search(words))
+    compact = may_be_dated and COMPACT_DATES[0] < low <= high < COMPACT_DATES[1]
     if counted or compact:
         dates = Parsed(column, parse_dates(column, bare=counted))
         if (dates.readable >= parsed.readable).all():
             return "date", dates
-    if not flags(pc.ascii_is_decimal(column.text))[parsed.readable].all():
+    if not as_numpy(pc.ascii_is_decimal(column.text))[parsed.readable].all():
         return "number", parsed
     whole = values[column.codes]
     whole = whole[~np.isnan(whole)]
     if len(whole) == len(column.codes) and is_row_number(whole):
         return "id", None
-    if low >= 13e9 and high < 20e9 and len(values) >= 10 and (whole % 1000 != 0).mean() > 0.9:
-        return "id", None  # Chinese mobile numbers
+    may_be_mobiles = MOBILE_NUMBERS[0] <= low <= high < MOBILE_NUMBERS[1] and len(values) >= 10
+    if may_be_mobiles and (whole % 1000 != 0).mean() > 0.9:  # sums of money that large are mostly round
+        return "id", None
     if are_codes(name, whole):
         return _label_kind(name, column), None
     return "number", parsed
 
 
 def _label_kind(name: str, column: Distinct) -> Kind:
-    filled = ~label_gaps(column)
+    filled = ~missing_labels(column)
     values = column.text.filter(filled).to_pylist()
-    if len(values) <= 1000:
-        values = list({fold(value): value for value in reversed(values)}.values())
+    if len(values) <= MOST_MATCHED_LABELS:
+        values = list({match_key(value): value for value in reversed(values)}.values())
     return label_kind(name, values, column.rows(filled))

@@ -15,6 +15,7 @@ from stagebook.params.source import Source
 from stagebook.table.result import Change
 
 MAX_COLUMNS = 20_000
+"""A time and memory budget, a little above the 16,384 columns of an Excel sheet."""
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Intake:
     source: Source
     root: Path = Path()
     new_rows: bool = False
-    """New rows keep their places even when they are empty."""
+    """New rows are kept even when they are empty."""
     streamed: bool = False
     """Whether only a batch at a time is held."""
     form: dict[str, Any] = field(default_factory=dict)
@@ -51,12 +52,9 @@ class Intake:
         """Refuse a table that cannot fit. A format that `streams` needs the memory only if the table is held whole."""
         if (streams and self.streamed) or needed <= self._memory:
             return
+        problem = f"needs about {needed / 1e9:,.1f} GB of memory to read, and {self._memory / 1e9:,.1f} GB are free."
         advice = "Set data.sample to a number of rows, such as 1000000, to study a random sample."
-        raise self.refuse(
-            f"needs about {needed / 1e9:,.1f} GB of memory to read, and {self._memory / 1e9:,.1f} GB are free. "
-            + ("" if streams else "Save it as CSV or Parquet. ")
-            + advice
-        )
+        raise self.refuse(f"{problem} {advice}" if streams else f"{problem} Save it as CSV or Parquet. {advice}")
 
     @cached_property
     def _memory(self) -> int:

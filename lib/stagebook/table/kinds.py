@@ -1,5 +1,10 @@
-"""Tell what a column is for: a number, a category, a date, free text or an identifier."""
+"""Tell what a column is for: a number, a category, a date, free text or an identifier.
 
+The limits are judgements, whose cases are in tests/table/test_kinds.py. Categories are published while texts and
+identifiers are not, so looser limits keep more features, and stricter ones keep more private.
+"""
+
+import math
 import re
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -27,6 +32,27 @@ CODE_NAME = re.compile(r"(^| )(zip|zip ?code|post(al)? ?code|plz)$|邮编|邮政
 SURVEY_LEVELS = 10
 """Up to this many long answers, each given several times, are a survey's choices rather than free text."""
 JUDGED_VALUES = 400
+"""How many of the values are looked at: a time budget."""
+JUDGED_CHARACTERS = 500
+"""And how much of each."""
+NEARLY_UNIQUE = 0.9
+"""Different values per row, from which a column no longer groups its rows."""
+MANY_LEVELS = 50
+"""More levels than this are no category unless each has enough rows."""
+SENTENCE_WORDS = 4
+"""The mean length of values that are text even if they repeat."""
+PHRASE_WORDS = 2.2
+"""The mean length of values that are text if they hardly repeat. Two words are still a name or a code."""
+EMAIL_SHARE = 0.2
+"""Of short values, that must hold an e-mail address for the column to be an identifier."""
+NAME_SHARE = 0.7
+"""Of short values, that must be written like proper names for the column to hold names."""
+FEWEST_NUMBERED = 10
+"""Fewer consecutive numbers may be a measurement by chance."""
+FEWEST_SHUFFLED = 30
+"""And so may fewer than this, if they are out of order."""
+LEAST_PERSONAL_NUMBER = 1e5
+"""A telephone or passport number has at least six digits."""
 
 
 def kinds_of(frame: pd.DataFrame, known: Mapping[str, Kind] | None = None) -> dict[str, Kind]:
@@ -58,9 +84,10 @@ def name_words(name: str) -> str:
 
 def is_row_number(whole: np.ndarray) -> bool:
     """Consecutive from 0 or 1. In a longer table they may have been shuffled."""
-    if len(whole) < 10 or whole.min() not in (0, 1) or whole.max() - whole.min() != len(whole) - 1:
+    if len(whole) < FEWEST_NUMBERED or whole.min() not in (0, 1) or whole.max() - whole.min() != len(whole) - 1:
         return False
-    return bool((np.diff(np.sort(whole) if len(whole) >= 30 else whole) == 1).all())
+    ordered = np.sort(whole) if len(whole) >= FEWEST_SHUFFLED else whole
+    return bool((np.diff(ordered) == 1).all())
 
 
 def are_codes(name: str, whole: np.ndarray) -> bool:
@@ -74,32 +101,33 @@ def are_codes(name: str, whole: np.ndarray) -> bool:
         return bool((np.diff(whole) > 0).all())
     if ID_NAME.search(words) or CODE_NAME.search(words):
         return True
-    return bool(PERSONAL_NAME.search(words) and whole.min() >= 1e5)
+    return bool(PERSONAL_NAME.search(words) and whole.min() >= LEAST_PERSONAL_NUMBER)
 
 
 def label_kind(name: str, values: Sequence[str], rows: int) -> Kind:
     """Choose among category, text and id, from the distinct `values` that fill `rows` rows."""
-    levels, words = len(values), name_words(name)
+    levels = len(values)
+    words = name_words(name)
     if not levels:
         return "category"
-    judged = [str(value)[:500] for value in values[:: -(-levels // JUDGED_VALUES)]]
+    judged = [str(value)[:JUDGED_CHARACTERS] for value in values[:: math.ceil(levels / JUDGED_VALUES)]]
     length = fmean(map(_length_in_words, judged))
-    if length < 5 and fmean(bool(EMAIL.search(value)) for value in judged) >= 0.2:
+    if length < 5 and fmean(bool(EMAIL.search(value)) for value in judged) >= EMAIL_SHARE:
         return "id"
     if PERSONAL_NAME.search(words) and levels > SURVEY_LEVELS:
         return "id"
-    are_names = length < 6 and fmean(map(_is_proper_name, judged)) >= 0.7
-    if length >= 4 and not are_names and (levels > SURVEY_LEVELS or rows < 2 * levels):
+    are_names = length < 6 and fmean(map(_is_proper_name, judged)) >= NAME_SHARE
+    if length >= SENTENCE_WORDS and not are_names and (levels > SURVEY_LEVELS or rows < 2 * levels):
         return "text"
-    if CODE_NAME.search(words) and levels < 0.9 * rows:
+    if CODE_NAME.search(words) and levels < NEARLY_UNIQUE * rows:
         return "category"
-    if ID_NAME.search(words) and (levels >= 0.9 * rows or levels > max(50, rows / 20)):
+    if ID_NAME.search(words) and (levels >= NEARLY_UNIQUE * rows or levels > max(MANY_LEVELS, rows / 20)):
         return "id"
-    if levels >= 0.9 * rows or levels > max(50, rows / 2):
-        if length >= 2.2 and not are_names:
+    if levels >= NEARLY_UNIQUE * rows or levels > max(MANY_LEVELS, rows / 2):
+        if length >= PHRASE_WORDS and not are_names:
             return "text"
         return "id" if rows >= 5 or are_names else "category"
-    return "id" if are_names and levels > max(50, rows / 5) else "category"
+    return "id" if are_names and levels > max(MANY_LEVELS, rows / 5) else "category"
 
 
 def _length_in_words(value: str) -> float:

@@ -9,20 +9,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagebook.table.cells import LABEL_GAPS, TEXT, THREE_DECIMALS, Distinct, flags
-from stagebook.table.names import fold, tidy
+from stagebook.table.cells import MISSING_LABELS, TEXT, THREE_DECIMALS, Distinct, as_numpy
+from stagebook.table.names import match_key, tidy
 from stagebook.table.reading import Spelling
 
-GAP_WORDS = "a word or sign for a missing value, read as a gap"
+MISSING_WORDS = "a word or sign for a missing value, read as a gap"
 RESPELLED = "stray spaces, letter case or spelling of a label evened out"
 STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
 REGIONS = re.compile(r"[A-Z]{2}|APAC|EMEA|LATAM")
 TRUTH = {"true": "1", "false": "0"}
-_LABEL_GAPS = pa.array(sorted(LABEL_GAPS), TEXT)
+_MISSING_LABELS = pa.array(sorted(MISSING_LABELS), TEXT)
 
 
-def label_gaps(column: Distinct) -> np.ndarray:
-    return flags(pc.is_in(pc.ascii_lower(column.text), _LABEL_GAPS))
+def missing_labels(column: Distinct) -> np.ndarray:
+    return as_numpy(pc.is_in(pc.ascii_lower(column.text), _MISSING_LABELS))
 
 
 def as_typed(column: Distinct) -> pa.Array:
@@ -37,9 +37,9 @@ def learn_labels(column: Distinct, *, match_case: bool) -> tuple[str, ...]:
     typed: Counter[str] = Counter()
     for value, rows in zip(as_typed(column).to_pylist(), column.counts.tolist(), strict=True):
         typed[tidy(value)] += rows
-    labels = [label for label in typed if fold(label) not in LABEL_GAPS]
+    labels = [label for label in typed if match_key(label) not in MISSING_LABELS]
     labels += [label for label in typed if label in ("NA", "Na") and _is_code(label, labels)]
-    if match_case or (len(labels) > 2 and len({fold(label) for label in labels}) == 1 and len(labels[0]) == 2):
+    if match_case or (len(labels) > 2 and len({match_key(label) for label in labels}) == 1 and len(labels[0]) == 2):
         return tuple(sorted(labels))  # genotypes such as AA, Aa and aa differ in nothing else
     ranked = sorted(labels, key=lambda label: (-typed[label], len(label), label.isupper(), label))
     return tuple(sorted({_key(label): label for label in reversed(ranked)}.values()))
@@ -56,25 +56,28 @@ def _is_code(word: str, others: list[str]) -> bool:
 
 def read_labels(column: Distinct, spelling: Spelling) -> tuple[pd.api.extensions.ExtensionArray, Counter[str]]:
     """The rows of a category, text or id column, and how many were changed."""
-    values, changes = as_typed(column), Counter[str]()
-    gap = column.blank if spelling.kind == "id" else label_gaps(column)
+    values = as_typed(column)
+    changes: Counter[str] = Counter()
+    missing = column.blank if spelling.kind == "id" else missing_labels(column)
     if spelling.kind == "category":
-        typed, known = values.to_pylist(), _spellings(spelling.labels)
-        kept = [_match(value, known, is_gap) for value, is_gap in zip(typed, gap, strict=True)]
-        gap = np.array([not label for label in kept], bool)
-        changes[RESPELLED] = column.rows(np.array([a != b for a, b in zip(typed, kept, strict=True)], bool) & ~gap)
+        typed = values.to_pylist()
+        known = _spellings(spelling.labels)
+        kept = [_match(value, known, is_missing) for value, is_missing in zip(typed, missing, strict=True)]
+        missing = np.array([not label for label in kept], bool)
+        respelled = np.array([before != after for before, after in zip(typed, kept, strict=True)], bool)
+        changes[RESPELLED] = column.rows(respelled & ~missing)
         values = pa.array(kept, TEXT)
-    changes[GAP_WORDS] = column.rows(gap & ~column.blank)
-    return STRINGS.__from_arrow__(values.take(pa.array(column.codes, mask=gap[column.codes]))), changes
+    changes[MISSING_WORDS] = column.rows(missing & ~column.blank)
+    return STRINGS.__from_arrow__(values.take(pa.array(column.codes, mask=missing[column.codes]))), changes
 
 
-def _match(value: str, known: dict[str, str], is_gap: bool) -> str:
-    """The known label that `value` spells, else the value itself, or nothing for a gap."""
+def _match(value: str, known: dict[str, str], is_missing: bool) -> str:
+    """The known label that `value` spells, else the value itself, or nothing for a missing one."""
     label = tidy(value)
     found = known.get(label) or known.get(_key(label))
-    if not found and not is_gap:
+    if not found and not is_missing:
         found = known.get(_number_key(label))
-    return found or ("" if is_gap else label)
+    return found or ("" if is_missing else label)
 
 
 @lru_cache(maxsize=256)
@@ -92,7 +95,7 @@ def _spellings(labels: tuple[str, ...]) -> dict[str, str]:
 
 def _key(label: str) -> str:
     """Equal for two spellings of one label, such as `Red` and `red`, or `1` and `1.0`."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", fold(label))
+    return re.sub(r"^(-?\d+)\.0$", r"\1", match_key(label))
 
 
 def _number_key(label: str) -> str:

@@ -13,7 +13,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).translate(INVISIBLE).split())
 
 
-def fold(text: str) -> str:
+def match_key(text: str) -> str:
     """What two spellings share if they differ only in spaces, letter case or character width."""
     return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
@@ -25,7 +25,8 @@ def unnamed(position: int) -> str:
 def unique_names(header: Sequence[str]) -> list[str]:
     """An empty name becomes `column 3`, and the second `price` becomes `price (2)`."""
     names = [tidy(name) or unnamed(position) for position, name in enumerate(header)]
-    taken, uses = set(names), dict.fromkeys(names, 0)
+    taken = set(names)
+    uses = dict.fromkeys(names, 0)
     for position, name in enumerate(names):
         uses[name] += 1
         if uses[name] > 1:
@@ -41,8 +42,8 @@ def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]
     exact = set(wanted) & set(present)
     if len(exact) == len(wanted):
         return {name: name for name in wanted}
-    spare = {fold(name): name for name in reversed(present) if name not in exact}
-    found = {name: name if name in exact else spare.pop(fold(name), None) for name in wanted}
+    unmatched = {match_key(name): name for name in reversed(present) if name not in exact}
+    found = {name: name if name in exact else unmatched.pop(match_key(name), None) for name in wanted}
     return {name: match for name, match in found.items() if match is not None}
 
 

@@ -1,7 +1,7 @@
 """Read new rows for a model, in the kinds and labels that it was trained on."""
 
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
@@ -18,12 +18,12 @@ from stagebook.table.intake import Intake
 from stagebook.table.names import match_names, unique_names
 from stagebook.table.reading import Reading
 from stagebook.table.result import Table
-from stagebook.table.settle import Evidence, settle
 from stagebook.table.sources import read_batches
-from stagebook.table.values import assemble, convert, is_ready, parse_as
+from stagebook.table.spellings import SpellingEvidence, resolve_spellings
+from stagebook.table.values import assemble, convert_cells, is_ready, parse_as
 
 FEW_VALUES = 20
-"""With fewer values than this, a column that cannot be read is gaps, as the same values would be in a larger batch."""
+"""A judgement: fewer unreadable values than this become missing values, as they would in a larger batch."""
 
 
 def read_new_rows(
@@ -52,15 +52,16 @@ def conform(frame: pd.DataFrame, reading: Reading, *, optional: Collection[str] 
     """`read_new_rows` for a DataFrame with any dtypes. Its index is replaced by the rows' positions."""
     intake = Intake(Source(path="the table"))
     present = unique_names([str(name) for name in frame.columns])
-    found, by_name = match_names(reading.columns, present), dict(zip(present, frame.items(), strict=True))
+    found = match_names(reading.columns, present)
+    by_name = {name: column for name, (_, column) in zip(present, frame.items(), strict=True)}
     _check_columns(reading, found, present, optional, intake)
-    columns = {name: _series_cells(by_name[there][1], reading.kinds[name]) for name, there in found.items()}
-    evidence: dict[str, Evidence] = {}
-    _weigh(columns, reading, evidence)
-    settled = _settled(reading.only(found), evidence, intake)
-    converted = {name: convert(cells, settled.columns[name]) for name, cells in columns.items()}
+    columns = {name: _series_cells(by_name[there], reading.kinds[name]) for name, there in found.items()}
+    evidence: dict[str, SpellingEvidence] = {}
+    _add_evidence(columns, reading, evidence)
+    resolved = _resolved(reading.only(found), evidence, intake)
+    converted = {name: convert_cells(cells, resolved.columns[name]) for name, cells in columns.items()}
     read, changes = assemble(converted, pd.RangeIndex(1, len(frame) + 1))
-    return Table(read, settled, changes=tuple(changes))
+    return Table(read, resolved, changes=tuple(changes))
 
 
 def _series_cells(column: pd.Series, kind: Kind) -> pa.Array:
@@ -75,34 +76,39 @@ def _series_cells(column: pd.Series, kind: Kind) -> pa.Array:
 
 
 def _stream(intake: Intake, reading: Reading, optional: Collection[str], chunk_rows: int | None) -> Iterator[Table]:
-    """The source is read once, into a private file, so that its spelling is settled before any row is converted."""
+    """The source is read once, into a private file, so that its spelling is resolved before any row is converted."""
     with tempfile.TemporaryFile() as spool:
-        evidence: dict[str, Evidence] = {}
+        evidence: dict[str, SpellingEvidence] = {}
         found, present = _spool(intake, reading, evidence, spool)
         _check_columns(reading, found, present, optional, intake)
-        settled = _settled(reading.only(name for name in reading.columns if name in found), evidence, intake)
+        resolved = _resolved(reading.only(name for name in reading.columns if name in found), evidence, intake)
         spool.seek(0)
-        done, whole_rows = 0, intake.changes()
+        done = 0
+        whole_rows = intake.changes()
         for chunk in _chunks(pa.ipc.open_stream(spool), chunk_rows):
             cells = dict(zip(reading.columns, chunk.columns, strict=False))
-            converted = {name: convert(cells[name], spelling) for name, spelling in settled.columns.items()}
+            converted = {name: convert_cells(cells[name], spelling) for name, spelling in resolved.columns.items()}
             frame, changes = assemble(converted, pd.RangeIndex(done + 1, done + len(chunk) + 1))
-            yield Table(frame, settled, intake.content.hexdigest(), (*whole_rows, *changes), intake.label, intake.form)
-            done, whole_rows = done + len(chunk), []
+            yield Table(frame, resolved, intake.content.hexdigest(), (*whole_rows, *changes), intake.label, intake.form)
+            done += len(chunk)
+            whole_rows = []  # counted once, with the first chunk
 
 
 def _spool(
-    intake: Intake, reading: Reading, evidence: dict[str, Evidence], spool: IO[bytes]
+    intake: Intake, reading: Reading, evidence: dict[str, SpellingEvidence], spool: IO[bytes]
 ) -> tuple[set[str], list[str]]:
-    """Copy the model's columns to `spool` and weigh them. Gives those that were found, and all of the source's."""
-    found, present, writer = set[str](), dict[str, None](), None
+    """Copy the model's columns to `spool` and note their evidence. Gives those found, and all of the source's."""
+    found: set[str] = set()
+    present: dict[str, None] = {}
+    writer = None
     for batch in read_batches(intake):
         matches = match_names(reading.columns, batch.column_names)
-        found, present = found | set(matches), present | dict.fromkeys(batch.column_names)
+        found |= set(matches)
+        present |= dict.fromkeys(batch.column_names)
         columns = {name: batch[there] for name, there in matches.items()}
-        _weigh(columns, reading, evidence)
-        gaps = pa.nulls(len(batch), TEXT)  # a last column of these keeps the count of rows
-        arrays = [*(columns.get(name, gaps) for name in reading.columns), gaps]
+        _add_evidence(columns, reading, evidence)
+        nulls = pa.nulls(len(batch), TEXT)  # a last column of these keeps the count of rows
+        arrays = [*(columns.get(name, nulls) for name in reading.columns), nulls]
         cells = pa.table(arrays, names=[str(position) for position in range(len(arrays))])
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         writer = writer or pa.ipc.new_stream(spool, cells.schema, options=options)
@@ -115,35 +121,37 @@ def _spool(
 
 def _chunks(batches: pa.RecordBatchReader, size: int | None) -> Iterator[pa.Table]:
     """Tables of `size` rows and then the rest. With no rows at all, one empty table."""
-    held, is_first = batches.schema.empty_table(), True
+    held = batches.schema.empty_table()
+    is_first = True
     for batch in batches:
         held = pa.concat_tables([held, pa.table(batch)])
         while size and len(held) >= size:
             yield held.slice(0, size)
-            held, is_first = held.slice(size), False
+            held = held.slice(size)
+            is_first = False
     if len(held) or is_first:
         yield held
 
 
-def _weigh(columns: Mapping[str, pa.Array], reading: Reading, evidence: dict[str, Evidence]) -> None:
+def _add_evidence(columns: Mapping[str, pa.Array], reading: Reading, evidence: dict[str, SpellingEvidence]) -> None:
     for name, cells in columns.items():
         kind = reading.kinds[name]
         if kind in ("number", "date") and not is_ready(cells, kind):
-            evidence.setdefault(name, Evidence(kind)).add(parse_as(kind, Distinct.of(cells)))
+            evidence.setdefault(name, SpellingEvidence(kind)).add(parse_as(kind, Distinct.of(cells)))
 
 
-def _settled(reading: Reading, evidence: Mapping[str, Evidence], intake: Intake) -> Reading:
+def _resolved(reading: Reading, evidence: Mapping[str, SpellingEvidence], intake: Intake) -> Reading:
     for name, own in evidence.items():
         if own.stray_rows >= FEW_VALUES:
             own.check_readable(name, intake, "Check that it is the right column.")
-    return Reading({**reading.columns, **settle(evidence, intake, reading)}, intake.form.get("separator"))
+    return Reading({**reading.columns, **resolve_spellings(evidence, intake, reading)}, intake.form.get("separator"))
 
 
 def _check_columns(
-    reading: Reading, found: Collection[str], present: Iterable[str], optional: Collection[str], intake: Intake
+    reading: Reading, found: Collection[str], present: list[str], optional: Collection[str], intake: Intake
 ) -> None:
     if missing := [name for name in reading.columns if name not in found and name not in optional]:
-        taken = set(match_names(found, present := list(present)).values())
+        taken = set(match_names(found, present).values())
         near = suggest(missing[0], [name for name in present if name not in taken])
         named = listing((f'"{name}"' for name in missing), most=20)
         raise InputError(f"{intake.label} lacks {named}, which the model needs.{near}")

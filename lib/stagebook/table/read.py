@@ -17,11 +17,12 @@ from stagebook.table.labels import learn_labels, read_labels
 from stagebook.table.names import find_column, unnamed
 from stagebook.table.reading import Reading, Spelling
 from stagebook.table.result import Table
-from stagebook.table.settle import Evidence, settle
 from stagebook.table.sources import read_batches
-from stagebook.table.values import Converted, Parsed, assemble, convert, is_ready, parse_as
+from stagebook.table.spellings import SpellingEvidence, resolve_spellings
+from stagebook.table.values import Converted, Parsed, assemble, convert_cells, is_ready, parse_as
 
 MEMORY_PER_CELL_BYTE = 3.5
+"""An estimate of the peak while cells are converted. A lower one admits larger tables, which may then not fit."""
 
 
 def read_table(
@@ -53,7 +54,8 @@ def source_digest(source: Source | str | Path, root: Path = Path()) -> str:
 
 
 def _gather(batches: Iterable[pa.Table], intake: Intake) -> tuple[pa.Table, pd.Index]:
-    held, size = [], 0
+    held = []
+    size = 0
     for batch in batches:
         held.append(batch)
         size += batch.get_total_buffer_size()
@@ -63,23 +65,29 @@ def _gather(batches: Iterable[pa.Table], intake: Intake) -> tuple[pa.Table, pd.I
 
 
 def _sample(batches: Iterable[pa.Table], size: int, seed: int, intake: Intake) -> tuple[pa.Table, pd.Index]:
-    """Each row draws a lot, and the lowest lots stay. At most twice the sample is held."""
-    random, total, bar = np.random.default_rng(seed), 0, 1.0
-    held, lots, rows = list[pa.Table](), np.empty(0), np.empty(0, int)
+    """Reservoir sampling: each row draws a random key, and the lowest keys stay. At most twice the sample is held."""
+    random = np.random.default_rng(seed)
+    total = 0
+    highest_key = 1.0
+    held: list[pa.Table] = []
+    keys = np.empty(0)
+    rows = np.empty(0, int)
 
     def trim() -> None:
-        nonlocal held, lots, rows, bar
-        kept = np.sort(np.argsort(lots, kind="stable")[:size])
-        held, lots, rows = [_stack(held, intake).take(kept)], lots[kept], rows[kept]
-        bar = lots.max()
+        nonlocal held, keys, rows, highest_key
+        kept = np.sort(np.argsort(keys, kind="stable")[:size])
+        held = [_stack(held, intake).take(kept)]
+        keys, rows = keys[kept], rows[kept]
+        highest_key = keys.max()
 
     for batch in batches:
         drawn = random.random(len(batch))
-        chosen = np.flatnonzero(drawn < bar)
+        chosen = np.flatnonzero(drawn < highest_key)
         held.append(batch.take(chosen))
-        lots, rows = np.append(lots, drawn[chosen]), np.append(rows, total + 1 + chosen)
+        keys = np.append(keys, drawn[chosen])
+        rows = np.append(rows, total + 1 + chosen)
         total += len(batch)
-        if len(lots) > 2 * size:
+        if len(keys) > 2 * size:
             trim()
     trim()
     if total > size:
@@ -111,12 +119,16 @@ def _read_columns(
 ) -> tuple[dict[str, Spelling], dict[str, Converted]]:
     """Labels are read at once. Numbers and dates wait until every column has given its evidence. Empties `columns`."""
     names = list(columns)
-    spellings, converted, waiting, evidence = {}, {}, dict[str, Parsed](), dict[str, Evidence]()
+    spellings: dict[str, Spelling] = {}
+    converted: dict[str, Converted] = {}
+    waiting: dict[str, Parsed] = {}
+    evidence: dict[str, SpellingEvidence] = {}
     for name in names:
-        cells, kind = columns.pop(name), wanted.get(name)
+        cells = columns.pop(name)
+        kind = wanted.get(name)
         if is_ready(cells, kind):
             spellings[name] = Spelling("number")
-            converted[name] = convert(cells, spellings[name])
+            converted[name] = convert_cells(cells, spellings[name])
             continue
         column = Distinct.of(cells)
         if kind is None:
@@ -128,10 +140,11 @@ def _read_columns(
             spellings[name] = Spelling(kind, labels=labels)
             converted[name] = read_labels(column, spellings[name])
             continue
-        waiting[name], evidence[name] = parsed, Evidence(kind)
+        waiting[name] = parsed
+        evidence[name] = SpellingEvidence(kind)
         evidence[name].add(parsed)
         if name in wanted:
             evidence[name].check_readable(name, intake, "Change its kind under columns.kinds.")
-    spellings |= settle(evidence, intake)
+    spellings |= resolve_spellings(evidence, intake)
     converted |= {name: waiting.pop(name).convert(spellings[name]) for name in evidence}
     return {name: spellings[name] for name in names}, {name: converted[name] for name in names}

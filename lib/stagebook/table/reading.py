@@ -45,15 +45,12 @@ class Reading:
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON. Columns are a list, so that they keep their order, and defaults are left out."""
         defaults = asdict(Spelling("number")) | {"kind": None}
-        columns = [
-            {"name": name}
-            | {
-                key: list(value) if key == "labels" else value
-                for key, value in vars(s).items()
-                if value != defaults[key]
-            }
-            for name, s in self.columns.items()
-        ]
+        columns = []
+        for name, spelling in self.columns.items():
+            settings = {key: value for key, value in vars(spelling).items() if value != defaults[key]}
+            if spelling.labels:
+                settings["labels"] = list(spelling.labels)
+            columns.append({"name": name} | settings)
         return {"columns": columns, "separator": self.separator}
 
     @classmethod

@@ -12,7 +12,9 @@ from stagebook.table.intake import Intake
 from stagebook.table.names import unique_names
 
 JSON_BATCH_ROWS = 10_000
+"""A memory budget: a batch is held as Python dicts."""
 BYTES_PER_PARQUET_CELL = 40
+"""About the peak that docs/tables.md gives for Parquet: 0.8 GB for 20 million cells."""
 _decode = json.JSONDecoder(strict=False).decode
 
 
@@ -22,7 +24,8 @@ def parquet_batches(file: IO[bytes], intake: Intake) -> Iterator[pa.Table]:
     intake.form["format"] = "parquet"
     try:
         parquet = pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 16)
-        facts, schema = parquet.metadata, parquet.schema_arrow
+        facts = parquet.metadata
+        schema = parquet.schema_arrow
         intake.check_width(len(schema))
         stored = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
         intake.check_memory(2 * stored + BYTES_PER_PARQUET_CELL * facts.num_rows * len(schema))

@@ -37,8 +37,9 @@ class Change:
     column: str | None = None
 
     def __str__(self) -> str:
-        where = "" if self.column is None else f" of {names([self.column])}"
-        return f"{count(self.count, self.unit)}{where}: {self.what}"
+        if self.column is None:
+            return f"{count(self.count, self.unit)}: {self.what}"
+        return f"{count(self.count, self.unit)} of {names([self.column])}: {self.what}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,10 +76,16 @@ class Table(blocks.Result):
         tally = Counter(self.reading.kinds.values())
         kinds = listing(count(tally[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if tally[kind])
         rows = count(len(self.frame), "row")
-        if "sampled_from" in self.form:
-            rows = f"a random sample of {rows} out of {self.form['sampled_from']:,},"
-        how = f", as {_form_in_words(self.form)}" if self.form else ""
-        return f"Read {rows} and {count(len(self.reading.columns), 'column')} ({kinds}) from {self.label}{how}."
+        columns = count(len(self.reading.columns), "column")
+        if not self.form:
+            return f"Read {rows} and {columns} ({kinds}) from {self.label}."
+        form = _form_in_words(self.form)
+        if "sampled_from" not in self.form:
+            return f"Read {rows} and {columns} ({kinds}) from {self.label}, as {form}."
+        return (
+            f"Read a random sample of {rows} out of {self.form['sampled_from']:,}, and {columns} ({kinds}) "
+            f"from {self.label}, as {form}."
+        )
 
     def evidence(self) -> list[str]:
         columns = blocks.fold("How each column was read", blocks.table(self.to_frame(), most=SHOWN_COLUMNS))
@@ -93,7 +100,10 @@ class Table(blocks.Result):
             how = ", ".join(filter(None, [_how_read(spelling), " to ".join(ends)]))
             lines.append((shorten(name), spelling.kind, f"{facts['missing']:,}", f"{facts['distinct']:,}", how))
         width = max(_width(line[0]) for line in lines)
-        grid = [f"{a}{' ' * (width - _width(a))}  {b:<8}  {c:>9}  {d:>9}  {e}" for a, b, c, d, e in lines]
+        grid = [
+            f"{name}{' ' * (width - _width(name))}  {kind:<8}  {missing:>9}  {distinct:>9}  {how}"
+            for name, kind, missing, distinct, how in lines
+        ]
         ledger = ["", "Changed in reading:", *(f"  {change}" for change in self.changes)] if self.changes else []
         return "\n".join([self.sentence(), "", *grid, *ledger])
 
@@ -134,7 +144,9 @@ def _how_read(spelling: Spelling) -> str:
 def _clock(offset: int | None) -> str:
     if not offset:
         return "" if offset is None else "in UTC"
-    return f"in UTC{'+' if offset > 0 else '-'}{abs(offset) // 60:02}:{abs(offset) % 60:02}"
+    sign = "+" if offset > 0 else "-"
+    hours, minutes = divmod(abs(offset), 60)
+    return f"in UTC{sign}{hours:02}:{minutes:02}"
 
 
 def _form_in_words(form: Mapping[str, Any]) -> str:

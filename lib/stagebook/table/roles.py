@@ -73,13 +73,24 @@ def assign_roles(table: Table, params: Params) -> Roles:
     named = {setting: one(setting, kinds) for setting, (_, kinds) in RESERVED.items()}
     if params.split.test_file:
         named["split.column"] = PART
-    ids, time = many("id"), one("columns.time", ("date", "number"))
+    ids = many("id")
+    time = one("columns.time", ("date", "number"))
     set_aside = dict.fromkeys(many("ignore"), "listed under columns.ignore")
     set_aside |= {name: RESERVED[setting][0] for setting, name in named.items() if name}
     if target and (target in set_aside or target in ids or target == time):
         raise InputError(f'target is "{target}", but the parameters give that column another role too. Keep one.')
-    others = {setting.partition(".")[2].replace("column", "split"): name for setting, name in named.items()}
-    roles = Roles(table.kinds, target, ids, many("trust"), set_aside, time=time, **others)
+    roles = Roles(
+        table.kinds,
+        target,
+        ids,
+        trusted=many("trust"),
+        set_aside=set_aside,
+        group=named["columns.group"],
+        time=time,
+        weight=named["columns.weight"],
+        split=named["split.column"],
+        incumbent=named["evaluation.incumbent"],
+    )
     if target and not needs_target(params.task):
         unseen = {target: "holds the known labels, which only score the result"}
         return replace(roles, target=None, known_labels=target, set_aside=set_aside | unseen)

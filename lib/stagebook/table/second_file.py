@@ -22,5 +22,6 @@ def with_test_file(table: Table, path: str, root: Path) -> Table:
     for name, spelling in columns.items():
         if spelling.kind == "category":
             columns[name] = replace(spelling, labels=tuple(sorted(frame[name].dropna().unique())))
-    reading, label = Reading(columns, table.reading.separator), f"{table.label} and {test.label}"
+    reading = Reading(columns, table.reading.separator)
+    label = f"{table.label} and {test.label}"
     return replace(table, frame=frame, reading=reading, changes=table.changes + test.changes, label=label)

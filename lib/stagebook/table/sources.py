@@ -17,7 +17,7 @@ from stagebook.table.delimited import delimited_rows
 from stagebook.table.fetch import BLOCK, open_bytes, peek, unpack
 from stagebook.table.grids import page_rows, sheet_rows
 from stagebook.table.intake import Intake
-from stagebook.table.layout import find_table
+from stagebook.table.locate import find_table
 from stagebook.table.records import json_batches, parquet_batches
 
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
@@ -27,6 +27,12 @@ CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 JSON = re.compile(r'(?:\s*(?:#|//|```).*\n)*\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
 MEMORY_PER_BYTE = {"text": 7, "json": 2, "tree": 15}
 """Measured peaks while reading, for delimited text, JSON Lines, and formats that are parsed whole."""
+OPENING_CHARACTERS = 4096
+"""What a text's format is told from. A judgement: room for some comments before the first record."""
+MOST_CONTROL_SHARE = 0.05
+"""A judgement: text has hardly any control characters, and random bytes have about 9%."""
+ENCODING_LINES = 500
+"""Lines that an encoding is guessed from: a time budget."""
 
 
 def read_batches(intake: Intake) -> Iterator[pa.Table]:
@@ -65,9 +71,9 @@ def _file_batches(file: IO[bytes], size: float, intake: Intake) -> Iterator[pa.T
 
 
 def _text_batches(text: TextIO, size: float, intake: Intake) -> Iterator[pa.Table]:
-    opening = text.read(4096)
+    opening = text.read(OPENING_CHARACTERS)
     text.seek(0)
-    if len(CONTROL.findall(opening)) > len(opening) / 20:
+    if len(CONTROL.findall(opening)) > MOST_CONTROL_SHARE * len(opening):
         raise _not_text(intake)
     if PAGE.match(opening):
         intake.check_memory(size * MEMORY_PER_BYTE["tree"], streams=False)
@@ -86,7 +92,8 @@ def _guess_encoding(file: IO[bytes], intake: Intake) -> str:
     while (block := file.read(BLOCK)).isascii() and block:
         pass
     if not block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        block = b"\n".join([line for line in (block + file.readline(BLOCK)).splitlines() if not line.isascii()][:500])
+        lines = (block + file.readline(BLOCK)).splitlines()
+        block = b"\n".join([line for line in lines if not line.isascii()][:ENCODING_LINES])
     guesses = from_bytes(block, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
     if not guesses:
         raise _not_text(intake)

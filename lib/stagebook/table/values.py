@@ -1,4 +1,4 @@
-"""A column of numbers or dates: every way to read it, then its values once a spelling has been settled."""
+"""A column of numbers or dates: every way to read it, then its values once a spelling has been chosen."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -11,16 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stagebook.params.section import Kind
-from stagebook.table.cells import Distinct, flags
+from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.dates import NAT, Dates, parse_dates
-from stagebook.table.labels import GAP_WORDS, read_labels
+from stagebook.table.labels import MISSING_WORDS, read_labels
 from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.reading import Spelling
 from stagebook.table.result import UNREADABLE, Change
 
 INFINITE = "infinite, read as a gap"
 SCALED = "a percentage or a multiple such as 万, read as the plain number (12% is 0.12)"
-UNDRESSED = "read as a number without its currency, unit, thousands marks or decimal comma"
+UNFORMATTED = "read as a number without its currency, unit, thousands marks or decimal comma"
 SHIFTED = "a time with another UTC offset, put on the column's one clock"
 COUNTED = "a count of days or seconds, read as a date"
 
@@ -40,7 +40,7 @@ class Parsed:
 
     @cached_property
     def unreadable(self) -> np.ndarray:
-        return ~self.readable & ~self.column.gap
+        return ~self.readable & ~self.column.missing
 
     def convert(self, spelling: Spelling) -> Converted:
         column, meanings = self.column, self.meanings
@@ -50,7 +50,7 @@ class Parsed:
             values, changed = _dates(meanings, spelling)
         read = ~np.isnan(values)
         changed = {what: where & read for what, where in changed.items()}
-        changed |= {GAP_WORDS: column.gap & ~column.blank, UNREADABLE: ~read & ~column.gap}
+        changed |= {MISSING_WORDS: column.missing & ~column.blank, UNREADABLE: ~read & ~column.missing}
         if isinstance(meanings, Numbers):
             changed[INFINITE] = np.isinf(values)
             values[changed[INFINITE]] = np.nan
@@ -61,27 +61,30 @@ def parse_as(kind: Kind, column: Distinct) -> Parsed:
     """Parse a column that is known to hold numbers or dates, which allows for more spellings."""
     if kind == "date":
         return Parsed(column, parse_dates(column, bare=True))
-    numbers, lower = parse_numbers(column), pc.ascii_lower(column.text)
+    numbers = parse_numbers(column)
+    lower = pc.ascii_lower(column.text)
     for word, value in (("true", 1), ("false", 0)):
         for reading in numbers.readings.values():
-            reading[flags(pc.equal(lower, word))] = value
+            reading[as_numpy(pc.equal(lower, word))] = value
     return Parsed(column, numbers)
 
 
-def convert(cells: pa.Array | pa.ChunkedArray, spelling: Spelling) -> Converted:
+def convert_cells(cells: pa.Array | pa.ChunkedArray, spelling: Spelling) -> Converted:
     """The column's values in the given spelling, and how many were changed in which way."""
     if spelling.kind not in ("number", "date"):
         return read_labels(Distinct.of(cells), spelling)
     if is_ready(cells, spelling.kind):
-        values = flags(cells)
+        values = as_numpy(cells)
         return np.where(np.isinf(values), np.nan, values), Counter({INFINITE: int(np.isinf(values).sum())})
     return parse_as(spelling.kind, Distinct.of(cells)).convert(spelling)
 
 
 def assemble(converted: Mapping[str, Converted], rows: pd.Index) -> tuple[pd.DataFrame, list[Change]]:
     frame = pd.DataFrame({name: values for name, (values, _) in converted.items()}, index=rows.rename("row"))
-    tallies = ((name, +tally) for name, (_, tally) in converted.items())
-    return frame, [Change(what, count, column=name) for name, tally in tallies for what, count in tally.items()]
+    changes = []
+    for name, (_, tally) in converted.items():
+        changes += [Change(what, count, column=name) for what, count in tally.items() if count]
+    return frame, changes
 
 
 def is_ready(cells: pa.Array | pa.ChunkedArray, kind: Kind | None) -> bool:
@@ -96,7 +99,7 @@ def _numbers(numbers: Numbers, spelling: Spelling) -> tuple[np.ndarray, dict[str
     for unit, carried in numbers.units.items():
         if spelling.unit not in (unit, None):
             values[carried] = np.nan
-    return values, {SCALED: numbers.scaled, UNDRESSED: (numbers.dressed | (values != point)) & ~numbers.scaled}
+    return values, {SCALED: numbers.scaled, UNFORMATTED: (numbers.formatted | (values != point)) & ~numbers.scaled}
 
 
 def _dates(dates: Dates, spelling: Spelling) -> tuple[np.ndarray, dict[str, np.ndarray]]:

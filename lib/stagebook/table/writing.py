@@ -16,7 +16,10 @@ from stagebook.params.section import Kind
 SUSPECT = r"\s*[=+\-@＝＋－＠]|[\t\r]"
 FORMULA = rf"^(?![-+]?[0-9.]+(?:e[-+]?[0-9]+)?$)(?={SUSPECT})"
 """Matches before text that a spreadsheet would run. A plain signed number, such as the class -1, is harmless."""
-EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+# Excel's own limits. The header takes one of its rows.
+EXCEL_ROWS = 1_048_575
+EXCEL_COLUMNS = 16_384
+EXCEL_CHARACTERS = 32_767
 
 
 def write_table(chunks: Iterable[pd.DataFrame], file: Path) -> None:
@@ -27,8 +30,8 @@ def write_table(chunks: Iterable[pd.DataFrame], file: Path) -> None:
 
 def check_format(file: Path) -> None:
     if file.suffix.lower() not in WRITERS:
-        found = f'"{file.suffix}" is not a format to write' if file.suffix else "The name to write has no ending"
-        raise InputError(f"{found}. End the name in .csv, .parquet or .xlsx.")
+        found = f'"{file.suffix}" is not a format to write.' if file.suffix else "The name to write has no ending."
+        raise InputError(f"{found} End the name in .csv, .parquet or .xlsx.")
 
 
 def _alike(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
@@ -83,7 +86,8 @@ def _write_excel(chunks: Iterator[pd.DataFrame], file: Path) -> None:
 
 def _fitting_a_sheet(chunks: Iterator[pd.DataFrame]) -> list[pd.DataFrame]:
     """All the chunks, so that too many rows are refused before the slow writing starts."""
-    held, rows = [], 0
+    held = []
+    rows = 0
     for chunk in chunks:
         held.append(chunk)
         rows += len(chunk)
@@ -97,16 +101,17 @@ def _fitting_a_sheet(chunks: Iterator[pd.DataFrame]) -> list[pd.DataFrame]:
 
 def _write_sheet(book: Any, sheet: Any, chunks: list[pd.DataFrame]) -> None:
     formats = [_date_format(book, values) for _, values in chunks[0].items()]
-    for place, name in enumerate(chunks[0].columns):
-        sheet.set_column(place, place, min(40, max(20 if formats[place] else 12, len(str(name)) + 2)))
+    for position, name in enumerate(chunks[0].columns):
+        narrowest = 20 if formats[position] else 12  # a date and time needs 19 characters
+        sheet.set_column(position, position, min(40, max(narrowest, len(str(name)) + 2)))
     sheet.freeze_panes(1, 0)
     sheet.write_row(0, 0, map(str, chunks[0].columns), book.add_format({"bold": True}))
     lines = chain.from_iterable(np.where(chunk.isna(), np.array(None), chunk.astype(object)) for chunk in chunks)
     for number, line in enumerate(lines, 1):
-        for place, value in enumerate(line):
-            if formats[place] and value is not None and value.year <= 1900:  # before Excel's calendar is right
+        for position, value in enumerate(line):
+            if formats[position] and value is not None and value.year <= 1900:  # before Excel's calendar is right
                 value = str(value).removesuffix(" 00:00:00")
-            sheet.write(number, place, value, formats[place])
+            sheet.write(number, position, value, formats[position])
 
 
 def _date_format(book: Any, values: pd.Series) -> Any:

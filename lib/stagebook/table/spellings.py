@@ -1,4 +1,4 @@
-"""Settle what single values leave open: the decimal mark, and the order of day, month and year."""
+"""Resolve what single values leave open: the decimal mark, and the order of day, month and year."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ from stagebook.display.words import shorten
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.table.dates import ORDERS, Dates
+from stagebook.table.infer import FEW_REMARKS
 from stagebook.table.intake import Intake
 from stagebook.table.kinds import HAN
 from stagebook.table.numbers import MARKS
@@ -18,11 +19,16 @@ from stagebook.table.reading import Reading, Spelling
 from stagebook.table.values import Parsed
 
 CLEAR_MAJORITY = 20
-"""A spelling wins over another that misreads this many times more rows."""
+"""A spelling wins over another that misreads this many times more rows.
+
+A judgement: a lower ratio refuses fewer files with a few typos, and accepts more that really mix two spellings.
+"""
+MOST_STRAYS = 5
+"""Unreadable values to remember: enough to tell a few recurring remarks from a column of something else."""
 
 
 @dataclass
-class Evidence:
+class SpellingEvidence:
     """What a column's own values say about its spelling. It adds up over batches, however they are cut."""
 
     kind: Kind
@@ -42,12 +48,12 @@ class Evidence:
         column, meanings = parsed.column, parsed.meanings
         self.rows += column.rows(parsed.readable)
         self.stray_rows += column.rows(parsed.unreadable)
-        strays = [column.text[position].as_py() for position in np.flatnonzero(parsed.unreadable)[:5]]
-        self.strays = list(dict.fromkeys(self.strays + strays))[:5]
+        strays = [column.text[position].as_py() for position in np.flatnonzero(parsed.unreadable)[:MOST_STRAYS]]
+        self.strays = list(dict.fromkeys(self.strays + strays))[:MOST_STRAYS]
         for choice, values in meanings.readings.items():
             self.misfits[choice] += column.rows(parsed.readable & np.isnan(values))
         for (one, a), (other, b) in combinations(meanings.readings.items(), 2):
-            if (differ := (a < b) | (a > b)).any():
+            if (differ := (a < b) | (a > b)).any():  # unlike !=, false where either is unreadable
                 self.doubts.setdefault((one, other), column.text[differ.argmax()].as_py())
         if not isinstance(meanings, Dates):
             self.units.update({unit: column.rows(where & parsed.readable) for unit, where in meanings.units.items()})
@@ -61,8 +67,8 @@ class Evidence:
             self.years.setdefault(order, set()).update(years.astype(int).tolist())
 
     def check_readable(self, name: str, intake: Intake, advice: str) -> None:
-        """Refuse a column that is mostly something else. The same few remarks among its values are only gaps."""
-        if self.stray_rows > self.rows and (not self.rows or len(self.strays) > 3):
+        """Refuse a column that is mostly something else. The same few remarks are only missing values."""
+        if self.stray_rows > self.rows and (not self.rows or len(self.strays) > FEW_REMARKS):
             raise InputError(
                 f'{intake.label}: column "{name}" should hold {self.kind}s, but {self.stray_rows:,} of its'
                 f' {self.stray_rows + self.rows:,} values do not, such as "{shorten(self.strays[0])}". {advice}'
@@ -93,18 +99,33 @@ class Evidence:
     def verdict(self) -> str | None:
         return self.likely[0] if len(self.likely) == 1 else None
 
+    @property
+    def commonest_unit(self) -> str | None:
+        carried = sorted(unit for unit, rows in self.units.items() if rows)
+        return max(carried, key=self.units.__getitem__, default=None)
+
+    @property
+    def offset(self) -> int | None:
+        """The column's one offset from UTC. Several are all put in UTC."""
+        return 0 if len(self.offsets) > 1 else min(self.offsets, default=None)
+
     def doubt(self, among: list[str]) -> str | None:
         """A value that two of these spellings read differently."""
         return next((self.doubts[pair] for pair in combinations(among, 2) if pair in self.doubts), None)
 
 
-def settle(evidence: Mapping[str, Evidence], intake: Intake, trained: Reading | None = None) -> dict[str, Spelling]:
+def resolve_spellings(
+    evidence: Mapping[str, SpellingEvidence], intake: Intake, trained: Reading | None = None
+) -> dict[str, Spelling]:
     """The spelling of each number or date column. New rows fall back on the `trained` one."""
-    source, separator = intake.source, intake.form.get("separator")
+    source = intake.source
+    separator = intake.form.get("separator")
     before = trained.columns if trained else {}
     same_form = trained is not None and separator == trained.separator
-    mark, new_mark = _shared(evidence, "number", {}), _shared(evidence, "number", before)
-    order, new_order = _shared(evidence, "date", {}), _shared(evidence, "date", before)
+    mark = _shared(evidence, "number", {})
+    new_mark = _shared(evidence, "number", before)
+    order = _shared(evidence, "date", {})
+    new_order = _shared(evidence, "date", before)
     is_chinese = any(HAN.search(name) for name in evidence)
     spellings = {}
     for name, own in evidence.items():
@@ -116,9 +137,9 @@ def settle(evidence: Mapping[str, Evidence], intake: Intake, trained: Reading | 
                 mark,
                 _mark_of_separator(own, separator),
                 old.decimal,
+                _usual_mark(own, separator, is_chinese),
             ]
-            hints += [_usual_mark(own, separator, is_chinese)]
-            unit = old.unit or min(+own.units, key=lambda unit: (-own.units[unit], unit), default=None)
+            unit = old.unit or own.commonest_unit
             spellings[name] = replace(old, decimal=_choose(name, own, source.decimal, hints, intake), unit=unit)
             continue
         continental = "day_first" if separator == ";" or mark == "comma" else None
@@ -128,12 +149,12 @@ def settle(evidence: Mapping[str, Evidence], intake: Intake, trained: Reading | 
         hints = [new_order, by_dots, old.date_order, order, continental]
         is_open = own.doubts or any(own.misfits.values())
         chosen = _choose(name, own, source.date_order, hints, intake) if is_open else None
-        offset = None if not own.offsets else min(own.offsets) if len(own.offsets) == 1 else 0
-        spellings[name] = replace(old, date_order=chosen, dotted=own.dotted, offset=old.offset if trained else offset)
+        offset = old.offset if trained else own.offset
+        spellings[name] = replace(old, date_order=chosen, dotted=own.dotted, offset=offset)
     return spellings
 
 
-def _shared(evidence: Mapping[str, Evidence], kind: Kind, before: Mapping[str, Spelling]) -> str | None:
+def _shared(evidence: Mapping[str, SpellingEvidence], kind: Kind, before: Mapping[str, Spelling]) -> str | None:
     """The spelling that all clear columns of a kind agree on, leaving out those that are spelled as `before`."""
     verdicts = set()
     for name, own in evidence.items():
@@ -143,20 +164,22 @@ def _shared(evidence: Mapping[str, Evidence], kind: Kind, before: Mapping[str, S
     return verdicts.pop() if len(verdicts) == 1 else None
 
 
-def _mark_of_separator(own: Evidence, separator: str | None) -> str | None:
+def _mark_of_separator(own: SpellingEvidence, separator: str | None) -> str | None:
     """Commas between values go with a decimal point, and semicolons exist to free the comma for decimals."""
     if separator == ";":
         return "comma" if "," in (own.doubt(own.choices) or "") else None
     return "point" if separator == "," else None
 
 
-def _usual_mark(own: Evidence, separator: str | None, is_chinese: bool) -> str | None:
+def _usual_mark(own: SpellingEvidence, separator: str | None, is_chinese: bool) -> str | None:
     """With nothing else to go by, 1.234 is plain, except between semicolons. So is 1,234 in dollars or in Chinese."""
     is_plain = "." in (own.doubt(own.choices) or "") and separator != ";"
     return "point" if is_plain or is_chinese or own.units.keys() & {"$", "£", "¥"} else None
 
 
-def _choose(name: str, own: Evidence, setting: str | None, hints: list[str | None], intake: Intake) -> str | None:
+def _choose(
+    name: str, own: SpellingEvidence, setting: str | None, hints: list[str | None], intake: Intake
+) -> str | None:
     fitting, likely = own.fitting, own.likely
     if setting and (not fitting or own.misfits[setting] * CLEAR_MAJORITY <= own.rows):
         return setting

@@ -8,13 +8,15 @@ from itertools import chain, islice
 import pyarrow as pa
 
 from stagebook.display.words import count
-from stagebook.table.cells import VALUE_GAPS, batch_rows, rows_to_batch
+from stagebook.table.cells import MISSING_VALUES, batch_rows, rows_to_batch
 from stagebook.table.header import Row, filled, find_header, is_value
 from stagebook.table.intake import Intake
-from stagebook.table.names import fold, tidy, unique_names
+from stagebook.table.names import match_key, tidy, unique_names
 
 HEAD_ROWS = 100
+"""Searched for the header. A judgement: `data.header` serves a file with longer titles."""
 FOOT_ROWS = 20
+"""Held back to be searched for totals and notes. A judgement: `data.footer` serves a file with more."""
 TOTAL = re.compile(
     r"((grand|overall) )?(totals?|sum|average|mean|summe|gesamt(summe|ergebnis)?|totale"
     r"|[合总共總] ?[计計和]|汇总|平均值?) ?(\(.*\))?:?"
@@ -37,7 +39,7 @@ def find_table(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
     renamed = sum(tidy(old) not in (new, "") for old, new in zip(header, names, strict=True))
     intake.note("named like an earlier column, so numbered", renamed, "column")
     body = _without_empty_rows(chain(head[start:], rows), header, intake)
-    data = _fitted(_without_footer(body, head[start:], len(names), intake), len(names), intake)
+    data = _to_width(_without_footer(body, head[start:], len(names), intake), len(names), intake)
     yield rows_to_batch(names, [])
     while batch := rows_to_batch(names, islice(data, batch_rows(len(names)))):
         yield batch
@@ -48,13 +50,17 @@ def _without_empty_rows(
 ) -> Iterator[tuple[int, list[str], bool]]:
     """Each row with its line, and whether an empty row came before it.
 
-    Among new rows, one with all its cells empty keeps its place. So does a gap in a table of one column.
+    Among new rows, one with all its cells empty is kept. So is a missing value in a table of one column.
     """
-    width, dropped, held = len(header), 0, 0
+    width = len(header)
+    dropped = held = 0
     for line, cells in rows:
-        if not (cells and (cells[0].strip() or "".join(cells).strip() or (width == 1 and intake.new_rows))):
-            keeps_place = width == 1 or (intake.new_rows and len(cells) >= width)
-            held, dropped = held + keeps_place, dropped + (not keeps_place)
+        has_text = cells and (cells[0].strip() or "".join(cells).strip())  # the first cell usually settles it
+        if not has_text and not (cells and width == 1 and intake.new_rows):
+            if width == 1 or (intake.new_rows and len(cells) >= width):
+                held += 1
+            else:
+                dropped += 1
         elif cells == header and width > 1:
             intake.note("the header again, left out")
         elif held or dropped:
@@ -80,9 +86,10 @@ def _without_footer(
         return
     last = list(tail)
     end = len(last)
-    for position in reversed(range(1, len(last) if width > 1 else 0)):
-        line, cells, after_gap = last[position]
-        if _is_total(cells, [cells for above, cells in head if above < line]) or _is_note(cells, after_gap, width):
+    searched = range(1, len(last)) if width > 1 else range(0)  # in a single column, a note looks like any row
+    for position in reversed(searched):
+        line, cells, after_empty = last[position]
+        if _is_total(cells, [cells for above, cells in head if above < line]) or _is_note(cells, after_empty, width):
             end = position
         elif len(filled(cells)) > 1:
             break
@@ -93,24 +100,24 @@ def _without_footer(
 
 
 def _is_total(cells: list[str], above: list[list[str]]) -> bool:
-    """A word such as Total that no row above has in that place, and then only numbers."""
+    """A word such as Total that no row above has in that column, and then only numbers."""
     first, *rest = filled(cells) or [0]
-    if not TOTAL.fullmatch(fold(cells[first])) or len(above) < 2:
+    if not TOTAL.fullmatch(match_key(cells[first])) or len(above) < 2:
         return False
     if any(cells[first] in row[first : first + 1] for row in above):
         return False
-    return all(is_value(cells[position]) or fold(cells[position]) in VALUE_GAPS for position in rest)
+    return all(is_value(cells[position]) or match_key(cells[position]) in MISSING_VALUES for position in rest)
 
 
-def _is_note(cells: list[str], after_gap: bool, width: int) -> bool:
-    texts = [fold(cells[position]) for position in filled(cells)]
-    if not texts or (len(texts) == len(cells) == width and not after_gap):
+def _is_note(cells: list[str], after_empty: bool, width: int) -> bool:
+    texts = [match_key(cells[position]) for position in filled(cells)]
+    if not texts or (len(texts) == len(cells) == width and not after_empty):
         return False
     is_prose = len(texts) == 1 and not is_value(texts[0]) and bool(re.search(r"[ :。]", texts[0]))
-    return bool(NOTE.match(texts[0])) or (is_prose and (after_gap or len(cells) == 1))
+    return bool(NOTE.match(texts[0])) or (is_prose and (after_empty or len(cells) == 1))
 
 
-def _fitted(rows: Iterable[tuple[int, list[str], bool]], width: int, intake: Intake) -> Iterator[list[str]]:
+def _to_width(rows: Iterable[tuple[int, list[str], bool]], width: int, intake: Intake) -> Iterator[list[str]]:
     for line, cells, _ in rows:
         if len(cells) < width:
             intake.note("shorter than the header, so its last columns are gaps")
