@@ -1,6 +1,8 @@
 """Finds the model that `--study` or `--model` means."""
 
 import gc
+import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -36,7 +38,11 @@ def open_model(project: Project, file: Path, trust: Sequence[str]) -> Any:
         skops_io()
         from stagebook.deploy.model import load_model
 
-        return load_model(file, trust=trust)
+        with warnings.catch_warnings(record=True) as caught:
+            model = load_model(file, trust=trust)
+        for warning in caught:  # as a sentence, without Python's file name and line
+            print(f"Warning: {warning.message}", file=sys.stderr)
+        return model
     finally:
         gc.freeze()
         gc.enable()
@@ -44,7 +50,9 @@ def open_model(project: Project, file: Path, trust: Sequence[str]) -> Any:
 
 def partition_map(project: Project, scheduler: str, study: Folders | None) -> Any:
     """How a folder's files are shared out: over a cluster if one is named, else over this machine's cores."""
-    address = scheduler or (read_versioned(study.manifest)["params"]["compute"]["scheduler"] if study else None)
+    address = scheduler
+    if study and not address:
+        address = read_versioned(study.manifest)["params"]["compute"]["scheduler"]
 
     def spread(function: Any, items: list[Any]) -> list[Any]:
         from stagebook.compute.parallel import parallel_map

@@ -1,37 +1,57 @@
-"""The model file: a skops archive, with one more member that can be read before anything in it is trusted."""
+"""The model file: a skops archive, with members of plain JSON that can be read before anything in it is trusted."""
 
 import io
 import json
 import warnings
 import zipfile
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import replacing
 from stagebook.storage import objects
 
-FORMAT = objects.FORMAT
 ABOUT = "stagebook.json"
-LIBRARIES = ("stagebook", "scikit-learn", "skops", "numpy", "pandas")
-MUST_AGREE = {"scikit-learn": 2, "numpy": 1, "pandas": 1}
-"""How many leading parts of a library's version must be the same where a model is made and where it is used."""
+ANSWERS = "answers.json"
+"""Made-up rows and the model's answers to them. Format 1 has none."""
+LIBRARIES = ("stagebook", "scikit-learn", "skops", "numpy", "scipy", "pandas")
 
-MOST_BYTES, ALWAYS_ALLOWED, MOST_PACKING = 8 * 10**9, 50 * 10**6, 300
-"""Limits on the unpacked size. At the level that models are packed with, even zeros shrink less than 300-fold."""
+MOST_BYTES = 8 * 10**9
+"""Unpacked. A model is loaded whole, so this is a budget of memory."""
+MOST_PACKING = 300
+"""At the level that models are packed with, even zeros shrink less than this many times."""
+ALWAYS_ALLOWED_BYTES = 50 * 10**6
+"""So little does no harm, however tightly it was packed."""
+MOST_NAMED = 10
+"""Untrusted types in one message."""
+
+
+class Contents(NamedTuple):
+    predictor: Any
+    about: dict[str, Any]
+    answers: dict[str, Any] | None
+    unlisted: list[str]
+    """The types in it that had to be trusted."""
 
 
 def installed_versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in LIBRARIES}
 
 
-def write_archive(file: Path, predictor: Any, about: dict[str, Any]) -> None:
+def changed_libraries(made_with: Mapping[str, str]) -> list[str]:
+    return [name for name, here in installed_versions().items() if made_with.get(name, here) != here]
+
+
+def write_archive(file: Path, predictor: Any, about: dict[str, Any], answers: dict[str, Any] | None) -> None:
     content = io.BytesIO(objects.dumps(predictor))
+    members = {ABOUT: {"format": objects.FORMAT, "versions": installed_versions()} | about, ANSWERS: answers}
     with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(ABOUT, json.dumps({"format": FORMAT} | about, ensure_ascii=False, allow_nan=False))
+        for name, value in members.items():
+            archive.writestr(name, json.dumps(value, ensure_ascii=False, allow_nan=False))
     with replacing(file) as partial:
         partial.write_bytes(content.getbuffer())
 
@@ -42,16 +62,43 @@ def read_about(file: Path) -> dict[str, Any]:
         return _checked_about(stream, file)
 
 
-def read_archive(file: Path, trust: Collection[str]) -> tuple[Any, dict[str, Any]]:
-    """The predictor and the account of it, both from one opening, so a file that is replaced meanwhile is not mixed."""
+def read_archive(file: Path, trust: Collection[str]) -> Contents:
+    """All from one opening, so that a file that is replaced meanwhile is not mixed."""
     with _existing(file).open("rb") as stream:
         about = _checked_about(stream, file)
         stream.seek(0)
-        return _unpacked(stream.read(), file, list(trust)), about
+        content = stream.read()
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            answers = json.loads(archive.read(ANSWERS)) if about["format"] > 1 else None
+        saved = objects.Saved(content)
+    except Exception as error:  # zipfile, zlib and json have a dozen ways to say so
+        raise damaged(file) from error
+    if untrusted := saved.untrusted(trust):
+        flags = " ".join(f"--trust {name}" for name in untrusted[:MOST_NAMED])
+        raise InputError(
+            f"{file} holds code that Stagebook does not know: {listing(untrusted, MOST_NAMED)}. Loading would import "
+            f"and run it. If you trust the file's author, add {flags} (in Python: trust=[...])."
+        )
+    return Contents(_built(saved, file, about["versions"]), about, answers, saved.unlisted)
 
 
 def damaged(file: Path) -> InputError:
     return InputError(f"{file} is damaged, or is not a Stagebook model. Copy it again, or rerun its study.")
+
+
+def version_advice(made_with: Mapping[str, str]) -> str:
+    """Sentences that name the libraries that differ, and say what to do."""
+    changed, here = changed_libraries(made_with), installed_versions()
+    if not changed:
+        return (
+            "The libraries are those that it was made with, so the file, the machine or the code of a step of your own "
+            "has changed. Restore that, or rerun its study."
+        )
+    then = ", ".join(f"{name} {made_with[name]}" for name in changed)
+    now = ", ".join(f"{name} {here[name]}" for name in changed)
+    pins = " ".join(f"{name}=={made_with[name]}" for name in changed)
+    return f"It was made with {then}, and here there is {now}. Install {pins}, or rerun its study."
 
 
 def _existing(file: Path) -> Path:
@@ -60,14 +107,15 @@ def _existing(file: Path) -> Path:
     return file
 
 
-def _checked_about(stream: io.BufferedReader, file: Path) -> dict[str, Any]:
+def _checked_about(stream: IO[bytes], file: Path) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(stream) as archive:
             _check_sizes(archive.infolist(), file)
             about = json.loads(archive.read(ABOUT))
-        if about["format"] > FORMAT:
+        if about["format"] > objects.FORMAT:
             raise InputError(f"{file} has format {about['format']}, from a later Stagebook. Upgrade to use it.")
-        _check_versions(about["versions"], file)
+        if not isinstance(about["versions"], dict):
+            raise damaged(file)
     except InputError:
         raise
     except Exception as error:  # zipfile, zlib and json have a dozen ways to say so
@@ -77,49 +125,34 @@ def _checked_about(stream: io.BufferedReader, file: Path) -> dict[str, Any]:
 
 def _check_sizes(members: list[zipfile.ZipInfo], file: Path) -> None:
     for member in members:
-        understated = member.compress_size > 1.1 * member.file_size + 100
+        understated = member.compress_size > 1.1 * member.file_size + 100  # deflating never adds as much
         if understated or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise damaged(file)
     unpacked = sum(member.file_size for member in members)
-    if unpacked > min(MOST_BYTES, max(ALWAYS_ALLOWED, MOST_PACKING * file.stat().st_size)):
+    if unpacked > min(MOST_BYTES, max(ALWAYS_ALLOWED_BYTES, MOST_PACKING * file.stat().st_size)):
         raise InputError(
             f"{file} would unpack to {unpacked / 1e6:,.0f} MB. A model is at most {MOST_PACKING} times its file's "
             f"size, and at most {MOST_BYTES / 1e9:.0f} GB, so this is not opened."
         )
 
 
-def _check_versions(made_with: dict[str, str], file: Path) -> None:
-    def leading(version: str, parts: int) -> list[int]:
-        return [int(part) for part in version.split(".")[:parts]]
-
-    here = installed_versions()
-    clashes = [name for name, n in MUST_AGREE.items() if leading(made_with[name], n) != leading(here[name], n)]
-    clashes += ["skops"] * (leading(made_with["skops"], 2) > leading(here["skops"], 2))
-    if clashes:
-        name = clashes[0]
-        raise InputError(
-            f"{file} was made with {name} {made_with[name]}, but {here[name]} is installed and could read it wrongly. "
-            f"Install {name}=={made_with[name]}, or rerun its study."
-        )
-
-
-def _unpacked(content: bytes, file: Path, trusted: list[str]) -> Any:
+def _built(saved: objects.Saved, file: Path, made_with: Mapping[str, str]) -> Any:
     from sklearn.exceptions import InconsistentVersionWarning
 
     try:
-        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):  # only in the last part
-            return objects.loads(content, trusted=trusted)
-    except objects.UntrustedTypesError as error:
-        asked = error.types
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):  # the answers will tell
+            return saved.build()
+    except objects.MissingTypeError as error:
+        if error.name.partition(".")[0] in ("stagebook", "sklearn", "numpy", "scipy", "pandas"):
+            advice = version_advice(made_with) if changed_libraries(made_with) else "Upgrade Stagebook to use it."
+            raise InputError(f"{file} needs {error.name}, which the libraries here lack. {advice}") from None
         raise InputError(
-            f"{file} holds code that Stagebook does not know: {listing(asked, 10)}. Loading would import and run it. "
-            f"If you trust the file's author, add {' '.join(f'--trust {name}' for name in asked[:10])} "
-            "(in Python: trust=[...])."
+            f"{file} needs code that cannot be imported here ({error.__cause__}). Run this in the project that made "
+            "it, or put that module on PYTHONPATH."
         ) from None
-    except (ImportError, AttributeError) as error:
-        raise InputError(
-            f"{file} needs code that cannot be imported here ({error}). Run this in the project that made it, "
-            "or put that module on PYTHONPATH."
-        ) from None
-    except Exception as error:
+    except (zipfile.BadZipFile, zlib.error) as error:
         raise damaged(file) from error
+    except Exception as error:  # it comes from the constructor of whatever the file holds
+        if not changed_libraries(made_with):
+            raise damaged(file) from error
+        raise InputError(f"{file} cannot be loaded here ({error}). {version_advice(made_with)}") from error

@@ -1,5 +1,6 @@
 """One file that takes raw rows: a fitted predictor, how its columns are read, and what it was trained on."""
 
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.deploy import archive
+from stagebook.deploy import archive, self_test
 from stagebook.deploy.reasons import Contributions, explain
 from stagebook.deploy.training import Training, summarise_training
 from stagebook.deploy.typical import as_frame
@@ -102,7 +103,8 @@ class Model(Result):
 
     def predict(self, rows: pd.DataFrame | None = None) -> np.ndarray:
         """The `prediction` column of `answer`. Classes are text."""
-        return (self.forecast() if rows is None else self.answer(rows))["prediction"].to_numpy()
+        answers = self.forecast() if rows is None else self.answer(rows)
+        return answers["prediction"].to_numpy()
 
     def predict_proba(self, rows: pd.DataFrame) -> np.ndarray:
         """A column per class, in the order of `classes_`."""
@@ -115,7 +117,8 @@ class Model(Result):
         self.check_explainable()
         table = rows if isinstance(rows, Table) else conform(rows, self.reading.only(self.features))
         X = table.frame[list(self.features)]
-        X = X if isinstance(rows, Table) else X.set_axis(rows.index)
+        if not isinstance(rows, Table):
+            X = X.set_axis(rows.index)
         background = as_frame(self.summary.background, self.reading.kinds)
         return explain(self.row_predictor, X, background, self.summary.explained)
 
@@ -132,15 +135,16 @@ class Model(Result):
         return self.training
 
     def save(self, file: str | Path) -> "Model":
+        """Writes one file, with the answers to some made-up rows, which `load_model` repeats."""
         about = {
-            "versions": self.versions,
             "task": self.task,
             "features": list(self.features),
             "ids": list(self.ids),
             "reading": self.columns.to_dict(),
             "training": self.training and self.training.to_dict(),
         }
-        archive.write_archive(Path(file), self.predictor, about)
+        answers = self_test.record_answers(self.predictor, self.reading.only(self.features), self.training)
+        archive.write_archive(Path(file), self.predictor, about, answers)
         return self
 
     def sentence(self) -> str:
@@ -155,14 +159,44 @@ class Model(Result):
 
 
 def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
-    """Open a saved model. Besides a fixed list, it may hold only the classes and functions named in `trust`."""
-    predictor, about = archive.read_archive(Path(path), trust)
+    """Open a saved model, if it still gives the answers that it gave when it was saved.
+
+    Besides a fixed list, it may hold only the classes and functions named in `trust`.
+    """
+    file = Path(path)
+    contents = archive.read_archive(file, trust)
+    about = contents.about
+    if not isinstance(contents.predictor, Predictor):
+        raise archive.damaged(file)
     try:
         reading = Reading.from_dict(about["reading"])
         training = Training.from_dict(about["training"]) if about.get("training") else None
         reading.only([*about["ids"], *about["features"]])
+        model = Model(contents.predictor, reading, about["features"], about["ids"], training, about["versions"])
+        _check_answers(model, contents, file)
     except (KeyError, TypeError, ValueError) as error:
-        raise archive.damaged(Path(path)) from error
-    if not isinstance(predictor, Predictor):
-        raise archive.damaged(Path(path))
-    return Model(predictor, reading, about["features"], about["ids"], training, about["versions"])
+        raise archive.damaged(file) from error
+    except self_test.ChangedAnswersError as error:
+        raise InputError(
+            f"{file} no longer gives the answers that it gave when it was saved. {error} "
+            f"{archive.version_advice(about['versions'])}"
+        ) from error
+    return model
+
+
+def _check_answers(model: Model, contents: archive.Contents, file: Path) -> None:
+    reading = model.reading.only(model.features)
+    if contents.answers:
+        self_test.repeat_answers(model.predictor, reading, contents.answers)
+        return
+    if not set(archive.changed_libraries(model.versions)) - {"stagebook"}:
+        return
+    # The fixtures show that the listed types of format 1 keep their answers. Nothing shows it for any others.
+    if contents.about["format"] == 1 and (model.training or not contents.unlisted):
+        self_test.check_plausible(model.predictor, reading, model.training)
+    if contents.unlisted or contents.about["format"] > 1:
+        warnings.warn(
+            f"{file} holds no answers by which to check that it still predicts as it did. "
+            f"{archive.version_advice(model.versions)}",
+            stacklevel=3,
+        )

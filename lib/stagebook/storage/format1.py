@@ -1,10 +1,10 @@
 """Files of format 1, which name each class by the module that it lay in at the time."""
 
+from collections.abc import Callable
 from pkgutil import resolve_name
 from types import SimpleNamespace
 from typing import Any
 
-from stagebook.storage.format1_steps import UPGRADES
 from stagebook.storage.names import HOMES
 
 STABLE_NAMES = {
@@ -87,19 +87,27 @@ PREDICTOR = "stagebook.supervised.predictor.Predictor"
 
 
 def stable_name(saved: str) -> str:
+    if saved == PREDICTOR:
+        return "stagebook.RegressionPredictor"  # until `upgrade` has seen which it is
     return f"stagebook.{STABLE_NAMES[saved]}" if saved in STABLE_NAMES else saved
 
 
 def needs_upgrade(saved: str) -> bool:
     if saved in STABLE_NAMES:
-        return HOMES[STABLE_NAMES[saved]].rpartition(".")[2] in UPGRADES
+        return HOMES[STABLE_NAMES[saved]].rpartition(".")[2] in _upgrades()
     return saved == PREDICTOR
 
 
 def upgrade(loaded: Any) -> Any:
     """The object to use in place of one that `needs_upgrade`. The objects inside it are upgraded already."""
     if not isinstance(loaded, SimpleNamespace):
-        return UPGRADES[type(loaded).__name__](loaded)
+        return _upgrades()[type(loaded).__name__](loaded)
     if getattr(loaded.pipeline, "classes_", None) is not None:
         return resolve_name(HOMES["ClassificationPredictor"])(loaded.pipeline, loaded.positive, loaded.threshold)
     return resolve_name(HOMES["RegressionPredictor"])(loaded.pipeline, loaded.band)
+
+
+def _upgrades() -> dict[str, Callable[[Any], Any]]:
+    from stagebook.storage.format1_steps import UPGRADES  # may load scikit-learn, which reading names must not
+
+    return UPGRADES

@@ -11,12 +11,13 @@ import warnings
 import zipfile
 from collections.abc import Collection
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
 from stagebook.errors import InputError
 from stagebook.importing import import_quickly
-from stagebook.storage import names, trust
+from stagebook.storage import format1, names, trust
 
 Node = dict[str, Any]
 
@@ -30,10 +31,10 @@ SAFE_KEY_TYPES = {"builtins.str", "builtins.int"}
 MOVE_TO_LIB = "Define it in a module under lib/, and import it from there."
 
 
-class UntrustedTypesError(Exception):
-    def __init__(self, types: list[str]) -> None:
-        super().__init__(types)
-        self.types = types
+class MissingTypeError(ImportError):
+    """A class or function that a file names cannot be imported."""
+
+    name: str
 
 
 @cache
@@ -73,46 +74,58 @@ def dumps(value: Any) -> bytes:
     return content
 
 
-def loads(content: bytes, *, trusted: Collection[str] | None = ()) -> Any:
-    """The object in a file of either format. It may hold the listed types and the `trusted` ones; with None, any."""
-    from stagebook.storage import format1  # its steps may load scikit-learn, which `types_in` must not
+def loads(content: bytes) -> Any:
+    """The object, whatever types it holds. A file from elsewhere must first pass `Saved.untrusted`."""
+    return Saved(content).build()
 
-    buffer = io.BytesIO(content)
-    with zipfile.ZipFile(buffer) as archive:
-        schema, nodes = _read_schema(archive)
-    version = schema.get(FORMAT_KEY, 1)
-    if version > FORMAT or schema["protocol"] < OLDEST_PROTOCOL:
-        raise ValueError(f"format {version} with skops protocol {schema['protocol']} is unknown")
 
-    types = _types(nodes)
-    stable = {name: format1.stable_name(name) if version == 1 else name for name, _ in types}
-    if version == 1:
-        stable[format1.PREDICTOR] = "stagebook.RegressionPredictor"
-    unlisted = {name for name, loader in types if not trust.is_allowed(stable[name], loader)}
-    if trusted is not None:
+class Saved:
+    """A file of either format, which has been read but of which nothing is imported or built yet."""
+
+    def __init__(self, content: bytes) -> None:
+        self._buffer = io.BytesIO(content)
+        with zipfile.ZipFile(self._buffer) as archive:
+            self._schema, self._nodes = _read_schema(archive)
+        self._format, protocol = self._schema.get(FORMAT_KEY, 1), self._schema["protocol"]
+        if self._format > FORMAT or protocol < OLDEST_PROTOCOL:
+            raise ValueError(f"format {self._format} with skops protocol {protocol} is unknown")
+        types = _types(self._nodes)
+        self.unlisted = sorted({name for name, loader in types if not trust.is_allowed(self._stable(name), loader)})
+
+    def untrusted(self, trusted: Collection[str]) -> list[str]:
+        """What it holds that is neither listed nor `trusted`."""
         named = set(map(trust.listed_name, trusted))
-        if untrusted := sorted(name for name in unlisted if trust.listed_name(name) not in named):
-            raise UntrustedTypesError(untrusted)
+        return [name for name in self.unlisted if trust.listed_name(name) not in named]
 
-    skops = skops_io()
-    homes = {name: names.home_of(stable_name) for name, stable_name in stable.items()}
-    to_upgrade = set(filter(format1.needs_upgrade, homes)) if version == 1 else set()
-    homes[format1.PREDICTOR] = "types.SimpleNamespace"
-    upgrade = f"{format1.__name__}.{format1.upgrade.__name__}"
-    for node in nodes:
-        name = _name(node)
-        if homes[name] != name:
-            _rename(node, homes[name])
-        if node["__loader__"] == "DictNode":
-            _mend_false_key(node)
-        if name in to_upgrade:
-            _pass_through(node, upgrade)
+    def build(self) -> Any:
+        """The object. This uses the schema up, so it can be called only once."""
+        skops = skops_io()
+        saved_names = sorted({_name(node) for node in self._nodes})
+        homes = {name: names.home_of(self._stable(name)) for name in saved_names}
+        to_upgrade = set()
+        if self._format == 1:
+            to_upgrade = set(filter(format1.needs_upgrade, saved_names))
+            homes[format1.PREDICTOR] = "types.SimpleNamespace"
+        for home in homes.values():
+            _import(home)
 
-    # A later member of the same name hides the first, which spares copying the arrays.
-    with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(buffer, "a") as archive:
-        archive.writestr(SCHEMA, _as_json(schema))
-    methods = [f"{_name(node)}.{node['content']['func']}" for node in nodes if node["__loader__"] == "MethodNode"]
-    return skops.load(buffer, trusted=[*homes.values(), *methods, upgrade])
+        for node in self._nodes:
+            name = _name(node)
+            if homes[name] != name:
+                _rename(node, homes[name])
+            if node["__loader__"] == "DictNode":
+                _mend_false_key(node)
+            if name in to_upgrade:
+                _pass_through(node, f"{format1.__name__}.upgrade")
+
+        # A later member of the same name hides the first, which spares copying the arrays.
+        with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(self._buffer, "a") as archive:
+            archive.writestr(SCHEMA, _as_json(self._schema))
+        checked = {name for name, _ in _types(self._nodes)}.union(homes.values())
+        return skops.load(self._buffer, trusted=list(checked))
+
+    def _stable(self, name: str) -> str:
+        return format1.stable_name(name) if self._format == 1 else name
 
 
 def types_in(file: Path | IO[bytes]) -> list[str]:
@@ -143,6 +156,14 @@ def _name(node: Node) -> str:
 
 def _rename(node: Node, name: str) -> None:
     node["__module__"], _, node["__class__"] = name.rpartition(".")
+
+
+def _import(name: str) -> None:
+    module, _, attribute = name.rpartition(".")
+    try:
+        getattr(import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise MissingTypeError(f"{name} cannot be imported", name=name) from error
 
 
 def _types(nodes: list[Node]) -> set[tuple[str, str]]:
@@ -197,7 +218,7 @@ def _check_round_trip(value: Any, content: bytes) -> None:
     advice = "Use text, numbers, lists, dicts and arrays in its place, such as a date's isoformat()."
     what = type(value).__name__
     try:
-        loaded = loads(content, trusted=None)
+        loaded = loads(content)
     except Exception as error:  # it comes from the constructor of whatever the value holds
         unusual = [name for name in types_in(io.BytesIO(content)) if not trust.is_listed(name)]
         raise InputError(

@@ -8,13 +8,15 @@ from typing import Any
 
 from stagebook.errors import InputError
 from stagebook.files import content_digest, replacing, write_text
+from stagebook.storage import objects
 
 SUFFIXES = (".parquet", ".series.parquet", ".json", ".skops")
 
 
 def find(name: str, folders: Sequence[Path], usable: Callable[[Path], bool] = Path.is_file) -> Path | None:
     """The file for `name` in the first folder that has one."""
-    return next(filter(usable, (folder / f"{name}{suffix}" for folder in folders for suffix in SUFFIXES)), None)
+    candidates = (folder / f"{name}{suffix}" for folder in folders for suffix in SUFFIXES)
+    return next(filter(usable, candidates), None)
 
 
 def digest(name: str, folders: Sequence[Path]) -> str | None:
@@ -28,19 +30,17 @@ def store(folder: Path, name: str, value: Any) -> Path:
 
     if not re.fullmatch(r"\w[\w -]*", name):
         raise InputError(f'"{name}" cannot name a result. Use letters, digits, spaces, - and _.')
-    if isinstance(value, pd.DataFrame | pd.Series):
-        file = folder / f"{name}{'.series' if isinstance(value, pd.Series) else ''}.parquet"
-        with replacing(file) as partial, partial.open("wb") as stream:
-            (value.to_frame() if isinstance(value, pd.Series) else value).to_parquet(stream)
+    if isinstance(value, pd.Series):
+        file = _write_parquet(folder / f"{name}.series.parquet", value.to_frame())
+    elif isinstance(value, pd.DataFrame):
+        file = _write_parquet(folder / f"{name}.parquet", value)
     elif _is_plain(value):
         file = folder / f"{name}.json"
         write_text(file, json.dumps(value, ensure_ascii=False))
     else:
-        from stagebook.storage.objects import dumps
-
         file = folder / f"{name}.skops"
         with replacing(file) as partial:
-            partial.write_bytes(dumps(value))
+            partial.write_bytes(objects.dumps(value))
     for other in {folder / f"{name}{suffix}" for suffix in SUFFIXES} - {file}:
         other.unlink(missing_ok=True)
     return file
@@ -50,14 +50,24 @@ def load(file: Path) -> Any:
     if file.suffix == ".json":
         return json.loads(file.read_text(encoding="utf-8"))
     if file.suffix == ".skops":
-        from stagebook.storage.objects import loads
-
-        return loads(file.read_bytes(), trusted=None)  # written by this study's own notebooks
+        try:
+            return objects.loads(file.read_bytes())  # written by this study's own notebooks, so trusted
+        except objects.MissingTypeError as error:
+            raise InputError(
+                f'The result "{file.stem}" needs {error.name}, which cannot be imported ({error.__cause__}). '
+                "Restore that code, or rerun the stage that wrote it."
+            ) from error
     import pandas as pd
 
     with file.open("rb") as stream:
         frame = pd.read_parquet(stream)
     return frame.iloc[:, 0] if file.name.endswith(".series.parquet") else frame
+
+
+def _write_parquet(file: Path, frame: Any) -> Path:
+    with replacing(file) as partial, partial.open("wb") as stream:
+        frame.to_parquet(stream)
+    return file
 
 
 def _is_plain(value: Any) -> bool:
