@@ -6,10 +6,12 @@ import socket
 import subprocess
 import sys
 import time
+import tomllib
 import zipfile
 
 import psutil
 import pytest
+from packaging.requirements import Requirement
 
 from scratch import COMMAND, REPOSITORY, Scratch
 from stagebook.cli.scaffolding import start_project
@@ -22,12 +24,24 @@ def test_the_committed_notebooks_hold_outputs_for_nbval(notebook):
     assert not [output for cell in cells for output in cell["outputs"] if output.get("name") == "stderr"]
 
 
+def test_every_dependency_is_bounded_at_both_ends_around_its_pinned_version():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    lines = (REPOSITORY / "constraints.txt").read_text(encoding="utf-8").lower().replace("_", "-").splitlines()
+    pinned = dict(line.split("==") for line in lines if "==" in line)
+    extras = [line for extra in project["optional-dependencies"].values() for line in extra]
+    for requirement in map(Requirement, project["dependencies"] + extras):
+        assert pinned[requirement.name.lower()] in requirement.specifier
+        assert requirement.marker or {bound.operator for bound in requirement.specifier} == {">=", "<"}, requirement
+
+
 def test_a_wheel_starts_a_project_whose_report_runs_and_whose_tests_catch_a_changed_number(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=REPOSITORY, check=True
     )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
+        stubs = {stub.relative_to(REPOSITORY / "lib").as_posix() for stub in (REPOSITORY / "lib").rglob("*.pyi")}
+        assert stubs and stubs <= set(wheel.namelist()), "lazy_loader reads them at run time"
     environment, project = os.environ | {"PYTHONPATH": str(tmp_path / "site")}, Scratch(tmp_path / "mine")
 
     def run(*words):

@@ -50,7 +50,7 @@ def file_digest(path: Path) -> str | None:
     """The SHA-256 of a file's bytes, or of the names in a folder; None if there is no such thing."""
     try:
         if path.is_dir():
-            return value_digest(sorted(entry.name for entry in path.iterdir() if entry.name[0] not in "._"))
+            return value_digest(sorted(entry.name for entry in path.iterdir() if not entry.name.startswith((".", "_"))))
         with path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
     except OSError:

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import zipfile
 from importlib import import_module
 
@@ -8,6 +10,7 @@ from sklearn.linear_model import LinearRegression
 from stagebook.deploy.archive import ABOUT
 from stagebook.deploy.model import load_model
 from stagebook.errors import InputError
+from stagebook.storage.objects import types_in
 
 
 @pytest.fixture
@@ -56,14 +59,12 @@ def test_a_changed_byte_in_any_member_is_noticed(file):
     ("change", "named"),
     [
         ({"format": 3}, "has format 3, from a later Stagebook"),
-        ({"versions": {"scikit-learn": "1.2.0"}}, "Install scikit-learn==1.2.0"),
-        ({"versions": {"skops": "99.0"}}, "made with skops 99.0"),
         ({"features": ["nowhere"]}, "damaged"),
     ],
 )
-def test_another_format_or_library_version_is_refused(file, change, named):
+def test_a_later_format_or_an_account_that_does_not_fit_is_refused(file, change, named):
     about = json.loads(members(file)[ABOUT])
-    rewrite(file, {ABOUT: json.dumps(about | change | {"versions": about["versions"] | change.get("versions", {})})})
+    rewrite(file, {ABOUT: json.dumps(about | change)})
     assert named in refusal(file)
 
 
@@ -81,3 +82,26 @@ def test_a_users_own_class_is_loaded_only_when_it_is_trusted(build, customers, t
     assert "--trust own_models.Mine" in refusal(tmp_path / "m.skops")
     expected = build(table, "spend", LinearRegression()).predict(table)
     assert load_model(tmp_path / "m.skops", trust=["own_models.Mine"]).predict(table).tolist() == expected.tolist()
+
+
+def test_the_account_is_read_without_pandas_or_scikit_learn(file):
+    code = (
+        "import sys, pathlib; from stagebook.deploy.archive import read_about;"
+        "print(read_about(pathlib.Path(sys.argv[1]))['format'], {'pandas', 'sklearn', 'numpy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, file], text=True).strip() == "2 set()"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (b'"LogisticRegression"', b'"Retired"', "which the libraries here lack"),
+        (b'"NdArrayNode"', b'"LaterNode"', "cannot be loaded here"),
+    ],
+)
+def test_a_file_that_other_libraries_cannot_build_names_their_versions(file, old, new, said):
+    about = json.loads(members(file)[ABOUT])
+    about["versions"]["scikit-learn"] = "1.2.0"
+    rewrite(file, {ABOUT: json.dumps(about), "schema.json": members(file)["schema.json"].replace(old, new)})
+    message = refusal(file, trust=types_in(file))
+    assert said in message and "Install scikit-learn==1.2.0" in message

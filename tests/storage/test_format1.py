@@ -1,17 +1,30 @@
 """What users saved with format 1 still gives its answers. See tests/fixtures/format1/README.md."""
 
 import io
+import json
+import re
+import shutil
+import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.preprocessing import StandardScaler
 
+from scratch import Scratch
+from stagebook import open_study
 from stagebook.deploy.model import load_model
 from stagebook.errors import InputError
+from stagebook.storage import format1, objects
+from stagebook.storage.format1_steps import UPGRADES
+from stagebook.storage.names import HOMES, MODEL_PARTS
 from stagebook.storage.objects import types_in
+from stagebook.table.roles import Roles
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/format1"
 MODELS = sorted(file for file in FIXTURES.glob("models/*.skops") if not file.stem.startswith("example-"))
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*own-.*holds no answers", "ignore:Trying to unpickle estimator")
 
 
 def assert_as_recorded(answers, file):
@@ -26,3 +39,73 @@ def test_a_model_gives_its_recorded_answers(file):
     rows = pd.read_csv(rows, dtype=str) if rows.exists() else None
     answers = model.answer(rows, reasons=1) if model.by_row else model.forecast(rows)
     assert_as_recorded(answers, file.with_suffix(".answers.csv"))
+
+
+@pytest.mark.parametrize("file", MODELS, ids=lambda file: file.stem)
+def test_saved_again_it_passes_its_own_check_on_nearly_every_made_up_row(file, tmp_path):
+    model = load_model(file, trust=types_in(file)).save(tmp_path / "m.skops")
+    assert repr(load_model(tmp_path / "m.skops", trust=types_in(file)).predictor).startswith(
+        type(model.predictor).__name__
+    )
+    with zipfile.ZipFile(tmp_path / "m.skops") as archive:
+        steady = json.loads(archive.read("answers.json"))["steady"]
+    assert sum(steady) >= 0.9 * len(steady) > 0
+    assert [name for name in types_in(tmp_path / "m.skops") if re.match(r"stagebook\.\w+\.", name)] == []
+
+
+@pytest.mark.parametrize("name", ["own-qda", "own-bagging", "own-stock-steps"])
+def test_a_stock_estimator_from_a_cell_needs_trust(name):
+    file = FIXTURES / f"models/{name}.skops"
+    with pytest.raises(InputError, match=r"--trust sklearn\.") as caught:
+        load_model(file)
+    assert load_model(file, trust=re.findall(r"--trust (\S+)", str(caught.value))).task == "classification"
+
+
+def test_every_class_that_format_1_models_could_hold_is_in_a_fixture():
+    held = {name for file in MODELS for name in types_in(file)}
+    assert {old for old, stable in format1.STABLE_NAMES.items() if stable in MODEL_PARTS} - held == set()
+    assert set(format1.STABLE_NAMES.values()) <= set(HOMES)
+
+
+def test_an_upgrade_replaces_each_object_once_wherever_it_is_used(monkeypatch):
+    given = []
+    monkeypatch.setitem(UPGRADES, "QuartileScaler", lambda loaded: given.append(loaded) or StandardScaler())
+    predictor = objects.loads((FIXTURES / "models/encoders.skops").read_bytes())
+    assert given and len(set(map(id, given))) == len(given)
+    assert "stagebook.QuartileScaler" not in types_in(io.BytesIO(objects.dumps(predictor)))
+
+
+@pytest.fixture
+def project(tmp_path):
+    with zipfile.ZipFile(FIXTURES / "project.zip") as archive:
+        archive.extractall(tmp_path)
+    return Scratch(tmp_path)
+
+
+def test_a_released_run_still_predicts(project):
+    rows = FIXTURES / "project.rows.csv"
+    words = ["predict", "--data", rows, "--out", "out.csv", "--reasons", "1"]
+    project.command(*words, "--study", "churn")
+    found, recorded = pd.read_csv(project.root / "out.csv"), pd.read_csv(FIXTURES / "project.answers.csv")
+    pd.testing.assert_frame_equal(found, recorded, rtol=1e-5, atol=1e-6)
+    assert "--trust shop_steps.Winsoriser" in project.command(*words, "--model", "runs/churn/model.skops", expect=2)
+    project.command(*words, "--model", "runs/churn/model.skops", "--trust", "shop_steps.Winsoriser")
+
+
+def test_a_released_run_is_still_listed_compared_and_exported(project):
+    assert "churn" in project.command("status")
+    shutil.copytree(project.root / "runs/churn", project.root / "runs/twin")
+    assert "twin" in project.command("compare", "--study", "churn", "--study", "twin")
+    project.command("export", "--study", "churn", "--out", "churn.html")
+    assert "Winsoriser" in project.read("churn.html")
+
+
+def test_the_results_of_a_released_run_are_still_read_and_fitted(project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    monkeypatch.syspath_prepend(project.root / "lib")
+    study = open_study("params/churn.yaml")
+    roles, rows = study.read("roles"), study.read("cleaned")
+    assert isinstance(roles, Roles) and roles.target in rows
+    X, y = rows.drop(columns=roles.target), rows[roles.target]
+    assert len(study.read("mending").fit_transform(X)) == len(study.read("preparation").fit_transform(X, y)) == len(X)
+    assert set(study.read("recipe").fit(X, y).predict(X)) == set(y)

@@ -34,7 +34,7 @@ def probe_rows(columns: Mapping[str, Spelling], training: Training | None, predi
         extreme[name] = _half_replaced(values, outlying, rng)
         missing[name] = _half_replaced(values, [None], rng)
         unseen[name] = _half_replaced(values, [UNSEEN] if spelling.kind in ("category", "text") else [], rng)
-    typical = [training.background] if training and set(training.background) == set(columns) else []
+    typical = [training.background, training.cases] if training and set(training.background) == set(columns) else []
     return [*typical, ordinary, extreme, missing, unseen]
 
 

@@ -25,8 +25,8 @@ SPREAD_TOLERANCE = 1e-4
 """Of the range of the middle 80% of the answers, for those that are a small difference of large terms."""
 ABSOLUTE_TOLERANCE = 1e-12
 """For answers that are all zero but for rounding."""
-NUDGE = 1e-6
-"""Of a column's spread: about ten roundings of a 32-bit float, once the column is scaled."""
+NUDGE = 4e-6
+"""Of a column's spread: about thirty roundings of a 32-bit float, once the column is scaled."""
 TIED_LABELS = 0.05
 """The share of rows whose label may differ while all their numbers agree, as at a probability of exactly a half."""
 ATTEMPTS = 3
@@ -151,17 +151,23 @@ def _steady_rows(predictor: Predictor, rows: pd.DataFrame, answers: Answers) -> 
     size = len(answers["prediction"])
     if _differing(answers, _answers(predictor, rows), size).any():  # it is random: loading can only see that it runs
         return np.zeros(size, bool)
-    steady = np.ones(size, bool)
     numbers = rows.select_dtypes("float")
-    values = numbers.to_numpy()
-    signs = np.random.default_rng(0).choice([-1, 1], values.shape)
-    # Whole numbers are exact everywhere, and may be codes.
-    nudges = np.where(values == values.round(), 0, NUDGE * signs * numbers.std().fillna(0).to_numpy())
-    for nudged in (numbers + nudges, numbers - nudges):
-        with suppress(Exception):  # a user's step may take only the very values that it has seen
+    signs = np.random.default_rng(0).choice([-1, 1], numbers.shape)
+    nudges = NUDGE * signs * numbers.std().fillna(0).to_numpy()
+
+    def steady_under(nudges: np.ndarray) -> np.ndarray:
+        steady = np.ones(size, bool)
+        for nudged in (numbers + nudges, numbers - nudges):
             moved = pd.concat([rows.drop(columns=numbers.columns), nudged], axis="columns")[rows.columns]
             steady &= ~_differing(answers, _answers(predictor, moved), size)
-    return steady
+        return steady
+
+    # If most rows change, a step takes some numbers for codes. Whole numbers are then left alone, or else all.
+    for attempt in (nudges, np.where(numbers == numbers.round(), 0, nudges)):
+        with suppress(Exception):  # such a step may also refuse them
+            if (steady := steady_under(attempt)).mean() >= 0.5:
+                return steady
+    return np.ones(size, bool)
 
 
 def _differing(expected: Answers, found: Answers, size: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 A file says `stagebook.OneHot`. When a class moves or is renamed, change its home here, and never its stable name.
 """
 
-import sys
+from stagebook.storage import scikit_learn
 
 MODEL_PARTS = {
     "Flagger": "stagebook.anomaly.predictor.Flagger",
@@ -100,20 +100,5 @@ def home_of(saved: str) -> str:
     if module == "stagebook":
         return HOMES.get(name, saved)
     if module.startswith("sklearn."):
-        return _home_in_scikit_learn(module, name)
+        return scikit_learn.home_of(saved)
     return saved
-
-
-def _home_in_scikit_learn(module: str, name: str) -> str:
-    """Its classes live in private modules, which move between releases. Importing skops has loaded them all."""
-
-    def defines(candidate: str) -> bool:
-        found = getattr(sys.modules.get(candidate), "__dict__", {}).get(name)
-        return getattr(found, "__module__", None) == candidate
-
-    if defines(module):
-        return f"{module}.{name}"
-    homes = [other for other in sorted(sys.modules) if other.startswith("sklearn.") and defines(other)]
-    parts = set(module.split("."))
-    nearest = max(homes, key=lambda other: len(parts.intersection(other.split("."))), default=module)
-    return f"{nearest}.{name}"

@@ -9,7 +9,7 @@ import json
 import sys
 import warnings
 import zipfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +17,7 @@ from typing import IO, Any
 
 from stagebook.errors import InputError
 from stagebook.importing import import_quickly
-from stagebook.storage import format1, names, trust
+from stagebook.storage import format1, names, scikit_learn, trust
 
 Node = dict[str, Any]
 
@@ -116,7 +116,11 @@ class Saved:
             if node["__loader__"] == "DictNode":
                 _mend_false_key(node)
             if name in to_upgrade:
-                _pass_through(node, f"{format1.__name__}.upgrade")
+                _pass_through(node, format1.upgrade)
+            elif _made_by_other_scikit_learn(node):
+                _pass_through(node, scikit_learn.complete)
+            elif _is_foreign_tree(node):
+                _become_call(node, scikit_learn.build_tree, node["__reduce__"]["args"], node["content"])
 
         # A later member of the same name hides the first, which spares copying the arrays.
         with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(self._buffer, "a") as archive:
@@ -132,6 +136,13 @@ def types_in(file: Path | IO[bytes]) -> list[str]:
     """Every class and function that a skops file names, as it names them. Nothing is imported to find out."""
     with zipfile.ZipFile(file) as archive:
         return sorted({name for name, _ in _types(_read_schema(archive)[1])})
+
+
+def _made_by_other_scikit_learn(node: Node) -> bool:
+    if node["__loader__"] != "ObjectNode" or node.get("content", {}).get("__loader__") != "DictNode":
+        return False
+    version = node["content"]["content"].get("_sklearn_version")
+    return version is not None and json.loads(version["content"]) != sys.modules["sklearn"].__version__
 
 
 def _read_schema(archive: zipfile.ZipFile) -> tuple[Node, list[Node]]:
@@ -173,12 +184,22 @@ def _types(nodes: list[Node]) -> set[tuple[str, str]]:
     return types | {(f"{_name(node)}.{node['content']['func']}", "MethodNode") for node in methods}
 
 
-def _pass_through(node: Node, function: str) -> None:
+def _pass_through(node: Node, function: Callable[[Any], Any]) -> None:
     """Has skops call `function` on the node's object, and use the result wherever that object was."""
-    inner = {key: value for key, value in node.items() if key != "__id__"}
-    arguments = {"__loader__": "TupleNode", "__module__": "builtins", "__class__": "tuple", "content": [inner]}
-    node.update(__loader__="ConstructorFromReduceNode", content=arguments)
-    _rename(node, function)
+    _become_call(node, function, {key: value for key, value in node.items() if key != "__id__"})
+
+
+def _become_call(node: Node, function: Callable[..., Any], *arguments: Node) -> None:
+    content = {"__loader__": "TupleNode", "__module__": "builtins", "__class__": "tuple", "content": arguments}
+    node.update(__loader__="ConstructorFromReduceNode", content=content)
+    node.pop("__reduce__", None)
+    _rename(node, f"{function.__module__}.{function.__name__}")
+
+
+def _is_foreign_tree(node: Node) -> bool:
+    if node["__loader__"] != "TreeNode":
+        return False
+    return not scikit_learn.is_native_tree(len(node["__reduce__"]["args"]["content"]))
 
 
 def _key_types(node: Node) -> list[str]:
