@@ -67,4 +67,6 @@ def quick_detectors():
 
 
 def reloaded(predictor):
-    return objects.loads(objects.dumps(predictor))
+    saved = objects.Saved(objects.dumps(predictor))
+    assert saved.unlisted == []
+    return saved.build()

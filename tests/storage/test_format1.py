@@ -15,6 +15,7 @@ from scratch import Scratch
 from stagebook import open_study
 from stagebook.deploy.model import load_model
 from stagebook.errors import InputError
+from stagebook.site.build import build_site
 from stagebook.storage import format1, objects
 from stagebook.storage.format1_steps import UPGRADES
 from stagebook.storage.names import HOMES, MODEL_PARTS
@@ -58,7 +59,7 @@ def test_a_stock_estimator_from_a_cell_needs_trust(name):
     file = FIXTURES / f"models/{name}.skops"
     with pytest.raises(InputError, match=r"--trust sklearn\.") as caught:
         load_model(file)
-    assert load_model(file, trust=re.findall(r"--trust (\S+)", str(caught.value))).task == "classification"
+    assert load_model(file, trust=re.findall(r"--trust (\S+)", str(caught.value))).by_row
 
 
 def test_every_class_that_format_1_models_could_hold_is_in_a_fixture():
@@ -96,6 +97,8 @@ def test_a_released_run_is_still_listed_compared_and_exported(project):
     assert "churn" in project.command("status")
     shutil.copytree(project.root / "runs/churn", project.root / "runs/twin")
     assert "twin" in project.command("compare", "--study", "churn", "--study", "twin")
+    build_site(project.root / "runs/churn", project.root / "reports/churn", project.root, None)  # not in the zip
+    assert "Model format 1" in project.read("reports/churn/card.html")
     project.command("export", "--study", "churn", "--out", "churn.html")
     assert "Winsoriser" in project.read("churn.html")
 

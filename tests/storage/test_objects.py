@@ -1,10 +1,12 @@
 import datetime
+import inspect
 import io
 import json
 import zipfile
 from collections import defaultdict, deque
 from decimal import Decimal
 from pkgutil import resolve_name
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,9 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 
-import stagebook
 from scratch import REPOSITORY
 from stagebook.errors import InputError
+from stagebook.estimators.predictor import Predictor
 from stagebook.features.numbers import QuartileScaler
 from stagebook.storage import names, objects, scikit_learn
 from stagebook.study import artifacts
@@ -29,6 +31,11 @@ def with_schema(content, edit):
     return out.getvalue()
 
 
+def is_candidate(kind):
+    forecast = getattr(kind, "forecast", None)
+    return callable(forecast) and "seasons" in inspect.signature(forecast).parameters and Protocol not in kind.__bases__
+
+
 def test_every_stable_name_has_its_home():
     for home in names.HOMES.values():
         kind = resolve_name(home)
@@ -36,22 +43,15 @@ def test_every_stable_name_has_its_home():
 
 
 def test_every_estimator_predictor_and_forecasting_candidate_has_a_stable_name():
-    from stagebook.estimators.predictor import Predictor
-
     library, classes = REPOSITORY / "lib", set()
     for file in library.glob("stagebook/*/**/[a-z]*.py"):
         parts = file.relative_to(library).with_suffix("").parts
         if parts[1] not in ("cli", "runner", "site", "deploy", "compute"):
             module = resolve_name(".".join(parts))
             classes |= {one for one in vars(module).values() if isinstance(one, type)}
-    ours = {kind for kind in classes if kind.__module__.startswith(f"{stagebook.__name__}.")}
+    ours = {kind for kind in classes if kind.__module__.startswith("stagebook.") and kind.__name__[0] != "_"}
     bases = {base for kind in ours for base in kind.__mro__[1:]}
-    saved = [
-        kind
-        for kind in ours - bases
-        if issubclass(kind, BaseEstimator | Predictor)
-        or (hasattr(kind, "forecast") and not getattr(kind, "_is_protocol", False))
-    ]
+    saved = [kind for kind in ours - bases if issubclass(kind, BaseEstimator | Predictor) or is_candidate(kind)]
     assert len(saved) > 60
     assert {f"{kind.__module__}.{kind.__name__}" for kind in saved} - set(names.HOMES.values()) == set()
 

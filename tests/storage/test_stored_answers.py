@@ -120,7 +120,7 @@ def test_a_change_for_unseen_labels_only_is_noticed(monkeypatch, tmp_path):
         load_model(file)
 
 
-@pytest.mark.parametrize("name", ["named-binary", "named-regression", "trees-multiclass", "float32-binary"])
+@pytest.mark.parametrize("name", ["named-regression", "trees-multiclass", "boosting-large-trees", "study-binary"])
 def test_rounding_in_the_features_is_no_breakage(name, monkeypatch, tmp_path):
     file = saved_again(name, tmp_path)
     model = load_model(file)

@@ -86,8 +86,10 @@ def check_plausible(predictor: Predictor, reading: Reading, training: Training |
             outputs = predictor.watched(predictor.answer(as_frame(training.background, reading.kinds)))
         except Exception:  # a user's pipeline may never have taken their missing values
             return
+    # Typical rows have no text, which can make them unusual. And a rare class's share has too small a spread to go by.
+    comparable = not predictor.watches_shares and not {"text", "id"} & set(reading.kinds.values())
     for name, (mean, deviation) in training.outputs.items():
-        limit = IMPLAUSIBLE * deviation + RELATIVE_TOLERANCE * abs(mean) + ABSOLUTE_TOLERANCE
+        limit = IMPLAUSIBLE * deviation + RELATIVE_TOLERANCE * abs(mean) if comparable else math.inf
         if name in outputs and not (abs(outputs[name] - mean) <= limit).any():
             raise ChangedAnswersError(
                 f"Its {name} is {outputs[name].mean():.4g} for typical rows, and was {mean:.4g} in training."
