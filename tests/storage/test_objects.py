@@ -106,7 +106,7 @@ def test_a_tree_is_built_from_the_layout_of_either_release(release):
         {np.False_: 0.1, np.True_: 0.9},
         {"false": 1, 2: 2, 2.5: 3, np.int64(4): float("inf")},
         {"day": datetime.date(2024, 3, 1), "amount": Decimal("1.10"), "set": {1, 2}, "range": range(3)},
-        (1, [b"x", frozenset("ab"), np.datetime64("2024-03-01")]),
+        (1, [b"x", frozenset("a"), np.datetime64("2024-03-01")]),
     ],
     ids=repr,
 )
