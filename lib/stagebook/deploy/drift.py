@@ -19,7 +19,8 @@ OUTPUT_ALARMS = 0.005
 
 def output_drift(training: Training, tally: Tally) -> pd.DataFrame:
     """A line per output: its mean in training and now, and the shift in standard deviations."""
-    needed, lines = -special.ndtri(OUTPUT_ALARMS / 2 / len(training.outputs)), {}
+    critical = -special.ndtri(OUTPUT_ALARMS / 2 / len(training.outputs))
+    lines = {}
     for name, (mean, spread) in training.outputs.items():
         shift, square = tally.moments[name] / tally.rows
         shift = 0.0 if abs(shift) <= 1e-9 * abs(mean) else shift
@@ -28,7 +29,7 @@ def output_drift(training: Training, tally: Tally) -> pd.DataFrame:
         effect = shift / (spread or new_spread or abs(shift)) if shift else 0.0
         verdict = STEADY
         if abs(effect) >= OUTPUT_MARGIN:
-            verdict = MOVED if abs(shift) > needed * error else UNCLEAR
+            verdict = MOVED if abs(shift) > critical * error else UNCLEAR
         lines[name] = {"before": mean, "after": mean + shift, "effect": effect, "verdict": verdict}
     return pd.DataFrame.from_dict(lines, orient="index").rename_axis("output")
 

@@ -10,14 +10,20 @@ import pandas as pd
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 
-MOST_STEPS, MOST_LEVELS = 20, 30
-EPOCH, DAY = np.datetime64(0, "us"), np.timedelta64(1, "D")
+MOST_STEPS = 20
+"""An edge at every 5% of the rows, which is half the least distance that matters."""
+MOST_LEVELS = 30
+"""More levels would show finer changes, but each is one more test to allow for."""
+ROWS_PER_LABEL = 20
+"""With fewer on average, which labels lead is largely luck."""
+EPOCH = np.datetime64(0, "us")
+DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True)
 class BinCounts:
     """A category has a bin per level and one for all other labels. Any other column has a bin below, at and above
-    each edge: of numbers, of days since 1970, or of a text's length. The last count is of the gaps.
+    each edge: of numbers, of days since 1970, or of a text's length. The last count is of the missing values.
     """
 
     kind: Kind
@@ -31,8 +37,18 @@ class BinCounts:
             levels, counted = _levels(values)
             bins = cls(kind, levels=levels)
         else:
-            bins, counted = cls(kind, edges=() if kind == "id" else _edges(_measured(values, kind), kind)), values
+            edges = () if kind == "id" else _edges(_measured(values, kind), kind)
+            bins, counted = cls(kind, edges=edges), values
         return replace(bins, counts=tuple(bins.count(counted).tolist()))
+
+    @classmethod
+    def of_both(cls, values: pd.Series, kind: Kind, first: int) -> tuple[Self, np.ndarray]:
+        """Bins that count the `first` values, and the counts of the rest.
+
+        All the values choose the bins, which favours neither part and names a label that only the rest have.
+        """
+        bins = cls(kind, levels=_commonest(values)) if kind == "category" else cls.of(values, kind)
+        return replace(bins, counts=tuple(bins.count(values.iloc[:first]).tolist())), bins.count(values.iloc[first:])
 
     def count(self, values: pd.Series) -> np.ndarray:
         if self.kind == "category":
@@ -55,11 +71,14 @@ def rounded(values: np.ndarray, spread: float) -> np.ndarray:
 
 
 def _measured(values: pd.Series, kind: Kind) -> np.ndarray:
-    """The values that are present, as numbers."""
-    if kind in ("number", "date"):
-        numbers = values.to_numpy(float) if kind == "number" else (values.to_numpy("datetime64[us]") - EPOCH) / DAY
-        return numbers[~np.isnan(numbers)]
-    return values.dropna().astype("str").str.len().to_numpy(float)
+    """The values that are present, as numbers. Floats are taken to be days or lengths already."""
+    if kind == "number" or values.dtype.kind == "f":
+        numbers = values.to_numpy(float)
+    elif kind == "date":
+        numbers = (values.to_numpy("datetime64[us]") - EPOCH) / DAY
+    else:
+        numbers = values.dropna().astype("str").str.len().to_numpy(float)
+    return numbers[~np.isnan(numbers)]
 
 
 def _edges(present: np.ndarray, kind: Kind) -> tuple[float, ...]:
@@ -78,9 +97,12 @@ def _levels(values: pd.Series) -> tuple[tuple[str, ...], pd.Series]:
     half of the rows picks the labels and the other half is counted.
     """
     every = values.value_counts()
-    picking = counted = values
-    if len(every) > min(MOST_LEVELS, every.sum() / 20):
-        first = np.random.default_rng(0).random(len(values)) < 0.5
-        picking, counted = values[first], values[~first]
-    ranked = picking.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return tuple(ranked.index[ranked >= FEWEST_NAMED][:MOST_LEVELS]), counted
+    if len(every) <= min(MOST_LEVELS, every.sum() / ROWS_PER_LABEL):
+        return _commonest(values), values
+    picks = np.random.default_rng(0).random(len(values)) < 0.5
+    return _commonest(values[picks]), values[~picks]
+
+
+def _commonest(values: pd.Series) -> tuple[str, ...]:
+    ranked = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    return tuple(ranked.index[ranked >= FEWEST_NAMED][:MOST_LEVELS])

@@ -6,21 +6,39 @@ missing: the Kolmogorov-Smirnov distance for numbers, and the total variation di
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from stagebook.display.words import number, percent, quoted
+from stagebook.display.words import number, quoted
 from stagebook.drift.counts import BinCounts
 
 MARGIN = 0.1
-"""The least distance that matters."""
+"""The least distance that matters, one row in ten. A judgement: with enough rows, any trifle is beyond chance."""
 COLUMN_ALARMS = 0.015
-"""The chance that any column seems to move in a fresh sample of the training distribution."""
+"""The bound on the chance that any column seems to move in a fresh sample. Simulated in tests/drift."""
 FEWEST_ROWS = 20
-STEADY, UNCLEAR, MOVED, LATER = "steady", "could be chance", "moved", "later, as expected"
+"""A smaller batch is not judged: so little could be seen in it that "no drift" would mislead."""
+
+# The verdicts, as monitor.json holds them. A page shows `result.VERDICT_WORDS`.
+STEADY = "steady"
+UNCLEAR = "could be chance"
+MOVED = "moved"
+LATER = "later, as expected"
+
+RANGES = {
+    "number": {"<": "under {}", "<=": "at most {}", ">=": "at least {}", ">": "over {}"},
+    "date": {"<": "before {}", "<=": "on or before {}", ">=": "on or after {}", ">": "after {}"},
+    "text": {
+        "<": "under {} characters long",
+        "<=": "at most {} characters long",
+        ">=": "at least {} characters long",
+        ">": "over {} characters long",
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -41,24 +59,38 @@ class Difference:
         return self.verdict == MOVED, round(self.distance, 12)
 
 
-def column_drift(before: Mapping[str, BinCounts], after: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    """A line per column, with its telling difference. Those that moved come first, the furthest at the top."""
-    surprise = math.log(2 * len(before) / COLUMN_ALARMS)  # each column's gaps and its values are tested
-    found = {name: _compare(bins, after[name], surprise) for name, bins in before.items()}
+class _Widest(NamedTuple):
+    at: int
+    before: float
+    after: float
+    verdict: str
+
+    def called(self, state: str) -> Difference:
+        return Difference(state, self.before, self.after, self.verdict)
+
+
+def column_drift(
+    before: Mapping[str, BinCounts],
+    after: Mapping[str, np.ndarray],
+    *,
+    alarms: float = COLUMN_ALARMS,
+    expect_later: bool = True,
+) -> pd.DataFrame:
+    """A line per column, with its telling difference. Those that moved come first, the furthest at the top.
+
+    `alarms` bounds the chance of any false alarm. With `expect_later`, dates that are only later have not moved.
+    """
+    tests = 2 * max(len(before), 1)  # of each column's values, and of its share of missing ones
+    critical = math.log(tests / alarms)  # minus the logarithm of the p-value that each test needs
+    found = {name: _compare(bins, after[name], critical, expect_later) for name, bins in before.items()}
     ranked = sorted(found.items(), key=lambda item: (item[1].verdict != LATER, item[1].rank), reverse=True)
-    lines = [{"column": name, "distance": one.distance} | vars(one) for name, one in ranked]
-    return pd.DataFrame(lines).set_index("column")
+    lines = [(name, one.distance, one.state, one.before, one.after, one.verdict) for name, one in ranked]
+    columns = ["column", "distance", "state", "before", "after", "verdict"]
+    return pd.DataFrame(lines, columns=columns).set_index("column")
 
 
 def moved(drift: pd.DataFrame) -> list[str]:
     return drift.index[drift["verdict"] == MOVED].tolist()
-
-
-def describe(name: str, line: pd.Series) -> str:
-    return (
-        f"{quoted(name)} is {line['state']} in {percent(line['after'])} of the new rows, "
-        f"against {percent(line['before'])} in training."
-    )
 
 
 def edge_in_words(bins: BinCounts, edge: float) -> str:
@@ -70,44 +102,75 @@ def edge_in_words(bins: BinCounts, edge: float) -> str:
     return number(edge, digits)
 
 
-def _compare(bins: BinCounts, counts: np.ndarray, surprise: float) -> Difference:
+def _compare(bins: BinCounts, counts: np.ndarray, critical: float, expect_later: bool) -> Difference:
     old, new = np.array(bins.counts), counts
-    found = [Difference("missing", *_widest(old[-1:], old.sum(), new[-1:], new.sum(), surprise)[1:])]
+    found = [_missing(old, new, critical)]
     old, new = old[:-1], new[:-1]
     if len(old) > 1 and old.any() and new.any():
-        found += (_labels if bins.kind == "category" else _values)(bins, old, new, surprise)
+        if bins.kind == "category":
+            found += _labels(bins, old, new, critical)
+        else:
+            found.append(_values(bins, old, new, critical, expect_later))
     return max(found, key=lambda one: one.rank)
 
 
-def _values(bins: BinCounts, old: np.ndarray, new: np.ndarray, surprise: float) -> list[Difference]:
+def _missing(old: np.ndarray, new: np.ndarray, critical: float) -> Difference:
+    """By Fisher's exact test."""
+    before, after = float(old[-1] / old.sum()), float(new[-1] / new.sum())
+    distance = round(abs(after - before), 12)
+    if distance < MARGIN:
+        return Difference("missing", before, after, STEADY)
+    from scipy.stats import fisher_exact  # slow to load, and seldom needed
+
+    p = fisher_exact([[side[-1], side[:-1].sum()] for side in (old, new)]).pvalue
+    return Difference("missing", before, after, _verdict(distance, p < math.exp(-critical)))
+
+
+def _values(bins: BinCounts, old: np.ndarray, new: np.ndarray, critical: float, expect_later: bool) -> Difference:
     """The side of a cut that has gained rows. Neighbouring cuts rise and fall together, and count as two tests."""
-    cuts = old.cumsum()[:-1], old.sum(), new.cumsum()[:-1], new.sum()
-    at, before, after, verdict = _widest(*cuts, surprise + math.log(2))
-    edge, is_date = edge_in_words(bins, bins.edges[at // 2]), bins.kind == "date"
-    edge += " characters long" * (bins.kind == "text")
-    if after >= before:
-        side = ("before", "on or before") if is_date else ("under", "at most")
-        return [Difference(f"{side[at % 2]} {edge}", before, after, verdict)]
-    side = ("on or after", "after") if is_date else ("at least", "over")
-    verdict = LATER if is_date and verdict == MOVED else verdict
-    return [Difference(f"{side[at % 2]} {edge}", 1 - before, 1 - after, verdict)]
+    below = _widest(old.cumsum()[:-1], old.sum(), new.cumsum()[:-1], new.sum(), critical + math.log(2))
+    position, with_edge = divmod(below.at, 2)
+    edge, ranges = edge_in_words(bins, bins.edges[position]), RANGES[bins.kind]
+    if below.after >= below.before:
+        return below.called(ranges["<=" if with_edge else "<"].format(edge))
+    above = Difference(
+        ranges[">" if with_edge else ">="].format(edge), 1 - below.before, 1 - below.after, below.verdict
+    )
+    if expect_later and bins.kind == "date" and above.verdict == MOVED:
+        return replace(above, verdict=LATER)
+    return above
 
 
-def _labels(bins: BinCounts, old: np.ndarray, new: np.ndarray, surprise: float) -> list[Difference]:
-    """Each label alone, and together all that have gained, which is the best of 2^k sets and is judged as such."""
+def _labels(bins: BinCounts, old: np.ndarray, new: np.ndarray, critical: float) -> list[Difference]:
+    """Each label alone, and together all that have gained, which is judged by the chi-square test of all labels."""
     words = [*map(quoted, bins.levels), "a rare or new label"]
-    at, *alone = _widest(old, old.sum(), new, new.sum(), surprise + math.log(2 * len(old)))
+    alone = _widest(old, old.sum(), new, new.sum(), critical + math.log(2 * len(old)))
     gains = new / new.sum() - old / old.sum()
-    gained = np.argsort(-gains, kind="stable")[: (gains > 0).sum()]
-    shares = old[gained].sum(keepdims=True), old.sum(), new[gained].sum(keepdims=True), new.sum()
-    together = _widest(*shares, surprise + len(old) * math.log(2))[1:]
-    some = " or ".join(words[level] for level in gained[:3]) + f" or one of {len(gained) - 3} more" * (len(gained) > 3)
-    return [Difference(some or words[0], *together), Difference(words[at], *alone)]  # type: ignore[arg-type]
+    gained = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]
+    before, after = old[gained].sum() / old.sum(), new[gained].sum() / new.sum()
+    beyond_chance = _homogeneity(old, new) < math.exp(-critical)
+    state = _any_of([words[level] for level in gained] or words[:1])
+    together = Difference(state, float(before), float(after), _verdict(round(after - before, 12), beyond_chance))
+    return [together, alone.called(words[alone.at])]
 
 
-def _widest(
-    old: np.ndarray, old_rows: int, new: np.ndarray, new_rows: int, surprise: float
-) -> tuple[int, float, float, str]:
+def _homogeneity(old: np.ndarray, new: np.ndarray) -> float:
+    """The p-value of the lesser of Pearson's statistic and the likelihood ratio, as tiny counts can inflate either."""
+    observed = np.array([old, new], float)[:, old + new > 0]
+    if observed.shape[1] < 2:
+        return 1.0
+    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
+    pearson = ((observed - expected) ** 2 / expected).sum()
+    likelihood_ratio = 2 * special.rel_entr(observed, expected).sum()
+    return float(special.chdtrc(observed.shape[1] - 1, max(0, min(pearson, likelihood_ratio))))
+
+
+def _any_of(labels: list[str]) -> str:
+    named = " or ".join(labels[:3])
+    return f"{named} or one of {len(labels) - 3} more" if len(labels) > 3 else named
+
+
+def _widest(old: np.ndarray, old_rows: int, new: np.ndarray, new_rows: int, critical: float) -> _Widest:
     """Of several pairs of counts, the one that differs most, preferring those beyond chance.
 
     By Chernoff's bound, a log likelihood ratio exceeds t with a chance under about 2 exp(-t), even for tiny counts.
@@ -115,14 +178,15 @@ def _widest(
     before, after, pooled = old / old_rows, new / new_rows, (old + new) / (old_rows + new_rows)
     ratio = old_rows * _divergence(before, pooled) + new_rows * _divergence(after, pooled)
     distances = abs(after - before).round(12)
-    clear = (distances >= MARGIN) & (ratio > surprise + math.log(2))
-    at = int(np.argmax(distances + clear))
-    return (
-        at,
-        float(before[at]),
-        float(after[at]),
-        MOVED if clear[at] else UNCLEAR if distances[at] >= MARGIN else STEADY,
-    )
+    clear = (distances >= MARGIN) & (ratio > critical + math.log(2))
+    at = int(np.argmax(np.where(clear, distances + 1, distances)))
+    return _Widest(at, float(before[at]), float(after[at]), _verdict(distances[at], clear[at]))
+
+
+def _verdict(distance: float, beyond_chance: bool) -> str:
+    if distance < MARGIN:
+        return STEADY
+    return MOVED if beyond_chance else UNCLEAR
 
 
 def _divergence(shares: np.ndarray, pooled: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from stagebook.explore.leaks import check_leaks
 from stagebook.explore.pairs import Pairs, relate_pairs
 from stagebook.explore.profiles import Profile, profile
 from stagebook.explore.relations import Relations, relate_to_target
-from stagebook.explore.shift import Shift, compare_rows
+from stagebook.explore.shift import RowComparison, compare_rows
 from stagebook.explore.target import Target, describe_target
 
 __all__ = [
@@ -16,7 +16,7 @@ __all__ = [
     "Pairs",
     "Profile",
     "Relations",
-    "Shift",
+    "RowComparison",
     "Target",
     "check_classes",
     "check_collinear",

@@ -95,9 +95,16 @@ class Column:
         labels = (" to ".join(dict.fromkeys([self.word(band[0]), self.word(band[-1])])) for band in bands)
         return Column(self.name, "category", values, tuple(labels))
 
-    def gaps(self) -> Column:
+    def missingness(self) -> Column:
         """Whether each value is missing, as a category."""
         return Column(self.name, "category", self.missing.astype(float), ("present", "missing"))
+
+    def to_series(self) -> pd.Series:
+        """Its labels, or else its floats."""
+        if self.kind != "category":
+            return pd.Series(self.values)
+        codes = np.nan_to_num(self.values, nan=-1).astype(int)
+        return pd.Series(pd.array(self.labels, dtype="str").take(codes, allow_fill=True))
 
     def word(self, value: float) -> str:
         """One of its numbers or dates, as it reads in a sentence."""
@@ -186,8 +193,3 @@ def _days(series: pd.Series) -> np.ndarray:
         series = pd.to_datetime(series.astype("str"), errors="coerce", format="mixed", utc=True)
     moments = pd.DatetimeIndex(series).tz_localize(None).as_unit("us")
     return np.where(moments.isna(), np.nan, moments.asi8 / MICROSECONDS_A_DAY)
-
-
-def sample(rows: np.ndarray, most: int, seed: int = 0) -> np.ndarray:
-    """At most `most` of these positions, the same ones every time."""
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))

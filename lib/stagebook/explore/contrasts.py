@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
+from stagebook.display.panels import LEGEND, LIGHT, SMALL, label_rows, percent_ticks, titled
 from stagebook.display.words import FEWEST_NAMED, quoted, shorten
-from stagebook.explore.axes import LEGEND, LIGHT, SMALL, label_rows, percent_ticks, scale, titled
 from stagebook.explore.columns import Column
-from stagebook.explore.distributions import MOST_BARS, box, draw_boxes
+from stagebook.explore.distributions import MOST_BARS, box, draw_boxes, set_ticks
 from stagebook.explore.wording import share
 
 MOST_COLOURS = 4
@@ -52,8 +52,8 @@ def _trend(ax: Axes, column: Column, outcome: Column) -> str:
         measure, median = "mean", np.array([outcome.values[rows].mean() for rows in bands])
     ax.fill_between(middles, low, high, color=LIGHT, alpha=0.6, linewidth=0)
     ax.plot(middles, median, "o-", color=theme.ACCENT, markersize=3)
-    scale(ax.xaxis, column)
-    scale(ax.yaxis, outcome)
+    set_ticks(ax.xaxis, column)
+    set_ticks(ax.yaxis, outcome)
     _name_axes(ax, column.name, outcome.name if measure == "median" else f"mean {outcome.name}")
     return (
         f"Line chart: the {measure} of {quoted(outcome.name)} goes from {outcome.word(median[0])} where "
@@ -68,7 +68,7 @@ def _rising_share(ax: Axes, column: Column, outcome: Column) -> str:
     ax.axhline(chosen.mean(), color=theme.BASELINE, linewidth=1, linestyle=":")
     ax.plot([np.median(column.values[rows]) for rows in bands], shares, "o-", color=theme.ACCENT, markersize=3)
     ax.set_ylim(-0.05 * max(shares), 1.08 * max(shares))
-    scale(ax.xaxis, column)
+    set_ticks(ax.xaxis, column)
     percent_ticks(ax.yaxis)
     _name_axes(ax, column.name, f"share {quoted(shorten(label, 10))}")
     return (
@@ -89,7 +89,7 @@ def _boxes(ax: Axes, column: Column, outcome: Column) -> str:
     labels = sorted(found, key=lambda label: -found[label][2])
     draw_boxes(ax, np.array([found[label] for label in labels]), np.arange(len(labels)), 0.6)
     label_rows(ax, labels)
-    scale(ax.xaxis, outcome)
+    set_ticks(ax.xaxis, outcome)
     _name_axes(ax, outcome.name)
     highest, lowest = (f"{outcome.word(found[label][2])} for {quoted(label)}" for label in (labels[0], labels[-1]))
     return f"Box plots of {quoted(outcome.name)} by {quoted(column.name)}: the median runs from {lowest} to {highest}."

@@ -4,14 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from stagebook.display import theme
-from stagebook.explore.axes import LIGHT, SMALL, label_rows, scale
+from stagebook.display.panels import LIGHT, SMALL, label_rows
 from stagebook.explore.columns import Column
 from stagebook.explore.wording import share
 
 MOST_BARS = 7
 MOST_BINS = 30
+CALENDAR = [("Y", 365.25, 0), ("M", 30.44, 0), ("D", 1.0, 5), ("h", 1 / 24, 11), ("m", 1 / 1440, 11)]
+"""Units for the ticks of dates: numpy's name, the length in days, and how much of the ISO form to leave off."""
 
 
 class Histogram(NamedTuple):
@@ -65,7 +69,7 @@ def draw_histogram(ax: Axes, column: Column) -> None:
     if beyond:
         note = f"{beyond:,} beyond the axis"
         ax.text(1, 1, note, transform=ax.transAxes, ha="right", va="top", fontsize=SMALL, color=theme.MUTED)
-    scale(ax.xaxis, column)
+    set_ticks(ax.xaxis, column)
 
 
 def draw_bars(ax: Axes, column: Column, width: int = 16) -> None:
@@ -78,3 +82,33 @@ def draw_bars(ax: Axes, column: Column, width: int = 16) -> None:
     ax.set_xlim(0, counts.max() * 1.6)
     ax.set_xticks([])
     ax.spines["bottom"].set_visible(False)
+
+
+def set_ticks(axis: Axis, column: Column) -> None:
+    """A few ticks in the column's own terms. Call it when all is drawn."""
+    low, high = axis.get_view_interval()
+    if column.kind == "date":
+        _calendar(axis, low, high)
+        return
+    whole = bool(np.all(column.present % 1 == 0))
+    ticks = MaxNLocator(4, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
+    shown = [tick for tick in ticks if low <= tick <= high]
+    words = [f"{tick:.0f}" if column.like_years else _compact(tick, max(-low, high)) for tick in shown]
+    every = 2 if sum(map(len, words)) > 24 else 1
+    axis.set_ticks(shown[::every], words[::every])
+
+
+def _compact(value: float, largest: float) -> str:
+    if value and 1e4 <= largest < 1e15:
+        size, suffix = next(unit for unit in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")) if largest >= unit[0])
+        return f"{value / size:.10g}{suffix}"
+    return f"{value:z,.10g}"
+
+
+def _calendar(axis: Axis, low: float, high: float) -> None:
+    unit, days, cut = next((entry for entry in CALENDAR if high - low >= 2 * entry[1]), CALENDAR[-1])
+    ends = np.array([low * 1440, high * 1440]).astype("int64").astype("datetime64[m]").astype(f"datetime64[{unit}]")
+    step = int(np.ceil((high - low) / days / (4 if unit == "Y" else 3))) or 1
+    moments = np.arange(ends[0] + 1, ends[1] + 1, step)
+    axis.set_major_locator(FixedLocator(moments.astype("datetime64[m]").astype("int64") / 1440))
+    axis.set_ticklabels([str(moment)[cut:] + (":00" if unit == "h" else "") for moment in moments])

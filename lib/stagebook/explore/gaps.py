@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, gallery_of, panel
+from stagebook.display.panels import SMALL, aside, label_rows
 from stagebook.display.words import count, names, quoted, shorten
 from stagebook.explore.association import associate, rank
-from stagebook.explore.axes import SMALL, label_rows
-from stagebook.explore.columns import Column, Kinds, read_columns, sample
+from stagebook.explore.columns import Column, Kinds, read_columns
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, aside, degree, sampled, share
+from stagebook.explore.wording import CHANCE, FORMATS, degree, sampled, share
 
 MOST_ROWS, MOST_TESTED, FEWEST_GAPS = 100_000, 60, 5
 MOST_DRAWN, MOST_PATTERNS, PANELS, MOST_LINES = 12, 8, 3, 100
@@ -92,7 +93,7 @@ class Gaps(Result):
 
     def _panel(self, name: str, lead: pd.Series) -> Axes:
         note = f"by {shorten(lead['depends on'], 26)} · {degree(lead.strength)} · {lead.strength:.2f}"
-        return contrast(self.columns[lead["depends on"]], self.columns[name].gaps(), f"Gaps in {name}", note)
+        return contrast(self.columns[lead["depends on"]], self.columns[name].missingness(), f"Gaps in {name}", note)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The pattern: a line for each column with gaps, and a stripe for each set that goes missing together."""
@@ -138,7 +139,7 @@ def find_gaps(frame: pd.DataFrame, kinds: Kinds = None) -> Gaps:
 
 def _test(gappy: list[Column], columns: list[Column]) -> pd.DataFrame:
     others = [column for column in columns if column.relatable]
-    tests = rank(associate([column.gaps() for column in gappy], others)).drop(columns="rho")
+    tests = rank(associate([column.missingness() for column in gappy], others)).drop(columns="rho")
     for side, listed in (("first", gappy), ("second", others)):
         tests[side] = pd.Index([column.name for column in listed], dtype="str")[tests[side]]
     return tests.rename(columns={"first": "column", "second": "depends on"}).astype({"test": "str"})

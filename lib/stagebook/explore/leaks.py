@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.compute.rows import sample
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError
-from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read_columns, read_target, sample
+from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read_columns, read_target
 from stagebook.explore.trials import Trial
 from stagebook.findings import Check, Finding
 
@@ -69,7 +70,7 @@ def _far_weaker(rest: float, alone: float, trial: Trial) -> bool:
 
 def _finding(column: Column, alone: float, rest: float, bar: float, trial: Trial) -> Finding:
     subject = f"{quoted(column.name)} alone"
-    if column.missing.any() and (by_gaps := trial.alone(column.gaps())) >= bar:
+    if column.missing.any() and (by_gaps := trial.alone(column.missingness())) >= bar:
         subject, alone = f"Merely whether {quoted(column.name)} is missing", by_gaps
     said = (
         f"{subject} predicts {quoted(trial.outcome.name)} almost perfectly ({trial.word(alone)} out of fold), "
@@ -92,7 +93,7 @@ def _read_features(frame: pd.DataFrame, kinds: Kinds, rows: np.ndarray) -> list[
     found = complete_kinds(frame, kinds)
     found.update({name: "category" for name, kind in found.items() if kind == "text"})
     columns = read_columns(frame, found, rows)
-    return [column for column in columns if column.kind != "id" and (column.varies or column.gaps().varies)]
+    return [column for column in columns if column.kind != "id" and (column.varies or column.missingness().varies)]
 
 
 def _group_codes(groups: Any, frame: pd.DataFrame) -> np.ndarray:

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import SHADES, canvas, gallery_of
+from stagebook.display.panels import SMALL, aside
 from stagebook.display.words import count, quoted, shorten
 from stagebook.explore.association import TESTS, associate, rank
-from stagebook.explore.axes import SMALL
-from stagebook.explore.columns import Column, Kinds, read_columns, sample
+from stagebook.explore.columns import Column, Kinds, read_columns
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, aside, degree, sampled
+from stagebook.explore.wording import CHANCE, FORMATS, degree, sampled
 
 MOST_ROWS, MOST_CELLS, MOST_NUMBERS, MOST_CATEGORIES = 20_000, 12_500_000, 2_500, 300
 PANELS, MOST_LINES, MOST_MAPPED = 3, 15, 24

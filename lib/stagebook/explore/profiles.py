@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import gallery_of
+from stagebook.display.panels import aside, titled
 from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted, shorten
-from stagebook.explore.axes import titled
 from stagebook.explore.columns import Column, Kinds, named, read_columns
 from stagebook.explore.distributions import MOST_BARS, draw_bars, draw_histogram
-from stagebook.explore.wording import aside, share, two_places
+from stagebook.explore.wording import share, two_places
 
 SHOWN, MOST_PANELS, MOST_LINES = 9, 27, 100
 NEARLY_CONSTANT = 0.95

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import gallery_of
+from stagebook.display.panels import aside
 from stagebook.display.words import count, names, quoted, shorten
 from stagebook.explore.association import associate, rank
-from stagebook.explore.columns import Column, Kinds, read_features, read_target, sample
+from stagebook.explore.columns import Column, Kinds, read_features, read_target
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, KEY, aside, degree, sampled
+from stagebook.explore.wording import CHANCE, FORMATS, KEY, degree, sampled
 
 MOST_ROWS, PANELS, MOST_LINES = 100_000, 6, 100
 BANDS, FEWEST_FOR_BANDS = 6, 60

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.blocks import Result, table
 from stagebook.display.figures import SHADES, canvas, gallery, panel
 from stagebook.display.words import FEWEST_NAMED, count, percent, shorten
-from stagebook.features.blocks import has_target, some_rows
+from stagebook.features.blocks import has_target
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
@@ -108,10 +109,7 @@ def describe_components(drawing: PipelineDrawing) -> Components | None:
         names = step.get_feature_names_out(names)
     features = np.asarray(drawing.reaching(extractor), float)
     scores = np.asarray(extractor.transform(features), float)
-    components, rows = (
-        pd.Index(extractor.get_feature_names_out(), name="component"),
-        some_rows(len(scores), MOST_POINTS),
-    )
+    components = pd.Index(extractor.get_feature_names_out(), name="component")
     centred, along = features - features.mean(axis=0), scores - scores.mean(axis=0)
     lengths = np.outer(np.linalg.norm(centred, axis=0), np.linalg.norm(along, axis=0))
     loadings = pd.DataFrame(centred.T @ along / np.where(lengths > 1e-9, lengths, np.inf), names, components)
@@ -119,7 +117,9 @@ def describe_components(drawing: PipelineDrawing) -> Components | None:
         shares, of = extractor.method_.explained_variance_ratio_, "the classes' separation"
     else:
         shares, of = _variance_shares(centred, along), "the variance"
-    return Components(pd.Series(shares, components), of, loadings, scores[rows, :2], drawing.y.iloc[rows])
+    return Components(
+        pd.Series(shares, components), of, loadings, sample(scores[:, :2], MOST_POINTS), sample(drawing.y, MOST_POINTS)
+    )
 
 
 def _variance_shares(features: np.ndarray, components: np.ndarray) -> np.ndarray:

@@ -10,8 +10,9 @@ from sklearn.decomposition import PCA, FastICA, KernelPCA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import Pipeline
 
+from stagebook.compute.rows import in_portions, sample
 from stagebook.errors import InputError
-from stagebook.features.blocks import in_parts, need_target, precision, some_rows
+from stagebook.features.blocks import need_target, precision
 from stagebook.params.features import Extracting
 from stagebook.splitting.metadata import is_classification, weights_of
 
@@ -61,12 +62,15 @@ class Extractor(TransformerMixin, BaseEstimator):
         return cls(EXTRACTORS[settings.method](wanted if wanted < 1 else int(wanted)))
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        X = np.asarray(X)
         method, labels = clone(self.method), None
-        rows = some_rows(len(X), MOST_KERNEL_ROWS if isinstance(method, KernelPCA) else MOST_ROWS, self.random_state)
+        most = MOST_KERNEL_ROWS if isinstance(method, KernelPCA) else MOST_ROWS
+        rows = sample(np.arange(len(X)), most, self.random_state or 0)
         if isinstance(method, LinearDiscriminantAnalysis):
-            rows = _by_weight(np.arange(len(X))[rows], weights_of(y := _need_classes(y)))
+            y = _need_classes(y)
+            rows = _by_weight(rows, weights_of(y))
             labels = y.iloc[rows].to_numpy()
-        values = np.asarray(np.asarray(X)[rows], float)
+        values = np.asarray(X if labels is None and len(X) <= most else X[rows], float)
         if values.shape[1] < 2 or not np.ptp(values, axis=0).any():  # nothing to blend, which the others refuse
             method = PCA(1)
         if isinstance(method, PCA) and method.svd_solver == "auto" and len(values) > values.shape[1] > 500:
@@ -80,7 +84,7 @@ class Extractor(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> np.ndarray:
         cells = max(self.n_features_in_, MOST_KERNEL_ROWS * isinstance(self.method_, KernelPCA))
         out = np.empty((len(X), self.n_components_), self.dtype_)
-        return in_parts(lambda some: self.method_.transform(np.asarray(some, float)), np.asarray(X), out, cells)
+        return in_portions(lambda some: self.method_.transform(np.asarray(some, float)), np.asarray(X), cells, out)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array([f"component_{at + 1}" for at in range(self.n_components_)], object)

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.preprocessing import RobustScaler
 
-from stagebook.features.blocks import in_parts, precision, some_rows
+from stagebook.compute.rows import in_portions, sample
+from stagebook.features.blocks import precision
 
 LARGEST_IN, LARGEST_OUT = 1e100, 1e30
 """Beyond these, a variance or a 32-bit float would overflow."""
@@ -35,13 +36,13 @@ class Scaled(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         flags = ((values == 0) | (values == 1)).all(axis=0) & self.spare_flags
         self.scaled_, self.scaler_ = np.flatnonzero(~flags & (self.scaler is not None)), None
         if len(self.scaled_):
-            sample = values[some_rows(len(values), self.most_rows or len(values))][:, self.scaled_]
-            self.scaler_ = clone(self.scaler).fit(sample.clip(-LARGEST_IN, LARGEST_IN, out=sample))
+            seen = sample(values, self.most_rows or len(values))[:, self.scaled_]
+            self.scaler_ = clone(self.scaler).fit(seen.clip(-LARGEST_IN, LARGEST_IN, out=seen))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         values = np.asarray(X, float)
-        return in_parts(self._scale, values, np.empty(values.shape, self.dtype_), values.shape[1])
+        return in_portions(self._scale, values, values.shape[1], np.empty(values.shape, self.dtype_))
 
     def _scale(self, values: np.ndarray) -> np.ndarray:
         held = values.clip(*self.limits_)

@@ -9,9 +9,9 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer
 
 from stagebook.compute.fitting import quietly, seeded
+from stagebook.compute.rows import sample
 from stagebook.display.blocks import Html, Result, markup
 from stagebook.display.words import count, listing, shorten
-from stagebook.features.blocks import some_rows
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.numbers import Scaled
@@ -44,20 +44,21 @@ class PipelineDrawing(Result):
         return [step for _, step in steps_of(self.fitted) if isinstance(step, kind)]
 
     def sentence(self) -> str:
-        sample = f" This page's figures come from a random {len(self.X):,} of the {self.rows:,} training rows."
         made = f"The pipeline turns {count(self.X.shape[1], 'column')} into {count(self.features, 'feature')}."
-        return made + sample * (len(self.X) < self.rows)
+        if len(self.X) == self.rows:
+            return made
+        return f"{made} This page's figures come from a random {len(self.X):,} of the {self.rows:,} training rows."
 
     def evidence(self) -> list[str]:
         return [Html(f'<ol class="flow">{"".join(_step(name, step) for name, step in steps_of(self.fitted))}</ol>')]
 
 
 def draw_pipeline(pipeline: Any, X: pd.DataFrame, y: pd.Series | None = None) -> PipelineDrawing:
-    rows = some_rows(len(X), MOST_ROWS)
-    sample, labels = X.iloc[rows], as_labels(np.full(len(X), np.nan) if y is None else y).iloc[rows]
+    rows = sample(X, MOST_ROWS)
+    labels = sample(as_labels(np.full(len(X), np.nan) if y is None else y), MOST_ROWS)
     with quietly():
         fitted = seeded(pipeline, 0)
-        return PipelineDrawing(fitted, sample, labels, len(X), fitted.fit_transform(sample, labels).shape[1])
+        return PipelineDrawing(fitted, rows, labels, len(X), fitted.fit_transform(rows, labels).shape[1])
 
 
 def _step(name: str, step: Any) -> str:

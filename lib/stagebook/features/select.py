@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from stagebook.compute.rows import sample
 from stagebook.errors import InputError, suggest
-from stagebook.features.blocks import need_target, some_rows
+from stagebook.features.blocks import need_target
 from stagebook.features.evidence import Evidence
 from stagebook.features.lineage import owners
 from stagebook.features.scores import SCORES
@@ -54,10 +55,10 @@ class Selector(TransformerMixin, BaseEstimator):
         names = X.columns if isinstance(X, pd.DataFrame) else [f"x{at}" for at in range(X.shape[1])]
         column_of, columns = pd.factorize(np.array(owners(names, self.columns), object))
         self.columns_, self.names_ = columns.astype(str), np.array(names, str)
-        rows = some_rows(len(X), MOST_ROWS[SELECTIONS[self.method].family], self.random_state)
-        features = np.asarray(X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows], float)
-        labels = as_labels(np.full(len(X), np.nan) if y is None else y).iloc[rows]
-        evidence = Evidence(features, column_of, labels, self.random_state or 0)
+        most, seed = MOST_ROWS[SELECTIONS[self.method].family], self.random_state or 0
+        features = np.asarray(sample(X, most, seed), float)
+        labels = sample(as_labels(np.full(len(X), np.nan) if y is None else y), most, seed)
+        evidence = Evidence(features, column_of, labels, seed)
         self.kept_ = np.zeros(len(self.columns_), bool)
         self.kept_[self._search(evidence) if self.method in SEARCHES else self._rank(evidence)] = True
         self.support_ = self.kept_[column_of]

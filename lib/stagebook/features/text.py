@@ -9,8 +9,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
+from stagebook.compute.rows import in_portions, sample
 from stagebook.display.words import FEWEST_NAMED
-from stagebook.features.blocks import has_target, in_parts, precision, some_rows, target_block
+from stagebook.features.blocks import has_target, precision, target_block
 from stagebook.splitting.metadata import as_labels, weights_of
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -20,6 +21,9 @@ NEEDLESS_SPACE = re.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 
 USUAL_TERMS = 400
 CHARACTERS_LEARNED_FROM = 3_000_000
+"""A budget for the time and memory that counting every word and pair takes."""
+FEWEST_TEXTS = 500
+"""However long the texts are: a term must have the chance to occur in several."""
 BEYOND_CHANCE = 4.5
 """Standard errors. Of 100,000 terms that mean nothing, about one goes further."""
 
@@ -38,9 +42,9 @@ class TfidfEncoder(TransformerMixin, BaseEstimator):
         self.terms_, self.rarities_, self.dtype_ = {}, {}, precision(len(X))
         for name, column in X.items():
             texts = _texts(column)
-            rows = some_rows(len(texts), max(500, int(CHARACTERS_LEARNED_FROM / (1 + texts.str.len().mean()))))
-            labels = as_labels(y).iloc[rows] if has_target(y) else None
-            self.terms_[name], self.rarities_[name] = self._learn(texts.iloc[rows], labels)
+            most = max(FEWEST_TEXTS, int(CHARACTERS_LEARNED_FROM / (1 + texts.str.len().mean())))
+            labels = sample(as_labels(y), most) if has_target(y) else None
+            self.terms_[name], self.rarities_[name] = self._learn(sample(texts, most), labels)
         return self
 
     def _learn(self, texts: pd.Series, y: pd.Series | None) -> tuple[np.ndarray, np.ndarray]:
@@ -117,7 +121,7 @@ def _weigh(count: Callable, rarities: np.ndarray, texts: pd.Series, out: np.ndar
         dense = counts.toarray()
         return (dense / np.maximum(np.linalg.norm(dense, axis=1, keepdims=True), 1e-12))[codes]
 
-    in_parts(weights, texts.array, out, max(len(rarities), 100))
+    in_portions(weights, texts.array, max(len(rarities), 100), out)
 
 
 def _evidence(present: Any, y: pd.Series) -> np.ndarray:

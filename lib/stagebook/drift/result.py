@@ -1,0 +1,108 @@
+"""How drift is shown: a line for each column, and paired bars for those that moved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from stagebook.display import theme
+from stagebook.display.blocks import Formats, Html, Result, fold, table
+from stagebook.display.figures import gallery_of
+from stagebook.display.panels import LEGEND, label_rows, meter, percent_ticks, titled
+from stagebook.display.words import count, percent, quoted, shorten
+from stagebook.drift import distance
+from stagebook.drift.counts import BinCounts
+
+BARS = 5
+MOST_LINES = 200
+VERDICT_WORDS = {
+    distance.STEADY: "steady",
+    distance.UNCLEAR: "could be chance",
+    distance.MOVED: "moved",
+    distance.LATER: "later, as expected",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DriftResult(Result):
+    """The `lines` of `column_drift`, and the counts behind them. A subclass has the words for its sort of new rows."""
+
+    lines: pd.DataFrame
+    bins: Mapping[str, BinCounts]
+    counts: Mapping[str, np.ndarray]
+    rows: int
+
+    HEADING: ClassVar[str]
+    LEGEND_ENTRY: ClassVar[str]
+    CHANGE: ClassVar[str]
+    ALT: ClassVar[str]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.lines.copy()
+
+    def change(self, name: str) -> str:
+        """A column's telling difference, as a sentence."""
+        line = self.lines.loc[name]
+        before, after = percent(line["before"]), percent(line["after"])
+        return self.CHANGE.format(column=quoted(name), state=line["state"], before=before, after=after)
+
+    def panels(self, most: int) -> str:
+        drawn = distance.moved(self.lines)[:most]
+        return gallery_of(self._panel, drawn) if drawn else ""
+
+    def tables(self, unfolded: int) -> list[str]:
+        shown = self.lines[["distance", "verdict", "state", "before", "after"]].rename_axis("Column")
+        shown.columns = ["Distance", "Verdict", "Rows where it is", "Training", self.HEADING]
+        formats: Formats = {
+            "Column": shorten,
+            "Distance": meter,
+            "Verdict": verdict_cell,
+            "Training": percent,
+            self.HEADING: percent,
+        }
+        first, rest = table(shown[:unfolded], formats, most=unfolded), shown[unfolded:]
+        if rest.empty:
+            return [first]
+        return [first, fold(count(len(rest), "more column"), table(rest, formats, most=MOST_LINES))]
+
+    def _panel(self, name: str) -> Axes:
+        labels, (before, after) = _bars(self.bins[name], self.counts[name])
+        ax = titled(self.ALT.format(change=self.change(name)), name, f"distance {self.lines['distance'][name]:.2f}")
+        at = np.arange(len(labels))
+        ax.barh(at - 0.19, before, 0.38, color=theme.BASELINE, label="training")
+        ax.barh(at + 0.19, after, 0.38, color=theme.CONTRAST, label=self.LEGEND_ENTRY)
+        label_rows(ax, labels, width=24)
+        percent_ticks(ax.xaxis)
+        ax.figure.legend(ncols=2, **LEGEND)
+        return ax
+
+
+def verdict_cell(verdict: str) -> str:
+    words = VERDICT_WORDS[verdict]
+    return Html(f"<strong>{words}</strong>") if verdict == distance.MOVED else words
+
+
+def _bars(bins: BinCounts, counts: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """A few labels or ranges, and the share of the training rows and of the new rows in each."""
+    both = np.array([bins.counts, counts])
+    shares = both / both.sum(axis=1, keepdims=True)
+    if bins.kind == "category":
+        shown = np.sort(np.argsort(-abs(shares[1] - shares[0])[:-2], kind="stable")[:BARS])
+        labels = [*(bins.levels[level] for level in shown), "any other"]
+        bars = np.column_stack([shares[:, shown], np.delete(shares[:, :-1], shown, axis=1).sum(axis=1)])
+    elif bins.edges:
+        evenly = np.linspace(-1, len(bins.edges), BARS + 1)[1:-1]
+        cuts = np.unique(evenly.round().clip(0, len(bins.edges) - 1)).astype(int)
+        words = [distance.edge_in_words(bins, bins.edges[cut]) for cut in cuts]
+        labels = [f"up to {words[0]}", *(f"{a} to {b}" for a, b in pairwise(words)), f"over {words[-1]}"]
+        bars = np.add.reduceat(shares[:, :-1], [0, *(2 * cuts + 2)], axis=1)
+    else:
+        labels, bars = ["present"], shares[:, :1]
+    bars = np.column_stack([bars, shares[:, -1]])
+    used = np.flatnonzero(bars.any(axis=0))
+    labels.append("missing")
+    return [labels[bar] for bar in used], bars[:, used]
