@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from stagebook.explore.association import associate, rank
+from stagebook.explore.association import associate, rank_tests
 from stagebook.explore.columns import read_columns
 
 
@@ -68,7 +68,7 @@ def test_noise_seldom_gives_any_discovery(sort):
     rng = np.random.default_rng(1)
     makers = [NOISE["nearly all zero"], NOISE["rare labels"]] if sort == "mixed" else [NOISE[sort]]
     tables = (pd.concat([pd.DataFrame(make(rng)) for make in makers], axis=1) for _ in range(50))
-    assert sum(rank(associate(read_columns(frame, None))).clear.any() for frame in tables) <= 5
+    assert sum(rank_tests(associate(read_columns(frame, None))).clear.any() for frame in tables) <= 5
 
 
 def test_a_pair_with_no_shared_rows_is_left_out():

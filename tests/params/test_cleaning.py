@@ -49,5 +49,6 @@ def test_every_setting_is_described():
 def test_the_manual_gives_every_method_with_its_advice():
     lines = PAGE.read_text(encoding="utf-8").splitlines()
     advice = {name: row.advice for name, row in (IMPUTATIONS | OUTLIER_RULES).items()}
-    for name, sentence in [*advice.items(), *OUTLIER_ACTIONS.items()]:
+    actions = {name: row.advice for name, row in OUTLIER_ACTIONS.items()}
+    for name, sentence in [*advice.items(), *actions.items()]:
         assert any(line.startswith(f"| `{name}` |") and sentence in line for line in lines), name

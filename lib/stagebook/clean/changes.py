@@ -1,5 +1,6 @@
 """The ledger: what each cleaning step does to the training rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,14 +10,15 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from stagebook.clean.imputer import MISSING, Imputer
+from stagebook.clean.imputer import Imputer
 from stagebook.clean.mender import Mender
 from stagebook.clean.outliers import Outliers
 from stagebook.clean.rows import RowChoice
 from stagebook.clean.step import columns_of, number_block
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.words import count, listing, number, percent, quoted
+from stagebook.display.words import count, number, percent, quoted
 from stagebook.errors import InputError
+from stagebook.params.cleaning import IMPUTATIONS, OUTLIER_ACTIONS
 from stagebook.table import kinds_of
 
 MOST_PANELS = 6
@@ -24,16 +26,17 @@ MOST_LINES = 25
 FAINTEST_SHARE = 0.005
 """A change to fewer rows than this would not show in a picture."""
 
-OUTLIERS_BECOME = {
-    "clip": "outliers moved to the limits",
-    "mean": "outliers replaced by the mean",
-    "median": "outliers replaced by the median",
-    "gap": "outliers turned into gaps",
+
+# By whether rows are left out, and whether cells change.
+SUMMARIES = {
+    (False, False): "Cleaning changes no value.",
+    (False, True): "Cleaning changes {cells} in {columns} ({share} of all).",
+    (True, False): "Cleaning leaves out {rows} and changes no value.",
+    (True, True): "Cleaning leaves out {rows} and changes {cells} in {columns} ({share} of all).",
 }
-FILLED_FROM = {"neighbours": "filled from similar rows", "model": "filled by a model", "text": "filled with empty text"}
 
 
-class Entry(NamedTuple):
+class LedgerLine(NamedTuple):
     """One line of the ledger. Rows that are left out change no cells."""
 
     step: str
@@ -46,7 +49,7 @@ class Entry(NamedTuple):
 class Ledger(Result):
     """`details` has a line for each step and column that it changed, and `outliers` one for each numeric column."""
 
-    entries: list[Entry]
+    entries: list[LedgerLine]
     details: pd.DataFrame
     outliers: pd.DataFrame
     before: pd.DataFrame
@@ -60,14 +63,15 @@ class Ledger(Result):
     def sentence(self) -> str:
         changed = _differences(self.before, self.after)
         cells = int(changed.to_numpy().sum())
-        done = [f"leaves out {count(self.left_out, 'row')}"] if self.left_out else []
-        if cells:
-            where = count(int(changed.any().sum()), "column")
-            done.append(f"changes {count(cells, 'cell')} in {where} ({percent(cells / self.before.size, 1)} of all)")
-        else:
-            done.append("changes no value")
+        fields = {
+            "rows": count(self.left_out, "row"),
+            "cells": count(cells, "cell"),
+            "columns": count(int(changed.any().sum()), "column"),
+            "share": percent(cells / max(self.before.size, 1), 1),
+        }
+        done = SUMMARIES[bool(self.left_out), bool(cells)].format(**fields)
         kept = int(self.outliers.outliers[self.outliers.action == "keep"].sum())
-        return f"Cleaning {listing(done)}." + (f" It finds {count(kept, 'outlier')}, left unchanged." if kept else "")
+        return f"{done} It finds {count(kept, 'outlier')}, left unchanged." if kept else done
 
     def evidence(self) -> list[str]:
         from stagebook.clean.panels import before_and_after
@@ -90,8 +94,10 @@ def ledger(
 ) -> Ledger:
     """Fit a clone of each step on the training rows and count what it changes. `y` is for steps that need a target."""
     removals = row_choice.removals if row_choice else []
-    entries = [Entry("rows", f"Leaves out: {removal.reason}", removal.rows, 0) for removal in removals]
-    details, outliers, current = [], Outliers().find(rows.iloc[:, :0]), rows
+    entries = [LedgerLine("rows", f"Leaves out: {removal.reason}", removal.rows, 0) for removal in removals]
+    details = []
+    outliers = Outliers().find(rows.iloc[:, :0])
+    current = rows
     private: set[str] = set()
     for label, given in steps.steps:
         if given is None or given == "passthrough":
@@ -104,8 +110,8 @@ def ledger(
             outliers = step.find(current)
         if isinstance(step, Imputer):
             private.update(step.texts)
-        effect = _effect(step, outliers) + _reshaping(current, result)
-        entries.append(Entry(label, effect, int(changed.any(axis=1).sum()), int(cells.sum())))
+        effect = ", ".join([_effect(step, outliers), *_reshaping(current, result)])
+        entries.append(LedgerLine(label, effect, int(changed.any(axis=1).sum()), int(cells.sum())))
         hows = _hows(step, current, outliers)
         details += [(name, label, hows.get(name, "changed"), n) for name, n in cells[cells > 0].items()]
         current = result
@@ -152,17 +158,27 @@ def _effect(step: Any, outliers: pd.DataFrame) -> str:
         idle = not (step.sentinels or step.columns)
         return "Has no sentinels or ranges to apply" if idle else "Turns sentinels and invalid values into gaps"
     if isinstance(step, Outliers):
-        found = outliers.groupby(outliers.action == "keep").outliers.sum()
-        done = [f"{verb} {found[kept]:,}" for kept, verb in ((False, "treats"), (True, "keeps")) if found.get(kept)]
-        if len(done) == 1:
-            done = [f"{done[0].split()[0]} {'it' if found.sum() == 1 else 'them'}"]
-        return listing([f"Finds {count(int(found.sum()), 'outlier')}", *done]) if done else "Finds no outliers"
+        return _outlier_effect(outliers)
     return "Fills gaps" if isinstance(step, Imputer) else f"Applies {type(step).__name__}"
 
 
-def _reshaping(before: pd.DataFrame, after: pd.DataFrame) -> str:
-    added, removed = len(after.columns.difference(before.columns)), len(before.columns.difference(after.columns))
-    return "".join(f", {verb} {count(n, 'column')}" for verb, n in (("adds", added), ("removes", removed)) if n)
+def _outlier_effect(outliers: pd.DataFrame) -> str:
+    total = int(outliers.outliers.sum())
+    kept = int(outliers.outliers[outliers.action == "keep"].sum())
+    if not total:
+        return "Finds no outliers"
+    if total == 1:
+        return "Finds 1 outlier and keeps it" if kept else "Finds 1 outlier and treats it"
+    if kept in (0, total):
+        return f"Finds {total:,} outliers and keeps them" if kept else f"Finds {total:,} outliers and treats them"
+    return f"Finds {total:,} outliers, treats {total - kept:,} and keeps {kept:,}"
+
+
+def _reshaping(before: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
+    if added := len(after.columns.difference(before.columns)):
+        yield f"adds {count(added, 'column')}"
+    if removed := len(before.columns.difference(after.columns)):
+        yield f"removes {count(removed, 'column')}"
 
 
 def _hows(step: Any, rows: pd.DataFrame, outliers: pd.DataFrame) -> dict[str, str]:
@@ -170,13 +186,13 @@ def _hows(step: Any, rows: pd.DataFrame, outliers: pd.DataFrame) -> dict[str, st
     if isinstance(step, Mender):
         return dict.fromkeys(rows.columns, "turned into gaps")
     if isinstance(step, Outliers):
-        return outliers.action.map(OUTLIERS_BECOME).to_dict()
+        return {name: OUTLIER_ACTIONS[action].done for name, action in outliers.action.items()}
     if not isinstance(step, Imputer):
         return {}
     fills = dict(zip(step.number_columns_, map(number, step.number_fills_), strict=True))
     fills |= {name: quoted(label) for name, label in step.label_fills_.items()}
-    plain = {"level": f"labelled {MISSING}"} | FILLED_FROM
-    return {name: plain.get(how, f"filled with the {how}, {fills[name]}") for name, how in step.plan(rows).items()}
+    templates = {name: method.done for name, method in IMPUTATIONS.items()} | {"text": "filled with empty text"}
+    return {name: templates[method].format(fill=fills[name]) for name, method in step.plan(rows).items()}
 
 
 def _can_draw(name: str, before: pd.DataFrame, after: pd.DataFrame) -> bool:

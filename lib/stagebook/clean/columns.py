@@ -16,6 +16,20 @@ from stagebook.findings import Check, Checks, Finding
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.section import Kind
 
+# For one column, and for several.
+NO_VALUES = (
+    "{columns} has no values in the training rows, so it is not used.",
+    "{columns} have no values in the training rows, so they are not used.",
+)
+TOO_EMPTY = (
+    "{columns} has more than {limit} gaps in the training rows, so it is not used.",
+    "{columns} have more than {limit} gaps in the training rows, so they are not used.",
+)
+ONE_VALUE = (
+    "{columns} has a single value in the training rows, so it is not used.",
+    "{columns} have a single value in the training rows, so they are not used.",
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ColumnChoice(Result):
@@ -51,19 +65,19 @@ def choose_columns(
     reasons = {name: "an identifier" for name in features if kinds[name] == "id"} | dict(set_aside)
     candidates = train[[name for name in features if name not in reasons]]
     mended = Mender.from_settings(settings, candidates, kinds).transform(candidates)
-    gaps = mended.isna().mean()
-    empty = gaps[(gaps > settings.max_missing) | (gaps == 1)]
-    constant = _constant(mended.loc[:, gaps == 0])
+    shares = mended.isna().mean()
+    empty = shares[(shares > settings.max_missing) | (shares == 1)]
+    constant = _constant(mended.loc[:, shares == 0])
     reasons |= {name: "no values" if share == 1 else f"{percent(share)} gaps" for name, share in empty.items()}
     reasons |= dict.fromkeys(constant, "the same value in every row")
     dropped = {name: reasons[name] for name in features if name in reasons}
     used = [name for name in features if name not in reasons]
     if not used:
         why = listing(f"{quoted(name)} ({reason})" for name, reason in dropped.items())
-        raise InputError(
-            f"No column is left to learn from: {f'left out are {why}' if why else 'the table has only the target'}. "
-            "Add columns, or check columns.ignore, columns.kinds and cleaning.max_missing."
-        )
+        advice = "Add columns, or check columns.ignore, columns.kinds and cleaning.max_missing."
+        if why:
+            raise InputError(f"No column is left to learn from: left out are {why}. {advice}")
+        raise InputError(f"No column is left to learn from: the table has only the target. {advice}")
     checks = [_empty_check(empty, settings.max_missing), _constant_check(constant, len(train))]
     return ColumnChoice(used, dropped, Checks(checks))
 
@@ -78,18 +92,20 @@ def _constant(complete: pd.DataFrame) -> list[str]:
     return [name for name in complete.columns if (same[name] if name in same else complete[name].nunique() == 1)]
 
 
-def _empty_check(gaps: pd.Series, limit: float) -> Check:
-    faults = {"no values": gaps.index[gaps == 1], f"more than {100 * limit:g}% gaps": gaps.index[gaps < 1]}
-    findings = [_finding("empty_column", list(found), fault) for fault, found in faults.items() if len(found)]
-    return Check("empty_column", tuple(findings))
+def _empty_check(shares: pd.Series, limit: float) -> Check:
+    empty = _findings("empty_column", shares.index[shares == 1].tolist(), NO_VALUES)
+    sparse = _findings("empty_column", shares.index[shares < 1].tolist(), TOO_EMPTY, limit=f"{100 * limit:g}%")
+    return Check("empty_column", empty + sparse)
 
 
 def _constant_check(constant: list[str], rows: int) -> Check:
     if rows < 2:
         return Check("constant_column", skipped="It takes two rows to see whether a column varies.")
-    return Check("constant_column", (_finding("constant_column", constant, "a single value"),) if constant else ())
+    return Check("constant_column", _findings("constant_column", constant, ONE_VALUE))
 
 
-def _finding(code: str, columns: list[str], fault: str) -> Finding:
-    has, it_is = ("has", "it is") if len(columns) == 1 else ("have", "they are")
-    return Finding(code, tuple(columns), f"{names(columns)} {has} {fault} in the training rows, so {it_is} not used.")
+def _findings(code: str, columns: list[str], templates: tuple[str, str], **fields: str) -> tuple[Finding, ...]:
+    if not columns:
+        return ()
+    template = templates[0] if len(columns) == 1 else templates[1]
+    return (Finding(code, tuple(columns), template.format(columns=names(columns), **fields)),)

@@ -6,6 +6,7 @@ from stagebook.display.words import names
 from stagebook.errors import InputError
 
 MOST_CORRECTED = 0.1
+"""A judgement of where correcting a few of a column's values ends, and recomputing it begins."""
 ADVICE = (
     "The model takes raw rows, so test rows and new rows would not get the same change. Use features.formulas, or "
     "make it a step of the pipeline, such as FunctionTransformer(your_function) with the function under lib/."

@@ -1,33 +1,33 @@
-"""Fill gaps with values learned from the training rows, and mark where they were."""
+"""Impute missing values with values learned from the training rows, and mark where they were."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from stagebook.clean import related
+from stagebook.clean import multivariate
 from stagebook.clean.mender import Mender
 from stagebook.clean.outliers import Outliers
 from stagebook.clean.settings import column_settings
-from stagebook.clean.step import Step, columns_of, number_block, quantiles, with_columns
+from stagebook.clean.step import Step, columns_of, number_block, with_columns
 from stagebook.errors import InputError, suggest
-from stagebook.params.cleaning import Cleaning, imputations_for
+from stagebook.params.cleaning import IMPUTATIONS, Cleaning, imputations_for
 from stagebook.params.section import Kind
 from stagebook.table.expressions import among
 
 MISSING = "(missing)"
-QUANTILES = {"minimum": 0.0, "median": 0.5, "maximum": 1.0}
 
 
 class Imputer(Step):
     """Leave no gap among numbers, labels or texts. Dates pass through.
 
     `numbers` and `categories` name the usual methods and `methods` those of single columns. The method "constant"
-    takes a column's value from `fills`, or else `fill`. Gaps in `texts` become "". Each column in `indicators` gets
-    a companion that is 1 where it had a gap. A numeric column with no value to learn from is filled with 0.
+    takes a column's value from `fills`, or else `fill`. Missing `texts` become "". Each column in `indicators` gets
+    a companion that is 1 where it had a missing value. A numeric column with no value to learn from is filled with 0.
     """
 
     def __init__(
@@ -65,14 +65,16 @@ class Imputer(Step):
         )
         if settings.indicators:
             mended = Mender.from_settings(settings, rows, kinds).transform(rows)
-            gaps = Outliers.from_settings(settings, rows, kinds).fit_transform(mended).isna().any()
+            missing = Outliers.from_settings(settings, rows, kinds).fit_transform(mended).isna().any()
             filled = {name for name, method in imputer.plan(rows).items() if method not in ("level", "text")}
-            imputer.indicators = [name for name in gaps.index[gaps] if name in filled] or ()
+            imputer.indicators = [name for name in missing.index[missing] if name in filled] or ()
         return imputer
 
     def plan(self, rows: pd.DataFrame) -> dict[str, str]:
         """The method for each column that it fills."""
-        plan, own, texts = {}, self.methods or {}, set(self.texts)
+        own = self.methods or {}
+        texts = set(self.texts)
+        plan = {}
         usual: list[tuple[Kind, str, str]] = [("number", "iuf", self.numbers), ("category", "O", self.categories)]
         for kind, dtype_kinds, default in usual:
             known = imputations_for(kind)
@@ -88,47 +90,49 @@ class Imputer(Step):
         self.number_columns_ = columns_of(X, "iuf")
         self.number_fills_ = self._number_fills(number_block(X, self.number_columns_), plan)
         self.label_fills_ = {name: self._label_fill(X, name, plan[name]) for name in columns_of(X, "O")}
-        self.related_ = related.learn(X, plan)
+        self.related_ = multivariate.fit_predictors(X, plan)
         self.indicators_ = _indicator_names([name for name in self.indicators if name in plan], X.columns)
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         check_is_fitted(self)
         block = number_block(X, self.number_columns_)
-        gaps = np.isnan(block)
-        filled = np.where(gaps, self.number_fills_, block)
+        missing = np.isnan(block)
+        filled = np.where(missing, self.number_fills_, block)
         labels = {name: _as_labels(X[name]) for name in self.label_fills_}
-        label_gaps = {name: values.isna() for name, values in labels.items()}
-        mended = {name: labels[name].fillna(fill) for name, fill in self.label_fills_.items() if label_gaps[name].any()}
-        places = {name: place for place, name in enumerate(self.number_columns_)}
-        for name, where, estimates in related.estimate(self.related_, X):
-            if name in places:
-                filled[where, places[name]] = estimates
+        missing_labels = {name: values.isna() for name, values in labels.items()}
+        mended = {
+            name: labels[name].fillna(fill) for name, fill in self.label_fills_.items() if missing_labels[name].any()
+        }
+        positions = {name: position for position, name in enumerate(self.number_columns_)}
+        for name, where, estimates in multivariate.predict_missing(self.related_, X):
+            if name in positions:
+                filled[where, positions[name]] = estimates
             else:
                 mended[name][where] = estimates
-        marks = [gaps[:, places[name]] if name in places else label_gaps[name] for name in self.indicators_]
+        marks = [
+            missing[:, positions[name]] if name in positions else missing_labels[name] for name in self.indicators_
+        ]
         names = [*self.number_columns_, *self.indicators_.values()]
         retyped = {name: labels[name] for name in labels if X[name].dtype != "str"}
         return with_columns(X, names, np.vstack([filled.T, *marks]).T if marks else filled, retyped | mended)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
         return np.array([*super().get_feature_names_out(input_features), *self.indicators_.values()], dtype=object)
 
     def _number_fills(self, block: np.ndarray, plan: dict[str, str]) -> np.ndarray:
         by_method = defaultdict(list)
-        for place, name in enumerate(self.number_columns_):
-            by_method[plan[name]].append(place)
+        for position, name in enumerate(self.number_columns_):
+            by_method[plan[name]].append(position)
         fills = np.empty(block.shape[1])
-        for method, places in by_method.items():
-            values = block if len(by_method) == 1 else block[:, places]
-            if method == "constant":
-                fills[places] = [(self.fills or {}).get(self.number_columns_[place], self.fill) for place in places]
-            elif method == "mean":
-                fills[places] = pd.DataFrame(values, copy=False).mean()
-            elif method == "mode":
-                fills[places] = [_mode(pd.Series(column), np.nan) for column in values.T]
-            else:  # neighbours and model fall back on the median for a row that has no related values
-                fills[places] = quantiles(values, [QUANTILES.get(method, 0.5)])[0]
+        for method, positions in by_method.items():
+            if statistic := IMPUTATIONS[method].statistic:
+                fills[positions] = resolve_name(statistic)(block if len(by_method) == 1 else block[:, positions])
+            else:
+                fills[positions] = [
+                    (self.fills or {}).get(self.number_columns_[position], self.fill) for position in positions
+                ]
         return np.nan_to_num(fills)
 
     def _label_fill(self, rows: pd.DataFrame, name: str, method: str) -> str:
@@ -150,7 +154,8 @@ def _mode(values: pd.Series, otherwise: Any) -> Any:
 
 
 def _indicator_names(marked: list[str], columns: pd.Index) -> dict[str, str]:
-    taken, names = set(columns.tolist()), {}
+    taken = set(columns.tolist())
+    names = {}
     for column in marked:
         name = f"{column} is missing"
         while name in taken:

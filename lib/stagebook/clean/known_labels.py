@@ -8,11 +8,13 @@ from stagebook.errors import InputError
 from stagebook.params.cleaning import Cleaning
 from stagebook.table.roles import Roles
 
-MOST_CODES, BANDS = 50, 5
+MOST_CODES = 50
+"""Numbers with more distinct values are taken for measurements, not for codes of classes."""
+BANDS = 5
 
 
 def known_labels(rows: pd.DataFrame, roles: Roles, settings: Cleaning) -> pd.Series | None:
-    """The labels as text that may be published, with their gaps. None if the parameters name no such column."""
+    """The labels as text that may be published, some perhaps missing. None if the parameters name no such column."""
     if (name := roles.known_labels) is None:
         return None
     labels = blank_sentinels(rows[name], name, settings)
@@ -24,11 +26,11 @@ def known_labels(rows: pd.DataFrame, roles: Roles, settings: Cleaning) -> pd.Ser
 
 
 def banded(labels: pd.Series | None) -> pd.Series | None:
-    """Labels that are amounts with over 50 values, as five bands of equal size. Any others as they are."""
+    """Labels that are numbers with over 50 values, as five bands of equal size. Any others as they are."""
     if labels is None:
         return None
-    amounts = pd.to_numeric(labels, errors="coerce")
-    if amounts.count() < labels.count() or amounts.nunique() <= MOST_CODES:
+    numbers = pd.to_numeric(labels, errors="coerce")
+    if numbers.count() < labels.count() or numbers.nunique() <= MOST_CODES:
         return labels
-    bands = pd.qcut(amounts, BANDS, duplicates="drop")
+    bands = pd.qcut(numbers, BANDS, duplicates="drop")
     return bands.map(lambda band: f"up to {number(band.right)}", na_action="ignore").astype("str")

@@ -1,4 +1,4 @@
-"""Turn values that cannot be true into gaps: sentinels, and whatever is outside a range or a list."""
+"""Blank the values that cannot be true: sentinels, and whatever is outside a range or a list."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import Tags
 
 from stagebook.clean.settings import as_day, as_number, column_settings
 from stagebook.clean.step import Step, columns_of, number_block, with_columns
@@ -30,21 +31,26 @@ class Mender(Step):
         own = {name: _rules(given) for name, given in column_settings(settings, kinds).items() if name in rows}
         return cls(list(settings.sentinels) or (), {name: rules for name, rules in own.items() if rules} or None)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self._note_columns(X)
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         own = self.columns or {}
-        affected = X if self.sentinels else X[[name for name in own if name in X]] if own else None
-        if affected is None:
+        if not (self.sentinels or own):
             return X.copy(deep=False)
+        affected = X if self.sentinels else X[[name for name in own if name in X]]
         numbers = columns_of(affected, "iuf")
         block = number_block(X, numbers)
         wrong = np.isin(block, _numbers(self.sentinels))
-        for place, name in enumerate(numbers):
+        for position, name in enumerate(numbers):
             if name in own:
-                wrong[:, place] |= invalid(pd.Series(block[:, place]), own[name])
+                wrong[:, position] |= invalid(pd.Series(block[:, position]), own[name])
         others = {}
         for name in columns_of(affected, "OM"):
             rules = own.get(name, {})
@@ -55,14 +61,14 @@ class Mender(Step):
 
 
 def blank_sentinels(values: pd.Series, name: str, settings: Cleaning) -> pd.Series:
-    """The column with gaps in place of its sentinels. For a target, those rows then count as unlabelled."""
+    """The column with its sentinels blanked. For a target, those rows then count as unlabelled."""
     typed = match_names([name], settings.columns).get(name)
     own = [] if typed is None else settings.columns[typed].sentinels
     return values.mask(invalid(values, {"sentinels": [*settings.sentinels, *own]}))
 
 
 def invalid(values: pd.Series, rules: Mapping[str, Any]) -> np.ndarray:
-    """Which values break one column's rules. A gap breaks none, and a date is judged by its day."""
+    """Which values break one column's rules. A missing value breaks none, and a date is judged by its day."""
     if values.dtype.kind == "M":
         values = values.dt.normalize()
     wrong = _one_of(values, rules.get("sentinels", ()))

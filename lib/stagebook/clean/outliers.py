@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from stagebook.clean.settings import column_settings
-from stagebook.clean.step import Step, columns_of, number_block, quantiles, with_columns
+from stagebook.clean.step import Step, columns_of, number_block, with_columns
 from stagebook.errors import InputError, suggest
 from stagebook.params.cleaning import OUTLIER_ACTIONS, OUTLIER_RULES, Cleaning, OutlierSettings
 from stagebook.params.section import Kind
@@ -93,23 +94,15 @@ def _given(settings: OutlierSettings) -> dict[str, Any]:
 
 def _limits(block: np.ndarray, rule: str, limit: float) -> tuple[np.ndarray, np.ndarray]:
     """A column of two values, or with no spread by this rule, has no limits: treating it would erase it."""
-    tail = limit if rule == "percentile" else 0.25
-    least, low, high, most = quantiles(block, [0, tail, 1 - tail, 1])
-    if rule == "iqr":
-        low, high = low - limit * (high - low), high + limit * (high - low)
-    elif rule == "z_score":
-        values = pd.DataFrame(block, copy=False)
-        mean, reach = values.mean().to_numpy(), limit * values.std().to_numpy()
-        low, high = mean - reach, mean + reach
+    low, high = resolve_name(OUTLIER_RULES[rule].bounds)(block, limit)
+    least, most = np.fmin.reduce(block, initial=np.inf), np.fmax.reduce(block, initial=-np.inf)
     varied = ((block > least) & (block < most)).any(axis=0) & (low < high)
     return np.where(varied, low, -np.inf), np.where(varied, high, np.inf)
 
 
 def _replacements(block: np.ndarray, low: np.ndarray, high: np.ndarray, action: str) -> tuple[np.ndarray, np.ndarray]:
-    if action == "clip":
+    replacement = OUTLIER_ACTIONS[action].replacement
+    if replacement is None:
         return low, high
-    if action == "gap":
-        return np.full_like(low, np.nan), np.full_like(low, np.nan)
-    inside = np.where((block < low) | (block > high), np.nan, block)
-    centre = quantiles(inside, [0.5])[0] if action == "median" else pd.DataFrame(inside).mean().to_numpy()
-    return centre, centre
+    values = resolve_name(replacement)(np.where((block < low) | (block > high), np.nan, block))
+    return values, values

@@ -16,7 +16,8 @@ MOST_LABELS = 5
 
 def before_and_after(before: pd.Series, after: pd.Series) -> Axes:
     ax = panel(f"{before.name} before and after cleaning", (2.9, 2.2))
-    (_labels if after.dtype.kind == "O" else _numbers)(ax, before, after)
+    draw = _labels if after.dtype.kind == "O" else _numbers
+    draw(ax, before, after)
     ax.set_title(shorten(before.name, 26), pad=16)
     ax.legend(
         loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8, handlelength=1, borderaxespad=0, borderpad=0.1
@@ -26,14 +27,15 @@ def before_and_after(before: pd.Series, after: pd.Series) -> Axes:
 
 
 def _numbers(ax: Axes, before: pd.Series, after: pd.Series) -> None:
-    """Histograms over the cleaned range. Gaps and values beyond it get bars of their own, so -999 squeezes nothing."""
+    """Histograms over the cleaned range. Values missing or beyond it get their own bars: -999 squeezes nothing."""
     old, new = (values.to_numpy(float, na_value=np.nan) for values in (before, after))
     edges = _edges(new[np.isfinite(new)], whole=bool((old[np.isfinite(old)] % 1 == 0).all()))
     places = np.arange(len(edges))  # bins are drawn one unit wide, whatever the scale
     ax.stairs(np.histogram(old[np.isfinite(old)], edges)[0], places, fill=True, color=theme.BASELINE, label="before")
     ax.stairs(np.histogram(new[np.isfinite(new)], edges)[0], places, color=theme.ACCENT, linewidth=1.4, label="after")
     marks = [tick for tick in MaxNLocator(3).tick_values(edges[0], edges[-1]) if edges[0] <= tick <= edges[-1]]
-    marks = marks[:: 2 if sum(len(number(tick)) for tick in marks) > 14 else 1]  # long numbers would overlap
+    if sum(len(number(tick)) for tick in marks) > 14:  # long numbers would overlap
+        marks = marks[::2]
     ticks = {float(np.interp(tick, edges, places)): number(tick) for tick in marks}
     unit = places[-1] / 4
     place = 1.4 * unit

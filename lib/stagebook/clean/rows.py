@@ -17,6 +17,7 @@ from stagebook.params.section import Kind
 from stagebook.table.expressions import parse
 
 FEWEST_TRAINING_ROWS = 10
+"""Two rows for each of five folds."""
 
 
 class Removal(NamedTuple):
@@ -56,7 +57,7 @@ class RowChoice(Result):
 def select_rows(
     train: pd.DataFrame, kinds: Mapping[str, Kind], target: str | None, settings: Cleaning, *, groups: pd.Series
 ) -> RowChoice:
-    """Leave out the rows that meet a condition, have an invalid target or too many gaps, or are copies."""
+    """Leave out the rows that meet a condition, have an invalid target or too many missing values, or are copies."""
     sieve = _Sieve(train)
     sieve.remove_all(_conditions(train, kinds, settings))
     if target is not None and (own := column_settings(settings, kinds).get(target)) is not None:
@@ -70,8 +71,8 @@ def select_rows(
         sieve.remove(f"{quoted(target)} is not valid", f"cleaning.columns.{target}", wrong)
     if settings.max_missing_in_row < 1:
         features = train[[name for name in train.columns if name != target and kinds[name] != "id"]]
-        gaps = Mender.from_settings(settings, features, kinds).transform(features).isna()
-        shares = gaps.loc[:, (gaps.mean() <= settings.max_missing) & ~gaps.all()].mean(axis=1).to_numpy()
+        missing = Mender.from_settings(settings, features, kinds).transform(features).isna()
+        shares = missing.loc[:, (missing.mean() <= settings.max_missing) & ~missing.all()].mean(axis=1).to_numpy()
         limit = settings.max_missing_in_row
         sieve.remove(f"more than {100 * limit:g}% gaps", "cleaning.max_missing_in_row", shares > limit)
     if settings.duplicates == "merge":
@@ -93,7 +94,7 @@ def select_test_rows(
 def _conditions(
     rows: pd.DataFrame, kinds: Mapping[str, Kind], settings: Cleaning, unless_on: str | None = None
 ) -> Iterator[tuple[str, str, np.ndarray]]:
-    """Each condition's wording, setting and matches. Sentinels count as gaps: an age of -999 is not under 18."""
+    """Each condition's wording, setting and matches. Sentinels count as missing: an age of -999 is not under 18."""
     for text in settings.drop_rows:
         try:
             condition = parse(text)
@@ -116,7 +117,8 @@ class _Sieve:
     """Takes rows away, and counts each under the first reason that applies to it."""
 
     def __init__(self, rows: pd.DataFrame) -> None:
-        self.rows, self.kept = rows, np.ones(len(rows), bool)
+        self.rows = rows
+        self.kept = np.ones(len(rows), bool)
         self.removals: list[Removal] = []
 
     def remove(self, reason: str, setting: str, unwanted: np.ndarray) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
 
 from stagebook.errors import InputError
 
@@ -16,6 +17,11 @@ class Step(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
     def set_output(self, *, transform: str | None = None) -> "Step":
         """The output is always a DataFrame."""
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     def _note_columns(self, rows: Any) -> None:
         if not isinstance(rows, pd.DataFrame):
@@ -38,13 +44,13 @@ def number_block(rows: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
 
 
 def quantiles(block: np.ndarray, shares: Sequence[float]) -> np.ndarray:
-    """One row for each share, ignoring gaps. An empty column gives gaps. numpy's own loops over the columns."""
+    """One row for each share, ignoring NaN, which an empty column gives. np.nanquantile loops over the columns."""
     if not len(block):
         return np.full((len(shares), block.shape[1]), np.nan)
     ordered = np.sort(block, axis=0)
-    places = np.outer(shares, np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0))
-    below, above = (np.take_along_axis(ordered, side(places).astype(int), axis=0) for side in (np.floor, np.ceil))
-    return below + (above - below) * (places % 1)
+    positions = np.outer(shares, np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0))
+    below, above = (np.take_along_axis(ordered, side(positions).astype(int), axis=0) for side in (np.floor, np.ceil))
+    return below + (above - below) * (positions % 1)
 
 
 def with_columns(
@@ -57,5 +63,5 @@ def with_columns(
     if not parts:
         return rows.copy(deep=False)
     joined = [*rows.columns.tolist(), *names, *(others or ())]
-    last_place = {name: place for place, name in enumerate(joined)}
-    return pd.concat([rows, *parts], axis=1).take(list(last_place.values()), axis=1)
+    last_position = {name: position for position, name in enumerate(joined)}
+    return pd.concat([rows, *parts], axis=1).take(list(last_position.values()), axis=1)

@@ -1,23 +1,23 @@
-"""Look at any DataFrame: its columns, how they relate, its gaps, and the faults that spoil a study."""
+"""Look at any DataFrame: its columns, how they relate, its missing values, and the faults that spoil a study."""
 
 from stagebook.explore.collinear import check_collinear
 from stagebook.explore.copies import check_target_copies
 from stagebook.explore.counts import check_classes, check_row_count
-from stagebook.explore.gaps import Gaps, find_gaps
 from stagebook.explore.leaks import check_leaks
-from stagebook.explore.pairs import Pairs, relate_pairs
+from stagebook.explore.missing import MissingValues, find_gaps
+from stagebook.explore.pairs import PairRelations, relate_pairs
 from stagebook.explore.profiles import Profile, profile
 from stagebook.explore.relations import Relations, relate_to_target
 from stagebook.explore.shift import RowComparison, compare_rows
-from stagebook.explore.target import Target, describe_target
+from stagebook.explore.target import TargetSummary, describe_target
 
 __all__ = [
-    "Gaps",
-    "Pairs",
+    "MissingValues",
+    "PairRelations",
     "Profile",
     "Relations",
     "RowComparison",
-    "Target",
+    "TargetSummary",
     "check_classes",
     "check_collinear",
     "check_leaks",

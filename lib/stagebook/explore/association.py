@@ -4,6 +4,8 @@ Numbers enter by their ranks, so no outlier decides a result. Each test gives a 
 when the columns are unrelated, and each strength is the root of a share of variation, less what chance explains.
 """
 
+# SciPy tests one pair in each call, which is far too slow for every pair of a wide table.
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,12 +16,13 @@ from scipy import sparse, special, stats
 from stagebook.explore.columns import Column
 
 FALSE_DISCOVERY_RATE = 0.05
+"""The conventional level."""
 FEWEST_ROWS = 5
 TESTS = ("Spearman", "Kruskal-Wallis", "chi-square")
 """By the number of categories in the pair."""
 
 
-class Measures(NamedTuple):
+class PairTests(NamedTuple):
     """Matrices with a row for each left column and a column for each right one."""
 
     rows: np.ndarray
@@ -39,7 +42,7 @@ def associate(left: Sequence[Column], right: Sequence[Column] | None = None) -> 
     ours = _Side(left)
     theirs = ours if right is None else _Side(right)
     wanted = np.ones((len(ours.columns), len(theirs.columns)), bool)
-    whole = Measures(*(np.full(wanted.shape, np.nan) for _ in Measures._fields))
+    whole = PairTests(*(np.full(wanted.shape, np.nan) for _ in PairTests._fields))
 
     def fill(rows: np.ndarray, columns: np.ndarray, part: Sequence[np.ndarray]) -> None:
         for matrix, block in zip(whole, part, strict=True):
@@ -56,7 +59,7 @@ def associate(left: Sequence[Column], right: Sequence[Column] | None = None) -> 
             fill(ours.categories, theirs.categories, _chi_square(ours, theirs))
     wanted &= (whole.rows >= FEWEST_ROWS) & (whole.freedom > 0) & np.isfinite(whole.statistic + whole.strength)
     first, second = np.nonzero(np.triu(wanted, 1) if within else wanted)
-    found = Measures(*(matrix[first, second] for matrix in whole))
+    found = PairTests(*(matrix[first, second] for matrix in whole))
     categories = np.isin(first, ours.categories).astype(int) + np.isin(second, theirs.categories)
     return pd.DataFrame(
         {
@@ -72,15 +75,15 @@ def associate(left: Sequence[Column], right: Sequence[Column] | None = None) -> 
     )
 
 
-def rank(tests: pd.DataFrame, p: pd.Series | None = None) -> pd.DataFrame:
-    """Add Benjamini and Hochberg's `q` and whether each result is `clear`, and put the strongest clear ones first."""
+def rank_tests(tests: pd.DataFrame, p: pd.Series | None = None) -> pd.DataFrame:
+    """Add Benjamini and Hochberg's `q` and whether each result is `clear`. The strongest clear ones lead."""
     q = stats.false_discovery_control(tests.p if p is None else p) if len(tests) else np.empty(0)
     tests = tests.assign(q=q, clear=q <= FALSE_DISCOVERY_RATE)
     return tests.iloc[np.lexsort((-tests.strength, ~tests.clear))].reset_index(drop=True)
 
 
 def ranks(column: Column) -> np.ndarray:
-    """Ranks with mean 0 and variance 1, and 0 for a gap."""
+    """Ranks with mean 0 and variance 1, and 0 for a missing value."""
     scores = np.zeros(len(column.values))
     if column.varies:
         _, positions, ties = np.unique(column.present, return_inverse=True, return_counts=True)
@@ -105,7 +108,7 @@ class _Side:
             self.sizes = np.array([max(len(column.labels), 1) for column in pooled])
             self.starts = np.cumsum(self.sizes) - self.sizes
             self.width = int(self.sizes.sum())
-            # The levels of all columns are numbered in one run, and the number after the last stands for a gap.
+            # The levels of all columns are numbered in one run, and the number after the last means missing.
             numbered = np.array([column.values for column in pooled]) + self.starts[:, None]
             self.levels = np.nan_to_num(numbered, nan=self.width).astype(np.intp)
 
@@ -123,7 +126,7 @@ class _Side:
         return self.ranks @ present, np.square(self.ranks) @ present
 
 
-def _spearman(left: _Side, right: _Side) -> Measures:
+def _spearman(left: _Side, right: _Side) -> PairTests:
     rows = (left.present.astype(np.float32) @ right.present.astype(np.float32).T).astype(float)
     sums, squares = left.sums(right)
     other_sums, other_squares = (matrix.T for matrix in ((sums, squares) if left is right else right.sums(left)))
@@ -132,10 +135,10 @@ def _spearman(left: _Side, right: _Side) -> Measures:
     statistic = (rows - 1) * rho**2
     cautious = statistic * _discount(rho * np.outer(left.skew, right.skew))
     freedom = np.ones_like(rows)
-    return Measures(rows, statistic, cautious, freedom, _beyond_chance(statistic, freedom, rows), rho)
+    return PairTests(rows, statistic, cautious, freedom, _beyond_chance(statistic, freedom, rows), rho)
 
 
-def _kruskal(categories: _Side, numbers: _Side) -> Measures:
+def _kruskal(categories: _Side, numbers: _Side) -> PairTests:
     columns, height = categories.levels.shape
     cells = (categories.levels.ravel(), np.tile(np.arange(height), columns))
     member = sparse.csr_array((np.ones(columns * height), cells), (categories.width + 1, height))[:-1]
@@ -147,20 +150,20 @@ def _kruskal(categories: _Side, numbers: _Side) -> Measures:
     terms = sizes * offsets**2 * categories.per_level((rows - 1) / spread)
     cautious = categories.per_column(terms * _discount(offsets * numbers.skew * (1 - 2 * shares) / (1 - shares)))
     statistic, freedom = categories.per_column(terms), categories.per_column(sizes > 0) - 1
-    return Measures(rows, statistic, cautious, freedom, _beyond_chance(statistic, freedom, rows), rows * np.nan)
+    return PairTests(rows, statistic, cautious, freedom, _beyond_chance(statistic, freedom, rows), rows * np.nan)
 
 
-def _chi_square(left: _Side, right: _Side) -> Measures:
-    found = np.full((len(Measures._fields), len(left.sizes), len(right.sizes)), np.nan)
+def _chi_square(left: _Side, right: _Side) -> PairTests:
+    found = np.full((len(PairTests._fields), len(left.sizes), len(right.sizes)), np.nan)
     for position, (levels, start, size) in enumerate(zip(left.levels, left.starts, left.sizes, strict=True)):
         others = right.levels[position + 1 :] if left is right else right.levels
         cells = (np.minimum(levels - start, size) * (right.width + 1) + others).ravel()
         tables = np.bincount(cells, minlength=(size + 1) * (right.width + 1)).reshape(size + 1, -1)
         found[:, position] = _contingency(tables[:-1, :-1], right)
-    return Measures(*found)
+    return PairTests(*found)
 
 
-def _contingency(observed: np.ndarray, right: _Side) -> Measures:
+def _contingency(observed: np.ndarray, right: _Side) -> PairTests:
     """Test one category against many, whose tables of counts stand side by side. The strength is Bergsma's V."""
     across, down = right.per_column(observed, 1), observed.sum(0)
     rows = across.sum(0)
@@ -172,7 +175,7 @@ def _contingency(observed: np.ndarray, right: _Side) -> Measures:
     most = np.minimum(height - height**2 / (rows - 1), width - width**2 / (rows - 1))
     strength = np.sqrt(((pearson / rows - height * width / (rows - 1)) / most).clip(0, 1))
     cautious = np.where(thin, np.minimum(pearson, likelihood) * (rows - 1) / rows, pearson)
-    return Measures(rows, pearson, cautious, height.clip(0) * width.clip(0), strength, rows * np.nan)
+    return PairTests(rows, pearson, cautious, height.clip(0) * width.clip(0), strength, rows * np.nan)
 
 
 def _spread(sums: np.ndarray, squares: np.ndarray, rows: np.ndarray) -> np.ndarray:

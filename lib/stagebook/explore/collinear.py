@@ -10,8 +10,13 @@ from stagebook.explore.columns import Column, Kinds
 from stagebook.explore.pairs import relate_pairs
 from stagebook.findings import Check, Finding
 
-CLOSE, EXPLAINED = 0.95, 0.99
-MOST_FINDINGS, MOST_TERMS, MOST_TRIED = 3, 12, 100
+CLOSE = 0.95
+"""A judgement: far above ordinary correlation, so that only near-duplicates are reported."""
+EXPLAINED = 0.99
+"""The R² of a variance inflation factor of 100."""
+MOST_FINDINGS = 3
+MOST_TERMS = 12
+MOST_TRIED = 100
 FEWEST_ROWS = 10
 RIDGE = 1e-9
 """Keeps an exact sum from making the correlations singular."""
@@ -25,7 +30,7 @@ def check_collinear(frame: pd.DataFrame, kinds: Kinds = None) -> Check:
     groups = _groups(pairs.tests, pairs.columns)
     repeats = {name for group in groups for name in group[1:]}
     sums = _sums([column for name, column in pairs.columns.items() if column.ordered and name not in repeats])
-    said = [(group, f"{names(group)} overlap: {_overlap(group, pairs.columns)}.") for group in groups]
+    said = [(group, _overlap(group, pairs.columns)) for group in groups]
     said += [(terms, f"{quoted(terms[0])} is nearly a weighted sum of {names(terms[1:])}.") for terms in sums]
     if pairs.unpaired and not said:
         return Check("collinear", skipped=f"{pairs.limits} None of those overlap.")
@@ -38,8 +43,10 @@ def check_collinear(frame: pd.DataFrame, kinds: Kinds = None) -> Check:
 
 def _overlap(group: list[str], columns: dict[str, Column]) -> str:
     if all(columns[name].ordered for name in group):
-        return "they move almost in step"
-    return f"knowing one nearly settles {'the other' if len(group) == 2 else 'another'}"
+        return f"{names(group)} overlap: they move almost in step."
+    if len(group) == 2:
+        return f"{names(group)} overlap: knowing one nearly settles the other."
+    return f"{names(group)} overlap: knowing one nearly settles another."
 
 
 def _groups(tests: pd.DataFrame, columns: dict[str, Column]) -> list[list[str]]:
@@ -49,7 +56,8 @@ def _groups(tests: pd.DataFrame, columns: dict[str, Column]) -> list[list[str]]:
     filled = np.array([len(column.present) for column in columns.values()])
     shared = close.rows.to_numpy() >= np.maximum(filled[first], filled[second]) / 2
     links = sparse.coo_array((np.ones(shared.sum()), (first[shared], second[shared])), (len(columns), len(columns)))
-    labels, listed = connected_components(links, directed=False)[1], np.array(list(columns), object)
+    labels = connected_components(links, directed=False)[1]
+    listed = np.array(list(columns), object)
     groups = [listed[labels == label].tolist() for label in np.flatnonzero(np.bincount(labels) > 1)]
     return sorted(groups, key=len, reverse=True)
 

@@ -18,12 +18,13 @@ from stagebook.table import kinds_of
 Kinds = Mapping[str, Kind] | None
 
 MOST_LEVELS = 50
+"""More would make a table of counts thin, and its test weak."""
 MICROSECONDS_A_DAY = 86_400e6
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`values` holds numbers, days since 1970, positions in `labels` or lengths of text, and NaN for a gap."""
+    """`values` holds numbers, days since 1970, positions in `labels` or lengths of text, and NaN if missing."""
 
     name: str
     kind: Kind
@@ -74,9 +75,12 @@ class Column:
         room = most if len(common) == np.count_nonzero(counts) <= most else most - 1
         kept = np.sort(common[np.argsort(-counts[common], kind="stable")[:room]])
         positions = np.full(len(counts) + 1, float(len(kept)))
-        positions[kept], positions[-1] = np.arange(len(kept)), np.nan
+        positions[kept] = np.arange(len(kept))
+        positions[-1] = np.nan
         others = int(np.count_nonzero(counts)) - len(kept)
-        labels = [*(self.labels[position] for position in kept), *([f"({count(others, 'other')})"] if others else [])]
+        labels = [self.labels[position] for position in kept]
+        if others:
+            labels.append(f"({count(others, 'other')})")
         return Column(self.name, "category", positions[np.nan_to_num(self.values, nan=-1).astype(int)], tuple(labels))
 
     def banded(self, most: int) -> Column:

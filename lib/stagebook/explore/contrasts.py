@@ -47,14 +47,15 @@ def _trend(ax: Axes, column: Column, outcome: Column) -> str:
     bands = _bands(column)
     middles = [np.median(column.values[rows]) for rows in bands]
     low, median, high = np.array([np.quantile(outcome.values[rows], [0.25, 0.5, 0.75]) for rows in bands]).T
-    measure = "median"
-    if np.ptp(median) == 0:  # an outcome that is mostly one value moves only in its mean
-        measure, median = "mean", np.array([outcome.values[rows].mean() for rows in bands])
+    by_mean = np.ptp(median) == 0  # an outcome that is mostly one value moves only in its mean
+    if by_mean:
+        median = np.array([outcome.values[rows].mean() for rows in bands])
     ax.fill_between(middles, low, high, color=LIGHT, alpha=0.6, linewidth=0)
     ax.plot(middles, median, "o-", color=theme.ACCENT, markersize=3)
     set_ticks(ax.xaxis, column)
     set_ticks(ax.yaxis, outcome)
-    _name_axes(ax, column.name, outcome.name if measure == "median" else f"mean {outcome.name}")
+    _name_axes(ax, column.name, f"mean {outcome.name}" if by_mean else outcome.name)
+    measure = "mean" if by_mean else "median"
     return (
         f"Line chart: the {measure} of {quoted(outcome.name)} goes from {outcome.word(median[0])} where "
         f"{quoted(column.name)} is lowest to {outcome.word(median[-1])} where it is highest."

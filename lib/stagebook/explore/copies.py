@@ -11,7 +11,9 @@ from stagebook.explore.association import ranks
 from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read_column, read_target
 from stagebook.findings import Check, Finding
 
-FEWEST_ROWS, GLANCE = 8, 500
+FEWEST_ROWS = 8
+GLANCE = 500
+"""These rows are tried first, which rules out most columns cheaply."""
 FEWEST_FOR_ANY_CURVE = 30
 """In a shorter table, or one whose target grows from row to row, an honest column can rise with the target
 without exception. There a known formula must fit."""
@@ -21,7 +23,8 @@ SAME_ORDER = 0.97
 
 def check_target_copies(frame: pd.DataFrame, target: str, kinds: Kinds = None, *, trust: Collection[str] = ()) -> Check:
     """Look for relabelled classes, and for numbers that rise or fall exactly with the target, rounded or not."""
-    outcome, frame = read_target(frame, target, kinds), named(frame).drop(columns=str(target))
+    outcome = read_target(frame, target, kinds)
+    frame = named(frame).drop(columns=str(target))
     if len(outcome.present) < FEWEST_ROWS or not outcome.varies:
         return Check("target_copy", skipped=f"It takes {FEWEST_ROWS} labelled rows and a target that varies.")
     findings = []
@@ -29,12 +32,12 @@ def check_target_copies(frame: pd.DataFrame, target: str, kinds: Kinds = None, *
         if name in trust or kind == "id":
             continue
         column = read_column(frame[name], "category" if kind == "text" else kind)
-        if said := describe_copy(column, outcome, frame.shape[1]):
-            findings.append(Finding("target_copy", (name,), f"{said}, so it is set aside."))
+        if said := _describe_copy(column, outcome, frame.shape[1]):
+            findings.append(Finding("target_copy", (name,), said))
     return Check("target_copy", tuple(findings))
 
 
-def describe_copy(column: Column, outcome: Column, tries: int) -> str:
+def _describe_copy(column: Column, outcome: Column, tries: int) -> str:
     """How the column copies the target on the rows that have both, or nothing. `tries` columns are being tried."""
     rows = np.flatnonzero(~(column.missing | outcome.missing))
     if len(rows) < FEWEST_ROWS:
@@ -47,7 +50,7 @@ def describe_copy(column: Column, outcome: Column, tries: int) -> str:
     if not (column.varies and outcome.varies):
         return ""
     how = _curve(column, outcome) if by_order else _relabelling(outcome, tries)
-    return how and f"{quoted(column.name)} {how.format(quoted(outcome.name))}"
+    return how.format(column=quoted(column.name), target=quoted(outcome.name))
 
 
 def _one_to_one(ours: np.ndarray, theirs: np.ndarray) -> bool:
@@ -62,7 +65,7 @@ def _relabelling(outcome: Column, tries: int) -> str:
     log_chance = gammaln(sizes + 1).sum() + gammaln(equals + 1).sum() - gammaln(sizes.sum() + 1)
     if log_chance + np.log(tries) > np.log(0.05) or (outcome.ordered and np.median(sizes) < 10):
         return ""
-    return "matches {} one to one"
+    return "{column} matches {target} one to one, so it is set aside."
 
 
 def _same_order(ours: np.ndarray, theirs: np.ndarray) -> bool:
@@ -85,10 +88,10 @@ def _curve(column: Column, outcome: Column) -> str:
     if len(pairs) > 2:
         with np.errstate(all="ignore"):
             forms = {
-                "is {}, but for its units or rounding": (ours, theirs),
-                "is the logarithm of {}": (ours, np.log(theirs)),
-                "is {} before its logarithm was taken": (np.log(ours), theirs),
-                "is a power of {}": (np.log(ours), np.log(theirs)),
+                "{column} is {target}, but for its units or rounding, so it is set aside.": (ours, theirs),
+                "{column} is the logarithm of {target}, so it is set aside.": (ours, np.log(theirs)),
+                "{column} is {target} before its logarithm was taken, so it is set aside.": (np.log(ours), theirs),
+                "{column} is a power of {target}, so it is set aside.": (np.log(ours), np.log(theirs)),
             }
             fits = {form: np.nan_to_num(abs(np.corrcoef(*sides)[0, 1])).round(9) for form, sides in forms.items()}
         if max(fits.values()) >= 0.9999:
@@ -97,4 +100,6 @@ def _curve(column: Column, outcome: Column) -> str:
     over_time = len(pairs) > 2 and (np.all(steps >= 0) or np.all(steps <= 0))
     if len(ours) < FEWEST_FOR_ANY_CURVE or over_time:
         return ""
-    return f"{'rises' if rho > 0 else 'falls'} whenever {{}} rises, without exception"
+    if rho > 0:
+        return "{column} rises whenever {target} rises, without exception, so it is set aside."
+    return "{column} falls whenever {target} rises, without exception, so it is set aside."

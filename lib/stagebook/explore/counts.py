@@ -6,8 +6,11 @@ from stagebook.display.words import count, listing, number, quoted
 from stagebook.explore.columns import read_column
 from stagebook.findings import Check, Finding
 
-FEWEST_IN_CLASS, IMBALANCE = 10, 10
-FEWEST_ROWS, ROWS_PER_COLUMN = 100, 5
+# Rules of thumb, which only raise a warning.
+FEWEST_IN_CLASS = 10
+IMBALANCE = 10
+FEWEST_ROWS = 100
+ROWS_PER_COLUMN = 5
 
 
 def check_classes(labels: pd.Series) -> list[Check]:
@@ -26,9 +29,13 @@ def _rare(sizes: pd.Series) -> str:
     if rare.empty:
         return ""
     which = listing((f"{quoted(label)} ({count(rows, 'row')})" for label, rows in rare.items()), most=10)
-    rule = ", and a class with one row stays in the training rows and is never tested" if rare.iloc[0] == 1 else ""
-    have = count(len(rare), "class has", "classes have")
-    return f"{have} fewer than {FEWEST_IN_CLASS} training rows: {which}. All classes stay{rule}."
+    if len(rare) == 1:
+        found = f"1 class has fewer than {FEWEST_IN_CLASS} training rows: {which}."
+    else:
+        found = f"{len(rare):,} classes have fewer than {FEWEST_IN_CLASS} training rows: {which}."
+    if rare.iloc[0] == 1:
+        return f"{found} All classes stay, and a class with one row stays in the training rows and is never tested."
+    return f"{found} All classes stay."
 
 
 def _imbalance(sizes: pd.Series) -> str:
@@ -44,11 +51,14 @@ def _imbalance(sizes: pd.Series) -> str:
 def check_row_count(frame: pd.DataFrame) -> Check:
     """Look for too few rows, outright or for the number of feature columns that `frame` holds."""
     rows, columns = frame.shape
-    have = f"There {'is' if rows == 1 else 'are'} only {count(rows, 'training row')}"
     if rows < ROWS_PER_COLUMN * columns:
-        said = f"{have} for {count(columns, 'column')}, fewer than {ROWS_PER_COLUMN} for each."
+        wide = count(columns, "column")
+        if rows == 1:
+            said = f"There is only 1 training row for {wide}, fewer than {ROWS_PER_COLUMN} for each."
+        else:
+            said = f"There are only {rows:,} training rows for {wide}, fewer than {ROWS_PER_COLUMN} for each."
     elif rows < FEWEST_ROWS:
-        said = f"{have}."
+        said = "There is only 1 training row." if rows == 1 else f"There are only {rows:,} training rows."
     else:
         return Check("few_rows")
     return Check("few_rows", (Finding("few_rows", (), said),))

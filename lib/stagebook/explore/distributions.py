@@ -30,7 +30,8 @@ def histogram(values: np.ndarray) -> Histogram:
     reach = high - low if high > low else np.inf
     shown = values[(values >= low - reach / 2) & (values <= high + reach / 2)]
     distinct = np.unique(shown)
-    span, step = distinct[-1] - distinct[0], np.diff(distinct).min() if len(distinct) > 1 else max(1, abs(low) * 1e-6)
+    span = distinct[-1] - distinct[0]
+    step = np.diff(distinct).min() if len(distinct) > 1 else max(1, abs(low) * 1e-6)
     bins = MOST_BINS if len(distinct) <= 12 else int(np.clip(1.5 * np.sqrt(len(shown)), 6, MOST_BINS))
     step = max(step, span * 1e-9)
     width = step * np.ceil((span + step) / step / bins - 1e-6)
@@ -94,8 +95,9 @@ def set_ticks(axis: Axis, column: Column) -> None:
     ticks = MaxNLocator(4, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
     shown = [tick for tick in ticks if low <= tick <= high]
     words = [f"{tick:.0f}" if column.like_years else _compact(tick, max(-low, high)) for tick in shown]
-    every = 2 if sum(map(len, words)) > 24 else 1
-    axis.set_ticks(shown[::every], words[::every])
+    if sum(map(len, words)) > 24:  # they would overlap
+        shown, words = shown[::2], words[::2]
+    axis.set_ticks(shown, words)
 
 
 def _compact(value: float, largest: float) -> str:

@@ -12,18 +12,24 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import SHADES, canvas, gallery_of
 from stagebook.display.panels import SMALL, aside
 from stagebook.display.words import count, quoted, shorten
-from stagebook.explore.association import TESTS, associate, rank
+from stagebook.explore.association import TESTS, associate, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_columns
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, degree, sampled
+from stagebook.explore.wording import CHANCE, FORMATS, MODERATE, STRONG, degree, sampled
 
-MOST_ROWS, MOST_CELLS, MOST_NUMBERS, MOST_CATEGORIES = 20_000, 12_500_000, 2_500, 300
-PANELS, MOST_LINES, MOST_MAPPED = 3, 15, 24
+# Budgets of time and memory: the pairs grow with the square of the columns.
+MOST_ROWS = 20_000
+MOST_CELLS = 12_500_000
+MOST_NUMBERS = 2_500
+MOST_CATEGORIES = 300
+PANELS = 3
+MOST_LINES = 15
+MOST_MAPPED = 24
 SORTS = dict(zip(TESTS, ["Number with number", "Number with category", "Category with category"], strict=True))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pairs(Result):
+class PairRelations(Result):
     tests: pd.DataFrame
     columns: dict[str, Column]
     sampling: str
@@ -46,12 +52,15 @@ class Pairs(Result):
         clear, tested = self.tests[self.tests.clear], count(len(self.tests), "pair")
         if clear.empty:
             return f"No two columns are related beyond chance, in {tested}. {self.limits}".strip()
-        best, strong = clear.iloc[0], int((clear.strength >= 0.5).sum())
-        return (
-            f"{len(clear):,} of {tested} of columns {'is' if len(clear) == 1 else 'are'} related beyond chance, "
-            f"{f'{strong:,}' if strong else 'none'} strongly. The closest are {quoted(best['first'])} and "
-            f"{quoted(best['second'])} ({best.strength:.2f} on a scale from 0 to 1). {self.limits}"
-        ).strip()
+        best, strong = clear.iloc[0], int((clear.strength >= STRONG).sum())
+        strongly = f"{strong:,}" if strong else "none"
+        if len(clear) == 1:
+            found = f"1 of {tested} of columns is related beyond chance, {strongly} strongly."
+        else:
+            found = f"{len(clear):,} of {tested} of columns are related beyond chance, {strongly} strongly."
+        first, second = quoted(best["first"]), quoted(best["second"])
+        closest = f"The closest are {first} and {second} ({best.strength:.2f} on a scale from 0 to 1)."
+        return f"{found} {closest} {self.limits}".strip()
 
     def evidence(self) -> list[str]:
         if self.tests.empty:
@@ -63,7 +72,7 @@ class Pairs(Result):
         for test, sort in SORTS.items():
             if len(lines := self.tests[self.tests.test == test]):
                 lines = lines.head(max(PANELS, lines.clear.sum()))
-                lines = lines.drop(columns=["test", "clear", *([] if test == "Spearman" else ["rho"])])
+                lines = lines.drop(columns=["test", "clear"] if lines.rho.notna().any() else ["test", "clear", "rho"])
                 formats = {**FORMATS, "first": shorten, "second": shorten}
                 parts += [f"{sort}, by the {test} test:", table(lines, formats, most=MOST_LINES)]
         return [
@@ -129,7 +138,7 @@ class Pairs(Result):
 
     def _annotate(self, ax: Axes, lower: pd.DataFrame) -> None:
         mapped = [*lower.columns, lower.index[-1]]
-        tests = self.tests[self.tests.clear & (self.tests.strength >= 0.3)]
+        tests = self.tests[self.tests.clear & (self.tests.strength >= MODERATE)]
         for pair in tests[tests["first"].isin(mapped) & tests["second"].isin(mapped)].itertuples():
             across, down = sorted([mapped.index(pair.first), mapped.index(pair.second)])
             word = f"{pair.strength:.2f}".removeprefix("0").replace("1.00", "1")
@@ -137,14 +146,14 @@ class Pairs(Result):
             ax.text(across + 0.5, down - 0.5, word, ha="center", va="center", size=7, color=colour, in_layout=False)
 
 
-def relate_pairs(frame: pd.DataFrame, kinds: Kinds = None) -> Pairs:
+def relate_pairs(frame: pd.DataFrame, kinds: Kinds = None) -> PairRelations:
     """Test every pair of numbers, dates and categories, and rank the pairs on one scale."""
     rows = sample(np.arange(len(frame)), min(MOST_ROWS, max(2_000, MOST_CELLS // max(frame.shape[1], 1))))
     usable = [column for column in read_columns(frame, kinds, rows) if column.relatable]
     numbers = [column for column in usable if column.ordered][:MOST_NUMBERS]
     categories = [column for column in usable if not column.ordered][:MOST_CATEGORIES]
     columns = {column.name: column for column in [*categories, *numbers]}
-    tests = rank(associate(list(columns.values())))
+    tests = rank_tests(associate(list(columns.values())))
     for side in ("first", "second"):
         tests[side] = pd.Categorical.from_codes(tests[side], list(columns))
-    return Pairs(tests, columns, sampled(len(rows), len(frame)), len(usable) - len(columns))
+    return PairRelations(tests, columns, sampled(len(rows), len(frame)), len(usable) - len(columns))

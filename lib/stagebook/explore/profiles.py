@@ -16,7 +16,9 @@ from stagebook.explore.columns import Column, Kinds, named, read_columns
 from stagebook.explore.distributions import MOST_BARS, draw_bars, draw_histogram
 from stagebook.explore.wording import share, two_places
 
-SHOWN, MOST_PANELS, MOST_LINES = 9, 27, 100
+SHOWN = 9
+MOST_PANELS = 27
+MOST_LINES = 100
 NEARLY_CONSTANT = 0.95
 NOUNS = {
     "number": ("number", "numbers"),
@@ -46,11 +48,12 @@ class Profile(Result):
     def sentence(self) -> str:
         kinds = self.statistics.kind.value_counts()
         parts = listing(count(kinds[kind], *nouns) for kind, nouns in NOUNS.items() if kind in kinds)
-        shape = f"{count(self.rows, 'row')} and {count(len(self.columns), 'column')}{parts and ': '}{parts}."
+        rows, columns = count(self.rows, "row"), count(len(self.columns), "column")
+        shape = f"{rows} and {columns}: {parts}." if parts else f"{rows} and {columns}."
         if not self.rows or not self.columns:
             return shape
         remarks = [
-            f"{names(found, 3)} {one if len(found) == 1 else several}."
+            (one if len(found) == 1 else several).format(names(found, 3))
             for (one, several), found in _remarks(self.statistics).items()
             if found
         ]
@@ -147,22 +150,27 @@ def _moments(values: np.ndarray) -> dict[str, float]:
 
 def _remarks(lines: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
     """What stands out, in the singular and the plural, with its columns. A column gets its gravest remark only."""
-    number, category, gaps = (
-        lines.kind == "number",
-        lines.kind == "category",
-        lines.gaps / (lines.gaps + lines["count"]),
-    )
+    number = lines.kind == "number"
+    category = lines.kind == "category"
+    missing = lines.gaps / (lines.gaps + lines["count"])
     same = lines["mode share"]
     rules = {
-        ("is empty", "are empty"): (lines["count"] == 0, gaps),
-        ("has one value only", "have one value only"): (lines.distinct == 1, gaps),
-        ("is missing in over a fifth of the rows", "are missing in over a fifth of the rows"): (gaps > 0.2, gaps),
-        ("is nearly always the same", "are nearly always the same"): (same >= NEARLY_CONSTANT, same),
-        ("has extreme values", "have extreme values"): (number & (lines["far out"] > 0), lines["skew"].abs()),
-        ("is strongly skewed", "are strongly skewed"): (number & (lines["skew"].abs() > 2), lines["skew"].abs()),
-        ("has over 50 labels", "have over 50 labels"): (category & (lines.distinct > 50), lines.distinct),
+        ("{} is empty.", "{} are empty."): (lines["count"] == 0, missing),
+        ("{} has one value only.", "{} have one value only."): (lines.distinct == 1, missing),
+        ("{} is missing in over a fifth of the rows.", "{} are missing in over a fifth of the rows."): (
+            missing > 0.2,
+            missing,
+        ),
+        ("{} is nearly always the same.", "{} are nearly always the same."): (same >= NEARLY_CONSTANT, same),
+        ("{} has extreme values.", "{} have extreme values."): (number & (lines["far out"] > 0), lines["skew"].abs()),
+        ("{} is strongly skewed.", "{} are strongly skewed."): (
+            number & (lines["skew"].abs() > 2),
+            lines["skew"].abs(),
+        ),
+        ("{} has over 50 labels.", "{} have over 50 labels."): (category & (lines.distinct > 50), lines.distinct),
     }
-    remarks, free = {}, pd.Series(True, lines.index)
+    remarks = {}
+    free = pd.Series(True, lines.index)
     for wording, (holds, gravity) in rules.items():
         remarks[wording] = gravity[holds & free].sort_values(ascending=False, kind="stable").index.tolist()
         free &= ~holds

@@ -11,15 +11,22 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import gallery_of
 from stagebook.display.panels import aside
 from stagebook.display.words import count, names, quoted, shorten
-from stagebook.explore.association import associate, rank
+from stagebook.explore.association import associate, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_features, read_target
 from stagebook.explore.contrasts import contrast
 from stagebook.explore.wording import CHANCE, FORMATS, KEY, degree, sampled
 
-MOST_ROWS, PANELS, MOST_LINES = 100_000, 6, 100
-BANDS, FEWEST_FOR_BANDS = 6, 60
+MOST_ROWS = 100_000
+"""A time budget. More rows would not change the ranking."""
+PANELS = 6
+MOST_LINES = 100
+BANDS = 6
+FEWEST_FOR_BANDS = 60
 CURVE_MARGIN = 0.1
 """By how much a test of bands must be the stronger before a relation is called curved."""
+# The shapes as `to_frame` gives them, and as a page words them.
+RISING, FALLING, CURVED = "rising", "falling", "curved"
+SHAPE_WORDS = {RISING: "rising", FALLING: "falling", CURVED: "curved", "": ""}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,13 +51,19 @@ class Relations(Result):
         if clear.empty:
             return f"No column by itself is related to {target} beyond chance, of {len(self.tests):,} tested."
         best = clear.strength.iloc[0]
-        after = f", followed by {names(clear.index[1:3])}" if len(clear) > 1 else ""
-        curved = clear.index[clear["shape"] == "curved"]
-        return (
-            f"{len(clear):,} of {count(len(self.tests), 'column')} {'is' if len(clear) == 1 else 'are'} related to "
-            f"{target} beyond chance. The closest is {quoted(clear.index[0])} ({degree(best)}, {best:.2f} on a scale "
-            f"from 0 to 1){after}.{f' A straight line would miss much of {names(curved, 3)}.' if len(curved) else ''}"
-        )
+        tested, closest = count(len(self.tests), "column"), quoted(clear.index[0])
+        if len(clear) == 1:
+            said = (
+                f"1 of {tested} is related to {target} beyond chance. "
+                f"The closest is {closest} ({degree(best)}, {best:.2f} on a scale from 0 to 1)."
+            )
+        else:
+            said = (
+                f"{len(clear):,} of {tested} are related to {target} beyond chance. The closest is {closest} "
+                f"({degree(best)}, {best:.2f} on a scale from 0 to 1), followed by {names(clear.index[1:3])}."
+            )
+        curved = clear.index[clear["shape"] == CURVED]
+        return f"{said} A straight line would miss much of {names(curved, 3)}." if len(curved) else said
 
     def evidence(self) -> list[str]:
         if self.tests.empty:
@@ -68,7 +81,11 @@ class Relations(Result):
         return [
             gallery_of(self._panel, drawn) if drawn else "",
             aside(KEY if drawn else "", sampled(len(self.target.values), self.labelled)),
-            fold("Each column's strength and test", table(lines, FORMATS, most=MOST_LINES), notes),
+            fold(
+                "Each column's strength and test",
+                table(lines, {**FORMATS, "shape": SHAPE_WORDS.__getitem__}, most=MOST_LINES),
+                notes,
+            ),
         ]
 
     def _panel(self, name: str) -> Axes:
@@ -84,17 +101,17 @@ def relate_to_target(frame: pd.DataFrame, target: str, kinds: Kinds = None) -> R
     outcome, columns = outcome.take(rows), read_features(frame, target, kinds, rows)
     tested = [column for column in columns if column.relatable]
     tests = _test(tested, outcome)
-    tests = rank(tests, (tests.p * tests.pop("tries")).clip(upper=1))
+    tests = rank_tests(tests, (tests.p * tests.pop("tries")).clip(upper=1))
     return Relations(tests.set_index("column"), {column.name: column for column in columns}, outcome, len(labelled))
 
 
 def _test(columns: list[Column], outcome: Column) -> pd.DataFrame:
     """One line per column. A number is tried in bands too, which shows a relation that rises and then falls."""
     plain = _against(columns, outcome)
-    plain["shape"] = np.select([plain.rho > 0, plain.rho < 0], ["rising", "falling"], "")
+    plain["shape"] = np.select([plain.rho > 0, plain.rho < 0], [RISING, FALLING], "")
     numbers = [column for column in columns if column.ordered and len(column.present) >= FEWEST_FOR_BANDS]
     bands = [banded for column in numbers if len((banded := column.banded(BANDS)).labels) > 2]
-    in_bands = _against(bands, outcome).assign(shape="curved", test=lambda lines: lines.test + " of bands")
+    in_bands = _against(bands, outcome).assign(shape=CURVED, test=lambda lines: lines.test + " of bands")
     in_bands = in_bands[in_bands.index.isin(plain.index)]
     margin = in_bands.strength - plain.strength[in_bands.index]
     curved = in_bands[(margin > CURVE_MARGIN) & (in_bands.p < np.minimum(0.001, plain.p[in_bands.index] + 1e-300))]

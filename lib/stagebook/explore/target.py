@@ -18,7 +18,7 @@ MOST_CLASSES = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Target(Result):
+class TargetSummary(Result):
     column: Column
 
     def to_frame(self) -> pd.DataFrame:
@@ -29,34 +29,40 @@ class Target(Result):
         return pd.DataFrame({"rows": rows, "share": rows / rows.sum()})
 
     def sentence(self) -> str:
-        name, gaps = quoted(self.column.name), int(self.column.missing.sum())
+        name = quoted(self.column.name)
         if not self.column.varies:
-            return f"{name} has {'one value only' if len(self.column.present) else 'no values'}."
-        unlabelled = f" It is missing in {count(gaps, 'row')}." if gaps else ""
-        return f"{name} {self._spread() if self.column.ordered else self._balance()}{unlabelled}"
+            return f"{name} has one value only." if len(self.column.present) else f"{name} has no values."
+        said = self._spread(name) if self.column.ordered else self._balance(name)
+        missing = int(self.column.missing.sum())
+        return f"{said} It is missing in {count(missing, 'row')}." if missing else said
 
-    def _balance(self) -> str:
+    def _balance(self, name: str) -> str:
         counts = self.column.counts()
         shares = counts / counts.sum()
         named = np.flatnonzero(counts >= FEWEST_NAMED)[:4]
         parts = [f"{quoted(self.column.labels[level])} ({share(shares[level])})" for level in named]
         others = [count(len(counts) - len(named), "smaller one")] if 0 < len(named) < len(counts) else []
-        return (
-            f"has {len(counts):,} classes{': ' if parts else ''}{listing([*parts, *others])}. "
-            f"Always naming the largest would be right in {share(shares.max())} of the rows."
+        found = (
+            f"{name} has {len(counts):,} classes: {listing([*parts, *others])}."
+            if parts
+            else f"{name} has {len(counts):,} classes."
         )
+        return f"{found} Always naming the largest would be right in {share(shares.max())} of the rows."
 
-    def _spread(self) -> str:
+    def _spread(self, name: str) -> str:
         values, word = self.column.present, self.column.word
         low, first, median, third, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
         said = (
-            f"runs from {word(low)} to {word(high)}. Its median is {word(median)}, "
+            f"{name} runs from {word(low)} to {word(high)}. Its median is {word(median)}, "
             f"and half of the rows lie between {word(first)} and {word(third)}."
         )
         if low == 0 and np.mean(values == 0) >= 0.2:
             return f"{said} It is zero in {share(np.mean(values == 0))} of the rows."
-        if abs(skew := pd.Series((values - median) / (high - low)).skew()) > 1:
-            return f"{said} A tail of {'high' if skew > 0 else 'low'} values pulls the mean to {word(values.mean())}."
+        skew = pd.Series((values - median) / (high - low)).skew()
+        if skew > 1:
+            return f"{said} A tail of high values pulls the mean to {word(values.mean())}."
+        if skew < -1:
+            return f"{said} A tail of low values pulls the mean to {word(values.mean())}."
         return said
 
     def evidence(self) -> list[str]:
@@ -83,6 +89,6 @@ class Target(Result):
         return 5.0, 2.1 if self.column.ordered else 0.2 + 0.27 * len(self.column.pooled(MOST_CLASSES).labels)
 
 
-def describe_target(frame: pd.DataFrame, target: str, kinds: Kinds = None) -> Target:
+def describe_target(frame: pd.DataFrame, target: str, kinds: Kinds = None) -> TargetSummary:
     """The balance of the target's classes, or its distribution."""
-    return Target(read_target(frame, target, kinds))
+    return TargetSummary(read_target(frame, target, kinds))

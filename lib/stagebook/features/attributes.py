@@ -10,6 +10,7 @@ import pandas as pd
 from stagebook.clean.imputer import MISSING
 from stagebook.clean.step import columns_of, number_block
 from stagebook.display.words import UNDEFINED, number
+from stagebook.features.dates import days_since_1970, weekday
 
 WEEKDAYS = np.array(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", MISSING], object)
 
@@ -25,7 +26,7 @@ class Attribute(NamedTuple):
         return self.column if self.part in ("value", "day") else f"{self.column} ({self.part})"
 
     def write(self, value: float, spread: float) -> str:
-        """A value of this aspect, with the digits that tell apart values which vary by `spread`."""
+        """A value of this attribute, with the digits that tell apart values which vary by `spread`."""
         if not math.isfinite(value):
             return UNDEFINED
         if self.part == "day":
@@ -33,7 +34,8 @@ class Attribute(NamedTuple):
         if not 1e-5 <= abs(value) < 1e13:
             return number(value)
         decimals = self.decimals(min(spread, 10 * abs(value)) or abs(value))
-        written = f"{value:z{',' * bool(abs(value) >= 10_000)}.{decimals}f}"
+        thousands = "," if abs(value) >= 10_000 else ""  # none in a year
+        written = f"{value:z{thousands}.{decimals}f}"
         return written.rstrip("0").rstrip(".") if decimals else written
 
     def decimals(self, spread: float) -> int:
@@ -41,7 +43,7 @@ class Attribute(NamedTuple):
 
 
 class Values(NamedTuple):
-    """A column of `numbers` per numeric aspect, then an array of `labels` for each of the others."""
+    """A column of `numbers` per numeric attribute, then an array of `labels` for each of the others."""
 
     aspects: list[Attribute]
     numbers: np.ndarray
@@ -49,14 +51,15 @@ class Values(NamedTuple):
 
 
 def values_of(rows: pd.DataFrame, texts: Collection[str] = ()) -> Values:
-    """A day is counted from 1970, and a gap in a number stays NaN."""
+    """A day is counted from 1970, and a missing number stays NaN."""
     plain = columns_of(rows, "iufb")
     derived: dict[Attribute, np.ndarray] = {}
     labels: dict[Attribute, np.ndarray] = {}
     for name in columns_of(rows, "M"):
-        days = (rows[name].to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+        moments = rows[name].to_numpy("datetime64[us]")
+        days = days_since_1970(moments)
         derived |= {Attribute(name, "day"): np.floor(days), Attribute(name, "hour"): (24 * (days % 1)).round(2)}
-        labels[Attribute(name, "weekday")] = WEEKDAYS[np.nan_to_num((days + 3) % 7, nan=7).astype(int)]
+        labels[Attribute(name, "weekday")] = WEEKDAYS[np.nan_to_num(weekday(moments), nan=7).astype(int)]
     for name in columns_of(rows, "O"):
         if name in texts:
             derived[Attribute(name, "length")] = rows[name].astype("str").str.len().to_numpy(float, na_value=0)

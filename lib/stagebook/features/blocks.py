@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from stagebook.compute.rows import in_portions as in_portions, sample as sample
 from stagebook.errors import InputError
@@ -13,6 +16,37 @@ MOST_ROWS_IN_DOUBLE = 100_000
 """Beyond this, halving the features' memory is worth the digits that it loses."""
 MOST_CLASSES = 20
 """Each class costs a column per encoded category, and the rarest classes say the least."""
+
+
+class FeatureStep(TransformerMixin, BaseEstimator):
+    """A transformer that takes the columns that it was fitted on, in their order."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _note_columns(self, X: Any) -> None:
+        validate_data(self, X, skip_check_array=True)
+
+    def _check_columns(self, X: Any) -> None:
+        check_is_fitted(self)
+        # Files of format 1 may hold no record of the columns.
+        expected = getattr(self, "n_features_in_", X.shape[1])
+        if expected != X.shape[1]:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting {expected} features as input."
+            )
+        names = getattr(self, "feature_names_in_", None)
+        if names is not None and isinstance(X, pd.DataFrame) and X.columns.tolist() != names.tolist():
+            validate_data(self, X, reset=False, skip_check_array=True)  # slow, so only for its account of the fault
+
+
+def as_table(X: Any, *, fitting: bool = False) -> Any:
+    """A DataFrame as it is, since checking one is slow. Anything else as a checked array of numbers."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    return check_array(X, ensure_all_finite=False, ensure_min_samples=int(fitting))
 
 
 def precision(rows: int) -> str:

@@ -1,21 +1,28 @@
 """Categories as numbers, without the target."""
 
+# OneHotEncoder, OrdinalEncoder and FeatureHasher take about 10 times as long for a served row, and 3 to 8 times for a
+# thousand. OneHotEncoder also stores the rare labels that it pools, which a model file should not hold.
+
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.utils.validation import check_is_fitted
 
 from stagebook.clean.imputer import MISSING
 from stagebook.display.words import FEWEST_NAMED
-from stagebook.features.blocks import precision
+from stagebook.features.blocks import FeatureStep, precision
 from stagebook.table.expressions import label_key
 
 
 def distinct_labels(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's position among the distinct labels, and those."""
-    codes, distinct = values.array.factorize(use_na_sentinel=False) if len(values) > 1 else ([0] * len(values), values)
+    if len(values) > 1:
+        codes, distinct = values.array.factorize(use_na_sentinel=False)
+    else:  # quicker, for a served row
+        codes, distinct = np.zeros(len(values), int), values
     return np.asarray(codes, int), [str(label) for label in distinct.tolist()]
 
 
@@ -24,16 +31,19 @@ def digests(labels: Sequence[str]) -> np.ndarray:
     return pd.util.hash_array(np.array(labels, dtype=object), categorize=False)
 
 
-class OneHot(TransformerMixin, BaseEstimator):
+class OneHot(FeatureStep):
     """Each level gets a 0/1 feature, and rare levels share one.
 
     A new level counts as a rare one. `drop_commonest` leaves that level out, as the one to compare with.
     """
 
     def __init__(self, min_rows: int = 3, max_levels: int = 50, drop_commonest: bool = False) -> None:
-        self.min_rows, self.max_levels, self.drop_commonest = min_rows, max_levels, drop_commonest
+        self.min_rows = min_rows
+        self.max_levels = max_levels
+        self.drop_commonest = drop_commonest
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self._note_columns(X)
         levels, names, counts = [], [], []
         for column, values in X.items():
             codes, labels = distinct_labels(values)
@@ -42,36 +52,44 @@ class OneHot(TransformerMixin, BaseEstimator):
             kept = commonest[: self.max_levels]
             dropped = kept[:1] if self.drop_commonest and len(labels) > 1 else []
             own = sorted(kept[len(dropped) :], key=labels.__getitem__)
-            shown = (labels[at] if rows[at] >= FEWEST_NAMED else f"(rare level {n})" for n, at in enumerate(own, 1))
-            pooled = len(kept) < len(labels)
-            names += [f"{column}={label}" for label in [*shown, *["(any rarer level)"] * pooled]]
+            shown = [labels[at] if rows[at] >= FEWEST_NAMED else f"(rare level {n})" for n, at in enumerate(own, 1)]
+            if pooled := len(kept) < len(labels):
+                shown.append("(any rarer level)")
+            names += [f"{column}={label}" for label in shown]
             levels += [labels[at] for at in [*dropped, *own]]
             counts.append((len(dropped), len(own), int(pooled)))
-        self.levels_, self.names_, self.counts_ = np.array(levels, str), np.array(names, str), np.array(counts)
+        self.levels_ = np.array(levels, str)
+        self.names_ = np.array(names, str)
+        self.counts_ = np.array(counts)  # for each column: the levels dropped, those with a feature, and the pool
         self.dtype_ = precision(len(X))
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        out, rows = np.zeros((len(X), len(self.names_)), self.dtype_), np.arange(len(X))
-        for (_, values), (places, otherwise) in zip(X.items(), self._places(), strict=True):
+        self._check_columns(X)
+        out = np.zeros((len(X), len(self.names_)), self.dtype_)
+        rows = np.arange(len(X))
+        for (_, values), (positions, otherwise) in zip(X.items(), self._positions(), strict=True):
             codes, labels = distinct_labels(values)
-            ones = np.array([places.get(label, otherwise) for label in labels], int)[codes]
+            ones = np.array([positions.get(label, otherwise) for label in labels], int)[codes]
             out[rows[ones >= 0], ones[ones >= 0]] = 1
         return out
 
-    def _places(self) -> Iterator[tuple[dict[str, int], int]]:
+    def _positions(self) -> Iterator[tuple[dict[str, int], int]]:
         """For each column, the feature of each known level and that of any other. -1 is no feature."""
-        levels, start = iter(self.levels_.tolist()), 0
+        levels = iter(self.levels_.tolist())
+        start = 0
         for dropped, own, pooled in self.counts_.tolist():
-            places = {next(levels): place for place in [*[-1] * dropped, *range(start, start + own)]}
-            yield places, start + own if pooled else -1
+            positions = {next(levels): -1 for _ in range(dropped)}
+            positions |= {next(levels): feature for feature in range(start, start + own)}
+            yield positions, start + own if pooled else -1
             start += own + pooled
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
         return self.names_.astype(object)
 
 
-class Ordinal(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class Ordinal(OneToOneFeatureMixin, FeatureStep):
     """Each level becomes its place in an order.
 
     Without `order`, levels are sorted, as numbers if they all are. Any other level takes the median row's place.
@@ -81,24 +99,23 @@ class Ordinal(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.order = order
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        self.feature_names_in_, self.n_features_in_ = np.asarray(X.columns, dtype=object), X.shape[1]
+        self._note_columns(X)
         self.orders_ = [np.array(self.order or _sorted(distinct_labels(values)[1]), str) for _, values in X.items()]
-        self.medians_ = pd.DataFrame(self._places(X)).median().fillna(0).to_numpy()
+        self.medians_ = pd.DataFrame(self._positions(X)).median().fillna(0).to_numpy()
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        places = self._places(X)
-        return np.where(np.isnan(places), self.medians_, places)
+        self._check_columns(X)
+        positions = self._positions(X)
+        return np.where(np.isnan(positions), self.medians_, positions)
 
-    def _places(self, X: pd.DataFrame) -> np.ndarray:
+    def _positions(self, X: pd.DataFrame) -> np.ndarray:
         columns = []
         for order, (_, values) in zip(self.orders_, X.items(), strict=True):
             key = label_key if self.order else str
-            places, (codes, labels) = (
-                {key(level): at for at, level in enumerate(order.tolist())},
-                distinct_labels(values),
-            )
-            columns.append(np.array([places.get(key(label), np.nan) for label in labels], float)[codes])
+            positions = {key(level): at for at, level in enumerate(order.tolist())}
+            codes, labels = distinct_labels(values)
+            columns.append(np.array([positions.get(key(label), np.nan) for label in labels], float)[codes])
         return np.column_stack(columns)
 
 
@@ -110,17 +127,20 @@ def _sorted(labels: list[str]) -> list[str]:
         return sorted(labels)
 
 
-class HashingEncoder(TransformerMixin, BaseEstimator):
+class HashingEncoder(FeatureStep):
     """Each level sets one of a fixed number of 0/1 features, chosen by its hash."""
 
     def __init__(self, buckets: int = 32) -> None:
         self.buckets = buckets
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        self.columns_, self.dtype_ = X.columns.tolist(), precision(len(X))
+        self._note_columns(X)
+        self.columns_ = X.columns.tolist()
+        self.dtype_ = precision(len(X))
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
+        self._check_columns(X)
         out = np.zeros((len(X), X.shape[1] * self.buckets), self.dtype_)
         for at, (_, values) in enumerate(X.items()):
             codes, labels = distinct_labels(values)
@@ -128,4 +148,5 @@ class HashingEncoder(TransformerMixin, BaseEstimator):
         return out
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
         return np.array([f"{name}: bucket {at + 1}" for name in self.columns_ for at in range(self.buckets)], object)

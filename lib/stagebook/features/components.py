@@ -18,7 +18,10 @@ from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
 from stagebook.splitting.metadata import is_classification
 
-MOST_POINTS, MOST_BARS, MOST_LINES, MOST_LOADINGS = 1500, 30, 6, 4
+MOST_POINTS = 1500
+MOST_BARS = 30
+MOST_LINES = 6
+MOST_LOADINGS = 4
 PROJECTION = "A sample of rows along the first components"
 SIZE = (3.6, 2.8)
 
@@ -38,10 +41,10 @@ class Components(Result):
         return self.shares.to_frame("share").assign(**{"strongest loadings (correlations)": strongest})
 
     def sentence(self) -> str:
-        made, first = count(len(self.shares), "component"), percent(self.shares.iloc[:2].sum())
-        found = f"Extraction turns {count(len(self.loadings), 'feature')} into {made}"
-        rest = f" The first two carry {first}." if len(self.shares) > 2 else ""
-        return f"{found}, with {percent(min(1, round(self.shares.sum(), 6)))} of {self.of}.{rest}"
+        features, made = count(len(self.loadings), "feature"), count(len(self.shares), "component")
+        total = percent(min(1, round(self.shares.sum(), 6)))
+        found = f"Extraction turns {features} into {made}, with {total} of {self.of}."
+        return f"{found} The first two carry {percent(self.shares.iloc[:2].sum())}." if len(self.shares) > 2 else found
 
     def evidence(self) -> list[str]:
         panels = [
@@ -51,18 +54,20 @@ class Components(Result):
         return [gallery(panels), table(self.to_frame(), {"share": percent}, most=MOST_LINES)]
 
     def plot_shares(self, ax: Any = None) -> Any:
-        ax, shares = canvas(ax, f"Each component's share of {self.of}"), 100 * self.shares.to_numpy()[:MOST_BARS]
-        places = np.arange(1, len(shares) + 1)
-        ax.bar(places, shares, 0.7, color=theme.ACCENT, label="each")
-        ax.plot(places, shares.cumsum(), ".-", color=theme.CONTRAST, label="together")
+        ax = canvas(ax, f"Each component's share of {self.of}")
+        shares = 100 * self.shares.to_numpy()[:MOST_BARS]
+        positions = np.arange(1, len(shares) + 1)
+        ax.bar(positions, shares, 0.7, color=theme.ACCENT, label="each")
+        ax.plot(positions, shares.cumsum(), ".-", color=theme.CONTRAST, label="together")
         ax.set(title=f"Share of {self.of}", xlabel="component", ylabel="%", ylim=(0, 104))
-        ax.set_xticks(places[:: 1 + len(places) // 11])
+        ax.set_xticks(positions[:: 1 + len(positions) // 11])
         ax.legend()
         return ax
 
     def plot(self, ax: Any = None) -> Any:
         """The projection, coloured by the target if there is one."""
-        ax, flat = canvas(ax, PROJECTION), self.points.shape[1] == 1
+        ax = canvas(ax, PROJECTION)
+        flat = self.points.shape[1] == 1
         ax.set(
             title=f"{count(len(self.points), 'row')}", xlabel="component 1", ylabel="rows" if flat else "component 2"
         )

@@ -7,12 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import Tags, assert_all_finite
+from sklearn.utils.validation import check_is_fitted
 
 from stagebook.clean.step import Step, with_columns
 from stagebook.errors import InputError
 from stagebook.table.expressions import parse
 
 LARGEST_FACTOR = 1e100
+"""Keeps a product finite."""
 
 
 class Constructor(Step):
@@ -26,6 +29,7 @@ class Constructor(Step):
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
         return np.array(list(dict.fromkeys([*super().get_feature_names_out(input_features), *self.added()])), object)
 
 
@@ -37,7 +41,8 @@ class Formulas(Constructor):
     """
 
     def __init__(self, formulas: Mapping[str, str], marked: Sequence[str] = ()) -> None:
-        self.formulas, self.marked = formulas, marked
+        self.formulas = formulas
+        self.marked = marked
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self._note_columns(X)
@@ -47,7 +52,7 @@ class Formulas(Constructor):
         return self
 
     def results(self, X: pd.DataFrame) -> pd.DataFrame:
-        """With gaps where a formula, or an earlier one that it uses, is undefined."""
+        """With NaN where a formula, or an earlier one that it uses, is undefined."""
         table = X.copy(deep=False)
         for name, formula in self.formulas.items():
             values = parse(formula).evaluate(table)
@@ -57,10 +62,11 @@ class Formulas(Constructor):
         return table[list(self.formulas)]
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        check_is_fitted(self)
         values = self.results(X).to_numpy()
-        gaps = np.isnan(values)
-        marks = gaps[:, [list(self.formulas).index(name) for name in self.marked]]
-        return with_columns(X, self.added(), np.hstack([np.where(gaps, self.medians_, values), marks]))
+        undefined = np.isnan(values)
+        marks = undefined[:, [list(self.formulas).index(name) for name in self.marked]]
+        return with_columns(X, self.added(), np.hstack([np.where(undefined, self.medians_, values), marks]))
 
     def added(self) -> list[str]:
         return [*self.formulas, *self.indicators_.values()]
@@ -76,7 +82,13 @@ class Bins(Constructor):
     def __init__(
         self, bins: Mapping[str, Mapping[str, Any]] | None = None, thresholds: Mapping[str, float] | None = None
     ) -> None:
-        self.bins, self.thresholds = bins, thresholds
+        self.bins = bins
+        self.thresholds = thresholds
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = False
+        return tags
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self._note_columns(X)
@@ -96,18 +108,25 @@ class Bins(Constructor):
         ]
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        made: dict[str, Any] = {name: (X[name].to_numpy() > at) * 1.0 for name, at in (self.thresholds or {}).items()}
+        check_is_fitted(self)
+        made: dict[str, Any] = {
+            name: (X[name].to_numpy() > at).astype(float) for name, at in (self.thresholds or {}).items()
+        }
         for name, how in (self.bins or {}).items():
-            places = np.searchsorted(self.edges_[name], X[name].to_numpy(float), side="right")
-            made[name] = places + 1.0 if how.get("ordered") else pd.array(self.labels(name), dtype="str").take(places)
+            positions = np.searchsorted(self.edges_[name], X[name].to_numpy(float), side="right")
+            made[name] = (
+                positions + 1.0 if how.get("ordered") else pd.array(self.labels(name), dtype="str").take(positions)
+            )
         return with_columns(X, [], np.empty(0), made)
 
 
 def _edges(values: np.ndarray, how: Mapping[str, Any]) -> np.ndarray:
-    """Learned edges are rounded, so that the bins' names state them exactly."""
+    """Learned edges are rounded, so that the bins' names state them exactly, which KBinsDiscretizer's would not."""
     if edges := how.get("edges"):
         return np.array(edges[1:-1] if 0 < len(how.get("labels", ())) < len(edges) else edges, float)
-    low, high, shares = values.min(), values.max(), np.linspace(0, 1, how.get("bins", 5) + 1)
+    assert_all_finite(values, input_name="X")
+    low, high = values.min(), values.max()
+    shares = np.linspace(0, 1, how.get("bins", 5) + 1)
     if low == high:
         return np.array([])
     cuts = low + shares * (high - low) if how.get("method") == "equal_width" else np.quantile(values, shares)
@@ -124,7 +143,8 @@ class Interactions(Constructor):
     """
 
     def __init__(self, pairs: Sequence[Sequence[str]], levels: Mapping[str, Sequence[str]] | None = None) -> None:
-        self.pairs, self.levels = pairs, levels
+        self.pairs = pairs
+        self.levels = levels
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self._note_columns(X)
@@ -132,14 +152,17 @@ class Interactions(Constructor):
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        check_is_fitted(self)
         numbers = [name for name in self._used() if name not in self.labelled_]
         values = dict(zip(numbers, X[numbers].to_numpy(float).clip(-LARGEST_FACTOR, LARGEST_FACTOR).T, strict=True))
         made = {}
         for name, (first, second, level) in self._terms().items():
             if level is not None:
                 made[name] = values[first] * (X[second] == level).to_numpy()
+            elif first in values:
+                made[name] = values[first] * values[second]
             else:
-                made[name] = values[first] * values[second] if first in values else (X[first] + " & " + X[second]).array
+                made[name] = (X[first] + " & " + X[second]).array
         return with_columns(X, [], np.empty(0), made)
 
     def added(self) -> list[str]:

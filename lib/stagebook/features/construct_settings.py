@@ -18,20 +18,22 @@ from stagebook.params.section import Kind
 from stagebook.table.expressions import parse
 from stagebook.table.names import find_column, match_names
 
-MOST_PRODUCTS, MOST_PRODUCT_CELLS = 2000, 60_000_000
+# Budgets of time and memory for `interactions: all`.
+MOST_PRODUCTS = 2000
+MOST_PRODUCT_CELLS = 60_000_000
 MOST_SLOPES = 12
+"""Rarer levels have few rows for a slope of their own."""
 
 
 def held_kinds(rows: pd.DataFrame, known: Mapping[str, Kind]) -> dict[str, Kind]:
     """Each column's kind once it is mended and constructed. Only free text cannot be told from its dtype."""
-    return {
-        str(name): "date" if dtype.kind == "M" else "number" if dtype.kind != "O" else _label_kind(known.get(str(name)))
-        for name, dtype in rows.dtypes.items()
-    }
+    return {str(name): _held_kind(dtype.kind, known.get(str(name))) for name, dtype in rows.dtypes.items()}
 
 
-def _label_kind(known: Kind | None) -> Kind:
-    return "text" if known == "text" else "category"
+def _held_kind(dtype_kind: str, known: Kind | None) -> Kind:
+    if dtype_kind == "O":
+        return "text" if known == "text" else "category"
+    return "date" if dtype_kind == "M" else "number"
 
 
 def is_flag(values: pd.Series) -> bool:
@@ -58,22 +60,22 @@ def _formulas(settings: Features, rows: pd.DataFrame, kinds: Mapping[str, Kind])
     replaced = match_names(settings.formulas, kinds)
     formulas = {replaced.get(name, name): formula for name, formula in settings.formulas.items()}
     try:
-        gaps = Formulas(formulas).results(rows).isna()
+        undefined = Formulas(formulas).results(rows).isna()
     except InputError as error:
         raise InputError(f"features.formulas: {error}") from None
     for name, formula in formulas.items():
-        if _asks_for_filled_gaps(formula, kinds):
+        if _asks_for_imputed(formula, kinds):
             raise InputError(
                 f"features.formulas.{name} asks whether a value is missing, but cleaning has filled the gaps by then. "
                 "Use its marker in backticks, as in `age is missing` = 1, or compare a category with '(missing)'."
             )
-        if gaps[name].all():
+        if undefined[name].all():
             raise InputError(f'features.formulas.{name} is "{formula}", which is undefined in every training row.')
-    return Formulas(formulas, [name for name in formulas if gaps[name].any()] or ())
+    return Formulas(formulas, [name for name in formulas if undefined[name].any()] or ())
 
 
-def _asks_for_filled_gaps(formula: str, kinds: Mapping[str, Kind]) -> bool:
-    """Dates keep their gaps, and so do the results of formulas and of arithmetic."""
+def _asks_for_imputed(formula: str, kinds: Mapping[str, Kind]) -> bool:
+    """Dates keep their missing values, and so do the results of formulas and of arithmetic."""
     expression = parse(formula)
     asked = [
         expression.terms[node.left.id].text
@@ -120,7 +122,8 @@ def _interactions(settings: Features, rows: pd.DataFrame, kinds: Mapping[str, Ki
 def _pairs(text: str, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> list[list[str]]:
     if text.strip().lower() == "all":
         numbers = [name for name, kind in kinds.items() if kind == "number" and not is_flag(rows[name])]
-        wanted, most = len(numbers) * (len(numbers) - 1) // 2, min(MOST_PRODUCTS, MOST_PRODUCT_CELLS // len(rows))
+        wanted = len(numbers) * (len(numbers) - 1) // 2
+        most = min(MOST_PRODUCTS, MOST_PRODUCT_CELLS // len(rows))
         if not 0 < wanted <= most:
             raise InputError(
                 f"features.interactions is all, which makes {wanted:,} pairs of numbers, but this table allows from 1 "

@@ -5,15 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
-DAYS_FOR_WEEKDAYS = 14
-DAYS_FOR_MONTHLY = 90
-DAYS_FOR_SEASONS = 548
-"""A cycle can be told from a trend only once it has begun to repeat."""
+from stagebook.features.blocks import FeatureStep
+from stagebook.params.features import DATE_PARTS
+
+DAYS_FOR_WEEKDAYS = DATE_PARTS["weekday"].days
+DAYS_FOR_SEASONS = DATE_PARTS["season"].days
 
 
-def _days(moments: np.ndarray) -> np.ndarray:
+def days_since_1970(moments: np.ndarray) -> np.ndarray:
     return (moments - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
 
 
@@ -26,8 +27,9 @@ def _month(moments: np.ndarray) -> np.ndarray:
     return moments.astype("datetime64[M]").astype(int) % 12 + 1.0
 
 
-def _weekday(moments: np.ndarray) -> np.ndarray:
-    return (np.floor(_days(moments)) + 3) % 7
+def weekday(moments: np.ndarray) -> np.ndarray:
+    """From 0 for Monday. 1970 began on a Thursday."""
+    return (np.floor(days_since_1970(moments)) + 3) % 7
 
 
 def _waves(name: str, turns: Callable[[np.ndarray], np.ndarray]) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
@@ -37,19 +39,21 @@ def _waves(name: str, turns: Callable[[np.ndarray], np.ndarray]) -> dict[str, Ca
     }
 
 
-PARTS: dict[str, dict[str, Callable[[np.ndarray], np.ndarray]]] = {
-    "time": {"time": _days},
-    "season": {"month": _month} | _waves("year", lambda moments: np.floor(_within(moments, "Y")) / 365.25),
-    "day": {"day": lambda moments: np.floor(_within(moments, "M")) + 1},
-    "weekday": {"weekday": _weekday, "weekend": lambda moments: _weekday(moments) // 5}
-    | _waves("week", lambda moments: _weekday(moments) / 7),
-    "hour": {"hour": lambda moments: 24 * _within(moments, "D")} | _waves("day", lambda moments: _within(moments, "D")),
+FORMULAS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "time": days_since_1970,
+    "month": _month,
+    **_waves("year", lambda moments: np.floor(_within(moments, "Y")) / 365.25),
+    "day": lambda moments: np.floor(_within(moments, "M")) + 1,
+    "weekday": weekday,
+    "weekend": lambda moments: weekday(moments) // 5,
+    **_waves("week", lambda moments: weekday(moments) / 7),
+    "hour": lambda moments: 24 * _within(moments, "D"),
+    **_waves("day", lambda moments: _within(moments, "D")),
+    "missing": np.isnat,
 }
-DAYS_NEEDED = {"time": 0, "season": DAYS_FOR_SEASONS, "day": DAYS_FOR_MONTHLY, "weekday": DAYS_FOR_WEEKDAYS, "hour": 2}
-FORMULAS = {name: formula for group in PARTS.values() for name, formula in group.items()} | {"missing": np.isnat}
 
 
-class CalendarParts(TransformerMixin, BaseEstimator):
+class CalendarParts(FeatureStep):
     """Each date becomes its place in time, in the year, the month, the week and the day.
 
     Unless `parts` names them, a cycle is used only if the training dates span enough of it. Every part is kept within
@@ -60,14 +64,16 @@ class CalendarParts(TransformerMixin, BaseEstimator):
         self.parts = parts
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self._note_columns(X)
         self.parts_ = {}
         summaries: list[tuple[float, float, float]] = []
         for name, moments in _moments(X).items():
             known = moments[~np.isnat(moments)]
-            span = np.ptp(_days(known)) if len(known) else -1
-            groups = self.parts or [group for group, needed in DAYS_NEEDED.items() if span >= needed]
-            found = {part: _summary(FORMULAS[part](known)) for group in groups for part in PARTS[group] if len(known)}
-            found = {part: summary for part, summary in found.items() if summary[2] - summary[0] > 1e-9}
+            span = np.ptp(days_since_1970(known)) if len(known) else -1
+            cycles = self.parts or [cycle for cycle, row in DATE_PARTS.items() if span >= row.days]
+            wanted = [part for cycle in cycles for part in DATE_PARTS[cycle].features]
+            found = {part: _summary(FORMULAS[part](known)) for part in wanted} if len(known) else {}
+            found = {part: (low, median, high) for part, (low, median, high) in found.items() if high - low > 1e-9}
             if len(known) < len(moments) or not found:  # a column always gives at least one feature
                 found["missing"] = (0.0, 0.0, 1.0)
             self.parts_[name] = list(found)
@@ -76,18 +82,21 @@ class CalendarParts(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        values, at = np.empty((len(X), len(self.lows_)), order="F"), 0
+        self._check_columns(X)
+        values = np.empty((len(X), len(self.lows_)), order="F")
+        at = 0
         for name, moments in _moments(X).items():
-            gaps = np.isnat(moments)
+            missing = np.isnat(moments)
             for part in self.parts_[name]:
                 with np.errstate(invalid="ignore"):
                     values[:, at] = (
-                        gaps if part == "missing" else np.where(gaps, self.medians_[at], FORMULAS[part](moments))
+                        missing if part == "missing" else np.where(missing, self.medians_[at], FORMULAS[part](moments))
                     )
                 at += 1
         return np.clip(values, self.lows_, self.highs_, out=values)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
         return np.array([f"{name}: {part}" for name, parts in self.parts_.items() for part in parts], dtype=object)
 
 

@@ -21,13 +21,14 @@ from stagebook.features.overview import PipelineDrawing
 from stagebook.features.target_encoding import GroupedTargetEncoder
 from stagebook.features.text import HashingTextEncoder
 
-MOST_LINES, MOST_PANELS = 12, 3
+MOST_LINES = 12
+MOST_PANELS = 3
 
 Line = tuple[str, str, str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Effects(Result):
+class ColumnChanges(Result):
     """A line for each column that is changed, and for some numbers their values before and after."""
 
     finding: str
@@ -58,7 +59,7 @@ def _histogram(title: str, values: np.ndarray, colour: str) -> Any:
     return ax
 
 
-def describe_construction(drawing: PipelineDrawing) -> Effects | None:
+def describe_construction(drawing: PipelineDrawing) -> ColumnChanges | None:
     """None if the pipeline constructs nothing."""
     lines: list[Line] = []
     for kind, describe in ((Formulas, _formulas), (Bins, _bins), (Interactions, _interactions)):
@@ -66,17 +67,16 @@ def describe_construction(drawing: PipelineDrawing) -> Effects | None:
             before = drawing.reaching(step)
             lines += describe(step, before, step.transform(before))
     frame = pd.DataFrame(lines, columns=["column", "made by", "in the training rows"])
-    return (
-        Effects(f"Construction makes or replaces {count(frame['column'].nunique(), 'column')}.", frame)
-        if lines
-        else None
-    )
+    finding = f"Construction makes or replaces {count(frame['column'].nunique(), 'column')}."
+    return ColumnChanges(finding, frame) if lines else None
 
 
 def _formulas(step: Formulas, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Line]:
     for name, values in step.results(before).items():
-        undefined = f"; undefined in {percent(values.isna().mean())}, which get the median" * values.hasnans
-        yield str(name), shorten(step.formulas[str(name)], 80), _spread(after[name]) + undefined
+        outcome = _spread(after[name])
+        if values.hasnans:
+            outcome = f"{outcome}; undefined in {percent(values.isna().mean())}, which get the median"
+        yield str(name), shorten(step.formulas[str(name)], 80), outcome
 
 
 def _bins(step: Bins, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Line]:
@@ -101,7 +101,7 @@ def _spread(values: pd.Series) -> str:
     return f"median {middle}, nine in ten from {low} to {high}"
 
 
-def describe_encoding(drawing: PipelineDrawing) -> Effects | None:
+def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
     """None if every column is a number on the usual scale."""
     lines, rescaled = [], {}
     for encode in drawing.steps(ColumnTransformer):
@@ -125,7 +125,7 @@ def describe_encoding(drawing: PipelineDrawing) -> Effects | None:
     skewed = sorted(rescaled, key=lambda name: -abs(np.nan_to_num(pd.Series(rescaled[name][0]).skew())))[:MOST_PANELS]
     given_out, taken = count(frame["features"].sum(), "feature"), count(len(frame), "column")
     finding = f"Plain numbers aside, encoding makes {given_out} from {taken}."
-    return Effects(finding, frame, {name: rescaled[name] for name in skewed})
+    return ColumnChanges(finding, frame, {name: rescaled[name] for name in skewed})
 
 
 def _outcome(encoder: Any, values: pd.Series, encoded: np.ndarray | None, features: list[str]) -> str:
@@ -142,5 +142,7 @@ def _outcome(encoder: Any, values: pd.Series, encoded: np.ndarray | None, featur
     ranked = [shorten(level, 24) for level in by_level.query(f"size >= {FEWEST_NAMED}")["first"].sort_values().index]
     if isinstance(encoder, Ordinal):
         return " < ".join(ranked if len(ranked) <= 8 else [*ranked[:4], "…", *ranked[-3:]])
-    extremes = f", lowest for {ranked[0]} and highest for {ranked[-1]}" if len(ranked) > 1 else ""
-    return f"{count(values.nunique(), 'level')}: {features[0]}{extremes}"
+    levels = count(values.nunique(), "level")
+    if len(ranked) < 2:
+        return f"{levels}: {features[0]}"
+    return f"{levels}: {features[0]}, lowest for {ranked[0]} and highest for {ranked[-1]}"

@@ -1,23 +1,27 @@
 """A few components in place of many features."""
 
-from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.decomposition import PCA, FastICA, KernelPCA, TruncatedSVD
+from sklearn.base import BaseEstimator, clone
+from sklearn.decomposition import PCA, FastICA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from stagebook.compute.rows import in_portions, sample
 from stagebook.errors import InputError
-from stagebook.features.blocks import need_target, precision
-from stagebook.params.features import Extracting
+from stagebook.features.blocks import FeatureStep, as_table, need_target, precision
+from stagebook.params.features import EXTRACTIONS, Extracting
 from stagebook.splitting.metadata import is_classification, weights_of
 
-MOST_ROWS, MOST_KERNEL_ROWS = 100_000, 1500
-USUAL_SHARE, USUAL_COMPONENTS = 0.95, 10
+MOST_ROWS = 100_000
+"""A time budget. More rows hardly move the leading components."""
+MOST_KERNEL_ROWS = 1500
+"""A kernel's time grows with the square of its rows, and the model file holds them."""
 
 
 class RidgeCovariance(BaseEstimator):
@@ -34,36 +38,47 @@ class RidgeCovariance(BaseEstimator):
         return self
 
 
-EXTRACTORS: dict[str, Callable[[float], Any]] = {
-    "pca": PCA,
-    "svd": TruncatedSVD,
-    "kernel_pca": lambda components: KernelPCA(components, kernel="rbf", eigen_solver="randomized"),
-    "lda": lambda components: LinearDiscriminantAnalysis(
-        "eigen", n_components=components, covariance_estimator=RidgeCovariance()
-    ),
-    "ica": lambda components: FastICA(components, max_iter=500),
-}
+def kernel_pca(components: int) -> KernelPCA:
+    return KernelPCA(components, kernel="rbf", eigen_solver="randomized")
 
 
-class Extractor(TransformerMixin, BaseEstimator):
+def lda(components: int) -> LinearDiscriminantAnalysis:
+    return LinearDiscriminantAnalysis("eigen", n_components=components, covariance_estimator=RidgeCovariance())
+
+
+def ica(components: int) -> FastICA:
+    return FastICA(components, max_iter=500)
+
+
+class Extractor(FeatureStep):
     """Replaces the features by the components of a scikit-learn `method`, such as PCA(5).
 
     It asks for no more components than a fold's rows can give, and learns from a sample of a large table.
     """
 
     def __init__(self, method: Any, random_state: int | None = None) -> None:
-        self.method, self.random_state = method, random_state
+        self.method = method
+        self.random_state = random_state
 
     @classmethod
     def from_settings(cls, settings: Extracting, y: pd.Series) -> Self:
         if settings.method == "lda":
             _need_classes(y)
-        wanted = settings.components or (USUAL_SHARE if settings.method == "pca" else USUAL_COMPONENTS)
-        return cls(EXTRACTORS[settings.method](wanted if wanted < 1 else int(wanted)))
+        row = EXTRACTIONS[settings.method]
+        wanted = settings.components or row.components
+        return cls(resolve_name(row.make)(wanted if wanted < 1 else int(wanted)))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = False
+        return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        X = as_table(X, fitting=True)
+        self._note_columns(X)
         X = np.asarray(X)
-        method, labels = clone(self.method), None
+        method = clone(self.method)
+        labels = None
         most = MOST_KERNEL_ROWS if isinstance(method, KernelPCA) else MOST_ROWS
         rows = sample(np.arange(len(X)), most, self.random_state or 0)
         if isinstance(method, LinearDiscriminantAnalysis):
@@ -77,16 +92,20 @@ class Extractor(TransformerMixin, BaseEstimator):
             method.set_params(svd_solver="covariance_eigh")  # several times faster than what auto would take
         if isinstance(method.n_components, int):
             method.set_params(n_components=max(1, min(method.n_components, _most_components(method, values, labels))))
-        self.method_, self.dtype_ = method.fit(values, labels), precision(len(X))
-        self.n_features_in_, self.n_components_ = values.shape[1], self.method_.transform(values[:1]).shape[1]
+        self.method_ = method.fit(values, labels)
+        self.dtype_ = precision(len(X))
+        self.n_components_ = self.method_.transform(values[:1]).shape[1]
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        cells = max(self.n_features_in_, MOST_KERNEL_ROWS * isinstance(self.method_, KernelPCA))
+        X = as_table(X)
+        self._check_columns(X)
+        cells = max(X.shape[1], MOST_KERNEL_ROWS) if isinstance(self.method_, KernelPCA) else X.shape[1]
         out = np.empty((len(X), self.n_components_), self.dtype_)
         return in_portions(lambda some: self.method_.transform(np.asarray(some, float)), np.asarray(X), cells, out)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
         return np.array([f"component_{at + 1}" for at in range(self.n_components_)], object)
 
 

@@ -34,7 +34,8 @@ def owners(features: Iterable[str], columns: Collection[str]) -> list[str]:
 
 def encoded_from(encode: ColumnTransformer) -> list[str]:
     """For each feature of a fitted ColumnTransformer, the column that it was given."""
-    features, found = encode.get_feature_names_out(), []
+    features = encode.get_feature_names_out()
+    found = []
     for label, _, columns in encode.transformers_:
         named = isinstance(columns, list) and all(isinstance(name, str) for name in columns)
         found += owners(features[encode.output_indices_[label]], columns if named else encode.feature_names_in_)
@@ -44,7 +45,7 @@ def encoded_from(encode: ColumnTransformer) -> list[str]:
 def origins(preparation: Any) -> list[str]:
     """For each feature of a fitted preparation, the table's column that it came from.
 
-    A marker of gaps comes from the column that it marks. Formulas, interactions and components stand for themselves.
+    A missing indicator comes from the column that it marks. Formulas, interactions and components stand for themselves.
     """
     steps = [step for _, step in steps_of(preparation)]
     features = [str(name) for name in preparation.get_feature_names_out()]

@@ -3,17 +3,21 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
-from sklearn.preprocessing import RobustScaler
+from sklearn.base import OneToOneFeatureMixin, clone
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import RobustScaler, StandardScaler
 
+from stagebook.clean.step import quantiles
 from stagebook.compute.rows import in_portions, sample
-from stagebook.features.blocks import precision
+from stagebook.features.blocks import FeatureStep, as_table, precision
 
-LARGEST_IN, LARGEST_OUT = 1e100, 1e30
-"""Beyond these, a variance or a 32-bit float would overflow."""
+LARGEST_IN = 1e100
+"""Beyond it, a variance would overflow."""
+LARGEST_OUT = 1e30
+"""Beyond it, a 32-bit float would."""
 
 
-class Scaled(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class Scaled(OneToOneFeatureMixin, FeatureStep):
     """Applies any scikit-learn `scaler`, and guards the model behind it against wild values.
 
     A new value counts as at most `reach` training ranges beyond the training range; None sets no limit. A column of
@@ -23,24 +27,30 @@ class Scaled(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def __init__(
         self, scaler: Any = None, *, reach: float | None = 1.0, spare_flags: bool = True, most_rows: int | None = None
     ) -> None:
-        self.scaler, self.reach, self.spare_flags, self.most_rows = scaler, reach, spare_flags, most_rows
+        self.scaler = scaler
+        self.reach = reach
+        self.spare_flags = spare_flags
+        self.most_rows = most_rows
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        X = as_table(X, fitting=True)
+        self._note_columns(X)
         values = np.asarray(X, float)
-        if hasattr(X, "columns"):
-            self.feature_names_in_ = np.asarray(X.columns, dtype=object)
-        self.n_features_in_, self.dtype_ = values.shape[1], precision(len(values))
-        low, high = np.clip([values.min(axis=0), values.max(axis=0)], -LARGEST_IN, LARGEST_IN)
+        self.dtype_ = precision(len(values))
+        low, high = np.clip([np.fmin.reduce(values), np.fmax.reduce(values)], -LARGEST_IN, LARGEST_IN)
         margin = np.inf if self.reach is None else self.reach * (high - low)
         self.limits_ = np.clip([low - margin, high + margin], -LARGEST_IN, LARGEST_IN)
         flags = ((values == 0) | (values == 1)).all(axis=0) & self.spare_flags
-        self.scaled_, self.scaler_ = np.flatnonzero(~flags & (self.scaler is not None)), None
+        self.scaled_ = np.flatnonzero(~flags & (self.scaler is not None))
+        self.scaler_ = None
         if len(self.scaled_):
             seen = sample(values, self.most_rows or len(values))[:, self.scaled_]
             self.scaler_ = clone(self.scaler).fit(seen.clip(-LARGEST_IN, LARGEST_IN, out=seen))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        X = as_table(X)
+        self._check_columns(X)
         values = np.asarray(X, float)
         return in_portions(self._scale, values, values.shape[1], np.empty(values.shape, self.dtype_))
 
@@ -56,22 +66,32 @@ class QuartileScaler(RobustScaler):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         super().fit(X)
-        spread = np.std(X, axis=0)
-        tied = np.ptp(np.percentile(X, self.quantile_range, axis=0), axis=0) <= 1e-9 * spread
-        self.scale_: np.ndarray = np.where(tied & (np.ptp(X, axis=0) > 0), spread, self.scale_)
+        values = np.asarray(X, float)
+        spread = np.nanstd(values, axis=0)
+        tied = np.ptp(quantiles(values, np.divide(self.quantile_range, 100).tolist()), axis=0) <= 1e-9 * spread
+        varies = np.fmin.reduce(values) < np.fmax.reduce(values)
+        self.scale_: np.ndarray = np.where(tied & varies, spread, self.scale_)
         return self
 
 
-class Logarithm(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class Logarithm(OneToOneFeatureMixin, FeatureStep):
     """The logarithm of a column that is positive in training, and sign(x) log(1 + |x|) of any other."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.smallest_ = np.asarray(X, float).min(axis=0)
-        self.n_features_in_ = len(self.smallest_)
+        X = as_table(X, fitting=True)
+        self._note_columns(X)
+        self.smallest_ = np.fmin.reduce(np.asarray(X, float))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        values, positive = np.asarray(X, float), self.smallest_ > 0
+        X = as_table(X)
+        self._check_columns(X)
+        values = np.asarray(X, float)
+        positive = self.smallest_ > 0
         logs = np.sign(values) * np.log1p(np.abs(values))
         logs[:, positive] = np.log(np.maximum(values[:, positive], self.smallest_[positive] / 2))
         return logs
+
+
+def log_scaler() -> Pipeline:
+    return make_pipeline(Logarithm(), StandardScaler())

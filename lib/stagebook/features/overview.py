@@ -19,6 +19,7 @@ from stagebook.features.select import Selector
 from stagebook.splitting.metadata import as_labels
 
 MOST_ROWS = 20_000
+"""A time budget: this fit is only for display."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import preprocessing
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -20,36 +20,34 @@ from stagebook.features.blocks import has_target, need_target, precision, target
 from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
 from stagebook.features.construct_settings import held_kinds, is_flag, misfit
 from stagebook.features.dates import FORMULAS, CalendarParts
-from stagebook.features.numbers import Logarithm, QuartileScaler, Scaled
+from stagebook.features.numbers import Scaled
 from stagebook.features.target_encoding import GroupedTargetEncoder
-from stagebook.features.text import USUAL_TERMS, HashingTextEncoder, TfidfEncoder
-from stagebook.params.features import ColumnFeatures, Encoding, Features, TextEncoding
+from stagebook.features.text import USUAL_TERMS
+from stagebook.params.features import (
+    ENCODINGS,
+    SCALINGS,
+    TEXT_METHODS,
+    ColumnFeatures,
+    Encoding,
+    Features,
+    TextEncoding,
+)
 from stagebook.params.section import Kind
 from stagebook.table.expressions import among
 from stagebook.table.names import find_column
 from stagebook.table.result import KIND_NOUNS
 
-USUAL_BYTES, MOST_BYTES = 400_000_000, 4_000_000_000
-"""The defaults aim to keep the features within the first. Settings that ask for more than the second are refused."""
-USUAL_WIDTH, FEWEST_TERMS, FEWEST_LEVELS = 5000, 30, 4
+USUAL_BYTES = 400_000_000
+"""The defaults' memory budget for the features."""
+MOST_BYTES = 4_000_000_000
+"""Settings that ask for more are refused."""
+USUAL_WIDTH = 5000
+"""A time budget: the features that the defaults share among categories and texts."""
+# What a column keeps even if that breaks the budgets.
+FEWEST_TERMS = 30
+FEWEST_LEVELS = 4
 
-SCALERS: dict[str, Callable[[float | None], Scaled]] = {
-    "standard": lambda reach: Scaled(StandardScaler(), reach=reach),
-    "min_max": lambda reach: Scaled(preprocessing.MinMaxScaler(), reach=reach),
-    "max_abs": lambda reach: Scaled(preprocessing.MaxAbsScaler(), reach=reach),
-    "robust": lambda reach: Scaled(QuartileScaler(), reach=reach),
-    "log": lambda reach: Scaled(make_pipeline(Logarithm(), StandardScaler()), reach=reach),
-    "power": lambda reach: Scaled(preprocessing.PowerTransformer(), reach=0.0, most_rows=20_000),
-    "unit_norm": lambda reach: Scaled(preprocessing.Normalizer(), reach=None, spare_flags=False),
-    "none": lambda reach: Scaled(reach=reach),
-}
-ENCODERS: dict[str, Callable[[Encoding, tuple[str, ...]], Any]] = {
-    "one_hot": lambda how, order: OneHot(how.min_rows, how.max_levels),
-    "dummy": lambda how, order: OneHot(how.min_rows, how.max_levels, drop_commonest=True),
-    "ordinal": lambda how, order: _standardised(Ordinal(order)),
-    "target": lambda how, order: _standardised(GroupedTargetEncoder(how.smoothing)),
-    "hashing": lambda how, order: HashingEncoder(how.buckets),
-}
+USUAL_SETTINGS = {"number": "standard", "category": (Encoding(), ()), "date": (), "text": TextEncoding()}
 SETTING_SUITS = {"scale": "number", "encode": "category", "order": "category", "dates": "date", "text": "text"}
 
 
@@ -85,27 +83,33 @@ class ColumnPlan(Result):
     def sentence(self) -> str:
         counts = Counter(self.kinds.values())
         found = listing(count(counts[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if counts[kind])
-        crowded = f" With too many levels to give each a feature: {names(self.many_levels)}."
-        return f"The encoders receive {found}.{crowded if self.many_levels else ''}"
+        received = f"The encoders receive {found}."
+        if not self.many_levels:
+            return received
+        return f"{received} With too many levels to give each a feature: {names(self.many_levels)}."
 
 
 def sort_columns(rows: pd.DataFrame, kinds: Mapping[str, Kind], y: pd.Series, settings: Features) -> ColumnPlan:
     """`rows` are all the training rows, as they reach the encoders."""
-    held, settings = held_kinds(rows, kinds), Features.model_validate(settings.model_dump())  # comparable by value
+    held = held_kinds(rows, kinds)
+    settings = Features.model_validate(settings.model_dump())  # comparable by value
     own = _own_settings(settings, held)
-    wishes = {name: _wish(rows[name], kind, own.get(name), settings, name in kinds) for name, kind in held.items()}
-    plan = _sized(rows, held, wishes, y)
+    chosen = {
+        name: _setting_for(rows[name], kind, own.get(name), settings, name in kinds) for name, kind in held.items()
+    }
+    plan = _sized(rows, held, chosen, y)
     usual = {"number": plan.numbers, "category": plan.categories, "date": plan.dates, "text": plan.texts}
-    asked, crowded = defaultdict(list), set(plan.many_levels)
-    for name, wish in wishes.items():
-        if wish not in ("standard", (Encoding(), ()), (), TextEncoding()):
-            asked[held[name], _settled(wish, name in crowded) if held[name] == "category" else wish].append(name)
+    crowded = set(plan.many_levels)
+    asked = defaultdict(list)
+    for name, setting in chosen.items():
+        if setting != USUAL_SETTINGS[held[name]]:
+            asked[held[name], _settled(setting, name in crowded) if held[name] == "category" else setting].append(name)
         elif name not in crowded:
             usual[held[name]].append(name)
-    plan.many_levels = [name for name in plan.many_levels if wishes[name][0] == Encoding()]
+    plan.many_levels = [name for name in plan.many_levels if chosen[name][0] == Encoding()]
     uses: Counter[str] = Counter()
-    for (kind, wish), columns in asked.items():
-        label, encoder = _branch(kind, wish, plan, y)
+    for (kind, setting), columns in asked.items():
+        label, encoder = _branch(kind, setting, plan, y)
         uses[label] += 1
         plan.branches.append((label if uses[label] == 1 else f"{label} {uses[label]}", encoder, columns))
     return plan
@@ -124,14 +128,16 @@ def _own_settings(settings: Features, kinds: Mapping[str, Kind]) -> dict[str, Co
     return found
 
 
-def _wish(values: pd.Series, kind: Kind, own: ColumnFeatures | None, settings: Features, original: bool) -> Any:
+def _setting_for(values: pd.Series, kind: Kind, own: ColumnFeatures | None, settings: Features, original: bool) -> Any:
     """What the settings ask for one column, in a form that is equal for columns that can share an encoder."""
     own = own or _NOTHING_SET
     if kind == "number":
         is_marker = settings.scale != "standard" and not original and is_flag(values)
         return own.scale or ("standard" if is_marker else settings.scale)
-    if kind != "category":
-        return tuple(dict.fromkeys(own.dates or settings.dates)) if kind == "date" else own.text or settings.text
+    if kind == "date":
+        return tuple(dict.fromkeys(own.dates or settings.dates))
+    if kind == "text":
+        return own.text or settings.text
     if not own.order:
         return own.encode or settings.encode, ()
     counts = values[~among(values, [*own.order, MISSING])].value_counts().sort_index()
@@ -143,14 +149,14 @@ def _wish(values: pd.Series, kind: Kind, own: ColumnFeatures | None, settings: F
 _NOTHING_SET = ColumnFeatures()
 
 
-def _sized(rows: pd.DataFrame, kinds: dict[str, Kind], wishes: Mapping[str, Any], y: pd.Series) -> ColumnPlan:
+def _sized(rows: pd.DataFrame, kinds: dict[str, Kind], chosen: Mapping[str, Any], y: pd.Series) -> ColumnPlan:
     """Shares the room among the categories and texts whose width is left open. The widest categories yield first."""
     bytes_per_feature = len(rows) * np.dtype(precision(len(rows))).itemsize
-    by_target = len(target_classes(y)) or 1 if has_target(y) else 0
+    target_width = max(len(target_classes(y)), 1) if has_target(y) else 0
     levels = {name: rows[name].nunique() for name, kind in kinds.items() if kind == "category"}
-    open_levels = {name: found for name, found in levels.items() if wishes[name][0].method == "auto"}
-    open_texts = sum(kind == "text" and not wishes[name].terms for name, kind in kinds.items())
-    fixed = sum(_fixed_width(kind, wishes[name], levels.get(name, 0), by_target) for name, kind in kinds.items())
+    open_levels = {name: found for name, found in levels.items() if chosen[name][0].method == "auto"}
+    open_texts = sum(kind == "text" and not chosen[name].terms for name, kind in kinds.items())
+    fixed = sum(_fixed_width(kind, chosen[name], levels.get(name, 0), target_width) for name, kind in kinds.items())
     if fixed * bytes_per_feature > MOST_BYTES:
         raise InputError(
             f"The features would be {fixed:,} wide for {len(rows):,} rows, over the limit of {MOST_BYTES / 1e9:g} GB. "
@@ -158,51 +164,86 @@ def _sized(rows: pd.DataFrame, kinds: dict[str, Kind], wishes: Mapping[str, Any]
         )
     room = min(USUAL_WIDTH + fixed, USUAL_BYTES // bytes_per_feature) - fixed
     found = np.array(list(open_levels.values()), int)
-    limits = np.array([wishes[name][0].max_levels for name in open_levels], int)
+    limits = np.array([chosen[name][0].max_levels for name in open_levels], int)
 
     def width(most: int) -> int:
         allowed = np.minimum(limits, most)
-        return int(np.where(found <= allowed, found, np.minimum(found, by_target or allowed + 1)).sum())
+        return int(np.where(found <= allowed, found, np.minimum(found, target_width or allowed + 1)).sum())
 
     for_levels = room - min(room // 2, open_texts * USUAL_TERMS)
     tried = range(int(limits.max(initial=Encoding().max_levels)), FEWEST_LEVELS, -1)
     most = next((most for most in tried if width(most) <= for_levels), FEWEST_LEVELS)
     terms = int(np.clip((room - width(most)) // max(1, open_texts), FEWEST_TERMS, USUAL_TERMS))
     crowded = [
-        name for name, limit in zip(open_levels, limits, strict=True) if levels[name] > max(min(limit, most), by_target)
+        name
+        for name, limit in zip(open_levels, limits, strict=True)
+        if levels[name] > max(min(limit, most), target_width)
     ]
-    plan = ColumnPlan(kinds, min(max(most, by_target), Encoding().max_levels), terms, 1.0 if by_target else None)
-    plan.many_levels = crowded if by_target else []
+    plan = ColumnPlan(kinds, min(max(most, target_width), Encoding().max_levels), terms, 1.0 if target_width else None)
+    plan.many_levels = crowded if target_width else []
     return plan
 
 
-def _fixed_width(kind: Kind, wish: Any, levels: int, by_target: int) -> int:
+def _fixed_width(kind: Kind, setting: Any, levels: int, target_width: int) -> int:
     if kind == "category":
-        how = wish[0]
-        widths = {"auto": 0, "ordinal": 1, "target": by_target, "hashing": how.buckets}
-        return widths.get(how.method, min(levels, how.max_levels + 1))
-    return wish.terms or 0 if kind == "text" else len(FORMULAS) if kind == "date" else 1
+        how = setting[0]
+        widths = {
+            "open": 0,
+            "levels": min(levels, how.max_levels + 1),
+            "one": 1,
+            "classes": target_width,
+            "buckets": how.buckets,
+        }
+        return widths[ENCODINGS[how.method].width]
+    if kind == "text":
+        return setting.terms or 0
+    return len(FORMULAS) if kind == "date" else 1
 
 
-def _settled(wish: tuple[Encoding, tuple[str, ...]], crowded: bool) -> Any:
-    how, order = wish
+def _settled(setting: tuple[Encoding, tuple[str, ...]], crowded: bool) -> Any:
+    how, order = setting
     if how.method != "auto":
-        return wish
+        return setting
     return how.model_copy(update={"method": "target" if crowded else "one_hot"}), order
 
 
-def _branch(kind: Kind, wish: Any, plan: ColumnPlan, y: pd.Series) -> tuple[str, Any]:
+def _branch(kind: Kind, setting: Any, plan: ColumnPlan, y: pd.Series) -> tuple[str, Any]:
     if kind == "number":
-        return "unscaled" if wish == "none" else f"{wish} scale", SCALERS[wish](plan.reach)
+        return "unscaled" if setting == "none" else f"{setting} scale", make_scaler(setting, plan.reach)
     if kind == "date":
-        return "chosen date parts", _standardised(CalendarParts(wish))
+        return "chosen date parts", _standardised(CalendarParts(setting))
     if kind == "text":
-        encoder = TfidfEncoder if wish.method == "tfidf" else HashingTextEncoder
-        return f"{wish.method} text", encoder(wish.terms or plan.terms, wish.ngrams)
-    how, order = wish
+        encoder = resolve_name(str(TEXT_METHODS[setting.method].make))
+        return f"{setting.method} text", encoder(setting.terms or plan.terms, setting.ngrams)
+    how, order = setting
     if how.method == "target":
         need_target(y, "features.encode: target", "one_hot or hashing")
-    return f"{how.method} encoding", ENCODERS[how.method](how, order)
+    return f"{how.method} encoding", resolve_name(str(ENCODINGS[how.method].make))(how, order)
+
+
+def make_scaler(method: str, reach: float | None) -> Scaled:
+    row = SCALINGS[method]
+    return Scaled(resolve_name(row.make)() if row.make else None, reach=reach).set_params(**row.guard)
+
+
+def one_hot(how: Encoding, order: tuple[str, ...]) -> Any:
+    return OneHot(how.min_rows, how.max_levels)
+
+
+def dummy(how: Encoding, order: tuple[str, ...]) -> Any:
+    return OneHot(how.min_rows, how.max_levels, drop_commonest=True)
+
+
+def ordinal(how: Encoding, order: tuple[str, ...]) -> Any:
+    return _standardised(Ordinal(order))
+
+
+def by_target(how: Encoding, order: tuple[str, ...]) -> Any:
+    return _standardised(GroupedTargetEncoder(how.smoothing))
+
+
+def hashing(how: Encoding, order: tuple[str, ...]) -> Any:
+    return HashingEncoder(how.buckets)
 
 
 def _standardised(encoder: Any) -> Any:

@@ -2,27 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from stagebook.compute.rows import sample
 from stagebook.errors import InputError, suggest
-from stagebook.features.blocks import need_target
-from stagebook.features.evidence import Evidence
+from stagebook.features.blocks import FeatureStep, as_table, need_target
 from stagebook.features.lineage import owners
-from stagebook.features.scores import SCORES
-from stagebook.features.searches import SEARCHES, Judge
+from stagebook.features.scores import SelectionData
+from stagebook.features.searches import SubsetScorer
 from stagebook.params.features import SELECTIONS, Selecting, read_threshold
 from stagebook.splitting.metadata import as_labels
 
 MOST_ROWS = {"filter": 100_000, "wrapper": 10_000, "embedded": 20_000}
-USUAL_THRESHOLDS = {"variance": "0", "l1": "0", "forest": "mean", "boosting": "mean"}
+"""Time budgets: the more a family fits, the fewer rows it gets."""
 
 
-class Selector(TransformerMixin, BaseEstimator):
+class Selector(FeatureStep):
     """Keeps the most useful columns, each with all of its features.
 
     It takes a DataFrame whose features are named after the `columns` that they came from, and gives an array. Any
@@ -41,8 +41,14 @@ class Selector(TransformerMixin, BaseEstimator):
         judge: Any = "linear",
         random_state: int | None = None,
     ) -> None:
-        self.method, self.columns, self.k, self.percentile, self.threshold = method, columns, k, percentile, threshold
-        self.fits, self.judge, self.random_state = fits, judge, random_state
+        self.method = method
+        self.columns = columns
+        self.k = k
+        self.percentile = percentile
+        self.threshold = threshold
+        self.fits = fits
+        self.judge = judge
+        self.random_state = random_state
 
     @classmethod
     def from_settings(cls, settings: Selecting, columns: Sequence[str], y: pd.Series) -> Self:
@@ -51,23 +57,31 @@ class Selector(TransformerMixin, BaseEstimator):
         return selector
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        X = as_table(X, fitting=True)
+        self._note_columns(X)
         self._check(y)
         names = X.columns if isinstance(X, pd.DataFrame) else [f"x{at}" for at in range(X.shape[1])]
         column_of, columns = pd.factorize(np.array(owners(names, self.columns), object))
-        self.columns_, self.names_ = columns.astype(str), np.array(names, str)
-        most, seed = MOST_ROWS[SELECTIONS[self.method].family], self.random_state or 0
+        self.columns_ = columns.astype(str)
+        self.names_ = np.array(names, str)
+        family = SELECTIONS[self.method].family
+        most = MOST_ROWS[family]
+        seed = self.random_state or 0
         features = np.asarray(sample(X, most, seed), float)
         labels = sample(as_labels(np.full(len(X), np.nan) if y is None else y), most, seed)
-        evidence = Evidence(features, column_of, labels, seed)
+        data = SelectionData(features, column_of, labels, seed)
         self.kept_ = np.zeros(len(self.columns_), bool)
-        self.kept_[self._search(evidence) if self.method in SEARCHES else self._rank(evidence)] = True
+        self.kept_[self._search(data) if family == "wrapper" else self._rank(data)] = True
         self.support_ = self.kept_[column_of]
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        X = as_table(X)
+        self._check_columns(X)
         return X.loc[:, self.support_].to_numpy() if isinstance(X, pd.DataFrame) else X[:, self.support_]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
         return np.array(self.names_ if input_features is None else input_features, object)[self.support_]
 
     def _check(self, y: Any) -> None:
@@ -81,17 +95,19 @@ class Selector(TransformerMixin, BaseEstimator):
         wanted = self.k or (percentile and math.ceil(round(len(self.columns_) * percentile / 100, 6)))
         return min(int(wanted), len(self.columns_)) if wanted else None
 
-    def _search(self, evidence: Evidence) -> list[int]:
+    def _search(self, data: SelectionData) -> list[int]:
         """With too few rows to divide into folds, nothing can be judged and every column stays."""
-        judge = Judge(evidence, self.judge, self.fits)
-        chosen = SEARCHES[self.method](judge, self._wanted()) if evidence.folds else range(len(self.columns_))
-        self.fits_ = judge.fits
+        scorer = SubsetScorer(data, self.judge, self.fits)
+        search = resolve_name(SELECTIONS[self.method].function)
+        chosen = search(scorer, self._wanted()) if data.folds else range(len(self.columns_))
+        self.fits_ = scorer.fits
         return list(chosen)
 
-    def _rank(self, evidence: Evidence) -> np.ndarray:
-        self.scores_ = SCORES[self.method](evidence)
+    def _rank(self, data: SelectionData) -> np.ndarray:
+        row = SELECTIONS[self.method]
+        self.scores_ = resolve_name(row.function)(data)
         ranked = np.argsort(-self.scores_, kind="stable")
-        threshold = USUAL_THRESHOLDS.get(self.method) if self.threshold is None else self.threshold
+        threshold = row.threshold if self.threshold is None else self.threshold
         if threshold is None or self._wanted():
             return ranked[: self._wanted(50)]
         factor, of = read_threshold(threshold)

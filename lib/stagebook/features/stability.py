@@ -34,8 +34,13 @@ class SelectionCounts(Result):
 
     def sentence(self) -> str:
         kept = self.counts[self.counts["kept"]]
-        found = f"Selection by {self.selector.method} keeps {len(kept):,} of {count(len(self.counts), 'column')}"
-        found += f", after {count(self.selector.fits_, 'fit')}." if hasattr(self.selector, "fits_") else "."
+        method, columns = self.selector.method, count(len(self.counts), "column")
+        if hasattr(self.selector, "fits_"):
+            found = (
+                f"Selection by {method} keeps {len(kept):,} of {columns}, after {count(self.selector.fits_, 'fit')}."
+            )
+        else:
+            found = f"Selection by {method} keeps {len(kept):,} of {columns}."
         if not self.folds:
             return f"{found} The rows are too few to tell how steady that choice is."
         steady = kept.index[kept["chosen"] == self.folds]
@@ -51,7 +56,8 @@ class SelectionCounts(Result):
         return [drawn, f"Not drawn: {count(rest, 'more column')} that some fold chose." if rest else ""]
 
     def plot(self, ax: Any = None) -> Any:
-        ax, shown = canvas(ax, ALT, self._size()), self.counts.head(MOST_BARS)
+        ax = canvas(ax, ALT, self._size())
+        shown = self.counts.head(MOST_BARS)
         colours = [theme.ACCENT if kept else theme.BASELINE for kept in shown["kept"]]
         ax.barh(range(len(shown)), shown["chosen"], 0.6, color=colours)
         ax.set_yticks(range(len(shown)), [shorten(name, 32) for name in shown.index])
@@ -70,7 +76,8 @@ def count_selections(
     """Refits the pipeline in each fold. None if it selects nothing."""
     if not (selectors := drawing.steps(Selector)):
         return None
-    X, y, selector = drawing.X, drawing.y, selectors[0]
+    X, y = drawing.X, drawing.y
+    selector = selectors[0]
     calls = [(drawing.fitted, X.iloc[fitted], y.iloc[fitted]) for fitted, _ in inner_folds(y, folds, seed)]
     chosen = pd.Series(
         [name for kept in parallel_map(_kept, calls, jobs=jobs, cells=X.size) for name in kept], dtype="str"

@@ -1,18 +1,20 @@
 """Categories as what the target does in their other rows."""
 
+# TargetEncoder takes neither weights nor an order in time, and is about 5 times slower.
+
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
-from stagebook.features.blocks import need_target, target_block, target_classes
+from stagebook.features.blocks import FeatureStep, need_target, target_block, target_classes
 from stagebook.features.categories import digests, distinct_labels
 from stagebook.splitting.folds import inner_folds
 from stagebook.splitting.metadata import as_labels, level_of, units_of, weights_of
 
 
-class GroupedTargetEncoder(TransformerMixin, BaseEstimator):
+class GroupedTargetEncoder(FeatureStep):
     """Each level becomes how far the target's mean in its other rows lies from the overall mean.
 
     A level counts `smoothing` further rows at the overall mean, so a new one gives 0. `fit_transform` never lets a
@@ -20,24 +22,30 @@ class GroupedTargetEncoder(TransformerMixin, BaseEstimator):
     """
 
     def __init__(self, smoothing: float = 10.0, folds: int = 5, random_state: int | None = None) -> None:
-        self.smoothing, self.folds, self.random_state = smoothing, folds, random_state
+        self.smoothing = smoothing
+        self.folds = folds
+        self.random_state = random_state
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
+        self._note_columns(X)
         labels = need_target(y, "Target encoding", "one_hot or hashing")
         tallies, classes = _tallies(labels), target_classes(labels)
         keys, effects = [], []
         for _, values in X.items():
             codes, levels = distinct_labels(values)
-            order = (found := digests(levels)).argsort()
+            found = digests(levels)
+            order = found.argsort()
             keys.append(found[order])
             effects.append(self._effects(_sums(codes, len(levels), tallies), tallies.sum(axis=0))[order])
-        self.keys_, self.effects_ = np.concatenate(keys), np.vstack(effects)
+        self.keys_ = np.concatenate(keys)
+        self.effects_ = np.vstack(effects)
         self.starts_ = np.cumsum([0, *map(len, keys)])
         endings = [f"share of {label}" for label in classes] or ["target mean"]
         self.names_ = np.array([f"{name}: {ending}" for name in X.columns for ending in endings])
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
+        self._check_columns(X)
         blocks = []
         for (_, values), start, end in zip(X.items(), self.starts_, self.starts_[1:], strict=False):
             codes, levels = distinct_labels(values)
@@ -48,10 +56,12 @@ class GroupedTargetEncoder(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: pd.DataFrame, y: Any = None, **_: Any) -> np.ndarray:
         self.fit(X, y)
-        labels, columns = as_labels(y), (distinct_labels(values)[0] for _, values in X.items())
+        labels = as_labels(y)
+        columns = (distinct_labels(values)[0] for _, values in X.items())
         tallies = _tallies(labels)
         if (times := level_of(labels, "time")) is not None:
-            moments, units = np.unique(times, return_inverse=True)[1], units_of(labels)
+            moments = np.unique(times, return_inverse=True)[1]
+            units = units_of(labels)
             overall = _earlier(np.zeros_like(units), moments, units, tallies)
             return np.hstack([self._effects(_earlier(codes, moments, units, tallies), overall) for codes in columns])
         folds = inner_folds(labels, self.folds, self.random_state or 0)
@@ -69,6 +79,7 @@ class GroupedTargetEncoder(TransformerMixin, BaseEstimator):
         return np.where(sums[:, :1] > 1e-9, sums[:, 1:] - sums[:, :1] * mean, 0) / (sums[:, :1] + self.smoothing)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
         return self.names_.astype(object)
 
 

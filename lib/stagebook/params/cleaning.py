@@ -1,4 +1,7 @@
-"""The `cleaning` section of the parameter file, and the methods that it can name."""
+"""The `cleaning` section of the parameter file, and the methods that it can name.
+
+A method is one row here. A row names its function and does not import it, so that reading parameters loads no pandas.
+"""
 
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
@@ -9,43 +12,132 @@ from stagebook.params.section import Choice, Kind, Many, Section
 
 
 class Imputation(NamedTuple):
-    """A way to fill gaps: the kinds of column that it serves, and when to use it."""
+    """A way to fill missing values in some `kinds` of column. `done` is how the ledger words it.
+
+    `statistic` gives each numeric column's fill value, unless that is given. A multivariate method looks at up to
+    `predictors` related values of the row, and takes the fill value only where the row has none of them.
+    """
 
     kinds: tuple[Kind, ...]
     advice: str
+    done: str
+    statistic: str | None = None
+    predictors: int = 0
 
 
 class OutlierRule(NamedTuple):
-    """A way to find outliers: its usual limit, and when to use it."""
+    """A way to find outliers: its usual `limit`, and the function that gives each column's `bounds`."""
 
     limit: float
     advice: str
+    bounds: str
 
 
+class OutlierAction(NamedTuple):
+    """What becomes of an outlier: the `replacement` of a column's other values, or else the nearest bound."""
+
+    advice: str
+    done: str
+    replacement: str | None = None
+
+
+_NUMBERS: tuple[Kind, ...] = ("number",)
+_BOTH: tuple[Kind, ...] = ("number", "category")
+
+# The numbers of predictors trade accuracy for time, and a search for neighbours slows fastest with each one.
 IMPUTATIONS = {
-    "median": Imputation(("number",), "The middle value: a safe choice, which extreme values do not move."),
-    "mean": Imputation(("number",), "The average: for a symmetric column whose mean should stay as it is."),
-    "mode": Imputation(("number", "category"), "The commonest value: when most rows share one value."),
-    "minimum": Imputation(("number",), "The smallest value: when a gap means too little to measure."),
-    "maximum": Imputation(("number",), "The largest value: when a gap means off the scale, or not yet."),
-    "constant": Imputation(("number", "category"), "The value of `fill`: when a gap has a known meaning, such as 0."),
-    "neighbours": Imputation(("number", "category"), "What the 5 most similar rows have: when rows form groups."),
-    "model": Imputation(("number", "category"), "A linear model of related columns: when columns move together."),
-    "level": Imputation(("category",), "A label of its own, (missing): when leaving it blank may say something."),
+    "median": Imputation(
+        _NUMBERS,
+        "The middle value: a safe choice, which extreme values do not move.",
+        "filled with the median, {fill}",
+        "stagebook.clean.statistics:median",
+    ),
+    "mean": Imputation(
+        _NUMBERS,
+        "The average: for a symmetric column whose mean should stay as it is.",
+        "filled with the mean, {fill}",
+        "stagebook.clean.statistics:mean",
+    ),
+    "mode": Imputation(
+        _BOTH,
+        "The commonest value: when most rows share one value.",
+        "filled with the mode, {fill}",
+        "stagebook.clean.statistics:mode",
+    ),
+    "minimum": Imputation(
+        _NUMBERS,
+        "The smallest value: when a gap means too little to measure.",
+        "filled with the minimum, {fill}",
+        "stagebook.clean.statistics:minimum",
+    ),
+    "maximum": Imputation(
+        _NUMBERS,
+        "The largest value: when a gap means off the scale, or not yet.",
+        "filled with the maximum, {fill}",
+        "stagebook.clean.statistics:maximum",
+    ),
+    "constant": Imputation(
+        _BOTH, "The value of `fill`: when a gap has a known meaning, such as 0.", "filled with the constant, {fill}"
+    ),
+    "neighbours": Imputation(
+        _BOTH,
+        "What the 5 most similar rows have: when rows form groups.",
+        "filled from similar rows",
+        "stagebook.clean.statistics:median",
+        predictors=5,
+    ),
+    "model": Imputation(
+        _BOTH,
+        "A linear model of related columns: when columns move together.",
+        "filled by a model",
+        "stagebook.clean.statistics:median",
+        predictors=10,
+    ),
+    "level": Imputation(
+        ("category",), "A label of its own, (missing): when leaving it blank may say something.", "labelled (missing)"
+    ),
 }
 
+# The usual limits are conventions: Tukey's fences, three sigma, and the 1st and 99th percentiles.
 OUTLIER_RULES = {
-    "iqr": OutlierRule(1.5, "Over `limit` interquartile ranges outside the quartiles: assumes no shape."),
-    "z_score": OutlierRule(3.0, "Over `limit` standard deviations from the mean: for bell-shaped columns."),
-    "percentile": OutlierRule(0.01, "In the lowest or highest `limit` share of values: to trim long tails."),
+    "iqr": OutlierRule(
+        1.5,
+        "Over `limit` interquartile ranges outside the quartiles: assumes no shape.",
+        "stagebook.clean.statistics:iqr_bounds",
+    ),
+    "z_score": OutlierRule(
+        3.0,
+        "Over `limit` standard deviations from the mean: for bell-shaped columns.",
+        "stagebook.clean.statistics:z_score_bounds",
+    ),
+    "percentile": OutlierRule(
+        0.01,
+        "In the lowest or highest `limit` share of values: to trim long tails.",
+        "stagebook.clean.statistics:percentile_bounds",
+    ),
 }
 
 OUTLIER_ACTIONS = {
-    "keep": "Count them and change nothing: extreme values are usually real.",
-    "clip": "Move them to the nearest limit: when they are real but would sway a linear model.",
-    "mean": "Replace them with the mean of the other values: when they are errors in a symmetric column.",
-    "median": "Replace them with the median of the other values: when they are errors in a skewed column.",
-    "gap": "Turn them into gaps, which are then filled like any other: when they are errors worth marking.",
+    "keep": OutlierAction("Count them and change nothing: extreme values are usually real.", "outliers kept"),
+    "clip": OutlierAction(
+        "Move them to the nearest limit: when they are real but would sway a linear model.",
+        "outliers moved to the limits",
+    ),
+    "mean": OutlierAction(
+        "Replace them with the mean of the other values: when they are errors in a symmetric column.",
+        "outliers replaced by the mean",
+        "stagebook.clean.statistics:mean",
+    ),
+    "median": OutlierAction(
+        "Replace them with the median of the other values: when they are errors in a skewed column.",
+        "outliers replaced by the median",
+        "stagebook.clean.statistics:median",
+    ),
+    "gap": OutlierAction(
+        "Turn them into gaps, which are then filled like any other: when they are errors worth marking.",
+        "outliers turned into gaps",
+        "stagebook.clean.statistics:missing",
+    ),
 }
 
 

@@ -1,10 +1,13 @@
-"""Estimate a gap from the row's other values, by its neighbours or by a linear model.
+"""Multivariate imputation: a missing value from the row's other values, by its neighbours or by a linear model.
 
-Every column is spread over slots: one for a number, and one for each common label of a category. A gap is estimated
-from the few slots most correlated with its column, which keeps the time in proportion to the number of gaps.
+Every column is spread over slots: one for a number, and one for each common label of a category. A value is estimated
+from the few slots most correlated with its column, which keeps the time in proportion to the number of missing values.
 What is learned is a dict of lists and arrays, because it is stored in model files.
 """
 
+# KNNImputer and IterativeImputer are as accurate, but take no categories, and on long tables are 14 and 6 times slower.
+
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -12,21 +15,27 @@ import numpy as np
 import pandas as pd
 
 from stagebook.clean.step import columns_of
+from stagebook.params.cleaning import IMPUTATIONS
 
 NEIGHBOURS = 5
-MOST_PREDICTORS = {"neighbours": 5, "model": 10}
+"""KNNImputer's default."""
 MOST_ROWS = 5_000
+"""More would sharpen the estimates a little, and slow every fold."""
 MOST_DONOR_CELLS = 2_000_000
+"""A budget for the model file: 16 MB."""
 MOST_LABELS = 20
+"""Of one category. Rarer labels are never imputed, and predict nothing."""
 MOST_LABEL_SLOTS = 2_000
+"""Of all categories: a budget for the matrix of correlations."""
 BATCH = 20_000
+"""A memory budget: the rows that are spread over slots at once."""
 
 Learned = dict[str, Any]
 
 
-def learn(rows: pd.DataFrame, plan: Mapping[str, str]) -> Learned:
-    """What `estimate` needs for the columns whose method in `plan` is neighbours or model."""
-    wanted = {name: method for name, method in plan.items() if method in MOST_PREDICTORS}
+def fit_predictors(rows: pd.DataFrame, plan: Mapping[str, str]) -> Learned:
+    """What `predict_missing` needs for the columns whose method in `plan` is neighbours or model."""
+    wanted = {name: method for name, method in plan.items() if method != "text" and IMPUTATIONS[method].predictors}
     if not wanted:
         return {}
     sample = rows.sample(MOST_ROWS, random_state=0) if len(rows) > MOST_ROWS else rows
@@ -38,7 +47,7 @@ def learn(rows: pd.DataFrame, plan: Mapping[str, str]) -> Learned:
     owners = np.array(columns, dtype=object)
     recipes = {}
     for name, own, strength in _strengths(scores, owners, list(wanted)):
-        predictors = np.argsort(-strength, kind="stable")[: MOST_PREDICTORS[wanted[name]]]
+        predictors = np.argsort(-strength, kind="stable")[: IMPUTATIONS[wanted[name]].predictors]
         predictors = predictors[strength[predictors] > 0]
         if len(predictors):
             recipe = {"method": wanted[name], "own": own, "predictors": predictors}
@@ -50,29 +59,31 @@ def learn(rows: pd.DataFrame, plan: Mapping[str, str]) -> Learned:
     return learned | ({"donors": _donors(scores, recipes)} if "neighbours" in wanted.values() else {})
 
 
-def estimate(learned: Learned, rows: pd.DataFrame) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """For each column: its name, the positions of the gaps that could be estimated, and their values."""
+def predict_missing(learned: Learned, rows: pd.DataFrame) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """For each column: its name, the positions of the missing values that could be estimated, and their values."""
     recipes = learned.get("recipes")
-    gaps = rows[list(recipes)].isna().to_numpy() if recipes else np.zeros((0, 0), bool)
-    if not recipes or not gaps.any():
+    if not recipes:
         return
-    needy = np.flatnonzero(gaps.any(axis=1))
+    absent = rows[list(recipes)].isna().to_numpy()
+    incomplete = np.flatnonzero(absent.any(axis=1))
+    if not len(incomplete):
+        return
     centres, scales = learned["centres"], learned["scales"]
-    for batch in np.split(needy, range(BATCH, len(needy), BATCH)):
+    for batch in np.split(incomplete, range(BATCH, len(incomplete), BATCH)):
         scores = (_spread(rows.iloc[batch], learned["columns"], learned["labels"]) - centres) / scales
-        for (name, recipe), missing in zip(recipes.items(), gaps[batch].T, strict=True):
+        for (name, recipe), missing in zip(recipes.items(), absent[batch].T, strict=True):
             if not missing.any():
                 continue
             given, own = scores[np.ix_(missing, recipe["predictors"])], recipe["own"]
             if recipe["method"] == "model":
-                guess = _by_model(given, recipe)
+                estimates = _by_model(given, recipe)
             else:
-                guess = _by_neighbours(given, recipe, learned["donors"])
+                estimates = _by_neighbours(given, recipe, learned["donors"])
             if "shares" not in recipe:
-                guess = guess * scales[own] + centres[own]
-            found = ~np.isnan(guess[:, 0]) & ~np.isnan(given).all(axis=1)
+                estimates = estimates * scales[own] + centres[own]
+            found = ~np.isnan(estimates[:, 0]) & ~np.isnan(given).all(axis=1)
             labels = np.array([learned["labels"][slot] for slot in own], dtype=object)
-            values = guess[found, 0] if labels[0] is None else labels[guess[found].round(9).argmax(axis=1)]
+            values = estimates[found, 0] if labels[0] is None else labels[estimates[found].round(9).argmax(axis=1)]
             yield name, batch[missing][found], values
 
 
@@ -107,12 +118,12 @@ def _strengths(
     """For each named column that has slots: its name, its slots, and how closely each other slot follows them."""
     filled = np.nan_to_num(scores)
     chosen = np.flatnonzero(pd.Index(owners).isin(names))
-    # Gaps count as zero, which favours the slots that are often there to help. Rounding makes ties the same anywhere.
+    # Missing values count as zero, which favours the slots that are often there. Rounding makes ties alike anywhere.
     closeness = np.abs(filled[:, chosen].T @ filled / max(1, len(filled))).round(9)
-    for name, places in pd.Series(chosen).groupby(owners[chosen], sort=False).indices.items():
-        strength = closeness[places].max(axis=0)
-        strength[chosen[places]] = 0
-        yield name, chosen[places], strength
+    for name, positions in pd.Series(chosen).groupby(owners[chosen], sort=False).indices.items():
+        strength = closeness[positions].max(axis=0)
+        strength[chosen[positions]] = 0
+        yield name, chosen[positions], strength
 
 
 def _donors(scores: np.ndarray, recipes: dict[str, Learned]) -> np.ndarray:
@@ -121,7 +132,7 @@ def _donors(scores: np.ndarray, recipes: dict[str, Learned]) -> np.ndarray:
     for recipe in recipes.values():
         if recipe["method"] == "neighbours":
             read[recipe["own"]] = read[recipe["predictors"]] = True
-    stride = -(-scores.size // MOST_DONOR_CELLS)
+    stride = math.ceil(scores.size / MOST_DONOR_CELLS)
     return np.where(read, scores[:: max(1, stride)], np.nan)
 
 
@@ -130,19 +141,19 @@ def _by_neighbours(given: np.ndarray, recipe: Learned, donors: np.ndarray) -> np
     from scipy.spatial import KDTree
 
     points, answers = donors[:, recipe["predictors"]] * recipe["weights"], donors[:, recipe["own"]]
-    guess = np.full((len(given), answers.shape[1]), np.nan)
+    estimates = np.full((len(given), answers.shape[1]), np.nan)
     present = ~np.isnan(given)
-    shapes = present @ (1 << np.arange(given.shape[1]))
-    for shape in np.unique(shapes[shapes > 0]):
-        asking = shapes == shape
+    patterns = present @ (1 << np.arange(given.shape[1]))
+    for pattern in np.unique(patterns[patterns > 0]):
+        asking = patterns == pattern
         used = present[asking.argmax()]
         able = ~np.isnan(answers[:, 0]) & ~np.isnan(points[:, used]).any(axis=1)
         if able.any():
             tree = KDTree(points[able][:, used], balanced_tree=False, compact_nodes=False)
             ranks = list(range(1, min(NEIGHBOURS, able.sum()) + 1))
             nearest = tree.query((given[asking] * recipe["weights"])[:, used].clip(-1e9, 1e9), ranks)[1]
-            guess[asking] = answers[able][nearest].mean(axis=1)
-    return guess
+            estimates[asking] = answers[able][nearest].mean(axis=1)
+    return estimates
 
 
 def _moments(predictors: np.ndarray, own: np.ndarray, is_category: bool) -> Learned:
@@ -166,7 +177,7 @@ def _means(values: np.ndarray) -> np.ndarray:
 
 
 def _covariance(centred: np.ndarray) -> np.ndarray:
-    """Each pair's covariance from the rows that have both, kept safely invertible: more so the more gaps there are."""
+    """Each pair's covariance from the rows that have both, kept invertible: more so the more values are missing."""
     present = (~np.isnan(centred)).astype(float)
     filled = np.nan_to_num(centred)
     pairs = np.maximum(present.T @ present, 1)
@@ -178,13 +189,13 @@ def _covariance(centred: np.ndarray) -> np.ndarray:
 def _by_model(given: np.ndarray, recipe: Learned) -> np.ndarray:
     """The best linear estimate from the predictors that each row has: a number, or a score for each label."""
     present = ~np.isnan(given)
-    shapes = present @ (1 << np.arange(given.shape[1]))
-    _, first, shape_of = np.unique(shapes, return_index=True, return_inverse=True)
+    patterns = present @ (1 << np.arange(given.shape[1]))
+    _, first, pattern_of = np.unique(patterns, return_index=True, return_inverse=True)
     used = present[first]
     systems = np.where(used[:, :, None] & used[:, None, :], recipe["covariance"], np.eye(given.shape[1]))
     links = used[:, :, None] * recipe["links"]
     slopes = np.linalg.solve(systems, links)
-    guess = (np.nan_to_num(given - recipe.get("means", 0))[:, :, None] * slopes[shape_of]).sum(axis=1)
+    estimates = (np.nan_to_num(given - recipe.get("means", 0))[:, :, None] * slopes[pattern_of]).sum(axis=1)
     if "shares" in recipe:
-        return guess - (slopes * links).sum(axis=1)[shape_of] / 2 + np.log(recipe["shares"])
-    return guess.clip(*recipe["reach"])
+        return estimates - (slopes * links).sum(axis=1)[pattern_of] / 2 + np.log(recipe["shares"])
+    return estimates.clip(*recipe["reach"])

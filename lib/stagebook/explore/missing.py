@@ -12,13 +12,19 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, gallery_of, panel
 from stagebook.display.panels import SMALL, aside, label_rows
 from stagebook.display.words import count, names, quoted, shorten
-from stagebook.explore.association import associate, rank
+from stagebook.explore.association import associate, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_columns
 from stagebook.explore.contrasts import contrast
 from stagebook.explore.wording import CHANCE, FORMATS, degree, sampled, share
 
-MOST_ROWS, MOST_TESTED, FEWEST_GAPS = 100_000, 60, 5
-MOST_DRAWN, MOST_PATTERNS, PANELS, MOST_LINES = 12, 8, 3, 100
+MOST_ROWS = 100_000
+"""This and the next are time budgets for the tests."""
+MOST_TESTED = 60
+FEWEST_MISSING = 5
+MOST_DRAWN = 12
+MOST_PATTERNS = 8
+PANELS = 3
+MOST_LINES = 100
 UNTESTABLE = (
     "Whether a value is missing because of what it would have been (missing not at random) "
     "cannot be tested from the data: ask how the table was collected."
@@ -26,13 +32,13 @@ UNTESTABLE = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Gaps(Result):
+class MissingValues(Result):
     shares: pd.Series
-    """Each column's share of gaps, largest first."""
+    """Each column's share of missing values, largest first."""
     patterns: pd.DataFrame
     """The commonest sets of columns that are missing in the same rows."""
     tests: pd.DataFrame
-    """Each column's gaps against each other column's values."""
+    """Each column's missing values against each other column's values."""
     columns: dict[str, Column]
     rows: int
     complete_rows: int
@@ -40,14 +46,14 @@ class Gaps(Result):
 
     @property
     def dependent(self) -> list[str]:
-        """The columns whose gaps depend on another column, and so are not completely at random."""
+        """The columns whose missing values depend on another column, and so are not completely at random."""
         return self._leads().index.tolist()
 
     def _leads(self) -> pd.DataFrame:
         return self.tests[self.tests.clear].drop_duplicates("column").set_index("column")
 
     def to_frame(self) -> pd.DataFrame:
-        """For each column with gaps: how many, the verdict, and the column that they depend on most."""
+        """For each column with missing values: how many, the verdict, and the column that they depend on most."""
         shares, leads = self.shares[self.shares > 0], self._leads()
         verdicts = np.select(
             [shares == 1, shares.index.isin(leads.index), shares.index.isin(self.tests.column)],
@@ -58,13 +64,17 @@ class Gaps(Result):
         return lines.join(leads[["depends on", "strength", "test", "q"]])
 
     def sentence(self) -> str:
-        gappy = self.shares[self.shares > 0]
-        if gappy.empty:
+        incomplete = self.shares[self.shares > 0]
+        if incomplete.empty:
             return "No values are missing."
-        name, most = quoted(gappy.index[0]), share(gappy.iloc[0])
-        where = f"{len(gappy):,} of {len(self.shares):,} columns have gaps, most of all {name} ({most})"
-        where = f"Only {name} has gaps ({most})" if len(gappy) == 1 else where
-        return f"{where}, and {share(self.complete_rows / self.rows)} of the rows are complete. {self._verdict()}"
+        name, most = quoted(incomplete.index[0]), share(incomplete.iloc[0])
+        complete = share(self.complete_rows / self.rows)
+        if len(incomplete) == 1:
+            return f"Only {name} has gaps ({most}), and {complete} of the rows are complete. {self._verdict()}"
+        return (
+            f"{len(incomplete):,} of {len(self.shares):,} columns have gaps, most of all {name} ({most}), "
+            f"and {complete} of the rows are complete. {self._verdict()}"
+        )
 
     def _verdict(self) -> str:
         leads = self._leads()
@@ -72,10 +82,15 @@ class Gaps(Result):
             return "There is too little to test whether the gaps depend on other columns."
         if leads.empty:
             return "No other column tells where the gaps fall, as expected if they are missing completely at random."
-        which = "they" if len(leads) == 1 else f"those in {quoted(leads.index[0])}"
+        columns, cause = names(leads.index, 3), quoted(leads["depends on"].iloc[0])
+        if len(leads) == 1:
+            return (
+                f"The gaps in {columns} are not completely at random: they depend most on "
+                f"{cause}, so dropping incomplete rows could bias the results."
+            )
         return (
-            f"The gaps in {names(leads.index, 3)} are not completely at random: {which} depend most on "
-            f"{quoted(leads['depends on'].iloc[0])}, so dropping incomplete rows could bias the results."
+            f"The gaps in {columns} are not completely at random: those in {quoted(leads.index[0])} depend most on "
+            f"{cause}, so dropping incomplete rows could bias the results."
         )
 
     def evidence(self) -> list[str]:
@@ -96,7 +111,7 @@ class Gaps(Result):
         return contrast(self.columns[lead["depends on"]], self.columns[name].missingness(), f"Gaps in {name}", note)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """The pattern: a line for each column with gaps, and a stripe for each set that goes missing together."""
+        """The pattern: a line for each incomplete column, and a stripe for each set that goes missing together."""
         ax = canvas(ax, self._alt(), self._size())
         drawn = self.shares[self.shares > 0].head(MOST_DRAWN)
         patterns = self.patterns.head(MOST_PATTERNS)
@@ -121,26 +136,28 @@ class Gaps(Result):
         return 6.0, 0.55 + 0.2 * int(np.clip(np.count_nonzero(self.shares), 1, MOST_DRAWN))
 
 
-def find_gaps(frame: pd.DataFrame, kinds: Kinds = None) -> Gaps:
-    """Count the gaps, and test each column's gaps against the values of every other column."""
+def find_gaps(frame: pd.DataFrame, kinds: Kinds = None) -> MissingValues:
+    """Count the missing values, and test each column's missingness against the values of every other column."""
     columns = {column.name: column for column in read_columns(frame, kinds)}
     missing = np.array([column.missing for column in columns.values()], bool).reshape(len(columns), len(frame))
     counts = pd.Series(missing.sum(1), pd.Index(list(columns), dtype="str", name="column"))
     ranked = counts.sort_values(ascending=False, kind="stable")
-    testable = ranked.index[(ranked >= FEWEST_GAPS) & (ranked <= len(frame) - FEWEST_GAPS)]
+    testable = ranked.index[(ranked >= FEWEST_MISSING) & (ranked <= len(frame) - FEWEST_MISSING)]
     rows = sample(np.arange(len(frame)), MOST_ROWS)
     columns = {name: column.take(rows) for name, column in columns.items()} if len(testable) else {}
     tests = _test([columns[name] for name in testable[:MOST_TESTED]], list(columns.values()))
-    left = f"Only the {MOST_TESTED} columns with most gaps were tested." * (len(testable) > MOST_TESTED)
+    left = f"Only the {MOST_TESTED} columns with most gaps were tested." if len(testable) > MOST_TESTED else ""
     limits = f"{sampled(len(rows), len(frame))} {left}".strip() if len(testable) else ""
     patterns = _patterns(missing[counts > 0], counts.index[counts > 0])
-    return Gaps(ranked / max(len(frame), 1), patterns, tests, columns, len(frame), int((~missing.any(0)).sum()), limits)
+    return MissingValues(
+        ranked / max(len(frame), 1), patterns, tests, columns, len(frame), int((~missing.any(0)).sum()), limits
+    )
 
 
-def _test(gappy: list[Column], columns: list[Column]) -> pd.DataFrame:
+def _test(incomplete: list[Column], columns: list[Column]) -> pd.DataFrame:
     others = [column for column in columns if column.relatable]
-    tests = rank(associate([column.missingness() for column in gappy], others)).drop(columns="rho")
-    for side, listed in (("first", gappy), ("second", others)):
+    tests = rank_tests(associate([column.missingness() for column in incomplete], others)).drop(columns="rho")
+    for side, listed in (("first", incomplete), ("second", others)):
         tests[side] = pd.Index([column.name for column in listed], dtype="str")[tests[side]]
     return tests.rename(columns={"first": "column", "second": "depends on"}).astype({"test": "str"})
 

@@ -4,7 +4,7 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
-from stagebook.clean import Imputer, related
+from stagebook.clean import Imputer, multivariate
 
 
 def linear(rows=600):
@@ -59,4 +59,4 @@ def test_an_estimate_stays_inside_the_training_range():
 
 
 def test_the_model_file_does_not_grow_with_the_rows():
-    assert len(Imputer("neighbours").fit(linear(20_000)).related_["donors"]) == related.MOST_ROWS
+    assert len(Imputer("neighbours").fit(linear(20_000)).related_["donors"]) == multivariate.MOST_ROWS
