@@ -9,7 +9,7 @@ import pytest
 from scratch import COMMAND, REPOSITORY, Heard
 from stagebook.errors import StageError
 from stagebook.params.source import Source
-from stagebook.runner.monitor import Watched, monitor
+from stagebook.runner.monitor import MonitoredModel, monitor
 from stagebook.site.export import export_site
 
 NOTEBOOK = "notebooks/monitor/90_monitor.ipynb"
@@ -30,7 +30,9 @@ def delivered(tiny, classifier, customers):
 
 def watch(project):
     folders = project.job().folders
-    return monitor(project.project, Watched(folders.run / "model.skops", [], folders), Source.of("new.csv"), Heard())
+    return monitor(
+        project.project, MonitoredModel(folders.run / "model.skops", [], folders), Source.of("new.csv"), Heard()
+    )
 
 
 def test_the_monitor_page_leaves_the_study_alone_and_outlives_its_next_report(delivered):

@@ -11,7 +11,7 @@ import stagebook as sb
 from stagebook.clean import Imputer
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.features import Features
-from stagebook.study.settings import Watched
+from stagebook.study.settings import TrackedSection
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "03_features.ipynb"
 
@@ -42,7 +42,7 @@ def stage(monkeypatch):
             "cleaned": X if y is None else X.assign(y=labels.array),
             "places": pd.DataFrame({"unit": np.arange(len(X))}, X.index),
         }
-        params = SimpleNamespace(features=Watched(Features.model_validate(settings), []), seed=0)
+        params = SimpleNamespace(features=TrackedSection(Features.model_validate(settings), []), seed=0)
         study = SimpleNamespace(params=params, read=shelf.__getitem__, write=shelf.__setitem__)
         monkeypatch.setattr(sb, "open_study", lambda _: study, raising=False)
         variables = {}

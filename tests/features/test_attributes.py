@@ -8,7 +8,7 @@ from stagebook.features.attributes import Attribute, values_of
 def test_a_date_has_a_day_an_hour_and_a_weekday_and_a_text_only_a_length():
     rows = pd.DataFrame({"at": pd.to_datetime(["1969-12-31 18:30", None]), "note": ["秘密", None]})
     values = values_of(rows, ["note"])
-    assert [aspect.title for aspect in values.aspects] == ["at", "at (hour)", "note (length)", "at (weekday)"]
+    assert [attribute.title for attribute in values.attributes] == ["at", "at (hour)", "note (length)", "at (weekday)"]
     np.testing.assert_array_equal(values.numbers, [[-1, 18.5, 2], [np.nan, np.nan, 0]])
     assert values.labels[0].tolist() == ["Wednesday", "(missing)"]
 

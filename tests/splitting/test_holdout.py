@@ -7,8 +7,8 @@ from stagebook.params.schema import Params
 from stagebook.splitting.holdout import split_rows, unlabelled_rows
 from stagebook.splitting.metadata import row_metadata
 from stagebook.table import read_table
+from stagebook.table.new_rows import with_test_file
 from stagebook.table.roles import Roles, assign_roles
-from stagebook.table.second_file import with_test_file
 
 
 def split(columns, copies=None, seed=0, **roles):

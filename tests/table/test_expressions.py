@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from stagebook.errors import InputError
-from stagebook.table.expressions import parse
+from stagebook.table.expressions import parse_expression
 
 ROWS = pd.DataFrame(
     {
@@ -51,17 +51,17 @@ ROWS = pd.DataFrame(
     ],
 )
 def test_conditions_read_as_people_type_them(text, rows):
-    assert list(ROWS.index[parse(text).evaluate(ROWS)]) == rows
+    assert list(ROWS.index[parse_expression(text).evaluate(ROWS)]) == rows
 
 
 @pytest.mark.parametrize("text", ["age != 10", "not age = 10", "age not in [10]", "age <> 10", "age ^ 0 * age > 10"])
 def test_a_gap_never_makes_a_comparison_true(text):
-    assert parse(text).evaluate(ROWS).tolist() == [False, True, True, False]
+    assert parse_expression(text).evaluate(ROWS).tolist() == [False, True, True, False]
 
 
 def test_a_gap_in_a_label_is_not_unequal_but_the_other_side_of_or_still_counts():
-    assert parse("city != paris").evaluate(ROWS).tolist() == [False, True, False, True]
-    assert parse("city != paris or age = 30").evaluate(ROWS).tolist() == [False, True, True, True]
+    assert parse_expression("city != paris").evaluate(ROWS).tolist() == [False, True, False, True]
+    assert parse_expression("city != paris or age = 30").evaluate(ROWS).tolist() == [False, True, True, True]
 
 
 @pytest.mark.parametrize(
@@ -74,11 +74,15 @@ def test_a_gap_in_a_label_is_not_unequal_but_the_other_side_of_or_still_counts()
     ],
 )
 def test_formulas_give_gaps_where_they_have_no_finite_value(text, values):
-    np.testing.assert_allclose(parse(text).evaluate(ROWS), values)
+    np.testing.assert_allclose(parse_expression(text).evaluate(ROWS), values)
 
 
 def test_columns_are_given_as_the_table_spells_them():
-    assert parse("abs(AGE) > 年龄 and city = paris or age < 1").columns(ROWS.columns) == ["Age", "年龄", "city"]
+    assert parse_expression("abs(AGE) > 年龄 and city = paris or age < 1").columns(ROWS.columns) == [
+        "Age",
+        "年龄",
+        "city",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +112,7 @@ def test_columns_are_given_as_the_table_spells_them():
 )
 def test_what_cannot_be_worked_out_is_refused_with_a_hint(text, hint):
     with pytest.raises(InputError, match=re.escape(hint)):
-        parse(text).evaluate(ROWS)
+        parse_expression(text).evaluate(ROWS)
 
 
 WORDS = ["age", "city", "sold", "1", "'x'", "2024-01-01", "log", "is missing", "not", "in", "or", *"()[],=<-*/^"]
@@ -118,7 +122,7 @@ WORDS = ["age", "city", "sold", "1", "'x'", "2024-01-01", "log", "is missing", "
 @given(st.lists(st.sampled_from(WORDS), max_size=6))
 def test_any_text_gives_a_column_or_an_input_error(words):
     try:
-        outcome = parse(" ".join(words)).evaluate(ROWS)
+        outcome = parse_expression(" ".join(words)).evaluate(ROWS)
     except InputError as error:
         assert str(error).startswith('In "')
     else:

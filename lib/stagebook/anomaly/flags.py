@@ -9,12 +9,12 @@ import pandas as pd
 from stagebook.anomaly.predictor import Flagger
 from stagebook.anomaly.reasons import MOST_REASONS, find_reasons
 from stagebook.clean.step import quantiles
+from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.figures import canvas
 from stagebook.display.words import count, number, percent, quoted, shorten
 from stagebook.features.attributes import Attribute, values_of
-from stagebook.features.blocks import sample
 
 ROWS_SHOWN = 10
 MOST_ROWS_SHOWN = 100
@@ -134,7 +134,7 @@ def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series) -> Flags
         ordinary = panel.cells(X.loc[sample(scores.index[scores <= flagger.cut], MOST_FOR_RANGES, panel.seed)])
         ranges = quantiles(ordinary, [0, 0.05, 0.95, 1]).T
         for line in find_reasons(flagger, panel.encoding_.cells(values), ordinary).itertuples():
-            attribute = values.aspects[line.attribute]
+            attribute = values.attributes[line.attribute]
             label = line.attribute - panel.encoding_.n_numbers
             if label < 0:
                 reason = _about_number(attribute, line, ranges[line.attribute])

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from stagebook.anomaly.predictor import Flagger
+from stagebook.compute.rows import in_portions, sample
 from stagebook.estimators.detectors.methods import RobustCovariance
-from stagebook.features.blocks import in_portions, sample
 
 MOST_REASONS = 3
 """A judgement: more would be hard to read, and would give away more of the row."""

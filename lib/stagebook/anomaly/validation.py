@@ -8,12 +8,12 @@ import pandas as pd
 
 from stagebook.anomaly.criteria import Quota
 from stagebook.clean.step import quantiles
+from stagebook.compute.rows import in_portions, sample
 from stagebook.display.blocks import Result
 from stagebook.display.intervals import contenders_table
 from stagebook.display.measures import measure
 from stagebook.display.words import quoted
 from stagebook.estimators.detectors.panel import COMBINATION, Panel
-from stagebook.features.blocks import in_portions, sample
 from stagebook.scoring import estimates
 from stagebook.scoring.intervals import Scores, share_score
 

@@ -17,7 +17,7 @@ from stagebook.clean.step import Step, columns_of, number_block, with_columns
 from stagebook.errors import InputError, suggest
 from stagebook.params.cleaning import IMPUTATIONS, Cleaning, imputations_for
 from stagebook.params.section import Kind
-from stagebook.table.expressions import among
+from stagebook.table.expressions import is_among
 
 MISSING = "(missing)"
 
@@ -141,7 +141,7 @@ class Imputer(Step):
         if method != "constant":
             return str(_mode(rows[name], MISSING))
         typed = str((self.fills or {}).get(name, MISSING))
-        return str(_mode(rows[name][among(rows[name], [typed])], typed))  # as the table spells it
+        return str(_mode(rows[name][is_among(rows[name], [typed])], typed))  # as the table spells it
 
 
 def _as_labels(values: pd.Series) -> Any:

@@ -12,7 +12,7 @@ from stagebook.clean.settings import as_day, as_number, column_settings
 from stagebook.clean.step import Step, columns_of, number_block, with_columns
 from stagebook.params.cleaning import Cleaning, ColumnCleaning
 from stagebook.params.section import Kind
-from stagebook.table.expressions import among
+from stagebook.table.expressions import is_among
 from stagebook.table.names import match_names
 
 
@@ -87,7 +87,7 @@ def _one_of(values: pd.Series, typed: Sequence[str]) -> np.ndarray:
         return values.isin(_numbers(typed)).to_numpy(bool)
     if values.dtype.kind == "M":
         return values.isin([pd.Timestamp(day) for day in map(as_day, typed) if day]).to_numpy()
-    return among(values, typed)
+    return is_among(values, typed)
 
 
 def _numbers(typed: Sequence[str]) -> list[float]:

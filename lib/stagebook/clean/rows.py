@@ -14,7 +14,7 @@ from stagebook.display.words import count, listing, names, percent, quoted, shor
 from stagebook.errors import InputError
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.section import Kind
-from stagebook.table.expressions import parse
+from stagebook.table.expressions import parse_expression
 
 FEWEST_TRAINING_ROWS = 10
 """Two rows for each of five folds."""
@@ -97,7 +97,7 @@ def _conditions(
     """Each condition's wording, setting and matches. Sentinels count as missing: an age of -999 is not under 18."""
     for text in settings.drop_rows:
         try:
-            condition = parse(text)
+            condition = parse_expression(text)
             read = condition.columns(rows.columns)
             if unless_on in read:
                 continue

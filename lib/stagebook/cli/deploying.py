@@ -72,7 +72,7 @@ def monitor(
 
     project = here()
     source = required(_source([data_setting(project, data)] if data else [], set), "--data FILE")
-    watched = monitoring.Watched(*find_model(project, study, model, trust or []))
+    watched = monitoring.MonitoredModel(*find_model(project, study, model, trust or []))
     page, facts = monitoring.monitor(project, watched, source, Progress(watched.name))
     print(f"{facts.get('verdict', '')} {facts.get('answer', '')}\nThe page is ready: {project.relative(page)}".strip())
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result, table
 from stagebook.display.words import count, percent, quoted, shorten
 from stagebook.estimators.clusterers.clusterer import Clusterer
-from stagebook.features.blocks import sample
 from stagebook.scoring.intervals import Score, with_replicates
 
 MOST_RESAMPLED = 5000

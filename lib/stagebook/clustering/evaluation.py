@@ -12,13 +12,13 @@ from stagebook.clustering.agreement import adjusted_rand, cluster_stability, ran
 from stagebook.clustering.profiles import ClusterProfiles
 from stagebook.clustering.search import LEAST_VALLEY, STABLE, resamples_for
 from stagebook.clustering.separation import Neighbourhood, Separation
+from stagebook.compute.rows import sample
 from stagebook.display.front_page import Driver, Drivers, FrontPage
 from stagebook.display.intervals import Written
 from stagebook.display.words import count, percent
 from stagebook.estimators.clusterers.cloud import one_cloud
 from stagebook.estimators.clusterers.clusterer import MOST_FOR_PAIRS, Clusterer
 from stagebook.estimators.clusterers.space import Views
-from stagebook.features.blocks import sample
 from stagebook.findings import Check, Finding
 from stagebook.params.modeling import Effort
 from stagebook.scoring.intervals import Score, Scores, read_scores

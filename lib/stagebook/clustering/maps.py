@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances
 
+from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.blocks import Result, table
 from stagebook.display.figures import canvas
 from stagebook.display.words import percent
-from stagebook.features.blocks import sample
 
 MOST_POINTS = 3000
 """More would only overprint each other."""

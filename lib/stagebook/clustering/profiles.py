@@ -9,9 +9,9 @@ import pandas as pd
 
 from stagebook.clustering.rules import ClusterRule, find_rule
 from stagebook.clustering.traits import Contrasts, Trait, names_for, traits_of
+from stagebook.compute.rows import sample
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.words import UNDEFINED, count, percent, quoted
-from stagebook.features.blocks import sample
 
 MOST_COMPARED = 5000
 """Rows on which traits are ranked and rules are searched: a time budget."""

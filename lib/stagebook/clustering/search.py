@@ -19,11 +19,11 @@ from stagebook.clustering.separation import ROWS_PER_CLUSTER, Neighbourhood, Sep
 from stagebook.clustering.settings import Clustering
 from stagebook.compute.fitting import seeded
 from stagebook.compute.parallel import parallel_map
+from stagebook.compute.rows import sample
 from stagebook.errors import InputError
 from stagebook.estimators.clusterers.cloud import one_cloud
 from stagebook.estimators.clusterers.clusterer import Clusterer, count_setting, with_count, with_more_starts
 from stagebook.estimators.clusterers.space import Space
-from stagebook.features.blocks import sample
 from stagebook.params.modeling import Effort
 from stagebook.scoring.intervals import Score
 

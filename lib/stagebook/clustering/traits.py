@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from stagebook.clean.step import quantiles
+from stagebook.compute.rows import sample
 from stagebook.display.words import FEWEST_NAMED, percent, quoted, shorten
 from stagebook.features.attributes import Attribute, values_of
-from stagebook.features.blocks import sample
 from stagebook.features.text import TfidfEncoder
 
 MOST_LEVELS = 20
@@ -59,9 +59,9 @@ class Trait(NamedTuple):
 def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
     """Those that vary. Only levels and words that several rows share are named."""
     values = values_of(rows, texts)
-    numbers = zip(values.aspects, values.numbers.T, strict=False)
+    numbers = zip(values.attributes, values.numbers.T, strict=False)
     traits = [trait for attribute, column in numbers for trait in _number_or_levels(attribute, column)]
-    for attribute, labels in zip(values.aspects[values.numbers.shape[1] :], values.labels, strict=True):
+    for attribute, labels in zip(values.attributes[values.numbers.shape[1] :], values.labels, strict=True):
         codes, levels = pd.factorize(labels, sort=True)
         sizes = np.bincount(codes)
         common = [at for at in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[at] >= FEWEST_NAMED]

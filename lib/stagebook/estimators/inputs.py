@@ -1,4 +1,4 @@
-"""Checks the input of the supervised estimators, with scikit-learn's own errors.
+"""Checks an estimator's input, with scikit-learn's own errors.
 
 Its checks cost more than a small model's prediction, and wrappers nest, so input that is plainly sound skips them.
 """
@@ -62,3 +62,19 @@ def _is_float_matrix(X: Any) -> bool:
 
 def _has_fitted_width(estimator: Any, X: np.ndarray) -> bool:
     return X.shape[1] == getattr(estimator, "n_features_in_", None)
+
+
+def validate_frame(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
+    """`validate_data`, but a DataFrame keeps its dtypes, and an array of numbers becomes one."""
+    if not reset:
+        check_is_fitted(estimator)
+    if isinstance(X, pd.DataFrame):
+        if reset or hasattr(estimator, "n_features_in_"):  # a format 1 file did not record its columns
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return X
+    fewest = 2 if reset else 1
+    numbers = validate_data(
+        estimator, X, reset=reset, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=fewest
+    )
+    names = getattr(estimator, "feature_names_in_", [f"x{at}" for at in range(numbers.shape[1])])
+    return pd.DataFrame(numbers, columns=names)

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from stagebook.clean import Imputer, Mender, Outliers
 from stagebook.clean.step import columns_of, number_block, with_columns
-from stagebook.estimators.frames import validate_frame
+from stagebook.estimators.inputs import validate_frame
 from stagebook.features.lineage import steps_of
 
 

@@ -42,15 +42,15 @@ class Attribute(NamedTuple):
         return 0 if self.part == "day" or not spread > 0 else max(0, 2 - math.floor(math.log10(spread)))
 
 
-class Values(NamedTuple):
+class AttributeValues(NamedTuple):
     """A column of `numbers` per numeric attribute, then an array of `labels` for each of the others."""
 
-    aspects: list[Attribute]
+    attributes: list[Attribute]
     numbers: np.ndarray
     labels: list[np.ndarray]
 
 
-def values_of(rows: pd.DataFrame, texts: Collection[str] = ()) -> Values:
+def values_of(rows: pd.DataFrame, texts: Collection[str] = ()) -> AttributeValues:
     """A day is counted from 1970, and a missing number stays NaN."""
     plain = columns_of(rows, "iufb")
     derived: dict[Attribute, np.ndarray] = {}
@@ -65,5 +65,7 @@ def values_of(rows: pd.DataFrame, texts: Collection[str] = ()) -> Values:
             derived[Attribute(name, "length")] = rows[name].astype("str").str.len().to_numpy(float, na_value=0)
         else:
             labels[Attribute(name, "value")] = rows[name].to_numpy(object, na_value=MISSING)
-    aspects = [*(Attribute(name, "value") for name in plain), *derived, *labels]
-    return Values(aspects, np.column_stack([number_block(rows, plain), *derived.values()]), list(labels.values()))
+    attributes = [*(Attribute(name, "value") for name in plain), *derived, *labels]
+    return AttributeValues(
+        attributes, np.column_stack([number_block(rows, plain), *derived.values()]), list(labels.values())
+    )

@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from stagebook.compute.rows import in_portions as in_portions, sample as sample
 from stagebook.errors import InputError
 from stagebook.splitting.metadata import as_labels, is_classification
 

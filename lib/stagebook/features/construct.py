@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from stagebook.clean.step import Step, with_columns
 from stagebook.errors import InputError
-from stagebook.table.expressions import parse
+from stagebook.table.expressions import parse_expression
 
 LARGEST_FACTOR = 1e100
 """Keeps a product finite."""
@@ -55,7 +55,7 @@ class Formulas(Constructor):
         """With NaN where a formula, or an earlier one that it uses, is undefined."""
         table = X.copy(deep=False)
         for name, formula in self.formulas.items():
-            values = parse(formula).evaluate(table)
+            values = parse_expression(formula).evaluate(table)
             if values.dtype.kind not in "biuf":
                 raise InputError(f'The formula for "{name}" is "{formula}", which gives no number and no yes or no.')
             table = with_columns(table, [name], values.to_numpy(float)[:, None])

@@ -15,7 +15,7 @@ from stagebook.errors import InputError
 from stagebook.features.construct import Bins, Formulas, Interactions
 from stagebook.params.features import TIMES, Features
 from stagebook.params.section import Kind
-from stagebook.table.expressions import parse
+from stagebook.table.expressions import parse_expression
 from stagebook.table.names import find_column, match_names
 
 # Budgets of time and memory for `interactions: all`.
@@ -76,7 +76,7 @@ def _formulas(settings: Features, rows: pd.DataFrame, kinds: Mapping[str, Kind])
 
 def _asks_for_imputed(formula: str, kinds: Mapping[str, Kind]) -> bool:
     """Dates keep their missing values, and so do the results of formulas and of arithmetic."""
-    expression = parse(formula)
+    expression = parse_expression(formula)
     asked = [
         expression.terms[node.left.id].text
         for node in ast.walk(expression.tree)

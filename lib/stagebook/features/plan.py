@@ -33,7 +33,7 @@ from stagebook.params.features import (
     TextEncoding,
 )
 from stagebook.params.section import Kind
-from stagebook.table.expressions import among
+from stagebook.table.expressions import is_among
 from stagebook.table.names import find_column
 from stagebook.table.result import KIND_NOUNS
 
@@ -140,7 +140,7 @@ def _setting_for(values: pd.Series, kind: Kind, own: ColumnFeatures | None, sett
         return own.text or settings.text
     if not own.order:
         return own.encode or settings.encode, ()
-    counts = values[~among(values, [*own.order, MISSING])].value_counts().sort_index()
+    counts = values[~is_among(values, [*own.order, MISSING])].value_counts().sort_index()
     if unlisted := counts.index[counts >= min(FEWEST_NAMED, len(values) // 10)].tolist():
         raise InputError(f"features.columns.{values.name}.order leaves out {names(unlisted)}. List every level.")
     return Encoding(method="ordinal"), tuple(own.order)

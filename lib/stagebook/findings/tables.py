@@ -88,8 +88,8 @@ CODES = {
     "test_shift": Code(
         "Test rows unlike the training rows",
         "warning",
-        "A column's values or gaps differ between training and test rows in 10% of the rows or more, "
-        "with an adjusted p under 0.01.",
+        "A column's values, labels or gaps differ between training and test rows in 10% of the rows or more, "
+        "and beyond chance: a random split does this about once in 100 times.",
         "The test score describes other rows than those the model learned from.",
         "Check the split. If new rows will be like the test rows, believe the test score.",
         "no shift in the test rows",

@@ -41,7 +41,7 @@ class MonitorJob(Job):
 
 
 @dataclass(frozen=True)
-class Watched:
+class MonitoredModel:
     """A model file, what it may hold, and the study that it belongs to, if any."""
 
     file: Path
@@ -54,7 +54,9 @@ class Watched:
         return self.study.name if self.study else f"{study_name_from(self.file.stem)}.skops"
 
 
-def monitor(project: Project, watched: Watched, source: Source, progress: Progress) -> tuple[Path, dict[str, Any]]:
+def monitor(
+    project: Project, watched: MonitoredModel, source: Source, progress: Progress
+) -> tuple[Path, dict[str, Any]]:
     """The published page, and its figures. It takes the place of the last one for this model, whole or not at all."""
     from stagebook.site.monitor import build_monitor_site
 
@@ -80,7 +82,7 @@ def monitor(project: Project, watched: Watched, source: Source, progress: Progre
     return folders.site / "index.html", facts
 
 
-def _job(project: Project, watched: Watched, source: Source) -> MonitorJob:
+def _job(project: Project, watched: MonitoredModel, source: Source) -> MonitorJob:
     """The study's parameters, with the new rows as its data."""
     about = read_about(watched.file)
     if not about.get("training"):
@@ -99,7 +101,7 @@ def _job(project: Project, watched: Watched, source: Source) -> MonitorJob:
     return job
 
 
-def _provenance(watched: Watched, source: Source) -> dict[str, Any]:
+def _provenance(watched: MonitoredModel, source: Source) -> dict[str, Any]:
     study = watched.study
     return {
         "study": study and study.name,
@@ -109,7 +111,7 @@ def _provenance(watched: Watched, source: Source) -> dict[str, Any]:
     }
 
 
-def _screen(job: MonitorJob, watched: Watched, scratch: Path) -> Any:
+def _screen(job: MonitorJob, watched: MonitoredModel, scratch: Path) -> Any:
     """What keeps rows, identifiers and free text off the page. The package's own notebook shows none."""
     packaged = {notebook_digest(file) for file in (BUNDLED / "notebooks" / FOLDER).glob("*.ipynb")}
     if job.params.report.show_rows or {notebook_digest(file) for file in job.monitor_stages.values()} <= packaged:

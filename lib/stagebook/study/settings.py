@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from stagebook.params.source import Source
 
 
-class Watched:
+class TrackedSection:
     """Stands in for a section. Reading a field notes its dotted key; any other use notes the whole section."""
 
     def __init__(self, section: BaseModel, keys: list[str], prefix: str = "") -> None:
@@ -21,7 +21,7 @@ class Watched:
         value = getattr(self._section, name)
         key = f"{self._prefix}.{name}".lstrip(".")
         if isinstance(value, BaseModel) and not isinstance(value, Source):
-            return Watched(value, self._keys, key)
+            return TrackedSection(value, self._keys, key)
         self._note(key)
         return value
 

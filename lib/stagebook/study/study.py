@@ -25,9 +25,9 @@ from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH, Trace
 from stagebook.study.drafts import Draft, note_lineage
 from stagebook.study.kernel_setup import prepare_kernel
 from stagebook.study.looks import note_look
-from stagebook.study.settings import Watched
+from stagebook.study.settings import TrackedSection
 from stagebook.table import Table, read_table
-from stagebook.table.second_file import with_test_file
+from stagebook.table.new_rows import with_test_file
 from stagebook.table.writing import write_table
 
 
@@ -36,7 +36,7 @@ class Study(Result):
 
     def __init__(self, project: Project, params: Params, trace: Trace) -> None:
         self.root = project.root
-        self.params = cast(Params, Watched(params, trace.keys))
+        self.params = cast(Params, TrackedSection(params, trace.keys))
         self._project, self._params, self._trace = project, params, trace
         self._draft: Draft | None = None
         if watching.watcher:

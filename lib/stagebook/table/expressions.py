@@ -70,7 +70,7 @@ def label_key(label: object) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", match_key(str(label)))
 
 
-def among(labels: pd.Series, wanted: Iterable[str]) -> np.ndarray:
+def is_among(labels: pd.Series, wanted: Iterable[str]) -> np.ndarray:
     """Which labels are one of `wanted`. A missing one is none of them."""
     keys = set(map(label_key, wanted))
     codes, distinct = pd.factorize(labels)
@@ -123,7 +123,7 @@ class Expression:
         return bound
 
 
-def parse(text: str) -> Expression:
+def parse_expression(text: str) -> Expression:
     """Read a condition such as `age < 18 or city in [Paris, Lyon]`, or a formula such as `debt / income`."""
     if len(text) > MOST_CHARACTERS:
         raise _error(text, f"it has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. Split it up.")
@@ -239,7 +239,9 @@ class _Evaluator:
             raise self.error(f"in needs a list of values, such as [1, 2]. {HINT}")
         if _is_date(subject):
             return reduce(operator.or_, (self.compare(ast.Eq, subject, term) for term in terms))
-        found = among(subject, [t.text for t in terms]) if _is_label(subject) else subject.isin(map(self.number, terms))
+        found = (
+            is_among(subject, [t.text for t in terms]) if _is_label(subject) else subject.isin(map(self.number, terms))
+        )
         return pd.Series(found, subject.index, dtype="boolean").mask(subject.isna())
 
     def compare(self, sign: type, left: Value, right: Value) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -16,7 +17,7 @@ from stagebook.params.source import Source
 from stagebook.table.cells import TEXT, Distinct, as_cells, spell_all
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_names, unique_names
-from stagebook.table.reading import Reading
+from stagebook.table.reading import Reading, Spelling
 from stagebook.table.result import Table
 from stagebook.table.sources import read_batches
 from stagebook.table.spellings import SpellingEvidence, resolve_spellings
@@ -155,3 +156,21 @@ def _check_columns(
         near = suggest(missing[0], [name for name in present if name not in taken])
         named = listing((f'"{name}"' for name in missing), most=20)
         raise InputError(f"{intake.label} lacks {named}, which the model needs.{near}")
+
+
+PART = "(train or test)"
+"""The column that is added to mark each row's file."""
+
+
+def with_test_file(table: Table, path: str, root: Path) -> Table:
+    """The test rows are read as the table was, and numbered on from its last row."""
+    test = read_new_rows(path, table.reading, root=root)
+    later = test.frame.set_axis(test.frame.index + table.frame.index.max())
+    frame = pd.concat([table.frame.assign(**{PART: "train"}), later.assign(**{PART: "test"})])
+    columns = dict(table.reading.columns) | {PART: Spelling("category", labels=("test", "train"))}
+    for name, spelling in columns.items():
+        if spelling.kind == "category":
+            columns[name] = replace(spelling, labels=tuple(sorted(frame[name].dropna().unique())))
+    reading = Reading(columns, table.reading.separator)
+    label = f"{table.label} and {test.label}"
+    return replace(table, frame=frame, reading=reading, changes=table.changes + test.changes, label=label)

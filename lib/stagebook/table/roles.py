@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from stagebook.errors import InputError
 from stagebook.params.schema import Params
 from stagebook.params.section import Kind
+from stagebook.table.new_rows import PART
 from stagebook.table.result import Table
-from stagebook.table.second_file import PART
 from stagebook.task import needs_target
 
 RESERVED = {

@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans, MiniBatchKMeans
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stagebook.compute.fitting import quietly
-from stagebook.features.blocks import in_portions, sample
+from stagebook.compute.rows import in_portions, sample
 
 MOST_FOR_PAIRS = 3000
 """Methods that cannot assign new rows compare all pairs of rows, so they get a sample of this size."""

@@ -11,14 +11,14 @@ from sklearn.utils import Tags
 from sklearn.utils.extmath import randomized_svd
 
 from stagebook.compute.fitting import quietly
+from stagebook.compute.rows import in_portions, sample
 from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.estimators.clusterers.cloud import without_steps
-from stagebook.estimators.frames import validate_frame
-from stagebook.features.blocks import in_portions, sample
+from stagebook.estimators.inputs import validate_frame
 from stagebook.features.extract import extracts
 from stagebook.features.lineage import origins, steps_of
-from stagebook.features.scaling import centre_and_spread, softened
+from stagebook.features.numbers import centre_and_spread, softened
 
 KNEE = 3.0
 """Standard deviations beyond which a number is compressed: the three-sigma rule, so outliers make no cluster."""

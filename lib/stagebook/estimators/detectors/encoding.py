@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
 from stagebook.clean.step import quantiles
-from stagebook.features.attributes import Values
-from stagebook.features.blocks import in_portions, sample
-from stagebook.features.scaling import centre_and_spread, softened
+from stagebook.compute.rows import in_portions, sample
+from stagebook.features.attributes import AttributeValues
+from stagebook.features.numbers import centre_and_spread, softened
 
 KNEE = 10.0
 """Standard deviations beyond which a number is compressed. A judgement: far enough out to be flagged anyway."""
@@ -45,9 +45,9 @@ class PointEncoder:
     which a number would be as rare.
     """
 
-    def fit(self, values: Values) -> Self:
+    def fit(self, values: AttributeValues) -> Self:
         numbers = sample(values.numbers, max(SAMPLE_ROWS, MOST_CELLS // max(values.numbers.shape[1], 1)))
-        days = np.array([attribute.part == "day" for attribute in values.aspects[: numbers.shape[1]]], bool)
+        days = np.array([attribute.part == "day" for attribute in values.attributes[: numbers.shape[1]]], bool)
         self.latest_ = np.where(days, np.nan_to_num(quantiles(numbers, [0.99])[0], nan=np.inf), np.inf)
         self.units_ = np.where(days, 0.0, _log_units(numbers))
         self.centre_, self.spread_ = centre_and_spread(self._straightened(numbers))
@@ -82,7 +82,7 @@ class PointEncoder:
             return np.array([attribute])
         return np.append(attribute, self.n_attributes + sum(self.marked_[:label]) + np.arange(self.marked_[label]))
 
-    def cells(self, values: Values) -> np.ndarray:
+    def cells(self, values: AttributeValues) -> np.ndarray:
         """A column per attribute: the number as it is, or the label's position among the levels (-1 for a new one)."""
         codes = (_level_codes(levels, labels) for levels, labels in zip(self.levels_, values.labels, strict=True))
         return np.column_stack([values.numbers, *codes])

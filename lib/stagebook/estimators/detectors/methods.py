@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from stagebook.features.blocks import in_portions, sample
+from stagebook.compute.rows import in_portions, sample
 
 MOST_AXES = 200
 """A time budget for the principal components of a wide table."""

@@ -12,13 +12,13 @@ from sklearn.utils import Tags
 
 from stagebook.compute.fitting import quietly, seeded
 from stagebook.compute.parallel import parallel_map
+from stagebook.compute.rows import in_portions, sample
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.encoding import PointEncoder
 from stagebook.estimators.detectors.rarity import Rarity
-from stagebook.estimators.frames import validate_frame
+from stagebook.estimators.inputs import validate_frame
 from stagebook.estimators.recorded import AsRecorded
 from stagebook.features.attributes import values_of
-from stagebook.features.blocks import in_portions, sample
 
 COMBINATION = "combination"
 MOST_ROWS = 20_000

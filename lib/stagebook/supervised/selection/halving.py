@@ -1,4 +1,4 @@
-"""Keeps validation affordable_folds on a large table: successive halving, then no more folds and rows than it takes."""
+"""Keeps validation affordable on a large table: successive halving, then no more folds and rows than it takes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

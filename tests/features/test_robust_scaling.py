@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stagebook.features.scaling import centre_and_spread, softened
+from stagebook.features.numbers import centre_and_spread, softened
 
 
 def test_one_wild_value_or_a_gap_does_not_bend_the_scale():
