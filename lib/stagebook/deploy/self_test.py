@@ -164,10 +164,11 @@ def _steady_rows(predictor: Predictor, rows: pd.DataFrame, answers: Answers) -> 
             steady &= ~_differing(answers, _answers(predictor, moved), size)
         return steady
 
-    # If most rows change, a step takes some numbers for codes. Whole numbers are then left alone, or else all.
-    for attempt in (nudges, np.where(numbers == numbers.round(), 0, nudges)):
+    # A step that takes whole numbers for codes or limits would cost too many rows. They are then left alone.
+    fractions_only = np.where(numbers == numbers.round(), 0, nudges)
+    for attempt, least_kept in ((nudges, 0.9), (fractions_only, 0.5)):
         with suppress(Exception):  # such a step may also refuse them
-            if (steady := steady_under(attempt)).mean() >= 0.5:
+            if (steady := steady_under(attempt)).mean() >= least_kept:
                 return steady
     return np.ones(size, bool)
 
