@@ -31,7 +31,7 @@ def test_every_dependency_is_bounded_at_both_ends_around_its_pinned_version():
     extras = [line for extra in project["optional-dependencies"].values() for line in extra]
     for requirement in map(Requirement, project["dependencies"] + extras):
         assert pinned[requirement.name.lower()] in requirement.specifier
-        assert requirement.marker or {bound.operator for bound in requirement.specifier} == {">=", "<"}, requirement
+        assert {bound.operator for bound in requirement.specifier} == {">=", "<"}, requirement
 
 
 def test_a_wheel_starts_a_project_whose_report_runs_and_whose_tests_catch_a_changed_number(tmp_path):
