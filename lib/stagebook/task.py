@@ -41,7 +41,7 @@ class Task:
     findings: Mapping[str, Code] = field(default_factory=dict)
     measures: Mapping[str, Measure] = field(default_factory=dict)
     saved: Mapping[str, str] = field(default_factory=dict)
-    """Its classes that a model file may hold: each one's name, which never changes, and its module."""
+    """Its classes that a model file may hold: each one's stable name, which never changes, and its dotted name."""
     preload: tuple[str, ...] = ()
     """Slow modules that its later stages need, which the runner imports while the first stage runs."""
 

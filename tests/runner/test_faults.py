@@ -113,7 +113,7 @@ def test_a_fault_at_any_step_of_the_hand_over_leaves_one_whole_run(scratch, monk
         finished = hand_over_until(folders, step, fault)
         if can_exchange:
             version_in("runs/s"), version_in("reports/s")
-        handover.settle(folders)
+        handover.finish_pending(folders)
         assert version_in("runs/s") == version_in("reports/s")
         seen.add(version_in("runs/s"))
         if finished:

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from sklearn.preprocessing import StandardScaler
+from sklearn.base import clone
 
 from scratch import Scratch
 from stagebook import open_study
 from stagebook.deploy.model import load_model
 from stagebook.errors import InputError
+from stagebook.estimators.early_stopping import EarlyStopping
 from stagebook.site.build import build_site
 from stagebook.storage import format1, objects
-from stagebook.storage.format1_steps import UPGRADES
-from stagebook.storage.names import HOMES, MODEL_PARTS
+from stagebook.storage.names import homes, model_parts
 from stagebook.storage.objects import types_in
 from stagebook.table.roles import Roles
 
@@ -64,16 +64,15 @@ def test_a_stock_estimator_from_a_cell_needs_trust(name):
 
 def test_every_class_that_format_1_models_could_hold_is_in_a_fixture():
     held = {name for file in MODELS for name in types_in(file)}
-    assert {old for old, stable in format1.STABLE_NAMES.items() if stable in MODEL_PARTS} - held == set()
-    assert set(format1.STABLE_NAMES.values()) <= set(HOMES)
+    assert {old for old, stable in format1.STABLE_NAMES.items() if stable in model_parts()} - held == set()
+    assert set(format1.STABLE_NAMES.values()) <= set(homes())
 
 
-def test_an_upgrade_replaces_each_object_once_wherever_it_is_used(monkeypatch):
-    given = []
-    monkeypatch.setitem(UPGRADES, "QuartileScaler", lambda loaded: given.append(loaded) or StandardScaler())
-    predictor = objects.loads((FIXTURES / "models/encoders.skops").read_bytes())
-    assert given and len(set(map(id, given))) == len(given)
-    assert "stagebook.QuartileScaler" not in types_in(io.BytesIO(objects.dumps(predictor)))
+def test_renamed_attributes_are_carried_over_so_that_a_saved_recipe_can_be_fitted_again():
+    blend = objects.loads((FIXTURES / "models/thorough-binary.skops").read_bytes()).pipeline[-1]
+    stopping = [member for member in blend.fitted_ if isinstance(member, EarlyStopping)]
+    assert stopping and all(clone(member).earlier_stops == member.earlier_stops for member in stopping)
+    assert not any(hasattr(member, "pilots") for member in stopping)
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def is_candidate(kind):
 
 
 def test_every_stable_name_has_its_home():
-    for home in names.HOMES.values():
+    for home in names.homes().values():
         kind = resolve_name(home)
         assert f"{kind.__module__}.{kind.__name__}" == home
 
@@ -53,7 +53,7 @@ def test_every_estimator_predictor_and_forecasting_candidate_has_a_stable_name()
     bases = {base for kind in ours for base in kind.__mro__[1:]}
     saved = [kind for kind in ours - bases if issubclass(kind, BaseEstimator | Predictor) or is_candidate(kind)]
     assert len(saved) > 60
-    assert {f"{kind.__module__}.{kind.__name__}" for kind in saved} - set(names.HOMES.values()) == set()
+    assert {f"{kind.__module__}.{kind.__name__}" for kind in saved} - set(names.homes().values()) == set()
 
 
 def test_a_class_that_has_moved_and_been_renamed_still_loads(tmp_path, monkeypatch):
@@ -61,7 +61,7 @@ def test_a_class_that_has_moved_and_been_renamed_still_loads(tmp_path, monkeypat
     assert "stagebook.QuartileScaler" in objects.types_in(io.BytesIO(content))
     (tmp_path / "new_home.py").write_text("class Renamed: ...\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setitem(names.HOMES, "QuartileScaler", "new_home.Renamed")
+    monkeypatch.setitem(names.homes(), "QuartileScaler", "new_home.Renamed")
     saved = objects.Saved(content)
     assert saved.untrusted([]) == []
     moved = saved.build()

@@ -42,5 +42,6 @@ ANOMALY = Task(
     settings=Anomaly,
     methods={"Finding anomalies (`anomaly.method`)": ANOMALY_METHODS},
     findings=FINDINGS,
+    saved={"Flagger": "stagebook.anomaly.predictor.Flagger"},
     measures=MEASURES,
 )

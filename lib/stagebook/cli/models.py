@@ -9,7 +9,7 @@ from typing import Any
 
 from stagebook.errors import InputError
 from stagebook.project import Project
-from stagebook.runner.handover import settle
+from stagebook.runner.handover import finish_pending
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
 from stagebook.storage.objects import skops_io
@@ -22,7 +22,7 @@ def find_model(project: Project, study: str, file: str, trust: Sequence[str]) ->
     if file:
         return Path(file), list(trust), None
     folders = Folders.of_finished(project, study)
-    settle(folders)
+    finish_pending(folders)
     if not (types := read_versioned(folders.manifest)["model_types"]):
         raise InputError(f'The study "{study}" saved no model. Its evaluation notebook must end by saving one.')
     return folders.run / "model.skops", [*trust, *types], folders
@@ -55,11 +55,9 @@ def partition_map(project: Project, scheduler: str, study: Folders | None) -> An
         address = read_versioned(study.manifest)["params"]["compute"]["scheduler"]
 
     def spread(function: Any, items: list[Any]) -> list[Any]:
-        from stagebook.compute.parallel import parallel_map
-        from stagebook.compute.scheduler import connect
+        from stagebook.compute.parallel import parallel_map, resources
 
-        if address:
-            return connect(address, project.root / "lib").map(function, items)
-        return parallel_map(function, [(item,) for item in items])
+        resources.scheduler, resources.lib = address, project.root / "lib"
+        return parallel_map(function, [(item,) for item in items], cells=len(items))
 
     return spread

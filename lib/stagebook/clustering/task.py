@@ -63,5 +63,6 @@ CLUSTERING = Task(
     settings=Clustering,
     methods={"Finding clusters (`clustering.method`)": CLUSTERING_METHODS},
     findings=FINDINGS,
+    saved={"Segmenter": "stagebook.clustering.predictor.Segmenter"},
     measures=MEASURES,
 )

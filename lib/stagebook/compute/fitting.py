@@ -22,6 +22,7 @@ def quietly() -> Iterator[None]:
     with warnings.catch_warnings():
         for category in (ConvergenceWarning, RuntimeWarning, UserWarning):
             warnings.simplefilter("ignore", category)
+        warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)  # scikit-learn 1.9 has nothing else
         yield
 
 

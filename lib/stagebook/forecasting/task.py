@@ -113,5 +113,11 @@ FORECASTING = Task(
     methods=METHODS,
     check_params=_check_params,
     findings=FINDINGS,
+    saved={
+        "TimeAxis": "stagebook.forecasting.axis.TimeAxis",
+        "SeriesColumns": "stagebook.forecasting.columns.SeriesColumns",
+        "Forecaster": "stagebook.forecasting.predictor.Forecaster",
+        "SeriesLayout": "stagebook.forecasting.series.SeriesLayout",
+    },
     measures=MEASURES,
 )

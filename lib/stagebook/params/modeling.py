@@ -1,6 +1,7 @@
 """The `modeling` section of the parameter file, and the levels of effort."""
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -68,7 +69,10 @@ BALANCES = {
     "oversample": "Rows of rare classes are repeated: the same, for models that take no weights.",
     "undersample": "Rows of common classes are left out: the same, and faster on large tables.",
 }
-METHODS = {"Models (`modeling.models`)": MODELS, "Balancing classes (`modeling.balance`)": BALANCES}
+METHODS: dict[str, Mapping[str, Any]] = {
+    "Models (`modeling.models`)": MODELS,
+    "Balancing classes (`modeling.balance`)": BALANCES,
+}
 MOST_TRIALS = 500
 
 if TYPE_CHECKING:

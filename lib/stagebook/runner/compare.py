@@ -27,7 +27,7 @@ class Finished:
     """A study's last good run."""
 
     def __init__(self, folders: Folders) -> None:
-        handover.settle(folders)
+        handover.finish_pending(folders)
         self.name, self.run = folders.name, folders.run
         self.manifest = read_versioned(folders.manifest)
         self.summary = read_versioned(self.run / "summary.json")

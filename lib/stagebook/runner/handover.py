@@ -40,7 +40,7 @@ def lock_study(folders: Folders) -> Iterator[None]:
         yield
 
 
-def settle(folders: Folders) -> None:
+def finish_pending(folders: Folders) -> None:
     """For those who only read: finish a hand-over that was cut short, or wait for one that is going on."""
     if folders.journal.exists():
         with FileLock(folders.lock):

@@ -46,7 +46,7 @@ def named_job(project: Project, name: str) -> Job:
 
 def study_status(job: Job) -> Iterator[str]:
     job.check_data_exists()
-    handover.settle(job.folders)
+    handover.finish_pending(job.folders)
     if not job.folders.manifest.exists():
         yield f"{job.params.name}: not run yet"
         return

@@ -1,11 +1,10 @@
 """Files of format 1, which name each class by the module that it lay in at the time."""
 
-from collections.abc import Callable
 from pkgutil import resolve_name
 from types import SimpleNamespace
 from typing import Any
 
-from stagebook.storage.names import HOMES
+from stagebook.storage.names import homes
 
 STABLE_NAMES = {
     "stagebook.anomaly.detectors.LargestValue": "LargestValue",
@@ -82,6 +81,7 @@ STABLE_NAMES = {
     "stagebook.trees.pruned.PrunedTreeRegressor": "PrunedTreeRegressor",
     "stagebook.trees.questions.Questions": "Questions",
 }
+RENAMED_ATTRIBUTES = {"EarlyStopping": {"pilots": "earlier_stops", "pilot_": "stop_"}}
 PREDICTOR = "stagebook.supervised.predictor.Predictor"
 """It served both classification and regression. It is loaded as a plain namespace, and becomes one or the other."""
 
@@ -93,21 +93,15 @@ def stable_name(saved: str) -> str:
 
 
 def needs_upgrade(saved: str) -> bool:
-    if saved in STABLE_NAMES:
-        return HOMES[STABLE_NAMES[saved]].rpartition(".")[2] in _upgrades()
-    return saved == PREDICTOR
+    return saved == PREDICTOR or STABLE_NAMES.get(saved) in RENAMED_ATTRIBUTES
 
 
 def upgrade(loaded: Any) -> Any:
     """The object to use in place of one that `needs_upgrade`. The objects inside it are upgraded already."""
     if not isinstance(loaded, SimpleNamespace):
-        return _upgrades()[type(loaded).__name__](loaded)
+        renamed = RENAMED_ATTRIBUTES[type(loaded).__name__]
+        loaded.__dict__ = {renamed.get(name, name): value for name, value in vars(loaded).items()}
+        return loaded
     if getattr(loaded.pipeline, "classes_", None) is not None:
-        return resolve_name(HOMES["ClassificationPredictor"])(loaded.pipeline, loaded.positive, loaded.threshold)
-    return resolve_name(HOMES["RegressionPredictor"])(loaded.pipeline, loaded.band)
-
-
-def _upgrades() -> dict[str, Callable[[Any], Any]]:
-    from stagebook.storage.format1_steps import UPGRADES  # may load scikit-learn, which reading names must not
-
-    return UPGRADES
+        return resolve_name(homes()["ClassificationPredictor"])(loaded.pipeline, loaded.positive, loaded.threshold)
+    return resolve_name(homes()["RegressionPredictor"])(loaded.pipeline, loaded.band)

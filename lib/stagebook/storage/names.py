@@ -3,14 +3,15 @@
 A file says `stagebook.OneHot`. When a class moves or is renamed, change its home here, and never its stable name.
 """
 
+from functools import cache
+
+from stagebook.registry import tasks
 from stagebook.storage import scikit_learn
 
-MODEL_PARTS = {
-    "Flagger": "stagebook.anomaly.predictor.Flagger",
+SHARED_PARTS = {
     "Imputer": "stagebook.clean.imputer.Imputer",
     "Mender": "stagebook.clean.mender.Mender",
     "Outliers": "stagebook.clean.outliers.Outliers",
-    "Segmenter": "stagebook.clustering.predictor.Segmenter",
     "Blend": "stagebook.estimators.blend.Blend",
     "Calibrated": "stagebook.estimators.calibration.Calibrated",
     "Clusterer": "stagebook.estimators.clusterers.clusterer.Clusterer",
@@ -59,12 +60,6 @@ MODEL_PARTS = {
     "GroupedTargetEncoder": "stagebook.features.target_encoding.GroupedTargetEncoder",
     "HashingTextEncoder": "stagebook.features.text.HashingTextEncoder",
     "TfidfEncoder": "stagebook.features.text.TfidfEncoder",
-    "TimeAxis": "stagebook.forecasting.axis.TimeAxis",
-    "SeriesColumns": "stagebook.forecasting.columns.SeriesColumns",
-    "Forecaster": "stagebook.forecasting.predictor.Forecaster",
-    "SeriesLayout": "stagebook.forecasting.series.SeriesLayout",
-    "ClassificationPredictor": "stagebook.supervised.predictor.ClassificationPredictor",
-    "RegressionPredictor": "stagebook.supervised.predictor.RegressionPredictor",
     "MultiwayTree": "stagebook.trees.multiway.MultiwayTree",
     "PrunedTreeClassifier": "stagebook.trees.pruned.PrunedTreeClassifier",
     "PrunedTreeRegressor": "stagebook.trees.pruned.PrunedTreeRegressor",
@@ -86,19 +81,27 @@ STAGE_RESULTS = {
 }
 """What stages hand on besides. A model file needs none of these."""
 
-HOMES = MODEL_PARTS | STAGE_RESULTS
+
+def model_parts() -> dict[str, str]:
+    """What a model file may hold: the shared parts, and those that each task declares."""
+    return SHARED_PARTS | {name: home for task in tasks().values() for name, home in task.saved.items()}
+
+
+@cache
+def homes() -> dict[str, str]:
+    return model_parts() | STAGE_RESULTS
 
 
 def stable_names() -> dict[str, str]:
     """What a file calls each class, by the class's dotted name of today."""
-    return {home: f"stagebook.{name}" for name, home in HOMES.items()}
+    return {home: f"stagebook.{name}" for name, home in homes().items()}
 
 
 def home_of(saved: str) -> str:
     """The dotted name, here and today, of what a file calls `saved`."""
     module, _, name = saved.rpartition(".")
     if module == "stagebook":
-        return HOMES.get(name, saved)
+        return homes().get(name, saved)
     if module.startswith("sklearn."):
         return scikit_learn.home_of(saved)
     return saved

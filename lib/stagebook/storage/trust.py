@@ -3,7 +3,7 @@
 Before adding a type, read its code for predicting: it must not call or import anything by a name that it stores.
 """
 
-from stagebook.storage.names import MODEL_PARTS
+from stagebook.storage.names import model_parts
 
 _SCALARS = (
     "builtins.bool builtins.float builtins.int builtins.str numpy.bool numpy.float32 numpy.float64 numpy.int8 "
@@ -52,7 +52,7 @@ ALLOWED = {
     "TreeNode": {"sklearn.tree.Tree"},
     "LossNode": {"sklearn.linear_model.Hinge", *(f"sklearn._loss.{name}" for name in _LOSSES.split())},
     "ObjectNode": {
-        *(f"stagebook.{name}" for name in MODEL_PARTS),
+        *(f"stagebook.{name}" for name in model_parts()),
         *(f"sklearn.{package}.{name}" for package, names in _SCIKIT_LEARN.items() for name in names.split()),
     },
 }

@@ -56,6 +56,7 @@ PRELOAD = (
 
 CLASSIFICATION = Task(
     "classification",
+    saved={"ClassificationPredictor": "stagebook.supervised.predictor.ClassificationPredictor"},
     use=Use(
         "To predict {target} for new rows like those of the study.",
         "The predicted class, and a probability for each class.",
@@ -66,6 +67,7 @@ CLASSIFICATION = Task(
 )
 REGRESSION = Task(
     "regression",
+    saved={"RegressionPredictor": "stagebook.supervised.predictor.RegressionPredictor"},
     use=Use(
         "To estimate {target} for new rows like those of the study.",
         "The estimate, and a range (low, high) that should hold the truth 19 times in 20.",

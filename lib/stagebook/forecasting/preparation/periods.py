@@ -1,5 +1,7 @@
 """Turns rows into one value per period: which are duplicates, how the rest combine, which periods are partial."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -59,7 +61,10 @@ def aggregate_periods(indexed: pd.DataFrame, columns: SeriesColumns, rule: str) 
     }
     if columns.target in indexed:
         target = periods[columns.target]
-        values[columns.target] = target.sum(min_count=1) if rule == "sum" else target.agg(rule)
+        # The rule may come from a model file, so it must not name a method itself.
+        values[columns.target] = {"sum": partial(target.sum, min_count=1), "mean": target.mean, "last": target.last}[
+            rule
+        ]()
     return pd.DataFrame(values)
 
 

@@ -1,0 +1,1 @@
+"""A task that Stagebook does not have: where a row stands among the training rows, in one column."""
