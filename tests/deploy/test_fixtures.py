@@ -97,3 +97,11 @@ def test_its_card_gives_the_objective_the_scores_the_findings_and_the_call(task)
     assert "Who &lt;i&gt;stays" in page and "&lt;b&gt;Odd" in page
     assert "stagebook predict --study &#39;my study&#39;" in page
     assert ("--reasons" in page) == (task != "forecasting")
+
+
+def test_a_card_names_what_must_be_trusted_and_the_module_that_must_be_there():
+    about = read_about(FIXTURES / "example-regression.skops")
+    card = Card(Front("s", {"findings": []}), {"data": {"source": "table.csv"}}, about, ["mine.Step"])
+    page = render("card", card=card, tabs=[])
+    assert "--model model.skops --trust mine.Step" in page and "on the Python path: mine." in page
+    assert 'trust=["mine.Step"]' in card.python and "whole model" not in page

@@ -3,8 +3,11 @@ import pytest
 
 from stagebook.deploy import batch as batches
 from stagebook.deploy.changes import compare_columns, compare_predictions, find_novelties
-from stagebook.deploy.rescoring import rescore
+from stagebook.deploy.rescoring import Rescoring, rescore
 from stagebook.deploy.verdict import judge_retraining
+from stagebook.estimators.predictor import Labelled
+from stagebook.params.schema import Params
+from stagebook.table.roles import Roles
 
 
 @pytest.fixture
@@ -66,3 +69,21 @@ def test_novelties_are_counted_and_only_common_labels_named(classifier, customer
     found = find_novelties(watch(classifier, rows))
     assert found.to_dict() == {"unseen categories": {"plan": 7}, "new gaps": {"age": 3}}
     assert "&lt;gold&gt;" in found._repr_html_() and "Ann" not in found._repr_html_()
+
+
+def test_a_worse_score_behind_a_first_one_that_holds_is_never_called_holding(classifier, customers, watch):
+    batch = watch(classifier, customers(300, seed=1))
+    steady, fallen = {"value": 0.9, "low": 0.8, "high": 1.0}, {"value": 0.5, "low": 0.4, "high": 0.6}
+    scores = Rescoring({"roc_auc": steady, "accuracy": fallen}, {"roc_auc": steady, "accuracy": steady}, 300)
+    verdict = judge_retraining(batch, scores)
+    assert verdict.action == "check" and verdict.answer.startswith("It does clearly worse on accuracy.")
+
+
+def test_a_study_that_was_judged_by_costs_is_rescored_by_them(classifier, customers):
+    rows = customers(300, seed=1)
+    params = Params(data="t.csv", target="lost", evaluation={"costs": {"false_positive": 1, "false_negative": 5}})
+    truth = classifier.predictor.truth(classifier.reading, Roles(classifier.reading.kinds, "lost"), params)
+    answers = classifier.answer(rows)
+    wrong = answers.prediction != rows.lost
+    found = classifier.predictor.rescore(Labelled(truth, rows, answers)).scores["cost"]
+    assert found.value == pytest.approx((wrong * np.where(rows.lost == "yes", 5, 1)).mean())

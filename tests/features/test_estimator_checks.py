@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from stagebook import clean, features
 from stagebook.clean.step import Step
-from stagebook.features.numbers import QuartileScaler
+from stagebook.features.numbers import PowerScaler, QuartileScaler
 
 READINGS = {
     "numbers": lambda values: values,
@@ -66,6 +66,7 @@ BY_POSITION = [
     features.Scaled(StandardScaler()),
     features.Logarithm(),
     QuartileScaler(),
+    PowerScaler(),
     features.Extractor(PCA(2)),
     features.Selector(),
 ]

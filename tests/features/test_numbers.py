@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from scipy.stats import skew
+from sklearn.preprocessing import PowerTransformer
 
 from stagebook.features import blocks
+from stagebook.features.numbers import PowerScaler
 from stagebook.features.plan import make_scaler
 
 
@@ -50,3 +52,15 @@ def test_a_long_table_is_scaled_before_it_is_cut_to_32_bits(monkeypatch):
     monkeypatch.setattr(blocks, "MOST_ROWS_IN_DOUBLE", 2)
     scaled = make_scaler("min_max", 1.0).fit_transform(1.7e12 + np.c_[[0.0, 1, 2]])
     assert (scaled.dtype, scaled.ravel().tolist()) == (np.float32, [0, 0.5, 1])
+
+
+@pytest.mark.parametrize("levels", [[14, 15, 17], [2001, 2002, 2009], [1e6, 1.1e6, 9e6]])
+def test_a_power_keeps_apart_the_values_of_a_column_that_is_far_from_zero(levels):
+    column = np.repeat(levels, [600, 300, 100]).astype(float)[:, None]
+    scaled = np.unique(PowerScaler().fit(column).transform(column))
+    assert len(scaled) == 3 and np.diff(scaled).min() > 0.05
+
+
+def test_a_power_is_scikit_learns_on_an_ordinary_column():
+    column = np.random.default_rng(0).lognormal(3, 1, (500, 1))
+    assert PowerScaler().fit_transform(column) == pytest.approx(PowerTransformer().fit_transform(column))

@@ -70,7 +70,7 @@ def test_candidates_that_are_all_for_the_other_kind_of_target_are_refused():
 
 
 def test_worker_processes_change_nothing(monkeypatch):
-    monkeypatch.setattr(parallel, "CELLS_WORTH_WORKERS", 0)
+    monkeypatch.setattr(parallel, "FEWEST_CELLS_WITHOUT_FORK", 0)
     found = []
     for jobs in (1, 2):
         monkeypatch.setattr(parallel.resources, "jobs", jobs)

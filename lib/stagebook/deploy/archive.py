@@ -97,8 +97,15 @@ def version_advice(made_with: Mapping[str, str]) -> str:
         )
     then = ", ".join(f"{name} {made_with[name]}" for name in changed)
     now = ", ".join(f"{name} {here[name]}" for name in changed)
-    pins = " ".join(f"{name}=={made_with[name]}" for name in changed)
+    if not (pins := " ".join(f"{name}=={made_with[name]}" for name in changed if name != "stagebook")):
+        return f"It was made with {then}, and here there is {now}. Use that version, or rerun its study."
     return f"It was made with {then}, and here there is {now}. Install {pins}, or rerun its study."
+
+
+def own_code_advice(unlisted: Collection[str]) -> str:
+    """Where a file names classes or functions of the user's own, they are the likelier cause of a change."""
+    own = [name for name in unlisted if not name.startswith(("sklearn.", "numpy.", "scipy.", "builtins."))]
+    return f"Check first whether the code of {listing(own, MOST_NAMED)} has changed. " if own else ""
 
 
 def _existing(file: Path) -> Path:
@@ -147,8 +154,8 @@ def _built(saved: objects.Saved, file: Path, made_with: Mapping[str, str]) -> An
             advice = version_advice(made_with) if changed_libraries(made_with) else "Upgrade Stagebook to use it."
             raise InputError(f"{file} needs {error.name}, which the libraries here lack. {advice}") from None
         raise InputError(
-            f"{file} needs code that cannot be imported here ({error.__cause__}). Run this in the project that made "
-            "it, or put that module on PYTHONPATH."
+            f"{file} needs {error.name}, which cannot be imported here ({error.__cause__}). The commands look in a "
+            "project's lib/. Elsewhere, and in Python, put that module on PYTHONPATH. If it was renamed, restore it."
         ) from None
     except (zipfile.BadZipFile, zlib.error) as error:
         raise damaged(file) from error

@@ -179,7 +179,7 @@ def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
     except self_test.ChangedAnswersError as error:
         raise InputError(
             f"{file} no longer gives the answers that it gave when it was saved. {error} "
-            f"{archive.version_advice(about['versions'])}"
+            f"{archive.own_code_advice(contents.unlisted)}{archive.version_advice(about['versions'])}"
         ) from error
     return model
 
@@ -196,7 +196,9 @@ def _check_answers(model: Model, contents: archive.Contents, file: Path) -> None
         self_test.check_plausible(model.predictor, reading, model.training)
     if contents.unlisted or contents.about["format"] > 1:
         warnings.warn(
-            f"{file} holds no answers by which to check that it still predicts as it did. "
-            f"{archive.version_advice(model.versions)}",
+            f"{file} holds no answers by which to check that it still predicts as it did, and it was made with "
+            f"{', '.join(f'{name} {model.versions[name]}' for name in archive.changed_libraries(model.versions))}. "
+            "Compare some predictions with earlier ones. If they agree, "
+            "load_model(...).save(file) stores them for the future. If not, rerun its study.",
             stacklevel=3,
         )

@@ -45,7 +45,8 @@ def judge_retraining(
     if scores.is_worse:
         return Verdict("retrain", "Retrain the model.", f"{said} {changed}".strip())
     if scores.worse:
-        said += f" It does worse on {listing(measure(name).inline for name in scores.worse)}, so watch the next batch."
+        worse = f"It does clearly worse on {listing(measure(name).inline for name in scores.worse)}."
+        return Verdict("check", "Some scores have clearly worsened.", f"{worse} {said} {changed}".strip())
     if changed and scores.scores:
         return Verdict("check", "The rows have changed, but the score holds so far.", f"{changed} {said}")
     if changed:

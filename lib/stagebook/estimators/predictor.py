@@ -1,6 +1,7 @@
 """What a task delivers. `predict`, `serve` and `monitor` know a model only through these classes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -28,6 +29,8 @@ class Truth:
     weight: str | None = None
     positive: str | None = None
     """The label that the study looked for, where the predictor itself does not know it."""
+    costs: Sequence[float] | None = None
+    """Of a false positive and of a false negative, if the study was judged by them."""
 
 
 @dataclass(frozen=True, eq=False)

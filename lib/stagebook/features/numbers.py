@@ -3,9 +3,11 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, clone
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import RobustScaler, StandardScaler
+from sklearn.preprocessing import PowerTransformer, RobustScaler, StandardScaler
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from stagebook.clean.step import quantiles
 from stagebook.compute.rows import in_portions, sample
@@ -15,6 +17,9 @@ LARGEST_IN = 1e100
 """Beyond it, a variance would overflow."""
 LARGEST_OUT = 1e30
 """Beyond it, a 32-bit float would."""
+
+LEAST_VARIATION = 1e-8
+"""Of values, as a share of their size: half of a float's digits."""
 
 
 class Scaled(OneToOneFeatureMixin, FeatureStep):
@@ -72,6 +77,33 @@ class QuartileScaler(RobustScaler):
         varies = np.fmin.reduce(values) < np.fmax.reduce(values)
         self.scale_: np.ndarray = np.where(tied & varies, spread, self.scale_)
         return self
+
+
+class PowerScaler(PowerTransformer):
+    """The Yeo-Johnson power that is closest to a bell shape.
+
+    A column far from zero can call for a power so low that all its values round to one. It is standardised first.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        values = check_array(X, dtype=float, ensure_all_finite="allow-nan")
+        powered = PowerTransformer(standardize=False).fit_transform(values)
+        spread = np.nanstd(values, axis=0)
+        lost = (spread > 0) & ~(np.nanstd(powered, axis=0) > LEAST_VARIATION * np.abs(np.nanmean(powered, axis=0)))
+        self.centre_, self.spread_ = np.where(lost, np.nanmean(values, axis=0), 0), np.where(lost, spread, 1)
+        return super().fit(self._moved(X))
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        return self.fit(X).transform(X)
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
+        return super().transform(self._moved(X))
+
+    def _moved(self, X: Any) -> Any:
+        values = X if isinstance(X, pd.DataFrame) else np.asarray(X, float)
+        return (values - self.centre_) / self.spread_
 
 
 class Logarithm(OneToOneFeatureMixin, FeatureStep):

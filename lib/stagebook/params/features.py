@@ -80,7 +80,7 @@ SCALINGS = {
     ),
     "power": Scaler(
         "The Yeo-Johnson power that is closest to a bell shape: for skewed columns of any sign.",
-        "sklearn.preprocessing:PowerTransformer",
+        "stagebook.features.numbers:PowerScaler",
         {"reach": 0.0, "most_rows": 20_000},
     ),
     "unit_norm": Scaler(
@@ -465,7 +465,7 @@ class Features(Section):
     """Pairs of numbers or categories whose effects depend on each other, as `age * plan`; or `all` pairs of numbers."""
 
     scale: Scaling = "standard"
-    """How numbers are scaled: standard, min_max, max_abs, robust, log, power, unit_norm or none."""
+    """How numbers are scaled: one of the methods listed under Scaling numbers."""
 
     binarize: float | None = None
     """Numbers become 1 above this threshold, and 0 otherwise."""

@@ -17,6 +17,7 @@ from stagebook.site.front import Front
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
+from stagebook.storage.objects import needing_trust
 
 LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "statsmodels", "seaborn")
 
@@ -46,7 +47,9 @@ def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None
     for (stage, page), following in zip(pages.items(), tabs[2:], strict=False):
         publish(stage, "stage", page.title, page=page, following=following)
     if about_model:
-        publish("card", "card", "Model card", card=Card(front, manifest, about_model))
+        publish(
+            "card", "card", "Model card", card=Card(front, manifest, about_model, needing_trust(run / "model.skops"))
+        )
     settings = {"chosen": manifest["chosen_params"], "resolved": manifest["params"]}
     shown = {key: document.dump(publishable(params, manifest["data"]["source"])) for key, params in settings.items()}
     publish(

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,8 @@ class Card:
     front: Front
     manifest: dict[str, Any]
     about: dict[str, Any]
+    trust: Sequence[str] = ()
+    """What the file holds that must be trusted by name."""
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -101,6 +104,17 @@ class Card:
         return "\n".join(lines)
 
     @property
+    def elsewhere(self) -> str:
+        """What takes the place of `--study` away from the project."""
+        return " ".join(["--model model.skops", *(f"--trust {shlex.quote(name)}" for name in self.trust)])
+
+    @property
+    def modules(self) -> str:
+        """Those that the file needs beside Stagebook and its dependencies."""
+        packages = {name.partition(".")[0] for name in self.trust if "." in name}
+        return listing(sorted(packages - {"builtins", "numpy", "pandas", "scipy", "sklearn"}), 10)
+
+    @property
     def request(self) -> str:
         """A call to the running service, with a made-up row if there is one that is short enough to show."""
         features, made_up = self.about["features"], (self.about["training"] or {}).get("background")
@@ -118,6 +132,8 @@ class Card:
         call = "answer(rows)"
         if not self.task.by_row:
             call = "forecast(future)" if self.about["features"] else "forecast()"
+        if self.trust:
+            file += f", trust={json.dumps(list(self.trust), ensure_ascii=False)}"
         return f"import stagebook\n\nmodel = stagebook.load_model({file})\nmodel.{call}"
 
 

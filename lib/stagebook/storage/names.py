@@ -54,6 +54,7 @@ SHARED_PARTS = {
     "Extractor": "stagebook.features.extract.Extractor",
     "RidgeCovariance": "stagebook.features.extract.RidgeCovariance",
     "Logarithm": "stagebook.features.numbers.Logarithm",
+    "PowerScaler": "stagebook.features.numbers.PowerScaler",
     "QuartileScaler": "stagebook.features.numbers.QuartileScaler",
     "Scaled": "stagebook.features.numbers.Scaled",
     "Selector": "stagebook.features.select.Selector",

@@ -132,6 +132,11 @@ class Saved:
         return format1.stable_name(name) if self._format == 1 else name
 
 
+def needing_trust(file: Path) -> list[str]:
+    """What `--trust` must name for the file to load."""
+    return Saved(file.read_bytes()).untrusted([])
+
+
 def types_in(file: Path | IO[bytes]) -> list[str]:
     """Every class and function that a skops file names, as it names them. Nothing is imported to find out."""
     with zipfile.ZipFile(file) as archive:

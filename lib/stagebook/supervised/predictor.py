@@ -1,7 +1,7 @@
 """What classification and regression deliver: the fitted recipe, and the rule that turns its output into answers."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,9 +10,12 @@ import pandas as pd
 from stagebook.display.words import count, number, quoted
 from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.estimators.conformal import ConformalInterval
-from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor
+from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
+from stagebook.params.schema import Params
 from stagebook.scoring.metrics import score
 from stagebook.scoring.outcome import Outcome, classes_of, decide, predict_outcome, predictions
+from stagebook.table import Reading
+from stagebook.table.roles import Roles
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,8 @@ class SupervisedPredictor(RowPredictor):
             return Rescored({}, int(usable.sum()), " ".join(remarks))
         y = labels[usable].set_axis(pd.MultiIndex.from_frame(metadata[usable]))
         outcome, metrics = self._rescored(y, new.answers[usable])
+        if costs := new.truth.costs:
+            outcome, metrics = replace(outcome, costs=(costs[0], costs[1])), [*metrics, "cost"]
         return Rescored({name: score(outcome, name) for name in metrics}, len(y), " ".join(remarks))
 
 
@@ -72,6 +77,12 @@ class ClassificationPredictor(SupervisedPredictor):
 
     def outcome(self, X: pd.DataFrame, y: pd.Series) -> Outcome:
         return predict_outcome(self.pipeline, X, y).deciding(self.positive, self.threshold)
+
+    def truth(self, reading: Reading, roles: Roles | None, params: Params | None) -> Truth | None:
+        truth = super().truth(reading, roles, params)
+        if truth and params and (costs := params.evaluation.costs):
+            return replace(truth, costs=(costs.false_positive, costs.false_negative))
+        return truth
 
     def output_to_explain(self, outputs: np.ndarray) -> np.ndarray:
         if self.positive is None:

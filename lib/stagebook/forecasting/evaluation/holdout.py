@@ -261,8 +261,13 @@ class ScoresBySeries(Result):
         else:
             title = "How does the error change further ahead?"
             test = self.evaluation.test
-            mase = _pooled_steps(test, steps_ahead(test).max(), HORIZON_PARTS)["mase"].dropna()
-            mase = mase.rename(lambda step: f"up to {self.evaluation.layout.periods(step)} ahead")
+            mase = _pooled_steps(test, steps_ahead(test).max(), HORIZON_PARTS)["mase"]
+            periods, firsts = self.evaluation.layout.periods, [1, *(mase.index[:-1] + 1)]
+            mase.index = pd.Index(
+                f"{periods(last)} ahead" if first == last else f"{first} to {periods(last)} ahead"
+                for first, last in zip(firsts, mase.index, strict=True)
+            )
+            mase = mase.dropna()
         lines = [Driver(name, round(value, 6), measure("mase").write(value)) for name, value in mase.items()]
         return Drivers(title, lines, "MASE on the sealed periods.")
 

@@ -103,13 +103,15 @@ def weakest_segments(
     if not lines:
         return Segments({}, overall, "No column marks off rows on which the model does clearly worse.")
     (column, part), (_, scores) = max(lines.items(), key=lambda line: line[1][1][metrics[0]].value)
-    there, everywhere = scores[metrics[0]].value, overall[1][metrics[0]].value
-    headline = (
-        f"The model is weakest where {quoted(column)} is {part}: the test {kind.inline} there is "
-        f"{kind.write(there)}, against {kind.write(everywhere)} overall."
-        if there > everywhere
-        else "The weak spots that validation suggested do not show in the test rows."
-    )
+    there, everywhere = scores[metrics[0]], overall[1][metrics[0]].value
+    where = f"where {quoted(column)} is {part}"
+    figures = f"the test {kind.inline} there is {kind.write(there.value)}, against {kind.write(everywhere)} overall"
+    if there.low > everywhere:
+        headline = f"The model is weak {where}: {figures}."
+    elif there.value > everywhere:
+        headline = f"Validation suggested a weak spot {where}, which the test rows cannot confirm: {figures}."
+    else:
+        headline = "The weak spots that validation suggested do not show in the test rows."
     return Segments(lines, overall, headline)
 
 
