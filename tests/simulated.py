@@ -7,11 +7,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from stagebook.params.modeling import Modeling
+from stagebook.scoring.criterion import Criterion
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.folds import Folds, inner_folds
 from stagebook.splitting.metadata import is_classification
 from stagebook.supervised.selection.candidates import prepare_candidates
-from stagebook.supervised.selection.criterion import Criterion
 from stagebook.supervised.selection.cross_validation import cross_validate
 from stagebook.supervised.selection.leaderboard import rank_candidates
 

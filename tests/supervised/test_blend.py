@@ -17,12 +17,12 @@ from stagebook.estimators.tree_features import AdditiveScore
 from stagebook.estimators.tuning import Tuned
 from stagebook.estimators.wrappers import LogTarget
 from stagebook.params.modeling import EFFORTS, Modeling
+from stagebook.scoring.criterion import Criterion
 from stagebook.scoring.metrics import score
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.folds import Folds, inner_folds
 from stagebook.supervised.selection.blending import add_blend
 from stagebook.supervised.selection.candidates import family, prepare_candidates
-from stagebook.supervised.selection.criterion import Criterion
 from stagebook.supervised.selection.cross_validation import Trials, cross_validate
 from stagebook.supervised.selection.halving import affordable_folds, successive_halving
 from stagebook.supervised.selection.leaderboard import rank_candidates

@@ -18,11 +18,11 @@ from stagebook.estimators.nesting import innermost
 from stagebook.estimators.tuning import Tuned, with_settings
 from stagebook.params.modeling import BALANCES, EFFORTS, Effort, Modeling
 from stagebook.params.models import MODELS
+from stagebook.scoring.criterion import Criterion
 from stagebook.scoring.metrics import score
 from stagebook.supervised.predictor import make_predictor
 from stagebook.supervised.selection.candidates import family, prepare_candidates
 from stagebook.supervised.selection.catalogue import curve_setting, default_candidates, named_candidates, usual_space
-from stagebook.supervised.selection.criterion import Criterion
 from stagebook.supervised.selection.cross_validation import make_recipe
 from stagebook.table.reading import Reading, Spelling
 from stagebook.trees import PrunedTreeRegressor

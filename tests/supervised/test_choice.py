@@ -12,10 +12,10 @@ from stagebook.estimators.wrappers import fit_with_metadata
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.schema import Params
 from stagebook.params.validation import Validation
+from stagebook.scoring.criterion import Criterion, find_criterion, positive_class
 from stagebook.splitting.folds import Folds, inner_folds, make_folds
 from stagebook.splitting.splitters import make_splitter
 from stagebook.supervised.selection.candidates import prepare_candidates
-from stagebook.supervised.selection.criterion import Criterion, find_criterion, positive_class
 from stagebook.supervised.selection.cross_validation import cross_validate, make_recipe
 from stagebook.supervised.selection.curves import study_fit
 from stagebook.supervised.selection.leaderboard import rank_candidates

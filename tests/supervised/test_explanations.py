@@ -9,7 +9,7 @@ from stagebook.errors import InputError
 from stagebook.scoring.outcome import Outcome, predict_outcome
 from stagebook.supervised.evaluation.dependence import partial_dependence
 from stagebook.supervised.evaluation.importance import permutation_importance
-from stagebook.supervised.evaluation.inference import infer_effects
+from stagebook.supervised.evaluation.inference import regression_design
 from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
 from stagebook.table import kinds_of
 
@@ -58,7 +58,15 @@ def test_scores_are_broken_down_without_naming_rare_or_private_values():
 
 
 def infer(frame, y, positive=None):
-    return infer_effects(frame, y, kinds_of(frame, dict.fromkeys(frame.select_dtypes("number"), "number")), positive)
+    """As the evaluation notebook does it."""
+    kinds = kinds_of(frame, dict.fromkeys(frame.select_dtypes("number"), "number"))
+    design, fit = regression_design(frame, y, kinds, positive), None
+    if design.kind == "linear":
+        fit = sm.WLS(design.y, design.X, weights=design.weights).fit(**design.errors)
+    elif design.kind == "logistic":
+        logistic = sm.GLM(design.y, design.X, sm.families.Binomial(), var_weights=design.weights)
+        fit = logistic.fit(maxiter=30, **design.errors)
+    return design.table(fit)
 
 
 def test_least_squares_gives_nists_certified_values_for_longley():

@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from stagebook.clean.imputer import Imputer
 from stagebook.clean.mender import Mender
 from stagebook.clean.outliers import Outliers
+from stagebook.clean.pandas_step import PandasStep, label as function_name
 from stagebook.clean.rows import RowChoice
 from stagebook.clean.step import columns_of, number_block
 from stagebook.display.blocks import Result, fold, table
@@ -159,6 +160,8 @@ def _effect(step: Any, outliers: pd.DataFrame) -> str:
         return "Has no sentinels or ranges to apply" if idle else "Turns sentinels and invalid values into gaps"
     if isinstance(step, Outliers):
         return _outlier_effect(outliers)
+    if isinstance(step, PandasStep):
+        return f"Runs {function_name(step.function)}"
     return "Fills gaps" if isinstance(step, Imputer) else f"Applies {type(step).__name__}"
 
 

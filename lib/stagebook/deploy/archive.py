@@ -14,6 +14,7 @@ from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import replacing
 from stagebook.storage import objects
+from stagebook.storage.cells import TRUST_WORD
 
 ABOUT = "stagebook.json"
 ANSWERS = "answers.json"
@@ -76,6 +77,11 @@ def read_archive(file: Path, trust: Collection[str]) -> Contents:
         raise damaged(file) from error
     if untrusted := saved.untrusted(trust):
         flags = " ".join(f"--trust {name}" for name in untrusted[:MOST_NAMED])
+        if untrusted == [TRUST_WORD]:
+            raise InputError(
+                f"{file} holds code from a notebook's cells, which loading would run. The file is a zip, with that "
+                f'code under cells/. If you trust its author, add {flags} (in Python: trust=["{TRUST_WORD}"]).'
+            )
         raise InputError(
             f"{file} holds code that Stagebook does not know: {listing(untrusted, MOST_NAMED)}. Loading would import "
             f"and run it. If you trust the file's author, add {flags} (in Python: trust=[...])."

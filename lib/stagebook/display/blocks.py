@@ -100,3 +100,29 @@ class Note(Result):
 
     def evidence(self) -> list[str]:
         return [] if self.frame is None else [table(self.frame)]
+
+
+class Together(Result):
+    """Several results in one output. Those that are None are left out, and with none the cell shows nothing."""
+
+    def __init__(self, *parts: Result | None) -> None:
+        self.parts = [part for part in parts if part is not None]
+
+    def sentence(self) -> str:
+        return " ".join(map(repr, self.parts))
+
+    def _repr_html_(self) -> str:
+        return "\n".join(part._repr_html_() for part in self.parts)
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        display(*self.parts)
+
+
+def section(title: str, result: Result | None, about: str = "") -> str:
+    """A result inside another, under a heading and a word on its method. Nothing, if there is no result."""
+    if result is None:
+        return ""
+    method = Html(f'<p class="aside">{markup(about)}</p>') if about else ""
+    return paragraphs(Html(f"<h3>{markup(title)}</h3>"), method, result.sentence(), *result.evidence())

@@ -20,6 +20,7 @@ MOST_CLASSES = 12
 @dataclass(frozen=True, eq=False, repr=False)
 class TargetSummary(Result):
     column: Column
+    chart: bool = True
 
     def to_frame(self) -> pd.DataFrame:
         """The rows and share of each class, or the usual summary of numbers."""
@@ -66,7 +67,7 @@ class TargetSummary(Result):
         return said
 
     def evidence(self) -> list[str]:
-        if not self.column.varies or len(self.column.present) < FEWEST_NAMED:
+        if not self.chart or not self.column.varies or len(self.column.present) < FEWEST_NAMED:
             return []
         return [gallery([self.plot(panel(self._alt(), self._size()))])]
 
@@ -89,6 +90,6 @@ class TargetSummary(Result):
         return 5.0, 2.1 if self.column.ordered else 0.2 + 0.27 * len(self.column.pooled(MOST_CLASSES).labels)
 
 
-def describe_target(frame: pd.DataFrame, target: str, kinds: Kinds = None) -> TargetSummary:
+def describe_target(frame: pd.DataFrame, target: str, kinds: Kinds = None, *, chart: bool = True) -> TargetSummary:
     """The balance of the target's classes, or its distribution."""
-    return TargetSummary(read_target(frame, target, kinds))
+    return TargetSummary(read_target(frame, target, kinds), chart)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 
+from stagebook.clean.pandas_step import PandasStep, label
 from stagebook.compute.fitting import quietly, seeded
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Html, Result, markup
@@ -34,7 +35,7 @@ class PipelineDrawing(Result):
 
     def reaching(self, step: Any) -> Any:
         """The rows as one of the fitted steps receives them."""
-        rows = self.X
+        rows = self.X.copy(deep=False)
         for _, earlier in steps_of(self.fitted):
             if earlier is step:
                 break
@@ -59,20 +60,22 @@ def draw_pipeline(pipeline: Any, X: pd.DataFrame, y: pd.Series | None = None) ->
     labels = sample(as_labels(np.full(len(X), np.nan) if y is None else y), MOST_ROWS)
     with quietly():
         fitted = seeded(pipeline, 0)
-        return PipelineDrawing(fitted, rows, labels, len(X), fitted.fit_transform(rows, labels).shape[1])
+        return PipelineDrawing(
+            fitted, rows, labels, len(X), fitted.fit_transform(rows.copy(deep=False), labels).shape[1]
+        )
 
 
 def _step(name: str, step: Any) -> str:
     if not isinstance(step, ColumnTransformer):
         return f"<li><strong>{markup(name)}</strong> {_explained(step)}</li>"
     branches = []
-    for label, branch, columns in step.transformers_:
-        made = step.output_indices_[label]
+    for title, branch, columns in step.transformers_:
+        made = step.output_indices_[title]
         if made.stop > made.start:
             taken = step.feature_names_in_[columns] if isinstance(columns, slice) else np.atleast_1d(columns)
             parts = [part for at, (_, part) in enumerate(steps_of(branch)) if not (at and isinstance(part, Scaled))]
             branches.append(
-                f"<li><strong>{markup(label)}</strong> "
+                f"<li><strong>{markup(title)}</strong> "
                 f'<span class="aside">{markup(listing((shorten(column, 24) for column in taken), 6))}</span> '
                 f"{' '.join(map(_explained, parts))} "
                 f"<em>{count(len(taken), 'column')} → {count(made.stop - made.start, 'feature')}</em></li>"
@@ -85,6 +88,8 @@ def _explained(step: Any) -> str:
     if isinstance(step, Scaled):
         inner = steps_of(step.scaler)
         return _explained(inner[0][1]) if inner else "<span>As they are.</span>"
+    if isinstance(step, PandasStep):
+        return f"<span><code>{markup(label(step.function))}</code> Your own pandas.</span>"
     if isinstance(step, Extractor):
         return _explained(step.method)
     purpose = re.split(r"(?<=\.)\s", " ".join((type(step).__doc__ or "").split()).replace("`", ""))[0]

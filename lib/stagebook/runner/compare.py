@@ -62,7 +62,8 @@ class Comparison:
         if self.shared is None:
             return "The studies share no test rows and target, so no paired interval can say whether they differ."
         name = self.first.summary["model"]["metric"]
-        name = name if self._means_the_same(name) else "log_loss"
+        if not self._means_the_same(name):
+            name = "log_loss" if self.shared[0].classes else "rmse"
         change = self._change(name)
         score = measure(name)
         rows = count(len(self.shared[0]), "test row")
@@ -107,6 +108,8 @@ class Comparison:
     def _means_the_same(self, name: str) -> bool:
         """A score of classes can depend on which one is positive, and on how the two kinds of mistake are weighed."""
         assert self.shared is not None
+        if name.removeprefix("neg_").startswith("own_"):  # an analyst's own scorer lives in that study's notebook
+            return False
         terms = {"log_loss": [], "f_beta": ["positive", "beta"], "cost": ["positive", "costs"]}.get(name, ["positive"])
         return all(getattr(self.shared[0], term) == getattr(self.shared[1], term) for term in terms)
 

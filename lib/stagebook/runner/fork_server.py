@@ -24,14 +24,13 @@ PRELOADED = (
     "IPython.core.completerlib",
     "IPython.core.oinspect",
     "stagebook:open_study",
-    "stagebook.explore",
-    "stagebook.clean",
+    "stagebook:find_question",
+    "stagebook:choose_rows",
     "pyarrow.parquet",
     "pyarrow.dataset",
 )
 LOADED_MEANWHILE = (
-    "stagebook.features:describe_components",
-    "stagebook.features:draw_pipeline",
+    "stagebook:describe_features",
     "stagebook:load_model",
 )
 """What only later stages need loads while the first one runs."""

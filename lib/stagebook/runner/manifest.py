@@ -11,6 +11,7 @@ from stagebook.runner.environment import git_state
 from stagebook.runner.job import Job
 from stagebook.runner.records import StageRecord
 from stagebook.storage.objects import types_in
+from stagebook.study.assignment import merge_facts
 from stagebook.study.looks import count_looks
 
 FORMAT = 1
@@ -20,7 +21,7 @@ def summarise(job: Job, records: dict[str, StageRecord]) -> dict[str, Any]:
     """Every stage's facts. Nothing in it tells of the clock or the machine, so equal runs give equal bytes."""
     summary: dict[str, Any] = {"format": FORMAT, "objective": job.params.objective, "findings": []}
     for record in records.values():
-        _merge(summary, {key: value for key, value in record.facts.items() if key not in ("findings", "picture")})
+        merge_facts(summary, {key: value for key, value in record.facts.items() if key not in ("findings", "picture")})
         summary["findings"] += [found for found in record.facts.get("findings", []) if found not in summary["findings"]]
     summary["findings"].sort(key=lambda finding: SEVERITIES.index(finding["severity"]))
     return summary
@@ -69,12 +70,3 @@ def _own_file(job: Job, stage: str) -> str | None:
 
 def _last(records: dict[str, StageRecord], field: str) -> str:
     return next(filter(None, (getattr(record, field) for record in reversed(records.values()))), "")
-
-
-def _merge(into: dict[str, Any], facts: dict[str, Any]) -> None:
-    for key, value in facts.items():
-        if isinstance(value, dict):
-            into[key] = into[key] if isinstance(into.get(key), dict) else {}
-            _merge(into[key], value)
-        else:
-            into[key] = value

@@ -1,7 +1,8 @@
 """Any scikit-learn scorer, applied to predictions that have already been made."""
 
 import math
-from typing import Any
+import re
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -12,6 +13,7 @@ from stagebook.errors import InputError
 from stagebook.scoring.estimates import Estimate
 from stagebook.scoring.outcome import Outcome
 
+OWN = "own_"
 BLOCKS = 30
 """Each costs one more call of the scorer, and gives the variance one more degree of freedom."""
 
@@ -19,7 +21,8 @@ BLOCKS = 30
 class _Replayed(BaseEstimator):
     """Answers with stored predictions. Its "features" are the rows' positions."""
 
-    def __init__(self, predicted: np.ndarray, probabilities: np.ndarray | None = None) -> None:
+    def __init__(self, predicted: np.ndarray, probabilities: np.ndarray | None = None, labels: Any = None) -> None:
+        self.labels = labels
         self.predicted = predicted
         self.probabilities = probabilities
 
@@ -34,26 +37,47 @@ class _ReplayedRegressor(RegressorMixin, _Replayed):
 class _ReplayedClassifier(ClassifierMixin, _Replayed):
     @property
     def classes_(self) -> np.ndarray:
-        return np.arange(np.shape(self.probabilities)[1])  # type: ignore[arg-type]
+        return np.arange(np.shape(self.probabilities)[1]) if self.labels is None else self.labels  # type: ignore[arg-type]
 
     def predict_proba(self, rows: np.ndarray) -> np.ndarray:
         return np.asarray(self.probabilities)[rows]
 
 
+class OwnScorer(str):
+    """The name under which a scorer from `make_scorer` is shown and recorded, with the scorer itself."""
+
+    scorer: Any
+
+    def __new__(cls, scorer: Any) -> Self:
+        made = re.match(r"make_scorer\((?:functools\.)?(\w+)", repr(scorer))
+        if made is None:
+            raise InputError(
+                'scoring must be the name of a score, such as "roc_auc", or be made with make_scorer from a function '
+                "of the true and the predicted values, which is defined with def."
+            )
+        sign = "neg_" if "greater_is_better=False" in repr(scorer) else ""
+        name = super().__new__(cls, f"{sign}{OWN}{made[1]}")
+        name.scorer = scorer
+        return name
+
+    def __getnewargs__(self) -> tuple[Any]:
+        return (self.scorer,)
+
+
 def scorer_estimate(name: str, outcome: Outcome) -> Estimate:
     """Influences come from a jackknife: the units are dealt into blocks, and each block is left out in turn."""
-    model, truth = _replayed(outcome)
+    model, truth = _with_labels(outcome) if isinstance(name, OwnScorer) else _replayed(outcome)
     weighted = np.ptp(outcome.weights) > 0
 
     def scored(rows: np.ndarray) -> float:
         weights = {"sample_weight": outcome.weights[rows]} if weighted else {}
         with quietly():
-            return float(get_scorer(name)(model, rows, truth[rows], **weights))
+            return float(get_scorer(getattr(name, "scorer", name))(model, rows, truth[rows], **weights))
 
     try:
         value = scored(np.arange(len(outcome)))
     except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(f'modeling.metric is "{name}", which cannot score this target: {error}') from error
+        raise InputError(f'The score "{name}" cannot be taken of this target: {error}') from error
     blocks = outcome.units % BLOCKS
     without = np.array([_or_else(value, scored, np.flatnonzero(blocks != block)) for block in range(blocks.max() + 1)])
     pull = (without.mean() - without) * (len(without) - 1) / len(without)
@@ -74,6 +98,16 @@ def _replayed(outcome: Outcome) -> tuple[Any, np.ndarray]:
     if outcome.positive is not None and outcome.classes[0] == outcome.positive:
         return _ReplayedClassifier(1 - outcome.decided, outcome.predicted[:, ::-1]), 1 - outcome.actual
     return _ReplayedClassifier(outcome.decided, outcome.predicted), outcome.actual
+
+
+def _with_labels(outcome: Outcome) -> tuple[Any, np.ndarray]:
+    """An analyst's own scorer gets the classes as the table spells them, in scikit-learn's order."""
+    if not outcome.classes:
+        return _replayed(outcome)
+    labels = np.array(outcome.classes, object)
+    order = np.argsort(labels)
+    model = _ReplayedClassifier(labels[outcome.decided], outcome.predicted[:, order], labels[order])
+    return model, labels[outcome.actual]
 
 
 def _or_else(otherwise: float, scored: Any, rows: np.ndarray) -> float:

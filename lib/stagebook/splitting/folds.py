@@ -47,7 +47,8 @@ def make_folds(splitter: Any, y: pd.Series) -> Folds:
     timed = level_of(y, "time") is not None
     if timed != isinstance(splitter, TimeSeriesSplit):
         raise InputError(
-            "With columns.time, folds must run forward in time: set validation.method to forward or holdout."
+            "With columns.time, folds must run forward in time: set validation.method to forward or holdout, or use "
+            "TimeSeriesSplit."
             if timed
             else "Folds that run forward in time need columns.time."
         )
@@ -55,6 +56,21 @@ def make_folds(splitter: Any, y: pd.Series) -> Folds:
     if not pairs:
         raise InputError("The training rows have too few groups, times or rows per class to be split into folds.")
     return Folds(pairs, type(splitter).__name__, getattr(splitter, "blend_in_training_error", False))
+
+
+def given_folds(pairs: Any, y: pd.Series) -> Folds:
+    """Pairs of row positions, unless one parts a unit or scores the past."""
+    try:
+        listed = [(np.arange(len(y))[fitted], np.arange(len(y))[scored]) for fitted, scored in pairs]
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError("cv must be a splitter such as KFold(5), a number, or pairs of row positions.") from error
+    units, times = units_of(y), level_of(y, "time")
+    listed = _usable(listed, y)
+    if not listed or any(np.isin(units[scored], units[fitted]).any() for fitted, scored in listed):
+        raise InputError("Each fold of cv must score rows that it does not fit on, and keep copies and groups whole.")
+    if times is not None and any(times[fitted].max() >= times[scored].min() for fitted, scored in listed):
+        raise InputError("With columns.time, each fold of cv must score rows that come after those that it fits on.")
+    return Folds(listed, "the notebook's own positions")
 
 
 def inner_folds(y: pd.Series, folds: int, seed: int) -> list[Fold]:
@@ -97,14 +113,14 @@ def _by_unit(splitter: Any, y: pd.Series) -> list[Fold]:
     alone = ~labels.duplicated(keep=False).to_numpy() if is_classification(y) else np.zeros(len(labels), bool)
     free = np.flatnonzero(~alone)
     try:
-        if (wanted := splitter.get_n_splits(free)) > MOST_FOLDS:
+        if (wanted := splitter.get_n_splits(free, None, free)) > MOST_FOLDS:
             raise InputError(
                 f"{type(splitter).__name__} would need {wanted:,} fits of each candidate, and the limit is "
                 f"{MOST_FOLDS:,}. Set validation.method to k_fold or repeated_k_fold."
             )
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-            splits = list(splitter.split(free, strata_of(labels.iloc[free])))
+            warnings.filterwarnings("ignore", "The least populated class|The number of unique classes|The groups param")
+            splits = list(splitter.split(free, strata_of(labels.iloc[free]), free))
     except ValueError as error:
         raise InputError(f"The {count(len(free), 'training row')} or groups cannot be split so: {error}") from error
     pairs = []

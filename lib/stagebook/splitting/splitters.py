@@ -1,6 +1,7 @@
 """The splitter that the parameters name, as an ordinary scikit-learn object."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,8 @@ from sklearn import model_selection as selection
 from stagebook.errors import InputError
 from stagebook.params.modeling import Effort
 from stagebook.params.validation import Validation
-from stagebook.splitting.folds import Fold, forward_splitter, most_folds
-from stagebook.splitting.metadata import is_classification, level_of, units_of
+from stagebook.splitting.folds import Fold, Folds, forward_splitter, given_folds, make_folds, most_folds
+from stagebook.splitting.metadata import is_classification, level_of, row_numbers, units_of
 
 DEFAULT_REPEATS = 3
 """Of `repeated_k_fold`. A judgement: each repeat steadies the scores less than the last, and costs as much."""
@@ -31,7 +32,7 @@ class Bootstrap:
     def get_n_splits(self, *_: Any) -> int:
         return self.n_splits
 
-    def split(self, X: Any, y: Any = None) -> Iterator[Fold]:
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Fold]:
         rng = np.random.default_rng(self.random_state)
         for _ in range(self.n_splits):
             drawn = rng.integers(len(X), size=len(X))
@@ -48,6 +49,48 @@ class LatestShare(selection.TimeSeriesSplit):
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Fold]:
         cut = min(len(X) - 1, round(len(X) * (1 - self.share)))
         yield np.arange(cut), np.arange(cut, len(X))
+
+
+class RowSplitter:
+    """A scikit-learn splitter that keeps a study's copies and groups together, and its time in order.
+
+    It finds them by the row numbers in the index of `X`. With `may_sample`, a very large table's folds are sampled.
+    """
+
+    def __init__(self, splitter: Any, y: pd.Series, *, may_sample: bool = False) -> None:
+        self.splitter = splitter
+        self.may_sample = may_sample
+        self._y = y
+
+    def split(self, X: pd.DataFrame, y: Any = None, groups: Any = None) -> Iterator[Fold]:
+        known = getattr(X, "index", pd.Index([]))
+        positions = row_numbers(self._y).get_indexer(known)
+        if known.name != self._y.index.names[0] or (positions < 0).any():
+            raise InputError("This splitter takes the study's training rows, as a DataFrame with their own index.")
+        return iter(make_folds(self.splitter, self._y.iloc[positions]))
+
+    def get_n_splits(self, X: pd.DataFrame | None = None, y: Any = None, groups: Any = None) -> int:
+        return len(make_folds(self.splitter, self._y) if X is None else list(self.split(X)))
+
+    def __repr__(self) -> str:
+        return f"RowSplitter({' '.join(repr(self.splitter).split())})"
+
+
+def folds_of(cv: Any, y: pd.Series, seed: int) -> Folds:
+    """Whatever scikit-learn takes as `cv`: a splitter, a number of folds, or pairs of row positions."""
+    if isinstance(cv, RowSplitter):
+        cv = cv.splitter
+    if isinstance(cv, int):
+        timed = level_of(y, "time") is not None
+        cv = forward_splitter(len(y), cv) if timed else _k_fold(cv, 1, is_classification(y), seed)
+    if isinstance(cv, selection.PredefinedSplit):
+        cv = cv.split()
+    if not hasattr(cv, "split") or isinstance(cv, str):
+        return given_folds(cv, y)
+    if getattr(cv, "random_state", 0) is None and getattr(cv, "shuffle", True):
+        cv = copy(cv)
+        cv.random_state = seed
+    return make_folds(cv, y)
 
 
 def make_splitter(settings: Validation, effort: Effort, y: pd.Series, *, seed: int = 0) -> Any:

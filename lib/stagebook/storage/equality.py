@@ -6,6 +6,8 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 
+from stagebook.storage.cells import is_from_cells
+
 
 def first_difference(saved: Any, loaded: Any, place: str) -> str | None:
     """Where the two first differ, as a path that starts with `place`. None if they are equal."""
@@ -14,7 +16,10 @@ def first_difference(saved: Any, loaded: Any, place: str) -> str | None:
     if isinstance(saved, str | bytes | int | float | np.generic):
         both_nan = isinstance(saved, float | np.generic) and str(saved) == str(loaded)
         return None if both_nan or saved == loaded else place
-    if type(saved) is not type(loaded):
+    if is_from_cells(f"{getattr(saved, '__module__', '')}."):  # it comes back from a module of its own
+        if hasattr(saved, "__qualname__"):
+            return None
+    elif type(saved) is not type(loaded):
         return place
     if isinstance(saved, set | frozenset):
         return None if saved == loaded else place

@@ -11,6 +11,7 @@ from stagebook.storage import scikit_learn
 SHARED_PARTS = {
     "Imputer": "stagebook.clean.imputer.Imputer",
     "Mender": "stagebook.clean.mender.Mender",
+    "PandasStep": "stagebook.clean.pandas_step.PandasStep",
     "Outliers": "stagebook.clean.outliers.Outliers",
     "Blend": "stagebook.estimators.blend.Blend",
     "Calibrated": "stagebook.estimators.calibration.Calibrated",

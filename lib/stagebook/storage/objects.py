@@ -17,7 +17,7 @@ from typing import IO, Any
 
 from stagebook.errors import InputError
 from stagebook.importing import import_quickly
-from stagebook.storage import format1, names, scikit_learn, trust
+from stagebook.storage import cells, format1, names, scikit_learn, trust
 
 Node = dict[str, Any]
 
@@ -28,7 +28,6 @@ FORMAT_KEY = "stagebook_format"
 OLDEST_PROTOCOL = 2
 """Of skops 0.16, which wrote format 1. Earlier protocols name functions in other places."""
 SAFE_KEY_TYPES = {"builtins.str", "builtins.int"}
-MOVE_TO_LIB = "Define it in a module under lib/, and import it from there."
 
 
 class MissingTypeError(ImportError):
@@ -59,15 +58,16 @@ def dumps(value: Any) -> bytes:
     for node in nodes:
         if (name := _name(node)) in stable:
             _rename(node, stable[name])
+    modules = _move_out_of_cells(nodes)
     types = _types(nodes)
-    for name, _ in types:
-        _check_importable(name)
     schema[FORMAT_KEY] = FORMAT
 
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for member in written.namelist():
             archive.writestr(member, _as_json(schema) if member == SCHEMA else written.read(member))
+        for module, source in modules.items():
+            archive.writestr(f"cells/{module}.py", source)
     content = packed.getvalue()
     if not all(trust.is_allowed(*one) for one in types) or any(map(_has_unusual_keys, nodes)):
         _check_round_trip(value, content)
@@ -86,6 +86,10 @@ class Saved:
         self._buffer = io.BytesIO(content)
         with zipfile.ZipFile(self._buffer) as archive:
             self._schema, self._nodes = _read_schema(archive)
+            modules = {node["__module__"] for node in self._nodes if node["__module__"].startswith(cells.PREFIX)}
+            self._sources = [archive.read(f"cells/{module}.py").decode() for module in modules]
+        if set(map(cells.module_name, self._sources)) != modules:
+            raise ValueError("the code from cells is not that which was saved")
         self._format, protocol = self._schema.get(FORMAT_KEY, 1), self._schema["protocol"]
         if self._format > FORMAT or protocol < OLDEST_PROTOCOL:
             raise ValueError(f"format {self._format} with skops protocol {protocol} is unknown")
@@ -95,7 +99,12 @@ class Saved:
     def untrusted(self, trusted: Collection[str]) -> list[str]:
         """What it holds that is neither listed nor `trusted`."""
         named = set(map(trust.listed_name, trusted))
-        return [name for name in self.unlisted if trust.listed_name(name) not in named]
+        lacking = [name for name in self.unlisted if trust.listed_name(name) not in named]
+        if any(name.startswith(cells.PREFIX) for name in self.unlisted) and cells.TRUST_WORD in named:
+            return []  # that code could import anything else that the file names
+        if any(name.startswith(cells.PREFIX) for name in lacking):
+            return [cells.TRUST_WORD]
+        return lacking
 
     def build(self) -> Any:
         """The object. This uses the schema up, so it can be called only once."""
@@ -106,6 +115,11 @@ class Saved:
         if self._format == 1:
             to_upgrade = set(filter(format1.needs_upgrade, saved_names))
             homes[format1.PREDICTOR] = "types.SimpleNamespace"
+        for source in self._sources:
+            try:
+                cells.install(source)
+            except ImportError as error:
+                raise MissingTypeError(str(error), name=error.name or "") from error
         for home in homes.values():
             _import(home)
 
@@ -229,12 +243,18 @@ def _mend_false_key(node: Node) -> None:
         }
 
 
-def _check_importable(name: str) -> None:
-    if name.endswith("<lambda>"):
-        raise InputError(f"A lambda cannot be saved for the next stage. Write it with def. {MOVE_TO_LIB}")
-    if name.startswith("__main__."):
-        short = name.removeprefix("__main__.")
-        raise InputError(f"{short} is defined in a cell, so the next stage could not load it. {MOVE_TO_LIB}")
+def _move_out_of_cells(nodes: list[Node]) -> dict[str, str]:
+    """Gives what cells have defined a module of its own. The result has the source of each such module."""
+    if any(node["__class__"] == "<lambda>" for node in nodes):
+        raise InputError("A lambda has no name by which to save it. Write it with def.")
+    modules = {node["__module__"] for node in nodes} & set(cells.sources)
+    found = {module: cells.sources[module] for module in sorted(modules)}
+    if own := [node for node in nodes if node["__module__"] == "__main__"]:
+        source = cells.source_for({node["__class__"] for node in own})
+        found[module := cells.module_name(source)] = source
+        for node in own:
+            node["__module__"] = module
+    return found
 
 
 def _check_round_trip(value: Any, content: bytes) -> None:

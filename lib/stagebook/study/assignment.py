@@ -37,3 +37,13 @@ class Trace:
     data: str = ""
     test_rows: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
+
+
+def merge_facts(into: dict[str, Any], facts: dict[str, Any]) -> None:
+    """A mapping is merged with the one of its name, and any other value replaces its forerunner."""
+    for key, value in facts.items():
+        if isinstance(value, dict):
+            into[key] = into[key] if isinstance(into.get(key), dict) else {}
+            merge_facts(into[key], value)
+        else:
+            into[key] = value

@@ -13,6 +13,7 @@ from seaborn.matrix import ClusterGrid
 from threadpoolctl import threadpool_limits
 
 from stagebook.display.figures import picture, use_theme
+from stagebook.storage import history
 from stagebook.study import watching
 
 RETURNED_BY_PLOTS = (Axes, FacetGrid, PairGrid, JointGrid, ClusterGrid)
@@ -24,6 +25,7 @@ def prepare_kernel() -> None:
         threadpool_limits(1)  # sums then come out the same on any number of cores; folds run in parallel instead
     np.set_printoptions(legacy="1.25")  # a number shows as 0.5, not as np.float64(0.5)
     shell = get_ipython()
+    history.start(shell)
     if shell is not None and hasattr(shell, "kernel"):
         plt.switch_backend("module://matplotlib_inline.backend_inline")
         plt.ion()

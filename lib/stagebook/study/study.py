@@ -5,12 +5,14 @@ import math
 import os
 from collections.abc import Iterable
 from contextlib import nullcontext
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from stagebook.clean import RowChoice, select_test_rows
 from stagebook.compute.parallel import resources
 from stagebook.display.blocks import Result
 from stagebook.display.words import quoted
@@ -18,10 +20,14 @@ from stagebook.errors import InputError
 from stagebook.files import content_digest, replacing
 from stagebook.findings import Check, Checks
 from stagebook.params.loading import load_params
+from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
 from stagebook.project import DEFAULT_PARAMS, Project
+from stagebook.scoring.criterion import find_criterion
+from stagebook.splitting.metadata import to_X_y
+from stagebook.splitting.splitters import RowSplitter, make_splitter
 from stagebook.study import artifacts, watching
-from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH, Trace
+from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH, Trace, merge_facts
 from stagebook.study.drafts import Draft, note_lineage
 from stagebook.study.kernel_setup import prepare_kernel
 from stagebook.study.looks import note_look
@@ -29,6 +35,9 @@ from stagebook.study.settings import TrackedSection
 from stagebook.table import Table, read_table
 from stagebook.table.new_rows import with_test_file
 from stagebook.table.writing import write_table
+
+OFTEN_READ = ("cleaned", "places", "roles", "test")
+"""The results that most cells ask for, which are kept in memory."""
 
 
 class Study(Result):
@@ -39,6 +48,8 @@ class Study(Result):
         self.params = cast(Params, TrackedSection(params, trace.keys))
         self._project, self._params, self._trace = project, params, trace
         self._draft: Draft | None = None
+        self._as_read: tuple[Table, pd.DataFrame] | None = None
+        self._held: dict[str, tuple[Any, Any]] = {}
         if watching.watcher:
             assignment = watching.watcher.assignment
             self._folder = Path(assignment.folder)
@@ -63,7 +74,42 @@ class Study(Result):
             table = read_table(data, root=self.root, kinds=kinds, seed=self.params.seed)
         self._trace.data = table.digest
         test_file = self.params.split.test_file
-        return with_test_file(table, test_file, self.root) if test_file else table
+        if test_file:
+            table = with_test_file(table, test_file, self.root)
+        self._as_read = table, table.frame.copy(deep=False)
+        return table
+
+    def frame_as_read(self, table: Table) -> pd.DataFrame:
+        """The rows that `read_table` gave, whatever a cell has done to them since."""
+        return self._as_read[1] if self._as_read and self._as_read[0] is table else table.frame
+
+    def training_data(self) -> tuple[pd.DataFrame, Any]:
+        """`X` and `y`, indexed by row number. `X` is raw, as the model takes it. With no target, `y` is None."""
+        return self._X_and_y(self.read("cleaned"))
+
+    def test_data(self) -> tuple[pd.DataFrame, Any]:
+        """The same, of the sealed test rows. Only the evaluation should need them."""
+        return self._X_and_y(self.test_rows().rows[self.read("cleaned").columns])
+
+    def test_rows(self) -> RowChoice:
+        """The test rows that count, with all their columns: all but copies, and what `cleaning.drop_rows` rules out."""
+        roles, copies = self.read("roles"), self.read("places")["copy"]
+        return select_test_rows(self.read("test"), roles.kinds, roles.target, self.params.cleaning, groups=copies)
+
+    def splitter(self) -> RowSplitter:
+        """The scikit-learn splitter that `validation` asks for, made to keep groups together and time in order."""
+        settings, effort = self.params.validation, EFFORTS[self.params.modeling.effort]
+        y = to_X_y(self.read("cleaned"), self.read("roles").target, self.read("places"))[1]
+        splitter = make_splitter(settings, effort, y, seed=self.params.seed)
+        return RowSplitter(splitter, y, may_sample=settings.method == "auto" and not settings.folds)
+
+    def scoring(self) -> str:
+        """The name of the score that chooses the model, such as "neg_log_loss"."""
+        return find_criterion(self.training_data()[1], self.params).scoring
+
+    def _X_and_y(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
+        target = self.read("roles").target
+        return (rows.drop(columns=target), rows[target]) if target else (rows, None)
 
     def read(self, name: str) -> Any:
         """What the latest stage before this one wrote under `name`."""
@@ -72,9 +118,16 @@ class Study(Result):
             raise InputError(f'"{name}" has not been made yet. {self._advice(name)}')
         if self._draft and (behind := self._draft.outdated(name)):
             raise InputError(f'"{behind}" was made from results that have since changed. {self._advice(behind)}')
+        stamp = file, file.stat().st_mtime_ns
+        if name in self._held and self._held[name][0] == stamp:
+            return _copy(self._held[name][1])
         if self._draft or file.parent != self._folder:
             self._trace.inputs[name] = content_digest(file)
-        return artifacts.load(file)
+        value = artifacts.load(file)
+        if name in OFTEN_READ:
+            self._held[name] = stamp, value
+            return _copy(value)
+        return value
 
     def write(self, name: str, value: Any) -> None:
         """Hand a table, an estimator or plain data on to the later stages."""
@@ -93,7 +146,7 @@ class Study(Result):
 
     def record(self, **facts: Any) -> None:
         """Add figures to `summary.json`. Mappings merge with those that earlier stages recorded."""
-        self._trace.facts.update(_plain(facts))
+        merge_facts(self._trace.facts, _plain(facts))
 
     def note(self, *checks: Check | Iterable[Check]) -> Checks:
         """Add the findings of checks to the report's front page, and show them."""
@@ -135,6 +188,11 @@ def open_study(params: str | Path = DEFAULT_PARAMS) -> Study:
     project = Project.around(Path.cwd(), "params")
     project.make_lib_importable()
     return Study(project, load_params(project.params_file(name), shown_as=name), Trace())
+
+
+def _copy(value: Any) -> Any:
+    """pandas copies a table's values only once a cell changes them."""
+    return value.copy(deep=False) if isinstance(value, pd.DataFrame) else deepcopy(value)
 
 
 def _short_digest(values: np.ndarray) -> str:

@@ -48,10 +48,9 @@ FINDINGS = {
     ),
 }
 PRELOAD = (
-    "stagebook.supervised.selection.halving",
-    "stagebook.supervised.evaluation.inference",
-    "statsmodels.genmod.generalized_linear_model",
-    "statsmodels.stats.diagnostic",
+    "stagebook:compare_models",
+    "stagebook:evaluate",
+    "statsmodels.api",
 )
 
 CLASSIFICATION = Task(

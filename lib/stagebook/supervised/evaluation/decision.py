@@ -16,8 +16,8 @@ from stagebook.display.words import percent, quoted
 from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
 from stagebook.params.evaluation import Evaluation
+from stagebook.scoring.criterion import positive_class
 from stagebook.scoring.outcome import Outcome
-from stagebook.supervised.selection.criterion import positive_class
 
 STEP = 0.05
 """Between the thresholds that are tried, on the log-odds scale."""

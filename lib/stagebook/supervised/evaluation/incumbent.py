@@ -13,10 +13,10 @@ from stagebook.display.intervals import score_table
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
+from stagebook.scoring.criterion import AFFIRMATIVE
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, score
 from stagebook.scoring.outcome import Outcome
-from stagebook.supervised.selection.criterion import AFFIRMATIVE
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,7 +1,9 @@
 """The classical table of effects, from statsmodels: least squares or logistic regression, with no penalty."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import pandas as pd
 from stagebook.compute.fitting import quietly
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, p_value, percent, quoted, shorten
+from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.splitting.folds import subsample
 from stagebook.splitting.metadata import evidence_units, is_classification, weights_of
@@ -17,6 +20,8 @@ from stagebook.splitting.metadata import evidence_units, is_classification, weig
 MOST_TERMS = 400
 MOST_CELLS = 10_000_000
 
+ORDINARY_SIZE = 1e5
+"""Terms within this factor of 1 leave least squares about six sound digits."""
 SHOWN = 10
 POOLED = "(rare levels)"
 HIGH_VIF = 10
@@ -82,71 +87,141 @@ class Design:
     aliased: list[str]
 
 
-@quietly()
-def infer_effects(cleaned: pd.DataFrame, y: pd.Series, kinds: dict[str, Kind], positive: str | None) -> Inference:
+@dataclass(frozen=True, eq=False, repr=False)
+class RegressionDesign(Result):
+    """What statsmodels needs for a plain regression of the target on the columns."""
+
+    kind: Literal["linear", "logistic"] | None
+    """None where no table can be estimated, as with three classes."""
+    X: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """An intercept and the terms, in their own units. Only a term of extreme size is standardised."""
+    y: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """The target. In a logistic regression, 1 for the positive class."""
+    weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Each row's weight, with a mean of 1."""
+    errors: dict[str, Any] = field(default_factory=dict)
+    """The options of `fit` that give the right standard errors, such as clustering by group."""
+    _finding: str = ""
+    _describe: Callable[[Any], Inference] | None = None
+    _report: Callable[[Inference], None] | None = None
+
+    def sentence(self) -> str:
+        return self._finding
+
+    def reporting_to(self, report: Callable[[Inference], None]) -> Self:
+        """The same design, whose `table` also hands its result to `report`."""
+        return replace(self, _report=report)
+
+    def table(self, fit: Any) -> Inference:
+        """The effects of a fitted statsmodels model in the columns' own units, with its diagnostics."""
+        inference = self._describe(fit) if self._describe else Inference(self._finding)
+        if self._report:
+            self._report(inference)
+        return inference
+
+
+def regression_design(
+    cleaned: pd.DataFrame, y: pd.Series, kinds: dict[str, Kind], positive: str | None
+) -> RegressionDesign:
     """`cleaned` holds the features after cleaning, with their missing values imputed."""
-    terms = count_terms(cleaned, kinds)
-    if is_classification(y) and (positive is None or y.nunique() != 2):
-        return Inference(
-            "No table of effects can be estimated, because logistic regression needs two classes, "
-            f"and there are {y.nunique()}."
+    terms, logistic = count_terms(cleaned, kinds), is_classification(y)
+    if logistic and (positive is None or y.nunique() != 2):
+        return RegressionDesign(
+            None,
+            _finding="No table of effects can be estimated, because logistic regression needs two classes, "
+            f"and there are {y.nunique()}.",
         )
     if terms > min(MOST_TERMS, len(y) / 2) or terms < 2:
-        return Inference(
-            f"No table of effects can be estimated, because the columns make {count(terms, 'term')} on "
-            f"{count(len(y), 'row')}: it takes from 2 to {MOST_TERMS} terms, with two rows for each."
+        return RegressionDesign(
+            None,
+            _finding=f"No table of effects can be estimated, because the columns make {count(terms, 'term')} on "
+            f"{count(len(y), 'row')}: it takes from 2 to {MOST_TERMS} terms, with two rows for each.",
         )
     counted = np.flatnonzero(weights_of(y) > 0)
     rows = subsample(y, counted, MOST_CELLS // terms, 0)
     y = y.iloc[rows]
     design = make_design(cleaned.iloc[rows], kinds)
-    response = (y == positive).to_numpy(float) if is_classification(y) else y.to_numpy(float)
-    fitted, effects, errors = _estimate(design.terms, response, y)
-    if is_classification(y) and np.abs(fitted.mu - response).max() < 1e-3:
-        return Inference(
-            "No table of effects can be estimated, because the columns separate the two classes completely, "
-            "so the effects have no limit."
-        )
-    unbounded = ~np.isfinite(effects.std_error)
-    if is_classification(y):
-        unbounded |= effects.std_error * np.ptp(design.terms, axis=0) > UNBOUNDED_ERROR
-        unbounded |= _one_sided(design.terms, response)
-    effects[unbounded] = np.nan
-    headline = HEADLINES[is_classification(y), len(rows) < len(counted)].format(
-        rows=len(rows),
-        clear=int((effects.p_value.iloc[1:] < 0.05).sum()),
-        terms=count(len(effects) - 1, "term"),
-        target=quoted(positive if is_classification(y) else y.name),
-        chance=number(0.05 * (len(effects) - 1), 1),
-    )
-    notes = [
-        *_fit_notes(fitted, design.terms, response, is_classification(y)),
-        errors,
-        *_design_notes(design, list(effects.index[unbounded])),
-    ]
-    return Inference(headline, effects, notes)
-
-
-def _estimate(terms: pd.DataFrame, response: np.ndarray, y: pd.Series) -> tuple[Any, pd.DataFrame, str]:
-    """Fitted on standardised terms, which keeps the arithmetic sound, and turned back into original units."""
-    from statsmodels.genmod.families import Binomial
-    from statsmodels.genmod.generalized_linear_model import GLM
-    from statsmodels.regression.linear_model import WLS
-
-    centre, spread = terms.mean().to_numpy().copy(), terms.std().to_numpy().copy()
-    centre[0], spread[0] = 0, 1
-    standard = (terms.to_numpy() - centre) / spread
+    response = (y == positive).to_numpy(float) if logistic else y.to_numpy(float)
+    X, back = _well_scaled(design.terms)
     options, errors = _covariance(y)
+    headline = partial(
+        HEADLINES[logistic, len(rows) < len(counted)].format, rows=len(rows), target=quoted(positive or y.name)
+    )
+    return RegressionDesign(
+        "logistic" if logistic else "linear",
+        X,
+        response,
+        weights_of(y),
+        options,
+        f"{count(len(y), 'row')} and {count(X.shape[1], 'term')}.",
+        _Table(design, response, back, logistic, headline, errors, options.get("cov_type", "nonrobust")).describe,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    """Words a fit of the design."""
+
+    design: Design
+    response: np.ndarray
+    back: pd.DataFrame
+    logistic: bool
+    headline: Callable[..., str]
+    errors: str
+    covariance: str
+
+    @quietly()
+    def describe(self, fitted: Any) -> Inference:
+        self._check(fitted)
+        terms = self.design.terms[list(fitted.params.index)]
+        if self.logistic and np.abs(fitted.mu - self.response).max() < 1e-3:
+            return Inference(
+                "No table of effects can be estimated, because the columns separate the two classes completely, "
+                "so the effects have no limit."
+            )
+        test = fitted.t_test(self.back.loc[terms.columns, terms.columns].to_numpy())
+        low, high = test.conf_int().T
+        columns = {"value": test.effect, "std_error": test.sd, "low": low, "high": high, "p_value": test.pvalue}
+        effects = pd.DataFrame({key: np.ravel(values) for key, values in columns.items()}, terms.columns)
+        unbounded = ~np.isfinite(effects.std_error)
+        if self.logistic:
+            unbounded |= effects.std_error * np.ptp(terms, axis=0) > UNBOUNDED_ERROR
+            unbounded |= _one_sided(terms, self.response)
+        effects[unbounded] = np.nan
+        headline = self.headline(
+            clear=int((effects.p_value.iloc[1:] < 0.05).sum()),
+            terms=count(len(effects) - 1, "term"),
+            chance=number(0.05 * (len(effects) - 1), 1),
+        )
+        notes = [
+            *_fit_notes(fitted, terms, self.response, self.logistic),
+            self.errors if fitted.cov_type == self.covariance else f"Standard errors are of type {fitted.cov_type}.",
+            *_design_notes(self.design, list(effects.index[unbounded])),
+        ]
+        return Inference(headline, effects, notes)
+
+    def _check(self, fitted: Any) -> None:
+        """The sentences would be false of any other regression."""
+        names = list(getattr(getattr(fitted, "params", None), "index", []))
+        link = type(getattr(getattr(fitted, "family", None), "link", None)).__name__
+        is_kind = link == "Logit" if self.logistic else hasattr(fitted, "rsquared")
+        is_ours = len(names) > 1 and names[0] == "intercept" and set(names) <= set(self.design.terms)
+        if not (is_kind and is_ours and np.array_equal(fitted.model.endog, self.response)):
+            raise InputError(
+                "design.table words a least-squares or logistic fit of design.y on the intercept and any other columns "
+                "of design.X. For another regression, show statsmodels' own table:\n\n    fit.summary().tables[1]"
+            )
+
+
+def _well_scaled(terms: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The terms with those of extreme size standardised, and the matrix that turns effects back into their units."""
+    mean, spread = terms.mean(), terms.std()
+    extreme = ~spread.between(1 / ORDINARY_SIZE, ORDINARY_SIZE) | (mean.abs() > ORDINARY_SIZE * spread)
+    extreme.iloc[0] = False
+    centre, spread = mean.where(extreme, 0), spread.where(extreme, 1)
     back = np.diag(1 / spread)
     back[0] -= centre / spread
-    if is_classification(y):
-        fitted = GLM(response, standard, Binomial(), var_weights=weights_of(y)).fit(maxiter=30, **options)
-    else:
-        fitted = WLS(response, standard, weights_of(y)).fit(**options)
-    test = fitted.t_test(back)
-    low, high = test.conf_int().T
-    columns = {"value": test.effect, "std_error": test.sd, "low": low, "high": high, "p_value": test.pvalue}
-    return fitted, pd.DataFrame({key: np.ravel(values) for key, values in columns.items()}, terms.columns), errors
+    return (terms - centre) / spread, pd.DataFrame(back, terms.columns, terms.columns)
 
 
 def _covariance(y: pd.Series) -> tuple[dict[str, Any], str]:

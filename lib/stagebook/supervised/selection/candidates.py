@@ -18,9 +18,10 @@ from stagebook.estimators.tuning import Tuned
 from stagebook.estimators.wrappers import WithMetadata, Wrapper
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.models import FAMILIES, MODELS, PACKAGE_FAMILIES
+from stagebook.scoring.criterion import Criterion
+from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.metadata import has_structure, is_classification, weights_of
 from stagebook.supervised.selection.catalogue import classes_named, spec_of, untuned, usual_space
-from stagebook.supervised.selection.criterion import Criterion
 from stagebook.supervised.selection.cross_validation import BASELINE
 
 BLENDS = (Blend, VotingClassifier, VotingRegressor, StackingClassifier, StackingRegressor)
@@ -68,7 +69,9 @@ def _wrapped(candidate: Any, y: pd.Series, settings: Modeling, criterion: Criter
         trials = None
         if settings.search and settings.search.method == "random":
             trials = settings.search.trials or EFFORTS[settings.effort].trials
-        candidate = Tuned(candidate, space, trials, criterion.metric, criterion.positive)
+        usual = "log_loss" if is_classification(y) else "rmse"
+        metric = usual if isinstance(criterion.metric, OwnScorer) else criterion.metric  # a search saves only a name
+        candidate = Tuned(candidate, space, trials, metric, criterion.positive)
         candidate.combinations()  # refuses too large a grid before any fit
     needs_metadata = has_structure(y) or np.ptp(weights_of(y)) > 0
     return WithMetadata(candidate) if needs_metadata and not isinstance(candidate, Wrapper) else candidate

@@ -128,7 +128,7 @@ class CandidateList(Result):
 
     def evidence(self) -> list[str]:
         lines = [[label, " ".join(repr(estimator).split())] for label, estimator in self.candidates.items()]
-        return [fold("As scikit-learn estimators", grid(["Candidate", "Estimator"], lines))]
+        return [fold("The candidates, as scikit-learn estimators", grid(["Candidate", "Estimator"], lines))]
 
 
 def spec_of(estimator: Any) -> ModelSpec | None:

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from stagebook.compute.fitting import quietly
 from stagebook.compute.parallel import parallel_map
+from stagebook.estimators.blend import Blend
 from stagebook.estimators.nesting import layers, takes_columns
 from stagebook.scoring.outcome import Outcome, classes_of, predictions
 from stagebook.splitting.folds import Fold, Folds
@@ -33,12 +34,15 @@ class Trials:
     """For a candidate that searches: what it tried in each fold."""
     stops: dict[str, list[Any]] = field(default_factory=dict)
     """For boosting that stops early: the rounds that helped in each fold, and on how many rows."""
+    searched: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """For a search of scikit-learn's: the settings that it chose in each fold."""
 
 
 class _Attempt(NamedTuple):
     predicted: Any = None
     sweep: Any = None
     stop: Any = None
+    searched: Any = None
     failure: str = ""
 
 
@@ -64,6 +68,8 @@ def cross_validate(
         if attempts[0].sweep is not None:
             trials.sweeps[label] = [attempt.sweep for attempt in attempts]
         trials.stops[label] = [attempt.stop for attempt in attempts if attempt.stop]
+        if attempts[0].searched:
+            trials.searched[label] = [attempt.searched for attempt in attempts]
     return trials
 
 
@@ -115,7 +121,19 @@ def _attempt(candidate: Any, features: Any, held_out: Any, labels: pd.Series, cl
         return _Attempt(failure=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
     if not np.isfinite(predicted).all():
         return _Attempt(failure="It predicted gaps or infinities.")
-    return _Attempt(predicted, _learned(model, "sweep_"), _learned(model, "stop_"))
+    return _Attempt(predicted, _learned(model, "sweep_"), _learned(model, "stop_"), searched_settings(model))
+
+
+def searched_settings(fitted: Any) -> dict[str, Any]:
+    """What a `GridSearchCV`, or another of its kind, chose inside a fitted model or the members of a blend."""
+    found: dict[str, Any] = {}
+    for layer in layers(fitted):
+        if hasattr(layer, "cv_results_"):
+            found |= getattr(layer, "best_params_", {})
+        if isinstance(layer, Blend):
+            for (label, _), member in zip(layer.members, layer.fitted_, strict=True):
+                found |= {f"{key} of {label}": value for key, value in searched_settings(member).items()}
+    return found
 
 
 def _learned(model: Any, name: str) -> Any:

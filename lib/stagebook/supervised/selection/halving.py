@@ -11,11 +11,11 @@ from stagebook.display.blocks import Result, fold
 from stagebook.display.intervals import contenders_table
 from stagebook.display.words import count, names
 from stagebook.params.modeling import Effort
+from stagebook.scoring.criterion import Criterion
 from stagebook.splitting.folds import Folds, inner_folds, subsample
 from stagebook.splitting.metadata import level_of
 from stagebook.supervised.selection.blending import BLEND, add_blend
 from stagebook.supervised.selection.candidates import complexity, family
-from stagebook.supervised.selection.criterion import Criterion
 from stagebook.supervised.selection.cross_validation import BASELINE, cross_validate
 from stagebook.supervised.selection.leaderboard import Leaderboard, rank_candidates
 

@@ -16,12 +16,12 @@ from stagebook.errors import InputError
 from stagebook.estimators.blend import Blend
 from stagebook.estimators.early_stopping import with_stops
 from stagebook.findings import Check, Finding
+from stagebook.scoring.criterion import Criterion
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, loss, score, usual_metric
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.selection.blending import BLEND
 from stagebook.supervised.selection.candidates import complexity, family
-from stagebook.supervised.selection.criterion import Criterion
 from stagebook.supervised.selection.cross_validation import BASELINE, Trials
 
 
@@ -30,6 +30,8 @@ class Leaderboard(Result):
     trials: Trials
     metric: str
     tolerance: float
+    insisted: str | None = None
+    """The candidate that the notebook chooses, whatever the rule says."""
 
     @cached_property
     def losses(self) -> pd.Series:
@@ -51,6 +53,10 @@ class Leaderboard(Result):
 
     @cached_property
     def chosen(self) -> str:
+        return self.insisted or self._by_rule
+
+    @cached_property
+    def _by_rule(self) -> str:
         """The baseline is never chosen: if nothing beats it, the simplest candidate is."""
         good = self.losses <= self.losses.iloc[0] + self.tolerance * abs(self.losses.iloc[0])
         eligible = self.losses.index[good] if self.has_signal and good.any() else self.losses.index
@@ -93,7 +99,7 @@ class Leaderboard(Result):
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
         ranked = {label: scores[self.metric].to_dict() for label, scores in self.scores.items()}
-        return {"name": self.chosen, "family": family(self.estimator), "metric": self.metric, "candidates": ranked}
+        return {"name": self.chosen, "family": family(self.estimator), "metric": str(self.metric), "candidates": ranked}
 
     def to_frame(self) -> pd.DataFrame:
         lines = {(label, name): vars(one) for label, scores in self.scores.items() for name, one in scores.items()}
@@ -103,6 +109,8 @@ class Leaderboard(Result):
         best = self.losses.index[0]
         name = quoted(self.chosen)
         title = measure(self.metric).inline
+        if self.chosen != self._by_rule:
+            return f"{name} is chosen in the notebook. The rule would choose {quoted(self._by_rule)}."
         if not self.has_signal:
             return f"Nothing clearly beats the baseline, so the simplest candidate, {name}, is chosen."
         if best != self.chosen:

@@ -1,5 +1,7 @@
 """What each search tried, and how each setting fared."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +12,7 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.measures import measure
-from stagebook.display.words import count, listing, number, quoted, shorten
+from stagebook.display.words import count, listing, quoted, shorten
 from stagebook.supervised.selection.candidates import was_searched
 from stagebook.supervised.selection.cross_validation import Trials
 
@@ -65,6 +67,19 @@ def study_sweeps(trials: Trials, metric: str) -> Sweeps | None:
     return Sweeps(tables, metric) if tables else None
 
 
+def chosen_settings(trials: Trials) -> list[str]:
+    """A sentence for each search of scikit-learn's, with the settings that it chose most often."""
+    said = []
+    for label, folds in trials.searched.items():
+        settings, times = Counter(map(settings_in_words, folds)).most_common(1)[0]
+        said.append(f"The search in {quoted(label)} chose {settings} in {times} of {count(len(folds), 'fold')}.")
+    return said
+
+
+def settings_in_words(settings: Mapping[str, Any]) -> str:
+    worded = {key: f"{value:.4g}" if isinstance(value, float) else value for key, value in settings.items()}
+    return listing((f"{key} = {value}" for key, value in worded.items()), 12)
+
+
 def _best(tried: pd.DataFrame) -> str:
-    best = tried.iloc[tried.loss.fillna(np.inf).argmin()].drop("loss")
-    return listing(f"{key} = {number(value) if isinstance(value, float) else value}" for key, value in best.items())
+    return settings_in_words(tried.iloc[tried.loss.fillna(np.inf).argmin()].drop("loss").to_dict())

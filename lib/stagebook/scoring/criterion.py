@@ -1,6 +1,7 @@
 """The score that chooses the model, and the class that it is about."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from sklearn.metrics import get_scorer_names
@@ -12,6 +13,7 @@ from stagebook.errors import InputError, suggest
 from stagebook.params.schema import Params
 from stagebook.scoring.metrics import FOR_CLASSIFICATION, FOR_REGRESSION
 from stagebook.scoring.outcome import Outcome, classes_of
+from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.metadata import is_classification
 
 AFFIRMATIVE = ("yes", "true", "1", "y", "positive", "是", "有")
@@ -27,6 +29,11 @@ class Criterion(Result):
     positive: str | None = None
     beta: float = 2.0
 
+    @property
+    def scoring(self) -> str:
+        """The metric under scikit-learn's name, where that differs."""
+        return next((name for name, ours in ALIASES.items() if ours == self.metric and "neg_" in name), self.metric)
+
     def view(self, outcome: Outcome) -> Outcome:
         return outcome.deciding(self.positive, beta=self.beta)
 
@@ -41,23 +48,27 @@ class Criterion(Result):
         return f"Candidates are judged by {kind.inline}: lower is better."
 
 
-def find_criterion(y: pd.Series, params: Params) -> Criterion:
-    """`modeling.metric`, or else log loss for classification and RMSE for regression."""
-    typed = params.modeling.metric or ("log_loss" if is_classification(y) else "rmse")
+def find_criterion(y: pd.Series, params: Params, scoring: Any = None) -> Criterion:
+    """`scoring`, or else `modeling.metric`, or else log loss for classification and RMSE for regression."""
+    if scoring is not None and not isinstance(scoring, str):
+        positive = positive_class(y, params.evaluation.positive) if is_classification(y) else None
+        return Criterion(OwnScorer(scoring), positive, params.evaluation.beta)
+    setting = "scoring" if scoring else "modeling.metric"
+    typed = scoring or params.modeling.metric or ("log_loss" if is_classification(y) else "rmse")
     name = typed.strip().lower().replace(" ", "_").replace("-", "_")
     name = ALIASES.get(name, name)
     scorers = get_scorer_names()
     for_regression = [scorer for scorer in scorers if any(word in scorer for word in REGRESSION_SCORER_WORDS)]
     if is_classification(y):
         known = [*FOR_CLASSIFICATION, *(scorer for scorer in scorers if scorer not in for_regression)]
-        refusal = f'modeling.metric is "{typed}", which is no score for classes.'
+        refusal = f'{setting} is "{typed}", which is no score for classes.'
     else:
         known = [*FOR_REGRESSION, *for_regression]
-        refusal = f'modeling.metric is "{typed}", which is no score for amounts.'
+        refusal = f'{setting} is "{typed}", which is no score for amounts.'
     if name not in known:
         raise InputError(refusal + suggest(name, known))
     if name == "mape" and not ((y > 0).all() or (y < 0).all()):
-        raise InputError(f'modeling.metric is mape, which is undefined where "{y.name}" reaches zero. Use mae.')
+        raise InputError(f'{setting} is mape, which is undefined where "{y.name}" reaches zero. Use mae.')
     if not is_classification(y) or name in SAME_FOR_BOTH_CLASSES:
         return Criterion(name)
     return Criterion(name, positive_class(y, params.evaluation.positive), params.evaluation.beta)

@@ -1,0 +1,194 @@
+"""An analyst's own pandas, as a step of the pipeline."""
+
+import ast
+import inspect
+import re
+import textwrap
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from stagebook.compute.rows import sample
+from stagebook.display.words import names, quoted
+from stagebook.errors import InputError
+from stagebook.params.section import Kind
+
+RowFunction = Callable[[pd.DataFrame], pd.DataFrame]
+
+PROBED_TOGETHER = 200
+MOST_PROBED_ALONE = 60
+"""Budgets of time: each probe is one more call of the function."""
+REMEDIES = {
+    r"get_dummies|factorize|\.codes": "leave the column as text, which gets OneHot by itself",
+    r"shift|rolling|expanding|\.cum|\.diff|pct_change|[fb]fill": "work it out in the table itself, and in new rows too",
+    r"fillna|interpolate": "leave the gaps to Imputer, under cleaning.impute",
+    r"groupby|value_counts": "use sb.GroupedTargetEncoder, or a class of your own with fit and transform",
+    r"q?cut\(": "give pd.cut fixed edges, or use KBinsDiscretizer, or features.bins",
+    r"clip": "clip at fixed limits, or use Outliers, under cleaning.outliers",
+    r"rank|quantile": "use QuantileTransformer",
+    r"random|sample\(": "leave out the random draw",
+    r"mean|std|median|min|max": "use StandardScaler or MinMaxScaler (every number is standardised already)",
+}
+"""By what the function's source holds."""
+
+
+class PandasStep(TransformerMixin, BaseEstimator):
+    """Runs a function of your own on the rows.
+
+    `kinds` names the columns that come out, in order, so that every fold and every new row gets the same ones.
+    """
+
+    def __init__(self, function: RowFunction, kinds: Mapping[str, Kind]) -> None:
+        self.function = function
+        self.kinds = kinds
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.feature_names_in_ = X.columns.to_numpy(object)
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        try:
+            made = apply_to_rows(self.function, X)
+            return pd.DataFrame({name: _as_kind(made[name], kind) for name, kind in self.kinds.items()}, X.index)
+        except InputError:
+            raise
+        except Exception as error:  # the function may fail in any way on rows unlike those that it was tried on
+            raise ValueError(f"{label(self.function)} failed on these rows: {_cause(error)}") from error
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array(list(self.kinds), object)
+
+
+def label(function: RowFunction) -> str:
+    return f"{getattr(function, '__name__', 'The function')}(rows)"
+
+
+def does_nothing(function: RowFunction) -> bool:
+    """Whether it only returns its argument. A model then needs no code from a cell, and so no trust."""
+    with suppress(OSError, TypeError, SyntaxError, IndexError):
+        node = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+        if isinstance(node, ast.FunctionDef) and not node.decorator_list:
+            body = node.body[1:] if ast.get_docstring(node) else node.body
+            return list(map(ast.unparse, body)) == [f"return {node.args.args[0].arg}"]
+    return False
+
+
+def apply_to_rows(function: RowFunction, rows: pd.DataFrame) -> pd.DataFrame:
+    """It gets a copy, numbered from 0 as new rows are. What it gives is held as a table's columns are."""
+    made = function(rows.reset_index(drop=True))
+    if not isinstance(made, pd.DataFrame):
+        raise InputError(f"{label(function)} must give a DataFrame. End it with `return rows`.")
+    if len(made) != len(rows):
+        raise InputError(
+            f"{label(function)} was given {len(rows):,} rows and gave back {len(made):,}, but every new row needs an "
+            "answer. To leave rows out, use cleaning.drop_rows, or filter `train` in 02_cleaning."
+        )
+    made = made.rename(columns=str)
+    if made.columns.has_duplicates:
+        raise InputError(f"{label(function)} gives {names(made.columns[made.columns.duplicated()])} twice.")
+    if made.index.sort_values().equals(pd.RangeIndex(len(made))):
+        made = made.sort_index()
+    return pd.DataFrame({name: _as_held(values).array for name, values in made.items()}, rows.index)
+
+
+def check_row_by_row(transform: Callable[[pd.DataFrame], Any], rows: pd.DataFrame, who: str, source: str) -> None:
+    """Refuse a transformation whose result for a row changes with the rows beside it."""
+    whole = _as_frame(transform(rows))
+    together = sample(np.arange(len(rows))[::-2], PROBED_TOGETHER)
+    dependent: dict[str, None] = {}
+    for positions in (together, *([at] for at in _telling_rows(rows, whole))):
+        try:
+            part = _as_frame(transform(rows.iloc[positions]))
+        except InputError:
+            raise
+        except Exception as error:  # it is the analyst's own code
+            raise InputError(
+                f"{who} fails on row {rows.index[positions[0]]} by itself, as it would on one new row: {_cause(error)}"
+            ) from error
+        dependent |= dict.fromkeys(differing_columns(whole.iloc[positions], part))
+    if dependent:
+        remedy = next((advice for sign, advice in REMEDIES.items() if re.search(sign, source)), None)
+        raise InputError(
+            f"In {who}, a row's value of {names(dependent)} depends on the other rows, so a new row would get another "
+            "value by itself than in a batch. What is learned from rows belongs in a transformer, which is fitted in "
+            f"each fold: {remedy or 'write a class with fit and transform, and add it to the pipeline'}."
+        )
+
+
+def check_takes_missing(function: RowFunction, rows: pd.DataFrame, columns: list[str]) -> None:
+    """The made-up rows that reasons are measured against have no identifier and no free text."""
+    for name in columns:
+        try:
+            apply_to_rows(function, rows.head(2).assign(**{name: rows[name].head(2).mask([True, False])}))
+        except Exception as error:  # it is the analyst's own code
+            raise InputError(
+                f"{label(function)} fails where {quoted(name)} is missing, as it may be in a new row: {_cause(error)} "
+                'The .str methods pass over missing values, and so does .map(..., na_action="ignore").'
+            ) from error
+
+
+def differing_columns(one: pd.DataFrame, other: pd.DataFrame) -> list[str]:
+    """Those that only one of them has, or whose values differ. Rows are matched by position."""
+    shared = [name for name in one if name in other]
+    changed = [name for name in shared if differing_rows(one[name], other[name]).any()]
+    return [*changed, *one.columns.symmetric_difference(other.columns, sort=False)]
+
+
+def differing_rows(one: pd.Series, other: pd.Series) -> np.ndarray:
+    if one.array.equals(other.array):
+        return np.zeros(len(one), bool)
+    if one.dtype.kind in "fiub" and other.dtype.kind in "fiub":
+        first, second = (values.to_numpy(float, na_value=np.nan) for values in (one, other))
+        close = 1e-4 if "float32" in (one.dtype, other.dtype) else 1e-9
+        return ~np.isclose(first, second, rtol=close, atol=close * 1e-2, equal_nan=True)
+    return one.to_numpy(object, na_value=None) != other.to_numpy(object, na_value=None)
+
+
+def _telling_rows(rows: pd.DataFrame, made: pd.DataFrame) -> list[int]:
+    """Where a statistic of the other rows would show: the ends, the extremes, and what is changed or missing."""
+    found = [0, len(rows) // 2, len(rows) - 1]
+    for name, values in made.items():
+        changed = differing_rows(rows[name], values) if name in rows else np.ones(len(rows), bool)
+        if changed.any():
+            found.append(int(changed.argmax()))
+            if values.dtype.kind == "f" and values.notna().any():
+                found += [int(values.argmin()), int(values.argmax())]
+    missing = rows.isna().to_numpy()
+    found += missing.argmax(axis=0)[missing.any(axis=0)].tolist()
+    return list(dict.fromkeys(found))[:MOST_PROBED_ALONE]
+
+
+def _as_frame(result: Any) -> pd.DataFrame:
+    if isinstance(result, pd.DataFrame):
+        return result
+    values = result.toarray() if hasattr(result, "toarray") else np.asarray(result)
+    return pd.DataFrame(values).rename(columns=lambda at: f"feature {at + 1}")
+
+
+def _as_held(values: pd.Series) -> pd.Series:
+    """Finite floats, moments with no zone, or text. A duration becomes days, and true or false 1 or 0."""
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.to_timestamp()
+    held = pd.api.types.infer_dtype(values, skipna=True)
+    if held in ("timedelta64", "timedelta"):
+        values, held = pd.to_timedelta(values) / pd.Timedelta(days=1), "floating"
+    if held in ("floating", "integer", "mixed-integer-float", "decimal", "boolean"):
+        numbers = pd.Series(values.to_numpy(float, na_value=np.nan), values.index)
+        return numbers.where(np.isfinite(numbers))
+    if held in ("datetime64", "datetime", "date"):
+        return pd.to_datetime(values).dt.tz_localize(None).astype("datetime64[us]")
+    return values.astype(object).astype("str") if held == "categorical" else values.astype("str")
+
+
+def _as_kind(values: pd.Series, kind: Kind) -> Any:
+    """A column that happens to be all missing has lost its type."""
+    dtype = {"number": "float64", "date": "datetime64[us]"}.get(kind, "str")
+    return (pd.Series(None, values.index, dtype) if values.isna().all() else values.astype(dtype)).array
+
+
+def _cause(error: BaseException) -> str:
+    return f"{type(error).__name__}: {str(error).partition(chr(10))[0].rstrip('.')}."

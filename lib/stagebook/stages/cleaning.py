@@ -1,0 +1,187 @@
+"""The cleaning stage: which rows and columns the model learns from."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from stagebook import clean as cleaning, explore
+from stagebook.clean.pandas_step import (
+    PandasStep,
+    RowFunction,
+    apply_to_rows,
+    check_takes_missing,
+    differing_columns,
+    does_nothing,
+)
+from stagebook.compute.rows import sample
+from stagebook.display.blocks import Note, Result
+from stagebook.display.words import count
+from stagebook.errors import InputError
+from stagebook.findings import Check, Checks
+from stagebook.params.section import Kind
+from stagebook.stages import own_code
+from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
+from stagebook.study.study import Study
+
+TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
+PROBED_ROWS = 500
+"""A budget of time, for finding the columns that `clean` reads."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KeptRows(Result):
+    """The training rows that stay, and why the others go."""
+
+    rows: pd.DataFrame
+    """With all their columns, as they were read."""
+    _given: pd.DataFrame
+    _choice: cleaning.RowChoice
+    _dropped_by_hand: int
+
+    def sentence(self) -> str:
+        if not self._dropped_by_hand:
+            return self._choice.sentence()
+        return f"The notebook leaves out {count(self._dropped_by_hand, 'training row')}. {self._choice.sentence()}"
+
+    def evidence(self) -> list[str]:
+        return self._choice.evidence()
+
+
+def choose_rows(study: Study, train: pd.DataFrame) -> KeptRows:
+    """Leave out copies, and the rows that the settings under `cleaning` rule out.
+
+    Rows and columns may have been dropped from `train`, and a few values corrected by their row numbers.
+    """
+    roles, original = study.read("roles"), study.read("train")
+    _check_edits(train, original, roles.target)
+    copies = study.read("places")["copy"]
+    whole = train.join(original[original.columns.difference(train.columns)])  # the settings may name any column
+    choice = cleaning.select_rows(whole, roles.kinds, roles.target, study.params.cleaning, groups=copies)
+    return KeptRows(choice.rows[train.columns], train.copy(deep=False), choice, len(original) - len(train))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KeptColumns(Result):
+    """The columns that the model learns from, and why the others go."""
+
+    X: pd.DataFrame
+    """The table's own columns that the model takes."""
+    step: Any
+    """`clean` as a step of the pipeline, or "passthrough" if it does nothing."""
+    cleaned: pd.DataFrame
+    """What that step makes of `X`."""
+    kinds: dict[str, Kind]
+    """The kind of each column, after `clean`."""
+    checks: Checks
+    """For leaks, copies of the target, rare classes, collinear columns and too few rows."""
+    _study: Study
+    _kept: KeptRows
+    _choice: cleaning.ColumnChoice
+    _done: list[str]
+
+    def sentence(self) -> str:
+        return " ".join([*self._done, self._choice.sentence()])
+
+    def evidence(self) -> list[str]:
+        return self._choice.evidence()
+
+    def save(self, train: pd.DataFrame, mending: Pipeline) -> Note:
+        """Hand on the rows and columns that stay, and the mending steps, not yet fitted."""
+        study, target = self._study, self._study.read("roles").target
+        _check_edits(train, study.read("train"), target)
+        if not train.equals(self._kept._given):
+            raise changed_too_late("train", "choose_rows")
+        check_columns_unchanged(self.X, self._kept.rows, target, CLEAN)
+        if isinstance(self.step, PandasStep) and not any(step is self.step for _, step in mending.steps):
+            raise InputError('`mending` lacks clean(rows). Begin its steps with ("clean", columns.step).')
+        suspects = [name for check in self.checks.checks if check.code == "suspected_leak" for name in check.columns]
+        study.write("cleaned", self._kept.rows[[*self.X, target] if target else list(self.X)])
+        study.write("mending", mending)
+        study.write("kinds", self.kinds)
+        study.write("suspects", suspects)
+        study.record(rows={"train": len(self.X)}, columns={name: {"used": True} for name in self.X})
+        return Note(f"Saved {count(len(self.X), 'row')} of {count(self.X.shape[1], 'column')}, and the mending steps.")
+
+
+def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColumns:
+    """Run `clean`, leave out identifiers and what is empty, constant or a copy of the target, and check the rest."""
+    roles, rows = study.read("roles"), kept.rows
+    target = roles.target
+    check_columns_unchanged(rows, kept._given, target, CLEAN)
+    explored = rows[[name for name in roles.explored if name in rows]]
+    copies = [explore.check_target_copies(explored, target, roles.kinds, trust=roles.trusted)] if target else []
+    set_aside = {name: "dropped in the notebook" for name in roles.kinds if name not in rows} | roles.set_aside
+    set_aside |= {name: "the target under another name" for check in copies for name in check.columns}
+    given = rows.drop(columns=[target, *set_aside], errors="ignore")
+
+    made, kinds, done = given, dict(roles.kinds), []
+    if not does_nothing(clean):
+        hidden = {name: f"That column is set aside ({reason})." for name, reason in set_aside.items()}
+        made = own_code.try_function(clean, given, hidden | ({target: TARGET_IS_HIDDEN} if target else {}))
+        kinds |= own_code.kinds_after(given, made, roles.kinds)
+        done = own_code.describe_function(clean, given, made)
+        set_aside |= {name: "dropped by clean(rows)" for name in given if name not in made}
+    everything = made.reindex(columns=list(kinds))
+    choice = cleaning.choose_columns(everything, kinds, target, study.params.cleaning, set_aside=set_aside)
+    cleaned = made[choice.used]
+
+    X, step = cleaned, "passthrough"
+    if done:
+        X = given[_inputs_of(clean, sample(given, PROBED_ROWS), choice.used)]
+        check_takes_missing(clean, X, [name for name in X if roles.kinds[name] in ("id", "text")])
+        step = PandasStep(clean, {name: kinds[name] for name in choice.used})
+    checks = study.note(*_look_for_faults(study, cleaned, rows[target] if target else None, kinds, copies, choice))
+    return KeptColumns(X, step, cleaned, kinds, checks, study, kept, choice, done)
+
+
+def _check_edits(train: pd.DataFrame, original: pd.DataFrame, target: str | None) -> None:
+    if target and target not in train:
+        raise InputError(f'A cell has dropped the target "{target}" from `train`. Keep it.')
+    if train.index.has_duplicates:
+        raise InputError("A cell has repeated rows of `train`. To give a class more weight, set modeling.balance.")
+    check_columns_unchanged(train, original, target, CLEAN, correcting=True)
+
+
+def _inputs_of(clean: RowFunction, rows: pd.DataFrame, wanted: list[str]) -> list[str]:
+    """The columns without which `clean` would not give the same, so that new rows need no others."""
+    expected = apply_to_rows(clean, rows)[wanted]
+
+    def suffice(columns: list[str]) -> bool:
+        with suppress(Exception):  # it is the analyst's own code, and lacks a column
+            return not differing_columns(expected, apply_to_rows(clean, rows[columns])[wanted])
+        return False
+
+    if suffice(fewest := [name for name in rows if name in wanted]):
+        return fewest
+    needed = list(rows)
+    for name in [name for name in rows if name not in wanted]:
+        if suffice(without := [other for other in needed if other != name]):
+            needed = without
+    return needed
+
+
+def _look_for_faults(
+    study: Study,
+    cleaned: pd.DataFrame,
+    y: pd.Series | None,
+    kinds: dict[str, Kind],
+    copies: list[Check],
+    choice: cleaning.ColumnChoice,
+) -> list[Any]:
+    roles, leaks = study.read("roles"), []
+    if y is not None:
+        units, seed = study.read("places")["unit"][cleaned.index], study.params.seed
+        leaks.append(
+            explore.check_leaks(cleaned.join(y), roles.target, kinds, trust=roles.trusted, groups=units, seed=seed)
+        )
+    return [
+        leaks,
+        copies,
+        choice.checks.checks,
+        explore.check_classes(y) if roles.classifying else [],
+        explore.check_collinear(cleaned, kinds),
+        explore.check_row_count(cleaned),
+    ]

@@ -1,0 +1,153 @@
+"""Refuses an edit to a table that new rows would never get, with the lines that do the same and reach them."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.clean.pandas_step import differing_rows
+from stagebook.display.words import names, quoted
+from stagebook.errors import InputError
+from stagebook.splitting.metadata import to_X_y
+from stagebook.storage import history
+from stagebook.study.study import Study
+
+MOST_CORRECTED = 0.1
+"""A judgement of where correcting a few of a column's values ends, and recomputing it begins."""
+
+
+class Home(NamedTuple):
+    """Where an edit to the columns belongs."""
+
+    function: str
+    notebook: str
+
+
+CLEAN = Home("clean", "02_cleaning")
+DERIVE = Home("derive", "03_features")
+
+
+def check_columns_unchanged(
+    frame: pd.DataFrame, original: pd.DataFrame, target: str | None, home: Home, *, correcting: bool = False
+) -> None:
+    """`frame` may have fewer rows and columns. With `correcting`, a few values may be set by their row numbers."""
+    if frame.index.names != original.index.names or not frame.index.isin(original.index).all():
+        raise InputError(
+            "The rows have lost their row numbers, by which their groups, times and weights are known. "
+            "Keep the index: do not call reset_index or set_index."
+        )
+    before = original if frame.index.equals(original.index) else original.loc[frame.index]
+    changed = [name for name in frame if name not in before or _is_recomputed(before[name], frame[name], correcting)]
+    if target in changed:
+        raise _target_changed(str(target))
+    if changed:
+        lines = _statements_setting(changed) or [f'rows["{name}"] = ...' for name in changed[:3]]
+        raise InputError(
+            f"A cell has set {names(changed)} in the table itself, which test rows and new rows would not get. "
+            f"{_paste(home, lines)}\n\nIf it is only to be looked at, work on a copy, as .assign(...) makes."
+        )
+
+
+def check_same_rows(frame: Any, original: pd.DataFrame, target: str | None, home: Home = DERIVE) -> None:
+    """`frame` must be the table as it was given."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"The rows must stay a DataFrame, but are now a {type(frame).__name__}.")
+    check_columns_unchanged(frame, original, target, home)
+    if not frame.index.equals(original.index):
+        raise InputError(
+            f"A cell has changed which rows there are, or their order: {len(frame):,} are left of {len(original):,}. "
+            "That would not reach the model. In 02_cleaning, after the cell that reads `train`, write:\n\n"
+            "    train = train[...]\n\nOr set cleaning.drop_rows, which also applies to the test rows."
+        )
+    if dropped := [name for name in original if name not in frame]:
+        raise InputError(
+            f"A cell has dropped {names(dropped)} from the table itself, which would not reach the model. "
+            + _paste(home, [f"rows = rows.drop(columns={dropped!r})"])
+        )
+
+
+def checked_rows(study: Study, X: Any, y: Any, original: pd.DataFrame | None = None) -> tuple[pd.DataFrame, pd.Series]:
+    """`X` and `y` as the library takes them, with each row's group, time and weight. Both must be as they were given.
+
+    `original` is the table that they came from: unless given, the cleaned training rows.
+    """
+    original = study.read("cleaned") if original is None else original
+    target = study.read("roles").target
+    features, labels = to_X_y(original, target, study.read("places"))
+    check_same_rows(X, features, target)
+    if target is not None:
+        given = pd.Series(y.array if isinstance(y, pd.Series) else np.ravel(y))
+        if len(given) != len(labels) or differing_rows(given, labels).any():
+            raise _target_changed(target)
+    return features, labels
+
+
+def fingerprint(estimator: Any) -> str:
+    """Changes when any setting inside the estimator does."""
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    plain = {key: type(value) if hasattr(value, "get_params") else value for key, value in settings.items()}
+    return f"{type(estimator)} {plain}"
+
+
+def changed_too_late(name: str, function: str) -> InputError:
+    return InputError(
+        f"`{name}` was changed after the cell that calls {function}, so the change would not reach the model. "
+        "Move it above that cell."
+    )
+
+
+def _is_recomputed(before: pd.Series, after: pd.Series, correcting: bool) -> bool:
+    share = differing_rows(before, after).mean()
+    if not correcting or not share:
+        return bool(share) or before.dtype != after.dtype
+    return share > MOST_CORRECTED or before.dtype != after.dtype or bool(_statements_setting([before.name]))
+
+
+def _statements_setting(columns: Collection[Any]) -> list[str]:
+    """The notebook's own statements that set these columns by a rule, written for a table called `rows`."""
+    found = []
+    for node, source in history.statements():
+        tables = {name for name in history.changed_by(node) if isinstance(history.namespace().get(name), pd.DataFrame)}
+        if tables and _sets_by_rule(node, columns):
+            found.append(re.sub(rf"(?<![\w.\"'])({'|'.join(tables)})\b(?![\"'])", "rows", source))
+    return list(dict.fromkeys(found))
+
+
+def _sets_by_rule(statement: ast.stmt, columns: Collection[Any]) -> bool:
+    """`rows.loc[17, "age"] = 34` corrects one row, and is no rule."""
+    for node in ast.walk(statement):
+        if isinstance(node, ast.keyword) and node.arg in columns:
+            return True
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) and node.attr in columns:
+            return True
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            parts = list(ast.walk(node.slice))
+            named = any(isinstance(part, ast.Constant) and part.value in columns for part in parts)
+            by_number = isinstance(node.slice, ast.Tuple) and all(_is_written_out(part) for part in parts)
+            if named and not by_number:
+                return True
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("replace", "fillna", "clip", "mask"):
+            return isinstance(statement, ast.Expr | ast.Assign) and isinstance(getattr(node.func, "value", 0), ast.Name)
+    return False
+
+
+def _is_written_out(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant | ast.List | ast.Tuple | ast.Load)
+
+
+def _paste(home: Home, lines: list[str]) -> str:
+    body = textwrap.indent("\n".join([*lines, "return rows"]), " " * 8)
+    return f"Remove that, and write it in {home.function} in {home.notebook}:\n\n    def {home.function}(rows):\n{body}"
+
+
+def _target_changed(target: str) -> InputError:
+    return InputError(
+        f"A cell has changed the target {quoted(target)}, but test rows and predictions would keep the original. "
+        "To learn it on another scale, wrap a candidate in 04_modeling:\n\n"
+        '    candidates["log ridge"] = TransformedTargetRegressor(Ridge(), func=np.log1p, inverse_func=np.expm1)\n\n'
+        "To predict something else, make that a column of the table, and name it as target."
+    )

@@ -1,0 +1,241 @@
+"""The evaluation stage of classification and regression: the test rows are scored once, and the model is delivered."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from stagebook.compute.fitting import fit, seeded
+from stagebook.compute.parallel import meanwhile
+from stagebook.deploy.model import Model
+from stagebook.display.blocks import Result, Together, section
+from stagebook.errors import InputError
+from stagebook.estimators.conformal import fit_conformal_interval
+from stagebook.explore import compare_rows
+from stagebook.params.evaluation import Threshold
+from stagebook.params.loading import check
+from stagebook.scoring.outcome import Outcome, predict_outcome
+from stagebook.scoring.scorers import OwnScorer
+from stagebook.splitting.metadata import to_X_y
+from stagebook.stages import delivery
+from stagebook.stages.edits import checked_rows, fingerprint
+from stagebook.study.study import Study
+from stagebook.supervised.evaluation import decision as deciding, usefulness
+from stagebook.supervised.evaluation.assessment import Assessment
+from stagebook.supervised.evaluation.dependence import partial_dependence
+from stagebook.supervised.evaluation.errors import study_errors, worst_first
+from stagebook.supervised.evaluation.importance import Importance, permutation_importance
+from stagebook.supervised.evaluation.incumbent import against_incumbent
+from stagebook.supervised.evaluation.inference import RegressionDesign, regression_design
+from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
+from stagebook.supervised.predictor import SupervisedPredictor, make_predictor
+from stagebook.supervised.selection.candidates import baseline_for
+from stagebook.supervised.selection.cross_validation import searched_settings
+from stagebook.supervised.selection.self_training import Rows, fit_self_trained
+from stagebook.supervised.selection.sweeps import settings_in_words
+from stagebook.table import kinds_of
+from stagebook.table.names import find_column
+
+ABOUT_COSTS = "The cost of its mistakes, as evaluation.costs prices them."
+ABOUT_INCUMBENT = "The incumbent's answers are scored on the same rows, so the interval on the gain is a paired one."
+
+
+class DecisionRule(Together):
+    """When a row is called positive. It shows nothing unless the target has two classes."""
+
+    def __init__(self, decision: deciding.Decision, checks: Result | None) -> None:
+        super().__init__(decision if decision.positive is not None else None, checks)
+        self._decision = decision
+        self.positive = decision.positive
+        """The class that the threshold is for, or None."""
+        self.threshold = decision.threshold
+        """The probability from which a row is called positive."""
+
+
+def choose_threshold(study: Study, threshold: float | None = None) -> DecisionRule:
+    """The given threshold, or else the one that the settings under `evaluation` call for, out of fold."""
+    settings = study.params.evaluation
+    if threshold is not None:
+        settings = settings.model_copy(update={"threshold": check(Threshold, {"value": threshold}, "choose_threshold")})
+    y = study.read("cleaned")[study.read("roles").target]
+    decision = deciding.choose_threshold(Outcome.from_frame(study.read("validation")), y, settings)
+    return DecisionRule(decision, study.note(decision.check) if decision.check else None)
+
+
+def check_test_rows(study: Study) -> Result:
+    """Say which test rows are left out, and whether the rest resemble the training rows."""
+    train, roles, choice = study.read("cleaned"), study.read("roles"), study.test_rows()
+    compared = [name for name in train if name != roles.time]
+    shift = compare_rows(train[compared], choice.rows[compared], roles.kinds)
+    study.note(shift.check)
+    return Together(choice if choice.removed else None, shift)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelEvaluation(Result):
+    """The test scores of a recipe, and the ways of looking at its errors and its workings."""
+
+    _study: Study
+    _training: Rows
+    _X_test: pd.DataFrame
+    _all: Rows
+    _predictor: SupervisedPredictor
+    _assessment: Assessment
+    _options: list[str]
+    _fitting_seconds: float
+    _final_fit: Callable[[], Any]
+
+    @cached_property
+    def model(self) -> Model:
+        """The model that was tested, fitted on the training rows only. scikit-learn's tools take it."""
+        return delivery.make_model(self._study, self._predictor, list(self._X_test))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each score with its 95% interval, unrounded: on the test rows, for the baseline, and in validation."""
+        return self._assessment.to_frame()
+
+    def errors(self) -> Result:
+        """The confusion matrix with the ROC and precision-recall curves, or the residuals."""
+        return study_errors(self._test)
+
+    def calibration(self) -> Result:
+        """Whether probabilities come true as often as they say, or prediction intervals hold the truth."""
+        return usefulness.Probabilities(self._test) if self._test.classes else usefulness.Coverage(self._test)
+
+    def segments(self, by: list[str] | None = None) -> Result:
+        """Where the model is weakest, and its scores by the columns `by`: unless given, those of `evaluation.by`."""
+        study, kinds = self._study, self._study.read("roles").kinds
+        weak = weakest_segments(self._assessment.validation, self._training[0], self._test, self._X_test, kinds)
+        study.record(weak_segments=weak)
+        if not (wanted := study.params.evaluation.by if by is None else by):
+            return weak
+        test = study.test_rows().rows
+        named = [find_column(name, test, "evaluation.by", "the table") for name in wanted]
+        breakdown = scores_by(self._test, test[named], kinds)
+        study.record(scores_by=breakdown)
+        return Together(weak, breakdown)
+
+    def importance(self) -> Importance:
+        """Permutation importance on the test rows: how much the loss rises when each column is shuffled."""
+        self._study.record(**self._importance.to_dict())
+        return self._importance
+
+    def dependence(self, columns: list[str] | None = None) -> Result:
+        """Partial dependence on the given columns, or else on those that clearly matter."""
+        X, kinds = self._training[0], self._study.read("roles").kinds
+        wanted = [find_column(name, X, "dependence", "the model") for name in columns or self._importance.clear]
+        found = partial_dependence(self._predictor.pipeline, X, self._test, wanted, kinds)
+        if found and columns is None:
+            self._study.record(**self._importance.to_dict(found.directions))
+        return found or Together()
+
+    def regression_design(self) -> RegressionDesign:
+        """All the rows, mended and with a 0/1 term for each level, ready for a regression with statsmodels."""
+        (X, y), study = self._all, self._study
+        mended = fit(study.read("mending"), X, y).transform(X)
+        design = regression_design(mended, y, kinds_of(mended, study.read("kinds")), self._test.positive)
+        return design.reporting_to(lambda inference: study.record(coefficients=inference))
+
+    def deliver(self) -> Model:
+        """Save the recipe refitted on all the rows as `model.skops`, and the predictions beside it."""
+        study, test, validation = self._study, self._test, self._assessment.validation
+        kinds = study.read("roles").kinds
+        ids = delivery.every_row(study)[[name for name, kind in kinds.items() if kind == "id"]]
+        study.save_rows("validation_predictions.csv", worst_first(validation, ids))
+        study.save_rows("test_predictions.csv", worst_first(test, ids))
+        study.write("test_outcome", test.to_frame())
+        final, scored = self._final_fit(), pd.concat([self._training[0], self._X_test])
+        interval = fit_conformal_interval(final, scored, validation, test, seed=study.params.seed)
+        if settings := searched_settings(final):
+            study.record(model={"settings": settings})
+        predictor = make_predictor(final, test.positive, test.threshold, interval)
+        return delivery.save_model(study, predictor, self._all[0], self._assessment.to_dict())
+
+    def speed(self) -> Result:
+        """How long fitting and predicting take on this machine."""
+        return usefulness.measure_speed(self._predictor, self._training[0], self._fitting_seconds)
+
+    def sentence(self) -> str:
+        return self._assessment.sentence()
+
+    def evidence(self) -> list[str]:
+        return [*self._assessment.evidence(), *self._options]
+
+    @property
+    def _test(self) -> Outcome:
+        return self._assessment.test
+
+    @cached_property
+    def _importance(self) -> Importance:
+        return permutation_importance(self._predictor.pipeline, self._X_test, self._test, seed=self._study.params.seed)
+
+
+def evaluate(
+    study: Study, recipe: Pipeline, X: pd.DataFrame, y: Any, X_test: pd.DataFrame, y_test: Any, rule: DecisionRule
+) -> ModelEvaluation:
+    """Fit the recipe on the training rows, and score it on the test rows beside a baseline."""
+    roles, metadata, seed = study.read("roles"), study.read("places"), study.params.seed
+    X, y = checked_rows(study, X, y)
+    test_rows = study.test_rows().rows
+    X_test, y_test = checked_rows(study, X_test, y_test, test_rows[[*X, roles.target]])
+    recipe, options = _checked_recipe(study, recipe)
+    unlabelled = to_X_y(study.read("self_training_rows"), None, metadata)
+    everything = to_X_y(delivery.rows_to_deliver(study, delivery.every_row(study)), roles.target, metadata)
+    # The model to deliver learns from all the rows, on a spare core. It is never scored.
+    final_fit = meanwhile(fit_self_trained, recipe, everything, unlabelled, cells=everything[0].size)
+
+    started = time.perf_counter()
+    fitted = fit_self_trained(recipe, (X, y), unlabelled)
+    seconds = time.perf_counter() - started
+    decision = rule._decision
+    if rule.threshold != decision.threshold:
+        raise InputError(f"To set the threshold, write: rule = sb.choose_threshold(study, {rule.threshold})")
+    interval = fit_conformal_interval(fitted, X, decision.validation, seed=seed)
+    predictor = make_predictor(fitted, decision.positive, decision.threshold, interval)
+    outcome = decision.applied_to(predictor.outcome(X_test, y_test))
+    baseline = decision.for_baseline(predict_outcome(fit(baseline_for(y), X, y), X_test, y_test))
+    study.count_look(test_rows[roles.target], outcome.predicted, decision.threshold)
+
+    metric = OwnScorer(scorer) if (scorer := study.read("scorer")) else study.read("metric")
+    assessment = Assessment(outcome, baseline, decision.validation, metric)
+    study.record(**assessment.to_dict(), rows={"test": len(test_rows)})
+    if settings := searched_settings(fitted):
+        options.append(f"On all the training rows, its search chose {settings_in_words(settings)}.")
+    if assessment.check.findings:
+        options += study.note(assessment.check).evidence()
+    options += _against_today(study, outcome, test_rows, metric)
+    return ModelEvaluation(study, (X, y), X_test, everything, predictor, assessment, options, seconds, final_fit)
+
+
+def _checked_recipe(study: Study, recipe: Pipeline) -> tuple[Pipeline, list[str]]:
+    """A recipe that was changed after validation is delivered, but under a name that says so."""
+    if not isinstance(recipe, Pipeline) or len(recipe) < 2:
+        raise InputError(
+            "`recipe` must be a Pipeline that takes raw rows. To put another model behind the features:\n\n"
+            "    recipe.set_params(model=your_estimator)"
+        )
+    if fingerprint(recipe) == fingerprint(study.read("recipe")):
+        return recipe, []
+    study.record(model={"name": "a recipe changed in the evaluation"})
+    changed = (
+        "The recipe was changed in this notebook. The validation scores, the threshold and the width of any prediction "
+        f"interval still come from the one that was chosen, {study.read('choice')}."
+    )
+    return seeded(recipe, study.params.seed), [changed]
+
+
+def _against_today(study: Study, outcome: Outcome, test_rows: pd.DataFrame, metric: str) -> list[str]:
+    sections = []
+    if outcome.costs:
+        costing = usefulness.Costing(outcome)
+        study.record(costs=costing)
+        sections.append(section("What is it worth?", costing, ABOUT_COSTS))
+    if incumbent := study.read("roles").incumbent:
+        rival = against_incumbent(outcome, test_rows[incumbent], metric)
+        study.record(incumbent=rival)
+        sections.append(section("Is it better than what is done today?", rival, ABOUT_INCUMBENT))
+    return sections

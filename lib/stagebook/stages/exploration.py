@@ -1,0 +1,107 @@
+"""The first stage: what is to be predicted, and which rows are sealed."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from stagebook.clean import blank_sentinels
+from stagebook.display.blocks import Note, Result
+from stagebook.display.words import count
+from stagebook.findings import Checks
+from stagebook.params.section import Kind
+from stagebook.splitting.copies import find_copies
+from stagebook.splitting.holdout import Holdout, split_rows, unlabelled_rows
+from stagebook.splitting.metadata import row_metadata
+from stagebook.stages.edits import CLEAN, check_same_rows
+from stagebook.study.study import Study
+from stagebook.table import Table, goal
+from stagebook.table.roles import Roles, assign_roles
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Question(Result):
+    """What is to be predicted, and by which kind of model."""
+
+    _table: Table
+    _frame: pd.DataFrame
+    _roles: Roles
+    _goal: goal.Goal
+
+    @property
+    def task(self) -> str:
+        """Such as "classification" or "regression"."""
+        return self._goal.task
+
+    @property
+    def target(self) -> str | None:
+        """The column to predict. None for a task that needs none."""
+        return self._goal.target
+
+    def sentence(self) -> str:
+        return self._goal.sentence()
+
+
+def find_question(study: Study, table: Table) -> Question:
+    """Find the columns that the parameters name, and the task that the target calls for."""
+    check_same_rows(table.frame, study.frame_as_read(table), None, CLEAN)
+    roles, frame = assign_roles(table, study.params), table.frame.copy(deep=False)
+    if roles.target:
+        frame[roles.target] = blank_sentinels(frame[roles.target], roles.target, study.params.cleaning)
+    found = goal.find_goal(frame, roles, study.params.task)
+    return Question(table, frame, roles.with_target_kind(found.kind), found)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SealedSplit(Result):
+    """The rows that may be looked at. The test rows stay inside it."""
+
+    _study: Study
+    _question: Question
+    _holdout: Holdout
+    _metadata: pd.DataFrame
+    _copies: Checks
+
+    @property
+    def train(self) -> pd.DataFrame:
+        """The training rows, indexed by their row numbers, without the columns that are set aside."""
+        return self._holdout.train[self._question._roles.explored]
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """Each column's kind: number, category, date, text or id."""
+        return dict(self._question._roles.kinds)
+
+    def sentence(self) -> str:
+        return self._holdout.sentence()
+
+    def evidence(self) -> list[str]:
+        return [*self._holdout.evidence(), self._copies.sentence(), *self._copies.evidence()]
+
+    def save(self, train: pd.DataFrame) -> Note:
+        """Hand the rows on to the next stage. `train` must be as it was given, since exploring changes nothing."""
+        question, holdout, study = self._question, self._holdout, self._study
+        check_same_rows(train, self.train, question.target, CLEAN)
+        unlabelled, metadata = unlabelled_rows(question._frame, question._roles, self._metadata, holdout)
+        study.write("train", holdout.train)
+        study.write("unlabelled", unlabelled)
+        study.write("test", holdout.test)
+        study.write("spare", holdout.purged)
+        study.write("places", metadata)
+        study.write("roles", question._roles)
+        study.write("reading", question._table.reading.to_dict())
+        study.record(
+            task=question.task,
+            target=question.target,
+            rows={"read": len(question._frame), "train": len(holdout.train), "test": len(holdout.test)},
+            columns={name: {"kind": kind, "used": False} for name, kind in self.kinds.items()},
+        )
+        return Note(f"Saved {count(len(holdout.train), 'training row')}, and sealed {len(holdout.test):,}.")
+
+
+def seal_test_rows(study: Study, question: Question, *, test_size: float = 0.2) -> SealedSplit:
+    """Set a share of the rows aside for the final test, with copies and groups kept whole and time in order."""
+    roles, rows = question._roles, question._goal.labelled(question._frame)
+    copies = find_copies(rows[roles.compared], roles.kinds, question.target)
+    metadata = row_metadata(rows, roles, copies.groups)
+    holdout = split_rows(rows, roles, metadata, test_size=test_size, seed=study.params.seed)
+    return SealedSplit(study, question, holdout, metadata, study.note(copies.checks.checks))

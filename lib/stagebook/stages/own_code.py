@@ -1,0 +1,74 @@
+"""Makes an analyst's `clean(rows)` or `derive(rows)` a step of the pipeline, or refuses it in its own notebook."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from stagebook.clean import pandas_step
+from stagebook.clean.pandas_step import RowFunction, apply_to_rows, differing_rows, label
+from stagebook.display.words import names, quoted
+from stagebook.errors import InputError
+from stagebook.params.section import Kind
+from stagebook.storage import cells
+from stagebook.table import kinds_of
+
+CLOCK = re.compile(r"""\.(now|today|utcnow)\(|\(["'](now|today)["']\)|\btime\.time\(""")
+
+
+def try_function(function: RowFunction, rows: pd.DataFrame, hidden: Mapping[str, str]) -> pd.DataFrame:
+    """What it makes of the training rows, once it is known to do the same for new ones.
+
+    `hidden` says, for each of the table's columns that it does not get, why not.
+    """
+    source = source_of(function)
+    if CLOCK.search(source):
+        raise InputError(
+            f"{label(function)} reads the clock, so the same row would get another answer tomorrow. Count from a date "
+            'in the row, or from a fixed one:\n\n    AS_OF = pd.Timestamp("2025-01-01")'
+        )
+    try:
+        made = apply_to_rows(function, rows)
+    except (KeyError, AttributeError, NameError) as error:
+        if wanted := next((name for name in hidden if f"'{name}'" in str(error)), None):
+            raise InputError(f"{label(function)} asks for {quoted(wanted)}. {hidden[wanted]}") from error
+        raise
+    if taken := [name for name in made if name in hidden]:
+        raise InputError(f"{label(function)} makes {names(taken)}, which the table has already. Use another name.")
+    pandas_step.check_row_by_row(lambda some: apply_to_rows(function, some), rows, label(function), source)
+    return made
+
+
+def source_of(code: Any) -> str:
+    """Of a function or class, with all that it uses if a cell defined it. One that cannot be saved is refused."""
+    if getattr(code, "__module__", None) == "__main__":
+        return cells.source_for([code.__qualname__])
+    with suppress(OSError, TypeError):
+        return inspect.getsource(code)
+    return ""
+
+
+def changed_columns(before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
+    return [name for name in after if name in before and differing_rows(before[name], after[name]).any()]
+
+
+def kinds_after(before: pd.DataFrame, after: pd.DataFrame, known: Mapping[str, Kind]) -> dict[str, Kind]:
+    """A column keeps its kind while it keeps its type. An identifier that was changed may now be something else."""
+    same_type = [name for name in after if name in before and before[name].dtype.kind == after[name].dtype.kind]
+    kept = {name: known[name] for name in same_type if name in known}
+    remade = changed_columns(before, after[[name for name, kind in kept.items() if kind == "id"]])
+    return kinds_of(after, {name: kind for name, kind in kept.items() if name not in remade})
+
+
+def describe_function(function: RowFunction, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
+    """A sentence for each sort of thing that it does."""
+    done = {
+        "{function} adds {columns}.": [name for name in after if name not in before],
+        "{function} changes {columns}.": changed_columns(before, after),
+        "{function} drops {columns}.": [name for name in before if name not in after],
+    }
+    said = [text.format(function=label(function), columns=names(some, 8)) for text, some in done.items() if some]
+    return said or [f"{label(function)} changes nothing in the training rows."]

@@ -1,0 +1,239 @@
+"""The features stage: the pipeline that turns raw rows into numbers."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
+
+from stagebook.clean import Imputer
+from stagebook.clean.pandas_step import PandasStep, RowFunction, check_row_by_row, check_takes_missing, does_nothing
+from stagebook.compute.fitting import fit, quietly, seeded
+from stagebook.compute.rows import sample
+from stagebook.display.blocks import Note, Result, section
+from stagebook.display.words import names
+from stagebook.errors import InputError
+from stagebook.features import plan
+from stagebook.features.components import describe_components
+from stagebook.features.construct_settings import construction
+from stagebook.features.effects import describe_construction, describe_encoding
+from stagebook.features.extract import Extractor
+from stagebook.features.lineage import steps_of
+from stagebook.features.overview import PipelineDrawing, draw_pipeline
+from stagebook.features.select import Selector
+from stagebook.features.stability import count_selections
+from stagebook.params.section import Kind
+from stagebook.splitting.metadata import to_X_y
+from stagebook.stages import own_code
+from stagebook.stages.cleaning import TARGET_IS_HIDDEN
+from stagebook.stages.edits import changed_too_late, checked_rows, fingerprint
+from stagebook.storage import objects
+from stagebook.study.study import Study
+
+Steps = list[tuple[str, Any]]
+
+LEFT_OUT = "It was left out in cleaning. Make what you need of it in clean(rows) in 02_cleaning, which still gets it."
+PROBED_ROWS = 1000
+"""A budget of time, for checking that a step of the analyst's own works row by row."""
+ABOUT_CONSTRUCTION = "A ratio, a bin or a product hands a model a relation that it might not find by itself."
+ABOUT_ENCODING = "A word or a level is named here only if at least five rows have it."
+ABOUT_SELECTION = (
+    "The choice is made afresh in each fold, so validation pays for its mistakes. A column that only some folds choose "
+    "is weak, or has a twin that can take its place. Folds share most of their rows, so among very many columns a few "
+    "are chosen every time by chance: only validation shows that they predict."
+)
+ABOUT_COMPONENTS = (
+    "Each component blends the features. A loading is a feature's correlation with it, from -1 to +1, and the "
+    "strongest ones suggest what it stands for."
+)
+
+
+def column_steps(study: Study, mending: Pipeline, derive: RowFunction) -> Steps:
+    """The mending steps with `derive` before the imputer, then any formulas, bins and interactions of the settings."""
+    X, y = to_X_y(study.read("cleaned"), study.read("roles").target, study.read("places"))
+    steps = list(clone(mending).steps)
+    if not does_nothing(derive):
+        steps = _with_derive(study, steps, derive, X, y)
+    settings = study.params.features
+    if settings.formulas or settings.interactions or settings.columns or settings.bin or settings.binarize is not None:
+        rows = _transformed(steps, X, y)
+        if construct := construction(settings, rows, _kinds(study, steps)):
+            steps.append(("construct", construct))
+    return steps
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SortedColumns(Result):
+    """The columns that reach the encoders, by kind, and the sizes that there is room for."""
+
+    numbers: list[str]
+    categories: list[str]
+    many_levels: list[str]
+    """Categories with too many levels to give each a feature."""
+    dates: list[str]
+    texts: list[str]
+    max_levels: int
+    terms: int
+    """How many words and pairs of words a text may become."""
+    reach: float | None
+    """How far beyond the training range a number in a new row may count. None, for no limit, if there is no target."""
+    branches: list[tuple[str, Any, list[str]]]
+    """Further encoders, for the columns for which the settings name another method."""
+    names_clash: bool
+    """Whether a column is named like a feature of another, so that features need their encoder's name in front."""
+    output: str | None
+    """"pandas" if a selector follows, which needs the features' names."""
+    reductions: Steps
+    """The steps of `features.select` and `features.extract`."""
+    _said: list[str] = field(default_factory=list)
+
+    def sentence(self) -> str:
+        return " ".join(self._said)
+
+
+def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | None) -> SortedColumns:
+    """Run the steps on the training rows, and sort the columns that come out among the encoders."""
+    X, y = checked_rows(study, X, y)
+    settings, rows = study.params.features, _transformed(steps, X, y)
+    if not isinstance(rows, pd.DataFrame):
+        raise InputError('The steps before "encode" must give a DataFrame. Call .set_output(transform="pandas").')
+    found = plan.sort_columns(rows, _kinds(study, steps), y, settings)
+    reductions: Steps = []
+    if settings.select:
+        reductions.append(("select", Selector.from_settings(settings.select, found.names, y)))
+    if settings.extract:
+        reductions.append(("extract", Extractor.from_settings(settings.extract, y)))
+    said = [found.sentence()]
+    if derived := [name for name in _step_kinds(steps, "derive") if name not in study.read("kinds")]:
+        said.append(f"Of these, derive(rows) makes {names(derived, 8)}.")
+    shared = "numbers categories many_levels dates texts max_levels terms reach branches names_clash"
+    return SortedColumns(
+        **{name: getattr(found, name) for name in shared.split()},
+        output="pandas" if settings.select else None,
+        reductions=reductions,
+        _said=said,
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FeaturesOverview(Result):
+    """The pipeline as a drawing, and what its options do to the training rows."""
+
+    _study: Study
+    _fingerprint: str
+    _drawing: PipelineDrawing
+    _options: list[str]
+
+    @property
+    def fitted(self) -> Pipeline:
+        """A copy of the pipeline that was fitted for this page alone."""
+        return self._drawing.fitted
+
+    def sentence(self) -> str:
+        return self._drawing.sentence()
+
+    def evidence(self) -> list[str]:
+        return [*self._drawing.evidence(), *self._options]
+
+    def save(self, preparation: Pipeline, X: pd.DataFrame, y: pd.Series | None) -> Note:
+        """Hand the pipeline on, not yet fitted."""
+        checked_rows(self._study, X, y)
+        if fingerprint(preparation) != self._fingerprint:
+            raise changed_too_late("preparation", "describe_features")
+        self._study.write("preparation", seeded(preparation, self._study.params.seed))
+        return Note("Saved the pipeline.")
+
+
+def describe_features(study: Study, preparation: Pipeline, X: pd.DataFrame, y: pd.Series | None) -> FeaturesOverview:
+    """Fit a copy of the pipeline, check that it uses every column and works row by row, and draw it."""
+    X, y = checked_rows(study, X, y)
+    seed, own = study.params.seed, _own_code(preparation)
+    if own:
+        objects.dumps(preparation)  # refuses here what could not be saved
+    drawing = draw_pipeline(seeded(preparation, seed), X, y)
+    for encode in drawing.steps(ColumnTransformer):
+        _check_all_used(encode)
+    if own:
+        _check_row_by_row(drawing, "\n".join(map(own_code.source_of, own)))
+    selections = count_selections(drawing, seed=seed, jobs=study.params.compute.jobs)
+    options = [
+        section("What is constructed?", describe_construction(drawing), ABOUT_CONSTRUCTION),
+        section("What does each column become?", describe_encoding(drawing), ABOUT_ENCODING),
+        section("Which columns are selected?", selections, ABOUT_SELECTION),
+        section("What do the components hold?", describe_components(drawing), ABOUT_COMPONENTS),
+    ]
+    return FeaturesOverview(study, fingerprint(preparation), drawing, options)
+
+
+def _with_derive(study: Study, steps: Steps, derive: RowFunction, X: pd.DataFrame, y: pd.Series) -> Steps:
+    """It sees sentinels as missing values, and the imputer then fills whatever it leaves missing."""
+    at = next((at for at, (_, step) in enumerate(steps) if isinstance(step, Imputer)), len(steps))
+    rows, known, roles = _transformed(steps[:at], X, y), study.read("kinds"), study.read("roles")
+    hidden = {name: LEFT_OUT for name in known if name not in rows}
+    hidden |= {name: f"That column is set aside ({reason})." for name, reason in roles.set_aside.items()}
+    made = own_code.try_function(derive, rows, hidden | ({roles.target: TARGET_IS_HIDDEN} if roles.target else {}))
+    kinds = own_code.kinds_after(rows, made, known)
+    kinds = {name: "category" if kind == "id" else kind for name, kind in kinds.items()}  # it was made to be used
+    check_takes_missing(derive, rows, [name for name in rows if known.get(name) == "text"])
+
+    name, imputer = steps[at] if at < len(steps) else ("impute derived", Imputer())
+    imputer.set_params(texts=[column for column, kind in kinds.items() if kind == "text"] or ())
+    if study.params.cleaning.indicators:
+        gaps = [column for column, kind in kinds.items() if kind == "number" and made[column].isna().any()]
+        imputer.set_params(indicators=list(dict.fromkeys([*imputer.indicators, *gaps])))
+    return [*steps[:at], ("derive", PandasStep(derive, kinds)), (name, imputer), *steps[at + 1 :]]
+
+
+def _transformed(steps: Steps, X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
+    if not steps:
+        return X
+    with quietly():
+        return fit(Pipeline(steps), X.copy(deep=False), y).transform(X.copy(deep=False))
+
+
+def _step_kinds(steps: Steps, label: str) -> dict[str, Kind]:
+    return dict(getattr(dict(steps).get(label), "kinds", {}))
+
+
+def _kinds(study: Study, steps: Steps) -> dict[str, Kind]:
+    return study.read("kinds") | _step_kinds(steps, "derive")
+
+
+def _own_code(preparation: Pipeline) -> list[Any]:
+    """The functions and classes in it that are not Stagebook's or scikit-learn's, apart from `clean` and `derive`."""
+    found = []
+    for key, value in preparation.get_params().items():
+        code = type(value) if hasattr(value, "get_params") else value
+        package = str(getattr(code, "__module__", "")).partition(".")[0]
+        if callable(code) and package not in ("stagebook", "sklearn", "numpy") and not key.endswith("__function"):
+            found.append(code)
+    return found
+
+
+def _check_all_used(encode: ColumnTransformer) -> None:
+    for label, branch, columns in encode.transformers_:
+        if label == "remainder" and branch == "drop" and len(columns):
+            left = [name if isinstance(name, str) else str(encode.feature_names_in_[name]) for name in columns]
+            raise InputError(
+                f"No encoder takes {names(left)}, so the model would never see it. A step that makes columns goes into "
+                "`steps`, above sort_columns, or is written in derive(rows). To leave columns out on purpose, add to "
+                f"the ColumnTransformer:\n\n    ('unused', 'drop', {left!r}),"
+            )
+
+
+def _check_row_by_row(drawing: PipelineDrawing, source: str) -> None:
+    """Step by step, so that the message can name the step and its column."""
+    rows = sample(drawing.X, PROBED_ROWS)
+    for name, step in steps_of(drawing.fitted):
+        if _own_code(Pipeline([(name, step)])):
+            transform = partial(_transform_copy, step, as_array=not isinstance(rows, pd.DataFrame))
+            check_row_by_row(transform, pd.DataFrame(rows), f'the step "{name}"', source)
+        rows = step.transform(rows.copy())
+
+
+def _transform_copy(step: Any, rows: pd.DataFrame, *, as_array: bool) -> Any:
+    return step.transform(np.array(rows) if as_array else rows.copy())
