@@ -38,7 +38,7 @@ def parcels(rows=400, seed=0):
 def preparation_for(X, *, mend=None, outliers=None, construct=None, extract=None, texts=()):
     marked = [name for name in X.select_dtypes("number") if X[name].isna().any()]
     mending = [("mend", mend or Mender()), ("outliers", outliers or Outliers())]
-    steps = [("clean", Pipeline([*mending, ("impute", Imputer(indicators=marked, texts=texts))]))]
+    steps = [("clean", "passthrough"), *mending, ("impute", Imputer(indicators=marked, texts=texts))]
     steps += [("construct", construct)] * (construct is not None)
     rows, scale = Pipeline(steps).fit_transform(X), features.Scaled(StandardScaler(), reach=None)
     branches = [

@@ -6,6 +6,15 @@ from .deploy.cases import worked_cases as worked_cases
 from .deploy.model import Model as Model, load_model as load_model
 from .display.blocks import Note as Note
 from .errors import InputError as InputError
+from .estimators.clusterers.density import DensitySplits as DensitySplits
+from .estimators.clusterers.spectral import Spectral as Spectral
+from .estimators.detectors.methods import (
+    LargestValue as LargestValue,
+    NeighbourDistance as NeighbourDistance,
+    Reconstruction as Reconstruction,
+    RobustCovariance as RobustCovariance,
+    WiderNeighbourhood as WiderNeighbourhood,
+)
 from .estimators.early_stopping import EarlyStopping as EarlyStopping
 from .estimators.kernel import KernelFeatures as KernelFeatures
 from .estimators.regularisation import RegularisationPath as RegularisationPath
@@ -38,7 +47,13 @@ from .features.text import TfidfEncoder as TfidfEncoder
 from .findings import Check as Check, Finding as Finding
 from .params.modeling import EFFORTS as EFFORTS
 from .splitting.metadata import to_X_y as to_X_y
+from .stages.anomaly import compare_detectors as compare_detectors, evaluate_anomalies as evaluate_anomalies
 from .stages.cleaning import choose_columns as choose_columns, choose_rows as choose_rows
+from .stages.clustering import (
+    compare_clusterers as compare_clusterers,
+    evaluate_clusters as evaluate_clusters,
+    weigh_features as weigh_features,
+)
 from .stages.evaluation import (
     check_test_rows as check_test_rows,
     choose_threshold as choose_threshold,
@@ -46,6 +61,7 @@ from .stages.evaluation import (
 )
 from .stages.exploration import find_question as find_question, seal_test_rows as seal_test_rows
 from .stages.modeling import compare_models as compare_models, default_candidates as default_candidates
+from .stages.monitoring import monitor_batch as monitor_batch
 from .stages.preparation import (
     column_steps as column_steps,
     describe_features as describe_features,

@@ -57,7 +57,7 @@ def test_a_projects_own_notebook_runs_and_cannot_publish_the_new_rows(delivered)
         notebook.cells[3:] = map(nbformat.v4.new_code_cell, sources)
         delivered.write(NOTEBOOK, nbformat.writes(notebook))
 
-    write("print('my own', batch.tally.rows)", "print(study.read_table().frame.email.iloc[3])")
+    write("print('my own', batch.n_rows)", "print(study.read_table().frame.email.iloc[3])")
     page = watch(delivered)[0]
     published = page.read_text(encoding="utf-8")
     assert "my own 200" in published and "@private" not in published and "kept out of the report" in published

@@ -20,7 +20,7 @@ from stagebook.scoring.scorecard import Scorecard
 
 HEADLINE = ("roc_auc", "precision_at_budget", "planted_extremes", "planted_combinations")
 TOO_MANY = 1.5
-"""Times the planned share of flags. A detectors: a smaller excess is no burden to those who review them."""
+"""Times the planned share of flags. A judgement: a smaller excess is no burden to those who review them."""
 
 
 def anomaly_scorecard(

@@ -129,8 +129,11 @@ def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series) -> Flags
     panel = flagger.panel
     flagged = scores[scores > flagger.cut].sort_index().sort_values(ascending=False, kind="stable").index
     reasons: dict[int, list[Reason]] = {int(row): [] for row in flagged}
+    columns = X.shape[1]
     if reasons:
-        values = values_of(panel.recorded_.transform(X.loc[flagged]), panel.texts)
+        recorded = panel.recorded_.transform(X.loc[flagged])
+        columns = min(columns, recorded.shape[1])  # `clean` may read a column that it does not pass on
+        values = values_of(recorded, panel.texts)
         ordinary = panel.cells(X.loc[sample(scores.index[scores <= flagger.cut], MOST_FOR_RANGES, panel.seed)])
         ranges = quantiles(ordinary, [0, 0.05, 0.95, 1]).T
         for line in find_reasons(flagger, panel.encoding_.cells(values), ordinary).itertuples():
@@ -142,7 +145,7 @@ def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series) -> Flags
                 usual = panel.encoding_.levels_[label][int(line.usual)]
                 reason = Reason(attribute, quoted(values.labels[label][line.position]), "rare", quoted(usual))
             reasons[flagged[line.position]].append(reason)
-    return Flags(reasons, scores, flagger.cut, X.shape[1], len(panel.known_scores_))
+    return Flags(reasons, scores, flagger.cut, columns, len(panel.known_scores_))
 
 
 def _about_number(attribute: Attribute, line: Any, ordinary: np.ndarray) -> Reason:

@@ -44,7 +44,7 @@ high power the best alone decides, although close rivals trade ranks by chance."
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClusterChoice(Result):
-    """`asked` says that the parameters set the number of clusters."""
+    """`asked` says that the parameters or the notebook set the number of clusters."""
 
     options: list[Option]
     chosen: Option
@@ -93,7 +93,7 @@ class ClusterChoice(Result):
         silhouette = chosen.separation.silhouette
         clusters = count(chosen.clusters, "cluster" if chosen.natural else "segment")
         if self.asked:
-            opening = f"As the parameters ask, we take {clusters} by {chosen.name}."
+            opening = f"As asked, we take {clusters} by {chosen.name}."
         elif chosen.natural:
             opening = f"The best choice is {clusters} by {chosen.name}."
         else:

@@ -16,6 +16,11 @@ class DensitySplits(ClusterMixin, BaseEstimator):
     As the required density rises, the rows fall into islands. The first splits that leave `smallest` of the rows on
     both sides make the clusters, and each row that dropped out before joins the nearest. The work is quadratic, so
     `Clusterer` gives it a sample.
+
+    >>> from sklearn.datasets import make_moons
+    >>> points, _ = make_moons(200, noise=0.03, random_state=0)
+    >>> np.bincount(sb.DensitySplits(n_clusters=2).fit_predict(points)).tolist()
+    [100, 100]
     """
 
     def __init__(self, n_clusters: int = 2, *, neighbours: int = 5, smallest: float = 0.03) -> None:
@@ -24,6 +29,7 @@ class DensitySplits(ClusterMixin, BaseEstimator):
         self.smallest = smallest
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        """Find the clusters, which `labels_` then holds. `y` is ignored."""
         X = validate_data(self, X, dtype=float, ensure_min_samples=2)
         distances = pairwise_distances(X)
         rank = min(self.neighbours, len(X) - 1)

@@ -30,6 +30,11 @@ class Spectral(ClusterMixin, BaseEstimator):
     """k-means on the leading eigenvectors of the neighbours' graph (Ng, Jordan and Weiss, 2001).
 
     Unlike `SpectralClustering`, it finds them once for all the numbers of clusters that a search tries.
+
+    >>> from sklearn.datasets import make_moons
+    >>> points, _ = make_moons(200, noise=0.03, random_state=0)
+    >>> np.bincount(sb.Spectral(n_clusters=2).fit_predict(points)).tolist()
+    [100, 100]
     """
 
     def __init__(self, n_clusters: int = 2, *, neighbours: int = 10, random_state: int | None = None) -> None:
@@ -38,6 +43,7 @@ class Spectral(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        """Find the clusters, which `labels_` then holds. `y` is ignored."""
         X = validate_data(self, X, dtype=float, ensure_min_samples=2)
         count = min(len(X), max(FEWEST_EIGENVECTORS, self.n_clusters))
         embedding = _eigenvectors(X.tobytes(), len(X), links_per_row(self.neighbours, len(X)), count)

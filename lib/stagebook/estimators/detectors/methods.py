@@ -35,10 +35,12 @@ class Detector(BaseEstimator, ABC):
     """Scores a row by minus some distance from the usual rows."""
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        """Learn what is usual. `y` is ignored."""
         self._fit(validate_data(self, X, dtype=float))
         return self
 
     def score_samples(self, X: np.ndarray) -> np.ndarray:
+        """A score for each row, which is lower for a stranger one."""
         check_is_fitted(self)
         return -self._distances(validate_data(self, X, reset=False, dtype=float))
 
@@ -52,7 +54,13 @@ class Detector(BaseEstimator, ABC):
 class LargestValue(Detector):
     """The one feature that lies furthest out, on its own or from what the other features predict for it.
 
-    The other detectors add up over the columns, so among many they overlook a single wrong value.
+    The other detectors add up over the columns, so among many they overlook a single wrong value. It expects
+    standardised features.
+
+    >>> points = np.random.default_rng(0).normal(size=(200, 2))
+    >>> usual, odd = sb.LargestValue().fit(points).score_samples([[0, 0], [9, 0]])
+    >>> bool(odd < usual)
+    True
     """
 
     def _fit(self, X: np.ndarray) -> None:
@@ -64,7 +72,13 @@ class LargestValue(Detector):
 
 
 class NeighbourDistance(Detector):
-    """The mean distance to the nearest rows, among at most `reference` that were drawn at random."""
+    """The mean distance to the nearest rows, among at most `reference` that were drawn at random.
+
+    >>> points = np.random.default_rng(0).normal(size=(200, 2))
+    >>> usual, odd = sb.NeighbourDistance().fit(points).score_samples([[0, 0], [9, 0]])
+    >>> bool(odd < usual)
+    True
+    """
 
     def __init__(self, neighbours: int = 20, reference: int = 4000) -> None:
         self.neighbours = neighbours
@@ -92,6 +106,11 @@ class WiderNeighbourhood(Detector):
 
     Odd rows that resemble each other are each other's nearest neighbours, but they cannot fill so wide a circle.
     Each feature counts by its range, so one that is nearly always 0 is not blown up as its deviation would have it.
+
+    >>> points = np.random.default_rng(0).normal(size=(200, 2))
+    >>> usual, odd = sb.WiderNeighbourhood().fit(points).score_samples([[0, 0], [9, 0]])
+    >>> bool(odd < usual)
+    True
     """
 
     def __init__(self, share: float = 0.1, reference: int = 500) -> None:
@@ -117,6 +136,11 @@ class RobustCovariance(Detector):
     These are the concentration steps of the minimum covariance determinant. Unlike `MinCovDet`, they add a little
     variance to each feature, more where it often ties, so that they work with categories, with columns that add up
     exactly, and with more columns than rows.
+
+    >>> points = np.random.default_rng(0).normal(size=(200, 2))
+    >>> usual, odd = sb.RobustCovariance().fit(points).score_samples([[0, 0], [9, 0]])
+    >>> bool(odd < usual)
+    True
     """
 
     def __init__(self, support: float = 0.85, floor: float = 0.01) -> None:
@@ -151,6 +175,11 @@ class Reconstruction(Detector):
     """How far a row lies from its image on the principal components that hold `variance` of the spread.
 
     One component is always left out. The rows that fit worst are set aside, and the components found again.
+
+    >>> points = np.random.default_rng(0).normal(size=(200, 2)) @ [[1, 1], [0, 0.1]]
+    >>> on_the_line, off_it = sb.Reconstruction().fit(points).score_samples([[3, 3], [1, -1]])
+    >>> bool(off_it < on_the_line)
+    True
     """
 
     def __init__(self, variance: float = 0.9) -> None:

@@ -1,9 +1,10 @@
 import pytest
+from sklearn.cluster import KMeans
 
 from stagebook.anomaly.settings import ANOMALY_METHODS, Anomaly
 from stagebook.clustering.settings import CLUSTERING_METHODS, Clustering
 from stagebook.errors import InputError
-from stagebook.estimators.candidates import only_named
+from stagebook.stages.unsupervised import entrants
 from unlabelled import notebook_candidates
 
 
@@ -14,14 +15,16 @@ from unlabelled import notebook_candidates
 def test_every_documented_method_names_its_own_candidate(task, section, methods):
     candidates = notebook_candidates(task)
     picked = [
-        list(only_named(candidates, section(method=name).method, "")) for name in methods if name != "combination"
+        list(entrants(candidates, section(method=name).method, methods, "")[0])
+        for name in methods
+        if name != "combination"
     ]
     assert picked == [[label] for label in candidates]
 
 
 def test_a_method_that_the_notebook_has_lost_is_refused():
-    with pytest.raises(InputError, match="method is ward, but the notebook's candidates are “mine”"):
-        only_named({"mine": object()}, "ward", "clustering.method")
+    with pytest.raises(InputError, match="method is ward, but the notebook's candidates are “k-means”"):
+        entrants({"k-means": KMeans()}, "ward", CLUSTERING_METHODS, "clustering.method")
 
 
 @pytest.mark.parametrize(("section", "methods"), [(Clustering, CLUSTERING_METHODS), (Anomaly, ANOMALY_METHODS)])

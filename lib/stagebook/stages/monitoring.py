@@ -1,0 +1,93 @@
+"""The monitor notebook: a batch of new rows is set against what the model learned from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from stagebook.deploy.batch import Batch, model_to_watch, score_batch
+from stagebook.deploy.changes import ColumnDrift, PredictionShift, compare_columns, compare_predictions, find_novelties
+from stagebook.deploy.model import Model
+from stagebook.deploy.rescoring import Rescoring, rescore
+from stagebook.deploy.verdict import Verdict, judge_retraining
+from stagebook.display.blocks import Result, Together
+from stagebook.study.study import Study
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MonitoredBatch(Result):
+    """New rows that the model has scored, and the ways of comparing them with its training rows.
+
+    A comparison that does not apply to the model shows nothing.
+    """
+
+    _study: Study
+    _batch: Batch
+
+    @property
+    def model(self) -> Model:
+        """The model under watch."""
+        return self._batch.model
+
+    @property
+    def n_rows(self) -> int:
+        """How many new rows there are."""
+        return self._batch.tally.rows
+
+    def drift(self) -> Result:
+        """How far each column has moved from the training rows."""
+        return self._drift or Together()
+
+    def novelties(self) -> Result:
+        """Categories that the model has never seen, and values that are newly missing or unreadable."""
+        if not self.model.by_row:
+            return Together()
+        found = find_novelties(self._batch)
+        self._study.record(novelties=found)
+        return found
+
+    def prediction_shift(self) -> Result:
+        """The mean prediction, beside that of the training rows."""
+        return self._shift or Together()
+
+    def actuals(self) -> Result:
+        """What the model gave for the periods ahead, beside what then happened."""
+        return Together() if self.model.by_row else self.model.period_predictor.beside_actuals(self._batch.truths)
+
+    def scores(self) -> Rescoring:
+        """The scores on the new rows that came with their true answers, beside the study's test scores."""
+        return self._scores
+
+    def verdict(self) -> Verdict:
+        """Whether to retrain. This goes to the top of the page and to `monitor.json`, with the figures behind it."""
+        verdict = judge_retraining(self._batch, self._scores, self._drift, self._shift)
+        self._study.record(
+            **verdict.to_dict(), rows=self.n_rows, drift=self._drift, predictions=self._shift, scores=self._scores
+        )
+        return verdict
+
+    def sentence(self) -> str:
+        return self._batch.sentence()
+
+    @cached_property
+    def _drift(self) -> ColumnDrift | None:
+        return compare_columns(self._batch) if self.model.by_row else None
+
+    @cached_property
+    def _shift(self) -> PredictionShift | None:
+        return compare_predictions(self._batch) if self.model.by_row else None
+
+    @cached_property
+    def _scores(self) -> Rescoring:
+        return rescore(self._batch)
+
+
+def monitor_batch(study: Study, data: str = "", *, model_file: str = "", trust: Sequence[str] = ()) -> MonitoredBatch:
+    """Score the rows of the file `data` with the study's model. Unless given, they are those of the study's own data.
+
+    `model_file` names another model, and `trust` what that may hold, as for `load_model`.
+
+    >>> sb.monitor_batch(sb.open_study("default")).verdict().action
+    'keep'
+    """
+    model = model_to_watch(study, model_file, trust)
+    return MonitoredBatch(study, score_batch(model, data or study.params.data, root=study.root))
