@@ -60,6 +60,14 @@ from .stages.evaluation import (
     evaluate as evaluate,
 )
 from .stages.exploration import find_question as find_question, seal_test_rows as seal_test_rows
+from .stages.forecasting.evaluation import evaluate_forecast as evaluate_forecast
+from .stages.forecasting.history import (
+    clean_series as clean_series,
+    derive_regressors as derive_regressors,
+    find_periods as find_periods,
+    seal_periods as seal_periods,
+)
+from .stages.forecasting.modeling import choose_origins as choose_origins, compare_forecasts as compare_forecasts
 from .stages.modeling import compare_models as compare_models, default_candidates as default_candidates
 from .stages.monitoring import monitor_batch as monitor_batch
 from .stages.preparation import (

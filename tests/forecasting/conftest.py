@@ -5,6 +5,10 @@ import pandas as pd
 import pytest
 
 from stagebook import forecasting as fc
+from stagebook.forecasting.columns import SeriesColumns
+from stagebook.forecasting.preparation.timeline import make_timeline
+from stagebook.forecasting.recipes import resolve_candidates
+from stagebook.forecasting.series import series_of
 from stagebook.forecasting.settings import Forecasting
 from stagebook.params.source import EXAMPLES
 
@@ -19,8 +23,8 @@ def timeline_of():
     """The timeline of a table with the columns `when`, `y` and perhaps `shop`."""
 
     def timeline_of(table, regressors=None, private=False, **settings):
-        columns = fc.SeriesColumns("when", "y", "shop" if "shop" in table else None, regressors or {}, private)
-        return fc.make_timeline(table.astype({"y": float}), columns, Forecasting(**settings))
+        columns = SeriesColumns("when", "y", "shop" if "shop" in table else None, regressors or {}, private)
+        return make_timeline(table.astype({"y": float}), columns, Forecasting(**settings))
 
     return timeline_of
 
@@ -36,7 +40,7 @@ def as_series(timeline_of):
             for name, y in named.items()
         )
         timeline = timeline_of(table if isinstance(values, dict) else table.drop(columns="shop"), **settings)
-        return fc.series_of(timeline.periods, timeline.layout)
+        return series_of(timeline.periods, timeline.layout)
 
     return as_series
 
@@ -52,7 +56,7 @@ def recipe():
         "Theta": fc.Theta(),
         "linear trend": fc.Trend(),
     }
-    return {"combination": None} | fc.resolve_candidates(members | {"combination": fc.Combination(list(members))})
+    return {"combination": None} | resolve_candidates(members | {"combination": fc.Combination(list(members))})
 
 
 @pytest.fixture

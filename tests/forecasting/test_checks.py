@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stagebook import forecasting as fc
+from stagebook.forecasting.exploration.checks import MissingPeriods, check_ends, check_series
 
 
 def fired(series):
-    return {check.code for check in [*fc.check_series(series), fc.find_missing_periods(series).check] if check.findings}
+    return {check.code for check in [*check_series(series), MissingPeriods(series).check] if check.findings}
 
 
 def test_a_sound_series_raises_nothing(as_series, airline):
@@ -30,5 +30,5 @@ def test_each_check_fires_on_its_own_fault(as_series, airline, code, spoil):
 
 def test_a_series_that_stops_early_is_named(as_series, airline):
     first, second = as_series({"a": airline, "b": airline})
-    assert not fc.check_ends([first, second]).findings
-    assert "(“b”) ended before 2023-12" in fc.check_ends([first, replace(second, start=second.start - 2)]).sentence()
+    assert not check_ends([first, second]).findings
+    assert "(“b”) ended before 2023-12" in check_ends([first, replace(second, start=second.start - 2)]).sentence()

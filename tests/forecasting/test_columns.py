@@ -1,8 +1,11 @@
 import pandas as pd
 import pytest
 
-from stagebook import forecasting as fc
 from stagebook.errors import InputError
+from stagebook.forecasting.columns import assign_columns
+from stagebook.forecasting.preparation.rows import valid_rows
+from stagebook.forecasting.preparation.timeline import make_timeline
+from stagebook.forecasting.series import series_of
 from stagebook.params.schema import Params
 from stagebook.table import read_table
 
@@ -11,15 +14,15 @@ def opened(folder, frame, **settings):
     frame.to_csv(folder / "t.csv", index=False)
     params = Params.model_validate({"name": "t", "data": "t.csv", "task": "forecasting", **settings})
     table = read_table(params.data, root=folder, kinds=params.columns.declared_kinds())
-    columns = fc.assign_columns(table, params)
-    return fc.make_timeline(fc.valid_rows(table, columns, params.cleaning).rows, columns, params.forecasting)
+    columns = assign_columns(table, params)
+    return make_timeline(valid_rows(table, columns, params.cleaning).rows, columns, params.forecasting)
 
 
 def test_chinese_quarters_and_numbered_shops_become_series(tmp_path):
     quarters = [f"{year}年第{quarter}季度" for year in (2022, 2023) for quarter in "一二三四"]
     frame = pd.DataFrame({"季度": quarters * 2, "门店": [7] * 8 + [12] * 8, "销量": range(100, 132, 2)})
     timeline = opened(tmp_path, frame, target="销量", columns={"time": "季度", "group": "门店"})
-    series = fc.series_of(timeline.periods, timeline.layout)
+    series = series_of(timeline.periods, timeline.layout)
     assert [repr(one) for one in series] == ["“12”, 2022 Q1 to 2023 Q4", "“7”, 2022 Q1 to 2023 Q4"]
 
 

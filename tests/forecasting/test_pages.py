@@ -7,38 +7,35 @@ import numpy as np
 import pytest
 
 from stagebook import forecasting as fc
+from stagebook.forecasting.evaluation.backtesting import backtest, rolling_origins, sealed_windows
+from stagebook.forecasting.evaluation.holdout import ForecastEvaluation, ScoresBySeries, ScoresByStep
+from stagebook.forecasting.evaluation.leaderboard import rank_backtest
+from stagebook.forecasting.evaluation.outlook import refit_forecaster
+from stagebook.forecasting.evaluation.residuals import diagnose_residuals
+from stagebook.forecasting.exploration.checks import MissingPeriods, check_series
+from stagebook.forecasting.exploration.overview import History
+from stagebook.forecasting.exploration.stationarity import make_stationary
+from stagebook.forecasting.recipes import resolve_candidates
+from stagebook.forecasting.series import choose_focus
 
 CANDIDATES = {"trend": fc.Trend(), "drift": fc.Drift(), "mix": fc.Combination(["trend", "drift"])}
 
 
 def results_of(whole):
     known = [one.head(len(one) - min(one.layout.horizon, len(one) // 2)) for one in whole]
-    focus, windows = fc.choose_focus(known), fc.rolling_origins(known, "quick")
-    board = fc.rank_backtest(fc.backtest(windows, fc.resolve_candidates(CANDIDATES), jobs=1))
-    trial = fc.backtest(fc.sealed_windows(whole, known), board.recipe, jobs=1)
+    focus, windows = choose_focus(known), rolling_origins(known, "quick")
+    board = rank_backtest(backtest(windows, resolve_candidates(CANDIDATES), jobs=1))
+    trial = backtest(sealed_windows(whole, known), board.recipe, jobs=1)
     card, remedies = (
-        fc.ForecastEvaluation(trial, board.chosen, board.outcome, board.widening),
-        fc.make_stationary(focus),
+        ForecastEvaluation(trial, board.chosen, board.outcome, board.widening),
+        make_stationary(focus),
     )
+    history = History(known, focus)
     return [
-        *(
-            fc.describe_series(known, focus),
-            fc.seasonal_plot(focus),
-            fc.rolling_statistics(focus),
-            fc.decompose(focus, "stl"),
-        ),
-        *(
-            fc.estimate_arima(remedies, (1, 1, 0)),
-            fc.find_missing_periods(known),
-            *fc.check_series(known),
-            remedies,
-            fc.autocorrelations(remedies),
-            windows,
-            board,
-            card,
-        ),
-        *(fc.by_step(card), fc.by_series(card), fc.diagnose_residuals(trial, board.chosen, focus)),
-        fc.refit_forecaster(whole, board.recipe, jobs=1),
+        *(history, history.seasonal_plot(), history.decompose(), MissingPeriods(known), *check_series(known)),
+        *(remedies, remedies.suggest_orders(), windows, board, card),
+        *(ScoresByStep(card), ScoresBySeries(card), diagnose_residuals(trial, board.chosen, focus)),
+        refit_forecaster(whole, board.recipe, jobs=1),
     ]
 
 
@@ -70,18 +67,16 @@ def test_identifiers_stay_off_the_pages_and_the_total_is_the_sum(as_series, nois
 def test_a_break_in_the_sealed_periods_is_reported(as_series, noise):
     for shift, is_reported in ((0, False), (30, True)):
         results = results_of(as_series(50 + noise(60) + shift * (np.arange(60) >= 48)))
-        assert (
-            bool(next(one for one in results if isinstance(one, fc.ForecastEvaluation)).check.findings) == is_reported
-        )
+        assert bool(next(one for one in results if isinstance(one, ForecastEvaluation)).check.findings) == is_reported
 
 
 def test_the_front_page_and_the_card_name_the_hardest_series(as_series):
     # Both rise by 1 a period, so that is MASE's unit. The naive forecast is then off by 1 in one, and 5 in the other.
     whole = as_series({"easy": [1, 2, 3, 4], "hard": [1, 2, 3, 8]}, horizon=1, seasons=1)
-    windows = fc.sealed_windows(whole, [one.head(3) for one in whole])
-    backtest = fc.backtest(windows, fc.resolve_candidates({"naive": fc.Naive()}), jobs=1)
-    evaluation = fc.ForecastEvaluation(backtest, "naive", backtest.outcome("naive"))
-    by_series = fc.by_series(evaluation)
+    windows = sealed_windows(whole, [one.head(3) for one in whole])
+    trial = backtest(windows, resolve_candidates({"naive": fc.Naive()}), jobs=1)
+    evaluation = ForecastEvaluation(trial, "naive", trial.outcome("naive"))
+    by_series = ScoresBySeries(evaluation)
     assert evaluation.scorecard.test["mase"].value == 3
     assert evaluation.front_page.tone == "warning"
     assert [(line.name, line.size) for line in by_series.drivers.lines] == [("hard", 5), ("easy", 1)]
@@ -89,8 +84,8 @@ def test_the_front_page_and_the_card_name_the_hardest_series(as_series):
 
 
 def test_the_leaderboard_sets_each_candidate_against_the_baseline(as_series, airline):
-    windows = fc.rolling_origins(as_series(airline), "quick")
-    page = fc.rank_backtest(fc.backtest(windows, fc.resolve_candidates(CANDIDATES), jobs=1))._repr_html_()
+    windows = rolling_origins(as_series(airline), "quick")
+    page = rank_backtest(backtest(windows, resolve_candidates(CANDIDATES), jobs=1))._repr_html_()
     assert re.findall(r"<th>(.*?)</th>", page)[:3] == ["Candidate", "MASE", "÷ baseline"]
     assert re.search(r"<td>seasonal naive</td><td>.*?</td><td>1\.000</td>", page)
     assert "<td>trend</td><td>straight line, multiplicative season</td>" in page

@@ -9,6 +9,8 @@ import stagebook as sb
 from stagebook import forecasting as fc
 from stagebook.errors import InputError
 from stagebook.forecasting.estimation.adjustments import estimate_effects
+from stagebook.forecasting.evaluation.outlook import refit_forecaster
+from stagebook.forecasting.series import series_of
 from stagebook.runner.differences import file_difference
 from stagebook.table.reading import Spelling
 
@@ -29,8 +31,8 @@ def table():
 def deliver(timeline_of, recipe):
     def deliver(rows):
         timeline = timeline_of(rows, REGRESSORS, horizon=5)
-        return fc.refit_forecaster(
-            fc.series_of(timeline.periods, timeline.layout), recipe, planned=timeline.planned, jobs=1
+        return refit_forecaster(
+            series_of(timeline.periods, timeline.layout), recipe, planned=timeline.planned, jobs=1
         ).predictor
 
     return deliver
@@ -89,7 +91,7 @@ def test_an_effect_is_found_beside_two_seasons_without_a_warning(noise):
 
 def test_periods_that_have_passed_are_scored_in_each_series_own_unit(as_series):
     series = as_series({"a": [1, 3, 5, 7], "b": [40, 30, 20, 10]}, horizon=2)
-    predictor = fc.refit_forecaster(series, {"naive": fc.Naive()}, jobs=1).predictor
+    predictor = refit_forecaster(series, {"naive": fc.Naive()}, jobs=1).predictor
     when = pd.to_datetime(["2024-02-01", "2024-01-01", "2024-03-01", "2024-01-01"])
     scored = predictor.score(pd.DataFrame({"when": when, "shop": ["a", "b", "a", "new"], "y": [11.0, 5, 1, 1]}))
     assert scored[["shop", "actual", "prediction", "step", "scaled_error"]].to_numpy().tolist() == [
@@ -105,7 +107,7 @@ def loaded_by(program):
 
 
 def test_predicting_loads_nothing_that_fits_or_draws(as_series, tmp_path):
-    predictor = fc.refit_forecaster(as_series([1, 3, 5, 7], horizon=2), {"naive": fc.Naive()}, jobs=1).predictor
+    predictor = refit_forecaster(as_series([1, 3, 5, 7], horizon=2), {"naive": fc.Naive()}, jobs=1).predictor
     path = tmp_path / "model.skops"
     sb.Model(predictor, sb.Reading({"when": Spelling("date")}), features=[]).save(path)
     loaded = loaded_by(f"import stagebook as sb; assert len(sb.load_model({str(path)!r}).forecast()) == 2")

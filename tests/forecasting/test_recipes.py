@@ -5,7 +5,8 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from stagebook import forecasting as fc
 from stagebook.errors import InputError
-from stagebook.forecasting.recipes import fit_candidates
+from stagebook.forecasting.evaluation.outlook import refit_forecaster
+from stagebook.forecasting.recipes import fit_candidates, resolve_candidates
 
 SEARCHED = (None, None, None)
 MODELS = {
@@ -23,7 +24,7 @@ MODELS = {
 
 
 def ahead(series, recipe):
-    return fc.refit_forecaster(series, recipe, jobs=1).predictor.answer()
+    return refit_forecaster(series, recipe, jobs=1).predictor.answer()
 
 
 def test_the_baselines_are_what_their_names_say():
@@ -35,7 +36,7 @@ def test_the_baselines_are_what_their_names_say():
 
 @pytest.mark.parametrize("label", MODELS)
 def test_every_model_beats_the_seasonal_naive_on_the_airline_series(as_series, airline, label):
-    fits = fit_candidates(as_series(airline[:132])[0], fc.resolve_candidates({label: MODELS[label]}), 12)
+    fits = fit_candidates(as_series(airline[:132])[0], resolve_candidates({label: MODELS[label]}), 12)
     errors = {name: abs(fit.base - airline[132:]).mean() for name, fit in fits.items()}
     assert errors[label] < 0.7 * errors["seasonal naive"]
     assert (fits[label].below > 0).all()
@@ -101,9 +102,9 @@ def test_an_explosive_forecast_is_thrown_out_however_well_it_fits(as_series, air
 
 
 def test_a_combination_does_without_a_removed_member_and_a_stranger_is_refused():
-    assert fc.resolve_candidates({"a": fc.Naive(), "c": fc.Combination(["a", "b"])})["c"].members == ["a"]
+    assert resolve_candidates({"a": fc.Naive(), "c": fc.Combination(["a", "b"])})["c"].members == ["a"]
     with pytest.raises(InputError, match=r"fc\.Statsmodels"):
-        fc.resolve_candidates({"ARIMA": ARIMA})
+        resolve_candidates({"ARIMA": ARIMA})
 
 
 @pytest.mark.filterwarnings("error::FutureWarning")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stagebook import forecasting as fc
+from stagebook.forecasting.evaluation.outlook import refit_forecaster
 from stagebook.forecasting.scores import interval_widening, score_forecasts
 
 
@@ -43,5 +43,5 @@ def test_much_evidence_widens_intervals_fully_and_little_hardly(noise):
 def test_forecast_intervals_cover_about_95_percent(as_series, recipe, noise):
     walks = np.array([100 + noise(66, seed).cumsum() + noise(66, seed + 99) for seed in range(40)])
     series = as_series({f"{number:02}": walk[:60] for number, walk in enumerate(walks)}, horizon=6)
-    _, low, high = fc.refit_forecaster(series, recipe, jobs=1).paths
+    _, low, high = refit_forecaster(series, recipe, jobs=1).paths
     assert 0.9 <= np.mean((low <= walks[:, 60:]) & (walks[:, 60:] <= high)) <= 0.995

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stagebook import forecasting as fc
 from stagebook.errors import InputError
+from stagebook.forecasting.preparation.rows import split_periods
 
 DAYS = pd.date_range("2024-01-01", periods=40)
 
@@ -76,6 +76,6 @@ def test_a_mistyped_year_cannot_fill_the_memory(timeline_of):
 def test_the_last_horizon_of_each_series_is_sealed_but_never_over_half(timeline_of):
     table = pd.DataFrame({"when": [*DAYS, *DAYS[:6]], "shop": ["a"] * 40 + ["b"] * 6, "y": range(46)})
     timeline = timeline_of(table, horizon=5)
-    sealed = fc.seal_periods(timeline.periods, timeline.layout)
+    sealed = split_periods(timeline.periods, timeline.layout)
     assert sealed.test["y"].tolist() == [35, 36, 37, 38, 39, 43, 44, 45]
     assert len(sealed.train) == 38

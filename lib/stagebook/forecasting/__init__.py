@@ -1,4 +1,4 @@
-"""Forecasting: from dated rows to evenly spaced series, a backtested choice of model, and the periods ahead.
+"""The candidates of a forecast, and what it takes to write one.
 
 The names in `__init__.pyi` load on first use, so that reading the task's settings needs no statsmodels.
 """

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from stagebook.clean.pandas_step import RowFunction, apply_to_rows, label
 from stagebook.errors import InputError
 from stagebook.params.schema import Params
 from stagebook.table import Table
@@ -28,6 +29,12 @@ class SeriesColumns:
     """Each regressor's labels, of which a number has none."""
     private: bool = False
     """Whether the series' names are identifiers or free text, and so stay off the pages."""
+    functions: tuple[RowFunction, ...] = ()
+    """The notebooks' `clean` and `derive`, if they do anything."""
+    made: dict[str, list[str]] | None = None
+    """The regressors that come out of those, with their labels."""
+    calendar: tuple[str, ...] = ()
+    """Those of them that follow from the time and the series alone."""
 
     @property
     def keys(self) -> list[str]:
@@ -43,10 +50,21 @@ class SeriesColumns:
         return [*self.keys, *self.regressors] if self.regressors else []
 
     @property
+    def modelled(self) -> dict[str, list[str]]:
+        """The regressors that models get, with their labels."""
+        return self.regressors if self.made is None else self.made
+
+    @property
+    def is_calendar(self) -> np.ndarray:
+        """For each term, whether the calendar gives it, so that nobody need supply its coming values."""
+        widths = [len(labels) - 1 if labels else 1 for labels in self.modelled.values()]
+        return np.repeat(np.isin(list(self.modelled), self.calendar), widths or 0)
+
+    @property
     def terms(self) -> list[str]:
         """The names of the columns of `encode`."""
         terms = []
-        for name, labels in self.regressors.items():
+        for name, labels in self.modelled.items():
             terms += [f"{name}={label}" for label in labels[1:]] if labels else [name]
         return terms
 
@@ -64,13 +82,27 @@ class SeriesColumns:
             names = names.map({value: f"{value:.15g}" for value in names.dropna().unique()})
         return names.astype("str").fillna(BLANK)
 
-    def encode(self, rows: pd.DataFrame) -> np.ndarray:
-        """The regressors as numbers, with a dummy for each label but the first. Missing and new labels are NaN."""
+    def prepare(self, periods: pd.DataFrame) -> pd.DataFrame:
+        """The time, group and regressor columns, after the notebooks' functions."""
+        rows = periods[[*self.keys, *self.regressors]]
+        for function in self.functions:
+            try:
+                rows = apply_to_rows(function, rows)
+            except InputError:
+                raise
+            except Exception as error:  # it is the analyst's own code
+                raise InputError(f"{label(function)} failed on these periods: {error!r}") from error
+        return rows
+
+    def encode(self, periods: pd.DataFrame) -> np.ndarray:
+        """The regressors as numbers, with a dummy for each label but the first. A new label counts as the first."""
+        rows = self.prepare(periods) if self.functions else periods
         parts = [np.empty((len(rows), 0))]
-        for name, labels in self.regressors.items():
+        for name, labels in self.modelled.items():
             if labels:
-                codes = pd.Index(labels).get_indexer(rows[name])[:, None]
-                parts.append(np.where(codes < 0, np.nan, codes == np.arange(1, len(labels))))
+                values = rows[name].astype("str")
+                codes = pd.Index(labels).get_indexer(values)[:, None]
+                parts.append(np.where(values.isna().to_numpy()[:, None], np.nan, codes == np.arange(1, len(labels))))
             else:
                 parts.append(rows[[name]].to_numpy(float))
         return np.hstack(parts)
@@ -102,16 +134,19 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
 
 
 def _labels(table: Table, name: str) -> list[str]:
-    """The commonest label comes first, and is the one that the others are compared with. A blank is a label too."""
+    """A blank is a label too."""
     _require(table, name, "forecasting.regressors", "number", "category")
-    if table.kinds[name] == "number":
-        return []
-    counts = table.frame[name].fillna(BLANK).value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    if len(counts) > MOST_LEVELS:
+    labels = [] if table.kinds[name] == "number" else labels_of(table.frame[name].fillna(BLANK))
+    if len(labels) > MOST_LEVELS:
         raise InputError(
-            f'forecasting.regressors names "{name}", which has {len(counts):,} labels. The limit is {MOST_LEVELS}.'
+            f'forecasting.regressors names "{name}", which has {len(labels):,} labels. The limit is {MOST_LEVELS}.'
         )
-    return counts.index.tolist()
+    return labels
+
+
+def labels_of(values: pd.Series) -> list[str]:
+    """The commonest label comes first, and is the one that the others are compared with."""
+    return values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index.tolist()
 
 
 def _require(table: Table, name: str, setting: str, *kinds: str) -> None:

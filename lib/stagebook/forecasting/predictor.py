@@ -65,9 +65,18 @@ class Forecaster(PeriodPredictor):
             raise InputError(self._lacking(np.isnan(regressors).any(axis=2)))
         return self._frame(regressors)
 
-    def knowing(self, future: pd.DataFrame) -> "Forecaster":
-        """A copy that remembers these coming values of the regressors."""
-        return replace(self, planned=self._regressors(future)) if len(future) else self
+    def knowing(self, future: pd.DataFrame | None) -> "Forecaster":
+        """A copy that remembers these coming values of the regressors, and those that the calendar gives."""
+        columns = self.layout.columns
+        if future is not None and len(future):
+            return replace(self, planned=self._regressors(future))
+        if not columns.functions:
+            return self
+        planned = self._encode(pd.DataFrame(index=self._grid))
+        if columns.regressors:
+            return replace(self, planned=planned)
+        # The horizon is fixed, so the functions have nothing left to do, and the model's file needs no code.
+        return replace(self, planned=planned, layout=replace(self.layout, columns=replace(columns, functions=())))
 
     def outlook(self) -> pd.DataFrame:
         """The forecast if the regressors that nobody has supplied stay at their recent means."""
@@ -130,13 +139,30 @@ class Forecaster(PeriodPredictor):
         if missing := [name for name in columns.future if name not in future]:
             raise InputError(f"The regressors' coming values lack {names(missing)}, which the forecast needs.")
         periods = self._periods(future[columns.future])
-        given = columns.encode(periods).reshape(self.planned.shape)
         for name, labels in columns.regressors.items():
-            if labels and (new := sorted(set(periods[name].dropna()) - set(labels))):
+            if labels and (new := sorted(set(periods[name].dropna()) - set(labels))) and not self._mends(periods, name):
                 raise InputError(
                     f"{quoted(name)} has {names(new)} among its coming values. The model knows {names(labels, 10)}."
                 )
+        given = self._encode(periods)
         return np.where(np.isnan(given), self.planned, given)
+
+    def _mends(self, periods: pd.DataFrame, name: str) -> bool:
+        """Whether the notebooks' functions leave no new label in this column."""
+        columns = self.layout.columns
+        if name not in columns.modelled:
+            return True
+        labels = columns.modelled[name]
+        return not labels or bool(columns.prepare(self._with_keys(periods))[name].dropna().isin(labels).all())
+
+    def _with_keys(self, periods: pd.DataFrame) -> pd.DataFrame:
+        return self.layout.as_rows(periods.reindex(columns=list(self.layout.columns.regressors)))
+
+    def _encode(self, periods: pd.DataFrame) -> np.ndarray:
+        """In a period for which nothing is supplied, only the calendar's terms are known."""
+        columns, rows = self.layout.columns, self._with_keys(periods)
+        is_bare = rows[list(columns.regressors)].isna().to_numpy().all(axis=1, keepdims=True)
+        return np.where(is_bare & ~columns.is_calendar, np.nan, columns.encode(rows)).reshape(self.planned.shape)
 
     def _assumed(self, regressors: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(regressors), self.usual[:, None], regressors)

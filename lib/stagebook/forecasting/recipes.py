@@ -67,6 +67,8 @@ class CandidateFit:
 def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, ForecastCandidate | Combination]:
     """The candidates, checked, with the baseline among them. Combinations lose the members that are not there."""
     resolved = {BASELINE: SeasonalNaive(), **candidates}
+    if not isinstance(resolved[BASELINE], SeasonalNaive):
+        raise InputError(f'"{BASELINE}" is the baseline of every score. Give your candidate another label.')
     singles = [label for label, candidate in resolved.items() if not isinstance(candidate, Combination)]
     for label, candidate in resolved.items():
         if isinstance(candidate, Combination):
@@ -178,6 +180,11 @@ def _guarded(candidate: ForecastCandidate, values: np.ndarray, seasons: tuple[in
         path = candidate.forecast(values.copy(), seasons, horizon)
     except (ValueError, ArithmeticError) as error:
         raise Unsupported(f"its fit failed ({type(error).__name__})") from error
+    if not isinstance(path, Path):
+        raise InputError(
+            f"{type(candidate).__name__}.forecast must give an fc.Path. End it with:\n\n"
+            "    return fc.Path.around(mean, standard_errors, fitted)"
+        )
     if not len(path.mean) == len(path.low) == len(path.high) == horizon:
         raise InputError(f"{type(candidate).__name__}.forecast must give {horizon} values for mean, low and high.")
     span = min(len(values), 2 * horizon + 4)

@@ -43,6 +43,11 @@ class SeriesLayout:
             return pd.DataFrame(keys | {self.columns.group: periods.get_level_values(0)})
         return pd.DataFrame(keys)
 
+    def as_rows(self, periods: pd.DataFrame) -> pd.DataFrame:
+        """A table that is indexed by such pairs, with the key columns in their place."""
+        texts = {name: "str" for name, labels in self.columns.regressors.items() if labels and name in periods}
+        return self.key_columns(periods.index).join(periods.astype(texts).reset_index(drop=True))
+
 
 @dataclass(frozen=True, eq=False)
 class TimeSeries:
@@ -105,7 +110,9 @@ class TimeSeries:
 
     def to_pandas(self) -> pd.Series:
         """With missing values interpolated, for pandas and statsmodels."""
-        return pd.Series(self.filled(), self.times, name=self.layout.columns.target)
+        return pd.Series(
+            self.filled(), pd.Index(self.times, name=self.layout.columns.time), name=self.layout.columns.target
+        )
 
 
 def series_of(periods: pd.DataFrame, layout: SeriesLayout) -> list[TimeSeries]:

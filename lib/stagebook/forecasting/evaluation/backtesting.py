@@ -64,12 +64,16 @@ class Windows(Result):
         return f"Each candidate forecasts {ahead} ahead from {origins}: {first} to {last}."
 
 
-def rolling_origins(series: Sequence[TimeSeries], effort: str = "standard", *, seed: int = 0) -> Windows:
+def rolling_origins(
+    series: Sequence[TimeSeries], effort: str = "standard", *, per_series: int | None = None, seed: int = 0
+) -> Windows:
     """Origins in the later half of each series. Of more series than the effort can pay for, a random sample."""
     budget = BUDGETS[effort]
     usable = [one for one in series if len(one) >= 3]
-    each = int(np.clip(budget.windows // max(len(usable), 1), FEWEST_ORIGINS, budget.origins))
-    drawn = sorted(np.random.default_rng(seed).permutation(len(usable))[: budget.windows // each])
+    each = per_series or int(np.clip(budget.windows // max(len(usable), 1), FEWEST_ORIGINS, budget.origins))
+    # An analyst who asks for more origins pays for them in time, and not with fewer series.
+    most_series = budget.windows // (FEWEST_ORIGINS if per_series else each)
+    drawn = sorted(np.random.default_rng(seed).permutation(len(usable))[:most_series])
     return Windows([window for number in drawn for window in _windows(usable[number], each)], len(series))
 
 
@@ -81,7 +85,10 @@ def _windows(series: TimeSeries, most: int) -> list[Window]:
     if first >= last:
         first = last - length
     first = max(first, last - (most - 1) * length, 2)
-    return [Window(series, int(origin), length) for origin in np.unique(np.linspace(last, first, most).round())]
+    return [
+        Window(series, int(origin), length)
+        for origin in np.unique(np.linspace(last, first, min(most, len(series))).round())
+    ]
 
 
 def sealed_windows(whole: Sequence[TimeSeries], known: Sequence[TimeSeries]) -> Windows:

@@ -335,14 +335,6 @@ class ScoresBySeries(Result):
         return ax
 
 
-def by_step(evaluation: ForecastEvaluation) -> ScoresByStep:
-    return ScoresByStep(evaluation)
-
-
-def by_series(evaluation: ForecastEvaluation) -> ScoresBySeries:
-    return ScoresBySeries(evaluation)
-
-
 def sealed_forecasts(evaluation: ForecastEvaluation) -> pd.DataFrame:
     """Each sealed period's value and forecast, under the table's own time and group."""
     test = evaluation.test

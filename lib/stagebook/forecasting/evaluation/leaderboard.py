@@ -165,15 +165,18 @@ def rank_backtest(backtest: Backtest, *, insist: str | None = None) -> BacktestL
     if insist is None:
         chosen, reason = _choose(backtest, {label: outcomes[label] for label in ranked})
     else:
-        chosen = _label_named(insist, ranked)
+        chosen = label_named(insist, ranked)
         reason = f"{quoted(chosen)} is chosen: forecasting.model names it."
     return BacktestLeaderboard(backtest, {label: scores[label] for label in ranked}, shares, chosen, reason)
 
 
-def _label_named(typed: str, labels: list[str]) -> str:
+def label_named(typed: str, labels: list[str]) -> str:
     by_folded = {label.casefold(): label for label in labels}
     if typed.casefold() not in by_folded:
-        raise InputError(f'forecasting.model is "{typed}", but no candidate has that label.{suggest(typed, labels)}')
+        raise InputError(
+            f'forecasting.model is "{typed}", but no candidate has that label.{suggest(typed, labels)} '
+            "Name one of those in `candidates`, or add one of that label to it."
+        )
     return by_folded[typed.casefold()]
 
 

@@ -164,7 +164,7 @@ def refit_forecaster(
         planned=np.full((len(series), layout.horizon, len(layout.columns.terms)), np.nan),
         usual=np.array([fill_regressors(one.regressors)[-recent:].mean(axis=0) for one in series]),
     )
-    return Outlook(series, fits, predictor if planned is None else predictor.knowing(planned))
+    return Outlook(series, fits, predictor.knowing(planned))
 
 
 def _describe_growth(history: TimeSeries, mean: np.ndarray) -> str:

@@ -59,10 +59,6 @@ class MissingPeriods(Result):
         return [gallery([format_axes(ax, worst.times)])]
 
 
-def find_missing_periods(series: Sequence[TimeSeries]) -> MissingPeriods:
-    return MissingPeriods(series)
-
-
 def check_series(series: Sequence[TimeSeries]) -> list[Check]:
     """Short, constant and mostly zero series, and spikes."""
     layout = series[0].layout

@@ -1,9 +1,9 @@
 """Splits a series into trend, cycle, seasons and remainder, by moving averages or by STL."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.words import listing, number, percent
+from stagebook.errors import InputError
 from stagebook.forecasting.charts import SMALL, draw_line, format_axes
 from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, SpreadLevel, fit_spread_level
 from stagebook.forecasting.series import TimeSeries
@@ -31,6 +32,8 @@ SEASONS_DRAWN = 14
 """Of one of several seasons. More would run together in a small chart."""
 TITLES = {"classical": "A classical decomposition", "stl": "STL"}
 
+Parts = dict[str, np.ndarray]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decomposition(Result):
@@ -40,6 +43,7 @@ class Decomposition(Result):
     parts: pd.DataFrame
     spread: SpreadLevel
     method: str
+    multiplicative: bool = False
     seasons: Sequence[int] = ()
     shortened: bool = False
 
@@ -50,7 +54,7 @@ class Decomposition(Result):
         if self.parts.empty:
             return f"{TITLES[self.method]} needs a series that varies, over at least two whole seasons or 12 periods."
         rest = self.parts.drop(columns="trend")
-        if self.spread.multiplicative:
+        if self.multiplicative:
             sizes = {name: percent(np.log(part).std(), 1) for name, part in rest.items()}
         else:
             sizes = {name: number(part.std()) for name, part in rest.items()}
@@ -76,7 +80,7 @@ class Decomposition(Result):
         if name in seasons and len(seasons) > 1:
             part = part.tail(SEASONS_DRAWN * seasons[name])
         draw_line(ax, part.index.to_numpy(), part.to_numpy())
-        is_factor = self.spread.multiplicative and name != "trend"
+        is_factor = self.multiplicative and name != "trend"
         ax.set_title(f"{name.capitalize()} (factor)" if is_factor else name.capitalize())
         return format_axes(ax, self.series.times, ticks=6)
 
@@ -93,20 +97,52 @@ def describe_form(spread: SpreadLevel) -> str:
     )
 
 
-def decompose(whole: TimeSeries, method: Literal["classical", "stl"] = "classical") -> Decomposition:
-    """Multiplicative if the spread grows with the level, and otherwise additive."""
+def decomposable_seasons(series: TimeSeries) -> list[int]:
+    """The seasons that it holds more than twice. A constant series has none."""
+    varies = np.nanmin(series.values) < np.nanmax(series.values)
+    return [season for season in series.layout.seasons if varies and len(series) > 2 * season]
+
+
+def decompose(whole: TimeSeries) -> Decomposition:
+    """By moving averages. Multiplicative if the spread grows with the level, and otherwise additive."""
+    return _decomposition(whole, "classical", _classical)
+
+
+def from_stl(whole: TimeSeries, stl: Any) -> Decomposition:
+    """`stl` is statsmodels' result for the recent periods or their logarithm. A series with no season has None."""
+    if stl is None:
+        return _decomposition(whole, "stl", lambda values, _: _with_cycle(_slower_than(values, 2 * PLAIN_SEASON), {}))
     series = whole.recent()
-    values = series.filled()
+    values, observed = series.filled(), np.ravel(stl.observed)
     spread = fit_spread_level(values, series.layout.seasons)
-    seasons = [season for season in series.layout.seasons if len(values) > 2 * season]
+    is_as_long = len(observed) == len(values)
+    is_logged = is_as_long and spread.positive and np.allclose(observed, np.log(values), atol=0)
+    seasons, effects = decomposable_seasons(series), np.reshape(stl.seasonal, (len(observed), -1)).T
+    if not (is_logged or (is_as_long and np.allclose(observed, values))) or len(effects) != len(seasons):
+        raise InputError(
+            "describe_stl takes a fit to `history.recent` or its logarithm, with a period for each of "
+            "`history.seasons`. Set other seasons under forecasting.seasons, or draw any other fit with stl.plot()."
+        )
+    named = dict(zip(_season_columns(seasons), effects, strict=True))
+    parts = _with_cycle(np.asarray(stl.trend), named, max(seasons))
+    frame = _with_remainder(series, observed, parts, is_logged)
+    return Decomposition(series, frame, spread, "stl", is_logged, seasons, len(series) < len(whole))
+
+
+def _decomposition(whole: TimeSeries, method: str, split: Callable[[np.ndarray, list[int]], Parts]) -> Decomposition:
+    series = whole.recent()
+    values, seasons = series.filled(), decomposable_seasons(series)
+    spread = fit_spread_level(values, series.layout.seasons)
     if np.ptp(values) == 0 or (not seasons and len(values) < FEWEST_WITHOUT_SEASON):
         return Decomposition(series, pd.DataFrame(), spread, method)
     additive = np.log(values) if spread.multiplicative else values
-    parts = _stl(additive, seasons) if method == "stl" else _classical(additive, seasons)
+    frame = _with_remainder(series, additive, split(additive, seasons), spread.multiplicative)
+    return Decomposition(series, frame, spread, method, spread.multiplicative, seasons, len(series) < len(whole))
+
+
+def _with_remainder(series: TimeSeries, additive: np.ndarray, parts: Parts, is_logged: bool) -> pd.DataFrame:
     frame = pd.DataFrame(parts | {"remainder": additive - sum(parts.values())}, series.times)
-    if spread.multiplicative:
-        frame = np.exp(frame)
-    return Decomposition(series, frame, spread, method, seasons, shortened=len(series) < len(whole))
+    return np.exp(frame) if is_logged else frame
 
 
 def _season_columns(seasons: Sequence[int]) -> dict[str, int]:
@@ -115,33 +151,20 @@ def _season_columns(seasons: Sequence[int]) -> dict[str, int]:
     return {f"season of {season}": season for season in seasons}
 
 
-def _classical(values: np.ndarray, seasons: list[int]) -> dict[str, np.ndarray]:
+def _classical(values: np.ndarray, seasons: list[int]) -> Parts:
     from statsmodels.tsa.seasonal import seasonal_decompose
 
     if not seasons:
         return {"trend": seasonal_decompose(values, period=PLAIN_WINDOW).trend}
-    effects: dict[str, np.ndarray] = {}
+    effects: Parts = {}
     for name, season in _season_columns(seasons).items():
         parts = seasonal_decompose(values - sum(effects.values()), period=season)
         effects[name] = parts.seasonal
     return {"trend": parts.trend} | effects
 
 
-def _stl(values: np.ndarray, seasons: list[int]) -> dict[str, np.ndarray]:
-    from statsmodels.tsa.seasonal import MSTL
-
-    if seasons:
-        jump = 1 + seasons[0] // 10  # smoothing at every tenth of a season, and interpolating between, saves time
-        fit = MSTL(
-            values, periods=seasons, stl_kwargs={"trend_jump": jump, "low_pass_jump": jump, "seasonal_deg": 0}
-        ).fit()
-        smooth = fit.trend
-        effects = dict(zip(_season_columns(seasons), fit.seasonal.reshape(len(values), -1).T, strict=True))
-    else:
-        smooth = _slower_than(values, 2 * PLAIN_SEASON)
-        effects = {}
-    longest = max(seasons, default=PLAIN_SEASON)
-    if len(values) < SEASONS_FOR_A_CYCLE * longest:
+def _with_cycle(smooth: np.ndarray, effects: Parts, longest: int = PLAIN_SEASON) -> Parts:
+    if len(smooth) < SEASONS_FOR_A_CYCLE * longest:
         return {"trend": smooth} | effects
     trend = _slower_than(smooth, CYCLE_SEASONS * longest)
     return {"trend": trend, "cycle": smooth - trend} | effects

@@ -1,25 +1,27 @@
 """What a model of the series would hold: the ARIMA orders that its ACF suggests, their estimates, and regressors."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from pydantic import ValidationError
 
 from stagebook.display import theme
-from stagebook.display.blocks import Result, table
-from stagebook.display.figures import gallery, panel
-from stagebook.display.words import count, number, quoted
-from stagebook.forecasting.arma import ArimaFit, Orders, fit_arima
-from stagebook.forecasting.charts import SMALL
+from stagebook.display.blocks import Note, Result, table
+from stagebook.display.words import count, number, p_value, quoted
+from stagebook.errors import InputError
+from stagebook.forecasting.arma import Orders
 from stagebook.forecasting.estimation.adjustments import estimate_effects, fill_regressors
 from stagebook.forecasting.estimation.box_cox import BoxCox
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, seasonally_adjust
-from stagebook.forecasting.exploration.stationarity import StationarityTransforms
 from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95
 from stagebook.forecasting.series import TimeSeries
+from stagebook.forecasting.settings import Forecasting
 
 HIGHEST_ORDER = 3
 """A longer run of clear lags is a correlogram that tails off, not one that cuts off."""
@@ -34,7 +36,7 @@ SWING = "Typical swing that it explains"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Autocorrelations(Result):
-    """`acf` and `pacf` run from lag 1. Chance alone rarely takes one past `band`."""
+    """The orders that a correlogram suggests. `acf` and `pacf` run from lag 1, and chance rarely exceeds `band`."""
 
     acf: np.ndarray
     pacf: np.ndarray
@@ -54,7 +56,18 @@ class Autocorrelations(Result):
             return orders._replace(P=1) if self.acf[season - 1] > 0 else orders._replace(Q=1)
         return orders
 
+    @property
+    def order(self) -> tuple[int, int, int]:
+        """(p, d, q)."""
+        return self.orders[:3]
+
+    @property
+    def seasonal_order(self) -> tuple[int, int, int] | None:
+        """(P, D, Q), or None if they are all zero."""
+        return self.orders[3:6] if any(self.orders[3:6]) else None
+
     def to_frame(self) -> pd.DataFrame:
+        """The ACF and PACF at each lag."""
         return pd.DataFrame({"acf": self.acf, "pacf": self.pacf}, pd.RangeIndex(1, len(self.acf) + 1, name="lag"))
 
     def sentence(self) -> str:
@@ -70,28 +83,21 @@ class Autocorrelations(Result):
             )
         return f"The ACF stands out for {acf_lags} and the PACF for {pacf_lags}. That suggests {orders}."
 
-    def evidence(self) -> list[str]:
-        lines = {"ACF": self.acf, "PACF": self.pacf} if len(self.acf) else {}
-        return [
-            gallery(draw_lags(panel(f"{title} by lag", SMALL), one, self.band, title) for title, one in lines.items())
-        ]
-
     def _leading(self, correlations: np.ndarray) -> int:
         """How many lags in a row, from the first, are outside the band."""
         return int(np.logical_and.accumulate(abs(correlations) > self.band).sum())
 
 
-def autocorrelations(transforms: StationarityTransforms) -> Autocorrelations:
-    """Of the stationary version."""
+def lags_to_read(length: int, season: int) -> int:
+    wanted = 2 * season + 2 if season <= LONG_SEASON else season + 2
+    return min(max(wanted, FEWEST_LAGS), MOST_LAGS, length // 2 - 1)
+
+
+def autocorrelations(values: np.ndarray, lags: int, differences: Orders) -> Autocorrelations:
     from statsmodels.tsa.stattools import acf, pacf
 
-    values = transforms.stationary.to_numpy()
-    season = transforms.season
-    differences = Orders(d=transforms.d, D=transforms.D, season=season)
-    if not transforms.tests[transforms.chosen].is_tested:
+    if not lags:
         return Autocorrelations(np.zeros(0), np.zeros(0), 1.0, differences)
-    wanted = 2 * season + 2 if season <= LONG_SEASON else season + 2
-    lags = min(max(wanted, FEWEST_LAGS), MOST_LAGS, len(values) // 2 - 1)
     band = NORMAL_95 / len(values) ** 0.5
     return Autocorrelations(acf(values, nlags=lags)[1:], pacf(values, lags, "ldb")[1:], band, differences)
 
@@ -107,46 +113,105 @@ def draw_lags(ax: Axes, correlations: np.ndarray, band: float, title: str) -> Ax
     return ax
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ArimaEstimates(Result):
-    """`fit` is None if the series cannot support the orders."""
+@dataclass(frozen=True, eq=False)
+class ArimaDesign:
+    """A series made ready for statsmodels' `ARIMA`: transformed and differenced, so that only ARMA terms are left."""
 
-    fit: ArimaFit | None
-    box_cox: BoxCox
+    differenced: pd.Series
+    """Empty if the series cannot support the orders. If no difference is taken, its mean is."""
+    _orders: Orders
+    _box_cox: BoxCox
 
-    def to_frame(self) -> pd.DataFrame:
-        orders = self.fit.orders if self.fit else Orders()
-        kinds = {"AR": orders.p, "MA": orders.q, "seasonal AR": orders.P, "seasonal MA": orders.Q}
-        terms = [f"{kind} {lag + 1}" for kind, order in kinds.items() for lag in range(order)]
-        return pd.DataFrame({"Estimate": self.fit.coefficients if self.fit else []}, pd.Index(terms, name="Term"))
+    @property
+    def order(self) -> tuple[int, int, int]:
+        """(p, 0, q)."""
+        return self._orders.p, 0, self._orders.q
 
-    def sentence(self) -> str:
-        if self.fit is None:
-            return "The series is too short or too regular for these orders."
-        if self.box_cox.power == 1:
-            return f"{self.fit.orders} has an AIC of {self.fit.aic:,.1f}."
-        if self.box_cox.power == 0:
-            return f"{self.fit.orders}, fitted to the logarithm, has an AIC of {self.fit.aic:,.1f}."
-        return f"{self.fit.orders}, fitted to the {self.box_cox} transform, has an AIC of {self.fit.aic:,.1f}."
+    @property
+    def seasonal_order(self) -> tuple[int, int, int, int]:
+        """(P, 0, Q, season), or zeros."""
+        orders = self._orders
+        return orders.P, 0, orders.Q, orders.season if orders.P or orders.Q else 0
 
-    def evidence(self) -> list[str]:
-        return [table(self.to_frame())] if self.fit and self.fit.orders.terms else []
+    @property
+    def can_fit(self) -> bool:
+        """Whether there is a coefficient to estimate, and enough data for it."""
+        return bool(len(self.differenced) and self._orders.terms and not self._overlaps)
+
+    def table(self, fit: Any) -> Note:
+        """The AIC and coefficients of statsmodels' fit, which is None unless `can_fit`."""
+        if self.differenced.empty:
+            return Note("The series is too short or too regular for these orders.")
+        if self._overlaps:
+            return Note(f"statsmodels cannot fit {self._orders}, whose ordinary and seasonal terms share a lag.")
+        if fit is None:  # white noise, whose one parameter is its variance
+            size, variance = len(self.differenced), (self.differenced**2).mean()
+            return Note(self._sentence(size * (np.log(2 * np.pi * variance) + 1) + 2))
+        if (tuple(fit.model.order), tuple(fit.model.seasonal_order)) != (self.order, self.seasonal_order):
+            p, _, q = fit.model.order
+            P, _, Q, _ = fit.model.seasonal_order
+            raise InputError(
+                "ARIMA was given other orders than those that the next stage would receive. Give it design.order and "
+                "design.seasonal_order again, and set them in the cell above:\n\n"
+                f"    order, seasonal_order = {p, self._orders.d, q}, {P, self._orders.D, Q}"
+            )
+        columns = {"Estimate": fit.params, "Standard error": fit.bse, "p-value": fit.pvalues.map(p_value)}
+        lines = pd.DataFrame(columns).rename(index=self._term).rename_axis("Term")
+        if not fit.mle_retvals.get("converged", True):
+            return Note(f"{self._sentence(fit.aic)} The fit did not converge, so its figures are rough.", lines)
+        return Note(self._sentence(fit.aic), lines)
+
+    @property
+    def _overlaps(self) -> bool:
+        orders = self._orders
+        return bool((orders.P and orders.p >= orders.season) or (orders.Q and orders.q >= orders.season))
+
+    def _term(self, name: str) -> str:
+        """statsmodels' `ma.S.L12` is "seasonal MA 1"."""
+        if not (found := re.fullmatch(r"(ar|ma)\.(S\.)?L(\d+)", name)):
+            return name
+        kind, lag = found[1].upper(), int(found[3])
+        return f"seasonal {kind} {lag // self._orders.season}" if found[2] else f"{kind} {lag}"
+
+    def _sentence(self, aic: float) -> str:
+        if self._box_cox.power == 1:
+            return f"{self._orders} has an AIC of {aic:,.1f}."
+        if self._box_cox.power == 0:
+            return f"{self._orders}, fitted to the logarithm, has an AIC of {aic:,.1f}."
+        return f"{self._orders}, fitted to the {self._box_cox} transform, has an AIC of {aic:,.1f}."
 
 
-def estimate_arima(
-    transforms: StationarityTransforms, order: Sequence[int], seasonal: Sequence[int] | None = None
-) -> ArimaEstimates:
-    """On the chosen Box-Cox scale. As in `Arima`, a season that has no terms is taken out first."""
-    values = transforms.box_cox.apply(transforms.original.to_numpy())
-    season = transforms.season
-    p, d, q = order
-    P, D, Q = seasonal if seasonal and 1 < season <= LONG_SEASON else (0, 0, 0)
+def checked_orders(order: Any, seasonal: Any) -> dict[str, list[int] | None]:
+    """As `Arima` takes them, and within the limits of the parameter file's."""
+    try:
+        given = Forecasting(order=order, seasonal_order=seasonal)
+    except ValidationError:
+        given = Forecasting()
+    if given.order is None:
+        raise InputError(
+            f"The orders are {order} and {seasonal}, but each must be three whole numbers, with at most 12 terms and "
+            "2 differences. The seasonal one may be None, and its season is forecasting.seasons. For example:\n\n"
+            "    order, seasonal_order = (0, 1, 1), (0, 1, 1)"
+        )
+    return {"order": list(given.order), "seasonal": list(given.seasonal_order) if given.seasonal_order else None}
+
+
+def arima_design(
+    values: np.ndarray, box_cox: BoxCox, season: int, order: Sequence[int], seasonal: Sequence[int] | None
+) -> ArimaDesign:
+    """As in `Arima`, a season that has no terms is taken out first."""
+    checked_orders(order, seasonal)
+    values = box_cox.apply(values)
+    p, d, q = map(int, order)
+    P, D, Q = map(int, seasonal if seasonal and 1 < season <= LONG_SEASON else (0, 0, 0))
     orders = Orders(p, d, q, P, D, Q, season, constant=d + D == 0)
     if season > 1 and P + D + Q == 0:
         values = seasonally_adjust(values, [season]).values
     values = values[-MOST_FITTED:]
-    can_fit = orders.fits_in(len(values)) and np.ptp(orders.difference(values)) > 1e-9 * np.ptp(values)
-    return ArimaEstimates(fit_arima(values, orders) if can_fit else None, transforms.box_cox)
+    if not orders.fits_in(len(values)) or np.ptp(orders.difference(values)) <= 1e-9 * abs(values).max():
+        return ArimaDesign(pd.Series(dtype=float), orders, box_cox)
+    differenced = pd.Series(values - values.mean() if orders.constant else orders.difference(values))
+    return ArimaDesign(differenced, orders, box_cox)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

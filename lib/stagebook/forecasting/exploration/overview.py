@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from stagebook.display import theme
-from stagebook.display.blocks import Result, table
+from stagebook.display.blocks import Note, Result, Together, table
 from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
 from stagebook.display.words import number, percent, shorten
-from stagebook.forecasting.charts import MEDIUM, SMALL, THUMBNAIL, WIDE, draw_line, format_axes
+from stagebook.forecasting.charts import MEDIUM, SMALL, THUMBNAIL, draw_line, format_axes
 from stagebook.forecasting.estimation.box_cox import fit_spread_level
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, seasonal_strength
+from stagebook.forecasting.exploration.decomposition import decomposable_seasons, decompose, from_stl
+from stagebook.forecasting.exploration.stationarity import StationarityTransforms, is_testable, make_stationary
 from stagebook.forecasting.series import TimeSeries
 
 MOST_PANELS = 9
@@ -29,59 +32,114 @@ SEASONS_ALT = "Each season as a line, the latest darkest"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeriesOverview(Result):
-    """All the series at once. `facts` has a line for each."""
+class History(Result):
+    """The training periods as series. Its attributes and methods are about the one that is examined closely."""
 
-    series: Sequence[TimeSeries]
-    focus: TimeSeries
-    facts: pd.DataFrame
+    _series: Sequence[TimeSeries]
+    _focus: TimeSeries
+
+    @property
+    def y(self) -> pd.Series:
+        """The values, indexed by time, with the missing ones interpolated. Changing it changes no model."""
+        return self._focus.to_pandas()
+
+    @property
+    def recent(self) -> pd.Series:
+        """The part of `y` that models learn from: the last 1,500 periods, or five of the longest season."""
+        return self._focus.recent().to_pandas()
+
+    @property
+    def seasons(self) -> list[int]:
+        """The lengths of the seasons that `recent` holds more than twice. A constant series has none."""
+        return decomposable_seasons(self._focus.recent())
+
+    @property
+    def window(self) -> int:
+        """For rolling statistics: the longest season of which there are four, or else a sixth of the series."""
+        length = len(self._focus)
+        seasons = [season for season in self._focus.layout.seasons if length >= SEASONS_TO_ROLL * season]
+        return max(seasons, default=max(3, length // 6))
+
+    @property
+    def is_multiplicative(self) -> bool:
+        """Whether all values are positive, and their swings grow with their level."""
+        return fit_spread_level(self._focus.recent().filled(), self._focus.layout.seasons).multiplicative
+
+    @property
+    def is_testable(self) -> bool:
+        """Whether `recent` is long enough, and varies enough, for ADF and KPSS."""
+        return is_testable(self._focus.recent().filled())
+
+    def seasonal_plot(self) -> Result:
+        """Each season as a line, and the share of the variation that the season explains."""
+        return seasonal_plot(self._focus) if self._focus.layout.seasons else Together()
+
+    def describe_rolling(self, rolling: pd.DataFrame) -> Note:
+        """Put a table of the rolling `mean` and `std` of `y` into words."""
+        full = rolling.dropna()
+        if len(full) < 2:
+            return Note("The series is too short for a rolling window.")
+        window = self._focus.layout.periods(len(rolling) - len(full) + 1)
+        first, last = full.iloc[0], full.iloc[-1]
+        course = (
+            f"From the first {window} to the last, the mean goes from {number(first['mean'])} to "
+            f"{number(last['mean'])}, and the standard deviation from {number(first['std'])} to {number(last['std'])}."
+        )
+        return Note(f"{course} The swings grow with the level." if self.is_multiplicative else course)
+
+    def decompose(self) -> Result:
+        """The classical decomposition of `recent`, by statsmodels' `seasonal_decompose` for each season in turn."""
+        return decompose(self._focus)
+
+    def describe_stl(self, stl: Any) -> Result:
+        """Draw statsmodels' STL or MSTL fit, with the cycle set apart. Give None if there are no `seasons`."""
+        return from_stl(self._focus, stl)
+
+    def make_stationary(self, transform: str = "auto") -> StationarityTransforms:
+        """Transform and detrend `recent` in several ways, and pick the fewest differences that both tests accept."""
+        return make_stationary(self._focus, transform)
 
     def to_frame(self) -> pd.DataFrame:
-        return self.facts.rename(columns=FACT_TITLES)
+        """Each series' length, mean, share of zeros and seasonal strength."""
+        return self._facts.rename(columns=FACT_TITLES)
 
     def sentence(self) -> str:
-        if len(self.series) == 1:
-            values = self.focus.values
+        focus = self._focus
+        if len(self._series) == 1:
             return (
-                f"Over {self.focus.layout.periods(len(values))}, {self.focus.title} ranges from "
-                f"{number(np.nanmin(values))} to {number(np.nanmax(values))}, and averages "
-                f"{number(np.nanmean(values))}."
+                f"Over {focus.layout.periods(len(focus))}, {focus.title} ranges from "
+                f"{number(np.nanmin(focus.values))} to {number(np.nanmax(focus.values))}, and averages "
+                f"{number(np.nanmean(focus.values))}."
             )
-        seasonal = int((self.facts["strength"] > STRONG_SEASON).sum())
+        seasonal = int((self._facts["strength"] > STRONG_SEASON).sum())
         if seasonal == 1:
-            counted = f"Of the {len(self.series):,} series, 1 is strongly seasonal."
+            counted = f"Of the {len(self._series):,} series, 1 is strongly seasonal."
         else:
-            counted = f"Of the {len(self.series):,} series, {seasonal:,} are strongly seasonal."
-        return f"{counted} The largest are drawn here, and the sections below examine {self.focus.title}."
+            counted = f"Of the {len(self._series):,} series, {seasonal:,} are strongly seasonal."
+        return f"{counted} The largest are drawn here, and the sections below examine {focus.title}."
 
     def evidence(self) -> list[str]:
-        if len(self.series) == 1:
-            return [gallery([self.plot(panel(f"The course of {self.focus.title}", WIDE))])]
+        if len(self._series) == 1:
+            return []
         spread = self.to_frame().quantile([0, 0.25, 0.5, 0.75, 1]).T.rename_axis("Across the series")
         spread.columns = pd.Index(["least", "lower quartile", "median", "upper quartile", "most"])
         return [
-            gallery_of(_thumbnail, sorted(self.series, key=lambda one: -one.volume)[:MOST_PANELS]),
+            gallery_of(_thumbnail, sorted(self._series, key=lambda one: -one.volume)[:MOST_PANELS]),
             table(spread.round(2)),
         ]
 
-    def plot(self, ax: Axes | None = None) -> Axes:
-        ax = canvas(ax, f"The course of {self.focus.title}", WIDE)
-        draw_line(ax, self.focus.times, self.focus.values)
-        ax.set_ylabel(shorten(self.focus.layout.columns.target, 30))
-        return format_axes(ax, self.focus.times)
-
-
-def describe_series(series: Sequence[TimeSeries], focus: TimeSeries) -> SeriesOverview:
-    facts = [
-        {
-            "periods": len(one),
-            "mean": np.nanmean(one.values),
-            "zeros": np.mean(one.values == 0),
-            "strength": seasonal_strength(one.recent().filled(), focus.layout.first_season),
-        }
-        for one in series
-    ]
-    return SeriesOverview(series, focus, pd.DataFrame(facts, [one.label for one in series]))
+    @cached_property
+    def _facts(self) -> pd.DataFrame:
+        facts = [
+            {
+                "periods": len(one),
+                "mean": np.nanmean(one.values),
+                "zeros": np.mean(one.values == 0),
+                "strength": seasonal_strength(one.recent().filled(), one.layout.first_season),
+            }
+            for one in self._series
+        ]
+        return pd.DataFrame(facts, [one.label for one in self._series])
 
 
 def _thumbnail(series: TimeSeries) -> Axes:
@@ -148,46 +206,3 @@ def seasonal_plot(series: TimeSeries) -> SeasonalPlot:
     values = series.recent().filled()
     seasons = [season for season in series.layout.seasons if len(values) >= 2 * season]
     return SeasonalPlot(series, {season: seasonal_strength(values, season) for season in seasons})
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class RollingStatistics(Result):
-    series: TimeSeries
-    window: int
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.series.to_pandas().rolling(self.window).agg(["mean", "std"]).dropna()
-
-    def sentence(self) -> str:
-        frame = self.to_frame()
-        if len(frame) < 2:
-            return "The series is too short for a rolling window."
-        layout = self.series.layout
-        first, last = frame.iloc[0], frame.iloc[-1]
-        course = (
-            f"From the first {layout.periods(self.window)} to the last, the mean goes from {number(first['mean'])} to "
-            f"{number(last['mean'])}, and the standard deviation from {number(first['std'])} to {number(last['std'])}."
-        )
-        if fit_spread_level(self.series.recent().filled(), layout.seasons).multiplicative:
-            return f"{course} The swings grow with the level."
-        return course
-
-    def evidence(self) -> list[str]:
-        frame = self.to_frame()
-        if len(frame) < 2:
-            return []
-        panels = []
-        for name, title in {"mean": "Rolling mean", "std": "Rolling standard deviation"}.items():
-            ax = panel(title, SMALL)
-            if name == "mean":
-                draw_line(ax, self.series.times, self.series.values, theme.RULE)
-            draw_line(ax, frame.index.to_numpy(), frame[name].to_numpy())
-            ax.set_title(title)
-            panels.append(format_axes(ax, self.series.times, ticks=6))
-        return [gallery(panels)]
-
-
-def rolling_statistics(series: TimeSeries, window: int | None = None) -> RollingStatistics:
-    """Unless given, the window is the longest season of which there are four, or else a sixth of the series."""
-    seasons = [season for season in series.layout.seasons if len(series) >= SEASONS_TO_ROLL * season]
-    return RollingStatistics(series, window or max(seasons, default=max(3, len(series) // 6)))

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,12 +12,19 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, table
 from stagebook.display.figures import gallery, panel
-from stagebook.display.words import UNDEFINED, listing, p_value, percent
-from stagebook.forecasting.arma import kpss_p_value
+from stagebook.display.words import UNDEFINED, listing, p_value, percent, quoted
+from stagebook.forecasting.arma import Orders, kpss_p_value
 from stagebook.forecasting.charts import THUMBNAIL, draw_line, format_axes
 from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox, choose_box_cox, fit_spread_level
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, seasonal_strength
 from stagebook.forecasting.exploration.decomposition import PLAIN_WINDOW, decompose
+from stagebook.forecasting.exploration.identification import (
+    ArimaDesign,
+    Autocorrelations,
+    arima_design,
+    autocorrelations,
+    lags_to_read,
+)
 from stagebook.forecasting.series import TimeSeries
 
 FEWEST_TESTED = 12
@@ -50,21 +58,29 @@ VERDICTS = {
 
 @dataclass(frozen=True, repr=False)
 class Stationarity(Result):
-    """The tests' p-values. ADF assumes a unit root, and KPSS a stationary series. NaN is not tested."""
+    """The verdict from two p-values. ADF assumes a unit root, and KPSS a stationary series. NaN is not tested.
+
+    >>> from stagebook import forecasting as fc
+    >>> fc.Stationarity(adf=0.99, kpss=0.01).verdict
+    'not stationary'
+    """
 
     adf: float = math.nan
     kpss: float = math.nan
 
     @property
     def is_tested(self) -> bool:
+        """Whether there are p-values."""
         return not math.isnan(self.adf)
 
     @property
     def is_stationary(self) -> bool:
+        """Whether both tests say so, at 5%."""
         return all(self._votes)
 
     @property
     def verdict(self) -> str:
+        """One of "stationary", "not stationary", "drifting", "undecided" and "not tested"."""
         return VERDICTS[self._votes].name if self.is_tested else "not tested"
 
     @property
@@ -89,11 +105,15 @@ class Stationarity(Result):
         return self.adf < 0.05, self.kpss > 0.05
 
 
+def is_testable(values: np.ndarray) -> bool:
+    return len(values) >= FEWEST_TESTED and bool(np.ptp(values) > 1e-9 * max(abs(values).max(), 1e-3))
+
+
 def check_stationarity(values: np.ndarray | pd.Series) -> Stationarity:
     from statsmodels.tsa.stattools import adfuller
 
     known = np.asarray(values, float)[np.isfinite(values)]
-    if len(known) < FEWEST_TESTED or np.ptp(known) <= 1e-9 * max(abs(known).max(), 1e-3):
+    if not is_testable(known):
         return Stationarity()
     known = (known - known.mean()) / known.std()
     lags = int(4 * (len(known) / 100) ** 0.25)  # the shorter rule of Kwiatkowski, Phillips, Schmidt and Shin (1992)
@@ -112,16 +132,34 @@ class StationarityTransforms(Result):
     chosen: str
     d: int
     D: int
+    _label: str = ""
+    """Of the series, if it is one of many."""
 
     @property
     def original(self) -> pd.Series:
+        """The series as it is."""
         return self.versions[ORIGINAL]
 
     @property
     def stationary(self) -> pd.Series:
+        """The chosen version."""
         return self.versions[self.chosen]
 
+    @property
+    def lags(self) -> int:
+        """How many lags of `stationary` are worth reading. 0 if it is too short or too regular."""
+        return lags_to_read(len(self.stationary), self.season) if self.tests[self.chosen].is_tested else 0
+
+    def suggest_orders(self) -> Autocorrelations:
+        """Read `order` and `seasonal_order` from the ACF and PACF of `stationary`."""
+        return autocorrelations(self.stationary.to_numpy(), self.lags, Orders(d=self.d, D=self.D, season=self.season))
+
+    def arima_design(self, order: Sequence[int], seasonal_order: Sequence[int] | None = None) -> ArimaDesign:
+        """The series on the chosen scale, with the differences of (p, d, q) and (P, D, Q) taken."""
+        return arima_design(self.original.to_numpy(), self.box_cox, self.season, order, seasonal_order)
+
     def to_frame(self) -> pd.DataFrame:
+        """Each version's p-values, seasonal strength and verdict."""
         lines = {}
         for name, test in self.tests.items():
             strength = seasonal_strength(self.versions[name].to_numpy(), self.season)
@@ -152,6 +190,8 @@ class StationarityTransforms(Result):
             lines = lines.drop(columns="season")
         titles = {"adf": "ADF p", "kpss": "KPSS p", "season": "Season left", "verdict": "Verdict"}
         shown: list[str] = [table(lines.rename(columns=titles), {titles["season"]: percent})]
+        if self._label:
+            shown.insert(0, f"This stage examines {quoted(self._label)}. The models search each series' own orders.")
         if self.original.min() <= 0:
             shown.append(f"No transform is tried, because {NOT_POSITIVE}.")
         return [*shown, gallery(map(self._thumbnail, self.versions))]
@@ -195,4 +235,4 @@ def make_stationary(series: TimeSeries, transform: str = "auto") -> Stationarity
     D = int(seasonal_strength(scaled.to_numpy(), season) > STRONG_SEASON)
     test = tests[by_differences[0, D]]
     d = int(test.is_tested and not test.is_stationary)
-    return StationarityTransforms(versions, tests, box_cox, season, by_differences[d, D], d, D)
+    return StationarityTransforms(versions, tests, box_cox, season, by_differences[d, D], d, D, series.label)

@@ -37,7 +37,7 @@ def valid_rows(table: Table, columns: SeriesColumns, settings: Cleaning) -> Vali
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SealedPeriods(Result):
+class PeriodSplit(Result):
     train: pd.DataFrame
     test: pd.DataFrame
     layout: SeriesLayout
@@ -56,10 +56,10 @@ class SealedPeriods(Result):
         return f"{sealed} {caveat}" if self.shortened else sealed
 
 
-def seal_periods(periods: pd.DataFrame, layout: SeriesLayout) -> SealedPeriods:
+def split_periods(periods: pd.DataFrame, layout: SeriesLayout) -> PeriodSplit:
     """Set the last `horizon` periods of each series aside, but never more than half of it."""
     series = periods.groupby(layout.columns.names(periods).to_numpy())
     halves = series[layout.columns.time].transform("size") // 2
     is_test = series.cumcount(ascending=False) < halves.clip(upper=layout.horizon)
     shortened = int((series.size() // 2 < layout.horizon).sum())
-    return SealedPeriods(periods[~is_test], periods[is_test], layout, shortened)
+    return PeriodSplit(periods[~is_test], periods[is_test], layout, shortened)

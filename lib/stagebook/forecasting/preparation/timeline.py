@@ -212,5 +212,5 @@ def _layout(
 
 
 def _as_table(periods: pd.DataFrame, layout: SeriesLayout) -> pd.DataFrame:
-    frame = layout.key_columns(periods.index).join(periods.reset_index(drop=True))[layout.columns.used]
+    frame = layout.as_rows(periods)[layout.columns.used]
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))

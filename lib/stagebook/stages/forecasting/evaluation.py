@@ -1,0 +1,109 @@
+"""The last stage of a forecast: the test on the sealed periods, and the refit on all of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from stagebook.deploy.model import Model
+from stagebook.display.blocks import Result
+from stagebook.findings import Checks
+from stagebook.forecasting.evaluation import holdout
+from stagebook.forecasting.evaluation.backtesting import backtest, sealed_windows
+from stagebook.forecasting.evaluation.outlook import Outlook, refit_forecaster
+from stagebook.forecasting.evaluation.residuals import diagnose_residuals
+from stagebook.forecasting.exploration.checks import check_ends
+from stagebook.forecasting.series import TimeSeries, choose_focus, series_of
+from stagebook.study.study import Study
+from stagebook.table import Reading
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ForecastTest(Result):
+    """The chosen recipe's scores on the sealed periods, beside the baseline's and the backtest's."""
+
+    _study: Study
+    _evaluation: holdout.ForecastEvaluation
+    _periods: pd.DataFrame
+    _known: list[TimeSeries]
+    _whole: list[TimeSeries]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each score with its 95% interval, unrounded."""
+        return self._evaluation.to_frame()
+
+    def predictions(self) -> pd.DataFrame:
+        """Each sealed period's time and group, `actual`, `prediction`, `low` and `high`."""
+        return holdout.sealed_forecasts(self._evaluation)
+
+    def by_series(self) -> Result:
+        """The forecast beside what happened. Of many series, the worst."""
+        return self._by_series
+
+    def check(self) -> Checks:
+        """Look for intervals that are too narrow, and for series that end before the others."""
+        return self._study.note(self._evaluation.check, [check_ends(self._whole)] if len(self._whole) > 1 else [])
+
+    def by_step(self) -> Result:
+        """The scores at each step ahead."""
+        steps = holdout.ScoresByStep(self._evaluation)
+        self._study.record(steps=steps)
+        return steps
+
+    def residuals(self) -> Result:
+        """The one-step errors in the training periods, their ACF, and the Ljung-Box test."""
+        focus = choose_focus(self._known, self._study.params.forecasting.focus)
+        residuals = diagnose_residuals(self._evaluation.backtest, self._evaluation.chosen, focus)
+        self._study.record(residuals=residuals)
+        return residuals
+
+    def forecast(self) -> Result:
+        """Fit the recipe on all the periods, and show those ahead. Its `to_frame()` is what `predict` writes."""
+        return self._outlook
+
+    def deliver(self) -> Model:
+        """Save the forecast as `model.skops`, with `test_predictions.csv` and `series_scores.csv` beside it."""
+        study, outlook, by_series = self._study, self._outlook, self._by_series
+        study.save_rows("test_predictions.csv", self.predictions())
+        study.save_rows("series_scores.csv", by_series.to_frame())
+        facts = self._evaluation.to_dict() | {"answer": f"{self._evaluation.answer} {outlook.sentence()}"}
+        study.record(**facts, drivers=by_series.drivers, weak_segments=by_series.weak_segments)
+        study.record(forecast=outlook, picture=outlook.picture())
+        reading = Reading.from_dict(study.read("reading"))
+        model = Model(outlook.predictor, reading, features=self._evaluation.layout.columns.future)
+        return model.with_training(self._periods, facts).save(study.path("model.skops"))
+
+    def sentence(self) -> str:
+        return self._evaluation.sentence()
+
+    def evidence(self) -> list[str]:
+        return self._evaluation.evidence()
+
+    @cached_property
+    def _by_series(self) -> holdout.ScoresBySeries:
+        return holdout.ScoresBySeries(self._evaluation)
+
+    @cached_property
+    def _outlook(self) -> Outlook:
+        study, evaluation = self._study, self._evaluation
+        recipe, planned = evaluation.backtest.candidates, study.read("planned")
+        jobs = study.params.compute.jobs
+        return refit_forecaster(self._whole, recipe, widening=evaluation.widening, planned=planned, jobs=jobs)
+
+
+def evaluate_forecast(study: Study) -> ForecastTest:
+    """Fit the chosen recipe on the training periods, and score its forecast of the sealed ones.
+
+    >>> evaluation = sb.evaluate_forecast(sb.open_study("airline"))
+    >>> evaluation.predictions().columns.tolist()
+    ['month', 'actual', 'prediction', 'low', 'high']
+    """
+    layout, choice = study.read("derived_layout"), study.read("choice")
+    train, test, columns = study.read("cleaned"), study.read("test"), layout.columns
+    test = test[columns.names(test).isin(columns.names(train).unique())]  # a notebook may have dropped series
+    periods = pd.concat([train, test])
+    known, whole = series_of(train, layout), series_of(periods, layout)
+    trial = backtest(sealed_windows(whole, known), study.read("recipe"), jobs=study.params.compute.jobs)
+    evaluation = holdout.ForecastEvaluation(trial, choice["name"], study.read("validation"), choice["widening"])
+    study.count_look(test[columns.target], evaluation.test["prediction"].to_numpy())
+    return ForecastTest(study, evaluation, periods, known, whole)

@@ -1,0 +1,245 @@
+"""The first three stages of a forecast: its periods, what is wrong with them, and what models get beside them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from stagebook.clean.pandas_step import RowFunction
+from stagebook.display.blocks import Note, Result
+from stagebook.display.words import count, names
+from stagebook.errors import InputError
+from stagebook.findings import Checks
+from stagebook.forecasting.columns import assign_columns
+from stagebook.forecasting.exploration import checks
+from stagebook.forecasting.exploration.identification import checked_orders, regressor_effects
+from stagebook.forecasting.exploration.overview import History
+from stagebook.forecasting.preparation import rows
+from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
+from stagebook.forecasting.series import SeriesLayout, TimeSeries, choose_focus, series_of
+from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged
+from stagebook.stages.forecasting.edits import EditedPeriods, add_function, apply_edits
+from stagebook.study.study import Study
+from stagebook.table import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Periods(Result):
+    """The table as evenly spaced series, with an account of every row."""
+
+    _table: Table
+    _valid: rows.ValidRows
+    _timeline: Timeline
+    _checks: Checks
+
+    def sentence(self) -> str:
+        return self._timeline.sentence()
+
+    def evidence(self) -> list[str]:
+        shown = self._timeline.evidence()
+        if self._valid.dropped or self._valid.blanked:
+            shown.insert(0, self._valid.sentence())
+        if self._checks.findings:
+            shown += [self._checks.sentence(), *self._checks.evidence()]
+        return shown
+
+
+def find_periods(study: Study, table: Table) -> Periods:
+    """Find the length of a period and the seasons, and combine the rows into one value per series and period.
+
+    >>> study = sb.open_study("airline")
+    >>> sb.find_periods(study, study.read_table())
+    “passengers” has one value per month, from 1949-01 to 1960-12. A pattern may repeat every 12 months.
+    """
+    if not table.frame.equals(study.frame_as_read(table)):
+        raise InputError(
+            "A cell has changed `table.frame`, which new rows would not follow. Remove that. Correct values and drop "
+            "periods in `train`, and make regressors in derive in 03_features."
+        )
+    cleaning, columns = study.params.cleaning, assign_columns(table, study.params)
+    valid = rows.valid_rows(table, columns, cleaning)
+    timeline = make_timeline(valid.rows, columns, study.params.forecasting, keep_copies=cleaning.duplicates == "keep")
+    return Periods(table, valid, timeline, study.note(timeline.checks))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SealedPeriods(Result):
+    """The periods that may be looked at. The sealed ones stay inside it."""
+
+    _study: Study
+    _periods: Periods
+    _split: rows.PeriodSplit
+
+    @property
+    def train(self) -> pd.DataFrame:
+        """A row per series and training period: the time, any group, the target and any regressors."""
+        return self._split.train.copy(deep=False)
+
+    @property
+    def target(self) -> str:
+        """The column to forecast."""
+        return self._split.layout.columns.target
+
+    def history(self, train: pd.DataFrame) -> History:
+        """`train` as series. Of many, the largest is examined closely, or the one that `forecasting.focus` names."""
+        return _history(self._study, series_of(self._edited(train).periods, self._split.layout))
+
+    def save(self, train: pd.DataFrame) -> Note:
+        """Hand the periods on to the next stage, with any that were dropped or corrected in `train`."""
+        study, split, edited = self._study, self._split, self._edited(train)
+        table, timeline, columns = self._periods._table, self._periods._timeline, split.layout.columns
+        study.write("train", edited.periods)
+        study.write("test", split.test)
+        study.write("planned", timeline.planned)
+        study.write("layout", split.layout)
+        study.write("reading", table.reading.to_dict())
+        study.record(
+            task="forecasting",
+            target=columns.target,
+            timeline=timeline,
+            rows={"read": len(table.frame), "train": len(edited.periods), "test": len(split.test)},
+            columns={name: {"kind": kind, "used": name in columns.used} for name, kind in table.kinds.items()},
+        )
+        saved = f"Saved {count(len(edited.periods), 'training period')}, and sealed {len(split.test):,}."
+        return Note(" ".join([*edited.sentences, saved]))
+
+    def sentence(self) -> str:
+        return self._split.sentence()
+
+    def _edited(self, train: pd.DataFrame) -> EditedPeriods:
+        return apply_edits(train, self._split.train, self._split.layout.columns)
+
+
+def seal_periods(study: Study, periods: Periods) -> SealedPeriods:
+    """Set the last `forecasting.horizon` periods of each series aside for the final test, but never over half.
+
+    >>> study = sb.open_study("airline")
+    >>> split = sb.seal_periods(study, sb.find_periods(study, study.read_table()))
+    >>> split.history(split.train).y.tail(2).tolist()
+    [362.0, 405.0]
+    """
+    return SealedPeriods(study, periods, rows.split_periods(periods._timeline.periods, periods._timeline.layout))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CleanedSeries(Result):
+    """The series that models learn from, and what the notebook has done to them."""
+
+    _study: Study
+    _given: pd.DataFrame
+    _periods: pd.DataFrame
+    _layout: SeriesLayout
+    _series: list[TimeSeries]
+    _done: list[str]
+
+    def missing(self) -> Result:
+        """Count the missing periods, and draw how they are interpolated."""
+        missing = checks.MissingPeriods(self._series)
+        self._study.note(missing.check)
+        return missing
+
+    def check(self) -> Checks:
+        """Look for spikes, and for series that are short, constant or mostly zero."""
+        return self._study.note(checks.check_series(self._series))
+
+    def signs(self) -> Note:
+        """Say what zeros and negative values rule out."""
+        return Note(checks.describe_signs(self._series))
+
+    def save(self, train: pd.DataFrame) -> Note:
+        """Hand on the periods that stay, and `clean`. `train` must be as it was given to `clean_series`."""
+        if not self._given.equals(train):
+            raise changed_too_late("train", "clean_series")
+        self._study.write("cleaned", self._periods)
+        self._study.write("cleaned_layout", self._layout)
+        self._study.record(rows={"train": len(self._periods)})
+        return Note(f"Saved {count(len(self._periods), 'period')} of {len(self._series):,} series.")
+
+    def sentence(self) -> str:
+        return " ".join(self._done) or "This notebook changes no value, and leaves out no period."
+
+
+def clean_series(study: Study, train: pd.DataFrame, clean: RowFunction) -> CleanedSeries:
+    """Take over the edits to `train`, and try `clean` on the regressors.
+
+    Series and early periods may have been dropped, and up to a tenth of a series' values corrected. A later period
+    that was dropped, or set to NaN, counts as missing.
+
+    >>> study = sb.open_study("airline")
+    >>> def clean(rows):
+    ...     return rows
+    >>> sb.clean_series(study, study.read("train").query("month >= '1951'"), clean)  # doctest: +ELLIPSIS
+    The notebook leaves out 24 periods at the start...
+    """
+    layout = study.read("layout")
+    edited = apply_edits(train, study.read("train"), layout.columns)
+    layout, done = add_function(layout, edited.periods, clean)
+    series = series_of(edited.periods, layout)
+    if focus := study.params.forecasting.focus:
+        choose_focus(series, focus)  # it may have been dropped
+    return CleanedSeries(study, train.copy(deep=False), edited.periods, layout, series, [*edited.sentences, *done])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Regressors(Result):
+    """What models get beside the series' own past, and the effect of each."""
+
+    history: History
+    """The cleaned series."""
+    _study: Study
+    _layout: SeriesLayout
+    _effects: Result | None
+    _done: list[str]
+
+    def save(self, train: pd.DataFrame, order: Sequence[int], seasonal_order: Sequence[int] | None) -> Note:
+        """Hand on `derive`, and the orders of the candidate "given ARIMA". `train` must be as it was read."""
+        _check_unchanged(train, self._study.read("cleaned"), self._layout)
+        orders = checked_orders(order, seasonal_order)
+        self._study.write("orders", orders)
+        self._study.write("derived_layout", self._layout)
+        if seasonal := orders["seasonal"]:
+            return Note(f"Saved the order {tuple(map(int, order))}, and the seasonal order {tuple(seasonal)}.")
+        return Note(f"Saved the order {tuple(map(int, order))}.")
+
+    def sentence(self) -> str:
+        found = self._effects.sentence() if self._effects else "There are none: models learn from the series alone."
+        return " ".join([*self._done, found])
+
+    def evidence(self) -> list[str]:
+        shown = self._effects.evidence() if self._effects else []
+        if calendar := self._layout.columns.calendar:
+            shown.append(f"The forecast works out the coming values of {names(calendar)} by itself.")
+        return shown
+
+
+def derive_regressors(study: Study, train: pd.DataFrame, derive: RowFunction) -> Regressors:
+    """Run `derive` on each period's time, group and regressors, and estimate the effect of all that it gives.
+
+    >>> study = sb.open_study("airline")
+    >>> def derive(rows):
+    ...     return rows.assign(days=rows["month"].dt.days_in_month)
+    >>> sb.derive_regressors(study, study.read("cleaned"), derive)  # doctest: +ELLIPSIS
+    derive(rows) adds “days”. “days” matters most: each unit of it goes with ... more of “passengers”...
+    """
+    periods, layout = study.read("cleaned"), study.read("cleaned_layout")
+    _check_unchanged(train, periods, layout)
+    layout, done = add_function(layout, periods, derive)
+    series = series_of(periods, layout)
+    effects = regressor_effects(series) if layout.columns.modelled else None
+    return Regressors(_history(study, series), study, layout, effects, done)
+
+
+def _history(study: Study, series: list[TimeSeries]) -> History:
+    return History(series, choose_focus(series, study.params.forecasting.focus))
+
+
+def _check_unchanged(train: pd.DataFrame, cleaned: pd.DataFrame, layout: SeriesLayout) -> None:
+    if cleaned.equals(train):
+        return
+    if isinstance(train, pd.DataFrame) and train.index.equals(cleaned.index):
+        check_columns_unchanged(train.drop(columns=layout.columns.target, errors="ignore"), cleaned, None, DERIVE)
+    if done := apply_edits(train, cleaned, layout.columns).sentences:
+        raise InputError(
+            f"A cell has changed `train`, which this stage does not hand on. {' '.join(done)} "
+            "Move that to 02_cleaning, after the cell that reads `train`."
+        )
