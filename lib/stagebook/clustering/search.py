@@ -177,7 +177,10 @@ def try_options(
 
 def _fit(name: str, method: Any, points: np.ndarray, clouds: list[np.ndarray]) -> _Fit | None:
     """None if the method makes one cluster, or another number than it was asked for."""
-    labels = Clusterer(with_more_starts(method)).fit(points).predict(points)
+    try:
+        labels = Clusterer(with_more_starts(method)).fit(points).predict(points)
+    except (TypeError, ValueError) as error:
+        raise InputError(f'The candidate "{name}" failed. Mend or remove it. {error}') from error
     setting = count_setting(method)
     if not labels.any() or (setting and labels.max() + 1 != method.get_params()[setting]):
         return None
@@ -207,7 +210,10 @@ def _entries(candidates: Mapping[str, Any], counts: list[int], seed: int) -> lis
         raise InputError("candidates is empty. Give it at least one clustering method.")
     for name, method in candidates.items():
         if not hasattr(method, "fit_predict"):
-            raise InputError(f'The candidate "{name}" has no fit_predict method, so it is no clustering method.')
+            raise InputError(
+                f'The candidate "{name}" has no fit_predict method, so it is no clustering method. A class of your own '
+                "gets one from ClusterMixin, if its fit sets labels_."
+            )
     return [
         (name, seeded(with_count(method, clusters), seed))
         for name, method in candidates.items()

@@ -36,7 +36,7 @@ class AsRecorded(TransformerMixin, BaseEstimator):
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         X = validate_frame(self, X, reset=True)
-        end = _encoder_position(self.preparation)
+        end = encoder_position(self.preparation)
         before = steps_of(self.preparation[:end])
         self.steps_ = [_without_limits(step) for _, step in before if not isinstance(step, Outliers)]
         self.markers_: list[str] = []
@@ -67,7 +67,7 @@ class AsRecorded(TransformerMixin, BaseEstimator):
         return with_columns(X, blanked, np.where(mask, np.nan, number_block(X, blanked)))
 
 
-def _encoder_position(preparation: Pipeline) -> int:
+def encoder_position(preparation: Pipeline) -> int:
     """Of the step "encode", whatever a cell has named it. With no such step, that after the last mending one."""
     steps = preparation.steps
     for at, (name, step) in enumerate(steps):

@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from stagebook.anomaly.criteria import Quota, known_anomalies
 from stagebook.anomaly.evaluation import anomaly_scorecard, check_flags, summarise_anomalies
 from stagebook.anomaly.flags import Flags, explain_flags
 from stagebook.anomaly.predictor import Flagger
-from stagebook.anomaly.settings import ANOMALY_METHODS, Anomaly
+from stagebook.anomaly.settings import ANOMALY_METHODS, DEFAULT_RATE, Anomaly
 from stagebook.anomaly.validation import BASELINE, DetectorScores, score_detectors
 from stagebook.clean.known_labels import known_labels
 from stagebook.compute.fitting import fit, seeded
@@ -23,7 +24,9 @@ from stagebook.display.blocks import Note, Result
 from stagebook.display.words import count, names
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.panel import COMBINATION, Panel
+from stagebook.estimators.recorded import encoder_position
 from stagebook.features.extract import extracts
+from stagebook.features.lineage import steps_of
 from stagebook.params.loading import check
 from stagebook.params.modeling import EFFORTS
 from stagebook.scoring.intervals import written
@@ -70,7 +73,12 @@ class DetectorComparison(Result):
         study.write("validation", written(self._scores.model))
         study.write("quota", {"rate": self._settings.rate, "budget": self._settings.budget})
         study.record(model={"name": recipe.name, "detectors": list(recipe.detectors)})
-        return Note(f"Saved the recipe, with {count(len(recipe.detectors), 'detector')}.")
+        detectors = count(len(recipe.detectors), "detector")
+        if budget := self._settings.budget:
+            return Note(f"Saved the recipe, with {detectors} and a budget of {count(budget, 'row')}.")
+        return Note(
+            f"Saved the recipe, with {detectors} and a rate of {100 * (self._settings.rate or DEFAULT_RATE):g}%."
+        )
 
     def sentence(self) -> str:
         return self._scores.sentence()
@@ -107,7 +115,7 @@ def compare_detectors(
     quota = Quota.from_settings(settings, len(metadata))
     method = None if params.anomaly.method == COMBINATION else params.anomaly.method
     detectors, left_out = unsupervised.entrants(candidates, method, ANOMALY_METHODS, "anomaly.method")
-    if taken := [label for label in detectors if label in (COMBINATION, BASELINE)]:
+    if taken := [label for label in candidates if label in (COMBINATION, BASELINE)]:
         raise InputError(f"The table of scores has a line {names(taken)} already. Give the candidate another label.")
     effort = EFFORTS[params.modeling.effort]
     recipe = Panel(
@@ -121,7 +129,8 @@ def compare_detectors(
     labels = known_labels(study.read("train"), study.read("roles"), params.cleaning)
     truth = known_anomalies(labels, rows.index, params.evaluation.positive)
     scores = score_detectors(fit(recipe, rows, y), rows, rows, metadata["unit"], truth, quota)
-    given, remarks = Given(study, "compare_detectors", X, preparation), [left_out, _roles_of(recipe)]
+    given = Given(study, "compare_detectors", X, preparation)
+    remarks = [left_out, _roles_of(recipe), _skipped_encoders(preparation)]
     return DetectorComparison(given, recipe, scores, settings, remarks, unsupervised.fingerprints(candidates))
 
 
@@ -130,6 +139,20 @@ def _roles_of(panel: Panel) -> str:
         return ""
     ranking = [label for label in panel.detectors if label not in panel.alarm_only] or list(panel.detectors)
     return f"The rows are put in order by {names(ranking, 8)}, and any detector can raise an alarm."
+
+
+def _skipped_encoders(preparation: Pipeline) -> str:
+    """Those that a cell has put in. They are not refused, since the project's other studies may share that notebook."""
+    steps = []
+    for _, step in preparation.steps[encoder_position(preparation) :]:
+        branches = [branch for _, branch, _ in step.transformers] if isinstance(step, ColumnTransformer) else [step]
+        steps += [type(inner) for branch in branches for _, inner in steps_of(branch)]
+    if not (own := dict.fromkeys(step.__name__ for step in steps if not step.__module__.startswith("stagebook."))):
+        return ""
+    return (
+        f"The detectors skip the encoders of the features stage, and so also {names(own)}. To change a column for "
+        "them, write that in derive(rows)."
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -56,7 +56,7 @@ def _as_setting(label: str) -> str:
 
 
 def _check_candidates(candidates: Mapping[str, Any]) -> None:
-    """Before any fit, and not only when the model is saved. The estimators of our own and scikit-learn's can be."""
+    """Before any fit, and not only when the model is saved."""
     for label, candidate in candidates.items():
         if not isinstance(label, str):
             raise InputError(f"A candidate's label must be text, but one is {label!r}.")
@@ -67,12 +67,10 @@ def _check_candidates(candidates: Mapping[str, Any]) -> None:
                 f'The candidate "{label}" must be a scikit-learn estimator, such as KMeans() with its brackets. A '
                 "class of your own derives from BaseEstimator, and keeps each argument of __init__ under its own name."
             ) from error
-        parts = [type(candidate), *filter(callable, candidate.get_params().values())]
-        if any(not getattr(part, "__module__", "").startswith(("stagebook.", "sklearn.")) for part in parts):
-            try:
-                objects.dumps(candidate)
-            except InputError as error:
-                raise InputError(f'The candidate "{label}" could not be delivered. {error}') from error
+        try:
+            objects.dumps(candidate)
+        except InputError as error:
+            raise InputError(f'The candidate "{label}" could not be delivered. {error}') from error
 
 
 class Given:

@@ -1,5 +1,6 @@
 """Any scikit-learn clustering method, made able to take large tables and to assign new rows."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -52,6 +53,7 @@ class Clusterer(BaseEstimator):
         assigns = hasattr(self.method, "predict")
         rows = sample(X, MOST_FOR_MODELS if assigns else MOST_FOR_PAIRS)
         with quietly():
+            warnings.filterwarnings("ignore", "The default value of `copy`", FutureWarning)  # HDBSCAN's, on every fit
             fitted = clone(self.method)
             labels = fitted.fit_predict(rows)
             if isinstance(fitted, KMeans) and len(X) > len(rows):

@@ -120,8 +120,14 @@ class Panel(BaseEstimator):
         return self._raw(self._fitted(points[~left_out]), points[left_out])
 
     def _fitted(self, points: np.ndarray) -> list[Any]:
-        with quietly():
-            return [seeded(one, self.seed).fit(self._view(one, points)) for one in self.detectors.values()]
+        fitted = []
+        for label, detector in self.detectors.items():
+            try:
+                with quietly():
+                    fitted.append(seeded(detector, self.seed).fit(self._view(detector, points)))
+            except (TypeError, ValueError) as error:
+                raise InputError(f'The candidate "{label}" failed. Mend or remove it. {error}') from error
+        return fitted
 
     def _raw(self, detectors: list[Any], points: np.ndarray) -> np.ndarray:
         return -np.column_stack([detector.score_samples(self._view(detector, points)) for detector in detectors])
