@@ -53,11 +53,12 @@ def test_a_wheel_starts_a_project_whose_report_runs_and_whose_tests_catch_a_chan
     assert run("invoke", "report").returncode == 0
     assert project.json("reports/default/summary.json")["test"]["accuracy"]["value"] > 0.85
 
+    assert run("invoke", "refresh").returncode == 0
     delivered, stored = project.contents("runs"), project.read("notebooks/01_eda.ipynb")
     project.write(
         "notebooks/01_eda.ipynb", stored.replace('<td class=\\"number\\">266<', '<td class=\\"number\\">267<', 1)
     )
-    checked = run("pytest", "notebooks/01_eda.ipynb", "tests")
+    checked = run("pytest", "notebooks/01_eda.ipynb")
     assert "1 failed" in checked.stdout and "267" in checked.stdout, checked.stdout[-2000:]
     assert project.contents("runs") == delivered
 

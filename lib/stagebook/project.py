@@ -14,6 +14,7 @@ BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.par
 
 DEFAULT_PARAMS = "params/default.yaml"
 STAGE_NAME = re.compile(r"\d\d[a-z]?_(?!.*-(Copy\d+|checkpoint)$)[^.]+")
+NAMED_STUDY = re.compile(r"^params\s*=\s*[\"'](.*?)[\"']", re.MULTILINE)
 
 
 @dataclass(frozen=True)

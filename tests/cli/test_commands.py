@@ -43,11 +43,36 @@ def test_beside_studies_new_points_the_notebooks_at_them_and_no_example_is_publi
     scratch.write("params/贷款.yaml", "data: t.csv\ntarget: y\n")
     scratch.write("params/groups.yaml", "data: t.csv\ntask: clustering\n")
     assert "invoke refresh" in scratch.command("new", "--dir", ".")
-    folders = ("04_modeling", "monitor/90_monitor", "clustering/04_modeling", "forecasting/01_eda")
-    named = [example_of(scratch.root / f"notebooks/{name}.ipynb") for name in folders]
-    assert named == ["params/贷款.yaml", "params/贷款.yaml", "params/groups.yaml", "params/airline.yaml"]
+    named = [example_of(scratch.root / f"notebooks/{name}.ipynb") for name in ("01_eda", "clustering/04_modeling")]
+    assert named == ["params/贷款.yaml", "params/groups.yaml"]
+    assert [folder.name for folder in (scratch.root / "notebooks").glob("*/")] == ["clustering"]
     with pytest.raises(InputError, match=r"There is no params/default\.yaml"):
         run_one(Project(scratch.root), "", [], force=False)
+
+
+def test_new_copies_only_what_the_studies_run_and_adds_more_later(scratch):
+    scratch.write("params/sales.yaml", "data: t.csv\ntask: forecasting\ntarget: y\ncolumns: {time: month}\n")
+    scratch.command("new", "--dir", ".")
+    assert [path.name for path in (scratch.root / "notebooks").iterdir()] == ["forecasting"]
+    scratch.describe()
+    scratch.command("new", "--dir", ".", "--add", "monitor")
+    assert len(scratch.contents("notebooks")) == 11
+    assert 'Did you mean "monitor"?' in scratch.command("new", "--dir", ".", "--add", "monitr", expect=2)
+
+
+def test_an_empty_folder_gets_the_default_example_without_pictures(scratch):
+    scratch.command("new", "--dir", ".")
+    assert [file.name for file in scratch.project.params_files()] == ["default.yaml"]
+    notebooks = scratch.contents("notebooks").values()
+    assert len(notebooks) == 5 and not any(b"data:image" in text for text in notebooks)
+
+
+def test_another_version_than_the_pinned_one_is_named_and_never_upgraded_backwards(scratch):
+    scratch.command("new", "--dir", ".")
+    assert "pinned" not in scratch.command("status")
+    scratch.write(".stagebook.json", json.dumps(scratch.json(".stagebook.json") | {"version": "99.0.0"}))
+    assert "pinned to Stagebook 99.0.0" in scratch.command("status")
+    assert "Install that version" in scratch.command("upgrade", expect=2)
 
 
 def test_new_overwrites_nothing(scratch):

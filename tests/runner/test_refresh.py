@@ -5,8 +5,9 @@ import nbformat
 import pytest
 
 from scratch import Heard
+from stagebook.cli.scaffolding import start_project
 from stagebook.errors import InputError, StageError
-from stagebook.runner.refresh import refresh, run_shared_stages
+from stagebook.runner.refresh import example_of, refresh, run_shared_stages, studies_by_notebook
 from stagebook.study.assignment import SCRATCH
 
 NBVAL = ("--nbval", "--nbval-current-env")
@@ -63,5 +64,47 @@ def test_under_nbval_a_stage_of_another_study_in_the_middle_gets_its_inputs(tiny
     tiny.describe("other")
     tiny.stage("03_last", "study.read('total')")
     tiny.write("notebooks/02_show.ipynb", tiny.read("notebooks/02_show.ipynb").replace("/s.yaml", "/other.yaml"))
-    run_shared_stages(tiny.root / "notebooks/03_last.ipynb", tiny.root / "scratch")
+    run_shared_stages(tiny.root / "notebooks/03_last.ipynb", studies_by_notebook(tiny.project), tiny.root / "scratch")
     assert tiny.json("scratch/s/02_show/.record.json")["facts"] == {"shown": 0.85}
+
+
+def test_ordinary_cells_refresh_without_a_diff_and_pass_until_a_result_changes(tiny):
+    tiny.stage(
+        "00_mine",
+        "import warnings, seaborn as sns, statsmodels.api as sm\nrows = study.read_table().frame.astype(float)",
+        "warnings.warn('names the kernel, and so differs')\nprint(rows.T)\nrows.T",
+        "fit = sm.OLS(rows.y, rows.x).fit()\nprint(fit.summary2())\nfit.summary()",
+        "sns.histplot(rows, x='x').set(xlabel='收入');",
+        "rows.head().style",
+        "",
+    )
+    for name in ("Untitled", "00_mine-Copy1"):
+        scribble = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("undefined")])
+        tiny.write(f"notebooks/{name}.ipynb", nbformat.writes(scribble))
+    for name in ("01_read", "02_show"):
+        (tiny.root / f"notebooks/{name}.ipynb").unlink()
+    list(refresh(tiny.project, Heard()))
+    stored = tiny.read("notebooks/00_mine.ipynb")
+    assert "Figure: Chart: Count, 收入" in stored and "base64" not in stored and "stderr" not in stored
+    list(refresh(tiny.project, Heard()))
+    assert tiny.read("notebooks/00_mine.ipynb") == stored
+    checked = run_pytest(tiny, *NBVAL)
+    assert checked.returncode == 0, checked.stdout[-2000:]
+
+    tiny.write("table.csv", tiny.read("table.csv").replace("6,0", "6,2"))
+    assert "00_mine.ipynb::Cell 4" in run_pytest(tiny, *NBVAL).stdout
+
+
+def test_a_notebook_that_was_never_refreshed_fails_once(tiny):
+    checked = run_pytest(tiny, *NBVAL, "notebooks/01_read.ipynb")
+    assert "1 failed, 2 passed" in checked.stdout and "Run `invoke refresh`" in checked.stdout
+
+
+def test_once_a_project_has_a_study_of_its_own_no_notebook_runs_on_an_example(scratch):
+    start_project(scratch.root, ["forecasting"])
+    assert {job.params.name for job in studies_by_notebook(scratch.project).values()} == {"default"}
+    scratch.describe("mine")
+    studies = studies_by_notebook(scratch.project)
+    assert example_of(scratch.root / "notebooks/01_eda.ipynb") == "params/default.yaml"
+    assert [job.params.name for job in studies.values()] == ["mine"] * 5
+    assert {file.parent.name for file in studies} == {"notebooks"}

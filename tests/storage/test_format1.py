@@ -4,6 +4,8 @@ import io
 import json
 import re
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -111,3 +113,31 @@ def test_the_results_of_a_released_run_are_still_read_and_fitted(project, monkey
     X, y = rows.drop(columns=roles.target), rows[roles.target]
     assert len(study.read("mending").fit_transform(X)) == len(study.read("preparation").fit_transform(X, y)) == len(X)
     assert set(study.read("recipe").fit(X, y).predict(X)) == set(y)
+
+
+def test_a_released_project_says_to_upgrade_before_it_runs_anything(project):
+    before = project.contents("notebooks", "runs/churn")
+    for words in ("report --params churn", "refresh", "verify --study churn", "monitor --study churn --data x.csv"):
+        assert "`stagebook upgrade`" in project.command(*words.split(), expect=2)
+    tested = subprocess.run([sys.executable, "-m", "invoke", "test"], cwd=project.root, capture_output=True, text=True)
+    assert tested.returncode == 2 and "`stagebook upgrade`" in tested.stdout
+    assert project.contents("notebooks", "runs/churn") == before
+
+
+def test_a_released_project_runs_with_its_edits_once_upgraded(project, warm):
+    old, released = project.contents("notebooks"), project.json("runs/churn/summary.json")
+    project.command("upgrade")
+    backup = project.root / ".upgrade-backups/1"
+    assert all((backup / name).read_bytes() == content for name, content in old.items())
+    upgraded = project.contents(".")
+    assert "nothing to upgrade" in project.command("upgrade")
+    assert {name: upgraded[name] for name in project.contents(".")} == project.contents(".")
+
+    project.report("churn")
+    summary = project.json("runs/churn/summary.json")
+    assert summary["riskiest_segment"] == released["riskiest_segment"]
+    assert "Churn by plan" in project.read("reports/churn/01_eda.html")
+    assert "<td>25 neighbours" in project.read("reports/churn/04_modeling.html").replace('<th scope="row">', "<td>")
+    assert "max_iter=500" in project.read("runs/churn/04_modeling.ipynb")
+    words = ["--data", "data/customers.csv", "--out", "out.csv"]
+    assert "shop_steps.Winsoriser" in project.command("predict", "--model", "runs/churn/model.skops", *words, expect=2)

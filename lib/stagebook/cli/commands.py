@@ -6,7 +6,7 @@ from pathlib import Path
 from invoke import Context
 
 from stagebook.cli.deploying import monitor, predict, serve  # noqa: F401 (invoke collects them from here)
-from stagebook.cli.plumbing import command, here, required
+from stagebook.cli.plumbing import command, here, pinned_project, required
 from stagebook.errors import InputError
 
 STUDY = "The name of a study that has been run."
@@ -42,7 +42,7 @@ def report(
         from stagebook.cli.studies import data_setting, run_all, run_one
         from stagebook.params.loading import parse_setting
 
-        project = here()
+        project = pinned_project()
         settings = [data_setting(project, data)] if data else []
         settings += [(key, value) for key, value in (("target", target), ("task", task)) if value]
         settings += map(parse_setting, set or [])
@@ -59,7 +59,7 @@ def status(_: Context, params: str = "", study: str = "") -> None:
     from stagebook.runner.job import Job
     from stagebook.runner.status import named_job, project_status, study_status
 
-    project = here()
+    project = pinned_project()
     if params:
         lines = study_status(Job.load(project, find_params(project, params)))
     elif study:
@@ -99,7 +99,8 @@ def verify(_: Context, study: str = "") -> None:
     from stagebook.runner.job import Folders
     from stagebook.runner.progress import Progress
 
-    print(verifying.verify(Folders.of_finished(here(), required(study, "--study NAME")), Progress(study)))
+    folders = Folders.of_finished(pinned_project(), required(study, "--study NAME"))
+    print(verifying.verify(folders, Progress(study)))
 
 
 @command(("study",), study="A study that has been run. Give two.")
@@ -132,19 +133,41 @@ def export(_: Context, study: str = "", out: str = "") -> None:
     print(f"Wrote {project.relative(file)}.")
 
 
-@command(dir="The project's folder. It may exist: no file in it is overwritten.")
-def new(_: Context, dir: str = "") -> None:
-    """Start a project of your own, with notebooks to edit."""
+@command(
+    ("add",),
+    dir="The project's folder. It may exist: no file in it is overwritten.",
+    add="Also copy these notebooks: monitor, or a task's, such as forecasting. May be repeated.",
+)
+def new(_: Context, dir: str = "", add: list[str] | None = None) -> None:
+    """Start a project of your own, or add the notebooks that its studies lack."""
     from stagebook.cli.scaffolding import start_project
 
-    written, kept, studies = start_project(Path(required(dir, "--dir FOLDER")))
+    written, kept, studies = start_project(Path(required(dir, "--dir FOLDER")), add or [])
     print(
         f"Wrote {len(written)} files. In {Path(dir).resolve().name}, run: invoke {'refresh' if studies else 'report'}"
     )
     if studies:
-        print(f"That stores the outputs for {', '.join(studies)} in the notebooks, in place of the examples'.")
+        print(f"That stores the outputs for {', '.join(studies)} in the notebooks.")
     if kept:
         print(f"Left as they were: {', '.join(kept)}.")
+
+
+@command()
+def upgrade(_: Context) -> None:
+    """Bring the project's notebooks up to the installed version, keeping your own cells and a backup."""
+    from stagebook.upgrade.plan import plan_upgrade
+
+    project = here()
+    plan = plan_upgrade(project)
+    if plan.texts:
+        backup = project.relative(plan.apply())
+        print(f"Upgraded {len(plan.texts)} files. They are kept as they were in {backup}.")
+    else:
+        print("There is nothing to upgrade.")
+    if plan.notes:
+        print("These need you. Cells are counted from the top, text included.", *plan.notes, sep="\n  ")
+    if any(name.endswith(".ipynb") for name in plan.texts):
+        print("Next, run `stagebook report`, and `stagebook refresh` to store the new outputs.")
 
 
 @command(
@@ -166,7 +189,7 @@ def refresh(_: Context) -> None:
     from stagebook.runner import refresh as refreshing
     from stagebook.runner.progress import Progress
 
-    notebooks = list(refreshing.refresh(here(), Progress("refresh")))
+    notebooks = list(refreshing.refresh(pinned_project(), Progress("refresh")))
     print(f"Refreshed {len(notebooks)} notebooks. Review the change before you commit it.")
 
 

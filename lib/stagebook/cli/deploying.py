@@ -6,7 +6,7 @@ from typing import Any
 
 from invoke import Context
 
-from stagebook.cli.plumbing import command, here, required
+from stagebook.cli.plumbing import command, here, pinned_project, required
 from stagebook.errors import InputError
 
 MODEL = {
@@ -69,8 +69,10 @@ def monitor(
     from stagebook.cli.studies import data_setting
     from stagebook.runner import monitor as monitoring
     from stagebook.runner.progress import Progress
+    from stagebook.upgrade.stamps import check_upgraded
 
-    project = here()
+    project = pinned_project()
+    check_upgraded(project, project.stages("notebooks", monitoring.FOLDER).values())
     source = required(_source([data_setting(project, data)] if data else [], set), "--data FILE")
     watched = monitoring.MonitoredModel(*find_model(project, study, model, trust or []))
     page, facts = monitoring.monitor(project, watched, source, Progress(watched.name))

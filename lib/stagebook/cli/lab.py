@@ -13,7 +13,8 @@ from stagebook.study.assignment import CHOSEN_PARAMS
 
 
 def open_lab(project: Project, params: str, port: str, *, browser: bool, allow_root: bool) -> None:
-    job = Job.load(project, find_params(project, params or DEFAULT_PARAMS))
+    job = Job.load(project, find_params(project, params or _first_study(project)))
+    job.check_upgraded()
     own = [file for file in job.stages.values() if file.is_relative_to(project.root / job.params.notebooks)]
     if not own:
         raise InputError("This folder has no notebooks of its own to edit. `stagebook new --dir .` adds them.")
@@ -29,3 +30,8 @@ def open_lab(project: Project, params: str, port: str, *, browser: bool, allow_r
     if os.name == "nt":
         sys.exit(subprocess.call(words, env=environment))
     os.execve(sys.executable, words, environment)  # JupyterLab takes over the terminal, and Ctrl-C
+
+
+def _first_study(project: Project) -> str:
+    own = [project.relative(file) for file in project.params_files()]
+    return own[0] if own and DEFAULT_PARAMS not in own else DEFAULT_PARAMS

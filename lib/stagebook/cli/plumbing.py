@@ -53,6 +53,16 @@ def here() -> Project:
     return Project.around(Path.cwd(), "tasks.py", "params")
 
 
+def pinned_project() -> Project:
+    """The same, for a command that runs notebooks: it says so if the project was made for another version."""
+    from stagebook.upgrade.scaffold import version_warning
+
+    project = here()
+    if warning := version_warning(project):
+        print(warning, file=sys.stderr)
+    return project
+
+
 def required(value: Any, flag: str) -> Any:
     if not value:
         raise InputError(f"{flag} is required.")

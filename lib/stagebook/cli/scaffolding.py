@@ -1,18 +1,18 @@
-"""Starts a user's own project."""
+"""Starts a user's own project, or adds to it the notebooks that it lacks."""
 
 import json
-import shutil
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from stagebook.errors import InputError
+from stagebook.errors import InputError, suggest
 from stagebook.files import write_text
-from stagebook.params.loading import load_params
-from stagebook.project import BUNDLED, PACKAGE, STAGE_NAME, Project
-from stagebook.runner.refresh import example_of
+from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project
+from stagebook.runner.outputs import stored_outputs
+from stagebook.runner.refresh import is_example, loadable_jobs
+from stagebook.upgrade import scaffold, stamps
 
-SCAFFOLD = PACKAGE / "scaffold"
+NOTEBOOKS = BUNDLED / "notebooks"
 
 
 class Started(NamedTuple):
@@ -23,49 +23,49 @@ class Started(NamedTuple):
     """The folder's own parameter files that the new notebooks name."""
 
 
-def start_project(folder: Path) -> Started:
+def start_project(folder: Path, add: Sequence[str] = ()) -> Started:
+    """`add` names folders of the package's notebooks to copy, beside those that the project's studies run."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f'--dir is "{folder}", which is a file.')
-    written, kept = list[str](), list[str]()
-    has_studies = bool(Project(folder).params_files())
-    for name, source in sorted(_files().items()):
-        target = folder / name
-        if has_studies and name.endswith(".yaml") and not target.exists():
-            continue  # `report --all` would publish the examples beside them
-        if target.exists() or target.is_symlink():
-            kept.append(name)
-            continue
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
-        written.append(name)
-    return Started(written, kept, _point_at_own_studies(Project(folder.resolve()), written) if has_studies else [])
+    project = Project(folder.resolve())
+    stamps.check_upgraded(project, project.stages("notebooks", None).values())
+    texts = {name: file.read_text(encoding="utf-8") for name, file in scaffold.scaffold_files().items()}
+    texts[scaffold.PIN] = json.dumps(scaffold.current_pin(), indent=1) + "\n"
+    if not project.params_files():
+        texts[DEFAULT_PARAMS] = (BUNDLED / DEFAULT_PARAMS).read_text(encoding="utf-8")
+    studies = _wanted_notebooks(project, add)
+    texts |= {name: _copy(BUNDLED / name, study) for name, study in studies.items()}
+    kept = sorted(name for name in texts if (folder / name).exists() or (folder / name).is_symlink())
+    written = sorted(texts.keys() - kept)
+    for name in written:
+        write_text(folder / name, texts[name])
+    return Started(written, kept, list(dict.fromkeys(studies[name] for name in written if studies.get(name))))
 
 
-def _point_at_own_studies(project: Project, written: list[str]) -> list[str]:
-    """Each new notebook names the first study of its task in place of the example, so that tests guard that study."""
-    studies: dict[str, str] = {}
-    for file in sorted(project.params_files(), key=lambda file: file.stem != "default"):
-        with suppress(InputError):
-            task = load_params(file).task
-            studies.setdefault(
-                task if task and (BUNDLED / "notebooks" / task).is_dir() else "notebooks", project.relative(file)
-            )
-    named = []
-    for notebook in (project.root / name for name in written if name.endswith(".ipynb")):
-        if study := studies.get("notebooks" if notebook.parent.name == "monitor" else notebook.parent.name):
-            old, new = (
-                json.dumps(f"params = {json.dumps(name, ensure_ascii=False)}", ensure_ascii=False)[:-1]
-                for name in (example_of(notebook), study)
-            )
-            write_text(notebook, notebook.read_text(encoding="utf-8").replace(old, new))
-            named.append(study)
-    return list(dict.fromkeys(named))
+def _wanted_notebooks(project: Project, add: Sequence[str]) -> dict[str, str]:
+    """Each notebook with the first study of the project's own that runs it, or else with empty text."""
+    folders = sorted(folder.name for folder in NOTEBOOKS.iterdir() if folder.is_dir() and folder.name[0] != ".")
+    if unknown := [name for name in add if name not in folders]:
+        raise InputError(f'--add is "{unknown[0]}", but there are no such notebooks.{suggest(unknown[0], folders)}')
+    jobs = sorted(loadable_jobs(project), key=is_example)
+    uses = [(job.params.task, "" if is_example(job) else job.params_file) for job in jobs] or [(None, "")]
+    uses += [(name, uses[0][1] if name == "monitor" else "") for name in add]
+    wanted: dict[str, str] = {}
+    for task, study in uses:
+        for file in Project(BUNDLED).stages("notebooks", task).values():
+            if task != "monitor" or file.parent != NOTEBOOKS:
+                wanted.setdefault(file.relative_to(BUNDLED).as_posix(), study)
+    return wanted
 
 
-def _files() -> dict[str, Path]:
-    """In the scaffold, `dot-` stands for a leading dot and `.txt` is dropped, so that no tool takes them as ours."""
-    own = (file for file in SCAFFOLD.rglob("*") if file.is_file() and "__pycache__" not in file.parts)
-    files = {file.relative_to(SCAFFOLD).as_posix().replace("dot-", ".").removesuffix(".txt"): file for file in own}
-    notebooks = (file for file in (BUNDLED / "notebooks").rglob("*.ipynb") if STAGE_NAME.fullmatch(file.stem))
-    params = (file for file in (BUNDLED / "params").iterdir() if file.is_file())
-    return files | {file.relative_to(BUNDLED).as_posix(): file for file in (*notebooks, *params)}
+def _copy(source: Path, study: str) -> str:
+    """Stamped, and without pictures. A copy for a study of the user's has no use for the example's outputs."""
+    notebook = stamps.read_notebook(source)
+    cells = stamps.cells_of(notebook)
+    stamps.stamp(notebook, source.relative_to(NOTEBOOKS).as_posix(), cells)
+    if study:
+        notebook["cells"] = [cell.naming(study).to_json() for cell in cells]
+    for cell in notebook["cells"]:
+        if cell.get("outputs"):
+            cell["outputs"] = stored_outputs(cell, cell["outputs"])
+    return stamps.notebook_text(notebook)

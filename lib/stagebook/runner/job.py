@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from stagebook.errors import InputError, suggest
 from stagebook.params.loading import Setting, load_params
 from stagebook.params.schema import Params, check_study_name
 from stagebook.project import BUNDLED, Project
+from stagebook.upgrade.stamps import check_upgraded
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Job:
     """Whether the parameters differ from the file's."""
 
     @classmethod
-    def load(cls, project: Project, file: Path | None, settings: Sequence[Setting] = ()) -> "Job":
+    def load(cls, project: Project, file: Path | None, settings: Sequence[Setting] = ()) -> Self:
         shown = "" if file is None else project.relative(file)
         if file and not file.is_relative_to(project.root) and file.is_relative_to(BUNDLED):
             shown = file.relative_to(BUNDLED).as_posix()
@@ -45,6 +47,9 @@ class Job:
     @property
     def command(self) -> str:
         return f"stagebook report --params {shlex.quote(self.exact_file)}"
+
+    def check_upgraded(self) -> None:
+        check_upgraded(self.project, self.stages.values())
 
     def check_data_exists(self) -> None:
         file = self.params.data.file(self.project.root)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,9 +9,9 @@ from typing import Any
 
 from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json, value_digest, write_json
+from stagebook.project import NAMED_STUDY
 
 RECORD = ".record.json"
-NAMED_STUDY = re.compile(r"^params\s*=\s*[\"'](.+?)[\"']", re.MULTILINE)
 
 
 @dataclass(frozen=True)

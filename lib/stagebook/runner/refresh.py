@@ -1,58 +1,94 @@
 """Stores fresh outputs in a project's notebooks, for nbval to compare with."""
 
-import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from stagebook.errors import InputError, StageError
 from stagebook.files import write_text
-from stagebook.project import BUNDLED, DEFAULT_PARAMS, STAGE_NAME, Project
+from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project
 from stagebook.runner.job import Job
 from stagebook.runner.monitor import MonitorJob
+from stagebook.runner.outputs import stored_outputs
 from stagebook.runner.progress import Progress
-from stagebook.runner.records import NAMED_STUDY
 from stagebook.runner.stage import StageRunner
+from stagebook.upgrade import stamps
+
+STARTUP_FILE = "profile_default/startup/stagebook_startup.py"
+AS_IN_JUPYTER = "__import__('pandas').set_option('display.max_columns', 20)"
+"""A forked kernel has loaded pandas before IPython, so pandas would lay out its tables for a terminal."""
 
 
 def example_of(notebook: Path) -> str:
-    """The parameter file that a notebook's `parameters` cell names: its stored outputs are that study's."""
-    for cell in json.loads(notebook.read_text(encoding="utf-8"))["cells"]:
-        named = NAMED_STUDY.search("".join(cell["source"]))
-        if named and "parameters" in cell["metadata"].get("tags", []):
-            return named[1]
-    return DEFAULT_PARAMS
+    """The parameter file that a notebook's `parameters` cell names."""
+    return stamps.named_study(stamps.cells_of(stamps.read_notebook(notebook))) or DEFAULT_PARAMS
+
+
+def loadable_jobs(project: Project) -> list[MonitorJob]:
+    """The project's studies: the default one first, and those that run the general notebooks before the rest."""
+    jobs = []
+    for file in project.params_files():
+        with suppress(InputError):
+            jobs.append(MonitorJob.load(project, file))
+
+    def rank(job: Job) -> tuple[bool, bool]:
+        has_own_notebooks = bool(job.params.task) and (BUNDLED / "notebooks" / str(job.params.task)).is_dir()
+        return has_own_notebooks, job.params_file != DEFAULT_PARAMS
+
+    return sorted(jobs, key=rank)
+
+
+def is_example(job: Job) -> bool:
+    """Whether it is a project's copy of one of the package's studies, still on the package's table."""
+    return bool(job.params.data.example) and job.project.root != BUNDLED and (BUNDLED / job.params_file).is_file()
+
+
+def studies_by_notebook(project: Project) -> dict[Path, MonitorJob]:
+    """The study whose outputs each notebook stores: the one that it names, or else the first that runs it.
+
+    Examples count only while the project has no study of its own, since a cell may name that study's columns.
+    A notebook that no study runs is left out.
+    """
+    loaded = loadable_jobs(project)
+    jobs = [job for job in loaded if not is_example(job)] or loaded
+    if not jobs:
+        jobs = [MonitorJob.load(project, next(iter(project.params_files()), project.params_file(DEFAULT_PARAMS)))]
+    found: dict[Path, MonitorJob] = {}
+    for job in jobs:
+        for file in job.stages.values():
+            if file.is_relative_to(project.root / job.params.notebooks):
+                named = example_of(file)
+                if (project.root / named).is_file() and all(named != other.params_file for other in loaded):
+                    found[file] = MonitorJob.load(project, project.root / named)  # says what is wrong with it
+                elif not project.params_file(named).is_file():
+                    raise InputError(
+                        f"{project.relative(file)} is for {named}, which this project lacks. "
+                        f'In its cell tagged parameters, name one of its studies: params = "{job.params_file}"'
+                    )
+                elif file not in found or named == job.params_file:
+                    found[file] = job
+    return dict(sorted(found.items()))
 
 
 def refresh(project: Project, progress: Progress) -> Iterator[Path]:
-    """Run each example study in a scratch folder, and yield each notebook that was updated from it."""
+    """Run each study in a scratch folder, and yield each notebook that was updated from it."""
     from stagebook.runner.kernels import open_kernels
 
-    notebooks = sorted((project.root / "notebooks").rglob("*.ipynb"))
-    examples = {file: example_of(file) for file in notebooks if STAGE_NAME.fullmatch(file.stem)}
-    for notebook, example in examples.items():
-        _check_study_is_own(project, project.relative(notebook), example)
+    studies = studies_by_notebook(project)
+    stamps.check_upgraded(project, studies)
     with open_kernels() as kernels:
-        for number, example in enumerate(dict.fromkeys(examples.values())):
-            job = MonitorJob.load(project, project.params_file(example))
+        write_text(Path(kernels.environment["IPYTHONDIR"], STARTUP_FILE), AS_IN_JUPYTER)
+        for number, job in enumerate({job.params_file: job for job in studies.values()}.values()):
+            job.check_data_exists()
             runner = StageRunner(job, kernels.scratch / str(number), kernels, counted=False)
-            own = [stage for stage, source in job.stages.items() if examples.get(source) == example]
+            own = [stage for stage, source in job.stages.items() if studies.get(source) == job]
             for stage in (stage for stage in job.stages if stage <= max(own, default="")):
                 with progress.running(stage):
                     _execute(runner, stage)
                 if stage in own:
-                    _store_outputs(job.stages[stage], runner.run / f"{stage}.ipynb")
+                    _store_outputs(job, job.stages[stage], runner.run / f"{stage}.ipynb")
                     yield job.stages[stage]
-
-
-def _check_study_is_own(project: Project, notebook: str, example: str) -> None:
-    """A stage that the user added is not meant for the package's example, which would stand in for a missing file."""
-    own = project.params_files()
-    if own and not (project.root / example).exists() and not (BUNDLED / notebook).exists():
-        raise InputError(
-            f"{notebook} is for {example}, which this project lacks. "
-            f'In its cell tagged parameters, name one of its studies: params = "{project.relative(own[0])}"'
-        )
 
 
 def _execute(runner: StageRunner, stage: str) -> None:
@@ -61,42 +97,41 @@ def _execute(runner: StageRunner, stage: str) -> None:
         runner.execute(stage)
     except StageError as error:
         cause = str(error).rpartition("\n")[0] or error
-        raise StageError(f"{cause}\nIt ran for {runner.job.params_file}, which a parameters cell names.") from None
+        raise StageError(
+            f"{cause}\nIt ran for {runner.job.params_file}. The cell tagged parameters can name another study."
+        ) from None
 
 
-def run_shared_stages(notebook: Path, runs: Path) -> None:
+def run_shared_stages(notebook: Path, studies: dict[Path, MonitorJob], runs: Path) -> None:
     """A notebook may follow some whose stored outputs are another study's. Run those, and all before them, for it."""
     from stagebook.runner.kernels import open_kernels
 
-    project = Project.around(notebook.parent, "params")
-    example = example_of(notebook)
-    job = Job.load(project, project.params_file(example))
+    job = studies[notebook]
     run = runs / job.params.name
     earlier = {
         stage: file for stage, file in job.stages.items() if stage < notebook.stem and not (run / stage).exists()
     }
-    shared = [
-        stage for stage, file in earlier.items() if example_of(file) != example or not file.is_relative_to(project.root)
-    ]
-    if shared:
+    if shared := [stage for stage, file in earlier.items() if studies.get(file) != job]:
         with open_kernels() as kernels:
             for stage in (stage for stage in earlier if stage <= shared[-1]):
                 StageRunner(job, run, kernels, counted=False).execute(stage)
 
 
-def _store_outputs(source: Path, executed: Path) -> None:
-    import nbformat
+def _store_outputs(job: Job, source: Path, executed: Path) -> None:
+    """The package's own notebooks keep their pictures, since they are read where nothing runs."""
 
-    def code_cells(notebook: Any) -> list[Any]:
-        cells = (cell for cell in notebook.cells if cell.cell_type == "code")
-        return [cell for cell in cells if "injected-parameters" not in cell.metadata.get("tags", [])]
+    def code_cells(notebook: dict[str, Any]) -> list[Any]:
+        cells = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
+        return [cell for cell in cells if "injected-parameters" not in cell["metadata"].get("tags", [])]
 
-    notebook = nbformat.read(source, 4)
-    pairs = zip(code_cells(notebook), code_cells(nbformat.read(executed, 4)), strict=True)
+    notebook = stamps.read_notebook(source)
+    pairs = zip(code_cells(notebook), code_cells(stamps.read_notebook(executed)), strict=True)
     for number, (cell, executed_cell) in enumerate(pairs, 1):
-        cell.execution_count = number
-        cell.outputs = executed_cell.outputs
-        for output in cell.outputs:
+        outputs = executed_cell["outputs"]
+        cell["source"] = stamps.Cell.from_json(cell).naming(job.params_file).source.splitlines(keepends=True)
+        cell["execution_count"] = number if cell["source"] else None
+        cell["outputs"] = outputs if job.project.root == BUNDLED else stored_outputs(cell, outputs)
+        for output in cell["outputs"]:
             if "execution_count" in output:
-                output.execution_count = number
-    write_text(source, nbformat.writes(notebook) + "\n")
+                output["execution_count"] = number
+    write_text(source, stamps.notebook_text(notebook))

@@ -23,6 +23,7 @@ from stagebook.study.looks import count_looks
 
 def report(job: Job, progress: Progress, *, force: bool = False) -> bool:
     """Run what is stale and publish. False if there was nothing to do."""
+    job.check_upgraded()
     job.check_data_exists()
     with handover.lock_study(job.folders):
         staleness = Staleness(job)

@@ -45,6 +45,7 @@ def named_job(project: Project, name: str) -> Job:
 
 
 def study_status(job: Job) -> Iterator[str]:
+    job.check_upgraded()
     job.check_data_exists()
     handover.finish_pending(job.folders)
     if not job.folders.manifest.exists():

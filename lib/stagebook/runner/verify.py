@@ -26,6 +26,7 @@ def verify(folders: Folders, progress: Progress) -> str:
     """What was confirmed. A difference raises an error that names the first stage and cell in which it shows."""
     with handover.lock_study(folders), open_kernels() as kernels:
         job = stored_job(folders)
+        job.check_upgraded()
         job.project.make_lib_importable()
         fresh = StageRunner(job, kernels.scratch / "run", kernels, counted=False)
         for stage in job.stages:

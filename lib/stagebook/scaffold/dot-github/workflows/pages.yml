@@ -25,6 +25,8 @@ jobs:
       - run: python -m pip install "${SOURCE:?Set the repository variable STAGEBOOK_SOURCE}" .
         env:
           SOURCE: ${{ vars.STAGEBOOK_SOURCE }}
+      - name: Check that this is the version of Stagebook that the project is pinned to
+        run: test "$(stagebook --version)" = "Stagebook $(jq -r .version .stagebook.json)"
       - run: invoke report --all
       - uses: actions/upload-pages-artifact@v5
         with:
