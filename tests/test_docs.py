@@ -10,9 +10,10 @@ from stagebook.params import document
 from stagebook.params.schema import Params
 
 PAGES = sorted([REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")])
+WITH_OWN_EXAMPLES = [page for page in PAGES if page.name != "api.md"]  # test_api.py runs those in a project
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", WITH_OWN_EXAMPLES, ids=lambda page: page.stem)
 def test_a_pages_python_examples_give_what_it_shows(page):
     options = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
     assert doctest.testfile(str(page), module_relative=False, optionflags=options, encoding="utf-8").failed == 0

@@ -15,7 +15,16 @@ class StagebookError(Exception):
 
 
 class InputError(StagebookError):
-    """Something the user gave (a parameter, a table, a flag) cannot be used."""
+    """Something that you gave cannot be used: a parameter, a table, a flag or an edit. The message says what to try.
+
+    Raised in a cell, it ends `stagebook report` with that message and exit code 2.
+
+    >>> try:
+    ...     sb.open_study("default").read("nothing")
+    ... except sb.InputError:
+    ...     print("refused")
+    refused
+    """
 
     exit_code = 2
 

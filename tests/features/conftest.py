@@ -12,6 +12,7 @@ from stagebook.clean import Imputer
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.features import Features
 from stagebook.study.settings import TrackedSection
+from stagebook.table import kinds_of
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "03_features.ipynb"
 
@@ -31,25 +32,29 @@ def placed_fixture():
 def stage(monkeypatch):
     """Runs the notebook's own cells on a table, and gives their variables."""
     cells = [cell for cell in json.loads(NOTEBOOK.read_text("utf-8"))["cells"] if cell["cell_type"] == "code"]
-    sources = [source for cell in cells if "count_selections" not in (source := "".join(cell["source"]))]
+    sources = ["".join(cell["source"]) for cell in cells]
 
     def run(X, y=None, **settings):
-        kinds = {name: "category" if kind == "id" else kind for name, kind in sb.kinds_of(X).items()}
+        kinds = {name: "category" if kind == "id" else kind for name, kind in kinds_of(X).items()}
         labels = placed(np.full(len(X), np.nan) if y is None else y)
-        shelf = {
-            "roles": SimpleNamespace(kinds=kinds, target=None if y is None else "y"),
+        results = {
+            "roles": SimpleNamespace(target=None if y is None else "y"),
+            "kinds": kinds,
             "mending": Pipeline([("impute", Imputer.from_settings(Cleaning(), X, kinds))]),
             "cleaned": X if y is None else X.assign(y=labels.array),
             "places": pd.DataFrame({"unit": np.arange(len(X))}, X.index),
         }
-        params = SimpleNamespace(features=TrackedSection(Features.model_validate(settings), []), seed=0)
-        study = SimpleNamespace(params=params, read=shelf.__getitem__, write=shelf.__setitem__)
+        features = TrackedSection(Features.model_validate(settings), [])
+        params = SimpleNamespace(features=features, seed=0, compute=SimpleNamespace(jobs=1))
+        study = SimpleNamespace(params=params, read=results.__getitem__, write=results.__setitem__)
+        study.training_data = lambda: (X, None if y is None else results["cleaned"]["y"])
         monkeypatch.setattr(sb, "open_study", lambda _: study, raising=False)
+        monkeypatch.setattr("stagebook.stages.preparation.count_selections", lambda *_, **__: None)  # slow
         variables = {}
         exec("\n".join(sources), variables)
-        drawing = variables["drawing"]
+        drawing = variables["overview"]._drawing
         return SimpleNamespace(
-            **variables, fitted=drawing.fitted, names=drawing.fitted.get_feature_names_out().tolist()
+            **variables, drawing=drawing, fitted=drawing.fitted, names=drawing.fitted.get_feature_names_out().tolist()
         )
 
     return run

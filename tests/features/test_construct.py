@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from stagebook.errors import InputError
-from stagebook.features import Bins, construction
+from stagebook.features import Bins
+from stagebook.features.construct_settings import construction
 from stagebook.params.features import Features
 
 ROWS = pd.DataFrame({"Debt": [1.0, 6, 9, 4] * 5, "income": [2.0, 3, 0, 1] * 5, "plan": list("aabb") * 5})

@@ -2,9 +2,11 @@ import re
 
 import pytest
 
-from stagebook import features as ft
+from stagebook.features.components import describe_components
+from stagebook.features.effects import describe_construction, describe_encoding
+from stagebook.features.stability import count_selections
 
-SHOWS = [ft.describe_construction, ft.describe_encoding, ft.count_selections, ft.describe_components]
+SHOWS = [describe_construction, describe_encoding, count_selections, describe_components]
 
 
 def test_a_method_that_is_not_in_use_shows_nothing(stage, mixed):
@@ -25,7 +27,7 @@ def test_each_method_in_use_shows_its_effect(stage, mixed):
 @pytest.mark.parametrize("method", ["target", "one_hot", "ordinal"])
 def test_no_level_with_under_five_rows_is_named(stage, mixed, method):
     X = mixed[0][["shop"]]
-    named = re.findall(r"shop \d+", ft.describe_encoding(stage(X, mixed[1], encode=method).drawing)._repr_html_())
+    named = re.findall(r"shop \d+", describe_encoding(stage(X, mixed[1], encode=method).drawing)._repr_html_())
     assert X["shop"].value_counts()[named].min() >= 5
 
 

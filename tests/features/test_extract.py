@@ -5,6 +5,7 @@ from sklearn.datasets import load_iris
 
 from stagebook import features as ft
 from stagebook.errors import InputError
+from stagebook.features.components import describe_components
 from stagebook.params.features import EXTRACTIONS, Extracting
 
 
@@ -15,13 +16,13 @@ def iris():
 
 
 def test_the_principal_components_of_the_irises_are_the_known_ones(stage, iris):
-    shown = ft.describe_components(stage(iris[0], extract="pca").drawing)
+    shown = describe_components(stage(iris[0], extract="pca").drawing)
     assert shown.shares.tolist() == pytest.approx([0.7296, 0.2285], abs=1e-4)
     assert shown.loadings["component_1"].tolist() == pytest.approx([0.890, -0.460, 0.992, 0.965], abs=1e-3)
 
 
 def test_the_first_discriminant_parts_the_irises(stage, iris):
-    shown = ft.describe_components(stage(*iris, extract="lda").drawing)
+    shown = describe_components(stage(*iris, extract="lda").drawing)
     assert shown.shares.tolist() == pytest.approx([0.99, 0.01], abs=0.01)
 
 
@@ -60,7 +61,7 @@ def test_more_components_than_there_can_be_are_cut_down_and_shown(stage, iris, m
     y = {"lda": species[:100], "svd": X.iloc[:100, 0], "ica": species[:100]}.get(method)
     made = stage(X[:100], y, extract={"method": method, "components": 500})
     assert len(made.names) == {"lda": 1, "kernel_pca": 99}.get(method, 4)
-    assert ft.describe_components(made.drawing)._repr_html_().count("<img") == 2
+    assert describe_components(made.drawing)._repr_html_().count("<img") == 2
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

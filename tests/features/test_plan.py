@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from stagebook import features as ft
 from stagebook.compute.fitting import fit
 from stagebook.errors import InputError
+from stagebook.features.plan import sort_columns
 from stagebook.params import features as tables
 from stagebook.params.features import Features
 
@@ -126,7 +127,7 @@ def test_the_features_of_a_long_table_are_kept_within_the_room(monkeypatch):
     monkeypatch.setattr("stagebook.features.plan.USUAL_BYTES", 2000 * 8 * 70)
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({f"of {levels}": rng.integers(0, levels, 2000).astype(str) for levels in (4, 20, 40, 45)})
-    plan = ft.sort_columns(rows, {}, pd.Series(rng.normal(size=2000)), Features())
+    plan = sort_columns(rows, {}, pd.Series(rng.normal(size=2000)), Features())
     assert (plan.categories, plan.many_levels) == (["of 4", "of 20", "of 40"], ["of 45"])
 
 

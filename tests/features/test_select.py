@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from stagebook import features as ft
 from stagebook.features import Selector
+from stagebook.features.stability import count_selections
 from stagebook.params.features import SELECTIONS
 
 LEARNED = [name for name in SELECTIONS if name != "variance"]
@@ -77,7 +77,7 @@ def test_selecting_from_noise_inside_folds_finds_nothing():
 
 
 def test_the_page_tells_in_how_many_folds_each_column_is_chosen(stage, mixed):
-    counts = ft.count_selections(stage(*mixed[:2], select={"k": 3}).drawing, jobs=1)
+    counts = count_selections(stage(*mixed[:2], select={"k": 3}).drawing, jobs=1)
     assert counts.to_frame().loc[["Income", "plan"], "chosen"].tolist() == [5, 5]
     assert counts.to_frame()["chosen"].sum() == 15
     assert "keeps 3 of 7 columns" in counts._repr_html_()

@@ -93,7 +93,13 @@ class Ledger(Result):
 def ledger(
     steps: Pipeline, rows: pd.DataFrame, row_choice: RowChoice | None = None, *, y: pd.Series | None = None
 ) -> Ledger:
-    """Fit a clone of each step on the training rows and count what it changes. `y` is for steps that need a target."""
+    """Fit a clone of each step on the training rows and count what it changes. `y` is for steps that need a target.
+
+    >>> from sklearn.pipeline import make_pipeline
+    >>> steps = make_pipeline(sb.Mender(sentinels=["-999"]), sb.Imputer("median"))
+    >>> sb.ledger(steps, pd.DataFrame({"age": [31, 35, -999, 38]}))
+    Cleaning changes 1 cell in 1 column (25.0% of all).
+    """
     removals = row_choice.removals if row_choice else []
     entries = [LedgerLine("rows", f"Leaves out: {removal.reason}", removal.rows, 0) for removal in removals]
     details = []

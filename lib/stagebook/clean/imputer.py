@@ -28,6 +28,12 @@ class Imputer(Step):
     `numbers` and `categories` name the usual methods and `methods` those of single columns. The method "constant"
     takes a column's value from `fills`, or else `fill`. Missing `texts` become "". Each column in `indicators` gets
     a companion that is 1 where it had a missing value. A numeric column with no value to learn from is filled with 0.
+
+    >>> sb.Imputer("median", indicators=["age"]).fit_transform(pd.DataFrame({"age": [30, None, 40]}))
+        age  age is missing
+    0  30.0             0.0
+    1  35.0             1.0
+    2  40.0             0.0
     """
 
     def __init__(

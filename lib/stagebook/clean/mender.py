@@ -20,6 +20,10 @@ class Mender(Step):
     """Blank the `sentinels` in every column, and apply each column's own `sentinels`, `min`, `max` and `allowed`.
 
     It learns nothing: `Mender(["-999"], {"age": {"min": 0, "max": 120}})`. Dates are written as "2024-12-31".
+
+    >>> mender = sb.Mender(sentinels=["-999"], columns={"age": {"max": 120}})
+    >>> mender.fit_transform(pd.DataFrame({"age": [31, -999, 240]}))["age"].tolist()
+    [31.0, nan, nan]
     """
 
     def __init__(self, sentinels: Sequence[str] = (), columns: dict[str, dict[str, Any]] | None = None) -> None:

@@ -21,6 +21,10 @@ class Outliers(Step):
 
     Fitting learns `low_` and `high_` for the columns in `treated_`, and what a value beyond each becomes: `below_`
     and `above_`. Columns whose outliers are kept cost nothing, and `find` counts theirs too.
+
+    >>> rows = pd.DataFrame({"age": [31, 35, 38, 40, 240]})
+    >>> sb.Outliers("iqr", action="gap").fit_transform(rows)["age"].tolist()
+    [31.0, 35.0, 38.0, 40.0, nan]
     """
 
     def __init__(

@@ -1,5 +1,6 @@
 """The files that are generated from the code, so that they cannot drift from it."""
 
+from stagebook.cli.api_page import api_page
 from stagebook.findings import codes
 from stagebook.params.reference import json_schema, reference_page
 
@@ -22,6 +23,7 @@ def generated_files() -> dict[str, str]:
     ]
     return {
         "docs/parameters.md": reference_page(),
+        "docs/api.md": api_page(),
         "docs/findings.md": "\n".join([FINDINGS, *entries]),
         "params/schema.json": json_schema(),
     }

@@ -68,6 +68,12 @@ class Cases(Result):
 
 
 def worked_cases(model: Model) -> Cases:
+    """Explain the model's answers for a few made-up rows, each typical of a group of training rows.
+
+    >>> cases = sb.worked_cases(sb.load_model("runs/default/model.skops"))
+    >>> cases.to_frame().columns[0]
+    'prediction'
+    """
     model.check_explainable()
     rows = as_frame(model.summary.cases, model.reading.kinds)
     if model.row_predictor.worked_cases == "outliers":

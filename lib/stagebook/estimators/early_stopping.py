@@ -46,6 +46,12 @@ class EarlyStopping(Wrapper):
     A fast fit, at three times the learning rate, is stopped early on an inner split. The model then takes three times
     as many rounds, and a margin. Given `earlier_stops`, such as those of the validation folds, it goes by their mean
     and makes no fast fit.
+
+    >>> from sklearn.ensemble import HistGradientBoostingRegressor
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> model = sb.EarlyStopping(HistGradientBoostingRegressor(max_depth=2), random_state=0).fit(X, y)
+    >>> model.score(X, y) > 0.8
+    True
     """
 
     earlier_stops: Sequence[Stop] = ()

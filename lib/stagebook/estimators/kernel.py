@@ -34,6 +34,14 @@ class KernelFeatures(SupervisedTransformer):
     Distance counts most along the directions in which the target changes, so that irrelevant features do not blur it.
     They are found as by a recursive feature machine (Radhakrishnan and others, 2024). Closeness fades over `reach`
     times the rows' spread. Unless given, there are 200 to 400 landmarks.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.preprocessing import StandardScaler
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> model = make_pipeline(StandardScaler(), sb.KernelFeatures(landmarks=50, random_state=0), Ridge())
+    >>> model.fit(X, y).score(X, y) > 0.8
+    True
     """
 
     def __init__(self, landmarks: int | None = None, reach: float = 1.5, random_state: int | None = None) -> None:

@@ -28,6 +28,11 @@ class RegularisationPath(Wrapper):
     """Finds a linear model's penalty quickly: it weakens it step by step, from a warm start, while that helps.
 
     `space` holds one setting, from the strongest penalty to the weakest. Unless given, it is `C` or `alpha`.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> round(sb.RegularisationPath(Ridge(), random_state=0).fit(X, y).score(X, y), 1)
+    0.6
     """
 
     def __init__(self, estimator: Any, space: Mapping[str, Any] | None = None, random_state: int | None = None) -> None:

@@ -34,6 +34,10 @@ class Splines(SupervisedTransformer):
     """Adds a hinge at `knots` quantiles of each continuous feature: a linear spline, for a penalty to smooth.
 
     Of very many features, only those that go most with the target get hinges.
+
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> sb.Splines(knots=3).fit_transform(X[["cement"]], y).shape[1]
+    4
     """
 
     def __init__(self, knots: int = 6) -> None:
@@ -72,7 +76,12 @@ class Splines(SupervisedTransformer):
 
 
 class KBestFeatures(SupervisedTransformer):
-    """Keeps the `most` features that go most with the target. With no more than that, it does nothing."""
+    """Keeps the `most` features that go most with the target. With no more than that, it does nothing.
+
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> sb.KBestFeatures(most=3).fit_transform(X, y).shape[1]
+    3
+    """
 
     def __init__(self, most: int = 200) -> None:
         self.most = most

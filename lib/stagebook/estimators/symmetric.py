@@ -158,6 +158,15 @@ class _SymmetricBoosting(BaseEstimator):
 
 
 class SymmetricBoostingRegressor(RegressorMixin, _SymmetricBoosting):
+    """Gradient boosting of symmetric trees for an amount, by CatBoost: all nodes at one depth ask one question.
+
+    That smooths the model and makes it quick. The settings are named as in `HistGradientBoostingRegressor`.
+
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> sb.SymmetricBoostingRegressor(max_iter=100, random_state=0).fit(X, y).score(X, y) > 0.8
+    True
+    """
+
     def _prepare(self, y: np.ndarray) -> tuple[str, np.ndarray]:
         """CatBoost holds the target in 32 bits, so it gets one of mean 0 and spread 1."""
         self.mean_ = float(y.mean())
@@ -172,6 +181,16 @@ class SymmetricBoostingRegressor(RegressorMixin, _SymmetricBoosting):
 
 
 class SymmetricBoostingClassifier(ClassifierMixin, _SymmetricBoosting):
+    """Gradient boosting of symmetric trees for classes, by CatBoost: all nodes at one depth ask one question.
+
+    That smooths the model and makes it quick. The settings are named as in `HistGradientBoostingClassifier`.
+
+    >>> X, y = sb.open_study("default").training_data()
+    >>> X = X.select_dtypes("number")
+    >>> sb.SymmetricBoostingClassifier(max_iter=50, random_state=0).fit(X, y).score(X, y) > 0.8
+    True
+    """
+
     def _prepare(self, y: np.ndarray) -> tuple[str, np.ndarray]:
         self.classes_, counts = np.unique(y, return_counts=True)
         return ("Logloss", np.diff(np.log(counts))) if len(counts) == 2 else ("MultiClass", np.log(counts))

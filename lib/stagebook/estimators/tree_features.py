@@ -27,7 +27,12 @@ CLEAR_GAIN = 2.8 * BINS
 
 
 class AdditiveScore(SupervisedTransformer):
-    """Adds an additive model's score as a feature: the smooth sum of many small effects."""
+    """Adds an additive model's score as a feature: the smooth sum of many small effects.
+
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> X.shape[1], sb.AdditiveScore().fit_transform(X, y).shape[1]
+    (8, 9)
+    """
 
     def fit(self, X: Any, y: Any) -> Self:
         self.splines_, linear = _additive(*learning_rows(*self._checked(X, y)))
@@ -42,7 +47,13 @@ class AdditiveScore(SupervisedTransformer):
 
 
 class PairwiseSums(SupervisedTransformer):
-    """Adds up to `most` sums or differences of two numbers: those that explain an additive model's residuals."""
+    """Adds up to `most` sums or differences of two numbers: those that explain an additive model's residuals.
+
+    >>> X = np.random.default_rng(0).normal(size=(500, 3))
+    >>> y = pd.Series(np.abs(X[:, 0] - X[:, 1]))
+    >>> sb.PairwiseSums(most=1, random_state=0).fit_transform(X, y).shape
+    (500, 4)
+    """
 
     def __init__(self, most: int = 6, random_state: int | None = None) -> None:
         self.most = most

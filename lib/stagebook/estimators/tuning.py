@@ -28,6 +28,11 @@ class Tuned(Wrapper):
     """Tries every combination in `space`, or `trials` random ones, and refits the best. Ties go to the first.
 
     `space` gives each setting of the innermost estimator a list of values, or a dict of `low`, `high` and `log`.
+
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> sb.Tuned(DecisionTreeRegressor(), {"max_depth": [1, 6]}, random_state=0).fit(X, y).best_params_
+    {'max_depth': 6}
     """
 
     def __init__(

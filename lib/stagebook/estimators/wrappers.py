@@ -107,7 +107,13 @@ class Standardised(Wrapper):
 
 
 class LogTarget(Wrapper):
-    """Fits a regressor on the logarithm of a positive target, for effects that multiply, as they do in prices."""
+    """Fits a regressor on the logarithm of a positive target, for effects that multiply, as they do in prices.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> model = sb.LogTarget(LinearRegression()).fit(np.array([[0], [2], [3]]), pd.Series([1.0, 100.0, 1000.0]))
+    >>> model.predict(np.array([[1]])).round().tolist()
+    [10.0]
+    """
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -133,7 +139,13 @@ class LogTarget(Wrapper):
 
 
 class Sampled(Wrapper):
-    """Fits on a random `most` of the rows, for a model that would gain little from more and cost much."""
+    """Fits on a random `most` of the rows, for a model that would gain little from more and cost much.
+
+    >>> from sklearn.neighbors import KNeighborsRegressor
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> sb.Sampled(KNeighborsRegressor(), most=100, random_state=0).fit(X, y).estimator_.n_samples_fit_
+    100
+    """
 
     def __init__(self, estimator: Any, most: int, random_state: int | None = None) -> None:
         self.estimator = estimator

@@ -23,7 +23,12 @@ RIDGE = 1e-9
 
 
 def check_collinear(frame: pd.DataFrame, kinds: Kinds = None) -> Check:
-    """Look for groups of columns with a strength of 0.95 or more, and for a number that others explain to 99%."""
+    """Look for groups of columns with a strength of 0.95 or more, and for a number that others explain to 99%.
+
+    >>> rows = pd.DataFrame({"metres": np.arange(50.0), "feet": np.arange(50.0) * 3.28})
+    >>> sb.check_collinear(rows).columns
+    ['metres', 'feet']
+    """
     pairs = relate_pairs(frame, kinds)
     if len(frame) < FEWEST_ROWS or pairs.tests.empty:
         return Check("collinear", skipped=f"It takes {FEWEST_ROWS} rows and two columns that vary.")

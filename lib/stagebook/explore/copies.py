@@ -22,7 +22,12 @@ SAME_ORDER = 0.97
 
 
 def check_target_copies(frame: pd.DataFrame, target: str, kinds: Kinds = None, *, trust: Collection[str] = ()) -> Check:
-    """Look for relabelled classes, and for numbers that rise or fall exactly with the target, rounded or not."""
+    """Look for relabelled classes, and for numbers that rise or fall exactly with the target, rounded or not.
+
+    >>> rows = pd.DataFrame({"price": np.arange(1.0, 41)})
+    >>> sb.check_target_copies(rows.assign(log_price=np.log(rows["price"])), "price").columns
+    ['log_price']
+    """
     outcome = read_target(frame, target, kinds)
     frame = named(frame).drop(columns=str(target))
     if len(outcome.present) < FEWEST_ROWS or not outcome.varies:

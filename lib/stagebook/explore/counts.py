@@ -14,7 +14,12 @@ ROWS_PER_COLUMN = 5
 
 
 def check_classes(labels: pd.Series) -> list[Check]:
-    """Look for rare classes and for strong imbalance among the training rows' labels."""
+    """Look for rare classes and for strong imbalance among the training rows' labels.
+
+    >>> checks = sb.check_classes(pd.Series(["good"] * 200 + ["bad"] * 3))
+    >>> [check.code for check in checks if check.findings]
+    ['rare_class', 'imbalance']
+    """
     column = read_column(pd.Series(labels), "category")
     if len(column.labels) < 2:
         return [Check(code, skipped="There are fewer than two classes.") for code in ("rare_class", "imbalance")]
@@ -49,7 +54,11 @@ def _imbalance(sizes: pd.Series) -> str:
 
 
 def check_row_count(frame: pd.DataFrame) -> Check:
-    """Look for too few rows, outright or for the number of feature columns that `frame` holds."""
+    """Look for too few rows, outright or for the number of feature columns that `frame` holds.
+
+    >>> sb.check_row_count(pd.DataFrame({"age": range(20)}))
+    Few rows: There are only 20 training rows.
+    """
     rows, columns = frame.shape
     if rows < ROWS_PER_COLUMN * columns:
         wide = count(columns, "column")

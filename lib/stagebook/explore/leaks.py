@@ -59,6 +59,9 @@ def check_leaks(
 
     `groups` has a value for each row, and rows that share one stay in the same fold.
     A copy of the target is such a column too, so drop those that `check_target_copies` names first.
+
+    >>> sb.check_leaks(sb.open_study("default").read("train"), "sex")
+    Too good to be true: none found.
     """
     outcome = read_target(frame, target, kinds)
     rows = _choose_rows(outcome, seed)

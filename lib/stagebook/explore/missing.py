@@ -137,7 +137,13 @@ class MissingValues(Result):
 
 
 def find_gaps(frame: pd.DataFrame, kinds: Kinds = None) -> MissingValues:
-    """Count the missing values, and test each column's missingness against the values of every other column."""
+    """Count the missing values, and test each column's missingness against the values of every other column.
+
+    >>> rows = pd.DataFrame({"age": [31, None, 58, None], "city": ["Oslo", "Lima", "Lima", "Oslo"]})
+    >>> sb.find_gaps(rows)
+    Only “age” has gaps (50%), and 50% of the rows are complete. There is too little to test whether the gaps depend
+    on other columns.
+    """
     columns = {column.name: column for column in read_columns(frame, kinds)}
     missing = np.array([column.missing for column in columns.values()], bool).reshape(len(columns), len(frame))
     counts = pd.Series(missing.sum(1), pd.Index(list(columns), dtype="str", name="column"))

@@ -147,7 +147,12 @@ class PairRelations(Result):
 
 
 def relate_pairs(frame: pd.DataFrame, kinds: Kinds = None) -> PairRelations:
-    """Test every pair of numbers, dates and categories, and rank the pairs on one scale."""
+    """Test every pair of numbers, dates and categories, and rank the pairs on one scale.
+
+    >>> train = sb.open_study("default").read("train")
+    >>> sb.relate_pairs(train).to_frame().iloc[0][["first", "second"]].tolist()
+    ['species', 'bill_length_mm']
+    """
     rows = sample(np.arange(len(frame)), min(MOST_ROWS, max(2_000, MOST_CELLS // max(frame.shape[1], 1))))
     usable = [column for column in read_columns(frame, kinds, rows) if column.relatable]
     numbers = [column for column in usable if column.ordered][:MOST_NUMBERS]

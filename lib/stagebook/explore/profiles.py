@@ -109,7 +109,12 @@ class Profile(Result):
 
 
 def profile(frame: pd.DataFrame, kinds: Kinds = None, *, first: Sequence[str] = ()) -> Profile:
-    """Describe every column. Those in `first` lead the pictures, and nearly constant ones come last."""
+    """Describe every column. Those in `first` lead the pictures, and nearly constant ones come last.
+
+    >>> train = sb.open_study("default").read("train")
+    >>> sb.profile(train[["island", "body_mass_g"]])
+    266 rows and 2 columns: 1 number and 1 category. None is empty, constant or strongly skewed.
+    """
     frame = named(frame)
     columns = read_columns(frame, kinds)
     lines = [_describe(column, frame[column.name]) for column in columns]

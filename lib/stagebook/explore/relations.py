@@ -94,7 +94,14 @@ class Relations(Result):
 
 
 def relate_to_target(frame: pd.DataFrame, target: str, kinds: Kinds = None) -> Relations:
-    """Test each number, date and category against the target, and rank them on one scale."""
+    """Test each number, date and category against the target, and rank them on one scale.
+
+    `kinds` maps a column to "number", "category", "date", "text" or "id". Unless given, they are read from the values.
+
+    >>> train = sb.open_study("default").read("train")
+    >>> sb.relate_to_target(train, "sex").ranked[:2]
+    ['bill_depth_mm', 'body_mass_g']
+    """
     outcome = read_target(frame, target, kinds)
     labelled = np.flatnonzero(~outcome.missing)
     rows = sample(labelled, MOST_ROWS)

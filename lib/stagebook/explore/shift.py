@@ -69,7 +69,12 @@ class RowComparison(DriftResult):
 
 
 def compare_rows(train: pd.DataFrame, test: pd.DataFrame, kinds: Kinds = None) -> RowComparison:
-    """Compare the values, and the share of missing ones, in each column that both have. Kinds are those of `train`."""
+    """Compare the values, and the share of missing ones, in each column that both have. Kinds are those of `train`.
+
+    >>> train = sb.open_study("default").read("train")[["species", "body_mass_g"]]
+    >>> sb.compare_rows(train, train.assign(body_mass_g=train["body_mass_g"] + 900)).shifted
+    ['body_mass_g']
+    """
     train, test = named(train), named(test)
     shared = [name for name in train if name in test]
     both = pd.concat([train[shared], test[shared]], ignore_index=True)

@@ -91,5 +91,10 @@ class TargetSummary(Result):
 
 
 def describe_target(frame: pd.DataFrame, target: str, kinds: Kinds = None, *, chart: bool = True) -> TargetSummary:
-    """The balance of the target's classes, or its distribution."""
+    """Describe the balance of the target's classes, or its distribution. With `chart=False` nothing is drawn.
+
+    >>> train = sb.open_study("default").read("train")
+    >>> sb.describe_target(train, "species").to_frame()["rows"].to_dict()
+    {'Adelie': 120, 'Gentoo': 94, 'Chinstrap': 52}
+    """
     return TargetSummary(read_target(frame, target, kinds), chart)

@@ -1,4 +1,4 @@
-"""Steps that turn cleaned columns into the numbers that a model takes, and the results that show their effect.
+"""Steps that turn cleaned columns into the numbers that a model takes.
 
 The names in `__init__.pyi` load on first use, so that a model which only predicts does not wait for matplotlib.
 """

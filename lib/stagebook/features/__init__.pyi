@@ -1,15 +1,11 @@
 from .categories import HashingEncoder as HashingEncoder, OneHot as OneHot, Ordinal as Ordinal
 from .components import describe_components as describe_components
 from .construct import Bins as Bins, Formulas as Formulas, Interactions as Interactions
-from .construct_settings import construction as construction
 from .dates import CalendarParts as CalendarParts
-from .effects import describe_construction as describe_construction, describe_encoding as describe_encoding
 from .extract import Extractor as Extractor
 from .lineage import origins as origins
 from .numbers import Logarithm as Logarithm, Scaled as Scaled
 from .overview import draw_pipeline as draw_pipeline
-from .plan import sort_columns as sort_columns
 from .select import Selector as Selector
-from .stability import count_selections as count_selections
 from .target_encoding import GroupedTargetEncoder as GroupedTargetEncoder
 from .text import HashingTextEncoder as HashingTextEncoder, TfidfEncoder as TfidfEncoder

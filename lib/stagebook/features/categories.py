@@ -35,6 +35,10 @@ class OneHot(FeatureStep):
     """Each level gets a 0/1 feature, and rare levels share one.
 
     A new level counts as a rare one. `drop_commonest` leaves that level out, as the one to compare with.
+
+    >>> rows = pd.DataFrame({"city": ["Oslo"] * 9 + ["Lima"] * 6 + ["Pisa", "Bern"]})
+    >>> sb.OneHot(min_rows=3).fit(rows).get_feature_names_out().tolist()
+    ['city=Lima', 'city=Oslo', 'city=(any rarer level)']
     """
 
     def __init__(self, min_rows: int = 3, max_levels: int = 50, drop_commonest: bool = False) -> None:

@@ -58,6 +58,10 @@ class CalendarParts(FeatureStep):
 
     Unless `parts` names them, a cycle is used only if the training dates span enough of it. Every part is kept within
     its training range, so no trend is carried past the last date. A missing date gets each part's median and a mark.
+
+    >>> rows = pd.DataFrame({"sold": pd.date_range("2024-01-01", periods=60)})
+    >>> sb.CalendarParts().fit(rows).get_feature_names_out().tolist()[:3]
+    ['sold: time', 'sold: weekday', 'sold: weekend']
     """
 
     def __init__(self, parts: Sequence[str] | None = None) -> None:

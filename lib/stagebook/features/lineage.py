@@ -46,6 +46,12 @@ def origins(preparation: Any) -> list[str]:
     """For each feature of a fitted preparation, the table's column that it came from.
 
     A missing indicator comes from the column that it marks. Formulas, interactions and components stand for themselves.
+
+    >>> from stagebook.features import origins
+    >>> study = sb.open_study("default")
+    >>> fitted = study.read("preparation").fit(*study.training_data())
+    >>> str(fitted.get_feature_names_out()[-1]), origins(fitted)[-1]
+    ('island=Torgersen', 'island')
     """
     steps = [step for _, step in steps_of(preparation)]
     features = [str(name) for name in preparation.get_feature_names_out()]

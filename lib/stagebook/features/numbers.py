@@ -27,6 +27,11 @@ class Scaled(OneToOneFeatureMixin, FeatureStep):
 
     A new value counts as at most `reach` training ranges beyond the training range; None sets no limit. A column of
     0s and 1s stays as it is, like a category's, unless `spare_flags` is off. A slow scaler learns from `most_rows`.
+
+    >>> from sklearn.preprocessing import MinMaxScaler
+    >>> scale = sb.Scaled(MinMaxScaler(), reach=1).fit(pd.DataFrame({"age": [20, 30, 60]}))
+    >>> np.ravel(scale.transform(pd.DataFrame({"age": [40, 9000]}))).tolist()
+    [0.5, 2.0]
     """
 
     def __init__(

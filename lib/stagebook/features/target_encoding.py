@@ -19,6 +19,11 @@ class GroupedTargetEncoder(FeatureStep):
 
     A level counts `smoothing` further rows at the overall mean, so a new one gives 0. `fit_transform` never lets a
     row see its own target or its unit's: it uses the other inner folds, or with a time, the earlier rows.
+
+    >>> rows, y = pd.DataFrame({"shop": ["a", "b"] * 10}), pd.Series([1.5, 5.5] * 10)
+    >>> encoder = sb.GroupedTargetEncoder(smoothing=10).fit(rows, y)
+    >>> np.ravel(encoder.transform(rows.head(2))).tolist()
+    [-1.0, 1.0]
     """
 
     def __init__(self, smoothing: float = 10.0, folds: int = 5, random_state: int | None = None) -> None:

@@ -34,6 +34,10 @@ class TfidfEncoder(FeatureStep):
 
     A column keeps its `most` terms among those found in 5 rows or more: first any that go with the target far beyond
     chance, then the commonest. If no term is common enough, its one feature says whether there is a text at all.
+
+    >>> rows = pd.DataFrame({"note": ["came late", "came broken"] * 5})
+    >>> sb.TfidfEncoder(ngrams=1).fit(rows).get_feature_names_out().tolist()
+    ['note: came', 'note: broken', 'note: late']
     """
 
     def __init__(self, most: int = USUAL_TERMS, ngrams: int = 2) -> None:

@@ -21,7 +21,12 @@ def codes() -> dict[str, Code]:
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that a check noticed, in a sentence about this table. It holds no identifiers or free text."""
+    """One thing that a check noticed, in a sentence about this table. It holds no identifiers or free text.
+
+    >>> finding = sb.Finding("suspected_leak", ("refund",), "“refund” is filled in after the outcome.")
+    >>> sb.Check(finding.code, (finding,))
+    Too good to be true: “refund” is filled in after the outcome.
+    """
 
     code: str
     columns: tuple[str, ...]
@@ -35,7 +40,13 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Check(Result):
-    """One check's outcome. It passed if it has neither findings nor a reason why it was `skipped`."""
+    """One check's outcome. It passed if it has neither findings nor a reason why it was `skipped`.
+
+    `code` is one of those in docs/findings.md. `study.note(check)` puts its findings on the report's front page.
+
+    >>> sb.Check("suspected_leak", skipped="The rows are too few.")
+    Too good to be true: not checked. The rows are too few.
+    """
 
     code: str
     findings: tuple[Finding, ...] = ()

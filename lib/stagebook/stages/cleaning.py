@@ -54,6 +54,12 @@ def choose_rows(study: Study, train: pd.DataFrame) -> KeptRows:
     """Leave out copies, and the rows that the settings under `cleaning` rule out.
 
     Rows and columns may have been dropped from `train`, and a few values corrected by their row numbers.
+
+    >>> study = sb.open_study("default")
+    >>> train = study.read("train")
+    >>> kept = sb.choose_rows(study, train[train["year"] > 2007])
+    >>> len(train), len(kept.rows)
+    (266, 182)
     """
     roles, original = study.read("roles"), study.read("train")
     _check_edits(train, original, roles.target)
@@ -107,7 +113,18 @@ class KeptColumns(Result):
 
 
 def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColumns:
-    """Run `clean`, leave out identifiers and what is empty, constant or a copy of the target, and check the rest."""
+    """Run `clean`, leave out identifiers and what is empty, constant or a copy of the target, and check the rest.
+
+    `kept` is what `choose_rows` gave. `clean` takes a DataFrame without the target and gives one with the same rows. It
+    becomes the model's first step, so it is refused if a row's result depends on other rows.
+
+    >>> study = sb.open_study("default")
+    >>> kept = sb.choose_rows(study, study.read("train"))
+    >>> def clean(rows):
+    ...     return rows.assign(island=rows["island"].str.upper())
+    >>> sorted(sb.choose_columns(study, kept, clean).cleaned["island"].unique())
+    ['BISCOE', 'DREAM', 'TORGERSEN']
+    """
     roles, rows = study.read("roles"), kept.rows
     target = roles.target
     check_columns_unchanged(rows, kept._given, target, CLEAN)

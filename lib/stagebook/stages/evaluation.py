@@ -57,7 +57,14 @@ class DecisionRule(Together):
 
 
 def choose_threshold(study: Study, threshold: float | None = None) -> DecisionRule:
-    """The given threshold, or else the one that the settings under `evaluation` call for, out of fold."""
+    """Decide from which probability a row is called positive, where the target has two classes.
+
+    Unless `threshold` gives it, the settings under `evaluation` choose it, on the out-of-fold predictions.
+
+    >>> rule = sb.choose_threshold(sb.open_study("default"), 0.3)
+    >>> rule.positive, rule.threshold
+    ('female', 0.3)
+    """
     settings = study.params.evaluation
     if threshold is not None:
         settings = settings.model_copy(update={"threshold": check(Threshold, {"value": threshold}, "choose_threshold")})
@@ -67,7 +74,12 @@ def choose_threshold(study: Study, threshold: float | None = None) -> DecisionRu
 
 
 def check_test_rows(study: Study) -> Result:
-    """Say which test rows are left out, and whether the rest resemble the training rows."""
+    """Say which test rows are left out, and whether the rest resemble the training rows.
+
+    >>> sb.check_test_rows(sb.open_study("default"))
+    The 67 test rows resemble the training rows: no column differs by a clear margin and beyond chance, of 8
+    compared.
+    """
     train, roles, choice = study.read("cleaned"), study.read("roles"), study.test_rows()
     compared = [name for name in train if name != roles.time]
     shift = compare_rows(train[compared], choice.rows[compared], roles.kinds)
@@ -177,7 +189,16 @@ class ModelEvaluation(Result):
 def evaluate(
     study: Study, recipe: Pipeline, X: pd.DataFrame, y: Any, X_test: pd.DataFrame, y_test: Any, rule: DecisionRule
 ) -> ModelEvaluation:
-    """Fit the recipe on the training rows, and score it on the test rows beside a baseline."""
+    """Fit the recipe on the training rows, and score it on the test rows beside a baseline.
+
+    `rule` is what `choose_threshold` gave. The report counts how many different recipes have seen the test rows.
+
+    >>> study = sb.open_study("default")
+    >>> (X, y), (X_test, y_test) = study.training_data(), study.test_data()
+    >>> evaluation = sb.evaluate(study, study.read("recipe"), X, y, X_test, y_test, sb.choose_threshold(study))
+    >>> float((evaluation.model.predict(X_test) == y_test).mean().round(1))
+    0.9
+    """
     roles, metadata, seed = study.read("roles"), study.read("places"), study.params.seed
     X, y = checked_rows(study, X, y)
     test_rows = study.test_rows().rows

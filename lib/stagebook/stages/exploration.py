@@ -42,7 +42,15 @@ class Question(Result):
 
 
 def find_question(study: Study, table: Table) -> Question:
-    """Find the columns that the parameters name, and the task that the target calls for."""
+    """Find the columns that the parameter file names, and the task that the target calls for.
+
+    A target of labels calls for classification and one of amounts for regression, unless `task` says otherwise.
+
+    >>> study = sb.open_study("default")
+    >>> question = sb.find_question(study, study.read_table())
+    >>> question.task, question.target
+    ('classification', 'sex')
+    """
     check_same_rows(table.frame, study.frame_as_read(table), None, CLEAN)
     roles, frame = assign_roles(table, study.params), table.frame.copy(deep=False)
     if roles.target:
@@ -99,7 +107,15 @@ class SealedSplit(Result):
 
 
 def seal_test_rows(study: Study, question: Question, *, test_size: float = 0.2) -> SealedSplit:
-    """Set a share of the rows aside for the final test, with copies and groups kept whole and time in order."""
+    """Set the share `test_size` of the rows aside for the final test, before anything is learned from them.
+
+    Copies of a row and the rows of a `columns.group` stay on one side. With `columns.time`, the latest rows are sealed.
+
+    >>> study = sb.open_study("default")
+    >>> question = sb.find_question(study, study.read_table())
+    >>> sb.seal_test_rows(study, question, test_size=0.25).train.shape
+    (250, 8)
+    """
     roles, rows = question._roles, question._goal.labelled(question._frame)
     copies = find_copies(rows[roles.compared], roles.kinds, question.target)
     metadata = row_metadata(rows, roles, copies.groups)

@@ -46,7 +46,14 @@ ABOUT_SELF_TRAINING = "The model labels the rows that it is sure of, and learns 
 
 
 def default_candidates(study: Study) -> dict[str, Any]:
-    """Those of `modeling.models`, or else the usual ones for `modeling.effort`, sized for the training rows."""
+    """Make a dict from label to scikit-learn estimator, which you may add to, change or empty.
+
+    It holds those of `modeling.models`, or else the usual ones for `modeling.effort`, sized for the training rows.
+
+    >>> candidates = sb.default_candidates(sb.open_study("default"))
+    >>> list(candidates)[:2]
+    ['logistic regression', 'additive splines']
+    """
     settings, y = study.params.modeling, study.read("cleaned")[study.read("roles").target]
     if settings.models:
         return catalogue.named_candidates(settings.models, y, EFFORTS[settings.effort])
@@ -191,6 +198,13 @@ def compare_models(
 
     `cv` is any scikit-learn splitter, or a number of folds. It is applied to whole groups, and time stays in order.
     `scoring` is the name of a score, or a scorer from `make_scorer`. A baseline and a blend join the candidates.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> study = sb.open_study("default")
+    >>> X, y = study.training_data()
+    >>> candidates, preparation = {"logistic": LogisticRegression()}, study.read("preparation")
+    >>> sb.compare_models(study, candidates, X, y, preparation=preparation, cv=3, scoring="roc_auc").chosen
+    'logistic'
     """
     X, y = checked_rows(study, X, y)
     settings, seed = study.params.modeling, study.params.seed

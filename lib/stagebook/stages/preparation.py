@@ -53,7 +53,17 @@ ABOUT_COMPONENTS = (
 
 
 def column_steps(study: Study, mending: Pipeline, derive: RowFunction) -> Steps:
-    """The mending steps with `derive` before the imputer, then any formulas, bins and interactions of the settings."""
+    """List the steps that come before the encoders, as (name, transformer) pairs to which you may add your own.
+
+    They are those of `mending` with `derive` before the imputer, then any formulas, bins and interactions of the
+    parameter file. `derive` takes a DataFrame without the target, and gives it back with further columns.
+
+    >>> study = sb.open_study("concrete")
+    >>> def derive(rows):
+    ...     return rows.assign(ratio=rows["water"] / rows["cement"])
+    >>> [name for name, step in sb.column_steps(study, study.read("mending"), derive)]
+    ['clean', 'mend', 'outliers', 'derive', 'impute']
+    """
     X, y = to_X_y(study.read("cleaned"), study.read("roles").target, study.read("places"))
     steps = list(clone(mending).steps)
     if not does_nothing(derive):
@@ -96,7 +106,13 @@ class SortedColumns(Result):
 
 
 def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | None) -> SortedColumns:
-    """Run the steps on the training rows, and sort the columns that come out among the encoders."""
+    """Run the steps on the training rows, and sort the columns that come out among the encoders.
+
+    >>> study = sb.open_study("default")
+    >>> X, y = study.training_data()
+    >>> sb.sort_columns(study, study.read("mending").steps, X, y).categories
+    ['species', 'island']
+    """
     X, y = checked_rows(study, X, y)
     settings, rows = study.params.features, _transformed(steps, X, y)
     if not isinstance(rows, pd.DataFrame):
@@ -149,7 +165,14 @@ class FeaturesOverview(Result):
 
 
 def describe_features(study: Study, preparation: Pipeline, X: pd.DataFrame, y: pd.Series | None) -> FeaturesOverview:
-    """Fit a copy of the pipeline, check that it uses every column and works row by row, and draw it."""
+    """Fit a copy of the pipeline, check that it uses every column and works row by row, and draw it.
+
+    >>> study = sb.open_study("default")
+    >>> X, y = study.training_data()
+    >>> overview = sb.describe_features(study, study.read("preparation"), X, y)
+    >>> X.shape, overview.fitted.transform(X).shape
+    ((266, 7), (266, 11))
+    """
     X, y = checked_rows(study, X, y)
     seed, own = study.params.seed, _own_code(preparation)
     if own:

@@ -35,6 +35,11 @@ class MultiwayTree(ClassTree):
     choice that it had. It then makes a leaf of any subtree whose errors, at the upper end of their range by
     `confidence`, are no fewer than a leaf's; `prune` turns that on or off for either criterion. A split needs
     `min_rows` in two branches. A row whose level has no branch gets the answer of the node where it stops.
+
+    >>> from stagebook.trees import MultiwayTree
+    >>> rows = pd.DataFrame({"sky": ["sun", "rain", "snow"] * 4})
+    >>> MultiwayTree("gain").fit(rows, pd.Series(["walk", "bus", "ski"] * 4)).predict(rows.head(3)).tolist()
+    ['walk', 'bus', 'ski']
     """
 
     def __init__(

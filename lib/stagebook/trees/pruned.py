@@ -103,7 +103,13 @@ class _PrunedTree(ColumnTree):
 
 
 class PrunedTreeClassifier(ClassTree, _PrunedTree):
-    """A binary classification tree, pruned to the size with the least held-out log loss."""
+    """A binary classification tree, pruned to the size with the least held-out log loss.
+
+    >>> from stagebook.trees import PrunedTreeClassifier
+    >>> X, y = sb.open_study("default").training_data()
+    >>> PrunedTreeClassifier(random_state=0).fit(X, y).score(X, y) > 0.8
+    True
+    """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         values, labels, weights = self._take_rows(X, y, sample_weight)
@@ -114,7 +120,13 @@ class PrunedTreeClassifier(ClassTree, _PrunedTree):
 
 
 class PrunedTreeRegressor(RegressorMixin, _PrunedTree):
-    """A binary regression tree, pruned to the size with the least held-out squared error."""
+    """A binary regression tree, pruned to the size with the least held-out squared error.
+
+    >>> from stagebook.trees import PrunedTreeRegressor
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> PrunedTreeRegressor(random_state=0).fit(X, y).score(X, y) > 0.8
+    True
+    """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         values, labels, weights = self._take_rows(X, y, sample_weight)

@@ -160,7 +160,13 @@ class TreeRules(Result):
 
 
 def describe_tree(fitted: Any) -> TreeRules:
-    """The top of a fitted `MultiwayTree` or pruned tree as a drawing, and its leaves as rules."""
+    """The top of a fitted `MultiwayTree` or pruned tree as a drawing, and its leaves as rules.
+
+    >>> from stagebook.trees import PrunedTreeClassifier
+    >>> X, y = sb.open_study("default").training_data()
+    >>> len(sb.describe_tree(PrunedTreeClassifier(max_depth=1).fit(X, y)).to_frame())
+    2
+    """
     if not isinstance(fitted, ColumnTree) or not hasattr(fitted, "answers_"):
         raise InputError(f"describe_tree needs a fitted tree from stagebook.trees, not this {type(fitted).__name__}.")
     return TreeRules(fitted)
