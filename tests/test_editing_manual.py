@@ -16,7 +16,9 @@ BLOCK = r":\n\n```python\n(.*?)```"
 EDITS = re.findall(rf"In `(\w+)`, (rewrite the cell|add a cell after the one) with `([^`]+)`{BLOCK}", PAGE, re.DOTALL)
 NEW_STAGE = re.findall(rf"In a new `(\w+)`, go on with{BLOCK}", PAGE, re.DOTALL)
 SCRIPTS = re.findall(rf"In any notebook or script of the project{BLOCK}", PAGE, re.DOTALL)
-REFUSED = re.findall(r"^\| `(\w+)` \| `(.+?)` \| (.+?) \| .+ \|$", PAGE.partition("## What is refused")[2], re.MULTILINE)
+REFUSED = re.findall(
+    r"^\| `(\w+)` \| `(.+?)` \| (.+?) \| .+ \|$", PAGE.partition("## What is refused")[2], re.MULTILINE
+)
 REFUSED = [row for row in REFUSED if " = " in row[1]]
 PENGUINS = {"data": {"example": "penguins"}, "target": "sex", "modeling": {"effort": "quick"}}
 
@@ -91,7 +93,7 @@ def test_the_edited_study_is_published_with_a_new_stage_and_works_with_scikit_le
     warm.stage(*NEW_STAGE[0])
     warm.report("default")
 
-    assert 'alt="Mass by species' in warm.read("reports/default/01_eda.html")
+    assert 'alt="Chart: Mass by species' in warm.read("reports/default/01_eda.html")
     assert "kept out of the report" not in warm.read("reports/default/01_eda.html")
     assert re.search(r"commonest on (Biscoe|Dream|Torgersen)", warm.read("reports/default/06_islands.html"))
     assert set(warm.json("reports/default/summary.json")["female_share"]) == {"Biscoe", "Dream", "Torgersen"}

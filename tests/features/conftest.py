@@ -1,4 +1,5 @@
 import json
+import runpy
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ import stagebook as sb
 from stagebook.clean import Imputer
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.features import Features
+from stagebook.splitting.metadata import to_X_y
 from stagebook.study.settings import TrackedSection
 from stagebook.table import kinds_of
 
@@ -29,10 +31,11 @@ def placed_fixture():
 
 
 @pytest.fixture
-def stage(monkeypatch):
+def stage(monkeypatch, tmp_path_factory):
     """Runs the notebook's own cells on a table, and gives their variables."""
     cells = [cell for cell in json.loads(NOTEBOOK.read_text("utf-8"))["cells"] if cell["cell_type"] == "code"]
-    sources = ["".join(cell["source"]) for cell in cells]
+    script = tmp_path_factory.mktemp("notebook") / "features.py"
+    script.write_text("\n".join("".join(cell["source"]) for cell in cells), "utf-8")
 
     def run(X, y=None, **settings):
         kinds = {name: "category" if kind == "id" else kind for name, kind in kinds_of(X).items()}
@@ -50,12 +53,11 @@ def stage(monkeypatch):
         study.training_data = lambda: (X, None if y is None else results["cleaned"]["y"])
         monkeypatch.setattr(sb, "open_study", lambda _: study, raising=False)
         monkeypatch.setattr("stagebook.stages.preparation.count_selections", lambda *_, **__: None)  # slow
-        variables = {}
-        exec("\n".join(sources), variables)
+        variables = runpy.run_path(script)
         drawing = variables["overview"]._drawing
-        return SimpleNamespace(
-            **variables, drawing=drawing, fitted=drawing.fitted, names=drawing.fitted.get_feature_names_out().tolist()
-        )
+        X, y = to_X_y(results["cleaned"], results["roles"].target, results["places"])
+        names = drawing.fitted.get_feature_names_out().tolist()
+        return SimpleNamespace(**variables | {"X": X, "y": y}, drawing=drawing, fitted=drawing.fitted, names=names)
 
     return run
 

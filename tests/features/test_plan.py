@@ -50,7 +50,7 @@ def test_by_default_many_levels_are_target_encoded_and_few_get_a_feature_each(st
     made = stage(*mixed[:2])
     assert [name for name in made.names if name.startswith("shop")] == ["shop: target mean"]
     assert {"plan=small", "plan=(missing)"} <= set(made.names)
-    assert [name for name, _ in made.preparation.steps] == ["clean", "encode"]
+    assert [name for name, _ in made.preparation.steps] == ["impute", "encode"]
 
 
 def test_with_no_target_many_levels_are_pooled(stage, mixed):

@@ -59,6 +59,7 @@ class Ledger(Result):
     drawn: list[str]
 
     def to_frame(self) -> pd.DataFrame:
+        """A line for each step: what it does, and how many rows and cells it changes."""
         return pd.DataFrame(self.entries, columns=["step", "what it does", "rows", "cells"])
 
     def sentence(self) -> str:

@@ -57,7 +57,7 @@ class Imputer(Step):
 
     @classmethod
     def from_settings(cls, settings: Cleaning, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> Self:
-        """`rows` decide which columns get an indicator, so that every fold gives the same columns."""
+        """The step that `cleaning` asks for. `rows` decide which columns get an indicator, the same in every fold."""
         own = {name: given for name, given in column_settings(settings, kinds).items() if name in rows}
         fills = {name: given.fill for name, given in own.items() if given.fill is not None}
         methods = {name: given.impute or "constant" for name, given in own.items() if given.impute or name in fills}

@@ -32,6 +32,7 @@ class Mender(Step):
 
     @classmethod
     def from_settings(cls, settings: Cleaning, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> Self:
+        """The step that the parameter file's `cleaning` asks for, for the columns of `rows`."""
         own = {name: _rules(given) for name, given in column_settings(settings, kinds).items() if name in rows}
         return cls(list(settings.sentinels) or (), {name: rules for name, rules in own.items() if rules} or None)
 

@@ -41,6 +41,7 @@ class Outliers(Step):
 
     @classmethod
     def from_settings(cls, settings: Cleaning, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> Self:
+        """The step that the parameter file's `cleaning` asks for, for the columns of `rows`."""
         own = {name: _given(given.outliers) for name, given in column_settings(settings, kinds).items() if name in rows}
         return cls(**_given(settings.outliers), columns={name: plan for name, plan in own.items() if plan} or None)
 

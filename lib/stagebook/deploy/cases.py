@@ -27,6 +27,7 @@ class Cases(Result):
     contributions: Contributions
 
     def to_frame(self) -> pd.DataFrame:
+        """Each made-up row's prediction, with its largest reasons."""
         return self.predictions.to_frame().join(self.contributions.largest(REASONS))
 
     def sentence(self) -> str:

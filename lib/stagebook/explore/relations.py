@@ -42,6 +42,7 @@ class Relations(Result):
         return self.tests.index.tolist()
 
     def to_frame(self) -> pd.DataFrame:
+        """A line for each column: its test against the target, and the strength of the link."""
         return self.tests.copy()
 
     def sentence(self) -> str:

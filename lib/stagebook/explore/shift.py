@@ -41,6 +41,7 @@ class RowComparison(DriftResult):
 
     @property
     def check(self) -> Check:
+        """The comparison as a check, for `study.note`."""
         if self.lines.empty:
             return Check("test_shift", skipped=TOO_FEW)
         if not self.shifted:

@@ -72,6 +72,7 @@ class TargetSummary(Result):
         return [gallery([self.plot(panel(self._alt(), self._size()))])]
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the target's histogram, or a bar for each class."""
         ax = canvas(ax, self._alt(), self._size())
         if self.column.ordered and len(self.column.present):
             draw_histogram(ax, self.column)
