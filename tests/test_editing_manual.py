@@ -17,8 +17,6 @@ EDITS = re.findall(rf"In `(\w+)`, (rewrite the cell|add a cell after the one) wi
 NEW_STAGE = re.findall(rf"In a new `(\w+)`, go on with{BLOCK}", PAGE, re.DOTALL)
 SCRIPTS = re.findall(rf"In any notebook or script of the project{BLOCK}", PAGE, re.DOTALL)
 REFUSED = re.findall(r"^\| `(\w+)` \| `([^`]+ = [^`]+)` \| (.+?) \| .+ \|$", PAGE, re.MULTILINE)
-)
-REFUSED = [row for row in REFUSED if " = " in row[1]]
 PENGUINS = {"data": {"example": "penguins"}, "target": "sex", "modeling": {"effort": "quick"}}
 
 
