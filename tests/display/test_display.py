@@ -5,10 +5,12 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pandas as pd
 import pytest
+import seaborn as sns
 from matplotlib.figure import Figure
 
 from stagebook.display.blocks import Note
 from stagebook.display.figures import panel, picture, use_theme
+from stagebook.display.intervals import score_table
 from stagebook.display.words import listing, number, percent, shorten
 from stagebook.findings import Check, Checks, Finding
 
@@ -73,3 +75,59 @@ def test_a_dense_plot_stays_small(style):
     figure = Figure(figsize=(4, 3))
     figure.subplots().plot(*np.random.default_rng(0).random((2, 20_000)), style)
     assert len(picture(figure)) < 400_000
+
+
+def drawn_texts(figure):
+    return ["".join(node.itertext()).strip() for node in svg_of(picture(figure)).findall(".//{*}text")]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    ("label", "drawn"),
+    [("$R^2$", "R2"), ("CO$_2$ by $n$", "CO2byn"), (r"$\alpha = 1$", "α=1"), ("拟合$R^2$", "拟合R2")],
+)
+def test_a_formula_in_a_users_figure_is_drawn_as_one(label, drawn):
+    use_theme()
+    ax = Figure().subplots()
+    ax.plot([1, 2], label=label)
+    ax.set(title=label, xlabel=label, ylabel=label, xticks=[0], xticklabels=["$x_1$"])
+    ax.legend()
+    glyphs = [sorted("".join(text.split())) for text in drawn_texts(ax.figure)]
+    assert glyphs.count(sorted(drawn)) == 4 and sorted("x1") in glyphs and ax.get_title("left") == label
+
+
+@pytest.mark.parametrize("label", ["cost_$_per_$", "$5 to $10", "$5-$10", "pay ($) by rent ($)", "$$", r"$\nosuch$"])
+def test_dollar_signs_that_are_no_formula_stay_text(label):
+    use_theme()
+    for ax in (Figure().subplots(), panel("ours")):
+        ax.bar([label], [1])
+        ax.set(title=label)
+        assert drawn_texts(ax.figure).count(label) == 2
+
+
+@pytest.mark.parametrize(
+    ("draw", "alt"),
+    [
+        (lambda rows, ax: sns.barplot(rows["组"].value_counts(), orient="y", ax=ax), "组, count. Bars: 甲 3, 乙 2"),
+        (lambda rows, ax: sns.boxplot(rows, x="组", y="n", ax=ax), "n, 组. Boxes with medians 2 and 15"),
+        (lambda rows, ax: sns.scatterplot(rows, x="n", y="n", ax=ax), "n. 5 points, at heights from 1 to 20"),
+        (
+            lambda rows, ax: sns.histplot(rows, x="n", bins=19, ax=ax),
+            "Count, n. 19 bars of sizes from 0 to 1, between 1.50 and 19.5",
+        ),
+        (lambda rows, ax: ax.plot(range(9)), "unlabelled. 1 line, at heights from 0 to 8"),
+        (lambda rows, ax: sns.heatmap(np.eye(2), ax=ax), "unlabelled. Shades from 0 to 1"),
+        (lambda rows, ax: ax.set_title("Empty", loc="center"), "Empty"),
+    ],
+)
+def test_a_users_figure_is_described_with_its_numbers(draw, alt):
+    use_theme()
+    ax = Figure().subplots()
+    draw(pd.DataFrame({"组": list("甲甲甲乙乙"), "n": [1, 2, 3, 10, 20]}), ax)
+    assert picture(ax.figure).startswith(f'<img alt="Chart: {alt}"')
+
+
+def test_scores_read_well_with_no_styles():
+    shown = score_table({"Model": {"roc_auc": {"value": 0.863, "low": 0.85, "high": 0.876}}}, ["roc_auc"])
+    text = re.sub("<[^>]*>", "", shown.replace("<br>", "\n"))
+    assert "0.863 (0.850 to 0.876)" in text and "ROC AUC\nRanking" in text

@@ -22,6 +22,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Faults are inje
     [
         ("1 / 0", "ZeroDivisionError: division by zero"),
         ("import sys; sys.exit(0)", "the cell called sys.exit"),
+        ("%matplotlb inline", "UsageError: Line magic function `%matplotlb` not found."),
+        ("%%tmie\n1", "UsageError: Cell magic `%%tmie` not found."),
         ("import os; os._exit(0)", "its kernel died"),
     ],
 )
@@ -44,20 +46,20 @@ def test_a_failed_stage_is_named_and_the_next_run_goes_on_from_it(tiny, cell, ca
 
 def test_bad_input_inside_a_kernel_is_one_message(tiny):
     tiny.stage("01_read", "study.read_table().column('yy', 'target')")
-    with pytest.raises(InputError, match=r'^params/s\.yaml: target names "yy".*Did you mean "y"\?'):
+    with pytest.raises(InputError, match=r'params/s\.yaml:\ntarget names "yy".*Did you mean "y"\?'):
         tiny.report()
 
 
-@pytest.mark.parametrize(
-    ("cell", "named"),
-    [
-        ("class Mine: pass\nstudy.write('thing', Mine())", "Mine is defined in a cell"),
-        ("study.write('f', [lambda: 1])", "A lambda"),
-    ],
-)
-def test_what_the_next_kernel_could_not_load_is_refused(tiny, cell, named):
-    tiny.stage("01_read", cell)
-    with pytest.raises(InputError, match=f"{named}.*under lib/"):
+def test_a_refused_edit_names_its_cell_and_keeps_the_lines_to_paste(tiny):
+    advice = "Write this instead:\n\n    def clean(rows):\n        rows['a'] = rows[['b']] / 2  # " + "long " * 30 + "."
+    tiny.stage("02_show", "from stagebook.errors import InputError", f"# mine\nraise InputError({advice!r})", "1")
+    said = tiny.command("report", "--params", "s", expect=2)
+    assert f"02_show.ipynb stopped in code cell 4 (`# mine`), running params/s.yaml:\n{advice}\n" in said
+
+
+def test_what_the_next_kernel_could_not_load_is_refused(tiny):
+    tiny.stage("01_read", "study.write('f', [lambda: 1])")
+    with pytest.raises(InputError, match=r"A lambda.*Write it with def"):
         tiny.report()
 
 

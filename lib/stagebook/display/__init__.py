@@ -1,1 +1,1 @@
-"""How results look: words, tables and figures. Only `figures` loads matplotlib."""
+"""How results look: words, tables and figures. `words`, `blocks` and `theme` load no matplotlib."""

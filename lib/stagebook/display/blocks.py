@@ -31,6 +31,11 @@ def paragraphs(*parts: str) -> Html:
     return Html("\n".join(part if isinstance(part, Html) else f"<p>{escape(part)}</p>" for part in parts if part))
 
 
+def annotated(text: str, note: str) -> Html:
+    """A label with a note under it in small type, which stays apart from it even where there are no styles."""
+    return Html(f'{markup(text)}<br><small class="meaning">{markup(note)}</small>')
+
+
 def fold(title: str, *parts: str) -> Html:
     """Evidence that stays closed until the reader asks for it."""
     return Html(f"<details><summary>{markup(title)}</summary>{paragraphs(*parts)}</details>")

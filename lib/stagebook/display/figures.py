@@ -18,7 +18,9 @@ from matplotlib.ticker import FuncFormatter, LogFormatterMathtext, NullFormatter
 
 from stagebook.compute.parallel import parallel_map, resources
 from stagebook.display import theme
+from stagebook.display.alt_text import alt_text
 from stagebook.display.blocks import Html
+from stagebook.display.formulas import formulas_drawn
 from stagebook.display.words import number
 
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f9fb", theme.ACCENT, "#0f3a4a"])
@@ -36,7 +38,7 @@ STYLE: dict[Any, Any] = {
     "figure.figsize": (6.0, 3.2),
     "font.family": "DejaVu Sans",  # comes with matplotlib, so text is measured alike on every machine
     "font.size": 9.5,
-    "text.parse_math": False,
+    "text.parse_math": False,  # a $ in a column's name could crash the drawing, so `picture` decides label by label
     "text.color": theme.INK,
     "axes.prop_cycle": cycler(color=theme.PALETTE),
     "axes.edgecolor": theme.BASELINE,
@@ -60,6 +62,10 @@ STYLE: dict[Any, Any] = {
 }
 
 
+class Panel(Figure):
+    """A figure inside a result. Its labels come from the data, so none is a formula."""
+
+
 def canvas(ax: Axes | None, alt: str, size: tuple[float, float] = (6.0, 3.2)) -> Axes:
     """The axes for a `plot(ax=None)` method: the caller's, or new ones that the notebook will show."""
     if ax is None:
@@ -74,7 +80,7 @@ def canvas(ax: Axes | None, alt: str, size: tuple[float, float] = (6.0, 3.2)) ->
 def panel(alt: str, size: tuple[float, float] = (2.9, 2.0)) -> Axes:
     """Small axes for a `gallery`. pyplot does not know them, so they show nowhere else."""
     use_theme()
-    figure = Figure(figsize=size, layout="constrained")
+    figure = Panel(figsize=size, layout="constrained")
     figure.set_label(alt)
     return figure.subplots()
 
@@ -92,13 +98,20 @@ def gallery_of(draw: Callable[[Any], Axes], items: Iterable[Any]) -> Html:
 
 
 def picture(figure: Any) -> Html:
-    """A figure as an image tag. Its label is the alt text; without one, its titles and axis labels are."""
+    """A figure as an image tag. Its label is the alt text; without one, it is described."""
     for ax in figure.axes:
         _prepare(ax)
-    svg = _svg(figure).replace("'DejaVu Sans'", theme.FONTS)
+    if isinstance(figure, Panel):
+        svg = _svg(figure)
+    else:
+        with formulas_drawn(figure) as stand_ins:
+            svg = _svg(figure).translate(stand_ins)
+    svg = svg.replace("'DejaVu Sans'", theme.FONTS)
     svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "", svg[svg.index("<svg") :])  # not allowed in XML
     source = base64.b64encode(re.sub(r"\s*\n\s*", " ", svg).encode()).decode()
-    return Html(f'<img alt="{escape(_alt_text(figure))}" src="data:image/svg+xml;base64,{source}">')
+    return Html(
+        f'<img alt="{escape(str(figure.get_label()) or alt_text(figure))}" src="data:image/svg+xml;base64,{source}">'
+    )
 
 
 def use_theme() -> None:
@@ -146,9 +159,3 @@ def _prepare(ax: Axes) -> None:
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}" if value < 1 else number(value)))
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
             axis.set_minor_formatter(NullFormatter())
-
-
-def _alt_text(figure: Figure) -> str:
-    words = [text for ax in figure.axes for text in (ax.get_title("left"), ax.get_ylabel(), ax.get_xlabel())]
-    described = ", ".join(dict.fromkeys(filter(None, [figure.get_suptitle(), *words])))
-    return str(figure.get_label()) or f"Chart: {described or 'unlabelled'}"

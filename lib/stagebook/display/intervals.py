@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from stagebook.display import theme
-from stagebook.display.blocks import Html, grid, markup
+from stagebook.display.blocks import Html, annotated, grid, markup
 from stagebook.display.measures import Measure, measure
 from stagebook.display.words import UNDEFINED, shorten
 
@@ -12,11 +12,11 @@ Written = Mapping[str, float | None]
 
 
 def with_range(kind: Measure, score: Written) -> Html:
-    """The value, and its interval in small type."""
+    """The value, and its interval in brackets and small type."""
     value = markup(kind.write(score["value"]))
-    if score["low"] == score["high"]:
+    if score["low"] is None or score["low"] == score["high"]:
         return value
-    return Html(f'{value} <span class="range">{markup(kind.write_range(score))}</span>')
+    return Html(f'{value} <small class="range">({markup(kind.write_range(score))})</small>')
 
 
 def score_table(columns: Mapping[str, Mapping[str, Written | str]], names: Iterable[str]) -> Html:
@@ -24,7 +24,7 @@ def score_table(columns: Mapping[str, Mapping[str, Written | str]], names: Itera
     lines = []
     for name in names:
         kind = measure(name)
-        label = Html(f'{markup(kind.title)} <span class="meaning">{markup(kind.meaning)}</span>')
+        label = annotated(kind.title, kind.meaning)
         cells = [column.get(name, UNDEFINED) for column in columns.values()]
         lines.append([label, *(cell if isinstance(cell, str) else with_range(kind, cell) for cell in cells)])
     return grid(["Score", *columns], lines)

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from stagebook.display.words import shorten
 from stagebook.errors import InputError, StageError
 from stagebook.files import read_json, write_text
 from stagebook.runner.environment import versions_behind
@@ -120,24 +121,42 @@ class StageRunner:
 
     def _failure(self, stage: str, cells: list[Any], died: bool) -> Exception:
         code = [cell for cell in cells if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.tags]
-        reached = [number for number, cell in enumerate(code, 1) if cell.metadata.papermill.get("start_time")]
-        errors = [output for cell in code for output in cell.outputs if output.output_type == "error"]
-        if died or not errors:
+        reached = [cell for cell in code if cell.metadata.papermill.get("start_time")]
+        number = min(len(reached), len(code) - 1)  # the last cell is the runner's own
+        name, message = _error_of(reached[-1]) if reached and not died else ("", "")
+        message = self._masked(ANSI.sub("", message))
+        if name == "InputError":
+            return InputError(f"{self._place(stage, number, code[number - 1])}\n{message}")
+        if not name:
             cause = "its kernel died, as happens when memory runs out or a cell ends the process."
-        elif errors[-1].ename == "InputError":
-            return InputError(f"{self.job.params_file or stage}: {self._masked(errors[-1].evalue)}")
-        elif errors[-1].ename == "SystemExit":
+        elif name == "SystemExit":
             cause = "the cell called sys.exit, so the cells after it did not run."
         else:
-            cause = self._masked(ANSI.sub("", f"{errors[-1].ename}: {errors[-1].evalue}"))[:LONGEST_CAUSE]
+            cause = f"{name}: {message}"[:LONGEST_CAUSE]
         if shutil.disk_usage(self.run).free < FULL_DISK_BYTES:
             cause += " The disk is full."
         saved = self.job.project.relative(self.run / f"{stage}.ipynb")
         if reached:
-            failure = f"{stage} failed in code cell {min(reached[-1], len(code) - 1)}: {cause}"
+            failure = f"{stage} failed in code cell {number}: {cause}"
         else:
             failure = f"{stage} failed at its start: {cause}"
         return StageError(f"{failure}\nThe notebook, as far as it ran: {saved}")
+
+    def _place(self, stage: str, number: int, cell: Any) -> str:
+        """The fault may lie in the notebook or in the parameter file, so both are named."""
+        first_line = self._masked(cell.source).strip().partition("\n")[0]
+        place = f"{stage}.ipynb stopped in code cell {number} (`{shorten(first_line, 50)}`)"
+        return f"{place}, running {self.job.params_file}:" if self.job.params_file else f"{place}:"
+
+
+def _error_of(cell: Any) -> tuple[str, str]:
+    """The name and the message of the error that ended a cell. IPython only prints a misused magic's."""
+    for output in reversed(cell.outputs):
+        if output.output_type == "error":
+            return output.ename, output.evalue
+        if output.get("name") == "stderr" and "UsageError: " in output.text:
+            return "UsageError", output.text.rpartition("UsageError: ")[2].strip()
+    return "", ""
 
 
 def earlier_folders(job: Job, run: Path, stage: str) -> list[Path]:

@@ -13,6 +13,7 @@ from stagebook.params import document
 from stagebook.params.source import HIDDEN, SECRET_NAME
 from stagebook.secrecy import hide_paths
 from stagebook.site.card import Card
+from stagebook.site.charts import with_plotly
 from stagebook.site.front import Front
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
@@ -25,9 +26,9 @@ LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "
 def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None) -> None:
     summary, manifest = read_json(run / "summary.json"), read_json(run / "manifest.json")
     name = manifest["name"]
-    privacy = None if manifest["params"]["report"]["show_rows"] else PrivacyFilter(run, summary)
+    privacy = None if manifest["params"]["report"]["show_rows"] else PrivacyFilter.of_run(run, summary)
     pages = {
-        stage: convert(run / f"{stage}.ipynb", (root / about["file"]).parent if about["file"] else root, privacy)
+        stage: convert(run / f"{stage}.ipynb", (root / about["file"]).parent if about["file"] else root, privacy, root)
         for stage, about in manifest["stages"].items()
     }
     tabs = [("index.html", "Summary"), *((f"{quote(s)}.html", page.label) for s, page in pages.items())]
@@ -38,9 +39,8 @@ def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None
 
     def publish(stem: str, template: str, title: str, **values: Any) -> None:
         frame = {"tabs": tabs, "here": f"{quote(stem)}.html", "home": "../index.html", "study": name}
-        write_text(
-            site / f"{stem}.html", hide_paths(render(template, title=f"{title} · {name}", **frame, **values), root)
-        )
+        page = render(template, title=f"{title} · {name}", **frame, **values)
+        write_text(site / f"{stem}.html", with_plotly(hide_paths(page, root)))
 
     front = Front(name, summary, manifest["test_rows"]["recipes_scored"], picture)
     publish("index", "front", front.question, front=front)

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from stagebook.errors import InputError
 from stagebook.files import write_text
+from stagebook.site.charts import with_plotly
 from stagebook.site.render import render
 
 
@@ -21,7 +22,7 @@ def export_site(site: Path, out: Path) -> None:
     body = "\n".join(f'<div class="sheet" id="page-{number}">{page}</div>' for number, page in enumerate(pages))
     for (address, _), (anchor, _) in zip(links, tabs, strict=True):
         body = body.replace(f'href="{address}"', f'href="{anchor}"')
-    write_text(out, render("layout", title=html.unescape(_part(front, "title")), tabs=tabs, body=body))
+    write_text(out, with_plotly(render("layout", title=html.unescape(_part(front, "title")), tabs=tabs, body=body)))
 
 
 def _part(page: str, tag: str) -> str:

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from stagebook.files import read_json, write_text
 from stagebook.secrecy import hide_paths
+from stagebook.site.charts import with_plotly
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
@@ -16,7 +17,7 @@ def build_monitor_site(
 ) -> None:
     """`homes` holds the folder of each notebook, where its own pictures lie."""
     facts = read_json(run / "monitor.json")
-    pages = [convert(run / f"{stage}.ipynb", home, privacy) for stage, home in homes.items()]
+    pages = [convert(run / f"{stage}.ipynb", home, privacy, root) for stage, home in homes.items()]
     study = facts["study"]
     tabs = [(f"../{quote(study)}/index.html", "Summary")] if study else []
     name = study or facts["model_file"]
@@ -31,5 +32,5 @@ def build_monitor_site(
         parts=body.partition("</h1>"),
         **frame,
     )
-    write_text(site / "index.html", hide_paths(page, root))
+    write_text(site / "index.html", with_plotly(hide_paths(page, root)))
     write_text(site / "monitor.json", hide_paths((run / "monitor.json").read_text(encoding="utf-8"), root))

@@ -8,7 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from stagebook.display.blocks import MARK
+from stagebook.display.theme import STYLES_MARK
+from stagebook.site.fragments import Pictures, contained, from_markdown, showable
 from stagebook.site.privacy import WITHHELD, PrivacyFilter
 from stagebook.site.render import TEMPLATES, compile_templates
 
@@ -27,19 +28,19 @@ class Page:
         return re.split("[:：]", self.title)[0]
 
 
-def convert(file: Path, home: Path, privacy: PrivacyFilter | None) -> Page:
-    """`home` is where the notebook's own pictures lie."""
+def convert(file: Path, home: Path, privacy: PrivacyFilter | None, root: Path | None = None) -> Page:
+    """The notebook names its pictures from the folder `home`. They may lie there, or anywhere under `root`."""
     import nbformat
 
     notebook = nbformat.reads(file.read_text(encoding="utf-8"), 4)
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = [_filtered(output, privacy) for output in cell.outputs if output.get("name") != "stderr"]
+            cell.outputs = [_filtered(output, privacy) for output in cell.outputs if _is_for_readers(output)]
             if "parameters" in cell.metadata.get("tags", []):  # its default is not what this run used
                 cell.source = ""
     notebook.cells = [cell for section in _sections(notebook.cells) if _in_use(section) for cell in section]
-    return _with_contents(file.stem, _export(notebook, home))
+    return _with_contents(file.stem, _export(notebook, Pictures(home, root or home)))
 
 
 def _sections(cells: list[Any]) -> list[list[Any]]:
@@ -56,10 +57,19 @@ def _in_use(section: list[Any]) -> bool:
     return "optional" not in section[0].metadata.get("tags", []) or any(cell.get("outputs") for cell in section)
 
 
+def _is_for_readers(output: Any) -> bool:
+    """Warnings are not, and neither are the styles that the kernel gives JupyterLab."""
+    return output.get("name") != "stderr" and not output.get("data", {}).get("text/html", "").startswith(STYLES_MARK)
+
+
 def _filtered(output: Any, privacy: PrivacyFilter | None) -> Any:
     from nbformat.v4 import new_output
 
-    return new_output("display_data", {"text/html": WITHHELD}) if privacy and privacy.exposes(output) else output
+    if privacy and privacy.exposes(output):
+        return new_output("display_data", {"text/html": WITHHELD})
+    if "data" in output:
+        output.data = showable(output.data)
+    return output
 
 
 def _with_contents(stage: str, body: str) -> Page:
@@ -86,30 +96,18 @@ def warm_up() -> None:
     """Load nbconvert and compile the templates, which the runner does while it waits for the first kernel."""
     from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-    _export(new_notebook(cells=[new_markdown_cell("a"), new_code_cell("1")]), Path())
+    _export(new_notebook(cells=[new_markdown_cell("a"), new_code_cell("1")]), Pictures(Path(), Path()))
     compile_templates("front", "stage", "card", "manifest")
 
 
-def _export(notebook: Any, home: Path) -> str:
+def _export(notebook: Any, pictures: Pictures) -> str:
     """`HTMLExporter`'s own method would parse the whole page again, which takes three times as long as making it."""
     from nbconvert import TemplateExporter
     from nbconvert.filters.widgetsdatatypefilter import WidgetsDataTypeFilter
 
     exporter = _exporter()
     exporter.register_filter("filter_data_type", WidgetsDataTypeFilter({"": notebook.metadata}, parent=exporter))
-    return TemplateExporter.from_notebook_node(exporter, notebook, {"metadata": {"path": str(home)}})[0]
-
-
-def _contained(fragment: str) -> str:
-    """A user's HTML with its tags balanced, so that it cannot break the page around it, and its pictures labelled."""
-    from bs4 import BeautifulSoup
-
-    if fragment.startswith(MARK):  # one of the library's results
-        return fragment
-    soup = BeautifulSoup(fragment, "html.parser")
-    for image in soup.find_all("img", alt=False):
-        image["alt"] = "Figure"
-    return str(soup)
+    return TemplateExporter.from_notebook_node(exporter, notebook, {"pictures": pictures})[0]
 
 
 @cache
@@ -117,10 +115,9 @@ def _exporter() -> Any:
     from nbconvert import HTMLExporter
     from nbconvert.filters import Highlight2HTML
 
-    exporter = HTMLExporter(
-        template_name="report", extra_template_basedirs=[str(TEMPLATES)], exclude_anchor_links=True, embed_images=True
-    )
+    exporter = HTMLExporter(template_name="report", extra_template_basedirs=[str(TEMPLATES)])
     exporter.register_filter("highlight_code", Highlight2HTML(pygments_lexer="ipython3", parent=exporter))
-    exporter.register_filter("contained", _contained)
+    exporter.register_filter("contained", contained)
+    exporter.register_filter("from_markdown", from_markdown)
     exporter.log.setLevel("ERROR")
     return exporter

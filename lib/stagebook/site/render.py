@@ -25,4 +25,8 @@ def compile_templates(*templates: str) -> None:
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(f"{template}.html.j2").render(theme=THEME, **values)
+    return (
+        _environment()
+        .get_template(f"{template}.html.j2")
+        .render(theme=THEME, result_styles=theme.result_styles(), **values)
+    )

@@ -1,4 +1,4 @@
-"""Prepares a notebook's kernel: the theme, figures as text-keeping SVG, and one thread per fit."""
+"""Prepares a notebook's kernel: the theme, the results' styles, figures as text-keeping SVG, and one thread per fit."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sklearn  # noqa: F401 (a thread pool can be limited only once it is loaded)
 from IPython import get_ipython
+from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from seaborn import FacetGrid, JointGrid, PairGrid
@@ -13,6 +14,7 @@ from seaborn.matrix import ClusterGrid
 from threadpoolctl import threadpool_limits
 
 from stagebook.display.figures import picture, use_theme
+from stagebook.display.theme import notebook_styles
 from stagebook.storage import history
 from stagebook.study import watching
 
@@ -35,6 +37,7 @@ def prepare_kernel() -> None:
         formatters["text/html"].for_type(Figure, lambda figure: str(picture(figure)))
         for drawn in RETURNED_BY_PLOTS:
             shell.display_formatter.ipython_display_formatter.for_type(drawn, lambda _: None)
+        display({"text/html": notebook_styles()}, raw=True)  # each time, as running a cell again clears its outputs
     use_theme()
 
 
