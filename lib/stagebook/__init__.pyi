@@ -1,6 +1,4 @@
 from .clean import Imputer as Imputer, Mender as Mender, Outliers as Outliers, ledger as ledger
-from .clean.rows import select_rows as select_rows, select_test_rows as select_test_rows
-from .compute.fitting import fit as fit
 from .compute.parallel import meanwhile as meanwhile
 from .deploy.cases import worked_cases as worked_cases
 from .deploy.model import Model as Model, load_model as load_model
@@ -45,8 +43,6 @@ from .features.numbers import Scaled as Scaled
 from .features.target_encoding import GroupedTargetEncoder as GroupedTargetEncoder
 from .features.text import TfidfEncoder as TfidfEncoder
 from .findings import Check as Check, Finding as Finding
-from .params.modeling import EFFORTS as EFFORTS
-from .splitting.metadata import to_X_y as to_X_y
 from .stages.anomaly import compare_detectors as compare_detectors, evaluate_anomalies as evaluate_anomalies
 from .stages.cleaning import choose_columns as choose_columns, choose_rows as choose_rows
 from .stages.clustering import (
