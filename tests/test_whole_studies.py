@@ -191,7 +191,7 @@ def test_many_settings_at_once_reach_the_pages(warm):
         summary["incumbent"]["scores"]["recall"]["incumbent"]["value"] > 0.8 and len(summary["scores_by"]["parts"]) == 3
     )
     assert not any(summary["columns"][name]["used"] for name in ("shop", "w", "rule"))
-    for heading in ("What did the search find?", "What do the trees look like?", "Do the rows with no label help?"):
+    for heading in ("What did the search find?", "” look like?", "Do the rows with no label help?"):
         assert heading in modeling
     assert "Which candidates compete?" not in modeling
     assert changes(warm)[measure("cost").title].startswith("0")

@@ -12,8 +12,11 @@ import pandas as pd
 import psutil
 import pytest
 
+from by_hand import ByHand
 from stagebook.compute import parallel, scheduler as scheduling
+from stagebook.compute.fitting import fit
 from stagebook.errors import InputError
+from stagebook.storage import objects
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -92,6 +95,18 @@ def test_workers_run_the_projects_code_as_it_is_now(scheduler, scratch, module):
         new_run = scheduling.connect.__wrapped__(scheduler, scratch.root / "lib")
         with new_run.client:
             assert new_run.map(lambda name: import_module(name).TEXT, [module] * 4) == [text] * 4
+
+
+def test_code_from_cells_runs_on_the_workers_and_what_comes_back_can_be_saved(scheduler, tmp_path, monkeypatch):
+    notebook = ByHand(tmp_path, monkeypatch)
+    notebook.start()
+    notebook.cell("from functools import cache\nfrom sklearn.linear_model import Ridge\n@cache\ndef top(): return 2")
+    notebook.cell("class Capped(Ridge):\n    def predict(self, X): return super().predict(X).clip(0, top())")
+    live = notebook.names["Capped"](0)
+    X = np.arange(4.0)[:, None]
+    for estimator in (live, objects.loads(objects.dumps(live))):
+        (fitted,) = scheduling.connect(scheduler, None).map(fit, [estimator], [X], [X[:, 0]])
+        assert objects.loads(objects.dumps(fitted)).predict(X) == pytest.approx([0, 1, 2, 2])
 
 
 def test_a_table_outlives_the_only_worker_that_holds_it(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 
 from stagebook.runner import staleness
 from stagebook.runner.status import study_status
+from stagebook.study import changes
 
 
 def test_a_stage_reruns_only_for_what_it_uses(tiny):
@@ -98,14 +99,14 @@ def test_a_database_is_read_again_and_its_address_is_never_stored(tiny, monkeypa
     assert tiny.report()["01_read"] == "the data changed"
 
 
-@pytest.mark.parametrize("size", [10, staleness.LARGE_FILE])
+@pytest.mark.parametrize("size", [10, changes.LARGE_FILE])
 def test_a_file_that_keeps_its_size_and_date_is_still_seen_to_change(tmp_path, size):
     file = tmp_path / "table.csv"
     digests = []
     for letter in (b"a", b"a", b"b"):
         file.write_bytes(letter * size)
         os.utime(file, (1e9, 1e9))
-        digests.append(staleness.Digests(tmp_path / "memory")(file))
+        digests.append(changes.Digests(tmp_path / "memory")(file))
     assert digests[0] == digests[1] != digests[2]
 
 

@@ -51,7 +51,9 @@ def test_results_of_an_earlier_split_are_not_mixed_with_a_new_one(by_hand):
 def test_lab_chooses_the_study(scratch, by_hand, monkeypatch):
     scratch.describe("other")
     monkeypatch.setenv(CHOSEN_PARAMS, "params/other.yaml")
-    assert by_hand().params.name == "other"
+    monkeypatch.setattr("__main__.params", "params/default.yaml", raising=False)
+    assert open_study("params/default.yaml").params.name == open_study().params.name == "other"
+    assert open_study("s").params.name == by_hand().params.name == "s", "only the notebook's own study is replaced"
 
 
 def test_results_come_back_as_they_were_written(by_hand):

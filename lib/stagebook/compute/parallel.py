@@ -10,15 +10,17 @@ import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
+from threadpoolctl import ThreadpoolController
 
 from stagebook.compute.scheduler import connect
 from stagebook.compute.system import can_fork
@@ -77,6 +79,10 @@ def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> 
     """Starts a call on a spare core, and returns the function that waits for its result.
 
     Where there is no core to fork it to, or its table has too many `cells`, it runs when its result is asked for.
+
+    >>> total = sb.meanwhile(sum, range(1000))
+    >>> total()
+    499500
     """
     if not can_fork() or resources.cores == 1 or _in_worker() or cells > MOST_CELLS_MEANWHILE:
         return cache(partial(function, *arguments))
@@ -98,9 +104,9 @@ def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> 
 
 def _send_result(writer: Any, call: Callable[[], Any]) -> None:
     multiprocessing.current_process().daemon = False  # it ends with its parent, but may have workers of its own
-    _silence()
+    _start_fork()
     with suppress(Exception):
-        writer.send(_as_worker(call))
+        writer.send(_in_fork(call))
 
 
 def _in_worker() -> bool:
@@ -110,7 +116,8 @@ def _in_worker() -> bool:
 def _as_worker(function: Callable[..., Any], *arguments: Any) -> Any:
     _worker.busy = True
     try:
-        return function(*arguments)
+        with parallel_config("sequential"):  # whatever `n_jobs` says: the cores are taken, and a fork has no pool
+            return function(*arguments)
     finally:
         _worker.busy = False
 
@@ -124,11 +131,11 @@ def _on_forks(function: Callable[..., Any], calls: list[tuple[Any, ...]], worker
     own = numbers[::workers] if take_part else range(0)
     forks = workers - 1 if take_part else workers
     _inherited[:] = [partial(function, *arguments) for arguments in calls]
-    pool = ProcessPoolExecutor(forks, multiprocessing.get_context("fork"), _silence)
+    pool = ProcessPoolExecutor(forks, multiprocessing.get_context("fork"), _start_fork)
     try:
         with _forking():
             futures = {number: pool.submit(_run_inherited, number) for number in numbers if number not in own}
-        done = {number: _run_inherited(number) for number in own}
+        done = {number: _as_worker(_inherited[number]) for number in own}
         return [done[number] if number in own else futures[number].result() for number in numbers]
     finally:
         pool.shutdown(cancel_futures=True)
@@ -143,6 +150,7 @@ def _on_new_interpreters(function: Callable[..., Any], calls: list[tuple[Any, ..
 
 @contextmanager
 def _forking() -> Iterator[None]:
+    _openmp(len(sys.modules))  # found here once, and inherited
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r".*fork\(\)", DeprecationWarning)  # workers use none of our threads
         yield
@@ -153,5 +161,33 @@ def _silence() -> None:
     sys.stdout = sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
 
 
+@lru_cache(maxsize=1)
+def _openmp(modules_loaded: int) -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def _start_fork() -> None:
+    """A fork works in a new thread, because OpenMP keeps a team of threads for each thread that has used it.
+
+    The forking thread's team does not survive the fork, and OpenMP would wait for it for ever.
+    """
+    openmp = _openmp(len(sys.modules))
+    _silence()
+    _worker.thread = ThreadPoolExecutor(1, initializer=partial(openmp.limit, limits=1))
+
+
+def _in_fork(call: Callable[[], Any]) -> Any:
+    """The settings of NumPy and scikit-learn belong to a thread, so they go along."""
+    sklearn = sys.modules.get("sklearn")
+    settings = sklearn.get_config() if sklearn else {}
+
+    def configured() -> Any:
+        if sklearn:
+            sklearn.set_config(**settings)
+        return _as_worker(call)
+
+    return _worker.thread.submit(copy_context().run, configured).result()
+
+
 def _run_inherited(number: int) -> Any:
-    return _as_worker(_inherited[number])
+    return _in_fork(_inherited[number])

@@ -2,13 +2,17 @@
 
 import warnings
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier, is_regressor
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags, get_tags
 
 from stagebook.deploy import archive, self_test
 from stagebook.deploy.reasons import Contributions, explain
@@ -22,10 +26,19 @@ from stagebook.params.schema import Params
 from stagebook.table import Reading, Table, conform
 from stagebook.table.roles import Roles
 
+TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Result):
-    """`reading` covers the `features` that the predictor takes and the `ids` that are copied to its answers."""
+    """A fitted model that takes raw rows. scikit-learn's scorers, displays and inspection tools take it too.
+
+    `reading` covers the `features` that the predictor takes and the `ids` that are copied to its answers.
+
+    >>> model = sb.open_study("default").read("model")
+    >>> model.classes_.tolist()
+    ['Adelie', 'Chinstrap', 'Gentoo']
+    """
 
     predictor: Predictor
     reading: Reading
@@ -36,18 +49,27 @@ class Model(Result):
 
     @cached_property
     def columns(self) -> Reading:
+        """How the columns that it takes are read."""
         return self.reading.only([*self.ids, *self.features])
 
     @cached_property
     def classes_(self) -> np.ndarray:
-        return np.array(self.predictor.classes)
+        """Sorted as text, as scikit-learn's scorers assume. Empty if it predicts no classes."""
+        return np.array(sorted(self.predictor.classes), object)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
+        """The columns that new rows need."""
         return np.array(self.features, object)
 
     @property
+    def n_features_in_(self) -> int:
+        """How many columns new rows need."""
+        return len(self.features)
+
+    @property
     def task(self) -> str:
+        """The task of its study."""
         return self.predictor.task
 
     @property
@@ -57,6 +79,7 @@ class Model(Result):
 
     @property
     def row_predictor(self) -> RowPredictor:
+        """For the library: the predictor, if it answers row by row."""
         if not isinstance(self.predictor, RowPredictor):
             raise InputError(
                 "A forecast has no reasons per row: it follows from the whole history, not from a row's columns. "
@@ -66,6 +89,7 @@ class Model(Result):
 
     @property
     def period_predictor(self) -> PeriodPredictor:
+        """For the library: the predictor, if it answers for the periods ahead."""
         if not isinstance(self.predictor, PeriodPredictor):
             raise InputError("This model scores rows, and makes no forecast. Give it the new rows with --data FILE.")
         return self.predictor
@@ -75,23 +99,40 @@ class Model(Result):
     ) -> "Model":
         """The model with what reasons and monitoring need: a summary of the `rows` that it learned from, the `test`
         scores and `headline` among the study's `facts`, and from `roles` and `params` how to read true answers.
+
+        >>> study = sb.open_study("default")
+        >>> X, y = study.training_data()
+        >>> study.read("model").with_training(X.head(200), study.read("summary")).summary.rows
+        200
         """
         truth = self.predictor.truth(self.reading, roles, params)
         taken = rows[list(self.features)] if self.by_row else rows
         return replace(self, training=summarise_training(self.predictor, taken, self.reading.kinds, facts, truth))
 
     def forecast(self, future: pd.DataFrame | Table | None = None) -> pd.DataFrame:
-        """The periods ahead. `future` holds the regressors' coming values, if the model has any."""
+        """The periods ahead. `future` holds the regressors' coming values, if the model has any.
+
+        >>> len(sb.open_study("airline").read("model").forecast())
+        12
+        """
         predictor = self.period_predictor
         table = conform(future, self.columns) if isinstance(future, pd.DataFrame) else future
         return predictor.answer(None if table is None else table.frame)
 
     def answer(self, rows: pd.DataFrame | Table, *, reasons: int = 0) -> pd.DataFrame:
-        """What the `predict` command writes: the ids, the prediction, what else the task gives, and the reasons."""
+        """What the `predict` command writes: the ids, the prediction, what else the task gives, and the reasons.
+
+        >>> study = sb.open_study("concrete")
+        >>> X, y = study.training_data()
+        >>> study.read("model").answer(X.head(2)).columns.tolist()
+        ['prediction', 'low', 'high']
+        """
         if reasons:
             self.check_explainable()
         if not self.by_row:
             return self.forecast(rows)
+        if isinstance(rows, np.ndarray):
+            rows = self._named(rows)
         table = rows if isinstance(rows, Table) else conform(rows, self.columns, optional=self.ids)
         answers = self._answers(table)
         if reasons:
@@ -102,18 +143,81 @@ class Model(Result):
         return answers if isinstance(rows, Table) else answers.set_axis(rows.index)
 
     def predict(self, rows: pd.DataFrame | None = None) -> np.ndarray:
-        """The `prediction` column of `answer`. Classes are text."""
+        """The `prediction` column of `answer`. Classes are text.
+
+        >>> study = sb.open_study("default")
+        >>> X, y = study.training_data()
+        >>> study.read("model").predict(X.head(2)).tolist()
+        ['Adelie', 'Adelie']
+        """
         answers = self.forecast() if rows is None else self.answer(rows)
         return answers["prediction"].to_numpy()
 
     def predict_proba(self, rows: pd.DataFrame) -> np.ndarray:
-        """A column per class, in the order of `classes_`."""
+        """A column per class, in the order of `classes_`.
+
+        >>> study = sb.open_study("default")
+        >>> X, y = study.training_data()
+        >>> study.read("model").predict_proba(X.head(2)).shape
+        (2, 3)
+        """
         if not len(self.classes_):
             raise InputError("This model does not predict classes, so it gives no probabilities. Use predict.")
         return self.answer(rows)[[f"probability_{label}" for label in self.classes_]].to_numpy()
 
+    def score(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy or R², as for scikit-learn's own. Classes may also be given as numbers or booleans.
+
+        A delivered model has learned from all of its study's rows, so only new ones give an honest score.
+
+        >>> study = sb.open_study("default")
+        >>> study.read("model").score(*study.training_data()) > 0.95
+        True
+        """
+        if is_classifier(self):
+            return float(accuracy_score(_as_classes(y, self.classes_), self.predict(X), sample_weight=sample_weight))
+        if is_regressor(self):
+            return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
+        raise InputError("This model has no accuracy and no R². To judge it on new rows, use the `monitor` command.")
+
+    def fit(self, X: Any = None, y: Any = None, **options: Any) -> NoReturn:
+        """Refuses: what can be fitted again, or cross-validated, is the study's recipe.
+
+        >>> study = sb.open_study("default")
+        >>> fitted = study.read("recipe").fit(*study.training_data())
+        """
+        raise InputError(
+            "This model is finished, and cannot be fitted again or cloned: cross-validating it would score rows that "
+            'it has learned from. Use the pipeline that is not yet fitted: sb.open_study("NAME").read("recipe").'
+        )
+
+    def __sklearn_clone__(self) -> NoReturn:
+        self.fit()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Tags:
+        """It is the kind of estimator that its predictor's pipeline is, if there is one."""
+        pipeline = getattr(self.predictor, "pipeline", None)
+        inner = get_tags(pipeline).estimator_type if pipeline is not None else None
+        kind = "classifier" if len(self.classes_) else inner
+        return Tags(
+            kind,
+            TargetTags(required=kind in ("classifier", "regressor")),
+            classifier_tags=ClassifierTags() if kind == "classifier" else None,
+            regressor_tags=RegressorTags() if kind == "regressor" else None,
+            input_tags=InputTags(allow_nan=True, string=True, categorical=True),
+        )
+
     def explain(self, rows: pd.DataFrame | Table) -> Contributions:
-        """What each column adds to each row's prediction."""
+        """What each column adds to each row's prediction.
+
+        >>> study = sb.open_study("default")
+        >>> X, y = study.training_data()
+        >>> len(study.read("model").explain(X.head(2)).largest(1))
+        2
+        """
         self.check_explainable()
         table = rows if isinstance(rows, Table) else conform(rows, self.reading.only(self.features))
         X = table.frame[list(self.features)]
@@ -123,10 +227,12 @@ class Model(Result):
         return explain(self.row_predictor, X, background, self.summary.explained)
 
     def check_explainable(self) -> None:
+        """For the library: refuse a model that can give no reasons."""
         _ = self.row_predictor, self.summary  # each refuses a model that has none
 
     @property
     def summary(self) -> Training:
+        """What reasons and monitoring know of the rows that it learned from."""
         if self.training is None:
             raise InputError(
                 "This model was saved without a summary of its training rows, which reasons and monitoring need. "
@@ -135,7 +241,11 @@ class Model(Result):
         return self.training
 
     def save(self, file: str | Path) -> "Model":
-        """Writes one file, with the answers to some made-up rows, which `load_model` repeats."""
+        """Writes one file, with the answers to some made-up rows, which `load_model` repeats.
+
+        >>> study = sb.open_study("default")
+        >>> model = study.read("model").save(study.path("copy.skops"))
+        """
         about = {
             "task": self.task,
             "features": list(self.features),
@@ -148,9 +258,19 @@ class Model(Result):
         return self
 
     def sentence(self) -> str:
+        """What a cell shows of it.
+
+        >>> sb.open_study("airline").read("model").sentence()
+        'The model is saved, and `predict` writes its forecast.'
+        """
         if not self.by_row:
             return "The model is saved, and `predict` writes its forecast."
         return f"The model takes raw rows with {count(len(self.features), 'column')}: {names(self.features, 8)}."
+
+    def _named(self, values: np.ndarray) -> pd.DataFrame:
+        if values.shape[1:] != (len(self.features),):
+            raise InputError(f"Give a DataFrame, or an array with these columns in order: {names(self.features, 8)}.")
+        return pd.DataFrame(values, columns=list(self.features))
 
     def _answers(self, table: Table) -> pd.DataFrame:
         if not len(table.frame):
@@ -161,7 +281,11 @@ class Model(Result):
 def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
     """Open a saved model, if it still gives the answers that it gave when it was saved.
 
-    Besides a fixed list, it may hold only the classes and functions named in `trust`.
+    Besides a fixed list, it may hold only the classes and functions named in `trust`. Code from a notebook's
+    cells needs `trust=["cells"]`. A study's own model needs none, through `study.read("model")`.
+
+    >>> sb.load_model("runs/default/model.skops").classes_.tolist()
+    ['Adelie', 'Chinstrap', 'Gentoo']
     """
     file = Path(path)
     contents = archive.read_archive(file, trust)
@@ -182,6 +306,25 @@ def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
             f"{archive.own_code_advice(contents.unlisted)}{archive.version_advice(about['versions'])}"
         ) from error
     return model
+
+
+def _as_classes(y: Any, classes: np.ndarray) -> np.ndarray:
+    """Each label as the class that it means: 1, 1.0 and True all mean "1", or "True", or "yes"."""
+
+    def meaning(label: Any) -> str | float:
+        text = str(label).strip().casefold()
+        with suppress(ValueError):
+            return float(text)
+        return TRUTH_VALUES.get(text, text)
+
+    codes, labels = pd.factorize(np.ravel(y))
+    if (codes < 0).any():
+        raise InputError("y has missing values. Score only the rows whose class is known.")
+    by_meaning = {meaning(label): label for label in classes}
+    known = [str(one) if str(one) in classes else by_meaning.get(meaning(one), str(one)) for one in labels]
+    if not set(known) & set(classes):
+        raise InputError(f"y holds {names(known, 4)}, but the model's classes are {names(classes, 8)}.")
+    return np.array(known, object)[codes]
 
 
 def _check_answers(model: Model, contents: archive.Contents, file: Path) -> None:

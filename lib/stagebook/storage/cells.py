@@ -12,8 +12,12 @@ import linecache
 import symtable
 import sys
 from collections.abc import Iterable
-from types import ModuleType
+from contextlib import suppress
+from functools import lru_cache
+from types import FunctionType, ModuleType
 from typing import Any
+
+import cloudpickle
 
 from stagebook.errors import InputError
 from stagebook.storage import history
@@ -54,8 +58,6 @@ def source_for(names: Iterable[str]) -> str:
 
 def install(source: str) -> str:
     """Run the source as a module, once, and give its name."""
-    import cloudpickle
-
     name = module_name(source)
     if name not in sources:
         module = sys.modules[name] = ModuleType(name)
@@ -83,7 +85,7 @@ class _Module:
         if isinstance(value, ModuleType):
             self.imports.add(f"import {value.__name__} as {name}")
         elif home := _importable_from(value):
-            self.imports.add(f"from {home} import {value.__name__} as {name}")
+            self.imports.add(history.import_of(name) or f"from {home} import {value.__name__} as {name}")
         elif definition := _definition(name, value):
             self._add_statement(name, definition, name)
         elif name in self._from_rows and not _names_columns(value):
@@ -95,6 +97,9 @@ class _Module:
         try:
             text = literal(value)
         except NoLiteralError:
+            if imported := history.import_of(name):
+                self.imports.add(imported)
+                return
             if (assignment := history.sole_assignment(name)) is None:
                 raise InputError(
                     f"{user} uses {name}, a {type(value).__name__} that cannot be written as source. {MOVE_TO_LIB}"
@@ -108,6 +113,8 @@ class _Module:
         for used in sorted(_globals_in(symtable.symtable(source, name, "exec")) - {name}):
             if used in history.namespace():
                 self.add(used, user)
+            elif used == "display":  # IPython adds it to the builtins
+                self.imports.add("from IPython.display import display")
             elif not hasattr(builtins, used):
                 raise InputError(f"{user} uses {used}, which no cell above has defined.")
         self.imports |= {f"import {module}" for module in _submodules_in(source)}
@@ -122,12 +129,75 @@ def _importable_from(value: Any) -> str | None:
 
 
 def _definition(name: str, value: Any) -> str | None:
-    """The `def` or `class` statement, with its decorators."""
-    if getattr(value, "__qualname__", None) != name or getattr(value, "__module__", None) != "__main__":
-        return None
+    """The `def` or `class` statement, with its decorators. It is without comments, so editing one reruns no stage."""
+    is_named = getattr(value, "__qualname__", None) == name and getattr(value, "__module__", None) == "__main__"
+    last = history.last_definition(name)
+    if is_named and last is None and history.sole_assignment(name):
+        return None  # as in `f = cache(f)`
+    statement = (_statement_of(value) if is_named else None) or last
+    return ast.unparse(statement) if statement else None
+
+
+def _statement_of(value: Any) -> ast.stmt | None:
+    """Found by where its code was compiled, so it is the one that ran. A class is found by one of its methods."""
+    for function in _functions_in(value):
+        code = function.__code__
+        with suppress(SyntaxError):
+            for node in ast.walk(ast.parse("".join(linecache.getlines(code.co_filename)))):
+                if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == value.__name__:
+                    first = min(one.lineno for one in (node, *node.decorator_list))
+                    if first <= code.co_firstlineno <= (node.end_lineno or first):
+                        return node
+    return None
+
+
+def _functions_in(value: Any) -> list[FunctionType]:
+    members = list(vars(value).values()) if inspect.isclass(value) else [value]
+    unwrapped = (inspect.unwrap(member.fget if isinstance(member, property) else member) for member in members)  # type: ignore[arg-type]
+    return [one for one in unwrapped if isinstance(one, FunctionType) and one.__module__ == value.__module__]
+
+
+def check_same_code(used: Any, saved: Any) -> None:
+    """Code is saved by its name, which may by now mean something other than what was tried."""
+    if used.__module__ == "__main__" and _outline(used) != _outline(saved):
+        name = used.__name__
+        raise InputError(
+            f"The {name} that is in use is not what its definition now gives: it, or a constant in its defaults, was "
+            "changed later. Make every change in the definition itself, and run the cells again from there."
+        )
+
+
+def _outline(value: Any) -> Any:
+    """What a function or class from a cell does, to compare with what its saved source gives."""
     if inspect.isclass(value):
-        return history.class_statement(name)
-    return inspect.getsource(value)
+        own = [kind for kind in value.__mro__ if is_from_cells(f"{kind.__module__}.")]
+        methods = [[_outline(function) for function in _functions_in(kind)] for kind in own]
+        constants = [{name: _written(item) for name, item in vars(kind).items() if name[0] != "_"} for kind in own]
+        return methods, constants
+    function = inspect.unwrap(value)
+    statement = _statement_of(function)
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    return statement and ast.unparse(statement), list(map(_written, defaults))
+
+
+def _written(value: Any) -> str | None:
+    with suppress(NoLiteralError):
+        return literal(value)
+    return None
+
+
+def _rebuild_cached(cached: Any) -> Any:
+    """A function under `functools.cache` is pickled by its name, which a worker that is no fork cannot import."""
+    if not is_from_cells(f"{cached.__module__}."):
+        return cached.__qualname__
+    return _cached, (cached.__wrapped__, cached.cache_parameters())
+
+
+def _cached(function: Any, settings: dict[str, Any]) -> Any:
+    return lru_cache(**settings)(function)
+
+
+cloudpickle.Pickler.dispatch_table[type(lru_cache(len))] = _rebuild_cached
 
 
 def _globals_in(scope: symtable.SymbolTable) -> set[str]:

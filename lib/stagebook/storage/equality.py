@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 
-from stagebook.storage.cells import is_from_cells
+from stagebook.storage.cells import check_same_code, is_from_cells
 
 
 def first_difference(saved: Any, loaded: Any, place: str) -> str | None:
@@ -18,7 +18,9 @@ def first_difference(saved: Any, loaded: Any, place: str) -> str | None:
         return None if both_nan or saved == loaded else place
     if is_from_cells(f"{getattr(saved, '__module__', '')}."):  # it comes back from a module of its own
         if hasattr(saved, "__qualname__"):
+            check_same_code(saved, loaded)
             return None
+        check_same_code(type(saved), type(loaded))
     elif type(saved) is not type(loaded):
         return place
     if isinstance(saved, set | frozenset):

@@ -5,7 +5,7 @@ import linecache
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from types import FrameType
+from types import ModuleType
 from typing import Any, NamedTuple
 
 WITHOUT_ROWS = ("params", "root", "columns", "dtypes")
@@ -21,17 +21,17 @@ class Statement(NamedTuple):
 
 
 def start(shell: Any) -> None:
-    """Keep each cell from the running one on. IPython's own history is empty under nbval."""
+    """Keep each cell, also those that have run already. IPython's own history is empty under nbval."""
     if _cells:
         return
     _cells.append("")
-    frame: FrameType | None = sys._getframe()
-    while frame and frame.f_globals is not namespace():
-        frame = frame.f_back
-    if frame:
-        _cells.append("".join(linecache.getlines(frame.f_code.co_filename)))
     if shell:
+        compiled = [name for name in list(linecache.cache) if shell.compile.format_code_name(name)]
+        typed = shell.history_manager.input_hist_parsed
+        _cells.extend(typed if any(typed) else ("".join(linecache.getlines(name)) for name in compiled))
         shell.events.register("pre_run_cell", lambda cell: _cells.append(shell.transform_cell(cell.raw_cell)))
+    elif script := namespace().get("__file__"):
+        _cells.append("".join(linecache.getlines(script)))
 
 
 def namespace() -> dict[str, Any]:
@@ -48,16 +48,47 @@ def statements() -> Iterator[Statement]:
                 yield Statement(node, "\n".join(lines[first - 1 : node.end_lineno]))
 
 
-def class_statement(name: str) -> str | None:
-    found = [source for node, source in statements() if isinstance(node, ast.ClassDef) and node.name == name]
+def last_definition(name: str) -> ast.stmt | None:
+    """The last `def` or `class` statement of that name, unless the name was given another value since."""
+    last = _last_binding(name)
+    return last if isinstance(last, ast.FunctionDef | ast.ClassDef) else None
+
+
+def import_of(name: str) -> str | None:
+    """The `from ... import` that gave the name its value, as the notebook wrote it."""
+    last = _last_binding(name)
+    if not isinstance(last, ast.ImportFrom):
+        return None
+    alias = next(alias for alias in last.names if (alias.asname or alias.name) == name)
+    return f"from {last.module} import {alias.name} as {name}"
+
+
+def _last_binding(name: str) -> ast.AST | None:
+    def binds(node: ast.AST) -> bool:
+        if isinstance(node, ast.ImportFrom):
+            return any((alias.asname or alias.name) == name for alias in node.names)
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            return node.name == name
+        return isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == name
+
+    found = [part for node, _ in statements() for part in _outside_functions(node) if binds(part)]
     return found[-1] if found else None
+
+
+def _outside_functions(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    if not isinstance(node, (*DEFINITIONS, ast.Lambda, ast.comprehension)):
+        for child in ast.iter_child_nodes(node):
+            yield from _outside_functions(child)
 
 
 def sole_assignment(name: str) -> str | None:
     """The statement `name = ...` that last set the name, unless a later one has changed its value in place."""
     setting = [node for node, _ in statements() if name in changed_by(node)]
-    if setting and isinstance(setting[-1], ast.Assign) and list(map(ast.unparse, setting[-1].targets)) == [name]:
-        return ast.unparse(setting[-1])
+    if setting and isinstance(last := setting[-1], ast.Assign | ast.AnnAssign) and last.value:
+        targets = last.targets if isinstance(last, ast.Assign) else [last.target]
+        if name in map(ast.unparse, targets):
+            return f"{name} = {ast.unparse(last.value)}"
     return None
 
 
@@ -71,15 +102,17 @@ def names_made_from_rows() -> set[str]:
     found = set(studies)
     helpers: dict[str, set[str]] = {}
     for node, _ in statements():
-        if isinstance(node, ast.FunctionDef):
-            local = {arg.arg for arg in ast.walk(node) if isinstance(arg, ast.arg)} | _stored_in(node)
-            helpers[node.name] = set(_read_by(node)) - local
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            local = {part.id for part in ast.walk(node) if isinstance(part, ast.Name) and _is_stored(part)}
+            helpers[node.name] = _read_by(node) - local - _arguments_in(node)
         if isinstance(node, DEFINITIONS):
             continue
-        read = set(_read_by(node))
-        if found & read.union(*(helpers.get(name, ()) for name in read)):
+        read = _read_by(node)
+        while more := set().union(*(helpers.get(name, ()) for name in read)) - read:
+            read |= more
+        if found & read:
             found |= changed_by(node)
-        elif isinstance(node, ast.Assign):
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
             found -= _stored_in(node) - studies
     return found
 
@@ -92,9 +125,15 @@ def changed_by(node: ast.stmt) -> set[str]:
     for part in ast.walk(node):
         if isinstance(part, ast.Subscript | ast.Attribute) and not isinstance(part.ctx, ast.Load):
             changed.add(root_name(part))
-        elif isinstance(part, ast.Expr) and isinstance(part.value, ast.Call):
+        elif isinstance(part, ast.Expr) and isinstance(part.value, ast.Call) and _calls_a_method(part.value):
             changed.add(root_name(part.value))
     return changed
+
+
+def _calls_a_method(call: ast.Call) -> bool:
+    """`rates.update(...)` may change `rates`, but `np.mean(...)` and `print(...)` change neither `np` nor `print`."""
+    owner = namespace().get(root_name(call))
+    return not isinstance(call.func, ast.Name) and not isinstance(owner, ModuleType | type)
 
 
 def root_name(node: ast.AST) -> str:
@@ -104,13 +143,29 @@ def root_name(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
+def _is_stored(name: ast.Name) -> bool:
+    return isinstance(name.ctx, ast.Store)
+
+
 def _stored_in(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
+    return {part.id for part in _outside_functions(node) if isinstance(part, ast.Name) and _is_stored(part)}
 
 
-def _read_by(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-        yield node.id
-    elif not (isinstance(node, ast.Attribute) and node.attr in WITHOUT_ROWS):
-        for child in ast.iter_child_nodes(node):
-            yield from _read_by(child)
+def _arguments_in(node: ast.AST) -> set[str]:
+    return {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
+
+
+def _read_by(node: ast.AST) -> set[str]:
+    """Without the variables of its own lambdas and comprehensions."""
+    if isinstance(node, ast.Name):
+        return set() if _is_stored(node) else {node.id}
+    if isinstance(node, ast.Attribute) and node.attr in WITHOUT_ROWS:
+        return set()
+    read = set().union(*map(_read_by, ast.iter_child_nodes(node)))
+    if isinstance(node, ast.AugAssign):
+        return read | {root_name(node.target)}
+    if isinstance(node, ast.Lambda):
+        return read - _arguments_in(node.args)
+    if loops := getattr(node, "generators", []):
+        return read.difference(*(_stored_in(loop.target) for loop in loops)) | _read_by(loops[0].iter)
+    return read

@@ -57,11 +57,17 @@ def _array_literal(value: Any) -> str:
     if isinstance(value, pd.MultiIndex):
         return f"_pd.MultiIndex.from_tuples({literal(value.tolist())}, names={literal(list(value.names))})"
     if isinstance(value, pd.Index):
-        return f"_pd.Index({literal(value.tolist())}, {str(value.dtype)!r}, name={literal(value.name)})"
+        return f"_pd.Index({literal(value.tolist())}, {_dtype(value.dtype)}, name={literal(value.name)})"
     if isinstance(value, pd.Series):
         values, index = literal(value.tolist()), literal(value.index)
-        return f"_pd.Series({values}, {index}, {str(value.dtype)!r}, {literal(value.name)})"
-    if isinstance(value, pd.DataFrame):
+        return f"_pd.Series({values}, {index}, {_dtype(value.dtype)}, {literal(value.name)})"
+    if isinstance(value, pd.DataFrame) and value.columns.is_unique:
         columns = literal({name: column.reset_index(drop=True) for name, column in value.items()})
         return f"_pd.DataFrame({columns}).set_axis({literal(value.index)})"
     raise NoLiteralError
+
+
+def _dtype(dtype: Any) -> str:
+    if str(dtype) == "category":
+        return f"_pd.CategoricalDtype({literal(dtype.categories)}, {dtype.ordered})"
+    return repr(str(dtype))

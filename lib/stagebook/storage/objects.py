@@ -22,6 +22,8 @@ from stagebook.storage import cells, format1, names, scikit_learn, trust
 Node = dict[str, Any]
 
 SCHEMA = "schema.json"
+ABOUT = "stagebook.json"
+"""Only a model file has this member."""
 FORMAT = 2
 FORMAT_KEY = "stagebook_format"
 """In the root of the schema. Format 1 has none."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,19 @@ from stagebook.files import content_digest, replacing, write_text
 from stagebook.storage import objects
 
 SUFFIXES = (".parquet", ".series.parquet", ".json", ".skops")
+ROWS = ".rows"
+"""Ends the hidden Parquet twin of a table that was saved for people to open, which keeps its types and its text."""
 
 
 def find(name: str, folders: Sequence[Path], usable: Callable[[Path], bool] = Path.is_file) -> Path | None:
-    """The file for `name` in the first folder that has one."""
-    candidates = (folder / f"{name}{suffix}" for folder in folders for suffix in SUFFIXES)
-    return next(filter(usable, candidates), None)
+    """The file for `name` in the first folder that has one. A table for people never hides a result."""
+    results = [folder / f"{name}{suffix}" for folder in folders for suffix in SUFFIXES]
+    return next(filter(usable, [*results, *(folder / f".{name}{ROWS}" for folder in folders)]), None)
+
+
+def names_in(folders: Sequence[Path]) -> list[str]:
+    stems = {file.name.lstrip(".").partition(".")[0] for folder in folders for file in folder.glob("*")}
+    return sorted(stem for stem in stems if find(stem, folders))
 
 
 def digest(name: str, folders: Sequence[Path]) -> str | None:
@@ -44,6 +52,30 @@ def store(folder: Path, name: str, value: Any) -> Path:
     for other in {folder / f"{name}{suffix}" for suffix in SUFFIXES} - {file}:
         other.unlink(missing_ok=True)
     return file
+
+
+def store_rows(folder: Path, name: str, rows: Any) -> None:
+    """Parquet takes neither a name twice nor a column of mixed types, which a spreadsheet does."""
+    import pandas as pd
+
+    from stagebook.table.names import unique_names
+
+    rows = rows.reset_index(drop=True).rename(columns=str)
+    if rows.columns.has_duplicates:
+        rows.columns = unique_names(list(rows))
+    try:
+        _write_parquet(folder / f".{name}{ROWS}", rows)
+    except (TypeError, ValueError, NotImplementedError):
+        loose = [column for column in rows if rows[column].dtype in (object, "category")]
+        mixed = [column for column in loose if pd.api.types.infer_dtype(rows[column]) not in ("boolean", "date")]
+        _write_parquet(folder / f".{name}{ROWS}", rows.astype(dict.fromkeys(mixed, "str")))
+
+
+def is_model(file: Path) -> bool:
+    if file.suffix != ".skops":
+        return False
+    with zipfile.ZipFile(file) as archive:
+        return objects.ABOUT in archive.namelist()
 
 
 def load(file: Path) -> Any:

@@ -3,8 +3,8 @@
 import hashlib
 import math
 import os
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, cast
@@ -12,25 +12,32 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+import stagebook
 from stagebook.clean import RowChoice, select_test_rows
 from stagebook.compute.parallel import resources
 from stagebook.display.blocks import Result
-from stagebook.display.words import quoted
-from stagebook.errors import InputError
-from stagebook.files import content_digest, replacing
+from stagebook.display.words import listing, quoted
+from stagebook.errors import InputError, suggest
+from stagebook.files import content_digest, file_digest, replacing
 from stagebook.findings import Check, Checks
 from stagebook.params.loading import load_params
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
-from stagebook.project import DEFAULT_PARAMS, Project
+from stagebook.params.source import Source
+from stagebook.project import Project
 from stagebook.scoring.criterion import find_criterion
 from stagebook.splitting.metadata import to_X_y
 from stagebook.splitting.splitters import RowSplitter, make_splitter
+from stagebook.storage import history
+from stagebook.storage.objects import types_in
 from stagebook.study import artifacts, watching
 from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH, Trace, merge_facts
-from stagebook.study.drafts import Draft, note_lineage
+from stagebook.study.changes import Digests, changed_settings, value_at
+from stagebook.study.drafts import SUMMARY, Draft, Origin, note_lineage
+from stagebook.study.finding import find_params_file, finished_studies, is_name, params_as_run, project_around
 from stagebook.study.kernel_setup import prepare_kernel
 from stagebook.study.looks import note_look
+from stagebook.study.makers import find_maker
 from stagebook.study.settings import TrackedSection
 from stagebook.table import Table, read_table
 from stagebook.table.new_rows import with_test_file
@@ -41,33 +48,52 @@ OFTEN_READ = ("cleaned", "places", "roles", "test")
 
 
 class Study(Result):
-    """Its parameters (`params`), the project's folder (`root`), and the results that its stages hand on."""
+    """A study's parameters, and the results that its stages hand on. `open_study` gives one.
 
-    def __init__(self, project: Project, params: Params, trace: Trace) -> None:
+    `params` holds the settings, with your own under `custom`, and `root` is the project's folder.
+
+    >>> study = sb.open_study("default")
+    >>> study.params.target
+    'species'
+    """
+
+    def __init__(self, project: Project, params: Params, draft: Draft | None = None, file: Path | None = None) -> None:
+        """With no `draft`, it is the study that the runner is running.
+
+        Given its parameter `file`, it reads only results that were made with those settings.
+        """
+        self._project, self._params, self._draft, self._file = project, params, draft, file
+        self._file_digest = file and file_digest(file)
+        if draft:
+            self._trace, self._folder, self._counted = Trace(), draft.folder, SCRATCH not in os.environ
+        else:
+            assert watching.watcher
+            assignment, self._trace = watching.watcher.assignment, watching.watcher.trace
+            self._folder, self._counted = Path(assignment.folder), assignment.counted
+            self._result_folders = [self._folder, *map(Path, assignment.earlier)]
         self.root = project.root
-        self.params = cast(Params, TrackedSection(params, trace.keys))
-        self._project, self._params, self._trace = project, params, trace
-        self._draft: Draft | None = None
+        self.params = cast(Params, TrackedSection(params, self._trace.keys))
         self._as_read: tuple[Table, pd.DataFrame] | None = None
         self._held: dict[str, tuple[Any, Any]] = {}
-        if watching.watcher:
-            assignment = watching.watcher.assignment
-            self._folder = Path(assignment.folder)
-            self._counted = assignment.counted
-            self._result_folders = [self._folder, *map(Path, assignment.earlier)]
-        else:
-            self._draft = Draft(Path(os.environ.get(SCRATCH, project.runs)) / params.name)
-            self._folder = self._draft.folder
-            self._counted = SCRATCH not in os.environ
-        resources.jobs = params.compute.jobs
-        resources.scheduler = params.compute.scheduler
-        resources.lib = self.root / "lib"
+        self._digests = Digests(self._folder / ".digests")
 
     def sentence(self) -> str:
-        return f"Study {quoted(self.params.name)}, on {self.params.data.label()}."
+        """What a cell shows of it.
+
+        >>> sb.open_study("default").sentence().endswith("as it was last run.")
+        True
+        """
+        name, data = quoted(self.params.name), self.params.data.label()
+        if self._draft and not self._file:
+            return f"Study {name}, on {data}, as it was last run."
+        return f"Study {name}, on {data}."
 
     def read_table(self) -> Table:
-        """The whole table, test rows and all. Only the first stage should need it."""
+        """The whole table, test rows and all. Only the first stage should need it.
+
+        >>> len(sb.open_study("default").read_table().frame)
+        344
+        """
         columns, data = self.params.columns, self.params.data
         kinds = Columns(id=columns.id, kinds=columns.kinds).declared_kinds()  # so that only these keys count as read
         with nullcontext() if data.path and "${" not in data.path else watching.unwatched():
@@ -76,35 +102,63 @@ class Study(Result):
         test_file = self.params.split.test_file
         if test_file:
             table = with_test_file(table, test_file, self.root)
+            self._trace.files |= self._test_file_digest() if self._file else {}
         self._as_read = table, table.frame.copy(deep=False)
         return table
 
     def frame_as_read(self, table: Table) -> pd.DataFrame:
-        """The rows that `read_table` gave, whatever a cell has done to them since."""
+        """For the library: the rows that `read_table` gave, whatever a cell has done to them since."""
         return self._as_read[1] if self._as_read and self._as_read[0] is table else table.frame
 
     def training_data(self) -> tuple[pd.DataFrame, Any]:
-        """`X` and `y`, indexed by row number. `X` is raw, as the model takes it. With no target, `y` is None."""
+        """`X` and `y`, indexed by row number. `X` is raw, as the model takes it. With no target, `y` is None.
+
+        Neither holds the rows' groups, times or weights. For folds that keep to the first two, use `splitter`.
+
+        >>> X, y = sb.open_study("default").training_data()
+        >>> y.name, X.index.equals(y.index)
+        ('species', True)
+        """
         return self._X_and_y(self.read("cleaned"))
 
     def test_data(self) -> tuple[pd.DataFrame, Any]:
-        """The same, of the sealed test rows. Only the evaluation should need them."""
+        """`X` and `y` of the sealed test rows. Only the evaluation should need them.
+
+        The delivered model has learned from these rows too. The honest answers are in `read("test_predictions")`.
+
+        >>> X_test, y_test = sb.open_study("default").test_data()
+        >>> len(X_test)
+        69
+        """
         return self._X_and_y(self.test_rows().rows[self.read("cleaned").columns])
 
     def test_rows(self) -> RowChoice:
-        """The test rows that count, with all their columns: all but copies, and what `cleaning.drop_rows` rules out."""
+        """For the library: the test rows that count, with all their columns. Copies and `cleaning.drop_rows` go."""
         roles, copies = self.read("roles"), self.read("places")["copy"]
         return select_test_rows(self.read("test"), roles.kinds, roles.target, self.params.cleaning, groups=copies)
 
     def splitter(self) -> RowSplitter:
-        """The scikit-learn splitter that `validation` asks for, made to keep groups together and time in order."""
+        """The scikit-learn splitter that `validation` asks for, made to keep groups together and time in order.
+
+        It knows the rows by the index of `X`, so it needs no `groups`.
+
+        >>> from sklearn.model_selection import cross_val_score
+        >>> study = sb.open_study("default")
+        >>> scores = cross_val_score(study.read("recipe"), *study.training_data(), cv=study.splitter())
+        >>> bool(scores.mean() > 0.95)
+        True
+        """
         settings, effort = self.params.validation, EFFORTS[self.params.modeling.effort]
         y = to_X_y(self.read("cleaned"), self.read("roles").target, self.read("places"))[1]
         splitter = make_splitter(settings, effort, y, seed=self.params.seed)
         return RowSplitter(splitter, y, may_sample=settings.method == "auto" and not settings.folds)
 
     def scoring(self) -> str:
-        """The name of the score that chooses the model, such as "neg_log_loss"."""
+        """The name of the score that chooses the model.
+
+        >>> sb.open_study("default").scoring()
+        'neg_log_loss'
+        """
         return find_criterion(self.training_data()[1], self.params).scoring
 
     def _X_and_y(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
@@ -112,17 +166,26 @@ class Study(Result):
         return (rows.drop(columns=target), rows[target]) if target else (rows, None)
 
     def read(self, name: str) -> Any:
-        """What the latest stage before this one wrote under `name`."""
+        """A result of `write`, a table of `save_rows`, the "model" or the "summary". In a stage: an earlier one's.
+
+        >>> study = sb.open_study("default")
+        >>> study.read("test_predictions").columns[:3].tolist()
+        ['row', 'truth', 'prediction']
+        >>> study.read("summary")["task"]
+        'classification'
+        """
         file = self._draft.find(name) if self._draft else artifacts.find(name, self._result_folders)
         if file is None:
-            raise InputError(f'"{name}" has not been made yet. {self._advice(name)}')
-        if self._draft and (behind := self._draft.outdated(name)):
-            raise InputError(f'"{behind}" was made from results that have since changed. {self._advice(behind)}')
+            raise self._lacking(name)
+        if self._file:
+            self._check_current(name)
         stamp = file, file.stat().st_mtime_ns
         if name in self._held and self._held[name][0] == stamp:
             return _copy(self._held[name][1])
         if self._draft or file.parent != self._folder:
             self._trace.inputs[name] = content_digest(file)
+        if artifacts.is_model(file):  # this study's own notebooks wrote it
+            return stagebook.load_model(file, trust=types_in(file))
         value = artifacts.load(file)
         if name in OFTEN_READ:
             self._held[name] = stamp, value
@@ -130,26 +193,60 @@ class Study(Result):
         return value
 
     def write(self, name: str, value: Any) -> None:
-        """Hand a table, an estimator or plain data on to the later stages."""
-        artifacts.store(self._folder, name, value)
-        note_lineage(self._folder, name, self._trace.inputs)
+        """Hand a table, an estimator or plain data on to the later stages. By hand, it goes to the draft.
+
+        >>> study = sb.open_study("default")
+        >>> study.write("limits", {"mass": 6000})
+        >>> study.read("limits")
+        {'mass': 6000}
+        """
+        with self._making(name):
+            artifacts.store(self._folder, name, value)
 
     def path(self, filename: str) -> Path:
-        """Where this stage may keep a file of its own. It stays private, under `runs/`."""
+        """Where this stage may keep a file of its own. It stays private, under `runs/`.
+
+        By hand it is the draft's file, which starts as a copy of the last good run's.
+
+        >>> len(pd.read_csv(sb.open_study("default").path("test_predictions.csv")))
+        69
+        """
         self._folder.mkdir(parents=True, exist_ok=True)
-        return self._folder / Path(filename).name
+        name = Path(filename).name
+        return self._draft.path(name) if self._draft else self._folder / name
 
     def save_rows(self, filename: str, rows: pd.DataFrame) -> None:
-        """Keep a table for people to open, such as `errors.csv`. It stays private, under `runs/`."""
-        with replacing(self.path(filename)) as partial:
+        """Keep a table for people to open: .csv, .xlsx or .parquet. It stays private, under `runs/`.
+
+        >>> study = sb.open_study("default")
+        >>> study.save_rows("worst.csv", study.read("test_predictions").head(5))
+        >>> len(study.read("worst"))
+        5
+        """
+        file = self._folder / Path(filename).name
+        with replacing(file) as partial:
             write_table([rows], partial)
+        known = self._draft and self._draft.find(file.stem)
+        hidden_by_result = known and known.suffix != artifacts.ROWS and known != file
+        with nullcontext() if hidden_by_result or not self._draft else self._making(file.stem):
+            artifacts.store_rows(self._folder, file.stem, rows)
 
     def record(self, **facts: Any) -> None:
-        """Add figures to `summary.json`. Mappings merge with those that earlier stages recorded."""
+        """Add figures to `summary.json`, when `report` runs the stage. Mappings merge with those of earlier stages.
+
+        >>> study = sb.open_study("default")
+        >>> study.record(training_rows=len(study.read("train")))
+        """
         merge_facts(self._trace.facts, _plain(facts))
 
     def note(self, *checks: Check | Iterable[Check]) -> Checks:
-        """Add the findings of checks to the report's front page, and show them."""
+        """Add the findings of checks to the report's front page, and show them.
+
+        >>> study = sb.open_study("default")
+        >>> X, y = study.training_data()
+        >>> len(study.note(sb.check_classes(y)).findings)
+        0
+        """
         flat: list[Check] = []
         for given in checks:
             flat += [given] if isinstance(given, Check) else given
@@ -158,7 +255,7 @@ class Study(Result):
         return noted
 
     def count_look(self, truth: pd.Series | pd.DataFrame, predicted: np.ndarray, threshold: float = 0) -> None:
-        """Note that these test rows have been scored, so that the report can say how many recipes have seen them."""
+        """For the library: note that these test rows were scored, so the report can say how many recipes saw them."""
         if isinstance(truth, pd.DataFrame):  # with no target, only the task says which question the rows answer
             truth = pd.concat([truth, pd.Series(self._params.task, truth.index)], axis="columns")
         self._trace.test_rows = _short_digest(pd.util.hash_pandas_object(truth.sort_index()).to_numpy())
@@ -166,28 +263,137 @@ class Study(Result):
             recipe = _short_digest(np.append(predicted, threshold).astype(np.float32))
             note_look(self._project.runs, self._trace.test_rows, recipe)
 
-    def _advice(self, name: str) -> str:
-        stages = self._project.stages(self._params.notebooks, self._params.task)
-        makers = [stage for stage, file in stages.items() if f'write(\\"{name}\\"' in file.read_text(encoding="utf-8")]
-        if not makers:
-            return f'An earlier stage must call study.write("{name}", ...).'
-        if self._draft:
-            return f"Run {makers[0]}.ipynb first, or `invoke report`."
-        return f"Run {makers[0]}.ipynb first."
+    @contextmanager
+    def _making(self, name: str) -> Iterator[None]:
+        """Notes what the result was made from. One that was read and is written again keeps its first sources too."""
+        trace, now = self._trace, self._params.stored()
+        origins = list(self._draft.origins(name)) if self._draft and name in trace.inputs else []
+        yield
+        note_lineage(self._folder, name, trace.inputs)
+        if self._draft and self._file:
+            keys = [*trace.keys, *(key for origin in origins for key in origin.params)]
+            data = trace.data or next((origin.data for origin in origins if origin.data), "")
+            self._draft.note_sources(name, {key: value_at(now, key) for key in keys}, data, trace.files)
+
+    def _check_current(self, name: str) -> None:
+        """Refuse a result that was made with other settings, from other data, or from results since replaced."""
+        assert self._draft and self._file
+        now = self._params.stored()
+        for origin in self._draft.origins(name):
+            changes = [
+                text for key, was in origin.params.items() for text in changed_settings(key, was, value_at(now, key))
+            ]
+            if changes and file_digest(self._file) != self._file_digest:
+                shown = self._project.relative(self._file)
+                raise InputError(f"{shown} has changed since this notebook opened it. Run the notebook from its top.")
+            if changes := changes or self._changed_data(origin):
+                problem = f'Since "{origin.name}" was made, {listing(changes, 4)}.'
+            elif origin.inputs_replaced:
+                problem = f'"{origin.name}" was made from results that have since changed.'
+            else:
+                continue
+            raise InputError(f"{problem} {self._how_to_remake(origin)}")
+
+    def _changed_data(self, origin: Origin) -> list[str]:
+        """Files only: to ask a database or a web address again at each read would cost too much."""
+        source = self._params.data
+        file = source.file(self.root) if origin.data else None
+        found = [source.label()] if file and file.is_file() and self._digests(file) != origin.data else []
+        if origin.data:
+            found += [name for name, now in self._test_file_digest().items() if origin.files.get(name, now) != now]
+        return [f"{name} changed" for name in found]
+
+    def _test_file_digest(self) -> dict[str, str | None]:
+        given = self._params.split.test_file
+        file = Source.of(given).file(self.root) if given else None
+        return {self._project.relative(file): self._digests(file)} if file else {}
+
+    def _how_to_remake(self, origin: Origin) -> str:
+        assert self._draft
+        if origin.folder != self._folder:
+            return (
+                f"Run {origin.folder.name}.ipynb first, or `invoke report`. "
+                f'For the results of the last good run, use sb.open_study("{self._params.name}").'
+            )
+        maker = self._maker(origin.name)
+        return f"Run {maker}.ipynb first." if maker else "Run the notebook that writes it first."
+
+    def _lacking(self, name: str) -> InputError:
+        present = self._draft.names() if self._draft else artifacts.names_in(self._result_folders)
+        if name == SUMMARY:
+            return InputError('"summary" is made when `invoke report` has run all the stages.')
+        if (maker := self._maker(name)) is None:
+            close = suggest(name, present)
+            return InputError(
+                f'There is no result "{name}".{close if close.endswith("?") else ""} '
+                + (f"There are: {', '.join(present)}. " if present else "")
+                + f'To hand it on, an earlier stage must call study.write("{name}", ...).'
+            )
+        if not self._draft:
+            return InputError(f'"{name}" has not been made yet. Only the stages after {maker} can read it.')
+        if not self._file:
+            return InputError(f'The last good run of "{self._params.name}" made no "{name}". Run `invoke report`.')
+        return InputError(f'"{name}" has not been made yet. Run {maker}.ipynb first, or `invoke report`.')
+
+    def _maker(self, name: str) -> str | None:
+        return find_maker(name, self._project.stages(self._params.notebooks, self._params.task))
 
 
-def open_study(params: str | Path = DEFAULT_PARAMS) -> Study:
-    """Open the study of a parameter file, named from the project's root.
+def open_study(params: str | Path = "") -> Study:
+    """Open a study, from any folder of its project. With no argument, it is the project's default or only one.
 
-    Under the runner, the study being run takes its place; so does the one chosen with `lab --params`.
+    A name gives the study's last good run, whatever has changed since. A parameter file gives the work in progress,
+    and refuses results that were made with other settings or data. Under `report` and `lab --params`, the notebook's
+    own `params` means the study being run.
+
+    >>> sb.open_study("concrete").read("summary")["task"]
+    'regression'
     """
     prepare_kernel()
-    if watcher := watching.watcher:
-        return Study(watcher.project, Params.model_validate(watcher.assignment.params), watcher.trace)
-    name = os.environ.get(CHOSEN_PARAMS) or str(params) or DEFAULT_PARAMS
-    project = Project.around(Path.cwd(), "params")
+    if not isinstance(params, str | Path):
+        raise InputError(
+            "open_study takes a study's name or its parameter file. Run the cell that sets `params` again."
+        )
+    typed, watcher = Path(params).as_posix() if params else "", watching.watcher
+    declared = history.namespace().get("params")
+    is_own = not typed or (isinstance(declared, str | Path) and declared == params)
+    if watcher:
+        # A notebook with no `params` cannot be told its study, so any file that it names stands for that.
+        return _open_in_stage(watcher, typed, is_own or (declared is None and not is_name(typed)))
+    project = project_around(Path.cwd())
     project.make_lib_importable()
-    return Study(project, load_params(project.params_file(name), shown_as=name), Trace())
+    if is_own:
+        typed = os.environ.get(CHOSEN_PARAMS) or typed
+    runs = Path(os.environ.get(SCRATCH, project.runs))
+    if not is_own and typed in finished_studies(project):
+        draft = Draft(project.runs / typed, runs / f"{typed}.draft" / "by name")
+        return Study(project, params_as_run(project, typed), draft)
+    file = find_params_file(project, typed)
+    settings = load_params(file, shown_as=project.relative(file))
+    if is_own or resources.lib is None:
+        _use_resources(project, settings)
+    return Study(project, settings, Draft(runs / settings.name), file)
+
+
+def _open_in_stage(watcher: watching.Watcher, typed: str, is_own: bool) -> Study:
+    """Another study is its last good run, never its draft. The files that are read there are watched like any."""
+    project, running = watcher.project, Params.model_validate(watcher.assignment.params)
+    if not is_own and typed != running.name:
+        with watching.unwatched():
+            finished = finished_studies(project)
+            name = typed if typed in finished else load_params(find_params_file(project, typed)).name
+        if name != running.name:
+            if name not in finished:
+                raise InputError(f'The study "{name}" has not been run. Run: stagebook report --params {typed}')
+            scratch = Path(watcher.assignment.trace_file).with_suffix("") / name
+            return Study(project, params_as_run(project, name), Draft(project.runs / name, scratch))
+    _use_resources(project, running)
+    return Study(project, running)
+
+
+def _use_resources(project: Project, params: Params) -> None:
+    resources.jobs, resources.scheduler = params.compute.jobs, params.compute.scheduler
+    resources.lib = project.root / "lib"
 
 
 def _copy(value: Any) -> Any:

@@ -9,13 +9,13 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import StackingClassifier, StackingRegressor, VotingClassifier, VotingRegressor
 
-from stagebook.compute.fitting import seeded
+from stagebook.compute.fitting import packages_of, seeded
 from stagebook.errors import InputError
 from stagebook.estimators.blend import Blend
 from stagebook.estimators.calibration import Calibrated
 from stagebook.estimators.nesting import innermost, layers
 from stagebook.estimators.tuning import Tuned
-from stagebook.estimators.wrappers import WithMetadata, Wrapper
+from stagebook.estimators.wrappers import WithMetadata, Wrapper, fit_with_metadata
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.models import FAMILIES, MODELS, PACKAGE_FAMILIES
 from stagebook.scoring.criterion import Criterion
@@ -25,6 +25,28 @@ from stagebook.supervised.selection.catalogue import classes_named, spec_of, unt
 from stagebook.supervised.selection.cross_validation import BASELINE
 
 BLENDS = (Blend, VotingClassifier, VotingRegressor, StackingClassifier, StackingRegressor)
+
+
+class NumberedClasses(Wrapper):
+    """Fits a classifier on each class's position in `classes_`, and predicts the classes themselves.
+
+    XGBoost's classifiers take no other labels.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def _fitted(self, X: Any, y: pd.Series) -> Any:
+        self.labels_, positions = np.unique(np.asarray(y), return_inverse=True)
+        return fit_with_metadata(self.estimator, X, pd.Series(positions, y.index))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.labels_
+
+    def predict(self, X: Any) -> np.ndarray:
+        positions = self._inner().predict(X)
+        return self.labels_[positions]
 
 
 def baseline_for(y: pd.Series, metric: str = "") -> Any:
@@ -63,6 +85,8 @@ def prepare_candidates(
 def _wrapped(candidate: Any, y: pd.Series, settings: Modeling, criterion: Criterion) -> Any:
     space = _search_space(candidate, settings)
     candidate = untuned(candidate) if space else candidate
+    if is_classifier(candidate) and "xgboost" in packages_of(innermost(candidate)):
+        candidate = NumberedClasses(candidate)
     if is_classifier(candidate) and (settings.balance != "none" or not hasattr(candidate, "predict_proba")):
         candidate = Calibrated(candidate, settings.balance)
     if space:

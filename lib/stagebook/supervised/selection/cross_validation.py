@@ -1,6 +1,8 @@
 """Cross-validates candidates on the same folds."""
 
+import io
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
@@ -9,18 +11,24 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing as take
 
-from stagebook.compute.fitting import quietly
+from stagebook.compute.fitting import packages_of, parts_of, quietly
 from stagebook.compute.parallel import parallel_map
+from stagebook.compute.rows import sample
+from stagebook.errors import InputError
 from stagebook.estimators.blend import Blend
 from stagebook.estimators.nesting import layers, takes_columns
 from stagebook.scoring.outcome import Outcome, classes_of, predictions
 from stagebook.splitting.folds import Fold, Folds
 from stagebook.splitting.metadata import with_level
+from stagebook.storage import objects
 
 BASELINE = "baseline"
 CELLS_AT_ONCE = 20_000_000
 """The folds whose features are held in memory together have about this many values before encoding."""
+TRIAL_ROWS = 200
+"""A budget of time, for finding out whether a fitted candidate can be saved."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +102,30 @@ def _run_folds(
     made = parallel_map(prepare_fold, [(preparations[raw], X, y, folds[at]) for raw, at in wanted], cells=X.size)
     prepared = dict(zip(wanted, made, strict=True))
     classes = classes_of(y)
+    for label, candidate in candidates.items():
+        features, _, labels = prepared[takes_columns(candidate), 0]
+        _check_deliverable(label, candidate, features, labels)
     fits = list(product(reversed(list(candidates)), range(len(folds))))
     calls = [(candidates[label], *prepared[takes_columns(candidates[label]), at], classes) for label, at in fits]
     attempts = dict(zip(fits, parallel_map(_attempt, calls, cells=X.size), strict=True))
     return [{label: attempts[label, at] for label in candidates} for at in range(len(folds))]
+
+
+@quietly()
+def _check_deliverable(label: str, candidate: Any, features: Any, labels: pd.Series) -> None:
+    """What another package's estimator learns may not be savable. A trial on a few rows tells before the contest."""
+    if all(packages_of(part)[0] in ("sklearn", "stagebook") for part in parts_of(candidate)):
+        return
+    rows = sample(np.arange(len(labels)), TRIAL_ROWS)
+    try:
+        with redirect_stdout(io.StringIO()):
+            fitted = clone(candidate).fit(take(features, rows), labels.iloc[rows])
+    except Exception:  # the rows may be too few for it, and any other failure is listed with the results
+        return
+    try:
+        objects.dumps(fitted)
+    except InputError as error:
+        raise InputError(f'The candidate "{label}" could not be delivered. {error}') from error
 
 
 @quietly()

@@ -1,0 +1,77 @@
+"""Which of a project's studies a name, a file or nothing at all means."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from stagebook.display.words import listing
+from stagebook.errors import InputError, suggest
+from stagebook.params.loading import load_params
+from stagebook.params.schema import Params
+from stagebook.params.source import HIDDEN
+from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project
+
+
+def project_around(folder: Path) -> Project:
+    """The nearest folder with parameter files or finished studies, or else `folder` itself."""
+    folder = folder.resolve()
+    homes = (Project(home) for home in (folder, *folder.parents))
+    return next((home for home in homes if (home.root / "params").is_dir() or finished_studies(home)), Project(folder))
+
+
+def finished_studies(project: Project) -> list[str]:
+    names = (file.parent.name for file in project.runs.glob("*/manifest.json"))
+    return sorted(name for name in names if "." not in name and (project.runs / name / "params.yaml").is_file())
+
+
+def is_name(typed: str) -> bool:
+    """A study's name holds no dot, and a parameter file's does."""
+    return bool(typed) and not set(typed) & set("./\\")
+
+
+def find_params_file(project: Project, typed: str) -> Path:
+    """The package's examples stand in only when their own files are named, or where there is no other study."""
+    if not is_name(typed):
+        places = [project.root / (typed or DEFAULT_PARAMS), Path(typed).absolute()]
+        if found := next(filter(Path.is_file, places), None):
+            return found
+    own = _own_studies(project)
+    if typed in ("", DEFAULT_PARAMS) and own:
+        if len(own) == 1 or "default" in own:
+            return own.get("default") or next(iter(own.values()))
+        raise InputError(
+            f"This project has several studies and no default: {listing(list(own), 12)}. "
+            f'Name one, as in sb.open_study("{next(iter(own))}"), or in the cell that sets `params`.'
+        )
+    if is_name(typed):
+        by_stem = {file.stem: file for file in (project if own else Project(BUNDLED)).params_files()}
+        if typed in (known := by_stem | own):
+            return known[typed]
+        advice = suggest(typed, own) or " Its parameter file would be under params/."
+        raise InputError(f'This project has no study named "{typed}".{advice}')
+    if (example := project.params_file(typed or DEFAULT_PARAMS)).is_file():
+        return example
+    raise InputError(f'There is no parameter file "{typed}".{suggest(typed, map(project.relative, own.values()))}')
+
+
+def params_as_run(project: Project, name: str) -> Params:
+    """Those of the last good run. A masked password comes from the study's parameter file."""
+    params = load_params(project.runs / name / "params.yaml", shown_as=f"runs/{name}/params.yaml")
+    if HIDDEN in params.data.address:
+        with suppress(InputError):
+            typed = load_params(find_params_file(project, name)).data
+            if typed.redacted() == params.data:
+                return params.model_copy(update={"data": typed})
+    return params
+
+
+def _own_studies(project: Project) -> dict[str, Path]:
+    """Each study's parameter file. One that was run with none has that which its run left."""
+    found: dict[str, Path] = {}
+    for file in project.params_files():
+        try:
+            found.setdefault(load_params(file).name, file)
+        except InputError:  # it is told if that study is opened
+            found.setdefault(file.stem, file)
+    for name in finished_studies(project):
+        found.setdefault(name, project.runs / name / "params.yaml")
+    return found
