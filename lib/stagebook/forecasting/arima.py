@@ -34,6 +34,11 @@ class Arima:
 
     Without `seasonal`, the seasons are taken out first and put back after. So are seasons of over 24 periods,
     and those of a history that is too short for seasonal terms.
+
+    >>> from stagebook import forecasting as fc
+    >>> y = sb.open_study("airline").read("cleaned")["passengers"].to_numpy()
+    >>> fc.Arima((0, 1, 1), seasonal=(0, 1, 1), transform="log").forecast(y, seasons=(12,), horizon=2).form
+    'ARIMA(0,1,1)(0,1,1)12, logarithm'
     """
 
     order: Order = (None, None, None)
@@ -43,6 +48,7 @@ class Arima:
     """Whether a series that is differenced once keeps rising at its mean rate. None: if that rate is clear."""
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
         require_length(values, FEWEST_VALUES)
         require_transformable(values, self.transform)
         box_cox = choose_box_cox(values, seasons, self.transform)
@@ -92,12 +98,20 @@ def needs_differencing(values: np.ndarray) -> bool:
 
 
 class Statsmodels:
-    """Any statsmodels model that has `get_prediction`, as in `Statsmodels(UnobservedComponents, level="lltrend")`."""
+    """Any statsmodels model that has `get_prediction`, with its settings. It is not told the seasons.
+
+    >>> from stagebook import forecasting as fc
+    >>> from statsmodels.tsa.ar_model import AutoReg
+    >>> y = sb.open_study("airline").read("cleaned")["passengers"].to_numpy()
+    >>> fc.Statsmodels(AutoReg, lags=12).forecast(y, seasons=(12,), horizon=2).form
+    'AutoReg'
+    """
 
     def __init__(self, model: type, **settings: Any) -> None:
         self.model, self.settings = model, settings
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
         model = self.model(pd.Series(values), **self.settings)
         fit = model.fit(disp=False) if "disp" in signature(model.fit).parameters else model.fit()
         ahead = fit.get_prediction(len(values), len(values) + horizon - 1).summary_frame(alpha=0.05).to_numpy()

@@ -16,26 +16,44 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Naive(Baseline):
-    """The last value."""
+    """The last value.
+
+    >>> from stagebook import forecasting as fc
+    >>> fc.Naive().forecast(np.array([10.0, 13, 14]), seasons=(), horizon=2).mean.tolist()
+    [14.0, 14.0]
+    """
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
         return _repeat(values, 1, horizon)
 
 
 @dataclass(frozen=True)
 class SeasonalNaive(Baseline):
-    """The last season over again, or the last value if there has not been a whole one."""
+    """The last season over again, or the last value if there has not been a whole one.
+
+    >>> from stagebook import forecasting as fc
+    >>> fc.SeasonalNaive().forecast(np.array([1.0, 5, 2, 6]), seasons=(2,), horizon=3).mean.tolist()
+    [2.0, 6.0, 2.0]
+    """
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
         lag = seasons[0] if seasons and len(values) >= seasons[0] else 1
         return _repeat(values, lag, horizon)
 
 
 @dataclass(frozen=True)
 class Drift(Baseline):
-    """The line through the first and last values."""
+    """The line through the first and last values.
+
+    >>> from stagebook import forecasting as fc
+    >>> fc.Drift().forecast(np.array([10.0, 13, 14, 16]), seasons=(), horizon=2).mean.tolist()
+    [18.0, 20.0]
+    """
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
         require_length(values, 3)
         changes = np.diff(values)
         steps = np.arange(1, horizon + 1)

@@ -18,12 +18,26 @@ TOO_SHORT = "it is too short"
 
 
 class Unsupported(Exception):
-    """A candidate cannot be fitted to this history. The message completes "because ..."."""
+    """A candidate cannot be fitted to this history. The message completes "because ...". The baseline then stands in.
+
+    >>> from stagebook import forecasting as fc
+    >>> try:
+    ...     fc.Theta().forecast(np.array([1.0, 2]), seasons=(), horizon=1)
+    ... except fc.Unsupported as reason:
+    ...     print(reason)
+    it is too short
+    """
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """A forecast with its 95% interval. `fitted` holds one-step forecasts of the history's last periods."""
+    """A forecast with its 95% interval. `fitted` holds one-step forecasts of the history's last periods.
+
+    >>> from stagebook import forecasting as fc
+    >>> path = fc.Path.around(np.array([10.0]), np.array([1.0]), fitted=np.full(1000, 10.0))
+    >>> path.low.round(2).tolist(), path.high.round(2).tolist()
+    ([8.04], [11.96])
+    """
 
     mean: np.ndarray
     low: np.ndarray

@@ -35,7 +35,14 @@ WIDEST_INTERVAL = 5
 
 @dataclass(frozen=True)
 class Combination:
-    """The mean of the candidates with these labels. Any that cannot forecast a series is left out for it."""
+    """The mean of the candidates with these labels. Any that cannot forecast a series is left out for it.
+
+    >>> from stagebook import forecasting as fc
+    >>> study = sb.open_study("airline")
+    >>> candidates = {"trend": fc.Trend(), "Theta": fc.Theta(), "both": fc.Combination(["trend", "Theta"])}
+    >>> sb.compare_forecasts(study, candidates, sb.choose_origins(study, per_series=1)).chosen
+    'both'
+    """
 
     members: Sequence[str]
 

@@ -34,9 +34,11 @@ class OnAdjusted:
     seasonal: Seasonal = "auto"
 
     def extend(self, values: np.ndarray, horizon: int) -> Path:
+        """The forecast of a series that has no season."""
         raise NotImplementedError
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
         spread = fit_spread_level(values, seasons)
         if self.seasonal == "multiplicative" and not spread.positive:
             raise Unsupported(NOT_POSITIVE)
@@ -52,7 +54,13 @@ class OnAdjusted:
 
 @dataclass(frozen=True)
 class Smoothing(OnAdjusted):
-    """Exponential smoothing, of values held near their neighbours'. Under 10 values get no trend."""
+    """Exponential smoothing, of values held near their neighbours'. Under 10 values get no trend.
+
+    >>> from stagebook import forecasting as fc
+    >>> y = sb.open_study("airline").read("cleaned")["passengers"].to_numpy()
+    >>> fc.Smoothing(trend="linear").forecast(y, seasons=(12,), horizon=2).form
+    'linear trend, multiplicative season'
+    """
 
     trend: Trending = "damped"
 
@@ -68,7 +76,13 @@ class Smoothing(OnAdjusted):
 
 @dataclass(frozen=True)
 class Theta(OnAdjusted):
-    """Simple exponential smoothing, plus half of the long-run slope."""
+    """Simple exponential smoothing, plus half of the long-run slope.
+
+    >>> from stagebook import forecasting as fc
+    >>> y = sb.open_study("airline").read("cleaned")["passengers"].to_numpy()
+    >>> fc.Theta().forecast(y, seasons=(12,), horizon=2).form
+    'half the slope, multiplicative season'
+    """
 
     def extend(self, values: np.ndarray, horizon: int) -> Path:
         require_length(values, 4)
@@ -80,7 +94,13 @@ class Theta(OnAdjusted):
 
 @dataclass(frozen=True)
 class Trend(OnAdjusted):
-    """The least-squares line. The latest departure from it fades at the rate that earlier ones did."""
+    """The least-squares line. The latest departure from it fades at the rate that earlier ones did.
+
+    >>> from stagebook import forecasting as fc
+    >>> y = sb.open_study("airline").read("cleaned")["passengers"].to_numpy()
+    >>> fc.Trend(seasonal="additive").forecast(y, seasons=(12,), horizon=2).form
+    'straight line, additive season'
+    """
 
     def extend(self, values: np.ndarray, horizon: int) -> Path:
         require_length(values, 5)
@@ -96,12 +116,20 @@ class Trend(OnAdjusted):
 
 @dataclass(frozen=True)
 class HoltWinters:
-    """Exponential smoothing whose season changes as it goes. On a `log` scale, the season is multiplicative."""
+    """Exponential smoothing whose season changes as it goes. On a `log` scale, the season is multiplicative.
+
+    >>> from stagebook import forecasting as fc
+    >>> y = sb.open_study("airline").read("cleaned")["passengers"].to_numpy()
+    >>> path = fc.HoltWinters(transform="log").forecast(y, seasons=(12,), horizon=12)
+    >>> int(path.mean.argmax()) + 1 in (7, 8)  # the summer peak
+    True
+    """
 
     trend: Trending = "damped"
     transform: str = "auto"
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
         require_length(values, FEWEST_FOR_TREND)
         require_transformable(values, self.transform)
         box_cox = choose_box_cox(values, seasons, self.transform)

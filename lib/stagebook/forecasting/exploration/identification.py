@@ -58,7 +58,7 @@ class Autocorrelations(Result):
 
     @property
     def order(self) -> tuple[int, int, int]:
-        """(p, d, q)."""
+        """(p, d, q): the AR terms, the differences and the MA terms."""
         return self.orders[:3]
 
     @property

@@ -93,9 +93,11 @@ def _check_corrections(is_corrected: pd.Series, is_counted: pd.Series, series: p
         )
 
 
-def add_function(layout: SeriesLayout, periods: pd.DataFrame, function: RowFunction) -> tuple[SeriesLayout, list[str]]:
+def add_function(
+    layout: SeriesLayout, periods: pd.DataFrame, function: RowFunction | None
+) -> tuple[SeriesLayout, list[str]]:
     """The layout with `clean` or `derive` among its functions, and sentences on what that does."""
-    if does_nothing(function):
+    if function is None or does_nothing(function):
         return layout, []
     columns = layout.columns
     given = columns.prepare(periods)
@@ -103,6 +105,8 @@ def add_function(layout: SeriesLayout, periods: pd.DataFrame, function: RowFunct
     if changed := differing_columns(given[columns.keys], made.filter(columns.keys)):
         raise InputError(f"{label(function)} changes {names(changed)}, which says where a period belongs. Leave it.")
     regressors = {name: _labels(made[name], function) for name in made if name not in columns.keys}
+    if columns.private and {*columns.names(periods).unique()} & {one for some in regressors.values() for one in some}:
+        raise InputError(f"{label(function)} copies the series' private names into a regressor. Leave that out.")
     if len(regressors) > MOST_REGRESSORS:
         raise InputError(f"{label(function)} gives {len(regressors)} regressors, but the limit is {MOST_REGRESSORS}.")
     for name, labels in columns.modelled.items():

@@ -12,7 +12,7 @@ from stagebook.errors import InputError
 from stagebook.findings import Checks
 from stagebook.forecasting.columns import assign_columns
 from stagebook.forecasting.exploration import checks
-from stagebook.forecasting.exploration.identification import checked_orders, regressor_effects
+from stagebook.forecasting.exploration.identification import RegressorEffects, checked_orders, regressor_effects
 from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.preparation import rows
 from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
@@ -159,17 +159,16 @@ class CleanedSeries(Result):
         return " ".join(self._done) or "This notebook changes no value, and leaves out no period."
 
 
-def clean_series(study: Study, train: pd.DataFrame, clean: RowFunction) -> CleanedSeries:
+def clean_series(study: Study, train: pd.DataFrame, clean: RowFunction | None = None) -> CleanedSeries:
     """Take over the edits to `train`, and try `clean` on the regressors.
 
     Series and early periods may have been dropped, and up to a tenth of a series' values corrected. A later period
     that was dropped, or set to NaN, counts as missing.
 
     >>> study = sb.open_study("airline")
-    >>> def clean(rows):
-    ...     return rows
-    >>> sb.clean_series(study, study.read("train").query("month >= '1951'"), clean)  # doctest: +ELLIPSIS
-    The notebook leaves out 24 periods at the start...
+    >>> train = study.read("train")
+    >>> sb.clean_series(study, train[train["month"] >= "1951"])
+    The notebook leaves out 24 periods at the start.
     """
     layout = study.read("layout")
     edited = apply_edits(train, study.read("train"), layout.columns)
@@ -188,8 +187,12 @@ class Regressors(Result):
     """The cleaned series."""
     _study: Study
     _layout: SeriesLayout
-    _effects: Result | None
+    _effects: RegressorEffects | None
     _done: list[str]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each regressor's effect per unit, and the swing that it explains. Of many series, the median."""
+        return self._effects.to_frame() if self._effects else pd.DataFrame()
 
     def save(self, train: pd.DataFrame, order: Sequence[int], seasonal_order: Sequence[int] | None) -> Note:
         """Hand on `derive`, and the orders of the candidate "given ARIMA". `train` must be as it was read."""
@@ -212,14 +215,13 @@ class Regressors(Result):
         return shown
 
 
-def derive_regressors(study: Study, train: pd.DataFrame, derive: RowFunction) -> Regressors:
+def derive_regressors(study: Study, train: pd.DataFrame, derive: RowFunction | None = None) -> Regressors:
     """Run `derive` on each period's time, group and regressors, and estimate the effect of all that it gives.
 
     >>> study = sb.open_study("airline")
-    >>> def derive(rows):
-    ...     return rows.assign(days=rows["month"].dt.days_in_month)
-    >>> sb.derive_regressors(study, study.read("cleaned"), derive)  # doctest: +ELLIPSIS
-    derive(rows) adds “days”. “days” matters most: each unit of it goes with ... more of “passengers”...
+    >>> regressors = sb.derive_regressors(study, study.read("cleaned"))
+    >>> regressors.history.make_stationary().suggest_orders().order
+    (0, 1, 1)
     """
     periods, layout = study.read("cleaned"), study.read("cleaned_layout")
     _check_unchanged(train, periods, layout)

@@ -24,7 +24,7 @@ def choose_origins(study: Study, per_series: int | None = None) -> Windows:
     """The periods from which the backtest forecasts: up to `per_series`, or as many as `modeling.effort` pays for.
 
     >>> sb.choose_origins(sb.open_study("airline"), per_series=3)
-    Each candidate forecasts up to 12 months ahead from 3 origins: 1957-01 to 1959-01.
+    Each candidate forecasts 12 months ahead from 3 origins: 1957-01 to 1959-01.
     """
     if per_series is not None and not (isinstance(per_series, Integral) and per_series >= 1):
         raise InputError(f"per_series is {per_series!r}, but must be a whole number from 1 up.")
