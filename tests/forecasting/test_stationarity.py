@@ -36,6 +36,14 @@ def test_orders_with_no_term_get_the_aic_that_statsmodels_gives(as_series, airli
     )
 
 
+def test_orders_beyond_statsmodels_still_get_their_estimates(as_series, airline):
+    transforms = make_stationary(as_series(airline)[0])
+    for order, seasonal, terms in [((12, 1, 0), (1, 1, 0), 13), ((0, 1, 0), (0, 1, 3), 3)]:
+        design = transforms.arima_design(order, seasonal)
+        assert not design.can_fit
+        assert design.table(None).frame["Estimate"].count() == terms
+
+
 @pytest.mark.parametrize(("ar", "ma", "orders"), [([1, -0.6], [1], (1, 0, 0)), ([1], [1, 0.8], (0, 0, 1))])
 def test_the_correlations_suggest_planted_orders(as_series, noise, ar, ma, orders):
     (series,) = as_series(lfilter(ma, ar, noise(500, 2)), seasons=1)

@@ -1,8 +1,9 @@
 """What a model of the series would hold: the ARIMA orders that its ACF suggests, their estimates, and regressors."""
 
-import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from stagebook.display import theme
 from stagebook.display.blocks import Note, Result, table
 from stagebook.display.words import count, number, p_value, quoted
 from stagebook.errors import InputError
-from stagebook.forecasting.arma import Orders
+from stagebook.forecasting.arma import ArimaFit, Orders, fit_arima
 from stagebook.forecasting.estimation.adjustments import estimate_effects, fill_regressors
 from stagebook.forecasting.estimation.box_cox import BoxCox
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, seasonally_adjust
@@ -28,6 +29,8 @@ HIGHEST_ORDER = 3
 FEWEST_LAGS = 20
 MOST_LAGS = 100
 """A correlogram shows two short seasons or one long one, within what a small chart has room for."""
+LONGEST_LAG = 30
+"""statsmodels' `ARIMA` takes a time that grows with the cube of this. All suggested orders are within it."""
 MOST_SERIES = 100
 """The regressors' effects are shown for the largest series only, since each costs a regression."""
 EFFECT = "Effect per unit"
@@ -135,18 +138,24 @@ class ArimaDesign:
 
     @property
     def can_fit(self) -> bool:
-        """Whether there is a coefficient to estimate, and enough data for it."""
-        return bool(len(self.differenced) and self._orders.terms and not self._overlaps)
+        """Whether there is a coefficient to estimate, and statsmodels can do it in a moment."""
+        orders = self._orders
+        share_a_lag = (orders.P and orders.p >= orders.season) or (orders.Q and orders.q >= orders.season)
+        longest_lag = max(orders.p + orders.P * orders.season, orders.q + orders.Q * orders.season)
+        return not self.differenced.empty and 0 < longest_lag <= LONGEST_LAG and not share_a_lag
+
+    @property
+    def start(self) -> np.ndarray:
+        """The coefficients by the backtest's own estimator, which is several times faster."""
+        return self._own_fit.coefficients
 
     def table(self, fit: Any) -> Note:
-        """The AIC and coefficients of statsmodels' fit, which is None unless `can_fit`."""
+        """The AIC and coefficients of statsmodels' fit. With None, those of `start`, which have no standard errors."""
         if self.differenced.empty:
             return Note("The series is too short or too regular for these orders.")
-        if self._overlaps:
-            return Note(f"statsmodels cannot fit {self._orders}, whose ordinary and seasonal terms share a lag.")
-        if fit is None:  # white noise, whose one parameter is its variance
-            size, variance = len(self.differenced), (self.differenced**2).mean()
-            return Note(self._sentence(size * (np.log(2 * np.pi * variance) + 1) + 2))
+        if fit is None:
+            lines = pd.DataFrame({"Estimate": self.start}, self._terms)
+            return Note(self._sentence(self._own_fit.aic), lines if len(lines) else None)
         if (tuple(fit.model.order), tuple(fit.model.seasonal_order)) != (self.order, self.seasonal_order):
             p, _, q = fit.model.order
             P, _, Q, _ = fit.model.seasonal_order
@@ -155,23 +164,22 @@ class ArimaDesign:
                 "design.seasonal_order again, and set them in the cell above:\n\n"
                 f"    order, seasonal_order = {p, self._orders.d, q}, {P, self._orders.D, Q}"
             )
-        columns = {"Estimate": fit.params, "Standard error": fit.bse, "p-value": fit.pvalues.map(p_value)}
-        lines = pd.DataFrame(columns).rename(index=self._term).rename_axis("Term")
+        with warnings.catch_warnings(action="ignore"):  # a standard error may be undefined
+            columns = {"Estimate": fit.params, "Standard error": fit.bse, "p-value": fit.pvalues.map(p_value)}
+        lines = pd.DataFrame(columns).filter(regex=r"^(ar|ma)\.", axis="index").set_axis(self._terms)
         if not fit.mle_retvals.get("converged", True):
             return Note(f"{self._sentence(fit.aic)} The fit did not converge, so its figures are rough.", lines)
         return Note(self._sentence(fit.aic), lines)
 
-    @property
-    def _overlaps(self) -> bool:
-        orders = self._orders
-        return bool((orders.P and orders.p >= orders.season) or (orders.Q and orders.q >= orders.season))
+    @cached_property
+    def _own_fit(self) -> ArimaFit:
+        return fit_arima(self.differenced.to_numpy(), self._orders._replace(d=0, D=0, constant=False))
 
-    def _term(self, name: str) -> str:
-        """statsmodels' `ma.S.L12` is "seasonal MA 1"."""
-        if not (found := re.fullmatch(r"(ar|ma)\.(S\.)?L(\d+)", name)):
-            return name
-        kind, lag = found[1].upper(), int(found[3])
-        return f"seasonal {kind} {lag // self._orders.season}" if found[2] else f"{kind} {lag}"
+    @property
+    def _terms(self) -> pd.Index:
+        orders = self._orders
+        kinds = {"AR": orders.p, "MA": orders.q, "seasonal AR": orders.P, "seasonal MA": orders.Q}
+        return pd.Index([f"{kind} {lag + 1}" for kind, order in kinds.items() for lag in range(order)], name="Term")
 
     def _sentence(self, aic: float) -> str:
         if self._box_cox.power == 1:
