@@ -37,7 +37,7 @@ class Model(Result):
 
     >>> model = sb.open_study("default").read("model")
     >>> model.classes_.tolist()
-    ['Adelie', 'Chinstrap', 'Gentoo']
+    ['female', 'male']
     """
 
     predictor: Predictor
@@ -148,7 +148,7 @@ class Model(Result):
         >>> study = sb.open_study("default")
         >>> X, y = study.training_data()
         >>> study.read("model").predict(X.head(2)).tolist()
-        ['Adelie', 'Adelie']
+        ['female', 'female']
         """
         answers = self.forecast() if rows is None else self.answer(rows)
         return answers["prediction"].to_numpy()
@@ -159,7 +159,7 @@ class Model(Result):
         >>> study = sb.open_study("default")
         >>> X, y = study.training_data()
         >>> study.read("model").predict_proba(X.head(2)).shape
-        (2, 3)
+        (2, 2)
         """
         if not len(self.classes_):
             raise InputError("This model does not predict classes, so it gives no probabilities. Use predict.")
@@ -171,7 +171,7 @@ class Model(Result):
         A delivered model has learned from all of its study's rows, so only new ones give an honest score.
 
         >>> study = sb.open_study("default")
-        >>> study.read("model").score(*study.training_data()) > 0.95
+        >>> study.read("model").score(*study.training_data()) > 0.8
         True
         """
         if is_classifier(self):
@@ -285,7 +285,7 @@ def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
     cells needs `trust=["cells"]`. A study's own model needs none, through `study.read("model")`.
 
     >>> sb.load_model("runs/default/model.skops").classes_.tolist()
-    ['Adelie', 'Chinstrap', 'Gentoo']
+    ['female', 'male']
     """
     file = Path(path)
     contents = archive.read_archive(file, trust)

@@ -54,7 +54,7 @@ class Study(Result):
 
     >>> study = sb.open_study("default")
     >>> study.params.target
-    'species'
+    'sex'
     """
 
     def __init__(self, project: Project, params: Params, draft: Draft | None = None, file: Path | None = None) -> None:
@@ -117,7 +117,7 @@ class Study(Result):
 
         >>> X, y = sb.open_study("default").training_data()
         >>> y.name, X.index.equals(y.index)
-        ('species', True)
+        ('sex', True)
         """
         return self._X_and_y(self.read("cleaned"))
 
@@ -128,7 +128,7 @@ class Study(Result):
 
         >>> X_test, y_test = sb.open_study("default").test_data()
         >>> len(X_test)
-        69
+        67
         """
         return self._X_and_y(self.test_rows().rows[self.read("cleaned").columns])
 
@@ -145,7 +145,7 @@ class Study(Result):
         >>> from sklearn.model_selection import cross_val_score
         >>> study = sb.open_study("default")
         >>> scores = cross_val_score(study.read("recipe"), *study.training_data(), cv=study.splitter())
-        >>> bool(scores.mean() > 0.95)
+        >>> bool(scores.mean() > 0.8)
         True
         """
         settings, effort = self.params.validation, EFFORTS[self.params.modeling.effort]
@@ -209,7 +209,7 @@ class Study(Result):
         By hand it is the draft's file, which starts as a copy of the last good run's.
 
         >>> len(pd.read_csv(sb.open_study("default").path("test_predictions.csv")))
-        69
+        67
         """
         self._folder.mkdir(parents=True, exist_ok=True)
         name = Path(filename).name
@@ -332,7 +332,7 @@ class Study(Result):
         if not self._draft:
             return InputError(f'"{name}" has not been made yet. Only the stages after {maker} can read it.')
         if not self._file:
-            return InputError(f'The last good run of "{self._params.name}" made no "{name}". Run `invoke report`.')
+            return InputError(f'The last good run of "{self._params.name}" lacks "{name}". Run `invoke report`.')
         return InputError(f'"{name}" has not been made yet. Run {maker}.ipynb first, or `invoke report`.')
 
     def _maker(self, name: str) -> str | None:
