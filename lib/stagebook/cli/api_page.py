@@ -62,7 +62,7 @@ CONVENTIONAL = {
 
 def public_names() -> dict[str, Any]:
     """Each public object, under the name by which the examples call it."""
-    found = {}
+    found: dict[str, Any] = {}
     for package, prefix in PREFIXES.items():
         module = import_module(package)
         exported = {name: getattr(module, name) for name in module.__all__}
