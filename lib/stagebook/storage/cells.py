@@ -159,7 +159,10 @@ def _functions_in(value: Any) -> list[FunctionType]:
 
 def check_same_code(used: Any, saved: Any) -> None:
     """Code is saved by its name, which may by now mean something other than what was tried."""
-    if used.__module__ == "__main__" and _outline(used) != _outline(saved):
+    parts = [one for one in getattr(used, "__mro__", [used]) if one.__module__ == "__main__"]
+    functions = [function for part in parts for function in _functions_in(part)]
+    # What returns from a worker that is no fork has lost the place of its source, and cannot be compared.
+    if parts and all(map(_statement_of, functions)) and _outline(used) != _outline(saved):
         name = used.__name__
         raise InputError(
             f"The {name} that is in use is not what its definition now gives: it, or a constant in its defaults, was "
@@ -171,8 +174,11 @@ def _outline(value: Any) -> Any:
     """What a function or class from a cell does, to compare with what its saved source gives."""
     if inspect.isclass(value):
         own = [kind for kind in value.__mro__ if is_from_cells(f"{kind.__module__}.")]
-        methods = [[_outline(function) for function in _functions_in(kind)] for kind in own]
-        constants = [{name: _written(item) for name, item in vars(kind).items() if name[0] != "_"} for kind in own]
+        methods = [{one.__name__: _outline(one) for one in _functions_in(kind)} for kind in own]
+        constants = [
+            {name: text for name, item in vars(kind).items() if name[0] != "_" and (text := _written(item))}
+            for kind in own
+        ]
         return methods, constants
     function = inspect.unwrap(value)
     statement = _statement_of(function)
