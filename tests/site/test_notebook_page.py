@@ -139,3 +139,8 @@ def test_plotly_charts_work_offline_with_one_script_and_only_where_needed(tiny, 
             page.goto((tiny.root / name).as_uri())
             expect(page.locator(".plotly-chart .bars .point")).to_have_count(3 * charts, timeout=60_000)
     assert all(address.startswith(("file:", "data:")) for address in asked)
+
+
+@pytest.mark.parametrize("returned", ["[Text(0.0, 1.0, 'Mine')]", "<matplotlib.legend.Legend at 0x7f00>"])
+def test_what_a_plotting_call_returns_is_left_out(tmp_path, returned):
+    assert not page_of(tmp_path, showing({"text/plain": returned})).select(".result")

@@ -14,6 +14,7 @@ from stagebook.site.privacy import WITHHELD, PrivacyFilter
 from stagebook.site.render import TEMPLATES, compile_templates
 
 HEADING = re.compile(r"<h([12])(?: [^>]*)?>(.*?)</h\1>", re.DOTALL)
+PLOT_PARTS = re.compile(r"\[?(Text\(-?\d|<matplotlib\.)")
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,11 @@ def _in_use(section: list[Any]) -> bool:
 
 
 def _is_for_readers(output: Any) -> bool:
-    """Warnings are not, and neither are the styles that the kernel gives JupyterLab."""
-    return output.get("name") != "stderr" and not output.get("data", {}).get("text/html", "").startswith(STYLES_MARK)
+    """Warnings are not, nor the styles that the kernel gives JupyterLab, nor what a plotting call returns."""
+    data = output.get("data", {})
+    if output.get("name") == "stderr" or data.get("text/html", "").startswith(STYLES_MARK):
+        return False
+    return not (set(data) == {"text/plain"} and PLOT_PARTS.match(data["text/plain"]))
 
 
 def _filtered(output: Any, privacy: PrivacyFilter | None) -> Any:

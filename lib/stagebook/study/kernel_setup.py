@@ -4,6 +4,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import sklearn  # noqa: F401 (a thread pool can be limited only once it is loaded)
 from IPython import get_ipython
 from IPython.display import display
@@ -32,6 +33,7 @@ def prepare_kernel() -> None:
         plt.switch_backend("module://matplotlib_inline.backend_inline")
         plt.ion()
         plt.uninstall_repl_displayhook()  # it would draw each figure once more, for a window that is not there
+        pd.set_option("display.html.use_mathjax", False)  # a $ in a table is no formula
         formatters = shell.display_formatter.formatters
         formatters["image/png"].pop(Figure, None)
         formatters["text/html"].for_type(Figure, lambda figure: str(picture(figure)))
