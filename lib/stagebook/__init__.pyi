@@ -72,5 +72,4 @@ from .stages.preparation import (
     sort_columns as sort_columns,
 )
 from .study.study import Study as Study, open_study as open_study
-from .table import Reading as Reading
 from .trees import describe_tree as describe_tree

@@ -79,10 +79,8 @@ def notebooks(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("kind", ["Classifier", "Regressor"])
 @pytest.mark.parametrize(("package", "prefix"), [("lightgbm", "LGBM"), ("xgboost", "XGB"), ("catboost", "CatBoost")])
-def test_a_boosting_library_is_saved_loaded_and_predicts(notebooks, package, prefix, kind, capfd, request):
+def test_a_boosting_library_is_saved_loaded_and_predicts(notebooks, package, prefix, kind, capfd):
     pytest.importorskip(package)
-    if prefix + kind == "CatBoostRegressor":
-        request.applymarker(pytest.mark.xfail(reason="make_predictor takes an empty classes_ for classes", strict=True))
     by_hand, table = notebooks(kind == "Classifier")
     source = f"import {package}\ncandidates = {{'own': {package}.{prefix}{kind}(n_estimators=30, learning_rate=0.2)}}"
     capfd.readouterr()

@@ -12,6 +12,7 @@ from stagebook.forecasting.estimation.adjustments import estimate_effects
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
 from stagebook.forecasting.series import series_of
 from stagebook.runner.differences import file_difference
+from stagebook.table import Reading
 from stagebook.table.reading import Spelling
 
 REGRESSORS = {"price": [], "sale": ["(blank)", "yes"]}
@@ -39,7 +40,7 @@ def deliver(timeline_of, recipe):
 
 
 def test_a_saved_model_follows_the_regressors_coming_values(table, deliver, tmp_path):
-    reading = sb.Reading(
+    reading = Reading(
         {"when": Spelling("date"), "price": Spelling("number"), "sale": Spelling("category", labels=("yes",))}
     )
     sb.Model(deliver(table[:100]), reading, features=["when", "price", "sale"]).save(tmp_path / "model.skops")
@@ -50,7 +51,7 @@ def test_a_saved_model_follows_the_regressors_coming_values(table, deliver, tmp_
 
 
 def test_verification_compares_forecasts_whose_regressors_are_not_yet_known(table, deliver, tmp_path):
-    reading = sb.Reading({"when": Spelling("date"), "price": Spelling("number"), "sale": Spelling("category")})
+    reading = Reading({"when": Spelling("date"), "price": Spelling("number"), "sale": Spelling("category")})
     for run, rise in (("kept", 0), ("fresh", 1)):
         (tmp_path / run).mkdir()
         model = sb.Model(deliver(table[:100].assign(y=table["y"] + rise)), reading, ["when", "price", "sale"])
@@ -109,7 +110,7 @@ def loaded_by(program):
 def test_predicting_loads_nothing_that_fits_or_draws(as_series, tmp_path):
     predictor = refit_forecaster(as_series([1, 3, 5, 7], horizon=2), {"naive": fc.Naive()}, jobs=1).predictor
     path = tmp_path / "model.skops"
-    sb.Model(predictor, sb.Reading({"when": Spelling("date")}), features=[]).save(path)
+    sb.Model(predictor, Reading({"when": Spelling("date")}), features=[]).save(path)
     loaded = loaded_by(f"import stagebook as sb; assert len(sb.load_model({str(path)!r}).forecast()) == 2")
     assert not loaded & {"matplotlib", "statsmodels"}
 

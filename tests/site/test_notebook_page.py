@@ -144,3 +144,10 @@ def test_plotly_charts_work_offline_with_one_script_and_only_where_needed(tiny, 
 @pytest.mark.parametrize("returned", ["[Text(0.0, 1.0, 'Mine')]", "<matplotlib.legend.Legend at 0x7f00>"])
 def test_what_a_plotting_call_returns_is_left_out(tmp_path, returned):
     assert not page_of(tmp_path, showing({"text/plain": returned})).select(".result")
+
+
+def test_formulas_become_mathml_and_prices_stay_text(tmp_path):
+    cells = map(new_markdown_cell, ["$R^2$", r"$$\frac{a}{b}$$", "From $5 to $10.", r"$\left( x^$"])
+    page = page_of(tmp_path, *cells)
+    assert page.select_one("math msup").text == "R2" and page.select_one("math[display=block] mfrac").text == "ab"
+    assert "From $5 to $10." in page.text and r"$\left( x^$" in page.text

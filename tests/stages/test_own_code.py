@@ -65,6 +65,7 @@ def test_clean_may_change_a_columns_kind_and_drop_others(by_hand, loans):
     assert by_hand.run(3)["columns"].numbers == ["debt", "income", "shop"]
     by_hand.run(4, 5)
     assert list(by_hand.facts["coefficients"]) == ["intercept", "debt", "income", "shop"]
+    assert list(by_hand.model(trust=["cells"]).features) == ["debt", "income", "shop"]
 
 
 @pytest.mark.parametrize(

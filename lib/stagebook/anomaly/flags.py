@@ -108,7 +108,7 @@ class Flags(Result):
         rarity = f"1 in {number(rounded)}" if is_measured else "as odd as any seen"
         return {
             "Row number": str(row),
-            "Score": Html(f'{self.scores[row]:.2f} <span class="range">{rarity}</span>'),
+            "Score": Html(f'{self.scores[row]:.2f} <small class="range">({rarity})</small>'),
             "What is odd, among rows that are otherwise alike": Html("<br>".join(map(markup, self.why(row)))),
         }
 

@@ -40,11 +40,15 @@ class PandasStep(TransformerMixin, BaseEstimator):
     """Runs a function of your own on the rows.
 
     `kinds` names the columns that come out, in order, so that every fold and every new row gets the same ones.
+    `unread` names those that the function only mentions, as when it drops them. New rows need not have them.
     """
 
-    def __init__(self, function: RowFunction, kinds: Mapping[str, Kind]) -> None:
+    def __init__(
+        self, function: RowFunction, kinds: Mapping[str, Kind], unread: Mapping[str, Kind] | None = None
+    ) -> None:
         self.function = function
         self.kinds = kinds
+        self.unread = unread
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self.feature_names_in_ = X.columns.to_numpy(object)
@@ -52,7 +56,7 @@ class PandasStep(TransformerMixin, BaseEstimator):
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         try:
-            made = apply_to_rows(self.function, X)
+            made = apply_to_rows(self.function, with_empty(X, self.unread or {}))
             return pd.DataFrame({name: _as_kind(made[name], kind) for name, kind in self.kinds.items()}, X.index)
         except InputError:
             raise
@@ -93,6 +97,12 @@ def apply_to_rows(function: RowFunction, rows: pd.DataFrame) -> pd.DataFrame:
     if made.index.sort_values().equals(pd.RangeIndex(len(made))):
         made = made.sort_index()
     return pd.DataFrame({name: _as_held(values).array for name, values in made.items()}, rows.index)
+
+
+def with_empty(rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:
+    """The rows with these columns all missing."""
+    blank = pd.Series(np.nan, rows.index)
+    return rows.assign(**{name: _as_kind(blank, kind) for name, kind in kinds.items()})
 
 
 def check_row_by_row(transform: Callable[[pd.DataFrame], Any], rows: pd.DataFrame, who: str, source: str) -> None:

@@ -70,7 +70,7 @@ class ClusterProfiles(Result):
             {
                 "Cluster": str(at),
                 "Name and rule": Html(
-                    f'<strong>{markup(name)}</strong><span class="meaning">{markup(rule.text)}</span>'
+                    f'<strong>{markup(name)}</strong><br><small class="meaning">{markup(rule.text)}</small>'
                 ),
                 "Rows": size,
                 "Share": size / len(self.members),

@@ -15,8 +15,8 @@ from stagebook.errors import InputError
 from stagebook.files import replacing
 from stagebook.storage import objects
 from stagebook.storage.cells import TRUST_WORD
+from stagebook.storage.objects import ABOUT
 
-ABOUT = "stagebook.json"
 ANSWERS = "answers.json"
 """Made-up rows and the model's answers to them. Format 1 has none."""
 LIBRARIES = ("stagebook", "scikit-learn", "skops", "numpy", "scipy", "pandas")

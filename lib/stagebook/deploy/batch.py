@@ -1,29 +1,19 @@
 """A batch of new rows under watch: scored a chunk at a time, and kept only as counts and labelled answers."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from stagebook.deploy.model import Model, load_model
+from stagebook.deploy.model import Model
 from stagebook.deploy.partitions import partitions_of
 from stagebook.deploy.tally import Tally
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, quoted
 from stagebook.errors import InputError
 from stagebook.params.source import Source
-from stagebook.storage.objects import types_in
-from stagebook.study import artifacts, watching
-from stagebook.study.assignment import SCRATCH
-from stagebook.study.drafts import Draft
 from stagebook.table import Reading, read_new_rows
-
-if TYPE_CHECKING:
-    from stagebook.study.study import Study
 
 MOST_LABELLED = 500_000
 
@@ -47,19 +37,6 @@ class Batch(Result):
             return said
         known = {0: "None", MOST_LABELLED: f"At least {MOST_LABELLED:,}"}.get(len(self.truths), f"{len(self.truths):,}")
         return f"{said} {known} of the new ones came with a value of {quoted(truth.target)}."
-
-
-def model_to_watch(study: "Study", file: str = "", trust: Sequence[str] = ()) -> Model:
-    """The model in `file`, or else the study's own, whose types need no trusting."""
-    if file:
-        return load_model(study.root / file, trust=trust)
-    if watching.watcher:
-        own = artifacts.find("model", [Path(folder) for folder in watching.watcher.assignment.earlier])
-    else:
-        own = Draft(Path(os.environ.get(SCRATCH, study.root / "runs")) / study.params.name).find("model")
-    if own is None:
-        raise InputError("This study has no model yet. Run `invoke report` first.")
-    return load_model(own, trust=types_in(own))
 
 
 def score_batch(model: Model, source: Source | str, *, root: Path = Path()) -> Batch:

@@ -44,7 +44,7 @@ class Cases(Result):
     def _title(self, at: int) -> str:
         predicted, explained = self.predictions.iloc[at], str(self.contributions.explained[at])
         said, about = self.predictor.describe_case(predicted, explained)
-        return f'{escape(said)} <span class="meaning">{escape(about)}</span>'
+        return f'{escape(said)}<br><small class="meaning">{escape(about)}</small>'
 
     def _steps(self, at: int) -> Html:
         found = self.contributions

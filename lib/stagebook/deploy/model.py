@@ -261,10 +261,10 @@ class Model(Result):
         """What a cell shows of it.
 
         >>> sb.open_study("airline").read("model").sentence()
-        'The model is saved, and `predict` writes its forecast.'
+        'The model is saved, and the predict command writes its forecast.'
         """
         if not self.by_row:
-            return "The model is saved, and `predict` writes its forecast."
+            return "The model is saved, and the predict command writes its forecast."
         return f"The model takes raw rows with {count(len(self.features), 'column')}: {names(self.features, 8)}."
 
     def _named(self, values: np.ndarray) -> pd.DataFrame:

@@ -95,7 +95,11 @@ class Result:
 
 
 class Note(Result):
-    """A computed sentence, with a table under it if one is given."""
+    """A computed sentence, with a table under it if one is given.
+
+    >>> sb.Note("Two islands.", pd.DataFrame({"rows": [9, 4]}))
+    Two islands.
+    """
 
     def __init__(self, text: str, frame: pd.DataFrame | None = None) -> None:
         self.text, self.frame = text, frame

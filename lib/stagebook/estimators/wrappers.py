@@ -183,3 +183,25 @@ def repeated_by(weights: np.ndarray) -> np.ndarray:
     """Row positions, each as often as its weight says, with the fractions carried among rows of like weight."""
     order = np.argsort(weights, kind="stable")
     return np.sort(np.repeat(order, np.diff(np.round(np.cumsum(weights[order])), prepend=0).astype(int)))
+
+
+class NumberedClasses(Wrapper):
+    """Fits a classifier on each class's position in `classes_`, and predicts the classes themselves.
+
+    XGBoost's classifiers take no other labels.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def _fitted(self, X: Any, y: pd.Series) -> Any:
+        self.labels_, positions = np.unique(np.asarray(y), return_inverse=True)
+        return fit_with_metadata(self.estimator, X, pd.Series(positions, y.index))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.labels_
+
+    def predict(self, X: Any) -> np.ndarray:
+        positions = self._inner().predict(X)
+        return self.labels_[positions]

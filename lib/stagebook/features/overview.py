@@ -67,7 +67,7 @@ def draw_pipeline(pipeline: Any, X: pd.DataFrame, y: pd.Series | None = None) ->
 
 def _step(name: str, step: Any) -> str:
     if not isinstance(step, ColumnTransformer):
-        return f"<li><strong>{markup(name)}</strong> {_explained(step)}</li>"
+        return f"<li><strong>{markup(name)}</strong><br> {_explained(step)}</li>"
     branches = []
     for title, branch, columns in step.transformers_:
         made = step.output_indices_[title]
@@ -76,11 +76,11 @@ def _step(name: str, step: Any) -> str:
             parts = [part for at, (_, part) in enumerate(steps_of(branch)) if not (at and isinstance(part, Scaled))]
             branches.append(
                 f"<li><strong>{markup(title)}</strong> "
-                f'<span class="aside">{markup(listing((shorten(column, 24) for column in taken), 6))}</span> '
+                f'<small class="aside">({markup(listing((shorten(column, 24) for column in taken), 6))})</small><br>'
                 f"{' '.join(map(_explained, parts))} "
                 f"<em>{count(len(taken), 'column')} → {count(made.stop - made.start, 'feature')}</em></li>"
             )
-    return f'<li class="fork"><ul>{"".join(branches)}</ul></li>'
+    return f'<li class="fork"><strong>{markup(name)}</strong><ul>{"".join(branches)}</ul></li>'
 
 
 def _explained(step: Any) -> str:

@@ -93,5 +93,5 @@ def _card(finding: Finding) -> Html:
     kind = codes()[finding.code]
     return Html(
         f'<p class="finding {kind.severity}"><strong>{kind.title}.</strong> {markup(finding.message)} '
-        f'<span class="aside">{markup(kind.remedy)}</span></p>'
+        f'<small class="aside">{markup(kind.remedy)}</small></p>'
     )

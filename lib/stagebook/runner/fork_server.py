@@ -83,6 +83,7 @@ def _load_fonts() -> None:
 
 def _become_kernel(request: dict[str, Any]) -> NoReturn:
     import numpy as np
+    import pandas as pd
     from ipykernel.kernelapp import IPKernelApp
 
     os.setsid()
@@ -92,6 +93,7 @@ def _become_kernel(request: dict[str, Any]) -> NoReturn:
     os.environ.update(request["env"])
     random.seed()  # as in a new process: an unseeded cell must not look reproducible
     np.random.seed()
+    pd.set_option("display.max_columns", 20)  # pandas was loaded before IPython, and took this for a terminal
     gc.enable()
     IPKernelApp.launch_instance(argv=request["arguments"])
     os._exit(0)

@@ -117,9 +117,12 @@ def _screen(job: MonitorJob, watched: MonitoredModel, scratch: Path) -> Any:
     if job.params.report.show_rows or {notebook_digest(file) for file in job.monitor_stages.values()} <= packaged:
         return None
     from stagebook.site.new_rows import screen_for
+    from stagebook.site.privacy import PrivacyFilter
 
     kinds = {column["name"]: column["kind"] for column in read_about(watched.file)["reading"]["columns"]}
+    own = None
     if watched.study:
-        known = read_versioned(watched.study.run / "summary.json").get("columns", {})
+        summary = read_versioned(watched.study.run / "summary.json")
+        known, own = summary.get("columns", {}), PrivacyFilter.of_run(watched.study.run, summary)
         kinds = {name: column.get("kind", "id") for name, column in known.items()} | kinds
-    return screen_for(job.params.data, job.project.root, kinds, Path(tempfile.mkdtemp(dir=scratch)))
+    return screen_for(job.params.data, job.project.root, kinds, Path(tempfile.mkdtemp(dir=scratch)), own)

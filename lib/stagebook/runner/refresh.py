@@ -15,10 +15,6 @@ from stagebook.runner.progress import Progress
 from stagebook.runner.stage import StageRunner
 from stagebook.upgrade import stamps
 
-STARTUP_FILE = "profile_default/startup/stagebook_startup.py"
-AS_IN_JUPYTER = "__import__('pandas').set_option('display.max_columns', 20)"
-"""A forked kernel has loaded pandas before IPython, so pandas would lay out its tables for a terminal."""
-
 
 def example_of(notebook: Path) -> str:
     """The parameter file that a notebook's `parameters` cell names."""
@@ -78,7 +74,6 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
     studies = studies_by_notebook(project)
     stamps.check_upgraded(project, studies)
     with open_kernels() as kernels:
-        write_text(Path(kernels.environment["IPYTHONDIR"], STARTUP_FILE), AS_IN_JUPYTER)
         for number, job in enumerate({job.params_file: job for job in studies.values()}.values()):
             job.check_data_exists()
             runner = StageRunner(job, kernels.scratch / str(number), kernels, counted=False)

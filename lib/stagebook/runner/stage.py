@@ -16,9 +16,9 @@ from stagebook.runner.environment import versions_behind
 from stagebook.runner.job import Job
 from stagebook.runner.kernels import Kernels
 from stagebook.runner.records import StageRecord, discard_stage, notebook_digest, output_digests
-from stagebook.runner.staleness import value_at
 from stagebook.secrecy import mask
 from stagebook.study.assignment import ASSIGNMENT, Assignment, Trace
+from stagebook.study.changes import value_at
 
 LAST_CELL = "__import__('stagebook.study.watching', fromlist=['finish_stage']).finish_stage(get_ipython())"
 ANSI = re.compile(r"\x1b\[[0-9;]*m")

@@ -9,7 +9,7 @@ from stagebook.runner.environment import version
 from stagebook.runner.job import Job
 from stagebook.runner.records import StageRecord, notebook_digest
 from stagebook.study import artifacts
-from stagebook.study.changes import Digests, changed_settings, value_at as value_at
+from stagebook.study.changes import Digests, changed_settings, value_at
 
 
 class Staleness:

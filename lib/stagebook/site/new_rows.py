@@ -14,8 +14,13 @@ from stagebook.table.names import match_names
 from stagebook.table.sources import read_batches
 
 
-def screen_for(source: Source, root: Path, kinds: Mapping[str, str], scratch: Path) -> PrivacyFilter:
-    """A column that `kinds` does not know counts as private. The rows are copied into `scratch`."""
+def screen_for(
+    source: Source, root: Path, kinds: Mapping[str, str], scratch: Path, study: PrivacyFilter | None = None
+) -> PrivacyFilter:
+    """A column that `kinds` does not know counts as private. The rows are copied into `scratch`.
+
+    What the `study`'s own pages withhold is withheld here too.
+    """
     public = [name for name, kind in kinds.items() if kind in ("number", "category", "date")]
     files: list[Path] = []
     names, private = set(), set()
@@ -26,4 +31,6 @@ def screen_for(source: Source, root: Path, kinds: Mapping[str, str], scratch: Pa
             files.append(scratch / f"{len(files)}.parquet")
             with files[-1].open("wb") as stream:
                 pq.write_table(pa.table(batch), stream)
+    if study:
+        return PrivacyFilter([*files, *study.tables], names | study.names, private | set(study.private))
     return PrivacyFilter(files, names, private)

@@ -1,5 +1,6 @@
 """The cleaning stage: which rows and columns the model learns from."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from stagebook.clean.pandas_step import (
     check_takes_missing,
     differing_columns,
     does_nothing,
+    with_empty,
 )
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Note, Result
@@ -147,9 +149,10 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
 
     X, step = cleaned, "passthrough"
     if done:
-        X = given[_inputs_of(clean, sample(given, PROBED_ROWS), choice.used)]
-        check_takes_missing(clean, X, [name for name in X if roles.kinds[name] in ("id", "text")])
-        step = PandasStep(clean, {name: kinds[name] for name in choice.used})
+        read, unread = _inputs_of(clean, given, cleaned, roles.kinds)
+        X = given[read]
+        check_takes_missing(clean, with_empty(X, unread), [name for name in X if roles.kinds[name] in ("id", "text")])
+        step = PandasStep(clean, {name: kinds[name] for name in choice.used}, unread or None)
     checks = study.note(*_look_for_faults(study, cleaned, rows[target] if target else None, kinds, copies, choice))
     return KeptColumns(X, step, cleaned, kinds, checks, study, kept, choice, done)
 
@@ -162,22 +165,27 @@ def _check_edits(train: pd.DataFrame, original: pd.DataFrame, target: str | None
     check_columns_unchanged(train, original, target, CLEAN, correcting=True)
 
 
-def _inputs_of(clean: RowFunction, rows: pd.DataFrame, wanted: list[str]) -> list[str]:
-    """The columns without which `clean` would not give the same, so that new rows need no others."""
-    expected = apply_to_rows(clean, rows)[wanted]
+def _inputs_of(
+    clean: RowFunction, given: pd.DataFrame, cleaned: pd.DataFrame, kinds: dict[str, Kind]
+) -> tuple[list[str], dict[str, Kind]]:
+    """The columns that `clean` reads, so that new rows need no others; and those that it only drops."""
+    source, rows = own_code.source_of(clean), sample(given, PROBED_ROWS)
+    used = re.sub(r"\.drop\([^()]*\)|\bdel .*", "", source)
 
-    def suffice(columns: list[str]) -> bool:
+    def suffice(some: pd.DataFrame, empty: dict[str, Kind]) -> bool:
         with suppress(Exception):  # it is the analyst's own code, and lacks a column
-            return not differing_columns(expected, apply_to_rows(clean, rows[columns])[wanted])
+            made = apply_to_rows(clean, with_empty(some, empty))
+            return not differing_columns(cleaned.loc[some.index], made[cleaned.columns])
         return False
 
-    if suffice(fewest := [name for name in rows if name in wanted]):
-        return fewest
-    needed = list(rows)
-    for name in [name for name in rows if name not in wanted]:
-        if suffice(without := [other for other in needed if other != name]):
+    needed, unread = list(given), dict[str, Kind]()
+    for name in [name for name in given if name not in cleaned and not re.search(rf"\b{re.escape(name)}\b", used)]:
+        without = [other for other in needed if other != name]
+        if suffice(rows[without], unread):
             needed = without
-    return needed
+        elif name in source and suffice(rows[without], unread | {name: kinds[name]}):
+            needed, unread[name] = without, kinds[name]
+    return (needed, unread) if suffice(given[needed], unread) else (list(given), {})
 
 
 def _look_for_faults(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from stagebook.deploy.batch import Batch, model_to_watch, score_batch
+from stagebook.deploy.batch import Batch, score_batch
 from stagebook.deploy.changes import ColumnDrift, PredictionShift, compare_columns, compare_predictions, find_novelties
-from stagebook.deploy.model import Model
+from stagebook.deploy.model import Model, load_model
 from stagebook.deploy.rescoring import Rescoring, rescore
 from stagebook.deploy.verdict import Verdict, judge_retraining
 from stagebook.display.blocks import Result, Together
@@ -89,5 +89,5 @@ def monitor_batch(study: Study, data: str = "", *, model_file: str = "", trust: 
     >>> sb.monitor_batch(sb.open_study("default")).verdict().action
     'keep'
     """
-    model = model_to_watch(study, model_file, trust)
+    model = load_model(study.root / model_file, trust=trust) if model_file else study.read("model")
     return MonitoredBatch(study, score_batch(model, data or study.params.data, root=study.root))

@@ -30,7 +30,7 @@ SHARED_PARTS = {
     "Rarity": "stagebook.estimators.detectors.rarity.Rarity",
     "EarlyStopping": "stagebook.estimators.early_stopping.EarlyStopping",
     "KernelFeatures": "stagebook.estimators.kernel.KernelFeatures",
-    "NumberedClasses": "stagebook.supervised.selection.candidates.NumberedClasses",
+    "NumberedClasses": "stagebook.estimators.wrappers.NumberedClasses",
     "Packed": "stagebook.estimators.packed.Packed",
     "PackedTrees": "stagebook.estimators.packed.PackedTrees",
     "AsRecorded": "stagebook.estimators.recorded.AsRecorded",

@@ -12,9 +12,9 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-import stagebook
 from stagebook.clean import RowChoice, select_test_rows
 from stagebook.compute.parallel import resources
+from stagebook.deploy.model import load_model
 from stagebook.display.blocks import Result
 from stagebook.display.words import listing, quoted
 from stagebook.errors import InputError, suggest
@@ -42,6 +42,8 @@ from stagebook.study.settings import TrackedSection
 from stagebook.table import Table, read_table
 from stagebook.table.new_rows import with_test_file
 from stagebook.table.writing import write_table
+from stagebook.task import task_named
+from stagebook.upgrade.stamps import check_upgraded
 
 OFTEN_READ = ("cleaned", "places", "roles", "test")
 """The results that most cells ask for, which are kept in memory."""
@@ -134,7 +136,7 @@ class Study(Result):
 
     def test_rows(self) -> RowChoice:
         """For the library: the test rows that count, with all their columns. Copies and `cleaning.drop_rows` go."""
-        roles, copies = self.read("roles"), self.read("places")["copy"]
+        roles, copies = self._roles(), self.read("places")["copy"]
         return select_test_rows(self.read("test"), roles.kinds, roles.target, self.params.cleaning, groups=copies)
 
     def splitter(self) -> RowSplitter:
@@ -149,7 +151,7 @@ class Study(Result):
         True
         """
         settings, effort = self.params.validation, EFFORTS[self.params.modeling.effort]
-        y = to_X_y(self.read("cleaned"), self.read("roles").target, self.read("places"))[1]
+        y = to_X_y(self.read("cleaned"), self._roles().target, self.read("places"))[1]
         splitter = make_splitter(settings, effort, y, seed=self.params.seed)
         return RowSplitter(splitter, y, may_sample=settings.method == "auto" and not settings.folds)
 
@@ -161,8 +163,16 @@ class Study(Result):
         """
         return find_criterion(self.training_data()[1], self.params).scoring
 
+    def _roles(self) -> Any:
+        if self._params.task and not task_named(self._params.task).by_row:
+            raise InputError(
+                'A forecast has no X and y. study.read("cleaned") has its training periods, and '
+                'sb.derive_regressors(study, study.read("cleaned")).history.y is one series.'
+            )
+        return self.read("roles")
+
     def _X_and_y(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
-        target = self.read("roles").target
+        target = self._roles().target
         return (rows.drop(columns=target), rows[target]) if target else (rows, None)
 
     def read(self, name: str) -> Any:
@@ -185,7 +195,7 @@ class Study(Result):
         if self._draft or file.parent != self._folder:
             self._trace.inputs[name] = content_digest(file)
         if artifacts.is_model(file):  # this study's own notebooks wrote it
-            return stagebook.load_model(file, trust=types_in(file))
+            return load_model(file, trust=types_in(file))
         value = artifacts.load(file)
         if name in OFTEN_READ:
             self._held[name] = stamp, value
@@ -370,6 +380,8 @@ def open_study(params: str | Path = "") -> Study:
         return Study(project, params_as_run(project, typed), draft)
     file = find_params_file(project, typed)
     settings = load_params(file, shown_as=project.relative(file))
+    if is_own and declared is not None:  # a stage's notebook, which may be an earlier release's
+        check_upgraded(project, project.stages(settings.notebooks, settings.task).values())
     if is_own or resources.lib is None:
         _use_resources(project, settings)
     return Study(project, settings, Draft(runs / settings.name), file)

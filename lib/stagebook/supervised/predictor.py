@@ -142,6 +142,7 @@ def make_predictor(
     pipeline: Any, positive: str | None = None, threshold: float = 0.5, interval: ConformalInterval | None = None
 ) -> SupervisedPredictor:
     """The predictor that suits a fitted pipeline."""
-    if getattr(pipeline, "classes_", None) is not None:  # packed regression trees have it too, as None
+    classes = getattr(pipeline, "classes_", None)
+    if classes is not None and len(classes):  # some regressors have the attribute too, empty or as None
         return ClassificationPredictor(pipeline, positive, threshold)
     return RegressionPredictor(pipeline, interval)

@@ -28,7 +28,13 @@ MEMORY_PER_CELL_BYTE = 3.5
 def read_table(
     source: Source | str | Path, *, root: Path = Path(), kinds: Mapping[str, Kind] | None = None, seed: int = 0
 ) -> Table:
-    """Read every row, or `source.sample` rows drawn with `seed`. `kinds` overrides the kinds that would be inferred."""
+    """Read every row, or `source.sample` rows drawn with `seed`. `kinds` overrides the kinds that would be inferred.
+
+    >>> from stagebook.params.source import Source
+    >>> from stagebook.table import read_table
+    >>> read_table(Source(example="penguins")).kinds["species"]
+    'category'
+    """
     source = Source.of(source)
     intake = Intake(source, root, streamed=source.sample is not None)
     batches = read_batches(intake)

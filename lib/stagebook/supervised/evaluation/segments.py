@@ -74,7 +74,7 @@ class Segments(Result):
 
 
 def _label(segment: Html, rows: int) -> str:
-    return Html(f'{segment} <span class="meaning">{count(rows, "test row")}</span>')
+    return Html(f'{segment}<br><small class="meaning">{count(rows, "test row")}</small>')
 
 
 def weakest_segments(

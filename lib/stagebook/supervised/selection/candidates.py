@@ -15,7 +15,7 @@ from stagebook.estimators.blend import Blend
 from stagebook.estimators.calibration import Calibrated
 from stagebook.estimators.nesting import innermost, layers
 from stagebook.estimators.tuning import Tuned
-from stagebook.estimators.wrappers import WithMetadata, Wrapper, fit_with_metadata
+from stagebook.estimators.wrappers import NumberedClasses, WithMetadata, Wrapper
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.models import FAMILIES, MODELS, PACKAGE_FAMILIES
 from stagebook.scoring.criterion import Criterion
@@ -25,28 +25,6 @@ from stagebook.supervised.selection.catalogue import classes_named, spec_of, unt
 from stagebook.supervised.selection.cross_validation import BASELINE
 
 BLENDS = (Blend, VotingClassifier, VotingRegressor, StackingClassifier, StackingRegressor)
-
-
-class NumberedClasses(Wrapper):
-    """Fits a classifier on each class's position in `classes_`, and predicts the classes themselves.
-
-    XGBoost's classifiers take no other labels.
-    """
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def _fitted(self, X: Any, y: pd.Series) -> Any:
-        self.labels_, positions = np.unique(np.asarray(y), return_inverse=True)
-        return fit_with_metadata(self.estimator, X, pd.Series(positions, y.index))
-
-    @property
-    def classes_(self) -> np.ndarray:
-        return self.labels_
-
-    def predict(self, X: Any) -> np.ndarray:
-        positions = self._inner().predict(X)
-        return self.labels_[positions]
 
 
 def baseline_for(y: pd.Series, metric: str = "") -> Any:

@@ -169,7 +169,7 @@ class Leaderboard(Result):
         if label == BASELINE:
             return label
         name = f"<strong>{markup(label)}</strong> ✓" if label == self.chosen else markup(label)
-        return Html(f'{name} <span class="meaning">{family(self.trials.candidates[label])}</span>')
+        return Html(f'{name}<br><small class="meaning">{family(self.trials.candidates[label])}</small>')
 
 
 def rank_candidates(trials: Trials, criterion: Criterion, *, tolerance: float = 0.01) -> Leaderboard:
