@@ -5,6 +5,7 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from stagebook import forecasting as fc
 from stagebook.errors import InputError
+from stagebook.forecasting.estimation.adjustments import estimate_effects
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
 from stagebook.forecasting.recipes import fit_candidates, resolve_candidates
 
@@ -112,3 +113,12 @@ def test_a_combination_does_without_a_removed_member_and_a_stranger_is_refused()
 def test_no_model_leans_on_what_statsmodels_is_about_to_change(airline, label):
     """Called directly, since a backtest silences warnings."""
     assert np.isfinite(MODELS[label].forecast(airline[:48], (12,), 3).mean).all()
+
+
+@pytest.mark.parametrize("length", range(150, 400, 37))
+def test_a_regressor_that_the_season_determines_gets_no_effect_and_spoils_no_other(length):
+    rng, weekend = np.random.default_rng(length), np.arange(length) % 7 >= 5
+    price = rng.normal(size=length)
+    values = 100 + 20 * weekend - 5 * price + rng.normal(size=length)
+    effects = estimate_effects(values, np.column_stack([weekend, price, 2 * price]), (7,))
+    assert effects == pytest.approx([0, -5, 0], abs=0.4)

@@ -27,6 +27,10 @@ from stagebook.errors import InputError
         (4, "open", "X, y = X.head(99), y.head(99)", "which rows there are"),
         (4, "open", "y = y * 2", "changed the target"),
         (4, "compare", "candidates.clear()", "`candidates` was changed after"),
+        (4, "curves", "scoring = 'r2'", "`scoring` was changed after the cell that calls compare_models"),
+        (4, "curves", "leaderboard.choose('ridge regression')", r"leaderboard = leaderboard.choose\('ridge"),
+        (5, "errors", "rule = sb.choose_threshold(study)", "`rule` was changed after"),
+        (2, "open", "train['debt'] = train.debt.clip(upper=train.debt.median())", "from its other rows.*Outliers"),
         (5, "test", "X_test['debt'] = 0.0", "has set “debt”"),
     ],
 )
@@ -41,7 +45,10 @@ def test_rows_and_columns_may_be_dropped_in_cleaning_and_a_value_corrected_by_it
     row = train.debt.idxmax()
     edit = f"train = train[train.debt > 9].drop(columns='city')\ntrain.loc[{row}, 'debt'] = 10.5"
     kept = by_hand.run(2, after={"open": edit})["kept"]
-    assert f"The notebook leaves out {(train.debt <= 9).sum()} training rows." in repr(kept)
+    gone = (train.debt <= 9).sum()
+    assert repr(kept) == (
+        f"The notebook corrects 1 value. The notebook leaves out {gone} training rows. The other {192 - gone} all stay."
+    )
     X = by_hand.run(3, 4, 5)["X"]
     assert X.debt[row] == 10.5 and X.debt.min() > 9
     model = by_hand.model()

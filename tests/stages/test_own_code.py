@@ -165,3 +165,28 @@ def test_a_step_that_depends_on_other_rows_is_refused(by_hand):
     by_hand.run(1, 2)
     with pytest.raises(InputError, match='In the step "mine", a row\'s value of “debt” depends'):
         by_hand.run(3, after={"encode": f"{step}\nsteps.append(('mine', FunctionTransformer(add)))"})
+
+
+def test_a_chain_of_string_methods_takes_rows_that_all_lack_the_text(by_hand, loans):
+    source = "def clean(rows):\n    return rows.assign(title=rows['name'].str.split('.').str[0].str.split(' ').str[0])"
+    by_hand.run(1, 2, replace={"clean": source})
+    by_hand.run(3, 4, 5)
+    model = by_hand.model(trust=["cells"])
+    assert np.isfinite(model.predict(loans(1).assign(name=None))).all()
+    assert "Ann" not in str(dict(model.predictor.pipeline[0].steps)["clean"].shapes)
+
+
+def test_a_fitted_attribute_that_cannot_be_saved_is_refused_where_its_step_is_added(by_hand):
+    own = """
+from sklearn.base import BaseEstimator, TransformerMixin
+class Counts(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self.counts_ = X.city.value_counts()
+        return self
+    def transform(self, X):
+        return X
+steps.append(("counts", Counts()))
+"""
+    by_hand.run(1, 2)
+    with pytest.raises(InputError, match="to_dict"):
+        by_hand.run(3, after={"encode": own})

@@ -4,6 +4,7 @@ import ast
 import inspect
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, Self
@@ -22,9 +23,9 @@ RowFunction = Callable[[pd.DataFrame], pd.DataFrame]
 PROBED_TOGETHER = 200
 MOST_PROBED_ALONE = 60
 """Budgets of time: each probe is one more call of the function."""
+ALONG_THE_ROWS = r"shift|rolling|expanding|\.cum|\.diff|pct_change|[fb]fill"
 REMEDIES = {
     r"get_dummies|factorize|\.codes": "leave the column as text, which gets OneHot by itself",
-    r"shift|rolling|expanding|\.cum|\.diff|pct_change|[fb]fill": "work it out in the table itself, and in new rows too",
     r"fillna|interpolate": "leave the gaps to Imputer, under cleaning.impute",
     r"groupby|value_counts": "use sb.GroupedTargetEncoder, or a class of your own with fit and transform",
     r"q?cut\(": "give pd.cut fixed edges, or use KBinsDiscretizer, or features.bins",
@@ -41,14 +42,20 @@ class PandasStep(TransformerMixin, BaseEstimator):
 
     `kinds` names the columns that come out, in order, so that every fold and every new row gets the same ones.
     `unread` names those that the function only mentions, as when it drops them. New rows need not have them.
+    `shapes` is what `shapes_of` gives for the training rows.
     """
 
     def __init__(
-        self, function: RowFunction, kinds: Mapping[str, Kind], unread: Mapping[str, Kind] | None = None
+        self,
+        function: RowFunction,
+        kinds: Mapping[str, Kind],
+        unread: Mapping[str, Kind] | None = None,
+        shapes: Mapping[str, str] | None = None,
     ) -> None:
         self.function = function
         self.kinds = kinds
         self.unread = unread
+        self.shapes = shapes
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self.feature_names_in_ = X.columns.to_numpy(object)
@@ -56,7 +63,7 @@ class PandasStep(TransformerMixin, BaseEstimator):
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         try:
-            made = apply_to_rows(self.function, with_empty(X, self.unread or {}))
+            made = apply_to_rows(self.function, with_empty(X, self.unread or {}), self.shapes)
             return pd.DataFrame({name: _as_kind(made[name], kind) for name, kind in self.kinds.items()}, X.index)
         except InputError:
             raise
@@ -81,7 +88,30 @@ def does_nothing(function: RowFunction) -> bool:
     return False
 
 
-def apply_to_rows(function: RowFunction, rows: pd.DataFrame) -> pd.DataFrame:
+def shapes_of(rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, str]:
+    """A made-up value for each identifier and text, in its commonest shape: `a, a. a` for `Braund, Mr. Owen`."""
+    shapes = {}
+    for name in [name for name in rows if kinds.get(name) in ("id", "text") and rows[name].notna().any()]:
+        values = rows[name].dropna().head(PROBED_TOGETHER).astype(str)
+        masked = [re.sub(r"\d", "1", re.sub(r"[^\W\d]+", "a", value)) for value in values]
+        shapes[name] = Counter(masked).most_common(1)[0][0]
+    return shapes
+
+
+def apply_to_rows(function: RowFunction, rows: pd.DataFrame, shapes: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """Where a text is missing in every row, pandas loses its type along a chain such as `.str.split().str[1].str[0]`.
+
+    The rows are then tried again beside one with made-up texts in the usual `shapes`.
+    """
+    try:
+        return _applied(function, rows)
+    except AttributeError:
+        if not shapes:
+            raise
+    return _applied(function, pd.concat([rows, rows.head(1).assign(**shapes)]))[:-1]
+
+
+def _applied(function: RowFunction, rows: pd.DataFrame) -> pd.DataFrame:
     """It gets a copy, numbered from 0 as new rows are. What it gives is held as a table's columns are."""
     made = function(rows.reset_index(drop=True))
     if not isinstance(made, pd.DataFrame):
@@ -121,19 +151,27 @@ def check_row_by_row(transform: Callable[[pd.DataFrame], Any], rows: pd.DataFram
             ) from error
         dependent |= dict.fromkeys(differing_columns(whole.iloc[positions], part))
     if dependent:
-        remedy = next((advice for sign, advice in REMEDIES.items() if re.search(sign, source)), None)
         raise InputError(
             f"In {who}, a row's value of {names(dependent)} depends on the other rows, so a new row would get another "
-            "value by itself than in a batch. What is learned from rows belongs in a transformer, which is fitted in "
-            f"each fold: {remedy or 'write a class with fit and transform, and add it to the pipeline'}."
+            f"value by itself than in a batch. {remedy_for(source)}"
         )
 
 
-def check_takes_missing(function: RowFunction, rows: pd.DataFrame, columns: list[str]) -> None:
+def remedy_for(source: str) -> str:
+    if re.search(ALONG_THE_ROWS, source):
+        return "Add a lag or a running total as a column of the data file, and of the files of new rows."
+    remedy = next((advice for sign, advice in REMEDIES.items() if re.search(sign, source)), None)
+    return (
+        "What is learned from rows belongs in a transformer, which is fitted in each fold: "
+        f"{remedy or 'write a class with fit and transform, and add it to the pipeline'}."
+    )
+
+
+def check_takes_missing(function: RowFunction, rows: pd.DataFrame, shapes: Mapping[str, str]) -> None:
     """The made-up rows that reasons are measured against have no identifier and no free text."""
-    for name in columns:
+    for name in shapes:
         try:
-            apply_to_rows(function, rows.head(2).assign(**{name: rows[name].head(2).mask([True, False])}))
+            apply_to_rows(function, with_empty(rows.head(1), {name: "text"}), shapes)
         except Exception as error:  # it is the analyst's own code
             raise InputError(
                 f"{label(function)} fails where {quoted(name)} is missing, as it may be in a new row: {_cause(error)} "

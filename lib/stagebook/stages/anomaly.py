@@ -32,7 +32,7 @@ from stagebook.params.modeling import EFFORTS
 from stagebook.scoring.intervals import written
 from stagebook.scoring.scorecard import Scorecard
 from stagebook.stages import delivery, unsupervised
-from stagebook.stages.edits import changed_too_late, checked_rows
+from stagebook.stages.edits import changed_too_late, check_nothing_set_since, checked_rows
 from stagebook.stages.unsupervised import Given, Rows, StudyRows
 from stagebook.study.study import Study
 
@@ -67,6 +67,7 @@ class DetectorComparison(Result):
         """Hand on the recipe, its scores and how many rows to flag. `candidates` must be those that were compared."""
         if unsupervised.fingerprints(candidates) != self._candidates:
             raise changed_too_late("candidates", "compare_detectors")
+        check_nothing_set_since("compare_detectors")
         self._given.check_unchanged()
         study, recipe = self._given.study, self._recipe
         study.write("recipe", recipe)

@@ -15,7 +15,9 @@ from stagebook.clean.pandas_step import (
     apply_to_rows,
     check_takes_missing,
     differing_columns,
+    differing_rows,
     does_nothing,
+    shapes_of,
     with_empty,
 )
 from stagebook.compute.rows import sample
@@ -29,6 +31,7 @@ from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchan
 from stagebook.study.study import Study
 
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
+SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
 PROBED_ROWS = 500
 """A budget of time, for finding the columns that `clean` reads."""
 
@@ -42,11 +45,17 @@ class KeptRows(Result):
     _given: pd.DataFrame
     _choice: cleaning.RowChoice
     _dropped_by_hand: int
+    _corrected: int
 
     def sentence(self) -> str:
-        if not self._dropped_by_hand:
-            return self._choice.sentence()
-        return f"The notebook leaves out {count(self._dropped_by_hand, 'training row')}. {self._choice.sentence()}"
+        said = []
+        if self._corrected:
+            said.append(f"The notebook corrects {count(self._corrected, 'value')}.")
+        if self._dropped_by_hand:
+            said.append(f"The notebook leaves out {count(self._dropped_by_hand, 'training row')}.")
+        if self._dropped_by_hand and not self._choice.removed:
+            return " ".join([*said, f"The other {len(self.rows):,} all stay."])
+        return " ".join([*said, self._choice.sentence()])
 
     def evidence(self) -> list[str]:
         return self._choice.evidence()
@@ -68,7 +77,9 @@ def choose_rows(study: Study, train: pd.DataFrame) -> KeptRows:
     copies = study.read("places")["copy"]
     whole = train.join(original[original.columns.difference(train.columns)])  # the settings may name any column
     choice = cleaning.select_rows(whole, roles.kinds, roles.target, study.params.cleaning, groups=copies)
-    return KeptRows(choice.rows[train.columns], train.copy(deep=False), choice, len(original) - len(train))
+    before = original.loc[train.index]
+    corrected = sum(int(differing_rows(before[name], train[name]).sum()) for name in train)
+    return KeptRows(choice.rows[train.columns], train.copy(deep=False), choice, len(original) - len(train), corrected)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -138,8 +149,10 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
 
     made, kinds, done = given, dict(roles.kinds), []
     if not does_nothing(clean):
-        hidden = {name: f"That column is set aside ({reason})." for name, reason in set_aside.items()}
-        made = own_code.try_function(clean, given, hidden | ({target: TARGET_IS_HIDDEN} if target else {}))
+        hidden = {name: SET_ASIDE.format(reason=reason) for name, reason in set_aside.items()}
+        made = own_code.try_function(
+            clean, given, hidden | ({target: TARGET_IS_HIDDEN} if target else {}), shapes_of(given, kinds)
+        )
         kinds |= own_code.kinds_after(given, made, roles.kinds)
         done = own_code.describe_function(clean, given, made)
         set_aside |= {name: "dropped by clean(rows)" for name in given if name not in made}
@@ -151,8 +164,9 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
     if done:
         read, unread = _inputs_of(clean, given, cleaned, roles.kinds)
         X = given[read]
-        check_takes_missing(clean, with_empty(X, unread), [name for name in X if roles.kinds[name] in ("id", "text")])
-        step = PandasStep(clean, {name: kinds[name] for name in choice.used}, unread or None)
+        shapes = shapes_of(X, roles.kinds)
+        check_takes_missing(clean, with_empty(X, unread), shapes)
+        step = PandasStep(clean, {name: kinds[name] for name in choice.used}, unread or None, shapes or None)
     checks = study.note(*_look_for_faults(study, cleaned, rows[target] if target else None, kinds, copies, choice))
     return KeptColumns(X, step, cleaned, kinds, checks, study, kept, choice, done)
 

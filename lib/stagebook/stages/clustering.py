@@ -33,7 +33,7 @@ from stagebook.params.modeling import EFFORTS
 from stagebook.scoring.intervals import written
 from stagebook.scoring.scorecard import Scorecard
 from stagebook.stages import delivery, unsupervised
-from stagebook.stages.edits import changed_too_late, checked_rows
+from stagebook.stages.edits import changed_too_late, check_nothing_set_since, checked_rows
 from stagebook.stages.unsupervised import Given, Rows, StudyRows
 from stagebook.study.study import Study
 
@@ -129,6 +129,7 @@ class ClustererComparison(Result):
         """Hand on the recipe and its scores. `candidates` must be those that were compared."""
         if unsupervised.fingerprints(candidates) != self._given:
             raise changed_too_late("candidates", "compare_clusterers")
+        check_nothing_set_since("compare_clusterers")
         self._features._given.check_unchanged()
         study = self._study
         study.write("recipe", self.recipe)

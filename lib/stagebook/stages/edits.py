@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from stagebook.clean.pandas_step import differing_rows
+from stagebook.clean.pandas_step import differing_rows, remedy_for
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError
 from stagebook.splitting.metadata import to_X_y
@@ -18,6 +18,9 @@ from stagebook.study.study import Study
 
 MOST_CORRECTED = 0.1
 """A judgement of where correcting a few of a column's values ends, and recomputing it begins."""
+CHECKED_BY_VALUE = {"study", "X", "y", "X_test", "y_test", "train", "candidates"}
+CHANGING_METHODS = ("append", "extend", "insert", "remove", "pop", "clear", "update", "set_params")
+LEARNS_FROM_ROWS = re.compile(r"\.(mean|median|mode|std|quantile|rank|idxm..|groupby|value_counts|shift|rolling)\(")
 
 
 class Home(NamedTuple):
@@ -46,6 +49,12 @@ def check_columns_unchanged(
         raise _target_changed(str(target))
     if changed:
         lines = _statements_setting(changed) or [f'rows["{name}"] = ...' for name in changed[:3]]
+        if LEARNS_FROM_ROWS.search(source := "\n".join(lines)):
+            raise InputError(
+                f"A cell has set {names(changed)} in the table itself, from its other rows, which a new row does not "
+                f"come with. Remove that. {remedy_for(source)} To correct one value, give its row number in "
+                f'02_cleaning:\n\n    train.loc[17, "{changed[0]}"] = ...'
+            )
         raise InputError(
             f"A cell has set {names(changed)} in the table itself, which test rows and new rows would not get. "
             f"{_paste(home, lines)}\n\nIf it is only to be looked at, work on a copy, as .assign(...) makes."
@@ -60,8 +69,9 @@ def check_same_rows(frame: Any, original: pd.DataFrame, target: str | None, home
     if not frame.index.equals(original.index):
         raise InputError(
             f"A cell has changed which rows there are, or their order: {len(frame):,} are left of {len(original):,}. "
-            "That would not reach the model. In 02_cleaning, after the cell that reads `train`, write:\n\n"
-            "    train = train[...]\n\nOr set cleaning.drop_rows, which also applies to the test rows."
+            "That would not reach the model. To leave rows out of training and test alike, set cleaning.drop_rows. "
+            "In 02_cleaning, after the cell that reads `train`, you can leave out training rows alone:\n\n"
+            "    train = train[...]"
         )
     if dropped := [name for name in original if name not in frame]:
         raise InputError(
@@ -96,8 +106,31 @@ def fingerprint(estimator: Any) -> str:
 def changed_too_late(name: str, function: str) -> InputError:
     return InputError(
         f"`{name}` was changed after the cell that calls {function}, so the change would not reach the model. "
-        "Move it above that cell."
+        "Move it above that cell, and run that cell again. If it is meant for something else, give it another name."
     )
+
+
+def check_nothing_set_since(function: str) -> None:
+    """Refuse a later statement that sets what the last call of `function` was given, or that chooses in vain."""
+    given: set[str] = set()
+    late: list[InputError] = []
+    for node, source in history.statements():
+        calls = [part for part in ast.walk(node) if isinstance(part, ast.Call)]
+        if own := [call for call in calls if getattr(call.func, "attr", getattr(call.func, "id", "")) == function]:
+            arguments = [*own[0].args, *(keyword.value for keyword in own[0].keywords)]
+            given = {one.id for one in arguments if isinstance(one, ast.Name)} - CHECKED_BY_VALUE
+            late = []
+            continue
+        method = getattr(calls[0].func, "attr", "") if calls and isinstance(node, ast.Expr) else ""
+        if method == "choose":
+            name = history.root_name(calls[0])
+            late.append(
+                InputError(f"choose gives a new result, which this cell does not keep. Write:\n\n    {name} = {source}")
+            )
+        elif isinstance(node, ast.Assign | ast.AugAssign) or method in CHANGING_METHODS:
+            late += [changed_too_late(name, function) for name in sorted(given & history.changed_by(node))]
+    if late:
+        raise late[0]
 
 
 def _is_recomputed(before: pd.Series, after: pd.Series, correcting: bool) -> bool:

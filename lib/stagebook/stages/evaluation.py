@@ -22,7 +22,7 @@ from stagebook.scoring.outcome import Outcome, predict_outcome
 from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import delivery
-from stagebook.stages.edits import checked_rows, fingerprint
+from stagebook.stages.edits import check_nothing_set_since, checked_rows, fingerprint
 from stagebook.study.study import Study
 from stagebook.supervised.evaluation import decision as deciding, usefulness
 from stagebook.supervised.evaluation.assessment import Assessment
@@ -154,6 +154,7 @@ class ModelEvaluation(Result):
 
     def deliver(self) -> Model:
         """Save the recipe refitted on all the rows as `model.skops`, and the predictions beside it."""
+        check_nothing_set_since("evaluate")
         study, test, validation = self._study, self._test, self._assessment.validation
         kinds = study.read("roles").kinds
         ids = delivery.every_row(study)[[name for name, kind in kinds.items() if kind == "id"]]

@@ -21,7 +21,7 @@ from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.folds import Folds
 from stagebook.splitting.metadata import to_X_y
 from stagebook.splitting.splitters import RowSplitter, folds_of
-from stagebook.stages.edits import changed_too_late, checked_rows, fingerprint
+from stagebook.stages.edits import changed_too_late, check_nothing_set_since, checked_rows, fingerprint
 from stagebook.storage import objects
 from stagebook.study.study import Study
 from stagebook.supervised.selection import catalogue
@@ -149,6 +149,7 @@ class ModelComparison(Result):
         """Hand on the recipe and its out-of-fold predictions. `candidates` must be those that were compared."""
         if {label: fingerprint(one) for label, one in candidates.items()} != self._given:
             raise changed_too_late("candidates", "compare_models")
+        check_nothing_set_since("compare_models")
         contest, metric = self._contest, self._board.metric
         study, helped = contest.study, self._self_training and self._self_training.helped
         study.write("recipe", self.recipe)

@@ -19,7 +19,9 @@ from stagebook.table import kinds_of
 CLOCK = re.compile(r"""\.(now|today|utcnow)\(|\(["'](now|today)["']\)|\btime\.time\(""")
 
 
-def try_function(function: RowFunction, rows: pd.DataFrame, hidden: Mapping[str, str]) -> pd.DataFrame:
+def try_function(
+    function: RowFunction, rows: pd.DataFrame, hidden: Mapping[str, str], shapes: Mapping[str, str] | None = None
+) -> pd.DataFrame:
     """What it makes of the training rows, once it is known to do the same for new ones.
 
     `hidden` says, for each of the table's columns that it does not get, why not.
@@ -38,7 +40,7 @@ def try_function(function: RowFunction, rows: pd.DataFrame, hidden: Mapping[str,
         raise
     if taken := [name for name in made if name in hidden]:
         raise InputError(f"{label(function)} makes {names(taken)}, which the table has already. Use another name.")
-    pandas_step.check_row_by_row(lambda some: apply_to_rows(function, some), rows, label(function), source)
+    pandas_step.check_row_by_row(lambda some: apply_to_rows(function, some, shapes), rows, label(function), source)
     return made
 
 

@@ -11,7 +11,14 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from stagebook.clean import Imputer
-from stagebook.clean.pandas_step import PandasStep, RowFunction, check_row_by_row, check_takes_missing, does_nothing
+from stagebook.clean.pandas_step import (
+    PandasStep,
+    RowFunction,
+    check_row_by_row,
+    check_takes_missing,
+    does_nothing,
+    shapes_of,
+)
 from stagebook.compute.fitting import fit, quietly, seeded
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Note, Result, section
@@ -29,7 +36,7 @@ from stagebook.features.stability import count_selections
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import own_code
-from stagebook.stages.cleaning import TARGET_IS_HIDDEN
+from stagebook.stages.cleaning import SET_ASIDE, TARGET_IS_HIDDEN
 from stagebook.stages.edits import changed_too_late, checked_rows, fingerprint
 from stagebook.storage import objects
 from stagebook.study.study import Study
@@ -126,6 +133,10 @@ def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | Non
     said = [found.sentence()]
     if derived := [name for name in _step_kinds(steps, "derive") if name not in study.read("kinds")]:
         said.append(f"Of these, derive(rows) makes {names(derived, 8)}.")
+    if (made := _step_kinds(steps, "derive")) and (
+        dropped := [name for name in X if name not in made and study.read("kinds")[name] != "id"]
+    ):
+        said.append(f"They do not receive {names(dropped, 8)}, which the model still takes as input.")
     shared = "numbers categories many_levels dates texts max_levels terms reach branches names_clash"
     return SortedColumns(
         **{name: getattr(found, name) for name in shared.split()},
@@ -181,6 +192,7 @@ def describe_features(study: Study, preparation: Pipeline, X: pd.DataFrame, y: p
     for encode in drawing.steps(ColumnTransformer):
         _check_all_used(encode)
     if own:
+        objects.dumps(drawing.fitted)
         _check_row_by_row(drawing, "\n".join(map(own_code.source_of, own)))
     selections = count_selections(drawing, seed=seed, jobs=study.params.compute.jobs)
     options = [
@@ -197,18 +209,26 @@ def _with_derive(study: Study, steps: Steps, derive: RowFunction, X: pd.DataFram
     at = next((at for at, (_, step) in enumerate(steps) if isinstance(step, Imputer)), len(steps))
     rows, known, roles = _transformed(steps[:at], X, y), study.read("kinds"), study.read("roles")
     hidden = {name: LEFT_OUT for name in known if name not in rows}
-    hidden |= {name: f"That column is set aside ({reason})." for name, reason in roles.set_aside.items()}
-    made = own_code.try_function(derive, rows, hidden | ({roles.target: TARGET_IS_HIDDEN} if roles.target else {}))
+    hidden |= {name: SET_ASIDE.format(reason=reason) for name, reason in roles.set_aside.items()}
+    shapes = shapes_of(rows, known)
+    made = own_code.try_function(
+        derive, rows, hidden | ({roles.target: TARGET_IS_HIDDEN} if roles.target else {}), shapes
+    )
     kinds = own_code.kinds_after(rows, made, known)
     kinds = {name: "category" if kind == "id" else kind for name, kind in kinds.items()}  # it was made to be used
-    check_takes_missing(derive, rows, [name for name in rows if known.get(name) == "text"])
+    check_takes_missing(derive, rows, shapes)
 
     name, imputer = steps[at] if at < len(steps) else ("impute derived", Imputer())
     imputer.set_params(texts=[column for column, kind in kinds.items() if kind == "text"] or ())
     if study.params.cleaning.indicators:
         gaps = [column for column, kind in kinds.items() if kind == "number" and made[column].isna().any()]
         imputer.set_params(indicators=list(dict.fromkeys([*imputer.indicators, *gaps])))
-    return [*steps[:at], ("derive", PandasStep(derive, kinds)), (name, imputer), *steps[at + 1 :]]
+    return [
+        *steps[:at],
+        ("derive", PandasStep(derive, kinds, shapes=shapes or None)),
+        (name, imputer),
+        *steps[at + 1 :],
+    ]
 
 
 def _transformed(steps: Steps, X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:

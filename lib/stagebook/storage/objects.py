@@ -54,7 +54,10 @@ def dumps(value: Any) -> bytes:
     try:
         written = zipfile.ZipFile(io.BytesIO(skops.dumps(value)))
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"This {type(value).__name__} cannot be saved without pickle: {error}") from error
+        raise InputError(
+            f"This {type(value).__name__} cannot be saved without pickle ({error}). The usual cause is a pandas "
+            "Series or DataFrame that a class of your own keeps as an attribute: keep it as a dict, with .to_dict()."
+        ) from error
     schema, nodes = _read_schema(written)
     stable = names.stable_names()
     for node in nodes:

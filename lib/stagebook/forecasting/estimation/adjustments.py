@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import orth
 from scipy.ndimage import median_filter
 
 from stagebook.forecasting.estimation.box_cox import fit_spread_level
@@ -16,6 +17,8 @@ ERROR_LAGS = 2
 """The order of its autoregressive errors: the lowest that can follow both a wandering level and a cycle."""
 MOST_ROUNDS = 6
 """Of refitting the effects and those errors in turn. Each round costs a fit at every origin."""
+LEAST_OWN_SHARE = 1e-6
+"""Of a regressor's spread, that the other terms must leave. Far above rounding, and far below any real variation."""
 
 FEWEST_FOR_SPIKES = 20
 """A shorter history cannot show what is usual."""
@@ -52,13 +55,33 @@ def estimate_effects(values: np.ndarray, regressors: np.ndarray, seasons: tuple[
         waves = _fourier_terms(len(values), season)
         if len(values) >= design.shape[1] + waves.shape[1] + SPARE_PERIODS:
             design = np.column_stack([design, waves])
-    model = GLSAR(values, design, rho=ERROR_LAGS)
+    shared = design[:, varies.sum() :]
+    own = _adds_something(standard, shared)
+    varies[varies] = own
+    if not own.any():
+        return effects
+    model = GLSAR(values, np.column_stack([standard[:, own], shared]), rho=ERROR_LAGS)
     with warnings.catch_warnings(action="ignore"):  # columns that say the same, as a day's and a week's waves do
         fit = model.fit()
         if fit.ssr > 1e-18 * (values @ values):
             fit = model.iterative_fit(maxiter=MOST_ROUNDS)
     effects[varies] = fit.params[: varies.sum()] / spreads[varies]
     return effects
+
+
+def _adds_something(regressors: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """Which are not determined by the trend, the seasons and the regressors before them, as a weekend flag is.
+
+    Such a one's effect would be a quotient of rounding errors, and could be of any size.
+    """
+    basis = orth(shared, rcond=LEAST_OWN_SHARE)
+    adds = np.zeros(regressors.shape[1], bool)
+    for at, column in enumerate(regressors.T):
+        left = column - basis @ (basis.T @ column)
+        adds[at] = left.std() > LEAST_OWN_SHARE
+        if adds[at]:
+            basis = np.column_stack([basis, left / np.linalg.norm(left)])
+    return adds
 
 
 def without_effects(values: np.ndarray, explained: np.ndarray) -> np.ndarray:

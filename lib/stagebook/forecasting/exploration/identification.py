@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from stagebook.display import theme
 from stagebook.display.blocks import Note, Result, table
-from stagebook.display.words import count, number, p_value, quoted
+from stagebook.display.words import count, names, number, p_value, quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.arma import ArimaFit, Orders, fit_arima
 from stagebook.forecasting.estimation.adjustments import estimate_effects, fill_regressors
@@ -228,6 +228,7 @@ class RegressorEffects(Result):
 
     lines: pd.DataFrame
     target: str
+    series: int = 1
 
     def to_frame(self) -> pd.DataFrame:
         return self.lines
@@ -235,7 +236,7 @@ class RegressorEffects(Result):
     def sentence(self) -> str:
         effect = self.lines[EFFECT].iloc[0] if len(self.lines) else 0
         if not effect:
-            return "No regressor varies over enough periods to show an effect."
+            return "No regressor varies over enough periods, apart from the trend and the seasons, to show an effect."
         if effect > 0:
             template = "{name} matters most: each unit of it goes with {size} more of {target}, other things equal."
         else:
@@ -243,7 +244,15 @@ class RegressorEffects(Result):
         return template.format(name=quoted(self.lines.index[0]), size=number(abs(effect)), target=quoted(self.target))
 
     def evidence(self) -> list[str]:
-        return [table(self.lines, most=20)]
+        shown: list[str] = [table(self.lines, most=20)]
+        if self.series > 1:
+            shown.append(f"Each series gets its own effects. These are the medians over {self.series:,} series.")
+        if idle := list(self.lines.index[self.lines[EFFECT] == 0]):
+            shown.append(
+                f"No effect is learned for {names(idle)}: the history shows no variation there that the trend, the "
+                "seasons and the other regressors do not already hold."
+            )
+        return shown
 
 
 def regressor_effects(series: Sequence[TimeSeries]) -> RegressorEffects:
@@ -257,4 +266,6 @@ def regressor_effects(series: Sequence[TimeSeries]) -> RegressorEffects:
         swings.append(abs(effect) * regressors.std(axis=0))
     medians = {EFFECT: np.median(effects, axis=0), SWING: np.median(swings, axis=0)}
     frame = pd.DataFrame(medians, pd.Index(layout.columns.terms, name="Regressor"))
-    return RegressorEffects(frame.sort_values(SWING, ascending=False, kind="stable"), layout.columns.target)
+    return RegressorEffects(
+        frame.sort_values(SWING, ascending=False, kind="stable"), layout.columns.target, len(effects)
+    )

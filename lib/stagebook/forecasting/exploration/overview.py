@@ -85,7 +85,8 @@ class History(Result):
             f"From the first {window} to the last, the mean goes from {number(first['mean'])} to "
             f"{number(last['mean'])}, and the standard deviation from {number(first['std'])} to {number(last['std'])}."
         )
-        return Note(f"{course} The swings grow with the level." if self.is_multiplicative else course)
+        together = (last["mean"] - first["mean"]) * (last["std"] - first["std"]) > 0
+        return Note(f"{course} The swings grow with the level." if self.is_multiplicative and together else course)
 
     def decompose(self) -> Result:
         """The classical decomposition of `recent`, by statsmodels' `seasonal_decompose` for each season in turn."""

@@ -17,7 +17,7 @@ from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.preparation import rows
 from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
 from stagebook.forecasting.series import SeriesLayout, TimeSeries, choose_focus, series_of
-from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged
+from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged, check_nothing_set_since
 from stagebook.stages.forecasting.edits import EditedPeriods, add_function, apply_edits
 from stagebook.study.study import Study
 from stagebook.table import Table
@@ -197,6 +197,7 @@ class Regressors(Result):
     def save(self, train: pd.DataFrame, order: Sequence[int], seasonal_order: Sequence[int] | None) -> Note:
         """Hand on `derive`, and the orders of the candidate "given ARIMA". `train` must be as it was read."""
         _check_unchanged(train, self._study.read("cleaned"), self._layout)
+        check_nothing_set_since("arima_design")
         orders = checked_orders(order, seasonal_order)
         self._study.write("orders", orders)
         self._study.write("derived_layout", self._layout)

@@ -15,7 +15,7 @@ from stagebook.forecasting.evaluation.backtesting import Windows, backtest, roll
 from stagebook.forecasting.evaluation.leaderboard import BacktestLeaderboard, label_named, rank_backtest
 from stagebook.forecasting.recipes import Combination, members_of, resolve_candidates
 from stagebook.forecasting.series import series_of
-from stagebook.stages.edits import changed_too_late
+from stagebook.stages.edits import changed_too_late, check_nothing_set_since
 from stagebook.storage import objects
 from stagebook.study.study import Study
 
@@ -71,6 +71,7 @@ class ForecastComparison(Result):
         """Hand on the recipe and its backtest. `candidates` must be those that were compared."""
         if _fingerprints(candidates) != self._given:
             raise changed_too_late("candidates", "compare_forecasts")
+        check_nothing_set_since("compare_forecasts")
         study, board = self._study, self._board
         study.write("recipe", board.recipe)
         study.write("validation", board.outcome)

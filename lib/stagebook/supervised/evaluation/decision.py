@@ -31,7 +31,7 @@ RULES = {
     "the likelier class wins, since no costs were given under evaluation.costs.",
     "cost": "A row is called {positive} when its probability is at least {threshold:.3g}: "
     "there the mistakes cost least, out of fold.",
-    "value": "A row is called {positive} when its probability is at least {threshold:.3g}: the parameters say so.",
+    "value": "A row is called {positive} when its probability is at least {threshold:.3g}: it was set by hand.",
     "metric": "A row is called {positive} when its probability is at least {threshold:.3g}: "
     "there {goal} is best, out of fold.",
     "recall": "A row is called {positive} when its probability is at least {threshold:.3g}: "

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,10 @@ class Importance(Result):
             return "The test rows are too few, or of too few groups, to tell which columns matter."
         if not self.clear:
             return " ".join(["No column clearly matters on these rows: every interval includes zero.", *self.caveats])
+        if larger := list(takewhile(lambda name: name not in self.clear, self.rises)):
+            found = f"The model clearly relies on {names(self.clear[:3])}."
+            doubt = f"The effect of {names(larger)} is larger, but too uncertain to be told from chance."
+            return " ".join([found, doubt, *self.caveats])
         sentences = [f"The model relies most on {names(self.clear[:3])}."]
         if others := len(self.rises) - len(self.clear):
             sentences.append(f"For {count(others, 'other column')}, the effect is tiny or could be chance.")
