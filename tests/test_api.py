@@ -24,6 +24,8 @@ from stagebook import forecasting as fc
 from stagebook.cli.api_page import PREFIXES, api_page, members, public_names
 from stagebook.runner import kernels
 
+pytestmark = pytest.mark.xdist_group("api")  # the example studies are run once
+
 STUDIES = ["default", "concrete", "airline", "penguin-groups", "concrete-anomalies"]
 PUBLIC = public_names()
 EXPORTED = [name for name in PUBLIC if name.startswith(("sb.", "fc."))]
