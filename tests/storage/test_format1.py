@@ -124,7 +124,7 @@ def test_a_released_project_says_to_upgrade_before_it_runs_anything(project):
     assert project.contents("notebooks", "runs/churn") == before
 
 
-def test_a_released_project_runs_with_its_edits_once_upgraded(project, warm):
+def test_a_released_project_runs_with_its_edits_once_upgraded(project):
     old, released = project.contents("notebooks"), project.json("runs/churn/summary.json")
     project.command("upgrade")
     backup = project.root / ".upgrade-backups/1"
