@@ -31,7 +31,7 @@ from stagebook.table import Reading
 ranker, test, rows = study.read("ranker"), study.read("test"), study.read("cleaned")
 ours, constant = rank_gap(ranker.answer(test).prediction, test.known), rank_gap([0.5] * len(test), test.known)
 scorecard = Scorecard("It ranks.", {"rank_gap": ours}, {"rank_gap": constant}, {})
-facts = FrontPage("The rows can be ranked.", "By size.", "", ["rank_gap"], "", "").to_dict() | scorecard.to_dict()
+facts = FrontPage("The rows can be ranked.", "By size.", "better", ["rank_gap"], "", "").to_dict() | scorecard.to_dict()
 study.record(**facts)
 model = sb.Model(ranker, Reading.from_dict(study.read("reading")), list(rows))
 model.with_training(rows, facts, study.read("roles"), study.params).save(study.path("model.skops"))

@@ -78,7 +78,7 @@ def test_the_front_page_and_the_card_name_the_hardest_series(as_series):
     evaluation = ForecastEvaluation(trial, "naive", trial.outcome("naive"))
     by_series = ScoresBySeries(evaluation)
     assert evaluation.scorecard.test["mase"].value == 3
-    assert evaluation.front_page.tone == "warning"
+    assert evaluation.front_page.to_dict()["tone"] == "warning"
     assert [(line.name, line.size) for line in by_series.drivers.lines] == [("hard", 5), ("easy", 1)]
     assert by_series.weak_segments == {"summary": "Where the forecast is weakest (hard), the test MASE is 5.000."}
 

@@ -78,7 +78,7 @@ def _front_page(board: Scorecard, flags: Flags) -> FrontPage:
         question="Which rows are unlike the others?",
         verdict=_verdict(flags),
         answer=f"{_strangest(flags)} {board.finding}" if flags.reasons else board.finding,
-        tone="" if flags.reasons else "warning",
+        conclusion="better" if flags.reasons else "cannot_tell",
         headline=headline[:3],
         scores_note="On the sealed test rows, with 95% intervals. The baseline looks at one column at a time.",
         limits="A flag means rare, not wrong. Every table has its strangest rows, so read their reasons first.",

@@ -129,7 +129,7 @@ def _front_page(board: Scorecard, profiles: ClusterProfiles, *, natural: bool) -
         question="Which groups do the rows fall into?",
         verdict=verdict,
         answer=answer,
-        tone="" if natural else "warning",
+        conclusion="better" if natural else "not_better",
         headline=[name for name in HEADLINE if name in board.test][:3],
         scores_note="On the sealed test rows, with 95% intervals. The baseline cuts one simulated cloud.",
         limits="Every column counts alike. Other columns would give other groups, and none says why rows differ.",

@@ -3,6 +3,9 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+Conclusion = Literal["better", "not_better", "worse", "cannot_tell", "withheld"]
+"""How the first score of the headline compares with the baseline's."""
+
 
 @dataclass(frozen=True)
 class Driver:
@@ -27,7 +30,7 @@ class Drivers:
 class FrontPage:
     verdict: str
     answer: str
-    tone: Literal["", "warning"]
+    conclusion: Conclusion
     headline: list[str]
     """The names of the scores to show, the deciding one first."""
     scores_note: str
@@ -35,6 +38,9 @@ class FrontPage:
     question: str | None = None
     """Heads the page of a study that has neither an objective nor a target."""
     drivers: Drivers | None = None
+    next_step: str = ""
+    """What the reader should do about the verdict."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        said = {key: value for key, value in asdict(self).items() if value is not None}
+        return said | {"tone": "" if self.conclusion == "better" else "warning"}

@@ -46,7 +46,7 @@ MEASURES = {
     "mape": Measure("MAPE", False, "percent", "Average miss, as a share of the truth"),
     "coverage": Measure("Coverage", True, "percent", "Share of true values inside their 95% interval"),
     "rmse": Measure("RMSE", False, "amount", "Root mean squared error, which stresses large misses"),
-    "mae": Measure("Mean error", False, "amount", "Average size of a miss, in the target's units"),
+    "mae": Measure("Mean absolute error", False, "amount", "Average size of a miss, in the target's units"),
     "r2": Measure("R²", True, "ratio", "Share of the target's variance that is explained"),
 }
 """Those that `scoring` computes. A task declares its own."""

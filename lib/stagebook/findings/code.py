@@ -16,3 +16,5 @@ class Code(NamedTuple):
     remedy: str
     clear: str
     """Completes "The checks found ..." when the check passes."""
+    withholds: bool = False
+    """Whether the study gets no verdict until it is settled."""

@@ -20,6 +20,7 @@ CODES = {
         "It may be filled in after the outcome is known. Then the scores will not hold in use.",
         "List it under columns.ignore, or under columns.trust if it is known before the outcome.",
         "no leak",
+        withholds=True,
     ),
     "repeated_rows": Code(
         "Copied rows",
@@ -36,6 +37,14 @@ CODES = {
         "No model can get all of them right.",
         "Correct the labels, or add the column that tells these rows apart.",
         "no conflicting labels",
+    ),
+    "missing_target": Code(
+        "Rows with no target",
+        "warning",
+        "At least 5% of the rows have no value for the target.",
+        "They are left out. If they differ from the others, the scores do not hold for them.",
+        "Find out why the target is missing. If an empty cell means no or zero, write that in the table.",
+        "few rows with no target",
     ),
     "empty_column": Code(
         "Empty columns",

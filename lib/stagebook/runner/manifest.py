@@ -1,5 +1,6 @@
 """A run's two accounts of itself: the summary of what it found, and the manifest of how it was made."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,12 @@ from stagebook.study.looks import count_looks
 FORMAT = 1
 
 
-def summarise(job: Job, records: dict[str, StageRecord]) -> dict[str, Any]:
+def summarise(objective: str, stages: Iterable[dict[str, Any]]) -> dict[str, Any]:
     """Every stage's facts. Nothing in it tells of the clock or the machine, so equal runs give equal bytes."""
-    summary: dict[str, Any] = {"format": FORMAT, "objective": job.params.objective, "findings": []}
-    for record in records.values():
-        merge_facts(summary, {key: value for key, value in record.facts.items() if key not in ("findings", "picture")})
-        summary["findings"] += [found for found in record.facts.get("findings", []) if found not in summary["findings"]]
+    summary: dict[str, Any] = {"format": FORMAT, "objective": objective, "findings": []}
+    for facts in stages:
+        merge_facts(summary, {key: value for key, value in facts.items() if key not in ("findings", "picture")})
+        summary["findings"] += [found for found in facts.get("findings", []) if found not in summary["findings"]]
     summary["findings"].sort(key=lambda finding: SEVERITIES.index(finding["severity"]))
     return summary
 

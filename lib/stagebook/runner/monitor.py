@@ -74,7 +74,7 @@ def monitor(
         for stage in job.monitor_stages:
             with progress.running(stage):
                 records[stage] = runner.execute(stage)
-        facts = summarise(job, records) | provenance
+        facts = summarise(job.params.objective, (record.facts for record in records.values())) | provenance
         write_json(run / "monitor.json", facts)
         homes = {stage: file.parent for stage, file in job.monitor_stages.items()}
         build_monitor_site(run, folders.next_site, project.root, homes, _screen(job, watched, started.scratch))

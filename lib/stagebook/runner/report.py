@@ -56,7 +56,7 @@ def publish(job: Job, records: dict[str, StageRecord]) -> None:
     models = [run / stage / "model.skops" for stage in records if (run / stage / "model.skops").exists()]
     if models:
         link_or_copy(models[-1], run / "model.skops")
-    summary = summarise(job, records)
+    summary = summarise(job.params.objective, (record.facts for record in records.values()))
     manifest = describe_run(job, records, run)
     write_text(run / "params.yaml", document.dump(job.params.chosen()))
     write_json(run / "summary.json", summary)

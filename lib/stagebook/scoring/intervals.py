@@ -66,6 +66,25 @@ def share_score(estimate: Estimate, units: np.ndarray) -> Score:
     return bounded(estimate.value, estimate.influence, units, estimate.evidence)
 
 
+def area_score(estimate: Estimate, units: np.ndarray) -> Score:
+    """An area under a curve rests on the rarer class, whose few rows make the variance itself uncertain."""
+    return bounded(estimate.value, estimate.influence, units, estimate.evidence, estimated=True)
+
+
+def loss_score(estimate: Estimate, units: np.ndarray) -> Score:
+    return resampled(estimate.value, estimate.influence, units).mapped(lambda loss: max(loss, 0.0))
+
+
+def root_score(estimate: Estimate, units: np.ndarray) -> Score:
+    return loss_score(estimate.through(estimate.value**2, 2 * estimate.value), units).mapped(math.sqrt)
+
+
+def explained_score(estimate: Estimate, units: np.ndarray) -> Score:
+    if units.max() + 1 < FEWEST_TO_RESAMPLE:  # so few rows leave the target's own variance unknown
+        return Score(estimate.value)
+    return loss_score(estimate.through(1 - estimate.value, -1.0), units).mapped(lambda left: 1 - left)
+
+
 def with_replicates(value: float, replicates: np.ndarray) -> Score:
     """The 95% interval from bootstrap replicates, widened to hold the value."""
     low, high = np.quantile(replicates, [TAIL, 1 - TAIL])

@@ -10,7 +10,15 @@ import numpy as np
 from stagebook.display.measures import measure
 from stagebook.scoring import estimates
 from stagebook.scoring.estimates import Estimate, average, mean, ratio
-from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Score, bounded, resampled, share_score
+from stagebook.scoring.intervals import (
+    Score,
+    area_score,
+    explained_score,
+    loss_score,
+    resampled,
+    root_score,
+    share_score,
+)
 from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorers import scorer_estimate
 
@@ -134,55 +142,36 @@ def _coverage(outcome: Outcome) -> Estimate:
     return mean((outcome.bounds[:, 0] <= outcome.actual) & (outcome.actual <= outcome.bounds[:, 1]), outcome.weights)
 
 
-def _as_area(estimate: Estimate, units: np.ndarray) -> Score:
-    """An area under a curve rests on the rarer class, whose few rows make the variance itself uncertain."""
-    return bounded(estimate.value, estimate.influence, units, estimate.evidence, estimated=True)
-
-
-def _as_loss(estimate: Estimate, units: np.ndarray) -> Score:
-    return resampled(estimate.value, estimate.influence, units).mapped(lambda loss: max(loss, 0.0))
-
-
-def _as_root(estimate: Estimate, units: np.ndarray) -> Score:
-    return _as_loss(estimate.through(estimate.value**2, 2 * estimate.value), units).mapped(math.sqrt)
-
-
-def _as_explained(estimate: Estimate, units: np.ndarray) -> Score:
-    if units.max() + 1 < FEWEST_TO_RESAMPLE:  # so few rows leave the target's own variance unknown
-        return Score(estimate.value)
-    return _as_loss(estimate.through(1 - estimate.value, -1.0), units).mapped(lambda left: 1 - left)
-
-
 class Metric(NamedTuple):
     estimate: Callable[[Outcome], Estimate]
     interval: Callable[[Estimate, np.ndarray], Score]
 
 
-INTERVALS = dict.fromkeys(PER_CLASS, share_score) | dict.fromkeys(("roc_auc", "average_precision"), _as_area)
+INTERVALS = dict.fromkeys(PER_CLASS, share_score) | dict.fromkeys(("roc_auc", "average_precision"), area_score)
 FOR_CLASSIFICATION = {
     "accuracy": Metric(lambda outcome: mean(outcome.decided == outcome.actual, outcome.weights), share_score),
     "error_rate": Metric(lambda outcome: mean(outcome.decided != outcome.actual, outcome.weights), share_score),
     **{name: Metric(_over_classes(function), INTERVALS[name]) for name, function in PER_CLASS.items()},
-    "log_loss": Metric(_mean_loss, _as_loss),
-    "brier": Metric(_overall_brier, _as_loss),
+    "log_loss": Metric(_mean_loss, loss_score),
+    "brier": Metric(_overall_brier, loss_score),
 }
 FOR_REGRESSION = {
-    "mae": Metric(lambda outcome: mean(np.abs(outcome.predicted - outcome.actual), outcome.weights), _as_loss),
-    "rmse": Metric(_rmse, _as_root),
-    "r2": Metric(_r2, _as_explained),
-    "mape": Metric(_mape, _as_loss),
+    "mae": Metric(lambda outcome: mean(np.abs(outcome.predicted - outcome.actual), outcome.weights), loss_score),
+    "rmse": Metric(_rmse, root_score),
+    "r2": Metric(_r2, explained_score),
+    "mape": Metric(_mape, loss_score),
 }
 ONE_AGAINST_THE_REST = {
     **{name: (function, INTERVALS[name]) for name, function in PER_CLASS.items()},
     "accuracy": (_class_accuracy, share_score),
-    "log_loss": (_class_log_loss, _as_loss),
-    "brier": (_brier, _as_loss),
+    "log_loss": (_class_log_loss, loss_score),
+    "brier": (_brier, loss_score),
 }
 
 
 def metrics_for(outcome: Outcome) -> dict[str, Metric]:
     if outcome.classes:
-        return FOR_CLASSIFICATION | ({"cost": Metric(_cost, _as_loss)} if outcome.costs else {})
+        return FOR_CLASSIFICATION | ({"cost": Metric(_cost, loss_score)} if outcome.costs else {})
     return FOR_REGRESSION | ({} if outcome.bounds is None else {"coverage": Metric(_coverage, share_score)})
 
 

@@ -24,7 +24,7 @@ from stagebook.compute.rows import sample
 from stagebook.display.blocks import Note, Result
 from stagebook.display.words import count
 from stagebook.errors import InputError
-from stagebook.findings import Check, Checks
+from stagebook.findings import Check, Checks, codes
 from stagebook.params.section import Kind
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
@@ -121,6 +121,7 @@ class KeptColumns(Result):
         study.write("mending", mending)
         study.write("kinds", self.kinds)
         study.write("suspects", suspects)
+        study.write("doubts", [found.to_dict() for found in self.checks.findings if codes()[found.code].withholds])
         study.record(rows={"train": len(self.X)}, columns={name: {"used": True} for name in self.X})
         return Note(f"Saved {count(len(self.X), 'row')} of {count(self.X.shape[1], 'column')}, and the mending steps.")
 

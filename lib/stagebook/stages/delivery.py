@@ -30,5 +30,6 @@ def make_model(study: Study, predictor: Predictor, features: list[str]) -> Model
 
 def save_model(study: Study, predictor: Predictor, X: pd.DataFrame, facts: Mapping[str, Any]) -> Model:
     """`X` holds the rows that it learned from, and `facts` its test scores."""
+    study.record(rows={"used": len(X)})
     model = make_model(study, predictor, list(X)).with_training(X, facts, study.read("roles"), study.params)
     return model.save(study.path("model.skops"))

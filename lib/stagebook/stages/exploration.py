@@ -100,7 +100,12 @@ class SealedSplit(Result):
         study.record(
             task=question.task,
             target=question.target,
-            rows={"read": len(question._frame), "train": len(holdout.train), "test": len(holdout.test)},
+            rows={
+                "read": len(question._frame),
+                "unlabelled": len(question._frame) - len(self._metadata),
+                "train": len(holdout.train),
+                "test": len(holdout.test),
+            },
             columns={name: {"kind": kind, "used": False} for name, kind in self.kinds.items()},
         )
         return Note(f"Saved {count(len(holdout.train), 'training row')}, and sealed {len(holdout.test):,}.")
@@ -120,4 +125,5 @@ def seal_test_rows(study: Study, question: Question, *, test_size: float = 0.2) 
     copies = find_copies(rows[roles.compared], roles.kinds, question.target)
     metadata = row_metadata(rows, roles, copies.groups)
     holdout = split_rows(rows, roles, metadata, test_size=test_size, seed=study.params.seed)
-    return SealedSplit(study, question, holdout, metadata, study.note(copies.checks.checks))
+    labels = [goal.check_labelled(question._frame, question.target)] if question.target else []
+    return SealedSplit(study, question, holdout, metadata, study.note(labels, copies.checks.checks))

@@ -158,6 +158,8 @@ class ModelComparison(Result):
         study.write("scorer", metric.scorer if isinstance(metric, OwnScorer) else None)
         study.write("self_training_rows", contest.unlabelled() if helped else contest.X.head(0))
         study.write("choice", self.chosen)
+        study.write("signal", self._board.has_signal)
+        study.write("scope", [])
         study.record(model=self._board)
         if self._self_training:
             study.record(self_training=self._self_training)

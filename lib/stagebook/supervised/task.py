@@ -38,6 +38,15 @@ FINDINGS = {
         "Ask for less, or improve the model.",
         "a threshold that meets the requirement",
     ),
+    "miscalibrated": Code(
+        "Predictions that are off",
+        "warning",
+        "On the test rows, what came true differs from what was predicted, clearly and by a gap that matters: "
+        "a fifth of the rate or of the mean amount, or five points on average over bands of probability.",
+        "Totals and budgets that are built on the predictions will be off, even where the ranking of rows is good.",
+        "Use the model to rank rows. If the rate has shifted over time, rerun on recent rows.",
+        "predictions that come true",
+    ),
     "no_signal": Code(
         "No better than the baseline",
         "serious",

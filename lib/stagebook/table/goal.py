@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.blocks import Result
-from stagebook.display.words import count, quoted
+from stagebook.display.words import count, percent, quoted
 from stagebook.errors import InputError
+from stagebook.findings import Check, Finding
 from stagebook.params.section import Kind
 from stagebook.table.roles import Roles
 from stagebook.task import task_named
@@ -25,6 +26,8 @@ HIGHEST_CODE = 20
 """A judgement: whole values that go higher and skip some, such as 100, 250 and 500, are no codes."""
 TAIL_RATIO = 8
 """A judgement: a count's largest value is at least this much rarer than its commonest, unlike most classes."""
+MANY_UNLABELLED = 0.05
+"""A judgement: a smaller share of rows with no target cannot move a score by much."""
 CODE = re.compile(r"(^|[^a-z])(class|label|type|kind|status|group|category|cluster|segment)($|[^a-z])|类|标签|状态|组")
 QUANTITY = re.compile(
     r"(^|[^a-z])(n|num|number|count|counts|qty|quantity|amount|total|price|cost|visits|days|years|age)($|[^a-z])"
@@ -135,3 +138,14 @@ def _infer(values: pd.Series) -> tuple[str, str]:
 def _tails_off(counts: pd.Series) -> bool:
     """Counts start at zero, and their largest values are much rarer than their commonest."""
     return len(counts) >= 4 and counts.index[0] == 0 and counts.iloc[-1] <= counts.iloc[:-2].max() / TAIL_RATIO
+
+
+def check_labelled(frame: pd.DataFrame, target: str) -> Check:
+    missing = frame[target].isna()
+    if missing.mean() < MANY_UNLABELLED:
+        return Check("missing_target")
+    said = (
+        f"{quoted(target)} is missing in {missing.sum():,} of the {len(frame):,} rows ({percent(missing.mean())}), "
+        "and the scores are for the others only."
+    )
+    return Check("missing_target", (Finding("missing_target", (target,), said),))

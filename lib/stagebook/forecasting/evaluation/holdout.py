@@ -142,7 +142,7 @@ class ForecastEvaluation(Result):
         return FrontPage(
             verdict=self.verdict,
             answer=self.answer,
-            tone="" if self.share.value < 1 else "warning",
+            conclusion="better" if self.share.value < 1 else "cannot_tell",
             headline=["mase", "mae" if has_zeros else "smape", "coverage"],
             scores_note=f"On the sealed periods, with 95% intervals. The baseline is {self._baseline_name}.",
             limits=" ".join(limits),

@@ -14,6 +14,7 @@ from stagebook.display.intervals import contenders_table
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, percent, quoted
 from stagebook.findings import Check, Finding
+from stagebook.scoring.conclusion import conclude
 from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Score, Scores, written
 from stagebook.scoring.metrics import ONE_AGAINST_THE_REST, class_score, gain, metrics_for, score, usual_metric
 from stagebook.scoring.outcome import Outcome
@@ -150,7 +151,7 @@ class Assessment(Result):
         return FrontPage(
             verdict=self.verdict,
             answer=self.answer,
-            tone="" if self.advantage.low > 0 else "warning",
+            conclusion=conclude(self.advantage, 0),
             headline=self.headline,
             scores_note="On the sealed test rows, with 95% intervals. The baseline ignores every column.",
             limits=self.limits,
