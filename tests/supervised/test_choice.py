@@ -78,9 +78,18 @@ def test_worker_processes_change_nothing(monkeypatch):
     assert (found[0] == found[1]).all()
 
 
-def test_the_rarer_class_is_positive_unless_one_is_named():
+def test_the_class_that_says_yes_is_positive_even_as_the_majority():
+    pairs = "1/0 1/-1 1.0/0.0 YES/no True/False Y/N T/F 是/否 有/无 阳性/阴性 Churn/No_churn"
+    for pair in [*pairs.split(), "paid/not paid", "smoker/non-smoker", "会员/非会员", "已付/未付", "有效/无效"]:
+        yes, no = pair.split("/")
+        assert positive_class(labels([no] * 3 + [yes] * 5)) == yes
+
+
+def test_otherwise_the_rarer_class_is_positive_unless_one_is_named():
+    for common, rare in [("good", "bad"), ("1", "2"), ("T", "C"), ("M", "F"), ("normal", "abnormal")]:
+        assert positive_class(labels([rare] * 3 + [common] * 5)) == rare
     y = labels(["No"] * 3 + ["Yes"] * 5)
-    assert (positive_class(y), positive_class(y, "yes"), positive_class(labels(list("0101")))) == ("No", "Yes", "1")
+    assert positive_class(y, "no") == "No"
     with pytest.raises(InputError, match="the classes are “No” and “Yes”"):
         positive_class(y, "maybe")
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from stagebook.display.words import UNDEFINED, number, percent
 from stagebook.registry import tasks
 
+SURNAMES = ("Brier", "Poisson", "Tweedie")
+
 
 class Measure(NamedTuple):
     title: str
@@ -18,7 +20,9 @@ class Measure(NamedTuple):
     @property
     def inline(self) -> str:
         """The title as it stands inside a sentence."""
-        return self.title[0].lower() + self.title[1:] if self.title[1:2].islower() else self.title
+        if self.title.startswith(SURNAMES) or not self.title[1:2].islower():
+            return self.title
+        return self.title[0].lower() + self.title[1:]
 
     def write(self, value: float | None) -> str:
         if value is None or math.isnan(value):
@@ -47,6 +51,12 @@ MEASURES = {
     "coverage": Measure("Coverage", True, "percent", "Share of true values inside their 95% interval"),
     "rmse": Measure("RMSE", False, "amount", "Root mean squared error, which stresses large misses"),
     "mae": Measure("Mean absolute error", False, "amount", "Average size of a miss, in the target's units"),
+    "poisson_deviance": Measure(
+        "Poisson deviance", False, "ratio", "Error of the expected counts, where larger counts may miss by more"
+    ),
+    "tweedie_deviance": Measure(
+        "Tweedie deviance", False, "ratio", "Error of the expected amounts, where many are zero and a few are large"
+    ),
     "r2": Measure("R²", True, "ratio", "Share of the target's variance that is explained"),
 }
 """Those that `scoring` computes. A task declares its own."""

@@ -91,6 +91,21 @@ class WithMetadata(Wrapper):
         return fit_with_metadata(self.estimator, X, y)
 
 
+class NonNegative(Wrapper):
+    """Raises a regressor's negative predictions to 0, unless the target that it learns from has a negative value."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def _fitted(self, X: Any, y: pd.Series) -> Any:
+        self.floor_ = 0.0 if y.min() >= 0 else None
+        return fit_with_metadata(self.estimator, X, y)
+
+    def predict(self, X: Any) -> np.ndarray:
+        predicted = self._inner().predict(X)
+        return predicted if self.floor_ is None else np.maximum(predicted, self.floor_)
+
+
 class Standardised(Wrapper):
     """Fits a regressor on a target of mean 0 and spread 1, for models whose settings depend on its units."""
 

@@ -158,7 +158,11 @@ class Modeling(Section):
     """The simplest candidate whose validation loss is within this share of the best is delivered."""
 
     metric: str | None = None
-    """The score that chooses the model: one of ours, or any scikit-learn scorer. Unless set: log_loss or rmse."""
+    """The score that chooses the model: one of ours, or any scikit-learn scorer. Unless set: log_loss for classes,
+    poisson_deviance for counts, tweedie_deviance for amounts that are often zero, and rmse for other amounts."""
+
+    allow_negative: bool = False
+    """Whether a prediction may be negative although the target never is. Otherwise it is raised to 0."""
 
     models: Many[Candidate] = Field(default=[])
     """The candidates, in place of those in the modeling notebook."""

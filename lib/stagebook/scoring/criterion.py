@@ -1,5 +1,6 @@
 """The score that chooses the model, and the class that it is about."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +12,17 @@ from stagebook.display.measures import measure
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.params.schema import Params
-from stagebook.scoring.metrics import FOR_CLASSIFICATION, FOR_REGRESSION
+from stagebook.scoring.deviance import fitting_deviance
+from stagebook.scoring.metrics import DEVIANCES, FOR_CLASSIFICATION, FOR_REGRESSION
 from stagebook.scoring.outcome import Outcome, classes_of
-from stagebook.scoring.scorers import OwnScorer
+from stagebook.scoring.scorers import DevianceScorer, OwnScorer
 from stagebook.splitting.metadata import is_classification
 
-AFFIRMATIVE = ("yes", "true", "1", "y", "positive", "是", "有")
+AFFIRMATIVE = ("yes", "true", "1", "1.0", "y", "positive", "pos", "present", "是", "有", "真", "阳性", "陽性")
+OPPOSITES = {"t": "f", "+": "-"}
+"""Signs that say yes only beside their opposite."""
+NEGATION = re.compile(r"^(?:(?:no[tn]?|without)[ _.-]*|非|未|无|没有?)")
+AFFIRMATION = re.compile(r"^(?:with[ _.-]+|已|有)")
 SAME_FOR_BOTH_CLASSES = ("log_loss", "brier", "roc_auc", "accuracy", "error_rate")
 REGRESSION_SCORER_WORDS = ("error", "r2", "deviance", "variance", "d2_absolute", "d2_pinball", "d2_tweedie")
 ALIASES = {"neg_log_loss": "log_loss", "neg_root_mean_squared_error": "rmse", "neg_mean_absolute_error": "mae"}
@@ -30,8 +36,10 @@ class Criterion(Result):
     beta: float = 2.0
 
     @property
-    def scoring(self) -> str:
-        """The metric under scikit-learn's name, where that differs."""
+    def scoring(self) -> Any:
+        """The metric as scikit-learn takes it: by its name there, or else as a scorer."""
+        if self.metric in DEVIANCES:
+            return DevianceScorer(self.metric)
         return next((name for name, ours in ALIASES.items() if ours == self.metric and "neg_" in name), self.metric)
 
     def view(self, outcome: Outcome) -> Outcome:
@@ -49,12 +57,14 @@ class Criterion(Result):
 
 
 def find_criterion(y: pd.Series, params: Params, scoring: Any = None) -> Criterion:
-    """`scoring`, or else `modeling.metric`, or else log loss for classification and RMSE for regression."""
+    """`scoring`, or `modeling.metric`, or else log loss for classes, and a fitting deviance or RMSE for amounts."""
+    if isinstance(scoring, DevianceScorer):
+        scoring = scoring.metric
     if scoring is not None and not isinstance(scoring, str):
         positive = positive_class(y, params.evaluation.positive) if is_classification(y) else None
         return Criterion(OwnScorer(scoring), positive, params.evaluation.beta)
     setting = "scoring" if scoring else "modeling.metric"
-    typed = scoring or params.modeling.metric or ("log_loss" if is_classification(y) else "rmse")
+    typed = scoring or params.modeling.metric or ("log_loss" if is_classification(y) else fitting_deviance(y) or "rmse")
     name = typed.strip().lower().replace(" ", "_").replace("-", "_")
     name = ALIASES.get(name, name)
     scorers = get_scorer_names()
@@ -63,24 +73,43 @@ def find_criterion(y: pd.Series, params: Params, scoring: Any = None) -> Criteri
         known = [*FOR_CLASSIFICATION, *(scorer for scorer in scorers if scorer not in for_regression)]
         refusal = f'{setting} is "{typed}", which is no score for classes.'
     else:
-        known = [*FOR_REGRESSION, *for_regression]
+        known = [*FOR_REGRESSION, *DEVIANCES, *for_regression]
         refusal = f'{setting} is "{typed}", which is no score for amounts.'
     if name not in known:
         raise InputError(refusal + suggest(name, known))
     if name == "mape" and not ((y > 0).all() or (y < 0).all()):
         raise InputError(f'{setting} is mape, which is undefined where "{y.name}" reaches zero. Use mae.')
+    if name in DEVIANCES and y.min() < 0:
+        raise InputError(f'{setting} is {name}, which is undefined where "{y.name}" is negative. Use rmse.')
     if not is_classification(y) or name in SAME_FOR_BOTH_CLASSES:
         return Criterion(name)
     return Criterion(name, positive_class(y, params.evaluation.positive), params.evaluation.beta)
 
 
+def affirmative_class(classes: tuple[str, ...]) -> str | None:
+    """Of two classes, the one that says yes: 1, true, or "churn" beside "no churn". None if neither does."""
+    first, second = (label.strip().casefold() for label in classes)
+    if _says_yes(first, second) == _says_yes(second, first):
+        return None
+    return classes[0] if _says_yes(first, second) else classes[1]
+
+
+def _says_yes(label: str, other: str) -> bool:
+    if pd.to_numeric(other, errors="coerce") > 1:  # 1 and 2 are codes, and neither is a yes
+        return False
+    if label in AFFIRMATIVE or OPPOSITES.get(label) == other:
+        return True
+    denied = NEGATION.sub("", other)
+    return denied != other and denied in (label, AFFIRMATION.sub("", label))
+
+
 def positive_class(y: pd.Series, named: str | None = None) -> str | None:
-    """Of two classes, the one named, or else the rarer. None for more classes, and for regression."""
+    """Of two classes, the one named, or the one that says yes, or else the rarer. None for any other target."""
     classes = classes_of(y)
     if named is None:
-        counts = y.value_counts()
-        rank = {label: (counts[label], label.lower() not in AFFIRMATIVE) for label in classes}
-        return min(reversed(classes), key=rank.__getitem__) if len(classes) == 2 else None
+        if len(classes) != 2:
+            return None
+        return affirmative_class(classes) or min(reversed(classes), key=y.value_counts().__getitem__)
     if not classes:
         raise InputError(
             f'evaluation.positive needs a target with two classes, but "{y.name}" holds amounts. Remove it.'

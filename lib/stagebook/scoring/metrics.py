@@ -9,6 +9,7 @@ import numpy as np
 
 from stagebook.display.measures import measure
 from stagebook.scoring import estimates
+from stagebook.scoring.deviance import POWERS, deviances
 from stagebook.scoring.estimates import Estimate, average, mean, ratio
 from stagebook.scoring.intervals import (
     Score,
@@ -137,6 +138,10 @@ def _mape(outcome: Outcome) -> Estimate:
     return mean(np.abs(outcome.predicted / outcome.actual - 1), outcome.weights)
 
 
+def _deviance(outcome: Outcome, power: float) -> Estimate:
+    return mean(deviances(outcome.actual, outcome.predicted, power), outcome.weights)
+
+
 def _coverage(outcome: Outcome) -> Estimate:
     assert outcome.bounds is not None
     return mean((outcome.bounds[:, 0] <= outcome.actual) & (outcome.actual <= outcome.bounds[:, 1]), outcome.weights)
@@ -161,6 +166,8 @@ FOR_REGRESSION = {
     "r2": Metric(_r2, explained_score),
     "mape": Metric(_mape, loss_score),
 }
+DEVIANCES = {name: Metric(partial(_deviance, power=power), loss_score) for name, power in POWERS.items()}
+"""For a target that is never negative. A study shows one only where it chooses the model."""
 ONE_AGAINST_THE_REST = {
     **{name: (function, INTERVALS[name]) for name, function in PER_CLASS.items()},
     "accuracy": (_class_accuracy, share_score),
@@ -182,7 +189,7 @@ def usual_metric(outcome: Outcome) -> str:
 
 def _metric(outcome: Outcome, name: str) -> Metric:
     """Ours, or else a scikit-learn scorer."""
-    return metrics_for(outcome).get(name) or Metric(
+    return (metrics_for(outcome) | DEVIANCES).get(name) or Metric(
         partial(scorer_estimate, name), lambda found, units: resampled(found.value, found.influence, units)
     )
 

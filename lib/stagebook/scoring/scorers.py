@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.metrics import get_scorer
 
 from stagebook.compute.fitting import quietly
 from stagebook.errors import InputError
+from stagebook.scoring.deviance import POWERS, deviances
 from stagebook.scoring.estimates import Estimate
 from stagebook.scoring.outcome import Outcome
 
@@ -62,6 +64,17 @@ class OwnScorer(str):
 
     def __getnewargs__(self) -> tuple[Any]:
         return (self.scorer,)
+
+
+@dataclass(frozen=True)
+class DevianceScorer:
+    """A deviance, negated, for scikit-learn's `scoring`. Unlike its own scorers, this takes a prediction of 0."""
+
+    metric: str
+
+    def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        losses = deviances(np.asarray(y, float), estimator.predict(X), POWERS[self.metric])
+        return -float(np.average(losses, weights=sample_weight))
 
 
 def scorer_estimate(name: str, outcome: Outcome) -> Estimate:

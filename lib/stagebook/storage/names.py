@@ -30,6 +30,7 @@ SHARED_PARTS = {
     "Rarity": "stagebook.estimators.detectors.rarity.Rarity",
     "EarlyStopping": "stagebook.estimators.early_stopping.EarlyStopping",
     "KernelFeatures": "stagebook.estimators.kernel.KernelFeatures",
+    "NonNegative": "stagebook.estimators.wrappers.NonNegative",
     "NumberedClasses": "stagebook.estimators.wrappers.NumberedClasses",
     "Packed": "stagebook.estimators.packed.Packed",
     "PackedTrees": "stagebook.estimators.packed.PackedTrees",

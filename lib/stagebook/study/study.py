@@ -155,8 +155,8 @@ class Study(Result):
         splitter = make_splitter(settings, effort, y, seed=self.params.seed)
         return RowSplitter(splitter, y, may_sample=settings.method == "auto" and not settings.folds)
 
-    def scoring(self) -> str:
-        """The name of the score that chooses the model.
+    def scoring(self) -> Any:
+        """The score that chooses the model, as scikit-learn's `scoring` takes it: a name, or for a deviance a scorer.
 
         >>> sb.open_study("default").scoring()
         'neg_log_loss'

@@ -15,7 +15,7 @@ from stagebook.estimators.blend import Blend
 from stagebook.estimators.calibration import Calibrated
 from stagebook.estimators.nesting import innermost, layers
 from stagebook.estimators.tuning import Tuned
-from stagebook.estimators.wrappers import NumberedClasses, WithMetadata, Wrapper
+from stagebook.estimators.wrappers import NonNegative, NumberedClasses, WithMetadata, Wrapper
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.models import FAMILIES, MODELS, PACKAGE_FAMILIES
 from stagebook.scoring.criterion import Criterion
@@ -75,8 +75,16 @@ def _wrapped(candidate: Any, y: pd.Series, settings: Modeling, criterion: Criter
         metric = usual if isinstance(criterion.metric, OwnScorer) else criterion.metric  # a search saves only a name
         candidate = Tuned(candidate, space, trials, metric, criterion.positive)
         candidate.combinations()  # refuses too large a grid before any fit
+    candidate = floored(candidate, y, settings)
     needs_metadata = has_structure(y) or np.ptp(weights_of(y)) > 0
     return WithMetadata(candidate) if needs_metadata and not isinstance(candidate, Wrapper) else candidate
+
+
+def floored(model: Any, y: pd.Series, settings: Modeling) -> Any:
+    """The model, kept from predicting below 0 where the target is an amount that is never negative."""
+    if is_classification(y) or y.min() < 0 or settings.allow_negative or isinstance(model, NonNegative):
+        return model
+    return NonNegative(model)
 
 
 def _search_space(candidate: Any, settings: Modeling) -> dict[str, Any]:
@@ -96,7 +104,7 @@ def _has(candidate: Any, key: str, value: Any) -> bool:
 
 def was_searched(candidate: Any) -> bool:
     """By the user's wish, as opposed to the few settings that a listed model tries by itself."""
-    return isinstance(candidate, Tuned) and candidate.metric is not None
+    return any(isinstance(layer, Tuned) and layer.metric is not None for layer in layers(candidate))
 
 
 def family(candidate: Any) -> str:

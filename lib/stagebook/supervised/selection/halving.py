@@ -60,7 +60,7 @@ def successive_halving(
     X, y = X.iloc[rows], y.iloc[rows]
     if not (pairs := inner_folds(y, 3, seed)[-2:]):
         return None
-    trials = add_blend(cross_validate(candidates, preparation, X, y, Folds(pairs, "")))
+    trials = add_blend(cross_validate(candidates, preparation, X, y, Folds(pairs, "")), criterion.metric)
     board = rank_candidates(trials, criterion)
     ranked = [label for label in board.losses.index if label in candidates]
     members = []
