@@ -72,7 +72,7 @@ class _Contest:
     criterion: Criterion
 
     def rank(self, candidates: Mapping[str, Any], X: pd.DataFrame) -> Leaderboard:
-        trials = add_blend(cross_validate(candidates, self.preparation, X, self.y, self.folds))
+        trials = add_blend(cross_validate(candidates, self.preparation, X, self.y, self.folds), self.criterion.metric)
         return rank_candidates(trials, self.criterion, tolerance=self.study.params.modeling.tolerance)
 
     def unlabelled(self) -> pd.DataFrame:

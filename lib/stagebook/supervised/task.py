@@ -50,10 +50,18 @@ FINDINGS = {
     "no_signal": Code(
         "No better than the baseline",
         "serious",
-        "No candidate's validation loss is below the baseline's by more than its 95% interval.",
+        "Validation rules out that any candidate's loss is 3% or more below the baseline's, and none is clearly below.",
         "Predictions are no better than guessing from the target alone. The simplest candidate is delivered.",
-        "Add columns that bear on the target, or more rows.",
+        "Add columns that bear on the target.",
         "a clear lead over the baseline",
+    ),
+    "unclear_signal": Code(
+        "Validation cannot tell",
+        "warning",
+        "No candidate's validation loss is clearly below the baseline's, but a lead of 3% or more is not ruled out.",
+        "The model may be useful, or no better than guessing from the target alone.",
+        "Add rows, or more groups or periods of time. Until then, go by the test scores and their intervals.",
+        "enough rows to judge the candidates",
     ),
 }
 PRELOAD = (
