@@ -32,6 +32,8 @@ class Task:
     """With no target: completes "This study looks for ..."."""
     by_row: bool = True
     """Whether its predictor is a `RowPredictor`. If not, it is a `PeriodPredictor`."""
+    watches_constants: bool = False
+    """Whether a column that never varied, or was always empty, stays, because a new value there is what it seeks."""
     settings: type | None = None
     """Its `Section` of the parameter file."""
     methods: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -53,3 +55,7 @@ def task_named(name: str) -> Task:
 def needs_target(name: str | None) -> bool:
     """A task that is left unset follows from the target."""
     return name is None or task_named(name).needs_target
+
+
+def watches_constants(name: str | None) -> bool:
+    return name is not None and task_named(name).watches_constants
