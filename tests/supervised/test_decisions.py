@@ -13,11 +13,11 @@ from stagebook.estimators.conformal import fit_conformal_interval
 from stagebook.params.evaluation import Evaluation
 from stagebook.scoring.metrics import score
 from stagebook.scoring.outcome import Outcome
-from stagebook.supervised.evaluation.assessment import Assessment
+from stagebook.supervised.evaluation.calibration import Coverage
 from stagebook.supervised.evaluation.decision import choose_threshold
 from stagebook.supervised.evaluation.errors import study_errors, worst_first
 from stagebook.supervised.evaluation.incumbent import against_incumbent
-from stagebook.supervised.evaluation.usefulness import Costing, Coverage, Probabilities
+from stagebook.supervised.evaluation.usefulness import Costing
 from stagebook.supervised.predictor import make_predictor
 from stagebook.supervised.selection.cross_validation import make_recipe
 
@@ -48,6 +48,30 @@ def test_a_required_score_is_just_met(name):
     assert 0.8 <= score(decide(threshold={name: 0.8}).validation, name).value < 0.802
 
 
+def rare(slope, labels_=("no", "yes")):
+    chance = 1 / (1 + np.exp(3.5 - slope * noise(20_000)))
+    happened = np.random.default_rng(1).random(20_000) < chance
+    probabilities = np.column_stack([1 - chance, chance])[:, :: 1 if labels_[1] == "yes" else -1]
+    return Outcome(labels(np.array(labels_)[happened * 1]), probabilities, ("no", "yes"))
+
+
+def test_a_rare_class_gets_the_threshold_that_is_best_for_its_f1_whichever_class_is_positive():
+    decision = decide(rare(1.5))
+    assert decision.threshold == pytest.approx(score(decision.validation, "f1").value / 2, abs=0.04)
+    mirrored = decide(rare(1.5, ("yes", "no")), positive="yes")
+    assert mirrored.threshold == pytest.approx(1 - decision.threshold)
+
+
+def test_a_rare_class_that_cannot_be_told_apart_is_not_given_to_every_row():
+    outcome = rare(0.01)
+    assert decide(outcome).threshold == pytest.approx((outcome.truth == "yes").mean(), rel=1e-3)
+
+
+def test_one_half_stays_for_even_classes_and_for_a_model_that_was_chosen_by_accuracy():
+    outcome = rare(1.5)
+    assert decide().threshold == choose_threshold(outcome, outcome.truth, Evaluation(), "accuracy").threshold == 0.5
+
+
 def test_a_precision_out_of_reach_is_a_finding_and_costs_need_two_classes():
     assert decide(
         replace(FOUR, predicted=FOUR.predicted[:, ::-1]), positive="yes", threshold={"precision": 0.9}
@@ -66,31 +90,11 @@ def test_the_matrix_the_curves_and_the_costs_all_use_the_threshold():
     assert worst[["id", "prediction"]].to_numpy().tolist() == [["b", "yes"], ["c", "yes"], ["a", "yes"], ["d", "no"]]
 
 
-def test_calibration_is_judged_and_lift_is_counted():
-    squared = LARGE.chance**2
-    assert Probabilities(LARGE).calibrated
-    assert not Probabilities(replace(LARGE, predicted=np.column_stack([1 - squared, squared]))).calibrated
-    assert Probabilities(FOUR).lift().set_index("share").lift.iloc[[4, 9, 19]].tolist() == pytest.approx([2, 1, 1])
-
-
 def test_ones_and_zeros_mean_yes_and_no_whichever_class_is_positive():
     outcome, perfect = LARGE.deciding("no"), pd.Series(LARGE.is_positive * 1.0, name="rule")
     assert against_incumbent(outcome, perfect).scores["accuracy"]["incumbent"].value == 1
     with pytest.raises(InputError, match="go with the other class"):
         against_incumbent(outcome, pd.Series(LARGE.chance, name="score"))
-
-
-def test_one_test_group_gives_no_interval_and_no_verdict():
-    outcome = calibrated_outcome(60, unit=np.zeros(60))
-    card = Assessment(outcome, replace(outcome, predicted=np.full((60, 2), 0.5)), outcome, "log_loss")
-    assert all(one.to_dict()["low"] is None for one in card.scorecard.test.values())
-    assert "too few" in card.verdict and card.check.findings
-
-
-def test_mean_error_is_set_against_the_median():
-    y = labels(np.exp(2 * noise(501)))
-    median, mean = (Outcome(y, np.full(501, centre)) for centre in (y.median(), y.mean()))
-    assert Assessment(median, mean, median, "mae").advantage.value == 0
 
 
 def test_the_incumbent_is_compared_on_the_rows_that_it_answers():

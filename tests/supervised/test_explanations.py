@@ -6,9 +6,10 @@ from sklearn.linear_model import LinearRegression
 
 from simulated import features, labels, noise
 from stagebook.errors import InputError
+from stagebook.scoring.intervals import Score
 from stagebook.scoring.outcome import Outcome, predict_outcome
 from stagebook.supervised.evaluation.dependence import partial_dependence
-from stagebook.supervised.evaluation.importance import permutation_importance
+from stagebook.supervised.evaluation.importance import Importance, permutation_importance
 from stagebook.supervised.evaluation.inference import regression_design
 from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
 from stagebook.table import kinds_of
@@ -23,6 +24,17 @@ def test_shuffling_a_column_adds_twice_its_share_of_the_variance():
     found = permutation_importance(LINE, X, predict_outcome(LINE, X, Y))
     assert found.clear == ["x0", "x1"]
     assert [rise.value for rise in found.rises.values()] == pytest.approx([9**0.5 - 1, 3**0.5 - 1, 0], abs=0.12)
+
+
+def test_a_column_is_named_only_beyond_the_chance_of_so_many_and_only_for_a_model_that_has_learned():
+    rises = {"a": Score(9, 7, 11), "b": Score(3, 0.2, 6), "c": Score(2, 1.5, 2.5), "d": Score(0, -1, 1)}
+    assert Importance(rises, "rmse", []).clear == ["a", "b", "c"]
+    among_many = Importance(rises, "rmse", [], tried=30)
+    assert among_many.sentence() == (
+        "The model relies most on “a”. It may rely as much on “b”, but the test cannot tell that from chance."
+    )
+    assert [line.name for line in among_many.drivers({}).lines] == ["a", "c"]
+    assert not Importance(rises, "rmse", [], useful=False).drivers({}).lines
 
 
 def test_the_columns_that_matter_are_found_among_hundreds():

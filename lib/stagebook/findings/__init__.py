@@ -1,5 +1,6 @@
 """What checks notice. A check passes, fires, or says why it could not run."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,13 +11,22 @@ from stagebook.findings import tables
 from stagebook.findings.code import SEVERITIES, Code
 from stagebook.registry import tasks
 
-__all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes"]
+__all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes", "withheld"]
 
 
 @cache
 def codes() -> dict[str, Code]:
     """Every kind of finding, by its code."""
     return tables.CODES | {name: code for task in tasks().values() for name, code in task.findings.items()}
+
+
+def withheld(findings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """What the front page says in place of a verdict, if any of these findings of `summary.json` withholds it."""
+    doubts = [found for found in findings if found["code"] in codes() and codes()[found["code"]].withholds]
+    if not doubts:
+        return {}
+    said = {"verdict": "No verdict yet.", "answer": doubts[0]["message"], "next_step": doubts[0]["remedy"]}
+    return said | {"conclusion": "withheld"}
 
 
 @dataclass(frozen=True)

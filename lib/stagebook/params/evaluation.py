@@ -51,7 +51,10 @@ class Evaluation(Section):
     """How the chosen model is judged, and how its probabilities become decisions."""
 
     positive: str | None = None
-    """With two classes, the one that precision, recall and the threshold are about. Unless set, the rarer one."""
+    """With two classes, the one that precision, recall and the threshold are about.
+
+    Unless set, a yes or 1, or else the rarer.
+    """
 
     costs: Costs | None = None
     threshold: Threshold | None = None

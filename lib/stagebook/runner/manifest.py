@@ -7,7 +7,7 @@ from typing import Any
 
 from stagebook.errors import InputError
 from stagebook.files import read_json
-from stagebook.findings import SEVERITIES
+from stagebook.findings import SEVERITIES, withheld
 from stagebook.runner.environment import git_state
 from stagebook.runner.job import Job
 from stagebook.runner.records import StageRecord
@@ -25,6 +25,8 @@ def summarise(objective: str, stages: Iterable[dict[str, Any]]) -> dict[str, Any
         merge_facts(summary, {key: value for key, value in facts.items() if key not in ("findings", "picture")})
         summary["findings"] += [found for found in facts.get("findings", []) if found not in summary["findings"]]
     summary["findings"].sort(key=lambda finding: SEVERITIES.index(finding["severity"]))
+    if "verdict" in summary and (instead := withheld(summary["findings"])):  # also for a check in a user's own cell
+        summary |= instead | {"tone": "warning"}
     return summary
 
 

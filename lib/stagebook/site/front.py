@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from stagebook.display.measures import Measure, measure
 from stagebook.display.words import count, names, quoted, shorten
-from stagebook.findings import SEVERITIES, codes
+from stagebook.findings import SEVERITIES, codes, withheld
 
 MOST_DRIVERS = 6
 
@@ -41,17 +41,21 @@ class Front:
 
     @property
     def facts(self) -> list[str]:
-        rows, model = self.summary.get("rows", {}).get("read"), self.summary.get("model", {}).get("name")
-        facts = [self.name, self.summary.get("task"), rows and count(rows, "row"), model and f"model: {model}"]
+        rows, model = self.summary.get("rows", {}), self.summary.get("model", {}).get("name")
+        read, used = rows.get("read"), rows.get("used")
+        size = f"{used:,} of {count(read, 'row')}" if read and used and used < read else read and count(read, "row")
+        facts = [self.name, self.summary.get("task"), size, model and f"model: {model}"]
         return [fact for fact in facts if fact]
 
     @property
     def verdict(self) -> str:
-        if self._leak:
-            return "No verdict yet."
-        if any(finding["code"] == "no_signal" for finding in self.summary["findings"]):
-            return "Validation found no model that clearly beats the baseline."
+        if instead := withheld(self.summary["findings"]):
+            return instead["verdict"]
         return self.summary.get("verdict", "")
+
+    @property
+    def next_step(self) -> str:
+        return self.summary.get("next_step", "")
 
     @property
     def tone(self) -> str:
@@ -63,20 +67,23 @@ class Front:
 
     @property
     def answer(self) -> str:
-        if not self._leak:
-            rival = self.summary.get("incumbent", {}).get("verdict", "")
-            return f"{self.summary.get('answer', 'See the stages for the results.')} {rival}".strip()
-        kind = measure(self._leak["metric"])
-        return (
-            f"{names(self._leak['columns'])} may give the answer away: the validation {kind.inline} is "
-            f"{kind.write(self._leak['with']['value'])} with it and {kind.write(self._leak['without']['value'])} "
-            "without. Find out whether it is known before the outcome."
-        )
+        answer = self.summary.get("answer", "See the stages for the results.")
+        if self._leak:
+            kind = measure(self._leak["metric"])
+            including, without = (kind.write(self._leak[side]["value"]) for side in ("with", "without"))
+            return (
+                f"{answer} The validation {kind.inline} is {including} with {names(self._leak['columns'])} "
+                f"and {without} without."
+            )
+        rival = "" if self._withheld else self.summary.get("incumbent", {}).get("verdict", "")
+        return f"{answer} {rival}".strip()
 
     @property
     def scores(self) -> list[dict[str, Any]]:
         if self._leak:
             return [_compared(self._leak["metric"], {"With": self._leak["with"], "Without": self._leak["without"]})]
+        if self._withheld:
+            return []
         sides = {"Model": self.summary.get("test", {}), "Baseline": self.summary.get("baseline", {})}
         return [
             _compared(name, {label: scores[name] for label, scores in sides.items() if name in scores})
@@ -87,7 +94,7 @@ class Front:
     @property
     def scores_note(self) -> str:
         if self._leak:
-            return "Validation scores with and without the suspect, with 95% intervals."
+            return "Validation scores with and without what is suspected, with 95% intervals."
         return self.summary.get("scores_note", "")
 
     @property
@@ -109,7 +116,26 @@ class Front:
 
     @property
     def limits(self) -> str:
-        return self.summary.get("limits", "")
+        rows = self.summary.get("rows", {})
+        read, unlabelled = rows.get("read", 0), rows.get("unlabelled", 0)
+        left_out = read - unlabelled - rows.get("used", read)
+        said = [
+            self.summary.get("limits", ""),
+            f"Rows with no target: {unlabelled:,} of {read:,}." if unlabelled else "",
+            f"Rows that the cleaning left out: {left_out:,} of {read:,}." if left_out > 0 else "",
+        ]
+        return " ".join(filter(None, said))
+
+    @property
+    def no_findings(self) -> str:
+        """What stands in place of the cautions where there are none."""
+        if self.summary.get("conclusion") == "worse":
+            return "The model fails its test, and no check found the cause."
+        if unchecked := [codes()[code].title for code in self.summary.get("unchecked", {}) if code in codes()]:
+            return f"No check found a problem, but these could not be made: {names(unchecked)}."
+        if self.summary.get("conclusion", "better") != "better":
+            return "Only the verdict above: no check found another problem."
+        return "No check found a problem."
 
     @property
     def cautions(self) -> list[dict[str, Any]]:
@@ -125,6 +151,10 @@ class Front:
             severity = "warning" if self.recipes_scored > 3 else "note"
             found.append({"title": "Test rows reused", "message": message, "severity": severity})
         return sorted(found, key=lambda caution: SEVERITIES.index(caution["severity"]))
+
+    @property
+    def _withheld(self) -> bool:
+        return self.summary.get("conclusion") == "withheld"
 
     @property
     def _leak(self) -> Any:

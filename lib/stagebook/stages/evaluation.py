@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -69,7 +69,9 @@ def choose_threshold(study: Study, threshold: float | None = None) -> DecisionRu
     if threshold is not None:
         settings = settings.model_copy(update={"threshold": check(Threshold, {"value": threshold}, "choose_threshold")})
     y = study.read("cleaned")[study.read("roles").target]
-    decision = deciding.choose_threshold(Outcome.from_frame(study.read("validation")), y, settings)
+    decision = deciding.choose_threshold(
+        Outcome.from_frame(study.read("validation")), y, settings, study.read("metric")
+    )
     return DecisionRule(decision, study.note(decision.check) if decision.check else None)
 
 
@@ -116,7 +118,7 @@ class ModelEvaluation(Result):
 
     def calibration(self) -> Result:
         """Whether probabilities come true as often as they say, or prediction intervals hold the truth."""
-        return usefulness.Probabilities(self._test) if self._test.classes else usefulness.Coverage(self._test)
+        return self._assessment.calibration
 
     def segments(self, by: list[str] | None = None) -> Result:
         """Where the model is weakest, and its scores by the columns `by`: unless given, those of `evaluation.by`."""
@@ -184,7 +186,8 @@ class ModelEvaluation(Result):
 
     @cached_property
     def _importance(self) -> Importance:
-        return permutation_importance(self._predictor.pipeline, self._X_test, self._test, seed=self._study.params.seed)
+        found = permutation_importance(self._predictor.pipeline, self._X_test, self._test, seed=self._study.params.seed)
+        return replace(found, useful=self._assessment.verdict.validated)
 
 
 def evaluate(
@@ -223,12 +226,13 @@ def evaluate(
     study.count_look(test_rows[roles.target], outcome.predicted, decision.threshold)
 
     metric = OwnScorer(scorer) if (scorer := study.read("scorer")) else study.read("metric")
-    assessment = Assessment(outcome, baseline, decision.validation, metric)
+    earlier = {name: study.read(name) for name in ("signal", "scope", "doubts")}
+    assessment = Assessment(outcome, baseline, decision.validation, metric, **earlier)
     study.record(**assessment.to_dict(), rows={"test": len(test_rows)})
     if settings := searched_settings(fitted):
         options.append(f"On all the training rows, its search chose {settings_in_words(settings)}.")
-    if assessment.check.findings:
-        options += study.note(assessment.check).evidence()
+    study.note(assessment.calibration.check)  # it has a section of its own
+    options += study.note(assessment.check).evidence()
     options += _against_today(study, outcome, test_rows, metric)
     return ModelEvaluation(study, (X, y), X_test, everything, predictor, assessment, options, seconds, final_fit)
 

@@ -262,6 +262,8 @@ class Study(Result):
             flat += [given] if isinstance(given, Check) else given
         noted = Checks(flat)
         self._trace.facts.setdefault("findings", []).extend(finding.to_dict() for finding in noted.findings)
+        if unchecked := {check.code: check.skipped for check in flat if check.skipped}:
+            self.record(unchecked=unchecked)
         return noted
 
     def count_look(self, truth: pd.Series | pd.DataFrame, predicted: np.ndarray, threshold: float = 0) -> None:

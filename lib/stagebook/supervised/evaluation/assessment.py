@@ -1,6 +1,7 @@
 """What the test rows say of the model: its scorecard, and the front page."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,22 +12,27 @@ import pandas as pd
 from stagebook.display.blocks import Html, Result, fold, markup
 from stagebook.display.front_page import FrontPage
 from stagebook.display.intervals import contenders_table
-from stagebook.display.measures import measure
-from stagebook.display.words import count, names, percent, quoted
-from stagebook.findings import Check, Finding
-from stagebook.scoring.conclusion import conclude
-from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Score, Scores, written
-from stagebook.scoring.metrics import ONE_AGAINST_THE_REST, class_score, gain, metrics_for, score, usual_metric
+from stagebook.display.words import count, names, quoted
+from stagebook.findings import Check, Finding, withheld
+from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Scores, written
+from stagebook.scoring.metrics import ONE_AGAINST_THE_REST, class_score, metrics_for, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorecard import Scorecard
+from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
+from stagebook.supervised.evaluation.lead import (
+    best_constant,
+    deciding_score,
+    lead_in_validation,
+    lead_over,
+    rare_class,
+)
+from stagebook.supervised.evaluation.verdict import Verdict
 from stagebook.supervised.selection.candidates import wants_median
 
 FOLDED = ("error_rate", "f_beta", "average_precision", "brier", "coverage")
 MOST_CLASSES = 40
 FEWEST_UNITS = FEWEST_TO_RESAMPLE
 """With fewer, the intervals are not even bootstrapped."""
-IMBALANCED_ACCURACY = 0.8
-"""Where the baseline's accuracy passes this, the front page shows ranking scores instead. A judgement."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +43,13 @@ class Assessment(Result):
     baseline: Outcome
     validation: Outcome
     metric: str
+    signal: bool = True
+    """Whether the modeling stage found a clear lead over the baseline."""
+    scope: Sequence[str] = ()
+    """Sentences on which rows the scores hold for."""
+    doubts: Sequence[dict[str, Any]] = ()
+    """The findings that withhold the verdict."""
+    behind_incumbent: bool = False
 
     @cached_property
     def scorecard(self) -> Scorecard:
@@ -44,8 +57,8 @@ class Assessment(Result):
             {name: score(outcome, name) for name in self._metrics(outcome)} for outcome in (self.test, self.validation)
         )
         baseline = {name: score(self._baseline_for(name), name) for name in self._metrics(self.baseline)}
-        folded = [name for name in FOLDED if name != self.metric]
-        return Scorecard(self.verdict, test, baseline, validation, folded=folded, notes=self._notes())
+        folded = [name for name in FOLDED if name not in (self.metric, self.deciding)]
+        return Scorecard(self.verdict.sentence, test, baseline, validation, folded=folded, notes=self._notes())
 
     def _metrics(self, outcome: Outcome) -> list[str]:
         return list(dict.fromkeys([*metrics_for(outcome), self.metric]))
@@ -63,18 +76,26 @@ class Assessment(Result):
         ]
 
     @cached_property
-    def advantage(self) -> Score:
-        """How much lower the loss is than the baseline's on the same rows: the cost, if costs are given."""
-        found = gain(self.test, self._baseline_for(self.metric), "cost" if self.test.costs else self.metric)
-        return gain(self.test, self.baseline, usual_metric(self.test)) if math.isnan(found.low) else found
+    def deciding(self) -> str:
+        return deciding_score(self.validation, self.metric, len(self.test))
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        baseline = self._baseline_for(self.deciding)
+        validated = self.signal or lead_in_validation(self.validation, self.deciding).conclusion == "better"
+        lead = lead_over(self.test, baseline, self.deciding)
+        return Verdict(self.test, baseline, lead, validated, rare_class(self.validation.once_per_row()))
 
     def _baseline_for(self, name: str) -> Outcome:
         """The best constant for absolute errors is the median, and the mean would be too easy to beat."""
         if self.test.classes or not wants_median(name):
             return self.baseline
-        known = self.validation.once_per_row()
-        median = np.quantile(known.actual, 0.5, weights=known.weights, method="inverted_cdf")
+        median = best_constant(self.validation.once_per_row(), name)
         return replace(self.baseline, predicted=np.full(len(self.baseline), median))
+
+    @cached_property
+    def calibration(self) -> Probabilities | Coverage:
+        return Probabilities(self.test) if self.test.classes else Coverage(self.test)
 
     @property
     def check(self) -> Check:
@@ -91,71 +112,27 @@ class Assessment(Result):
 
     @property
     def headline(self) -> list[str]:
-        """The scores for the front page. Accuracy says little where one class is nearly everything."""
+        """The scores for the front page, the deciding one first."""
         if not self.test.classes:
-            return ["mae", "r2"]
-        if self.test.costs:
-            return ["cost", "roc_auc"]
-        return ["roc_auc", "average_precision"] if self._imbalanced else ["accuracy", "roc_auc"]
-
-    @property
-    def verdict(self) -> str:
-        if self.advantage.low > 0:
-            return "The model clearly beats the baseline."
-        if math.isnan(self.advantage.low):
-            return "The test rows are too few, or of too few groups, for a verdict."
-        if self.advantage.high < 0:
-            return "The model does worse than the baseline on the test rows."
-        return "The test rows do not show that the model beats the baseline."
-
-    @property
-    def answer(self) -> str:
-        """The result in plain words."""
-        rows = count(len(self.test), "weighted row" if np.ptp(self.test.weights) else "row")
-        target = quoted(self.test.truth.name)
-        if not self.test.classes:
-            ours, theirs = self._test_and_baseline("mae")
-            return (
-                f"On {rows} that it never saw, it misses {target} by {ours} on average, "
-                f"against {theirs} for always guessing the median."
-            )
-        guess = quoted(self.test.classes[self.baseline.decided[0]])
-        if self.test.costs:
-            ours, theirs = self._test_and_baseline("cost")
-            overall = (
-                f"On {rows} that it never saw, its mistakes cost {ours} per row, "
-                f"against {theirs} for always guessing {guess}."
-            )
+            others = ["r2", "mae"]
         else:
-            ours, theirs = self._test_and_baseline("accuracy")
-            overall = (
-                f"On {rows} that it never saw, it gets {target} right {ours} of the time, "
-                f"against {theirs} for always guessing {guess}."
-            )
-        if self.test.positive is None or not self.test.is_positive.any():
-            return overall
-        return f"{overall} {self._recall_and_precision()}"
+            others = ["roc_auc", "average_precision" if self.verdict.rare else "accuracy"]
+        return list(dict.fromkeys([self.deciding, *others]))[:2]
 
-    @property
-    def limits(self) -> str:
-        first, rows = measure(self.headline[0]), count(len(self.test), "test row")
-        if interval := first.write_range(self.scorecard.test[self.headline[0]].to_dict()):
-            return (
-                f"With {rows}, the true {first.inline} may be anywhere from {interval}, "
-                "and only for rows like this table's."
-            )
-        return f"With {rows}, the true {first.inline} may be anything, and only for rows like this table's."
-
-    @property
+    @cached_property
     def front_page(self) -> FrontPage:
-        return FrontPage(
-            verdict=self.verdict,
-            answer=self.answer,
-            conclusion=conclude(self.advantage, 0),
+        verdict = self.verdict
+        answer = [verdict.ranking(), *verdict.figures(), *self.scope, verdict.calls()]
+        page = FrontPage(
+            verdict=verdict.sentence,
+            answer=" ".join(filter(None, answer)),
+            conclusion=verdict.conclusion,
             headline=self.headline,
             scores_note="On the sealed test rows, with 95% intervals. The baseline ignores every column.",
-            limits=self.limits,
+            limits="The scores hold only for rows like this table's.",
+            next_step=verdict.next_step(off=self.calibration.is_off, behind_incumbent=self.behind_incumbent),
         )
+        return replace(page, **withheld(self.doubts))
 
     @cached_property
     def by_class(self) -> dict[str, Scores]:
@@ -165,7 +142,7 @@ class Assessment(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
-        facts = self.front_page.to_dict()
+        facts = self.front_page.to_dict() | {"lead": self.verdict.lead.gain.to_dict()}
         if self.test.positive is not None:
             facts |= {"positive": self.test.positive, "threshold": self.test.threshold}
         facts |= self.scorecard.to_dict()
@@ -177,7 +154,7 @@ class Assessment(Result):
         return self.scorecard.to_frame()
 
     def sentence(self) -> str:
-        return f"{self.verdict} {self.answer}"
+        return f"{self.front_page.verdict} {self.front_page.answer}"
 
     def evidence(self) -> list[str]:
         """Without a MAPE that is undefined, and without the coverage, which has a section of its own."""
@@ -186,22 +163,3 @@ class Assessment(Result):
         if "mape" in shown and math.isnan(shown["mape"].value):
             del shown["mape"]
         return replace(self.scorecard, test=shown).evidence()
-
-    def _test_and_baseline(self, name: str) -> list[str]:
-        return [measure(name).write(side[name].value) for side in (self.scorecard.test, self.scorecard.baseline)]
-
-    @property
-    def _imbalanced(self) -> bool:
-        if self.test.positive is None:
-            return False
-        return self.scorecard.baseline["accuracy"].value > IMBALANCED_ACCURACY or self.test.threshold != 0.5
-
-    def _recall_and_precision(self) -> str:
-        recall, precision = (self.scorecard.test[name].value for name in ("recall", "precision"))
-        positive = quoted(self.test.positive)
-        if math.isnan(precision):
-            return f"At a threshold of {self.test.threshold:.3g} it calls no row {positive}."
-        return (
-            f"It finds {percent(recall)} of the {positive} rows, "
-            f"and {percent(precision)} of its {positive} calls are right."
-        )

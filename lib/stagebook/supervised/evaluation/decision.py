@@ -18,6 +18,7 @@ from stagebook.findings import Check, Finding
 from stagebook.params.evaluation import Evaluation
 from stagebook.scoring.criterion import positive_class
 from stagebook.scoring.outcome import Outcome
+from stagebook.supervised.evaluation.lead import as_a_guess, rare_class
 
 STEP = 0.05
 """Between the thresholds that are tried, on the log-odds scale."""
@@ -29,6 +30,8 @@ WIDE = (4.4, 2.4)
 RULES = {
     "likelier": "A row is called {positive} when its probability is at least {threshold:.3g}: "
     "the likelier class wins, since no costs were given under evaluation.costs.",
+    "rare": "A row is called {positive} when its probability is at least {threshold:.3g}: {goal} is rare, and there "
+    "finding it and being right about it balance best (F1), out of fold. Give evaluation.costs to set it by them.",
     "cost": "A row is called {positive} when its probability is at least {threshold:.3g}: "
     "there the mistakes cost least, out of fold.",
     "value": "A row is called {positive} when its probability is at least {threshold:.3g}: it was set by hand.",
@@ -63,9 +66,7 @@ class Decision(Result):
         return outcome.deciding(self.positive, self.threshold, beta=self.validation.beta, costs=self.validation.costs)
 
     def for_baseline(self, outcome: Outcome) -> Outcome:
-        """The baseline gives every row the likelier class, or with costs the cheaper one."""
-        costs = self.validation.costs
-        return self.applied_to(outcome).deciding(self.positive, costs[0] / sum(costs) if costs else 0.5)
+        return as_a_guess(self.applied_to(outcome))
 
     def to_frame(self) -> pd.DataFrame:
         return scores_by_threshold(self.validation, GRID)
@@ -89,8 +90,11 @@ class Decision(Result):
         return [gallery(panels)]
 
 
-def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation) -> Decision:
-    """From `evaluation.threshold`, or else from `evaluation.costs`, or else one half."""
+def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation, metric: str = "") -> Decision:
+    """From `evaluation.threshold`, or else from `evaluation.costs`, or else for a rare class by F1, or else one half.
+
+    `metric` chose the model. Where that is accuracy, one half serves it best.
+    """
     positive = positive_class(y, settings.positive)
     rule = settings.threshold
     costs = settings.costs
@@ -104,7 +108,10 @@ def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation) ->
     out_of_fold = outcome.out_of_fold()
     check = None
     goal = ""
-    if rule is None and prices is None:
+    rare = None if metric in ("accuracy", "error_rate") else rare_class(out_of_fold)
+    if rule is None and prices is None and rare:
+        threshold, reason, goal = _for_rare_class(out_of_fold, rare), "rare", quoted(rare)
+    elif rule is None and prices is None:
         threshold, reason = 0.5, "likelier"
     elif rule is None:
         threshold, reason = _best(out_of_fold, "cost"), "cost"
@@ -157,6 +164,14 @@ def _best(outcome: Outcome, metric: str) -> float:
     best = GRID[curve >= curve.max() - 1e-4 * np.ptp(curve)]
     in_theory = outcome.costs[0] / sum(outcome.costs) if metric == "cost" and outcome.costs else 0.5
     return float(f"{best[np.abs(logit(best) - logit(in_theory)).argmin()]:.4g}")
+
+
+def _for_rare_class(outcome: Outcome, rare: str) -> float:
+    """Never under the class's own share: with little signal, F1 is best when every row is flagged."""
+    about = outcome.deciding(rare)
+    share = np.average(about.is_positive, weights=about.weights)
+    threshold = float(f"{np.clip(_best(about, 'f1'), share, 0.5):.4g}")
+    return threshold if rare == outcome.positive else round(1 - threshold, 10)
 
 
 def _required(outcome: Outcome, precision: float | None, recall: float | None) -> tuple[float, str, Check | None]:

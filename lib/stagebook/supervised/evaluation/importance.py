@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from stagebook.compute.parallel import parallel_map
 from stagebook.display import theme
@@ -18,7 +20,7 @@ from stagebook.display.intervals import chart_size, draw_intervals
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, number
 from stagebook.scoring.estimates import Estimate, average
-from stagebook.scoring.intervals import Score, resampled, written
+from stagebook.scoring.intervals import TAIL, Score, resampled, written
 from stagebook.scoring.metrics import loss, usual_metric
 from stagebook.scoring.outcome import Outcome, predictions
 
@@ -30,6 +32,8 @@ ROWS_WORTH_SHARING = 10_000
 CELLS_AT_ONCE = 3_000_000
 
 MOST_DRAWN = 12
+FALSE_DRIVERS = 0.05
+"""The most often that any column that plays no part is named."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,19 +43,40 @@ class Importance(Result):
     rises: dict[str, Score]
     metric: str
     caveats: list[str]
+    tried: int = 0
+    """How many columns could have come out on top, if more than were measured one by one."""
+    useful: bool = True
+    """Whether the test or the validation shows that the model has learned anything."""
+
+    @cached_property
+    def clear(self) -> list[str]:
+        """The columns whose rise is at least a hundredth of the largest, and beyond chance among so many (Holm)."""
+        if not self.useful:
+            return []
+        chances = {name: _chance(rise) for name, rise in self.rises.items() if rise.low > 0}
+        tried, passed = max(self.tried, len(self.rises)), set[str]()
+        for name in sorted(chances, key=chances.__getitem__):
+            if chances[name] * (tried - len(passed)) > FALSE_DRIVERS:
+                break
+            passed.add(name)
+        largest = next(iter(self.rises.values())).value
+        return [name for name, rise in self.rises.items() if name in passed and rise.value > largest / 100]
 
     @property
-    def clear(self) -> list[str]:
-        """The columns whose interval lies above zero, and whose rise is at least a hundredth of the largest."""
-        largest = next(iter(self.rises.values())).value
-        return [name for name, rise in self.rises.items() if rise.low > 0 and rise.value > largest / 100]
+    def _doubt(self) -> str:
+        """About the columns that are drawn above a clear one."""
+        least = self.rises[self.clear[-1]].value
+        larger = [name for name, rise in self.rises.items() if rise.value > least and name not in self.clear]
+        return (
+            f"It may rely as much on {names(larger, 3)}, but the test cannot tell that from chance." if larger else ""
+        )
 
     def drivers(self, remarks: Mapping[str, str]) -> Drivers:
         """For the front page. `remarks` says in a few words how each column acts."""
         rises = written(self.rises)
         lines = [Driver(name, rises[name]["value"] or 0.0, remarks.get(name, "")) for name in self.clear]
         note = "Bars show how much the model relies on a column. That does not make it a cause."
-        return Drivers("What drives it?", lines, note if lines else self.sentence())
+        return Drivers("What drives it?", lines, f"{note} {self._doubt}".strip() if lines else self.sentence())
 
     def to_dict(self, remarks: Mapping[str, str] | None = None) -> dict[str, Any]:
         """For `summary.json`."""
@@ -63,16 +88,19 @@ class Importance(Result):
     def sentence(self) -> str:
         if all(math.isnan(rise.low) for rise in self.rises.values()):
             return "The test rows are too few, or of too few groups, to tell which columns matter."
+        if not self.useful:
+            return "The model has not been shown to beat the baseline, so no column can be said to drive it."
         if not self.clear:
-            return " ".join(["No column clearly matters on these rows: every interval includes zero.", *self.caveats])
-        if larger := list(takewhile(lambda name: name not in self.clear, self.rises)):
+            found = (
+                "The test cannot tell which columns matter: its rows are too few, or columns stand in for each other."
+            )
+        elif leading := list(takewhile(self.clear.__contains__, self.rises)):
+            found = f"The model relies most on {names(leading[:3])}."
+        else:
             found = f"The model clearly relies on {names(self.clear[:3])}."
-            doubt = f"The effect of {names(larger)} is larger, but too uncertain to be told from chance."
-            return " ".join([found, doubt, *self.caveats])
-        sentences = [f"The model relies most on {names(self.clear[:3])}."]
-        if others := len(self.rises) - len(self.clear):
-            sentences.append(f"For {count(others, 'other column')}, the effect is tiny or could be chance.")
-        return " ".join([*sentences, *self.caveats])
+        others = len(self.rises) - len(self.clear)
+        rest = f"For {count(others, 'other column')}, the effect is tiny or could be chance." if others else ""
+        return " ".join(filter(None, [found, (self._doubt or rest) if self.clear else "", *self.caveats]))
 
     def plot(self, ax: Any = None) -> Any:
         shown, title = dict(list(self.rises.items())[:MOST_DRAWN]), measure(self.metric).inline
@@ -105,7 +133,14 @@ def permutation_importance(model: Any, X: pd.DataFrame, outcome: Outcome, *, see
     rises = shuffler.rises([[name] for name in columns for _ in range(repeats)])
     means = {name: average(rises[at * repeats : (at + 1) * repeats]) for at, name in enumerate(columns)}
     ranked = sorted(means.items(), key=lambda item: -np.nan_to_num(item[1].value))
-    return Importance({name: resampled(r.value, r.influence, outcome.units) for name, r in ranked}, metric, caveats)
+    scores = {name: resampled(rise.value, rise.influence, outcome.units) for name, rise in ranked}
+    return Importance(scores, metric, caveats, X.shape[1])
+
+
+def _chance(rise: Score) -> float:
+    """The one-sided p-value that goes with the lower end of its interval."""
+    reach = rise.value - rise.low
+    return float(stats.norm.sf(stats.norm.isf(TAIL) * rise.value / reach)) if reach else 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,96 @@
+"""The score that decides the verdict, and the model's lead over the baseline in it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stagebook.display.front_page import Conclusion
+from stagebook.scoring.conclusion import LEAST_GAIN, conclude
+from stagebook.scoring.intervals import Score
+from stagebook.scoring.metrics import gain, loss, score
+from stagebook.scoring.outcome import Outcome
+from stagebook.supervised.selection.candidates import wants_median
+
+LEAST_AUC_GAIN = 0.1
+"""A ranking matters from a ROC AUC of 0.6. A judgement."""
+RARE = 0.2
+"""Of two classes, one with a smaller share is rare, and accuracy says little. A judgement."""
+PLAIN_TO_SEE = 3
+"""Accuracy or MAE decides where validation expects the test to show its lead by this many standard errors."""
+DEFAULT_METRICS = ("log_loss", "rmse", "poisson_deviance", "tweedie_deviance")
+AT_A_THRESHOLD = ("precision", "recall", "f1", "f_beta")
+"""A constant guess scores 0 or 1 on these at will, so beating it shows nothing."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    """How much better than the baseline's the model's `metric` is, with a paired interval."""
+
+    metric: str
+    gain: Score
+    matters: float
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return conclude(self.gain, self.matters)
+
+    @property
+    def standard_errors(self) -> float:
+        """How far the gain is from zero, going by its interval. With no interval, 0."""
+        error = (self.gain.high - self.gain.low) / 4
+        if math.isnan(error) or not self.gain.value:
+            return 0.0
+        return self.gain.value / error if error else math.copysign(math.inf, self.gain.value)
+
+
+def lead_over(outcome: Outcome, baseline: Outcome, metric: str) -> Lead:
+    if metric == "roc_auc":  # any constant scores one half, so the interval is the one that the page shows
+        return Lead(metric, score(outcome, metric).mapped(lambda area: area - 0.5), LEAST_AUC_GAIN)
+    return Lead(metric, gain(outcome, baseline, metric), LEAST_GAIN * abs(loss(baseline, metric).value))
+
+
+def best_constant(known: Outcome, metric: str) -> np.ndarray:
+    """The guess that suits `metric`: the classes' shares, the median for absolute errors, or else the mean."""
+    if known.classes:
+        return np.bincount(known.actual, known.weights, len(known.classes)) / known.weights.sum()
+    if wants_median(metric):
+        return np.quantile(known.actual, 0.5, weights=known.weights, method="inverted_cdf")
+    return np.average(known.actual, weights=known.weights)
+
+
+def lead_in_validation(validation: Outcome, metric: str) -> Lead:
+    known = validation.once_per_row()
+    guess = replace(known, predicted=np.broadcast_to(best_constant(known, metric), known.predicted.shape))
+    return lead_over(known, as_a_guess(guess), metric)
+
+
+def as_a_guess(outcome: Outcome) -> Outcome:
+    """A baseline gives every row the likelier class, or with costs the cheaper one."""
+    return outcome.deciding(outcome.positive, outcome.costs[0] / sum(outcome.costs) if outcome.costs else 0.5)
+
+
+def rare_class(outcome: Outcome) -> str | None:
+    if len(outcome.classes) != 2:
+        return None
+    shares = best_constant(outcome, "log_loss")
+    return outcome.classes[shares.argmin()] if shares.min() < RARE else None
+
+
+def deciding_score(validation: Outcome, metric: str, test_rows: int) -> str:
+    """The cost or the score that the analyst asked for, or else the plainest one that can show the model's worth.
+
+    Only the validation is consulted, so the choice cannot flatter the test.
+    """
+    if validation.costs:
+        return "cost"
+    if metric not in (*DEFAULT_METRICS, *AT_A_THRESHOLD):
+        return metric
+    known = validation.once_per_row()
+    plain = lead_in_validation(known, "accuracy" if known.classes else "mae")
+    will_show = plain.standard_errors * math.sqrt(test_rows / len(known)) >= PLAIN_TO_SEE
+    if known.classes:
+        return "accuracy" if will_show and known.threshold == 0.5 and not rare_class(known) else "roc_auc"
+    # A model of a skewed target's mean can be good, and still miss by more than its median does.
+    as_clear = plain.standard_errors >= lead_in_validation(known, metric).standard_errors - 1
+    return "mae" if will_show or as_clear else metric

@@ -1,0 +1,177 @@
+"""The verdict on a classification or regression in a manager's words, made from the score that decides it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.front_page import Conclusion
+from stagebook.display.measures import measure
+from stagebook.display.words import count, number, percent, quoted
+from stagebook.scoring.metrics import score
+from stagebook.scoring.outcome import Outcome
+from stagebook.supervised.evaluation.lead import Lead
+
+TOP = 0.2
+FEWEST_FOR_TOP = 50
+"""A judgement: the top fifth of fewer rows is too few to quote a share of."""
+
+VERDICTS = {
+    "better": "The model clearly beats the baseline.",
+    "slight": "The model beats the baseline, but only slightly.",
+    "not_better": "The model is no better than the baseline, or too little to matter.",
+    "worse": "The model does worse than the baseline on the test rows.",
+    "cannot_tell": "The test cannot tell whether the model beats the baseline.",
+    "promising": "The test cannot tell whether the model beats the baseline, although validation says that it does.",
+    "unconfirmed": "The model beats the baseline on the test rows but not in validation, so that may be luck.",
+}
+NEXT_STEPS = {
+    "better": "Make sure that its columns are known before {target} is. Then try it on new rows, and check it again "
+    "as their outcomes come in.",
+    "ranking": "Use it to choose which rows to look at first. To set the cut by what each mistake costs, give "
+    "evaluation.costs.",
+    "off": "Use it to rank rows only. Its figures were off on the test rows, so do not plan or budget with them.",
+    "incumbent": "Keep to what is done today until the model is shown to beat it.",
+    "slight": "Weigh the small gain against the cost of running a model. New columns that bear on {target} would "
+    "help most.",
+    "not_better": "Do not use it. Look for other columns that bear on {target}.",
+    "worse": "Do not use it. Find out whether the test rows differ from those that it learned from.",
+    "cannot_tell": "Do not rely on it yet. Collect more rows, or more groups or periods if the rows come in those.",
+    "promising": "Test it on more new rows before relying on it.",
+    "unconfirmed": "Test it on more new rows before relying on it.",
+}
+SCORES = {
+    "accuracy": "On {rows} that it never saw, it gets {target} right {ours} of the time, against {theirs} for always "
+    "guessing {guess}.",
+    "cost": "On {rows} that it never saw, its mistakes cost {ours} per row, against {theirs} for always guessing "
+    "{guess}.",
+    "mae": "On {rows} that it never saw, it misses {target} by {ours} on average, against {theirs} for always guessing "
+    "the median.",
+    "roc_auc": "On {rows} that it never saw, its ROC AUC is {ours} (95% interval {interval}), where 0.5 is chance and "
+    "1 a perfect ranking.",
+}
+ANY_SCORE = "On {rows} that it never saw, its {score} is {ours}, against {theirs} for giving every row the same answer."
+NO_INTERVAL = "On {rows} that it never saw, its {score} is {ours}, and too little stands behind that for an interval."
+UNDEFINED = "The {score} cannot be worked out on the {rows} of the test, which are too much alike in {target}."
+GAINS = {
+    "better": "Its lead is {value}{unit} (95% interval {low} to {high}).",
+    "worse": "It trails by {value}{unit} (95% interval {high} to {low}).",
+}
+RANKINGS = {
+    "amount": "The {top} of rows with its highest predictions hold {held} of all {target}.",
+    "rare": "The {top} of rows that it rates likeliest to be {label} hold {held} of all {label} rows.",
+    "common": "Of the {top} of rows that it rates likeliest, {among} are {label}, against {usual} of all rows.",
+}
+CALLS = {
+    "none": "At its threshold it calls no row {label}.",
+    "plain": "It calls {called} {label}, and so finds {right:,} of the {present:,} that are.",
+    "weighted": "Weights aside, it calls {called} {label}, and so finds {right:,} of the {present:,} that are.",
+}
+EITHER_WAY = "On other such rows it could be anywhere from {low}{unit} worse to {high}{unit} better."
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """`baseline` is the guess that suits the deciding score. `validated` says that validation found a lead too."""
+
+    test: Outcome
+    baseline: Outcome
+    lead: Lead
+    validated: bool
+    rare: str | None = None
+    """The class that is rare in the training rows."""
+
+    @property
+    def case(self) -> str:
+        """A key of `VERDICTS`."""
+        found = self.lead.conclusion
+        if found == "better" and not self.validated:
+            return "unconfirmed"
+        if found == "better" and self.lead.gain.value < self.lead.matters:
+            return "slight"
+        return "promising" if found == "cannot_tell" and self.validated else found
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return "cannot_tell" if self.case == "unconfirmed" else self.lead.conclusion
+
+    @property
+    def sentence(self) -> str:
+        return VERDICTS[self.case]
+
+    def figures(self) -> list[str]:
+        """The deciding score beside the baseline's, and the lead."""
+        metric, kind, ours = self.lead.metric, measure(self.lead.metric), score(self.test, self.lead.metric)
+        template = SCORES.get(metric, ANY_SCORE)
+        if math.isnan(ours.value):
+            template = UNDEFINED
+        elif metric == "roc_auc" and math.isnan(ours.low):
+            template = NO_INTERVAL
+        said = template.format(
+            rows=count(len(self.test), "weighted row" if np.ptp(self.test.weights) else "row"),
+            target=quoted(self.test.truth.name),
+            score=kind.inline,
+            ours=kind.write(ours.value),
+            interval=kind.write_range(ours.to_dict()),
+            theirs=kind.write(score(self.baseline, metric).value),
+            guess=quoted(self.test.classes[self.baseline.decided[0]]) if self.test.classes else "",
+        )
+        return [said] if metric == "roc_auc" or math.isnan(self.lead.gain.low) else [said, self._gain()]
+
+    def ranking(self) -> str:
+        """What the top fifth of the rows holds, where a model's worth lies in ranking them."""
+        test = self.test
+        if self.conclusion != "better" or self.lead.metric in ("accuracy", "mae", "cost") or len(test) < FEWEST_FOR_TOP:
+            return ""
+        if not test.classes:
+            if test.actual.min() < 0 or "deviance" not in self.lead.metric:
+                return ""
+            held = share_in_top(test.predicted, test.actual, test.weights, TOP)
+            return RANKINGS["amount"].format(top=percent(TOP), held=percent(held), target=quoted(test.truth.name))
+        if (label := self.rare or test.positive) is None:
+            return ""
+        about = test.deciding(label)
+        held = share_in_top(about.chance, about.is_positive, test.weights, TOP)
+        usual = np.average(about.is_positive, weights=test.weights)
+        shares = {"top": TOP, "held": held, "usual": usual, "among": round(held * usual / TOP, 9)}
+        template = RANKINGS["rare" if self.rare else "common"]
+        return template.format(label=quoted(label), **{key: percent(share) for key, share in shares.items()})
+
+    def calls(self) -> str:
+        """What the threshold comes to, in counts, so that one lucky call does not read as 100%."""
+        if self.conclusion != "better" or (label := self.rare or self.test.positive) is None:
+            return ""
+        at = self.test.classes.index(label)
+        called, present = self.test.decided == at, self.test.actual == at
+        template = CALLS["weighted" if np.ptp(self.test.weights) else "plain"] if called.any() else CALLS["none"]
+        return template.format(
+            label=quoted(label),
+            called=count(called.sum(), "row"),
+            right=(called & present).sum(),
+            present=present.sum(),
+        )
+
+    def next_step(self, *, off: bool, behind_incumbent: bool) -> str:
+        """`off` says that the predictions are miscalibrated."""
+        case = self.case
+        if self.conclusion == "better" and behind_incumbent:
+            case = "incumbent"
+        elif case == "better" and off:
+            case = "off"
+        elif case == "better" and self.rare and self.lead.metric == "roc_auc":
+            case = "ranking"
+        return NEXT_STEPS[case].format(target=quoted(self.test.truth.name))
+
+    def _gain(self) -> str:
+        scale, unit = (100, " points") if measure(self.lead.metric).style == "percent" else (1, "")
+        sizes = {key: number(scale * abs(size), 2) for key, size in vars(self.lead.gain).items()}
+        return GAINS.get(self.lead.conclusion, EITHER_WAY).format(unit=unit, **sizes)
+
+
+def share_in_top(scores: np.ndarray, amounts: np.ndarray, weights: np.ndarray, top: Any) -> Any:
+    """The share of `amounts` in the `top` share of the rows by score. Tied rows count in proportion."""
+    totals = pd.DataFrame({"rows": weights, "amount": weights * amounts})
+    taken = totals.groupby(-scores).sum().cumsum() / totals.sum()
+    return np.interp(top, [0, *taken.rows], [0, *taken.amount])

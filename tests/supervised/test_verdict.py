@@ -1,0 +1,153 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from simulated import labels, noise
+from stagebook.findings import Finding
+from stagebook.runner.manifest import summarise
+from stagebook.scoring.conclusion import conclude
+from stagebook.scoring.intervals import Score
+from stagebook.scoring.outcome import Outcome
+from stagebook.site.front import Front
+from stagebook.supervised.evaluation.assessment import Assessment
+from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
+from stagebook.supervised.evaluation.lead import as_a_guess, best_constant
+from stagebook.supervised.evaluation.verdict import share_in_top
+
+LEAK = Finding("suspected_leak", ("refund",), "“refund” gives the answer away.").to_dict()
+
+
+def classes(rows, *, level=0.0, slope=1.5, claimed_level=None, claimed_slope=None, seed=0):
+    x = noise(rows, seed)
+    happened = np.random.default_rng(seed + 99).random(rows) < expit(level + slope * x)
+    chance = expit((claimed_level or level) + (claimed_slope or slope) * x)
+    return Outcome(labels(np.where(happened, "yes", "no")), np.column_stack([1 - chance, chance]), ("no", "yes"), "yes")
+
+
+def assess(test, validation, metric=None, **more):
+    guess = np.broadcast_to(best_constant(validation, "rmse"), test.predicted.shape)
+    metric = metric or ("log_loss" if test.classes else "rmse")
+    return Assessment(test, as_a_guess(replace(test, predicted=guess)), validation, metric, **more)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [
+        (1, 9, "better"),
+        (-9, -1, "worse"),
+        (-1, 2, "not_better"),
+        (-1, 4, "cannot_tell"),
+        (np.nan, np.nan, "cannot_tell"),
+    ],
+)
+def test_no_better_is_said_only_where_a_lead_that_matters_is_ruled_out(low, high, expected):
+    assert conclude(Score((low + high) / 2, low, high), 3) == expected
+
+
+def test_even_classes_are_judged_by_accuracy_with_a_paired_lead():
+    test = classes(2000)
+    card = assess(test, classes(8000, seed=1))
+    right = (test.decided == test.actual).mean()
+    assert (card.headline, card.front_page.conclusion) == (["accuracy", "roc_auc"], "better")
+    assert f"right {right:.1%} of the time" in card.front_page.answer
+    assert card.to_dict()["lead"]["value"] == pytest.approx(right - card.scorecard.baseline["accuracy"].value)
+
+
+def test_a_rare_class_is_judged_by_its_ranking_and_its_calls_are_counted():
+    test = classes(2000, level=-3.5, slope=1)
+    page = assess(test, classes(8000, level=-3.5, slope=1, seed=1)).front_page
+    held = test.is_positive[np.argsort(-test.chance)[:400]].sum() / test.is_positive.sum()
+    assert page.headline == ["roc_auc", "average_precision"] and "of the time" not in page.answer
+    assert page.answer.startswith(f"The 20% of rows that it rates likeliest to be “yes” hold {held:.0%} of all")
+    assert "100%" not in page.answer and "evaluation.costs" in page.next_step
+
+
+def test_mostly_zero_amounts_are_not_judged_by_the_absolute_error_that_zero_wins():
+    def costs(rows, seed):
+        chance, rng = expit(1.2 * noise(rows, seed) - 2.6), np.random.default_rng(seed + 9)
+        return Outcome(labels((rng.random(rows) < chance) * rng.gamma(2, 1000, rows)), 2000 * chance)
+
+    card = assess(costs(3000, 0), costs(12_000, 1))
+    first, scores = card.headline[0], card.scorecard
+    assert scores.test["mae"].value > scores.baseline["mae"].value
+    assert card.front_page.conclusion == "better" and scores.test[first].value < scores.baseline[first].value
+
+
+def test_the_absolute_error_is_set_against_the_median():
+    y = labels(np.exp(2 * noise(501)))
+    median = Outcome(y, np.full(501, y.median()))
+    assert assess(median, median, "mae").verdict.lead.gain.value == 0
+
+
+@pytest.mark.parametrize(
+    ("test", "signal", "case", "conclusion"),
+    [
+        (classes(5000, slope=0, claimed_slope=1), False, "not_better", "not_better"),
+        (classes(40, slope=0, claimed_slope=1), False, "cannot_tell", "cannot_tell"),
+        (classes(40, slope=0, claimed_slope=1), True, "promising", "cannot_tell"),
+        (classes(500, claimed_slope=-1), True, "worse", "worse"),
+        (classes(500), False, "unconfirmed", "cannot_tell"),
+        (classes(9000, slope=0.2), True, "slight", "better"),
+    ],
+)
+def test_each_verdict_follows_from_the_interval(test, signal, case, conclusion):
+    card = assess(test, classes(2000, slope=0, claimed_slope=1, seed=3), signal=signal)
+    assert (card.verdict.case, card.front_page.conclusion) == (case, conclusion)
+
+
+def test_a_test_of_one_class_has_no_verdict():
+    test = classes(400, level=-2.5)
+    page = assess(test.take(np.flatnonzero(~test.is_positive)), test).front_page
+    assert page.conclusion == "cannot_tell" and "cannot be worked out" in page.answer
+
+
+def test_a_doubt_withholds_the_verdict_in_the_stage_and_from_any_stage_in_the_summary():
+    card = assess(classes(500), classes(2000, seed=1))
+    assert replace(card, doubts=[LEAK]).sentence() == "No verdict yet. “refund” gives the answer away."
+    summary = summarise("", [card.to_dict(), {"findings": [LEAK]}])
+    assert (summary["conclusion"], summary["next_step"]) == ("withheld", LEAK["remedy"])
+    assert not Front("s", summary).scores
+
+
+def test_the_front_page_counts_the_rows_that_are_used_and_does_not_reassure_beside_a_failure():
+    rows = {"read": 4000, "unlabelled": 1600, "used": 884}
+    front = Front("s", {"findings": [], "rows": rows, "conclusion": "worse"})
+    assert "884 of 4,000 rows" in front.facts
+    assert front.limits == "Rows with no target: 1,600 of 4,000. Rows that the cleaning left out: 1,516 of 4,000."
+    assert front.no_findings.startswith("The model fails")
+    assert "could not be made" in Front("s", {"findings": [], "unchecked": {"suspected_leak": "Too few."}}).no_findings
+
+
+def test_tied_rows_share_the_top():
+    assert share_in_top(np.array([3, 1, 1, 1]), np.array([2, 1, 1, 0]), np.ones(4), 0.5) == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "state"),
+    [
+        (classes(20_000), "sound"),
+        (classes(100), "unknown"),
+        (classes(1000, level=-1.5, slope=1, claimed_level=-2.4), "biased"),
+        (classes(4000, level=-3.5, slope=0.5, claimed_level=-4.3), "biased"),
+        (classes(2000, slope=1, claimed_slope=3), "uneven"),
+    ],
+)
+def test_probabilities_are_vouched_for_only_where_a_gap_that_matters_is_ruled_out(outcome, state):
+    found = Probabilities(outcome)
+    assert found.state == state and bool(found.check.findings) == (state in ("biased", "uneven"))
+
+
+def test_true_probabilities_are_seldom_called_off_and_halved_ones_are_never_vouched_for():
+    assert sum(Probabilities(classes(300, level=-2, seed=seed)).is_off for seed in range(40)) <= 2
+    halved = (classes(300, level=-2, claimed_level=-2.9, seed=seed) for seed in range(20))
+    assert all(Probabilities(outcome).state != "sound" for outcome in halved)
+
+
+@pytest.mark.parametrize(("shift", "width", "findings"), [(0, 1.96, 0), (0, 1, 1), (1, 3, 1)])
+def test_amounts_that_run_low_and_intervals_that_are_narrow_are_findings(shift, width, findings):
+    predicted = 100 + 2 * noise(1000)
+    bounds = np.column_stack([predicted - width, predicted + width])
+    outcome = Outcome(labels(predicted + shift + noise(1000, 1)), predicted, bounds=bounds)
+    assert len(Coverage(outcome).check.findings) == findings
