@@ -10,7 +10,17 @@ from invoke import Context, Exit, task
 from stagebook.cli import ns
 
 ROOT = Path(__file__).parent
-BENCHMARKS = ("accuracy", "speed", "intervals", "claims", "forecasting", "unsupervised", "serving", "cluster")
+BENCHMARKS = (
+    "accuracy",
+    "speed",
+    "intervals",
+    "claims",
+    "front_pages",
+    "forecasting",
+    "unsupervised",
+    "serving",
+    "cluster",
+)
 
 
 def run(*words: str | Path) -> None:

@@ -24,6 +24,7 @@ class Finished(NamedTuple):
     summary: dict[str, Any]
     names: dict[str, Any]
     """What the cells of the last stage defined, such as `evaluation` and `model`."""
+    roles: Any
 
     @property
     def codes(self) -> set[str]:
@@ -39,7 +40,9 @@ class Finished(NamedTuple):
         drivers = (f"{line['name']} {line['width']}% {line['remark']}".strip() for line in front.drivers)
         lines.append(f"  {front.drivers_title} {'; '.join(drivers)} | {front.drivers_note}")
         lines += [f"  ! {one['title']} ({one['severity']}): {one['message']}" for one in front.cautions]
-        return "\n".join([*lines, f"  {front.limits}"])
+        if not front.cautions:
+            lines.append(f"  ! {front.no_findings}")
+        return "\n".join([*lines, f"  {front.limits}", f"  Next: {front.next_step}"])
 
 
 def run_study(table: pd.DataFrame, *, skip: Collection[str] = (), **params: Any) -> Finished:
@@ -57,7 +60,8 @@ def run_study(table: pd.DataFrame, *, skip: Collection[str] = (), **params: Any)
                 if cell["cell_type"] == "code" and not shown:
                     _run_cell("".join(cell["source"]), f"<{file.stem} {cell['id']}>", names)
             facts.append(names["study"]._trace.facts)
-    return Finished(summarise(params.get("objective", ""), facts), names)
+        roles = None if params.get("task") == "forecasting" else names["study"].read("roles")
+    return Finished(summarise(params.get("objective", ""), facts), names, roles)
 
 
 def _run_cell(source: str, name: str, names: dict[str, Any]) -> None:
