@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -6,6 +8,7 @@ from sklearn import metrics as sk
 from simulated import calibrated_outcome, labels, noise
 from stagebook.scoring.metrics import class_score, estimate, gain, loss, score
 from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.metadata import evidence_note
 
 RNG = np.random.default_rng(0)
 WEIGHTS = RNG.uniform(0.2, 3, 80)
@@ -125,3 +128,62 @@ def test_an_undefined_score_is_null():
     for name in ("roc_auc", "precision", "recall"):
         assert score(outcome, name).to_dict() == {"value": None, "low": None, "high": None}
     assert score(Outcome(labels([0.0, 1.0]), np.ones(2)), "mape").to_dict()["value"] is None
+
+
+@pytest.mark.parametrize(
+    ("levels", "said"),
+    [
+        ({"time": np.zeros(300)}, "all from one period"),
+        ({"time": np.arange(300.0) % 3}, "from 3 periods"),
+        ({"unit": np.zeros(300)}, "all of one group"),
+    ],
+)
+def test_few_periods_or_one_group_get_the_interval_of_their_rows_and_a_note(levels, said):
+    outcome, plain = calibrated_outcome(300, **levels), calibrated_outcome(300)
+    assert all(score(outcome, name) == score(plain, name) for name in ("roc_auc", "log_loss"))
+    assert said in evidence_note(outcome.truth)
+
+
+def test_only_thin_evidence_gets_a_note():
+    sound = [{}, {"time": np.arange(300.0)}, {"time": np.arange(300.0) % 9}, {"unit": np.arange(300) % 8}]
+    assert {evidence_note(labels(noise(300), **levels)) for levels in sound} == {""}
+    assert "only 4 groups" in evidence_note(labels(noise(300), unit=np.arange(300) % 4))
+
+
+def test_a_gain_over_four_groups_is_students_on_their_means():
+    units = np.arange(400) % 4
+    truth = labels(20 + noise(400), unit=units)
+    better = Outcome(truth, 1 + noise(4)[units] / 3 + noise(400, 2))
+    won = gain(better, Outcome(truth, np.zeros(400)), "mae")
+    classical = stats.ttest_1samp(np.bincount(units, better.predicted) / 100, 0).confidence_interval()
+    assert (won.low, won.high) == pytest.approx(tuple(classical))
+
+
+@pytest.mark.parametrize(
+    ("better", "rows", "clear"),
+    [(0, 4, False), (3, 10, False), (4, 4, False), (5, 5, False), (6, 6, True), (3, 900, False), (9, 900, True)],
+)
+def test_a_gain_on_few_rows_is_clear_only_where_the_sign_test_says_so(better, rows, clear):
+    right = Outcome(labels(["a"] * rows), np.tile([0.9, 0.1], (rows, 1)), ("a", "b"))
+    wrong = replace(right, predicted=np.where(np.arange(rows)[:, None] < better, [0.1, 0.9], [0.9, 0.1]))
+    won = gain(right, wrong, "accuracy")
+    assert (won.low > 0) == clear and won.low < won.value
+
+
+def test_a_perfect_score_on_few_rows_leaves_room_for_mistakes():
+    sure = Outcome(labels(["a", "b"] * 5), np.tile(np.eye(2), (5, 1)), ("a", "b"), "b", costs=(1, 10))
+    missable = stats.binomtest(0, 10).proportion_ci().high
+    assert score(sure, "cost").high == pytest.approx(10 * missable)
+    assert score(sure, "log_loss").high == pytest.approx(np.log(2) * missable)
+    assert np.isnan(score(Outcome(labels(noise(10)), noise(10)), "rmse").high)
+
+
+def test_the_rmse_and_its_gain_hold_under_heavy_tails():
+    """Student's t with 3 degrees of freedom has a variance of 3."""
+    held = []
+    for seed in range(150):
+        signal = 2 * noise(200, seed)
+        model = Outcome(labels(signal + np.random.default_rng(seed + 500).standard_t(3, 200)), signal)
+        rmse, won = score(model, "rmse"), gain(model, replace(model, predicted=np.zeros(200)), "rmse")
+        held.append([rmse.low < 3**0.5 < rmse.high, won.low < 7**0.5 - 3**0.5 < won.high])
+    assert np.mean(held, axis=0).min() > 0.91

@@ -24,6 +24,10 @@ FEWEST_TO_RESAMPLE = 8
 """Fewer units give too few distinct resamples, and get Student's interval. A judgement."""
 MOST_STANDARD_ERRORS = 50
 """Keeps an interval finite where a resample has almost no spread."""
+WIDEST_FACTOR = 1e4
+"""A loss that may be this many times as large, or as small, gets no interval. A judgement."""
+HEAVIEST_TAIL = 0.9
+"""The largest tail index that is allowed for: at 1 a mean has no limit. Set by benchmarks/intervals.py."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +75,29 @@ def area_score(estimate: Estimate, units: np.ndarray) -> Score:
     return bounded(estimate.value, estimate.influence, units, estimate.evidence, estimated=True)
 
 
-def loss_score(estimate: Estimate, units: np.ndarray) -> Score:
-    return resampled(estimate.value, estimate.influence, units).mapped(lambda loss: max(loss, 0.0))
+def loss_score(estimate: Estimate, units: np.ndarray, mistake: float | None = None, limit: float = math.inf) -> Score:
+    """A mean of losses. Each end is the further of Student's, on the log scale, and the studentised bootstrap's.
+
+    A sample tends to lack the largest losses, so the upper end also allows for rows worse than any seen. For classes,
+    they lose `mistake`, the least that a wrong answer does. For amounts they lie in a tail that may be heavy, and
+    draw the score towards `limit`.
+    """
+    value = estimate.value
+    if not units.any() or not math.isfinite(value):
+        return Score(value)
+    if value <= 0:  # a perfect score gives no scale for the losses that other rows may have
+        return Score(value, value, _unseen_share(len(units)) * mistake) if mistake else Score(value)
+    spread = _Spread.of(estimate.influence, units)
+    if mistake is not None:
+        unseen = _unseen_share(len(units)) * mistake
+    else:
+        parts = [estimate.influence, spread.sums] if len(spread.sums) >= FEWEST_TO_RESAMPLE else [estimate.influence]
+        unseen = min(max(_beyond_largest(value, part) for part in parts), limit - value)
+    if (reach := spread.student * spread.error / value) > math.log(WIDEST_FACTOR):
+        return Score(value)
+    factor = math.exp(reach)
+    below, above = spread.bootstrapped()
+    return Score(value, max(min(value / factor, value - below), 0.0), max(value * factor, value + max(above, unseen)))
 
 
 def root_score(estimate: Estimate, units: np.ndarray) -> Score:
@@ -80,9 +105,30 @@ def root_score(estimate: Estimate, units: np.ndarray) -> Score:
 
 
 def explained_score(estimate: Estimate, units: np.ndarray) -> Score:
-    if units.max() + 1 < FEWEST_TO_RESAMPLE:  # so few rows leave the target's own variance unknown
+    """An extreme value that the model misses adds as much to the target's variance, and so draws R² towards 0."""
+    if len(units) < FEWEST_TO_RESAMPLE:  # so few rows leave the target's own variance unknown
         return Score(estimate.value)
-    return loss_score(estimate.through(1 - estimate.value, -1.0), units).mapped(lambda left: 1 - left)
+    return loss_score(estimate.through(1 - estimate.value, -1.0), units, limit=1.0).mapped(lambda left: 1 - left)
+
+
+def difference_score(estimate: Estimate, units: np.ndarray, step: float = 0.0) -> Score:
+    """A mean of values of either sign, such as paired differences.
+
+    Each end is the furthest of three: Student's, the studentised bootstrap's, and where the mean would be if the rows
+    that a sample can miss all went one way. The last decides where few rows differ or all differ alike, and there
+    agrees with the sign test. `step` is how much a row can differ, where that is known.
+    """
+    value, influence = estimate.value, estimate.influence
+    if not units.any() or not math.isfinite(value) or not estimate.evidence.any():
+        return Score(value)
+    spread = _Spread.of(influence, units)
+    rows, pieces = estimate.evidence.sum(), np.count_nonzero(np.bincount(units, estimate.evidence))
+    sizes = np.abs(value + rows * influence[estimate.evidence])
+    size = max(step, (sizes**2).sum() / sizes.sum() if sizes.any() else 0.0)
+    worth = rows * (influence**2).sum() / spread.error**2 if spread.error > 1e-12 * abs(value) else 0
+    unseen = _unseen_share(np.clip(worth, pieces, rows))
+    below, above = np.maximum(spread.bootstrapped(), spread.student * spread.error)
+    return Score(value, value - max(below, unseen * (size + value)), value + max(above, unseen * (size - value)))
 
 
 def with_replicates(value: float, replicates: np.ndarray) -> Score:
@@ -92,24 +138,8 @@ def with_replicates(value: float, replicates: np.ndarray) -> Score:
 
 
 def resampled(value: float, influence: np.ndarray, units: np.ndarray) -> Score:
-    """The studentised bootstrap over units, which leans with the skew of the errors."""
-    sums = _pooled(np.bincount(units, influence))
-    size = len(sums)
-    if size < 2 or not math.isfinite(value):
-        return Score(value)
-    error = math.sqrt(size / (size - 1) * (sums**2).sum())
-    if error <= 1e-12 * abs(value) or error == 0:
-        return Score(value, value, value)
-    below = stats.t.ppf(TAIL, size - 1)
-    above = -below
-    if size >= FEWEST_TO_RESAMPLE:
-        sums = sums / error
-        totals, squares = np.stack([sums, sums**2]) @ _draws(size).T
-        spread = np.sqrt(np.maximum(size / (size - 1) * (squares - totals**2 / size), 1e-12))
-        below, above = np.clip(
-            np.quantile(totals / spread, [TAIL, 1 - TAIL]), -MOST_STANDARD_ERRORS, MOST_STANDARD_ERRORS
-        )
-    return Score(value, value - max(above, 0) * error, value - min(below, 0) * error)
+    """`difference_score`, for a value that rests on every row."""
+    return difference_score(Estimate(value, influence, np.ones(len(influence), bool)), units)
 
 
 def bounded(
@@ -121,22 +151,82 @@ def bounded(
     degrees of freedom, and the size where the score is 0 or 1 and so shows no variance. Student's quantile
     replaces the normal one for groups, and wherever the variance is `estimated` rather than given by the value.
     """
-    size = len(np.unique(units[evidence]))
+    counts = np.bincount(units, evidence)
+    size = np.count_nonzero(counts)
     if size == 0 or not math.isfinite(value):
         return Score(value)
     if units.max() == 0:  # one group says nothing of how groups differ
         return Score(value)
-    variance = (np.bincount(units, influence) ** 2).sum()
-    if variance < 1e-20 and 1e-9 < value < 1 - 1e-9:
+    by_row = (influence**2).sum()
+    if by_row < 1e-20 and 1e-9 < value < 1 - 1e-9:  # a constant answer ranks at 0.5 on any rows
         return Score(value, value, value)
-    if estimated:
-        variance *= size / max(size - 1, 1)
-    effective = value * (1 - value) / variance if variance >= 1e-20 else size
-    grouped = size < evidence.sum()
-    z = stats.t.ppf(1 - TAIL, max(size - 1, 1)) if grouped or estimated else stats.norm.ppf(1 - TAIL)
+    sums, z = np.bincount(units, influence), stats.norm.ppf(1 - TAIL)
+    if size > 1 and (estimated or size < evidence.sum()):
+        sums, z = _jackknifed(sums, counts)
+    variance = (sums**2).sum()
+    effective = value * (1 - value) / variance if variance >= 1e-20 and size > 1 else size
     centre = (value + z**2 / (2 * effective)) / (1 + z**2 / effective)
     half = z * math.sqrt(max(value * (1 - value), 0) / effective + z**2 / (4 * effective**2)) / (1 + z**2 / effective)
     return Score(value, min(value, max(centre - half, 0.0)), max(value, min(centre + half, 1.0)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Spread:
+    """How far each unit moves an estimate, and Student's quantile for that many units."""
+
+    sums: np.ndarray
+    student: float
+
+    @classmethod
+    def of(cls, influence: np.ndarray, units: np.ndarray) -> "_Spread":
+        return cls(*_jackknifed(np.bincount(units, influence), np.bincount(units)))
+
+    @property
+    def error(self) -> float:
+        return math.sqrt((self.sums**2).sum())
+
+    def bootstrapped(self) -> tuple[float, float]:
+        """How far the studentised bootstrap reaches below and above. It leans with the skew of the errors."""
+        sums = _pooled(self.sums - self.sums.mean())
+        size, scale = len(sums), np.linalg.norm(sums)
+        if size < FEWEST_TO_RESAMPLE or scale == 0:
+            return 0.0, 0.0
+        totals, squares = np.stack([sums / scale, (sums / scale) ** 2]) @ _draws(size).T
+        spread = np.sqrt(np.maximum(size / (size - 1) * (squares - totals**2 / size), 1e-12))
+        low, high = np.quantile(totals / spread, [TAIL, 1 - TAIL])
+        below, above = np.clip([high, -low], 0, MOST_STANDARD_ERRORS) * self.error
+        return below, above
+
+
+def _jackknifed(sums: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each unit's influence as leaving it out would show it, and Student's quantile.
+
+    A large unit pulls the estimate towards itself, and so hides its own influence. Units of uneven size are also worth
+    fewer degrees of freedom, which are Bell and McCaffrey's: one less than the units, if those are even.
+    """
+    shares, size = rows / rows.sum(), np.count_nonzero(rows)
+    if size < 2:
+        return sums, math.nan
+    pulls = shares**2 / (1 - shares)
+    freedom = 1 / ((shares**2).sum() + pulls.sum() ** 2 - (pulls**2).sum())
+    return sums / (1 - shares) * math.sqrt((size - 1) / size), stats.t.ppf(1 - TAIL, freedom)
+
+
+def _unseen_share(rows: float) -> float:
+    """The largest share of all rows that a sample of this size can plausibly miss altogether: about 3.7 / rows."""
+    return 1 - TAIL ** (1 / rows)
+
+
+def _beyond_largest(value: float, influence: np.ndarray) -> float:
+    """How far a mean loss would rise if the share that a sample can miss lay beyond its largest loss.
+
+    The √n largest losses give Hill's index of a Pareto tail, whose mean beyond a point is that point / (1 - index).
+    """
+    size = len(influence)
+    edge = size - 1 - math.isqrt(size)
+    losses = np.partition(value + size * influence, edge)[edge:]
+    index = np.log(losses[1:] / losses[0]).mean() if losses[0] > 0 else HEAVIEST_TAIL
+    return _unseen_share(size) * (losses.max() / (1 - min(index, HEAVIEST_TAIL)) - value)
 
 
 def _pooled(sums: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from stagebook.scoring.estimates import Estimate, average, mean, ratio
 from stagebook.scoring.intervals import (
     Score,
     area_score,
+    difference_score,
     explained_score,
     loss_score,
     resampled,
@@ -25,6 +26,9 @@ from stagebook.scoring.scorers import scorer_estimate
 
 LEAST_PROBABILITY = 1e-7
 """Log loss takes no probability as smaller, so that one confident error cannot make it infinite."""
+
+SHARES = ("accuracy", "error_rate", "precision", "recall", "f1", "f_beta")
+"""The scores to which a row is either right or wrong."""
 
 PerClass = Callable[[Outcome, int], Estimate]
 
@@ -152,13 +156,15 @@ class Metric(NamedTuple):
     interval: Callable[[Estimate, np.ndarray], Score]
 
 
+# A row that gets the wrong class gave the right one a probability of a half at most.
+log_loss_score, brier_score = partial(loss_score, mistake=math.log(2)), partial(loss_score, mistake=0.25)
 INTERVALS = dict.fromkeys(PER_CLASS, share_score) | dict.fromkeys(("roc_auc", "average_precision"), area_score)
 FOR_CLASSIFICATION = {
     "accuracy": Metric(lambda outcome: mean(outcome.decided == outcome.actual, outcome.weights), share_score),
     "error_rate": Metric(lambda outcome: mean(outcome.decided != outcome.actual, outcome.weights), share_score),
     **{name: Metric(_over_classes(function), INTERVALS[name]) for name, function in PER_CLASS.items()},
-    "log_loss": Metric(_mean_loss, loss_score),
-    "brier": Metric(_overall_brier, loss_score),
+    "log_loss": Metric(_mean_loss, log_loss_score),
+    "brier": Metric(_overall_brier, brier_score),
 }
 FOR_REGRESSION = {
     "mae": Metric(lambda outcome: mean(np.abs(outcome.predicted - outcome.actual), outcome.weights), loss_score),
@@ -171,14 +177,16 @@ DEVIANCES = {name: Metric(partial(_deviance, power=power), loss_score) for name,
 ONE_AGAINST_THE_REST = {
     **{name: (function, INTERVALS[name]) for name, function in PER_CLASS.items()},
     "accuracy": (_class_accuracy, share_score),
-    "log_loss": (_class_log_loss, loss_score),
-    "brier": (_brier, loss_score),
+    "log_loss": (_class_log_loss, log_loss_score),
+    "brier": (_brier, brier_score),
 }
 
 
 def metrics_for(outcome: Outcome) -> dict[str, Metric]:
     if outcome.classes:
-        return FOR_CLASSIFICATION | ({"cost": Metric(_cost, loss_score)} if outcome.costs else {})
+        if not outcome.costs:
+            return FOR_CLASSIFICATION
+        return FOR_CLASSIFICATION | {"cost": Metric(_cost, partial(loss_score, mistake=max(outcome.costs)))}
     return FOR_REGRESSION | ({} if outcome.bounds is None else {"coverage": Metric(_coverage, share_score)})
 
 
@@ -218,4 +226,21 @@ def loss(outcome: Outcome, name: str) -> Estimate:
 def gain(outcome: Outcome, reference: Outcome, name: str) -> Score:
     """How much lower `outcome`'s loss is than `reference`'s on the same rows, with a paired interval."""
     difference = loss(reference, name) - loss(outcome, name)
-    return resampled(difference.value, difference.influence, outcome.units)
+    steps = {"cost": max(outcome.costs or [0.0])} | dict.fromkeys(SHARES, 1.0)
+    found = difference_score(difference, outcome.units, steps.get(name, 0.0))
+    if name not in ("rmse", "r2") or math.isnan(found.low):
+        return found
+    diluted = found.value * _dilution(outcome, reference, name)
+    return Score(found.value, min(found.low, diluted), max(found.high, diluted))
+
+
+def _dilution(outcome: Outcome, reference: Outcome, name: str) -> float:
+    """The share of a gain in RMSE or R² that is left if extreme values, which the sample lacks, are missed by both."""
+    errors = np.array([_rmse(one).value for one in (outcome, reference)])
+    best = score((outcome, reference)[errors.argmin()], "rmse")
+    unseen = best.high**2 - best.value**2
+    if not unseen > 0:
+        return 1.0
+    if name == "rmse":
+        return errors.sum() / np.sqrt(errors**2 + unseen).sum()
+    return outcome.actual.var() / (outcome.actual.var() + unseen)

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 LEVELS = ("unit", "time", "weight")
 
+FEWEST_BLOCKS = 8
+"""Fewer groups or periods say little about how others would differ. A judgement."""
+
 
 def row_metadata(rows: pd.DataFrame, roles: "Roles", copies: pd.Series) -> pd.DataFrame:
     """A line per row. Copies share a `copy` number; copies and groups, joined up, share a `unit`."""
@@ -71,14 +74,47 @@ def evidence_units(y: pd.Series) -> np.ndarray:
     """The independent pieces of evidence, which intervals resample, numbered from 0.
 
     They are the units. With a time, many small units are gathered, each whole, into about √n blocks of time.
+    One group, or too few periods to make those blocks, cannot show how others would differ. The evidence is then
+    what lies within them, and an interval speaks of them alone, as `evidence_note` says.
     """
     units = units_of(y)
+    if not units.any():
+        units = pd.factorize(row_numbers(y))[0]
     times = level_of(y, "time")
     rows = row_numbers(y).nunique()
     if times is None or units.max() < rows / 2:
         return units
+    wanted = round(rows**0.5)
     earlier = np.searchsorted(np.sort(times), times)[first_rows(units)][units]
-    return pd.factorize(earlier * round(rows**0.5) // len(times))[0]
+    blocks = pd.factorize(earlier * wanted // len(times))[0]
+    return blocks if blocks.max() + 1 >= min(wanted, FEWEST_BLOCKS) else units
+
+
+def is_one_group(y: pd.Series) -> bool:
+    """Whether several rows all belong to one unit, so that their scores say nothing of other groups."""
+    return not units_of(y).any() and row_numbers(y).nunique() > 1
+
+
+def evidence_note(y: pd.Series) -> str:
+    """What the intervals on these test rows leave out, or why they are wide. Empty if there is nothing to say."""
+    if is_one_group(y):
+        return "The test rows are all of one group, so the intervals hold for that group only: others may differ."
+    units, times, rows = evidence_units(y), level_of(y, "time"), row_numbers(y).nunique()
+    pieces = int(units.max()) + 1
+    by_unit = pieces == units_of(y).max() + 1
+    if by_unit and pieces < min(FEWEST_BLOCKS, rows):
+        return f"The test rows fall into only {pieces} groups, and the intervals are widened to allow for that."
+    if times is None or not by_unit or rows == 1:
+        return ""
+    periods = len(np.unique(times))
+    if periods == 1:
+        return "The test rows are all from one period, so the intervals hold for that period only: others may differ."
+    if periods < FEWEST_BLOCKS or pieces > rows / 2:
+        return (
+            f"The test rows are from {periods:,} periods, too few or too uneven to show how periods differ, "
+            "so the intervals hold for those periods only."
+        )
+    return ""
 
 
 def weights_of(y: pd.Series) -> np.ndarray:
