@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from simulated import labels, noise
+from simulated import calibrated_outcome, labels, noise
 from stagebook.findings import Finding
 from stagebook.runner.manifest import summarise
 from stagebook.scoring.conclusion import conclude
@@ -95,6 +95,12 @@ def test_the_absolute_error_is_set_against_the_median():
 def test_each_verdict_follows_from_the_interval(test, signal, case, conclusion):
     card = assess(test, classes(2000, slope=0, claimed_slope=1, seed=3), signal=signal)
     assert (card.verdict.case, card.front_page.conclusion) == (case, conclusion)
+
+
+def test_one_test_group_gives_no_verdict_on_others():
+    card = assess(calibrated_outcome(300, unit=np.zeros(300)), calibrated_outcome(1000, 1))
+    assert card.front_page.conclusion == "cannot_tell" and card.check.findings
+    assert "for that group only" in card.front_page.limits
 
 
 def test_a_test_of_one_class_has_no_verdict():

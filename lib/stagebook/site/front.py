@@ -134,7 +134,7 @@ class Front:
         if unchecked := [codes()[code].title for code in self.summary.get("unchecked", {}) if code in codes()]:
             return f"No check found a problem, but these could not be made: {names(unchecked)}."
         if self.summary.get("conclusion", "better") != "better":
-            return "Only the verdict above: no check found another problem."
+            return "Nothing but the verdict above: no check found another problem."
         return "No check found a problem."
 
     @property

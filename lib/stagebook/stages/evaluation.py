@@ -33,7 +33,7 @@ from stagebook.supervised.evaluation.incumbent import against_incumbent
 from stagebook.supervised.evaluation.inference import RegressionDesign, regression_design
 from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
 from stagebook.supervised.predictor import SupervisedPredictor, make_predictor
-from stagebook.supervised.selection.candidates import baseline_for
+from stagebook.supervised.selection.candidates import baseline_for, floored
 from stagebook.supervised.selection.cross_validation import searched_settings
 from stagebook.supervised.selection.self_training import Rows, fit_self_trained
 from stagebook.supervised.selection.sweeps import settings_in_words
@@ -207,7 +207,7 @@ def evaluate(
     X, y = checked_rows(study, X, y)
     test_rows = study.test_rows().rows
     X_test, y_test = checked_rows(study, X_test, y_test, test_rows[[*X, roles.target]])
-    recipe, options = _checked_recipe(study, recipe)
+    recipe, options = _checked_recipe(study, recipe, y)
     unlabelled = to_X_y(study.read("self_training_rows"), None, metadata)
     everything = to_X_y(delivery.rows_to_deliver(study, delivery.every_row(study)), roles.target, metadata)
     # The model to deliver learns from all the rows, on a spare core. It is never scored.
@@ -237,7 +237,7 @@ def evaluate(
     return ModelEvaluation(study, (X, y), X_test, everything, predictor, assessment, options, seconds, final_fit)
 
 
-def _checked_recipe(study: Study, recipe: Pipeline) -> tuple[Pipeline, list[str]]:
+def _checked_recipe(study: Study, recipe: Pipeline, y: pd.Series) -> tuple[Pipeline, list[str]]:
     """A recipe that was changed after validation is delivered, but under a name that says so."""
     if not isinstance(recipe, Pipeline) or len(recipe) < 2:
         raise InputError(
@@ -251,6 +251,8 @@ def _checked_recipe(study: Study, recipe: Pipeline) -> tuple[Pipeline, list[str]
         "The recipe was changed in this notebook. The validation scores, the threshold and the width of any prediction "
         f"interval still come from the one that was chosen, {study.read('choice')}."
     )
+    name, model = recipe.steps[-1]
+    recipe = Pipeline([*recipe.steps[:-1], (name, floored(model, y, study.params.modeling))])
     return seeded(recipe, study.params.seed), [changed]
 
 

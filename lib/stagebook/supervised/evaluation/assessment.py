@@ -18,11 +18,11 @@ from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Scores, written
 from stagebook.scoring.metrics import ONE_AGAINST_THE_REST, class_score, metrics_for, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorecard import Scorecard
+from stagebook.splitting.metadata import evidence_note, is_one_group
 from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
 from stagebook.supervised.evaluation.lead import (
     best_constant,
     deciding_score,
-    lead_in_validation,
     lead_over,
     rare_class,
 )
@@ -82,9 +82,8 @@ class Assessment(Result):
     @cached_property
     def verdict(self) -> Verdict:
         baseline = self._baseline_for(self.deciding)
-        validated = self.signal or lead_in_validation(self.validation, self.deciding).conclusion == "better"
         lead = lead_over(self.test, baseline, self.deciding)
-        return Verdict(self.test, baseline, lead, validated, rare_class(self.validation.once_per_row()))
+        return Verdict(self.test, baseline, lead, self.signal, rare_class(self.validation.once_per_row()))
 
     def _baseline_for(self, name: str) -> Outcome:
         """The best constant for absolute errors is the median, and the mean would be too easy to beat."""
@@ -100,7 +99,7 @@ class Assessment(Result):
     @property
     def check(self) -> Check:
         """Whether the test rows hold enough independent evidence, and only classes that the model knows."""
-        units = int(self.test.units.max()) + 1
+        units = 1 if is_one_group(self.test.truth) else int(self.test.units.max()) + 1
         found = []
         if units < min(FEWEST_UNITS, len(self.test)):
             found.append(
@@ -129,7 +128,7 @@ class Assessment(Result):
             conclusion=verdict.conclusion,
             headline=self.headline,
             scores_note="On the sealed test rows, with 95% intervals. The baseline ignores every column.",
-            limits="The scores hold only for rows like this table's.",
+            limits=f"The scores hold only for rows like this table's. {evidence_note(self.test.truth)}".strip(),
             next_step=verdict.next_step(off=self.calibration.is_off, behind_incumbent=self.behind_incumbent),
         )
         return replace(page, **withheld(self.doubts))
@@ -162,4 +161,4 @@ class Assessment(Result):
         shown.pop("coverage", None)
         if "mape" in shown and math.isnan(shown["mape"].value):
             del shown["mape"]
-        return replace(self.scorecard, test=shown).evidence()
+        return [*replace(self.scorecard, test=shown).evidence(), evidence_note(self.test.truth)]

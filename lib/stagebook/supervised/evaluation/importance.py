@@ -45,6 +45,8 @@ class Importance(Result):
     caveats: list[str]
     tried: int = 0
     """How many columns could have come out on top, if more than were measured one by one."""
+    units: int = 1000
+    """The independent pieces of evidence behind each interval."""
     useful: bool = True
     """Whether the test or the validation shows that the model has learned anything."""
 
@@ -53,7 +55,7 @@ class Importance(Result):
         """The columns whose rise is at least a hundredth of the largest, and beyond chance among so many (Holm)."""
         if not self.useful:
             return []
-        chances = {name: _chance(rise) for name, rise in self.rises.items() if rise.low > 0}
+        chances = {name: _chance(rise, self.units) for name, rise in self.rises.items() if rise.low > 0}
         tried, passed = max(self.tried, len(self.rises)), set[str]()
         for name in sorted(chances, key=chances.__getitem__):
             if chances[name] * (tried - len(passed)) > FALSE_DRIVERS:
@@ -134,13 +136,13 @@ def permutation_importance(model: Any, X: pd.DataFrame, outcome: Outcome, *, see
     means = {name: average(rises[at * repeats : (at + 1) * repeats]) for at, name in enumerate(columns)}
     ranked = sorted(means.items(), key=lambda item: -np.nan_to_num(item[1].value))
     scores = {name: resampled(rise.value, rise.influence, outcome.units) for name, rise in ranked}
-    return Importance(scores, metric, caveats, X.shape[1])
+    return Importance(scores, metric, caveats, X.shape[1], outcome.units.max() + 1)
 
 
-def _chance(rise: Score) -> float:
+def _chance(rise: Score, units: int) -> float:
     """The one-sided p-value that goes with the lower end of its interval."""
-    reach = rise.value - rise.low
-    return float(stats.norm.sf(stats.norm.isf(TAIL) * rise.value / reach)) if reach else 0.0
+    reach, student = rise.value - rise.low, stats.t(max(units - 1, 1))
+    return float(student.sf(student.isf(TAIL) * rise.value / reach)) if reach else 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from stagebook.display.front_page import Conclusion
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
 from stagebook.scoring.intervals import Score
-from stagebook.scoring.metrics import gain, loss, score
+from stagebook.scoring.metrics import DEVIANCES, gain, loss, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.selection.candidates import wants_median
 
@@ -18,7 +18,9 @@ RARE = 0.2
 """Of two classes, one with a smaller share is rare, and accuracy says little. A judgement."""
 PLAIN_TO_SEE = 3
 """Accuracy or MAE decides where validation expects the test to show its lead by this many standard errors."""
-DEFAULT_METRICS = ("log_loss", "rmse", "poisson_deviance", "tweedie_deviance")
+NEARLY = 0.7
+"""MAE also decides where it shows the lead this nearly as clearly as RMSE does. A judgement."""
+DEFAULT_METRICS = ("log_loss", "rmse", *DEVIANCES)
 AT_A_THRESHOLD = ("precision", "recall", "f1", "f_beta")
 """A constant guess scores 0 or 1 on these at will, so beating it shows nothing."""
 
@@ -91,6 +93,8 @@ def deciding_score(validation: Outcome, metric: str, test_rows: int) -> str:
     will_show = plain.standard_errors * math.sqrt(test_rows / len(known)) >= PLAIN_TO_SEE
     if known.classes:
         return "accuracy" if will_show and known.threshold == 0.5 and not rare_class(known) else "roc_auc"
+    if will_show or metric in DEVIANCES:
+        return "mae" if will_show else metric
     # A model of a skewed target's mean can be good, and still miss by more than its median does.
-    as_clear = plain.standard_errors >= lead_in_validation(known, metric).standard_errors - 1
-    return "mae" if will_show or as_clear else metric
+    as_clear = plain.standard_errors >= NEARLY * (lead_in_validation(known, metric).standard_errors - 1)
+    return "mae" if as_clear else metric

@@ -10,8 +10,9 @@ import pandas as pd
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
 from stagebook.display.words import count, number, percent, quoted
-from stagebook.scoring.metrics import score
+from stagebook.scoring.metrics import DEVIANCES, score
 from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.metadata import is_one_group
 from stagebook.supervised.evaluation.lead import Lead
 
 TOP = 0.2
@@ -25,6 +26,7 @@ VERDICTS = {
     "worse": "The model does worse than the baseline on the test rows.",
     "cannot_tell": "The test cannot tell whether the model beats the baseline.",
     "promising": "The test cannot tell whether the model beats the baseline, although validation says that it does.",
+    "one_group": "The test rows are of one group, which cannot tell whether the model beats the baseline for others.",
     "unconfirmed": "The model beats the baseline on the test rows but not in validation, so that may be luck.",
 }
 NEXT_STEPS = {
@@ -32,7 +34,7 @@ NEXT_STEPS = {
     "as their outcomes come in.",
     "ranking": "Use it to choose which rows to look at first. To set the cut by what each mistake costs, give "
     "evaluation.costs.",
-    "off": "Use it to rank rows only. Its figures were off on the test rows, so do not plan or budget with them.",
+    "off": "Use it to sort or rank rows, but do not plan or budget with its figures: they were off on the test rows.",
     "incumbent": "Keep to what is done today until the model is shown to beat it.",
     "slight": "Weigh the small gain against the cost of running a model. New columns that bear on {target} would "
     "help most.",
@@ -40,6 +42,7 @@ NEXT_STEPS = {
     "worse": "Do not use it. Find out whether the test rows differ from those that it learned from.",
     "cannot_tell": "Do not rely on it yet. Collect more rows, or more groups or periods if the rows come in those.",
     "promising": "Test it on more new rows before relying on it.",
+    "one_group": "Test it on more groups before relying on it.",
     "unconfirmed": "Test it on more new rows before relying on it.",
 }
 SCORES = {
@@ -87,6 +90,8 @@ class Verdict:
     def case(self) -> str:
         """A key of `VERDICTS`."""
         found = self.lead.conclusion
+        if is_one_group(self.test.truth):  # its own level favours one side by luck
+            return "one_group"
         if found == "better" and not self.validated:
             return "unconfirmed"
         if found == "better" and self.lead.gain.value < self.lead.matters:
@@ -95,7 +100,7 @@ class Verdict:
 
     @property
     def conclusion(self) -> Conclusion:
-        return "cannot_tell" if self.case == "unconfirmed" else self.lead.conclusion
+        return "cannot_tell" if self.case in ("unconfirmed", "one_group") else self.lead.conclusion
 
     @property
     def sentence(self) -> str:
@@ -126,7 +131,7 @@ class Verdict:
         if self.conclusion != "better" or self.lead.metric in ("accuracy", "mae", "cost") or len(test) < FEWEST_FOR_TOP:
             return ""
         if not test.classes:
-            if test.actual.min() < 0 or "deviance" not in self.lead.metric:
+            if test.actual.min() < 0 or self.lead.metric not in DEVIANCES:
                 return ""
             held = share_in_top(test.predicted, test.actual, test.weights, TOP)
             return RANKINGS["amount"].format(top=percent(TOP), held=percent(held), target=quoted(test.truth.name))
