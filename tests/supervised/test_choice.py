@@ -19,10 +19,8 @@ from stagebook.supervised.selection.candidates import prepare_candidates
 from stagebook.supervised.selection.cross_validation import cross_validate, make_recipe
 from stagebook.supervised.selection.curves import study_fit
 from stagebook.supervised.selection.leaderboard import rank_candidates
-from stagebook.supervised.selection.leaks import check_structure
 from stagebook.supervised.selection.self_training import try_self_training
 from stagebook.supervised.selection.sweeps import study_sweeps
-from stagebook.table.roles import Roles
 
 X = features(400)
 RIVALS = {"forest": RandomForestRegressor(20, min_samples_leaf=3), "line": LinearRegression()}
@@ -136,24 +134,6 @@ def test_an_estimators_own_cross_validation_keeps_to_the_groups():
 def test_the_curves_give_the_right_verdict(estimator, target, verdict):
     curves = study_fit(make_recipe(preparation(), estimator), X, labels(target))
     assert curves.verdict == verdict and curves._repr_html_().count("<img") == 2
-
-
-@pytest.mark.parametrize("depends", [True, False])
-def test_an_undeclared_entity_or_time_axis_is_named_only_when_the_score_depends_on_it(depends):
-    recipe, patient = make_recipe(preparation(), KNeighborsRegressor(3)), np.repeat(np.arange(50), 8)
-    alike = features(50).iloc[patient].set_axis(X.index) + X / 50
-    y = labels(noise(50)[patient] if depends else alike.x0 + 2 * noise(400))
-    kinds = dict.fromkeys([*X, "patient", "year"], "number")
-    checks = check_structure(recipe, alike, y, alike.assign(patient=patient * 1.0), Roles(kinds))
-    assert codes(checks) == ["hidden_group"] * depends
-
-    year = np.repeat(np.arange(2000.0, 2020), 20)
-    y = labels(X.x0 * np.where(depends & (year > 2012), -1, 1) * 3 + noise(400) / 3)
-    timed = X[["x0"]].assign(year=year)
-    recipe = make_recipe(preparation(), RandomForestRegressor(10, min_samples_leaf=5, random_state=0))
-    assert codes(check_structure(recipe, timed, y, timed, Roles(kinds))) == ["hidden_time"] * depends
-    assert codes(check_structure(recipe, timed, y, timed, Roles(kinds, trusted=["year"]))) == []
-    assert check_structure(recipe, timed[:50], y[:50], timed, Roles(kinds))[0].skipped
 
 
 def test_self_training_helps_where_classes_form_clumps_and_scores_only_true_labels():

@@ -18,6 +18,10 @@ from stagebook.splitting.holdout import cut_at, draw_share, keep_apart, strata_o
 from stagebook.splitting.metadata import first_rows, is_classification, level_of, units_of
 
 Fold = tuple[np.ndarray, np.ndarray]
+LOOSENED = (
+    "These folds cannot keep to the entity or the time axis that was found, so the validation scores are flattered. "
+    "The test scores are not."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +31,8 @@ class Folds(Result):
     pairs: list[Fold]
     method: str
     blend_in_training_error: bool = False
+    loosened: bool = False
+    """Whether they ignore a group or a time that was found from the data."""
 
     def __iter__(self) -> Iterator[Fold]:
         return iter(self.pairs)
@@ -36,10 +42,11 @@ class Folds(Result):
 
     def sentence(self) -> str:
         fitted, scored = (round(np.mean([len(pair[side]) for pair in self.pairs])) for side in (0, 1))
-        return (
+        said = (
             f"{count(len(self), 'fold')} by {self.method}, fitted on about {count(fitted, 'row')} "
             f"and scored on {scored:,} others."
         )
+        return f"{said} {LOOSENED}" if self.loosened else said
 
 
 def make_folds(splitter: Any, y: pd.Series) -> Folds:

@@ -1,8 +1,9 @@
 """The splitter that the parameters name, as an ordinary scikit-learn object."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from stagebook.errors import InputError
 from stagebook.params.modeling import Effort
 from stagebook.params.validation import Validation
 from stagebook.splitting.folds import Fold, Folds, forward_splitter, given_folds, make_folds, most_folds
-from stagebook.splitting.metadata import is_classification, level_of, row_numbers, units_of
+from stagebook.splitting.metadata import is_classification, level_of, row_numbers, units_of, with_level
+from stagebook.table.roles import Roles
 
 DEFAULT_REPEATS = 3
 """Of `repeated_k_fold`. A judgement: each repeat steadies the scores less than the last, and costs as much."""
@@ -55,28 +57,58 @@ class RowSplitter:
     """A scikit-learn splitter that keeps a study's copies and groups together, and its time in order.
 
     It finds them by the row numbers in the index of `X`. With `may_sample`, a very large table's folds are sampled.
+    `looser` is what `looser_labels` gave.
     """
 
-    def __init__(self, splitter: Any, y: pd.Series, *, may_sample: bool = False) -> None:
+    def __init__(
+        self, splitter: Any, y: pd.Series, *, looser: Sequence[pd.Series] = (), may_sample: bool = False
+    ) -> None:
         self.splitter = splitter
         self.may_sample = may_sample
         self._y = y
+        self._looser = looser
 
     def split(self, X: pd.DataFrame, y: Any = None, groups: Any = None) -> Iterator[Fold]:
         known = getattr(X, "index", pd.Index([]))
         positions = row_numbers(self._y).get_indexer(known)
         if known.name != self._y.index.names[0] or (positions < 0).any():
             raise InputError("This splitter takes the study's training rows, as a DataFrame with their own index.")
-        return iter(make_folds(self.splitter, self._y.iloc[positions]))
+        return iter(self._folds(positions))
 
     def get_n_splits(self, X: pd.DataFrame | None = None, y: Any = None, groups: Any = None) -> int:
-        return len(make_folds(self.splitter, self._y) if X is None else list(self.split(X)))
+        return len(self._folds(np.arange(len(self._y))) if X is None else list(self.split(X)))
+
+    def _folds(self, rows: np.ndarray) -> Folds:
+        return _strictest(partial(make_folds, self.splitter), *(y.iloc[rows] for y in (self._y, *self._looser)))
 
     def __repr__(self) -> str:
         return f"RowSplitter({' '.join(repr(self.splitter).split())})"
 
 
-def folds_of(cv: Any, y: pd.Series, seed: int) -> Folds:
+def looser_labels(y: pd.Series, roles: Roles, metadata: pd.DataFrame) -> list[pd.Series]:
+    """`y` without a time that was found from the data, and then without such a group.
+
+    Folds that were asked for are refused only for what was declared. Otherwise they fall back on these.
+    """
+    looser = []
+    if roles.time in roles.found:
+        y = y.droplevel("time")
+        looser.append(y)
+    if roles.group in roles.found:
+        looser.append(with_level(y, "unit", metadata.loc[row_numbers(y), "copy"].to_numpy()))
+    return looser
+
+
+def _strictest(make: Callable[[pd.Series], Folds], y: pd.Series, *looser: pd.Series) -> Folds:
+    try:
+        return make(y)
+    except InputError:
+        if not looser:
+            raise
+        return replace(_strictest(make, *looser), loosened=True)
+
+
+def folds_of(cv: Any, y: pd.Series, seed: int, looser: Sequence[pd.Series] = ()) -> Folds:
     """Whatever scikit-learn takes as `cv`: a splitter, a number of folds, or pairs of row positions."""
     if isinstance(cv, RowSplitter):
         cv = cv.splitter
@@ -86,11 +118,11 @@ def folds_of(cv: Any, y: pd.Series, seed: int) -> Folds:
     if isinstance(cv, selection.PredefinedSplit):
         cv = cv.split()
     if not hasattr(cv, "split") or isinstance(cv, str):
-        return given_folds(cv, y)
+        return _strictest(partial(given_folds, list(cv) if isinstance(cv, Iterator) else cv), y, *looser)
     if getattr(cv, "random_state", 0) is None and getattr(cv, "shuffle", True):
         cv = copy(cv)
         cv.random_state = seed
-    return make_folds(cv, y)
+    return _strictest(partial(make_folds, cv), y, *looser)
 
 
 def make_splitter(settings: Validation, effort: Effort, y: pd.Series, *, seed: int = 0) -> Any:

@@ -1,21 +1,28 @@
 """The first stage: what is to be predicted, and which rows are sealed."""
 
+import re
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
 from stagebook.clean import blank_sentinels
 from stagebook.display.blocks import Note, Result
-from stagebook.display.words import count
+from stagebook.display.words import count, quoted
 from stagebook.findings import Checks
 from stagebook.params.section import Kind
-from stagebook.splitting.copies import find_copies
-from stagebook.splitting.holdout import Holdout, split_rows, unlabelled_rows
-from stagebook.splitting.metadata import row_metadata
 from stagebook.stages.edits import CLEAN, check_same_rows
 from stagebook.study.study import Study
+from stagebook.supervised.structure.search import find_structure
+from stagebook.supervised.structure.split import Split, keep_to, structure_checks
 from stagebook.table import Table, goal
+from stagebook.table.names import match_key
 from stagebook.table.roles import Roles, assign_roles
+
+ENTITY = (
+    "{column} repeats, and the target varies within each of its values. Its rows are on both sides of the split, so "
+    "the modeling stage also scores the model for new values of it."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,14 +72,13 @@ class SealedSplit(Result):
 
     _study: Study
     _question: Question
-    _holdout: Holdout
-    _metadata: pd.DataFrame
-    _copies: Checks
+    _split: Split
+    _checks: Checks
 
     @property
     def train(self) -> pd.DataFrame:
         """The training rows, indexed by their row numbers, without the columns that are set aside."""
-        return self._holdout.train[self._question._roles.explored]
+        return self._split.holdout.train[self._split.roles.explored]
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -80,29 +86,32 @@ class SealedSplit(Result):
         return dict(self._question._roles.kinds)
 
     def sentence(self) -> str:
-        return self._holdout.sentence()
+        return self._split.holdout.sentence()
 
     def evidence(self) -> list[str]:
-        return [*self._holdout.evidence(), self._copies.sentence(), *self._copies.evidence()]
+        roles = self._split.roles
+        is_told = any(roles.entity in finding.columns for finding in self._checks.findings)
+        entity = [ENTITY.format(column=quoted(roles.entity))] if roles.entity and not is_told else []
+        return [*self._split.holdout.evidence(), *entity, self._checks.sentence(), *self._checks.evidence()]
 
     def save(self, train: pd.DataFrame) -> Note:
         """Hand the rows on to the next stage. `train` must be as it was given, since exploring changes nothing."""
-        question, holdout, study = self._question, self._holdout, self._study
+        question, holdout, study = self._question, self._split.holdout, self._study
         check_same_rows(train, self.train, question.target, CLEAN)
-        unlabelled, metadata = unlabelled_rows(question._frame, question._roles, self._metadata, holdout)
+        unlabelled, metadata = self._split.unlabelled()
         study.write("train", holdout.train)
         study.write("unlabelled", unlabelled)
         study.write("test", holdout.test)
         study.write("spare", holdout.purged)
         study.write("places", metadata)
-        study.write("roles", question._roles)
+        study.write("roles", self._split.roles)
         study.write("reading", question._table.reading.to_dict())
         study.record(
             task=question.task,
             target=question.target,
             rows={
                 "read": len(question._frame),
-                "unlabelled": len(question._frame) - len(self._metadata),
+                "unlabelled": len(question._frame) - len(self._split.metadata),
                 "train": len(holdout.train),
                 "test": len(holdout.test),
             },
@@ -115,6 +124,7 @@ def seal_test_rows(study: Study, question: Question, *, test_size: float = 0.2) 
     """Set the share `test_size` of the rows aside for the final test, before anything is learned from them.
 
     Copies of a row and the rows of a `columns.group` stay on one side. With `columns.time`, the latest rows are sealed.
+    A repeated entity or a time axis that would flatter a random split is found, and treated as if it were declared.
 
     >>> study = sb.open_study("default")
     >>> question = sb.find_question(study, study.read_table())
@@ -122,8 +132,20 @@ def seal_test_rows(study: Study, question: Question, *, test_size: float = 0.2) 
     (250, 8)
     """
     roles, rows = question._roles, question._goal.labelled(question._frame)
-    copies = find_copies(rows[roles.compared], roles.kinds, question.target)
-    metadata = row_metadata(rows, roles, copies.groups)
-    holdout = split_rows(rows, roles, metadata, test_size=test_size, seed=study.params.seed)
-    labels = [goal.check_labelled(question._frame, question.target)] if question.target else []
-    return SealedSplit(study, question, holdout, metadata, study.note(labels, copies.checks.checks))
+    seed = study.params.seed
+    remake = partial(Split.of, question._frame, rows, test_size=test_size, seed=seed)
+    split, checks = remake(roles), []
+    if question.target:
+        found = find_structure(rows, roles, split.metadata, seed=seed)
+        split = keep_to(found, split, remake, is_needed=_has_settings(study, found.group))
+        checks = [goal.check_labelled(question._frame, question.target), *structure_checks(found, split.roles)]
+    return SealedSplit(study, question, split, study.note(checks, split.copies.checks.checks))
+
+
+def _has_settings(study: Study, column: str | None) -> bool:
+    """Whether the settings for cleaning or for features mention it, and so would fail if it were set aside."""
+    if column is None:
+        return False
+    settings = (study.params.cleaning, study.params.features)
+    word = re.compile(rf"(?<!\w){re.escape(match_key(column))}(?!\w)")
+    return any(word.search(match_key(one.model_dump_json(exclude_defaults=True))) for one in settings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
@@ -20,7 +21,7 @@ from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.folds import Folds
 from stagebook.splitting.metadata import to_X_y
-from stagebook.splitting.splitters import RowSplitter, folds_of
+from stagebook.splitting.splitters import RowSplitter, folds_of, looser_labels
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since, checked_rows, fingerprint
 from stagebook.storage import objects
 from stagebook.study.study import Study
@@ -31,7 +32,8 @@ from stagebook.supervised.selection.cross_validation import cross_validate, make
 from stagebook.supervised.selection.curves import study_fit
 from stagebook.supervised.selection.halving import affordable_folds, successive_halving
 from stagebook.supervised.selection.leaderboard import Leaderboard, rank_candidates
-from stagebook.supervised.selection.leaks import blanked, check_structure, leak_effect
+from stagebook.supervised.selection.leaks import blanked, leak_effect
+from stagebook.supervised.selection.scope import Scope, known_and_new
 from stagebook.supervised.selection.self_training import SelfTraining, try_self_training
 from stagebook.supervised.selection.sweeps import chosen_settings, study_sweeps
 from stagebook.trees import describe_tree
@@ -135,15 +137,15 @@ class ModelComparison(Result):
         return curves or Note("The training rows are too few to tell.")
 
     def check(self) -> Result:
-        """Look for a score that is no better than the baseline's, or that rests on a leak, a group or the future."""
+        """Look for a score that is no better than the baseline's, or that rests on a leak or on known entities."""
         contest, leak = self._contest, None
         study = contest.study
         if suspects := study.read("suspects"):
             leak = leak_effect(suspects, self._validation, self._without(suspects).outcome)
             study.record(leak=leak)
-        train, roles = study.read("train"), study.read("roles")
-        structure = check_structure(self.recipe, contest.X, contest.y, train, roles, seed=study.params.seed)
-        return Together(leak, study.note(self._board.checks, structure))
+        return Together(
+            leak, self._scope if self._scope and self._scope.differ else None, study.note(self._board.checks)
+        )
 
     def save(self, candidates: Mapping[str, Any]) -> Note:
         """Hand on the recipe and its out-of-fold predictions. `candidates` must be those that were compared."""
@@ -159,7 +161,9 @@ class ModelComparison(Result):
         study.write("self_training_rows", contest.unlabelled() if helped else contest.X.head(0))
         study.write("choice", self.chosen)
         study.write("signal", self._board.has_signal)
-        study.write("scope", [])
+        study.write("scope", [self._scope.sentence()] if self._scope and self._scope.differ else [])
+        if self._scope:
+            study.record(scope=self._scope)
         study.record(model=self._board)
         if self._self_training:
             study.record(self_training=self._self_training)
@@ -177,6 +181,14 @@ class ModelComparison(Result):
     def _validation(self) -> Outcome:
         trial = self._self_training
         return trial.outcome if trial and trial.helped else self._board.outcome
+
+    @cached_property
+    def _scope(self) -> Scope | None:
+        contest, study = self._contest, self._contest.study
+        if (entity := study.read("roles").entity) is None:
+            return None
+        entities = study.read("train").loc[contest.X.index, entity]
+        return known_and_new(self.recipe, contest.X, contest.y, entities, seed=study.params.seed)
 
     def _without(self, columns: list[str]) -> Leaderboard:
         """The columns are emptied after `clean`, which may have made them."""
@@ -212,7 +224,7 @@ def compare_models(
     X, y = checked_rows(study, X, y)
     settings, seed = study.params.modeling, study.params.seed
     effort, criterion = EFFORTS[settings.effort], find_criterion(y, study.params, scoring)
-    folds = folds_of(cv, y, seed)
+    folds = folds_of(cv, y, seed, looser_labels(y, study.read("roles"), study.read("places")))
     if isinstance(cv, RowSplitter) and cv.may_sample:
         folds = affordable_folds(folds, y, effort, seed=seed)
     contest = _Contest(study, X, y, seeded(preparation, seed), folds, criterion)

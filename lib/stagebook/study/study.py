@@ -27,7 +27,7 @@ from stagebook.params.source import Source
 from stagebook.project import Project
 from stagebook.scoring.criterion import find_criterion
 from stagebook.splitting.metadata import to_X_y
-from stagebook.splitting.splitters import RowSplitter, make_splitter
+from stagebook.splitting.splitters import RowSplitter, looser_labels, make_splitter
 from stagebook.storage import history
 from stagebook.storage.objects import types_in
 from stagebook.study import artifacts, watching
@@ -153,7 +153,8 @@ class Study(Result):
         settings, effort = self.params.validation, EFFORTS[self.params.modeling.effort]
         y = to_X_y(self.read("cleaned"), self._roles().target, self.read("places"))[1]
         splitter = make_splitter(settings, effort, y, seed=self.params.seed)
-        return RowSplitter(splitter, y, may_sample=settings.method == "auto" and not settings.folds)
+        looser = looser_labels(y, self._roles(), self.read("places"))
+        return RowSplitter(splitter, y, looser=looser, may_sample=settings.method == "auto" and not settings.folds)
 
     def scoring(self) -> Any:
         """The score that chooses the model, as scikit-learn's `scoring` takes it: a name, or for a deviance a scorer.

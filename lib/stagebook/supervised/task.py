@@ -14,21 +14,33 @@ FINDINGS = {
     ),
     "hidden_group": Code(
         "Rows that belong together",
-        "serious",
-        "A column looks like a repeated entity, and the validation loss is clearly and at least 10% higher "
-        "when its rows are kept together.",
-        "The scores hold for new rows of known entities, but not for new entities.",
-        "If new entities are to be predicted, name it under columns.group. If not, list it under columns.trust.",
-        "no undeclared groups",
+        "note",
+        "A column marks a repeated entity, the target hardly varies within one, and a quick model's error is clearly "
+        "and at least 10% higher when each one's rows are kept together.",
+        "A random split would reward recognising the entity. So the study is split as if columns.group named it.",
+        "Name it under columns.group to confirm this. If only known ones will be predicted, list it under "
+        "columns.trust.",
+        "no column of entities that would flatter a random split",
     ),
     "hidden_time": Code(
         "The score depends on time",
+        "note",
+        "A column acts as a time axis, and a quick model's error is clearly and at least 10% higher when earlier "
+        "rows predict later ones.",
+        "A random split would reward knowing the future. So the study is split as if columns.time named it.",
+        "Name it under columns.time to confirm this. If it is no time, or the future is not to be predicted, list it "
+        "under columns.trust.",
+        "no time axis that would flatter a random split",
+    ),
+    "mixed_split": Code(
+        "The split flatters the score",
         "serious",
-        "A column looks like a time axis, and the validation loss is clearly and at least 10% higher "
-        "when earlier rows predict later ones.",
-        "The scores hold for the period that was seen, but not for the future.",
-        "If the future is to be predicted, name it under columns.time. If not, list it under columns.trust.",
-        "no undeclared time axis",
+        "A repeated entity or a time axis was found, but the test rows that split.column or split.test_file gives "
+        "do not keep to it, or a split that does would leave too little to learn from or to score.",
+        "The test scores hold for the entities and the period that were seen, and not for new ones.",
+        "Test on new entities or on the latest rows, with more rows if need be. If they are not what will be "
+        "predicted, list the column under columns.trust.",
+        "a split that keeps to the table's structure",
     ),
     "requirement_unmet": Code(
         "The required precision is out of reach",

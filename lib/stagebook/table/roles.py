@@ -1,4 +1,4 @@
-"""What each column is for, as the parameters say."""
+"""What each column is for."""
 
 from dataclasses import dataclass, field, replace
 
@@ -34,6 +34,10 @@ class Roles:
     incumbent: str | None = None
     known_labels: str | None = None
     """For clustering and anomalies: the column that scores the result, and that nothing learns from."""
+    found: tuple[str, ...] = ()
+    """Those of `group` and `time` that were found from the data, and not declared."""
+    entity: str | None = None
+    """A repeated entity that the splits do not keep together, so that known and new ones are scored apart."""
 
     @property
     def explored(self) -> list[str]:

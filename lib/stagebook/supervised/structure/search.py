@@ -1,0 +1,79 @@
+"""Decides whether the study should be split by an entity or by time that the parameters do not declare."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from stagebook.splitting.metadata import row_metadata, to_X_y, with_level
+from stagebook.supervised.structure.entities import likely_entities, sample_entities, varies_with_features
+from stagebook.supervised.structure.probe import MOST_ROWS, Fall, Probe
+from stagebook.supervised.structure.time_axes import likely_time_axes, moments_of
+from stagebook.table.roles import Roles
+
+FEWEST_ROWS = 80
+"""A judgement: with fewer different rows, three folds are too noisy to show a difference."""
+MOST_PROBED = 2
+"""Columns, for each kind of structure: a budget of time."""
+
+
+@dataclass(frozen=True)
+class Structure:
+    """What was found. The target belongs to a `group`, and varies within an `entity`."""
+
+    group: str | None = None
+    time: str | None = None
+    entity: str | None = None
+    falls: dict[str, Fall] = field(default_factory=dict)
+    """For each of those columns, the score that it costs to keep to it."""
+    skipped: str = ""
+
+
+def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, seed: int = 0) -> Structure:
+    """`rows` are all the labelled rows, with every column. A role that is declared is not looked for."""
+    assert roles.target
+    usable = ~metadata["copy"].duplicated() & (metadata["time"].notna() if roles.time else True)
+    rows, metadata = rows[usable], metadata[usable]
+    features = [name for name in roles.explored if name != roles.target and roles.kinds[name] not in ("id", "text")]
+    if len(rows) < FEWEST_ROWS:
+        return Structure(skipped=f"It takes {FEWEST_ROWS} different rows.")
+    if not features:
+        return Structure(skipped="It takes a feature that is a number, a category or a date.")
+    taken = (roles.target, roles.group, roles.time, roles.weight, roles.split, roles.incumbent, *roles.trusted)
+    columns = rows[[name for name in rows if name not in taken]]
+    probe = Probe(*to_X_y(rows[[*features, roles.target]], roles.target, metadata), seed)
+
+    falls, group, entity, time = {}, None, None, None
+    for name, owns_target in [] if roles.group else likely_entities(columns, roles.kinds, probe)[:MOST_PROBED]:
+        grouped = with_entity(probe.y, columns[name])
+        codes = pd.factorize(columns[name])[0]
+        some = sample_entities(codes, MOST_ROWS, seed)
+        part = probe.take(some)
+        if fall := part.fall(grouped.iloc[some], codes[some]):
+            falls[name] = fall
+            if owns_target and features != [name] and not varies_with_features(part, codes[some]):
+                group, probe = name, Probe(probe.X.drop(columns=name, errors="ignore"), grouped, seed)
+            else:
+                entity = name
+            break
+
+    probe, columns = probe.sampled(), columns.drop(columns=[group] if group else [])
+    for name in [] if roles.time else likely_time_axes(columns, roles.kinds, probe)[:MOST_PROBED]:
+        times = filled_moments(columns[name].loc[probe.X.index]).to_numpy()
+        if not np.isnan(times).any() and (fall := probe.fall(with_level(probe.y, "time", times), times)):
+            time, falls[name] = name, fall
+            break
+    return Structure(group, time, None if entity == time else entity, falls)
+
+
+def with_entity(y: pd.Series, entities: pd.Series) -> pd.Series:
+    """`y` with its units joined wherever they share an entity."""
+    units = pd.Series(pd.factorize(y.index.get_level_values("unit"))[0], entities.index)
+    joined = row_metadata(entities.to_frame("entity"), Roles({}, group="entity"), units)
+    return with_level(y, "unit", joined["unit"].to_numpy())
+
+
+def filled_moments(values: pd.Series) -> pd.Series:
+    """A row with no time counts as one of the earliest, so it is learned from in every split."""
+    moments = moments_of(values)
+    return moments.fillna(moments.min())
