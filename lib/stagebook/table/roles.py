@@ -49,6 +49,11 @@ class Roles:
         return [name for name in self.kinds if name not in self.set_aside or name in (self.group, self.weight)]
 
     @property
+    def unsuspected(self) -> list[str]:
+        """However well these predict, they are no leak: the user says so, or the validation allows for them."""
+        return [*self.trusted, *self.found, *([self.entity] if self.entity else [])]
+
+    @property
     def classifying(self) -> bool:
         return self.target is not None and self.kinds[self.target] == "category"
 

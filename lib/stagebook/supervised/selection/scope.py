@@ -24,12 +24,17 @@ from stagebook.supervised.structure.search import with_entity
 MOST_ROWS = 4000
 """A budget of time."""
 SENTENCES = {
-    "mae": "In validation, it misses by {known} on average for a {column} that it knows, but by {new} for a new one.",
-    "roc_auc": (
-        "In validation, its ROC AUC (0.5 is chance, 1 is perfect) is {known} for a {column} that it knows, but {new} "
-        "for a new one."
+    "mae": (
+        "In validation, it misses by {known} on average where the {column} is known to it, but by {new} where it is "
+        "new."
     ),
-    "accuracy": "In validation, it is right {known} of the time for a {column} that it knows, but {new} for a new one.",
+    "roc_auc": (
+        "In validation, its ROC AUC (0.5 is chance, 1 is perfect) is {known} where the {column} is known to it, but "
+        "{new} where it is new."
+    ),
+    "accuracy": (
+        "In validation, it is right {known} of the time where the {column} is known to it, but {new} where it is new."
+    ),
 }
 
 

@@ -104,9 +104,10 @@ class Probe:
         if after.mean() < max(worse * before.mean(), before.mean() + LEAST_FALL * self.target.var(axis=0).sum()):
             return None
         blocks = np.arange(len(scored)) * BLOCKS // len(scored)
-        # Each block's change is relative, so that the few worst blocks of a random walk do not hide the rest.
-        changes = np.bincount(blocks, after - before) / np.bincount(blocks, after + before + 1e-12)
-        if changes.mean() * BLOCKS**0.5 <= CLEAR * changes.std(ddof=1):
+        changes = np.bincount(blocks, after - before)
+        # In a random walk the few worst blocks would hide the rest, were the changes not also taken as shares.
+        shares = changes / np.bincount(blocks, after + before + 1e-12)
+        if all(one.mean() * BLOCKS**0.5 <= CLEAR * one.std(ddof=1) for one in (changes, shares)):
             return None
         return self._shown(truth, predictions)
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.params.section import Kind
+from stagebook.splitting.metadata import is_classification
 from stagebook.supervised.structure.entities import ENTITY_NAME
 from stagebook.supervised.structure.probe import Probe, as_numbers
 from stagebook.table.kinds import name_words
@@ -139,7 +140,7 @@ def _is_sorted_target(probe: Probe, values: pd.Series) -> bool:
     """Rows that were numbered after the table had been sorted by its target."""
     order = np.argsort(moments_of(values.loc[probe.X.index]).to_numpy(), kind="stable")
     target = as_numbers(probe.y)[order]
-    return _is_sorted(target) or np.count_nonzero(np.diff(target)) < probe.y.nunique()
+    return np.count_nonzero(np.diff(target)) < probe.y.nunique() if is_classification(probe.y) else _is_sorted(target)
 
 
 def _acts_like_time(columns: pd.DataFrame, name: str, kinds: dict[str, Kind], probe: Probe, ticking: bool) -> bool:
