@@ -97,7 +97,7 @@ def likely_time_axes(columns: pd.DataFrame, kinds: dict[str, Kind], probe: Probe
         if is_evident:
             evident[name] = len(ticks)
         elif regular and counts.var() < BALANCED * counts.mean() and len(ticks) >= FEWEST_TICKS / (1 + in_order):
-            acting[name] = len(ticks), in_order or counts.mean() > 2
+            acting[name] = len(ticks), (named or kind != "category") and (in_order or counts.mean() > 2)
         elif len(ticks) >= FEWEST_TICKS and (kind == "date" or in_order or (even and (regular or named))):
             acting[name] = len(ticks), False
     if evident:
@@ -182,7 +182,8 @@ def _span_means(values: np.ndarray, times: np.ndarray, spans: int) -> tuple[np.n
 
 
 def _is_rough(values: np.ndarray, times: np.ndarray, spans: int) -> bool:
-    """Third differences remove any smooth curve, and their median ignores a step or two."""
+    """A polynomial and then third differences remove any smooth curve, and the median ignores a step or two."""
+    values = values - np.polynomial.Legendre.fit(times, values, 5)(times)
     means, errors = _span_means(values, times, min(spans, len(values) // 3))
     if len(means) < FEWEST_TICKS or not errors.all():
         return False
