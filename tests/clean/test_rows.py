@@ -41,11 +41,19 @@ def test_test_rows_go_only_for_being_outside_the_population(given, from_training
 
 
 @pytest.mark.parametrize("select", [select_rows, select_test_rows])
-def test_copies_with_the_same_target_are_merged_into_the_first_that_stays(select):
+def test_on_request_a_group_with_the_same_target_is_merged_into_the_first_that_stays(select):
     groups = ALONE.mask(ALONE.index.isin([1, 2, 3, 20]), 0).iloc[::-1]
-    assert left_out(select, groups) == [2, 3]
-    assert left_out(select, groups, drop_rows="id = c1") == [1, 3]
-    assert left_out(select, groups, duplicates="keep") == []
+    assert left_out(select, groups, duplicates="merge_equal") == [2, 3]
+    assert left_out(select, groups, duplicates="merge_equal", drop_rows="id = c1") == [1, 3]
+    assert left_out(select, groups) == left_out(select, groups, duplicates="keep") == []
+
+
+@pytest.mark.parametrize("select", [select_rows, select_test_rows])
+def test_only_a_row_that_repeats_even_its_identifier_is_dropped(select):
+    rows = pd.concat([ROWS, ROWS.head(1), ROWS.head(1).assign(id="c21")], ignore_index=True)
+    groups = pd.Series([*range(20), 0, 0])
+    assert select(rows, KINDS, "y", Cleaning(), groups=groups).rows.index.tolist() == [*range(20), 21]
+    assert not select(rows, KINDS, "y", Cleaning(duplicates="keep"), groups=groups).removed
 
 
 def test_a_row_is_counted_once_and_identifiers_are_not_shown():

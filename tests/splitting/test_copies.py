@@ -3,13 +3,19 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
-from stagebook.splitting.copies import find_copies
+from stagebook.splitting.copies import find_copies, number_cases
+
+
+def kinds_in(frame):
+    return {name: "id" if name == "id" else "number" if frame[name].dtype == float else "category" for name in frame}
 
 
 def copies_in(frame, target="y"):
-    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
-    kinds = {name: "id" if name == "id" else "number" if frame[name].dtype == float else "category" for name in frame}
-    return find_copies(frame, kinds, target)
+    return find_copies(frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row")), kinds_in(frame), target)
+
+
+def cases_in(frame):
+    return number_cases(frame, kinds_in(frame), copies_in(frame).groups).tolist()
 
 
 def table(values, seed=1):
@@ -62,17 +68,38 @@ NATURAL = [categories, votes, inactive_customers, straight_liners, rounded_pair,
 @pytest.mark.parametrize("make", [*NATURAL, towns_by_code_and_name])
 @pytest.mark.parametrize("seed", range(3))
 def test_rows_that_repeat_by_nature_all_count(make, seed):
-    found = copies_in(make(np.random.default_rng(seed)))
-    assert not found.any
-    assert found.natural > 10
-    assert not found.checks.findings
+    rows = make(np.random.default_rng(seed))
+    assert cases_in(rows) == list(range(len(rows)))
+    assert copies_in(rows).groups.value_counts().max() <= max(10, len(rows) / 20), "no unit weighs on the split"
 
 
 @pytest.mark.parametrize("make", NATURAL)
 def test_a_stacked_table_gives_back_the_original_with_its_natural_repeats(make):
     original = make(np.random.default_rng(0))
-    groups = copies_in(pd.concat([original] * 3)).groups
-    assert groups.tolist() == list(range(len(original))) * 3
+    assert cases_in(pd.concat([original] * 3)) == list(range(len(original))) * 3
+
+
+def test_a_table_of_few_categories_is_split_row_by_row_and_says_that_it_cannot_tell():
+    found = copies_in(categories(np.random.default_rng(0)))
+    assert not found.any and found.natural == 2000 - 24
+    assert "cannot be told from a separate case" in found.checks.checks[0].skipped
+
+
+def test_the_rows_of_a_shop_are_not_hidden_from_the_model():
+    shop = np.random.default_rng(0).integers(0, 200, 1000)
+    assert not copies_in(table(shop[:, None] * 1.5).assign(shop=shop.astype(str))).any
+
+
+def test_orders_of_one_product_stay_together_and_all_count():
+    product = np.random.default_rng(0).integers(0, 100, 500)
+    orders = measurements().iloc[product].assign(id=np.arange(500))
+    assert copies_in(orders).groups.tolist() == pd.factorize(product)[0].tolist()
+    assert cases_in(orders) == cases_in(orders.drop(columns="id")) == list(range(500))
+
+
+def test_equal_rows_do_not_chain_customers_together():
+    rows = pd.concat([measurements()] * 2).assign(id=np.arange(600) // 4)
+    assert not copies_in(rows).any
 
 
 def test_copies_under_fresh_ids_are_grouped_and_counted():
@@ -101,12 +128,13 @@ def test_uneven_copies_of_coarse_measurements_are_found():
 def test_a_repeated_identifier_proves_a_copy_among_natural_repeats():
     people = categories(np.random.default_rng(0)).assign(id=[f"p{n}" for n in range(2000)])
     people.loc[100:199, "id"] = None
-    assert copies_in(pd.concat([people, people.head(5)])).groups.tolist() == [*range(2000), *range(5)]
+    rows = pd.concat([people, people.head(5)])
+    assert copies_in(rows).groups.tolist() == cases_in(rows) == [*range(2000), *range(5)]
 
 
 def test_repeated_visits_under_one_identifier_all_count():
     rng = np.random.default_rng(0)
-    assert not copies_in(categories(rng).assign(id=rng.integers(0, 100, 2000).astype(str))).any
+    assert cases_in(categories(rng).assign(id=rng.integers(0, 100, 2000).astype(str))) == list(range(2000))
 
 
 def test_copies_with_different_targets_are_grouped_and_reported():
@@ -115,13 +143,13 @@ def test_copies_with_different_targets_are_grouped_and_reported():
     found = copies_in(pd.concat([original, flipped]))
     assert found.groups.tail(4).tolist() == [0, 1, 2, 3]
     assert found.checks.findings[1].code == "conflicting_labels"
-    assert found.checks.findings[1].message.startswith("In 4 sets of copied rows (8 rows in all), “y” differs")
+    assert found.checks.findings[1].message.startswith("In 4 sets of equal rows (8 rows in all), “y” differs")
 
 
 def test_a_sound_table_passes_both_checks():
     found = copies_in(measurements())
     assert [(check.findings, check.skipped) for check in found.checks.checks] == [((), "")] * 2
-    assert repr(found) == "No row is a copy."
+    assert repr(found) == "No row repeats another."
 
 
 def test_the_checks_say_why_they_cannot_run():

@@ -14,6 +14,7 @@ from stagebook.display.words import count, listing, names, percent, quoted, shor
 from stagebook.errors import InputError
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.section import Kind
+from stagebook.splitting.copies import number_cases
 from stagebook.table.expressions import parse_expression
 
 FEWEST_TRAINING_ROWS = 10
@@ -75,8 +76,7 @@ def select_rows(
         shares = missing.loc[:, (missing.mean() <= settings.max_missing) & ~missing.all()].mean(axis=1).to_numpy()
         limit = settings.max_missing_in_row
         sieve.remove(f"more than {100 * limit:g}% gaps", "cleaning.max_missing_in_row", shares > limit)
-    if settings.duplicates == "merge":
-        sieve.merge_copies(groups, target)
+    sieve.merge_copies(groups, kinds, target, settings.duplicates)
     return sieve.choice("training", FEWEST_TRAINING_ROWS)
 
 
@@ -86,8 +86,7 @@ def select_test_rows(
     """Leave out only copies and rows outside the population. No test row goes for being hard to predict."""
     sieve = _Sieve(test)
     sieve.remove_all(_conditions(test, kinds, settings, unless_on=target))
-    if settings.duplicates == "merge":
-        sieve.merge_copies(groups, target)
+    sieve.merge_copies(groups, kinds, target, settings.duplicates)
     return sieve.choice("test", 1)
 
 
@@ -129,15 +128,19 @@ class _Sieve:
         for rule in rules:
             self.remove(*rule)
 
-    def merge_copies(self, groups: pd.Series, target: str | None) -> None:
-        """Keep the first of the copies that share a target."""
-        keys = pd.DataFrame({"group": groups if groups.index.equals(self.rows.index) else groups.loc[self.rows.index]})
-        if target is not None:
-            keys["target"] = self.rows[target].array
+    def merge_copies(self, groups: pd.Series, kinds: Mapping[str, Kind], target: str | None, setting: str) -> None:
+        """Keep the first of the proven copies or, with `merge_equal`, of a group's rows that share a target."""
+        groups = groups.loc[self.rows.index]
+        if setting == "keep" or groups.is_unique:
+            return
+        if setting == "merge":
+            reason, keys = "copies of another row", pd.DataFrame(number_cases(self.rows, kinds, groups))
+        else:
+            reason, keys = "equal to another row", pd.concat([groups, self.rows[[target] if target else []]], axis=1)
         later = np.zeros_like(self.kept)
         later[self.kept] = keys[self.kept].duplicated()
         if later.any():
-            self.remove("copies of another row", "cleaning.duplicates", later)
+            self.remove(reason, "cleaning.duplicates", later)
 
     def choice(self, part: str, fewest: int) -> RowChoice:
         left = int(self.kept.sum())

@@ -253,8 +253,8 @@ class Cleaning(Section):
     drop_rows: Many[str] = Field(default=[])
     """Rows that meet this condition, or any in a list, are left out: `age < 18 or country in [test, demo]`."""
 
-    duplicates: Choice[Literal["merge", "keep"]] = "merge"
-    """Whether copies of a row count once (merge) or each time (keep). Rows that repeat by nature always count."""
+    duplicates: Choice[Literal["merge", "merge_equal", "keep"]] = "merge"
+    """Which rows count once: proven copies (merge), equal rows with any identifier (merge_equal), or none (keep)."""
 
     max_missing: Share = 0.95
     """A column with a larger share of gaps in the training rows is not used."""
