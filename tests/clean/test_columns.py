@@ -50,3 +50,9 @@ def test_one_row_cannot_show_that_a_column_is_constant():
 def test_no_feature_left_is_an_error_that_says_where_they_went():
     with pytest.raises(InputError, match=r"“id” \(an identifier\) and “year”"):
         choose_columns(ROWS[["id", "year", "y"]], KINDS, "y", Cleaning())
+
+
+def test_a_task_may_keep_what_never_varies_but_not_a_date():
+    rows = pd.DataFrame({"heat": [1.0, 2.0], "errors": 0.0, "day": pd.Timestamp("2024-01-01")})
+    kinds = {"heat": "number", "errors": "number", "day": "date"}
+    assert choose_columns(rows, kinds, None, Cleaning(), keep_constant=True).used == ["heat", "errors"]

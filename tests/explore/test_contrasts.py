@@ -16,7 +16,7 @@ def test_a_trend_joins_the_medians():
     assert "from 100 where “step” is lowest to 300" in ax.figure.get_label()
 
 
-def test_two_classes_show_the_share_of_the_smaller():
+def test_two_classes_show_the_share_of_the_second():
     assert contrast(STEP, LOST, "", "").lines[1].get_ydata() == pytest.approx([0.25, 0.5, 0.75])
     ax = contrast(GROUP, LOST, "", "")
     bars = {label.get_text(): bar.get_width() for label, bar in zip(ax.get_yticklabels(), ax.patches, strict=True)}
@@ -32,3 +32,16 @@ def test_boxes_span_each_groups_quartiles():
 def test_stacked_shares_fill_each_bar():
     widths = np.array([bar.get_width() for bar in contrast(LOST, GROUP, "", "").patches]).reshape(3, 2)
     assert widths == pytest.approx(np.array([[3, 1], [2, 2], [1, 3]]) / 6)
+
+
+def test_the_labels_that_make_the_relation_are_shown_however_rare():
+    shop = Column("shop", "category", np.repeat(np.arange(12.0), [100] * 11 + [20]), tuple("abcdefghijkl"))
+    lost = Column("lost", "category", ((np.arange(1120) % 10 == 0) | (shop.values == 11)) * 1.0, ("no", "yes"))
+    assert contrast(shop, lost, "", "").figure.get_label().endswith("to 100% for “l”.")
+    amount = Column("amount", "number", np.arange(1120) % 10 + 500.0 * (shop.values == 11))
+    assert contrast(shop, amount, "", "").get_yticklabels()[0].get_text() == "l"
+
+
+def test_an_amount_that_is_mostly_zero_shows_its_means():
+    cost = Column("cost", "number", (np.arange(60) % 10 == 0) * STEP.values * 100)
+    assert [bar.get_width() for bar in contrast(GROUP, cost, "", "").patches] == [30, 20, 10]

@@ -8,8 +8,7 @@ from stagebook.explore import check_classes, check_row_count
 def test_rare_classes_are_named_with_the_rule():
     rare, imbalance = check_classes(pd.Series(["a"] * 50 + ["b"] * 10 + ["c"] * 9 + ["only one", None], name="y"))
     assert rare.findings[0].message == (
-        "2 classes have fewer than 10 training rows: “only one” (1 row) and “c” (9 rows). "
-        "All classes stay, and a class with one row stays in the training rows and is never tested."
+        "2 classes have fewer than 10 training rows: “only one” (1 row) and “c” (9 rows). All classes stay."
     )
     assert imbalance.findings[0].message == "“a” has 50 times the rows of “only one” (50 against 1)."
 

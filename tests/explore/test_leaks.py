@@ -76,3 +76,85 @@ def test_it_says_why_it_could_not_run():
 def test_groups_of_the_wrong_length_are_refused():
     with pytest.raises(InputError, match="each of the 600 rows"):
         check_leaks(loans()[0], "status", groups=[1, 2])
+
+
+def parts(rows=300):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.lognormal(4, 0.5, (rows, 4)).round(1), columns=["a", "b", "c", "other"])
+    return frame.assign(off=rng.choice([0, 0.1, 0.25], rows)), rng
+
+
+@pytest.mark.parametrize(
+    ("formula", "columns"),
+    [
+        ("a + b", "a b"),
+        ("a + b - c", "a b c"),
+        ("100 * a / b ** 2", "a b"),
+        ("a * b * (1 - off)", "a b off"),
+        ("a * b + 30 * c", "a b c"),
+        ("a / (a + b)", "a b"),
+        ("a > b", "a b"),
+        ("a * b > 3000", "a b"),
+    ],
+)
+def test_a_formula_is_one_finding_that_names_its_columns(formula, columns):
+    frame, _ = parts()
+    (finding,) = check_leaks(frame.assign(y=frame.eval(formula).round(3)), "y").findings
+    assert finding.columns == tuple(columns.split())
+
+
+def test_a_formula_is_found_despite_gaps_and_corrections_and_trust_clears_its_parts():
+    frame, _ = parts()
+    frame["y"] = (frame.a + frame.b).where(frame.index % 20 > 0, 50)
+    frame.loc[200:, "a"] = np.nan
+    (finding,) = check_leaks(frame, "y", trust=["a"]).findings
+    assert finding.columns == ("b",)
+    assert "from “a” and “b”: one formula gives it, but for rounding, in 95% of the rows" in finding.message
+    assert not check_leaks(frame, "y", trust=["a", "b"]).findings
+
+
+def test_bands_of_a_formula_are_a_leak():
+    frame, _ = parts()
+    assert check_leaks(frame.assign(y=pd.qcut(frame.a / frame.b, 3).astype(str)), "y").columns == ["a", "b"]
+
+
+def test_a_close_fit_is_no_formula():
+    frame, rng = parts()
+    close = frame.a + frame.b + rng.normal(0, 1, 300)
+    assert not check_leaks(frame.assign(y=close.round(1)), "y").findings
+    assert not check_leaks(frame.assign(y=close + rng.normal(0, 8, 300) > 120), "y").findings
+
+
+def test_classes_that_stand_clear_of_each_other_are_no_cut():
+    rng = np.random.default_rng(0)
+    kind, size = np.arange(400) % 2, rng.normal(0, 10, 400)
+    frame = pd.DataFrame({"a": size + 6 * kind + rng.normal(size=400), "b": size, "kind": kind})
+    assert not check_leaks(frame, "kind").findings
+
+
+@pytest.mark.parametrize(("filled", "blank"), [("moved", None), (12.5, 0), ("refunded", "none")])
+def test_a_column_filled_for_one_class_only_is_a_leak(filled, blank):
+    frame, bad, rng = loans()
+    after, luck = bad & (frame.index % 5 < 3), rng.random(600) < 0.05
+    (finding,) = check_leaks(frame.assign(note=np.where(after, filled, blank)), "status").findings
+    assert f"{after.sum() / bad.sum():.0%} of the rows where “status” is “bad”, and " in finding.message
+    assert not check_leaks(frame.assign(note=np.where(after | luck, filled, blank)), "status").findings
+
+
+def test_a_column_filled_only_where_there_is_a_cost_is_a_leak():
+    frame, bad, rng = loans()
+    frame = frame.drop(columns="status").assign(cost=bad * rng.gamma(1, 500, 600), cause=np.where(bad, "fire", None))
+    assert check_leaks(frame, "cost").columns == ["cause"]
+
+
+def test_a_condition_that_the_rare_class_needs_is_no_leak():
+    frame, bad, rng = loans()
+    assert not check_leaks(frame.assign(unsecured=bad | (rng.random(600) < 0.4)), "status").findings
+
+
+def test_shops_of_different_sizes_are_no_leak_but_bands_of_the_target_are():
+    rng = np.random.default_rng(0)
+    shop = rng.integers(0, 30, 600)
+    frame = pd.DataFrame({"x": rng.normal(size=600), "visits": 10 * shop + rng.normal(0, 8, 600)})
+    assert not check_leaks(frame.assign(shop=shop.astype(str)), "visits").findings
+    assert check_leaks(frame.assign(band=pd.qcut(frame.visits, 10).astype(str)), "visits").columns == ["band"]

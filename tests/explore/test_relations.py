@@ -45,3 +45,25 @@ def test_few_discoveries_are_false():
 def test_a_sample_of_rows_is_stated():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100_500, 2)), columns=["x", "y"])
     assert "100,000 of the 100,500 rows" in relate_to_target(frame, "y")._repr_html_()
+
+
+def test_yes_is_drawn_even_as_the_majority_unless_another_class_is_named():
+    frame = pd.DataFrame({"x": np.arange(40.0) % 7, "got": ["是"] * 30 + ["否"] * 10})
+    assert relate_to_target(frame, "got").target.values.mean() == 0.75
+    assert relate_to_target(frame, "got", positive="否").target.labels == ("是", "否")
+
+
+@pytest.mark.parametrize("kind", ["number", "category"])
+def test_rows_repeated_within_groups_are_worth_one_each(kind):
+    rng = np.random.default_rng(0)
+    once = pd.DataFrame({"x": rng.integers(0, 3, 40), "y": rng.normal(size=40)})
+    rows = once.loc[once.index.repeat(25)]
+    single = relate_to_target(once, "y", {"x": kind}).to_frame().iloc[0]
+    grouped = relate_to_target(rows, "y", {"x": kind}, groups=rows.index).to_frame().iloc[0]
+    assert (grouped.worth, grouped.p) == pytest.approx((40, single.p), rel=0.05)
+
+
+def test_finding_nothing_says_what_could_be_missed():
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(787, 2)), columns=["x", "y"])
+    assert "weaker than about 0.10" in repr(relate_to_target(noise, "y"))  # Cohen's table has 783 rows for 0.1
+    assert "even a strong relation could go unseen" in repr(relate_to_target(noise.tail(15), "y"))

@@ -60,3 +60,8 @@ def test_later_dates_are_a_shift_in_test_rows():
 
 def test_too_few_test_rows_cannot_be_compared():
     assert compare_rows(*split(10)).check.skipped
+
+
+def test_rows_resemble_each_other_only_when_they_are_enough_to_tell():
+    assert "resemble" in repr(compare_rows(*split(10_000)))
+    assert "not ruled out" in repr(compare_rows(*split(200)))

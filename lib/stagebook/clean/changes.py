@@ -175,6 +175,8 @@ def _effect(step: Any, outliers: pd.DataFrame) -> str:
 def _outlier_effect(outliers: pd.DataFrame) -> str:
     total = int(outliers.outliers.sum())
     kept = int(outliers.outliers[outliers.action == "keep"].sum())
+    if not np.isfinite(outliers[["low", "high"]].to_numpy(float)).any():
+        return "Has no numbers that vary enough to set limits"
     if not total:
         return "Finds no outliers"
     if total == 1:

@@ -29,6 +29,10 @@ ONE_VALUE = (
     "{columns} has a single value in the training rows, so it is not used.",
     "{columns} have a single value in the training rows, so they are not used.",
 )
+WATCHED = (
+    "{columns} never varies in the training rows, so a row with a new value there is flagged.",
+    "{columns} never vary in the training rows, so a row with a new value in one of them is flagged.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,8 +63,12 @@ def choose_columns(
     settings: Cleaning,
     *,
     set_aside: Mapping[str, str] = MappingProxyType({}),
+    keep_constant: bool = False,
 ) -> ColumnChoice:
-    """Leave out identifiers, those in `set_aside` (name to reason), and what is too empty or constant once mended."""
+    """Leave out identifiers, those in `set_aside` (name to reason), and what is too empty or constant once mended.
+
+    `keep_constant` keeps what never varies, since a new value there is news. Dates still go: new rows come later.
+    """
     features = [name for name in train.columns if name != target]
     reasons = {name: "an identifier" for name in features if kinds[name] == "id"} | dict(set_aside)
     candidates = train[[name for name in features if name not in reasons]]
@@ -68,6 +76,11 @@ def choose_columns(
     shares = mended.isna().mean()
     empty = shares[(shares > settings.max_missing) | (shares == 1)]
     constant = _constant(mended.loc[:, shares == 0])
+    watched = []
+    if keep_constant and len(constant) + len(empty) < len(shares):
+        unfilled = [name for name in shares.index[shares == 1] if kinds[name] == "category"]
+        watched = [name for name in constant if kinds[name] != "date"] + unfilled
+        constant, empty = [name for name in constant if name not in watched], empty.drop(unfilled)
     reasons |= {name: "no values" if share == 1 else f"{percent(share)} gaps" for name, share in empty.items()}
     reasons |= dict.fromkeys(constant, "the same value in every row")
     dropped = {name: reasons[name] for name in features if name in reasons}
@@ -78,7 +91,7 @@ def choose_columns(
         if why:
             raise InputError(f"No column is left to learn from: left out are {why}. {advice}")
         raise InputError(f"No column is left to learn from: the table has only the target. {advice}")
-    checks = [_empty_check(empty, settings.max_missing), _constant_check(constant, len(train))]
+    checks = [_empty_check(empty, settings.max_missing), _constant_check(constant, watched, len(train))]
     return ColumnChoice(used, dropped, Checks(checks))
 
 
@@ -98,10 +111,11 @@ def _empty_check(shares: pd.Series, limit: float) -> Check:
     return Check("empty_column", empty + sparse)
 
 
-def _constant_check(constant: list[str], rows: int) -> Check:
+def _constant_check(constant: list[str], watched: list[str], rows: int) -> Check:
     if rows < 2:
         return Check("constant_column", skipped="It takes two rows to see whether a column varies.")
-    return Check("constant_column", _findings("constant_column", constant, ONE_VALUE))
+    found = _findings("constant_column", constant, ONE_VALUE) + _findings("constant_column", watched, WATCHED)
+    return Check("constant_column", found)
 
 
 def _findings(code: str, columns: list[str], templates: tuple[str, str], **fields: str) -> tuple[Finding, ...]:

@@ -1,5 +1,6 @@
 """Look at any DataFrame: its columns, how they relate, its missing values, and the faults that spoil a study."""
 
+from stagebook.explore.censoring import check_censoring
 from stagebook.explore.collinear import check_collinear
 from stagebook.explore.copies import check_target_copies
 from stagebook.explore.counts import check_classes, check_row_count
@@ -18,6 +19,7 @@ __all__ = [
     "Relations",
     "RowComparison",
     "TargetSummary",
+    "check_censoring",
     "check_classes",
     "check_collinear",
     "check_leaks",

@@ -33,10 +33,13 @@ class PairTests(NamedTuple):
     rho: np.ndarray
 
 
-def associate(left: Sequence[Column], right: Sequence[Column] | None = None) -> pd.DataFrame:
+def associate(
+    left: Sequence[Column], right: Sequence[Column] | None = None, groups: np.ndarray | None = None
+) -> pd.DataFrame:
     """Test each left column against each right one, or each pair of left ones, on the rows that both have.
 
-    `first` and `second` are positions in the lists. Pairs that cannot be tested are left out.
+    `first` and `second` are positions in the lists. Pairs that cannot be tested are left out. Rows that share one of
+    `groups` are less evidence: `worth` is how many independent rows they equal, and `p` allows for it.
     """
     within = right is None
     ours = _Side(left)
@@ -61,6 +64,12 @@ def associate(left: Sequence[Column], right: Sequence[Column] | None = None) -> 
     first, second = np.nonzero(np.triu(wanted, 1) if within else wanted)
     found = PairTests(*(matrix[first, second] for matrix in whole))
     categories = np.isin(first, ours.categories).astype(int) + np.isin(second, theirs.categories)
+    inflation = np.ones(len(first))
+    if groups is not None and len(first) and (sizes := np.bincount(groups)).max() > 1:
+        # Moulton's factor: it takes both columns to be alike within groups.
+        alike = ours.likeness(groups)
+        both = alike[first] * (alike if within else theirs.likeness(groups))[second]
+        inflation += (sizes @ sizes / len(groups) - 1) * both
     return pd.DataFrame(
         {
             "first": first,
@@ -70,7 +79,8 @@ def associate(left: Sequence[Column], right: Sequence[Column] | None = None) -> 
             "test": pd.Categorical.from_codes(categories, TESTS),
             "statistic": found.statistic,
             "rows": found.rows.astype(int),
-            "p": _tail(found.cautious, found.freedom),
+            "worth": found.rows / inflation,
+            "p": _tail(found.cautious / inflation, found.freedom),
         }
     )
 
@@ -80,6 +90,12 @@ def rank_tests(tests: pd.DataFrame, p: pd.Series | None = None) -> pd.DataFrame:
     q = stats.false_discovery_control(tests.p if p is None else p) if len(tests) else np.empty(0)
     tests = tests.assign(q=q, clear=q <= FALSE_DISCOVERY_RATE)
     return tests.iloc[np.lexsort((-tests.strength, ~tests.clear))].reset_index(drop=True)
+
+
+def least_visible(tests: pd.DataFrame) -> float:
+    """About the strength that the typical test would find four times in five, if it were the only true relation."""
+    z = stats.norm.isf(FALSE_DISCOVERY_RATE / 2 / len(tests)) + stats.norm.ppf(0.8)
+    return float(np.tanh(z / np.sqrt(max(tests.worth.median() - 3, 1))))
 
 
 def ranks(column: Column) -> np.ndarray:
@@ -111,6 +127,22 @@ class _Side:
             # The levels of all columns are numbered in one run, and the number after the last means missing.
             numbered = np.array([column.values for column in pooled]) + self.starts[:, None]
             self.levels = np.nan_to_num(numbered, nan=self.width).astype(np.intp)
+
+    def likeness(self, groups: np.ndarray) -> np.ndarray:
+        """Each column's intraclass correlation: the share of its variation that lies between the groups."""
+        rows, sizes = len(groups), np.bincount(groups).clip(1)
+        between = np.zeros(len(self.columns))
+        for position, place in enumerate(self.numbers):
+            between[place] = (np.bincount(groups, self.ranks[position]) ** 2 / sizes).sum() / self.present[
+                position
+            ].sum()
+        for position, place in enumerate(self.categories):
+            cells, counts = np.unique(self.levels[position] * len(sizes) + groups, return_counts=True)
+            totals = np.bincount(self.levels[position])
+            chi_square = (counts**2 / (totals[cells // len(sizes)] * sizes[cells % len(sizes)])).sum() - 1
+            between[place] = chi_square / max(np.count_nonzero(totals) - 1, 1)
+        by_chance = (len(np.unique(groups)) - 1) / (rows - 1)
+        return np.nan_to_num((between - by_chance) / (1 - by_chance)).clip(0, 1)
 
     def per_column(self, per_level: np.ndarray, axis: int = 0) -> np.ndarray:
         return np.add.reduceat(per_level, self.starts, axis, dtype=float)

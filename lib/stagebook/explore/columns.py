@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import pandas as pd
 from stagebook.display.words import FEWEST_NAMED, count, number
 from stagebook.errors import InputError, suggest
 from stagebook.params.section import Kind
+from stagebook.scoring.criterion import positive_class
 from stagebook.table import kinds_of
 
 Kinds = Mapping[str, Kind] | None
@@ -66,14 +68,14 @@ class Column:
     def take(self, rows: np.ndarray) -> Column:
         return replace(self, values=self.values[rows])
 
-    def pooled(self, most: int = MOST_LEVELS, fewest: int = FEWEST_NAMED) -> Column:
-        """At most `most` labels, of which the last stands for all the rare ones."""
+    def pooled(self, most: int = MOST_LEVELS, fewest: int = FEWEST_NAMED, by: np.ndarray | None = None) -> Column:
+        """At most `most` labels: the commonest, or those highest `by` a score. The last stands for all the others."""
         counts = self.counts()
         common = np.flatnonzero(counts >= max(fewest, 1))
         if len(common) == len(counts) <= most:
             return self
         room = most if len(common) == np.count_nonzero(counts) <= most else most - 1
-        kept = np.sort(common[np.argsort(-counts[common], kind="stable")[:room]])
+        kept = np.sort(common[np.argsort(-(counts if by is None else by)[common], kind="stable")[:room]])
         positions = np.full(len(counts) + 1, float(len(kept)))
         positions[kept] = np.arange(len(kept))
         positions[-1] = np.nan
@@ -82,6 +84,14 @@ class Column:
         if others:
             labels.append(f"({count(others, 'other')})")
         return Column(self.name, "category", positions[np.nan_to_num(self.values, nan=-1).astype(int)], tuple(labels))
+
+    def with_positive_last(self, named: str | None = None) -> Column:
+        """Two classes with the positive one second, which is the one that pictures show. Others stay as they are."""
+        if len(self.labels) != 2 or not self.varies:
+            return self
+        if positive_class(self.to_series().dropna().rename(self.name), named) == self.labels[1]:
+            return self
+        return replace(self, values=1 - self.values, labels=self.labels[::-1])
 
     def banded(self, most: int) -> Column:
         """Numbers or dates as up to `most` ranges with about equal rows, none too small to show."""
@@ -156,6 +166,18 @@ def read_target(frame: pd.DataFrame, target: str, kinds: Kinds) -> Column:
 def read_features(frame: pd.DataFrame, target: str, kinds: Kinds, rows: np.ndarray) -> list[Column]:
     """Every column but the target, at these positions."""
     return read_columns(named(frame).drop(columns=str(target)), kinds, rows)
+
+
+def read_groups(groups: Any, frame: pd.DataFrame) -> np.ndarray:
+    """A number for each row's group. A row without one is a group by itself."""
+    if groups is None:
+        return np.arange(len(frame))
+    if isinstance(groups, pd.Series) and groups.index.is_unique and frame.index.isin(groups.index).all():
+        groups = groups if groups.index.equals(frame.index) else groups.reindex(frame.index)
+    if np.ndim(groups) != 1 or len(groups) != len(frame):
+        raise InputError(f"groups must hold one value for each of the {len(frame):,} rows, such as frame['customer'].")
+    codes = pd.factorize(pd.Series(groups))[0]
+    return np.where(codes < 0, len(frame) + np.arange(len(frame)), codes)
 
 
 def read_column(series: pd.Series, kind: Kind) -> Column:

@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 from stagebook.display import theme
 from stagebook.display.panels import LEGEND, LIGHT, SMALL, label_rows, percent_ticks, titled
 from stagebook.display.words import FEWEST_NAMED, quoted, shorten
-from stagebook.explore.columns import Column
+from stagebook.explore.association import ranks
+from stagebook.explore.columns import MOST_LEVELS, Column
 from stagebook.explore.distributions import MOST_BARS, box, draw_boxes, set_ticks
 from stagebook.explore.wording import share
 
@@ -78,16 +79,40 @@ def _rising_share(ax: Axes, column: Column, outcome: Column) -> str:
     )
 
 
-def _groups(column: Column) -> dict[str, np.ndarray]:
+def _groups(column: Column, outcome: Column) -> dict[str, np.ndarray]:
     """The rows of each label that is shown. A pool of very few rows would show those rows, so it is left out."""
-    pooled = column.pooled(MOST_BARS)
+    pooled = column.pooled(MOST_BARS, by=_departures(column, outcome))
     shown = np.flatnonzero(pooled.counts() >= FEWEST_NAMED)
     return {pooled.labels[level]: pooled.values == level for level in shown} or {"(all)": ~column.missing}
 
 
+def _departures(column: Column, outcome: Column) -> np.ndarray:
+    """Each label's part of the test statistic, which is large for the labels that make the relation."""
+    if outcome.ordered:
+        scores = [ranks(outcome)]
+    else:
+        classes = [outcome.values == level for level in np.flatnonzero(outcome.counts())[:MOST_LEVELS]]
+        scores = [(rows - rows.mean()) / np.sqrt(rows.mean()) for rows in classes]
+    sums = np.array([np.bincount(column.values.astype(int), score, len(column.labels)) for score in scores])
+    return (np.square(sums).sum(0) / column.counts().clip(1)).round(9)
+
+
+def _means(ax: Axes, column: Column, outcome: Column, groups: dict[str, np.ndarray]) -> str:
+    found = {label: outcome.values[rows].mean() for label, rows in groups.items()}
+    labels = sorted(found, key=lambda label: -found[label])
+    ax.barh(range(len(labels)), [found[label] for label in labels], 0.7, color=theme.ACCENT)
+    label_rows(ax, labels)
+    _name_axes(ax, f"mean {outcome.name}")
+    highest, lowest = (f"{outcome.word(found[label])} for {quoted(label)}" for label in (labels[0], labels[-1]))
+    return f"Bars of {quoted(outcome.name)} by {quoted(column.name)}: the mean runs from {lowest} to {highest}."
+
+
 def _boxes(ax: Axes, column: Column, outcome: Column) -> str:
-    found = {label: box(outcome.values[rows]) for label, rows in _groups(column).items()}
+    groups = _groups(column, outcome)
+    found = {label: box(outcome.values[rows]) for label, rows in groups.items()}
     labels = sorted(found, key=lambda label: -found[label][2])
+    if len(labels) > 1 and found[labels[0]][2] == found[labels[-1]][2] == 0:  # mostly zero, so only the mean moves
+        return _means(ax, column, outcome, groups)
     draw_boxes(ax, np.array([found[label] for label in labels]), np.arange(len(labels)), 0.6)
     label_rows(ax, labels)
     set_ticks(ax.xaxis, outcome)
@@ -97,7 +122,7 @@ def _boxes(ax: Axes, column: Column, outcome: Column) -> str:
 
 
 def _shares(ax: Axes, column: Column, outcome: Column) -> str:
-    groups, outcome = _groups(column), outcome.pooled(MOST_COLOURS)
+    groups, outcome = _groups(column, outcome), outcome.pooled(MOST_COLOURS)
     found = {label: outcome.take(rows).counts() / rows.sum() for label, rows in groups.items()}
     lead = len(outcome.labels) - 1 if len(outcome.labels) <= 2 else 0
     labels = sorted(found, key=lambda label: -found[label][lead])

@@ -38,8 +38,6 @@ def _rare(sizes: pd.Series) -> str:
         found = f"1 class has fewer than {FEWEST_IN_CLASS} training rows: {which}."
     else:
         found = f"{len(rare):,} classes have fewer than {FEWEST_IN_CLASS} training rows: {which}."
-    if rare.iloc[0] == 1:
-        return f"{found} All classes stay, and a class with one row stays in the training rows and is never tested."
     return f"{found} All classes stay."
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,16 +11,18 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.compute.rows import sample
-from stagebook.display.words import names, quoted
-from stagebook.errors import InputError
+from stagebook.display.words import names, percent, quoted
 from stagebook.explore.association import ranks
-from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read_columns, read_target
+from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read_columns, read_groups, read_target
+from stagebook.explore.formulas import find_formula
+from stagebook.explore.one_sided import OneSided
 from stagebook.findings import Check, Finding
 
 # Time budgets: a nearly perfect column shows in a sample.
 MOST_ROWS = 5_000
 MOST_CLASSES = 20
 MOST_TOGETHER = 50
+MOST_FORMULAS = 3
 FOLDS = 5
 FEWEST_ROWS = 20
 FEWEST_IN_CLASS = FOLDS
@@ -33,16 +35,25 @@ NEAR_BAR = 0.9
 """A column this good is left out of "the others", so that one leak cannot vouch for another."""
 WEAK = 0.75
 TIMES_THE_ERROR = 10
+FEWEST_ENTITIES = 8
 PROMISING = 0.5
 """A number whose coarse bands reach this skill gets a closer look."""
 
 LEAK = (
     "{column} alone predicts {target} almost perfectly ({alone} out of fold), "
-    "while the other columns together reach {rest}."
+    "while the other columns together reach {rest}. It may be recorded only after the outcome."
 )
 LEAK_BY_MISSINGNESS = (
     "Merely whether {column} is missing predicts {target} almost perfectly ({alone} out of fold), "
-    "while the other columns together reach {rest}."
+    "while the other columns together reach {rest}. It may be recorded only after the outcome."
+)
+FORMULA = (
+    "{target} can be computed from {columns}: one formula gives it, but for rounding, in {share} of the rows tried. "
+    "A model would only repeat that formula."
+)
+CUT = (
+    "Whether {target} is {label} can be computed from {columns}: a threshold on one formula settles it in {share} of "
+    "the rows tried. A model would only repeat that rule."
 )
 
 
@@ -55,7 +66,7 @@ def check_leaks(
     groups: Any = None,
     seed: int = 0,
 ) -> Check:
-    """Look for a column that alone is nearly perfect out of fold, while the others together are far weaker.
+    """Look for a column that is nearly perfect alone or filled in for one outcome only, and for a formula of a few.
 
     `groups` has a value for each row, and rows that share one stay in the same fold.
     A copy of the target is such a column too, so drop those that `check_target_copies` names first.
@@ -70,15 +81,48 @@ def check_leaks(
             return Check("suspected_leak", skipped=f"It takes {FEWEST_ROWS} labelled rows and a target that varies.")
         needs = f"It takes {FEWEST_ROWS} labelled rows and two classes of {FEWEST_IN_CLASS} rows."
         return Check("suspected_leak", skipped=needs)
-    scorer = OutOfFoldScorer(outcome.take(rows), _group_codes(groups, frame)[rows], seed)
+    scorer = OutOfFoldScorer(outcome.take(rows), read_groups(groups, frame)[rows], seed)
     if scorer.fold_count < 2:
         return Check("suspected_leak", skipped="All rows belong to one group, so none can be held out.")
     columns = _read_features(named(frame).drop(columns=str(target)), kinds, rows)
+    alone = _check_each_alone(columns, scorer, trust)
+    found = [*_formulas(columns, scorer, trust)]
+    explained = {name for finding in found for name in finding.columns}
+    found += [finding for finding in alone.findings if finding.columns[0] not in explained]
+    settled = {*trust, *explained, *alone.columns}
+    one_sided = OneSided(scorer.outcome, outcome, scorer.groups)
+    for column in columns:
+        if column.name not in settled and (said := one_sided.describe(column)):
+            found.append(Finding("suspected_leak", (column.name,), said))
+    return Check("suspected_leak", tuple(found)) if found else alone
+
+
+def _formulas(columns: list[Column], scorer: OutOfFoldScorer, trust: Collection[str]) -> Iterator[Finding]:
+    """Each is sought without the columns of those before. Its trusted parts are named, but not suspected."""
+    for _ in range(MOST_FORMULAS):
+        if (formula := find_formula(columns, scorer.outcome, scorer.seed)) is None:
+            return
+        parts = [column.name for column in columns if column.name in formula.columns]
+        suspects = tuple(name for name in parts if name not in trust)
+        if suspects:
+            said = (FORMULA if formula.label is None else CUT).format(
+                target=quoted(scorer.outcome.name),
+                label=quoted(formula.label),
+                columns=names(parts, len(parts)),
+                share=percent(formula.share),
+            )
+            yield Finding("suspected_leak", suspects, said)
+        columns = [column for column in columns if column.name not in (suspects or parts)]
+
+
+def _check_each_alone(columns: list[Column], scorer: OutOfFoldScorer, trust: Collection[str]) -> Check:
+    """A column that is nearly perfect out of fold, while the others together are far weaker."""
     skills = {column.name: scorer.alone(column) for column in columns}
-    bar = max(BAR_FOR_NUMBERS if outcome.ordered else BAR_FOR_CLASSES, scorer.luck(len(columns)))
+    bar = scorer.bar(len(columns))
     if bar > 1:
         return Check("suspected_leak", skipped="With so few rows and so many columns, one could be perfect by luck.")
     suspects = [column for column in columns if skills[column.name] >= bar and column.name not in trust]
+    suspects = [column for column in suspects if not _names_entities(column, scorer.outcome)]
     if not suspects:
         return Check("suspected_leak")
     others = sorted((column for column in columns if skills[column.name] < NEAR_BAR), key=lambda c: -skills[c.name])
@@ -88,6 +132,15 @@ def check_leaks(
     rest = scorer.together(others[:MOST_TOGETHER])
     leaks = [column for column in suspects if _far_weaker(rest, skills[column.name], scorer)]
     return Check("suspected_leak", tuple(_finding(column, skills[column.name], rest, bar, scorer) for column in leaks))
+
+
+def _names_entities(column: Column, outcome: Column) -> bool:
+    """Many labels whose targets overlap, such as shops of different sizes. Bands of the target would not overlap."""
+    if column.ordered or not outcome.ordered:
+        return False
+    labels = np.nan_to_num(column.values, nan=-1)
+    levels, changes = len(np.unique(labels)), np.count_nonzero(np.diff(labels[np.lexsort((labels, outcome.values))]))
+    return bool(levels >= FEWEST_ENTITIES and changes > 2 * levels)
 
 
 def _far_weaker(rest: float, alone: float, scorer: OutOfFoldScorer) -> bool:
@@ -122,23 +175,12 @@ def _read_features(frame: pd.DataFrame, kinds: Kinds, rows: np.ndarray) -> list[
     return [column for column in columns if column.kind != "id" and (column.varies or column.missingness().varies)]
 
 
-def _group_codes(groups: Any, frame: pd.DataFrame) -> np.ndarray:
-    """A number for each row's group. A row without one is a group by itself."""
-    if groups is None:
-        return np.arange(len(frame))
-    if isinstance(groups, pd.Series) and groups.index.is_unique and frame.index.isin(groups.index).all():
-        groups = groups if groups.index.equals(frame.index) else groups.reindex(frame.index)
-    if np.ndim(groups) != 1 or len(groups) != len(frame):
-        raise InputError(f"groups must hold one value for each of the {len(frame):,} rows, such as frame['customer'].")
-    codes = pd.factorize(pd.Series(groups))[0]
-    return np.where(codes < 0, len(frame) + np.arange(len(frame)), codes)
-
-
 class OutOfFoldScorer:
     """A target and its folds. Scores are skills: R², or 2 × ROC AUC − 1 averaged over each class against the rest."""
 
     def __init__(self, outcome: Column, groups: np.ndarray, seed: int) -> None:
         self.outcome = outcome
+        self.groups = groups
         self.seed = seed
         if outcome.ordered:
             self.truth = _standard(outcome.values)[:, None]
@@ -157,13 +199,13 @@ class OutOfFoldScorer:
     def word(self, skill: float) -> str:
         return f"R² {skill:z.3f}" if self.outcome.ordered else f"ROC AUC {(1 + skill) / 2:.3f}"
 
-    def luck(self, tries: int) -> float:
-        """The skill that the best of `tries` useless columns reaches once in twenty tables."""
-        if self.outcome.ordered:
-            return 0.0
+    def bar(self, tries: int) -> float:
+        """The skill that is suspect. It rises where an honest column, the best of `tries`, could reach it by luck."""
+        if self.outcome.ordered:  # the logarithm of 1 − R² has a standard error of about 2 / √n
+            return float(1 - (1 - BAR_FOR_NUMBERS) * np.exp(-4 / np.sqrt(len(self.truth))))
         rows, positives = len(self.truth), self.truth.sum(0)
         spread = np.sqrt(((rows + 1) / (3 * positives * (rows - positives))).sum()) / len(positives)
-        return float(stats.norm.isf(0.025 / max(tries, 1)) * spread)
+        return max(BAR_FOR_CLASSES, float(stats.norm.isf(0.025 / max(tries, 1)) * spread))
 
     def alone(self, column: Column) -> float:
         """The best skill among simple readings of one column: a mean for each label or band, a line or a curve."""

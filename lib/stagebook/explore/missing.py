@@ -1,6 +1,7 @@
 """Where values are missing, which go missing together, and whether that depends on other columns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,10 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, gallery_of, panel
 from stagebook.display.panels import SMALL, aside, label_rows
 from stagebook.display.words import count, names, quoted, shorten
-from stagebook.explore.association import associate, rank_tests
-from stagebook.explore.columns import Column, Kinds, read_columns
+from stagebook.explore.association import associate, least_visible, rank_tests
+from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, degree, sampled, share
+from stagebook.explore.wording import CHANCE, FORMATS, degree, sampled, share, unseen
 
 MOST_ROWS = 100_000
 """This and the next are time budgets for the tests."""
@@ -81,7 +82,7 @@ class MissingValues(Result):
         if self.tests.empty:
             return "There is too little to test whether the gaps depend on other columns."
         if leads.empty:
-            return "No other column tells where the gaps fall, as expected if they are missing completely at random."
+            return f"No other column shows where the gaps fall, beyond chance. {unseen(least_visible(self.tests))}"
         columns, cause = names(leads.index, 3), quoted(leads["depends on"].iloc[0])
         if len(leads) == 1:
             return (
@@ -136,8 +137,10 @@ class MissingValues(Result):
         return 6.0, 0.55 + 0.2 * int(np.clip(np.count_nonzero(self.shares), 1, MOST_DRAWN))
 
 
-def find_gaps(frame: pd.DataFrame, kinds: Kinds = None) -> MissingValues:
+def find_gaps(frame: pd.DataFrame, kinds: Kinds = None, *, groups: Any = None) -> MissingValues:
     """Count the missing values, and test each column's missingness against the values of every other column.
+
+    `groups` has a value for each row, and the tests allow for rows that share one.
 
     >>> rows = pd.DataFrame({"age": [31, None, 58, None], "city": ["Oslo", "Lima", "Lima", "Oslo"]})
     >>> sb.find_gaps(rows)
@@ -151,7 +154,9 @@ def find_gaps(frame: pd.DataFrame, kinds: Kinds = None) -> MissingValues:
     testable = ranked.index[(ranked >= FEWEST_MISSING) & (ranked <= len(frame) - FEWEST_MISSING)]
     rows = sample(np.arange(len(frame)), MOST_ROWS)
     columns = {name: column.take(rows) for name, column in columns.items()} if len(testable) else {}
-    tests = _test([columns[name] for name in testable[:MOST_TESTED]], list(columns.values()))
+    tests = _test(
+        [columns[name] for name in testable[:MOST_TESTED]], list(columns.values()), read_groups(groups, frame)[rows]
+    )
     left = f"Only the {MOST_TESTED} columns with most gaps were tested." if len(testable) > MOST_TESTED else ""
     limits = f"{sampled(len(rows), len(frame))} {left}".strip() if len(testable) else ""
     patterns = _patterns(missing[counts > 0], counts.index[counts > 0])
@@ -160,9 +165,9 @@ def find_gaps(frame: pd.DataFrame, kinds: Kinds = None) -> MissingValues:
     )
 
 
-def _test(incomplete: list[Column], columns: list[Column]) -> pd.DataFrame:
+def _test(incomplete: list[Column], columns: list[Column], groups: np.ndarray) -> pd.DataFrame:
     others = [column for column in columns if column.relatable]
-    tests = rank_tests(associate([column.missingness() for column in incomplete], others)).drop(columns="rho")
+    tests = rank_tests(associate([column.missingness() for column in incomplete], others, groups)).drop(columns="rho")
     for side, listed in (("first", incomplete), ("second", others)):
         tests[side] = pd.Index([column.name for column in listed], dtype="str")[tests[side]]
     return tests.rename(columns={"first": "column", "second": "depends on"}).astype({"test": "str"})

@@ -1,6 +1,7 @@
 """Every column against every other: the strongest pairs, and one map of them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,10 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import SHADES, canvas, gallery_of
 from stagebook.display.panels import SMALL, aside
 from stagebook.display.words import count, quoted, shorten
-from stagebook.explore.association import TESTS, associate, rank_tests
-from stagebook.explore.columns import Column, Kinds, read_columns
+from stagebook.explore.association import TESTS, associate, least_visible, rank_tests
+from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, MODERATE, STRONG, degree, sampled
+from stagebook.explore.wording import CHANCE, FORMATS, MODERATE, STRONG, degree, sampled, unseen
 
 # Budgets of time and memory: the pairs grow with the square of the columns.
 MOST_ROWS = 20_000
@@ -51,7 +52,8 @@ class PairRelations(Result):
             return "No pair of columns could be tested: that takes five rows in which both vary."
         clear, tested = self.tests[self.tests.clear], count(len(self.tests), "pair")
         if clear.empty:
-            return f"No two columns are related beyond chance, in {tested}. {self.limits}".strip()
+            found = f"No two columns show a relation beyond chance, in {tested}."
+            return f"{found} {unseen(least_visible(self.tests))} {self.limits}".strip()
         best, strong = clear.iloc[0], int((clear.strength >= STRONG).sum())
         strongly = f"{strong:,}" if strong else "none"
         if len(clear) == 1:
@@ -72,7 +74,7 @@ class PairRelations(Result):
         for test, sort in SORTS.items():
             if len(lines := self.tests[self.tests.test == test]):
                 lines = lines.head(max(PANELS, lines.clear.sum()))
-                lines = lines.drop(columns=["test", "clear"] if lines.rho.notna().any() else ["test", "clear", "rho"])
+                lines = lines.drop(columns=["test", "clear", "worth"]).dropna(axis=1, how="all")
                 formats = {**FORMATS, "first": shorten, "second": shorten}
                 parts += [f"{sort}, by the {test} test:", table(lines, formats, most=MOST_LINES)]
         return [
@@ -85,7 +87,7 @@ class PairRelations(Result):
         if second.kind == "date" or (first.ordered, -len(first.labels)) > (second.ordered, -len(second.labels)):
             first, second = second, first
         note = f"by {shorten(first.name, 26)} · {degree(pair.strength)} · {pair.strength:.2f}"
-        return contrast(first, second, second.name, note)
+        return contrast(first, second.with_positive_last(), second.name, note)
 
     def matrix(self) -> pd.DataFrame:
         """The strengths behind the map: the columns of the closest pairs, with those that go together side by side."""
@@ -146,8 +148,10 @@ class PairRelations(Result):
             ax.text(across + 0.5, down - 0.5, word, ha="center", va="center", size=7, color=colour, in_layout=False)
 
 
-def relate_pairs(frame: pd.DataFrame, kinds: Kinds = None) -> PairRelations:
+def relate_pairs(frame: pd.DataFrame, kinds: Kinds = None, *, groups: Any = None) -> PairRelations:
     """Test every pair of numbers, dates and categories, and rank the pairs on one scale.
+
+    `groups` has a value for each row, and the tests allow for rows that share one.
 
     >>> train = sb.open_study("default").read("train")
     >>> sb.relate_pairs(train).to_frame().iloc[0][["first", "second"]].tolist()
@@ -158,7 +162,7 @@ def relate_pairs(frame: pd.DataFrame, kinds: Kinds = None) -> PairRelations:
     numbers = [column for column in usable if column.ordered][:MOST_NUMBERS]
     categories = [column for column in usable if not column.ordered][:MOST_CATEGORIES]
     columns = {column.name: column for column in [*categories, *numbers]}
-    tests = rank_tests(associate(list(columns.values())))
+    tests = rank_tests(associate(list(columns.values()), groups=read_groups(groups, frame)[rows]))
     for side in ("first", "second"):
         tests[side] = pd.Categorical.from_codes(tests[side], list(columns))
     return PairRelations(tests, columns, sampled(len(rows), len(frame)), len(usable) - len(columns))

@@ -1,6 +1,7 @@
 """Every column against the target, strongest first."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,10 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import gallery_of
 from stagebook.display.panels import aside
 from stagebook.display.words import count, names, quoted, shorten
-from stagebook.explore.association import associate, rank_tests
-from stagebook.explore.columns import Column, Kinds, read_features, read_target
+from stagebook.explore.association import associate, least_visible, rank_tests
+from stagebook.explore.columns import Column, Kinds, read_features, read_groups, read_target
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, KEY, degree, sampled
+from stagebook.explore.wording import CHANCE, FORMATS, GROUPED, KEY, degree, sampled, unseen
 
 MOST_ROWS = 100_000
 """A time budget. More rows would not change the ranking."""
@@ -50,7 +51,8 @@ class Relations(Result):
         if self.tests.empty:
             return f"No column could be tested against {target}: that takes five rows in which both vary."
         if clear.empty:
-            return f"No column by itself is related to {target} beyond chance, of {len(self.tests):,} tested."
+            found = f"No column by itself shows a relation to {target} beyond chance, of {len(self.tests):,} tested."
+            return f"{found} {unseen(least_visible(self.tests))}"
         best = clear.strength.iloc[0]
         tested, closest = count(len(self.tests), "column"), quoted(clear.index[0])
         if len(clear) == 1:
@@ -77,6 +79,7 @@ class Relations(Result):
         notes = aside(
             "Strength is 0 for no relation and 1 for a perfect one, less what chance alone would give.",
             CHANCE,
+            GROUPED if (self.tests.worth < self.tests.rows).any() else "",
             f"Not tested, being identifiers, text or nearly without variety: {names(untested)}." if untested else "",
         )
         return [
@@ -94,32 +97,35 @@ class Relations(Result):
         return contrast(self.columns[name], self.target, name, f"{degree(strength)} · {strength:.2f}")
 
 
-def relate_to_target(frame: pd.DataFrame, target: str, kinds: Kinds = None) -> Relations:
+def relate_to_target(
+    frame: pd.DataFrame, target: str, kinds: Kinds = None, *, groups: Any = None, positive: str | None = None
+) -> Relations:
     """Test each number, date and category against the target, and rank them on one scale.
 
     `kinds` maps a column to "number", "category", "date", "text" or "id". Unless given, they are read from the values.
+    `groups` has a value for each row, and the tests allow for rows that share one. `positive` is the class to draw.
 
     >>> train = sb.open_study("default").read("train")
     >>> sb.relate_to_target(train, "sex").ranked[:2]
     ['bill_depth_mm', 'body_mass_g']
     """
-    outcome = read_target(frame, target, kinds)
+    outcome = read_target(frame, target, kinds).with_positive_last(positive)
     labelled = np.flatnonzero(~outcome.missing)
     rows = sample(labelled, MOST_ROWS)
     outcome, columns = outcome.take(rows), read_features(frame, target, kinds, rows)
     tested = [column for column in columns if column.relatable]
-    tests = _test(tested, outcome)
+    tests = _test(tested, outcome, read_groups(groups, frame)[rows])
     tests = rank_tests(tests, (tests.p * tests.pop("tries")).clip(upper=1))
     return Relations(tests.set_index("column"), {column.name: column for column in columns}, outcome, len(labelled))
 
 
-def _test(columns: list[Column], outcome: Column) -> pd.DataFrame:
+def _test(columns: list[Column], outcome: Column, groups: np.ndarray) -> pd.DataFrame:
     """One line per column. A number is tried in bands too, which shows a relation that rises and then falls."""
-    plain = _against(columns, outcome)
+    plain = _against(columns, outcome, groups)
     plain["shape"] = np.select([plain.rho > 0, plain.rho < 0], [RISING, FALLING], "")
     numbers = [column for column in columns if column.ordered and len(column.present) >= FEWEST_FOR_BANDS]
     bands = [banded for column in numbers if len((banded := column.banded(BANDS)).labels) > 2]
-    in_bands = _against(bands, outcome).assign(shape=CURVED, test=lambda lines: lines.test + " of bands")
+    in_bands = _against(bands, outcome, groups).assign(shape=CURVED, test=lambda lines: lines.test + " of bands")
     in_bands = in_bands[in_bands.index.isin(plain.index)]
     margin = in_bands.strength - plain.strength[in_bands.index]
     curved = in_bands[(margin > CURVE_MARGIN) & (in_bands.p < np.minimum(0.001, plain.p[in_bands.index] + 1e-300))]
@@ -127,7 +133,7 @@ def _test(columns: list[Column], outcome: Column) -> pd.DataFrame:
     return tests.assign(tries=1 + tests.index.isin(in_bands.index)).reset_index()
 
 
-def _against(columns: list[Column], outcome: Column) -> pd.DataFrame:
-    tests = associate([outcome], columns).astype({"test": "str"})
+def _against(columns: list[Column], outcome: Column, groups: np.ndarray) -> pd.DataFrame:
+    tests = associate([outcome], columns, groups).astype({"test": "str"})
     tests.index = pd.Index([columns[position].name for position in tests.second], dtype="str", name="column")
     return tests.drop(columns=["first", "second"])

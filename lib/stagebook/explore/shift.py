@@ -1,6 +1,7 @@
 """Whether the test rows resemble the training rows, by the same test that finds drift in new rows."""
 
 from dataclasses import dataclass
+from math import sqrt
 
 import pandas as pd
 
@@ -28,6 +29,7 @@ KEY = (
 class RowComparison(DriftResult):
     unshared: list[str]
     """The training columns that the test rows lack."""
+    training_rows: int
 
     HEADING = "Test"
     LEGEND_ENTRY = "test"
@@ -52,11 +54,19 @@ class RowComparison(DriftResult):
         if self.lines.empty:
             return f"The test rows could not be compared with the training rows. {TOO_FEW}"
         if not self.shifted:
-            return (
-                f"The {self.rows:,} test rows resemble the training rows: no column differs by a clear "
-                f"margin and beyond chance, of {len(self.lines):,} compared."
-            )
+            return self._no_clear_shift()
         return f"The test rows differ from the training rows in {names(self.shifted)}. {self.change(self.shifted[0])}"
+
+    def _no_clear_shift(self) -> str:
+        """Rows resemble each other only if every distance, with its margin of error, is under the one that matters."""
+        widest = self.lines.distance.max() + 1.96 * 0.5 * sqrt(1 / self.rows + 1 / self.training_rows)
+        rows, columns = count(self.rows, "test row"), count(len(self.lines), "column")
+        if widest < MARGIN:
+            return f"The {rows} resemble the training rows in the {columns} compared."
+        return (
+            f"The {rows} show no clear difference from the training rows in the {columns} compared. "
+            "A difference is not ruled out either."
+        )
 
     def evidence(self) -> list[str]:
         if self.lines.empty:
@@ -85,4 +95,4 @@ def compare_rows(train: pd.DataFrame, test: pd.DataFrame, kinds: Kinds = None) -
         if enough and (column.varies or column.missingness().varies):
             bins[column.name], counts[column.name] = BinCounts.of_both(column.to_series(), column.kind, len(train))
     lines = column_drift(bins, counts, alarms=ALARM_BOUND, expect_later=False)
-    return RowComparison(lines, bins, counts, len(test), [name for name in train if name not in test])
+    return RowComparison(lines, bins, counts, len(test), [name for name in train if name not in test], len(train))

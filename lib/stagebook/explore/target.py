@@ -57,6 +57,9 @@ class TargetSummary(Result):
             f"{name} runs from {word(low)} to {word(high)}. Its median is {word(median)}, "
             f"and half of the rows lie between {word(first)} and {word(third)}."
         )
+        if first == third:
+            most = share(np.mean(values == median))
+            return f"{name} runs from {word(low)} to {word(high)}, and is {word(median)} in {most} of the rows."
         if low == 0 and np.mean(values == 0) >= 0.2:
             return f"{said} It is zero in {share(np.mean(values == 0))} of the rows."
         skew = pd.Series((values - median) / (high - low)).skew()

@@ -13,6 +13,7 @@ STRONG = 0.5
 
 KEY = "A band or a box holds the middle half of the rows. A dotted line is the share among all rows."
 CHANCE = "q allows for the number of tests: among results with q of 0.05 or less, about 1 in 20 at most is a fluke."
+GROUPED = "p and q allow for rows that belong together, such as those of one group or one stretch of time."
 
 
 def two_places(value: float) -> str:
@@ -30,6 +31,13 @@ def degree(strength: float) -> str:
     if strength >= MODERATE:
         return "moderate"
     return "weak" if strength >= WEAK else "slight"
+
+
+def unseen(strength: float) -> str:
+    """What a test that finds nothing leaves open."""
+    if strength >= STRONG:
+        return "With so little evidence, even a strong relation could go unseen."
+    return f"A relation weaker than about {max(strength, 0.01):.2f}, on a scale from 0 to 1, could go unseen."
 
 
 def sampled(used: int, available: int) -> str:

@@ -26,9 +26,11 @@ from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.findings import Check, Checks, codes
 from stagebook.params.section import Kind
+from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
 from stagebook.study.study import Study
+from stagebook.task import watches_constants
 
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
 SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
@@ -95,7 +97,7 @@ class KeptColumns(Result):
     kinds: dict[str, Kind]
     """The kind of each column, after `clean`."""
     checks: Checks
-    """For leaks, copies of the target, rare classes, collinear columns and too few rows."""
+    """For leaks, censoring, copies of the target, rare classes, collinear columns and too few rows."""
     _study: Study
     _kept: KeptRows
     _choice: cleaning.ColumnChoice
@@ -158,7 +160,14 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         done = own_code.describe_function(clean, given, made)
         set_aside |= {name: "dropped by clean(rows)" for name in given if name not in made}
     everything = made.reindex(columns=list(kinds))
-    choice = cleaning.choose_columns(everything, kinds, target, study.params.cleaning, set_aside=set_aside)
+    choice = cleaning.choose_columns(
+        everything,
+        kinds,
+        target,
+        study.params.cleaning,
+        set_aside=set_aside,
+        keep_constant=watches_constants(study.params.task),
+    )
     cleaned = made[choice.used]
 
     X, step = cleaned, "passthrough"
@@ -168,7 +177,7 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         shapes = shapes_of(X, roles.kinds)
         check_takes_missing(clean, with_empty(X, unread), shapes)
         step = PandasStep(clean, {name: kinds[name] for name in choice.used}, unread or None, shapes or None)
-    checks = study.note(*_look_for_faults(study, cleaned, rows[target] if target else None, kinds, copies, choice))
+    checks = study.note(*_look_for_faults(study, cleaned, rows, kinds, copies, choice))
     return KeptColumns(X, step, cleaned, kinds, checks, study, kept, choice, done)
 
 
@@ -206,22 +215,29 @@ def _inputs_of(
 def _look_for_faults(
     study: Study,
     cleaned: pd.DataFrame,
-    y: pd.Series | None,
+    rows: pd.DataFrame,
     kinds: dict[str, Kind],
     copies: list[Check],
     choice: cleaning.ColumnChoice,
 ) -> list[Any]:
-    roles, leaks = study.read("roles"), []
-    if y is not None:
-        units, seed = study.read("places")["unit"][cleaned.index], study.params.seed
-        leaks.append(
-            explore.check_leaks(cleaned.join(y), roles.target, kinds, trust=roles.trusted, groups=units, seed=seed)
-        )
+    roles = study.read("roles")
     return [
-        leaks,
+        _look_for_leaks(study, cleaned.join(rows[roles.target]), kinds) if roles.target else [],
         copies,
         choice.checks.checks,
-        explore.check_classes(y) if roles.classifying else [],
+        explore.check_classes(rows[roles.target]) if roles.classifying else [],
         explore.check_collinear(cleaned, kinds),
         explore.check_row_count(cleaned),
     ]
+
+
+def _look_for_leaks(study: Study, rows: pd.DataFrame, kinds: dict[str, Kind]) -> list[Check]:
+    """`rows` holds the features and the target. A time axis is known beforehand, however well it predicts."""
+    roles, train = study.read("roles"), study.read("train")
+    units = evidence_units(to_X_y(rows, roles.target, study.read("places"))[1])
+    trust = [*roles.trusted, roles.time]
+    leaks = explore.check_leaks(rows, roles.target, kinds, trust=trust, groups=units, seed=study.params.seed)
+    if not roles.classifying:  # a duration stays censored when its flag is left out
+        rows = rows.join(train[train.columns.difference(rows.columns)])
+    declared = trust if study.params.columns.time else roles.trusted
+    return [leaks, explore.check_censoring(rows, roles.target, kinds, trust=declared)]
