@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from studies import Finished, run_study
 
 from situations import LINEAR, Claim
 from stagebook import explore
+from studies import Finished, run_study
 
 LEAKS = "A column leaks the target"
 CENSORED = "A duration is censored"

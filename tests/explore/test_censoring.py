@@ -10,8 +10,15 @@ FLAGS = np.arange(200) % 2
 
 @pytest.mark.parametrize(
     "pair",
-    [("time", "status"), ("futime", "death"), ("OS_months", "OS_event"), ("days_to_churn", "churned")]
-    + [("weeks_unemployed", "censored"), ("生存时间(月)", "生存状态"), ("随访天数", "是否复发")],
+    [
+        ("time", "status"),
+        ("futime", "death"),
+        ("OS_months", "OS_event"),
+        ("days_to_churn", "churned"),
+        ("weeks_unemployed", "censored"),
+        ("生存时间(月)", "生存状态"),
+        ("随访天数", "是否复发"),
+    ],
 )
 def test_a_duration_beside_its_event_is_censored_whichever_is_the_target(pair):
     frame = pd.DataFrame(dict(zip(pair, (DAYS, FLAGS), strict=True)))

@@ -149,7 +149,7 @@ def _repeated_rows(groups: pd.Series) -> Check:
         found = f"1 of {rows} ({share}) repeats another in every column that a model could learn from."
     else:
         found = f"{repeats:,} of {rows} ({share}) repeat another in every column that a model could learn from."
-    return Check("repeated_rows", (Finding("repeated_rows", (), f"{found} They stay with it in every split."),))
+    return Check("repeated_rows", (Finding("repeated_rows", (), f"{found} Each stays with its twin in every split."),))
 
 
 def _conflicting_labels(groups: pd.Series, cases: np.ndarray, labels: pd.Series | None) -> Check:

@@ -235,9 +235,9 @@ def _look_for_leaks(study: Study, rows: pd.DataFrame, kinds: dict[str, Kind]) ->
     """`rows` holds the features and the target. A time axis is known beforehand, however well it predicts."""
     roles, train = study.read("roles"), study.read("train")
     units = evidence_units(to_X_y(rows, roles.target, study.read("places"))[1])
-    trust = [*roles.trusted, roles.time]
+    trust = [*roles.unsuspected, roles.time]
     leaks = explore.check_leaks(rows, roles.target, kinds, trust=trust, groups=units, seed=study.params.seed)
     if not roles.classifying:  # a duration stays censored when its flag is left out
         rows = rows.join(train[train.columns.difference(rows.columns)])
-    declared = trust if study.params.columns.time else roles.trusted
+    declared = [*roles.trusted, roles.time] if study.params.columns.time else roles.trusted
     return [leaks, explore.check_censoring(rows, roles.target, kinds, trust=declared)]
