@@ -44,6 +44,8 @@ class Task:
     measures: Mapping[str, Measure] = field(default_factory=dict)
     saved: Mapping[str, str] = field(default_factory=dict)
     """Its classes that a model file may hold: each one's stable name, which never changes, and its dotted name."""
+    pair: str = "stagebook.scoring.pairing:pair_outcomes"
+    """The function by which `compare` sets two of its studies against each other. It gives a `Pairing`."""
     preload: tuple[str, ...] = ()
     """Slow modules that its later stages need, which the runner imports while the first stage runs."""
 

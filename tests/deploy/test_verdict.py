@@ -1,5 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from stagebook.deploy import batch as batches
 from stagebook.deploy.changes import compare_columns, compare_predictions, find_novelties
@@ -7,6 +12,7 @@ from stagebook.deploy.rescoring import Rescoring, rescore
 from stagebook.deploy.verdict import judge_retraining
 from stagebook.estimators.predictor import Labelled
 from stagebook.params.schema import Params
+from stagebook.scoring.bias import written_biases
 from stagebook.table.roles import Roles
 
 
@@ -87,3 +93,66 @@ def test_a_study_that_was_judged_by_costs_is_rescored_by_them(classifier, custom
     wrong = answers.prediction != rows.lost
     found = classifier.predictor.rescore(Labelled(truth, rows, answers)).scores["cost"]
     assert found.value == pytest.approx((wrong * np.where(rows.lost == "yes", 5, 1)).mean())
+
+
+@pytest.fixture(scope="module")
+def lender(build):
+    """Ranks by ROC AUC, where about 5% default."""
+    model = build(loans(3000), "bad", LogisticRegression())
+    return replace(model, training=replace(model.summary, headline=["roc_auc"]))
+
+
+def loans(rows, seed=0, moved=0.0, unseen=0.0):
+    rng = np.random.default_rng(seed)
+    debt = rng.normal(moved, 1, rows)
+    return pd.DataFrame({"debt": debt, "bad": np.where(rng.random(rows) < expit(debt - 3.4 + unseen), "yes", "no")})
+
+
+def test_a_fivefold_rate_calls_for_retraining_though_the_ranking_holds(lender, watch):
+    rows = loans(1000, seed=1, unseen=2.1)
+    batch = watch(lender, rows)
+    scores, verdict = rescore(batch), verdict_on(batch)
+    assert scores.change("roc_auc") != "worse" and verdict.action == "retrain"
+    assert verdict.answer.startswith(f"The rate of “yes” is {(rows.bad == 'yes').mean():.1%} where the model predicted")
+    assert verdict.sentence().endswith("retrain on recent rows.")
+
+
+@pytest.mark.parametrize("deciding", ["roc_auc", "accuracy", "log_loss", "neg_own_score"])
+def test_a_rate_that_the_model_follows_is_no_reason_to_retrain(lender, watch, deciding):
+    model = replace(lender, training=replace(lender.summary, headline=[deciding]))
+    batch = watch(model, loans(1000, seed=1, moved=2.1))
+    assert "log_loss" in rescore(batch).worse
+    assert verdict_on(batch).verdict.startswith("The rows have changed")
+
+
+def test_a_bias_that_the_study_had_too_is_no_reason_to_retrain(build, watch):
+    model = build(loans(3000), "bad", LogisticRegression(class_weight="balanced"))
+    test = loans(750, seed=2)
+    biases = written_biases(model.predictor.outcome(test[["debt"]], test["bad"]))
+    remembering = replace(model, training=replace(model.summary, biases=biases))
+    states = [rescore(watch(one, loans(1000, seed=1))).calibration.is_off for one in (model, remembering)]
+    assert states == [True, False]
+
+
+def test_a_mean_that_moves_a_little_is_seen_where_the_score_is_not(regressor, customers, watch):
+    batch = watch(regressor, customers(600, seed=1).assign(spend=lambda rows: rows.spend + 0.4))
+    assert not rescore(batch).worse and verdict_on(batch).action == "retrain"
+
+
+def test_no_sign_is_said_only_of_rows_that_could_have_shown_one(lender, watch):
+    few, unlabelled, many = loans(40, seed=1), loans(3000, seed=1)[["debt"]], loans(3000, seed=1)
+    verdicts = [verdict_on(watch(lender, rows)) for rows in (few, unlabelled, many)]
+    assert [(one.action, one.conclusive) for one in verdicts] == [("keep", False), ("keep", False), ("keep", True)]
+    assert ["No sign" in one.verdict for one in verdicts] == [False, False, True]
+
+
+def test_the_rows_of_one_group_or_one_day_are_not_counted_as_independent(regressor, customers):
+    rows = customers(400, seed=1).assign(shop="north", day=np.arange(400) // 20)
+    rows["spend"] += np.random.default_rng(0).normal(size=20)[rows.day]
+
+    def rescored(**roles):
+        truth = replace(regressor.summary.truth, **roles)
+        return regressor.predictor.rescore(Labelled(truth, rows, regressor.answer(rows)))
+
+    assert rescored(time="day").biases["mean"].error > 2 * rescored().biases["mean"].error
+    assert not rescored(group="shop").scores

@@ -8,6 +8,7 @@ from stagebook import forecasting as fc
 from stagebook.errors import InputError
 from stagebook.forecasting.evaluation.backtesting import backtest, rolling_origins, sealed_windows
 from stagebook.forecasting.evaluation.leaderboard import rank_backtest
+from stagebook.forecasting.evaluation.skill import judge_skill, replayed
 from stagebook.forecasting.recipes import resolve_candidates
 
 PLAIN = {"naive": fc.Naive(), "drift": fc.Drift(), "trend": fc.Trend()}
@@ -57,8 +58,9 @@ def test_edits_to_the_candidates_and_the_parameter_decide(as_series, airline):
     series = as_series(airline)
     board = board_of(series, {"naive": fc.Naive()})
     assert (board.chosen, next(iter(board.recipe))) == ("naive", "naive")
-    assert board.checks[0].findings
-    assert not board_of(series, PLAIN).checks[0].findings
+    assert judge_skill(replayed(board.backtest, "naive")).conclusion != "better"
+    plain = board_of(series, PLAIN)
+    assert judge_skill(replayed(plain.backtest, plain.chosen)).ratio.value < 1 < board.shares["naive"].value
     assert board_of(series, PLAIN, insist="Drift").chosen == "drift"
     with pytest.raises(InputError, match='Did you mean "drift"'):
         board_of(series, PLAIN, insist="drif")

@@ -32,3 +32,8 @@ def test_a_series_that_stops_early_is_named(as_series, airline):
     first, second = as_series({"a": airline, "b": airline})
     assert not check_ends([first, second]).findings
     assert "(“b”) ended before 2023-12" in check_ends([first, replace(second, start=second.start - 2)]).sentence()
+
+
+def test_the_missing_values_of_many_series_are_not_called_months_of_each(as_series, airline):
+    holed = np.where(np.isin(np.arange(144), [10, 50, 90]), np.nan, airline)
+    assert "lacked 9 values in all" in MissingPeriods(as_series(dict.fromkeys("abc", holed))).sentence()

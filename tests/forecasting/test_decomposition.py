@@ -3,7 +3,10 @@ import pytest
 from statsmodels.tsa.seasonal import STL
 
 from stagebook.errors import InputError
+from stagebook.forecasting.estimation.box_cox import swings_grow
+from stagebook.forecasting.estimation.seasons import has_season
 from stagebook.forecasting.exploration.decomposition import decompose, from_stl
+from stagebook.forecasting.exploration.overview import seasonal_plot
 
 
 def by_stl(series, scale=np.asarray):
@@ -32,3 +35,17 @@ def test_a_cycle_is_set_apart_from_the_trend_only_in_a_long_series(as_series, no
     assert np.corrcoef(parts["cycle"], cycle)[0, 1] > 0.9
     assert parts.sum(axis="columns").to_numpy() == pytest.approx(values)
     assert "cycle" not in by_stl(as_series(values[:60])[0]).parts
+
+
+def test_an_additive_series_is_seldom_called_multiplicative_even_with_a_spike(noise, airline):
+    steps = np.arange(60)
+    additive = 100 + 0.2 * steps + 10 * np.sin(steps * np.pi / 6) + 80 * (steps == 30)
+    assert sum(swings_grow(additive + 4 * noise(60, seed), (12,)) for seed in range(40)) <= 2
+    assert swings_grow(airline, (12,))
+
+
+def test_a_season_is_seldom_claimed_in_noise_or_a_random_walk(as_series, noise, airline):
+    drawn = [noise(30, seed) for seed in range(50)]
+    assert sum(has_season(values, 12) + has_season(values.cumsum(), 12) for values in drawn) <= 2
+    assert seasonal_plot(as_series(drawn[0])[0]).sentence() == "No pattern over 12 months stands out from chance."
+    assert "is strong" in seasonal_plot(as_series(airline)[0]).sentence()

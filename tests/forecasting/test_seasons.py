@@ -4,7 +4,7 @@ import pytest
 from stagebook.forecasting.estimation.adjustments import without_spikes
 from stagebook.forecasting.estimation.box_cox import choose_box_cox, fit_spread_level
 from stagebook.forecasting.estimation.seasons import interpolate_missing, seasonal_strength, seasonally_adjust
-from stagebook.forecasting.exploration.decomposition import describe_form
+from stagebook.forecasting.exploration.decomposition import decompose
 
 STEPS = np.arange(120)
 WAVE = np.sin(2 * np.pi * STEPS / 12)
@@ -28,12 +28,12 @@ def test_a_gap_is_filled_with_its_season():
     )
 
 
-def test_swings_that_grow_with_the_level_are_multiplicative(noise):
+def test_swings_that_grow_with_the_level_are_multiplicative(as_series, noise):
     level = 50 + 3 * STEPS
     assert fit_spread_level(level * (1 + 0.2 * WAVE) + noise(120), [12]).multiplicative
     assert not fit_spread_level(level + 20 * WAVE + noise(120), [12]).multiplicative
     assert not fit_spread_level(level * (WAVE > -0.9), [12]).positive
-    assert "zeros" in describe_form(fit_spread_level(level * (WAVE > -0.9), [12]))
+    assert "zeros" in decompose(as_series(level * (WAVE > -0.9))[0]).sentence()
 
 
 @pytest.mark.parametrize("transform", ["auto", "none", "log", "box_cox"])

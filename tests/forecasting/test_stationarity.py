@@ -3,8 +3,8 @@ import pytest
 from scipy.signal import lfilter
 from statsmodels.tsa.arima.model import ARIMA
 
-from stagebook.forecasting.evaluation.residuals import ljung_box
-from stagebook.forecasting.exploration.stationarity import check_stationarity, make_stationary
+from stagebook.forecasting.evaluation.residuals import LjungBox, ResidualDiagnostics, ljung_box
+from stagebook.forecasting.exploration.stationarity import Stationarity, check_stationarity, make_stationary
 
 
 def test_the_verdict_tells_noise_from_a_walk_and_admits_when_it_cannot(noise):
@@ -53,3 +53,14 @@ def test_the_correlations_suggest_planted_orders(as_series, noise, ar, ma, order
 def test_ljung_box_finds_memory_but_not_in_noise(noise):
     assert ljung_box(lfilter([1], [1, -0.5], noise(200)), (), 1)[1] < 0.001
     assert np.mean([ljung_box(noise(200, seed), (12,), 1)[1] < 0.05 for seed in range(100)]) <= 0.12
+
+
+def test_a_short_series_needs_more_evidence_to_be_called_stationary():
+    verdicts = [Stationarity(adf, 0.1, periods).verdict for adf, periods in [(0.001, 24), (0.03, 60), (0.001, 60)]]
+    assert verdicts == ["undecided", "undecided", "stationary"]
+
+
+def test_few_residuals_are_not_called_noise(as_series, noise):
+    for size, said in ((12, "too few to tell"), (100, "look like noise")):
+        (series,) = as_series(noise(size))
+        assert said in ResidualDiagnostics(series, series.values, {"": LjungBox(2, 0.5)}).sentence()

@@ -192,3 +192,15 @@ def test_every_cell_runs_twice_without_a_warning_on_a_bare_series(by_hand, value
     by_hand.start_from(pd.DataFrame({"day": DAYS[: len(values)], "sales": np.array(values, float)}))
     names = by_hand.run(1, 2, 3, 4, 5, replace={"candidates": FEW}, times=2, folder="forecasting")
     assert np.isfinite(names["model"].forecast()["prediction"]).all()
+
+
+def test_spikes_reach_the_front_page_only_if_no_regressor_explains_them(by_hand):
+    table = sales()
+    table["sales"] += 60 * (DAYS.day == 25)
+    by_hand.start_from(table).stages(1, 2)
+    assert not by_hand.names["study"]._trace.facts["findings"]
+    for column, day, codes, said in (("pay", 25, [], "matters most"), ("idle", 3, ["spikes"], "No regressor's effect")):
+        derive = f'def derive(rows):\n    return rows.assign({column}=rows["day"].dt.day == {day})'
+        names = by_hand.stages(3, derive=derive)
+        assert [finding["code"] for finding in names["study"]._trace.facts["findings"]] == codes
+        assert said in names["regressors"].sentence()

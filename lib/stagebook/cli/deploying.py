@@ -76,7 +76,8 @@ def monitor(
     source = required(_source([data_setting(project, data)] if data else [], set), "--data FILE")
     watched = monitoring.MonitoredModel(*find_model(project, study, model, trust or []))
     page, facts = monitoring.monitor(project, watched, source, Progress(watched.name))
-    print(f"{facts.get('verdict', '')} {facts.get('answer', '')}\nThe page is ready: {project.relative(page)}".strip())
+    said = " ".join(facts.get(key, "") for key in ("verdict", "answer", "next_step"))
+    print(f"{said}\nThe page is ready: {project.relative(page)}".strip())
 
 
 @command(("trust",), **MODEL, host="The address to listen on. Unless given, loopback.", port="Unless given, 8000.")

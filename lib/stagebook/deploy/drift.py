@@ -13,7 +13,7 @@ from stagebook.drift.distance import FEWEST_ROWS, MOVED, STEADY, UNCLEAR, column
 
 OUTPUT_MARGIN = 0.25
 """The least shift of a mean that matters, in standard deviations. For a bell curve it is a column's `MARGIN`."""
-OUTPUT_ALARMS = 0.005
+OUTPUT_ALARMS = 0.0025
 """The chance that any output seems to move in a fresh sample of the training distribution."""
 
 

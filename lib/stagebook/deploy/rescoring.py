@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stagebook.deploy.batch import Batch
+from stagebook.deploy.calibration import Calibration, allowing_for_training
 from stagebook.display.blocks import Html, Result
 from stagebook.display.intervals import Written, score_table
 from stagebook.display.measures import measure
 from stagebook.display.words import count, quoted
 from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.estimators.predictor import Labelled
+from stagebook.scoring.intervals import read_scores
 
 WORSE = "worse"
 BETTER = "better"
@@ -20,6 +22,12 @@ SENTENCES = {
     BETTER: "On {rows} the {score} is {new}, against {old} in the study, which is clearly better.",
     SIMILAR: "On {rows} the {score} is {new}, against {old} in the study, which chance could explain.",
 }
+SCALE_FREE = ("coverage", "r2")
+"""Scores that hold when amounts, and their errors with them, merely grow or shrink."""
+LARGE_FALL = 0.1
+LARGE_RISE = 1.5
+"""Rows that leave room for such a fall of a score, or for a loss that is so many times the study's, say too little to
+clear a model. Judgements."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +38,9 @@ class Rescoring(Result):
     study: Mapping[str, Written] = field(default_factory=dict)
     rows: int = 0
     remark: str = ""
+    calibration: Calibration = field(default_factory=Calibration)
+    expected: Mapping[str, float] = field(default_factory=dict)
+    """What the model itself expects to score on these rows."""
 
     def change(self, name: str) -> str:
         """Worse or better only where the two intervals do not overlap."""
@@ -38,9 +49,27 @@ class Rescoring(Result):
             return SIMILAR
         return BETTER if (new[0] > old[1]) == measure(name).higher_is_better else WORSE
 
+    def is_foreseen(self, name: str) -> bool:
+        """Whether the rows are merely harder than the study's, and the model knows it."""
+        if name not in self.expected:
+            held = [other for other in SCALE_FREE if other in self.scores and self.change(other) != WORSE]
+            return name != "coverage" and bool(held)
+        low, high = _ends(self.scores[name])
+        return high >= self.expected[name] if measure(name).higher_is_better else low <= self.expected[name]
+
     @property
-    def is_worse(self) -> bool:
-        return bool(self.scores) and self.change(next(iter(self.scores))) == WORSE
+    def deciding(self) -> str | None:
+        return next(iter(self.scores), None)
+
+    @property
+    def rules_out_harm(self) -> bool:
+        """Whether the deciding score's interval leaves no room for a large change for the worse."""
+        if self.deciding is None:
+            return False
+        (low, high), old = _ends(self.scores[self.deciding]), self.study[self.deciding]["value"] or 0.0
+        if not measure(self.deciding).higher_is_better:
+            return high <= LARGE_RISE * old
+        return low >= (LARGE_RISE * old if self.deciding.startswith("neg_") else old - LARGE_FALL)
 
     @property
     def worse(self) -> list[str]:
@@ -74,15 +103,20 @@ def rescore(batch: Batch) -> Rescoring:
         return Rescoring(remark="The study had no known labels, so there is nothing to score against.")
     if batch.truths.empty:
         return Rescoring(remark=f"The new rows have no {quoted(truth.target)}, so the model's scores are not checked.")
-    scores, rows, remark = batch.model.predictor.rescore(Labelled(truth, batch.truths, batch.answers))
+    new = Labelled(truth, batch.truths, batch.answers, read_scores(training.test), training.headline)
+    scores, rows, remark, biases, expected = batch.model.predictor.rescore(new)
+    if batch.model.by_row:
+        biases = {name: allowing_for_training(bias, rows, training.rows) for name, bias in biases.items()}
+    calibration = Calibration(biases, training.biases)
     order = dict.fromkeys([*training.headline, *scores])
     written = {name: scores[name].to_dict() for name in order if name in scores}
-    shared = {
-        name: one for name, one in written.items() if one["low"] is not None and _is_known(training.test.get(name))
-    }
+    shared = {name: one for name, one in written.items() if _is_known(one) and _is_known(training.test.get(name))}
     if not shared or (rows < FEWEST_ROWS and batch.model.by_row):
-        return Rescoring(remark=f"{count(rows, 'labelled row')} cannot give a score to compare. {remark}".strip())
-    return Rescoring(shared, training.test, rows, remark)
+        said = f"{count(rows, 'labelled row')} cannot give a score to compare. {remark}".strip()
+        return Rescoring(rows=rows, remark=said, calibration=calibration)
+    if batch.model.by_row and (first := next(iter(order))) not in shared:
+        remark = f"{remark} The study's deciding score, {measure(first).inline}, cannot be compared here.".strip()
+    return Rescoring(shared, training.test, rows, remark, calibration, expected)
 
 
 def _is_known(score: Written | None) -> bool:

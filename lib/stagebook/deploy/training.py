@@ -1,7 +1,7 @@
 """What a model remembers of its training: distributions, made-up rows and test scores. No row is kept."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -38,6 +38,8 @@ class Training:
     test: dict[str, dict[str, float | None]]
     headline: list[str]
     truth: Truth | None = None
+    biases: dict[str, list[float]] = field(default_factory=dict)
+    """On the test rows: what came true less what was predicted, and its 95% margin."""
 
     def to_dict(self) -> dict[str, Any]:
         truth = self.truth and vars(self.truth) | {"reading": self.truth.reading.to_dict()}
@@ -81,6 +83,7 @@ def summarise_training(
         test=test,
         headline=headline,
         truth=truth,
+        biases=dict(facts.get("biases", {})),
     )
 
 

@@ -1,4 +1,4 @@
-"""Whether to retrain: scores decide where there are labels, and drift can only raise a doubt."""
+"""Whether to retrain: the bias and the scores decide where there are labels, and drift can only raise a doubt."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,13 +9,23 @@ from stagebook.deploy.rescoring import Rescoring
 from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import count, listing, names
-from stagebook.drift.distance import FEWEST_ROWS
+from stagebook.drift.distance import FEWEST_ROWS, UNCLEAR
 
 RETRAIN = "Check that the data is recorded as before. If it is, retrain on recent rows."
 RETRAIN_OR_LABEL = (
     "Check that the data is recorded as before. If it is, retrain on recent rows, "
     "or add the true answers to see whether the score has suffered."
 )
+LOOK = "Check that the data is recorded as before. If it is, keep the model, and monitor the next batch closely."
+KEEP = "Keep the model, and monitor the next batch."
+MORE_ROWS = "Keep the model for now, and monitor again with more rows."
+MORE_PERIODS = "Monitor again when more of the forecast periods have passed."
+LABEL = "Keep the model for now, and monitor again when the true answers are known."
+RERUN = "Check that the data is recorded as before. If it is, add these periods to the study's data and run it again."
+CANNOT_TELL = "These rows cannot tell whether the model needs retraining."
+
+ROWS_TO_RESEMBLE = 100
+"""In fewer, chance hides a distance of twice the margin of drift."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +35,9 @@ class Verdict(Result):
     action: str
     verdict: str
     answer: str
+    next_step: str
+    conclusive: bool = True
+    """False where no alarm was raised, but the rows could have hidden a reason for one."""
 
     @property
     def alarm(self) -> bool:
@@ -35,34 +48,81 @@ class Verdict(Result):
         return vars(self) | {"alarm": self.alarm, "tone": tone}
 
     def sentence(self) -> str:
-        return f"{self.verdict} {self.answer}"
+        return _joined(self.verdict, self.answer, self.next_step)
 
 
 def judge_retraining(
     batch: Batch, scores: Rescoring, columns: ColumnDrift | None = None, shift: PredictionShift | None = None
 ) -> Verdict:
-    changed, said = _what_changed(columns.moved if columns else [], bool(shift and shift.moved)), scores.sentence()
-    if scores.is_worse:
-        return Verdict("retrain", "Retrain the model.", f"{said} {changed}".strip())
-    if scores.worse:
-        worse = f"It does clearly worse on {listing(measure(name).inline for name in scores.worse)}."
-        return Verdict("check", "Some scores have clearly worsened.", f"{worse} {said} {changed}".strip())
-    if changed and scores.scores:
-        return Verdict("check", "The rows have changed, but the score holds so far.", f"{changed} {said}")
-    if changed:
-        advice = RETRAIN_OR_LABEL if batch.model.summary.truth else RETRAIN
-        return Verdict("check", "The rows have changed, and the model may no longer fit them.", f"{changed} {advice}")
     if not batch.model.by_row:
-        if scores.scores:
-            return Verdict("keep", "The forecast holds.", said)
-        return Verdict("wait", "There is too little to judge by.", said)
+        return _judge_forecast(scores)
+    changed = _what_changed(columns.moved if columns else [], bool(shift and shift.moved))
+    said, bias = scores.sentence(), scores.calibration.sentence()
+    if scores.calibration.is_off:
+        return Verdict("retrain", "Retrain the model.", _joined(bias, said, changed), RETRAIN)
+    worse = [name for name in scores.worse if not (changed and scores.is_foreseen(name))]
+    if scores.deciding in worse:
+        return Verdict("retrain", "Retrain the model.", _joined(said, bias, changed), RETRAIN)
+    if worse:
+        listed = f"It does clearly worse on {listing(measure(name).inline for name in worse)}."
+        return Verdict("check", "Some scores have clearly worsened.", _joined(listed, said, bias, changed), LOOK)
+    if changed:
+        return _judge_change(batch, scores, changed)
     if batch.tally.rows < FEWEST_ROWS:
-        return Verdict(
-            "wait", "Too few rows to tell.", f"It takes {count(FEWEST_ROWS, 'row')}, and hundreds are better."
-        )
-    return Verdict(
-        "keep", "No sign that the model needs retraining.", f"The new rows resemble the training rows. {said}"
-    )
+        needed = f"It takes {count(FEWEST_ROWS, 'row')}, and hundreds are better."
+        return Verdict("wait", "Too few rows to tell.", needed, MORE_ROWS, conclusive=False)
+    states = {state for drift in (columns, shift) if drift for state in drift.lines["verdict"]}
+    return _judge_quiet(batch, scores, resembles=batch.tally.rows >= ROWS_TO_RESEMBLE and UNCLEAR not in states)
+
+
+def _judge_change(batch: Batch, scores: Rescoring, changed: str) -> Verdict:
+    """The rows have moved, and nothing shows that the model has failed to follow."""
+    if not scores.scores:
+        advice = RETRAIN_OR_LABEL if batch.model.summary.truth else RETRAIN
+        return Verdict("check", "The rows have changed, and the model may no longer fit them.", changed, advice)
+    answer = _joined(changed, scores.calibration.sentence(), scores.sentence())
+    if scores.deciding in scores.worse:
+        return Verdict("check", "The rows have changed, and are harder to predict than the study's.", answer, LOOK)
+    if _clears(scores):
+        return Verdict("check", "The rows have changed, but the score holds so far.", answer, LOOK)
+    return Verdict("check", "The rows have changed, and cannot yet tell whether that has done harm.", answer, LOOK)
+
+
+def _judge_quiet(batch: Batch, scores: Rescoring, *, resembles: bool) -> Verdict:
+    """Nothing raised an alarm. That clears the model only if something could have."""
+    drift = "The new rows resemble the training rows." if resembles else "No column has clearly moved."
+    answer = _joined(drift, scores.sentence(), scores.calibration.sentence())
+    has_truth = batch.model.summary.truth is not None
+    if _clears(scores) if has_truth else resembles:
+        return Verdict("keep", "No sign that the model needs retraining.", answer, KEEP)
+    advice = LABEL if has_truth and batch.truths.empty else MORE_ROWS
+    return Verdict("keep", CANNOT_TELL, answer, advice, conclusive=False)
+
+
+def _judge_forecast(scores: Rescoring) -> Verdict:
+    """One stretch may well be harder than the sealed one, so a worse score counts only beyond the intervals too."""
+    said, bias = scores.sentence(), scores.calibration.sentence()
+    if scores.calibration.is_off:
+        return Verdict("retrain", "Retrain the model.", _joined(bias, said), RERUN)
+    if scores.deciding is None:
+        return Verdict("wait", "There is too little to judge by.", _joined(said, bias), MORE_PERIODS, conclusive=False)
+    is_foreseen = scores.is_foreseen(scores.deciding)
+    if scores.deciding in scores.worse and not is_foreseen:
+        return Verdict("retrain", "Retrain the model.", _joined(said, bias), RERUN)
+    if is_foreseen and not scores.calibration.is_unclear:
+        holds = "The forecast holds: its errors are within what its intervals allow."
+        return Verdict("keep", holds, _joined(bias, said), "Keep the forecast, and rerun the study as periods arrive.")
+    unsure = "These periods cannot tell whether the forecast still holds."
+    advice = "Add these periods to the study's data and run it again, or monitor again when more have passed."
+    return Verdict("keep", unsure, _joined(bias, said), advice, conclusive=False)
+
+
+def _clears(scores: Rescoring) -> bool:
+    return scores.rules_out_harm and not scores.calibration.is_unclear
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def _what_changed(columns: list[str], predictions: bool) -> str:

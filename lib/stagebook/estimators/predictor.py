@@ -1,8 +1,9 @@
 """What a task delivers. `predict`, `serve` and `monitor` know a model only through these classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from stagebook.clean import blank_sentinels
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.schema import Params
+from stagebook.scoring.bias import Bias
 from stagebook.scoring.intervals import Score
 from stagebook.table import Reading
 from stagebook.table.names import match_names
@@ -31,6 +33,7 @@ class Truth:
     """The label that the study looked for, where the predictor itself does not know it."""
     costs: Sequence[float] | None = None
     """Of a false positive and of a false negative, if the study was judged by them."""
+    time: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,9 @@ class Labelled:
     truth: Truth
     rows: pd.DataFrame
     answers: pd.DataFrame
+    study: Mapping[str, Score] = field(default_factory=dict)
+    """The study's test scores."""
+    headline: Sequence[str] = ()
 
     @property
     def labels(self) -> pd.Series:
@@ -65,6 +71,9 @@ class Rescored(NamedTuple):
     scores: dict[str, Score]
     rows: int
     remark: str = ""
+    biases: Mapping[str, Bias] = MappingProxyType({})
+    expected: Mapping[str, float] = MappingProxyType({})
+    """The scores that these very rows would give if the model's own probabilities or intervals were right."""
 
 
 class Predictor(ABC):
@@ -134,13 +143,12 @@ class RowPredictor(Predictor):
         if not roles or not params or (target := roles.target or roles.known_labels) is None:
             return None
         spellings = {target: Spelling("category", labels=self.classes) if self.classes else reading.columns[target]}
-        if roles.weight:
-            spellings[roles.weight] = reading.columns[roles.weight]
+        spellings |= {name: reading.columns[name] for name in (roles.weight, roles.time) if name}
         if roles.group:
             spellings[roles.group] = Spelling("id")
         typed = match_names([target], params.cleaning.columns).get(target)
         sentinels = (*params.cleaning.sentinels, *(params.cleaning.columns[typed].sentinels if typed else ()))
-        return Truth(target, Reading(spellings), sentinels, roles.group, roles.weight)
+        return Truth(target, Reading(spellings), sentinels, roles.group, roles.weight, time=roles.time)
 
 
 class PeriodPredictor(Predictor):

@@ -11,7 +11,7 @@ from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Labelled, PeriodPredictor, Rescored, Truth
 from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, find_duplicate_rows, index_by_period
-from stagebook.forecasting.scores import interval_bounds, score_forecasts
+from stagebook.forecasting.scores import allowed_scores, forecast_bias, interval_bounds, score_forecasts
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.table import Reading
 
@@ -109,14 +109,18 @@ class Forecaster(PeriodPredictor):
             return Rescored({}, 0, "None falls in a period that was forecast.")
         series = pd.Index(self.names).get_indexer(self.layout.columns.names(scored))
         outcome = scored[["actual", "prediction"]].assign(
-            below=scored["prediction"] - scored["low"],
-            above=scored["high"] - scored["prediction"],
+            below=self.below[series, scored["step"] - 1],
+            above=self.above[series, scored["step"] - 1],
             series=series,
             scale=self.scale[series],
             position=scored["step"],
             origin=1,
         )
-        return Rescored(score_forecasts(outcome), len(scored))
+        scores, regressors = score_forecasts(outcome), self.layout.columns.regressors
+        if self.needs_future and not all(name in new.rows for name in regressors):
+            remark = f"The new rows lack {names(regressors)}, so the forecast is that for the recent mean."
+            return Rescored(scores, len(scored), remark)
+        return Rescored(scores, len(scored), "", {"mean": forecast_bias(outcome)}, allowed_scores(outcome))
 
     def beside_actuals(self, actuals: pd.DataFrame) -> Result:
         from stagebook.forecasting.actuals import Actuals  # only the monitor page needs matplotlib

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from stagebook.forecasting.paths import NORMAL_95
+from stagebook.scoring.bias import Bias
 from stagebook.scoring.estimates import Estimate, mean
 from stagebook.scoring.intervals import Score, bounded
 
@@ -111,6 +113,29 @@ def interval_widening(outcome: pd.DataFrame) -> float:
         needed = min(needed / NARROWING_MARGIN, 1)
     windows = distinct_periods(varying) / steps_ahead(varying).max()
     return round(float(needed ** (windows / (windows + PRIOR_WINDOWS))), 3)
+
+
+def forecast_bias(outcome: pd.DataFrame) -> Bias:
+    """The mean error of forecasts from one origin, with the standard error that their own intervals imply.
+
+    What an interval gains at each step is a shock that lasts, so a wandering series' errors hardly average out. Series
+    are taken to err together, as they may.
+    """
+    error = outcome["actual"] - outcome["prediction"]
+    deviations = outcome["above" if error.mean() > 0 else "below"] / NORMAL_95
+    total = 0.0
+    for _, one in deviations.groupby(outcome["series"]):
+        lasting = np.sqrt(np.maximum(np.diff(one.to_numpy() ** 2, prepend=0), 0)).cumsum()
+        total += min(math.sqrt(lasting @ lasting), one.sum())
+    rounding = 1e-9 * outcome["prediction"].abs().mean()
+    return Bias(float(outcome["prediction"].mean()), float(outcome["actual"].mean()), total / len(outcome) + rounding)
+
+
+def allowed_scores(outcome: pd.DataFrame) -> dict[str, float]:
+    """The errors that the forecast's own intervals make typical."""
+    typical = math.sqrt(2 / math.pi) * (outcome["below"] + outcome["above"]) / 2 / NORMAL_95
+    losses = period_losses(outcome.assign(actual=outcome["prediction"] + typical))
+    return {name: _estimate(losses[name], outcome).value for name in ("mase", "mae")}
 
 
 def _estimate(values: pd.Series, outcome: pd.DataFrame) -> Estimate:

@@ -167,5 +167,9 @@ class Forecasting(Section):
     model: str | None = None
     """The label of the candidate to deliver, such as `Theta`, whatever the backtest says."""
 
+    baseline: Choice[Literal["auto", "seasonal_naive"]] = "auto"
+    """What the forecast must beat. With `auto` it is the seasonal naive forecast, or the last value where that does
+    better and is not beaten, as for a random walk."""
+
     focus: str | None = None
     """Of many series, the one that the pages examine closely. Unless set, the largest."""

@@ -75,21 +75,25 @@ FINDINGS = {
     "no_skill": Code(
         "No better than repeating the past",
         "warning",
-        "In the backtest, the chosen model's MASE and squared error are both above the seasonal naive forecast's.",
-        "The history may hold no pattern beyond its last season.",
-        "Add history or regressors, or set forecasting.model to seasonal naive.",
-        "no sign that the baseline would do better",
+        "Over the backtest and the sealed periods, the forecast is clearly worse than the baseline, or not 3% better.",
+        "The history may hold no pattern beyond its last value or its last season.",
+        "Add history or regressors, or set forecasting.model to naive or seasonal naive.",
+        "no sign that the baseline would do as well",
     ),
     "narrow_intervals": Code(
         "Intervals too narrow",
         "warning",
-        "Under 80% of the sealed values are inside their 95% intervals, or under 90% and clearly under 95%.",
+        "Under 90% of the sealed values are inside their 95% intervals, and clearly under 95%. Of under 8 series, "
+        "under 80% will do, but the errors' root mean square must also exceed the intervals' half width.",
         "The series may have changed course, and the future may again fall outside the intervals.",
         "Look in the evaluation for a break, and plan for a wider range.",
         "no sign that the intervals are too narrow",
     ),
 }
 MEASURES = {
+    "error_ratio": Measure(
+        "Error, against the baseline's", False, "percent", "Over the backtest and the sealed periods together"
+    ),
     "mase": Measure("MASE", False, "ratio", "Average miss, in units of the usual change from a season earlier"),
     "relative_mase": Measure("÷ baseline", False, "ratio", "MASE, as a share of the baseline's"),
     "smape": Measure("sMAPE", False, "percent", "Average miss, as a share of the mean of forecast and truth"),
@@ -120,4 +124,5 @@ FORECASTING = Task(
         "SeriesLayout": "stagebook.forecasting.series.SeriesLayout",
     },
     measures=MEASURES,
+    pair="stagebook.forecasting.evaluation.skill:pair_forecasts",
 )

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from stagebook.display.measures import measure
-from stagebook.display.words import UNDEFINED, count, quoted, shorten
+from stagebook.display.words import UNDEFINED, names, quoted, shorten
 from stagebook.files import write_text
 from stagebook.project import stage_folders
 from stagebook.runner import handover
@@ -15,12 +16,18 @@ from stagebook.runner.manifest import read_versioned
 from stagebook.site.build import publishable
 from stagebook.site.render import render
 from stagebook.study import artifacts
+from stagebook.task import task_named
 
-FEWEST_SHARED = 10
-"""A judgement: an interval from fewer paired rows would say nothing."""
 SAME_ROWS = (("data", "sha256"), ("test_rows", "digest"))
 """Row numbers mean the same rows in two manifests that agree in either of these."""
 Lines = list[tuple[str, ...]]
+VERDICTS = {
+    "better": "On the {shared} that they share, {second} is clearly better in {score}.",
+    "worse": "On the {shared} that they share, {first} is clearly better in {score}.",
+    "not_better": "On the {shared} that they share, they do not differ in {score} by a margin that matters.",
+    "cannot_tell": "The {shared} that they share cannot tell which is better in {score}.",
+}
+"""By how the second study compares with the first."""
 
 
 class Finished:
@@ -32,11 +39,20 @@ class Finished:
         self.manifest = read_versioned(folders.manifest)
         self.summary = read_versioned(self.run / "summary.json")
 
-    def outcome(self) -> Any:
-        from stagebook.scoring.outcome import Outcome
+    @property
+    def is_withheld(self) -> bool:
+        return self.summary.get("conclusion") == "withheld" or bool(self.summary.get("leak"))
 
-        file = artifacts.find("test_outcome", stage_folders(self.run))
-        return Outcome.from_frame(artifacts.load(file)) if file else None
+    def read(self, name: str) -> Any:
+        """A result of its stages, or None."""
+        file = artifacts.find(name, stage_folders(self.run))
+        return artifacts.load(file) if file else None
+
+    def numbers_rows_like(self, other: "Finished") -> bool:
+        return any(
+            self.manifest[key][part] and self.manifest[key][part] == other.manifest[key][part]
+            for key, part in SAME_ROWS
+        )
 
 
 @dataclass(frozen=True)
@@ -45,35 +61,31 @@ class Comparison:
     second: Finished
 
     @cached_property
-    def shared(self) -> tuple[Any, Any] | None:
-        """Both outcomes on the rows that both studies sealed, if their row numbers mean the same rows."""
-        from stagebook.splitting.metadata import row_numbers
+    def pairing(self) -> Any:
+        from stagebook.scoring.pairing import Pairing
 
-        same = [self.first.manifest[key][part] == self.second.manifest[key][part] for key, part in SAME_ROWS]
-        one, other = self.first.outcome(), self.second.outcome()
-        if one is None or other is None or not any(same) or one.classes != other.classes:
-            return None
-        rows = row_numbers(one.truth).intersection(row_numbers(other.truth))
-        one, other = (outcome.take(row_numbers(outcome.truth).get_indexer(rows)) for outcome in (one, other))
-        return (one, other) if len(rows) >= FEWEST_SHARED and (one.actual == other.actual).all() else None
+        task, other = (study.summary.get("task") for study in (self.first, self.second))
+        if task != other:
+            return Pairing(obstacle="The studies have different tasks, so neither can be called better.")
+        if task is None:
+            return Pairing(obstacle="The studies record no task, so their scores cannot be paired.")
+        return resolve_name(task_named(task).pair)(self.first, self.second)
 
     @property
     def verdict(self) -> str:
-        if self.shared is None:
-            return "The studies share no test rows and target, so no paired interval can say whether they differ."
-        name = self.first.summary["model"]["metric"]
-        if not self._means_the_same(name):
-            name = "log_loss" if self.shared[0].classes else "rmse"
-        change = self._change(name)
-        score = measure(name)
-        rows = count(len(self.shared[0]), "test row")
-        if not (change.low > 0 or change.high < 0):
-            return (
-                f"On the {rows} that they share, the difference in {score.inline} could be chance: "
-                "its 95% interval includes zero."
-            )
-        better = self.second if (change.value > 0) == score.higher_is_better else self.first
-        return f"On the {rows} that they share, {quoted(better.name)} is clearly better in {score.inline}."
+        if withheld := dict.fromkeys(study.name for study in (self.first, self.second) if study.is_withheld):
+            return f"Neither study can be called better while the verdict on {names(withheld)} is withheld."
+        return self.pairing.obstacle or self._judged(self.pairing.leads[0])
+
+    @property
+    def answer(self) -> str:
+        """The figures behind the verdict, and the verdict by any other deciding score."""
+        if self.first.is_withheld or self.second.is_withheld:
+            return "Its front page says why the scores may mislead. Settle that, and compare again."
+        if self.pairing.obstacle:
+            return ""
+        first, *others = self.pairing.leads
+        return " ".join([first.figures, *(f"{self._judged(lead)} {lead.figures}" for lead in others)])
 
     @cached_property
     def sections(self) -> dict[str, Lines]:
@@ -90,7 +102,7 @@ class Comparison:
     def as_text(self) -> str:
         from rich.cells import cell_len, set_cell_size
 
-        blocks = [self.verdict]
+        blocks = [f"{self.verdict} {self.answer}".strip()]
         for title, lines in self.sections.items():
             cells = [[shorten(cell, 44) for cell in line] for line in [(title, *lines[0][1:]), *lines[1:]]]
             widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
@@ -105,29 +117,20 @@ class Comparison:
         write_text(file, render("compare", title=" and ".join(names), comparison=self, tabs=tabs, home="index.html"))
         return file
 
-    def _means_the_same(self, name: str) -> bool:
-        """A score of classes can depend on which one is positive, and on how the two kinds of mistake are weighed."""
-        assert self.shared is not None
-        if name.removeprefix("neg_").startswith("own_"):  # an analyst's own scorer lives in that study's notebook
-            return False
-        terms = {"log_loss": [], "f_beta": ["positive", "beta"], "cost": ["positive", "costs"]}.get(name, ["positive"])
-        return all(getattr(self.shared[0], term) == getattr(self.shared[1], term) for term in terms)
-
-    def _change(self, name: str) -> Any:
-        from stagebook.scoring.metrics import gain
-
-        assert self.shared is not None
-        improvement = gain(self.shared[1], self.shared[0], name)
-        return improvement if measure(name).higher_is_better else improvement.mapped(lambda value: -value)
+    def _judged(self, lead: Any) -> str:
+        first, second = quoted(self.first.name), quoted(self.second.name)
+        return VERDICTS[lead.conclusion].format(
+            shared=self.pairing.shared, first=first, second=second, score=lead.score
+        )
 
     def _scores(self) -> Lines:
         scores = [study.summary.get("test", {}) for study in (self.first, self.second)]
         lines: Lines = [("Score", self.first.name, self.second.name, "Change, on shared rows")]
         for name in dict.fromkeys([*scores[0], *scores[1]]):
-            paired = self.shared and all(name in side for side in scores) and self._means_the_same(name)
-            change = _score_text(name, self._change(name).to_dict() if paired else None)
+            change = self.pairing.changes.get(name)
+            change = _score_text(name, change and change.to_dict())
             lines.append((measure(name).title, *(_score_text(name, side.get(name)) for side in scores), change))
-        return lines if self.shared else [line[:3] for line in lines]
+        return lines if self.pairing.changes else [line[:3] for line in lines]
 
     def _side_by_side(self, view: Any, *, everything: bool = False) -> Lines:
         one, other = view(self.first), view(self.second)

@@ -10,7 +10,7 @@ from typing import Any
 
 from stagebook.deploy.archive import read_about
 from stagebook.errors import InputError
-from stagebook.files import file_digest, write_json
+from stagebook.files import read_json, write_json
 from stagebook.params.loading import check
 from stagebook.params.schema import Params, study_name_from
 from stagebook.params.source import Source
@@ -21,6 +21,7 @@ from stagebook.runner.manifest import read_versioned, summarise
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import notebook_digest
 from stagebook.runner.stage import StageRunner
+from stagebook.site.index import results_digest
 from stagebook.task import needs_target
 
 FOLDER = "monitor"
@@ -105,7 +106,7 @@ def _provenance(watched: MonitoredModel, source: Source) -> dict[str, Any]:
     study = watched.study
     return {
         "study": study and study.name,
-        "study_summary": study and file_digest(study.site / "summary.json"),
+        "study_summary": study and results_digest(read_json(study.site / "summary.json")),
         "model_file": watched.file.name,
         "source": source.label(),
     }

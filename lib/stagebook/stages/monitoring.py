@@ -1,10 +1,11 @@
 """The monitor notebook: a batch of new rows is set against what the model learned from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from stagebook.deploy.batch import Batch, score_batch
+from stagebook.deploy.calibration import Calibration
 from stagebook.deploy.changes import ColumnDrift, PredictionShift, compare_columns, compare_predictions, find_novelties
 from stagebook.deploy.model import Model, load_model
 from stagebook.deploy.rescoring import Rescoring, rescore
@@ -53,13 +54,22 @@ class MonitoredBatch(Result):
         """What the model gave for the periods ahead, beside what then happened."""
         return Together() if self.model.by_row else self.model.period_predictor.beside_actuals(self._batch.truths)
 
-    def scores(self) -> Rescoring:
-        """The scores on the new rows that came with their true answers, beside the study's test scores."""
-        return self._scores
+    def scores(self) -> Result:
+        """The scores on the new rows that came with their true answers, beside the study's test scores.
 
-    def verdict(self) -> Verdict:
-        """Whether to retrain. This goes to the top of the page and to `monitor.json`, with the figures behind it."""
-        verdict = judge_retraining(self._batch, self._scores, self._drift, self._shift)
+        Then the bias: the rate or the mean that came true, beside the one that was predicted.
+        """
+        calibration = self._scores.calibration
+        return Together(self._scores, calibration) if calibration.biases else self._scores
+
+    def verdict(self, *, bias: bool = True) -> Verdict:
+        """Whether to retrain. This goes to the top of the page and to `monitor.json`, with the figures behind it.
+
+        With `bias=False`, the scores and the drift alone decide.
+        """
+        scores = self._scores if bias else replace(self._scores, calibration=Calibration())
+        verdict = judge_retraining(self._batch, scores, self._drift, self._shift)
+        self._study.record(bias=self._scores.calibration)
         self._study.record(
             **verdict.to_dict(), rows=self.n_rows, drift=self._drift, predictions=self._shift, scores=self._scores
         )

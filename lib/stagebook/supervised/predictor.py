@@ -1,6 +1,9 @@
 """What classification and regression deliver: the fitted recipe, and the rule that turns its output into answers."""
 
+import math
 from abc import abstractmethod
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -9,13 +12,23 @@ import pandas as pd
 
 from stagebook.display.words import count, number, quoted
 from stagebook.drift.distance import FEWEST_ROWS
+from stagebook.errors import InputError
 from stagebook.estimators.conformal import ConformalInterval
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
 from stagebook.params.schema import Params
-from stagebook.scoring.metrics import score
+from stagebook.scoring.bias import find_biases
+from stagebook.scoring.intervals import Score
+from stagebook.scoring.metrics import estimate, score
 from stagebook.scoring.outcome import Outcome, classes_of, decide, predict_outcome, predictions
+from stagebook.scoring.pairing import can_score
+from stagebook.splitting.metadata import is_one_group
 from stagebook.table import Reading
 from stagebook.table.roles import Roles
+
+FEWEST_TIMES = 8
+"""From this many distinct times on, a batch's evidence is counted in blocks of time. Fewer could show nothing."""
+MOST_SIMULATED = 20_000
+"""Outcomes drawn from the model's own probabilities, which give an expected score to about 1%."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +58,23 @@ class SupervisedPredictor(RowPredictor):
             usable &= metadata["weight"] >= 0
         elif new.truth.weight:
             remarks.append(f"The study weighted its rows by {quoted(new.truth.weight)}, which the new rows lack.")
+        times = new.rows.get(new.truth.time)
+        if times is not None and times.notna().all() and times.nunique() >= FEWEST_TIMES:
+            metadata["time"] = times.rank(method="dense")
         if usable.sum() < FEWEST_ROWS:
             return Rescored({}, int(usable.sum()), " ".join(remarks))
         y = labels[usable].set_axis(pd.MultiIndex.from_frame(metadata[usable]))
+        if is_one_group(y):
+            return Rescored({}, len(y), "They are all of one group, which may simply differ from the others.")
         outcome, metrics = self._rescored(y, new.answers[usable])
         if costs := new.truth.costs:
             outcome, metrics = replace(outcome, costs=(costs[0], costs[1])), [*metrics, "cost"]
-        return Rescored({name: score(outcome, name) for name in metrics}, len(y), " ".join(remarks))
+        # A model does not remember the beta of its F-beta.
+        names = [name for name in dict.fromkeys([*new.headline, *metrics]) if name != "f_beta"]
+        scores = _scores(outcome, names)
+        rmse = new.study.get("rmse", Score(math.nan)).value
+        biases = find_biases(outcome, least_rmse=0.0 if math.isnan(rmse) else rmse)
+        return Rescored(scores, len(y), " ".join(remarks), biases, _expected(outcome, scores))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +159,30 @@ class RegressionPredictor(SupervisedPredictor):
         if self.interval is None:
             return Outcome(y, predicted), ["mae", "rmse", "r2"]
         return Outcome(y, predicted, bounds=answers[["low", "high"]].to_numpy()), ["mae", "rmse", "r2", "coverage"]
+
+
+def _scores(outcome: Outcome, names: Iterable[str]) -> dict[str, Score]:
+    scores = {}
+    for name in names:
+        if can_score(outcome, name):
+            with suppress(InputError):  # a scorer may refuse these rows, as for a class that they lack
+                scores[name] = score(outcome, name)
+    return scores
+
+
+def _expected(outcome: Outcome, names: Iterable[str]) -> dict[str, float]:
+    """The scores against classes that are drawn from the model's own probabilities. Amounts have none."""
+    if not outcome.classes:
+        return {}
+    rng = np.random.default_rng(0)
+    drawn = outcome.take(rng.integers(len(outcome), size=MOST_SIMULATED))
+    chosen = (drawn.predicted.cumsum(axis=1)[:, :-1] < rng.random((len(drawn), 1))).sum(axis=1)
+    drawn = replace(drawn, truth=pd.Series(np.array(outcome.classes)[chosen], drawn.truth.index))
+    expected = {}
+    for name in names:
+        with suppress(InputError):
+            expected[name] = estimate(drawn, name).value
+    return expected
 
 
 def make_predictor(

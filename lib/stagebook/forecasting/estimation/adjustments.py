@@ -42,7 +42,12 @@ def estimate_effects(values: np.ndarray, regressors: np.ndarray, seasons: tuple[
 
     Those errors keep two series that merely both wander from looking related. Too short a history gives no effects.
     """
-    effects = np.zeros(regressors.shape[1])
+    return effects_with_errors(values, regressors, seasons)[0]
+
+
+def effects_with_errors(values: np.ndarray, regressors: np.ndarray, seasons: tuple[int, ...]) -> np.ndarray:
+    """A line of effects, and one of their standard errors."""
+    effects = np.zeros((2, regressors.shape[1]))
     spreads = regressors.std(axis=0)
     varies = spreads > 1e-12 * abs(regressors).max(axis=0, initial=0)
     if not varies.any() or len(values) < varies.sum() + 2 + SPARE_PERIODS:
@@ -65,7 +70,7 @@ def estimate_effects(values: np.ndarray, regressors: np.ndarray, seasons: tuple[
         fit = model.fit()
         if fit.ssr > 1e-18 * (values @ values):
             fit = model.iterative_fit(maxiter=MOST_ROUNDS)
-    effects[varies] = fit.params[: varies.sum()] / spreads[varies]
+        effects[:, varies] = np.array([fit.params, fit.bse])[:, : varies.sum()] / spreads[varies]
     return effects
 
 

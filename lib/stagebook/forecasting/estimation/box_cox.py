@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.signal import detrend
-from scipy.special import boxcox, inv_boxcox
+from scipy.special import boxcox, inv_boxcox, stdtrit
 
 from stagebook.forecasting.settings import TRANSFORMS
 
@@ -42,10 +42,9 @@ def fit_spread_level(values: np.ndarray, seasons: Sequence[int]) -> SpreadLevel:
     """Regresses the log of each season's spread, around its own line, on the log of its mean."""
     if values.min() <= 0:
         return SpreadLevel(positive=False)
-    width = seasons[0] if seasons and seasons[0] >= SHORTEST_BLOCK else PLAIN_BLOCK
-    if len(values) < FEWEST_BLOCKS * width:
+    blocks = _blocks(values, seasons)
+    if len(blocks) < FEWEST_BLOCKS:
         return SpreadLevel()
-    blocks = values[len(values) % width :].reshape(-1, width)
     levels, spreads = blocks.mean(axis=1), detrend(blocks).std(axis=1)
     varies = spreads > 1e-9 * levels
     if varies.sum() < FEWEST_BLOCKS or np.ptp(np.log(levels[varies])) < 1e-6:
@@ -55,6 +54,24 @@ def fit_spread_level(values: np.ndarray, seasons: Sequence[int]) -> SpreadLevel:
     slope = x @ y / (x @ x)
     residual_variance = ((y - slope * x) ** 2).sum() / (len(x) - 2)
     return SpreadLevel(float(slope), float(np.sqrt(residual_variance / (x @ x))))
+
+
+def swings_grow(values: np.ndarray, seasons: Sequence[int]) -> bool:
+    """Whether a page may call the series multiplicative. Models lose little by a wrong guess, and ask for less.
+
+    The slope must be clear, and hold by rank too, because one spike raises both its block's mean and its spread.
+    """
+    from scipy.stats import kendalltau
+
+    spread, blocks = fit_spread_level(values, seasons), _blocks(values, seasons)
+    if not spread.multiplicative or spread.slope <= stdtrit(len(blocks) - 2, 0.99) * spread.error:
+        return False
+    return bool(kendalltau(np.median(blocks, axis=1), detrend(blocks).std(axis=1), alternative="greater").pvalue < 0.05)
+
+
+def _blocks(values: np.ndarray, seasons: Sequence[int]) -> np.ndarray:
+    width = seasons[0] if seasons and seasons[0] >= SHORTEST_BLOCK else PLAIN_BLOCK
+    return values[len(values) % width :].reshape(-1, width)
 
 
 class BoxCox(NamedTuple):

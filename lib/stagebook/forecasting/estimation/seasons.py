@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter, oaconvolve
+from scipy.special import fdtrc
 
 LONG_SEASON = 24
 """A longer season is described by its clear harmonics: one effect per period would be noisy, and slow in a model."""
 STRONG_SEASON = 0.5
 """A season is strong, and differenced away, if it explains most of the variation around the trend."""
+SEASON_ALARMS = 0.005
+"""The level of the test for a season. Short random walks pass it a few times as often."""
 DISCOUNTS = (0.9, 0.7, 0.5)
 """How much each season counts against the one after it. The rate that would have forecast best is used."""
 FEWEST_TO_COMPARE = 4
@@ -94,6 +97,24 @@ def seasonal_strength(values: np.ndarray, season: int) -> float:
     grid = _detrended(values, season)
     total = np.nanvar(grid, ddof=1)
     return float(max(0, 1 - _noise_variance(grid) / total)) if total > 1e-20 * np.mean(values**2) else 0.0
+
+
+def has_season(values: np.ndarray, season: int) -> bool:
+    """Whether the season stands out from chance: an F test of its effects, beside a trend and the previous value."""
+    freedom = len(values) - season - 3
+    if season < 2 or freedom < 1 or not seasonal_strength(values, season):
+        return False
+    steps = np.arange(len(values) - 1)
+    scaled = (values - values.mean()) / values.std()
+    columns = np.column_stack([scaled[1:], scaled[:-1], steps / len(steps)])
+
+    def unexplained(groups: np.ndarray) -> float:
+        means = np.column_stack([np.bincount(groups, column) / np.bincount(groups) for column in columns.T])
+        y, X = np.split(columns - means[groups], [1], axis=1)
+        return float(((y - X @ np.linalg.lstsq(X, y, rcond=1e-9)[0]) ** 2).sum()) + 1e-12
+
+    without, within = unexplained(0 * steps), unexplained(steps % season)
+    return bool(fdtrc(season - 1, freedom, (without - within) / (season - 1) / (within / freedom)) < SEASON_ALARMS)
 
 
 def moving_average(values: np.ndarray, window: int) -> np.ndarray:

@@ -16,10 +16,13 @@ from stagebook.display.figures import canvas, gallery, panel
 from stagebook.display.front_page import Driver, Drivers, FrontPage
 from stagebook.display.measures import measure
 from stagebook.display.words import number, percent, quoted, shorten
-from stagebook.findings import Check, Finding
+from stagebook.findings import Check
+from stagebook.forecasting.baselines import Naive
 from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, draw_fan, draw_line, format_axes, legend_above
 from stagebook.forecasting.estimation.adjustments import fill_regressors
-from stagebook.forecasting.evaluation.backtesting import Backtest
+from stagebook.forecasting.evaluation import verdict
+from stagebook.forecasting.evaluation.backtesting import Backtest, Windows, backtest
+from stagebook.forecasting.evaluation.skill import Skill, judge_skill, replayed
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.scores import (
     METRICS,
@@ -33,10 +36,6 @@ from stagebook.forecasting.scores import (
 from stagebook.forecasting.series import SeriesLayout, TimeSeries
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.scorecard import Scorecard
-
-# One sealed stretch is little evidence, so the check waits for a shortfall that is large, or moderate and clear.
-LOW_COVERAGE = 0.8
-DOUBTFUL_COVERAGE = 0.9
 
 MOST_STEPS = 24
 """In the table of steps. Past that, neighbours are pooled."""
@@ -62,6 +61,22 @@ class ForecastEvaluation(Result):
     chosen: str
     validation: pd.DataFrame
     widening: float = 1.0
+    earlier: pd.DataFrame | None = None
+    """The forecasts of the backtest before the sealed periods, from `replayed`."""
+    either_baseline: bool = True
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        """Those of the backtest and of the `sealed` periods."""
+        sealed = replayed(self.backtest, self.chosen).assign(sealed=True)
+        if self.earlier is None or self.earlier.empty:
+            return sealed
+        return pd.concat([self.earlier.assign(sealed=False), sealed], ignore_index=True)
+
+    @cached_property
+    def skill(self) -> Skill:
+        """What decides the conclusion."""
+        return judge_skill(self.forecasts, either_baseline=self.either_baseline)
 
     @cached_property
     def test(self) -> pd.DataFrame:
@@ -69,19 +84,22 @@ class ForecastEvaluation(Result):
 
     @cached_property
     def baseline(self) -> pd.DataFrame:
-        return self.backtest.outcome(BASELINE)
+        if self.skill.rival == BASELINE:
+            return self.backtest.outcome(BASELINE)
+        windows = Windows(self.backtest.windows, len(self.series))
+        return backtest(windows, {"naive": Naive()}, jobs=1).outcome("naive")
 
     @cached_property
     def share(self) -> Score:
-        """The model's MASE over the baseline's."""
+        """The model's MASE over the baseline's, in the sealed periods."""
         return relative_mase(self.test, self.baseline)
 
     @cached_property
     def scorecard(self) -> Scorecard:
         return Scorecard(
             f"{self.verdict} {self.answer}",
-            test=self._test_scores,
-            baseline=self._baseline_scores,
+            test={"error_ratio": self.skill.ratio} | self._test_scores,
+            baseline={"error_ratio": Score(1.0, 1.0, 1.0)} | self._baseline_scores,
             validation=score_forecasts(self.validation),
             titles=("Test", "Baseline", "Backtest"),
         )
@@ -101,27 +119,18 @@ class ForecastEvaluation(Result):
 
     @property
     def verdict(self) -> str:
-        baseline = self._baseline_name
-        if math.isnan(self.share.value):
-            return "The history is too short or too still to judge the forecast by."
-        if self.share.high < 1:
-            return f"The forecast clearly beats {baseline}."
-        if self.share.low > 1:
-            return f"On the sealed periods, the forecast did worse than {baseline}."
-        if self.share.value < 1:
-            return f"The forecast beat {baseline}, though not by more than luck could."
-        return f"The sealed periods do not show that the forecast beats {baseline}."
+        return verdict.describe_verdict(self.skill, self._baseline_name, self.share)
 
     @property
     def answer(self) -> str:
         if len(self.series) > 1:
             template = (
-                "Over {periods} that it never saw, in {series:,} series, it missed {target} by {error} on average, "
+                "In the sealed {periods} of {series:,} series, it missed {target} by {error} on average, "
                 "against {baseline} for the baseline."
             )
         else:
             template = (
-                "Over {periods} that it never saw, it missed {target} by {error} on average, "
+                "In the sealed {periods}, it missed {target} by {error} on average, "
                 "against {baseline} for the baseline."
             )
         errors = template.format(
@@ -131,30 +140,31 @@ class ForecastEvaluation(Result):
             error=self._written_error(self._test_scores["mae"]),
             baseline=self._written_error(self._baseline_scores["mae"]),
         )
-        return f"{errors} Its 95% intervals held {percent(self._test_scores['coverage'].value)} of the true values."
+        held = f"Its 95% intervals held {percent(self._test_scores['coverage'].value)} of the true values."
+        return f"{verdict.describe_skill(self.skill)} {errors} {held}".strip()
 
     @property
     def front_page(self) -> FrontPage:
         limits = ["The forecast carries the past forward, and cannot foresee a change of course."]
         if self.layout.columns.regressors:
             limits.append("The regressors' true values were known in the test.")
-        has_zeros = (self.test["actual"] <= 0).any()
+        too_narrow = bool(self.check.findings)
         return FrontPage(
             verdict=self.verdict,
             answer=self.answer,
-            conclusion="better" if self.share.value < 1 else "cannot_tell",
-            headline=["mase", "mae" if has_zeros else "smape", "coverage"],
-            scores_note=f"On the sealed periods, with 95% intervals. The baseline is {self._baseline_name}.",
+            conclusion=self.skill.conclusion,
+            headline=["error_ratio", "mase", "coverage"],
+            scores_note=(
+                "The first decides, and covers the backtest too. The others are on the sealed periods alone. "
+                f"All have 95% intervals. The baseline is {self._baseline_name}."
+            ),
             limits=" ".join(limits),
+            next_step=verdict.describe_next_step(self.skill, self._baseline_name, self.share, too_narrow=too_narrow),
         )
 
     @property
     def check(self) -> Check:
-        coverage = self._test_scores["coverage"]
-        if coverage.value < LOW_COVERAGE or (coverage.value < DOUBTFUL_COVERAGE and coverage.high < 0.95):
-            said = f"Only {percent(coverage.value)} of the sealed values fell inside their 95% intervals."
-            return Check("narrow_intervals", (Finding("narrow_intervals", (self.layout.columns.target,), said),))
-        return Check("narrow_intervals")
+        return verdict.check_intervals(self.test, self._test_scores["coverage"], self.layout.columns.target)
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
@@ -179,7 +189,8 @@ class ForecastEvaluation(Result):
 
     @property
     def _baseline_name(self) -> str:
-        if self.layout.seasons:
+        is_whole = any(window.origin >= self.layout.first_season for window in self.backtest.windows)
+        if self.layout.seasons and is_whole and self.skill.rival == BASELINE:
             return f"repeating the last {self.layout.periods(self.layout.first_season)}"
         return "repeating the last value"
 

@@ -14,7 +14,6 @@ from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
 from stagebook.display.words import count, names, percent, quoted
 from stagebook.errors import InputError, suggest
-from stagebook.findings import Check, Finding
 from stagebook.forecasting.evaluation.backtesting import Backtest
 from stagebook.forecasting.recipes import BASELINE, Combination, members_of, recipe_for
 from stagebook.forecasting.scores import (
@@ -37,8 +36,6 @@ MOST_FALLBACKS = 0.1
 """A candidate that fell back on the baseline at more than this share of the origins has no score of its own."""
 NOTICEABLE = 0.995
 """A smaller lead would be written as less than 1%."""
-WORSE_THAN_BASELINE = 1.001
-"""A candidate that only repeats the baseline must not lose to it by rounding."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,16 +60,12 @@ class BacktestLeaderboard(Result):
     def widening(self) -> float:
         return interval_widening(self.outcome)
 
-    @property
-    def checks(self) -> list[Check]:
+    def against_baseline(self) -> str:
+        """Only the evaluation draws a conclusion from it."""
         share = self.shares[self.chosen].value
         if math.isnan(share):
-            return [Check("no_skill", skipped="The backtest has no varying series to score.")]
-        baseline = mean_squared_scaled_error(self.backtest.outcome(BASELINE))
-        if share > WORSE_THAN_BASELINE and mean_squared_scaled_error(self.outcome) > baseline:
-            said = f"In the backtest, the error of {quoted(self.chosen)} is {percent(share - 1)} above the baseline's."
-            return [Check("no_skill", (Finding("no_skill", (), said),))]
-        return [Check("no_skill")]
+            return "The backtest has no varying series to score."
+        return f"In the backtest, {quoted(self.chosen)} has {percent(share)} of the seasonal naive forecast's MASE."
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
@@ -194,7 +187,7 @@ def _choose(backtest: Backtest, outcomes: dict[str, pd.DataFrame]) -> tuple[str,
         return default, f"{name} is chosen: the history is too short to tell the candidates apart."
     challengers = fitted[: fitted.index(default)]
     if not challengers:
-        return default, f"{name} is chosen: no single model has a lower MASE."
+        return default, f"{name} is chosen: no single model has a lower MASE, the baseline aside."
 
     shares = {label: relative_mase(outcomes[label], outcomes[default]) for label in challengers}
     has_enough = distinct_periods(outcomes[default]) >= FEWEST_PERIODS
@@ -209,7 +202,7 @@ def _choose(backtest: Backtest, outcomes: dict[str, pd.DataFrame]) -> tuple[str,
             f"{name} is chosen: {quoted(best)} has {percent(1 - shares[best].value)} less error in the backtest, "
             "but that is not clear evidence that it will again."
         )
-    return default, f"{name} is chosen: no single model does noticeably better."
+    return default, f"{name} is chosen: no single model does noticeably better, the baseline aside."
 
 
 def _often_fell_back(backtest: Backtest, label: str) -> bool:

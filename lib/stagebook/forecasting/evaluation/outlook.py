@@ -178,10 +178,10 @@ def _describe_growth(history: TimeSeries, mean: np.ndarray) -> str:
     periods = history.layout.periods(steps)
     average = number(mean.mean())
     if abs(growth) < SAME:
-        return f"The next {periods} average {average}, the same as the last {steps:,}."
+        return f"The next {periods} are forecast at {average} on average, the same as the last {steps:,}."
     if growth > 0:
-        return f"The next {periods} average {average}, {percent(growth)} above the last {steps:,}."
-    return f"The next {periods} average {average}, {percent(-growth)} below the last {steps:,}."
+        return f"The next {periods} are forecast at {average} on average, {percent(growth)} above the last {steps:,}."
+    return f"The next {periods} are forecast at {average} on average, {percent(-growth)} below the last {steps:,}."
 
 
 def _half_width_of_sum(half_widths: np.ndarray, correlation: float) -> np.ndarray:

@@ -22,6 +22,8 @@ from stagebook.forecasting.series import TimeSeries
 PLAIN_LAGS = 10
 RESIDUALS_PER_LAG = 5
 """Ten lags or two seasons, but at most a fifth of the residuals: the rule of Hyndman and Athanasopoulos."""
+FEWEST_TO_CLEAR = 60
+"""With fewer residuals, the test would often miss even an autocorrelation of 0.5."""
 
 
 class LjungBox(NamedTuple):
@@ -51,8 +53,8 @@ class ResidualDiagnostics(Result):
         if len(rejected) < 2:
             return self._focus_sentence()
         return (
-            f"A pattern is left in {percent(rejected.mean())} of the {len(rejected):,} series tested; chance would "
-            f"give 5%. {self._focus_sentence()}"
+            f"The test finds a pattern in {percent(rejected.mean())} of the {len(rejected):,} series tested; chance "
+            f"would give 5%. {self._focus_sentence()}"
         )
 
     def evidence(self) -> list[str]:
@@ -81,6 +83,11 @@ class ResidualDiagnostics(Result):
         if p < 0.05:
             return (
                 f"The errors for {title} still hold a pattern, so the next few periods might be forecast better "
+                f"(Ljung-Box over {lags} lags, p-value {p_value(p)})."
+            )
+        if (size := int(np.isfinite(self.residuals).sum())) < FEWEST_TO_CLEAR:
+            return (
+                f"The {size} errors for {title} are too few to tell whether a pattern is left "
                 f"(Ljung-Box over {lags} lags, p-value {p_value(p)})."
             )
         return f"The errors for {title} look like noise (Ljung-Box over {lags} lags, p-value {p_value(p)})."

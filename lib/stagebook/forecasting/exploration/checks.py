@@ -35,11 +35,16 @@ class MissingPeriods(Result):
     @property
     def check(self) -> Check:
         missing = sum(self.counts)
+        if len(self.series) == 1:
+            template = "{series} had no value for {periods} ({share}), now interpolated."
+        else:
+            template = "{series} lacked {values} in all ({share} of all the series' values), now interpolated."
         return _check(
             "missing_periods",
             self.series,
             lambda one: np.isnan(one.values).any(),
-            "{series} had no value for {periods} ({share}), now interpolated.",
+            template,
+            values=count(missing, "value"),
             periods=self.series[0].layout.periods(missing),
             share=percent(missing / sum(map(len, self.series))),
         )
@@ -75,7 +80,7 @@ def check_series(series: Sequence[TimeSeries]) -> list[Check]:
             "constant_series",
             series,
             lambda one: len(one) > 1 and np.nanmin(one.values) == np.nanmax(one.values),
-            "{series} never changed.",
+            "{series} never changed in the training periods.",
         ),
         _check(
             "intermittent_series",
@@ -83,16 +88,16 @@ def check_series(series: Sequence[TimeSeries]) -> list[Check]:
             lambda one: MOSTLY_ZERO <= np.mean(one.values == 0) < 1,
             "{series} had zero in half of the periods or more.",
         ),
-        _check_spikes(series),
+        check_spikes(series),
     ]
 
 
-def _check_spikes(series: Sequence[TimeSeries]) -> Check:
+def check_spikes(series: Sequence[TimeSeries]) -> Check:
     spikes = {one.name: find_spikes(one) for one in series}
     if len(series) == 1:
         template = "{series} had {values} far from those around, left out of the fit: {periods}."
     else:
-        template = "{series} had {values} far from those around, left out of the fit."
+        template = "{series} had {values} in all far from those around, left out of the fit."
     return _check(
         "spikes",
         series,
@@ -137,7 +142,7 @@ def describe_signs(series: Sequence[TimeSeries]) -> str:
         forms = "All values are positive, so logarithms and multiplicative seasons are possible."
     if negative := [one for one in series if np.nanmin(one.values) < 0]:
         return f"{forms} {name_series(negative, series)} had negative values, and may get a negative forecast."
-    return f"{forms} No value is negative, so no forecast will be."
+    return f"{forms} No training value is negative, and a series that never is gets no negative forecast."
 
 
 def name_series(some: Sequence[TimeSeries], every: Sequence[TimeSeries]) -> str:

@@ -15,7 +15,8 @@ from stagebook.display.figures import gallery, panel
 from stagebook.display.words import listing, number, percent
 from stagebook.errors import InputError
 from stagebook.forecasting.charts import SMALL, draw_line, format_axes
-from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, SpreadLevel, fit_spread_level
+from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, SpreadLevel, fit_spread_level, swings_grow
+from stagebook.forecasting.estimation.seasons import has_season
 from stagebook.forecasting.series import TimeSeries
 
 FEWEST_WITHOUT_SEASON = 12
@@ -60,7 +61,11 @@ class Decomposition(Result):
             sizes = {name: number(part.std()) for name, part in rest.items()}
         typical = listing(f"{size} for the {name}" for name, size in sizes.items())
         if self.method != "stl":
-            return f"{describe_form(self.spread)} The typical swing around the trend is {typical}."
+            said = f"{self._form()} The typical swing around the trend is {typical}."
+            values = self.series.filled()
+            if self.seasons and not any(has_season(values, season) for season in self.seasons):
+                return f"{said} Chance alone could give such a season."
+            return said
         swing = f"With STL, the typical swing around the trend is {typical}."
         return swing if "cycle" in self.parts else f"{swing} The series is too short to tell a cycle from its trend."
 
@@ -84,17 +89,17 @@ class Decomposition(Result):
         ax.set_title(f"{name.capitalize()} (factor)" if is_factor else name.capitalize())
         return format_axes(ax, self.series.times, ticks=6)
 
-
-def describe_form(spread: SpreadLevel) -> str:
-    if spread.multiplicative:
-        return "The series is multiplicative, because its swings grow with its level."
-    if not spread.positive:
-        return f"The series is additive, because {NOT_POSITIVE}."
-    if math.isfinite(spread.error):
-        return "The series is additive, because its swings do not clearly grow with its level."
-    return (
-        "The series is additive, because it is too short or too steady to show whether its swings grow with its level."
-    )
+    def _form(self) -> str:
+        if self.multiplicative:
+            return "The series is multiplicative, because its swings grow with its level."
+        if not self.spread.positive:
+            return f"The series is taken as additive, because {NOT_POSITIVE}."
+        if math.isfinite(self.spread.error):
+            return "The series is taken as additive, because its swings do not clearly grow with its level."
+        return (
+            "The series is taken as additive, because it is too short or too steady to show whether its swings grow "
+            "with its level."
+        )
 
 
 def decomposable_seasons(series: TimeSeries) -> list[int]:
@@ -135,9 +140,10 @@ def _decomposition(whole: TimeSeries, method: str, split: Callable[[np.ndarray, 
     spread = fit_spread_level(values, series.layout.seasons)
     if np.ptp(values) == 0 or (not seasons and len(values) < FEWEST_WITHOUT_SEASON):
         return Decomposition(series, pd.DataFrame(), spread, method)
-    additive = np.log(values) if spread.multiplicative else values
-    frame = _with_remainder(series, additive, split(additive, seasons), spread.multiplicative)
-    return Decomposition(series, frame, spread, method, spread.multiplicative, seasons, len(series) < len(whole))
+    is_logged = swings_grow(values, series.layout.seasons)
+    additive = np.log(values) if is_logged else values
+    frame = _with_remainder(series, additive, split(additive, seasons), is_logged)
+    return Decomposition(series, frame, spread, method, is_logged, seasons, len(series) < len(whole))
 
 
 def _with_remainder(series: TimeSeries, additive: np.ndarray, parts: Parts, is_logged: bool) -> pd.DataFrame:

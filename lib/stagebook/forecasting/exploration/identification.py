@@ -11,13 +11,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from pydantic import ValidationError
+from scipy.special import ndtri
 
 from stagebook.display import theme
 from stagebook.display.blocks import Note, Result, table
 from stagebook.display.words import count, names, number, p_value, quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.arma import ArimaFit, Orders, fit_arima
-from stagebook.forecasting.estimation.adjustments import estimate_effects, fill_regressors
+from stagebook.forecasting.estimation.adjustments import effects_with_errors, fill_regressors
 from stagebook.forecasting.estimation.box_cox import BoxCox
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, seasonally_adjust
 from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95
@@ -33,6 +34,8 @@ LONGEST_LAG = 30
 """statsmodels' `ARIMA` takes a time that grows with the cube of this. All suggested orders are within it."""
 MOST_SERIES = 100
 """The regressors' effects are shown for the largest series only, since each costs a regression."""
+EFFECT_ALARMS = 0.01
+"""The chance that any regressor is said to matter when none does."""
 EFFECT = "Effect per unit"
 SWING = "Typical swing that it explains"
 
@@ -229,19 +232,26 @@ class RegressorEffects(Result):
     lines: pd.DataFrame
     target: str
     series: int = 1
+    clear: Sequence[str] = ()
+    """The terms whose effect, in the median series, is beyond chance."""
 
     def to_frame(self) -> pd.DataFrame:
         return self.lines
 
     def sentence(self) -> str:
-        effect = self.lines[EFFECT].iloc[0] if len(self.lines) else 0
-        if not effect:
+        if not self.lines[EFFECT].any():
             return "No regressor varies over enough periods, apart from the trend and the seasons, to show an effect."
+        name = next((term for term in self.lines.index if term in self.clear), None)
+        if name is None and self.series > 1:
+            return "In a typical series, no regressor's effect stands out from chance."
+        if name is None:
+            return "No regressor's effect stands out from chance."
+        effect = self.lines.loc[name, EFFECT]
         if effect > 0:
             template = "{name} matters most: each unit of it goes with {size} more of {target}, other things equal."
         else:
             template = "{name} matters most: each unit of it goes with {size} less of {target}, other things equal."
-        return template.format(name=quoted(self.lines.index[0]), size=number(abs(effect)), target=quoted(self.target))
+        return template.format(name=quoted(name), size=number(abs(effect)), target=quoted(self.target))
 
     def evidence(self) -> list[str]:
         shown: list[str] = [table(self.lines, most=20)]
@@ -257,15 +267,17 @@ class RegressorEffects(Result):
 
 def regressor_effects(series: Sequence[TimeSeries]) -> RegressorEffects:
     layout = series[0].layout
-    effects, swings = [], []
+    effects, swings, ratios = [], [], []
     for one in sorted(series, key=lambda one: -one.volume)[:MOST_SERIES]:
         recent = one.recent()
         regressors = fill_regressors(recent.regressors)
-        effect = estimate_effects(recent.filled(), regressors, layout.seasons)
+        effect, error = effects_with_errors(recent.filled(), regressors, layout.seasons)
+        ratios.append(effect / np.fmax(error, 1e-100))
         effects.append(effect)
         swings.append(abs(effect) * regressors.std(axis=0))
     medians = {EFFECT: np.median(effects, axis=0), SWING: np.median(swings, axis=0)}
     frame = pd.DataFrame(medians, pd.Index(layout.columns.terms, name="Regressor"))
+    clear = list(frame.index[abs(np.median(ratios, axis=0)) > -ndtri(EFFECT_ALARMS / 2 / max(len(frame), 1))])
     return RegressorEffects(
-        frame.sort_values(SWING, ascending=False, kind="stable"), layout.columns.target, len(effects)
+        frame.sort_values(SWING, ascending=False, kind="stable"), layout.columns.target, len(effects), clear
     )

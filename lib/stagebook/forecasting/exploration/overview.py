@@ -13,8 +13,8 @@ from stagebook.display.blocks import Note, Result, Together, table
 from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
 from stagebook.display.words import number, percent, shorten
 from stagebook.forecasting.charts import MEDIUM, SMALL, THUMBNAIL, draw_line, format_axes
-from stagebook.forecasting.estimation.box_cox import fit_spread_level
-from stagebook.forecasting.estimation.seasons import STRONG_SEASON, seasonal_strength
+from stagebook.forecasting.estimation.box_cox import swings_grow
+from stagebook.forecasting.estimation.seasons import STRONG_SEASON, has_season, seasonal_strength
 from stagebook.forecasting.exploration.decomposition import decomposable_seasons, decompose, from_stl
 from stagebook.forecasting.exploration.stationarity import StationarityTransforms, is_testable, make_stationary
 from stagebook.forecasting.series import TimeSeries
@@ -24,7 +24,7 @@ MOST_LINES = 20
 MOST_SEASON_POINTS = 3000
 """Of a seasonal plot. It keeps the page light when a season is long."""
 MILD_SEASON = 0.15
-"""Noise alone explains less: tests/forecasting shows it for ten years of months."""
+"""A season that explains less is called faint. A judgement."""
 SEASONS_TO_ROLL = 4
 """A window as long as a season shows no course unless the series holds several."""
 FACT_TITLES = {"zeros": "share of zeros", "strength": "share explained by the season"}
@@ -62,8 +62,8 @@ class History(Result):
 
     @property
     def is_multiplicative(self) -> bool:
-        """Whether all values are positive, and their swings grow with their level."""
-        return fit_spread_level(self._focus.recent().filled(), self._focus.layout.seasons).multiplicative
+        """Whether all values are positive, and their swings clearly grow with their level."""
+        return swings_grow(self._focus.recent().filled(), self._focus.layout.seasons)
 
     @property
     def is_testable(self) -> bool:
@@ -112,11 +112,14 @@ class History(Result):
                 f"{number(np.nanmin(focus.values))} to {number(np.nanmax(focus.values))}, and averages "
                 f"{number(np.nanmean(focus.values))}."
             )
-        seasonal = int((self._facts["strength"] > STRONG_SEASON).sum())
+        seasonal = sum(
+            strength > STRONG_SEASON and has_season(one.recent().filled(), one.layout.first_season)
+            for one, strength in zip(self._series, self._facts["strength"], strict=True)
+        )
         if seasonal == 1:
-            counted = f"Of the {len(self._series):,} series, 1 is strongly seasonal."
+            counted = f"Of the {len(self._series):,} series, 1 has a season that is strong and clear."
         else:
-            counted = f"Of the {len(self._series):,} series, {seasonal:,} are strongly seasonal."
+            counted = f"Of the {len(self._series):,} series, {seasonal:,} have a season that is strong and clear."
         return f"{counted} The largest are drawn here, and the sections below examine {focus.title}."
 
     def evidence(self) -> list[str]:
@@ -161,8 +164,11 @@ class SeasonalPlot(Result):
         layout = self.series.layout
         if not self.strengths:
             return "There are not two whole seasons to compare." if layout.seasons else "This series has no season."
+        values = self.series.recent().filled()
         return " ".join(
-            _strength_template(share).format(periods=layout.periods(season), share=percent(share))
+            _strength_template(share, has_season(values, season)).format(
+                periods=layout.periods(season), share=percent(share)
+            )
             for season, share in self.strengths.items()
         )
 
@@ -187,7 +193,9 @@ class SeasonalPlot(Result):
         return format_axes(ax, steps, ticks=12 if season <= 12 else 6)
 
 
-def _strength_template(share: float) -> str:
+def _strength_template(share: float, is_clear: bool) -> str:
+    if not is_clear:
+        return "No pattern over {periods} stands out from chance."
     if share > STRONG_SEASON:
         return "The pattern over {periods} is strong: it explains {share} of the variation around the trend."
     if share > MILD_SEASON:

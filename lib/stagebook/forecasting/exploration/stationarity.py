@@ -15,7 +15,7 @@ from stagebook.display.figures import gallery, panel
 from stagebook.display.words import UNDEFINED, listing, p_value, percent, quoted
 from stagebook.forecasting.arma import Orders, kpss_p_value
 from stagebook.forecasting.charts import THUMBNAIL, draw_line, format_axes
-from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox, choose_box_cox, fit_spread_level
+from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox, choose_box_cox, swings_grow
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, seasonal_strength
 from stagebook.forecasting.exploration.decomposition import PLAIN_WINDOW, decompose
 from stagebook.forecasting.exploration.identification import (
@@ -29,6 +29,11 @@ from stagebook.forecasting.series import TimeSeries
 
 FEWEST_TESTED = 12
 """On fewer periods, these tests and the autocorrelations could find next to nothing."""
+FEWEST_TO_TELL = 50
+LONG_ENOUGH = 150
+SHORT_ADF_LEVEL = 0.01
+"""At 5%, the two tests call 25% of random walks of 12 values stationary, and 10% of those of 36. So no series under
+the first length is called so, and one under the second must pass ADF at this level."""
 KPSS_LEAST_P = 0.01
 KPSS_MOST_P = 0.1
 """The ends of the test's table."""
@@ -48,12 +53,15 @@ VERDICTS = {
         "stationary", "The series is stationary: it keeps returning to one level. Both tests say so."
     ),
     (False, False): _Verdict(
-        "not stationary", "The series is not stationary: its level wanders or trends. Both tests say so."
+        "not stationary", "The series is not stationary by KPSS, and ADF finds no sign that it returns to one level."
     ),
-    (True, False): _Verdict("drifting", "The series is drifting: it returns from a shock, but to a level that moves."),
+    (True, False): _Verdict(
+        "drifting", "The tests disagree, as they do when a series returns from a shock but to a level that is drifting."
+    ),
     (False, True): _Verdict("undecided", "The verdict is undecided: neither test finds enough evidence."),
 }
 """By whether ADF, and whether KPSS, points to a stationary series."""
+TOO_SHORT = _Verdict("undecided", "The verdict is undecided: a random walk this short can pass ADF as well.")
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,6 +75,8 @@ class Stationarity(Result):
 
     adf: float = math.nan
     kpss: float = math.nan
+    periods: int = LONG_ENOUGH
+    """How many were tested. A short series needs more evidence to be called stationary."""
 
     @property
     def is_tested(self) -> bool:
@@ -75,13 +85,13 @@ class Stationarity(Result):
 
     @property
     def is_stationary(self) -> bool:
-        """Whether both tests say so, at 5%."""
-        return all(self._votes)
+        """Whether both tests say so, and the series is long enough to believe them."""
+        return self._verdict is VERDICTS[True, True]
 
     @property
     def verdict(self) -> str:
         """One of "stationary", "not stationary", "drifting", "undecided" and "not tested"."""
-        return VERDICTS[self._votes].name if self.is_tested else "not tested"
+        return self._verdict.name if self.is_tested else "not tested"
 
     @property
     def written(self) -> tuple[str, str]:
@@ -98,7 +108,12 @@ class Stationarity(Result):
         if not self.is_tested:
             return f"Stationarity is not tested: that takes {FEWEST_TESTED} periods that vary."
         adf, kpss = self.written
-        return f"{VERDICTS[self._votes].sentence} The p-values are {adf} for ADF and {kpss} for KPSS."
+        return f"{self._verdict.sentence} The p-values are {adf} for ADF and {kpss} for KPSS."
+
+    @property
+    def _verdict(self) -> _Verdict:
+        is_doubtful = self.periods < FEWEST_TO_TELL or (self.periods < LONG_ENOUGH and self.adf >= SHORT_ADF_LEVEL)
+        return TOO_SHORT if self._votes[0] and is_doubtful else VERDICTS[self._votes]
 
     @property
     def _votes(self) -> tuple[bool, bool]:
@@ -118,7 +133,7 @@ def check_stationarity(values: np.ndarray | pd.Series) -> Stationarity:
     known = (known - known.mean()) / known.std()
     lags = int(4 * (len(known) / 100) ** 0.25)  # the shorter rule of Kwiatkowski, Phillips, Schmidt and Shin (1992)
     with warnings.catch_warnings(action="ignore"):  # a series that its own lags explain exactly
-        return Stationarity(float(adfuller(known, result_object=True).pvalue), kpss_p_value(known, lags))
+        return Stationarity(float(adfuller(known, result_object=True).pvalue), kpss_p_value(known, lags), len(known))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -180,7 +195,7 @@ class StationarityTransforms(Result):
         if self.d:
             steps.append("an ordinary difference")
         if not steps:
-            return f"The series is {test.verdict} as it is."
+            return f"With no transform and no difference, the verdict is: {test.verdict}."
         return f"After {listing(steps)}, the verdict is: {test.verdict}."
 
     def evidence(self) -> list[str]:
@@ -211,7 +226,7 @@ def make_stationary(series: TimeSeries, transform: str = "auto") -> Stationarity
     seasons = series.layout.seasons
     season = series.layout.first_season if len(values) >= 2 * series.layout.first_season else 1
     if transform == "auto":
-        transform = "log" if fit_spread_level(values, seasons).multiplicative else "none"
+        transform = "log" if swings_grow(values, seasons) else "none"
     box_cox = choose_box_cox(values, seasons, transform)
     scaled = pd.Series(box_cox.apply(values), original.index)
 
@@ -234,5 +249,5 @@ def make_stationary(series: TimeSeries, transform: str = "auto") -> Stationarity
     by_differences = DIFFERENCED | {(0, 0): ORIGINAL if box_cox.power == 1 else str(box_cox)}
     D = int(seasonal_strength(scaled.to_numpy(), season) > STRONG_SEASON)
     test = tests[by_differences[0, D]]
-    d = int(test.is_tested and not test.is_stationary)
+    d = int(test.is_tested and not all(test._votes))
     return StationarityTransforms(versions, tests, box_cox, season, by_differences[d, D], d, D, series.label)

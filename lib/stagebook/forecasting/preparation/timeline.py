@@ -84,7 +84,7 @@ class Timeline(Result):
         if self.layout.seasons:
             sentences.append(f"A pattern may repeat every {listing(map(self.layout.periods, self.layout.seasons))}.")
         else:
-            sentences.append("It has no season.")
+            sentences.append("No season is looked for. If it has one, set forecasting.seasons.")
         return " ".join(sentences)
 
     def evidence(self) -> list[str]:

@@ -12,6 +12,7 @@ from stagebook.forecasting.evaluation import holdout
 from stagebook.forecasting.evaluation.backtesting import backtest, sealed_windows
 from stagebook.forecasting.evaluation.outlook import Outlook, refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals
+from stagebook.forecasting.evaluation.verdict import check_skill
 from stagebook.forecasting.exploration.checks import check_ends
 from stagebook.forecasting.series import TimeSeries, choose_focus, series_of
 from stagebook.study.study import Study
@@ -41,8 +42,9 @@ class ForecastTest(Result):
         return self._by_series
 
     def check(self) -> Checks:
-        """Look for intervals that are too narrow, and for series that end before the others."""
-        return self._study.note(self._evaluation.check, [check_ends(self._whole)] if len(self._whole) > 1 else [])
+        """Look for no skill, for intervals that are too narrow, and for series that end before the others."""
+        ends = [check_ends(self._whole)] if len(self._whole) > 1 else []
+        return self._study.note(check_skill(self._evaluation.skill), self._evaluation.check, ends)
 
     def by_step(self) -> Result:
         """The scores at each step ahead."""
@@ -66,6 +68,7 @@ class ForecastTest(Result):
         study, outlook, by_series = self._study, self._outlook, self._by_series
         study.save_rows("test_predictions.csv", self.predictions())
         study.save_rows("series_scores.csv", by_series.to_frame())
+        study.write("replayed", self._evaluation.forecasts)
         facts = self._evaluation.to_dict() | {"answer": f"{self._evaluation.answer} {outlook.sentence()}"}
         study.record(**facts, drivers=by_series.drivers, weak_segments=by_series.weak_segments)
         study.record(forecast=outlook, picture=outlook.picture())
@@ -104,6 +107,13 @@ def evaluate_forecast(study: Study) -> ForecastTest:
     periods = pd.concat([train, test])
     known, whole = series_of(train, layout), series_of(periods, layout)
     trial = backtest(sealed_windows(whole, known), study.read("recipe"), jobs=study.params.compute.jobs)
-    evaluation = holdout.ForecastEvaluation(trial, choice["name"], study.read("validation"), choice["widening"])
+    evaluation = holdout.ForecastEvaluation(
+        trial,
+        choice["name"],
+        study.read("validation"),
+        choice["widening"],
+        study.read("backtest"),
+        either_baseline=study.params.forecasting.baseline == "auto",
+    )
     study.count_look(test[columns.target], evaluation.test["prediction"].to_numpy())
     return ForecastTest(study, evaluation, periods, known, whole)

@@ -139,8 +139,13 @@ class CleanedSeries(Result):
         return missing
 
     def check(self) -> Checks:
-        """Look for spikes, and for series that are short, constant or mostly zero."""
-        return self._study.note(checks.check_series(self._series))
+        """Look for spikes, and for series that are short, constant or mostly zero.
+
+        Spikes reach the front page only from the next stage, if no regressor explains them.
+        """
+        found = checks.check_series(self._series)
+        self._study.note(check for check in found if check.code != "spikes")
+        return Checks(found)
 
     def signs(self) -> Note:
         """Say what zeros and negative values rule out."""
@@ -188,6 +193,7 @@ class Regressors(Result):
     _study: Study
     _layout: SeriesLayout
     _effects: RegressorEffects | None
+    _spikes: Checks
     _done: list[str]
 
     def to_frame(self) -> pd.DataFrame:
@@ -211,6 +217,8 @@ class Regressors(Result):
 
     def evidence(self) -> list[str]:
         shown = self._effects.evidence() if self._effects else []
+        if self._effects:
+            shown += self._spikes.evidence()
         if calendar := self._layout.columns.calendar:
             shown.append(f"The forecast works out the coming values of {names(calendar)} by itself.")
         return shown
@@ -229,7 +237,8 @@ def derive_regressors(study: Study, train: pd.DataFrame, derive: RowFunction | N
     layout, done = add_function(layout, periods, derive)
     series = series_of(periods, layout)
     effects = regressor_effects(series) if layout.columns.modelled else None
-    return Regressors(_history(study, series), study, layout, effects, done)
+    spikes = study.note(checks.check_spikes(series))
+    return Regressors(_history(study, series), study, layout, effects, spikes, done)
 
 
 def _history(study: Study, series: list[TimeSeries]) -> History:

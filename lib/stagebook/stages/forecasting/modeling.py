@@ -8,11 +8,12 @@ from typing import Any, Self
 import pandas as pd
 from matplotlib.axes import Axes
 
-from stagebook.display.blocks import Note, Result, Together
+from stagebook.display.blocks import Note, Result
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Windows, backtest, rolling_origins
 from stagebook.forecasting.evaluation.leaderboard import BacktestLeaderboard, label_named, rank_backtest
+from stagebook.forecasting.evaluation.skill import replayed_enough
 from stagebook.forecasting.recipes import Combination, members_of, resolve_candidates
 from stagebook.forecasting.series import series_of
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since
@@ -63,9 +64,8 @@ class ForecastComparison(Result):
         return self._board.plot(ax)
 
     def check(self) -> Result:
-        """Look for a choice that does worse than the baseline, and say how its intervals are scaled."""
-        scaled = Note(f"The intervals are scaled by {self._board.widening:.2f}.")
-        return Together(self._study.note(self._board.checks), scaled)
+        """Set the choice against the baseline, and say how its intervals are scaled."""
+        return Note(f"{self._board.against_baseline()} The intervals are scaled by {self._board.widening:.2f}.")
 
     def save(self, candidates: Mapping[str, Any]) -> Note:
         """Hand on the recipe and its backtest. `candidates` must be those that were compared."""
@@ -75,6 +75,7 @@ class ForecastComparison(Result):
         study, board = self._study, self._board
         study.write("recipe", board.recipe)
         study.write("validation", board.outcome)
+        study.write("backtest", replayed_enough(board.backtest, board.chosen))
         study.write("choice", {"name": board.chosen, "widening": board.widening})
         study.record(model=board)
         return Note(f"Saved the recipe, with {quoted(self.chosen)} as its model.")

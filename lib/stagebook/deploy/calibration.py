@@ -1,0 +1,83 @@
+"""Whether what came true in a batch is, on average, what the model predicted for those very rows."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from stagebook.display.blocks import Result, table
+from stagebook.display.words import number, percent
+from stagebook.scoring.bias import Bias
+
+BIAS_ALARMS = 0.0025
+"""The chance that any rate or mean seems off in a fresh sample of the training distribution."""
+LARGE = 2.5
+"""Times the bias that matters. Rows that leave room for this much say too little to clear a model. A judgement."""
+
+OFF = "off"
+AS_IN_STUDY = "off, as in the study"
+AS_PREDICTED = "as predicted"
+UNCLEAR = "unclear"
+SENTENCES = {
+    OFF: "The {name} is {actual} where the model predicted {predicted}, which chance cannot explain.",
+    AS_IN_STUDY: "The {name} is {actual} where the model predicted {predicted}, but it was as far off in the study.",
+    AS_PREDICTED: "The {name} is {actual} where the model predicted {predicted}, give or take {margin}.",
+    UNCLEAR: "The {name} is {actual} where the model predicted {predicted}, and chance alone allows a gap of {margin}.",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration(Result):
+    """`study` has each bias on the study's test rows, with its 95% margin. One that it lacks is taken as 0."""
+
+    biases: Mapping[str, Bias] = field(default_factory=dict)
+    study: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    def state(self, name: str) -> str:
+        bias = self.biases[name]
+        size, chance = abs(bias.value), bias.margin(BIAS_ALARMS / len(self.biases))
+        if size > max(bias.matters, chance):
+            usual, margin = self.study.get(name, (0.0, 0.0))
+            beyond = size - math.copysign(1, bias.value) * usual
+            return OFF if beyond > math.hypot(margin, bias.margin()) else AS_IN_STUDY
+        # A forecast claims no more than its intervals, so nothing within them matters.
+        large = LARGE * bias.matters or 2 * bias.margin()
+        return AS_PREDICTED if size + bias.margin() <= large else UNCLEAR
+
+    @property
+    def is_off(self) -> bool:
+        return OFF in map(self.state, self.biases)
+
+    @property
+    def is_unclear(self) -> bool:
+        return UNCLEAR in map(self.state, self.biases)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            name: {"predicted": one.predicted, "actual": one.actual, "margin": one.margin(), "state": self.state(name)}
+            for name, one in self.biases.items()
+        }
+
+    def sentence(self) -> str:
+        if not self.biases:
+            return ""
+        order = [OFF, UNCLEAR, AS_IN_STUDY, AS_PREDICTED]
+        name = min(self.biases, key=lambda name: (order.index(self.state(name)), -abs(self.biases[name].value)))
+        return SENTENCES[self.state(name)].format(name=name, **self._written(name))
+
+    def evidence(self) -> list[str]:
+        lines = {name: [*self._written(name).values(), self.state(name)] for name in self.biases}
+        columns = ["Predicted", "Came true", "Chance allows (95%)", "Verdict"]
+        return [table(pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis(""))] if lines else []
+
+    def _written(self, name: str) -> dict[str, str]:
+        bias = self.biases[name]
+        figures = {"predicted": bias.predicted, "actual": bias.actual, "margin": bias.margin()}
+        return {key: percent(value, 1) if bias.is_rate else number(value) for key, value in figures.items()}
+
+
+def allowing_for_training(bias: Bias, rows: int, learned_from: int) -> Bias:
+    """The model's own level is an estimate too, which no number of new rows makes any surer."""
+    return replace(bias, error=bias.error * math.sqrt(1 + rows / learned_from))

@@ -1,0 +1,158 @@
+"""Two studies' predictions for the same test rows, and the paired intervals of their differences."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+from sklearn.metrics import get_scorer_names
+
+from stagebook.display.front_page import Conclusion
+from stagebook.display.measures import measure
+from stagebook.display.words import count, quoted
+from stagebook.errors import InputError
+from stagebook.scoring.conclusion import LEAST_GAIN, conclude
+from stagebook.scoring.intervals import Score
+from stagebook.scoring.metrics import DEVIANCES, estimate, gain, loss, metrics_for, usual_metric
+from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.metadata import row_numbers, units_of
+
+FEWEST_SHARED = 10
+"""A judgement: an interval from fewer paired rows would say nothing."""
+TERMS = {"log_loss": [], "f_beta": ["positive", "beta"], "cost": ["positive", "costs"]}
+"""What a score of classes depends on, besides the predictions. Unless listed, the positive class."""
+
+
+class Run(Protocol):
+    """A finished study."""
+
+    name: str
+    summary: dict[str, Any]
+
+    def read(self, name: str) -> Any: ...
+
+    def numbers_rows_like(self, other: Self) -> bool: ...
+
+
+class Lead(NamedTuple):
+    """How the second study compares with the first in one `score`, and a sentence with the `figures`."""
+
+    score: str
+    conclusion: Conclusion
+    figures: str
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """What two studies have `shared`, such as "100 test rows", or else the `obstacle` to a verdict."""
+
+    shared: str = ""
+    leads: list[Lead] = field(default_factory=list)
+    """The deciding one first."""
+    changes: dict[str, Score] = field(default_factory=dict)
+    """The second's scores less the first's."""
+    obstacle: str = ""
+
+
+def either_way(lead: Score, matters: float) -> Conclusion:
+    """As `conclude`, but `not_better` only where neither side can lead by as much as `matters`."""
+    conclusion = conclude(lead, matters)
+    if conclusion == "not_better" and lead.low <= -matters:
+        return "cannot_tell"
+    return "not_better" if lead.low == lead.high == 0 else conclusion
+
+
+def can_score(outcome: Outcome, name: str) -> bool:
+    """An analyst's own scorer lives in its study's notebook, and a task's own score needs more than the outcome."""
+    return name in metrics_for(outcome) or name in DEVIANCES or name in get_scorer_names()
+
+
+def pair_outcomes(first: Run, second: Run) -> Pairing:
+    """Pairs the `test_outcome` of two studies by row number."""
+    frames = first.read("test_outcome"), second.read("test_outcome")
+    if frames[0] is None or frames[1] is None:
+        return Pairing(
+            obstacle="The studies do not both keep true answers for their test rows, "
+            "so no paired interval can say which is better."
+        )
+    if not first.numbers_rows_like(second):
+        return Pairing(
+            obstacle="The studies read different tables, whose test rows cannot be matched, "
+            "so no paired interval can say which is better."
+        )
+    one, other = map(Outcome.from_frame, frames)
+    rows = row_numbers(one.truth).intersection(row_numbers(other.truth))
+    if len(rows) < FEWEST_SHARED:
+        return Pairing(obstacle=f"The studies share {count(len(rows), 'test row')}, too few to say which is better.")
+    one, other = (outcome.take(row_numbers(outcome.truth).get_indexer(rows)) for outcome in (one, other))
+    if obstacle := _obstacle(one, other):
+        return Pairing(obstacle=obstacle)
+
+    tested = [name for name in first.summary.get("test", {}) if name in second.summary.get("test", {})]
+    usual = [usual_metric(one)] if first.summary.get("model", {}).get("metric") else []
+    deciding = [names[0] for names in zip(_deciding(first), _deciding(second), strict=True) if len(set(names)) == 1]
+    gains = {}
+    for name in dict.fromkeys([*deciding, *tested, *usual]):
+        if name and _means_the_same(name, one, other):
+            with suppress(InputError):  # a scorer may refuse the shared rows, as for a class that they lack
+                gains[name] = gain(other, one, name)
+    defined = [name for name in gains if not math.isnan(gains[name].value)]
+    if not defined:
+        return Pairing(obstacle="The test rows that the studies share give no score that both were judged by.")
+    judged = (
+        [name for name in defined if name in deciding] or [name for name in usual if name in defined] or defined[:1]
+    )
+    changes = {name: _as_change(name, gains[name]) for name in defined}
+    leads = [_lead(name, gains[name], (first, one), (second, other)) for name in judged]
+    return Pairing(count(len(rows), "test row"), leads, changes)
+
+
+def _deciding(study: Run) -> tuple[str | None, str | None]:
+    """The score that chose its model, and the one that its front page is judged by."""
+    return study.summary.get("model", {}).get("metric"), next(iter(study.summary.get("headline", [])), None)
+
+
+def _obstacle(one: Outcome, other: Outcome) -> str:
+    if one.classes != other.classes or (one.actual != other.actual).any():
+        return "The studies predict different things for the rows that they share, so neither can be called better."
+    if not np.allclose(one.weights, other.weights):
+        return "The studies weight their rows differently, so their scores answer different questions."
+    has_time = ["time" in outcome.truth.index.names for outcome in (one, other)]
+    grouped = [units_of(outcome.truth).max() < len(outcome) / 2 for outcome in (one, other)]
+    if has_time[0] != has_time[1] or grouped[0] != grouped[1]:
+        return (
+            "Only one of the studies keeps groups or times apart, which makes its test the harder one, "
+            "so neither can be called better."
+        )
+    return ""
+
+
+def _means_the_same(name: str, one: Outcome, other: Outcome) -> bool:
+    same_terms = all(getattr(one, term) == getattr(other, term) for term in TERMS.get(name, ["positive"]))
+    return same_terms and can_score(one, name) and can_score(other, name)
+
+
+def _as_change(name: str, gained: Score) -> Score:
+    return gained if measure(name).higher_is_better else gained.mapped(lambda value: -value)
+
+
+def _lead(name: str, gained: Score, first: tuple[Run, Outcome], second: tuple[Run, Outcome]) -> Lead:
+    kind, change = measure(name), _as_change(name, gained).to_dict()
+    if change["low"] is None:
+        template = "There it is {one} for {first} and {other} for {second}, and the difference has no interval."
+    else:
+        template = "There it is {one} for {first} and {other} for {second}, a change of {change} ({range})."
+    figures = template.format(
+        first=quoted(first[0].name),
+        second=quoted(second[0].name),
+        one=kind.write(estimate(first[1], name).value),
+        other=kind.write(estimate(second[1], name).value),
+        change=kind.write(change["value"]),
+        range=kind.write_range(change),
+    )
+    one, other = first[1], second[1]
+    if one.threshold == other.threshold and np.array_equal(one.predicted, other.predicted):
+        return Lead(kind.inline, "not_better", "Their predictions there are the same.")
+    matters = LEAST_GAIN * min(loss(outcome, name).value for outcome in (one, other))
+    return Lead(kind.inline, either_way(gained, matters), figures)
