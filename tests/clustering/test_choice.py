@@ -110,3 +110,16 @@ def test_categories_that_only_follow_the_groups_do_not_cut_them_into_cells():
 def test_rings_are_found_by_their_links():
     points, ring = make_circles(300, noise=0.04, factor=0.4, random_state=0)
     assert adjusted_rand_score(ring, chosen(frame(points), {"links": Spectral()}).chosen.labels) == 1
+
+
+def test_a_given_number_compares_the_methods_at_that_number():
+    rivals = K_MEANS | {"links": Spectral()}
+    leading = chosen(blobs()[0], rivals, clusters=2).evidence()[0]
+    assert (leading.count(">2<"), leading.count(">3<")) == (2, 0)
+
+
+def test_tighter_segments_with_no_valley_are_said_to_lack_the_valley():
+    rows = frame(np.random.default_rng(0).normal(size=(300, 4)))
+    choice = chosen(rows.assign(member=np.where(rows["x0"] + rows["x1"] / 2 > 0, "yes", "no")), K_MEANS)
+    assert choice.chosen.gain > 0.03 and choice.for_evaluation()["deciding"] == "valley"
+    assert "do not thin out" in choice.checks[0].findings[0].message

@@ -52,3 +52,9 @@ def test_only_shared_words_of_a_text_show_and_a_tiny_cluster_has_no_profile():
     assert "note mentions “refund”" in portraits.names[0]
     assert "secret" not in portraits._repr_html_()
     assert "987,654" not in portraits._repr_html_()
+
+
+def test_a_name_does_not_give_a_cluster_a_level_that_most_of_it_lacks():
+    plan = ["gold"] * 15 + ["basic"] * 35 + ["basic"] * 50
+    names = profile_clusters(pd.DataFrame({"plan": plan}), pd.Series([1] * 50 + [2] * 50)).names
+    assert names == ["plan is more often “gold”", "plan is “basic”"]

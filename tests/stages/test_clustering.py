@@ -134,3 +134,15 @@ def test_a_table_with_no_numbers_draws_no_means(by_hand):
     by_hand.study(table, task="clustering", target="", clustering=ONLY_K_MEANS, cleaning={"duplicates": "keep"})
     by_hand.run(1, 2, 3)
     assert by_hand.run(4, 5, folder=FOLDER)["means"].empty
+
+
+def test_wild_rows_have_no_say_but_get_a_cluster(by_hand):
+    group = np.arange(60) % 3
+    points = np.array([[20, 20], [28, 20], [20, 28]])[group] + np.random.default_rng(0).normal(size=(60, 2))
+    points[:3] = [900, 700], [-400, 20], [5000, 21]
+    table = pd.DataFrame(points.round(2), columns=["a", "b"])
+    by_hand.study(table, task="clustering", target="", clustering=ONLY_K_MEANS).run(1, 2, 3)
+    evaluation = by_hand.run(4, 5, folder=FOLDER)["evaluation"]
+    found = evaluation.clusters
+    assert (len(found), found.nunique(), len(set(zip(group[3:], found.iloc[3:], strict=True)))) == (60, 3, 3)
+    assert "3 rows lie far beyond all others in “a” and “b”" in repr(evaluation.check())

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.clustering.agreement import adjusted_rand
-from stagebook.clustering.search import STABLE, Option
+from stagebook.clustering.search import LEAST_VALLEY, STABLE, Option
 from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
@@ -37,6 +37,8 @@ HEADINGS = {
     "natural": "Natural",
 }
 FIGURES = ("silhouette", "cloud_silhouette", "valley", "stability", "merit", "support")
+TOLERANCE = 0.01
+"""Of the best support, unless `modeling.tolerance` is set. A judgement."""
 VOTE_POWER = 4
 """Votes are weighted by merit to this power. A judgement: at 1 many poor options outvote a few good ones, and at a
 high power the best alone decides, although close rivals trade ranks by chance."""
@@ -70,19 +72,21 @@ class ClusterChoice(Result):
         chosen = self.chosen
         best = self.best_natural
         if best is None:
-            message = (
-                f"No grouping stands out from what one cloud would give. The {chosen.clusters} segments have a "
-                f"silhouette of {chosen.separation.silhouette:z.2f}, against {chosen.best_cloud_silhouette:z.2f} "
-                "for simulated rows with no clusters, so they are a convenient cut only."
-            )
+            message = f"No grouping of the training rows passes as natural. {_shortfall(chosen)}"
             return [Check("no_clusters", (Finding("no_clusters", (), message),))]
         if chosen.natural:
             return [Check("no_clusters")]
-        message = f"The {chosen.clusters} clusters do not stand out from one cloud, but {best.clusters} would."
+        message = f"{_shortfall(chosen)} The {best.clusters} clusters by {best.name} are natural."
         return [Check("no_clusters"), Check("forced_clusters", (Finding("forced_clusters", (), message),))]
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.chosen.name, "clusters": self.chosen.clusters, "natural": self.chosen.natural}
+
+    def for_evaluation(self) -> dict[str, Any]:
+        """`deciding` names the score that the test rows are to settle. Tightness alone shows no groups."""
+        best = self.best_natural
+        deciding = "silhouette" if self.chosen.natural and self.chosen.tighter else "valley"
+        return self.to_dict() | {"deciding": deciding, "natural_clusters": best.clusters if best else None}
 
     def to_frame(self) -> pd.DataFrame:
         """A line for every option."""
@@ -97,18 +101,18 @@ class ClusterChoice(Result):
         elif chosen.natural:
             opening = f"The best choice is {clusters} by {chosen.name}."
         else:
-            opening = (
-                f"The rows form one cloud. If they must be divided, a convenient cut is {clusters} by {chosen.name}."
-            )
+            opening = f"No natural groups are found. A convenient cut is {clusters} by {chosen.name}."
         return (
             f"{opening} Their silhouette is {silhouette:z.2f} (one cloud: {chosen.best_cloud_silhouette:z.2f}), "
-            f"the valleys between them are {chosen.separation.valley():z.2f} deep "
+            f"their valley depth is {chosen.separation.valley():z.2f} "
             f"(one cloud: {chosen.cloud_valley:z.2f}), and their stability is {chosen.stability.value:z.2f}."
         )
 
     def evidence(self) -> list[str]:
         lines = self.to_frame()
         ranked = lines.assign(first=[option is self.chosen for option in self.options]).round({"support": 9})
+        if self.asked:
+            ranked = ranked[ranked["clusters"] == self.chosen.clusters]
         best = (
             ranked.sort_values(["first", "natural", "support"], ascending=False, kind="stable")
             .groupby("method")
@@ -138,7 +142,9 @@ class ClusterChoice(Result):
         return ax
 
 
-def choose_clusters(options: list[Option], clusters: int | None = None, *, tolerance: float = 0.01) -> ClusterChoice:
+def choose_clusters(
+    options: list[Option], clusters: int | None = None, *, tolerance: float | None = None
+) -> ClusterChoice:
     """The earliest natural option whose support is within `tolerance` of the best.
 
     With none, the first method's cut with the most support. An option with a sliver of a cluster is a last resort.
@@ -158,6 +164,7 @@ def choose_clusters(options: list[Option], clusters: int | None = None, *, toler
     eligible = [option for option in allowed if option.natural]
     eligible = eligible or [option for option in allowed if option.name == allowed[0].name]
     best = max(support[option] for option in eligible)
+    tolerance = TOLERANCE if tolerance is None else tolerance
     chosen = next(option for option in eligible if support[option] >= best - tolerance * abs(best) - 1e-9)
     return ClusterChoice(options, chosen, support, bool(clusters))
 
@@ -176,6 +183,21 @@ def _support(options: list[Option]) -> list[float]:
             options[first].labels, options[second].labels
         )
     return (agreement @ votes / votes.sum()).tolist()
+
+
+def _shortfall(option: Option) -> str:
+    """The first condition of a natural option that this one fails."""
+    segments, valley = count(option.clusters, "segment"), option.separation.valley()
+    if valley <= 0:
+        return f"The rows do not thin out between the {segments}."
+    if valley < LEAST_VALLEY:
+        return f"The rows hardly thin out between the {segments}: the valley depth is under {LEAST_VALLEY}."
+    if option.stability.value < STABLE:
+        return f"Other samples of the rows do not give the same {segments}: the stability is under {STABLE}."
+    return (
+        f"The {segments} have a silhouette of {option.separation.silhouette:z.2f}, which is not far enough above the "
+        f"{option.best_cloud_silhouette:z.2f} of simulated rows with no clusters."
+    )
 
 
 def _line(option: Option) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The clusters on the test rows: their scores, the checks on them, and what the front page says."""
+"""The clusters on the test rows: their scores, and the checks on them."""
 
 import math
 from collections.abc import Mapping
@@ -9,18 +9,19 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from stagebook.clustering.agreement import adjusted_rand, cluster_stability, rand_score
-from stagebook.clustering.profiles import ClusterProfiles
 from stagebook.clustering.search import LEAST_VALLEY, STABLE, resamples_for
 from stagebook.clustering.separation import Neighbourhood, Separation
 from stagebook.compute.rows import sample
-from stagebook.display.front_page import Driver, Drivers, FrontPage
+from stagebook.display.front_page import Conclusion
 from stagebook.display.intervals import Written
-from stagebook.display.words import count, percent
+from stagebook.display.measures import measure
+from stagebook.display.words import count
 from stagebook.estimators.clusterers.cloud import one_cloud
 from stagebook.estimators.clusterers.clusterer import MOST_FOR_PAIRS, Clusterer
 from stagebook.estimators.clusterers.space import Views
 from stagebook.findings import Check, Finding
 from stagebook.params.modeling import Effort
+from stagebook.scoring.conclusion import conclude
 from stagebook.scoring.intervals import Score, Scores, read_scores
 from stagebook.scoring.scorecard import Scorecard
 
@@ -28,8 +29,8 @@ FEWEST_TO_COMPARE = 10
 """A judgement: on fewer test rows, an adjusted Rand index is mostly chance."""
 MOST_COMPARED = 20_000
 """Rows on which a refit is compared with the tested fit: a time budget."""
-MOST_DRIVERS = 6
-HEADLINE = ("adjusted_rand", "silhouette", "valley", "stability")
+LEADS_THAT_MATTER = {"silhouette": 0.1, "valley": 0.3}
+"""Over the cloud. Judgements: plain groups lead by more."""
 
 
 def score_clusters(
@@ -59,9 +60,11 @@ def score_clusters(
 
     training = read_scores(validation)
     finding = (
-        f"On {count(len(X_test), 'row')} that they never saw, the clusters have a silhouette of "
+        f"On {count(len(scored), 'row')} that they never saw, the clusters have a silhouette of "
         f"{test['silhouette'].value:z.2f}, against {baseline['silhouette'].value:z.2f} for the same cut of one cloud."
     )
+    if not math.isnan(test["valley"].value - baseline["valley"].value):
+        finding += f" Their valley depth is {test['valley'].value:z.2f}, against {baseline['valley'].value:z.2f}."
     if labels is not None:
         test["adjusted_rand"] = rand_score(labels.loc[X_test.index], fitted.predict(X_test), units)
         baseline["adjusted_rand"] = Score(0.0, 0.0, 0.0)
@@ -69,16 +72,44 @@ def score_clusters(
     return Scorecard(finding, test, baseline, training, ("Test", "One cloud", "Training rows"))
 
 
-def check_clusters_hold(board: Scorecard, natural: bool) -> list[Check]:
+def lead_over_cloud(board: Scorecard, name: str) -> Score:
+    """The two are independent, so their margins add in squares (Zou and Donner's MOVER)."""
+    real, cloud = board.test[name], board.baseline[name]
+    lead = real.value - cloud.value
+    below = math.hypot(real.value - real.low, cloud.high - cloud.value)
+    above = math.hypot(real.high - real.value, cloud.value - cloud.low)
+    return Score(lead, lead - below, lead + above)
+
+
+def judge_clusters(board: Scorecard, deciding: str) -> tuple[str, Conclusion]:
+    """The score to go by, and its conclusion.
+
+    It is the silhouette where the test rows are too few to measure a valley, and the valley depth where they rule one
+    out, since tightness alone shows no groups.
+    """
+    name = deciding
+    if math.isnan(lead_over_cloud(board, "valley").value):
+        name = "silhouette"
+    elif board.test["valley"].high < LEAST_VALLEY:
+        name = "valley"
+    return name, conclude(lead_over_cloud(board, name), LEADS_THAT_MATTER[name])
+
+
+def check_clusters_hold(board: Scorecard, choice: Mapping[str, Any]) -> list[Check]:
     """Whether natural clusters are as distinct on the test rows. A convenient cut has nothing to lose."""
-    if not natural:
+    if not choice["natural"]:
         return []
-    fallen = all(board.test[name].high < board.validation[name].low for name in ("silhouette", "valley"))
-    if not (fallen and board.test["valley"].value < LEAST_VALLEY):
+    name, conclusion = judge_clusters(board, choice["deciding"])
+    fallen = all(board.test[score].high < board.validation[score].low for score in ("silhouette", "valley"))
+    if fallen and board.test["valley"].value < LEAST_VALLEY:
+        name = "valley"
+    elif conclusion == "better":
         return [Check("clusters_fade")]
+    elif conclusion == "cannot_tell":
+        return [Check("clusters_fade", skipped="The test rows are too few to tell.")]
     message = (
-        f"The silhouette falls from {board.validation['silhouette'].value:z.2f} on the training rows to "
-        f"{board.test['silhouette'].value:z.2f} on the test rows, and no valley is left between the clusters."
+        f"The {measure(name).inline} is {board.validation[name].value:z.2f} on the training rows and "
+        f"{board.test[name].value:z.2f} on the test rows, where one cloud gives {board.baseline[name].value:z.2f}."
     )
     return [Check("clusters_fade", (Finding("clusters_fade", (), message),))]
 
@@ -95,57 +126,6 @@ def check_refit(tested: Pipeline, refitted: Pipeline, X: pd.DataFrame) -> Check:
         f"of {agreement:z.2f}. The first were tested, so they are the ones delivered."
     )
     return Check("clusters_moved", (Finding("clusters_moved", (), message),))
-
-
-def summarise_clusters(model: Mapping[str, Any], board: Scorecard, profiles: ClusterProfiles) -> dict[str, Any]:
-    """The keys for `summary.json`. `model` is what the modeling stage chose."""
-    return {
-        **_front_page(board, profiles, natural=model["natural"]).to_dict(),
-        "model": {**model, "clusters": len(profiles.names)},
-        **board.to_dict(),
-        **profiles.to_dict(),
-    }
-
-
-def _front_page(board: Scorecard, profiles: ClusterProfiles, *, natural: bool) -> FrontPage:
-    rows = len(profiles.members)
-    least, most = percent(profiles.sizes[-1] / rows), percent(profiles.sizes[0] / rows)
-    if natural:
-        verdict = f"The rows form {count(len(profiles.names), 'cluster')}."
-        answer = (
-            f"They hold from {least} to {most} of the {rows:,} rows, and stand out from what one cloud of rows "
-            "would show."
-        )
-    else:
-        verdict = f"The {count(len(profiles.names), 'segment')} are a convenient cut, not natural groups."
-        answer = (
-            f"They hold from {least} to {most} of the {rows:,} rows, but are no better parted than pieces of one "
-            "cloud would be."
-        )
-    match = board.test.get("adjusted_rand")
-    if match and not math.isnan(match.value):
-        answer += f" On rows that they never saw, they match the known labels at {match.value:z.2f}, where 1 is exact."
-    return FrontPage(
-        question="Which groups do the rows fall into?",
-        verdict=verdict,
-        answer=answer,
-        conclusion="better" if natural else "not_better",
-        headline=[name for name in HEADLINE if name in board.test][:3],
-        scores_note="On the sealed test rows, with 95% intervals. The baseline cuts one simulated cloud.",
-        limits="Every column counts alike. Other columns would give other groups, and none says why rows differ.",
-        drivers=_drivers(profiles, natural=natural),
-    )
-
-
-def _drivers(profiles: ClusterProfiles, *, natural: bool) -> Drivers:
-    lines = [
-        Driver(f"{at}. {name}", size, f"{count(size, 'row')}, {percent(size / len(profiles.members))}")
-        for at, (name, size) in enumerate(zip(profiles.names, profiles.sizes.tolist(), strict=True), 1)
-    ]
-    note = "Named by what sets each apart. The evaluation gives their rules and profiles."
-    if len(lines) > MOST_DRIVERS:
-        note = f"The {MOST_DRIVERS} largest of {len(lines)}. {note}"
-    return Drivers("The clusters" if natural else "The segments", lines, note)
 
 
 def _scores(clusterer: Clusterer, known: Views, new: Views, units: np.ndarray, resamples: int) -> Scores:

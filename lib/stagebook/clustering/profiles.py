@@ -61,7 +61,7 @@ class ClusterProfiles(Result):
     def sentence(self) -> str:
         rows = len(self.members)
         return (
-            f"The {count(rows, 'row')} fall into {count(len(self.names), 'cluster')}. "
+            f"The {count(rows, 'row')} are divided into {count(len(self.names), 'cluster')}. "
             f"The largest, {quoted(self.names[0])}, holds {percent(self.sizes[0] / rows)} of them."
         )
 

@@ -89,16 +89,22 @@ class Option:
         return self.separation.silhouette - self.best_cloud_silhouette
 
     @property
+    def tighter(self) -> bool:
+        """Whether the silhouette is clearly beyond the clouds'."""
+        deviation = self.cloud_silhouettes.std(ddof=1)
+        return bool(
+            self.gain >= max(CLOUD_DEVIATIONS * deviation, CHANCE_GAIN / math.sqrt(len(self.labels)), LEAST_GAIN)
+        )
+
+    @property
     def natural(self) -> bool:
         """Stable, parted by valleys, and clearly beyond the clouds in either its silhouette or its valleys."""
         valley = self.separation.valley()
         if not (self.stability.value >= STABLE and valley >= LEAST_VALLEY):
             return False
-        rows = len(self.labels)
-        chance = max(CLOUD_DEVIATIONS * self.cloud_silhouettes.std(ddof=1), CHANCE_GAIN / math.sqrt(rows), LEAST_GAIN)
         deeper = valley >= DEEP_VALLEY and valley - self.cloud_valley >= VALLEY_LEAD
-        varied = self.distinct >= max(DISTINCT_PER_CLUSTER * self.clusters, rows / MOST_REPEATS)
-        return bool(self.gain >= chance or (deeper and varied))
+        varied = self.distinct >= max(DISTINCT_PER_CLUSTER * self.clusters, len(self.labels) / MOST_REPEATS)
+        return bool(self.tighter or (deeper and varied))
 
     @property
     def merit(self) -> float:

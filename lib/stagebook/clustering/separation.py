@@ -21,6 +21,8 @@ REPLICATES = 200
 """Of the valley depth's bootstrap: a time budget."""
 ROWS_PER_CLUSTER = 5
 """A judgement: with fewer on average, there is no telling a valley from chance."""
+FEWEST_FOR_INTERVAL = 30
+"""A judgement: on fewer rows, too few links cross a border for a bootstrap to show how the depth varies."""
 
 
 class Neighbourhood:
@@ -68,15 +70,17 @@ class Separation:
         return float(np.maximum(1 - fullness.max(axis=1), NO_VALLEY).mean())
 
     def scores(self, units: np.ndarray) -> dict[str, Score]:
-        """With intervals over independent `units`."""
+        """With intervals over independent `units`. A depth below 0 is given as 0: neither is a valley."""
         estimate = mean(self.silhouettes, np.ones(len(units)))
         silhouette = resampled(estimate.value, estimate.influence, units).mapped(lambda value: min(max(value, -1), 1))
         if len(units) < ROWS_PER_CLUSTER * self.members.shape[1]:
             return {"silhouette": silhouette, "valley": Score(np.nan)}
+        if len(units) < FEWEST_FOR_INTERVAL:
+            return {"silhouette": silhouette, "valley": Score(max(self.valley(), 0.0))}
         count = units.max() + 1
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), REPLICATES)
         valley = with_replicates(self.valley(), np.array([self.valley(draw[units]) for draw in draws]))
-        return {"silhouette": silhouette, "valley": valley}
+        return {"silhouette": silhouette, "valley": valley.mapped(lambda depth: max(depth, 0.0))}
 
 
 def _silhouettes(around: Neighbourhood, members: np.ndarray, known: np.ndarray) -> np.ndarray:

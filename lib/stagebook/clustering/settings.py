@@ -35,3 +35,6 @@ class Clustering(Section):
 
     max_clusters: Annotated[int, Field(ge=2, le=MOST_CLUSTERS)] = 10
     """The largest number of clusters to try."""
+
+    set_aside_wild_rows: bool = True
+    """Find the clusters without the few rows that have a value far beyond all others. They still get a cluster."""

@@ -7,10 +7,10 @@ from stagebook.task import Task, Use
 
 FINDINGS = {
     "no_clusters": Code(
-        "One cloud",
+        "No natural clusters found",
         "warning",
-        "No method and number of clusters is both stable (0.7) and clearly better separated than the same cut "
-        "through rows simulated with no clusters.",
+        "No method and number of clusters is at once stable (0.7), parted by valleys (0.15), and clearly better "
+        "separated than the same cut through rows simulated with no clusters.",
         "The segments can be mistaken for natural kinds, although their borders could as well lie elsewhere.",
         "Use them as a convenient cut only, or keep just the columns that should define a group.",
         "more structure than one cloud would show",
@@ -18,16 +18,24 @@ FINDINGS = {
     "forced_clusters": Code(
         "Not the natural clusters",
         "warning",
-        "The number of clusters that the parameters set does not beat one cloud, but another number does.",
+        "The clusters that the parameters or the notebook set are not natural, but others are.",
         "Some clusters are pieces of a larger group, or mix several.",
         "Remove clustering.clusters, or use the clusters as a convenient cut only.",
         "no better number of clusters",
     ),
+    "wild_rows": Code(
+        "Wild rows",
+        "note",
+        "A few rows have a value beyond a gap that is wider than all the column's other values, and form no group.",
+        "They would hide the clusters, so those are found without them. The cluster that such a row gets means little.",
+        "Check those values at their source. If they are errors, set the column's min or max under cleaning.columns.",
+        "no wild row",
+    ),
     "clusters_fade": Code(
         "The clusters fade on new rows",
         "warning",
-        "The clusters were natural on the training rows, but on the test rows both the silhouette and the valley "
-        "depth are clearly lower, and the valley depth is under 0.15.",
+        "The clusters were natural on the training rows. On the test rows they do not beat one cloud, or both the "
+        "silhouette and the valley depth are clearly lower and the valley depth is under 0.15.",
         "New rows fall between the clusters, as when they come from a later season or another source.",
         "List the columns that drift under columns.ignore, or rerun on recent rows.",
         "clusters that hold on the test rows",

@@ -25,6 +25,8 @@ MIDDLING_WEIGHT = 0.7
 """A judgement: being mid-range says less than being high or low."""
 LEAST_SECOND_STRENGTH = 0.2
 """A judgement: a weaker correlation would lengthen a cluster's name without describing it."""
+TYPICAL_SHARE = 0.8
+"""A judgement: a name says that a cluster has a level, or lacks it, only if this share of its rows do."""
 
 
 class Trait(NamedTuple):
@@ -48,6 +50,12 @@ class Trait(NamedTuple):
         if self.attribute.part == "word":
             return f"{self.title} mentions {level}" if holds else f"{self.title} does not mention {level}"
         return f"{self.title} is {level}" if holds else f"{self.title} is not {level}"
+
+    def tendency(self, more: bool) -> str:
+        level = quoted(shorten(self.level, 30))
+        if self.attribute.part == "word":
+            return f"{self.title} more often mentions {level}" if more else f"{self.title} less often mentions {level}"
+        return f"{self.title} is more often {level}" if more else f"{self.title} is less often {level}"
 
     def typical(self, rows: np.ndarray) -> str:
         """The median of a number among some rows, or the share of them with the level."""
@@ -92,6 +100,8 @@ class Contrasts:
     traits: list[Trait]
     rising: np.ndarray
     middling: np.ndarray
+    shares: np.ndarray
+    """Of the cluster's rows that have the trait, if it is a level."""
 
     @classmethod
     def of(cls, traits: list[Trait], members: np.ndarray, rows: np.ndarray) -> "Contrasts":
@@ -101,7 +111,8 @@ class Contrasts:
         ranks = (ranks - ranks.mean()).fillna(0).to_numpy()
         stepped = np.array([len(np.unique(rank)) < 3 for rank in ranks.T], bool)
         middling = np.where(stepped, 0, _correlations(members[rows], -np.abs(ranks)))
-        return cls(traits, _correlations(members[rows], ranks), middling)
+        shares = members[rows].T @ (block == 1).astype(float) / np.maximum(members[rows].sum(axis=0), 1)[:, None]
+        return cls(traits, _correlations(members[rows], ranks), middling, shares)
 
     def strengths(self, cluster: int) -> np.ndarray:
         """How well each trait sets the cluster apart."""
@@ -117,7 +128,8 @@ class Contrasts:
         trait = self.traits[at]
         rising = self.rising[cluster, at]
         if trait.level is not None:
-            return trait.claim(rising > 0)
+            share = self.shares[cluster, at] if rising > 0 else 1 - self.shares[cluster, at]
+            return trait.claim(rising > 0) if share >= TYPICAL_SHARE else trait.tendency(rising > 0)
         if MIDDLING_WEIGHT * self.middling[cluster, at] > abs(rising):
             return f"middling {trait.title}"
         if trait.attribute.part in ("day", "hour"):

@@ -13,12 +13,14 @@ from sklearn.pipeline import Pipeline
 from stagebook.clean.known_labels import banded
 from stagebook.clustering.agreement import compare_with_labels
 from stagebook.clustering.choice import ClusterChoice, choose_clusters
-from stagebook.clustering.evaluation import check_clusters_hold, check_refit, score_clusters, summarise_clusters
+from stagebook.clustering.evaluation import check_clusters_hold, check_refit, score_clusters
 from stagebook.clustering.maps import ClusterMap, map_clusters
 from stagebook.clustering.predictor import Segmenter
 from stagebook.clustering.profiles import ClusterProfiles, profile_clusters
 from stagebook.clustering.search import try_options
 from stagebook.clustering.settings import CLUSTERING_METHODS, Clustering
+from stagebook.clustering.summary import summarise_clusters
+from stagebook.clustering.wild import WildRows, find_wild_rows
 from stagebook.compute.fitting import fit, seeded
 from stagebook.deploy.model import Model
 from stagebook.display.blocks import Note, Result, Together
@@ -50,25 +52,36 @@ class WeightedFeatures(Result):
     _given: Given
     _space: Space
     _summary: str
+    _wild: WildRows
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
         """Raw rows as points of the space, which any clustering method of scikit-learn's takes."""
         return self._space.transform(X)
 
     def sentence(self) -> str:
-        return self._summary
+        return f"{self._summary} {self._wild.sentence()}".strip()
+
+
+def _wild_rows(study: Study, preparation: Pipeline, rows: Rows) -> WildRows:
+    if not study.params.clustering.set_aside_wild_rows:
+        return WildRows(np.zeros(len(rows[0]), bool))
+    return find_wild_rows(preparation, *rows)
 
 
 def weigh_features(study: Study, preparation: Pipeline, X: pd.DataFrame) -> WeightedFeatures:
     """Weight the features of `preparation`, so that each column has about the same say in a distance.
+
+    The few rows with a value far beyond all others are left out, here and wherever clusters are fitted.
 
     >>> study = sb.open_study("penguin-groups")
     >>> X, _ = study.training_data()
     >>> sb.weigh_features(study, study.read("preparation"), X)
     Distances are measured on 4 features of 4 columns.
     """
-    space = fit(Space(seeded(preparation, study.params.seed)), *checked_rows(study, X, None))
-    return WeightedFeatures(Given(study, "weigh_features", X, preparation), space, space.summary(X))
+    rows, steps = checked_rows(study, X, None), seeded(preparation, study.params.seed)
+    wild = _wild_rows(study, steps, rows)
+    space = fit(Space(steps), *wild.without(*rows))
+    return WeightedFeatures(Given(study, "weigh_features", X, preparation), space, space.summary(X), wild)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,7 +135,7 @@ class ClustererComparison(Result):
         return self._choice.plot(ax, curve)
 
     def check(self) -> Result:
-        """Look for clusters that are no better parted than pieces of one cloud."""
+        """Say whether the clusters are natural, and if not, what they lack."""
         return self._study.note(self._choice.checks)
 
     def save(self, candidates: Mapping[str, Any]) -> Note:
@@ -133,7 +146,7 @@ class ClustererComparison(Result):
         self._features._given.check_unchanged()
         study = self._study
         study.write("recipe", self.recipe)
-        study.write("choice", self._choice.to_dict())
+        study.write("choice", self._choice.for_evaluation())
         study.write("validation", written(self._choice.scores))
         study.record(model=self._choice)
         return Note(f"Saved the recipe, with {quoted(self.chosen)} for {count(self.n_clusters, 'cluster')}.")
@@ -166,7 +179,7 @@ def compare_clusterers(
     >>> sb.compare_clusterers(study, {"k-means": KMeans()}, X, space=space, max_clusters=3).n_clusters
     2
     """
-    X, _ = checked_rows(study, X, None)
+    rows = checked_rows(study, X, None)
     if not isinstance(space, WeightedFeatures):
         raise InputError(
             "`space` must come from weigh_features:\n\n    space = sb.weigh_features(study, preparation, X)"
@@ -177,10 +190,12 @@ def compare_clusterers(
         candidates, params.clustering.method, CLUSTERING_METHODS, "clustering.method"
     )
     effort = EFFORTS[params.modeling.effort]
+    X, _ = space._wild.without(*rows)
     options = try_options(tried, space._space, X, settings, effort, seed=params.seed, jobs=params.compute.jobs)
     choice = choose_clusters(options, settings.clusters, tolerance=params.modeling.tolerance)
     remarks = [left_out]
-    if unscored := [label for label in tried if all(option.name != label for option in options)]:
+    scored = {option.name for option in options if settings.clusters in (None, option.clusters)}
+    if unscored := [label for label in tried if label not in scored]:
         remarks.append(f"There is no score for {names(unscored, 8)}, which found one cluster, or not the number asked.")
     return ClustererComparison(study, space, choice, remarks, unsupervised.fingerprints(candidates))
 
@@ -214,7 +229,7 @@ class ClusterEvaluation(Result):
     _rows: StudyRows
     _board: Scorecard
     _labels: pd.Series | None
-    _moved: Check
+    _checks: list[Check]
     _segmenter: Segmenter
     _learned_from: Rows
     _described: pd.DataFrame
@@ -241,9 +256,9 @@ class ClusterEvaluation(Result):
         return self._board.to_frame()
 
     def check(self) -> Result:
-        """Look for clusters that fade on the test rows, or that change once those rows are added."""
+        """Look for clusters that fade on the test rows, or that change once those rows are added. Name wild rows."""
         study = self._rows.study
-        return study.note(check_clusters_hold(self._board, study.read("choice")["natural"]), self._moved)
+        return study.note(check_clusters_hold(self._board, study.read("choice")), self._checks)
 
     def profiles(self) -> ClusterProfiles:
         """Each cluster's name and rule, and its medians and shares beside those of all the rows."""
@@ -301,19 +316,27 @@ def evaluate_clusters(study: Study, recipe: Pipeline, X: pd.DataFrame, X_test: p
     rows = StudyRows.checked(study, X, X_test)
     unsupervised.check_recipe(study, recipe)
     labels, effort = banded(rows.labels()), EFFORTS[study.params.modeling.effort]
-    tested = fit(recipe, *rows.training)
+    preparation = recipe["space"].preparation
+    wild = _wild_rows(study, preparation, rows.training)
+    training = wild.without(*rows.training)
+    tested = fit(recipe, *training)
     units = study.read("places")["unit"]
-    board = score_clusters(tested, rows.training[0], rows.test, units, labels, study.read("validation"), effort)
+    everything, learned_from = rows.everything(), rows.to_learn_from()
+    all_wild = _wild_rows(study, preparation, learned_from)
+    is_wild = rows.test.index.isin(learned_from[0].index[all_wild.marks])
+    scored = rows.test if is_wild.all() else rows.test[~is_wild]
+    board = score_clusters(tested, training[0], scored, units, labels, study.read("validation"), effort)
     study.count_look(rows.test, tested.predict(rows.test))
 
-    everything, learned_from = rows.everything(), rows.to_learn_from()
     described = everything.loc[rows.in_scope()]
+    learned_from = all_wild.without(*learned_from)
     final = fit(recipe, *learned_from)
     moved = check_refit(tested, final, described)
     if moved.findings:
-        final, learned_from = tested, rows.training
+        final, learned_from = tested, training
     points = final["space"].transform(described)
     final["cluster"].number_by_size(points)
     segmenter = Segmenter(final)
     answers = segmenter.answer(everything)
-    return ClusterEvaluation(rows, board, labels, moved, segmenter, learned_from, described, points, answers)
+    checks = [moved, *(all_wild if all_wild.columns else wild).check()]
+    return ClusterEvaluation(rows, board, labels, checks, segmenter, learned_from, described, points, answers)
