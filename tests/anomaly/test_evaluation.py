@@ -4,14 +4,16 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from stagebook.anomaly.criteria import Quota, known_anomalies
-from stagebook.anomaly.evaluation import anomaly_scorecard, check_flags, summarise_anomalies
+from stagebook.anomaly.evaluation import anomaly_scorecard, check_flags
 from stagebook.anomaly.flags import explain_flags
 from stagebook.anomaly.predictor import Flagger
-from stagebook.anomaly.validation import label_scores, score_detectors
+from stagebook.anomaly.standout import standing_out
+from stagebook.anomaly.summary import summarise_anomalies
+from stagebook.anomaly.validation import label_scores, lead_in_roc_auc, score_detectors
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.panel import Panel
 from stagebook.site.front import Front
-from unlabelled import parcels, preparation_for, quick_detectors
+from unlabelled import frame, parcels, preparation_for, quick_detectors
 
 TRAIN, QUOTA = parcels(), Quota(0.05)
 UNITS = TRAIN.index.to_series()
@@ -60,8 +62,12 @@ def test_the_panel_beats_single_columns_on_combinations_and_fills_the_front_page
     assert fired(board_for(flagger, parcels(200, seed=1))) == []
     assert "labels_not_found" not in fired(board)
     flags = explain_flags(flagger, test, flagger.answer(test)["score"])
-    front = Front("s", summarise_anomalies(board, flags) | {"findings": []})
-    assert front.verdict == f"{flagger.answer(test)['prediction'].sum()} of 200 rows are flagged for review."
+    leads = score_detectors(flagger.panel, test, TRAIN, UNITS, truth, QUOTA).leads
+    facts = summarise_anomalies(board, leads, flags, test.index[truth == 1])
+    front = Front("s", facts | {"findings": []})
+    assert (facts["conclusion"], facts["headline"][0]) == ("better", "roc_auc")
+    flagged = flagger.answer(test)["prediction"].sum()
+    assert front.verdict.startswith(f"The {flagged} strangest of 200 rows are flagged, and 10 of them stand out")
     assert {line["name"] for line in front.drivers[:2]} == {"price", "distance"}
     assert len(front.scores) == 3
 
@@ -71,3 +77,29 @@ def test_shifted_rows_and_labels_that_mark_nothing_odd_are_noticed(flagger):
     assert fired(board_for(flagger, test.assign(distance=test["distance"] + 300))) == ["too_many_flags"]
     assert fired(board_for(flagger, test, pd.Series(test.index % 9 == 0, test.index, float))) == ["labels_not_found"]
     assert check_flags(board_for(flagger, test, pd.Series(0.0, test.index)), QUOTA)[1].skipped
+
+
+def test_the_flags_in_pure_noise_are_no_discovery():
+    rows = frame(np.random.default_rng(0).normal(size=(400, 4)))
+    panel = Panel(preparation_for(rows), quick_detectors()).fit(rows[:200])
+    flagger, test = Flagger(panel, QUOTA.cut(panel.known_scores_)), rows[200:]
+    answers, detectors = flagger.answer(test), score_detectors(panel, test, rows[:200], UNITS, None, QUOTA)
+    apart = test.index[standing_out(panel, panel.detector_scores(panel.cells(test)))]
+    board = anomaly_scorecard(detectors, answers["prediction"], UNITS, {})
+    facts = summarise_anomalies(board, detectors.leads, explain_flags(flagger, test, answers["score"]), apart)
+    assert (facts["conclusion"], facts["anomalies"]["standing_out"]) == ("not_better", 0)
+    assert "no clear gap sets them apart" in facts["verdict"] and "would get as many" in facts["answer"]
+
+
+def test_a_few_test_rows_settle_nothing(flagger):
+    test = parcels(20, seed=1)
+    checks = check_flags(board_for(flagger, test, pd.Series(test.index == 3, test.index, float)), QUOTA)
+    assert all(check.skipped for check in checks)
+    odd = np.arange(100) < 3
+    assert np.isnan(lead_in_roc_auc(odd, odd * 1.0, np.zeros(100), np.arange(100)).low)
+
+
+def test_a_lead_between_equally_good_scores_is_claimed_about_5_times_in_100():
+    rng, odd = np.random.default_rng(0), np.arange(200) < 12
+    leads = [lead_in_roc_auc(odd, *(odd + rng.normal(size=(2, 200))), np.arange(200)) for _ in range(400)]
+    assert 0.015 < np.mean([not lead.low <= 0 <= lead.high for lead in leads]) < 0.075

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
+from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import LocalOutlierFactor
 
 from stagebook.anomaly.predictor import Flagger
@@ -84,3 +85,27 @@ def test_any_detector_with_score_samples_may_join():
     assert fitted(ROWS, {"lof": LocalOutlierFactor(novelty=True)}).scores(row(price=130.0))[0] > 2
     with pytest.raises(InputError, match="novelty=True"):
         fitted(ROWS, {"lof": LocalOutlierFactor()})
+
+
+@pytest.mark.parametrize(
+    "detectors", [None, {"forest": IsolationForest(n_estimators=10)}], ids=["distances", "a forest"]
+)
+def test_a_new_value_in_a_column_that_never_varied_outscores_every_known_row_but_noise_does_not(detectors):
+    constants = {"errors": 0.0, "limit": 0.1, "state": "ok"}
+    rows = ROWS.assign(**constants)
+    rows.loc[:8, "distance"] = np.geomspace(1e4, 1e9, 8)
+    panel = fitted(rows, detectors)
+    for change in ({"errors": 5000.0}, {"errors": -0.001}, {"limit": 0.11}, {"state": "fault"}):
+        assert panel.scores(row(**constants | change))[0] > panel.known_scores_.max()
+    noisy = row(**constants | {"errors": 0.1 + 0.2 - 0.3, "limit": float(np.float32(0.1))})
+    assert panel.scores(noisy) == panel.scores(row(**constants)) == panel.scores(row(**constants | {"errors": np.nan}))
+
+
+def test_one_huge_exception_does_not_hide_a_small_one():
+    panel = fitted(ROWS.assign(errors=5000.0 * (ROWS.index == 1)))
+    assert panel.scores(row(errors=0.0))[0] < 1 < 2 < panel.scores(row(errors=3.0))[0]
+
+
+def test_a_fine_scale_is_not_taken_for_noise():
+    shifted = ROWS.assign(distance=ROWS["distance"] + 1e12, weight=ROWS["weight"] * 1e-15)
+    np.testing.assert_allclose(fitted(ROWS).scores(ROWS), fitted(shifted).scores(shifted), atol=1e-2)

@@ -119,3 +119,14 @@ def test_edits_that_would_not_reach_the_model_are_refused(prepared):
     for stage, cell, edit, message in refusals:
         with pytest.raises(InputError, match=message):
             prepared.run(stage, folder=FOLDER, after={cell: edit})
+
+
+def test_columns_that_never_varied_or_were_always_empty_are_watched_and_named(by_hand):
+    constants = {"errors": 0, "state": "ok", "fault": None, "exported": "2024-03-01"}
+    by_hand.study(parcels(200).assign(**constants), task="anomaly", target="", anomaly=ONE_DETECTOR).run(1, 2, 3)
+    by_hand.run(4, 5, folder=FOLDER)
+    changes = [{"state": " OK", "exported": "2024-04-02"}, {"errors": 1}, {"state": "down"}, {"fault": "E17"}]
+    new = pd.concat([NEW[:1].assign(**constants | change) for change in changes], ignore_index=True)
+    answers = by_hand.model().answer(new, reasons=1)
+    assert answers["prediction"].tolist() == [0, 1, 1, 1]
+    assert answers["reason_1"].tolist()[1:] == ["errors", "state", "fault"]

@@ -133,6 +133,7 @@ def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series) -> Flags
     if reasons:
         recorded = panel.recorded_.transform(X.loc[flagged])
         columns = min(columns, recorded.shape[1])  # `clean` may read a column that it does not pass on
+        columns -= panel.encoding_.n_constants  # anyone can guess those
         values = values_of(recorded, panel.texts)
         ordinary = panel.cells(X.loc[sample(scores.index[scores <= flagger.cut], MOST_FOR_RANGES, panel.seed)])
         ranges = quantiles(ordinary, [0, 0.05, 0.95, 1]).T

@@ -9,8 +9,8 @@ FINDINGS = {
     "labels_not_found": Code(
         "Known anomalies are not found",
         "warning",
-        "The 95% interval of the test ROC AUC for the known anomalies reaches down to 0.5.",
-        "The labelled rows may not be unusual in these columns, or are too few to tell.",
+        "The 95% interval of the test ROC AUC for the known anomalies reaches down to 0.5, and not up to 0.75.",
+        "The labelled rows are hardly unusual in these columns, so the flags will miss most of them.",
         "With enough labelled anomalies, task: classification learns what marks them.",
         "known anomalies ranked above other rows",
     ),
@@ -39,6 +39,7 @@ ANOMALY = Task(
     ),
     needs_target=False,
     looks_for="rows that are unlike the rest",
+    watches_constants=True,
     settings=Anomaly,
     methods={"Finding anomalies (`anomaly.method`)": ANOMALY_METHODS},
     findings=FINDINGS,

@@ -1,10 +1,11 @@
 """How well a panel finds the known anomalies, and those planted in real rows, which need no labels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from stagebook.anomaly.criteria import Quota
 from stagebook.clean.step import quantiles
@@ -15,13 +16,15 @@ from stagebook.display.measures import measure
 from stagebook.display.words import quoted
 from stagebook.estimators.detectors.panel import COMBINATION, Panel
 from stagebook.scoring import estimates
-from stagebook.scoring.intervals import Scores, share_score
+from stagebook.scoring.intervals import TAIL, Score, Scores, area_score, share_score
 
 BASELINE = "one column at a time"
 MOST_PLANTED = 1000
 """A time budget. It leaves a ROC AUC a standard error of about 0.01."""
 MOST_DONORS = 5000
 """Rows that planted values are taken from: a time budget."""
+FEWEST_FOR_LEAD = 8
+"""A judgement: fewer anomalies say too little of how a lead in ROC AUC varies, so it gets no interval."""
 
 COMBINATION_ON_EXTREMES = (
     "The combination has a ROC AUC of {planted_extremes} on extreme values (baseline {baseline_planted_extremes})."
@@ -49,6 +52,8 @@ class DetectorScores(Result):
     delivered: str
     known: str = ""
     """What marks the known anomalies, if there are any."""
+    leads: Scores = field(default_factory=dict)
+    """The panel's lead over the baseline in each ROC AUC, on the same rows."""
 
     @property
     def model(self) -> Scores:
@@ -88,21 +93,37 @@ def score_detectors(
     unit = pd.factorize(units.loc[X.index])[0]
     chosen = sample(np.arange(len(X)), MOST_PLANTED, panel.seed)
     planted = {"planted_extremes": with_extreme_value(cells[chosen], donors, panel.encoding_.n_numbers, panel.seed)}
-    if X.shape[1] > 1:
+    if X.shape[1] - panel.encoding_.n_constants > 1:
         planted["planted_combinations"] = spliced(cells[chosen], donors, panel.seed)
     real = _all_scores(panel, cells[chosen])
     scores: dict[str, Scores] = {who: {} for who in real}
     is_planted = np.repeat([False, True], len(chosen))
     paired_units = np.tile(unit[chosen], 2)
+    leads = {}
     for name, rows in planted.items():
-        for who, found in _all_scores(panel, rows).items():
-            auc = estimates.roc_auc(is_planted, np.concatenate([real[who], found]), np.ones(len(is_planted)))
-            scores[who][name] = share_score(auc, paired_units)
+        both = {who: np.concatenate([real[who], found]) for who, found in _all_scores(panel, rows).items()}
+        for who, found in both.items():
+            scores[who][name] = share_score(estimates.roc_auc(is_planted, found, np.ones(len(found))), paired_units)
+        leads[name] = lead_in_roc_auc(is_planted, both[panel.name], both[BASELINE], paired_units)
     if truth is not None and (labelled := truth.loc[X.index].notna().to_numpy()).any():
         odd = truth.loc[X.index].to_numpy()[labelled] == 1
-        for who, found in _all_scores(panel, cells[labelled]).items():
+        ranked = _all_scores(panel, cells[labelled])
+        for who, found in ranked.items():
             scores[who] |= label_scores(odd, found, unit[labelled], quota)
-    return DetectorScores(scores, panel.name, "" if truth is None else str(truth.name))
+        leads["roc_auc"] = lead_in_roc_auc(odd, ranked[panel.name], ranked[BASELINE], unit[labelled])
+    return DetectorScores(scores, panel.name, "" if truth is None else str(truth.name), leads)
+
+
+def lead_in_roc_auc(odd: np.ndarray, scores: np.ndarray, baseline: np.ndarray, units: np.ndarray) -> Score:
+    """DeLong's paired interval, with Student's quantile for the units of the rarer class."""
+    weights = np.ones(len(odd))
+    lead = estimates.roc_auc(odd, scores, weights) - estimates.roc_auc(odd, baseline, weights)
+    size = len(np.unique(units[lead.evidence]))
+    if size < FEWEST_FOR_LEAD:
+        return Score(lead.value)
+    variance = size / (size - 1) * (np.bincount(units, lead.influence) ** 2).sum()
+    margin = float(stats.t.ppf(1 - TAIL, size - 1) * np.sqrt(variance))
+    return Score(lead.value, lead.value - margin, lead.value + margin)
 
 
 def label_scores(odd: np.ndarray, scores: np.ndarray, units: np.ndarray, quota: Quota) -> Scores:
@@ -112,11 +133,11 @@ def label_scores(odd: np.ndarray, scores: np.ndarray, units: np.ndarray, quota: 
     above, tied = scores > last, scores == last
     reviewed = np.where(tied, (budget - above.sum()) / tied.sum(), above)
     found = {
-        "roc_auc": estimates.roc_auc(odd, scores, np.ones(len(odd))),
         "average_precision": estimates.average_precision(odd, scores, np.ones(len(odd))),
         "precision_at_budget": estimates.ratio(reviewed * odd, reviewed),
     }
-    return {name: share_score(estimate, units) for name, estimate in found.items()}
+    ranking = area_score(estimates.roc_auc(odd, scores, np.ones(len(odd))), units)
+    return {"roc_auc": ranking} | {name: share_score(estimate, units) for name, estimate in found.items()}
 
 
 def _all_scores(panel: Panel, cells: np.ndarray) -> dict[str, np.ndarray]:
@@ -145,7 +166,9 @@ def with_extreme_value(cells: np.ndarray, known: np.ndarray, numbers: int, seed:
 
 
 def spliced(cells: np.ndarray, known: np.ndarray, seed: int) -> np.ndarray:
-    """Each row with half of its values taken from one other row: every value is ordinary, the whole is not."""
+    """Each row with half of its varying values taken from one other row: every value is ordinary, the whole is not."""
     rng = np.random.default_rng(seed)
-    swapped = rng.random(cells.shape).argsort(axis=1) < cells.shape[1] // 2
+    varies = np.fmin.reduce(known) < np.fmax.reduce(known)
+    swapped = np.zeros(cells.shape, bool)
+    swapped[:, varies] = rng.random((len(cells), varies.sum())).argsort(axis=1) < varies.sum() // 2
     return np.where(swapped, known[rng.integers(len(known), size=len(cells))], cells)

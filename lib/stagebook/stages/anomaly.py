@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.base import clone
@@ -12,10 +13,12 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from stagebook.anomaly.criteria import Quota, known_anomalies
-from stagebook.anomaly.evaluation import anomaly_scorecard, check_flags, summarise_anomalies
+from stagebook.anomaly.evaluation import anomaly_scorecard, check_flags
 from stagebook.anomaly.flags import Flags, explain_flags
 from stagebook.anomaly.predictor import Flagger
 from stagebook.anomaly.settings import ANOMALY_METHODS, DEFAULT_RATE, Anomaly
+from stagebook.anomaly.standout import standing_out
+from stagebook.anomaly.summary import summarise_anomalies
 from stagebook.anomaly.validation import BASELINE, DetectorScores, score_detectors
 from stagebook.clean.known_labels import known_labels
 from stagebook.compute.fitting import fit, seeded
@@ -29,8 +32,10 @@ from stagebook.features.extract import extracts
 from stagebook.features.lineage import steps_of
 from stagebook.params.loading import check
 from stagebook.params.modeling import EFFORTS
-from stagebook.scoring.intervals import written
+from stagebook.scoring.intervals import Scores, written
+from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorecard import Scorecard
+from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import delivery, unsupervised
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since, checked_rows
 from stagebook.stages.unsupervised import Given, Rows, StudyRows
@@ -190,6 +195,8 @@ class AnomalyEvaluation(Result):
     _everything: pd.DataFrame
     _scores: pd.Series
     _described: pd.Index
+    _leads: Scores
+    _standing_out: pd.Index | None
 
     @property
     def scores(self) -> pd.Series:
@@ -220,7 +227,8 @@ class AnomalyEvaluation(Result):
         study, board = self._rows.study, self._board
         self._rows.save("flagged.csv", self._flags.to_frame())
         self._rows.save("scores.csv", self._flagger.answer_from(self._everything, self._scores.to_numpy()))
-        study.record(rows={"test": len(self._rows.test)}, **summarise_anomalies(board, self._flags))
+        summary = summarise_anomalies(board, self._leads, self._flags, self._standing_out)
+        study.record(rows={"test": len(self._rows.test)}, **summary)
         return delivery.save_model(study, self._flagger, self._everything.loc[self._described], board.to_dict())
 
     def sentence(self) -> str:
@@ -232,6 +240,13 @@ class AnomalyEvaluation(Result):
     @cached_property
     def _flags(self) -> Flags:
         return explain_flags(self._flagger, self._everything.loc[self._described], self.scores)
+
+
+def _outcome(truth: pd.Series, scores: pd.Series, metadata: pd.DataFrame) -> Outcome:
+    """The labelled test rows, on which `compare` pairs two studies. The scores only rank, and are no probabilities."""
+    known = truth.loc[scores.index].dropna()
+    _, labels = to_X_y(known.astype(int).astype(str).to_frame("anomaly"), "anomaly", metadata)
+    return Outcome(labels, np.outer(scores[known.index], [-1, 1]), ("0", "1"), "1")
 
 
 def evaluate_anomalies(study: Study, recipe: Panel, X: pd.DataFrame, X_test: pd.DataFrame) -> AnomalyEvaluation:
@@ -251,12 +266,19 @@ def evaluate_anomalies(study: Study, recipe: Panel, X: pd.DataFrame, X_test: pd.
     tested = fit(recipe, *rows.training)
     answers = Flagger(tested, quota.cut(tested.known_scores_)).answer(rows.test)
     study.count_look(rows.test, answers["score"].to_numpy())
+    if truth is not None:
+        study.write("test_outcome", _outcome(truth, answers["score"], study.read("places")).to_frame())
     detectors = score_detectors(tested, rows.test, X, units, truth, quota)
     board = anomaly_scorecard(detectors, answers["prediction"], units, study.read("validation"))
 
     everything, learned_from = rows.everything(), rows.to_learn_from()
     final = fit(recipe, *learned_from)
     extraction = fit(recipe.preparation, *learned_from) if extracts(recipe.preparation) else None
-    scores = pd.Series(final.scores(everything), everything.index)
+    by_detector = final.detector_scores(final.cells(everything))
+    scores = pd.Series(final.overall(by_detector), everything.index)
+    marks = standing_out(final, by_detector[everything.index.get_indexer(described)])
+    apart = None if marks is None else described[marks]
     flagger = Flagger(final, quota.cut(scores[described].to_numpy()), extraction)
-    return AnomalyEvaluation(rows, board, quota, flagger, learned_from, everything, scores, described)
+    return AnomalyEvaluation(
+        rows, board, quota, flagger, learned_from, everything, scores, described, detectors.leads, apart
+    )

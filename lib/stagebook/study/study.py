@@ -42,7 +42,7 @@ from stagebook.study.settings import TrackedSection
 from stagebook.table import Table, read_table
 from stagebook.table.new_rows import with_test_file
 from stagebook.table.writing import write_table
-from stagebook.task import task_named
+from stagebook.task import task_named, watches_constants
 from stagebook.upgrade.stamps import check_upgraded
 
 OFTEN_READ = ("cleaned", "places", "roles", "test")
@@ -105,6 +105,8 @@ class Study(Result):
         if test_file:
             table = with_test_file(table, test_file, self.root)
             self._trace.files |= self._test_file_digest() if self._file else {}
+        if watches_constants(self.params.task):
+            table = table.with_empty_as_labels()
         self._as_read = table, table.frame.copy(deep=False)
         return table
 

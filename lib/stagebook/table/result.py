@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -57,6 +57,12 @@ class Table(blocks.Result):
     @property
     def kinds(self) -> dict[str, Kind]:
         return dict(self.reading.kinds)
+
+    def with_empty_as_labels(self) -> "Table":
+        """Columns with no value at all become categories, the one kind in which any later value can be read."""
+        empty = self.frame.columns[self.frame.isna().all()].tolist()
+        reading = replace(self.reading, columns={**self.reading.columns} | dict.fromkeys(empty, Spelling("category")))
+        return replace(self, frame=self.frame.astype(dict.fromkeys(empty, "str")), reading=reading)
 
     def column(self, name: str, setting: str) -> str:
         """The real name of the column that the user typed as `name` under `setting`."""

@@ -35,6 +35,15 @@ DAYS_AHEAD = 3653
 """New rows come later than the known ones, so a date is no odder for lying up to ten years after them."""
 LABEL_WEIGHT = 0.7
 """A label reaches a point twice, by its rarity and by its one-hot features, so each counts about 1/√2."""
+MOST_EXCEPTIONS = 0.02
+"""A number is almost constant if at most this share of the rows differ: as many as its scale would leave out."""
+FEWEST_FOR_CONSTANT = 20
+"""A judgement: a number that is often missing needs this many values before they show that it does not vary."""
+EXCEPTION_DEVIATIONS = 6.0
+"""Any other value of such a number lies at least this far out. A judgement: a flag set in 3% of the rows does too."""
+RELATIVE_NOISE = float(np.finfo(np.float32).eps)
+ABSOLUTE_NOISE = 1e-9
+"""Differences this small come from storing a constant in 32 bits, or from sums that should give 0."""
 
 
 class PointEncoder:
@@ -43,10 +52,19 @@ class PointEncoder:
     A number is standardised, on a logarithmic scale if it has a long tail. A missing one is imputed from the row's
     other numbers, so it is not odd in itself. A label's own feature is its rarity, in the standard deviations at
     which a number would be as rare.
+
+    `usual_` has the value of each almost constant number, and NaN for the others. `constant_` marks the attributes
+    that never varied. Neither covers the parts of a date, because new rows come later.
     """
+
+    usual_: np.ndarray | None = None  # for the files that were saved without these
+    constant_: np.ndarray | None = None
 
     def fit(self, values: AttributeValues) -> Self:
         numbers = sample(values.numbers, max(SAMPLE_ROWS, MOST_CELLS // max(values.numbers.shape[1], 1)))
+        plain = np.array([attribute.part == "value" for attribute in values.attributes], bool)
+        self.usual_ = np.where(plain[: numbers.shape[1]], _usual_values(numbers), np.nan)
+        numbers = self._without_noise(numbers)
         days = np.array([attribute.part == "day" for attribute in values.attributes[: numbers.shape[1]]], bool)
         self.latest_ = np.where(days, np.nan_to_num(quantiles(numbers, [0.99])[0], nan=np.inf), np.inf)
         self.units_ = np.where(days, 0.0, _log_units(numbers))
@@ -61,6 +79,8 @@ class PointEncoder:
             self.rarities_.append(LABEL_WEIGHT * np.sqrt(2 * np.log(counts.iloc[0] / sizes)))
             common = counts >= max(2, COMMON_SHARE * len(labels))
             self.marked_.append(int(min(MOST_LEVELS, common.sum())))
+        same = ~np.isnan(self.usual_) & ~self._exceptions(self._without_noise(values.numbers)).any(axis=0)
+        self.constant_ = plain & np.array([*same, *(len(levels) == 1 for levels in self.levels_)], bool)
         return self
 
     @property
@@ -76,6 +96,10 @@ class PointEncoder:
         """How many of the attributes are numbers. They come first."""
         return len(self.centre_)
 
+    @property
+    def n_constants(self) -> int:
+        return 0 if self.constant_ is None else int(self.constant_.sum())
+
     def features_of(self, attribute: int) -> np.ndarray:
         """The positions in a point of one attribute's features."""
         if (label := attribute - self.n_numbers) < 0:
@@ -85,7 +109,14 @@ class PointEncoder:
     def cells(self, values: AttributeValues) -> np.ndarray:
         """A column per attribute: the number as it is, or the label's position among the levels (-1 for a new one)."""
         codes = (_level_codes(levels, labels) for levels, labels in zip(self.levels_, values.labels, strict=True))
-        return np.column_stack([values.numbers, *codes])
+        return np.column_stack([self._without_noise(values.numbers), *codes])
+
+    def broken_constants(self, cells: np.ndarray) -> np.ndarray:
+        """For each row, how many of the attributes that never varied have a new value."""
+        if not self.n_constants:
+            return np.zeros(len(cells), int)
+        new = np.column_stack([self._exceptions(cells[:, : self.n_numbers]), cells[:, self.n_numbers :] < 0])
+        return (new & self.constant_).sum(axis=1)
 
     def points(self, cells: np.ndarray) -> np.ndarray:
         numbers = cells[:, : self.n_numbers]
@@ -104,7 +135,23 @@ class PointEncoder:
 
     def _scaled(self, numbers: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
-            return softened((self._straightened(numbers) - self.centre_) / self.spread_, KNEE)
+            scaled = softened((self._straightened(numbers) - self.centre_) / self.spread_, KNEE)
+        # One huge exception would otherwise set a scale on which the smaller ones vanish.
+        hidden = self._exceptions(numbers) & (np.abs(scaled) < EXCEPTION_DEVIATIONS)
+        if hidden.any():
+            scaled[hidden] = EXCEPTION_DEVIATIONS * np.sign((numbers - self.usual_)[hidden])
+        return scaled
+
+    def _exceptions(self, numbers: np.ndarray) -> np.ndarray:
+        """Marks the values that differ from their almost constant column's. A missing one does not."""
+        if self.usual_ is None:
+            return np.zeros(numbers.shape, bool)
+        return (numbers < self.usual_) | (numbers > self.usual_)
+
+    def _without_noise(self, numbers: np.ndarray) -> np.ndarray:
+        if self.usual_ is None or np.isnan(self.usual_).all():
+            return numbers
+        return np.where(np.isclose(numbers, self.usual_, RELATIVE_NOISE, ABSOLUTE_NOISE), self.usual_, numbers)
 
     def _straightened(self, numbers: np.ndarray) -> np.ndarray:
         straight = np.where(numbers > self.latest_, np.maximum(self.latest_, numbers - DAYS_AHEAD), numbers)
@@ -133,6 +180,16 @@ def _level_codes(levels: np.ndarray, labels: np.ndarray) -> np.ndarray:
     if len(labels) == 1:  # one row need not pay for an index of all the levels
         return np.append(np.flatnonzero(levels == labels[0]), -1)[:1]
     return pd.Index(levels, object).get_indexer(pd.Index(labels, object))
+
+
+def _usual_values(numbers: np.ndarray) -> np.ndarray:
+    """The value that nearly every row has, or NaN. Half must have it to 12 digits, so a fine scale is not noise."""
+    known = (~np.isnan(numbers)).sum(axis=0)
+    median = quantiles(numbers, [0.5])[0]
+    exact = np.isclose(numbers, median, 1e-12, 0).sum(axis=0)
+    others = known - np.isclose(numbers, median, RELATIVE_NOISE, ABSOLUTE_NOISE).sum(axis=0)
+    enough = known >= min(FEWEST_FOR_CONSTANT, len(numbers))
+    return np.where(enough & (2 * exact >= known) & (others <= np.ceil(MOST_EXCEPTIONS * known)), median, np.nan)
 
 
 def _log_units(numbers: np.ndarray) -> np.ndarray:

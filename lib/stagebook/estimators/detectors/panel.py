@@ -34,6 +34,8 @@ class Panel(BaseEstimator):
 
     A row that a detector has learned from looks more ordinary to it than a new one would. So each such row keeps
     the scores that it got while its fold was left out, and is known again by a fingerprint of its values.
+
+    No detector can learn how much a column that never varied matters. So a new value there outscores every known row.
     """
 
     def __init__(
@@ -92,7 +94,12 @@ class Panel(BaseEstimator):
 
     def detector_scores(self, cells: np.ndarray) -> np.ndarray:
         """A column for each detector, on its own scale. Higher is stranger."""
-        return in_portions(self._remembered_or_raw, cells, self.encoding_.width)
+        raw = in_portions(self._remembered_or_raw, cells, self.encoding_.width)
+        broken = self.encoding_.broken_constants(cells)
+        if len(rows := np.flatnonzero(broken)):
+            for at, scale in enumerate(self.scales_):
+                raw[rows, at] = scale.past_all(raw[rows, at], broken[rows])
+        return raw
 
     def overall(self, detector_scores: np.ndarray) -> np.ndarray:
         """Each row's score, as a rarity."""

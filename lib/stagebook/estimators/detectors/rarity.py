@@ -33,6 +33,10 @@ class Rarity:
         past_ties = (self.ceiling_ - self.rarities_[-1]) * np.minimum(beyond, 1)
         return np.interp(raw, self.knots_, self.rarities_) + past_ties + GROWTH * np.log10(1 + beyond)
 
+    def past_all(self, raw: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """Raw scores moved beyond every known one, and the further for more `steps`."""
+        return np.maximum(raw, self.knots_[-1]) + steps * self.reach_
+
     def alarm(self, raw: np.ndarray) -> np.ndarray:
         """How far a score lies past the 95th percentile, because a rank alone hides a wide lead."""
         return ALARM_WEIGHT * np.log1p(np.maximum(raw.round(DECIMALS) - self.upper_, 0) / self.step_)

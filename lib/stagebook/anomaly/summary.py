@@ -1,0 +1,125 @@
+"""What the front page says of an anomaly study."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from stagebook.anomaly.flags import MOST_COLUMNS_SHOWN, Flags
+from stagebook.display.front_page import Conclusion, Driver, Drivers, FrontPage
+from stagebook.display.words import count, names, percent
+from stagebook.scoring.conclusion import conclude
+from stagebook.scoring.intervals import Score
+from stagebook.scoring.scorecard import Scorecard
+
+HEADLINE = ("roc_auc", "precision_at_budget", "planted_combinations", "planted_extremes")
+LEAD_THAT_MATTERS = 0.05
+"""In ROC AUC. A judgement."""
+
+ON_KNOWN: dict[Conclusion, str] = {
+    "better": "The model ranks the known anomalies higher than a check of one column at a time does.",
+    "not_better": "The model ranks the known anomalies no higher than a check of one column at a time does.",
+    "worse": "The model ranks the known anomalies lower than a check of one column at a time does.",
+    "cannot_tell": "The test cannot tell whether the model beats a check of one column at a time.",
+}
+ON_PLANTED: dict[Conclusion, str] = {
+    "better": "On planted anomalies, the model beats a check of one column at a time.",
+    "not_better": "On planted anomalies, the model adds little or nothing to a check of one column at a time.",
+    "worse": "On planted anomalies, the model does worse than a check of one column at a time.",
+    "cannot_tell": ON_KNOWN["cannot_tell"],
+}
+FIGURES = {
+    "roc_auc": (
+        "In the test, a known anomaly outranks another row {model} of the time, against {baseline} for that check "
+        "and 50% for chance."
+    ),
+    "planted_combinations": (
+        "In the test, a row spliced from two others outranks a real one {model} of the time, against {baseline} for "
+        "that check and 50% for chance."
+    ),
+    "planted_extremes": (
+        "In the test, a row given an extreme value outranks a real one {model} of the time, against {baseline} for "
+        "that check and 50% for chance."
+    ),
+}
+
+
+def summarise_anomalies(
+    board: Scorecard, leads: Mapping[str, Score], flags: Flags, standing_out: pd.Index | None
+) -> dict[str, Any]:
+    """The keys for `summary.json`. `standing_out` has the rows beyond a clear gap, or is None if that is unknown."""
+    apart = None if standing_out is None else len(standing_out.intersection(list(flags.reasons)))
+    return {
+        **_front_page(board, leads, flags, apart).to_dict(),
+        "anomalies": {"flagged": len(flags.reasons), "standing_out": apart, "cut": flags.cut},
+        **board.to_dict(),
+    }
+
+
+def _front_page(board: Scorecard, leads: Mapping[str, Score], flags: Flags, apart: int | None) -> FrontPage:
+    headline = [name for name in HEADLINE if name in board.test and not math.isnan(board.test[name].value)]
+    if "roc_auc" not in headline:  # with one kind of label, a precision says nothing either
+        headline = [name for name in headline if name != "precision_at_budget"]
+    first = headline[0]
+    conclusion = conclude(leads[first], LEAD_THAT_MATTERS)
+    figures = FIGURES[first].format(
+        model=percent(board.test[first].value, 1), baseline=percent(board.baseline[first].value, 1)
+    )
+    lines = [Driver(name, size, count(size, "row")) for name, size in flags.blamed[:MOST_COLUMNS_SHOWN].items()]
+    note = "How many flagged rows have the column among their reasons." if lines else ""
+    return FrontPage(
+        question="Which rows are unlike the others?",
+        verdict=f"{_flagged(flags, apart)} {(ON_KNOWN if first == 'roc_auc' else ON_PLANTED)[conclusion]}",
+        answer=" ".join([figures, *_about_flags(flags, apart)]),
+        conclusion=conclusion,
+        headline=headline[:3],
+        scores_note="On the sealed test rows, with 95% intervals. The baseline looks at one column at a time.",
+        limits="A flag means rare, not wrong. Every table has its strangest rows, so read their reasons first.",
+        drivers=Drivers("The columns behind the flags", lines, note),
+        next_step=_next_step(flags, apart),
+    )
+
+
+def _flagged(flags: Flags, apart: int | None) -> str:
+    flagged, rows = len(flags.reasons), count(len(flags.scores), "row")
+    if not flagged:
+        return flags.sentence()
+    if flagged == 1:
+        if apart is None:
+            return f"The strangest of {rows} is flagged, but the study cannot tell whether it stands out."
+        if apart:
+            return f"The strangest of {rows} is flagged, and stands out from the rest."
+        return f"The strangest of {rows} is flagged, but no clear gap sets it apart from the rest."
+    if apart is None:
+        return f"The {flagged:,} strangest of {rows} are flagged, but the study cannot tell whether they stand out."
+    if not apart:
+        return f"The {flagged:,} strangest of {rows} are flagged, but no clear gap sets them apart from the rest."
+    if apart == flagged:
+        return f"The {flagged:,} strangest of {rows} are flagged, and stand out from the rest."
+    if apart == 1:
+        return f"The {flagged:,} strangest of {rows} are flagged, and 1 of them stands out from the rest."
+    return f"The {flagged:,} strangest of {rows} are flagged, and {apart:,} of them stand out from the rest."
+
+
+def _about_flags(flags: Flags, apart: int | None) -> list[str]:
+    if not flags.reasons:
+        return []
+    row, reasons = next(iter(flags.reasons.items()))
+    columns = names(dict.fromkeys(reason.attribute.column for reason in reasons))
+    said = [f"The strangest is row {row}, for {columns}." if reasons else f"The strangest is row {row}."]
+    if not apart:
+        said.append("The number of flags is set beforehand, so a table with no fault in it would get as many.")
+    return said
+
+
+def _next_step(flags: Flags, apart: int | None) -> str:
+    if not flags.reasons:
+        return "Raise anomaly.rate or anomaly.budget, or add columns in which the rows differ."
+    if apart is None:
+        return "Read the reasons in flagged.csv, and judge from them whether any row is at fault."
+    if not apart:
+        return "Spot-check the top of flagged.csv before spending time on the rest, and use the model on new rows."
+    if apart == len(flags.reasons):
+        return "Check each row of flagged.csv at its source, and raise anomaly.budget if the last ones are faults too."
+    return "Check the rows of flagged.csv at their source, from the top, and stop where they turn out to be sound."
