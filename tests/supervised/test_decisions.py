@@ -102,7 +102,7 @@ def test_the_incumbent_is_compared_on_the_rows_that_it_answers():
     rival = against_incumbent(LARGE, coin)
     assert len(rival.model) == 15_000 and "clearly better than “rule”" in repr(rival)
     assert rival.scores["accuracy"]["incumbent"].value == pytest.approx(0.5, abs=0.02)
-    assert "not clearly different" in repr(against_incumbent(LARGE, pd.Series(LARGE.chance, name="score")))
+    assert "no better than" in repr(against_incumbent(LARGE, pd.Series(LARGE.chance, name="score")))
     with pytest.raises(InputError, match="holds no class"):
         against_incumbent(FOUR, pd.Series(["yes", "maybe", "no", "no"], name="rule"))
 

@@ -20,18 +20,36 @@ MOST_LEVELS = 6
 POINTS = 12
 ROWS = 150
 
-# A curve "rises and falls" if its net change is under both shares. Judgements.
-NET_SHARE_OF_TRAVEL = 0.5
-NET_SHARE_OF_RANGE = 0.6
+SCREENED_LEVELS = 300
+"""A budget of time: so many of a category's commonest labels are tried, on a few rows each."""
+FEWEST_TO_SCREEN = 6
+
+# What a remark on a curve may rest on. Judgements.
+FEWEST_ROWS, LEAST_SHARE = 20, 0.1
+"""A label is rare with fewer rows than this, unless it has this share of them."""
+FLAT = 0.05
+"""Of the predictions' standard deviation: a curve with a smaller range gets no remark."""
+CANCELLED = 1 / 3
+"""Of the range of single rows' curves: with less left in their mean, the rows move in different directions."""
+SETBACK = 0.25
+"""Of a curve's range: a larger move against its direction is a turn."""
 
 DIRECTIONS = {
-    ("level", True): ("{level} → higher", "{level} → more {label}"),
-    ("number", True): ("higher → higher", "higher → more {label}"),
-    ("number", False): ("higher → lower", "higher → less {label}"),
-    ("date", True): ("later → higher", "later → more {label}"),
-    ("date", False): ("later → lower", "later → less {label}"),
+    ("level", "up"): ("{level} → higher", "{level} → more {label}"),
+    ("level", "down"): ("{level} → lower", "{level} → less {label}"),
+    ("number", "up"): ("higher → higher", "higher → more {label}"),
+    ("number", "down"): ("higher → lower", "higher → less {label}"),
+    ("date", "up"): ("later → higher", "later → more {label}"),
+    ("date", "down"): ("later → lower", "later → less {label}"),
 }
-"""By the column's kind and whether the prediction rises: the words in regression, and in classification."""
+"""By the column's kind and the curve's shape: the words in regression, and in classification."""
+TURNS = {
+    "peak": ("rises, then falls", "{label} rises, then falls"),
+    "trough": ("falls, then rises", "{label} falls, then rises"),
+    "waves": ("rises and falls", "rises and falls"),
+    "cancelled": ("depends on other columns", "depends on other columns"),
+}
+NO_WORDS = ("", "")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,40 +58,23 @@ class Dependence(Result):
 
     curves: dict[str, pd.DataFrame]
     of_classes: bool
+    directions: dict[str, str]
+    """A few words on each curve, about the class whose probability moves most. Empty where none would be sound."""
 
     def to_frame(self) -> pd.DataFrame:
         return pd.concat(self.curves, names=["column", "value"])
-
-    def direction(self, name: str) -> str:
-        """A few words on the effect, about the class whose probability moves most."""
-        curves = self.curves[name]
-        curve = curves[(curves.max() - curves.min()).idxmax()]
-        if curve.index.dtype.kind in "fM":
-            net = curve.iloc[-1] - curve.iloc[0]
-            travel = np.abs(np.diff(curve)).sum()
-            if abs(net) < min(NET_SHARE_OF_TRAVEL * travel, NET_SHARE_OF_RANGE * np.ptp(curve.to_numpy())):
-                return "rises and falls"
-            case = "date" if curve.index.dtype.kind == "M" else "number", bool(net > 0)
-        else:
-            case = "level", True
-        in_regression, in_classification = DIRECTIONS[case]
-        template = in_classification if self.of_classes else in_regression
-        return template.format(level=shorten(curve.idxmax(), 18), label=quoted(shorten(curve.name, 16)))
-
-    @property
-    def directions(self) -> dict[str, str]:
-        return {name: self.direction(name) for name in self.curves}
 
     def sentence(self) -> str:
         name, curves = next(iter(self.curves.items()))
         curve = curves[(curves.max() - curves.min()).idxmax()]
         if self.of_classes:
             return (
-                f"Across {quoted(name)}, the average probability of {quoted(curve.name)} ranges from "
-                f"{percent(curve.min())} to {percent(curve.max())}."
+                f"Across the values shown of {quoted(name)}, the average probability of {quoted(curve.name)} ranges "
+                f"from {percent(curve.min())} to {percent(curve.max())}."
             )
         return (
-            f"Across {quoted(name)}, the average prediction ranges from {number(curve.min())} to {number(curve.max())}."
+            f"Across the values shown of {quoted(name)}, the average prediction ranges from {number(curve.min())} "
+            f"to {number(curve.max())}."
         )
 
     def evidence(self) -> list[str]:
@@ -85,7 +86,7 @@ class Dependence(Result):
     def _panel(self, name: str, limits: tuple[float, float]) -> Any:
         curves = self.curves[name]
         first = name == next(iter(self.curves))
-        ax = panel(f"Partial dependence on {name}: {self.direction(name)}")
+        ax = panel(f"Partial dependence on {name}: {self.directions[name] or 'no plain direction'}")
         if not self.of_classes:
             up = "Prediction"
         elif curves.shape[1] > 1:
@@ -122,24 +123,90 @@ def partial_dependence(
     rows = X.sample(min(ROWS, len(X)), random_state=0)
     commonest = list(outcome.truth.value_counts().index[: len(theme.PALETTE) - 2]) if outcome.classes else []
     shown = [outcome.positive] if outcome.positive is not None else commonest or ["prediction"]
+    at = [outcome.classes.index(label) for label in shown] if outcome.classes else [0]
+
+    def predict(rows: pd.DataFrame, grids: dict[str, pd.Index]) -> dict[str, np.ndarray]:
+        return {name: part[:, :, at] for name, part in _with_values(model, rows, grids, outcome.classes).items()}
+
+    counts = {name: X[name].value_counts() for name in grids if kinds[name] == "category"}
+    for name in counts:
+        if len(grid := grids[name]) > MOST_LEVELS:
+            few = rows.head(max(FEWEST_TO_SCREEN, POINTS * ROWS // len(grid)))
+            grids[name] = _telling_levels(predict(few, {name: grid})[name].mean(axis=1), counts[name].loc[grid])
+    curves, directions = {}, {}
+    for name, predicted in predict(rows, grids).items():
+        curve = pd.DataFrame(predicted.mean(axis=1), grids[name], shown)
+        moving = np.ptp(curve.to_numpy(), axis=0).argmax()
+        level, words = "", NO_WORDS
+        if name in counts:
+            sizes = counts[name].loc[curve.index]
+            common = (sizes >= min(FEWEST_ROWS, LEAST_SHARE * len(X))).to_numpy()
+            level, words = _level_in_words(predicted[common, :, moving], sizes[common])
+            curve = curve.sort_values(shown[0], ascending=False, kind="stable")
+        else:
+            words = _curve_in_words(predicted[:, :, moving], kinds[name])
+        template = words[1] if outcome.classes else words[0]
+        curves[name] = curve
+        directions[name] = template.format(level=shorten(level, 18), label=quoted(shorten(shown[moving], 16)))
+    return Dependence(curves, bool(outcome.classes), directions)
+
+
+def _with_values(
+    model: Any, rows: pd.DataFrame, grids: dict[str, pd.Index], classes: tuple[str, ...]
+) -> dict[str, np.ndarray]:
+    """Per column, the predictions by value, row and class. They are made in one call, which costs far less."""
     copies = [
         rows.iloc[np.tile(np.arange(len(rows)), len(grid))].assign(**{name: grid.repeat(len(rows)).array})
         for name, grid in grids.items()
     ]
-    answers = predictions(model, pd.concat(copies, ignore_index=True), outcome.classes)
+    answers = predictions(model, pd.concat(copies, ignore_index=True), classes)
     parts = np.split(answers, np.cumsum([len(copy) for copy in copies[:-1]], dtype=int))
-    curves = {}
-    for (name, grid), part in zip(grids.items(), parts, strict=True):
-        predicted = part.reshape(len(grid), len(rows), -1)
-        curve = pd.DataFrame(predicted.mean(axis=1), grid, outcome.classes or shown)[shown]
-        curves[name] = (
-            curve.sort_values(shown[0], ascending=False, kind="stable") if kinds[name] == "category" else curve
-        )
-    return Dependence(curves, bool(outcome.classes))
+    return {name: part.reshape(len(grids[name]), len(rows), -1) for name, part in zip(grids, parts, strict=True)}
 
 
 def _grid(values: pd.Series, kind: Kind) -> pd.Index:
+    counts = values.value_counts()
     if kind == "category":
-        counts = values.value_counts()
-        return counts.index[counts >= FEWEST_NAMED][:MOST_LEVELS]
-    return pd.Index(values.quantile(np.linspace(0.03, 0.97, POINTS), interpolation="nearest").dropna().unique())
+        return counts.index[counts >= FEWEST_NAMED][:SCREENED_LEVELS]
+    grid = pd.Index(values.quantile(np.linspace(0.03, 0.97, POINTS), interpolation="nearest").dropna().unique())
+    return grid if len(grid) > 1 else counts.index[counts >= FEWEST_ROWS][:POINTS].sort_values()
+
+
+def _telling_levels(means: np.ndarray, sizes: pd.Series) -> pd.Index:
+    """The commonest label, to compare with, and those that account for most of the predictions' variance."""
+    shares = sizes.to_numpy() * ((means - np.average(means, axis=0, weights=sizes)) ** 2).sum(axis=1)
+    shares[0] = np.inf
+    return sizes.index[np.argsort(-shares, kind="stable")[:MOST_LEVELS]]
+
+
+def _without_direction(predicted: np.ndarray) -> tuple[str, str] | None:
+    """The words for a mean curve that says little. `predicted` has a line per value and a column per row."""
+    if len(predicted) < 2 or (each := np.ptp(predicted, axis=0).mean()) <= FLAT * predicted.std() + 1e-12:
+        return NO_WORDS
+    return TURNS["cancelled"] if np.ptp(predicted.mean(axis=1)) < CANCELLED * each else None
+
+
+def _level_in_words(predicted: np.ndarray, sizes: pd.Series) -> tuple[str, tuple[str, str]]:
+    """The label that accounts for most, or of two the higher, and the words for it."""
+    if words := _without_direction(predicted):
+        return "", words
+    gaps = predicted.mean(axis=1) - np.average(predicted.mean(axis=1), weights=sizes)
+    at = gaps.argmax() if len(gaps) == 2 else (sizes.to_numpy() * gaps**2).argmax()
+    return sizes.index[at], DIRECTIONS["level", "up" if gaps[at] > 0 else "down"]
+
+
+def _curve_in_words(predicted: np.ndarray, kind: Kind) -> tuple[str, str]:
+    if words := _without_direction(predicted):
+        return words
+    curve = predicted.mean(axis=1)
+
+    def climbs(part: np.ndarray) -> bool:
+        return (np.maximum.accumulate(part) - part).max() <= SETBACK * np.ptp(curve)
+
+    for shape, turned in (("up", curve), ("down", -curve)):
+        if climbs(turned):
+            return DIRECTIONS[kind, shape]
+    for shape, turned in (("peak", curve), ("trough", -curve)):
+        if climbs(turned[: turned.argmax() + 1]) and climbs(-turned[turned.argmax() :]):
+            return TURNS[shape]
+    return TURNS["waves"]

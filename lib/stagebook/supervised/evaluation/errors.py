@@ -44,18 +44,19 @@ class Confusion(Result):
     def sentence(self) -> str:
         counts = self.to_frame()
         mistakes = counts.mask(np.eye(len(counts), dtype=bool), 0).stack()
+        rows = count(len(self.outcome), "row")
         if not mistakes.any():
-            return f"All {len(self.outcome):,} rows get the right class."
-        true, predicted = mistakes.idxmax()
-        wrong, rows = mistakes.sum(), count(len(self.outcome), "row")
+            return f"The class is right for every row, of {rows}."
         if np.ptp(self.outcome.weights):
-            total = f"Leaving the weights aside, {wrong:,} of {rows} get the wrong class."
+            total = f"Leaving the weights aside, the class is wrong for {mistakes.sum():,} of {rows}."
         else:
-            total = f"{wrong:,} of {rows} get the wrong class."
-        return (
-            f"{total} The commonest mistake is to take {quoted(true)} for {quoted(predicted)} "
-            f"({count(mistakes.max(), 'row')})."
-        )
+            total = f"The class is wrong for {mistakes.sum():,} of {rows}."
+        if (mistakes == mistakes.max()).sum() > 1:
+            commonest = "No mistake is commoner than taking {true} for {predicted} ({rows})."
+        else:
+            commonest = "The commonest mistake is to take {true} for {predicted} ({rows})."
+        true, predicted = map(quoted, mistakes.idxmax())
+        return f"{total} {commonest.format(true=true, predicted=predicted, rows=count(mistakes.max(), 'row'))}"
 
     def evidence(self) -> list[str]:
         counts = self.outcome.truth.value_counts()
@@ -98,7 +99,8 @@ class Confusion(Result):
         steps = "default" if name == "roc_auc" else "steps-post"
         lines = [ax.plot(*self.curve(name, label).to_numpy().T, drawstyle=steps)[0] for label in labels]
         if name == "roc_auc" or len(labels) == 1:
-            guess = [0, 1] if name == "roc_auc" else [(self.outcome.truth == labels[0]).mean()] * 2
+            share = np.average(self.outcome.truth == labels[0], weights=self.outcome.weights)
+            guess = [0, 1] if name == "roc_auc" else [share] * 2
             lines += ax.plot([0, 1], guess, "--", color=theme.BASELINE, linewidth=1)
         ax.legend(lines, [*(shorten(label, 14) for label in labels), "baseline"][: len(lines)], fontsize=8)
         ax.set(title=title, xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
@@ -115,10 +117,17 @@ class Residuals(Result):
 
     def sentence(self) -> str:
         residual = self.to_frame().residual
-        half, most = residual.abs().quantile([0.5, 0.9])
+        weights = self.outcome.weights
+        half, most = np.quantile(residual.abs(), [0.5, 0.9], weights=weights, method="inverted_cdf")
+        low, high = (percent(np.average(side, weights=weights)) for side in (residual > 0, residual < 0))
+        if np.ptp(weights):
+            return (
+                f"By weight, half of the predictions are within {number(half)} of the truth, and nine in ten within "
+                f"{number(most)}. {low} are too low, and {high} too high."
+            )
         return (
             f"Half of the predictions are within {number(half)} of the truth, and nine in ten within {number(most)}. "
-            f"{percent((residual > 0).mean())} are too low."
+            f"{low} are too low, and {high} too high."
         )
 
     def evidence(self) -> list[str]:
@@ -131,7 +140,7 @@ class Residuals(Result):
         left.axhline(0, linestyle="--", color=theme.INK, linewidth=1)
         spread = panel(f"Histogram of the residuals. {self.sentence()}", SQUARE)
         spread.hist(rows.residual, bins=min(30, max(5, len(rows) // 5)), color=theme.ACCENT, edgecolor="white")
-        spread.set(title="Size of the misses", xlabel="Truth − prediction", ylabel="Rows")
+        spread.set(title="Spread of the residuals", xlabel="Truth − prediction", ylabel="Rows")
         spread.locator_params(axis="x", nbins=3)
         sampled = [f"The dots are a random {MOST_POINTS:,} of the rows."] if len(drawn) < len(rows) else []
         return [gallery([fit, left, spread]), *sampled]

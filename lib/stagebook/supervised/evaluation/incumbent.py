@@ -1,6 +1,5 @@
 """The model against the current rule, or the person who decides today."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,14 +8,27 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.blocks import Result
+from stagebook.display.front_page import Conclusion
 from stagebook.display.intervals import score_table
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
+from stagebook.scoring.conclusion import LEAST_GAIN, conclude
 from stagebook.scoring.criterion import AFFIRMATIVE
 from stagebook.scoring.intervals import Score
-from stagebook.scoring.metrics import gain, score
+from stagebook.scoring.metrics import gain, loss, score
 from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.metadata import is_one_group
+from stagebook.supervised.evaluation.lead import AT_A_THRESHOLD, rare_class
+
+VERDICTS = {
+    "better": "The model is clearly better than {column}: its {score} is {ours} against {theirs}.",
+    "worse": "The model is clearly worse than {column}: its {score} is {ours} against {theirs}.",
+    "not_better": "The model is no better than {column} by any margin that matters: "
+    "its {score} is {ours} against {theirs}.",
+    "cannot_tell": "The test cannot tell whether the model is better than {column}: "
+    "its {score} is {ours} against {theirs}.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +39,7 @@ class Incumbent(Result):
     model: Outcome
     theirs: Outcome
     metrics: list[str]
+    unanswered: int = 0
 
     @cached_property
     def scores(self) -> dict[str, dict[str, Score]]:
@@ -40,21 +53,25 @@ class Incumbent(Result):
         scores = {name: {side: one.to_dict() for side, one in row.items()} for name, row in self.scores.items()}
         return {"column": self.column, "rows": len(self.model), "verdict": self.sentence(), "scores": scores}
 
+    @property
+    def conclusion(self) -> Conclusion:
+        """The model against the incumbent. One group cannot speak for others."""
+        if is_one_group(self.model.truth):
+            return "cannot_tell"
+        name = self.metrics[0]
+        return conclude(self.scores[name]["gain"], LEAST_GAIN * loss(self.theirs, name).value)
+
     def sentence(self) -> str:
-        kind, column = measure(self.metrics[0]), quoted(self.column)
-        scores = self.scores[self.metrics[0]]
-        if math.isnan(scores["gain"].low):
-            template = (
-                "The model is tested on too little to compare with {column}: its {score} is {ours} against {theirs}."
-            )
-        elif scores["gain"].low > 0:
-            template = "The model is clearly better than {column}: its {score} is {ours} against {theirs}."
-        elif scores["gain"].high < 0:
-            template = "The model is clearly worse than {column}: its {score} is {ours} against {theirs}."
-        else:
-            template = "The model is not clearly different from {column}: its {score} is {ours} against {theirs}."
+        name = self.metrics[0]
+        kind, scores = measure(name), self.scores[name]
+        title = kind.inline
+        if name in AT_A_THRESHOLD and self.model.positive is not None:
+            title = f"{kind.inline} for {quoted(self.model.positive)}"
         ours, theirs = kind.write(scores["model"].value), kind.write(scores["incumbent"].value)
-        return template.format(column=column, score=kind.inline, ours=ours, theirs=theirs)
+        verdict = VERDICTS[self.conclusion].format(column=quoted(self.column), score=title, ours=ours, theirs=theirs)
+        if not self.unanswered:
+            return verdict
+        return f"{verdict} That leaves out {count(self.unanswered, 'test row')} where {quoted(self.column)} is empty."
 
     def evidence(self) -> list[str]:
         titles = {"model": "Model", "incumbent": "Incumbent", "gain": "The model's gain"}
@@ -77,8 +94,18 @@ def against_incumbent(outcome: Outcome, answers: pd.Series, metric: str = "") ->
         theirs, metrics = replace(model, predicted=known.to_numpy(), bounds=None), ["rmse", "mae", "r2"]
     else:
         raise InputError(f'evaluation.incumbent is "{column}", which holds labels, but the target holds amounts.')
-    metrics.sort(key=lambda name: (name != "cost", name != metric))
-    return Incumbent(column, model, theirs, metrics)
+    fairest = "roc_auc" if "roc_auc" in metrics else metrics[0]  # an incumbent's score need not be calibrated
+    if metric in metrics and metric != "log_loss":
+        fairest = metric
+    elif fairest == "accuracy" and (rare := rare_class(outcome)):  # never calling the rare class would win on accuracy
+        fairest, model, theirs = "f1", _about(model, rare), _about(theirs, rare)
+    metrics.sort(key=lambda name: (name != "cost", name != fairest))
+    return Incumbent(column, model, theirs, metrics, len(outcome) - len(model))
+
+
+def _about(outcome: Outcome, label: str) -> Outcome:
+    """The same decisions between two classes, with `label` as the positive one."""
+    return replace(outcome, predicted=np.eye(2)[outcome.decided]).deciding(label)
 
 
 def _as_classes(model: Outcome, known: pd.Series) -> tuple[Outcome, list[str]]:

@@ -7,14 +7,17 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from stagebook.compute.fitting import quietly
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, p_value, percent, quoted, shorten
+from stagebook.display.words import count, listing, names, number, p_value, percent, quoted, shorten
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.splitting.folds import subsample
-from stagebook.splitting.metadata import evidence_units, is_classification, weights_of
+from stagebook.splitting.metadata import is_classification, weights_of
+from stagebook.supervised.evaluation.design_matrix import Design, Reference, count_terms, make_design
+from stagebook.supervised.evaluation.standard_errors import Clusters, classical_errors, sound_errors
 
 # Budgets of time and memory.
 MOST_TERMS = 400
@@ -23,22 +26,24 @@ MOST_CELLS = 10_000_000
 ORDINARY_SIZE = 1e5
 """Terms within this factor of 1 leave least squares about six sound digits."""
 SHOWN = 10
-POOLED = "(rare levels)"
 HIGH_VIF = 10
 """The usual rule of thumb for collinearity."""
 FEWEST_EVENTS_PER_TERM = 10
 """The usual rule of thumb for logistic regression."""
 UNBOUNDED_ERROR = 100
 """A log-odds effect whose standard error, over its term's range, passes this has no finite estimate."""
+NOTABLY_NEGATIVE = 0.01
+"""The share of impossible fitted values from which the straight line is said not to suit. A judgement."""
+SIGNIFICANCE = 0.05
 HEADLINES = {
-    (False, False): "On all {rows:,} rows, {clear} of {terms} have an effect on {target} at p < 0.05; "
-    "chance alone would give about {chance}.",
-    (False, True): "On a sample of {rows:,} rows, {clear} of {terms} have an effect on {target} at p < 0.05; "
-    "chance alone would give about {chance}.",
-    (True, False): "On all {rows:,} rows, {clear} of {terms} have an effect on the log-odds of {target} at p < 0.05; "
-    "chance alone would give about {chance}.",
-    (True, True): "On a sample of {rows:,} rows, {clear} of {terms} have an effect on the log-odds of {target} at "
-    "p < 0.05; chance alone would give about {chance}.",
+    (False, False): "On all {rows:,} rows, the link to {target} is clear for {clear} of {terms} tested "
+    "(p < 0.05 after allowing for that number, by Holm's method).",
+    (False, True): "On a sample of {rows:,} rows, the link to {target} is clear for {clear} of {terms} tested "
+    "(p < 0.05 after allowing for that number, by Holm's method).",
+    (True, False): "On all {rows:,} rows, the link to the log-odds of {target} is clear for {clear} of {terms} tested "
+    "(p < 0.05 after allowing for that number, by Holm's method).",
+    (True, True): "On a sample of {rows:,} rows, the link to the log-odds of {target} is clear for {clear} of {terms} "
+    "tested (p < 0.05 after allowing for that number, by Holm's method).",
 }
 """By whether the regression is logistic, and whether its rows are a sample."""
 
@@ -71,20 +76,10 @@ class Inference(Result):
         formats = {"p": p_value}
         if len(lines) <= SHOWN + 2:
             return [table(lines, formats), fold("Diagnostics", *self.diagnostics)]
-        strength = (lines.Effect / lines["Standard error"]).abs().round(6).iloc[1:].fillna(0).to_numpy()
+        strength = (lines.Effect / (lines["to"] - lines.Effect)).abs().round(6).iloc[1:].fillna(0).to_numpy()
         clearest = table(lines.iloc[1:].iloc[np.argsort(-strength, kind="stable")[:SHOWN]], formats)
         everything = fold(f"All {len(lines)} terms", table(lines, formats, most=MOST_TERMS))
         return [clearest, everything, fold("Diagnostics", *self.diagnostics)]
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """The design matrix: columns in their original units, and categories against their first level."""
-
-    terms: pd.DataFrame
-    """With an intercept, and with no term that earlier ones determine."""
-    references: dict[str, str]
-    aliased: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,7 +95,7 @@ class RegressionDesign(Result):
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     """Each row's weight, with a mean of 1."""
     errors: dict[str, Any] = field(default_factory=dict)
-    """The options of `fit` that give the right standard errors, such as clustering by group."""
+    """Options of `fit`, such as clustering by group. `table` corrects their errors for few groups and uneven spread."""
     _finding: str = ""
     _describe: Callable[[Any], Inference] | None = None
     _report: Callable[[Inference], None] | None = None
@@ -121,7 +116,11 @@ class RegressionDesign(Result):
 
 
 def regression_design(
-    cleaned: pd.DataFrame, y: pd.Series, kinds: dict[str, Kind], positive: str | None
+    cleaned: pd.DataFrame,
+    y: pd.Series,
+    kinds: dict[str, Kind],
+    positive: str | None,
+    reference: Reference = "commonest",
 ) -> RegressionDesign:
     """`cleaned` holds the features after cleaning, with their missing values imputed."""
     terms, logistic = count_terms(cleaned, kinds), is_classification(y)
@@ -140,10 +139,11 @@ def regression_design(
     counted = np.flatnonzero(weights_of(y) > 0)
     rows = subsample(y, counted, MOST_CELLS // terms, 0)
     y = y.iloc[rows]
-    design = make_design(cleaned.iloc[rows], kinds)
     response = (y == positive).to_numpy(float) if logistic else y.to_numpy(float)
+    design = make_design(cleaned.iloc[rows], kinds, response if logistic else None, reference)
     X, back = _well_scaled(design.terms)
-    options, errors = _covariance(y)
+    clusters = Clusters.of(y)
+    options = _fit_options(clusters)
     headline = partial(
         HEADLINES[logistic, len(rows) < len(counted)].format, rows=len(rows), target=quoted(positive or y.name)
     )
@@ -154,7 +154,7 @@ def regression_design(
         weights_of(y),
         options,
         f"{count(len(y), 'row')} and {count(X.shape[1], 'term')}.",
-        _Table(design, response, back, logistic, headline, errors, options.get("cov_type", "nonrobust")).describe,
+        _Table(design, response, back, logistic, headline, clusters, options.get("cov_type", "nonrobust")).describe,
     )
 
 
@@ -167,7 +167,7 @@ class _Table:
     back: pd.DataFrame
     logistic: bool
     headline: Callable[..., str]
-    errors: str
+    clusters: Clusters
     covariance: str
 
     @quietly()
@@ -179,26 +179,66 @@ class _Table:
                 "No table of effects can be estimated, because the columns separate the two classes completely, "
                 "so the effects have no limit."
             )
-        test = fitted.t_test(self.back.loc[terms.columns, terms.columns].to_numpy())
-        low, high = test.conf_int().T
-        columns = {"value": test.effect, "std_error": test.sd, "low": low, "high": high, "p_value": test.pvalue}
-        effects = pd.DataFrame({key: np.ravel(values) for key, values in columns.items()}, terms.columns)
-        unbounded = ~np.isfinite(effects.std_error)
-        if self.logistic:
-            unbounded |= effects.std_error * np.ptp(terms, axis=0) > UNBOUNDED_ERROR
-            unbounded |= _one_sided(terms, self.response)
-        effects[unbounded] = np.nan
-        headline = self.headline(
-            clear=int((effects.p_value.iloc[1:] < 0.05).sum()),
-            terms=count(len(effects) - 1, "term"),
-            chance=number(0.05 * (len(effects) - 1), 1),
-        )
+        contrasts = self.back.loc[terms.columns, terms.columns].to_numpy()
+        as_designed = fitted.cov_type == self.covariance
+        effects = self._sound_effects(fitted, contrasts) if as_designed else _effects_as_fitted(fitted, contrasts)
+        effects.index = terms.columns
+        one_sided, unbounded = self._without_limit(fitted, terms, contrasts)
+        effects.loc[one_sided + unbounded] = np.nan
+        untested = effects.index[effects.value.notna() & effects.std_error.isna()]
         notes = [
             *_fit_notes(fitted, terms, self.response, self.logistic),
-            self.errors if fitted.cov_type == self.covariance else f"Standard errors are of type {fitted.cov_type}.",
-            *_design_notes(self.design, list(effects.index[unbounded])),
+            *(self._error_notes() if as_designed else [f"Standard errors are of type {fitted.cov_type}."]),
+            *_design_notes(self.design, one_sided, unbounded, list(untested)),
         ]
-        return Inference(headline, effects, notes)
+        return Inference(self._finding(effects.p_value.iloc[1:].dropna()), effects, notes)
+
+    def _sound_effects(self, fitted: Any, contrasts: np.ndarray) -> pd.DataFrame:
+        value, errors = contrasts @ np.asarray(fitted.params), sound_errors(fitted, contrasts, self.clusters)
+        return pd.DataFrame(
+            {
+                "value": value,
+                "std_error": errors.sizes,
+                "low": value - errors.reach,
+                "high": value + errors.reach,
+                "p_value": 2 * stats.t.sf(np.abs(value) / errors.sizes, errors.freedom),
+            }
+        )
+
+    def _without_limit(self, fitted: Any, terms: pd.DataFrame, contrasts: np.ndarray) -> tuple[list[str], list[str]]:
+        """The terms whose own rows all have one class, and the others that have no finite effect."""
+        if not self.logistic:
+            return [], []
+        errors = classical_errors(fitted, contrasts).sizes
+        one_sided = _one_sided(terms, self.response)
+        unbounded = ~one_sided & ~(errors * np.ptp(terms, axis=0) <= UNBOUNDED_ERROR)
+        unbounded.iloc[0] = unbounded.any() and not errors[0] <= UNBOUNDED_ERROR
+        return list(terms.columns[one_sided]), list(terms.columns[unbounded])
+
+    def _finding(self, p_values: pd.Series) -> str:
+        from statsmodels.stats.multitest import multipletests
+
+        if p_values.empty:
+            return "No term's effect can be tested on these rows. The diagnostics say why."
+        clear = multipletests(p_values, SIGNIFICANCE, "holm")[0].sum()
+        return self.headline(clear=clear, terms=count(len(p_values), "term"))
+
+    def _error_notes(self) -> list[str]:
+        clusters = self.clusters
+        if clusters.joins_rows:
+            errors = (
+                f"Standard errors are clustered by {clusters.count:,} groups, sets of equal rows or blocks of time "
+                "(CR2, with each term's own degrees of freedom), or classical where those are wider."
+            )
+        elif clusters.weighted:
+            errors = "Rows are weighted. Standard errors are robust (HC2), or classical where those are wider."
+        elif self.logistic:
+            errors = "Standard errors are the classical ones, for independent rows."
+        else:
+            errors = "Standard errors are classical, or robust (HC2) where an uneven spread makes those clearly larger."
+        if clusters.progress is None:
+            return [errors]
+        return [errors, "For a term that moves slowly with time, they are clustered by a few long spans of it."]
 
     def _check(self, fitted: Any) -> None:
         """The sentences would be false of any other regression."""
@@ -224,15 +264,18 @@ def _well_scaled(terms: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return (terms - centre) / spread, pd.DataFrame(back, terms.columns, terms.columns)
 
 
-def _covariance(y: pd.Series) -> tuple[dict[str, Any], str]:
-    if 1 < (units := evidence_units(y)).max() + 1 < len(y):
-        options = {"cov_type": "cluster", "cov_kwds": {"groups": units}}
-        if "time" in y.index.names:
-            return options, "Standard errors are clustered by group or by blocks of time."
-        return options, "Standard errors are clustered by group."
-    if np.ptp(weights_of(y)) > 0:
-        return {"cov_type": "HC1"}, "Rows are weighted, with robust standard errors."
-    return {}, "Standard errors are the classical ones, for independent rows."
+def _fit_options(clusters: Clusters) -> dict[str, Any]:
+    """The nearest that statsmodels has to `sound_errors`."""
+    if clusters.joins_rows:
+        return {"cov_type": "cluster", "cov_kwds": {"groups": clusters.units}, "use_t": True}
+    return {"cov_type": "HC1"} if clusters.weighted else {}
+
+
+def _effects_as_fitted(fitted: Any, contrasts: np.ndarray) -> pd.DataFrame:
+    test = fitted.t_test(contrasts)
+    low, high = test.conf_int().T
+    columns = {"value": test.effect, "std_error": test.sd, "low": low, "high": high, "p_value": test.pvalue}
+    return pd.DataFrame({key: np.ravel(values) for key, values in columns.items()})
 
 
 def _one_sided(terms: pd.DataFrame, response: np.ndarray) -> pd.Series:
@@ -269,68 +312,33 @@ def _fit_notes(fitted: Any, terms: pd.DataFrame, response: np.ndarray, logistic:
             collinearity,
         ]
     uneven, skewed = het_breuschpagan(fitted.resid, fitted.model.exog)[1], jarque_bera(fitted.resid)[1]
+    negative = (fitted.fittedvalues < 0).mean() if response.min() >= 0 else 0
     return [
         f"R² is {fitted.rsquared:.3f}, or {fitted.rsquared_adj:.3f} adjusted for the number of terms.",
-        "The residuals' spread varies with the terms (Breusch-Pagan p < 0.01), so classical standard errors may be off."
+        "The residuals' spread varies with the terms (Breusch-Pagan p < 0.01)."
         if uneven < 0.01
-        else "The residuals' spread looks even (Breusch-Pagan).",
-        "The residuals are not normal (Jarque-Bera p < 0.01), which matters only with few rows."
+        else "The Breusch-Pagan test does not show that the residuals' spread varies with the terms.",
+        "The residuals are not normal (Jarque-Bera p < 0.01), which matters most for terms that rest on few rows."
         if skewed < 0.01
-        else "The residuals look normal (Jarque-Bera).",
+        else "The Jarque-Bera test does not show that the residuals are other than normal.",
+        f"The target is never negative, but the fit is for {percent(negative)} of the rows. So each effect is an "
+        "average over these rows, and does not hold for each of them."
+        if negative >= NOTABLY_NEGATIVE
+        else "",
         collinearity,
     ]
 
 
-def _design_notes(design: Design, unbounded: list[str]) -> list[str]:
+def _design_notes(design: Design, one_sided: list[str], unbounded: list[str], untested: list[str]) -> list[str]:
     references = listing((f"{quoted(level)} for {quoted(name)}" for name, level in design.references.items()), 12)
+    notes = {
+        "Left out, because earlier terms determine them: {terms}.": design.aliased,
+        "No finite effect exists for {terms}, whose rows all fall in one class.": one_sided,
+        "No finite effect exists for {terms}: alone or jointly, such terms set apart rows of one class.": unbounded,
+        "No standard error can be given for {terms}. Such an effect rests on a single row, group or span of time, "
+        "or drifts with time as the residuals do.": untested,
+    }
     return [
-        f"Each level's effect is against its column's first level: {references}." if references else "",
-        f"Left out, because earlier terms determine them: {names(design.aliased)}." if design.aliased else "",
-        f"No finite effect exists for {names(unbounded)}, whose rows all fall in one class." if unbounded else "",
+        f"Each level's effect is against its column's reference level: {references}." if references else "",
+        *(template.format(terms=names(terms)) for template, terms in notes.items() if terms),
     ]
-
-
-def count_terms(cleaned: pd.DataFrame, kinds: dict[str, Kind]) -> int:
-    levels = (len(set(_levels(cleaned[name])[1])) - 1 for name in cleaned if kinds[name] == "category")
-    return 1 + sum(levels) + sum(kinds[name] in ("number", "date") for name in cleaned)
-
-
-def make_design(cleaned: pd.DataFrame, kinds: dict[str, Kind]) -> Design:
-    """Dates count in years. Free text has no terms."""
-    terms = {"intercept": np.ones(len(cleaned))}
-    references = {}
-    for name, values in cleaned.items():
-        if kinds[str(name)] == "number":
-            terms[f"{name} (column)" if name == "intercept" else str(name)] = values.to_numpy(float)
-        elif kinds[str(name)] == "date":
-            years = (values - values.min()) / pd.Timedelta(days=365.25)
-            terms[f"{name} (years)"] = years.fillna(years.median()).fillna(0).to_numpy()
-        elif kinds[str(name)] == "category":
-            codes, labels = _levels(values)
-            first, *others = sorted(set(labels), key=lambda level: (level.startswith("("), level.casefold(), level))
-            references[str(name)] = first
-            terms |= {f"{name}={level}": (labels == level)[codes].astype(float) for level in others}
-    everything = pd.DataFrame(terms)
-    independent = _independent(everything.to_numpy())
-    return Design(everything.loc[:, independent], references, list(everything.columns[~independent]))
-
-
-def _levels(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's code, and each code's level. Rare labels share one level."""
-    codes, labels = pd.factorize(values.fillna("(missing)"))
-    return codes, np.where(np.bincount(codes) >= FEWEST_NAMED, labels.to_numpy(object), POOLED)
-
-
-def _independent(matrix: np.ndarray) -> np.ndarray:
-    """Which columns add something to those before them, by a Cholesky factorisation that skips those that do not."""
-    centred = matrix[:, 1:] - matrix[:, 1:].mean(axis=0)
-    norms = np.linalg.norm(centred, axis=0)
-    varying = norms > 1e-12 * np.linalg.norm(matrix[:, 1:], axis=0)
-    centred /= np.where(varying, norms, np.inf)
-    left = centred.T @ centred
-    kept = np.zeros(len(norms), bool)
-    for at in range(len(kept)):
-        if left[at, at] > 1e-8:
-            kept[at] = True
-            left -= np.outer(left[:, at], left[at]) / left[at, at]
-    return np.concatenate([[True], kept])

@@ -1,5 +1,6 @@
 """Scores for parts of the rows: where the model is weakest, and by the columns that the user names."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,7 +18,7 @@ from stagebook.params.section import Kind
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import row_losses, score
 from stagebook.scoring.outcome import Outcome
-from stagebook.splitting.metadata import row_numbers
+from stagebook.splitting.metadata import is_one_group, row_numbers
 
 MOST_LEVELS = 12
 MOST_COLUMNS = 60
@@ -29,13 +30,26 @@ OTHER = "any other"
 FEWEST_ROWS = 20
 LEAST_LOSS_RATIO = 1.25
 LEAST_STANDARD_ERRORS = 3
+LEAST_SHARE = 0.005
+WORTH_FINDING = 2
+"""A search that could miss a quarter of the rows with this many times the loss cannot tell."""
+
+
+FINDINGS = {
+    "confirmed": "The model's errors are larger where {column} is {part}: "
+    "the test {score} there is {there}, against {overall} overall.",
+    "doubtful": "Validation suggested a weak spot where {column} is {part}, which the test rows cannot confirm: "
+    "the test {score} there is {there}, against {overall} overall.",
+    "unchecked": "Validation suggested a weak spot where {column} is {part}, but too few test rows lie there to check.",
+    "absent": "The test rows do not confirm the weak spots that validation suggested.",
+}
 
 
 def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
-    """Each value's part: its label if that is common in `like`, or its quarter of `like`'s numbers or dates."""
+    """Each value's part: its label unless that is rare in `like`, or its quarter of `like`'s numbers or dates."""
     if values.dtype.kind not in "fM" or like.nunique() <= 4:
         counts = like.value_counts()
-        common = values.isin(counts.index[counts >= FEWEST_NAMED][:MOST_LEVELS])
+        common = values.isin(counts.index[counts >= FEWEST_NAMED])
         labels = values.map({value: _word(value) for value in values[common].unique()}).astype(object)
         return labels.where(common, OTHER).where(values.notna(), MISSING)
     edges = {_word(edge): edge for edge in like.quantile([0.25, 0.5, 0.75], interpolation="nearest")}
@@ -82,15 +96,16 @@ def weakest_segments(
 ) -> Segments:
     """Found on the out-of-fold predictions and scored on the test rows, so that the search cannot bias the score."""
     once = validation.once_per_row()
-    losses = row_losses(once) if once.classes else np.abs(once.actual - once.predicted)
-    rows = X.loc[row_numbers(once.truth)]
+    losses, rows = _losses(once), X.loc[row_numbers(once.truth)]
+    searched = [name for name in X if kinds[name] in ("number", "category", "date")][:MOST_COLUMNS]
     found = []
-    for name in [name for name in X if kinds[name] in ("number", "category", "date")][:MOST_COLUMNS]:
+    for name in searched:
         excess, part = _worst_part(parts_of(rows[name], X[name]), losses)
         if excess > LEAST_STANDARD_ERRORS:
             found.append((excess, name, part))
+    found.sort(reverse=True)
     masks = {}
-    for _, name, part in sorted(found, reverse=True):
+    for _, name, part in found:
         mask = (parts_of(X_test[name], X[name]) == part).to_numpy()
         if mask.sum() >= FEWEST_NAMED:
             masks[name, part] = mask
@@ -99,20 +114,38 @@ def weakest_segments(
     metrics = ["log_loss", "accuracy"] if test.classes else ["mae", "rmse"]
     lines = {key: _scored(test, mask, metrics) for key, mask in masks.items()}
     overall = _scored(test, np.ones(len(test), bool), metrics)
-    kind = measure(metrics[0])
+    if not found:
+        return Segments({}, overall, _nothing_found(losses, len(searched), metrics[0]))
     if not lines:
-        return Segments({}, overall, "No column marks off rows on which the model does clearly worse.")
-    (column, part), (_, scores) = max(lines.items(), key=lambda line: line[1][1][metrics[0]].value)
-    there, everywhere = scores[metrics[0]], overall[1][metrics[0]].value
-    where = f"where {quoted(column)} is {part}"
-    figures = f"the test {kind.inline} there is {kind.write(there.value)}, against {kind.write(everywhere)} overall"
-    if there.low > everywhere:
-        headline = f"The model is weak {where}: {figures}."
-    elif there.value > everywhere:
-        headline = f"Validation suggested a weak spot {where}, which the test rows cannot confirm: {figures}."
-    else:
-        headline = "The weak spots that validation suggested do not show in the test rows."
+        return Segments({}, overall, FINDINGS["unchecked"].format(column=quoted(found[0][1]), part=found[0][2]))
+    kind, everywhere = measure(metrics[0]), overall[1][metrics[0]].value
+    there = {key: scores[metrics[0]] for key, (_, scores) in lines.items()}
+    confirmed = [key for key in lines if there[key].low > everywhere and not is_one_group(test.truth[masks[key]])]
+    column, part = max(confirmed or lines, key=lambda key: there[key].value)
+    value = there[column, part].value
+    headline = FINDINGS["confirmed" if confirmed else "doubtful" if value > everywhere else "absent"].format(
+        column=quoted(column), part=part, score=kind.inline, there=kind.write(value), overall=kind.write(everywhere)
+    )
     return Segments(lines, overall, headline)
+
+
+def _losses(outcome: Outcome) -> np.ndarray:
+    return row_losses(outcome) if outcome.classes else np.abs(outcome.actual - outcome.predicted)
+
+
+def _nothing_found(losses: np.ndarray, columns: int, metric: str) -> str:
+    """With how weak a quarter of the rows would have to be, for the search to be likely to find it."""
+    if not columns:
+        return "No column of numbers, labels or dates is at hand in which to look for weak spots."
+    quarter = len(losses) / 4
+    noise = losses.std() / (losses.mean() or 1) / math.sqrt(quarter)
+    findable = max(1 + LEAST_STANDARD_ERRORS * noise, LEAST_LOSS_RATIO) + 2 * noise
+    if quarter < FEWEST_ROWS or findable > WORTH_FINDING:
+        return "The rows are too few, or their errors too uneven, to tell whether the model has weak spots."
+    return (
+        f"No weak spot was found in the {count(columns, 'column')} searched. A quarter of the rows with "
+        f"{findable:.1f} times the overall {measure(metric).inline} would have shown, but a smaller part may not."
+    )
 
 
 def _worst_part(parts: pd.Series, losses: np.ndarray) -> tuple[float, str]:
@@ -121,7 +154,7 @@ def _worst_part(parts: pd.Series, losses: np.ndarray) -> tuple[float, str]:
     sizes = np.bincount(codes)
     means = np.bincount(codes, losses) / sizes
     notable = (
-        (sizes >= max(FEWEST_ROWS, len(losses) / 50))
+        (sizes >= max(FEWEST_ROWS, LEAST_SHARE * len(losses)))
         & (sizes <= len(losses) / 2)
         & (means > LEAST_LOSS_RATIO * losses.mean())
     )
@@ -139,19 +172,35 @@ def scores_by(test: Outcome, columns: pd.DataFrame, kinds: Mapping[str, Kind]) -
     metrics = ["accuracy", "precision", "recall", "roc_auc"] if test.classes else ["mae", "rmse", "r2"]
     lines = {}
     for name, values in columns.items():
-        parts = parts_of(values, values)
+        parts = _telling_parts(parts_of(values, values), _losses(test))
         for part in parts.sort_values(kind="stable").unique():
             if (mask := (parts == part).to_numpy()).sum() >= FEWEST_NAMED:
                 lines[str(name), part] = _scored(test, mask, metrics)
-    kind = measure(metrics[0])
-    sized = [scores[metrics[0]].value for rows, scores in lines.values() if rows >= FEWEST_ROWS]
+    overall = _scored(test, np.ones(len(test), bool), metrics)
+    sized = [scores[metrics[0]] for rows, scores in lines.values() if rows >= FEWEST_ROWS]
+    sized = sorted((one for one in sized if math.isfinite(one.value)), key=lambda one: one.value)
+    if len(sized) < 2:
+        return Segments(
+            lines, overall, f"By {names(columns)}, too few parts have {FEWEST_ROWS} test rows for a comparison."
+        )
+    kind, lowest, highest = measure(metrics[0]), sized[0], sized[-1]
     headline = (
-        f"By {names(columns)}, the {kind.inline} ranges from {kind.write(min(sized))} to {kind.write(max(sized))} "
-        f"among the parts with {FEWEST_ROWS} test rows or more."
-        if len(sized) > 1
-        else f"By {names(columns)}, too few parts have {FEWEST_ROWS} test rows for a comparison."
+        f"By {names(columns)}, the {kind.inline} ranges from {kind.write(lowest.value)} to "
+        f"{kind.write(highest.value)} among the parts shown with {FEWEST_ROWS} test rows or more."
     )
-    return Segments(lines, _scored(test, np.ones(len(test), bool), metrics), headline)
+    if lowest.high < highest.low:
+        return Segments(lines, overall, headline)
+    return Segments(lines, overall, f"{headline} Their intervals do not rule out that this gap is chance.")
+
+
+def _telling_parts(parts: pd.Series, losses: np.ndarray) -> pd.Series:
+    """Of many labels, the commonest and those whose loss stands out keep their names."""
+    if parts.nunique() <= MOST_LEVELS:
+        return parts
+    found = pd.Series(losses).groupby(parts.to_numpy()).agg(["size", "mean"]).drop(OTHER, errors="ignore")
+    commonest = found["size"].nlargest(MOST_LEVELS // 2).index
+    standing_out = (found["size"] * (found["mean"] - losses.mean()) ** 2).drop(commonest).nlargest(MOST_LEVELS // 2)
+    return parts.where(parts.isin([*commonest, *standing_out.index]), OTHER)
 
 
 def _scored(test: Outcome, mask: np.ndarray, metrics: list[str]) -> tuple[int, dict[str, Score]]:

@@ -1,0 +1,86 @@
+"""The terms of a classical regression, made from a table's columns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.words import FEWEST_NAMED
+from stagebook.params.section import Kind
+
+POOLED = "(rare levels)"
+
+Reference = Literal["commonest", "first"]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The design matrix: columns in their original units, and categories against a reference level."""
+
+    terms: pd.DataFrame
+    """With an intercept, and with no term that earlier ones determine."""
+    references: dict[str, str]
+    aliased: list[str]
+
+
+def count_terms(cleaned: pd.DataFrame, kinds: dict[str, Kind]) -> int:
+    levels = (len(set(_levels(cleaned[name])[1])) - 1 for name in cleaned if kinds[name] == "category")
+    return 1 + sum(levels) + sum(kinds[name] in ("number", "date") for name in cleaned)
+
+
+def make_design(
+    cleaned: pd.DataFrame, kinds: dict[str, Kind], positive: np.ndarray | None, reference: Reference = "commonest"
+) -> Design:
+    """Dates count in years. Free text has no terms. `positive` marks one class's rows, in a logistic regression."""
+    terms = {"intercept": np.ones(len(cleaned))}
+    references = {}
+    for name, values in cleaned.items():
+        if kinds[str(name)] == "number":
+            terms[f"{name} (column)" if name == "intercept" else str(name)] = values.to_numpy(float)
+        elif kinds[str(name)] == "date":
+            years = (values - values.min()) / pd.Timedelta(days=365.25)
+            terms[f"{name} (years)"] = years.fillna(years.median()).fillna(0).to_numpy()
+        elif kinds[str(name)] == "category":
+            codes, labels = _levels(values)
+            others = sorted(set(labels), key=lambda level: (level.startswith("("), level.casefold(), level))
+            references[str(name)] = _reference(others, labels[codes], positive, reference)
+            others.remove(references[str(name)])
+            terms |= {f"{name}={level}": (labels == level)[codes].astype(float) for level in others}
+    everything = pd.DataFrame(terms)
+    independent = _independent(everything.to_numpy())
+    return Design(everything.loc[:, independent], references, list(everything.columns[~independent]))
+
+
+def _reference(levels: list[str], rows: np.ndarray, positive: np.ndarray | None, rule: Reference) -> str:
+    """Every other level's effect is as uncertain as the reference is, and has no limit if that holds one class only.
+
+    Of two levels the first serves as well as the commonest, and keeps yes against no.
+    """
+    if positive is not None:
+        shares = pd.Series(positive).groupby(rows).mean()
+        levels = [level for level in levels if 0 < shares[level] < 1] or levels
+    if rule == "first" or len(counts := pd.Series(rows).value_counts()) <= 2:
+        return levels[0]
+    return max(levels, key=lambda level: (level != POOLED, counts[level]))
+
+
+def _levels(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's code, and each code's level. Rare labels share one level."""
+    codes, labels = pd.factorize(values.fillna("(missing)"))
+    return codes, np.where(np.bincount(codes) >= FEWEST_NAMED, labels.to_numpy(object), POOLED)
+
+
+def _independent(matrix: np.ndarray) -> np.ndarray:
+    """Which columns add something to those before them, by a Cholesky factorisation that skips those that do not."""
+    centred = matrix[:, 1:] - matrix[:, 1:].mean(axis=0)
+    norms = np.linalg.norm(centred, axis=0)
+    varying = norms > 1e-12 * np.linalg.norm(matrix[:, 1:], axis=0)
+    centred /= np.where(varying, norms, np.inf)
+    left = centred.T @ centred
+    kept = np.zeros(len(norms), bool)
+    for at in range(len(kept)):
+        if left[at, at] > 1e-8:
+            kept[at] = True
+            left -= np.outer(left[:, at], left[at]) / left[at, at]
+    return np.concatenate([[True], kept])
