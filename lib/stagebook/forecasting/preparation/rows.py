@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from stagebook.clean import Mender, select_test_rows
+from stagebook.clean import Mender
+from stagebook.clean.rows import in_scope
 from stagebook.display.blocks import Result
 from stagebook.display.words import count
 from stagebook.forecasting.columns import SeriesColumns
@@ -28,8 +29,7 @@ class ValidRows(Result):
 
 def valid_rows(table: Table, columns: SeriesColumns, settings: Cleaning) -> ValidRows:
     """Without the rows that meet `drop_rows`, and with NaN for the target's sentinels and values out of range."""
-    conditions = settings.model_copy(update={"duplicates": "keep"})
-    rows = select_test_rows(table.frame, table.kinds, None, conditions, groups=pd.Series()).rows
+    rows = in_scope(table.frame, table.kinds, settings)
     given = rows[[columns.target]]
     mended = Mender.from_settings(settings, given, table.kinds).transform(given)[columns.target]
     blanked = int(mended.isna().sum() - rows[columns.target].isna().sum())
