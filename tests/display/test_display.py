@@ -58,7 +58,7 @@ def test_a_check_that_could_not_run_is_never_shown_as_passed():
     fired = Check("few_rows", (Finding("few_rows", (), "Only 12."),))
     shown = Checks([Check("suspected_leak", skipped="One column."), Check("collinear"), fired])._repr_html_()
     assert "The checks found no collinear columns." in shown and "not checked. One column." in shown
-    assert "Only 12." in shown and "no leak" not in shown
+    assert "Only 12." in shown and "no sign of a leak" not in shown
 
 
 def test_a_users_figure_takes_its_own_layout_and_is_shown_whole():

@@ -151,7 +151,8 @@ def _forward_selection(terms: list[_Term], goal: np.ndarray) -> Iterator[list[_T
     left = block @ block.T  # the correlations, less what the chosen terms explain
     among, links = left[:-1, :-1], left[:-1, -1]
     explained = links[:, None] ** 2 + (links - among * links[:, None]) ** 2 / np.maximum(1 - among**2, 1e-10)
-    best, chosen = int(explained.max(1).argmax()), []
+    best = int(explained.max(1).argmax())
+    chosen: list[_Term] = []
     while left[best, best] > 1e-10 and len(chosen) < MOST_TERMS:
         chosen.append(terms[best])
         if len(chosen) > 1:
@@ -168,7 +169,7 @@ def _design(terms: list[_Term], rows: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _complete(terms: list[_Term]) -> np.ndarray:
-    return np.isfinite([term.values for term in terms]).all(0)
+    return np.logical_and.reduce([np.isfinite(term.values) for term in terms])
 
 
 def _exact_share(goal: _Term, terms: list[_Term]) -> float:

@@ -64,7 +64,7 @@ class KeptRows(Result):
 
 
 def choose_rows(study: Study, train: pd.DataFrame) -> KeptRows:
-    """Leave out copies, and the rows that the settings under `cleaning` rule out.
+    """Leave out proven copies, and the rows that the settings under `cleaning` rule out.
 
     Rows and columns may have been dropped from `train`, and a few values corrected by their row numbers.
 
