@@ -73,6 +73,10 @@ def test_a_number_with_uneven_counts_is_a_time_axis_if_the_level_wanders():
     assert found(walk().sample(frac=0.7, random_state=0)) == {"time": "q"}
 
 
+def test_a_date_that_does_not_matter_does_not_hide_the_time_axis():
+    assert found(walk().assign(joined=dated(WHO * 3))) == {"time": "q"}
+
+
 SOUND = {
     "a curved effect of age": curve(),
     "sorted by age": curve().sort_values("q"),

@@ -14,6 +14,7 @@ from stagebook.splitting.folds import Fold, inner_folds
 from stagebook.splitting.metadata import is_classification
 
 # Budgets of time.
+MOST_PROBED = 2
 MOST_ROWS = 2000
 MOST_COLUMNS = 30
 MOST_CLASSES = 10

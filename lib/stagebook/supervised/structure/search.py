@@ -7,14 +7,14 @@ import pandas as pd
 
 from stagebook.splitting.metadata import row_metadata, to_X_y, with_level
 from stagebook.supervised.structure.entities import likely_entities, sample_entities, varies_with_features
-from stagebook.supervised.structure.probe import MOST_ROWS, Fall, Probe
+from stagebook.supervised.structure.probe import MOST_PROBED, MOST_ROWS, Fall, Probe
 from stagebook.supervised.structure.time_axes import likely_time_axes, moments_of
 from stagebook.table.roles import Roles
 
 FEWEST_ROWS = 80
 """A judgement: with fewer different rows, three folds are too noisy to show a difference."""
-MOST_PROBED = 2
-"""Columns, for each kind of structure: a budget of time."""
+NUMBERS_AT_EACH_END = 40
+"""A budget of time: of a wide table's numbers, only these are searched, since keys stand first or last."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,10 @@ def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, 
     if not features:
         return Structure(skipped="It takes a feature that is a number, a category or a date.")
     taken = (roles.target, roles.group, roles.time, roles.weight, roles.split, roles.incumbent, *roles.trusted)
-    columns = rows[[name for name in rows if name not in taken]]
+    free = [name for name in rows if name not in taken]
+    numbers = [name for name in free if roles.kinds[name] == "number"]
+    passed_over = set(numbers[NUMBERS_AT_EACH_END:-NUMBERS_AT_EACH_END])
+    columns = rows[[name for name in free if name not in passed_over]]
     probe = Probe(*to_X_y(rows[[*features, roles.target]], roles.target, metadata), seed)
 
     falls, group, entity, time = {}, None, None, None
@@ -58,7 +61,7 @@ def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, 
             break
 
     probe, columns = probe.sampled(), columns.drop(columns=[group] if group else [])
-    for name in [] if roles.time else likely_time_axes(columns, roles.kinds, probe)[:MOST_PROBED]:
+    for name in [] if roles.time else likely_time_axes(columns, roles.kinds, probe):
         times = filled_moments(columns[name].loc[probe.X.index]).to_numpy()
         if not np.isnan(times).any() and (fall := probe.fall(with_level(probe.y, "time", times), times)):
             time, falls[name] = name, fall

@@ -12,7 +12,7 @@ import pandas as pd
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import is_classification
 from stagebook.supervised.structure.entities import ENTITY_NAME
-from stagebook.supervised.structure.probe import Probe, as_numbers
+from stagebook.supervised.structure.probe import MOST_PROBED, Probe, as_numbers
 from stagebook.table.kinds import name_words
 
 TIME_NAME = re.compile(
@@ -47,8 +47,8 @@ BALANCED = 0.2
 """Each tick of a clock may have about the same number of rows: a variance under this share of what chance gives."""
 PERSISTENT = 0.5
 """The least correlation between neighbouring spans' levels. Arbitrary codes have none."""
-ROUGH = 4.5
-"""A level is rough if it jumps more than noise explains, by this over √spans: about 3 standard errors."""
+ROUGH = 5.5
+"""A level is rough if it jumps more than noise explains, by this over √spans: 3 to 4 standard errors."""
 WANDERING = 0.97
 """The correlation from one row to the next from which a column is a series."""
 MOST_ROWS = 50_000
@@ -71,7 +71,7 @@ def moments_of(values: pd.Series) -> pd.Series:
 
 
 def likely_time_axes(columns: pd.DataFrame, kinds: dict[str, Kind], probe: Probe) -> list[str]:
-    """Dates and columns that are named like a time, the finest first. Failing those, numbers that act like a clock.
+    """Dates and columns that are named like a time, the finest first, and then one that only acts like a clock.
 
     `probe` has a sample of the rows of `columns`.
     """
@@ -90,7 +90,7 @@ def likely_time_axes(columns: pd.DataFrame, kinds: dict[str, Kind], probe: Probe
         in_order, regular, even = _is_sorted(known[:MOST_ROWS]), _is_regular(ticks), _is_even(counts)
         stamped = UNIX_SECONDS[0] < ticks[0] and ticks[-1] < UNIX_SECONDS[1] and np.ptp(ticks) < LIFETIME * 86_400
         if kind == "date" or stamped:
-            is_evident = stamped or in_order or regular or np.ptp(ticks) < LIFETIME or named
+            is_evident = stamped or regular or np.ptp(ticks) < LIFETIME or named
         else:
             is_evident = named and regular and (in_order or (even and ticks[-1] > CYCLE))
             is_evident = is_evident and not _is_sorted_target(probe, columns[name])
@@ -100,10 +100,14 @@ def likely_time_axes(columns: pd.DataFrame, kinds: dict[str, Kind], probe: Probe
             acting[name] = len(ticks), (named or kind != "category") and (in_order or counts.mean() > 2)
         elif len(ticks) >= FEWEST_TICKS and (kind == "date" or in_order or (even and (regular or named))):
             acting[name] = len(ticks), False
-    if evident:
-        return sorted(evident, key=lambda name: -evident[name])
-    clocks = [name for name, (_, ticking) in acting.items() if _acts_like_time(columns, name, kinds, probe, ticking)]
-    return sorted(clocks, key=lambda name: -acting[name][0])
+    clocks = [
+        name
+        for name, (_, ticking) in acting.items()
+        if all(acting[name][0] * ticks > 2 * len(columns) for ticks in evident.values())  # else the units of a panel
+        and _acts_like_time(columns, name, kinds, probe, ticking)
+    ]
+    finest = sorted(evident, key=lambda name: -evident[name])[:MOST_PROBED]
+    return finest + sorted(clocks, key=lambda name: -acting[name][0])[:1]
 
 
 def _names_periods(values: pd.Series) -> bool:
