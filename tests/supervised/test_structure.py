@@ -19,7 +19,7 @@ NUMBERS = np.random.default_rng(3).integers(10**6, 10**7, 60)
 
 
 def noise(seed, size=ROWS):
-    return np.random.default_rng(seed).normal(size=size).round(3)
+    return np.random.default_rng(seed).normal(size=size).round(6)
 
 
 def visits(codes=NUMBERS):
@@ -85,6 +85,9 @@ SOUND = {
     "a date that does not matter": walk(dated(DAY)).assign(y=noise(6) + noise(8)),
     "an entity that does not matter": visits().assign(y=noise(6) + noise(8)),
     "grades in order": pd.DataFrame({"q": [f"G{at:02}" for at in WHO], "x": noise(6), "y": WHO + noise(8) / 9}),
+    "a few labels that give the class away": visits()
+    .assign(q=WHO % 15, y=np.where(noise(4, 15) > 0, "a", "b")[WHO % 15])
+    .astype({"q": "str"}),
     "a strong category": pd.DataFrame({"q": [f"s{at}" for at in WHO % 8], "x": noise(6), "y": noise(9, 8)[WHO % 8]}),
 }
 

@@ -78,7 +78,9 @@ def likely_entities(columns: pd.DataFrame, kinds: dict[str, Kind], probe: Probe)
         even = sizes.std() < UNEVEN * sizes.mean()
         if not named and not (population and (even or _are_long(levels)) if kind == "number" else population or even):
             continue
-        owns = population and share >= (OWNED_AMOUNT if target.shape[1] == 1 else OWNED_CLASS)
+        owns = share >= (OWNED_AMOUNT if target.shape[1] == 1 else OWNED_CLASS)
+        if owns and not population:  # a few labels that fix the target are a matter for the leak check
+            continue
         found.append(((owns, round(share, 1), named, share, -len(levels)), Entity(name, owns)))
     return [entity for _, entity in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
