@@ -153,7 +153,7 @@ def test_a_sound_table_passes_both_checks():
 
 
 def test_the_checks_say_why_they_cannot_run():
-    assert [check.skipped for check in copies_in(measurements(), None).checks.checks] == ["", "There is no target."]
+    assert [check.code for check in copies_in(measurements(), None).checks.checks] == ["repeated_rows"]
     assert all(check.skipped for check in copies_in(pd.DataFrame({"id": ["a", "b"], "y": [1.0, 1.0]})).checks.checks)
 
 

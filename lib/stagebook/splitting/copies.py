@@ -14,8 +14,6 @@ from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Check, Checks, Finding
 from stagebook.params.section import Kind
 
-CODES = ("repeated_rows", "conflicting_labels")
-
 # All are judgements. tests/splitting/test_copies.py simulates the tables behind them.
 KEY_SHARE = 0.99
 """An identifier is a key if it tells apart this share of the rows that differ."""
@@ -55,6 +53,7 @@ def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | No
 
     An identifier that recurs, such as a customer's, is compared, or equal rows would chain all customers together.
     """
+    codes = ["repeated_rows"] if target is None else ["repeated_rows", "conflicting_labels"]
     rows = _patterns(frame)
     keys = _keys(frame, kinds, rows)
     features = frame[[name for name in frame if name != target and name not in keys]]
@@ -65,7 +64,7 @@ def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | No
         else:
             reason = "There are no two rows, or no columns, to compare for copies."
         singly = pd.Series(np.arange(len(frame)), frame.index, name="group")
-        return Copies(singly, Checks([Check(code, skipped=reason) for code in CODES]))
+        return Copies(singly, Checks([Check(code, skipped=reason) for code in codes]))
     labels = None if target is None else frame[target]
     patterns, cases = _patterns(features), _cases(rows, frame[keys])
     numbers = np.where(_are_normal(features, kinds, patterns, labels), -1 - cases, patterns)
@@ -73,8 +72,9 @@ def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | No
     natural = int(groups.max() - patterns.max())
     if natural and groups.is_unique:
         reason = "Equal rows are normal for these columns, so a copy cannot be told from a separate case."
-        return Copies(groups, Checks([Check(code, skipped=reason) for code in CODES]), natural)
-    return Copies(groups, Checks([_repeated_rows(groups), _conflicting_labels(groups, cases, labels)]), natural)
+        return Copies(groups, Checks([Check(code, skipped=reason) for code in codes]), natural)
+    conflicts = [] if labels is None else [_conflicting_labels(groups, cases, labels)]
+    return Copies(groups, Checks([_repeated_rows(groups), *conflicts]), natural)
 
 
 def number_cases(frame: pd.DataFrame, kinds: Mapping[str, Kind], groups: pd.Series) -> np.ndarray:
@@ -152,9 +152,7 @@ def _repeated_rows(groups: pd.Series) -> Check:
     return Check("repeated_rows", (Finding("repeated_rows", (), f"{found} Each stays with its twin in every split."),))
 
 
-def _conflicting_labels(groups: pd.Series, cases: np.ndarray, labels: pd.Series | None) -> Check:
-    if labels is None:
-        return Check("conflicting_labels", skipped="There is no target.")
+def _conflicting_labels(groups: pd.Series, cases: np.ndarray, labels: pd.Series) -> Check:
     repeated = groups.duplicated(keep=False).to_numpy()
     sets = labels[repeated].groupby(groups.to_numpy()[repeated]).agg(["nunique", "size"])
     torn = sets[sets["nunique"] > 1]
