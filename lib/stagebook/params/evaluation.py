@@ -65,5 +65,8 @@ class Evaluation(Section):
     by: Many[str] = Field(default=[])
     """Columns by whose values the test scores are broken down. They need not be features."""
 
+    reference: Choice[Literal["commonest", "first"]] = "commonest"
+    """The level against which the table of effects sets a category's others: the commonest, or the first by name."""
+
     incumbent: str | None = None
     """A column with the current rule's or a person's answer. It is scored as a second baseline, and is no feature."""

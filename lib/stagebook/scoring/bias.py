@@ -45,12 +45,14 @@ def find_biases(outcome: Outcome, least_rmse: float = 0.0) -> dict[str, Bias]:
     if not outcome.units.max():
         return {}
     if not outcome.classes:
-        return {"mean": _bias(outcome, outcome.actual, outcome.predicted, least_rmse**2)}
+        return {"mean": bias_of(outcome, outcome.actual, outcome.predicted, least_rmse**2)}
     found = {}
     for at, label in enumerate(outcome.classes):
         if outcome.positive in (None, label):
             chance = outcome.predicted[:, at]
-            found[f"rate of {quoted(label)}"] = _bias(outcome, 1.0 * (outcome.actual == at), chance, chance - chance**2)
+            found[f"rate of {quoted(label)}"] = bias_of(
+                outcome, 1.0 * (outcome.actual == at), chance, chance - chance**2
+            )
     return found
 
 
@@ -59,7 +61,7 @@ def written_biases(outcome: Outcome) -> dict[str, list[float]]:
     return {name: [bias.value, bias.margin()] for name, bias in find_biases(outcome).items()}
 
 
-def _bias(outcome: Outcome, actual: np.ndarray, predicted: np.ndarray, least_variance: np.ndarray | float) -> Bias:
+def bias_of(outcome: Outcome, actual: np.ndarray, predicted: np.ndarray, least_variance: np.ndarray | float) -> Bias:
     shares = outcome.weights / outcome.weights.sum()
     mean, came_true = float(shares @ predicted), float(shares @ actual)
     residuals = actual - predicted - (came_true - mean)

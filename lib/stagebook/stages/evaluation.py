@@ -18,6 +18,7 @@ from stagebook.estimators.conformal import fit_conformal_interval
 from stagebook.explore import compare_rows
 from stagebook.params.evaluation import Threshold
 from stagebook.params.loading import check
+from stagebook.scoring.bias import written_biases
 from stagebook.scoring.outcome import Outcome, predict_outcome
 from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.metadata import to_X_y
@@ -29,7 +30,7 @@ from stagebook.supervised.evaluation.assessment import Assessment
 from stagebook.supervised.evaluation.dependence import partial_dependence
 from stagebook.supervised.evaluation.errors import study_errors, worst_first
 from stagebook.supervised.evaluation.importance import Importance, permutation_importance
-from stagebook.supervised.evaluation.incumbent import against_incumbent
+from stagebook.supervised.evaluation.incumbent import Incumbent, against_incumbent
 from stagebook.supervised.evaluation.inference import RegressionDesign, regression_design
 from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
 from stagebook.supervised.predictor import SupervisedPredictor, make_predictor
@@ -79,8 +80,8 @@ def check_test_rows(study: Study) -> Result:
     """Say which test rows are left out, and whether the rest resemble the training rows.
 
     >>> sb.check_test_rows(sb.open_study("default"))
-    The 67 test rows resemble the training rows: no column differs by a clear margin and beyond chance, of 8
-    compared.
+    The 67 test rows show no clear difference from the training rows in the 8 columns compared. A difference is not
+    ruled out either.
     """
     train, roles, choice = study.read("cleaned"), study.read("roles"), study.test_rows()
     compared = [name for name in train if name != roles.time]
@@ -151,7 +152,8 @@ class ModelEvaluation(Result):
         """All the rows, mended and with a 0/1 term for each level, ready for a regression with statsmodels."""
         (X, y), study = self._all, self._study
         mended = fit(study.read("mending"), X, y).transform(X)
-        design = regression_design(mended, y, kinds_of(mended, study.read("kinds")), self._test.positive)
+        kinds = kinds_of(mended, study.read("kinds"))
+        design = regression_design(mended, y, kinds, self._test.positive, study.params.evaluation.reference)
         return design.reporting_to(lambda inference: study.record(coefficients=inference))
 
     def deliver(self) -> Model:
@@ -168,7 +170,8 @@ class ModelEvaluation(Result):
         if settings := searched_settings(final):
             study.record(model={"settings": settings})
         predictor = make_predictor(final, test.positive, test.threshold, interval)
-        return delivery.save_model(study, predictor, self._all[0], self._assessment.to_dict())
+        facts = self._assessment.to_dict() | {"biases": written_biases(test)}
+        return delivery.save_model(study, predictor, self._all[0], facts)
 
     def speed(self) -> Result:
         """How long fitting and predicting take on this machine."""
@@ -227,13 +230,15 @@ def evaluate(
 
     metric = OwnScorer(scorer) if (scorer := study.read("scorer")) else study.read("metric")
     earlier = {name: study.read(name) for name in ("signal", "scope", "doubts")}
-    assessment = Assessment(outcome, baseline, decision.validation, metric, **earlier)
+    rival = against_incumbent(outcome, test_rows[roles.incumbent], metric) if roles.incumbent else None
+    behind = rival is not None and rival.conclusion != "better"
+    assessment = Assessment(outcome, baseline, decision.validation, metric, **earlier, behind_incumbent=behind)
     study.record(**assessment.to_dict(), rows={"test": len(test_rows)})
     if settings := searched_settings(fitted):
         options.append(f"On all the training rows, its search chose {settings_in_words(settings)}.")
     study.note(assessment.calibration.check)  # it has a section of its own
     options += study.note(assessment.check).evidence()
-    options += _against_today(study, outcome, test_rows, metric)
+    options += _against_today(study, outcome, rival)
     return ModelEvaluation(study, (X, y), X_test, everything, predictor, assessment, options, seconds, final_fit)
 
 
@@ -256,14 +261,13 @@ def _checked_recipe(study: Study, recipe: Pipeline, y: pd.Series) -> tuple[Pipel
     return seeded(recipe, study.params.seed), [changed]
 
 
-def _against_today(study: Study, outcome: Outcome, test_rows: pd.DataFrame, metric: str) -> list[str]:
+def _against_today(study: Study, outcome: Outcome, rival: Incumbent | None) -> list[str]:
     sections = []
     if outcome.costs:
         costing = usefulness.Costing(outcome)
         study.record(costs=costing)
         sections.append(section("What is it worth?", costing, ABOUT_COSTS))
-    if incumbent := study.read("roles").incumbent:
-        rival = against_incumbent(outcome, test_rows[incumbent], metric)
+    if rival:
         study.record(incumbent=rival)
         sections.append(section("Is it better than what is done today?", rival, ABOUT_INCUMBENT))
     return sections

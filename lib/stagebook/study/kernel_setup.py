@@ -1,5 +1,6 @@
 """Prepares a notebook's kernel: the theme, the results' styles, figures as text-keeping SVG, and one thread per fit."""
 
+import warnings
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -27,6 +28,7 @@ def prepare_kernel() -> None:
     if not watching.watcher:  # the runner's kernels are started with this limit
         threadpool_limits(1)  # sums then come out the same on any number of cores; folds run in parallel instead
     np.set_printoptions(legacy="1.25")  # a number shows as 0.5, not as np.float64(0.5)
+    warnings.filterwarnings("ignore", "cov_type not fully supported with var_weights")  # the table makes its own errors
     shell = get_ipython()
     history.start(shell)
     if shell is not None and hasattr(shell, "kernel"):

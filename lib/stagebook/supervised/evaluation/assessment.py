@@ -15,7 +15,7 @@ from stagebook.display.intervals import contenders_table
 from stagebook.display.words import count, names, quoted
 from stagebook.findings import Check, Finding, withheld
 from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Scores, written
-from stagebook.scoring.metrics import ONE_AGAINST_THE_REST, class_score, metrics_for, score
+from stagebook.scoring.metrics import ONE_AGAINST_THE_REST, class_score, estimate, metrics_for, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorecard import Scorecard
 from stagebook.splitting.metadata import evidence_note, is_one_group
@@ -94,7 +94,9 @@ class Assessment(Result):
 
     @cached_property
     def calibration(self) -> Probabilities | Coverage:
-        return Probabilities(self.test) if self.test.classes else Coverage(self.test)
+        if self.test.classes:
+            return Probabilities(self.test)
+        return Coverage(self.test, estimate(self.validation, "rmse").value)
 
     @property
     def check(self) -> Check:

@@ -16,8 +16,9 @@ from stagebook.display.measures import measure
 from stagebook.display.words import number, percent, quoted
 from stagebook.estimators.conformal import LEVEL
 from stagebook.findings import Check, Finding
+from stagebook.scoring.bias import SHARE_OF_MEAN, bias_of, find_biases
 from stagebook.scoring.estimates import mean
-from stagebook.scoring.intervals import TAIL, Score, resampled, share_score
+from stagebook.scoring.intervals import share_score
 from stagebook.scoring.metrics import score
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.evaluation.verdict import share_in_top
@@ -25,14 +26,11 @@ from stagebook.supervised.evaluation.verdict import share_in_top
 WIDE = (4.4, 2.6)
 
 # Judgements of what matters. Chance alone misleads on few rows, and a trifling gap is significant on many.
-GAP = 0.2
-"""Of the rate, or of the mean or the standard deviation of an amount, whichever is less."""
 MOST_POINTS = 0.05
 LEAST_COVERAGE = 0.9
 MOST_COVERAGE = 0.97
 
 CHANCE = 0.01
-BEYOND_CHANCE = stats.norm.isf(CHANCE / 2)
 FEWEST_EXPECTED = 2
 
 EXPECTED_SHARE = "The model expected {expected} of the test rows to be {label}, and {found} were."
@@ -90,13 +88,12 @@ class Probabilities(Result):
     def state(self) -> Literal["biased", "uneven", "sound", "unknown"]:
         """Off on average, off in some bands, shown to be within a gap that matters, or not shown either way."""
         outcome, (claimed, true) = self.outcome, self._claims
-        expected, bias = _expected_and_bias(claimed, true, outcome)
-        rate = np.clip([expected, expected + bias.value], 0, 1)
-        matters = min(MOST_POINTS, GAP * np.minimum(rate, 1 - rate).max())
-        if math.isnan(bias.low):
+        if not outcome.units.max():
             return "unknown"
-        error = math.sqrt(np.average(claimed * (1 - claimed), weights=outcome.weights) / self._worth)
-        if _clearly_off(bias, matters) and abs(bias.value) > BEYOND_CHANCE * error:
+        bias = bias_of(outcome, 1.0 * true, claimed, claimed - claimed**2)
+        rates = np.array([bias.predicted, bias.actual])
+        matters = min(MOST_POINTS, SHARE_OF_MEAN * np.minimum(rates, 1 - rates).max())
+        if abs(bias.value) > max(bias.margin(CHANCE), matters):
             return "biased"
         bands = self.calibration()
         sizes = bands.rows * self._worth / bands.rows.sum()
@@ -106,9 +103,9 @@ class Probabilities(Result):
         distance = (gaps**2 / variance).sum()
         if stats.chi2.sf(distance, len(bands)) < CHANCE and np.average(gaps.abs(), weights=sizes) > matters:
             return "uneven"
-        if_it_mattered = self._worth * matters**2 / max(expected * (1 - expected), 1e-12)
+        if_it_mattered = self._worth * matters**2 / max(bias.predicted - bias.predicted**2, 1e-12)
         ruled_out = stats.ncx2.cdf(distance, len(bands), if_it_mattered) < 0.05
-        return "sound" if ruled_out and max(-bias.low, bias.high) < matters else "unknown"
+        return "sound" if ruled_out and abs(bias.value) + bias.margin() < matters else "unknown"
 
     @cached_property
     def _worth(self) -> float:
@@ -181,6 +178,8 @@ class Coverage(Result):
     """How often the test rows' intervals hold their true values, and whether the predictions run high or low."""
 
     outcome: Outcome
+    least_rmse: float = 0.0
+    """The validation's. A small test may lack the rare large residuals, and make a bias look surer than it is."""
 
     def to_frame(self) -> pd.DataFrame:
         low, high = np.asarray(self.outcome.bounds).T
@@ -192,13 +191,14 @@ class Coverage(Result):
     @cached_property
     def _bias(self) -> str:
         outcome = self.outcome
-        expected, bias = _expected_and_bias(outcome.predicted, outcome.actual, outcome)
-        found = expected + bias.value
-        scale = math.sqrt(np.average((outcome.actual - found) ** 2, weights=outcome.weights))
-        if not _clearly_off(bias, GAP * (min(scale, found) if outcome.actual.min() >= 0 else scale)):
+        if (bias := find_biases(outcome, self.least_rmse).get("mean")) is None:
             return ""
-        digits = max(3, 2 + math.ceil(math.log10(max(abs(found / bias.value), 1))))
-        fields = {"expected": number(expected, digits), "found": number(found, digits)}
+        spread = math.sqrt(np.average((outcome.actual - bias.actual) ** 2, weights=outcome.weights))
+        scale = min(spread, bias.actual) if outcome.actual.min() >= 0 else spread
+        if abs(bias.value) <= max(bias.margin(CHANCE), bias.matters, SHARE_OF_MEAN * scale):
+            return ""
+        digits = max(3, 2 + math.ceil(math.log10(max(abs(bias.actual / bias.value), 1))))
+        fields = {"expected": number(bias.predicted, digits), "found": number(bias.actual, digits)}
         return BIASED_AMOUNT.format(target=quoted(outcome.truth.name), **fields)
 
     @cached_property
@@ -248,16 +248,3 @@ class Coverage(Result):
             xticks=[],
         )
         return [gallery([ax])]
-
-
-def _expected_and_bias(predicted: np.ndarray, actual: np.ndarray, outcome: Outcome) -> tuple[float, Score]:
-    """The mean prediction, and how far above it the truth is."""
-    bias = mean(actual - predicted, outcome.weights)
-    return mean(predicted, outcome.weights).value, resampled(bias.value, bias.influence, outcome.units)
-
-
-def _clearly_off(bias: Score, matters: float) -> bool:
-    """Large enough to matter, and beyond chance by a stricter measure than its 95% interval."""
-    nearer = bias.low if bias.value > 0 else bias.high
-    reach = abs(bias.value - nearer) * BEYOND_CHANCE / stats.norm.isf(TAIL)
-    return abs(bias.value) > max(reach, matters, 1e-12) if math.isfinite(reach) else False
