@@ -47,7 +47,11 @@ def tiny(warm, monkeypatch):
     warm.write("table.csv", "x,y\n" + "".join(f"{number % 7},{number % 3}\n" for number in range(30)))
     warm.describe()
     warm.stage("01_read", "study.write('total', float(study.read_table().frame.x.sum()))")
-    warm.stage("02_show", "shown = study.read('total') * study.params.modeling.tolerance", "study.record(shown=shown)")
+    warm.stage(
+        "02_show",
+        "shown = study.read('total') * (study.params.modeling.tolerance or 0.01)",
+        "study.record(shown=shown)",
+    )
     return warm
 
 

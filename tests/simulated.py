@@ -48,7 +48,7 @@ def preparation():
     return Pipeline([("clean", "passthrough"), ("encode", StandardScaler())])
 
 
-def contest(candidates, X, y, tolerance=0.01, metric=None, **settings):
+def contest(candidates, X, y, tolerance=None, metric=None, **settings):
     criterion = Criterion(metric or ("log_loss" if is_classification(y) else "rmse"))
     entrants = prepare_candidates(candidates, y, Modeling(**settings), criterion, seed=0)
     trials = cross_validate(entrants, preparation(), X, y, Folds(inner_folds(y, 3, 0), ""))

@@ -18,7 +18,7 @@ from stagebook.estimators.splines import KBestFeatures, Splines
 from stagebook.estimators.symmetric import SymmetricBoostingClassifier, SymmetricBoostingRegressor
 from stagebook.estimators.tree_features import AdditiveScore, PairwiseSums
 from stagebook.estimators.tuning import Tuned
-from stagebook.estimators.wrappers import LogTarget, Sampled, Standardised, WithMetadata
+from stagebook.estimators.wrappers import LogTarget, NonNegative, RelativeTarget, Sampled, Standardised, WithMetadata
 from stagebook.trees import MultiwayTree, PrunedTreeClassifier, PrunedTreeRegressor
 
 QUICK = {"max_iter": 6, "learning_rate": 0.5, "max_features": 1.0}
@@ -33,6 +33,8 @@ ESTIMATORS = [
     WithMetadata(LogisticRegression()),
     Standardised(Ridge()),
     LogTarget(Ridge()),
+    NonNegative(Ridge()),
+    RelativeTarget(Ridge()),
     Sampled(LogisticRegression(), 100),
     Calibrated(LogisticRegression(), "weights"),
     EarlyStopping(HistGradientBoostingRegressor(**QUICK)),

@@ -69,6 +69,7 @@ BY_POSITION = [
     PowerScaler(),
     features.Extractor(PCA(2)),
     features.Selector(),
+    features.ElapsedTime(),
 ]
 
 

@@ -20,9 +20,9 @@ def test_a_stage_reruns_only_for_what_it_uses(tiny):
     tiny.describe(modeling={"tolerance": 0.5})
     assert list(study_status(tiny.job())) == [
         "s: stale",
-        "  02_show: stale, because modeling.tolerance changed from 0.01 to 0.5",
+        "  02_show: stale, because modeling.tolerance changed from unset to 0.5",
     ]
-    assert tiny.report() == {"02_show": "modeling.tolerance changed from 0.01 to 0.5"}
+    assert tiny.report() == {"02_show": "modeling.tolerance changed from unset to 0.5"}
     assert tiny.json("reports/s/summary.json")["shown"] == 42.5
     assert set(tiny.report(force=True).values()) == {"--force was given"}
 

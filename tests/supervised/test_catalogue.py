@@ -34,6 +34,10 @@ TARGETS = {
 }
 
 
+def takes(spec, holds):
+    return spec.classifier if holds == "classes" else spec.regressor
+
+
 def named(y, *models, **settings):
     settings = Modeling(models=list(models), **settings)
     candidates = named_candidates(settings.models, y, SMALL)
@@ -42,7 +46,7 @@ def named(y, *models, **settings):
 
 @pytest.mark.parametrize(
     ("name", "holds"),
-    [(name, holds) for name in MODELS for holds in TARGETS if holds == "classes" or MODELS[name].regressor],
+    [(name, holds) for name in MODELS for holds in TARGETS if takes(MODELS[name], holds)],
 )
 def test_every_model_is_fitted_saved_reloaded_and_scored(name, holds, tmp_path):
     y = TARGETS[holds]

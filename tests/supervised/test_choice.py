@@ -13,10 +13,11 @@ from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.schema import Params
 from stagebook.params.validation import Validation
 from stagebook.scoring.criterion import Criterion, find_criterion, positive_class
+from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.folds import Folds, inner_folds, make_folds
 from stagebook.splitting.splitters import make_splitter
 from stagebook.supervised.selection.candidates import prepare_candidates
-from stagebook.supervised.selection.cross_validation import cross_validate, make_recipe
+from stagebook.supervised.selection.cross_validation import Trials, cross_validate, make_recipe
 from stagebook.supervised.selection.curves import study_fit
 from stagebook.supervised.selection.leaderboard import rank_candidates
 from stagebook.supervised.selection.self_training import try_self_training
@@ -36,7 +37,47 @@ def test_the_simplest_candidate_within_the_tolerance_wins():
     assert (strict.chosen, codes(strict.checks)) == ("forest", [])
     close = contest(RIVALS, X, labels(X.x0 + 0.6 * X.x1**2 + noise(400)), tolerance=0.3)
     assert (close.losses.index[0], close.chosen) == ("forest", "line")
-    assert "“forest” would improve on it by" in repr(close)
+    assert "“forest” would cut its error by" in repr(close)
+
+
+def board_of(y, **predicted):
+    """Of a line and a forest with these out-of-fold predictions, and a baseline of 0."""
+    outcomes = {label: Outcome(y, values) for label, values in (predicted | {"baseline": np.zeros(len(y))}).items()}
+    return rank_candidates(Trials(RIVALS, outcomes, {}), Criterion("rmse"))
+
+
+@pytest.mark.parametrize(
+    ("rows", "lead", "paired", "chosen"),
+    [
+        (400, 0.008, True, "line"),
+        (400, 0.02, True, "forest"),
+        (400, 0.04, False, "line"),
+        (10_000, 0.02, False, "forest"),
+        (40, 0.06, False, "forest"),
+    ],
+)
+def test_the_margin_is_a_standard_error_from_one_to_five_percent(rows, lead, paired, chosen):
+    """Unpaired normal errors give the lead a standard error of 1 / √rows. Errors in proportion give it almost none."""
+    y, errors = labels(5 * noise(rows, 7)), noise(rows)
+    theirs = (1 - lead) * (errors if paired else errors[::-1])
+    assert board_of(y, line=y.to_numpy() + errors, forest=y.to_numpy() + theirs).chosen == chosen
+
+
+def test_a_wide_interval_is_not_called_no_signal():
+    y = labels(noise(30))
+    board = board_of(y, line=0.1 * y.to_numpy() + 0.3 * noise(30, 2))
+    lead = 1 - board.losses["line"] / np.sqrt(np.mean(y**2))
+    assert (codes(board.checks), board.has_signal) == (["unclear_signal"], False)
+    assert f"“line” in validation RMSE is {lead:.1%} (95% interval -" in board.checks[0].sentence()
+
+
+@pytest.mark.parametrize("strength", [0, 1])
+def test_a_ranking_is_a_signal_but_the_folds_own_rates_are_not(strength):
+    rates, risk = np.repeat([0.05, 0.4], 400), noise(800, 3)
+    y = labels(drawn(np.clip(rates * np.exp(strength * risk), 0, 1)))
+    stale = {"line": rates / 10 * (1 + np.tanh(risk) / 1000), "baseline": rates}
+    outcomes = {label: Outcome(y, np.column_stack([1 - p, p]), ("no", "yes")) for label, p in stale.items()}
+    assert rank_candidates(Trials(RIVALS, outcomes, {}), Criterion("log_loss")).has_signal == bool(strength)
 
 
 def test_with_no_signal_the_simplest_candidate_is_delivered_and_never_the_baseline():

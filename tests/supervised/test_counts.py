@@ -8,10 +8,13 @@ from sklearn.model_selection import cross_val_score
 
 from simulated import contest, features, labels, noise
 from stagebook.errors import InputError
+from stagebook.estimators.wrappers import fit_with_metadata
+from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Params
 from stagebook.scoring.criterion import find_criterion
 from stagebook.scoring.metrics import score
 from stagebook.scoring.outcome import Outcome
+from stagebook.supervised.selection.catalogue import default_candidates, make_model
 
 X, RNG = features(600), np.random.default_rng(0)
 MEANS = np.exp(X.x0.to_numpy() - 0.5)
@@ -42,6 +45,22 @@ def test_the_scoring_of_a_deviance_suits_scikit_learn_and_names_the_same_score()
     scoring = find_criterion(CLAIMS, PARAMS).scoring
     assert (cross_val_score(LinearRegression(), X, CLAIMS, scoring=scoring, cv=2) < 0).all()
     assert find_criterion(CLAIMS, PARAMS, scoring).metric == "tweedie_deviance"
+
+
+def test_named_candidates_are_judged_by_a_deviance_only_if_one_is_made_for_it():
+    named = (Params(data="table.csv", target="y", modeling={"models": [name]}) for name in ("linear", "poisson"))
+    assert [find_criterion(COUNTS, params).metric for params in named] == ["rmse", "poisson_deviance"]
+
+
+@pytest.mark.parametrize(("y", "kind", "unit"), [(COUNTS, "Poisson", 1), (CLAIMS, "Tweedie", 500)])
+def test_the_candidates_made_for_a_target_find_its_mean_and_stay_near_its_range(y, kind, unit):
+    candidates = default_candidates(y, EFFORTS["quick"])
+    for label in (f"{kind} regression", f"{kind} boosting"):
+        model = fit_with_metadata(candidates[label], X.to_numpy(), y)
+        assert np.median(model.predict(X.to_numpy()) / (unit * MEANS)) == pytest.approx(1, abs=0.25)
+        assert model.predict(np.array([[1000.0, 0, 0]]))[0] < 1.3 * y.max()
+    with pytest.raises(InputError, match="has negative values"):
+        make_model(kind.lower(), y - 1, EFFORTS["quick"])
 
 
 def test_no_candidate_predicts_below_zero_unless_the_target_does_or_it_is_allowed():

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.utils import _safe_indexing as take
 
 from stagebook.estimators.tuning import ROWS_FOR_ONE_FOLD
 from stagebook.estimators.wrappers import Wrapper, fit_with_metadata
+from stagebook.scoring.deviance import deviances
 from stagebook.scoring.metrics import row_losses
-from stagebook.scoring.outcome import classes_of, predict_outcome
+from stagebook.scoring.outcome import Outcome, classes_of, predict_outcome
 from stagebook.splitting.folds import inner_folds, subsample
 from stagebook.splitting.metadata import weights_of
 
@@ -85,4 +86,10 @@ def _losses_along(
         model.set_params(warm_start=True)
     for value in values:
         model.set_params(**{key: value}).fit(features, labels.to_numpy(), **weighing)
-        yield row_losses(predict_outcome(model, held_out, truth, classes)) @ weights_of(truth)
+        yield _own_losses(model, predict_outcome(model, held_out, truth, classes)) @ weights_of(truth)
+
+
+def _own_losses(model: Any, outcome: Outcome) -> np.ndarray:
+    """A Poisson or Tweedie regression is judged by the deviance that it lessens."""
+    power = 1 if isinstance(model, PoissonRegressor) else getattr(model, "power", 0)
+    return deviances(outcome.actual, outcome.predicted, power) if 1 <= power < 2 else row_losses(outcome)

@@ -13,12 +13,15 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
 from stagebook.estimators.inputs import checked_matrix, checked_target, checked_weights
+from stagebook.estimators.wrappers import LOG_HEADROOM
 from stagebook.importing import import_quickly
 
 CELLS_AT_ONCE = 250_000
 """Rows times trees in one step of a prediction: few enough to stay in the processor's cache."""
 GRAIN = 2.0**-36
 """Leaves are multiples of this, so their sum is exact, and the same for a row alone or in a batch."""
+LEAST_POWER = 1.2
+"""A leaf's Newton step is at most 1 / (power - 1). At a power of 1, one wild count can blow it up. A judgement."""
 
 
 class _SymmetricBoosting(BaseEstimator):
@@ -178,6 +181,52 @@ class SymmetricBoostingRegressor(RegressorMixin, _SymmetricBoosting):
 
     def predict(self, X: Any) -> np.ndarray:
         return self._sums(X)[:, 0] * self.spread_ + self.mean_
+
+
+class TweedieBoostingRegressor(RegressorMixin, _SymmetricBoosting):
+    """Boosting of symmetric trees whose effects multiply, by the Tweedie deviance. A `power` of 1 is Poisson's."""
+
+    def __init__(
+        self,
+        max_depth: int = 6,
+        *,
+        power: float = 1.5,
+        learning_rate: float = 0.06,
+        max_iter: int = 750,
+        max_features: float = 0.3,
+        early_stopping: bool = False,
+        n_iter_no_change: int = 12,
+        random_state: int | None = None,
+    ) -> None:
+        super().__init__(
+            max_depth,
+            learning_rate=learning_rate,
+            max_iter=max_iter,
+            max_features=max_features,
+            early_stopping=early_stopping,
+            n_iter_no_change=n_iter_no_change,
+            random_state=random_state,
+        )
+        self.power = power
+
+    def _prepare(self, y: np.ndarray) -> tuple[str, np.ndarray]:
+        """CatBoost starts from a prediction of 1, so it gets a target of mean 1."""
+        if y.min() < 0:
+            raise ValueError("The Tweedie deviance needs a target that is never negative.")
+        self.mean_ = float(y.mean())
+        self.ceiling_ = float(y.max() * np.exp(LOG_HEADROOM))
+        return f"Tweedie:variance_power={max(self.power, LEAST_POWER):g}", np.zeros(1)
+
+    def _coded(self, y: Any) -> np.ndarray:
+        return np.asarray(y, float) / (self.mean_ or 1.0)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.minimum(np.exp(self._sums(X)[:, 0]) * self.mean_, self.ceiling_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
 
 
 class SymmetricBoostingClassifier(ClassifierMixin, _SymmetricBoosting):

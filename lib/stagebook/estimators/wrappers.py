@@ -153,6 +153,30 @@ class LogTarget(Wrapper):
         return tags
 
 
+class RelativeTarget(Wrapper):
+    """Fits a regressor with a logarithmic link on the target over its mean, so that its penalty suits any unit.
+
+    As in `LogTarget`, a wild row's prediction cannot go far past the largest value in training.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def _fitted(self, X: Any, y: pd.Series) -> Any:
+        self.mean_ = float(y.mean()) or 1.0
+        self.ceiling_ = float(y.max() * np.exp(LOG_HEADROOM))
+        return fit_with_metadata(self.estimator, X, y / self.mean_)
+
+    def predict(self, X: Any) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            return np.minimum(self._inner().predict(X).astype(float) * self.mean_, self.ceiling_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
+
+
 class Sampled(Wrapper):
     """Fits on a random `most` of the rows, for a model that would gain little from more and cost much.
 

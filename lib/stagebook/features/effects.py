@@ -10,11 +10,12 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer
 
 from stagebook.display import theme
-from stagebook.display.blocks import Result, table
+from stagebook.display.blocks import Note, Result, table
 from stagebook.display.figures import gallery, panel
-from stagebook.display.words import FEWEST_NAMED, count, listing, number, percent, shorten
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, percent, shorten
 from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
 from stagebook.features.construct import Bins, Formulas, Interactions
+from stagebook.features.elapsed import LATEST, ElapsedTime
 from stagebook.features.lineage import encoded_from, steps_of
 from stagebook.features.numbers import Scaled
 from stagebook.features.overview import PipelineDrawing
@@ -128,9 +129,37 @@ def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
     return ColumnChanges(finding, frame, {name: rescaled[name] for name in skewed})
 
 
+def describe_elapsed_time(drawing: PipelineDrawing) -> Note | None:
+    """None if no feature only tells the time."""
+    step = next(iter(drawing.steps(ElapsedTime)), None)
+    if step is None or not len(step.clocks_):
+        return None
+    if step.stretch_ == 1:
+        template = (
+            "No: in the training rows, the recent level did not foretell the next clearly better than the overall "
+            "level did. Left out: {features}."
+        )
+    elif step.stretch_ == LATEST:
+        template = "Yes: in the training rows, the latest level foretold the next best. Kept: {features}."
+    else:
+        template = (
+            "In part: the level of the last {share} of the rows foretold the next best, so they count as one moment. "
+            "Cut short: {features}."
+        )
+    return Note(template.format(features=names(_feature_names(drawing, step), 6), share=percent(step.stretch_)))
+
+
+def _feature_names(drawing: PipelineDrawing, step: ElapsedTime) -> list[str]:
+    """By number, where an encoder of the analyst's own gives no names."""
+    try:
+        return drawing.steps(ColumnTransformer)[-1].get_feature_names_out()[step.clocks_].tolist()
+    except (AttributeError, IndexError):
+        return [f"feature {at + 1}" for at in step.clocks_]
+
+
 def _outcome(encoder: Any, values: pd.Series, encoded: np.ndarray | None, features: list[str]) -> str:
     if isinstance(encoder, HashingTextEncoder):
-        return "buckets of words and word pairs"
+        return "buckets that the terms share"
     if isinstance(encoder, HashingEncoder):
         return f"buckets that {count(values.nunique(), 'level')} share"
     if encoded is None:

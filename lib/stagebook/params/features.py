@@ -479,6 +479,10 @@ class Features(Section):
     dates: Many[DatePart] = Field(default=[])
     """The parts that dates give: time, season, day, weekday, hour. Unless set, all that the dates span enough of."""
 
+    elapsed_time: Choice[Literal["auto", "always"]] = "auto"
+    """In a study that is split by time: `auto` uses the features that only tell the time if the recent level has
+    foretold the next, and `always` uses them regardless."""
+
     text: TextEncoding = TextEncoding()
     """How free text becomes numbers."""
 

@@ -154,8 +154,9 @@ class Modeling(Section):
     effort: Choice[Literal["quick", "standard", "thorough"]] = "standard"
     """How many fits are spent: quick, standard or thorough."""
 
-    tolerance: Share = 0.01
-    """The simplest candidate whose validation loss is within this share of the best is delivered."""
+    tolerance: Share | None = None
+    """The simplest candidate whose validation loss is within this share of the best is delivered. Unless set: one
+    standard error of the paired difference, but at least 0.01 and at most 0.05; for clustering, 0.01."""
 
     metric: str | None = None
     """The score that chooses the model: one of ours, or any scikit-learn scorer. Unless set: log_loss for classes,

@@ -17,7 +17,7 @@ class ModelSpec:
     regression_label: str = ""
     family: str
     advice: str = ""
-    classifier: str
+    classifier: str | None = None
     regressor: str | None = None
     """The classes that do the learning. A user's own estimator of such a class gets this row's `space` and `curve`."""
     relatives: tuple[str, ...] = ()
@@ -26,6 +26,8 @@ class ModelSpec:
     """Transformers that put any linear model behind them in this row's family."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Arguments for the class."""
+    deviance: str | None = None
+    """The score that it is made for, if it takes only a target from 0 up. It is a default where that score fits."""
     build: str | None = None
     """The builder in `supervised.selection.catalogue` that sizes the estimator to the table, and wraps it."""
     space: Mapping[str, Any] = field(default_factory=dict)
@@ -64,6 +66,19 @@ _SYMMETRIC: dict[str, Any] = {
     "space": {"max_depth": [3, 5, 7], "max_features": [0.2, 0.6]},
     "curve": {"max_iter": [2, 8, 32, 128]},
 }
+_LOG_LINEAR: dict[str, Any] = {
+    "family": "linear",
+    "build": "log_linear",
+    "space": {"alpha": _log(0.0001, 3.0)},
+    "curve": {"alpha": [10, 1, 0.1, 0.01, 0.0001]},
+}
+_LOG_BOOSTING: dict[str, Any] = {
+    "family": "trees",
+    "regressor": "stagebook.estimators.symmetric.TweedieBoostingRegressor",
+    "build": "guided",
+    "space": _SYMMETRIC["space"],
+    "curve": _SYMMETRIC["curve"],
+}
 
 MODELS = {
     "linear": ModelSpec(
@@ -88,6 +103,21 @@ MODELS = {
         advice="Both penalties: when the columns that matter come in correlated bunches.",
         settings={"l1_ratio": 0.5},
         **_SPARSE,
+    ),
+    "poisson": ModelSpec(
+        label="Poisson regression",
+        advice="Amounts from 0 up only. A linear model whose effects multiply: for counts.",
+        regressor="sklearn.linear_model.PoissonRegressor",
+        deviance="poisson_deviance",
+        **_LOG_LINEAR,
+    ),
+    "tweedie": ModelSpec(
+        label="Tweedie regression",
+        advice="Amounts from 0 up only. The same for amounts that are often zero, such as claims.",
+        regressor="sklearn.linear_model.TweedieRegressor",
+        settings={"power": 1.5, "link": "log"},
+        deviance="tweedie_deviance",
+        **_LOG_LINEAR,
     ),
     "additive": ModelSpec(
         label="additive splines",
@@ -220,6 +250,20 @@ MODELS = {
         advice="The same, with an additive model's score as a feature: usually the most accurate single model.",
         build="guided",
         **_SYMMETRIC,
+    ),
+    "poisson_boosting": ModelSpec(
+        label="Poisson boosting",
+        advice="Amounts from 0 up only. Guided boosting whose effects multiply: for counts.",
+        settings={"power": 1.0},
+        deviance="poisson_deviance",
+        **_LOG_BOOSTING,
+    ),
+    "tweedie_boosting": ModelSpec(
+        label="Tweedie boosting",
+        advice="Amounts from 0 up only. The same for amounts that are often zero.",
+        settings={"power": 1.5},
+        deviance="tweedie_deviance",
+        **_LOG_BOOSTING,
     ),
     "mlp": ModelSpec(
         label="multilayer perceptron",

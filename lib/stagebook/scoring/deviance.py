@@ -14,7 +14,7 @@ LEAST_PREDICTION = 0.01
 LONG_TAIL_SKEW = 0.5
 SMALL_COUNT = 10
 """A tenth of a count's values above zero are at most this. Whole sums of money start far higher."""
-OFTEN_ZERO = 0.3
+OFTEN_ZERO = 0.2
 
 
 def fitting_deviance(y: pd.Series) -> str | None:

@@ -25,16 +25,18 @@ from stagebook.display.blocks import Note, Result, section
 from stagebook.display.words import names
 from stagebook.errors import InputError
 from stagebook.features import plan
+from stagebook.features.blocks import has_target
 from stagebook.features.components import describe_components
 from stagebook.features.construct_settings import construction
-from stagebook.features.effects import describe_construction, describe_encoding
+from stagebook.features.effects import describe_construction, describe_elapsed_time, describe_encoding
+from stagebook.features.elapsed import ElapsedTime
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing, draw_pipeline
 from stagebook.features.select import Selector
 from stagebook.features.stability import count_selections
 from stagebook.params.section import Kind
-from stagebook.splitting.metadata import to_X_y
+from stagebook.splitting.metadata import level_of, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.cleaning import SET_ASIDE, TARGET_IS_HIDDEN
 from stagebook.stages.edits import changed_too_late, checked_rows, fingerprint
@@ -48,6 +50,10 @@ PROBED_ROWS = 1000
 """A budget of time, for checking that a step of the analyst's own works row by row."""
 ABOUT_CONSTRUCTION = "A ratio, a bin or a product hands a model a relation that it might not find by itself."
 ABOUT_ENCODING = "A word or a level is named here only if at least five rows have it."
+ABOUT_ELAPSED_TIME = (
+    "New rows come after all the training rows, so a feature that only tells the time gives them the latest level. "
+    "That suits a trend, and misleads after a calm or a busy spell. The trial is made afresh in each fold."
+)
 ABOUT_SELECTION = (
     "The choice is made afresh in each fold, so validation pays for its mistakes. A column that only some folds choose "
     "is weak, or has a twin that can take its place. Folds share most of their rows, so among very many columns a few "
@@ -105,7 +111,7 @@ class SortedColumns(Result):
     output: str | None
     """"pandas" if a selector follows, which needs the features' names."""
     reductions: Steps
-    """The steps of `features.select` and `features.extract`."""
+    """The steps after the encoders: the trial of elapsed time, `features.select` and `features.extract`."""
     _said: list[str] = field(default_factory=list)
 
     def sentence(self) -> str:
@@ -126,6 +132,8 @@ def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | Non
         raise InputError('The steps before "encode" must give a DataFrame. Call .set_output(transform="pandas").')
     found = plan.sort_columns(rows, _kinds(study, steps), y, settings)
     reductions: Steps = []
+    if settings.elapsed_time == "auto" and has_target(y) and level_of(y, "time") is not None:
+        reductions.append(("elapsed time", ElapsedTime()))
     if settings.select:
         reductions.append(("select", Selector.from_settings(settings.select, found.names, y)))
     if settings.extract:
@@ -198,6 +206,7 @@ def describe_features(study: Study, preparation: Pipeline, X: pd.DataFrame, y: p
     options = [
         section("What is constructed?", describe_construction(drawing), ABOUT_CONSTRUCTION),
         section("What does each column become?", describe_encoding(drawing), ABOUT_ENCODING),
+        section("Does elapsed time earn its place?", describe_elapsed_time(drawing), ABOUT_ELAPSED_TIME),
         section("Which columns are selected?", selections, ABOUT_SELECTION),
         section("What do the components hold?", describe_components(drawing), ABOUT_COMPONENTS),
     ]

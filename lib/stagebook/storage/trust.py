@@ -11,7 +11,7 @@ _SCALARS = (
 )
 _SCIKIT_LEARN = {
     "_loss": "AbsoluteError HalfBinomialLoss HalfGammaLoss HalfMultinomialLoss HalfPoissonLoss HalfSquaredError "
-    "IdentityLink Interval LogLink LogitLink MultinomialLogit PinballLoss",
+    "HalfTweedieLoss IdentityLink Interval LogLink LogitLink MultinomialLogit PinballLoss",
     "calibration": "CalibratedClassifierCV _CalibratedClassifier _SigmoidCalibration",
     "cluster": "AgglomerativeClustering KMeans",
     "compose": "ColumnTransformer",
@@ -20,7 +20,8 @@ _SCIKIT_LEARN = {
     "ensemble": "ExtraTreesClassifier ExtraTreesRegressor HistGradientBoostingClassifier HistGradientBoostingRegressor "
     "IsolationForest RandomForestClassifier RandomForestRegressor TreePredictor VotingClassifier _BinMapper",
     "isotonic": "IsotonicRegression",
-    "linear_model": "ElasticNet HuberRegressor LogisticRegression Perceptron Ridge SGDClassifier",
+    "linear_model": "ElasticNet HuberRegressor LogisticRegression Perceptron PoissonRegressor Ridge SGDClassifier "
+    "TweedieRegressor",
     "metrics": "ChebyshevDistance64 EuclideanDistance64 ManhattanDistance64 MinkowskiDistance64",
     "mixture": "GaussianMixture",
     "naive_bayes": "GaussianNB",
@@ -34,7 +35,7 @@ _SCIKIT_LEARN = {
 }
 _LOSSES = (
     "CyAbsoluteError CyHalfBinomialLoss CyHalfGammaLoss CyHalfMultinomialLoss CyHalfPoissonLoss CyHalfSquaredError "
-    "CyPinballLoss"
+    "CyHalfTweedieLoss CyPinballLoss"
 )
 
 # By the skops loader that builds them, since some loaders call a type with arguments from the file.

@@ -25,9 +25,10 @@ from stagebook.estimators.regularisation import RegularisationPath
 from stagebook.estimators.splines import KBestFeatures, Splines
 from stagebook.estimators.tree_features import AdditiveScore, PairwiseSums
 from stagebook.estimators.tuning import Tuned, with_settings
-from stagebook.estimators.wrappers import LogTarget, Sampled, Standardised
+from stagebook.estimators.wrappers import LogTarget, RelativeTarget, Sampled, Standardised
 from stagebook.params.modeling import Candidate, Effort
 from stagebook.params.models import MODELS, PLAIN_TREE, ModelSpec
+from stagebook.scoring.deviance import LONG_TAIL_SKEW, fitting_deviance
 from stagebook.splitting.metadata import is_classification
 
 SMALL_TABLE = 10_000
@@ -45,10 +46,10 @@ COSTLY_ROUNDS_ROWS = 100_000
 """Past this many rows, it takes fewer."""
 MOST_LEARNING_RATE = 0.25
 FEWEST_ROUNDS = 30
-LONG_TAIL_SKEW = 0.5
-"""A logarithm that does not help costs only its fits, so the bar is low."""
 LASSO_PATH = {"alpha": [0.15, 0.04, 0.01, 0.002, 0.0003]}
 """For a target of unit variance."""
+LOG_LINEAR_PATH = {"alpha": [3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0001]}
+"""For a target of mean 1."""
 
 # Budgets of time and memory, in training rows.
 MOST_ROWS_FOR_EXACT_RIDGE = 80_000
@@ -65,8 +66,12 @@ def make_model(name: str, y: pd.Series, effort: Effort, to_set: Collection[str] 
     if name not in MODELS:
         raise InputError(f'"{name}" is not a model.{suggest(name, MODELS)}')
     spec = MODELS[name]
-    if is_classification(y):
+    if is_classification(y) and spec.classifier:
         label, path = spec.label, spec.classifier
+    elif is_classification(y):
+        raise InputError(f'modeling.models: {name} predicts amounts only, but "{y.name}" holds classes.')
+    elif spec.deviance and y.min() < 0:
+        raise InputError(f'modeling.models: {name} predicts amounts from 0 up, but "{y.name}" has negative values.')
     elif spec.regressor:
         label, path = spec.regression_label or spec.label, spec.regressor
     else:
@@ -76,10 +81,15 @@ def make_model(name: str, y: pd.Series, effort: Effort, to_set: Collection[str] 
 
 
 def default_candidates(y: pd.Series, effort: Effort) -> dict[str, Any]:
-    """The effort's models by their labels. Where the target has a long tail, some learn its logarithm."""
+    """The effort's models by their labels. Where the target has a long tail, some learn its logarithm.
+
+    For counts and for amounts that are often zero, those that are made for their deviance join them.
+    """
     candidates = dict(make_model(name, y, effort) for name in effort.models)
     if effort.thorough:
         candidates |= further_candidates(candidates, y, effort)
+    if deviance := fitting_deviance(y):
+        candidates |= dict(make_model(name, y, effort) for name, spec in MODELS.items() if spec.deviance == deviance)
     if has_long_tail(y):
         for name in ("additive", "kernel", "guided"):
             if (label := MODELS[name].label) in candidates:
@@ -206,6 +216,9 @@ class _Builder:
         if is_classifier(core):
             return RegularisationPath(core.set_params(solver="saga", max_iter=300, tol=1e-3))
         return Standardised(RegularisationPath(core, LASSO_PATH))
+
+    def log_linear(self, core: Any) -> Any:
+        return RelativeTarget(RegularisationPath(core.set_params(max_iter=200, tol=3e-4), LOG_LINEAR_PATH))
 
     def additive(self, core: Any) -> Any:
         return make_pipeline(KBestFeatures(), Splines(), self.linear(core))

@@ -49,6 +49,7 @@ class FitCurves(Result):
     learning: pd.DataFrame
     flexibility: pd.DataFrame
     baseline: float
+    baseline_in_training: float
     metric: str
     sampled: bool
     stand_in: str = ""
@@ -57,12 +58,14 @@ class FitCurves(Result):
     @property
     def verdict(self) -> str:
         training, validation = self.learning.iloc[-1]
-        gap = (validation - training) / max(self.baseline - training, 1e-12)
-        if any(gap > share and validation > ratio * training for share, ratio in OVERFITTING):
+        # Later or wilder validation rows are harder for the baseline too, which is not the model's overfitting.
+        expected = training * max(1, self.baseline / max(self.baseline_in_training, 1e-12))
+        gap = (validation - expected) / max(self.baseline - expected, 1e-12)
+        finds_little = training > (1 - WORTHWHILE) * self.baseline_in_training
+        is_far = any(gap > share and validation > ratio * expected for share, ratio in OVERFITTING)
+        if not finds_little and (is_far or validation >= self.baseline):
             return "overfits"
-        return (
-            "underfits" if self._more_flexible_is_better or training > (1 - WORTHWHILE) * self.baseline else "balanced"
-        )
+        return "underfits" if self._more_flexible_is_better or finds_little else "balanced"
 
     @property
     def _more_flexible_is_better(self) -> bool:
@@ -80,29 +83,28 @@ class FitCurves(Result):
             f"in validation, against the baseline's {kind.write(self.baseline)}."
         )
         if self.sampled:
-            return f"{finding} These curves use a sample of the rows; with all of them the gap is narrower."
-        if len(self.learning) < 2 or not self.learning.validation.iloc[-2]:
+            return f"{finding} These curves use a sample of the rows, and more rows usually narrow a gap."
+        if len(self.learning) < 2 or not self.learning.validation.iloc[-2] or validation >= self.baseline:
             return finding
         gained = 1 - validation / self.learning.validation.iloc[-2]
         if gained > WORTHWHILE:
-            return f"{finding} The last doubling of the rows gained {percent(gained)}, so more rows should help."
-        return (
-            f"{finding} The last doubling of the rows gained little, so better columns would help more than more rows."
-        )
+            return f"{finding} The last doubling of the rows gained {percent(gained)}, so more rows may help."
+        return f"{finding} The last doubling of the rows gained at most {percent(WORTHWHILE)}, so more may add little."
 
     def _diagnosis(self) -> str:
         if self.verdict == "overfits":
-            return "The model overfits: it does much better on rows that it has seen, which the scores allow for."
+            return "The model overfits: it does better on rows that it has seen, which the scores allow for."
         if self.verdict == "balanced":
-            return "The model is neither over- nor underfitted."
+            return "These curves show neither over- nor underfitting."
         if self._more_flexible_is_better:
-            return "The model underfits: a looser one would do better."
-        return "The model underfits: even on rows that it has seen, it catches too little."
+            reached = measure(self.metric).write(self.flexibility.validation.iloc[-1])
+            return f"The model may underfit: its most flexible variant reached {reached} in validation."
+        return "The model finds little even in rows that it has seen: the columns say little, or it is too rigid."
 
     def evidence(self) -> list[str]:
         panels = [self._panel(self.learning, "Learning curve", "Training rows")]
         if not self.flexibility.empty:
-            across = f"{self.flexibility.index.name} (looser →)"
+            across = f"{self.flexibility.index.name} (more flexible →)"
             panels.append(self._panel(self.flexibility, "Validation curve", across))
         return [gallery(panels), self.stand_in]
 
@@ -137,7 +139,9 @@ def study_fit(recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0)
     learning = table[: len(sizes)].set_axis(pd.Index(sizes, name="rows")).dropna()
     flexibility = table[len(sizes) : -1].set_axis(pd.Index(list(variants), name=setting)).dropna()
     metric = usual_metric(Outcome(y, np.empty(0), classes_of(y)))
-    return None if learning.empty else FitCurves(learning, flexibility, losses[-1, 1], metric, sampled, difference)
+    if learning.empty:
+        return None
+    return FitCurves(learning, flexibility, losses[-1, 1], losses[-1, 0], metric, sampled, difference)
 
 
 def _quick_stand_in(recipe: Pipeline) -> tuple[Pipeline, str]:

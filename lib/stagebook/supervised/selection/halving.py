@@ -31,12 +31,12 @@ class FirstRound(Result):
 
     def sentence(self) -> str:
         through = [label for label in self.finalists if label != BASELINE]
-        return f"After a heat on a random {count(self.rows, 'training row')}, {names(through, 8)} go on to the final."
+        return f"After a first round on a random {count(self.rows, 'training row')}, these go on: {names(through, 8)}."
 
     def evidence(self) -> list[str]:
         metric = self.board.metric
         lines = {label: {metric: scores[metric]} for label, scores in self.board.scores.items()}
-        return [fold("The heat's scores", contenders_table(lines, "Candidate"))]
+        return [fold("The first round's scores", contenders_table(lines, "Candidate"))]
 
 
 def successive_halving(

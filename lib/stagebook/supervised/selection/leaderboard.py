@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stagebook.display import theme
@@ -18,18 +19,38 @@ from stagebook.estimators.early_stopping import with_stops
 from stagebook.findings import Check, Finding
 from stagebook.scoring.criterion import Criterion
 from stagebook.scoring.intervals import Score
-from stagebook.scoring.metrics import gain, loss, score, usual_metric
+from stagebook.scoring.metrics import gain, loss, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.selection.blending import BLEND
 from stagebook.supervised.selection.candidates import complexity, family
 from stagebook.supervised.selection.cross_validation import BASELINE, Trials
+from stagebook.supervised.selection.signal import Signal
+
+LEAST_MARGIN = 0.01
+MOST_MARGIN = 0.05
+"""Judgements. Under heavy tails a standard error alone is so wide that it lets through a far weaker model."""
+
+SENTENCES = {
+    "insisted": "{name} is chosen in the notebook. The rule would choose {rival}.",
+    "alone": "{name} is chosen: it is the only candidate with a score.",
+    "no_signal": "Nothing clearly beats the baseline, so the simplest candidate, {name}, is chosen.",
+    "within_margin": "{name} is chosen: it is the simplest candidate whose {score} is about as good as the best. "
+    "{rival} would cut its error by {lead}, and needs more than {margin} to replace it.",
+    "within_tolerance": "{name} is chosen: it is the simplest candidate within {tolerance:g}% of the best {score}. "
+    "{rival} would cut its error by {lead}.",
+    "earned": "{name} is chosen: it has the best {score}. It cuts the error of the best simpler one, {rival}, by "
+    "{lead}, and needed {margin}.",
+    "best": "{name} is chosen: it has the best {score}, and none is simpler. It cuts the error of the next, {rival}, "
+    "by {lead}.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Leaderboard(Result):
     trials: Trials
     metric: str
-    tolerance: float
+    tolerance: float | None
+    """A fixed margin, as a share of the best loss, in place of the one that follows the standard error."""
     insisted: str | None = None
     """The candidate that the notebook chooses, whatever the rule says."""
 
@@ -41,26 +62,44 @@ class Leaderboard(Result):
         return losses.sort_values(kind="stable")
 
     @cached_property
+    def _signal(self) -> Signal:
+        outcomes = self.trials.outcomes
+        return Signal({label: outcomes[label] for label in self.losses.index}, outcomes[BASELINE], self.metric)
+
+    @property
     def has_signal(self) -> bool:
-        """Out of fold, by the usual loss or by the metric. Pooled over folds, the baseline's ranking means nothing."""
-        outcomes = {label: outcome.out_of_fold() for label, outcome in self.trials.outcomes.items()}
-        metrics = {usual_metric(outcomes[BASELINE])}
-        if "roc_auc" not in self.metric and "average_precision" not in self.metric:
-            metrics.add(self.metric)
-        return any(
-            gain(outcomes[one], outcomes[BASELINE], name).low > 0 for name in metrics for one in self.losses.index
-        )
+        """Whether some candidate clearly beats the baseline."""
+        return self._signal.is_clear
 
     @cached_property
     def chosen(self) -> str:
         return self.insisted or self._by_rule
 
+    @property
+    def _scores_count(self) -> bool:
+        """Not where a lead over the baseline is ruled out. Under a fixed tolerance, only with a clear one."""
+        return not self._signal.is_ruled_out if self.tolerance is None else self.has_signal
+
     @cached_property
     def _by_rule(self) -> str:
-        """The baseline is never chosen: if nothing beats it, the simplest candidate is."""
-        good = self.losses <= self.losses.iloc[0] + self.tolerance * abs(self.losses.iloc[0])
-        eligible = self.losses.index[good] if self.has_signal and good.any() else self.losses.index
-        return min(eligible, key=lambda label: complexity(self.trials.candidates[label]))
+        """The simplest that the best does not lead by the margin, and of those the best. Never the baseline."""
+        by_simplicity = sorted(self.losses.index, key=lambda label: complexity(self.trials.candidates[label]))
+        adequate = (label for label in by_simplicity if self._lead(label) <= self._margin(label))
+        return next(adequate, by_simplicity[0]) if self._scores_count else by_simplicity[0]
+
+    def _lead(self, over: str) -> float:
+        """The best candidate's, as a share of the other's loss."""
+        return (self.losses[over] - self.losses.iloc[0]) / (abs(self.losses[over]) or 1.0)
+
+    def _margin(self, over: str) -> float:
+        """The lead that the best candidate needs, as such a share."""
+        size, outcomes = abs(self.losses[over]) or 1.0, self.trials.outcomes
+        if self.tolerance is not None:
+            return self.tolerance * abs(self.losses.iloc[0]) / size
+        difference = loss(outcomes[over], self.metric) - loss(outcomes[self.losses.index[0]], self.metric)
+        sums = np.bincount(outcomes[over].units, difference.influence)
+        standard_error = np.sqrt(len(sums) * sums.var(ddof=1)) if len(sums) > 1 else np.inf
+        return float(np.clip(standard_error / size, LEAST_MARGIN, MOST_MARGIN))
 
     @property
     def estimator(self) -> Any:
@@ -92,9 +131,7 @@ class Leaderboard(Result):
             Finding("failed_candidate", (), f"{quoted(label)} has no score. {cause}")
             for label, cause in self.trials.failures.items()
         ]
-        message = f"No candidate's validation {measure(self.metric).inline} is clearly better than the baseline's."
-        silent = () if self.has_signal else (Finding("no_signal", (), message),)
-        return [Check("no_signal", silent), Check("failed_candidate", tuple(failed))]
+        return [self._signal.check, Check("failed_candidate", tuple(failed))]
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
@@ -106,28 +143,28 @@ class Leaderboard(Result):
         return pd.DataFrame(lines).T.rename_axis(["candidate", "metric"])
 
     def sentence(self) -> str:
+        case, rival = self._case()
         best = self.losses.index[0]
-        name = quoted(self.chosen)
-        title = measure(self.metric).inline
+        fields = {"name": quoted(self.chosen), "rival": quoted(rival), "score": measure(self.metric).inline}
+        if case in ("within_margin", "within_tolerance"):
+            fields |= {"lead": self._lead_in_words(best, self.chosen), "margin": percent(self._margin(self.chosen), 1)}
+        elif case in ("earned", "best"):
+            fields |= {"lead": self._lead_in_words(best, rival), "margin": percent(self._margin(rival), 1)}
+        return SENTENCES[case].format(tolerance=100 * (self.tolerance or 0), **fields)
+
+    def _case(self) -> tuple[str, str]:
+        """Why the candidate is chosen, and the one to compare it with."""
+        best, *others = self.losses.index
         if self.chosen != self._by_rule:
-            return f"{name} is chosen in the notebook. The rule would choose {quoted(self._by_rule)}."
-        if not self.has_signal:
-            return f"Nothing clearly beats the baseline, so the simplest candidate, {name}, is chosen."
+            return "insisted", self._by_rule
+        if not others:
+            return "alone", best
+        if not self._scores_count:
+            return "no_signal", best
         if best != self.chosen:
-            return (
-                f"{name} is chosen: it is the simplest candidate within {self.tolerance * 100:g}% of the best {title}. "
-                f"{quoted(best)} would improve on it by {self._margin(best, self.chosen)}."
-            )
-        verdict = f"{name} is chosen: it has the best {title}."
-        rank = complexity(self.estimator)
-        simpler = [label for label in self.losses.index if complexity(self.trials.candidates[label]) < rank]
-        if simpler:
-            margin = self._margin(best, simpler[0])
-            return f"{verdict} It improves on the best simpler one, {quoted(simpler[0])}, by {margin}."
-        if len(self.losses) > 1:
-            runner_up = self.losses.index[1]
-            return f"{verdict} It is ahead of the next, {quoted(runner_up)}, by {self._margin(best, runner_up)}."
-        return verdict
+            return "within_margin" if self.tolerance is None else "within_tolerance", best
+        simpler = [label for label in others if complexity(self.trials.candidates[label]) < complexity(self.estimator)]
+        return ("earned", simpler[0]) if simpler else ("best", others[0])
 
     def evidence(self) -> list[str]:
         lines = {self._label(label): scores for label, scores in self.scores.items()}
@@ -156,12 +193,11 @@ class Leaderboard(Result):
         parts = (f"{percent(share)} {label}" for (label, _), share in zip(blend.members, blend.shares, strict=True))
         return f"The blend is {listing(parts, 10)}."
 
-    def _gain(self, label: str, over: str) -> Score:
-        return gain(self.trials.outcomes[label], self.trials.outcomes[over], self.metric)
-
-    def _margin(self, label: str, over: str) -> str:
-        size = abs(self.losses[over]) or 1.0
-        share = self._gain(label, over).mapped(lambda difference: min(difference / size, 1))  # no loss is under 0
+    def _lead_in_words(self, label: str, over: str) -> str:
+        size, outcomes = abs(self.losses[over]) or 1.0, self.trials.outcomes
+        share = gain(outcomes[label], outcomes[over], self.metric).mapped(lambda won: min(won / size, 1))  # no loss < 0
+        if np.isnan(share.low):
+            return percent(share.value, 1)
         return f"{percent(share.value, 1)} (95% interval {percent(share.low, 1)} to {percent(share.high, 1)})"
 
     def _label(self, label: str) -> str:
@@ -172,7 +208,7 @@ class Leaderboard(Result):
         return Html(f'{name}<br><small class="meaning">{family(self.trials.candidates[label])}</small>')
 
 
-def rank_candidates(trials: Trials, criterion: Criterion, *, tolerance: float = 0.01) -> Leaderboard:
+def rank_candidates(trials: Trials, criterion: Criterion, *, tolerance: float | None = None) -> Leaderboard:
     if not set(trials.outcomes) - {BASELINE}:
         causes = " ".join(f"{quoted(label)}: {cause}" for label, cause in trials.failures.items())
         raise InputError(f"Every candidate failed. {causes}")

@@ -58,7 +58,7 @@ class SelfTraining(Result):
             )
         else:
             template = (
-                "Self-training on {rows} did not help: it improves the validation {score} by {value} "
+                "Self-training on {rows} showed no gain: the gain in validation {score} is {value} "
                 "(95% interval {low} to {high}), so it is not used."
             )
         shares = {key: percent(share, 1) for key, share in vars(self.improvement).items()}

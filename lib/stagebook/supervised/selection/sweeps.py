@@ -13,8 +13,10 @@ from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.measures import measure
 from stagebook.display.words import count, listing, quoted, shorten
+from stagebook.scoring.metrics import usual_metric
+from stagebook.scoring.scorers import OwnScorer
 from stagebook.supervised.selection.candidates import was_searched
-from stagebook.supervised.selection.cross_validation import Trials
+from stagebook.supervised.selection.cross_validation import BASELINE, Trials
 
 MOST_PANELS = 12
 
@@ -30,10 +32,7 @@ class Sweeps(Result):
         return pd.concat(self.tables, names=["candidate", "trial"])
 
     def sentence(self) -> str:
-        return " ".join(
-            f"Of {count(len(tried), 'combination')}, {quoted(label)} did best with {_best(tried)}."
-            for label, tried in self.tables.items()
-        )
+        return " ".join(_in_words(label, tried) for label, tried in self.tables.items())
 
     def evidence(self) -> list[str]:
         varied = [
@@ -64,6 +63,8 @@ def study_sweeps(trials: Trials, metric: str) -> Sweeps | None:
         if was_searched(trials.candidates[label]):
             losses = pd.DataFrame([[loss for _, loss in sweep] for sweep in folds]).mean()
             tables[label] = pd.DataFrame([settings for settings, _ in folds[0]], dtype=object).assign(loss=losses)
+    if isinstance(metric, OwnScorer):  # a search goes by the usual loss instead
+        metric = usual_metric(trials.outcomes[BASELINE])
     return Sweeps(tables, metric) if tables else None
 
 
@@ -79,6 +80,14 @@ def chosen_settings(trials: Trials) -> list[str]:
 def settings_in_words(settings: Mapping[str, Any]) -> str:
     worded = {key: f"{value:.4g}" if isinstance(value, float) else value for key, value in settings.items()}
     return listing((f"{key} = {value}" for key, value in worded.items()), 12)
+
+
+def _in_words(label: str, tried: pd.DataFrame) -> str:
+    if len(tried) == 1:
+        return f"{quoted(label)} had one combination to try: {_best(tried)}."
+    if tried.loss.nunique(dropna=False) == 1:
+        return f"{quoted(label)} scored alike with all {len(tried):,} combinations, and takes {_best(tried)}."
+    return f"Of {count(len(tried), 'combination')}, {quoted(label)} did best with {_best(tried)}."
 
 
 def _best(tried: pd.DataFrame) -> str:
