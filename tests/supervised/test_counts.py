@@ -8,7 +8,7 @@ from sklearn.model_selection import cross_val_score
 
 from simulated import contest, features, labels, noise
 from stagebook.errors import InputError
-from stagebook.estimators.wrappers import fit_with_metadata
+from stagebook.estimators.wrappers import NonNegative, fit_with_metadata
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Params
 from stagebook.scoring.criterion import find_criterion
@@ -47,11 +47,6 @@ def test_the_scoring_of_a_deviance_suits_scikit_learn_and_names_the_same_score()
     assert find_criterion(CLAIMS, PARAMS, scoring).metric == "tweedie_deviance"
 
 
-def test_named_candidates_are_judged_by_a_deviance_only_if_one_is_made_for_it():
-    named = (Params(data="table.csv", target="y", modeling={"models": [name]}) for name in ("linear", "poisson"))
-    assert [find_criterion(COUNTS, params).metric for params in named] == ["rmse", "poisson_deviance"]
-
-
 @pytest.mark.parametrize(("y", "kind", "unit"), [(COUNTS, "Poisson", 1), (CLAIMS, "Tweedie", 500)])
 def test_the_candidates_made_for_a_target_find_its_mean_and_stay_near_its_range(y, kind, unit):
     candidates = default_candidates(y, EFFORTS["quick"])
@@ -61,6 +56,14 @@ def test_the_candidates_made_for_a_target_find_its_mean_and_stay_near_its_range(
         assert model.predict(np.array([[1000.0, 0, 0]]))[0] < 1.3 * y.max()
     with pytest.raises(InputError, match="has negative values"):
         make_model(kind.lower(), y - 1, EFFORTS["quick"])
+
+
+def test_under_a_deviance_the_floor_is_what_the_lowest_rows_average():
+    """The line runs from -1.8 to 6.3. Its two lowest rows, both 0, are pooled with one of the usual size, 9."""
+    rows = np.arange(4.0)[:, None]
+    model = NonNegative(LinearRegression(), above_zero=True).fit(rows, [0, 0, 0, 9])
+    assert model.predict(rows) == pytest.approx([3, 3, 3.6, 6.3])
+    assert contest({"line": LinearRegression()}, X, COUNTS, metric="poisson_deviance").outcome.predicted.min() > 0.05
 
 
 def test_no_candidate_predicts_below_zero_unless_the_target_does_or_it_is_allowed():

@@ -19,7 +19,7 @@ from stagebook.splitting.metadata import has_structure, weights_of, with_level
 LOG_HEADROOM = 0.25
 """How far a predicted logarithm may pass the largest in training: room to extrapolate, but not to blow up."""
 ROWS_FOR_SMEARING = 10_000
-"""About as many rows set the one factor that restores a mean."""
+"""About as many rows set the one factor that restores a mean, or a floor."""
 
 
 class MetaEstimator(MetaEstimatorMixin, BaseEstimator):
@@ -92,18 +92,35 @@ class WithMetadata(Wrapper):
 
 
 class NonNegative(Wrapper):
-    """Raises a regressor's negative predictions to 0, unless the target that it learns from has a negative value."""
+    """Raises a regressor's negative predictions to 0, unless the target that it learns from has a negative value.
 
-    def __init__(self, estimator: Any) -> None:
+    With `above_zero`, the floor is what the rows with the lowest predictions really average. A deviance needs that:
+    it takes a prediction of 0 to mean that nothing can happen, and one such row can outweigh all the rest.
+    """
+
+    def __init__(self, estimator: Any, above_zero: bool = False) -> None:
         self.estimator = estimator
+        self.above_zero = above_zero
 
     def _fitted(self, X: Any, y: pd.Series) -> Any:
+        model = fit_with_metadata(self.estimator, X, y)
         self.floor_ = 0.0 if y.min() >= 0 else None
-        return fit_with_metadata(self.estimator, X, y)
+        if self.above_zero and y.min() == 0 < y.max():
+            rows = slice(None, None, 1 + len(y) // ROWS_FOR_SMEARING)
+            self.floor_ = _mean_of_lowest(np.ravel(model.predict(take(X, rows))), y.iloc[rows], y[y > 0].mean())
+        return model
 
     def predict(self, X: Any) -> np.ndarray:
         predicted = self._inner().predict(X)
         return predicted if self.floor_ is None else np.maximum(predicted, self.floor_)
+
+
+def _mean_of_lowest(predicted: np.ndarray, y: pd.Series, unseen: float) -> float:
+    """Rows are pooled from the lowest prediction up, with one `unseen` value, until the next is above their mean."""
+    order = np.argsort(predicted, kind="stable")
+    weights = weights_of(y)[order]
+    means = (np.cumsum(weights * y.to_numpy()[order]) + unseen) / (np.cumsum(weights) + 1)
+    return float(means[np.argmax(means <= np.append(predicted[order][1:], np.inf))])
 
 
 class Standardised(Wrapper):

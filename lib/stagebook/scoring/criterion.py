@@ -1,7 +1,6 @@
 """The score that chooses the model, and the class that it is about."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +11,6 @@ from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError, suggest
-from stagebook.params.modeling import Candidate
-from stagebook.params.models import MODELS
 from stagebook.params.schema import Params
 from stagebook.scoring.deviance import fitting_deviance
 from stagebook.scoring.metrics import DEVIANCES, FOR_CLASSIFICATION, FOR_REGRESSION
@@ -67,7 +64,7 @@ def find_criterion(y: pd.Series, params: Params, scoring: Any = None) -> Criteri
         positive = positive_class(y, params.evaluation.positive) if is_classification(y) else None
         return Criterion(OwnScorer(scoring), positive, params.evaluation.beta)
     setting = "scoring" if scoring else "modeling.metric"
-    typed = scoring or params.modeling.metric or _default_metric(y, params.modeling.models)
+    typed = scoring or params.modeling.metric or ("log_loss" if is_classification(y) else fitting_deviance(y) or "rmse")
     name = typed.strip().lower().replace(" ", "_").replace("-", "_")
     name = ALIASES.get(name, name)
     scorers = get_scorer_names()
@@ -87,15 +84,6 @@ def find_criterion(y: pd.Series, params: Params, scoring: Any = None) -> Criteri
     if not is_classification(y) or name in SAME_FOR_BOTH_CLASSES:
         return Criterion(name)
     return Criterion(name, positive_class(y, params.evaluation.positive), params.evaluation.beta)
-
-
-def _default_metric(y: pd.Series, models: Sequence[Candidate]) -> str:
-    """A deviance can rank a useful straight line below the baseline, so some candidate must be made for it."""
-    if is_classification(y):
-        return "log_loss"
-    deviance = fitting_deviance(y)
-    made_for_it = (MODELS[entry.model].deviance for entry in models if entry.model in MODELS)
-    return deviance if deviance and (not models or any(made_for_it)) else "rmse"
 
 
 def affirmative_class(classes: tuple[str, ...]) -> str | None:

@@ -19,6 +19,7 @@ from stagebook.estimators.wrappers import NonNegative, NumberedClasses, WithMeta
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.models import FAMILIES, MODELS, PACKAGE_FAMILIES
 from stagebook.scoring.criterion import Criterion
+from stagebook.scoring.deviance import POWERS
 from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.metadata import has_structure, is_classification, weights_of
 from stagebook.supervised.selection.catalogue import classes_named, spec_of, untuned, usual_space
@@ -75,16 +76,16 @@ def _wrapped(candidate: Any, y: pd.Series, settings: Modeling, criterion: Criter
         metric = usual if isinstance(criterion.metric, OwnScorer) else criterion.metric  # a search saves only a name
         candidate = Tuned(candidate, space, trials, metric, criterion.positive)
         candidate.combinations()  # refuses too large a grid before any fit
-    candidate = floored(candidate, y, settings)
+    candidate = floored(candidate, y, settings, criterion.metric)
     needs_metadata = has_structure(y) or np.ptp(weights_of(y)) > 0
     return WithMetadata(candidate) if needs_metadata and not isinstance(candidate, Wrapper) else candidate
 
 
-def floored(model: Any, y: pd.Series, settings: Modeling) -> Any:
+def floored(model: Any, y: pd.Series, settings: Modeling, metric: str = "") -> Any:
     """The model, kept from predicting below 0 where the target is an amount that is never negative."""
     if is_classification(y) or y.min() < 0 or settings.allow_negative or isinstance(model, NonNegative):
         return model
-    return NonNegative(model)
+    return NonNegative(model, above_zero=metric in POWERS)
 
 
 def _search_space(candidate: Any, settings: Modeling) -> dict[str, Any]:
