@@ -22,6 +22,8 @@ GRAIN = 2.0**-36
 """Leaves are multiples of this, so their sum is exact, and the same for a row alone or in a batch."""
 LEAST_POWER = 1.2
 """A leaf's Newton step is at most 1 / (power - 1). At a power of 1, one wild count can blow it up. A judgement."""
+LEAF_PENALTY = 30
+"""For the same reason, ten times CatBoost's. Set on five public tables of counts and spending."""
 
 
 class _SymmetricBoosting(BaseEstimator):
@@ -216,6 +218,9 @@ class TweedieBoostingRegressor(RegressorMixin, _SymmetricBoosting):
         self.mean_ = float(y.mean())
         self.ceiling_ = float(y.max() * np.exp(LOG_HEADROOM))
         return f"Tweedie:variance_power={max(self.power, LEAST_POWER):g}", np.zeros(1)
+
+    def _settings(self, rows: int) -> dict[str, Any]:
+        return super()._settings(rows) | {"l2_leaf_reg": LEAF_PENALTY}
 
     def _coded(self, y: Any) -> np.ndarray:
         return np.asarray(y, float) / (self.mean_ or 1.0)
