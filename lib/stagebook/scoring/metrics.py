@@ -174,7 +174,7 @@ FOR_REGRESSION = {
 }
 DEVIANCES = {name: Metric(partial(_deviance, power=power), loss_score) for name, power in POWERS.items()}
 """For a target that is never negative. A study shows one only where it chooses the model."""
-ONE_AGAINST_THE_REST = {
+ONE_AGAINST_THE_REST: dict[str, tuple[PerClass, Callable[[Estimate, np.ndarray], Score]]] = {
     **{name: (function, INTERVALS[name]) for name, function in PER_CLASS.items()},
     "accuracy": (_class_accuracy, share_score),
     "log_loss": (_class_log_loss, log_loss_score),
