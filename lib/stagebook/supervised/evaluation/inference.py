@@ -216,11 +216,10 @@ class _Table:
         return list(terms.columns[one_sided]), list(terms.columns[unbounded])
 
     def _finding(self, p_values: pd.Series) -> str:
-        from statsmodels.stats.multitest import multipletests
-
         if p_values.empty:
             return "No term's effect can be tested on these rows. The diagnostics say why."
-        clear = multipletests(p_values, SIGNIFICANCE, "holm")[0].sum()
+        passes = np.sort(p_values) < SIGNIFICANCE / np.arange(len(p_values), 0, -1)  # multipletests is slow to call
+        clear = np.logical_and.accumulate(passes).sum()
         return self.headline(clear=clear, terms=count(len(p_values), "term"))
 
     def _error_notes(self) -> list[str]:

@@ -16,8 +16,8 @@ from stagebook.splitting.metadata import evidence_units, level_of, weights_of
 
 SPANS = 6
 """Time is cut into this many for a term that moves slowly, whose errors outlast a block. A judgement."""
-SLOW_SHARE = 0.3
-"""A term moves slowly if this share of its variance lies between the spans. A judgement."""
+SLOW_SHARE, DRIFTING_SHARE = 0.1, 0.5
+"""A term moves slowly, or drifts, if this share of its variance lies between the spans, beyond chance. Judgements."""
 WANDERING, STEPS = 0.4, 20
 """The residuals wander if their means in so many steps of time have this autocorrelation. Chance gives it 1 in 100."""
 UNEVEN = 0.1
@@ -95,11 +95,15 @@ def sound_errors(fitted: Any, contrasts: np.ndarray, clusters: Clusters) -> Erro
         robust = _clustered(fitted, contrasts, clusters.units)
         by_chance = np.sqrt(stats.chi2.isf(UNEVEN, robust.freedom) / robust.freedom)
         errors = errors.widest(robust, robust.sizes > by_chance * errors.sizes)
-    if clusters.progress is None or not (slow := _moves_slowly(fitted.model.exog, clusters.spans(SPANS))).any():
+    if clusters.progress is None:
         return errors
+    spans = clusters.spans(SPANS)
+    slowness = _share_between(fitted.model.exog, spans)
+    if (slow := slowness > SLOW_SHARE).any():
+        errors = errors.widest(_clustered(fitted, contrasts, spans), slow)
     if _wanders(_as_least_squares(fitted)[1], clusters.spans(STEPS)):
-        return Errors(np.where(slow, np.nan, errors.sizes), errors.freedom)
-    return errors.widest(_clustered(fitted, contrasts, clusters.spans(SPANS)), slow)
+        return Errors(np.where(slowness > DRIFTING_SHARE, np.nan, errors.sizes), errors.freedom)
+    return errors
 
 
 def _wanders(residuals: np.ndarray, steps: np.ndarray) -> bool:
@@ -108,9 +112,10 @@ def _wanders(residuals: np.ndarray, steps: np.ndarray) -> bool:
     return means[1:] @ means[:-1] > WANDERING * (means @ means)
 
 
-def _moves_slowly(terms: np.ndarray, spans: np.ndarray) -> np.ndarray:
+def _share_between(terms: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Of each term's variance, less twice what chance would put there."""
     between = pd.DataFrame(terms).groupby(spans).transform("mean").var(ddof=0).to_numpy()
-    return (between > SLOW_SHARE * terms.var(axis=0)) & (np.ptp(terms, axis=0) > 0)
+    return between / np.where(np.ptp(terms, axis=0) > 0, terms.var(axis=0), np.inf) - 2 * spans.max() / len(spans)
 
 
 def _clustered(fitted: Any, contrasts: np.ndarray, clusters: np.ndarray) -> Errors:
