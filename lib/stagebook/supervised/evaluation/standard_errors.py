@@ -109,7 +109,7 @@ def sound_errors(fitted: Any, contrasts: np.ndarray, clusters: Clusters) -> Erro
 def _wanders(residuals: np.ndarray, steps: np.ndarray) -> bool:
     """Any two things that wander seem linked, however their errors are clustered."""
     means = np.bincount(steps, residuals) / np.bincount(steps)
-    return means[1:] @ means[:-1] > WANDERING * (means @ means)
+    return bool(means[1:] @ means[:-1] > WANDERING * (means @ means))
 
 
 def _share_between(terms: np.ndarray, spans: np.ndarray) -> np.ndarray:
