@@ -131,6 +131,8 @@ def test_a_group_that_is_found_splits_the_rows_as_a_declared_one_does(project):
     test, places, roles = (study.read(name) for name in ("test", "places", "roles"))
     assert roles.group == "q" and "q" in roles.set_aside and "when they are kept together" in findings["hidden_group"]
     assert len(test) + len(study.read("train")) == ROWS
+    groups = project.names["split"].groups
+    assert (groups.groupby(study.read("train").q).nunique() == 1).all() and groups.nunique() < 60
     declared, findings = explored(project, table, columns={"group": "q"})
     assert declared.read("test").equals(test) and declared.read("places").equals(places) and not findings
 

@@ -48,7 +48,10 @@ class Columns(Section):
     """Columns to leave out of the study."""
 
     trust: Many[str] = Field(default=[])
-    """Columns that are known before the outcome, however well they predict it. No check questions them."""
+    """Columns that are known before the outcome, however well they predict it. No check questions them.
+
+    Nor is the study split by one of them that turns out to be a repeated entity or a time axis.
+    """
 
     group: str | None = None
     """Rows with the same value here, such as a patient's, stay together in every split. In a forecast: the series."""

@@ -11,6 +11,7 @@ from stagebook.display.blocks import Note, Result
 from stagebook.display.words import count, quoted
 from stagebook.findings import Checks
 from stagebook.params.section import Kind
+from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages.edits import CLEAN, check_same_rows
 from stagebook.study.study import Study
 from stagebook.supervised.structure.search import find_structure
@@ -84,6 +85,12 @@ class SealedSplit(Result):
     def kinds(self) -> dict[str, Kind]:
         """Each column's kind: number, category, date, text or id."""
         return dict(self._question._roles.kinds)
+
+    @property
+    def groups(self) -> pd.Series:
+        """A number for each training row, alike where rows are one piece of evidence: a group, or a stretch of time."""
+        train = self._split.holdout.train
+        return pd.Series(evidence_units(to_X_y(train, None, self._split.metadata)[1]), train.index, name="group")
 
     def sentence(self) -> str:
         return self._split.holdout.sentence()
