@@ -34,8 +34,8 @@ def walk(days=DAY):
 
 def shops():
     """A shop's level has a spread of 3, and the noise one of 1."""
-    shop = WHO % 30
-    return pd.DataFrame({"q": shop, "x": noise(6), "y": 3 * noise(9, 30)[shop] + noise(6) + noise(8)})
+    shop = WHO % 15
+    return pd.DataFrame({"q": shop, "x": noise(6), "y": 3 * noise(9, 15)[shop] + noise(6) + noise(8)})
 
 
 def curve(values=AGE):
@@ -164,13 +164,15 @@ def test_marked_test_rows_stay_as_they_are_marked(project, table, role, whole, k
     assert list(findings) == [f"hidden_{role}" if keeps_to_it else "mixed_split"]
 
 
-def test_shops_stay_a_feature_and_are_scored_as_known_and_as_new_without_the_checks_cell(project):
-    table = shops().assign(q=lambda rows: "S" + rows.q.astype(str))
-    study = project.study(table, target="y").run(1, 2, 3, 4, replace={"curves": "", "checks": ""})["study"]
+@pytest.mark.parametrize("columns", [{}, {"time": "day"}], ids=["at random", "by time"])
+def test_shops_stay_a_feature_and_are_scored_as_known_and_as_new_without_the_checks_cell(project, columns):
+    table = shops().assign(q=lambda rows: "S" + rows.q.astype(str), day=DAY)
+    project.study(table, target="y", columns=columns)
+    study = project.run(1, 2, 3, 4, replace={"curves": "", "checks": ""})["study"]
     scope = study._trace.facts["scope"]
     assert study.read("roles").group is None and "q" in study.read("cleaned")
     # The mean size of a normal error is 0.8 of its spread.
     assert scope["known"]["value"] == pytest.approx(0.8, abs=0.2)
-    assert scope["new"]["value"] == pytest.approx(0.8 * np.hypot(1, 3 * noise(9, 30).std()), rel=0.2)
+    assert scope["new"]["value"] == pytest.approx(0.8 * np.hypot(1, 3 * noise(9, 15).std()), rel=0.2)
     [sentence] = study.read("scope")
     assert f"by {scope['new']['value']:.2f} where it is new" in sentence

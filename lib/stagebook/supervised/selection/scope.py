@@ -19,7 +19,7 @@ from stagebook.supervised.selection.blending import stand_in
 from stagebook.supervised.selection.cross_validation import cross_validate
 from stagebook.supervised.structure.entities import sample_entities
 from stagebook.supervised.structure.probe import FOLDS, WORSE
-from stagebook.supervised.structure.search import with_entity
+from stagebook.supervised.structure.search import new_entity_folds, with_entity
 
 MOST_ROWS = 4000
 """A budget of time."""
@@ -64,7 +64,7 @@ def known_and_new(recipe: Any, X: pd.DataFrame, y: pd.Series, entities: pd.Serie
     codes, grouped = pd.factorize(entities)[0], with_entity(y, entities)
     seen = [(fitted, rest[np.isin(codes[rest], codes[fitted])]) for fitted, rest in inner_folds(y, FOLDS, seed)]
     recipe = with_fast_boosting(stand_in(recipe))
-    known, new = _validate(recipe, X, y, seen), _validate(recipe, X, grouped, inner_folds(grouped, FOLDS, seed))
+    known, new = _validate(recipe, X, y, seen), _validate(recipe, X, grouped, new_entity_folds(y, grouped, seed))
     if known is None or new is None:
         return None
     found = row_numbers(known.truth).get_indexer(row_numbers(new.truth))
@@ -73,7 +73,10 @@ def known_and_new(recipe: Any, X: pd.DataFrame, y: pd.Series, entities: pd.Serie
         return None
     known = replace(new, predicted=known.predicted[found[found >= 0]])
     metric = {0: "mae", 2: "roc_auc"}.get(len(new.classes), "accuracy")
-    differ = loss(new, metric).value >= WORSE * loss(known, metric).value and gain(known, new, metric).low > 0
+    # Whether the scores differ is a question about these entities, so each row counts, however few they are.
+    truth = new.truth.droplevel([level for level in ("unit", "time") if level in y.index.names])
+    lead = gain(replace(known, truth=truth), replace(new, truth=truth), metric)
+    differ = loss(new, metric).value >= WORSE * loss(known, metric).value and lead.low > 0
     return Scope(str(entities.name), metric, score(known, metric), score(new, metric), bool(differ))
 
 

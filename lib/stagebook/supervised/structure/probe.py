@@ -92,9 +92,9 @@ class Probe:
         terms = self.terms(without)
         return self.target - _ridge(terms, self.target, terms)
 
-    def fall(self, structured: pd.Series, order: np.ndarray) -> Fall | None:
-        """How the score falls with the metadata of `structured`, if it clearly does. `order` forms the blocks."""
-        apart = self._validate(inner_folds(structured, FOLDS, self.seed))
+    def fall(self, folds: list[Fold], order: np.ndarray) -> Fall | None:
+        """How the score falls with these folds, if it clearly does. `order` forms the blocks."""
+        apart = self._validate(folds)
         scored = np.flatnonzero(~np.isnan(apart[:, 0] + self._mixed[:, 0]))
         if len(scored) < BLOCKS:
             return None

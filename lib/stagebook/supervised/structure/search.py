@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from stagebook.splitting.metadata import row_metadata, to_X_y, with_level
+from stagebook.splitting.folds import Fold, inner_folds
+from stagebook.splitting.metadata import level_of, row_metadata, to_X_y, units_of, with_level
 from stagebook.supervised.structure.entities import likely_entities, sample_entities, varies_with_features
-from stagebook.supervised.structure.probe import MOST_PROBED, MOST_ROWS, Fall, Probe
+from stagebook.supervised.structure.probe import FOLDS, MOST_PROBED, MOST_ROWS, Fall, Probe
 from stagebook.supervised.structure.time_axes import likely_time_axes, moments_of
 from stagebook.table.roles import Roles
 
@@ -52,7 +53,7 @@ def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, 
         codes = pd.factorize(columns[name])[0]
         some = sample_entities(codes, MOST_ROWS, seed)
         part = probe.take(some)
-        if fall := part.fall(grouped.iloc[some], codes[some]):
+        if fall := part.fall(new_entity_folds(part.y, grouped.iloc[some], seed), codes[some]):
             falls[name] = fall
             if owns_target and features != [name] and not varies_with_features(part, codes[some]):
                 group, probe = name, Probe(probe.X.drop(columns=name, errors="ignore"), grouped, seed)
@@ -63,7 +64,9 @@ def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, 
     probe, columns = probe.sampled(), columns.drop(columns=[group] if group else [])
     for name in [] if roles.time else likely_time_axes(columns, roles.kinds, probe):
         times = filled_moments(columns[name].loc[probe.X.index]).to_numpy()
-        if not np.isnan(times).any() and (fall := probe.fall(with_level(probe.y, "time", times), times)):
+        if np.isnan(times).any():
+            continue
+        if fall := probe.fall(inner_folds(with_level(probe.y, "time", times), FOLDS, seed), times):
             time, falls[name] = name, fall
             break
     return Structure(group, time, None if entity == time else entity, falls)
@@ -74,6 +77,19 @@ def with_entity(y: pd.Series, entities: pd.Series) -> pd.Series:
     units = pd.Series(pd.factorize(y.index.get_level_values("unit"))[0], entities.index)
     joined = row_metadata(entities.to_frame("entity"), Roles({}, group="entity"), units)
     return with_level(y, "unit", joined["unit"].to_numpy())
+
+
+def new_entity_folds(y: pd.Series, grouped: pd.Series, seed: int) -> list[Fold]:
+    """Folds that score only entities that they did not fit on. `grouped` is what `with_entity` made of `y`.
+
+    With a time, each of the forward folds scores another third of the entities, so that all are scored.
+    """
+    if level_of(y, "time") is None:
+        return inner_folds(grouped, FOLDS, seed)
+    part = units_of(grouped) % FOLDS
+    forward = enumerate(inner_folds(y, FOLDS, seed))
+    pairs = [(fitted[part[fitted] != at], scored[part[scored] == at]) for at, (fitted, scored) in forward]
+    return [(fitted, scored) for fitted, scored in pairs if len(fitted) > 1 and len(scored)]
 
 
 def filled_moments(values: pd.Series) -> pd.Series:
