@@ -19,8 +19,8 @@ HORIZON = 0.125
 LATEST = 0.03
 STRETCHES = (0.25, 0.1, LATEST)
 """The shares of the rows before an origin whose level is tried as that forecast."""
-MOST_ERROR = 0.8
-"""Of the squared error that the level of all the earlier rows makes."""
+MOST_ERROR = 0.7
+"""Of the squared error that the level of all the earlier rows makes. With no trend, 3% of 900 series got under it."""
 
 # Budgets of time.
 MOST_ROWS = 20_000
