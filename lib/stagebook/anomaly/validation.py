@@ -21,8 +21,8 @@ from stagebook.scoring.intervals import TAIL, Score, Scores, area_score, share_s
 BASELINE = "one column at a time"
 MOST_PLANTED = 1000
 """A time budget. It leaves a ROC AUC a standard error of about 0.01."""
-MOST_DONORS = 5000
-"""Rows that planted values are taken from: a time budget."""
+MOST_FOR_RANGES = 5000
+"""Rows that say what is an extreme value: a time budget."""
 FEWEST_FOR_LEAD = 8
 """A judgement: fewer anomalies say too little of how a lead in ROC AUC varies, so it gets no interval."""
 
@@ -87,14 +87,14 @@ class DetectorScores(Result):
 def score_detectors(
     panel: Panel, X: pd.DataFrame, known: pd.DataFrame, units: pd.Series, truth: pd.Series | None, quota: Quota
 ) -> DetectorScores:
-    """Score the rows `X`. Planted values come from the `known` rows, and intervals treat `units` as independent."""
+    """Score the rows `X`. The `known` rows say what is extreme, and intervals treat `units` as independent."""
     cells = panel.cells(X)
-    donors = panel.cells(sample(known, MOST_DONORS, panel.seed))
+    ordinary = panel.cells(sample(known, MOST_FOR_RANGES, panel.seed))
     unit = pd.factorize(units.loc[X.index])[0]
     chosen = sample(np.arange(len(X)), MOST_PLANTED, panel.seed)
-    planted = {"planted_extremes": with_extreme_value(cells[chosen], donors, panel.encoding_.n_numbers, panel.seed)}
+    planted = {"planted_extremes": with_extreme_value(cells[chosen], ordinary, panel.encoding_.n_numbers, panel.seed)}
     if X.shape[1] - panel.encoding_.n_constants > 1:
-        planted["planted_combinations"] = spliced(cells[chosen], donors, panel.seed)
+        planted["planted_combinations"] = spliced(cells[chosen], panel.seed)
     real = _all_scores(panel, cells[chosen])
     scores: dict[str, Scores] = {who: {} for who in real}
     is_planted = np.repeat([False, True], len(chosen))
@@ -165,10 +165,14 @@ def with_extreme_value(cells: np.ndarray, known: np.ndarray, numbers: int, seed:
     return planted
 
 
-def spliced(cells: np.ndarray, known: np.ndarray, seed: int) -> np.ndarray:
-    """Each row with half of its varying values taken from one other row: every value is ordinary, the whole is not."""
+def spliced(cells: np.ndarray, seed: int) -> np.ndarray:
+    """Each row with half of its varying values taken from another: every value is ordinary, the whole is not.
+
+    Each row gives once and takes once, so where columns are unrelated, the spliced rows are as good as real.
+    """
     rng = np.random.default_rng(seed)
-    varies = np.fmin.reduce(known) < np.fmax.reduce(known)
+    varies = np.fmin.reduce(cells) < np.fmax.reduce(cells)
     swapped = np.zeros(cells.shape, bool)
     swapped[:, varies] = rng.random((len(cells), varies.sum())).argsort(axis=1) < varies.sum() // 2
-    return np.where(swapped, known[rng.integers(len(known), size=len(cells))], cells)
+    order = rng.permutation(len(cells))
+    return np.where(swapped, cells[np.roll(order, 1)[order.argsort()]], cells)
