@@ -32,7 +32,7 @@ def board_for(flagger, test, truth=None):
 
 
 def fired(board):
-    return [finding.code for check in check_flags(board, QUOTA) for finding in check.findings]
+    return [finding.code for check in check_flags(board, QUOTA, len(TRAIN)) for finding in check.findings]
 
 
 def test_scores_against_labels_agree_with_scikit_learn_and_share_tied_places():
@@ -76,7 +76,7 @@ def test_shifted_rows_and_labels_that_mark_nothing_odd_are_noticed(flagger):
     test = parcels(200, seed=1)
     assert fired(board_for(flagger, test.assign(distance=test["distance"] + 300))) == ["too_many_flags"]
     assert fired(board_for(flagger, test, pd.Series(test.index % 9 == 0, test.index, float))) == ["labels_not_found"]
-    assert check_flags(board_for(flagger, test, pd.Series(0.0, test.index)), QUOTA)[1].skipped
+    assert check_flags(board_for(flagger, test, pd.Series(0.0, test.index)), QUOTA, len(TRAIN))[1].skipped
 
 
 def test_the_flags_in_pure_noise_are_no_discovery():
@@ -93,8 +93,10 @@ def test_the_flags_in_pure_noise_are_no_discovery():
 
 def test_a_few_test_rows_settle_nothing(flagger):
     test = parcels(20, seed=1)
-    checks = check_flags(board_for(flagger, test, pd.Series(test.index == 3, test.index, float)), QUOTA)
+    checks = check_flags(board_for(flagger, test, pd.Series(test.index == 3, test.index, float)), QUOTA, len(TRAIN))
     assert all(check.skipped for check in checks)
+    half_flagged = board_for(flagger, test[:2].assign(distance=[500.0, 5000.0]))
+    assert check_flags(half_flagged, Quota(0.01), 10)[0].skipped
     odd = np.arange(100) < 3
     assert np.isnan(lead_in_roc_auc(odd, odd * 1.0, np.zeros(100), np.arange(100)).low)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from stagebook.anomaly.criteria import Quota
 from stagebook.anomaly.validation import DetectorScores
@@ -12,7 +13,7 @@ from stagebook.display.intervals import Written
 from stagebook.display.words import count, percent
 from stagebook.findings import Check, Finding
 from stagebook.scoring.estimates import mean
-from stagebook.scoring.intervals import read_scores, share_score
+from stagebook.scoring.intervals import TAIL, read_scores, share_score
 from stagebook.scoring.scorecard import Scorecard
 
 TOO_MANY = 1.5
@@ -44,11 +45,13 @@ def anomaly_scorecard(
     )
 
 
-def check_flags(board: Scorecard, quota: Quota) -> list[Check]:
+def check_flags(board: Scorecard, quota: Quota, training_rows: int) -> list[Check]:
     """Whether about as many test rows are flagged as planned, and whether the known anomalies rank high."""
     rate = board.test["flag_rate"]
     message = f"{percent(rate.value, 1)} of the test rows are flagged, where {percent(quota.share, 1)} was planned."
-    checks = [_check("too_many_flags", rate.low > TOO_MANY * quota.share, message)]
+    above = quota.flags_among(training_rows)
+    by_chance = stats.beta.ppf(1 - TAIL, above + 1, training_rows - above)  # a cut that few rows set can lie too low
+    checks = [_check("too_many_flags", rate.low > max(TOO_MANY * quota.share, by_chance), message)]
     if not checks[0].findings and not rate.high <= FAR_TOO_MANY * quota.share:
         checks = [Check("too_many_flags", skipped=f"The test rows are too few to tell. {message}")]
     auc = board.test.get("roc_auc")

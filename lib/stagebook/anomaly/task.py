@@ -17,7 +17,8 @@ FINDINGS = {
     "too_many_flags": Code(
         "More flags than planned",
         "warning",
-        "The 95% interval of the share of test rows flagged lies above 1.5 times the stated rate.",
+        "The 95% interval of the share of test rows flagged lies above 1.5 times the stated rate, and above "
+        "what a cut from so many training rows can give by chance.",
         "New rows differ from the known ones, so reviewing their flags will take longer than planned.",
         "Rerun on recent rows, or list the columns that drift under columns.ignore.",
         "no more flags than planned",

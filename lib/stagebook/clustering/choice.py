@@ -194,6 +194,8 @@ def _shortfall(option: Option) -> str:
         return f"The rows hardly thin out between the {segments}: the valley depth is under {LEAST_VALLEY}."
     if option.stability.value < STABLE:
         return f"Other samples of the rows do not give the same {segments}: the stability is under {STABLE}."
+    if option.gain <= 0:
+        return f"The {segments} have no higher a silhouette than simulated rows with no clusters reach."
     return (
         f"The {segments} have a silhouette of {option.separation.silhouette:z.2f}, which is not far enough above the "
         f"{option.best_cloud_silhouette:z.2f} of simulated rows with no clusters."

@@ -214,7 +214,7 @@ class AnomalyEvaluation(Result):
 
     def check(self) -> Result:
         """Look for more flags among the test rows than planned, and for known anomalies that are not found."""
-        return self._rows.study.note(check_flags(self._board, self._quota))
+        return self._rows.study.note(check_flags(self._board, self._quota, len(self._rows.training[0])))
 
     def flags(self) -> FlaggedRows:
         """The flagged rows, with what is odd in each and what would be usual."""
