@@ -65,3 +65,12 @@ def test_too_few_test_rows_cannot_be_compared():
 def test_rows_resemble_each_other_only_when_they_are_enough_to_tell():
     assert "resemble" in repr(compare_rows(*split(10_000)))
     assert "not ruled out" in repr(compare_rows(*split(200)))
+
+
+def test_a_random_draw_of_groups_is_no_shift_once_a_group_counts_as_one():
+    def alarms(rows_per_group):
+        tables = (pd.DataFrame(np.random.default_rng(seed).normal(size=(100, 3))) for seed in range(10))
+        visits = (people.loc[people.index.repeat(20)].add_prefix("x") for people in tables)
+        return sum(bool(compare_rows(one[:1600], one[1600:], rows_per_group=rows_per_group).shifted) for one in visits)
+
+    assert alarms(1) >= 8 and alarms(20) == 0

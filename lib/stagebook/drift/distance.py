@@ -75,13 +75,15 @@ def column_drift(
     *,
     alarms: float = COLUMN_ALARMS,
     expect_later: bool = True,
+    rows_per_group: float = 1,
 ) -> pd.DataFrame:
     """A line per column, with its telling difference. Those that moved come first, the furthest at the top.
 
     `alarms` bounds the chance of any false alarm. With `expect_later`, dates that are only later have not moved.
+    A group's rows count as one piece of evidence.
     """
     tests = 2 * max(len(before), 1)  # of each column's values, and of its share of missing ones
-    critical = math.log(tests / alarms)  # minus the logarithm of the p-value that each test needs
+    critical = math.log(tests / alarms) * rows_per_group  # minus the logarithm of the p-value that a test needs
     found = {name: _compare(bins, after[name], critical, expect_later) for name, bins in before.items()}
     ranked = sorted(found.items(), key=lambda item: (item[1].verdict != LATER, item[1].rank), reverse=True)
     lines = [(name, one.distance, one.state, one.before, one.after, one.verdict) for name, one in ranked]

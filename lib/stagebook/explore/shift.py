@@ -29,7 +29,8 @@ KEY = (
 class RowComparison(DriftResult):
     unshared: list[str]
     """The training columns that the test rows lack."""
-    training_rows: int
+    margin_of_error: float
+    """Of a distance, at the most."""
 
     HEADING = "Test"
     LEGEND_ENTRY = "test"
@@ -59,7 +60,7 @@ class RowComparison(DriftResult):
 
     def _no_clear_shift(self) -> str:
         """Rows resemble each other only if every distance, with its margin of error, is under the one that matters."""
-        widest = self.lines.distance.max() + 1.96 * 0.5 * sqrt(1 / self.rows + 1 / self.training_rows)
+        widest = self.lines.distance.max() + self.margin_of_error
         rows, columns = count(self.rows, "test row"), count(len(self.lines), "column")
         if widest < MARGIN:
             return f"The {rows} resemble the training rows in the {columns} compared."
@@ -79,8 +80,12 @@ class RowComparison(DriftResult):
         ]
 
 
-def compare_rows(train: pd.DataFrame, test: pd.DataFrame, kinds: Kinds = None) -> RowComparison:
+def compare_rows(
+    train: pd.DataFrame, test: pd.DataFrame, kinds: Kinds = None, *, rows_per_group: float = 1
+) -> RowComparison:
     """Compare the values, and the share of missing ones, in each column that both have. Kinds are those of `train`.
+
+    Where rows come in groups, such as a patient's visits, `rows_per_group` of them count as one piece of evidence.
 
     >>> train = sb.open_study("default").read("train")[["species", "body_mass_g"]]
     >>> sb.compare_rows(train, train.assign(body_mass_g=train["body_mass_g"] + 900)).shifted
@@ -94,5 +99,7 @@ def compare_rows(train: pd.DataFrame, test: pd.DataFrame, kinds: Kinds = None) -
     for column in read_columns(both, complete_kinds(train[shared], kinds)):
         if enough and (column.varies or column.missingness().varies):
             bins[column.name], counts[column.name] = BinCounts.of_both(column.to_series(), column.kind, len(train))
-    lines = column_drift(bins, counts, alarms=ALARM_BOUND, expect_later=False)
-    return RowComparison(lines, bins, counts, len(test), [name for name in train if name not in test], len(train))
+    lines = column_drift(bins, counts, alarms=ALARM_BOUND, expect_later=False, rows_per_group=rows_per_group)
+    unshared = [name for name in train if name not in test]
+    margin = 1.96 * 0.5 * sqrt(rows_per_group * (1 / max(len(test), 1) + 1 / max(len(train), 1)))
+    return RowComparison(lines, bins, counts, len(test), unshared, margin)

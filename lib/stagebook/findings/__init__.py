@@ -86,6 +86,11 @@ class Checks(Result):
         found = [finding for check in self.checks for finding in check.findings]
         return sorted(found, key=lambda finding: SEVERITIES.index(codes()[finding.code].severity))
 
+    @property
+    def doubts(self) -> list[dict[str, Any]]:
+        """For the library: the findings that withhold the verdict, as plain data."""
+        return [finding.to_dict() for finding in self.findings if codes()[finding.code].withholds]
+
     def sentence(self) -> str:
         passed = [codes()[check.code].clear for check in self.checks if not check.findings and not check.skipped]
         return f"The checks found {listing(passed, most=20)}." if passed else ""

@@ -24,7 +24,7 @@ from stagebook.compute.rows import sample
 from stagebook.display.blocks import Note, Result
 from stagebook.display.words import count
 from stagebook.errors import InputError
-from stagebook.findings import Check, Checks, codes
+from stagebook.findings import Check, Checks
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
@@ -123,7 +123,7 @@ class KeptColumns(Result):
         study.write("mending", mending)
         study.write("kinds", self.kinds)
         study.write("suspects", suspects)
-        study.write("doubts", [found.to_dict() for found in self.checks.findings if codes()[found.code].withholds])
+        study.write("doubts", self.checks.doubts)
         study.record(rows={"train": len(self.X)}, columns={name: {"used": True} for name in self.X})
         return Note(f"Saved {count(len(self.X), 'row')} of {count(self.X.shape[1], 'column')}, and the mending steps.")
 

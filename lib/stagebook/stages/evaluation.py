@@ -85,7 +85,8 @@ def check_test_rows(study: Study) -> Result:
     """
     train, roles, choice = study.read("cleaned"), study.read("roles"), study.test_rows()
     compared = [name for name in train if name != roles.time]
-    shift = compare_rows(train[compared], choice.rows[compared], roles.kinds)
+    rows_per_group = max(1.0, len(choice.rows) / study.read("places")["unit"][choice.rows.index].nunique())
+    shift = compare_rows(train[compared], choice.rows[compared], roles.kinds, rows_per_group=rows_per_group)
     study.note(shift.check)
     return Together(choice if choice.removed else None, shift)
 
@@ -229,10 +230,10 @@ def evaluate(
     study.count_look(test_rows[roles.target], outcome.predicted, decision.threshold)
 
     metric = OwnScorer(scorer) if (scorer := study.read("scorer")) else study.read("metric")
-    earlier = {name: study.read(name) for name in ("signal", "scope", "doubts")}
+    earlier = study.read("signal"), study.read("scope"), study.read("split_doubts") + study.read("doubts")
     rival = against_incumbent(outcome, test_rows[roles.incumbent], metric) if roles.incumbent else None
     behind = rival is not None and rival.conclusion != "better"
-    assessment = Assessment(outcome, baseline, decision.validation, metric, **earlier, behind_incumbent=behind)
+    assessment = Assessment(outcome, baseline, decision.validation, metric, *earlier, behind_incumbent=behind)
     study.record(**assessment.to_dict(), rows={"test": len(test_rows)})
     if settings := searched_settings(fitted):
         options.append(f"On all the training rows, its search chose {settings_in_words(settings)}.")

@@ -111,6 +111,7 @@ class SealedSplit(Result):
         study.write("test", holdout.test)
         study.write("spare", holdout.purged)
         study.write("places", metadata)
+        study.write("split_doubts", self._checks.doubts)
         study.write("roles", self._split.roles)
         study.write("reading", question._table.reading.to_dict())
         study.record(

@@ -41,6 +41,7 @@ FINDINGS = {
         "Test on new entities or on the latest rows, with more rows if need be. If they are not what will be "
         "predicted, list the column under columns.trust.",
         "a split that keeps to the table's structure",
+        withholds=True,
     ),
     "requirement_unmet": Code(
         "The required precision is out of reach",
