@@ -13,7 +13,7 @@ from stagebook.scoring.outcome import Outcome
 from stagebook.site.front import Front
 from stagebook.supervised.evaluation.assessment import Assessment
 from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
-from stagebook.supervised.evaluation.lead import as_a_guess, best_constant
+from stagebook.supervised.evaluation.deciding_score import as_a_guess, best_constant
 from stagebook.supervised.evaluation.verdict import share_in_top
 
 LEAK = Finding("suspected_leak", ("refund",), "“refund” gives the answer away.").to_dict()

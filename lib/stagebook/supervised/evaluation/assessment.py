@@ -20,7 +20,7 @@ from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorecard import Scorecard
 from stagebook.splitting.metadata import evidence_note, is_one_group
 from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
-from stagebook.supervised.evaluation.lead import (
+from stagebook.supervised.evaluation.deciding_score import (
     best_constant,
     deciding_score,
     lead_over,

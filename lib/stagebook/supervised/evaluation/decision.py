@@ -18,7 +18,7 @@ from stagebook.findings import Check, Finding
 from stagebook.params.evaluation import Evaluation
 from stagebook.scoring.criterion import positive_class
 from stagebook.scoring.outcome import Outcome
-from stagebook.supervised.evaluation.lead import as_a_guess, rare_class
+from stagebook.supervised.evaluation.deciding_score import as_a_guess, rare_class
 
 STEP = 0.05
 """Between the thresholds that are tried, on the log-odds scale."""

@@ -19,7 +19,7 @@ from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, loss, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import is_one_group
-from stagebook.supervised.evaluation.lead import AT_A_THRESHOLD, rare_class
+from stagebook.supervised.evaluation.deciding_score import AT_A_THRESHOLD, rare_class
 
 VERDICTS = {
     "better": "The model is clearly better than {column}: its {score} is {ours} against {theirs}.",

@@ -10,10 +10,10 @@ import pandas as pd
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
 from stagebook.display.words import count, number, percent, quoted
+from stagebook.scoring.lead import Lead
 from stagebook.scoring.metrics import DEVIANCES, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import is_one_group
-from stagebook.supervised.evaluation.lead import Lead
 
 TOP = 0.2
 FEWEST_FOR_TOP = 50

@@ -1,19 +1,15 @@
-"""The score that decides the verdict, and the model's lead over the baseline in it."""
+"""Which score decides the verdict, and the constant guesses that it is set against."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from stagebook.display.front_page import Conclusion
-from stagebook.scoring.conclusion import LEAST_GAIN, conclude
-from stagebook.scoring.intervals import Score
-from stagebook.scoring.metrics import DEVIANCES, gain, loss, score
+from stagebook.scoring.lead import Lead, lead_over
+from stagebook.scoring.metrics import DEVIANCES
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.selection.candidates import wants_median
 
-LEAST_AUC_GAIN = 0.1
-"""A ranking matters from a ROC AUC of 0.6. A judgement."""
 RARE = 0.2
 """Of two classes, one with a smaller share is rare, and accuracy says little. A judgement."""
 PLAIN_TO_SEE = 3
@@ -23,33 +19,6 @@ NEARLY = 0.7
 DEFAULT_METRICS = ("log_loss", "rmse", *DEVIANCES)
 AT_A_THRESHOLD = ("precision", "recall", "f1", "f_beta")
 """A constant guess scores 0 or 1 on these at will, so beating it shows nothing."""
-
-
-@dataclass(frozen=True)
-class Lead:
-    """How much better than the baseline's the model's `metric` is, with a paired interval."""
-
-    metric: str
-    gain: Score
-    matters: float
-
-    @property
-    def conclusion(self) -> Conclusion:
-        return conclude(self.gain, self.matters)
-
-    @property
-    def standard_errors(self) -> float:
-        """How far the gain is from zero, going by its interval. With no interval, 0."""
-        error = (self.gain.high - self.gain.low) / 4
-        if math.isnan(error) or not self.gain.value:
-            return 0.0
-        return self.gain.value / error if error else math.copysign(math.inf, self.gain.value)
-
-
-def lead_over(outcome: Outcome, baseline: Outcome, metric: str) -> Lead:
-    if metric == "roc_auc":  # any constant scores one half, so the interval is the one that the page shows
-        return Lead(metric, score(outcome, metric).mapped(lambda area: area - 0.5), LEAST_AUC_GAIN)
-    return Lead(metric, gain(outcome, baseline, metric), LEAST_GAIN * abs(loss(baseline, metric).value))
 
 
 def best_constant(known: Outcome, metric: str) -> np.ndarray:
