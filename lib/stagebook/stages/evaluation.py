@@ -258,7 +258,7 @@ def _checked_recipe(study: Study, recipe: Pipeline, y: pd.Series) -> tuple[Pipel
         f"interval still come from the one that was chosen, {study.read('choice')}."
     )
     name, model = recipe.steps[-1]
-    recipe = Pipeline([*recipe.steps[:-1], (name, floored(model, y, study.params.modeling))])
+    recipe = Pipeline([*recipe.steps[:-1], (name, floored(model, y, study.params.modeling, study.read("metric")))])
     return seeded(recipe, study.params.seed), [changed]
 
 

@@ -15,6 +15,7 @@ from stagebook.display.intervals import contenders_table
 from stagebook.display.words import count, names, quoted
 from stagebook.findings import Check, Finding, withheld
 from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Scores, written
+from stagebook.scoring.lead import lead_over
 from stagebook.scoring.metrics import ONE_AGAINST_THE_REST, class_score, estimate, metrics_for, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorecard import Scorecard
@@ -23,7 +24,6 @@ from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
 from stagebook.supervised.evaluation.deciding_score import (
     best_constant,
     deciding_score,
-    lead_over,
     rare_class,
 )
 from stagebook.supervised.evaluation.verdict import Verdict
