@@ -19,10 +19,11 @@ import pytest
 from IPython.core.completer import Completer
 
 import stagebook as sb
-from scratch import REPOSITORY, Scratch
+from scratch import REPOSITORY, Heard, Scratch
 from stagebook import forecasting as fc
 from stagebook.cli.api_page import PREFIXES, api_page, members, public_names
 from stagebook.runner import kernels
+from stagebook.runner.verify import verify
 
 pytestmark = pytest.mark.xdist_group("api")  # the example studies are run once
 
@@ -92,7 +93,16 @@ def test_every_key_of_a_summary_is_on_its_page(finished, study):
     page = (REPOSITORY / "docs/summary.md").read_text(encoding="utf-8")
     described = set(re.findall(r"`(\w+)`", page))
     summary = finished.json(f"reports/{study}/summary.json")
-    named_by_the_data = {"columns", "classes", "importance", "coefficients", "candidates", "steps", "ledger"}
+    named_by_the_data = {
+        "columns",
+        "classes",
+        "importance",
+        "coefficients",
+        "candidates",
+        "steps",
+        "ledger",
+        "unchecked",
+    }
 
     def keys(value, parent=""):
         if isinstance(value, list):
@@ -105,6 +115,16 @@ def test_every_key_of_a_summary_is_on_its_page(finished, study):
                 yield from keys(item, "" if parent in named_by_the_data else key)
 
     assert set(keys(summary)) - described == set()
+
+
+@pytest.mark.parametrize("study", ["airline", "penguin-groups", "concrete-anomalies"])
+def test_an_example_of_each_other_task_verifies(finished, warm, study):
+    shutil.copytree(finished.root, warm.root, dirs_exist_ok=True)
+    assert "is reproduced" in verify(warm.job(study).folders, Heard())
+
+
+def test_every_example_is_among_those_that_are_run():
+    assert {file.stem for file in (REPOSITORY / "params").glob("*.yaml")} == set(STUDIES)
 
 
 def test_every_name_completes_on_tab():

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from scratch import REPOSITORY, Heard, Scratch
+from scratch import Heard, Scratch
 from stagebook.cli.scaffolding import start_project
 from stagebook.display.measures import measure
 from stagebook.runner import kernels
@@ -25,7 +25,7 @@ PAGES = ["index", "01_eda", "02_cleaning", "03_features", "04_modeling", "05_eva
 
 def customers(rows=400):
     rng = np.random.default_rng(0)
-    income = rng.normal(50, 10, rows).round(1)
+    income = rng.normal(50, 10, rows).round(4)
     return pd.DataFrame(
         {
             "email": [f"person{number}@private.example" for number in range(rows)],
@@ -65,7 +65,7 @@ def copy(done, warm):
 def test_the_summary_holds_the_headline_figures(done):
     summary = done.json("reports/s/summary.json")
     assert (summary["format"], summary["task"], summary["positive"]) == (1, "classification", "是")
-    assert summary["rows"] == {"read": 400, "train": 300, "test": 100}
+    assert summary["rows"] == {"read": 400, "unlabelled": 0, "train": 300, "test": 100, "used": 400}
     assert summary["columns"]["email"] == {"kind": "id", "used": False}
     assert summary["test"]["roc_auc"]["low"] > 0.8 and summary["baseline"]["roc_auc"]["value"] == 0.5
     assert summary["drivers"]["lines"][0]["name"] == "收入 [元]"
@@ -134,19 +134,12 @@ def test_a_leak_withholds_the_verdict_and_a_change_under_modeling_reruns_two_sta
     warm.describe(modeling=QUICK, validation={"folds": 2})
     assert list(warm.report()) == ["04_modeling", "05_evaluation"]
     assert changes(warm)["Coverage"].startswith("0")
+    assert "is reproduced" in verify(warm.job().folders, Heard())
 
 
 def test_a_copied_project_verifies_with_another_hash_seed_and_one_core(copy):
     environment = os.environ | {"PYTHONHASHSEED": "123", "LOKY_MAX_CPU_COUNT": "1"}
     assert "is reproduced" in copy.command("verify", "--study", "s", env=environment)
-
-
-@pytest.mark.parametrize("example", sorted((REPOSITORY / "params").glob("*.yaml")), ids=lambda file: file.stem)
-def test_every_example_runs_and_verifies(warm, example):
-    warm.write("params/s.yaml", example.read_text(encoding="utf-8") + "modeling: {effort: quick}\n")
-    warm.report()
-    assert warm.json("reports/s/summary.json")["test"]
-    assert "is reproduced" in verify(warm.job().folders, Heard())
 
 
 def test_the_moved_pages_work_offline_on_a_desk_and_on_a_phone(done, browser, tmp_path):

@@ -23,7 +23,7 @@ def happened(rng: np.random.Generator, log_odds: pd.Series) -> np.ndarray:
 
 def judged(study: Finished, *, signal: bool, calibrated: bool = True) -> list[Claim]:
     summary, calibration = study.summary, study.names["evaluation"].calibration()
-    drivers = {line["name"] for line in summary["drivers"]["lines"]}
+    drivers = {line["name"] for line in summary["drivers"]["lines"] if line["remark"] != "could be chance"}
     denied = summary["conclusion"] in ("not_better", "worse") or "no_signal" in study.codes
     claims = [
         Claim("The model beats the baseline", summary["conclusion"] == "better", signal),

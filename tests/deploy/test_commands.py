@@ -43,7 +43,7 @@ def test_the_monitor_page_leaves_the_study_alone_and_outlives_its_next_report(de
     published = page.read_text(encoding="utf-8")
     assert "Retrain the model." in published and "“income” is " in published
     assert not re.search(rf"@private|0100007|{delivered.root}|https?://", published)
-    delivered.describe(objective="Another question")
+    delivered.stage("02_show", "study.record(model={'name': 'another'})")
     delivered.report()
     assert page.read_text(encoding="utf-8") == published
     assert re.search(r"s\.monitor/index\.html.*before the study last", delivered.read("reports/index.html"), re.S)

@@ -168,3 +168,10 @@ def test_equal_values_in_a_single_column_all_count():
     minutes = pd.DataFrame({"waiting": np.random.default_rng(0).normal(70, 13, 272).round()})
     copies = find_copies(minutes, {"waiting": "number"}, None)
     assert not copies.any and "single column" in repr(copies)
+
+
+def test_twins_that_chance_explains_stay_together_and_are_no_finding():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.integers(1, 20, (500, 3)).astype(float)).add_prefix("x").assign(y=rng.normal(size=500))
+    found = copies_in(rows)
+    assert found.any and not found.checks.findings and "may be chance" in repr(found)

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import auc
 
-from simulated import calibrated_outcome, contest, features, labels, noise, preparation
+from simulated import calibrated_outcome, contest, drawn, features, labels, noise, preparation
 from stagebook.compute.fitting import fit
 from stagebook.errors import InputError
 from stagebook.estimators.conformal import fit_conformal_interval
@@ -65,6 +65,12 @@ def test_a_rare_class_gets_the_threshold_that_is_best_for_its_f1_whichever_class
 def test_a_rare_class_that_cannot_be_told_apart_is_not_given_to_every_row():
     outcome = rare(0.01)
     assert decide(outcome).threshold == pytest.approx((outcome.truth == "yes").mean(), rel=1e-3)
+
+
+def test_a_minority_that_one_half_would_overlook_gets_a_threshold_too():
+    chance = 1 / (1 + np.exp(1.1 - 0.5 * noise(5000, 7)))
+    outcome = Outcome(labels(drawn(chance)), np.column_stack([1 - chance, chance]), ("no", "yes"))
+    assert score(decide(outcome).validation, "recall").value > 0.5
 
 
 def test_one_half_stays_for_even_classes_and_for_a_model_that_was_chosen_by_accuracy():

@@ -33,7 +33,8 @@ def test_a_column_is_named_only_beyond_the_chance_of_so_many_and_only_for_a_mode
     assert among_many.sentence() == (
         "The model relies most on “a”. It may rely as much on “b”, but the test cannot tell that from chance."
     )
-    assert [line.name for line in among_many.drivers({}).lines] == ["a", "c"]
+    lines = among_many.drivers({"a": "up", "b": "up"}).lines
+    assert [(line.name, line.remark) for line in lines] == [("a", "up"), ("b", "could be chance"), ("c", "")]
     assert not Importance(rises, "rmse", [], useful=False).drivers({}).lines
 
 

@@ -44,7 +44,7 @@ def test_a_categorys_chart_shows_the_labels_that_matter_and_its_remark_names_no_
 
 
 def test_a_flag_that_is_seldom_set_has_a_curve():
-    assert dependence(lambda rows: rows.flag, "flag").directions == {"flag": "higher → higher"}
+    assert dependence(lambda rows: rows.flag, "flag").directions == {"flag": "1 → higher"}
 
 
 def weak_spots(errors, rows=X):

@@ -75,6 +75,13 @@ def test_mostly_zero_amounts_are_not_judged_by_the_absolute_error_that_zero_wins
     assert card.front_page.conclusion == "better" and scores.test[first].value < scores.baseline[first].value
 
 
+def test_a_few_wild_misses_are_named_in_the_verdict():
+    y = labels(noise(2000))
+    good = Outcome(y, y.to_numpy() + 0.1 * noise(2000, 2))
+    wild = replace(good, predicted=good.predicted + 20 * (np.arange(2000) < 20))
+    assert [assess(one, good).verdict.case for one in (good, wild)] == ["better", "wild"]
+
+
 def test_the_absolute_error_is_set_against_the_median():
     y = labels(np.exp(2 * noise(501)))
     median = Outcome(y, np.full(501, y.median()))
@@ -142,7 +149,7 @@ def test_tied_rows_share_the_top():
 )
 def test_probabilities_are_vouched_for_only_where_a_gap_that_matters_is_ruled_out(outcome, state):
     found = Probabilities(outcome)
-    assert found.state == state and bool(found.check.findings) == (state in ("biased", "uneven"))
+    assert found.state == state and bool(found.checks[0].findings) == (state in ("biased", "uneven"))
 
 
 def test_true_probabilities_are_seldom_called_off_and_halved_ones_are_never_vouched_for():
@@ -151,9 +158,11 @@ def test_true_probabilities_are_seldom_called_off_and_halved_ones_are_never_vouc
     assert all(Probabilities(outcome).state != "sound" for outcome in halved)
 
 
-@pytest.mark.parametrize(("shift", "width", "findings"), [(0, 1.96, 0), (0, 1, 1), (1, 3, 1)])
+@pytest.mark.parametrize(
+    ("shift", "width", "findings"), [(0, 1.96, []), (0, 1, ["narrow_intervals"]), (1, 3, ["miscalibrated"])]
+)
 def test_amounts_that_run_low_and_intervals_that_are_narrow_are_findings(shift, width, findings):
     predicted = 100 + 2 * noise(1000)
     bounds = np.column_stack([predicted - width, predicted + width])
     outcome = Outcome(labels(predicted + shift + noise(1000, 1)), predicted, bounds=bounds)
-    assert len(Coverage(outcome).check.findings) == findings
+    assert [check.code for check in Coverage(outcome).checks if check.findings] == findings

@@ -38,7 +38,8 @@ CODES = {
     "repeated_rows": Code(
         "Repeated rows",
         "note",
-        "Rows agree in every column but the target and their own identifier, and that is not normal for the table.",
+        "Some rows are proven copies, or at least 1% agree in every column but the target and their own identifier, "
+        "far more often than chance explains.",
         "A copy in the test rows would flatter the score, so equal rows stay on one side of every split.",
         "By default only proven copies count once. If all are copies, set cleaning.duplicates to merge_equal.",
         "no repeated rows",
@@ -115,6 +116,16 @@ CODES = {
         "The test score describes other rows than those the model learned from.",
         "A split by time or group often does this. If new rows will be like the test rows, believe the test score.",
         "no clear shift in the test rows",
+    ),
+    "narrow_intervals": Code(
+        "Intervals too narrow",
+        "warning",
+        "Under 90% of the sealed values are inside their 95% prediction intervals, and clearly under 95%. In a "
+        "forecast of under 8 series it takes under 80%, with the errors' root mean square over half the intervals' "
+        "width.",
+        "Things may have changed, and new values may again fall outside the intervals.",
+        "Look in the evaluation for a break or a shift, and plan for a wider range.",
+        "no sign that the intervals are too narrow",
     ),
     "failed_candidate": Code(
         "Failed candidates",

@@ -80,15 +80,6 @@ FINDINGS = {
         "Add history or regressors, or set forecasting.model to naive or seasonal naive.",
         "no sign that the baseline would do as well",
     ),
-    "narrow_intervals": Code(
-        "Intervals too narrow",
-        "warning",
-        "Under 90% of the sealed values are inside their 95% intervals, and clearly under 95%. Of under 8 series, "
-        "under 80% will do, but the errors' root mean square must also exceed the intervals' half width.",
-        "The series may have changed course, and the future may again fall outside the intervals.",
-        "Look in the evaluation for a break, and plan for a wider range.",
-        "no sign that the intervals are too narrow",
-    ),
 }
 MEASURES = {
     "error_ratio": Measure(

@@ -131,7 +131,8 @@ class Front:
         """What stands in place of the cautions where there are none."""
         if self.summary.get("conclusion") == "worse":
             return "The model fails its test, and no check found the cause."
-        if unchecked := [codes()[code].title for code in self.summary.get("unchecked", {}) if code in codes()]:
+        kinds = [codes()[code] for code in self.summary.get("unchecked", {}) if code in codes()]
+        if unchecked := [kind.title for kind in kinds if kind.severity != "note"]:
             return f"No check found a problem, but these could not be made: {names(unchecked)}."
         if self.summary.get("conclusion", "better") != "better":
             return "Nothing but the verdict above: no check found another problem."
@@ -143,6 +144,9 @@ class Front:
             finding | {"title": codes()[finding["code"]].title if finding["code"] in codes() else finding["code"]}
             for finding in self.summary["findings"]
         ]
+        for caution in found:
+            if self._withheld and caution["message"] == self.summary["answer"]:
+                caution |= {"message": "This is why there is no verdict.", "remedy": ""}
         if self.recipes_scored > 1:
             message = (
                 f"{self.recipes_scored} different recipes have been scored on these test rows. "

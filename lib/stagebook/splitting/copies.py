@@ -24,6 +24,9 @@ MOST_STACKED = 5
 LARGE_SET_SHARE = 0.02
 LARGE_SET_ROWS = 10
 """A set of equal rows that is larger than both would weigh on a split."""
+NOTABLE_SHARE = 0.01
+NOTABLE_RATIO = 5
+"""Unproven copies are a finding from this share of the rows, and this many times what chance would give."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,8 +43,10 @@ class Copies(Result):
 
     def sentence(self) -> str:
         if self.any:
+            repeats = count(int(self.groups.duplicated().sum()), "row")
+            kept = f"Repeats that may be chance ({repeats}) stay with their twins in every split."
             normal = f"Repeats that are normal for these columns ({count(self.natural, 'row')}) may fall on any side."
-            return normal if self.natural else ""
+            return " ".join(filter(None, ["" if self.checks.findings else kept, normal if self.natural else ""]))
         return self.checks.checks[0].skipped or "No row repeats another."
 
     def evidence(self) -> list[str]:
@@ -73,8 +78,13 @@ def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | No
     if natural and groups.is_unique:
         reason = "Equal rows are normal for these columns, so a copy cannot be told from a separate case."
         return Copies(groups, Checks([Check(code, skipped=reason) for code in codes]), natural)
+    repeats, proven = int(groups.duplicated().sum()), cases.max() + 1 < len(cases)
+    if repeats and not proven:
+        by_chance = np.minimum(_chance_twins(features, np.bincount(patterns)[patterns]), 1).sum() / 2
+        if natural or repeats < max(NOTABLE_SHARE * len(frame), NOTABLE_RATIO * by_chance):
+            return Copies(groups, Checks([]), natural)
     conflicts = [] if labels is None else [_conflicting_labels(groups, cases, labels)]
-    return Copies(groups, Checks([_repeated_rows(groups), *conflicts]), natural)
+    return Copies(groups, Checks([_repeated_rows(groups, natural), *conflicts]), natural)
 
 
 def number_cases(frame: pd.DataFrame, kinds: Mapping[str, Kind], groups: pd.Series) -> np.ndarray:
@@ -140,12 +150,14 @@ def _chance_twins(features: pd.DataFrame, sizes: np.ndarray) -> np.ndarray:
     return twins
 
 
-def _repeated_rows(groups: pd.Series) -> Check:
+def _repeated_rows(groups: pd.Series, natural: int) -> Check:
     repeats = int(groups.duplicated().sum())
     if not repeats:
         return Check("repeated_rows")
     rows, share = count(len(groups), "row"), percent(repeats / len(groups))
-    if repeats == 1:
+    if natural:
+        found = f"Beyond the repeats that are normal for these columns, there are {repeats:,} in {rows} ({share})."
+    elif repeats == 1:
         found = f"1 of {rows} ({share}) repeats another in every column that a model could learn from."
     else:
         found = f"{repeats:,} of {rows} ({share}) repeat another in every column that a model could learn from."

@@ -19,6 +19,7 @@ from stagebook.explore import compare_rows
 from stagebook.params.evaluation import Threshold
 from stagebook.params.loading import check
 from stagebook.scoring.bias import written_biases
+from stagebook.scoring.metrics import DEVIANCES
 from stagebook.scoring.outcome import Outcome, predict_outcome
 from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.metadata import to_X_y
@@ -84,11 +85,19 @@ def check_test_rows(study: Study) -> Result:
     ruled out either.
     """
     train, roles, choice = study.read("cleaned"), study.read("roles"), study.test_rows()
-    compared = [name for name in train if name != roles.time]
+    compared = [name for name in train if not (roles.time and _counts_time(train, name, roles.time))]
     rows_per_group = max(1.0, len(choice.rows) / study.read("places")["unit"][choice.rows.index].nunique())
     shift = compare_rows(train[compared], choice.rows[compared], roles.kinds, rows_per_group=rows_per_group)
     study.note(shift.check)
     return Together(choice if choice.removed else None, shift)
+
+
+def _counts_time(train: pd.DataFrame, name: str, time: str) -> bool:
+    """The time itself, or a year or a month that follows from it. Later rows differ in those by design."""
+    if name == time or time not in train or train[name].dtype.kind not in "fM":
+        return name == time
+    values = train.sort_values(time, kind="stable")[name].dropna()
+    return values.nunique() > 2 and values.is_monotonic_increasing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -190,7 +199,9 @@ class ModelEvaluation(Result):
 
     @cached_property
     def _importance(self) -> Importance:
-        found = permutation_importance(self._predictor.pipeline, self._X_test, self._test, seed=self._study.params.seed)
+        deciding, seed = self._assessment.deciding, self._study.params.seed
+        metric = deciding if deciding in ("mae", *DEVIANCES) else ""  # a few large errors would drown a rise in RMSE
+        found = permutation_importance(self._predictor.pipeline, self._X_test, self._test, metric=metric, seed=seed)
         return replace(found, useful=self._assessment.verdict.validated)
 
 
@@ -237,7 +248,7 @@ def evaluate(
     study.record(**assessment.to_dict(), rows={"test": len(test_rows)})
     if settings := searched_settings(fitted):
         options.append(f"On all the training rows, its search chose {settings_in_words(settings)}.")
-    study.note(assessment.calibration.check)  # it has a section of its own
+    study.note(assessment.calibration.checks)  # they have a section of their own
     options += study.note(assessment.check).evidence()
     options += _against_today(study, outcome, rival)
     return ModelEvaluation(study, (X, y), X_test, everything, predictor, assessment, options, seconds, final_fit)

@@ -18,7 +18,7 @@ from stagebook.deploy.model import load_model
 from stagebook.display.blocks import Result
 from stagebook.display.words import listing, quoted
 from stagebook.errors import InputError, suggest
-from stagebook.files import content_digest, file_digest, replacing
+from stagebook.files import content_digest, file_digest, read_json, replacing
 from stagebook.findings import Check, Checks
 from stagebook.params.loading import load_params
 from stagebook.params.modeling import EFFORTS
@@ -294,10 +294,11 @@ class Study(Result):
         """Refuse a result that was made with other settings, from other data, or from results since replaced."""
         assert self._draft and self._file
         now = self._params.stored()
+        # A default that differs between releases is no change of the user's.
+        is_as_run = (read_json(self._draft.run / "manifest.json") or {}).get("chosen_params") == self._params.chosen()
         for origin in self._draft.origins(name):
-            changes = [
-                text for key, was in origin.params.items() for text in changed_settings(key, was, value_at(now, key))
-            ]
+            read = {} if is_as_run and origin.folder != self._folder else origin.params
+            changes = [text for key, was in read.items() for text in changed_settings(key, was, value_at(now, key))]
             if changes and file_digest(self._file) != self._file_digest:
                 shown = self._project.relative(self._file)
                 raise InputError(f"{shown} has changed since this notebook opened it. Run the notebook from its top.")

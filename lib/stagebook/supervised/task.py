@@ -55,7 +55,8 @@ FINDINGS = {
         "Predictions that are off",
         "warning",
         "On the test rows, what came true differs from what was predicted, clearly and by a gap that matters: "
-        "a fifth of the rate or of the mean amount, or five points on average over bands of probability.",
+        "a fifth of the rate or five points, on the whole or by bands of probability; for an amount, a fifth of its "
+        "mean or of its standard deviation.",
         "Totals and budgets that are built on the predictions will be off, even where the ranking of rows is good.",
         "Use the model to rank rows. If the rate has shifted over time, rerun on recent rows.",
         "predictions that come true",

@@ -31,6 +31,8 @@ from stagebook.supervised.selection.candidates import wants_median
 
 FOLDED = ("error_rate", "f_beta", "average_precision", "brier", "coverage")
 MOST_CLASSES = 40
+WILD = 1.1
+"""An RMSE of so many times the baseline's is named in the verdict, whatever score decides. A judgement."""
 FEWEST_UNITS = FEWEST_TO_RESAMPLE
 """With fewer, the intervals are not even bootstrapped."""
 
@@ -83,7 +85,11 @@ class Assessment(Result):
     def verdict(self) -> Verdict:
         baseline = self._baseline_for(self.deciding)
         lead = lead_over(self.test, baseline, self.deciding)
-        return Verdict(self.test, baseline, lead, self.signal, rare_class(self.validation.once_per_row()))
+        rare = rare_class(self.validation.once_per_row())
+        wild = (
+            not self.test.classes and estimate(self.test, "rmse").value > WILD * estimate(self.baseline, "rmse").value
+        )
+        return Verdict(self.test, baseline, lead, self.signal, rare, wild)
 
     def _baseline_for(self, name: str) -> Outcome:
         """The best constant for absolute errors is the median, and the mean would be too easy to beat."""
@@ -116,8 +122,10 @@ class Assessment(Result):
         """The scores for the front page, the deciding one first."""
         if not self.test.classes:
             others = ["r2", "mae"]
+        elif rare := self.verdict.rare:
+            others = ["roc_auc", "average_precision" if rare == self.test.positive else "log_loss"]
         else:
-            others = ["roc_auc", "average_precision" if self.verdict.rare else "accuracy"]
+            others = ["roc_auc", "accuracy"]
         return list(dict.fromkeys([self.deciding, *others]))[:2]
 
     @cached_property

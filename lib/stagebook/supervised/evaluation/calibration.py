@@ -124,8 +124,8 @@ class Probabilities(Result):
         return self.state in ("biased", "uneven")
 
     @property
-    def check(self) -> Check:
-        return Check("miscalibrated", (Finding("miscalibrated", (), self._finding()),) if self.is_off else ())
+    def checks(self) -> list[Check]:
+        return [_check("miscalibrated", self._finding() if self.is_off else "")]
 
     def _finding(self) -> str:
         outcome, (claimed, true) = self.outcome, self._claims
@@ -220,11 +220,9 @@ class Coverage(Result):
         return bool(self._bias)
 
     @property
-    def check(self) -> Check:
-        said = [self._bias]
-        if self.outcome.bounds is not None and self._covered[0] == "narrow":
-            said.append(self._covered[1])
-        return Check("miscalibrated", tuple(Finding("miscalibrated", (), one) for one in said if one))
+    def checks(self) -> list[Check]:
+        is_narrow = self.outcome.bounds is not None and self._covered[0] == "narrow"
+        return [_check("miscalibrated", self._bias), _check("narrow_intervals", self._covered[1] if is_narrow else "")]
 
     def sentence(self) -> str:
         finding = f"{self._bias} {self._covered[1]}".strip()
@@ -248,3 +246,7 @@ class Coverage(Result):
             xticks=[],
         )
         return [gallery([ax])]
+
+
+def _check(code: str, message: str) -> Check:
+    return Check(code, (Finding(code, (), message),) if message else ())

@@ -12,7 +12,10 @@ from stagebook.supervised.selection.candidates import wants_median
 
 RARE = 0.2
 """Of two classes, one with a smaller share is rare, and accuracy says little. A judgement."""
-PLAIN_TO_SEE = 3
+SELDOM_LIKELIER = 0.25
+MINORITY = 0.4
+"""So is one with under this share, if the model finds it the likelier class in so few of its own rows. Judgements."""
+PLAIN_TO_SEE = 4
 """Accuracy or MAE decides where validation expects the test to show its lead by this many standard errors."""
 NEARLY = 0.7
 """MAE also decides where it shows the lead this nearly as clearly as RMSE does. A judgement."""
@@ -45,7 +48,10 @@ def rare_class(outcome: Outcome) -> str | None:
     if len(outcome.classes) != 2:
         return None
     shares = best_constant(outcome, "log_loss")
-    return outcome.classes[shares.argmin()] if shares.min() < RARE else None
+    smaller = shares.argmin()
+    own = outcome.weights * (outcome.actual == smaller)
+    overlooked = own @ (outcome.predicted[:, smaller] >= 0.5) < SELDOM_LIKELIER * own.sum()
+    return outcome.classes[smaller] if shares[smaller] < (MINORITY if overlooked else RARE) else None
 
 
 def deciding_score(validation: Outcome, metric: str, test_rows: int) -> str:

@@ -30,8 +30,8 @@ WIDE = (4.4, 2.4)
 RULES = {
     "likelier": "A row is called {positive} when its probability is at least {threshold:.3g}: "
     "the likelier class wins, since no costs were given under evaluation.costs.",
-    "rare": "A row is called {positive} when its probability is at least {threshold:.3g}: {goal} is rare, and there "
-    "finding it and being right about it balance best (F1), out of fold. Give evaluation.costs to set it by them.",
+    "rare": "A row is called {positive} when its probability is at least {threshold:.3g}: "
+    "{goal} is seldom the likelier class, and there its precision and recall balance best (F1), out of fold.",
     "cost": "A row is called {positive} when its probability is at least {threshold:.3g}: "
     "there the mistakes cost least, out of fold.",
     "value": "A row is called {positive} when its probability is at least {threshold:.3g}: it was set by hand.",

@@ -44,8 +44,8 @@ DIRECTIONS = {
 }
 """By the column's kind and the curve's shape: the words in regression, and in classification."""
 TURNS = {
-    "peak": ("rises, then falls", "{label} rises, then falls"),
-    "trough": ("falls, then rises", "{label} falls, then rises"),
+    "peak": ("rises, then falls", "more {label}, then less"),
+    "trough": ("falls, then rises", "less {label}, then more"),
     "waves": ("rises and falls", "rises and falls"),
     "cancelled": ("depends on other columns", "depends on other columns"),
 }
@@ -143,6 +143,8 @@ def partial_dependence(
             common = (sizes >= min(FEWEST_ROWS, LEAST_SHARE * len(X))).to_numpy()
             level, words = _level_in_words(predicted[common, :, moving], sizes[common])
             curve = curve.sort_values(shown[0], ascending=False, kind="stable")
+        elif list(curve.index) == [0, 1]:  # a flag
+            level, words = _level_in_words(predicted[:, :, moving], pd.Series(1, ["0", "1"]))
         else:
             words = _curve_in_words(predicted[:, :, moving], kinds[name])
         template = words[1] if outcome.classes else words[0]

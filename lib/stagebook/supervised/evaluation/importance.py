@@ -65,10 +65,14 @@ class Importance(Result):
         return [name for name, rise in self.rises.items() if name in passed and rise.value > largest / 100]
 
     @property
+    def _unsure(self) -> list[str]:
+        """The columns that rank above a clear one. Left out, they would make it look the most important."""
+        least = self.rises[self.clear[-1]].value if self.clear else math.inf
+        return [name for name, rise in self.rises.items() if rise.value > least and name not in self.clear]
+
+    @property
     def _doubt(self) -> str:
-        """About the columns that are drawn above a clear one."""
-        least = self.rises[self.clear[-1]].value
-        larger = [name for name, rise in self.rises.items() if rise.value > least and name not in self.clear]
+        larger = self._unsure
         return (
             f"It may rely as much on {names(larger, 3)}, but the test cannot tell that from chance." if larger else ""
         )
@@ -76,9 +80,10 @@ class Importance(Result):
     def drivers(self, remarks: Mapping[str, str]) -> Drivers:
         """For the front page. `remarks` says in a few words how each column acts."""
         rises = written(self.rises)
-        lines = [Driver(name, rises[name]["value"] or 0.0, remarks.get(name, "")) for name in self.clear]
+        shown = {name: remarks.get(name, "") for name in self.clear} | dict.fromkeys(self._unsure, "could be chance")
+        lines = [Driver(name, rises[name]["value"] or 0.0, shown[name]) for name in rises if name in shown]
         note = "Bars show how much the model relies on a column. That does not make it a cause."
-        return Drivers("What drives it?", lines, f"{note} {self._doubt}".strip() if lines else self.sentence())
+        return Drivers("What drives it?", lines, note if lines else self.sentence())
 
     def to_dict(self, remarks: Mapping[str, str] | None = None) -> dict[str, Any]:
         """For `summary.json`."""
@@ -114,10 +119,12 @@ class Importance(Result):
         return ax
 
 
-def permutation_importance(model: Any, X: pd.DataFrame, outcome: Outcome, *, seed: int = 0) -> Importance:
+def permutation_importance(
+    model: Any, X: pd.DataFrame, outcome: Outcome, *, metric: str = "", seed: int = 0
+) -> Importance:
     """By original column, on rows that `model` never saw. `outcome` holds its predictions for `X`."""
     rng = np.random.default_rng(seed)
-    metric = usual_metric(outcome)
+    metric = metric or usual_metric(outcome)
     caveats = []
     if len(X) > MOST_ROWS:
         rows = np.sort(rng.choice(len(X), MOST_ROWS, replace=False))

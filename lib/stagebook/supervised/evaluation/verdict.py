@@ -22,6 +22,7 @@ FEWEST_FOR_TOP = 50
 VERDICTS = {
     "better": "The model clearly beats the baseline.",
     "slight": "The model beats the baseline, but only slightly.",
+    "wild": "The model beats the baseline on the whole, but its worst misses are far larger than the baseline's.",
     "not_better": "The model is no better than the baseline, or too little to matter.",
     "worse": "The model does worse than the baseline on the test rows.",
     "cannot_tell": "The test cannot tell whether the model beats the baseline.",
@@ -38,6 +39,7 @@ NEXT_STEPS = {
     "incumbent": "Keep to what is done today until the model is shown to beat it.",
     "slight": "Weigh the small gain against the cost of running a model. New columns that bear on {target} would "
     "help most.",
+    "wild": "Do not use it until its worst misses are explained. They come first in test_predictions.csv, under runs/.",
     "not_better": "Do not use it. Look for other columns that bear on {target}.",
     "worse": "Do not use it. Find out whether the test rows differ from those that it learned from.",
     "cannot_tell": "Do not rely on it yet. Collect more rows, or more groups or periods if the rows come in those.",
@@ -85,6 +87,8 @@ class Verdict:
     validated: bool
     rare: str | None = None
     """The class that is rare in the training rows."""
+    wild: bool = False
+    """Whether its RMSE is above the baseline's."""
 
     @property
     def case(self) -> str:
@@ -94,6 +98,8 @@ class Verdict:
             return "one_group"
         if found == "better" and not self.validated:
             return "unconfirmed"
+        if found == "better" and self.wild:
+            return "wild"
         if found == "better" and self.lead.gain.value < self.lead.matters:
             return "slight"
         return "promising" if found == "cannot_tell" and self.validated else found

@@ -30,7 +30,7 @@ FEWEST_WORDS = 50
 REPEATED = 0.25
 """The least share of the rows that share their entity with another row."""
 LINKED = 0.1
-"""The least share of the target's variance between entities for which a probe is worth its time."""
+"""The least share of the target's variance, or of its residuals', between entities that is worth a probe's time."""
 CHANCE = 1e-4
 """The p-value under which a share of variance is not chance. Every column is tried."""
 OWNED_CLASS = 0.75
@@ -44,7 +44,8 @@ UNEVEN = 0.8
 SAMPLED_ENTITIES = 200
 """A sample of a long table keeps this many entities, with fewer rows of each."""
 MOST_ROWS = 20_000
-"""A budget of time."""
+ROWS_FOR_RESIDUALS = 1000
+"""Budgets of time."""
 
 
 class Entity(NamedTuple):
@@ -71,7 +72,12 @@ def likely_entities(columns: pd.DataFrame, kinds: dict[str, Kind], probe: Probe)
         share, neighbours = _variance_between(target[rows], groups)
         words = name_words(name)
         named = kind == "id" or bool(ENTITY_NAME.search(words))
-        if share < LINKED or (not named and (neighbours > ORDERED or CATEGORY_NAME.search(words))):
+        link = share
+        if share < LINKED:  # a strong trend or season can hide it
+            few = sample_entities(codes, ROWS_FOR_RESIDUALS, probe.seed)
+            residuals = probe.take(few).residuals(name)
+            link, neighbours = _variance_between(residuals, np.unique(codes[few], return_inverse=True)[1])
+        if link < LINKED or (not named and (neighbours > ORDERED or CATEGORY_NAME.search(words))):
             continue
         population = named or _is_population(levels, len(values))
         sizes = np.bincount(groups)
