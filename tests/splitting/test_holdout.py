@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from simulated import labels
 from stagebook.errors import InputError
 from stagebook.params.schema import Params
-from stagebook.splitting.holdout import split_rows, unlabelled_rows
+from stagebook.splitting.holdout import draw_share, split_rows, unlabelled_rows
 from stagebook.splitting.metadata import row_metadata
 from stagebook.table import read_table
 from stagebook.table.new_rows import with_test_file
@@ -76,3 +77,10 @@ def test_the_share_is_one_of_rows_although_groups_differ_in_size(seed):
     groups = np.repeat(np.arange(22.0), [500, 300, *[10] * 20])
     made, _ = split({"y": np.arange(1000.0), "g": groups}, seed=seed, group="g")
     assert 0.15 <= len(made.test) / 1000 <= 0.36
+
+
+def test_joining_a_few_rows_leaves_nearly_all_test_rows_as_they_were():
+    values = np.tile(["a", "b"], 500)
+    joined = np.where(np.arange(1000) % 100 == 2, np.arange(1000) - 2, np.arange(1000))
+    before, after = draw_share(labels(values), 0.2, 0), draw_share(labels(values, unit=joined), 0.2, 0)
+    assert (before & after).sum() >= 190

@@ -93,15 +93,40 @@ def test_the_absolute_error_is_set_against_the_median():
     [
         (classes(5000, slope=0, claimed_slope=1), False, "not_better", "not_better"),
         (classes(40, slope=0, claimed_slope=1), False, "cannot_tell", "cannot_tell"),
-        (classes(40, slope=0, claimed_slope=1), True, "promising", "cannot_tell"),
+        (classes(40, slope=0, claimed_slope=1), True, "cannot_tell", "cannot_tell"),
         (classes(500, claimed_slope=-1), True, "worse", "worse"),
-        (classes(500), False, "unconfirmed", "cannot_tell"),
+        (classes(500, slope=0.45), False, "unconfirmed", "cannot_tell"),
+        (classes(500), False, "better", "better"),
         (classes(9000, slope=0.2), True, "slight", "better"),
     ],
 )
 def test_each_verdict_follows_from_the_interval(test, signal, case, conclusion):
     card = assess(test, classes(2000, slope=0, claimed_slope=1, seed=3), signal=signal)
     assert (card.verdict.case, card.front_page.conclusion) == (case, conclusion)
+
+
+def test_validation_is_quoted_only_for_the_score_that_decides():
+    assert assess(classes(40, slope=0, claimed_slope=1), classes(2000, seed=3)).verdict.case == "promising"
+    test, validation = (
+        classes(2000, level=3, slope=0.5, seed=seed).deciding("yes", 0.05, costs=(5, 100)) for seed in (0, 1)
+    )
+    page = assess(test, validation).front_page
+    assert page.conclusion == "not_better" and "same answer as the baseline" in page.verdict
+    assert page.answer.endswith("A missed “yes” is taken to cost 100, and a false one 5.")
+
+
+def test_a_rare_class_that_is_not_the_positive_one_is_spoken_of_throughout():
+    card = assess(classes(2000, level=3), classes(8000, level=3, seed=1))
+    assert "“yes”" not in card.front_page.answer + card.calibration.sentence()
+    assert "“no” costs, make that evaluation.positive" in card.front_page.next_step
+
+
+def test_classes_that_are_never_found_are_counted():
+    truth = np.repeat(["a", "b", "c"], [100, 100, 20])
+    outcome = Outcome(labels(truth), np.repeat([[0.8, 0.1, 0.1], [0.1, 0.8, 0.1]], [100, 120], axis=0), ("a", "b", "c"))
+    assert assess(outcome, outcome).front_page.answer.endswith(
+        "For 1 of the 3 classes in the test, it gets no row right."
+    )
 
 
 def test_one_test_group_gives_no_verdict_on_others():

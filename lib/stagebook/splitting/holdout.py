@@ -107,7 +107,9 @@ def draw_share(y: pd.Series, share: float, seed: int) -> np.ndarray:
     quotas = np.minimum(np.diff(np.round(np.cumsum(sizes) * share), prepend=0), sizes - 1)
     if not quotas.any() and sizes.max() > 1:
         quotas[sizes.argmax()] = 1
-    order = np.random.default_rng(seed).permutation(len(strata))
+    # Each unit takes its first row's lot, so joining a few rows into a unit leaves the others' sides as they were.
+    lots = np.argsort(np.random.default_rng(seed).permutation(len(y)))
+    order = np.argsort(lots[first_rows(units)])
     drawn = np.empty(len(strata), bool)
     drawn[order] = pd.Series(strata[order]).groupby(strata[order]).cumcount().to_numpy() < quotas[strata[order]]
     return drawn[units]

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from stagebook.compute.fitting import fit, seeded
 from stagebook.compute.parallel import meanwhile
+from stagebook.compute.rows import sample
 from stagebook.deploy.model import Model
 from stagebook.display.blocks import Result, Together, section
 from stagebook.errors import InputError
@@ -42,6 +44,8 @@ from stagebook.supervised.selection.sweeps import settings_in_words
 from stagebook.table import kinds_of
 from stagebook.table.names import find_column
 
+ROWS_FOR_BIAS = 5000
+"""A budget of time."""
 ABOUT_COSTS = "The cost of its mistakes, as evaluation.costs prices them."
 ABOUT_INCUMBENT = "The incumbent's answers are scored on the same rows, so the interval on the gain is a paired one."
 
@@ -153,7 +157,7 @@ class ModelEvaluation(Result):
         """Partial dependence on the given columns, or else on those that clearly matter."""
         X, kinds = self._training[0], self._study.read("roles").kinds
         wanted = [find_column(name, X, "dependence", "the model") for name in columns or self._importance.clear]
-        found = partial_dependence(self._predictor.pipeline, X, self._test, wanted, kinds)
+        found = partial_dependence(self._predictor.pipeline, X, self._assessment.in_focus, wanted, kinds)
         if found and columns is None:
             self._study.record(**self._importance.to_dict(found.directions))
         return found or Together()
@@ -180,7 +184,7 @@ class ModelEvaluation(Result):
         if settings := searched_settings(final):
             study.record(model={"settings": settings})
         predictor = make_predictor(final, test.positive, test.threshold, interval)
-        facts = self._assessment.to_dict() | {"biases": written_biases(test)}
+        facts = self._assessment.to_dict() | {"biases": written_biases(self._own_habits(predictor))}
         return delivery.save_model(study, predictor, self._all[0], facts)
 
     def speed(self) -> Result:
@@ -193,6 +197,14 @@ class ModelEvaluation(Result):
     def evidence(self) -> list[str]:
         return [*self._assessment.evidence(), *self._options]
 
+    def _own_habits(self, delivered: SupervisedPredictor) -> Outcome:
+        """Rows on which any bias is the model's own, as from class weights, and not that of a change over time."""
+        if not self._study.read("roles").time:
+            return self._assessment.validation.once_per_row()
+        X, y = self._all
+        rows = sample(np.arange(len(y)), ROWS_FOR_BIAS, self._study.params.seed)
+        return delivered.outcome(X.iloc[rows], y.iloc[rows])
+
     @property
     def _test(self) -> Outcome:
         return self._assessment.test
@@ -202,7 +214,7 @@ class ModelEvaluation(Result):
         deciding, seed = self._assessment.deciding, self._study.params.seed
         metric = deciding if deciding in ("mae", *DEVIANCES) else ""  # a few large errors would drown a rise in RMSE
         found = permutation_importance(self._predictor.pipeline, self._X_test, self._test, metric=metric, seed=seed)
-        return replace(found, useful=self._assessment.verdict.validated)
+        return replace(found, useful=self._assessment.has_learned)
 
 
 def evaluate(

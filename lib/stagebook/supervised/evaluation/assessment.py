@@ -24,6 +24,7 @@ from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
 from stagebook.supervised.evaluation.deciding_score import (
     best_constant,
     deciding_score,
+    lead_in_validation,
     rare_class,
 )
 from stagebook.supervised.evaluation.verdict import Verdict
@@ -89,7 +90,18 @@ class Assessment(Result):
         wild = (
             not self.test.classes and estimate(self.test, "rmse").value > WILD * estimate(self.baseline, "rmse").value
         )
-        return Verdict(self.test, baseline, lead, self.signal, rare, wild)
+        promised = lead_in_validation(self.validation, self.deciding).conclusion == "better"
+        return Verdict(self.test, baseline, lead, self.signal, promised, rare, wild)
+
+    @property
+    def has_learned(self) -> bool:
+        return self.signal or self.verdict.conclusion == "better"
+
+    @property
+    def in_focus(self) -> Outcome:
+        """The test, about the class that the verdict speaks of: a rare one, even if it is not the positive one."""
+        rare = self.verdict.rare
+        return self.test if rare in (None, self.test.positive) else self.test.deciding(rare, 1 - self.test.threshold)
 
     def _baseline_for(self, name: str) -> Outcome:
         """The best constant for absolute errors is the median, and the mean would be too easy to beat."""
@@ -101,7 +113,7 @@ class Assessment(Result):
     @cached_property
     def calibration(self) -> Probabilities | Coverage:
         if self.test.classes:
-            return Probabilities(self.test)
+            return Probabilities(self.in_focus)
         return Coverage(self.test, estimate(self.validation, "rmse").value)
 
     @property

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stagebook.display.blocks import Note, Result
 from stagebook.display.intervals import contenders_table
-from stagebook.display.words import count, number
+from stagebook.display.words import count, number, quoted
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, score
 from stagebook.scoring.outcome import Outcome
@@ -44,10 +44,11 @@ class Costing(Result):
         return {"model": model, "do_nothing": nothing, "act_on_all": everything, "saving": self.saving.to_dict()}
 
     def sentence(self) -> str:
-        saving = self.saving
+        nothing, everything = self.saving, gain(self.outcome, self._at(ALWAYS), "cost")
         return (
-            f"Against doing nothing, following the model saves {number(saving.value)} per row "
-            f"(95% interval {number(saving.low)} to {number(saving.high)})."
+            f"Against calling no row {quoted(self.outcome.positive)}, following the model saves "
+            f"{number(nothing.value)} per row (95% interval {number(nothing.low)} to {number(nothing.high)}). "
+            f"Against calling every row so, it saves {number(everything.value)}."
         )
 
     def evidence(self) -> list[str]:

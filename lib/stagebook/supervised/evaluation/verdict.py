@@ -18,12 +18,15 @@ from stagebook.splitting.metadata import is_one_group
 TOP = 0.2
 FEWEST_FOR_TOP = 50
 """A judgement: the top fifth of fewer rows is too few to quote a share of."""
+BEYOND_LUCK = 4
+"""A lead of so many standard errors on the test rows needs no support from validation. A judgement."""
 
 VERDICTS = {
     "better": "The model clearly beats the baseline.",
     "slight": "The model beats the baseline, but only slightly.",
     "wild": "The model beats the baseline on the whole, but its worst misses are far larger than the baseline's.",
     "not_better": "The model is no better than the baseline, or too little to matter.",
+    "same": "The model gives every test row the same answer as the baseline.",
     "worse": "The model does worse than the baseline on the test rows.",
     "cannot_tell": "The test cannot tell whether the model beats the baseline.",
     "promising": "The test cannot tell whether the model beats the baseline, although validation says that it does.",
@@ -33,8 +36,13 @@ VERDICTS = {
 NEXT_STEPS = {
     "better": "Make sure that its columns are known before {target} is. Then try it on new rows, and check it again "
     "as their outcomes come in.",
-    "ranking": "Use it to choose which rows to look at first. To set the cut by what each mistake costs, give "
+    "ranking": "Make sure that its columns are known before {target} is. Then use it to choose which rows to look at "
+    "first, and give evaluation.costs to set the cut by what each mistake costs.",
+    "ranking_the_other": "Make sure that its columns are known before {target} is. Then use it to choose which rows to "
+    "look at first. To set the cut by what a missed or a false {rare} costs, make that evaluation.positive and give "
     "evaluation.costs.",
+    "same": "Check that evaluation.positive and evaluation.costs say what you mean: at these costs, the model "
+    "adds nothing.",
     "off": "Use it to sort or rank rows, but do not plan or budget with its figures: they were off on the test rows.",
     "incumbent": "Keep to what is done today until the model is shown to beat it.",
     "slight": "Weigh the small gain against the cost of running a model. New columns that bear on {target} would "
@@ -74,17 +82,21 @@ CALLS = {
     "plain": "It calls {called} {label}, and so finds {right:,} of the {present:,} that are.",
     "weighted": "Weights aside, it calls {called} {label}, and so finds {right:,} of the {present:,} that are.",
 }
+PRICES = "A missed {label} is taken to cost {miss}, and a false one {alarm}."
+NEVER_FOUND = "For {missed} of the {classes} classes in the test, it gets no row right."
 EITHER_WAY = "On other such rows it could be anywhere from {low}{unit} worse to {high}{unit} better."
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """`baseline` is the guess that suits the deciding score. `validated` says that validation found a lead too."""
+    """`baseline` is the guess that suits the deciding score. `signal` says that validation found a lead too."""
 
     test: Outcome
     baseline: Outcome
     lead: Lead
-    validated: bool
+    signal: bool
+    promised: bool
+    """Whether that lead shows in the deciding score."""
     rare: str | None = None
     """The class that is rare in the training rows."""
     wild: bool = False
@@ -96,16 +108,20 @@ class Verdict:
         found = self.lead.conclusion
         if is_one_group(self.test.truth):  # its own level favours one side by luck
             return "one_group"
-        if found == "better" and not self.validated:
+        if self.lead.metric in ("cost", "accuracy") and (self.test.decided == self.baseline.decided).all():
+            return "same"
+        if found == "better" and not self.signal and self.lead.standard_errors < BEYOND_LUCK:
             return "unconfirmed"
         if found == "better" and self.wild:
             return "wild"
         if found == "better" and self.lead.gain.value < self.lead.matters:
             return "slight"
-        return "promising" if found == "cannot_tell" and self.validated else found
+        return "promising" if found == "cannot_tell" and self.signal and self.promised else found
 
     @property
     def conclusion(self) -> Conclusion:
+        if self.case == "same":
+            return "not_better"
         return "cannot_tell" if self.case in ("unconfirmed", "one_group") else self.lead.conclusion
 
     @property
@@ -129,7 +145,8 @@ class Verdict:
             theirs=kind.write(score(self.baseline, metric).value),
             guess=quoted(self.test.classes[self.baseline.decided[0]]) if self.test.classes else "",
         )
-        return [said] if metric == "roc_auc" or math.isnan(self.lead.gain.low) else [said, self._gain()]
+        has_gain = metric != "roc_auc" and self.case != "same" and not math.isnan(self.lead.gain.low)
+        return [said, self._gain() if has_gain else "", self._prices()]
 
     def ranking(self) -> str:
         """What the top fifth of the rows holds, where a model's worth lies in ranking them."""
@@ -152,8 +169,10 @@ class Verdict:
 
     def calls(self) -> str:
         """What the threshold comes to, in counts, so that one lucky call does not read as 100%."""
-        if self.conclusion != "better" or (label := self.rare or self.test.positive) is None:
+        if self.conclusion != "better":
             return ""
+        if (label := self.rare or self.test.positive) is None:
+            return self._never_found()
         at = self.test.classes.index(label)
         called, present = self.test.decided == at, self.test.actual == at
         template = CALLS["weighted" if np.ptp(self.test.weights) else "plain"] if called.any() else CALLS["none"]
@@ -172,8 +191,23 @@ class Verdict:
         elif case == "better" and off:
             case = "off"
         elif case == "better" and self.rare and self.lead.metric == "roc_auc":
-            case = "ranking"
-        return NEXT_STEPS[case].format(target=quoted(self.test.truth.name))
+            case = "ranking" if self.rare == self.test.positive else "ranking_the_other"
+        elif case == "same" and not self.test.costs:
+            case = "not_better"
+        return NEXT_STEPS[case].format(target=quoted(self.test.truth.name), rare=quoted(self.rare))
+
+    def _prices(self) -> str:
+        if not (costs := self.test.costs):
+            return ""
+        return PRICES.format(label=quoted(self.test.positive), alarm=number(costs[0]), miss=number(costs[1]))
+
+    def _never_found(self) -> str:
+        if not self.test.classes:
+            return ""
+        actual = self.test.actual
+        present, found = np.unique(actual), np.unique(actual[self.test.decided == actual])
+        missed = len(present) - len(found)
+        return NEVER_FOUND.format(missed=missed, classes=len(present)) if missed else ""
 
     def _gain(self) -> str:
         scale, unit = (100, " points") if measure(self.lead.metric).style == "percent" else (1, "")
