@@ -187,3 +187,30 @@ def test_the_rmse_and_its_gain_hold_under_heavy_tails():
         rmse, won = score(model, "rmse"), gain(model, replace(model, predicted=np.zeros(200)), "rmse")
         held.append([rmse.low < 3**0.5 < rmse.high, won.low < 7**0.5 - 3**0.5 < won.high])
     assert np.mean(held, axis=0).min() > 0.91
+
+
+def ranked_alike(sizes):
+    """Two different sets of probabilities, each of which ranks every class perfectly."""
+    classes, actual = tuple("abc"[: len(sizes)]), np.repeat(np.arange(len(sizes)), sizes)
+    truth, positive = labels(np.array(classes)[actual]), "b" if len(sizes) == 2 else None
+    sure = np.eye(len(sizes))[actual]
+    return [Outcome(truth, share * sure + (1 - share) / len(sizes), classes, positive) for share in (0.9, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "name", "step"),
+    [
+        ((79, 3), "roc_auc", 0.5),
+        ((79, 3), "average_precision", 1),
+        ((900, 900), "roc_auc", 0.5),
+        ((50, 50, 3), "roc_auc", 0.5 / 3),
+    ],
+)
+def test_equal_rankings_may_differ_on_the_rows_of_a_class_that_the_sample_missed(sizes, name, step):
+    won, missable = gain(*ranked_alike(sizes), name), stats.binomtest(0, min(sizes)).proportion_ci().high
+    assert (won.low, won.value, won.high) == pytest.approx((-step * missable, 0, step * missable))
+
+
+def test_a_constant_answer_finds_no_missed_row():
+    model, _ = ranked_alike((70, 10))
+    assert gain(model, replace(model, predicted=np.full((80, 2), 0.5)), "roc_auc").low > 0.15

@@ -131,6 +131,18 @@ def difference_score(estimate: Estimate, units: np.ndarray, step: float = 0.0) -
     return Score(value, value - max(below, unseen * (size + value)), value + max(above, unseen * (size - value)))
 
 
+def with_unseen(difference: Score, rows: int, *, behind: float, ahead: float) -> Score:
+    """A paired difference that rests on so many `rows` of a class, widened for a kind of them that the sample missed.
+
+    On those the difference may be as low as -`behind`, or as high as `ahead`, however alike the rows at hand are.
+    """
+    value, unseen = difference.value, _unseen_share(rows)
+    if math.isnan(difference.low):
+        return difference
+    low, high = value - unseen * (behind + value), value + unseen * (ahead - value)
+    return Score(value, min(difference.low, low), max(difference.high, high))
+
+
 def with_replicates(value: float, replicates: np.ndarray) -> Score:
     """The 95% interval from bootstrap replicates, widened to hold the value."""
     low, high = np.quantile(replicates, [TAIL, 1 - TAIL])

@@ -20,6 +20,7 @@ from stagebook.scoring.intervals import (
     resampled,
     root_score,
     share_score,
+    with_unseen,
 )
 from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorers import scorer_estimate
@@ -29,6 +30,9 @@ LEAST_PROBABILITY = 1e-7
 
 SHARES = ("accuracy", "error_rate", "precision", "recall", "f1", "f_beta")
 """The scores to which a row is either right or wrong."""
+
+MISSED_BY = {"roc_auc": 0.5, "average_precision": 1.0}
+"""What a row costs a ranking score if it is ranked by chance, and not at the top."""
 
 PerClass = Callable[[Outcome, int], Estimate]
 
@@ -228,10 +232,26 @@ def gain(outcome: Outcome, reference: Outcome, name: str) -> Score:
     difference = loss(reference, name) - loss(outcome, name)
     steps = {"cost": max(outcome.costs or [0.0])} | dict.fromkeys(SHARES, 1.0)
     found = difference_score(difference, outcome.units, steps.get(name, 0.0))
-    if name not in ("rmse", "r2") or math.isnan(found.low):
+    if math.isnan(found.low):
+        return found
+    if ranking := next((known for known in MISSED_BY if name.startswith(known)), None):  # as is roc_auc_ovr
+        return _for_rarest_class(found, outcome, reference, MISSED_BY[ranking])
+    if name not in ("rmse", "r2"):
         return found
     diluted = found.value * _dilution(outcome, reference, name)
     return Score(found.value, min(found.low, diluted), max(found.high, diluted))
+
+
+def _for_rarest_class(found: Score, outcome: Outcome, reference: Outcome, step: float) -> Score:
+    """A few rows of a class may lack a kind that only one side finds. A constant answer finds none."""
+    labels = outcome.actual if outcome.positive is None else outcome.is_positive
+    sizes = np.unique(labels, return_counts=True)[1]
+    behind, ahead = (step if np.ptp(side.predicted, axis=0).any() else 0.0 for side in (reference, outcome))
+    if len(sizes) == 2:
+        return with_unseen(found, sizes.min(), behind=behind, ahead=ahead)
+    # The class is one term of a mean, and the other terms keep their gain.
+    others = found.value * (1 - 1 / len(sizes))
+    return with_unseen(found, sizes.min(), behind=behind / len(sizes) - others, ahead=ahead / len(sizes) + others)
 
 
 def _dilution(outcome: Outcome, reference: Outcome, name: str) -> float:
