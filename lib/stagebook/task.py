@@ -11,6 +11,8 @@ from stagebook.display.measures import Measure
 from stagebook.findings import Code
 from stagebook.registry import tasks
 
+SHARED_CREDIT = "They share the credit in the importances."
+
 
 class Use(NamedTuple):
     """What the model card says. Each sentence may hold the field `{target}`."""
@@ -34,6 +36,10 @@ class Task:
     """Whether its predictor is a `RowPredictor`. If not, it is a `PeriodPredictor`."""
     watches_constants: bool = False
     """Whether a column that never varied, or was always empty, stays, because a new value there is what it seeks."""
+    flags_faults: bool = False
+    """Whether its predictor's first watched number is the share of rows flagged, which a person should then read."""
+    overlap_harm: str = SHARED_CREDIT
+    """A sentence on the harm that collinear columns do. With none, they are no finding."""
     settings: type | None = None
     """Its `Section` of the parameter file."""
     methods: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -57,6 +63,10 @@ def task_named(name: str) -> Task:
 def needs_target(name: str | None) -> bool:
     """A task that is left unset follows from the target."""
     return name is None or task_named(name).needs_target
+
+
+def overlap_harm(name: str | None) -> str:
+    return SHARED_CREDIT if name is None else task_named(name).overlap_harm
 
 
 def watches_constants(name: str | None) -> bool:

@@ -68,6 +68,7 @@ CLUSTERING = Task(
     ),
     needs_target=False,
     looks_for="groups of similar rows",
+    overlap_harm="What they share counts more than once in the distances between rows, and so in the clusters.",
     settings=Clustering,
     methods={"Finding clusters (`clustering.method`)": CLUSTERING_METHODS},
     findings=FINDINGS,

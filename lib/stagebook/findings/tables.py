@@ -96,8 +96,9 @@ CODES = {
         "Collinear columns",
         "note",
         "Two columns have a strength of 0.95 or more, or up to 12 numbers explain 99% of another.",
-        "They are all kept and predictions seldom suffer, but they share the credit in the importances.",
-        "List all but one under columns.ignore for importances that are easier to read.",
+        "Predictions seldom suffer, but the columns share the credit in the importances. In clustering, what they "
+        "share counts more than once. An anomaly study needs them all, and does not make this check.",
+        "If they measure one thing, list all but one under columns.ignore.",
         "no collinear columns",
     ),
     "few_rows": Code(

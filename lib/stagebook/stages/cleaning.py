@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -30,7 +30,7 @@ from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
 from stagebook.study.study import Study
-from stagebook.task import watches_constants
+from stagebook.task import overlap_harm, watches_constants
 
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
 SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
@@ -226,9 +226,17 @@ def _look_for_faults(
         copies,
         choice.checks.checks,
         explore.check_classes(rows[roles.target]) if roles.classifying else [],
-        explore.check_collinear(cleaned, kinds),
+        _look_for_overlap(study, cleaned, kinds),
         explore.check_row_count(cleaned),
     ]
+
+
+def _look_for_overlap(study: Study, cleaned: pd.DataFrame, kinds: dict[str, Kind]) -> list[Check]:
+    if not (harm := overlap_harm(study.params.task)):
+        return []
+    check = explore.check_collinear(cleaned, kinds)
+    findings = tuple(replace(finding, message=f"{finding.message} {harm}") for finding in check.findings)
+    return [replace(check, findings=findings)]
 
 
 def _look_for_leaks(study: Study, rows: pd.DataFrame, kinds: dict[str, Kind]) -> list[Check]:
