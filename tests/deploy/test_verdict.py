@@ -156,3 +156,14 @@ def test_the_rows_of_one_group_or_one_day_are_not_counted_as_independent(regress
 
     assert rescored(time="day").biases["mean"].error > 2 * rescored().biases["mean"].error
     assert not rescored(group="shop").scores
+
+
+@pytest.mark.parametrize(("wild", "action"), [(1, "keep"), (6, "check")])
+def test_a_few_numbers_far_outside_the_range_are_listed_and_more_move_the_column(
+    classifier, customers, watch, wild, action
+):
+    rows = customers(150, seed=1).drop(columns="lost")
+    rows.loc[: wild - 1, "age"] = 400
+    batch = watch(classifier, rows)
+    assert find_novelties(batch).to_dict() == {"values out of range": {"age": wild}}
+    assert verdict_on(batch).action == action

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import stagebook as sb
 from stagebook.errors import InputError
 from unlabelled import parcels
 
@@ -130,3 +131,23 @@ def test_columns_that_never_varied_or_were_always_empty_are_watched_and_named(by
     answers = by_hand.model().answer(new, reasons=1)
     assert answers["prediction"].tolist() == [0, 1, 1, 1]
     assert answers["reason_1"].tolist()[1:] == ["errors", "state", "fault"]
+
+
+def test_a_broken_constant_is_new_to_the_monitor_which_sends_the_reader_to_the_flags(by_hand, tmp_path):
+    constants = {"volts": 380, "firmware": "v2"}
+    by_hand.study(parcels(400).assign(**constants), task="anomaly", target="", anomaly=ONE_DETECTOR).run(1, 2, 3)
+    names = by_hand.run(4, 5, folder=FOLDER)
+    new = parcels(100, seed=1).assign(**constants)
+    new.loc[:5, "volts"], new.loc[95:, "firmware"] = 220, "v3"
+    new.to_csv(tmp_path / "new.csv", index=False)
+    batch = sb.monitor_batch(names["study"], str(tmp_path / "new.csv"))
+    assert batch.novelties().to_dict() == {"unseen categories": {"firmware": 6}, "new values": {"volts": 5}}
+    assert sorted(batch.drift().moved) == ["firmware", "volts"]
+    verdict = batch.verdict()
+    assert verdict.action == "check" and verdict.next_step.startswith("Read the flagged rows")
+
+
+@pytest.mark.parametrize(("task", "said"), [("anomaly", []), ("clustering", [True])])
+def test_collinear_columns_count_twice_in_clusters_and_are_no_fault_among_anomalies(by_hand, task, said):
+    checks = by_hand.study(parcels(100), task=task, target="").run(1, 2)["columns"].checks
+    assert ["counts more than once" in one.message for one in checks.findings if one.code == "collinear"] == said

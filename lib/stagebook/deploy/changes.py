@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from stagebook.deploy.batch import Batch
-from stagebook.deploy.drift import output_drift
+from stagebook.deploy.drift import input_drift, never_varied, output_drift
 from stagebook.display.blocks import Formats, Result, table
 from stagebook.display.panels import aside
 from stagebook.display.words import FEWEST_NAMED, count, names, number, percent, shorten
@@ -23,12 +23,24 @@ TOO_FEW = f"Not judged: it takes {distance.FEWEST_ROWS} rows."
 UNSEEN = "unseen categories"
 NEWLY_MISSING = "new gaps"
 UNREADABLE = "unreadable values"
-NOVELTY_WORDS = {UNSEEN: "unseen categories", NEWLY_MISSING: "new gaps", UNREADABLE: "unreadable values"}
+NEW_VALUES = "new values"
+OUT_OF_RANGE = "values out of range"
+NOVELTY_WORDS = {
+    UNSEEN: "unseen categories",
+    NEWLY_MISSING: "new gaps",
+    UNREADABLE: "unreadable values",
+    NEW_VALUES: "new values",
+    OUT_OF_RANGE: "values out of range",
+}
 NOVELTY_SENTENCES = {
     UNSEEN: "Unseen categories in {columns}.",
     NEWLY_MISSING: "New gaps in {columns}.",
     UNREADABLE: "Unreadable values in {columns}.",
+    NEW_VALUES: "New values in {columns}, which never varied in training.",
+    OUT_OF_RANGE: "Values far outside the training range in {columns}.",
 }
+NO_NOVELTY = "The new rows hold no unseen category, no new gap and no unreadable value."
+ALL_IN_RANGE = "No number lies far outside the training range."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +90,7 @@ class Novelties(Result):
 
     lines: pd.DataFrame
     rows: int
+    knows_ranges: bool
 
     def to_frame(self) -> pd.DataFrame:
         return self.lines
@@ -87,7 +100,7 @@ class Novelties(Result):
 
     def sentence(self) -> str:
         said = [NOVELTY_SENTENCES[what].format(columns=names(some["column"])) for what, some in self._sorts]
-        return " ".join(said) or "The new rows hold no unseen category, no new gap and no unreadable value."
+        return " ".join(said) or (f"{NO_NOVELTY} {ALL_IN_RANGE}" if self.knows_ranges else NO_NOVELTY)
 
     def evidence(self) -> list[str]:
         shown = self.lines.assign(share=self.lines["rows"] / self.rows)[["column", "what", "rows", "share", "detail"]]
@@ -142,7 +155,7 @@ class PredictionShift(Result):
 
 def compare_columns(batch: Batch) -> ColumnDrift:
     bins, counts = batch.model.summary.bins, batch.tally.counts
-    return ColumnDrift(distance.column_drift(bins, counts), bins, counts, batch.tally.rows)
+    return ColumnDrift(input_drift(batch.model, batch.tally), bins, counts, batch.tally.rows)
 
 
 def compare_predictions(batch: Batch) -> PredictionShift:
@@ -156,10 +169,17 @@ def find_novelties(batch: Batch) -> Novelties:
     for name, rows in tally.unseen.most_common():
         common = [label for label, n in tally.new_labels[name].most_common() if n >= FEWEST_NAMED]
         lines.append((name, UNSEEN, rows, names(common, 4) or f"each in under {FEWEST_NAMED} rows"))
+    for name, rows in tally.outside.most_common():
+        low, high = map(number, batch.model.summary.limits[name])
+        if never_varied(batch.model, name):
+            lines.append((name, NEW_VALUES, rows, f"always {low} in training"))
+        else:
+            lines.append((name, OUT_OF_RANGE, rows, f"under {low} or over {high}"))
     for name, rows in tally.gaps.most_common():
         counts = batch.model.summary.bins[name].counts
         usual = counts[-1] / sum(counts)
         if not usual or rows / tally.rows > max(2 * usual, usual + MORE_MISSING):
             lines.append((name, NEWLY_MISSING, rows, f"{percent(usual)} in training" if usual else "none in training"))
     lines += [(name, UNREADABLE, rows, "taken as gaps") for name, rows in tally.unreadable.most_common()]
-    return Novelties(pd.DataFrame(lines, columns=["column", "what", "rows", "detail"]), tally.rows)
+    found = pd.DataFrame(lines, columns=["column", "what", "rows", "detail"])
+    return Novelties(found, tally.rows, bool(batch.model.summary.limits))

@@ -1,4 +1,4 @@
-"""Whether a model's answers for new rows have moved from those for its training rows."""
+"""Whether new rows, and a model's answers for them, have moved from its training rows."""
 
 import math
 
@@ -10,11 +10,44 @@ from stagebook.deploy.tally import Tally
 from stagebook.deploy.training import Training
 from stagebook.display.words import count, names
 from stagebook.drift.distance import FEWEST_ROWS, MOVED, STEADY, UNCLEAR, column_drift, moved
+from stagebook.drift.limits import chance_of
 
 OUTPUT_MARGIN = 0.25
 """The least shift of a mean that matters, in standard deviations. For a bell curve it is a column's `MARGIN`."""
 OUTPUT_ALARMS = 0.0025
 """The chance that any output seems to move in a fresh sample of the training distribution."""
+OUTSIDE_ALARMS = 0.0025
+"""The same, for any column's values beyond those of training. It is a bound, and the true chance is far lower."""
+
+
+def never_varied(model: Model, name: str) -> bool:
+    spelling, limits = model.reading.columns[name], model.summary.limits.get(name)
+    if spelling.kind == "category":
+        return len(spelling.labels) <= 1
+    return limits is not None and limits[0] == limits[1]
+
+
+def unheard_of(model: Model, tally: Tally) -> dict[str, int]:
+    """Per column, the rows with a number far outside the training range, or a new label where none ever varied."""
+    labels = {name: rows for name, rows in (+tally.unseen).items() if never_varied(model, name)}
+    return dict((+tally.outside).most_common()) | labels
+
+
+def input_drift(model: Model, tally: Tally) -> pd.DataFrame:
+    """The lines of `column_drift`. Values that are `unheard_of` move a column at any distance, if beyond chance."""
+    training = model.summary
+    lines = column_drift(training.bins, tally.counts)
+    for name, rows in unheard_of(model, tally).items():
+        is_constant, bins = never_varied(model, name), training.bins[name]
+        new, old = tally.rows, training.rows
+        if bins.kind == "number":
+            new, old = new - tally.gaps[name], round(old * (1 - bins.counts[-1] / sum(bins.counts)))
+        is_clear = chance_of(rows, new, max(old, 1)) < OUTSIDE_ALARMS / len(lines)
+        if lines.loc[name, "verdict"] != MOVED and (is_clear or is_constant):
+            state = "a new value" if is_constant else "far outside the training range"
+            share = rows / tally.rows
+            lines.loc[name] = [share, state, 0.0, share, MOVED if is_clear else UNCLEAR]
+    return lines.sort_values("verdict", key=lambda verdicts: verdicts != MOVED, kind="stable")
 
 
 def output_drift(training: Training, tally: Tally) -> pd.DataFrame:
@@ -40,7 +73,7 @@ def drift_line(model: Model, tally: Tally) -> str:
         return "Drift: not checked, because the model was saved without a summary of its training rows."
     if tally.rows < FEWEST_ROWS:
         return f"Drift: not checked on {count(tally.rows, 'row')}. It takes {FEWEST_ROWS}."
-    if far := moved(column_drift(model.training.bins, tally.counts)):
+    if far := moved(input_drift(model, tally)):
         if len(far) == 1:
             return f"Drift: {names(far)} has moved far from training."
         return f"Drift: {names(far, 12)} have moved far from training."

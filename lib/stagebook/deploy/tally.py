@@ -9,6 +9,7 @@ import pandas as pd
 
 from stagebook.deploy.model import Model
 from stagebook.display.words import listing, quoted
+from stagebook.drift.limits import count_outside
 from stagebook.table import Table
 from stagebook.table.result import UNREADABLE
 
@@ -27,6 +28,8 @@ class Tally:
     """Per column, the rows in each of its training bins."""
     moments: dict[str, np.ndarray] = field(default_factory=dict)
     """Per output, the sum of its differences from the training mean, and of their squares."""
+    outside: Counter[str] = field(default_factory=Counter)
+    """Per number column, the rows beyond its training limits."""
 
     @classmethod
     def of(cls, model: Model, table: Table, answers: pd.DataFrame) -> Self:
@@ -42,6 +45,7 @@ class Tally:
                 tally.unreadable[str(change.column)] += change.count
         if training := model.training:
             tally.counts = {name: bins.count(frame[name]) for name, bins in training.bins.items()}
+            tally.outside.update({name: count_outside(frame[name], ends) for name, ends in training.limits.items()})
             outputs = model.row_predictor.watched(answers).reindex(columns=list(training.outputs), fill_value=0.0)
             for name, (mean, _) in training.outputs.items():
                 offsets = outputs[name].to_numpy() - mean
@@ -53,6 +57,7 @@ class Tally:
         self.gaps += other.gaps
         self.unseen += other.unseen
         self.unreadable += other.unreadable
+        self.outside += other.outside
         for name, labels in other.new_labels.items():
             both = self.new_labels.get(name, Counter()) + labels
             self.new_labels[name] = Counter(dict(both.most_common(MOST_NEW_LABELS)))
@@ -66,6 +71,7 @@ class Tally:
             "Gaps, filled as in training": self.gaps,
             "Unreadable values, taken as gaps": self.unreadable,
             "Categories unseen in training": self.unseen,
+            "Numbers far outside the training range": self.outside,
         }
         return [
             f"{title}: {listing(f'{number:,} in {quoted(name)}' for name, number in (+counts).most_common())}."

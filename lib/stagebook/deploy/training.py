@@ -11,6 +11,7 @@ from stagebook.deploy.reasons import leading_columns
 from stagebook.deploy.typical import MadeUp, as_frame, like_groups, middles
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.drift.counts import BinCounts
+from stagebook.drift.limits import limits_of
 from stagebook.estimators.predictor import Predictor, RowPredictor, Truth
 from stagebook.params.section import Kind
 from stagebook.table import Reading
@@ -40,6 +41,8 @@ class Training:
     truth: Truth | None = None
     biases: dict[str, list[float]] = field(default_factory=dict)
     """On the test rows: what came true less what was predicted, and its 95% margin."""
+    limits: dict[str, list[float]] = field(default_factory=dict)
+    """For each number column, the values beyond which one is far outside the training range."""
 
     def to_dict(self) -> dict[str, Any]:
         truth = self.truth and vars(self.truth) | {"reading": self.truth.reading.to_dict()}
@@ -84,6 +87,7 @@ def summarise_training(
         headline=headline,
         truth=truth,
         biases=dict(facts.get("biases", {})),
+        limits={name: found for name in rows if kinds[name] == "number" and (found := limits_of(rows[name]))},
     )
 
 

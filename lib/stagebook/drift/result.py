@@ -51,7 +51,8 @@ class DriftResult(Result):
         return self.CHANGE.format(column=quoted(name), state=line["state"], before=before, after=after)
 
     def panels(self, most: int) -> str:
-        drawn = distance.moved(self.lines)[:most]
+        """A few values far outside the training range would not show in the bars."""
+        drawn = distance.moved(self.lines[self.lines["distance"].round(12) >= distance.MARGIN])[:most]
         return gallery_of(self._panel, drawn) if drawn else ""
 
     def tables(self, unfolded: int) -> list[str]:
@@ -94,6 +95,9 @@ def _bars(bins: BinCounts, counts: np.ndarray) -> tuple[list[str], np.ndarray]:
         shown = np.sort(np.argsort(-abs(shares[1] - shares[0])[:-2], kind="stable")[:BARS])
         labels = [*(bins.levels[level] for level in shown), "any other"]
         bars = np.column_stack([shares[:, shown], np.delete(shares[:, :-1], shown, axis=1).sum(axis=1)])
+    elif len(bins.edges) == 1:
+        edge = distance.edge_in_words(bins, bins.edges[0])
+        labels, bars = [f"under {edge}", edge, f"over {edge}"], shares[:, :-1]
     elif bins.edges:
         evenly = np.linspace(-1, len(bins.edges), BARS + 1)[1:-1]
         cuts = np.unique(evenly.round().clip(0, len(bins.edges) - 1)).astype(int)

@@ -9,6 +9,7 @@ from stagebook.deploy.calibration import Calibration
 from stagebook.deploy.changes import ColumnDrift, PredictionShift, compare_columns, compare_predictions, find_novelties
 from stagebook.deploy.model import Model, load_model
 from stagebook.deploy.rescoring import Rescoring, rescore
+from stagebook.deploy.review import with_review
 from stagebook.deploy.verdict import Verdict, judge_retraining
 from stagebook.display.blocks import Result, Together
 from stagebook.study.study import Study
@@ -39,7 +40,7 @@ class MonitoredBatch(Result):
         return self._drift or Together()
 
     def novelties(self) -> Result:
-        """Categories that the model has never seen, and values that are newly missing or unreadable."""
+        """Unseen categories, numbers far outside the training range, and newly missing or unreadable values."""
         if not self.model.by_row:
             return Together()
         found = find_novelties(self._batch)
@@ -69,6 +70,7 @@ class MonitoredBatch(Result):
         """
         scores = self._scores if bias else replace(self._scores, calibration=Calibration())
         verdict = judge_retraining(self._batch, scores, self._drift, self._shift)
+        verdict = with_review(verdict, self._batch, self._shift)
         self._study.record(bias=self._scores.calibration)
         self._study.record(
             **verdict.to_dict(), rows=self.n_rows, drift=self._drift, predictions=self._shift, scores=self._scores

@@ -8,6 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from stagebook.clean.step import quantiles
 from stagebook.compute.rows import in_portions, sample
+from stagebook.drift.limits import ABSOLUTE_NOISE, RELATIVE_NOISE
 from stagebook.features.attributes import AttributeValues
 from stagebook.features.numbers import centre_and_spread, softened
 
@@ -41,9 +42,6 @@ FEWEST_FOR_CONSTANT = 20
 """A judgement: a number that is often missing needs this many values before they show that it does not vary."""
 EXCEPTION_DEVIATIONS = 6.0
 """Any other value of such a number lies at least this far out. A judgement: a flag set in 3% of the rows does too."""
-RELATIVE_NOISE = float(np.finfo(np.float32).eps)
-ABSOLUTE_NOISE = 1e-9
-"""Differences this small come from storing a constant in 32 bits, or from sums that should give 0."""
 
 
 class PointEncoder:
