@@ -105,3 +105,16 @@ def test_a_lead_between_equally_good_scores_is_claimed_about_5_times_in_100():
     rng, odd = np.random.default_rng(0), np.arange(200) < 12
     leads = [lead_in_roc_auc(odd, *(odd + rng.normal(size=(2, 200))), np.arange(200)) for _ in range(400)]
     assert 0.015 < np.mean([not lead.low <= 0 <= lead.high for lead in leads]) < 0.075
+
+
+def test_ten_anomalies_that_both_rank_first_do_not_rule_out_a_lead():
+    odd = np.arange(100) < 10
+    lead = lead_in_roc_auc(odd, odd * 1.0, odd * 2.0, np.arange(100))
+    assert lead.high == pytest.approx(0.5 * (1 - 0.025**0.1))
+
+
+def test_rows_spliced_from_noise_rank_by_chance_also_among_the_training_rows():
+    rows = frame(np.random.default_rng(0).normal(size=(900, 6)))
+    panel = Panel(preparation_for(rows), quick_detectors(), folds=3).fit(rows)
+    scores = score_detectors(panel, rows, None, rows.index.to_series(), None, QUOTA).to_frame()
+    assert scores["planted_combinations"].tolist() == pytest.approx([0.5] * len(scores), abs=0.04)

@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import pytest
+from scipy import stats
 
 from stagebook.anomaly.criteria import Quota
 from stagebook.anomaly.flags import explain_flags
@@ -55,3 +57,20 @@ def test_no_flag_is_said_plainly():
     flags = flags_of(pd.DataFrame({"a": ["x"] * 45 + ["y"] * 5}), 1)
     assert flags.sentence().startswith("No row is flagged")
     assert flags.to_frame().empty
+
+
+def test_among_unrelated_columns_the_usual_range_is_the_columns_own_middle_90_percent():
+    flags = flags_of(frame(np.random.default_rng(0).normal(50, 5, (600, 4)).round(2)), 6)
+    reasons = [reason for found in flags.reasons.values() for reason in found]
+    ranges = np.array([reason.usual.split(" to ") for reason in reasons], float)
+    assert len(reasons) >= 6 and np.abs(ranges - stats.norm.interval(0.9, 50, 5)).max() < 2
+    assert min(abs(float(reason.value) - 50) for reason in reasons) > 1.75 * 5
+
+
+def test_along_a_curve_the_usual_range_is_that_of_the_rows_nearby():
+    rng = np.random.default_rng(0)
+    x = np.append(0, rng.uniform(-3, 3, 599))
+    rows = frame(np.column_stack([x, np.append(14, x[1:] ** 2 + rng.normal(0, 0.3, 599))]).round(2))
+    reason = flags_of(rows, 1).reasons[1][0]
+    assert reason.attribute.column == "x1"
+    assert list(map(float, reason.usual.split(" to "))) == pytest.approx([-0.5, 0.5], abs=0.5)  # all rows: 0 to 8

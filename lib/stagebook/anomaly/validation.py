@@ -1,7 +1,9 @@
 """How well a panel finds the known anomalies, and those planted in real rows, which need no labels."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,11 +18,14 @@ from stagebook.display.measures import measure
 from stagebook.display.words import quoted
 from stagebook.estimators.detectors.panel import COMBINATION, Panel
 from stagebook.scoring import estimates
-from stagebook.scoring.intervals import TAIL, Score, Scores, area_score, share_score
+from stagebook.scoring.intervals import TAIL, Score, Scores, area_score, share_score, with_unseen
+from stagebook.scoring.metrics import MISSED_BY
 
 BASELINE = "one column at a time"
 MOST_PLANTED = 1000
 """A time budget. It leaves a ROC AUC a standard error of about 0.01."""
+HELD_OUT = 1 / 3
+"""The share of its own rows in which a panel is tested. A judgement: the smallest effort's folds leave out as many."""
 MOST_FOR_RANGES = 5000
 """Rows that say what is an extreme value: a time budget."""
 FEWEST_FOR_LEAD = 8
@@ -85,23 +90,29 @@ class DetectorScores(Result):
 
 
 def score_detectors(
-    panel: Panel, X: pd.DataFrame, known: pd.DataFrame, units: pd.Series, truth: pd.Series | None, quota: Quota
+    panel: Panel, X: pd.DataFrame, known: pd.DataFrame | None, units: pd.Series, truth: pd.Series | None, quota: Quota
 ) -> DetectorScores:
-    """Score the rows `X`. The `known` rows say what is extreme, and intervals treat `units` as independent."""
+    """Score the rows `X` by a panel that learned from the `known` rows. Intervals treat `units` as independent.
+
+    With no `known` rows, it learned from `X`. A planted row would then have the rows that it was made from as its
+    neighbours, so planting is done in held-out rows, and detectors that are fitted without those score both kinds.
+    """
     cells = panel.cells(X)
-    ordinary = panel.cells(sample(known, MOST_FOR_RANGES, panel.seed))
+    ordinary = panel.cells(sample(X if known is None else known, MOST_FOR_RANGES, panel.seed))
     unit = pd.factorize(units.loc[X.index])[0]
-    chosen = sample(np.arange(len(X)), MOST_PLANTED, panel.seed)
+    most = min(MOST_PLANTED, math.ceil(HELD_OUT * len(X))) if known is None else MOST_PLANTED
+    chosen = sample(np.arange(len(X)), most, panel.seed)
+    detectors = panel.detectors_fitted_on(np.delete(cells, chosen, axis=0)) if known is None else None
     planted = {"planted_extremes": with_extreme_value(cells[chosen], ordinary, panel.encoding_.n_numbers, panel.seed)}
     if X.shape[1] - panel.encoding_.n_constants > 1:
         planted["planted_combinations"] = spliced(cells[chosen], panel.seed)
-    real = _all_scores(panel, cells[chosen])
+    real = _all_scores(panel, cells[chosen], detectors)
     scores: dict[str, Scores] = {who: {} for who in real}
     is_planted = np.repeat([False, True], len(chosen))
     paired_units = np.tile(unit[chosen], 2)
     leads = {}
     for name, rows in planted.items():
-        both = {who: np.concatenate([real[who], found]) for who, found in _all_scores(panel, rows).items()}
+        both = {who: np.concatenate([real[who], found]) for who, found in _all_scores(panel, rows, detectors).items()}
         for who, found in both.items():
             scores[who][name] = share_score(estimates.roc_auc(is_planted, found, np.ones(len(found))), paired_units)
         leads[name] = lead_in_roc_auc(is_planted, both[panel.name], both[BASELINE], paired_units)
@@ -115,7 +126,7 @@ def score_detectors(
 
 
 def lead_in_roc_auc(odd: np.ndarray, scores: np.ndarray, baseline: np.ndarray, units: np.ndarray) -> Score:
-    """DeLong's paired interval, with Student's quantile for the units of the rarer class."""
+    """DeLong's paired interval, with Student's quantile for the units of the rarer class, and room for unseen ones."""
     weights = np.ones(len(odd))
     lead = estimates.roc_auc(odd, scores, weights) - estimates.roc_auc(odd, baseline, weights)
     size = len(np.unique(units[lead.evidence]))
@@ -123,7 +134,8 @@ def lead_in_roc_auc(odd: np.ndarray, scores: np.ndarray, baseline: np.ndarray, u
         return Score(lead.value)
     variance = size / (size - 1) * (np.bincount(units, lead.influence) ** 2).sum()
     margin = float(stats.t.ppf(1 - TAIL, size - 1) * np.sqrt(variance))
-    return Score(lead.value, lead.value - margin, lead.value + margin)
+    found, step = Score(lead.value, lead.value - margin, lead.value + margin), MISSED_BY["roc_auc"]
+    return with_unseen(found, lead.evidence.sum(), behind=step, ahead=step)
 
 
 def label_scores(odd: np.ndarray, scores: np.ndarray, units: np.ndarray, quota: Quota) -> Scores:
@@ -140,9 +152,9 @@ def label_scores(odd: np.ndarray, scores: np.ndarray, units: np.ndarray, quota: 
     return {"roc_auc": ranking} | {name: share_score(estimate, units) for name, estimate in found.items()}
 
 
-def _all_scores(panel: Panel, cells: np.ndarray) -> dict[str, np.ndarray]:
+def _all_scores(panel: Panel, cells: np.ndarray, detectors: list[Any] | None = None) -> dict[str, np.ndarray]:
     """By each detector, by the panel, and by the baseline."""
-    by_detector = panel.detector_scores(cells)
+    by_detector = panel.detector_scores(cells, detectors)
     encoding = panel.encoding_
     furthest = in_portions(lambda part: encoding.deviations(encoding.points(part)).max(axis=1), cells, encoding.width)
     members = dict(zip(panel.detectors, by_detector.round(6).T, strict=True))

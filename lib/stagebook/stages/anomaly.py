@@ -134,7 +134,7 @@ def compare_detectors(
     )
     labels = known_labels(study.read("train"), study.read("roles"), params.cleaning)
     truth = known_anomalies(labels, rows.index, params.evaluation.positive)
-    scores = score_detectors(fit(recipe, rows, y), rows, rows, metadata["unit"], truth, quota)
+    scores = score_detectors(fit(recipe, rows, y), rows, None, metadata["unit"], truth, quota)
     given = Given(study, "compare_detectors", X, preparation)
     remarks = [left_out, _roles_of(recipe), _skipped_encoders(preparation)]
     return DetectorComparison(given, recipe, scores, settings, remarks, unsupervised.fingerprints(candidates))

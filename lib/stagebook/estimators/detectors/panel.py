@@ -92,9 +92,16 @@ class Panel(BaseEstimator):
         X = validate_frame(self, X, reset=False)
         return self.encoding_.cells(values_of(self.recorded_.transform(X), self.texts))
 
-    def detector_scores(self, cells: np.ndarray) -> np.ndarray:
-        """A column for each detector, on its own scale. Higher is stranger."""
-        raw = in_portions(self._remembered_or_raw, cells, self.encoding_.width)
+    def detectors_fitted_on(self, cells: np.ndarray) -> list[Any]:
+        """Copies of the detectors that know only these rows, for `detector_scores`."""
+        return self._fitted(self.encoding_.points(sample(cells, MOST_ROWS, self.seed)))
+
+    def detector_scores(self, cells: np.ndarray, detectors: list[Any] | None = None) -> np.ndarray:
+        """A column for each detector, on its own scale. Higher is stranger. `detectors` stand in for its own."""
+        if detectors is None:
+            raw = in_portions(self._remembered_or_raw, cells, self.encoding_.width)
+        else:
+            raw = self._raw(detectors, self.encoding_.points(cells))
         broken = self.encoding_.broken_constants(cells)
         if len(rows := np.flatnonzero(broken)):
             for at, scale in enumerate(self.scales_):
