@@ -167,3 +167,8 @@ def test_a_few_numbers_far_outside_the_range_are_listed_and_more_move_the_column
     batch = watch(classifier, rows)
     assert find_novelties(batch).to_dict() == {"values out of range": {"age": wild}}
     assert verdict_on(batch).action == action
+
+
+def test_intervals_that_hold_nearly_everything_are_not_called_better():
+    new, old = {"value": 0.998, "low": 0.99, "high": 1.0}, {"value": 0.95, "low": 0.93, "high": 0.97}
+    assert Rescoring({"coverage": new}, {"coverage": old}, 500).change("coverage") == "higher"

@@ -88,3 +88,11 @@ def test_labels_are_judged_by_the_chi_square_test_and_missing_values_by_fishers(
     assert column_drift({"x": bins}, {"x": np.append(labels[1], 0)}, alarms=2 * p * needed).verdict.x == verdict
     bins, p = BinCounts("id", counts=tuple(missing[0])), stats.fisher_exact(missing).pvalue
     assert column_drift({"x": bins}, {"x": missing[1]}, alarms=2 * p * needed).verdict.x == verdict
+
+
+@pytest.mark.parametrize(("kind", "state"), [("category", "“north”"), ("id", "present")])
+def test_a_column_with_no_change_and_no_gap_is_not_described_as_missing(kind, state):
+    values = pd.Series(["north"] * 100)
+    bins = BinCounts.of(values, kind)
+    line = column_drift({"x": bins}, {"x": bins.count(values)}).loc["x"]
+    assert (line["state"], line["before"], line["after"]) == (state, 1, 1)

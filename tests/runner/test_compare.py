@@ -62,3 +62,18 @@ def test_a_monitor_page_is_outdated_by_other_results_and_not_by_their_order(tmp_
     for value, outdated in ((1.0, False), (2.0, True)):
         write_json(file, {"test": {"mae": {"value": value}}, "rows": {"test": 2, "train": 8}})
         assert [facts["outdated"] for facts in _monitors(tmp_path).values()] == [outdated, outdated]
+
+
+@pytest.mark.parametrize(("kept", "said"), [(150, "share only 150 of 200"), (170, "“b” is clearly better")])
+def test_a_verdict_takes_most_of_each_studys_test_rows(kept, said):
+    second = Stored("b", NOISE / 2)
+    second.results["test_outcome"] = second.results["test_outcome"][:kept]
+    assert said in Comparison(Stored("a", NOISE), second).verdict
+
+
+@pytest.mark.parametrize("level", ["unit", "time"])
+def test_studies_that_keep_different_things_apart_get_no_verdict(level):
+    rows = np.arange(200)
+    first, second = Stored("a", NOISE, levels={level: rows // 10}), Stored("b", NOISE / 2, levels={level: rows % 20})
+    assert "keep different groups or times apart" in Comparison(first, second).verdict
+    assert "clearly better" in Comparison(first, Stored("b", NOISE / 2, levels={level: rows // 10})).verdict

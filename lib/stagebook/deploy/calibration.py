@@ -30,7 +30,7 @@ SENTENCES = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Result):
-    """`study` has each bias on the study's test rows, with its 95% margin. One that it lacks is taken as 0."""
+    """`study` has the model's own biases in the study, with 95% margins. One that it lacks is taken as 0."""
 
     biases: Mapping[str, Bias] = field(default_factory=dict)
     study: Mapping[str, Sequence[float]] = field(default_factory=dict)

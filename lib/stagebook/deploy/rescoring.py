@@ -15,11 +15,13 @@ from stagebook.estimators.predictor import Labelled
 from stagebook.scoring.intervals import read_scores
 
 WORSE = "worse"
+HIGHER = "higher"
 BETTER = "better"
 SIMILAR = "no clear change"
 SENTENCES = {
     WORSE: "On {rows} the {score} is {new}, against {old} in the study, which is clearly worse.",
     BETTER: "On {rows} the {score} is {new}, against {old} in the study, which is clearly better.",
+    HIGHER: "On {rows} the {score} is {new}, against {old} in the study, which is clearly higher.",
     SIMILAR: "On {rows} the {score} is {new}, against {old} in the study, which chance could explain.",
 }
 SCALE_FREE = ("coverage", "r2")
@@ -47,6 +49,8 @@ class Rescoring(Result):
         new, old = _ends(self.scores[name]), _ends(self.study[name])
         if new[0] <= old[1] and old[0] <= new[1]:
             return SIMILAR
+        if name == "coverage" and new[0] > old[1]:  # intervals that hold nearly everything are too wide
+            return HIGHER
         return BETTER if (new[0] > old[1]) == measure(name).higher_is_better else WORSE
 
     def is_foreseen(self, name: str) -> bool:

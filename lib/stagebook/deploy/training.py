@@ -40,7 +40,7 @@ class Training:
     headline: list[str]
     truth: Truth | None = None
     biases: dict[str, list[float]] = field(default_factory=dict)
-    """On the test rows: what came true less what was predicted, and its 95% margin."""
+    """The model's own, in the study: what came true less what was predicted, and its 95% margin."""
     limits: dict[str, list[float]] = field(default_factory=dict)
     """For each number column, the values beyond which one is far outside the training range."""
 

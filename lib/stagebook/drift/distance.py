@@ -113,12 +113,16 @@ def _compare(bins: BinCounts, counts: np.ndarray, critical: float, expect_later:
             found += _labels(bins, old, new, critical)
         else:
             found.append(_values(bins, old, new, critical, expect_later))
+    if len(found) > 1 and not any(one.distance for one in found):
+        return found[-1]  # with no difference to show, a value tells more than the missing ones
     return max(found, key=lambda one: one.rank)
 
 
 def _missing(old: np.ndarray, new: np.ndarray, critical: float) -> Difference:
     """By Fisher's exact test."""
     before, after = float(old[-1] / old.sum()), float(new[-1] / new.sum())
+    if before == after == 0:
+        return Difference("present", 1.0, 1.0, STEADY)
     distance = round(abs(after - before), 12)
     if distance < MARGIN:
         return Difference("missing", before, after, STEADY)

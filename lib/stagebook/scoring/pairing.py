@@ -20,6 +20,8 @@ from stagebook.splitting.metadata import row_numbers, units_of
 
 FEWEST_SHARED = 10
 """A judgement: an interval from fewer paired rows would say nothing."""
+LEAST_SHARED = 0.8
+"""Of each study's test rows. A judgement: the scores of fewer can lie far from those that the studies report."""
 TERMS = {"log_loss": [], "f_beta": ["positive", "beta"], "cost": ["positive", "costs"]}
 """What a score of classes depends on, besides the predictions. Unless listed, the positive class."""
 
@@ -85,9 +87,15 @@ def pair_outcomes(first: Run, second: Run) -> Pairing:
     rows = row_numbers(one.truth).intersection(row_numbers(other.truth))
     if len(rows) < FEWEST_SHARED:
         return Pairing(obstacle=f"The studies share {count(len(rows), 'test row')}, too few to say which is better.")
+    larger = max(len(one), len(other))
     one, other = (outcome.take(row_numbers(outcome.truth).get_indexer(rows)) for outcome in (one, other))
     if obstacle := _obstacle(one, other):
         return Pairing(obstacle=obstacle)
+    if len(rows) < LEAST_SHARED * larger:
+        return Pairing(
+            obstacle=f"The studies were tested on different rows, and share only {len(rows):,} of {larger:,}, "
+            "so neither can be called better. Give both the same seed and split, and compare again."
+        )
 
     tested = [name for name in first.summary.get("test", {}) if name in second.summary.get("test", {})]
     usual = [usual_metric(one)] if first.summary.get("model", {}).get("metric") else []
@@ -125,7 +133,15 @@ def _obstacle(one: Outcome, other: Outcome) -> str:
             "Only one of the studies keeps groups or times apart, which makes its test the harder one, "
             "so neither can be called better."
         )
+    other_groups = grouped[0] and not np.array_equal(units_of(one.truth), units_of(other.truth))
+    other_times = has_time[0] and not np.array_equal(_time_order(one), _time_order(other))
+    if other_groups or other_times:
+        return "The studies keep different groups or times apart, so neither can be called better."
     return ""
+
+
+def _time_order(outcome: Outcome) -> np.ndarray:
+    return np.unique(outcome.truth.index.get_level_values("time"), return_inverse=True)[1]
 
 
 def _means_the_same(name: str, one: Outcome, other: Outcome) -> bool:
