@@ -36,4 +36,7 @@ def test_a_series_that_stops_early_is_named(as_series, airline):
 
 def test_the_missing_values_of_many_series_are_not_called_months_of_each(as_series, airline):
     holed = np.where(np.isin(np.arange(144), [10, 50, 90]), np.nan, airline)
-    assert "lacked 9 values in all" in MissingPeriods(as_series(dict.fromkeys("abc", holed))).sentence()
+    assert (
+        "lacked 9 values in all before the sealed periods"
+        in MissingPeriods(as_series(dict.fromkeys("abc", holed))).sentence()
+    )

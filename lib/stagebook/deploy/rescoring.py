@@ -12,13 +12,15 @@ from stagebook.display.measures import measure
 from stagebook.display.words import count, quoted
 from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.estimators.predictor import Labelled
-from stagebook.scoring.intervals import read_scores
+from stagebook.scoring.intervals import Score, read_scores
 
 WORSE = "worse"
 HIGHER = "higher"
 BETTER = "better"
 SIMILAR = "no clear change"
+FORESEEN = "within its intervals"
 SENTENCES = {
+    FORESEEN: "On {rows} the {score} is {new}, against {old} in the study, a rise that the forecast's intervals allow.",
     WORSE: "On {rows} the {score} is {new}, against {old} in the study, which is clearly worse.",
     BETTER: "On {rows} the {score} is {new}, against {old} in the study, which is clearly better.",
     HIGHER: "On {rows} the {score} is {new}, against {old} in the study, which is clearly higher.",
@@ -43,8 +45,26 @@ class Rescoring(Result):
     calibration: Calibration = field(default_factory=Calibration)
     expected: Mapping[str, float] = field(default_factory=dict)
     """What the model itself expects to score on these rows."""
+    surprise: Score | None = None
+    """A forecast's errors, as a multiple of those that its own intervals make typical."""
 
     def change(self, name: str) -> str:
+        """One stretch of a forecast may be harder than another, so its own intervals say what chance allows."""
+        change = self._by_intervals(name)
+        if self.surprise is None:
+            return change
+        new, old = (side[name]["value"] or 0.0 for side in (self.scores, self.study))
+        if self.breaks_intervals and (new < old if measure(name).higher_is_better else new > old):
+            return WORSE
+        is_allowed = name != "coverage" and self.is_foreseen(self.deciding or name)
+        return FORESEEN if change == WORSE and is_allowed else change
+
+    @property
+    def breaks_intervals(self) -> bool:
+        """Whether a forecast's errors are too large for its intervals, however they are correlated."""
+        return self.surprise is not None and self.surprise.low > 1
+
+    def _by_intervals(self, name: str) -> str:
         """Worse or better only where the two intervals do not overlap."""
         new, old = _ends(self.scores[name]), _ends(self.study[name])
         if new[0] <= old[1] and old[0] <= new[1]:
@@ -120,7 +140,7 @@ def rescore(batch: Batch) -> Rescoring:
         return Rescoring(rows=rows, remark=said, calibration=calibration)
     if batch.model.by_row and (first := next(iter(order))) not in shared:
         remark = f"{remark} The study's deciding score, {measure(first).inline}, cannot be compared here.".strip()
-    return Rescoring(shared, training.test, rows, remark, calibration, expected)
+    return Rescoring(shared, training.test, rows, remark, calibration, expected, scores.get("surprise"))
 
 
 def _is_known(score: Written | None) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from stagebook.deploy.batch import Batch
 from stagebook.deploy.changes import ColumnDrift, PredictionShift
-from stagebook.deploy.rescoring import Rescoring
+from stagebook.deploy.rescoring import LARGE_RISE, Rescoring
 from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import count, listing, names
@@ -100,16 +100,24 @@ def _judge_quiet(batch: Batch, scores: Rescoring, *, resembles: bool) -> Verdict
 
 
 def _judge_forecast(scores: Rescoring) -> Verdict:
-    """One stretch may well be harder than the sealed one, so a worse score counts only beyond the intervals too."""
     said, bias = scores.sentence(), scores.calibration.sentence()
     if scores.calibration.is_off:
         return Verdict("retrain", "Retrain the model.", _joined(bias, said), RERUN)
     if scores.deciding is None:
         return Verdict("wait", "There is too little to judge by.", _joined(said, bias), MORE_PERIODS, conclusive=False)
-    is_foreseen = scores.is_foreseen(scores.deciding)
-    if scores.deciding in scores.worse and not is_foreseen:
-        return Verdict("retrain", "Retrain the model.", _joined(said, bias), RERUN)
-    if is_foreseen and not scores.calibration.is_unclear:
+    size = scores.surprise.value if scores.surprise else None
+    beyond = f"The errors are at least {size:.1f} times as large as the forecast's intervals imply." if size else ""
+    # Without the regressors' true values the intervals do not apply, and only coverage can vouch for a harder stretch.
+    worse = [name for name in scores.worse if scores.surprise or not scores.is_foreseen(name)]
+    if scores.deciding in worse:
+        return Verdict("retrain", "Retrain the model.", _joined(said, beyond, bias), RERUN)
+    if scores.breaks_intervals:
+        return Verdict("check", "The forecast's intervals are too narrow.", _joined(beyond, said, bias), RERUN)
+    if worse:
+        listed = f"It does clearly worse on {listing(measure(name).inline for name in worse)}."
+        return Verdict("check", "Some scores have clearly worsened.", _joined(listed, beyond, said, bias), RERUN)
+    is_typical = size is not None and size <= LARGE_RISE and scores.is_foreseen(scores.deciding)
+    if is_typical and not scores.calibration.is_unclear:
         holds = "The forecast holds: its errors are within what its intervals allow."
         return Verdict("keep", holds, _joined(bias, said), "Keep the forecast, and rerun the study as periods arrive.")
     unsure = "These periods cannot tell whether the forecast still holds."

@@ -123,7 +123,7 @@ CODES = {
         "warning",
         "Under 90% of the sealed values are inside their 95% prediction intervals, and clearly under 95%. In a "
         "forecast of under 8 series it takes under 80%, with the errors' root mean square over half the intervals' "
-        "width.",
+        "width. A single miss is never enough.",
         "Things may have changed, and new values may again fall outside the intervals.",
         "Look in the evaluation for a break or a shift, and plan for a wider range.",
         "no sign that the intervals are too narrow",

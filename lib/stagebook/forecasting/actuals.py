@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas, gallery, panel
-from stagebook.display.words import count, number
+from stagebook.display.words import number
 from stagebook.forecasting.charts import MEDIUM
+from stagebook.forecasting.scores import describe_coverage
 
 ALT = "The forecast at each step ahead, and what happened"
 
@@ -31,8 +32,8 @@ class Actuals(Result):
         actual, forecast = self.scored["actual"], self.scored["prediction"]
         inside = actual.between(self.scored["low"], self.scored["high"]).sum()
         sentences = [
-            f"{inside:,} of {count(len(actual), 'value')} fell inside their 95% interval.",
-            f"They average {number(actual.mean())}, against a forecast of {number(forecast.mean())}.",
+            describe_coverage(inside, len(actual)),
+            f"What happened averages {number(actual.mean())}, against a forecast of {number(forecast.mean())}.",
         ]
         if self.scored["step"].max() == self.horizon:
             sentences.append("The forecast has run out: add these periods to the study's data and run it again.")

@@ -11,7 +11,7 @@ from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Labelled, PeriodPredictor, Rescored, Truth
 from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, find_duplicate_rows, index_by_period
-from stagebook.forecasting.scores import allowed_scores, forecast_bias, interval_bounds, score_forecasts
+from stagebook.forecasting.scores import allowed_scores, forecast_bias, interval_bounds, score_forecasts, surprise
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.table import Reading
 
@@ -117,10 +117,12 @@ class Forecaster(PeriodPredictor):
             origin=1,
         )
         scores, regressors = score_forecasts(outcome), self.layout.columns.regressors
+        unscored = self._describe_unscored(new.rows)
         if self.needs_future and not all(name in new.rows for name in regressors):
             remark = f"The new rows lack {names(regressors)}, so the forecast is that for the recent mean."
-            return Rescored(scores, len(scored), remark)
-        return Rescored(scores, len(scored), "", {"mean": forecast_bias(outcome)}, allowed_scores(outcome))
+            return Rescored(scores, len(scored), f"{remark} {unscored}".strip())
+        scores["surprise"] = surprise(outcome)
+        return Rescored(scores, len(scored), unscored, {"mean": forecast_bias(outcome)}, allowed_scores(outcome))
 
     def beside_actuals(self, actuals: pd.DataFrame) -> Result:
         from stagebook.forecasting.actuals import Actuals  # only the monitor page needs matplotlib
@@ -131,6 +133,24 @@ class Forecaster(PeriodPredictor):
     def _grid(self) -> pd.MultiIndex:
         positions = self.starts[:, None] + np.arange(self.layout.horizon)
         return pd.MultiIndex.from_arrays([np.repeat(self.names, self.layout.horizon), positions.ravel()], names=KEYS)
+
+    def _describe_unscored(self, rows: pd.DataFrame) -> str:
+        columns = self.layout.columns
+        indexed = index_by_period(rows, columns, self.layout.axis)
+        is_scored = indexed.index.isin(self._grid) & indexed[columns.target].notna().to_numpy()
+        if is_scored.sum() == len(rows):
+            return ""
+        series = indexed.index.get_level_values("series")
+        lost = sorted(set(series) - set(series[is_scored]))
+        left_out = (
+            f"The scores leave out {len(rows) - is_scored.sum():,} of the {len(rows):,} rows, for lack of a forecast "
+            "or of an actual value."
+        )
+        if not lost:
+            return left_out
+        if columns.private:
+            return f"{left_out} That includes every row of {len(lost):,} series."
+        return f"{left_out} That includes every row of {names(lost, 4)}."
 
     def _periods(self, rows: pd.DataFrame) -> pd.DataFrame:
         indexed = index_by_period(rows, self.layout.columns, self.layout.axis)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.scoring.bias import Bias
@@ -12,6 +12,12 @@ from stagebook.scoring.estimates import Estimate, mean
 from stagebook.scoring.intervals import Score, bounded
 
 METRICS = ("mase", "smape", "mae", "rmse", "coverage")
+SCALE_FREE = ("mase", "smape")
+"""In these every series counts the same, as in the M competitions. In the others every value does."""
+TYPICAL_MISS = math.sqrt(2 / math.pi)
+"""The mean absolute value of a standard normal error."""
+LARGEST_MISS = 5.0
+"""In standard deviations. A larger one counts as this, so that one wild value cannot decide. A judgement."""
 PRIOR_WINDOWS = 10
 """The models' own interval counts for as much as this many separate windows. Fewer would let one odd window set it."""
 LEAST_WIDENING = 0.5
@@ -68,7 +74,6 @@ def distinct_periods(outcome: pd.DataFrame) -> int:
 
 
 def score_forecasts(outcome: pd.DataFrame) -> dict[str, Score]:
-    """Every series counts the same, however many periods of it were forecast."""
     if outcome.empty:
         return dict.fromkeys(METRICS, Score(math.nan))
     units = _units(outcome)
@@ -81,6 +86,12 @@ def score_forecasts(outcome: pd.DataFrame) -> dict[str, Score]:
         "rmse": _log_interval(estimates["rmse"], units).mapped(math.sqrt),
         "coverage": bounded(min(coverage.value, 1.0), coverage.influence, units, coverage.evidence),
     }
+
+
+def describe_coverage(inside: int, values: int) -> str:
+    if values > 1:
+        return f"{inside:,} of {values:,} values fell inside their 95% interval."
+    return "The one value fell inside its 95% interval." if inside else "The one value fell outside its 95% interval."
 
 
 def relative_mase(outcome: pd.DataFrame, other: pd.DataFrame) -> Score:
@@ -133,14 +144,27 @@ def forecast_bias(outcome: pd.DataFrame) -> Bias:
 
 def allowed_scores(outcome: pd.DataFrame) -> dict[str, float]:
     """The errors that the forecast's own intervals make typical."""
-    typical = math.sqrt(2 / math.pi) * (outcome["below"] + outcome["above"]) / 2 / NORMAL_95
+    typical = TYPICAL_MISS * (outcome["below"] + outcome["above"]) / 2 / NORMAL_95
     losses = period_losses(outcome.assign(actual=outcome["prediction"] + typical))
     return {name: _estimate(losses[name], outcome).value for name in ("mase", "mae")}
 
 
+def surprise(outcome: pd.DataFrame) -> Score:
+    """The errors' size as a multiple of what the forecast's own intervals make typical.
+
+    Its interval is that of a single normal error, so it holds even if all the errors move as one.
+    """
+    error = outcome["actual"] - outcome["prediction"]
+    deviation = outcome["above"].where(error > 0, outcome["below"]) / NORMAL_95
+    miss = (error.abs() - 1e-9 * outcome["actual"].abs()).clip(lower=0)
+    size = float((miss / deviation).fillna(0).clip(upper=LARGEST_MISS).mean())
+    return Score(size / TYPICAL_MISS, size / float(ndtri(1 - 0.025 / 2)), size / float(ndtri(0.5 + 0.025 / 2)))
+
+
 def _estimate(values: pd.Series, outcome: pd.DataFrame) -> Estimate:
     known = values.notna()
-    weights = known / known.groupby(outcome["series"]).transform("sum").clip(lower=1)
+    per_series = known.groupby(outcome["series"]).transform("sum").clip(lower=1)
+    weights = known / (per_series if values.name in SCALE_FREE else 1)
     return mean(values.fillna(0).to_numpy(), weights.to_numpy())
 
 

@@ -45,7 +45,7 @@ FINDINGS = {
         "warning",
         "A series has fewer than 10 training periods, or fewer than two seasons or two horizons of them.",
         "It gets simpler models, its season may be missed, and its scores say little.",
-        "Add history, or shorten forecasting.horizon.",
+        "Add history if there is more.",
         "enough history",
     ),
     "constant_series": Code(
@@ -73,7 +73,7 @@ FINDINGS = {
         "no spike",
     ),
     "no_skill": Code(
-        "No better than repeating the past",
+        "Repeating the past does as well or better",
         "warning",
         "Over the backtest and the sealed periods, the forecast is clearly worse than the baseline, or not 3% better.",
         "The history may hold no pattern beyond its last value or its last season.",
@@ -85,7 +85,12 @@ MEASURES = {
     "error_ratio": Measure(
         "Error, against the baseline's", False, "percent", "Over the backtest and the sealed periods together"
     ),
-    "mase": Measure("MASE", False, "ratio", "Average miss, in units of the usual change from a season earlier"),
+    "mase": Measure(
+        "MASE",
+        False,
+        "ratio",
+        "Average miss ÷ the usual change over a season, or without a whole season, over one period",
+    ),
     "relative_mase": Measure("÷ baseline", False, "ratio", "MASE, as a share of the baseline's"),
     "smape": Measure("sMAPE", False, "percent", "Average miss, as a share of the mean of forecast and truth"),
 }

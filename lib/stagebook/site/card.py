@@ -56,9 +56,13 @@ class Card:
         delivered = f"{model}, refitted on all the rows"
         if training and self.task.by_row:
             delivered = f"{model}, refitted on {count(training['rows'], 'row')}"
+        counts = listing(f"{rows[part]:,} {role}" for part, role in parts.items() if rows.get(part))
+        if not self.task.by_row and parts.keys() <= rows.keys():
+            values = count(rows["train"], "value")
+            counts = f"{rows['read']:,} read, which gave {values} to choose the model and {rows['test']:,} to test it"
         facts = {
             "Source": self.manifest["data"]["source"],
-            "Rows": listing(f"{rows[part]:,} {role}" for part, role in parts.items() if rows.get(part)),
+            "Rows": counts,
             "Delivered": delivered,
             "Not used": names((name for name in unused if name != self.summary.get("target")), 12),
         }

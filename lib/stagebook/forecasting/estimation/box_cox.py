@@ -59,14 +59,17 @@ def fit_spread_level(values: np.ndarray, seasons: Sequence[int]) -> SpreadLevel:
 def swings_grow(values: np.ndarray, seasons: Sequence[int]) -> bool:
     """Whether a page may call the series multiplicative. Models lose little by a wrong guess, and ask for less.
 
-    The slope must be clear, and hold by rank too, because one spike raises both its block's mean and its spread.
+    The slope must be clear. A spike raises both its block's level and its spread, so the spread must also rise, by
+    rank, with the level that the neighbouring blocks suggest.
     """
     from scipy.stats import kendalltau
 
     spread, blocks = fit_spread_level(values, seasons), _blocks(values, seasons)
     if not spread.multiplicative or spread.slope <= stdtrit(len(blocks) - 2, 0.99) * spread.error:
         return False
-    return bool(kendalltau(np.median(blocks, axis=1), detrend(blocks).std(axis=1), alternative="greater").pvalue < 0.05)
+    own, spreads = np.median(blocks, axis=1), detrend(blocks).std(axis=1)
+    around = np.r_[2 * own[1] - own[2], (own[:-2] + own[2:]) / 2, 2 * own[-2] - own[-3]]
+    return all(kendalltau(levels, spreads, alternative="greater").pvalue < 0.05 for levels in (own, around))
 
 
 def _blocks(values: np.ndarray, seasons: Sequence[int]) -> np.ndarray:

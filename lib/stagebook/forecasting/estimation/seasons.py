@@ -100,7 +100,12 @@ def seasonal_strength(values: np.ndarray, season: int) -> float:
 
 
 def has_season(values: np.ndarray, season: int) -> bool:
-    """Whether the season stands out from chance: an F test of its effects, beside a trend and the previous value."""
+    """Whether the season stands out from chance: an F test of its effects, beside a trend and the previous value.
+
+    Spikes can drown a season, so it is tested by rank too, and the two tests share the level.
+    """
+    from scipy.stats import rankdata
+
     freedom = len(values) - season - 3
     if season < 2 or freedom < 1 or not seasonal_strength(values, season):
         return False
@@ -108,13 +113,17 @@ def has_season(values: np.ndarray, season: int) -> bool:
     scaled = (values - values.mean()) / values.std()
     columns = np.column_stack([scaled[1:], scaled[:-1], steps / len(steps)])
 
-    def unexplained(groups: np.ndarray) -> float:
+    def residuals(columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
         means = np.column_stack([np.bincount(groups, column) / np.bincount(groups) for column in columns.T])
         y, X = np.split(columns - means[groups], [1], axis=1)
-        return float(((y - X @ np.linalg.lstsq(X, y, rcond=1e-9)[0]) ** 2).sum()) + 1e-12
+        return (y - X @ np.linalg.lstsq(X, y, rcond=1e-9)[0]).ravel()
 
-    without, within = unexplained(0 * steps), unexplained(steps % season)
-    return bool(fdtrc(season - 1, freedom, (without - within) / (season - 1) / (within / freedom)) < SEASON_ALARMS)
+    def p_value(columns: np.ndarray) -> float:
+        without, within = (np.sum(residuals(columns, groups) ** 2) + 1e-12 for groups in (0 * steps, steps % season))
+        return float(fdtrc(season - 1, freedom, max(without - within, 0) / (season - 1) / (within / freedom)))
+
+    ranks = rankdata(residuals(columns, 0 * steps).round(9)) / len(steps)
+    return min(p_value(columns), p_value(np.column_stack([ranks, columns[:, 1:]]))) < SEASON_ALARMS / 2
 
 
 def moving_average(values: np.ndarray, window: int) -> np.ndarray:

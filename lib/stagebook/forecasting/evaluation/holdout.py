@@ -15,7 +15,7 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
 from stagebook.display.front_page import Driver, Drivers, FrontPage
 from stagebook.display.measures import measure
-from stagebook.display.words import number, percent, quoted, shorten
+from stagebook.display.words import count, number, percent, quoted, shorten
 from stagebook.findings import Check
 from stagebook.forecasting.baselines import Naive
 from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, draw_fan, draw_line, format_axes, legend_above
@@ -26,8 +26,9 @@ from stagebook.forecasting.evaluation.skill import Skill, judge_skill, replayed
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.scores import (
     METRICS,
+    describe_coverage,
     interval_bounds,
-    relative_mase,
+    period_losses,
     score_forecasts,
     scores_within,
     steps_ahead,
@@ -90,11 +91,6 @@ class ForecastEvaluation(Result):
         return backtest(windows, {"naive": Naive()}, jobs=1).outcome("naive")
 
     @cached_property
-    def share(self) -> Score:
-        """The model's MASE over the baseline's, in the sealed periods."""
-        return relative_mase(self.test, self.baseline)
-
-    @cached_property
     def scorecard(self) -> Scorecard:
         return Scorecard(
             f"{self.verdict} {self.answer}",
@@ -102,6 +98,7 @@ class ForecastEvaluation(Result):
             baseline={"error_ratio": Score(1.0, 1.0, 1.0)} | self._baseline_scores,
             validation=score_forecasts(self.validation),
             titles=("Test", "Baseline", "Backtest"),
+            notes=verdict.tabulate_parts(self.skill),
         )
 
     @property
@@ -119,7 +116,7 @@ class ForecastEvaluation(Result):
 
     @property
     def verdict(self) -> str:
-        return verdict.describe_verdict(self.skill, self._baseline_name, self.share)
+        return verdict.describe_verdict(self.skill, self._baseline_name)
 
     @property
     def answer(self) -> str:
@@ -128,6 +125,8 @@ class ForecastEvaluation(Result):
                 "In the sealed {periods} of {series:,} series, it missed {target} by {error} on average, "
                 "against {baseline} for the baseline."
             )
+        elif self.horizon == 1:
+            template = "In the sealed {noun}, it missed {target} by {error}, against {baseline} for the baseline."
         else:
             template = (
                 "In the sealed {periods}, it missed {target} by {error} on average, "
@@ -135,19 +134,26 @@ class ForecastEvaluation(Result):
             )
         errors = template.format(
             periods=self.layout.periods(self.horizon),
+            noun=self.layout.axis.noun,
             series=len(self.series),
             target=quoted(self.layout.columns.target),
             error=self._written_error(self._test_scores["mae"]),
             baseline=self._written_error(self._baseline_scores["mae"]),
         )
-        held = f"Its 95% intervals held {percent(self._test_scores['coverage'].value)} of the true values."
-        return f"{verdict.describe_skill(self.skill)} {errors} {held}".strip()
+        sentences = [verdict.describe_skill(self.skill), verdict.describe_parts(self.skill), errors, self.held]
+        return " ".join(filter(None, sentences))
+
+    @property
+    def held(self) -> str:
+        return describe_coverage(int(period_losses(self.test)["coverage"].sum()), len(self.test))
 
     @property
     def front_page(self) -> FrontPage:
         limits = ["The forecast carries the past forward, and cannot foresee a change of course."]
         if self.layout.columns.regressors:
             limits.append("The regressors' true values were known in the test.")
+        if unscored := sum(window.length for window in self.backtest.windows) - len(self.test):
+            limits.append(f"The sealed periods lacked {count(unscored, 'value')}, which the scores leave out.")
         too_narrow = bool(self.check.findings)
         return FrontPage(
             verdict=self.verdict,
@@ -156,10 +162,10 @@ class ForecastEvaluation(Result):
             headline=["error_ratio", "mase", "coverage"],
             scores_note=(
                 "The first decides, and covers the backtest too. The others are on the sealed periods alone. "
-                f"All have 95% intervals. The baseline is {self._baseline_name}."
+                f"Ranges are 95% intervals. The baseline is {self._baseline_name}."
             ),
             limits=" ".join(limits),
-            next_step=verdict.describe_next_step(self.skill, self._baseline_name, self.share, too_narrow=too_narrow),
+            next_step=verdict.describe_next_step(self.skill, self._baseline_name, too_narrow=too_narrow),
         )
 
     @property
@@ -304,9 +310,7 @@ class ScoresBySeries(Result):
     def sentence(self) -> str:
         scores = self.scores.dropna(subset="mase")
         if len(self.evaluation.series) == 1 or scores.empty:
-            sealed = len(self.evaluation.test)
-            inside = int(self.scores["coverage"].mean() * sealed + 0.5)
-            return f"{inside:,} of the {sealed:,} sealed values fell inside their 95% interval."
+            return self.evaluation.held
         wins = (scores["mase"] < scores["baseline_mase"]).mean()
         write = measure("mase").write
         return (

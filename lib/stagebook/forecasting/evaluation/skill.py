@@ -68,6 +68,33 @@ class Skill:
         return self.forecasts["position"].nunique()
 
     @cached_property
+    def parts(self) -> pd.DataFrame:
+        """What `ratio` is made of: the backtest and the sealed periods, each with its share of the rival's error.
+
+        With those `weight`s, the mean of the parts' ratios (or of their squares, if squares decide) is the whole's.
+        """
+        sums = self._losses.groupby(self.forecasts["sealed"]).sum()
+        ratios = (sums["prediction"] / sums[self.rival]) ** (1 / self._power)
+        rows = self.forecasts.loc[self._losses.index]
+        parts = {
+            "origins": rows.drop_duplicates(["series", "origin"]).groupby("sealed").size(),
+            "forecasts": rows.groupby("sealed").size(),
+            "ratio": ratios,
+            "weight": sums[self.rival] / sums[self.rival].sum(),
+        }
+        return pd.DataFrame(parts).rename({False: "backtest", True: "sealed"})
+
+    @property
+    def _power(self) -> int:
+        return 2 if self.by_squares else 1
+
+    @cached_property
+    def _losses(self) -> pd.DataFrame:
+        rows = self.forecasts.dropna(subset="scale")
+        errors = rows[["prediction", self.rival]].sub(rows["actual"], axis=0).abs().div(rows["scale"], axis=0)
+        return ((errors + ROUNDING) ** self._power).div(rows.groupby("series")["actual"].transform("size"), axis=0)
+
+    @cached_property
     def ratio(self) -> Score:
         """The one's scaled error over the other's. Every series counts the same.
 
@@ -77,9 +104,7 @@ class Skill:
         rows = self.forecasts.dropna(subset="scale")
         if rows.empty:
             return Score(math.nan)
-        power = 2 if self.by_squares else 1
-        errors = rows[["prediction", self.rival]].sub(rows["actual"], axis=0).abs().div(rows["scale"], axis=0)
-        losses = ((errors + ROUNDING) ** power).div(rows.groupby("series")["actual"].transform("size"), axis=0)
+        losses, power = self._losses, self._power
         ours, theirs = losses.sum()
         value = round((ours / theirs) ** (1 / power), 9)
         horizon = (rows["position"] - rows["origin"]).max() + 1

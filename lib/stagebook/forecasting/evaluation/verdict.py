@@ -4,17 +4,21 @@ import math
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
+from stagebook.display.blocks import table
 from stagebook.display.front_page import Conclusion
 from stagebook.display.words import count, percent
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.evaluation.skill import Skill, written_ratio
-from stagebook.forecasting.scores import ENOUGH_SERIES
+from stagebook.forecasting.scores import ENOUGH_SERIES, describe_coverage, period_losses
 from stagebook.scoring.intervals import Score
 
 # One sealed stretch is little evidence, so the check waits for a shortfall that is large, or moderate and clear.
 LOW_COVERAGE = 0.8
 DOUBTFUL_COVERAGE = 0.9
+MISS_ALARMS = 0.025
+"""Sound intervals must miss so many independent values less often than this. One miss is never enough."""
 
 VERDICTS: dict[Conclusion, str] = {
     "better": "The forecast clearly beats {baseline}.",
@@ -32,18 +36,16 @@ NEXT_STEPS: dict[Conclusion, str] = {
 AFTER_A_BREAK = "Before planning with the forecast, find out whether the series changed course in the sealed periods."
 
 
-def describe_verdict(skill: Skill, baseline: str, sealed: Score) -> str:
-    """`sealed` is the error's share of the baseline's in the sealed periods alone."""
+def describe_verdict(skill: Skill, baseline: str) -> str:
     if math.isnan(skill.ratio.value):
         return "The history is too short or too still to judge the forecast by."
-    is_lapsing = skill.conclusion == "better" and sealed.value > 1
+    is_lapsing = skill.conclusion == "better" and skill.parts["ratio"].get("sealed", 0) > 1
     return (BETTER_BUT_NOT_LATELY if is_lapsing else VERDICTS[skill.conclusion]).format(baseline=baseline)
 
 
-def describe_next_step(skill: Skill, baseline: str, sealed: Score, *, too_narrow: bool) -> str:
-    if too_narrow or (skill.conclusion == "better" and sealed.value > 1):
-        return AFTER_A_BREAK
-    return NEXT_STEPS[skill.conclusion].format(baseline=baseline)
+def describe_next_step(skill: Skill, baseline: str, *, too_narrow: bool) -> str:
+    """Only values outside the intervals suggest a break. The baseline may win one stretch by luck."""
+    return AFTER_A_BREAK if too_narrow else NEXT_STEPS[skill.conclusion].format(baseline=baseline)
 
 
 def describe_skill(skill: Skill) -> str:
@@ -61,10 +63,36 @@ def describe_skill(skill: Skill) -> str:
     return template.format(error=error, **written_ratio(skill.ratio))
 
 
+def describe_parts(skill: Skill) -> str:
+    if len(skill.parts) < 2:
+        return ""
+    backtest, sealed = map(percent, skill.parts["ratio"])
+    origins = count(skill.parts["origins"].iloc[0], "earlier starting point")
+    return f"That is {backtest} in the backtest, from {origins}, and {sealed} in the sealed periods."
+
+
+def tabulate_parts(skill: Skill) -> list[str]:
+    """For the evaluation page."""
+    if len(skill.parts) < 2:
+        return []
+    titles = {"origins": "Origins", "forecasts": "Forecasts", "ratio": "Error ÷ the baseline's", "weight": "Weight"}
+    lines = skill.parts.rename(columns=titles, index=str.capitalize).rename_axis("The first score's parts")
+    return [
+        table(lines, {titles["ratio"]: percent, titles["weight"]: percent}),
+        "A part's weight is its share of the baseline's error. A backtest of few origins is extended for this score, "
+        "so it may have more than the modeling page and the “Backtest” column above.",
+    ]
+
+
 def check_skill(skill: Skill) -> Check:
     if skill.conclusion == "cannot_tell":
         return Check("no_skill", skipped="The history is too short or too noisy to tell.")
-    return Check("no_skill", () if skill.conclusion == "better" else (Finding("no_skill", (), describe_skill(skill)),))
+    if skill.conclusion == "better":
+        return Check("no_skill")
+    found = (
+        "The forecast is clearly worse." if skill.conclusion == "worse" else "The forecast gains nothing that matters."
+    )
+    return Check("no_skill", (Finding("no_skill", (), f"{found} {describe_skill(skill)}"),))
 
 
 def check_intervals(test: pd.DataFrame, coverage: Score, target: str) -> Check:
@@ -78,7 +106,9 @@ def check_intervals(test: pd.DataFrame, coverage: Score, target: str) -> Check:
         error = test["actual"] - test["prediction"]
         half_width = test["above"].where(error > 0, test["below"])
         is_clear = np.mean((error / half_width.clip(lower=1e-12)) ** 2) > 1
-    said = f"Only {percent(coverage.value)} of the {count(len(test), 'sealed value')} fell inside their 95% intervals."
-    if is_low and is_clear:
+    inside = int(period_losses(test)["coverage"].sum())
+    are_many = bdtrc(len(test) - inside - 1, len(test), 0.05) < MISS_ALARMS
+    said = describe_coverage(inside, len(test))
+    if is_low and is_clear and are_many:
         return Check("narrow_intervals", (Finding("narrow_intervals", (target,), said),))
-    return Check("narrow_intervals", skipped=f"{said} One surprise could explain that.")
+    return Check("narrow_intervals", skipped=f"{said} Chance or one surprise could explain that.")

@@ -22,6 +22,10 @@ from stagebook.forecasting.series import TimeSeries
 SHORT_HISTORY = 10
 """Under this many periods, exponential smoothing gets no trend and Holt-Winters is not fitted."""
 MOSTLY_ZERO = 0.5
+SHORT_FOR_SEASON = (
+    "{series} had fewer than {periods} to learn from, the two rounds that it takes to be sure of a season."
+)
+SHORT_FOR_HORIZON = "{series} had fewer than {periods} to learn from, which is twice forecasting.horizon."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,9 +40,9 @@ class MissingPeriods(Result):
     def check(self) -> Check:
         missing = sum(self.counts)
         if len(self.series) == 1:
-            template = "{series} had no value for {periods} ({share}), now interpolated."
+            template = "{series} had no value for {periods} ({share}) before the sealed ones, now interpolated."
         else:
-            template = "{series} lacked {values} in all ({share} of all the series' values), now interpolated."
+            template = "{series} lacked {values} in all before the sealed periods ({share} of all), now interpolated."
         return _check(
             "missing_periods",
             self.series,
@@ -67,13 +71,18 @@ class MissingPeriods(Result):
 def check_series(series: Sequence[TimeSeries]) -> list[Check]:
     """Short, constant and mostly zero series, and spikes."""
     layout = series[0].layout
-    enough = max(SHORT_HISTORY, 2 * layout.horizon, 2 * layout.first_season)
+    needs = [
+        (SHORT_HISTORY, "{series} had fewer than {periods} to learn from."),
+        (2 * layout.first_season, SHORT_FOR_SEASON),
+        (2 * layout.horizon, SHORT_FOR_HORIZON),
+    ]
+    enough, too_short = max(needs, key=lambda need: need[0])
     return [
         _check(
             "short_series",
             series,
             lambda one: len(one) < enough,
-            "{series} had fewer than {periods} to learn from.",
+            too_short,
             periods=layout.periods(enough),
         ),
         _check(

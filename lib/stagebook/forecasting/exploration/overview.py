@@ -1,7 +1,7 @@
 """A first look at series: their course, their seasons, and their rolling mean and spread."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,12 @@ from stagebook.display.blocks import Note, Result, Together, table
 from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
 from stagebook.display.words import number, percent, shorten
 from stagebook.forecasting.charts import MEDIUM, SMALL, THUMBNAIL, draw_line, format_axes
+from stagebook.forecasting.estimation.adjustments import (
+    estimate_effects,
+    fill_regressors,
+    without_effects,
+    without_spikes,
+)
 from stagebook.forecasting.estimation.box_cox import swings_grow
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, has_season, seasonal_strength
 from stagebook.forecasting.exploration.decomposition import decomposable_seasons, decompose, from_stl
@@ -45,13 +51,16 @@ class History(Result):
 
     @property
     def recent(self) -> pd.Series:
-        """The part of `y` that models learn from: the last 1,500 periods, or five of the longest season."""
-        return self._focus.recent().to_pandas()
+        """The part of `y` that models learn from: the last 1,500 periods, or five of the longest season.
+
+        As for them, the regressors' effects and gross spikes are taken out. The series' shape is judged from this.
+        """
+        return self._shape.recent().to_pandas()
 
     @property
     def seasons(self) -> list[int]:
         """The lengths of the seasons that `recent` holds more than twice. A constant series has none."""
-        return decomposable_seasons(self._focus.recent())
+        return decomposable_seasons(self._shape.recent())
 
     @property
     def window(self) -> int:
@@ -63,16 +72,16 @@ class History(Result):
     @property
     def is_multiplicative(self) -> bool:
         """Whether all values are positive, and their swings clearly grow with their level."""
-        return swings_grow(self._focus.recent().filled(), self._focus.layout.seasons)
+        return swings_grow(self._shape.recent().filled(), self._focus.layout.seasons)
 
     @property
     def is_testable(self) -> bool:
         """Whether `recent` is long enough, and varies enough, for ADF and KPSS."""
-        return is_testable(self._focus.recent().filled())
+        return is_testable(self._shape.recent().filled())
 
     def seasonal_plot(self) -> Result:
         """Each season as a line, and the share of the variation that the season explains."""
-        return seasonal_plot(self._focus) if self._focus.layout.seasons else Together()
+        return seasonal_plot(self._shape) if self._focus.layout.seasons else Together()
 
     def describe_rolling(self, rolling: pd.DataFrame) -> Note:
         """Put a table of the rolling `mean` and `std` of `y` into words."""
@@ -90,21 +99,40 @@ class History(Result):
 
     def decompose(self) -> Result:
         """The classical decomposition of `recent`, by statsmodels' `seasonal_decompose` for each season in turn."""
-        return decompose(self._focus)
+        return decompose(self._shape)
 
     def describe_stl(self, stl: Any) -> Result:
         """Draw statsmodels' STL or MSTL fit, with the cycle set apart. Give None if there are no `seasons`."""
-        return from_stl(self._focus, stl)
+        return from_stl(self._shape, stl)
 
     def make_stationary(self, transform: str = "auto") -> StationarityTransforms:
         """Transform and detrend `recent` in several ways, and pick the fewest differences that both tests accept."""
-        return make_stationary(self._focus, transform)
+        return make_stationary(self._shape, transform)
 
     def to_frame(self) -> pd.DataFrame:
         """Each series' length, mean, share of zeros and seasonal strength."""
         return self._facts.rename(columns=FACT_TITLES)
 
     def sentence(self) -> str:
+        return f"{self._overview()} {self._adjustment}".strip()
+
+    @cached_property
+    def _shape(self) -> TimeSeries:
+        return as_learned(self._focus)
+
+    @cached_property
+    def _shapes(self) -> list[TimeSeries]:
+        return [self._shape if one is self._focus else as_learned(one) for one in self._series]
+
+    @property
+    def _adjustment(self) -> str:
+        if self._shape is self._focus:
+            return ""
+        if self._focus.regressors.size:
+            return "Season, form and stationarity are judged without the regressors' effects and any gross spikes."
+        return "Season, form and stationarity are judged without the gross spikes."
+
+    def _overview(self) -> str:
         focus = self._focus
         if len(self._series) == 1:
             return (
@@ -114,7 +142,7 @@ class History(Result):
             )
         seasonal = sum(
             strength > STRONG_SEASON and has_season(one.recent().filled(), one.layout.first_season)
-            for one, strength in zip(self._series, self._facts["strength"], strict=True)
+            for one, strength in zip(self._shapes, self._facts["strength"], strict=True)
         )
         if seasonal == 1:
             counted = f"Of the {len(self._series):,} series, 1 has a season that is strong and clear."
@@ -139,11 +167,23 @@ class History(Result):
                 "periods": len(one),
                 "mean": np.nanmean(one.values),
                 "zeros": np.mean(one.values == 0),
-                "strength": seasonal_strength(one.recent().filled(), one.layout.first_season),
+                "strength": seasonal_strength(shape.recent().filled(), one.layout.first_season),
             }
-            for one in self._series
+            for one, shape in zip(self._series, self._shapes, strict=True)
         ]
         return pd.DataFrame(facts, [one.label for one in self._series])
+
+
+def as_learned(series: TimeSeries) -> TimeSeries:
+    """With its recent periods as models get them, less regressors' effects and spikes. Itself if that is the same."""
+    recent, seasons = series.recent(), series.layout.seasons
+    values = recent.filled()
+    regressors = fill_regressors(np.where(np.isinf(recent.regressors), np.nan, recent.regressors))
+    rest = without_spikes(without_effects(values, regressors @ estimate_effects(values, regressors, seasons)), seasons)
+    if np.array_equal(rest, values):
+        return series
+    earlier = series.values[: len(series) - len(recent)]
+    return replace(series, values=np.r_[earlier, np.where(np.isnan(recent.values), np.nan, rest)])
 
 
 def _thumbnail(series: TimeSeries) -> Axes:

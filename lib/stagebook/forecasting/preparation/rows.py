@@ -53,7 +53,10 @@ class PeriodSplit(Result):
             first = layout.axis.label(layout.axis.positions(self.test[layout.columns.time])[0])
             sealed = f"Sealed: the last {layout.periods(len(self.test))}, from {first} on."
             caveat = "That is half of the series, and less than the horizon."
-        return f"{sealed} {caveat}" if self.shortened else sealed
+        sentences = [sealed, caveat] if self.shortened else [sealed]
+        if missing := int(self.test[layout.columns.target].isna().sum()):
+            sentences.append(f"With no value for {missing:,}, that leaves {len(self.test) - missing:,} to score.")
+        return " ".join(sentences)
 
 
 def split_periods(periods: pd.DataFrame, layout: SeriesLayout) -> PeriodSplit:

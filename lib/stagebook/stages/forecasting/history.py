@@ -97,7 +97,11 @@ class SealedPeriods(Result):
             task="forecasting",
             target=columns.target,
             timeline=timeline,
-            rows={"read": len(table.frame), "train": len(edited.periods), "test": len(split.test)},
+            rows={
+                "read": len(table.frame),
+                "train": _values(edited.periods, split.layout),
+                "test": _values(split.test, split.layout),
+            },
             columns={name: {"kind": kind, "used": name in columns.used} for name, kind in table.kinds.items()},
         )
         saved = f"Saved {count(len(edited.periods), 'training period')}, and sealed {len(split.test):,}."
@@ -157,7 +161,7 @@ class CleanedSeries(Result):
             raise changed_too_late("train", "clean_series")
         self._study.write("cleaned", self._periods)
         self._study.write("cleaned_layout", self._layout)
-        self._study.record(rows={"train": len(self._periods)})
+        self._study.record(rows={"train": _values(self._periods, self._layout)})
         return Note(f"Saved {count(len(self._periods), 'period')} of {len(self._series):,} series.")
 
     def sentence(self) -> str:
@@ -213,7 +217,7 @@ class Regressors(Result):
 
     def sentence(self) -> str:
         found = self._effects.sentence() if self._effects else "There are none: models learn from the series alone."
-        return " ".join([*self._done, found])
+        return " ".join(filter(None, [*self._done, found, self.history._adjustment]))
 
     def evidence(self) -> list[str]:
         shown = self._effects.evidence() if self._effects else []
@@ -239,6 +243,11 @@ def derive_regressors(study: Study, train: pd.DataFrame, derive: RowFunction | N
     effects = regressor_effects(series) if layout.columns.modelled else None
     spikes = study.note(checks.check_spikes(series))
     return Regressors(_history(study, series), study, layout, effects, spikes, done)
+
+
+def _values(periods: pd.DataFrame, layout: SeriesLayout) -> int:
+    """A missing period has a line, but no value."""
+    return int(periods[layout.columns.target].count())
 
 
 def _history(study: Study, series: list[TimeSeries]) -> History:

@@ -75,10 +75,15 @@ class ForecastComparison(Result):
         study, board = self._study, self._board
         study.write("recipe", board.recipe)
         study.write("validation", board.outcome)
-        study.write("backtest", replayed_enough(board.backtest, board.chosen))
+        replay = replayed_enough(board.backtest, board.chosen)
+        study.write("backtest", replay)
         study.write("choice", {"name": board.chosen, "widening": board.widening})
         study.record(model=board)
-        return Note(f"Saved the recipe, with {quoted(self.chosen)} as its model.")
+        saved = f"Saved the recipe, with {quoted(self.chosen)} as its model."
+        origins = len(replay.drop_duplicates(["series", "origin"]))
+        if origins > len(board.backtest.windows):
+            return Note(f"{saved} For the verdict, its backtest was extended to {origins:,} origins.")
+        return Note(saved)
 
     def sentence(self) -> str:
         return " ".join([self._board.sentence(), *self._remarks])
