@@ -36,7 +36,9 @@ def filled_for_one_class(rng: np.random.Generator) -> list[Claim]:
     rows, after = int(rng.integers(400, 1200)), rng.random() < 0.5
     table = _noise(rng, rows)
     left = table.x0 + rng.normal(0, 1.5, rows) > rng.uniform(0.5, 2)
-    filled = rng.random(rows) < np.where(left, rng.uniform(0.4, 0.9), 0 if after else rng.uniform(0.05, 0.3))
+    filled = rng.random(rows) < np.where(
+        left, rng.uniform(0.4, 0.9), rng.choice([0, 0.004]) if after else rng.uniform(0.05, 0.3)
+    )
     notes = [np.where(filled, rng.choice(["price", "moved", "service"], rows), None), filled * rng.gamma(2, 30, rows)]
     table = table.assign(note=notes[rng.integers(2)], left=left)
     return [Claim(LEAKS, "suspected_leak" in _study(table, "left").codes, after)]

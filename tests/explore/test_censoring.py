@@ -27,7 +27,7 @@ def test_a_duration_beside_its_event_is_censored_whichever_is_the_target(pair):
         assert not any(check_censoring(frame, target, trust=[name]).findings for name in pair)
 
 
-@pytest.mark.parametrize("pair", [("tenure", "churn"), ("在网时长", "是否流失")])
+@pytest.mark.parametrize("pair", [("tenure", "churn"), ("在网时长", "是否流失"), ("在网月数", "是否已离网")])
 def test_tenure_is_censored_as_a_target_and_fair_as_a_feature(pair):
     frame = pd.DataFrame(dict(zip(pair, (DAYS, FLAGS), strict=True)))
     assert [bool(check_censoring(frame, target).findings) for target in pair] == [True, False]
@@ -46,3 +46,27 @@ def test_tenure_is_censored_as_a_target_and_fair_as_a_feature(pair):
 )
 def test_a_term_a_clock_or_a_finished_duration_is_not_censored(columns):
     assert not any(check_censoring(pd.DataFrame(columns), target).findings for target in columns)
+
+
+def contracts(stopped):
+    rng = np.random.default_rng(0)
+    monthly = rng.random(1000) < 0.5
+    until = rng.exponential(np.where(monthly, 20, 35))
+    end = rng.uniform(1, 48, 1000) if stopped else np.inf
+    return pd.DataFrame({"合作月数": np.ceil(np.minimum(until, end)), "月付": monthly, "标记": (until < end) * 1})
+
+
+def test_a_duration_that_stops_abruptly_is_censored_whatever_the_flag_is_called():
+    frame = contracts(stopped=True)
+    assert check_censoring(frame, "合作月数").columns == ["合作月数", "标记"]
+    assert not any(check_censoring(frame, "合作月数", trust=[name]).findings for name in ("合作月数", "标记"))
+    assert not check_censoring(frame.rename(columns={"合作月数": "金额"}), "金额").findings
+
+
+def test_a_flag_that_only_goes_with_short_durations_is_no_censoring():
+    assert not check_censoring(contracts(stopped=False), "合作月数").findings
+
+
+def test_a_duration_is_not_said_to_end_with_an_event_that_may_be_another():
+    (finding,) = check_censoring(pd.DataFrame({"rtime": DAYS, "death": FLAGS}), "death").findings
+    assert "it is named like a time under observation, and “death” like an event." in finding.message

@@ -92,6 +92,8 @@ def parts(rows=300):
         ("100 * a / b ** 2", "a b"),
         ("a * b * (1 - off)", "a b off"),
         ("a * b + 30 * c", "a b c"),
+        ("a * b * (1 - off) + c", "a b c off"),
+        ("a * b * c / 100 * (1 + off) + other", "a b c other off"),
         ("a / (a + b)", "a b"),
         ("a > b", "a b"),
         ("a * b > 3000", "a b"),
@@ -111,6 +113,26 @@ def test_a_formula_is_found_despite_gaps_and_corrections_and_trust_clears_its_pa
     assert finding.columns == ("b",)
     assert "from “a” and “b”: one formula gives it, but for rounding, in 95% of the rows" in finding.message
     assert not check_leaks(frame, "y", trust=["a", "b"]).findings
+
+
+def test_a_total_with_a_part_that_is_often_zero_is_a_formula_where_it_is():
+    frame, rng = parts()
+    extra = rng.gamma(2, 10, 300) * (frame.index % 5 < 2)
+    (finding,) = check_leaks(frame.assign(y=(frame.a + frame.b + frame.c + extra).round(1)), "y").findings
+    assert "from “a”, “b” and “c”: one formula gives it, but for rounding, in 60% of the rows" in finding.message
+
+
+def test_a_fit_that_is_within_rounding_in_most_rows_but_not_sharply_is_no_formula():
+    frame, rng = parts()
+    assert not check_leaks(frame.assign(y=(frame.a + frame.b + rng.normal(0, 0.8, 300)).round()), "y").findings
+
+
+def test_a_small_table_shows_a_cut_only_if_it_misplaces_no_row():
+    frame, _ = parts(200)
+    above = frame.a > frame.b
+    assert "tells whether “y” is “True” in 100%" in repr(check_leaks(frame.assign(y=above), "y"))
+    stray = (frame.a - frame.b)[above].nsmallest(8).index[-1]
+    assert not check_leaks(frame.assign(y=above & (frame.index != stray)), "y").findings
 
 
 def test_bands_of_a_formula_are_a_leak():
@@ -139,6 +161,14 @@ def test_a_column_filled_for_one_class_only_is_a_leak(filled, blank):
     (finding,) = check_leaks(frame.assign(note=np.where(after, filled, blank)), "status").findings
     assert f"{after.sum() / bad.sum():.0%} of the rows where “status” is “bad”, and " in finding.message
     assert not check_leaks(frame.assign(note=np.where(after | luck, filled, blank)), "status").findings
+
+
+@pytest.mark.parametrize(("exceptions", "leaks"), [(16, True), (130, False)])
+def test_a_column_filled_for_most_of_a_rare_class_may_have_a_few_exceptions(exceptions, leaks):
+    row = np.arange(3000)
+    filled = (row < 160) | (row >= 3000 - exceptions)
+    check = check_leaks(pd.DataFrame({"calls": filled * (1 + row % 4), "bad": row < 200}), "bad")
+    assert ("other than zero in 80% of the rows where “bad” is “True”" in repr(check)) == leaks
 
 
 def test_a_column_filled_only_where_there_is_a_cost_is_a_leak():

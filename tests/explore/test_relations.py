@@ -4,6 +4,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from stagebook.explore import relate_to_target
+from stagebook.explore.association import rank_tests
 
 
 def test_iris_has_its_published_kruskal_wallis_statistics():
@@ -63,7 +64,12 @@ def test_rows_repeated_within_groups_are_worth_one_each(kind):
     assert (grouped.worth, grouped.p) == pytest.approx((40, single.p), rel=0.05)
 
 
+@pytest.mark.parametrize(("p", "clear"), [([0.04, 0.045], [False, False]), ([0.01, 0.045], [True, True])])
+def test_nothing_is_clear_unless_one_relation_is_so_with_a_margin(p, clear):
+    assert rank_tests(pd.DataFrame({"p": p, "strength": 0.2})).clear.tolist() == clear
+
+
 def test_finding_nothing_says_what_could_be_missed():
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(787, 2)), columns=["x", "y"])
-    assert "weaker than about 0.10" in repr(relate_to_target(noise, "y"))  # Cohen's table has 783 rows for 0.1
+    assert "weaker than about 0.11" in repr(relate_to_target(noise, "y"))  # tanh((2.241 + 0.842) / √784)
     assert "even a strong relation could go unseen" in repr(relate_to_target(noise.tail(15), "y"))

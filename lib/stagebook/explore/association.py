@@ -17,6 +17,9 @@ from stagebook.explore.columns import Column
 
 FALSE_DISCOVERY_RATE = 0.05
 """The conventional level."""
+ANY_RELATION = 0.025
+"""Nothing is clear unless the least q is this low, which is Simes' test of whether there is any relation at all.
+At the level above, one table of noise in 20 would show one, and more where groups make the tests approximate."""
 FEWEST_ROWS = 5
 TESTS = ("Spearman", "Kruskal-Wallis", "chi-square")
 """By the number of categories in the pair."""
@@ -88,13 +91,13 @@ def associate(
 def rank_tests(tests: pd.DataFrame, p: pd.Series | None = None) -> pd.DataFrame:
     """Add Benjamini and Hochberg's `q` and whether each result is `clear`. The strongest clear ones lead."""
     q = stats.false_discovery_control(tests.p if p is None else p) if len(tests) else np.empty(0)
-    tests = tests.assign(q=q, clear=q <= FALSE_DISCOVERY_RATE)
+    tests = tests.assign(q=q, clear=(q <= FALSE_DISCOVERY_RATE) & (q <= ANY_RELATION).any())
     return tests.iloc[np.lexsort((-tests.strength, ~tests.clear))].reset_index(drop=True)
 
 
 def least_visible(tests: pd.DataFrame) -> float:
     """About the strength that the typical test would find four times in five, if it were the only true relation."""
-    z = stats.norm.isf(FALSE_DISCOVERY_RATE / 2 / len(tests)) + stats.norm.ppf(0.8)
+    z = stats.norm.isf(ANY_RELATION / 2 / len(tests)) + stats.norm.ppf(0.8)
     return float(np.tanh(z / np.sqrt(max(tests.worth.median() - 3, 1))))
 
 

@@ -21,10 +21,19 @@ MOST_ROWS = 600
 MOST_COLUMNS = 200
 MOST_MULTIPLIED = 10
 MOST_TERMS = 10
+MOST_FACTORS = 4
+MOST_REFITS = 20
 MOST_CLASSES = 6
 
 EXACT_SHARE = 0.9
 """Of the rows, in which a formula must hold. The others may have been corrected by hand."""
+PARTIAL_SHARE = 0.5
+"""This share will do if the match is sharp, as it is for a total with a further part that is often zero."""
+NEAR_MISSES = 0.1
+"""It is sharp if at most this many rows, for each that matches, miss by up to three times the rounding. A fit that is
+merely close has about as many near misses as matches."""
+HOPELESS = 0.2
+"""Refitting stops if the trimmed rows still miss by this many standard deviations of the target."""
 COARSEST = 0.05
 """Rounding excuses an error of at most this many standard deviations of the target."""
 SPARE_ROWS = 15
@@ -32,7 +41,9 @@ SPARE_ROWS = 15
 ROWS_PER_CUT_TERM = 30
 """A cut takes this many rows on its smaller side for each term after the first."""
 WRONG_SIDE = 0.02
-"""The rows that a cut may misplace, as a share of its smaller side."""
+"""The rows that a cut may misplace, as a share of its smaller side, less one for each term that was fitted."""
+LUCKY_ROWS = 3
+"""A further term can put this many rows on the right side of a cut by luck."""
 CROWDED = 0.35
 """The first quartile of the smaller side's distances from the cut, over the third. It is 0.28 for half of a bell
 curve, and over 0.55 for a bell that stands clear of the cut, as a class does that is merely easy to tell."""
@@ -57,12 +68,22 @@ class _Term(NamedTuple):
 
 
 def find_formula(columns: Sequence[Column], outcome: Column, seed: int) -> Formula | None:
-    """The first formula of two or more columns that gives the target."""
+    """A formula of two or more columns that gives the target."""
     numbers = [column for column in columns if column.ordered and column.varies][:MOST_COLUMNS]
     if len(numbers) < 2:
         return None
     with np.errstate(all="ignore"):
-        return next(_sums(numbers, outcome, seed) if outcome.ordered else _cuts(numbers, outcome, seed), None)
+        return _best(_sums(numbers, outcome, seed) if outcome.ordered else _cuts(numbers, outcome, seed))
+
+
+def _best(formulas: Iterator[Formula]) -> Formula | None:
+    """The first that holds nearly everywhere, or else the one that holds most often."""
+    tried = []
+    for formula in formulas:
+        if formula.share >= EXACT_SHARE:
+            return formula
+        tried.append(formula)
+    return max(tried, key=lambda formula: formula.share, default=None)
 
 
 def _sums(numbers: list[Column], outcome: Column, seed: int) -> Iterator[Formula]:
@@ -74,8 +95,9 @@ def _sums(numbers: list[Column], outcome: Column, seed: int) -> Iterator[Formula
     plain, target = [_term(column) for column in numbers], _term(outcome)
     target = target._replace(error=np.maximum(target.error, 0.5 * (outcome.values % 1 == 0).all()))
     amounts = [term for term, column in zip(plain, numbers, strict=True) if column.kind == "number"]
-    searches = [(plain, target), (_logarithms(amounts), _logarithm(target))]
-    for terms, goal in [*searches, ([*plain, *_products(amounts[:MOST_MULTIPLIED])], target)]:
+    products = [*_products(amounts[:MOST_MULTIPLIED])]
+    products += _longer_products(products, [*amounts, *_factors(amounts)], target.values)
+    for terms, goal in [(plain, target), (_logarithms(amounts), _logarithm(target)), ([*plain, *products], target)]:
         if found := _search(terms, goal.values, partial(_exact_share, goal)):
             yield found
 
@@ -107,13 +129,16 @@ def _logarithm(term: _Term) -> _Term:
 
 
 def _logarithms(terms: list[_Term]) -> list[_Term]:
+    return [_logarithm(term) for term in [*terms, *_factors(terms)]]
+
+
+def _factors(terms: list[_Term]) -> list[_Term]:
     """A share or a percentage, such as a discount or a tax, also multiplies as the whole less it or plus it."""
     wholes = [(term, 100 if (term.values > 1).any() else 1) for term in terms]
     rates = [(term, whole) for term, whole in wholes if not ((term.values < 0) | (term.values >= whole)).any()]
-    factors = [
+    return [
         rate._replace(values=whole + sign * rate.values) for rate, whole in rates[:MOST_MULTIPLIED] for sign in (-1, 1)
     ]
-    return [_logarithm(term) for term in [*terms, *factors]]
 
 
 def _products(terms: list[_Term]) -> Iterator[_Term]:
@@ -124,30 +149,54 @@ def _products(terms: list[_Term]) -> Iterator[_Term]:
             yield _Term(a.columns + b.columns, np.where(np.isinf(values), np.nan, values), relative * np.abs(values))
 
 
+def _longer_products(products: list[_Term], factors: list[_Term], goal: np.ndarray) -> list[_Term]:
+    """The product that is closest to the goal, times each further factor, and so on: quantity × price × (1 − off)."""
+    longer: list[_Term] = []
+    for _ in range(MOST_FACTORS - 2):
+        if not products:
+            break
+        block = _unit_rows(products, goal)
+        a = products[int(np.abs(block[:-1] @ block[-1]).argmax())]
+        products = [
+            _Term(a.columns + b.columns, a.values * b.values, a.error * np.abs(b.values) + b.error * np.abs(a.values))
+            for b in factors
+            if b.columns[0] not in a.columns
+        ]
+        longer += products
+    return longer
+
+
 def _search(terms: list[_Term], goal: np.ndarray, share_of: Callable[[list[_Term]], float]) -> Formula | None:
-    """Add terms until the formula holds, then drop those that it can do without. One column is no formula."""
-    for chosen in _forward_selection(terms, goal):
-        if share := share_of(chosen):
-            for term in chosen[::-1]:
-                fewer = [other for other in chosen if other is not term]
-                if fewer and (still := share_of(fewer)) >= share - (1 - EXACT_SHARE) / 2:
-                    chosen, share = fewer, still
-            columns = tuple(dict.fromkeys(name for term in chosen for name in term.columns))
-            return Formula(columns, share) if len(columns) > 1 else None
-    return None
+    """Add terms until the formula holds. One column is no formula."""
+    holding = ((chosen, share) for chosen in _forward_selection(terms, goal) if (share := share_of(chosen)))
+    found = _best(_pruned(chosen, share, share_of) for chosen, share in holding)
+    return found if found and len(found.columns) > 1 else None
 
 
-def _forward_selection(terms: list[_Term], goal: np.ndarray) -> Iterator[list[_Term]]:
-    """The best pair, which finds a difference of two close columns, and then one more term at a time."""
-    known = np.isfinite(goal)
-    if len(terms) < 2 or known.sum() < SPARE_ROWS:
-        return
-    low, high = np.quantile(goal[known], [0.01, 0.99])
+def _pruned(chosen: list[_Term], share: float, share_of: Callable[[list[_Term]], float]) -> Formula:
+    """Without the terms that it can do without."""
+    for term in chosen[::-1]:
+        fewer = [other for other in chosen if other is not term]
+        if fewer and (still := share_of(fewer)) >= share - (1 - EXACT_SHARE) / 2:
+            chosen, share = fewer, still
+    return Formula(tuple(dict.fromkeys(name for term in chosen for name in term.columns)), share)
+
+
+def _unit_rows(terms: list[_Term], goal: np.ndarray) -> np.ndarray:
+    """The terms and then the goal, each centred and of length 1, so that their products are correlations."""
+    low, high = np.quantile(goal[np.isfinite(goal)], [0.01, 0.99])
     usual = (goal >= low) & (goal <= high)  # a wild target would choose the terms
     block = np.array([*(term.values[usual] for term in terms), goal[usual]])
     means = np.nansum(block, axis=1) / np.isfinite(block).sum(1)
     block = np.nan_to_num(block - means[:, None])
-    block = np.nan_to_num(block / np.linalg.norm(block, axis=1, keepdims=True))
+    return np.nan_to_num(block / np.linalg.norm(block, axis=1, keepdims=True))
+
+
+def _forward_selection(terms: list[_Term], goal: np.ndarray) -> Iterator[list[_Term]]:
+    """The best pair, which finds a difference of two close columns, and then one more term at a time."""
+    if len(terms) < 2 or np.isfinite(goal).sum() < SPARE_ROWS:
+        return
+    block = _unit_rows(terms, goal)
     left = block @ block.T  # the correlations, less what the chosen terms explain
     among, links = left[:-1, :-1], left[:-1, -1]
     explained = links[:, None] ** 2 + (links - among * links[:, None]) ** 2 / np.maximum(1 - among**2, 1e-10)
@@ -178,20 +227,34 @@ def _exact_share(goal: _Term, terms: list[_Term]) -> float:
     if rows.sum() < max(needed, np.isfinite(goal.values).sum() / 4):
         return 0
     (design, scales), truth = _design(terms, rows), goal.values[rows]
-    fitted = np.ones(len(truth), bool)
-    for _ in range(4):  # least trimmed squares
-        weights = np.linalg.lstsq(design[fitted], truth[fitted])[0]
-        errors = np.abs(design @ weights - truth)
-        fitted = errors <= np.quantile(errors, EXACT_SHARE)
-    rounding = goal.error[rows] + np.abs(weights[:-1] / scales) @ [term.error[rows] for term in terms]
     spread = truth.clip(*np.quantile(truth, [0.05, 0.95])).std()
-    holds = errors <= np.minimum(1.5 * rounding, COARSEST * spread)  # the weights are a little out too
     values, counts = np.unique(truth, return_counts=True)
     telling = truth != values[counts.argmax()]  # any formula gives a target that is mostly one value
-    if holds.mean() < EXACT_SHARE or not telling.any() or holds[telling].mean() < EXACT_SHARE:
-        return 0
-    different = len(np.unique(design[holds & telling], axis=0))
-    return float(holds.mean()) if different >= needed else 0
+    for share in (EXACT_SHARE, PARTIAL_SHARE):
+        weights = _trimmed_fit(design, truth, share, HOPELESS * spread)
+        errors = np.abs(design @ weights - truth)
+        rounding = goal.error[rows] + np.abs(weights[:-1] / scales) @ [term.error[rows] for term in terms]
+        allowed = np.minimum(1.5 * rounding, COARSEST * spread)  # the weights are a little out too
+        holds = errors <= allowed
+        if holds.mean() < share or not telling.any() or holds[telling].mean() < share:
+            continue
+        sharp = (~holds & (errors <= 3 * allowed)).sum() <= NEAR_MISSES * holds.sum()
+        if (sharp or share == EXACT_SHARE) and len(np.unique(design[holds & telling], axis=0)) >= needed:
+            return float(holds.mean())
+    return 0
+
+
+def _trimmed_fit(design: np.ndarray, truth: np.ndarray, share: float, hopeless: float) -> np.ndarray:
+    """Least trimmed squares: the weights that fit best the `share` of the rows that they fit best."""
+    fitted, last, kept = np.ones(len(truth), bool), np.inf, int(share * (len(truth) - 1))
+    for refit in range(MOST_REFITS):
+        weights = np.linalg.lstsq(design[fitted], truth[fitted])[0]
+        errors = np.abs(design @ weights - truth)
+        worst = np.partition(errors, kept)[kept]
+        if refit > 1 and (worst > 0.98 * last or worst > hopeless):
+            break
+        fitted, last = errors <= worst, worst
+    return weights
 
 
 def _cut_share(classes: np.ndarray, level: int, terms: list[_Term]) -> float:
@@ -209,9 +272,12 @@ def _cut_share(classes: np.ndarray, level: int, terms: list[_Term]) -> float:
     order = np.argsort(-design @ np.linalg.lstsq(design, inside)[0])
     if inside[order[inside.sum() :]].sum() > (1 - PROMISING) * 2 * smaller:
         return 0
-    margins = _logistic_margins(design * np.where(inside, 1, -1)[:, None])
+    signed = design * np.where(inside, 1, -1)[:, None]
+    margins = _logistic_margins(signed)
     wrong = (margins <= 0).sum()
-    if wrong > max(WRONG_SIDE * smaller - max(len(terms) - 2, 0), 0):
+    if wrong > max(WRONG_SIDE * smaller - len(terms), 0):
+        return 0
+    if len(terms) > 2 and (_logistic_margins(np.delete(signed, -2, axis=1)) <= 0).sum() <= wrong + LUCKY_ROWS:
         return 0
     share = float(1 - wrong / len(inside))
     if len(terms) == 1:

@@ -52,8 +52,8 @@ FORMULA = (
     "A model would only repeat that formula."
 )
 CUT = (
-    "Whether {target} is {label} can be computed from {columns}: a threshold on one formula settles it in {share} of "
-    "the rows tried. A model would only repeat that rule."
+    "A threshold on one formula of {columns} tells whether {target} is {label} in {share} of the rows tried. "
+    "If that is how {target} was decided, a model would only repeat the rule."
 )
 
 

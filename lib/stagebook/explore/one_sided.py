@@ -9,6 +9,8 @@ from stagebook.explore.columns import Column
 # All are judgements, tried on the tables of benchmarks/leaks.py.
 PURITY = 0.97
 """Of the filled rows, the share that must have that outcome."""
+PURITY_IF_COVERED = 0.5
+"""The same where most of the rarer outcome's rows are filled, since a few exceptions among the many others add up."""
 TIMES_AS_OFTEN = 50
 """How much more often it must be filled with that outcome than without."""
 COVER_OF_RARER = 0.2
@@ -75,7 +77,8 @@ class OneSided:
             if flag and rows > other_rows:  # a condition without which the rarer outcome cannot happen
                 continue
             covers = inside >= (COVER_OF_RARER if rows <= other_rows and not flag else COVER)
-            pure = hits >= PURITY * (hits + other_hits) and inside >= TIMES_AS_OFTEN * outside
+            purity = PURITY_IF_COVERED if inside >= COVER and rows <= other_rows else PURITY
+            pure = hits >= purity * (hits + other_hits) and inside >= TIMES_AS_OFTEN * outside
             if covers and pure and self._chance(side, filled) < CHANCE:
                 named = {"column": quoted(column.name), "target": quoted(self.target), "outcome": outcome}
                 return SENTENCES[held].format(inside=percent(inside), outside=percent(outside), **named)

@@ -12,7 +12,10 @@ MODERATE = 0.3
 STRONG = 0.5
 
 KEY = "A band or a box holds the middle half of the rows. A dotted line is the share among all rows."
-CHANCE = "q allows for the number of tests: among results with q of 0.05 or less, about 1 in 20 at most is a fluke."
+CHANCE = (
+    "q allows for the number of tests: among results with q of 0.05 or less, about 1 in 20 at most is a fluke. "
+    "None counts unless the least q is 0.025 or less."
+)
 GROUPED = "p and q allow for rows that belong together, such as those of one group or one stretch of time."
 
 
