@@ -102,6 +102,23 @@ def test_trusted_columns_are_not_tried_and_a_short_table_says_that_it_cannot_be(
     assert search(walk().head(79)).skipped == "It takes 80 different rows."
 
 
+def test_trust_in_an_entity_covers_what_it_fixes_but_trust_in_a_measure_does_not():
+    table = visits().assign(income=NUMBERS[::-1][WHO], login=[f"K{number:x}" for number in NUMBERS[WHO]])
+    structure = search(table, trusted=["q"])
+    assert (structure.group, structure.entity, structure.stand_ins) == (None, None, ("login",))
+    assert "group" in found(table, trusted=["height"])
+
+
+def test_trust_in_a_time_covers_finer_and_coarser_ones():
+    table = walk().assign(date=dated(DAY), week=DAY // 7, stamp=dated(DAY + np.arange(ROWS) % 4 / 4))
+    assert found(table, trusted=["q"]) == {}
+
+
+def test_a_short_walk_is_found_though_rows_are_missing_from_its_days():
+    table = walk().assign(y=lambda rows: rows.y + noise(11))
+    assert found(table.sample(frac=0.65, random_state=0)) == {"time": "q"}
+
+
 def test_labels_are_ordered_as_months_or_by_their_number():
     assert moments_of(pd.Series(["Dec", "February", None])).tolist()[:2] == [11, 1]
     assert moments_of(pd.Series(["W10", "W9"])).tolist() == [10, 9]

@@ -10,6 +10,7 @@ from stagebook.splitting.metadata import level_of, row_metadata, to_X_y, units_o
 from stagebook.supervised.structure.entities import likely_entities, sample_entities, varies_with_features
 from stagebook.supervised.structure.probe import FOLDS, MOST_PROBED, MOST_ROWS, Fall, Probe
 from stagebook.supervised.structure.time_axes import likely_time_axes, moments_of
+from stagebook.supervised.structure.trust import covered_by_trust
 from stagebook.table.roles import Roles
 
 FEWEST_ROWS = 80
@@ -28,6 +29,8 @@ class Structure:
     falls: dict[str, Fall] = field(default_factory=dict)
     """For each of those columns, the score that it costs to keep to it."""
     skipped: str = ""
+    stand_ins: tuple[str, ...] = ()
+    """The labels and dates that match a trusted entity or time one to one."""
 
 
 def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, seed: int = 0) -> Structure:
@@ -40,12 +43,14 @@ def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, 
         return Structure(skipped=f"It takes {FEWEST_ROWS} different rows.")
     if not features:
         return Structure(skipped="It takes a feature that is a number, a category or a date.")
-    taken = (roles.target, roles.group, roles.time, roles.weight, roles.split, roles.incumbent, *roles.trusted)
+    taken = (roles.target, roles.group, roles.time, roles.weight, roles.split, roles.incumbent)
     free = [name for name in rows if name not in taken]
     numbers = [name for name in free if roles.kinds[name] == "number"]
-    passed_over = set(numbers[NUMBERS_AT_EACH_END:-NUMBERS_AT_EACH_END])
+    passed_over = set(numbers[NUMBERS_AT_EACH_END:-NUMBERS_AT_EACH_END]) - set(roles.trusted)
     columns = rows[[name for name in free if name not in passed_over]]
     probe = Probe(*to_X_y(rows[[*features, roles.target]], roles.target, metadata), seed)
+    covered, stand_ins = covered_by_trust(columns, roles, probe)
+    columns = columns.drop(columns=covered)
 
     falls, group, entity, time = {}, None, None, None
     for name, owns_target in [] if roles.group else likely_entities(columns, roles.kinds, probe)[:MOST_PROBED]:
@@ -69,7 +74,7 @@ def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, 
         if fall := probe.fall(inner_folds(with_level(probe.y, "time", times), FOLDS, seed), times):
             time, falls[name] = name, fall
             break
-    return Structure(group, time, None if entity == time else entity, falls)
+    return Structure(group, time, None if entity == time else entity, falls, stand_ins=tuple(stand_ins))
 
 
 def with_entity(y: pd.Series, entities: pd.Series) -> pd.Series:

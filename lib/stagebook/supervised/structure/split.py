@@ -73,7 +73,8 @@ def keep_to(found: Structure, split: Split, remake: Callable[[Roles], Split], *,
         entity = None if split.roles.group else group
     if time := found.time:
         split = _tried(remake, replace(split.roles, time=time, found=(*split.roles.found, time))) or split
-    return replace(split, roles=replace(split.roles, entity=entity))
+    trusted = [*split.roles.trusted, *found.stand_ins]
+    return replace(split, roles=replace(split.roles, entity=entity, trusted=trusted))
 
 
 def structure_checks(found: Structure, roles: Roles) -> list[Check]:

@@ -8,10 +8,11 @@ import re
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import is_classification
-from stagebook.supervised.structure.entities import ENTITY_NAME
+from stagebook.supervised.structure.entities import CHANCE, ENTITY_NAME
 from stagebook.supervised.structure.probe import MOST_PROBED, Probe, as_numbers
 from stagebook.table.kinds import name_words
 
@@ -45,6 +46,8 @@ UNEVEN = 0.5
 """The most that the counts of a clock's rows vary, over eight equal spans, as a share of their mean."""
 BALANCED = 0.2
 """Each tick of a clock may have about the same number of rows: a variance under this share of what chance gives."""
+THINNED = 0.6
+"""Or under this share, beyond chance, which is what losing up to 60% of such rows at random leaves."""
 PERSISTENT = 0.5
 """The least correlation between neighbouring spans' levels. Arbitrary codes have none."""
 ROUGH = 5.5
@@ -98,6 +101,8 @@ def likely_time_axes(columns: pd.DataFrame, kinds: dict[str, Kind], probe: Probe
             evident[name] = len(ticks)
         elif regular and counts.var() < BALANCED * counts.mean() and len(ticks) >= FEWEST_TICKS / (1 + in_order):
             acting[name] = len(ticks), (named or kind != "category") and (in_order or counts.mean() > 2)
+        elif regular and len(ticks) >= FEWEST_TICKS and _is_thinned(ticks, counts):
+            acting[name] = len(ticks), named or kind != "category"
         elif len(ticks) >= FEWEST_TICKS and (kind == "date" or in_order or (even and (regular or named))):
             acting[name] = len(ticks), False
     clocks = [
@@ -138,6 +143,14 @@ def _is_even(rows_per_tick: np.ndarray) -> bool:
     """Whether the rows are spread evenly over the values, as over days, and not heaped in the middle, as over ages."""
     counts = np.array([span.mean() for span in np.array_split(rows_per_tick, 8)])
     return bool(counts.std() <= UNEVEN * counts.mean())
+
+
+def _is_thinned(ticks: np.ndarray, rows_per_tick: np.ndarray) -> bool:
+    """Whether the counts, with those of the empty ticks, vary less than a measure's can: Poisson's dispersion test."""
+    slots = max(round(np.ptp(ticks) / np.median(np.diff(ticks))) + 1, len(ticks))
+    mean = rows_per_tick.sum() / slots
+    dispersion = (rows_per_tick**2).sum() / slots / mean - mean
+    return bool(dispersion < THINNED and special.chdtr(slots - 1, slots * dispersion) < CHANCE)
 
 
 def _is_sorted_target(probe: Probe, values: pd.Series) -> bool:
