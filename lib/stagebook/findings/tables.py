@@ -17,7 +17,7 @@ CODES = {
         "serious",
         "One column alone, or only its gaps, reaches ROC AUC 0.98 or R² 0.95 out of fold, while the others together "
         "are far weaker. Or the target is an exact formula of a few columns, or a cut of one. "
-        "Or a column is filled in, or other than zero, for one outcome only.",
+        "Or a column is filled in, or other than zero, almost only for one outcome.",
         "Such a column may be filled in after the outcome is known. Then the scores will not hold in use.",
         "Find out whether each column named is known before the outcome: "
         "list it under columns.trust if so and under columns.ignore if not, and run the study again.",
@@ -28,11 +28,12 @@ CODES = {
         "Unfinished durations",
         "serious",
         "The target and another column are named like a duration and an event flag, such as time and status, "
-        "and their values fit. Tenure counts only as the target.",
+        "and their values fit. Tenure counts only as the target. Or the target is named like a duration and stops "
+        "abruptly, and a yes/no column fades among its longest rows.",
         "Where the event has not happened yet, neither the duration nor the flag is final. The scores mislead.",
         "Use survival analysis, or predict whether the event came within a fixed period, without the duration as a "
         "feature; if the two columns mean something else, list either under columns.trust.",
-        "no columns named like a duration and its event",
+        "no sign of a censored duration",
         withholds=True,
     ),
     "repeated_rows": Code(
