@@ -130,3 +130,14 @@ def test_prediction_intervals_cover_and_with_enough_rows_follow_the_noise(rows):
     assert rows == 30 or (
         found.covered[noisy].mean() > 0.9 and found.width[noisy].mean() > 1.8 * found.width[~noisy].mean()
     )
+
+
+def test_a_shift_that_the_refit_has_learned_widens_the_interval_once_and_on_its_own_side():
+    """The residuals are standard normal, and 5 higher in the last third, which a column marks."""
+    X = features(1200, 1).assign(late=(np.arange(1200) >= 800) * 1.0)
+    y = labels(3 * X.x0 + 5 * X.late + noise(1200), time=np.arange(1200.0))
+    fitted = fit(make_recipe(preparation(), LinearRegression()), X, y)
+    interval = fit_conformal_interval(fitted, X, Outcome(y, 3 * X.x0.to_numpy()))
+    predicted = fitted.predict(X[800:])
+    reach = interval.around(predicted, fitted[:-1].transform(X[800:])) - predicted[:, None]
+    assert np.median(reach, axis=0) == pytest.approx([-1.45, 6.8], abs=0.7)

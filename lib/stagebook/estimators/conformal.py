@@ -11,7 +11,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from stagebook.compute.fitting import quietly
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.folds import inner_folds, subsample
-from stagebook.splitting.metadata import row_numbers
+from stagebook.splitting.metadata import periods_of, row_numbers
 
 LEVEL = 0.95
 FEWEST_TO_ADAPT = 150
@@ -54,11 +54,28 @@ def fit_conformal_interval(fitted: Any, X: pd.DataFrame, *unseen: Outcome, seed:
     if not folds:
         return ConformalInterval(_multiples(residuals), floor=floor)
     features = fitted[:-1].transform(X.loc[row_numbers(known.truth)])
-    sizes = np.abs(residuals) + np.abs(residuals).mean() / 20  # the gamma loss takes no zero
+    sizes = np.abs(_own_residuals(known)) + np.abs(residuals).mean() / 20  # the gamma loss takes no zero
     chosen = _most_telling(features, sizes)
     inputs = _inputs(known.predicted, features, chosen)
-    scaled = [residuals[held] / _scale(inputs[kept], sizes[kept], seed).predict(inputs[held]) for kept, held in folds]
+    scaled = []
+    for _, held in folds:  # later rows teach too, or a rise in the errors would widen both the scale and the multiples
+        scale = _scale(np.delete(inputs, held, axis=0), np.delete(sizes, held), seed)
+        scaled.append(residuals[held] / scale.predict(inputs[held]))
     return ConformalInterval(_multiples(np.concatenate(scaled)), _scale(inputs, sizes, seed), chosen, floor)
+
+
+def _own_residuals(known: Outcome) -> np.ndarray:
+    """Less what all the rows of a period share: a shift or a stretch of the level, as a line in the prediction.
+
+    That belongs to the period. The scale would otherwise blame it on whatever marks those rows, such as cold weather.
+    """
+    residuals = known.actual - known.predicted
+    if (periods := periods_of(known.truth)) is None:
+        return residuals
+    rows = np.bincount(periods)
+    own, across = (values - (np.bincount(periods, values) / rows)[periods] for values in (residuals, known.predicted))
+    slopes = np.bincount(periods, own * across) / np.maximum(np.bincount(periods, across**2), np.finfo(float).tiny)
+    return own - slopes[periods] * across
 
 
 def _scale(inputs: np.ndarray, sizes: np.ndarray, seed: int) -> Any:

@@ -90,6 +90,14 @@ def evidence_units(y: pd.Series) -> np.ndarray:
     return blocks if blocks.max() + 1 >= min(wanted, FEWEST_BLOCKS) else units
 
 
+def periods_of(y: pd.Series) -> np.ndarray | None:
+    """Each row's period, of about √n that are numbered in order and divide no moment. None with no time."""
+    if (times := level_of(y, "time")) is None:
+        return None
+    earlier = np.searchsorted(np.sort(times), times)
+    return np.unique(earlier * round(len(y) ** 0.5) // len(y), return_inverse=True)[1]
+
+
 def is_one_group(y: pd.Series) -> bool:
     """Whether several rows all belong to one unit, so that their scores say nothing of other groups."""
     return not units_of(y).any() and row_numbers(y).nunique() > 1
