@@ -85,3 +85,17 @@ def test_only_the_level_that_holds_one_class_is_said_to(rule, reference):
     assert list(found.to_frame().index[found.to_frame().value.isna()]) == ["state=AK"]
     assert f"state={reference}" not in found.to_frame().index
     assert "No finite effect exists for “state=AK”, whose rows all fall in one class." in found.diagnostics
+
+
+def test_one_chance_duplicate_leaves_the_classical_errors():
+    x = noise(36, 2)
+    classes = np.where(x + noise(36) > 0, "a", "b")
+    found = infer({"x": x}, labels(classes, unit=np.minimum(np.arange(36), 34)), "a").to_frame()
+    assert found.p_value["x"] == pytest.approx(sm.Logit(classes == "a", sm.add_constant(x)).fit(disp=0).pvalues[1])
+
+
+@pytest.mark.parametrize(("flipped", "kind"), [(0, None), (1, "logistic")])
+def test_classes_that_a_line_separates_are_not_handed_to_statsmodels(flipped, kind):
+    X = features(3000, 2)
+    y = labels(np.where((X.x0 + X.x1 > 0) ^ (np.arange(3000) < flipped), "a", "b"))
+    assert regression_design(X, y, dict.fromkeys(X, "number"), "a").kind == kind

@@ -5,11 +5,17 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
 
+from stagebook.compute.fitting import quietly
+from stagebook.compute.rows import sample
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 
 POOLED = "(rare levels)"
+ROWS_TO_OVERLAP = 500
+"""Of each class. A budget of time: classes that overlap in a sample overlap in all the rows."""
 
 Reference = Literal["commonest", "first"]
 
@@ -50,6 +56,22 @@ def make_design(
     everything = pd.DataFrame(terms)
     independent = _independent(everything.to_numpy())
     return Design(everything.loc[:, independent], references, list(everything.columns[~independent]))
+
+
+def is_separated(terms: pd.DataFrame, positive: np.ndarray) -> bool:
+    """Whether some weighted sum of the terms is above zero for all of one class, and below it for all of the other."""
+    values = terms.to_numpy()
+    rows = np.concatenate([sample(np.flatnonzero(positive == side), ROWS_TO_OVERLAP) for side in (0, 1)])
+    return _line_parts(values[rows], positive[rows]) and (len(rows) == len(values) or _line_parts(values, positive))
+
+
+@quietly()
+def _line_parts(values: np.ndarray, positive: np.ndarray) -> bool:
+    if not np.ptp(positive):
+        return True
+    line = LogisticRegression(C=1e10, solver="newton-cholesky", tol=1e-10, max_iter=30)
+    standard = scale(values)
+    return bool((line.fit(standard, positive).predict(standard) == positive).all())
 
 
 def _reference(levels: list[str], rows: np.ndarray, positive: np.ndarray | None, rule: Reference) -> str:

@@ -16,7 +16,7 @@ from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.splitting.folds import subsample
 from stagebook.splitting.metadata import is_classification, weights_of
-from stagebook.supervised.evaluation.design_matrix import Design, Reference, count_terms, make_design
+from stagebook.supervised.evaluation.design_matrix import Design, Reference, count_terms, is_separated, make_design
 from stagebook.supervised.evaluation.standard_errors import Clusters, classical_errors, sound_errors
 
 # Budgets of time and memory.
@@ -142,6 +142,12 @@ def regression_design(
     response = (y == positive).to_numpy(float) if logistic else y.to_numpy(float)
     design = make_design(cleaned.iloc[rows], kinds, response if logistic else None, reference)
     X, back = _well_scaled(design.terms)
+    if logistic and is_separated(X, response):
+        return RegressionDesign(
+            None,
+            _finding="No table of effects can be estimated, because the columns separate the two classes completely, "
+            "so the effects have no limit.",
+        )
     clusters = Clusters.of(y)
     options = _fit_options(clusters)
     headline = partial(
@@ -174,11 +180,6 @@ class _Table:
     def describe(self, fitted: Any) -> Inference:
         self._check(fitted)
         terms = self.design.terms[list(fitted.params.index)]
-        if self.logistic and np.abs(fitted.mu - self.response).max() < 1e-3:
-            return Inference(
-                "No table of effects can be estimated, because the columns separate the two classes completely, "
-                "so the effects have no limit."
-            )
         contrasts = self.back.loc[terms.columns, terms.columns].to_numpy()
         as_designed = fitted.cov_type == self.covariance
         effects = self._sound_effects(fitted, contrasts) if as_designed else _effects_as_fitted(fitted, contrasts)
@@ -320,8 +321,8 @@ def _fit_notes(fitted: Any, terms: pd.DataFrame, response: np.ndarray, logistic:
         "The residuals are not normal (Jarque-Bera p < 0.01), which matters most for terms that rest on few rows."
         if skewed < 0.01
         else "The Jarque-Bera test does not show that the residuals are other than normal.",
-        f"The target is never negative, but the fit is for {percent(negative)} of the rows. So each effect is an "
-        "average over these rows, and does not hold for each of them."
+        f"The target is never negative, but the regression gives {percent(negative)} of the rows a negative value. So "
+        "each effect is an average over all the rows, and does not hold for each of them."
         if negative >= NOTABLY_NEGATIVE
         else "",
         collinearity,

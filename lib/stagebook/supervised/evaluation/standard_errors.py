@@ -24,6 +24,8 @@ UNEVEN = 0.1
 """Independent rows get a robust error where an even spread would make it so large this seldom. A judgement."""
 MOST_UNCHECKED = 0.05
 """A term gets no error if more of its variance comes from what one cluster alone determines. A judgement."""
+FEW_PAIRS = 0.05
+"""So many pairs per row, as chance duplicates make, add about 5% to an error at most, and are ignored. A judgement."""
 MOST_FOR_EXACT_FREEDOM = 50
 """A budget of memory. More clusters get the degrees of freedom of their effective number."""
 
@@ -73,7 +75,8 @@ class Clusters:
 
     @property
     def joins_rows(self) -> bool:
-        return self.count < len(self.units)
+        sizes = np.bincount(self.units)
+        return bool(sizes.max() > 2 or (sizes == 2).sum() > np.ceil(FEW_PAIRS * len(self.units)))
 
 
 def classical_errors(fitted: Any, contrasts: np.ndarray) -> Errors:
