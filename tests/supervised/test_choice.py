@@ -3,11 +3,13 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeCV
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from simulated import contest, drawn, features, labels, noise, preparation
 from stagebook.compute import parallel
 from stagebook.errors import InputError
+from stagebook.estimators.splines import Splines
 from stagebook.estimators.wrappers import fit_with_metadata
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.schema import Params
@@ -21,6 +23,7 @@ from stagebook.supervised.selection.cross_validation import Trials, cross_valida
 from stagebook.supervised.selection.curves import study_fit
 from stagebook.supervised.selection.leaderboard import rank_candidates
 from stagebook.supervised.selection.self_training import try_self_training
+from stagebook.supervised.selection.signal import Signal
 from stagebook.supervised.selection.sweeps import study_sweeps
 
 X = features(400)
@@ -187,3 +190,36 @@ def test_self_training_helps_where_classes_form_clumps_and_scores_only_true_labe
         recipe, labelled, unlabelled, Folds(inner_folds(y[:30], 3, 0), ""), without=plain, metric="log_loss"
     )
     assert trial.helped and len(trial.outcome) == 30 and "630 unlabelled rows" in repr(trial)
+
+
+@pytest.mark.parametrize(("tries", "clear"), [(1, True), (6, False)])
+def test_a_ranking_must_be_clearer_the_more_candidates_are_tried(tries, clear):
+    """An AUC of 0.6 on 400 rows is 3.4 standard errors from chance. One try needs 2.8, and six need 3.7."""
+    y, ranks = labels(np.repeat(["no", "yes"], 200)), np.r_[np.arange(200), np.arange(200) + 21.5]
+    line, baseline = (Outcome(y, np.c_[1 - p, p], ("no", "yes")) for p in (0.01 + ranks / 1e4, np.full(400, 0.5)))
+    signal = Signal(dict.fromkeys("abcdef"[:tries], line), baseline, "log_loss")
+    assert signal.is_clear == clear
+    assert clear or "not over the folds pooled, “a” has a ROC AUC of 0.602" in signal.check.sentence()
+
+
+@pytest.mark.parametrize("effect", [0, 1])
+def test_a_level_that_is_missed_for_a_while_neither_hides_a_signal_nor_makes_one(effect):
+    month, x = np.arange(400) // 20, noise(400, 2)
+    y = labels(effect * x + 0.5 + noise(400) / 3, time=month * 1.0)
+    assert board_of(y, line=effect * x + 0.5 + 1.4 * (month < 2) + noise(400, 3) / 20).has_signal == bool(effect)
+
+
+@pytest.mark.parametrize(("power", "scored"), [(1, 400), (3, 1600)])
+def test_the_curves_score_every_fold_where_a_few_rows_hold_the_loss(power, scored):
+    rows = features(1600)
+    y = labels(rows.x0 + noise(1600) ** power)
+    curves = study_fit(make_recipe(preparation(), Ridge()), rows, y, Outcome(y, rows.x0.to_numpy()))
+    assert curves.scored == scored and f"on {scored:,} others" in repr(curves)
+    assert curves.learning.validation.iloc[-1] == pytest.approx(np.std(noise(1600) ** power), rel=0.05)
+
+
+def test_beyond_its_range_a_spline_goes_on_at_its_average_slope():
+    x = np.linspace(0, 10, 701)[:, None]
+    for y, expected in ((3 * x[:, 0], 60), (np.clip(7 * x[:, 0], 30, 40), 50)):
+        model = make_pipeline(Splines(), Ridge(1e-8)).fit(x, y)
+        assert model.predict([[20.0]])[0] == pytest.approx(expected, abs=0.1)

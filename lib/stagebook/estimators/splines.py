@@ -33,7 +33,8 @@ class SupervisedTransformer(TransformerMixin, BaseEstimator):
 class Splines(SupervisedTransformer):
     """Adds a hinge at `knots` quantiles of each continuous feature: a linear spline, for a penalty to smooth.
 
-    Of very many features, only those that go most with the target get hinges.
+    Of very many features, only those that go most with the target get hinges. Beyond a feature's training range,
+    its spline goes on at its average slope over that range.
 
     >>> X, y = sb.open_study("concrete").training_data()
     >>> sb.Splines(knots=3).fit_transform(X[["cement"]], y).shape[1]
@@ -60,6 +61,7 @@ class Splines(SupervisedTransformer):
         sides = np.where(self.knots_ < ordered[len(sample) // 2, self.columns_], -1.0, 1.0)
         self.slopes_ = sides / sample.std(axis=0)[self.columns_]
         self.limits_ = ordered[[0, -1]][:, self.columns_]
+        self.chords_ = np.diff(self._hinges(self.limits_), axis=0)[0] / np.ptp(self.limits_, axis=0)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -69,10 +71,16 @@ class Splines(SupervisedTransformer):
         """`transform`, for a step that has checked `X` already."""
         out = np.empty((len(X), X.shape[1] + len(self.knots_)), X.dtype)
         out[:, : X.shape[1]] = X
+        chords = getattr(self, "chords_", 0.0)  # a model file may have none
         for start in range(0, len(X), ROWS_AT_ONCE):
-            held = np.clip(X[start : start + ROWS_AT_ONCE, self.columns_], *self.limits_)  # no extrapolation
-            out[start : start + ROWS_AT_ONCE, X.shape[1] :] = np.maximum((held - self.knots_) * self.slopes_, 0)
+            values = X[start : start + ROWS_AT_ONCE, self.columns_]
+            held = np.clip(values, *self.limits_)
+            # A hinge that stopped at the limit would leave the middle's slope, however steep, to go on alone.
+            out[start : start + ROWS_AT_ONCE, X.shape[1] :] = self._hinges(held) + chords * (values - held)
         return out
+
+    def _hinges(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum((values - self.knots_) * self.slopes_, 0)
 
 
 class KBestFeatures(SupervisedTransformer):

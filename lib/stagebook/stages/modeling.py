@@ -132,7 +132,7 @@ class ModelComparison(Result):
     def learning_curves(self) -> Result:
         """Training against validation loss, as rows are added and as the chosen model grows more flexible."""
         contest = self._contest
-        curves = study_fit(self.recipe, contest.X, contest.y, seed=contest.study.params.seed)
+        curves = study_fit(self.recipe, contest.X, contest.y, self._board.outcome, seed=contest.study.params.seed)
         contest.study.record(fit=curves)
         return curves or Note("The training rows are too few to tell.")
 

@@ -23,6 +23,7 @@ from stagebook.estimators.wrappers import WithMetadata
 from stagebook.scoring.metrics import loss, usual_metric
 from stagebook.scoring.outcome import Outcome, classes_of, predict_outcome
 from stagebook.splitting.folds import Fold, inner_folds, subsample
+from stagebook.splitting.metadata import level_of
 from stagebook.supervised.selection.blending import stand_in
 from stagebook.supervised.selection.candidates import baseline_for
 from stagebook.supervised.selection.catalogue import curve_setting, untuned
@@ -33,7 +34,9 @@ MOST_ROWS = 4000
 FEWEST_ROWS = 40
 FEWEST_TO_FIT = 20
 ROWS_TO_SCORE = 400
-"""Folds are added, up to four, until about this many rows are scored."""
+MOST_NOISE = 0.05
+"""Folds are added, up to all four, until about that many rows are scored and the loss has a standard error of at most
+this share. Judgements."""
 OVERFITTING = ((0.3, 1.15), (0.1, 1.5))
 """Two ways to overfit, each a share of the training gain over the baseline that validation loses, and a ratio of
 validation to training loss. Judgements: either figure alone would misjudge a very weak or a very good model."""
@@ -52,6 +55,9 @@ class FitCurves(Result):
     baseline_in_training: float
     metric: str
     sampled: bool
+    scored: int
+    """How many rows the validation losses rest on."""
+    timed: bool
     stand_in: str = ""
     """How the model that was fitted for these curves differs from the chosen one."""
 
@@ -79,8 +85,9 @@ class FitCurves(Result):
         kind = measure(self.metric)
         training, validation = self.learning.iloc[-1]
         finding = (
-            f"{self._diagnosis()} Its {kind.inline} is {kind.write(training)} in training and {kind.write(validation)} "
-            f"in validation, against the baseline's {kind.write(self.baseline)}."
+            f"{self._diagnosis()} Refitted for these curves, its {kind.inline} is {kind.write(training)} on the rows "
+            f"that it learned from and {kind.write(validation)} on {self.scored:,} others, where the baseline's is "
+            f"{kind.write(self.baseline)}. These folds are not the contest's, whose table gives the score to quote."
         )
         if self.sampled:
             return f"{finding} These curves use a sample of the rows, and more rows usually narrow a gap."
@@ -92,13 +99,15 @@ class FitCurves(Result):
         return f"{finding} The last doubling of the rows gained at most {percent(WORTHWHILE)}, so more may add little."
 
     def _diagnosis(self) -> str:
+        if self.verdict == "overfits" and self.timed:
+            return "The model does worse on later rows than on its own: it overfits, or the pattern changes with time."
         if self.verdict == "overfits":
             return "The model overfits: it does better on rows that it has seen, which the scores allow for."
         if self.verdict == "balanced":
             return "These curves show neither over- nor underfitting."
         if self._more_flexible_is_better:
             reached = measure(self.metric).write(self.flexibility.validation.iloc[-1])
-            return f"The model may underfit: its most flexible variant reached {reached} in validation."
+            return f"The model may underfit: its most flexible variant reached {reached} on these curves."
         return "The model finds little even in rows that it has seen: the columns say little, or it is too rigid."
 
     def evidence(self) -> list[str]:
@@ -120,15 +129,20 @@ class FitCurves(Result):
         return ax
 
 
-def study_fit(recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0) -> FitCurves | None:
-    """None where the rows are too few to split again."""
+def study_fit(
+    recipe: Pipeline, X: pd.DataFrame, y: pd.Series, validation: Outcome | None = None, *, seed: int = 0
+) -> FitCurves | None:
+    """None where the rows are too few to split again. The contest's `validation` tells how noisy the loss is."""
     recipe, difference = _quick_stand_in(recipe)
     rows = subsample(y, np.arange(len(y)), MOST_ROWS, seed)
     sampled = len(rows) < len(y)
     X, y = X.iloc[rows], y.iloc[rows]
-    folds = inner_folds(y, 4, seed)[::-1][: int(np.ceil(4 * ROWS_TO_SCORE / len(y)))]
+    folds = inner_folds(y, 4, seed)[::-1]
     if not folds or len(y) < FEWEST_ROWS:
         return None
+    if validation is not None:
+        counts = np.cumsum([len(scored) for _, scored in folds])
+        folds = folds[: 1 + np.searchsorted(counts, _rows_to_score(validation.once_per_row()))]
     most = min(len(fitted) for fitted, _ in folds)
     sizes = [most // part for part in (8, 4, 2, 1) if most // part >= FEWEST_TO_FIT or part == 1]
     setting, variants = _variants(recipe[-1], most)
@@ -141,7 +155,15 @@ def study_fit(recipe: Pipeline, X: pd.DataFrame, y: pd.Series, *, seed: int = 0)
     metric = usual_metric(Outcome(y, np.empty(0), classes_of(y)))
     if learning.empty:
         return None
-    return FitCurves(learning, flexibility, losses[-1, 1], losses[-1, 0], metric, sampled, difference)
+    held_out, timed = sum(len(scored) for _, scored in folds), level_of(y, "time") is not None
+    return FitCurves(learning, flexibility, losses[-1, 1], losses[-1, 0], metric, sampled, held_out, timed, difference)
+
+
+def _rows_to_score(validation: Outcome) -> float:
+    """More where a few rows or periods hold much of the loss, as with a long tail or a rare class."""
+    found = loss(validation, usual_metric(validation))
+    noise = np.linalg.norm(np.bincount(validation.units, found.influence)) / (found.value or 1.0)
+    return max(ROWS_TO_SCORE, len(validation) * float(noise / MOST_NOISE) ** 2)
 
 
 def _quick_stand_in(recipe: Pipeline) -> tuple[Pipeline, str]:
@@ -172,13 +194,14 @@ def _variants(candidate: Any, rows: int) -> tuple[str, dict[float, Any]]:
 def _run_all(
     runs: list[tuple[Any, int]], samples: dict[int, list[Fold]], front: Pipeline, X: pd.DataFrame, y: pd.Series
 ) -> np.ndarray:
-    """The mean training and validation loss of each model at its number of rows. Those of one size share features."""
+    """The training and validation loss of each model, pooled over the folds. Those of one size share features."""
     made = iter(
         parallel_map(_sides, [(front, X, y, fold) for folds in samples.values() for fold in folds], cells=X.size)
     )
     sides = {size: [next(made) for _ in folds] for size, folds in samples.items()}
     calls = [(model, pair, classes_of(y)) for model, size in runs for pair in sides[size]]
-    return np.reshape(parallel_map(_losses, calls, cells=X.size), (len(runs), -1, 2)).mean(axis=1)
+    losses = np.reshape(parallel_map(_losses, calls, cells=X.size), (len(runs), -1, 2))
+    return losses.mean(axis=1) if classes_of(y) else np.sqrt((losses**2).mean(axis=1))
 
 
 def _sides(front: Pipeline, X: pd.DataFrame, y: pd.Series, fold: Fold) -> list[tuple[Any, pd.Series]]:

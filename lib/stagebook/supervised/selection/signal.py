@@ -4,23 +4,28 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
+import numpy as np
 import pandas as pd
+from scipy import stats
 
 from stagebook.display.measures import measure
 from stagebook.display.words import percent, quoted
 from stagebook.findings import Check, Finding
 from stagebook.scoring.conclusion import LEAST_GAIN
-from stagebook.scoring.intervals import Score
+from stagebook.scoring.intervals import TAIL, Score
 from stagebook.scoring.lead import Lead, lead_over
-from stagebook.scoring.metrics import DEVIANCES, usual_metric
+from stagebook.scoring.metrics import DEVIANCES, loss, usual_metric
 from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.metadata import periods_of
 
-# Several candidates and scores are tried, so a lead is clear only if its interval could reach this many times as far
-# down. On 200 tables of noise, 0.5% then had a clear lead in a loss, and 1.3% in ROC AUC.
 WIDENING_OF_LOSSES = 1.1
-WIDENING_OF_OTHERS = 1.4
-"""Folds learn from each other's rows, which doubles a lead's variance on noise. Only a loss charges for that."""
+"""A lead in a loss is clear only if its interval could reach this many times as far down. On noise each candidate
+pays for what it fits, so trying several adds little: 0.5% of 200 such tables had a clear lead."""
+SHARED_ROWS = math.sqrt(2)
+"""Folds learn from each other's rows, which doubles a lead's variance on noise. Only a loss charges for that.
+With this and Bonferroni's rule, 0.8% of 720 tables of noise with two classes had a clear lead."""
 
 SENTENCES = {
     "ruled_out": "No candidate beats the baseline by enough to matter. The largest lead in validation {score}, that of "
@@ -32,11 +37,24 @@ SENTENCES = {
     "no_interval": "A candidate may or may not beat the baseline. The lead of {name} in validation {score} is "
     "{value}, on too few rows, groups or periods for an interval.",
 }
+SENTENCES_OF_RANKING = {
+    "ruled_out": "No candidate beats the baseline by enough to matter. Within each validation fold, and not over the "
+    "folds pooled, {name} ranks best, with a ROC AUC of {value} (95% interval {low} to {high}). Guessing gives 0.5, "
+    "and it would matter from {matters}.",
+    "wide": "A candidate may or may not beat the baseline. Within each validation fold, and not over the folds pooled, "
+    "{name} has a ROC AUC of {value} (95% interval {low} to {high}). Guessing gives 0.5, and it would matter from "
+    "{matters}.",
+    "narrow": "A candidate may or may not beat the baseline. Within each validation fold, and not over the folds "
+    "pooled, {name} has a ROC AUC of {value} (95% interval {low} to {high}). Guessing gives 0.5, but the best of "
+    "several tries can get that far by chance.",
+    "no_interval": "A candidate may or may not beat the baseline. Within each validation fold, and not over the folds "
+    "pooled, {name} has a ROC AUC of {value}, on too few rows, groups or periods for an interval.",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """Judged out of fold: by `metric`, by the usual loss, and for classes also by the ranking."""
+    """Judged out of fold: by `metric`, by the usual loss, for classes by the ranking, and in time within periods."""
 
     outcomes: Mapping[str, Outcome]
     """The best candidate's first."""
@@ -45,7 +63,8 @@ class Signal:
 
     @cached_property
     def is_clear(self) -> bool:
-        return any(_is_clear(lead) for _, lead in self._leads())
+        leads = chain((lead for _, lead in self._leads()), self._leads_within_periods())
+        return any(_is_clear(lead, tries=len(self.outcomes)) for lead in leads)
 
     @cached_property
     def is_ruled_out(self) -> bool:
@@ -77,12 +96,25 @@ class Signal:
             for label, outcome in self.outcomes.items():
                 yield label, lead_over(_ranked_within_folds(outcome.out_of_fold(), baseline), baseline, "roc_auc")
 
+    def _leads_within_periods(self) -> Iterator[Lead]:
+        """A level that wanders can swamp the interval of a lead that every period shows among its own rows."""
+        baseline = self.baseline.out_of_fold()
+        if baseline.classes or (periods := periods_of(baseline.truth)) is None:
+            return
+        for outcome in (one.out_of_fold() for one in self.outcomes.values()):
+            if loss(outcome, self.metric).value < loss(baseline, self.metric).value:
+                levelled, flat = (_levelled(one, [periods, baseline.predicted]) for one in (outcome, baseline))
+                yield lead_over(levelled, flat, "rmse")
+
     def _message(self) -> str:
         leads = self._open or list(self._leads())
         alike = [(label, lead) for label, lead in leads if lead.metric == leads[0][1].metric]
         label, lead = max(alike, key=lambda pair: pair[1].gain.value)
         kind, sizes = measure(lead.metric), vars(lead.gain) | {"matters": lead.matters}
-        if lead.metric == "roc_auc" or not lead.matters:
+        if lead.metric == "roc_auc":
+            figures = {key: kind.write(0.5 + size) for key, size in sizes.items()}
+            return SENTENCES_OF_RANKING[self._case(lead.gain)].format(name=quoted(label), **figures)
+        if not lead.matters:
             figures = {key: kind.write(size) for key, size in sizes.items()}
         else:  # as shares of the baseline's loss
             figures = {key: percent(min(LEAST_GAIN * size / lead.matters, 1), 1) for key, size in sizes.items()}
@@ -96,9 +128,18 @@ class Signal:
         return "narrow" if gain.low > 0 else "wide"
 
 
-def _is_clear(lead: Lead) -> bool:
-    widening = WIDENING_OF_LOSSES if lead.metric in ("log_loss", "rmse", *DEVIANCES) else WIDENING_OF_OTHERS
+def _is_clear(lead: Lead, tries: int) -> bool:
+    """A score that charges nothing for fitting noise gives each candidate a fresh chance: Bonferroni's rule applies."""
+    widening = WIDENING_OF_LOSSES
+    if lead.metric not in ("log_loss", "rmse", *DEVIANCES):
+        widening = SHARED_ROWS * stats.norm.isf(TAIL / tries) / stats.norm.isf(TAIL)
     return lead.gain.value > widening * (lead.gain.value - lead.gain.low)
+
+
+def _levelled(outcome: Outcome, parts: list[np.ndarray]) -> Outcome:
+    """The predictions, moved so that they are right on average in each part."""
+    bias = pd.Series(outcome.predicted - outcome.actual).groupby(parts).transform("mean")
+    return replace(outcome, predicted=outcome.predicted - bias.to_numpy())
 
 
 def _ranked_within_folds(outcome: Outcome, baseline: Outcome) -> Outcome:
