@@ -29,6 +29,7 @@ def prepare_kernel() -> None:
         threadpool_limits(1)  # sums then come out the same on any number of cores; folds run in parallel instead
     np.set_printoptions(legacy="1.25")  # a number shows as 0.5, not as np.float64(0.5)
     warnings.filterwarnings("ignore", "cov_type not fully supported with var_weights")  # the table makes its own errors
+    warnings.filterwarnings("ignore", "overflow", RuntimeWarning, "statsmodels.genmod")  # it names what separates
     shell = get_ipython()
     history.start(shell)
     if shell is not None and hasattr(shell, "kernel"):
