@@ -178,8 +178,8 @@ class Assessment(Result):
         return f"{self.front_page.verdict} {self.front_page.answer}"
 
     def evidence(self) -> list[str]:
-        """Without a MAPE that is undefined, and without the coverage, which has a section of its own."""
-        shown = dict(self.scorecard.test)
+        """The deciding score first. Without a MAPE that is undefined, or the coverage, which has its own section."""
+        shown = {self.deciding: self.scorecard.test[self.deciding], **self.scorecard.test}
         shown.pop("coverage", None)
         if "mape" in shown and math.isnan(shown["mape"].value):
             del shown["mape"]
