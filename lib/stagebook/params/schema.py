@@ -53,6 +53,12 @@ class Columns(Section):
     Nor is the study split by one of them that turns out to be a repeated entity or a time axis.
     """
 
+    private: Many[str] = Field(default=[])
+    """Columns whose values no page may show, besides those found to be private. They can still be features."""
+
+    public: Many[str] = Field(default=[])
+    """Columns whose labels may be shown, although they look private."""
+
     group: str | None = None
     """Rows with the same value here, such as a patient's, stay together in every split. In a forecast: the series."""
 

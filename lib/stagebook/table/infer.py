@@ -3,28 +3,18 @@
 The limits are judgements. Looser ones read more messy columns as numbers or dates, and blank more real labels.
 """
 
-import re
-
 import numpy as np
 import pyarrow.compute as pc
 
 from stagebook.params.section import Kind
 from stagebook.table.cells import Distinct, as_numpy
-from stagebook.table.dates import parse_dates
-from stagebook.table.kinds import ID_NAME, are_codes, is_row_number, label_kind, name_words
+from stagebook.table.date_columns import numbers_as_dates, text_as_dates
+from stagebook.table.kinds import are_codes, are_mobiles, is_row_number, label_kind
 from stagebook.table.labels import missing_labels
 from stagebook.table.names import match_key
 from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.values import Parsed
 
-DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp|datum|fecha|dob)( |$)|(^| )(at|on)$|日期|时间戳")
-VERSION_NAME = re.compile(r"(^| )(version|ver)( |$)|版本")
-COUNTED_DATES = ((29_000, 55_000), (6e8, 2.6e9), (6e11, 2.6e12))
-"""A spreadsheet's days, Unix seconds and Unix milliseconds from the 1980s to about 2050."""
-COMPACT_DATES = (19e6, 21e6)
-"""Numbers that could be dates written as 20240325."""
-MOBILE_NUMBERS = (13e9, 20e9)
-"""Chinese mobile numbers have eleven digits, and start with 13 to 19."""
 FLOAT_DIGITS = 15
 """A float keeps this many decimal digits exactly."""
 CODE_SHARE = 0.8
@@ -52,11 +42,8 @@ def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
         numbers = parse_numbers(column)
         if _are_numbers(parsed := Parsed(column, numbers), numbers):
             return _refine_numbers(name, parsed)
-    may_be_dates = not VERSION_NAME.search(name_words(name))
-    if may_be_dates and Parsed(probe := column.probe(), parse_dates(probe)).readable.any():
-        parsed = Parsed(column, parse_dates(column))
-        if _has_few_strays(column, parsed.unreadable):
-            return "date", parsed
+    if (dates := text_as_dates(name, column)) and _has_few_strays(column, dates.unreadable):
+        return "date", dates
     return _label_kind(name, column), None
 
 
@@ -103,25 +90,16 @@ def _has_few_strays(column: Distinct, strays: np.ndarray) -> bool:
 def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
     """Bare digits may still be dates or codes."""
     column = parsed.column
-    words = name_words(name)
+    if dates := numbers_as_dates(name, parsed):
+        return "date", dates
     values = parsed.meanings.readings["point"]
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    is_dated = bool(DATE_NAME.search(words))
-    counted = is_dated and any(start <= low and high <= end for start, end in COUNTED_DATES)
-    may_be_dated = is_dated or (len(values) >= 5 and not ID_NAME.search(words))
-    compact = may_be_dated and COMPACT_DATES[0] < low <= high < COMPACT_DATES[1]
-    if counted or compact:
-        dates = Parsed(column, parse_dates(column, bare=counted))
-        if (dates.readable >= parsed.readable).all():
-            return "date", dates
     if not as_numpy(pc.ascii_is_decimal(column.text))[parsed.readable].all():
         return "number", parsed
     whole = values[column.codes]
     whole = whole[~np.isnan(whole)]
     if len(whole) == len(column.codes) and is_row_number(whole):
         return "id", None
-    may_be_mobiles = MOBILE_NUMBERS[0] <= low <= high < MOBILE_NUMBERS[1] and len(values) >= 10
-    if may_be_mobiles and (whole % 1000 != 0).mean() > 0.9:  # sums of money that large are mostly round
+    if are_mobiles(name, whole):
         return "id", None
     if are_codes(name, whole):
         return _label_kind(name, column), None

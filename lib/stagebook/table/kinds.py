@@ -51,6 +51,8 @@ FEWEST_NUMBERED = 10
 """Fewer consecutive numbers may be a measurement by chance."""
 FEWEST_SHUFFLED = 30
 """And so may fewer than this, if they are out of order."""
+MOBILE_NUMBERS = (13e9, 20e9)
+"""Chinese mobile numbers have eleven digits, and start with 13 to 19."""
 LEAST_PERSONAL_NUMBER = 1e5
 """A telephone or passport number has at least six digits."""
 
@@ -88,6 +90,12 @@ def is_row_number(whole: np.ndarray) -> bool:
         return False
     ordered = np.sort(whole) if len(whole) >= FEWEST_SHUFFLED else whole
     return bool((np.diff(ordered) == 1).all())
+
+
+def are_mobiles(name: str, whole: np.ndarray) -> bool:
+    """Sums of money that large are mostly round."""
+    is_in_range = MOBILE_NUMBERS[0] <= whole.min() <= whole.max() < MOBILE_NUMBERS[1]
+    return bool(is_in_range and len(pd.unique(whole)) >= 10 and (whole % 1000 != 0).mean() > 0.9)
 
 
 def are_codes(name: str, whole: np.ndarray) -> bool:

@@ -1,0 +1,1 @@
+"""Which columns hold values that point at a person."""
