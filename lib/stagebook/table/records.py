@@ -1,40 +1,19 @@
-"""Batches from formats whose rows need no finding: Parquet and JSON."""
+"""Batches from JSON, whose rows need no finding."""
 
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import IO, Any, TextIO
+from typing import Any, TextIO
 
 import pyarrow as pa
 
-from stagebook.table.cells import as_cells, batch_rows, spell_all
+from stagebook.table.cells import spell_all
 from stagebook.table.intake import Intake
 from stagebook.table.names import unique_names
 
 JSON_BATCH_ROWS = 10_000
 """A memory budget: a batch is held as Python dicts."""
-BYTES_PER_PARQUET_CELL = 40
-"""About the peak that docs/tables.md gives for Parquet: 0.8 GB for 20 million cells."""
 _decode = json.JSONDecoder(strict=False).decode
-
-
-def parquet_batches(file: IO[bytes], intake: Intake) -> Iterator[pa.Table]:
-    import pyarrow.parquet as pq
-
-    intake.form["format"] = "parquet"
-    try:
-        parquet = pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 16)
-        facts = parquet.metadata
-        schema = parquet.schema_arrow
-        intake.check_width(len(schema))
-        stored = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
-        intake.check_memory(2 * stored + BYTES_PER_PARQUET_CELL * facts.num_rows * len(schema))
-        names = unique_names(["index" if name == "__index_level_0__" else name for name in schema.names])
-        batches = parquet.iter_batches(batch_rows(len(names)), use_threads=False)
-        for batch in batches if facts.num_rows else [schema.empty_table()]:
-            yield pa.table([as_cells(column) for column in batch.columns], names=names)
-    except (pa.ArrowException, OSError) as error:
-        raise intake.refuse("is not a whole Parquet file. Save or download it again.") from error
 
 
 def json_batches(text: TextIO, intake: Intake) -> Iterator[pa.Table]:

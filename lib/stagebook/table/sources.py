@@ -18,7 +18,8 @@ from stagebook.table.fetch import BLOCK, open_bytes, peek, unpack
 from stagebook.table.grids import page_rows, sheet_rows
 from stagebook.table.intake import Intake
 from stagebook.table.locate import find_table
-from stagebook.table.records import json_batches, parquet_batches
+from stagebook.table.parquet import parquet_batches
+from stagebook.table.records import json_batches
 
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
