@@ -71,6 +71,14 @@ class Columns(Section):
     kinds: dict[str, Choice[Kind]] = Field(default={})
     """The kind of a column, where reading gets it wrong: number, category, date, text or id."""
 
+    @model_validator(mode="after")
+    def _private_or_public(self) -> Self:
+        hidden = {name.strip().casefold() for name in self.private}
+        for name in self.public:
+            if name.strip().casefold() in hidden:
+                raise ValueError(f'private and public both name "{name}". Keep it in one of them.')
+        return self
+
     def declared_kinds(self) -> dict[str, Kind]:
         return self.kinds | dict.fromkeys(self.id, "id")
 
