@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from scratch import Scratch
 from stagebook.compute.parallel import resources
+from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.runner import kernels, verify
 
 
@@ -19,6 +20,13 @@ def one_thread():
     resources.jobs = 1
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_aliases():
+    """A study that one test opened hides nothing in the next."""
+    yield
+    use_aliases(Aliases())
 
 
 @pytest.fixture(scope="session")

@@ -125,6 +125,7 @@ class SealedSplit(Result):
             },
             columns={name: {"kind": kind, "used": False} for name, kind in self.kinds.items()},
         )
+        study.record(columns={name: {"private": reason} for name, reason in study.aliases.reasons.items()})
         return Note(f"Saved {count(len(holdout.train), 'training row')}, and sealed {len(holdout.test):,}.")
 
 

@@ -14,6 +14,12 @@ from stagebook.storage import objects
 SUFFIXES = (".parquet", ".series.parquet", ".json", ".skops")
 ROWS = ".rows"
 """Ends the hidden Parquet twin of a table that was saved for people to open, which keeps its types and its text."""
+PRIVATE_COLUMNS = "private_columns"
+"""The columns that are hidden so far, with their reasons and their aliases."""
+PRIVATE_VALUES = "private_values"
+"""The values of the hidden columns that a stage read or made: `column`, `value`, `alias` and `rows`."""
+PUBLIC_WORDS = "public_words"
+"""The names of the columns that a stage read or made, and the labels of those that are not hidden."""
 
 
 def find(name: str, folders: Sequence[Path], usable: Callable[[Path], bool] = Path.is_file) -> Path | None:

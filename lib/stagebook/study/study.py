@@ -3,7 +3,7 @@
 import hashlib
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from pathlib import Path
@@ -15,6 +15,7 @@ import pandas as pd
 from stagebook.clean import RowChoice, select_test_rows
 from stagebook.compute.parallel import resources
 from stagebook.deploy.model import load_model
+from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.display.blocks import Result
 from stagebook.display.words import listing, quoted
 from stagebook.errors import InputError, suggest
@@ -23,14 +24,16 @@ from stagebook.findings import Check, Checks
 from stagebook.params.loading import load_params
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
+from stagebook.params.section import Kind
 from stagebook.params.source import Source
+from stagebook.privacy.columns import find_private
 from stagebook.project import Project
 from stagebook.scoring.criterion import find_criterion
 from stagebook.splitting.metadata import to_X_y
 from stagebook.splitting.splitters import RowSplitter, looser_labels, make_splitter
 from stagebook.storage import history
 from stagebook.storage.objects import types_in
-from stagebook.study import artifacts, watching
+from stagebook.study import artifacts, hiding, watching
 from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH, Trace, merge_facts
 from stagebook.study.changes import Digests, changed_settings, value_at
 from stagebook.study.drafts import SUMMARY, Draft, Origin, note_lineage
@@ -78,6 +81,8 @@ class Study(Result):
         self._as_read: tuple[Table, pd.DataFrame] | None = None
         self._held: dict[str, tuple[Any, Any]] = {}
         self._digests = Digests(self._folder / ".digests")
+        self.aliases = self._saved_aliases()
+        self._word_labels()
 
     def sentence(self) -> str:
         """What a cell shows of it.
@@ -108,7 +113,36 @@ class Study(Result):
         if watches_constants(self.params.task):
             table = table.with_empty_as_labels()
         self._as_read = table, table.frame.copy(deep=False)
+        if self._draft:  # what the last run hid may no longer be private
+            self.aliases = Aliases()
+        self.hide(table.frame, table.kinds, self._private_in(table))
         return table
+
+    def hide(self, frame: pd.DataFrame, kinds: Mapping[str, Kind], reasons: Mapping[str, str]) -> None:
+        """For the library: from now on, no result shows a value of the columns of `frame` that have `reasons`."""
+        is_finished = self._draft and not self._file
+        self.aliases = hiding.hide(self.aliases, frame, kinds, reasons, None if is_finished else self._folder)
+        self._word_labels()
+
+    def _private_in(self, table: Table) -> dict[str, str]:
+        private = [table.column(name, "columns.private") for name in self.params.columns.private]
+        public = [table.column(name, "columns.public") for name in self.params.columns.public]
+        if self.params.report.show_rows:
+            return dict.fromkeys(private, "declared")
+        return find_private(table.frame, table.kinds, private=private, public=public)
+
+    def _saved_aliases(self) -> Aliases:
+        """A stage is rerun when they change. A draft is not refused for it, since its own stages add to them."""
+        name = artifacts.PRIVATE_COLUMNS
+        file = self._draft.find(name) if self._draft else artifacts.find(name, self._result_folders[1:])
+        if file and not self._draft:
+            self._trace.inputs[name] = content_digest(file)
+        return Aliases(**artifacts.load(file)) if file else Aliases()
+
+    def _word_labels(self) -> None:
+        """By hand, labels are worded for the study that was last used. In a stage, always for the one that runs."""
+        if not (self._draft and watching.watcher):
+            use_aliases(self.aliases)
 
     def frame_as_read(self, table: Table) -> pd.DataFrame:
         """For the library: the rows that `read_table` gave, whatever a cell has done to them since."""
@@ -192,6 +226,7 @@ class Study(Result):
             raise self._lacking(name)
         if self._file:
             self._check_current(name)
+        self._word_labels()
         stamp = file, file.stat().st_mtime_ns
         if name in self._held and self._held[name][0] == stamp:
             return _copy(self._held[name][1])

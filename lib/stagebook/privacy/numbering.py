@@ -1,0 +1,88 @@
+"""Gives the labels of private columns their aliases, and lists the values that no page may show."""
+
+import hashlib
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.aliases import Aliases, as_text
+from stagebook.display.words import shorten
+from stagebook.params.section import Kind
+
+MOST_NUMBERED = 20_000
+"""A budget of space: of a column that is no category, only this many of the commonest values get an alias."""
+SALTING_COLUMNS = 3
+"""A judgement: so many columns of numbers cannot be guessed, and more would only cost time."""
+WIDEST_NAME = 24
+"""A longer name is cut, so that the number after it still fits into a table or a chart."""
+
+
+def count_values(frame: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, pd.Series]:
+    """For each of the columns, how many rows have each value, by its text."""
+    counted = {}
+    for name in filter(frame.__contains__, columns):
+        counts = frame[name].value_counts(sort=False)
+        if counts.index.dtype != "str":
+            counts = counts[counts > 0].groupby(lambda value: as_text(value), sort=False).sum()
+        counted[name] = counts
+    return counted
+
+
+def number_labels(
+    frame: pd.DataFrame, kinds: Mapping[str, Kind], counts: Mapping[str, pd.Series], known: Aliases
+) -> dict[str, dict[str, str]]:
+    """Aliases for the labels in `counts` that have none. Their numbers follow those that are `known`.
+
+    The order is that of a hash whose key comes from the table's content, so a list of names does not give it away.
+    """
+    numbered = {}
+    for name, rows in counts.items():
+        earlier = known.labels.get(name, {})
+        if kinds.get(name) != "category":
+            if not earlier and 2 * len(rows) > rows.sum():  # values that seldom recur are never used as labels
+                continue
+            rows = rows.sort_index().nlargest(MOST_NUMBERED)
+        new = rows.index[~rows.index.isin(list(earlier))].to_numpy(object)
+        if len(new):
+            ranked = new[np.argsort(pd.util.hash_array(new, hash_key=_key(frame, name), categorize=False))]
+            numbered[name] = _aliases_for(name, ranked.tolist(), earlier)
+    return numbered
+
+
+def private_values(counts: Mapping[str, pd.Series], aliases: Aliases) -> pd.DataFrame:
+    """A line for each value: its column, its text, its alias if it has one, and how many rows hold it."""
+    parts = [pd.DataFrame(columns=["column", "value", "alias", "rows"])]
+    for name, rows in counts.items():
+        labels = aliases.labels.get(name)
+        alias = rows.index.map(labels) if labels else None
+        parts.append(pd.DataFrame({"column": name, "value": rows.index, "alias": alias, "rows": rows.to_numpy()}))
+    typed = [part.astype({"column": "str", "value": "str", "alias": "str", "rows": "int64"}) for part in parts]
+    return pd.concat(typed, ignore_index=True)
+
+
+def public_words(frame: pd.DataFrame, kinds: Mapping[str, Kind], aliases: Aliases) -> list[str]:
+    """The columns' names, and the labels of the categories that are not private."""
+    categories = [name for name in frame if kinds.get(name) == "category" and not aliases.is_private(name)]
+    return sorted(
+        {*map(str, frame), *(as_text(label) for name in categories for label in frame[name].dropna().unique())}
+    )
+
+
+def _aliases_for(name: str, labels: list[str], earlier: Mapping[str, str]) -> dict[str, str]:
+    """Where "shop 3" is itself one of the labels, the aliases read "shop no. 3"."""
+    taken = {label.casefold() for label in (*labels, *earlier)}
+    first = len(set(earlier.values())) + 1
+    stem = next(iter(earlier.values())).rpartition(" ")[0] if earlier else shorten(name, WIDEST_NAME)
+    while any(f"{stem} {number}".casefold() in taken for number in range(first, first + len(labels))):
+        stem += " no."
+    return {label: f"{stem} {number}" for number, label in enumerate(labels, first)}
+
+
+def _key(frame: pd.DataFrame, name: str) -> str:
+    """The same in any order of the rows, and at the precision that every file format keeps."""
+    numbers = [other for other in frame if other != name and frame[other].dtype.kind == "f"][:SALTING_COLUMNS]
+    with np.errstate(over="ignore"):
+        content = frame[numbers].astype("float32").add(0.0).fillna(0.0).assign(**{name: frame[name].astype("str")})
+    total = pd.util.hash_pandas_object(content, index=False).to_numpy().sum()
+    return hashlib.sha256(str(total).encode()).hexdigest()[:16]
