@@ -19,7 +19,7 @@ LOOKUP = "aliases"
 def hide(
     known: Aliases, frame: pd.DataFrame, kinds: Mapping[str, Kind], reasons: Mapping[str, str], folder: Path | None
 ) -> Aliases:
-    """`known`, with the columns of `frame` that have `reasons`. All that is to be known of them is saved in `folder`."""
+    """`known`, with the columns of `frame` that have `reasons`. Their values and aliases are saved in `folder`."""
     counts = count_values(frame, reasons)
     aliases = known | Aliases(reasons, number_labels(frame, kinds, counts, known))
     if folder:

@@ -104,6 +104,7 @@ class SealedPeriods(Result):
             },
             columns={name: {"kind": kind, "used": name in columns.used} for name, kind in table.kinds.items()},
         )
+        study.record(columns={name: {"private": reason} for name, reason in study.aliases.reasons.items()})
         saved = f"Saved {count(len(edited.periods), 'training period')}, and sealed {len(split.test):,}."
         return Note(" ".join([*edited.sentences, saved]))
 
