@@ -34,8 +34,8 @@ COLUMNS = {
     "truth": ("x", random.random(ROWS) > 0.5, "category"),
     "codes": ("x", [f"A{n}x" for n in range(ROWS)], "id"),
     "personal names": ("x", NAMES, "id"),
-    "personal names, copied": ("x", NAMES[:100] * 3, "id"),
-    "a few e-mail addresses": ("x", drawn("abc", ["@example.org"]), "id"),
+    "personal names, copied": ("x", NAMES[:100] * 3, "category"),
+    "a few e-mail addresses": ("x", drawn("abc", ["@example.org"]), "category"),
     "sentences that repeat": ("x", SENTENCES, "text"),
     "survey answers": (
         "x",

@@ -1,7 +1,7 @@
 """Tell what a column is for: a number, a category, a date, free text or an identifier.
 
-The limits are judgements, whose cases are in tests/table/test_kinds.py. Categories are published while texts and
-identifiers are not, so looser limits keep more features, and stricter ones keep more private.
+The limits are judgements, whose cases are in tests/table/test_kinds.py. Whether a column may be shown is another
+question, which `stagebook.privacy` answers.
 """
 
 import math
@@ -13,19 +13,18 @@ import numpy as np
 import pandas as pd
 
 from stagebook.params.section import Kind
+from stagebook.table.phones import are_phones
 
 HAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
-EMAIL = re.compile(r"[^@\s]{1,64}@[^@\s.]{1,64}\.\w")
 ID_NAME = re.compile(
     r"(^| )(id|uuid|guid|identifier)$|^id |^(#|no|nr|idx|index|row|obs|serial|unnamed( \d+)?)$"
     r"|^(row ?(names?|num|number|no|id|index)|(user|customer|order|item|product|record|patient)id)$"
     r"|^(serial|s|sr|sl|case|record|account|order|invoice|ticket|customer|policy|card) (no|nr|num|number)$"
     r"|(序号|编号|行号|单号|工号|学号|账号|帐号|卡号|流水号|[\u3400-\u9fff]id)$"
 )
-PERSONAL_NAME = re.compile(
-    r"(^| )((first|last|full|given|family|customer|client|patient|employee|student|user) ?name|surname"
-    r"|(tele)?phone( number| no)?|mobile (number|no)|ssn|passport( number| no)?|e ?mail|address)$"
-    r"|(姓名|手机号码?|电话(号码)?|身份证(号码?)?|邮箱|联系人|地址|住址)$"
+DOCUMENT_NAME = re.compile(
+    r"(^| )(ssn|mrn|iban|imei|qq|passport( number| no)?|(acct?|member|employee|patient|student) (no|nr|num|number))$"
+    r"|(身份证|证件|护照)(号码?)?$|(病历|病案|住院|门诊|会员|qq)号$"
 )
 CODE_NAME = re.compile(r"(^| )(zip|zip ?code|post(al)? ?code|plz)$|邮编|邮政编码")
 
@@ -43,18 +42,14 @@ SENTENCE_WORDS = 4
 """The mean length of values that are text even if they repeat."""
 PHRASE_WORDS = 2.2
 """The mean length of values that are text if they hardly repeat. Two words are still a name or a code."""
-EMAIL_SHARE = 0.2
-"""Of short values, that must hold an e-mail address for the column to be an identifier."""
 NAME_SHARE = 0.7
 """Of short values, that must be written like proper names for the column to hold names."""
 FEWEST_NUMBERED = 10
 """Fewer consecutive numbers may be a measurement by chance."""
 FEWEST_SHUFFLED = 30
 """And so may fewer than this, if they are out of order."""
-MOBILE_NUMBERS = (13e9, 20e9)
-"""Chinese mobile numbers have eleven digits, and start with 13 to 19."""
-LEAST_PERSONAL_NUMBER = 1e5
-"""A telephone or passport number has at least six digits."""
+LEAST_DOCUMENT_NUMBER = 1e4
+"""The number of a passport or an account has at least five digits."""
 
 
 def kinds_of(frame: pd.DataFrame, known: Mapping[str, Kind] | None = None) -> dict[str, Kind]:
@@ -93,13 +88,11 @@ def is_row_number(whole: np.ndarray) -> bool:
 
 
 def are_mobiles(name: str, whole: np.ndarray) -> bool:
-    """Sums of money that large are mostly round."""
-    is_in_range = MOBILE_NUMBERS[0] <= whole.min() <= whole.max() < MOBILE_NUMBERS[1]
-    return bool(is_in_range and len(pd.unique(whole)) >= 10 and (whole % 1000 != 0).mean() > 0.9)
+    return are_phones(name_words(name), whole)
 
 
 def are_codes(name: str, whole: np.ndarray) -> bool:
-    """Whether the column's name says that its whole numbers name things rather than measure them."""
+    """Whether whole numbers name things rather than measure them: the header says so, or they are phone numbers."""
     if not len(whole) or whole.min() < 0:
         return False
     words = name_words(name)
@@ -109,7 +102,7 @@ def are_codes(name: str, whole: np.ndarray) -> bool:
         return bool((np.diff(whole) > 0).all())
     if ID_NAME.search(words) or CODE_NAME.search(words):
         return True
-    return bool(PERSONAL_NAME.search(words) and whole.min() >= LEAST_PERSONAL_NUMBER)
+    return bool(DOCUMENT_NAME.search(words) and whole.min() >= LEAST_DOCUMENT_NUMBER) or are_phones(words, whole)
 
 
 def label_kind(name: str, values: Sequence[str], rows: int) -> Kind:
@@ -120,10 +113,6 @@ def label_kind(name: str, values: Sequence[str], rows: int) -> Kind:
         return "category"
     judged = [str(value)[:JUDGED_CHARACTERS] for value in values[:: math.ceil(levels / JUDGED_VALUES)]]
     length = fmean(map(_length_in_words, judged))
-    if length < 5 and fmean(bool(EMAIL.search(value)) for value in judged) >= EMAIL_SHARE:
-        return "id"
-    if PERSONAL_NAME.search(words) and levels > SURVEY_LEVELS:
-        return "id"
     are_names = length < 6 and fmean(map(_is_proper_name, judged)) >= NAME_SHARE
     if length >= SENTENCE_WORDS and not are_names and (levels > SURVEY_LEVELS or rows < 2 * levels):
         return "text"
@@ -135,7 +124,7 @@ def label_kind(name: str, values: Sequence[str], rows: int) -> Kind:
         if length >= PHRASE_WORDS and not are_names:
             return "text"
         return "id" if rows >= 5 or are_names else "category"
-    return "id" if are_names and levels > max(MANY_LEVELS, rows / 5) else "category"
+    return "category"
 
 
 def _length_in_words(value: str) -> float:
