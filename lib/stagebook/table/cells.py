@@ -4,8 +4,9 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
@@ -24,6 +25,12 @@ PROBE_VALUES = 200
 """A time budget for a first try at parsing."""
 THREE_DECIMALS = r"-?\d{1,3}\.\d{3}"
 _THREE_DECIMALS = re.compile(THREE_DECIMALS)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+DURATION_MARK = "\u200e"
+"""Follows a typed duration, since 8:00:00 is also a time of day. It is invisible, and labels match without it."""
+FIRST_MOMENT, LAST_MOMENT = np.datetime64("0001-01-01T00:00:00"), np.datetime64("9999-12-31T23:59:59")
+END_SLACK = 3 * 86_400
+"""Seconds by which a time zone or the Julian calendar may have moved the first or the last date."""
 
 _DATABASE_WORDS = r"na n/a n.a. nan nat null (null) <na> \n ?"
 _SPREADSHEET_WORDS = "#n/a #na #div/0! #value! #ref! #num! #name? #null!"
@@ -52,11 +59,21 @@ def spell(value: Any) -> str:
         return value.isoformat(" ").removesuffix(" 00:00:00")
     elif isinstance(value, date):
         return value.isoformat()
+    elif isinstance(value, timedelta):
+        return f"{value}{DURATION_MARK}"
     elif isinstance(value, bytes | memoryview):
-        return value.hex()
+        return _decoded(bytes(value))
     else:
         return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else str(value)
     return f"{text}e0" if _THREE_DECIMALS.fullmatch(text) else text
+
+
+def _decoded(value: bytes) -> str:
+    """Some programs store text as plain bytes. Anything else is given in hexadecimal."""
+    with suppress(UnicodeDecodeError):
+        if not _CONTROL.search(value):
+            return value.decode()
+    return value.hex()
 
 
 def spell_all(values: Sequence[Any]) -> pa.Array:
@@ -75,11 +92,55 @@ def as_cells(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if pa.types.is_floating(kind):
         return array.cast(pa.float64())
     if pa.types.is_duration(kind):
-        return pa.array(array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+        seconds = pa.array(as_numpy(array) / np.timedelta64(1, "s"), from_pandas=True)
+        return _joined("PT", seconds.cast(TEXT), "S")
+    if pa.types.is_timestamp(kind):
+        return _timestamps(array)
+    if pa.types.is_time(kind):
+        return pc.replace_substring_regex(array.cast(TEXT), r"\.0+$", "")
     if pa.types.is_boolean(kind):
         return pc.if_else(array, "True", "False").cast(TEXT)
     plain = pa.types.is_integer, pa.types.is_string, pa.types.is_large_string, pa.types.is_temporal, pa.types.is_null
     return array.cast(TEXT) if any(test(kind) for test in plain) else spell_all(array.to_pylist())
+
+
+def _timestamps(array: pa.Array) -> pa.Array:
+    """With their offset and the name of their zone. An open end has neither, and infinity is an open end."""
+    zone = array.type.tz
+    per_second = np.timedelta64(1, "s") // np.timedelta64(1, array.type.unit)
+    ticks = as_numpy(array.cast(pa.int64()).fill_null(0))
+    after = ticks // per_second - LAST_MOMENT.astype(int)
+    before = FIRST_MOMENT.astype(int) - ticks // per_second
+    is_far = (after > -86_400) | (before > -86_400)  # on some clock, these lie outside the calendar
+    text = array.cast(TEXT)
+    if zone and "/" in zone:
+        text = _joined(text, f"[{zone}]")
+    if zone and is_far.any():
+        text = pc.if_else(is_far, array.cast(pa.timestamp(array.type.unit)).cast(TEXT), text)
+    infinite = np.iinfo(np.int64).max
+    for end, beyond, sign in (("9999-12-31", after, 1), ("0001-01-01", before, -1)):
+        if (is_end := ((beyond > 0) & (beyond <= END_SLACK)) | (ticks == sign * infinite)).any():
+            text = pc.if_else(is_end, pa.scalar(end, TEXT), text)
+    return text
+
+
+def _joined(*parts: pa.Array | str) -> pa.Array:
+    return pc.binary_join_element_wise(
+        *(pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, ""))
+    )
+
+
+def were_integers(cells: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether floats are whole numbers with a missing value, which is how pandas stores such integers."""
+    values = as_numpy(cells)
+    known = values[~np.isnan(values)]
+    return 0 < len(known) < len(values) and bool(((known == np.floor(known)) & (np.abs(known) < 2.0**63)).all())
+
+
+def _spell_floats(values: pa.Array) -> pa.Array:
+    if were_integers(values):
+        return pa.array(as_numpy(values), from_pandas=True).cast(pa.int64(), safe=False).cast(TEXT).fill_null("")
+    return spell_all(values.to_pylist())
 
 
 def batch_rows(width: int) -> int:
@@ -113,7 +174,7 @@ class Distinct:
             cells = cells.combine_chunks()
         encoded = cells.dictionary_encode(null_encoding="encode")
         values = encoded.dictionary
-        values = spell_all(values.to_pylist()) if pa.types.is_floating(values.type) else values.fill_null("")
+        values = _spell_floats(values) if pa.types.is_floating(values.type) else values.fill_null("")
         return cls(values, encoded.indices.to_numpy())
 
     @cached_property

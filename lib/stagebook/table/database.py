@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
@@ -24,6 +25,9 @@ READ_ONLY = {
     "mysql": "SET SESSION TRANSACTION READ ONLY",
     "mariadb": "SET SESSION TRANSACTION READ ONLY",
 }
+DATED_TYPES = ("date", "timestamp", "timestamptz")
+OPEN_ENDS = {"9999-12-31": r"infinity|10000-01-01", "0001-01-01": r"-infinity|0001-12-31 .* BC"}
+"""How PostgreSQL writes them, also once a zone has moved them off the calendar."""
 REFUSALS = {
     r"password|authenticat|access denied|login|role .* does not exist": "it refused the user or the password",
     r"does not exist|unknown database": "the server has no database of that name",
@@ -40,6 +44,8 @@ def query_batches(intake: Intake) -> Iterator[pa.Table]:
     try:
         if statement := READ_ONLY.get(connection.dialect.name):
             connection.exec_driver_sql(statement)
+        if connection.dialect.driver == "psycopg":
+            _prepare_postgresql(connection)
         result = connection.execution_options(stream_results=True, no_parameters=True).exec_driver_sql(query)
         with result:
             yield from _batches(result, intake)
@@ -57,9 +63,44 @@ def _batches(result: Any, intake: Intake) -> Iterator[pa.Table]:
     intake.content.update(repr(names).encode())
     yield rows_to_batch(names, [])
     for fetched in result.partitions(batch_rows(len(names))):
-        rows = [[spell(value) for value in row] for row in fetched]
+        rows = [[_spell(value) for value in row] for row in fetched]
         intake.content.update("".join(map(repr, rows)).encode())
         yield rows_to_batch(names, rows)
+
+
+def _spell(value: Any) -> str:
+    """A server gives a moment in the session's zone, which says nothing about the data. RFC 3339 writes that -00:00."""
+    if not isinstance(value, datetime) or (offset := value.utcoffset()) is None:
+        return spell(value)
+    if value.year in (1, 9999):
+        return "0001-01-01" if value.year == 1 else "9999-12-31"
+    return f"{(value.replace(tzinfo=None) - offset).isoformat(' ')}-00:00"
+
+
+def _prepare_postgresql(connection: Any) -> None:
+    """Ask for the styles that the driver can parse, and read as an open end what lies beyond Python's dates."""
+    from psycopg import DataError
+    from psycopg.adapt import Loader
+    from psycopg.pq import Format
+
+    connection.exec_driver_sql("SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres")
+    adapters = connection.connection.driver_connection.adapters
+    usual = {oid: adapters.get_loader(oid, Format.TEXT) for oid in (adapters.types[name].oid for name in DATED_TYPES)}
+
+    class OpenEnded(Loader):
+        def __init__(self, oid: int, context: Any = None) -> None:
+            super().__init__(oid, context)
+            self.usual = usual[oid](oid, context)
+
+        def load(self, data: Any) -> Any:
+            try:
+                return self.usual.load(data)
+            except DataError:
+                text = bytes(data).decode()
+                return next((end for end, sign in OPEN_ENDS.items() if re.match(sign, text)), text)
+
+    for oid in usual:
+        adapters.register_loader(oid, OpenEnded)
 
 
 def _connect(intake: Intake) -> sql.Connection:
