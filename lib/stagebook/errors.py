@@ -3,6 +3,11 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+OUT_OF_MEMORY = (
+    "There is not enough memory. Close other programs, keep fewer columns, or set data.sample to a number of rows,"
+    " such as 100000."
+)
+
 
 class StagebookError(Exception):
     """A failure that needs no traceback. Commands print it and exit with `exit_code`."""

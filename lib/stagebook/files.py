@@ -3,26 +3,70 @@
 import hashlib
 import json
 import os
+import re
 import secrets
+import shutil
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+SCRATCH = re.compile(r"\.partial-[0-9a-f]{8}")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary file to write, which takes `path`'s place only once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
-    try:
+    with scratch_beside(path) as scratch:
+        partial = scratch / f"partial{path.suffix}"
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
         partial.replace(path)
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A hidden folder to prepare `path` in. Those that killed commands left beside it are cleared first.
+
+    A folder's lock is held from before it is made until it is gone, and the system frees a dead process's locks.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for other in path.parent.glob(".partial-*"):
+        if SCRATCH.fullmatch(other.name) and (lock := _lock(other)):
+            _clear(other, lock)
+    scratch = path.with_name(f".partial-{secrets.token_hex(4)}")
+    lock = _lock(scratch)
+    try:
+        scratch.mkdir()
+        yield scratch
+    except OSError as error:
+        if scratch.name in str(error.filename):
+            error.filename = str(path)
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        _clear(scratch, lock)
+
+
+def _lock(scratch: Path) -> Any:
+    """None if another process holds it, or the file system has no locks."""
+    from filelock import FileLock
+
+    lock = FileLock(f"{scratch}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except (OSError, NotImplementedError):
+        return None
+    return lock
+
+
+def _clear(scratch: Path, lock: Any) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)
+    if lock:
+        lock.release()
+    with suppress(OSError):
+        Path(f"{scratch}.lock").unlink()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from invoke import Context, Exit, task
 
-from stagebook.errors import InputError, StagebookError
+from stagebook.errors import OUT_OF_MEMORY, InputError, StagebookError
 from stagebook.project import Project
 
 INTERRUPTED = 130
@@ -33,6 +33,8 @@ def command(iterable: tuple[str, ...] = (), **flags: str) -> Callable[[Callable[
                 raise Exit(str(error), error.exit_code) from None
             except OSError as error:
                 raise Exit(f"{error.filename or 'Writing failed'}: {error.strerror or error}.", 1) from None
+            except MemoryError:
+                raise Exit(OUT_OF_MEMORY, InputError.exit_code) from None
             except KeyboardInterrupt:
                 raise Exit("Stopped. The last good results are untouched.", INTERRUPTED) from None
 

@@ -1,7 +1,9 @@
 """Writes tables for people to open. Text that a spreadsheet would run as a formula stays text."""
 
-import tempfile
+import io
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -11,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.errors import InputError
+from stagebook.files import scratch_beside
 from stagebook.params.section import Kind
 
 SUSPECT = r"\s*[=+\-@＝＋－＠]|[\t\r]"
@@ -71,17 +74,30 @@ def _write_parquet(chunks: Iterator[pd.DataFrame], file: Path) -> None:
 
 
 def _write_excel(chunks: Iterator[pd.DataFrame], file: Path) -> None:
+    """Packed in memory, because an archive that is left open on a full disk complains when it is collected."""
     import xlsxwriter
 
     held = _fitting_a_sheet(chunks)
-    with tempfile.TemporaryDirectory() as scratch, file.open("wb") as stream:
+    packed = io.BytesIO()
+    with scratch_beside(file) as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "nan_inf_to_errors": True}
-        with xlsxwriter.Workbook(stream, options) as book:
-            book.set_properties({"created": datetime(2000, 1, 1)})  # so that equal tables give equal files
-            sheet = book.add_worksheet()
-            sheet.add_write_handler(str, _write_text)
+        book = xlsxwriter.Workbook(packed, options)
+        book.set_properties({"created": datetime(2000, 1, 1)})  # so that equal tables give equal files
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, _write_text)
+        try:
             if held:
                 _write_sheet(book, sheet, held)
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            failure = error.args[0]
+            traceback.clear_frames(failure.__traceback__)  # which closes the archive now
+            raise failure from None
+        finally:
+            for stream in (sheet.fh, sheet.row_data_fh):
+                with suppress(OSError):
+                    stream.close()
+    file.write_bytes(packed.getbuffer())
 
 
 def _fitting_a_sheet(chunks: Iterator[pd.DataFrame]) -> list[pd.DataFrame]:
