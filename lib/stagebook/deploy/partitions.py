@@ -11,6 +11,7 @@ import pandas as pd
 from stagebook.errors import InputError
 from stagebook.params.source import Source
 from stagebook.table import Reading, Table, conform, stream_new_rows
+from stagebook.table.lakes import DELTA, delta_files, lake_around, lake_at, refuse_lake
 from stagebook.table.names import match_names
 
 CELLS_AT_ONCE = 4_000_000
@@ -18,6 +19,9 @@ MOST_ROWS_AT_ONCE = 50_000
 """Together these hold `predict` to a few hundred MB, however long the input."""
 SUFFIXES = (".parquet", ".parq", ".pq")
 HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
+UNFINISHED = "_temporary"
+FINISHED = "_SUCCESS"
+"""Spark and Hadoop write into the first, and leave the second when every file is in place."""
 
 
 @dataclass(frozen=True)
@@ -51,17 +55,45 @@ def partitions_of(source: Source, root: Path) -> list[Partition]:
     folder = source.file(root)
     if folder is None or not folder.is_dir():
         return [Partition(source, root)]
-    found = [
-        file.relative_to(folder) for file in folder.rglob("*") if file.suffix.lower() in SUFFIXES and file.is_file()
-    ]
-    files = [file for file in found if not any(part[0] in "._" for part in file.parts)]
+    files = _files_in(folder, source.label())
     if not files:
         raise InputError(f"{source.label()} is a folder with no Parquet file in it. Name one file, or such a folder.")
     typed = Path(source.address)
     return [
-        Partition(source.model_copy(update={"path": str(typed / file)}), root, file.as_posix(), _constants(file))
+        Partition(source.model_copy(update={"path": str(typed / file)}), root, file.as_posix(), files[file])
         for file in sorted(files, key=_natural)
     ]
+
+
+def _files_in(folder: Path, label: str) -> dict[Path, dict[str, str]]:
+    """The files that hold the folder's current rows, each with the values that all its rows share."""
+    if lake := lake_around(folder):
+        name, top = lake
+        if name != DELTA:
+            raise refuse_lake(label, name)
+        inside = folder.resolve().relative_to(top)
+        live = delta_files(top, label)
+        files = {file.relative_to(inside): values for file, values in live.items() if file.is_relative_to(inside)}
+        if not files:
+            raise InputError(f"{label} has 0 rows to score.")
+        return files
+    found = [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
+    if any(UNFINISHED in file.parts and not (folder / _above(file, UNFINISHED) / FINISHED).exists() for file in found):
+        raise InputError(
+            f"{label} holds a folder {UNFINISHED}, so the job that writes it is still running or has failed, and some"
+            " rows are missing. Let it finish, or run it again."
+        )
+    shown = [
+        file for file in found if file.suffix.lower() in SUFFIXES and not any(part[0] in "._" for part in file.parts)
+    ]
+    for parent in sorted({parent for file in shown for parent in file.parents}):
+        if nested := lake_at(folder / parent):
+            raise refuse_lake(label, nested)
+    return {file: _constants(file) for file in shown}
+
+
+def _above(file: Path, name: str) -> Path:
+    return Path(*file.parts[: file.parts.index(name)])
 
 
 def _constants(file: Path) -> dict[str, str]:

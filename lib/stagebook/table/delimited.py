@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 from stagebook.table.header import Row, is_value
 from stagebook.table.intake import Intake
+from stagebook.table.lines import MEMORY_PER_BYTE, text_lines
 
 SEPARATORS = "\t;|,，"
 """Of those that fit equally well the first wins, because a comma is the likeliest to be part of a value."""
@@ -17,6 +18,10 @@ MAX_CELL = 10_000_000
 """In characters. A memory budget, which stops an unclosed quotation mark from swallowing a large file."""
 HEAD_LINES = 100
 """Lines that the separator is told from. A judgement: enough to outnumber the titles above a table."""
+HEAD_CHARACTERS = 2_000_000
+"""A time budget, which ends those lines early if they are very long."""
+SHAPE_ROWS = 250
+"""A time budget: the table's shape is checked once in this many rows."""
 SPACED_SHARE = 0.8
 """A judgement: a space after this share of the separators is a habit, and after fewer it belongs to the values."""
 QUOTING: dict[str, dict[str, Any]] = {
@@ -29,29 +34,51 @@ QUOTING: dict[str, dict[str, Any]] = {
 def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     source = intake.source
-    head = list(islice(text, HEAD_LINES + (source.header or 0)))
+    rest = text_lines(text, intake, MEMORY_PER_BYTE["text"])
+    head = [*islice(rest, source.header or 0), *_head(rest)]
     declared = re.fullmatch(r'"?sep=(.)"?[,;\r\n]*', head[0], re.IGNORECASE) if head else None
     if declared:
         head[0] = "\n"
-    lines = [line for line in head[max(0, (source.header or 0) - 1) :] if line.strip()]
+    lines = [line[:HEAD_CHARACTERS] for line in head[max(0, (source.header or 0) - 1) :] if line.strip()]
     separator = source.separator or (declared[1] if declared else _find_separator(lines))
     intake.form["separator"] = separator
     is_spaced = separator == " " or _has_space_after(separator, lines)
-    stream: Iterable[str] = chain(head, text)
+    stream: Iterable[str] = chain(head, rest)
     if separator == " ":
         stream = (line.strip(" \r\n") + "\n" for line in stream)
     dialect = {"delimiter": separator or NO_SEPARATOR, "skipinitialspace": is_spaced, **QUOTING[source.quotes]}
     reader = csv.reader(stream, strict=True, **dialect)
     line = 1
+    rows = widest = values = 0
     try:
         for cells in reader:
+            if width := len(cells):
+                rows += 1
+                values += width
+                if width > widest or not rows % SHAPE_ROWS:
+                    widest = max(widest, width)
+                    intake.check_shape(rows, widest, values)
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise intake.refuse(
+                f"has a value of more than {MAX_CELL:,} characters, which is the limit, in the row that starts on line"
+                f" {line}. Shorten it, or close the quotation mark that it starts with."
+            ) from error
         raise intake.refuse(
             f"has a quotation mark that is not closed where its value ends, in the row that starts on line {line}."
             ' Write a quotation mark inside a value twice (""), or set data.quotes to backslash or none.'
         ) from error
+
+
+def _head(lines: Iterator[str]) -> Iterator[str]:
+    size = 0
+    for line in islice(lines, HEAD_LINES):
+        yield line
+        size += len(line)
+        if size > HEAD_CHARACTERS:
+            return
 
 
 def _find_separator(lines: list[str]) -> str | None:

@@ -3,26 +3,26 @@
 import bz2
 import gzip
 import lzma
+import re
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http import HTTPStatus
 from pathlib import Path
 from typing import IO, Any
 
 from stagebook.errors import InputError, suggest
-from stagebook.params.source import VARIABLE, WEB
-from stagebook.table.intake import Intake
+from stagebook.params.source import VARIABLE
+from stagebook.table.intake import BLOCK, Intake
+from stagebook.table.lakes import lake_around, refuse_lake
 
-BLOCK = 1 << 20
-WAIT_SECONDS = 60
-"""A judgement: a server may take this long to make an export, and a longer silence looks like a hang."""
-MAX_DOWNLOAD = 20 * 10**9
-"""A disk budget, so that an endless answer cannot fill the temporary folder."""
 PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+LITTER = re.compile(r"(^|/)(__MACOSX/|(\.|readme|licen[cs]e|thumbs\.db|desktop\.ini)[^/]*$|$)", re.IGNORECASE)
+"""In an archive: folders, what a system adds by itself, and the papers that come with a table."""
+ENCRYPTED = 1
+"""The bit of a zip member's flags."""
 
 
 @contextmanager
@@ -31,7 +31,9 @@ def open_bytes(intake: Intake) -> Iterator[IO[bytes]]:
     path = intake.source.file(intake.root)
     with tempfile.TemporaryFile() if path is None else _open_file(path, intake) as file:
         if path is None:
-            _download(file, intake)
+            from stagebook.table.download import download
+
+            download(file, intake)
             file.seek(0)
         while block := file.read(BLOCK):
             intake.content.update(block)
@@ -42,6 +44,8 @@ def open_bytes(intake: Intake) -> Iterator[IO[bytes]]:
 def _open_file(path: Path, intake: Intake) -> IO[bytes]:
     typed = intake.source.redacted().address
     if path.is_dir():
+        if lake := lake_around(path):
+            raise refuse_lake(typed, lake[0])
         raise InputError(f"{typed} is a folder. Name one file in it.")
     try:
         file = path.open("rb")
@@ -59,53 +63,23 @@ def _open_file(path: Path, intake: Intake) -> IO[bytes]:
     return copy
 
 
-def _download(file: IO[bytes], intake: Intake) -> None:
-    import requests
-
-    address = intake.source.expand(intake.source.address)
-    if not WEB.match(address):
-        raise intake.refuse("is not an address that starts with http:// or https://.")
-    too_big = intake.refuse(
-        f"is larger than {MAX_DOWNLOAD // 10**9} GB. Download it, and set data.path and data.sample."
-    )
-    try:
-        with requests.get(address, stream=True, timeout=WAIT_SECONDS) as response:
-            if not response.ok:
-                status = _status_in_words(response.status_code)
-                raise intake.refuse(f"answered {status}. Check the address and any token in it.")
-            if (length := response.headers.get("Content-Length", "")).isdecimal() and int(length) > MAX_DOWNLOAD:
-                raise too_big
-            for block in response.iter_content(BLOCK):
-                file.write(block)
-                if file.tell() > MAX_DOWNLOAD:
-                    raise too_big
-    except (requests.RequestException, ValueError) as error:
-        reasons = {
-            requests.exceptions.SSLError: "its certificate is not trusted",
-            requests.Timeout: f"it was silent for {WAIT_SECONDS} seconds",
-            requests.ConnectionError: "the server did not answer",
-            ValueError: "the address is not valid",
-        }
-        reason = next((text for sort, text in reasons.items() if isinstance(error, sort)), "the transfer broke off")
-        raise intake.refuse(f"could not be fetched: {reason}.") from None
-
-
-def _status_in_words(code: int) -> str:
-    try:
-        return f"{code} ({HTTPStatus(code).phrase})"
-    except ValueError:
-        return str(code)
-
-
 def unpack(file: IO[bytes], intake: Intake) -> tuple[IO[bytes], float]:
     """A compressed file's content, or the file itself, and about how many bytes it holds. A workbook stays whole."""
     size = file.seek(0, 2)
     start = peek(file, 10)
     if start.startswith(b"PK\x03\x04"):
-        archive = zipfile.ZipFile(file)
-        if WORKBOOK_PARTS & set(archive.namelist()):
-            return file, sum(member.file_size for member in archive.infolist())
-        return _only_member(archive, intake)
+        try:
+            archive = zipfile.ZipFile(file)
+            if WORKBOOK_PARTS & set(archive.namelist()):
+                return file, sum(member.file_size for member in archive.infolist())
+            return _only_member(archive, intake)
+        except NotImplementedError as error:
+            raise intake.refuse(
+                "is an archive packed by a method that cannot be read here, such as the Deflate64 that Windows uses"
+                " for large files. Unpack the table first."
+            ) from error
+        except (ValueError, OSError) as error:  # a name or a position that cannot be
+            raise zipfile.BadZipFile from error
     if start.startswith(b"BZh") and start[4:] == b"1AY&SY":  # bzip2, whatever its block size
         start = b"BZh9"
     for signature, packer in PACKERS.items():
@@ -117,15 +91,11 @@ def unpack(file: IO[bytes], intake: Intake) -> tuple[IO[bytes], float]:
 
 
 def _only_member(archive: zipfile.ZipFile, intake: Intake) -> tuple[IO[bytes], float]:
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not Path(member.filename).name.lower().startswith((".", "readme", "license"))
-    ]
-    if len(members) != 1 or members[0].flag_bits & 1:
-        raise intake.refuse(
-            "is an archive that has a password or does not hold exactly one file. Unpack the table first."
-        )
+    members = [member for member in archive.infolist() if not LITTER.search(member.filename)]
+    if len(members) != 1:
+        raise intake.refuse(f"is an archive of {len(members):,} files. Unpack it, and name the one with the table.")
+    if members[0].flag_bits & ENCRYPTED:
+        raise intake.refuse("is an archive with a password. Unpack the table first.")
     return archive.open(members[0]), members[0].file_size
 
 

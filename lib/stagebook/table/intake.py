@@ -1,6 +1,7 @@
 """One pass over a source: what is wanted of it, and what has been noticed on the way."""
 
 import hashlib
+import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,6 +17,10 @@ from stagebook.table.result import Change
 
 MAX_COLUMNS = 20_000
 """A time and memory budget, a little above the 16,384 columns of an Excel sheet."""
+MOST_SPARSE_CELLS = 10_000_000
+CELLS_PER_VALUE = 100
+"""A time and memory budget: beyond the first number of cells, the file itself must hold one in this many."""
+BLOCK = 1 << 20
 
 
 @dataclass
@@ -26,6 +31,9 @@ class Intake:
     """New rows are kept even when they are empty."""
     streamed: bool = False
     """Whether only a batch at a time is held."""
+    declared_encoding: str | None = None
+    declared_rows: int = 0
+    """These two are what a server says of its answer."""
     form: dict[str, Any] = field(default_factory=dict)
     content: Any = field(default_factory=hashlib.sha256)
     tally: Counter[tuple[str, Literal["row", "column", "value"]]] = field(default_factory=Counter)
@@ -43,6 +51,21 @@ class Intake:
     def refuse(self, problem: str) -> InputError:
         """An error that starts with the source's name."""
         return InputError(f"{self.label} {problem}")
+
+    def only_a_part(self, sign: str) -> InputError:
+        return self.refuse(
+            f"is only one page of a longer table: {sign}. Ask the server for all rows at once, often with an option"
+            " such as limit or per_page, or save the rows of every page in one file."
+        )
+
+    def check_shape(self, rows: int, columns: int, values: int) -> None:
+        """Refuse rows whose few `values` would be spread over a vast grid of gaps."""
+        self.check_width(columns)
+        if rows * columns > max(MOST_SPARSE_CELLS, CELLS_PER_VALUE * values):
+            raise self.refuse(
+                f"has {columns:,} columns, but its first {rows:,} rows hold only {values:,} values, and the limit is"
+                f" {CELLS_PER_VALUE} cells for each value. Keep the columns that matter."
+            )
 
     def check_width(self, columns: int) -> None:
         if columns > MAX_COLUMNS:
@@ -62,8 +85,15 @@ class Intake:
 
 
 def free_memory() -> int:
-    """In bytes, within a container's limit."""
-    free = int(psutil.virtual_memory().available)
+    """In bytes, within the limits of a container and of this process (`ulimit`)."""
+    free = [psutil.virtual_memory().available]
     with suppress(OSError, ValueError):
-        return min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return free
+        free.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        for resource, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            limit, _ = process.rlimit(resource)
+            if limit != psutil.RLIM_INFINITY:
+                free.append(max(0, limit - taken))
+    return int(min(free))

@@ -1,63 +1,140 @@
-"""Batches from JSON, whose rows need no finding."""
+"""Batches from JSON: an object on each line, a list of rows, or one object that holds the rows."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TextIO
 
 import pyarrow as pa
 
-from stagebook.table.cells import spell_all
+from stagebook.table.cells import TEXT, spell
+from stagebook.table.documents import Record, rows_in
 from stagebook.table.intake import Intake
+from stagebook.table.lines import MAX_LINE, MEMORY_PER_BYTE, text_lines, whole_text
+from stagebook.table.locate import find_table
 from stagebook.table.names import unique_names
 
 JSON_BATCH_ROWS = 10_000
-"""A memory budget: a batch is held as Python dicts."""
+JSON_BATCH_VALUES = 200_000
+"""Memory budgets: a batch is held as Python dicts."""
+LONGEST_PREFIX = 1000
+"""In characters. A memory budget: the keys that lead to a nested object are repeated in each of its names."""
+COMMENT = ("#", "//", "```")
+HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _decode = json.JSONDecoder(strict=False).decode
 
 
 def json_batches(text: TextIO, intake: Intake) -> Iterator[pa.Table]:
     """A batch has the columns that its own rows name. Nested objects give names such as `address.city`."""
     intake.form["format"] = "json"
-    records = (_flatten(record) for record in _records(text, intake))
-    while batch := list(islice(records, JSON_BATCH_ROWS)):
-        keys = list(dict.fromkeys(chain.from_iterable(batch)))
-        intake.check_width(len(keys))
-        yield pa.table([spell_all([record.get(key) for record in batch]) for key in keys], names=unique_names(keys))
-
-
-def _records(text: TextIO, intake: Intake) -> Iterator[dict[str, Any]]:
-    lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
-    for position, (number, line) in enumerate(lines):
-        if line.startswith(("#", "//", "```")):
-            intake.note("a comment, left out")
-        elif position == 0 and (line.lstrip().startswith("[") or not line.rstrip().endswith("}")):
-            yield from _listed(_parse(line + text.read(), number, intake), number, intake)
+    try:
+        rows = _rows(text, intake)
+        first = list(islice(rows, 1))
+        if first and isinstance(first[0][1], list):
+            lists = _only(list, chain(first, rows), intake)
+            yield from find_table(enumerate((_texts(cells, intake) for cells in lists), 1), intake)
         else:
-            yield from _listed([_parse(line, number, intake)], number, intake)
+            yield from _record_batches(map(_flatten, _only(dict, chain(first, rows), intake)), intake)
+    except RecursionError:
+        raise intake.refuse("has objects or lists nested too deeply. Give each row plain values.") from None
+
+
+def _rows(text: TextIO, intake: Intake) -> Iterator[tuple[int, Any]]:
+    """Each row with the line on which it, or the document that holds it, starts."""
+    start = 1
+    while (line := text.readline(MAX_LINE)).isspace() or line.startswith(COMMENT):
+        intake.note("a comment, left out", line.startswith(COMMENT))
+        start += 1
+    try:
+        first = _decode(line)
+    except ValueError:
+        first = _parse(line + whole_text(text, intake), start, intake)
+    values = _further_lines(text, start, intake)
+    second = list(islice(values, 1))
+    if not second:
+        rows = rows_in(first, intake) if isinstance(first, dict) else first
+        yield from ((start, row) for row in (rows if isinstance(rows, list) else [rows]))
+        return
+    for number, value in chain([(start, first)], second, values):
+        if isinstance(value, list) and all(isinstance(row, dict) for row in value):
+            yield from ((number, row) for row in value)
+        else:
+            yield number, value
+
+
+def _further_lines(text: TextIO, done: int, intake: Intake) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text_lines(text, intake, MEMORY_PER_BYTE["json"], done=done), done + 1):
+        if line.startswith(COMMENT):
+            intake.note("a comment, left out")
+        elif not line.isspace():
+            yield number, _parse(line, number, intake)
 
 
 def _parse(document: str, line: int, intake: Intake) -> Any:
     try:
         return _decode(document.rstrip())
-    except (ValueError, RecursionError) as error:
-        line += getattr(error, "lineno", 1) - 1
+    except json.JSONDecodeError as error:
+        line += error.lineno - 1
         raise intake.refuse(f"is not valid JSON on line {line}. Write one object on each line.") from error
-
-
-def _listed(records: Any, line: int, intake: Intake) -> Iterable[dict[str, Any]]:
-    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
+    except ValueError as error:
         raise intake.refuse(
-            f"holds no rows from line {line} on. Write one object on each line, or one list of objects."
-        )
-    return records
+            f"has a number with thousands of digits, on line {line} or below. Put quotation marks around it."
+        ) from error
 
 
-def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def _only(sort: type, rows: Iterable[tuple[int, Any]], intake: Intake) -> Iterator[Any]:
+    for line, row in rows:
+        if not isinstance(row, sort):
+            raise intake.refuse(
+                f"holds no rows from line {line} on. Write one object on each line, or one list of objects."
+            )
+        yield row
+
+
+def _flatten(record: Record, prefix: str = "") -> Record:
+    if len(prefix) > LONGEST_PREFIX:
+        raise RecursionError
+    flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flatten(value, f"{prefix}{key}.")
         else:
             flat[prefix + key] = value
     return flat
+
+
+def _record_batches(records: Iterator[Record], intake: Intake) -> Iterator[pa.Table]:
+    seen: set[str] = set()
+    rows = values = 0
+    while batch := list(_next_batch(records)):
+        keys = list(dict.fromkeys(chain.from_iterable(batch)))
+        seen.update(keys)
+        rows += len(batch)
+        values += sum(map(len, batch))
+        intake.check_shape(rows, len(seen), values)
+        columns = [_column([record.get(key) for record in batch], intake) for key in keys]
+        yield pa.table(columns, names=unique_names(_texts(keys, intake)))
+
+
+def _next_batch(records: Iterator[Record]) -> Iterator[Record]:
+    values = 0
+    for record in islice(records, JSON_BATCH_ROWS):
+        yield record
+        values += len(record)
+        if values >= JSON_BATCH_VALUES:
+            return
+
+
+def _column(values: list[Any], intake: Intake) -> pa.Array:
+    try:
+        return pa.array([spell(value) for value in values], TEXT)
+    except UnicodeEncodeError:
+        return pa.array(_texts(values, intake), TEXT)
+
+
+def _texts(values: list[Any], intake: Intake) -> list[str]:
+    """JSON can spell half of a character, as where a text was cut in the middle of an emoji."""
+    mended = [HALF_CHARACTER.subn("\ufffd", spell(value)) for value in values]
+    intake.note("with half a character, which is read as \ufffd", sum(times > 0 for _, times in mended), "value")
+    return [text for text, _ in mended]

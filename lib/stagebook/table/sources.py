@@ -7,33 +7,41 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from gzip import BadGzipFile
+from contextlib import suppress
 from typing import IO, TextIO
 
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from stagebook.table.delimited import delimited_rows
-from stagebook.table.fetch import BLOCK, open_bytes, peek, unpack
+from stagebook.table.fetch import open_bytes, peek, unpack
 from stagebook.table.grids import page_rows, sheet_rows
-from stagebook.table.intake import Intake
+from stagebook.table.intake import BLOCK, Intake
+from stagebook.table.lines import MEMORY_PER_BYTE, whole_text
 from stagebook.table.locate import find_table
 from stagebook.table.parquet import parquet_batches
 from stagebook.table.records import json_batches
 
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932"}
+"""What text that declares the one is really written in, and browsers read it as."""
+NOT_ASCII = bytes(range(128, 256))
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PAGE = re.compile(r"\s*<(!doctype|\?xml|!--|html|head|body|meta|table|div|style|h\d|p)\b", re.IGNORECASE)
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
-JSON = re.compile(r'(?:\s*(?:#|//|```).*\n)*\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
-MEMORY_PER_BYTE = {"text": 7, "json": 2, "tree": 15}
-"""Measured peaks while reading, for delimited text, JSON Lines, and formats that are parsed whole."""
+JSON = re.compile(
+    r'(?:\s*+(?:#|//|```).*+\n)*+\s*+(?:(?:\[\s*+)?\{\s*+["}]|\[\s*+\[\s*+["\d\[{nft-]|\[.*,.*\]\s*\n\[)|\s*\[\s*\]\s*$'
+)
 OPENING_CHARACTERS = 4096
 """What a text's format is told from. A judgement: room for some comments before the first record."""
 MOST_CONTROL_SHARE = 0.05
 """A judgement: text has hardly any control characters, and random bytes have about 9%."""
 ENCODING_LINES = 500
 """Lines that an encoding is guessed from: a time budget."""
+ENCODING_BYTES = 256 * BLOCK
+"""How far those lines are looked for: a time budget. Text that is ASCII so far is read as UTF-8."""
+DECLARATION_BYTES = 8192
+"""A judgement: a page should declare its encoding in its first 1,024 bytes, and some do so later."""
 
 
 def read_batches(intake: Intake) -> Iterator[pa.Table]:
@@ -43,12 +51,24 @@ def read_batches(intake: Intake) -> Iterator[pa.Table]:
 
         yield from query_batches(intake)
         return
+    rows = 0
+    for batch in _stored_batches(intake):
+        rows += len(batch)
+        yield batch
+    left_out = sum(change.count for change in intake.changes() if change.unit == "row")
+    if rows + left_out < intake.declared_rows:
+        raise intake.only_a_part(f"the server counts {intake.declared_rows:,} rows, and sent {rows:,}")
+
+
+def _stored_batches(intake: Intake) -> Iterator[pa.Table]:
     with open_bytes(intake) as stored:
         try:
             file, size = unpack(stored, intake)
             with file:
                 yield from _file_batches(file, size, intake)
-        except (EOFError, BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            if getattr(error, "errno", None):  # the system's own failure: gzip and bz2 give no number
+                raise
             raise intake.refuse("is damaged or cut short. Save or download it again.") from error
         except UnicodeError as error:
             raise intake.refuse(
@@ -64,7 +84,7 @@ def _file_batches(file: IO[bytes], size: float, intake: Intake) -> Iterator[pa.T
         intake.check_memory(size * MEMORY_PER_BYTE["tree"] / 3, streams=False)  # its size is mostly markup
         yield from find_table(sheet_rows(file, intake), intake)
     else:
-        encoding = codecs.lookup(intake.source.encoding or _guess_encoding(file, intake)).name
+        encoding = codecs.lookup(intake.source.encoding or _encoding(file, intake)).name
         intake.form |= {"format": "text", "encoding": encoding}
         file.seek(0)
         with io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding, newline="") as text:
@@ -78,7 +98,7 @@ def _text_batches(text: TextIO, size: float, intake: Intake) -> Iterator[pa.Tabl
         raise _not_text(intake)
     if PAGE.match(opening):
         intake.check_memory(size * MEMORY_PER_BYTE["tree"], streams=False)
-        return find_table(page_rows(text.read(), intake), intake)
+        return find_table(page_rows(whole_text(text, intake), intake), intake)
     if JSON.match(opening):
         is_list = opening.lstrip().startswith("[")
         intake.check_memory(size * MEMORY_PER_BYTE["tree" if is_list else "json"], streams=not is_list)
@@ -87,18 +107,42 @@ def _text_batches(text: TextIO, size: float, intake: Intake) -> Iterator[pa.Tabl
     return find_table(delimited_rows(text, intake), intake)
 
 
-def _guess_encoding(file: IO[bytes], intake: Intake) -> str:
-    """Plain ASCII says nothing, so the guess is made from the first stretch of the file that is not."""
-    file.seek(0)
-    while (block := file.read(BLOCK)).isascii() and block:
-        pass
-    if not block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        lines = (block + file.readline(BLOCK)).splitlines()
-        block = b"\n".join([line for line in lines if not line.isascii()][:ENCODING_LINES])
-    guesses = from_bytes(block, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+def _encoding(file: IO[bytes], intake: Intake) -> str:
+    """One choice among the usual encodings, or between the declared one and Unicode, which servers often mislabel."""
+    declared = _declared_encoding(file, intake)
+    candidates = ENCODINGS if declared in (None, "utf-8") else ["utf_8", "utf_16", declared]
+    guesses = from_bytes(_telling_lines(file), cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
     if not guesses:
         raise _not_text(intake)
     return max(guesses, key=lambda guess: guess.encoding == "utf_8").encoding  # no other text passes for UTF-8
+
+
+def _declared_encoding(file: IO[bytes], intake: Intake) -> str | None:
+    """In the server's header, a page's meta tag or an XML declaration."""
+    name = intake.declared_encoding
+    start = peek(file, DECLARATION_BYTES)
+    if not name and PAGE.match(start.decode("latin-1")):
+        from bs4.dammit import EncodingDetector
+
+        name = EncodingDetector.find_declared_encoding(start, is_html=True, search_entire_document=True)
+    with suppress(LookupError, ValueError):
+        name = codecs.lookup(name or "").name
+        "".encode(name)  # which refuses a codec that is not for text
+        return SUPERSETS.get(name, name)
+    return None
+
+
+def _telling_lines(file: IO[bytes]) -> bytes:
+    """Plain ASCII says nothing of the encoding, so these are the first lines that hold something else."""
+    file.seek(0)
+    while (block := file.read(BLOCK)).isascii():
+        if not block or file.tell() > ENCODING_BYTES:
+            return b""
+    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return block
+    block += file.readline(BLOCK)
+    lines = (block if len(block) < 2 * BLOCK else block.rstrip(NOT_ASCII) or block).splitlines()  # no half character
+    return b"\n".join([line for line in lines if not line.isascii()][:ENCODING_LINES])
 
 
 def _not_text(intake: Intake) -> Exception:

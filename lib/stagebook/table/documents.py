@@ -1,0 +1,181 @@
+"""Find the rows in one JSON object: under a key, as a web service sends them, or laid out as pandas writes them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from stagebook.display.words import listing, shorten
+from stagebook.table.intake import Intake
+from stagebook.table.names import unique_names
+
+Record = dict[str, Any]
+Rows = list[Record] | list[list[Any]]
+
+ROWS = re.compile(r"data|results?|records|items|rows|values?|features|hits|list|content|docs|entries")
+"""What services call their rows. Like the patterns below, it matches a key in lower case and without signs."""
+OTHER_PAGE = re.compile(
+    r"(odata)?(next|prev|previous)(page|records)?(ur[il]|link|cursor|token|offset|key)?"
+    r"|has(more|next|previous)(pages?)?|more|(is)?truncated|exceededtransferlimit|continuationtoken|lastevaluatedkey"
+)
+TOTAL = re.compile(
+    r"total(count|num|results|records|items|rows|elements|entries|size|hits)?|recordstotal|num(found|bermatched)|nhits"
+)
+COUNT = re.compile(r"(odata|row|record|result)?count")
+"""Of all the rows, or of those on this page."""
+PAGES = re.compile(r"(total|num|nb)?pages|totalpage|pagecount|lastpage")
+ROW_LABEL = re.compile(r"(?!(1[89]|2[01])\d\d$)\d+|\d{4}-\d\d-\d\dT.*")
+"""A row's number or time. Years are as likely to name columns."""
+RECORDS_ADVICE = 'Save it as a list of objects, one for each row. In pandas, that is to_json(orient="records").'
+
+
+def rows_in(document: Record, intake: Intake) -> Rows:
+    """An object that holds no table is one row."""
+    tables = dict(_tables(document, (), intake))
+    if not tables:
+        if intake.new_rows or not any(isinstance(value, list) for _, value in _leaves(document, ())):
+            return [document]
+        raise intake.refuse(f"holds one JSON object with no list of rows in it. {RECORDS_ADVICE}")
+    path = _choose(tables, intake)
+    rows = tables[path]
+    if rows is None:
+        raise intake.refuse(
+            f"holds an object of objects, and nothing says whether those are its rows or its columns. {RECORDS_ADVICE}"
+        )
+    if path:
+        _check_whole(document, path, len(rows), intake)
+        others = sum(len(other or ()) for other in tables.values()) - len(rows)
+        intake.note("in another list of the JSON object, left out", others)
+    return rows
+
+
+def _tables(node: Any, path: tuple[str, ...], intake: Intake) -> Iterator[tuple[tuple[str, ...], Rows | None]]:
+    """Each table with the keys that lead to it. None stands for one that could be read either way round."""
+    if isinstance(node, list):
+        is_named = bool(ROWS.fullmatch(_plain(path[-1])))
+        if ((node or is_named) and _all(node, dict)) or (is_named and _all(node, list)):
+            yield path, node
+    elif not isinstance(node, dict) or not node:
+        return
+    elif key := _key_of_named_lists(node):
+        names = unique_names([str(name) for name in node["columns"]])
+        rows = [dict(zip(names, row, strict=True)) for row in node[key]]
+        yield (*path, key), _labelled(rows, node.get("index"))
+    elif _is_lists_of_values(node) and (len(node) > 1 or not path):
+        yield path, [dict(zip(node, row, strict=True)) for row in zip(*node.values(), strict=True)]
+    elif _is_grid(node) and not (path and intake.new_rows):
+        if (grid := _grid_rows(node)) or not path:
+            yield path, grid
+    else:
+        for key, value in node.items():
+            yield from _tables(value, (*path, key), intake)
+
+
+def _all(values: Any, sort: type) -> bool:
+    return all(isinstance(value, sort) for value in values)
+
+
+def _plain(key: str) -> str:
+    return re.sub(r"[\W_]", "", key.lower())
+
+
+def _key_of_named_lists(node: Record) -> str | None:
+    """Where the rows are, if they are lists under the names in `columns`, as with orient="split"."""
+    names = node.get("columns")
+    if not isinstance(names, list) or not names or any(isinstance(name, dict) for name in names):
+        return None
+    for key in ("data", "rows", "values"):
+        rows = node.get(key)
+        if isinstance(rows, list) and all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return key
+    return None
+
+
+def _is_lists_of_values(node: Record) -> bool:
+    columns = node.values()
+    if not _all(columns, list) or len(set(map(len, columns))) > 1:
+        return False
+    return all(column and not isinstance(column[0], dict | list) for column in columns)
+
+
+def _is_grid(node: Record) -> bool:
+    """Objects that share keys, or a single one whose keys label rows."""
+    if not _all(node.values(), dict):
+        return False
+    first, *others = node.values()
+    if not others:
+        return _are_labels(first) or _are_labels(node)
+    return all(not first.keys().isdisjoint(other) for other in others)
+
+
+def _are_labels(keys: Record) -> bool:
+    """A long run of row numbers passes through the years."""
+    return any(map(ROW_LABEL.fullmatch, keys)) and all(key.isdecimal() or ROW_LABEL.fullmatch(key) for key in keys)
+
+
+def _grid_rows(node: Record) -> list[Record] | None:
+    """orient="columns", which is pandas' default, or orient="index"."""
+    first = next(iter(node.values()))
+    if _are_labels(first) and all(column.keys() == first.keys() for column in node.values()):
+        rows = [{name: column[label] for name, column in node.items()} for label in first]
+        return _labelled(rows, list(first))
+    return _labelled(list(node.values()), list(node)) if _are_labels(node) else None
+
+
+def _labelled(rows: list[Record], labels: Any) -> list[Record]:
+    """Labels other than 0, 1, 2 become the column `index`, as they do from Parquet."""
+    if not isinstance(labels, list) or len(labels) != len(rows):
+        return rows
+    if all(str(label) == str(number) for number, label in enumerate(labels)):
+        return rows
+    name = "index (2)" if "index" in rows[0] else "index"
+    return [{name: label, **row} for label, row in zip(labels, rows, strict=True)]
+
+
+def _choose(tables: dict[tuple[str, ...], Rows | None], intake: Intake) -> tuple[str, ...]:
+    paths = list(tables)
+    if len(paths) == 1:
+        return paths[0]
+    if intake.source.table and intake.source.table <= len(paths):
+        return paths[intake.source.table - 1]
+    named = [path for path in paths if ROWS.fullmatch(_plain(path[-1]))]
+    if len(named) == 1 and not intake.source.table:
+        return named[0]
+    choices = listing(f'{number} ("{shorten(".".join(path))}")' for number, path in enumerate(paths, 1))
+    raise intake.refuse(f"holds several lists of rows: {choices}. Set data.table to the number of the one to read.")
+
+
+def _check_whole(document: Record, path: tuple[str, ...], rows: int, intake: Intake) -> None:
+    """Refuse a page of a longer answer. A total that agrees settles it, since some services always link onward."""
+    link = None
+    is_all = False
+    for keys, value in _leaves(document, (), skip=path):
+        *_, last = words = [_plain(key) for key in keys]
+        name = shorten(".".join(keys))
+        if last == "value" and len(words) > 1:  # "total": {"value": 500}
+            last = words[-2]
+        number = int(value) if re.fullmatch(r"[0-9]{1,18}", str(value)) else 0
+        if number > rows and (TOTAL.fullmatch(last) or COUNT.fullmatch(last)):
+            raise intake.only_a_part(f'"{name}" is {number:,}, and the list has {rows:,}')
+        if number > 1 and PAGES.fullmatch(last):
+            raise intake.only_a_part(f'"{name}" is {number:,}')
+        is_all |= number == rows and bool(TOTAL.fullmatch(last))
+        if (last, value) == ("rel", "next") or (value and any(map(OTHER_PAGE.fullmatch, words))):
+            link = name
+    if link and not is_all:
+        raise intake.only_a_part(f'"{link}" says that there is another page')
+
+
+def _leaves(
+    node: Any, path: tuple[str, ...], *, skip: tuple[str, ...] | None = None
+) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Each value with the keys that lead to it. Of lists, only one of links is entered."""
+    if path == skip:
+        return
+    if isinstance(node, dict):
+        for key, value in node.items():
+            yield from _leaves(value, (*path, key), skip=skip)
+    elif isinstance(node, list) and _plain(path[-1]) in ("link", "links") and _all(node, dict):
+        for link in node:
+            yield from _leaves(link, path)
+    else:
+        yield path, node
