@@ -61,13 +61,13 @@ def test_lines_are_the_same_wherever_a_block_ends(monkeypatch, end):
 
 @pytest.mark.skipif(not psutil.LINUX, reason="Only Linux holds a process to these limits.")
 def test_free_memory_knows_the_process_s_own_limits(monkeypatch):
-    monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(vms=900, data=400))
-    for capped, free in ((psutil.RLIMIT_AS, 100), (psutil.RLIMIT_DATA, 600)):
+    monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=400))
+    for capped in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA):
         limits = {capped: (1000, 1000)}
         monkeypatch.setattr(
             psutil.Process, "rlimit", lambda _, key, at=limits: at.get(key, (psutil.RLIM_INFINITY,) * 2)
         )
-        assert intake.free_memory() == free
+        assert intake.free_memory() == 600
 
 
 def archive(*names):

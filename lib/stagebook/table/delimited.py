@@ -35,7 +35,7 @@ def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     source = intake.source
     rest = text_lines(text, intake, MEMORY_PER_BYTE["text"])
-    head = [*islice(rest, source.header or 0), *_head(rest)]
+    head = intake.opening = [*islice(rest, source.header or 0), *_head(rest)]
     declared = re.fullmatch(r'"?sep=(.)"?[,;\r\n]*', head[0], re.IGNORECASE) if head else None
     if declared:
         head[0] = "\n"

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from stagebook.display.words import listing, shorten
 from stagebook.table.intake import Intake
-from stagebook.table.names import unique_names
+from stagebook.table.names import match_names, unique_names
 
 Record = dict[str, Any]
 Rows = list[Record] | list[list[Any]]
@@ -35,6 +35,8 @@ def rows_in(document: Record, intake: Intake) -> Rows:
         if intake.new_rows or not any(isinstance(value, list) for _, value in _leaves(document, ())):
             return [document]
         raise intake.refuse(f"holds one JSON object with no list of rows in it. {RECORDS_ADVICE}")
+    if _is_new_row(document, tables, intake):
+        return [document]
     path = _choose(tables, intake)
     rows = tables[path]
     if rows is None:
@@ -129,6 +131,19 @@ def _labelled(rows: list[Record], labels: Any) -> list[Record]:
         return rows
     name = "index (2)" if "index" in rows[0] else "index"
     return [{name: label, **row} for label, row in zip(labels, rows, strict=True)]
+
+
+def _is_new_row(document: Record, tables: dict[tuple[str, ...], Rows | None], intake: Intake) -> bool:
+    """Whether the object itself has more of a model's columns than any table in it, as an order with its items."""
+
+    def known(record: Record) -> int:
+        names = (".".join(keys) for keys, value in _leaves(record, ()) if not isinstance(value, list))
+        return len(match_names(intake.expected, names))
+
+    firsts = [rows[0] for rows in tables.values() if rows]
+    if not intake.expected or not _all(firsts, dict):
+        return False
+    return known(document) > max(map(known, cast(list[Record], firsts)), default=0)
 
 
 def _choose(tables: dict[tuple[str, ...], Rows | None], intake: Intake) -> tuple[str, ...]:

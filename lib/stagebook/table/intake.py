@@ -1,6 +1,7 @@
 """One pass over a source: what is wanted of it, and what has been noticed on the way."""
 
 import hashlib
+import math
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -22,6 +23,8 @@ CELLS_PER_VALUE = 100
 """A time and memory budget: beyond the first number of cells, the file itself must hold one in this many."""
 BLOCK = 1 << 20
 
+Unit = Literal["row", "column", "value", "sheet", "table"]
+
 
 @dataclass
 class Intake:
@@ -31,18 +34,22 @@ class Intake:
     """New rows are kept even when they are empty."""
     streamed: bool = False
     """Whether only a batch at a time is held."""
+    expected: tuple[str, ...] = ()
+    """For new rows, the names of the columns that the model reads."""
+    opening: list[str] = field(default_factory=list)
+    """The first lines of delimited text as they were typed, quotation marks and all."""
     declared_encoding: str | None = None
     declared_rows: int = 0
     """These two are what a server says of its answer."""
     form: dict[str, Any] = field(default_factory=dict)
     content: Any = field(default_factory=hashlib.sha256)
-    tally: Counter[tuple[str, Literal["row", "column", "value"]]] = field(default_factory=Counter)
+    tally: Counter[tuple[str, Unit]] = field(default_factory=Counter)
 
     @cached_property
     def label(self) -> str:
         return self.source.label()
 
-    def note(self, what: str, count: int = 1, unit: Literal["row", "column", "value"] = "row") -> None:
+    def note(self, what: str, count: int = 1, unit: Unit = "row") -> None:
         self.tally[what, unit] += count
 
     def changes(self) -> list[Change]:
@@ -75,7 +82,8 @@ class Intake:
         """Refuse a table that cannot fit. A format that `streams` needs the memory only if the table is held whole."""
         if (streams and self.streamed) or needed <= self._memory:
             return
-        problem = f"needs about {needed / 1e9:,.1f} GB of memory to read, and {self._memory / 1e9:,.1f} GB are free."
+        wanted, free = math.ceil(needed / 1e8) / 10, math.floor(self._memory / 1e8) / 10
+        problem = f"needs {wanted:,.1f} GB of memory or more to read, and {free:,.1f} GB are free."
         advice = "Set data.sample to a number of rows, such as 1000000, to study a random sample."
         raise self.refuse(f"{problem} {advice}" if streams else f"{problem} Save it as CSV or Parquet. {advice}")
 
@@ -91,8 +99,8 @@ def free_memory() -> int:
         free.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     if sys.platform == "linux":
         process = psutil.Process()
-        used = process.memory_info()
-        for resource, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+        taken = process.memory_info().rss  # not what is reserved: Arrow sets a gigabyte aside, to hold the table in
+        for resource in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA):
             limit, _ = process.rlimit(resource)
             if limit != psutil.RLIM_INFINITY:
                 free.append(max(0, limit - taken))

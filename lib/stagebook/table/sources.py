@@ -26,6 +26,7 @@ ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932"}
 """What text that declares the one is really written in, and browsers read it as."""
 NOT_ASCII = bytes(range(128, 256))
+DAMAGED = "is damaged or cut short. Save or download it again."
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PAGE = re.compile(r"\s*<(!doctype|\?xml|!--|html|head|body|meta|table|div|style|h\d|p)\b", re.IGNORECASE)
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
@@ -69,8 +70,10 @@ def _stored_batches(intake: Intake) -> Iterator[pa.Table]:
         except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
             if getattr(error, "errno", None):  # the system's own failure: gzip and bz2 give no number
                 raise
-            raise intake.refuse("is damaged or cut short. Save or download it again.") from error
+            raise intake.refuse(DAMAGED) from error
         except UnicodeError as error:
+            if "encoding" not in intake.form:  # a name inside a binary format
+                raise intake.refuse(DAMAGED) from error
             raise intake.refuse(
                 f"is not {intake.form['encoding']} text throughout. Set data.encoding, or save it as UTF-8."
             ) from error
