@@ -22,7 +22,10 @@ class Heard(Progress):
     """Remembers which stages ran, and why."""
 
     def __init__(self):
-        self.ran = {}
+        self.ran, self.said = {}, []
+
+    def say(self, line):
+        self.said.append(line)
 
     def kept(self, stage):
         pass

@@ -14,6 +14,11 @@ SHORTEST_DISTINCTIVE = 6
 """A judgement: masking a shorter secret everywhere would blot out ordinary text."""
 
 
+def is_distinctive(secret: str) -> bool:
+    """Whether it could be nothing else. A plain word or number could be a column's name or a figure."""
+    return len(secret) >= SHORTEST_DISTINCTIVE and not secret.isalpha() and not secret.isdigit()
+
+
 def mask(text: str, secrets: Iterable[str]) -> str:
     """Replace each secret with `***`, also in its JSON and HTML spellings.
 
@@ -22,7 +27,7 @@ def mask(text: str, secrets: Iterable[str]) -> str:
     """
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         for spelling in dict.fromkeys([secret, json.dumps(secret, ensure_ascii=False)[1:-1], escape(secret)]):
-            if len(secret) >= SHORTEST_DISTINCTIVE and not secret.isalpha() and not secret.isdigit():
+            if is_distinctive(secret):
                 text = text.replace(spelling, "***")
             else:
                 word = re.escape(spelling)

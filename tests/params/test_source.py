@@ -134,3 +134,27 @@ def test_the_stem_names_a_study():
 def test_the_schema_loads_no_pandas():
     code = "import sys, stagebook.params.source; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("address", "value", "sent"),
+    [
+        ("https://h/a.csv?token=${V}&x=1", "a+b/c=&#", "https://h/a.csv?token=a%2Bb%2Fc%3D%26%23&x=1"),
+        ("https://h/a.csv?token=${V}", "a%2Bb", "https://h/a.csv?token=a%2Bb"),
+        ("https://ann:${V}@h/a.csv", "100%", "https://ann:100%25@h/a.csv"),
+        ("https://h/a.csv?${V}", "a=1&b=2", "https://h/a.csv?a=1&b=2"),
+        ("https://h/${V}", "d/a.csv?x=1", "https://h/d/a.csv?x=1"),
+        ("${V}", "https://h/a.csv?x=1&y=2", "https://h/a.csv?x=1&y=2"),
+        ("${V}/a?from=${V}", "https://h", "https://h/a?from=https%3A%2F%2Fh"),
+    ],
+)
+def test_a_variable_is_escaped_where_it_is_one_value_of_an_address(monkeypatch, address, value, sent):
+    monkeypatch.setenv("V", value)
+    assert Source(url=address).expand(address) == sent
+
+
+def test_an_ordinary_option_is_no_credential():
+    for name in ("credit_type", "author", "passenger_class", "keyword", "design", "signal"):
+        assert Source(url=f"https://h/a.csv?{name}=home_loan").secrets() == []
+    for name in ("credentials", "authorization", "pass", "apiKey", "X-Amz-Signature", "sig", "sign", "accesstoken"):
+        assert Source(url=f"https://h/a.csv?{name}=home_loan").secrets() == ["home_loan"]

@@ -2,10 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stagebook.files import file_digest, write_json
 from stagebook.runner.compare import Comparison, Finished
 from stagebook.scoring.outcome import Outcome
-from stagebook.site.index import _monitors, results_digest
 
 TRUTH, NOISE, OTHER_NOISE = np.random.default_rng(0).normal(size=(3, 200))
 
@@ -49,19 +47,6 @@ def test_the_verdict_is_paired_or_says_what_stands_in_the_way(second, said):
 def test_the_answer_gives_the_figures_and_the_front_pages_score():
     answer = Comparison(Stored("a", np.full(200, 2.0)), Stored("b", np.ones(200))).answer
     assert answer.startswith("There it is 2") and "“b” is clearly better in mean absolute error" in answer
-
-
-def test_a_monitor_page_is_outdated_by_other_results_and_not_by_their_order(tmp_path):
-    summary = {"rows": {"train": 8, "test": 2}, "test": {"mae": {"value": 1.0}}}
-    write_json(file := tmp_path / "s/summary.json", summary)
-    write_json(tmp_path / "new.monitor/monitor.json", {"study": "s", "study_summary": results_digest(summary)})
-    scores = {"mae": {"study": {"value": 1.0}}}
-    write_json(
-        tmp_path / "old.monitor/monitor.json", {"study": "s", "study_summary": file_digest(file), "scores": scores}
-    )
-    for value, outdated in ((1.0, False), (2.0, True)):
-        write_json(file, {"test": {"mae": {"value": value}}, "rows": {"test": 2, "train": 8}})
-        assert [facts["outdated"] for facts in _monitors(tmp_path).values()] == [outdated, outdated]
 
 
 @pytest.mark.parametrize(("kept", "said"), [(150, "share only 150 of 200"), (170, "“b” is clearly better")])

@@ -119,7 +119,7 @@ def compare(_: Context, study: list[str] | None = None) -> None:
 @command(study=STUDY, out="The file to write. Unless given, reports/NAME.html.")
 def export(_: Context, study: str = "", out: str = "") -> None:
     """Join a study's pages into one HTML file, for e-mail."""
-    from stagebook.runner.handover import finish_pending
+    from stagebook.runner import handover
     from stagebook.runner.job import Folders
     from stagebook.site.export import export_site
 
@@ -128,8 +128,9 @@ def export(_: Context, study: str = "", out: str = "") -> None:
     file = Path(out) if out else project.reports / f"{study}.html"
     if file.suffix.lower() not in (".html", ".htm"):
         raise InputError(f'--out is "{out}", but the export is a web page. End its name in .html.')
-    finish_pending(folders)
-    export_site(folders.site, file)
+    with handover.still_current(handover.present_runs([folders])):
+        handover.check_export_place(folders, file)
+        export_site(folders.site, file)
     print(f"Wrote {project.relative(file)}.")
 
 

@@ -11,7 +11,9 @@ from urllib.parse import quote, unquote
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from stagebook.errors import InputError, suggest
+from stagebook.params.query import literal_spans, without_literals
 from stagebook.params.section import Choice, Section
+from stagebook.secrecy import is_distinctive
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 HIDDEN = "***"
@@ -25,8 +27,19 @@ LOGIN = re.compile(
     r"(?:[^:/?]*:(?P<password>.*)|(?P<user>[^:/?]+))@",
     re.DOTALL | re.IGNORECASE,
 )
+ESCAPED = re.compile(r"(?=.*%)(?:[\w.~+-]|%[\dA-F]{2})+", re.ASCII | re.IGNORECASE)
+"""A value that was escaped before it was put in the environment."""
 OPTION = re.compile(r"(?:^|[?&;#\s])(?P<key>[^=?&;#\s/]+)=(?P<value>[^&;#]+)")
-SECRET_NAME = re.compile(r"pass|pwd?\b|secret|token|key|sig|auth|cred|session|jwt|connect\b|^code$", re.IGNORECASE)
+SECRET_NAME = re.compile(
+    r"(?<!com)(?<!by)pass(?!enger|age|ed|es|i[nv])|pwd?(?![a-z])|secret|token(?!i[sz])|(?<!mon)(?<!tur)(?<!hoc)key(?!word)"
+    r"|sig(?!n|ma|ht)|signature|(?<!de)(?<!as)sign(?![a-z])|auth(?!or(?!i[sz]))|cred(?!i[tb])|session|jwt|connect\b|^code$",
+    re.IGNORECASE,
+)
+"""Parts of the names of secrets, which are often run together, as in PGPASS, but not ordinary words that hold them."""
+COMPARED = re.compile(r"(\w+)\W*?(?:=|<>|\blike|\bin|:|\()[\s(]*\w?$", re.IGNORECASE)
+"""The name that a literal after this text is compared with, or given to."""
+PASSWORD_NAME = re.compile(r"passw|passph|pwd|secret|token|api_?key|crypt", re.IGNORECASE)
+"""Narrower, for a query, where a `key` or a `session` is mostly an ordinary column."""
 OPAQUE = re.compile(
     r"(?<![\w-])(?:[\w-]*?(?=[A-Za-z]*\d+[A-Za-z]+\d)[A-Za-z\d]{16,}[\w-]*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
 )
@@ -131,7 +144,8 @@ class Source(Section):
             raise InputError(f"data: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
 
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
-        yield from self.redacted().model_dump(exclude_defaults=True).items()
+        shown = self.redacted().model_dump(exclude_defaults=True)
+        yield from (shown | ({"query": without_literals(self.query)} if self.query else {})).items()
 
     @property
     def address(self) -> str:
@@ -144,7 +158,8 @@ class Source(Section):
         if self.example:
             return self.example
         if self.query:
-            table = re.search(r"\bfrom\s+(?:[\w\"`\[\]]+\.)*[\"`\[]?(\w+)", self.query, re.IGNORECASE)
+            query = without_literals(self.query)
+            table = re.search(r"\bfrom\s+(?:[\w\"`\[\]?]+\.)*[\"`\[]?(\w+)", query, re.IGNORECASE)
             return table[1] if table else "query"
         name = VARIABLE.sub(r"\1", PureWindowsPath(unquote(self.label())).name).replace(HIDDEN, "")
         return PurePosixPath(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", name)).stem or "table"
@@ -172,12 +187,13 @@ class Source(Section):
         return self.model_copy(update={field: _hide(self.address)})
 
     def secrets(self) -> list[str]:
-        """Every password and token, typed or taken from the environment, in each spelling. The longest is first."""
+        """Every password and token of the address, the query and the environment, in each spelling, longest first."""
         variables = self._variables()
         found = [value for name, value in variables.items() if SECRET_NAME.search(name) or SCHEME.match(value)]
         for address in (self.address, _substitute(self.address)):
             if self._may_hold_secrets or SCHEME.match(address):
                 found += [address[start:end] for start, end in _secret_spans(address)]
+        found += _secret_literals(_substitute(self.query or ""))
         decoded = [unquote(word) for word in found]
         spellings = {*found, *decoded, *(quote(word, safe="") for word in decoded)}
         return sorted(spellings - {"", HIDDEN}, key=lambda word: (-len(word), word))
@@ -213,16 +229,34 @@ class Source(Section):
 
 
 def _substitute(text: str) -> str:
-    """Fill in the variables that are set. In a password, marks such as @ and / are escaped as a URL needs."""
-    login = LOGIN.search(text) if SCHEME.match(text) else None
-    start, end = login.span("password") if login else (-1, -1)
+    """Fill in the variables that are set. In a login or an option's value, marks such as @ and & are escaped.
+
+    A variable elsewhere may hold a whole address, or several options, and stays as it is.
+    """
+    spans = []
+    if SCHEME.match(text) or re.match(rf"{VARIABLE.pattern}\S*\?\S*$", text):
+        if login := LOGIN.search(text):
+            spans.append(login.span("password"))
+        start = text.find("?", login.end() if login else 0)
+        spans += [option.span("value") for option in OPTION.finditer(text, start)] if start >= 0 else []
 
     def value(variable: re.Match[str]) -> str:
-        if variable[1] not in os.environ:
-            return variable[0]
-        return quote(os.environ[variable[1]], safe="%") if start <= variable.start() < end else os.environ[variable[1]]
+        given = os.environ.get(variable[1], variable[0])
+        is_part = variable[1] in os.environ and any(start <= variable.start() < end for start, end in spans)
+        return quote(given, safe="") if is_part and not ESCAPED.fullmatch(given) else given
 
     return VARIABLE.sub(value, text)
+
+
+def _secret_literals(query: str) -> Iterator[str]:
+    """Those that look like a token, or stand as a password. Any other, such as 'paid', may be an ordinary label."""
+    for start, end in literal_spans(query):
+        literal = query[start:end]
+        yield from OPAQUE.findall(literal)
+        name = COMPARED.search(query[max(0, start - 80) : start])
+        text = literal.strip("'\"$")
+        if name and PASSWORD_NAME.search(name[1]) and is_distinctive(text) and not VARIABLE.fullmatch(text):
+            yield text
 
 
 def _secret_spans(address: str) -> list[tuple[int, int]]:

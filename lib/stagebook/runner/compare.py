@@ -8,12 +8,12 @@ from typing import Any
 
 from stagebook.display.measures import measure
 from stagebook.display.words import UNDEFINED, names, quoted, shorten
-from stagebook.files import write_text
 from stagebook.project import stage_folders
 from stagebook.runner import handover
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
 from stagebook.site.build import publishable
+from stagebook.site.export import write_sealed
 from stagebook.site.render import render
 from stagebook.study import artifacts
 from stagebook.task import task_named
@@ -34,7 +34,7 @@ class Finished:
     """A study's last good run."""
 
     def __init__(self, folders: Folders) -> None:
-        handover.finish_pending(folders)
+        self.made_from = handover.present_runs([folders])
         self.name, self.run = folders.name, folders.run
         self.manifest = read_versioned(folders.manifest)
         self.summary = read_versioned(self.run / "summary.json")
@@ -114,7 +114,9 @@ class Comparison:
         names = self.first.name, self.second.name
         file = reports / f"{'.vs.'.join(names)}.html"
         tabs = [(f"{name}/index.html", name) for name in names]
-        write_text(file, render("compare", title=" and ".join(names), comparison=self, tabs=tabs, home="index.html"))
+        page = render("compare", title=" and ".join(names), comparison=self, tabs=tabs, home="index.html")
+        with handover.still_current(self.first.made_from | self.second.made_from):
+            write_sealed(file, page)
         return file
 
     def _judged(self, lead: Any) -> str:

@@ -1,23 +1,27 @@
 """Puts a finished run and its report in the place of the last ones, whole or not at all.
 
 Both are built beside their places. A journal then names the run, each folder is exchanged with its predecessor in one
-step, and the journal is removed. Whoever finds a journal, after a kill, finishes what it began.
+step, and the journal is removed. Whoever finds a journal, after a kill, finishes what it began. The pages that
+were made from the last run go before it does, and exports are then made again.
 """
 
 import ctypes
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json, write_json
+from stagebook.runner import derived
 from stagebook.runner.job import Folders
 from stagebook.runner.records import link_or_copy
+from stagebook.site.export import export_site, origin_of
 
 FILE_LIST = ".written.json"
 AT_FDCWD = -100
@@ -47,14 +51,44 @@ def finish_pending(folders: Folders) -> None:
             _complete(folders)
 
 
-def hand_over(folders: Folders) -> None:
+def present_runs(studies: Iterable[Folders]) -> dict[Folders, str | None]:
+    """Which run each study has now, for `still_current`."""
+    found = {}
+    for study in studies:
+        finish_pending(study)
+        found[study] = _token(study.run)
+    return found
+
+
+@contextmanager
+def still_current(runs: Mapping[Folders, str | None]) -> Iterator[None]:
+    """The right to publish a page that was made from these runs, unless one has been replaced meanwhile."""
+    with ExitStack() as stack:
+        for study, token in runs.items():
+            stack.enter_context(_reports_lock(study))
+            if _token(study.run) != token or study.journal.exists():
+                raise InputError(f'The study "{study.name}" was rerun meanwhile. Give the command again.')
+        yield
+
+
+def hand_over(folders: Folders, made_from: Mapping[Folders, str | None] | None = None) -> list[str]:
+    """What became of the pages that were made from the last run, in sentences."""
+    try:
+        with still_current(made_from or {}):
+            _begin(folders)
+            return _complete(folders)
+    except InputError:
+        shutil.rmtree(folders.next_site, ignore_errors=True)
+        raise
+
+
+def _begin(folders: Folders) -> None:
     token = uuid.uuid4().hex
     write_json(folders.next_run / FILE_LIST, {"files": _digests_in(folders.next_run), "run": token})
     _keep_users_files(folders.run, folders.next_run)
     write_json(folders.next_site / FILE_LIST, {"files": _digests_in(folders.next_site)})
     _keep_users_files(folders.site, folders.next_site)
     write_json(folders.journal, {"run": token, "site": file_digest(folders.next_site / FILE_LIST)})
-    _complete(folders)
 
 
 def published_files(folder: Path) -> dict[str, str | None]:
@@ -62,22 +96,75 @@ def published_files(folder: Path) -> dict[str, str | None]:
     return (read_json(folder / FILE_LIST) or {}).get("files", {})
 
 
-def _complete(folders: Folders) -> None:
+def check_export_place(folders: Folders, file: Path) -> None:
+    """Refuse a place that a page of any study has or will have, by whatever link or letter case it is reached."""
+    reports = folders.project.reports
+    sites = [listed.parent for listed in reports.glob(f"*/{FILE_LIST}")]
+    pages = [reports / "index.html", *(site / name for site in sites for name in published_files(site))]
+    pages += [page for page in reports.glob("*.vs.*.html") if origin_of(page)[0] == "comparison"]
+    place = str(file.resolve()).casefold()
+    for page in pages:
+        if place == str(page.resolve()).casefold() or (file.exists() and page.exists() and file.samefile(page)):
+            raise InputError(
+                f"--out would replace {folders.project.relative(page)}, which is a page of the site. "
+                f"Give another name, such as reports/{folders.name}.html."
+            )
+
+
+def _complete(folders: Folders) -> list[str]:
     journal = read_json(folders.journal)
     if journal is None:
-        return
-    if (read_json(folders.next_run / FILE_LIST) or {}).get("run") == journal["run"]:
-        _swap(folders.next_run, folders.run)
-    if file_digest(folders.next_site / FILE_LIST) == journal["site"]:
-        _swap(folders.next_site, folders.site)
-    for folder in (folders.next_run, folders.next_site, _aside(folders.next_run), _aside(folders.next_site)):
-        (folder / FILE_LIST).unlink(missing_ok=True)
-        shutil.rmtree(folder, ignore_errors=True)
+        return []
     from stagebook.site.index import write_index
 
-    with FileLock(folders.lock.with_name(".index")):
+    with _reports_lock(folders):
+        is_site_due = file_digest(folders.next_site / FILE_LIST) == journal["site"]
+        said = _retire_derived(folders, journal) if is_site_due else []
+        if _token(folders.next_run) == journal["run"]:
+            _swap(folders.next_run, folders.run)
+        if is_site_due:
+            _swap(folders.next_site, folders.site)
+        for folder in (folders.next_run, folders.next_site, _aside(folders.next_run), _aside(folders.next_site)):
+            (folder / FILE_LIST).unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+        for name in journal.get("exports", []):
+            if not (file := folders.project.root / name).exists():
+                export_site(folders.site, file)
+                said.append(f"Made {name} again, from the new report.")
         write_index(folders.project.reports)
-    folders.journal.unlink()
+        folders.journal.unlink()
+    return said
+
+
+def _retire_derived(folders: Folders, journal: dict[str, Any]) -> list[str]:
+    """The journal learns of the exports before they go, so that they are made again after a kill too."""
+    relative, pages, said = folders.project.relative, derived.single_pages(folders), []
+    exports = [relative(file) for file, kind in pages.items() if kind == "export" and not file.name.startswith(".")]
+    journal["exports"] = sorted({*journal.get("exports", []), *exports})
+    write_json(folders.journal, journal)
+    for file, kind in pages.items():
+        if kept := derived.retire(folders, file):
+            said.append(f"Moved {relative(file)}, which showed the last run, to {relative(kept)}.")
+        elif kind == "comparison":
+            said.append(f"Removed {relative(file)}, which showed the last run. `compare` makes it again.")
+    for monitor in derived.monitors(folders):
+        shutil.rmtree(monitor.next_site, ignore_errors=True)
+        if names := published_files(monitor.site):
+            for name in [*names, FILE_LIST]:
+                (monitor.site / name).unlink(missing_ok=True)
+            with suppress(OSError):  # it holds files of the user's
+                monitor.site.rmdir()
+            said.append(f"Removed the page in {relative(monitor.site)}, on the last model. `monitor` makes it again.")
+    return said
+
+
+def _reports_lock(folders: Folders) -> FileLock:
+    """The sole right to change what lies under `reports/`. Its holder may take it again."""
+    return FileLock(folders.lock.with_name(".index"), is_singleton=True)
+
+
+def _token(run: Path) -> str | None:
+    return (read_json(run / FILE_LIST) or {}).get("run")
 
 
 def _swap(new: Path, live: Path) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from stagebook.deploy.archive import read_about
 from stagebook.errors import InputError
-from stagebook.files import read_json, write_json
+from stagebook.files import write_json
 from stagebook.params.loading import check
 from stagebook.params.schema import Params, study_name_from
 from stagebook.params.source import Source
@@ -21,7 +21,6 @@ from stagebook.runner.manifest import read_versioned, summarise
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import notebook_digest
 from stagebook.runner.stage import StageRunner
-from stagebook.site.index import results_digest
 from stagebook.task import needs_target
 
 FOLDER = "monitor"
@@ -61,6 +60,7 @@ def monitor(
     """The published page, and its figures. It takes the place of the last one for this model, whole or not at all."""
     from stagebook.site.monitor import build_monitor_site
 
+    made_from = handover.present_runs([watched.study] if watched.study else [])
     job = _job(project, watched, source)
     folders = Folders(project, f"{watched.name}.{FOLDER}")
     job.check_data_exists()
@@ -79,7 +79,7 @@ def monitor(
         write_json(run / "monitor.json", facts)
         homes = {stage: file.parent for stage, file in job.monitor_stages.items()}
         build_monitor_site(run, folders.next_site, project.root, homes, _screen(job, watched, started.scratch))
-        handover.hand_over(folders)
+        handover.hand_over(folders, made_from)
     return folders.site / "index.html", facts
 
 
@@ -106,7 +106,6 @@ def _provenance(watched: MonitoredModel, source: Source) -> dict[str, Any]:
     study = watched.study
     return {
         "study": study and study.name,
-        "study_summary": study and results_digest(read_json(study.site / "summary.json")),
         "model_file": watched.file.name,
         "source": source.label(),
     }

@@ -20,6 +20,9 @@ class Progress:
         console.print(self.title, style="bold")
         return console
 
+    def say(self, line: str) -> None:
+        self.console.print(line)
+
     def kept(self, stage: str) -> None:
         self.console.print(f"  {stage}: unchanged", style="dim")
 

@@ -34,7 +34,8 @@ def report(job: Job, progress: Progress, *, force: bool = False) -> bool:
 
             check_reachable(job.params.compute.scheduler)
         _clear_unfinished_stages(job)
-        publish(job, _run_stages(job, staleness, progress, force))
+        for line in publish(job, _run_stages(job, staleness, progress, force)):
+            progress.say(line)
         return True
 
 
@@ -47,8 +48,8 @@ def stale_parts(job: Job, staleness: Staleness) -> dict[str, str]:
     return found | {"report": _why_republish(job, staleness)}
 
 
-def publish(job: Job, records: dict[str, StageRecord]) -> None:
-    """Finish the run that the stages have built, render its site, and hand both over."""
+def publish(job: Job, records: dict[str, StageRecord]) -> list[str]:
+    """Finish the run that the stages have built, render its site, and hand both over. Says what else that changed."""
     from stagebook.site.build import build_site
 
     folders = job.folders
@@ -64,7 +65,7 @@ def publish(job: Job, records: dict[str, StageRecord]) -> None:
     shutil.rmtree(folders.next_site, ignore_errors=True)
     pictures = [record.facts["picture"] for record in records.values() if "picture" in record.facts]
     build_site(run, folders.next_site, job.project.root, pictures[-1] if pictures else None)
-    handover.hand_over(folders)
+    return handover.hand_over(folders)
 
 
 def _run_stages(job: Job, staleness: Staleness, progress: Progress, force: bool) -> dict[str, StageRecord]:

@@ -10,6 +10,7 @@ from stagebook.deploy.archive import read_about
 from stagebook.errors import InputError
 from stagebook.files import read_json, write_text
 from stagebook.params import document
+from stagebook.params.query import without_literals
 from stagebook.params.source import HIDDEN, SECRET_NAME
 from stagebook.secrecy import hide_paths
 from stagebook.site.card import Card
@@ -73,8 +74,10 @@ def _about_model(run: Path) -> dict[str, Any] | None:
 
 
 def publishable(params: dict[str, Any], source: str) -> dict[str, Any]:
-    """Parameters without addresses, absolute paths, or those of the user's own settings that are named like secrets."""
+    """Parameters without addresses, a query's literals, absolute paths, or own settings that are named like secrets."""
     data = {key: source if key in ("path", "url", "sql") and value else value for key, value in params["data"].items()}
+    if data.get("query"):
+        data["query"] = without_literals(data["query"])
     custom = {"custom": _masked(params["custom"])} if "custom" in params else {}
     return _unplaced({key: value for key, value in params.items() if key != "compute"} | {"data": data} | custom)
 

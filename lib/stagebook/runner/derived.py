@@ -1,0 +1,50 @@
+"""The pages under `reports/` that were made from a study's last run: exports, comparisons and monitor pages.
+
+They are known by their content, so that one is found under any name, and no file of the user's is taken for one.
+"""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from stagebook.files import file_digest, read_json
+from stagebook.runner.job import Folders
+from stagebook.site.export import is_as_written, origin_of
+
+MONITOR = ".monitor"
+
+
+def single_pages(study: Folders) -> dict[Path, str]:
+    """Each export of the study and each comparison with it, with which of the two it is."""
+    found = {}
+    for file in sorted(study.project.reports.rglob("*.[hH][tT][mM]*")):
+        if file.is_file() and not file.is_symlink() and not file.is_relative_to(study.next_site):
+            kind, names = origin_of(file)
+            if study.name in names:
+                found[file] = kind
+    return found
+
+
+def monitors(study: Folders) -> Iterator[Folders]:
+    """Those of the study's model, whether it was named by `--study` or by `--model`."""
+    project = study.project
+    names = {folder.name for home in (project.reports, project.runs) for folder in home.glob(f"[!.]*{MONITOR}")}
+    for name in sorted(names | {study.name + MONITOR}):
+        folders = Folders(project, name)
+        notebooks = (read_json(file) or {} for file in folders.run.glob("*.ipynb"))
+        given = (notebook.get("metadata", {}).get("papermill", {}).get("parameters", {}) for notebook in notebooks)
+        files = ((project.root / one.get("model_file", "")).resolve() for one in given)
+        if name == study.name + MONITOR or any(file.is_relative_to(study.run.resolve()) for file in files):
+            yield folders
+
+
+def retire(study: Folders, file: Path) -> Path | None:
+    """Take a page away. One that the user may have edited or copied is moved under `runs/`, and its place returned."""
+    if file.is_relative_to(study.site):
+        (study.next_site / file.relative_to(study.site)).unlink(missing_ok=True)
+    if is_as_written(file):
+        file.unlink()
+        return None
+    kept = study.project.runs / f"{study.name}.earlier" / f"{file.stem}-{str(file_digest(file))[:8]}{file.suffix}"
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.move(file, kept))
