@@ -82,10 +82,10 @@ def spell_all(values: Sequence[Any]) -> pa.Array:
 
 def as_cells(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     """An Arrow column of any type as text or as float64."""
-    if pa.types.is_dictionary(array.type):
-        array = array.cast(array.type.value_type)
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
+    if pa.types.is_dictionary(array.type):
+        return as_cells(array.dictionary).take(array.indices)
     kind = array.type
     if pa.types.is_float32(kind):
         return array.cast(TEXT).cast(pa.float64())  # 0.1 stays 0.1
@@ -100,6 +100,10 @@ def as_cells(array: pa.Array | pa.ChunkedArray) -> pa.Array:
         return pc.replace_substring_regex(array.cast(TEXT), r"\.0+$", "")
     if pa.types.is_boolean(kind):
         return pc.if_else(array, "True", "False").cast(TEXT)
+    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
+        with suppress(pa.ArrowInvalid):
+            if not pc.any(pc.match_substring_regex(array, _CONTROL.pattern.decode())).as_py():
+                return array.cast(TEXT)
     plain = pa.types.is_integer, pa.types.is_string, pa.types.is_large_string, pa.types.is_temporal, pa.types.is_null
     return array.cast(TEXT) if any(test(kind) for test in plain) else spell_all(array.to_pylist())
 

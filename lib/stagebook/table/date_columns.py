@@ -47,11 +47,10 @@ def numbers_as_dates(name: str, numbers: Parsed) -> Parsed | None:
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     is_dated = bool(DATE_NAME.search(words))
     may_be_dated = is_dated or (len(values) >= FEWEST_VALUES and not ID_NAME.search(words))
+    is_compact = may_be_dated and COMPACT_DATES[0] < low <= high < COMPACT_DATES[1]
     if is_dated and any(start <= low <= high <= end for start, end in COUNTED_DATES):
         dates = Parsed(column, parse_dates(column, bare=True))
-    elif may_be_dated and COMPACT_DATES[0] < low <= high < COMPACT_DATES[1]:
-        dates = Parsed(column, parse_dates(column))
-    elif low > COMPACT_DATES[0] and _are_stamps(words, numbers):
+    elif is_compact or (low > COMPACT_DATES[0] and _are_stamps(words, numbers)):
         dates = Parsed(column, parse_dates(column))
     elif 1e4 <= low <= high < 1e5 and numbers.unreadable.sum() >= (1 if is_dated else FEWEST_VALUES):
         dates = _with_day_numbers(column)

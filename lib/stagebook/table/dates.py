@@ -78,9 +78,10 @@ BARE_FORMS = [re.compile(form) for form in (rf"{YEAR}(?:年|\.0)?", rf"{YEAR}(?P
 """Dates only in a column that is known to hold dates."""
 EITHER_WAY = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)")
 WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |[ (]*(星期|周)[一二三四五六日天]\)?$")
-FILLER = re.compile(r" (de|of) |,? (at|um|-)$")
+FILLER = re.compile(r" (de|of) ")
 PARTS = (
-    r"^(?P<day>.*?)(?:(?:[t ,]+|[日号])(?P<clock>(?:(?:[上中下]午|[早晚]上|凌晨) ?)?\d\d?[:时点]\d\d?(?:[:分]\d\d?)?)[分秒]?"
+    r"^(?P<day>.*?)(?:(?:,? (?:at|um|-) |[t ,]+|[日号])"
+    r"(?P<clock>(?:(?:[上中下]午|[早晚]上|凌晨) ?)?\d\d?[:时点]\d\d?(?:[:分]\d\d?)?)[分秒]?"
     r"(?P<fraction>[.,]\d+)? ?(?P<half>[ap]\.?m\.?)? ?(?P<zone>z|utc|gmt|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?)?)?$"
 )
 CLOCK = r"\d\d?:\d\d(?::\d\d)?"
@@ -92,9 +93,10 @@ REWRITES = {
     rf"^(\w+ \w+ +\d\d?) ({CLOCK}(?: \S+)?) (\d{{4}})$": r"\1 \3 \2",  # Mon Mar 25 14:30:00 CET 2024
     rf"(:\d\d.*?)(?: ?\[[\w/+-]+\]| [a-z]+/[a-z_/-]+| \(\D+(?:time|时间)\)| (?:{ZONE_LETTERS}))$": r"\1",
     rf"^({CLOCK}(?: ?[ap]m)?),? (.{{6,}})$": r"\2 \1",
-    r"([-/.:a-z]\d\d+)[ -](\d\d)[.-](\d\d)[.-](\d\d)(\D|$)": r"\1 \2:\3:\4\5",  # 25-MAR-24 02.30.00 PM
+    r"^(\d{4}-\d\d-\d\d)[-_ ](\d\d)[.-](\d\d)[.-](\d\d)": r"\1 \2:\3:\4",
+    r"([-/.]\d\d+) (\d\d?)\.(\d\d)\.(\d\d)(\D|$)": r"\1 \2:\3:\4\5",  # 25-MAR-24 02.30.00 PM
     r"([a-z]{3}/?\d{4}):(\d\d:)": r"\1 \2",  # 25/Mar/2024:14:30:00
-    r"([ t日]\d\d?)(?:[时点]$|( ?[ap]m)$)": r"\1:00\2",
+    r"([ t日午上晨]\d\d?)(?:[时点]$|( ?[ap]m)$)": r"\1:00\2",
 }
 """Other ways to write a time, each with the form that PARTS reads."""
 
