@@ -15,6 +15,7 @@ BENCHMARKS = (
     "speed",
     "intervals",
     "claims",
+    "privacy",
     "front_pages",
     "forecasting",
     "unsupervised",

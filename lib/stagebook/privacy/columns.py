@@ -69,28 +69,25 @@ def find_private(
         if reason:
             found[name] = reason
 
-    def levels_of(names: Collection[str]) -> dict[str, Levels]:
-        return {name: levels[name] if name in levels else Levels(frame[name]) for name in names if name in frame}
-
-    if candidates := levels_of([name for name in levels if name not in found]):
-        people = [name for name, reason in found.items() if _may_be_people(words[name], reason)]
-        twins = linked(candidates, levels_of(private))
-        twins += [
-            name for name in linked(candidates, levels_of(people)) if not _are_things(words[name], labels.get(name, []))
-        ]
-        found |= dict.fromkeys(twins, "linked")
+    candidates = {name: each for name, each in levels.items() if name not in found and each.recur}
+    found |= dict.fromkeys(linked(candidates, (frame[name] for name in private if name in frame)), "linked")
+    people = [frame[name] for name, reason in found.items() if name in frame and _may_be_people(words[name], reason)]
+    for name in linked(candidates, people):
+        if not _are_things(words[name], labels.get(name, [])):
+            found[name] = "linked"
     return {name: found[name] for name in [*kinds, *private] if name in found}
 
 
 def _judged_labels(levels: Levels, most: int) -> list[str]:
-    """A sample that depends on neither the order of the rows nor the type that held the labels."""
+    """The commonest labels, which pages show first. Neither the rows' order nor the labels' type changes which."""
     labels = [
         str(int(value) if isinstance(value, float) and value.is_integer() else value)
         for value in levels.values.tolist()
     ]
     if len(labels) > most:
+        rows = np.bincount(levels.codes[levels.codes >= 0])
         checksums = [zlib.crc32(label.encode(errors="replace")) for label in labels]
-        labels = [labels[index] for index in np.argsort(checksums)[:most]]
+        labels = [labels[index] for index in np.lexsort((checksums, -rows))[:most]]
     tidied = (" ".join(unicodedata.normalize("NFKC", label[:JUDGED_CHARACTERS]).split()) for label in labels)
     return [label for label in tidied if label]
 
@@ -135,7 +132,7 @@ def _are_few_and_short(labels: Sequence[str]) -> bool:
 def _are_ordinary(labels: Sequence[str]) -> bool:
     """Mostly everyday words or places, with no number that would tell one person from another."""
     each = [Likeness.UNKNOWN if len(DIGITS.findall(label)) > 1 else likeness(label) for label in labels]
-    return each.count(Likeness.ORDINARY) >= len(labels) / 2 and max(each) < Likeness.SURE
+    return each.count(Likeness.ORDINARY) >= len(labels) / 2 and max(each) < Likeness.FULL
 
 
 def _are_classes(labels: Sequence[str]) -> bool:
@@ -190,7 +187,7 @@ def _may_be_people(words: str, reason: str) -> bool:
     """An article's number is hidden like any identifier, but says nothing about the article's name."""
     if reason in ("id", "text"):
         return reason == "id" and not headers.THING.search(words)
-    return reason not in ("declared", "coordinates")
+    return reason not in ("declared", "linked", "coordinates")
 
 
 def _are_things(words: str, labels: Sequence[str]) -> bool:

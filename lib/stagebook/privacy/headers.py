@@ -4,11 +4,11 @@ import re
 
 ROLES = (
     r"patient|subject|participant|respondent|person|individual|customer|cust|client|user|member|subscriber|employee|emp"
-    r"|staff|worker|student|pupil|teacher|instructor|tutor|doctor|physician|surgeon|nurse|therapist|agent|broker|rep"
+    r"|staff|worker|student|pupil|teacher|instructor|tutor|doctor|physician|surgeon|nurse|therapist|(?<!user )agent|broker|rep"
     r"|sales ?(?:person|man|rep)|manager|supervisor|owner|author|reviewer|rater|interviewer|judge|driver|rider|courier"
     r"|passenger|guest|host|tenant|landlord|borrower|applicant|candidate|buyer|seller|payer|payee|sender|recipient"
     r"|beneficiary|(?:card|account|policy) ?holder|assignee|reporter|cashier|clerk|technician|advis[eo]r|officer|player"
-    r"|athlete|coach|donor|voter|contact|spouse|father|mother|parent|guardian|child|household|victim|defendant"
+    r"|athlete|coach|donor|voter|contact|spouse|father|mother|guardian|child|household|victim|defendant"
 )
 CHINESE_ROLES = (
     r"(?<![法成工无军])人|[员員]|者|[师師]|客[户戶]|[顾顧]客|用[户戶]|[员員]工|[学學]生|考生|[医醫]生|[护護]士|[经經]理|主管|主任|司[机機]"
@@ -17,13 +17,13 @@ CHINESE_ROLES = (
 NUMBER = r"id|no|nr|num|number|code|key|ref|#"
 
 PERSON = re.compile(
-    rf"(^| )({ROLES})( ?(name|{NUMBER}))?( ?\d)?$|^(name|names|who)( ?\d)?$|ed (by|to)$|^id ({ROLES})$"
+    rf"(^| )({ROLES})( ?(name|{NUMBER}))?( ?\d)?$|^(name|names|who)( ?\d)?$|ed (by|to)$|^(id|name) (of )?(the )?({ROLES})$"
     rf"|({CHINESE_ROLES})( ?id|名[称稱]?|[编編代]?[号號]|[编編代][码碼])?$"
 )
 """The column says who, or else which sort of person: `owner` may hold names, or yes and no."""
 NAME = re.compile(
     r"(^| )((first|last|full|given|family|middle|maiden|nick|real|fore|sur) ?name|[fl]name|(vor|nach)name|pr[eé]nom"
-    r"|apellidos?)( ?\d)?$|姓名|[名签簽]字$|^[姓名]$|姓氏|氏名|[昵暱][称稱]"
+    r"|apellidos?)( ?\d)?$|姓名|[名签簽]字$|^[姓名]$|姓氏|氏名|[称稱]呼|[昵暱][称稱]"
 )
 BIRTH = re.compile(
     r"(^| )(dob|d o b|birth ?(date|day|dt)|date ?of ?birth|bday|geburtsdatum)( |$)|生日|出生(日期|年月|时间)"

@@ -12,7 +12,7 @@ from typing import Any
 
 NAME_LOCALES = (
     "en en_US en_GB en_IE en_NZ en_IN en_PK de_DE de_AT de_CH fr_FR fr_CA nl_NL es_ES es_MX es_CO pt_BR it_IT sv_SE "
-    "da_DK no_NO fi_FI pl_PL cs_CZ hu_HU hr_HR ro_RO tr_TR id_ID ru_RU ja_JP"
+    "da_DK no_NO fi_FI pl_PL cs_CZ hu_HU hr_HR ro_RO tr_TR id_ID ru_RU ja_JP en_KE en_NG yo_NG ar_AA"
 )
 ACCENTS = re.compile(r"[\u0300-\u036f'’]")
 WORD = re.compile(r"[^\W\d_]+")
@@ -23,7 +23,7 @@ low medium high mid mild moderate severe normal fair good poor ideal premium bas
 gold silver bronze platinum diamond ruby pearl jade amber urban rural suburban metro north south east west central
 northern southern eastern western spring summer autumn fall winter sunny rainy cloudy placebo control treated dead
 alive junior senior master bachelor doctor nurse asian hispanic latino caucasian african european american christian
-muslim jewish hindu catholic protestant alpha beta gamma delta sigma omega visa cash card debit online offline retail
+muslim jewish hindu catholic protestant alpha beta gamma delta sigma omega visa mastercard amex cash card debit online offline retail
 wholesale corporate consumer returning existing regular guest vip tenant renter private public math english physics
 chemistry biology oak pine maple birch ash elm cedar willow rose lily daisy iris violet olive cherry berry apple mango
 lemon ginger basil sage rice bean corn wheat barley robin wren jay finch hawk crane swift fox wolf lamb bass pike
@@ -32,6 +32,7 @@ lemon ginger basil sage rice bean corn wheat barley robin wren jay finch hawk cr
 BRANDS = """
 ford honda toyota suzuki mazda nissan chevrolet dodge lincoln mercedes benz audi porsche ferrari bentley tesla kia
 hyundai renault peugeot skoda dell sony siemens bosch philips nike adidas chanel dior gucci prada huawei xiaomi lenovo
+zara puma
 """
 CITIES = """
 london paris berlin madrid milan florence geneva vienna sofia sydney adelaide victoria hamilton wellington austin dallas
@@ -97,6 +98,11 @@ def chinese_surnames() -> frozenset[str]:
 @cache
 def chinese_given_names() -> frozenset[str]:
     return frozenset([*_provider("person", "zh_CN").first_names, *_provider("person", "zh_TW").first_names])
+
+
+@cache
+def japanese_surnames() -> frozenset[str]:
+    return frozenset(_provider("person", "ja_JP").last_names)
 
 
 @cache

@@ -1,6 +1,6 @@
 """Find the columns that are one to one with a private one, and so name the same people in another way."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,10 @@ import pandas as pd
 FEWEST_LEVELS = 3
 """Two levels match for other reasons: one of two agents is a woman."""
 FEWEST_REPEATS = 5
-"""Rows beyond the first of each level. With fewer, three levels match by chance more than once in a hundred times."""
+"""Rows beyond the first of each level. With fewer, three levels match by chance more than once in a hundred times.
+
+Half of the levels must also recur, since any two columns that seldom repeat are one to one.
+"""
 AGREEMENT = 0.9
 """Levels per pair of levels that occurs. It leaves room for a few namesakes and changed numbers."""
 MOST_COMPARED = 10
@@ -27,15 +30,21 @@ class Levels:
             codes, self.values = pd.factorize(column.map(str, na_action="ignore").array)
         self.codes = codes.astype(np.min_scalar_type(-len(self.values) - 1))
 
+    @property
+    def recur(self) -> bool:
+        """Whether there are enough levels, and rows of each, for a match to mean something."""
+        return len(self) >= FEWEST_LEVELS and _recur(len(self), len(self.codes))
+
     def __len__(self) -> int:
         return len(self.values)
 
 
-def linked(candidates: Mapping[str, Levels], private: Mapping[str, Levels]) -> list[str]:
-    """The names of the `candidates` that are one to one with any of `private`."""
-    anchors = [
-        levels for levels in private.values() if FEWEST_LEVELS <= len(levels) <= len(levels.codes) - FEWEST_REPEATS
-    ]
+def linked(candidates: Mapping[str, Levels], private: Iterable[pd.Series]) -> list[str]:
+    """The names of the `candidates` that are one to one with any of the `private` columns."""
+    if not candidates:
+        return []
+    most = 2 * max(map(len, candidates.values()))
+    anchors = [Levels(column) for column in private if len(Levels(column.iloc[: 2 * most + 1])) <= most]
     sizes = np.array([len(levels) for levels in anchors])
     found = []
     for name, levels in candidates.items():
@@ -53,7 +62,11 @@ def _are_one_to_one(one: Levels, other: Levels) -> bool:
     rows = _pairs(one, other, len(one.codes))
     pairs = pd.unique(rows)
     levels = min(len(pd.unique(side)) for side in np.divmod(pairs, len(other)))
-    return levels >= max(FEWEST_LEVELS, AGREEMENT * len(pairs)) and len(rows) - len(pairs) >= FEWEST_REPEATS
+    return levels >= max(FEWEST_LEVELS, AGREEMENT * len(pairs)) and _recur(len(pairs), len(rows))
+
+
+def _recur(levels: int, rows: int) -> bool:
+    return rows - levels >= max(FEWEST_REPEATS, levels / 2)
 
 
 def _pairs(one: Levels, other: Levels, rows: int) -> np.ndarray:

@@ -21,24 +21,28 @@ class Likeness(IntEnum):
     """A name or a word: `Brown`, `高原`."""
     LIKELY = 3
     """Part of it is a name and nothing else: `Meyer`, `Anna Okafor`."""
-    SURE = 4
+    FULL = 4
+    """A whole name, though a town or a product could be called so: `张伟`, `Alfa Romeo`."""
+    SURE = 5
     """`Anna Meyer`, `Dr. Okafor`, `王建国`."""
 
 
-SURE_SHARE = 0.1
-"""Of the labels: so many full names make a column private, whatever the rest are."""
+SURE_SHARE = 0.02
+"""Of the labels: so many sure names make a column private, whatever the rest are. Up to 50 labels, one does."""
+FULL_SHARE = 0.1
+"""And so do this many full names, if there are several."""
 LIKELY_SHARE = 0.5
 """Of the labels, for names that could be something else. Brands and towns are often named after people."""
 MANY_LABELS = 15
 LIKELY_SHARE_OF_MANY = 0.35
 """Chance matters less among many labels, and no list knows most of the world's surnames."""
 AGAINST_HEADER_SHARE = 0.6
-"""Of the labels, that must be full names under a header such as `brand`."""
+"""Of the labels, that must be likely names under a header such as `brand`, and half of them full ones."""
 LONGEST_NAME = 6
 """In words."""
 
 TITLES = frozenset("mr mrs ms miss mx dr prof sir dame rev herr frau mme mlle sr sra dott".split())
-PARTICLES = frozenset("van von der den de del della di da dos du la le bin binti al el jr ii iii md phd".split())
+PARTICLES = frozenset("van von der den de del della di da dos du la le bin binti el jr ii iii md phd".split())
 NOT_PEOPLE = frozenset(
     "inc ltd llc co corp gmbh plc company group bank university college school hospital airport county city san santa "
     "santo sao saint st fort port mount lake los las new north south east west island islands river valley beach".split()
@@ -72,20 +76,21 @@ COMMON_SURNAMES = PLAIN_SURNAMES | frozenset(
     "黄黃周马馬胡林高罗羅唐许許韩韓田于余叶葉杜苏蘇程任钟鍾姜陆陸石戴夏方熊江段雷黎史陶顾顧毛钱錢洪"
 )
 GIVEN_CHARACTERS = frozenset(
-    "伟偉刚剛勇毅俊峰强強军軍平保东東文辉輝力明永健世广志义兴良海山仁波宁贵福生龙元全国胜学祥才发武新利清飞彬富顺信子杰涛昌成康"
-    "星光天达安岩中茂进林有坚和彪博诚先敬震振壮会思群豪心邦承乐绍功松善厚庆磊民友裕河哲江超浩亮政谦亨奇固之轮翰朗伯宏言若鸣朋斌"
-    "梁栋维启克伦翔旭鹏泽晨辰士以建家致树炎德行时泰盛雄琛钧冠策腾楠榕风航弘秀娟英华慧巧美娜静淑惠珠翠雅芝玉萍红娥玲芬芳燕彩春菊"
-    "兰凤洁梅琳素云莲真环雪荣爱妹霞香月莺媛艳瑞凡佳嘉琼勤珍贞莉桂娣叶璧璐娅琦晶妍茜秋珊莎锦黛青倩婷姣婉娴瑾颖露瑶怡婵雁蓓纨仪"
-    "荷丹蓉眉君琴蕊薇菁梦岚苑婕馨瑗琰韵融园艺咏卿聪澜纯毓悦昭冰爽琬茗羽希欣飘育滢馥筠柔竹霭凝晓欢霄枫芸菲寒伊亚宜可姬舒影荔枝"
-    "丽阳妮宝贝初程梵罡恒鸿桦骅剑娇纪宽苛灵玛媚琪晴容睿烁堂唯威韦雯苇萱阅彦宇雨洋忠宗曼紫逸贤蝶菡绿蓝儿烟小立梓涵轩诺昊皓铭萌彤"
-    "沐奕煜熙俐敏凯锋鑫少卫兵三四五六"
+    "三义乐五亚亨仪伊伦俐保元先光克全六兴冰凌凝凡剑剛力功勤占卫厚友发可启和咏唯善喜四坚垚堂士天奇奎奕妮妹姝姣姬娅娇"
+    "娣娴婕婧婵媚媛学宝宽富寒少尧山岚巧希广庆康弘彦彩彪念恒恬悠悦才扬振敬新旺昊昕星昭晓晗曦曼有朋朗朵東松枫柯柱栋树"
+    "根桐桦梁梓梦梵棋森楷榕毅毓民江沐沛泰泽洲润淇淼清渊满滢滨澜濛灵灿炎炜烁烨焱然煜熙爱爽猛玛玮环珂琛琦琨琪琬琰琼瑄"
+    "瑗瑶瑾璇璟璧甜生皓盛眉真福立笑筠紫纪纯绍维群翠聪胜腾舒舜航艺苇苑若茂茜荷莎莲莺菁菊菡菱萌蓓蕊薇蝶裕诚诺谦贝贞贤"
+    "贵軍轩达进逸邦钧铭锁锋锦雁霄震露青韦韵顺风馥馨驰骅骏魁鸣鸿黛"
 )
+"""Frequent in given names. Those of Faker's names are added to them."""
 WORD_ENDING = re.compile(
     "[色级級部区區市省县縣镇鎮乡鄉村店厂廠业業品类類型式卡期度性费費税稅率额額款贷貸险險房车車机機器酒茶奶油肉菜果汤湯面饭飯鱼魚"
     "病症炎科系院校族语語币幣券股装裝鞋包线線站路街州组組队隊班层層等档檔端版户戶客员員者师師职職否无無他它知常效败敗过過付价價岁歲季]$"
-    "|^[周週][一二三四五六日天末]$|^[华華][东東南西北中]$|^[是否有男女]$|^[本个個][人科]$|^配偶$|^高中$|^成功$|^[黄黃白][金银銀]$"
+    "|^[周週][一二三四五六日天末]$|^[华華][东東南西北中]$|^[是否有男女]$"
 )
 """What ends the name of a thing, and hardly ever that of a person."""
+WORDS_LIKE_NAMES = frozenset(WORD.findall("本人 个人 本科 配偶 高中 成功 黄金 白金 白银 李子 杨梅 陈皮 李宁 小雨 小雪 小米 小康"))
+KOREAN = re.compile("[김이박최정강조윤장임한오서신권황안송류홍] ?[가-힣]{2}(?<![시구군도동점팀부])")
 FORM_OF_ADDRESS = re.compile(
     "(.{1,4}?)(?:先生|女士|小姐|太太|夫人|阿姨|老[师師板闆]|[医醫][生师師]|大夫|[护護]士|[经經]理|主任|主管|[师師]傅|同[学學志]|教授"
     "|律[师師]|[会會][计計]|[店校院科处局]长|[总總工姐哥叔姨]|某{1,2}|[*×xX]{1,2}.?)"
@@ -98,11 +103,12 @@ TRANSCRIBED = re.compile(r"[\u3400-\u9fff]{2,6}·[\u3400-\u9fff]{2,6}")
 def are_names(labels: Sequence[str], *, of_things: bool = False) -> bool:
     """Judge distinct labels. `of_things`: the header says that they are places, brands or the like."""
     found = Counter(map(likeness, labels))
-    total, sure = len(labels), found[Likeness.SURE]
-    likely = sure + found[Likeness.LIKELY]
+    total = len(labels)
+    full = found[Likeness.SURE] + found[Likeness.FULL]
+    likely = full + found[Likeness.LIKELY]
     if of_things:
-        return sure > 1 and sure >= AGAINST_HEADER_SHARE * total
-    if sure >= SURE_SHARE * total:
+        return full > 1 and min(likely, 2 * full) >= AGAINST_HEADER_SHARE * total
+    if found[Likeness.SURE] >= SURE_SHARE * total or full >= max(min(2, total), FULL_SHARE * total):
         return True
     if likely < min(2, total) and not (likely and likely + found[Likeness.POSSIBLE] == total > 2):
         return False
@@ -112,6 +118,8 @@ def are_names(labels: Sequence[str], *, of_things: bool = False) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def likeness(label: str) -> Likeness:
+    if KOREAN.fullmatch(label):
+        return Likeness.LIKELY
     if label.isascii() or not HAN.search(label):
         return _spelled_likeness(label)
     if TRANSCRIBED.fullmatch(label):
@@ -124,6 +132,10 @@ def likeness(label: str) -> Likeness:
 def _chinese_likeness(label: str) -> Likeness:
     if len(label) > 6:
         return Likeness.UNKNOWN
+    if label in WORDS_LIKE_NAMES:
+        return Likeness.ORDINARY
+    if 2 < len(label) <= 5 and label[:2] in lexicon.japanese_surnames() and not WORD_ENDING.search(label):
+        return Likeness.FULL
     surnames = lexicon.chinese_surnames()
     if (addressed := FORM_OF_ADDRESS.fullmatch(label)) and (label[0] in surnames or COMPOUND_SURNAMES.match(label)):
         who = addressed[1]
@@ -134,7 +146,7 @@ def _chinese_likeness(label: str) -> Likeness:
     if len(label) == 2 and label[0] in "小老阿":
         if label[1] in COMMON_SURNAMES:
             return Likeness.SURE if label[1] in PLAIN_SURNAMES else Likeness.LIKELY
-        if label[1] in GIVEN_CHARACTERS:
+        if label[1] in _given_characters():
             return Likeness.LIKELY
     found = _surname_and_given(label, surnames)
     if found > Likeness.UNKNOWN and label in lexicon.chinese_places():
@@ -150,18 +162,19 @@ def _surname_and_given(label: str, surnames: frozenset[str]) -> Likeness:
     if len(label) == 2 and label in lexicon.chinese_given_names() and label[0] not in COMMON_SURNAMES:
         return Likeness.LIKELY
     if len(given) > 2 or not (compound or label[0] in surnames):
-        return Likeness.POSSIBLE if len(label) == 2 and GIVEN_CHARACTERS.issuperset(label) else Likeness.UNKNOWN
+        return Likeness.POSSIBLE if len(label) == 2 and _given_characters().issuperset(label) else Likeness.UNKNOWN
     is_plain = bool(compound) or label[0] in PLAIN_SURNAMES
     if not given:
         return Likeness.LIKELY if is_plain else Likeness.POSSIBLE
     if not _given_characters().issuperset(given):
         return Likeness.LIKELY if is_plain else Likeness.POSSIBLE
     is_common = label[0] in COMMON_SURNAMES
-    if is_plain or given in lexicon.chinese_given_names() and len(given) == 2:
-        return Likeness.SURE
-    return (
-        Likeness.LIKELY if is_common or len(given) == 2 or given in lexicon.chinese_given_names() else Likeness.POSSIBLE
-    )
+    is_listed = given in lexicon.chinese_given_names()
+    if is_plain or (is_listed and len(given) == 2):
+        return Likeness.SURE if len(label) > 2 else Likeness.FULL
+    if is_common and len(given) == 2:
+        return Likeness.FULL
+    return Likeness.LIKELY if is_common or is_listed or len(given) == 2 else Likeness.POSSIBLE
 
 
 @lru_cache(maxsize=1)
@@ -184,12 +197,12 @@ def _spelled_likeness(label: str) -> Likeness:
     parts = [word for word in long if word not in TITLES]
     each = [_word_likeness(word) for word in parts]
     if parts and len(parts) < len(long) and max(each) > Likeness.ORDINARY and (words[0] in TITLES or "," in label):
-        return Likeness.SURE
+        return Likeness.SURE if max(each) > Likeness.UNKNOWN or "." in label else Likeness.LIKELY
     if not parts or max(each) == Likeness.ORDINARY:
         return Likeness.ORDINARY
     if len(parts) == 1:
-        if len(long) < len(words) and INITIAL_AND_WORD.fullmatch(label):
-            return Likeness(min(each[0] + 1, Likeness.SURE))
+        if INITIAL_AND_WORD.fullmatch(label):
+            return Likeness(each[0] + 1)
         return each[0]
     if NOT_PEOPLE.intersection(parts[:1] if parts[-1] == "west" else parts):
         return Likeness.UNKNOWN
@@ -203,10 +216,10 @@ def _full_name_likeness(parts: list[str], each: list[Likeness], is_inverted: boo
         return Likeness.POSSIBLE if parts[0] in common_given else Likeness.UNKNOWN
     for first, last in ((0, -1), (1, 0), (-1, 0)):
         if parts[first] in given and parts[last] in surnames:
-            if parts[first] in common_given and parts[last] in common_surnames:
+            if parts[first] in common_given and (parts[last] in common_surnames or each[last] == Likeness.LIKELY):
                 return Likeness.SURE
             if Likeness.LIKELY in (each[first], each[last]):
-                return Likeness.SURE if min(each[first], each[last]) == Likeness.LIKELY else Likeness.LIKELY
+                return Likeness.FULL if min(each[first], each[last]) == Likeness.LIKELY else Likeness.LIKELY
     if max(each) == Likeness.LIKELY or parts[1 if is_inverted else 0] in common_given:
         return Likeness.LIKELY
     return max(each)
