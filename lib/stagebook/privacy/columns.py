@@ -30,6 +30,10 @@ LEAST_SERIAL = 1e4
 """Whole numbers under a header such as `account` or `patient` are counts below this."""
 LEAST_UNNAMED_SERIAL = 1e5
 """And so are those below this, where the header says nothing."""
+CARD_NUMBERS = (1e10, 1e19)
+"""A card has 12 to 19 digits, of which the first may be a zero."""
+CHECKED_SHARE = 0.8
+"""Of the numbers, that must have a card's check digit. One in ten has it by chance."""
 EXACT_DECIMALS = 4
 """A degree to this many decimals is a position to 11 metres: one house."""
 
@@ -153,14 +157,16 @@ def _number_reason(words: str, numbers: np.ndarray) -> str | None:
         return None
     if headers.BIRTH.search(words):
         return "births"
-    if are_phones(words, numbers):
+    if are_phones(words, numbers, in_doubt=True):
         return "phones"
+    if _are_cards(words, numbers):
+        return "accounts"
     if not _are_serials(words, numbers, LEAST_SERIAL):
         return None
     for reason, header in [*headers.DETAILS.items(), ("people", headers.PERSON), ("id", headers.IDENTIFIER)]:
         if header.search(words):
             return reason
-    return "accounts" if _are_cards(numbers) else None
+    return None
 
 
 def _are_serials(words: str, numbers: np.ndarray, least: float) -> bool:
@@ -173,14 +179,16 @@ def _are_serials(words: str, numbers: np.ndarray, least: float) -> bool:
     return bool(np.mean(numbers % 100 == 0) < 0.5)
 
 
-def _are_cards(numbers: np.ndarray) -> bool:
-    """Longer than any count, or of a card's length with its check digit."""
-    if not 1e12 <= numbers.min() < 1e19:
+def _are_cards(words: str, numbers: np.ndarray) -> bool:
+    """Whole numbers of a card's length that have its check digit, or of one width and too long to be checked."""
+    if numbers.min() < CARD_NUMBERS[0] or numbers.max() >= CARD_NUMBERS[1] or (numbers % 1 > 0).any():
         return False
     from stdnum import luhn
 
-    judged = np.unique(numbers)[:JUDGED_LABELS]
-    return bool(judged[0] >= 1e15) or (len(judged) > 1 and fmean(luhn.is_valid(str(int(n))) for n in judged) > 0.8)
+    exact = np.unique(numbers[numbers < 2**53])[:JUDGED_LABELS]
+    if not len(exact):
+        return _are_serials(words, numbers, LEAST_SERIAL)
+    return fmean(luhn.is_valid(str(int(number))) for number in exact) > CHECKED_SHARE
 
 
 def _may_be_people(words: str, reason: str) -> bool:

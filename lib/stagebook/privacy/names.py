@@ -33,6 +33,8 @@ FULL_SHARE = 0.1
 """And so do this many full names, if there are several."""
 LIKELY_SHARE = 0.5
 """Of the labels, for names that could be something else. Brands and towns are often named after people."""
+FEW_LABELS = 4
+"""Among so few, one name beside others that no list knows is enough."""
 MANY_LABELS = 15
 LIKELY_SHARE_OF_MANY = 0.35
 """Chance matters less among many labels, and no list knows most of the world's surnames."""
@@ -89,7 +91,9 @@ WORD_ENDING = re.compile(
     "|^[周週][一二三四五六日天末]$|^[华華][东東南西北中]$|^[是否有男女]$"
 )
 """What ends the name of a thing, and hardly ever that of a person."""
-WORDS_LIKE_NAMES = frozenset(WORD.findall("本人 个人 本科 配偶 高中 成功 黄金 白金 白银 李子 杨梅 陈皮 李宁 小雨 小雪 小米 小康"))
+WORDS_LIKE_NAMES = frozenset(
+    WORD.findall("本人 个人 本科 配偶 高中 成功 黄金 白金 白银 李子 杨梅 陈皮 李宁 小雨 小雪 小米 小康")
+)
 KOREAN = re.compile("[김이박최정강조윤장임한오서신권황안송류홍] ?[가-힣]{2}(?<![시구군도동점팀부])")
 FORM_OF_ADDRESS = re.compile(
     "(.{1,4}?)(?:先生|女士|小姐|太太|夫人|阿姨|老[师師板闆]|[医醫][生师師]|大夫|[护護]士|[经經]理|主任|主管|[师師]傅|同[学學志]|教授"
@@ -107,11 +111,12 @@ def are_names(labels: Sequence[str], *, of_things: bool = False) -> bool:
     full = found[Likeness.SURE] + found[Likeness.FULL]
     likely = full + found[Likeness.LIKELY]
     if of_things:
-        return full > 1 and min(likely, 2 * full) >= AGAINST_HEADER_SHARE * total
+        return total > 1 and min(likely, 2 * full) >= AGAINST_HEADER_SHARE * total
     if found[Likeness.SURE] >= SURE_SHARE * total or full >= max(min(2, total), FULL_SHARE * total):
         return True
-    if likely < min(2, total) and not (likely and likely + found[Likeness.POSSIBLE] == total > 2):
-        return False
+    if likely < min(2, total):  # one name is chance, unless nothing beside it speaks against it
+        doubts = found[Likeness.ORDINARY] + (0 if full else found[Likeness.UNKNOWN])
+        return likely == 1 and 2 < total <= FEW_LABELS and not doubts
     evidence = likely + min(found[Likeness.POSSIBLE], 2 * likely) / 2 - found[Likeness.ORDINARY] / 2
     return evidence >= total * (LIKELY_SHARE_OF_MANY if total >= MANY_LABELS else LIKELY_SHARE)
 
@@ -220,8 +225,9 @@ def _full_name_likeness(parts: list[str], each: list[Likeness], is_inverted: boo
                 return Likeness.SURE
             if Likeness.LIKELY in (each[first], each[last]):
                 return Likeness.FULL if min(each[first], each[last]) == Likeness.LIKELY else Likeness.LIKELY
-    if max(each) == Likeness.LIKELY or parts[1 if is_inverted else 0] in common_given:
-        return Likeness.LIKELY
+    first = 1 if is_inverted else 0
+    if parts[first] in common_given:
+        return Likeness.FULL if each[first] == Likeness.LIKELY else Likeness.LIKELY
     return max(each)
 
 
@@ -233,9 +239,16 @@ def _word_likeness(word: str) -> Likeness:
         return Likeness.POSSIBLE if is_common else Likeness.ORDINARY
     if word in lexicon.given_names() or word in lexicon.surnames() or word in lexicon.pinyin_surnames():
         return Likeness.LIKELY if len(word) > 3 or (is_common and len(word) == 3) else Likeness.POSSIBLE
-    if len(word) > 4 and (JOINED_PINYIN.fullmatch(word) or word[1:] in lexicon.commonest_names()[1]):  # also `jsmith`
-        return Likeness.LIKELY
-    return Likeness.UNKNOWN
+    return Likeness.LIKELY if len(word) > 4 and _is_joined_name(word) else Likeness.UNKNOWN
+
+
+def _is_joined_name(word: str) -> bool:
+    """`zhangwei`, `jsmith`, `annameyer` or `meyeranna`."""
+    given, surnames = lexicon.commonest_names()
+    if JOINED_PINYIN.fullmatch(word) or (len(word) > 5 and word[1:] in surnames):
+        return True
+    halves = ((word[:cut], word[cut:]) for cut in range(3, len(word) - 2))
+    return any((one in given and other in surnames) or (one in surnames and other in given) for one, other in halves)
 
 
 def _is_pinyin(words: list[str]) -> bool:

@@ -76,13 +76,16 @@ NUMBERED = (
     ),
     Shape(
         "addresses",
-        rf"(?im)\b\d{{1,5}}[a-z]?,? (?!wheel|lane|way)(?:[\w.'-]+ ){{1,3}}(?:{STREET})\b|\b(?:apt|suite|flat|p\.? ?o\.? box)\.? #?\d|, [a-z]{{2}} \d{{5}}\b",
+        rf"(?im)\b\d{{1,5}}[a-z]?,? (?!wheel|lane|way)(?:[\w.'-]+ ){{1,3}}(?:{STREET})\b|\b(?:apt|suite|flat|p\.? ?o\.? box)\.? #?\d|, [a-z]{{2}} \d{{5}}\b|, [a-z]{{1,2}}\d[a-z\d]? \d[a-z]{{2}}$",
     ),
     Shape(
         "addresses",
         r"(?i)(?:stra(?:ss|ß)e|str\.|weg|gasse|platz|allee|ring|damm|straat|laan|gatan|vej) \d|\d,? (?:rue|avenue|boulevard|chemin|all[ée]e|impasse) |\b(?:via|viale|piazza|calle|avenida|rua|ulica|ul\.) [^\d\n]{3,40}\d",
     ),
-    Shape("addresses", r"(?:小区|花园|公寓|大厦|新村|苑|[路街村]).{0,8}\d+ ?[栋棟幢座室号號组](?![线線店])"),
+    Shape(
+        "addresses",
+        r"(?:小区|花园|公寓|大厦|新村|苑|[路街村]).{0,8}\d+ ?[栋棟幢座室号號组](?![线線店])|[市县縣区區].{1,12}[路街巷村].{0,8}\d",
+    ),
     Shape(
         "devices", r"(?<![\w.])(?=[\d.]*\d\d)(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)(?![\w.])"
     ),

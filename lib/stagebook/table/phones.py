@@ -17,20 +17,25 @@ AMOUNT_NAME = re.compile(
     r"|[额額价價费費]|收入|营收|營收|利润|资产|负债|市值|产值|总值|成本|支出|工资|薪|[数销产流]量|人口|元$"
 )
 
-PLANS = {"CN": (13e9, 20e9), "US": (2e9, 1e10), "GB": (7e9, 8e9), "IN": (6e9, 1e10), None: (1e10, 1e14)}
+PLANS = {"CN": (13e9, 20e9), "US": (2e9, 1e10), None: (1e10, 1e14)}
 """Where the mobile numbers of a numbering plan lie, read as amounts. Those of `None` begin with their country's code."""
+LOOSE_PLANS = {"GB": (7e9, 8e9), "IN": (6e9, 1e10)}
+"""Nearly all of these ranges are in use, so a fit is a reason to hide a column, but not to stop counting with it."""
 LEAST_PHONE = 1e5
 """A telephone number has at least six digits."""
-VALID_SHARE = 0.95
-"""Of the numbers, that must be in use in a plan. Amounts drawn from the range of Chinese mobiles reach about 0.8."""
-JUDGED_NUMBERS = 120
+VALID_SHARE = 0.9
+"""Of the numbers, that must be in use in a plan. Amounts drawn from the range of Chinese mobiles reach 0.75."""
+JUDGED_NUMBERS = 200
 """Enough to tell those two shares apart."""
 FEWEST_AGAINST_NAME = 30
 """So many valid numbers, from all over a plan's range, outweigh a header such as `revenue`."""
 
 
-def are_phones(words: str, numbers: np.ndarray, *, signed: bool = False) -> bool:
-    """Whether numbers under a header of these `words` are telephone numbers. `signed`: they were written with a plus."""
+def are_phones(words: str, numbers: np.ndarray, *, signed: bool = False, in_doubt: bool = False) -> bool:
+    """Whether numbers under a header of these `words` are telephone numbers.
+
+    `signed` says that they were written with a plus. `in_doubt` also tries the plans that amounts can fit by chance.
+    """
     if not np.fmax.reduce(numbers, initial=0) >= LEAST_PHONE:
         return False
     is_amount = bool(AMOUNT_NAME.search(words))
@@ -45,11 +50,11 @@ def are_phones(words: str, numbers: np.ndarray, *, signed: bool = False) -> bool
     distinct = np.sort(pd.unique(numbers))
     if signed and np.mean([_is_possible(int(number)) for number in _spread(distinct)]) >= 0.5:
         return True
-    return any(_fit_plan(distinct, region, is_amount) for region in PLANS)
+    plans = {**PLANS, **LOOSE_PLANS} if in_doubt else PLANS
+    return any(_fit_plan(distinct, region, *ends, is_amount) for region, ends in plans.items())
 
 
-def _fit_plan(distinct: np.ndarray, region: str | None, is_amount: bool) -> bool:
-    low, high = PLANS[region]
+def _fit_plan(distinct: np.ndarray, region: str | None, low: float, high: float, is_amount: bool) -> bool:
     inside = distinct[(distinct >= low) & (distinct < high)]
     # Amounts spill over the ends of the range. What else a column of phones holds, such as landlines, lies far off.
     near = ((distinct >= low / 2) & (distinct < high * 2)).sum()
