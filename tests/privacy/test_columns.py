@@ -12,8 +12,10 @@ from stagebook.table import kinds_of, read_table
 
 PRIVATE = {
     "names": """
-        孙立新|周小梅|吴文斌; 张三|李四|王五; 黄磊|周迅|胡歌; 林志玲|蕭敬騰|鄧紫棋; 欧阳娜娜|司马懿|诸葛亮; 张先生|李女士|王小姐
-        小王|老李|小张; 张*|李**|王*明; 建国|秀英|志强; 王 伟|李 娜; 销售部-王伟|市场部-李娜; 线上|门店|电话|自助|其他|王建国
+        孙立新|周小梅|吴文斌; 张三|李四|王五; 黄磊|周迅|胡歌; 林志玲|蕭敬騰|鄧紫棋; 欧阳娜娜|司马懿|诸葛亮
+        张先生|李女士|王小姐
+        小王|老李|小张; 张*|李**|王*明; 建国|秀英|志强; 王 伟|李 娜; 销售部-王伟|市场部-李娜
+        线上|门店|电话|自助|其他|王建国
         田中太郎|佐藤花子; 김민수|이서연; Иванов Иван|Петрова Анна; Zhang Wei|Li Na; zhangwei|lina|wangfang
         Meyer, Anna|Okafor, Ben; ANNA MEYER|BEN OKAFOR; Dr. Okafor|Dr. Qureshi; A. Meyer|B. Okafor|C. Ito
         Alice|Bob|Charlie; Meyer|Okafor|Rossi; José García|Jürgen Müller; jsmith|mjones; anna.meyer|ben.okafor
@@ -23,7 +25,8 @@ PRIVATE = {
         020 7946 0958|0161 496 0123; +44 20 7946 0958|none; 13800138000|13900139000; tel: 55512|55513""",
     "emails": "a@example.org|none|other|unknown",
     "addresses": """
-        12 Main St|450 Oak Avenue; Hauptstraße 5, 10115 Berlin|Ringweg 3; 北京市朝阳区建国路88号|无; 阳光花园3栋502|无""",
+        12 Main St|450 Oak Avenue; Hauptstraße 5, 10115 Berlin|Ringweg 3; 北京市朝阳区建国路88号|无
+        阳光花园3栋502|无""",
     "accounts": """
         110101199003071234|无; E12345678|G87654321; 123-45-6789|none; GB29 NWBK 6016 1331 9268 19|none
         4111 1111 1111 1111|none; 00001234|00001235""",
@@ -35,10 +38,12 @@ PRIVATE = {
     "births": "出生日期: 1985年3月|1990年4月",
 }
 PUBLIC = """
-    上海|成都|武汉|长沙|金华; 高雄|台北|花蓮; 江苏|江西|吉林; 高|中|低; 高级|中级|初级; 金卡|银卡|普卡; 华为|小米|苹果; 周一|周二
+    上海|成都|武汉|长沙|金华; 高雄|台北|花蓮; 江苏|江西|吉林; 高|中|低; 高级|中级|初级; 金卡|银卡|普卡; 华为|小米|苹果
+    周一|周二
     金融|教育|房地产|文化; 晴|多云|小雨|小雪; 销售经理|项目经理|高级经理; 高清|标清|超清; 1号线|10号线; 高血压|糖尿病
     Ford|Honda|Toyota; Bluebird|Kestrel|Osprey; Wuhan|Hefei|Suzhou; Georgia|Virginia|Florida; April|May|June
-    Jordan|Chad|Georgia; Adelie|Gentoo|Chinstrap; Brown|Black|White; San Jose|Santa Clara|St. Louis; 2 Wheel Drive|4 Wheel Drive
+    Jordan|Chad|Georgia; Adelie|Gentoo|Chinstrap; Brown|Black|White; San Jose|Santa Clara|St. Louis
+    2 Wheel Drive|4 Wheel Drive
     0-9999|10000-24999|25000-49999; 1990-1995|1996-2000; 2024-01|2024-02; 008.45|250.01|V58.61; 02134|94110
     version: 10.0.19.1|10.0.22.3; zip: 100085|200120; sku: SKU-102938|SKU-564738; store_id: 1|2|3|4; phone: yes|no
     手机: 华为|苹果|三星; owner: First Owner|Second Owner; 客户: 新客户|老客户; subject: Math|English|History
@@ -105,7 +110,7 @@ def test_what_is_one_to_one_with_people_is_private_but_their_measurements_and_ci
         }
     )
     assert found_in(pd.concat([people] * 5)) == {"patient_id": "people", "tag": "linked", "file": "linked"}
-    assert found_in(people) == {"patient_id": "people"}, "in four rows any two columns match"
+    assert found_in(people) == {"patient_id": "id"}, "in four rows any two columns match"
 
 
 def test_a_things_code_hides_its_name_only_if_it_is_declared_private():

@@ -4,20 +4,23 @@ import re
 
 ROLES = (
     r"patient|subject|participant|respondent|person|individual|customer|cust|client|user|member|subscriber|employee|emp"
-    r"|staff|worker|student|pupil|teacher|instructor|tutor|doctor|physician|surgeon|nurse|therapist|(?<!user )agent|broker|rep"
+    r"|staff|worker|student|pupil|teacher|instructor|tutor|doctor|physician"
+    r"|surgeon|nurse|therapist|(?<!user )agent|broker|rep"
     r"|sales ?(?:person|man|rep)|manager|supervisor|owner|author|reviewer|rater|interviewer|judge|driver|rider|courier"
     r"|passenger|guest|host|tenant|landlord|borrower|applicant|candidate|buyer|seller|payer|payee|sender|recipient"
     r"|beneficiary|(?:card|account|policy) ?holder|assignee|reporter|cashier|clerk|technician|advis[eo]r|officer|player"
     r"|athlete|coach|donor|voter|contact|spouse|father|mother|guardian|child|household|victim|defendant"
 )
 CHINESE_ROLES = (
-    r"(?<![法成工无军])人|[员員]|者|[师師]|客[户戶]|[顾顧]客|用[户戶]|[员員]工|[学學]生|考生|[医醫]生|[护護]士|[经經]理|主管|主任|司[机機]"
+    r"(?<![法成工无军])人|[员員]|者|[师師]|客[户戶]|[顾顧]客|用[户戶]|[员員]工"
+    r"|[学學]生|考生|[医醫]生|[护護]士|[经經]理|主管|主任|司[机機]"
     r"|[骑选]手|[业车户店]主|店长|家长|家属|房东|租客|乘客|旅客|客服|顾问|[买卖][家方]|[借贷付收]款方|法人|主播"
 )
 NUMBER = r"id|no|nr|num|number|code|key|ref|#"
 
 PERSON = re.compile(
-    rf"(^| )({ROLES})( ?(name|{NUMBER}))?( ?\d)?$|^(name|names|who)( ?\d)?$|ed (by|to)$|^(id|name) (of )?(the )?({ROLES})$"
+    rf"(^| )({ROLES})( ?(name|{NUMBER}))?( ?\d)?$|^(name|names|who)( ?\d)?$"
+    rf"|ed (by|to)$|^(id|name) (of )?(the )?({ROLES})$"
     rf"|({CHINESE_ROLES})( ?id|名[称稱]?|[编編代]?[号號]|[编編代][码碼])?$"
 )
 """The column says who, or else which sort of person: `owner` may hold names, or yes and no."""
@@ -40,7 +43,8 @@ DETAILS = {
     ),
     "addresses": re.compile(r"(^| )(address|addr|adresse|anschrift|street)( line)?( ?\d)?$|[地住]址$|门牌号?$"),
     "handles": re.compile(
-        r"(^| )(user ?name|login( name)?|screen ?name|handle|we ?chat|skype|twitter|open ?id|qq)$|(微信|qq)号?$|[账帐]户名|网名"
+        r"(^| )(user ?name|login( name)?|screen ?name|handle|we ?chat"
+        r"|skype|twitter|open ?id|qq)$|(微信|qq)号?$|[账帐]户名|网名"
     ),
     "secrets": re.compile(
         r"(^| )(password|passwd|pwd|secret|token|(api|access|secret) ?key|cookie|cvv|pin)( hash)?$|密[码碼钥]|令牌|口令"
@@ -49,23 +53,31 @@ DETAILS = {
         r"(^| )((licen[cs]e|number) plate|plate (no|number)|registration|vin)( no| number)?$|[车車]牌|车架号"
     ),
     "accounts": re.compile(
-        r"(^| )(ssn|social security|passport|iban|mrn|nhs|nino|cpf|aadhaar|(national|tax) id|id card|licen[cs]e|account|acct?"
+        r"(^| )(ssn|social security|passport|iban|mrn|nhs|nino|cpf|aadhaar"
+        r"|(national|tax) id|id card|licen[cs]e|account|acct?"
         rf"|(credit |bank )?card|policy|medical record)( ?({NUMBER}))?$"
-        r"|(身份[证證]|[证證]件|[护護]照|[银銀]行卡|[账帐帳][户戶])([号號][码碼]?)?$|([账帐帳卡工学學]|病[历案]|住院|门诊|社保|保单)[号號]$"
+        r"|(身份[证證]|[证證]件|[护護]照|[银銀]行卡|[账帐帳][户戶])([号號][码碼]?)?$"
+        r"|([账帐帳卡工学學]|病[历案]|住院|门诊|社保|保单)[号號]$"
     ),
 }
 """Headers of personal details. They also head flags and types, such as whether there is an e-mail address."""
 
 THING = re.compile(
-    r"(^| )(city|town|village|county|counties|state|province|region|district|borough|neighbou?rhood|country|nation(ality)?"
+    r"(^| )(city|town|village|county|counties|state|province|region"
+    r"|district|borough|neighbou?rhood|country|nation(ality)?"
     r"|continent|area|zone|location|place|site|station|airport|port|origin|dest(ination)?|island|river|lake|park|zip"
-    r"|zip ?code|post(al)? ?code|fips|brand|make|manufacturer|model|product|item|sku|article|part|drug|company|firm|carrier"
-    r"|airline|bank|store|shop|branch|warehouse|plant|school|college|university|hospital|team|club|league|department|dept"
+    r"|zip ?code|post(al)? ?code|fips|brand|make|manufacturer|model"
+    r"|product|item|sku|article|part|drug|company|firm|carrier"
+    r"|airline|bank|store|shop|branch|warehouse|plant|school|college"
+    r"|university|hospital|team|club|league|department|dept"
     r"|division|species|genus|breed|variety|colou?r|type|kind|class|category|group|cluster|segment|level|grade|status"
-    r"|channel|campaign|plan|course|job|occupation|industry|sector|language|currency|month|day|year|period|version|event"
+    r"|channel|campaign|plan|course|job|occupation|industry|sector"
+    r"|language|currency|month|day|year|period|version|event"
     rf"|diagnosis|icd|storm|hurricane|game|movie|film|book|song|food|question|treatment)s?( ?(name|{NUMBER}))?( ?\d+)?$"
-    r"|(城市|省份?|市|[地片城]?[区區]|[区區]域|[县縣]|[国國]家?|地[点點]|籍贯|[产產][地品]|站点?|[邮郵][编編]|品牌|[厂廠][商家]|[车車][型系]|型[号號]"
-    r"|商品|物料|货品|药品|公司|[银銀]行|[门門]店|店[铺鋪]|[仓倉][库庫]|[学學]校|[医醫]院|部[门門]|科室|品[种種类]|[颜顏]色|[类類][型别別目]?"
+    r"|(城市|省份?|市|[地片城]?[区區]|[区區]域|[县縣]|[国國]家?|地[点點]|籍贯"
+    r"|[产產][地品]|站点?|[邮郵][编編]|品牌|[厂廠][商家]|[车車][型系]|型[号號]"
+    r"|商品|物料|货品|药品|公司|[银銀]行|[门門]店|店[铺鋪]|[仓倉][库庫]|[学學]校"
+    r"|[医醫]院|部[门門]|科室|品[种種类]|[颜顏]色|[类類][型别別目]?"
     r"|等[级級]|[状狀][态態]|渠道|[课課]程|[职職岗][位业業]|行[业業]|版本|[诊診][断斷]|小区|商圈|板块|楼盘)"
     r"( ?id|名[称稱字]?|[编編代][号號码碼])?$"
 )

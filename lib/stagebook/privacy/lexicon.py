@@ -10,10 +10,10 @@ from functools import cache
 from importlib import import_module, resources
 from typing import Any
 
-NAME_LOCALES = (
-    "en en_US en_GB en_IE en_NZ en_IN en_PK de_DE de_AT de_CH fr_FR fr_CA nl_NL es_ES es_MX es_CO pt_BR it_IT sv_SE "
-    "da_DK no_NO fi_FI pl_PL cs_CZ hu_HU hr_HR ro_RO tr_TR id_ID ru_RU ja_JP en_KE en_NG yo_NG ar_AA"
-)
+NAME_LOCALES = """
+en en_US en_GB en_IE en_NZ en_IN en_PK de_DE de_AT de_CH fr_FR fr_CA nl_NL es_ES es_MX es_CO pt_BR it_IT sv_SE da_DK
+no_NO fi_FI pl_PL cs_CZ hu_HU hr_HR ro_RO tr_TR id_ID ru_RU ja_JP en_KE en_NG yo_NG ar_AA
+"""
 ACCENTS = re.compile(r"[\u0300-\u036f'’]")
 WORD = re.compile(r"[^\W\d_]+")
 

@@ -43,11 +43,13 @@ AGAINST_HEADER_SHARE = 0.6
 LONGEST_NAME = 6
 """In words."""
 
-TITLES = frozenset("mr mrs ms miss mx dr prof sir dame rev herr frau mme mlle sr sra dott".split())
-PARTICLES = frozenset("van von der den de del della di da dos du la le bin binti el jr ii iii md phd".split())
+TITLES = frozenset(WORD.findall("mr mrs ms miss mx dr prof sir dame rev herr frau mme mlle sr sra dott"))
+PARTICLES = frozenset(WORD.findall("van von der den de del della di da dos du la le bin binti el jr ii iii md phd"))
 NOT_PEOPLE = frozenset(
-    "inc ltd llc co corp gmbh plc company group bank university college school hospital airport county city san santa "
-    "santo sao saint st fort port mount lake los las new north south east west island islands river valley beach".split()
+    WORD.findall(
+        "inc ltd llc co corp gmbh plc company group bank university college school hospital airport county city san "
+        "santa santo sao saint st fort port mount lake los las new north south east west island river valley beach"
+    )
 )
 INITIAL_AND_WORD = re.compile(r"([A-Z]\. ?){1,3}[A-Z][\w'-]{2,}|[A-Z][\w'-]{2,},? ([A-Z]\. ?){1,3}")
 WORD_COMMA_WORD = re.compile(r"[^\W\d][^,\d]+, ?[^\W\d][^,\d]+")

@@ -18,7 +18,7 @@ AMOUNT_NAME = re.compile(
 )
 
 PLANS = {"CN": (13e9, 20e9), "US": (2e9, 1e10), None: (1e10, 1e14)}
-"""Where the mobile numbers of a numbering plan lie, read as amounts. Those of `None` begin with their country's code."""
+"""Where the mobile numbers of a numbering plan lie, read as amounts. Under `None` they have a country's code."""
 LOOSE_PLANS = {"GB": (7e9, 8e9), "IN": (6e9, 1e10)}
 """Nearly all of these ranges are in use, so a fit is a reason to hide a column, but not to stop counting with it."""
 LEAST_PHONE = 1e5
