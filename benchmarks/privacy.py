@@ -29,10 +29,19 @@ REPORTED = 400
 SIZES = (3, 30, 300)
 DRAWS = 40
 
-PEOPLE = frozenset(
-    """
-    """.split()
-)
+PEOPLE = """
+AER/ResumeNames/name DAAG/tinting/id Ecdat/Cracker/id Ecdat/Ketchup/Ketchup.id Ecdat/Tuna/Tuna.id
+Ecdat/USGDPpresidents/executive Ecdat/Yogurt/id HistData/Langren.all/Author HistData/Langren.all/Name
+HistData/OldMaps/name MASS/bacteria/ID Stat2Data/AudioVisual/Subject Stat2Data/CavsShooting/Player
+Stat2Data/Contraceptives/ID Stat2Data/Kershaw/Batter Stat2Data/MusicTime/Subject Stat2Data/SampleFG/FirstName
+Stat2Data/SampleFG/LastName Stat2Data/SampleFG/PlayerID Stat2Data/VisualVerbal/Subject Stat2Data/WordMemory/Subject
+Stat2Data/Wrinkle/Participant carData/Blackmore/subject carData/Greene/judge carData/KosteckiDillon/id
+carData/OBrienKaiserLong/id dragracer/rpdr_contep/contestant dragracer/rpdr_ep/bottom3 dragracer/rpdr_ep/eliminated2
+lme4/VerbAgg/id medicaldata/covid_testing/fake_first_name medicaldata/covid_testing/fake_last_name
+modeldata/hotel_rates/agent modeldata/tate_text/artist mosaicData/Marriage/bookpageID nlme/Orthodont/Subject
+nlme/Remifentanil/ID openintro/midterms_house/potus openintro/president/potus openintro/president/vpotus
+openintro/resume/firstname pscl/vote92/vote stevedata/fakeAPI/county vcdExtra/Donner/family
+"""
 """Category columns that name or number people, as package/table/column. Model-labelled."""
 
 REAL_NAMES = {
@@ -84,7 +93,7 @@ def count_hidden(tuning: bool, listing: bool) -> None:
         for name, kind in kinds.items():
             if kind in ("id", "text"):
                 continue
-            sort = "people" if f"{table}/{name}" in PEOPLE else kind
+            sort = "people" if f"{table}/{name}" in PEOPLE.split() else kind
             counts[sort] += 1
             counts[f"{sort} hidden"] += name in found
             if sort == "category":
@@ -92,12 +101,13 @@ def count_hidden(tuning: bool, listing: bool) -> None:
             if listing and (name in found) != (sort == "people"):
                 print(f"{table}/{name}", kind, found.get(name, "MISSED"), *frame[name].dropna().unique()[:3], sep=" | ")
     counts["unnamed"] = counts["category"]
-    print(f"{counts['tables']} tables\n\n| columns | all | hidden | share |\n| --- | --- | --- | --- |")
+    print(
+        f"{counts['tables']} tables, apart from {counts['people']} columns of people\n\n| columns | all | hidden | share |\n| --- | --- | --- | --- |"
+    )
     for sort, words in {
         "category": "ordinary categories",
         "unnamed": "the same, with the header `x`",
         "number": "numbers",
-        "people": "categories that name or number people",
     }.items():
         hidden = counts[f"{sort} hidden"]
         print(f"| {words} | {counts[sort]} | {hidden} | {hidden / max(counts[sort], 1):.1%} |")
@@ -112,7 +122,7 @@ def pools(tuning: bool) -> Iterator[tuple[str, list[str]]]:
         fake = Faker(locale)
         fake.seed_instance(int(tuning))
         make: Callable[[], str] = getattr(fake, method)
-        yield sort, sorted({make().replace("\n", ", ") for _ in range(1000)})
+        yield sort, sorted({make().replace("\n", ", ") for _ in range(600)})
 
 
 def recall(pool: list[str], size: int, folder: Path) -> str:

@@ -47,7 +47,7 @@ PUBLIC = """
     0-9999|10000-24999|25000-49999; 1990-1995|1996-2000; 2024-01|2024-02; 008.45|250.01|V58.61; 02134|94110
     version: 10.0.19.1|10.0.22.3; zip: 100085|200120; sku: SKU-102938|SKU-564738; store_id: 1|2|3|4; phone: yes|no
     手机: 华为|苹果|三星; owner: First Owner|Second Owner; 客户: 新客户|老客户; subject: Math|English|History
-    county: Adams|Jefferson|Monroe"""
+    county: Adams|Jefferson|Monroe; 1849-01-01|1849-01-02"""
 
 
 def cases(text):

@@ -23,10 +23,11 @@ low medium high mid mild moderate severe normal fair good poor ideal premium bas
 gold silver bronze platinum diamond ruby pearl jade amber urban rural suburban metro north south east west central
 northern southern eastern western spring summer autumn fall winter sunny rainy cloudy placebo control treated dead
 alive junior senior master bachelor doctor nurse asian hispanic latino caucasian african european american christian
-muslim jewish hindu catholic protestant alpha beta gamma delta sigma omega visa mastercard amex cash card debit online offline retail
-wholesale corporate consumer returning existing regular guest vip tenant renter private public math english physics
-chemistry biology oak pine maple birch ash elm cedar willow rose lily daisy iris violet olive cherry berry apple mango
-lemon ginger basil sage rice bean corn wheat barley robin wren jay finch hawk crane swift fox wolf lamb bass pike
+muslim jewish hindu catholic protestant alpha beta gamma delta sigma omega visa mastercard amex cash card debit online
+offline retail wholesale corporate consumer returning existing regular guest vip tenant renter private public math
+english physics chemistry biology oak pine maple birch ash elm cedar willow rose lily daisy iris violet olive cherry
+berry apple mango lemon ginger basil sage rice bean corn wheat barley robin wren jay finch hawk crane swift fox wolf
+lamb bass pike
 """
 """Common as labels, though many are also somebody's name."""
 BRANDS = """
