@@ -88,7 +88,7 @@ def _actions(log: Path) -> Iterator[dict[str, Any]]:
     start, files = max(whole, default=(-1, []))
     for file in files:
         with file.open("rb") as stream:
-            for batch in pq.ParquetFile(stream).iter_batches(columns=ACTIONS, use_threads=False):
+            for batch in pq.ParquetFile(stream, pre_buffer=False).iter_batches(columns=ACTIONS, use_threads=False):
                 yield from batch.to_pylist()
     for version in range(start + 1, max(commits, default=start) + 1):
         yield from (json.loads(line) for line in commits[version].read_bytes().splitlines() if line.strip())
