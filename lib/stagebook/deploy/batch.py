@@ -47,10 +47,10 @@ def score_batch(model: Model, source: Source | str, *, root: Path = Path()) -> B
         actuals = read_new_rows(source, truth.reading, root=root, optional=optional).frame
         return Batch(model, source.label(), Tally(len(actuals)), actuals, pd.DataFrame())
     beside = dict(truth.reading.columns) if truth else {}
-    reading = Reading(beside | dict(model.reading.only(model.features).columns), model.reading.separator)
+    reading = Reading(beside | dict(model.reading.around(model.features).columns), model.reading.separator)
     tally, sample = Tally(), _Sample()
     for partition in partitions_of(source, root):
-        for table in partition.chunks(reading, [name for name in beside if name not in model.features]):
+        for table in partition.chunks(reading, [name for name in beside if name not in model.inputs]):
             answers = model.answer(table)
             tally.add(Tally.of(model, table, answers))
             if truth and truth.target in table.frame:

@@ -50,7 +50,12 @@ class Model(Result):
     @cached_property
     def columns(self) -> Reading:
         """How the columns that it takes are read."""
-        return self.reading.only([*self.ids, *self.features])
+        return self.reading.around([*self.ids, *self.features])
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The `features` that new rows need. Reading makes the others, which hold limits' sides and remarks."""
+        return self.reading.sources(self.features)
 
     @cached_property
     def classes_(self) -> np.ndarray:
@@ -60,12 +65,12 @@ class Model(Result):
     @property
     def feature_names_in_(self) -> np.ndarray:
         """The columns that new rows need."""
-        return np.array(self.features, object)
+        return np.array(self.inputs, object)
 
     @property
     def n_features_in_(self) -> int:
         """How many columns new rows need."""
-        return len(self.features)
+        return len(self.inputs)
 
     @property
     def task(self) -> str:
@@ -219,7 +224,7 @@ class Model(Result):
         2
         """
         self.check_explainable()
-        table = rows if isinstance(rows, Table) else conform(rows, self.reading.only(self.features))
+        table = rows if isinstance(rows, Table) else conform(rows, self.reading.around(self.features))
         X = table.frame[list(self.features)]
         if not isinstance(rows, Table):
             X = X.set_axis(rows.index)
@@ -248,7 +253,8 @@ class Model(Result):
         """
         about = {
             "task": self.task,
-            "features": list(self.features),
+            "features": self.inputs,
+            "predictor_features": list(self.features),
             "ids": list(self.ids),
             "reading": self.columns.to_dict(),
             "training": self.training and self.training.to_dict(),
@@ -265,12 +271,13 @@ class Model(Result):
         """
         if not self.by_row:
             return "The model is saved, and the predict command writes its forecast."
-        return f"The model takes raw rows with {count(len(self.features), 'column')}: {names(self.features, 8)}."
+        return f"The model takes raw rows with {count(len(self.inputs), 'column')}: {names(self.inputs, 8)}."
 
     def _named(self, values: np.ndarray) -> pd.DataFrame:
-        if values.shape[1:] != (len(self.features),):
-            raise InputError(f"Give a DataFrame, or an array with these columns in order: {names(self.features, 8)}.")
-        return pd.DataFrame(values, columns=list(self.features))
+        for columns in (self.inputs, list(self.features)):
+            if values.shape[1:] == (len(columns),):
+                return pd.DataFrame(values, columns=columns)
+        raise InputError(f"Give a DataFrame, or an array with these columns in order: {names(self.inputs, 8)}.")
 
     def _answers(self, table: Table) -> pd.DataFrame:
         if not len(table.frame):
@@ -295,8 +302,9 @@ def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
     try:
         reading = Reading.from_dict(about["reading"])
         training = Training.from_dict(about["training"]) if about.get("training") else None
-        reading.only([*about["ids"], *about["features"]])
-        model = Model(contents.predictor, reading, about["features"], about["ids"], training, about["versions"])
+        features = about.get("predictor_features", about["features"])
+        reading.only([*about["ids"], *about["features"], *features])
+        model = Model(contents.predictor, reading, features, about["ids"], training, about["versions"])
         _check_answers(model, contents, file)
     except (KeyError, TypeError, ValueError) as error:
         raise archive.damaged(file) from error

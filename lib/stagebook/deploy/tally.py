@@ -11,7 +11,9 @@ from stagebook.deploy.model import Model
 from stagebook.display.words import listing, quoted
 from stagebook.drift.limits import count_outside
 from stagebook.table import Table
+from stagebook.table.reading import companion_name
 from stagebook.table.result import UNREADABLE
+from stagebook.table.values import LIMIT
 
 MOST_NEW_LABELS = 200
 
@@ -30,6 +32,8 @@ class Tally:
     """Per output, the sum of its differences from the training mean, and of their squares."""
     outside: Counter[str] = field(default_factory=Counter)
     """Per number column, the rows beyond its training limits."""
+    limits: Counter[str] = field(default_factory=Counter)
+    """Per number column, the values such as <5 whose side the model has no use for."""
 
     @classmethod
     def of(cls, model: Model, table: Table, answers: pd.DataFrame) -> Self:
@@ -43,6 +47,12 @@ class Tally:
         for change in table.changes:
             if change.what == UNREADABLE and change.column in model.reading.columns:
                 tally.unreadable[str(change.column)] += change.count
+            if (
+                change.what == LIMIT
+                and change.column in model.inputs
+                and companion_name(change.column) not in model.features
+            ):
+                tally.limits[change.column] += change.count
         if training := model.training:
             tally.counts = {name: bins.count(frame[name]) for name, bins in training.bins.items()}
             tally.outside.update({name: count_outside(frame[name], ends) for name, ends in training.limits.items()})
@@ -58,6 +68,7 @@ class Tally:
         self.unseen += other.unseen
         self.unreadable += other.unreadable
         self.outside += other.outside
+        self.limits += other.limits
         for name, labels in other.new_labels.items():
             both = self.new_labels.get(name, Counter()) + labels
             self.new_labels[name] = Counter(dict(both.most_common(MOST_NEW_LABELS)))
@@ -70,6 +81,7 @@ class Tally:
         sorts = {
             "Gaps, filled as in training": self.gaps,
             "Unreadable values, taken as gaps": self.unreadable,
+            "Limits such as <5, taken as the limit itself": self.limits,
             "Categories unseen in training": self.unseen,
             "Numbers far outside the training range": self.outside,
         }

@@ -7,18 +7,16 @@ import numpy as np
 import pyarrow.compute as pc
 
 from stagebook.params.section import Kind
+from stagebook.table import codes
 from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.date_columns import numbers_as_dates, text_as_dates
 from stagebook.table.kinds import are_codes, are_mobiles, is_row_number, label_kind
 from stagebook.table.labels import missing_labels
 from stagebook.table.names import match_key
+from stagebook.table.notation import read_numbers
 from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.values import Parsed
 
-FLOAT_DIGITS = 15
-"""A float keeps this many decimal digits exactly."""
-CODE_SHARE = 0.8
-"""Of the rows, that must look like codes for the column to hold codes."""
 STRAY_SHARE = 0.1
 """Of the rows, that may be something else in a column of numbers or dates."""
 FEW_LEVELS = 10
@@ -35,28 +33,35 @@ def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
     """The kind, and for numbers or dates their parsed values."""
     if column.missing.all():
         return ("number", Parsed(column, parse_numbers(column))) if missing_labels(column).all() else ("category", None)
-    if kind := _digit_codes(name, column):
-        return kind, None
+    if codes.are_identifiers(column):
+        return "id", None
+    if codes.are_padded(column) or codes.are_dotted(name, column):
+        return _label_kind(name, column), None
     probe = column.probe() if len(column.values) > PROBE_ABOVE else None
-    if probe is None or Parsed(probe, parse_numbers(probe)).readable.mean() > 0.5:
-        numbers = parse_numbers(column)
-        if _are_numbers(parsed := Parsed(column, numbers), numbers):
+    if probe is None or Parsed(probe, read_numbers(name, probe)).readable.mean() > 0.5:
+        numbers = read_numbers(name, column)
+        parsed = Parsed(column, numbers)
+        if _are_numbers(parsed, numbers) and not codes.are_lettered(column, parsed.unreadable):
             return _refine_numbers(name, parsed)
     if (dates := text_as_dates(name, column)) and _has_few_strays(column, dates.unreadable):
         return "date", dates
     return _label_kind(name, column), None
 
 
-def _digit_codes(name: str, column: Distinct) -> Kind | None:
-    """Digits that a number could not hold: they have leading zeros, or are more than a float keeps."""
-    digits = as_numpy(pc.ascii_is_decimal(pc.ascii_ltrim(column.text, "-")))
-    filled = column.rows(~column.missing)
-    lengths = as_numpy(pc.binary_length(column.text))
-    if column.rows(digits & (lengths > FLOAT_DIGITS)) >= CODE_SHARE * filled:
-        return "id"
-    padded = digits & (lengths > 1) & as_numpy(pc.starts_with(column.text, "0"))
-    is_padded = padded.sum() >= 3 or (padded.any() and column.rows(digits) >= CODE_SHARE * filled)
-    return _label_kind(name, column) if is_padded else None
+def may_be_codes(name: str, floats: np.ndarray) -> bool:
+    """Whether floats are whole numbers that name things, as ids become once one of them is missing."""
+    whole = floats[np.isfinite(floats)]
+    return bool(
+        len(whole) and (whole == np.floor(whole)).all() and (are_codes(name, whole) or are_mobiles(name, whole))
+    )
+
+
+def mixes_units(column: Distinct) -> bool:
+    """Whether a column that was not read as numbers holds many amounts, in more than one unit."""
+    if len(column.values) <= FEW_LEVELS:
+        return False
+    numbers = parse_numbers(probe := column.probe())
+    return len(numbers.units) > 1 and Parsed(probe, numbers).readable.mean() >= 1 - STRAY_SHARE
 
 
 def _are_numbers(parsed: Parsed, numbers: Numbers) -> bool:
@@ -64,17 +69,21 @@ def _are_numbers(parsed: Parsed, numbers: Numbers) -> bool:
     strays = parsed.unreadable.copy()
     for carried in sorted(numbers.units.values(), key=column.rows)[:-1]:  # metres and feet do not add up
         strays |= carried
-    if not strays.any():
+    if not (strays | numbers.doubtful).any():
         return True
     good = parsed.readable & ~strays
-    levels = good.sum()
-    rows = column.rows(good)
     values = np.fmin(numbers.readings["point"][good], numbers.readings["comma"][good])
-    has_fractions = (values > np.floor(values)).any()
+    levels = len(np.unique(values)) if numbers.doubtful.any() else good.sum()
+    rows = column.rows(good)
+    has_fractions = (values > np.floor(values)).any() or _has_points(column, good & numbers.scaled)
     seldom_repeat = 2 * levels >= rows
     if levels > FEW_LEVELS or (levels >= 4 and (seldom_repeat or has_fractions)):
         return _has_few_strays(column, strays)
-    return levels > 2 and column.rows(strays) <= rows / 100  # 0, 1, 2 and 3+ are labels
+    return levels > 2 and column.rows(strays | numbers.doubtful) <= rows / 100  # 0, 1, 2 and 3+ are labels
+
+
+def _has_points(column: Distinct, where: np.ndarray) -> bool:
+    return bool(pc.any(pc.match_substring(column.text.filter(where), ".")).as_py())
 
 
 def _has_few_strays(column: Distinct, strays: np.ndarray) -> bool:
@@ -84,7 +93,12 @@ def _has_few_strays(column: Distinct, strays: np.ndarray) -> bool:
     allowed = STRAY_SHARE * filled
     if filled >= 5:  # a short column may still have one
         allowed = max(allowed, 1)
-    return column.rows(strays) <= allowed or (strays.sum() <= FEW_REMARKS and levels > FEW_LEVELS)
+    rows = np.sort(column.counts[strays])
+    if levels > FEW_LEVELS and (
+        len(rows) <= FEW_REMARKS or rows[:-FEW_REMARKS].sum() <= STRAY_SHARE * (filled - rows.sum())
+    ):
+        return True
+    return bool(rows.sum() <= allowed)
 
 
 def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
@@ -94,7 +108,9 @@ def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
         return "date", dates
     values = parsed.meanings.readings["point"]
     if not as_numpy(pc.ascii_is_decimal(column.text))[parsed.readable].all():
-        return "number", parsed
+        is_whole = may_be_codes(name, values[column.codes]) and _end_in_zero(column, parsed.readable)
+        if not is_whole:
+            return "number", parsed
     whole = values[column.codes]
     whole = whole[~np.isnan(whole)]
     if len(whole) == len(column.codes) and is_row_number(whole):
@@ -104,6 +120,11 @@ def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
     if are_codes(name, whole):
         return _label_kind(name, column), None
     return "number", parsed
+
+
+def _end_in_zero(column: Distinct, where: np.ndarray) -> bool:
+    """As in 1001.0."""
+    return bool(pc.all(pc.match_substring_regex(column.text.filter(where), r"^\d+(\.0)?$")).as_py())
 
 
 def _label_kind(name: str, column: Distinct) -> Kind:

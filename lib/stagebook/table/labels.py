@@ -17,6 +17,8 @@ MISSING_WORDS = "a word or sign for a missing value, read as a gap"
 RESPELLED = "stray spaces, letter case or spelling of a label evened out"
 STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
 REGIONS = re.compile(r"[A-Z]{2}|APAC|EMEA|LATAM")
+DOTTED_CODE = re.compile(r"[A-Z]\d+\.\d+|0\d+\.\d+|\d+\.\d0")
+"""Among codes like these, 250 and 250.0 are two."""
 TRUTH = {"true": "1", "false": "0"}
 _MISSING_LABELS = pa.array(sorted(MISSING_LABELS), TEXT)
 
@@ -42,7 +44,8 @@ def learn_labels(column: Distinct, *, match_case: bool) -> tuple[str, ...]:
     if match_case or (len(labels) > 2 and len({match_key(label) for label in labels}) == 1 and len(labels[0]) == 2):
         return tuple(sorted(labels))  # genotypes such as AA, Aa and aa differ in nothing else
     ranked = sorted(labels, key=lambda label: (-typed[label], len(label), label.isupper(), label))
-    return tuple(sorted({_key(label): label for label in reversed(ranked)}.values()))
+    key = match_key if any(map(DOTTED_CODE.fullmatch, labels)) else _key
+    return tuple(sorted({key(label): label for label in reversed(ranked)}.values()))
 
 
 def _is_code(word: str, others: list[str]) -> bool:

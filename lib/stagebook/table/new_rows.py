@@ -1,6 +1,7 @@
 """Read new rows for a model, in the kinds and labels that it was trained on."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +17,14 @@ from stagebook.params.section import Kind
 from stagebook.params.source import Source
 from stagebook.table.cells import TEXT, Distinct, as_cells, spell_all
 from stagebook.table.intake import Intake
+from stagebook.table.labels import STRINGS
 from stagebook.table.names import match_names, unique_names
 from stagebook.table.reading import Reading, Spelling
+from stagebook.table.remarks import NO_REMARK
 from stagebook.table.result import Table
 from stagebook.table.sources import read_batches
 from stagebook.table.spellings import SpellingEvidence, resolve_spellings
-from stagebook.table.values import assemble, convert_cells, is_ready, parse_as
+from stagebook.table.values import Converted, assemble, convert_cells, is_ready, parse_as
 
 FEW_VALUES = 20
 """A judgement: fewer unreadable values than this become missing values, as they would in a larger batch."""
@@ -59,9 +62,8 @@ def conform(frame: pd.DataFrame, reading: Reading, *, optional: Collection[str] 
     columns = {name: _series_cells(by_name[there], reading.kinds[name]) for name, there in found.items()}
     evidence: dict[str, SpellingEvidence] = {}
     _add_evidence(columns, reading, evidence)
-    resolved = _resolved(reading.only(found), evidence, intake)
-    converted = {name: convert_cells(cells, resolved.columns[name]) for name, cells in columns.items()}
-    read, changes = assemble(converted, pd.RangeIndex(1, len(frame) + 1))
+    resolved = _resolved(reading, found, evidence, intake)
+    read, changes = assemble(_convert(columns, resolved), pd.RangeIndex(1, len(frame) + 1))
     return Table(read, resolved, changes=tuple(changes))
 
 
@@ -82,14 +84,15 @@ def _stream(intake: Intake, reading: Reading, optional: Collection[str], chunk_r
         evidence: dict[str, SpellingEvidence] = {}
         found, present = _spool(intake, reading, evidence, spool)
         _check_columns(reading, found, present, optional, intake)
-        resolved = _resolved(reading.only(name for name in reading.columns if name in found), evidence, intake)
+        resolved = _resolved(reading, found, evidence, intake)
         spool.seek(0)
         done = 0
         whole_rows = intake.changes()
         for chunk in _chunks(pa.ipc.open_stream(spool), chunk_rows):
-            cells = dict(zip(reading.columns, chunk.columns, strict=False))
-            converted = {name: convert_cells(cells[name], spelling) for name, spelling in resolved.columns.items()}
-            frame, changes = assemble(converted, pd.RangeIndex(done + 1, done + len(chunk) + 1))
+            cells = {
+                name: column for name, column in zip(reading.columns, chunk.columns, strict=False) if name in found
+            }
+            frame, changes = assemble(_convert(cells, resolved), pd.RangeIndex(done + 1, done + len(chunk) + 1))
             yield Table(frame, resolved, intake.content.hexdigest(), (*whole_rows, *changes), intake.label, intake.form)
             done += len(chunk)
             whole_rows = []  # counted once, with the first chunk
@@ -138,11 +141,32 @@ def _add_evidence(columns: Mapping[str, pa.Array], reading: Reading, evidence: d
     for name, cells in columns.items():
         kind = reading.kinds[name]
         if kind in ("number", "date") and not is_ready(cells, kind):
-            evidence.setdefault(name, SpellingEvidence(kind)).add(parse_as(kind, Distinct.of(cells)))
+            evidence.setdefault(name, SpellingEvidence(kind)).add(
+                parse_as(kind, Distinct.of(cells), trained=reading.columns[name])
+            )
 
 
-def _resolved(reading: Reading, evidence: Mapping[str, SpellingEvidence], intake: Intake) -> Reading:
+def _convert(cells: Mapping[str, pa.Array], reading: Reading) -> dict[str, Converted]:
+    """A companion is made from its source. Rows that were read before, such as a study's own, bring theirs along."""
+    converted = {name: convert_cells(column, reading.columns[name]) for name, column in cells.items()}
+    for companion, source in reading.companions.items():
+        labels = pd.Series(NO_REMARK, range(len(cells[source])), STRINGS)
+        if not is_ready(cells[source], "number"):
+            labels = pd.Series(
+                parse_as("number", Distinct.of(cells[source]), trained=reading.columns[source]).companion()
+            )
+        if companion in converted:
+            labels = labels.mask(labels == NO_REMARK, pd.Series(converted[companion][0]).fillna(NO_REMARK))
+        converted[companion] = labels.array, Counter()
+    return {name: converted[name] for name in reading.columns}
+
+
+def _resolved(
+    reading: Reading, found: Collection[str], evidence: Mapping[str, SpellingEvidence], intake: Intake
+) -> Reading:
+    reading = reading.only(name for name in reading.columns if reading.companions.get(name, name) in found)
     for name, own in evidence.items():
+        own.check_unit(name, intake, reading.columns[name].unit)
         if own.stray_rows >= FEW_VALUES:
             own.check_readable(name, intake, "Check that it is the right column.")
     return Reading({**reading.columns, **resolve_spellings(evidence, intake, reading)}, intake.form.get("separator"))
@@ -151,7 +175,7 @@ def _resolved(reading: Reading, evidence: Mapping[str, SpellingEvidence], intake
 def _check_columns(
     reading: Reading, found: Collection[str], present: list[str], optional: Collection[str], intake: Intake
 ) -> None:
-    if missing := [name for name in reading.columns if name not in found and name not in optional]:
+    if missing := [name for name in reading.sources(reading.columns) if name not in found and name not in optional]:
         taken = set(match_names(found, present).values())
         near = suggest(missing[0], [name for name in present if name not in taken])
         named = listing((f'"{name}"' for name in missing), most=20)

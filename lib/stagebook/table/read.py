@@ -1,6 +1,8 @@
 """Read the table that a study starts from."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +11,16 @@ import pyarrow as pa
 
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
-from stagebook.table.cells import Distinct
+from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.fetch import open_bytes
-from stagebook.table.infer import infer_kind
+from stagebook.table.infer import infer_kind, may_be_codes, mixes_units
 from stagebook.table.intake import Intake
 from stagebook.table.labels import learn_labels, read_labels
 from stagebook.table.names import find_column, unnamed
-from stagebook.table.reading import Reading, Spelling
-from stagebook.table.result import Table
+from stagebook.table.numbers import Numbers
+from stagebook.table.reading import Reading, Spelling, companion_name
+from stagebook.table.remarks import NO_REMARK, learn_remarks
+from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, Table
 from stagebook.table.sources import read_batches
 from stagebook.table.spellings import SpellingEvidence, resolve_spellings
 from stagebook.table.values import Converted, Parsed, assemble, convert_cells, is_ready, parse_as
@@ -98,7 +102,7 @@ def _sample(batches: Iterable[pa.Table], size: int, seed: int, intake: Intake) -
     trim()
     if total > size:
         intake.form["sampled_from"] = total
-        intake.note("not drawn for the random sample that data.sample asks for", total - size)
+        intake.note(NOT_DRAWN, total - size)
     return held[0], pd.Index(rows)
 
 
@@ -132,7 +136,7 @@ def _read_columns(
     for name in names:
         cells = columns.pop(name)
         kind = wanted.get(name)
-        if is_ready(cells, kind):
+        if is_ready(cells, kind) and (kind or not may_be_codes(name, as_numpy(cells))):
             spellings[name] = Spelling("number")
             converted[name] = convert_cells(cells, spellings[name])
             continue
@@ -140,11 +144,13 @@ def _read_columns(
         if kind is None:
             kind, parsed = infer_kind(name, column)
         else:
-            parsed = parse_as(kind, column) if kind in ("number", "date") else None
+            parsed = parse_as(kind, column, name=name) if kind in ("number", "date") else None
         if parsed is None:
             labels = learn_labels(column, match_case=intake.source.match_case) if kind == "category" else ()
             spellings[name] = Spelling(kind, labels=labels)
             converted[name] = read_labels(column, spellings[name])
+            if name not in wanted and mixes_units(column):
+                converted[name][1][MIXED_UNITS] = column.rows(~column.missing)
             continue
         waiting[name] = parsed
         evidence[name] = SpellingEvidence(kind)
@@ -152,5 +158,15 @@ def _read_columns(
         if name in wanted:
             evidence[name].check_readable(name, intake, "Change its kind under columns.kinds.")
     spellings |= resolve_spellings(evidence, intake)
-    converted |= {name: waiting.pop(name).convert(spellings[name]) for name in evidence}
+    for name in evidence:
+        parsed, companion = waiting.pop(name), companion_name(name)
+        if isinstance(numbers := parsed.meanings, Numbers):
+            remarks = () if companion in spellings else learn_remarks(parsed.column, numbers, parsed.readable)
+            spellings[name] = replace(spellings[name], remarks=remarks, multiples=bool(numbers.notation.letters))
+            if remarks:
+                parsed = replace(parsed, remarks=remarks)
+                spellings[companion] = Spelling("category", labels=tuple(sorted([NO_REMARK, *remarks])))
+                converted[companion] = parsed.companion(), Counter()
+                names.insert(names.index(name) + 1, companion)
+        converted[name] = parsed.convert(spellings[name])
     return {name: spellings[name] for name in names}, {name: converted[name] for name in names}

@@ -1,11 +1,26 @@
 """How a table's columns were read, frozen so that a model reads new rows in the same way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
 from stagebook.params.section import Kind
+
+VERSION = 2
+"""Of a stored reading. The first had no such key, and no `Spelling.shorthand`."""
+
+
+def companion_name(column: str) -> str:
+    """Of the column that holds the limits' sides and the remarks among the numbers of `column`."""
+    return f"{column} (limit or remark)"
+
+
+def with_companions(settings: Mapping[str, str], columns: Container[str]) -> dict[str, str]:
+    """What is said of a column is said of its companion too, if `columns` has one."""
+    return {companion_name(name): said for name, said in settings.items() if companion_name(name) in columns} | {
+        **settings
+    }
 
 
 @dataclass(frozen=True)
@@ -25,6 +40,12 @@ class Spelling:
     """The clock that times with a UTC offset are put on, in minutes east of UTC."""
     labels: tuple[str, ...] = ()
     """A category's labels, each in the one spelling that is kept."""
+    remarks: tuple[str, ...] = ()
+    """The limits' sides and the recurring remarks among numbers, which the column's companion holds."""
+    multiples: bool = False
+    """Whether letters after the numbers, such as K and M, multiply them."""
+    shorthand: bool = True
+    """Whether limits, footnotes, K, M and unlisted units are read. A model that learned them as gaps needs gaps."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +59,21 @@ class Reading:
     def kinds(self) -> dict[str, Kind]:
         return {name: spelling.kind for name, spelling in self.columns.items()}
 
+    @cached_property
+    def companions(self) -> dict[str, str]:
+        """The columns that the reader makes, and the column that each is made from."""
+        made = {companion_name(name): name for name, spelling in self.columns.items() if spelling.remarks}
+        return {companion: source for companion, source in made.items() if companion in self.columns}
+
+    def sources(self, columns: Iterable[str]) -> list[str]:
+        """What new rows must have, to give these columns."""
+        return list(dict.fromkeys(self.companions.get(name, name) for name in columns))
+
+    def around(self, columns: Iterable[str]) -> Self:
+        """As `only`, but a column and its companion come together."""
+        sources = self.sources(columns)
+        return self.only([*sources, *(name for name, source in self.companions.items() if source in sources)])
+
     def only(self, columns: Iterable[str]) -> Self:
         """The reading of these columns, in this order."""
         return type(self)({name: self.columns[name] for name in columns}, self.separator)
@@ -48,16 +84,17 @@ class Reading:
         columns = []
         for name, spelling in self.columns.items():
             settings = {key: value for key, value in vars(spelling).items() if value != defaults[key]}
-            if spelling.labels:
-                settings["labels"] = list(spelling.labels)
+            settings |= {key: list(value) for key, value in settings.items() if isinstance(value, tuple)}
             columns.append({"name": name} | settings)
-        return {"columns": columns, "separator": self.separator}
+        return {"columns": columns, "separator": self.separator, "version": VERSION}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         columns = {}
         for column in stored["columns"]:
-            settings = {**column, "labels": tuple(column.get("labels", ()))}
+            settings = {key: tuple(value) if isinstance(value, list) else value for key, value in column.items()}
+            if "version" not in stored and settings["kind"] == "number":
+                settings["shorthand"] = False
             name = settings.pop("name")
             columns[name] = Spelling(**settings)
         return cls(columns, stored.get("separator"))

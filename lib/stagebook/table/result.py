@@ -24,6 +24,8 @@ KIND_NOUNS: dict[Kind, tuple[str, str]] = {
 ENCODING_NAMES = {"utf-8": "UTF-8", "utf-16": "UTF-16", "gb18030": "GBK", "cp1252": "Windows-1252"}
 UNREADABLE = "could not be read, so left as gaps"
 """The `what` of a change that lost values, for callers that would rather refuse them."""
+MIXED_UNITS = "amounts in more than one unit or currency, so not read as numbers"
+NOT_DRAWN = "not drawn for the random sample that data.sample asks for"
 SHOWN_COLUMNS = 60
 
 
@@ -33,7 +35,7 @@ class Change:
 
     what: str
     count: int
-    unit: Literal["row", "column", "value"] = "value"
+    unit: Literal["row", "column", "value", "sheet", "table"] = "value"
     column: str | None = None
 
     def __str__(self) -> str:
@@ -158,7 +160,7 @@ def _clock(offset: int | None) -> str:
 def _form_in_words(form: Mapping[str, Any]) -> str:
     if "sheet" in form:
         return f"the sheet {names([form['sheet']])} of a workbook"
-    if "table" in form:
+    if form["format"] == "page":
         return f"table {form['table']} of a web page"
     if form["format"] != "text":
         return {"parquet": "Parquet", "json": "JSON", "sql": "the result of a query"}[form["format"]]

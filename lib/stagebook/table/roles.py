@@ -6,6 +6,7 @@ from stagebook.errors import InputError
 from stagebook.params.schema import Params
 from stagebook.params.section import Kind
 from stagebook.table.new_rows import PART
+from stagebook.table.reading import companion_name, with_companions
 from stagebook.table.result import Table
 from stagebook.task import needs_target
 
@@ -41,7 +42,8 @@ class Roles:
 
     @property
     def explored(self) -> list[str]:
-        return [name for name in self.kinds if name not in self.set_aside]
+        aside = with_companions(self.set_aside, self.kinds)
+        return [name for name in self.kinds if name not in aside]
 
     @property
     def compared(self) -> list[str]:
@@ -88,11 +90,15 @@ def assign_roles(table: Table, params: Params) -> Roles:
     set_aside |= {name: RESERVED[setting][0] for setting, name in named.items() if name}
     if target and (target in set_aside or target in ids or target == time):
         raise InputError(f'target is "{target}", but the parameters give that column another role too. Keep one.')
+    set_aside = with_companions(set_aside, table.kinds)
+    if target and companion_name(target) in table.kinds:
+        set_aside[companion_name(target)] = "says how the target was written"
+    trusted = many("trust")
     roles = Roles(
         table.kinds,
         target,
         ids,
-        trusted=many("trust"),
+        trusted=[*trusted, *(name for name in map(companion_name, trusted) if name in table.kinds)],
         set_aside=set_aside,
         group=named["columns.group"],
         time=time,

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from stagebook.display.words import shorten
+from stagebook.display.words import count, shorten
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.table.dates import ORDERS, Dates
@@ -16,6 +16,7 @@ from stagebook.table.intake import Intake
 from stagebook.table.kinds import HAN
 from stagebook.table.numbers import MARKS
 from stagebook.table.reading import Reading, Spelling
+from stagebook.table.units import unit_name
 from stagebook.table.values import Parsed
 
 CLEAR_MAJORITY = 20
@@ -73,6 +74,17 @@ class SpellingEvidence:
                 f'{intake.label}: column "{name}" should hold {self.kind}s, but {self.stray_rows:,} of its'
                 f' {self.stray_rows + self.rows:,} values do not, such as "{shorten(self.strays[0])}". {advice}'
             )
+
+    def check_unit(self, name: str, intake: Intake, trained: str | None) -> None:
+        """Refuse new rows of which any is in another unit. As a gap, it would get an answer that looks sound."""
+        unit = unit_name(trained) if trained else self.commonest_unit
+        for other, rows in (+self.units).most_common():
+            if other != unit:
+                expected = "the model learned it in" if trained else "others in"
+                raise InputError(
+                    f'{intake.label}: column "{name}" has {count(rows, "value")} in {other}, but {expected} {unit}.'
+                    f" Convert them to {unit}."
+                )
 
     @property
     def choices(self) -> list[str]:
@@ -174,7 +186,7 @@ def _mark_of_separator(own: SpellingEvidence, separator: str | None) -> str | No
 def _usual_mark(own: SpellingEvidence, separator: str | None, is_chinese: bool) -> str | None:
     """With nothing else to go by, 1.234 is plain, except between semicolons. So is 1,234 in dollars or in Chinese."""
     is_plain = "." in (own.doubt(own.choices) or "") and separator != ";"
-    return "point" if is_plain or is_chinese or own.units.keys() & {"$", "£", "¥"} else None
+    return "point" if is_plain or is_chinese or any(unit[0] in "$£¥" for unit in own.units) else None
 
 
 def _choose(

@@ -14,13 +14,19 @@ from stagebook.params.section import Kind
 from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.dates import NAT, Dates, parse_dates
 from stagebook.table.labels import MISSING_WORDS, read_labels
+from stagebook.table.notation import read_numbers, trained_notation
 from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.reading import Spelling
+from stagebook.table.remarks import companion_rows, find_remarks
 from stagebook.table.result import UNREADABLE, Change
+from stagebook.table.units import unit_name
 
 INFINITE = "infinite, read as a gap"
-SCALED = "a percentage or a multiple such as 万, read as the plain number (12% is 0.12)"
-UNFORMATTED = "read as a number without its currency, unit, thousands marks or decimal comma"
+SCALED = "a percentage or a multiple such as K or 万, read as the plain number (12% is 0.12)"
+UNFORMATTED = "read as a number without its currency, unit, footnote, thousands marks or decimal comma"
+LIMIT = "a limit such as <5, read as the limit itself"
+REMARK = "a recurring remark in place of a number, kept as a label in the next column"
+OTHER_UNIT = "in another unit or currency than most, so left as gaps"
 SHIFTED = "a time with another UTC offset, put on the column's one clock"
 COUNTED = "a count of days or seconds, read as a date"
 
@@ -33,14 +39,24 @@ class Parsed:
 
     column: Distinct
     meanings: Numbers | Dates
+    remarks: tuple[str, ...] = ()
 
     @cached_property
     def readable(self) -> np.ndarray:
         return np.any([~np.isnan(reading) for reading in self.meanings.readings.values()], axis=0)
 
     @cached_property
+    def remarked(self) -> np.ndarray:
+        return find_remarks(self.column, self.remarks, self.readable)
+
+    @cached_property
     def unreadable(self) -> np.ndarray:
-        return ~self.readable & ~self.column.missing
+        return ~self.readable & ~self.column.missing & ~self.remarked
+
+    def companion(self) -> pd.api.extensions.ExtensionArray:
+        """For each row of numbers, its remark or the side of its limit."""
+        assert isinstance(self.meanings, Numbers)
+        return companion_rows(self.column, self.meanings.sides * self.readable, self.remarked)
 
     def convert(self, spelling: Spelling) -> Converted:
         column, meanings = self.column, self.meanings
@@ -50,23 +66,28 @@ class Parsed:
             values, changed = _dates(meanings, spelling)
         read = ~np.isnan(values)
         changed = {what: where & read for what, where in changed.items()}
-        changed |= {MISSING_WORDS: column.missing & ~column.blank, UNREADABLE: ~read & ~column.missing}
+        changed[MISSING_WORDS] = column.missing & ~column.blank & ~self.remarked
+        changed[UNREADABLE] = ~read & ~column.missing
         if isinstance(meanings, Numbers):
+            changed |= {UNREADABLE: self.unreadable, REMARK: self.remarked, OTHER_UNIT: self.readable & ~read}
             changed[INFINITE] = np.isinf(values)
             values[changed[INFINITE]] = np.nan
         return values[column.codes], Counter({what: column.rows(where) for what, where in changed.items()})
 
 
-def parse_as(kind: Kind, column: Distinct) -> Parsed:
-    """Parse a column that is known to hold numbers or dates, which allows for more spellings."""
+def parse_as(kind: Kind, column: Distinct, *, name: str = "", trained: Spelling | None = None) -> Parsed:
+    """Parse a column that is known to hold numbers or dates, which allows for more spellings.
+
+    New rows are read in the `trained` notation, and other columns in the one that their `name` and values show.
+    """
     if kind == "date":
         return Parsed(column, parse_dates(column, bare=True))
-    numbers = parse_numbers(column)
+    numbers = parse_numbers(column, trained_notation(trained)) if trained else read_numbers(name, column)
     lower = pc.ascii_lower(column.text)
     for word, value in (("true", 1), ("false", 0)):
         for reading in numbers.readings.values():
             reading[as_numpy(pc.equal(lower, word))] = value
-    return Parsed(column, numbers)
+    return Parsed(column, numbers, trained.remarks if trained else ())
 
 
 def convert_cells(cells: pa.Array | pa.ChunkedArray, spelling: Spelling) -> Converted:
@@ -76,7 +97,7 @@ def convert_cells(cells: pa.Array | pa.ChunkedArray, spelling: Spelling) -> Conv
     if is_ready(cells, spelling.kind):
         values = as_numpy(cells)
         return np.where(np.isinf(values), np.nan, values), Counter({INFINITE: int(np.isinf(values).sum())})
-    return parse_as(spelling.kind, Distinct.of(cells)).convert(spelling)
+    return parse_as(spelling.kind, Distinct.of(cells), trained=spelling).convert(spelling)
 
 
 def assemble(converted: Mapping[str, Converted], rows: pd.Index) -> tuple[pd.DataFrame, list[Change]]:
@@ -97,9 +118,11 @@ def _numbers(numbers: Numbers, spelling: Spelling) -> tuple[np.ndarray, dict[str
     first, second = (comma, point) if spelling.decimal == "comma" else (point, comma)
     values = np.where(np.isnan(first), second, first)
     for unit, carried in numbers.units.items():
-        if spelling.unit not in (unit, None):
+        if spelling.unit and unit != unit_name(spelling.unit):
             values[carried] = np.nan
-    return values, {SCALED: numbers.scaled, UNFORMATTED: (numbers.formatted | (values != point)) & ~numbers.scaled}
+    limits = numbers.sides != 0
+    unformatted = (numbers.formatted | (values != point)) & ~numbers.scaled & ~limits
+    return values, {SCALED: numbers.scaled, UNFORMATTED: unformatted, LIMIT: limits}
 
 
 def _dates(dates: Dates, spelling: Spelling) -> tuple[np.ndarray, dict[str, np.ndarray]]:

@@ -1,0 +1,68 @@
+"""What reading lost, where it is enough to put on the front page."""
+
+from collections import Counter
+
+from stagebook.display.words import count, percent, quoted
+from stagebook.findings import Check, Finding
+from stagebook.params.schema import Params
+from stagebook.table.locate import EMPTY
+from stagebook.table.names import match_names
+from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, UNREADABLE, Table
+from stagebook.table.values import INFINITE, LIMIT, OTHER_UNIT, REMARK
+
+MOST_LOST = 0.02
+"""A judgement: the share of a column's values, or of the rows, that may go with only a line in the exploration."""
+FEW_ROWS = 10
+"""A judgement: titles, a total and notes take up to this many rows of any table."""
+LOST = "{lost} of the {filled} in {column} ({share}) could not be read as {kind}s, and so count as missing."
+LOST_TARGET = "{lost} of the {filled} of the target {column} ({share}) are no {kind}s, so those rows have no target."
+IN_OTHER_UNIT = "{lost} of the {filled} in {column} are in another unit than {unit}, and so count as missing."
+IN_MIXED_UNITS = "{column} holds amounts in more than one unit or currency, so its {filled} were not read as numbers."
+LIMITED = "{limits} of the {filled} of the target {column} ({share}) are limits, and each is taken as the limit itself."
+ROWS = "Reading changed or left out {rows}: {what}."
+
+
+def check_reading(table: Table, params: Params) -> list[Check]:
+    """The values and rows that reading could not keep. Columns under `columns.ignore` do not count."""
+    targets = match_names(table.reading.columns, [params.target] if params.target else [])
+    ignored = match_names(table.reading.columns, params.columns.ignore)
+    tallies: dict[str, Counter[str]] = {}
+    for change in table.changes:
+        if change.column is not None and change.column not in ignored:
+            tallies.setdefault(change.column, Counter())[change.what] += change.count
+    found = [one for name, tally in tallies.items() for one in _column_findings(table, name, tally, name in targets)]
+    found += _row_findings(table)
+    codes = ["lost_values", "lost_rows", *(["target_limits"] if targets else [])]
+    return [Check(code, tuple(finding for finding in found if finding.code == code)) for code in codes]
+
+
+def _column_findings(table: Table, name: str, tally: Counter[str], is_target: bool) -> list[Finding]:
+    spelling = table.reading.columns[name]
+    lost = tally[UNREADABLE] + tally[INFINITE] + (tally[REMARK] if is_target else 0)
+    filled = table.frame[name].count() + sum(tally[what] for what in (UNREADABLE, INFINITE, REMARK, OTHER_UNIT))
+    fields = {"column": quoted(name), "filled": count(filled, "value"), "kind": spelling.kind, "unit": spelling.unit}
+    said = []
+    if lost > (0 if is_target else MOST_LOST * filled):
+        said.append(
+            (LOST_TARGET if is_target else LOST).format(lost=f"{lost:,}", share=percent(lost / filled), **fields)
+        )
+    if tally[OTHER_UNIT]:
+        said.append(IN_OTHER_UNIT.format(lost=f"{tally[OTHER_UNIT]:,}", **fields))
+    if tally[MIXED_UNITS]:
+        said.append(IN_MIXED_UNITS.format(**fields))
+    found = [Finding("lost_values", (name,), sentence) for sentence in said]
+    if is_target and (limits := tally[LIMIT]):
+        sentence = LIMITED.format(limits=f"{limits:,}", share=percent(limits / filled), **fields)
+        found.append(Finding("target_limits", (name,), sentence))
+    return found
+
+
+def _row_findings(table: Table) -> list[Finding]:
+    rows = table.form.get("sampled_from", len(table.frame))
+    return [
+        Finding("lost_rows", (), ROWS.format(rows=count(change.count, "row"), what=change.what))
+        for change in table.changes
+        if change.unit == "row"
+        and change.what not in (EMPTY, NOT_DRAWN)
+        and change.count > max(FEW_ROWS, MOST_LOST * rows)
+    ]
