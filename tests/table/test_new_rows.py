@@ -34,6 +34,7 @@ def read(tmp_path, reading):
 def test_a_stored_reading_keeps_its_form_and_holds_no_ids(reading):
     assert reading.to_dict() == {
         "separator": ";",
+        "version": 2,
         "columns": [
             {"name": "Who", "kind": "id"},
             {"name": "Price", "kind": "number", "decimal": "comma", "unit": "€"},
@@ -88,8 +89,8 @@ def test_labels_take_the_training_spelling_and_unseen_ones_pass(read):
     assert frame.fillna("").to_numpy().tolist() == [["New York", "1", "007"], ["Oslo", "3", "99"], ["", "", ""]]
 
 
-def test_unreadable_values_and_other_currencies_are_counted_gaps(read):
-    table = read("price,sold\n5,soon\nask,2024-03-25\n$7,2024-03-26\n", "Price", "Sold")
+def test_unreadable_values_are_counted_gaps(read):
+    table = read("price,sold\n5,soon\nask,2024-03-25\n7 or 8,2024-03-26\n", "Price", "Sold")
     assert table.frame.count().tolist() == [1, 2]
     assert [(change.column, change.count) for change in table.changes] == [("Price", 2), ("Sold", 1)]
     assert read("price,sold\nask,soon\n", "Price", "Sold").frame.count().tolist() == [0, 0]

@@ -1,6 +1,5 @@
 """Scores a source of new rows into a file or a folder, which appears only once it is complete."""
 
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +13,7 @@ from stagebook.deploy.model import Model
 from stagebook.deploy.partitions import Partition, partitions_of
 from stagebook.deploy.tally import Tally
 from stagebook.errors import InputError
-from stagebook.files import read_json, replacing, write_json
+from stagebook.files import read_json, replacing, scratch_beside, write_json
 from stagebook.params.source import Source
 from stagebook.table import read_new_rows
 from stagebook.table.writing import check_format, write_table
@@ -67,9 +66,8 @@ def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int
         with replacing(out) as file:
             return _total([score_partition(model, Part(partitions[0], file, reasons))], source)
     _check_replaceable(out)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
-        parts = Path(scratch).absolute() / "parts"
+    with scratch_beside(out) as scratch:
+        parts = scratch.absolute() / "parts"
         parts_to_score = [Part(one, parts / _part_name(one), reasons) for one in partitions]
         tally = _total(map(partial(score_partition, model), parts_to_score), source)
         _deliver([part.out for part in parts_to_score if part.out.exists()], parts, out)

@@ -20,20 +20,22 @@ PHONE = r"^\+[1-9]([ ()-]{0,2}\d){8,14}$"
 DOTTED_NAME = re.compile(r"(^| )(code|icd|dx|diag|diagnosis) ?\d*( cm)?$|(编码|代码|诊断)\d*$")
 
 
-def are_identifiers(column: Distinct) -> bool:
-    """More digits than a float keeps, or telephone numbers. A column of changes has a plus on short numbers too."""
-    filled = column.rows(~column.missing)
+def are_too_long(column: Distinct) -> bool:
+    """More digits than a float keeps."""
     long = as_numpy(pc.binary_length(column.text)) > FLOAT_DIGITS
-    if column.rows(long) >= CODE_SHARE * filled and column.rows(long & _are_digits(column)) >= CODE_SHARE * filled:
-        return True
-    signed = _start_with(column, "+")
-    if column.rows(signed) < PHONE_SHARE * filled or _start_with(column, "-").any():
+    return column.rows(long & _are_digits(column)) >= CODE_SHARE * column.rows(~column.missing)
+
+
+def are_prefixed(column: Distinct) -> bool:
+    """Telephone numbers with a country's prefix. A column of changes has a plus on short numbers too, or a minus."""
+    signed = column.rows(_start_with(column, "+"))
+    if signed < PHONE_SHARE * column.rows(~column.missing) or (_start_with(column, "-") & ~column.missing).any():
         return False
-    return column.rows(_match(column, PHONE)) >= CODE_SHARE * column.rows(signed)
+    return column.rows(_match(column, PHONE)) >= CODE_SHARE * signed
 
 
 def are_padded(column: Distinct) -> bool:
-    """Leading zeros, which a number would lose. Amounts of a fixed width, such as 012.50, all have the same decimals."""
+    """Leading zeros, which a number would lose. Padded amounts, such as 012.50, all have the same decimals."""
     zeros = column.text.filter(_start_with(column, "0"))
     padded = as_numpy(pc.match_substring_regex(zeros, r"^0\d+$")).sum()
     if padded >= 3 or (padded and column.rows(_are_digits(column)) >= CODE_SHARE * column.rows(~column.missing)):

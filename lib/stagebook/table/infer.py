@@ -10,12 +10,14 @@ from stagebook.params.section import Kind
 from stagebook.table import codes
 from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.date_columns import numbers_as_dates, text_as_dates
-from stagebook.table.kinds import are_codes, are_mobiles, is_row_number, label_kind
+from stagebook.table.durations import hold_durations
+from stagebook.table.kinds import are_codes, is_row_number, label_kind, name_words
 from stagebook.table.labels import missing_labels
 from stagebook.table.names import match_key
 from stagebook.table.notation import read_numbers
 from stagebook.table.numbers import Numbers, parse_numbers
-from stagebook.table.values import Parsed
+from stagebook.table.phones import are_phones
+from stagebook.table.values import Parsed, parse_as
 
 STRAY_SHARE = 0.1
 """Of the rows, that may be something else in a column of numbers or dates."""
@@ -33,10 +35,14 @@ def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
     """The kind, and for numbers or dates their parsed values."""
     if column.missing.all():
         return ("number", Parsed(column, parse_numbers(column))) if missing_labels(column).all() else ("category", None)
-    if codes.are_identifiers(column):
+    if codes.are_too_long(column):
         return "id", None
+    if codes.are_prefixed(column):
+        return ("category" if _label_kind(name, column) == "category" else "id"), None
     if codes.are_padded(column) or codes.are_dotted(name, column):
         return _label_kind(name, column), None
+    if hold_durations(name, column):
+        return "number", parse_as("number", column, name=name)
     probe = column.probe() if len(column.values) > PROBE_ABOVE else None
     if probe is None or Parsed(probe, read_numbers(name, probe)).readable.mean() > 0.5:
         numbers = read_numbers(name, column)
@@ -51,9 +57,7 @@ def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
 def may_be_codes(name: str, floats: np.ndarray) -> bool:
     """Whether floats are whole numbers that name things, as ids become once one of them is missing."""
     whole = floats[np.isfinite(floats)]
-    return bool(
-        len(whole) and (whole == np.floor(whole)).all() and (are_codes(name, whole) or are_mobiles(name, whole))
-    )
+    return bool((whole == np.floor(whole)).all() and are_codes(name, whole))
 
 
 def mixes_units(column: Distinct) -> bool:
@@ -107,6 +111,9 @@ def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
     if dates := numbers_as_dates(name, parsed):
         return "date", dates
     values = parsed.meanings.readings["point"]
+    signed = as_numpy(pc.starts_with(column.text, "+"))[parsed.readable].mean() > 0.5
+    if are_phones(name_words(name), values[parsed.readable], signed=signed):
+        return _label_kind(name, column), None
     if not as_numpy(pc.ascii_is_decimal(column.text))[parsed.readable].all():
         is_whole = may_be_codes(name, values[column.codes]) and _end_in_zero(column, parsed.readable)
         if not is_whole:
@@ -114,8 +121,6 @@ def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
     whole = values[column.codes]
     whole = whole[~np.isnan(whole)]
     if len(whole) == len(column.codes) and is_row_number(whole):
-        return "id", None
-    if are_mobiles(name, whole):
         return "id", None
     if are_codes(name, whole):
         return _label_kind(name, column), None

@@ -97,8 +97,8 @@ def _spellings(labels: tuple[str, ...]) -> dict[str, str]:
 
 
 def _key(label: str) -> str:
-    """Equal for two spellings of one label, such as `Red` and `red`, or `1` and `1.0`."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", match_key(label))
+    """Equal for two spellings of one label, such as `Red` and `red`, `1` and `1.0`, or 09:47:00 and 09:47:00.000."""
+    return re.sub(r"^(-?\d+)\.0$|^(\d\d:\d\d:\d\d)\.0+$", r"\1\2", match_key(label))
 
 
 def _number_key(label: str) -> str:

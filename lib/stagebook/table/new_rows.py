@@ -80,6 +80,7 @@ def _series_cells(column: pd.Series, kind: Kind) -> pa.Array:
 
 def _stream(intake: Intake, reading: Reading, optional: Collection[str], chunk_rows: int | None) -> Iterator[Table]:
     """The source is read once, into a private file, so that its spelling is resolved before any row is converted."""
+    intake.expected = tuple(reading.sources(reading.columns))
     with tempfile.TemporaryFile() as spool:
         evidence: dict[str, SpellingEvidence] = {}
         found, present = _spool(intake, reading, evidence, spool)

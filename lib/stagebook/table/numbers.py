@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stagebook.table.cells import TEXT, Distinct, as_numpy
-from stagebook.table.units import CURRENCIES, ENDING, LISTED, NAMING, is_sure, unit_name
+from stagebook.table.units import CURRENCIES, ENDING, NAMING, PROPER, UNITS, is_sure, unit_name
 
 PLAIN = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 DIGITS = r"[.,]?\d([\d.,'’ ]*\d)?([eE][+-]?\d+)?"
@@ -30,7 +30,8 @@ LETTERS = {"k": 3, "K": 3, "w": 4, "W": 4, "m": 6, "M": 6, "b": 9, "B": 9}
 """These multiply an amount of money. Elsewhere they may be kelvin, watts or metres, so the `Notation` says."""
 
 BELOW = re.compile(
-    r"(?:<=?|=<|[≤≦⩽]|less than|under|below|up to|at most|[小低少]于(?:等于)?|不(?:超过|足|到|满|[大高多]于)|[至最]多)(.+)"
+    r"(?:<=?|=<|[≤≦⩽]|less than|under|below|up to|at most"
+    r"|[小低少]于(?:等于)?|不(?:超过|足|到|满|[大高多]于)|[至最]多)(.+)"
     r"|(.+?)(?:[及或]?以[下内]|(?:or|and) (?:less|fewer|under|below))",
     re.IGNORECASE,
 )
@@ -54,7 +55,8 @@ def _any_of(words: Iterable[str]) -> str:
 MONEY = re.compile(rf"(?:{_any_of(CURRENCIES)})(?![A-Za-z])")
 SHAPE = re.compile(
     rf"[+-]? ?(?P<currency>{MONEY.pattern})? ?[+-]? ?0(?:,-)?"
-    rf"(?P<power> ?(?:{_any_of(POWERS)})(?![瓦卡焦帕])| ?(?:(?i:{_any_of(WORDS)})|{_any_of(LETTERS)})(?![A-Za-zΩ㎡㎥]))?"
+    rf"(?P<power> ?(?:{_any_of(POWERS)})"
+    rf"| ?(?:(?i:{_any_of(WORDS)})|{_any_of(LETTERS)})(?![A-Za-zΩ㎡㎥]))?"
     r"(?P<ending>.*?) ?-?"
 )
 
@@ -198,6 +200,8 @@ def _amount(shape: str, notation: Notation) -> _Meaning:
     is_letter = power.strip() in LETTERS
     if is_letter and not (currency or MONEY.match(ending.strip()) or power in notation.letters):
         is_letter, power, ending = False, "", power + ending
+    if notation.shorthand and power.strip() == "千" and ending.startswith(tuple("克米瓦卡焦帕")):  # kilo
+        power, ending = "", power + ending
     is_attached, power, ending = not ending.startswith(" "), power.strip(), ending.strip()
     if not notation.shorthand and power not in ("", *POWERS):
         return _Meaning()
@@ -206,11 +210,12 @@ def _amount(shape: str, notation: Notation) -> _Meaning:
             return _Meaning()
         currency, ending = money[0], ending[money.end() :].strip()
     is_rate = bool(currency) and ending.startswith(("/", "per "))
-    is_known = (is_rate or is_sure(ending)) if notation.shorthand else ending.replace(" ", "") in LISTED
+    is_known = (is_rate or is_sure(ending)) if notation.shorthand else ending.replace(" ", "") in UNITS
     is_known = is_known or not ending
     if not ENDING.fullmatch(ending) or (currency and ending and not is_rate):
         return _Meaning()
-    if not is_known and (not notation.endings or (is_attached and NAMING.match(ending))):
+    is_name = (is_attached and NAMING.match(ending)) or PROPER.fullmatch(ending)
+    if not is_known and (is_name or not notation.endings):
         return _Meaning()
     exponent = (POWERS | LETTERS).get(power) or WORDS.get(power.lower(), 0)
     is_doubtful = not is_known or (is_letter and not currency)

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
-from stagebook.table.cells import Distinct, as_numpy
+from stagebook.table.cells import Distinct, as_numpy, were_integers
+from stagebook.table.date_columns import with_calendar
 from stagebook.table.fetch import open_bytes
 from stagebook.table.infer import infer_kind, may_be_codes, mixes_units
 from stagebook.table.intake import Intake
@@ -136,7 +137,7 @@ def _read_columns(
     for name in names:
         cells = columns.pop(name)
         kind = wanted.get(name)
-        if is_ready(cells, kind) and (kind or not may_be_codes(name, as_numpy(cells))):
+        if is_ready(cells, kind) and (kind or not (were_integers(cells) or may_be_codes(name, as_numpy(cells)))):
             spellings[name] = Spelling("number")
             converted[name] = convert_cells(cells, spellings[name])
             continue
@@ -158,6 +159,7 @@ def _read_columns(
         if name in wanted:
             evidence[name].check_readable(name, intake, "Change its kind under columns.kinds.")
     spellings |= resolve_spellings(evidence, intake)
+    spellings |= {name: with_calendar(name, parsed, spellings[name]) for name, parsed in waiting.items()}
     for name in evidence:
         parsed, companion = waiting.pop(name), companion_name(name)
         if isinstance(numbers := parsed.meanings, Numbers):

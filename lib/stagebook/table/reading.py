@@ -38,6 +38,10 @@ class Spelling:
     """Whether dates were written as 25.03.2024."""
     offset: int | None = None
     """The clock that times with a UTC offset are put on, in minutes east of UTC."""
+    zone: str | None = None
+    """The time zone whose clock they keep through summer time, such as `Europe/Berlin`."""
+    last_year: int | None = None
+    """The last of the hundred years that two digits stand for, unless that is 2049."""
     labels: tuple[str, ...] = ()
     """A category's labels, each in the one spelling that is kept."""
     remarks: tuple[str, ...] = ()

@@ -145,7 +145,9 @@ def _how_read(spelling: Spelling) -> str:
         return f"{mark}, in {spelling.unit}" if spelling.unit else mark
     if spelling.kind == "date":
         order = spelling.date_order and spelling.date_order.replace("_", " ")
-        return ", ".join(filter(None, ["dates", order, _clock(spelling.offset)]))
+        return ", ".join(
+            filter(None, ["dates", order, _clock(spelling.offset) or (spelling.zone and "on the local clock")])
+        )
     return {"category": "labels", "text": "free text", "id": "exactly as typed"}[spelling.kind]
 
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from stagebook.params.section import Kind
 from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.dates import NAT, Dates, parse_dates
+from stagebook.table.durations import SECONDS, hold_durations, with_durations
 from stagebook.table.labels import MISSING_WORDS, read_labels
 from stagebook.table.notation import read_numbers, trained_notation
 from stagebook.table.numbers import Numbers, parse_numbers
@@ -20,6 +21,7 @@ from stagebook.table.reading import Spelling
 from stagebook.table.remarks import companion_rows, find_remarks
 from stagebook.table.result import UNREADABLE, Change
 from stagebook.table.units import unit_name
+from stagebook.table.zones import minutes_to_clock
 
 INFINITE = "infinite, read as a gap"
 SCALED = "a percentage or a multiple such as K or 万, read as the plain number (12% is 0.12)"
@@ -28,6 +30,7 @@ LIMIT = "a limit such as <5, read as the limit itself"
 REMARK = "a recurring remark in place of a number, kept as a label in the next column"
 OTHER_UNIT = "in another unit or currency than most, so left as gaps"
 SHIFTED = "a time with another UTC offset, put on the column's one clock"
+TIMED = "a duration, read as seconds"
 COUNTED = "a count of days or seconds, read as a date"
 
 Converted = tuple[np.ndarray | pd.api.extensions.ExtensionArray, Counter[str]]
@@ -82,7 +85,12 @@ def parse_as(kind: Kind, column: Distinct, *, name: str = "", trained: Spelling 
     """
     if kind == "date":
         return Parsed(column, parse_dates(column, bare=True))
-    numbers = parse_numbers(column, trained_notation(trained)) if trained else read_numbers(name, column)
+    if trained:
+        numbers = with_durations(parse_numbers(column, trained_notation(trained)), column, trained.unit)
+    elif hold_durations(name, column):
+        numbers = with_durations(parse_numbers(column), column, SECONDS)
+    else:
+        numbers = read_numbers(name, column)
     lower = pc.ascii_lower(column.text)
     for word, value in (("true", 1), ("false", 0)):
         for reading in numbers.readings.values():
@@ -120,17 +128,15 @@ def _numbers(numbers: Numbers, spelling: Spelling) -> tuple[np.ndarray, dict[str
     for unit, carried in numbers.units.items():
         if spelling.unit and unit != unit_name(spelling.unit):
             values[carried] = np.nan
+    timed = numbers.units.get(SECONDS, np.zeros(len(values), bool))
     limits = numbers.sides != 0
-    unformatted = (numbers.formatted | (values != point)) & ~numbers.scaled & ~limits
-    return values, {SCALED: numbers.scaled, UNFORMATTED: unformatted, LIMIT: limits}
+    unformatted = (numbers.formatted | (values != point)) & ~numbers.scaled & ~limits & ~timed
+    return values, {SCALED: numbers.scaled, TIMED: timed, UNFORMATTED: unformatted, LIMIT: limits}
 
 
 def _dates(dates: Dates, spelling: Spelling) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    values = dates.readings[spelling.date_order or "day_first"]
-    if spelling.date_order != "year_first":
-        for order in ("day_first", "month_first"):
-            values = np.where(np.isnat(values), dates.readings[order], values)
-    shift = np.nan_to_num((np.nan if spelling.offset is None else spelling.offset) - dates.offsets)
+    values = dates.written(spelling.date_order, spelling.last_year)
+    shift = minutes_to_clock(spelling, values, dates.offsets)
     values = values + shift.astype("timedelta64[m]")
     values[(values < np.datetime64("0001")) | (values >= np.datetime64("10000"))] = NAT  # Python has no such dates
     return values, {SHIFTED: shift != 0, COUNTED: dates.counted}
