@@ -10,8 +10,12 @@ import pytest
 import statsmodels.formula.api as smf
 from IPython.core.formatters import DisplayFormatter
 
+from stagebook.display.aliases import Aliases
 from stagebook.site.charts import PLOTLY
+from stagebook.site.gate import Gate
 from stagebook.site.privacy import PrivacyFilter
+from stagebook.site.private_values import PrivateValues
+from stagebook.study.hiding import hide
 
 
 @pytest.fixture(scope="module", params=[300, 20_000])
@@ -33,6 +37,8 @@ def study(request, tmp_path_factory):
         }
     ).rename_axis("row")
     table.to_parquet(file := tmp_path_factory.mktemp("rows") / "train.parquet")
+    hide(Aliases(), table, {}, {"email": "emails"}, file.parent)
+    gate = Gate(PrivateValues.in_folders([file.parent]))
     train = table.drop(columns="email")
     names = {
         "table": table,
@@ -40,7 +46,7 @@ def study(request, tmp_path_factory):
         "rows": train.reset_index(drop=True),
         "numbers": train.select_dtypes("number"),
     }
-    return PrivacyFilter([file], table.columns, ["email"]), names | {"np": np, "pd": pd, "smf": smf, "px": px, "go": go}
+    return PrivacyFilter([file], table.columns, gate), names | {"np": np, "pd": pd, "smf": smf, "px": px, "go": go}
 
 
 def withheld(study, code):
@@ -153,6 +159,6 @@ def test_made_up_rows_are_published(study):
 
 
 def test_the_default_notebooks_outputs_are_judged_without_reading_the_rows(study, tmp_path):
-    unread = PrivacyFilter([tmp_path / "absent.parquet"], study[0].names, [])
+    unread = PrivacyFilter([tmp_path / "absent.parquet"], study[0].names, Gate())
     assert not unread.exposes({"data": DisplayFormatter().format(study[1]["train"].describe().T.round(2))[0]})
     assert not unread.exposes({"text": "StratifiedKFold(n_splits=5, random_state=0, shuffle=True)\nneg_log_loss"})

@@ -121,7 +121,9 @@ def export(_: Context, study: str = "", out: str = "") -> None:
     """Join a study's pages into one HTML file, for e-mail."""
     from stagebook.runner import handover
     from stagebook.runner.job import Folders
+    from stagebook.runner.manifest import read_versioned
     from stagebook.site.export import export_site
+    from stagebook.site.gate import Gate
 
     project = here()
     folders = Folders.of_finished(project, required(study, "--study NAME"))
@@ -130,7 +132,7 @@ def export(_: Context, study: str = "", out: str = "") -> None:
         raise InputError(f'--out is "{out}", but the export is a web page. End its name in .html.')
     with handover.still_current(handover.present_runs([folders])):
         handover.check_export_place(folders, file)
-        export_site(folders.site, file)
+        export_site(folders.site, file, Gate.of_run(folders.run, read_versioned(folders.manifest)))
     print(f"Wrote {project.relative(file)}.")
 
 

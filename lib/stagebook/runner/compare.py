@@ -12,8 +12,10 @@ from stagebook.project import stage_folders
 from stagebook.runner import handover
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
+from stagebook.secrecy import hide_paths
 from stagebook.site.build import publishable
 from stagebook.site.export import write_sealed
+from stagebook.site.gate import Gate
 from stagebook.site.render import render
 from stagebook.study import artifacts
 from stagebook.task import task_named
@@ -42,6 +44,10 @@ class Finished:
     @property
     def is_withheld(self) -> bool:
         return self.summary.get("conclusion") == "withheld" or bool(self.summary.get("leak"))
+
+    @cached_property
+    def gate(self) -> Gate:
+        return Gate.of_run(self.run, self.manifest)
 
     def read(self, name: str) -> Any:
         """A result of its stages, or None."""
@@ -115,6 +121,8 @@ class Comparison:
         file = reports / f"{'.vs.'.join(names)}.html"
         tabs = [(f"{name}/index.html", name) for name in names]
         page = render("compare", title=" and ".join(names), comparison=self, tabs=tabs, home="index.html")
+        for study in (self.first, self.second):
+            page = study.gate.page(file.name, hide_paths(page, reports.parent))
         with handover.still_current(self.first.made_from | self.second.made_from):
             write_sealed(file, page)
         return file
@@ -135,7 +143,7 @@ class Comparison:
         return lines if self.pairing.changes else [line[:3] for line in lines]
 
     def _side_by_side(self, view: Any, *, everything: bool = False) -> Lines:
-        one, other = view(self.first), view(self.second)
+        one, other = (study.gate.data(view(study)) for study in (self.first, self.second))
         keys = [key for key in dict.fromkeys([*one, *other]) if everything or one.get(key) != other.get(key)]
         lines = [
             (key, *(UNDEFINED if side.get(key) is None else str(side[key]) for side in (one, other))) for key in keys

@@ -14,13 +14,14 @@ from stagebook.files import write_json
 from stagebook.params.loading import check
 from stagebook.params.schema import Params, study_name_from
 from stagebook.params.source import Source
-from stagebook.project import BUNDLED, Project
+from stagebook.project import BUNDLED, Project, stage_folders
 from stagebook.runner import handover, kernels
 from stagebook.runner.job import Folders, Job
 from stagebook.runner.manifest import read_versioned, summarise
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import notebook_digest
 from stagebook.runner.stage import StageRunner
+from stagebook.site.gate import Gate
 from stagebook.task import needs_target
 
 FOLDER = "monitor"
@@ -78,7 +79,9 @@ def monitor(
         facts = summarise(job.params.objective, (record.facts for record in records.values())) | provenance
         write_json(run / "monitor.json", facts)
         homes = {stage: file.parent for stage, file in job.monitor_stages.items()}
-        build_monitor_site(run, folders.next_site, project.root, homes, _screen(job, watched, started.scratch))
+        gate = _gate(job, watched, run)
+        privacy = _screen(job, watched, gate, started.scratch)
+        build_monitor_site(run, folders.next_site, project.root, homes, gate, privacy)
         handover.hand_over(folders, made_from)
     return folders.site / "index.html", facts
 
@@ -111,18 +114,24 @@ def _provenance(watched: MonitoredModel, source: Source) -> dict[str, Any]:
     }
 
 
-def _screen(job: MonitorJob, watched: MonitoredModel, scratch: Path) -> Any:
-    """What keeps rows, identifiers and free text off the page. The package's own notebook shows none."""
+def _gate(job: MonitorJob, watched: MonitoredModel, run: Path) -> Gate:
+    """For the private values of the new rows and of the study, and the secrets of both their sources."""
+    folders, sources = stage_folders(run)[::-1], [job.params.data]
+    if watched.study:
+        folders = [*stage_folders(watched.study.run)[::-1], *folders]
+        sources.append(Source.model_validate(read_versioned(watched.study.manifest)["params"]["data"]))
+    return Gate.of(folders, job.params.stored(), *sources)
+
+
+def _screen(job: MonitorJob, watched: MonitoredModel, gate: Gate, scratch: Path) -> Any:
+    """What keeps rows and plain private values off the page. The package's own notebook shows none."""
     packaged = {notebook_digest(file) for file in (BUNDLED / "notebooks" / FOLDER).glob("*.ipynb")}
     if job.params.report.show_rows or {notebook_digest(file) for file in job.monitor_stages.values()} <= packaged:
         return None
     from stagebook.site.new_rows import screen_for
     from stagebook.site.privacy import PrivacyFilter
 
-    kinds = {column["name"]: column["kind"] for column in read_about(watched.file)["reading"]["columns"]}
-    own = None
+    own = PrivacyFilter([], [], gate)
     if watched.study:
-        summary = read_versioned(watched.study.run / "summary.json")
-        known, own = summary.get("columns", {}), PrivacyFilter.of_run(watched.study.run, summary)
-        kinds = {name: column.get("kind", "id") for name, column in known.items()} | kinds
-    return screen_for(job.params.data, job.project.root, kinds, Path(tempfile.mkdtemp(dir=scratch)), own)
+        own = PrivacyFilter.of_run(watched.study.run, read_versioned(watched.study.run / "summary.json"), gate)
+    return screen_for(job.params.data, job.project.root, Path(tempfile.mkdtemp(dir=scratch)), own)

@@ -5,6 +5,7 @@ compared in all that `refresh` stores.
 """
 
 import os
+import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,9 +14,12 @@ from typing import Any
 import pytest
 
 from stagebook.errors import InputError
-from stagebook.files import write_text
-from stagebook.project import STAGE_NAME, Project
+from stagebook.files import file_digest, write_text
+from stagebook.project import STAGE_NAME, Project, stage_folders
 from stagebook.runner.outputs import repeatable
+from stagebook.site.gate import Gate
+from stagebook.site.privacy import WITHHELD
+from stagebook.study.artifacts import PRIVATE_VALUES, PUBLIC_WORDS
 from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH
 from stagebook.upgrade.scaffold import version_warning
 from stagebook.upgrade.stamps import check_upgraded
@@ -26,6 +30,26 @@ _SCRATCH_FOLDER = pytest.StashKey[Path]()
 _STUDIES = pytest.StashKey[dict[Path, Any]]()
 _STARTED = pytest.StashKey[bool]()
 _FOUND_UNRUN = pytest.StashKey[bool]()
+
+
+class GrowingGate:
+    """The gate of a study that runs cell by cell. Each stage's list of private values replaces the last in the draft."""
+
+    def __init__(self, job: Any, scratch: Path) -> None:
+        self.job, self.scratch = job, scratch
+        self.lists: dict[str | None, Path] = {}
+        self.gate: Gate | None = None
+
+    def now(self) -> Gate:
+        name = self.job.params.name
+        for folder in (*stage_folders(self.scratch / name)[::-1], self.scratch / f"{name}.draft"):
+            files = [folder / f"{PRIVATE_VALUES}.parquet", folder / f"{PUBLIC_WORDS}.json"]
+            if all(map(Path.exists, files)) and (digest := file_digest(files[0])) not in self.lists:
+                self.lists[digest], self.gate = Path(tempfile.mkdtemp(dir=self.scratch)), None
+                for file in files:
+                    shutil.copy(file, self.lists[digest])
+        self.gate = self.gate or Gate.of(self.lists.values(), self.job.params.stored(), self.job.params.data)
+        return self.gate
 
 
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
@@ -54,8 +78,9 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     config.hook.pytest_deselected(items=[item for item in items if item.path in idle])
     items[:] = [item for item in items if item.path not in idle]
     cells: list[Any] = [item for item in items if item.path in studies]
+    gates = {job.params.name: GrowingGate(job, config.stash[_SCRATCH_FOLDER]) for job in studies.values()}
     for cell in cells:
-        cell.compare_outputs = _comparing_what_repeats(cell.compare_outputs)
+        cell.compare_outputs = _comparing_what_repeats(cell.compare_outputs, gates[studies[cell.path].params.name])
         if config.pluginmanager.hasplugin("xdist"):
             cell.add_marker(pytest.mark.xdist_group("notebooks"))
 
@@ -109,10 +134,17 @@ def _find_studies(homes: set[Path]) -> dict[Path, Any]:
     return studies
 
 
-def _comparing_what_repeats(compare: Callable[..., bool]) -> Callable[..., bool]:
+def _comparing_what_repeats(compare: Callable[..., bool], gates: GrowingGate) -> Callable[..., bool]:
+    """Of a cell whose output is withheld, nothing is stored to compare with."""
     from nbformat import from_dict
 
-    return lambda found, stored: compare(from_dict(repeatable(found)), from_dict(repeatable(stored)))
+    def compared(found: list[Any], stored: list[Any]) -> bool:
+        gate = gates.now()
+        if any(WITHHELD in "".join(output.get("data", {}).get("text/html", "")) for output in stored):
+            return True
+        return compare(from_dict(repeatable(found, gate)), from_dict(repeatable(stored, gate)))
+
+    return compared
 
 
 def _holds_stages(folder: Path) -> bool:

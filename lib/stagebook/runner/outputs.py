@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from stagebook.files import value_digest
+from stagebook.site.gate import Gate
+from stagebook.site.notebook_page import whole_outputs
 
 PICTURE = re.compile(r"<img\b[^>]*\bsrc=[\"']data:[^>]*>")
 ALT_TEXT = re.compile(r'\balt="([^"]*)"')
@@ -22,41 +24,38 @@ UNREPEATABLE = {
 }
 
 
-def stored_outputs(cell: dict[str, Any], outputs: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-    """As they stand in a notebook's file. What is never compared, such as a timing, would only make a diff."""
-    if "nbval-ignore-output" in cell["metadata"].get("tags", []):
-        return []
-    stored = repeatable(outputs)
-    for output in stored:
-        for holder in (output, output.get("data", {})):
-            texts = [key for key in holder if key.startswith("text")]
-            holder.update({key: holder[key].splitlines(keepends=True) for key in texts})
-    return stored
+def stored_outputs(cell: dict[str, Any], outputs: Iterable[dict[str, Any]], gate: Gate) -> list[dict[str, Any]]:
+    """What is never compared, such as a timing, would only make a diff."""
+    return [] if "nbval-ignore-output" in cell["metadata"].get("tags", []) else repeatable(outputs, gate)
 
 
-def repeatable(outputs: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Without warnings, pictures and clocks. A picture leaves its alt text, which holds its numbers."""
-    kept: list[dict[str, Any]] = []
-    for output in map(dict, outputs):
+def in_lines(outputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """As they stand in a notebook's file."""
+
+    def split(holder: dict[str, Any]) -> dict[str, Any]:
+        texts = (key for key in holder if key.startswith("text") or key == "image/svg+xml")
+        return holder | {key: holder[key].splitlines(keepends=True) for key in texts}
+
+    return [split(output) | ({"data": split(output["data"])} if "data" in output else {}) for output in outputs]
+
+
+def repeatable(outputs: Iterable[dict[str, Any]], gate: Gate) -> list[dict[str, Any]]:
+    """Without warnings, pictures, clocks and private values. A picture leaves its alt text, which holds its numbers."""
+    kept = whole_outputs(output for output in outputs if output.get("name") != "stderr")
+    for output in kept:
         if output["output_type"] == "stream":
-            if output["name"] == "stderr":
-                continue
-            text = "".join(output["text"])
-            if kept and kept[-1]["output_type"] == "stream":  # where a stream is cut depends on timing
-                text = kept.pop()["text"] + text
-            output["text"] = _steady(text)
+            output["text"] = _steady(output["text"])
         elif "data" in output:
             output |= {"data": _without_pictures(output["data"]), "metadata": {}}
         elif output["output_type"] == "error":
             output["traceback"] = [f"{output['ename']}: {output['evalue']}"]
-        kept.append(output)
-    return kept
+    return list(map(gate.output, kept))
 
 
 def _without_pictures(data: dict[str, Any]) -> dict[str, Any]:
     if any(kind.startswith(("application/vnd.plotly", "application/vnd.vega")) for kind in data):
         return {"text/plain": "Figure"}
-    kept = {kind: _steady("".join(value)) for kind, value in data.items() if kind.startswith("text/")}
+    kept = {kind: _steady(value) for kind, value in data.items() if kind.startswith("text/")}
     html = kept.pop("text/html", "")
     if html and not (html.startswith("<style>") and "sk-top-container" in html):  # scikit-learn's diagram
         html = LINE_END.sub("\\1\n", PICTURE.sub(_caption, html))

@@ -7,12 +7,18 @@ from typing import Any
 
 from stagebook.errors import InputError, StageError
 from stagebook.files import write_text
-from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project
+from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project, stage_folders
 from stagebook.runner.job import Job
+from stagebook.runner.manifest import summarise
 from stagebook.runner.monitor import MonitorJob
-from stagebook.runner.outputs import stored_outputs
+from stagebook.runner.outputs import in_lines, stored_outputs
 from stagebook.runner.progress import Progress
+from stagebook.runner.records import StageRecord
 from stagebook.runner.stage import StageRunner
+from stagebook.site.gate import Gate
+from stagebook.site.notebook_page import whole_outputs
+from stagebook.site.passages import passages
+from stagebook.site.privacy import PrivacyFilter
 from stagebook.upgrade import stamps
 
 
@@ -78,18 +84,21 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
             job.check_data_exists()
             runner = StageRunner(job, kernels.scratch / str(number), kernels, counted=False)
             own = [stage for stage, source in job.stages.items() if studies.get(source) == job]
+            facts = []
             for stage in (stage for stage in job.stages if stage <= max(own, default="")):
                 with progress.running(stage):
-                    _execute(runner, stage)
+                    facts.append(_execute(runner, stage).facts)
                 if stage in own:
-                    _store_outputs(job, job.stages[stage], runner.run / f"{stage}.ipynb")
+                    gate = Gate.of(stage_folders(runner.run)[::-1], job.params.stored(), job.params.data)
+                    privacy = PrivacyFilter.of_run(runner.run, summarise("", facts), gate)
+                    _store_outputs(job, job.stages[stage], runner.run / f"{stage}.ipynb", privacy)
                     yield job.stages[stage]
 
 
-def _execute(runner: StageRunner, stage: str) -> None:
+def _execute(runner: StageRunner, stage: str) -> StageRecord:
     """The scratch folder goes with the failed notebook in it, so the error names the study instead."""
     try:
-        runner.execute(stage)
+        return runner.execute(stage)
     except StageError as error:
         cause = str(error).rpartition("\n")[0] or error
         raise StageError(
@@ -112,20 +121,27 @@ def run_shared_stages(notebook: Path, studies: dict[Path, MonitorJob], runs: Pat
                 StageRunner(job, run, kernels, counted=False).execute(stage)
 
 
-def _store_outputs(job: Job, source: Path, executed: Path) -> None:
+def _store_outputs(job: Job, source: Path, executed: Path, privacy: PrivacyFilter) -> None:
     """The package's own notebooks keep their pictures, since they are read where nothing runs."""
 
     def code_cells(notebook: dict[str, Any]) -> list[Any]:
         cells = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
         return [cell for cell in cells if "injected-parameters" not in cell["metadata"].get("tags", [])]
 
-    notebook = stamps.read_notebook(source)
+    notebook, gate = stamps.read_notebook(source), privacy.gate
     pairs = zip(code_cells(notebook), code_cells(stamps.read_notebook(executed)), strict=True)
     for number, (cell, executed_cell) in enumerate(pairs, 1):
-        outputs = executed_cell["outputs"]
+        outputs = whole_outputs(output for output in executed_cell["outputs"] if output.get("name") != "stderr")
+        if not job.params.report.show_rows:
+            outputs = privacy.screened(outputs, "".join(cell["source"]))
+        outputs = (
+            list(map(gate.output, outputs)) if job.project.root == BUNDLED else stored_outputs(cell, outputs, gate)
+        )
+        for output in outputs:
+            gate.check(job.project.relative(source), passages(output.get("data", {}).get("text/html", "")))
         cell["source"] = stamps.Cell.from_json(cell).naming(job.params_file).source.splitlines(keepends=True)
         cell["execution_count"] = number if cell["source"] else None
-        cell["outputs"] = outputs if job.project.root == BUNDLED else stored_outputs(cell, outputs)
+        cell["outputs"] = in_lines(outputs)
         for output in cell["outputs"]:
             if "execution_count" in output:
                 output["execution_count"] = number

@@ -64,7 +64,7 @@ def publish(job: Job, records: dict[str, StageRecord]) -> list[str]:
     write_json(run / "manifest.json", manifest)
     shutil.rmtree(folders.next_site, ignore_errors=True)
     pictures = [record.facts["picture"] for record in records.values() if "picture" in record.facts]
-    build_site(run, folders.next_site, job.project.root, pictures[-1] if pictures else None)
+    build_site(run, folders.next_site, job.project.root, pictures[-1] if pictures else None, job.params.data)
     return handover.hand_over(folders)
 
 

@@ -8,14 +8,13 @@ from urllib.parse import quote
 
 from stagebook.deploy.archive import read_about
 from stagebook.errors import InputError
-from stagebook.files import read_json, write_text
+from stagebook.files import read_json
 from stagebook.params import document
 from stagebook.params.query import without_literals
-from stagebook.params.source import HIDDEN, SECRET_NAME
-from stagebook.secrecy import hide_paths
+from stagebook.params.source import HIDDEN, SECRET_NAME, Source
 from stagebook.site.card import Card
-from stagebook.site.charts import with_plotly
 from stagebook.site.front import Front
+from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
@@ -24,10 +23,13 @@ from stagebook.storage.objects import needing_trust
 LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "statsmodels", "seaborn")
 
 
-def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None) -> None:
+def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None, *sources: Source) -> None:
+    """`sources` know the passwords that were typed, which the run does not hold."""
     summary, manifest = read_json(run / "summary.json"), read_json(run / "manifest.json")
     name = manifest["name"]
-    privacy = None if manifest["params"]["report"]["show_rows"] else PrivacyFilter.of_run(run, summary)
+    gate = Gate.of_run(run, manifest, *sources)
+    privacy = None if manifest["params"]["report"]["show_rows"] else PrivacyFilter.of_run(run, summary, gate)
+    summary = gate.data(summary)  # before any of it is cut short
     pages = {
         stage: convert(run / f"{stage}.ipynb", (root / about["file"]).parent if about["file"] else root, privacy, root)
         for stage, about in manifest["stages"].items()
@@ -37,11 +39,11 @@ def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None
     if about_model:
         tabs.append(("card.html", "Model card"))
     tabs.append(("manifest.html", "Manifest"))
+    files: dict[str, Any] = {"summary.json": summary}
 
     def publish(stem: str, template: str, title: str, **values: Any) -> None:
         frame = {"tabs": tabs, "here": f"{quote(stem)}.html", "home": "../index.html", "study": name}
-        page = render(template, title=f"{title} · {name}", **frame, **values)
-        write_text(site / f"{stem}.html", with_plotly(hide_paths(page, root)))
+        files[f"{stem}.html"] = render(template, title=f"{title} · {name}", **frame, **values)
 
     front = Front(name, summary, manifest["test_rows"]["recipes_scored"], picture)
     publish("index", "front", front.question, front=front)
@@ -52,7 +54,8 @@ def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None
             "card", "card", "Model card", card=Card(front, manifest, about_model, needing_trust(run / "model.skops"))
         )
     settings = {"chosen": manifest["chosen_params"], "resolved": manifest["params"]}
-    shown = {key: document.dump(publishable(params, manifest["data"]["source"])) for key, params in settings.items()}
+    source = manifest["data"]["source"]
+    shown = {key: document.dump(gate.data(publishable(params, source))) for key, params in settings.items()}
     publish(
         "manifest",
         "manifest",
@@ -62,7 +65,7 @@ def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None
         leading=LEADING_LIBRARIES,
         **shown,
     )
-    write_text(site / "summary.json", hide_paths((run / "summary.json").read_text(encoding="utf-8"), root))
+    gate.write(site, files, root)
 
 
 def _about_model(run: Path) -> dict[str, Any] | None:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from stagebook.errors import InputError
 from stagebook.files import value_digest, write_text
 from stagebook.site.charts import with_plotly
+from stagebook.site.gate import Gate
 from stagebook.site.render import render
 
 SEAL = re.compile(r"<!-- written by Stagebook: (\w+) -->\n\Z")
@@ -15,8 +16,8 @@ HEAD_BYTES = 100_000
 """Well over a page's styles and navigation, after which it shows what it is."""
 
 
-def export_site(site: Path, out: Path) -> None:
-    """It is made from the published pages alone, so it is as safe to send as they are."""
+def export_site(site: Path, out: Path, gate: Gate | None = None) -> None:
+    """It is made from the published pages alone, which a `gate` searches again in case they were edited."""
     if not (site / "index.html").exists():
         raise InputError(f'The study "{site.name}" has no report. Run `report` first.')
     front = (site / "index.html").read_text(encoding="utf-8")
@@ -26,7 +27,8 @@ def export_site(site: Path, out: Path) -> None:
     body = "\n".join(f'<div class="sheet" id="page-{number}">{page}</div>' for number, page in enumerate(pages))
     for (address, _), (anchor, _) in zip(links, tabs, strict=True):
         body = body.replace(f'href="{address}"', f'href="{anchor}"')
-    write_sealed(out, with_plotly(render("layout", title=html.unescape(_part(front, "title")), tabs=tabs, body=body)))
+    page = render("layout", title=html.unescape(_part(front, "title")), tabs=tabs, body=body)
+    write_sealed(out, with_plotly(gate.page(out.name, page) if gate else page))
 
 
 def write_sealed(file: Path, page: str) -> None:

@@ -4,19 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from stagebook.files import read_json, write_text
-from stagebook.secrecy import hide_paths
-from stagebook.site.charts import with_plotly
+from stagebook.files import read_json
+from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
 
 
 def build_monitor_site(
-    run: Path, site: Path, root: Path, homes: Mapping[str, Path], privacy: PrivacyFilter | None
+    run: Path, site: Path, root: Path, homes: Mapping[str, Path], gate: Gate, privacy: PrivacyFilter | None
 ) -> None:
     """`homes` holds the folder of each notebook, where its own pictures lie."""
-    facts = read_json(run / "monitor.json")
+    facts = gate.data(read_json(run / "monitor.json"))
     pages = [convert(run / f"{stage}.ipynb", home, privacy, root) for stage, home in homes.items()]
     study = facts["study"]
     tabs = [(f"../{quote(study)}/index.html", "Summary")] if study else []
@@ -32,5 +31,4 @@ def build_monitor_site(
         parts=body.partition("</h1>"),
         **frame,
     )
-    write_text(site / "index.html", with_plotly(hide_paths(page, root)))
-    write_text(site / "monitor.json", hide_paths((run / "monitor.json").read_text(encoding="utf-8"), root))
+    gate.write(site, {"index.html": page, "monitor.json": facts}, root)

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -10,7 +11,7 @@ from typing import Any
 
 from stagebook.display.theme import STYLES_MARK
 from stagebook.site.fragments import Pictures, contained, from_markdown, showable
-from stagebook.site.privacy import WITHHELD, PrivacyFilter
+from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import TEMPLATES, compile_templates
 
 HEADING = re.compile(r"<h([12])(?: [^>]*)?>(.*?)</h\1>", re.DOTALL)
@@ -37,7 +38,7 @@ def convert(file: Path, home: Path, privacy: PrivacyFilter | None, root: Path | 
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = [_filtered(output, privacy) for output in cell.outputs if _is_for_readers(output)]
+            cell.outputs = _shown(cell, privacy)
             if "parameters" in cell.metadata.get("tags", []):  # its default is not what this run used
                 cell.source = ""
     notebook.cells = [cell for section in _sections(notebook.cells) if _in_use(section) for cell in section]
@@ -66,14 +67,29 @@ def _is_for_readers(output: Any) -> bool:
     return not (set(data) == {"text/plain"} and PLOT_PARTS.match(data["text/plain"]))
 
 
-def _filtered(output: Any, privacy: PrivacyFilter | None) -> Any:
-    from nbformat.v4 import new_output
+def _shown(cell: Any, privacy: PrivacyFilter | None) -> list[Any]:
+    from nbformat import from_dict
 
-    if privacy and privacy.exposes(output):
-        return new_output("display_data", {"text/html": WITHHELD})
-    if "data" in output:
-        output.data = showable(output.data)
-    return output
+    outputs = whole_outputs(filter(_is_for_readers, cell.outputs))
+    shown = from_dict(privacy.screened(outputs, cell.source) if privacy else outputs)
+    for output in shown:
+        if "data" in output:
+            output.data = showable(output.data)
+    return shown
+
+
+def whole_outputs(outputs: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """With each text in one piece. Where a stream is cut depends on timing, and a file holds texts as lines."""
+    joined: list[dict[str, Any]] = []
+    for output in map(dict, outputs):
+        if output["output_type"] == "stream":
+            earlier = joined.pop()["text"] if joined and joined[-1].get("name") == output["name"] else ""
+            output["text"] = earlier + "".join(output["text"])
+        elif "data" in output:
+            forms = output["data"].items()
+            output["data"] = {kind: form if kind.endswith("json") else "".join(form) for kind, form in forms}
+        joined.append(output)
+    return joined
 
 
 def _with_contents(stage: str, body: str) -> Page:

@@ -1,20 +1,21 @@
-"""Withholds the outputs of users' own cells that show raw rows, identifiers or free text.
+"""Withholds the outputs of users' own cells that show raw rows, or private values that no alias can replace.
 
 The library's results show none of these, so only other outputs are searched.
 """
 
 import html
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from stagebook.display.blocks import MARK
-from stagebook.display.words import FEWEST_NAMED
+from stagebook.display.theme import STYLES_MARK
 from stagebook.project import stage_folders
-from stagebook.site.charts import PLOTLY, hidden_grids, texts_in
+from stagebook.site.breakdowns import Breakdown
+from stagebook.site.charts import PLOTLY, hidden_grids
+from stagebook.site.gate import Gate
 from stagebook.site.grids import NUMBER, Grid, bracketed_grids, has_number, html_grids, printed_grids, transposed
 from stagebook.study import artifacts
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from stagebook.site.rows import StudyRows
 
 WITHHELD = (
-    '<p class="aside">This output shows rows, identifiers or free text, so it is kept out of the report. It is in the '
+    '<p class="aside">This output shows rows or private values, so it is kept out of the report. It is in the '
     "notebook under <code>runs/</code>. To publish it, set <code>report: {show_rows: true}</code>.</p>"
 )
 ROW_INDEX = re.compile(r"^row(\s+unit\b.*)?\s*\n\s*\d|^row\s+\d|<th( [^>]*)?>row</th>", re.MULTILINE)
@@ -33,35 +34,44 @@ FEWEST_UNNAMED = 4
 """Where no column is named, fewer numbers than this cannot be told from chance, so the tables are not even read."""
 MOST_LINES = 20
 """A time budget: this many lines from each end of a grid are looked up."""
-KEY = 2
-"""Private values are indexed by this many leading characters."""
-LONGEST_COMPARED = 30
 
 
 class PrivacyFilter:
-    """`tables` are Parquet files with the rows to protect. `private` names their identifier and text columns."""
+    """`tables` are Parquet files with the rows to protect, whose columns have `names`."""
 
-    def __init__(self, tables: Sequence[Path], names: Collection[str], private: Collection[str]) -> None:
-        self.tables, self.names, self.private = tables, set(names), private
+    def __init__(self, tables: Sequence[Path], names: Collection[str], gate: Gate) -> None:
+        self.tables, self.names, self.gate = tables, set(names), gate
+        self._breakdowns = [Breakdown(column, gate.values.public) for column in gate.values.columns]
 
     @classmethod
-    def of_run(cls, run: Path, summary: dict[str, Any]) -> Self:
-        columns = summary.get("columns", {})
+    def of_run(cls, run: Path, summary: Mapping[str, Any], gate: Gate) -> Self:
         files = [artifacts.find(part, stage_folders(run)[::-1]) for part in PARTS]
-        private = [name for name, column in columns.items() if column.get("kind") in ("id", "text")]
-        return cls([file for file in files if file], columns, private)
+        return cls([file for file in files if file], summary.get("columns", {}), gate)
 
-    def exposes(self, output: Any) -> bool:
-        data = output.get("data", {})
-        if PLOTLY in data:
-            return self._quotes("\n".join(texts_in(data[PLOTLY]))) or self._has_rows(hidden_grids(data[PLOTLY]))
-        page, markdown = data.get("text/html", ""), data.get("text/markdown", "")
+    def screened(self, outputs: Iterable[Mapping[str, Any]], source: str) -> list[Any]:
+        """A cell's outputs, with a note in place of each that is withheld."""
+        note = {"output_type": "display_data", "data": {"text/html": WITHHELD}, "metadata": {}}
+        return [note if self.exposes(output, source) else output for output in outputs]
+
+    def exposes(self, output: Mapping[str, Any], source: str = "") -> bool:
+        """`source` is the code of the output's cell."""
+        page = output.get("data", {}).get("text/html", "")
+        if page.startswith(STYLES_MARK):
+            return False
         if page.startswith(MARK):
             return bool(ROW_INDEX.search(page))
+        if page.startswith("<img alt=") and not page.startswith('<img alt="Chart: ') and 'src="data:image/svg' in page:
+            return False  # drawn by the library
+        shown = self.gate.output(output) if self._breakdowns else output
+        return any(one.is_in(shown, source) for one in self._breakdowns) or self._shows_rows(output)
+
+    def _shows_rows(self, output: Mapping[str, Any]) -> bool:
+        data = output.get("data", {})
+        if PLOTLY in data:
+            return self._has_rows(hidden_grids(data[PLOTLY]))
+        page, markdown = data.get("text/html", ""), data.get("text/markdown", "")
         plain = output.get("text") or data.get("text/plain") or output.get("evalue", "")
-        rich = html.unescape(re.sub(r"<[^>]*>", "\n", page + markdown))
-        charts = html.unescape("\n".join(re.findall(r'<img alt="Chart: ([^"]*)', page)))
-        if ROW_INDEX.search(f"{plain}\n{page}") or self._quotes(f"{plain}\n{rich}\n{charts}"):
+        if ROW_INDEX.search(f"{plain}\n{page}"):
             return True
         if "<table" in page + markdown:
             return self._has_rows(html_grids(page + markdown))
@@ -98,35 +108,3 @@ class PrivacyFilter:
         from stagebook.site.rows import StudyRows
 
         return StudyRows(self.tables)
-
-    def _quotes(self, text: str) -> bool:
-        starts = (found.start() for found in re.finditer(r"(?<![A-Za-z0-9.])\S", text))
-        return any(
-            text[at : at + length] in values and not _continues(text, at + length, length)
-            for at in starts
-            for length, values in self._private.get(text[at : at + KEY], {}).items()
-        )
-
-    @cached_property
-    def _private(self) -> dict[str, dict[int, set[str]]]:
-        """The distinctive values of identifier and text columns, by their first characters and their length."""
-        files = self.tables if self.private else []
-        index: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for value, rows in Counter(value for file in files for value in _values(file, self.private)).items():
-            if rows < FEWEST_NAMED and len(value.encode()) >= (8 if value.isdigit() else 5) and value not in self.names:
-                start = value[:LONGEST_COMPARED]
-                index[start[:KEY]][len(start)].add(start)
-        return index
-
-
-def _continues(text: str, end: int, length: int) -> bool:
-    """Whether a whole value is only the start of a longer word."""
-    return length < LONGEST_COMPARED and text[end : end + 1].isascii() and text[end : end + 1].isalnum()
-
-
-def _values(file: Path, names: Collection[str]) -> list[str]:
-    import pyarrow.parquet as pq
-
-    with file.open("rb") as stream:
-        table = pq.ParquetFile(stream).read(list(names))
-    return [value for column in table.columns for value in column.to_pylist() if isinstance(value, str)]

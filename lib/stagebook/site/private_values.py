@@ -1,0 +1,272 @@
+"""Finds a study's private values in a text. The text's words are looked up, so the number of values hardly matters."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from stagebook.display.aliases import HIDDEN
+from stagebook.display.words import FEWEST_NAMED
+from stagebook.files import read_json
+from stagebook.site.spelling import TOKEN, Sighting, is_prose, is_the_number, is_the_text, key_of
+from stagebook.study import artifacts
+
+WALL = "\0"
+"""Stands between texts that no value spans, such as the cells of a table."""
+SEAM = "\u200b"
+"""Stands where the style changes, even inside a value."""
+LONGEST_KEY = 32
+"""A time budget: a longer value is looked up by this many of its first letters and digits."""
+SHORTEST_CUT = 8
+"""In bytes. Less than this before an ellipsis could begin anything."""
+SAMPLE = 200
+CONTEXT = 40
+MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
+UNSEARCHED = re.compile(r"[A-Za-z\d+/]{100,}|\\[ntr]")
+"""Base64, and the escapes of white space, which would join the next word."""
+ELLIPSIS = re.compile(r"\W?(…|\.\.\.)")
+GAP = rf"[\s{SEAM}]*"
+ITEM = re.compile(r"""'([^'\n\0]*)'|"([^"\n\0]*)"|(?<![\w.])(-?\d+(?:\.\d+)?)(?![\w.])""")
+COMPARISON = (
+    rf"""[\s{SEAM}`'"\]]*(?:(?:[=!]=|={GAP}(?=['"])|\.{GAP}(?:eq|ne){GAP}\(){GAP}(?P<one>'[^'\n]*'|"[^"\n]*"|-?[\d.]+)"""
+    rf"|(?:(?:not)?{GAP}in|[=!]=|\.{GAP}isin{GAP}\(){GAP}[\[({{](?P<many>[^\])}}\0]*))"
+)
+"""What follows a column's name where a rule or a cell picks out some of its values."""
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    stand_in: str
+    column: str | None
+    """None for a secret."""
+
+
+@dataclass(eq=False)
+class Column:
+    """A private column's distinct values. `details` has the `alias` and the `rows` of each."""
+
+    name: str
+    values: list[str]
+    details: Any
+    keys: list[str] = field(init=False)
+    joined: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        """The same as `key_of` each value, but ten times as fast."""
+        text = WALL.join(self.values)
+        if text.count(WALL) >= len(self.values):
+            text = WALL.join(value.replace(WALL, "") for value in self.values)
+        text = text.encode().translate(None, MARKS).decode()
+        self.joined = WALL + (text if text.isascii() else re.sub(r"[^\w\0]+", "", text)).casefold()
+        self.keys = self.joined[1:].split(WALL)
+        if max(map(len, self.keys)) > LONGEST_KEY:
+            self.keys = [key[:LONGEST_KEY] for key in self.keys]
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return dict(zip(self.keys, range(len(self.keys)), strict=True))
+
+    @cached_property
+    def lengths(self) -> Counter[int]:
+        return Counter(map(len, self.keys))
+
+    @cached_property
+    def beginnings(self) -> set[str]:
+        return {key[:3] for key in self.keys}
+
+    @cached_property
+    def is_prose(self) -> bool:
+        return is_prose(self.values[:SAMPLE])
+
+    @cached_property
+    def dialling_codes(self) -> set[str]:
+        sample = self.values[:: max(1, len(self.values) // SAMPLE)]
+        return {key_of(value)[:size] for value in sample if value.startswith("+") for size in (1, 2, 3)}
+
+    def alias(self, at: int) -> str:
+        return self.details["alias"][at].as_py() or HIDDEN
+
+    def alias_of(self, label: str) -> str | None:
+        at = self.places.get(key_of(label))
+        return None if at is None or self.values[at] != label else self.details["alias"][at].as_py()
+
+    def is_remark(self, at: int) -> bool:
+        """Free text that many rows share points at nobody."""
+        return self.is_prose and self.alias(at) == HIDDEN and self.details["rows"][at].as_py() >= FEWEST_NAMED
+
+
+class PrivateValues:
+    def __init__(self, columns: Sequence[Column] = (), public: Iterable[str] = ()) -> None:
+        """`public` holds the names and labels that stay as they are, whoever else has them."""
+        self.columns, self.public = columns, {key_of(word) for word in public}
+
+    @classmethod
+    def in_folders(cls, folders: Iterable[Path], public: Iterable[str] = ()) -> Self:
+        """From the files in which stages list them."""
+        columns: list[Column] = []
+        words = list(public)
+        for folder in folders:
+            words += read_json(folder / f"{artifacts.PUBLIC_WORDS}.json") or []
+            if (file := folder / f"{artifacts.PRIVATE_VALUES}.parquet").exists():
+                columns += _columns_in(file)
+        return cls(columns, words)
+
+    def find(self, text: str) -> list[Found]:
+        """In order, and without overlaps."""
+        if not self.columns:
+            return []
+        text = UNSEARCHED.sub(lambda found: " " * len(found[0]), text)
+        return apart([*self._compared(text), *(found for part in _parts(text) for found in self._spelled(*part))])
+
+    def labelled(self, data: Any) -> Any:
+        """Plain data with aliases for keys that are all labels of one column, and for a label under its column's name."""
+        if isinstance(data, list):
+            return list(map(self.labelled, data))
+        if not isinstance(data, dict):
+            return data
+        data = {key: self.labelled(item) for key, item in data.items()}
+        for column in self.columns:
+            if isinstance(label := data.get(column.name), str) and (alias := column.alias_of(label)):
+                data[column.name] = alias
+            may_be_labels = len(data) > 1 and not any(
+                key.isdigit() or key_of(key) in self.public for key in map(str, data)
+            )
+            if may_be_labels and all(aliases := [column.alias_of(str(key)) for key in data]):
+                data = dict(zip(aliases, data.values(), strict=True))
+        return data
+
+    def _compared(self, text: str) -> Iterator[Found]:
+        """Beside its column's name, as in `agent == "A"`, a value is known however plain it is."""
+        for column in (column for column in self.columns if column.name in text):
+            for rule in re.finditer(rf"(?<!\w){re.escape(column.name)}{COMPARISON}", text):
+                for item in ITEM.finditer(text, *rule.span("one" if rule["one"] else "many")):
+                    group = item.lastindex or 0
+                    value = item[group].replace(SEAM, "")
+                    key = key_of(value.removesuffix(".0"))
+                    if key and key in column.places:
+                        at = column.values.index(value) if value in column.values else column.places[key]
+                        yield Found(*item.span(group), column.alias(at), column.name)
+
+    def _spelled(self, text: str, offset: int) -> Iterator[Found]:
+        """From each word on, the longest run of words that is a value, and not part of a public label."""
+        tokens = list(TOKEN.finditer(text))
+        words = [token[0].casefold() for token in tokens]
+        public_end = done = 0
+        for first in range(len(tokens)):
+            if first < done:
+                continue
+            runs, key = [], ""
+            for last in range(first, len(tokens)):
+                key += words[last]
+                runs.append((last, key))
+                if key in self.public:
+                    public_end = max(public_end, last + 1)
+                if len(key) >= LONGEST_KEY:
+                    break
+            for last, key in reversed(runs):
+                if last < public_end:
+                    break
+                if found := self._value_at(text, tokens[first].start(), tokens[last].end(), key):
+                    yield found._replace(start=found.start + offset, end=found.end + offset)
+                    done = next((at for at in range(last, len(tokens)) if tokens[at].start() >= found.end), len(tokens))
+                    break
+
+    def _value_at(self, text: str, start: int, end: int, key: str) -> Found | None:
+        for column in self.columns:
+            at = self._place(column, key, text, start, end)
+            if at is None:
+                continue
+            value, stand_in, stop = column.values[at], column.alias(at), end
+            shown = text[start:end].replace(SEAM, "")
+            before, after = (
+                part.replace(SEAM, "") for part in (text[max(0, start - CONTEXT) : start], text[end : end + CONTEXT])
+            )
+            is_cut = key != key_of(value) and key_of(value).startswith(key[:LONGEST_KEY])
+            if is_cut or len(key) > LONGEST_KEY:
+                stop, is_whole = _end_of(value, text, start, end)
+                stand_in = stand_in if is_whole else HIDDEN
+            seen = Sighting(value, value if is_cut else shown, before, after)
+            if re.fullmatch(rf"{re.escape(column.name)}( no\.)* \d+", shown) and shown != value:  # an alias
+                continue
+            if key.isdigit():
+                density = column.lengths[len(key)] / 10 ** len(key)
+                introduction = TOKEN.findall(before.casefold())[-1:]
+                is_introduced = any(word in TOKEN.findall(column.name.casefold()) for word in introduction)
+                is_it = is_the_number(
+                    seen, density, is_introduced=is_introduced and bool(re.search(r"\w\W{,3}$", before))
+                )
+            else:
+                is_it = not column.is_remark(at) and is_the_text(seen, in_prose=column.is_prose)
+            if is_it:
+                return Found(*_with_marks(text, start, stop, value), stand_in, column.name)
+        return None
+
+    def _place(self, column: Column, key: str, text: str, start: int, end: int) -> int | None:
+        """Which value it is: as it stands, with or without a phone's country code, or cut short."""
+        if key[:LONGEST_KEY] in column.places:
+            return column.places[key[:LONGEST_KEY]]
+        if 8 < len(key) < 16 and key.isdigit():
+            others = [code + key.removeprefix("0") for code in column.dialling_codes]
+            others += [key[size:] for size in (1, 2, 3) if text[start - 1 : start] == "+" and len(key) - size > 8]
+            if same := next((other for other in others if other in column.places), None):
+                return column.places[same]
+        is_cut = ELLIPSIS.match(text, end) and len(key.encode()) >= SHORTEST_CUT and key[:3] in column.beginnings
+        if is_cut and (position := column.joined.find(WALL + key)) >= 0:
+            at = column.joined.count(WALL, 0, position)
+            begins_alike = " ".join(text[start:end].replace(SEAM, "").split()) in " ".join(column.values[at].split())
+            if begins_alike and not any(word.startswith(key) for word in self.public):
+                return at
+        return None
+
+
+def apart(found: Iterable[Found]) -> list[Found]:
+    """Of those that overlap, the first takes in the others."""
+    kept: list[Found] = []
+    for one in sorted(found, key=lambda one: (one.start, -one.end)):
+        if kept and one.start < kept[-1].end:
+            kept[-1] = kept[-1]._replace(end=max(one.end, kept[-1].end))
+        else:
+            kept.append(one)
+    return kept
+
+
+def _parts(text: str) -> Iterator[tuple[str, int]]:
+    return ((part[0], part.start()) for part in re.finditer(r"[^\0]+", text) if not part[0].isspace())
+
+
+def _end_of(value: str, text: str, start: int, end: int) -> tuple[int, bool]:
+    """Where a long or shortened value ends, and whether it is whole. One that goes on otherwise ends with its line."""
+    whole, key = key_of(value), ""
+    for token in TOKEN.finditer(text, start):
+        key += token[0].casefold()
+        if not whole.startswith(key):
+            break
+        end = max(end, token.end())
+        if key == whole:
+            return end, True
+    rest = ELLIPSIS.match(text, end) or re.compile(r"""(?:(?!['"][,\]):]|  )[^\n])*""").match(text, end)
+    return (rest.end() if rest else end), False
+
+
+def _with_marks(text: str, start: int, end: int, value: str) -> tuple[int, int]:
+    """With the marks that the value begins and ends with, such as a phone's plus sign or bracket."""
+    opening = "".join(re.findall(r"^\W+", value))
+    closing = "".join(re.findall(r"(?<=\w)\W+$", value))
+    start -= len(opening) if text.endswith(opening, 0, start) else 0
+    return start, end + (len(closing) if text.startswith(closing, end) else 0)
+
+
+def _columns_in(file: Path) -> Iterator[Column]:
+    import pyarrow.parquet as pq
+
+    with file.open("rb") as stream:
+        table = pq.ParquetFile(stream).read(use_threads=False)
+    start = 0
+    for counted in table["column"].value_counts().to_pylist():  # each column's lines follow one another
+        lines = table.slice(start, counted["counts"])
+        start += counted["counts"]
+        yield Column(counted["values"], lines["value"].to_pylist(), lines.select(["alias", "rows"]))
