@@ -95,6 +95,21 @@ def test_ordinary_cells_refresh_without_a_diff_and_pass_until_a_result_changes(t
     assert "00_mine.ipynb::Cell 4" in run_pytest(tiny, *NBVAL).stdout
 
 
+def test_stored_outputs_hold_no_rows_or_private_values_and_still_compare_equal(tiny):
+    lines = (f"{name},{n}.25,{n % 3}" for n, name in enumerate(["Anna Okafor", "Ben Rossi"] * 9))
+    tiny.write("table.csv", "\n".join(["agent,x,y", *lines]))
+    tiny.describe(columns={"private": ["agent"]})
+    tiny.stage("01_read", "train = study.read_table().frame", "train.groupby('agent').y.mean()", "train.head()")
+    (tiny.root / "notebooks/02_show.ipynb").unlink()
+    list(refresh(tiny.project, Heard()))
+    stored = tiny.read("notebooks/01_read.ipynb")
+    assert "agent 2" in stored and "Okafor" not in stored and "3.25" not in stored
+    list(refresh(tiny.project, Heard()))
+    assert tiny.read("notebooks/01_read.ipynb") == stored
+    checked = run_pytest(tiny, *NBVAL)
+    assert checked.returncode == 0, checked.stdout[-2000:]
+
+
 def test_a_notebook_that_was_never_refreshed_fails_once(tiny):
     checked = run_pytest(tiny, *NBVAL, "notebooks/01_read.ipynb")
     assert "1 failed, 2 passed" in checked.stdout and "Run `invoke refresh`" in checked.stdout

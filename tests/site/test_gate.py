@@ -30,7 +30,7 @@ LABELS = {
     "tel": ["(415) 555-0199", "+8613812345678", "13911220001"],
     "mail": ["ann.okafor@private.example", "b@private.example"],
     "agent": ["A", "B", "C"],
-    "badge": ["P0012", "Cluster 2", "4830271"],
+    "badge": ["P0012", "Cluster 2", "4830271", "badge_1", "badge_2"],
 }
 
 
@@ -99,7 +99,7 @@ def test_a_private_value_becomes_its_alias_in_any_spelling(gate, text, shown, va
         "Austin Motors and 王伟路店, in the 高峰时段",
         "Cluster 2 has 100,234 rows, or 100234, of 100,000",
         "0.4830271, 14830271, 4830271.5, 1,4,830,271 and 483.0271",
-        "Rossini, Graz, agent 1 and patient 3",
+        "Rossini, Graz, agent 1, badge 1, badge 2 and patient 3",
         "data:image/png;base64," + "abcd" * 30 + "/P0012+abcd",
     ],
 )

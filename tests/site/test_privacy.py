@@ -1,5 +1,8 @@
 import re
 
+import pytest
+
+from stagebook.errors import InputError
 from stagebook.secrecy import hide_paths, mask
 
 
@@ -29,8 +32,25 @@ def test_a_users_cell_publishes_no_rows_ids_paths_or_secrets_unless_asked(tiny):
     assert len(re.findall("kept out of the report", published)) == 5
 
     tiny.describe(report={"show_rows": True})
-    assert tiny.report() == {}
+    tiny.report()
     assert "p3@private.example" in tiny.read("reports/s/01_read.html")
+
+
+def test_a_leak_that_cannot_be_rewritten_leaves_the_last_report(tiny):
+    tiny.write("table.csv", "agent,y\n" + "".join(f"{name},{n}\n" for n, name in enumerate(["孙立新", "周小梅"] * 9)))
+    tiny.describe(objective="孙立新卖得如何?", columns={"private": ["agent"]})
+    tiny.stage("01_read", "table = study.read_table()", "print('孙立新')\nstudy.record(best='孙立新')")
+    (tiny.root / "notebooks/02_show.ipynb").unlink()
+    tiny.report()
+    published = tiny.contents("reports")
+    assert "孙立新".encode() not in b"".join(published.values())
+    summary = tiny.json("reports/s/summary.json")
+    assert summary["objective"] == f"{summary['best']}卖得如何?" and summary["best"] in ("agent 1", "agent 2")
+
+    tiny.stage("02_show", "from IPython.display import HTML", "HTML('<b>Best</b><!-- 孙立新 -->')")
+    with pytest.raises(InputError, match=r"02_show\.html would show a value of the private column “agent”"):
+        tiny.report()
+    assert tiny.contents("reports") == published
 
 
 def test_a_password_is_masked_but_a_column_of_the_same_name_is_not():

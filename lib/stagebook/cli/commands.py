@@ -79,6 +79,7 @@ def status(_: Context, params: str = "", study: str = "") -> None:
 )
 def inspect(_: Context, data: str = "", params: str = "", json: bool = False, set: list[str] | None = None) -> None:
     """Show how a table is read."""
+    from stagebook.cli.hidden import about_table, private_in
     from stagebook.cli.studies import data_setting, find_params
     from stagebook.params.loading import load_reading, parse_setting
 
@@ -89,7 +90,14 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
     from stagebook.table import read_table
 
     table = read_table(source, root=project.root, kinds=columns.declared_kinds())
-    print(jsonlib.dumps(table.describe(), indent=1, ensure_ascii=False) if json else table.as_text())
+    reasons = private_in(table, columns)
+    if json:
+        described = table.describe()
+        for name, reason in reasons.items():
+            described["columns"][name]["private"] = reason
+        print(jsonlib.dumps(described, indent=1, ensure_ascii=False))
+    else:
+        print(f"{table.as_text()}\n\n{about_table(reasons)}")
 
 
 @command(study=STUDY)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from stagebook.cli.hidden import about_study
 from stagebook.errors import InputError, StagebookError, suggest
 from stagebook.files import write_text
 from stagebook.params import document
@@ -79,6 +80,8 @@ def _usual_study(project: Project) -> str:
 def _run(job: Job, force: bool) -> None:
     page = job.project.relative(job.folders.site / "index.html")
     changed = report(job, Progress(job.params.name), force=force)
+    for line in about_study(job.folders):
+        print(line)
     print(f"The report is ready: {page}" if changed else f"{job.params.name} is up to date: {page}")
 
 

@@ -64,7 +64,7 @@ class Source(Section):
     sheet: str | None = None
     """The name of a workbook's sheet. By default the first that holds a table."""
     table: int | None = Field(default=None, ge=1)
-    """Which table of a web page, counting from 1. By default the first sizeable one."""
+    """Which table of a web page, of several in a file or a sheet, or which list of a JSON object, counting from 1."""
     encoding: str | None = None
     """A text file's encoding, such as `big5`. UTF-8, UTF-16, GBK and Windows-1252 are told apart without it."""
     separator: str | None = None
@@ -72,9 +72,9 @@ class Source(Section):
     quotes: Choice[Literal["doubled", "backslash", "none"]] = "doubled"
     """How a quotation mark is written inside a quoted value. With `none`, it is a character like any other."""
     header: int | None = Field(default=None, ge=0, le=1000)
-    """The line that names the columns, counting from 1, or 0 if there is none. By default titles are skipped."""
+    """The line that names the columns, counting from 1, or 0 if there is none. By default it is found."""
     footer: int | None = Field(default=None, ge=0, le=1000)
-    """How many closing rows to leave out. By default a total row and notes under the table; 0 keeps them."""
+    """How many closing rows to leave out. By default totals, subtotals and closing notes; 0 keeps every row."""
     decimal: Choice[Literal["point", "comma"]] | None = None
     """The decimal mark, for numbers such as 1.234 that can be read either way."""
     date_order: Choice[Literal["day_first", "month_first", "year_first"]] | None = None

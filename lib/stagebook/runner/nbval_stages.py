@@ -33,7 +33,7 @@ _FOUND_UNRUN = pytest.StashKey[bool]()
 
 
 class GrowingGate:
-    """The gate of a study that runs cell by cell. Each stage's list of private values replaces the last in the draft."""
+    """The gate of a study that runs cell by cell. In the draft, each list of private values replaces the last."""
 
     def __init__(self, job: Any, scratch: Path) -> None:
         self.job, self.scratch = job, scratch

@@ -24,9 +24,13 @@ UNREPEATABLE = {
 }
 
 
-def stored_outputs(cell: dict[str, Any], outputs: Iterable[dict[str, Any]], gate: Gate) -> list[dict[str, Any]]:
+def stored_outputs(
+    cell: dict[str, Any], outputs: Iterable[dict[str, Any]], gate: Gate | None = None
+) -> list[dict[str, Any]]:
     """What is never compared, such as a timing, would only make a diff."""
-    return [] if "nbval-ignore-output" in cell["metadata"].get("tags", []) else repeatable(outputs, gate)
+    if "nbval-ignore-output" in cell["metadata"].get("tags", []):
+        return []
+    return in_lines(repeatable(outputs, gate or Gate()))
 
 
 def in_lines(outputs: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -134,14 +134,15 @@ def _store_outputs(job: Job, source: Path, executed: Path, privacy: PrivacyFilte
         outputs = whole_outputs(output for output in executed_cell["outputs"] if output.get("name") != "stderr")
         if not job.params.report.show_rows:
             outputs = privacy.screened(outputs, "".join(cell["source"]))
-        outputs = (
-            list(map(gate.output, outputs)) if job.project.root == BUNDLED else stored_outputs(cell, outputs, gate)
-        )
+        if job.project.root == BUNDLED:
+            outputs = in_lines(list(map(gate.output, outputs)))
+        else:
+            outputs = stored_outputs(cell, outputs, gate)
         for output in outputs:
-            gate.check(job.project.relative(source), passages(output.get("data", {}).get("text/html", "")))
+            gate.check(job.project.relative(source), passages("".join(output.get("data", {}).get("text/html", ""))))
         cell["source"] = stamps.Cell.from_json(cell).naming(job.params_file).source.splitlines(keepends=True)
         cell["execution_count"] = number if cell["source"] else None
-        cell["outputs"] = in_lines(outputs)
+        cell["outputs"] = outputs
         for output in cell["outputs"]:
             if "execution_count" in output:
                 output["execution_count"] = number

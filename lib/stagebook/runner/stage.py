@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.display.words import shorten
-from stagebook.errors import InputError, StageError
+from stagebook.errors import OUT_OF_MEMORY, InputError, StageError
 from stagebook.files import read_json, write_text
 from stagebook.runner.environment import versions_behind
 from stagebook.runner.job import Job
@@ -129,6 +129,8 @@ class StageRunner:
             return InputError(f"{self._place(stage, number, code[number - 1])}\n{message}")
         if not name:
             cause = "its kernel died, as happens when memory runs out or a cell ends the process."
+        elif name.endswith("MemoryError"):
+            cause = OUT_OF_MEMORY
         elif name == "SystemExit":
             cause = "the cell called sys.exit, so the cells after it did not run."
         else:

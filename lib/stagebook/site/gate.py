@@ -26,6 +26,8 @@ SECRET_LEAK = (
     "Nothing was published, because {page} would show a password or a token where it cannot be replaced: in a "
     "script, a comment or a picture's file. Take it out of that cell."
 )
+MOST_REWRITES = 3
+"""A plain value may stand alone only once its neighbour has become an alias."""
 MARKUP = ("text/html", "image/svg+xml")
 
 
@@ -74,9 +76,11 @@ class Gate:
 
     def page(self, name: str, page: str) -> str:
         """A page, rewritten and then searched."""
-        if not self._is_idle and any(map(self.find, passages(page))):
+        for _ in range(MOST_REWRITES):
+            if self._is_idle or not any(map(self.find, passages(page))):
+                return page
             page = rewrite_markup(page, self.find)
-            self.check(name, passages(page))
+        self.check(name, passages(page))
         return page
 
     def check(self, name: str, texts: Iterable[str]) -> None:

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from stagebook.display.aliases import HIDDEN
 from stagebook.display.blocks import MARK
 from stagebook.display.theme import STYLES_MARK
 from stagebook.project import stage_folders
@@ -32,6 +33,8 @@ PARTS = ("train", "test", "spare", "unlabelled")
 STATISTICS = {"count", "unique", "top", "freq", "mean", "std", "min", "25%", "50%", "75%", "max", "median", "sum"}
 FEWEST_UNNAMED = 4
 """Where no column is named, fewer numbers than this cannot be told from chance, so the tables are not even read."""
+FEWEST_LISTED = 3
+"""So many private values with no alias are a list of single people, and what stands beside each is theirs."""
 MOST_LINES = 20
 """A time budget: this many lines from each end of a grid are looked up."""
 
@@ -63,6 +66,8 @@ class PrivacyFilter:
         if page.startswith("<img alt=") and not page.startswith('<img alt="Chart: ') and 'src="data:image/svg' in page:
             return False  # drawn by the library
         shown = self.gate.output(output) if self._breakdowns else output
+        if str(shown).count(HIDDEN) - str(output).count(HIDDEN) >= FEWEST_LISTED * len(output.get("data", [None])):
+            return True
         return any(one.is_in(shown, source) for one in self._breakdowns) or self._shows_rows(output)
 
     def _shows_rows(self, output: Mapping[str, Any]) -> bool:

@@ -87,6 +87,18 @@ class Column:
         sample = self.values[:: max(1, len(self.values) // SAMPLE)]
         return {key_of(value)[:size] for value in sample if value.startswith("+") for size in (1, 2, 3)}
 
+    @cached_property
+    def aliases(self) -> set[str]:
+        return set(self.details["alias"].drop_null().to_pylist())
+
+    def without_aliases(self, text: str) -> str:
+        """An alias is never taken for a value that is spelled much like it, such as "shop_3"."""
+        stem = next(iter(self.aliases), "").rpartition(" ")[0]
+        if not stem or stem not in text:
+            return text
+        pattern = rf"{re.escape(stem)} \d+"
+        return re.sub(pattern, lambda found: " " * len(found[0]) if found[0] in self.aliases else found[0], text)
+
     def alias(self, at: int) -> str:
         return self.details["alias"][at].as_py() or HIDDEN
 
@@ -120,10 +132,12 @@ class PrivateValues:
         if not self.columns:
             return []
         text = UNSEARCHED.sub(lambda found: " " * len(found[0]), text)
+        for column in self.columns:
+            text = column.without_aliases(text)
         return apart([*self._compared(text), *(found for part in _parts(text) for found in self._spelled(*part))])
 
     def labelled(self, data: Any) -> Any:
-        """Plain data with aliases for keys that are all labels of one column, and for a label under its column's name."""
+        """With aliases for keys that are all labels of one column, and for a label under its column's name."""
         if isinstance(data, list):
             return list(map(self.labelled, data))
         if not isinstance(data, dict):
@@ -190,8 +204,6 @@ class PrivateValues:
                 stop, is_whole = _end_of(value, text, start, end)
                 stand_in = stand_in if is_whole else HIDDEN
             seen = Sighting(value, value if is_cut else shown, before, after)
-            if re.fullmatch(rf"{re.escape(column.name)}( no\.)* \d+", shown) and shown != value:  # an alias
-                continue
             if key.isdigit():
                 density = column.lengths[len(key)] / 10 ** len(key)
                 introduction = TOKEN.findall(before.casefold())[-1:]
