@@ -101,9 +101,8 @@ def count_hidden(tuning: bool, listing: bool) -> None:
             if listing and (name in found) != (sort == "people"):
                 print(f"{table}/{name}", kind, found.get(name, "MISSED"), *frame[name].dropna().unique()[:3], sep=" | ")
     counts["unnamed"] = counts["category"]
-    print(
-        f"{counts['tables']} tables, apart from {counts['people']} columns of people\n\n| columns | all | hidden | share |\n| --- | --- | --- | --- |"
-    )
+    print(f"{counts['tables']} tables. Their {counts['people']} category columns of people are not counted.\n")
+    print("| columns | all | hidden | share |\n| --- | --- | --- | --- |")
     for sort, words in {
         "category": "ordinary categories",
         "unnamed": "the same, with the header `x`",

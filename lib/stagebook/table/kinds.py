@@ -87,10 +87,6 @@ def is_row_number(whole: np.ndarray) -> bool:
     return bool((np.diff(ordered) == 1).all())
 
 
-def are_mobiles(name: str, whole: np.ndarray) -> bool:
-    return are_phones(name_words(name), whole)
-
-
 def are_codes(name: str, whole: np.ndarray) -> bool:
     """Whether whole numbers name things rather than measure them: the header says so, or they are phone numbers."""
     if not len(whole) or whole.min() < 0:
