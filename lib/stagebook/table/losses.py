@@ -1,10 +1,10 @@
 """What reading lost, where it is enough to put on the front page."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Check, Finding
-from stagebook.params.schema import Params
 from stagebook.table.locate import EMPTY
 from stagebook.table.names import match_names
 from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, UNREADABLE, Table
@@ -22,10 +22,10 @@ LIMITED = "{limits} of the {filled} of the target {column} ({share}) are limits,
 ROWS = "Reading changed or left out {rows}: {what}."
 
 
-def check_reading(table: Table, params: Params) -> list[Check]:
-    """The values and rows that reading could not keep. Columns under `columns.ignore` do not count."""
-    targets = match_names(table.reading.columns, [params.target] if params.target else [])
-    ignored = match_names(table.reading.columns, params.columns.ignore)
+def check_reading(table: Table, target: str | None = None, ignore: Iterable[str] = ()) -> list[Check]:
+    """The values and rows that reading could not keep. The columns to `ignore` do not count."""
+    targets = match_names(table.reading.columns, [target] if target else [])
+    ignored = match_names(table.reading.columns, ignore)
     tallies: dict[str, Counter[str]] = {}
     for change in table.changes:
         if change.column is not None and change.column not in ignored:
