@@ -4,7 +4,7 @@ import pytest
 
 from stagebook.errors import InputError
 from stagebook.params.source import Source
-from stagebook.table import read_table
+from stagebook.table import read_new_rows, read_table
 
 HEADER, BODY = "city,price,qty\n", "Rome,1.5,3\nOslo,2.5,4\nRome,4,5\n"
 PLAIN = {"city": ["Rome", "Oslo", "Rome"], "price": [1.5, 2.5, 4], "qty": [3, 4, 5]}
@@ -22,6 +22,11 @@ def read(tmp_path):
 SAME = {
     "title": (f"Sales by city\n\n{HEADER}{BODY}", 1),
     "padded titles": (f"Sales,,\nExported:,2024-03-25,\n,,\n{HEADER}{BODY}", 2),
+    "title with more commas": (f"Sales,by city, March 4, 2024\n{HEADER}{BODY}", 1),
+    "title with as many commas": (f"Sales by city, in euros, provisional\n{HEADER}{BODY}", 1),
+    "two titles with commas": (f"Sales, Rome, Oslo, Bonn\nMade by Ann, Bo, Cy, Di, Ed\n{HEADER}{BODY}", 2),
+    "pages": (f"Sales\n{HEADER}" + BODY.replace("Oslo", f"\nPage 2\nSales\n{HEADER}Oslo"), 5),
+    "a statement's dates": (f"Report,Sales\nFrom,2024-01-01\nTo,2024-03-31\n\n{HEADER}{BODY}", 3),
     "many remarks": ("owner,Ann\n" * 12 + HEADER + BODY, 12),
     "comments": (f"# made by hand, with care, today\n# second line\n{HEADER}{BODY}", 2),
     "sep line": ("sep=^\n" + (HEADER + BODY).replace(",", "^"), 0),
@@ -55,10 +60,22 @@ def test_what_surrounds_the_table_is_left_out_and_counted(read, form):
     [
         ("a,a,,a (2)\n1,2,3,4\n", ["a", "a (3)", "column 3", "a (2)"]),
         ("id,2023,2024\nx,1,2\ny,3,4\n", ["id", "2023", "2024"]),
+        ("id,2023,2024\nx,1900,2010\ny,1950,2005\n", ["id", "2023", "2024"]),
+        ("id,0-64,65+\nx,1,2\ny,3,4\n", ["id", "0-64", "65+"]),
         ("0,1,2\n0.5,0.1,0.7\n0.3,0.2,0.1\n", ["0", "1", "2"]),
         (",value\n0,1.5\n1,2.5\n", ["column 1", "value"]),
         (",colour\nx,red\ny,blue\n", ["column 1", "colour"]),
         ('"a" "b"\n"1" 5 6\n"2" 7 8\n', ["column 1", "a", "b"]),
+        ('"a","b"\n"3",5,"x"\n"7",7,"y"\n', ["column 1", "a", "b"]),
+        ("a\tb\n1\t5\t6\n2\t7\t8\n", ["column 1", "a", "b"]),
+        (
+            "id,sales,,cost,\n,2023,2024,2023,2024\nx,1,2,3,4\ny,5,6,7,8\n",
+            ["id", "sales 2023", "sales 2024", "cost 2023", "cost 2024"],
+        ),
+        (
+            "id,east,,,\n,sales,,cost,\n,low,high,low,high\nx,1,2,3,4\ny,5,6,7,8\n",
+            ["id", "east sales low", "east sales high", "east cost low", "east cost high"],
+        ),
         ('" net\nprice ",b\n1,2\n', ["net price", "b"]),
         ("name;price, net;qty\nx;1,5;2\ny;2,5;3\n", ["name", "price, net", "qty"]),
         ("a,,c\nx,y,z\nu,v,w\n", ["a", "column 2", "c"]),
@@ -85,8 +102,9 @@ def test_one_column_is_not_split(read, text, values):
 
 
 def test_a_file_without_a_header_loses_no_row(read):
-    with pytest.raises(InputError, match=r"no header.*data.header"):
-        read(BODY)
+    table = read(BODY)
+    assert table.frame["column 2"].tolist() == PLAIN["price"]
+    assert str(table.changes[0]).startswith("3 columns: numbered, as the table has no header")
     assert read(BODY, header=0).frame["column 2"].tolist() == PLAIN["price"]
 
 
@@ -111,13 +129,17 @@ def test_a_short_row_is_filled_and_counted(read):
     [
         ('a,b\n1,"two\nlines"\n' + "1,x\n" * 500 + "2,y,surplus\n", "3 values on line 504"),
         ("a,b\n5,x,7\n6,y,8\n", "3 values on line 2"),
+        ("a,b\n1,5,0\n2,6,0\n", "3 values on line 2"),
+        ("a,b\n1,5,7\n2,6,8\n", "3 values on line 2"),
+        ('"a","b"\n"1","5","7"\n"2","6","8"\n', "3 values on line 2"),
+        ("dose,5,20\nx,0.5,0.1\ny,0.2,0.3\n", "may have no header: line 1.*data.header"),
         ('a,b\n1,x\n2,"open\n3,y\n', "quotation mark.*line 3"),
         ("", "is empty"),
         ("\n,,\n", "is empty"),
         ("a,b\n", "no rows"),
         ("c," * 20_001 + "c\n" + "1," * 20_001 + "1\n", "limit is 20,000"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_a_broken_file_is_refused_with_the_place(read, text, said):
     with pytest.raises(InputError, match=said):
@@ -127,3 +149,93 @@ def test_a_broken_file_is_refused_with_the_place(read, text, said):
 def test_other_ways_to_quote_can_be_set(read):
     assert read('a,b\n1,"say \\"hi\\""\n', quotes="backslash").frame.b[1] == 'say "hi"'
     assert read('a\tb\n1\t"Hi" she said\n', quotes="none").frame.b[1] == '"Hi" she said'
+
+
+def lines(*rows):
+    return "".join(f"{row}\n" for row in rows)
+
+
+LABELS = [f"{['low', 'mid', 'high'][n % 3]},{['left', 'right'][n % 2]}" for n in range(24)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        LABELS,
+        [f"{1990 + n},{n}.5" for n in range(9)],
+        [f"2024-03-{10 + n},name {n}" for n in range(9)],
+        ["7.5,,,a", *(f"{n}.5,{n},{2 * n},a" for n in range(9))],
+        [f"{n % 7}.25" for n in range(9)],
+    ],
+    ids=["labels", "years", "dates", "gaps in the first row", "one column"],
+)
+def test_a_first_row_like_the_others_is_data(read, rows):
+    table = read(lines(*rows))
+    assert (len(table.frame), table.frame.columns[0], table.form["header"]) == (len(rows), "column 1", 0)
+
+
+def test_a_name_that_is_also_a_label_is_still_a_name(read):
+    assert list(read(lines("mid,side", *LABELS)).frame) == ["mid", "side"]
+
+
+@pytest.mark.parametrize("text", ["Bonn,7,1\n", "Bonn,7,1\nOslo,8,2\n", f"{HEADER}Bonn,7,1\nOslo,8,2\n"])
+def test_a_model_of_numbered_columns_takes_new_rows_without_a_header(read, tmp_path, text):
+    reading = read(BODY).reading
+    (tmp_path / "new.csv").write_text(text.replace(HEADER, "column 1,column 2,column 3\n"))
+    assert read_new_rows(tmp_path / "new.csv", reading).frame.iloc[0].tolist() == ["Bonn", 7, 1]
+
+
+ANSWERS = [f"{900 + n},{['Yes', 'No'][n % 2]},{'Tea' * (n % 3 > 0)},{'Milk' * (n % 4 > 0)}" for n in range(12)]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        (["Id,Cycle?,Drink?,", ",Response,Tea,Milk"], ["Id", "Cycle?", "Drink? Tea", "Drink? Milk"]),
+        (["Id,Q1,Q2,Q3", ",Response,Response,Response"], ["Id", "Q1", "Q2", "Q3"]),
+        (["编号,骑车,饮料,", ",回答,Tea,Milk"], ["编号", "骑车 回答", "饮料 Tea", "饮料 Milk"]),
+        (["Id,Q1,Q2,Q3", "Id,Cycle?,Tea?,Milk?", ",".join(['"{""ImportId"":""x""}"'] * 4)], ["Id", "Q1", "Q2", "Q3"]),
+    ],
+)
+def test_a_survey_s_further_header_rows_are_no_respondents(read, header, names):
+    frame = read(lines(*header, *ANSWERS)).frame
+    assert (len(frame), list(frame)) == (12, names)
+
+
+def test_a_first_respondent_with_gaps_stays(read):
+    assert len(read(lines("Id,Cycle?,Tea?,Milk?", ",Maybe,Tea,", *ANSWERS)).frame) == 13
+
+
+NUMBERS = [f"n{n},{n}.5,{n * n}" for n in range(150)]
+STACKED = {
+    "other names": (["who,a,b", *NUMBERS[:9]], ["", "item,x,y"], NUMBERS[:4]),
+    "no empty row": (["who,a,b", *NUMBERS[:4]], ["item,x,y"], NUMBERS[:5]),
+    "far down, with a title": (["who,a,b", *NUMBERS], [",,", "Costs,,", "item,x,"], ["u,1,", "v,2,"]),
+    "same names, another title": (["Men", "who,a,b", *NUMBERS[:9]], ["", "Women", "who,a,b"], NUMBERS[:4]),
+    "narrow above wide": (
+        ["level,side,,,", *(f"{row},,," for row in LABELS)],
+        [",,,,", "a,b,c,d,e"],
+        ["1,2,3,4,5"] * 3,
+    ),
+    "labels only": (["level,side", *LABELS], ["", "fruit,ripe"], ["fig,yes", "fig,no", "pear,yes"] * 4),
+    "two rows above": (["who,a", "u,1", "v,5"], ["", "item,x,y"], NUMBERS[:9]),
+    "years as names": (["who,a,b", *NUMBERS[:9]], ["", "item,2023,2024"], NUMBERS[:4]),
+}
+
+
+@pytest.mark.parametrize("form", STACKED)
+def test_stacked_tables_are_refused_and_each_can_be_chosen(read, form):
+    first, between, second = STACKED[form]
+    text = lines(*first, *between, *second)
+    with pytest.raises(InputError, match=rf"another starts on line {len(first) + len(between)}. Set data.table"):
+        read(text)
+    assert read(text, table=1).frame.equals(read(lines(*first)).frame)
+    assert read(text, table=2).frame.equals(read(lines(between[-1], *second)).frame)
+    assert any("another table" in change.what for change in read(text, table=1).changes)
+    with pytest.raises(InputError, match="has 2 tables"):
+        read(text, table=3)
+
+
+def test_groups_between_empty_rows_are_one_table(read):
+    assert len(read(lines("who,a,b", *NUMBERS[:5], "", "Ann,absent,3", *NUMBERS[5:9])).frame) == 10
+    assert len(read(lines("level,side", *LABELS, "", *["top,up", "top,down"] * 6)).frame) == 36

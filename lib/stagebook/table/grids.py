@@ -1,52 +1,50 @@
-"""Rows of a workbook's sheet, or of a table on a web page."""
+"""Choose a workbook's sheet, or a table on a web page."""
 
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import IO, TypeVar
 
 from stagebook.errors import suggest
-from stagebook.table.cells import spell
-from stagebook.table.header import Row
-from stagebook.table.intake import MAX_COLUMNS, Intake
-from stagebook.table.names import match_names, tidy
+from stagebook.table.intake import Intake
+from stagebook.table.names import match_names
+from stagebook.table.pages import own_cells, own_rows, table_rows
+from stagebook.table.rows import Block, Row, first_table
+from stagebook.table.workbooks import Sheet, Workbook, open_workbook
 
 SIZEABLE = 500
-"""A judgement: a sheet or a page's table with this many cells is no cover note or menu."""
-MERGED = "in a merged cell, repeated on each of its rows"
+"""A judgement: a sheet or a page's table with this many filled cells is no cover note or menu."""
+LONG_COLUMN = 10
+"""A judgement: a sheet with this many rows and a column of values is no cover note."""
+
+Item = TypeVar("Item")
 
 
 def sheet_rows(file: IO[bytes], intake: Intake) -> Iterator[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(file)
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    with open_workbook(file, intake) as book:
+        names = list(book.is_visible)
         if wanted := intake.source.sheet:
             if not (name := match_names([wanted], names).get(wanted)):
                 raise intake.refuse(f'has no sheet "{wanted}".{suggest(wanted, names)}')
-            sheet = _load(book, name)
+            sheet = book.load(name)
         else:
-            hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
-            sheets = (_load(book, name) for name in names if name not in hidden)
-            sheet = _first_sizeable(((sheet, sheet.height * sheet.width) for sheet in sheets), intake)
-        grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    except CalamineError as error:
-        raise intake.refuse("is not a workbook that can be opened: it is damaged or has a password.") from error
+            sheet = _first_sizeable(_sized_sheets(book), intake)
+            intake.note("not read (data.sheet picks another)", sum(book.is_visible.values()) - 1, "sheet")
     intake.form |= {"format": "workbook", "sheet": sheet.name}
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
-        if left == right and top < len(grid) and left < len(grid[top]):
-            for cells in grid[top + 1 : bottom + 1]:
-                cells[left] = grid[top][left]
-                intake.note(MERGED, 1, "value")
-    return ((line, [spell(cell) for cell in cells]) for line, cells in enumerate(grid, 1))
+    return book.rows(sheet)
 
 
-def _load(book: Any, name: str) -> Any:
-    from python_calamine import MergedCellsNotSupported
+def _sized_sheets(book: Workbook) -> Iterator[tuple[Sheet, int]]:
+    """Each visible sheet with its number of cells. One that holds a table, however small, counts as sizeable."""
+    for sheet in (book.load(name) for name, is_visible in book.is_visible.items() if is_visible):
+        size = sum(len(cells) - cells.count("") for cells in sheet.cells.values())
+        yield sheet, SIZEABLE if size >= SIZEABLE or _holds_table(sheet) else size
 
-    try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+def _holds_table(sheet: Sheet) -> bool:
+    rows = list(sheet.cells.values())
+    used = [column for column in Block(rows).columns if column.present]
+    if len(used) == 1:
+        return len(rows) >= LONG_COLUMN and used[0].holds_values
+    return first_table(rows) is not None
 
 
 def page_rows(text: str, intake: Intake) -> Iterator[Row]:
@@ -54,55 +52,34 @@ def page_rows(text: str, intake: Intake) -> Iterator[Row]:
 
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
     page = lxml.etree.fromstring(text.encode(), parser)
-    tables = [] if page is None else page.xpath("//table[not(.//table)]")
-    if not tables:
+    if any(error.level_name == "FATAL" and "depth" in error.message for error in parser.error_log):
+        raise intake.refuse("is a web page whose elements are nested too deeply to be read. Save its table as CSV.")
+    found = [] if page is None else list(page.iter("table"))
+    if not found:
         raise intake.refuse("is a web page with no table in it. If it asks for a login, download the table first.")
-    sizes = ((number, len(table.xpath(".//td|.//th"))) for number, table in enumerate(tables, 1))
-    number = intake.source.table or _first_sizeable(sizes, intake)
+    outer = {next(table.iterancestors("table"), None) for table in found}
+    tables = sorted(found, key=outer.__contains__)  # one that holds others is mostly a frame, and is numbered last
+    if (number := intake.source.table) is None:
+        sizes = ((table, sum(len(own_cells(row)) for row in own_rows(table))) for table in found)
+        chosen = _first_sizeable(sizes, intake)
+        number = tables.index(chosen) + 1
+        inside = set(chosen.iter("table"))
+        others = sum(table not in outer and table not in inside for table in found)
+        intake.note("not read (data.table picks another)", others, "table")
     if number > len(tables):
         raise intake.refuse(f"has no table {number}. Set data.table to a number from 1 to {len(tables)}.")
     intake.form |= {"format": "page", "table": number}
-    table = tables[number - 1]
-    for unseen in table.xpath(
-        ".//script|.//style|.//sup[a]|.//span[contains(translate(@style,' ',''),'display:none')]"
-    ):
-        unseen.drop_tree()
-    for line_break in table.iter("br"):
-        line_break.tail = f" {line_break.tail or ''}"
-    return enumerate(_spanned(table.iter("tr"), intake), 1)
+    return table_rows(tables[number - 1], intake)
 
 
-def _spanned(rows: Iterable[Any], intake: Intake) -> Iterator[list[str]]:
-    """A cell that spans rows is repeated on each. One that spans columns fills the first, as in a sheet."""
-    carried: dict[int, tuple[str, int]] = {}
-    for row in rows:
-        cells = {position: text for position, (text, _) in carried.items()}
-        intake.note(MERGED, sum(map(bool, cells.values())), "value")
-        carried = {position: (text, left - 1) for position, (text, left) in carried.items() if left > 1}
-        position = 0
-        for cell in row.iterchildren("td", "th"):
-            for text in [tidy(cell.text_content()), *[""] * (_span(cell, "colspan") - 1)]:
-                while position in cells:
-                    position += 1
-                cells[position] = text
-                if (height := _span(cell, "rowspan")) > 1:
-                    carried[position] = (text, height - 1)
-            intake.check_width(len(cells))
-        yield [cells.get(position, "") for position in range(max(cells, default=-1) + 1)]
-
-
-def _span(cell: Any, name: str) -> int:
-    span = cell.get(name, "").strip()
-    return min(int(span), MAX_COLUMNS) if span.isdecimal() else 1
-
-
-def _first_sizeable(sized: Iterable[tuple[Any, int]], intake: Intake) -> Any:
+def _first_sizeable(sized: Iterable[tuple[Item, int]], intake: Intake) -> Item:
     """The first that is sizeable; if all are small, the first that is more than half as big as the biggest."""
     seen = []
     for item, size in sized:
         if size >= SIZEABLE:
             return item
         seen.append((item, size))
-    if not any(size for _, size in seen):
+    biggest = max((size for _, size in seen), default=0)
+    if not biggest:
         raise intake.refuse("is empty.")
-    return next(item for item, size in seen if 2 * size > max(size for _, size in seen))
+    return next(item for item, size in seen if 2 * size > biggest)

@@ -2,60 +2,106 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise, zip_longest
 
-from stagebook.display.words import shorten
-from stagebook.table.cells import MISSING_VALUES
 from stagebook.table.intake import Intake
-from stagebook.table.names import match_key, tidy
+from stagebook.table.names import match_key, tidy, unnamed
 from stagebook.table.numbers import UNITS
+from stagebook.table.rows import (
+    Block,
+    Column,
+    Row,
+    filled,
+    first_table,
+    holds_amounts,
+    is_period,
+    is_present,
+    is_value,
+    shape,
+)
 
-Row = tuple[int, list[str]]
-"""The line that a row starts on, and its cells."""
+__all__ = ["Header", "Row", "find_header", "is_value"]
 
-VALUE = re.compile(r"[-+(]?[$€£¥￥]? ?[-+.]?\d[-+\d.,:/' \xa0\u202feETZ年月日]*\)? ?[%€元万]?")
-PERIOD = re.compile(r"(1[89]|2[01])\d\d(\D.*)?|\d\d?[-/.]\d\d?[-/.]\d+|\d+月|\d+-\d+")
 BRACKETED = re.compile(r"[(\[].*[)\]]")
 UNIT_WORDS = {match_key(unit) for unit in UNITS} | {"%", "s", "h", "unit", "units", "单位", "万元", "亿元"}
-BODY_ROWS = 20
-"""Rows that a header is compared with. A judgement: with more, a stray remark would hide a column of numbers."""
+SURVEY_MONKEY = {"Response", "Open-Ended Response"}
+QUALTRICS = re.compile(r"""\{['"]ImportId['"]""")
+TITLE = "a title or a remark above the header, left out"
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e0)?")
+LONG_SCALE = 6
+"""A judgement: this many numbers in order, unlike those under them, are names."""
+LABELLED = re.compile(r"^(unit|date|period|单位|日期|时间)s? ?[:：]", re.IGNORECASE)
+FURTHER_LINES = 2
+"""The most rows of a header under its first. A judgement: a group, a name and a unit make three."""
+BODY_CELLS = 20_000
+"""A time budget for the rows that a header is compared with."""
+FEWEST_BODY_ROWS = 20
+"""However wide the table."""
 
 
-def filled(cells: list[str]) -> list[int]:
-    return [position for position, cell in enumerate(cells) if cell.strip()]
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    """As typed, and all empty if the table has no header."""
+    start: int
+    """The position among the rows at which the data start."""
+    lines: tuple[list[str], ...] = ()
+    """The rows that the names were made from."""
+    titles: tuple[list[str], ...] = ()
+    next_table: int | None = None
+    """The line of a wider table's header further down, if one was seen."""
 
 
-def is_value(cell: str) -> bool:
-    """Whether a cell looks like a number or a date."""
-    return bool(VALUE.fullmatch(cell.strip()))
-
-
-def find_header(head: list[Row], intake: Intake) -> tuple[list[str], int]:
-    """The columns' names as typed, and the position in `head` at which the data start."""
-    setting = intake.source.header
+def find_header(head: list[Row], setting: int | None, intake: Intake) -> Header:
+    """`setting` is the line that names the columns, or 0 for none, if that is known."""
     positions = [at for at, (line, cells) in enumerate(head) if filled(cells) and line >= (setting or 0)]
     rows = [head[at][1] for at in positions]
     if not rows:
         raise intake.refuse(f"has nothing on line {setting} or below. Check data.header." if setting else "is empty.")
     if setting == 0:
-        return [""] * max(map(len, rows)), 0
-    first = 0 if setting else _count_titles(rows, [b - a > 1 for a, b in pairwise(positions)])
-    header = rows[first]
-    body = rows[first + 1 : first + 1 + BODY_ROWS]
-    intake.form["header"] = line = head[positions[first]][0]
-    titles = sum(1 for _, cells in head[: positions[first]] if filled(cells))
-    intake.note("a title or a remark above the header, left out", titles)
-    if not (setting or intake.new_rows) and _is_data(header, body):
-        raise intake.refuse(
-            f"seems to have no header: line {line} holds values ({shorten(', '.join(header))}). Set data.header to"
-            " the line that names the columns, or to 0 if there is none."
-        )
-    if len(body) > 1 and _is_second_line(header, body[0], body[1:], intake.new_rows):
-        intake.note("units or further names under the header, not read as data")
-        return _joined(header, body[0]), positions[first + 1] + 1
-    if _lacks_row_name(header, body):
-        header = ["", *header]
-    return header, positions[first] + 1
+        return Header([""] * max(map(len, rows)), 0)
+    before_empty = [b - a > 1 for a, b in pairwise(positions)]
+    first = 0 if setting else _count_titles(rows, before_empty)
+    end, next_table = len(rows), None
+    above = first_table([cells for _, cells in head[: positions[first]]])
+    if above is not None and not setting and not holds_amounts(rows[first]):
+        first, end, next_table = positions.index(above), first, head[positions[first]][0]
+    header, line = rows[first], head[positions[first]][0]
+    body = _first_rows(header, rows[first + 1 : end])
+    further = _count_further_lines(header, body, intake.new_rows)
+    if not (setting or further) and _is_data(header, Block(body), line, intake):
+        while first and not before_empty[first - 1] and _is_sparse_data(rows[first - 1], header, Block(body)):
+            first -= 1
+        names, start = [""] * max(map(len, [header, *body])), positions[first]
+        intake.form["header"] = 0
+        intake.note("numbered, as the table has no header (data.header: 1 takes its first line)", len(names), "column")
+    else:
+        named = [header, *(cells for cells in body[:further] if not QUALTRICS.match(cells[0]))]
+        names = reduce(lambda lower, upper: _joined(upper, lower), reversed(named))
+        start = positions[first + further] + 1
+        if _has_row_names(names, body[further:], intake):
+            names = ["", *names]
+        intake.form["header"] = line
+        intake.note("units or further names under the header, not read as data", further)
+    titles = tuple(cells for _, cells in head[: positions[first]] if filled(cells))
+    intake.note(TITLE, len(titles))
+    lines = tuple(cells for _, cells in head[positions[first] : start] if filled(cells))
+    return Header(names, start, lines, titles, next_table)
+
+
+def _first_rows(header: list[str], rows: list[list[str]]) -> list[list[str]]:
+    """The rows that a header is compared with. They end where another table may start."""
+    rows = rows[: max(FEWEST_BODY_ROWS, BODY_CELLS // len(header))]
+    others = [cells for cells in rows if cells != header]
+    if len(header) > 1 and 2 * len(others) > len(rows) and not Block(others).recurring(header):
+        rows = others  # joined files repeat the header
+    for at in range(FURTHER_LINES, len(rows)):
+        stops_amounts = holds_amounts(rows[at - 1]) and not holds_amounts(rows[at])
+        if stops_amounts and len(filled(rows[at])) > 1 and Block(rows[at - 2 : at]).misfits(rows[at]):
+            return rows[:at]
+    return rows
 
 
 def _count_titles(rows: list[list[str]], before_empty: list[bool]) -> int:
@@ -69,11 +115,34 @@ def _count_titles(rows: list[list[str]], before_empty: list[bool]) -> int:
         size = len(occupied[at])
         if cells[0].startswith("# ") and (len(cells) != len(rows[-1]) or rows[at + 1][0].startswith("# ")):
             continue
+        if size > 1 and _is_cut_title(rows[at:], before_empty[at]):
+            continue
         if size >= max(width, 2) or occupied[at] == used[1:] or widest == 1:
             return at
         if size > 1 and not _is_remark(rows[at:], before_empty[at], width):
             return at
     return len(rows) - 1 if len(occupied[-1]) > len(occupied[0]) else 0
+
+
+def _is_cut_title(rows: list[list[str]], before_empty: bool) -> bool:
+    """Whether the first row is a line that its commas cut up: it does not fit the table, and a row below names it."""
+    title = rows[0]
+    ends = [filled(cells)[-1] for cells in rows[:FEWEST_BODY_ROWS]]
+    usual = Counter(ends[1:]).most_common(1)[0][0]
+    at = ends.index(usual, 1)
+    names, body = rows[at], Block(rows[at + 1 : at + 1 + FEWEST_BODY_ROWS])
+    is_wider = ends[0] > max(ends[at:])
+    is_prose = title[ends[0]].startswith(" ") and not names[usual].startswith(" ")
+    states_facts = holds_amounts(title) or any(LABELLED.search(cell) for cell in title)
+    if not (is_wider or is_prose or before_empty or states_facts) or _are_units(names, body):
+        return False
+    is_complete = all(is_present(cell) for cell, column in zip(names, body.columns, strict=False) if column.is_full)
+    if body.is_named_by(names):
+        return is_complete and bool(body.misfits(names) or is_wider) and not body.recurring(title)
+    is_apart = len(title) != len(names) and (is_prose or before_empty)
+    return (
+        is_complete and is_apart and bool(body.strangers(names)) and not (body.recurring(names) or holds_amounts(names))
+    )
 
 
 def _is_remark(rows: list[list[str]], before_empty: bool, width: int) -> bool:
@@ -83,72 +152,136 @@ def _is_remark(rows: list[list[str]], before_empty: bool, width: int) -> bool:
     fuller = next((at for at, row in enumerate(rows) if len(filled(row)) > len(occupied)), None)
     if fuller is None:
         return False
-    below = [rows[fuller][position] for position in filled(rows[fuller])]
-    repeats = len(set(below)) < len(below) or rows[fuller][occupied[0] : occupied[0] + 1] == [cells[occupied[0]]]
-    if fuller == 1 and repeats and not before_empty and not _holds_values(below):
-        return False  # it names groups of columns
+    is_labelled = holds_amounts(cells) or cells[occupied[0]].rstrip().endswith((":", "："))
+    if not (before_empty or holds_amounts(rows[1])):
+        lower = [rows[1][position] for position in filled(rows[1])]
+        repeats = len(set(lower)) < len(lower) or rows[1][occupied[0] : occupied[0] + 1] == [cells[occupied[0]]]
+        interlocks = len(lower) > 1 and not is_labelled and bool(set(occupied) - set(filled(rows[1])))
+        if (fuller == 1 and repeats) or (interlocks and _fills_groups(cells, rows[1])):
+            return False  # it names groups of columns
     if len(occupied) <= width / 2:
         return True
-    stands_apart = before_empty or _holds_values(cells) or cells[occupied[0]].rstrip().endswith((":", "："))
-    heads_values = len(below) >= width and bool(_value_columns(rows[fuller + 1 :]))
-    return not _holds_values(below) and not any(map(_is_unit, map(match_key, below))) and (stands_apart or heads_values)
+    below = rows[fuller]
+    body = Block(rows[fuller + 1 : fuller + 1 + FEWEST_BODY_ROWS])
+    heads_values = len(filled(below)) >= width and bool(body.misfits(below))
+    is_names = not holds_amounts(below) and not any(_is_unit(cell) for cell in below if cell)
+    return is_names and (before_empty or is_labelled or heads_values)
 
 
-def _holds_values(cells: list[str]) -> bool:
-    return any(is_value(cell) and not PERIOD.fullmatch(cell.strip()) for cell in cells)
-
-
-def _value_columns(body: list[list[str]]) -> list[int]:
-    """The positions at which these rows hold numbers or dates."""
-    columns = zip_longest(*body[:BODY_ROWS], fillvalue="")
-    present = ([cell for cell in column if cell.strip().lower() not in MISSING_VALUES] for column in columns)
-    return [position for position, cells in enumerate(present) if cells and all(map(is_value, cells))]
-
-
-def _is_data(header: list[str], body: list[list[str]]) -> bool:
-    """Whether the first row is like the others. Years, dates or a rising scale across the top are names."""
-    values = [header[at].strip() for at in _value_columns(body) if at < len(header) and header[at].strip()]
-    if not values or not all(map(is_value, values)):
+def _is_data(first: list[str], body: Block, line: int, intake: Intake) -> bool:
+    """Whether the first row is like those under it. Each column votes, and a close vote is refused."""
+    if intake.new_rows:
+        return _is_first_new_row(first, body, intake.expected)
+    pairs = body.beside(first)
+    values = [(cell, column) for cell, column in pairs if column.holds_values and is_value(cell)]
+    alike = sum(column.has_shape(cell) for cell, column in values)
+    recurring, misfits = body.recurring(first), body.misfits(first)
+    steps = _steps([cell for cell, _ in values])
+    is_ordered = not steps or min(steps) > 0 or max(steps) < 0
+    if values and not recurring and (_are_numeric_names(values, alike) or not body.has_values_like(first)):
         return False
-    words = [position for position in filled(header) if not is_value(header[position])]
-    if any(header[position] in row[position : position + 1] for position in words for row in body):
+    codes = [
+        cell for cell, column in pairs if not column.holds_values and "9" in shape(cell) and column.has_shape(cell)
+    ]
+    ayes = (alike if is_ordered else len(values)) + len(recurring) + len({*codes} - {*recurring})
+    noes = (len(values) - alike if is_ordered else 0) + len({*body.strangers(first)} - {*codes}) + len(misfits)
+    if not (values or recurring) or (ayes <= noes and (misfits or not values)) or (misfits and not values):
+        return False
+    if ayes > 2 * noes and (values or ayes > 1 or len(first) == 1):
         return True
-    if all(re.fullmatch(r"(1[89]|2[01])\d\d", value) for value in values) or values == ["0"]:
+    raise intake.refuse(
+        f"may have no header: line {line} looks partly like the rows under it. Set data.header to the line that names"
+        " the columns, or to 0 if there is none."
+    )
+
+
+def _steps(cells: list[str]) -> set[float]:
+    return {b - a for a, b in pairwise(float(cell) for cell in cells if PLAIN_NUMBER.fullmatch(cell))}
+
+
+def _are_numeric_names(values: list[tuple[str, Column]], alike: int) -> bool:
+    """0, 1, 2 as pandas numbers columns, years in a row, a scale such as wavelengths, or bands such as 65+."""
+    cells = [cell for cell, _ in values]
+    if len(cells) == 1:
+        return cells == ["0"]
+    if not (steps := _steps(cells)):
+        return all(_signs(cell) - _signs("".join(column.present)) for cell, column in values)
+    if steps == {1} and (cells[0] in ("0", "1") or is_period(cells[0])):
+        return True
+    is_even = len(steps) == 1 and len(cells) > 2
+    return (min(steps) > 0 or max(steps) < 0) and (is_even or len(cells) >= max(LONG_SCALE, 2 * alike + 1))
+
+
+def _signs(text: str) -> set[str]:
+    return set(text.lstrip("-")) - set("0123456789.,e")
+
+
+def _is_first_new_row(first: list[str], body: Block, expected: tuple[str, ...]) -> bool:
+    """New rows have no header if the model's table had none, unless their first row plainly holds names."""
+    numbered = {unnamed(position) for position in range(len(first))}
+    if not expected or not numbered.issuperset(expected) or numbered & set(map(match_key, first)):
         return False
-    return len(values) < 2 or not (all(map(PERIOD.fullmatch, values)) or _is_scale(values))
+    return not (body.is_named_by(first) and len(set(body.misfits(first))) > 1)
 
 
-def _is_scale(values: list[str]) -> bool:
-    """0, 1, 2 as pandas numbers columns, or many rising or falling numbers, such as wavelengths."""
-    if not all(re.fullmatch(r"-?\d+(\.\d+)?(e0)?", value) for value in values):
-        return False
-    steps = {float(b) - float(a) for a, b in pairwise(values)}
-    is_even = steps == {1} or (len(steps) == 1 and len(values) > 2)
-    return (is_even or len(values) > 5) and (min(steps) > 0 or max(steps) < 0)
+def _is_sparse_data(cells: list[str], first: list[str], body: Block) -> bool:
+    """Whether a row above the first full one is data with gaps, and no title."""
+    pairs = body.beside(cells)
+    is_alike = all(column.has(cell) or column.has_shape(cell) for cell, column in pairs)
+    is_fitting = len(pairs) > 1 and body.has_values_like(cells) and not body.misfits(cells)
+    return len(cells) == len(first) and (is_alike or is_fitting)
 
 
-def _is_second_line(header: list[str], cells: list[str], body: list[list[str]], new_rows: bool) -> bool:
-    """Units, or names again, where the rows below have numbers.
+def _count_further_lines(header: list[str], rows: list[list[str]], new_rows: bool) -> int:
+    """How many rows under the header's first belong to it."""
+    for at, cells in enumerate(rows[:FURTHER_LINES]):
+        if QUALTRICS.match(cells[0]):
+            return at + 1
+    for further in range(min(FURTHER_LINES, len(rows) - 2), 0, -1):
+        body = Block(rows[further:])
+        if all(_is_further_line(upper, lower, body, new_rows) for upper, lower in pairwise([header, *rows[:further]])):
+            return further
+    return 0
+
+
+def _is_further_line(upper: list[str], cells: list[str], body: Block, new_rows: bool) -> bool:
+    """Units, or names again: a row that has nothing of the data's, and words that the data would not have.
 
     A new row is kept though it is unreadable, so there it takes three different words to tell names.
     """
-    if any(map(is_value, cells)):
+    if body.has_values_like(cells):
         return False
-    columns = set(_value_columns(body))
-    words = {at: match_key(cells[at]) for at in filled(cells) if match_key(cells[at]) not in MISSING_VALUES}
-    above_values = [word for position, word in words.items() if position in columns]
-    if not above_values:
-        return False
-    if all(map(_is_unit, above_values)):
+    if _are_units(cells, body) or (SURVEY_MONKEY & set(cells) and not cells[0].strip()):
         return True
-    recurs = any(cells[at] in row[at : at + 1] for at in words for row in body)
-    is_grouped = len(filled(header)) < len(filled(cells))
-    is_translated = len(set(above_values)) > (2 if new_rows else 1)
-    return not recurs and len(above_values) == len(columns) and (is_grouped or is_translated)
+    if body.recurring(cells):
+        return False
+    misfits = body.misfits(cells)
+    restates = match_key(cells[0]).replace(" ", "") == match_key(upper[0]).replace(" ", "") != ""
+    if restates and (misfits or body.strangers(cells)) and not body.columns[0].has(cells[0]):
+        return True
+    if _fills_groups(upper, cells):
+        is_odd = misfits or body.strangers(cells) or any(column.is_ticked(cell) for cell, column in body.beside(cells))
+        lacks_key = any(column.is_full and not cell for cell, column in zip(cells, body.columns, strict=False))
+        return body.is_named_by(cells) or bool(is_odd and lacks_key)
+    above_values = sum(column.holds_values for column in body.columns)
+    is_wider = len(filled(upper)) < len(filled(cells))
+    return 0 < len(misfits) == above_values and (is_wider or len(set(misfits)) > (2 if new_rows else 1))
 
 
-def _is_unit(word: str) -> bool:
-    return word in UNIT_WORDS or bool(BRACKETED.fullmatch(word))
+def _fills_groups(upper: list[str], lower: list[str]) -> bool:
+    """Whether the lower row has a name where the upper one leaves a gap after a name, or repeats it."""
+    names = [name.strip() for name in upper]
+    start = filled(upper)[0]
+    return any(names[at] in ("", names[at - 1]) for at in filled(lower) if start < at < len(names))
+
+
+def _are_units(cells: list[str], body: Block) -> bool:
+    words = [cell for cell, column in body.beside(cells) if column.holds_values]
+    return bool(words) and all(map(_is_unit, words))
+
+
+def _is_unit(cell: str) -> bool:
+    return match_key(cell) in UNIT_WORDS or bool(BRACKETED.fullmatch(match_key(cell)))
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
@@ -161,13 +294,23 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     for above, below in pairs:
         if above or not below:
             group = above
-        names.append(group if below == group else f"{group} {below}")
+        names.append(group if below == group or below in SURVEY_MONKEY else tidy(f"{group} {below}"))
     return names
 
 
-def _lacks_row_name(header: list[str], body: list[list[str]]) -> bool:
-    """R's write.table gives each row a name, but gives the header none for them."""
+def _has_row_names(header: list[str], body: list[list[str]], intake: Intake) -> bool:
+    """R's write.table gives each row a name, but gives the header none for them.
+
+    Only its habits tell that from a surplus last value: it quotes the rows' numbers and no other numbers, or else it
+    writes them between spaces or tabs.
+    """
     if len(body) < 2 or any(len(row) != len(header) + 1 for row in body) or not any(row[-1].strip() for row in body):
         return False
+    typed = [line for line in intake.opening if line.strip()][1:]
+    if all(re.match(r'"\d+"', line) for line in typed) and typed:
+        numbers = [cell for cell in body[0][1:] if is_value(cell)]
+        return not numbers or any(f'"{cell}"' not in typed[0][1:] for cell in numbers)
     is_numbered = all(row[0] == str(number) for number, row in enumerate(body, 1))
-    return is_numbered and not re.search(r"(?i)id|no|nr|index|row|号|^$", header[0])
+    is_spaced = intake.form.get("separator") in (" ", "\t")
+    varies = len({row[-1] for row in body}) > 1
+    return is_numbered and is_spaced and varies and not re.search(r"(?i)id|no|nr|index|row|号|^$", header[0])

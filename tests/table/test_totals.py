@@ -1,0 +1,111 @@
+"""Subtotals are left out when their sums prove them, and real rows never are."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stagebook.params.source import Source
+from stagebook.table import cells, read_new_rows, read_table, totals
+
+NAMES = ["region", "shop", "area", "sales", "share"]
+LABELS = {
+    "english": lambda region: ["Subtotal", ""],
+    "named": lambda region: [f"{region} total", ""],
+    "chinese": lambda region: [region, "小计"],
+    "unknown word": lambda region: [region, "Yhteensä"],
+    "no label": lambda region: ["", ""],
+}
+
+
+def groups(seed, label, count=6, sizes=(2, 7)):
+    """Each group's rows, and its subtotal."""
+    random = np.random.default_rng(seed)
+    for number in range(count):
+        size = random.integers(*sizes)
+        area, sales = random.integers(50, 300, size), random.uniform(600, 1400, size).round(2)
+        rows = [[f"R{number}", f"s{n}", area[n], sales[n], round(sales[n] / area[n], 1)] for n in range(size)]
+        yield rows, summed(rows, label(f"R{number}"))
+
+
+def summed(rows, label):
+    area, sales = (sum(row[at] for row in rows) for at in (2, 3))
+    return [*label, area, round(sales, 2), round(sales / area, 1)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(rows, names=NAMES, saved=None, **settings):
+        pd.DataFrame(rows, columns=names).to_csv(tmp_path / "t.csv", index=False, **saved or {})
+        return read_table(Source(path="t.csv", **settings), root=tmp_path)
+
+    return read
+
+
+@pytest.mark.parametrize("place", ["under", "above", "nested"])
+@pytest.mark.parametrize("label", LABELS)
+def test_subtotals_are_left_out_and_counted(read, label, place):
+    real, rows = [], []
+    for number, (group, total) in enumerate(groups(len(label), LABELS[label])):
+        real += group
+        rows += [total, *group] if place == "above" else [*group, total]
+        if place == "nested" and number % 3 == 2:
+            rows.append(summed([row for row in real if int(row[0][1:]) > number - 3], LABELS[label]("Zone")))
+    if place == "nested":
+        rows.append(summed(real, LABELS[label]("World")))
+    table = read(rows)
+    assert table.frame.sales.tolist() == [row[3] for row in real]
+    assert sum(change.count for change in table.changes if "total" in change.what) == len(rows) - len(real)
+
+
+def test_groups_of_one_row_and_decimal_commas(read):
+    made = list(groups(0, LABELS["named"], 12, (1, 4)))
+    table = read([row for group, total in made for row in [*group, total]], saved={"sep": ";", "decimal": ","})
+    assert table.frame.sales.tolist() == [row[3] for group, _ in made for row in group]
+
+
+@pytest.mark.parametrize("label", ["chinese", "no label"])
+def test_subtotals_are_followed_from_batch_to_batch(read, monkeypatch, label):
+    monkeypatch.setattr(cells, "BATCH_CELLS", 1)
+    monkeypatch.setattr(totals, "STRETCH_CELLS", 1)
+    made = list(groups(1, LABELS[label], 120))
+    real = [row for group, _ in made for row in group]
+    table = read([*(row for group, total in made for row in [*group, total]), summed(real, ["", ""])])
+    assert table.frame.sales.tolist() == [row[3] for row in real]
+
+
+def test_they_stay_in_new_rows_and_when_asked(read, tmp_path):
+    rows = [row for group, total in groups(0, LABELS["chinese"]) for row in [*group, total]]
+    table = read(rows, footer=0)
+    assert len(table.frame) == len(read_new_rows(tmp_path / "t.csv", table.reading).frame) == len(rows)
+
+
+@pytest.mark.parametrize("place", range(5))
+def test_a_company_called_total_stays(read, place):
+    rows = [["BP", 2023, 213], ["Eni", 2023, 102], ["Exxon", 2023, 344], ["Shell", 2023, 316]]
+    rows.insert(place, ["Total", 2023, 218])
+    assert len(read(rows, ["firm", "year", "revenue"]).frame) == 5
+
+
+def test_a_company_called_total_stays_among_subtotals_called_total(read):
+    rows = [row for n in range(3) for row in [["BP", 100 + n], ["Total", 231], ["Shell", 317], ["Total", 648 + n]]]
+    assert read(rows, ["firm", "sales"]).frame.firm.tolist() == ["BP", "Total", "Shell"] * 3
+
+
+def test_a_mistyped_subtotal_among_right_ones_goes_too(read):
+    rows = [row for n in range(4) for row in [["a", 100 + n], ["b", 231], [f"R{n} total", 331 + n + 50 * (n == 1)]]]
+    assert read(rows, ["shop", "sales"]).frame.shop.tolist() == ["a", "b"] * 4
+    tests = [["Iron", 14], ["Bilirubin total", 9], ["Urea", 5], ["Protein total", 70], ["Sodium", 140]]
+    assert len(read(tests, ["test", "level"]).frame) == 5
+
+
+def test_a_total_of_the_whole_table_may_stand_first_under_any_name(read):
+    rows = [[f"省{n}", 1000 + n * n] for n in range(9)]
+    assert len(read([["全国", sum(row[1] for row in rows)], *rows], ["地区", "人口"]).frame) == 9
+
+
+def test_small_counts_that_add_up_by_chance_stay(read):
+    random = np.random.default_rng(0)
+    for _ in range(25):
+        size, width = random.integers(3, 30), random.integers(1, 4)
+        rows = [[random.choice(["a", "b", ""]), *random.integers(0, 6, width)] for _ in range(size)]
+        assert len(read(rows, ["kind", *"xyz"[:width]]).frame) == size
