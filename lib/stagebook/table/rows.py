@@ -166,7 +166,8 @@ def _is_table(first: list[str], body: Block) -> bool:
     ):
         return False
     counting = [str(number) for number in range(1, len(body.rows) + 2)]
-    if any(column.holds_values and list(column.cells) not in (counting[1:], counting[:-1]) for column in used):
+    is_numbered = bool(used) and list(used[0].cells) in (counting[1:], counting[:-1])
+    if any(column.holds_values for column in used[1 if is_numbered else 0 :]):
         return True
     return 2 * sum(column.holds_labels and len(column.present) > 1 for column in used) >= len(used) > 0
 

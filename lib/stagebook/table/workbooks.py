@@ -84,7 +84,9 @@ class Workbook:
         _drop_far_cells(sheet.cells, intake)
         _repeat_merged(sheet.cells, sheet.merged + markup.merged, intake)
         empty = [""] * max(map(len, sheet.cells.values()), default=0)
-        return ((row + 1, sheet.cells.pop(row, empty)) for row in range(max(sheet.cells, default=-1) + 1))
+        height = max(sheet.cells, default=-1) + 1
+        intake.check_shape(height, len(empty), sum(len(cells) - cells.count("") for cells in sheet.cells.values()))
+        return ((row + 1, sheet.cells.pop(row, empty)) for row in range(height))
 
     def _send(self, request: object) -> None:
         with suppress(OSError):  # if the process has ended, its last answer says why
