@@ -116,6 +116,10 @@ def test_random_figures_are_never_taken_for_values(gate):
 
 def test_recorded_data_keeps_its_shape(gate):
     facts = {"by": {"A": 1, "B": 2}, "best": {"agent": "C", "tel": 13911220001}, "rows": 100234, "mean": 0.5}
+    assert gate.data({"id": 100234, "top": {"100001": 1, "100002": 2}}) == {
+        "id": "(hidden)",
+        "top": {"(hidden) 1": 1, "(hidden) 2": 2},
+    }
     by = {alias(gate, "A"): 1, alias(gate, "B"): 2}
     best = {"agent": alias(gate, "C"), "tel": alias(gate, "13911220001")}
     assert gate.data(facts) == facts | {"by": by, "best": best}

@@ -11,7 +11,16 @@ from typing import Any, NamedTuple, Self
 from stagebook.display.aliases import HIDDEN
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.files import read_json
-from stagebook.site.spelling import TOKEN, Sighting, is_prose, is_the_number, is_the_text, key_of
+from stagebook.site.spelling import (
+    FEWEST_DIGITS,
+    TOKEN,
+    Sighting,
+    is_own_key,
+    is_prose,
+    is_the_number,
+    is_the_text,
+    key_of,
+)
 from stagebook.study import artifacts
 
 WALL = "\0"
@@ -22,6 +31,7 @@ LONGEST_KEY = 32
 """A time budget: a longer value is looked up by this many of its first letters and digits."""
 SHORTEST_CUT = 8
 """In bytes. Less than this before an ellipsis could begin anything."""
+PHONE_DIGITS = range(9, 16)
 SAMPLE = 200
 CONTEXT = 40
 MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
@@ -104,7 +114,7 @@ class Column:
 
     def alias_of(self, label: str) -> str | None:
         at = self.places.get(key_of(label))
-        return None if at is None or self.values[at] != label else self.details["alias"][at].as_py()
+        return None if at is None or self.values[at] != label else self.alias(at)
 
     def is_remark(self, at: int) -> bool:
         """Free text that many rows share points at nobody."""
@@ -115,6 +125,7 @@ class PrivateValues:
     def __init__(self, columns: Sequence[Column] = (), public: Iterable[str] = ()) -> None:
         """`public` holds the names and labels that stay as they are, whoever else has them."""
         self.columns, self.public = columns, {key_of(word) for word in public}
+        self._in_part: dict[str, list[Found]] = {}
 
     @classmethod
     def in_folders(cls, folders: Iterable[Path], public: Iterable[str] = ()) -> Self:
@@ -134,7 +145,13 @@ class PrivateValues:
         text = UNSEARCHED.sub(lambda found: " " * len(found[0]), text)
         for column in self.columns:
             text = column.without_aliases(text)
-        return apart([*self._compared(text), *(found for part in _parts(text) for found in self._spelled(*part))])
+        found = list(self._compared(text))
+        for part in re.finditer(r"[^\0\s][^\0]*", text):
+            if part[0] not in self._in_part:
+                self._in_part[part[0]] = list(self._spelled(part[0]))
+            offset = part.start()
+            found += (one._replace(start=one.start + offset, end=one.end + offset) for one in self._in_part[part[0]])
+        return apart(found)
 
     def labelled(self, data: Any) -> Any:
         """With aliases for keys that are all labels of one column, and for a label under its column's name."""
@@ -143,14 +160,16 @@ class PrivateValues:
         if not isinstance(data, dict):
             return data
         data = {key: self.labelled(item) for key, item in data.items()}
+        labels = [key for key in map(str, data) if _may_be_label(key) and key_of(key) not in self.public]
         for column in self.columns:
-            if isinstance(label := data.get(column.name), str) and (alias := column.alias_of(label)):
+            label = data.get(column.name)
+            if isinstance(label, str | int) and _may_be_label(str(label)) and (alias := column.alias_of(str(label))):
                 data[column.name] = alias
-            may_be_labels = len(data) > 1 and not any(
-                key.isdigit() or key_of(key) in self.public for key in map(str, data)
-            )
-            if may_be_labels and all(aliases := [column.alias_of(str(key)) for key in data]):
-                data = dict(zip(aliases, data.values(), strict=True))
+            if len(labels) == len(data) > 1 and all(aliases := list(map(column.alias_of, labels))):
+                if all(map(is_own_key, labels)):
+                    continue
+                names = (f"{alias} {at}" if alias == HIDDEN else alias for at, alias in enumerate(aliases, 1))
+                data = dict(zip(names, data.values(), strict=True))
         return data
 
     def _compared(self, text: str) -> Iterator[Found]:
@@ -165,10 +184,12 @@ class PrivateValues:
                         at = column.values.index(value) if value in column.values else column.places[key]
                         yield Found(*item.span(group), column.alias(at), column.name)
 
-    def _spelled(self, text: str, offset: int) -> Iterator[Found]:
+    def _spelled(self, text: str) -> Iterator[Found]:
         """From each word on, the longest run of words that is a value, and not part of a public label."""
         tokens = list(TOKEN.finditer(text))
         words = [token[0].casefold() for token in tokens]
+        cuts = {at for at, token in enumerate(tokens) if ELLIPSIS.match(text, token.end())}
+        known = [column.places for column in self.columns]
         public_end = done = 0
         for first in range(len(tokens)):
             if first < done:
@@ -176,7 +197,9 @@ class PrivateValues:
             runs, key = [], ""
             for last in range(first, len(tokens)):
                 key += words[last]
-                runs.append((last, key))
+                head = key[:LONGEST_KEY]
+                if last in cuts or (len(key) in PHONE_DIGITS and key.isdigit()) or any(head in one for one in known):
+                    runs.append((last, key))
                 if key in self.public:
                     public_end = max(public_end, last + 1)
                 if len(key) >= LONGEST_KEY:
@@ -185,7 +208,7 @@ class PrivateValues:
                 if last < public_end:
                     break
                 if found := self._value_at(text, tokens[first].start(), tokens[last].end(), key):
-                    yield found._replace(start=found.start + offset, end=found.end + offset)
+                    yield found
                     done = next((at for at in range(last, len(tokens)) if tokens[at].start() >= found.end), len(tokens))
                     break
 
@@ -221,9 +244,11 @@ class PrivateValues:
         """Which value it is: as it stands, with or without a phone's country code, or cut short."""
         if key[:LONGEST_KEY] in column.places:
             return column.places[key[:LONGEST_KEY]]
-        if 8 < len(key) < 16 and key.isdigit():
+        if len(key) in PHONE_DIGITS and key.isdigit():
             others = [code + key.removeprefix("0") for code in column.dialling_codes]
-            others += [key[size:] for size in (1, 2, 3) if text[start - 1 : start] == "+" and len(key) - size > 8]
+            others += [
+                key[size:] for size in (1, 2, 3) if text[start - 1 : start] == "+" and len(key) - size in PHONE_DIGITS
+            ]
             if same := next((other for other in others if other in column.places), None):
                 return column.places[same]
         is_cut = ELLIPSIS.match(text, end) and len(key.encode()) >= SHORTEST_CUT and key[:3] in column.beginnings
@@ -246,8 +271,9 @@ def apart(found: Iterable[Found]) -> list[Found]:
     return kept
 
 
-def _parts(text: str) -> Iterator[tuple[str, int]]:
-    return ((part[0], part.start()) for part in re.finditer(r"[^\0]+", text) if not part[0].isspace())
+def _may_be_label(text: str) -> bool:
+    """A short number is more often a count, or a cluster's own."""
+    return not text.isdigit() or len(text) >= FEWEST_DIGITS - 1
 
 
 def _end_of(value: str, text: str, start: int, end: int) -> tuple[int, bool]:

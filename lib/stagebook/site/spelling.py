@@ -64,6 +64,11 @@ def key_of(text: str) -> str:
     return "".join(TOKEN.findall(text)).casefold()
 
 
+def is_own_key(key: str) -> bool:
+    """Whether it could be a key of the library's own data, as `low` and `high` are."""
+    return key.islower() and len(key) > 1 and all(map(_is_word, key.split("_")))
+
+
 def is_prose(values: list[str]) -> bool:
     """Whether a sample of a column is free text: a fifth of it is longer than any name."""
     lengths = (len(TOKEN.findall(value)) if HAS_CHINESE.search(value) else 2 * len(value.split()) for value in values)
