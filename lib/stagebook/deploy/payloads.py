@@ -79,8 +79,8 @@ def as_records(answers: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def row_schema(model: Model) -> dict[str, Any]:
-    properties = {name: _property(spelling) for name, spelling in model.columns.columns.items()}
-    return {"type": "object", "title": "Row", "properties": properties, "required": list(model.features)}
+    properties = {name: _property(model.reading.columns[name]) for name in [*model.ids, *model.inputs]}
+    return {"type": "object", "title": "Row", "properties": properties, "required": model.inputs}
 
 
 def answer_schema(example: pd.DataFrame, model: Model) -> dict[str, Any]:
@@ -91,6 +91,8 @@ def answer_schema(example: pd.DataFrame, model: Model) -> dict[str, Any]:
 
 
 def _property(spelling: Spelling) -> dict[str, Any]:
+    if spelling.remarks:
+        return {"type": ["number", "string", "null"], "description": "A number, a limit such as <5, or a remark."}
     if spelling.kind == "number":
         return {"type": ["number", "null"]}
     about = {
@@ -105,7 +107,7 @@ def _property(spelling: Spelling) -> dict[str, Any]:
 
 def _cells(row: dict[str, Any], at: int, model: Model) -> dict[str, Any]:
     found = match_names(model.columns.columns, row)
-    absent = [name for name in model.features if name not in found]
+    absent = [name for name in model.inputs if name not in found]
     faults = [
         _fault(f'The column "{name}" is missing. Send null for a gap.{_near(name, row, found)}', at, name)
         for name in absent[:MOST_FAULTS]
