@@ -110,3 +110,26 @@ def test_a_wrong_postgresql_password_is_not_repeated(postgres, tmp_path):
     assert "refused the user or the password" in said
     assert "hunter2" not in said
     assert url.host not in said
+
+
+def test_postgresql_s_types_do_not_depend_on_the_session(postgres):
+    query = """
+        select (day::timestamp at time zone 'Europe/Berlin') as berlin,
+            (day::timestamp at time zone 'Asia/Shanghai') as cn,
+            timestamptz '2021-07-01 09:30Z' as moment, interval '1 day 90 minutes' as took, time '09:47' as opens,
+            'infinity'::date as until, '-infinity'::timestamptz as since, timestamptz '9999-12-31 23:59:59Z' as last,
+            'café'::bytea as place, 9007199254740993 as post
+        from (values (date '2021-01-01'), ('2021-04-01'), ('2021-07-01')) as days (day)
+    """
+    tables = []
+    for options in (
+        "-c TimeZone=Asia/Tokyo",
+        "-c TimeZone=America/Denver -c DateStyle=German -c IntervalStyle=iso_8601",
+    ):
+        url = postgres[0].update_query_dict({"options": options}).render_as_string(hide_password=False)
+        tables.append(read_table(Source(sql=url, query=query)))
+    day, moment, last, first = map(pd.Timestamp, ["2021-07-01", "2021-07-01 09:30", "9999-12-31", "0001-01-01"])
+    for table in tables:
+        row = table.frame.loc[3].tolist()
+        assert row == [day, day, moment, 91_800, "09:47:00", last, first, last, "café", "9007199254740993"]
+    assert tables[0].digest == tables[1].digest
