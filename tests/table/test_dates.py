@@ -198,6 +198,7 @@ def test_a_column_of_durations_is_in_seconds(read, name, values, seconds):
     ("name", "values"),
     [
         ("time", ["9:47:00", "14:05:10"]),
+        ("time", ["9:47", "14:05", "8:15:30"]),
         ("departure", ["01:10:00", "02:30:00"]),
         ("v", ["9:47", "1:15"]),
         ("v", ["1w", "1m", "3m", "1y"]),
@@ -222,6 +223,19 @@ def test_durations_are_alike_in_every_format(read, tmp_path):
         assert (first(table).tolist(), table.reading.columns["v"].unit) == (seconds, "seconds")
         assert new_rows(table, frame["v"]).tolist() == seconds
         assert new_rows(table, ["45 min", "9:00:00", 60, dt.timedelta(hours=1)]).tolist() == [2700, 32_400, 60, 3600]
+
+
+def test_a_column_with_no_unit_takes_durations_as_seconds():
+    rows = pd.DataFrame({"took": pd.to_timedelta(["90min", "1234ms"])})
+    assert conform(rows, Reading({"took": Spelling("number")})).frame["took"].tolist() == [5400, 1.234]
+
+
+def test_any_mix_of_digits_and_marks_reads_as_something():
+    rng = np.random.default_rng(0)
+    pieces = [*"0 1 12 59 2024 9999 0001 20240325 e+99 - + : . / T Z P h m 年 月 十 时 秒 [ mar pm".split(), " "]
+    column = Distinct.of(spell_all(["".join(rng.choice(pieces, rng.integers(1, 9))) for _ in range(5000)]))
+    assert 0 < (~np.isnat(parse_dates(column, bare=True).written(None, 2026))).sum() < 1000
+    assert 0 < np.isfinite(parse_durations(column).seconds).sum() < 1000
 
 
 def test_a_typed_duration_matches_the_label_that_it_is_written_as():

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagebook.table.cells import Distinct, as_numpy
+from stagebook.table.cells import PROBE_VALUES, Distinct, as_numpy
 from stagebook.table.centuries import USUAL_LAST_YEAR, within
 
 ORDERS = ("day_first", "month_first", "year_first")
@@ -146,9 +146,8 @@ def parse_dates(column: Distinct, *, bare: bool = False) -> Dates:
     """With `bare`, also read 2024, 202403, a spreadsheet's day numbers and Unix times."""
     text = column.text
     size = len(column.values)
-    with suppress(pa.ArrowInvalid):  # Arrow reads ISO dates in bulk, but all or none
-        instants = as_numpy(pc.if_else(column.missing, None, text).cast(pa.timestamp("us")))
-        return Dates(dict.fromkeys(ORDERS, instants), np.full(size, np.nan), np.zeros(size, bool), np.zeros(size, bool))
+    if (iso := _read_iso(pc.if_else(column.missing, None, text))) is not None:
+        return iso
     lower = pc.utf8_lower(text)
     parts = pc.extract_regex(_rewritten(lower), f"(?s){PARTS}")
     day, clock, half, zone = (parts.field(name).dictionary_encode() for name in ("day", "clock", "half", "zone"))
@@ -171,6 +170,32 @@ def parse_dates(column: Distinct, *, bare: bool = False) -> Dates:
         zone_names=_zone_names(lower),
         zoneless="-00:00" in zone.dictionary.to_pylist(),
     )
+
+
+def _read_iso(text: pa.Array) -> Dates | None:
+    """Arrow reads ISO dates in bulk, but all or none, and either all with an offset or all without."""
+    if len(text) > PROBE_VALUES and _read_iso(text[:PROBE_VALUES]) is None:  # failing costs Arrow more than reading
+        return None
+    none = np.zeros(len(text), bool)
+    with suppress(pa.ArrowInvalid):
+        instants = as_numpy(text.cast(pa.timestamp("us")))
+        return Dates(dict.fromkeys(ORDERS, instants), np.full(len(text), np.nan), none, none)
+    with suppress(pa.ArrowInvalid):
+        clocks = as_numpy(pc.utf8_slice_codeunits(text, 0, len("2024-03-25 14:30:00")).cast(pa.timestamp("us")))
+        pieces = pc.split_pattern(text, "[", max_splits=1)
+        moments = pc.list_element(pieces, 0)
+        utc = as_numpy(moments.cast(pa.timestamp("us", "UTC")))
+        ahead = clocks - utc.astype("datetime64[s]")
+        names = pc.list_slice(pieces, 1).flatten().unique().to_pylist()
+        return Dates(
+            dict.fromkeys(ORDERS, utc + ahead),
+            ahead / np.timedelta64(1, "m"),
+            none,
+            none,
+            zone_names=tuple(name.lower().removesuffix("]") for name in names),
+            zoneless=bool(pc.any(pc.ends_with(moments, "-00:00")).as_py()),
+        )
+    return None
 
 
 def _rewritten(text: pa.Array) -> pa.Array:

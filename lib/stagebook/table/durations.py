@@ -26,7 +26,7 @@ WORDS = {
     0.001: "milliseconds? ms 毫秒",
 }
 """By their seconds. A month has 30 days and a year 365, as PostgreSQL's driver counts them."""
-AMOUNT = r"[+-]?\d+(?:\.\d+)?(?:e[+-]\d+)?"
+AMOUNT = r"[+-]?\d{1,20}(?:\.\d+)?(?:e[+-]\d\d?)?"
 DURATION_NAME = re.compile(
     r"duration|elapsed|length|(^| )(lap|pace|split|spent|taken|worked|wait(ing)?|delay|(run|up|down|over)time"
     r"|(run|chip|net|gun|race|talk|hold|handle|travel|response|total) time)( |$)|时长|用时|耗时|历时|工时|配速|成绩"
@@ -54,7 +54,7 @@ IN_WORDS = "".join(
 IN_ISO = "".join(_part(position, letter) for position, letter in enumerate("ymwdhms")).replace("d)?", "d)?(?:t")
 FORMS = (
     rf"^(?P<sign>-)?p{IN_ISO})?$",
-    rf"^{IN_WORDS}(?:(?P<sign>[+-])?(?:(?P<part8>\d+):)?(?P<part9>\d+):(?P<part10>[0-5]\d(?:\.\d+)?))?$",
+    rf"^{IN_WORDS}(?:(?P<sign>[+-])?(?:(?P<part8>\d{{1,9}}):)?(?P<part9>\d{{1,9}}):(?P<part10>[0-5]\d(?:\.\d+)?))?$",
 )
 PART_SECONDS = np.array([*WORDS, HOUR, MINUTE, 1])
 CLOCK = slice(len(WORDS), None)
@@ -77,12 +77,15 @@ def parse_durations(column: Distinct) -> Durations:
     """Two numbers, as in 59:30, are minutes and seconds."""
     text = pc.ascii_lower(column.text)
     parts = np.full((len(text), len(PART_SECONDS)), np.nan)
+    if as_numpy(pc.match_substring_regex(text, r"^(pt-?\d{1,20}(\.\d+)?(e[+-]\d\d?)?s)?$")).all():  # as Parquet's come
+        amounts = pc.if_else(column.blank, None, pc.utf8_slice_codeunits(text, 2, -1))
+        parts[:, list(WORDS).index(1)] = as_numpy(amounts.cast(pa.float64()))
+        return Durations(parts, ~column.blank)
     is_iso, is_typed = (as_numpy(pc.match_substring_regex(text, form)) for form in FORMS)
     for form, where in zip(FORMS, (is_iso, is_typed), strict=True):
         if where.any():
             parts[where] = _parts(pc.extract_regex(text.filter(where), form), is_iso=where is is_iso)
     parts[(np.abs(parts[:, -2]) >= 60) & ~np.isnan(parts[:, -3])] = np.nan  # 1:75:00
-    parts[np.isinf(parts).any(axis=1)] = np.nan
     return Durations(parts, is_iso)
 
 
@@ -144,12 +147,10 @@ def _are_long_or_early(words: str, column: Distinct, durations: Durations, read:
     has_hours = ~np.isnan(durations.parts[:, -3])
     if not has_hours.any():
         return bool((durations.parts[read, -1] % 1 != 0).any())
-    seconds = durations.seconds[read]
-    if seconds.min() < 0 or seconds.max() > DAY:
-        return True
     if DURATION_NAME.search(words) or CLOCK_NAME.search(words):
         return bool(DURATION_NAME.search(words))
-    return bool(0 < np.median(np.repeat(seconds, column.counts[read])) < LATEST_MIDDLE)
+    seconds = np.repeat(durations.seconds[has_hours], column.counts[has_hours])
+    return bool(seconds.min() < 0 or seconds.max() > DAY or 0 < np.median(seconds) < LATEST_MIDDLE)
 
 
 def with_durations(numbers: Numbers, column: Distinct, unit: str | None) -> Numbers:
