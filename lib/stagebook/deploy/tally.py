@@ -12,6 +12,7 @@ from stagebook.display.words import listing, quoted
 from stagebook.drift.limits import count_outside
 from stagebook.table import Table
 from stagebook.table.reading import companion_name
+from stagebook.table.remarks import SIDES
 from stagebook.table.result import UNREADABLE
 from stagebook.table.values import LIMIT
 
@@ -33,7 +34,7 @@ class Tally:
     outside: Counter[str] = field(default_factory=Counter)
     """Per number column, the rows beyond its training limits."""
     limits: Counter[str] = field(default_factory=Counter)
-    """Per number column, the values such as <5 whose side the model has no use for."""
+    """Per number column, the values such as <5 whose side the model did not learn."""
 
     @classmethod
     def of(cls, model: Model, table: Table, answers: pd.DataFrame) -> Self:
@@ -47,12 +48,10 @@ class Tally:
         for change in table.changes:
             if change.what == UNREADABLE and change.column in model.reading.columns:
                 tally.unreadable[str(change.column)] += change.count
-            if (
-                change.what == LIMIT
-                and change.column in model.inputs
-                and companion_name(change.column) not in model.features
-            ):
-                tally.limits[change.column] += change.count
+            if change.what == LIMIT and change.column in model.inputs:
+                companion = companion_name(change.column)
+                sided = frame[companion].isin(SIDES.values()).sum() if companion in model.features else 0
+                tally.limits[change.column] += change.count - int(sided)
         if training := model.training:
             tally.counts = {name: bins.count(frame[name]) for name, bins in training.bins.items()}
             tally.outside.update({name: count_outside(frame[name], ends) for name, ends in training.limits.items()})

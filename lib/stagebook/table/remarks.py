@@ -48,10 +48,14 @@ def find_remarks(column: Distinct, remarks: tuple[str, ...], readable: np.ndarra
     return found
 
 
-def companion_rows(column: Distinct, sides: np.ndarray, remarked: np.ndarray) -> pd.api.extensions.ExtensionArray:
+def companion_rows(
+    column: Distinct, sides: np.ndarray, remarked: np.ndarray, remarks: tuple[str, ...]
+) -> pd.api.extensions.ExtensionArray:
+    """A side that is not among the `remarks` was never learned, so its number stands alone."""
     labels = np.full(len(sides), NO_REMARK, object)
     for side, label in SIDES.items():
-        labels[sides == side] = label
+        if label in remarks:
+            labels[sides == side] = label
     labels[remarked] = _keys(column, remarked).to_pylist()
     return STRINGS.__from_arrow__(pa.array(labels, TEXT).take(column.codes))
 

@@ -59,7 +59,7 @@ class Parsed:
     def companion(self) -> pd.api.extensions.ExtensionArray:
         """For each row of numbers, its remark or the side of its limit."""
         assert isinstance(self.meanings, Numbers)
-        return companion_rows(self.column, self.meanings.sides * self.readable, self.remarked)
+        return companion_rows(self.column, self.meanings.sides * self.readable, self.remarked, self.remarks)
 
     def convert(self, spelling: Spelling) -> Converted:
         column, meanings = self.column, self.meanings
