@@ -53,7 +53,9 @@ def are_lettered(column: Distinct, unreadable: np.ndarray) -> bool:
         return False
     is_whole = not _match(column, r"\d[.,]\d").any()  # after a measurement, a letter is a footnote
     pattern = r"^([A-Z]{1,2}\d+|\d+[A-Za-z])$" if is_whole else r"^[A-Z]\d+(\.\d+)?$"
-    return column.rows(unreadable & _match(column, pattern)) >= max(2, LETTERED_SHARE * column.rows(~column.missing))
+    rows = column.counts[unreadable & _match(column, pattern)]
+    is_as_common = len(rows) > 0 and rows.max() >= np.median(column.counts) > 1
+    return bool(is_as_common or rows.sum() >= max(2, LETTERED_SHARE * column.rows(~column.missing)))
 
 
 def are_dotted(name: str, column: Distinct) -> bool:
