@@ -96,6 +96,7 @@ def test_a_private_value_becomes_its_alias_in_any_spelling(gate, text, shown, va
     [
         "Mark the rows of May. A Pearson correlation will price it. Grace periods are good, very good.",
         "May",
+        "“anna”: okafor",
         "Austin Motors and 王伟路店, in the 高峰时段",
         "Cluster 2 has 100,234 rows, or 100234, of 100,000",
         "0.4830271, 14830271, 4830271.5, 1,4,830,271 and 483.0271",

@@ -8,7 +8,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from stagebook.project import PACKAGE
+from stagebook.files import read_json
+from stagebook.project import BUNDLED, PACKAGE
 
 CHINESE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 """With the other scripts in which a name need not stand between spaces."""
@@ -18,6 +19,8 @@ DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.+-]*)?")
 AMOUNT = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?|-?\d+(\.\d+)?")
 GROUPED = re.compile(r"\d+(?:[ .()\u00a0\u2010-\u2015-]{1,3}\d{2,})*")
 """Digits as a phone or a card is written."""
+RESPELLED = re.compile(r"[\w\s.,'’·-]+")
+"""Words with no mark between them that would part two phrases."""
 UNMISTAKABLE_DIGITS = 10
 """No count is this long, and an amount seldom. Phones, cards and identity numbers are."""
 RAREST_COINCIDENCE = 1e-4
@@ -131,7 +134,8 @@ def is_the_text(seen: Sighting, *, in_prose: bool) -> bool:
         is_long = len(key) >= SHORTEST_PHRASE and len(words) > 2
         return (is_long or (is_name and seen.is_exact)) and value not in _own_text() and len(key) > SHORTEST_CODE
     if is_name or (len(key) >= SHORTEST_PHRASE and len(words) > 2):
-        return seen.is_exact or (len(key) > SHORTEST_CODE and not _is_word(seen.text))
+        is_respelled = len(key) > SHORTEST_CODE and RESPELLED.fullmatch(seen.text) and not _is_word(seen.text)
+        return seen.is_exact or bool(is_respelled)
     return not in_prose and seen.is_exact and seen.stands_alone
 
 
@@ -156,11 +160,13 @@ def _core(text: str) -> str:
 
 @cache
 def _own_text() -> str:
-    """All that the library can say: its code and templates, but not their examples or the lists that find names."""
+    """All that the library can say: its code, templates and notebooks, but not the lists that find names."""
     files = (file for pattern in ("*.py", "*.j2") for file in PACKAGE.rglob(pattern))
     kept = (file for file in files if file.parent.name != "privacy" and file != PACKAGE / "site" / "spelling.py")
     source = "\n".join(file.read_text(encoding="utf-8") for file in kept)
-    return re.sub(r"  # .*", "", "".join(source.split('"""')[::2]))
+    notebooks = (read_json(file) or {} for file in (BUNDLED / "notebooks").rglob("*.ipynb"))
+    cells = ("".join(cell["source"]) for notebook in notebooks for cell in notebook.get("cells", []))
+    return "\n".join([re.sub(r"  # .*", "", "".join(source.split('"""')[::2])), *cells])
 
 
 @cache
