@@ -232,7 +232,7 @@ def test_a_column_with_no_unit_takes_durations_as_seconds():
 
 def test_any_mix_of_digits_and_marks_reads_as_something():
     rng = np.random.default_rng(0)
-    pieces = [*"0 1 12 59 2024 9999 0001 20240325 e+99 - + : . / T Z P h m 年 月 十 时 秒 [ mar pm".split(), " "]
+    pieces = [*"01-+:./TZPhm年月十时秒[ ", "12", "59", "2024", "9999", "0001", "20240325", "e+99", "mar", "pm"]
     column = Distinct.of(spell_all(["".join(rng.choice(pieces, rng.integers(1, 9))) for _ in range(5000)]))
     assert 0 < (~np.isnat(parse_dates(column, bare=True).written(None, 2026))).sum() < 1000
     assert 0 < np.isfinite(parse_durations(column).seconds).sum() < 1000

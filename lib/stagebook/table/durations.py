@@ -137,7 +137,7 @@ def _marked(column: Distinct) -> np.ndarray:
 
 def _are_mixed_units(column: Distinct, given: np.ndarray) -> bool:
     """As in 45 min and 2 hours. One unit stays the column's own, 1w and 3m are terms, and 4H and 3D are codes."""
-    used = {unit for unit, is_used in zip(WORDS, given.any(axis=0), strict=True) if is_used}
+    used = {unit for unit, rows in zip(WORDS, given.T, strict=True) if rows.any()}
     are_codes = pc.any(pc.match_substring_regex(column.text, r"^\d+[A-Z]$")).as_py()
     return len(used) > 1 and bool(used & {HOUR, 1}) and not are_codes
 
