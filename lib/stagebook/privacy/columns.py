@@ -90,7 +90,7 @@ def _judged_labels(levels: Levels, most: int) -> list[str]:
     ]
     if len(labels) > most:
         rows = np.bincount(levels.codes[levels.codes >= 0])
-        checksums = [zlib.crc32(label.encode(errors="replace")) for label in labels]
+        checksums = np.array([zlib.crc32(label.encode(errors="replace")) for label in labels])
         labels = [labels[index] for index in np.lexsort((checksums, -rows))[:most]]
     tidied = (" ".join(unicodedata.normalize("NFKC", label[:JUDGED_CHARACTERS]).split()) for label in labels)
     return [label for label in tidied if label]

@@ -73,7 +73,7 @@ THING = re.compile(
     r"|division|species|genus|breed|variety|colou?r|type|kind|class|category|group|cluster|segment|level|grade|status"
     r"|channel|campaign|plan|course|job|occupation|industry|sector"
     r"|language|currency|month|day|year|period|version|event"
-    rf"|diagnosis|icd|storm|hurricane|game|movie|film|book|song|food|question|treatment)s?( ?(name|{NUMBER}))?( ?\d+)?$"
+    rf"|diagnosis|icd|browser|storm|hurricane|game|movie|film|book|song|food|question|treatment)s?( ?(name|{NUMBER}))?( ?\d+)?$"
     r"|(城市|省份?|市|[地片城]?[区區]|[区區]域|[县縣]|[国國]家?|地[点點]|籍贯"
     r"|[产產][地品]|站点?|[邮郵][编編]|品牌|[厂廠][商家]|[车車][型系]|型[号號]"
     r"|商品|物料|货品|药品|公司|[银銀]行|[门門]店|店[铺鋪]|[仓倉][库庫]|[学學]校"

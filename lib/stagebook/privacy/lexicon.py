@@ -33,7 +33,7 @@ lamb bass pike
 BRANDS = """
 ford honda toyota suzuki mazda nissan chevrolet dodge lincoln mercedes benz audi porsche ferrari bentley tesla kia
 hyundai renault peugeot skoda dell sony siemens bosch philips nike adidas chanel dior gucci prada huawei xiaomi lenovo
-zara puma
+zara puma chrome firefox safari opera android linux java
 """
 CITIES = """
 london paris berlin madrid milan florence geneva vienna sofia sydney adelaide victoria hamilton wellington austin dallas

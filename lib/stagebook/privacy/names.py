@@ -116,9 +116,11 @@ def are_names(labels: Sequence[str], *, of_things: bool = False) -> bool:
         return total > 1 and min(likely, 2 * full) >= AGAINST_HEADER_SHARE * total
     if found[Likeness.SURE] >= SURE_SHARE * total or full >= max(min(2, total), FULL_SHARE * total):
         return True
-    if likely < min(2, total):  # one name is chance, unless nothing beside it speaks against it
-        doubts = found[Likeness.ORDINARY] + (0 if full else found[Likeness.UNKNOWN])
-        return likely == 1 and 2 < total <= FEW_LABELS and not doubts
+    if likely == 1 and 2 < total <= FEW_LABELS and not found[Likeness.ORDINARY]:
+        # A word that no list knows may well be a rare surname, but Chinese surnames are all known.
+        return bool(full) or not found[Likeness.UNKNOWN] or not HAN.search("".join(labels))
+    if likely < min(2, total):  # one name is chance
+        return False
     evidence = likely + min(found[Likeness.POSSIBLE], 2 * likely) / 2 - found[Likeness.ORDINARY] / 2
     return evidence >= total * (LIKELY_SHARE_OF_MANY if total >= MANY_LABELS else LIKELY_SHARE)
 
