@@ -87,6 +87,10 @@ def test_day_numbers_among_dates_are_dates_and_are_counted(read, numbers):
     assert [change.count for change in table.changes] == [numbers]
 
 
+def test_births_may_be_day_numbers_of_long_ago(read):
+    assert first(read([16511, 32354], "birthdate")).dt.year.tolist() == [1945, 1988]
+
+
 def test_a_stray_date_among_amounts_and_a_stray_amount_among_dates_are_no_day_numbers(read):
     assert read([*range(42000, 43000, 20), "2015-06-13"], "salary").kinds["salary"] == "number"
     assert first(read([*(f"2015-06-{day}" for day in range(10, 30)), 12345])).count() == 20

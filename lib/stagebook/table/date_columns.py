@@ -7,19 +7,23 @@ import numpy as np
 import pyarrow.compute as pc
 
 from stagebook.table.cells import Distinct, as_numpy
-from stagebook.table.centuries import USUAL_LAST_YEAR, last_short_year
+from stagebook.table.centuries import PAST_NAME, USUAL_LAST_YEAR, last_short_year
 from stagebook.table.dates import NAT, Dates, are_open_ends, parse_dates, years_of
 from stagebook.table.kinds import ID_NAME, name_words
 from stagebook.table.reading import Spelling
 from stagebook.table.values import Parsed
 from stagebook.table.zones import with_clock
 
-DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp|datum|fecha|dob)( |$)|(^| )(at|on)$|日期|时间戳")
+DATE_NAME = re.compile(
+    r"(^| )(date|datetime|timestamp|datum|fecha|dob|birthda(te|y))( |$)|(^| )(at|on)$|日期|生日|时间戳"
+)
 TIME_NAME = re.compile(r"time|(^| )(ts|dt|when|created|updated|modified)( |$)|时间|时刻")
 CODE_NAME = re.compile(r"(^| )(no|nr|num|number|code|ref|reference|key|serial|tel|mobile)$|phone|[号码]$|电话|手机")
 VERSION_NAME = re.compile(r"(^| )(version|ver)( |$)|版本")
 COUNTED_DATES = ((29_000, 55_000), (6e8, 2.6e9), (6e11, 2.6e12))
 """A spreadsheet's days, Unix seconds and Unix milliseconds from the 1980s to about 2050."""
+COUNTED_BIRTHS = (10_000, 55_000)
+"""A spreadsheet's days from 1927, when they reach five digits."""
 COMPACT_DATES = (19e6, 21e6)
 """Numbers that could be dates written as 20240325."""
 COMPACT_ENDS = (29991231, 99991231)
@@ -48,7 +52,8 @@ def numbers_as_dates(name: str, numbers: Parsed) -> Parsed | None:
     is_dated = bool(DATE_NAME.search(words))
     may_be_dated = is_dated or (len(values) >= FEWEST_VALUES and not ID_NAME.search(words))
     is_compact = may_be_dated and COMPACT_DATES[0] < low <= high < COMPACT_DATES[1]
-    if is_dated and any(start <= low <= high <= end for start, end in COUNTED_DATES):
+    counted = (COUNTED_BIRTHS, *COUNTED_DATES) if PAST_NAME.search(words) else COUNTED_DATES
+    if is_dated and any(start <= low <= high <= end for start, end in counted):
         dates = Parsed(column, parse_dates(column, bare=True))
     elif is_compact or (low > COMPACT_DATES[0] and _are_stamps(words, numbers)):
         dates = Parsed(column, parse_dates(column))
