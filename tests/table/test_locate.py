@@ -219,6 +219,7 @@ STACKED = {
     ),
     "labels only": (["level,side", *LABELS], ["", "fruit,ripe"], ["fig,yes", "fig,no", "pear,yes"] * 4),
     "two rows above": (["who,a", "u,1", "v,5"], ["", "item,x,y"], NUMBERS[:9]),
+    "words above": (["who,met,why", *(f"Ann,firm {n},talks" for n in range(9))], ["", "a,b,c,d"], ["1,2,3,4"] * 3),
     "years as names": (["who,a,b", *NUMBERS[:9]], ["", "item,2023,2024"], NUMBERS[:4]),
 }
 

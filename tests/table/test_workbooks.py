@@ -134,7 +134,8 @@ def test_a_small_file_of_a_vast_sheet_is_refused(read):
     book["s1"]["CV500000"] = "note"
     cell = '<table:table-cell table:number-columns-repeated="900" office:value-type="float" office:value="1"/>'
     repeated = ods(f'<table:table-row table:number-rows-repeated="100000">{cell}</table:table-row>')
-    for content in (book, repeated, (FIXTURES / "far.xls").read_bytes()):
+    beyond_calamine = ods(f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>')
+    for content in (book, repeated, beyond_calamine, (FIXTURES / "far.xls").read_bytes()):
         with pytest.raises(InputError, match="stray cell"):
             read(content)
 

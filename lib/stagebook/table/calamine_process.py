@@ -9,6 +9,7 @@ the merged ranges, batches of rows, and an empty batch.
 
 import io
 import pickle
+import re
 import sys
 import zipfile
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ from python_calamine import (
 
 BATCH_ROWS = 1000
 """A memory budget."""
+MANY_REPEATS = re.compile(rb'rows-repeated="\d{4}')
 
 
 def main() -> None:
@@ -60,7 +62,13 @@ def _open(content: bytes) -> CalamineWorkbook:
         for name in archive.namelist():
             copy.writestr(name, archive.read(name))
     repacked.seek(0)
-    return CalamineWorkbook.from_filelike(repacked)
+    try:
+        return CalamineWorkbook.from_filelike(repacked)
+    except CalamineError as error:
+        # It loads a whole ods file while it tries each format, and does not pass on why that failed.
+        if b"opendocument.spreadsheet" in content[:200] and MANY_REPEATS.search(repacked.getbuffer()):
+            raise MemoryError from error
+        raise
 
 
 def _send_sheet(book: CalamineWorkbook, name: str) -> None:

@@ -65,7 +65,7 @@ def find_header(head: list[Row], setting: int | None, intake: Intake) -> Header:
     before_empty = [b - a > 1 for a, b in pairwise(positions)]
     first = 0 if setting else _count_titles(rows, before_empty)
     end, next_table = len(rows), None
-    above = first_table([cells for _, cells in head[: positions[first]]])
+    above = first_table([cells for _, cells in head[: positions[first]]], in_doubt=True)
     if above is not None and not setting and not holds_amounts(rows[first]):
         first, end, next_table = positions.index(above), first, head[positions[first]][0]
     header, line = rows[first], head[positions[first]][0]

@@ -145,18 +145,21 @@ class Block:
         return has_names and not (self.has_values_like(cells) or self.recurring(cells))
 
 
-def first_table(rows: list[list[str]]) -> int | None:
-    """Where the first run of rows starts that is a table, and not a list of contents or remarks."""
+def first_table(rows: list[list[str]], *, in_doubt: bool = False) -> int | None:
+    """Where the first run of rows starts that is a table, and not a list of contents or remarks.
+
+    `in_doubt` answers for an even grid of words that do not recur.
+    """
     start = 0
     for is_wide, group in groupby(rows, lambda cells: len(filled(cells)) > 1 and not cells[0].startswith("#")):
         run = list(group)
-        if is_wide and _is_table(run[0], Block(run[1:])):
+        if is_wide and _is_table(run[0], Block(run[1:]), in_doubt):
             return start
         start += len(run)
     return None
 
 
-def _is_table(first: list[str], body: Block) -> bool:
+def _is_table(first: list[str], body: Block, in_doubt: bool) -> bool:
     used = [column for column in body.columns if column.present]
     if len(body.rows) < 2 or first[filled(first)[0]].endswith((":", "：")):
         return False
@@ -169,7 +172,10 @@ def _is_table(first: list[str], body: Block) -> bool:
     is_numbered = bool(used) and list(used[0].cells) in (counting[1:], counting[:-1])
     if any(column.holds_values for column in used[1 if is_numbered else 0 :]):
         return True
-    return 2 * sum(column.holds_labels and len(column.present) > 1 for column in used) >= len(used) > 0
+    if in_doubt and sum(column.is_full for column in used) > 2:
+        return True
+    varied = sum(column.holds_labels and len(column.present) > 1 for column in used)
+    return 2 * max(varied, len(body.strangers(first))) >= len(used) > 0
 
 
 class Repeats:

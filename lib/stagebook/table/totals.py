@@ -1,5 +1,6 @@
 """Leave out subtotals: rows that are the sum of the rows since the one before, whatever they are called."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
@@ -26,7 +27,7 @@ MOST_COLUMNS = 12
 """Another: the columns of numbers, and of labels, that are looked at."""
 PROBE_ROWS = 50
 """The rows from which the columns of numbers are told."""
-MOST_LEVEL_GROUPS = 300
+MOST_LEVEL_GROUPS = 100
 """How many groups back a total of a higher level may start, other than at the first row."""
 EXACT, ROUNDED = 1e-4, 5e-3
 """How far, as a share, a sum may be off: always, and where a word or earlier subtotals speak for it."""
@@ -38,6 +39,8 @@ TABLE_DIGITS = {"gapped": 3, "any": 6}
 """Digits that must agree in all, where no word says total: in rows that lack a label, and in rows like any other."""
 LEAST_COVERED = 0.8
 """Subtotals that no word marks must also sum this share of the table. With these, no table of R's lost a real row."""
+SETTLED = 20
+"""A time budget: this lead of right totals over wrong ones, or of wrong over right, ends the search."""
 CENTRAL = 0.1
 """A judgement: this many standard deviations from its column's mean, a number may be a weighted average."""
 SUBTOTAL = "a total of other rows, left out (data.footer: 0 keeps it)"
@@ -91,7 +94,7 @@ def without_subtotals(batches: Iterable[pa.Table], intake: Intake) -> Iterator[p
     if marks:
         seen = _look_at(rows, marks)
         chain, candidates = _best_chain(seen, is_whole)
-        upward = _best_chain(seen.reversed(), is_whole)[0] if is_whole else None
+        upward = _best_chain(seen.reversed(), is_whole)[0] if is_whole and not _is_settled(chain) else None
         if upward and len(upward.totals) > (len(chain.totals) if chain else 0):  # each stands above its group
             chain = replace(upward, totals=sorted(len(rows) - 1 - at for at in upward.totals))
     while chain and chain.totals:
@@ -177,7 +180,13 @@ def _best_chain(rows: _Rows, is_whole: bool) -> tuple[_Chain | None, str]:
             continue
         if _is_no_chance(chain, candidates, size, is_whole):
             best, which = chain, candidates
+        if _is_settled(best):
+            break
     return best, which
+
+
+def _is_settled(chain: _Chain | None) -> bool:
+    return chain is not None and len(chain.totals) - 2 * chain.wrong >= SETTLED
 
 
 def _is_no_chance(chain: _Chain, candidates: str, size: int, is_whole: bool) -> bool:
@@ -203,8 +212,8 @@ def _follow(rows: _Rows, candidates: str, chain: _Chain) -> _Chain:
     running = np.vstack([np.zeros(rows.numbers.shape[1]), np.nancumsum(rows.numbers, axis=0)])
     addends = np.vstack([np.zeros(rows.numbers.shape[1]), np.cumsum(np.abs(rows.numbers) > 0, axis=0)])
     start, low, reach = 0, 0, 32
-    while low < size:
-        is_candidate[start] |= chain.is_proven and rows.has_gap[start]  # a total of totals may have lost the label
+    while low < size and 2 * chain.wrong - len(chain.totals) < SETTLED:
+        is_candidate[start] |= chain.is_proven  # a total of totals may be labelled otherwise
         at = low + np.flatnonzero(is_candidate[low : low + reach])
         sums, counts = running[at] - running[start], at - start
         agrees, digits = _compare(rows, at, sums, counts, chain)
@@ -245,7 +254,7 @@ def _compare(
     agrees = (off <= np.where(is_trusted, ROUNDED, EXACT)[:, None] * np.abs(numbers)) & (numbers != 0)
     digits = np.zeros(numbers.shape)
     for row, column in np.argwhere(agrees & (off <= EXACT * np.abs(numbers))):
-        digits[row, column] = np.log10(float(f"{abs(numbers[row, column]):.3e}"[:5].replace(".", "").rstrip("0")))
+        digits[row, column] = _digits(numbers[row, column])
     return agrees, digits
 
 
@@ -264,9 +273,17 @@ def _is_total(
 
 def _is_higher_total(rows: _Rows, at: int, since_last: np.ndarray, chain: _Chain) -> bool:
     """Whether the row is the sum of several groups."""
-    starts = np.array(chain.recent_starts())
-    sums = (chain.starts[-1] + since_last - starts)[:, chain.summed]
     numbers = rows.numbers[at, chain.summed]
+    if np.isnan(numbers).any():
+        return False
+    sums = (chain.starts[-1] + since_last - np.array(chain.recent_starts()))[:, chain.summed]
     is_marked = rows.is_worded[at] or rows.has_gap[at]
     agrees = np.abs(sums - numbers) <= EXACT * np.abs(numbers)
-    return bool(numbers.any() and agrees[: len(starts) if is_marked else -2].all(axis=1).any())
+    if is_marked:
+        return bool(numbers.any() and agrees.all(axis=1).any())
+    return bool(agrees[:-2].all(axis=1).any()) and sum(map(_digits, numbers)) >= ROW_DIGITS
+
+
+def _digits(number: float) -> float:
+    """How unlikely it is to be hit by chance, up to the four digits of `EXACT`: 3000 has half a digit."""
+    return math.log10(int(f"{abs(number):.3e}"[:5].replace(".", "").rstrip("0") or 1))
