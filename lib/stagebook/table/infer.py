@@ -115,9 +115,8 @@ def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
     if are_phones(name_words(name), values[parsed.readable], signed=signed):
         return _label_kind(name, column), None
     if not as_numpy(pc.ascii_is_decimal(column.text))[parsed.readable].all():
-        is_whole = may_be_codes(name, values[column.codes]) and _end_in_zero(column, parsed.readable)
-        if not is_whole:
-            return "number", parsed
+        are_named = _end_in_zero(column, parsed.readable) and may_be_codes(name, values[column.codes])
+        return (_label_kind(name, column), None) if are_named else ("number", parsed)
     whole = values[column.codes]
     whole = whole[~np.isnan(whole)]
     if len(whole) == len(column.codes) and is_row_number(whole):

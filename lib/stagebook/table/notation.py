@@ -37,15 +37,15 @@ def read_numbers(name: str, column: Distinct) -> Numbers:
 
 def trained_notation(spelling: Spelling) -> Notation:
     """For new rows, each of which must read alone as it does among others."""
+    if not spelling.shorthand:
+        return Notation(shorthand=False)
     letters = PLAIN_LETTERS if spelling.unit is None else frozenset()
-    if spelling.multiples:
-        letters = ALL_LETTERS
-    return Notation(letters if spelling.shorthand else frozenset(), spelling.unit is not None, spelling.shorthand)
+    return Notation(ALL_LETTERS if spelling.multiples else letters, endings=spelling.unit is not None)
 
 
 def _letters_multiply(name: str, column: Distinct) -> bool:
     """They do in 900K beside 1.2m, in 15k and in 1.2B, but not in 5m, 300 K, 2 M or 12B."""
-    found = pc.extract_regex(column.text, LETTERED).drop_null()
+    found = pc.extract_regex(column.text.filter(pc.match_substring_regex(column.text, LETTERED)), LETTERED)
     letters = set(found.field("letter").unique().to_pylist())
     sizes = {letter.strip() for letter in letters}
     if PHYSICAL_NAME.search(name_words(name)) or not letters:

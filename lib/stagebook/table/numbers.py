@@ -183,7 +183,7 @@ def _meaning(shape: str, notation: Notation) -> _Meaning:
     """Of a shape such as `-$0万` or `< 0 mg/L`."""
     if shape.count("0") != 1 or len(shape) > LONGEST_SHAPE:
         return _Meaning()
-    shape = " ".join(re.sub(r"[−–]", "-", shape).removeprefix("'").split())
+    shape = " ".join(re.sub(r"[−–]", "-", shape).removeprefix("'").split()).replace("° ", "°")
     for side, limit in ((-1, BELOW), (1, ABOVE)):
         if notation.shorthand and (found := limit.fullmatch(shape)):
             return _amount("".join(filter(None, found.groups())).strip(), notation)._replace(side=side, doubtful=True)
