@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.clean.known_labels import banded, known_labels
 from stagebook.errors import InputError
 from stagebook.params.cleaning import Cleaning
@@ -16,8 +17,9 @@ def test_numbers_become_labels_and_sentinels_gaps():
     assert labels([1.0, 0.0, -9, np.nan], "number").fillna("gap").tolist() == ["1", "0", "gap", "gap"]
 
 
-def test_the_values_of_an_identifier_are_never_labels():
-    assert labels(["AB-1", "AB-2", "AB-1"], "id").tolist() == ["label 1", "label 2", "label 1"]
+def test_the_bands_of_a_private_number_are_counted():
+    use_aliases(Aliases({"y": "declared"}))
+    assert banded(labels(np.arange(100.0), "number")).unique().tolist() == [f"(band {at} of 5)" for at in range(1, 6)]
 
 
 def test_an_amount_is_cut_into_five_equal_bands_and_a_code_is_not():

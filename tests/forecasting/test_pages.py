@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 
+from stagebook.display.aliases import Aliases, use_aliases
 from stagebook import forecasting as fc
 from stagebook.forecasting.evaluation.backtesting import backtest, rolling_origins, sealed_windows
 from stagebook.forecasting.evaluation.holdout import ForecastEvaluation, ScoresBySeries, ScoresByStep
@@ -56,10 +57,11 @@ def test_a_bare_series_is_shown_without_warnings_or_undefined_words(as_series, v
 def test_identifiers_stay_off_the_pages_and_the_total_is_the_sum(as_series, noise):
     values = {f"secret{seed}": 50 + noise(length, seed) for seed, length in enumerate([40, 40, 1])}
     values["secret0"][9] = np.nan
-    *results, outlook = results_of(as_series(values, private=True))
+    use_aliases(Aliases({"shop": "id"}, {"shop": {name: f"shop {at}" for at, name in enumerate(values, 1)}}))
+    *results, outlook = results_of(as_series(values))
     facts = [result.to_dict() for result in (*results, outlook) if hasattr(result, "to_dict")]
     shown = published([*results, outlook]) + str(facts)
-    assert "series 1" in shown
+    assert "shop 1" in shown
     assert "secret" not in shown
     assert outlook.to_dict()["prediction"] == pytest.approx(outlook.paths[0].sum(axis=0))
 

@@ -5,6 +5,7 @@ import statsmodels.api as sm
 from sklearn.linear_model import LinearRegression
 
 from simulated import features, labels, noise
+from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.errors import InputError
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.outcome import Outcome, predict_outcome
@@ -64,10 +65,10 @@ def test_a_weak_segment_is_found_only_where_there_is_one(planted):
 def test_scores_are_broken_down_without_naming_rare_or_private_values():
     shop = pd.DataFrame({"shop": ["a"] * 10 + ["b"] * 10 + ["secret"]})
     outcome = Outcome(labels([1.0] * 10 + [3.0] * 11), np.zeros(21))
-    found = scores_by(outcome, shop, {"shop": "category"})
+    found = scores_by(outcome, shop)
     assert {part: scores["mae"].value for (_, part), (_, scores) in found.lines.items()} == {"a": 1, "b": 3}
-    with pytest.raises(InputError, match="never published"):
-        scores_by(outcome, shop, {"shop": "id"})
+    use_aliases(Aliases({"shop": "id"}, {"shop": {"a": "shop 2", "b": "shop 1"}}))
+    assert list(scores_by(outcome, shop).lines) == [("shop", "shop 1"), ("shop", "shop 2")]
 
 
 def infer(frame, y, positive=None):

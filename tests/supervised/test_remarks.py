@@ -57,7 +57,7 @@ def weak_spots(errors, rows=X):
 def test_a_weak_label_is_found_and_shown_though_many_are_commoner():
     errors = noise(len(X)) * np.where(SHOPS == "s28", 6, 1)
     assert "errors are larger where “shop” is s28" in weak_spots(errors)
-    assert ("shop", "s28") in scores_by(Outcome(labels(errors), np.zeros(len(X))), X[["shop"]], KINDS).lines
+    assert ("shop", "s28") in scores_by(Outcome(labels(errors), np.zeros(len(X))), X[["shop"]]).lines
 
 
 def test_no_weak_spot_is_said_only_where_one_could_have_been_found():
@@ -69,7 +69,7 @@ def test_a_gap_between_parts_that_may_be_chance_is_said_to():
     halves = pd.DataFrame({"shop": np.resize(["a", "b"], 200)})
     for ratio, doubted in ((1, True), (4, False)):
         outcome = Outcome(labels(noise(200) * np.resize([1, ratio], 200)), np.zeros(200))
-        assert ("chance" in scores_by(outcome, halves, KINDS).headline) == doubted
+        assert ("chance" in scores_by(outcome, halves).headline) == doubted
 
 
 def test_the_residuals_are_described_by_weight():

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.anomaly.settings import DEFAULT_RATE, Anomaly
+from stagebook.display.aliases import shown
 from stagebook.display.words import quoted
 from stagebook.errors import InputError, suggest
 
@@ -27,14 +28,24 @@ def known_anomalies(labels: pd.Series | None, training: pd.Index, positive: str 
                 f'evaluation.positive is "{positive}", but "{labels.name}" has no such label.'
                 f"{suggest(positive, spellings.values())}"
             )
-        return (labels == label).astype(float).where(labels.notna()).rename(f"{quoted(labels.name)} is {quoted(label)}")
+        return (
+            (labels == label)
+            .astype(float)
+            .where(labels.notna())
+            .rename(f"{quoted(labels.name)} is {quoted(shown(labels.name, label))}")
+        )
     if labels.nunique() < 2 or counts.empty or counts.max() < counts.sum() / 2:
         raise InputError(
             f'target is "{labels.name}", but its labels do not part a usual majority from the anomalies. Label the '
             "usual rows too, name the odd label as evaluation.positive, or remove target."
         )
     usual = min(counts.index, key=lambda label: (-counts[label], label.casefold() in AFFIRMATIVE, label))
-    return (labels != usual).astype(float).where(labels.notna()).rename(f"{quoted(labels.name)} is not {quoted(usual)}")
+    return (
+        (labels != usual)
+        .astype(float)
+        .where(labels.notna())
+        .rename(f"{quoted(labels.name)} is not {quoted(shown(labels.name, usual))}")
+    )
 
 
 class Quota(NamedTuple):

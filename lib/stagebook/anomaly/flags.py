@@ -11,10 +11,12 @@ from stagebook.anomaly.reasons import MOST_REASONS, find_reasons
 from stagebook.clean.step import quantiles
 from stagebook.compute.rows import sample
 from stagebook.display import theme
+from stagebook.display.aliases import aliases_in_use
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.figures import canvas
 from stagebook.display.words import count, number, percent, quoted, shorten
 from stagebook.features.attributes import Attribute, values_of
+from stagebook.privacy.vocabulary import shown_feature
 
 ROWS_SHOWN = 10
 MOST_ROWS_SHOWN = 100
@@ -30,6 +32,14 @@ WITHOUT_VALUE = {
     "early": "{title} is too early; {usual} would be usual.",
     "rare": "{title} is rare; {usual} would be usual.",
 }
+WITHOUT_FIGURES = {
+    "high": "{title} is too high.",
+    "low": "{title} is too low.",
+    "late": "{title} is too late.",
+    "early": "{title} is too early.",
+    "rare": "{title} is rare.",
+}
+"""For a private number or date."""
 
 
 class Reason(NamedTuple):
@@ -41,8 +51,14 @@ class Reason(NamedTuple):
     usual: str
 
     def sentence(self, with_value: bool = True) -> str:
+        title, column = shorten(shown_feature(self.attribute.title)), self.attribute.column
+        value, usual = self.value, self.usual
+        if self.attribute.is_private:
+            if self.side != "rare" or self.attribute.part != "value":
+                return WITHOUT_FIGURES[self.side].format(title=title)
+            value, usual = (aliases_in_use().requoted(column, label) for label in (value, usual))
         template = WITH_VALUE if with_value else WITHOUT_VALUE[self.side]
-        return template.format(title=shorten(self.attribute.title), value=self.value, usual=self.usual)
+        return template.format(title=title, value=value, usual=usual)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +76,7 @@ class Flags(Result):
         """For each column, how many flagged rows have it among their reasons."""
         named: list[str] = []
         for reasons in self.reasons.values():
-            named += {reason.attribute.column for reason in reasons}
+            named += {shown_feature(reason.attribute.column) for reason in reasons}
         return pd.Series(named, dtype=object).value_counts().sort_index().sort_values(ascending=False, kind="stable")
 
     def to_frame(self) -> pd.DataFrame:

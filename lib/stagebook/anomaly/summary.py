@@ -9,6 +9,7 @@ import pandas as pd
 from stagebook.anomaly.flags import MOST_COLUMNS_SHOWN, Flags
 from stagebook.display.front_page import Conclusion, Driver, Drivers, FrontPage
 from stagebook.display.words import count, names, percent
+from stagebook.privacy.vocabulary import shown_feature
 from stagebook.scoring.conclusion import conclude
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.scorecard import Scorecard
@@ -106,7 +107,7 @@ def _about_flags(flags: Flags, apart: int | None) -> list[str]:
     if not flags.reasons:
         return []
     row, reasons = next(iter(flags.reasons.items()))
-    columns = names(dict.fromkeys(reason.attribute.column for reason in reasons))
+    columns = names(dict.fromkeys(shown_feature(reason.attribute.column) for reason in reasons))
     said = [f"The strangest is row {row}, for {columns}." if reasons else f"The strangest is row {row}."]
     if not apart:
         said.append("The number of flags is set beforehand, so a table with no fault in it would get as many.")

@@ -16,6 +16,7 @@ from stagebook.clean.outliers import Outliers
 from stagebook.clean.pandas_step import PandasStep, label as function_name
 from stagebook.clean.rows import RowChoice
 from stagebook.clean.step import columns_of, number_block
+from stagebook.display.aliases import HIDDEN, is_private, shown
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.words import count, number, percent, quoted
 from stagebook.errors import InputError
@@ -79,16 +80,17 @@ class Ledger(Result):
         from stagebook.clean.panels import before_and_after
         from stagebook.display.figures import gallery_of
 
-        shown: list[str] = [table(self.to_frame())]
+        parts: list[str] = [table(self.to_frame())]
         if self.drawn:
-            shown.append(gallery_of(lambda name: before_and_after(self.before[name], self.after[name]), self.drawn))
+            parts.append(gallery_of(lambda name: before_and_after(self.before[name], self.after[name]), self.drawn))
         if len(self.details):
-            shown.append(fold("The changes, column by column", table(self.details, most=MOST_LINES)))
+            parts.append(fold("The changes, column by column", table(self.details, most=MOST_LINES)))
         found = self.outliers[self.outliers.outliers > 0].sort_values("outliers", ascending=False, kind="stable")
         if len(found):
+            found.loc[found.index.map(is_private).to_numpy(bool), ["low", "high"]] = np.nan
             worded = found.rename(columns={"low": "lower limit", "high": "upper limit"})
-            shown.append(fold("The outliers, column by column", table(worded, most=MOST_LINES)))
-        return shown
+            parts.append(fold("The outliers, column by column", table(worded, most=MOST_LINES)))
+        return parts
 
 
 def ledger(
@@ -202,14 +204,17 @@ def _hows(step: Any, rows: pd.DataFrame, outliers: pd.DataFrame) -> dict[str, st
     if not isinstance(step, Imputer):
         return {}
     fills = dict(zip(step.number_columns_, map(number, step.number_fills_), strict=True))
-    fills |= {name: quoted(label) for name, label in step.label_fills_.items()}
+    fills |= {name: HIDDEN for name in fills if is_private(name)}
+    fills |= {name: quoted(shown(name, label)) for name, label in step.label_fills_.items()}
     templates = {name: method.done for name, method in IMPUTATIONS.items()} | {"text": "filled with empty text"}
     return {name: templates[method].format(fill=fills[name]) for name, method in step.plan(rows).items()}
 
 
 def _can_draw(name: str, before: pd.DataFrame, after: pd.DataFrame) -> bool:
-    """Only numbers and categories are drawn: the values of identifiers and texts are never published."""
+    """Only categories and public numbers are drawn."""
     if name not in before or name not in after or after[name].isna().all():
         return False
     kinds = {before[name].dtype.kind, after[name].dtype.kind}
-    return kinds <= set("iuf") or (kinds == {"O"} and kinds_of(before[[name]])[name] == "category")
+    if kinds <= set("iuf"):
+        return not is_private(name)
+    return kinds == {"O"} and kinds_of(before[[name]])[name] == "category"

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from stagebook.clean import blank_sentinels
+from stagebook.display.aliases import band, is_private
 from stagebook.display.words import number
 from stagebook.errors import InputError
 from stagebook.params.cleaning import Cleaning
@@ -14,14 +15,12 @@ BANDS = 5
 
 
 def known_labels(rows: pd.DataFrame, roles: Roles, settings: Cleaning) -> pd.Series | None:
-    """The labels as text that may be published, some perhaps missing. None if the parameters name no such column."""
+    """The labels as text, some perhaps missing. None if the parameters name no such column."""
     if (name := roles.known_labels) is None:
         return None
     labels = blank_sentinels(rows[name], name, settings)
     if labels.isna().all():
         raise InputError(f'target is "{name}", but no row has a label there. Fill some in, or remove target.')
-    if roles.kinds[name] in ("id", "text"):
-        return labels.map({label: f"label {at}" for at, label in enumerate(labels.dropna().unique(), 1)}).astype("str")
     return labels.astype("str").str.removesuffix(".0") if roles.kinds[name] == "number" else labels.astype("str")
 
 
@@ -33,4 +32,9 @@ def banded(labels: pd.Series | None) -> pd.Series | None:
     if numbers.count() < labels.count() or numbers.nunique() <= MOST_CODES:
         return labels
     bands = pd.qcut(numbers, BANDS, duplicates="drop")
-    return bands.map(lambda band: f"up to {number(band.right)}", na_action="ignore").astype("str")
+    ranges = bands.cat.categories
+    words = {
+        one: band(at, len(ranges)) if is_private(labels.name) else f"up to {number(one.right)}"
+        for at, one in enumerate(ranges)
+    }
+    return bands.map(words).astype("str")

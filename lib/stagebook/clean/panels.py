@@ -1,5 +1,7 @@
 """A column before and after cleaning, as a small picture."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from stagebook.clean.imputer import MISSING
 from stagebook.display import theme
+from stagebook.display.aliases import is_private, shown
 from stagebook.display.figures import panel
 from stagebook.display.words import FEWEST_NAMED, number, shorten
 
@@ -62,13 +65,15 @@ def _edges(values: np.ndarray, *, whole: bool) -> np.ndarray:
 def _labels(ax: Axes, before: pd.Series, after: pd.Series) -> None:
     """Bars for the labels that changed most, and then the commonest."""
     sides = {"before": before, "after": after}
+    if is_private(before.name):
+        sides = {side: values.map(partial(shown, before.name)) for side, values in sides.items()}
     counts = pd.DataFrame({side: values.astype("str").value_counts() for side, values in sides.items()}).fillna(0)
     counts = counts.assign(change=(counts.after - counts.before).abs()).sort_index()
     fit_to_show = counts[(counts.before >= FEWEST_NAMED) | (counts.index == MISSING)]
-    shown = fit_to_show.sort_values(["change", "after"], ascending=False, kind="stable").head(MOST_LABELS)
-    lines = [(shorten(label, 14), line.before, line.after) for label, line in shown.iterrows()]
+    named = fit_to_show.sort_values(["change", "after"], ascending=False, kind="stable").head(MOST_LABELS)
+    lines = [(shorten(label, 14), line.before, line.after) for label, line in named.iterrows()]
     lines.sort(key=lambda line: -line[2])
-    others = counts.drop(shown.index).sum()
+    others = counts.drop(named.index).sum()
     lines += [("(the rest)", others.before, others.after), ("(gap)", before.isna().sum(), after.isna().sum())]
     labels, old, new = zip(*(line for line in lines if line[1] or line[2]), strict=True)
     places = np.arange(len(labels))

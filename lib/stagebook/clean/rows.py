@@ -9,6 +9,7 @@ import pandas as pd
 
 from stagebook.clean.mender import Mender, blank_sentinels
 from stagebook.clean.settings import column_settings
+from stagebook.display.aliases import is_private
 from stagebook.display.blocks import Result, table
 from stagebook.display.words import count, listing, names, percent, quoted, shorten
 from stagebook.errors import InputError
@@ -108,7 +109,7 @@ def _conditions(
             raise InputError(f"cleaning.drop_rows: {error}") from error
         if met.dtype != bool:
             raise InputError(f'cleaning.drop_rows: "{text}" is not true or false. Compare it with a value: age < 18.')
-        private = any(kinds.get(name) in ("id", "text") for name in read)  # their values are never published
+        private = any(is_private(name) or kinds.get(name) in ("id", "text") for name in read)  # it may quote a value
         yield f"a condition on {names(read)}" if private else shorten(text, 120), "cleaning.drop_rows", met.to_numpy()
 
 

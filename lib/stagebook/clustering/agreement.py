@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.compute.rows import sample
+from stagebook.display.aliases import shown
 from stagebook.display.blocks import Result, table
 from stagebook.display.words import count, percent, quoted, shorten
 from stagebook.estimators.clusterers.clusterer import Clusterer
@@ -83,8 +84,8 @@ class Agreement(Result):
         )
 
     def evidence(self) -> list[str]:
-        shown = self.counts.rename(index=shorten, columns="Cluster {}".format).rename_axis(shorten(self.column))
-        return [table(shown, most=MOST_LABELS_SHOWN)]
+        lines = self.counts.rename(index=lambda label: shorten(shown(self.column, label)), columns="Cluster {}".format)
+        return [table(lines.rename_axis(shorten(self.column)), most=MOST_LABELS_SHOWN)]
 
 
 def compare_with_labels(clusters: pd.Series, labels: pd.Series) -> Agreement:

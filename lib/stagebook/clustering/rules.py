@@ -32,7 +32,7 @@ class Condition(NamedTuple):
         if self.trait.level is not None:
             return self.trait.claim(self.above)
         sign = ">" if self.above else "≤"
-        return f"{self.trait.title} {sign} {self.trait.attribute.write(self.limit, self.trait.spread)}"
+        return f"{self.trait.title} {sign} {self.trait.write(self.limit)}"
 
 
 class ClusterRule(NamedTuple):

@@ -9,9 +9,11 @@ import pandas as pd
 
 from stagebook.clean.step import quantiles
 from stagebook.compute.rows import sample
+from stagebook.display.aliases import HIDDEN, shown
 from stagebook.display.words import FEWEST_NAMED, percent, quoted, shorten
 from stagebook.features.attributes import Attribute, values_of
 from stagebook.features.text import TfidfEncoder
+from stagebook.privacy.vocabulary import shown_feature, shown_word
 
 MOST_LEVELS = 20
 """Of one label, the commonest first: a time budget."""
@@ -30,7 +32,7 @@ TYPICAL_SHARE = 0.8
 
 
 class Trait(NamedTuple):
-    """A number, or else whether a row has one `level` of a label or mentions one word."""
+    """A number, or else whether a row has one `level` of a label, as pages show it, or mentions one word."""
 
     attribute: Attribute
     values: np.ndarray
@@ -38,7 +40,9 @@ class Trait(NamedTuple):
 
     @property
     def title(self) -> str:
-        return shorten(self.attribute.column if self.attribute.part == "word" else self.attribute.title, 40)
+        return shorten(
+            shown_feature(self.attribute.column if self.attribute.part == "word" else self.attribute.title), 40
+        )
 
     @property
     def spread(self) -> float:
@@ -61,7 +65,10 @@ class Trait(NamedTuple):
         """The median of a number among some rows, or the share of them with the level."""
         if self.level is not None:
             return percent(self.values[rows].mean())
-        return self.attribute.write(quantiles(self.values[rows][:, None], [0.5])[0, 0], self.spread)
+        return self.write(quantiles(self.values[rows][:, None], [0.5])[0, 0])
+
+    def write(self, value: float) -> str:
+        return HIDDEN if self.attribute.is_private else self.attribute.write(value, self.spread)
 
 
 def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
@@ -73,7 +80,8 @@ def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
         codes, levels = pd.factorize(labels, sort=True)
         sizes = np.bincount(codes)
         common = [at for at in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[at] >= FEWEST_NAMED]
-        traits += [Trait(attribute, codes == at, str(levels[at])) for at in common]
+        column = attribute.column if attribute.part == "value" else None
+        traits += [Trait(attribute, codes == at, str(shown(column, levels[at]))) for at in common]
     traits += [trait for name in rows if name in texts for trait in _words(rows[[name]])]
     return [trait for trait in traits if pd.Series(trait.values).min() < pd.Series(trait.values).max()]
 
@@ -83,13 +91,15 @@ def _number_or_levels(attribute: Attribute, values: np.ndarray) -> list[Trait]:
     steps = np.unique(values[~np.isnan(values)])
     if len(steps) != 2:
         return [Trait(attribute, values)]
+    if attribute.is_private:
+        return [Trait(attribute, values == step, shown(attribute.column, step)) for step in steps]
     return [Trait(attribute, values == step, attribute.write(step, steps[1] - steps[0])) for step in steps]
 
 
 def _words(texts: pd.DataFrame) -> Iterator[Trait]:
     weights = TfidfEncoder(MOST_WORDS).fit(texts)
     for (name, word), mentioned in zip(weights.terms(), (weights.transform(texts) > 0).T, strict=True):
-        if len(word) > 1:  # a lone Chinese character or digit is seldom a word
+        if len(word) > 1 and shown_word(name, word) == word:  # a lone Chinese character or digit is seldom a word
             yield Trait(Attribute(name, "word"), mentioned, word)
 
 

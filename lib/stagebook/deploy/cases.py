@@ -1,14 +1,17 @@
 """A few made-up rows, each with its prediction and the reasons for it."""
 
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 
 import numpy as np
 import pandas as pd
 
 from stagebook.deploy.model import Model
+from stagebook.deploy.privacy import aliases_of
 from stagebook.deploy.reasons import NEGLIGIBLE, OTHERS, Contributions
 from stagebook.deploy.typical import as_frame
+from stagebook.display.aliases import Aliases
 from stagebook.display.blocks import Html, Result, table
 from stagebook.display.words import count, number, percent, shorten
 from stagebook.estimators.predictor import RowPredictor
@@ -25,6 +28,7 @@ class Cases(Result):
     predictor: RowPredictor
     predictions: pd.Series
     contributions: Contributions
+    aliases: Aliases
 
     def to_frame(self) -> pd.DataFrame:
         """Each made-up row's prediction, with its largest reasons."""
@@ -43,6 +47,9 @@ class Cases(Result):
 
     def _title(self, at: int) -> str:
         predicted, explained = self.predictions.iloc[at], str(self.contributions.explained[at])
+        if self.predictor.classes:
+            shown = partial(self.aliases.shown, self.aliases.target)
+            predicted, explained = shown(predicted), shown(explained.removeprefix("probability_"))
         said, about = self.predictor.describe_case(predicted, explained)
         return f'{escape(said)}<br><small class="meaning">{escape(about)}</small>'
 
@@ -52,7 +59,10 @@ class Cases(Result):
         sizes = (effects.abs() / (effects.abs().max() or 1)).round(7)
         shown = effects[sizes[sizes > NEGLIGIBLE].nlargest(REASONS).index].drop(OTHERS, errors="ignore")
         lines = [("Typical rows", self._level(found.base[at]))]
-        lines += [(_stated(name, found.rows[name].iloc[at]), self._step(size)) for name, size in shown.items()]
+        lines += [
+            (_stated(name, self.aliases.shown(name, found.rows[name].iloc[at])), self._step(size))
+            for name, size in shown.items()
+        ]
         if len(shown) < len(effects):
             lines.append(("The other columns", self._step(effects.drop(shown.index).sum())))
         lines.append((Html("<strong>This row</strong>"), Html(f"<strong>{self._level(found.total[at])}</strong>")))
@@ -80,7 +90,7 @@ def worked_cases(model: Model) -> Cases:
     if model.row_predictor.worked_cases == "outliers":
         rows = _with_outliers(rows, model)
     cases = Table(rows, model.columns)
-    return Cases(model.row_predictor, model.answer(cases)["prediction"], model.explain(cases))
+    return Cases(model.row_predictor, model.answer(cases)["prediction"], model.explain(cases), aliases_of(model))
 
 
 def _with_outliers(ordinary: pd.DataFrame, model: Model) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from stagebook.deploy.batch import Batch
 from stagebook.deploy.drift import input_drift, never_varied, output_drift
+from stagebook.display.aliases import HIDDEN, aliases_in_use, is_private, shown
 from stagebook.display.blocks import Formats, Result, table
 from stagebook.display.panels import aside
 from stagebook.display.words import FEWEST_NAMED, count, names, number, percent, shorten
@@ -103,9 +104,9 @@ class Novelties(Result):
         return " ".join(said) or (f"{NO_NOVELTY} {ALL_IN_RANGE}" if self.knows_ranges else NO_NOVELTY)
 
     def evidence(self) -> list[str]:
-        shown = self.lines.assign(share=self.lines["rows"] / self.rows)[["column", "what", "rows", "share", "detail"]]
+        lines = self.lines.assign(share=self.lines["rows"] / self.rows)[["column", "what", "rows", "share", "detail"]]
         formats: Formats = {"Column": shorten, "What": NOVELTY_WORDS.__getitem__, "Share": percent}
-        return [table(shown.rename(columns=str.capitalize), formats)] if len(shown) else []
+        return [table(lines.rename(columns=str.capitalize), formats)] if len(lines) else []
 
     @property
     def _sorts(self) -> Any:
@@ -140,14 +141,14 @@ class PredictionShift(Result):
     def evidence(self) -> list[str]:
         if self.rows < distance.FEWEST_ROWS:
             return []
-        shown = self.lines.set_axis(["Training", "New", "Shift", "Verdict"], axis="columns").rename_axis("")
+        lines = self.lines.set_axis(["Training", "New", "Shift", "Verdict"], axis="columns").rename_axis("")
         formats: Formats = {
             "Training": self._write,
             "New": self._write,
             "Shift": "{:+z.2f}".format,
             "Verdict": verdict_cell,
         }
-        return [table(shown, formats), aside("The shift is in standard deviations of the training rows' predictions.")]
+        return [table(lines, formats), aside("The shift is in standard deviations of the training rows' predictions.")]
 
     def _write(self, value: float) -> str:
         return percent(value, 1) if self.are_shares else number(value, 4)
@@ -159,7 +160,9 @@ def compare_columns(batch: Batch) -> ColumnDrift:
 
 
 def compare_predictions(batch: Batch) -> PredictionShift:
-    lines = output_drift(batch.model.summary, batch.tally)
+    lines, aliases = output_drift(batch.model.summary, batch.tally), aliases_in_use()
+    if batch.model.predictor.classes and aliases.is_private(aliases.target):
+        lines = lines.rename(index=lambda name: aliases.requoted(aliases.target, name)).sort_index()
     return PredictionShift(lines, batch.tally.rows, batch.model.row_predictor.watches_shares)
 
 
@@ -167,10 +170,12 @@ def find_novelties(batch: Batch) -> Novelties:
     """Missing values are new where training had none, or under half as many by a margin of `MORE_MISSING`."""
     tally, lines = batch.tally, []
     for name, rows in tally.unseen.most_common():
-        common = [label for label, n in tally.new_labels[name].most_common() if n >= FEWEST_NAMED]
+        common = [shown(name, label) for label, n in tally.new_labels[name].most_common() if n >= FEWEST_NAMED]
         lines.append((name, UNSEEN, rows, names(common, 4) or f"each in under {FEWEST_NAMED} rows"))
     for name, rows in tally.outside.most_common():
         low, high = map(number, batch.model.summary.limits[name])
+        if is_private(name):
+            low = high = HIDDEN
         if never_varied(batch.model, name):
             lines.append((name, NEW_VALUES, rows, f"always {low} in training"))
         else:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from stagebook.deploy.batch import Batch
 from stagebook.deploy.calibration import Calibration, allowing_for_training
+from stagebook.display.aliases import aliases_in_use, is_private
 from stagebook.display.blocks import Html, Result
 from stagebook.display.intervals import Written, score_table
 from stagebook.display.measures import measure
@@ -131,7 +133,7 @@ def rescore(batch: Batch) -> Rescoring:
     scores, rows, remark, biases, expected = batch.model.predictor.rescore(new)
     if batch.model.by_row:
         biases = {name: allowing_for_training(bias, rows, training.rows) for name, bias in biases.items()}
-    calibration = Calibration(biases, training.biases)
+    calibration = Calibration(_by_alias(biases, truth.target), _by_alias(training.biases, truth.target))
     order = dict.fromkeys([*training.headline, *scores])
     written = {name: scores[name].to_dict() for name in order if name in scores}
     shared = {name: one for name, one in written.items() if _is_known(one) and _is_known(training.test.get(name))}
@@ -141,6 +143,15 @@ def rescore(batch: Batch) -> Rescoring:
     if batch.model.by_row and (first := next(iter(order))) not in shared:
         remark = f"{remark} The study's deciding score, {measure(first).inline}, cannot be compared here.".strip()
     return Rescoring(shared, training.test, rows, remark, calibration, expected, scores.get("surprise"))
+
+
+def _by_alias(biases: Mapping[str, Any], target: str) -> Mapping[str, Any]:
+    """A bias is named after its class."""
+    if not is_private(target):
+        return biases
+    return dict(
+        sorted(((aliases_in_use().requoted(target, name), one) for name, one in biases.items()), key=itemgetter(0))
+    )
 
 
 def _is_known(score: Written | None) -> bool:

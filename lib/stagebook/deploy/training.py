@@ -43,6 +43,8 @@ class Training:
     """The model's own, in the study: what came true less what was predicted, and its 95% margin."""
     limits: dict[str, list[float]] = field(default_factory=dict)
     """For each number column, the values beyond which one is far outside the training range."""
+    aliases: dict[str, Any] | None = None
+    """The private columns, and the aliases of the labels that the model holds. None if no study has judged them."""
 
     def to_dict(self) -> dict[str, Any]:
         truth = self.truth and vars(self.truth) | {"reading": self.truth.reading.to_dict()}

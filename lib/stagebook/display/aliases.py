@@ -1,19 +1,25 @@
 """What pages say in place of a private column's values: "patient 17".
 
 The data keeps its real values. Whatever words or records a label passes it through `shown`, with its column's name.
+No figure on the scale of a private number or date is shown at all, since any could be somebody's own.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
+from stagebook.display.words import quoted
+
 HIDDEN = "(hidden)"
 """Stands for a private value that has no alias, such as an amount."""
-STAND_INS = ("(missing)", "(blank)", "(rare levels)", HIDDEN)
+STAND_IN = re.compile(r"\((missing|blank|rare levels|rare level \d+|any rarer level|any text|band \d+ of \d+)\)")
 """The labels that the library makes itself, which are nobody's value."""
+TIMES, AND = " × ", " & "
+"""Between the two columns of an interaction, and between their labels."""
 
 
 @dataclass(frozen=True)
@@ -22,29 +28,63 @@ class Aliases:
     """The private columns, each with the code of its reason."""
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each private column of labels, the alias of each value, by its `as_text`."""
+    target: str | None = None
+    """The column whose labels are the classes."""
+    words: Sequence[str] = ()
+    """The parts of private values, in lower case. Free text may hold them too."""
 
     def is_private(self, column: object) -> bool:
-        return column in self.reasons
+        """An interaction is private if either of its columns is."""
+        return column in self.reasons or any(name in self.reasons for name in _factors(str(column)))
 
     def shown(self, column: object, label: Any) -> Any:
         """A label as a page may show it. That of a public column, and a missing one, stays as it is."""
-        if column not in self.reasons or (str(label) in ("None", "nan", "NaT", "<NA>") and not isinstance(label, str)):
+        if not self.is_private(column) or _is_missing(label):
             return label
         text = as_text(label)
-        return self.labels.get(str(column), {}).get(text) or (text if text in STAND_INS else HIDDEN)
+        if alias := self.labels.get(str(column), {}).get(text):
+            return alias
+        if text in self._aliases or STAND_IN.fullmatch(text):
+            return text
+        names, labels = _factors(str(column)), text.split(AND)
+        return AND.join(map(self.shown, names, labels)) if len(names) == len(labels) else HIDDEN
+
+    def requoted(self, column: object, text: str) -> str:
+        """A text that quotes one label of `column`, with the alias in its place."""
+        if not self.is_private(column):
+            return text
+        aliases = {quoted(label): alias for label, alias in self.labels.get(str(column), {}).items()}
+        return re.sub("“(.*)”", lambda found: quoted(aliases.get(found[0]) or self.shown(column, found[1])), text)
 
     def only(self, columns: Iterable[object]) -> "Aliases":
+        """Every column stays private, but only these keep their aliases."""
         kept = set(columns)
-        return Aliases(
-            {name: reason for name, reason in self.reasons.items() if name in kept},
-            {name: labels for name, labels in self.labels.items() if name in kept},
-        )
+        return replace(self, labels={name: one for name, one in self.labels.items() if name in kept}, words=())
 
     def __or__(self, other: "Aliases") -> "Aliases":
         """Where both know a column or a value, the first is kept, so that an alias never changes."""
         names = {**self.labels, **other.labels}
-        labels = {name: {**other.labels.get(name, {}), **self.labels.get(name, {})} for name in names}
-        return Aliases({**other.reasons, **self.reasons}, labels)
+        return Aliases(
+            {**self.reasons, **other.reasons, **self.reasons},
+            {
+                name: {**self.labels.get(name, {}), **other.labels.get(name, {}), **self.labels.get(name, {})}
+                for name in names
+            },
+            self.target or other.target,
+            sorted({*self.words, *other.words}),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        labels = {name: dict(one) for name, one in self.labels.items()}
+        return {"reasons": dict(self.reasons), "labels": labels, "target": self.target, "words": list(self.words)}
+
+    @cached_property
+    def word_set(self) -> frozenset[str]:
+        return frozenset(self.words)
+
+    @cached_property
+    def _aliases(self) -> frozenset[str]:
+        return frozenset(alias for labels in self.labels.values() for alias in labels.values())
 
 
 _in_use = Aliases()
@@ -60,17 +100,6 @@ def aliases_in_use() -> Aliases:
     return _in_use
 
 
-@contextmanager
-def using(aliases: Aliases) -> Iterator[None]:
-    """For the results of a model, which may be another study's."""
-    before = _in_use
-    use_aliases(aliases)
-    try:
-        yield
-    finally:
-        use_aliases(before)
-
-
 def is_private(column: object) -> bool:
     return _in_use.is_private(column)
 
@@ -80,8 +109,33 @@ def shown(column: object, label: Any) -> Any:
     return _in_use.shown(column, label)
 
 
+def shown_class(label: Any) -> Any:
+    """A label of the open study's target."""
+    return _in_use.shown(_in_use.target, label)
+
+
+def is_target_private() -> bool:
+    return _in_use.is_private(_in_use.target)
+
+
+def band(position: int, bands: int) -> str:
+    """A range of a private number or date, counted from 0 for the lowest."""
+    return f"(band {position + 1} of {bands})"
+
+
 def as_text(value: Any) -> str:
     """One spelling for a value, whether it comes as 17, 17.0 or "17"."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, Real) and not isinstance(value, bool):
         return f"{float(value) + 0.0:.15g}"
     return str(value).removesuffix(" 00:00:00") if isinstance(value, date) else str(value)
+
+
+def _factors(name: str) -> list[str]:
+    """The columns of an interaction such as `dose × patient=Anna`. Any other name has none."""
+    return [part.partition("=")[0] for part in name.split(TIMES, 1)] if TIMES in name else []
+
+
+def _is_missing(label: Any) -> bool:
+    return not isinstance(label, str) and str(label) in ("None", "nan", "NaT", "<NA>")

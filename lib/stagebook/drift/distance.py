@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from stagebook.display.aliases import is_private, shown
 from stagebook.display.words import number, quoted
 from stagebook.drift.counts import BinCounts
 
@@ -84,7 +85,7 @@ def column_drift(
     """
     tests = 2 * max(len(before), 1)  # of each column's values, and of its share of missing ones
     critical = math.log(tests / alarms) * rows_per_group  # minus the logarithm of the p-value that a test needs
-    found = {name: _compare(bins, after[name], critical, expect_later) for name, bins in before.items()}
+    found = {name: _compare(name, bins, after[name], critical, expect_later) for name, bins in before.items()}
     ranked = sorted(found.items(), key=lambda item: (item[1].verdict != LATER, item[1].rank), reverse=True)
     lines = [(name, one.distance, one.state, one.before, one.after, one.verdict) for name, one in ranked]
     columns = ["column", "distance", "state", "before", "after", "verdict"]
@@ -95,7 +96,11 @@ def moved(drift: pd.DataFrame) -> list[str]:
     return drift.index[drift["verdict"] == MOVED].tolist()
 
 
-def edge_in_words(bins: BinCounts, edge: float) -> str:
+def edge_in_words(name: str, bins: BinCounts, edge: float) -> str:
+    """That of a private number or date is given by its place among the training rows."""
+    if bins.kind != "text" and is_private(name):
+        up_to_edge = sum(bins.counts[: 2 * bins.edges.index(edge) + 2])
+        return f"percentile {100 * up_to_edge / max(sum(bins.counts[:-1]), 1):.0f}"
     if bins.kind == "date":
         return str(np.datetime64(int(edge), "D"))
     if edge == int(edge) and abs(edge) < 1e4:
@@ -104,15 +109,15 @@ def edge_in_words(bins: BinCounts, edge: float) -> str:
     return number(edge, digits)
 
 
-def _compare(bins: BinCounts, counts: np.ndarray, critical: float, expect_later: bool) -> Difference:
+def _compare(name: str, bins: BinCounts, counts: np.ndarray, critical: float, expect_later: bool) -> Difference:
     old, new = np.array(bins.counts), counts
     found = [_missing(old, new, critical)]
     old, new = old[:-1], new[:-1]
     if len(old) > 1 and old.any() and new.any():
         if bins.kind == "category":
-            found += _labels(bins, old, new, critical)
+            found += _labels(name, bins, old, new, critical)
         else:
-            found.append(_values(bins, old, new, critical, expect_later))
+            found.append(_values(name, bins, old, new, critical, expect_later))
     if len(found) > 1 and not any(one.distance for one in found):
         return found[-1]  # with no difference to show, a value tells more than the missing ones
     return max(found, key=lambda one: one.rank)
@@ -132,11 +137,13 @@ def _missing(old: np.ndarray, new: np.ndarray, critical: float) -> Difference:
     return Difference("missing", before, after, _verdict(distance, p < math.exp(-critical)))
 
 
-def _values(bins: BinCounts, old: np.ndarray, new: np.ndarray, critical: float, expect_later: bool) -> Difference:
+def _values(
+    name: str, bins: BinCounts, old: np.ndarray, new: np.ndarray, critical: float, expect_later: bool
+) -> Difference:
     """The side of a cut that has gained rows. Neighbouring cuts rise and fall together, and count as two tests."""
     below = _widest(old.cumsum()[:-1], old.sum(), new.cumsum()[:-1], new.sum(), critical + math.log(2))
     position, with_edge = divmod(below.at, 2)
-    edge, ranges = edge_in_words(bins, bins.edges[position]), RANGES[bins.kind]
+    edge, ranges = edge_in_words(name, bins, bins.edges[position]), RANGES[bins.kind]
     if below.after >= below.before:
         return below.called(ranges["<=" if with_edge else "<"].format(edge))
     above = Difference(
@@ -147,9 +154,9 @@ def _values(bins: BinCounts, old: np.ndarray, new: np.ndarray, critical: float, 
     return above
 
 
-def _labels(bins: BinCounts, old: np.ndarray, new: np.ndarray, critical: float) -> list[Difference]:
+def _labels(name: str, bins: BinCounts, old: np.ndarray, new: np.ndarray, critical: float) -> list[Difference]:
     """Each label alone, and together all that have gained, which is judged by the chi-square test of all labels."""
-    words = [*map(quoted, bins.levels), "a rare or new label"]
+    words = [*(quoted(shown(name, level)) for level in bins.levels), "a rare or new label"]
     alone = _widest(old, old.sum(), new, new.sum(), critical + math.log(2 * len(old)))
     gains = new / new.sum() - old / old.sum()
     gained = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
+from stagebook.display.aliases import is_private, shown
 from stagebook.display.blocks import Formats, Html, Result, fold, table
 from stagebook.display.figures import gallery_of
 from stagebook.display.panels import LEGEND, label_rows, meter, percent_ticks, titled
@@ -56,8 +57,8 @@ class DriftResult(Result):
         return gallery_of(self._panel, drawn) if drawn else ""
 
     def tables(self, unfolded: int) -> list[str]:
-        shown = self.lines[["distance", "verdict", "state", "before", "after"]].rename_axis("Column")
-        shown.columns = ["Distance", "Verdict", "Rows where it is", "Training", self.HEADING]
+        lines = self.lines[["distance", "verdict", "state", "before", "after"]].rename_axis("Column")
+        lines.columns = ["Distance", "Verdict", "Rows where it is", "Training", self.HEADING]
         formats: Formats = {
             "Column": shorten,
             "Distance": meter,
@@ -65,13 +66,13 @@ class DriftResult(Result):
             "Training": percent,
             self.HEADING: percent,
         }
-        first, rest = table(shown[:unfolded], formats, most=unfolded), shown[unfolded:]
+        first, rest = table(lines[:unfolded], formats, most=unfolded), lines[unfolded:]
         if rest.empty:
             return [first]
         return [first, fold(count(len(rest), "more column"), table(rest, formats, most=MOST_LINES))]
 
     def _panel(self, name: str) -> Axes:
-        labels, (before, after) = _bars(self.bins[name], self.counts[name])
+        labels, (before, after) = _bars(name, self.bins[name], self.counts[name])
         ax = titled(self.ALT.format(change=self.change(name)), name, f"distance {self.lines['distance'][name]:.2f}")
         at = np.arange(len(labels))
         ax.barh(at - 0.19, before, 0.38, color=theme.BASELINE, label="training")
@@ -87,21 +88,23 @@ def verdict_cell(verdict: str) -> str:
     return Html(f"<strong>{words}</strong>") if verdict == distance.MOVED else words
 
 
-def _bars(bins: BinCounts, counts: np.ndarray) -> tuple[list[str], np.ndarray]:
+def _bars(name: str, bins: BinCounts, counts: np.ndarray) -> tuple[list[str], np.ndarray]:
     """A few labels or ranges, and the share of the training rows and of the new rows in each."""
     both = np.array([bins.counts, counts])
     shares = both / both.sum(axis=1, keepdims=True)
     if bins.kind == "category":
-        shown = np.sort(np.argsort(-abs(shares[1] - shares[0])[:-2], kind="stable")[:BARS])
-        labels = [*(bins.levels[level] for level in shown), "any other"]
-        bars = np.column_stack([shares[:, shown], np.delete(shares[:, :-1], shown, axis=1).sum(axis=1)])
+        drawn = sorted(np.argsort(-abs(shares[1] - shares[0])[:-2], kind="stable")[:BARS])
+        if is_private(name):  # equally common levels are in the order of the real labels
+            drawn.sort(key=lambda level: shown(name, bins.levels[level]))
+        labels = [*(shown(name, bins.levels[level]) for level in drawn), "any other"]
+        bars = np.column_stack([shares[:, drawn], np.delete(shares[:, :-1], drawn, axis=1).sum(axis=1)])
     elif len(bins.edges) == 1:
-        edge = distance.edge_in_words(bins, bins.edges[0])
+        edge = distance.edge_in_words(name, bins, bins.edges[0])
         labels, bars = [f"under {edge}", edge, f"over {edge}"], shares[:, :-1]
     elif bins.edges:
         evenly = np.linspace(-1, len(bins.edges), BARS + 1)[1:-1]
         cuts = np.unique(evenly.round().clip(0, len(bins.edges) - 1)).astype(int)
-        words = [distance.edge_in_words(bins, bins.edges[cut]) for cut in cuts]
+        words = [distance.edge_in_words(name, bins, bins.edges[cut]) for cut in cuts]
         labels = [f"up to {words[0]}", *(f"{a} to {b}" for a, b in pairwise(words)), f"over {words[-1]}"]
         bars = np.add.reduceat(shares[:, :-1], [0, *(2 * cuts + 2)], axis=1)
     else:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.display.aliases import HIDDEN, is_private, shown
 from stagebook.display.words import FEWEST_NAMED, count, number
 from stagebook.errors import InputError, suggest
 from stagebook.params.section import Kind
@@ -44,6 +45,11 @@ class Column:
     @property
     def ordered(self) -> bool:
         return self.kind in ("number", "date")
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether it holds private numbers or dates. A private category's `labels` are aliases."""
+        return self.ordered and is_private(self.name)
 
     @property
     def varies(self) -> bool:
@@ -89,7 +95,7 @@ class Column:
         """Two classes with the positive one second, which is the one that pictures show. Others stay as they are."""
         if len(self.labels) != 2 or not self.varies:
             return self
-        if positive_class(self.to_series().dropna().rename(self.name), named) == self.labels[1]:
+        if positive_class(self.to_series().dropna().rename(self.name), shown(self.name, named)) == self.labels[1]:
             return self
         return replace(self, values=1 - self.values, labels=self.labels[::-1])
 
@@ -122,6 +128,8 @@ class Column:
 
     def word(self, value: float) -> str:
         """One of its numbers or dates, as it reads in a sentence."""
+        if self.is_hidden:
+            return HIDDEN
         if self.kind == "date" and np.isfinite(value):
             return str(np.datetime64(int(np.floor(value)), "D"))
         return f"{value:.0f}" if self.like_years else number(value)
@@ -196,7 +204,11 @@ def read_column(series: pd.Series, kind: Kind) -> Column:
     else:
         codes, found = pd.factorize(series.astype("str"))
         labels = found.tolist()
-    order = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(labels)), kind="stable")
+    counts = np.bincount(codes[codes >= 0], minlength=len(labels))
+    order = np.argsort(-counts, kind="stable")
+    if is_private(name):  # ties go by the aliases, since the rows may be sorted by name
+        labels = [shown(name, label) for label in labels]
+        order = np.lexsort((labels, -counts))
     positions = np.append(np.argsort(order), np.nan)
     return Column(name, kind, positions[codes], tuple(labels[position] for position in order))
 

@@ -102,6 +102,8 @@ def _means(ax: Axes, column: Column, outcome: Column, groups: dict[str, np.ndarr
     labels = sorted(found, key=lambda label: -found[label])
     ax.barh(range(len(labels)), [found[label] for label in labels], 0.7, color=theme.ACCENT)
     label_rows(ax, labels)
+    if outcome.is_hidden:
+        set_ticks(ax.xaxis, outcome)
     _name_axes(ax, f"mean {outcome.name}")
     highest, lowest = (f"{outcome.word(found[label])} for {quoted(label)}" for label in (labels[0], labels[-1]))
     return f"Bars of {quoted(outcome.name)} by {quoted(column.name)}: the mean runs from {lowest} to {highest}."

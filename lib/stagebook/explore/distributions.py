@@ -88,6 +88,9 @@ def draw_bars(ax: Axes, column: Column, width: int = 16) -> None:
 def set_ticks(axis: Axis, column: Column) -> None:
     """A few ticks in the column's own terms. Call it when all is drawn."""
     low, high = axis.get_view_interval()
+    if column.is_hidden:
+        axis.set_ticks([])
+        return
     if column.kind == "date":
         _calendar(axis, low, high)
         return

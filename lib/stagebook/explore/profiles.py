@@ -27,6 +27,7 @@ NOUNS = {
     "text": ("text", "texts"),
     "id": ("identifier", "identifiers"),
 }
+TITLES = {kind: nouns[0] for kind, nouns in NOUNS.items()} | {"private": "private number or date"}
 COUNTS = ["count", "gaps", "distinct"]
 QUANTILES = ["min", "25%", "median", "75%", "max"]
 FORMATS = {"mode share": share, "skew": two_places}
@@ -89,6 +90,7 @@ class Profile(Result):
 
     def _tables(self) -> list[str]:
         lines = self.statistics.loc[[column.name for column in self.columns]]
+        lines.loc[[column.name for column in self.columns if column.is_hidden], "kind"] = "private"
         word = {column.name: column.word for column in self.columns}
         dates = lines[lines.kind == "date"]
         days = {key: [word[name](day) for name, day in dates[key].items()] for key in QUANTILES}
@@ -100,9 +102,10 @@ class Profile(Result):
                 columns={"min": "shortest", "median": "median length", "max": "longest"}
             ),
             "id": lines[lines.kind == "id"][COUNTS],
+            "private": lines[lines.kind == "private"][COUNTS],
         }
         return [
-            table(part.infer_objects().rename(index=shorten).rename_axis(NOUNS[kind][0]), FORMATS, most=MOST_LINES)
+            table(part.infer_objects().rename(index=shorten).rename_axis(TITLES[kind]), FORMATS, most=MOST_LINES)
             for kind, part in tables.items()
             if len(part)
         ]
@@ -185,4 +188,4 @@ def _remarks(lines: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
 def _drawable(column: Column) -> bool:
     if column.kind == "category":
         return column.varies and column.counts().max() >= FEWEST_NAMED
-    return column.varies and len(column.present) >= FEWEST_NAMED
+    return column.varies and len(column.present) >= FEWEST_NAMED and not column.is_hidden

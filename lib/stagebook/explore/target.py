@@ -52,6 +52,8 @@ class TargetSummary(Result):
 
     def _spread(self, name: str) -> str:
         values, word = self.column.present, self.column.word
+        if self.column.is_hidden:
+            return f"{name} is private, so its {count(len(values), 'value')} are not described."
         low, first, median, third, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
         said = (
             f"{name} runs from {word(low)} to {word(high)}. Its median is {word(median)}, "
@@ -70,7 +72,7 @@ class TargetSummary(Result):
         return said
 
     def evidence(self) -> list[str]:
-        if not self.chart or not self.column.varies or len(self.column.present) < FEWEST_NAMED:
+        if not self.chart or self.column.is_hidden or not self.column.varies or len(self.column.present) < FEWEST_NAMED:
             return []
         return [gallery([self.plot(panel(self._alt(), self._size()))])]
 

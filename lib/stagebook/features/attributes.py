@@ -9,6 +9,7 @@ import pandas as pd
 
 from stagebook.clean.imputer import MISSING
 from stagebook.clean.step import columns_of, number_block
+from stagebook.display.aliases import is_private
 from stagebook.display.words import UNDEFINED, number
 from stagebook.features.dates import days_since_1970, weekday
 
@@ -24,6 +25,11 @@ class Attribute(NamedTuple):
     @property
     def title(self) -> str:
         return self.column if self.part in ("value", "day") else f"{self.column} ({self.part})"
+
+    @property
+    def is_private(self) -> bool:
+        """A text's length is not, and `word` is judged word by word."""
+        return self.part not in ("length", "word") and is_private(self.column)
 
     def write(self, value: float, spread: float) -> str:
         """A value of this attribute, with the digits that tell apart values which vary by `spread`."""

@@ -9,6 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from stagebook.compute.rows import sample
 from stagebook.display import theme
+from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result, table
 from stagebook.display.figures import SHADES, canvas, gallery, panel
 from stagebook.display.words import FEWEST_NAMED, count, percent, shorten
@@ -16,6 +17,7 @@ from stagebook.features.blocks import has_target
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
+from stagebook.privacy.vocabulary import shown_feature
 from stagebook.splitting.metadata import is_classification
 
 MOST_POINTS = 1500
@@ -75,7 +77,7 @@ class Components(Result):
             low, high = self.labels.quantile([0.02, 0.98])
             dots = ax.scatter(*self.points.T, c=self.labels, cmap=SHADES, vmin=low, vmax=high, **_DOTS)
             dots.set(edgecolor=theme.BASELINE, linewidth=0.2)
-            ax.figure.colorbar(dots, ax=ax, label="target")
+            ax.figure.colorbar(dots, ax=ax, label="target", ticks=[] if is_target_private() else None)
             return ax
         groups, edges = self._groups(), np.histogram_bin_edges(self.points[:, 0], 30)
         if flat:
@@ -89,8 +91,8 @@ class Components(Result):
     def _groups(self) -> dict[str, np.ndarray]:
         """The rows of the commonest classes, and the rest together."""
         counts = (self.labels if is_classification(self.labels) else self.labels[:0]).value_counts().sort_index()
-        named = sorted(counts[counts >= FEWEST_NAMED].nlargest(len(theme.PALETTE) - 1).index)
-        groups = {label: (self.labels == label).to_numpy() for label in named}
+        named = counts[counts >= FEWEST_NAMED].nlargest(len(theme.PALETTE) - 1).index
+        groups = {shown_class(label): (self.labels == label).to_numpy() for label in sorted(named, key=shown_class)}
         rest = ~self.labels.isin(named).to_numpy()
         return groups | ({"(others)": rest} if rest.any() else {})
 
@@ -100,7 +102,7 @@ _DOTS: dict[str, Any] = {"s": 9, "linewidths": 0}
 
 def _strongest(loadings: pd.Series) -> str:
     top = loadings.iloc[np.argsort(-loadings.abs().round(6).to_numpy(), kind="stable")[:MOST_LOADINGS]]
-    return ", ".join(f"{shorten(name, 30)} {value:+z.2f}" for name, value in top.items())
+    return ", ".join(f"{shorten(shown_feature(name), 30)} {value:+z.2f}" for name, value in top.items())
 
 
 def describe_components(drawing: PipelineDrawing) -> Components | None:

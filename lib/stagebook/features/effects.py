@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer
 
 from stagebook.display import theme
+from stagebook.display.aliases import HIDDEN, is_private, shown
 from stagebook.display.blocks import Note, Result, table
 from stagebook.display.figures import gallery, panel
 from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, percent, shorten
@@ -21,6 +22,8 @@ from stagebook.features.numbers import Scaled
 from stagebook.features.overview import PipelineDrawing
 from stagebook.features.target_encoding import GroupedTargetEncoder
 from stagebook.features.text import HashingTextEncoder
+from stagebook.privacy.vocabulary import shown_feature
+from stagebook.table.expressions import parse_expression
 
 MOST_LINES = 12
 MOST_PANELS = 3
@@ -74,23 +77,29 @@ def describe_construction(drawing: PipelineDrawing) -> ColumnChanges | None:
 
 def _formulas(step: Formulas, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Line]:
     for name, values in step.results(before).items():
-        outcome = _spread(after[name])
+        formula = step.formulas[str(name)]
+        private = [column for column in parse_expression(formula).columns(after.columns) if is_private(column)]
+        outcome = HIDDEN if private and not after[name].isin([0, 1]).all() else _spread(after[name])
         if values.hasnans:
             outcome = f"{outcome}; undefined in {percent(values.isna().mean())}, which get the median"
-        yield str(name), shorten(step.formulas[str(name)], 80), outcome
+        yield str(name), f"a formula of {names(private)}" if private else shorten(formula, 80), outcome
 
 
 def _bins(step: Bins, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Line]:
     for name, threshold in (step.thresholds or {}).items():
-        yield name, f"above {threshold:g}", _spread(after[name])
+        yield name, f"above {HIDDEN if is_private(name) else format(threshold, 'g')}", _spread(after[name])
     for name, edges in step.edges_.items():
         shares = np.bincount(np.searchsorted(edges, before[name], side="right"), minlength=len(edges) + 1) / len(before)
-        bins = (f"{shorten(label)} ({percent(share)})" for label, share in zip(step.labels(name), shares, strict=True))
+        labels = [shorten(shown(name, label)) for label in step.labels(name)]
+        bins = (f"{label} ({percent(share)})" for label, share in zip(labels, shares, strict=True))
         yield name, count(len(shares), "bin"), listing(bins, 6)
 
 
 def _interactions(step: Interactions, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Line]:
-    return ((name, "interaction", _spread(after[name])) for name in step.added())
+    added = step.added()
+    if any(map(is_private, added)):  # slopes come in the order of the real labels
+        added.sort(key=shown_feature)
+    return ((shown_feature(name), "interaction", _spread(after[name])) for name in added)
 
 
 def _spread(values: pd.Series) -> str:
@@ -98,6 +107,8 @@ def _spread(values: pd.Series) -> str:
         return count(values.nunique(), "combination")
     if values.isin([0, 1]).all():
         return f"1 in {percent(values.mean())}"
+    if is_private(values.name):
+        return HIDDEN
     low, middle, high = map(number, values.quantile([0.05, 0.5, 0.95]))
     return f"median {middle}, nine in ten from {low} to {high}"
 
@@ -108,7 +119,7 @@ def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
     for encode in drawing.steps(ColumnTransformer):
         rows, made = drawing.reaching(encode), defaultdict(list)
         for feature, column in zip(encode.get_feature_names_out(), encoded_from(encode), strict=True):
-            made[column].append(feature.partition(column)[2].lstrip("=:_ "))
+            made[column].append(shown_feature(feature).partition(shown_feature(column))[2].lstrip("=:_ "))
         for label, branch, columns in encode.transformers_:
             if label in ("numbers", "remainder") or not (steps_of(branch) and isinstance(columns, list) and columns):
                 continue
@@ -116,7 +127,10 @@ def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
             values = encoder.transform(given) if isinstance(encoder, Scaled | GroupedTargetEncoder | Ordinal) else None
             blocks = [None] * len(columns) if values is None else np.hsplit(np.asarray(values), len(columns))
             for name, block in zip(columns, blocks, strict=True):
-                lines.append((name, label, len(made[name]), _outcome(encoder, given[name], block, made[name])))
+                outcome = _outcome(encoder, given[name], block, made[name])
+                lines.append((shown_feature(name), label, len(made[name]), outcome))
+                if is_private(name):
+                    continue
                 if isinstance(encoder, Scaled) and encoder.scaler is not None and block is not None:
                     rescaled[name] = (given[name].to_numpy(), block[:, 0])
     if not lines:
@@ -152,7 +166,7 @@ def describe_elapsed_time(drawing: PipelineDrawing) -> Note | None:
 def _feature_names(drawing: PipelineDrawing, step: ElapsedTime) -> list[str]:
     """By number, where an encoder of the analyst's own gives no names."""
     try:
-        return drawing.steps(ColumnTransformer)[-1].get_feature_names_out()[step.clocks_].tolist()
+        return list(map(shown_feature, drawing.steps(ColumnTransformer)[-1].get_feature_names_out()[step.clocks_]))
     except (AttributeError, IndexError):
         return [f"feature {at + 1}" for at in step.clocks_]
 
@@ -164,11 +178,17 @@ def _outcome(encoder: Any, values: pd.Series, encoded: np.ndarray | None, featur
         return f"buckets that {count(values.nunique(), 'level')} share"
     if encoded is None:
         levels = f"{count(values.nunique(), 'level')}: " if isinstance(encoder, OneHot) else ""
+        if isinstance(encoder, OneHot) and is_private(values.name):  # they come in the order of the real labels
+            features = sorted(features, key=lambda feature: (feature.startswith("("), len(feature), feature))
+        features = sorted(features, key=HIDDEN.__eq__)
         return levels + listing((shorten(feature, 24) for feature in features), 8)
     if isinstance(encoder, Scaled):
-        return _spread(pd.Series(encoded[:, 0]))
+        return _spread(pd.Series(encoded[:, 0], name=values.name))
     by_level = pd.Series(encoded[:, 0]).groupby(values.to_numpy()).agg(["first", "size"])
-    ranked = [shorten(level, 24) for level in by_level.query(f"size >= {FEWEST_NAMED}")["first"].sort_values().index]
+    named = by_level.query(f"size >= {FEWEST_NAMED}")["first"].sort_values().index
+    ranked = [shorten(shown(values.name, level), 24) for level in named]
+    if isinstance(encoder, Ordinal) and is_private(values.name):
+        return f"{count(values.nunique(), 'level')} in order"
     if isinstance(encoder, Ordinal):
         return " < ".join(ranked if len(ranked) <= 8 else [*ranked[:4], "…", *ranked[-3:]])
     levels = count(values.nunique(), "level")

@@ -17,6 +17,7 @@ from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.numbers import Scaled
 from stagebook.features.select import Selector
+from stagebook.privacy.vocabulary import shown_feature
 from stagebook.splitting.metadata import as_labels
 
 MOST_ROWS = 20_000
@@ -74,9 +75,10 @@ def _step(name: str, step: Any) -> str:
         if made.stop > made.start:
             taken = step.feature_names_in_[columns] if isinstance(columns, slice) else np.atleast_1d(columns)
             parts = [part for at, (_, part) in enumerate(steps_of(branch)) if not (at and isinstance(part, Scaled))]
+            titles = listing((shorten(shown_feature(column), 24) for column in taken), 6)
             branches.append(
                 f"<li><strong>{markup(title)}</strong> "
-                f'<small class="aside">({markup(listing((shorten(column, 24) for column in taken), 6))})</small><br>'
+                f'<small class="aside">({markup(titles)})</small><br>'
                 f"{' '.join(map(_explained, parts))} "
                 f"<em>{count(len(taken), 'column')} → {count(made.stop - made.start, 'feature')}</em></li>"
             )

@@ -15,6 +15,7 @@ from stagebook.display.words import count, names, shorten
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
 from stagebook.features.select import Selector
+from stagebook.privacy.vocabulary import shown_feature
 from stagebook.splitting.folds import inner_folds
 
 MOST_BARS = 25
@@ -84,7 +85,8 @@ def count_selections(
     )
     counts = pd.DataFrame({"kept": selector.kept_}, pd.Index(selector.columns_, name="column"))
     counts["chosen"] = chosen.value_counts().reindex(counts.index, fill_value=0)
-    return SelectionCounts(selector, counts.sort_values(["chosen", "kept"], ascending=False), len(calls))
+    counts = counts.sort_values(["chosen", "kept"], ascending=False).rename(index=shown_feature)
+    return SelectionCounts(selector, counts, len(calls))
 
 
 def _kept(pipeline: Any, X: pd.DataFrame, y: pd.Series) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.clean.pandas_step import RowFunction, apply_to_rows, label
+from stagebook.display.aliases import is_private
 from stagebook.errors import InputError
 from stagebook.params.schema import Params
 from stagebook.table import Table
@@ -28,7 +29,7 @@ class SeriesColumns:
     regressors: dict[str, list[str]] = field(default_factory=dict)
     """Each regressor's labels, of which a number has none."""
     private: bool = False
-    """Whether the series' names are identifiers or free text, and so stay off the pages."""
+    """Whether the series' names are private, and so stay off the pages."""
     functions: tuple[RowFunction, ...] = ()
     """The notebooks' `clean` and `derive`, if they do anything."""
     made: dict[str, list[str]] | None = None
@@ -122,8 +123,7 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
     _require(table, target, "target", "number")
     if len(regressors) > MOST_REGRESSORS:
         raise InputError(f"forecasting.regressors names {len(regressors)} columns, but the limit is {MOST_REGRESSORS}.")
-    private = group is not None and table.kinds[group] in ("id", "text")
-    columns = SeriesColumns(time, target, group, {name: _labels(table, name) for name in regressors}, private)
+    columns = SeriesColumns(time, target, group, {name: _labels(table, name) for name in regressors}, is_private(group))
     if twice := [name for name in columns.used if columns.used.count(name) > 1]:
         raise InputError(
             f'The parameters give "{twice[0]}" two roles among time, group, target and regressor. Keep one.'

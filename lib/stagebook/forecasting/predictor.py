@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.display.aliases import is_private
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError
@@ -148,7 +149,7 @@ class Forecaster(PeriodPredictor):
         )
         if not lost:
             return left_out
-        if columns.private:
+        if columns.private or is_private(columns.group):
             return f"{left_out} That includes every row of {len(lost):,} series."
         return f"{left_out} That includes every row of {names(lost, 4)}."
 

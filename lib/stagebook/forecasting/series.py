@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from stagebook.display.aliases import shown
 from stagebook.display.words import count, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.axis import TimeAxis
@@ -123,7 +124,7 @@ def series_of(periods: pd.DataFrame, layout: SeriesLayout) -> list[TimeSeries]:
     regressors = columns.encode(periods)
     groups = periods.groupby(columns.names(periods).to_numpy()).indices
     series = []
-    for number, name in enumerate(sorted(groups), 1):
+    for name in sorted(groups):
         rows = groups[name]
         is_known = np.isfinite(values[rows])
         if not is_known.any():
@@ -132,7 +133,7 @@ def series_of(periods: pd.DataFrame, layout: SeriesLayout) -> list[TimeSeries]:
         rows = rows[positions[rows] >= start]
         grid = np.full((positions[rows].max() - start + 1, 1 + regressors.shape[1]), np.nan)
         grid[positions[rows] - start] = np.column_stack([values[rows], regressors[rows]])
-        label = f"series {number}" if columns.private else name
+        label = shown(columns.group, name)
         series.append(TimeSeries(grid[:, 0].copy(), grid[:, 1:], layout, start, name, label))
     return series
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stagebook.display.aliases import Aliases, as_text
-from stagebook.display.words import shorten
+from stagebook.display.aliases import STAND_IN, Aliases, as_text
+from stagebook.display.words import FEWEST_NAMED, shorten
 from stagebook.params.section import Kind
 
 MOST_NUMBERED = 20_000
@@ -24,24 +24,27 @@ def count_values(frame: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, p
     for name in filter(frame.__contains__, columns):
         counts = frame[name].value_counts(sort=False)
         if counts.index.dtype != "str":
-            counts = counts[counts > 0].groupby(lambda value: as_text(value), sort=False).sum()
-        counted[name] = counts
+            texts = (
+                counts.index.astype("str") if counts.index.dtype.kind == "M" else map(as_text, counts.index.tolist())
+            )
+            counts = counts.groupby(pd.Index(texts, dtype="str").str.removesuffix(" 00:00:00"), sort=False).sum()
+        counted[name] = counts[~counts.index.str.fullmatch(STAND_IN.pattern)]
     return counted
 
 
 def number_labels(
     frame: pd.DataFrame, kinds: Mapping[str, Kind], counts: Mapping[str, pd.Series], known: Aliases
 ) -> dict[str, dict[str, str]]:
-    """Aliases for the labels in `counts` that have none. Their numbers follow those that are `known`.
+    """Aliases for the labels that have none, in the columns that have `kinds`. Their numbers follow the `known`.
 
     The order is that of a hash whose key comes from the table's content, so a list of names does not give it away.
     """
     numbered = {}
-    for name, rows in counts.items():
-        earlier = known.labels.get(name, {})
-        if kinds.get(name) != "category":
-            if not earlier and 2 * len(rows) > rows.sum():  # values that seldom recur are never used as labels
-                continue
+    for name in filter(kinds.__contains__, counts):
+        rows, earlier = counts[name], known.labels.get(name, {})
+        if kinds[name] != "category":
+            if 2 * len(rows) > rows.sum():  # most values never recur, and could not be named even if they were public
+                rows = rows[rows >= FEWEST_NAMED]
             rows = rows.sort_index().nlargest(MOST_NUMBERED)
         new = rows.index[~rows.index.isin(list(earlier))].to_numpy(object)
         if len(new):
@@ -51,12 +54,16 @@ def number_labels(
 
 
 def private_values(counts: Mapping[str, pd.Series], aliases: Aliases) -> pd.DataFrame:
-    """A line for each value: its column, its text, its alias if it has one, and how many rows hold it."""
+    """A line for each value: its column, its text, its alias if it has one, and how many of these rows hold it."""
     parts = [pd.DataFrame(columns=["column", "value", "alias", "rows"])]
-    for name, rows in counts.items():
-        labels = aliases.labels.get(name)
-        alias = rows.index.map(labels) if labels else None
-        parts.append(pd.DataFrame({"column": name, "value": rows.index, "alias": alias, "rows": rows.to_numpy()}))
+    for name in {**counts, **aliases.labels}:
+        labels = pd.Series(aliases.labels.get(name, {}), dtype="str")
+        rows = counts.get(name, pd.Series(dtype=int))
+        lines = pd.DataFrame({"value": rows.index, "rows": rows.to_numpy()})
+        if len(labels):
+            absent = pd.DataFrame({"value": labels.index[~labels.index.isin(rows.index)], "rows": 0})
+            lines = pd.concat([lines, absent])
+        parts.append(lines.assign(column=name, alias=lines["value"].map(labels) if len(labels) else None))
     typed = [part.astype({"column": "str", "value": "str", "alias": "str", "rows": "int64"}) for part in parts]
     return pd.concat(typed, ignore_index=True)
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from sklearn.metrics import get_scorer_names
 
+from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import names, quoted
@@ -48,9 +49,9 @@ class Criterion(Result):
     def sentence(self) -> str:
         kind = measure(self.metric)
         if self.positive and kind.higher_is_better:
-            return f"Candidates are judged by {kind.inline} for {quoted(self.positive)}: higher is better."
+            return f"Candidates are judged by {kind.inline} for {quoted(shown_class(self.positive))}: higher is better."
         if self.positive:
-            return f"Candidates are judged by {kind.inline} for {quoted(self.positive)}: lower is better."
+            return f"Candidates are judged by {kind.inline} for {quoted(shown_class(self.positive))}: lower is better."
         if kind.higher_is_better:
             return f"Candidates are judged by {kind.inline}: higher is better."
         return f"Candidates are judged by {kind.inline}: lower is better."

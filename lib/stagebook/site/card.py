@@ -120,13 +120,14 @@ class Card:
 
     @property
     def request(self) -> str:
-        """A call to the running service, with a made-up row if there is one that is short enough to show."""
+        """A call to the running service, with a made-up row if one is short enough to show. It has no private value."""
         features, made_up = self.about["features"], (self.about["training"] or {}).get("background")
         if not features:
             return "curl http://127.0.0.1:8000/forecast"
         body = "@rows.json"
         if made_up and len(features) <= MOST_IN_EXAMPLE:
-            row = {name: made_up[name][0] for name in features}
+            columns = self.summary.get("columns", {})
+            row = {name: None if columns.get(name, {}).get("private") else made_up[name][0] for name in features}
             body = shlex.quote(json.dumps([row], ensure_ascii=False, indent=1))
         return f"curl http://127.0.0.1:8000/predict --json {body}"
 

@@ -158,6 +158,7 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         )
         kinds |= own_code.kinds_after(given, made, roles.kinds)
         done = own_code.describe_function(clean, given, made)
+        own_code.hide_made(study, given, made, kinds)
         set_aside |= {name: "dropped by clean(rows)" for name in given if name not in made}
     everything = made.reindex(columns=list(kinds))
     choice = cleaning.choose_columns(

@@ -7,6 +7,7 @@ import pandas as pd
 
 from stagebook.clean import select_rows
 from stagebook.deploy.model import Model
+from stagebook.deploy.privacy import with_aliases
 from stagebook.estimators.predictor import Predictor
 from stagebook.study.study import Study
 from stagebook.table import Reading
@@ -32,4 +33,4 @@ def save_model(study: Study, predictor: Predictor, X: pd.DataFrame, facts: Mappi
     """`X` holds the rows that it learned from, and `facts` its test scores."""
     study.record(rows={"used": len(X)})
     model = make_model(study, predictor, list(X)).with_training(X, facts, study.read("roles"), study.params)
-    return model.save(study.path("model.skops"))
+    return with_aliases(model, study.aliases).save(study.path("model.skops"))

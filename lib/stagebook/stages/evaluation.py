@@ -144,7 +144,7 @@ class ModelEvaluation(Result):
             return weak
         test = study.test_rows().rows
         named = [find_column(name, test, "evaluation.by", "the table") for name in wanted]
-        breakdown = scores_by(self._test, test[named], kinds)
+        breakdown = scores_by(self._test, test[named])
         study.record(scores_by=breakdown)
         return Together(weak, breakdown)
 

@@ -13,6 +13,7 @@ from stagebook.findings import Checks
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages.edits import CLEAN, check_same_rows
+from stagebook.study.hiding import describe_hidden
 from stagebook.study.study import Study
 from stagebook.supervised.structure.search import find_structure
 from stagebook.supervised.structure.split import Split, keep_to, structure_checks
@@ -99,7 +100,8 @@ class SealedSplit(Result):
         roles = self._split.roles
         is_told = any(roles.entity in finding.columns for finding in self._checks.findings)
         entity = [ENTITY.format(column=quoted(roles.entity))] if roles.entity and not is_told else []
-        return [*self._split.holdout.evidence(), *entity, self._checks.sentence(), *self._checks.evidence()]
+        hidden = describe_hidden(self._study.private)
+        return [*self._split.holdout.evidence(), *entity, hidden, self._checks.sentence(), *self._checks.evidence()]
 
     def save(self, train: pd.DataFrame) -> Note:
         """Hand the rows on to the next stage. `train` must be as it was given, since exploring changes nothing."""
@@ -125,7 +127,7 @@ class SealedSplit(Result):
             },
             columns={name: {"kind": kind, "used": False} for name, kind in self.kinds.items()},
         )
-        study.record(columns={name: {"private": reason} for name, reason in study.aliases.reasons.items()})
+        study.record(columns={name: {"private": reason} for name, reason in study.private.items()})
         return Note(f"Saved {count(len(holdout.train), 'training row')}, and sealed {len(holdout.test):,}.")
 
 

@@ -8,10 +8,13 @@ from stagebook.deploy.batch import Batch, score_batch
 from stagebook.deploy.calibration import Calibration
 from stagebook.deploy.changes import ColumnDrift, PredictionShift, compare_columns, compare_predictions, find_novelties
 from stagebook.deploy.model import Model, load_model
+from stagebook.deploy.privacy import aliases_of, private_rows, public_words_of
 from stagebook.deploy.rescoring import Rescoring, rescore
 from stagebook.deploy.review import with_review
 from stagebook.deploy.verdict import Verdict, judge_retraining
 from stagebook.display.blocks import Result, Together
+from stagebook.params.section import Kind
+from stagebook.params.source import Source
 from stagebook.study.study import Study
 
 
@@ -102,4 +105,18 @@ def monitor_batch(study: Study, data: str = "", *, model_file: str = "", trust: 
     'keep'
     """
     model = load_model(study.root / model_file, trust=trust) if model_file else study.read("model")
-    return MonitoredBatch(study, score_batch(model, data or study.params.data, root=study.root))
+    source = Source.of(data or study.params.data)
+    batch = score_batch(model, source, root=study.root)
+    _hide_private(study, model, source)
+    return MonitoredBatch(study, batch)
+
+
+def _hide_private(study: Study, model: Model, source: Source) -> None:
+    """What the model's own study hid, under the same aliases. New labels get the numbers after those."""
+    aliases = aliases_of(model, study.params.columns.private, study.params.columns.public)
+    rows = private_rows(model, aliases, source, study.root)
+    kinds: dict[str, Kind] = {
+        name: "category" for name in aliases.labels if name in rows and rows[name].dtype.kind == "O"
+    }
+    study.hide(rows, kinds, aliases.reasons, aliases, public_words_of(model, aliases))
+    study.record(private=aliases.reasons)

@@ -13,8 +13,11 @@ from stagebook.clean.pandas_step import RowFunction, apply_to_rows, differing_ro
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
+from stagebook.privacy.derived import find_derived, inherited
 from stagebook.storage import cells
+from stagebook.study.study import Study
 from stagebook.table import kinds_of
+from stagebook.table.names import match_names
 
 CLOCK = re.compile(r"""\.(now|today|utcnow)\(|\(["'](now|today)["']\)|\btime\.time\(""")
 
@@ -63,6 +66,22 @@ def kinds_after(before: pd.DataFrame, after: pd.DataFrame, known: Mapping[str, K
     kept = {name: known[name] for name in same_type if name in known}
     remade = changed_columns(before, after[[name for name, kind in kept.items() if kind == "id"]])
     return kinds_of(after, {name: kind for name, kind in kept.items() if name not in remade})
+
+
+def hide_made(study: Study, given: pd.DataFrame, made: pd.DataFrame, kinds: Mapping[str, Kind]) -> None:
+    """Judge the columns with `kinds` that were added or changed. One that was private stays so."""
+    known = study.aliases
+    if not any(name in known.reasons for name in given):
+        return
+    changed = [name for name in kinds if name in made and name not in given] + changed_columns(given, made)
+    if not changed:
+        return
+    public = match_names(study.params.columns.public, changed).values()
+    judged = made[[name for name in changed if name in kinds and name not in public]]
+    if reasons := find_derived(given, judged, kinds, known, declared_only=study.params.report.show_rows):
+        added = {name: {"kind": kinds[name], "used": True} for name in reasons if name not in given}
+        study.record(columns={name: added.get(name, {}) | {"private": reason} for name, reason in reasons.items()})
+        study.hide(judged, kinds, reasons, known | inherited(given, judged, reasons, known))
 
 
 def describe_function(function: RowFunction, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:

@@ -21,6 +21,7 @@ from stagebook.clean.pandas_step import (
 )
 from stagebook.compute.fitting import fit, quietly, seeded
 from stagebook.compute.rows import sample
+from stagebook.display.aliases import TIMES
 from stagebook.display.blocks import Note, Result, section
 from stagebook.display.words import names
 from stagebook.errors import InputError
@@ -131,6 +132,7 @@ def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | Non
     if not isinstance(rows, pd.DataFrame):
         raise InputError('The steps before "encode" must give a DataFrame. Call .set_output(transform="pandas").')
     found = plan.sort_columns(rows, _kinds(study, steps), y, settings)
+    _hide_made(study, steps, X, y, rows, found.kinds)
     reductions: Steps = []
     if settings.elapsed_time == "auto" and has_target(y) and level_of(y, "time") is not None:
         reductions.append(("elapsed time", ElapsedTime()))
@@ -238,6 +240,16 @@ def _with_derive(study: Study, steps: Steps, derive: RowFunction, X: pd.DataFram
         (name, imputer),
         *steps[at + 1 :],
     ]
+
+
+def _hide_made(
+    study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series, rows: pd.DataFrame, kinds: dict[str, Kind]
+) -> None:
+    """Judge what the steps after `mending` make of the rows. An interaction is as private as its two columns."""
+    mending = study.read("mending").steps if study.private else steps
+    if [name for name, _ in steps] != [name for name, _ in mending]:
+        kinds = {name: kind for name, kind in kinds.items() if TIMES not in name}
+        own_code.hide_made(study, _transformed(mending, X, y), rows, kinds)
 
 
 def _transformed(steps: Steps, X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:

@@ -1,37 +1,77 @@
 """Keeps a study's private columns and their aliases, for its later stages and for the publishing of its pages."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from stagebook.display.aliases import Aliases
+from stagebook.display.words import listing, names, quoted
+from stagebook.errors import InputError
 from stagebook.files import replacing
+from stagebook.params.schema import Params
 from stagebook.params.section import Kind
+from stagebook.privacy.columns import find_private
 from stagebook.privacy.numbering import count_values, number_labels, private_values, public_words
+from stagebook.privacy.reasons import REASONS
+from stagebook.privacy.vocabulary import private_words
 from stagebook.study import artifacts
+from stagebook.table import Table
+from stagebook.table.names import match_names
 from stagebook.table.writing import write_table
+from stagebook.task import task_named
 
 LOOKUP = "aliases"
 """The table that tells the analyst who is behind each alias."""
+MOST_LISTED = 12
 
 
 def hide(
-    known: Aliases, frame: pd.DataFrame, kinds: Mapping[str, Kind], reasons: Mapping[str, str], folder: Path | None
+    known: Aliases,
+    frame: pd.DataFrame,
+    kinds: Mapping[str, Kind],
+    reasons: Mapping[str, str],
+    folder: Path | None,
+    public: Collection[str] = (),
 ) -> Aliases:
-    """`known`, with the columns of `frame` that have `reasons`. Their values and aliases are saved in `folder`."""
+    """`known`, with the columns of `frame` that have `reasons`. What publishing needs is saved in `folder`.
+
+    `public` has words that pages may show, besides those of `frame`.
+    """
     counts = count_values(frame, reasons)
-    aliases = known | Aliases(reasons, number_labels(frame, kinds, counts, known))
+    labels = number_labels(frame, kinds, counts, known)
+    aliases = known | Aliases(reasons, labels, words=private_words(frame, kinds, reasons))
     if folder:
-        artifacts.store(folder, artifacts.PRIVATE_COLUMNS, _plain(aliases))
+        artifacts.store(folder, artifacts.PRIVATE_COLUMNS, aliases.to_dict())
         artifacts.store(folder, artifacts.PRIVATE_VALUES, private_values(counts, aliases))
-        artifacts.store(folder, artifacts.PUBLIC_WORDS, public_words(frame, kinds, aliases))
+        artifacts.store(folder, artifacts.PUBLIC_WORDS, sorted({*public, *public_words(frame, kinds, aliases)}))
         _save_lookup(folder, aliases)
     return aliases
 
 
-def _plain(aliases: Aliases) -> dict[str, object]:
-    return {"reasons": dict(aliases.reasons), "labels": {name: dict(one) for name, one in aliases.labels.items()}}
+def private_in(table: Table, params: Params) -> dict[str, str]:
+    """The columns to hide, with their reasons. A forecast's pages are about its times and its values."""
+    private = [table.column(name, "columns.private") for name in params.columns.private]
+    public = [table.column(name, "columns.public") for name in params.columns.public]
+    if params.task and not task_named(params.task).by_row:
+        drawn = list(match_names([params.target or "", params.columns.time or ""], table.kinds).values())
+        if refused := [name for name in drawn if name in private]:
+            raise InputError(
+                f"columns.private names {names(refused)}, but a forecast's pages draw its target over time, so neither "
+                "can be hidden. Remove it. To hide whose series they are, name the column of columns.group."
+            )
+        public += drawn
+    if params.report.show_rows:
+        return dict.fromkeys(private, "declared")
+    return find_private(table.frame, table.kinds, private=private, public=public)
+
+
+def describe_hidden(reasons: Mapping[str, str]) -> str:
+    """Which columns are hidden, and why."""
+    if not reasons:
+        return ""
+    columns = listing((f"{quoted(name)} ({REASONS[reason]})" for name, reason in reasons.items()), MOST_LISTED)
+    return f"The pages show no value of {columns}: where they need one, they give its column's name and a number."
 
 
 def _save_lookup(folder: Path, aliases: Aliases) -> None:

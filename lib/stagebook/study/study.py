@@ -3,7 +3,7 @@
 import hashlib
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from pathlib import Path
@@ -15,7 +15,7 @@ import pandas as pd
 from stagebook.clean import RowChoice, select_test_rows
 from stagebook.compute.parallel import resources
 from stagebook.deploy.model import load_model
-from stagebook.display.aliases import Aliases, use_aliases
+from stagebook.display.aliases import HIDDEN, Aliases, as_text, use_aliases
 from stagebook.display.blocks import Result
 from stagebook.display.words import listing, quoted
 from stagebook.errors import InputError, suggest
@@ -26,7 +26,7 @@ from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
-from stagebook.privacy.columns import find_private
+from stagebook.privacy.vocabulary import shown_feature
 from stagebook.project import Project
 from stagebook.scoring.criterion import find_criterion
 from stagebook.splitting.metadata import to_X_y
@@ -43,6 +43,7 @@ from stagebook.study.looks import note_look
 from stagebook.study.makers import find_maker
 from stagebook.study.settings import TrackedSection
 from stagebook.table import Table, read_table
+from stagebook.table.names import match_names
 from stagebook.table.new_rows import with_test_file
 from stagebook.table.writing import write_table
 from stagebook.task import task_named, watches_constants
@@ -81,7 +82,7 @@ class Study(Result):
         self._as_read: tuple[Table, pd.DataFrame] | None = None
         self._held: dict[str, tuple[Any, Any]] = {}
         self._digests = Digests(self._folder / ".digests")
-        self.aliases = self._saved_aliases()
+        self._aliases = self._saved_aliases()
         self._word_labels()
 
     def sentence(self) -> str:
@@ -113,23 +114,53 @@ class Study(Result):
         if watches_constants(self.params.task):
             table = table.with_empty_as_labels()
         self._as_read = table, table.frame.copy(deep=False)
-        if self._draft:  # what the last run hid may no longer be private
-            self.aliases = Aliases()
-        self.hide(table.frame, table.kinds, self._private_in(table))
+        reasons, known = hiding.private_in(table, self.params), Aliases() if self._draft else self._aliases
+        if reasons and (typed := self.params.target):
+            known |= Aliases(target=match_names([typed], table.kinds).get(typed))
+        self.hide(table.frame, table.kinds, reasons, known)
         return table
 
-    def hide(self, frame: pd.DataFrame, kinds: Mapping[str, Kind], reasons: Mapping[str, str]) -> None:
-        """For the library: from now on, no result shows a value of the columns of `frame` that have `reasons`."""
-        is_finished = self._draft and not self._file
-        self.aliases = hiding.hide(self.aliases, frame, kinds, reasons, None if is_finished else self._folder)
-        self._word_labels()
+    @property
+    def private(self) -> dict[str, str]:
+        """The columns whose values no page shows, each with the code of its reason.
 
-    def _private_in(self, table: Table) -> dict[str, str]:
-        private = [table.column(name, "columns.private") for name in self.params.columns.private]
-        public = [table.column(name, "columns.public") for name in self.params.columns.public]
-        if self.params.report.show_rows:
-            return dict.fromkeys(private, "declared")
-        return find_private(table.frame, table.kinds, private=private, public=public)
+        >>> sb.open_study("default").private
+        {}
+        """
+        return dict(self._aliases.reasons)
+
+    def with_aliases(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A copy for your own tables and charts: a private label becomes its alias, and a private amount "(hidden)".
+
+        >>> study = sb.open_study("default")
+        >>> study.with_aliases(study.read("train"))["island"].nunique()
+        3
+        """
+        rows = rows.copy(deep=False)
+        for name in filter(self._aliases.is_private, list(rows)):
+            labels = self._aliases.labels.get(name)
+            aliases = rows[name].map(as_text).map(labels).fillna(HIDDEN) if labels else pd.Series(HIDDEN, rows.index)
+            rows[name] = aliases.astype("str").where(rows[name].notna())
+        self._word_labels()
+        return rows.rename(columns=lambda name: shown_feature(name) if isinstance(name, str) else name)
+
+    @property
+    def aliases(self) -> Aliases:
+        """For the library: how the private columns' labels are worded."""
+        return self._aliases
+
+    def hide(
+        self,
+        frame: pd.DataFrame,
+        kinds: Mapping[str, Kind],
+        reasons: Mapping[str, str],
+        known: Aliases,
+        public: Collection[str] = (),
+    ) -> None:
+        """For the library: results now hide what is `known`, and the columns of `frame` that have `reasons`."""
+        is_finished = self._draft and not self._file
+        self._aliases = hiding.hide(known, frame, kinds, reasons, None if is_finished else self._folder, public)
+        self._word_labels()
 
     def _saved_aliases(self) -> Aliases:
         """A stage is rerun when they change. A draft is not refused for it, since its own stages add to them."""
@@ -142,7 +173,7 @@ class Study(Result):
     def _word_labels(self) -> None:
         """By hand, labels are worded for the study that was last used. In a stage, always for the one that runs."""
         if not (self._draft and watching.watcher):
-            use_aliases(self.aliases)
+            use_aliases(self._aliases)
 
     def frame_as_read(self, table: Table) -> pd.DataFrame:
         """For the library: the rows that `read_table` gave, whatever a cell has done to them since."""

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display import theme
+from stagebook.display.aliases import HIDDEN, is_private, is_target_private, shown, shown_class
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, panel, picture
 from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted, shorten
 from stagebook.errors import InputError
+from stagebook.privacy.vocabulary import shown_feature, shown_word
 from stagebook.trees.base import Branch, ClassTree, ColumnTree
 from stagebook.trees.multiway import MultiwayTree
 from stagebook.trees.questions import Questions
@@ -47,15 +49,24 @@ class TreeRules(Result):
             children[branch.parent].append(node)
         return children
 
+    @cached_property
+    def _classes(self) -> np.ndarray:
+        return np.array([shown_class(label) for label in self.tree.classes_])
+
+    @cached_property
+    def _amounts(self) -> np.ndarray:
+        """Each node's answer. Of a private target, the mean of a few rows would give theirs away."""
+        return np.where(is_target_private() & (self.tree.rows_ < FEWEST_NAMED), np.nan, self.tree.answers_[:, 0])
+
     def to_frame(self) -> pd.DataFrame:
         """A rule for each leaf, those with the most training rows first."""
         leaves = [node for node, below in enumerate(self._children) if not below]
         rules = pd.DataFrame({"if": [self._rule(leaf) for leaf in leaves]}, leaves)
         answers = self.tree.answers_[leaves]
         if isinstance(self.tree, ClassTree):
-            rules = rules.assign(then=self.tree.classes_[answers.argmax(axis=1)], probability=answers.max(axis=1))
+            rules = rules.assign(then=self._classes[answers.argmax(axis=1)], probability=answers.max(axis=1))
         else:
-            rules = rules.assign(then=answers[:, 0])
+            rules = rules.assign(then=self._amounts[leaves])
         return rules.assign(rows=self.tree.rows_[leaves]).sort_values("rows", ascending=False, kind="stable")
 
     @property
@@ -64,8 +75,9 @@ class TreeRules(Result):
         if not isinstance(self.tree, MultiwayTree):
             return None
         questions = self.tree.questions_
-        words = {at: f": {word}" for at, word in questions.words_at_.items()}
-        asked = pd.Index([name + words.get(at, "") for at, name in enumerate(questions.names_)], name="column")
+        words = {at: f": {shown_word(questions.names_[at], word)}" for at, word in questions.words_at_.items()}
+        titles = [shown_feature(name) + words.get(at, "") for at, name in enumerate(questions.names_)]
+        asked = pd.Index(titles, name="column")
         gains = pd.DataFrame({"gain": self.tree.gains_, "gain ratio": self.tree.gain_ratios_}, asked)
         return gains.sort_values(self.tree.criterion.replace("_", " "), ascending=False, kind="stable")
 
@@ -73,7 +85,7 @@ class TreeRules(Result):
         if not self._branches:
             return "The tree asks nothing: no split was worth keeping, so every row gets the same answer."
         leaves = [node for node, below in enumerate(self._children) if not below]
-        first = self.tree.questions_.names_[self._branches[self._children[0][0]].question]
+        first = shown_feature(self.tree.questions_.names_[self._branches[self._children[0][0]].question])
         return (
             f"The tree has {count(len(leaves), 'rule')} and asks at most "
             f"{count(max(len(self._path(leaf)) for leaf in leaves), 'question')}, the first about {quoted(first)}."
@@ -120,25 +132,26 @@ class TreeRules(Result):
             widths, best = answer * BAR_WIDTH, int(answer.argmax())
             colours = [theme.PALETTE[at % len(theme.PALETTE)] for at in range(len(answer))]
             ax.barh(line, widths, 0.55, BAR_START + widths.cumsum() - widths, color=colours)
-            text, colour = f"{shorten(self.tree.classes_[best], 14)} {percent(answer[best])}", colours[best]
+            text, colour = f"{shorten(self._classes[best], 14)} {percent(answer[best])}", colours[best]
         else:
-            shown = np.append(self.tree.answers_[self._top], 0)
-            scale = BAR_WIDTH / (np.ptp(shown) or 1)
-            ax.barh(line, answer[0] * scale, 0.55, BAR_START - shown.min() * scale, color=theme.ACCENT)
-            text, colour = number(answer[0]), theme.INK
+            drawn = np.nan_to_num(np.append(self._amounts[self._top], 0))
+            scale = BAR_WIDTH / (np.ptp(drawn) or 1)
+            width = np.nan_to_num(self._amounts[node]) * scale
+            ax.barh(line, width, 0.55, BAR_START - drawn.min() * scale, color=theme.ACCENT)
+            text, colour = number(self._amounts[node]), theme.INK
         ax.text(BAR_START + BAR_WIDTH + 0.01, line, text, va="center", size=8.5, color=colour)
 
     @cached_property
     def _top(self) -> list[int]:
         """The nodes that are drawn, in reading order: the largest are opened while there is room."""
-        shown = {0}
+        opened = {0}
         for node in np.argsort(-self.tree.rows_, kind="stable").tolist():
             largest = sorted(self._children[node], key=lambda child: -self.tree.rows_[child])[:MOST_BRANCHES]
-            if node in shown and len(shown) + len(largest) <= MOST_LINES:
-                shown.update(largest)
+            if node in opened and len(opened) + len(largest) <= MOST_LINES:
+                opened.update(largest)
 
         def under(node: int) -> list[int]:
-            return [node, *(lower for child in self._children[node] if child in shown for lower in under(child))]
+            return [node, *(lower for child in self._children[node] if child in opened for lower in under(child))]
 
         return under(0)
 
@@ -184,16 +197,19 @@ def _merged(path: Sequence[Branch]) -> list[Branch]:
 
 
 def _condition(branch: Branch, questions: Questions) -> str:
-    name, form = shorten(questions.names_[branch.question], 30), questions.forms_[branch.question]
+    column, form = questions.names_[branch.question], questions.forms_[branch.question]
+    name = shorten(shown_feature(column), 30)
     above, below = math.isfinite(branch.low), math.isfinite(branch.high)
     if form == "level":
         return f"{name} is {_levels(branch, questions)}"
     if form == "word":
-        word = questions.words_at_[branch.question]
+        word = shown_word(column, questions.words_at_[branch.question])
         return f"{name} has “{word}”" if above else f"{name} lacks “{word}”"
     if form == "flag":
-        return f"{name} = {int(above)}"
+        return f"{name} = {shown(column, int(above))}"
     low, high = _limit(branch.low, form), _limit(branch.high, form)
+    if is_private(column):
+        low = high = HIDDEN
     if above and below:
         return f"{low} < {name} ≤ {high}"
     return f"{name} > {low}" if above else f"{name} ≤ {high}"
@@ -214,8 +230,9 @@ def _levels(branch: Branch, questions: Questions) -> str:
     """The commonest levels by name, and the rest by their number."""
     known, rows = questions.levels_[branch.question], questions.level_rows_[branch.question]
     seen = sorted((level for level in branch.levels if level < len(known)), key=lambda level: -rows[level])
-    named = sorted(level for level in seen[:MOST_LEVELS_NAMED] if rows[level] >= FEWEST_NAMED)
-    words = [shorten(known[level], 20) for level in named]
+    named = [level for level in seen[:MOST_LEVELS_NAMED] if rows[level] >= FEWEST_NAMED]
+    column = questions.names_[branch.question]
+    words = [shorten(label, 20) for label in sorted(shown(column, known[level]) for level in named)]
     if rest := len(seen) - len(named):
         noun = "other level" if len(named) == MOST_LEVELS_NAMED else "rare level"
         words.append(f"one of {count(rest, noun)}" if rest > 1 else f"one {noun}")

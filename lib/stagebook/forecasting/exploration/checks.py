@@ -158,7 +158,7 @@ def name_series(some: Sequence[TimeSeries], every: Sequence[TimeSeries]) -> str:
     """The subject of a sentence: "The series", or "3 of 40 series (“a”, “b” and “c”)"."""
     if len(every) == 1:
         return "The series"
-    return f"{len(some):,} of {len(every):,} series ({names((one.label for one in some), 4)})"
+    return f"{len(some):,} of {len(every):,} series ({names(sorted(one.label for one in some), 4)})"
 
 
 def _check(

@@ -24,6 +24,7 @@ from stagebook.forecasting.estimation.seasons import LONG_SEASON, seasonally_adj
 from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.settings import Forecasting
+from stagebook.privacy.vocabulary import shown_feature
 
 HIGHEST_ORDER = 3
 """A longer run of clear lags is a correlogram that tails off, not one that cuts off."""
@@ -276,7 +277,7 @@ def regressor_effects(series: Sequence[TimeSeries]) -> RegressorEffects:
         effects.append(effect)
         swings.append(abs(effect) * regressors.std(axis=0))
     medians = {EFFECT: np.median(effects, axis=0), SWING: np.median(swings, axis=0)}
-    frame = pd.DataFrame(medians, pd.Index(layout.columns.terms, name="Regressor"))
+    frame = pd.DataFrame(medians, pd.Index(map(shown_feature, layout.columns.terms), name="Regressor"))
     clear = list(frame.index[abs(np.median(ratios, axis=0)) > -ndtri(EFFECT_ALARMS / 2 / max(len(frame), 1))])
     return RegressorEffects(
         frame.sort_values(SWING, ascending=False, kind="stable"), layout.columns.target, len(effects), clear

@@ -12,6 +12,7 @@ from stagebook.forecasting.columns import MOST_LEVELS, MOST_REGRESSORS, SeriesCo
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, DERIVE, MOST_CORRECTED, check_columns_unchanged, check_same_rows
+from stagebook.study.study import Study
 
 FEW_CORRECTED = 3
 """So many values of a series may be corrected even if it is short, unless they are all that it has."""
@@ -94,7 +95,7 @@ def _check_corrections(is_corrected: pd.Series, is_counted: pd.Series, series: p
 
 
 def add_function(
-    layout: SeriesLayout, periods: pd.DataFrame, function: RowFunction | None
+    study: Study, layout: SeriesLayout, periods: pd.DataFrame, function: RowFunction | None
 ) -> tuple[SeriesLayout, list[str]]:
     """The layout with `clean` or `derive` among its functions, and sentences on what that does."""
     if function is None or does_nothing(function):
@@ -105,8 +106,9 @@ def add_function(
     if changed := differing_columns(given[columns.keys], made.filter(columns.keys)):
         raise InputError(f"{label(function)} changes {names(changed)}, which says where a period belongs. Leave it.")
     regressors = {name: _labels(made[name], function) for name in made if name not in columns.keys}
-    if columns.private and {*columns.names(periods).unique()} & {one for some in regressors.values() for one in some}:
-        raise InputError(f"{label(function)} copies the series' private names into a regressor. Leave that out.")
+    own_code.hide_made(
+        study, given, made, {name: "category" if some else "number" for name, some in regressors.items()}
+    )
     if len(regressors) > MOST_REGRESSORS:
         raise InputError(f"{label(function)} gives {len(regressors)} regressors, but the limit is {MOST_REGRESSORS}.")
     for name, labels in columns.modelled.items():

@@ -6,6 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from stagebook.deploy.model import Model
+from stagebook.deploy.privacy import with_aliases
 from stagebook.display.blocks import Result
 from stagebook.findings import Checks
 from stagebook.forecasting.evaluation import holdout
@@ -74,7 +75,7 @@ class ForecastTest(Result):
         study.record(forecast=outlook, picture=outlook.picture())
         reading = Reading.from_dict(study.read("reading"))
         model = Model(outlook.predictor, reading, features=self._evaluation.layout.columns.future)
-        return model.with_training(self._periods, facts).save(study.path("model.skops"))
+        return with_aliases(model.with_training(self._periods, facts), study.aliases).save(study.path("model.skops"))
 
     def sentence(self) -> str:
         return self._evaluation.sentence()

@@ -19,6 +19,7 @@ from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
 from stagebook.forecasting.series import SeriesLayout, TimeSeries, choose_focus, series_of
 from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged, check_nothing_set_since
 from stagebook.stages.forecasting.edits import EditedPeriods, add_function, apply_edits
+from stagebook.study.hiding import describe_hidden
 from stagebook.study.study import Study
 from stagebook.table import Table
 
@@ -104,12 +105,15 @@ class SealedPeriods(Result):
             },
             columns={name: {"kind": kind, "used": name in columns.used} for name, kind in table.kinds.items()},
         )
-        study.record(columns={name: {"private": reason} for name, reason in study.aliases.reasons.items()})
+        study.record(columns={name: {"private": reason} for name, reason in study.private.items()})
         saved = f"Saved {count(len(edited.periods), 'training period')}, and sealed {len(split.test):,}."
         return Note(" ".join([*edited.sentences, saved]))
 
     def sentence(self) -> str:
         return self._split.sentence()
+
+    def evidence(self) -> list[str]:
+        return [describe_hidden(self._study.private)]
 
     def _edited(self, train: pd.DataFrame) -> EditedPeriods:
         return apply_edits(train, self._split.train, self._split.layout.columns)
@@ -182,7 +186,7 @@ def clean_series(study: Study, train: pd.DataFrame, clean: RowFunction | None = 
     """
     layout = study.read("layout")
     edited = apply_edits(train, study.read("train"), layout.columns)
-    layout, done = add_function(layout, edited.periods, clean)
+    layout, done = add_function(study, layout, edited.periods, clean)
     series = series_of(edited.periods, layout)
     if focus := study.params.forecasting.focus:
         choose_focus(series, focus)  # it may have been dropped
@@ -239,7 +243,7 @@ def derive_regressors(study: Study, train: pd.DataFrame, derive: RowFunction | N
     """
     periods, layout = study.read("cleaned"), study.read("cleaned_layout")
     _check_unchanged(train, periods, layout)
-    layout, done = add_function(layout, periods, derive)
+    layout, done = add_function(study, layout, periods, derive)
     series = series_of(periods, layout)
     effects = regressor_effects(series) if layout.columns.modelled else None
     spikes = study.note(checks.check_spikes(series))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Html, Result, fold, markup
 from stagebook.display.front_page import FrontPage
 from stagebook.display.intervals import contenders_table
@@ -70,7 +71,7 @@ class Assessment(Result):
         if not self.test.classes:
             return []
         if self.test.positive:
-            scope = f"Precision, recall and the scores built on them are for {quoted(self.test.positive)}."
+            scope = f"Precision, recall and the scores built on them are for {quoted(shown_class(self.test.positive))}."
         else:
             scope = "Precision, recall and the scores built on them are means over the classes."
         return [
@@ -126,7 +127,9 @@ class Assessment(Result):
                 f"The {len(self.test):,} test rows fall into only {count(units, 'group or block', 'groups or blocks')}."
             )
         if new := [label for label in self.test.classes if label not in self.validation.classes]:
-            found.append(f"No training row has {names(new)}, so the tested model could not predict it.")
+            found.append(
+                f"No training row has {names(map(shown_class, new))}, so the tested model could not predict it."
+            )
         return Check("thin_test", tuple(Finding("thin_test", (), message) for message in found))
 
     @property
@@ -159,13 +162,16 @@ class Assessment(Result):
     def by_class(self) -> dict[str, Scores]:
         """Test scores of each class against the rest, the commonest first."""
         labels = self.test.truth.value_counts().index[:MOST_CLASSES] if self.test.classes else []
-        return {label: {name: class_score(self.test, name, label) for name in ONE_AGAINST_THE_REST} for label in labels}
+        return {
+            shown_class(label): {name: class_score(self.test, name, label) for name in ONE_AGAINST_THE_REST}
+            for label in labels
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
         facts = self.front_page.to_dict() | {"lead": self.verdict.lead.gain.to_dict()}
         if self.test.positive is not None:
-            facts |= {"positive": self.test.positive, "threshold": self.test.threshold}
+            facts |= {"positive": shown_class(self.test.positive), "threshold": self.test.threshold}
         facts |= self.scorecard.to_dict()
         if self.by_class:
             facts["classes"] = {label: written(scores) for label, scores in self.by_class.items()}

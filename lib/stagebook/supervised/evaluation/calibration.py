@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.display import theme
+from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.measures import measure
@@ -135,7 +136,7 @@ class Probabilities(Result):
         shares |= {"claimed": worst.claimed, "true": worst.value}
         fields = {key: percent(share, 1) for key, share in shares.items()}
         on_average = EXPECTED_SHARE if outcome.positive is not None else EXPECTED_ACCURACY
-        return f"{on_average} {STATES[self.state]}".format(label=quoted(outcome.positive), **fields)
+        return f"{on_average} {STATES[self.state]}".format(label=quoted(shown_class(outcome.positive)), **fields)
 
     def sentence(self) -> str:
         finding = self._finding()
@@ -144,7 +145,7 @@ class Probabilities(Result):
         top = self.lift().iloc[3]
         return (
             f"{finding} The likeliest {percent(top.share)} of the rows hold {percent(top.found)} of all "
-            f"{quoted(self.outcome.positive)} rows, {number(top.lift, 2)} times their share."
+            f"{quoted(shown_class(self.outcome.positive))} rows, {number(top.lift, 2)} times their share."
         )
 
     def evidence(self) -> list[str]:
@@ -232,6 +233,8 @@ class Coverage(Result):
         return f"{finding} Most are about {number(wide)} wide."
 
     def evidence(self) -> list[str]:
+        if is_target_private():  # the chart has a dot for each row's own value
+            return []
         rows = self.to_frame().sort_values("predicted", kind="stable")
         drawn = rows.iloc[np.unique(np.linspace(0, len(rows) - 1, 60).astype(int))].reset_index()
         ax = panel(

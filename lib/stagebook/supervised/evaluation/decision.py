@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit, logit
 
 from stagebook.display import theme
+from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.measures import measure
@@ -110,7 +111,7 @@ def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation, me
     goal = ""
     rare = None if metric in ("accuracy", "error_rate") else rare_class(out_of_fold)
     if rule is None and prices is None and rare:
-        threshold, reason, goal = _for_rare_class(out_of_fold, rare), "rare", quoted(rare)
+        threshold, reason, goal = _for_rare_class(out_of_fold, rare), "rare", quoted(shown_class(rare))
     elif rule is None and prices is None:
         threshold, reason = 0.5, "likelier"
     elif rule is None:
@@ -123,7 +124,7 @@ def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation, me
     else:
         threshold, reason, check = _required(out_of_fold, rule.precision, rule.recall)
         goal = percent(rule.precision or rule.recall, 1)
-    finding = RULES[reason].format(positive=quoted(positive), threshold=threshold, goal=goal)
+    finding = RULES[reason].format(positive=quoted(shown_class(positive)), threshold=threshold, goal=goal)
     return Decision(outcome.deciding(positive, threshold), finding, check)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display import theme
+from stagebook.display.aliases import is_private, shown, shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery_of, panel
 from stagebook.display.words import FEWEST_NAMED, number, percent, quoted, shorten
@@ -96,13 +97,15 @@ class Dependence(Result):
         if curves.index.dtype.kind in "fM":
             lines = ax.plot(curves.index, curves.to_numpy())
             ax.set(ylim=limits, ylabel=up)
-            if curves.index.dtype.kind == "M":
+            if is_private(name):
+                ax.set_xticks([])
+            elif curves.index.dtype.kind == "M":
                 ax.set_xticks(curves.index[[0, -1]], curves.index[[0, -1]].strftime("%Y-%m-%d"))
             else:
                 ax.locator_params(axis="x", nbins=3)
         else:
             lines = ax.plot(curves.to_numpy(), range(len(curves)), "o")
-            ax.set_yticks(range(len(curves)), [shorten(level, 14) for level in curves.index])
+            ax.set_yticks(range(len(curves)), [shorten(shown(name, level), 14) for level in curves.index])
             ax.set(xlim=limits, xlabel=up, ylim=(len(curves) - 0.5, -0.5))
             ax.locator_params(axis="x", nbins=3)
             ax.grid(axis="y", color=theme.RULE)
@@ -122,8 +125,9 @@ def partial_dependence(
         return None
     rows = X.sample(min(ROWS, len(X)), random_state=0)
     commonest = list(outcome.truth.value_counts().index[: len(theme.PALETTE) - 2]) if outcome.classes else []
-    shown = [outcome.positive] if outcome.positive is not None else commonest or ["prediction"]
-    at = [outcome.classes.index(label) for label in shown] if outcome.classes else [0]
+    labels = [outcome.positive] if outcome.positive is not None else commonest
+    at = [outcome.classes.index(label) for label in labels] or [0]
+    titles = [shown_class(label) for label in labels] or ["prediction"]
 
     def predict(rows: pd.DataFrame, grids: dict[str, pd.Index]) -> dict[str, np.ndarray]:
         return {name: part[:, :, at] for name, part in _with_values(model, rows, grids, outcome.classes).items()}
@@ -135,21 +139,23 @@ def partial_dependence(
             grids[name] = _telling_levels(predict(few, {name: grid})[name].mean(axis=1), counts[name].loc[grid])
     curves, directions = {}, {}
     for name, predicted in predict(rows, grids).items():
-        curve = pd.DataFrame(predicted.mean(axis=1), grids[name], shown)
+        curve = pd.DataFrame(predicted.mean(axis=1), grids[name], titles)
         moving = np.ptp(curve.to_numpy(), axis=0).argmax()
         level, words = "", NO_WORDS
         if name in counts:
             sizes = counts[name].loc[curve.index]
             common = (sizes >= min(FEWEST_ROWS, LEAST_SHARE * len(X))).to_numpy()
             level, words = _level_in_words(predicted[common, :, moving], sizes[common])
-            curve = curve.sort_values(shown[0], ascending=False, kind="stable")
+            curve = curve.sort_values(titles[0], ascending=False, kind="stable")
         elif list(curve.index) == [0, 1]:  # a flag
             level, words = _level_in_words(predicted[:, :, moving], pd.Series(1, ["0", "1"]))
         else:
             words = _curve_in_words(predicted[:, :, moving], kinds[name])
         template = words[1] if outcome.classes else words[0]
         curves[name] = curve
-        directions[name] = template.format(level=shorten(level, 18), label=quoted(shorten(shown[moving], 16)))
+        directions[name] = template.format(
+            level=shorten(shown(name, level), 18), label=quoted(shorten(titles[moving], 16))
+        )
     return Dependence(curves, bool(outcome.classes), directions)
 
 

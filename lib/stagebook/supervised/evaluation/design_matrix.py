@@ -10,6 +10,7 @@ from sklearn.preprocessing import scale
 
 from stagebook.compute.fitting import quietly
 from stagebook.compute.rows import sample
+from stagebook.display.aliases import shown
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 
@@ -88,9 +89,10 @@ def _reference(levels: list[str], rows: np.ndarray, positive: np.ndarray | None,
 
 
 def _levels(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's code, and each code's level. Rare labels share one level."""
+    """Each row's code, and each code's level as pages show it. Rare labels share one level."""
     codes, labels = pd.factorize(values.fillna("(missing)"))
-    return codes, np.where(np.bincount(codes) >= FEWEST_NAMED, labels.to_numpy(object), POOLED)
+    levels = np.array([shown(values.name, label) for label in labels], object)
+    return codes, np.where(np.bincount(codes) >= FEWEST_NAMED, levels, POOLED)
 
 
 def _independent(matrix: np.ndarray) -> np.ndarray:

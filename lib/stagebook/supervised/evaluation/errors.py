@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_curve
 
 from stagebook.display import theme
+from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import SHADES, gallery, panel
 from stagebook.display.words import count, number, percent, quoted, shorten
@@ -42,7 +43,7 @@ class Confusion(Result):
         return pd.DataFrame({"x": x, "y": y})
 
     def sentence(self) -> str:
-        counts = self.to_frame()
+        counts = self._as_shown()
         mistakes = counts.mask(np.eye(len(counts), dtype=bool), 0).stack()
         rows = count(len(self.outcome), "row")
         if not mistakes.any():
@@ -65,8 +66,14 @@ class Confusion(Result):
         curves = [self._curves(name, drawable) for name in ("roc_auc", "average_precision") if drawable]
         return [gallery([self._matrix(), *curves])]
 
+    def _as_shown(self) -> pd.DataFrame:
+        """Private classes go by their aliases, and in the order of those."""
+        counts = self.to_frame().rename(index=shown_class, columns=shown_class)
+        order = np.argsort(counts.index, kind="stable") if is_target_private() else np.arange(len(counts))
+        return counts.iloc[order, order]
+
     def _matrix(self) -> Any:
-        counts = self.to_frame()
+        counts = self._as_shown()
         largest = counts.index.isin(counts.sum(axis=1).nlargest(MOST_CLASSES_DRAWN).index)
         shown = counts.loc[largest, largest]
         side = max(2.9, 1.4 + 0.36 * largest.sum())
@@ -94,7 +101,8 @@ class Confusion(Result):
         }[name]
         areas = {label: PER_CLASS[name](self.outcome, self.outcome.classes.index(label)).value for label in labels}
         ax = panel(
-            f"{title}, with area {'; '.join(f'{area:.3f} for {label}' for label, area in areas.items())}", SQUARE
+            f"{title}, with area {'; '.join(f'{area:.3f} for {shown_class(label)}' for label, area in areas.items())}",
+            SQUARE,
         )
         steps = "default" if name == "roc_auc" else "steps-post"
         lines = [ax.plot(*self.curve(name, label).to_numpy().T, drawstyle=steps)[0] for label in labels]
@@ -102,7 +110,7 @@ class Confusion(Result):
             share = np.average(self.outcome.truth == labels[0], weights=self.outcome.weights)
             guess = [0, 1] if name == "roc_auc" else [share] * 2
             lines += ax.plot([0, 1], guess, "--", color=theme.BASELINE, linewidth=1)
-        ax.legend(lines, [*(shorten(label, 14) for label in labels), "baseline"][: len(lines)], fontsize=8)
+        ax.legend(lines, [*(shorten(shown_class(label), 14) for label in labels), "baseline"][: len(lines)], fontsize=8)
         ax.set(title=title, xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
         return ax
 
@@ -143,6 +151,8 @@ class Residuals(Result):
         spread.set(title="Spread of the residuals", xlabel="Truth − prediction", ylabel="Rows")
         spread.locator_params(axis="x", nbins=3)
         sampled = [f"The dots are a random {MOST_POINTS:,} of the rows."] if len(drawn) < len(rows) else []
+        if is_target_private():  # each dot would give a row's own value
+            return [gallery([spread])]
         return [gallery([fit, left, spread]), *sampled]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.front_page import Conclusion
 from stagebook.display.intervals import score_table
@@ -66,7 +67,7 @@ class Incumbent(Result):
         kind, scores = measure(name), self.scores[name]
         title = kind.inline
         if name in AT_A_THRESHOLD and self.model.positive is not None:
-            title = f"{kind.inline} for {quoted(self.model.positive)}"
+            title = f"{kind.inline} for {quoted(shown_class(self.model.positive))}"
         ours, theirs = kind.write(scores["model"].value), kind.write(scores["incumbent"].value)
         verdict = VERDICTS[self.conclusion].format(column=quoted(self.column), score=title, ours=ours, theirs=theirs)
         if not self.unanswered:

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.compute.fitting import quietly
+from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.words import count, listing, names, number, p_value, percent, quoted, shorten
 from stagebook.errors import InputError
@@ -151,7 +152,9 @@ def regression_design(
     clusters = Clusters.of(y)
     options = _fit_options(clusters)
     headline = partial(
-        HEADLINES[logistic, len(rows) < len(counted)].format, rows=len(rows), target=quoted(positive or y.name)
+        HEADLINES[logistic, len(rows) < len(counted)].format,
+        rows=len(rows),
+        target=quoted(shown_class(positive) or y.name),
     )
     return RegressionDesign(
         "logistic" if logistic else "linear",

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.display.aliases import band, is_private, shown
 from stagebook.display.blocks import Html, Result, markup
 from stagebook.display.intervals import contenders_table
 from stagebook.display.measures import measure
 from stagebook.display.words import FEWEST_NAMED, count, names, number, quoted, shorten
-from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import row_losses, score
@@ -50,11 +50,15 @@ def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
     if values.dtype.kind not in "fM" or like.nunique() <= 4:
         counts = like.value_counts()
         common = values.isin(counts.index[counts >= FEWEST_NAMED])
-        labels = values.map({value: _word(value) for value in values[common].unique()}).astype(object)
+        labels = values.map({value: _word(shown(values.name, value)) for value in values[common].unique()}).astype(
+            object
+        )
         return labels.where(common, OTHER).where(values.notna(), MISSING)
     edges = {_word(edge): edge for edge in like.quantile([0.25, 0.5, 0.75], interpolation="nearest")}
     words = list(edges)
     bands = [f"up to {words[0]}", *(f"over {a}, up to {b}" for a, b in pairwise(words)), f"over {words[-1]}", MISSING]
+    if is_private(values.name):
+        bands = [*(band(at, len(words) + 1) for at in range(len(words) + 1)), MISSING]
     codes = np.where(values.isna(), len(bands) - 1, pd.Index(list(edges.values())).searchsorted(values))
     return pd.Series(pd.Categorical.from_codes(codes, bands), values.index)
 
@@ -162,13 +166,8 @@ def _worst_part(parts: pd.Series, losses: np.ndarray) -> tuple[float, str]:
     return excess.max(), labels[excess.argmax()]
 
 
-def scores_by(test: Outcome, columns: pd.DataFrame, kinds: Mapping[str, Kind]) -> Segments:
+def scores_by(test: Outcome, columns: pd.DataFrame) -> Segments:
     """`columns` holds the columns to break the scores down by, in `test`'s order."""
-    if private := [name for name in columns if kinds[name] in ("id", "text")]:
-        raise InputError(
-            f"evaluation.by names {names(private)}, whose values are never published. "
-            "If they are labels, set the column's kind to category under columns.kinds."
-        )
     metrics = ["accuracy", "precision", "recall", "roc_auc"] if test.classes else ["mae", "rmse", "r2"]
     lines = {}
     for name, values in columns.items():

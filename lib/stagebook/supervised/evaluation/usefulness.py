@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Note, Result
 from stagebook.display.intervals import contenders_table
 from stagebook.display.words import count, number, quoted
@@ -46,7 +47,7 @@ class Costing(Result):
     def sentence(self) -> str:
         nothing, everything = self.saving, gain(self.outcome, self._at(ALWAYS), "cost")
         return (
-            f"Against calling no row {quoted(self.outcome.positive)}, following the model saves "
+            f"Against calling no row {quoted(shown_class(self.outcome.positive))}, following the model saves "
             f"{number(nothing.value)} per row (95% interval {number(nothing.low)} to {number(nothing.high)}). "
             f"Against calling every row so, it saves {number(everything.value)}."
         )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.display.aliases import shown_class
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
 from stagebook.display.words import count, number, percent, quoted
@@ -143,7 +144,7 @@ class Verdict:
             ours=kind.write(ours.value),
             interval=kind.write_range(ours.to_dict()),
             theirs=kind.write(score(self.baseline, metric).value),
-            guess=quoted(self.test.classes[self.baseline.decided[0]]) if self.test.classes else "",
+            guess=quoted(shown_class(self.test.classes[self.baseline.decided[0]])) if self.test.classes else "",
         )
         has_gain = metric != "roc_auc" and self.case != "same" and not math.isnan(self.lead.gain.low)
         return [said, self._gain() if has_gain else "", self._prices()]
@@ -165,7 +166,9 @@ class Verdict:
         usual = np.average(about.is_positive, weights=test.weights)
         shares = {"top": TOP, "held": held, "usual": usual, "among": round(held * usual / TOP, 9)}
         template = RANKINGS["rare" if self.rare else "common"]
-        return template.format(label=quoted(label), **{key: percent(share) for key, share in shares.items()})
+        return template.format(
+            label=quoted(shown_class(label)), **{key: percent(share) for key, share in shares.items()}
+        )
 
     def calls(self) -> str:
         """What the threshold comes to, in counts, so that one lucky call does not read as 100%."""
@@ -177,7 +180,7 @@ class Verdict:
         called, present = self.test.decided == at, self.test.actual == at
         template = CALLS["weighted" if np.ptp(self.test.weights) else "plain"] if called.any() else CALLS["none"]
         return template.format(
-            label=quoted(label),
+            label=quoted(shown_class(label)),
             called=count(called.sum(), "row"),
             right=(called & present).sum(),
             present=present.sum(),
@@ -194,12 +197,14 @@ class Verdict:
             case = "ranking" if self.rare == self.test.positive else "ranking_the_other"
         elif case == "same" and not self.test.costs:
             case = "not_better"
-        return NEXT_STEPS[case].format(target=quoted(self.test.truth.name), rare=quoted(self.rare))
+        return NEXT_STEPS[case].format(target=quoted(self.test.truth.name), rare=quoted(shown_class(self.rare)))
 
     def _prices(self) -> str:
         if not (costs := self.test.costs):
             return ""
-        return PRICES.format(label=quoted(self.test.positive), alarm=number(costs[0]), miss=number(costs[1]))
+        return PRICES.format(
+            label=quoted(shown_class(self.test.positive)), alarm=number(costs[0]), miss=number(costs[1])
+        )
 
     def _never_found(self) -> str:
         if not self.test.classes:

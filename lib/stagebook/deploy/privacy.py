@@ -1,0 +1,80 @@
+"""What a model knows of its private columns, for the pages and the service that are made from it alone."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from stagebook.deploy.model import Model
+from stagebook.deploy.partitions import partitions_of
+from stagebook.display.aliases import Aliases
+from stagebook.params.source import Source
+from stagebook.privacy.columns import find_private
+from stagebook.privacy.numbering import count_values, number_labels
+from stagebook.table.names import match_names
+from stagebook.table.reading import Reading, Spelling
+
+MOST_ROWS = 1_000_000
+"""Of a batch whose private values are listed: a budget of memory. The library's results hide those of any row."""
+
+
+def with_aliases(model: Model, aliases: Aliases) -> Model:
+    """The model, remembering which columns are private. It gets no label that it does not hold already."""
+    labelled = [name for name, spelling in _spellings(model).items() if spelling.labels]
+    return replace(model, training=replace(model.summary, aliases=aliases.only(labelled).to_dict()))
+
+
+def aliases_of(model: Model, private: Collection[str] = (), public: Collection[str] = ()) -> Aliases:
+    """Those of its study. A model that has none is judged by what it holds, and by the names `private` and `public`."""
+    if model.training and model.training.aliases is not None:
+        return Aliases(**model.training.aliases)
+    spellings, truth = _spellings(model), model.training and model.training.truth
+    private, public = (list(match_names(typed, spellings).values()) for typed in (private, public))
+    found = Aliases(target=truth.target if truth else None)
+    # The mean of a prediction keys the order of the aliases, which the labels alone would give away.
+    key = sum(mean for mean, _ in model.training.outputs.values()) if model.training else 0.0
+    for name, spelling in spellings.items():
+        frame, kinds = _held(model, name, spelling).to_frame(name), {name: spelling.kind}
+        reasons = find_private(frame, kinds, private=set(private) & {name}, public=public)
+        counts = count_values(frame, reasons) if spelling.labels else {}
+        found |= Aliases(reasons, number_labels(frame.assign(**{f"{name} key": key}), kinds, counts, found))
+    return found
+
+
+def public_words_of(model: Model, aliases: Aliases) -> list[str]:
+    """The columns' names, and the labels of those that are not private."""
+    spellings = _spellings(model)
+    labels = (label for name in spellings if not aliases.is_private(name) for label in spellings[name].labels)
+    return [*spellings, *aliases.reasons, *labels]
+
+
+def private_rows(model: Model, aliases: Aliases, source: Source, root: Path) -> pd.DataFrame:
+    """The private columns of new rows. Those that the model does not take are read as they are typed."""
+    if not aliases.reasons:
+        return pd.DataFrame()
+    known = _spellings(model)
+    reading = Reading({name: known.get(name, Spelling("id")) for name in aliases.reasons}, model.reading.separator)
+    return pd.concat([pd.DataFrame(), *_first_chunks(reading, source, root)], ignore_index=True)
+
+
+def _first_chunks(reading: Reading, source: Source, root: Path) -> Iterator[pd.DataFrame]:
+    rows = 0
+    for partition in partitions_of(source, root):
+        for table in partition.chunks(reading, list(reading.columns)):
+            yield table.frame
+            if (rows := rows + len(table.frame)) >= MOST_ROWS:
+                return
+
+
+def _spellings(model: Model) -> dict[str, Spelling]:
+    """Of the columns that it takes, and of those that come with the true answers."""
+    truth = model.training and model.training.truth
+    return {**(truth.reading.columns if truth else {}), **model.columns.columns}
+
+
+def _held(model: Model, name: str, spelling: Spelling) -> pd.Series:
+    """What the model holds of a column's values: its labels, or the edges of its bins."""
+    if spelling.kind == "number" and model.training and name in model.training.bins:
+        return pd.Series(model.training.bins[name].edges, dtype=float)
+    return pd.Series(spelling.labels, dtype="str")

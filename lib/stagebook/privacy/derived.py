@@ -1,0 +1,82 @@
+"""Decide which of the columns that a notebook or a setting makes from private ones are private too."""
+
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from stagebook.display.aliases import STAND_IN, Aliases, as_text, band
+from stagebook.params.section import Kind
+from stagebook.privacy.columns import find_private
+from stagebook.privacy.names import TITLES, Likeness, likeness
+
+JUDGED_ROWS = 2000
+"""A time budget."""
+ORDINARY_SHARE = 0.75
+"""A judgement: labels of which so many are everyday words or titles name sorts of people, and not people."""
+SAME_ORDER = 0.999
+SAME_DETAIL = 0.9
+"""A number with this rank correlation, and this share of another's distinct values, is that one in other units."""
+
+
+def find_derived(
+    given: pd.DataFrame, made: pd.DataFrame, kinds: Mapping[str, Kind], known: Aliases, *, declared_only: bool = False
+) -> dict[str, str]:
+    """The private ones among the columns `made` from the rows `given`, each with its reason."""
+    sources = [name for name in given if name in known.reasons]
+    found = {name: known.reasons[name] for name in made if name in known.reasons}
+    rest = [name for name in made if name not in found]
+    if not sources or not rest:
+        return found
+    if not declared_only:
+        found |= find_private(made[rest], {name: kinds[name] for name in rest})
+    step = 1 + len(given) // JUDGED_ROWS
+    given, made = given[sources].iloc[::step], made.iloc[::step]
+    for name in rest:
+        if name not in found and any(_gives_away(made[name], given[one], known.reasons[one]) for one in sources):
+            found[name] = "linked"
+    return found
+
+
+def inherited(given: pd.DataFrame, made: pd.DataFrame, columns: Collection[str], known: Aliases) -> Aliases:
+    """A label that is only respelled, as by `.str.title()`, keeps its alias. The bins of a number are counted."""
+    labels = {}
+    for name in columns:
+        if name not in given or made[name].dtype.kind != "O":
+            continue
+        if given[name].dtype.kind != "O":
+            bins = given[name].groupby(made[name]).min().dropna().sort_values().index
+            labels[name] = {as_text(label): band(at, len(bins)) for at, label in enumerate(bins)}
+        elif name in known.labels:
+            pairs = pd.DataFrame({"old": given[name], "new": made[name]}).dropna().drop_duplicates()
+            pairs = pairs[~pairs["old"].duplicated(keep=False) & ~pairs["new"].duplicated(keep=False)]
+            aliases = {as_text(new): known.labels[name].get(as_text(old)) for old, new in pairs.to_numpy(object)}
+            labels[name] = {label: alias for label, alias in aliases.items() if alias}
+    return Aliases(labels=labels)
+
+
+def _gives_away(made: pd.Series, source: pd.Series, reason: str) -> bool:
+    pairs = pd.DataFrame({"made": made.array, "source": source.array}).dropna().drop_duplicates()
+    distinct = pairs.nunique()
+    if distinct.min() < 2:
+        return False
+    if made.dtype.kind != "O":
+        if distinct["made"] < SAME_DETAIL * distinct["source"]:
+            return False
+        if source.dtype.kind == "O":  # as when an account number is turned into a number
+            return _share_within(pairs) > 0.5
+        return bool(abs(pairs["made"].rank().corr(pairs["source"].rank())) > SAME_ORDER)
+    labels = [label for label in pairs["made"].astype("str").unique() if not STAND_IN.fullmatch(label)]
+    if reason != "declared" and sum(map(_is_ordinary, labels)) >= ORDINARY_SHARE * len(labels):
+        return False
+    return len(pairs) == distinct["made"] == distinct["source"] or _share_within(pairs) > 0.5
+
+
+def _share_within(pairs: pd.DataFrame) -> float:
+    """Of the pairs, those in which one value is a piece of the other."""
+    texts = [[as_text(value).strip().casefold() for value in pair] for pair in pairs.to_numpy(object)]
+    return sum(one in other or other in one for one, other in texts) / max(len(texts), 1)
+
+
+def _is_ordinary(label: str) -> bool:
+    """Such as a title that is cut from a name, or the city of an address."""
+    return label.strip(". ").casefold() in TITLES or likeness(label) == Likeness.ORDINARY
