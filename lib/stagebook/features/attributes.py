@@ -12,6 +12,7 @@ from stagebook.clean.step import columns_of, number_block
 from stagebook.display.aliases import is_private
 from stagebook.display.words import UNDEFINED, number
 from stagebook.features.dates import days_since_1970, weekday
+from stagebook.table.dates import are_open_ends
 
 WEEKDAYS = np.array(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", MISSING], object)
 
@@ -65,7 +66,8 @@ def values_of(rows: pd.DataFrame, texts: Collection[str] = ()) -> AttributeValue
         moments = rows[name].to_numpy("datetime64[us]")
         days = days_since_1970(moments)
         derived |= {Attribute(name, "day"): np.floor(days), Attribute(name, "hour"): (24 * (days % 1)).round(2)}
-        labels[Attribute(name, "weekday")] = WEEKDAYS[np.nan_to_num(weekday(moments), nan=7).astype(int)]
+        weekdays = np.where(are_open_ends(moments), np.nan, weekday(moments))
+        labels[Attribute(name, "weekday")] = WEEKDAYS[np.nan_to_num(weekdays, nan=7).astype(int)]
     for name in columns_of(rows, "O"):
         if name in texts:
             derived[Attribute(name, "length")] = rows[name].astype("str").str.len().to_numpy(float, na_value=0)

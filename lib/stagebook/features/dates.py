@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from stagebook.features.blocks import FeatureStep
 from stagebook.params.features import DATE_PARTS
+from stagebook.table.dates import are_open_ends
 
 DAYS_FOR_WEEKDAYS = DATE_PARTS["weekday"].days
 DAYS_FOR_SEASONS = DATE_PARTS["season"].days
@@ -49,6 +50,7 @@ FORMULAS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     **_waves("week", lambda moments: weekday(moments) / 7),
     "hour": lambda moments: 24 * _within(moments, "D"),
     **_waves("day", lambda moments: _within(moments, "D")),
+    "open end": are_open_ends,
     "missing": np.isnat,
 }
 
@@ -58,6 +60,7 @@ class CalendarParts(FeatureStep):
 
     Unless `parts` names them, a cycle is used only if the training dates span enough of it. Every part is kept within
     its training range, so no trend is carried past the last date. A missing date gets each part's median and a mark.
+    An open end such as 9999-12-31 is no part of that range, and has a mark of its own.
 
     >>> rows = pd.DataFrame({"sold": pd.date_range("2024-01-01", periods=60)})
     >>> sb.CalendarParts().fit(rows).get_feature_names_out().tolist()[:3]
@@ -72,13 +75,16 @@ class CalendarParts(FeatureStep):
         self.parts_ = {}
         summaries: list[tuple[float, float, float]] = []
         for name, moments in _moments(X).items():
-            known = moments[~np.isnat(moments)]
+            is_open = are_open_ends(moments)
+            known = moments[~np.isnat(moments) & ~is_open]
             span = np.ptp(days_since_1970(known)) if len(known) else -1
             cycles = self.parts or [cycle for cycle, row in DATE_PARTS.items() if span >= row.days]
             wanted = [part for cycle in cycles for part in DATE_PARTS[cycle].features]
             found = {part: _summary(FORMULAS[part](known)) for part in wanted} if len(known) else {}
             found = {part: (low, median, high) for part, (low, median, high) in found.items() if high - low > 1e-9}
-            if len(known) < len(moments) or not found:  # a column always gives at least one feature
+            if is_open.any():
+                found["open end"] = (0.0, 0.0, 1.0)
+            if np.isnat(moments).any() or not found:  # a column always gives at least one feature
                 found["missing"] = (0.0, 0.0, 1.0)
             self.parts_[name] = list(found)
             summaries += found.values()

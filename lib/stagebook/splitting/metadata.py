@@ -28,7 +28,7 @@ def row_metadata(rows: pd.DataFrame, roles: "Roles", copies: pd.Series) -> pd.Da
         metadata["unit"] = _joined(copies.to_numpy(), pd.factorize(rows[roles.group])[0])
     if roles.time:
         times = rows[roles.time]
-        metadata["time"] = (times - pd.Timestamp(0)) / pd.Timedelta(days=1) if times.dtype.kind == "M" else times
+        metadata["time"] = (times - pd.Timestamp("1970")) / pd.Timedelta(days=1) if times.dtype.kind == "M" else times
     if roles.weight:
         weights = rows[roles.weight]
         if (bad := ~(weights >= 0)).any() or not weights.any():

@@ -60,7 +60,7 @@ class Questions(BaseEstimator):
         labels = [table[[name for name, kind in kinds.items() if kind == "O"]].astype("str")]
         for name, parts in self.date_parts_.items():
             dates = table[name]
-            numbers.append((dates - pd.Timestamp(0)) / pd.Timedelta(days=1))
+            numbers.append((dates - pd.Timestamp("1970")) / pd.Timedelta(days=1))
             if "hour" in parts:
                 numbers.append(dates.dt.hour.rename(f"{name}: hour"))
             if "weekday" in parts:

@@ -219,7 +219,7 @@ def _limit(threshold: float, form: str) -> str:
     if not math.isfinite(threshold):
         return ""
     if form == "date":
-        return f"{pd.Timestamp(0) + pd.Timedelta(days=math.floor(threshold)):%Y-%m-%d}"
+        return str(np.datetime64(math.floor(threshold), "D"))
     if form == "whole":
         return str(math.floor(threshold))
     digits = max(5, len(str(int(abs(threshold)))) + 1)

@@ -23,6 +23,7 @@ from stagebook.forecasting.preparation.periods import (
 )
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import ABSENCE_RULES, AGGREGATIONS, DAY, Forecasting
+from stagebook.table.dates import are_open_ends
 
 MOST_SERIES = 20_000
 """A budget of time: every series is fitted once for the test and once for the model."""
@@ -109,7 +110,8 @@ def make_timeline(
     rows: pd.DataFrame, columns: SeriesColumns, settings: Forecasting, *, keep_copies: bool = False
 ) -> Timeline:
     """Sort the rows, combine those of one period, and give every period between a series' ends a line."""
-    dated = rows[columns.times(rows).notna()]
+    times = columns.times(rows)
+    dated = rows[times.notna() & ~(are_open_ends(times.to_numpy()) if times.dtype.kind == "M" else np.False_)]
     is_duplicate = np.zeros(len(dated), bool) if keep_copies else find_duplicate_rows(dated, columns)
     distinct = dated.loc[~is_duplicate, columns.used]
     axis = _axis_of(distinct[distinct[columns.target].notna()], columns, settings.frequency)

@@ -13,6 +13,7 @@ from stagebook.display.figures import gallery_of, panel
 from stagebook.display.words import FEWEST_NAMED, number, percent, quoted, shorten
 from stagebook.params.section import Kind
 from stagebook.scoring.outcome import Outcome, predictions
+from stagebook.table.dates import are_open_ends
 
 MOST_COLUMNS = 6
 MOST_LEVELS = 6
@@ -173,6 +174,8 @@ def _with_values(
 
 
 def _grid(values: pd.Series, kind: Kind) -> pd.Index:
+    if kind == "date":
+        values = values[~are_open_ends(values.to_numpy())]
     counts = values.value_counts()
     if kind == "category":
         return counts.index[counts >= FEWEST_NAMED][:SCREENED_LEVELS]

@@ -13,6 +13,7 @@ from stagebook.compute.rows import sample
 from stagebook.display.aliases import shown
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
+from stagebook.table.dates import are_open_ends
 
 POOLED = "(rare levels)"
 ROWS_TO_OVERLAP = 500
@@ -46,7 +47,9 @@ def make_design(
         if kinds[str(name)] == "number":
             terms[f"{name} (column)" if name == "intercept" else str(name)] = values.to_numpy(float)
         elif kinds[str(name)] == "date":
-            years = (values - values.min()) / pd.Timedelta(days=365.25)
+            if (is_open := are_open_ends(values.to_numpy())).any():
+                terms[f"{name} (open end)"] = is_open.astype(float)
+            years = (values.mask(is_open) - values[~is_open].min()) / pd.Timedelta(days=365.25)
             terms[f"{name} (years)"] = years.fillna(years.median()).fillna(0).to_numpy()
         elif kinds[str(name)] == "category":
             codes, labels = _levels(values)

@@ -53,7 +53,7 @@ def as_matrix(y: pd.Series) -> np.ndarray:
 def as_numbers(values: pd.Series) -> np.ndarray:
     """Numbers as they are, dates as days, and labels as their places in sorted order."""
     if values.dtype.kind == "M":
-        return ((values - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
+        return ((values - pd.Timestamp("1970")) / pd.Timedelta(days=1)).to_numpy(float)
     if values.dtype.kind in "fiub":
         return values.to_numpy(float)
     codes = pd.factorize(values, sort=True)[0]

@@ -14,6 +14,7 @@ from stagebook.params.section import Kind
 from stagebook.splitting.metadata import is_classification
 from stagebook.supervised.structure.entities import CHANCE, ENTITY_NAME
 from stagebook.supervised.structure.probe import MOST_PROBED, Probe, as_numbers
+from stagebook.table.dates import are_open_ends
 from stagebook.table.kinds import name_words
 
 TIME_NAME = re.compile(
@@ -60,6 +61,8 @@ MOST_ROWS = 50_000
 
 def moments_of(values: pd.Series) -> pd.Series:
     """A number that orders the rows. Labels are read as months or by the number in them, and are otherwise missing."""
+    if values.dtype.kind == "M":
+        values = values.mask(are_open_ends(values.to_numpy()))
     if values.dtype.kind in "fM":
         return pd.Series(as_numbers(values), values.index)
     codes, levels = pd.factorize(values)
