@@ -10,6 +10,8 @@ from stagebook.display.aliases import is_private
 from stagebook.errors import InputError
 from stagebook.params.schema import Params
 from stagebook.table import Table
+from stagebook.table.reading import companion_name
+from stagebook.table.remarks import NO_REMARK
 
 MOST_REGRESSORS = 50
 """Each series estimates every effect from its own history, which is seldom long enough for more."""
@@ -105,7 +107,10 @@ class SeriesColumns:
                 codes = pd.Index(labels).get_indexer(values)[:, None]
                 parts.append(np.where(values.isna().to_numpy()[:, None], np.nan, codes == np.arange(1, len(labels))))
             else:
-                parts.append(rows[[name]].to_numpy(float))
+                numbers = rows[name]
+                if (companion := companion_name(name)) in self.modelled:  # a remark's own effect stands for the number
+                    numbers = numbers.mask(numbers.isna() & rows[companion].fillna(NO_REMARK).ne(NO_REMARK), 0)
+                parts.append(numbers.to_numpy(float)[:, None])
         return np.hstack(parts)
 
 
@@ -117,6 +122,7 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
     regressors = list(
         dict.fromkeys(table.column(name, "forecasting.regressors") for name in params.forecasting.regressors)
     )
+    regressors += [name for name, source in table.reading.companions.items() if source in regressors]
     is_numbered = table.kinds[time] == "id" and table.frame[time].dropna().str.fullmatch(r"\d{1,9}").all()
     if not is_numbered:
         _require(table, time, "columns.time", "date", "number")

@@ -127,7 +127,10 @@ class Card:
         body = "@rows.json"
         if made_up and len(features) <= MOST_IN_EXAMPLE:
             columns = self.summary.get("columns", {})
-            row = {name: None if columns.get(name, {}).get("private") else made_up[name][0] for name in features}
+            row = {
+                name: None if columns.get(name, {}).get("private") else made_up.get(name, [None])[0]
+                for name in features
+            }
             body = shlex.quote(json.dumps([row], ensure_ascii=False, indent=1))
         return f"curl http://127.0.0.1:8000/predict --json {body}"
 

@@ -30,6 +30,7 @@ from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
 from stagebook.study.study import Study
+from stagebook.table.reading import with_companions
 from stagebook.task import overlap_harm, watches_constants
 
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
@@ -148,6 +149,7 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
     copies = [explore.check_target_copies(explored, target, roles.kinds, trust=roles.trusted)] if target else []
     set_aside = {name: "dropped in the notebook" for name in roles.kinds if name not in rows} | roles.set_aside
     set_aside |= {name: "the target under another name" for check in copies for name in check.columns}
+    set_aside = with_companions(set_aside, roles.kinds)
     given = rows.drop(columns=[target, *set_aside], errors="ignore")
 
     made, kinds, done = given, dict(roles.kinds), []
@@ -160,6 +162,7 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         done = own_code.describe_function(clean, given, made)
         own_code.hide_made(study, given, made, kinds)
         set_aside |= {name: "dropped by clean(rows)" for name in given if name not in made}
+        set_aside = with_companions(set_aside, roles.kinds)
     everything = made.reindex(columns=list(kinds))
     choice = cleaning.choose_columns(
         everything,

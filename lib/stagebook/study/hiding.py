@@ -52,6 +52,7 @@ def hide(
 def private_in(table: Table, params: Params) -> dict[str, str]:
     """The columns to hide, with their reasons. A forecast's pages are about its times and its values."""
     private = [table.column(name, "columns.private") for name in params.columns.private]
+    private = list(table.reading.around(private).columns)
     public = [table.column(name, "columns.public") for name in params.columns.public]
     if params.task and not task_named(params.task).by_row:
         drawn = list(match_names([params.target or "", params.columns.time or ""], table.kinds).values())

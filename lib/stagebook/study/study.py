@@ -43,6 +43,7 @@ from stagebook.study.looks import note_look
 from stagebook.study.makers import find_maker
 from stagebook.study.settings import TrackedSection
 from stagebook.table import Table, read_table
+from stagebook.table.losses import check_reading
 from stagebook.table.names import match_names
 from stagebook.table.new_rows import with_test_file
 from stagebook.table.writing import write_table
@@ -113,6 +114,7 @@ class Study(Result):
             self._trace.files |= self._test_file_digest() if self._file else {}
         if watches_constants(self.params.task):
             table = table.with_empty_as_labels()
+        self.note(check_reading(table, self.params.target, columns.ignore))
         self._as_read = table, table.frame.copy(deep=False)
         reasons, known = hiding.private_in(table, self.params), Aliases() if self._draft else self._aliases
         if reasons and (typed := self.params.target):
