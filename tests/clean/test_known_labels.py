@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.clean.known_labels import banded, known_labels
+from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.errors import InputError
 from stagebook.params.cleaning import Cleaning
 from stagebook.table.roles import Roles

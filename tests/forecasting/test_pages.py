@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pytest
 
-from stagebook.display.aliases import Aliases, use_aliases
 from stagebook import forecasting as fc
+from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.forecasting.evaluation.backtesting import backtest, rolling_origins, sealed_windows
 from stagebook.forecasting.evaluation.holdout import ForecastEvaluation, ScoresBySeries, ScoresByStep
 from stagebook.forecasting.evaluation.leaderboard import rank_backtest

@@ -6,7 +6,6 @@ from sklearn.linear_model import LinearRegression
 
 from simulated import features, labels, noise
 from stagebook.display.aliases import Aliases, use_aliases
-from stagebook.errors import InputError
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.outcome import Outcome, predict_outcome
 from stagebook.supervised.evaluation.dependence import partial_dependence
