@@ -163,7 +163,7 @@ LABELS = [f"{['low', 'mid', 'high'][n % 3]},{['left', 'right'][n % 2]}" for n in
     [
         LABELS,
         [f"{1990 + n},{n}.5" for n in range(9)],
-        [f"2024-03-{10 + n},name {n}" for n in range(9)],
+        [f"2024-03-{10 + n},{n}.5,{70 + n},name {n}" for n in range(9)],
         ["7.5,,,a", *(f"{n}.5,{n},{2 * n},a" for n in range(9))],
         [f"{n % 7}.25" for n in range(9)],
     ],

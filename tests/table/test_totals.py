@@ -52,6 +52,8 @@ def test_subtotals_are_left_out_and_counted(read, label, place):
             rows.append(summed([row for row in real if int(row[0][1:]) > number - 3], LABELS[label]("Zone")))
     if place == "nested":
         rows.append(summed(real, LABELS[label]("World")))
+    if place == "above":
+        rows.append(summed(real, ["Total", "-"]))
     table = read(rows)
     assert table.frame.sales.tolist() == [row[3] for row in real]
     assert sum(change.count for change in table.changes if "total" in change.what) == len(rows) - len(real)

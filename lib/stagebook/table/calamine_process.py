@@ -88,8 +88,9 @@ def _filled_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Any]]]:
     """Each row that holds something, with its position. A cell that holds an error is None."""
     if sheet.start is None:
         return
-    margin = [""] * sheet.start[1]
-    for position, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+    margin: list[Any] = [""] * sheet.start[1]
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for position, cells in enumerate(rows):
         if cells.count("") < len(cells):
             yield position, margin + [None if type(cell) is CellError else cell for cell in cells]
 

@@ -8,7 +8,6 @@ from itertools import pairwise, zip_longest
 
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_key, tidy, unnamed
-from stagebook.table.numbers import UNITS
 from stagebook.table.rows import (
     Block,
     Column,
@@ -21,6 +20,7 @@ from stagebook.table.rows import (
     is_value,
     shape,
 )
+from stagebook.table.units import UNITS
 
 __all__ = ["Header", "Row", "find_header", "is_value"]
 
@@ -204,8 +204,9 @@ def _are_numeric_names(values: list[tuple[str, Column]], alike: int) -> bool:
     cells = [cell for cell, _ in values]
     if len(cells) == 1:
         return cells == ["0"]
-    if not (steps := _steps(cells)):
+    if not all(map(PLAIN_NUMBER.fullmatch, cells)):
         return all(_signs(cell) - _signs("".join(column.present)) for cell, column in values)
+    steps = _steps(cells)
     if steps == {1} and (cells[0] in ("0", "1") or is_period(cells[0])):
         return True
     is_even = len(steps) == 1 and len(cells) > 2
@@ -257,7 +258,7 @@ def _is_further_line(upper: list[str], cells: list[str], body: Block, new_rows: 
         return False
     misfits = body.misfits(cells)
     restates = match_key(cells[0]).replace(" ", "") == match_key(upper[0]).replace(" ", "") != ""
-    if restates and (misfits or body.strangers(cells)) and not body.columns[0].has(cells[0]):
+    if restates and cells != upper and (misfits or body.strangers(cells)) and not body.columns[0].has(cells[0]):
         return True
     if _fills_groups(upper, cells):
         is_odd = misfits or body.strangers(cells) or any(column.is_ticked(cell) for cell, column in body.beside(cells))

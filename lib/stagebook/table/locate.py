@@ -4,7 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, repeat, takewhile, zip_longest
+from itertools import chain, islice, repeat, takewhile
 
 import pyarrow as pa
 
@@ -159,10 +159,7 @@ def _is_total(cells: list[str], above: list[list[str]]) -> bool:
         return False
     if not all(is_value(cells[position]) or match_key(cells[position]) in MISSING_VALUES for position in rest):
         return False
-    columns = Block(above).columns
-    is_ordinary = all(
-        cell.strip() for cell, column in zip_longest(cells, columns, fillvalue="") if column and column.is_full
-    )
+    is_ordinary = {first, *rest} >= {at for at, column in enumerate(Block(above).columns) if column.is_full}
     return not (is_ordinary and match_key(cells[first]) in ALSO_NAMES) or could_be_total(cells, above)
 
 

@@ -39,7 +39,8 @@ class _Cell(NamedTuple):
 
 def own_rows(table: Any) -> list[Any]:
     """Without the rows of any table inside it, and with its foot last."""
-    rows, feet = [], []
+    rows: list[Any] = []
+    feet: list[Any] = []
     waiting = [(child, False) for child in reversed(table)]
     while waiting:
         element, in_foot = waiting.pop()
