@@ -27,6 +27,8 @@ TOTAL = re.compile(
 )
 ALSO_NAMES = {"total", "sum"}
 """Words that are also a company's or a person's name, so that the row's numbers must speak too."""
+ELEMENTS = ("page", "json")
+"""Formats whose markup says where each table is."""
 EMPTY = "empty, left out"
 OTHER_TABLES = "of another table, above or under the one that was asked for, left out"
 
@@ -46,10 +48,10 @@ def find_table(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
 
 
 def _chosen_table(rows: Iterator[Row], intake: Intake) -> tuple[Header, list[Row], Iterator[Row]]:
-    """Its header, its first rows and all its rows. On a page, `data.table` has already chosen the element."""
+    """Its header, its first rows and all its rows. In a page or JSON, `data.table` has already chosen the element."""
     source = intake.source
-    is_page = intake.form.get("format") == "page"
-    wanted = (1 if source.header else None) if is_page else source.table
+    is_element = intake.form.get("format") in ELEMENTS
+    wanted = (1 if source.header else None) if is_element else source.table
     setting = intake.form.get("header", source.header)  # a page may mark its header
     for number in range(1, wanted or 1):
         passed = replace(intake, form=dict(intake.form), tally=Counter())
@@ -79,7 +81,7 @@ def _only_table(section: Section, is_chosen: bool, intake: Intake) -> Iterator[R
         return
     if is_chosen:
         intake.note(OTHER_TABLES, _count_filled(section.rest()))
-    elif intake.form.get("format") == "page":
+    elif intake.form.get("format") in ELEMENTS:
         raise intake.refuse(
             f"has a second header on row {section.next_line} of its table. Set data.header to the row that names the"
             " part to read. If it is all one table, set data.footer to 0."

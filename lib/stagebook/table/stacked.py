@@ -38,7 +38,7 @@ class Section:
     def __iter__(self) -> Iterator[Row]:
         """A row is looked at only if it stands apart, is out of shape, starts like the header or lacks a number."""
         header = self._header
-        width = len(header.names)
+        width, next_table = len(header.names), header.next_table
         left = next(iter(filled(header.names)), 0)
         name = header.lines[0][left] if header.lines and left < len(header.lines[0]) else None
         above: deque[list[str]] = deque(maxlen=NEAR_ROWS)
@@ -46,7 +46,7 @@ class Section:
         probe = None
         for row in self.rest():
             line, cells = row
-            if len(cells) - cells.count("") < 2:
+            if len(cells) < 2 or (not (cells[0] and cells[1]) and len(cells) - cells.count("") < 2):
                 between.append(row)
                 if len(between) > NEAR_ROWS:
                     yield between.pop(0)
@@ -58,7 +58,7 @@ class Section:
                 between
                 or len(cells) != width
                 or cells[left] == name
-                or line == header.next_table
+                or line == next_table
                 or (probe is not None and not "" < cells[probe] < ":")  # letters sort after digits
             ):
                 above.append(cells)

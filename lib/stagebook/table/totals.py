@@ -23,6 +23,8 @@ PLAIN_WORDS = r"(?i)sub-? ?total|\S +total:?$|zwischensumme|([小合总總] *[�
 MEAN_WORDS = r"(?i)\b(average|mean|mittelwert|moyenne)\b|平均"
 STRETCH_CELLS = 500_000
 """A time budget. A table whose first stretch of about this many cells has no subtotal is not searched further."""
+SHORT_ROWS = 10_000
+"""Another: subtotals that no word marks must show within this many rows."""
 MOST_COLUMNS = 12
 """Another: the columns of numbers, and of labels, that are looked at."""
 PROBE_ROWS = 50
@@ -91,7 +93,7 @@ def without_subtotals(batches: Iterable[pa.Table], intake: Intake) -> Iterator[p
         return
     marks = _number_columns(rows, intake.form.get("separator"))
     chain, candidates = None, "worded"
-    if marks:
+    if marks and _is_worth_searching(rows, marks):
         seen = _look_at(rows, marks)
         chain, candidates = _best_chain(seen, is_whole)
         upward = _best_chain(seen.reversed(), is_whole)[0] if is_whole and not _is_settled(chain) else None
@@ -151,6 +153,17 @@ def _number_columns(rows: pa.Table, separator: str | None) -> dict[int, str]:
             if 2 * read[mark] > column.rows(~column.missing):
                 marks[position] = mark
     return marks
+
+
+def _is_worth_searching(rows: pa.Table, marks: dict[int, str]) -> bool:
+    """A long table's numbers are all parsed only if a label says total, or its first rows hold subtotals."""
+    if len(rows) <= SHORT_ROWS:
+        return True
+    labels = (rows.column(at).unique() for at in range(min(MOST_COLUMNS, rows.num_columns)) if at not in marks)
+    if any(pc.any(pc.match_substring_regex(values, f"{SUM_WORDS}|{MEAN_WORDS}")).as_py() for values in labels):
+        return True
+    first = _look_at(rows.slice(0, SHORT_ROWS), marks)
+    return _best_chain(first, is_whole=False)[0] is not None
 
 
 def _look_at(rows: pa.Table, marks: dict[int, str]) -> _Rows:
