@@ -96,7 +96,7 @@ class Reading:
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         columns = {}
         for column in stored["columns"]:
-            settings = {key: tuple(value) if isinstance(value, list) else value for key, value in column.items()}
+            settings = {**column, **{key: tuple(column.get(key, ())) for key in ("labels", "remarks")}}
             if "version" not in stored and settings["kind"] == "number":
                 settings["shorthand"] = False
             name = settings.pop("name")
