@@ -70,6 +70,10 @@ def test_free_memory_knows_the_process_s_own_limits(monkeypatch):
         assert intake.free_memory() == 600
 
 
+def test_a_title_above_rows_with_no_header_does_not_hide_the_separator(read):
+    assert read("Sales report\n\n" + "".join(f"k{n % 3},{512 + n},3.5\n" for n in range(30))).frame.shape == (30, 3)
+
+
 def archive(*names):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as packed:
         for name in names:

@@ -115,6 +115,14 @@ def test_one_object_is_one_new_row(read, tmp_path):
     assert (frame["home.city"].tolist(), frame.price.tolist()) == (["Rome"], [2.5])
 
 
+def test_a_new_row_may_hold_a_list_of_objects(read, tmp_path):
+    order = {"shop": "Rome", "total": 59.5, "items": [{"sku": "a"}, {"sku": "b"}]}
+    reading = read([order] * 3).reading
+    for document, totals in ((order, [59.5]), ({"total": 2, "items": [order] * 2}, [59.5, 59.5])):
+        (tmp_path / "new.json").write_text(json.dumps(document))
+        assert read_new_rows("new.json", reading, root=tmp_path).frame.total.tolist() == totals
+
+
 def test_half_an_emoji_is_replaced_and_counted(read):
     table = read('{"a": "fine \\ud83d"}\n{"a": "good \\ud83d\\ude00"}\n')
     assert table.frame.a.tolist() == ["fine \ufffd", "good 😀"]

@@ -40,7 +40,7 @@ class Partition:
         tables = stream_new_rows(self.source, reading, root=self.root, optional=[*optional, *in_path], chunk_rows=size)
         for table in tables:
             if len(table.frame):
-                yield self._completed(table, reading.only(name for name in in_path if name not in table.frame))
+                yield self._completed(table, reading.around(name for name in in_path if name not in table.frame))
 
     def _completed(self, table: Table, lacking: Reading) -> Table:
         if not lacking.columns:
