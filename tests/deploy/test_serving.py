@@ -6,6 +6,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from stagebook.deploy import serving
+from stagebook.deploy.privacy import with_aliases
+from stagebook.display.aliases import Aliases
 from stagebook.errors import InputError
 
 ROW = {"income": 9.5, "age": 4, "plan": "plus"}
@@ -69,6 +71,13 @@ def test_the_schema_comes_from_the_models_columns(client):
     assert row["required"] == ["income", "age", "plan"]
     assert row["properties"]["plan"]["examples"] == ["basic", "plus", "高级"]
     assert list(answer["properties"]) == ["customer", "prediction", "probability_no", "probability_yes"]
+
+
+def test_the_schema_lists_no_label_of_a_private_column_or_target(classifier):
+    hidden = with_aliases(classifier, Aliases({"plan": "declared", "left": "declared"}, target="left"))
+    schema = json.dumps(serving.make_app(hidden).openapi(), ensure_ascii=False)
+    assert '"plan"' in schema and "^probability_" in schema
+    assert not any(label in schema for label in ("basic", "高级", "probability_yes"))
 
 
 @pytest.mark.parametrize("path", ["/health", "/openapi.json"])

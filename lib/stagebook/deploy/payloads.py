@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.deploy.model import Model
+from stagebook.display.aliases import Aliases
 from stagebook.errors import InputError, suggest
 from stagebook.table import Table, conform
 from stagebook.table.names import match_names
@@ -78,19 +79,27 @@ def as_records(answers: pd.DataFrame) -> list[dict[str, Any]]:
     return [dict(zip(answers.columns, line, strict=True)) for line in zip(*columns, strict=True)]
 
 
-def row_schema(model: Model) -> dict[str, Any]:
-    properties = {name: _property(model.reading.columns[name]) for name in [*model.ids, *model.inputs]}
+def row_schema(model: Model, aliases: Aliases) -> dict[str, Any]:
+    spellings = {name: model.reading.columns[name] for name in [*model.ids, *model.inputs]}
+    properties = {name: _property(one, is_private=aliases.is_private(name)) for name, one in spellings.items()}
     return {"type": "object", "title": "Row", "properties": properties, "required": model.inputs}
 
 
-def answer_schema(example: pd.DataFrame, model: Model) -> dict[str, Any]:
+def answer_schema(example: pd.DataFrame, model: Model, aliases: Aliases) -> dict[str, Any]:
+    """The classes of a private target are not listed."""
     types = {"f": NUMBER, "i": {"type": "integer"}}
     properties = {name: {"type": ["string", "null"]} for name in model.ids if model.by_row}
     properties |= {name: types.get(values.dtype.kind, TEXT) for name, values in example.items()}
-    return {"type": "object", "title": "Answer", "properties": properties}
+    schema: dict[str, Any] = {"type": "object", "title": "Answer", "properties": properties}
+    if aliases.is_private(aliases.target) and (
+        classes := [name for name in example if name.startswith("probability_")]
+    ):
+        schema["properties"] = {name: kind for name, kind in properties.items() if name not in classes}
+        schema["patternProperties"] = {"^probability_": NUMBER}
+    return schema
 
 
-def _property(spelling: Spelling) -> dict[str, Any]:
+def _property(spelling: Spelling, *, is_private: bool) -> dict[str, Any]:
     if spelling.remarks:
         return {"type": ["number", "string", "null"], "description": "A number, a limit such as <5, or a remark."}
     if spelling.kind == "number":
@@ -101,7 +110,9 @@ def _property(spelling: Spelling) -> dict[str, Any]:
         "text": "Free text.",
         "id": "An identifier.",
     }
-    examples = {"examples": list(spelling.labels)} if 0 < len(spelling.labels) <= MOST_EXAMPLES else {}
+    examples = (
+        {"examples": list(spelling.labels)} if 0 < len(spelling.labels) <= MOST_EXAMPLES and not is_private else {}
+    )
     return {"type": ["string", "null"], "description": about[spelling.kind]} | examples
 
 

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from stagebook.deploy.model import Model
 from stagebook.deploy.payloads import Refusal, answer_schema, as_records, parse_rows, read_rows, row_schema
+from stagebook.deploy.privacy import aliases_of
 from stagebook.deploy.reasons import MOST_EXPLAINED
 from stagebook.deploy.typical import as_frame
 from stagebook.errors import InputError
@@ -48,8 +49,9 @@ def make_app(model: Model, *, local: bool = True) -> FastAPI:
     )
     scorer = ThreadPoolExecutor(1, initializer=threadpool_limits, initargs=(1,))  # pipelines need not be thread-safe
     example = scorer.submit(_example, model).result()
-    rows = _array_content(row_schema(model))
-    answers = _array_content(answer_schema(example, model))
+    aliases = aliases_of(model)
+    rows = _array_content(row_schema(model, aliases))
+    answers = _array_content(answer_schema(example, model, aliases))
     responses: dict[int | str, Any] = {200: answers, 413: {"description": LIMITS}}
 
     async def reply(body: bytes, reasons: int = 0) -> Response:

@@ -101,13 +101,19 @@ class Column:
     def aliases(self) -> set[str]:
         return set(self.details["alias"].drop_null().to_pylist())
 
+    @cached_property
+    def stems(self) -> set[str]:
+        return {alias.rpartition(" ")[0] for alias in self.aliases}
+
     def without_aliases(self, text: str) -> str:
         """An alias is never taken for a value that is spelled much like it, such as "shop_3"."""
-        stem = next(iter(self.aliases), "").rpartition(" ")[0]
-        if not stem or stem not in text:
-            return text
-        pattern = rf"{re.escape(stem)} \d+"
-        return re.sub(pattern, lambda found: " " * len(found[0]) if found[0] in self.aliases else found[0], text)
+
+        def blank(found: re.Match[str]) -> str:
+            return " " * len(found[0]) if found[0] in self.aliases else found[0]
+
+        for stem in (stem for stem in self.stems if stem in text):
+            text = re.sub(rf"{re.escape(stem)} \d+", blank, text)
+        return text
 
     def alias(self, at: int) -> str:
         return self.details["alias"][at].as_py() or HIDDEN
