@@ -47,7 +47,8 @@ def table():
 def gate(table, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stage")
     kinds = dict.fromkeys([*LABELS, "shop"], "category")
-    hide(Aliases(), table, kinds, dict.fromkeys([*LABELS, "id", "pay", "note"], "declared"), folder)
+    reasons = dict.fromkeys([*LABELS, "id", "pay", "note"], "declared") | {"patient": "names"}
+    hide(Aliases(), table, kinds, reasons, folder)
     return Gate.of([folder], {"data": {"sql": "sqlite://", "query": QUERY}, "custom": {"api_token": "s3cr3t-t0ken"}})
 
 
@@ -62,6 +63,7 @@ def alias(gate, value):
         ("ANNA  OKAFOR's", "{}'s", "Anna Okafor"),
         (r"'x\nAnna Okafor'", r"'x\n{}'", "Anna Okafor"),
         ("patient_Anna\nOkafor", "patient_{}", "Anna Okafor"),
+        ("Dr Okafor, or Okafor, Anna", "Dr (hidden), or (hidden), (hidden)", None),
         ("Rossi sold most", "{} sold most", "Rossi"),
         ("best = 'Grace'", "best = '{}'", "Grace"),
         ("by Will Price", "by {}", "Will Price"),
@@ -96,7 +98,7 @@ def test_a_private_value_becomes_its_alias_in_any_spelling(gate, text, shown, va
     [
         "Mark the rows of May. A Pearson correlation will price it. Grace periods are good, very good.",
         "May",
-        "“anna”: okafor",
+        "see anna: okafor too",
         "Austin Motors and 王伟路店, in the 高峰时段",
         "Cluster 2 has 100,234 rows, or 100234, of 100,000",
         "0.4830271, 14830271, 4830271.5, 1,4,830,271 and 483.0271",

@@ -19,7 +19,7 @@ from stagebook.project import STAGE_NAME, Project, stage_folders
 from stagebook.runner.outputs import repeatable
 from stagebook.site.gate import Gate
 from stagebook.site.privacy import WITHHELD
-from stagebook.study.artifacts import PRIVATE_VALUES, PUBLIC_WORDS
+from stagebook.study.artifacts import PRIVATE_COLUMNS, PRIVATE_VALUES, PUBLIC_WORDS
 from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH
 from stagebook.upgrade.scaffold import version_warning
 from stagebook.upgrade.stamps import check_upgraded
@@ -43,7 +43,10 @@ class GrowingGate:
     def now(self) -> Gate:
         name = self.job.params.name
         for folder in (*stage_folders(self.scratch / name)[::-1], self.scratch / f"{name}.draft"):
-            files = [folder / f"{PRIVATE_VALUES}.parquet", folder / f"{PUBLIC_WORDS}.json"]
+            files = [
+                folder / f"{PRIVATE_VALUES}.parquet",
+                *(folder / f"{one}.json" for one in (PUBLIC_WORDS, PRIVATE_COLUMNS)),
+            ]
             if all(map(Path.exists, files)) and (digest := file_digest(files[0])) not in self.lists:
                 self.lists[digest], self.gate = Path(tempfile.mkdtemp(dir=self.scratch)), None
                 for file in files:

@@ -32,6 +32,8 @@ LONGEST_KEY = 32
 SHORTEST_CUT = 8
 """In bytes. Less than this before an ellipsis could begin anything."""
 PHONE_DIGITS = range(9, 16)
+MOST_SPLIT = 100_000
+"""A time budget: so many full names hold nearly all of a column's given names and surnames."""
 SAMPLE = 200
 CONTEXT = 40
 MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
@@ -57,7 +59,7 @@ class Found(NamedTuple):
 
 @dataclass(eq=False)
 class Column:
-    """A private column's distinct values. `details` has the `alias` and the `rows` of each."""
+    """A private column's distinct values. `details` has the `alias` and the `rows` of each, where they are known."""
 
     name: str
     values: list[str]
@@ -99,7 +101,7 @@ class Column:
 
     @cached_property
     def aliases(self) -> set[str]:
-        return set(self.details["alias"].drop_null().to_pylist())
+        return set(self.details["alias"].drop_null().to_pylist()) if self.details else set()
 
     @cached_property
     def stems(self) -> set[str]:
@@ -116,7 +118,7 @@ class Column:
         return text
 
     def alias(self, at: int) -> str:
-        return self.details["alias"][at].as_py() or HIDDEN
+        return (self.details and self.details["alias"][at].as_py()) or HIDDEN
 
     def alias_of(self, label: str) -> str | None:
         at = self.places.get(key_of(label))
@@ -137,12 +139,16 @@ class PrivateValues:
     def in_folders(cls, folders: Iterable[Path], public: Iterable[str] = ()) -> Self:
         """From the files in which stages list them."""
         columns: list[Column] = []
+        parts: list[Column] = []
         words = list(public)
         for folder in folders:
             words += read_json(folder / f"{artifacts.PUBLIC_WORDS}.json") or []
             if (file := folder / f"{artifacts.PRIVATE_VALUES}.parquet").exists():
-                columns += _columns_in(file)
-        return cls(columns, words)
+                reasons = (read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {}).get("reasons", {})
+                listed = list(_columns_in(file))
+                columns += listed
+                parts += filter(None, (_name_parts(one) for one in listed if reasons.get(one.name) == "names"))
+        return cls([*columns, *parts], words)
 
     def find(self, text: str) -> list[Found]:
         """In order, and without overlaps."""
@@ -302,6 +308,13 @@ def _with_marks(text: str, start: int, end: int, value: str) -> tuple[int, int]:
     closing = "".join(re.findall(r"(?<=\w)\W+$", value))
     start -= len(opening) if text.endswith(opening, 0, start) else 0
     return start, end + (len(closing) if text.startswith(closing, end) else 0)
+
+
+def _name_parts(column: Column) -> Column | None:
+    """Given names and surnames, which point at people too. They have no alias, as several people may share one."""
+    full = " ".join(value for value in column.values[:MOST_SPLIT] if " " in value)
+    parts = sorted({word for word in TOKEN.findall(full) if len(word) > 2 and word[0].isupper()})
+    return Column(column.name, parts, None) if parts else None
 
 
 def _columns_in(file: Path) -> Iterator[Column]:

@@ -134,8 +134,8 @@ def is_the_text(seen: Sighting, *, in_prose: bool) -> bool:
         is_long = len(key) >= SHORTEST_PHRASE and len(words) > 2
         return (is_long or (is_name and seen.is_exact)) and value not in _own_text() and len(key) > SHORTEST_CODE
     if is_name or (len(key) >= SHORTEST_PHRASE and len(words) > 2):
-        is_respelled = len(key) > SHORTEST_CODE and RESPELLED.fullmatch(seen.text) and not _is_word(seen.text)
-        return seen.is_exact or bool(is_respelled)
+        is_respelled = len(key) > SHORTEST_CODE and bool(RESPELLED.fullmatch(seen.text)) and not _is_word(seen.text)
+        return seen.is_exact or is_respelled
     return not in_prose and seen.is_exact and seen.stands_alone
 
 
