@@ -35,7 +35,7 @@ def watch(project):
     )
 
 
-def test_the_monitor_page_leaves_the_study_alone_and_outlives_its_next_report(delivered):
+def test_the_monitor_page_leaves_the_study_alone_and_goes_with_its_next_report(delivered):
     before = delivered.contents("runs/s", "reports/s")
     page, facts = watch(delivered)
     assert (facts["action"], facts["drift"]["moved"]) == ("retrain", ["income"])
@@ -45,8 +45,7 @@ def test_the_monitor_page_leaves_the_study_alone_and_outlives_its_next_report(de
     assert not re.search(rf"@private|0100007|{delivered.root}|https?://", published)
     delivered.stage("02_show", "study.record(model={'name': 'another'})")
     delivered.report()
-    assert page.read_text(encoding="utf-8") == published
-    assert re.search(r"s\.monitor/index\.html.*before the study last", delivered.read("reports/index.html"), re.S)
+    assert not page.parent.exists() and "s.monitor" not in delivered.read("reports/index.html")
     export_site(delivered.root / "reports/s", delivered.root / "one.html")
     assert "Model card: what is it for?" in delivered.read("one.html")
 
@@ -57,7 +56,8 @@ def test_a_projects_own_notebook_runs_and_cannot_publish_the_new_rows(delivered)
         notebook.cells[3:] = map(nbformat.v4.new_code_cell, sources)
         delivered.write(NOTEBOOK, nbformat.writes(notebook))
 
-    write("print('my own', batch.n_rows)", "print(study.read_table().frame.email.iloc[3])")
+    read = "import pandas as pd\nrows = pd.read_csv(study.root / 'new.csv')"
+    write("print('my own', batch.n_rows)", read, "print(rows.email.iloc[3])", "rows.head()")
     page = watch(delivered)[0]
     published = page.read_text(encoding="utf-8")
     assert "my own 200" in published and "@private" not in published and "kept out of the report" in published

@@ -81,7 +81,7 @@ def monitor(
         homes = {stage: file.parent for stage, file in job.monitor_stages.items()}
         gate = _gate(job, watched, run)
         privacy = _screen(job, watched, gate, started.scratch)
-        build_monitor_site(run, folders.next_site, project.root, homes, gate, privacy)
+        build_monitor_site(run, folders.next_site, project.root, homes, privacy.gate if privacy else gate, privacy)
         handover.hand_over(folders, made_from)
     return folders.site / "index.html", facts
 
@@ -134,4 +134,6 @@ def _screen(job: MonitorJob, watched: MonitoredModel, gate: Gate, scratch: Path)
     own = PrivacyFilter([], [], gate)
     if watched.study:
         own = PrivacyFilter.of_run(watched.study.run, read_versioned(watched.study.run / "summary.json"), gate)
-    return screen_for(job.params.data, job.project.root, Path(tempfile.mkdtemp(dir=scratch)), own)
+    taken = [column["name"] for column in read_about(watched.file)["reading"]["columns"]]
+    known = [*taken, *own.names, *job.params.columns.public, job.params.target or ""]
+    return screen_for(job.params.data, job.project.root, known, Path(tempfile.mkdtemp(dir=scratch)), own)

@@ -126,7 +126,8 @@ class Column:
 
     def is_remark(self, at: int) -> bool:
         """Free text that many rows share points at nobody."""
-        return self.is_prose and self.alias(at) == HIDDEN and self.details["rows"][at].as_py() >= FEWEST_NAMED
+        is_common = self.details and self.details["rows"][at].as_py() >= FEWEST_NAMED
+        return bool(is_common and self.is_prose and self.alias(at) == HIDDEN)
 
 
 class PrivateValues:
