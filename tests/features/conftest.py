@@ -49,7 +49,7 @@ def stage(monkeypatch, tmp_path_factory):
         }
         features = TrackedSection(Features.model_validate(settings), [])
         params = SimpleNamespace(features=features, seed=0, compute=SimpleNamespace(jobs=1))
-        study = SimpleNamespace(params=params, read=results.__getitem__, write=results.__setitem__)
+        study = SimpleNamespace(params=params, read=results.__getitem__, write=results.__setitem__, private={})
         study.training_data = lambda: (X, None if y is None else results["cleaned"]["y"])
         monkeypatch.setattr(sb, "open_study", lambda _: study, raising=False)
         monkeypatch.setattr("stagebook.stages.preparation.count_selections", lambda *_, **__: None)  # slow

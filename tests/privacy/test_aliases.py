@@ -75,6 +75,20 @@ def test_what_is_made_from_a_private_column_is_private_only_if_it_gives_that_awa
     assert set(find_derived(given, made, kinds, Aliases({"patient": "names", "born": "births"}))) == {"piece", "days"}
 
 
+def test_an_amount_or_a_prefix_that_is_cut_from_an_identifier_is_public_but_its_serial_is_not():
+    codes = [f"{'NW' if at % 2 else 'SE'}-{4_100_037 + 913 * at}" for at in range(40)]
+    given = pd.DataFrame({"code": codes, "price": [f"about {at}.5 each" for at in range(40)]})
+    made = pd.DataFrame(
+        {"area": given["code"].str[:2], "serial": given["code"].str[3:].astype(float), "price": np.arange(40) + 0.5}
+    )
+    known = Aliases({"code": "id", "price": "text"})
+    assert set(find_derived(given, made, {"area": "category", "serial": "number", "price": "number"}, known)) == {
+        "serial"
+    }
+    parsed = known | Aliases(parsed=["price"])
+    assert (parsed.shown("price", 1.5), parsed.shown("price", "about 1.5 each")) == (1.5, HIDDEN)
+
+
 def test_the_bins_of_a_private_number_are_counted_from_the_lowest():
     given, made = pd.DataFrame({"pay": [9.0, 1.0]}), pd.DataFrame({"pay": ["5 or more", "under 5"]})
     assert inherited(given, made, ["pay"], Aliases()).labels == {
@@ -84,8 +98,17 @@ def test_the_bins_of_a_private_number_are_counted_from_the_lowest():
 
 @pytest.mark.parametrize(
     ("term", "is_shown"),
-    [("okafor", False), ("mr okafor", False), ("建国", False), ("老王", False), ("jdoe", False), ("13800138000", False)]
-    + [("late", True), ("parcel was", True), ("退款", True)],
+    [
+        ("okafor", False),
+        ("mr okafor", False),
+        ("建国", False),
+        ("老王", False),
+        ("jdoe", False),
+        ("13800138000", False),
+        ("late", True),
+        ("parcel was", True),
+        ("退款", True),
+    ],
 )
 def test_words_of_free_text_are_shown_unless_they_may_be_part_of_a_private_value(term, is_shown):
     notes = ["the parcel was late, so please write to jdoe@example.org", "客户要求退款。" * 12]
@@ -122,7 +145,7 @@ def test_the_next_study_does_not_inherit_the_aliases(scratch, monkeypatch):
 
 
 def test_a_misspelt_private_column_is_refused(scratch, monkeypatch):
-    with pytest.raises(sb.InputError, match='columns.private.*Did you mean "ward"'):
+    with pytest.raises(sb.InputError, match=r'columns.private.*Did you mean "ward"'):
         open_study(scratch, monkeypatch, columns={"private": "wards"})
 
 

@@ -1,4 +1,4 @@
-"""No result of any task shows a private value. The labels are too short and plain for a search of the pages to judge."""
+"""No result of any task shows a private value. These labels are too plain for a search of the pages to judge."""
 
 import ast
 import base64

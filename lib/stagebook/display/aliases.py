@@ -32,14 +32,17 @@ class Aliases:
     """The column whose labels are the classes."""
     words: Sequence[str] = ()
     """The parts of private values, in lower case. Free text may hold them too."""
+    parsed: Sequence[str] = ()
+    """The texts and identifiers that a notebook has turned into plain amounts. Only their texts stay hidden."""
 
     def is_private(self, column: object) -> bool:
         """An interaction is private if either of its columns is."""
-        return column in self.reasons or any(name in self.reasons for name in _factors(str(column)))
+        return any(name in self.reasons and name not in self.parsed for name in (column, *_factors(str(column))))
 
     def shown(self, column: object, label: Any) -> Any:
         """A label as a page may show it. That of a public column, and a missing one, stays as it is."""
-        if not self.is_private(column) or _is_missing(label):
+        is_hidden = self.is_private(column) or (column in self.parsed and isinstance(label, str))
+        if not is_hidden or _is_missing(label):
             return label
         text = as_text(label)
         if alias := self.labels.get(str(column), {}).get(text):
@@ -72,11 +75,13 @@ class Aliases:
             },
             self.target or other.target,
             sorted({*self.words, *other.words}),
+            sorted({*self.parsed, *other.parsed}),
         )
 
     def to_dict(self) -> dict[str, Any]:
         labels = {name: dict(one) for name, one in self.labels.items()}
-        return {"reasons": dict(self.reasons), "labels": labels, "target": self.target, "words": list(self.words)}
+        lists = {"words": list(self.words), "parsed": list(self.parsed)}
+        return {"reasons": dict(self.reasons), "labels": labels, "target": self.target} | lists
 
     @cached_property
     def word_set(self) -> frozenset[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from stagebook.display.aliases import STAND_IN, Aliases, as_text, band
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.names import TITLES, Likeness, likeness
@@ -13,6 +14,8 @@ JUDGED_ROWS = 2000
 """A time budget."""
 ORDINARY_SHARE = 0.75
 """A judgement: labels of which so many are everyday words or titles name sorts of people, and not people."""
+LEAST_SERIAL = 1e5
+"""A judgement: smaller whole numbers that are cut from a text are amounts."""
 SAME_ORDER = 0.999
 SAME_DETAIL = 0.9
 """A number with this rank correlation, and this share of another's distinct values, is that one in other units."""
@@ -22,8 +25,10 @@ def find_derived(
     given: pd.DataFrame, made: pd.DataFrame, kinds: Mapping[str, Kind], known: Aliases, *, declared_only: bool = False
 ) -> dict[str, str]:
     """The private ones among the columns `made` from the rows `given`, each with its reason."""
-    sources = [name for name in given if name in known.reasons]
+    sources = [name for name in given if name in known.reasons and name not in known.parsed]
     found = {name: known.reasons[name] for name in made if name in known.reasons}
+    # Prices that were read as text, such as "about 12 each", were hidden for their kind alone.
+    found = {name: why for name, why in found.items() if why not in ("id", "text") or made[name].dtype.kind == "O"}
     rest = [name for name in made if name not in found]
     if not sources or not rest:
         return found
@@ -63,10 +68,13 @@ def _gives_away(made: pd.Series, source: pd.Series, reason: str) -> bool:
         if distinct["made"] < SAME_DETAIL * distinct["source"]:
             return False
         if source.dtype.kind == "O":  # as when an account number is turned into a number
-            return _share_within(pairs) > 0.5
+            is_serial = made.dtype.kind == "f" and (pairs["made"] % 1 == 0).all() and made.median() >= LEAST_SERIAL
+            return bool(is_serial) and _share_within(pairs) > 0.5
         return bool(abs(pairs["made"].rank().corr(pairs["source"].rank())) > SAME_ORDER)
     labels = [label for label in pairs["made"].astype("str").unique() if not STAND_IN.fullmatch(label)]
-    if reason != "declared" and sum(map(_is_ordinary, labels)) >= ORDINARY_SHARE * len(labels):
+    are_ordinary = sum(map(_is_ordinary, labels)) >= ORDINARY_SHARE * len(labels)
+    is_pooled = distinct["source"] >= FEWEST_NAMED * distinct["made"]
+    if reason != "declared" and (are_ordinary or (is_pooled and _are_codes(pairs["source"]))):
         return False
     return len(pairs) == distinct["made"] == distinct["source"] or _share_within(pairs) > 0.5
 
@@ -75,6 +83,11 @@ def _share_within(pairs: pd.DataFrame) -> float:
     """Of the pairs, those in which one value is a piece of the other."""
     texts = [[as_text(value).strip().casefold() for value in pair] for pair in pairs.to_numpy(object)]
     return sum(one in other or other in one for one, other in texts) / max(len(texts), 1)
+
+
+def _are_codes(values: pd.Series) -> bool:
+    """What many of these share is a prefix, an area code or a domain. What many names share is a surname."""
+    return bool(values.astype("str").str.contains(r"[\d@]").mean() > 0.5)
 
 
 def _is_ordinary(label: str) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from stagebook.clean import pandas_step
 from stagebook.clean.pandas_step import RowFunction, apply_to_rows, differing_rows, label
+from stagebook.display.aliases import Aliases
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
@@ -78,10 +79,12 @@ def hide_made(study: Study, given: pd.DataFrame, made: pd.DataFrame, kinds: Mapp
         return
     public = match_names(study.params.columns.public, changed).values()
     judged = made[[name for name in changed if name in kinds and name not in public]]
-    if reasons := find_derived(given, judged, kinds, known, declared_only=study.params.report.show_rows):
+    reasons = find_derived(given, judged, kinds, known, declared_only=study.params.report.show_rows)
+    parsed = [name for name in judged if name in known.reasons and name not in reasons]
+    if reasons or parsed:
         added = {name: {"kind": kinds[name], "used": True} for name in reasons if name not in given}
         study.record(columns={name: added.get(name, {}) | {"private": reason} for name, reason in reasons.items()})
-        study.hide(judged, kinds, reasons, known | inherited(given, judged, reasons, known))
+        study.hide(judged, kinds, reasons, known | inherited(given, judged, reasons, known) | Aliases(parsed=parsed))
 
 
 def describe_function(function: RowFunction, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:

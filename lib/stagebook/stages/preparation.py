@@ -246,7 +246,9 @@ def _hide_made(
     study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series, rows: pd.DataFrame, kinds: dict[str, Kind]
 ) -> None:
     """Judge what the steps after `mending` make of the rows. An interaction is as private as its two columns."""
-    mending = study.read("mending").steps if study.private else steps
+    if not study.private:
+        return
+    mending = study.read("mending").steps
     if [name for name, _ in steps] != [name for name, _ in mending]:
         kinds = {name: kind for name, kind in kinds.items() if TIMES not in name}
         own_code.hide_made(study, _transformed(mending, X, y), rows, kinds)

@@ -139,7 +139,8 @@ class Study(Result):
         3
         """
         rows = rows.copy(deep=False)
-        for name in filter(self._aliases.is_private, list(rows)):
+        parsed = [name for name in self._aliases.parsed if name in rows and rows[name].dtype.kind == "O"]
+        for name in [*filter(self._aliases.is_private, list(rows)), *parsed]:
             labels = self._aliases.labels.get(name)
             aliases = rows[name].map(as_text).map(labels).fillna(HIDDEN) if labels else pd.Series(HIDDEN, rows.index)
             rows[name] = aliases.astype("str").where(rows[name].notna())
