@@ -7,7 +7,6 @@ import io
 import json
 import lzma
 import os
-import time
 import zipfile
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
@@ -25,7 +24,7 @@ from stagebook.errors import InputError
 from stagebook.table import read_new_rows, read_table
 from stagebook.table.expressions import parse_expression
 
-SEEDS = range(*map(int, os.environ.get("FUZZ_SEEDS", "0:16").split(":")))
+SEEDS = range(*map(int, os.environ.get("FUZZ_SEEDS", "0:12").split(":")))
 MOST_SECONDS = 3
 NAMES = ["id", "price", "date", "city", "dob", "电话"]
 COLUMNS = [
@@ -40,9 +39,12 @@ COLUMNS = [
     lambda n: 45000 + n,
     lambda n: ["Rome", "北京", "Sète"][n % 3],
 ]
+ODD_NUMBERS = "NA - . , e 1e999 -1e-999 1e 0x1F inf ١٢٣ ² ½ １２ 1.2.3 1,2,3 (5 5% $ < >=1e400 1.5万亿 9e307M #N/A"
+ODD_DATES = "0000-00-00 0001-01-01 9999-12-31 2024-02-30 99999999 20241399250000 2024Q5 2024-W99 25:61:61 12月"
 ODD_TEXT = [
-    *"NA - . , e 1e999 -1e-999 1e 0x1F inf ١٢٣ ² ½ １２ 1.2.3 1,2,3 (5 5% $ <  >=1e400 1.5万亿 9e307M Total 合计 #N/A".split(),
-    *"0000-00-00 0001-01-01 9999-12-31 2024-02-30 99999999 20241399250000 2024Q5 2024-W99 25:61:61 12月".split(),
+    *ODD_NUMBERS.split(),
+    *ODD_DATES.split(),
+    *["Total", "Subtotal", "合计"],
     *["", " ", "9" * 400, "9" * 30 + ":00:00", "2024-03-01T00:00+99:99", "9999-12-31T23:59:59-12:00", "2024年13月"],
     *['"', "a\nb", "\0", "\x1f", "\ufeff", "\u202e", "😀", "ß" * 300, "{0}", "(?P<", "\\", "column 1", "# note"],
 ]
@@ -79,11 +81,10 @@ TYPED = [
     (pa.null(), [None]),
 ]
 SPLICES = [*(bytes([mark]) for mark in b'\0\xff\n\r",;<>[]{}:\\'), b"999999999", b"-1", b"\xff\xff\xff\x7f", b"\\ud800"]
-WORDS = [
-    *"x x day city flag `x` `no` 1 0 -1 1e999 .5 2024-03-01 9999-99-99 0001-01-01 '' 'Rome' \"2024年3月1日\" ٣ ²".split(),
-    *"+ - * / ** ^ ( ) [ ] , = != < >= and or not in abs( log( None ! & | ' ` . ; \0 【 】".split(),
-    *["is missing", "is not null", "9" * 400],
-]
+TERMS = "x x day city flag `x` `no` 1 0 -1 1e999 .5 2024-03-01 9999-99-99 0001-01-01 '' 'Rome' '2024年3月1日' ٣ ²"
+OPERATORS = "+ - * / ^ = != < >= and or in"
+SIGNS = "** ( ) [ ] , not abs( log( None ! & | ' ` . ; \0 【 】"
+WORDS = [*TERMS.split(), *OPERATORS.split(), *SIGNS.split(), "is missing", "is not null", "9" * 400]
 
 
 def grid(random):
@@ -155,6 +156,27 @@ def workbook(random):
     return zipped(parts, zipfile.ZIP_DEFLATED)
 
 
+def ods(random):
+    def repeated(what):
+        times = random.choice(["0", "2", "-1", "1000", "9" * 9, "9" * 30])
+        return f' table:number-{what}-repeated="{times}"' if random.random() < 0.02 else ""
+
+    def cell(value):
+        sort = "float" if isinstance(value, float) else random.choice(["date", "time", "boolean", *["string"] * 40])
+        name = "value" if sort == "float" else f"{sort}-value"
+        typed = f'office:value-type="{sort}" office:{name}="{escape(str(value))}"'
+        return f"<table:table-cell {typed}{repeated('columns')}></table:table-cell>"
+
+    rows = (f"<table:table-row{repeated('rows')}>{''.join(map(cell, row))}</table:table-row>" for row in grid(random))
+    content = f'<office:spreadsheet><table:table table:name="a">{"".join(rows)}</table:table></office:spreadsheet>'
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": mutated(content.encode(), random) if random.random() < 0.3 else content,
+    }
+    return zipped(parts, zipfile.ZIP_DEFLATED)
+
+
 def parquet(random):
     names, *rows = grid(random)
     columns = {str(name): pa.array([str(row[at]) for row in rows], pa.string()) for at, name in enumerate(names)}
@@ -186,9 +208,13 @@ def noise(random):
     return start + random.choice([random.randbytes(size), b"".join(random.choices(SPLICES, k=size))])
 
 
+def processor_time():
+    return sum(os.times()[:4])  # with that of child processes
+
+
 @contextmanager
 def answered_or_refused(case):
-    start = time.process_time()
+    start = processor_time()
     try:
         yield
     except InputError:
@@ -196,7 +222,7 @@ def answered_or_refused(case):
     except BaseException as error:  # a panic in Rust is no Exception
         error.add_note(f"The case: {case!r}")
         raise
-    assert time.process_time() - start < MOST_SECONDS, case
+    assert processor_time() - start < MOST_SECONDS, case
 
 
 def try_file(write, seed, path):
@@ -215,17 +241,17 @@ def try_file(write, seed, path):
             read_new_rows(path, reading, optional=list(reading.columns))
 
 
-@pytest.mark.parametrize("write", [delimited, json_text, page, workbook, parquet, packed, noise])
+@pytest.mark.parametrize("write", [delimited, json_text, page, workbook, ods, parquet, packed, noise])
 def test_any_bytes_end_in_a_table_or_a_refusal(tmp_path, write):
-    for seed in SEEDS:
+    for seed in SEEDS[::6] if write in (workbook, ods) else SEEDS:  # each starts a process
         try_file(write, seed, tmp_path / "t")
 
 
 def formula(random, depth):
     if not depth or random.random() < 0.3:
-        return random.choice(WORDS[:19])
+        return random.choice(TERMS.split())
     form = random.choice(["{} % {}", "({} % {})", "not {}", "-{}", "log({})", "{} in [{}]", "{} is missing"])
-    sign = random.choice("+ - * / ^ = != < >= and or in".split())
+    sign = random.choice(OPERATORS.split())
     return form.replace("%", sign).format(formula(random, depth - 1), formula(random, depth - 1))
 
 

@@ -43,7 +43,7 @@ def are_phones(words: str, numbers: np.ndarray, *, signed: bool = False, in_doub
     numbers = numbers[numbers > 1]  # 0 and -1 stand for none
     if not is_named and np.mean(numbers >= (1e8 if signed else 2e9)) < 0.5:
         return False
-    if (numbers % 1 > 0).any() or np.mean(numbers % 1000 == 0) > 0.5:
+    if np.isinf(numbers).any() or (numbers % 1 > 0).any() or np.mean(numbers % 1000 == 0) > 0.5:
         return False
     if is_named:
         return bool(np.mean(numbers >= LEAST_PHONE) >= 0.5)

@@ -13,6 +13,7 @@ from typing import IO, TextIO
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
+from stagebook.errors import OUT_OF_MEMORY
 from stagebook.table.delimited import delimited_rows
 from stagebook.table.fetch import open_bytes, peek, unpack
 from stagebook.table.grids import page_rows, sheet_rows
@@ -71,6 +72,8 @@ def _stored_batches(intake: Intake) -> Iterator[pa.Table]:
             if getattr(error, "errno", None):  # the system's own failure: gzip and bz2 give no number
                 raise
             raise intake.refuse(DAMAGED) from error
+        except MemoryError as error:
+            raise intake.refuse(f"cannot be read. {OUT_OF_MEMORY}") from error
         except UnicodeError as error:
             if "encoding" not in intake.form:  # a name inside a binary format
                 raise intake.refuse(DAMAGED) from error
