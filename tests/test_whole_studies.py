@@ -66,7 +66,7 @@ def test_the_summary_holds_the_headline_figures(done):
     summary = done.json("reports/s/summary.json")
     assert (summary["format"], summary["task"], summary["positive"]) == (1, "classification", "是")
     assert summary["rows"] == {"read": 400, "unlabelled": 0, "train": 300, "test": 100, "used": 400}
-    assert summary["columns"]["email"] == {"kind": "id", "used": False}
+    assert summary["columns"]["email"] == {"kind": "id", "used": False, "private": "id"}
     assert summary["test"]["roc_auc"]["low"] > 0.8 and summary["baseline"]["roc_auc"]["value"] == 0.5
     assert summary["drivers"]["lines"][0]["name"] == "收入 [元]"
 

@@ -24,7 +24,18 @@ from stagebook.site.front import Front
 PRIVATE = re.compile(r"(?i)zq|(?<![\d.])7,?3\d\d,?\d{3}|7\.3\d*M|(?<![\d.])193\d\b")
 """Every private label has `zq`, every pay is about 7,350,000, and every birth is in the 1930s."""
 QUICK = {"models": ["linear"], "effort": "quick"}
-NO_LABELS = {"curves", "speed", "seasons", "classical", "stl", "correlogram", "arima", "steps", "histogram"}
+NO_LABELS = {
+    "curves",
+    "speed",
+    "seasons",
+    "classical",
+    "stl",
+    "stationarity",
+    "correlogram",
+    "arima",
+    "steps",
+    "histogram",
+}
 """The slow cells that word no label, by their ids. Of the cells that end in "-plot", only the target's does."""
 
 
@@ -175,6 +186,7 @@ def test_private_classes_go_by_their_aliases(classes):
 def test_a_private_amount_can_be_the_target():
     table = people().drop(columns=["born", "who"]).dropna()
     run = Run(table, skip={"profile", "pairs"}, target="pay", columns={"private": ["pay"]}, modeling=QUICK)
+    assert run.monitor(table[["dose", "level"]])["private"] == {"pay": "declared"}, "with no private column at all"
     assert not [pay for pay in table["pay"] if f"{pay:,.0f}" in run.shown or f"{pay:.0f}" in run.shown]
     assert "Truth and prediction" not in run.shown
     assert run.summary["conclusion"] == "better"
@@ -186,12 +198,16 @@ def test_clusters_and_flags_are_described_by_aliases(task):
     table.loc[200, "who"], table.loc[201, "pay"], table.loc[202, "born"] = "zqrare", 7_399_999, "1939-12-31"
     run = Run(
         table,
-        skip={"profile", "pairs", "gaps", "means"},
+        skip={"profile", "pairs", "gaps", "means", "map"},
         task=task,
         target="known",
         columns={"private": ["who", "pay", "born", "known"]},
         modeling={"effort": "quick"},
-        **{task: {"method": "k_means", "clusters": 4} if task == "clustering" else {"budget": 30}},
+        **{
+            task: {"method": "k_means", "clusters": 4}
+            if task == "clustering"
+            else {"method": "nearest_neighbours", "budget": 30}
+        },
     )
     run.monitor(table)
 

@@ -15,6 +15,7 @@ from stagebook.estimators.recorded import encoder_position
 from stagebook.features.attributes import values_of
 from stagebook.features.lineage import steps_of
 from stagebook.findings import Check, Finding
+from stagebook.privacy.vocabulary import shown_feature
 
 MOST_WILD = 0.1
 """A judgement: if more of the rows have a wild value, as in a wide table with long tails, that is how the rows are."""
@@ -39,20 +40,22 @@ class WildRows:
         return (X[~self.marks], y[~self.marks]) if self.columns else (X, y)
 
     def sentence(self) -> str:
+        columns = names(map(shown_feature, self.columns))
         if not self.columns:
             return ""
         if self.marks.sum() == 1:
             return (
-                f"1 row lies far beyond all others in {names(self.columns)}. The clusters are found and scored "
+                f"1 row lies far beyond all others in {columns}. The clusters are found and scored "
                 "without it, and it then joins the nearest."
             )
         return (
-            f"{self.marks.sum():,} rows lie far beyond all others in {names(self.columns)}. The clusters are found and "
+            f"{self.marks.sum():,} rows lie far beyond all others in {columns}. The clusters are found and "
             "scored without them, and each then joins the nearest."
         )
 
     def check(self) -> list[Check]:
-        return [Check("wild_rows", (Finding("wild_rows", self.columns, self.sentence()),))] if self.columns else []
+        columns = tuple(map(shown_feature, self.columns))
+        return [Check("wild_rows", (Finding("wild_rows", columns, self.sentence()),))] if columns else []
 
 
 def find_wild_rows(preparation: Pipeline, X: pd.DataFrame, y: pd.Series | None = None) -> WildRows:
