@@ -118,7 +118,7 @@ class Report(Section):
     """What the published pages may hold."""
 
     show_rows: bool = False
-    """Publish ten training rows, and your own cells' outputs even where they show rows, identifiers or free text."""
+    """Publish ten training rows, your own cells' rows, and every column but those under `columns.private`."""
 
 
 class _Shared(Section):
