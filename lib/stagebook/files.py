@@ -33,7 +33,7 @@ def scratch_beside(path: Path) -> Iterator[Path]:
     A folder's lock is held from before it is made until it is gone, and the system frees a dead process's locks.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    for other in path.parent.glob(".partial-*"):
+    for other in {left.with_suffix("") for left in path.parent.glob(".partial-*")}:
         if SCRATCH.fullmatch(other.name) and (lock := _lock(other)):
             _clear(other, lock)
     scratch = path.with_name(f".partial-{secrets.token_hex(4)}")

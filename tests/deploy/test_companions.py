@@ -12,6 +12,7 @@ from stagebook.clean import Imputer
 from stagebook.deploy.batch import score_batch
 from stagebook.deploy.model import Model, load_model
 from stagebook.deploy.payloads import Refusal, read_rows, row_schema
+from stagebook.display.aliases import Aliases
 from stagebook.deploy.predict import predict_file
 from stagebook.features.categories import OneHot
 from stagebook.params.source import Source
@@ -54,7 +55,8 @@ def test_a_file_is_scored_and_monitored_and_an_unlearned_side_is_counted(model, 
 
 
 def test_a_request_names_only_the_source_and_in_its_unit(model):
-    assert row_schema(model)["required"] == [*row_schema(model)["properties"]] == ["load"]
+    schema = row_schema(model, Aliases())
+    assert schema["required"] == [*schema["properties"]] == ["load"]
     assert model.answer(read_rows([{"load": value} for value in NEW], model)).prediction.tolist() == WANTED
     with pytest.raises(Refusal) as caught:
         read_rows([{"load": "3 lb"}], model)

@@ -98,7 +98,8 @@ def test_a_fault_at_any_step_of_the_hand_over_leaves_one_whole_run(scratch, monk
                 scratch.write(f"{folder}/{name}", version)
 
     def version_in(folder):
-        files = {name: text for name, text in scratch.contents(folder).items() if not name.endswith((".json", "notes"))}
+        others = (".json", "notes", ".lock")
+        files = {name: text for name, text in scratch.contents(folder).items() if not name.endswith(others)}
         assert len(files) == 3 and len(set(files.values())) == 1, files
         assert scratch.read(f"{folder}/notes") == "the user's"
         return files.popitem()[1]

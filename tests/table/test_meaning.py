@@ -191,6 +191,14 @@ def test_one_new_row_in_another_unit_is_refused(read, trained, new, units):
         conform(pd.DataFrame({"v": [*each(trained), new]}), reading)
 
 
+def test_a_model_takes_its_own_file_with_a_stray_unit_but_no_file_in_that_unit(read):
+    own = [*each("{} kg"), "3 lb"]
+    reading = stored(read(own))
+    assert conform(pd.DataFrame({"v": own}), reading).frame.v.isna().tolist() == [False] * 24 + [True]
+    with pytest.raises(InputError, match="24 values in lb"):
+        conform(pd.DataFrame({"v": each("{} lb")}), reading)
+
+
 def test_another_spelling_of_the_same_unit_is_accepted(read):
     new = pd.DataFrame({"v": ["2KG", "3公斤", "4"]})
     assert conform(new, stored(read(each("{} kg")))).frame.v.tolist() == [2, 3, 4]

@@ -17,7 +17,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from stagebook.errors import InputError
-from stagebook.files import file_digest, read_json, write_json
+from stagebook.files import SCRATCH, file_digest, read_json, write_json
 from stagebook.runner import derived
 from stagebook.runner.job import Folders
 from stagebook.runner.records import link_or_copy
@@ -194,7 +194,7 @@ def _keep_users_files(live: Path, new: Path) -> None:
     """Whatever the runner did not write moves along to the new folder."""
     ours = published_files(live)
     for name in _files_in(live):
-        if name not in ours and not (new / name).exists():
+        if name not in ours and not SCRATCH.search(name) and not (new / name).exists():
             link_or_copy(live / name, new / name)
 
 

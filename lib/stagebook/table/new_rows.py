@@ -167,7 +167,7 @@ def _resolved(
 ) -> Reading:
     reading = reading.only(name for name in reading.columns if reading.companions.get(name, name) in found)
     for name, own in evidence.items():
-        own.check_unit(name, intake, reading.columns[name].unit)
+        own.check_unit(name, intake, reading.columns[name])
         if own.stray_rows >= FEW_VALUES:
             own.check_readable(name, intake, "Check that it is the right column.")
     return Reading({**reading.columns, **resolve_spellings(evidence, intake, reading)}, intake.form.get("separator"))

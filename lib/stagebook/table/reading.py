@@ -32,6 +32,8 @@ class Spelling:
     """`point` or `comma`."""
     unit: str | None = None
     """The currency or unit that the numbers carried."""
+    lost_units: tuple[str, ...] = ()
+    """The others that a few carried, and that were read as gaps."""
     date_order: str | None = None
     """`day_first`, `month_first` or `year_first`."""
     dotted: bool = False
@@ -96,7 +98,7 @@ class Reading:
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         columns = {}
         for column in stored["columns"]:
-            settings = {**column, **{key: tuple(column.get(key, ())) for key in ("labels", "remarks")}}
+            settings = {key: tuple(value) if isinstance(value, list) else value for key, value in column.items()}
             if "version" not in stored and settings["kind"] == "number":
                 settings["shorthand"] = False
             name = settings.pop("name")

@@ -26,6 +26,8 @@ A judgement: a lower ratio refuses fewer files with a few typos, and accepts mor
 """
 MOST_STRAYS = 5
 """Unreadable values to remember: enough to tell a few recurring remarks from a column of something else."""
+MOST_LOST_AGAIN = 0.2
+"""Of new rows, that may be in a unit that training lost: twice the share that a column of numbers may lose."""
 
 
 @dataclass
@@ -75,12 +77,15 @@ class SpellingEvidence:
                 f' {self.stray_rows + self.rows:,} values do not, such as "{shorten(self.strays[0])}". {advice}'
             )
 
-    def check_unit(self, name: str, intake: Intake, trained: str | None) -> None:
-        """Refuse new rows of which any is in another unit. As a gap, it would get an answer that looks sound."""
-        unit = unit_name(trained) if trained else self.commonest_unit
+    def check_unit(self, name: str, intake: Intake, trained: Spelling) -> None:
+        """Refuse new rows of which any is in another unit. As a gap, it would get an answer that looks sound.
+
+        A few in a unit that training lost too are gaps again, so that a model takes the file that it learned from.
+        """
+        unit = unit_name(trained.unit) if trained.unit else self.commonest_unit
         for other, rows in (+self.units).most_common():
-            if other != unit:
-                expected = "the model learned it in" if trained else "others in"
+            if other != unit and not (other in trained.lost_units and rows <= MOST_LOST_AGAIN * self.rows):
+                expected = "the model learned it in" if trained.unit else "others in"
                 raise InputError(
                     f'{intake.label}: column "{name}" has {count(rows, "value")} in {other}, but {expected} {unit}.'
                     f" Convert them to {unit}."
@@ -152,7 +157,9 @@ def resolve_spellings(
                 _usual_mark(own, separator, is_chinese),
             ]
             unit = old.unit or own.commonest_unit
-            spellings[name] = replace(old, decimal=_choose(name, own, source.decimal, hints, intake), unit=unit)
+            lost = old.lost_units if trained else tuple(sorted(set(+own.units) - {unit}))
+            decimal = _choose(name, own, source.decimal, hints, intake)
+            spellings[name] = replace(old, decimal=decimal, unit=unit, lost_units=lost)
             continue
         continental = "day_first" if separator == ";" or mark == "comma" else None
         by_dots = "day_first" if own.dotted and not old.dotted else None
