@@ -7,9 +7,11 @@ from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from scratch import Scratch
-from stagebook.compute.parallel import resources
 from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.runner import kernels, verify
+
+# Tests run two at a time, so forking gains nothing. Those that are about workers ask for them.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -17,7 +19,6 @@ def one_thread():
     """Tests run two at a time, and thread pools on busy cores are many times slower."""
     import sklearn.ensemble  # noqa: F401 (loads the pools that are to be limited)
 
-    resources.jobs = 1
     with threadpool_limits(1):
         yield
 

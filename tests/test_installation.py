@@ -1,20 +1,16 @@
-"""The package as users get it, and the notebooks as they use them."""
+"""The package as users get it."""
 
 import json
 import os
-import socket
 import subprocess
 import sys
-import time
 import tomllib
 import zipfile
 
-import psutil
 import pytest
 from packaging.requirements import Requirement
 
-from scratch import COMMAND, REPOSITORY, Scratch
-from stagebook.cli.scaffolding import start_project
+from scratch import REPOSITORY, Scratch
 
 
 @pytest.mark.parametrize("notebook", sorted((REPOSITORY / "notebooks").rglob("0*_*.ipynb")), ids=lambda file: file.stem)
@@ -42,7 +38,8 @@ def test_a_wheel_starts_a_project_whose_report_runs_and_whose_tests_catch_a_chan
         wheel.extractall(tmp_path / "site")
         stubs = {stub.relative_to(REPOSITORY / "lib").as_posix() for stub in (REPOSITORY / "lib").rglob("*.pyi")}
         assert stubs and stubs <= set(wheel.namelist()), "lazy_loader reads them at run time"
-    environment, project = os.environ | {"PYTHONPATH": str(tmp_path / "site")}, Scratch(tmp_path / "mine")
+    as_installed = {"PYTHONPATH": str(tmp_path / "site"), "PYTHONDONTWRITEBYTECODE": "", "LOKY_MAX_CPU_COUNT": "2"}
+    environment, project = os.environ | as_installed, Scratch(tmp_path / "mine")
 
     def run(*words):
         return subprocess.run(
@@ -53,7 +50,6 @@ def test_a_wheel_starts_a_project_whose_report_runs_and_whose_tests_catch_a_chan
     assert run("invoke", "report").returncode == 0
     assert project.json("reports/default/summary.json")["test"]["accuracy"]["value"] > 0.85
 
-    assert run("invoke", "refresh").returncode == 0
     delivered, stored = project.contents("runs"), project.read("notebooks/01_eda.ipynb")
     project.write(
         "notebooks/01_eda.ipynb", stored.replace('<td class=\\"number\\">266<', '<td class=\\"number\\">267<', 1)
@@ -61,38 +57,3 @@ def test_a_wheel_starts_a_project_whose_report_runs_and_whose_tests_catch_a_chan
     checked = run("pytest", "notebooks/01_eda.ipynb")
     assert "1 failed" in checked.stdout and "267" in checked.stdout, checked.stdout[-2000:]
     assert project.contents("runs") == delivered
-
-
-def test_a_stage_runs_by_hand_in_jupyterlab_and_shows_a_figure(scratch, browser):
-    start_project(scratch.root)
-    book = scratch.json("notebooks/01_eda.ipynb")
-    for cell in (cell for cell in book["cells"] if cell["cell_type"] == "code"):
-        cell.update(outputs=[], execution_count=None)
-    scratch.write("notebooks/01_eda.ipynb", json.dumps(book))
-    config = {"LabApp": {"expose_app_in_browser": True, "news_url": None}}
-    config["LabApp"] |= {"check_for_updates_class": "jupyterlab.NeverCheckForUpdate", "extension_manager": "readonly"}
-    scratch.write("jupyter/jupyter_lab_config.json", json.dumps(config))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    own = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"], str(scratch.root / "jupyter"))
-    words = [*COMMAND, "lab", "--params", "params/concrete.yaml", "--port", str(port), "--no-browser", "--allow-root"]
-    server = psutil.Popen(words, cwd=scratch.root, env=os.environ | own | {"JUPYTER_TOKEN": "test"})
-    try:
-        deadline = time.monotonic() + 90
-        while not any(link.status == psutil.CONN_LISTEN for link in server.net_connections()):
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
-        with browser() as page:
-            page.set_default_timeout(120_000)
-            page.goto(f"http://127.0.0.1:{port}/?token=test")
-            page.wait_for_function(
-                "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-            )
-            page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
-            page.wait_for_function("[...document.querySelectorAll('.jp-OutputArea img')].some(i => i.naturalWidth > 0)")
-    finally:
-        for process in [*server.children(recursive=True), server]:
-            process.kill()
-        server.wait()
-    assert (scratch.root / "runs/concrete.draft/train.parquet").exists()
-    assert not (scratch.root / "runs/concrete").exists()

@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 
+import nbformat
 import numpy as np
 import pandas as pd
 import psutil
@@ -70,6 +71,9 @@ def test_a_column_derived_in_jupyterlab_reaches_the_model(warm, browser, tmp_pat
     table.tail(100).drop(columns="y").to_csv(warm.root / "new.csv", index=False)
     warm.describe(modeling={"effort": "quick", "models": ["linear"]})
     warm.command("new", "--dir", ".")
+    book = nbformat.read(warm.root / "notebooks/03_features.ipynb", 4)
+    book.cells.append(nbformat.v4.new_code_cell("study.read('train').debt.plot.hist()"))
+    warm.write("notebooks/03_features.ipynb", nbformat.writes(book))
     warm.report()
     assert warm.json("reports/s/summary.json")["test"]["r2"]["value"] < 0.9
 
@@ -91,6 +95,7 @@ def test_a_column_derived_in_jupyterlab_reaches_the_model(warm, browser, tmp_pat
         wait_until(lambda: any(warm.root.glob("runs/s.draft/preparation.*")) and all_have_run())
         expect(page.locator(".jp-OutputArea .flow")).to_contain_text("derive")
         expect(page.locator(".jp-OutputArea .flow")).to_have_css("list-style-type", "none")
+        expect(page.locator(".jp-OutputArea img").last).not_to_have_js_property("naturalWidth", 0)
         with page.expect_response(lambda reply: reply.request.method == "PUT" and "/contents/" in reply.url):
             page.keyboard.press("ControlOrMeta+s")
 

@@ -137,8 +137,8 @@ def test_a_leak_withholds_the_verdict_and_a_change_under_modeling_reruns_two_sta
     assert "is reproduced" in verify(warm.job().folders, Heard())
 
 
-def test_a_copied_project_verifies_with_another_hash_seed_and_one_core(copy):
-    environment = os.environ | {"PYTHONHASHSEED": "123", "LOKY_MAX_CPU_COUNT": "1"}
+def test_a_copied_project_verifies_with_another_hash_seed_and_another_number_of_cores(copy):
+    environment = os.environ | {"PYTHONHASHSEED": "123", "LOKY_MAX_CPU_COUNT": "2"}
     assert "is reproduced" in copy.command("verify", "--study", "s", env=environment)
 
 

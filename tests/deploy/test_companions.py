@@ -12,8 +12,8 @@ from stagebook.clean import Imputer
 from stagebook.deploy.batch import score_batch
 from stagebook.deploy.model import Model, load_model
 from stagebook.deploy.payloads import Refusal, read_rows, row_schema
-from stagebook.display.aliases import Aliases
 from stagebook.deploy.predict import predict_file
+from stagebook.display.aliases import Aliases
 from stagebook.features.categories import OneHot
 from stagebook.params.source import Source
 from stagebook.supervised.predictor import make_predictor

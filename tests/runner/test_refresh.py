@@ -31,13 +31,17 @@ def run_pytest(project, *words):
     return subprocess.run([sys.executable, "-m", "pytest", *words], cwd=project.root, capture_output=True, text=True)
 
 
-def test_nbval_agrees_with_refreshed_cells_but_for_a_real_change(tiny):
+def test_nbval_agrees_with_refreshed_cells_but_for_a_real_change_and_the_first_that_never_ran(tiny):
     changing = "print(__import__('time').time_ns(), 'ns')"
     tiny.stage("00_quiet", "6 * 7;  # silenced", "6 * 7", "%env A=b", "object()", changing, "__import__('os').getpid()")
     list(refresh(tiny.project, Heard()))
     tiny.write("own.cfg", "regex: \\d+ ns\nreplace: time\n")
-    checked = run_pytest(tiny, *NBVAL, "--nbval-sanitize-with=own.cfg", "notebooks/00_quiet.ipynb")
-    assert "1 failed, 7 passed" in checked.stdout and "00_quiet.ipynb::Cell 7" in checked.stdout, checked.stdout[-2000:]
+    book = nbformat.read(tiny.root / "notebooks/00_quiet.ipynb", 4)
+    book.cells += [nbformat.v4.new_code_cell("never = 'refreshed'") for _ in range(2)]
+    tiny.write("notebooks/00_quiet.ipynb", nbformat.writes(book))
+    said = run_pytest(tiny, *NBVAL, "--nbval-sanitize-with=own.cfg", "notebooks/00_quiet.ipynb").stdout
+    assert "2 failed, 8 passed" in said and "00_quiet.ipynb::Cell 7" in said, said[-2000:]
+    assert "00_quiet.ipynb::Cell 8" in said and "Run `invoke refresh`" in said
 
 
 def test_another_projects_numbered_notebooks_are_left_alone(scratch):
@@ -108,11 +112,6 @@ def test_stored_outputs_hold_no_rows_or_private_values_and_still_compare_equal(t
     assert tiny.read("notebooks/01_read.ipynb") == stored
     checked = run_pytest(tiny, *NBVAL)
     assert checked.returncode == 0, checked.stdout[-2000:]
-
-
-def test_a_notebook_that_was_never_refreshed_fails_once(tiny):
-    checked = run_pytest(tiny, *NBVAL, "notebooks/01_read.ipynb")
-    assert "1 failed, 2 passed" in checked.stdout and "Run `invoke refresh`" in checked.stdout
 
 
 def test_once_a_project_has_a_study_of_its_own_no_notebook_runs_on_an_example(scratch):
