@@ -13,7 +13,8 @@ from stagebook.display.blocks import Result
 from stagebook.display.words import count, quoted
 from stagebook.errors import InputError
 from stagebook.params.source import Source
-from stagebook.table import Reading, read_new_rows
+from stagebook.table import Reading, Table, read_new_rows
+from stagebook.table.locate import NO_CASES
 
 MOST_LABELLED = 500_000
 
@@ -27,9 +28,13 @@ class Batch(Result):
     tally: Tally
     truths: pd.DataFrame
     answers: pd.DataFrame
+    left_out: int = 0
+    """Totals, labels of sections and notes."""
 
     def sentence(self) -> str:
         said, truth = f"Read {count(self.tally.rows, 'new row')} from {self.label}.", self.model.summary.truth
+        if self.left_out:
+            said += f" Left out {count(self.left_out, 'row')} of totals, section labels or notes, as training does."
         if not self.model.by_row:
             return said
         said += f" The model learned from {count(self.model.summary.rows, 'row')}."
@@ -44,13 +49,19 @@ def score_batch(model: Model, source: Source | str, *, root: Path = Path()) -> B
     if not model.by_row:
         assert truth is not None
         optional = model.period_predictor.optional_actuals
-        actuals = read_new_rows(source, truth.reading, root=root, optional=optional).frame
-        return Batch(model, source.label(), Tally(len(actuals)), actuals, pd.DataFrame())
+        actuals = read_new_rows(source, truth.reading, root=root, optional=optional, keep_totals=False)
+        return Batch(
+            model, source.label(), Tally(len(actuals.frame)), actuals.frame, pd.DataFrame(), _left_out(actuals)
+        )
     beside = dict(truth.reading.columns) if truth else {}
     reading = Reading(beside | dict(model.reading.around(model.features).columns), model.reading.separator)
     tally, sample = Tally(), _Sample()
+    left_out = 0
     for partition in partitions_of(source, root):
-        for table in partition.chunks(reading, [name for name in beside if name not in model.inputs]):
+        for table in partition.chunks(
+            reading, [name for name in beside if name not in model.inputs], keep_totals=False
+        ):
+            left_out += _left_out(table)
             answers = model.answer(table)
             tally.add(Tally.of(model, table, answers))
             if truth and truth.target in table.frame:
@@ -58,7 +69,11 @@ def score_batch(model: Model, source: Source | str, *, root: Path = Path()) -> B
                 sample.add(table.frame.loc[labelled, table.frame.columns.intersection(beside)], answers[labelled])
     if not tally.rows:
         raise InputError(f"{source.label()} has 0 rows to score.")
-    return Batch(model, source.label(), tally, *sample.parts())
+    return Batch(model, source.label(), tally, *sample.parts(), left_out)
+
+
+def _left_out(table: Table) -> int:
+    return sum(change.count for change in table.changes if change.what in NO_CASES)
 
 
 class _Sample:

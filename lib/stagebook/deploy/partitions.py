@@ -33,11 +33,18 @@ class Partition:
     constants: dict[str, str] = field(default_factory=dict)
     """The columns that its path holds in place of its rows, as in `region=north/part-0.parquet`."""
 
-    def chunks(self, reading: Reading, optional: Collection[str] = ()) -> Iterator[Table]:
+    def chunks(self, reading: Reading, optional: Collection[str] = (), *, keep_totals: bool = True) -> Iterator[Table]:
         """Its rows in the model's kinds, a bounded number at a time. No chunk is empty."""
         in_path = match_names(reading.columns, self.constants)
         size = min(MOST_ROWS_AT_ONCE, max(100, CELLS_AT_ONCE // len(reading.columns)))
-        tables = stream_new_rows(self.source, reading, root=self.root, optional=[*optional, *in_path], chunk_rows=size)
+        tables = stream_new_rows(
+            self.source,
+            reading,
+            root=self.root,
+            optional=[*optional, *in_path],
+            chunk_rows=size,
+            keep_totals=keep_totals,
+        )
         for table in tables:
             if len(table.frame):
                 yield self._completed(table, reading.around(name for name in in_path if name not in table.frame))

@@ -4,12 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any, TextIO
 
-from stagebook.table.header import Row, is_value
 from stagebook.table.intake import Intake
 from stagebook.table.lines import MEMORY_PER_BYTE, text_lines
+from stagebook.table.rows import Block, Row, is_value
 
 SEPARATORS = "\t;|,，"
 """Of those that fit equally well the first wins, because a comma is the likeliest to be part of a value."""
@@ -20,8 +20,10 @@ HEAD_LINES = 100
 """Lines that the separator is told from. A judgement: enough to outnumber the titles above a table."""
 HEAD_CHARACTERS = 2_000_000
 """A time budget, which ends those lines early if they are very long."""
-SHAPE_ROWS = 250
-"""A time budget: the table's shape is checked once in this many rows."""
+MOST_LINES_AROUND = 20
+"""A judgement: more lines without a separator than this are a column, and no titles or notes around a short table."""
+CUT_VALUE = re.compile(r"\W*\d[\d.]*(,\d+|(,\d{2,3})+(\.\d+)?)\W*|.*, .*")
+"""One number or phrase with commas in it."""
 SPACED_SHARE = 0.8
 """A judgement: a space after this share of the separators is a habit, and after fewer it belongs to the values."""
 QUOTING: dict[str, dict[str, Any]] = {
@@ -49,15 +51,17 @@ def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
     dialect = {"delimiter": separator or NO_SEPARATOR, "skipinitialspace": is_spaced, **QUOTING[source.quotes]}
     reader = csv.reader(stream, strict=True, **dialect)
     line = 1
-    rows = widest = values = 0
+    widest = blank = lacking = 0
     try:
-        for cells in reader:
-            if width := len(cells):
-                rows += 1
-                values += width
-                if width > widest or not rows % SHAPE_ROWS:
-                    widest = max(widest, width)
-                    intake.check_shape(rows, widest, values)
+        for before, cells in enumerate(reader):
+            if len(cells) != widest or not cells:
+                rows = before - blank
+                if cells:
+                    lacking += max(widest - len(cells), rows * (len(cells) - widest))
+                    widest = max(widest, len(cells))
+                    intake.check_shape(rows + 1, widest, (rows + 1) * widest - lacking)
+                else:
+                    blank += 1
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -88,7 +92,7 @@ def _find_separator(lines: list[str]) -> str | None:
     fits = {separator: _fit(lines, separator) for separator in SEPARATORS}
     best = max(fits, key=lambda separator: fits[separator])
     share, _ = fits[best]
-    if share > 0.5 or (share > 0 and best in lines[0]):
+    if share > 0.5 or (share > 0 and (best in lines[0] or _holds_table(lines, best))):
         return best
     return " " if _is_spaced(lines) else None
 
@@ -110,6 +114,25 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
         share /= 2
     stray_quotes = sum('"' in cell for cells in rows for cell in cells)
     return share, -stray_quotes
+
+
+def _holds_table(lines: list[str], separator: str) -> bool:
+    """Whether the lines are titles, even rows and notes, and not one column whose values hold the separator."""
+    rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    runs = [list(run) for width, run in groupby(rows, len) if width > 1]
+    run = max(runs, key=len)
+    lone = {cells[0].strip() for cells in rows if len(cells) == 1}
+    if len(run) < 2 or len(rows) - len(run) > MOST_LINES_AROUND:
+        return False
+    if any(map(is_value, lone)) or not lone.isdisjoint(chain.from_iterable(run)):
+        return False
+    body = Block(run[1:])
+    if body.is_named_by(run[0]):
+        return True
+    start = rows.index(run[0])
+    if any(CUT_VALUE.fullmatch(line.strip()) for line in lines[start : start + 2]) and separator == ",":
+        return False
+    return len(run) > 2 or any(column.holds_values for column in body.columns)
 
 
 def _is_one_number_a_line(lines: list[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, cast
 
-from stagebook.display.words import listing, shorten
+from stagebook.display.words import count, listing, shorten
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_names, unique_names
 
@@ -13,6 +13,8 @@ Rows = list[Record] | list[list[Any]]
 
 ROWS = re.compile(r"data|results?|records|items|rows|values?|features|hits|list|content|docs|entries")
 """What services call their rows. Like the patterns below, it matches a key in lower case and without signs."""
+NAMES = re.compile(r"(column|col|field)(s|names|headers)|headers?")
+NAME_KEYS = ("name", "id", "field", "key", "label", "title", "text")
 OTHER_PAGE = re.compile(
     r"(odata)?(next|prev|previous)(page|records)?(ur[il]|link|cursor|token|offset|key)?"
     r"|has(more|next|previous)(pages?)?|more|(is)?truncated|exceededtransferlimit|continuationtoken|lastevaluatedkey"
@@ -58,8 +60,8 @@ def _tables(node: Any, path: tuple[str, ...], intake: Intake) -> Iterator[tuple[
             yield path, node
     elif not isinstance(node, dict) or not node:
         return
-    elif key := _key_of_named_lists(node):
-        names = unique_names([str(name) for name in node["columns"]])
+    elif named := _named_lists(node, intake):
+        key, names = named
         rows = [dict(zip(names, row, strict=True)) for row in node[key]]
         yield (*path, key), _labelled(rows, node.get("index"))
     elif _is_lists_of_values(node) and (len(node) > 1 or not path):
@@ -80,16 +82,27 @@ def _plain(key: str) -> str:
     return re.sub(r"[\W_]", "", key.lower())
 
 
-def _key_of_named_lists(node: Record) -> str | None:
-    """Where the rows are, if they are lists under the names in `columns`, as with orient="split"."""
-    names = node.get("columns")
-    if not isinstance(names, list) or not names or any(isinstance(name, dict) for name in names):
+def _named_lists(node: Record, intake: Intake) -> tuple[str, list[str]] | None:
+    """Where the rows are and their columns' names, if they are lists beside a list of names, as with orient="split"."""
+    lists = {key: value for key, value in node.items() if isinstance(value, list)}
+    fields = next((value for key, value in lists.items() if value and NAMES.fullmatch(_plain(key))), None)
+    key = next((key for key, value in lists.items() if ROWS.fullmatch(_plain(key)) and _all(value, list)), None)
+    if fields is None or key is None:
         return None
-    for key in ("data", "rows", "values"):
-        rows = node.get(key)
-        if isinstance(rows, list) and all(isinstance(row, list) and len(row) == len(names) for row in rows):
-            return key
-    return None
+    for number, row in enumerate(lists[key], 1):
+        if len(row) != len(fields):
+            raise intake.refuse(
+                f'names {count(len(fields), "column")}, but row {number:,} of "{shorten(key)}" has'
+                f" {count(len(row), 'value')}. Give each row one value for each name, with null for a missing one."
+            )
+    return key, unique_names([_name(field) for field in fields])
+
+
+def _name(field: Any) -> str:
+    """A field is a name, an object that describes a column, or a label for each level."""
+    if isinstance(field, dict):
+        return next((str(field[key]) for key in NAME_KEYS if field.get(key)), "")
+    return " ".join(map(str, field)) if isinstance(field, list) else str(field)
 
 
 def _is_lists_of_values(node: Record) -> bool:

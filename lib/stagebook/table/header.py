@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import reduce
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 from stagebook.table.intake import Intake
-from stagebook.table.names import match_key, tidy, unnamed
+from stagebook.table.levels import SURVEY_MONKEY, find_levels, join_levels
+from stagebook.table.names import match_key, unnamed
 from stagebook.table.rows import (
     Block,
     Column,
@@ -26,9 +26,9 @@ __all__ = ["Header", "Row", "find_header", "is_value"]
 
 BRACKETED = re.compile(r"[(\[].*[)\]]")
 UNIT_WORDS = {match_key(unit) for unit in UNITS} | {"%", "s", "h", "unit", "units", "单位", "万元", "亿元"}
-SURVEY_MONKEY = {"Response", "Open-Ended Response"}
 QUALTRICS = re.compile(r"""\{['"]ImportId['"]""")
 TITLE = "a title or a remark above the header, left out"
+FURTHER = "units or further names under the header, not read as data"
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e0)?")
 LONG_SCALE = 6
 """A judgement: this many numbers in order, unlike those under them, are names."""
@@ -62,6 +62,12 @@ def find_header(head: list[Row], setting: int | None, intake: Intake) -> Header:
         raise intake.refuse(f"has nothing on line {setting} or below. Check data.header." if setting else "is empty.")
     if setting == 0:
         return Header([""] * max(map(len, rows)), 0)
+    if (levels := find_levels(rows)) and not (setting and levels[0]):
+        first, last, names = levels
+        intake.form["header"] = head[positions[first]][0]
+        intake.note(FURTHER, last - first)
+        intake.note(TITLE, sum(bool(filled(cells)) for _, cells in head[: positions[first]]))
+        return Header(names, positions[last] + 1, tuple(rows[first : last + 1]), tuple(rows[:first]))
     before_empty = [b - a > 1 for a, b in pairwise(positions)]
     first = 0 if setting else _count_titles(rows, before_empty)
     end, next_table = len(rows), None
@@ -79,12 +85,12 @@ def find_header(head: list[Row], setting: int | None, intake: Intake) -> Header:
         intake.note("numbered, as the table has no header (data.header: 1 takes its first line)", len(names), "column")
     else:
         named = [header, *(cells for cells in body[:further] if not QUALTRICS.match(cells[0]))]
-        names = reduce(lambda lower, upper: _joined(upper, lower), reversed(named))
+        names = join_levels(named)
         start = positions[first + further] + 1
         if _has_row_names(names, body[further:], intake):
             names = ["", *names]
         intake.form["header"] = line
-        intake.note("units or further names under the header, not read as data", further)
+        intake.note(FURTHER, further)
     titles = tuple(cells for _, cells in head[: positions[first]] if filled(cells))
     intake.note(TITLE, len(titles))
     lines = tuple(cells for _, cells in head[positions[first] : start] if filled(cells))
@@ -283,20 +289,6 @@ def _are_units(cells: list[str], body: Block) -> bool:
 
 def _is_unit(cell: str) -> bool:
     return match_key(cell) in UNIT_WORDS or bool(BRACKETED.fullmatch(match_key(cell)))
-
-
-def _joined(upper: list[str], lower: list[str]) -> list[str]:
-    """Where the upper line names groups of columns, each name is the group's and the column's own."""
-    pairs = [(tidy(above), tidy(below)) for above, below in zip_longest(upper, lower, fillvalue="")]
-    if all(above or not below for above, below in pairs) and len(set(upper)) == len(upper):
-        return upper
-    names = []
-    group = ""
-    for above, below in pairs:
-        if above or not below:
-            group = above
-        names.append(group if below == group or below in SURVEY_MONKEY else tidy(f"{group} {below}"))
-    return names
 
 
 def _has_row_names(header: list[str], body: list[list[str]], intake: Intake) -> bool:

@@ -32,6 +32,8 @@ class Intake:
     root: Path = Path()
     new_rows: bool = False
     """New rows are kept even when they are empty."""
+    keeps_totals: bool = False
+    """Whether subtotals and the labels of sections are only counted, as where each row is owed an answer."""
     streamed: bool = False
     """Whether only a batch at a time is held."""
     expected: tuple[str, ...] = ()

@@ -31,10 +31,19 @@ FEW_VALUES = 20
 
 
 def read_new_rows(
-    source: Source | str | Path, reading: Reading, *, root: Path = Path(), optional: Collection[str] = ()
+    source: Source | str | Path,
+    reading: Reading,
+    *,
+    root: Path = Path(),
+    optional: Collection[str] = (),
+    keep_totals: bool = True,
 ) -> Table:
-    """One row for each of the source's, with the columns of `reading`, less any `optional` ones that it lacks."""
-    (table,) = _stream(Intake(Source.of(source), root, new_rows=True), reading, optional, None)
+    """One row for each of the source's, with the columns of `reading`, less any `optional` ones that it lacks.
+
+    Without `keep_totals`, subtotals and the labels of sections are left out, as they are in training.
+    """
+    intake = Intake(Source.of(source), root, new_rows=True, keeps_totals=keep_totals)
+    (table,) = _stream(intake, reading, optional, None)
     return table
 
 
@@ -45,11 +54,13 @@ def stream_new_rows(
     root: Path = Path(),
     optional: Collection[str] = (),
     chunk_rows: int = 100_000,
+    keep_totals: bool = True,
 ) -> Iterator[Table]:
     """`read_new_rows` in tables of `chunk_rows` rows, whose changes add up. Any refusal comes before the first."""
     if chunk_rows < 1:
         raise ValueError(f"chunk_rows is {chunk_rows}, but must be 1 or more.")
-    return _stream(Intake(Source.of(source), root, new_rows=True, streamed=True), reading, optional, chunk_rows)
+    intake = Intake(Source.of(source), root, new_rows=True, keeps_totals=keep_totals, streamed=True)
+    return _stream(intake, reading, optional, chunk_rows)
 
 
 def conform(frame: pd.DataFrame, reading: Reading, *, optional: Collection[str] = ()) -> Table:
@@ -189,7 +200,7 @@ PART = "(train or test)"
 
 def with_test_file(table: Table, path: str, root: Path) -> Table:
     """The test rows are read as the table was, and numbered on from its last row."""
-    test = read_new_rows(path, table.reading, root=root)
+    test = read_new_rows(path, table.reading, root=root, keep_totals=table.form.get("footer") == 0)
     later = test.frame.set_axis(test.frame.index + table.frame.index.max())
     frame = pd.concat([table.frame.assign(**{PART: "train"}), later.assign(**{PART: "test"})])
     columns = dict(table.reading.columns) | {PART: Spelling("category", labels=("test", "train"))}

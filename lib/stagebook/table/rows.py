@@ -12,6 +12,8 @@ from stagebook.table.intake import Intake
 
 Row = tuple[int, list[str]]
 """The line that a row starts on, and its cells."""
+SpacedRow = tuple[int, list[str], bool]
+"""Also whether an empty row came before it."""
 
 VALUE = re.compile(r"[-+(<>≤≥]?[$€£¥￥]? ?[-+.]?\d[-+\d.,:/' \xa0\u202feETZ年月日]*\)? ?[%€元万]?")
 PERIOD = re.compile(r"(1[89]|2[01])\d\d([^\d.,].*|\.\d\d?\.\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d+|\d+月|\d+-\d+")

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, tee
 
 from stagebook.table.header import TITLE, Header
 from stagebook.table.intake import Intake
@@ -18,22 +18,14 @@ PAGE_NUMBER = re.compile(r"\b(page|seite) \d|第 ?\d+ ?页|continued|续表")
 
 
 class Section:
-    """The rows of one table. Once they have run out, `rest` gives the rows of any tables under it."""
+    """The rows of one table. Once they have run out, `rest` has the rows of any tables under it."""
 
     def __init__(self, rows: Iterator[Row], header: Header, intake: Intake) -> None:
         self.next_line: int | None = None
         """The line of the next table's header."""
-        self._rows, self._header, self._intake = rows, header, intake
-        self._ahead: deque[Row] = deque()
+        self.rest = tee(rows, 1)[0]  # a tee can be forked, to look ahead
+        self._header, self._intake = header, intake
         self._looks = 0
-
-    def rest(self) -> Iterator[Row]:
-        while self._ahead:
-            yield self._ahead.popleft()
-        for row in self._rows:
-            yield row
-            while self._ahead:
-                yield self._ahead.popleft()
 
     def __iter__(self) -> Iterator[Row]:
         """A row is looked at only if it stands apart, is out of shape, starts like the header or lacks a number."""
@@ -44,7 +36,7 @@ class Section:
         above: deque[list[str]] = deque(maxlen=NEAR_ROWS)
         between: list[Row] = []  # empty rows and lone cells, which may be the next table's titles
         probe = None
-        for row in self.rest():
+        for row in self.rest:
             line, cells = row
             if len(cells) < 2 or (not (cells[0] and cells[1]) and len(cells) - cells.count("") < 2):
                 between.append(row)
@@ -66,7 +58,7 @@ class Section:
                 is_again = cells in header.lines
                 if self._has_new_title(between) if is_again else self._starts_table(row, above, bool(between)):
                     own = next((at for at, (_, lone) in enumerate(between) if not filled(lone)), 0)
-                    self._ahead.extendleft(reversed([*between[own:], row]))
+                    self.rest = chain(between[own:], [row], self.rest)
                     self.next_line = line
                     yield from between[:own]
                     return
@@ -101,9 +93,8 @@ class Section:
         if (holds_amounts(cells) and not is_narrower) or self._looks > ROWS_PER_LOOK + line / ROWS_PER_LOOK:
             return False
         self._looks += 1
-        self._ahead.extend(islice(self._rows, max(0, NEAR_ROWS - len(self._ahead))))
         above = Block(earlier)
-        below = Block(lower for _, lower in islice(self._ahead, NEAR_ROWS) if len(filled(lower)) > 1)
+        below = Block(lower for _, lower in islice(tee(self.rest)[1], NEAR_ROWS) if len(filled(lower)) > 1)
         if not below.rows or len(filled(cells)) < 2 or NOTE.match(_text(cells)):
             return False
         if above.recurring(cells) or below.recurring(cells):

@@ -46,6 +46,7 @@ SETTLED = 20
 CENTRAL = 0.1
 """A judgement: this many standard deviations from its column's mean, a number may be a weighted average."""
 SUBTOTAL = "a total of other rows, left out (data.footer: 0 keeps it)"
+KEPT_SUBTOTAL = "a total of other rows, so its prediction means nothing"
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,9 @@ def without_subtotals(batches: Iterable[pa.Table], intake: Intake) -> Iterator[p
         if upward and len(upward.totals) > (len(chain.totals) if chain else 0):  # each stands above its group
             chain = replace(upward, totals=sorted(len(rows) - 1 - at for at in upward.totals))
     while chain and chain.totals:
-        intake.note(SUBTOTAL, len(chain.totals))
+        intake.note(KEPT_SUBTOTAL if intake.keeps_totals else SUBTOTAL, len(chain.totals))
         end = len(rows) if is_whole else chain.totals[-1] + 1
-        yield rows.slice(0, end).take(np.setdiff1d(np.arange(end), chain.totals))
+        yield rows.take(np.setdiff1d(np.arange(end), [] if intake.keeps_totals else chain.totals))
         if is_whole:
             return
         rows, is_whole = _stretch(batches, [rows.slice(end)])
@@ -113,13 +114,17 @@ def without_subtotals(batches: Iterable[pa.Table], intake: Intake) -> Iterator[p
     yield from batches
 
 
+def numbers_in(rows: list[list[str]]) -> np.ndarray:
+    """Some of their columns of numbers, with NaN for a gap."""
+    width = min(max(map(len, rows)), 4 * MOST_COLUMNS)
+    table = rows_to_batch([str(at) for at in range(width)], ((row + [""] * width)[:width] for row in rows))
+    marks = _number_columns(table, None)
+    return _look_at(table, marks).numbers if marks else np.empty((len(rows), 0))
+
+
 def could_be_total(cells: list[str], above: list[list[str]]) -> bool:
     """Whether a closing row has a number about as large as its column's sum, or has only the columns' averages."""
-    rows = [*(row + [""] * (len(cells) - len(row)) for row in above), cells]
-    table = rows_to_batch([str(at) for at in range(len(cells))], (row[: len(cells)] for row in rows))
-    if not (marks := _number_columns(table, None)):
-        return True
-    numbers = np.nan_to_num(_look_at(table, marks).numbers)
+    numbers = np.nan_to_num(numbers_in([*above, cells]))
     last, others = numbers[-1], numbers[:-1]
     sums = others.sum(axis=0)
     is_large = (np.abs(last) >= LEAST_COVERED * np.abs(sums)) & (np.abs(last) > np.abs(others).max(axis=0))
