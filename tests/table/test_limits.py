@@ -30,7 +30,7 @@ def read(tmp_path):
         ("".join(json.dumps({f"k{n}": 1}) + "\n" for n in range(19_000)), "hold only 10,000 values"),
         (json.dumps([{f"k{n}": 1 for n in range(30_000)}]), "30,000 columns"),
         ("," * 50_000 + "\n1\n", "50,001 columns"),
-        (",".join(f"c{n}" for n in range(5000)) + "\n" + "1,2\n" * 50_000, "5,000 columns, but its first 2,250 rows"),
+        (",".join(f"c{n}" for n in range(5000)) + "\n" + "1,2\n" * 50_000, "5,000 columns, but its first 2,001 rows"),
     ],
     ids=["a key for each row", "many keys", "many commas", "short rows"],
 )

@@ -1,5 +1,6 @@
 """Finding the table in a text file: separators, headers, titles and totals."""
 
+import pandas as pd
 import pytest
 
 from stagebook.errors import InputError
@@ -39,6 +40,10 @@ SAME = {
     "empty columns": ("".join(f",{line},,\n" for line in (HEADER + BODY).splitlines()), 3),
     "code fence": (f"```csv\n{HEADER}{BODY}```\n", 2),
     "names in two languages": (f"{HEADER}城市,价格,数量\n{BODY}", 1),
+    "more titles and notes than rows": (f"Sales\nBy city\nIn euros\n{HEADER}{BODY}Note: draft\nSource: us\n", 5),
+    "a rule and footnotes": (f"{HEADER}{BODY}========\nFootnotes\n1 - As of March\n", 3),
+    "a keyed note": (f"{HEADER}{BODY}\nINFO,Cells were adjusted\n", 2),
+    "sections": (HEADER + "South,,\n" + BODY.replace("Oslo", "North,,\nOslo"), 2),
     "old line ends": ((HEADER + BODY).replace("\n", "\r"), 0),
     "quoted after spaces": ('city, price, qty\n"Rome", "1.5", 3\n"Oslo", "2.5", 4\n"Rome", "4", 5', 0),
     "aligned with spaces": ("city  price qty\nRome    1.5   3\nOslo    2.5   4\nRome    4     5\n", 0),
@@ -240,3 +245,70 @@ def test_stacked_tables_are_refused_and_each_can_be_chosen(read, form):
 def test_groups_between_empty_rows_are_one_table(read):
     assert len(read(lines("who,a,b", *NUMBERS[:5], "", "Ann,absent,3", *NUMBERS[5:9])).frame) == 10
     assert len(read(lines("level,side", *LABELS, "", *["top,up", "top,down"] * 6)).frame) == 36
+
+
+@pytest.mark.parametrize("rows", ["Rome,1.5\nOslo,2.5\n", "1,1.5,7\n4,2.5,3\n", "2024-01-01;1,5\n2024-01-02;2,5\n"])
+@pytest.mark.parametrize("titles", [1, 4])
+def test_titles_above_a_table_with_no_header(read, rows, titles):
+    assert read("Sales report\n" * titles + rows).frame["column 2"].tolist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize("values", ["1,200\n1,300,000\n", "Rome, 12\nOslo, 14\n", "a\nb\na,b\nb,a\na,c\na\nb\n"])
+def test_one_column_with_commas_is_no_titled_table(read, values):
+    assert read(f"x\n{values}").frame.shape == (values.count("\n"), 1)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("keys", [["Region"], ["Region", "Shop"]])
+@pytest.mark.parametrize(
+    ("levels", "named"),
+    [
+        ([["s"], ["sum", "mean"]], [None, None]),
+        ([["s", "q"], [2021, 2022]], [None, "year"]),
+        ([[1, 2], ["x", "y"]], ["month", "kind"]),
+        ([["s", "q"], ["x", "y"], [1, 2]], [None, "kind", "month"]),
+    ],
+)
+def test_the_levels_that_pandas_writes_are_joined(tmp_path, suffix, keys, levels, named):
+    columns = pd.MultiIndex.from_product(levels, names=named)
+    index = pd.MultiIndex.from_product([["East", "West", "North"], ["a", "b"]][: len(keys)], names=keys)
+    values = [[10.5 + 7 * row + column**2 for column in range(len(columns))] for row in range(len(index))]
+    frame = pd.DataFrame(values, index, columns)
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(tmp_path / f"t.{suffix}")
+    read = read_table(tmp_path / f"t.{suffix}").frame
+    assert list(read) == [*keys, *(" ".join(map(str, labels)) for labels in columns)]
+    assert read.iloc[:, len(keys) :].to_numpy().tolist() == values
+
+
+def test_prices_under_a_ticker(read):
+    table = read("Price,Close,Open\nTicker,ACME,ACME\nDate,,\n2024-01-02,8.5,7\n2024-01-03,9.5,8\n")
+    assert table.kinds == {"Date": "date", "Close": "number", "Open": "number"}
+    assert len(table.frame) == 2
+
+
+@pytest.mark.parametrize("names", [["Aruba", "Benin", "Chad", "Cuba", "Fiji"], ["P7", "P2", "P9", "P1", "P4"]])
+def test_cases_with_no_values_are_no_sections(read, names):
+    rows = "".join(f"{name},,\n" if at in (0, 2) else f"{name},{at},7\n" for at, name in enumerate(names))
+    assert read(f"name,a,b\n{rows}").frame["name"].tolist() == names
+
+
+def test_remarks_typed_here_and_there(read):
+    above, below = ",as we,,said\nit is,,so,\nand,more,,\n", ",that is all,,\nwe,,,\n,,stop,here\n"
+    table = read(f"{above}city,price,qty,tax\n" + BODY.replace("\n", ",1\n") * 7 + below)
+    assert table.frame.to_dict("list") == {name: 7 * cells for name, cells in (PLAIN | {"tax": [1, 1, 1]}).items()}
+
+
+def test_a_page_may_open_with_a_comment(read):
+    page = "<!-- saved\n today -->\n<table><tr><th>a<th>b<tr><td>1<td>2<tr><td>3<td>5</table>"
+    assert read(page).frame.to_dict("list") == {"a": [1, 3], "b": [2, 5]}
+
+
+@pytest.mark.parametrize("text", ['"id" "b"\n"Rome" 1 7\n"Oslo" 3 5\n', " id b\n0 1 7\n1 3 5\n"])
+def test_row_names_between_spaces(read, text):
+    assert read(text).frame["b"].tolist() == [7, 5]
+
+
+def test_a_code_with_a_letter_starts_no_table(read):
+    codes = "".join(f"{8000 + 7 * n:05},fault_{n}\n" for n in range(12))
+    table = read(f"code,name\n{codes}Class P,\n0P000,role\n09000,action\n09001,step\n")
+    assert table.frame["name"].tolist()[-3:] == ["role", "action", "step"]

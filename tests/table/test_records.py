@@ -127,3 +127,20 @@ def test_half_an_emoji_is_replaced_and_counted(read):
     table = read('{"a": "fine \\ud83d"}\n{"a": "good \\ud83d\\ude00"}\n')
     assert table.frame.a.tolist() == ["fine \ufffd", "good 😀"]
     assert [change.count for change in table.changes if "half a character" in change.what] == [1]
+
+
+@pytest.mark.parametrize("fields", [["a", "b"], [{"name": "a", "type": "int"}, {"name": "b", "type": "int"}]])
+@pytest.mark.parametrize(("names", "rows"), [("fields", "items"), ("columns", "data"), ("column_names", "results")])
+def test_names_beside_the_rows_are_kept(tmp_path, fields, names, rows):
+    file = tmp_path / "t.json"
+    file.write_text(json.dumps({"code": 0, "data": {names: fields, rows: [[1, 2], [3, 5]]}}))
+    assert read_table(file).frame.to_dict("list") == {"a": [1, 3], "b": [2, 5]}
+    file.write_text(json.dumps({names: fields, rows: [[1, 2], [3]]}))
+    with pytest.raises(InputError, match="names 2 columns, but row 2"):
+        read_table(file)
+
+
+def test_settings_beside_a_long_list_are_no_table(tmp_path):
+    (tmp_path / "t.json").write_text(json.dumps({"view": {"scale": [1, 2], "shift": [3, 4]}, "arcs": [[[0, 1]]] * 50}))
+    with pytest.raises(InputError, match='holds mostly "arcs"'):
+        read_table(tmp_path / "t.json")

@@ -6,6 +6,7 @@ import pytest
 
 from stagebook.params.source import Source
 from stagebook.table import cells, read_new_rows, read_table, totals
+from stagebook.table.new_rows import with_test_file
 
 NAMES = ["region", "shop", "area", "sales", "share"]
 LABELS = {
@@ -111,3 +112,39 @@ def test_small_counts_that_add_up_by_chance_stay(read):
         size, width = random.integers(3, 30), random.integers(1, 4)
         rows = [[random.choice(["a", "b", ""]), *random.integers(0, 6, width)] for _ in range(size)]
         assert len(read(rows, ["kind", *"xyz"[:width]]).frame) == size
+
+
+def test_test_files_lose_them_and_predictions_count_them(read, tmp_path):
+    rows = [row for group, total in groups(0, LABELS["named"]) for row in [*group, total]]
+    table = read(rows)
+    assert len(with_test_file(table, "t.csv", tmp_path).frame) == 2 * (len(rows) - 6)
+    answered = read_new_rows(tmp_path / "t.csv", table.reading)
+    assert len(answered.frame) == len(rows)
+    assert [change.count for change in answered.changes if change.what == totals.KEPT_SUBTOTAL] == [6]
+    assert len(with_test_file(read(rows, footer=0), "t.csv", tmp_path).frame) == 2 * len(rows)
+
+
+@pytest.mark.parametrize("size", [4, 30, 150])
+def test_closing_statistics_go_in_any_order(read, size):
+    random = np.random.default_rng(size)
+    x = pd.Series(random.uniform(0.4, 0.9, size).round(2))
+    closing = {"Mean": x.mean(), "SD": x.std(), "CV%": 100 * x.std() / x.mean(), "Max": x.max(), "n": size}
+    wells = [[f"A{number}", value] for number, value in enumerate(x)]
+    for _ in range(4):
+        rows = [[name, round(closing[name], 3)] for name in random.permutation(list(closing))]
+        assert read(wells + rows, ["well", "OD"]).frame.OD.tolist() == x.tolist()
+
+
+@pytest.mark.parametrize("last", [["Average", 9], ["Max", 120], ["SD", 31], ["N", 4]])
+@pytest.mark.parametrize("has_total", [False, True])
+def test_a_row_that_is_only_called_like_a_statistic_stays(read, last, has_total):
+    rows = [["Excellent", 120], ["Very good", 80], ["Good", 45], ["Fair", 46], last]
+    total = [["Total", 291 + last[1]]] if has_total else []
+    assert read(rows + total, ["rating", "votes"]).frame.rating.tolist() == [row[0] for row in rows]
+
+
+def test_the_total_of_a_short_table_beside_it_takes_no_row(read):
+    rows = [[1.5 + n % 7, 20 + n, "", "", ""] for n in range(20)]
+    for row, pivot in zip(rows, [["a", 95.5], ["b", 82.3], ["c", 117], ["Grand Total", 294.8]], strict=False):
+        row[3:] = pivot
+    assert len(read(rows, ["x", "y", "", "group", "sum"]).frame) == 20

@@ -27,6 +27,8 @@ COUNT = re.compile(r"(odata|row|record|result)?count")
 PAGES = re.compile(r"(total|num|nb)?pages|totalpage|pagecount|lastpage")
 ROW_LABEL = re.compile(r"(?!(1[89]|2[01])\d\d$)\d+|\d{4}-\d\d-\d\dT.*")
 """A row's number or time. Years are as likely to name columns."""
+FAR_LONGER = 10
+"""A judgement: a list this many times as long as a table is what the document is about."""
 RECORDS_ADVICE = 'Save it as a list of objects, one for each row. In pandas, that is to_json(orient="records").'
 
 
@@ -46,6 +48,7 @@ def rows_in(document: Record, intake: Intake) -> Rows:
             f"holds an object of objects, and nothing says whether those are its rows or its columns. {RECORDS_ADVICE}"
         )
     if path:
+        _check_main_list(document, path, tables, intake)
         _check_whole(document, path, len(rows), intake)
         others = sum(len(other or ()) for other in tables.values()) - len(rows)
         intake.note("in another list of the JSON object, left out", others)
@@ -170,6 +173,19 @@ def _choose(tables: dict[tuple[str, ...], Rows | None], intake: Intake) -> tuple
         return named[0]
     choices = listing(f'{number} ("{shorten(".".join(path))}")' for number, path in enumerate(paths, 1))
     raise intake.refuse(f"holds several lists of rows: {choices}. Set data.table to the number of the one to read.")
+
+
+def _check_main_list(
+    document: Record, path: tuple[str, ...], tables: dict[tuple[str, ...], Rows | None], intake: Intake
+) -> None:
+    """Refuse to take a few settings for the table, beside a far longer list that cannot be read as one."""
+    if intake.source.table or ROWS.fullmatch(_plain(path[-1])):
+        return
+    for keys, value in _leaves(document, (), skip=path):
+        if isinstance(value, list) and keys not in tables and len(value) > FAR_LONGER * len(tables[path] or ()):
+            raise intake.refuse(
+                f'holds mostly "{shorten(".".join(keys))}", which is no list of named values. {RECORDS_ADVICE}'
+            )
 
 
 def _check_whole(document: Record, path: tuple[str, ...], rows: int, intake: Intake) -> None:

@@ -18,7 +18,7 @@ from stagebook.table.intake import BLOCK, Intake
 from stagebook.table.lakes import lake_around, refuse_lake
 
 PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
-WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+WORKBOOK_PARTS = {"[content_types].xml", "mimetype"}
 LITTER = re.compile(r"(^|/)(__MACOSX/|(\.|readme|licen[cs]e|thumbs\.db|desktop\.ini)[^/]*$|$)", re.IGNORECASE)
 """In an archive: folders, what a system adds by itself, and the papers that come with a table."""
 ENCRYPTED = 1
@@ -70,7 +70,7 @@ def unpack(file: IO[bytes], intake: Intake) -> tuple[IO[bytes], float]:
     if start.startswith(b"PK\x03\x04"):
         try:
             archive = zipfile.ZipFile(file)
-            if WORKBOOK_PARTS & set(archive.namelist()):
+            if WORKBOOK_PARTS & set(map(str.lower, archive.namelist())):
                 return file, sum(member.file_size for member in archive.infolist())
             return _only_member(archive, intake)
         except NotImplementedError as error:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain, islice, tee
+from itertools import chain, islice, takewhile, tee
 from operator import itemgetter
 
 import numpy as np
@@ -65,6 +65,8 @@ def _last_rows(rows: Iterator[SpacedRow], head: list[Row], width: int, intake: I
         intake.note("at the end, left out as data.footer asks", len(last))
         return
     end = _count_data_rows(last, head, width) if width > 1 and last else len(last)  # in one column, a note is any row
+    if not intake.keeps_totals:
+        end -= _count_scattered([cells for _, cells, _ in last[:end]])
     while 0 < end < len(last) and not filled(last[end - 1][1]):
         end -= 1
     intake.note(CLOSING, len(last) - end)
@@ -90,6 +92,17 @@ def _count_data_rows(last: list[SpacedRow], head: list[Row], width: int) -> int:
         ):
             return at
     return len(last)
+
+
+def _count_scattered(rows: list[list[str]]) -> int:
+    """How many of the last rows are remarks typed here and there: a few words each, some under numbers."""
+    wordy = list(
+        takewhile(lambda cells: 2 * len(filled(cells)) <= len(cells) and not any(map(is_value, cells)), reversed(rows))
+    )
+    if sum(not cells[0].strip() for cells in wordy if filled(cells)) < 2:
+        return 0
+    body = Block(rows[: -len(wordy)])
+    return len(wordy) if any(map(body.misfits, wordy)) and body.columns[0].is_full else 0
 
 
 def _statistic(cells: list[str]) -> str | None:
@@ -154,5 +167,6 @@ def _is_note(cells: list[str], after_empty: bool, width: int) -> bool:
     texts = [match_key(cells[position]) for position in filled(cells)]
     if not texts or (len(texts) == len(cells) == width and not after_empty):
         return False
-    is_prose = len(texts) == 1 and not is_value(texts[0]) and bool(re.search(r"[ :。]", texts[0]))
+    is_lone = len(texts) == 1 or (len(texts) == len(cells) == 2 < width)
+    is_prose = is_lone and not any(map(is_value, texts)) and bool(re.search(r"[ :。]", texts[-1]))
     return bool(NOTE.match(texts[0])) or (is_prose and (after_empty or len(cells) == 1))

@@ -72,7 +72,7 @@ def find_header(head: list[Row], setting: int | None, intake: Intake) -> Header:
     first = 0 if setting else _count_titles(rows, before_empty)
     end, next_table = len(rows), None
     above = first_table([cells for _, cells in head[: positions[first]]], in_doubt=True)
-    if above is not None and not setting and not holds_amounts(rows[first]):
+    if above is not None and not (setting or holds_amounts(rows[first]) or _ends_remarks(rows, first)):
         first, end, next_table = positions.index(above), first, head[positions[first]][0]
     header, line = rows[first], head[positions[first]][0]
     body = _first_rows(header, rows[first + 1 : end])
@@ -117,6 +117,9 @@ def _count_titles(rows: list[list[str]], before_empty: list[bool]) -> int:
     used = sorted(position for position, times in uses.items() if times > 1) or sorted(uses)
     widest = max(map(len, occupied))
     width = min(len(used), widest)
+    full = next(at for at, row in enumerate(occupied) if len(row) >= width)
+    if _ends_remarks(rows, full):
+        return full
     for at, cells in enumerate(rows[:-1]):
         size = len(occupied[at])
         if cells[0].startswith("# ") and (len(cells) != len(rows[-1]) or rows[at + 1][0].startswith("# ")):
@@ -128,6 +131,16 @@ def _count_titles(rows: list[list[str]], before_empty: list[bool]) -> int:
         if size > 1 and not _is_remark(rows[at:], before_empty[at], width):
             return at
     return len(rows) - 1 if len(occupied[-1]) > len(occupied[0]) else 0
+
+
+def _ends_remarks(rows: list[list[str]], at: int) -> bool:
+    """Whether this row names every column, under more rows of scattered words than a header can have."""
+    names, above = rows[at], [cells for cells in rows[:at] if len(filled(cells)) > 1]
+    if len(above) <= FURTHER_LINES or len(set(names)) < len(names) or any(map(holds_amounts, above)):
+        return False
+    body = Block(rows[at + 1 : at + 1 + FEWEST_BODY_ROWS])
+    is_scattered = len({tuple(filled(cells)) for cells in above}) == len(above) and not Block(above).recurring(names)
+    return is_scattered and body.is_named_by(names) and not _are_units(names, body)
 
 
 def _is_cut_title(rows: list[list[str]], before_empty: bool) -> bool:
@@ -165,6 +178,9 @@ def _is_remark(rows: list[list[str]], before_empty: bool, width: int) -> bool:
         interlocks = len(lower) > 1 and not is_labelled and bool(set(occupied) - set(filled(rows[1])))
         if (fuller == 1 and repeats) or (interlocks and _fills_groups(cells, rows[1])):
             return False  # it names groups of columns
+    under = [rows[1][position] for position in occupied if position < len(rows[1])]
+    if len(occupied) > 2 and not (before_empty or is_labelled) and sum(holds_amounts([cell]) for cell in under) > 2:
+        return False  # it names its own columns, and something else stands beside them
     if len(occupied) <= width / 2:
         return True
     below = rows[fuller]
@@ -295,7 +311,7 @@ def _has_row_names(header: list[str], body: list[list[str]], intake: Intake) -> 
     """R's write.table gives each row a name, but gives the header none for them.
 
     Only its habits tell that from a surplus last value: it quotes the rows' numbers and no other numbers, or else it
-    writes them between spaces or tabs.
+    writes them between spaces or tabs. Between spaces, the names may be quoted words, or the header start with a space.
     """
     if len(body) < 2 or any(len(row) != len(header) + 1 for row in body) or not any(row[-1].strip() for row in body):
         return False
@@ -303,6 +319,10 @@ def _has_row_names(header: list[str], body: list[list[str]], intake: Intake) -> 
     if all(re.match(r'"\d+"', line) for line in typed) and typed:
         numbers = [cell for cell in body[0][1:] if is_value(cell)]
         return not numbers or any(f'"{cell}"' not in typed[0][1:] for cell in numbers)
+    if intake.form.get("separator") == " " and len({row[0] for row in body}) == len(body):
+        starts, top = {line[0] for line in typed}, next(line[0] for line in intake.opening if line.strip())
+        if starts == {top} == {'"'} or (top == " " and top not in starts):
+            return True
     is_numbered = all(row[0] == str(number) for number, row in enumerate(body, 1))
     is_spaced = intake.form.get("separator") in (" ", "\t")
     varies = len({row[-1] for row in body}) > 1

@@ -47,9 +47,13 @@ def _are_levels(levels: list[list[str]], index: list[str], body: Block) -> bool:
     is_named = [bool(filled(cells[:keys])) for cells in levels]
     if not is_named[0]:
         return has_groups or not any(is_named)
-    if not all(is_named) or holds_amounts(levels[0]) or any(map(body.recurring, levels)):
+    if not all(is_named) or any(map(body.recurring, levels)):
         return False
-    return (has_groups or bool(body.misfits(index))) and not any(map(body.has_values_like, levels))
+    if holds_amounts(levels[0]) or any(map(body.has_values_like, levels)):  # only crossed levels tell them from data
+        labels = [cells[keys:] for cells in levels]
+        names = join_levels(labels)
+        return len(set(names)) == len(names) and all(len(set(level)) < len(level) for level in labels)
+    return has_groups or bool(body.misfits(index))
 
 
 def _names_index(index: list[str], body: Block) -> bool:

@@ -19,7 +19,7 @@ VALUE = re.compile(r"[-+(<>≤≥]?[$€£¥￥]? ?[-+.]?\d[-+\d.,:/' \xa0\u202f
 PERIOD = re.compile(r"(1[89]|2[01])\d\d([^\d.,].*|\.\d\d?\.\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d+|\d+月|\d+-\d+")
 NOTE = re.compile(
     r"(sources?|notes?|quelle|(数据|资料)?来源|备?注|说明|制表人?|导出时间) ?:|(generated|exported|printed|copyright) "
-    r"|[#*] |©|```|\(?\d+ (rows?|records?)\b|end of |共 ?\d+ ?[条行]"
+    r"|[#*] |©|```|\(?\d+ (rows?|records?)\b|end of |共 ?\d+ ?[条行]|[=_*-]{5,}$|(foot)?notes$"
 )
 MERGED = "in a merged cell, repeated on each of its rows"
 VALUE_SHARE = 0.9

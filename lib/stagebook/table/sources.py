@@ -29,7 +29,7 @@ SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk"
 NOT_ASCII = bytes(range(128, 256))
 DAMAGED = "is damaged or cut short. Save or download it again."
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-PAGE = re.compile(r"\s*<(!doctype|\?xml|!--|html|head|body|meta|table|div|style|h\d|p)\b", re.IGNORECASE)
+PAGE = re.compile(r"\s*<(!--|(!doctype|\?xml|html|head|body|meta|table|div|style|h\d|p)\b)", re.IGNORECASE)
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 JSON = re.compile(
     r'(?:\s*+(?:#|//|```).*+\n)*+\s*+(?:(?:\[\s*+)?\{\s*+["}]|\[\s*+\[\s*+["\d\[{nft-]|\[.*,.*\]\s*\n\[)|\s*\[\s*\]\s*$'

@@ -8,7 +8,7 @@ from itertools import chain, islice, tee
 from stagebook.table.header import TITLE, Header
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_key
-from stagebook.table.rows import NOTE, Block, Row, filled, holds_amounts, is_value
+from stagebook.table.rows import NOTE, Block, Column, Row, filled, holds_amounts, is_value
 
 NEAR_ROWS = 20
 """The rows above and below that a possible header is compared with. A time budget."""
@@ -97,7 +97,7 @@ class Section:
         below = Block(lower for _, lower in islice(tee(self.rest)[1], NEAR_ROWS) if len(filled(lower)) > 1)
         if not below.rows or len(filled(cells)) < 2 or NOTE.match(_text(cells)):
             return False
-        if above.recurring(cells) or below.recurring(cells):
+        if above.recurring(cells) or below.recurring(cells) or _is_code(cells[0], above.columns[0]):
             return False
         if above.has_values_like(cells):
             return is_narrower and all(len(lower) == len(cells) for lower in below.rows)
@@ -117,6 +117,11 @@ class Section:
         if below.is_named_by(cells) and (below.misfits(cells) or holds_amounts(below.rows[0])):
             return True
         return bool(below.strangers(cells)) and (is_other_width or bool(above.strangers(cells)))
+
+
+def _is_code(cell: str, column: Column) -> bool:
+    """Whether it has digits and the one length of the column's cells, as 0P000 has under 08006."""
+    return any(map(str.isdigit, cell)) and set(map(len, column.cells)) == {len(cell)} and not is_value(cell)
 
 
 def _text(cells: list[str]) -> str:

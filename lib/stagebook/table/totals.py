@@ -150,8 +150,13 @@ def _number_columns(rows: pa.Table, separator: str | None) -> dict[int, str]:
     """The positions of some columns of numbers, each with the decimal mark under which more of it can be read."""
     usual = ["comma", "point"] if separator == ";" else ["point", "comma"]
     marks: dict[int, str] = {}
+    is_beside = False
     for position, cells in enumerate(rows.slice(0, PROBE_ROWS).columns[: 4 * MOST_COLUMNS]):
-        if len(marks) < MOST_COLUMNS and any(re.search(r"\d", cell) for cell in cells.to_pylist()):
+        texts = [cell for cell in cells.to_pylist() if cell]
+        is_beside |= bool(marks) and not texts
+        if is_beside and 2 * len(texts) < len(cells):
+            continue  # a short table beside this one, whose total stands on an ordinary row
+        if len(marks) < MOST_COLUMNS and any(re.search(r"\d", cell) for cell in texts):
             column = Distinct.of(cells)
             read = {mark: column.rows(np.isfinite(values)) for mark, values in parse_numbers(column).readings.items()}
             mark = max(usual, key=read.__getitem__)
