@@ -47,7 +47,7 @@ def table():
 def gate(table, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stage")
     kinds = dict.fromkeys([*LABELS, "shop"], "category")
-    reasons = dict.fromkeys([*LABELS, "id", "pay", "note"], "declared") | {"patient": "names"}
+    reasons = dict.fromkeys([*LABELS, "id", "pay", "note"], "declared") | {"patient": "names", "经纪人": "names"}
     hide(Aliases(), table, kinds, reasons, folder)
     return Gate.of([folder], {"data": {"sql": "sqlite://", "query": QUERY}, "custom": {"api_token": "s3cr3t-t0ken"}})
 
@@ -77,7 +77,12 @@ def alias(gate, value):
         ("+8613911220001", "+{}", "13911220001"),
         ("to Ann.Okafor%40private.example", "to {}", "ann.okafor@private.example"),
         ("4,830,271 and p0012x", "{} and p0012x", "4830271"),
-        ("4830271.0", "{}.0", "4830271"),
+        ("4830271.000000", "{}", "4830271"),
+        ("139****0001, not 139****0002", "(hidden), not 139****0002", None),
+        ("Siobhan O’Neill", "{}", "Siobhán O'Neill"),
+        ("Ms O'Neill, or Siobhan", "Ms (hidden), or (hidden)", None),
+        ("孙主任和高峰医生", "(hidden)和{}医生", "高峰"),
+        ("昨天王伟来过", "昨天(hidden)来过", None),
         ('agent == "A" and y > 2', 'agent == "{}" and y > 2', "A"),
         ("t['patient'].isin(['May'])", "t['patient'].isin(['{}'])", "May"),
         ("id != 100234, as id 100235", "id != (hidden), as id (hidden)", None),
@@ -98,6 +103,7 @@ def test_a_private_value_becomes_its_alias_in_any_spelling(gate, text, shown, va
     [
         "Mark the rows of May. A Pearson correlation will price it. Grace periods are good, very good.",
         "May",
+        "国王伟大，提高医生水平",
         "see anna: okafor too",
         "Austin Motors and 王伟路店, in the 高峰时段",
         "Cluster 2 has 100,234 rows, or 100234, of 100,000",
@@ -173,7 +179,7 @@ def test_what_cannot_be_rewritten_stops_all_the_files(gate, tmp_path, page, said
         ("t.select_dtypes('number').corr()", False),
         ("t.groupby('shop').pay.mean()", False),
         ("t.groupby('mail').y.mean()", False),
-        ("sns.barplot(t, x='mail', y='y', errorbar=None, ax=ax)", False),
+        ("sns.barplot(t, x='mail', y='y', errorbar=None, ax=ax)", True),
     ],
 )
 def test_an_output_by_values_too_plain_to_replace_is_withheld(gate, table, code, is_withheld):

@@ -30,16 +30,25 @@ LOGIN = re.compile(
 ESCAPED = re.compile(r"(?=.*%)(?:[\w.~+-]|%[\dA-F]{2})+", re.ASCII | re.IGNORECASE)
 """A value that was escaped before it was put in the environment."""
 OPTION = re.compile(r"(?:^|[?&;#\s])(?P<key>[^=?&;#\s/]+)=(?P<value>[^&;#]+)")
+CHINESE_SECRET = "密[码碼钥鑰匙]|[秘私][钥鑰]|口令|令牌|凭[证据]|憑[證據]|授[权權][码碼]"
 SECRET_NAME = re.compile(
     r"(?<!com)(?<!by)pass(?!enger|age|ed|es|i[nv])|pwd?(?![a-z])|secret|token(?!i[sz])|(?<!mon)(?<!tur)(?<!hoc)key(?!word)"
-    r"|sig(?!n|ma|ht)|signature|(?<!de)(?<!as)sign(?![a-z])|auth(?!or(?!i[sz]))|cred(?!i[tb])|session|jwt|connect\b|^code$",
+    r"|sig(?!n|ma|ht)|signature|(?<!de)(?<!as)sign(?![a-z])|auth(?!or(?!i[sz]))|cred(?!i[tb])|session|jwt|connect\b|^code$"
+    rf"|{CHINESE_SECRET}",
     re.IGNORECASE,
 )
 """Parts of the names of secrets, which are often run together, as in PGPASS, but not ordinary words that hold them."""
 COMPARED = re.compile(r"(\w+)\W*?(?:=|<>|\blike|\bin|:|\()[\s(]*\w?$", re.IGNORECASE)
 """The name that a literal after this text is compared with, or given to."""
-PASSWORD_NAME = re.compile(r"passw|passph|pwd|secret|token|api_?key|crypt", re.IGNORECASE)
+PASSWORD_NAME = re.compile(rf"passw|passph|pwd|secret|token|api_?key|crypt|{CHINESE_SECRET}", re.IGNORECASE)
 """Narrower, for a query, where a `key` or a `session` is mostly an ordinary column."""
+CREDENTIAL = re.compile(
+    r"\b(?:bearer|basic(?= +\S*[\d=])) +(?P<token>[\w.~+/=-]{6,})"
+    rf"|(?:passw(?:or)?d|pwd|secret|token|api[_-]?key|{CHINESE_SECRET})['\"]?\s*[=:：]\s*"
+    r"(?P<value>\{[^}]*}|'[^']*'|\"[^\"]*\"|[^;&]+(?=;)|[^\s;&]+)",
+    re.IGNORECASE,
+)
+"""In a header or a connection string, where a value may be quoted and hold any mark."""
 OPAQUE = re.compile(
     r"(?<![\w-])(?:[\w-]*?(?=[A-Za-z]*\d+[A-Za-z]+\d)[A-Za-z\d]{16,}[\w-]*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
 )
@@ -248,6 +257,21 @@ def _substitute(text: str) -> str:
     return VARIABLE.sub(value, text)
 
 
+def secrets_in(text: str) -> list[str]:
+    """The passwords and tokens in a setting of the user's own, such as an address, a connection string or a header."""
+    given = [text[start:end].strip("{}'\"") for start, end in _credential_spans(text)]
+    return [*given, *OPAQUE.findall(text)]
+
+
+def without_secrets(text: str) -> str:
+    return _hide(text, [*_credential_spans(text), *_secret_spans(text)])
+
+
+def _credential_spans(text: str) -> list[tuple[int, int]]:
+    spans = [found.span("token" if found["token"] else "value") for found in CREDENTIAL.finditer(text)]
+    return spans + (_secret_spans(text) if "://" in text else [])
+
+
 def _secret_literals(query: str) -> Iterator[str]:
     """Those that look like a token, or stand as a password. Any other, such as 'paid', may be an ordinary label."""
     for start, end in literal_spans(query):
@@ -277,10 +301,10 @@ def _secret_spans(address: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in spans if not VARIABLE.fullmatch(address, start, end)]
 
 
-def _hide(address: str) -> str:
+def _hide(address: str, spans: list[tuple[int, int]] | None = None) -> str:
     parts = []
     done = 0
-    for start, end in sorted(_secret_spans(address)):
+    for start, end in sorted(spans or _secret_spans(address)):
         if start >= done:
             parts += [address[done:start], HIDDEN]
         done = max(done, end)

@@ -126,14 +126,18 @@ def _gate(job: MonitorJob, watched: MonitoredModel, run: Path) -> Gate:
 def _screen(job: MonitorJob, watched: MonitoredModel, gate: Gate, scratch: Path) -> Any:
     """What keeps rows and plain private values off the page. The package's own notebook shows none."""
     packaged = {notebook_digest(file) for file in (BUNDLED / "notebooks" / FOLDER).glob("*.ipynb")}
-    if job.params.report.show_rows or {notebook_digest(file) for file in job.monitor_stages.values()} <= packaged:
+    if {notebook_digest(file) for file in job.monitor_stages.values()} <= packaged:
         return None
     from stagebook.site.new_rows import screen_for
     from stagebook.site.privacy import PrivacyFilter
 
-    own = PrivacyFilter([], [], gate)
+    show_rows = job.params.report.show_rows
+    own = PrivacyFilter([], [], gate, show_rows=show_rows)
     if watched.study:
-        own = PrivacyFilter.of_run(watched.study.run, read_versioned(watched.study.run / "summary.json"), gate)
+        summary = read_versioned(watched.study.run / "summary.json")
+        own = PrivacyFilter.of_run(watched.study.run, summary, gate, show_rows=show_rows)
+    if show_rows:
+        return own
     taken = [column["name"] for column in read_about(watched.file)["reading"]["columns"]]
     known = [*taken, *own.names, *job.params.columns.public, job.params.target or ""]
     return screen_for(job.params.data, job.project.root, known, Path(tempfile.mkdtemp(dir=scratch)), own)

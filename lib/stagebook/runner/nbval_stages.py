@@ -17,7 +17,9 @@ from stagebook.errors import InputError
 from stagebook.files import file_digest, write_text
 from stagebook.project import STAGE_NAME, Project, stage_folders
 from stagebook.runner.outputs import repeatable
+from stagebook.site.breakdowns import text_of
 from stagebook.site.gate import Gate
+from stagebook.site.ordering import orderings
 from stagebook.site.privacy import WITHHELD
 from stagebook.study.artifacts import PRIVATE_COLUMNS, PRIVATE_VALUES, PUBLIC_WORDS
 from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH
@@ -145,9 +147,21 @@ def _comparing_what_repeats(compare: Callable[..., bool], gates: GrowingGate) ->
         gate = gates.now()
         if any(WITHHELD in "".join(output.get("data", {}).get("text/html", "")) for output in stored):
             return True
-        return compare(from_dict(repeatable(found, gate)), from_dict(repeatable(stored, gate)))
+        found, stored = repeatable(found, gate), repeatable(stored, gate)
+        if len(found) == len(stored):
+            found = [_as_stored(one, other, gate) for one, other in zip(found, stored, strict=True)]
+        return compare(from_dict(found), from_dict(stored))
 
     return compared
+
+
+def _as_stored(found: Any, stored: Any, gate: Gate) -> Any:
+    """`refresh` may have put a table in the order of its aliases."""
+    shown = found
+    for ordering in orderings(gate.values.columns):
+        if text_of(shown) != text_of(stored) and text_of(ordering.by_alias(stored) or {}) == text_of(stored):
+            shown = ordering.by_alias(shown) or shown
+    return stored if text_of(shown) == text_of(stored) and shown is not found else found
 
 
 def _holds_stages(folder: Path) -> bool:

@@ -21,6 +21,12 @@ from stagebook.site.passages import passages
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.upgrade import stamps
 
+FAILED = "It ran for {study}. The cell tagged parameters can name another study."
+FAILED_SHARED = (
+    "It ran for {study}, which shares this notebook and needs it before {later}. Put a cell that suits one study "
+    'under `if study.params.name == "NAME":`, or give that study a copy of the folder with `notebooks: FOLDER`.'
+)
+
 
 def example_of(notebook: Path) -> str:
     """The parameter file that a notebook's `parameters` cell names."""
@@ -87,23 +93,28 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
             facts = []
             for stage in (stage for stage in job.stages if stage <= max(own, default="")):
                 with progress.running(stage):
-                    facts.append(_execute(runner, stage).facts)
+                    facts.append(_execute(runner, stage, own).facts)
                 if stage in own:
                     gate = Gate.of(stage_folders(runner.run)[::-1], job.params.stored(), job.params.data)
-                    privacy = PrivacyFilter.of_run(runner.run, summarise("", facts), gate)
+                    privacy = PrivacyFilter.of_run(
+                        runner.run, summarise("", facts), gate, show_rows=job.params.report.show_rows
+                    )
                     _store_outputs(job, job.stages[stage], runner.run / f"{stage}.ipynb", privacy)
                     yield job.stages[stage]
 
 
-def _execute(runner: StageRunner, stage: str) -> StageRecord:
-    """The scratch folder goes with the failed notebook in it, so the error names the study instead."""
+def _execute(runner: StageRunner, stage: str, own: list[str]) -> StageRecord:
+    """The scratch folder goes with the failed notebook in it, so the error names the study instead.
+
+    The `own` stages store this study's outputs. Any other runs only because they need its results.
+    """
     try:
         return runner.execute(stage)
     except StageError as error:
         cause = str(error).rpartition("\n")[0] or error
-        raise StageError(
-            f"{cause}\nIt ran for {runner.job.params_file}. The cell tagged parameters can name another study."
-        ) from None
+        later = next(one for one in own if one >= stage)
+        advice = (FAILED if stage in own else FAILED_SHARED).format(study=runner.job.params_file, later=later)
+        raise StageError(f"{cause}\n{advice}") from None
 
 
 def run_shared_stages(notebook: Path, studies: dict[Path, MonitorJob], runs: Path) -> None:
@@ -132,8 +143,7 @@ def _store_outputs(job: Job, source: Path, executed: Path, privacy: PrivacyFilte
     pairs = zip(code_cells(notebook), code_cells(stamps.read_notebook(executed)), strict=True)
     for number, (cell, executed_cell) in enumerate(pairs, 1):
         outputs = whole_outputs(output for output in executed_cell["outputs"] if output.get("name") != "stderr")
-        if not job.params.report.show_rows:
-            outputs = privacy.screened(outputs, "".join(cell["source"]))
+        outputs = privacy.screened(outputs, "".join(cell["source"]))
         if job.project.root == BUNDLED:
             outputs = in_lines(list(map(gate.output, outputs)))
         else:

@@ -22,6 +22,8 @@ MOST_LABELS = 20_000
 """A time budget: a column with more values is looked for only where it is named."""
 TELLING_DIGITS = 3
 """A number with fewer, such as a count of 0 or a correlation of 1, is too often a value by chance."""
+SERIALS = ("id", "phones", "accounts", "people")
+"""The reasons of private numbers that are only ever counted."""
 CELL_END = re.compile(rf"""\s\s+|[\n\t|;=()\[\]{{}}'"{WALL}]|[,:](?!\d)""")
 DROPPED = re.compile(r"\bdrop\([^()]*\)|#.*")
 STRING = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
@@ -40,21 +42,24 @@ class Breakdown:
         is_used = self._is_used_by(source)
         if "image/png" in data or "image/jpeg" in data or re.search(r'src="data:image/(?!svg)', page):
             return is_used  # a bitmap cannot be searched
+        text = text_of(output)
         if PLOTLY in data:
-            text = "\n".join(texts_in(data[PLOTLY]))
             titles = re.findall(r"[^\n>]+(?==%?\{?)", text)
             return self._is_drawn(text, is_used or self.column.name in titles)
         if "svg" in page:
-            text = WALL.join(passages(page)).replace(SEAM, "")
             titles = re.findall(r'alt="Chart: (.*?)(?:\. |")', page)
             return self._is_drawn(text, is_used or any(self.word.search(html.unescape(one)) for one in titles))
-        plain = output.get("text") or data.get("text/markdown") or data.get("text/plain") or output.get("evalue", "")
-        text = WALL.join(passages(page)).replace(SEAM, "") if page else plain
+        plain = data.get("text/plain", "") if page else text
         if is_used:
-            return bool(self._values_among(_cells(text) | _words(text)))
+            return bool(self._values_among(_cells(text) | words_in(text)))
         if self.column.name in text and any(map(self._is_telling, self._beside_name(page, plain))):
             return True
         return self._has_labels(text)
+
+    def is_amount_in(self, text: str, source: str) -> bool:
+        """Whether the column is a number or a date, and the output may hold figures of it."""
+        is_named = self._is_used_by(source) or self.word.search(text)
+        return bool(self.column.reason not in SERIALS and is_named and re.search(r"\d", text) and self._is_measured)
 
     def _is_used_by(self, source: str) -> bool:
         code = DROPPED.sub("", source)
@@ -84,7 +89,7 @@ class Breakdown:
         lines = [] if grids else plain.splitlines()
         for number, printed in enumerate(lines):
             if found := self.word.search(printed):
-                yield _words(printed[found.end() :]) | _cells(printed[found.end() :])
+                yield words_in(printed[found.end() :]) | _cells(printed[found.end() :])
                 below = lines[number + 1 :]
                 yield {word[0] for line in below for word in re.finditer(r"\S+", line) if _overlap(word, found)}
 
@@ -123,11 +128,21 @@ class Breakdown:
         return np.array([])
 
 
+def text_of(output: Mapping[str, Any]) -> str:
+    """What a reader sees of an output, in its richest form."""
+    data = output.get("data", {})
+    if PLOTLY in data:
+        return "\n".join(texts_in(data[PLOTLY]))
+    if page := data.get("text/html", "") + data.get("image/svg+xml", ""):
+        return WALL.join(passages(page)).replace(SEAM, "")
+    return output.get("text") or data.get("text/markdown") or data.get("text/plain") or output.get("evalue", "")
+
+
 def _cells(text: str) -> set[str]:
     return {cell.strip() for cell in CELL_END.split(text)} - {""}
 
 
-def _words(text: str) -> set[str]:
+def words_in(text: str) -> set[str]:
     return {word.rstrip(".") for cell in _cells(text) for word in cell.split()}
 
 

@@ -1,8 +1,7 @@
 """Builds a study's site from a finished run."""
 
-import re
 import shlex
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -10,14 +9,14 @@ from stagebook.deploy.archive import read_about
 from stagebook.errors import InputError
 from stagebook.files import read_json
 from stagebook.params import document
-from stagebook.params.query import without_literals
-from stagebook.params.source import HIDDEN, SECRET_NAME, Source
+from stagebook.params.source import Source
 from stagebook.site.card import Card
 from stagebook.site.front import Front
 from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
+from stagebook.site.settings import publishable
 from stagebook.storage.objects import needing_trust
 
 LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "statsmodels", "seaborn")
@@ -28,7 +27,7 @@ def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None
     summary, manifest = read_json(run / "summary.json"), read_json(run / "manifest.json")
     name = manifest["name"]
     gate = Gate.of_run(run, manifest, *sources)
-    privacy = None if manifest["params"]["report"]["show_rows"] else PrivacyFilter.of_run(run, summary, gate)
+    privacy = PrivacyFilter.of_run(run, summary, gate, show_rows=manifest["params"]["report"]["show_rows"])
     summary = gate.data(summary)  # before any of it is cut short
     pages = {
         stage: convert(run / f"{stage}.ipynb", (root / about["file"]).parent if about["file"] else root, privacy, root)
@@ -55,7 +54,8 @@ def build_site(run: Path, site: Path, root: Path, picture: dict[str, str] | None
         )
     settings = {"chosen": manifest["chosen_params"], "resolved": manifest["params"]}
     source = manifest["data"]["source"]
-    shown = {key: document.dump(gate.data(publishable(params, source))) for key, params in settings.items()}
+    private = [column.name for column in gate.values.columns]
+    shown = {key: document.dump(gate.data(publishable(params, source, private))) for key, params in settings.items()}
     publish(
         "manifest",
         "manifest",
@@ -74,28 +74,3 @@ def _about_model(run: Path) -> dict[str, Any] | None:
         return read_about(run / "model.skops")
     except InputError:
         return None
-
-
-def publishable(params: dict[str, Any], source: str) -> dict[str, Any]:
-    """Parameters without addresses, a query's literals, absolute paths, or own settings that are named like secrets."""
-    data = {key: source if key in ("path", "url", "sql") and value else value for key, value in params["data"].items()}
-    if data.get("query"):
-        data["query"] = without_literals(data["query"])
-    custom = {"custom": _masked(params["custom"])} if "custom" in params else {}
-    return _unplaced({key: value for key, value in params.items() if key != "compute"} | {"data": data} | custom)
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: HIDDEN if SECRET_NAME.search(key) else _masked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item) for item in value]
-    return re.sub(r"(?<=://)[^/\s]*@|\?\S+=\S+", "", value) if isinstance(value, str) else value
-
-
-def _unplaced(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _unplaced(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_unplaced(item) for item in value]
-    return f"…/{PureWindowsPath(value).name}" if isinstance(value, str) and PureWindowsPath(value).root else value

@@ -10,7 +10,7 @@ from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.files import write_text
 from stagebook.params.query import without_literals
-from stagebook.params.source import HIDDEN, OPAQUE, PASSWORD_NAME, Source
+from stagebook.params.source import HIDDEN, PASSWORD_NAME, Source, secrets_in
 from stagebook.project import stage_folders
 from stagebook.secrecy import hide_paths, is_distinctive, mask
 from stagebook.site.charts import with_plotly
@@ -128,4 +128,5 @@ def _own_secrets(settings: Any, name: str = "") -> Iterator[str]:
         for value in settings:
             yield from _own_secrets(value, name)
     elif isinstance(settings, str):
-        yield from [settings] if PASSWORD_NAME.search(name) else OPAQUE.findall(settings)
+        yield from [settings] if PASSWORD_NAME.search(name) else []
+        yield from secrets_in(settings)

@@ -5,6 +5,7 @@ import html
 import json
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate
@@ -26,11 +27,13 @@ WORDED = re.compile(r"""(\s(?:alt|title|aria-label|value|data-[\w-]+)=|\shref=(?
 PACKED = re.compile(r"""data:(?:image/svg\+xml|text/\w+|application/json)[^,"']*?(;base64)?,((?(1)[\w+/=\s]*|[^"]*))""")
 DATA = re.compile(r'(<script type="application/json">)(.*)(</script>)', re.DOTALL)
 ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|(?:%[2-9A-F][0-9A-F])+")
+PADDING = re.compile(r" {2,}| (?=[-\d])")
 LIBRARY = "* plotly.js v"
 
 
 def rewrite_text(text: str, find: Finder) -> str:
-    return _rewritten([_decoded(text)], [""], find).get(0, text)
+    plain = _decoded(text)
+    return _rewritten([plain], [""], lambda joined: _padded(joined, find(joined))).get(0, text)
 
 
 def rewrite_data(value: Any, find: Finder) -> Any:
@@ -147,6 +150,29 @@ def _rewritten(texts: list[str], joints: list[str], find: Finder) -> dict[int, s
             head = text[: one.start - starts[at]] + one.stand_in if at == first else ""
             changed[at] = head + (text[one.end - starts[at] :] if at == last else "")
     return changed
+
+
+def _padded(text: str, found: Sequence[Found]) -> Sequence[Found]:
+    """In a printed table, stand-ins take up their cells' padding, which would give each value's length away."""
+    if len(found) < 2 or "  " not in text or "\n" not in text:
+        return found
+    margins = [text.rfind("\n", 0, one.start) for one in found]
+    starts = Counter(one.start - margin for one, margin in zip(found, margins, strict=True))
+    ends = Counter(one.end - margin for one, margin in zip(found, margins, strict=True))
+    padded: list[Found] = []
+    for one, margin in zip(found, margins, strict=True):
+        start, end, stand_in = one.start, one.end, one.stand_in
+        flush_left, flush_right = starts[start - margin], ends[end - margin]
+        if flush_right > flush_left:
+            done = max(margin + 1, padded[-1].end if padded else 0)
+            start = done + len(text[done:start].rstrip(" "))
+            if start < one.start or start == margin + 1:
+                stand_in = (" " * (start > margin + 1) + stand_in).rjust(end - start)
+        elif flush_left > 1 and (gap := PADDING.match(text, end)):
+            end = gap.end()
+            stand_in = f"{stand_in}  ".ljust(end - start)
+        padded.append(one._replace(start=start, end=end, stand_in=stand_in))
+    return padded
 
 
 def _decoded(text: str) -> str:

@@ -13,19 +13,32 @@ from typing import TYPE_CHECKING, Any, Self
 from stagebook.display.aliases import HIDDEN
 from stagebook.display.blocks import MARK
 from stagebook.display.theme import STYLES_MARK
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.project import stage_folders
-from stagebook.site.breakdowns import Breakdown
+from stagebook.site.breakdowns import Breakdown, text_of
 from stagebook.site.charts import PLOTLY, hidden_grids
 from stagebook.site.gate import Gate
 from stagebook.site.grids import NUMBER, Grid, bracketed_grids, has_number, html_grids, printed_grids, transposed
+from stagebook.site.ordering import Ordering, in_alias_order, orderings
 from stagebook.study import artifacts
 
 if TYPE_CHECKING:
     from stagebook.site.rows import StudyRows
 
-WITHHELD = (
-    '<p class="aside">This output shows rows or private values, so it is kept out of the report. It is in the '
-    "notebook under <code>runs/</code>. To publish it, set <code>report: {show_rows: true}</code>.</p>"
+WITHHELD = "so it is kept out of the report. It is in the notebook under <code>runs/</code>."
+NOTE = f'<p class="aside">This output {{shows}}, {WITHHELD} {{remedy}}</p>'
+ROWS = NOTE.format(shows="shows rows", remedy="To publish rows, set <code>report: {show_rows: true}</code>.")
+VALUES = NOTE.format(
+    shows="shows private values",
+    remedy="To publish it, make it from <code>study.with_aliases(...)</code>, or leave the private column out.",
+)
+SMALL_GROUP = NOTE.format(
+    shows=f"gives a private number for a group of under {FEWEST_NAMED} rows",
+    remedy="To publish it, leave such groups out or merge them.",
+)
+ORDER = NOTE.format(
+    shows="has private labels in the order of their real values, which tells who is who",
+    remedy="To publish it, make it from <code>study.with_aliases(...)</code>.",
 )
 ROW_INDEX = re.compile(r"^row(\s+unit\b.*)?\s*\n\s*\d|^row\s+\d|<th( [^>]*)?>row</th>", re.MULTILINE)
 """How pandas shows the study's index of row numbers. Whatever stands beside it is about single rows."""
@@ -40,35 +53,69 @@ MOST_LINES = 20
 
 
 class PrivacyFilter:
-    """`tables` are Parquet files with the rows to protect, whose columns have `names`."""
+    """`tables` are Parquet files with the rows to protect, whose columns have `names`.
 
-    def __init__(self, tables: Sequence[Path], names: Collection[str], gate: Gate) -> None:
-        self.tables, self.names, self.gate = tables, set(names), gate
+    With `show_rows`, rows are published, and only the columns that the gate knows are protected.
+    """
+
+    def __init__(self, tables: Sequence[Path], names: Collection[str], gate: Gate, *, show_rows: bool = False) -> None:
+        self.tables, self.names, self.gate, self.show_rows = tables, set(names), gate, show_rows
         self._breakdowns = [Breakdown(column, gate.values.public) for column in gate.values.columns]
 
     @classmethod
-    def of_run(cls, run: Path, summary: Mapping[str, Any], gate: Gate) -> Self:
+    def of_run(cls, run: Path, summary: Mapping[str, Any], gate: Gate, *, show_rows: bool = False) -> Self:
         files = [artifacts.find(part, stage_folders(run)[::-1]) for part in PARTS]
-        return cls([file for file in files if file], summary.get("columns", {}), gate)
+        return cls([file for file in files if file], summary.get("columns", {}), gate, show_rows=show_rows)
 
     def screened(self, outputs: Iterable[Mapping[str, Any]], source: str) -> list[Any]:
-        """A cell's outputs, with a note in place of each that is withheld."""
-        note = {"output_type": "display_data", "data": {"text/html": WITHHELD}, "metadata": {}}
-        return [note if self.exposes(output, source) else output for output in outputs]
+        """A cell's outputs as they may be shown, with a note in place of each that is withheld."""
+        judged = (self._judged(output, source) for output in outputs)
+        return [_as_output(one) if isinstance(one, str) else one for one in judged]
 
     def exposes(self, output: Mapping[str, Any], source: str = "") -> bool:
         """`source` is the code of the output's cell."""
+        return isinstance(self._judged(output, source), str)
+
+    def _judged(self, output: Mapping[str, Any], source: str) -> Mapping[str, Any] | str:
+        """The output to show, or the note that says why there is none."""
         page = output.get("data", {}).get("text/html", "")
         if page.startswith(STYLES_MARK):
-            return False
+            return output
         if page.startswith(MARK):
-            return bool(ROW_INDEX.search(page))
+            return ROWS if ROW_INDEX.search(page) and not self.show_rows else output
         if page.startswith("<img alt=") and not page.startswith('<img alt="Chart: ') and 'src="data:image/svg' in page:
-            return False  # drawn by the library
+            return output  # drawn by the library
         shown = self.gate.output(output) if self._breakdowns else output
-        if str(shown).count(HIDDEN) - str(output).count(HIDDEN) >= FEWEST_LISTED * len(output.get("data", [None])):
-            return True
-        return any(one.is_in(shown, source) for one in self._breakdowns) or self._shows_rows(output)
+        if any(one.is_in(shown, source) for one in self._breakdowns):
+            return VALUES
+        if not self.show_rows and self._shows_rows(output):
+            return ROWS
+        hidden = str(shown).count(HIDDEN) - str(output).count(HIDDEN)
+        if hidden >= FEWEST_LISTED * len(output.get("data", [None])) and not self.show_rows:
+            return VALUES
+        if self._breakdowns and self._shows_small_group(text_of(output), source):
+            return SMALL_GROUP
+        return output if shown == output else self._in_safe_order(output, shown, source)
+
+    def _in_safe_order(
+        self, output: Mapping[str, Any], shown: Mapping[str, Any], source: str
+    ) -> Mapping[str, Any] | str:
+        replaced = [one for one in self._orderings if one.is_replaced_in(output, shown)]
+        if any(one.is_numbered_by_name(shown) for one in replaced):
+            return ORDER
+        return in_alias_order(shown, [one for one in replaced if one.is_by_name(shown, source)]) or ORDER
+
+    def _shows_small_group(self, text: str, source: str) -> bool:
+        amounts = {one.column.name for one in self._breakdowns if one.is_amount_in(text, source)}
+        if not amounts:
+            return False
+        from stagebook.site.small_groups import shows_small_group
+
+        return shows_small_group(text, source, amounts, self._rows)
+
+    @cached_property
+    def _orderings(self) -> list[Ordering]:
+        return orderings(self.gate.values.columns)
 
     def _shows_rows(self, output: Mapping[str, Any]) -> bool:
         data = output.get("data", {})
@@ -113,3 +160,7 @@ class PrivacyFilter:
         from stagebook.site.rows import StudyRows
 
         return StudyRows(self.tables)
+
+
+def _as_output(note: str) -> dict[str, Any]:
+    return {"output_type": "display_data", "data": {"text/html": note}, "metadata": {}}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +11,18 @@ from typing import Any, NamedTuple, Self
 from stagebook.display.aliases import HIDDEN
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.files import read_json
+from stagebook.site.chinese_names import forms_of_address
 from stagebook.site.spelling import (
     FEWEST_DIGITS,
     TOKEN,
     Sighting,
+    is_in_doubt,
     is_own_key,
     is_prose,
     is_the_number,
     is_the_text,
     key_of,
+    unaccented,
 )
 from stagebook.study import artifacts
 
@@ -40,6 +43,8 @@ MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
 UNSEARCHED = re.compile(r"[A-Za-z\d+/]{100,}|\\[ntr]")
 """Base64, and the escapes of white space, which would join the next word."""
 ELLIPSIS = re.compile(r"\W?(…|\.\.\.)")
+MASKED = re.compile(r"(?<![\dA-Za-z])(?P<head>\d{2,8})[ -]?[*xX]{3,12}[ -]?(?P<tail>\d{2,6}[Xx]?)(?!\d)")
+ZEROS = re.compile(r"\.0+\b")
 GAP = rf"[\s{SEAM}]*"
 ITEM = re.compile(r"""'([^'\n\0]*)'|"([^"\n\0]*)"|(?<![\w.])(-?\d+(?:\.\d+)?)(?![\w.])""")
 COMPARISON = (
@@ -64,6 +69,7 @@ class Column:
     name: str
     values: list[str]
     details: Any
+    reason: str = ""
     keys: list[str] = field(init=False)
     joined: str = field(init=False)
 
@@ -73,7 +79,7 @@ class Column:
         if text.count(WALL) >= len(self.values):
             text = WALL.join(value.replace(WALL, "") for value in self.values)
         text = text.encode().translate(None, MARKS).decode()
-        self.joined = WALL + (text if text.isascii() else re.sub(r"[^\w\0]+", "", text)).casefold()
+        self.joined = WALL + (text if text.isascii() else unaccented(re.sub(r"[^\w\0]+", "", text))).casefold()
         self.keys = self.joined[1:].split(WALL)
         if max(map(len, self.keys)) > LONGEST_KEY:
             self.keys = [key[:LONGEST_KEY] for key in self.keys]
@@ -100,8 +106,20 @@ class Column:
         return {key_of(value)[:size] for value in sample if value.startswith("+") for size in (1, 2, 3)}
 
     @cached_property
-    def aliases(self) -> set[str]:
-        return set(self.details["alias"].drop_null().to_pylist()) if self.details else set()
+    def aliases(self) -> dict[str, str]:
+        """The value behind each."""
+        if not self.details or self.details["alias"].null_count == len(self.values):
+            return {}
+        return {
+            alias: value for alias, value in zip(self.details["alias"].to_pylist(), self.values, strict=True) if alias
+        }
+
+    @cached_property
+    def twins(self) -> dict[str, int]:
+        """The places of values that share their key with a later one, as José may with Jose."""
+        if len(self.places) == len(self.keys):
+            return {}
+        return {self.values[at]: at for at, key in enumerate(self.keys) if self.places[key] != at}
 
     @cached_property
     def stems(self) -> set[str]:
@@ -121,7 +139,7 @@ class Column:
         return (self.details and self.details["alias"][at].as_py()) or HIDDEN
 
     def alias_of(self, label: str) -> str | None:
-        at = self.places.get(key_of(label))
+        at = self.twins.get(label, self.places.get(key_of(label)))
         return None if at is None or self.values[at] != label else self.alias(at)
 
     def is_remark(self, at: int) -> bool:
@@ -146,9 +164,9 @@ class PrivateValues:
             words += read_json(folder / f"{artifacts.PUBLIC_WORDS}.json") or []
             if (file := folder / f"{artifacts.PRIVATE_VALUES}.parquet").exists():
                 reasons = (read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {}).get("reasons", {})
-                listed = list(_columns_in(file))
+                listed = list(_columns_in(file, reasons))
                 columns += listed
-                parts += filter(None, (_name_parts(one) for one in listed if reasons.get(one.name) == "names"))
+                parts += filter(None, (_name_parts(one) for one in listed if one.reason == "names"))
         return cls([*columns, *parts], words)
 
     def find(self, text: str) -> list[Found]:
@@ -158,7 +176,7 @@ class PrivateValues:
         text = UNSEARCHED.sub(lambda found: " " * len(found[0]), text)
         for column in self.columns:
             text = column.without_aliases(text)
-        found = list(self._compared(text))
+        found = [*self._compared(text), *self._masked(text)]
         for part in re.finditer(r"[^\0\s][^\0]*", text):
             if part[0] not in self._in_part:
                 self._in_part[part[0]] = list(self._spelled(part[0]))
@@ -197,10 +215,19 @@ class PrivateValues:
                         at = column.values.index(value) if value in column.values else column.places[key]
                         yield Found(*item.span(group), column.alias(at), column.name)
 
+    def _masked(self, text: str) -> Iterator[Found]:
+        """The ends of a number, as in 138****0134, pick it out of any list of them."""
+        for found in MASKED.finditer(text) if "***" in text or "xxx" in text or "XXX" in text else ():
+            head, tail = key_of(found["head"]), found["tail"]
+            if len(head + tail) >= FEWEST_DIGITS:
+                number = re.compile(rf"{head}\d{{3,12}}{tail.casefold()}(?![^\0])")
+                if column := next((one for one in self.columns if number.search(one.joined)), None):
+                    yield Found(*found.span(), HIDDEN, column.name)
+
     def _spelled(self, text: str) -> Iterator[Found]:
         """From each word on, the longest run of words that is a value, and not part of a public label."""
         tokens = list(TOKEN.finditer(text))
-        words = [token[0].casefold() for token in tokens]
+        words = [unaccented(token[0]).casefold() for token in tokens]
         cuts = {at for at, token in enumerate(tokens) if ELLIPSIS.match(text, token.end())}
         known = [column.places for column in self.columns]
         public_end = done = 0
@@ -249,14 +276,17 @@ class PrivateValues:
                 )
             else:
                 is_it = not column.is_remark(at) and is_the_text(seen, in_prose=column.is_prose)
+                stand_in = HIDDEN if is_in_doubt(seen) else stand_in
             if is_it:
+                if key.isdigit() and (zeros := ZEROS.match(text, stop)):
+                    stop = zeros.end()
                 return Found(*_with_marks(text, start, stop, value), stand_in, column.name)
         return None
 
     def _place(self, column: Column, key: str, text: str, start: int, end: int) -> int | None:
         """Which value it is: as it stands, with or without a phone's country code, or cut short."""
         if key[:LONGEST_KEY] in column.places:
-            return column.places[key[:LONGEST_KEY]]
+            return column.twins.get(text[start:end], column.places[key[:LONGEST_KEY]])
         if len(key) in PHONE_DIGITS and key.isdigit():
             others = [code + key.removeprefix("0") for code in column.dialling_codes]
             others += [
@@ -293,7 +323,7 @@ def _end_of(value: str, text: str, start: int, end: int) -> tuple[int, bool]:
     """Where a long or shortened value ends, and whether it is whole. One that goes on otherwise ends with its line."""
     whole, key = key_of(value), ""
     for token in TOKEN.finditer(text, start):
-        key += token[0].casefold()
+        key += key_of(token[0])
         if not whole.startswith(key):
             break
         end = max(end, token.end())
@@ -313,12 +343,14 @@ def _with_marks(text: str, start: int, end: int, value: str) -> tuple[int, int]:
 
 def _name_parts(column: Column) -> Column | None:
     """Given names and surnames, which point at people too. They have no alias, as several people may share one."""
-    full = " ".join(value for value in column.values[:MOST_SPLIT] if " " in value)
-    parts = sorted({word for word in TOKEN.findall(full) if len(word) > 2 and word[0].isupper()})
+    names = column.values[:MOST_SPLIT]
+    full = " ".join(name for name in names if " " in name)
+    words = [*TOKEN.findall(full), *re.findall(r"\b\w['’]\w+", full)]
+    parts = sorted({word for word in words if len(word) > 2 and word[0].isupper()} | forms_of_address(names))
     return Column(column.name, parts, None) if parts else None
 
 
-def _columns_in(file: Path) -> Iterator[Column]:
+def _columns_in(file: Path, reasons: Mapping[str, str]) -> Iterator[Column]:
     import pyarrow.parquet as pq
 
     with file.open("rb") as stream:
@@ -327,4 +359,5 @@ def _columns_in(file: Path) -> Iterator[Column]:
     for counted in table["column"].value_counts().to_pylist():  # each column's lines follow one another
         lines = table.slice(start, counted["counts"])
         start += counted["counts"]
-        yield Column(counted["values"], lines["value"].to_pylist(), lines.select(["alias", "rows"]))
+        name = counted["values"]
+        yield Column(name, lines["value"].to_pylist(), lines.select(["alias", "rows"]), reasons.get(name, ""))

@@ -123,6 +123,7 @@ class StudyRows:
                 tables.append(pd.read_parquet(stream))
         filled = [table for table in tables if len(table)]
         rows = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+        self.in_first = len(filled[0]) if filled else 0
         self.columns: Mapping[str, Column] = {str(name): Column(cells) for name, cells in rows.items()}
 
     def phrases(self) -> list[str]:

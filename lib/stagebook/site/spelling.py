@@ -5,16 +5,22 @@ A mistake one way publishes a name. The other way it turns "Pearson correlation"
 
 import calendar
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache
 
 from stagebook.files import read_json
 from stagebook.project import BUNDLED, PACKAGE
+from stagebook.site.chinese_names import is_ordinary, is_set_apart
 
 CHINESE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 """With the other scripts in which a name need not stand between spaces."""
 TOKEN = re.compile(rf"[{CHINESE}]|[^\W_{CHINESE}]+")
 HAS_CHINESE = re.compile(f"[{CHINESE}]")
+ACCENTED = re.compile("[\\u00c0-\\u024f\\u1e00-\\u1eff]")
+PLAIN_LETTERS = {
+    code: unicodedata.normalize("NFD", chr(code))[0] for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
+} | dict(zip(map(ord, "ØøŁłĐđ"), "OoLlDd", strict=True))
 DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.+-]*)?")
 AMOUNT = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?|-?\d+(\.\d+)?")
 GROUPED = re.compile(r"\d+(?:[ .()\u00a0\u2010-\u2015-]{1,3}\d{2,})*")
@@ -37,7 +43,7 @@ CALENDAR |= {name[:3] for name in CALENDAR}
 ALSO_WORDS = re.compile(
     r"amber|angel|art|autumn|baker|banks?|bell|bill|black|brown|bush|chase|cook|crystal|dawn|faith|fox|frank|gold|grace"
     r"|grant|gr[ae]y|green|guy|hall|hill|hope|hunt|joy|king|lane|love|mark|miles|park|penny|price|ray|rich|rose|sky"
-    r"|spring|stone|summer|ward|white|will|winter|woods?|young|其他|未知|正常|高峰|高兴|方向|方法|方式|文章|金额|黄金|时间"
+    r"|spring|stone|summer|ward|white|will|winter|woods?|young"
 )
 """Names that begin many an ordinary sentence too."""
 
@@ -64,7 +70,16 @@ class Sighting:
 
 def key_of(text: str) -> str:
     """What all the spellings of a value have in common."""
-    return "".join(TOKEN.findall(text)).casefold()
+    return unaccented("".join(TOKEN.findall(text))).casefold()
+
+
+def unaccented(text: str) -> str:
+    return text if text.isascii() or not ACCENTED.search(text) else text.translate(PLAIN_LETTERS)
+
+
+def is_in_doubt(seen: Sighting) -> bool:
+    """Two Chinese characters among others may be an ordinary word, and whoever guessed it would learn the alias."""
+    return len(seen.text) == 2 and bool(HAS_CHINESE.match(seen.text)) and not is_set_apart(seen.before, seen.after)
 
 
 def is_own_key(key: str) -> bool:
@@ -116,17 +131,17 @@ def is_the_text(seen: Sighting, *, in_prose: bool) -> bool:
             return True
         if in_prose or not re.fullmatch(r"[\w\s·•.-]+", seen.text) or value in _own_text():
             return False
-        return seen.stands_alone or (not ALSO_WORDS.fullmatch(key) and (seen.is_exact or len(key) > 2))
+        return seen.stands_alone or ((seen.is_exact or len(key) > 2) and not is_ordinary(key, seen.before, seen.after))
     if "@" in value:
         return "@" in seen.text
     if not key.isalpha():
-        is_ordinary = all(_is_word(word) or (word.isdigit() and len(word) < SHORTEST_CODE) for word in words)
-        if is_ordinary and " " in value and len(words) == 2:  # such as "Cluster 2"
+        is_plain = all(_is_word(word) or (word.isdigit() and len(word) < SHORTEST_CODE) for word in words)
+        if is_plain and " " in value and len(words) == 2:  # such as "Cluster 2"
             return False
         if len(words) == 1 and _is_word(value):  # such as "sha256"
             return False
         is_respelled = len(key) >= SHORTEST_RESPELLED or seen.text.casefold() == value.casefold()
-        return len(key) >= SHORTEST_CODE and (seen.is_exact or (is_respelled and not is_ordinary))
+        return len(key) >= SHORTEST_CODE and (seen.is_exact or (is_respelled and not is_plain))
     if len(words) == 1:
         return not in_prose and _is_the_word(seen, value)
     is_name = all(word[0].isupper() for word in (words[0], words[-1]))
@@ -140,7 +155,9 @@ def is_the_text(seen: Sighting, *, in_prose: bool) -> bool:
 
 
 def _is_the_word(seen: Sighting, value: str) -> bool:
-    if len(value) < 3 or value.casefold() in CALENDAR or key_of(seen.text) != seen.text.casefold():
+    if len(value) < 3 or value.casefold() in CALENDAR or not TOKEN.fullmatch(seen.text):
+        return False
+    if _is_word(seen.text) and not _is_word(value):  # "More", for Moré
         return False
     if _is_word(value):
         is_our_label = any(f"{left}{value}{right}" in _own_text() for left, right in ('""', "><"))
@@ -162,7 +179,7 @@ def _core(text: str) -> str:
 def _own_text() -> str:
     """All that the library can say: its code, templates and notebooks, but not the lists that find names."""
     files = (file for pattern in ("*.py", "*.j2") for file in PACKAGE.rglob(pattern))
-    kept = (file for file in files if file.parent.name != "privacy" and file != PACKAGE / "site" / "spelling.py")
+    kept = (file for file in files if file.parent.name != "privacy" and file.stem not in ("spelling", "chinese_names"))
     source = "\n".join(file.read_text(encoding="utf-8") for file in kept)
     notebooks = (read_json(file) or {} for file in (BUNDLED / "notebooks").rglob("*.ipynb"))
     cells = ("".join(cell["source"]) for notebook in notebooks for cell in notebook.get("cells", []))
