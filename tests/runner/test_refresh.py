@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -24,6 +25,17 @@ def test_an_added_stage_is_refreshed_on_its_own_study_alone(tiny):
 def test_a_failed_refresh_names_the_study_and_no_scratch_file(tiny):
     tiny.stage("01_read", "1 / 0")
     with pytest.raises(StageError, match=r"ZeroDivisionError: division by zero\nIt ran for params/s\.yaml"):
+        list(refresh(tiny.project, Heard()))
+
+
+def test_a_failure_in_a_shared_notebook_says_why_another_study_ran_it(tiny):
+    tiny.describe("other")
+    tiny.stage("01_read", "assert study.params.name == 's'")
+    tiny.stage("02_show")
+    tiny.write("notebooks/02_show.ipynb", tiny.read("notebooks/02_show.ipynb").replace("/s.yaml", "/other.yaml"))
+    with pytest.raises(
+        StageError, match=r"params/other\.yaml, which shares this notebook and runs it to refresh 02_show"
+    ):
         list(refresh(tiny.project, Heard()))
 
 
@@ -100,14 +112,19 @@ def test_ordinary_cells_refresh_without_a_diff_and_pass_until_a_result_changes(t
 
 
 def test_stored_outputs_hold_no_rows_or_private_values_and_still_compare_equal(tiny):
-    lines = (f"{name},{n}.25,{n % 3}" for n, name in enumerate(["Anna Okafor", "Ben Rossi"] * 9))
+    lines = (
+        f"{name},{n}.25,{n % 3}"
+        for n, name in enumerate(["Anna Okafor", "Ben Rossi", "Cy Novak", "Di Silva", "Ed Byrne"] * 4)
+    )
     tiny.write("table.csv", "\n".join(["agent,x,y", *lines]))
     tiny.describe(columns={"private": ["agent"]})
-    tiny.stage("01_read", "train = study.read_table().frame", "train.groupby('agent').y.mean()", "train.head()")
+    by_agent = "train.groupby('agent').y.mean()"
+    tiny.stage("01_read", "train = study.read_table().frame", by_agent, f"{by_agent}.to_frame()", "train.head()")
     (tiny.root / "notebooks/02_show.ipynb").unlink()
     list(refresh(tiny.project, Heard()))
     stored = tiny.read("notebooks/01_read.ipynb")
-    assert "agent 2" in stored and "Okafor" not in stored and "3.25" not in stored
+    assert re.findall(r"agent (\d)", stored) == list("12345" * 3)
+    assert "Okafor" not in stored and "3.25" not in stored
     list(refresh(tiny.project, Heard()))
     assert tiny.read("notebooks/01_read.ipynb") == stored
     checked = run_pytest(tiny, *NBVAL)

@@ -166,6 +166,7 @@ def test_what_cannot_be_rewritten_stops_all_the_files(gate, tmp_path, page, said
         ("t.groupby('id').y.mean().head(3).to_dict()", True),
         ("by_agent.to_dict()", True),
         ("by_agent.to_frame()", True),
+        ("t['经纪人'].str[0].value_counts()", True),
         ("t.pay.max()", True),
         ("t.describe()", True),
         ("t.describe().to_string()", True),

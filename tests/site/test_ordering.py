@@ -36,6 +36,8 @@ def study(tmp_path_factory):
 def made(code, table):
     ax = Figure().subplots() if "ax=ax" in code else None
     value = eval(code, {"t": table, "pd": pd, "ax": ax})
+    if isinstance(value, pd.DataFrame):  # with the classes that a stage's kernel adds
+        return {"data": {"text/html": value.to_html(classes="tex2jax_ignore"), "text/plain": repr(value)}}
     if isinstance(value, str):
         return {"text": value}
     return {"data": {"text/html": picture(ax.figure)} if ax else DisplayFormatter().format(value)[0]}

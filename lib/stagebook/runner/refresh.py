@@ -21,9 +21,11 @@ from stagebook.site.passages import passages
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.upgrade import stamps
 
+NAMES_KNOWN = "03_features"
+"""A misspelt name under `columns.private` is refused only here, so nothing is stored before this stage has run."""
 FAILED = "It ran for {study}. The cell tagged parameters can name another study."
 FAILED_SHARED = (
-    "It ran for {study}, which shares this notebook and needs it before {later}. Put a cell that suits one study "
+    "It ran for {study}, which shares this notebook and runs it to refresh {own}. Put a cell that suits one study "
     'under `if study.params.name == "NAME":`, or give that study a copy of the folder with `notebooks: FOLDER`.'
 )
 
@@ -90,30 +92,30 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
             job.check_data_exists()
             runner = StageRunner(job, kernels.scratch / str(number), kernels, counted=False)
             own = [stage for stage, source in job.stages.items() if studies.get(source) == job]
-            facts = []
-            for stage in (stage for stage in job.stages if stage <= max(own, default="")):
+            last = max([*own, NAMES_KNOWN if job.params.columns.private else ""])
+            facts, screens = [], {}
+            for stage in (stage for stage in job.stages if stage <= last):
                 with progress.running(stage):
                     facts.append(_execute(runner, stage, own).facts)
                 if stage in own:
                     gate = Gate.of(stage_folders(runner.run)[::-1], job.params.stored(), job.params.data)
-                    privacy = PrivacyFilter.of_run(
-                        runner.run, summarise("", facts), gate, show_rows=job.params.report.show_rows
-                    )
-                    _store_outputs(job, job.stages[stage], runner.run / f"{stage}.ipynb", privacy)
-                    yield job.stages[stage]
+                    summary, show_rows = summarise("", facts), job.params.report.show_rows
+                    screens[stage] = PrivacyFilter.of_run(runner.run, summary, gate, show_rows=show_rows)
+            for stage, privacy in screens.items():
+                _store_outputs(job, job.stages[stage], runner.run / f"{stage}.ipynb", privacy)
+                yield job.stages[stage]
 
 
 def _execute(runner: StageRunner, stage: str, own: list[str]) -> StageRecord:
     """The scratch folder goes with the failed notebook in it, so the error names the study instead.
 
-    The `own` stages store this study's outputs. Any other runs only because they need its results.
+    The `own` stages store this study's outputs. Any other runs only for their sake.
     """
     try:
         return runner.execute(stage)
     except StageError as error:
         cause = str(error).rpartition("\n")[0] or error
-        later = next(one for one in own if one >= stage)
-        advice = (FAILED if stage in own else FAILED_SHARED).format(study=runner.job.params_file, later=later)
+        advice = (FAILED if stage in own else FAILED_SHARED).format(study=runner.job.params_file, own=", ".join(own))
         raise StageError(f"{cause}\n{advice}") from None
 
 

@@ -14,7 +14,7 @@ from stagebook.site.charts import PLOTLY, texts_in
 from stagebook.site.grids import NUMBER, html_grids, transposed
 from stagebook.site.passages import passages
 from stagebook.site.private_values import SAMPLE, SEAM, WALL, Column
-from stagebook.site.spelling import DATE, key_of
+from stagebook.site.spelling import DATE, HAS_CHINESE, key_of
 
 FEWEST_UNNAMED = 3
 """Where the column is named nowhere, fewer of its labels than this may be chance."""
@@ -51,7 +51,8 @@ class Breakdown:
             return self._is_drawn(text, is_used or any(self.word.search(html.unescape(one)) for one in titles))
         plain = data.get("text/plain", "") if page else text
         if is_used:
-            return bool(self._values_among(_cells(text) | words_in(text)))
+            shown = _cells(text) | words_in(text)
+            return bool(self._values_among(shown)) or self._has_surnames(shown)
         if self.column.name in text and any(map(self._is_telling, self._beside_name(page, plain))):
             return True
         return self._has_labels(text)
@@ -73,6 +74,12 @@ class Breakdown:
         if is_named or (self.word.search(text) and not self._is_measured):
             return bool(self._values_among(_cells(text)))
         return self._has_labels(text)
+
+    def _has_surnames(self, cells: set[str]) -> bool:
+        """As `.str[0]` cuts them from Chinese names. Their counts could be matched with those of the aliases."""
+        cut = {cell for cell in cells if len(cell) == 1 and HAS_CHINESE.match(cell) and cell not in self.public}
+        found = cut & {name[:1] for name in self.column.values} if cut and self.column.reason == "names" else ()
+        return len(found) >= max(2, min(FEWEST_UNNAMED, len(self.column.values)))
 
     def _has_labels(self, text: str) -> bool:
         if self._is_measured or len(self.column.values) > MOST_LABELS:

@@ -86,7 +86,7 @@ class Ordering:
 
     def _table(self, page: str) -> str | None:
         """A Styler's cells carry their positions, so only pandas' own table will do."""
-        parts = re.fullmatch(r'(.*class="dataframe".*<tbody>)(.*</tr>)(\s*</tbody>.*)', page, re.DOTALL)
+        parts = re.fullmatch(r'(.*class="dataframe\b.*<tbody>)(.*</tr>)(\s*</tbody>.*)', page, re.DOTALL)
         if not parts or page.count("<table") > 1:
             return None
         head, body, foot = parts.groups()

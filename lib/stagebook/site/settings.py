@@ -17,8 +17,9 @@ LITERAL = re.compile(r"""(['"])\d{4}-\d\d[^'"]*\1|(['"`]).*?\2|(?<![\w.])\d[\d_.
 """A date, another string, or a number."""
 
 
-def publishable(params: dict[str, Any], source: str, private: Collection[str]) -> dict[str, Any]:
+def publishable(params: dict[str, Any], source: str, private: Collection[str] = ()) -> dict[str, Any]:
     """Parameters without addresses, a query's literals, absolute paths, secrets, or thresholds of `private` columns."""
+    private = [*private, *params.get("columns", {}).get("private", [])]
     params = params | {
         key: _without_thresholds(params[key], private) for key in ("cleaning", "features") if key in params
     }
