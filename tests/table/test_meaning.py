@@ -50,7 +50,7 @@ def findings(table, *settings):
 
 def test_a_limit_keeps_its_value_and_its_side(read):
     below = {"<0.5": 0.5, "≤ 2": 2, "＜1": 1, "< 10 mg/L": 10, "10以下": 10, "不超过5": 5, "<-3": -3, "under 4": 4}
-    above = {">3": 3, ">=30": 30, "100+": 100, "大于3": 3, "10万+": 100_000, "5 or more": 5, "18及以上": 18}
+    above = {">3": 3, ">=30": 30, "100+": 100, "大于3": 3, "1000万+": 10**7, "5 or more": 5, "18及以上": 18}
     frame = read([*below, *above, *PLAIN]).frame
     assert frame.v.tolist()[:15] == [*below.values(), *above.values()]
     assert frame[COMPANION].tolist() == ["below the limit"] * 8 + ["above the limit"] * 7 + ["(neither)"] * 24

@@ -49,7 +49,7 @@ def read(tmp_path):
     }.items(),
 )
 def test_a_number_reads_exactly_in_any_dress(read, typed, number):
-    assert read(typed, "7").frame.v.tolist() == [number, 7]
+    assert read(typed, "0").frame.v.tolist() == [number, 0]
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ from stagebook.deploy.model import Model
 from stagebook.display.words import listing, quoted
 from stagebook.drift.limits import count_outside
 from stagebook.table import Table
+from stagebook.table.locate import NO_CASES
 from stagebook.table.reading import companion_name
 from stagebook.table.remarks import SIDES
-from stagebook.table.result import UNREADABLE
-from stagebook.table.values import LIMIT
+from stagebook.table.result import UNREADABLE, Change
+from stagebook.table.values import LIMIT, OTHER_UNIT, RESCALED
 
 MOST_NEW_LABELS = 200
 
@@ -35,6 +36,12 @@ class Tally:
     """Per number column, the rows beyond its training limits."""
     limits: Counter[str] = field(default_factory=Counter)
     """Per number column, the values such as <5 whose side the model did not learn."""
+    rescaled: Counter[str] = field(default_factory=Counter)
+    """Per number column, the bare numbers that were given the %, K or 万 of the training values."""
+    other_units: Counter[str] = field(default_factory=Counter)
+    """The values that became gaps for their unit, by the words that name the column and the units."""
+    no_cases: Counter[str] = field(default_factory=Counter)
+    """The rows that are totals, labels or notes, by what reading says of them."""
 
     @classmethod
     def of(cls, model: Model, table: Table, answers: pd.DataFrame) -> Self:
@@ -46,8 +53,16 @@ class Tally:
                 new = labels[~labels.index.isin(spelling.labels)]
                 tally.unseen[name], tally.new_labels[name] = int(new.sum()), Counter(new[:MOST_NEW_LABELS].to_dict())
         for change in table.changes:
+            if change.what in NO_CASES:
+                tally.no_cases[change.what] += change.count
             if change.what == UNREADABLE and change.column in model.reading.columns:
                 tally.unreadable[str(change.column)] += change.count
+            if change.what == RESCALED and change.column in model.reading.columns:
+                tally.rescaled[str(change.column)] += change.count
+            if change.what == OTHER_UNIT and change.column in model.reading.columns:
+                read = table.reading.columns[str(change.column)]
+                others = " or ".join(read.lost_units)
+                tally.other_units[f"{quoted(str(change.column))} ({others}, not {read.unit})"] += change.count
             if change.what == LIMIT and change.column in model.inputs:
                 companion = companion_name(change.column)
                 sided = frame[companion].isin(SIDES.values()).sum() if companion in model.features else 0
@@ -68,6 +83,9 @@ class Tally:
         self.unreadable += other.unreadable
         self.outside += other.outside
         self.limits += other.limits
+        self.rescaled += other.rescaled
+        self.other_units += other.other_units
+        self.no_cases += other.no_cases
         for name, labels in other.new_labels.items():
             both = self.new_labels.get(name, Counter()) + labels
             self.new_labels[name] = Counter(dict(both.most_common(MOST_NEW_LABELS)))
@@ -81,11 +99,16 @@ class Tally:
             "Gaps, filled as in training": self.gaps,
             "Unreadable values, taken as gaps": self.unreadable,
             "Limits such as <5, taken as the limit itself": self.limits,
+            "Bare numbers, read with the %, K or 万 of the training values": self.rescaled,
             "Categories unseen in training": self.unseen,
             "Numbers far outside the training range": self.outside,
         }
-        return [
+        lines = [
             f"{title}: {listing(f'{number:,} in {quoted(name)}' for name, number in (+counts).most_common())}."
             for title, counts in sorts.items()
             if +counts
         ]
+        if self.other_units:
+            lost = listing(f"{number:,} in {where}" for where, number in self.other_units.most_common())
+            lines.insert(1, f"Values in another unit, taken as gaps: {lost}. Convert them to have them used.")
+        return [f"{Change(what, rows, 'row')}." for what, rows in self.no_cases.items()] + lines

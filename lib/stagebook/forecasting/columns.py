@@ -124,8 +124,12 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
     )
     regressors += [name for name, source in table.reading.companions.items() if source in regressors]
     is_numbered = table.kinds[time] == "id" and table.frame[time].dropna().str.fullmatch(r"\d{1,9}").all()
-    if not is_numbered:
-        _require(table, time, "columns.time", "date", "number")
+    if not is_numbered and table.kinds[time] not in ("date", "number"):
+        raise InputError(
+            f'columns.time names "{time}", which was read as {table.kinds[time]}, but a forecast needs it to be date '
+            "or number. Write the times as in 2024-03-25, 2024-03, 2024Q1 or 2024, or number the periods. If they "
+            "are written so, set its kind under columns.kinds."
+        )
     _require(table, target, "target", "number")
     if len(regressors) > MOST_REGRESSORS:
         raise InputError(f"forecasting.regressors names {len(regressors)} columns, but the limit is {MOST_REGRESSORS}.")

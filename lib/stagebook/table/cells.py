@@ -39,6 +39,8 @@ MISSING_LABELS = frozenset(["", *_DATABASE_WORDS.split(), *_SPREADSHEET_WORDS.sp
 """What stands for a missing value in any column, in lower case."""
 MISSING_VALUES = MISSING_LABELS | {*_TYPED_WORDS.split(), "0000-00-00 00:00:00"}
 """What stands for a missing value among numbers or dates. Among labels, `None` or `unknown` is an answer."""
+NOT_DETECTED = ("nd", "n.d.")
+"""Those of them that are a result among numbers, and so a remark."""
 _MISSING_VALUES = pa.array(sorted(MISSING_VALUES), TEXT)
 
 
@@ -189,7 +191,7 @@ class Distinct:
     def text(self) -> pa.Array:
         """The values without spaces around them, and with ordinary digits and signs in place of full-width ones."""
         values = self.values
-        if not as_numpy(pc.string_is_ascii(values)).all():
+        if pc.string_is_ascii(values).false_count:
             values = pc.replace_substring_regex(values, r"(\d)([¹²³⁰⁴-⁹])", r"\1^\2")  # 10² is not 102
             values = pc.utf8_normalize(values, "NFKC")
             values = pc.replace_substring_regex(values, r"[\x{feff}\x{200b}\x{200e}\x{200f}]", "")
@@ -197,12 +199,48 @@ class Distinct:
 
     @cached_property
     def blank(self) -> np.ndarray:
-        return as_numpy(pc.binary_length(self.text)) == 0
+        return self.lengths == 0
 
     @cached_property
     def missing(self) -> np.ndarray:
         """Which values stand for a missing value among numbers or dates."""
         return as_numpy(pc.is_in(pc.ascii_lower(self.text), _MISSING_VALUES))
+
+    @cached_property
+    def floats(self) -> np.ndarray | None:
+        """The values as numbers, if each is a plain one or missing. Such a column needs no search for other forms."""
+        filled = ~self.missing
+        text = self.text if filled.all() else self.text.filter(filled)
+        floats = np.full(len(filled), np.nan)
+        try:
+            if len(text) > PROBE_VALUES:  # failing costs Arrow more than reading
+                text[:PROBE_VALUES].cast(pa.float64())
+            floats[filled] = as_numpy(text.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+        return None if np.isnan(floats[filled]).any() else floats
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """In bytes."""
+        return as_numpy(pc.binary_length(self.text))
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """Where each value has its first point, or -1."""
+        return as_numpy(pc.find_substring(self.text, "."))
+
+    def start_with(self, start: str) -> np.ndarray:
+        return as_numpy(pc.starts_with(self.text, start))
+
+    def match(self, pattern: str, among: np.ndarray | None = None) -> np.ndarray:
+        """Which values match. Arrow compiles a pattern anew for each call, so `among` may name the few that can."""
+        if among is None:
+            return as_numpy(pc.match_substring_regex(self.text, pattern))
+        found = among.copy()
+        if among.any():
+            found[among] = as_numpy(pc.match_substring_regex(self.text.filter(among), pattern))
+        return found
 
     def rows(self, where: np.ndarray) -> int:
         """How many rows hold one of the values that `where` marks."""

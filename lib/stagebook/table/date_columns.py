@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.centuries import PAST_NAME, USUAL_LAST_YEAR, last_short_year
 from stagebook.table.dates import NAT, Dates, are_open_ends, parse_dates, years_of
+from stagebook.table.durations import DURATION_NAME
 from stagebook.table.kinds import ID_NAME, name_words
 from stagebook.table.reading import Spelling
 from stagebook.table.values import Parsed
@@ -20,7 +21,8 @@ DATE_NAME = re.compile(
 TIME_NAME = re.compile(r"time|(^| )(ts|dt|when|created|updated|modified)( |$)|时间|时刻")
 CODE_NAME = re.compile(r"(^| )(no|nr|num|number|code|ref|reference|key|serial|tel|mobile)$|phone|[号码]$|电话|手机")
 VERSION_NAME = re.compile(r"(^| )(version|ver)( |$)|版本")
-COUNTED_DATES = ((29_000, 55_000), (6e8, 2.6e9), (6e11, 2.6e12))
+UNIX_TIMES = ((6e8, 2.6e9), (6e11, 2.6e12))
+COUNTED_DATES = ((29_000, 55_000), *UNIX_TIMES)
 """A spreadsheet's days, Unix seconds and Unix milliseconds from the 1980s to about 2050."""
 COUNTED_BIRTHS = (10_000, 55_000)
 """A spreadsheet's days from 1927, when they reach five digits."""
@@ -47,13 +49,19 @@ def numbers_as_dates(name: str, numbers: Parsed) -> Parsed | None:
     """The dates that a column of numbers stands for, if it does."""
     column, words = numbers.column, name_words(name)
     values = numbers.meanings.readings["point"]
-    values = values[~np.isin(values, COMPACT_ENDS)]
+    is_end = (values == COMPACT_ENDS[0]) | (values == COMPACT_ENDS[1])
+    values = values[~is_end]
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     is_dated = bool(DATE_NAME.search(words))
-    may_be_dated = is_dated or (len(values) >= FEWEST_VALUES and not ID_NAME.search(words))
+    may_be_dated = is_dated or ((len(values) >= FEWEST_VALUES or is_end.any()) and not ID_NAME.search(words))
     is_compact = may_be_dated and COMPACT_DATES[0] < low <= high < COMPACT_DATES[1]
-    counted = (COUNTED_BIRTHS, *COUNTED_DATES) if PAST_NAME.search(words) else COUNTED_DATES
-    if is_dated and any(start <= low <= high <= end for start, end in counted):
+    counted: tuple[tuple[float, float], ...] = (
+        (COUNTED_BIRTHS, *COUNTED_DATES) if PAST_NAME.search(words) else COUNTED_DATES
+    )
+    if not is_dated:
+        is_timed = may_be_dated and TIME_NAME.search(words) and not DURATION_NAME.search(words)
+        counted = UNIX_TIMES if is_timed else ()
+    if any(start <= low <= high <= end for start, end in counted):
         dates = Parsed(column, parse_dates(column, bare=True))
     elif is_compact or (low > COMPACT_DATES[0] and _are_stamps(words, numbers)):
         dates = Parsed(column, parse_dates(column))

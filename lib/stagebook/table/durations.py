@@ -109,7 +109,7 @@ def _parts(found: pa.StructArray, *, is_iso: bool) -> np.ndarray:
 
 def hold_durations(name: str, column: Distinct) -> bool:
     """Whether the values that read as durations are meant so, rather than as times of day, metres or labels."""
-    if not pc.any(pc.match_substring_regex(column.probe().text, SIGN)).as_py():
+    if column.floats is not None or not column.probe().match(SIGN).any():
         return False
     durations = parse_durations(column)
     given = ~np.isnan(durations.parts)
@@ -166,6 +166,6 @@ def with_durations(numbers: Numbers, column: Distinct, unit: str | None) -> Numb
         numbers,
         readings={mark: np.where(where, seconds, values) for mark, values in numbers.readings.items()},
         units={name: carried for name, carried in units.items() if carried.any()},
-        scaled=numbers.scaled & ~where,
+        powers=np.where(where, 0, numbers.powers),
         formatted=numbers.formatted | where,
     )

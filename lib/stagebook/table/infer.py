@@ -29,12 +29,17 @@ PROBE_ABOVE = 10_000
 """With more different values, a few are tried as numbers before all are: a time budget."""
 MOST_MATCHED_LABELS = 1000
 """Up to this many labels are matched by letter case before their kind is judged: a time budget."""
+FIGURE = r"\d|月"
+"""Every number, duration or date has one, even 二〇二四年三月."""
 
 
 def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
     """The kind, and for numbers or dates their parsed values."""
     if column.missing.all():
         return ("number", Parsed(column, parse_numbers(column))) if missing_labels(column).all() else ("category", None)
+    is_plain = column.floats is not None
+    if not is_plain and not column.match(FIGURE).any():
+        return _label_kind(name, column), None
     if codes.are_too_long(column):
         return "id", None
     if codes.are_prefixed(column):
@@ -43,7 +48,7 @@ def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
         return _label_kind(name, column), None
     if hold_durations(name, column):
         return "number", parse_as("number", column, name=name)
-    probe = column.probe() if len(column.values) > PROBE_ABOVE else None
+    probe = column.probe() if len(column.values) > PROBE_ABOVE and not is_plain else None
     if probe is None or Parsed(probe, read_numbers(name, probe)).readable.mean() > 0.5:
         numbers = read_numbers(name, column)
         parsed = Parsed(column, numbers)
@@ -79,15 +84,11 @@ def _are_numbers(parsed: Parsed, numbers: Numbers) -> bool:
     values = np.fmin(numbers.readings["point"][good], numbers.readings["comma"][good])
     levels = len(np.unique(values)) if numbers.doubtful.any() else good.sum()
     rows = column.rows(good)
-    has_fractions = (values > np.floor(values)).any() or _has_points(column, good & numbers.scaled)
+    has_fractions = (values > np.floor(values)).any() or (column.points[good & numbers.scaled] >= 0).any()
     seldom_repeat = 2 * levels >= rows
     if levels > FEW_LEVELS or (levels >= 4 and (seldom_repeat or has_fractions)):
         return _has_few_strays(column, strays)
     return levels > 2 and column.rows(strays | numbers.doubtful) <= rows / 100  # 0, 1, 2 and 3+ are labels
-
-
-def _has_points(column: Distinct, where: np.ndarray) -> bool:
-    return bool(pc.any(pc.match_substring(column.text.filter(where), ".")).as_py())
 
 
 def _has_few_strays(column: Distinct, strays: np.ndarray) -> bool:
@@ -111,11 +112,11 @@ def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
     if dates := numbers_as_dates(name, parsed):
         return "date", dates
     values = parsed.meanings.readings["point"]
-    signed = as_numpy(pc.starts_with(column.text, "+"))[parsed.readable].mean() > 0.5
+    signed = column.start_with("+")[parsed.readable].mean() > 0.5
     if are_phones(name_words(name), values[parsed.readable], signed=signed):
         return _label_kind(name, column), None
     if not as_numpy(pc.ascii_is_decimal(column.text))[parsed.readable].all():
-        are_named = _end_in_zero(column, parsed.readable) and may_be_codes(name, values[column.codes])
+        are_named = may_be_codes(name, values[column.codes]) and _end_in_zero(column, parsed.readable)
         return (_label_kind(name, column), None) if are_named else ("number", parsed)
     whole = values[column.codes]
     whole = whole[~np.isnan(whole)]
@@ -128,7 +129,7 @@ def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
 
 def _end_in_zero(column: Distinct, where: np.ndarray) -> bool:
     """As in 1001.0."""
-    return bool(pc.all(pc.match_substring_regex(column.text.filter(where), r"^\d+(\.0)?$")).as_py())
+    return bool(column.match(r"^\d+(\.0)?$")[where].all())
 
 
 def _label_kind(name: str, column: Distinct) -> Kind:

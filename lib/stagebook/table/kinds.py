@@ -7,6 +7,7 @@ question, which `stagebook.privacy` answers.
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from statistics import fmean
 
 import numpy as np
@@ -27,6 +28,8 @@ DOCUMENT_NAME = re.compile(
     r"|(身份证|证件|护照)(号码?)?$|(病历|病案|住院|门诊|会员|qq)号$"
 )
 CODE_NAME = re.compile(r"(^| )(zip|zip ?code|post(al)? ?code|plz)$|邮编|邮政编码")
+CODED_NAME = re.compile(r"(^|(?<! of) )code$|(代码|编码)$")
+"""As `account code`, but not `lines of code`."""
 
 SURVEY_LEVELS = 10
 """Up to this many long answers, each given several times, are a survey's choices rather than free text."""
@@ -74,6 +77,7 @@ def _held_kind(name: str, column: pd.Series) -> Kind:
     return label_kind(name, present.astype(str).unique().tolist(), len(present))
 
 
+@lru_cache(maxsize=64)
 def name_words(name: str) -> str:
     """`CustomerID` and `customer_id` both give `customer id`."""
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
@@ -96,7 +100,7 @@ def are_codes(name: str, whole: np.ndarray) -> bool:
         return len(pd.unique(whole)) == len(whole) >= 5
     if words in ("no", "obs", "row", "nr", "#"):  # these also name measurements, which do not only rise
         return bool((np.diff(whole) > 0).all())
-    if ID_NAME.search(words) or CODE_NAME.search(words):
+    if ID_NAME.search(words) or CODE_NAME.search(words) or CODED_NAME.search(words):
         return True
     return bool(DOCUMENT_NAME.search(words) and whole.min() >= LEAST_DOCUMENT_NUMBER) or are_phones(words, whole)
 

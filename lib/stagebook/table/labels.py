@@ -40,7 +40,7 @@ def learn_labels(column: Distinct, *, match_case: bool) -> tuple[str, ...]:
     for value, rows in zip(as_typed(column).to_pylist(), column.counts.tolist(), strict=True):
         typed[tidy(value)] += rows
     labels = [label for label in typed if match_key(label) not in MISSING_LABELS]
-    labels += [label for label in typed if label in ("NA", "Na") and _is_code(label, labels)]
+    labels += [label for label in typed if label in ("NA", "Na", "NAN", "NAT") and _is_code(label, labels)]
     if match_case or (len(labels) > 2 and len({match_key(label) for label in labels}) == 1 and len(labels[0]) == 2):
         return tuple(sorted(labels))  # genotypes such as AA, Aa and aa differ in nothing else
     ranked = sorted(labels, key=lambda label: (-typed[label], len(label), label.isupper(), label))
@@ -49,7 +49,9 @@ def learn_labels(column: Distinct, *, match_case: bool) -> tuple[str, ...]:
 
 
 def _is_code(word: str, others: list[str]) -> bool:
-    """NA is North America or Namibia among other such codes, and Na is sodium among other elements."""
+    """NA is North America or Namibia among other such codes, Na is sodium among elements, and NAT an airport."""
+    if len(word) == 3:
+        return len(others) > 2 and all(re.fullmatch("[A-Z]{3}", label) for label in others)
     if word == "Na":
         return any(re.fullmatch("[A-Z][a-z]", label) and label != "No" for label in others)
     codes = {label.upper() for label in others}

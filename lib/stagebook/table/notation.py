@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.kinds import HAN, name_words
 from stagebook.table.numbers import LETTERS, Notation, Numbers, parse_numbers
+from stagebook.table.phones import AMOUNT_NAME
 from stagebook.table.reading import Spelling
 
 ALL_LETTERS = frozenset(space + letter for letter in LETTERS for space in ("", " "))
@@ -29,6 +30,8 @@ def read_numbers(name: str, column: Distinct) -> Numbers:
         return numbers
     if _letters_multiply(name, column):
         numbers = parse_numbers(column, Notation(ALL_LETTERS, endings=True))
+        if AMOUNT_NAME.search(name_words(name)):  # 4K may be a screen and 10k a race, but not under `pay`
+            numbers = replace(numbers, doubtful=numbers.doubtful & (~numbers.scaled | (numbers.sides != 0)))
     unit = max(numbers.units.values(), key=column.rows, default=None)
     if unit is None or column.rows(unit) > SHARED * column.rows(~column.missing) or not numbers.doubtful[unit].all():
         return numbers

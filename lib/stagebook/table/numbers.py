@@ -42,6 +42,7 @@ ABOVE = re.compile(
     re.IGNORECASE,
 )
 FOOTNOTE = r"([^*]) ?(\*{1,3}|[†‡]{1,2}|(\[(\d{1,3}|[a-z]|note \d+|注\d*)\])+)$"
+BRACKETED = r"^\[(\d+(\.\d+)?)\]$"
 SUPERSCRIPT = r"[\d%)][¹²³⁰⁴-⁹]+\s*$"
 POWER_OF_TEN = r"(^|[^\d.,])10[¹²³⁰⁴-⁹]"
 SPOKEN = r"^(\D*)(\d+)([亿万千])(\d{1,4})([万千百]?)(\D*)$"
@@ -80,8 +81,8 @@ class Numbers:
     readings: dict[str, np.ndarray]
     units: dict[str, np.ndarray]
     """For each currency or unit, which values carry it."""
-    scaled: np.ndarray
-    """Which values had a percent sign or a multiplier such as 万."""
+    powers: np.ndarray
+    """The power of ten of each value's percent sign or multiplier: -2 for %, 4 for 万, and 0 for none."""
     formatted: np.ndarray
     """Which values were more than a plain number."""
     sides: np.ndarray
@@ -89,6 +90,21 @@ class Numbers:
     doubtful: np.ndarray
     """Which values may as well be labels, such as 3+, 4K or 5*."""
     notation: Notation = field(default_factory=Notation)
+
+    @property
+    def scaled(self) -> np.ndarray:
+        return self.powers != 0
+
+    @property
+    def bare(self) -> np.ndarray:
+        """Which values have neither a power nor a unit."""
+        return ~np.any([self.scaled, *self.units.values()], axis=0)
+
+    def under(self, decimal: str | None) -> np.ndarray:
+        """The values under this decimal mark, or under the other where they do not fit it."""
+        point, comma = self.readings["point"], self.readings["comma"]
+        first, second = (comma, point) if decimal == "comma" else (point, comma)
+        return np.where(np.isnan(first), second, first)
 
 
 class _Meaning(NamedTuple):
@@ -103,16 +119,17 @@ class _Meaning(NamedTuple):
 
 def parse_numbers(column: Distinct, notation: Notation | None = None) -> Numbers:
     notation, text = notation or Notation(), column.text
-    plain = as_numpy(pc.match_substring_regex(text, PLAIN))
-    point = _floats(text, plain)
-    comma = np.where(as_numpy(pc.match_substring(text, ".")), np.nan, point)
-    formatted = ~plain & ~column.missing
+    point = _floats(text, column.match(PLAIN)) if column.floats is None else column.floats.copy()
+    comma = np.where(column.points >= 0, np.nan, point)
+    formatted = np.isnan(point) & ~column.missing
     # Of plain numbers, only those like 1.234 have a second reading.
-    again = formatted | as_numpy(pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2}\.\d{3}$"))
+    three_decimals = (column.points > 0) & (column.lengths - column.points == len(".234"))
+    again = formatted | column.match(r"^[+-]?[1-9]\d{0,2}\.\d{3}$", three_decimals)
     readings = {"point": point, "comma": comma}
     if not formatted.any():
         comma[again] = np.round(point[again] * 1000)
-        return Numbers(readings, {}, formatted, formatted, formatted.astype(np.int8), formatted, notation)
+        zeros = formatted.astype(np.int8)
+        return Numbers(readings, {}, zeros, formatted, zeros, formatted, notation)
 
     def spread(some: np.ndarray) -> np.ndarray:
         whole = np.zeros(len(text), some.dtype)
@@ -122,7 +139,7 @@ def parse_numbers(column: Distinct, notation: Notation | None = None) -> Numbers
     rest = _parse_formatted(text.filter(again), column.values.filter(again), notation)
     point[again], comma[again] = rest.readings["point"], rest.readings["comma"]
     units = {unit: spread(where) for unit, where in rest.units.items()}
-    return Numbers(readings, units, spread(rest.scaled), formatted, spread(rest.sides), spread(rest.doubtful), notation)
+    return Numbers(readings, units, spread(rest.powers), formatted, spread(rest.sides), spread(rest.doubtful), notation)
 
 
 def _parse_formatted(text: pa.Array, typed: pa.Array, notation: Notation) -> Numbers:
@@ -147,7 +164,8 @@ def _parse_formatted(text: pa.Array, typed: pa.Array, notation: Notation) -> Num
     signs, powers = signs[codes], powers[codes]
     readings = {name: signs * _read_digits(digits, marks, signs != 0, powers) for name, marks in MARKS.items()}
     units = {unit: (names == unit)[codes] for unit in sorted(kept - {""})}
-    return Numbers(readings, units, powers != 0, signs != 0, sides.astype(np.int8)[codes], doubtful[codes] | footnoted)
+    powers, sides = powers.astype(np.int8), sides.astype(np.int8)[codes]
+    return Numbers(readings, units, powers, signs != 0, sides, doubtful[codes] | footnoted)
 
 
 def _shapes(text: pa.Array) -> tuple[list[str], np.ndarray]:
@@ -156,11 +174,11 @@ def _shapes(text: pa.Array) -> tuple[list[str], np.ndarray]:
 
 
 def _without_footnotes(text: pa.Array, typed: pa.Array) -> pa.Array:
-    """50*, 50[1] and 50¹ are 50. 10³ is left as it is."""
+    """50*, 50[1], [50] and 50¹ are 50. 10³ is left as it is."""
     raised = pc.and_not(pc.match_substring_regex(typed, SUPERSCRIPT), pc.match_substring_regex(typed, POWER_OF_TEN))
     if pc.any(raised).as_py():
         text = pc.if_else(raised, pc.replace_substring_regex(text, r"\^?\d+$", ""), text)
-    return pc.replace_substring_regex(text, FOOTNOTE, r"\1")
+    return pc.replace_substring_regex(pc.replace_substring_regex(text, FOOTNOTE, r"\1"), BRACKETED, r"\1")
 
 
 def _in_one_figure(text: pa.Array) -> pa.Array:

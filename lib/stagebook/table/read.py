@@ -8,7 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from stagebook.display.words import shorten
+from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
 from stagebook.table.cells import Distinct, as_numpy, were_integers
@@ -19,15 +22,29 @@ from stagebook.table.intake import Intake
 from stagebook.table.labels import learn_labels, read_labels
 from stagebook.table.names import find_column, unnamed
 from stagebook.table.numbers import Numbers
+from stagebook.table.periods import PERIOD_CHANGES, MonthInDoubt, find_period, spelled_out
 from stagebook.table.reading import Reading, Spelling, companion_name
 from stagebook.table.remarks import NO_REMARK, learn_remarks
 from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, Table
+from stagebook.table.scales import ScaleInDoubt, with_scale
 from stagebook.table.sources import read_batches
 from stagebook.table.spellings import SpellingEvidence, resolve_spellings
 from stagebook.table.values import Converted, Parsed, assemble, convert_cells, is_ready, parse_as
 
 MEMORY_PER_CELL_BYTE = 3.5
 """An estimate of the peak while cells are converted. A lower one admits larger tables, which may then not fit."""
+REWRITE = {
+    "number": "Write them as in 1234.5, or change its kind under columns.kinds.",
+    "date": "Write them as in 2024-03-25, 2024-03 or 2024Q1, or change its kind under columns.kinds.",
+}
+MONTH_IN_DOUBT = (
+    '{label}: column "{name}" holds months such as 2019.11, but October has lost its zero, so 2019.1 may be January or'
+    " October. Write the months as in 2019-10, or set its kind to number under columns.kinds if they are no months."
+)
+SCALE_IN_DOUBT = (
+    '{label}: column "{name}" holds bare numbers such as {bare} beside values such as {signed}, and their sizes do not'
+    " say whether they lack that sign. If so, add it to them. If not, set its kind to number under columns.kinds."
+)
 
 
 def read_table(
@@ -134,6 +151,7 @@ def _read_columns(
     converted: dict[str, Converted] = {}
     waiting: dict[str, Parsed] = {}
     evidence: dict[str, SpellingEvidence] = {}
+    periods: dict[str, tuple[str, int]] = {}
     for name in names:
         cells = columns.pop(name)
         kind = wanted.get(name)
@@ -142,6 +160,10 @@ def _read_columns(
             converted[name] = convert_cells(cells, spellings[name])
             continue
         column = Distinct.of(cells)
+        if kind in (None, "number", "date") and (period := _period(name, column, kind, intake)):
+            spelled = spelled_out(column, period)
+            periods[name] = period, column.rows(as_numpy(pc.not_equal(spelled.text, column.text)))
+            column, kind = spelled, kind or ("number" if period == "fiscal" else "date")
         if kind is None:
             kind, parsed = infer_kind(name, column)
         else:
@@ -157,7 +179,7 @@ def _read_columns(
         evidence[name] = SpellingEvidence(kind)
         evidence[name].add(parsed)
         if name in wanted:
-            evidence[name].check_readable(name, intake, "Change its kind under columns.kinds.")
+            evidence[name].check_readable(name, intake, REWRITE[kind])
     spellings |= resolve_spellings(evidence, intake)
     spellings |= {name: with_calendar(name, parsed, spellings[name]) for name, parsed in waiting.items()}
     for name in evidence:
@@ -165,10 +187,39 @@ def _read_columns(
         if isinstance(numbers := parsed.meanings, Numbers):
             remarks = () if companion in spellings else learn_remarks(parsed.column, numbers, parsed.readable)
             spellings[name] = replace(spellings[name], remarks=remarks, multiples=bool(numbers.notation.letters))
+            spellings[name] = _scaled(name, spellings[name], parsed.column, numbers, intake, is_set=name in wanted)
             if remarks:
                 parsed = replace(parsed, remarks=remarks)
                 spellings[companion] = Spelling("category", labels=tuple(sorted([NO_REMARK, *remarks])))
                 converted[companion] = parsed.companion(), Counter()
                 names.insert(names.index(name) + 1, companion)
         converted[name] = parsed.convert(spellings[name])
+    for name, (period, rows) in periods.items():
+        spellings[name] = replace(spellings[name], period=period)
+        converted[name][1][PERIOD_CHANGES[period]] = rows
     return {name: spellings[name] for name in names}, {name: converted[name] for name in names}
+
+
+def _period(name: str, column: Distinct, kind: Kind | None, intake: Intake) -> str | None:
+    """With the kind set to `number`, 2019.10 is one."""
+    try:
+        period = find_period(name, column, is_date=kind == "date")
+    except MonthInDoubt:
+        if kind == "number":
+            return None
+        raise InputError(MONTH_IN_DOUBT.format(label=intake.label, name=name)) from None
+    return None if kind == "number" and period != "fiscal" else period
+
+
+def _scaled(
+    name: str, spelling: Spelling, column: Distinct, numbers: Numbers, intake: Intake, *, is_set: bool
+) -> Spelling:
+    """In doubt, a column whose kind `is_set` is read as it stands."""
+    try:
+        return with_scale(spelling, column, numbers)
+    except ScaleInDoubt:
+        if is_set:
+            return spelling
+        bare = numbers.bare & (np.abs(numbers.under(spelling.decimal)) > 0)
+        one, other = (shorten(column.text[where.argmax()].as_py()) for where in (bare, numbers.scaled))
+        raise InputError(SCALE_IN_DOUBT.format(label=intake.label, name=name, bare=one, signed=other)) from None

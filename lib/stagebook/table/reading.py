@@ -50,6 +50,14 @@ class Spelling:
     """The limits' sides and the recurring remarks among numbers, which the column's companion holds."""
     multiples: bool = False
     """Whether letters after the numbers, such as K and M, multiply them."""
+    bare_power: int = 0
+    """The power of ten that bare numbers lack, such as 4 for 220 among values like 261万."""
+    bare_range: tuple[float, ...] = ()
+    """Between which two sizes they lack it."""
+    floats_from: float = 0
+    """Up to this size, a number that comes as a float lacks nothing, since reading gave such numbers too."""
+    period: str | None = None
+    """How periods were written, if one alone would be misread: `fiscal`, `month`, `padded` or `quarter`."""
     shorthand: bool = True
     """Whether limits, footnotes, K, M and unlisted units are read. A model that learned them as gaps needs gaps."""
 

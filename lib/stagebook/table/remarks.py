@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagebook.table.cells import TEXT, Distinct, as_numpy
+from stagebook.table.cells import NOT_DETECTED, TEXT, Distinct, as_numpy
 from stagebook.table.labels import STRINGS, missing_labels
 from stagebook.table.numbers import Numbers
 
@@ -25,6 +25,8 @@ LONGEST_REMARK = 40
 
 def learn_remarks(column: Distinct, numbers: Numbers, readable: np.ndarray) -> tuple[str, ...]:
     """The companion's labels, but for `NO_REMARK`. There are none if it would tell nothing."""
+    if (readable | column.blank).all() and not numbers.sides.any():
+        return ()
     absent = missing_labels(column)
     said = ~readable & ~absent
     rows: Counter[str] = Counter()
@@ -32,7 +34,7 @@ def learn_remarks(column: Distinct, numbers: Numbers, readable: np.ndarray) -> t
         rows[word] += times
     recurring = [word for word, times in rows.items() if times >= FEWEST_ROWS and len(word) <= LONGEST_REMARK]
     words = sorted(recurring, key=lambda word: (-rows[word], word))[:MOST_REMARKS]
-    if len(rows) == 1 and column.missing[said].all() and not absent.any():
+    if len(rows) == 1 and column.missing[said].all() and not absent.any() and not rows.keys() & NOT_DETECTED:
         words = []  # the column's one sign for a missing value
     sides = np.unique(numbers.sides[readable]).tolist()
     if len(sides) == 1 and not words:
@@ -43,7 +45,7 @@ def learn_remarks(column: Distinct, numbers: Numbers, readable: np.ndarray) -> t
 def find_remarks(column: Distinct, remarks: tuple[str, ...], readable: np.ndarray) -> np.ndarray:
     """Which values are one of the `remarks`."""
     found = np.zeros(len(readable), bool)
-    if remarks:
+    if remarks and not readable.all():
         found[~readable] = as_numpy(pc.is_in(_keys(column, ~readable), pa.array(remarks, TEXT)))
     return found
 

@@ -157,7 +157,7 @@ def resolve_spellings(
                 _usual_mark(own, separator, is_chinese),
             ]
             unit = old.unit or own.commonest_unit
-            lost = old.lost_units if trained else tuple(sorted(set(+own.units) - {unit}))
+            lost = tuple(sorted(set(+own.units) - {unit}))
             decimal = _choose(name, own, source.decimal, hints, intake)
             spellings[name] = replace(old, decimal=decimal, unit=unit, lost_units=lost)
             continue

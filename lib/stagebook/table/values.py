@@ -11,20 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stagebook.params.section import Kind
-from stagebook.table.cells import Distinct, as_numpy
+from stagebook.table.cells import NOT_DETECTED, Distinct, as_numpy
 from stagebook.table.dates import NAT, Dates, parse_dates
 from stagebook.table.durations import SECONDS, hold_durations, with_durations
 from stagebook.table.labels import MISSING_WORDS, read_labels
 from stagebook.table.notation import read_numbers, trained_notation
 from stagebook.table.numbers import Numbers, parse_numbers
+from stagebook.table.periods import spelled_out
 from stagebook.table.reading import Spelling
 from stagebook.table.remarks import companion_rows, find_remarks
 from stagebook.table.result import UNREADABLE, Change
+from stagebook.table.scales import rescale
 from stagebook.table.units import unit_name
 from stagebook.table.zones import minutes_to_clock
 
 INFINITE = "infinite, read as a gap"
 SCALED = "a percentage or a multiple such as K or 万, read as the plain number (12% is 0.12)"
+RESCALED = "a bare number on the scale of the column's percentages or multiples, read as if it had their %, K or 万"
 UNFORMATTED = "read as a number without its currency, unit, footnote, thousands marks or decimal comma"
 LIMIT = "a limit such as <5, read as the limit itself"
 REMARK = "a recurring remark in place of a number, kept as a label in the next column"
@@ -32,6 +35,7 @@ OTHER_UNIT = "in another unit or currency than most, so left as gaps"
 SHIFTED = "a time with another UTC offset, put on the column's one clock"
 TIMED = "a duration, read as seconds"
 COUNTED = "a count of days or seconds, read as a date"
+SHORT_YEAR = "a year of two digits, whose century is a guess"
 
 Converted = tuple[np.ndarray | pd.api.extensions.ExtensionArray, Counter[str]]
 
@@ -69,10 +73,12 @@ class Parsed:
             values, changed = _dates(meanings, spelling)
         read = ~np.isnan(values)
         changed = {what: where & read for what, where in changed.items()}
-        changed[MISSING_WORDS] = column.missing & ~column.blank & ~self.remarked
+        changed[MISSING_WORDS] = words = column.missing & ~column.blank & ~self.remarked
         changed[UNREADABLE] = ~read & ~column.missing
         if isinstance(meanings, Numbers):
-            changed |= {UNREADABLE: self.unreadable, REMARK: self.remarked, OTHER_UNIT: self.readable & ~read}
+            undetected = find_remarks(column, NOT_DETECTED if spelling.shorthand else (), ~words)
+            changed |= {MISSING_WORDS: words & ~undetected, UNREADABLE: self.unreadable | undetected}
+            changed |= {REMARK: self.remarked, OTHER_UNIT: self.readable & ~read}
             changed[INFINITE] = np.isinf(values)
             values[changed[INFINITE]] = np.nan
         return values[column.codes], Counter({what: column.rows(where) for what, where in changed.items()})
@@ -83,6 +89,7 @@ def parse_as(kind: Kind, column: Distinct, *, name: str = "", trained: Spelling 
 
     New rows are read in the `trained` notation, and other columns in the one that their `name` and values show.
     """
+    column = spelled_out(column, trained.period if trained else None)
     if kind == "date":
         return Parsed(column, parse_dates(column, bare=True))
     if trained:
@@ -103,8 +110,10 @@ def convert_cells(cells: pa.Array | pa.ChunkedArray, spelling: Spelling) -> Conv
     if spelling.kind not in ("number", "date"):
         return read_labels(Distinct.of(cells), spelling)
     if is_ready(cells, spelling.kind):
-        values = as_numpy(cells)
-        return np.where(np.isinf(values), np.nan, values), Counter({INFINITE: int(np.isinf(values).sum())})
+        infinite = np.isinf(values := as_numpy(cells))
+        values = np.where(infinite, np.nan, values)
+        rescaled = rescale(values, np.abs(values) > spelling.floats_from, spelling)
+        return values, Counter({INFINITE: int(infinite.sum()), RESCALED: int(rescaled.sum())})
     return parse_as(spelling.kind, Distinct.of(cells), trained=spelling).convert(spelling)
 
 
@@ -122,16 +131,17 @@ def is_ready(cells: pa.Array | pa.ChunkedArray, kind: Kind | None) -> bool:
 
 
 def _numbers(numbers: Numbers, spelling: Spelling) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    point, comma = numbers.readings["point"], numbers.readings["comma"]
-    first, second = (comma, point) if spelling.decimal == "comma" else (point, comma)
-    values = np.where(np.isnan(first), second, first)
+    values = numbers.under(spelling.decimal)
+    rescaled = rescale(values, numbers.bare, spelling)
     for unit, carried in numbers.units.items():
         if spelling.unit and unit != unit_name(spelling.unit):
             values[carried] = np.nan
     timed = numbers.units.get(SECONDS, np.zeros(len(values), bool))
     limits = numbers.sides != 0
-    unformatted = (numbers.formatted | (values != point)) & ~numbers.scaled & ~limits & ~timed
-    return values, {SCALED: numbers.scaled, TIMED: timed, UNFORMATTED: unformatted, LIMIT: limits}
+    unformatted = (numbers.formatted | (values != numbers.readings["point"])) & ~(
+        numbers.scaled | rescaled | limits | timed
+    )
+    return values, {SCALED: numbers.scaled, RESCALED: rescaled, TIMED: timed, UNFORMATTED: unformatted, LIMIT: limits}
 
 
 def _dates(dates: Dates, spelling: Spelling) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -139,4 +149,4 @@ def _dates(dates: Dates, spelling: Spelling) -> tuple[np.ndarray, dict[str, np.n
     shift = minutes_to_clock(spelling, values, dates.offsets)
     values = values + shift.astype("timedelta64[m]")
     values[(values < np.datetime64("0001")) | (values >= np.datetime64("10000"))] = NAT  # Python has no such dates
-    return values, {SHIFTED: shift != 0, COUNTED: dates.counted}
+    return values, {SHIFTED: shift != 0, COUNTED: dates.counted, SHORT_YEAR: dates.short}

@@ -30,6 +30,10 @@ LEAST_EMPTY = 0.05
 """The chance of an empty period is taken to be at least this, since a table with none would make any absence sure."""
 FEWEST_DAYS = 14
 """A weekday must have been absent twice."""
+AS_DATES = (
+    "write the times as in 2024-03-25, 2024-03 or 2024Q1. For years, day numbers or Unix times it is enough to set "
+    "that column's kind to date under columns.kinds."
+)
 
 
 def find_axis(times: pd.Series, series: np.ndarray, frequency: str | None = None) -> TimeAxis:
@@ -43,6 +47,11 @@ def find_axis(times: pd.Series, series: np.ndarray, frequency: str | None = None
     own = next(_even_axes(moments["time"], follows), None)
     if own and frequency in (None, own.period):
         return _without_closed_hours(own, moments["time"])
+    if frequency is None and _writing(times) == "number":
+        raise InputError(
+            f'"{times.name}" holds plain numbers that are not evenly spaced, so the rows cannot be taken as periods. '
+            f"Number the periods 1, 2, 3, or {AS_DATES}"
+        )
     if frequency is None:
         raise InputError(
             f'The times in "{times.name}" are not evenly spaced, so the rows cannot be taken as periods. Set '
@@ -54,7 +63,7 @@ def find_axis(times: pd.Series, series: np.ndarray, frequency: str | None = None
     if chosen.written != "date" and (chosen.written == "number" or chosen.unit != "month"):
         raise InputError(
             f'forecasting.frequency is {frequency}, but "{times.name}" holds plain numbers. Remove the frequency, '
-            "or set that column's kind to date under columns.kinds."
+            f"or {AS_DATES}"
         )
     if own and np.median(np.diff(chosen.steps(moments["time"]))[follows]) > 1:
         raise InputError(f"forecasting.frequency is {frequency}, but the rows are one per {own.spacing}. Remove it.")
