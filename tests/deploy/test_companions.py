@@ -61,3 +61,18 @@ def test_a_request_names_only_the_source_and_in_its_unit(model):
     with pytest.raises(Refusal) as caught:
         read_rows([{"load": "3 lb"}], model)
     assert "in lb, but the model learned it in kg" in caught.value.faults[0]["msg"]
+
+
+def test_predict_names_the_unit_that_made_gaps_and_counts_bare_numbers(tmp_path):
+    rows = pd.DataFrame(
+        {"load": [f"{n} kg" for n in range(1, 20)] + ["3 lb"], "share": [f"{n}%" for n in range(5, 25)]}
+    )
+    rows.to_csv(tmp_path / "t.csv", index=False)
+    table = read_table(tmp_path / "t.csv")
+    pipeline = Pipeline([("impute", Imputer()), ("model", LinearRegression())]).fit(table.frame, np.arange(20.0))
+    model = Model(make_predictor(pipeline, None), table.reading, list(table.frame))
+    rows.assign(share=12).to_csv(tmp_path / "new.csv", index=False)
+    assert predict_file(model, Source.of(tmp_path / "new.csv"), tmp_path / "out.csv").lines()[1:] == [
+        "Values in another unit, taken as gaps: 1 in “load” (lb, not kg). Convert them to have them used.",
+        "Bare numbers, read with the %, K or 万 of the training values: 20 in “share”.",
+    ]

@@ -106,7 +106,9 @@ class Reading:
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         columns = {}
         for column in stored["columns"]:
-            settings = {key: tuple(value) if isinstance(value, list) else value for key, value in column.items()}
+            settings: dict[str, Any] = {
+                key: tuple(value) if isinstance(value, list) else value for key, value in column.items()
+            }
             if "version" not in stored and settings["kind"] == "number":
                 settings["shorthand"] = False
             name = settings.pop("name")
