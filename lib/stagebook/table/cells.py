@@ -244,7 +244,7 @@ class Distinct:
 
     def rows(self, where: np.ndarray) -> int:
         """How many rows hold one of the values that `where` marks."""
-        return int(self.counts[where].sum())
+        return int(self.counts @ where) if np.count_nonzero(where) else 0
 
     def probe(self) -> Self:
         """A few of the values, evenly spread, for a cheap first try."""

@@ -17,6 +17,7 @@ PHONE_SHARE = 0.2
 LETTERED_SHARE = 0.01
 """Of the rows, that must have a letter for it to be part of a code, and no slip of the hand."""
 PHONE = r"^\+[1-9]([ ()-]{0,2}\d){8,14}$"
+SHORTEST_PHONE = len("+123456789")
 DOTTED_NAME = re.compile(r"(^| )(code|icd|dx|diag|diagnosis) ?\d*( cm)?$|(编码|代码|诊断)\d*$")
 
 
@@ -28,6 +29,8 @@ def are_too_long(column: Distinct) -> bool:
 
 def are_prefixed(column: Distinct) -> bool:
     """Telephone numbers with a country's prefix. A column of changes has a plus on short numbers too, or a minus."""
+    if column.lengths.max() < SHORTEST_PHONE:
+        return False
     signed = column.rows(column.start_with("+"))
     if signed < PHONE_SHARE * column.rows(~column.missing) or (column.start_with("-") & ~column.missing).any():
         return False

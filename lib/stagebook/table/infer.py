@@ -16,7 +16,7 @@ from stagebook.table.labels import missing_labels
 from stagebook.table.names import match_key
 from stagebook.table.notation import read_numbers
 from stagebook.table.numbers import Numbers, parse_numbers
-from stagebook.table.phones import are_phones
+from stagebook.table.phones import LEAST_PHONE, are_phones
 from stagebook.table.values import Parsed, parse_as
 
 STRAY_SHARE = 0.1
@@ -112,7 +112,7 @@ def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
     if dates := numbers_as_dates(name, parsed):
         return "date", dates
     values = parsed.meanings.readings["point"]
-    signed = column.start_with("+")[parsed.readable].mean() > 0.5
+    signed = bool((values >= LEAST_PHONE).any()) and column.start_with("+")[parsed.readable].mean() > 0.5
     if are_phones(name_words(name), values[parsed.readable], signed=signed):
         return _label_kind(name, column), None
     if not as_numpy(pc.ascii_is_decimal(column.text))[parsed.readable].all():

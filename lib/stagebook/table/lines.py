@@ -31,7 +31,7 @@ def _blocks_of_lines(text: TextIO, intake: Intake, memory_per_byte: float, count
                 f"has more than {MAX_LINE:,} characters on line {count}, which is the limit. Write each row on a line"
                 " of its own."
             )
-        empty += list(map(str.strip, lines, repeat(EMPTY))).count("")
+        empty += list(map(str.lstrip, lines, repeat(EMPTY))).count("")
         if empty > MOST_EMPTY_LINES + 2 * (count - empty):
             raise intake.refuse(f"has more than {MOST_EMPTY_LINES:,} empty lines, which is the limit. Delete them.")
         size += sum(map(len, lines))
