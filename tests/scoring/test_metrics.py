@@ -170,6 +170,24 @@ def test_a_gain_on_few_rows_is_clear_only_where_the_sign_test_says_so(better, ro
     assert (won.low > 0) == clear and won.low < won.value
 
 
+def test_a_change_in_accuracy_on_few_rows_is_covered_and_about_as_wide_as_the_exact_interval():
+    rows, most = 79, 13
+    truth, order = labels(["a"] * rows), np.arange(rows)[:, None]
+
+    def wrong_in(start, stop):
+        return Outcome(truth, np.where((start <= order) & (order < stop), [0.1, 0.9], [0.9, 0.1]), ("a", "b"))
+
+    counts = [(won, lost) for won in range(most) for lost in range(4)]
+    found = [gain(wrong_in(won, won + lost), wrong_in(0, won), "accuracy") for won, lost in counts]
+    assert found[counts.index((1, 0))].high == pytest.approx(stats.binomtest(1, rows).proportion_ci().high, abs=0.01)
+    assert max(one.high - one.low for one in found) < 0.25
+    for wins, losses in [(0.01, 0.0), (0.03, 0.0), (0.05, 0.0), (0.07, 0.0), (0.005, 0.005), (0.05, 0.005)]:
+        chances = stats.multinomial.pmf(
+            [(*one, rows - sum(one)) for one in counts], rows, [wins, losses, 1 - wins - losses]
+        )
+        assert chances @ [one.low <= wins - losses <= one.high for one in found] > 0.95
+
+
 def test_a_perfect_score_on_few_rows_leaves_room_for_mistakes():
     sure = Outcome(labels(["a", "b"] * 5), np.tile(np.eye(2), (5, 1)), ("a", "b"), "b", costs=(1, 10))
     missable = stats.binomtest(0, 10).proportion_ci().high

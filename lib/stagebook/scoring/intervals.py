@@ -111,12 +111,15 @@ def explained_score(estimate: Estimate, units: np.ndarray) -> Score:
     return loss_score(estimate.through(1 - estimate.value, -1.0), units, limit=1.0).mapped(lambda left: 1 - left)
 
 
-def difference_score(estimate: Estimate, units: np.ndarray, step: float = 0.0) -> Score:
+def difference_score(estimate: Estimate, units: np.ndarray, step: float = 0.0, *, is_bounded: bool = False) -> Score:
     """A mean of values of either sign, such as paired differences.
 
     Each end is the furthest of three: Student's, the studentised bootstrap's, and where the mean would be if the rows
     that a sample can miss all went one way. The last decides where few rows differ or all differ alike, and there
     agrees with the sign test. `step` is how much a row can differ, where that is known.
+
+    Where few rows differ, many resamples hold none of them and so have no spread, and the bootstrap reaches without
+    limit. If the score `is_bounded` it may reach only as far as Wilson's interval, whose variance grows with the mean.
     """
     value, influence = estimate.value, estimate.influence
     if not units.any() or not math.isfinite(value) or not estimate.evidence.any():
@@ -126,8 +129,10 @@ def difference_score(estimate: Estimate, units: np.ndarray, step: float = 0.0) -
     sizes = np.abs(value + rows * influence[estimate.evidence])
     size = max(step, (sizes**2).sum() / sizes.sum() if sizes.any() else 0.0)
     worth = rows * (influence**2).sum() / spread.error**2 if spread.error > 1e-12 * abs(value) else 0
-    unseen = _unseen_share(np.clip(worth, pieces, rows))
-    below, above = np.maximum(spread.bootstrapped(), spread.student * spread.error)
+    worth = np.clip(worth, pieces, rows)
+    unseen, plain = _unseen_share(worth), spread.student * spread.error
+    shift = spread.student**2 * size / (2 * worth)
+    below, above = np.clip(spread.bootstrapped(), plain, shift + math.hypot(shift, plain) if is_bounded else math.inf)
     return Score(value, value - max(below, unseen * (size + value)), value + max(above, unseen * (size - value)))
 
 

@@ -231,7 +231,8 @@ def gain(outcome: Outcome, reference: Outcome, name: str) -> Score:
     """How much lower `outcome`'s loss is than `reference`'s on the same rows, with a paired interval."""
     difference = loss(reference, name) - loss(outcome, name)
     steps = {"cost": max(outcome.costs or [0.0])} | dict.fromkeys(SHARES, 1.0)
-    found = difference_score(difference, outcome.units, steps.get(name, 0.0))
+    is_bounded = bool(outcome.classes) and "log_loss" not in name
+    found = difference_score(difference, outcome.units, steps.get(name, 0.0), is_bounded=is_bounded)
     if math.isnan(found.low):
         return found
     if ranking := next((known for known in MISSED_BY if name.startswith(known)), None):  # as is roc_auc_ovr
