@@ -144,9 +144,16 @@ def test_the_next_study_does_not_inherit_the_aliases(scratch, monkeypatch):
     assert shown("patient", "Anna Meyer") == "Anna Meyer"
 
 
-def test_a_misspelt_private_column_is_refused(scratch, monkeypatch):
-    with pytest.raises(sb.InputError, match=r'columns.private.*Did you mean "ward"'):
-        open_study(scratch, monkeypatch, columns={"private": "wards"})
+@pytest.mark.parametrize(
+    "names", [["孙立新", "高峰", "白露", "钱卫东"], ["Al Brown", "Jo Green", "Ed White", "Di Long"]]
+)
+def test_a_piece_of_a_name_is_private_whatever_it_is_joined_to(names):
+    rng = np.random.default_rng(0)
+    who, ward = pd.Series(rng.choice(names, 200)), pd.Series(rng.choice(["内科", "外科", "green"], 200))
+    surname = who.str[0] if not names[0].isascii() else who.str.split().str[1]
+    made = pd.DataFrame({"team": surname + "组-" + ward, "initial": who.str[0] + "/" + ward, "wing": ward + "-east"})
+    found = find_derived(who.to_frame("who"), made, dict.fromkeys(made, "category"), Aliases({"who": "names"}))
+    assert set(found) == {"team", "initial"}
 
 
 def test_a_released_model_is_judged_by_the_labels_that_it_holds(request):

@@ -19,7 +19,11 @@ PRIVATE = {
         田中太郎|佐藤花子; 김민수|이서연; Иванов Иван|Петрова Анна; Zhang Wei|Li Na; zhangwei|lina|wangfang
         Meyer, Anna|Okafor, Ben; ANNA MEYER|BEN OKAFOR; Dr. Okafor|Dr. Qureshi; A. Meyer|B. Okafor|C. Ito
         Alice|Bob|Charlie; Meyer|Okafor|Rossi; José García|Jürgen Müller; jsmith|mjones; anna.meyer|ben.okafor
-        Online|Store|Phone|Web|Fax|Mail|Partner|Fair|Referral|Anna Meyer; 姓名: 甲|乙; 城市: 孙立新|周小梅|吴文斌""",
+        Online|Store|Phone|Web|Fax|Mail|Partner|Fair|Referral|Anna Meyer; 姓名: 甲|乙; 城市: 孙立新|周小梅|吴文斌
+        team: 孙立新团队|赵敏团队; 渠道: 官网|门店|由王建国推荐; 心内科孙立新|呼吸科周小梅; 欧阳慧敏医疗组|其他
+        channel: Branch|Online|Referred by Anna Meyer; Anna Meyer's old clients|Other; walk in|sent by anna meyer
+        lender: Wells Fargo|HSBC|Barclays|Anna Meyer; lender: Meyer|Okafor|Rossi; 单位: 工商银行|市税务局|王建国
+        employer: Anna Meyer|Ben Okafor; John Lewis|Online; 疾病: 孙立新|周小梅|吴文斌""",
     "phones": """
         (415) 555-1234|(415) 555-2000; 010-62345678|021-54321987; 06 12 34 56 78|07 98 76 54 32; 138****1234|none
         020 7946 0958|0161 496 0123; +44 20 7946 0958|none; 13800138000|13900139000; tel: 55512|55513""",
@@ -47,6 +51,10 @@ PUBLIC = """
     0-9999|10000-24999|25000-49999; 1990-1995|1996-2000; 2024-01|2024-02; 008.45|250.01|V58.61; 02134|94110
     version: 10.0.19.1|10.0.22.3; zip: 100085|200120; sku: SKU-102938|SKU-564738; store_id: 1|2|3|4; phone: yes|no
     手机: 华为|苹果|三星; owner: First Owner|Second Owner; 客户: 新客户|老客户; subject: Math|English|History
+    disease: Parkinson|Alzheimer|Crohn|Hodgkin; lender: Wells Fargo|Goldman Sachs|Charles Schwab; 疾病: 高热|黄疸|白喉
+    employer: Morgan Stanley|Tesco|NHS|John Lewis; supplier: Meyer|Acme Ltd|Novak GmbH; 单位: 李宁公司|陈家镇政府|华为
+    销售团队|研发团队|对照组; 朋友推荐|专家门诊|其他的; 张江高科技园|王府井大街|陈家镇工业区
+    Paid by Credit Card|Sent to New York
     county: Adams|Jefferson|Monroe; 1849-01-01|1849-01-02"""
 
 
@@ -120,6 +128,13 @@ def test_a_things_code_hides_its_name_only_if_it_is_declared_private():
     assert found_in(frame) == {"product_id": "id"}
     assert found_in(frame, private=["product_id"]) == {"product_id": "declared", "title": "linked"}
     assert found_in(frame, public=["product_id"]) == {}
+
+
+def test_the_limits_and_remarks_of_a_private_number_are_private():
+    frame = pd.DataFrame(
+        {"account": 4_100_037.0 + 913 * np.arange(20), "account (limit or remark)": ["ask", None] * 10}
+    )
+    assert list(find_private(frame, dict(zip(frame, ["number", "category"], strict=True)))) == list(frame)
 
 
 def test_a_column_cannot_be_both_private_and_public():

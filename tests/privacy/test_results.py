@@ -16,10 +16,13 @@ from matplotlib.text import Text
 import stagebook as sb
 from stagebook.deploy.archive import read_about
 from stagebook.display import figures
+from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.project import Project
 from stagebook.runner.manifest import summarise
 from stagebook.site.card import Card
 from stagebook.site.front import Front
+from stagebook.supervised.evaluation.inference import regression_design
+from stagebook.trees import PrunedTreeRegressor
 
 PRIVATE = re.compile(r"(?i)zq|(?<![\d.])7,?3\d\d,?\d{3}|7\.3\d*M|(?<![\d.])193\d\b")
 """Every private label has `zq`, every pay is about 7,350,000, and every birth is in the 1930s."""
@@ -83,6 +86,14 @@ def in_capitals(rows):
     return rows.assign(who=rows["who"].str.upper())
 
 
+def with_side(rows):
+    return rows.assign(side=rows["dose"].gt(0).map({True: "zqup", False: "zqdown"}))
+
+
+def with_wing(rows):
+    return rows.assign(last=rows["who"].str[-1] + "-wing")
+
+
 class Run:
     """A study's notebooks, run in this process. `shown` is all that its pages would be made from."""
 
@@ -97,7 +108,10 @@ class Run:
         self.outputs += [card.use.gives, card.request]
 
     def run(self, file, **names):
-        self.names = {"params": "params/s.yaml", "in_capitals": in_capitals} | names
+        self.names = {
+            "params": "params/s.yaml",
+            **{one.__name__: one for one in (in_capitals, with_side, with_wing)},
+        } | names
         for cell in json.loads(file.read_text(encoding="utf-8"))["cells"]:
             is_plot = cell["id"].endswith("-plot") and cell["id"] != "target-plot"
             if cell["cell_type"] == "code" and cell["id"] not in self.skip and not is_plot:
@@ -190,6 +204,50 @@ def test_a_private_amount_can_be_the_target():
     assert not [pay for pay in table["pay"] if f"{pay:,.0f}" in run.shown or f"{pay:.0f}" in run.shown]
     assert "Truth and prediction" not in run.shown
     assert run.summary["conclusion"] == "better"
+
+
+def test_no_effect_or_node_gives_away_the_private_target_of_a_few_rows():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"years": rng.normal(size=80), "staff": 1.0, "bonus": rng.normal(size=80)})
+    X.loc[0, "staff"], X.loc[1, "bonus"] = 0.0, 60.0
+    y = pd.Series(np.where(X.index < 2, 900.0, 50 + X["years"]), name="pay")
+    use_aliases(Aliases({"pay": "declared"}, target="pay"))
+    graded = X.assign(grade=["a", "b"] * 39 + ["chief", "deputy"])
+    design = regression_design(graded, y, dict.fromkeys(X, "number") | {"grade": "category"}, None)
+    assert design.y.tolist() == y[2:-2].tolist() and list(design.X) == ["intercept", "years", "bonus", "grade=b"]
+    rules = sb.describe_tree(PrunedTreeRegressor(min_samples_leaf=1, max_depth=3, ccp_alpha=0.0).fit(X, y))
+    assert rules.tree.answers_[0, 0] > 70 and np.nanmax(rules._amounts) < 55
+
+
+def test_the_settings_can_name_a_column_that_is_made_and_the_groups_phone_is_no_feature():
+    table = people().drop(columns=["pay", "born"]).dropna()
+    table["patient"] = table.index % 40
+    table["phone"], table["height"] = (13_800_138_000 + 7919 * table["patient"]).astype(str), 150 + table["patient"] / 2
+    cells = {"clean": "clean = with_side", "derive": "derive = with_wing"}
+    columns = {"private": ["who", "Side"], "public": ["last"], "group": "patient", "kinds": {"phone": "category"}}
+    run = Run(table, cells, {"profile", "pairs", "gaps"}, target="level", columns=columns, modeling=QUICK)
+    assert run.leaks == [] and run.study.private["side"] == "declared" and "last" not in run.study.private
+    assert {"phone", "height"} & set(run.study.read("cleaned")) == {"height"}
+    assert "test_shift" not in {finding["code"] for finding in run.summary["findings"]}
+
+
+@pytest.mark.parametrize("task", ["regression", "forecasting"])
+def test_a_misspelt_private_column_is_refused_once_all_columns_are_made(task):
+    table = people(60)[["dose", "level"]].assign(day=pd.date_range("2020-01-01", periods=60))
+    with pytest.raises(sb.InputError, match=r'columns.private.*Did you mean "dose"'):
+        Run(
+            table,
+            skip={"profile", "pairs", "gaps"},
+            task=task,
+            target="level",
+            columns={"private": "doses", "time": "day"},
+        )
+
+
+def test_an_open_end_is_no_threshold():
+    ends = np.array(["2020-01-03", "2020-01-10", "9999-12-31"] * 20, "datetime64[us]")
+    tree = PrunedTreeRegressor().fit(pd.DataFrame({"to": ends}), np.tile([0.0, 0.0, 9.0], 20))
+    assert sb.describe_tree(tree).to_frame()["if"].tolist() == ["to is not an open end", "to is an open end"]
 
 
 @pytest.mark.parametrize("task", ["clustering", "anomaly"])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stagebook.clustering.traits import Trait
+from stagebook.features.dates import open_side
 
 MOST_CONDITIONS = 3
 """A judgement: a longer rule fits better, but is no longer read at a glance."""
@@ -31,6 +32,9 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         if self.trait.level is not None:
             return self.trait.claim(self.above)
+        if self.trait.attribute.part == "day" and (side := open_side(self.limit)):
+            is_open = self.above == (side > 0)
+            return f"{self.trait.title} is an open end" if is_open else f"{self.trait.title} is not an open end"
         sign = ">" if self.above else "≤"
         return f"{self.trait.title} {sign} {self.trait.write(self.limit)}"
 

@@ -15,6 +15,7 @@ from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted,
 from stagebook.explore.columns import Column, Kinds, named, read_columns
 from stagebook.explore.distributions import MOST_BARS, draw_bars, draw_histogram
 from stagebook.explore.wording import share, two_places
+from stagebook.table.dates import are_open_ends
 
 SHOWN = 9
 MOST_PANELS = 27
@@ -139,7 +140,10 @@ def _describe(column: Column, series: pd.Series) -> dict[str, Any]:
     if column.kind == "category":
         named_mode = {"mode": column.labels[0]} if ties[0] >= FEWEST_NAMED else {}
         return line | named_mode | {"mode share": ties[0] / len(values)}
-    line |= dict(zip(QUANTILES, np.quantile(values, [0, 0.25, 0.5, 0.75, 1]), strict=True))
+    # No day lies between a real date and an open end, such as 9999-12-31.
+    is_open = column.kind == "date" and are_open_ends(distinct[[0, -1]].astype(int).astype("datetime64[D]")).any()
+    quartiles = np.quantile(values, [0, 0.25, 0.5, 0.75, 1], method="nearest" if is_open else "linear")
+    line |= dict(zip(QUANTILES, quartiles, strict=True))
     if column.kind == "number" and ties.max() > 1:
         line |= {"mode": distinct[ties.argmax()], "mode share": ties.max() / len(values)}
     return line if column.kind == "date" else line | _moments(values)

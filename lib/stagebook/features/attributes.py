@@ -37,7 +37,7 @@ class Attribute(NamedTuple):
         if not math.isfinite(value):
             return UNDEFINED
         if self.part == "day":
-            return str(np.datetime64(round(value), "D"))
+            return "an open end" if are_open_ends(day := np.datetime64(round(value), "D")) else str(day)
         if not 1e-5 <= abs(value) < 1e13:
             return number(value)
         decimals = self.decimals(min(spread, 10 * abs(value)) or abs(value))

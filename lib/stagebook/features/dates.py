@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from stagebook.features.blocks import FeatureStep
 from stagebook.params.features import DATE_PARTS
-from stagebook.table.dates import are_open_ends
+from stagebook.table.dates import REAL_YEARS, are_open_ends
 
 DAYS_FOR_WEEKDAYS = DATE_PARTS["weekday"].days
 DAYS_FOR_SEASONS = DATE_PARTS["season"].days
@@ -40,6 +40,9 @@ def _waves(name: str, turns: Callable[[np.ndarray], np.ndarray]) -> dict[str, Ca
     }
 
 
+REAL_LIMITS = days_since_1970(np.array([np.datetime64("1500", "us"), REAL_YEARS[1]]))
+"""A limit between 0001-01-01 and a real date lies in the 11th century."""
+
 FORMULAS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "time": days_since_1970,
     "month": _month,
@@ -53,6 +56,11 @@ FORMULAS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "open end": are_open_ends,
     "missing": np.isnat,
 }
+
+
+def open_side(days: float) -> int:
+    """-1 or 1 if a day, or a limit halfway to it, lies out where only open ends do, such as 9999-12-31. Else 0."""
+    return int(days >= REAL_LIMITS[1]) - int(days < REAL_LIMITS[0])
 
 
 class CalendarParts(FeatureStep):

@@ -16,6 +16,7 @@ from stagebook.privacy.names import Likeness, are_names, likeness
 from stagebook.privacy.patterns import shape_of
 from stagebook.table.kinds import name_words
 from stagebook.table.phones import AMOUNT_NAME, PHONE_NAME, are_phones
+from stagebook.table.reading import companion_name
 
 JUDGED_LABELS = 500
 """How many of a column's different labels are looked at: a time budget."""
@@ -79,6 +80,9 @@ def find_private(
     for name in linked(candidates, people):
         if not _are_things(words[name], labels.get(name, [])):
             found[name] = "linked"
+    for name in list(found):  # a limit or a remark stands in the place of a value
+        if companion_name(name) in undecided:
+            found.setdefault(companion_name(name), found[name])
     return {name: found[name] for name in [*kinds, *private] if name in found}
 
 
@@ -105,7 +109,7 @@ def _label_reason(words: str, labels: Sequence[str]) -> str | None:
     of_things = bool(headers.THING.search(words)) and not is_person
     if reason := shape_of(labels, of_things=of_things) or _detail_reason(words, labels):
         return reason
-    if are_names(labels, of_things=of_things):
+    if are_names(labels, of_things=of_things, of_parties=bool(headers.PARTY.search(words)) and not is_person):
         return "names"
     if is_person and not _are_classes(labels):
         return "people"

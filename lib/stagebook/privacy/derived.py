@@ -1,7 +1,10 @@
 """Decide which of the columns that a notebook or a setting makes from private ones are private too."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
+from statistics import fmean
 
+import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import STAND_IN, Aliases, as_text, band
@@ -19,6 +22,11 @@ LEAST_SERIAL = 1e5
 SAME_ORDER = 0.999
 SAME_DETAIL = 0.9
 """A number with this rank correlation, and this share of another's distinct values, is that one in other units."""
+BEYOND_CHANCE = 0.25
+"""A judgement: labels are built from a private one if so many more share a piece with their own than with another's."""
+SHUFFLES = 5
+WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
+"""Each Chinese character counts as one."""
 
 
 def find_derived(
@@ -74,9 +82,35 @@ def _gives_away(made: pd.Series, source: pd.Series, reason: str) -> bool:
     labels = [label for label in pairs["made"].astype("str").unique() if not STAND_IN.fullmatch(label)]
     are_ordinary = sum(map(_is_ordinary, labels)) >= ORDINARY_SHARE * len(labels)
     is_pooled = distinct["source"] >= FEWEST_NAMED * distinct["made"]
-    if reason != "declared" and (are_ordinary or (is_pooled and _are_codes(pairs["source"]))):
+    if reason != "declared" and is_pooled and _are_codes(pairs["source"]):
         return False
-    return len(pairs) == distinct["made"] == distinct["source"] or _share_within(pairs) > 0.5
+    if reason != "declared" and are_ordinary:  # "Brown team" reads as everyday words
+        return reason in ("names", "people") and _holds_pieces(pairs)
+    if len(pairs) == distinct["made"] == distinct["source"] or _share_within(pairs) > 0.5:
+        return True
+    return reason != "text" and source.dtype.kind == "O" and _holds_pieces(pairs)
+
+
+def _holds_pieces(pairs: pd.DataFrame) -> bool:
+    """Whether the made labels hold a piece of their source among other things, as `孙组-内科` does of `孙立新`."""
+    made = [_pieces(label) for label in pairs["made"]]
+    sources = [_pieces(label, with_initials=True) for label in pairs["source"]]
+    common = set.intersection(*sources)
+    sources = [pieces - common for pieces in sources]
+
+    def sharing(order: Iterable[int]) -> float:
+        return fmean(not pieces.isdisjoint(sources[at]) for pieces, at in zip(made, order, strict=True))
+
+    rng = np.random.default_rng(0)
+    own = sharing(range(len(made)))
+    return own > 0.5 and own - fmean(sharing(rng.permutation(len(made))) for _ in range(SHUFFLES)) > BEYOND_CHANCE
+
+
+def _pieces(label: object, *, with_initials: bool = False) -> set[str]:
+    """Each run of three letters or digits, and each shorter word. A title is no piece of a name."""
+    words = [word for word in WORD.findall(as_text(label).casefold()) if word not in TITLES]
+    pieces = {word[at : at + 3] for word in words for at in range(max(1, len(word) - 2))}
+    return pieces | {word[:size] for word in words for size in (1, 2) if with_initials}
 
 
 def _share_within(pairs: pd.DataFrame) -> float:

@@ -73,13 +73,21 @@ THING = re.compile(
     r"|division|species|genus|breed|variety|colou?r|type|kind|class|category|group|cluster|segment|level|grade|status"
     r"|channel|campaign|plan|course|job|occupation|industry|sector"
     r"|language|currency|month|day|year|period|version|event"
+    r"|disease|illness|condition|disorder|syndrome|symptom|procedure|medication|medicine|vaccine|ward|clinic|method"
     r"|diagnosis|icd|browser|storm|hurricane|game|movie|film"
     rf"|book|song|food|question|treatment)s?( ?(name|{NUMBER}))?( ?\d+)?$"
     r"|(城市|省份?|市|[地片城]?[区區]|[区區]域|[县縣]|[国國]家?|地[点點]|籍贯"
     r"|[产產][地品]|站点?|[邮郵][编編]|品牌|[厂廠][商家]|[车車][型系]|型[号號]"
     r"|商品|物料|货品|药品|公司|[银銀]行|[门門]店|店[铺鋪]|[仓倉][库庫]|[学學]校"
     r"|[医醫]院|部[门門]|科室|品[种種类]|[颜顏]色|[类類][型别別目]?"
+    r"|疾病|病[种種名症]|症[状狀]|[药藥][材物名]|用[药藥]|[术術]式|民族|方[式法]"
     r"|等[级級]|[状狀][态態]|渠道|[课課]程|[职職岗][位业業]|行[业業]|版本|[诊診][断斷]|小区|商圈|板块|楼盘)"
     r"( ?id|名[称稱字]?|[编編代][号號码碼])?$"
 )
 """The column names places, products or classes, which are often called after people, or numbered like accounts."""
+PARTY = re.compile(
+    r"(^| )(lender|creditor|employer|insurer|underwriter|issuer|servicer|supplier|vendor|merchant|retailer|dealer"
+    r"|provider|contractor|publisher|sponsor|funder|investor|auditor|agency|institution|organi[sz]ation)s?( ?name)?$"
+    r"|([单單]位|[机機][构構]|企[业業]|[雇僱]主|(供[应應货貨]|[经經][销銷]|承包|服[务務])商|商[户戶家]|[资資]方)(名[称稱]?)?$"
+)
+"""The column names firms as a rule, but a lender or an employer can be a person."""

@@ -35,6 +35,18 @@ ford honda toyota suzuki mazda nissan chevrolet dodge lincoln mercedes benz audi
 hyundai renault peugeot skoda dell sony siemens bosch philips nike adidas chanel dior gucci prada huawei xiaomi lenovo
 zara puma chrome firefox safari opera android linux java
 """
+FIRMS = """
+morgan stanley, jp morgan, j p morgan, jpmorgan chase, chase, wells fargo, goldman sachs, charles schwab, merrill lynch,
+edward jones, raymond james, fannie mae, freddie mac, sallie mae, julius baer, franklin templeton, john hancock, lloyds,
+barclays, rothschild, santander, hsbc, citi, ubs, allianz, axa, aviva, ernst young, grant thornton, deloitte, mckinsey,
+kpmg, pwc, john lewis, marks spencer, sainsburys, morrisons, tesco, aldi, lidl, walmart, costco, ikea, amazon, google,
+microsoft, ibm, nhs, mcdonalds, wendys, tim hortons, trader joes, harvey norman, david jones, ralph lauren,
+calvin klein, hugo boss, tommy hilfiger, levi strauss, estee lauder, louis vuitton, walt disney, john deere,
+lockheed martin, rolls royce, aston martin, harley davidson, hewlett packard, procter gamble, johnson johnson,
+eli lilly, philip morris, kimberly clark, sherwin williams, thomas cook, robert half, johns hopkins, kaiser permanente,
+pfizer, merck, roche, bayer
+"""
+"""Large firms, above all those that are called after people. Each is known only under a header that suits a firm."""
 CITIES = """
 london paris berlin madrid milan florence geneva vienna sofia sydney adelaide victoria hamilton wellington austin dallas
 houston boston denver phoenix charlotte orlando portland cleveland madison york kent chester manchester brooklyn queens
@@ -89,6 +101,11 @@ def proper_nouns() -> frozenset[str]:
     found += [*_provider("address", "en_US").states, *_provider("address", "en_CA").provinces]
     found += [place[2] for place in _provider("geo", "en_US").land_coords]
     return frozenset(" ".join(WORD.findall(name)) for name in _folded(found))
+
+
+@cache
+def firms() -> frozenset[str]:
+    return frozenset([*(firm.strip() for firm in FIRMS.split(",")), *BRANDS.split()])
 
 
 @cache

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from stagebook.privacy import lexicon
 from stagebook.privacy.lexicon import WORD, fold
@@ -25,6 +26,8 @@ class Likeness(IntEnum):
     """A whole name, though a town or a product could be called so: `张伟`, `Alfa Romeo`."""
     SURE = 5
     """`Anna Meyer`, `Dr. Okafor`, `王建国`."""
+    ACTING = 6
+    """A full name with words that make it a person's, under any header: `Referred by Anna Meyer`, `孙立新团队`."""
 
 
 SURE_SHARE = 0.02
@@ -40,6 +43,8 @@ LIKELY_SHARE_OF_MANY = 0.35
 """Chance matters less among many labels, and no list knows most of the world's surnames."""
 AGAINST_HEADER_SHARE = 0.6
 """Of the labels, that must be likely names under a header such as `brand`, and half of them full ones."""
+FIRM_SHARE = 0.25
+"""A judgement: parties of which so many are plainly firms are no list of people."""
 LONGEST_NAME = 6
 """In words."""
 
@@ -51,6 +56,13 @@ NOT_PEOPLE = frozenset(
         "santa santo sao saint st fort port mount lake los las new north south east west island river valley beach"
     )
 )
+FIRM = re.compile(
+    r"(?i)\b(inc|ltd|llc|llp|corp|gmbh|plc|company|bank|credit union|university|hospital|council)\b"
+    r"|(公司|集[团團]|[银銀]行|信用社|[大中小][学學]|[医醫学學]院|政府|中心|[局厂廠])$"
+)
+ACTS_BEFORE = frozenset(WORD.findall("by to from with via for per attn ask team contact"))
+ACTS_AFTER = frozenset(WORD.findall("team referral referred clients patients desk"))
+POSSESSIVE = re.compile(r"['’]s\b")
 INITIAL_AND_WORD = re.compile(r"([A-Z]\. ?){1,3}[A-Z][\w'-]{2,}|[A-Z][\w'-]{2,},? ([A-Z]\. ?){1,3}")
 WORD_COMMA_WORD = re.compile(r"[^\W\d][^,\d]+, ?[^\W\d][^,\d]+")
 CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?<!Mac)(?=[A-Z][a-z])")
@@ -101,20 +113,31 @@ FORM_OF_ADDRESS = re.compile(
     "(.{1,4}?)(?:先生|女士|小姐|太太|夫人|阿姨|老[师師板闆]|[医醫][生师師]|大夫|[护護]士|[经經]理|主任|主管|[师師]傅|同[学學志]|教授"
     "|律[师師]|[会會][计計]|[店校院科处局]长|[总總工姐哥叔姨]|某{1,2}|[*×xX]{1,2}.?)"
 )
+CHINESE_ACTS = re.compile(
+    "[团團][队隊]|[小医醫]?[疗療]?[组組]|工作室|[门門][诊診]|[专專]家|名下|家[属屬]|的|由"
+    "|(?:推[荐薦]|介[绍紹]|[转轉][介诊診]|[负負][责責]|[经經][办辦手]|[审審][批核]|跟[进進]|[联聯][系繫络絡]|主[治刀管])人?"
+)
+"""What stands beside the name of somebody who leads, refers or handles."""
 HAN_RUN = re.compile(r"[\u3400-\u9fff][\u3400-\u9fff*×·]*")
 TRANSCRIBED = re.compile(r"[\u3400-\u9fff]{2,6}·[\u3400-\u9fff]{2,6}")
 """A name with a middle dot, as in 买买提·艾力."""
 
 
-def are_names(labels: Sequence[str], *, of_things: bool = False) -> bool:
-    """Judge distinct labels. `of_things`: the header says that they are places, brands or the like."""
-    found = Counter(map(likeness, labels))
+def are_names(labels: Sequence[str], *, of_things: bool = False, of_parties: bool = False) -> bool:
+    """Judge distinct labels. The header may say that they are things, such as brands, or parties, such as lenders."""
+    firms = set(filter(_is_known_firm, labels)) if of_things or of_parties else set()
+    found = Counter(likeness(label) for label in labels if label not in firms)
     total = len(labels)
-    full = found[Likeness.SURE] + found[Likeness.FULL]
+    sure = found[Likeness.ACTING] + found[Likeness.SURE]
+    full = sure + found[Likeness.FULL]
     likely = full + found[Likeness.LIKELY]
+    if (found[Likeness.ACTING] if of_things else sure) >= SURE_SHARE * total:
+        return True
     if of_things:
         return total > 1 and min(likely, 2 * full) >= AGAINST_HEADER_SHARE * total
-    if found[Likeness.SURE] >= SURE_SHARE * total or full >= max(min(2, total), FULL_SHARE * total):
+    if of_parties and len(firms.union(filter(FIRM.search, labels))) >= FIRM_SHARE * total:
+        return full >= SURE_SHARE * total  # among firms, a surname alone is one more firm
+    if full >= max(min(2, total), FULL_SHARE * total):
         return True
     if likely == 1 and 2 < total <= FEW_LABELS and not found[Likeness.ORDINARY]:
         # A word that no list knows may well be a rare surname, but Chinese surnames are all known.
@@ -130,12 +153,54 @@ def likeness(label: str) -> Likeness:
     if KOREAN.fullmatch(label):
         return Likeness.LIKELY
     if label.isascii() or not HAN.search(label):
-        return _spelled_likeness(label)
+        return max(_spelled_likeness(label), _spelled_within(label))
     if TRANSCRIBED.fullmatch(label):
         return Likeness.LIKELY
     closed = label.replace(" ", "")  # 王 伟 is padded to the width of three characters
     parts = HAN_RUN.findall(closed if len(closed) <= 4 else label)  # as in 销售部-王伟
-    return max(map(_chinese_likeness, parts), default=Likeness.UNKNOWN)
+    whole = max(map(_chinese_likeness, parts), default=Likeness.UNKNOWN)
+    return max(whole, _spelled_within(HAN_RUN.sub(" ", label), is_part=True), *map(_chinese_within, parts))
+
+
+def _is_known_firm(label: str) -> bool:
+    return " ".join(word for word in WORD.findall(fold(label)) if word != "and") in lexicon.firms()
+
+
+def _chinese_within(run: str) -> Likeness:
+    """Of a name among other characters, and the lowest likeness if there is none.
+
+    Chinese has no spaces, so a name is looked for only beside a word for what people do, and at either end.
+    """
+    pieces = CHINESE_ACTS.split(run)
+    beside = max(map(_chinese_likeness, filter(None, pieces)), default=Likeness.ORDINARY)
+    if len(pieces) > 1 and beside >= Likeness.FULL:
+        return Likeness.ACTING
+    ends = {end for piece in pieces if len(piece) > 4 for end in (piece[:3], piece[-3:])}
+    at_end = max(map(_chinese_likeness, ends), default=Likeness.ORDINARY)
+    if at_end == Likeness.SURE:
+        return Likeness.ACTING if len(pieces) > 1 else Likeness.FULL
+    is_likely = at_end == Likeness.FULL or (beside == Likeness.LIKELY and len(pieces) > 1)
+    return Likeness.LIKELY if is_likely else Likeness.ORDINARY
+
+
+def _spelled_within(label: str, *, is_part: bool = False) -> Likeness:
+    """Of a full name among other words, and the lowest likeness if there is none."""
+    written = [word for word in WORD.findall(POSSESSIVE.sub("", label).replace("'", "")) if len(word) > 1]
+    found = Likeness.ORDINARY
+    if len(written) < (2 if is_part else 3):
+        return found
+    words = ["", *map(fold, written), ""]
+    for at, pair in enumerate(pairwise(written)):
+        before, first, last, after = words[at : at + 4]
+        is_capitalised = all(word[0].isupper() for word in pair)
+        if not is_capitalised and not lexicon.ordinary_words().isdisjoint((first, last)):  # as in "will price"
+            continue
+        name = _spelled_likeness(" ".join(pair))
+        acts = before in ACTS_BEFORE or after in ACTS_AFTER
+        if name < Likeness.FULL or not NOT_PEOPLE.isdisjoint((before, after)):
+            continue
+        found = max(found, Likeness.ACTING if acts else name if name == Likeness.SURE else Likeness.LIKELY)
+    return found
 
 
 def _chinese_likeness(label: str) -> Likeness:

@@ -26,15 +26,18 @@ from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.findings import Check, Checks
 from stagebook.params.section import Kind
+from stagebook.privacy.links import Levels, linked
 from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
+from stagebook.stages.exploration import has_settings
 from stagebook.study.study import Study
 from stagebook.table.reading import with_companions
 from stagebook.task import overlap_harm, watches_constants
 
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
 SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
+GROUP_TWIN = "the group under another name; columns.trust keeps it a feature"
 PROBED_ROWS = 500
 """A budget of time, for finding the columns that `clean` reads."""
 
@@ -163,6 +166,8 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         own_code.hide_made(study, given, made, kinds)
         set_aside |= {name: "dropped by clean(rows)" for name in given if name not in made}
         set_aside = with_companions(set_aside, roles.kinds)
+    twins = [name for name in group_twins(study, made, kinds) if name not in (roles.group, *roles.trusted)]
+    set_aside |= {name: GROUP_TWIN for name in twins if not has_settings(study, name)}
     everything = made.reindex(columns=list(kinds))
     choice = cleaning.choose_columns(
         everything,
@@ -183,6 +188,17 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         step = PandasStep(clean, {name: kinds[name] for name in choice.used}, unread or None, shapes or None)
     checks = study.note(*_look_for_faults(study, cleaned, rows, kinds, copies, choice))
     return KeptColumns(X, step, cleaned, kinds, checks, study, kept, choice, done)
+
+
+def group_twins(study: Study, rows: pd.DataFrame, kinds: dict[str, Kind]) -> list[str]:
+    """The labels among training `rows` that are one to one with the group, such as a patient's phone.
+
+    New groups bring only new ones. A number or a date, such as a height, says something about new groups too.
+    """
+    if not (group := study.read("roles").group):
+        return []
+    labels = {name: Levels(rows[name]) for name in rows if kinds[name] == "category"}
+    return linked(labels, [study.read("train").loc[rows.index, group]])
 
 
 def _check_edits(train: pd.DataFrame, original: pd.DataFrame, target: str | None) -> None:

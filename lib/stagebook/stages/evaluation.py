@@ -26,6 +26,7 @@ from stagebook.scoring.outcome import Outcome, predict_outcome
 from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import delivery
+from stagebook.stages.cleaning import group_twins
 from stagebook.stages.edits import check_nothing_set_since, checked_rows, fingerprint
 from stagebook.study.study import Study
 from stagebook.supervised.evaluation import decision as deciding, usefulness
@@ -90,6 +91,8 @@ def check_test_rows(study: Study) -> Result:
     """
     train, roles, choice = study.read("cleaned"), study.read("roles"), study.test_rows()
     compared = [name for name in train if not (roles.time and _counts_time(train, name, roles.time))]
+    twins = group_twins(study, train, roles.kinds)  # the split keeps their labels apart
+    compared = [name for name in compared if name not in twins or name == roles.target]
     rows_per_group = max(1.0, len(choice.rows) / study.read("places")["unit"][choice.rows.index].nunique())
     shift = compare_rows(train[compared], choice.rows[compared], roles.kinds, rows_per_group=rows_per_group)
     study.note(shift.check)

@@ -148,12 +148,12 @@ def seal_test_rows(study: Study, question: Question, *, test_size: float = 0.2) 
     split, checks = remake(roles), []
     if question.target:
         found = find_structure(rows, roles, split.metadata, seed=seed)
-        split = keep_to(found, split, remake, is_needed=_has_settings(study, found.group))
+        split = keep_to(found, split, remake, is_needed=has_settings(study, found.group))
         checks = [goal.check_labelled(question._frame, question.target), *structure_checks(found, split.roles)]
     return SealedSplit(study, question, split, study.note(checks, split.copies.checks.checks))
 
 
-def _has_settings(study: Study, column: str | None) -> bool:
+def has_settings(study: Study, column: str | None) -> bool:
     """Whether the settings for cleaning or for features mention it, and so would fail if it were set aside."""
     if column is None:
         return False

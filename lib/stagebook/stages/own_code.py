@@ -16,9 +16,9 @@ from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.privacy.derived import find_derived, inherited
 from stagebook.storage import cells
+from stagebook.study.hiding import named_among
 from stagebook.study.study import Study
 from stagebook.table import kinds_of
-from stagebook.table.names import match_names
 
 CLOCK = re.compile(r"""\.(now|today|utcnow)\(|\(["'](now|today)["']\)|\btime\.time\(""")
 
@@ -71,20 +71,27 @@ def kinds_after(before: pd.DataFrame, after: pd.DataFrame, known: Mapping[str, K
 
 def hide_made(study: Study, given: pd.DataFrame, made: pd.DataFrame, kinds: Mapping[str, Kind]) -> None:
     """Judge the columns with `kinds` that were added or changed. One that was private stays so."""
-    known = study.aliases
-    if not any(name in known.reasons for name in given):
+    known, settings = study.aliases, study.params.columns
+    declared = [name for name in named_among(settings.private, list(made)) if name not in known.reasons]
+    if not declared and not any(name in known.reasons for name in given):
         return
     changed = [name for name in kinds if name in made and name not in given] + changed_columns(given, made)
     if not changed:
         return
-    public = match_names(study.params.columns.public, changed).values()
-    judged = made[[name for name in changed if name in kinds and name not in public]]
+    made = made[[name for name in changed if name in kinds]]
+    public = named_among(settings.public, list(made))
+    judged = made.drop(columns=public)
     reasons = find_derived(given, judged, kinds, known, declared_only=study.params.report.show_rows)
+    reasons |= {name: "declared" for name in declared if name in judged}
+    if declared:  # one step may make a private column, and then more from it
+        sources = judged[[name for name in declared if name in judged]]
+        further = Aliases(dict.fromkeys(sources, "declared"))
+        reasons = find_derived(sources, judged, kinds, further, declared_only=True) | reasons
     parsed = [name for name in judged if name in known.reasons and name not in reasons]
-    if reasons or parsed:
+    if reasons or parsed or public:
         added = {name: {"kind": kinds[name], "used": True} for name in reasons if name not in given}
         study.record(columns={name: added.get(name, {}) | {"private": reason} for name, reason in reasons.items()})
-        study.hide(judged, kinds, reasons, known | inherited(given, judged, reasons, known) | Aliases(parsed=parsed))
+        study.hide(made, kinds, reasons, known | inherited(given, judged, reasons, known) | Aliases(parsed=parsed))
 
 
 def describe_function(function: RowFunction, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:

@@ -42,6 +42,7 @@ from stagebook.stages import own_code
 from stagebook.stages.cleaning import SET_ASIDE, TARGET_IS_HIDDEN
 from stagebook.stages.edits import changed_too_late, checked_rows, fingerprint
 from stagebook.storage import objects
+from stagebook.study.hiding import check_named, named_among
 from stagebook.study.study import Study
 
 Steps = list[tuple[str, Any]]
@@ -246,11 +247,13 @@ def _hide_made(
     study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series, rows: pd.DataFrame, kinds: dict[str, Kind]
 ) -> None:
     """Judge what the steps after `mending` make of the rows. An interaction is as private as its two columns."""
-    if not study.private:
+    declared = named_among(study.params.columns.private, list(rows))
+    check_named(study.params, [*study.read("roles").kinds, *_kinds(study, steps), *rows])
+    if not study.private and not declared:
         return
     mending = study.read("mending").steps
     if [name for name, _ in steps] != [name for name, _ in mending]:
-        kinds = {name: kind for name, kind in kinds.items() if TIMES not in name}
+        kinds = {name: kind for name, kind in kinds.items() if TIMES not in name or name in declared}
         own_code.hide_made(study, _transformed(mending, X, y), rows, kinds)
 
 

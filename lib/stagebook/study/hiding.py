@@ -1,6 +1,6 @@
 """Keeps a study's private columns and their aliases, for its later stages and for the publishing of its pages."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +17,7 @@ from stagebook.privacy.reasons import REASONS
 from stagebook.privacy.vocabulary import private_words
 from stagebook.study import artifacts
 from stagebook.table import Table
-from stagebook.table.names import match_names
+from stagebook.table.names import find_column, match_names
 from stagebook.table.writing import write_table
 from stagebook.task import task_named
 
@@ -50,10 +50,12 @@ def hide(
 
 
 def private_in(table: Table, params: Params) -> dict[str, str]:
-    """The columns to hide, with their reasons. A forecast's pages are about its times and its values."""
-    private = [table.column(name, "columns.private") for name in params.columns.private]
-    private = list(table.reading.around(private).columns)
-    public = [table.column(name, "columns.public") for name in params.columns.public]
+    """The columns to hide, with their reasons. A forecast's pages are about its times and its values.
+
+    A name that the table lacks may be that of a column which is made later, so `check_named` judges it then.
+    """
+    private = list(table.reading.around(named_among(params.columns.private, table.kinds)).columns)
+    public = named_among(params.columns.public, table.kinds)
     if params.task and not task_named(params.task).by_row:
         drawn = list(match_names([params.target or "", params.columns.time or ""], table.kinds).values())
         if refused := [name for name in drawn if name in private]:
@@ -65,6 +67,18 @@ def private_in(table: Table, params: Params) -> dict[str, str]:
     if params.report.show_rows:
         return dict.fromkeys(private, "declared")
     return find_private(table.frame, table.kinds, private=private, public=public)
+
+
+def named_among(typed: Iterable[str], columns: Collection[str]) -> list[str]:
+    """The `columns` that a setting names, in whatever letter case."""
+    return [found for name in typed for found in match_names([name], columns).values()]
+
+
+def check_named(params: Params, columns: Collection[str]) -> None:
+    """Refuse a name under `columns.private` or `columns.public` that is none of the `columns`, read or made."""
+    for setting, typed in {"columns.private": params.columns.private, "columns.public": params.columns.public}.items():
+        for name in typed:
+            find_column(name, columns, setting, "the table, with what clean, derive and features make of it,")
 
 
 def describe_hidden(reasons: Mapping[str, str]) -> str:

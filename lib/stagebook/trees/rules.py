@@ -15,6 +15,7 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, panel, picture
 from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted, shorten
 from stagebook.errors import InputError
+from stagebook.features.dates import open_side
 from stagebook.privacy.vocabulary import shown_feature, shown_word
 from stagebook.trees.base import Branch, ClassTree, ColumnTree
 from stagebook.trees.multiway import MultiwayTree
@@ -55,8 +56,19 @@ class TreeRules(Result):
 
     @cached_property
     def _amounts(self) -> np.ndarray:
-        """Each node's answer. Of a private target, the mean of a few rows would give theirs away."""
-        return np.where(is_target_private() & (self.tree.rows_ < FEWEST_NAMED), np.nan, self.tree.answers_[:, 0])
+        """Each node's answer. Of a private target, the mean of a few rows would give theirs away.
+
+        So would the difference between the means with and without them, so the nodes above leave those rows out.
+        """
+        amounts, rows = self.tree.answers_[:, 0].astype(float), self.tree.rows_
+        if not is_target_private():
+            return amounts
+        counted = np.where(rows < FEWEST_NAMED, 0, rows)
+        for node in np.argsort(rows, kind="stable"):  # a child has fewer rows than its parent
+            below = self._children[node]
+            if counted[below].any() and counted[below].sum() < rows[node]:
+                amounts[node], counted[node] = np.average(amounts[below], weights=counted[below]), counted[below].sum()
+        return np.where(counted > 0, amounts, np.nan)
 
     def to_frame(self) -> pd.DataFrame:
         """A rule for each leaf, those with the most training rows first."""
@@ -207,6 +219,17 @@ def _condition(branch: Branch, questions: Questions) -> str:
         return f"{name} has “{word}”" if above else f"{name} lacks “{word}”"
     if form == "flag":
         return f"{name} = {shown(column, int(above))}"
+    if form == "date":
+        sides = [open_side(limit) if math.isfinite(limit) else 0 for limit in (branch.low, branch.high)]
+        if sides[0] > 0 or sides[1] < 0:
+            return f"{name} is an open end"
+        if any(sides):
+            real = replace(
+                branch, low=-math.inf if sides[0] else branch.low, high=math.inf if sides[1] else branch.high
+            )
+            if math.isfinite(real.low) or math.isfinite(real.high):
+                return f"{_condition(real, questions)} and not an open end"
+            return f"{name} is not an open end"
     low, high = _limit(branch.low, form), _limit(branch.high, form)
     if is_private(column):
         low = high = HIDDEN

@@ -19,7 +19,7 @@ from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
 from stagebook.forecasting.series import SeriesLayout, TimeSeries, choose_focus, series_of
 from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged, check_nothing_set_since
 from stagebook.stages.forecasting.edits import EditedPeriods, add_function, apply_edits
-from stagebook.study.hiding import describe_hidden
+from stagebook.study.hiding import check_named, describe_hidden
 from stagebook.study.study import Study
 from stagebook.table import Table
 
@@ -243,7 +243,10 @@ def derive_regressors(study: Study, train: pd.DataFrame, derive: RowFunction | N
     """
     periods, layout = study.read("cleaned"), study.read("cleaned_layout")
     _check_unchanged(train, periods, layout)
+    cleaned = list(layout.columns.modelled)
     layout, done = add_function(study, layout, periods, derive)
+    read = [column["name"] for column in study.read("reading")["columns"]]
+    check_named(study.params, [*read, *cleaned, *layout.columns.modelled])
     series = series_of(periods, layout)
     effects = regressor_effects(series) if layout.columns.modelled else None
     spikes = study.note(checks.check_spikes(series))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display import theme
-from stagebook.display.aliases import is_private, shown, shown_class
+from stagebook.display.aliases import is_private, is_target_private, shown, shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery_of, panel
 from stagebook.display.words import FEWEST_NAMED, number, percent, quoted, shorten
@@ -22,6 +22,8 @@ MOST_LEVELS = 6
 POINTS = 12
 ROWS = 150
 
+EDGE = 0.03
+"""A curve leaves out this share of the rows at each end. A judgement."""
 SCREENED_LEVELS = 300
 """A budget of time: so many of a category's commonest labels are tried, on a few rows each."""
 FEWEST_TO_SCREEN = 6
@@ -179,7 +181,10 @@ def _grid(values: pd.Series, kind: Kind) -> pd.Index:
     counts = values.value_counts()
     if kind == "category":
         return counts.index[counts >= FEWEST_NAMED][:SCREENED_LEVELS]
-    grid = pd.Index(values.quantile(np.linspace(0.03, 0.97, POINTS), interpolation="nearest").dropna().unique())
+    edge = EDGE
+    if is_target_private():  # the prediction at a value that few rows reach may be their own
+        edge = min(0.5, max(EDGE, FEWEST_NAMED / max(values.count(), 1)))
+    grid = pd.Index(values.quantile(np.linspace(edge, 1 - edge, POINTS), interpolation="nearest").dropna().unique())
     return grid if len(grid) > 1 else counts.index[counts >= FEWEST_ROWS][:POINTS].sort_values()
 
 

@@ -18,6 +18,8 @@ from stagebook.table.dates import are_open_ends
 POOLED = "(rare levels)"
 ROWS_TO_OVERLAP = 500
 """Of each class. A budget of time: classes that overlap in a sample overlap in all the rows."""
+OWN_SHARES = (0.5, 0.99)
+"""A leverage is high from three times the mean, by the usual rule of thumb, kept within these. A judgement."""
 
 Reference = Literal["commonest", "first"]
 
@@ -60,6 +62,18 @@ def make_design(
     everything = pd.DataFrame(terms)
     independent = _independent(everything.to_numpy())
     return Design(everything.loc[:, independent], references, list(everything.columns[~independent]))
+
+
+def stand_alone(terms: pd.DataFrame) -> np.ndarray:
+    """The rows whose own targets could be read from the effects.
+
+    They are the few in which a term differs from all the other rows, and those that mostly set their own fitted value.
+    """
+    values = terms.to_numpy()
+    differs = values != np.median(values, axis=0)
+    few = differs[:, differs.sum(axis=0) < FEWEST_NAMED].any(axis=1)
+    leverage = (np.linalg.qr(np.column_stack([values[:, 0], *scale(values).T[1:]]))[0] ** 2).sum(axis=1)
+    return few | (leverage > np.clip(3 * leverage.mean(), *OWN_SHARES))
 
 
 def is_separated(terms: pd.DataFrame, positive: np.ndarray) -> bool:

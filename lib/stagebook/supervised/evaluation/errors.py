@@ -11,7 +11,7 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import SHADES, gallery, panel
-from stagebook.display.words import count, number, percent, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted, shorten
 from stagebook.scoring.metrics import PER_CLASS, row_losses
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import row_numbers
@@ -147,12 +147,16 @@ class Residuals(Result):
         left = _scatter(drawn, "residual", "Residuals", "Truth − prediction")
         left.axhline(0, linestyle="--", color=theme.INK, linewidth=1)
         spread = panel(f"Histogram of the residuals. {self.sentence()}", SQUARE)
-        spread.hist(rows.residual, bins=min(30, max(5, len(rows) // 5)), color=theme.ACCENT, edgecolor="white")
+        residuals = rows.residual
+        if is_target_private():  # a bar far out would be one row's own
+            ordered = np.sort(residuals)
+            residuals = residuals.clip(*sorted([ordered[:FEWEST_NAMED][-1], ordered[-FEWEST_NAMED:][0]]))
+        spread.hist(residuals, bins=min(30, max(5, len(rows) // 5)), color=theme.ACCENT, edgecolor="white")
         spread.set(title="Spread of the residuals", xlabel="Truth − prediction", ylabel="Rows")
         spread.locator_params(axis="x", nbins=3)
         sampled = [f"The dots are a random {MOST_POINTS:,} of the rows."] if len(drawn) < len(rows) else []
         if is_target_private():  # each dot would give a row's own value
-            return [gallery([spread])]
+            return [gallery([spread]), f"The outer bars hold the {FEWEST_NAMED} furthest rows on each side."]
         return [gallery([fit, left, spread]), *sampled]
 
 

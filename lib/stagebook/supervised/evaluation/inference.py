@@ -10,14 +10,21 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.compute.fitting import quietly
-from stagebook.display.aliases import shown_class
+from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.words import count, listing, names, number, p_value, percent, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, p_value, percent, quoted, shorten
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.splitting.folds import subsample
 from stagebook.splitting.metadata import is_classification, weights_of
-from stagebook.supervised.evaluation.design_matrix import Design, Reference, count_terms, is_separated, make_design
+from stagebook.supervised.evaluation.design_matrix import (
+    Design,
+    Reference,
+    count_terms,
+    is_separated,
+    make_design,
+    stand_alone,
+)
 from stagebook.supervised.evaluation.standard_errors import Clusters, classical_errors, sound_errors
 
 # Budgets of time and memory.
@@ -47,6 +54,11 @@ HEADLINES = {
     "tested (p < 0.05 after allowing for that number, by Holm's method).",
 }
 """By whether the regression is logistic, and whether its rows are a sample."""
+WITHOUT_LONE_ROWS = (
+    "On {rows:,} rows, the link to {target} is clear for {clear} of {terms} tested (p < 0.05 after allowing for that "
+    "number, by Holm's method). That leaves out {lone} so unlike the rest that an effect would give a private "
+    "value away."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,9 +151,18 @@ def regression_design(
         )
     counted = np.flatnonzero(weights_of(y) > 0)
     rows = subsample(y, counted, MOST_CELLS // terms, 0)
-    y = y.iloc[rows]
+    is_sample, drawn = len(rows) < len(counted), len(rows)
     response = (y == positive).to_numpy(float) if logistic else y.to_numpy(float)
-    design = make_design(cleaned.iloc[rows], kinds, response if logistic else None, reference)
+    design = make_design(cleaned.iloc[rows], kinds, response[rows] if logistic else None, reference)
+    while is_target_private() and not logistic and (alone := stand_alone(design.terms)).any():
+        rows = rows[~alone]
+        if len(rows) >= FEWEST_NAMED:
+            design = make_design(cleaned.iloc[rows], kinds, None, reference)
+        if len(rows) < max(FEWEST_NAMED, 2 * design.terms.shape[1]) or design.terms.shape[1] < 2:
+            return RegressionDesign(
+                None, _finding="No table of effects is shown, because it would give away single rows' private values."
+            )
+    y, response = y.iloc[rows], response[rows]
     X, back = _well_scaled(design.terms)
     if logistic and is_separated(X, response):
         return RegressionDesign(
@@ -152,8 +173,9 @@ def regression_design(
     clusters = Clusters.of(y)
     options = _fit_options(clusters)
     headline = partial(
-        HEADLINES[logistic, len(rows) < len(counted)].format,
+        (HEADLINES[logistic, is_sample] if len(rows) == drawn else WITHOUT_LONE_ROWS).format,
         rows=len(rows),
+        lone=count(drawn - len(rows), "row"),
         target=quoted(shown_class(positive) or y.name),
     )
     return RegressionDesign(

@@ -19,12 +19,14 @@ from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import row_losses, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import is_one_group, row_numbers
+from stagebook.table.dates import are_open_ends
 
 MOST_LEVELS = 12
 MOST_COLUMNS = 60
 MOST_WEAK = 4
 MISSING = "missing"
 OTHER = "any other"
+OPEN_END = "an open end"
 
 # What makes a segment weak. Judgements, set high because hundreds of segments are tried.
 FEWEST_ROWS = 20
@@ -54,13 +56,17 @@ def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
             object
         )
         return labels.where(common, OTHER).where(values.notna(), MISSING)
+    is_open = np.zeros(len(values), bool)
+    if values.dtype.kind == "M" and (real := ~are_open_ends(like.to_numpy()) & like.notna()).any():
+        like, is_open = like[real], are_open_ends(values.to_numpy())
     edges = {_word(edge): edge for edge in like.quantile([0.25, 0.5, 0.75], interpolation="nearest")}
     words = list(edges)
     bands = [f"up to {words[0]}", *(f"over {a}, up to {b}" for a, b in pairwise(words)), f"over {words[-1]}", MISSING]
     if is_private(values.name):
         bands = [*(band(at, len(words) + 1) for at in range(len(words) + 1)), MISSING]
     codes = np.where(values.isna(), len(bands) - 1, pd.Index(list(edges.values())).searchsorted(values))
-    return pd.Series(pd.Categorical.from_codes(codes, bands), values.index)
+    codes = np.where(is_open, len(bands), codes)
+    return pd.Series(pd.Categorical.from_codes(codes, [*bands, OPEN_END]), values.index)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
