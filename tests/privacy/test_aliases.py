@@ -137,6 +137,11 @@ def test_show_rows_opts_out_of_what_was_found_but_not_of_what_was_declared(scrat
     assert set(study.with_aliases(study.read_table().frame)["ward"]) == {"ward 1", "ward 2"}
 
 
+def test_tables_and_charts_list_aliases_by_their_numbers(scratch, monkeypatch):
+    rows = open_study(scratch, monkeypatch).with_aliases(visits())
+    assert rows.groupby("patient")["dose"].mean().index.tolist() == [f"patient {number}" for number in range(1, 13)]
+
+
 def test_the_next_study_does_not_inherit_the_aliases(scratch, monkeypatch):
     open_study(scratch, monkeypatch)
     assert shown("patient", "Anna Meyer").startswith("patient ")

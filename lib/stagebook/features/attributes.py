@@ -37,7 +37,8 @@ class Attribute(NamedTuple):
         if not math.isfinite(value):
             return UNDEFINED
         if self.part == "day":
-            return "an open end" if are_open_ends(day := np.datetime64(round(value), "D")) else str(day)
+            day = np.datetime64(round(value), "D")
+            return "an open end" if are_open_ends(np.array(day)) else str(day)
         if not 1e-5 <= abs(value) < 1e13:
             return number(value)
         decimals = self.decimals(min(spread, 10 * abs(value)) or abs(value))

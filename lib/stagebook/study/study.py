@@ -134,6 +134,8 @@ class Study(Result):
     def with_aliases(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A copy for your own tables and charts: a private label becomes its alias, and a private amount "(hidden)".
 
+        The aliases are a pandas categorical, so tables and charts list them by their numbers.
+
         >>> study = sb.open_study("default")
         >>> study.with_aliases(study.read("train"))["island"].nunique()
         3
@@ -144,6 +146,9 @@ class Study(Result):
             labels = self._aliases.labels.get(name)
             aliases = rows[name].map(as_text).map(labels).fillna(HIDDEN) if labels else pd.Series(HIDDEN, rows.index)
             rows[name] = aliases.astype("str").where(rows[name].notna())
+            if labels:  # charts would take the order of the rows, which may be that of the real names
+                order = sorted(rows[name].dropna().unique(), key=lambda alias: (len(alias), alias))
+                rows[name] = rows[name].astype(pd.CategoricalDtype(order))
         self._word_labels()
         return rows.rename(columns=lambda name: shown_feature(name) if isinstance(name, str) else name)
 
