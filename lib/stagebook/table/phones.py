@@ -17,9 +17,10 @@ AMOUNT_NAME = re.compile(
     r"|[额額价價费費]|收入|营收|營收|利润|资产|负债|市值|产值|总值|成本|支出|工资|薪|[数销产流]量|人口|元$"
 )
 
-PLANS = {"CN": (13e9, 20e9), "US": (2e9, 1e10), None: (1e10, 1e14)}
+Plans = dict[str | None, tuple[float, float]]
+PLANS: Plans = {"CN": (13e9, 20e9), "US": (2e9, 1e10), None: (1e10, 1e14)}
 """Where the mobile numbers of a numbering plan lie, read as amounts. Under `None` they have a country's code."""
-LOOSE_PLANS = {"GB": (7e9, 8e9), "IN": (6e9, 1e10)}
+LOOSE_PLANS: Plans = {"GB": (7e9, 8e9), "IN": (6e9, 1e10)}
 """Nearly all of these ranges are in use, so a fit is a reason to hide a column, but not to stop counting with it."""
 LEAST_PHONE = 1e5
 """A telephone number has at least six digits."""
