@@ -16,9 +16,9 @@ TO_SHOW = "To show a column, add it to columns.public. To hide another, add it t
 def private_in(table: Any, columns: Any) -> dict[str, str]:
     """The columns of a table that a study with these settings would hide, with their reasons."""
     from stagebook.privacy.columns import find_private
+    from stagebook.study.hiding import named_among
 
-    private = [table.column(name, "columns.private") for name in columns.private]
-    public = [table.column(name, "columns.public") for name in columns.public]
+    private, public = (named_among(typed, table.kinds) for typed in (columns.private, columns.public))
     return find_private(table.frame, table.kinds, private=private, public=public)
 
 

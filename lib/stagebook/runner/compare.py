@@ -13,10 +13,10 @@ from stagebook.runner import handover
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
 from stagebook.secrecy import hide_paths
-from stagebook.site.build import publishable
 from stagebook.site.export import write_sealed
 from stagebook.site.gate import Gate
 from stagebook.site.render import render
+from stagebook.site.settings import publishable
 from stagebook.study import artifacts
 from stagebook.task import task_named
 
@@ -174,7 +174,8 @@ def _parameters(study: Finished) -> dict[str, Any]:
             leaves |= flat(f"{key}.{part}".lstrip("."), item)
         return leaves
 
-    return flat("", publishable(study.manifest["params"], study.manifest["data"]["source"]) | {"name": None})
+    private = [column.name for column in study.gate.values.columns]
+    return flat("", publishable(study.manifest["params"], study.manifest["data"]["source"], private) | {"name": None})
 
 
 def _findings(study: Finished) -> dict[str, Any]:
