@@ -56,6 +56,13 @@ def test_a_bare_number_takes_the_sign_only_if_it_plainly_lacks_it(read, typed, n
     assert anew(table, table.frame.v).tolist() == numbers
 
 
+def test_one_viral_post_does_not_multiply_all_the_others(read):
+    likes = [*map(str, range(10, 60)), "25K"]
+    with pytest.raises(InputError, match="kind"):
+        read(likes)
+    assert read(likes, kind="number").frame.v.tolist() == [*range(10, 60), 25_000]
+
+
 def test_prices_that_lack_their_sign_are_told_from_counts_that_need_none(read):
     random = np.random.default_rng(0)
     for _ in range(8):

@@ -208,7 +208,7 @@ def read_column(series: pd.Series, kind: Kind) -> Column:
     order = np.argsort(-counts, kind="stable")
     if is_private(name):  # ties go by the aliases, since the rows may be sorted by name
         labels = [shown(name, label) for label in labels]
-        order = np.lexsort((labels, -counts))
+        order = np.lexsort((np.array(labels, str), -counts))
     positions = np.append(np.argsort(order), np.nan)
     return Column(name, kind, positions[codes], tuple(labels[position] for position in order))
 

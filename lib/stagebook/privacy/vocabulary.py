@@ -61,16 +61,16 @@ def shown_feature(name: object) -> str:
     start, mark, label = text.partition(": share of ")
     if mark and aliases.is_private(aliases.target):
         return f"{start}{mark}{shown_class(label)}"
-    for mark in re.finditer("=|: |_", text):
-        start, rest = text[: mark.start()], text[mark.end() :]
+    for joint in re.finditer("=|: |_", text):
+        start, rest = text[: joint.start()], text[joint.end() :]
         column = start if start in aliases.reasons else start.partition("__")[2] or start
         if TIMES in column and AND not in rest:  # a number's slope within one level
             column = column.partition(TIMES)[2]
-        if mark[0] == "=" and is_private(column):
+        if joint[0] == "=" and is_private(column):
             return f"{start}={shown(column, rest)}"
-        if mark[0] == "_" and rest in aliases.labels.get(column, {}):  # as scikit-learn's encoders name them
+        if joint[0] == "_" and rest in aliases.labels.get(column, {}):  # as scikit-learn's encoders name them
             return f"{start}_{shown(column, rest)}"
-        if mark[0] == ": " and not rest.startswith("bucket ") and shown_word(column, rest) == HIDDEN:
+        if joint[0] == ": " and not rest.startswith("bucket ") and shown_word(column, rest) == HIDDEN:
             return f"{start}: {HIDDEN}"
     return text
 

@@ -22,6 +22,8 @@ FRACTIONS = 0.3
 """A bare number up to this far above the largest percentage may be a fraction."""
 FEWEST_AGAINST_BARE = 20
 """Where small amounts are written bare, it takes this many rows to tell that smaller ones lack a multiple."""
+FEWEST_SIGNED = 5
+"""Fewer multiples above many bare numbers may be true outliers, as one post with 25K likes is."""
 CHANCE_SHARE = 0.25
 """By this share, small numbers may be commoner among the bare ones than among the percentages."""
 LARGEST = 300
@@ -83,7 +85,8 @@ def _lack_multiple(signed: np.ndarray, bare: np.ndarray, power: int) -> tuple[fl
     spread = max(_spread(apart), _spread(run))
     distance = np.quantile(run, 0.1) - np.quantile(apart, 0.9)
     is_alike = abs(np.median(apart) - np.median(figures)) <= NEAR + spread / 2
-    if is_alike and distance >= max(CLEAR_BREAK, 2 * spread) and (not has_small or len(run) >= FEWEST_AGAINST_BARE):
+    is_enough = len(run) >= (FEWEST_AGAINST_BARE if has_small else min(FEWEST_SIGNED, count))
+    if is_alike and is_enough and distance >= max(CLEAR_BREAK, 2 * spread):
         return -np.inf, (apart[-1] + run[0]) / 2
     if has_small or distance <= max(spread, power / 2):
         return None
