@@ -199,6 +199,17 @@ def test_a_model_takes_its_own_file_with_a_stray_unit_but_no_file_in_that_unit(r
         conform(pd.DataFrame({"v": each("{} lb")}), reading)
 
 
+def test_strays_that_all_differ_do_not_outvote_the_rows_of_a_long_column(monkeypatch):
+    monkeypatch.setattr("stagebook.table.infer.PROBE_ABOVE", 200)
+    values = [f"ask {n}" if n % 23 == 0 else f"{n % 41}.5万" for n in range(9000)]
+    assert infer_kind("v", distinct(values))[0] == "number"
+
+
+def test_the_columns_that_reading_adds_are_not_said_to_come_from_the_file(read):
+    said = read(["<1", *PLAIN]).sentence()
+    assert "2 columns (1 number and 1 category)" in said and said.endswith("Added 1 column for limits and remarks.")
+
+
 def test_another_spelling_of_the_same_unit_is_accepted(read):
     new = pd.DataFrame({"v": ["2KG", "3公斤", "4"]})
     assert conform(new, stored(read(each("{} kg")))).frame.v.tolist() == [2, 3, 4]

@@ -247,7 +247,9 @@ class Distinct:
         return int(self.counts @ where) if np.count_nonzero(where) else 0
 
     def probe(self) -> Self:
-        """A few of the values, evenly spread, for a cheap first try."""
-        step = math.ceil(len(self.values) / PROBE_VALUES)
-        chosen = self.values.take(np.arange(0, len(self.values), step))
+        """A few of the values for a cheap first try: those of evenly spread rows, so that rare strays stay rare."""
+        chosen = self.values
+        if len(chosen) > PROBE_VALUES:
+            filled = self.codes[~self.missing[self.codes]]
+            chosen = chosen.take(np.unique(filled[:: max(1, len(filled) // PROBE_VALUES)]))
         return type(self)(chosen, np.arange(len(chosen)))

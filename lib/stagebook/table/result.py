@@ -81,10 +81,15 @@ class Table(blocks.Result):
         return pd.DataFrame(lines, columns=["column", "kind", "read as"]).set_index("column")
 
     def sentence(self) -> str:
-        tally = Counter(self.reading.kinds.values())
+        if added := len(self.reading.companions):
+            return f"{self._what_was_read()} Added {count(added, 'column')} for limits and remarks."
+        return self._what_was_read()
+
+    def _what_was_read(self) -> str:
+        tally = Counter(kind for name, kind in self.reading.kinds.items() if name not in self.reading.companions)
         kinds = listing(count(tally[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if tally[kind])
         rows = count(len(self.frame), "row")
-        columns = count(len(self.reading.columns), "column")
+        columns = count(tally.total(), "column")
         if not self.form:
             return f"Read {rows} and {columns} ({kinds}) from {self.label}."
         form = _form_in_words(self.form)
