@@ -71,5 +71,6 @@ from .stages.preparation import (
     describe_features as describe_features,
     sort_columns as sort_columns,
 )
-from .study.study import Study as Study, open_study as open_study
+from .study.opening import open_study as open_study
+from .study.study import Study as Study
 from .trees import describe_tree as describe_tree

@@ -15,7 +15,7 @@ from stagebook.errors import InputError
 from stagebook.project import Project
 from stagebook.runner import kernels
 from stagebook.study.makers import find_maker
-from stagebook.study.study import open_study
+from stagebook.study.opening import open_study
 
 pytestmark = pytest.mark.xdist_group("opening")  # the study is run once
 QUICK = {"effort": "quick", "models": ["linear"]}

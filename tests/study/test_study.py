@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from stagebook.errors import InputError
 from stagebook.files import content_digest
 from stagebook.study.assignment import CHOSEN_PARAMS
-from stagebook.study.study import open_study
+from stagebook.study.opening import open_study
 
 
 @pytest.fixture
