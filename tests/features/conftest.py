@@ -12,6 +12,7 @@ import stagebook as sb
 from stagebook.clean import Imputer
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.features import Features
+from stagebook.params.schema import Columns
 from stagebook.splitting.metadata import to_X_y
 from stagebook.study.settings import TrackedSection
 from stagebook.table import kinds_of
@@ -41,14 +42,14 @@ def stage(monkeypatch, tmp_path_factory):
         kinds = {name: "category" if kind == "id" else kind for name, kind in kinds_of(X).items()}
         labels = placed(np.full(len(X), np.nan) if y is None else y)
         results = {
-            "roles": SimpleNamespace(target=None if y is None else "y"),
+            "roles": SimpleNamespace(target=None if y is None else "y", kinds=kinds),
             "kinds": kinds,
             "mending": Pipeline([("impute", Imputer.from_settings(Cleaning(), X, kinds))]),
             "cleaned": X if y is None else X.assign(y=labels.array),
             "places": pd.DataFrame({"unit": np.arange(len(X))}, X.index),
         }
         features = TrackedSection(Features.model_validate(settings), [])
-        params = SimpleNamespace(features=features, seed=0, compute=SimpleNamespace(jobs=1))
+        params = SimpleNamespace(features=features, seed=0, compute=SimpleNamespace(jobs=1), columns=Columns())
         study = SimpleNamespace(params=params, read=results.__getitem__, write=results.__setitem__, private={})
         study.training_data = lambda: (X, None if y is None else results["cleaned"]["y"])
         monkeypatch.setattr(sb, "open_study", lambda _: study, raising=False)
