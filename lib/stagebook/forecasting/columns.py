@@ -1,12 +1,13 @@
 """What each column of a forecast's table is for."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from stagebook.clean.pandas_step import RowFunction, apply_to_rows, label
-from stagebook.display.aliases import is_private
+from stagebook.display.aliases import is_private, shown
 from stagebook.errors import InputError
 from stagebook.params.schema import Params
 from stagebook.table import Table
@@ -18,6 +19,8 @@ MOST_REGRESSORS = 50
 MOST_LEVELS = 30
 """Of one regressor. Each but the first costs an effect."""
 BLANK = "(blank)"
+JOINT = "\x1f"
+"""Between the keys in the name of a series that has several: the control character that separates units."""
 OUTPUT_COLUMNS = ("prediction", "low", "high")
 
 
@@ -27,7 +30,8 @@ class SeriesColumns:
 
     time: str
     target: str
-    group: str | None = None
+    group: str | tuple[str, ...] | None = None
+    """The column that names the series, or several."""
     regressors: dict[str, list[str]] = field(default_factory=dict)
     """Each regressor's labels, of which a number has none."""
     private: bool = False
@@ -40,8 +44,12 @@ class SeriesColumns:
     """Those of them that follow from the time and the series alone."""
 
     @property
+    def groups(self) -> list[str]:
+        return [self.group] if isinstance(self.group, str) else list(self.group or ())
+
+    @property
     def keys(self) -> list[str]:
-        return [self.time, self.group] if self.group else [self.time]
+        return [self.time, *self.groups]
 
     @property
     def used(self) -> list[str]:
@@ -78,12 +86,18 @@ class SeriesColumns:
 
     def names(self, rows: pd.DataFrame) -> pd.Series:
         """The series of each row, as text."""
-        if self.group is None:
+        if not self.groups:
             return pd.Series("", rows.index, dtype="str")
-        names = rows[self.group]
-        if names.dtype.kind == "f":
-            names = names.map({value: f"{value:.15g}" for value in names.dropna().unique()})
-        return names.astype("str").fillna(BLANK)
+        first, *others = (_as_text(rows[name]) for name in self.groups)
+        return reduce(lambda name, key: name + JOINT + key, others, first)
+
+    def keys_of(self, name: str) -> list[str]:
+        """A series' value in each of the `groups`."""
+        return name.split(JOINT, len(self.groups) - 1) if self.groups else []
+
+    def label(self, name: str) -> str:
+        """A series' name as pages may show it."""
+        return " / ".join(map(shown, self.groups, self.keys_of(name)))
 
     def prepare(self, periods: pd.DataFrame) -> pd.DataFrame:
         """The time, group and regressor columns, after the notebooks' functions."""
@@ -114,11 +128,17 @@ class SeriesColumns:
         return np.hstack(parts)
 
 
+def _as_text(keys: pd.Series) -> pd.Series:
+    if keys.dtype.kind == "f":
+        keys = keys.map({value: f"{value:.15g}" for value in keys.dropna().unique()})
+    return keys.astype("str").fillna(BLANK)
+
+
 def assign_columns(table: Table, params: Params) -> SeriesColumns:
     """Find the columns that the parameters name, and check that each can play its part."""
     time = table.column(params.columns.time or "", "columns.time")
     target = table.column(params.target or "", "target")
-    group = table.column(params.columns.group, "columns.group") if params.columns.group else None
+    groups = tuple(table.column(name, "columns.group") for name in params.columns.groups)
     regressors = list(
         dict.fromkeys(table.column(name, "forecasting.regressors") for name in params.forecasting.regressors)
     )
@@ -133,7 +153,8 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
     _require(table, target, "target", "number")
     if len(regressors) > MOST_REGRESSORS:
         raise InputError(f"forecasting.regressors names {len(regressors)} columns, but the limit is {MOST_REGRESSORS}.")
-    columns = SeriesColumns(time, target, group, {name: _labels(table, name) for name in regressors}, is_private(group))
+    labels = {name: _labels(table, name) for name in regressors}
+    columns = SeriesColumns(time, target, groups, labels, any(map(is_private, groups)))
     if twice := [name for name in columns.used if columns.used.count(name) > 1]:
         raise InputError(
             f'The parameters give "{twice[0]}" two roles among time, group, target and regressor. Keep one.'

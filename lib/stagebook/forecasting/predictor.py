@@ -149,7 +149,7 @@ class Forecaster(PeriodPredictor):
         )
         if not lost:
             return left_out
-        if columns.private or is_private(columns.group):
+        if columns.private or any(map(is_private, columns.groups)):
             return f"{left_out} That includes every row of {len(lost):,} series."
         return f"{left_out} That includes every row of {names(lost, 4)}."
 

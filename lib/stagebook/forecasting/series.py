@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from stagebook.display.aliases import shown
 from stagebook.display.words import count, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.axis import TimeAxis
@@ -39,10 +38,11 @@ class SeriesLayout:
 
     def key_columns(self, periods: pd.MultiIndex) -> pd.DataFrame:
         """The table's own time and group columns, for pairs of a series' name and a position."""
-        keys = {self.columns.time: self.axis.times(periods.get_level_values(1).to_numpy())}
-        if self.columns.group:
-            return pd.DataFrame(keys | {self.columns.group: periods.get_level_values(0)})
-        return pd.DataFrame(keys)
+        columns = self.columns
+        numbers, names = pd.factorize(periods.get_level_values(0))
+        keys = pd.DataFrame(list(map(columns.keys_of, names)), columns=columns.groups, dtype="str")
+        times = pd.DataFrame({columns.time: self.axis.times(periods.get_level_values(1).to_numpy())})
+        return times.join(keys.take(numbers).reset_index(drop=True))
 
     def as_rows(self, periods: pd.DataFrame) -> pd.DataFrame:
         """A table that is indexed by such pairs, with the key columns in their place."""
@@ -133,8 +133,7 @@ def series_of(periods: pd.DataFrame, layout: SeriesLayout) -> list[TimeSeries]:
         rows = rows[positions[rows] >= start]
         grid = np.full((positions[rows].max() - start + 1, 1 + regressors.shape[1]), np.nan)
         grid[positions[rows] - start] = np.column_stack([values[rows], regressors[rows]])
-        label = shown(columns.group, name)
-        series.append(TimeSeries(grid[:, 0].copy(), grid[:, 1:], layout, start, name, label))
+        series.append(TimeSeries(grid[:, 0].copy(), grid[:, 1:], layout, start, name, columns.label(name)))
     return series
 
 

@@ -155,6 +155,15 @@ class Forecasting(Section):
     regressors: Many[str] = Field(default=[])
     """Columns whose future values you will supply, such as a price or a holiday. No other column is used."""
 
+    holidays: Many[str] | None = None
+    """The country whose holidays move the series, such as `CN`."""
+
+    quantiles: Many[Annotated[float, Field(gt=0, lt=1)]] = Field(default=[])
+    """Service levels, such as `[0.9]`. `predict` adds `quantile_0.9`, which 90% of the values should not exceed."""
+
+    totals: bool = False
+    """Whether to forecast the totals over `columns.group` too, as rows whose key is `(all)`."""
+
     order: tuple[Order, Differences, Order] | None = None
     """`[p, d, q]` of the candidate "given ARIMA". Unless set, the orders that the features stage reads from the ACF."""
 

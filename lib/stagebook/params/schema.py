@@ -59,8 +59,9 @@ class Columns(Section):
     public: Many[str] = Field(default=[])
     """Columns whose labels may be shown, although they look private."""
 
-    group: str | None = None
-    """Rows with the same value here, such as a patient's, stay together in every split. In a forecast: the series."""
+    group: str | list[str] | None = None
+    """Rows with the same value here, such as a patient's, stay together in every split. In a forecast: the series,
+    which may have several keys, such as `[region, item]`."""
 
     time: str | None = None
     """A date or a number that orders the rows. Every split then fits on the past and scores the future."""
@@ -70,6 +71,10 @@ class Columns(Section):
 
     kinds: dict[str, Choice[Kind]] = Field(default={})
     """The kind of a column, where reading gets it wrong: number, category, date, text or id."""
+
+    @property
+    def groups(self) -> list[str]:
+        return [self.group] if isinstance(self.group, str) else self.group or []
 
     @model_validator(mode="after")
     def _private_or_public(self) -> Self:

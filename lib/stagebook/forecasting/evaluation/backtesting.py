@@ -40,8 +40,8 @@ class Window(NamedTuple):
 @dataclass(frozen=True, eq=False, repr=False)
 class Windows(Result):
     windows: list[Window]
-    among: int
-    """How many series there are in all."""
+    series: Sequence[TimeSeries]
+    """All that there are, with a window or not."""
 
     def sentence(self) -> str:
         if not self.windows:
@@ -50,10 +50,10 @@ class Windows(Result):
         ahead = layout.periods(max(window.length for window in self.windows))
         origins = count(len(self.windows), "origin")
         series = len({window.series.name for window in self.windows})
-        if series < self.among:
+        if series < len(self.series):
             return (
-                f"Each candidate forecasts up to {ahead} ahead from {origins}, in {series:,} of the {self.among:,} "
-                "series."
+                f"Each candidate forecasts up to {ahead} ahead from {origins}, in {series:,} of the "
+                f"{len(self.series):,} series."
             )
         if series > 1:
             return f"Each candidate forecasts up to {ahead} ahead from {origins}, in all {series:,} series."
@@ -74,7 +74,7 @@ def rolling_origins(
     # An analyst who asks for more origins pays for them in time, and not with fewer series.
     most_series = budget.windows // (FEWEST_ORIGINS if per_series else each)
     drawn = sorted(np.random.default_rng(seed).permutation(len(usable))[:most_series])
-    return Windows([window for number in drawn for window in _windows(usable[number], each)], len(series))
+    return Windows([window for number in drawn for window in _windows(usable[number], each)], series)
 
 
 def _windows(series: TimeSeries, most: int) -> list[Window]:
@@ -95,7 +95,7 @@ def sealed_windows(whole: Sequence[TimeSeries], known: Sequence[TimeSeries]) -> 
     """One window per series, over the periods that follow its `known` part."""
     ends = {one.name: one.end for one in known}
     windows = [Window(one, ends[one.name] - one.start, one.end - ends[one.name]) for one in whole if one.name in ends]
-    return Windows([window for window in windows if window.length], len(whole))
+    return Windows([window for window in windows if window.length], whole)
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,7 +87,7 @@ class ForecastEvaluation(Result):
     def baseline(self) -> pd.DataFrame:
         if self.skill.rival == BASELINE:
             return self.backtest.outcome(BASELINE)
-        windows = Windows(self.backtest.windows, len(self.series))
+        windows = Windows(self.backtest.windows, self.series)
         return backtest(windows, {"naive": Naive()}, jobs=1).outcome("naive")
 
     @cached_property

@@ -1,0 +1,89 @@
+"""Makes one history ready for the candidates, and puts back into each forecast what was taken out."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from stagebook.errors import InputError
+from stagebook.forecasting.baselines import Baseline
+from stagebook.forecasting.estimation.adjustments import (
+    estimate_effects,
+    fill_regressors,
+    without_effects,
+    without_spikes,
+)
+from stagebook.forecasting.paths import ForecastCandidate, Path, Unsupported
+from stagebook.forecasting.series import TimeSeries
+
+EXPLOSION_RATE = 4
+"""Beyond one range of the history, a forecast may stray this many more per history or two horizons, whichever is less.
+
+Lower would refuse steady growth, and higher would let compounding through.
+"""
+WIDEST_INTERVAL = 5
+"""In those same allowances. It cuts back an interval that undoing a logarithm has blown up."""
+
+
+class Member(NamedTuple):
+    path: Path
+    uses_regressors: bool
+    """If so, their effects are still to be added to the path."""
+
+
+class Prepared:
+    """A history with its missing values interpolated. `rest` is also without its regressors' effects and its spikes."""
+
+    def __init__(self, history: TimeSeries, horizon: int) -> None:
+        self.floor = 0.0 if np.nanmin(history.values) >= 0 else -np.inf
+        self.scale = history.scale
+        self.horizon = horizon
+        self.seasons = history.layout.seasons
+        self.history = history.recent()
+        self.values = self.history.filled()
+        regressors = fill_regressors(self.history.regressors)
+        self.effects = estimate_effects(self.values, regressors, self.seasons)
+        self.explained = regressors @ self.effects
+        self.rest = without_spikes(without_effects(self.values, self.explained), self.seasons)
+
+    def forecast(self, candidate: ForecastCandidate) -> Member:
+        if isinstance(candidate, Baseline):
+            return Member(_guarded(candidate, self.values, self.seasons, self.horizon), uses_regressors=False)
+        path = _guarded(candidate, self.rest, self.seasons, self.horizon)
+        usual = self.explained.mean()
+        fitted = path.fitted - usual + latest(self.explained, len(path.fitted))
+        path = Path(path.mean - usual, path.low - usual, path.high - usual, fitted, path.form)
+        return Member(path, uses_regressors=True)
+
+
+def latest(values: np.ndarray, how_many: int) -> np.ndarray:
+    """Unlike `values[-how_many:]`, this is empty for 0."""
+    return values[len(values) - how_many :]
+
+
+def _guarded(candidate: ForecastCandidate, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+    """Refuses a forecast that leaves the range of the history by several times its width, however well it fits."""
+    if len(values) > 1 and np.ptp(values) <= 1e-12 * abs(values).max():
+        return Path.around(np.full(horizon, values[-1]), np.zeros(horizon), values, "constant")
+    try:
+        path = candidate.forecast(values.copy(), seasons, horizon)
+    except (ValueError, ArithmeticError) as error:
+        raise Unsupported(f"its fit failed ({type(error).__name__})") from error
+    if not isinstance(path, Path):
+        raise InputError(
+            f"{type(candidate).__name__}.forecast must give an fc.Path. End it with:\n\n"
+            "    return fc.Path.around(mean, standard_errors, fitted)"
+        )
+    if not len(path.mean) == len(path.low) == len(path.high) == horizon:
+        raise InputError(f"{type(candidate).__name__}.forecast must give {horizon} values for mean, low and high.")
+    span = min(len(values), 2 * horizon + 4)
+    allowance = np.ptp(values) * (1 + EXPLOSION_RATE * np.arange(1, horizon + 1) / span)
+    inside = (values.min() - allowance <= path.mean) & (path.mean <= values.max() + allowance)
+    if not inside.all() or np.isnan([path.low, path.high]).any():
+        raise Unsupported("its forecast explodes")
+    widest = WIDEST_INTERVAL * allowance + abs(path.mean)
+    return replace(
+        path,
+        low=np.clip(path.low, path.mean - widest, path.mean),
+        high=np.clip(path.high, path.mean, path.mean + widest),
+    )
