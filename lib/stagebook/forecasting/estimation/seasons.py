@@ -1,11 +1,15 @@
-"""Seasonal patterns: estimating them, taking them out and putting them back."""
+"""Seasonal patterns: estimating them, taking them out and putting them back.
+
+Every fit comes here, so NumPy's `nan` functions are avoided: on a short series their overhead is most of the time.
+"""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import lfilter, oaconvolve
+from scipy.signal import lfilter
 from scipy.special import fdtrc
 
 LONG_SEASON = 24
@@ -30,6 +34,8 @@ NOISE_WINDOW = 7
 """The neighbouring harmonics over which noise is averaged. More would be steadier, but blur its spectrum."""
 CLEAR_HARMONIC = 2
 """A harmonic is kept only above this many times its noise, which is where a term lowers the AIC."""
+REMEMBERED_PROFILES = 16
+"""Enough for every season on every scale that the candidates of one history ask for."""
 
 
 class SeasonalAdjustment(NamedTuple):
@@ -65,12 +71,13 @@ def seasonally_adjust(
     rest = np.log(values) if multiplicative else values
     pattern = np.zeros(len(values) + horizon)
     for season in estimable_seasons(seasons, len(values)):
-        effect = _profile(rest, season)[np.arange(-len(values), horizon) % season]
+        effect = _remembered_profile(rest.astype(float).tobytes(), season)[np.arange(-len(values), horizon) % season]
         rest = rest - effect[: len(values)]
         pattern = pattern + effect
     if not multiplicative:
         return SeasonalAdjustment(rest, pattern, False)
-    factors = np.exp(pattern) / np.exp(pattern).mean()
+    factors = np.exp(pattern)
+    factors /= factors.mean()
     return SeasonalAdjustment(values / factors[: len(values)], factors, True)
 
 
@@ -95,8 +102,11 @@ def seasonal_strength(values: np.ndarray, season: int) -> float:
     if len(values) < 2 * season or season < 2:
         return 0.0
     grid = _detrended(values, season)
-    total = np.nanvar(grid, ddof=1)
-    return float(max(0, 1 - _noise_variance(grid) / total)) if total > 1e-20 * np.mean(values**2) else 0.0
+    known = np.isfinite(grid)
+    total = grid[known].var(ddof=1)
+    if total <= 1e-20 * (values**2).mean():
+        return 0.0
+    return float(max(0, 1 - _noise_variance(np.where(known, grid, 0), known) / total))
 
 
 def has_season(values: np.ndarray, season: int) -> bool:
@@ -128,8 +138,10 @@ def has_season(values: np.ndarray, season: int) -> bool:
 
 def moving_average(values: np.ndarray, window: int) -> np.ndarray:
     """Centred, and NaN at the ends. An even window gets half weights at both edges."""
-    weights = np.convolve(np.ones(window), [0.5, 0.5]) if window % 2 == 0 else np.ones(window)
-    return np.pad(oaconvolve(values, weights / window, "valid"), window // 2, constant_values=np.nan)
+    sums = np.concatenate([[0], values - values[0]]).cumsum()
+    means = values[0] + (sums[window:] - sums[:-window]) / window
+    edge = np.full(window // 2, np.nan)
+    return np.concatenate([edge, means if window % 2 else (means[1:] + means[:-1]) / 2, edge])
 
 
 def _detrended(values: np.ndarray, season: int) -> np.ndarray:
@@ -137,51 +149,64 @@ def _detrended(values: np.ndarray, season: int) -> np.ndarray:
     if len(values) >= 3 * season:
         deviations = values - moving_average(values, season)
     else:
-        deviations = values - np.arange(len(values)) * np.mean(values[season:] - values[:-season]) / season
+        deviations = values - np.arange(len(values)) * (values[season:] - values[:-season]).mean() / season
         deviations = deviations - deviations.mean()
-    return np.r_[np.full(-len(values) % season, np.nan), deviations].reshape(-1, season)
+    return np.concatenate([np.full(-len(values) % season, np.nan), deviations]).reshape(-1, season)
 
 
-def _winsorised(grid: np.ndarray) -> np.ndarray:
+def _winsorised(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Keeps one odd value from moving its period's effect far."""
     if len(grid) < FEWEST_TO_COMPARE:
         return grid
-    median = np.nanmedian(grid, axis=0)
-    factor = MONTHLY_WINSOR_LIMIT if 12 % grid.shape[1] == 0 else WINSOR_LIMIT
-    limit = factor * np.nanquantile(abs(grid - median), USUAL_SHARE)
-    return np.clip(grid, median - limit, median + limit) if limit > 0 else grid
+    ordered, counts, columns = np.sort(grid, axis=0), known.sum(axis=0), np.arange(grid.shape[1])  # NaN sorts last
+    median = (ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2
+    distances = np.sort(abs(grid - median)[known])
+    usual = np.interp(USUAL_SHARE * (len(distances) - 1), np.arange(len(distances)), distances)
+    limit = usual * (MONTHLY_WINSOR_LIMIT if 12 % grid.shape[1] == 0 else WINSOR_LIMIT)
+    return grid.clip(median - limit, median + limit) if limit > 0 else grid
 
 
-def _noise_variance(grid: np.ndarray) -> float:
-    degrees_of_freedom = max(np.isfinite(grid).sum() - grid.shape[1] - 1, 1)
-    return float(np.nansum((grid - np.nanmean(grid, axis=0)) ** 2) / degrees_of_freedom)
+def _noise(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The deviations from each period's mean. Here and below, the grid is zero where it is not known."""
+    return (grid - grid.sum(axis=0) / known.sum(axis=0)) * known
+
+
+def _noise_variance(grid: np.ndarray, known: np.ndarray) -> float:
+    return float((_noise(grid, known) ** 2).sum() / max(np.count_nonzero(known) - grid.shape[1] - 1, 1))
+
+
+@lru_cache(REMEMBERED_PROFILES)
+def _remembered_profile(values: bytes, season: int) -> np.ndarray:
+    return _profile(np.frombuffer(values), season)
 
 
 def _profile(values: np.ndarray, season: int) -> np.ndarray:
     """One season's effects, from the period after the last value on, shrunk by as much as chance could explain."""
-    grid = _winsorised(_detrended(values, season))
-    ages = np.arange(len(grid))[::-1]
-    weights = np.where(np.isfinite(grid), (_best_discount(grid) ** ages)[:, None], 0)
-    weights = weights / weights.sum(axis=0)
-    effects = np.nansum(grid * weights, axis=0)
-    effects = effects - effects.mean()
-    noise_share = np.mean((weights**2).sum(axis=0))  # of one value's variance, what is left in a weighted mean
+    grid = _detrended(values, season)
+    known = np.isfinite(grid)
+    grid = np.where(known, _winsorised(grid, known), 0)
+    weights = known * _best_discount(grid, known) ** np.arange(len(grid))[::-1, None]
+    weights /= weights.sum(axis=0)
+    effects = (grid * weights).sum(axis=0)
+    effects -= effects.sum() / season
+    noise_share = (weights**2).sum() / season  # of one value's variance, what is left in a weighted mean
     if season <= LONG_SEASON:
-        return effects * max(0, 1 - _noise_variance(grid) * noise_share / max(effects.var(ddof=1), 1e-300))
+        variance = max(effects @ effects / (season - 1), 1e-300)
+        return effects * max(0, 1 - _noise_variance(grid, known) * noise_share / variance)
 
-    periodograms = abs(np.fft.rfft(np.nan_to_num(grid - np.nanmean(grid, axis=0)))) ** 2
-    degrees_of_freedom = max(np.isfinite(grid).sum() / season - 1, 1)
+    periodograms = abs(np.fft.rfft(_noise(grid, known))) ** 2
+    degrees_of_freedom = max(known.sum() / season - 1, 1)
     noise = uniform_filter1d(periodograms.sum(axis=0), NOISE_WINDOW) / degrees_of_freedom * noise_share
     harmonics = np.fft.rfft(effects)
     kept = np.maximum(0, 1 - CLEAR_HARMONIC * noise / np.maximum(abs(harmonics) ** 2, 1e-300))
     return np.fft.irfft(harmonics * kept, season)
 
 
-def _best_discount(grid: np.ndarray) -> float:
-    def squared_error(discount: float) -> float:
-        """Of forecasting each season by the discounted mean of those before it."""
-        sums = lfilter([1], [1, -discount], np.nan_to_num(grid), axis=0)[:-1]
-        weights = lfilter([1], [1, -discount], np.isfinite(grid), axis=0)[:-1]
-        return np.nansum((grid[1:] - sums / np.where(weights > 0, weights, np.nan)) ** 2)
-
-    return min(DISCOUNTS, key=squared_error) if len(grid) >= FEWEST_TO_COMPARE else DISCOUNTS[0]
+def _best_discount(grid: np.ndarray, known: np.ndarray) -> float:
+    """The one with the least squared error in forecasting each season by the discounted mean of those before it."""
+    if len(grid) < FEWEST_TO_COMPARE:
+        return DISCOUNTS[0]
+    earlier = np.array([grid[:-1], known[:-1]])
+    sums, weights = np.array([lfilter([1.0], [1, -rate], earlier, axis=1) for rate in DISCOUNTS]).swapaxes(0, 1)
+    errors = (grid[1:] - sums / np.maximum(weights, 1e-300)) * (known[1:] & (weights > 0))
+    return DISCOUNTS[(errors**2).sum(axis=(1, 2)).argmin()]
