@@ -12,6 +12,7 @@ from stagebook.anomaly.summary import summarise_anomalies
 from stagebook.anomaly.validation import label_scores, lead_in_roc_auc, score_detectors
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.panel import Panel
+from stagebook.scoring.intervals import Score
 from stagebook.site.front import Front
 from unlabelled import frame, parcels, preparation_for, quick_detectors
 
@@ -89,6 +90,11 @@ def test_the_flags_in_pure_noise_are_no_discovery():
     facts = summarise_anomalies(board, detectors.leads, explain_flags(flagger, test, answers["score"]), apart)
     assert (facts["conclusion"], facts["anomalies"]["standing_out"]) == ("not_better", 0)
     assert "no clear gap sets them apart" in facts["verdict"] and "would get as many" in facts["answer"]
+
+    flags = explain_flags(flagger, test, answers["score"])
+    for lead, is_slight in ((Score(0.03, 0.01, 0.05), True), (Score(0.2, 0.1, 0.3), False)):
+        facts = summarise_anomalies(board, dict.fromkeys(detectors.leads, lead), flags, apart)
+        assert facts["conclusion"] == "better" and ("only slightly" in facts["verdict"]) == is_slight
 
 
 def test_a_few_test_rows_settle_nothing(flagger):

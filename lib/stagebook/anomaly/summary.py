@@ -24,6 +24,8 @@ ON_KNOWN: dict[Conclusion, str] = {
     "worse": "The model ranks the known anomalies lower than a check of one column at a time does.",
     "cannot_tell": "The test cannot tell whether the model beats a check of one column at a time.",
 }
+SLIGHT_ON_KNOWN = "The model ranks the known anomalies only slightly higher than a check of one column at a time does."
+SLIGHT_ON_PLANTED = "On planted anomalies, the model beats a check of one column at a time, but only slightly."
 ON_PLANTED: dict[Conclusion, str] = {
     "better": "On planted anomalies, the model beats a check of one column at a time.",
     "not_better": "On planted anomalies, the model adds little or nothing to a check of one column at a time.",
@@ -67,11 +69,15 @@ def _front_page(board: Scorecard, leads: Mapping[str, Score], flags: Flags, apar
     figures = FIGURES[first].format(
         model=percent(board.test[first].value, 1), baseline=percent(board.baseline[first].value, 1)
     )
+    if conclusion == "better" and leads[first].value < LEAD_THAT_MATTERS:
+        verdict = SLIGHT_ON_KNOWN if first == "roc_auc" else SLIGHT_ON_PLANTED
+    else:
+        verdict = (ON_KNOWN if first == "roc_auc" else ON_PLANTED)[conclusion]
     lines = [Driver(name, size, count(size, "row")) for name, size in flags.blamed[:MOST_COLUMNS_SHOWN].items()]
     note = "How many flagged rows have the column among their reasons." if lines else ""
     return FrontPage(
         question="Which rows are unlike the others?",
-        verdict=f"{_flagged(flags, apart)} {(ON_KNOWN if first == 'roc_auc' else ON_PLANTED)[conclusion]}",
+        verdict=f"{_flagged(flags, apart)} {verdict}",
         answer=" ".join([figures, *_about_flags(flags, apart)]),
         conclusion=conclusion,
         headline=headline[:3],
