@@ -14,6 +14,10 @@ NAME_LOCALES = """
 en en_US en_GB en_IE en_NZ en_IN en_PK de_DE de_AT de_CH fr_FR fr_CA nl_NL es_ES es_MX es_CO pt_BR it_IT sv_SE da_DK
 no_NO fi_FI pl_PL cs_CZ hu_HU hr_HR ro_RO tr_TR id_ID ru_RU ja_JP en_KE en_NG yo_NG ar_AA
 """
+COMPOUND_SURNAMES = re.compile(
+    "[欧歐][阳陽]|司[马馬徒空]|上官|[诸諸]葛|皇甫|尉[迟遲]|公[孙孫]|慕容|令狐|宇文|[长長][孙孫]|夏侯|端木|[轩軒][辕轅]|南[宫宮]"
+    "|[独獨]孤|呼延|申屠|澹台|[东東]方(?=.)|西[门門](?!子)"
+)
 ACCENTS = re.compile(r"[\u0300-\u036f'’]")
 WORD = re.compile(r"[^\W\d_]+")
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from stagebook.privacy import lexicon
-from stagebook.privacy.lexicon import WORD, fold
+from stagebook.privacy.lexicon import COMPOUND_SURNAMES, WORD, fold
 from stagebook.table.kinds import HAN
 
 
@@ -79,10 +79,6 @@ JOINED_PINYIN = re.compile(
 ONLY_PINYIN = re.compile(r"zh|x[iu]|q[iu]|[iu]ang|iao|iu|uo|eng")
 """Spellings that other languages seldom have."""
 
-COMPOUND_SURNAMES = re.compile(
-    "[欧歐][阳陽]|司[马馬徒空]|上官|[诸諸]葛|皇甫|尉[迟遲]|公[孙孫]|慕容|令狐|宇文|[长長][孙孫]|夏侯|端木|[轩軒][辕轅]|南[宫宮]"
-    "|[独獨]孤|呼延|申屠|澹台|[东東]方(?=.)|西[门門](?!子)"
-)
 PLAIN_SURNAMES = frozenset(
     "王李张張刘劉陈陳杨楊吴吳赵趙徐孙孫朱郭何郑鄭梁谢謝宋邓鄧冯馮曹曾彭萧蕭肖蔡潘董袁蒋蔣魏吕呂丁沈姚卢盧傅崔谭譚廖范汪贾賈韦韋"
     "邱侯邹鄒孟秦阎閻闫薛尹贺賀郝龚龔邵赖賴覃倪聂聶翟詹俞阮裴靳"

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from stagebook.privacy.lexicon import COMPOUND_SURNAMES
+
 TITLES = re.findall(
     r"\w+", "先生 女士 小姐 医生 醫生 医师 大夫 主任 护士 老师 老師 教授 经理 經理 律师 师傅 院长 同学 总监"
 )
-SURNAME = re.compile(
-    r"(欧阳|歐陽|司马|司徒|上官|诸葛|皇甫|令狐|慕容|夏侯|东方|[^\0-\u33ff小老阿于於向和应都从任])[\u3400-\u9fff]{1,2}"
-)
+SURNAME = re.compile(rf"({COMPOUND_SURNAMES.pattern}|[^\0-\u33ff小老阿于於向和应都从任])[\u3400-\u9fff]{{1,2}}")
 """A surname that is also a preposition is left out: 向医生 asks a doctor."""
 ALSO_WORDS = re.compile(
     "其他|未知|正常|高峰|高兴|方向|方法|方式|文章|金额|黄金|时间|白露|夏至|谷雨|小雪|小满|白云|白雪|高原|高山|高潮|江南|江山|"

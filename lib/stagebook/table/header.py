@@ -22,8 +22,6 @@ from stagebook.table.rows import (
 )
 from stagebook.table.units import UNITS
 
-__all__ = ["Header", "Row", "find_header", "is_value"]
-
 BRACKETED = re.compile(r"[(\[].*[)\]]")
 UNIT_WORDS = {match_key(unit) for unit in UNITS} | {"%", "s", "h", "unit", "units", "单位", "万元", "亿元"}
 QUALTRICS = re.compile(r"""\{['"]ImportId['"]""")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from stagebook.table.header import FURTHER
 from stagebook.table.intake import Intake
 from stagebook.table.names import tidy
 from stagebook.table.rows import MERGED, Repeats, Row, holds_amounts
@@ -66,7 +67,7 @@ def table_rows(table: Any, intake: Intake) -> Iterator[Row]:
     heading = _heading(elements, laid) if intake.source.header is None else []
     if heading:
         intake.form["header"] = heading[0] + 1
-        intake.note("units or further names under the header, not read as data", len(heading) - 1)
+        intake.note(FURTHER, len(heading) - 1)
     return _texts(laid, starts, heading, intake)
 
 
