@@ -1,15 +1,17 @@
 """Fits candidates to one series. Everything that learns happens here, so a backtest repeats it all at each origin."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import SeasonalNaive
-from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Unsupported
+from stagebook.forecasting.cutoffs import JointCandidate
+from stagebook.forecasting.estimation.adjustments import COMMON_ZEROS
+from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.prepared import Member, Prepared, latest
 from stagebook.forecasting.series import TimeSeries
 
@@ -33,9 +35,34 @@ class Combination:
     """
 
     members: Sequence[str]
+    if_sparse: Sequence[str] = ()
+    """These take the members' place for a series of sparse demand."""
+
+    @property
+    def labels(self) -> list[str]:
+        """Every candidate that it may draw on."""
+        return list(dict.fromkeys([*self.members, *self.if_sparse]))
+
+    def members_for(self, history: TimeSeries) -> Sequence[str]:
+        return self.if_sparse if self.if_sparse and np.mean(history.values == 0) >= COMMON_ZEROS else self.members
+
+    def among(self, labels: Collection[str]) -> "Combination":
+        """Without the members that have none of these labels."""
+        return Combination(*([label for label in kind if label in labels] for kind in (self.members, self.if_sparse)))
 
 
-ForecastCandidates = Mapping[str, ForecastCandidate | Combination]
+Candidate = ForecastCandidate | JointCandidate | Combination
+ForecastCandidates = Mapping[str, Candidate]
+
+
+@dataclass(frozen=True)
+class _Unlearned:
+    """Stands for a joint candidate that could not learn from the series."""
+
+    reason: str
+
+    def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        raise Unsupported(self.reason)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +73,7 @@ class CandidateFit:
     below: np.ndarray
     above: np.ndarray
     effects: np.ndarray
+    """One per regressor term, or a line of them per step."""
     floor: float
     scale: float
     """MASE's unit, from the same history."""
@@ -56,10 +84,10 @@ class CandidateFit:
     """Why each of the others could not be fitted."""
 
     def mean(self, regressors: np.ndarray) -> np.ndarray:
-        return np.maximum(self.base + regressors @ self.effects, self.floor)
+        return np.maximum(self.base + (regressors * self.effects).sum(axis=1), self.floor)
 
 
-def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, ForecastCandidate | Combination]:
+def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, Candidate]:
     """The candidates, checked, with the baseline among them. Combinations lose the members that are not there."""
     resolved = {BASELINE: SeasonalNaive(), **candidates}
     if not isinstance(resolved[BASELINE], SeasonalNaive):
@@ -67,10 +95,10 @@ def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, ForecastCandi
     singles = [label for label, candidate in resolved.items() if not isinstance(candidate, Combination)]
     for label, candidate in resolved.items():
         if isinstance(candidate, Combination):
-            resolved[label] = Combination([member for member in candidate.members if member in singles])
+            resolved[label] = candidate.among(singles)
             if not resolved[label].members:
                 raise InputError(f'No member of the candidate "{label}" is in `candidates`. Name others, or remove it.')
-        elif isinstance(candidate, type) or not isinstance(candidate, ForecastCandidate):
+        elif isinstance(candidate, type) or not isinstance(candidate, ForecastCandidate | JointCandidate):
             raise InputError(
                 f'The candidate "{label}" needs a method forecast(values, seasons, horizon), as fc.Theta() has. '
                 "Write a statsmodels model as fc.Statsmodels(ModelClass, **settings)."
@@ -83,26 +111,47 @@ def members_of(label: str, candidates: ForecastCandidates) -> list[str]:
     return list(candidate.members) if isinstance(candidate, Combination) else [label]
 
 
-def recipe_for(label: str, candidates: ForecastCandidates) -> dict[str, ForecastCandidate | Combination]:
+def recipe_for(label: str, candidates: ForecastCandidates) -> dict[str, Candidate]:
     """That candidate first, then its members and the baseline."""
-    return {name: candidates[name] for name in (label, *members_of(label, candidates), BASELINE)}
+    candidate = candidates[label]
+    members = candidate.labels if isinstance(candidate, Combination) else []
+    return {name: candidates[name] for name in (label, *members, BASELINE)}
 
 
-def fit_candidates(history: TimeSeries, candidates: ForecastCandidates, horizon: int) -> dict[str, CandidateFit]:
-    """A candidate that cannot forecast this history gets the seasonal naive forecast, and a note of why."""
+def learn_jointly(candidates: ForecastCandidates, series: Sequence[TimeSeries]) -> dict[str, Candidate]:
+    """The candidates, with each joint one replaced by what it learns from these series."""
+    learned = dict(candidates)
+    for label, candidate in candidates.items():
+        if isinstance(candidate, JointCandidate):
+            try:
+                learned[label] = candidate.learn(series)
+            except Unsupported as reason:
+                learned[label] = _Unlearned(str(reason))
+    return learned
+
+
+def fit_candidates(
+    history: TimeSeries, candidates: ForecastCandidates, horizon: int, only: Collection[str] | None = None
+) -> dict[str, CandidateFit]:
+    """The fit of each candidate, or `only` of some, for which no more is fitted than they need.
+
+    A candidate that cannot forecast this history gets the seasonal naive forecast, and a note of why.
+    """
+    lineups = {
+        label: candidate.members_for(history) if isinstance(candidate, Combination) else [label]
+        for label, candidate in candidates.items()
+        if only is None or label in only
+    }
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):  # the backtest judges each fit
         prepared = Prepared(history, horizon)
         paths, failures = {}, {}
-        for label, candidate in candidates.items():
-            if isinstance(candidate, Combination):
-                continue
+        for label in dict.fromkeys(member for members in lineups.values() for member in members):
             try:
-                paths[label] = prepared.forecast(candidate)
+                paths[label] = prepared.forecast(cast(ForecastCandidate, candidates[label]))
             except Unsupported as reason:
                 failures[label] = str(reason)
         fits = {}
-        for label in candidates:
-            members = members_of(label, candidates)
+        for label, members in lineups.items():
             fitted = {member: paths[member] for member in members if member in paths}
             failed = {member: failures[member] for member in members if member in failures}
             fits[label] = _average(prepared, fitted or {BASELINE: prepared.forecast(SeasonalNaive())}, failed)

@@ -1,7 +1,7 @@
 """Forecasts from origins in the past, set against what then happened."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ import pandas as pd
 from stagebook.compute.parallel import parallel_map
 from stagebook.display.blocks import Result
 from stagebook.display.words import count
+from stagebook.forecasting.cutoffs import known_before, share_cutoffs
 from stagebook.forecasting.estimation.adjustments import fill_regressors
-from stagebook.forecasting.recipes import CandidateFit, Combination, ForecastCandidates, fit_candidates
+from stagebook.forecasting.recipes import CandidateFit, Combination, ForecastCandidates, fit_candidates, learn_jointly
 from stagebook.forecasting.series import MOST_LEARNED, TimeSeries
 from stagebook.forecasting.settings import BUDGETS
 
@@ -105,15 +106,21 @@ class Backtest:
     windows: list[Window]
     candidates: ForecastCandidates
     fits: list[dict[str, CandidateFit]]
+    _outcomes: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     def outcome(self, label: str) -> pd.DataFrame:
         """A line for each forecast period whose value is known. `series` numbers the series in order of name."""
+        if label not in self._outcomes:
+            self._outcomes[label] = self._tabulate([fits[label] for fits in self.fits])
+        return self._outcomes[label].copy(deep=False)
+
+    def _tabulate(self, fits: Sequence[CandidateFit]) -> pd.DataFrame:
         names = sorted({window.series.name for window in self.windows})
         numbers = {name: number for number, name in enumerate(names)}
-        blocks = [np.empty((0, len(OUTCOME)))]
-        for window, fits in zip(self.windows, self.fits, strict=True):
+        table = np.empty((sum(window.length for window in self.windows), len(OUTCOME)))
+        filled = 0
+        for window, fit in zip(self.windows, fits, strict=True):
             series, origin, length = window
-            fit = fits[label]
             regressors = fill_regressors(series.regressors[: origin + length])[origin:]
             columns: dict[str, Any] = {
                 "series": numbers[series.name],
@@ -126,27 +133,43 @@ class Backtest:
                 "floor": fit.floor,
                 "scale": fit.scale,
             }
-            blocks.append(np.column_stack(np.broadcast_arrays(*(columns[name] for name in OUTCOME))))
-        outcome = pd.DataFrame(np.vstack(blocks), columns=OUTCOME)
-        outcome = outcome.astype({"series": int, "origin": int, "position": int})
+            for column, name in enumerate(OUTCOME):
+                table[filled : filled + length, column] = columns[name]
+            filled += length
+        outcome = pd.DataFrame(table, columns=OUTCOME).astype({"series": int, "origin": int, "position": int})
         return outcome.dropna(subset="actual").reset_index(drop=True)
 
 
-def backtest(windows: Windows, candidates: ForecastCandidates, *, jobs: int | None = None) -> Backtest:
+def backtest(
+    windows: Windows, candidates: ForecastCandidates, *, jobs: int | None = None, only: Collection[str] | None = None
+) -> Backtest:
     """Every candidate is fitted afresh at every origin, and is handed nothing that comes after it."""
     histories = [(series.head(origin), length) for series, origin, length in windows.windows]
-    return Backtest(windows.windows, candidates, fit_all(histories, candidates, jobs))
+    return Backtest(windows.windows, candidates, fit_all(histories, candidates, jobs, series=windows.series, only=only))
 
 
 def fit_all(
-    histories: Sequence[tuple[TimeSeries, int]], candidates: ForecastCandidates, jobs: int | None
+    histories: Sequence[tuple[TimeSeries, int]],
+    candidates: ForecastCandidates,
+    jobs: int | None,
+    *,
+    series: Sequence[TimeSeries] | None = None,
+    only: Collection[str] | None = None,
 ) -> list[dict[str, CandidateFit]]:
-    """Fits the candidates to each history, for its horizon."""
+    """Fits the candidates, or `only` those with these labels, to each history for its horizon.
+
+    What is learned jointly is learned from `series`, or else from the histories, and never from a history's end on.
+    """
+    everything = [history for history, _ in histories] if series is None else series
+    cutoffs = share_cutoffs([history.end for history, _ in histories])
+    learned = {cutoff: learn_jointly(candidates, known_before(everything, cutoff)) for cutoff in sorted(set(cutoffs))}
     singles = sum(not isinstance(candidate, Combination) for candidate in candidates.values())
     work = (
         CELLS_PER_FIT
         * singles
         * sum(1 + min(len(history), MOST_LEARNED) // PERIODS_PER_FIT for history, _ in histories)
     )
-    calls = ((history, candidates, horizon) for history, horizon in histories)
+    calls = (
+        (history, learned[cutoff], horizon, only) for (history, horizon), cutoff in zip(histories, cutoffs, strict=True)
+    )
     return parallel_map(fit_candidates, calls, jobs=jobs, cells=work)

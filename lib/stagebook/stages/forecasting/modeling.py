@@ -14,7 +14,7 @@ from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Windows, backtest, rolling_origins
 from stagebook.forecasting.evaluation.leaderboard import BacktestLeaderboard, label_named, rank_backtest
 from stagebook.forecasting.evaluation.skill import replayed_enough
-from stagebook.forecasting.recipes import Combination, members_of, resolve_candidates
+from stagebook.forecasting.recipes import Combination, recipe_for, resolve_candidates
 from stagebook.forecasting.series import series_of
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since
 from stagebook.storage import objects
@@ -110,8 +110,8 @@ def compare_forecasts(study: Study, candidates: Mapping[str, Any], origins: Wind
     remarks = []
     for label, candidate in candidates.items():
         _check_savable(label, candidate)
-        wanted = candidate.members if isinstance(candidate, Combination) else []
-        if absent := [member for member in wanted if member not in members_of(label, resolved)]:
+        wanted = candidate.labels if isinstance(candidate, Combination) else []
+        if absent := [member for member in wanted if member not in recipe_for(label, resolved)]:
             remarks.append(f"{quoted(label)} does without {names(absent)}, for which there is no single candidate.")
     board = rank_backtest(backtest(origins, resolved, jobs=study.params.compute.jobs), insist=insist)
     return ForecastComparison(study, board, remarks, _fingerprints(candidates))
