@@ -7,6 +7,7 @@ import numpy as np
 
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import Baseline
+from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.estimation.adjustments import (
     estimate_effects,
     fill_regressors,
@@ -32,28 +33,52 @@ class Member(NamedTuple):
 
 
 class Prepared:
-    """A history with its missing values interpolated. `rest` is also without its regressors' effects and its spikes."""
+    """A history's recent `values`, with the missing ones interpolated, and what is left as each part is taken out.
+
+    `ordinary` is without the calendar, `unexplained` also without the regressors' effects, and `rest` also without
+    spikes. Models get `rest`, and the `seasons` that the calendar leaves.
+    """
 
     def __init__(self, history: TimeSeries, horizon: int) -> None:
         self.floor = 0.0 if np.nanmin(history.values) >= 0 else -np.inf
         self.scale = history.scale
         self.horizon = horizon
-        self.seasons = history.layout.seasons
         self.history = history.recent()
         self.values = self.history.filled()
+        self.calendar = adjust_for_calendar(history, horizon)
+        self.seasons = self.calendar.ordinary.layout.seasons
+        self.ordinary = self.calendar.ordinary.filled()
         regressors = fill_regressors(self.history.regressors)
-        self.effects = estimate_effects(self.values, regressors, self.seasons)
+        self.effects = estimate_effects(self.ordinary, regressors, self.seasons)
         self.explained = regressors @ self.effects
-        self.rest = without_spikes(without_effects(self.values, self.explained), self.seasons)
+        self.unexplained = without_effects(self.ordinary, self.explained)
+        self.rest = without_spikes(self.unexplained, self.seasons)
 
     def forecast(self, candidate: ForecastCandidate) -> Member:
         if isinstance(candidate, Baseline):
-            return Member(_guarded(candidate, self.values, self.seasons, self.horizon), uses_regressors=False)
-        path = _guarded(candidate, self.rest, self.seasons, self.horizon)
+            path = _guarded(candidate, self.values, self.history.layout.seasons, self.horizon)
+            return Member(path, uses_regressors=False)
+        path = self.calendar.restore(_guarded(candidate, self.rest, self.seasons, self.horizon))
         usual = self.explained.mean()
         fitted = path.fitted - usual + latest(self.explained, len(path.fitted))
         path = Path(path.mean - usual, path.low - usual, path.high - usual, fitted, path.form)
         return Member(path, uses_regressors=True)
+
+
+def find_spikes(series: TimeSeries) -> list[int]:
+    """The positions of the values that models leave out."""
+    prepared = Prepared(series, 0)
+    is_spike = (prepared.rest != prepared.unexplained) & np.isfinite(prepared.history.values)
+    return (prepared.history.start + np.flatnonzero(is_spike)).tolist()
+
+
+def as_learned(series: TimeSeries) -> TimeSeries:
+    """With its recent periods as models get them, but for the year's smooth shape. Itself if that is the same."""
+    prepared = Prepared(replace(series, regressors=np.where(np.isinf(series.regressors), np.nan, series.regressors)), 0)
+    if np.array_equal(prepared.rest, prepared.values):
+        return series
+    recent = np.where(np.isnan(prepared.history.values), np.nan, prepared.rest)
+    return replace(series, values=np.r_[series.values[: -len(recent)], recent])
 
 
 def latest(values: np.ndarray, how_many: int) -> np.ndarray:

@@ -11,12 +11,7 @@ from stagebook.display.figures import gallery, panel
 from stagebook.display.words import count, listing, names, percent, shorten
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.charts import WIDE, draw_line, format_axes
-from stagebook.forecasting.estimation.adjustments import (
-    estimate_effects,
-    fill_regressors,
-    without_effects,
-    without_spikes,
-)
+from stagebook.forecasting.prepared import find_spikes
 from stagebook.forecasting.series import TimeSeries
 
 SHORT_HISTORY = 10
@@ -127,17 +122,6 @@ def check_ends(series: Sequence[TimeSeries]) -> Check:
         "{series} ended before {last}. Each is forecast from its own end.",
         last=series[0].layout.axis.label(end - 1),
     )
-
-
-def find_spikes(series: TimeSeries) -> list[int]:
-    """The positions of the values that models leave out."""
-    series = series.recent()
-    seasons = series.layout.seasons
-    values = series.filled()
-    regressors = fill_regressors(series.regressors)
-    values = without_effects(values, regressors @ estimate_effects(values, regressors, seasons))
-    is_spike = (without_spikes(values, seasons) != values) & np.isfinite(series.values)
-    return (series.start + np.flatnonzero(is_spike)).tolist()
 
 
 def describe_signs(series: Sequence[TimeSeries]) -> str:

@@ -1,7 +1,7 @@
 """A first look at series: their course, their seasons, and their rolling mean and spread."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,16 +13,11 @@ from stagebook.display.blocks import Note, Result, Together, table
 from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
 from stagebook.display.words import number, percent, shorten
 from stagebook.forecasting.charts import MEDIUM, SMALL, THUMBNAIL, draw_line, format_axes
-from stagebook.forecasting.estimation.adjustments import (
-    estimate_effects,
-    fill_regressors,
-    without_effects,
-    without_spikes,
-)
 from stagebook.forecasting.estimation.box_cox import swings_grow
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, has_season, seasonal_strength
 from stagebook.forecasting.exploration.decomposition import decomposable_seasons, decompose, from_stl
 from stagebook.forecasting.exploration.stationarity import StationarityTransforms, is_testable, make_stationary
+from stagebook.forecasting.prepared import as_learned
 from stagebook.forecasting.series import TimeSeries
 
 MOST_PANELS = 9
@@ -172,18 +167,6 @@ class History(Result):
             for one, shape in zip(self._series, self._shapes, strict=True)
         ]
         return pd.DataFrame(facts, [one.label for one in self._series])
-
-
-def as_learned(series: TimeSeries) -> TimeSeries:
-    """With its recent periods as models get them, less regressors' effects and spikes. Itself if that is the same."""
-    recent, seasons = series.recent(), series.layout.seasons
-    values = recent.filled()
-    regressors = fill_regressors(np.where(np.isinf(recent.regressors), np.nan, recent.regressors))
-    rest = without_spikes(without_effects(values, regressors @ estimate_effects(values, regressors, seasons)), seasons)
-    if np.array_equal(rest, values):
-        return series
-    earlier = series.values[: len(series) - len(recent)]
-    return replace(series, values=np.r_[earlier, np.where(np.isnan(recent.values), np.nan, rest)])
 
 
 def _thumbnail(series: TimeSeries) -> Axes:

@@ -1,0 +1,1 @@
+"""What the dates tell: the pattern over the year, peaks on fixed dates, and holidays."""
