@@ -3,6 +3,7 @@
 Each call has one thread, and results come back in order, so they are the same wherever they were computed.
 """
 
+import math
 import multiprocessing
 import os
 import sys
@@ -30,6 +31,8 @@ FEWEST_CELLS_WITHOUT_FORK = 20_000
 """A judgement: on a smaller table, new interpreters take longer to import the libraries than the work takes."""
 MOST_CELLS_MEANWHILE = 8_000_000
 """A memory budget: past this, two whole fits at once would set the peak of memory."""
+BATCHES_PER_WORKER = 32
+"""A judgement: enough that workers end together, and so few that handing them out costs little beside short calls."""
 
 Calls = Iterable[tuple[Any, ...]]
 
@@ -72,7 +75,7 @@ def parallel_map(function: Callable[..., Any], calls: Calls, *, cells: int = 0, 
                 return _on_new_interpreters(function, listed, workers)
         except BrokenProcessPool as error:
             raise StageError("A worker process died, as happens when memory runs out. Try compute.jobs: 1.") from error
-    return [function(*arguments) for arguments in listed]
+    return _call_each(function, listed)
 
 
 def meanwhile(function: Callable[..., Any], *arguments: Any, cells: int = 0) -> Callable[[], Any]:
@@ -127,19 +130,31 @@ def _on_forks(function: Callable[..., Any], calls: list[tuple[Any, ...]], worker
 
     With `take_part`, this process is one of them. That saves a fork, which costs about as much as a small figure.
     """
-    numbers = range(len(calls))
+    batches = _batches(calls, workers)
+    numbers = range(len(batches))
     own = numbers[::workers] if take_part else range(0)
     forks = workers - 1 if take_part else workers
-    _inherited[:] = [partial(function, *arguments) for arguments in calls]
+    _inherited[:] = [partial(_call_each, function, batch) for batch in batches]
     pool = ProcessPoolExecutor(forks, multiprocessing.get_context("fork"), _start_fork)
     try:
         with _forking():
             futures = {number: pool.submit(_run_inherited, number) for number in numbers if number not in own}
         done = {number: _as_worker(_inherited[number]) for number in own}
-        return [done[number] if number in own else futures[number].result() for number in numbers]
+        return [
+            result for number in numbers for result in (done[number] if number in own else futures[number].result())
+        ]
     finally:
         pool.shutdown(cancel_futures=True)
         _inherited.clear()
+
+
+def _batches(calls: list[tuple[Any, ...]], workers: int) -> list[list[tuple[Any, ...]]]:
+    size = math.ceil(len(calls) / (BATCHES_PER_WORKER * workers))
+    return [calls[start : start + size] for start in range(0, len(calls), size)]
+
+
+def _call_each(function: Callable[..., Any], calls: Calls) -> list[Any]:
+    return [function(*arguments) for arguments in calls]
 
 
 def _on_new_interpreters(function: Callable[..., Any], calls: list[tuple[Any, ...]], workers: int) -> list[Any]:

@@ -57,7 +57,7 @@ class Arima:
         rest = adjusted.values[-MOST_FITTED:]
         orders = self._orders(rest, own)
         fit = fit_arima(rest, orders)
-        fitted = rest[len(rest) - len(fit.residuals) :] - fit.residuals
+        fitted = rest[len(orders.differencing) - 1 :] - fit.residuals
         return Path.around(*fit.forecast(horizon), fitted, str(orders)).restored(adjusted, box_cox)
 
     def _orders(self, values: np.ndarray, season: int) -> Orders:
@@ -72,8 +72,8 @@ class Arima:
             raise Unsupported(TOO_SHORT)
         if least == most:
             return least
-        start = plain._replace(p=1 if plain.d == 0 else 0, q=1, Q=plain.D)._replace(**given)
-        return search_orders(values, start if start.fits_in(len(values)) else least, least, most)
+        start = plain._replace(p=1 - min(plain.d, 1), q=int(plain.d > 0 or not plain.D), Q=plain.D)
+        return search_orders(values, start._replace(**given), least, most)
 
     def _differences(self, values: np.ndarray, d: int | None, D: int | None, season: int) -> Orders:
         """The differences and the constant, with no AR or MA term yet."""

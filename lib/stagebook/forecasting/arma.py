@@ -1,18 +1,26 @@
-"""Estimates seasonal ARIMA models on statsmodels' exact likelihood.
+"""Estimates seasonal ARIMA models by exact maximum likelihood.
 
-Its state-space `ARIMA` gives the same estimates, but takes several times longer, and a backtest needs thousands.
+The state-space `ARIMA` of statsmodels gives the same estimates, but takes far longer, and a backtest needs thousands.
 """
 
-import warnings
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter
 
+from stagebook.forecasting.filters import FilterBank, FilterFit, impulse_response
+
+GRID_TERMS = 2
+"""A model of up to so many terms is fitted on a grid. With more, the grid would be slower than an optimiser."""
+GRID_POINTS = 15
+"""For each term. They are evenly spaced in the arcsine, where an estimate's standard error is one over root n."""
+SHORT = 64
+"""Up to so many differenced values, the nearest point of the grid is within that standard error, and is final."""
 LARGEST_PARTIAL = 0.995
 """Partial autocorrelations stay inside this, so that no estimate is explosive or fails to invert."""
 LARGEST_START = 1.5
@@ -30,6 +38,11 @@ DAMPING_RISE = 8
 DAMPING_FALL = 5
 MOST_RETRIES = 8
 FINITE_DIFFERENCE = 1e-7
+
+NO_SPREAD = 1e-100
+"""The unit of changes that are all the same, so that they get no interval."""
+KPSS_TABLE = {0.347: 0.1, 0.463: 0.05, 0.574: 0.025, 0.739: 0.01}
+"""The p-value at each critical value of the test for a stable level."""
 
 
 class Orders(NamedTuple):
@@ -50,8 +63,7 @@ class Orders(NamedTuple):
     @property
     def differencing(self) -> np.ndarray:
         """The lag polynomial of all the differences."""
-        lags = [1] * self.d + [self.season] * self.D
-        return reduce(np.convolve, (_polynomial(np.array([-1.0]), lag) for lag in lags), np.ones(1))
+        return _differencing((1,) * self.d + (self.season,) * self.D)
 
     def difference(self, values: np.ndarray) -> np.ndarray:
         return np.convolve(values, self.differencing, "valid")
@@ -69,78 +81,99 @@ class Orders(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ArimaFit:
-    """`coefficients` come in the order AR, MA, seasonal AR, seasonal MA, with statsmodels' signs."""
+    """`arma` is fitted to the differenced values, less their `mean` and in this `unit`."""
 
     values: np.ndarray
     orders: Orders
-    coefficients: np.ndarray
+    partials: Sequence[float]
     mean: float
-    residuals: np.ndarray
-    """One-step errors, rescaled to a common variance."""
-    log_likelihood: float
+    unit: float
+    arma: FilterFit
+
+    @property
+    def coefficients(self) -> np.ndarray:
+        """In the order AR, MA, seasonal AR, seasonal MA, with statsmodels' signs."""
+        ar, ma, seasonal_ar, seasonal_ma = map(np.array, _factors(self.partials, self.orders))
+        return np.concatenate([-ar, ma, -seasonal_ar, seasonal_ma])
+
+    @property
+    def residuals(self) -> np.ndarray:
+        """One-step errors, given the estimate of what came before the first value."""
+        return self.unit * self.arma.errors
 
     @property
     def aic(self) -> float:
-        return -2 * self.log_likelihood + 2 * (self.orders.terms + self.orders.constant + 1)
+        size = len(self.arma.errors)
+        deviance = _deviance(self.arma) + size * (math.log(2 * math.pi * self.unit**2) + 1)
+        return deviance + 2 * (self.orders.terms + self.orders.constant + 1)
 
     def forecast(self, horizon: int) -> tuple[np.ndarray, np.ndarray]:
         """The expected values and their standard errors."""
-        from statsmodels.tsa.arima_process import arma_acovf
-
-        ar, ma = _polynomials(self.coefficients, self.orders)
-        differencing = self.orders.differencing
-        centred = self.orders.difference(self.values) - self.mean
-        size = len(centred)
-        lags = len(differencing) - 1
-        covariances = arma_acovf(ar, ma, size + horizon)
-        changes = self.mean + np.correlate(covariances[1:], solve_toeplitz(covariances[:size], centred)[::-1], "valid")
-        start = np.convolve(self.values[len(self.values) - lags :], differencing)[:lags] if lags else np.zeros(0)
-        expected = lfilter([1.0], differencing, np.r_[start, changes])[lags:]
-        impulse_response = lfilter(ma, np.convolve(ar, differencing), np.eye(1, horizon)[0])
-        variance = (self.residuals**2).sum() / max(size - self.orders.terms - self.orders.constant, 1)
-        return expected, np.sqrt(variance * np.cumsum(impulse_response**2))
+        arma, differencing = self.arma, self.orders.differencing
+        expected = self.mean + self.unit * arma.forecast(horizon)
+        if lags := len(differencing) - 1:
+            start = np.convolve(self.values[-lags:], differencing)[:lags]
+            expected = lfilter([1.0], differencing, np.concatenate([start, expected]))[lags:]
+        carried = impulse_response(arma.ma, np.convolve(arma.ar, differencing), horizon)
+        variance = arma.squares / max(len(arma.errors) - self.orders.terms - self.orders.constant, 1)
+        return expected, self.unit * np.sqrt(variance * (carried**2).cumsum())
 
 
 def fit_arima(values: np.ndarray, orders: Orders) -> ArimaFit:
-    """Maximum likelihood, started from the conditional least-squares estimate."""
-    from statsmodels.tsa.innovations.arma_innovations import arma_innovations
-
+    """Maximum likelihood: on a grid, or by an optimiser that starts from conditional least squares."""
     centred, mean, unit = _standardised(values, orders)
+    if len(centred) <= SHORT and orders.terms <= GRID_TERMS:
+        points, bank = _grid(orders)
+        arma = bank.fit(centred)
+        return ArimaFit(values, orders, points[arma.number], mean, unit, arma)
 
-    def innovations(free: np.ndarray) -> tuple[np.ndarray, float]:
-        ar, ma = _polynomials(_constrained(free, orders), orders)
-        errors, variances = arma_innovations(centred, -ar[1:], ma[1:], normalize=True)
-        return errors, np.exp(np.log(variances).mean() / 2)
+    def fit_at(free: np.ndarray) -> FilterFit:
+        return _bank([_partials(free)], orders, len(centred)).fit(centred)
+
+    def errors(free: np.ndarray) -> np.ndarray:
+        """Their sum of squares rises and falls with the deviance."""
+        arma = fit_at(free)
+        of_state = math.sqrt(max(arma.squares - arma.errors @ arma.errors, 0))
+        return np.append(arma.errors, of_state) * math.exp(arma.log_determinant / len(centred) / 2)
 
     start = np.clip(_conditional_fit(centred, orders)[0], -LARGEST_START, LARGEST_START)
-    free = _least_squares(lambda free: np.multiply(*innovations(free)), start, EXACT_TOLERANCE)
-    errors, spread = innovations(free)
-    variance = max(np.mean((errors * spread) ** 2), 1e-30) * unit**2
-    log_likelihood = -len(errors) / 2 * (np.log(2 * np.pi * variance) + 1)
-    return ArimaFit(values, orders, _constrained(free, orders), mean, errors * unit, log_likelihood)
+    free = _least_squares(errors, start, EXACT_TOLERANCE)
+    return ArimaFit(values, orders, _partials(free), mean, unit, fit_at(free))
 
 
 def search_orders(values: np.ndarray, start: Orders, least: Orders, most: Orders) -> Orders:
-    """Step from `start` to neighbouring orders, from `least` to `most`, for as long as the corrected AIC falls."""
+    """Step from `start` to neighbouring orders, from `least` to `most`, for as long as the corrected AIC falls.
+
+    A short series seldom supports more terms than a grid holds, and is given no more unless some are fixed.
+    """
     centred = _standardised(values, start)[0]
-    tried = {start: _corrected_aic(centred, start)}
-    while True:
+    size = len(centred)
+    on_grid = size <= SHORT and not least.terms
+
+    def allowed(orders: Orders) -> bool:
+        return orders.fits_in(len(values)) and (orders.terms <= GRID_TERMS or not on_grid)
+
+    def corrected_aic(orders: Orders) -> float:
+        deviance = _deviance(_grid(orders)[1].fit(centred)) if on_grid else _conditional_fit(centred, orders)[1]
+        terms = orders.terms + orders.constant + 1
+        return deviance + 2 * terms * size / max(size - terms - 1, 1)
+
+    tried: dict[Orders, float] = {}
+    fresh = [start if allowed(start) else least]
+    while fresh:
+        tried |= {orders: corrected_aic(orders) for orders in fresh}
         best = min(tried, key=tried.__getitem__)
-        fresh = [
-            orders for orders in _neighbours(best, least, most) if orders not in tried and orders.fits_in(len(values))
-        ]
-        if not fresh:
-            return best
-        tried |= {orders: _corrected_aic(centred, orders) for orders in fresh}
+        fresh = [orders for orders in _neighbours(best, least, most) if orders not in tried and allowed(orders)]
+    return best
 
 
 def kpss_p_value(values: np.ndarray, lags: int) -> float:
     """Of a stable level. The test's table runs from 0.01 to 0.1, and so does the answer."""
-    from statsmodels.tools.sm_exceptions import InterpolationWarning
-    from statsmodels.tsa.stattools import kpss
-
-    with warnings.catch_warnings(action="ignore", category=InterpolationWarning):
-        return float(kpss(values, nlags=lags, result_object=True).pvalue)
+    centred = values - values.mean()
+    sums = centred.cumsum()
+    covariances = sum((1 - lag / (lags + 1)) * (centred[lag:] @ centred[:-lag]) for lag in range(1, lags + 1))
+    statistic = sums @ sums / len(values) / (centred @ centred + 2 * covariances)
+    return float(np.interp(statistic, list(KPSS_TABLE), list(KPSS_TABLE.values())))
 
 
 def _neighbours(orders: Orders, least: Orders, most: Orders) -> Iterator[Orders]:
@@ -150,27 +183,46 @@ def _neighbours(orders: Orders, least: Orders, most: Orders) -> Iterator[Orders]
                 yield orders._replace(**{name: order})
 
 
-def _corrected_aic(centred: np.ndarray, orders: Orders) -> float:
-    size = len(centred)
-    terms = orders.terms + orders.constant + 1
-    variance = max(_conditional_fit(centred, orders)[1], 1e-30)
-    return size * np.log(variance) + 2 * terms * size / max(size - terms - 1, 1)
+def _deviance(arma: FilterFit) -> float:
+    """Minus twice the log-likelihood, but for a constant."""
+    size = len(arma.errors)
+    return size * math.log(arma.squares / size) + arma.log_determinant
 
 
 def _standardised(values: np.ndarray, orders: Orders) -> tuple[np.ndarray, float, float]:
     """The differenced values without their mean and at unit size, then that mean and that size."""
     changes = orders.difference(values)
-    mean = float(changes.mean()) if orders.constant else 0.0
-    unit = float(np.sqrt(np.mean((changes - mean) ** 2))) or 1.0
-    return (changes - mean) / unit, mean, unit
+    mean = float(changes.sum()) / len(changes) if orders.constant else 0.0
+    centred = changes - mean
+    unit = math.sqrt(centred @ centred / len(centred)) or NO_SPREAD
+    return centred / unit, mean, unit
+
+
+@cache
+def _grid(orders: Orders) -> tuple[list[tuple[float, ...]], FilterBank]:
+    """The partial autocorrelations at each point, and their models."""
+    axis = LARGEST_PARTIAL * np.sin(np.linspace(-np.pi / 2, np.pi / 2, GRID_POINTS))
+    points = list(product(sorted(axis.tolist(), key=abs), repeat=orders.terms))
+    return points, _bank(points, orders, SHORT)
+
+
+def _bank(points: Sequence[Sequence[float]], orders: Orders, longest: int) -> FilterBank:
+    order = max(orders.p + orders.P * orders.season, orders.q + orders.Q * orders.season, 1)
+    padded = np.zeros((2, len(points), order + 1))
+    for number, partials in enumerate(points):
+        for side, polynomial in enumerate(_polynomials(partials, orders)):
+            padded[side, number, : len(polynomial)] = polynomial
+    return FilterBank(padded[0], padded[1], longest, stationary=True)
 
 
 def _conditional_fit(centred: np.ndarray, orders: Orders) -> tuple[np.ndarray, float]:
+    """The estimate and the deviance, if all that came before the first value was zero."""
+
     def errors(free: np.ndarray) -> np.ndarray:
-        return lfilter(*_polynomials(_constrained(free, orders), orders), centred)
+        return lfilter(*_polynomials(_partials(free), orders), centred)
 
     free = _least_squares(errors, np.zeros(orders.terms), ROUGH_TOLERANCE)
-    return free, float(np.mean(errors(free) ** 2))
+    return free, len(centred) * math.log(max(np.mean(errors(free) ** 2), 1e-30))
 
 
 def _least_squares(errors: Callable[[np.ndarray], np.ndarray], start: np.ndarray, tolerance: float) -> np.ndarray:
@@ -203,29 +255,39 @@ def _least_squares(errors: Callable[[np.ndarray], np.ndarray], start: np.ndarray
     return free
 
 
-def _constrained(free: np.ndarray, orders: Orders) -> np.ndarray:
-    """Any numbers give a stationary, invertible model: they are partial autocorrelations (Durbin-Levinson)."""
-    partials = iter((LARGEST_PARTIAL * np.tanh(free)).tolist())
-    coefficients = []
-    for order, sign in ((orders.p, 1), (orders.q, -1), (orders.P, 1), (orders.Q, -1)):
+def _partials(free: np.ndarray) -> list[float]:
+    """Any numbers give a stationary, invertible model, once they are partial autocorrelations."""
+    return [LARGEST_PARTIAL * math.tanh(number) for number in free.tolist()]
+
+
+def _factors(partials: Sequence[float], orders: Orders) -> Iterator[list[float]]:
+    """The terms after the leading 1 of the AR, MA, seasonal AR and seasonal MA polynomials (Durbin-Levinson)."""
+    start = 0
+    for order in (orders.p, orders.q, orders.P, orders.Q):
         terms: list[float] = []
-        for _ in range(order):
-            partial = next(partials)
-            terms = [*(term - partial * mirrored for term, mirrored in zip(terms, terms[::-1], strict=True)), partial]
-        coefficients += [sign * term for term in terms]
-    return np.array(coefficients)
+        for partial in partials[start : start + order]:
+            terms = [term - partial * terms[-1 - lag] for lag, term in enumerate(terms)] + [-partial]
+        start += order
+        yield terms
 
 
-def _polynomials(coefficients: np.ndarray, orders: Orders) -> tuple[np.ndarray, np.ndarray]:
+def _polynomials(partials: Sequence[float], orders: Orders) -> tuple[np.ndarray, np.ndarray]:
     """The AR and MA lag polynomials, each multiplied by its seasonal one."""
-    plain, seasonal = coefficients[: orders.p + orders.q], coefficients[orders.p + orders.q :]
-    ar = np.convolve(_polynomial(-plain[: orders.p], 1), _polynomial(-seasonal[: orders.P], orders.season))
-    ma = np.convolve(_polynomial(plain[orders.p :], 1), _polynomial(seasonal[orders.P :], orders.season))
-    return ar, ma
+    ar, ma, seasonal_ar, seasonal_ma = _factors(partials, orders)
+    return _multiplied(ar, seasonal_ar, orders.season), _multiplied(ma, seasonal_ma, orders.season)
 
 
-def _polynomial(terms: np.ndarray, lag: int) -> np.ndarray:
+def _multiplied(plain: list[float], seasonal: list[float], season: int) -> np.ndarray:
+    polynomial = np.array([1.0, *plain])
+    return np.convolve(polynomial, _polynomial(seasonal, season)) if seasonal else polynomial
+
+
+@cache
+def _differencing(lags: tuple[int, ...]) -> np.ndarray:
+    return reduce(np.convolve, (_polynomial([-1.0], lag) for lag in lags), np.ones(1))
+
+
+def _polynomial(terms: list[float], lag: int) -> np.ndarray:
     polynomial = np.zeros(len(terms) * lag + 1)
-    polynomial[0] = 1
-    polynomial[lag::lag] = terms
+    polynomial[::lag] = [1.0, *terms]
     return polynomial

@@ -1,7 +1,10 @@
 """Candidates that follow a level and a trend: exponential smoothing, Theta and a straight line."""
 
+import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from functools import cache
+from itertools import product
+from typing import Literal
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -10,11 +13,21 @@ from stagebook.forecasting.arma import Orders, fit_arima
 from stagebook.forecasting.estimation.adjustments import MEDIAN_WINDOW
 from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox, choose_box_cox, fit_spread_level
 from stagebook.forecasting.estimation.seasons import estimable_seasons, modelled_season, seasonally_adjust
+from stagebook.forecasting.filters import FilterBank, impulse_response
 from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95, Path, Unsupported, require_length, require_transformable
 
 Seasonal = Literal["auto", "additive", "multiplicative", "none"]
 Trending = Literal["damped", "linear", "none"]
 TREND_FORMS = {"damped": "damped trend", "linear": "linear trend", "none": "no trend"}
+TREND_PARAMETERS = {"damped": 2, "linear": 1, "none": 0}
+
+# The grid of smoothing parameters. An optimiser forecast no better on the competitions' series.
+ALPHAS = (1.0, 0.93, 0.85, 0.75, 0.65, 0.55, 0.45, 0.35, 0.27, 0.2, 0.15, 0.1, 0.06, 0.03, 0.01)
+BETAS = (0.0, 0.05, 0.15, 0.4, 1.0)
+"""As shares of alpha."""
+DAMPINGS = (0.8, 0.9, 0.98)
+GAMMAS = (0.0, 0.15, 0.4, 0.8)
+"""As shares of what alpha leaves."""
 
 FEWEST_FOR_TREND = 10
 """A damped trend has five parameters, which fewer values would only memorise."""
@@ -69,7 +82,7 @@ class Smoothing(OnAdjusted):
         winsorised = _winsorised(values)
         path, _ = _smooth(winsorised, horizon, self.trend if len(values) >= FEWEST_FOR_TREND else "none")
         # What was clipped will come again, so the interval keeps it.
-        clipped = NORMAL_95 * np.sqrt(np.mean((values - winsorised) ** 2))
+        clipped = NORMAL_95 * np.linalg.norm(values - winsorised) / math.sqrt(len(values))
         half_width = np.hypot(path.high - path.mean, clipped)
         return replace(path, low=path.mean - half_width, high=path.mean + half_width)
 
@@ -87,7 +100,7 @@ class Theta(OnAdjusted):
     def extend(self, values: np.ndarray, horizon: int) -> Path:
         require_length(values, 4)
         path, alpha = _smooth(values, horizon, "none")
-        slope = np.polyfit(np.arange(len(values)), values, 1)[0]
+        slope = _slope(values)
         drift = slope / 2 * (np.arange(horizon) + (1 - (1 - alpha) ** len(values)) / alpha)
         return Path(path.mean + drift, path.low + drift, path.high + drift, path.fitted + drift[0], "half the slope")
 
@@ -106,7 +119,7 @@ class Trend(OnAdjusted):
         require_length(values, 5)
         size = len(values)
         time = np.arange(size + horizon) - (size - 1) / 2
-        line = np.polyval(np.polyfit(time[:size], values, 1), time)
+        line = values.sum() / size + _slope(values) * time
         fit = fit_arima(values - line[:size], Orders(1, 0, 1) if size >= FEWEST_FOR_ARMA_ERRORS else Orders())
         departure, error = fit.forecast(horizon)
         leverage = 1 / size + time[size:] ** 2 / (time[:size] ** 2).sum()
@@ -141,35 +154,48 @@ class HoltWinters:
 
 def _smooth(values: np.ndarray, horizon: int, trend: Trending, season: int = 1) -> tuple[Path, float]:
     """The path, and alpha: the weight of the newest value in the level."""
-    from statsmodels.tsa.exponential_smoothing.ets import ETSModel
-
-    centre, unit = values.mean(), values.std()
+    centre = values.sum() / len(values)
+    centred = values - centre
+    unit = math.sqrt(centred @ centred / len(values))
     if unit <= 1e-12 * abs(centre):
         return Path.around(np.full(horizon, centre), np.zeros(horizon), values, TREND_FORMS["none"]), 1.0
-    shape: dict[str, Any] = {"trend": None if trend == "none" else "add", "damped_trend": trend == "damped"}
-    if season > 1:
-        shape |= {"seasonal": "add", "seasonal_periods": season, "initialization_method": "heuristic"}
-    fit = ETSModel((values - centre) / unit, **shape).fit(disp=False)
+    fit = _smoothers(trend, season).fit(centred / unit)
+    carried = impulse_response(fit.ma, fit.ar, horizon + 1)  # how much of an error is still there so many steps later
+    estimated = len(fit.state) + 1 + TREND_PARAMETERS[trend] + (season > 1)
+    error = unit * np.sqrt(fit.squares / max(len(values) - estimated, 1) * (carried[:-1] ** 2).cumsum())
+    path = Path.around(centre + unit * fit.forecast(horizon), error, values - unit * fit.errors, TREND_FORMS[trend])
+    return path, carried[1]
 
-    steps = np.arange(1, horizon)
-    carried = np.full(len(steps), fit.alpha)  # how much of an error is still there so many steps later
-    if trend != "none":
-        damping = fit.phi if trend == "damped" else 1.0
-        carried += fit.beta * np.cumsum(damping**steps)
-    if season > 1:
-        carried[steps % season == 0] += fit.gamma
-    variance = fit.sse / max(len(values) - fit.model.k_params, 1)
-    error = np.sqrt(variance * np.cumsum(np.r_[1, carried**2]))
-    mean = centre + unit * fit.forecast(horizon)
-    fitted = centre + unit * fit.fittedvalues
-    return Path.around(mean, unit * error, fitted, TREND_FORMS[trend]), fit.alpha
+
+@cache
+def _smoothers(trend: Trending, season: int) -> FilterBank:
+    """Exponential smoothing with additive errors at each point of the grid, as the ARIMA model that it equals."""
+    alphas = ALPHAS if season == 1 else ALPHAS[::2]
+    trends = [(0.0, 0.0)] if trend == "none" else product(BETAS, DAMPINGS if trend == "damped" else [1.0])
+    lags = np.arange(1, season + 1 + (trend != "none"))
+    models = []
+    for alpha, (beta, damping), gamma in product(alphas, trends, GAMMAS if season > 1 else [0.0]):
+        ar = np.convolve(Orders(D=1, season=season).differencing, [1, -damping] if damping else [1])
+        carried = alpha + alpha * beta * (damping**lags).cumsum() + (1 - alpha) * gamma * (lags % season == 0)
+        ma = np.convolve(ar, [1, *carried])[: len(ar)]
+        if season == 1 or abs(np.roots(ma)).max() <= 1 + 1e-6:  # with a season, some would weigh old values most
+            models.append((ar, ma))
+    ar, ma = np.array(models).swapaxes(0, 1)
+    return FilterBank(ar, ma, MOST_FITTED, stationary=False)
+
+
+def _slope(values: np.ndarray) -> float:
+    """Of the least-squares line."""
+    time = np.arange(len(values)) - (len(values) - 1) / 2
+    return time @ values / (time @ time)
 
 
 def _winsorised(values: np.ndarray) -> np.ndarray:
     """Holds values near their neighbours' median, unless the series is mostly still and spikes are all it has."""
-    changes = abs(np.diff(values))
-    if len(values) < FEWEST_FOR_TREND or np.quantile(changes, STILL_SHARE) <= STILL_CHANGE * changes.mean():
+    changes = np.sort(abs(values[1:] - values[:-1]))
+    size = len(changes)
+    if len(values) < FEWEST_FOR_TREND or changes[int(STILL_SHARE * size)] <= STILL_CHANGE * changes.sum() / size:
         return values
     median = median_filter(values, MEDIAN_WINDOW, mode="mirror")
-    limit = WINSOR_LIMIT * np.median(changes)
-    return np.clip(values, median - limit, median + limit)
+    limit = WINSOR_LIMIT * (changes[(size - 1) // 2] + changes[size // 2]) / 2
+    return values.clip(median - limit, median + limit)

@@ -1,10 +1,11 @@
 """Whether a series' spread grows with its level, and the Box-Cox power that evens it out."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import detrend
 from scipy.special import boxcox, inv_boxcox, stdtrit
 
 from stagebook.forecasting.settings import TRANSFORMS
@@ -35,25 +36,34 @@ class SpreadLevel(NamedTuple):
     def power(self) -> float:
         """The Box-Cox power, drawn towards a square root where the series says little."""
         trust = PRIOR_DEVIATION**2 / (PRIOR_DEVIATION**2 + self.error**2)
-        return round(float(np.clip(0.5 + trust * (0.5 - self.slope), 0, 1)), 2) if self.positive else 1.0
+        return round(min(max(0.5 + trust * (0.5 - self.slope), 0.0), 1.0), 2) if self.positive else 1.0
 
 
 def fit_spread_level(values: np.ndarray, seasons: Sequence[int]) -> SpreadLevel:
     """Regresses the log of each season's spread, around its own line, on the log of its mean."""
+    return _fit_spread_level(np.asarray(values, float).tobytes(), tuple(seasons))
+
+
+@lru_cache(maxsize=1)  # each candidate asks about the same history in turn
+def _fit_spread_level(content: bytes, seasons: tuple[int, ...]) -> SpreadLevel:
+    values = np.frombuffer(content)
     if values.min() <= 0:
         return SpreadLevel(positive=False)
     blocks = _blocks(values, seasons)
     if len(blocks) < FEWEST_BLOCKS:
         return SpreadLevel()
-    levels, spreads = blocks.mean(axis=1), detrend(blocks).std(axis=1)
+    levels, spreads = _levels_and_spreads(blocks)
     varies = spreads > 1e-9 * levels
-    if varies.sum() < FEWEST_BLOCKS or np.ptp(np.log(levels[varies])) < 1e-6:
+    logs = np.log([levels[varies], spreads[varies]])
+    size = logs.shape[1]
+    if size < FEWEST_BLOCKS:
         return SpreadLevel()
-    x, y = np.log(levels[varies]), np.log(spreads[varies])
-    x, y = x - x.mean(), y - y.mean()
-    slope = x @ y / (x @ x)
-    residual_variance = ((y - slope * x) ** 2).sum() / (len(x) - 2)
-    return SpreadLevel(float(slope), float(np.sqrt(residual_variance / (x @ x))))
+    x, y = logs - logs.sum(axis=1, keepdims=True) / size
+    if x @ x < 1e-12:
+        return SpreadLevel()
+    slope = float(x @ y / (x @ x))
+    residuals = y - slope * x
+    return SpreadLevel(slope, math.sqrt(residuals @ residuals / (size - 2) / (x @ x)))
 
 
 def swings_grow(values: np.ndarray, seasons: Sequence[int]) -> bool:
@@ -67,7 +77,7 @@ def swings_grow(values: np.ndarray, seasons: Sequence[int]) -> bool:
     spread, blocks = fit_spread_level(values, seasons), _blocks(values, seasons)
     if not spread.multiplicative or spread.slope <= stdtrit(len(blocks) - 2, 0.99) * spread.error:
         return False
-    own, spreads = np.median(blocks, axis=1), detrend(blocks).std(axis=1)
+    own, spreads = np.median(blocks, axis=1), _levels_and_spreads(blocks)[1]
     around = np.r_[2 * own[1] - own[2], (own[:-2] + own[2:]) / 2, 2 * own[-2] - own[-3]]
     return all(kendalltau(levels, spreads, alternative="greater").pvalue < 0.05 for levels in (own, around))
 
@@ -75,6 +85,15 @@ def swings_grow(values: np.ndarray, seasons: Sequence[int]) -> bool:
 def _blocks(values: np.ndarray, seasons: Sequence[int]) -> np.ndarray:
     width = seasons[0] if seasons and seasons[0] >= SHORTEST_BLOCK else PLAIN_BLOCK
     return values[len(values) % width :].reshape(-1, width)
+
+
+def _levels_and_spreads(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each block's mean, and the standard deviation around its own line."""
+    width = blocks.shape[1]
+    time = np.arange(width) - (width - 1) / 2
+    levels = blocks.sum(axis=1) / width
+    deviations = blocks - levels[:, None] - (blocks @ time / (time @ time))[:, None] * time
+    return levels, np.sqrt(np.vecdot(deviations, deviations) / width)
 
 
 class BoxCox(NamedTuple):
@@ -102,4 +121,4 @@ def choose_box_cox(values: np.ndarray, seasons: Sequence[int], transform: str) -
     spread = fit_spread_level(values, seasons)
     if not spread.positive:
         return BoxCox()
-    return BoxCox(TRANSFORMS[transform].power(spread.power, bool(seasons)), float(values.mean()))
+    return BoxCox(TRANSFORMS[transform].power(spread.power, bool(seasons)), float(values.sum()) / len(values))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
@@ -105,19 +106,23 @@ def diagnose_residuals(backtest: Backtest, label: str, focus: TimeSeries) -> Res
 
 
 def ljung_box(residuals: np.ndarray, seasons: tuple[int, ...], scale: float) -> LjungBox:
-    from statsmodels.tsa.stattools import q_stat
-
     size = int(np.isfinite(residuals).sum())
     wanted = 2 * seasons[0] if seasons and seasons[0] <= LONG_SEASON else PLAIN_LAGS
     lags = min(wanted, size // RESIDUALS_PER_LAG)
-    if size < FEWEST_TESTED or not np.nanstd(residuals) > 1e-6 * scale:
+    if size < FEWEST_TESTED or not np.linalg.norm(_centred(residuals)) > 1e-6 * scale * math.sqrt(size):
         return LjungBox(lags, math.nan)
-    _, p_values = q_stat(_acf(residuals, lags), size)
-    return LjungBox(lags, float(p_values[-1]))
+    statistic = size * (size + 2) * (_acf(residuals, lags) ** 2 / (size - np.arange(1, lags + 1))).sum()
+    return LjungBox(lags, float(chdtrc(lags, statistic)))
 
 
 def _acf(residuals: np.ndarray, lags: int) -> np.ndarray:
-    """From lag 1. A missing residual counts as the mean, so that the lags stay true."""
-    from statsmodels.tsa.stattools import acf
+    """From lag 1."""
+    centred = _centred(residuals)
+    covariances = np.correlate(np.concatenate([centred, np.zeros(lags)]), centred)
+    return covariances[1:] / covariances[0]
 
-    return acf(np.nan_to_num(residuals - np.nanmean(residuals)), nlags=lags)[1:]
+
+def _centred(residuals: np.ndarray) -> np.ndarray:
+    """A missing residual counts as the mean, so that the lags stay true."""
+    known = np.isfinite(residuals)
+    return np.where(known, residuals - residuals[known].mean(), 0)
