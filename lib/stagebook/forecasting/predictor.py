@@ -44,6 +44,7 @@ class Forecaster(PeriodPredictor):
     scale: np.ndarray
     """MASE's unit for each series. NaN for a constant one."""
     effects: np.ndarray
+    """With no axis for the steps, they are the same at each."""
     planned: np.ndarray
     """The regressors' coming values where the study's own table gave them, and otherwise NaN."""
     usual: np.ndarray
@@ -194,7 +195,8 @@ class Forecaster(PeriodPredictor):
 
     def _frame(self, regressors: np.ndarray) -> pd.DataFrame:
         floor = self.floor[:, None]
-        prediction = np.maximum(self.base + (regressors * self.effects[:, None]).sum(axis=2), floor)
+        effects = self.effects if self.effects.ndim == 3 else self.effects[:, None]
+        prediction = np.maximum(self.base + (regressors * effects).sum(axis=2), floor)
         low, high = interval_bounds(prediction, self.below, self.above, floor)
         keys = self.layout.key_columns(self._grid)
         return keys.assign(prediction=prediction.ravel(), low=low.ravel(), high=high.ravel())

@@ -149,7 +149,8 @@ def refit_forecaster(
     """Fits the recipe's first candidate to each whole series. `planned` has any regressors' coming values."""
     layout = series[0].layout
     chosen = next(iter(recipe))
-    fits = [fitted[chosen] for fitted in fit_all([(one, layout.horizon) for one in series], recipe, jobs)]
+    histories = [(one, layout.horizon) for one in series]
+    fits = [fitted[chosen] for fitted in fit_all(histories, recipe, jobs, only=[chosen])]
     recent = max(layout.horizon, layout.first_season, FEWEST_AVERAGED)
     predictor = Forecaster(
         layout,
@@ -160,7 +161,7 @@ def refit_forecaster(
         above=widening * np.array([fit.above for fit in fits]),
         floor=np.array([fit.floor for fit in fits]),
         scale=np.array([fit.scale for fit in fits]),
-        effects=np.array([fit.effects for fit in fits]),
+        effects=np.array(np.broadcast_arrays(*(fit.effects for fit in fits))),
         planned=np.full((len(series), layout.horizon, len(layout.columns.terms)), np.nan),
         usual=np.array([fill_regressors(one.regressors)[-recent:].mean(axis=0) for one in series]),
     )

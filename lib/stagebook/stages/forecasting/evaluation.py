@@ -15,6 +15,7 @@ from stagebook.forecasting.evaluation.outlook import Outlook, refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals
 from stagebook.forecasting.evaluation.verdict import check_skill
 from stagebook.forecasting.exploration.checks import check_ends
+from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.series import TimeSeries, choose_focus, series_of
 from stagebook.study.study import Study
 from stagebook.table import Reading
@@ -107,7 +108,8 @@ def evaluate_forecast(study: Study) -> ForecastTest:
     test = test[columns.names(test).isin(columns.names(train).unique())]  # a notebook may have dropped series
     periods = pd.concat([train, test])
     known, whole = series_of(train, layout), series_of(periods, layout)
-    trial = backtest(sealed_windows(whole, known), study.read("recipe"), jobs=study.params.compute.jobs)
+    windows, jobs = sealed_windows(whole, known), study.params.compute.jobs
+    trial = backtest(windows, study.read("recipe"), jobs=jobs, only=[choice["name"], BASELINE])
     evaluation = holdout.ForecastEvaluation(
         trial,
         choice["name"],
