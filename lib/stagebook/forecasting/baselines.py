@@ -61,6 +61,23 @@ class Drift(Baseline):
         return Path.around(values[-1] + changes.mean() * steps, error, values[:-1] + changes.mean())
 
 
+@dataclass(frozen=True)
+class Mean(Baseline):
+    """The mean of the history.
+
+    >>> from stagebook import forecasting as fc
+    >>> fc.Mean().forecast(np.array([0.0, 3, 0, 1]), seasons=(), horizon=2).mean.tolist()
+    [1.0, 1.0]
+    """
+
+    def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
+        size = len(values)
+        means = values.cumsum() / np.arange(1, size + 1)
+        error = values.std(ddof=1) * np.sqrt(1 + 1 / size) if size > 1 else BLIND_SPREAD * abs(values[0])
+        return Path.around(np.full(horizon, means[-1]), np.full(horizon, error), means[:-1])
+
+
 def _repeat(values: np.ndarray, lag: int, horizon: int) -> Path:
     """With no change to measure, the interval is as wide as the values are scattered, or large."""
     changes = values[lag:] - values[:-lag]
