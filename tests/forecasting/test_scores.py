@@ -17,6 +17,7 @@ def test_scores_match_a_calculation_by_hand():
     scores = {name: one.value for name, one in score_forecasts(outcome_of([[9.0, 14]], 10.0)).items()}
     assert scores == pytest.approx(
         {"mase": 1.25, "smape": 1 / 19 + 4 / 24, "mae": 2.5, "rmse": 8.5**0.5, "coverage": 0.5}
+        | {"rmsse": 8.5**0.5 / 2}
     )
 
 

@@ -12,7 +12,8 @@ from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Labelled, PeriodPredictor, Rescored, Truth
 from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, find_duplicate_rows, index_by_period
-from stagebook.forecasting.scores import allowed_scores, forecast_bias, interval_bounds, score_forecasts, surprise
+from stagebook.forecasting.quantiles import Distribution
+from stagebook.forecasting.scores import allowed_scores, forecast_bias, score_forecasts, surprise
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.table import Reading
 
@@ -49,6 +50,10 @@ class Forecaster(PeriodPredictor):
     """The regressors' coming values where the study's own table gave them, and otherwise NaN."""
     usual: np.ndarray
     """Each regressor's recent mean."""
+    traits: np.ndarray | None = None
+    """Each series' `Traits`, by which counts get the quantiles of counts."""
+    levels: tuple[float, ...] = ()
+    """Of the quantiles that it gives."""
 
     task = "forecasting"
 
@@ -197,9 +202,10 @@ class Forecaster(PeriodPredictor):
         floor = self.floor[:, None]
         effects = self.effects if self.effects.ndim == 3 else self.effects[:, None]
         prediction = np.maximum(self.base + (regressors * effects).sum(axis=2), floor)
-        low, high = interval_bounds(prediction, self.below, self.above, floor)
+        traits = None if self.traits is None else self.traits[:, None]
+        bounds = Distribution(prediction, self.below, self.above, floor, traits).columns(self.levels)
         keys = self.layout.key_columns(self._grid)
-        return keys.assign(prediction=prediction.ravel(), low=low.ravel(), high=high.ravel())
+        return keys.assign(prediction=prediction.ravel(), **{name: one.ravel() for name, one in bounds.items()})
 
     def _lacking(self, lacking: np.ndarray) -> str:
         columns, axis = self.layout.columns, self.layout.axis

@@ -42,6 +42,7 @@ class Prepared:
     def __init__(self, history: TimeSeries, horizon: int) -> None:
         self.floor = 0.0 if np.nanmin(history.values) >= 0 else -np.inf
         self.scale = history.scale
+        self.traits = history.traits
         self.horizon = horizon
         self.history = history.recent()
         self.values = self.history.filled()

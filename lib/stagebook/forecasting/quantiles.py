@@ -21,7 +21,7 @@ def quantile_name(level: float) -> str:
     return f"quantile_{np.format_float_positional(level)}"
 
 
-def widen(spread: np.ndarray, widening: float, traits: np.ndarray) -> np.ndarray:
+def widen(spread: np.ndarray, widening: float, traits: np.ndarray | None) -> np.ndarray:
     """Scales a `below` or an `above`. Counts keep theirs: the factor is learned from bell curves alone."""
     return spread * np.where(np.isnan(_unpacked(traits).order_size), widening, 1.0)
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 import numpy as np
@@ -10,10 +10,10 @@ import numpy as np
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import SeasonalNaive
 from stagebook.forecasting.cutoffs import JointCandidate
-from stagebook.forecasting.estimation.adjustments import COMMON_ZEROS
 from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.prepared import Member, Prepared, latest
 from stagebook.forecasting.series import TimeSeries
+from stagebook.forecasting.traits import Traits
 
 BASELINE = "seasonal naive"
 MODEL_UNCERTAINTY = 2.0
@@ -44,7 +44,7 @@ class Combination:
         return list(dict.fromkeys([*self.members, *self.if_sparse]))
 
     def members_for(self, history: TimeSeries) -> Sequence[str]:
-        return self.if_sparse if self.if_sparse and np.mean(history.values == 0) >= COMMON_ZEROS else self.members
+        return self.if_sparse if self.if_sparse and history.traits.is_sparse else self.members
 
     def among(self, labels: Collection[str]) -> "Combination":
         """Without the members that have none of these labels."""
@@ -82,6 +82,7 @@ class CandidateFit:
     """What each model behind it turned out to be."""
     failures: dict[str, str]
     """Why each of the others could not be fitted."""
+    traits: Traits = field(default_factory=Traits)
 
     def mean(self, regressors: np.ndarray) -> np.ndarray:
         return np.maximum(self.base + (regressors * self.effects).sum(axis=1), self.floor)
@@ -178,4 +179,5 @@ def _average(prepared: Prepared, members: dict[str, Member], failures: dict[str,
         residuals=latest(prepared.history.values, shared) - fitted,
         forms={label: member.path.form for label, member in members.items()},
         failures=failures,
+        traits=prepared.traits,
     )

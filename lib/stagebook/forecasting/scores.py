@@ -1,19 +1,27 @@
 """Scores of a backtest's outcome, with intervals that allow for autocorrelated errors."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from stagebook.forecasting.paths import NORMAL_95
+from stagebook.forecasting.quantiles import Distribution, widen
+from stagebook.forecasting.traits import Traits
 from stagebook.scoring.bias import Bias
-from stagebook.scoring.estimates import Estimate, mean
+from stagebook.scoring.estimates import Estimate, mean, ratio
 from stagebook.scoring.intervals import Score, bounded
 
-METRICS = ("mase", "smape", "mae", "rmse", "coverage")
-SCALE_FREE = ("mase", "smape")
+METRICS = ("mase", "rmsse", "smape", "mae", "rmse", "coverage")
+SCALE_FREE = ("mase", "rmsse", "smape")
 """In these every series counts the same, as in the M competitions. In the others every value does."""
+SQUARED = ["rmsse", "rmse"]
+MOSTLY_ZERO = 0.5
+"""From this share of zeros on, the absolute error is least for a forecast of nothing at all."""
+MANY_SPARSE = 0.2
+"""Such a share of sparse series could swing a choice by MASE. Squares judge the other series fairly too."""
 TYPICAL_MISS = math.sqrt(2 / math.pi)
 """The mean absolute value of a standard normal error."""
 LARGEST_MISS = 5.0
@@ -38,17 +46,35 @@ def interval_bounds(
 
 
 def widened(outcome: pd.DataFrame, factor: float) -> pd.DataFrame:
-    return outcome.assign(below=outcome["below"] * factor, above=outcome["above"] * factor)
+    forecast = Distribution.of(outcome)
+    below, above = widen(np.array([forecast.below, forecast.above]), factor, forecast.traits)
+    return outcome.assign(below=below, above=above)
+
+
+def deciding_metric(outcome: pd.DataFrame) -> str:
+    """RMSSE where MASE could favour a forecast of nothing at all."""
+    sparse = outcome.groupby("series")["is_sparse"].mean().mean() if "is_sparse" in outcome else 0
+    return "rmsse" if sparse >= MANY_SPARSE or (outcome["actual"] == 0).mean() >= MOSTLY_ZERO else "mase"
+
+
+def scaled_losses(outcome: pd.DataFrame, metric: str, forecast: str = "prediction") -> pd.Series:
+    """Each period's part in MASE or, still squared, in RMSSE. NaN for a series that had never changed."""
+    error = outcome["actual"] - outcome[forecast]
+    if metric == "mase":
+        return (error.abs() / outcome["scale"]).rename(metric)
+    return ((error / outcome.get("rms_change", outcome["scale"])) ** 2).rename(metric)
 
 
 def period_losses(outcome: pd.DataFrame) -> pd.DataFrame:
-    """Each period's part in each score. That of `rmse` is still squared."""
+    """Each period's part in each score. Those of `SQUARED` are still squared."""
     error = outcome["actual"] - outcome["prediction"]
     size = outcome["actual"].abs() + outcome["prediction"].abs()
-    inside = error.between(-outcome["below"] - 1e-9 * size, outcome["above"] + 1e-9 * size)
+    low, high = Distribution.of(outcome).bounds()
+    inside = outcome["actual"].between(low - 1e-9 * size, high + 1e-9 * size)
     return pd.DataFrame(
         {
-            "mase": error.abs() / outcome["scale"],
+            "mase": scaled_losses(outcome, "mase"),
+            "rmsse": scaled_losses(outcome, "rmsse"),
             "smape": (2 * error.abs() / size).where(size > 0, 0.0),
             "mae": error.abs(),
             "rmse": error**2,
@@ -60,7 +86,9 @@ def period_losses(outcome: pd.DataFrame) -> pd.DataFrame:
 def scores_within(outcome: pd.DataFrame, by: pd.Series) -> pd.DataFrame:
     """The scores within each value of `by`, without intervals."""
     means = period_losses(outcome).groupby(by).mean()
-    return means.assign(rmse=np.sqrt(means["rmse"]))
+    means[SQUARED] = np.sqrt(means[SQUARED])
+    excess, volume = (part.groupby(by).sum() for part in _bias_parts(outcome))
+    return means.assign(bias=excess / volume.where(volume > 0))
 
 
 def steps_ahead(outcome: pd.DataFrame) -> pd.Series:
@@ -81,6 +109,7 @@ def score_forecasts(outcome: pd.DataFrame) -> dict[str, Score]:
     coverage = estimates["coverage"]
     return {
         "mase": _log_interval(estimates["mase"], units),
+        "rmsse": _log_interval(estimates["rmsse"], units).mapped(math.sqrt),
         "smape": _log_interval(estimates["smape"], units).mapped(lambda share: min(share, 2.0)),
         "mae": _log_interval(estimates["mae"], units),
         "rmse": _log_interval(estimates["rmse"], units).mapped(math.sqrt),
@@ -94,29 +123,56 @@ def describe_coverage(inside: int, values: int) -> str:
     return "The one value fell inside its 95% interval." if inside else "The one value fell outside its 95% interval."
 
 
-def relative_mase(outcome: pd.DataFrame, other: pd.DataFrame) -> Score:
-    """The one's MASE over the other's, on the same periods."""
+def score_bias(outcome: pd.DataFrame) -> Score:
+    """How much too high the forecasts were in all, as a share of the actual volume.
+
+    Series may err together, so the interval is the wider of one over stretches of time and one over series.
+    """
+    excess, volume = (part.to_numpy() for part in _bias_parts(outcome))
+    bias = ratio(excess, volume)
+    if math.isnan(bias.value):
+        return Score(math.nan)
+    ways = [_stretches(outcome, outcome["position"].max() - outcome["position"]).to_numpy()]
+    if outcome["series"].nunique() >= ENOUGH_SERIES:
+        ways.append(outcome["series"].to_numpy())
+    margin = float(np.fmax.reduce([_margin(bias.influence, units) for units in ways]))
+    value = round(bias.value, 9)
+    least = -1.0 if outcome["prediction"].min() >= 0 else -math.inf
+    return Score(value, float(np.maximum(value - margin, least)), value + margin)
+
+
+def relative_error(outcome: pd.DataFrame, other: pd.DataFrame, metric: str) -> Score:
+    """The one's MASE or RMSSE over the other's, on the same periods."""
     if outcome.empty:
         return Score(math.nan)
-    first, second = (_estimate(period_losses(one)["mase"], one) for one in (outcome, other))
+    first, second = (_estimate(scaled_losses(one, metric), one) for one in (outcome, other))
     if not min(first.value, second.value) > 1e-9:
         value = (first.value + 1e-6) / (second.value + 1e-6)  # two perfect forecasts tie
-        return Score(value, value, value)
-    value = first.value / second.value
-    influence = value * (first.influence / first.value - second.influence / second.value)
-    return _log_interval(Estimate(value, influence, first.evidence), _units(outcome))
+        share = Score(value, value, value)
+    else:
+        value = first.value / second.value
+        influence = value * (first.influence / first.value - second.influence / second.value)
+        share = _log_interval(Estimate(value, influence, first.evidence), _units(outcome))
+    return share.mapped(math.sqrt) if metric in SQUARED else share
 
 
-def mean_squared_scaled_error(outcome: pd.DataFrame) -> float:
-    """Scaled as MASE is. Where most values are zero, MASE alone would favour forecasting nothing at all."""
-    return _estimate(period_losses(outcome)["mase"] ** 2, outcome).value
+def score_quantiles(outcome: pd.DataFrame, levels: Iterable[float]) -> pd.DataFrame:
+    """For each level the share of values at or under its quantile, with an interval, and the mean pinball loss."""
+    forecast, actual, lines = Distribution.of(outcome), outcome["actual"].to_numpy(), {}
+    for level in sorted(set(levels)) if len(outcome) else ():
+        shortfall = actual - forecast.quantile(level)
+        held = mean(shortfall <= 1e-9 * abs(actual), np.ones(len(actual)))
+        share = bounded(min(held.value, 1.0), held.influence, _units(outcome), held.evidence)
+        lines[level] = vars(share) | {"pinball_loss": np.maximum(level * shortfall, (level - 1) * shortfall).mean()}
+    return pd.DataFrame.from_dict(lines, orient="index").rename(columns={"value": "held"}).rename_axis("level")
 
 
 def interval_widening(outcome: pd.DataFrame) -> float:
     """The factor that would have made the intervals cover 95%, drawn towards 1 where there are few windows."""
     error = outcome["actual"] - outcome["prediction"]
     half_width = outcome["above"].where(error > 0, outcome["below"])
-    varying = outcome[(half_width > 1e-9 * outcome["actual"].abs()) & outcome["scale"].notna()]
+    is_bell = ~Distribution.of(outcome).is_count
+    varying = outcome[(half_width > 1e-9 * outcome["actual"].abs()) & outcome["scale"].notna() & is_bell]
     if varying.empty:
         return 1.0
     needed = np.clip(np.quantile((error.abs() / half_width)[varying.index], 0.95), LEAST_WIDENING, MOST_WIDENING)
@@ -130,7 +186,7 @@ def forecast_bias(outcome: pd.DataFrame) -> Bias:
     """The mean error of forecasts from one origin, with the standard error that their own intervals imply.
 
     What an interval gains at each step is a shock that lasts, so a wandering series' errors hardly average out. Series
-    are taken to err together, as they may.
+    are taken to err together, as they may. Counts are skewed, so their error is what gives the total its true chance.
     """
     error = outcome["actual"] - outcome["prediction"]
     deviations = outcome["above" if error.mean() > 0 else "below"] / NORMAL_95
@@ -138,15 +194,21 @@ def forecast_bias(outcome: pd.DataFrame) -> Bias:
     for _, one in deviations.groupby(outcome["series"]):
         lasting = np.sqrt(np.maximum(np.diff(one.to_numpy() ** 2, prepend=0), 0)).cumsum()
         total += min(math.sqrt(lasting @ lasting), one.sum())
+    if Distribution.of(outcome).is_count.all():
+        traits = np.array(Traits(outcome["unit"].min(), outcome["order_size"].max()))
+        predicted, actual, reach = np.array([[outcome["prediction"].sum()], [outcome["actual"].sum()], [total]])
+        (far,) = Distribution(predicted, NORMAL_95 * reach, NORMAL_95 * reach, 0, traits).deviations(actual)
+        total = max(total, abs(error.sum()) / max(far, 1))
     rounding = 1e-9 * outcome["prediction"].abs().mean()
     return Bias(float(outcome["prediction"].mean()), float(outcome["actual"].mean()), total / len(outcome) + rounding)
 
 
 def allowed_scores(outcome: pd.DataFrame) -> dict[str, float]:
     """The errors that the forecast's own intervals make typical."""
-    typical = TYPICAL_MISS * (outcome["below"] + outcome["above"]) / 2 / NORMAL_95
-    losses = period_losses(outcome.assign(actual=outcome["prediction"] + typical))
-    return {name: _estimate(losses[name], outcome).value for name in ("mase", "mae")}
+    deviation = (outcome["below"] + outcome["above"]) / 2 / NORMAL_95
+    losses = period_losses(outcome.assign(actual=outcome["prediction"] + deviation))
+    means = {name: _estimate(losses[name], outcome).value for name in ("mase", "mae", "rmsse")}
+    return {name: math.sqrt(value) if name in SQUARED else TYPICAL_MISS * value for name, value in means.items()}
 
 
 def surprise(outcome: pd.DataFrame) -> Score:
@@ -154,10 +216,7 @@ def surprise(outcome: pd.DataFrame) -> Score:
 
     Its interval is that of a single normal error, so it holds even if all the errors move as one.
     """
-    error = outcome["actual"] - outcome["prediction"]
-    deviation = outcome["above"].where(error > 0, outcome["below"]) / NORMAL_95
-    miss = (error.abs() - 1e-9 * outcome["actual"].abs()).clip(lower=0)
-    size = float((miss / deviation).fillna(0).clip(upper=LARGEST_MISS).mean())
+    size = float(Distribution.of(outcome).deviations(outcome["actual"].to_numpy()).clip(max=LARGEST_MISS).mean())
     return Score(size / TYPICAL_MISS, size / float(ndtri(1 - 0.025 / 2)), size / float(ndtri(0.5 + 0.025 / 2)))
 
 
@@ -168,25 +227,36 @@ def _estimate(values: pd.Series, outcome: pd.DataFrame) -> Estimate:
     return mean(values.fillna(0).to_numpy(), weights.to_numpy())
 
 
+def _bias_parts(outcome: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    return outcome["prediction"] - outcome["actual"], outcome["actual"].abs()
+
+
 def _units(outcome: pd.DataFrame) -> np.ndarray:
     """What is taken as independent: series if there are enough, and otherwise stretches of a series."""
     series = outcome["series"]
     if series.nunique() >= ENOUGH_SERIES:
         return pd.factorize(series)[0]
     since = outcome["position"] - outcome["position"].groupby(series).transform("min")
-    stretch = np.clip((since.max() + 1) // STRETCHES, 1, steps_ahead(outcome).max())
-    return outcome.groupby([series, since // stretch]).ngroup().to_numpy()
+    return outcome.groupby([series, _stretches(outcome, since)]).ngroup().to_numpy()
+
+
+def _stretches(outcome: pd.DataFrame, periods: pd.Series) -> pd.Series:
+    """Numbers the runs of these periods, which count from 0. A run is a horizon long, if there are enough."""
+    return periods // np.clip((periods.max() + 1) // STRETCHES, 1, steps_ahead(outcome).max())
+
+
+def _margin(influence: np.ndarray, units: np.ndarray) -> float:
+    """Half of Student's 95% interval over the units. NaN for one unit."""
+    sums = np.bincount(pd.factorize(units)[0], influence)
+    if len(sums) < 2:
+        return math.nan
+    return float(stdtrit(len(sums) - 1, 0.975) * math.sqrt(sums @ sums * len(sums) / (len(sums) - 1)))
 
 
 def _log_interval(estimate: Estimate, units: np.ndarray) -> Score:
-    """Student's interval over units, for the logarithm, so that it leans with the skew and stays above zero."""
+    """The interval for the logarithm, so that it leans with the skew and stays above zero."""
     value = estimate.value
     if not value > 0:
         return Score(value, value, value)
-    codes = pd.factorize(units[estimate.evidence])[0]
-    sums = np.bincount(codes, estimate.influence[estimate.evidence] / value)
-    if len(sums) < 2:
-        return Score(value)
-    standard_error = math.sqrt(sums @ sums * len(sums) / (len(sums) - 1))
-    factor = math.exp(stdtrit(len(sums) - 1, 0.975) * standard_error)
+    factor = math.exp(_margin(estimate.influence[estimate.evidence] / value, units[estimate.evidence]))
     return Score(value, value / factor, value * factor)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from stagebook.errors import InputError, suggest
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.estimation.seasons import interpolate_missing
+from stagebook.forecasting.traits import Traits, traits_of
 
 MOST_LEARNED = 1500
 """Models learn from this many recent periods, which bounds the time that a fit takes."""
@@ -95,6 +97,10 @@ class TimeSeries:
             if np.isfinite(changes).any() and np.nanmean(changes) > 1e-12 * np.nanmax(abs(self.values)):
                 return float(np.nanmean(changes))
         return np.nan
+
+    @cached_property
+    def traits(self) -> Traits:
+        return traits_of(self.recent().values, self.layout.seasons)
 
     def head(self, length: int) -> "TimeSeries":
         return replace(self, values=self.values[:length], regressors=self.regressors[:length])

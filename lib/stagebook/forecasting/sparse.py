@@ -16,7 +16,7 @@ class SmoothedRate:
 
     discount: float = 0.9
 
-    def learn(self, histories: Sequence[TimeSeries], horizon: int) -> "SmoothedRate":
+    def learn(self, histories: Sequence[TimeSeries]) -> "SmoothedRate":
         """A copy whose settings suit these histories, which all end at or before one origin."""
         return self
 

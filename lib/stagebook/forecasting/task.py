@@ -16,6 +16,22 @@ FINDINGS = {
         "Set forecasting.combine to sum, mean or last. If the rows are of different series, set columns.group.",
         "no repeated period",
     ),
+    "repeated_rows": Code(
+        "Rows that may be there twice",
+        "warning",
+        "Rows are summed, and a block of them repeats earlier ones, or a table of one row per period has copies.",
+        "Every row counts, so an export that was pasted twice doubles its periods.",
+        "Remove the repeated rows, or set cleaning.duplicates to merge_equal, or to keep if all are real.",
+        "no repeated block of rows",
+    ),
+    "guessed_clock": Code(
+        "A change of the clocks is assumed",
+        "note",
+        "All times have one UTC offset, and the commonest zone with that offset changes its clocks in the horizon.",
+        "Where the clocks do not change, the daily pattern is then forecast an hour off.",
+        "Set forecasting.time_zone, such as Europe/Paris or Africa/Lagos.",
+        "no assumed change of the clocks",
+    ),
     "partial_period": Code(
         "Incomplete period",
         "note",
@@ -80,6 +96,14 @@ FINDINGS = {
         "Add history or regressors, or set forecasting.model to naive or seasonal naive.",
         "no sign that the baseline would do as well",
     ),
+    "biased_forecast": Code(
+        "The forecast leans one way",
+        "warning",
+        "Over the backtest and the sealed periods, the whole 95% interval of the bias is over 2% from zero.",
+        "Errors on one side do not cancel out: stock piles up, or runs short.",
+        "Look for growth or decline that the forecast lags, and drop early periods that no longer apply.",
+        "no clear bias",
+    ),
 }
 MEASURES = {
     "error_ratio": Measure(
@@ -91,7 +115,9 @@ MEASURES = {
         "ratio",
         "Average miss ÷ the usual change over a season, or without a whole season, over one period",
     ),
-    "relative_mase": Measure("÷ baseline", False, "ratio", "MASE, as a share of the baseline's"),
+    "rmsse": Measure("RMSSE", False, "ratio", "Root mean squared miss ÷ the usual change over one period"),
+    "relative_error": Measure("÷ baseline", False, "ratio", "The error, as a share of the baseline's"),
+    "bias": Measure("Bias", False, "percent", "Forecast minus actual, as a share of the actual: above 0 is too high"),
     "smape": Measure("sMAPE", False, "percent", "Average miss, as a share of the mean of forecast and truth"),
 }
 

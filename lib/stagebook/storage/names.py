@@ -82,6 +82,8 @@ STAGE_RESULTS = {
     "Combination": "stagebook.forecasting.recipes.Combination",
     "HoltWinters": "stagebook.forecasting.smoothing.HoltWinters",
     "Smoothing": "stagebook.forecasting.smoothing.Smoothing",
+    "Mean": "stagebook.forecasting.baselines.Mean",
+    "SmoothedRate": "stagebook.forecasting.sparse.SmoothedRate",
     "Theta": "stagebook.forecasting.smoothing.Theta",
     "Trend": "stagebook.forecasting.smoothing.Trend",
     "Roles": "stagebook.table.roles.Roles",

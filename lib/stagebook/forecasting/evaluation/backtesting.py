@@ -15,6 +15,7 @@ from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.recipes import CandidateFit, Combination, ForecastCandidates, fit_candidates, learn_jointly
 from stagebook.forecasting.series import MOST_LEARNED, TimeSeries
 from stagebook.forecasting.settings import BUDGETS
+from stagebook.forecasting.traits import Traits
 
 CELLS_PER_FIT = 8
 """A fit to a short series, in the unit by which `parallel_map` judges whether workers are worth starting."""
@@ -22,7 +23,7 @@ PERIODS_PER_FIT = 250
 """Each further stretch of this length is counted as one more such fit. It is rough, and changes no result."""
 FEWEST_ORIGINS = 2
 """Per series. With one, more series would fit in the budget, but each would be judged by a single stretch."""
-OUTCOME = ["series", "origin", "position", "actual", "prediction", "below", "above", "floor", "scale"]
+OUTCOME = ["series", "origin", "position", "actual", "prediction", "below", "above", "floor", "scale", *Traits._fields]
 
 
 class Window(NamedTuple):
@@ -132,7 +133,7 @@ class Backtest:
                 "above": fit.above,
                 "floor": fit.floor,
                 "scale": fit.scale,
-            }
+            } | fit.traits._asdict()
             for column, name in enumerate(OUTCOME):
                 table[filled : filled + length, column] = columns[name]
             filled += length

@@ -1,7 +1,7 @@
 """The test on the sealed periods: its scores overall, by step and by series, and what it tells the front page."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,11 +23,11 @@ from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation import verdict
 from stagebook.forecasting.evaluation.backtesting import Backtest, Windows, backtest
 from stagebook.forecasting.evaluation.skill import Skill, judge_skill, replayed
+from stagebook.forecasting.quantiles import Distribution, widen
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.scores import (
     METRICS,
     describe_coverage,
-    interval_bounds,
     period_losses,
     score_forecasts,
     scores_within,
@@ -65,6 +65,8 @@ class ForecastEvaluation(Result):
     earlier: pd.DataFrame | None = None
     """The forecasts of the backtest before the sealed periods, from `replayed`."""
     either_baseline: bool = True
+    levels: Sequence[float] = ()
+    """Of the quantiles that are asked for."""
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -337,8 +339,9 @@ class ScoresBySeries(Result):
         series, origin, _ = evaluation.backtest.windows[index]
         fit = evaluation.backtest.fits[index][evaluation.chosen]
         mean = fit.mean(fill_regressors(series.regressors)[origin:])
-        below, above = fit.below * evaluation.widening, fit.above * evaluation.widening
-        low, high = interval_bounds(mean, below, above, np.array(fit.floor))
+        traits = np.array(fit.traits)
+        below, above = widen(np.array([fit.below, fit.above]), evaluation.widening, traits)
+        low, high = Distribution(mean, below, above, fit.floor, traits).bounds()
         draw_fan(ax, series.head(origin), mean, low, high, ticks=8 if len(evaluation.series) == 1 else 4)
         draw_line(ax, series.times[origin:], series.values[origin:], theme.CONTRAST, label="what happened")
         return ax
@@ -353,7 +356,7 @@ class ScoresBySeries(Result):
 def sealed_forecasts(evaluation: ForecastEvaluation) -> pd.DataFrame:
     """Each sealed period's value and forecast, under the table's own time and group."""
     test = evaluation.test
-    low, high = interval_bounds(*(test[name].to_numpy() for name in ("prediction", "below", "above", "floor")))
+    bounds = Distribution.of(test).columns(evaluation.levels)
     names = pd.Index([one.name for one in evaluation.series])
     keys = evaluation.layout.key_columns(pd.MultiIndex.from_arrays([names[test["series"]], test["position"]]))
-    return pd.concat([keys, test[["actual", "prediction"]].assign(low=low, high=high)], axis="columns")
+    return pd.concat([keys, test[["actual", "prediction"]].assign(**bounds)], axis="columns")

@@ -12,15 +12,18 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
+from stagebook.display.measures import measure
 from stagebook.display.words import count, names, percent, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Backtest
+from stagebook.forecasting.evaluation.verdict import WHY_SQUARES
 from stagebook.forecasting.recipes import BASELINE, Combination, members_of, recipe_for
 from stagebook.forecasting.scores import (
+    deciding_metric,
     distinct_periods,
     interval_widening,
-    mean_squared_scaled_error,
-    relative_mase,
+    relative_error,
+    score_bias,
     score_forecasts,
 )
 from stagebook.scoring.intervals import Score
@@ -40,13 +43,14 @@ NOTICEABLE = 0.995
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BacktestLeaderboard(Result):
-    """`scores` are best first. `shares` are each candidate's MASE over the baseline's."""
+    """`scores` are best first. `shares` are each candidate's `metric` over the baseline's."""
 
     backtest: Backtest
     scores: dict[str, dict[str, Score]]
     shares: dict[str, Score]
     chosen: str
     reason: str
+    metric: str = "mase"
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -65,16 +69,17 @@ class BacktestLeaderboard(Result):
         share = self.shares[self.chosen].value
         if math.isnan(share):
             return "The backtest has no varying series to score."
-        return f"In the backtest, {quoted(self.chosen)} has {percent(share)} of the seasonal naive forecast's MASE."
+        title = measure(self.metric).title
+        return f"In the backtest, {quoted(self.chosen)} has {percent(share)} of the seasonal naive forecast's {title}."
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
         return {
             "name": self.chosen,
-            "metric": "mase",
+            "metric": self.metric,
             "members": members_of(self.chosen, self.backtest.candidates),
             "widening": self.widening,
-            "candidates": {label: scores["mase"].to_dict() for label, scores in self.scores.items()},
+            "candidates": {label: scores[self.metric].to_dict() for label, scores in self.scores.items()},
         }
 
     def to_frame(self) -> pd.DataFrame:
@@ -82,7 +87,7 @@ class BacktestLeaderboard(Result):
         return pd.DataFrame(lines).T.rename_axis(["candidate", "metric"])
 
     def sentence(self) -> str:
-        return self.reason
+        return f"{self.reason} {WHY_SQUARES}" if self.metric == "rmsse" else self.reason
 
     def evidence(self) -> list[str]:
         members = members_of(self.chosen, self.backtest.candidates)
@@ -110,16 +115,14 @@ class BacktestLeaderboard(Result):
         draw_intervals(ax, shares, [theme.CONTRAST if label == self.chosen else theme.ACCENT for label in shares])
         ax.axvline(1, color=theme.BASELINE, linewidth=1)
         ax.set_xlim(0, min(ax.get_xlim()[1], 1.3 * max(share.value for share in shares.values())))
-        ax.set_xlabel("MASE ÷ the baseline's (lower is better)")
+        ax.set_xlabel(f"{measure(self.metric).title} ÷ the baseline's (lower is better)")
         return ax
 
     def _line(self, label: str) -> dict[str, Score]:
         scores = self.scores[label]
-        return {
-            "mase": scores["mase"],
-            "relative_mase": self.shares[label],
-            "smape": scores["smape"],
-            "coverage": scores["coverage"],
+        others = ("smape" if self.metric == "mase" else "mase", "bias", "coverage")
+        return {self.metric: scores[self.metric], "relative_error": self.shares[label]} | {
+            name: scores[name] for name in others
         }
 
     def _forms(self) -> pd.DataFrame:
@@ -145,22 +148,23 @@ class BacktestLeaderboard(Result):
 
 
 def rank_backtest(backtest: Backtest, *, insist: str | None = None) -> BacktestLeaderboard:
-    """The first combination wins, unless a challenger is clearly better. Without one, the lowest MASE does."""
+    """The first combination wins, unless a challenger is clearly better. Without one, the lowest error does."""
     outcomes = {label: backtest.outcome(label) for label in backtest.candidates}
-    scores = {label: score_forecasts(outcome) for label, outcome in outcomes.items()}
+    scores = {label: score_forecasts(one) | {"bias": score_bias(one)} for label, one in outcomes.items()}
+    metric = deciding_metric(outcomes[BASELINE])
 
-    def rounded_mase(label: str) -> float:
-        mase = scores[label]["mase"].value
-        return math.inf if math.isnan(mase) else round(mase, 9)
+    def rounded_error(label: str) -> float:
+        error = scores[label][metric].value
+        return math.inf if math.isnan(error) else round(error, 9)
 
-    ranked = sorted(scores, key=rounded_mase)
-    shares = {label: relative_mase(outcomes[label], outcomes[BASELINE]) for label in ranked}
+    ranked = sorted(scores, key=rounded_error)
+    shares = {label: relative_error(outcomes[label], outcomes[BASELINE], metric) for label in ranked}
     if insist is None:
-        chosen, reason = _choose(backtest, {label: outcomes[label] for label in ranked})
+        chosen, reason = _choose(backtest, {label: outcomes[label] for label in ranked}, metric)
     else:
         chosen = label_named(insist, ranked)
         reason = f"{quoted(chosen)} is chosen: forecasting.model names it."
-    return BacktestLeaderboard(backtest, {label: scores[label] for label in ranked}, shares, chosen, reason)
+    return BacktestLeaderboard(backtest, {label: scores[label] for label in ranked}, shares, chosen, reason, metric)
 
 
 def label_named(typed: str, labels: list[str]) -> str:
@@ -173,27 +177,28 @@ def label_named(typed: str, labels: list[str]) -> str:
     return by_folded[typed.casefold()]
 
 
-def _choose(backtest: Backtest, outcomes: dict[str, pd.DataFrame]) -> tuple[str, str]:
+def _choose(backtest: Backtest, outcomes: dict[str, pd.DataFrame], metric: str) -> tuple[str, str]:
     """The label, and a sentence that says why. `outcomes` are best first."""
+    title = measure(metric).title
     ranked = [label for label in outcomes if label != BASELINE] or [BASELINE]
     fitted = [label for label in ranked if not _often_fell_back(backtest, label)]
     combinations = [label for label, one in backtest.candidates.items() if isinstance(one, Combination)]
     if not combinations:
         best = (fitted or ranked)[0]
-        return best, f"{quoted(best)} is chosen: no other candidate has a lower MASE, the baseline aside."
+        return best, f"{quoted(best)} is chosen: no other candidate has a lower {title}, the baseline aside."
     default = combinations[0]
     name = quoted(default)
     if default not in fitted or outcomes[default].empty:
         return default, f"{name} is chosen: the history is too short to tell the candidates apart."
     challengers = fitted[: fitted.index(default)]
     if not challengers:
-        return default, f"{name} is chosen: no single model has a lower MASE, the baseline aside."
+        return default, f"{name} is chosen: no single model has a lower {title}, the baseline aside."
 
-    shares = {label: relative_mase(outcomes[label], outcomes[default]) for label in challengers}
+    shares = {label: relative_error(outcomes[label], outcomes[default], metric) for label in challengers}
     has_enough = distinct_periods(outcomes[default]) >= FEWEST_PERIODS
-    squared_error = mean_squared_scaled_error(outcomes[default])
     for label, share in shares.items():
-        if has_enough and share.high < CLEAR_LEAD and mean_squared_scaled_error(outcomes[label]) <= squared_error:
+        is_clear = has_enough and share.high < CLEAR_LEAD
+        if is_clear and relative_error(outcomes[label], outcomes[default], "rmsse").value <= 1:
             lead = percent(1 - share.value)
             return label, f"{quoted(label)} is chosen: its error is {lead} below that of {name}, a clear lead."
     best = challengers[0]

@@ -17,6 +17,7 @@ from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.backtesting import fit_all
 from stagebook.forecasting.exploration.checks import name_series
 from stagebook.forecasting.predictor import Forecaster
+from stagebook.forecasting.quantiles import widen
 from stagebook.forecasting.recipes import BASELINE, CandidateFit, ForecastCandidates
 from stagebook.forecasting.scores import interval_bounds
 from stagebook.forecasting.series import TimeSeries
@@ -143,6 +144,7 @@ def refit_forecaster(
     recipe: ForecastCandidates,
     *,
     widening: float = 1.0,
+    levels: Sequence[float] = (),
     planned: pd.DataFrame | None = None,
     jobs: int | None = None,
 ) -> Outlook:
@@ -152,18 +154,21 @@ def refit_forecaster(
     histories = [(one, layout.horizon) for one in series]
     fits = [fitted[chosen] for fitted in fit_all(histories, recipe, jobs, only=[chosen])]
     recent = max(layout.horizon, layout.first_season, FEWEST_AVERAGED)
+    traits = np.array([fit.traits for fit in fits])
     predictor = Forecaster(
         layout,
         [one.name for one in series],
         starts=np.array([one.end for one in series]),
         base=np.array([fit.base for fit in fits]),
-        below=widening * np.array([fit.below for fit in fits]),
-        above=widening * np.array([fit.above for fit in fits]),
+        below=widen(np.array([fit.below for fit in fits]), widening, traits[:, None]),
+        above=widen(np.array([fit.above for fit in fits]), widening, traits[:, None]),
         floor=np.array([fit.floor for fit in fits]),
         scale=np.array([fit.scale for fit in fits]),
         effects=np.array(np.broadcast_arrays(*(fit.effects for fit in fits))),
         planned=np.full((len(series), layout.horizon, len(layout.columns.terms)), np.nan),
         usual=np.array([fill_regressors(one.regressors)[-recent:].mean(axis=0) for one in series]),
+        traits=traits,
+        levels=tuple(levels),
     )
     return Outlook(series, fits, predictor.knowing(planned))
 

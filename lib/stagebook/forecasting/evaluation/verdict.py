@@ -33,6 +33,7 @@ NEXT_STEPS: dict[Conclusion, str] = {
     "worse": "Plan on {baseline} instead, or add regressors that are known ahead.",
     "cannot_tell": "Plan with the whole range, not the single figure, and rerun the study when there is more history.",
 }
+WHY_SQUARES = "Many values are zero, where MASE can favour a forecast of nothing at all, so RMSSE is the score."
 AFTER_A_BREAK = "Before planning with the forecast, find out whether the series changed course in the sealed periods."
 
 

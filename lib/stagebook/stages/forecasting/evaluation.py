@@ -36,7 +36,7 @@ class ForecastTest(Result):
         return self._evaluation.to_frame()
 
     def predictions(self) -> pd.DataFrame:
-        """Each sealed period's time and group, `actual`, `prediction`, `low` and `high`."""
+        """Each sealed period's time and group, `actual`, `prediction`, `low`, `high` and any quantiles."""
         return holdout.sealed_forecasts(self._evaluation)
 
     def by_series(self) -> Result:
@@ -93,7 +93,9 @@ class ForecastTest(Result):
         study, evaluation = self._study, self._evaluation
         recipe, planned = evaluation.backtest.candidates, study.read("planned")
         jobs = study.params.compute.jobs
-        return refit_forecaster(self._whole, recipe, widening=evaluation.widening, planned=planned, jobs=jobs)
+        return refit_forecaster(
+            self._whole, recipe, widening=evaluation.widening, levels=evaluation.levels, planned=planned, jobs=jobs
+        )
 
 
 def evaluate_forecast(study: Study) -> ForecastTest:
@@ -117,6 +119,7 @@ def evaluate_forecast(study: Study) -> ForecastTest:
         choice["widening"],
         study.read("backtest"),
         either_baseline=study.params.forecasting.baseline == "auto",
+        levels=study.params.forecasting.quantiles,
     )
     study.count_look(test[columns.target], evaluation.test["prediction"].to_numpy())
     return ForecastTest(study, evaluation, periods, known, whole)
