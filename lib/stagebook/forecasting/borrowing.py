@@ -1,0 +1,162 @@
+"""What a series borrows from the others: the seasons and the regressors' effects that it cannot show by itself."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.forecasting.estimation.adjustments import fill_regressors
+from stagebook.forecasting.estimation.effects import EffectPrior, divided, fit_effects, is_amount, lift_factors
+from stagebook.forecasting.estimation.profiles import Profile, blend_profile, measure_profile, season_slots
+from stagebook.forecasting.estimation.seasons import estimable_seasons
+from stagebook.forecasting.estimation.shrinkage import priors_from_others
+from stagebook.forecasting.series import TimeSeries
+
+MOST_LENDERS = 40
+MOST_RELATIVES = 8
+"""Beside those that borrow at an origin, the longest series lend, and the longest that share each key with one."""
+LONGEST_LENT = 400
+"""A year of days and a week of half-hours fit. The time that a blend takes grows with the cube of this."""
+OUTWEIGHED = 1.0
+"""A series that can show a season borrows it only if the others' is this many times as precise as its own."""
+
+
+@dataclass(eq=False)
+class Loan:
+    """What the other series lend to one history, for its `recent` periods and then its horizon."""
+
+    factors: np.ndarray
+    """The borrowed seasons, as multiples of the level."""
+    variances: np.ndarray
+    """Of those factors, for the horizon."""
+    seasons: list[int] = field(default_factory=list)
+    """Those that are borrowed."""
+    effects: EffectPrior | None = None
+    noise: float | None = None
+    """A typical lender's variance around its level and seasons, as a share of the level's square."""
+    drift: float = 0.0
+    """The same for its level's change, per period."""
+
+
+class _Account(NamedTuple):
+    """One series at one origin. What is known of it is divided out of `values`, one thing after another."""
+
+    history: TimeSeries
+    values: np.ndarray
+    loan: Loan
+
+
+def lend(histories: Sequence[tuple[TimeSeries, int]], series: Sequence[TimeSeries]) -> list[Loan | None]:
+    """For each history and horizon, what `series` show before that history's end. None if they lend it nothing."""
+    loans: list[Loan | None] = [None] * len(histories)
+    if len(series) < 2 or not (series[0].layout.seasons or series[0].regressors.shape[1]):
+        return loans
+    origins = defaultdict(list)
+    for number, (history, _) in enumerate(histories):
+        origins[history.end].append(number)
+    shuffled = [series[number] for number in np.random.default_rng(0).permutation(len(series))]
+    for origin, numbers in origins.items():
+        borrowers = {histories[number][0].name: histories[number][0] for number in numbers}
+        horizon = max(histories[number][1] for number in numbers)
+        with np.errstate(all="ignore"):
+            lent = _settle([*borrowers.values(), *_lenders(shuffled, borrowers, origin)], horizon)
+        for number in numbers:
+            loans[number] = lent.get(histories[number][0].name)
+    return loans
+
+
+def _lenders(series: Sequence[TimeSeries], borrowers: dict[str, TimeSeries], origin: int) -> list[TimeSeries]:
+    keys_of = series[0].layout.columns.keys_of
+    wanted = {key: MOST_RELATIVES for name in borrowers for key in enumerate(keys_of(name))}
+    others = [one for one in series if one.start < origin and one.name not in borrowers]
+    lenders = []
+    for rank, one in enumerate(sorted(others, key=lambda one: one.start - min(one.end, origin))):
+        shared = [key for key in enumerate(keys_of(one.name)) if wanted.get(key)]
+        for key in shared:
+            wanted[key] -= 1
+        if shared or rank < MOST_LENDERS:
+            lenders.append(one.head(origin - one.start))
+    return lenders
+
+
+def _settle(histories: Sequence[TimeSeries], horizon: int) -> dict[str, Loan]:
+    """Each history lends to all the others."""
+    recent = [one.recent() for one in histories if is_amount(one.values)]
+    accounts = [
+        _Account(one, one.filled().copy(), Loan(np.ones(len(one) + horizon), np.zeros(horizon))) for one in recent
+    ]
+    if len(accounts) < 2:
+        return {}
+    layout = recent[0].layout
+    names = pd.DataFrame([layout.columns.keys_of(one.name) for one in recent])
+    keys = np.column_stack([pd.factorize(names[key])[0] for key in names])
+    if recent[0].regressors.shape[1]:
+        _lend_effects(accounts, keys)
+    for season in layout.seasons:
+        if season <= LONGEST_LENT:
+            _lend_season(accounts, keys, season, horizon)
+    return {history.name: loan for history, _, loan in accounts if loan.noise is not None or loan.effects}
+
+
+def _lend_effects(accounts: Sequence[_Account], keys: np.ndarray) -> None:
+    seasons = accounts[0].history.layout.seasons
+    regressors = [fill_regressors(account.history.regressors) for account in accounts]
+    own = np.array(
+        [
+            fit_effects(account.values, given, seasons, may_add=False).lifts
+            for account, given in zip(accounts, regressors, strict=True)
+        ]
+    )
+    lows, highs = np.array([(given.min(axis=0), given.max(axis=0)) for given in regressors]).transpose(1, 0, 2)
+    lent = np.zeros((len(accounts), 3, own.shape[2]))
+    lent[:, 1] = np.inf
+    for term, (usual, effects, errors, _) in enumerate(own.transpose(2, 1, 0)):
+        if not (lends := errors > 0).any():
+            continue
+        # Prices of different sizes are compared by their elasticities.
+        is_alike = (usual >= np.median(lows[lends, term])) & (usual <= np.median(highs[lends, term]))
+        units = usual if lows[:, term].min() > 0 and not is_alike.all() else np.ones(len(usual))
+        span = np.median(((highs - lows)[:, term] / units)[lends])
+        priors = priors_from_others((effects * units)[:, None], np.where(lends, (errors * units) ** 2, np.inf), keys)
+        for line, (prior, unit) in enumerate(zip(priors, units, strict=True)):
+            if prior:
+                lent[line, :, term] = prior.mean[0] / unit, prior.covariance[0, 0] / unit**2 + 1e-300, span * unit
+    for (_, values, loan), given, lifts, (mean, variance, span) in zip(accounts, regressors, own, lent, strict=True):
+        _, effects, errors, ceilings = lifts
+        if np.isfinite(variance).any():
+            loan.effects = EffectPrior(mean, variance, span)
+        shows_seasons = bool(estimable_seasons(seasons, len(values)))
+        trust = np.where(errors > 0, 1 / (1 + errors**2 / variance), 0) * (shows_seasons | np.isinf(variance))
+        effects[:], ceilings[:] = mean + trust * (effects - mean), np.inf
+        values[:] = divided(values, lift_factors(lifts, given)[0])
+
+
+def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, horizon: int) -> None:
+    first, last = min(one.history.start for one in accounts), max(one.history.end for one in accounts)
+    every_slot, size = season_slots(accounts[0].history.layout.axis, season, np.arange(first, last + horizon))
+    slots = [every_slot[one.history.start - first : one.history.end - first + horizon] for one in accounts]
+    profiles: list[Profile] = [
+        measure_profile(np.maximum(account.values, 0), own[:-horizon], size, season)
+        for account, own in zip(accounts, slots, strict=True)
+    ]
+    lenders = [profile for profile in profiles if np.isfinite(profile.noise)]
+    if not lenders:
+        return
+    noise, drift = np.median([(profile.noise, profile.drift) for profile in lenders], axis=0)
+    factors = np.array([profile.factors for profile in profiles])
+    priors = priors_from_others(factors - 1, np.array([profile.variance for profile in profiles]), keys)
+    for (_, values, loan), own, profile, prior in zip(accounts, slots, profiles, priors, strict=True):
+        if prior is None or (
+            estimable_seasons([season], len(values)) and profile.variance < OUTWEIGHED * prior.covariance.trace() / size
+        ):
+            values[:] = divided(values, profile.factors[own[:-horizon]])
+            continue
+        blend, variances = blend_profile(values, own, profile, prior, noise, drift)
+        values[:] = divided(values, blend[:-horizon])
+        loan.factors *= blend
+        loan.variances += variances
+        loan.seasons.append(season)
+        loan.noise, loan.drift = noise, drift
