@@ -8,7 +8,7 @@ import pytest
 import stagebook as sb
 from stagebook import forecasting as fc
 from stagebook.errors import InputError
-from stagebook.forecasting.estimation.adjustments import estimate_effects
+from stagebook.forecasting.estimation.effects import fit_effects
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
 from stagebook.forecasting.series import series_of
 from stagebook.runner.differences import file_difference
@@ -78,7 +78,8 @@ def test_missing_or_unknown_coming_values_are_refused_with_what_to_supply(table,
 
 def test_an_unrelated_wandering_regressor_has_no_effect(noise):
     effects = [
-        estimate_effects(noise(200, seed).cumsum(), noise((200, 1), seed + 50).cumsum(0), ()) for seed in range(10)
+        fit_effects(noise(200, seed).cumsum() - 50, noise((200, 1), seed + 50).cumsum(0), ()).linear
+        for seed in range(10)
     ]
     assert np.abs(effects).max() < 0.25
 
@@ -87,7 +88,7 @@ def test_an_unrelated_wandering_regressor_has_no_effect(noise):
 def test_an_effect_is_found_beside_two_seasons_without_a_warning(noise):
     heat = noise((400, 1), 1)
     values = 3 * heat[:, 0] + 10 * np.sin(np.arange(400) * np.pi / 12) + noise(400)
-    assert estimate_effects(values, heat, (24, 168)) == pytest.approx([3], abs=0.2)
+    assert fit_effects(values, heat, (24, 168)).linear == pytest.approx([3], abs=0.2)
 
 
 def test_periods_that_have_passed_are_scored_in_each_series_own_unit(as_series):

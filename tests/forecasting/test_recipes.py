@@ -5,7 +5,7 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from stagebook import forecasting as fc
 from stagebook.errors import InputError
-from stagebook.forecasting.estimation.adjustments import estimate_effects
+from stagebook.forecasting.estimation.effects import fit_effects
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
 from stagebook.forecasting.recipes import fit_candidates, resolve_candidates
 
@@ -120,5 +120,5 @@ def test_a_regressor_that_the_season_determines_gets_no_effect_and_spoils_no_oth
     rng, weekend = np.random.default_rng(length), np.arange(length) % 7 >= 5
     price = rng.normal(size=length)
     values = 100 + 20 * weekend - 5 * price + rng.normal(size=length)
-    effects = estimate_effects(values, np.column_stack([weekend, price, 2 * price]), (7,))
-    assert effects == pytest.approx([0, -5, 0], abs=0.4)
+    effects = fit_effects(values, np.column_stack([weekend, price, 2 * price]), (7,))
+    assert effects.linear + values.mean() * effects.lifts[1] == pytest.approx([0, -5, 0], abs=0.4)

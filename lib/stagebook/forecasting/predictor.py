@@ -11,6 +11,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Labelled, PeriodPredictor, Rescored, Truth
+from stagebook.forecasting.estimation.effects import apply_lifts
 from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, find_duplicate_rows, index_by_period
 from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.scores import allowed_scores, forecast_bias, score_forecasts, surprise
@@ -31,7 +32,7 @@ LACKING_IN_GROUPS = (
 class Forecaster(PeriodPredictor):
     """Arrays have a line per series, then a column per step, then one per regressor term. Saved models hold this class.
 
-    A forecast is `base` plus the regressors' `effects`, and never under `floor`.
+    A forecast is `base` plus the regressors' `effects`, multiplied by their `lifts`, and never under `floor`.
     """
 
     layout: SeriesLayout
@@ -54,6 +55,10 @@ class Forecaster(PeriodPredictor):
     """Each series' `Traits`, by which counts get the quantiles of counts."""
     levels: tuple[float, ...] = ()
     """Of the quantiles that it gives."""
+    lifted: np.ndarray | None = None
+    """The part of `base` that regressors multiply."""
+    lifts: np.ndarray | None = None
+    """By how much, as `apply_lifts` reads it."""
 
     task = "forecasting"
 
@@ -198,12 +203,18 @@ class Forecaster(PeriodPredictor):
     def _assumed(self, regressors: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(regressors), self.usual[:, None], regressors)
 
-    def _frame(self, regressors: np.ndarray) -> pd.DataFrame:
-        floor = self.floor[:, None]
+    def _paths(self, regressors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The forecast at these values of the regressors, and how far its interval reaches below and above it."""
         effects = self.effects if self.effects.ndim == 3 else self.effects[:, None]
-        prediction = np.maximum(self.base + (regressors * effects).sum(axis=2), floor)
+        mean, below, above = self.base + (regressors * effects).sum(axis=2), self.below, self.above
+        if self.lifted is not None and self.lifts is not None:
+            mean, below, above = apply_lifts(mean, below, above, self.lifted, self.lifts, regressors)
+        return np.maximum(mean, self.floor[:, None]), below, above
+
+    def _frame(self, regressors: np.ndarray) -> pd.DataFrame:
+        prediction, below, above = self._paths(regressors)
         traits = None if self.traits is None else self.traits[:, None]
-        bounds = Distribution(prediction, self.below, self.above, floor, traits).columns(self.levels)
+        bounds = Distribution(prediction, below, above, self.floor[:, None], traits).columns(self.levels)
         keys = self.layout.key_columns(self._grid)
         return keys.assign(prediction=prediction.ravel(), **{name: one.ravel() for name, one in bounds.items()})
 

@@ -7,14 +7,15 @@ import numpy as np
 
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import Baseline
+from stagebook.forecasting.borrowing import Loan
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.estimation.adjustments import (
-    estimate_effects,
     fill_regressors,
     without_effects,
     without_spikes,
 )
 from stagebook.forecasting.paths import ForecastCandidate, Path, Unsupported
+from stagebook.forecasting.relative import Relative
 from stagebook.forecasting.series import TimeSeries
 
 EXPLOSION_RATE = 4
@@ -35,11 +36,11 @@ class Member(NamedTuple):
 class Prepared:
     """A history's recent `values`, with the missing ones interpolated, and what is left as each part is taken out.
 
-    `ordinary` is without the calendar, `unexplained` also without the regressors' effects, and `rest` also without
-    spikes. Models get `rest`, and the `seasons` that the calendar leaves.
+    `ordinary` is without the calendar, `unexplained` also without borrowed seasons and the regressors' effects, and
+    `rest` also without spikes. Models get `rest`, and the `seasons` that are left.
     """
 
-    def __init__(self, history: TimeSeries, horizon: int) -> None:
+    def __init__(self, history: TimeSeries, horizon: int, loan: Loan | None = None) -> None:
         self.floor = 0.0 if np.nanmin(history.values) >= 0 else -np.inf
         self.scale = history.scale
         self.traits = history.traits
@@ -47,19 +48,23 @@ class Prepared:
         self.history = history.recent()
         self.values = self.history.filled()
         self.calendar = adjust_for_calendar(history, horizon)
-        self.seasons = self.calendar.ordinary.layout.seasons
         self.ordinary = self.calendar.ordinary.filled()
-        regressors = fill_regressors(self.history.regressors)
-        self.effects = estimate_effects(self.ordinary, regressors, self.seasons)
-        self.explained = regressors @ self.effects
-        self.unexplained = without_effects(self.ordinary, self.explained)
+        self.relative = Relative(self.calendar.ordinary, self.ordinary, horizon, loan)
+        self.seasons = self.relative.seasons
+        self.effects = self.relative.effects.linear
+        self.explained = fill_regressors(self.history.regressors) @ self.effects
+        self.unexplained = without_effects(self.relative.rest, self.explained)
         self.rest = without_spikes(self.unexplained, self.seasons)
 
     def forecast(self, candidate: ForecastCandidate) -> Member:
         if isinstance(candidate, Baseline):
             path = _guarded(candidate, self.values, self.history.layout.seasons, self.horizon)
             return Member(path, uses_regressors=False)
-        path = self.calendar.restore(_guarded(candidate, self.rest, self.seasons, self.horizon))
+        if self.relative.is_new:
+            path = self.relative.level(self.rest)
+        else:
+            path = _guarded(candidate, self.rest, self.seasons, self.horizon)
+        path = self.calendar.restore(self.relative.restore(path))
         usual = self.explained.mean()
         fitted = path.fitted - usual + latest(self.explained, len(path.fitted))
         path = Path(path.mean - usual, path.low - usual, path.high - usual, fitted, path.form)

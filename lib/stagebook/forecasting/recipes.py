@@ -9,9 +9,12 @@ import numpy as np
 
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import SeasonalNaive
+from stagebook.forecasting.borrowing import Loan
 from stagebook.forecasting.cutoffs import JointCandidate
+from stagebook.forecasting.estimation.effects import apply_lifts
 from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.prepared import Member, Prepared, latest
+from stagebook.forecasting.relative import Borrowed
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.traits import Traits
 
@@ -82,10 +85,21 @@ class CandidateFit:
     """What each model behind it turned out to be."""
     failures: dict[str, str]
     """Why each of the others could not be fitted."""
+    lifted: np.ndarray
+    """The part of `base` that regressors multiply."""
+    lifts: np.ndarray
+    """By how much, as `apply_lifts` reads it."""
+    borrowed: Borrowed
     traits: Traits = field(default_factory=Traits)
 
+    def given(self, regressors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The forecast at these values of the regressors, and how far its interval reaches below and above it."""
+        mean = self.base + (regressors * self.effects).sum(axis=1)
+        mean, below, above = apply_lifts(mean, self.below, self.above, self.lifted, self.lifts, regressors)
+        return np.maximum(mean, self.floor), below, above
+
     def mean(self, regressors: np.ndarray) -> np.ndarray:
-        return np.maximum(self.base + (regressors * self.effects).sum(axis=1), self.floor)
+        return self.given(regressors)[0]
 
 
 def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, Candidate]:
@@ -132,7 +146,11 @@ def learn_jointly(candidates: ForecastCandidates, series: Sequence[TimeSeries]) 
 
 
 def fit_candidates(
-    history: TimeSeries, candidates: ForecastCandidates, horizon: int, only: Collection[str] | None = None
+    history: TimeSeries,
+    candidates: ForecastCandidates,
+    horizon: int,
+    only: Collection[str] | None = None,
+    loan: Loan | None = None,
 ) -> dict[str, CandidateFit]:
     """The fit of each candidate, or `only` of some, for which no more is fitted than they need.
 
@@ -144,7 +162,7 @@ def fit_candidates(
         if only is None or label in only
     }
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):  # the backtest judges each fit
-        prepared = Prepared(history, horizon)
+        prepared = Prepared(history, horizon, loan)
         paths, failures = {}, {}
         for label in dict.fromkeys(member for members in lineups.values() for member in members):
             try:
@@ -167,6 +185,8 @@ def _average(prepared: Prepared, members: dict[str, Member], failures: dict[str,
     comparable = means + np.where(uses_regressors, prepared.explained.mean(), 0)[:, None]
     disagreement = NORMAL_95 * comparable.std(axis=0, ddof=1) if len(paths) > 1 else 0
     inflation = np.sqrt(1 + MODEL_UNCERTAINTY * np.arange(1, prepared.horizon + 1) / len(prepared.values))
+    if prepared.relative.is_new and uses_regressors.all():  # its interval rests on the other series, and on no model
+        inflation = np.ones(prepared.horizon)
     shared = min(len(path.fitted) for path in paths)
     fitted = np.mean([latest(path.fitted, shared) for path in paths], axis=0)
     return CandidateFit(
@@ -180,4 +200,7 @@ def _average(prepared: Prepared, members: dict[str, Member], failures: dict[str,
         forms={label: member.path.form for label, member in members.items()},
         failures=failures,
         traits=prepared.traits,
+        lifted=(means * uses_regressors[:, None]).mean(axis=0),
+        lifts=prepared.relative.effects.lifts * uses_regressors.any(),
+        borrowed=prepared.relative.borrowed if uses_regressors.any() else Borrowed(),
     )

@@ -1,5 +1,7 @@
 """Divides a history by what multiplies it, borrowed seasons and regressors, and multiplies a forecast by them again."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import stdtrit
 
@@ -19,6 +21,13 @@ SMOOTHING = np.array([0.2, 0.4, 0.6, 0.8, 1.0])
 """The weights of the newest value in a new series' level, which are averaged by their likelihood."""
 
 
+class Borrowed(NamedTuple):
+    """Whether a forecast rests more on the other series than on its own, for a season and for a regressor's effect."""
+
+    season: bool = False
+    effect: bool = False
+
+
 class Relative:
     """`rest` is the `values` of a recent history at the regressors' usual values, and with only its own `seasons`."""
 
@@ -35,6 +44,7 @@ class Relative:
         if self.effects.lifts.size:
             self._past = self._past * lift_factors(self.effects.lifts, regressors)[0]
             self.rest = divided(values, self._past)
+        self.borrowed = Borrowed(bool(loan.seasons), bool(self.effects.is_borrowed.any()))
 
     def level(self, values: np.ndarray) -> Path:
         """A new series' forecast: exponential smoothing with no trend. The others' noise and drift widen it."""
@@ -48,7 +58,9 @@ class Relative:
         weights = (squares / squares.min()) ** (-freedom / 2)
         weights /= weights.sum()
         steps = np.arange(self.horizon)
-        variances = weights @ squares / freedom + steps * (weights @ (squares * SMOOTHING**2) / freedom / 2 + self.loan.drift)
+        variances = weights @ squares / freedom + steps * (
+            weights @ (squares * SMOOTHING**2) / freedom / 2 + self.loan.drift
+        )
         half_width = stdtrit(freedom, 0.975) * size * np.sqrt(variances)
         mean = np.full(self.horizon, levels[-1] @ weights)
         return Path(mean, mean - half_width, mean + half_width, levels[:-1] @ weights, "a new series' level")

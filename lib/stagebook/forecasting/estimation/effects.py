@@ -47,6 +47,8 @@ class Effects(NamedTuple):
     linear_errors: np.ndarray
     lifts: np.ndarray
     """Four lines for the terms that multiply, as `lift_factors` reads them."""
+    is_borrowed: np.ndarray
+    """Whether the other series count for more in a term's effect than this one."""
 
 
 def lift_factors(lifts: np.ndarray, regressors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,7 +106,7 @@ def fit_effects(
     terms = regressors.shape[1]
     linear, linear_errors, lifts = np.zeros(terms), np.zeros(terms), np.zeros((4, terms))
     if not terms:
-        return Effects(linear, linear_errors, lifts)
+        return Effects(linear, linear_errors, lifts, np.zeros(0, bool))
     usual, effects, errors, ceilings = lifts
     usual[:] = np.median(regressors, axis=0)
     spans = np.ptp(regressors, axis=0)
@@ -135,7 +137,7 @@ def fit_effects(
         elif multiplied:
             effects[own], errors[own] = multiplied.estimates[:, :size] / spans[own]
     ceilings[:] = abs(effects) * reach
-    return Effects(linear, linear_errors, lifts)
+    return Effects(linear, linear_errors, lifts, errors**2 > variance / 2)
 
 
 class _Regression(NamedTuple):

@@ -56,7 +56,9 @@ def measure_profile(values: np.ndarray, slots: np.ndarray, size: int, season: in
     misses, changes, squares = values - level * factors[slots], level[season:] - level[:-season], level @ level
     noise = misses @ misses / squares * length / max(length - len(seen) - 1, 1) + 1e-10
     variance = noise * len(seen) * squares / level.sum() ** 2
-    return Profile(factors / factors.mean(), noise, variance, changes @ changes / len(changes) / squares * length / season)
+    return Profile(
+        factors / factors.mean(), noise, variance, changes @ changes / len(changes) / squares * length / season
+    )
 
 
 def blend_profile(

@@ -10,6 +10,7 @@ import pandas as pd
 from stagebook.compute.parallel import parallel_map
 from stagebook.display.blocks import Result
 from stagebook.display.words import count
+from stagebook.forecasting.borrowing import lend
 from stagebook.forecasting.cutoffs import known_before, share_cutoffs
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.recipes import CandidateFit, Combination, ForecastCandidates, fit_candidates, learn_jointly
@@ -123,14 +124,15 @@ class Backtest:
         for window, fit in zip(self.windows, fits, strict=True):
             series, origin, length = window
             regressors = fill_regressors(series.regressors[: origin + length])[origin:]
+            prediction, below, above = fit.given(regressors)
             columns: dict[str, Any] = {
                 "series": numbers[series.name],
                 "origin": window.start,
                 "position": window.start + np.arange(length),
                 "actual": series.values[origin : origin + length],
-                "prediction": fit.mean(regressors),
-                "below": fit.below,
-                "above": fit.above,
+                "prediction": prediction,
+                "below": below,
+                "above": above,
                 "floor": fit.floor,
                 "scale": fit.scale,
             } | fit.traits._asdict()
@@ -171,6 +173,7 @@ def fit_all(
         * sum(1 + min(len(history), MOST_LEARNED) // PERIODS_PER_FIT for history, _ in histories)
     )
     calls = (
-        (history, learned[cutoff], horizon, only) for (history, horizon), cutoff in zip(histories, cutoffs, strict=True)
+        (history, learned[cutoff], horizon, only, loan)
+        for (history, horizon), cutoff, loan in zip(histories, cutoffs, lend(histories, everything), strict=True)
     )
     return parallel_map(fit_candidates, calls, jobs=jobs, cells=work)

@@ -31,6 +31,10 @@ FEWEST_AVERAGED = 12
 """A regressor's usual value is its mean over a horizon or a season, but over enough periods to be steady."""
 SAME = 0.005
 """A smaller change would be written as less than 1%."""
+BORROWED_SEASON = (
+    "{series} had too short or too noisy a history for a season, and borrowed it from the others as far as those agree."
+)
+BORROWED_EFFECT = "{series} borrowed a regressor's effect, which the other series show better, as far as those agree."
 FAN_ALT = "The forecast, with its 80% and 95% intervals"
 
 
@@ -116,6 +120,10 @@ class Outlook(Result):
             shown.append(
                 f"{name_series(fell_back, self.series)} got the baseline's forecast, as the model could not be fitted."
             )
+        if borrowers := [one for one, fit in zip(self.series, self.fits, strict=True) if fit.borrowed.season]:
+            shown.append(BORROWED_SEASON.format(series=name_series(borrowers, self.series)))
+        if borrowers := [one for one, fit in zip(self.series, self.fits, strict=True) if fit.borrowed.effect]:
+            shown.append(BORROWED_EFFECT.format(series=name_series(borrowers, self.series)))
         return shown
 
     def plot(self, ax: Axes | None = None, *, ticks: int = 8) -> Axes:
@@ -165,6 +173,8 @@ def refit_forecaster(
         floor=np.array([fit.floor for fit in fits]),
         scale=np.array([fit.scale for fit in fits]),
         effects=np.array(np.broadcast_arrays(*(fit.effects for fit in fits))),
+        lifted=np.array([fit.lifted for fit in fits]),
+        lifts=np.array([fit.lifts for fit in fits]),
         planned=np.full((len(series), layout.horizon, len(layout.columns.terms)), np.nan),
         usual=np.array([fill_regressors(one.regressors)[-recent:].mean(axis=0) for one in series]),
         traits=traits,

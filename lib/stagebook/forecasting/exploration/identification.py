@@ -18,10 +18,13 @@ from stagebook.display.blocks import Note, Result, table
 from stagebook.display.words import count, names, number, p_value, quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.arma import ArimaFit, Orders, fit_arima
-from stagebook.forecasting.estimation.adjustments import effects_with_errors, fill_regressors
+from stagebook.forecasting.borrowing import lend
+from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.estimation.box_cox import BoxCox
+from stagebook.forecasting.estimation.effects import is_amount
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, seasonally_adjust
 from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95
+from stagebook.forecasting.prepared import Prepared
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.settings import Forecasting
 from stagebook.privacy.vocabulary import shown_feature
@@ -38,6 +41,11 @@ MOST_SERIES = 100
 EFFECT_ALARMS = 0.01
 """The chance that any regressor is said to matter when none does."""
 EFFECT = "Effect per unit"
+MANY_EFFECTS = (
+    "Each series gets its own effects, and these are the medians over {series:,} series. They multiply the level in "
+    "{multiplied:,} of those, and otherwise add to it. In {borrowers:,}, an effect comes mostly from the other series."
+)
+RELATIVE = "Relative effect, %"
 SWING = "Typical swing that it explains"
 
 
@@ -235,6 +243,10 @@ class RegressorEffects(Result):
     series: int = 1
     clear: Sequence[str] = ()
     """The terms whose effect, in the median series, is beyond chance."""
+    multiplied: int = 0
+    """In how many of the series an effect multiplies, rather than adds."""
+    borrowers: int = 0
+    """How many take an effect more from the others than from their own history."""
 
     def to_frame(self) -> pd.DataFrame:
         return self.lines
@@ -257,7 +269,12 @@ class RegressorEffects(Result):
     def evidence(self) -> list[str]:
         shown: list[str] = [table(self.lines, most=20)]
         if self.series > 1:
-            shown.append(f"Each series gets its own effects. These are the medians over {self.series:,} series.")
+            shown.append(MANY_EFFECTS.format(series=self.series, multiplied=self.multiplied, borrowers=self.borrowers))
+        elif self.multiplied:
+            shown.append("The effects multiply the series, so they grow with its level and its season.")
+        else:
+            shown.append("The effects add to the series, the same at any level.")
+        shown.append("The table gives each effect at the series' mean and the regressor's median.")
         if idle := list(self.lines.index[self.lines[EFFECT] == 0]):
             shown.append(
                 f"No effect is learned for {names(idle)}: the history shows no variation there that the trend, the "
@@ -267,18 +284,24 @@ class RegressorEffects(Result):
 
 
 def regressor_effects(series: Sequence[TimeSeries]) -> RegressorEffects:
-    layout = series[0].layout
-    effects, swings, ratios = [], [], []
-    for one in sorted(series, key=lambda one: -one.volume)[:MOST_SERIES]:
-        recent = one.recent()
-        regressors = fill_regressors(recent.regressors)
-        effect, error = effects_with_errors(recent.filled(), regressors, layout.seasons)
-        ratios.append(effect / np.fmax(error, 1e-100))
-        effects.append(effect)
-        swings.append(abs(effect) * regressors.std(axis=0))
-    medians = {EFFECT: np.median(effects, axis=0), SWING: np.median(swings, axis=0)}
-    frame = pd.DataFrame(medians, pd.Index(map(shown_feature, layout.columns.terms), name="Regressor"))
+    """The effects that a forecast from the end of these series would use."""
+    columns = series[0].layout.columns
+    largest = sorted(series, key=lambda one: -one.volume)[:MOST_SERIES]
+    lines, ratios, multiplied, borrowers = [], [], 0, 0
+    for one, loan in zip(largest, lend([(one, 1) for one in largest], series), strict=True):
+        prepared = Prepared(one, 1, loan)
+        linear, linear_errors, (usual, logs, errors, _), is_borrowed = prepared.relative.effects
+        regressors = fill_regressors(prepared.history.regressors)
+        level = np.mean(prepared.relative.rest - (regressors - usual) @ linear)
+        step = np.minimum(np.where(np.ptp(regressors, axis=0) > 0, np.ptp(regressors, axis=0), 1), 1)
+        effect = linear + level * np.expm1(logs * step) / step  # a share's whole unit lies beyond what was seen
+        relative = 100 * effect / level if is_amount(prepared.values) else np.full(len(effect), np.nan)
+        lines.append([effect, relative, abs(effect) * regressors.std(axis=0)])
+        ratios.append(linear / np.fmax(linear_errors, 1e-100) + logs / np.fmax(errors, 1e-100))
+        multiplied += bool(logs.any())
+        borrowers += bool(is_borrowed.any())
+    terms = pd.Index(map(shown_feature, columns.terms), name="Regressor")
+    frame = pd.DataFrame(np.median(lines, axis=0).T, terms, [EFFECT, RELATIVE, SWING]).dropna(axis="columns")
     clear = list(frame.index[abs(np.median(ratios, axis=0)) > -ndtri(EFFECT_ALARMS / 2 / max(len(frame), 1))])
-    return RegressorEffects(
-        frame.sort_values(SWING, ascending=False, kind="stable"), layout.columns.target, len(effects), clear
-    )
+    frame = frame.sort_values(SWING, ascending=False, kind="stable")
+    return RegressorEffects(frame, columns.target, len(largest), clear, multiplied, borrowers)
