@@ -71,7 +71,7 @@ def test_the_shape_is_judged_without_the_regressors_effects(as_series, noise):
     values = 400 + 120 * promotion + 40 * (np.arange(186) % 7 == 5) + 12 * noise(186)
     series = replace(as_series(values, freq="D")[0], regressors=1.0 * promotion[:, None])
     history = History([series], series)
-    assert history.recent.std() == pytest.approx((12**2 + 40**2 * 6 / 49) ** 0.5, rel=0.1)
+    assert history.recent.std() == pytest.approx((values - 120 * promotion).std(), rel=0.1)
     assert "is strong" in history.seasonal_plot().sentence() and not history.is_multiplicative
     assert history.make_stationary().suggest_orders().seasonal_order
     assert history.y.tolist() == values.tolist()

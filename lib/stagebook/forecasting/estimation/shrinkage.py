@@ -53,9 +53,8 @@ def _shared(residuals: np.ndarray, weights: np.ndarray, codes: np.ndarray) -> np
     others, other_weights = sums[codes] - weighted, np.maximum(np.bincount(codes, weights)[codes] - weights, 0)
     total = np.sum(weighted * residuals) / residuals.shape[1]
     pairs = weights @ other_weights
+    between = total / 2  # with no two to compare, half is taken to be shared
     if pairs > 1e-12:
         between = np.clip(np.sum(weighted * others) / residuals.shape[1] / pairs, 0, total)
-    else:  # with no two to compare, half is taken to be shared
-        between = total / 2
     within = (total - between) / np.count_nonzero(weights)
     return others * (between / (between * other_weights + within + 1e-9 * total + 1e-300))[:, None]
