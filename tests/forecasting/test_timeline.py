@@ -14,9 +14,7 @@ def fired(timeline):
 
 def test_rows_are_sorted_copies_count_once_and_gaps_keep_their_place(timeline_of):
     table = pd.DataFrame({"when": DAYS, "y": np.arange(40.0)}).drop([5, 6])
-    timeline = timeline_of(
-        pd.concat([table, table.loc[[9]]]).sample(frac=1, random_state=0), combine="sum", gaps="interpolate"
-    )
+    timeline = timeline_of(pd.concat([table, table.loc[[9]]]).sample(frac=1, random_state=0), gaps="interpolate")
     assert timeline.periods["when"].tolist() == list(DAYS)
     np.testing.assert_array_equal(timeline.periods["y"], np.where(np.isin(range(40), [5, 6]), np.nan, range(40)))
     assert timeline.ledger["exact copies, counted once"] == 1

@@ -122,7 +122,7 @@ class Model(Result):
         """
         predictor = self.period_predictor
         table = conform(future, self.columns) if isinstance(future, pd.DataFrame) else future
-        return predictor.answer(None if table is None else table.frame)
+        return predictor.written(predictor.answer(None if table is None else table.frame))
 
     def answer(self, rows: pd.DataFrame | Table, *, reasons: int = 0) -> pd.DataFrame:
         """What the `predict` command writes: the ids, the prediction, what else the task gives, and the reasons.

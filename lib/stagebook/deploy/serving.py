@@ -117,7 +117,7 @@ def _bind(host: str, port: int) -> socket.socket:
 def _example(model: Model) -> pd.DataFrame:
     """One answer, which shows its columns and warms the model up."""
     if not model.by_row:
-        return model.period_predictor.outlook()
+        return model.period_predictor.written(model.period_predictor.outlook())
     made_up = model.training.background if model.training else {name: [None] for name in model.features}
     try:
         return model.answer(Table(as_frame(made_up, model.reading.kinds), model.columns))

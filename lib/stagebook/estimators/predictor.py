@@ -162,6 +162,10 @@ class PeriodPredictor(Predictor):
     def beside_actuals(self, actuals: pd.DataFrame) -> Any:
         """A result that shows the answer beside what then happened."""
 
+    def written(self, answers: pd.DataFrame) -> pd.DataFrame:
+        """An answer, with its periods written as the study's table had them."""
+        return answers
+
     @property
     def optional_actuals(self) -> list[str]:
         """The columns of its `truth` that new rows may lack."""

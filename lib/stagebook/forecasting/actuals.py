@@ -8,11 +8,13 @@ from matplotlib.axes import Axes
 from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas, gallery, panel
-from stagebook.display.words import number
+from stagebook.display.words import number, percent
 from stagebook.forecasting.charts import MEDIUM
 from stagebook.forecasting.scores import describe_coverage
 
 ALT = "The forecast at each step ahead, and what happened"
+TOO_HIGH = "Its bias: the forecast was {share} above what happened."
+TOO_LOW = "Its bias: the forecast was {share} below what happened."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +37,9 @@ class Actuals(Result):
             describe_coverage(inside, len(actual)),
             f"What happened averages {number(actual.mean())}, against a forecast of {number(forecast.mean())}.",
         ]
+        if actual.min() >= 0 and actual.sum() > 0:
+            bias = forecast.sum() / actual.sum() - 1
+            sentences.append((TOO_HIGH if bias > 0 else TOO_LOW).format(share=percent(abs(bias), 1)))
         if self.scored["step"].max() == self.horizon:
             sentences.append("The forecast has run out: add these periods to the study's data and run it again.")
         return " ".join(sentences)

@@ -1,11 +1,12 @@
 """An even time axis: which period a moment falls in, and when each period is."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta, timezone
 
 import numpy as np
 import pandas as pd
 
-from stagebook.forecasting.settings import DAY, FREQUENCIES, LONGEST_SEASON, MINUTE, WEEK
+from stagebook.forecasting.settings import DAY, FREQUENCIES, HOUR, LONGEST_SEASON, MINUTE, WEEK
 
 MONDAY = 4 * DAY
 """The first Monday of 1970, in seconds."""
@@ -36,6 +37,14 @@ class TimeAxis:
     cycle: int = 1
     slots: tuple[int, ...] = (0,)
     """The steps of each `cycle` that are periods at all: working days, or opening hours."""
+    zone: str | None = None
+    """The time zone whose clock numbers the periods, so that 08:00 keeps its place in the day all year."""
+    offset: int | None = None
+    """The one UTC offset that all times had, in minutes. A `zone` beside it is a guess."""
+    has_offsets: bool = False
+    """Whether times are written with their offset."""
+    repeats: bool = True
+    """Whether the table has the hour twice when the clocks go back."""
 
     @property
     def period(self) -> str | None:
@@ -116,6 +125,24 @@ class TimeAxis:
         first_day = whole.astype("datetime64[M]").astype("datetime64[D]")
         last_day = (whole + 1).astype("datetime64[M]").astype("datetime64[D]") - np.timedelta64(1, "D")
         return np.minimum(first_day + np.timedelta64(self.day - 1, "D"), last_day).astype("datetime64[us]")
+
+    @property
+    def divides_hours(self) -> bool:
+        return self.unit == "second" and HOUR % self.step == 0
+
+    def occurrences(self, positions: np.ndarray) -> np.ndarray:
+        """How often the clock shows each period: never in the hour that it skips, and twice in the one it repeats."""
+        if not (self.zone and self.divides_hours):
+            return np.ones(len(positions), int)
+        times = self.times(positions)
+        first, second = self.localized(times), self.localized(times, again=True)
+        return np.where(first.tz_localize(None) != times, 0, 1 + ((first != second) & self.repeats))
+
+    def localized(self, times: np.ndarray, again: np.ndarray | bool = False) -> pd.DatetimeIndex:
+        """The moments that the clock shows as `times`. `again` marks those that it shows for the second time."""
+        clock = self.zone or timezone(timedelta(minutes=self.offset or 0))
+        is_summer = ~np.broadcast_to(again, len(times))
+        return pd.DatetimeIndex(times).tz_localize(clock, ambiguous=is_summer, nonexistent="shift_forward")
 
     def drawn(self, positions: np.ndarray) -> np.ndarray:
         """Where periods stand on a chart."""

@@ -9,6 +9,7 @@ import pandas as pd
 from stagebook.clean.pandas_step import RowFunction, apply_to_rows, label
 from stagebook.display.aliases import is_private, shown
 from stagebook.errors import InputError
+from stagebook.forecasting.time_parts import TimePart, find_parts, join_parts
 from stagebook.params.schema import Params
 from stagebook.table import Table
 from stagebook.table.reading import companion_name
@@ -19,6 +20,8 @@ MOST_REGRESSORS = 50
 MOST_LEVELS = 30
 """Of one regressor. Each but the first costs an effect."""
 BLANK = "(blank)"
+ALL = "(all)"
+"""The key of a total."""
 JOINT = "\x1f"
 """Between the keys in the name of a series that has several: the control character that separates units."""
 OUTPUT_COLUMNS = ("prediction", "low", "high")
@@ -29,6 +32,7 @@ class SeriesColumns:
     """Saved models hold this class."""
 
     time: str
+    """The column of times, or the one that is made of the `parts`."""
     target: str
     group: str | tuple[str, ...] | None = None
     """The column that names the series, or several."""
@@ -42,6 +46,8 @@ class SeriesColumns:
     """The regressors that come out of those, with their labels."""
     calendar: tuple[str, ...] = ()
     """Those of them that follow from the time and the series alone."""
+    parts: tuple[TimePart, ...] = ()
+    """The table's columns that give the time together, if it takes several."""
 
     @property
     def groups(self) -> list[str]:
@@ -49,7 +55,12 @@ class SeriesColumns:
 
     @property
     def keys(self) -> list[str]:
-        return [self.time, *self.groups]
+        return [self.time, *self.table_keys] if self.parts else self.table_keys
+
+    @property
+    def table_keys(self) -> list[str]:
+        """Those of the `keys` that the table itself has."""
+        return [*([part.name for part in self.parts] or [self.time]), *self.groups]
 
     @property
     def used(self) -> list[str]:
@@ -58,7 +69,7 @@ class SeriesColumns:
     @property
     def future(self) -> list[str]:
         """What a table of the regressors' coming values must have."""
-        return [*self.keys, *self.regressors] if self.regressors else []
+        return [*self.table_keys, *self.regressors] if self.regressors else []
 
     @property
     def modelled(self) -> dict[str, list[str]]:
@@ -81,6 +92,8 @@ class SeriesColumns:
 
     def times(self, rows: pd.DataFrame) -> pd.Series:
         """Periods numbered 1, 2, 3 look like row numbers, and so arrive as text."""
+        if self.time not in rows:
+            return join_parts(rows, self.parts).rename(self.time)
         times = rows[self.time]
         return times if times.dtype.kind in "Mf" else pd.to_numeric(times, errors="coerce").astype(float)
 
@@ -94,6 +107,10 @@ class SeriesColumns:
     def keys_of(self, name: str) -> list[str]:
         """A series' value in each of the `groups`."""
         return name.split(JOINT, len(self.groups) - 1) if self.groups else []
+
+    def plain(self, name: str) -> str:
+        """A series' name for the analyst, who may see private keys."""
+        return " / ".join(self.keys_of(name))
 
     def label(self, name: str) -> str:
         """A series' name as pages may show it."""
@@ -136,25 +153,24 @@ def _as_text(keys: pd.Series) -> pd.Series:
 
 def assign_columns(table: Table, params: Params) -> SeriesColumns:
     """Find the columns that the parameters name, and check that each can play its part."""
-    time = table.column(params.columns.time or "", "columns.time")
+    times = [table.column(name, "columns.time") for name in params.columns.times]
+    parts = find_parts(table, times) if len(times) > 1 else ()
+    time = " + ".join(times)
     target = table.column(params.target or "", "target")
     groups = tuple(table.column(name, "columns.group") for name in params.columns.groups)
     regressors = list(
         dict.fromkeys(table.column(name, "forecasting.regressors") for name in params.forecasting.regressors)
     )
     regressors += [name for name, source in table.reading.companions.items() if source in regressors]
-    is_numbered = table.kinds[time] == "id" and table.frame[time].dropna().str.fullmatch(r"\d{1,9}").all()
-    if not is_numbered and table.kinds[time] not in ("date", "number"):
-        raise InputError(
-            f'columns.time names "{time}", which was read as {table.kinds[time]}, but a forecast needs it to be date '
-            "or number. Write the times as in 2024-03-25, 2024-03, 2024Q1 or 2024, or number the periods. If they "
-            "are written so, set its kind under columns.kinds."
-        )
+    if not parts:
+        _require_times(table, time)
     _require(table, target, "target", "number")
+    if len(set(groups)) < len(groups):
+        raise InputError(f'columns.group names "{max(groups, key=groups.count)}" twice. Name each key once.')
     if len(regressors) > MOST_REGRESSORS:
         raise InputError(f"forecasting.regressors names {len(regressors)} columns, but the limit is {MOST_REGRESSORS}.")
     labels = {name: _labels(table, name) for name in regressors}
-    columns = SeriesColumns(time, target, groups, labels, any(map(is_private, groups)))
+    columns = SeriesColumns(time, target, groups, labels, any(map(is_private, groups)), parts=parts)
     if twice := [name for name in columns.used if columns.used.count(name) > 1]:
         raise InputError(
             f'The parameters give "{twice[0]}" two roles among time, group, target and regressor. Keep one.'
@@ -162,6 +178,17 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
     if taken := [name for name in columns.keys if name in OUTPUT_COLUMNS]:
         raise InputError(f'The forecast has a column of its own named "{taken[0]}". Rename that column in the table.')
     return columns
+
+
+def _require_times(table: Table, time: str) -> None:
+    is_numbered = table.kinds[time] == "id" and table.frame[time].dropna().str.fullmatch(r"\d{1,9}").all()
+    if not is_numbered and table.kinds[time] not in ("date", "number"):
+        raise InputError(
+            f'columns.time names "{time}", which was read as {table.kinds[time]}, but a forecast needs it to be date '
+            "or number. Write the times as in 2024-03-25, 2024-03, 2024Q1 or 2024, or number the periods. If they "
+            "are written so, set its kind under columns.kinds. If the year has a column of its own, name both: "
+            "columns: {time: [year, month]}."
+        )
 
 
 def _labels(table: Table, name: str) -> list[str]:

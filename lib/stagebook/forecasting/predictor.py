@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.display.aliases import is_private
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Labelled, PeriodPredictor, Rescored, Truth
 from stagebook.forecasting.estimation.effects import apply_lifts
-from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, find_duplicate_rows, index_by_period
+from stagebook.forecasting.monitoring import NewPeriods, actuals_reading
+from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, dated_rows, index_by_period, positions_of
 from stagebook.forecasting.quantiles import Distribution
-from stagebook.forecasting.scores import allowed_scores, forecast_bias, score_forecasts, surprise
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.table import Reading
 
@@ -64,7 +63,7 @@ class Forecaster(PeriodPredictor):
 
     @property
     def optional_actuals(self) -> list[str]:
-        return list(self.layout.columns.regressors)
+        return [*self.layout.columns.regressors, *self.layout.compared]
 
     @property
     def needs_future(self) -> bool:
@@ -99,42 +98,16 @@ class Forecaster(PeriodPredictor):
 
         Rows combine as the history's did. Regressors that `actuals` lacks are as in `outlook`.
         """
-        columns = self.layout.columns
-        if missing := [name for name in (*columns.keys, columns.target) if name not in actuals]:
-            raise InputError(f"The actual values lack {names(missing)}, which scoring a forecast needs.")
-        actuals = actuals[~find_duplicate_rows(actuals, columns)]
-        actual = self._periods(actuals)[columns.target].to_numpy(float)
-        has_regressors = all(name in actuals for name in columns.regressors)
-        regressors = self._regressors(actuals) if has_regressors else self.planned
-        scored = self._frame(self._assumed(regressors))
-        steps = np.tile(np.arange(1, self.layout.horizon + 1), len(self.names))
-        errors = abs(actual - scored["prediction"]) / self.scale.repeat(self.layout.horizon)
-        scored.insert(len(columns.keys), "actual", actual, allow_duplicates=True)
-        return scored.assign(step=steps, scaled_error=errors)[~np.isnan(actual)].reset_index(drop=True)
+        return NewPeriods(self, actuals).scored()
+
+    def written(self, answers: pd.DataFrame) -> pd.DataFrame:
+        return self.layout.written(answers)
 
     def truth(self, reading: Reading, roles: Any = None, params: Any = None) -> Truth:
-        return Truth(self.layout.columns.target, reading.only(self.layout.columns.used))
+        return Truth(self.layout.columns.target, actuals_reading(self.layout, reading))
 
     def rescore(self, new: Labelled) -> Rescored:
-        scored = self.score(new.rows)
-        if scored.empty:
-            return Rescored({}, 0, "None falls in a period that was forecast.")
-        series = pd.Index(self.names).get_indexer(self.layout.columns.names(scored))
-        outcome = scored[["actual", "prediction"]].assign(
-            below=self.below[series, scored["step"] - 1],
-            above=self.above[series, scored["step"] - 1],
-            series=series,
-            scale=self.scale[series],
-            position=scored["step"],
-            origin=1,
-        )
-        scores, regressors = score_forecasts(outcome), self.layout.columns.regressors
-        unscored = self._describe_unscored(new.rows)
-        if self.needs_future and not all(name in new.rows for name in regressors):
-            remark = f"The new rows lack {names(regressors)}, so the forecast is that for the recent mean."
-            return Rescored(scores, len(scored), f"{remark} {unscored}".strip())
-        scores["surprise"] = surprise(outcome)
-        return Rescored(scores, len(scored), unscored, {"mean": forecast_bias(outcome)}, allowed_scores(outcome))
+        return NewPeriods(self, new.rows).rescored()
 
     def beside_actuals(self, actuals: pd.DataFrame) -> Result:
         from stagebook.forecasting.actuals import Actuals  # only the monitor page needs matplotlib
@@ -146,27 +119,14 @@ class Forecaster(PeriodPredictor):
         positions = self.starts[:, None] + np.arange(self.layout.horizon)
         return pd.MultiIndex.from_arrays([np.repeat(self.names, self.layout.horizon), positions.ravel()], names=KEYS)
 
-    def _describe_unscored(self, rows: pd.DataFrame) -> str:
-        columns = self.layout.columns
-        indexed = index_by_period(rows, columns, self.layout.axis)
-        is_scored = indexed.index.isin(self._grid) & indexed[columns.target].notna().to_numpy()
-        if is_scored.sum() == len(rows):
-            return ""
-        series = indexed.index.get_level_values("series")
-        lost = sorted(set(series) - set(series[is_scored]))
-        left_out = (
-            f"The scores leave out {len(rows) - is_scored.sum():,} of the {len(rows):,} rows, for lack of a forecast "
-            "or of an actual value."
-        )
-        if not lost:
-            return left_out
-        if columns.private or any(map(is_private, columns.groups)):
-            return f"{left_out} That includes every row of {len(lost):,} series."
-        return f"{left_out} That includes every row of {names(lost, 4)}."
-
     def _periods(self, rows: pd.DataFrame) -> pd.DataFrame:
-        indexed = index_by_period(rows, self.layout.columns, self.layout.axis)
-        return aggregate_periods(indexed, self.layout.columns, self.layout.combine).reindex(self._grid)
+        """Nobody can supply the hour that the clocks skip, so it takes a neighbour's values."""
+        columns, axis = self.layout.columns, self.layout.axis
+        indexed = index_by_period(dated_rows(rows, columns), columns, axis)
+        periods = aggregate_periods(indexed, columns, axis, self.layout.combine).reindex(self._grid)
+        if (is_skipped := axis.occurrences(positions_of(periods)) == 0).any():
+            periods[is_skipped] = periods.groupby(level="series").ffill().groupby(level="series").bfill()[is_skipped]
+        return periods
 
     def _regressors(self, future: pd.DataFrame | None) -> np.ndarray:
         columns = self.layout.columns
@@ -227,7 +187,7 @@ class Forecaster(PeriodPredictor):
             regressors=names(columns.regressors),
             periods=count(int(lacking.sum()), axis.noun),
             first=axis.label(start + step),
-            series=quoted(self.names[series]),
+            series=quoted(columns.plain(self.names[series])),
             columns=listing(columns.future, 20),
             noun=axis.noun,
             start=axis.label(start),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from stagebook.errors import InputError, suggest
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.estimation.seasons import interpolate_missing
+from stagebook.forecasting.time_parts import split_times
 from stagebook.forecasting.traits import Traits, traits_of
 
 MOST_LEARNED = 1500
@@ -29,6 +31,15 @@ class SeriesLayout:
     horizon: int
     seasons: tuple[int, ...] = ()
     combine: str = "mean"
+    gaps: str = "auto"
+    duplicates: str = "merge"
+    """`keep`; `merge`, where copies count once unless rows are summed; or `merge_equal`, where they always do."""
+    compared: tuple[str, ...] = ()
+    """The table's other columns, if copies are left out of sums, so that new rows are told apart by them too."""
+    margins: tuple[float, ...] = (1.0, 1.0)
+    """The largest shares of a whole period that lay before its first row, and after its last."""
+    cleaning: dict[str, Any] | None = None
+    """The `cleaning` settings that define the series."""
 
     @property
     def first_season(self) -> int:
@@ -44,7 +55,28 @@ class SeriesLayout:
         numbers, names = pd.factorize(periods.get_level_values(0))
         keys = pd.DataFrame(list(map(columns.keys_of, names)), columns=columns.groups, dtype="str")
         times = pd.DataFrame({columns.time: self.axis.times(periods.get_level_values(1).to_numpy())})
+        if columns.parts:
+            times = times.assign(**split_times(times[columns.time], columns.parts))
         return times.join(keys.take(numbers).reset_index(drop=True))
+
+    def written(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Rows that begin with the `key_columns`, with their times as the table had them.
+
+        The hour that the clocks skip loses its rows, and the one that they repeat gets them twice.
+        """
+        columns, axis = self.columns, self.axis
+        if axis.zone or axis.has_offsets:
+            occurrences = axis.occurrences(axis.positions(rows[columns.time]))
+            lines = np.arange(len(rows)).repeat(occurrences)
+            again = np.diff(lines, prepend=-1) == 0
+            moments = axis.localized(rows[columns.time].to_numpy()[lines], again)
+            names = columns.names(rows)
+            order = np.lexsort([moments.tz_convert(None), pd.factorize(names)[0][lines]])
+            rows = rows.iloc[lines[order]].reset_index(drop=True)
+            if axis.has_offsets:
+                rows[columns.time] = moments[order]
+        suffixed = {part.name: rows[part.name].astype("str") + part.suffix for part in columns.parts if part.suffix}
+        return rows.assign(**suffixed).drop(columns=columns.time) if columns.parts else rows
 
     def as_rows(self, periods: pd.DataFrame) -> pd.DataFrame:
         """A table that is indexed by such pairs, with the key columns in their place."""
@@ -83,6 +115,11 @@ class TimeSeries:
     @property
     def times(self) -> np.ndarray:
         return self.layout.axis.drawn(np.arange(self.start, self.end))
+
+    @property
+    def is_missing(self) -> np.ndarray:
+        """The hour that the clocks skip has no value either, but is not missing."""
+        return np.isnan(self.values) & (self.layout.axis.occurrences(np.arange(self.start, self.end)) > 0)
 
     @property
     def volume(self) -> float:
@@ -148,8 +185,14 @@ def choose_focus(series: Sequence[TimeSeries], name: str | None = None) -> TimeS
     if name is None:
         enough = max(map(len, series)) / 2
         return max(series, key=lambda one: (len(one) >= enough, np.isfinite(one.scale), one.volume))
-    by_name = {one.name.casefold(): one for one in series}
-    if name.casefold() not in by_name:
-        near = "" if series[0].layout.columns.private else suggest(name, (one.name for one in series if one.name))
-        raise InputError(f'forecasting.focus is "{name}", but columns.group names no such series.{near}')
-    return by_name[name.casefold()]
+    columns = series[0].layout.columns
+    by_name = {_folded(columns.plain(one.name)): one for one in series}
+    if _folded(name) not in by_name:
+        near = "" if columns.private else suggest(name, (columns.plain(one.name) for one in series if one.name))
+        form = f" Write its keys as in {' / '.join(columns.groups)}." if len(columns.groups) > 1 else ""
+        raise InputError(f'forecasting.focus is "{name}", but columns.group names no such series.{near}{form}')
+    return by_name[_folded(name)]
+
+
+def _folded(name: str) -> str:
+    return "/".join(key.strip() for key in name.casefold().split("/"))

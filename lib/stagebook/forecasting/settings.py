@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from zoneinfo import available_timezones
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from stagebook.errors import suggest
 from stagebook.params.section import Choice, Many, Section
 
 MINUTE = 60
@@ -152,6 +154,9 @@ class Forecasting(Section):
     gaps: AbsenceRuleName = "auto"
     """What a period with no row means."""
 
+    time_zone: str | None = None
+    """The clock that the seasons follow, such as `Europe/Paris`. Unless set, the one that the times are written on."""
+
     regressors: Many[str] = Field(default=[])
     """Columns whose future values you will supply, such as a price or a holiday. No other column is used."""
 
@@ -181,4 +186,12 @@ class Forecasting(Section):
     better and is not beaten, as for a random walk."""
 
     focus: str | None = None
-    """Of many series, the one that the pages examine closely. Unless set, the largest."""
+    """Of many series, the one that the pages examine closely, such as `north / tea`. Unless set, the largest."""
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        zones = {zone.casefold(): zone for zone in sorted(available_timezones())}
+        if name.casefold() not in zones:
+            raise ValueError(f'"{name}" is not a time zone, such as Asia/Shanghai.{suggest(name, zones.values())}')
+        return zones[name.casefold()]

@@ -141,6 +141,7 @@ FORECASTING = Task(
     findings=FINDINGS,
     saved={
         "TimeAxis": "stagebook.forecasting.axis.TimeAxis",
+        "TimePart": "stagebook.forecasting.time_parts.TimePart",
         "SeriesColumns": "stagebook.forecasting.columns.SeriesColumns",
         "Forecaster": "stagebook.forecasting.predictor.Forecaster",
         "SeriesLayout": "stagebook.forecasting.series.SeriesLayout",

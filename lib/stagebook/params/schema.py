@@ -63,8 +63,9 @@ class Columns(Section):
     """Rows with the same value here, such as a patient's, stay together in every split. In a forecast: the series,
     which may have several keys, such as `[region, item]`."""
 
-    time: str | None = None
-    """A date or a number that orders the rows. Every split then fits on the past and scores the future."""
+    time: str | list[str] | None = None
+    """A date or a number that orders the rows. Every split then fits on the past and scores the future. A forecast's
+    may be several columns, such as `[year, month]` or `[date, hour]`."""
 
     weight: str | None = None
     """How much each row counts, in fitting and in scoring. For classes and amounts."""
@@ -75,6 +76,15 @@ class Columns(Section):
     @property
     def groups(self) -> list[str]:
         return [self.group] if isinstance(self.group, str) else self.group or []
+
+    @property
+    def times(self) -> list[str]:
+        return [self.time] if isinstance(self.time, str) else self.time or []
+
+    @field_validator("group", "time")
+    @classmethod
+    def _one_as_itself(cls, given: str | list[str] | None) -> str | list[str] | None:
+        return next(iter(given), None) if isinstance(given, list) and len(given) < 2 else given
 
     @model_validator(mode="after")
     def _private_or_public(self) -> Self:
@@ -183,6 +193,12 @@ class Params(_TaskSections, _Shared):
             )
         if self.columns.weight and not needs_target(self.task):
             raise ValueError(f"columns.weight is set, but every row counts alike in {self.task}. Use columns.ignore.")
+        for key in ("group", "time"):
+            if isinstance(getattr(self.columns, key), list) and (not self.task or task_named(self.task).by_row):
+                raise ValueError(
+                    f"columns.{key} names several columns, which only a forecast can use. Name one, or set task to "
+                    "forecasting."
+                )
         if self.task and (check := task_named(self.task).check_params):
             check(self)
         return self

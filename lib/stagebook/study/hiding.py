@@ -57,7 +57,7 @@ def private_in(table: Table, params: Params) -> dict[str, str]:
     private = list(table.reading.around(named_among(params.columns.private, table.kinds)).columns)
     public = named_among(params.columns.public, table.kinds)
     if params.task and not task_named(params.task).by_row:
-        drawn = list(match_names([params.target or "", params.columns.time or ""], table.kinds).values())
+        drawn = list(match_names([params.target or "", *params.columns.times], table.kinds).values())
         if refused := [name for name in drawn if name in private]:
             raise InputError(
                 f"columns.private names {names(refused)}, but a forecast's pages draw its target over time, so neither "

@@ -226,7 +226,7 @@ def _read_day(text: str, bare: bool) -> tuple[tuple[date | None, ...], bool]:
         return (None,) * 3, False
     text = FILLER.sub(" ", WEEKDAY.sub("", text)).strip().removeprefix("'")
     if "月" in text:
-        text = _in_digits(text)
+        text = in_digits(text)
     if found := EITHER_WAY.fullmatch(text):
         first, _, second, third = found.groups()
         year_first = _day(first, second, third) if len(third) <= 2 else None
@@ -237,7 +237,7 @@ def _read_day(text: str, bare: bool) -> tuple[tuple[date | None, ...], bool]:
     return (None,) * 3, False
 
 
-def _in_digits(text: str) -> str:
+def in_digits(text: str) -> str:
     """二〇二四年十月二十五日 as 2024年10月25日."""
     return re.sub(r"(\d?)十(\d?)", lambda ten: (ten[1] or "1") + (ten[2] or "0"), text.translate(HAN_DIGITS))
 

@@ -77,7 +77,7 @@ def _write_excel(chunks: Iterator[pd.DataFrame], file: Path) -> None:
     """Packed in memory, because an archive that is left open on a full disk complains when it is collected."""
     import xlsxwriter
 
-    held = _fitting_a_sheet(chunks)
+    held = [_zones_as_text(chunk) for chunk in _fitting_a_sheet(chunks)]
     packed = io.BytesIO()
     with scratch_beside(file) as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "nan_inf_to_errors": True}
@@ -98,6 +98,11 @@ def _write_excel(chunks: Iterator[pd.DataFrame], file: Path) -> None:
                 with suppress(OSError):
                     stream.close()
     file.write_bytes(packed.getbuffer())
+
+
+def _zones_as_text(chunk: pd.DataFrame) -> pd.DataFrame:
+    """Excel's dates have no UTC offset."""
+    return chunk.astype(dict.fromkeys(chunk.select_dtypes("datetimetz"), "str"))
 
 
 def _fitting_a_sheet(chunks: Iterator[pd.DataFrame]) -> list[pd.DataFrame]:

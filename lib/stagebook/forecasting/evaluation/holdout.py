@@ -302,7 +302,8 @@ class ScoresBySeries(Result):
         """With each series' own name, which may be private, and the label that pages show."""
         every = self.evaluation.series
         series = [every[index] for index in self.scores.index]
-        named = pd.DataFrame({"series": [one.name for one in series], "shown_as": [one.label for one in series]})
+        plain = self.evaluation.layout.columns.plain
+        named = pd.DataFrame({"series": [plain(one.name) for one in series], "shown_as": [one.label for one in series]})
         return named.join(self.scores.reset_index(drop=True))
 
     def to_dict(self) -> dict[str, Any]:

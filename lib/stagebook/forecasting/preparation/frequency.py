@@ -38,15 +38,12 @@ AS_DATES = (
 
 def find_axis(times: pd.Series, series: np.ndarray, frequency: str | None = None) -> TimeAxis:
     """The axis of the moments' own spacing, or of `frequency`. `series` numbers the series of each moment."""
-    moments = (
-        pd.DataFrame({"series": series, "time": times.to_numpy()}).drop_duplicates().sort_values(["series", "time"])
-    )
-    follows = moments["series"].diff().eq(0).to_numpy()[1:]
+    moments, follows = _in_order(times, series)
     if not follows.any():
         raise InputError(f'"{times.name}" has one time per series, so there is no history to forecast from.')
-    own = next(_even_axes(moments["time"], follows), None)
+    own = next(_even_axes(moments, follows), None)
     if own and frequency in (None, own.period):
-        return _without_closed_hours(own, moments["time"])
+        return _without_closed_hours(own, moments)
     if frequency is None and _writing(times) == "number":
         raise InputError(
             f'"{times.name}" holds plain numbers that are not evenly spaced, so the rows cannot be taken as periods. '
@@ -65,9 +62,24 @@ def find_axis(times: pd.Series, series: np.ndarray, frequency: str | None = None
             f'forecasting.frequency is {frequency}, but "{times.name}" holds plain numbers. Remove the frequency, '
             f"or {AS_DATES}"
         )
-    if own and np.median(np.diff(chosen.steps(moments["time"]))[follows]) > 1:
+    if own and np.median(np.diff(chosen.steps(moments))[follows]) > 1:
         raise InputError(f"forecasting.frequency is {frequency}, but the rows are one per {own.spacing}. Remove it.")
-    return _without_closed_hours(chosen, moments["time"])
+    return _without_closed_hours(chosen, moments)
+
+
+def are_regular(times: pd.Series, series: np.ndarray) -> bool:
+    """Whether the moments fill an even axis of their own, as readings do and sales do not."""
+    moments, follows = _in_order(times, series)
+    own = next(_even_axes(moments, follows), None) if follows.any() else None
+    return own is not None and np.mean(np.diff(own.steps(moments))[follows] == 1) >= FILLED
+
+
+def _in_order(times: pd.Series, series: np.ndarray) -> tuple[pd.Series, np.ndarray]:
+    """Each series' different moments, and which of them follow one of the same series."""
+    moments = (
+        pd.DataFrame({"series": series, "time": times.to_numpy()}).drop_duplicates().sort_values(["series", "time"])
+    )
+    return moments["time"], moments["series"].diff().eq(0).to_numpy()[1:]
 
 
 def _writing(times: pd.Series) -> str:

@@ -1,5 +1,6 @@
-"""Turns rows into one value per period: which are duplicates, how the rest combine, which periods are partial."""
+"""Turns rows into one value per period: how they combine, and which periods are partial."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -7,51 +8,37 @@ import pandas as pd
 
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.columns import BLANK, SeriesColumns
+from stagebook.table.dates import are_open_ends
 
 KEYS = ["series", "position"]
 FEWEST_PERIODS = 4
 """The least that leaves two periods to learn from and two to test on."""
 SHARED_PERIODS = 0.1
 """Rows are transactions if over this share of the periods hold several. Below it, a second row is likelier a slip."""
-CHANCE_AGREEMENT = 3
-"""Rows of one time may agree this many times as often as neighbours do. More would count a pasted table twice."""
 LEAST_SHORTFALL = 0.015
 """The share of a period by which an end must fall short to be partial: one day of a month does."""
 
 
-def find_duplicate_rows(rows: pd.DataFrame, columns: SeriesColumns) -> np.ndarray:
-    """Marks the rows that repeat an earlier one in every column.
-
-    Two sales at the same price on the same day are no duplicates. So if rows with the same time agree hardly more
-    often than rows with neighbouring times do, chance explains them, and none is marked.
-    """
-    repeated = rows.duplicated().to_numpy()
-    if not repeated.any():
-        return repeated
-    moment = rows.groupby(columns.keys[::-1], dropna=False).ngroup()
-    content = rows.groupby([name for name in rows if name not in columns.keys], dropna=False).ngroup()
-    alike = pd.DataFrame({"moment": moment, "content": content}).value_counts()
-    sizes = moment.value_counts()
-    alike_next = alike.rename(lambda number: number - 1, level="moment")
-    sizes_next = sizes.set_axis(sizes.index - 1)
-    # The shares of pairs of rows that agree: within one moment, and between one moment and the next.
-    within = (alike * (alike - 1)).sum() / (sizes * (sizes - 1)).sum()
-    between = alike.mul(alike_next).sum() / max(sizes.mul(sizes_next).sum(), 1)
-    by_chance = (sizes > 1).mean() > SHARED_PERIODS and within <= min(CHANCE_AGREEMENT * between, (1 + between) / 2)
-    return np.zeros_like(repeated) if by_chance else repeated
+def dated_rows(rows: pd.DataFrame, columns: SeriesColumns) -> pd.DataFrame:
+    """Those that have a time, with it as a date or a number."""
+    times = columns.times(rows)
+    is_dated = times.notna() & ~(are_open_ends(times.to_numpy()) if times.dtype.kind == "M" else np.False_)
+    return rows.assign(**{columns.time: times})[is_dated]
 
 
-def index_by_period(rows: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis) -> pd.DataFrame:
-    """The dated rows in time order, indexed by series and position."""
-    dated = rows.assign(**{columns.time: columns.times(rows)}).dropna(subset=columns.time)
+def index_by_period(dated: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis) -> pd.DataFrame:
+    """The rows that fall in a period, in time order, indexed by series and position."""
     dated = dated[axis.is_open(dated[columns.time])].sort_values(columns.time, kind="stable")
     return dated.set_axis(
         pd.MultiIndex.from_arrays([columns.names(dated), axis.positions(dated[columns.time])], names=KEYS)
     )
 
 
-def aggregate_periods(indexed: pd.DataFrame, columns: SeriesColumns, rule: str) -> pd.DataFrame:
-    """One line per series and position. Regressors take their mean, or their first label."""
+def aggregate_periods(indexed: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis, rule: str) -> pd.DataFrame:
+    """One line per series and position. Regressors take their mean, or their first label.
+
+    The hour that the clocks repeat holds two hours' rows, so its sum is shared between them.
+    """
     blanks = {name: BLANK for name, labels in columns.regressors.items() if BLANK in labels}
     periods = indexed.fillna(blanks).groupby(level=KEYS)
     values = {
@@ -65,17 +52,27 @@ def aggregate_periods(indexed: pd.DataFrame, columns: SeriesColumns, rule: str) 
         values[columns.target] = {"sum": partial(target.sum, min_count=1), "mean": target.mean, "last": target.last}[
             rule
         ]()
-    return pd.DataFrame(values)
+    combined = pd.DataFrame(values)
+    if rule == "sum" and columns.target in combined:
+        combined[columns.target] /= np.maximum(axis.occurrences(positions_of(combined)), 1)
+    return combined
 
 
-def partial_ends(times: pd.Series, axis: TimeAxis) -> list[int]:
-    """The positions of the first and last period, if the moments cover clearly less of them than of any other."""
+def positions_of(indexed: pd.DataFrame) -> np.ndarray:
+    return indexed.index.get_level_values("position").to_numpy()
+
+
+def usual_margins(times: pd.Series, axis: TimeAxis) -> tuple[float, float]:
+    """The largest shares of a period that lie before its first moment and after its last, but for the table's ends."""
     elapsed = pd.Series(axis.elapsed(times)).groupby(axis.positions(times))
-    late_start, early_end = elapsed.min(), 1 - elapsed.max()
-    if len(late_start) < FEWEST_PERIODS:
-        return []
-    shortfalls = {
-        late_start.index[0]: late_start.iloc[0] - late_start.iloc[1:].max(),
-        early_end.index[-1]: early_end.iloc[-1] - early_end.iloc[:-1].max(),
-    }
-    return [int(position) for position, shortfall in shortfalls.items() if shortfall > LEAST_SHORTFALL]
+    if elapsed.ngroups < FEWEST_PERIODS:
+        return 1.0, 1.0
+    return float(elapsed.min().iloc[1:].max()), float(1 - elapsed.max().iloc[:-1].min())
+
+
+def partial_ends(times: pd.Series, axis: TimeAxis, margins: Sequence[float]) -> list[int]:
+    """The positions of the first and last period, if the moments leave clearly more of them out than the `margins`."""
+    ends = pd.Series([times.min(), times.max()])
+    first, last = axis.elapsed(ends)
+    shortfalls = zip(axis.positions(ends), [first - margins[0], 1 - last - margins[1]], strict=True)
+    return [int(position) for position, shortfall in shortfalls if shortfall > LEAST_SHORTFALL]

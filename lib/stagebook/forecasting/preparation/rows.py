@@ -1,17 +1,20 @@
 """Which rows a study may use: those that the `cleaning` settings keep, less the latest, which are sealed."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from stagebook.clean import Mender
 from stagebook.clean.rows import in_scope
+from stagebook.clean.settings import column_settings
 from stagebook.display.blocks import Result
 from stagebook.display.words import count
 from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.params.cleaning import Cleaning
 from stagebook.table import Table
+from stagebook.table.expressions import parse_expression
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +39,20 @@ def valid_rows(table: Table, columns: SeriesColumns, settings: Cleaning) -> Vali
     return ValidRows(rows.assign(**{columns.target: mended}), len(table.frame) - len(rows), blanked)
 
 
+def defining_settings(table: Table, columns: SeriesColumns, settings: Cleaning) -> dict[str, Any]:
+    """What `valid_rows` uses of the settings, as plain data. Its `columns` has every column that they read."""
+    read = [name for text in settings.drop_rows for name in parse_expression(text).columns(table.kinds)]
+    own, rules = column_settings(settings, table.kinds), {"sentinels", "min", "max", "allowed"}
+    return {
+        "drop_rows": list(map(str, settings.drop_rows)),
+        "sentinels": list(map(str, settings.sentinels)),
+        "columns": {
+            name: own[name].model_dump(mode="json", include=rules) if name in own else {}
+            for name in [columns.target, *read]
+        },
+    }
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class PeriodSplit(Result):
     train: pd.DataFrame
@@ -46,16 +63,18 @@ class PeriodSplit(Result):
 
     def sentence(self) -> str:
         layout = self.layout
+        positions = layout.axis.positions(self.test[layout.columns.time])
+        test = self.test[layout.axis.occurrences(positions) > 0]
         if layout.columns.group:
-            sealed = f"Sealed: the last {layout.periods(layout.horizon)} of each series, {len(self.test):,} in all."
+            sealed = f"Sealed: the last {layout.periods(layout.horizon)} of each series, {len(test):,} in all."
             caveat = f"In {self.shortened:,} short series, only the later half is."
         else:
-            first = layout.axis.label(layout.axis.positions(self.test[layout.columns.time])[0])
-            sealed = f"Sealed: the last {layout.periods(len(self.test))}, from {first} on."
+            first = layout.axis.label(positions[0])
+            sealed = f"Sealed: the last {layout.periods(len(test))}, from {first} on."
             caveat = "That is half of the series, and less than the horizon."
         sentences = [sealed, caveat] if self.shortened else [sealed]
-        if missing := int(self.test[layout.columns.target].isna().sum()):
-            sentences.append(f"With no value for {missing:,}, that leaves {len(self.test) - missing:,} to score.")
+        if missing := int(test[layout.columns.target].isna().sum()):
+            sentences.append(f"With no value for {missing:,}, that leaves {len(test) - missing:,} to score.")
         return " ".join(sentences)
 
 

@@ -1,6 +1,6 @@
 """Lays a table's rows out as evenly spaced series, and accounts for every row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,24 @@ from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.columns import SeriesColumns
-from stagebook.forecasting.preparation.frequency import find_axis
+from stagebook.forecasting.preparation.clocks import clock_of, with_local_clock
+from stagebook.forecasting.preparation.copies import agree_by_chance, count_repeated_blocks, find_copies
+from stagebook.forecasting.preparation.frequency import are_regular, find_axis
 from stagebook.forecasting.preparation.periods import (
     FEWEST_PERIODS,
     KEYS,
     SHARED_PERIODS,
     aggregate_periods,
-    find_duplicate_rows,
+    dated_rows,
     index_by_period,
     partial_ends,
+    positions_of,
+    usual_margins,
 )
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import ABSENCE_RULES, AGGREGATIONS, DAY, Forecasting
-from stagebook.table.dates import are_open_ends
+from stagebook.forecasting.time_parts import evident_unit
+from stagebook.table.reading import Spelling
 
 MOST_SERIES = 20_000
 """A budget of time: every series is fitted once for the test and once for the model."""
@@ -36,16 +41,26 @@ SCATTERED = 0.15
 SKIPPING = 0.25
 """They are thin if this share do not follow in the very next period. Less would sum readings that have a few holes."""
 
+SAMPLED_ROWS = 1000
+"""Of each unused column, to see whether it is part of the time: a time budget."""
+
 # The lines of the ledger.
 UNDATED = "rows with no time, left out"
 DUPLICATES = "exact copies, counted once"
+SUMMED_COPIES = "rows equal to an earlier one, summed like any other"
 COMBINED = "rows that share a period with another"
+REPEATED = "rows in an hour that the clocks repeat, averaged over the two"
 PARTIAL = "rows of an incomplete first or last period, left out"
 ZEROS = "periods with no row, taken as zero"
 MISSING = "periods with no value, kept as gaps"
 UNUSED = "rows with no target before or after a series, left out"
+EMPTY = "rows with no target, in a period whose other rows have one"
 
 PARTIAL_FINDING = "{rows} were left out, because they cover only part of the first or last {noun}."
+FINER_FINDING = "To forecast each {unit}, set columns.time to [{time}, {column}]."
+PASTED_FINDING = "{rows} repeat earlier ones as if they had been pasted twice, and were summed with them."
+CLOCK_FINDING = "All times have one UTC offset. The forecast takes it that the clocks change as in {zone}, on {day}."
+FINER_UNITS = {"year": ("month", "quarter", "week"), "month": ("day",), "day": ("hour", "clock")}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,19 +71,33 @@ class Timeline(Result):
     planned: pd.DataFrame
     layout: SeriesLayout
     ledger: dict[str, int]
+    pasted: int = 0
+    """How many of the rows that were summed look like a second export."""
+    finer: str = ""
+    """How to get shorter periods, if another column has them."""
 
     @property
     def checks(self) -> list[Check]:
-        return [
-            self._check("combined_periods", self.ledger[COMBINED], AGGREGATIONS[self.layout.combine].finding),
+        layout, axis = self.layout, self.layout.axis
+        checks = [
+            self._check("combined_periods", self.ledger[COMBINED], AGGREGATIONS[layout.combine].finding, self.finer),
             self._check("partial_period", self.ledger[PARTIAL], PARTIAL_FINDING),
         ]
+        if layout.combine == "sum":
+            checks.append(self._check("repeated_rows", self.pasted, PASTED_FINDING))
+        if axis.zone and axis.offset is not None and axis.divides_hours:
+            ahead = axis.positions(self.periods[layout.columns.time]).max() + 1 + np.arange(layout.horizon)
+            offsets = axis.times(ahead) - axis.localized(axis.times(ahead)).tz_convert(None)
+            if (changed := offsets != pd.Timedelta(minutes=axis.offset)).any():
+                message = CLOCK_FINDING.format(zone=axis.zone, day=axis.label(ahead[changed][0]))
+                checks.append(Check("guessed_clock", (Finding("guessed_clock", (layout.columns.time,), message),)))
+        return checks
 
-    def _check(self, code: str, rows: int, template: str) -> Check:
+    def _check(self, code: str, rows: int, template: str, advice: str = "") -> Check:
         if not rows:
             return Check(code)
         message = template.format(rows=count(rows, "row"), noun=self.layout.axis.noun)
-        return Check(code, (Finding(code, (self.layout.columns.target,), message),))
+        return Check(code, (Finding(code, (self.layout.columns.target,), f"{message} {advice}".strip()),))
 
     def sentence(self) -> str:
         columns, axis = self.layout.columns, self.layout.axis
@@ -82,6 +111,8 @@ class Timeline(Result):
             sentences = [f"{target} has one value per {axis.spacing}, from {first} to {last}."]
         if axis.cycle > 1:
             sentences.append("Weekdays and times of day that never occur are skipped.")
+        if axis.zone and axis.divides_hours:
+            sentences.append(f"Periods follow the local clock, which changes as in {axis.zone}.")
         if self.layout.seasons:
             sentences.append(f"A pattern may repeat every {listing(map(self.layout.periods, self.layout.seasons))}.")
         else:
@@ -107,44 +138,116 @@ class Timeline(Result):
 
 
 def make_timeline(
-    rows: pd.DataFrame, columns: SeriesColumns, settings: Forecasting, *, keep_copies: bool = False
+    rows: pd.DataFrame,
+    columns: SeriesColumns,
+    settings: Forecasting,
+    *,
+    duplicates: str = "merge",
+    spelling: Spelling | None = None,
 ) -> Timeline:
-    """Sort the rows, combine those of one period, and give every period between a series' ends a line."""
-    times = columns.times(rows)
-    dated = rows[times.notna() & ~(are_open_ends(times.to_numpy()) if times.dtype.kind == "M" else np.False_)]
-    is_duplicate = np.zeros(len(dated), bool) if keep_copies else find_duplicate_rows(dated, columns)
-    distinct = dated.loc[~is_duplicate, columns.used]
-    axis = _axis_of(distinct[distinct[columns.target].notna()], columns, settings.frequency)
-    indexed = index_by_period(distinct, columns, axis)
-    known = indexed[indexed[columns.target].notna()]
+    """Sort the rows, combine those of one period, and give every period between a series' ends a line.
 
-    rule = _aggregation(known, columns, axis, settings)
-    partial = partial_ends(known[columns.time], axis) if rule == "sum" else []
-    is_partial = indexed.index.get_level_values("position").isin(partial)
-    combined = aggregate_periods(indexed[~is_partial], columns, rule)
+    `spelling` says how the times were written, and `duplicates` is the `cleaning` setting.
+    """
+    dated = dated_rows(rows, columns)
+    axis = _axis_of(dated[dated[columns.target].notna()], columns, settings.frequency)
+    axis = replace(axis, **clock_of(spelling or Spelling("date")))
+    every = index_by_period(dated, columns, axis)
+    if not axis.has_offsets:
+        axis = with_local_clock(axis, every.index, settings.time_zone)
+    rule, duplicates, pasted = _rules(every, columns, axis, settings, duplicates)
+    if rule == "sum" and duplicates == "merge":
+        pasted = pasted or count_repeated_blocks(dated)
+    margins = usual_margins(every.loc[every[columns.target].notna(), columns.time], axis)
+    layout = SeriesLayout(columns, axis, 1, combine=rule, gaps=settings.gaps, duplicates=duplicates, margins=margins)
+    if rule == "sum" and duplicates == "merge_equal":
+        layout = replace(layout, compared=tuple(name for name in rows if name not in columns.used))
+    combined, counted, ledger = combine_rows(every, layout)
 
     absent_is_zero = ABSENCE_RULES[settings.gaps].is_zero(rule)
     grid = _grid(combined[columns.target].dropna().index, to_the_end=absent_is_zero)
     periods = combined.reindex(grid)
-    is_absent = ~grid.isin(combined.index)
+    exists = axis.occurrences(positions_of(periods)) > 0
+    is_absent = exists & ~grid.isin(combined.index)
     if absent_is_zero:
         periods.loc[is_absent, columns.target] = 0.0
     elif settings.gaps == "auto":
         _check_filled(is_absent, columns, axis)
-    outside = combined[~combined.index.isin(grid)]
-    planned = outside if columns.regressors else outside.iloc[:0]
+    planned = combined[~combined.index.isin(grid)] if columns.regressors else combined.iloc[:0]
 
-    ledger = {
-        UNDATED: len(rows) - len(dated),
-        DUPLICATES: int(is_duplicate.sum()),
-        COMBINED: int(known.index.duplicated(keep=False).sum()),
-        PARTIAL: int(is_partial.sum()),
+    blank = counted.index[counted[columns.target].isna()]
+    ledger = {UNDATED: len(rows) - len(dated)} | ledger
+    ledger |= {
         ZEROS: int(is_absent.sum()) if absent_is_zero else 0,
-        MISSING: int(periods[columns.target].isna().sum()),
-        UNUSED: len(outside) - len(planned),
+        MISSING: int((exists & periods[columns.target].isna()).sum()),
+        UNUSED: len(dated) - len(every) + (0 if columns.regressors else int((~blank.isin(grid)).sum())),
+        EMPTY: int(blank.isin(combined[columns.target].dropna().index).sum()),
     }
-    layout = _layout(columns, axis, settings, rule, periods.groupby(level="series").size())
-    return Timeline(_as_table(periods, layout), _as_table(planned, layout), layout, ledger)
+    layout = _with_horizon(layout, settings, periods.groupby(level="series").size())
+    finer = _finer_periods(dated, layout) if ledger[COMBINED] and not settings.frequency else ""
+    return Timeline(_as_table(periods, layout), _as_table(planned, layout), layout, ledger, pasted, finer)
+
+
+def combine_rows(indexed: pd.DataFrame, layout: SeriesLayout) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
+    """A line per series and period that has rows, the rows that count, and their ledger. For new rows too."""
+    columns, axis, is_summed = layout.columns, layout.axis, layout.combine == "sum"
+    is_copy = _copies(indexed, axis)
+    counts_copies = layout.duplicates == "keep" or (layout.duplicates == "merge" and is_summed)
+    is_dropped = np.zeros_like(is_copy) if counts_copies else is_copy
+    times = indexed.loc[indexed[columns.target].notna(), columns.time]
+    partial = partial_ends(times, axis, layout.margins) if is_summed and len(times) else []
+    is_partial = np.isin(positions_of(indexed), partial) & ~is_dropped
+    counted = indexed[~is_dropped & ~is_partial]
+    sizes = counted[columns.target].groupby(level=KEYS).count().to_frame("rows")
+    occurrences = axis.occurrences(positions_of(sizes))
+    ledger = {
+        DUPLICATES: int(is_dropped.sum()),
+        SUMMED_COPIES: int((is_copy & ~is_partial).sum()) if counts_copies and is_summed else 0,
+        COMBINED: int(sizes.loc[sizes["rows"] > np.maximum(occurrences, 1), "rows"].sum()),
+        REPEATED: int(sizes.loc[(occurrences > 1) & (is_summed | (sizes["rows"] > 1)), "rows"].sum()),
+        PARTIAL: int(is_partial.sum()),
+    }
+    return aggregate_periods(counted, columns, axis, layout.combine), counted, ledger
+
+
+def _copies(indexed: pd.DataFrame, axis: TimeAxis) -> np.ndarray:
+    if indexed.index.is_unique:
+        return np.zeros(len(indexed), bool)
+    return find_copies(indexed.reset_index(drop=True), axis.occurrences(positions_of(indexed)))
+
+
+def _rules(
+    every: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis, settings: Forecasting, duplicates: str
+) -> tuple[str, str, int]:
+    """How rows combine, which copies count, and how many copies of readings are summed because the settings say so.
+
+    Copies among sales are sales. Among readings, which come one to a moment at even times, they are slips.
+    """
+    known = every[every[columns.target].notna()]
+    is_copy = _copies(known, axis)
+    rows, distinct = known.reset_index(drop=True), known[~is_copy]
+    is_chance = is_copy.any() and duplicates != "merge_equal" and agree_by_chance(rows, columns)
+    rule = _aggregation(known if is_chance or duplicates == "keep" else distinct, columns, axis, settings)
+    if rule != "sum" or duplicates != "merge" or is_chance:
+        return rule, duplicates, 0
+    series = distinct.index.codes[0]
+    is_shared = distinct.groupby([series, distinct[columns.time].to_numpy()]).size() > 1
+    if is_shared.mean() > SHARED_PERIODS or not are_regular(distinct[columns.time], series):
+        return rule, duplicates, 0
+    return (rule, "merge_equal", 0) if settings.combine == "auto" else (rule, duplicates, int(is_copy.sum()))
+
+
+def _finer_periods(dated: pd.DataFrame, layout: SeriesLayout) -> str:
+    """Advice, if a column that is not used tells apart the rows of a period, as months do those of a year."""
+    columns = layout.columns
+    wanted = FINER_UNITS.get(layout.axis.period or "", ())
+    if layout.axis.period == "month" and not columns.parts:
+        return ""
+    for name in dated.columns.difference(columns.used, sort=False) if wanted else ():
+        if (unit := evident_unit(name, dated[name].dropna().head(SAMPLED_ROWS))) in wanted:
+            time = ", ".join(part.name for part in columns.parts) or columns.time
+            return FINER_FINDING.format(unit=unit.replace("clock", "hour"), time=time, column=name)
+    return ""
 
 
 def _axis_of(known: pd.DataFrame, columns: SeriesColumns, frequency: str | None) -> TimeAxis:
@@ -155,7 +258,7 @@ def _axis_of(known: pd.DataFrame, columns: SeriesColumns, frequency: str | None)
         raise InputError(
             f"columns.group names {len(names):,} series, but the limit is {MOST_SERIES:,}. Split the table."
         )
-    return find_axis(columns.times(known), series, frequency)
+    return find_axis(known[columns.time], series, frequency)
 
 
 def _aggregation(known: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis, settings: Forecasting) -> str:
@@ -193,9 +296,8 @@ def _check_filled(absent: np.ndarray, columns: SeriesColumns, axis: TimeAxis) ->
         )
 
 
-def _layout(
-    columns: SeriesColumns, axis: TimeAxis, settings: Forecasting, rule: str, lengths: pd.Series
-) -> SeriesLayout:
+def _with_horizon(layout: SeriesLayout, settings: Forecasting, lengths: pd.Series) -> SeriesLayout:
+    columns, axis = layout.columns, layout.axis
     longest = int(lengths.max())
     if longest < FEWEST_PERIODS:
         raise InputError(
@@ -210,7 +312,7 @@ def _layout(
     horizon = settings.horizon or max(1, min(usual, longest // 4))
     if horizon * len(lengths) > MOST_PERIODS:
         raise InputError(f"forecasting.horizon asks for over {MOST_PERIODS:,} forecasts in all. Shorten it.")
-    return SeriesLayout(columns, axis, horizon, tuple(seasons), rule)
+    return replace(layout, horizon=horizon, seasons=tuple(seasons))
 
 
 def _as_table(periods: pd.DataFrame, layout: SeriesLayout) -> pd.DataFrame:

@@ -37,7 +37,7 @@ class ForecastTest(Result):
 
     def predictions(self) -> pd.DataFrame:
         """Each sealed period's time and group, `actual`, `prediction`, `low`, `high` and any quantiles."""
-        return holdout.sealed_forecasts(self._evaluation)
+        return self._evaluation.layout.written(holdout.sealed_forecasts(self._evaluation))
 
     def by_series(self) -> Result:
         """The forecast beside what happened. Of many series, the worst."""

@@ -1,7 +1,7 @@
 """The first three stages of a forecast: its periods, what is wrong with them, and what models get beside them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -15,8 +15,10 @@ from stagebook.forecasting.exploration import checks
 from stagebook.forecasting.exploration.identification import RegressorEffects, checked_orders, regressor_effects
 from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.preparation import rows
+from stagebook.forecasting.preparation.clocks import on_clock
 from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
 from stagebook.forecasting.series import SeriesLayout, TimeSeries, choose_focus, series_of
+from stagebook.forecasting.totals.hierarchy import find_hierarchy
 from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged, check_nothing_set_since
 from stagebook.stages.forecasting.edits import EditedPeriods, add_function, apply_edits
 from stagebook.study.hiding import check_named, describe_hidden
@@ -58,8 +60,16 @@ def find_periods(study: Study, table: Table) -> Periods:
             "periods in `train`, and make regressors in derive in 03_features."
         )
     cleaning, columns = study.params.cleaning, assign_columns(table, study.params)
+    settings = study.params.forecasting
+    if settings.time_zone and not columns.parts:
+        table = on_clock(table, columns.time, settings.time_zone)
     valid = rows.valid_rows(table, columns, cleaning)
-    timeline = make_timeline(valid.rows, columns, study.params.forecasting, keep_copies=cleaning.duplicates == "keep")
+    spelling = table.reading.columns.get(columns.time)
+    timeline = make_timeline(valid.rows, columns, settings, duplicates=cleaning.duplicates, spelling=spelling)
+    layout = replace(timeline.layout, cleaning=rows.defining_settings(table, columns, cleaning))
+    timeline = replace(timeline, layout=layout)
+    if settings.totals and columns.groups:  # so that totals which cannot be made are refused in the first stage
+        find_hierarchy(columns, sorted(columns.names(timeline.periods).unique()), layout.horizon)
     return Periods(table, valid, timeline, study.note(timeline.checks))
 
 

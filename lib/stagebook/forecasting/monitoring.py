@@ -1,0 +1,219 @@
+"""Lays new rows out as the study did its own, and sets them against the forecast."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.aliases import is_private
+from stagebook.display.words import count, listing, names
+from stagebook.errors import InputError
+from stagebook.estimators.predictor import Rescored
+from stagebook.forecasting.columns import ALL
+from stagebook.forecasting.paths import NORMAL_95
+from stagebook.forecasting.preparation.periods import dated_rows, index_by_period, positions_of
+from stagebook.forecasting.preparation.rows import valid_rows
+from stagebook.forecasting.preparation.timeline import DUPLICATES, PARTIAL, combine_rows
+from stagebook.forecasting.scores import allowed_scores, forecast_bias, score_forecasts, surprise
+from stagebook.forecasting.series import SeriesLayout
+from stagebook.forecasting.settings import ABSENCE_RULES
+from stagebook.forecasting.traits import Traits
+from stagebook.params.cleaning import Cleaning
+from stagebook.table import Reading, Table
+from stagebook.table.kinds import kinds_of
+from stagebook.table.reading import Spelling
+
+if TYPE_CHECKING:
+    from stagebook.forecasting.predictor import Forecaster
+
+IMPLAUSIBLE = 3
+"""A stretch with no row is taken as not exported, if its forecast lies this many standard deviations above zero.
+
+For counts, that is about nine sales, all of which fail to come once in 8,000 times.
+"""
+
+
+def actuals_reading(layout: SeriesLayout, reading: Reading) -> Reading:
+    """How new rows are read. The model gets no label of a column that only decides which rows count."""
+    columns = layout.columns
+    conditions = layout.cleaning["columns"] if layout.cleaning else ()
+    others = dict.fromkeys(layout.compared, Spelling("id"))
+    others |= {name: replace(reading.columns[name], labels=()) for name in conditions}
+    own = reading.only([*columns.table_keys, columns.target, *columns.regressors]).columns
+    return Reading({**own, **{name: one for name, one in others.items() if name not in own}}, reading.separator)
+
+
+@dataclass(frozen=True, eq=False)
+class NewPeriods:
+    """`actual` has a value for each series and step of the forecast, and NaN where the new rows give none."""
+
+    forecaster: "Forecaster"
+    rows: pd.DataFrame
+
+    def __post_init__(self) -> None:
+        columns = self.forecaster.layout.columns
+        if missing := [name for name in (*columns.table_keys, columns.target) if name not in self.rows]:
+            raise InputError(f"The actual values lack {names(missing)}, which scoring a forecast needs.")
+
+    def scored(self) -> pd.DataFrame:
+        """For each forecast period that has passed: `actual`, the forecast, `step` and `scaled_error`."""
+        forecaster, layout, actual = self.forecaster, self.forecaster.layout, self._actual
+        scored = self._forecast.copy()
+        steps = np.tile(np.arange(1, layout.horizon + 1), len(forecaster.names))
+        errors = abs(actual - scored["prediction"]) / forecaster.scale.repeat(layout.horizon)
+        scored.insert(len(layout.columns.keys), "actual", actual, allow_duplicates=True)
+        return scored.assign(step=steps, scaled_error=errors)[~np.isnan(actual)].reset_index(drop=True)
+
+    def rescored(self) -> Rescored:
+        forecaster, scored = self.forecaster, self.scored()
+        if scored.empty:
+            return Rescored({}, 0, " ".join(["None gives a period that was forecast.", *self._remarks_on_rows()]))
+        series = pd.Index(forecaster.names).get_indexer(forecaster.layout.columns.names(scored))
+        _, below, above = forecaster._paths(self._regressors)
+        outcome = scored[["actual", "prediction"]].assign(
+            below=below[series, scored["step"] - 1],
+            above=above[series, scored["step"] - 1],
+            floor=forecaster.floor[series],
+            series=series,
+            scale=forecaster.scale[series],
+            position=scored["step"],
+            origin=1,
+        )
+        if forecaster.traits is not None:
+            outcome[list(Traits._fields)] = forecaster.traits[series]
+        scores = score_forecasts(outcome)
+        remarks = [*self._remarks_on_rows(), *self._remarks_on_periods()]
+        if forecaster.needs_future and not self._has_regressors:
+            lacking = names(forecaster.layout.columns.regressors)
+            remarks.insert(0, f"The new rows lack {lacking}, so the forecast is that for the recent mean.")
+            return Rescored(scores, len(scored), " ".join(remarks))
+        scores["surprise"] = surprise(outcome)
+        biases = {"mean": forecast_bias(outcome)}
+        return Rescored(scores, len(scored), " ".join(remarks), biases, allowed_scores(outcome))
+
+    @property
+    def _has_regressors(self) -> bool:
+        return all(name in self.rows for name in self.forecaster.layout.columns.regressors)
+
+    @cached_property
+    def _valid(self) -> pd.DataFrame:
+        """The rows that the study's cleaning keeps. A planner may have filled in the forecast's totals too."""
+        layout, rows = self.forecaster.layout, self.rows
+        if getattr(self.forecaster, "totals", ()):
+            rows = rows[~rows[layout.columns.groups].eq(ALL).any(axis="columns")]
+        if not layout.cleaning or rows.empty:
+            return rows
+        table = Table(rows, Reading({name: Spelling(kind) for name, kind in kinds_of(rows).items()}))
+        return valid_rows(table, layout.columns, Cleaning.model_validate(layout.cleaning)).rows
+
+    @cached_property
+    def _indexed(self) -> pd.DataFrame:
+        layout = self.forecaster.layout
+        return index_by_period(dated_rows(self._valid, layout.columns), layout.columns, layout.axis)
+
+    @cached_property
+    def _combined(self) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
+        layout, indexed = self.forecaster.layout, self._indexed
+        are_totals = indexed.index.is_unique and len(set(positions_of(indexed))) > 1
+        if are_totals and not layout.axis.elapsed(indexed[layout.columns.time]).any():
+            layout = replace(layout, margins=(1.0, 1.0))  # each is dated by its period's start, as the forecast is
+        return combine_rows(indexed, layout)
+
+    @cached_property
+    def _regressors(self) -> np.ndarray:
+        forecaster, counted = self.forecaster, self._combined[1]
+        given = forecaster._regressors(counted.reset_index(drop=True)) if self._has_regressors else forecaster.planned
+        return forecaster._assumed(given)
+
+    @cached_property
+    def _forecast(self) -> pd.DataFrame:
+        return self.forecaster._frame(self._regressors)
+
+    @cached_property
+    def _actual(self) -> np.ndarray:
+        combined, grid = self._combined[0], self.forecaster._grid
+        actual = combined[self.forecaster.layout.columns.target].reindex(grid).to_numpy(float)
+        return np.where(self._silent & ~self._not_exported, 0.0, actual)
+
+    @cached_property
+    def _silent(self) -> np.ndarray:
+        """The periods with no row, up to the last that the rows reach, if the study took such periods as zero."""
+        layout, grid = self.forecaster.layout, self.forecaster._grid
+        if not ABSENCE_RULES[layout.gaps].is_zero(layout.combine) or not len(self._reached):
+            return np.zeros(len(grid), bool)
+        positions = grid.get_level_values("position").to_numpy()
+        is_partial = np.isin(positions, np.setdiff1d(positions_of(self._indexed), positions_of(self._combined[0])))
+        exists = layout.axis.occurrences(positions) > 0
+        return exists & (positions <= self._reached.max()) & ~is_partial & ~grid.isin(self._combined[0].index)
+
+    @cached_property
+    def _reached(self) -> np.ndarray:
+        return positions_of(self._combined[0].dropna(subset=self.forecaster.layout.columns.target))
+
+    @cached_property
+    def _not_exported(self) -> np.ndarray:
+        """The silent periods that the rows seem not to cover: those before the first, and those of an absent key."""
+        if not self._silent.any():
+            return self._silent
+        columns, forecast = self.forecaster.layout.columns, self._forecast
+        positions = self.forecaster._grid.get_level_values("position").to_numpy()
+        is_early = self._silent & (positions < positions_of(self._indexed).min())
+        found = is_early & (positions_of(self._indexed).min() < self._reached.min())  # it starts within a period
+        found |= self._cannot_be_zero(is_early, np.zeros(len(forecast)))
+        present = pd.DataFrame(map(columns.keys_of, self._indexed.index.unique("series")), columns=columns.groups)
+        for key in columns.groups:
+            is_absent = self._silent & ~forecast[key].isin(present[key]).to_numpy()
+            found |= self._cannot_be_zero(is_absent, forecast[key].to_numpy())
+        is_absent = self._silent & ~self.forecaster._grid.isin(self._indexed.index.unique("series"), level="series")
+        return found | self._cannot_be_zero(is_absent, self.forecaster._grid.codes[0])
+
+    def _cannot_be_zero(self, where: np.ndarray, stretches: np.ndarray) -> np.ndarray:
+        """Marks those of the periods `where` whose stretch has a forecast that rules out nothing at all."""
+        forecast = self._forecast
+        variance = ((forecast["high"] - forecast["prediction"]) / NORMAL_95) ** 2
+        parts = pd.DataFrame({"mean": forecast["prediction"], "variance": variance, "low": forecast["low"] > 0})
+        sums = parts.mul(where, axis="index").groupby(stretches).transform("sum")
+        return where & ((sums["mean"] > IMPLAUSIBLE * np.sqrt(sums["variance"])) | (sums["low"] > 0)).to_numpy()
+
+    def _remarks_on_rows(self) -> list[str]:
+        layout, (_, counted, ledger) = self.forecaster.layout, self._combined
+        is_scored = counted.index.isin(self.forecaster._grid) & counted[layout.columns.target].notna().to_numpy()
+        unscored = len(self._valid) - ledger[DUPLICATES] - ledger[PARTIAL] - int(is_scored.sum())
+        partial = np.setdiff1d(positions_of(self._indexed), positions_of(counted))
+        said = {
+            "Totals and the study's cleaning settings leave out {rows}.": len(self.rows) - len(self._valid),
+            "As in the study, exact copies count once, which leaves out {rows}.": ledger[DUPLICATES],
+            "The rows cover only part of {partial}, which leaves out {rows}.": ledger[PARTIAL],
+            "The scores leave out {number} of the {all} rows, for lack of a forecast or of an actual value.": unscored,
+        }
+        fields = {"all": f"{len(self.rows):,}", "partial": listing(map(layout.axis.label, partial))}
+        remarks = [one.format(rows=count(n, "row"), number=f"{n:,}", **fields) for one, n in said.items() if n]
+        series = counted.index.get_level_values("series")
+        if is_scored.any() and (lost := set(series) - set(series[is_scored])):
+            remarks.append(f"That includes every row of {self._named(lost)}.")
+        return remarks
+
+    def _remarks_on_periods(self) -> list[str]:
+        layout, grid = self.forecaster.layout, self.forecaster._grid
+        remarks = []
+        if zeros := int((self._silent & ~self._not_exported).sum()):
+            remarks.append(f"As in the study, a period with no row is zero, which gives {zeros:,} of the values.")
+        is_early = self._not_exported & (grid.get_level_values("position") < self._reached.min(initial=2**62))
+        if is_early.any():
+            remarks.append(
+                f"The rows start with {layout.axis.label(self._reached.min())}, so nothing earlier is scored."
+            )
+        if absent := set(grid.get_level_values("series")[self._not_exported & ~is_early]):
+            remarks.append(
+                f"There is no row for {self._named(absent)}, where the forecast rules out that nothing happened, so "
+                "that is not scored. If it is true, add a row with 0."
+            )
+        return remarks
+
+    def _named(self, series: set[str]) -> str:
+        columns = self.forecaster.layout.columns
+        if columns.private or any(map(is_private, columns.groups)):
+            return f"{len(series):,} series"
+        return names(sorted(map(columns.label, series)), 4)
