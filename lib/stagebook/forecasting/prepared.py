@@ -75,15 +75,15 @@ def find_spikes(series: TimeSeries) -> list[int]:
     """The positions of the values that models leave out."""
     prepared = Prepared(series, 0)
     is_spike = (prepared.rest != prepared.unexplained) & np.isfinite(prepared.history.values)
-    return (prepared.history.start + np.flatnonzero(is_spike)).tolist()
+    return np.union1d(prepared.history.start + np.flatnonzero(is_spike), prepared.calendar.closures).tolist()
 
 
 def as_learned(series: TimeSeries) -> TimeSeries:
     """With its recent periods as models get them, but for the year's smooth shape. Itself if that is the same."""
     prepared = Prepared(replace(series, regressors=np.where(np.isinf(series.regressors), np.nan, series.regressors)), 0)
-    if np.array_equal(prepared.rest, prepared.values):
+    recent = prepared.calendar.without_holidays.values + (prepared.rest - prepared.ordinary)
+    if np.array_equal(recent, prepared.history.values, equal_nan=True):
         return series
-    recent = np.where(np.isnan(prepared.history.values), np.nan, prepared.rest)
     return replace(series, values=np.r_[series.values[: -len(recent)], recent])
 
 

@@ -40,6 +40,8 @@ class SeriesLayout:
     """The largest shares of a whole period that lay before its first row, and after its last."""
     cleaning: dict[str, Any] | None = None
     """The `cleaning` settings that define the series."""
+    holidays: tuple[str, ...] | None = None
+    """The countries whose holidays are learned. With None, the moving feasts are tried."""
 
     @property
     def first_season(self) -> int:
@@ -146,7 +148,9 @@ class TimeSeries:
         """The part that models learn from. It always holds a known value."""
         length = max(MOST_LEARNED, SEASONS_LEARNED * max(self.layout.seasons, default=0))
         last_known = int(np.flatnonzero(np.isfinite(self.values))[-1])
-        first = min(max(0, len(self) - length), last_known)
+        return self.without_first(min(max(0, len(self) - length), last_known))
+
+    def without_first(self, first: int) -> "TimeSeries":
         return replace(self, values=self.values[first:], regressors=self.regressors[first:], start=self.start + first)
 
     def filled(self) -> np.ndarray:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 from zoneinfo import available_timezones
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from stagebook.errors import suggest
+from stagebook.forecasting.calendar.countries import as_word, country_codes
 from stagebook.params.section import Choice, Many, Section
 
 MINUTE = 60
@@ -160,8 +161,9 @@ class Forecasting(Section):
     regressors: Many[str] = Field(default=[])
     """Columns whose future values you will supply, such as a price or a holiday. No other column is used."""
 
-    holidays: Many[str] | None = None
-    """The country whose holidays move the series, such as `CN`."""
+    holidays: Annotated[Many[str], BeforeValidator(as_word), AfterValidator(country_codes)] | None = None
+    """The country whose holidays move the series, such as `CN`, `US-CA` or `[CN, HK]`; `none` for no holidays.
+    Unless set, the Spring Festival, Easter, the Eids and Thanksgiving are kept if the history clearly shows them."""
 
     quantiles: Many[Annotated[float, Field(gt=0, lt=1)]] = Field(default=[])
     """Service levels, such as `[0.9]`. `predict` adds `quantile_0.9`, which 90% of the values should not exceed."""

@@ -312,7 +312,8 @@ def _with_horizon(layout: SeriesLayout, settings: Forecasting, lengths: pd.Serie
     horizon = settings.horizon or max(1, min(usual, longest // 4))
     if horizon * len(lengths) > MOST_PERIODS:
         raise InputError(f"forecasting.horizon asks for over {MOST_PERIODS:,} forecasts in all. Shorten it.")
-    return replace(layout, horizon=horizon, seasons=tuple(seasons))
+    holidays = None if settings.holidays is None else tuple(settings.holidays)
+    return replace(layout, horizon=horizon, seasons=tuple(seasons), holidays=holidays)
 
 
 def _as_table(periods: pd.DataFrame, layout: SeriesLayout) -> pd.DataFrame:

@@ -1,0 +1,190 @@
+"""Learns one history's calendar, over its days, weeks or months."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stagebook.forecasting.axis import DAYS_PER_YEAR, TimeAxis
+from stagebook.forecasting.calendar.effects import SHARED_SPREAD, Effects, Term, estimate_calendar, running_median
+from stagebook.forecasting.calendar.events import (
+    LIKE_WEEKEND,
+    MAKE_UP,
+    working_year,
+)
+from stagebook.forecasting.calendar.hours import span_means
+from stagebook.forecasting.calendar.months import hints_at_feast
+from stagebook.forecasting.calendar.windows import (
+    Spans,
+    WindowTable,
+    days_per_period,
+    events_for,
+    spans_of,
+    window_table,
+)
+from stagebook.forecasting.estimation.adjustments import COMMON_ZEROS, fill_regressors
+from stagebook.forecasting.series import SeriesLayout, TimeSeries
+
+FEWEST_SPANS = 36
+"""Fewer days, weeks or months cannot tell a holiday from their noise."""
+ZERO_OFFSET = 0.02
+"""Of the mean. It is added before the logarithm is taken, so that a closure has one."""
+FAR_FROM_ZERO = 8
+"""Above this many such offsets, a zero is a closure and no matter of chance: for counts, a mean of seven."""
+CLOSED = 0.3
+"""A value under this share of the usual one is a closure."""
+AFRESH = 0.025
+"""Sales change by more than this share from one day to the next. A price, which a closure does not zero, by less."""
+
+
+class Scale(NamedTuple):
+    """Where effects add up: the logarithm, the ratio to the level, or for a series with negative values its own."""
+
+    unit: np.ndarray | float
+    offset: float | None = None
+    """Of the logarithm."""
+    is_relative: bool = True
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return values / self.unit if self.offset is None else np.log(values / self.unit + self.offset)
+
+    def undo(self, scaled: np.ndarray) -> np.ndarray:
+        values = self.unit * (scaled if self.offset is None else np.exp(scaled) - self.offset)
+        return np.maximum(values, 0) if self.is_relative else values
+
+
+class Learned(NamedTuple):
+    spans: Spans
+    values: np.ndarray
+    """Of each span of the history."""
+    scale: Scale
+    effects: Effects
+    seasons: tuple[int, ...]
+    """Those that are left to the candidates."""
+    is_shut: np.ndarray
+    """For each span, whether its weekday is one that is nearly always zero."""
+
+
+def learn_calendar(history: TimeSeries, horizon: int, shared: Sequence[Term]) -> Learned | None:
+    """None if there is nothing to learn, or too little to learn it from."""
+    layout = history.layout
+    if not shared and (len(history) < FEWEST_SPANS or (layout.axis.unit == "month" and not hints_at_feast(history))):
+        return None
+    spans = spans_of(layout.axis, history.start, history.end + horizon)
+    events, numbers = events_for(layout.holidays, spans), spans.numbers[: len(history)]
+    values = span_means(history, numbers, spans)
+    if not events or not np.nan_to_num(values).any():
+        return None
+    size, slots = len(values), spans.slots
+    is_shut = spans.by_slot(values == 0, "mean") > 0.75 if size >= FEWEST_SPANS else np.zeros(len(slots), bool)
+    is_shut &= spans.length == 1
+    is_learnable = np.isfinite(values).sum() >= FEWEST_SPANS and np.nanmin(values) < np.nanmax(values)
+    if not is_learnable or is_shut[:size].all() or np.mean(values[~is_shut[:size]] == 0) >= COMMON_ZEROS:
+        return _borrowed(history, spans, window_table(events, spans, {}), shared) if shared else None
+
+    scale = _choose_scale(values, spans)
+    scaled = scale.apply(np.pad(values, (0, len(slots) - size), constant_values=np.nan))[:size]
+    profile = spans.by_slot(scaled - running_median(scaled, spans), "median")
+    table = window_table(events, spans, _weekend_gaps(profile, spans, layout))
+    is_zero = values == 0
+    if spans.length == 1 and layout.gaps == "auto":
+        is_zero |= _closed_unrecorded(values, table)
+    scaled = np.where(is_shut[:size] & (values == 0), np.nan, scaled - profile[:size])
+    if scale.offset:  # where zero is far out, every closure lies equally deep, whatever its weekday and its year
+        level = running_median(np.where(values > 0, scaled, np.nan), spans)
+        is_closed = is_zero & ~is_shut[:size] & (level + profile[:size] > np.log(FAR_FROM_ZERO * scale.offset))
+        scaled = np.where(is_closed, level + np.log(ZERO_OFFSET / 2), scaled)
+
+    year = [season for season in layout.seasons if season in layout.axis.seasons and _is_year(season, layout.axis)]
+    covered = (spans.starts[size - 1] - spans.starts[0]).astype(int) + spans.length
+    has_year = covered >= 2 * 364 and (bool(year) or days_per_period(layout.axis) < 1)
+    fixed = _fixed_terms(history, numbers, spans, is_shut)
+    lent = shared if scale.is_relative else ()
+    effects = estimate_calendar(scaled, fixed, spans, table, lent, has_year=has_year)
+    effects = effects._replace(level=effects.level + profile)
+    seasons = tuple(season for season in layout.seasons if not (has_year and season in year))
+    opens = is_shut & (effects.holidays > (profile.max() - profile) / 2)
+    effects = effects._replace(
+        holidays=effects.holidays * (opens | ~is_shut), errors=effects.errors * (opens | ~is_shut)
+    )
+    return Learned(spans, values, scale, effects, seasons, is_shut)
+
+
+def _borrowed(history: TimeSeries, spans: Spans, table: WindowTable, shared: Sequence[Term]) -> Learned | None:
+    """A series that is too short or too sparse to show effects takes those of all the series."""
+    if np.nanmin(history.values) < 0:
+        return None
+    holidays, variances = np.zeros((2, len(spans.starts)))
+    terms = [term for term in shared if term.window.name not in (LIKE_WEEKEND, MAKE_UP)]
+    for term in terms:
+        if (number := table.find(term.window)) is not None:
+            shares = table.occurrences(number).sum(axis=1)
+            holidays += term.effect * shares
+            variances += (SHARED_SPREAD * term.effect * shares) ** 2 / 4
+    values = span_means(history, spans.numbers[: len(history)], spans)
+    scale = Scale(1.0, ZERO_OFFSET)
+    factors = np.where(np.isfinite(values), scale.undo(scale.apply(np.ones(1)) + holidays[: len(values)]), 0)
+    scale = scale._replace(unit=np.nansum(values) / max(factors.sum(), 1e-9))
+    level = np.full(len(holidays), np.log(1 + ZERO_OFFSET))
+    trust, nothing = np.ones(len(values)), np.zeros(len(holidays), bool)
+    effects = Effects(level, 0 * level, holidays, np.sqrt(variances), trust, nothing[: len(values)], tuple(terms))
+    return Learned(spans, values, scale, effects, history.layout.seasons, nothing)
+
+
+def _is_year(season: int, axis: TimeAxis) -> bool:
+    """Of days or weeks."""
+    return axis.unit == "second" and days_per_period(axis) >= 1 and season * days_per_period(axis) > 40
+
+
+def _choose_scale(values: np.ndarray, spans: Spans) -> Scale:
+    """A closure takes from a week in proportion to its days, which a logarithm would bend."""
+    known = values[np.isfinite(values)]
+    if known.min() < 0:
+        return Scale(known.std(), is_relative=False)
+    if spans.length > 1 and np.nanmin(values / np.fmax(running_median(values, spans), 1e-300)) < CLOSED:
+        year = pd.Series(values).rolling(round(DAYS_PER_YEAR / spans.length), center=True, min_periods=1).mean()
+        level = np.fmax(year.to_numpy(), ZERO_OFFSET * known.mean())
+        return Scale(np.pad(level, (0, len(spans.starts) - len(values)), "edge"))
+    is_count = known.min() == 0 and (known % 1 == 0).all()
+    return Scale(known.mean(), max(ZERO_OFFSET, is_count / known.mean()))
+
+
+def _fixed_terms(history: TimeSeries, numbers: np.ndarray, spans: Spans, is_shut: np.ndarray) -> np.ndarray:
+    """A level for each weekday or month, a trend and the regressors. The last two stand still in the horizon."""
+    slots, size = spans.slots, numbers[-1] + 1
+    open_slots = np.unique(slots[:size][~is_shut[:size]])
+    regressors = pd.DataFrame(fill_regressors(history.regressors)).groupby(numbers).mean().to_numpy()
+    regressors = (regressors - regressors.mean(axis=0)) / np.fmax(
+        regressors.std(axis=0), 1e-12 * (1 + abs(regressors).max(axis=0))
+    )
+    ahead = len(slots) - size
+    trend = np.pad(np.linspace(-1, 1, size), (0, ahead), "edge")
+    return np.column_stack(
+        [np.ones(len(slots)), slots[:, None] == open_slots[1:], trend, np.pad(regressors, ((0, ahead), (0, 0)))]
+    )
+
+
+def _weekend_gaps(profile: np.ndarray, spans: Spans, layout: SeriesLayout) -> dict[str, np.ndarray]:
+    """What each day would gain by behaving as the weekend does, or as the working week does."""
+    if not layout.holidays or spans.length > 1:
+        return {}
+    is_weekend = np.isin(spans.slots, working_year(layout.holidays[0], spans.years).weekend)
+    if not is_weekend.any():
+        return {LIKE_WEEKEND: 0 * profile}
+    return {
+        LIKE_WEEKEND: ~is_weekend * (profile[is_weekend].mean() - profile),
+        MAKE_UP: is_weekend * (profile[~is_weekend].mean() - profile),
+    }
+
+
+def _closed_unrecorded(values: np.ndarray, table: WindowTable) -> np.ndarray:
+    """Days with no row count as closed if the same day of a holiday never has one, and chance cannot explain that."""
+    is_missing, known = np.isnan(values), values[values > 0]
+    if not is_missing.any() or len(known) < 2 or np.median(abs(np.diff(np.log(known)))) < AFRESH:
+        return np.zeros(len(values), bool)
+    days = (table.totals[:, : len(values)] != 0).astype(float)
+    seen = days.sum(axis=1)
+    always = (days @ is_missing == seen) & (seen > 1)
+    chance = (np.sum(is_missing & (always @ days == 0)) + 1) / len(values)
+    return (always & (len(seen) * chance**seen < 0.01)) @ days > 0
