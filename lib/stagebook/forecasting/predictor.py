@@ -15,6 +15,7 @@ from stagebook.forecasting.monitoring import NewPeriods, actuals_reading
 from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, dated_rows, index_by_period, positions_of
 from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.series import SeriesLayout
+from stagebook.forecasting.totals.summing import Totals
 from stagebook.table import Reading
 
 LACKING = (
@@ -58,6 +59,8 @@ class Forecaster(PeriodPredictor):
     """The part of `base` that regressors multiply."""
     lifts: np.ndarray | None = None
     """By how much, as `apply_lifts` reads it."""
+    totals: Totals | None = None
+    """Their rows follow those of the series."""
 
     task = "forecasting"
 
@@ -74,7 +77,7 @@ class Forecaster(PeriodPredictor):
         regressors = self._regressors(X)
         if np.isnan(regressors).any():
             raise InputError(self._lacking(np.isnan(regressors).any(axis=2)))
-        return self._frame(regressors)
+        return self._with_totals(regressors)
 
     def knowing(self, future: pd.DataFrame | None) -> "Forecaster":
         """A copy that remembers these coming values of the regressors, and those that the calendar gives."""
@@ -91,7 +94,12 @@ class Forecaster(PeriodPredictor):
 
     def outlook(self) -> pd.DataFrame:
         """The forecast if the regressors that nobody has supplied stay at their recent means."""
-        return self._frame(self._assumed(self.planned))
+        return self._with_totals(self._assumed(self.planned))
+
+    def distribution(self, regressors: np.ndarray | None = None) -> Distribution:
+        """A line per series, at these values of the regressors or else as in `outlook`."""
+        paths = self._paths(self._assumed(self.planned) if regressors is None else regressors)
+        return Distribution(*paths, self.floor[:, None], None if self.traits is None else self.traits[:, None])
 
     def score(self, actuals: pd.DataFrame) -> pd.DataFrame:
         """For each forecast period in `actuals`: `actual`, the forecast, `step` and `scaled_error`, whose mean is MASE.
@@ -172,11 +180,19 @@ class Forecaster(PeriodPredictor):
         return np.maximum(mean, self.floor[:, None]), below, above
 
     def _frame(self, regressors: np.ndarray) -> pd.DataFrame:
-        prediction, below, above = self._paths(regressors)
-        traits = None if self.traits is None else self.traits[:, None]
-        bounds = Distribution(prediction, below, above, self.floor[:, None], traits).columns(self.levels)
-        keys = self.layout.key_columns(self._grid)
-        return keys.assign(prediction=prediction.ravel(), **{name: one.ravel() for name, one in bounds.items()})
+        return self._rows(self._grid, self.distribution(regressors))
+
+    def _with_totals(self, regressors: np.ndarray) -> pd.DataFrame:
+        if self.totals is None:
+            return self._frame(regressors)
+        totals, parts = self.totals, self.distribution(regressors)
+        periods = pd.MultiIndex.from_product([totals.names, totals.origin + np.arange(self.layout.horizon)])
+        summed = self._rows(periods, totals.add_up(self.layout.columns, parts, self.starts))
+        return pd.concat([self._rows(self._grid, parts), summed.dropna(subset="prediction")], ignore_index=True)
+
+    def _rows(self, periods: pd.MultiIndex, forecast: Distribution) -> pd.DataFrame:
+        values = {"prediction": forecast.prediction} | forecast.columns(self.levels)
+        return self.layout.key_columns(periods).assign(**{name: one.ravel() for name, one in values.items()})
 
     def _lacking(self, lacking: np.ndarray) -> str:
         columns, axis = self.layout.columns, self.layout.axis

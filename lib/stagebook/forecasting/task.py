@@ -117,6 +117,7 @@ MEASURES = {
     ),
     "rmsse": Measure("RMSSE", False, "ratio", "Root mean squared miss ÷ the usual change over one period"),
     "relative_error": Measure("÷ baseline", False, "ratio", "The error, as a share of the baseline's"),
+    "against_bottom_up": Measure("÷ bottom-up", False, "ratio", "The error, as a share of that without reconciliation"),
     "bias": Measure("Bias", False, "percent", "Forecast minus actual, as a share of the actual: above 0 is too high"),
     "smape": Measure("sMAPE", False, "percent", "Average miss, as a share of the mean of forecast and truth"),
 }
@@ -144,6 +145,7 @@ FORECASTING = Task(
         "TimePart": "stagebook.forecasting.time_parts.TimePart",
         "SeriesColumns": "stagebook.forecasting.columns.SeriesColumns",
         "Forecaster": "stagebook.forecasting.predictor.Forecaster",
+        "Totals": "stagebook.forecasting.totals.summing.Totals",
         "SeriesLayout": "stagebook.forecasting.series.SeriesLayout",
     },
     measures=MEASURES,

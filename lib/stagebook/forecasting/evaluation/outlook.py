@@ -1,9 +1,9 @@
 """Refits the chosen candidate on all the data, and shows the future."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,22 +11,20 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, gallery_of, panel, picture
-from stagebook.display.words import names, number, percent, quoted, shorten
+from stagebook.display.words import count, listing, names, number, percent, quoted, shorten
 from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, draw_fan, legend_above
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.backtesting import fit_all
 from stagebook.forecasting.exploration.checks import name_series
 from stagebook.forecasting.predictor import Forecaster
-from stagebook.forecasting.quantiles import widen
+from stagebook.forecasting.quantiles import Distribution, widen
 from stagebook.forecasting.recipes import BASELINE, CandidateFit, ForecastCandidates
-from stagebook.forecasting.scores import interval_bounds
 from stagebook.forecasting.series import TimeSeries
+from stagebook.forecasting.totals.direct import TotalsPlan, forecast_directly
+from stagebook.forecasting.totals.hierarchy import Hierarchy, find_hierarchy, grand_total, level_title
+from stagebook.forecasting.totals.summing import Totals
 
 MOST_PANELS = 6
-LEAST_CORRELATION = 0.1
-"""Between the errors of different series. One-step residuals miss the slow shocks that move them all together."""
-RESIDUALS_COMPARED = 200
-"""The latest of each series, which bounds the memory that many long series take."""
 FEWEST_AVERAGED = 12
 """A regressor's usual value is its mean over a horizon or a season, but over enough periods to be steady."""
 SAME = 0.005
@@ -35,6 +33,12 @@ BORROWED_SEASON = (
     "{series} had too short or too noisy a history for a season, and borrowed it from the others as far as those agree."
 )
 BORROWED_EFFECT = "{series} borrowed a regressor's effect, which the other series show better, as far as those agree."
+TOTAL_INTERVAL = (
+    "A total's interval is not the sum of its series' intervals. It follows from how far their errors move together, "
+    "as their past errors and a forecast of the total's own history show."
+)
+DELIVERED = "The delivered forecast has {totals} too, in rows whose key is “(all)”. The levels are: {levels}."
+ENDED = "{series} ended early. Such a series counts in a total only in the periods that its own forecast reaches."
 FAN_ALT = "The forecast, with its 80% and 95% intervals"
 
 
@@ -43,34 +47,49 @@ class Outlook(Result):
     series: Sequence[TimeSeries]
     fits: Sequence[CandidateFit]
     predictor: Forecaster
+    totals: Totals | None
+    """Of several series: those that are delivered, or else only the total of the series that run to the last period."""
 
     @cached_property
     def paths(self) -> np.ndarray:
         """The prediction, low and high of each series and step."""
-        return self.to_frame()[["prediction", "low", "high"]].to_numpy().T.reshape(3, len(self.series), -1)
+        forecast = self.predictor.distribution()
+        return np.array([forecast.prediction, *forecast.bounds()])
 
     @cached_property
     def headline(self) -> tuple[TimeSeries, np.ndarray]:
-        """The one series, or the total of those that run to the last period, with its three paths."""
-        if len(self.series) == 1:
+        """The one series or the grand total, with its three paths."""
+        if self.totals is None:
             return self.series[0], self.paths[:, 0]
-        end = max(one.end for one in self.series)
-        live = [index for index, one in enumerate(self.series) if one.end == end]
-        mean, low, high = self.paths[:, live]
-        correlation = _correlation([self.fits[index].residuals for index in live])
-        below = _half_width_of_sum(mean - low, correlation)
-        above = _half_width_of_sum(high - mean, correlation)
-        history = _aligned([self.series[index].recent().filled() for index in live]).sum(axis=0)
-        if len(live) < len(self.series):
-            label = f"the total of {len(live):,} up-to-date series"
-        else:
-            label = f"the total of {len(live):,} series"
-        total = replace(self.series[0], values=history, start=end - len(history), label=label)
-        floor = self.predictor.floor[live].min()
-        return total, np.array([mean.sum(axis=0), *interval_bounds(mean.sum(axis=0), below, above, floor)])
+        counted = len(self.totals.series)
+        if counted < len(self.series):
+            return self._total(0, f"the total of {counted:,} up-to-date series")
+        return self._total(0, f"the total of {counted:,} series")
+
+    @cached_property
+    def _summed(self) -> tuple[Hierarchy, list[TimeSeries], np.ndarray]:
+        """The totals, their series, and the prediction, low and high of each total and step."""
+        totals, predictor = cast(Totals, self.totals), self.predictor
+        lines = pd.Index(predictor.names).get_indexer(totals.series)
+        parts = Distribution(*(np.asarray(part)[lines] for part in predictor.distribution()))
+        summed = totals.add_up(predictor.layout.columns, parts, predictor.starts[lines])
+        paths = np.array([summed.prediction, *summed.bounds()])
+        return totals.hierarchy(predictor.layout.columns), [self.series[line] for line in lines], paths
+
+    def _total(self, number: int, label: str) -> tuple[TimeSeries, np.ndarray]:
+        """Its history and its three paths. Before its start and after its end, a series adds nothing."""
+        hierarchy, series, paths = self._summed
+        members = [series[line].recent() for line in hierarchy.sums[[number]].indices]
+        end = max(one.end for one in series)
+        start = end - max(len(one) for one in members if one.end == end)
+        values = np.zeros(end - start)
+        for one in members:
+            if one.end > start:
+                values[max(one.start - start, 0) : one.end - start] += one.filled()[start - one.end :]
+        return TimeSeries(values, np.empty((len(values), 0)), series[0].layout, start, label=label), paths[:, number]
 
     def to_frame(self) -> pd.DataFrame:
-        return self.predictor.outlook()
+        return self.predictor.layout.written(self.predictor.outlook())
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`: the headline forecast."""
@@ -106,11 +125,8 @@ class Outlook(Result):
         shown: list[str] = [gallery([ax]), fold("The forecast, period by period", table(lines, most=60))]
         if len(self.series) > 1:
             largest = sorted(range(len(self.series)), key=lambda index: -self.series[index].volume)[:MOST_PANELS]
-            shown.append(
-                "The total's interval is approximate: it rests on how far the series' past errors moved together. "
-                "These are the largest series."
-            )
-            shown.append(gallery_of(self._thumbnail, largest))
+            shown += [TOTAL_INTERVAL, *self._describe_totals(), "These are the largest series."]
+            shown.append(gallery_of(lambda index: _thumbnail(self.series[index], self.paths[:, index]), largest))
         else:
             forms = list(self.fits[0].forms.items())
             forms += [(label, f"left out, because {reason}") for label, reason in self.fits[0].failures.items()]
@@ -140,11 +156,25 @@ class Outlook(Result):
         title = f"What is the forecast, as {history.label}?" if len(self.series) > 1 else "What is the forecast?"
         return {"title": title, "html": str(picture(ax.figure))}
 
-    def _thumbnail(self, index: int) -> Axes:
-        series = self.series[index]
-        ax = panel(f"The forecast of {series.title}", FAN_THUMBNAIL)
-        ax.set_title(shorten(series.label, 26))
-        return draw_fan(ax, series, *self.paths[:, index], ticks=4)
+    def _describe_totals(self) -> list[str]:
+        if self.predictor.totals is None:
+            return []
+        hierarchy, _, (means, *_) = self._summed
+        levels = listing(map(level_title, hierarchy.levels), 8)
+        shown: list[str] = [DELIVERED.format(totals=count(len(hierarchy.totals), "total"), levels=levels)]
+        if ended := [one for one in self.series if one.end < self.predictor.totals.origin]:
+            shown.append(ENDED.format(series=name_series(ended, self.series)))
+        sizes = abs(means).sum(axis=1)
+        largest = [number for number in np.argsort(-sizes, kind="stable") if number and np.isfinite(sizes[number])]
+        if subtotals := [self._total(number, hierarchy.label(number)) for number in largest[:MOST_PANELS]]:
+            shown += ["These are the largest subtotals.", gallery_of(lambda total: _thumbnail(*total), subtotals)]
+        return shown
+
+
+def _thumbnail(series: TimeSeries, paths: np.ndarray) -> Axes:
+    ax = panel(f"The forecast of {series.title}", FAN_THUMBNAIL)
+    ax.set_title(shorten(series.label, 26))
+    return draw_fan(ax, series, *paths, ticks=4)
 
 
 def refit_forecaster(
@@ -154,13 +184,24 @@ def refit_forecaster(
     widening: float = 1.0,
     levels: Sequence[float] = (),
     planned: pd.DataFrame | None = None,
+    plan: TotalsPlan | None = None,
     jobs: int | None = None,
 ) -> Outlook:
-    """Fits the recipe's first candidate to each whole series. `planned` has any regressors' coming values."""
+    """Fits the recipe's first candidate to each whole series. `planned` has any regressors' coming values.
+
+    With a `plan`, the totals are delivered too.
+    """
     layout = series[0].layout
     chosen = next(iter(recipe))
     histories = [(one, layout.horizon) for one in series]
     fits = [fitted[chosen] for fitted in fit_all(histories, recipe, jobs, only=[chosen])]
+    totals = None
+    if plan:
+        hierarchy = find_hierarchy(layout.columns, [one.name for one in series], layout.horizon)
+        direct = forecast_directly(hierarchy, series, fits, recipe, most=plan.most_fitted, jobs=jobs)
+        fits, totals = direct.reconciled() if plan.is_reconciled else fits, direct.totals
+    elif len(series) > 1:
+        totals = _live_total(series, fits, recipe)
     recent = max(layout.horizon, layout.first_season, FEWEST_AVERAGED)
     traits = np.array([fit.traits for fit in fits])
     predictor = Forecaster(
@@ -179,8 +220,16 @@ def refit_forecaster(
         usual=np.array([fill_regressors(one.regressors)[-recent:].mean(axis=0) for one in series]),
         traits=traits,
         levels=tuple(levels),
+        totals=totals if plan else None,
     )
-    return Outlook(series, fits, predictor.knowing(planned))
+    return Outlook(series, fits, predictor.knowing(planned), totals)
+
+
+def _live_total(series: Sequence[TimeSeries], fits: Sequence[CandidateFit], recipe: ForecastCandidates) -> Totals:
+    end = max(one.end for one in series)
+    live, live_fits = zip(*((one, fit) for one, fit in zip(series, fits, strict=True) if one.end == end), strict=True)
+    hierarchy = grand_total(series[0].layout.columns, [one.name for one in live])
+    return forecast_directly(hierarchy, live, live_fits, recipe).totals
 
 
 def _describe_growth(history: TimeSeries, mean: np.ndarray) -> str:
@@ -198,25 +247,3 @@ def _describe_growth(history: TimeSeries, mean: np.ndarray) -> str:
     if growth > 0:
         return f"The next {periods} are forecast at {average} on average, {percent(growth)} above the last {steps:,}."
     return f"The next {periods} are forecast at {average} on average, {percent(-growth)} below the last {steps:,}."
-
-
-def _half_width_of_sum(half_widths: np.ndarray, correlation: float) -> np.ndarray:
-    return np.sqrt(correlation * half_widths.sum(axis=0) ** 2 + (1 - correlation) * (half_widths**2).sum(axis=0))
-
-
-def _aligned(runs: Sequence[np.ndarray]) -> np.ndarray:
-    """Runs that end together, as the lines of one array. Before its start, a run is zero."""
-    longest = max(map(len, runs))
-    return np.array([np.pad(np.nan_to_num(run), (longest - len(run), 0)) for run in runs])
-
-
-def _correlation(residuals: Sequence[np.ndarray]) -> float:
-    """The one correlation between series that would give their summed residuals the variance that they have."""
-    aligned = _aligned([run[-RESIDUALS_COMPARED:] for run in residuals])
-    squares = (aligned**2).sum(axis=1)
-    if_independent = squares.sum()
-    if_identical = np.sqrt(squares).sum() ** 2
-    if not if_identical > if_independent * (1 + 1e-9):
-        return 1.0
-    observed = (aligned.sum(axis=0) ** 2).sum()
-    return float(np.clip((observed - if_independent) / (if_identical - if_independent), LEAST_CORRELATION, 1))

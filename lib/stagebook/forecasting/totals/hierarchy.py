@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from stagebook.display.aliases import shown
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
-from stagebook.forecasting.columns import JOINT, SeriesColumns
+from stagebook.forecasting.columns import ALL, JOINT, SeriesColumns
 
-ALL = "(all)"
+GRAND_TOTAL = "grand total"
 MOST_KEYS = 8
 """Each further key doubles the levels to look through."""
 MOST_TOTALS = 100_000
@@ -27,7 +28,7 @@ Level = tuple[str, ...]
 
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
-    """`totals` are named as the `series` are, with `ALL` for each key that they add up over. Small levels come first."""
+    """`totals` are named as the `series` are, with `ALL` for each key that they add up over. Top levels come first."""
 
     columns: SeriesColumns
     series: Sequence[str]
@@ -50,10 +51,19 @@ class Hierarchy:
         members = np.tile(np.arange(len(keys)), len(self.levels))
         return csr_array((np.ones(len(lines)), (lines, members)), (len(totals), len(keys)))
 
+    def label(self, number: int) -> str:
+        """A total's name as pages may show it."""
+        keys = zip(self.columns.groups, self.columns.keys_of(self.totals[number]), strict=True)
+        return " / ".join(key if key == ALL else shown(group, key) for group, key in keys)
+
     def top(self, most: int) -> int:
         """How many totals the first levels have, if they may have so many in all. The grand total always counts."""
         sizes = np.cumsum([len(numbers) for numbers in self.levels.values()])
         return int(sizes[sizes <= most].max(initial=1))
+
+
+def level_title(level: Level) -> str:
+    return f"by {' × '.join(level)}" if level else GRAND_TOTAL
 
 
 def grand_total(columns: SeriesColumns, series: Sequence[str]) -> Hierarchy:
@@ -87,14 +97,8 @@ def find_hierarchy(columns: SeriesColumns, series: Sequence[str], horizon: int =
             "Name fewer keys in columns.group, or turn forecasting.totals off."
         )
     levels.sort(key=lambda level: sizes[frozenset(level)])
-    return Hierarchy(columns, series, [name for level in [(), *levels] for name in sorted(set(_totals_of(keys, level)))])
-
-
-def aligned(values: np.ndarray, starts: np.ndarray, origin: int, length: int) -> np.ndarray:
-    """Lines that begin at their own `starts`, over the `length` periods from `origin`. Beyond its ends a line is 0."""
-    steps = origin + np.arange(length) - starts[:, None]
-    is_inside = (steps >= 0) & (steps < values.shape[1])
-    return np.where(is_inside, np.take_along_axis(values, np.where(is_inside, steps, 0), axis=1), 0)
+    totals = [name for level in [(), *levels] for name in sorted(set(_totals_of(keys, level)))]
+    return Hierarchy(columns, series, totals)
 
 
 def _keys(columns: SeriesColumns, series: Sequence[str]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from stagebook.deploy.model import Model
 from stagebook.deploy.privacy import with_aliases
-from stagebook.display.blocks import Result
+from stagebook.display.blocks import Result, Together
 from stagebook.findings import Checks
 from stagebook.forecasting.evaluation import holdout
 from stagebook.forecasting.evaluation.backtesting import backtest, sealed_windows
@@ -17,6 +17,9 @@ from stagebook.forecasting.evaluation.verdict import check_skill
 from stagebook.forecasting.exploration.checks import check_ends
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.series import TimeSeries, choose_focus, series_of
+from stagebook.forecasting.totals.direct import TotalsPlan
+from stagebook.forecasting.totals.levels import ScoresByLevel, direct_forecasts, reconcile
+from stagebook.stages.forecasting.totals import plan_totals
 from stagebook.study.study import Study
 from stagebook.table import Reading
 
@@ -30,14 +33,19 @@ class ForecastTest(Result):
     _periods: pd.DataFrame
     _known: list[TimeSeries]
     _whole: list[TimeSeries]
+    _plan: TotalsPlan | None = None
+    _levels: ScoresByLevel | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """Each score with its 95% interval, unrounded."""
         return self._evaluation.to_frame()
 
     def predictions(self) -> pd.DataFrame:
-        """Each sealed period's time and group, `actual`, `prediction`, `low`, `high` and any quantiles."""
-        return self._evaluation.layout.written(holdout.sealed_forecasts(self._evaluation))
+        """Each sealed period's time and group, `actual`, `prediction`, `low`, `high` and quantiles. Totals follow."""
+        rows = holdout.sealed_forecasts(self._evaluation)
+        if self._levels:
+            rows = pd.concat([rows, self._levels.predictions(self._evaluation.levels)], ignore_index=True)
+        return self._evaluation.layout.written(rows)
 
     def by_series(self) -> Result:
         """The forecast beside what happened. Of many series, the worst."""
@@ -53,6 +61,13 @@ class ForecastTest(Result):
         steps = holdout.ScoresByStep(self._evaluation)
         self._study.record(steps=steps)
         return steps
+
+    def by_level(self) -> Result:
+        """With `forecasting.totals`, the error and the coverage of each level of totals, and of the series."""
+        if self._levels is None:
+            return Together()
+        self._study.record(levels=self._levels)
+        return self._levels
 
     def residuals(self) -> Result:
         """The one-step errors in the training periods, their ACF, and the Ljung-Box test."""
@@ -92,9 +107,14 @@ class ForecastTest(Result):
     def _outlook(self) -> Outlook:
         study, evaluation = self._study, self._evaluation
         recipe, planned = evaluation.backtest.candidates, study.read("planned")
-        jobs = study.params.compute.jobs
         return refit_forecaster(
-            self._whole, recipe, widening=evaluation.widening, levels=evaluation.levels, planned=planned, jobs=jobs
+            self._whole,
+            recipe,
+            widening=evaluation.widening,
+            levels=evaluation.levels,
+            planned=planned,
+            plan=self._plan,
+            jobs=study.params.compute.jobs,
         )
 
 
@@ -111,10 +131,14 @@ def evaluate_forecast(study: Study) -> ForecastTest:
     periods = pd.concat([train, test])
     known, whole = series_of(train, layout), series_of(periods, layout)
     windows, jobs = sealed_windows(whole, known), study.params.compute.jobs
-    trial = backtest(windows, study.read("recipe"), jobs=jobs, only=[choice["name"], BASELINE])
+    chosen, plan = choice["name"], plan_totals(study, choice)
+    trial = plain = backtest(windows, study.read("recipe"), jobs=jobs, only=[chosen, BASELINE])
+    direct = direct_forecasts(plain, chosen, plan.most_fitted, jobs) if plan else None
+    if plan and direct and plan.is_reconciled:
+        trial = reconcile(plain, chosen, direct)
     evaluation = holdout.ForecastEvaluation(
         trial,
-        choice["name"],
+        chosen,
         study.read("validation"),
         choice["widening"],
         study.read("backtest"),
@@ -122,4 +146,8 @@ def evaluate_forecast(study: Study) -> ForecastTest:
         levels=study.params.forecasting.quantiles,
     )
     study.count_look(test[columns.target], evaluation.test["prediction"].to_numpy())
-    return ForecastTest(study, evaluation, periods, known, whole)
+    levels = None
+    if direct:
+        bottom_up = None if trial is plain else plain.outcome(chosen)
+        levels = ScoresByLevel(direct.totals, layout, evaluation.test, evaluation.baseline, bottom_up)
+    return ForecastTest(study, evaluation, periods, known, whole, plan, levels)

@@ -1,0 +1,145 @@
+"""Forecasts of totals from their own histories. They size the totals' intervals, and can correct the series."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from stagebook.compute.parallel import parallel_map
+from stagebook.forecasting.estimation.adjustments import fill_regressors
+from stagebook.forecasting.paths import NORMAL_95
+from stagebook.forecasting.recipes import CandidateFit, ForecastCandidates, fit_candidates
+from stagebook.forecasting.series import TimeSeries
+from stagebook.forecasting.totals.hierarchy import Hierarchy
+from stagebook.forecasting.totals.summing import Totals, implied_correlation
+from stagebook.forecasting.traits import traits_of
+
+LEAST_CORRELATION = 0.1
+"""Within a total that has no forecast of its own. One-step residuals miss the slow shocks that move all its series."""
+PERIODS_COMPARED = 200
+"""The latest of each series, which bounds the memory that many long series take."""
+
+
+class TotalsPlan(NamedTuple):
+    most_fitted: int
+    """How many totals may get a direct forecast."""
+    is_reconciled: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class DirectForecasts:
+    """Of the totals numbered `fitted`, each over those of its series that are among the `members`."""
+
+    hierarchy: Hierarchy
+    histories: Sequence[TimeSeries]
+    fits: Sequence[CandidateFit]
+    origin: int
+    members: np.ndarray
+    fitted: np.ndarray
+    gaps: np.ndarray
+    """Each direct forecast less the sum of its members' forecasts, at each step."""
+    half_widths: np.ndarray
+    member_widths: np.ndarray
+
+    @cached_property
+    def totals(self) -> Totals:
+        """Errors move together as far as the one-step residuals did, or further if the direct forecast says so.
+
+        Like a combination's, the direct forecast's interval is widened by its disagreement with the sum.
+        """
+        sums, steps = self.hierarchy.sums, self.gaps.shape[1]
+        residuals = _latest([fit.residuals for fit in self.fits])
+        past = implied_correlation(sums, np.linalg.norm(residuals, axis=1), ((sums @ residuals) ** 2).sum(axis=1))
+        correlations = np.maximum(past, LEAST_CORRELATION)[:, None].repeat(steps, axis=1)
+        squared = self.half_widths**2 + (NORMAL_95 * self.gaps) ** 2 / 2
+        ahead = implied_correlation(self._sums, self.member_widths, squared)
+        correlations[self.fitted] = np.maximum(past[self.fitted, None], ahead)
+
+        length = min(max(map(len, self.histories)), PERIODS_COMPARED)
+        seasons = self.histories[0].layout.seasons
+        values = sums @ _latest([one.values for one in self.histories])[:, -length:]
+        traits = np.array([traits_of(line, seasons) for line in values])
+        return Totals(list(self.hierarchy.totals), list(self.hierarchy.series), self.origin, correlations, traits)
+
+    def reconciled(self) -> list[CandidateFit]:
+        """The series' fits, moved towards the direct forecasts by weighted least squares.
+
+        A series' weight is its interval's width, and a total's the sum of its series', so every level has an equal say.
+        The one system to solve has a line per fitted total, however many series there are.
+        """
+        sums, widths = self._sums, self.member_widths.mean(axis=1)
+        weighted = sums * widths
+        system = (weighted @ sums.T).toarray() + np.diag(np.where(sums @ widths > 0, sums @ widths, 1))
+        fits = list(self.fits)
+        for member, shift in zip(self.members, weighted.T @ np.linalg.solve(system, self.gaps), strict=True):
+            fits[member] = replace(fits[member], base=fits[member].base + shift)
+        return fits
+
+    @cached_property
+    def _sums(self) -> csr_array:
+        return self.hierarchy.sums[self.fitted][:, self.members]
+
+
+def forecast_directly(
+    hierarchy: Hierarchy,
+    histories: Sequence[TimeSeries],
+    fits: Sequence[CandidateFit],
+    recipe: ForecastCandidates,
+    *,
+    most: int = 1,
+    jobs: int | None = None,
+) -> DirectForecasts:
+    """Fits the recipe's first candidate to the totals of the top levels, up to `most` of them. Each is fitted alone.
+
+    The totals cover the periods of the longest forecast among those that reach furthest. A series that is forecast
+    from another origin, or is too new to show its season, stays out of the direct forecasts.
+    """
+    layout, chosen = histories[0].layout, next(iter(recipe))
+    spans = [(one.end + len(fit.base), len(fit.base)) for one, fit in zip(histories, fits, strict=True)]
+    end, steps = span = max(spans)
+    lengths = np.array([len(one) if own == span else 0 for one, own in zip(histories, spans, strict=True)])
+    members = np.flatnonzero(lengths >= min(layout.first_season, lengths.max()))
+    top = hierarchy.sums[: hierarchy.top(most)][:, members]
+    fitted = np.flatnonzero(top.sum(axis=1) > 1)
+    sums = top[fitted]
+
+    # The history goes back as far as half of the members do.
+    length = int(np.quantile([len(histories[member].recent()) for member in members], 0.5, method="higher"))
+    plain = [_without_regressors(histories[member], fits[member], length) for member in members]
+    past, ahead, widths = map(np.array, zip(*plain, strict=True))
+    origin, terms = end - steps, len(layout.columns.terms)
+    totals = [TimeSeries(values, np.zeros((length, terms)), layout, origin - length) for values in sums @ past]
+    direct = parallel_map(fit_candidates, ((total, recipe, steps, [chosen]) for total in totals), jobs=jobs)
+    paths = [one[chosen].given(np.zeros((steps, terms))) for one in direct]
+    means, below, above = np.reshape(paths, (-1, 3, steps)).transpose(1, 0, 2)
+    gaps = means - sums @ ahead
+    return DirectForecasts(hierarchy, histories, fits, origin, members, fitted, gaps, (below + above) / 2, widths)
+
+
+def _without_regressors(history: TimeSeries, fit: CandidateFit, length: int) -> tuple[np.ndarray, ...]:
+    """The last values, the forecast and half its interval, all as if the regressors stayed at their medians.
+
+    Before a late start the first season repeats, so that a launch does not look like growth of the total.
+    """
+    history, steps = history.recent(), len(fit.base)
+    values, regressors = history.filled(), fill_regressors(history.regressors)
+    usual = np.median(regressors, axis=0) if regressors.size else regressors[0]
+    ahead, below, above = fit.given(np.tile(usual, (steps, 1)))
+    for term, departures in enumerate((regressors - usual).T):
+        if furthest := departures[abs(departures).argmax()]:
+            moved = fit.mean(np.tile(usual + furthest * (np.arange(len(usual)) == term), (steps, 1)))
+            values = values - departures / furthest * (moved - ahead).mean()
+    periods = np.arange(len(values) - length, len(values))
+    periods = np.where(periods < 0, periods % min(history.layout.first_season, len(values)), periods)
+    return values[periods], ahead, (below + above) / 2
+
+
+def _latest(runs: Sequence[np.ndarray]) -> np.ndarray:
+    """The ends of the runs as the lines of one array, with 0 for whatever is missing."""
+    lines = np.zeros((len(runs), PERIODS_COMPARED))
+    for line, run in zip(lines, runs, strict=True):
+        line[max(PERIODS_COMPARED - len(run), 0) :] = run[-PERIODS_COMPARED:]
+    return np.nan_to_num(lines)
