@@ -106,7 +106,8 @@ class Distribution(NamedTuple):
         uncut = np.minimum(CENSORED_MEAN * spread, spread**2 / (MOST_DISPERSION * order_size))
         mean = np.maximum(np.maximum(mean, uncut), 1e-12 * order_size)
         square = spread**2 + mean**2
-        chance = np.maximum(-np.expm1(-mean / order_size), mean**2 / square)
+        # Orders of one size leave the least variance, so a small variance rules out large ones.
+        chance = -np.expm1(-mean / np.clip(spread**2 / mean, 1e-12 * order_size, order_size))
         size = np.maximum(mean / chance, unit)
         variance = np.maximum(square / chance - size**2, 1e-12 * size**2)
         excess = size - unit / 2
