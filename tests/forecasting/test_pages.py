@@ -9,7 +9,8 @@ import pytest
 from stagebook import forecasting as fc
 from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.forecasting.evaluation.backtesting import backtest, rolling_origins, sealed_windows
-from stagebook.forecasting.evaluation.holdout import ForecastEvaluation, ScoresBySeries, ScoresByStep
+from stagebook.forecasting.evaluation.breakdown import ScoresBySeries, ScoresByStep
+from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
 from stagebook.forecasting.evaluation.leaderboard import rank_backtest
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals

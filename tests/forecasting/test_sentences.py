@@ -19,7 +19,7 @@ from stagebook.forecasting.exploration.checks import check_series
 from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.preparation.rows import split_periods
 from stagebook.forecasting.recipes import BASELINE
-from stagebook.forecasting.scores import allowed_scores, score_forecasts, surprise
+from stagebook.forecasting.scores import allowed_scores, score_bias, score_forecasts, surprise
 from stagebook.scoring.intervals import written
 from stagebook.site.card import Card
 
@@ -124,3 +124,22 @@ def test_monitor_accounts_for_the_rows_that_it_cannot_score(as_series, noise, pr
 def test_a_short_history_blames_the_horizon_only_if_that_is_the_cause(as_series, noise, horizon, blames_horizon):
     said = check_series(as_series(noise(20), horizon=horizon))[0].findings[0].to_dict()
     assert ("horizon" in said["message"] + said["remedy"]) == blames_horizon
+
+
+@pytest.mark.parametrize(
+    ("errors", "is_found", "said"),
+    [
+        (ZIGZAG - 20, True, "In all, the forecast was 25.0% too high (25.0% to 25.0%)."),
+        (np.repeat([30, -20, 20], 4), False, "In all, the forecast was 9.1% too low, which may be chance."),
+        (ZIGZAG, False, "In all, the forecast was neither too high nor too low."),
+    ],
+)
+def test_bias_is_a_share_of_the_actual_volume_and_a_finding_only_if_clear(errors, is_found, said):
+    bias = score_bias(outcome_of(errors))
+    assert (bool(verdict.check_bias(bias, "y").findings), verdict.describe_bias(bias)) == (is_found, said)
+
+
+def test_a_shock_that_all_series_share_is_no_bias(noise):
+    shock = np.repeat([25, 0, 2], 4)
+    outcome = pd.concat([outcome_of(shock + noise(12, seed), seed) for seed in range(30)], ignore_index=True)
+    assert not verdict.check_bias(score_bias(outcome), "y").findings

@@ -1,7 +1,7 @@
 """Scores of a backtest's outcome, with intervals that allow for autocorrelated errors."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.quantiles import Distribution, widen
 from stagebook.forecasting.traits import Traits
 from stagebook.scoring.bias import Bias
-from stagebook.scoring.estimates import Estimate, mean, ratio
+from stagebook.scoring.estimates import Estimate, mean
 from stagebook.scoring.intervals import Score, bounded
 
 METRICS = ("mase", "rmsse", "smape", "mae", "rmse", "coverage")
@@ -22,6 +22,7 @@ MOSTLY_ZERO = 0.5
 """From this share of zeros on, the absolute error is least for a forecast of nothing at all."""
 MANY_SPARSE = 0.2
 """Such a share of sparse series could swing a choice by MASE. Squares judge the other series fairly too."""
+WHY_SQUARES = "Many values are zero, where MASE can favour a forecast of nothing at all, so RMSSE is the score."
 TYPICAL_MISS = math.sqrt(2 / math.pi)
 """The mean absolute value of a standard normal error."""
 LARGEST_MISS = 5.0
@@ -87,8 +88,8 @@ def scores_within(outcome: pd.DataFrame, by: pd.Series) -> pd.DataFrame:
     """The scores within each value of `by`, without intervals."""
     means = period_losses(outcome).groupby(by).mean()
     means[SQUARED] = np.sqrt(means[SQUARED])
-    excess, volume = (part.groupby(by).sum() for part in _bias_parts(outcome))
-    return means.assign(bias=excess / volume.where(volume > 0))
+    sums = _bias_parts(outcome).groupby(by).sum()
+    return means.assign(bias=sums["excess"] / sums["volume"].where(sums["volume"] > 0))
 
 
 def steps_ahead(outcome: pd.DataFrame) -> pd.Series:
@@ -117,28 +118,47 @@ def score_forecasts(outcome: pd.DataFrame) -> dict[str, Score]:
     }
 
 
+def score_with_bias(outcome: pd.DataFrame) -> dict[str, Score]:
+    return score_forecasts(outcome) | {"bias": score_bias(outcome)}
+
+
 def describe_coverage(inside: int, values: int) -> str:
     if values > 1:
         return f"{inside:,} of {values:,} values fell inside their 95% interval."
     return "The one value fell inside its 95% interval." if inside else "The one value fell outside its 95% interval."
 
 
-def score_bias(outcome: pd.DataFrame) -> Score:
-    """How much too high the forecasts were in all, as a share of the actual volume.
-
-    Series may err together, so the interval is the wider of one over stretches of time and one over series.
-    """
-    excess, volume = (part.to_numpy() for part in _bias_parts(outcome))
-    bias = ratio(excess, volume)
-    if math.isnan(bias.value):
+def score_bias(outcome: pd.DataFrame, forecast: str = "prediction") -> Score:
+    """How much too high the forecasts were in all, as a share of the actual volume."""
+    parts = _bias_parts(outcome, forecast)
+    excess, volume = parts.sum()
+    if not volume > 0:
         return Score(math.nan)
-    ways = [_stretches(outcome, outcome["position"].max() - outcome["position"]).to_numpy()]
-    if outcome["series"].nunique() >= ENOUGH_SERIES:
-        ways.append(outcome["series"].to_numpy())
-    margin = float(np.fmax.reduce([_margin(bias.influence, units) for units in ways]))
-    value = round(bias.value, 9)
-    least = -1.0 if outcome["prediction"].min() >= 0 else -math.inf
+    value = round(excess / volume, 9)
+    stretches = _stretches(outcome, outcome["position"].max() - outcome["position"])
+    margin = round(jackknife_margin(parts, outcome, stretches, np.divide), 9)
+    least = -1.0 if outcome[[forecast, "actual"]].min(axis=None) >= 0 else -math.inf
     return Score(value, float(np.maximum(value - margin, least)), value + margin)
+
+
+def jackknife_margin(
+    pairs: pd.DataFrame, outcome: pd.DataFrame, stretches: pd.Series, statistic: Callable[..., np.ndarray]
+) -> float:
+    """Half of the 95% interval for a statistic of the two columns' sums. NaN if one stretch of time has it all.
+
+    A stretch is left out with all its series, since they may err together. Over many series, the interval is no
+    narrower than one that leaves out each of those.
+    """
+    ways = [stretches, outcome["series"]] if outcome["series"].nunique() >= ENOUGH_SERIES else [stretches]
+    margins = []
+    for units in ways:
+        sums = pairs.groupby(units).sum().to_numpy()
+        # Sums from both ends, because subtracting a huge unit from the total would leave only rounding.
+        before, after = (np.pad(run.cumsum(axis=0)[:-1], ((1, 0), (0, 0))) for run in (sums, sums[::-1]))
+        with np.errstate(all="ignore"):
+            without_each = statistic(*(before + after[::-1]).T)
+            margins.append(stdtrit(len(sums) - 1, 0.975) * np.sqrt((len(sums) - 1) * without_each.var()))
+    return float(np.max(margins))
 
 
 def relative_error(outcome: pd.DataFrame, other: pd.DataFrame, metric: str) -> Score:
@@ -227,8 +247,8 @@ def _estimate(values: pd.Series, outcome: pd.DataFrame) -> Estimate:
     return mean(values.fillna(0).to_numpy(), weights.to_numpy())
 
 
-def _bias_parts(outcome: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    return outcome["prediction"] - outcome["actual"], outcome["actual"].abs()
+def _bias_parts(outcome: pd.DataFrame, forecast: str = "prediction") -> pd.DataFrame:
+    return pd.DataFrame({"excess": outcome[forecast] - outcome["actual"], "volume": outcome["actual"].abs()})
 
 
 def _units(outcome: pd.DataFrame) -> np.ndarray:
@@ -245,18 +265,15 @@ def _stretches(outcome: pd.DataFrame, periods: pd.Series) -> pd.Series:
     return periods // np.clip((periods.max() + 1) // STRETCHES, 1, steps_ahead(outcome).max())
 
 
-def _margin(influence: np.ndarray, units: np.ndarray) -> float:
-    """Half of Student's 95% interval over the units. NaN for one unit."""
-    sums = np.bincount(pd.factorize(units)[0], influence)
-    if len(sums) < 2:
-        return math.nan
-    return float(stdtrit(len(sums) - 1, 0.975) * math.sqrt(sums @ sums * len(sums) / (len(sums) - 1)))
-
-
 def _log_interval(estimate: Estimate, units: np.ndarray) -> Score:
-    """The interval for the logarithm, so that it leans with the skew and stays above zero."""
+    """Student's interval over units, for the logarithm, so that it leans with the skew and stays above zero."""
     value = estimate.value
     if not value > 0:
         return Score(value, value, value)
-    factor = math.exp(_margin(estimate.influence[estimate.evidence] / value, units[estimate.evidence]))
+    codes = pd.factorize(units[estimate.evidence])[0]
+    sums = np.bincount(codes, estimate.influence[estimate.evidence] / value)
+    if len(sums) < 2:
+        return Score(value)
+    standard_error = math.sqrt(sums @ sums * len(sums) / (len(sums) - 1))
+    factor = math.exp(stdtrit(len(sums) - 1, 0.975) * standard_error)
     return Score(value, value / factor, value * factor)

@@ -60,8 +60,8 @@ FINDINGS = {
         "Short history",
         "warning",
         "A series has fewer than 10 training periods, or fewer than two seasons or two horizons of them.",
-        "It gets simpler models, its season may be missed, and its scores say little.",
-        "Add history if there is more.",
+        "Its scores say little. Unless longer series lend it a season, it may miss that, and it gets simpler models.",
+        "Add history if there is more, or longer series like it to the same table.",
         "enough history",
     ),
     "constant_series": Code(
@@ -92,8 +92,8 @@ FINDINGS = {
         "Repeating the past does as well or better",
         "warning",
         "Over the backtest and the sealed periods, the forecast is clearly worse than the baseline, or not 3% better.",
-        "The history may hold no pattern beyond its last value or its last season.",
-        "Add history or regressors, or set forecasting.model to naive or seasonal naive.",
+        "The history may hold no pattern beyond its mean, its last value or its last season.",
+        "Add history or regressors, or set forecasting.model to mean, naive or seasonal naive.",
         "no sign that the baseline would do as well",
     ),
     "biased_forecast": Code(
@@ -118,6 +118,7 @@ MEASURES = {
     "rmsse": Measure("RMSSE", False, "ratio", "Root mean squared miss ÷ the usual change over one period"),
     "relative_error": Measure("÷ baseline", False, "ratio", "The error, as a share of the baseline's"),
     "against_bottom_up": Measure("÷ bottom-up", False, "ratio", "The error, as a share of that without reconciliation"),
+    "overall_bias": Measure("Bias, overall", False, "percent", "Over the backtest and the sealed periods together"),
     "bias": Measure("Bias", False, "percent", "Forecast minus actual, as a share of the actual: above 0 is too high"),
     "smape": Measure("sMAPE", False, "percent", "Average miss, as a share of the mean of forecast and truth"),
 }

@@ -16,15 +16,14 @@ from stagebook.display.measures import measure
 from stagebook.display.words import count, names, percent, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Backtest
-from stagebook.forecasting.evaluation.verdict import WHY_SQUARES
 from stagebook.forecasting.recipes import BASELINE, Combination, members_of, recipe_for
 from stagebook.forecasting.scores import (
+    WHY_SQUARES,
     deciding_metric,
     distinct_periods,
     interval_widening,
     relative_error,
-    score_bias,
-    score_forecasts,
+    score_with_bias,
 )
 from stagebook.scoring.intervals import Score
 
@@ -150,7 +149,7 @@ class BacktestLeaderboard(Result):
 def rank_backtest(backtest: Backtest, *, insist: str | None = None) -> BacktestLeaderboard:
     """The first combination wins, unless a challenger is clearly better. Without one, the lowest error does."""
     outcomes = {label: backtest.outcome(label) for label in backtest.candidates}
-    scores = {label: score_forecasts(one) | {"bias": score_bias(one)} for label, one in outcomes.items()}
+    scores = {label: score_with_bias(outcome) for label, outcome in outcomes.items()}
     metric = deciding_metric(outcomes[BASELINE])
 
     def rounded_error(label: str) -> float:

@@ -4,42 +4,64 @@ One sealed stretch cannot say: its errors move together, so that a lucky year lo
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from stagebook.display.front_page import Conclusion
+from stagebook.display.measures import measure
 from stagebook.display.words import count, percent, quoted
+from stagebook.forecasting.baselines import Mean, Naive
 from stagebook.forecasting.evaluation.backtesting import Backtest, backtest, rolling_origins
+from stagebook.forecasting.paths import ForecastCandidate
 from stagebook.forecasting.recipes import BASELINE, recipe_for
-from stagebook.forecasting.scores import ENOUGH_SERIES
+from stagebook.forecasting.scores import (
+    WHY_SQUARES,
+    deciding_metric,
+    jackknife_margin,
+    scaled_losses,
+    score_bias,
+    steps_ahead,
+)
 from stagebook.forecasting.settings import BUDGETS
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.pairing import Lead, Pairing, Run, either_way
 
 LAST_VALUE = "naive"
+MEAN = "mean"
+RIVALS: dict[str, ForecastCandidate] = {LAST_VALUE: Naive(), MEAN: Mean()}
+"""Baselines that take the seasonal naive forecast's place where they are harder to beat."""
 KEYS = ["series", "origin", "position"]
-MOSTLY_ZERO = 0.5
-"""From this share of zeros on, the absolute error is least for a forecast of nothing at all, so squares decide."""
 ROUNDING = 1e-9
 """In MASE's unit. Two perfect forecasts tie."""
 
 
-def replayed(trial: Backtest, label: str) -> pd.DataFrame:
-    """The candidate's `prediction` for each period, beside those of the seasonal naive and the naive forecasts."""
+def replayed(trial: Backtest, label: str, rivals: dict[str, pd.DataFrame] | None = None) -> pd.DataFrame:
+    """The candidate's `prediction` for each period, beside those of the baseline and the `RIVALS`."""
     outcome = trial.outcome(label)
     names = np.array(sorted({window.series.name for window in trial.windows}), object)
-    frame = outcome[[*KEYS, "actual", "scale", "prediction"]].assign(series=names[outcome["series"]].astype(str))
-    last = {
-        (window.series.name, window.start): window.series.head(window.origin).recent().filled()[-1]
-        for window in trial.windows
-    }
-    naive = np.array([last[key] for key in zip(frame["series"], frame["origin"], strict=True)], float)
-    return frame.assign(**{BASELINE: trial.outcome(BASELINE)["prediction"], LAST_VALUE: naive})
+    kept = [*KEYS, "actual", "scale", "rms_change", "is_sparse", "prediction"]
+    frame = outcome[kept].assign(series=names[outcome["series"]].astype(str))
+    return frame.assign(**{name: one["prediction"] for name, one in (rivals or rival_outcomes(trial)).items()})
+
+
+def rival_outcomes(trial: Backtest) -> dict[str, pd.DataFrame]:
+    """Of the baseline and the `RIVALS`. Those need no preparation, and are not fitted with the candidates."""
+    fits = []
+    for (series, origin, length), fitted in zip(trial.windows, trial.fits, strict=True):
+        values = series.head(origin).recent().filled()
+        paths = {name: rival.forecast(values, (), length) for name, rival in RIVALS.items()}
+        fits.append(
+            {
+                name: replace(fitted[BASELINE], base=path.mean, below=path.mean - path.low, above=path.high - path.mean)
+                for name, path in paths.items()
+            }
+        )
+    rivals = Backtest(trial.windows, RIVALS, fits)
+    return {BASELINE: trial.outcome(BASELINE)} | {name: rivals.outcome(name) for name in RIVALS}
 
 
 def replayed_enough(trial: Backtest, label: str) -> pd.DataFrame:
@@ -59,9 +81,17 @@ class Skill:
     forecasts: pd.DataFrame
     rival: str = BASELINE
 
+    @cached_property
+    def metric(self) -> str:
+        return deciding_metric(self.forecasts)
+
     @property
     def by_squares(self) -> bool:
-        return bool((self.forecasts["actual"] == 0).mean() >= MOSTLY_ZERO)
+        return self.metric == "rmsse"
+
+    @cached_property
+    def bias(self) -> Score:
+        return score_bias(self.forecasts)
 
     @property
     def periods(self) -> int:
@@ -90,29 +120,27 @@ class Skill:
 
     @cached_property
     def _losses(self) -> pd.DataFrame:
-        rows = self.forecasts.dropna(subset="scale")
-        errors = rows[["prediction", self.rival]].sub(rows["actual"], axis=0).abs().div(rows["scale"], axis=0)
-        return ((errors + ROUNDING) ** self._power).div(rows.groupby("series")["actual"].transform("size"), axis=0)
+        losses = {name: scaled_losses(self.forecasts, self.metric, name) for name in ("prediction", self.rival)}
+        known = pd.DataFrame(losses).dropna() + ROUNDING**self._power
+        series = self.forecasts["series"][known.index]
+        return known.div(series.groupby(series).transform("size"), axis=0)
 
     @cached_property
     def ratio(self) -> Score:
         """The one's scaled error over the other's. Every series counts the same.
 
-        The interval is a jackknife over stretches of time as long as the horizon, each with all its series, since they
-        may err together. Over many series it is no narrower than a jackknife over those.
+        The interval is a jackknife over stretches of time as long as the horizon.
         """
-        rows = self.forecasts.dropna(subset="scale")
-        if rows.empty:
-            return Score(math.nan)
         losses, power = self._losses, self._power
+        if losses.empty:
+            return Score(math.nan)
+        rows = self.forecasts.loc[losses.index]
         ours, theirs = losses.sum()
         value = round((ours / theirs) ** (1 / power), 9)
-        horizon = (rows["position"] - rows["origin"]).max() + 1
-        margin = _jackknife_margin(losses, (rows["position"].max() - rows["position"]) // horizon)
+        stretches = (rows["position"].max() - rows["position"]) // steps_ahead(rows).max()
+        margin = jackknife_margin(losses, rows, stretches, lambda ours, theirs: np.log(ours / theirs))
         if math.isnan(margin):
             return Score(value)
-        if rows["series"].nunique() >= ENOUGH_SERIES:
-            margin = max(margin, _jackknife_margin(losses, rows["series"]))
         factor = round(math.exp(min(margin / power, 50)), 6)
         return Score(value, value / factor, value * factor)
 
@@ -127,13 +155,14 @@ class Skill:
 
 
 def judge_skill(forecasts: pd.DataFrame, *, either_baseline: bool = True) -> Skill:
-    """Against the seasonal naive forecast, or against the last value where that does better and is not beaten.
+    """Against the hardest of the seasonal naive forecast, the mean and, unless that is clearly beaten, the last value.
 
-    Last year's value is a poor guess at a random walk, and beating it shows no skill.
+    Last year's value is a poor guess at noise or at a random walk, and beating it there shows no skill.
     """
-    seasonal, naive = Skill(forecasts), Skill(forecasts, LAST_VALUE)
-    is_harder = naive.ratio.value > seasonal.ratio.value
-    return naive if either_baseline and is_harder and naive.conclusion != "better" else seasonal
+    rivals = [BASELINE, *(RIVALS if either_baseline else ())]
+    skills = [Skill(forecasts, rival) for rival in rivals if rival in forecasts]
+    standing = [skill for skill in skills if skill.rival != LAST_VALUE or skill.conclusion != "better"]
+    return max(standing, key=lambda skill: skill.ratio.value)
 
 
 def pair_forecasts(first: Run, second: Run) -> Pairing:
@@ -158,20 +187,10 @@ def pair_forecasts(first: Run, second: Run) -> Pairing:
     else:
         template = "There the error of {second} is {ratio} of that of {first} ({low} to {high})."
     figures = template.format(first=quoted(first.name), second=quoted(second.name), **written_ratio(ratio))
-    score = "root mean squared scaled error" if skill.by_squares else "MASE"
-    lead = Lead(score, either_way(skill.lead, LEAST_GAIN), figures)
+    score = measure(skill.metric).title
+    lead = Lead(score, either_way(skill.lead, LEAST_GAIN), f"{figures} {WHY_SQUARES}" if skill.by_squares else figures)
     return Pairing(count(skill.periods, "backtest or sealed period", "backtest and sealed periods"), [lead])
 
 
 def written_ratio(ratio: Score) -> dict[str, str]:
     return {"ratio": percent(ratio.value), "low": percent(ratio.low), "high": percent(ratio.high)}
-
-
-def _jackknife_margin(losses: pd.DataFrame, units: pd.Series) -> float:
-    """Half of the 95% interval for the logarithm of the ratio of the two columns' sums."""
-    sums = losses.groupby(units).sum().to_numpy()
-    size = len(sums)
-    if size < 2:
-        return math.nan
-    ours, theirs = np.maximum(sums.sum(axis=0) - sums, sums.min(axis=0)).T
-    return float(stdtrit(size - 1, 0.975) * math.sqrt((size - 1) * np.log(ours / theirs).var()))

@@ -1,4 +1,4 @@
-"""What a forecast's front page and findings say of its skill and its intervals."""
+"""What a forecast's front page and findings say of its skill, its bias and its intervals."""
 
 import math
 
@@ -8,9 +8,12 @@ from scipy.special import bdtrc
 
 from stagebook.display.blocks import table
 from stagebook.display.front_page import Conclusion
+from stagebook.display.measures import measure
 from stagebook.display.words import count, percent
 from stagebook.findings import Check, Finding
-from stagebook.forecasting.evaluation.skill import Skill, written_ratio
+from stagebook.forecasting.evaluation.skill import MEAN, Skill, written_ratio
+from stagebook.forecasting.paths import NORMAL_95
+from stagebook.forecasting.quantiles import Distribution, quantile_name
 from stagebook.forecasting.scores import ENOUGH_SERIES, describe_coverage, period_losses
 from stagebook.scoring.intervals import Score
 
@@ -19,6 +22,10 @@ LOW_COVERAGE = 0.8
 DOUBTFUL_COVERAGE = 0.9
 MISS_ALARMS = 0.025
 """Sound intervals must miss so many independent values less often than this. One miss is never enough."""
+LEAST_BIAS = 0.02
+"""A finding needs the whole interval of the bias to lie beyond this. A judgement."""
+LARGE_BIAS = 0.2
+"""An interval that leaves room for this much says too little to clear a forecast. A judgement."""
 
 VERDICTS: dict[Conclusion, str] = {
     "better": "The forecast clearly beats {baseline}.",
@@ -33,7 +40,8 @@ NEXT_STEPS: dict[Conclusion, str] = {
     "worse": "Plan on {baseline} instead, or add regressors that are known ahead.",
     "cannot_tell": "Plan with the whole range, not the single figure, and rerun the study when there is more history.",
 }
-WHY_SQUARES = "Many values are zero, where MASE can favour a forecast of nothing at all, so RMSSE is the score."
+NO_PATTERN = "Plan with the forecast and its range: the history shows little beyond its mean."
+WHOLE_UNITS = "Counts move in whole units, so a sound interval or quantile holds at least its share, and often more."
 AFTER_A_BREAK = "Before planning with the forecast, find out whether the series changed course in the sealed periods."
 
 
@@ -46,7 +54,11 @@ def describe_verdict(skill: Skill, baseline: str) -> str:
 
 def describe_next_step(skill: Skill, baseline: str, *, too_narrow: bool) -> str:
     """Only values outside the intervals suggest a break. The baseline may win one stretch by luck."""
-    return AFTER_A_BREAK if too_narrow else NEXT_STEPS[skill.conclusion].format(baseline=baseline)
+    if too_narrow:
+        return AFTER_A_BREAK
+    if skill.rival == MEAN and skill.conclusion == "not_better":
+        return NO_PATTERN
+    return NEXT_STEPS[skill.conclusion].format(baseline=baseline)
 
 
 def describe_skill(skill: Skill) -> str:
@@ -54,14 +66,53 @@ def describe_skill(skill: Skill) -> str:
     if math.isnan(skill.ratio.value):
         return ""
     if math.isnan(skill.ratio.low):
-        template = "Its {error} is {ratio} of the baseline's, in too few stretches of time for an interval."
+        template = "The forecast's {error} is {ratio} of the baseline's, in too few stretches of time for an interval."
     else:
         template = (
-            "Over the backtest and the sealed periods together, its {error} is {ratio} of the baseline's "
+            "In the backtest and the sealed periods, the forecast's {error} is {ratio} of the baseline's "
             "({low} to {high})."
         )
-    error = "root mean squared error" if skill.by_squares else "error"
-    return template.format(error=error, **written_ratio(skill.ratio))
+    return template.format(error="RMSSE" if skill.by_squares else "error", **written_ratio(skill.ratio))
+
+
+def describe_bias(bias: Score) -> str:
+    """Over the same periods as the figure that decides."""
+    if math.isnan(bias.value):
+        return ""
+    if not bias.value:
+        return "In all, the forecast was neither too high nor too low."
+    if bias.low > 0 or bias.high < 0:
+        template = (
+            "In all, the forecast was {size} too high ({least} to {most})."
+            if bias.value > 0
+            else "In all, the forecast was {size} too low ({least} to {most})."
+        )
+    elif bias.value > 0:
+        template = "In all, the forecast was {size} too high, which may be chance."
+    else:
+        template = "In all, the forecast was {size} too low, which may be chance."
+    size = bias.mapped(abs)
+    return template.format(size=percent(size.value, 1), least=percent(size.low, 1), most=percent(size.high, 1))
+
+
+def describe_quantiles(scores: pd.DataFrame) -> list[str]:
+    """For the evaluation page, from `score_quantiles`."""
+    if scores.empty:
+        return []
+    lines = pd.DataFrame(
+        {
+            "Quantile": list(map(quantile_name, scores.index)),
+            "Should hold": [f"{100 * level:.10g}%" for level in scores.index],
+            "Held": [percent(share, 1) for share in scores["held"]],
+            "95% interval": [measure("coverage").write_range(Score(*line[:3]).to_dict()) for line in scores.to_numpy()],
+            "Pinball loss": scores["pinball_loss"].to_numpy(),
+        }
+    )
+    return [
+        table(lines),
+        "A quantile held where the sealed value did not exceed it. The pinball loss is its average miss, in which a "
+        "shortfall counts by the level and a surplus by the rest: lower is better.",
+    ]
 
 
 def describe_parts(skill: Skill) -> str:
@@ -96,6 +147,15 @@ def check_skill(skill: Skill) -> Check:
     return Check("no_skill", (Finding("no_skill", (), f"{found} {describe_skill(skill)}"),))
 
 
+def check_bias(bias: Score, target: str) -> Check:
+    if bias.low > LEAST_BIAS or bias.high < -LEAST_BIAS:
+        said = f"The backtest and the sealed periods show a steady bias. {describe_bias(bias)}"
+        return Check("biased_forecast", (Finding("biased_forecast", (target,), said),))
+    if bias.low > -LARGE_BIAS and bias.high < LARGE_BIAS:
+        return Check("biased_forecast")
+    return Check("biased_forecast", skipped="The history is too short or too noisy to tell.")
+
+
 def check_intervals(test: pd.DataFrame, coverage: Score, target: str) -> Check:
     """One surprise carries a run of values outside sound intervals, so few series must also miss them by far."""
     if coverage.value >= DOUBTFUL_COVERAGE:
@@ -104,9 +164,7 @@ def check_intervals(test: pd.DataFrame, coverage: Score, target: str) -> Check:
     if test["series"].nunique() >= ENOUGH_SERIES:
         is_clear = coverage.high < 0.95
     else:
-        error = test["actual"] - test["prediction"]
-        half_width = test["above"].where(error > 0, test["below"])
-        is_clear = np.mean((error / half_width.clip(lower=1e-12)) ** 2) > 1
+        is_clear = np.mean(Distribution.of(test).deviations(test["actual"].to_numpy()) ** 2) > NORMAL_95**2
     inside = int(period_losses(test)["coverage"].sum())
     are_many = bdtrc(len(test) - inside - 1, len(test), 0.05) < MISS_ALARMS
     said = describe_coverage(inside, len(test))

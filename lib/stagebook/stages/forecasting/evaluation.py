@@ -9,11 +9,11 @@ from stagebook.deploy.model import Model
 from stagebook.deploy.privacy import with_aliases
 from stagebook.display.blocks import Result, Together
 from stagebook.findings import Checks
-from stagebook.forecasting.evaluation import holdout
+from stagebook.forecasting.evaluation import breakdown, holdout
 from stagebook.forecasting.evaluation.backtesting import backtest, sealed_windows
 from stagebook.forecasting.evaluation.outlook import Outlook, refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals
-from stagebook.forecasting.evaluation.verdict import check_skill
+from stagebook.forecasting.evaluation.verdict import check_bias, check_skill
 from stagebook.forecasting.exploration.checks import check_ends
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.series import TimeSeries, choose_focus, series_of
@@ -52,13 +52,14 @@ class ForecastTest(Result):
         return self._by_series
 
     def check(self) -> Checks:
-        """Look for no skill, for intervals that are too narrow, and for series that end before the others."""
+        """Look for no skill, bias, intervals that are too narrow, and series that end before the others."""
         ends = [check_ends(self._whole)] if len(self._whole) > 1 else []
-        return self._study.note(check_skill(self._evaluation.skill), self._evaluation.check, ends)
+        skill, target = self._evaluation.skill, self._evaluation.layout.columns.target
+        return self._study.note(check_skill(skill), check_bias(skill.bias, target), self._evaluation.check, ends)
 
     def by_step(self) -> Result:
         """The scores at each step ahead."""
-        steps = holdout.ScoresByStep(self._evaluation)
+        steps = breakdown.ScoresByStep(self._evaluation)
         self._study.record(steps=steps)
         return steps
 
@@ -86,7 +87,7 @@ class ForecastTest(Result):
         study.save_rows("test_predictions.csv", self.predictions())
         study.save_rows("series_scores.csv", by_series.to_frame())
         study.write("replayed", self._evaluation.forecasts)
-        facts = self._evaluation.to_dict() | {"answer": f"{self._evaluation.answer} {outlook.sentence()}"}
+        facts = self._evaluation.to_dict() | {"answer": f"{outlook.sentence()} {self._evaluation.answer}".strip()}
         study.record(**facts, drivers=by_series.drivers, weak_segments=by_series.weak_segments)
         study.record(forecast=outlook, picture=outlook.picture())
         reading = Reading.from_dict(study.read("reading"))
@@ -100,8 +101,8 @@ class ForecastTest(Result):
         return self._evaluation.evidence()
 
     @cached_property
-    def _by_series(self) -> holdout.ScoresBySeries:
-        return holdout.ScoresBySeries(self._evaluation)
+    def _by_series(self) -> breakdown.ScoresBySeries:
+        return breakdown.ScoresBySeries(self._evaluation)
 
     @cached_property
     def _outlook(self) -> Outlook:

@@ -1,0 +1,191 @@
+"""The scores of the sealed periods, step by step and series by series."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from stagebook.display import theme
+from stagebook.display.blocks import Result, fold, table
+from stagebook.display.figures import canvas, gallery, panel
+from stagebook.display.front_page import Driver, Drivers
+from stagebook.display.measures import measure
+from stagebook.display.words import percent, shorten
+from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, draw_fan, draw_line, format_axes, legend_above
+from stagebook.forecasting.estimation.adjustments import fill_regressors
+from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
+from stagebook.forecasting.quantiles import Distribution, widen
+from stagebook.forecasting.scores import (
+    METRICS,
+    scores_within,
+    steps_ahead,
+)
+
+MOST_STEPS = 24
+"""In the table of steps. Past that, neighbours are pooled."""
+HORIZON_PARTS = 4
+"""The bars of one series on the front page."""
+MOST_SERIES = 6
+"""The worst, which get a bar on the front page and a chart."""
+
+TITLES = {name: measure(name).title for name in (*METRICS, "bias")}
+FORMATS: dict[str, Callable[[Any], str]] = {title: measure(name).write for name, title in TITLES.items()}
+STEPS_ALT = "The scaled error at each step ahead"
+SEALED_ALT = "The forecast of the sealed periods, and what happened"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ScoresByStep(Result):
+    evaluation: ForecastEvaluation
+
+    @cached_property
+    def scores(self) -> dict[str, pd.DataFrame]:
+        """Of the test, the baseline and the backtest."""
+        evaluation = self.evaluation
+        outcomes = {"test": evaluation.test, "baseline": evaluation.baseline, "backtest": evaluation.validation}
+        return {side: _pooled_steps(outcome, evaluation.horizon, MOST_STEPS) for side, outcome in outcomes.items()}
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.scores["test"]
+
+    def to_dict(self) -> dict[str, Any]:
+        """For `summary.json`."""
+        return {str(step): line for step, line in self.to_frame().round(6).to_dict("index").items()}
+
+    def sentence(self) -> str:
+        kind, errors = measure(self.evaluation.metric), self.to_frame()[self.evaluation.metric].dropna()
+        if len(errors) < 2:
+            return "Too few steps have a scaled error to compare."
+        near, far = errors.iloc[: len(errors) // 2], errors.iloc[len(errors) // 2 :]
+        return (
+            f"{kind.title} averages {kind.write(near.mean())} up to {self.evaluation.layout.periods(near.index[-1])} "
+            f"ahead, and {kind.write(far.mean())} beyond."
+        )
+
+    def evidence(self) -> list[str]:
+        scores = fold("All scores, step by step", table(self.to_frame().rename(columns=TITLES), FORMATS))
+        if self.to_frame()[self.evaluation.metric].count() < 2:
+            return [scores]
+        return [gallery([self.plot(panel(STEPS_ALT, (6.0, 2.6)))]), scores]
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        ax = canvas(ax, STEPS_ALT)
+        metric = self.evaluation.metric
+        looks = {"test": (theme.ACCENT, "-"), "baseline": (theme.BASELINE, "-"), "backtest": (theme.CONTRAST, ":")}
+        for side, (colour, linestyle) in looks.items():
+            ax.plot(self.scores[side][metric], color=colour, marker=".", linestyle=linestyle, label=side)
+        ax.set(xlabel=f"{self.evaluation.layout.axis.noun}s ahead", ylabel=TITLES[metric], ylim=(0, None))
+        legend_above(ax)
+        return format_axes(ax, self.to_frame().index.to_numpy())
+
+
+def _pooled_steps(outcome: pd.DataFrame, horizon: int, most: int) -> pd.DataFrame:
+    """The scores in at most so many runs of neighbouring steps, each under the last of its steps."""
+    width = math.ceil(horizon / most)
+    last_steps = np.ceil(steps_ahead(outcome) / width).astype(int) * width
+    return scores_within(outcome, last_steps.clip(upper=horizon)).rename_axis("Step")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ScoresBySeries(Result):
+    evaluation: ForecastEvaluation
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Worst first, by the index of the series' window."""
+        test, baseline = self.evaluation.test, self.evaluation.baseline
+        scores = scores_within(test, test["series"])
+        rivals = scores_within(baseline, baseline["series"])[["mase", "rmsse"]].add_prefix("baseline_")
+        return scores.join(rivals).sort_values(self.evaluation.metric, ascending=False, kind="stable")
+
+    @cached_property
+    def drivers(self) -> Drivers:
+        """For the front page: the worst series, or of one series the error in each part of the horizon."""
+        metric = self.evaluation.metric
+        if len(self.scores) > 1:
+            title = "Which series are hardest to forecast?"
+            errors = self.to_frame().set_index("shown_as")[metric].dropna().head(MOST_SERIES)
+        else:
+            title = "How does the error change further ahead?"
+            test = self.evaluation.test
+            errors = _pooled_steps(test, steps_ahead(test).max(), HORIZON_PARTS)[metric]
+            periods, firsts = self.evaluation.layout.periods, [1, *(errors.index[:-1] + 1)]
+            errors.index = pd.Index(
+                f"{periods(last)} ahead" if first == last else f"{first} to {periods(last)} ahead"
+                for first, last in zip(firsts, errors.index, strict=True)
+            )
+            errors = errors.dropna()
+        lines = [Driver(name, round(value, 6), measure(metric).write(value)) for name, value in errors.items()]
+        return Drivers(title, lines, f"{TITLES[metric]} on the sealed periods.")
+
+    @property
+    def weak_segments(self) -> dict[str, str]:
+        """For `summary.json`, from which the model card takes it."""
+        if not self.drivers.lines:
+            return {}
+        worst = max(self.drivers.lines, key=lambda line: line.size)
+        title = TITLES[self.evaluation.metric]
+        return {"summary": f"Where the forecast is weakest ({worst.name}), the test {title} is {worst.remark}."}
+
+    def to_frame(self) -> pd.DataFrame:
+        """With each series' own name, which may be private, and the label that pages show."""
+        every = self.evaluation.series
+        series = [every[index] for index in self.scores.index]
+        plain = self.evaluation.layout.columns.plain
+        named = pd.DataFrame({"series": [plain(one.name) for one in series], "shown_as": [one.label for one in series]})
+        return named.join(self.scores.reset_index(drop=True))
+
+    def to_dict(self) -> dict[str, Any]:
+        """For `summary.json`."""
+        return self.drivers.to_dict()
+
+    def sentence(self) -> str:
+        metric = self.evaluation.metric
+        scores = self.scores.dropna(subset=metric)
+        if len(self.evaluation.series) == 1 or scores.empty:
+            return self.evaluation.held
+        errors, kind = scores[metric], measure(metric)
+        wins = (errors < scores[f"baseline_{metric}"]).mean()
+        return (
+            f"By {kind.title}, the forecast beat the baseline in {percent(wins)} of the {len(scores):,} series that "
+            f"vary. Half are under {kind.write(errors.median())}, and 90% under {kind.write(errors.quantile(0.9))}. "
+            "These are the worst, with what happened in orange."
+        )
+
+    def evidence(self) -> list[str]:
+        if len(self.evaluation.series) == 1:
+            ax = self.plot(panel(SEALED_ALT, WIDE))
+            legend_above(ax)
+            return [gallery([ax])]
+        metric = self.evaluation.metric
+        rival = f"Baseline's {TITLES[metric]}"
+        titles = {"shown_as": "Series", metric: TITLES[metric], f"baseline_{metric}": rival}
+        titles |= {name: TITLES[name] for name in ("smape", "mae", "rmse", "bias", "coverage")}
+        formats = FORMATS | {rival: measure(metric).write, "Series": shorten}
+        lines = self.to_frame()[list(titles)].rename(columns=titles)
+        return [gallery(map(self._thumbnail, self.scores.index[:MOST_SERIES])), table(lines, formats, most=10)]
+
+    def plot(self, ax: Axes | None = None, index: int = 0) -> Axes:
+        """The sealed periods of one series."""
+        ax = canvas(ax, SEALED_ALT, WIDE)
+        evaluation = self.evaluation
+        series, origin, _ = evaluation.backtest.windows[index]
+        fit = evaluation.backtest.fits[index][evaluation.chosen]
+        mean, *spreads = fit.given(fill_regressors(series.regressors)[origin:])
+        traits = np.array(fit.traits)
+        below, above = widen(np.array(spreads), evaluation.widening, traits)
+        low, high = Distribution(mean, below, above, fit.floor, traits).bounds()
+        draw_fan(ax, series.head(origin), mean, low, high, ticks=8 if len(evaluation.series) == 1 else 4)
+        draw_line(ax, series.times[origin:], series.values[origin:], theme.CONTRAST, label="what happened")
+        return ax
+
+    def _thumbnail(self, index: int) -> Axes:
+        label = self.evaluation.series[index].label
+        ax = self.plot(panel(f"The forecast of {label}, and what happened", FAN_THUMBNAIL), index)
+        ax.set_title(shorten(label, 26))
+        return ax
