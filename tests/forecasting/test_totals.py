@@ -177,8 +177,9 @@ def test_reconciliation_needs_a_steady_gain_that_spares_the_series(total, single
 
 def test_a_season_that_only_the_total_shows_is_a_gain(noise):
     lines = 100 + 6 * np.sin(np.arange(60) * np.pi / 2) + 10 * noise((30, 60))
-    chosen = {"seasons": SimpleSeason()}
-    assert try_reconciliation(series_in(table_of(lines)), chosen, "quick", jobs=1).is_chosen
+    lines[1:, -2:] = lines[0, :-3] = np.nan  # a new series, of which fewer periods are sealed
+    trial = try_reconciliation(series_in(table_of(lines).dropna()), {"seasons": SimpleSeason()}, "quick", jobs=1)
+    assert trial.is_chosen and (trial.tried, len(trial.origins)) == (29, 3)
 
 
 class SimpleSeason:

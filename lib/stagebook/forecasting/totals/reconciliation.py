@@ -131,16 +131,19 @@ def try_reconciliation(
 
 
 def _shared_windows(series: Sequence[TimeSeries], effort: str, seed: int) -> list[Window]:
-    """In order of origin and name. The origins are those of a series of middling length among those that end last."""
+    """In order of origin and name. The origins are those of a series of middling length that ends with most of the data.
+
+    That need not be the last end, since a short series has fewer of its periods sealed.
+    """
     budget = BUDGETS[effort]
     shuffled = np.random.default_rng(seed).permutation(len(series))
     drawn = [series[number] for number in sorted(shuffled[: budget.windows])]
     origins = min(FEWEST_ORIGINS * budget.windows // len(drawn), budget.origins)
-    end = max(one.end for one in drawn)
-    latest = sorted((one for one in drawn if one.end == end), key=len)
+    end = pd.Series(map(len, drawn)).groupby([one.end for one in drawn]).sum().idxmax()
+    usual = sorted((one for one in drawn if one.end == end), key=len)
     return [
         Window(one, shared.start - one.start, shared.length)
-        for shared in rolling_origins([latest[len(latest) // 2]], per_series=origins).windows
+        for shared in rolling_origins([usual[len(usual) // 2]], per_series=origins).windows
         for one in drawn
         if one.start < shared.start <= one.end - shared.length
     ]
