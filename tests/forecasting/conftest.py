@@ -5,12 +5,19 @@ import pandas as pd
 import pytest
 
 from stagebook import forecasting as fc
+from stagebook.deploy.batch import score_batch
+from stagebook.deploy.model import Model
 from stagebook.forecasting.columns import SeriesColumns
+from stagebook.forecasting.evaluation.outlook import refit_forecaster
+from stagebook.forecasting.monitoring import NewPeriods
 from stagebook.forecasting.preparation.timeline import make_timeline
 from stagebook.forecasting.recipes import resolve_candidates
 from stagebook.forecasting.series import series_of
 from stagebook.forecasting.settings import Forecasting
+from stagebook.params.schema import Params
 from stagebook.params.source import EXAMPLES
+from stagebook.stages.forecasting.history import lay_out
+from stagebook.table import read_table
 
 
 @pytest.fixture(scope="session")
@@ -22,11 +29,39 @@ def airline():
 def timeline_of():
     """The timeline of a table with the columns `when`, `y` and perhaps `shop`."""
 
-    def timeline_of(table, regressors=None, private=False, **settings):
+    def timeline_of(table, regressors=None, private=False, duplicates="merge", **settings):
         columns = SeriesColumns("when", "y", "shop" if "shop" in table else None, regressors or {}, private)
-        return make_timeline(table.astype({"y": float}), columns, Forecasting(**settings))
+        return make_timeline(table.astype({"y": float}), columns, Forecasting(**settings), duplicates=duplicates)
 
     return timeline_of
+
+
+@pytest.fixture
+def from_file(tmp_path):
+    """The timeline of a table as the first stage reads it from a CSV file, and a model that repeats its last season."""
+
+    def from_file(frame, candidate=None, **settings):
+        frame.to_csv(tmp_path / "t.csv", index=False)
+        params = Params.model_validate({"name": "t", "data": "t.csv", "task": "forecasting", "target": "y", **settings})
+        table, _, timeline = lay_out(read_table(params.data, root=tmp_path), params)
+        series, recipe = series_of(timeline.periods, timeline.layout), {"model": candidate or fc.SeasonalNaive()}
+        predictor = refit_forecaster(series, recipe, planned=timeline.planned, jobs=1).predictor
+        model = Model(predictor, table.reading, timeline.layout.columns.future)
+        return timeline, model.with_training(timeline.periods, {})
+
+    return from_file
+
+
+@pytest.fixture
+def monitored(tmp_path):
+    """The periods that `monitor` scores for a file of these rows, and its remark."""
+
+    def monitored(model, frame):
+        frame.to_csv(tmp_path / "new.csv", index=False)
+        new = NewPeriods(model.predictor, score_batch(model, "new.csv", root=tmp_path).truths)
+        return new.scored(), new.rescored().remark
+
+    return monitored
 
 
 @pytest.fixture(scope="session")

@@ -40,3 +40,14 @@ def test_the_missing_values_of_many_series_are_not_called_months_of_each(as_seri
         "lacked 9 values in all before the sealed periods"
         in MissingPeriods(as_series(dict.fromkeys("abc", holed))).sentence()
     )
+
+
+def test_a_share_is_of_the_series_that_are_named(as_series, airline):
+    holed = np.where(np.arange(144) % 12 == 5, np.nan, airline)
+    said = MissingPeriods(as_series({"a": holed} | dict.fromkeys("bcd", airline))).sentence()
+    assert "(“a”) had no value for 12 months (8% of its training periods)" in said
+
+
+def test_spikes_are_dated_with_those_that_series_share_first(as_series, airline):
+    spoilt = {name: np.where(np.isin(np.arange(144), at), 5000, airline) for name, at in [("a", [70, 99]), ("b", [70])]}
+    assert check_series(as_series(spoilt))[-1].findings[0].message.endswith(": 2017-11 and 2020-04.")

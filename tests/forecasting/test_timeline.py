@@ -77,3 +77,37 @@ def test_the_last_horizon_of_each_series_is_sealed_but_never_over_half(timeline_
     sealed = split_periods(timeline.periods, timeline.layout)
     assert sealed.test["y"].tolist() == [35, 36, 37, 38, 39, 43, 44, 45]
     assert len(sealed.train) == 38
+
+
+@pytest.fixture
+def orders():
+    """Lines at scattered moments, a quarter of them twice."""
+    rng = np.random.default_rng(0)
+    lines = pd.DataFrame({"when": DAYS[0] + pd.to_timedelta(rng.integers(0, 40 * 86400, 2000), "s"), "y": 1})
+    return pd.concat([lines, lines[::4]]).sort_values("when")
+
+
+def test_equal_lines_of_an_order_all_count_unless_the_settings_merge_them(timeline_of, orders):
+    timeline = timeline_of(orders, frequency="day")
+    assert (timeline.periods["y"].sum(), fired(timeline)) == (2500, {"combined_periods"})
+    assert timeline_of(orders, duplicates="merge_equal", frequency="day").periods["y"].sum() == orders["when"].nunique()
+
+
+def test_an_export_whose_end_is_there_twice_is_summed_with_a_warning(timeline_of, orders):
+    timeline = timeline_of(pd.concat([orders, orders[-200:]]), frequency="day")
+    assert (timeline.periods["y"].sum(), timeline.pasted) == (2700, pytest.approx(200, abs=1))
+    assert "repeated_rows" in fired(timeline_of(pd.concat([orders, orders]).sort_values("when"), frequency="day"))
+    assert "repeated_rows" in fired(timeline)
+
+
+def test_days_that_were_pasted_twice_do_not_double_their_months_silently(timeline_of):
+    table = pd.DataFrame({"when": pd.date_range("2023-01-01", "2023-06-30"), "y": np.arange(181)})
+    pasted = pd.concat([table, table[-30:]]).sort_values("when")
+    assert timeline_of(pasted, frequency="month").periods["y"].sum() == table["y"].sum()
+    assert "repeated_rows" in fired(timeline_of(pasted, frequency="month", combine="sum"))
+
+
+def test_returns_are_netted_and_a_closed_weekday_is_no_period(timeline_of, orders):
+    lines = orders[orders["when"].dt.day_of_week < 6].assign(y=lambda rows: np.where(rows.index % 10, 2, -2))
+    timeline = timeline_of(lines, frequency="day")
+    assert (len(timeline.periods), timeline.periods["y"].sum()) == (35, lines["y"].sum())

@@ -9,6 +9,7 @@ import pandas as pd
 from stagebook.clean.pandas_step import RowFunction, apply_to_rows, label
 from stagebook.display.aliases import is_private, shown
 from stagebook.errors import InputError
+from stagebook.forecasting.quantiles import quantile_name
 from stagebook.forecasting.time_parts import TimePart, find_parts, join_parts
 from stagebook.params.schema import Params
 from stagebook.table import Table
@@ -175,7 +176,8 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
         raise InputError(
             f'The parameters give "{twice[0]}" two roles among time, group, target and regressor. Keep one.'
         )
-    if taken := [name for name in columns.keys if name in OUTPUT_COLUMNS]:
+    outputs = [*OUTPUT_COLUMNS, *map(quantile_name, params.forecasting.quantiles)]
+    if taken := [name for name in columns.keys if name in outputs]:
         raise InputError(f'The forecast has a column of its own named "{taken[0]}". Rename that column in the table.')
     return columns
 

@@ -13,9 +13,10 @@ from stagebook.errors import InputError
 from stagebook.estimators.predictor import Rescored
 from stagebook.forecasting.columns import ALL
 from stagebook.forecasting.paths import NORMAL_95
+from stagebook.forecasting.preparation.copies import count_repeated_blocks
 from stagebook.forecasting.preparation.periods import dated_rows, index_by_period, positions_of
 from stagebook.forecasting.preparation.rows import valid_rows
-from stagebook.forecasting.preparation.timeline import DUPLICATES, PARTIAL, combine_rows
+from stagebook.forecasting.preparation.timeline import DUPLICATES, PARTIAL, PASTED_FINDING, SUMMED_COPIES, combine_rows
 from stagebook.forecasting.scores import allowed_scores, forecast_bias, score_forecasts, surprise
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import ABSENCE_RULES
@@ -193,6 +194,8 @@ class NewPeriods:
         series = counted.index.get_level_values("series")
         if is_scored.any() and (lost := set(series) - set(series[is_scored])):
             remarks.append(f"That includes every row of {self._named(lost)}.")
+        if ledger[SUMMED_COPIES] and layout.duplicates == "merge" and (pasted := count_repeated_blocks(self._valid)):
+            remarks.append(PASTED_FINDING.format(rows=count(pasted, "row")))
         return remarks
 
     def _remarks_on_periods(self) -> list[str]:

@@ -153,7 +153,7 @@ def join_parts(rows: pd.DataFrame, parts: Sequence[TimePart]) -> pd.Series:
         days = next(rows[part.name] for part in parts if part.unit == "date").dt.normalize()
     seconds = sum((count[unit] * size for unit, size in SECONDS.items() if unit in count), pd.Series(0, rows.index))
     if "week" in count:
-        seconds = (count["week"] - 1) * WEEK - days.dt.weekday * DAY
+        seconds = (count["week"] - 1) * WEEK - days.dt.day_of_week * DAY
     return (days + pd.to_timedelta(seconds, "s")).astype("datetime64[us]")
 
 

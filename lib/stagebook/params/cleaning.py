@@ -254,7 +254,10 @@ class Cleaning(Section):
     """Rows that meet this condition, or any in a list, are left out: `age < 18 or country in [test, demo]`."""
 
     duplicates: Choice[Literal["merge", "merge_equal", "keep"]] = "merge"
-    """Which rows count once: proven copies (merge), equal rows with any identifier (merge_equal), or none (keep)."""
+    """Which rows count once: proven copies (merge), equal rows with any identifier (merge_equal), or none (keep).
+
+    In a forecast, merge counts equal rows once unless rows are summed, and merge_equal even then.
+    """
 
     max_missing: Share = 0.95
     """A column with a larger share of gaps in the training rows is not used."""

@@ -1,5 +1,6 @@
 """Checks of series before they are modelled, and a view of how their missing values are interpolated."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -10,13 +11,20 @@ from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.words import count, listing, names, percent, shorten
 from stagebook.findings import Check, Finding
+from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.charts import WIDE, draw_line, format_axes
 from stagebook.forecasting.prepared import find_spikes
 from stagebook.forecasting.series import TimeSeries
 
 SHORT_HISTORY = 10
 """Under this many periods, exponential smoothing gets no trend and Holt-Winters is not fitted."""
-MOSTLY_ZERO = 0.5
+MOST_DATES = 4
+MISSING_IN_ONE = "{series} had no value for {periods} ({share} of its training periods), now interpolated."
+MISSING_IN_SEVERAL = (
+    "{series} lacked {values} in all before the sealed periods ({share} of their training periods), now interpolated."
+)
+SPIKES_IN_ONE = "{series} had {values} far from those around, left out of the fit: {periods}."
+SPIKES_IN_SEVERAL = "{series} had {values} in all far from those around, left out of the fit: {periods}."
 SHORT_FOR_SEASON = (
     "{series} had fewer than {periods} to learn from, the two rounds that it takes to be sure of a season."
 )
@@ -29,23 +37,20 @@ class MissingPeriods(Result):
 
     @property
     def counts(self) -> list[int]:
-        return [int(np.isnan(one.values).sum()) for one in self.series]
+        return [int(one.is_missing.sum()) for one in self.series]
 
     @property
     def check(self) -> Check:
         missing = sum(self.counts)
-        if len(self.series) == 1:
-            template = "{series} had no value for {periods} ({share}) before the sealed ones, now interpolated."
-        else:
-            template = "{series} lacked {values} in all before the sealed periods ({share} of all), now interpolated."
+        lengths = [np.isfinite(one.values).sum() + n for one, n in zip(self.series, self.counts, strict=True) if n]
         return _check(
             "missing_periods",
             self.series,
-            lambda one: np.isnan(one.values).any(),
-            template,
+            lambda one: one.is_missing.any(),
+            MISSING_IN_SEVERAL if len(lengths) > 1 else MISSING_IN_ONE,
             values=count(missing, "value"),
             periods=self.series[0].layout.periods(missing),
-            share=percent(missing / sum(map(len, self.series))),
+            share=percent(missing / max(sum(lengths), 1)),
         )
 
     def sentence(self) -> str:
@@ -55,7 +60,7 @@ class MissingPeriods(Result):
         if not any(self.counts):
             return []
         worst = self.series[int(np.argmax(self.counts))]
-        is_missing = np.isnan(worst.values)
+        is_missing = worst.is_missing
         ax = panel(f"{worst.title}, with its filled gaps marked", WIDE)
         draw_line(ax, worst.times, worst.values)
         ax.scatter(worst.times[is_missing], worst.filled()[is_missing], s=10, color=theme.CONTRAST, zorder=3)
@@ -64,7 +69,7 @@ class MissingPeriods(Result):
 
 
 def check_series(series: Sequence[TimeSeries]) -> list[Check]:
-    """Short, constant and mostly zero series, and spikes."""
+    """Short, constant and sparse series, and spikes."""
     layout = series[0].layout
     needs = [
         (SHORT_HISTORY, "{series} had fewer than {periods} to learn from."),
@@ -89,8 +94,8 @@ def check_series(series: Sequence[TimeSeries]) -> list[Check]:
         _check(
             "intermittent_series",
             series,
-            lambda one: MOSTLY_ZERO <= np.mean(one.values == 0) < 1,
-            "{series} had zero in half of the periods or more.",
+            lambda one: one.traits.is_sparse,
+            "{series} had many periods with no demand.",
         ),
         check_spikes(series),
     ]
@@ -98,18 +103,23 @@ def check_series(series: Sequence[TimeSeries]) -> list[Check]:
 
 def check_spikes(series: Sequence[TimeSeries]) -> Check:
     spikes = {one.name: find_spikes(one) for one in series}
-    if len(series) == 1:
-        template = "{series} had {values} far from those around, left out of the fit: {periods}."
-    else:
-        template = "{series} had {values} in all far from those around, left out of the fit."
+    shared = Counter(position for positions in spikes.values() for position in positions)
     return _check(
         "spikes",
         series,
         lambda one: spikes[one.name],
-        template,
-        values=count(sum(map(len, spikes.values())), "value"),
-        periods=listing(map(series[0].layout.axis.label, spikes[series[0].name]), 4),
+        SPIKES_IN_SEVERAL if sum(map(bool, spikes.values())) > 1 else SPIKES_IN_ONE,
+        values=count(shared.total(), "value"),
+        periods=_name_stretches(shared, series[0].layout.axis),
     )
+
+
+def _name_stretches(spikes: Counter[int], axis: TimeAxis) -> str:
+    """Runs of neighbouring periods. Those with the most spikes come first, and of equals the latest."""
+    positions = np.array(sorted(spikes), int)
+    runs = np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1) if spikes else []
+    runs.sort(key=lambda run: (sum(spikes[position] for position in run), run[0]), reverse=True)
+    return listing((" to ".join(dict.fromkeys(map(axis.label, run[[0, -1]]))) for run in runs), MOST_DATES)
 
 
 def check_ends(series: Sequence[TimeSeries]) -> Check:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.forecasting.axis import TimeAxis
+from stagebook.forecasting.settings import DAY, HOUR
 from stagebook.table import Table
 from stagebook.table.reading import Spelling
 from stagebook.table.zones import AS_WRITTEN, SUMMER_ZONES, minutes_to_clock
@@ -16,6 +17,10 @@ BY_CHANCE = 0.005
 
 A year has about fifteen different changes, so a table with a few random holes is misjudged once in some fifteen.
 """
+MOSTLY_ABSENT = 0.5
+"""With this share of periods absent, one more shows nothing."""
+DOUBLED = 1.5
+"""Times the usual number of rows: halfway between one hour's and two."""
 
 
 def on_clock(table: Table, time: str, zone: str) -> Table:
@@ -43,20 +48,35 @@ def with_local_clock(axis: TimeAxis, periods: pd.MultiIndex, zone: str | None) -
     These are the series and position of each row.
     """
     if not axis.divides_hours:
-        return axis
+        return replace(axis, zone=zone) if axis.unit == "second" else axis
     rows = periods.value_counts().groupby(level="position").max()
-    rows = rows.reindex(range(rows.index.min(), rows.index.max() + 1), fill_value=0)
-    is_absent, is_double = rows.to_numpy() == 0, rows.to_numpy() > 1
-    best, least = axis, np.inf if zone else BY_CHANCE
-    if not zone and (rows == 1).all():
+    first, last = rows.index[[0, -1]]
+    absent_share, usual = 1 - len(rows) / (last - first + 1), rows.median()
+    if not zone and absent_share > MOSTLY_ABSENT:
         return axis
-    for tried in [zone] if zone else SUMMER_ZONES:
-        occurrences = replace(axis, zone=tried).occurrences(rows.index.to_numpy())
-        skipped, repeated = occurrences == 0, occurrences == 2
-        if not is_absent[skipped].all():
-            continue
-        chance = is_absent.mean() ** skipped.sum() * is_double.mean() ** is_double[repeated].sum()
-        if chance < least:
-            repeats = bool(is_double[repeated].any() or not repeated.any())
-            best, least = replace(axis, zone=tried, repeats=repeats), chance
+    by_hour = np.bincount(_hours(axis, rows.index.to_numpy()), minlength=24)
+    absent_shares = np.maximum(absent_share, 1 - by_hour / by_hour.max())  # a shop's nights are often empty
+    double_share = (rows > DOUBLED * usual).mean()
+    best, least = axis, np.inf if zone else BY_CHANCE
+    for tried in (replace(axis, zone=name) for name in ([zone] if zone else SUMMER_ZONES)):
+        positions = _around_changes(tried, first, last)
+        occurrences, found = tried.occurrences(positions), rows.reindex(positions, fill_value=0).to_numpy()
+        is_skipped, is_double = occurrences == 0, found[occurrences == 2] > DOUBLED * usual
+        shares = np.r_[absent_shares[_hours(axis, positions[is_skipped])], np.full(is_double.sum(), double_share)]
+        chance = np.prod(shares ** (axis.step / HOUR))  # the periods of one hour go missing together
+        if chance < least and not found[is_skipped].any():
+            best, least = replace(tried, repeats=bool(usual > 1 or is_double.any() or not len(is_double))), chance
     return best
+
+
+def _hours(axis: TimeAxis, positions: np.ndarray) -> np.ndarray:
+    return pd.DatetimeIndex(axis.times(positions)).hour.to_numpy()
+
+
+def _around_changes(axis: TimeAxis, first: int, last: int) -> np.ndarray:
+    """The positions, from `first` to `last`, of the days from noon to noon that are not 24 hours long."""
+    start, end = axis.times(np.array([first, last])).astype("datetime64[D]")
+    noons = np.arange(start - np.timedelta64(1, "D"), end + np.timedelta64(2, "D")) + np.timedelta64(12 * HOUR, "s")
+    changes = np.flatnonzero(np.diff(axis.localized(noons).tz_convert(None)) != np.timedelta64(DAY, "s"))
+    bounds = axis.positions(pd.Series(noons)).clip(first, last + 1)
+    return np.concatenate([np.empty(0, int), *(np.arange(bounds[day], bounds[day + 1]) for day in changes)])

@@ -41,6 +41,8 @@ SCATTERED = 0.15
 SKIPPING = 0.25
 """They are thin if this share do not follow in the very next period. Less would sum readings that have a few holes."""
 
+PASTED_SHARE = 0.45
+"""Of the rows. An export that is there twice has half as copies, however it was sorted since."""
 SAMPLED_ROWS = 1000
 """Of each unused column, to see whether it is part of the time: a time budget."""
 
@@ -191,7 +193,7 @@ def make_timeline(
 def combine_rows(indexed: pd.DataFrame, layout: SeriesLayout) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
     """A line per series and period that has rows, the rows that count, and their ledger. For new rows too."""
     columns, axis, is_summed = layout.columns, layout.axis, layout.combine == "sum"
-    is_copy = _copies(indexed, axis)
+    is_copy = _copies(indexed, columns, axis)
     counts_copies = layout.duplicates == "keep" or (layout.duplicates == "merge" and is_summed)
     is_dropped = np.zeros_like(is_copy) if counts_copies else is_copy
     times = indexed.loc[indexed[columns.target].notna(), columns.time]
@@ -210,21 +212,23 @@ def combine_rows(indexed: pd.DataFrame, layout: SeriesLayout) -> tuple[pd.DataFr
     return aggregate_periods(counted, columns, axis, layout.combine), counted, ledger
 
 
-def _copies(indexed: pd.DataFrame, axis: TimeAxis) -> np.ndarray:
+def _copies(indexed: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis) -> np.ndarray:
     if indexed.index.is_unique:
         return np.zeros(len(indexed), bool)
-    return find_copies(indexed.reset_index(drop=True), axis.occurrences(positions_of(indexed)))
+    clock = TimeAxis("second", zone=axis.zone, repeats=axis.repeats)
+    occurrences = clock.occurrences(clock.positions(indexed[columns.time])) if axis.zone else 1
+    return find_copies(indexed.reset_index(drop=True), occurrences)
 
 
 def _rules(
     every: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis, settings: Forecasting, duplicates: str
 ) -> tuple[str, str, int]:
-    """How rows combine, which copies count, and how many copies of readings are summed because the settings say so.
+    """How rows combine, which copies count, and how many copies are summed that look like a slip.
 
     Copies among sales are sales. Among readings, which come one to a moment at even times, they are slips.
     """
     known = every[every[columns.target].notna()]
-    is_copy = _copies(known, axis)
+    is_copy = _copies(known, columns, axis)
     rows, distinct = known.reset_index(drop=True), known[~is_copy]
     is_chance = is_copy.any() and duplicates != "merge_equal" and agree_by_chance(rows, columns)
     rule = _aggregation(known if is_chance or duplicates == "keep" else distinct, columns, axis, settings)
@@ -233,7 +237,7 @@ def _rules(
     series = distinct.index.codes[0]
     is_shared = distinct.groupby([series, distinct[columns.time].to_numpy()]).size() > 1
     if is_shared.mean() > SHARED_PERIODS or not are_regular(distinct[columns.time], series):
-        return rule, duplicates, 0
+        return rule, duplicates, int(is_copy.sum()) if is_copy.mean() > PASTED_SHARE else 0
     return (rule, "merge_equal", 0) if settings.combine == "auto" else (rule, duplicates, int(is_copy.sum()))
 
 

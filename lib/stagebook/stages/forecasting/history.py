@@ -19,6 +19,7 @@ from stagebook.forecasting.preparation.clocks import on_clock
 from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
 from stagebook.forecasting.series import SeriesLayout, TimeSeries, choose_focus, series_of
 from stagebook.forecasting.totals.hierarchy import find_hierarchy
+from stagebook.params.schema import Params
 from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged, check_nothing_set_since
 from stagebook.stages.forecasting.edits import EditedPeriods, add_function, apply_edits
 from stagebook.study.hiding import check_named, describe_hidden
@@ -59,8 +60,14 @@ def find_periods(study: Study, table: Table) -> Periods:
             "A cell has changed `table.frame`, which new rows would not follow. Remove that. Correct values and drop "
             "periods in `train`, and make regressors in derive in 03_features."
         )
-    cleaning, columns = study.params.cleaning, assign_columns(table, study.params)
-    settings = study.params.forecasting
+    table, valid, timeline = lay_out(table, study.params)
+    return Periods(table, valid, timeline, study.note(timeline.checks))
+
+
+def lay_out(table: Table, params: Params) -> tuple[Table, rows.ValidRows, Timeline]:
+    """The table on the clock that it is forecast on, the rows that count, and their periods."""
+    cleaning, columns = params.cleaning, assign_columns(table, params)
+    settings = params.forecasting
     if settings.time_zone and not columns.parts:
         table = on_clock(table, columns.time, settings.time_zone)
     valid = rows.valid_rows(table, columns, cleaning)
@@ -70,7 +77,7 @@ def find_periods(study: Study, table: Table) -> Periods:
     timeline = replace(timeline, layout=layout)
     if settings.totals and columns.groups:  # so that totals which cannot be made are refused in the first stage
         find_hierarchy(columns, sorted(columns.names(timeline.periods).unique()), layout.horizon)
-    return Periods(table, valid, timeline, study.note(timeline.checks))
+    return table, valid, timeline
 
 
 @dataclass(frozen=True, eq=False, repr=False)
