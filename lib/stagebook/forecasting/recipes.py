@@ -12,6 +12,7 @@ from stagebook.forecasting.baselines import SeasonalNaive
 from stagebook.forecasting.borrowing import Loan
 from stagebook.forecasting.cutoffs import JointCandidate
 from stagebook.forecasting.estimation.effects import apply_lifts
+from stagebook.forecasting.intraday import is_intraday
 from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.prepared import Member, Prepared, latest
 from stagebook.forecasting.relative import Borrowed
@@ -40,18 +41,25 @@ class Combination:
     members: Sequence[str]
     if_sparse: Sequence[str] = ()
     """These take the members' place for a series of sparse demand."""
+    if_intraday: Sequence[str] = ()
+    """And these for any other that has two weeks or more of hours or minutes."""
 
     @property
     def labels(self) -> list[str]:
         """Every candidate that it may draw on."""
-        return list(dict.fromkeys([*self.members, *self.if_sparse]))
+        return list(dict.fromkeys([*self.members, *self.if_sparse, *self.if_intraday]))
 
     def members_for(self, history: TimeSeries) -> Sequence[str]:
-        return self.if_sparse if self.if_sparse and history.traits.is_sparse else self.members
+        if self.if_sparse and history.traits.is_sparse:
+            return self.if_sparse
+        if self.if_intraday and is_intraday(history.layout.seasons, len(history)):
+            return self.if_intraday
+        return self.members
 
     def among(self, labels: Collection[str]) -> "Combination":
         """Without the members that have none of these labels."""
-        return Combination(*([label for label in kind if label in labels] for kind in (self.members, self.if_sparse)))
+        kinds = (self.members, self.if_sparse, self.if_intraday)
+        return Combination(*([label for label in kind if label in labels] for kind in kinds))
 
 
 Candidate = ForecastCandidate | JointCandidate | Combination

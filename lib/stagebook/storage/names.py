@@ -83,6 +83,8 @@ STAGE_RESULTS = {
     "HoltWinters": "stagebook.forecasting.smoothing.HoltWinters",
     "Smoothing": "stagebook.forecasting.smoothing.Smoothing",
     "Mean": "stagebook.forecasting.baselines.Mean",
+    "DirectRegression": "stagebook.forecasting.intraday.DirectRegression",
+    "DoubleSeasonal": "stagebook.forecasting.intraday.DoubleSeasonal",
     "SmoothedRate": "stagebook.forecasting.sparse.SmoothedRate",
     "Theta": "stagebook.forecasting.smoothing.Theta",
     "Trend": "stagebook.forecasting.smoothing.Trend",
