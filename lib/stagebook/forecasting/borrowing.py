@@ -20,6 +20,9 @@ MOST_RELATIVES = 8
 """Beside those that borrow at an origin, the longest series lend, and the longest that share each key with one."""
 LONGEST_LENT = 400
 """A year of days and a week of half-hours fit. The time that a blend takes grows with the cube of this."""
+NOISY_LENDER = 0.75
+"""The quantile of the lenders' noise and drift that a new series is expected to have. At the median, under 85% of M3's
+values were covered from one period."""
 OUTWEIGHED = 1.0
 """A series that can show a season borrows it only if the others' is this many times as precise as its own."""
 
@@ -145,7 +148,7 @@ def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, ho
     lenders = [profile for profile in profiles if np.isfinite(profile.noise)]
     if not lenders:
         return
-    noise, drift = np.median([(profile.noise, profile.drift) for profile in lenders], axis=0)
+    noise, drift = np.quantile([(profile.noise, profile.drift) for profile in lenders], NOISY_LENDER, axis=0)
     factors = np.array([profile.factors for profile in profiles])
     priors = priors_from_others(factors - 1, np.array([profile.variance for profile in profiles]), keys)
     for (_, values, loan), own, profile, prior in zip(accounts, slots, profiles, priors, strict=True):

@@ -9,7 +9,7 @@ from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.estimation.shrinkage import Prior
 from stagebook.forecasting.settings import DAY, WEEK
 
-NOISE_WEIGHT = 2
+NOISE_WEIGHT = 3
 """The other series' noise counts as this many of a short series' own changes."""
 LATEST = 3
 """A forecast starts from about so many last periods, so an error in their factors is an error in its level."""
@@ -92,4 +92,7 @@ def blend_profile(
     ratios = factors[coming] / max(factors[latest].mean(), 0.5)
     shared = covariance[latest].mean(axis=0)
     variances = covariance.diagonal()[coming] - 2 * ratios * shared[coming] + ratios**2 * shared[latest].mean()
-    return factors[slots], np.maximum(variances, 0)
+    blend = factors[slots]
+    if not np.isfinite(own.noise):  # a level that rests on doubtful factors would otherwise be too high on average
+        blend[length:] /= 1 + uses @ covariance @ uses / max(uses @ factors, length / 2) ** 2
+    return blend, np.maximum(variances, 0)
