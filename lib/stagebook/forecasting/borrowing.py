@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,10 @@ import pandas as pd
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.estimation.effects import EffectPrior, divided, fit_effects, is_amount, lift_factors
 from stagebook.forecasting.estimation.profiles import Profile, blend_profile, measure_profile, season_slots
-from stagebook.forecasting.estimation.seasons import estimable_seasons
-from stagebook.forecasting.estimation.shrinkage import priors_from_others
+from stagebook.forecasting.estimation.seasons import LONG_SEASON, estimable_seasons
+from stagebook.forecasting.estimation.shrinkage import Prior, priors_from_others
 from stagebook.forecasting.series import TimeSeries
+from stagebook.forecasting.traits import since_launch
 
 MOST_LENDERS = 40
 MOST_RELATIVES = 8
@@ -23,8 +24,8 @@ LONGEST_LENT = 400
 NOISY_LENDER = 0.75
 """The quantile of the lenders' noise and drift that a new series is expected to have. At the median, under 85% of M3's
 values were covered from one period."""
-OUTWEIGHED = 1.0
-"""A series that can show a season borrows it only if the others' is this many times as precise as its own."""
+SMOOTHED_GAIN = 5
+"""A long season's own estimate is smoothed, which makes it about this many times as precise as its slots' means."""
 
 
 @dataclass(eq=False)
@@ -50,6 +51,14 @@ class _Account(NamedTuple):
     history: TimeSeries
     values: np.ndarray
     loan: Loan
+
+
+def launched(history: TimeSeries) -> TimeSeries:
+    """Without any zeros that stand for the time before its launch. Models of sparse demand judge those themselves."""
+    first = len(history) - len(since_launch(history.values)) if history.values[0] == 0 else 0
+    if not first or history.traits.is_sparse:
+        return history
+    return replace(history, values=history.values[first:], regressors=history.regressors[first:], start=history.start + first)
 
 
 def lend(histories: Sequence[tuple[TimeSeries, int]], series: Sequence[TimeSeries]) -> list[Loan | None]:
@@ -87,7 +96,7 @@ def _lenders(series: Sequence[TimeSeries], borrowers: dict[str, TimeSeries], ori
 
 def _settle(histories: Sequence[TimeSeries], horizon: int) -> dict[str, Loan]:
     """Each history lends to all the others."""
-    recent = [one.recent() for one in histories if is_amount(one.values)]
+    recent = [launched(one).recent() for one in histories if is_amount(one.values)]
     accounts = [
         _Account(one, one.filled().copy(), Loan(np.ones(len(one) + horizon), np.zeros(horizon))) for one in recent
     ]
@@ -152,9 +161,7 @@ def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, ho
     factors = np.array([profile.factors for profile in profiles])
     priors = priors_from_others(factors - 1, np.array([profile.variance for profile in profiles]), keys)
     for (_, values, loan), own, profile, prior in zip(accounts, slots, profiles, priors, strict=True):
-        if prior is None or (
-            estimable_seasons([season], len(values)) and profile.variance < OUTWEIGHED * prior.covariance.trace() / size
-        ):
+        if prior is None or not _gains(len(values), season, profile, prior):
             values[:] = divided(values, profile.factors[own[:-horizon]])
             continue
         blend, variances = blend_profile(values, own, profile, prior, noise, drift)
@@ -163,3 +170,13 @@ def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, ho
         loan.variances += variances
         loan.seasons.append(season)
         loan.noise, loan.drift = noise, drift
+
+
+def _gains(length: int, season: int, own: Profile, prior: Prior) -> bool:
+    """A series that can show a season borrows it only if the others agree on one, and show it more precisely.
+
+    Without their agreement, noisy M3 series lost by it.
+    """
+    doubt = prior.covariance.diagonal().mean()
+    own_doubt = own.variance / (SMOOTHED_GAIN if season > LONG_SEASON else 1)
+    return not estimable_seasons([season], length) or doubt < min(own_doubt, np.mean(prior.mean**2))

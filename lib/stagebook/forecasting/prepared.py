@@ -7,7 +7,7 @@ import numpy as np
 
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import Baseline
-from stagebook.forecasting.borrowing import Loan
+from stagebook.forecasting.borrowing import Loan, launched
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.estimation.adjustments import (
     fill_regressors,
@@ -45,6 +45,7 @@ class Prepared:
         self.scale = history.scale
         self.traits = history.traits
         self.horizon = horizon
+        history = launched(history)
         self.history = history.recent()
         self.values = self.history.filled()
         self.calendar = adjust_for_calendar(history, horizon)

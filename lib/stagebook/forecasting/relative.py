@@ -33,7 +33,8 @@ class Relative:
 
     def __init__(self, history: TimeSeries, values: np.ndarray, horizon: int, loan: Loan | None = None) -> None:
         length, seasons = len(values), history.layout.seasons
-        self.is_new = loan is not None and length < np.clip(2 * max(seasons, default=0), FEWEST_PERIODS, NEW_PERIODS)
+        enough = np.clip(2 * max(seasons, default=0), FEWEST_PERIODS, NEW_PERIODS)
+        self.is_new = loan is not None and length < enough and (length < FEWEST_PERIODS or not history.traits.is_sparse)
         self.loan = loan = loan or Loan(np.ones(length + horizon), np.zeros(horizon))
         self.horizon = horizon
         self.seasons = tuple(season for season in seasons if season not in loan.seasons)

@@ -4,13 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import median_filter
 
 from stagebook.forecasting.axis import TimeAxis
+from stagebook.forecasting.estimation.seasons import LONG_SEASON
 from stagebook.forecasting.estimation.shrinkage import Prior
 from stagebook.forecasting.settings import DAY, WEEK
 
 NOISE_WEIGHT = 3
 """The other series' noise counts as this many of a short series' own changes."""
+CLEAR_SLOT = 4
+"""In median departures from the neighbouring slots, which for normal noise is about three standard deviations."""
 LATEST = 3
 """A forecast starts from about so many last periods, so an error in their factors is an error in its level."""
 
@@ -70,7 +74,7 @@ def blend_profile(
     `noise` and `drift` are those of the other series.
     """
     length, size = len(values), len(prior.mean)
-    expected, past = np.maximum(1 + prior.mean, 0), slots[:length]
+    expected, past = np.maximum(1 + _denoised(prior.mean), 0), slots[:length]
     uses = np.bincount(past, minlength=size)
     seen = np.flatnonzero(uses)
     if np.isfinite(own.noise):
@@ -96,3 +100,12 @@ def blend_profile(
     if not np.isfinite(own.noise):  # a level that rests on doubtful factors would otherwise be too high on average
         blend[length:] /= 1 + uses @ covariance @ uses / max(uses @ factors, length / 2) ** 2
     return blend, np.maximum(variances, 0)
+
+
+def _denoised(profile: np.ndarray) -> np.ndarray:
+    """A long season's slot follows its neighbours, unless it stands out as a peak does."""
+    if len(profile) <= LONG_SEASON:
+        return profile
+    smooth = median_filter(profile, max(len(profile) // 48, 1) * 2 + 1, mode="wrap")
+    departures = abs(profile - smooth)
+    return np.where(departures > CLEAR_SLOT * np.median(abs(profile - np.roll(profile, 1))) / 2**0.5, profile, smooth)
