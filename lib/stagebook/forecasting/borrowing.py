@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
+from stagebook.forecasting.calendar.effects import Term
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.estimation.effects import EffectPrior, divided, fit_effects, is_amount, lift_factors
 from stagebook.forecasting.estimation.profiles import Profile, blend_profile, measure_profile, season_slots
@@ -39,6 +41,8 @@ class Loan:
     seasons: list[int] = field(default_factory=list)
     """Those that are borrowed."""
     effects: EffectPrior | None = None
+    terms: tuple[Term, ...] = ()
+    """The effects of holidays, and of peaks on fixed dates, in all the series together."""
     noise: float | None = None
     """A typical lender's variance around its level and seasons, as a share of the level's square."""
     drift: float = 0.0
@@ -58,7 +62,7 @@ def launched(history: TimeSeries) -> TimeSeries:
     first = len(history) - len(since_launch(history.values)) if history.values[0] == 0 else 0
     if not first or history.traits.is_sparse:
         return history
-    return replace(history, values=history.values[first:], regressors=history.regressors[first:], start=history.start + first)
+    return history.without_first(first)
 
 
 def lend(histories: Sequence[tuple[TimeSeries, int]], series: Sequence[TimeSeries]) -> list[Loan | None]:
@@ -107,10 +111,11 @@ def _settle(histories: Sequence[TimeSeries], horizon: int) -> dict[str, Loan]:
     keys = np.column_stack([pd.factorize(names[key])[0] for key in names])
     if recent[0].regressors.shape[1]:
         _lend_effects(accounts, keys)
+    _lend_holidays(accounts)
     for season in layout.seasons:
         if season <= LONGEST_LENT:
             _lend_season(accounts, keys, season, horizon)
-    return {history.name: loan for history, _, loan in accounts if loan.noise is not None or loan.effects}
+    return {history.name: loan for history, _, loan in accounts if loan.seasons or loan.effects or loan.terms}
 
 
 def _lend_effects(accounts: Sequence[_Account], keys: np.ndarray) -> None:
@@ -144,6 +149,27 @@ def _lend_effects(accounts: Sequence[_Account], keys: np.ndarray) -> None:
         trust = np.where(errors > 0, 1 / (1 + errors**2 / variance), 0) * (shows_seasons | np.isinf(variance))
         effects[:], ceilings[:] = mean + trust * (effects - mean), np.inf
         values[:] = divided(values, lift_factors(lifts, given)[0])
+
+
+def _lend_holidays(accounts: Sequence[_Account]) -> None:
+    """They are found in the mean of the longer series, each as a share of its own mean. Noisy ones count less."""
+    first, last = min(one.history.start for one in accounts), max(one.history.end for one in accounts)
+    longest = max((one.history for one in accounts), key=len)
+    longer = [one for one in accounts if 2 * len(one.values) >= len(longest) and one.values.mean() > 0]
+    scatters = np.array([values.var() / values.mean() ** 2 for _, values, _ in longer])
+    sums, weights = np.zeros((2, last - first))
+    for (history, values, _), weight in zip(longer, 1 / (scatters + np.median(scatters) + 1e-12), strict=True):
+        known = weight * np.isfinite(history.values)
+        sums[history.start - first : history.end - first] += known * np.maximum(values, 0) / values.mean()
+        weights[history.start - first : history.end - first] += known
+    start = int(np.argmax(weights > 0))
+    index = replace(longest, values=sums / weights, regressors=np.empty((len(sums), 0)), start=first)
+    calendar = adjust_for_calendar(index.without_first(start), 0)
+    if calendar.terms:
+        factors = np.pad(calendar.holiday_factor, (last - first - len(calendar.holiday_factor), 0), constant_values=1)
+        for history, values, loan in accounts:
+            values[:] = divided(values, factors[history.start - first : history.end - first])
+            loan.terms = calendar.terms
 
 
 def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, horizon: int) -> None:

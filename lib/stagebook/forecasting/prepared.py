@@ -9,11 +9,7 @@ from stagebook.errors import InputError
 from stagebook.forecasting.baselines import Baseline
 from stagebook.forecasting.borrowing import Loan, launched
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
-from stagebook.forecasting.estimation.adjustments import (
-    fill_regressors,
-    without_effects,
-    without_spikes,
-)
+from stagebook.forecasting.estimation.adjustments import without_spikes
 from stagebook.forecasting.paths import ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.relative import Relative
 from stagebook.forecasting.series import TimeSeries
@@ -48,13 +44,16 @@ class Prepared:
         history = launched(history)
         self.history = history.recent()
         self.values = self.history.filled()
-        self.calendar = adjust_for_calendar(history, horizon)
+        if loan:
+            seasons = tuple(season for season in history.layout.seasons if season not in loan.seasons)
+            history = replace(history, layout=replace(history.layout, seasons=seasons))
+        self.calendar = adjust_for_calendar(history, horizon, loan.terms if loan else ())
         self.ordinary = self.calendar.ordinary.filled()
-        self.relative = Relative(self.calendar.ordinary, self.ordinary, horizon, loan)
-        self.seasons = self.relative.seasons
+        self.seasons = self.calendar.ordinary.layout.seasons
+        self.relative = Relative(self.history, self.ordinary, self.seasons, horizon, loan)
         self.effects = self.relative.effects.linear
-        self.explained = fill_regressors(self.history.regressors) @ self.effects
-        self.unexplained = without_effects(self.relative.rest, self.explained)
+        self.explained = self.relative.explained
+        self.unexplained = self.relative.rest
         self.rest = without_spikes(self.unexplained, self.seasons)
 
     def forecast(self, candidate: ForecastCandidate) -> Member:

@@ -10,6 +10,7 @@ from stagebook.forecasting.borrowing import Loan
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.estimation.effects import divided, fit_effects, lift_factors
 from stagebook.forecasting.estimation.profiles import NOISE_WEIGHT
+from stagebook.forecasting.estimation.seasons import estimable_seasons
 from stagebook.forecasting.paths import NORMAL_95, Path
 from stagebook.forecasting.series import TimeSeries
 
@@ -17,7 +18,7 @@ NEW_PERIODS = 12
 """With fewer, and under two rounds of its longest season, a series is new: a trend through it would be a guess."""
 FEWEST_PERIODS = 5
 """With fewer it is new whatever its seasons, as hardly a candidate can be fitted."""
-SMOOTHING = np.array([0.2, 0.4, 0.6, 0.8, 1.0])
+SMOOTHING = np.array([0, 0.1, 0.2, 0.4, 0.7, 1])
 """The weights of the newest value in a new series' level, which are averaged by their likelihood."""
 
 
@@ -29,22 +30,28 @@ class Borrowed(NamedTuple):
 
 
 class Relative:
-    """`rest` is the `values` of a recent history at the regressors' usual values, and with only its own `seasons`."""
+    """`rest` is the `values` of a recent history without its borrowed seasons and its regressors' effects.
 
-    def __init__(self, history: TimeSeries, values: np.ndarray, horizon: int, loan: Loan | None = None) -> None:
-        length, seasons = len(values), history.layout.seasons
-        enough = np.clip(2 * max(seasons, default=0), FEWEST_PERIODS, NEW_PERIODS)
-        self.is_new = loan is not None and length < enough and (length < FEWEST_PERIODS or not history.traits.is_sparse)
+    `seasons` are those that it keeps. Of effects that add, the mean stays in, so that a positive series stays positive.
+    """
+
+    def __init__(
+        self, history: TimeSeries, values: np.ndarray, seasons: tuple[int, ...], horizon: int, loan: Loan | None
+    ) -> None:
+        length = len(values)
+        self.is_new = loan is not None and _is_new(history, seasons)
         self.loan = loan = loan or Loan(np.ones(length + horizon), np.zeros(horizon))
         self.horizon = horizon
-        self.seasons = tuple(season for season in seasons if season not in loan.seasons)
         self._past, self._coming = loan.factors[:length], loan.factors[length : length + horizon]
         regressors = fill_regressors(history.regressors)
-        self.rest = divided(values, self._past)
-        self.effects = fit_effects(self.rest, regressors, self.seasons, loan.effects, may_add=not loan.seasons)
-        if self.effects.lifts.size:
+        if estimable_seasons(loan.seasons, length) == loan.seasons:
+            self.effects = fit_effects(values, regressors, (*seasons, *loan.seasons), loan.effects)
+        else:
+            self.effects = fit_effects(divided(values, self._past), regressors, seasons, loan.effects, may_add=False)
+        self.explained = regressors @ self.effects.linear
+        if regressors.size:
             self._past = self._past * lift_factors(self.effects.lifts, regressors)[0]
-            self.rest = divided(values, self._past)
+        self.rest = divided(values - self.explained + self.explained.mean(), self._past)
         self.borrowed = Borrowed(bool(loan.seasons), bool(self.effects.is_borrowed.any()))
 
     def level(self, values: np.ndarray) -> Path:
@@ -55,13 +62,12 @@ class Relative:
         size = max(abs(values).mean(), abs(values[-1]))
         noise = BLIND_SPREAD**2 if self.loan.noise is None else self.loan.noise
         freedom = NOISE_WEIGHT + len(values) - 1
-        squares = (((values[1:, None] - levels[:-1]) / size) ** 2).sum(axis=0) + NOISE_WEIGHT * 2 * noise
+        squares = (((values[1:, None] - levels[:-1]) / size) ** 2).sum(axis=0)
+        squares += NOISE_WEIGHT * noise * (1 + 1 / len(values))
         weights = (squares / squares.min()) ** (-freedom / 2)
         weights /= weights.sum()
-        steps = np.arange(self.horizon)
-        variances = weights @ squares / freedom + steps * (
-            weights @ (squares * SMOOTHING**2) / freedom / 2 + self.loan.drift
-        )
+        own_drift = weights @ (squares * SMOOTHING**2) / freedom / 2
+        variances = weights @ squares / freedom + np.arange(self.horizon) * max(own_drift, self.loan.drift)
         half_width = stdtrit(freedom, 0.975) * size * np.sqrt(variances)
         mean = np.full(self.horizon, levels[-1] @ weights)
         return Path(mean, mean - half_width, mean + half_width, levels[:-1] @ weights, "a new series' level")
@@ -75,3 +81,11 @@ class Relative:
         doubt = NORMAL_95 * path.mean * np.sqrt(self.loan.variances[: self.horizon])
         below, above = np.hypot(self._coming * np.array([path.mean - path.low, path.high - path.mean]), doubt)
         return Path(mean, mean - below, mean + above, fitted, ", ".join(filter(None, [path.form, "borrowed season"])))
+
+
+def _is_new(history: TimeSeries, seasons: tuple[int, ...]) -> bool:
+    """Not if it has a season of its own to show, or is sparse, for which there are models."""
+    if len(history) < FEWEST_PERIODS:
+        return True
+    is_short = len(history) < min(2 * max(history.layout.seasons, default=0), NEW_PERIODS)
+    return is_short and not estimable_seasons(seasons, len(history)) and not history.traits.is_sparse

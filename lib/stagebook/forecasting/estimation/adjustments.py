@@ -1,4 +1,4 @@
-"""What is taken out of a series before a candidate is fitted: the effects of regressors, and one-off spikes."""
+"""What is mended before a candidate is fitted: missing values of regressors, and one-off spikes."""
 
 from collections.abc import Sequence
 
@@ -24,11 +24,6 @@ MOST_SPIKES = 0.1
 def fill_regressors(regressors: np.ndarray) -> np.ndarray:
     """A missing value takes the one before it, or at the start the one after it."""
     return pd.DataFrame(regressors).ffill().bfill().fillna(0).to_numpy() if np.isnan(regressors).any() else regressors
-
-
-def without_effects(values: np.ndarray, explained: np.ndarray) -> np.ndarray:
-    """The regressors' mean effect stays in, so that a positive series stays positive."""
-    return values - explained + explained.mean()
 
 
 def without_spikes(values: np.ndarray, seasons: Sequence[int]) -> np.ndarray:

@@ -36,7 +36,7 @@ def season_slots(axis: TimeAxis, season: int, positions: np.ndarray) -> tuple[np
     if axis.unit != "second" or axis.step not in (DAY, WEEK) or season != axis.seasons[-1]:
         return positions % season, season
     dates = pd.DatetimeIndex(axis.drawn(positions))
-    days = dates.dayofyear.to_numpy() - 1 + (~dates.is_leap_year & (dates.month > 2))
+    days = dates.day_of_year.to_numpy() - 1 + (~dates.is_leap_year & (dates.month > 2))
     return (days, 366) if axis.step == DAY else (np.minimum(days // 7, season - 1), season)
 
 

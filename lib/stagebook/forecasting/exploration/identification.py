@@ -21,7 +21,7 @@ from stagebook.forecasting.arma import ArimaFit, Orders, fit_arima
 from stagebook.forecasting.borrowing import lend
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.estimation.box_cox import BoxCox
-from stagebook.forecasting.estimation.effects import is_amount
+from stagebook.forecasting.estimation.effects import divided, is_amount, lift_factors
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, seasonally_adjust
 from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95
 from stagebook.forecasting.prepared import Prepared
@@ -290,9 +290,10 @@ def regressor_effects(series: Sequence[TimeSeries]) -> RegressorEffects:
     lines, ratios, multiplied, borrowers = [], [], 0, 0
     for one, loan in zip(largest, lend([(one, 1) for one in largest], series), strict=True):
         prepared = Prepared(one, 1, loan)
-        linear, linear_errors, (usual, logs, errors, _), is_borrowed = prepared.relative.effects
+        linear, linear_errors, lifts, is_borrowed = prepared.relative.effects
+        usual, logs, errors, _ = lifts
         regressors = fill_regressors(prepared.history.regressors)
-        level = np.mean(prepared.relative.rest - (regressors - usual) @ linear)
+        level = np.mean(divided(prepared.ordinary, lift_factors(lifts, regressors)[0]) - (regressors - usual) @ linear)
         step = np.minimum(np.where(np.ptp(regressors, axis=0) > 0, np.ptp(regressors, axis=0), 1), 1)
         effect = linear + level * np.expm1(logs * step) / step  # a share's whole unit lies beyond what was seen
         relative = 100 * effect / level if is_amount(prepared.values) else np.full(len(effect), np.nan)
