@@ -9,7 +9,6 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from stagebook.display import theme
-from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.series import TimeSeries
 
 WIDE = (8.2, 2.8)
@@ -19,8 +18,6 @@ THUMBNAIL = (2.75, 1.6)
 FAN_THUMBNAIL = (2.75, 1.8)
 MOST_POINTS = 1500
 """More than a wide chart has room for, so more would only make the page heavier."""
-INNER_SHARE = 1.2816 / NORMAL_95
-"""An 80% interval, as a share of a 95% one."""
 
 
 def draw_line(ax: Axes, times: np.ndarray, values: np.ndarray, colour: str = theme.ACCENT, **style: Any) -> None:
@@ -62,19 +59,18 @@ def _tick(value: float, largest: float) -> str:
     return f"{value:z,.7g}" if abs(value) > 1e-9 * largest else "0"
 
 
-def draw_fan(
-    ax: Axes, history: TimeSeries, mean: np.ndarray, low: np.ndarray, high: np.ndarray, *, ticks: int = 8
-) -> Axes:
-    """The recent history, then the forecast inside its 80% and 95% intervals."""
+def draw_fan(ax: Axes, history: TimeSeries, fan: np.ndarray, *, ticks: int = 8) -> Axes:
+    """The recent history, then the forecast inside its 80% and 95% intervals, from `Distribution.fan`."""
+    mean = fan[0]
     shown = max(3 * len(mean), 24, 2 * history.layout.first_season)
     past = history.values[-shown:]
     last = past[-1]
     times = history.layout.axis.drawn(np.arange(history.end - len(past), history.end + len(mean)))
     draw_line(ax, times[: len(past)], past, theme.INK, label="history")
     ahead = times[len(past) - 1 :]
-    for share, label in ((1, "95% interval"), (INNER_SHARE, "80% interval")):
-        edges = [np.r_[last, mean + share * (edge - mean)] for edge in (low, high)]
-        ax.fill_between(ahead, *edges, color=theme.ACCENT, alpha=0.13 / share, linewidth=0, label=label)
+    for edges, alpha, label in ((fan[1:3], 0.13, "95% interval"), (fan[3:], 0.2, "80% interval")):
+        low, high = (np.r_[last, edge] for edge in edges)
+        ax.fill_between(ahead, low, high, color=theme.ACCENT, alpha=alpha, linewidth=0, label=label)
     ax.plot(ahead, np.r_[last, mean], color=theme.ACCENT, linewidth=1.6, label="forecast")
     return format_axes(ax, times, ticks=ticks)
 

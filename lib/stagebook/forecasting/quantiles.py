@@ -57,6 +57,10 @@ class Distribution(NamedTuple):
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         return self.quantile(LOW), self.quantile(HIGH)
 
+    def fan(self) -> np.ndarray:
+        """The prediction, the ends of its 95% interval, and those of its 80% one."""
+        return np.array([self.prediction, *self.bounds(), self.quantile(0.1), self.quantile(0.9)])
+
     def quantile(self, level: float) -> np.ndarray:
         """Whole where the history is. The 95% interval always holds the prediction, however rare a sale is."""
         unit, is_count = _unpacked(self.traits).unit, self.is_count

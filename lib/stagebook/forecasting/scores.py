@@ -40,12 +40,6 @@ STRETCHES = 3
 """A series is then cut into at least this many units. More would be shorter, and so less independent."""
 
 
-def interval_bounds(
-    prediction: np.ndarray, below: np.ndarray, above: np.ndarray, floor: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    return np.maximum(prediction - below, floor), prediction + above
-
-
 def widened(outcome: pd.DataFrame, factor: float) -> pd.DataFrame:
     forecast = Distribution.of(outcome)
     below, above = widen(np.array([forecast.below, forecast.above]), factor, forecast.traits)

@@ -73,12 +73,12 @@ FINDINGS = {
         "no constant series",
     ),
     "intermittent_series": Code(
-        "Mostly zeros",
+        "Sparse demand",
         "note",
-        "At least half of a series' periods are zero.",
+        "A quarter of a series' periods have no demand, or 5% for small counts, and not at set times.",
         "The forecast is an average rate, not the timing of the next event, and sMAPE is misleading.",
-        "Add the forecast up over several periods, or set a longer forecasting.frequency.",
-        "no series of mostly zeros",
+        "Set stock by forecasting.quantiles, add the forecast up over several periods, or set a longer frequency.",
+        "no sparse demand",
     ),
     "spikes": Code(
         "Spikes",

@@ -179,8 +179,8 @@ class ScoresBySeries(Result):
         mean, *spreads = fit.given(fill_regressors(series.regressors)[origin:])
         traits = np.array(fit.traits)
         below, above = widen(np.array(spreads), evaluation.widening, traits)
-        low, high = Distribution(mean, below, above, fit.floor, traits).bounds()
-        draw_fan(ax, series.head(origin), mean, low, high, ticks=8 if len(evaluation.series) == 1 else 4)
+        fan = Distribution(mean, below, above, fit.floor, traits).fan()
+        draw_fan(ax, series.head(origin), fan, ticks=8 if len(evaluation.series) == 1 else 4)
         draw_line(ax, series.times[origin:], series.values[origin:], theme.CONTRAST, label="what happened")
         return ax
 

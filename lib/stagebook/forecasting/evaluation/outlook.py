@@ -50,17 +50,25 @@ class Outlook(Result):
     totals: Totals | None
     """Of several series: those that are delivered, or else only the total of the series that run to the last period."""
 
-    @cached_property
+    @property
     def paths(self) -> np.ndarray:
         """The prediction, low and high of each series and step."""
-        forecast = self.predictor.distribution()
-        return np.array([forecast.prediction, *forecast.bounds()])
+        return self._fans[:3]
 
-    @cached_property
+    @property
     def headline(self) -> tuple[TimeSeries, np.ndarray]:
         """The one series or the grand total, with its three paths."""
+        history, fan = self._headline_fan
+        return history, fan[:3]
+
+    @cached_property
+    def _fans(self) -> np.ndarray:
+        return self.predictor.distribution().fan()
+
+    @cached_property
+    def _headline_fan(self) -> tuple[TimeSeries, np.ndarray]:
         if self.totals is None:
-            return self.series[0], self.paths[:, 0]
+            return self.series[0], self._fans[:, 0]
         counted = len(self.totals.series)
         if counted < len(self.series):
             return self._total(0, f"the total of {counted:,} up-to-date series")
@@ -68,17 +76,16 @@ class Outlook(Result):
 
     @cached_property
     def _summed(self) -> tuple[Hierarchy, list[TimeSeries], np.ndarray]:
-        """The totals, their series, and the prediction, low and high of each total and step."""
+        """The totals, their series, and the fan of each total."""
         totals, predictor = cast(Totals, self.totals), self.predictor
         lines = pd.Index(predictor.names).get_indexer(totals.series)
         parts = Distribution(*(np.asarray(part)[lines] for part in predictor.distribution()))
         summed = totals.add_up(predictor.layout.columns, parts, predictor.starts[lines])
-        paths = np.array([summed.prediction, *summed.bounds()])
-        return totals.hierarchy(predictor.layout.columns), [self.series[line] for line in lines], paths
+        return totals.hierarchy(predictor.layout.columns), [self.series[line] for line in lines], summed.fan()
 
     def _total(self, number: int, label: str) -> tuple[TimeSeries, np.ndarray]:
-        """Its history and its three paths. Before its start and after its end, a series adds nothing."""
-        hierarchy, series, paths = self._summed
+        """Its history and its fan. Before its start and after its end, a series adds nothing."""
+        hierarchy, series, fans = self._summed
         members = [series[line].recent() for line in hierarchy.sums[[number]].indices]
         end = max(one.end for one in series)
         start = end - max(len(one) for one in members if one.end == end)
@@ -86,7 +93,7 @@ class Outlook(Result):
         for one in members:
             if one.end > start:
                 values[max(one.start - start, 0) : one.end - start] += one.filled()[start - one.end :]
-        return TimeSeries(values, np.empty((len(values), 0)), series[0].layout, start, label=label), paths[:, number]
+        return TimeSeries(values, np.empty((len(values), 0)), series[0].layout, start, label=label), fans[:, number]
 
     def to_frame(self) -> pd.DataFrame:
         return self.predictor.layout.written(self.predictor.outlook())
@@ -126,7 +133,7 @@ class Outlook(Result):
         if len(self.series) > 1:
             largest = sorted(range(len(self.series)), key=lambda index: -self.series[index].volume)[:MOST_PANELS]
             shown += [TOTAL_INTERVAL, *self._describe_totals(), "These are the largest series."]
-            shown.append(gallery_of(lambda index: _thumbnail(self.series[index], self.paths[:, index]), largest))
+            shown.append(gallery_of(lambda index: _thumbnail(self.series[index], self._fans[:, index]), largest))
         else:
             forms = list(self.fits[0].forms.items())
             forms += [(label, f"left out, because {reason}") for label, reason in self.fits[0].failures.items()]
@@ -143,10 +150,10 @@ class Outlook(Result):
         return shown
 
     def plot(self, ax: Axes | None = None, *, ticks: int = 8) -> Axes:
-        history, paths = self.headline
+        history, fan = self._headline_fan
         ax = canvas(ax, FAN_ALT, WIDE)
         ax.set_ylabel(shorten(history.layout.columns.target, 24))
-        return draw_fan(ax, history, *paths, ticks=ticks)
+        return draw_fan(ax, history, fan, ticks=ticks)
 
     def picture(self) -> dict[str, str]:
         """A small fan chart for the front page."""
@@ -171,10 +178,10 @@ class Outlook(Result):
         return shown
 
 
-def _thumbnail(series: TimeSeries, paths: np.ndarray) -> Axes:
+def _thumbnail(series: TimeSeries, fan: np.ndarray) -> Axes:
     ax = panel(f"The forecast of {series.title}", FAN_THUMBNAIL)
     ax.set_title(shorten(series.label, 26))
-    return draw_fan(ax, series, *paths, ticks=4)
+    return draw_fan(ax, series, fan, ticks=4)
 
 
 def refit_forecaster(
