@@ -204,3 +204,15 @@ def test_spikes_reach_the_front_page_only_if_no_regressor_explains_them(by_hand)
         names = by_hand.stages(3, derive=derive)
         assert [finding["code"] for finding in names["study"]._trace.facts["findings"]] == codes
         assert said in names["regressors"].sentence()
+
+
+def test_a_year_and_a_month_can_be_used_in_edits_and_in_derive(by_hand):
+    months = pd.date_range("2018", periods=70, freq="MS")
+    table = sales()[:70].assign(year=months.year, month=months.month).drop(columns="day")
+    table["sales"] += 200 * (table["year"] == 2018) + 30 * (table["month"] == 12)
+    settings = {"horizon": 3, "seasons": 1}
+    by_hand.study(table, task="forecasting", target="sales", columns={"time": ["year", "month"]}, forecasting=settings)
+    derive = 'def derive(rows):\n    return rows.assign(december=rows["month"] == 12)'
+    forecast = by_hand.forecast({2: {"open": 'train = train[train["year"] > 2018]'}}, derive=derive)
+    assert forecast[["year", "month"]].to_numpy().tolist() == [[2023, 11], [2023, 12], [2024, 1]]
+    assert forecast["prediction"].to_numpy() == pytest.approx([100, 130, 100], abs=2)

@@ -1,6 +1,7 @@
 """A batch of new rows under watch: scored a chunk at a time, and kept only as counts and labelled answers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,11 @@ from stagebook.errors import InputError
 from stagebook.params.source import Source
 from stagebook.table import Reading, Table, read_new_rows
 from stagebook.table.locate import NO_CASES
+from stagebook.table.reading import Spelling
 
 MOST_LABELLED = 500_000
+MOST_KEPT = 1_000_000
+"""Rows whose private values are listed: a budget of memory. The library's results hide those of any row."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +34,8 @@ class Batch(Result):
     answers: pd.DataFrame
     left_out: int = 0
     """Totals, labels of sections and notes."""
+    private: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The private columns of the first rows."""
 
     def sentence(self) -> str:
         said, truth = f"Read {count(self.tally.rows, 'new row')} from {self.label}.", self.model.summary.truth
@@ -44,23 +50,28 @@ class Batch(Result):
         return f"{said} {known} of the new ones came with a value of {quoted(truth.target)}."
 
 
-def score_batch(model: Model, source: Source | str, *, root: Path = Path()) -> Batch:
-    source, truth = Source.of(source), model.summary.truth
-    if not model.by_row:
-        assert truth is not None
-        optional = model.period_predictor.optional_actuals
-        actuals = read_new_rows(source, truth.reading, root=root, optional=optional, keep_totals=False)
-        return Batch(
-            model, source.label(), Tally(len(actuals.frame)), actuals.frame, pd.DataFrame(), _left_out(actuals)
-        )
+def score_batch(
+    model: Model, source: Source | str, *, root: Path = Path(), private: Mapping[str, Spelling] | None = None
+) -> Batch:
+    """Any `private` columns are kept from the same pass over the source."""
+    source, truth, private = Source.of(source), model.summary.truth, private or {}
     beside = dict(truth.reading.columns) if truth else {}
-    reading = Reading(beside | dict(model.reading.around(model.features).columns), model.reading.separator)
-    tally, sample = Tally(), _Sample()
+    needed = beside | dict(model.reading.around(model.features).columns)
+    extra = [name for name in private if name not in needed]
+    reading = Reading(needed | {name: private[name] for name in extra}, model.reading.separator)
+    if not model.by_row:
+        optional = [*model.period_predictor.optional_actuals, *extra]
+        actuals = read_new_rows(source, reading, root=root, optional=optional, keep_totals=False)
+        rows, hidden = actuals.frame.drop(columns=extra, errors="ignore"), actuals.frame.filter(private)
+        return Batch(model, source.label(), Tally(len(rows)), rows, pd.DataFrame(), _left_out(actuals), hidden)
+    optional = [*(name for name in beside if name not in model.inputs), *extra]
+    tally, sample, kept = Tally(), _Sample(), list[pd.DataFrame]()
     left_out = 0
     for partition in partitions_of(source, root):
-        for table in partition.chunks(
-            reading, [name for name in beside if name not in model.inputs], keep_totals=False
-        ):
+        for read in partition.chunks(reading, optional, keep_totals=False):
+            if tally.rows < MOST_KEPT:
+                kept.append(read.frame.filter(private))
+            table = replace(read, frame=read.frame.drop(columns=extra, errors="ignore"))
             left_out += _left_out(table)
             answers = model.answer(table)
             tally.add(Tally.of(model, table, answers))
@@ -69,7 +80,7 @@ def score_batch(model: Model, source: Source | str, *, root: Path = Path()) -> B
                 sample.add(table.frame.loc[labelled, table.frame.columns.intersection(beside)], answers[labelled])
     if not tally.rows:
         raise InputError(f"{source.label()} has 0 rows to score.")
-    return Batch(model, source.label(), tally, *sample.parts(), left_out)
+    return Batch(model, source.label(), tally, *sample.parts(), left_out, pd.concat(kept, ignore_index=True))
 
 
 def _left_out(table: Table) -> int:

@@ -1,22 +1,16 @@
 """What a model knows of its private columns, for the pages and the service that are made from it alone."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
 from stagebook.deploy.model import Model
-from stagebook.deploy.partitions import partitions_of
 from stagebook.display.aliases import Aliases
-from stagebook.params.source import Source
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.numbering import count_values, number_labels
 from stagebook.table.names import match_names
-from stagebook.table.reading import Reading, Spelling
-
-MOST_ROWS = 1_000_000
-"""Of a batch whose private values are listed: a budget of memory. The library's results hide those of any row."""
+from stagebook.table.reading import Spelling
 
 
 def with_aliases(model: Model, aliases: Aliases) -> Model:
@@ -49,22 +43,10 @@ def public_words_of(model: Model, aliases: Aliases) -> list[str]:
     return [*spellings, *aliases.reasons, *labels]
 
 
-def private_rows(model: Model, aliases: Aliases, source: Source, root: Path) -> pd.DataFrame:
-    """The private columns of new rows. Those that the model does not take are read as they are typed."""
-    if not aliases.reasons:
-        return pd.DataFrame()
+def private_columns(model: Model, aliases: Aliases) -> dict[str, Spelling]:
+    """How to read those of new rows. Those that the model does not take are read as they are typed."""
     known = _spellings(model)
-    reading = Reading({name: known.get(name, Spelling("id")) for name in aliases.reasons}, model.reading.separator)
-    return pd.concat([pd.DataFrame(), *_first_chunks(reading, source, root)], ignore_index=True)
-
-
-def _first_chunks(reading: Reading, source: Source, root: Path) -> Iterator[pd.DataFrame]:
-    rows = 0
-    for partition in partitions_of(source, root):
-        for table in partition.chunks(reading, list(reading.columns)):
-            yield table.frame
-            if (rows := rows + len(table.frame)) >= MOST_ROWS:
-                return
+    return {name: known.get(name, Spelling("id")) for name in aliases.reasons}
 
 
 def _spellings(model: Model) -> dict[str, Spelling]:

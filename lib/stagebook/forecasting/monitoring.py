@@ -102,7 +102,7 @@ class NewPeriods:
     def _valid(self) -> pd.DataFrame:
         """The rows that the study's cleaning keeps. A planner may have filled in the forecast's totals too."""
         layout, rows = self.forecaster.layout, self.rows
-        if getattr(self.forecaster, "totals", ()):
+        if self.forecaster.totals is not None:
             rows = rows[~rows[layout.columns.groups].eq(ALL).any(axis="columns")]
         if not layout.cleaning or rows.empty:
             return rows

@@ -8,10 +8,11 @@ from stagebook.deploy.batch import Batch, score_batch
 from stagebook.deploy.calibration import Calibration
 from stagebook.deploy.changes import ColumnDrift, PredictionShift, compare_columns, compare_predictions, find_novelties
 from stagebook.deploy.model import Model, load_model
-from stagebook.deploy.privacy import aliases_of, private_rows, public_words_of
+from stagebook.deploy.privacy import aliases_of, private_columns, public_words_of
 from stagebook.deploy.rescoring import Rescoring, rescore
 from stagebook.deploy.review import with_review
 from stagebook.deploy.verdict import Verdict, judge_retraining
+from stagebook.display.aliases import Aliases
 from stagebook.display.blocks import Result, Together
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
@@ -106,15 +107,15 @@ def monitor_batch(study: Study, data: str = "", *, model_file: str = "", trust: 
     """
     model = load_model(study.root / model_file, trust=trust) if model_file else study.read("model")
     source = Source.of(data or study.params.data)
-    batch = score_batch(model, source, root=study.root)
-    _hide_private(study, model, source)
+    aliases = aliases_of(model, study.params.columns.private, study.params.columns.public)
+    batch = score_batch(model, source, root=study.root, private=private_columns(model, aliases))
+    _hide_private(study, batch, aliases)
     return MonitoredBatch(study, batch)
 
 
-def _hide_private(study: Study, model: Model, source: Source) -> None:
+def _hide_private(study: Study, batch: Batch, aliases: Aliases) -> None:
     """What the model's own study hid, under the same aliases. New labels get the numbers after those."""
-    aliases = aliases_of(model, study.params.columns.private, study.params.columns.public)
-    rows = private_rows(model, aliases, source, study.root)
+    model, rows = batch.model, batch.private
     kinds: dict[str, Kind] = {
         name: "category" for name in aliases.labels if name in rows and rows[name].dtype.kind == "O"
     }
