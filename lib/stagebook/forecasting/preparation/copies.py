@@ -35,8 +35,13 @@ def agree_by_chance(rows: pd.DataFrame, columns: SeriesColumns) -> bool:
 
 
 def count_repeated_blocks(rows: pd.DataFrame) -> int:
-    """How many rows lie in a run of copies that mostly follow each other as their originals did."""
+    """How many rows lie in a run of copies that mostly follow each other as their originals did.
+
+    If every row comes an even number of times, the whole table is there twice, however it was sorted since.
+    """
     numbers = _number(rows)
+    if len(sizes := np.bincount(numbers)) >= SHORTEST_BLOCK and not (sizes % 2).any():
+        return len(rows) // 2
     is_copy = numbers.duplicated()
     copies = pd.DataFrame({"number": numbers, "follows": numbers.diff().eq(1)})[is_copy]
     runs = copies.groupby((~is_copy).cumsum()[is_copy])

@@ -41,8 +41,6 @@ SCATTERED = 0.15
 SKIPPING = 0.25
 """They are thin if this share do not follow in the very next period. Less would sum readings that have a few holes."""
 
-PASTED_SHARE = 0.45
-"""Of the rows. An export that is there twice has half as copies, however it was sorted since."""
 SAMPLED_ROWS = 1000
 """Of each unused column, to see whether it is part of the time: a time budget."""
 
@@ -237,7 +235,7 @@ def _rules(
     series = distinct.index.codes[0]
     is_shared = distinct.groupby([series, distinct[columns.time].to_numpy()]).size() > 1
     if is_shared.mean() > SHARED_PERIODS or not are_regular(distinct[columns.time], series):
-        return rule, duplicates, int(is_copy.sum()) if is_copy.mean() > PASTED_SHARE else 0
+        return rule, duplicates, 0
     return (rule, "merge_equal", 0) if settings.combine == "auto" else (rule, duplicates, int(is_copy.sum()))
 
 
