@@ -32,8 +32,8 @@ PRIOR_WINDOWS = 10
 LEAST_WIDENING = 0.5
 MOST_WIDENING = 4.0
 """Beyond these, a backtest more likely met a calm stretch or a break than the truth about the intervals."""
-NARROWING_MARGIN = 0.85
-"""Too narrow an interval does more harm than too wide a one, so narrowing leaves this margin."""
+NARROWING_MARGIN = 0.95
+"""Too narrow an interval does more harm than too wide a one, so narrowing stops at about 96% coverage."""
 ENOUGH_SERIES = 8
 """With fewer, series are too few units for a useful interval on a score."""
 STRETCHES = 3
