@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.calendar.effects import Term
+from stagebook.forecasting.calendar.sharing import shared_factors, shared_terms
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.estimation.effects import EffectPrior, divided, fit_effects, is_amount, lift_factors
 from stagebook.forecasting.estimation.profiles import Profile, blend_profile, measure_profile, season_slots
@@ -111,7 +111,8 @@ def _settle(histories: Sequence[TimeSeries], horizon: int) -> dict[str, Loan]:
     keys = np.column_stack([pd.factorize(names[key])[0] for key in names])
     if recent[0].regressors.shape[1]:
         _lend_effects(accounts, keys)
-    _lend_holidays(accounts)
+    if terms := shared_terms(histories):
+        _lend_holidays(accounts, terms)
     for season in layout.seasons:
         if season <= LONGEST_LENT:
             _lend_season(accounts, keys, season, horizon)
@@ -151,25 +152,10 @@ def _lend_effects(accounts: Sequence[_Account], keys: np.ndarray) -> None:
         values[:] = divided(values, lift_factors(lifts, given)[0])
 
 
-def _lend_holidays(accounts: Sequence[_Account]) -> None:
-    """They are found in the mean of the longer series, each as a share of its own mean. Noisy ones count less."""
-    first, last = min(one.history.start for one in accounts), max(one.history.end for one in accounts)
-    longest = max((one.history for one in accounts), key=len)
-    longer = [one for one in accounts if 2 * len(one.values) >= len(longest) and one.values.mean() > 0]
-    scatters = np.array([values.var() / values.mean() ** 2 for _, values, _ in longer])
-    sums, weights = np.zeros((2, last - first))
-    for (history, values, _), weight in zip(longer, 1 / (scatters + np.median(scatters) + 1e-12), strict=True):
-        known = weight * np.isfinite(history.values)
-        sums[history.start - first : history.end - first] += known * np.maximum(values, 0) / values.mean()
-        weights[history.start - first : history.end - first] += known
-    start = int(np.argmax(weights > 0))
-    index = replace(longest, values=sums / weights, regressors=np.empty((len(sums), 0)), start=first)
-    calendar = adjust_for_calendar(index.without_first(start), 0)
-    if calendar.terms:
-        factors = np.pad(calendar.holiday_factor, (last - first - len(calendar.holiday_factor), 0), constant_values=1)
-        for history, values, loan in accounts:
-            values[:] = divided(values, factors[history.start - first : history.end - first])
-            loan.terms = calendar.terms
+def _lend_holidays(accounts: Sequence[_Account], terms: tuple[Term, ...]) -> None:
+    for history, values, loan in accounts:
+        values[:] = divided(values, shared_factors(history, terms))
+        loan.terms = terms
 
 
 def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, horizon: int) -> None:

@@ -88,6 +88,14 @@ FINDINGS = {
         "Correct it if it is an error. If it has a known cause, add that under forecasting.regressors.",
         "no spike",
     ),
+    "holidays": Code(
+        "Holidays and fixed dates",
+        "note",
+        "The history shows a clear effect of a holiday or a date, or make-up days in the horizon are not yet known.",
+        "Every model but the baselines expects such an effect again, on the days where the calendar puts it.",
+        "The features page gives each effect. forecasting.holidays names a country, or none.",
+        "no clear effect of a holiday",
+    ),
     "no_skill": Code(
         "Repeating the past does as well or better",
         "warning",

@@ -1,6 +1,5 @@
 """Takes the calendar out of a history, and puts it back into a forecast."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy.ndimage import label
 from stagebook.forecasting.axis import DAYS_PER_YEAR
 from stagebook.forecasting.calendar.effects import Effects, Term
 from stagebook.forecasting.calendar.hours import hourly_swings
-from stagebook.forecasting.calendar.learning import CLOSED, Learned, Scale, learn_calendar
+from stagebook.forecasting.calendar.learning import CLOSED, Learned, learn_calendar
 from stagebook.forecasting.calendar.windows import (
     LONGEST_PERIOD,
     days_per_period,
@@ -41,12 +40,15 @@ class CalendarAdjustment:
     """How far below, and how far above, the 95% interval of that reaches."""
     closures: np.ndarray
     """The positions of closures that no holiday explains, which `ordinary` is without."""
-    terms: tuple[Term, ...] = ()
-    scale: Scale | None = None
-    """The one that the terms' effects are on. None if the history allowed no estimate."""
+    learned: Learned | None = None
+    """None if the history allowed no estimate."""
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.learned.effects.terms if self.learned else ()
 
     def restore(self, path: Path) -> Path:
-        if self.scale is None:
+        if self.learned is None:
             return path
         end = len(self.ordinary)
         past, ahead = slice(end - len(path.fitted), end), slice(end, end + len(path.mean))
@@ -56,7 +58,7 @@ class CalendarAdjustment:
         return Path(mean, mean - below, mean + above, path.fitted * self.factor[past] + self.shift[past], path.form)
 
 
-def adjust_for_calendar(history: TimeSeries, horizon: int, shared: Sequence[Term] = ()) -> CalendarAdjustment:
+def adjust_for_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...] = ()) -> CalendarAdjustment:
     """Learns from the history alone, but starts from the `shared` terms: those of all the series together."""
     recent, days = history.recent(), days_per_period(history.layout.axis)
     if days <= LONGEST_PERIOD:
@@ -110,8 +112,7 @@ def _adjustment(history: TimeSeries, recent: TimeSeries, learned: Learned) -> Ca
         (expected - seasonal)[numbers] * shape,
         doubt[:, numbers] * shape,
         recent.start + np.flatnonzero(is_closure[past]),
-        effects.terms,
-        scale,
+        learned,
     )
 
 
@@ -121,5 +122,5 @@ def _closures(values: np.ndarray, expected: np.ndarray, effects: Effects) -> np.
     is_holiday = effects.holidays[: len(values)] < np.log(CLOSED)
     runs, _ = label(is_low | is_holiday | (values == 0))
     is_long = np.bincount(runs, is_low) > MEDIAN_WINDOW // 2
-    is_long[runs[-1]] = False
+    is_long[runs[[0, -1]]] = False
     return is_low & (is_long | (np.bincount(runs, is_holiday) > 0))[runs]

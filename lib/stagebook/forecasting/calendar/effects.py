@@ -32,13 +32,12 @@ SHARED_SPREAD = 0.4
 
 
 class Term(NamedTuple):
-    """A window's effect, per whole span, with its standard error."""
+    """A window's effect, per whole span, on the scale where effects add up."""
 
     window: Window
     effect: float
-    error: float
-    seen: int
-    """How many occurrences it rests on."""
+    is_logged: bool = True
+    """Otherwise the effect is a share of the level."""
 
 
 class Effects(NamedTuple):
@@ -53,7 +52,11 @@ class Effects(NamedTuple):
     trust: np.ndarray
     """How much each span of the history says about the level, from 0 to 1."""
     is_outlier: np.ndarray
-    terms: tuple[Term, ...]
+    terms: tuple[Term, ...] = ()
+    columns: np.ndarray = np.zeros((0, 0))
+    """Each term's share of each span."""
+    covariance: np.ndarray = np.zeros((0, 0))
+    """Of the terms' effects."""
 
 
 def running_median(values: np.ndarray, spans: Spans) -> np.ndarray:
@@ -130,15 +133,8 @@ def estimate_calendar(
     holidays = assumed + events @ coefficients[first:]
     variances = ((events @ uncertainty) * events).sum(axis=1) + (DAILY_VARIATION * holidays) ** 2
     level = np.pad(noise.level(filled - columns[:size] @ coefficients), (0, len(base) - size), "edge")
-    terms = tuple(
-        Term(
-            table.window(one),
-            float(lent.get(one, 0) + coefficients[at]),
-            float(np.sqrt(covariance[at, at])),
-            int((is_known @ abs(share[:size]) > 0).sum()),
-        )
-        for at, (one, share) in enumerate(shares.items(), first)
-    )
+    usual = zip(shares, coefficients[first:], strict=False)
+    terms = tuple(Term(table.window(one), float(lent.get(one, 0) + effect)) for one, effect in usual)
     return Effects(
         level + fixed @ coefficients[: fixed.shape[1]],
         waves @ coefficients[fixed.shape[1] : first],
@@ -147,6 +143,8 @@ def estimate_calendar(
         variance / (variance + variances[:size]),
         is_outlier,
         terms,
+        events[:, : len(terms)],
+        uncertainty[: len(terms), : len(terms)],
     )
 
 

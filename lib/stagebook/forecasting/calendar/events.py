@@ -1,5 +1,6 @@
 """The days that may move a series: fixed dates, days of the month, moving feasts and a country's holidays."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -32,13 +33,15 @@ FEASTS = {
 }
 """The days around each that it may move. They take in the weeks of travel, Ramadan and Black Friday."""
 AROUND_HOLIDAY = range(-3, 8)
+AROUND_MOVING = range(-14, 8)
+"""For one that moves by over a week, as Mid-Autumn and Diwali do. The yearly pattern cannot hold its run-up."""
 SAME_HOLIDAY = 3
 """A country's holiday that keeps within this many days of a feast, as Good Friday does, is part of it."""
-DAYS_OFF = "Days off"
-EVES = "The working day before days off"
-RETURNS = "The working day after days off"
-LIKE_WEEKEND = "Days off, like a weekend"
-MAKE_UP = "Make-up working days"
+DAYS_OFF = "days off"
+EVES = "the working day before days off"
+RETURNS = "the working day after days off"
+LIKE_WEEKEND = "days off, like a weekend"
+MAKE_UP = "make-up working days"
 
 
 class Event(NamedTuple):
@@ -54,6 +57,11 @@ class Event(NamedTuple):
     """The z score that a window of it must reach."""
     fewest: int = 1
     """The occurrences that it takes to learn from."""
+
+    @property
+    def anchors(self) -> np.ndarray:
+        """Day 0 of each occurrence."""
+        return self.days[self.places == -self.offsets.start]
 
     def windows(self, stride: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each run of places that is tried: its start, its end and its threshold."""
@@ -128,8 +136,9 @@ def working_year(country: str, years: range) -> WorkingYear:
 
     code, _, part = country.partition("-")
     # Without a language, names follow the machine's locale.
-    given = holidays.country_holidays(code, part or None, years, language="en_US")
-    own = holidays.country_holidays(code, part or None, years, language="en_US", observed=False)
+    with warnings.catch_warnings(action="ignore"):  # a year outside a country's tables lacks those holidays
+        given = holidays.country_holidays(code, part or None, years, language="en_US")
+        own = holidays.country_holidays(code, part or None, years, language="en_US", observed=False)
     named = defaultdict(list)
     for day in sorted(own):
         for name in own.get_list(day):
@@ -153,7 +162,8 @@ def _country_events(country: str, years: range, feasts: dict[str, np.ndarray]) -
 
     events: dict[tuple[str, Kind], Event] = {}
     for name, own in calendar.holidays.items():
-        anchors, around = _firsts(own), AROUND_HOLIDAY
+        anchors = _firsts(own)
+        around = AROUND_MOVING if np.ptp(date_numbers(anchors)) > 7 else AROUND_HOLIDAY
         for feast, feast_days in feasts.items():
             if len(feast_days) and _keeps_near(anchors, feast_days):
                 name, anchors, around = feast, feast_days, FEASTS[feast]

@@ -1,6 +1,6 @@
 """Learns one history's calendar, over its days, weeks or months."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +53,11 @@ class Scale(NamedTuple):
         values = self.unit * (scaled if self.offset is None else np.exp(scaled) - self.offset)
         return np.maximum(values, 0) if self.is_relative else values
 
+    def factors(self, effects: np.ndarray) -> np.ndarray:
+        """What effects multiply a value of the usual size by."""
+        plain = self._replace(unit=1.0)
+        return plain.undo(plain.apply(np.ones(1)) + effects)
+
 
 class Learned(NamedTuple):
     spans: Spans
@@ -66,7 +71,7 @@ class Learned(NamedTuple):
     """For each span, whether its weekday is one that is nearly always zero."""
 
 
-def learn_calendar(history: TimeSeries, horizon: int, shared: Sequence[Term]) -> Learned | None:
+def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) -> Learned | None:
     """None if there is nothing to learn, or too little to learn it from."""
     layout = history.layout
     if not shared and (len(history) < FEWEST_SPANS or (layout.axis.unit == "month" and not hints_at_feast(history))):
@@ -81,9 +86,9 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: Sequence[Term]) ->
     is_shut &= spans.length == 1
     is_learnable = np.isfinite(values).sum() >= FEWEST_SPANS and np.nanmin(values) < np.nanmax(values)
     if not is_learnable or is_shut[:size].all() or np.mean(values[~is_shut[:size]] == 0) >= COMMON_ZEROS:
-        return _borrowed(history, spans, window_table(events, spans, {}), shared) if shared else None
+        return _borrowed(history, horizon, values, shared)
 
-    scale = _choose_scale(values, spans)
+    scale = _choose_scale(values, spans, may_log=all(term.is_logged for term in shared))
     scaled = scale.apply(np.pad(values, (0, len(slots) - size), constant_values=np.nan))[:size]
     profile = spans.by_slot(scaled - running_median(scaled, spans), "median")
     table = window_table(events, spans, _weekend_gaps(profile, spans, layout))
@@ -102,7 +107,8 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: Sequence[Term]) ->
     fixed = _fixed_terms(history, numbers, spans, is_shut)
     lent = shared if scale.is_relative else ()
     effects = estimate_calendar(scaled, fixed, spans, table, lent, has_year=has_year)
-    effects = effects._replace(level=effects.level + profile)
+    terms = tuple(term._replace(is_logged=scale.offset is not None) for term in effects.terms)
+    effects = effects._replace(level=effects.level + profile, terms=terms)
     seasons = tuple(season for season in layout.seasons if not (has_year and season in year))
     opens = is_shut & (effects.holidays > (profile.max() - profile) / 2)
     effects = effects._replace(
@@ -111,25 +117,32 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: Sequence[Term]) ->
     return Learned(spans, values, scale, effects, seasons, is_shut)
 
 
-def _borrowed(history: TimeSeries, spans: Spans, table: WindowTable, shared: Sequence[Term]) -> Learned | None:
-    """A series that is too short or too sparse to show effects takes those of all the series."""
-    if np.nanmin(history.values) < 0:
-        return None
-    holidays, variances = np.zeros((2, len(spans.starts)))
-    terms = [term for term in shared if term.window.name not in (LIKE_WEEKEND, MAKE_UP)]
+@lru_cache(256)
+def lent_factors(
+    terms: tuple[Term, ...], axis: TimeAxis, countries: tuple[str, ...] | None, start: int, end: int
+) -> np.ndarray:
+    """What the terms multiply each span by, leaving out those that depend on a series' own weekdays."""
+    spans = spans_of(axis, start, end)
+    table = window_table(events_for(countries, spans), spans, {})
+    effects = np.zeros(len(spans.starts))
     for term in terms:
-        if (number := table.find(term.window)) is not None:
-            shares = table.occurrences(number).sum(axis=1)
-            holidays += term.effect * shares
-            variances += (SHARED_SPREAD * term.effect * shares) ** 2 / 4
-    values = span_means(history, spans.numbers[: len(history)], spans)
-    scale = Scale(1.0, ZERO_OFFSET)
-    factors = np.where(np.isfinite(values), scale.undo(scale.apply(np.ones(1)) + holidays[: len(values)]), 0)
-    scale = scale._replace(unit=np.nansum(values) / max(factors.sum(), 1e-9))
-    level = np.full(len(holidays), np.log(1 + ZERO_OFFSET))
-    trust, nothing = np.ones(len(values)), np.zeros(len(holidays), bool)
-    effects = Effects(level, 0 * level, holidays, np.sqrt(variances), trust, nothing[: len(values)], tuple(terms))
-    return Learned(spans, values, scale, effects, history.layout.seasons, nothing)
+        if spans.length > 1 or term.window.name not in (LIKE_WEEKEND, MAKE_UP):
+            effects += term.effect * table.shares_of(term.window)
+    factors = Scale(1.0, ZERO_OFFSET if terms[0].is_logged else None).factors(effects)
+    return np.where(effects == 0, 1, factors)
+
+
+def _borrowed(history: TimeSeries, horizon: int, values: np.ndarray, shared: tuple[Term, ...]) -> Learned | None:
+    """A series that is too short or too sparse to show effects takes those of all the series."""
+    if not shared or np.nanmin(history.values) < 0:
+        return None
+    layout, size, end = history.layout, len(values), history.end + horizon
+    factors = lent_factors(shared, layout.axis, layout.holidays, history.start, end)
+    scale = Scale(np.nansum(values) / max(np.isfinite(values) @ factors[:size], CLOSED))
+    errors, never = SHARED_SPREAD * abs(factors - 1) * np.minimum(factors, 1), np.zeros(len(factors), bool)
+    level = np.ones(len(factors))
+    effects = Effects(level, 0 * level, factors - 1, errors, level[:size], never[:size])
+    return Learned(spans_of(layout.axis, history.start, end), values, scale, effects, layout.seasons, never)
 
 
 def _is_year(season: int, axis: TimeAxis) -> bool:
@@ -137,12 +150,12 @@ def _is_year(season: int, axis: TimeAxis) -> bool:
     return axis.unit == "second" and days_per_period(axis) >= 1 and season * days_per_period(axis) > 40
 
 
-def _choose_scale(values: np.ndarray, spans: Spans) -> Scale:
+def _choose_scale(values: np.ndarray, spans: Spans, *, may_log: bool) -> Scale:
     """A closure takes from a week in proportion to its days, which a logarithm would bend."""
     known = values[np.isfinite(values)]
     if known.min() < 0:
         return Scale(known.std(), is_relative=False)
-    if spans.length > 1 and np.nanmin(values / np.fmax(running_median(values, spans), 1e-300)) < CLOSED:
+    if not may_log or (spans.length > 1 and (values < CLOSED * running_median(values, spans)).any()):
         year = pd.Series(values).rolling(round(DAYS_PER_YEAR / spans.length), center=True, min_periods=1).mean()
         level = np.fmax(year.to_numpy(), ZERO_OFFSET * known.mean())
         return Scale(np.pad(level, (0, len(spans.starts) - len(values)), "edge"))

@@ -31,7 +31,7 @@ def hints_at_feast(history: TimeSeries) -> bool:
     return -len(surprises) * np.log1p(-share) > (SHOWN if layout.holidays is None else SHOWN_IF_NAMED) ** 2
 
 
-@lru_cache(1024)
+@lru_cache(256)
 def _feast_moves(axis: TimeAxis, countries: tuple[str, ...] | None, start: int, end: int) -> np.ndarray:
     """A line for each window, of unit length unless it hardly moves."""
     spans = spans_of(axis, start, end)

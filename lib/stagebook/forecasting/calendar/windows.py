@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from stagebook.forecasting.axis import DAYS_PER_YEAR, TimeAxis
 from stagebook.forecasting.calendar.events import (
+    AROUND_HOLIDAY,
     DAY,
     LIKE_WEEKEND,
     Event,
@@ -143,6 +144,11 @@ class WindowTable:
         np.add.at(found, (entries.col, entries.row // lines.shape[1]), entries.data)
         return found
 
+    def shares_of(self, window: Window) -> np.ndarray:
+        """Its share of each span, which is zero if it is not among these."""
+        number = self.find(window)
+        return self.totals[slice(0) if number is None else slice(self.starts[number], self.ends[number])].sum(axis=0)
+
     def sums(self, by_column: np.ndarray, which: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Over each window's columns, along the first axis."""
         running = np.concatenate([np.zeros_like(by_column[:1]), by_column.cumsum(axis=0)])
@@ -189,12 +195,7 @@ def events_for(countries: tuple[str, ...] | None, spans: Spans) -> list[Event]:
     """A month's own season already holds whatever keeps to its dates."""
     holidays = holiday_events(countries, spans.years) if countries != () else []
     if spans.are_months:
-        return [event for event in holidays if event.kind == "holiday" and _changes_month(event)]
+        return [event for event in holidays if len(event.offsets) > len(AROUND_HOLIDAY)]
     if spans.length > 1:
         holidays = [event for event in holidays if event.name != LIKE_WEEKEND]
     return [*holidays, *dated_events(spans.years)]
-
-
-def _changes_month(event: Event) -> bool:
-    anchors = event.days[event.places == -event.offsets.start]
-    return len(np.unique(anchors - anchors.astype("datetime64[M]"))) > 2 and len(event.offsets) > 14

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Note, Result, Together, table
 from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
-from stagebook.display.words import number, percent, shorten
+from stagebook.display.words import listing, number, percent, shorten
+from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.charts import MEDIUM, SMALL, THUMBNAIL, draw_line, format_axes
 from stagebook.forecasting.estimation.box_cox import swings_grow
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, has_season, seasonal_strength
@@ -48,7 +49,7 @@ class History(Result):
     def recent(self) -> pd.Series:
         """The part of `y` that models learn from: the last 1,500 periods, or five of the longest season.
 
-        As for them, the regressors' effects and gross spikes are taken out. The series' shape is judged from this.
+        As for them, holidays, the regressors' effects and gross spikes are taken out. Its shape is judged from this.
         """
         return self._shape.recent().to_pandas()
 
@@ -123,9 +124,11 @@ class History(Result):
     def _adjustment(self) -> str:
         if self._shape is self._focus:
             return ""
-        if self._focus.regressors.size:
-            return "Season, form and stationarity are judged without the regressors' effects and any gross spikes."
-        return "Season, form and stationarity are judged without the gross spikes."
+        parts = ["the regressors' effects"] if self._focus.regressors.size else []
+        if adjust_for_calendar(self._focus, 0).terms:
+            parts.append("the effects of holidays and fixed dates")
+        left_out = listing([*parts, "any gross spikes"]) if parts else "the gross spikes"
+        return f"Season, form and stationarity are judged without {left_out}."
 
     def _overview(self) -> str:
         focus = self._focus

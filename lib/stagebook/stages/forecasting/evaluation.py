@@ -9,12 +9,14 @@ from stagebook.deploy.model import Model
 from stagebook.deploy.privacy import with_aliases
 from stagebook.display.blocks import Result, Together
 from stagebook.findings import Checks
+from stagebook.forecasting.baselines import Baseline
 from stagebook.forecasting.evaluation import breakdown, holdout
 from stagebook.forecasting.evaluation.backtesting import backtest, sealed_windows
 from stagebook.forecasting.evaluation.outlook import Outlook, refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals
 from stagebook.forecasting.evaluation.verdict import check_bias, check_skill
 from stagebook.forecasting.exploration.checks import check_ends
+from stagebook.forecasting.exploration.holidays import holidays_ahead
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.series import TimeSeries, choose_focus, series_of
 from stagebook.forecasting.totals.direct import TotalsPlan
@@ -87,7 +89,10 @@ class ForecastTest(Result):
         study.save_rows("test_predictions.csv", self.predictions())
         study.save_rows("series_scores.csv", by_series.to_frame())
         study.write("replayed", self._evaluation.forecasts)
-        facts = self._evaluation.to_dict() | {"answer": f"{outlook.sentence()} {self._evaluation.answer}".strip()}
+        answer = [outlook.sentence(), self._evaluation.answer]
+        if not isinstance(self._evaluation.backtest.candidates[self._evaluation.chosen], Baseline):
+            answer.insert(1, holidays_ahead(self._whole))
+        facts = self._evaluation.to_dict() | {"answer": " ".join(filter(None, answer))}
         study.record(**facts, drivers=by_series.drivers, weak_segments=by_series.weak_segments)
         study.record(forecast=outlook, picture=outlook.picture())
         reading = Reading.from_dict(study.read("reading"))

@@ -12,6 +12,7 @@ from stagebook.errors import InputError
 from stagebook.findings import Checks
 from stagebook.forecasting.columns import assign_columns
 from stagebook.forecasting.exploration import checks
+from stagebook.forecasting.exploration.holidays import CalendarEffects
 from stagebook.forecasting.exploration.identification import RegressorEffects, checked_orders, regressor_effects
 from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.preparation import rows
@@ -226,6 +227,14 @@ class Regressors(Result):
         """Each regressor's effect per unit, and the swing that it explains. Of many series, the median."""
         return self._effects.to_frame() if self._effects else pd.DataFrame()
 
+    def calendar(self) -> CalendarEffects:
+        """Estimate the effects of holidays and of peaks on fixed dates, beside those of the regressors."""
+        ahead = 2 * self._layout.horizon  # the sealed periods, and then the forecast
+        effects = CalendarEffects(self.history._series, self.history._focus, ahead)
+        self._study.note(effects.check)
+        self._study.record(holidays=effects)
+        return effects
+
     def save(self, train: pd.DataFrame, order: Sequence[int], seasonal_order: Sequence[int] | None) -> Note:
         """Hand on `derive`, and the orders of the candidate "given ARIMA". `train` must be as it was read."""
         _check_unchanged(train, self._study.read("cleaned"), self._layout)
@@ -238,7 +247,11 @@ class Regressors(Result):
         return Note(f"Saved the order {tuple(map(int, order))}.")
 
     def sentence(self) -> str:
-        found = self._effects.sentence() if self._effects else "There are none: models learn from the series alone."
+        found = (
+            self._effects.sentence()
+            if self._effects
+            else "There are none: models learn from the series and the calendar alone."
+        )
         return " ".join(filter(None, [*self._done, found, self.history._adjustment]))
 
     def evidence(self) -> list[str]:

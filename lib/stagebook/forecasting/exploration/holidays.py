@@ -1,0 +1,218 @@
+"""Says what the calendar does to a series: each holiday's effect, and which of them the forecast meets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.blocks import Result, table
+from stagebook.display.words import listing, number, percent
+from stagebook.findings import Check, Finding
+from stagebook.forecasting.calendar.adjustment import CalendarAdjustment, adjust_for_calendar
+from stagebook.forecasting.calendar.events import working_year, years_of
+from stagebook.forecasting.calendar.learning import FEWEST_SPANS
+from stagebook.forecasting.calendar.net import NetEffect, name_of, net_effects
+from stagebook.forecasting.calendar.sharing import pool_series
+from stagebook.forecasting.calendar.windows import (
+    LONGEST_PERIOD,
+    Spans,
+    days_per_period,
+    events_for,
+    spans_of,
+    window_table,
+)
+from stagebook.forecasting.estimation.adjustments import COMMON_ZEROS
+from stagebook.forecasting.series import TimeSeries
+
+MOST_NAMED = 3
+NOTICEABLE = 0.02
+"""A smaller change in the horizon is not worth a sentence."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CalendarEffects(Result):
+    """The effects of holidays and of peaks on fixed dates. Of many series, those that they show together."""
+
+    _series: Sequence[TimeSeries]
+    _focus: TimeSeries
+    _horizon: int
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each effect's `name`, `days`, `unit`, `value`, 95% interval (`low`, `high`), and whether it is `clear`."""
+        return pd.DataFrame(self._effects, columns=NetEffect._fields)
+
+    def to_dict(self) -> dict[str, Any]:
+        """For `summary.json`."""
+        effects = self.to_frame().round(4).to_dict("records")
+        return {"countries": list(self._focus.layout.holidays or ()), "effects": effects, "not_kept": self._not_kept}
+
+    @property
+    def check(self) -> Check:
+        """The finding that names the clearest effects on the front page."""
+        messages = [self._clearest(), *self._unannounced()]
+        if not any(messages):
+            return Check("holidays")
+        finding = Finding("holidays", (self._focus.layout.columns.target,), " ".join(filter(None, messages)))
+        return Check("holidays", (finding,))
+
+    def sentence(self) -> str:
+        if obstacle := self._obstacle():
+            return obstacle
+        if self._effects:
+            return self._clearest() or "Holidays have some effects, but none of them is clear."
+        if self._focus.layout.holidays == ():
+            return "forecasting.holidays switches holidays off, and no fixed date stands out beyond the seasons."
+        if self._spans.are_months:
+            return "No holiday that moves between months has an effect that stands out from chance."
+        return "No holiday or fixed date has an effect that stands out from chance."
+
+    def evidence(self) -> list[str]:
+        series, adjustment = self._fitted
+        layout, shown = series.layout, []
+        if days_per_period(layout.axis) > LONGEST_PERIOD:
+            return []
+        if self._effects:
+            lines = [
+                (name, days, _written(value, unit), f"{_written(low, unit)} to {_written(high, unit)}")
+                for name, days, unit, value, low, high, _ in self._effects
+            ]
+            shown.append(table(pd.DataFrame(lines, columns=["What", "Days", "Effect", "95% interval"]), most=60))
+            shown.append("Day 0 is the holiday itself. Each effect is all that holidays and dates do on those days.")
+            if self._spans.length > 1:
+                shown.append(f"It is measured on the {layout.axis.noun} that holds most of them.")
+            if any(one.unit == "gap" for one in self._effects):
+                shown.append("A make-up day at 100% is just like a working day, and at 0% like a weekend.")
+            if series is not self._focus:
+                shown.append(
+                    "Each series starts from these effects, and departs from them as far as its history shows."
+                )
+        if adjustment.ordinary.layout.seasons != layout.seasons:
+            shown.append("The pattern over the year is learned by date, and models get the series without it.")
+        if self._not_kept:
+            shown.append(f"Tried, but not kept: {listing(self._not_kept, 40)}.")
+        if layout.holidays is None:
+            shown.append(
+                "A feast is kept only if it has been seen twice. To learn from a country's days off, also in a shorter "
+                "history, name it under forecasting.holidays."
+            )
+        return [*shown, *self._unannounced()]
+
+    @cached_property
+    def _fitted(self) -> tuple[TimeSeries, CalendarAdjustment]:
+        """All the series together, or if they show nothing the one that is examined closely."""
+        pooled = pool_series(self._series)
+        if pooled and (adjustment := adjust_for_calendar(pooled, self._horizon)).terms:
+            return pooled, adjustment
+        return self._focus, adjust_for_calendar(self._focus, self._horizon)
+
+    @cached_property
+    def _spans(self) -> Spans:
+        series = self._fitted[0]
+        return spans_of(series.layout.axis, series.start, series.end + self._horizon)
+
+    @cached_property
+    def _effects(self) -> list[NetEffect]:
+        learned = self._fitted[1].learned
+        return net_effects(learned, self._focus.layout.holidays) if learned else []
+
+    @cached_property
+    def _not_kept(self) -> list[str]:
+        """The holidays that the history holds often enough to be tried, and that have no line."""
+        series = self._fitted[0]
+        if self._obstacle():
+            return []
+        kept = {effect.name for effect in self._effects}
+        first, last = self._spans.starts[[0, self._spans.numbers[len(series) - 1]]]
+        return [
+            event.name
+            for event in events_for(series.layout.holidays, self._spans)
+            if event.kind == "holiday"
+            and event.name not in kept
+            and ((event.anchors >= first) & (event.anchors <= last)).sum() >= event.fewest
+        ]
+
+    def _obstacle(self) -> str:
+        """Why no holiday was tried, if none was."""
+        series, adjustment = self._fitted
+        days = days_per_period(series.layout.axis)
+        if days > LONGEST_PERIOD:
+            return "Holidays are not looked for: that takes dated periods of a month or less."
+        if adjustment.learned:
+            return ""
+        if self._spans.numbers[len(series) - 1] + 1 < FEWEST_SPANS or np.isfinite(series.values).sum() < FEWEST_SPANS:
+            return "The history is too short to show a holiday's effect."
+        if np.mean(series.values == 0) >= COMMON_ZEROS:
+            return "Too many values are zero to show a holiday's effect."
+        return ""
+
+    def _clearest(self) -> str:
+        clear = [effect for effect in self._effects if effect.clear and effect.unit != "gap"]
+        if not clear:
+            return ""
+        effects = listing(
+            (f"{one.name} ({one.days}: {_written(one.value, one.unit)})" for one in clear), MOST_NAMED + 1
+        )
+        if self._fitted[0] is not self._focus:
+            return f"Together, the series move with {effects}."
+        return f"{self._focus.title} moves with {effects}."
+
+    def _unannounced(self) -> list[str]:
+        """Which countries move working days, but have no such days on record for the horizon's last year."""
+        layout, said = self._focus.layout, []
+        if days_per_period(layout.axis) > LONGEST_PERIOD or self._spans.are_months:
+            return []
+        year = int(years_of(self._spans.starts[-1]))
+        for country in layout.holidays or ():
+            moved = years_of(working_year(country, self._spans.years).make_up)
+            if len(moved) and moved.max() < year:
+                said.append(
+                    f"The installed `holidays` package has no make-up working days for {country} after {moved.max()}, "
+                    "so later years get only their statutory days off. Upgrade it once new ones are announced."
+                )
+        return said
+
+
+def holidays_ahead(every: Sequence[TimeSeries]) -> str:
+    """A sentence on the effects that fall in the horizon, if any do. Of many series, those that they show together."""
+    series = every[0] if len(every) == 1 else pool_series(every)
+    if series is None:
+        return ""
+    layout, horizon = series.layout, series.layout.horizon
+    adjustment = adjust_for_calendar(series, horizon)
+    if not adjustment.learned or not adjustment.terms:
+        return ""
+    spans, is_share = spans_of(layout.axis, series.start, series.end + horizon), adjustment.learned.scale.is_relative
+    windows = window_table(events_for(layout.holidays, spans), spans, {})
+    changes = (adjustment.holiday_factor - 1 if is_share else adjustment.change)[-horizon:]
+    is_left = abs(changes) > NOTICEABLE * (1 if is_share else adjustment.learned.scale.unit)
+    met: dict[tuple[str, float], np.ndarray] = {}
+    for term in sorted(adjustment.terms, key=lambda term: (term.window.kind == "class", -abs(term.effect))):
+        is_inside = is_left & (windows.shares_of(term.window)[spans.numbers[-horizon:]] > 0)
+        is_left &= ~is_inside
+        name = name_of(term.window)
+        for sign in np.unique(np.sign(changes[is_inside])):
+            met[name, sign] = met.get((name, sign), False) | (is_inside & (sign * changes > 0))
+    named = []
+    for (name, _), is_met in sorted(met.items(), key=lambda item: -abs(changes[item[1]].sum())):
+        template = "{name} ({change} for {first})"
+        if is_met.sum() > 1:
+            template = "{name} ({change} over {periods} from {first})"
+        named.append(
+            template.format(
+                name=name,
+                change=_written(changes[is_met].mean(), "share" if is_share else "amount"),
+                periods=layout.periods(int(is_met.sum())),
+                first=layout.axis.label(series.end + int(is_met.argmax())),
+            )
+        )
+    return f"The forecast allows for {listing(named, MOST_NAMED + 1)}." if named else ""
+
+
+def _written(value: float, unit: str) -> str:
+    if unit == "gap":
+        return percent(value)
+    size = percent(abs(value), int(0 < abs(value) < 0.1)) if unit == "share" else number(abs(value))
+    return f"+{size}" if value > 0 else f"−{size}" if value < 0 else size
