@@ -7,9 +7,9 @@ import pytest
 from stagebook import forecasting as fc
 from stagebook.deploy.batch import score_batch
 from stagebook.deploy.model import Model
+from stagebook.estimators.predictor import Labelled
 from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
-from stagebook.forecasting.monitoring import NewPeriods
 from stagebook.forecasting.preparation.timeline import make_timeline
 from stagebook.forecasting.recipes import resolve_candidates
 from stagebook.forecasting.series import series_of
@@ -58,8 +58,8 @@ def monitored(tmp_path):
 
     def monitored(model, frame):
         frame.to_csv(tmp_path / "new.csv", index=False)
-        new = NewPeriods(model.predictor, score_batch(model, "new.csv", root=tmp_path).truths)
-        return new.scored(), new.rescored().remark
+        rows = score_batch(model, "new.csv", root=tmp_path).truths
+        return model.predictor.score(rows), model.predictor.rescore(Labelled(model.summary.truth, rows, rows)).remark
 
     return monitored
 

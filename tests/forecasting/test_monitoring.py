@@ -42,6 +42,12 @@ def test_a_shop_or_a_week_that_was_not_exported_is_not_scored_as_zero(from_file,
     assert "no row for “other”" in remark
 
 
+def test_rows_from_before_the_forecast_score_nothing(from_file, monitored, sales):
+    _, model = from_file(sales[0], fc.Naive(), **DAILY)
+    assert monitored(model, sales[0])[0].empty
+    assert model.predictor.score(sales[1][:0]).empty
+
+
 def test_an_unfinished_month_and_what_cleaning_drops_are_left_out(from_file, monitored):
     days = pd.date_range("2023-01-01", "2023-08-20")
     rows = pd.DataFrame(

@@ -1,8 +1,8 @@
 """Lays new rows out as the study did its own, and sets them against the forecast."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from stagebook.forecasting.preparation.copies import count_repeated_blocks
 from stagebook.forecasting.preparation.periods import dated_rows, index_by_period, positions_of
 from stagebook.forecasting.preparation.rows import valid_rows
 from stagebook.forecasting.preparation.timeline import DUPLICATES, PARTIAL, PASTED_FINDING, SUMMED_COPIES, combine_rows
+from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.scores import allowed_scores, forecast_bias, score_forecasts, surprise
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import ABSENCE_RULES
@@ -25,9 +26,6 @@ from stagebook.params.cleaning import Cleaning
 from stagebook.table import Reading, Table
 from stagebook.table.kinds import kinds_of
 from stagebook.table.reading import Spelling
-
-if TYPE_CHECKING:
-    from stagebook.forecasting.predictor import Forecaster
 
 IMPLAUSIBLE = 3
 """A stretch with no row is taken as not exported, if its forecast lies this many standard deviations above zero.
@@ -48,46 +46,52 @@ def actuals_reading(layout: SeriesLayout, reading: Reading) -> Reading:
 
 @dataclass(frozen=True, eq=False)
 class NewPeriods:
-    """`actual` has a value for each series and step of the forecast, and NaN where the new rows give none."""
+    """New rows, beside the forecast of each series and position in `grid`."""
 
-    forecaster: "Forecaster"
     rows: pd.DataFrame
+    layout: SeriesLayout
+    grid: pd.MultiIndex
+    forecast_for: Callable[[pd.DataFrame | None], Distribution]
+    """Given any rows with the regressors' true values. It has a line per series."""
+    scale: np.ndarray
+    """MASE's unit for each series."""
+    needs_future: bool = False
+    has_totals: bool = False
 
     def __post_init__(self) -> None:
-        columns = self.forecaster.layout.columns
+        columns = self.layout.columns
         if missing := [name for name in (*columns.table_keys, columns.target) if name not in self.rows]:
             raise InputError(f"The actual values lack {names(missing)}, which scoring a forecast needs.")
 
     def scored(self) -> pd.DataFrame:
         """For each forecast period that has passed: `actual`, the forecast, `step` and `scaled_error`."""
-        forecaster, layout, actual = self.forecaster, self.forecaster.layout, self._actual
+        layout, actual = self.layout, self._actual
         scored = self._forecast.copy()
-        steps = np.tile(np.arange(1, layout.horizon + 1), len(forecaster.names))
-        errors = abs(actual - scored["prediction"]) / forecaster.scale.repeat(layout.horizon)
+        steps = np.tile(np.arange(1, layout.horizon + 1), len(self.scale))
+        errors = abs(actual - scored["prediction"]) / self.scale.repeat(layout.horizon)
         scored.insert(len(layout.columns.keys), "actual", actual, allow_duplicates=True)
         return scored.assign(step=steps, scaled_error=errors)[~np.isnan(actual)].reset_index(drop=True)
 
     def rescored(self) -> Rescored:
-        forecaster, scored = self.forecaster, self.scored()
+        scored, forecast = self.scored(), self._distribution
         if scored.empty:
             return Rescored({}, 0, " ".join(["None gives a period that was forecast.", *self._remarks_on_rows()]))
-        series = pd.Index(forecaster.names).get_indexer(forecaster.layout.columns.names(scored))
-        _, below, above = forecaster._paths(self._regressors)
+        series, step = np.divmod(np.flatnonzero(~np.isnan(self._actual)), self.layout.horizon)
         outcome = scored[["actual", "prediction"]].assign(
-            below=below[series, scored["step"] - 1],
-            above=above[series, scored["step"] - 1],
-            floor=forecaster.floor[series],
+            below=forecast.below[series, step],
+            above=forecast.above[series, step],
+            floor=np.ravel(forecast.floor)[series],
             series=series,
-            scale=forecaster.scale[series],
+            scale=self.scale[series],
             position=scored["step"],
             origin=1,
         )
-        if forecaster.traits is not None:
-            outcome[list(Traits._fields)] = forecaster.traits[series]
+        if forecast.traits is not None:
+            outcome[list(Traits._fields)] = forecast.traits[series, 0]
         scores = score_forecasts(outcome)
         remarks = [*self._remarks_on_rows(), *self._remarks_on_periods()]
-        if forecaster.needs_future and not self._has_regressors:
-            lacking = names(forecaster.layout.columns.regressors)
+        if self.needs_future and not self._has_regressors:
+            lacking = names(self.layout.columns.regressors)
             remarks.insert(0, f"The new rows lack {lacking}, so the forecast is that for the recent mean.")
             return Rescored(scores, len(scored), " ".join(remarks))
         scores["surprise"] = surprise(outcome)
@@ -96,13 +100,13 @@ class NewPeriods:
 
     @property
     def _has_regressors(self) -> bool:
-        return all(name in self.rows for name in self.forecaster.layout.columns.regressors)
+        return all(name in self.rows for name in self.layout.columns.regressors)
 
     @cached_property
     def _valid(self) -> pd.DataFrame:
         """The rows that the study's cleaning keeps. A planner may have filled in the forecast's totals too."""
-        layout, rows = self.forecaster.layout, self.rows
-        if self.forecaster.totals is not None:
+        layout, rows = self.layout, self.rows
+        if self.has_totals:
             rows = rows[~rows[layout.columns.groups].eq(ALL).any(axis="columns")]
         if not layout.cleaning or rows.empty:
             return rows
@@ -111,37 +115,36 @@ class NewPeriods:
 
     @cached_property
     def _indexed(self) -> pd.DataFrame:
-        layout = self.forecaster.layout
+        layout = self.layout
         return index_by_period(dated_rows(self._valid, layout.columns), layout.columns, layout.axis)
 
     @cached_property
     def _combined(self) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
-        layout, indexed = self.forecaster.layout, self._indexed
+        layout, indexed = self.layout, self._indexed
         are_totals = indexed.index.is_unique and len(set(positions_of(indexed))) > 1
         if are_totals and not layout.axis.elapsed(indexed[layout.columns.time]).any():
             layout = replace(layout, margins=(1.0, 1.0))  # each is dated by its period's start, as the forecast is
         return combine_rows(indexed, layout)
 
     @cached_property
-    def _regressors(self) -> np.ndarray:
-        forecaster, counted = self.forecaster, self._combined[1]
-        given = forecaster._regressors(counted.reset_index(drop=True)) if self._has_regressors else forecaster.planned
-        return forecaster._assumed(given)
+    def _distribution(self) -> Distribution:
+        return self.forecast_for(self._combined[1].reset_index(drop=True) if self._has_regressors else None)
 
     @cached_property
     def _forecast(self) -> pd.DataFrame:
-        return self.forecaster._frame(self._regressors)
+        values = {"prediction": self._distribution.prediction} | self._distribution.columns(())
+        return self.layout.key_columns(self.grid).assign(**{name: one.ravel() for name, one in values.items()})
 
     @cached_property
     def _actual(self) -> np.ndarray:
-        combined, grid = self._combined[0], self.forecaster._grid
-        actual = combined[self.forecaster.layout.columns.target].reindex(grid).to_numpy(float)
+        combined, grid = self._combined[0], self.grid
+        actual = combined[self.layout.columns.target].reindex(grid).to_numpy(float)
         return np.where(self._silent & ~self._not_exported, 0.0, actual)
 
     @cached_property
     def _silent(self) -> np.ndarray:
         """The periods with no row, up to the last that the rows reach, if the study took such periods as zero."""
-        layout, grid = self.forecaster.layout, self.forecaster._grid
+        layout, grid = self.layout, self.grid
         if not ABSENCE_RULES[layout.gaps].is_zero(layout.combine) or not len(self._reached):
             return np.zeros(len(grid), bool)
         positions = grid.get_level_values("position").to_numpy()
@@ -151,15 +154,15 @@ class NewPeriods:
 
     @cached_property
     def _reached(self) -> np.ndarray:
-        return positions_of(self._combined[0].dropna(subset=self.forecaster.layout.columns.target))
+        return positions_of(self._combined[0].dropna(subset=self.layout.columns.target))
 
     @cached_property
     def _not_exported(self) -> np.ndarray:
         """The silent periods that the rows seem not to cover: those before the first, and those of an absent key."""
         if not self._silent.any():
             return self._silent
-        columns, forecast = self.forecaster.layout.columns, self._forecast
-        positions = self.forecaster._grid.get_level_values("position").to_numpy()
+        columns, forecast = self.layout.columns, self._forecast
+        positions = self.grid.get_level_values("position").to_numpy()
         is_early = self._silent & (positions < positions_of(self._indexed).min())
         found = is_early & (positions_of(self._indexed).min() < self._reached.min())  # it starts within a period
         found |= self._cannot_be_zero(is_early, np.zeros(len(forecast)))
@@ -167,8 +170,8 @@ class NewPeriods:
         for key in columns.groups:
             is_absent = self._silent & ~forecast[key].isin(present[key]).to_numpy()
             found |= self._cannot_be_zero(is_absent, forecast[key].to_numpy())
-        is_absent = self._silent & ~self.forecaster._grid.isin(self._indexed.index.unique("series"), level="series")
-        return found | self._cannot_be_zero(is_absent, self.forecaster._grid.codes[0])
+        is_absent = self._silent & ~self.grid.isin(self._indexed.index.unique("series"), level="series")
+        return found | self._cannot_be_zero(is_absent, self.grid.codes[0])
 
     def _cannot_be_zero(self, where: np.ndarray, stretches: np.ndarray) -> np.ndarray:
         """Marks those of the periods `where` whose stretch has a forecast that rules out nothing at all."""
@@ -179,8 +182,8 @@ class NewPeriods:
         return where & ((sums["mean"] > IMPLAUSIBLE * np.sqrt(sums["variance"])) | (sums["low"] > 0)).to_numpy()
 
     def _remarks_on_rows(self) -> list[str]:
-        layout, (_, counted, ledger) = self.forecaster.layout, self._combined
-        is_scored = counted.index.isin(self.forecaster._grid) & counted[layout.columns.target].notna().to_numpy()
+        layout, (_, counted, ledger) = self.layout, self._combined
+        is_scored = counted.index.isin(self.grid) & counted[layout.columns.target].notna().to_numpy()
         unscored = len(self._valid) - ledger[DUPLICATES] - ledger[PARTIAL] - int(is_scored.sum())
         partial = np.setdiff1d(positions_of(self._indexed), positions_of(counted))
         said = {
@@ -199,7 +202,7 @@ class NewPeriods:
         return remarks
 
     def _remarks_on_periods(self) -> list[str]:
-        layout, grid = self.forecaster.layout, self.forecaster._grid
+        layout, grid = self.layout, self.grid
         remarks = []
         if zeros := int((self._silent & ~self._not_exported).sum()):
             remarks.append(f"As in the study, a period with no row is zero, which gives {zeros:,} of the values.")
@@ -216,7 +219,7 @@ class NewPeriods:
         return remarks
 
     def _named(self, series: set[str]) -> str:
-        columns = self.forecaster.layout.columns
+        columns = self.layout.columns
         if columns.private or any(map(is_private, columns.groups)):
             return f"{len(series):,} series"
         return names(sorted(map(columns.label, series)), 4)

@@ -106,7 +106,7 @@ class Forecaster(PeriodPredictor):
 
         Rows combine as the history's did. Regressors that `actuals` lacks are as in `outlook`.
         """
-        return NewPeriods(self, actuals).scored()
+        return self._beside(actuals).scored()
 
     def written(self, answers: pd.DataFrame) -> pd.DataFrame:
         return self.layout.written(answers)
@@ -115,7 +115,7 @@ class Forecaster(PeriodPredictor):
         return Truth(self.layout.columns.target, actuals_reading(self.layout, reading))
 
     def rescore(self, new: Labelled) -> Rescored:
-        return NewPeriods(self, new.rows).rescored()
+        return self._beside(new.rows).rescored()
 
     def beside_actuals(self, actuals: pd.DataFrame) -> Result:
         from stagebook.forecasting.actuals import Actuals  # only the monitor page needs matplotlib
@@ -126,6 +126,13 @@ class Forecaster(PeriodPredictor):
     def _grid(self) -> pd.MultiIndex:
         positions = self.starts[:, None] + np.arange(self.layout.horizon)
         return pd.MultiIndex.from_arrays([np.repeat(self.names, self.layout.horizon), positions.ravel()], names=KEYS)
+
+    def _beside(self, rows: pd.DataFrame) -> NewPeriods:
+        def forecast_for(known: pd.DataFrame | None) -> Distribution:
+            return self.distribution(self._assumed(self._regressors(known)))
+
+        has_totals = self.totals is not None
+        return NewPeriods(rows, self.layout, self._grid, forecast_for, self.scale, self.needs_future, has_totals)
 
     def _periods(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Nobody can supply the hour that the clocks skip, so it takes a neighbour's values."""
