@@ -88,8 +88,9 @@ def recipe():
         "seasonal ARIMA": fc.Arima(searched, seasonal=searched),
         "airline model": fc.Arima((0, 1, 1), seasonal=(0, 1, 1), drift=True),
         "exponential smoothing": fc.Smoothing(),
-        "Theta": fc.Theta(),
-        "linear trend": fc.Trend(),
+        "transformed smoothing": fc.Smoothing(transform="auto"),
+        "median drift": fc.MedianDrift(),
+        "transformed trend": fc.Trend(transform="auto"),
     }
     return {"combination": None} | resolve_candidates(members | {"combination": fc.Combination(list(members))})
 

@@ -4,5 +4,11 @@ from .exploration.stationarity import Stationarity as Stationarity
 from .intraday import DirectRegression as DirectRegression, DoubleSeasonal as DoubleSeasonal
 from .paths import Path as Path, Unsupported as Unsupported
 from .recipes import Combination as Combination
-from .smoothing import HoltWinters as HoltWinters, Smoothing as Smoothing, Theta as Theta, Trend as Trend
+from .smoothing import (
+    HoltWinters as HoltWinters,
+    MedianDrift as MedianDrift,
+    Smoothing as Smoothing,
+    Theta as Theta,
+    Trend as Trend,
+)
 from .sparse import SmoothedRate as SmoothedRate

@@ -22,6 +22,10 @@ Order = Sequence[int | None]
 
 FEWEST_VALUES = 6
 """What one difference, one term and a drift need at the very least."""
+MOST_DIFFERENCES = 2
+"""The seasonal one included. Two let a trend change as it goes, and a third would extrapolate a curve."""
+FEWEST_FOR_SECOND = 10
+"""Fewer changes cannot show that a trend has changed."""
 CLEAR_DRIFT = 1.4
 """In standard errors of the mean change. About the square root of 2, past which a term lowers the AIC."""
 HIGHEST_SEARCHED: dict[str, Any] = {"p": 3, "q": 2, "P": 1, "Q": 1}
@@ -57,7 +61,7 @@ class Arima:
         rest = adjusted.values[-MOST_FITTED:]
         orders = self._orders(rest, own)
         fit = fit_arima(rest, orders)
-        fitted = rest[len(orders.differencing) - 1 :] - fit.residuals
+        fitted = rest[orders.lost :] - fit.residuals
         return Path.around(*fit.forecast(horizon), fitted, str(orders)).restored(adjusted, box_cox)
 
     def _orders(self, values: np.ndarray, season: int) -> Orders:
@@ -79,21 +83,29 @@ class Arima:
         """The differences and the constant, with no AR or MA term yet."""
         if D is None:
             D = int(seasonal_strength(values, season) > STRONG_SEASON)
+        changes = Orders(d=d or 0, D=D, season=season).difference(values)
         if d is None:
-            d = int(needs_differencing(Orders(D=D, season=season).difference(values)))
-        orders = Orders(d=d, D=D, season=season)
-        drift = self.drift
-        if drift is None:
-            changes = orders.difference(values)
-            drift = bool(abs(changes.mean()) > CLEAR_DRIFT * changes.std() / np.sqrt(len(changes)))
-        return orders._replace(constant=d + D == 0 or (d + D == 1 and drift))
+            d = 0
+            while (
+                d + D < MOST_DIFFERENCES
+                and (not d or len(changes) >= FEWEST_FOR_SECOND)
+                and needs_differencing(changes)
+            ):
+                d, changes = d + 1, changes[1:] - changes[:-1]
+        drift = d + D == 1 and (_has_drift(changes) if self.drift is None else self.drift)
+        return Orders(d=d, D=D, season=season, constant=d + D == 0 or drift)
+
+
+def _has_drift(changes: np.ndarray) -> bool:
+    mean = changes.sum() / len(changes)
+    return bool(abs(mean) > CLEAR_DRIFT * np.linalg.norm(changes - mean) / len(changes))
 
 
 def needs_differencing(values: np.ndarray) -> bool:
     """Whether KPSS rejects a stable level, at 5%."""
-    if np.ptp(values) <= 1e-10 * abs(values).max():
+    if abs(values - values[0]).max() <= 1e-10 * abs(values[0]):
         return False
-    lags = int(3 * np.sqrt(len(values)) / 13)  # as in `ndiffs` of R's forecast package
+    lags = int(3 * len(values) ** 0.5 / 13)  # as in `ndiffs` of R's forecast package
     return kpss_p_value(values, lags) < 0.05
 
 

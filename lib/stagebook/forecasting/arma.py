@@ -14,18 +14,22 @@ import numpy as np
 from scipy.signal import lfilter
 
 from stagebook.forecasting.filters import FilterBank, FilterFit, impulse_response
+from stagebook.forecasting.paths import MOST_FITTED
 
 GRID_TERMS = 2
 """A model of up to so many terms is fitted on a grid. With more, the grid would be slower than an optimiser."""
-GRID_POINTS = 15
-"""For each term. They are evenly spaced in the arcsine, where an estimate's standard error is one over root n."""
-SHORT = 64
-"""Up to so many differenced values, the nearest point of the grid is within that standard error, and is final."""
+SHORT = 72
+"""Up to so many differenced values, a fit on a grid is final."""
+GRID_POINTS = {36: 11, SHORT: 15, MOST_FITTED: 21}
+"""For each term, by the most values served. They are even in the arcsine, where a standard error is 1 / root n.
+
+So a short series' estimate lies within one standard error of the optimiser's.
+"""
 LARGEST_PARTIAL = 0.995
 """Partial autocorrelations stay inside this, so that no estimate is explosive or fails to invert."""
 LARGEST_START = 1.5
 """The exact fit starts from partials of at most tanh of this, 0.9: nearer to 1, the slopes are too flat to follow."""
-EXACT_TOLERANCE = 1e-6
+EXACT_TOLERANCE = 1e-5
 """The relative gain at which a fit stops. tests/forecasting holds it to the airline model's published estimates."""
 ROUGH_TOLERANCE = 1e-3
 """The same for a conditional fit, which only ranks orders or gives a start."""
@@ -44,6 +48,9 @@ NO_SPREAD = 1e-100
 KPSS_TABLE = {0.347: 0.1, 0.463: 0.05, 0.574: 0.025, 0.739: 0.01}
 """The p-value at each critical value of the test for a stable level."""
 
+Grid = tuple[list[tuple[float, ...]], FilterBank]
+"""The partial autocorrelations at each point, and their models."""
+
 
 class Orders(NamedTuple):
     p: int = 0
@@ -61,6 +68,11 @@ class Orders(NamedTuple):
         return self.p + self.q + self.P + self.Q
 
     @property
+    def lost(self) -> int:
+        """The number of values that differencing costs."""
+        return self.d + self.D * self.season
+
+    @property
     def differencing(self) -> np.ndarray:
         """The lag polynomial of all the differences."""
         return _differencing((1,) * self.d + (self.season,) * self.D)
@@ -70,7 +82,7 @@ class Orders(NamedTuple):
 
     def fits_in(self, length: int) -> bool:
         """Whether a series of this length leaves enough values to estimate every term."""
-        left = length - self.d - self.D * self.season
+        left = length - self.lost
         return left >= max(4 + 2 * (self.terms + self.constant), self.season * max(self.P, self.Q) + 2)
 
     def __str__(self) -> str:
@@ -111,7 +123,7 @@ class ArimaFit:
         """The expected values and their standard errors."""
         arma, differencing = self.arma, self.orders.differencing
         expected = self.mean + self.unit * arma.forecast(horizon)
-        if lags := len(differencing) - 1:
+        if lags := self.orders.lost:
             start = np.convolve(self.values[-lags:], differencing)[:lags]
             expected = lfilter([1.0], differencing, np.concatenate([start, expected]))[lags:]
         carried = impulse_response(arma.ma, np.convolve(arma.ar, differencing), horizon)
@@ -119,13 +131,19 @@ class ArimaFit:
         return expected, self.unit * np.sqrt(variance * (carried**2).cumsum())
 
 
+def fit_on_grid(values: np.ndarray, orders: Orders) -> ArimaFit:
+    """The likeliest of a grid of models, which may have up to two terms."""
+    centred, mean, unit = _standardised(values, orders)
+    points, bank = _grid(orders, len(centred))
+    arma = bank.fit(centred)
+    return ArimaFit(values, orders, points[arma.number], mean, unit, arma)
+
+
 def fit_arima(values: np.ndarray, orders: Orders) -> ArimaFit:
     """Maximum likelihood: on a grid, or by an optimiser that starts from conditional least squares."""
+    if len(values) - orders.lost <= SHORT and orders.terms <= GRID_TERMS:
+        return fit_on_grid(values, orders)
     centred, mean, unit = _standardised(values, orders)
-    if len(centred) <= SHORT and orders.terms <= GRID_TERMS:
-        points, bank = _grid(orders)
-        arma = bank.fit(centred)
-        return ArimaFit(values, orders, points[arma.number], mean, unit, arma)
 
     def fit_at(free: np.ndarray) -> FilterFit:
         return _bank([_partials(free)], orders, len(centred)).fit(centred)
@@ -154,7 +172,7 @@ def search_orders(values: np.ndarray, start: Orders, least: Orders, most: Orders
         return orders.fits_in(len(values)) and (orders.terms <= GRID_TERMS or not on_grid)
 
     def corrected_aic(orders: Orders) -> float:
-        deviance = _deviance(_grid(orders)[1].fit(centred)) if on_grid else _conditional_fit(centred, orders)[1]
+        deviance = _deviance(_grid(orders, size)[1].fit(centred)) if on_grid else _conditional_fit(centred, orders)[1]
         terms = orders.terms + orders.constant + 1
         return deviance + 2 * terms * size / max(size - terms - 1, 1)
 
@@ -169,7 +187,7 @@ def search_orders(values: np.ndarray, start: Orders, least: Orders, most: Orders
 
 def kpss_p_value(values: np.ndarray, lags: int) -> float:
     """Of a stable level. The test's table runs from 0.01 to 0.1, and so does the answer."""
-    centred = values - values.mean()
+    centred = values - values.sum() / len(values)
     sums = centred.cumsum()
     covariances = sum((1 - lag / (lags + 1)) * (centred[lag:] @ centred[:-lag]) for lag in range(1, lags + 1))
     statistic = sums @ sums / len(values) / (centred @ centred + 2 * covariances)
@@ -198,12 +216,17 @@ def _standardised(values: np.ndarray, orders: Orders) -> tuple[np.ndarray, float
     return centred / unit, mean, unit
 
 
+def _grid(orders: Orders, size: int) -> Grid:
+    """The coarsest that suits so many differenced values."""
+    longest = next((longest for longest in GRID_POINTS if size <= longest), max(GRID_POINTS))
+    return _make_grid(orders, longest)
+
+
 @cache
-def _grid(orders: Orders) -> tuple[list[tuple[float, ...]], FilterBank]:
-    """The partial autocorrelations at each point, and their models."""
-    axis = LARGEST_PARTIAL * np.sin(np.linspace(-np.pi / 2, np.pi / 2, GRID_POINTS))
-    points = list(product(sorted(axis.tolist(), key=abs), repeat=orders.terms))
-    return points, _bank(points, orders, SHORT)
+def _make_grid(orders: Orders, longest: int) -> Grid:
+    axis = LARGEST_PARTIAL * np.sin(np.linspace(-np.pi / 2, np.pi / 2, GRID_POINTS[longest]))
+    points = list(product(sorted(axis.tolist(), key=abs), repeat=orders.terms))  # a tie goes to the nearest to zero
+    return points, _bank(points, orders, longest)
 
 
 def _bank(points: Sequence[Sequence[float]], orders: Orders, longest: int) -> FilterBank:

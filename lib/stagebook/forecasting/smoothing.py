@@ -1,7 +1,7 @@
-"""Candidates that follow a level and a trend: exponential smoothing, Theta and a straight line."""
+"""Candidates that follow a level and a trend: exponential smoothing, Theta, a drift and a straight line."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
 from typing import Literal
@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 from scipy.ndimage import median_filter
 
-from stagebook.forecasting.arma import Orders, fit_arima
+from stagebook.forecasting.arma import Orders, fit_on_grid
 from stagebook.forecasting.estimation.adjustments import MEDIAN_WINDOW
-from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox, choose_box_cox, fit_spread_level
+from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, choose_box_cox, fit_spread_level
 from stagebook.forecasting.estimation.seasons import estimable_seasons, modelled_season, seasonally_adjust
 from stagebook.forecasting.filters import FilterBank, impulse_response
 from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95, Path, Unsupported, require_length, require_transformable
@@ -23,9 +23,9 @@ TREND_PARAMETERS = {"damped": 2, "linear": 1, "none": 0}
 
 # The grid of smoothing parameters. An optimiser forecast no better on the competitions' series.
 ALPHAS = (1.0, 0.93, 0.85, 0.75, 0.65, 0.55, 0.45, 0.35, 0.27, 0.2, 0.15, 0.1, 0.06, 0.03, 0.01)
-BETAS = (0.0, 0.05, 0.15, 0.4, 1.0)
-"""As shares of alpha."""
-DAMPINGS = (0.8, 0.9, 0.98)
+BETAS = (0.0, 0.05, 0.15, 0.4)
+"""As shares of alpha. With more, a short series' trend would follow its last change."""
+DAMPINGS = (0.8, 0.98)
 GAMMAS = (0.0, 0.15, 0.4, 0.8)
 """As shares of what alpha leaves."""
 
@@ -33,6 +33,10 @@ FEWEST_FOR_TREND = 10
 """A damped trend has five parameters, which fewer values would only memorise."""
 FEWEST_FOR_ARMA_ERRORS = 12
 """Likewise for a line with ARMA(1,1) errors."""
+DRIFT_STRETCHES = 10
+"""A drift is the median change over a tenth of the history. From one period to the next, noise would drown it."""
+DRIFT_ERROR = 1.6
+"""A median's standard error, in interquartile ranges over root n: 0.93, and more since the changes overlap."""
 WINSOR_LIMIT = 2.6
 """In median changes between periods; for normal noise, 2.5 standard deviations. Less would flatten real turns."""
 STILL_SHARE = 0.3
@@ -42,9 +46,13 @@ STILL_CHANGE = 0.1
 
 @dataclass(frozen=True)
 class OnAdjusted:
-    """Takes the seasons out, lets `extend` forecast the rest, and puts them back."""
+    """Takes the seasons out, lets `extend` forecast the rest, and puts them back.
+
+    With a `transform`, that is done on its scale, where the season is additive.
+    """
 
     seasonal: Seasonal = "auto"
+    transform: str = field(default="none", kw_only=True)
 
     def extend(self, values: np.ndarray, horizon: int) -> Path:
         """The forecast of a series that has no season."""
@@ -52,17 +60,22 @@ class OnAdjusted:
 
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
         """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
+        require_transformable(values, self.transform)
         spread = fit_spread_level(values, seasons)
         if self.seasonal == "multiplicative" and not spread.positive:
             raise Unsupported(NOT_POSITIVE)
+        box_cox = choose_box_cox(values, seasons, self.transform)
+        if self.seasonal == "multiplicative" and box_cox.power != 1:
+            raise Unsupported("a transform rules out a multiplicative season")
         used = [] if self.seasonal == "none" else estimable_seasons(seasons, len(values))
-        multiplicative = spread.multiplicative if self.seasonal == "auto" else self.seasonal == "multiplicative"
-        adjusted = seasonally_adjust(values, used, horizon, multiplicative=multiplicative)
-        path = self.extend(adjusted.values[-MOST_FITTED:], horizon).restored(adjusted, BoxCox())
-        if not used:
-            return path
-        form = f"{path.form}, multiplicative season" if multiplicative else f"{path.form}, additive season"
-        return replace(path, form=form)
+        evident = self.seasonal == "auto" and spread.multiplicative and box_cox.power == 1
+        multiplicative = evident or self.seasonal == "multiplicative"
+        adjusted = seasonally_adjust(box_cox.apply(values), used, horizon, multiplicative=multiplicative)
+        path = self.extend(adjusted.values[-MOST_FITTED:], horizon)
+        if used:
+            form = f"{path.form}, multiplicative season" if multiplicative else f"{path.form}, additive season"
+            path = Path(path.mean, path.low, path.high, path.fitted, form)
+        return path.restored(adjusted, box_cox)
 
 
 @dataclass(frozen=True)
@@ -82,9 +95,8 @@ class Smoothing(OnAdjusted):
         winsorised = _winsorised(values)
         path, _ = _smooth(winsorised, horizon, self.trend if len(values) >= FEWEST_FOR_TREND else "none")
         # What was clipped will come again, so the interval keeps it.
-        clipped = NORMAL_95 * np.linalg.norm(values - winsorised) / math.sqrt(len(values))
-        half_width = np.hypot(path.high - path.mean, clipped)
-        return replace(path, low=path.mean - half_width, high=path.mean + half_width)
+        clipped = values - winsorised
+        return _widened(path, math.sqrt(clipped @ clipped / len(values)))
 
 
 @dataclass(frozen=True)
@@ -106,6 +118,31 @@ class Theta(OnAdjusted):
 
 
 @dataclass(frozen=True)
+class MedianDrift(OnAdjusted):
+    """Simple exponential smoothing around the median rate of change, which one jump or one odd period hardly moves.
+
+    The rate is drawn towards zero by as much as chance could explain.
+
+    >>> from stagebook import forecasting as fc
+    >>> fc.MedianDrift().forecast(np.array([1.0, 2, 3, 14, 15, 16]), seasons=(), horizon=2).mean.round(6).tolist()
+    [17.0, 18.0]
+    """
+
+    def extend(self, values: np.ndarray, horizon: int) -> Path:
+        require_length(values, 4)
+        size = len(values)
+        lag = max(size // DRIFT_STRETCHES, 1)
+        rates = np.sort(values[lag:] - values[:-lag]) / lag
+        rate = _median(rates)
+        error = DRIFT_ERROR * (rates[-1 - len(rates) // 4] - rates[len(rates) // 4]) / math.sqrt(len(rates))
+        line = (rate**3 / (rate**2 + error**2) if rate else 0) * np.arange(size + horizon)
+        path, _ = _smooth(values - line[:size], horizon, "none")
+        ahead = line[size:]
+        path = Path(path.mean + ahead, path.low + ahead, path.high + ahead, path.fitted + line[:size], "median drift")
+        return _widened(path, error * np.arange(1, horizon + 1))
+
+
+@dataclass(frozen=True)
 class Trend(OnAdjusted):
     """The least-squares line. The latest departure from it fades at the rate that earlier ones did.
 
@@ -120,7 +157,7 @@ class Trend(OnAdjusted):
         size = len(values)
         time = np.arange(size + horizon) - (size - 1) / 2
         line = values.sum() / size + _slope(values) * time
-        fit = fit_arima(values - line[:size], Orders(1, 0, 1) if size >= FEWEST_FOR_ARMA_ERRORS else Orders())
+        fit = fit_on_grid(values - line[:size], Orders(1, 0, 1) if size >= FEWEST_FOR_ARMA_ERRORS else Orders())
         departure, error = fit.forecast(horizon)
         leverage = 1 / size + time[size:] ** 2 / (time[:size] ** 2).sum()
         error = error * np.sqrt((1 + leverage) * size / (size - 2))
@@ -184,10 +221,21 @@ def _smoothers(trend: Trending, season: int) -> FilterBank:
     return FilterBank(ar, ma, MOST_FITTED, stationary=False)
 
 
+def _widened(path: Path, error: float | np.ndarray) -> Path:
+    """By a further, independent standard error."""
+    half_width = np.hypot(path.high - path.mean, NORMAL_95 * error)
+    return Path(path.mean, path.mean - half_width, path.mean + half_width, path.fitted, path.form)
+
+
 def _slope(values: np.ndarray) -> float:
     """Of the least-squares line."""
     time = np.arange(len(values)) - (len(values) - 1) / 2
     return time @ values / (time @ time)
+
+
+def _median(ordered: np.ndarray) -> float:
+    """Of sorted values. NumPy's would take ten times as long."""
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def _winsorised(values: np.ndarray) -> np.ndarray:
@@ -197,5 +245,5 @@ def _winsorised(values: np.ndarray) -> np.ndarray:
     if len(values) < FEWEST_FOR_TREND or changes[int(STILL_SHARE * size)] <= STILL_CHANGE * changes.sum() / size:
         return values
     median = median_filter(values, MEDIAN_WINDOW, mode="mirror")
-    limit = WINSOR_LIMIT * (changes[(size - 1) // 2] + changes[size // 2]) / 2
+    limit = WINSOR_LIMIT * _median(changes)
     return values.clip(median - limit, median + limit)

@@ -86,6 +86,7 @@ STAGE_RESULTS = {
     "DirectRegression": "stagebook.forecasting.intraday.DirectRegression",
     "DoubleSeasonal": "stagebook.forecasting.intraday.DoubleSeasonal",
     "SmoothedRate": "stagebook.forecasting.sparse.SmoothedRate",
+    "MedianDrift": "stagebook.forecasting.smoothing.MedianDrift",
     "Theta": "stagebook.forecasting.smoothing.Theta",
     "Trend": "stagebook.forecasting.smoothing.Trend",
     "Roles": "stagebook.table.roles.Roles",
