@@ -147,8 +147,10 @@ class TimeSeries:
     def recent(self) -> "TimeSeries":
         """The part that models learn from. It always holds a known value."""
         length = max(MOST_LEARNED, SEASONS_LEARNED * max(self.layout.seasons, default=0))
+        if len(self) <= length:
+            return self
         last_known = int(np.flatnonzero(np.isfinite(self.values))[-1])
-        return self.without_first(min(max(0, len(self) - length), last_known))
+        return self.without_first(min(len(self) - length, last_known))
 
     def without_first(self, first: int) -> "TimeSeries":
         return replace(self, values=self.values[first:], regressors=self.regressors[first:], start=self.start + first)

@@ -11,7 +11,7 @@ from scipy.special import chdtrc, softmax
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, estimable_seasons
 from stagebook.forecasting.paths import Path, Unsupported
 from stagebook.forecasting.series import TimeSeries
-from stagebook.forecasting.traits import since_launch
+from stagebook.forecasting.traits import is_sparse, since_launch
 
 DISCOUNTS = np.array([1, 0.995, 0.98, 0.95, 0.9, 0.8])
 """How much a period counts against the next: from a plain mean to a memory of five periods."""
@@ -19,7 +19,7 @@ LEAST_WEIGHT = 0.003
 """Of a discount that the other series reject, so that a series which has clearly changed, or died, can still take it."""
 HEDGE = 0.1
 """When a rate is judged, this share of it is the plain mean, so that one sale after a long pause does not decide."""
-MOST_TEACHERS = 1000
+MOST_TEACHERS = 500
 """More series would hardly change the weights or the trend."""
 FEWEST_FOR_TREND = 8
 CLEAR_TREND = 2
@@ -48,7 +48,7 @@ class SmoothedRate:
     def learn(self, series: Sequence[TimeSeries]) -> "SmoothedRate":
         """A copy with what the sparse ones among these series have in common."""
         shuffled = (series[number] for number in np.random.default_rng(0).permutation(len(series)))
-        sparse = islice((one for one in shuffled if one.traits.is_sparse), MOST_TEACHERS)
+        sparse = islice((one for one in shuffled if is_sparse(one.values, one.layout.seasons)), MOST_TEACHERS)
         demands = [_Demand(one.recent().filled(), one.layout.seasons, one.layout.horizon) for one in sparse]
         demands = [demand for demand in demands if demand.dispersion > 0]
         if not demands:

@@ -107,7 +107,7 @@ FINDINGS = {
     "biased_forecast": Code(
         "The forecast leans one way",
         "warning",
-        "Over the backtest and the sealed periods, the whole 95% interval of the bias is over 2% from zero.",
+        "Over the backtest and the sealed periods, the bias exceeds 2% by 1.4 half-widths of its 95% interval.",
         "Errors on one side do not cancel out: stock piles up, or runs short.",
         "Look for growth or decline that the forecast lags, and drop early periods that no longer apply.",
         "no clear bias",

@@ -36,21 +36,20 @@ class Traits(NamedTuple):
 
 
 def traits_of(values: np.ndarray, seasons: Sequence[int]) -> Traits:
-    changes = np.diff(values)
+    known, changes = values[np.isfinite(values)], values[1:] - values[:-1]
     changes = changes[np.isfinite(changes)]
-    rms_change = math.sqrt(np.mean(changes**2)) if len(changes) else 0.0
-    if not rms_change > 1e-12 * np.nanmax(abs(values)):
+    rms_change = math.sqrt(changes @ changes / max(len(changes), 1))
+    if not rms_change > 1e-12 * abs(known).max():
         rms_change = math.nan
-    sparse = is_sparse(values, seasons)
-    known = since_launch(values[np.isfinite(values)])
+    sparse, known = is_sparse(values, seasons), since_launch(known)
     unit = 1.0 if _are_whole(known) else math.nan
     if sparse and unit == 1 and np.count_nonzero(known) >= FEWEST_FOR_PACKS:
         unit = float(np.gcd.reduce(known.astype(np.int64)))
     mean = float(known.mean())
     is_low = unit == 1 and mean <= LOW_COUNT and known.min() >= 0
-    if not (mean > 0 and (sparse or is_low)) or np.mean(known < 0) > MOST_RETURNS:
+    if not (mean > 0 and (sparse or is_low)) or np.count_nonzero(known < 0) > MOST_RETURNS * len(known):
         return Traits(unit, math.nan, sparse, rms_change)
-    orders = -math.log(np.mean(known <= 0)) if sparse else math.inf
+    orders = -math.log(np.count_nonzero(known <= 0) / len(known)) if sparse else math.inf
     return Traits(unit, float(np.fmax(mean / orders, unit)), sparse, rms_change)
 
 
@@ -66,16 +65,16 @@ def is_sparse(values: np.ndarray, seasons: Sequence[int]) -> bool:
     sales = known[known != 0]
     if not sales.sum() > 0 or len(sales) == len(known):
         return False
-    shares = []
+    shares, prior_zeros = [], PRIOR_SALES * (1 - len(sales) / len(known))
     for lag in (1, *seasons):
         after = values[lag:][(values[:-lag] > 0) & np.isfinite(values[lag:])]
-        shares.append((np.sum(after == 0) + PRIOR_SALES * np.mean(known == 0)) / (len(after) + PRIOR_SALES))
+        shares.append((np.count_nonzero(after == 0) + prior_zeros) / (len(after) + PRIOR_SALES))
     return bool(min(shares) >= (SLOW_SHARE if _are_whole(sales) and sales.mean() <= SLOW_SALE else SPARSE_SHARE))
 
 
 def since_launch(values: np.ndarray) -> np.ndarray:
     """Without the leading zeros, if chance would hardly have put every sale after them."""
-    sold = np.flatnonzero(np.nan_to_num(values))
+    sold = np.flatnonzero(abs(values) > 0)
     if not len(sold) or not sold[0]:
         return values
     log_chance = np.log1p(-sold[0] / (len(values) - np.arange(len(sold)))).sum()

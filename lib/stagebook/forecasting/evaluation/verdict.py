@@ -23,7 +23,11 @@ DOUBTFUL_COVERAGE = 0.9
 MISS_ALARMS = 0.025
 """Sound intervals must miss so many independent values less often than this. One miss is never enough."""
 LEAST_BIAS = 0.02
-"""A finding needs the whole interval of the bias to lie beyond this. A judgement."""
+CLEAR_BIAS = 1.4
+"""A finding needs the bias to exceed the first by this many half-widths of its interval.
+
+At one half-width, sound forecasts of simulated random walks and sparse demand were reported up to 8% of the time.
+"""
 LARGE_BIAS = 0.2
 """An interval that leaves room for this much says too little to clear a forecast. A judgement."""
 
@@ -148,10 +152,10 @@ def check_skill(skill: Skill) -> Check:
 
 
 def check_bias(bias: Score, target: str) -> Check:
-    if bias.low > LEAST_BIAS or bias.high < -LEAST_BIAS:
+    if abs(bias.value) > LEAST_BIAS + CLEAR_BIAS * (bias.high - bias.value):
         said = f"The backtest and the sealed periods show a steady bias. {describe_bias(bias)}"
         return Check("biased_forecast", (Finding("biased_forecast", (target,), said),))
-    if bias.low > -LARGE_BIAS and bias.high < LARGE_BIAS:
+    if -LARGE_BIAS < bias.low <= LEAST_BIAS and -LEAST_BIAS <= bias.high < LARGE_BIAS:
         return Check("biased_forecast")
     return Check("biased_forecast", skipped="The history is too short or too noisy to tell.")
 
