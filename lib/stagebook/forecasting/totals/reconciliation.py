@@ -131,7 +131,7 @@ def try_reconciliation(
 
 
 def _shared_windows(series: Sequence[TimeSeries], effort: str, seed: int) -> list[Window]:
-    """In order of origin and name. The origins are those of a series of middling length that ends with most of the data.
+    """In order of origin and name. The origins are those of a middling series that ends with most of the data.
 
     That need not be the last end, since a short series has fewer of its periods sealed.
     """
