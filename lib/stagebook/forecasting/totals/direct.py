@@ -17,8 +17,6 @@ from stagebook.forecasting.totals.hierarchy import Hierarchy
 from stagebook.forecasting.totals.summing import Totals, implied_correlation
 from stagebook.forecasting.traits import traits_of
 
-LEAST_CORRELATION = 0.1
-"""Within a total that has no forecast of its own. One-step residuals miss the slow shocks that move all its series."""
 PERIODS_COMPARED = 200
 """The latest of each series, which bounds the memory that many long series take."""
 
@@ -48,21 +46,18 @@ class DirectForecasts:
     def totals(self) -> Totals:
         """Errors move together as far as the one-step residuals did, or further if the direct forecast says so.
 
-        Like a combination's, the direct forecast's interval is widened by its disagreement with the sum.
+        Residuals miss the slow shocks that move all the series, so a total with no direct forecast takes the grand
+        total's word on those. Like a combination's, a direct forecast's interval is widened by the disagreement.
         """
-        sums, steps = self.hierarchy.sums, self.gaps.shape[1]
+        hierarchy, sums = self.hierarchy, self.hierarchy.sums
         residuals = _latest([fit.residuals for fit in self.fits])
         past = implied_correlation(sums, np.linalg.norm(residuals, axis=1), ((sums @ residuals) ** 2).sum(axis=1))
-        correlations = np.maximum(past, LEAST_CORRELATION)[:, None].repeat(steps, axis=1)
         squared = self.half_widths**2 + (NORMAL_95 * self.gaps) ** 2 / 2
-        ahead = implied_correlation(self._sums, self.member_widths, squared)
-        correlations[self.fitted] = np.maximum(past[self.fitted, None], ahead)
-
-        length = min(max(map(len, self.histories)), PERIODS_COMPARED)
-        seasons = self.histories[0].layout.seasons
-        values = sums @ _latest([one.values for one in self.histories])[:, -length:]
-        traits = np.array([traits_of(line, seasons) for line in values])
-        return Totals(list(self.hierarchy.totals), list(self.hierarchy.series), self.origin, correlations, traits)
+        direct = implied_correlation(self._sums, self.member_widths, squared)
+        ahead = np.zeros((len(past), direct.shape[1])) + (direct[0] if len(direct) else 0)
+        ahead[self.fitted] = direct
+        correlations = np.maximum(past[:, None], ahead)
+        return Totals(list(hierarchy.totals), list(hierarchy.series), self.origin, correlations, self._traits())
 
     def reconciled(self) -> list[CandidateFit]:
         """The series' fits, moved towards the direct forecasts by weighted least squares.
@@ -77,6 +72,19 @@ class DirectForecasts:
         for member, shift in zip(self.members, weighted.T @ np.linalg.solve(system, self.gaps), strict=True):
             fits[member] = replace(fits[member], base=fits[member].base + shift)
         return fits
+
+    def _traits(self) -> np.ndarray:
+        """A total of one series has that one's, and so the same quantiles."""
+        sums, seasons = self.hierarchy.sums, self.histories[0].layout.seasons
+        known = [one.values[np.isfinite(one.values)] for one in self.histories]
+        values = sums @ _latest(known)[:, -max(map(len, known)) :]
+        members = np.split(sums.indices, sums.indptr[1:-1])
+        return np.array(
+            [
+                self.fits[own[0]].traits if len(own) == 1 else traits_of(line, seasons)
+                for own, line in zip(members, values, strict=True)
+            ]
+        )
 
     @cached_property
     def _sums(self) -> csr_array:

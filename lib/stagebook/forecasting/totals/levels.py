@@ -105,7 +105,7 @@ class ScoresByLevel(Result):
         if self.bottom_up is None:
             method = "Each total is the sum of its series' forecasts, which are not reconciled."
         else:
-            method = "The series' forecasts are reconciled, here and in every score of the sealed periods."
+            method = "Every score of the sealed periods is of reconciled forecasts, unlike those of the backtest."
         return (
             f"In the sealed periods, the mean absolute error is {shares[GRAND_TOTAL]} of the baseline's for the grand "
             f"total, and {shares[SERIES]} for single series. {method}"
