@@ -13,15 +13,15 @@ from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.errors import InputError
 from stagebook.forecasting.columns import ALL, JOINT, SeriesColumns
 from stagebook.forecasting.evaluation.backtesting import backtest, sealed_windows
+from stagebook.forecasting.evaluation.levels import ScoresByLevel, direct_forecasts
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
+from stagebook.forecasting.evaluation.reconciliation import Reconciliation, try_reconciliation
 from stagebook.forecasting.preparation.timeline import make_timeline
 from stagebook.forecasting.series import series_of
 from stagebook.forecasting.settings import Forecasting
 from stagebook.forecasting.totals import hierarchy
 from stagebook.forecasting.totals.direct import TotalsPlan, forecast_directly
 from stagebook.forecasting.totals.hierarchy import find_hierarchy
-from stagebook.forecasting.totals.levels import ScoresByLevel, direct_forecasts
-from stagebook.forecasting.totals.reconciliation import Reconciliation, try_reconciliation
 from stagebook.table import Reading
 from stagebook.table.reading import Spelling
 

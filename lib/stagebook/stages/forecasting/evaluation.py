@@ -12,6 +12,7 @@ from stagebook.findings import Checks
 from stagebook.forecasting.baselines import Baseline
 from stagebook.forecasting.evaluation import breakdown, holdout
 from stagebook.forecasting.evaluation.backtesting import backtest, sealed_windows
+from stagebook.forecasting.evaluation.levels import ScoresByLevel, direct_forecasts, reconcile
 from stagebook.forecasting.evaluation.outlook import Outlook, refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals
 from stagebook.forecasting.evaluation.verdict import check_bias, check_skill
@@ -20,7 +21,6 @@ from stagebook.forecasting.exploration.holidays import holidays_ahead
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.series import TimeSeries, choose_focus, series_of
 from stagebook.forecasting.totals.direct import TotalsPlan
-from stagebook.forecasting.totals.levels import ScoresByLevel, direct_forecasts, reconcile
 from stagebook.stages.forecasting.totals import plan_totals
 from stagebook.study.study import Study
 from stagebook.table import Reading

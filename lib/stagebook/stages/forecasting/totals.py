@@ -6,10 +6,10 @@ from typing import Any
 
 from stagebook.display.blocks import Result, Together
 from stagebook.errors import InputError
+from stagebook.forecasting.evaluation.reconciliation import try_reconciliation
 from stagebook.forecasting.series import series_of
 from stagebook.forecasting.settings import BUDGETS
 from stagebook.forecasting.totals.direct import TotalsPlan
-from stagebook.forecasting.totals.reconciliation import try_reconciliation
 from stagebook.study.study import Study
 
 

@@ -12,10 +12,10 @@ import pandas as pd
 from stagebook.display.blocks import Result, table
 from stagebook.display.words import count, percent
 from stagebook.forecasting.evaluation.backtesting import Backtest, Window, Windows, backtest, rolling_origins
+from stagebook.forecasting.evaluation.levels import SERIES, by_level, direct_forecasts, reconcile, total_outcome
 from stagebook.forecasting.recipes import ForecastCandidates
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.settings import BUDGETS
-from stagebook.forecasting.totals.levels import SERIES, by_level, direct_forecasts, reconcile, total_outcome
 
 FEWEST_ORIGINS = 3
 """Fewer give no useful standard error. So many passes over the series cost about what the candidates' backtest did."""
