@@ -166,3 +166,9 @@ def test_sparse_series_share_the_effect_of_a_promotion():
     series = shop(MONTHS, {name: rng.poisson(0.5 * 3.0**offer) for name, offer in offers.items()}, 6, offers, noise=0)
     lifts = [np.exp(loan.effects.mean[0]) for loan in lend([(one, 6) for one in series], series)]
     assert lifts == pytest.approx([3] * 40, rel=0.2)
+
+
+def test_last_years_wandering_is_not_taken_for_a_season(noise):
+    weeks = pd.date_range("2023-01-02", periods=70, freq="W-MON")
+    series = shop(weeks, {f"s{seed}": 100 * np.exp(0.05 * noise(70, seed).cumsum()) for seed in range(8)}, 6)
+    assert not any(loan and loan.seasons for loan in lend([(one, 6) for one in series], series))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from stagebook.forecasting.baselines import BLIND_SPREAD
 from stagebook.forecasting.calendar.effects import Term
 from stagebook.forecasting.calendar.sharing import shared_factors, shared_terms
 from stagebook.forecasting.estimation.adjustments import fill_regressors
@@ -23,9 +24,11 @@ MOST_RELATIVES = 8
 """Beside those that borrow at an origin, the longest series lend, and the longest that share each key with one."""
 LONGEST_LENT = 400
 """A year of days and a week of half-hours fit. The time that a blend takes grows with the cube of this."""
-NOISY_LENDER = 0.75
-"""The quantile of the lenders' noise and drift that a new series is expected to have. At the median, under 85% of M3's
-values were covered from one period."""
+NOISY_LENDER = 0.85
+"""A new series is expected to have this quantile of the lenders' noise. At the median, intervals were too narrow."""
+BAND = 12
+MOST_BANDS = 6
+"""Small series are noisier, so that quantile is taken in bands of lenders of one size, of at least `BAND` each."""
 SMOOTHED_GAIN = 5
 """A long season's own estimate is smoothed, which makes it about this many times as precise as its slots' means."""
 
@@ -43,7 +46,7 @@ class Loan:
     effects: EffectPrior | None = None
     terms: tuple[Term, ...] = ()
     """The effects of holidays, and of peaks on fixed dates, in all the series together."""
-    noise: float | None = None
+    noise: float = BLIND_SPREAD**2
     """A typical lender's variance around its level and seasons, as a share of the level's square."""
     drift: float = 0.0
     """The same for its level's change, per period."""
@@ -166,13 +169,14 @@ def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, ho
         measure_profile(np.maximum(account.values, 0), own[:-horizon], size, season)
         for account, own in zip(accounts, slots, strict=True)
     ]
-    lenders = [profile for profile in profiles if np.isfinite(profile.noise)]
-    if not lenders:
+    if not any(np.isfinite(profile.noise) for profile in profiles):
         return
-    noise, drift = np.quantile([(profile.noise, profile.drift) for profile in lenders], NOISY_LENDER, axis=0)
+    expected = _expected_noise(profiles, np.array([account.values.mean() for account in accounts]))
     factors = np.array([profile.factors for profile in profiles])
     priors = priors_from_others(factors - 1, np.array([profile.variance for profile in profiles]), keys)
-    for (_, values, loan), own, profile, prior in zip(accounts, slots, profiles, priors, strict=True):
+    for (_, values, loan), own, profile, prior, (noise, drift) in zip(
+        accounts, slots, profiles, priors, expected, strict=True
+    ):
         if prior is None or not _gains(len(values), season, profile, prior):
             values[:] = divided(values, profile.factors[own[:-horizon]])
             continue
@@ -184,11 +188,22 @@ def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, ho
         loan.noise, loan.drift = noise, drift
 
 
+def _expected_noise(profiles: Sequence[Profile], levels: np.ndarray) -> np.ndarray:
+    """For each series, the noise and the drift of the lenders of about its level."""
+    known = np.array([(profile.noise, profile.drift) for profile in profiles])
+    lenders = np.flatnonzero(np.isfinite(known[:, 0]))
+    bands = np.array_split(lenders[levels[lenders].argsort()], np.clip(len(lenders) // BAND, 1, MOST_BANDS))
+    quantiles = np.array([np.quantile(known[band], NOISY_LENDER, axis=0) for band in bands])
+    return quantiles[np.searchsorted([levels[band[-1]] for band in bands[:-1]], levels)]
+
+
 def _gains(length: int, season: int, own: Profile, prior: Prior) -> bool:
     """A series that can show a season borrows it only if the others agree on one, and show it more precisely.
 
-    Without their agreement, noisy M3 series lost by it.
+    Without their agreement, noisy M3 series lost by it. So did those with between one and two rounds of a long season.
     """
     doubt = prior.covariance.diagonal().mean()
-    own_doubt = own.variance / (SMOOTHED_GAIN if season > LONG_SEASON else 1)
-    return not estimable_seasons([season], length) or doubt < min(own_doubt, np.mean(prior.mean**2))
+    do_agree = doubt < np.mean(prior.mean**2)
+    if estimable_seasons([season], length):
+        return bool(do_agree and doubt < own.variance / (SMOOTHED_GAIN if season > LONG_SEASON else 1))
+    return bool(do_agree or season <= LONG_SEASON or np.isinf(own.noise))

@@ -61,7 +61,7 @@ class Prepared:
             path = _guarded(candidate, self.values, self.history.layout.seasons, self.horizon)
             return Member(path, uses_regressors=False)
         if self.relative.is_new:
-            path = self.relative.level(self.rest)
+            path = self.relative.level.forecast(self.rest, self.seasons, self.horizon)
         else:
             path = _guarded(candidate, self.rest, self.seasons, self.horizon)
         path = self.calendar.restore(self.relative.restore(path))

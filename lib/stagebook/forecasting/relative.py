@@ -1,11 +1,11 @@
 """Divides a history by what multiplies it, borrowed seasons and regressors, and multiplies a forecast by them again."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-from stagebook.forecasting.baselines import BLIND_SPREAD
 from stagebook.forecasting.borrowing import Loan
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.estimation.effects import divided, fit_effects, lift_factors
@@ -13,11 +13,14 @@ from stagebook.forecasting.estimation.profiles import NOISE_WEIGHT
 from stagebook.forecasting.estimation.seasons import estimable_seasons
 from stagebook.forecasting.paths import NORMAL_95, Path
 from stagebook.forecasting.series import TimeSeries
+from stagebook.forecasting.smoothing import FEWEST_FOR_TREND, OnAdjusted
 
-NEW_PERIODS = 12
-"""With fewer, and under two rounds of its longest season, a series is new: a trend through it would be a guess."""
 FEWEST_PERIODS = 5
-"""With fewer it is new whatever its seasons, as hardly a candidate can be fitted."""
+"""With fewer, hardly a candidate can be fitted."""
+NEW_PERIODS = 18
+"""Up to about here, or two horizons, a level beat the combination on series that were cut short."""
+CLEAR_TREND = 0.8
+"""The correlation with time from which such a series is left to the candidates all the same."""
 SMOOTHING = np.array([0, 0.1, 0.2, 0.4, 0.7, 1])
 """The weights of the newest value in a new series' level, which are averaged by their likelihood."""
 
@@ -27,6 +30,30 @@ class Borrowed(NamedTuple):
 
     season: bool = False
     effect: bool = False
+
+
+@dataclass(frozen=True)
+class Level(OnAdjusted):
+    """Exponential smoothing with no trend, from one value on. The other series' `noise` and `drift` widen it."""
+
+    noise: float = 0.0
+    drift: float = 0.0
+
+    def extend(self, values: np.ndarray, horizon: int) -> Path:
+        levels = np.full((len(values), len(SMOOTHING)), values[0])
+        for step in range(1, len(values)):
+            levels[step] = levels[step - 1] + np.maximum(SMOOTHING, 1 / (step + 1)) * (values[step] - levels[step - 1])
+        size = max(abs(values).mean(), abs(values[-1])) or 1.0
+        freedom = NOISE_WEIGHT + len(values) - 1
+        squares = (((values[1:, None] - levels[:-1]) / size) ** 2).sum(axis=0)
+        squares += NOISE_WEIGHT * self.noise * (1 + 1 / len(values))
+        weights = (squares / squares.min()) ** (-freedom / 2)
+        weights /= weights.sum()
+        own_drift = weights @ (squares * SMOOTHING**2) / freedom / 2
+        variances = weights @ squares / freedom + np.arange(horizon) * max(own_drift, self.drift)
+        half_width = stdtrit(freedom, 0.975) * size * np.sqrt(variances)
+        mean = np.full(horizon, levels[-1] @ weights)
+        return Path(mean, mean - half_width, mean + half_width, levels[:-1] @ weights, "a new series' level")
 
 
 class Relative:
@@ -39,7 +66,7 @@ class Relative:
         self, history: TimeSeries, values: np.ndarray, seasons: tuple[int, ...], horizon: int, loan: Loan | None
     ) -> None:
         length = len(values)
-        self.is_new = loan is not None and _is_new(history, seasons)
+        is_lent = loan is not None
         self.loan = loan = loan or Loan(np.ones(length + horizon), np.zeros(horizon))
         self.horizon = horizon
         self._past, self._coming = loan.factors[:length], loan.factors[length : length + horizon]
@@ -52,25 +79,9 @@ class Relative:
         if regressors.size:
             self._past = self._past * lift_factors(self.effects.lifts, regressors)[0]
         self.rest = divided(values - self.explained + self.explained.mean(), self._past)
+        self.is_new = is_lent and _is_new(history, self.rest, loan)
+        self.level = Level(noise=loan.noise, drift=loan.drift)
         self.borrowed = Borrowed(bool(loan.seasons), bool(self.effects.is_borrowed.any()))
-
-    def level(self, values: np.ndarray) -> Path:
-        """A new series' forecast: exponential smoothing with no trend. The others' noise and drift widen it."""
-        levels = np.full((len(values), len(SMOOTHING)), values[0])
-        for step in range(1, len(values)):
-            levels[step] = levels[step - 1] + np.maximum(SMOOTHING, 1 / (step + 1)) * (values[step] - levels[step - 1])
-        size = max(abs(values).mean(), abs(values[-1]))
-        noise = BLIND_SPREAD**2 if self.loan.noise is None else self.loan.noise
-        freedom = NOISE_WEIGHT + len(values) - 1
-        squares = (((values[1:, None] - levels[:-1]) / size) ** 2).sum(axis=0)
-        squares += NOISE_WEIGHT * noise * (1 + 1 / len(values))
-        weights = (squares / squares.min()) ** (-freedom / 2)
-        weights /= weights.sum()
-        own_drift = weights @ (squares * SMOOTHING**2) / freedom / 2
-        variances = weights @ squares / freedom + np.arange(self.horizon) * max(own_drift, self.loan.drift)
-        half_width = stdtrit(freedom, 0.975) * size * np.sqrt(variances)
-        mean = np.full(self.horizon, levels[-1] @ weights)
-        return Path(mean, mean - half_width, mean + half_width, levels[:-1] @ weights, "a new series' level")
 
     def restore(self, path: Path) -> Path:
         """With the borrowed seasons and the doubt about them. The regressors' coming values are still to be applied."""
@@ -83,9 +94,15 @@ class Relative:
         return Path(mean, mean - below, mean + above, fitted, ", ".join(filter(None, [path.form, "borrowed season"])))
 
 
-def _is_new(history: TimeSeries, seasons: tuple[int, ...]) -> bool:
-    """Not if it has a season of its own to show, or is sparse, for which there are models."""
-    if len(history) < FEWEST_PERIODS:
+def _is_new(history: TimeSeries, rest: np.ndarray, loan: Loan) -> bool:
+    """Whether a trend through it would be a guess, so that it gets only a level. Sparse demand has its own models."""
+    length, layout = len(history), history.layout
+    if length < FEWEST_PERIODS:
         return True
-    is_short = len(history) < min(2 * max(history.layout.seasons, default=0), NEW_PERIODS)
-    return is_short and not estimable_seasons(seasons, len(history)) and not history.traits.is_sparse
+    if history.traits.is_sparse or estimable_seasons(loan.seasons, length) == loan.seasons:
+        return False
+    if length < FEWEST_FOR_TREND:
+        return True
+    return (
+        length < max(2 * layout.horizon, NEW_PERIODS) and abs(np.corrcoef(np.arange(length), rest)[0, 1]) < CLEAR_TREND
+    )

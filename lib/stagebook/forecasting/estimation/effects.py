@@ -27,7 +27,7 @@ MOST_RETURNS = 0.02
 SMALL_FACTOR = 0.25
 """Dividing by less would mostly magnify noise."""
 LEVEL_WINDOW = 25
-"""The periods whose level stands in for such a value. It reaches across a night's or a fortnight's closure."""
+"""The periods whose level stands in for such a value. It reaches across a night or a holiday."""
 
 
 class EffectPrior(NamedTuple):
@@ -86,7 +86,9 @@ def divided(values: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """Where the factor is near zero, as on a closed day, the quotient leans on the level of the periods around."""
     if factors.min() >= SMALL_FACTOR:
         return values / factors
-    level = uniform_filter1d(values, LEVEL_WINDOW) / np.maximum(uniform_filter1d(factors, LEVEL_WINDOW), 1e-3)
+    overall = values.mean() / max(factors.mean(), SMALL_FACTOR)  # it takes over in a long closure
+    nearby_values, nearby_factors = uniform_filter1d(np.array([values, factors], float), LEVEL_WINDOW)
+    level = (nearby_values + overall / LEVEL_WINDOW) / (nearby_factors + 1 / LEVEL_WINDOW)
     return (values + np.maximum(level, 0) * np.maximum(SMALL_FACTOR - factors, 0)) / np.maximum(factors, SMALL_FACTOR)
 
 

@@ -81,14 +81,18 @@ def blend_profile(
         misses = (own.factors - expected)[seen]
         noise += (own.noise - noise) * (length - len(seen)) / (length - len(seen) + NOISE_WEIGHT)
         unknown = np.diag(noise / uses[seen])
+        # The covariance holds this series' own errors, which it would then fit exactly, so each slot stands alone.
+        links = np.diag(prior.covariance.diagonal())[seen]
+        if size > LONG_SEASON and length < 2 * len(seen):  # one round cannot tell its season from its wandering
+            links = np.zeros_like(links)
     else:
+        links = prior.covariance[seen]
         departures = values * expected[past].sum() / max(values.sum(), 1e-300) - expected[past]
         misses = np.bincount(past, departures, size)[seen] / uses[seen]
         noise = (NOISE_WEIGHT * noise + np.sum(np.diff(departures) ** 2) / 2) / (NOISE_WEIGHT + length - 1)
         times = np.bincount(past, np.arange(length), size)[seen] / uses[seen]
         levels = 10 + drift * np.minimum.outer(times, times)
         unknown = np.diag(noise / uses[seen]) + levels * np.outer(expected[seen], expected[seen])
-    links = prior.covariance[seen]
     gains = np.linalg.solve(links[:, seen] + unknown + 1e-9 * np.eye(len(seen)), links)
     factors = np.maximum(expected + misses @ gains, 0)
     covariance = prior.covariance - links.T @ gains

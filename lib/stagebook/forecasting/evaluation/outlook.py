@@ -30,7 +30,8 @@ FEWEST_AVERAGED = 12
 SAME = 0.005
 """A smaller change would be written as less than 1%."""
 BORROWED_SEASON = (
-    "{series} had too short or too noisy a history for a season, and borrowed it from the others as far as those agree."
+    "{series} borrowed a season from the others, as far as those agree. "
+    "Each one's own history is too short for it, or shows it less precisely."
 )
 BORROWED_EFFECT = "{series} borrowed a regressor's effect, which the other series show better, as far as those agree."
 TOTAL_INTERVAL = (
