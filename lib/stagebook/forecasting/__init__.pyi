@@ -3,6 +3,7 @@ from .baselines import Drift as Drift, Mean as Mean, Naive as Naive, SeasonalNai
 from .exploration.stationarity import Stationarity as Stationarity
 from .intraday import DirectRegression as DirectRegression, DoubleSeasonal as DoubleSeasonal
 from .paths import Path as Path, Unsupported as Unsupported
+from .pooled.model import Pooled as Pooled
 from .recipes import Combination as Combination
 from .smoothing import (
     HoltWinters as HoltWinters,

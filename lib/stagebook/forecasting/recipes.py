@@ -2,8 +2,10 @@
 
 import warnings
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, cast
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,8 @@ from stagebook.forecasting.borrowing import Loan
 from stagebook.forecasting.cutoffs import JointCandidate
 from stagebook.forecasting.estimation.effects import apply_lifts
 from stagebook.forecasting.intraday import is_intraday
-from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Path, Unsupported
+from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Unsupported
+from stagebook.forecasting.pooled.model import Pooled, PooledForecast, PooledModel
 from stagebook.forecasting.prepared import Member, Prepared, latest
 from stagebook.forecasting.relative import Borrowed
 from stagebook.forecasting.series import TimeSeries
@@ -43,11 +46,19 @@ class Combination:
     """These take the members' place for a series of sparse demand."""
     if_intraday: Sequence[str] = ()
     """And these for any other that has two weeks or more of hours or minutes."""
+    if_supported: Sequence[str] = ()
+    """These join with the weight, if any, that the backtest supports."""
+    joined: Sequence[tuple[str, float]] = ()
+    """Those that have joined, each with its weight against all that came before it."""
 
     @property
     def labels(self) -> list[str]:
         """Every candidate that it may draw on."""
-        return list(dict.fromkeys([*self.members, *self.if_sparse, *self.if_intraday]))
+        return list(dict.fromkeys(chain(*self._kinds, dict(self.joined))))
+
+    @property
+    def _kinds(self) -> tuple[Sequence[str], ...]:
+        return self.members, self.if_sparse, self.if_intraday, self.if_supported
 
     def members_for(self, history: TimeSeries) -> Sequence[str]:
         if self.if_sparse and history.traits.is_sparse:
@@ -58,22 +69,12 @@ class Combination:
 
     def among(self, labels: Collection[str]) -> "Combination":
         """Without the members that have none of these labels."""
-        kinds = (self.members, self.if_sparse, self.if_intraday)
-        return Combination(*([label for label in kind if label in labels] for kind in kinds))
+        members, sparse, intraday, supported = ([label for label in kind if label in labels] for kind in self._kinds)
+        return Combination(members, sparse, intraday, supported, [pair for pair in self.joined if pair[0] in labels])
 
 
-Candidate = ForecastCandidate | JointCandidate | Combination
+Candidate = ForecastCandidate | JointCandidate | Pooled | PooledModel | Combination | Unsupported
 ForecastCandidates = Mapping[str, Candidate]
-
-
-@dataclass(frozen=True)
-class _Unlearned:
-    """Stands for a joint candidate that could not learn from the series."""
-
-    reason: str
-
-    def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
-        raise Unsupported(self.reason)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,11 +130,6 @@ def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, Candidate]:
     return resolved
 
 
-def members_of(label: str, candidates: ForecastCandidates) -> list[str]:
-    candidate = candidates[label]
-    return list(candidate.members) if isinstance(candidate, Combination) else [label]
-
-
 def recipe_for(label: str, candidates: ForecastCandidates) -> dict[str, Candidate]:
     """That candidate first, then its members and the baseline."""
     candidate = candidates[label]
@@ -142,15 +138,21 @@ def recipe_for(label: str, candidates: ForecastCandidates) -> dict[str, Candidat
 
 
 def learn_jointly(candidates: ForecastCandidates, series: Sequence[TimeSeries]) -> dict[str, Candidate]:
-    """The candidates, with each joint one replaced by what it learns from these series."""
+    """The candidates, with each joint one replaced by what it learns from these series, or by why it cannot."""
     learned = dict(candidates)
     for label, candidate in candidates.items():
         if isinstance(candidate, JointCandidate):
             try:
                 learned[label] = candidate.learn(series)
             except Unsupported as reason:
-                learned[label] = _Unlearned(str(reason))
+                learned[label] = Unsupported(str(reason))
     return learned
+
+
+class Task(NamedTuple):
+    history: TimeSeries
+    horizon: int
+    loan: Loan | None = None
 
 
 def fit_candidates(
@@ -164,25 +166,68 @@ def fit_candidates(
 
     A candidate that cannot forecast this history gets the seasonal naive forecast, and a note of why.
     """
-    lineups = {
-        label: candidate.members_for(history) if isinstance(candidate, Combination) else [label]
-        for label, candidate in candidates.items()
-        if only is None or label in only
-    }
+    return fit_together([Task(history, horizon, loan)], candidates, only)[0]
+
+
+def fit_together(
+    tasks: Sequence[Task], candidates: ForecastCandidates, only: Collection[str] | None = None
+) -> list[dict[str, CandidateFit]]:
+    """The same for several histories, which a pooled model forecasts in one go."""
+    wanted = {label: one for label, one in candidates.items() if only is None or label in only}
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):  # the backtest judges each fit
-        prepared = Prepared(history, horizon, loan)
-        paths, failures = {}, {}
-        for label in dict.fromkeys(member for members in lineups.values() for member in members):
-            try:
-                paths[label] = prepared.forecast(cast(ForecastCandidate, candidates[label]))
-            except Unsupported as reason:
-                failures[label] = str(reason)
-        fits = {}
-        for label, members in lineups.items():
-            fitted = {member: paths[member] for member in members if member in paths}
-            failed = {member: failures[member] for member in members if member in failures}
-            fits[label] = _average(prepared, fitted or {BASELINE: prepared.forecast(SeasonalNaive())}, failed)
-        return fits
+        prepared = [Prepared(*task) for task in tasks]
+        models = {label: one for label, one in candidates.items() if isinstance(one, PooledModel)}
+        pooled = {label: model.forecast_many(prepared) for label, model in models.items()}
+        return [
+            _fit(task.history, prepared[at], {**candidates, **{label: pooled[label][at] for label in pooled}}, wanted)
+            for at, task in enumerate(tasks)
+        ]
+
+
+def _fit(
+    history: TimeSeries, prepared: Prepared, candidates: Mapping[str, Any], wanted: ForecastCandidates
+) -> dict[str, CandidateFit]:
+    attempt = cache(lambda label: _attempt(prepared, candidates[label]))
+
+    def mean_of(labels: Sequence[str]) -> CandidateFit:
+        fitted = {label: attempt(label) for label in labels if isinstance(attempt(label), Member)}
+        failures = {label: attempt(label) for label in labels if label not in fitted}
+        fit = _average(prepared, fitted or {BASELINE: prepared.forecast(SeasonalNaive())}, failures)
+        for pooled in (candidates[label] for label in fitted if isinstance(candidates[label], PooledForecast)):
+            offset, effects = pooled.offset / len(fitted), pooled.effects / len(fitted)
+            fit = replace(fit, base=fit.base + offset, effects=fit.effects + effects)
+        return fit
+
+    fits = {}
+    for label, candidate in wanted.items():
+        combination = candidate if isinstance(candidate, Combination) else Combination([label])
+        fits[label] = mean_of(combination.members_for(history))
+        for member, weight in combination.joined:
+            fits[label] = blend(fits[label], member, mean_of([member]), weight)
+    return fits
+
+
+def _attempt(prepared: Prepared, candidate: Any) -> Any:
+    """The candidate's `Member`, or why it has none."""
+    if isinstance(candidate, Unsupported):
+        return str(candidate)
+    if not hasattr(candidate, "forecast"):
+        return "it needs the other series"
+    try:
+        return prepared.forecast(candidate)
+    except Unsupported as reason:
+        return str(reason)
+
+
+def blend(fit: CandidateFit, label: str, other: CandidateFit, weight: float) -> CandidateFit:
+    """With that weight on the `other` fit, unless the candidate of that label failed. The residuals are `fit`'s."""
+    if not weight:
+        return fit
+    if label not in other.forms:
+        return replace(fit, failures=fit.failures | other.failures)
+    parts = ("base", "below", "above", "effects", "lifted")
+    mixed = {part: (1 - weight) * getattr(fit, part) + weight * getattr(other, part) for part in parts}
+    return replace(fit, **mixed, forms=fit.forms | other.forms)
 
 
 def _average(prepared: Prepared, members: dict[str, Member], failures: dict[str, str]) -> CandidateFit:

@@ -79,6 +79,7 @@ STAGE_RESULTS = {
     "Drift": "stagebook.forecasting.baselines.Drift",
     "Naive": "stagebook.forecasting.baselines.Naive",
     "SeasonalNaive": "stagebook.forecasting.baselines.SeasonalNaive",
+    "Pooled": "stagebook.forecasting.pooled.model.Pooled",
     "Combination": "stagebook.forecasting.recipes.Combination",
     "HoltWinters": "stagebook.forecasting.smoothing.HoltWinters",
     "Smoothing": "stagebook.forecasting.smoothing.Smoothing",

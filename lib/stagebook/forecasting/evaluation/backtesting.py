@@ -13,7 +13,15 @@ from stagebook.display.words import count
 from stagebook.forecasting.borrowing import lend
 from stagebook.forecasting.cutoffs import known_before, share_cutoffs
 from stagebook.forecasting.estimation.adjustments import fill_regressors
-from stagebook.forecasting.recipes import CandidateFit, Combination, ForecastCandidates, fit_candidates, learn_jointly
+from stagebook.forecasting.pooled.model import Pooled
+from stagebook.forecasting.recipes import (
+    CandidateFit,
+    Combination,
+    ForecastCandidates,
+    Task,
+    fit_together,
+    learn_jointly,
+)
 from stagebook.forecasting.series import MOST_LEARNED, TimeSeries
 from stagebook.forecasting.settings import BUDGETS
 from stagebook.forecasting.traits import Traits
@@ -22,6 +30,9 @@ CELLS_PER_FIT = 8
 """A fit to a short series, in the unit by which `parallel_map` judges whether workers are worth starting."""
 PERIODS_PER_FIT = 250
 """Each further stretch of this length is counted as one more such fit. It is rough, and changes no result."""
+FEWEST_CALLS = 32
+MOST_PER_CALL = 64
+"""Histories go to the workers in parts: enough to keep them all busy, and large enough to spread a call's overhead."""
 FEWEST_ORIGINS = 2
 """Per series. With one, more series would fit in the budget, but each would be judged by a single stretch."""
 OUTCOME = ["series", "origin", "position", "actual", "prediction", "below", "above", "floor", "scale", *Traits._fields]
@@ -165,15 +176,25 @@ def fit_all(
     """
     everything = [history for history, _ in histories] if series is None else series
     cutoffs = share_cutoffs([history.end for history, _ in histories])
-    learned = {cutoff: learn_jointly(candidates, known_before(everything, cutoff)) for cutoff in sorted(set(cutoffs))}
     singles = sum(not isinstance(candidate, Combination) for candidate in candidates.values())
     work = (
         CELLS_PER_FIT
         * singles
         * sum(1 + min(len(history), MOST_LEARNED) // PERIODS_PER_FIT for history, _ in histories)
     )
-    calls = (
-        (history, learned[cutoff], horizon, only, loan)
-        for (history, horizon), cutoff, loan in zip(histories, cutoffs, lend(histories, everything), strict=True)
-    )
-    return parallel_map(fit_candidates, calls, jobs=jobs, cells=work)
+    served = {cutoff: np.flatnonzero(np.equal(cutoffs, cutoff)) for cutoff in sorted(set(cutoffs))}
+    lessons = [(candidates, known_before(everything, cutoff)) for cutoff in served]
+    is_slow = any(isinstance(one, Pooled) for one in candidates.values()) and len(everything) > 1
+    learned = parallel_map(learn_jointly, lessons, jobs=jobs if is_slow else 1)
+    tasks = [Task(*pair, loan) for pair, loan in zip(histories, lend(histories, everything), strict=True)]
+    size = np.clip(len(tasks) // FEWEST_CALLS, 1, MOST_PER_CALL)
+    parts = [
+        (numbers[first : first + size], taught)
+        for numbers, taught in zip(served.values(), learned, strict=True)
+        for first in range(0, len(numbers), size)
+    ]
+    calls = (([tasks[number] for number in numbers], taught, only) for numbers, taught in parts)
+    fits: dict[int, dict[str, CandidateFit]] = {}
+    for (numbers, _), fitted in zip(parts, parallel_map(fit_together, calls, jobs=jobs, cells=work), strict=True):
+        fits.update(zip(numbers, fitted, strict=True))
+    return [fits[number] for number in range(len(tasks))]

@@ -13,10 +13,11 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
 from stagebook.display.measures import measure
-from stagebook.display.words import count, names, percent, quoted
+from stagebook.display.words import count, percent, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Backtest
-from stagebook.forecasting.recipes import BASELINE, Combination, members_of, recipe_for
+from stagebook.forecasting.evaluation.members import describe_members, members_used
+from stagebook.forecasting.recipes import BASELINE, Combination, recipe_for
 from stagebook.forecasting.scores import (
     WHY_SQUARES,
     deciding_metric,
@@ -76,7 +77,7 @@ class BacktestLeaderboard(Result):
         return {
             "name": self.chosen,
             "metric": self.metric,
-            "members": members_of(self.chosen, self.backtest.candidates),
+            "members": members_used(self.backtest, self.chosen),
             "widening": self.widening,
             "candidates": {label: scores[self.metric].to_dict() for label, scores in self.scores.items()},
         }
@@ -89,11 +90,10 @@ class BacktestLeaderboard(Result):
         return f"{self.reason} {WHY_SQUARES}" if self.metric == "rmsse" else self.reason
 
     def evidence(self) -> list[str]:
-        members = members_of(self.chosen, self.backtest.candidates)
-        shown = [f"It is the mean of {names(members, 12)}."] if len(members) > 1 else []
+        shown = describe_members(self.backtest, self.chosen)
         if not self.backtest.windows:
             return shown
-        shown.append(contenders_table({label: self._line(label) for label in self.scores}, "Candidate"))
+        shown.append(contenders_table({label: self._line(label) for label in self._tried}, "Candidate"))
         if len(forms := self._forms()):
             shown.append(fold("What was fitted", table(forms, most=len(forms))))
         if len(failures := self._failures()):
@@ -105,9 +105,7 @@ class BacktestLeaderboard(Result):
         return shown
 
     def plot(self, ax: Axes | None = None) -> Axes | None:
-        shares = {
-            label: share for label, share in self.shares.items() if math.isfinite(share.value) and share.value > 0
-        }
+        shares = {label: self.shares[label] for label in self._tried if 0 < self.shares[label].value < math.inf}
         if len(shares) < 2:
             return None
         ax = canvas(ax, "Each candidate's error as a share of the baseline's", chart_size(len(shares)))
@@ -116,6 +114,12 @@ class BacktestLeaderboard(Result):
         ax.set_xlim(0, min(ax.get_xlim()[1], 1.3 * max(share.value for share in shares.values())))
         ax.set_xlabel(f"{measure(self.metric).title} ÷ the baseline's (lower is better)")
         return ax
+
+    @property
+    def _tried(self) -> list[str]:
+        """A candidate that suits none of the histories would only repeat the baseline's line."""
+        fitted = {label for fits in self.backtest.fits for label in fits if BASELINE not in fits[label].forms}
+        return [label for label in self.scores if label in (BASELINE, self.chosen, *fitted)]
 
     def _line(self, label: str) -> dict[str, Score]:
         scores = self.scores[label]

@@ -13,7 +13,9 @@ from stagebook.display.words import names, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Windows, backtest, rolling_origins
 from stagebook.forecasting.evaluation.leaderboard import BacktestLeaderboard, label_named, rank_backtest
+from stagebook.forecasting.evaluation.members import weigh_members
 from stagebook.forecasting.evaluation.skill import replayed_enough
+from stagebook.forecasting.pooled.model import Pooled
 from stagebook.forecasting.recipes import Combination, recipe_for, resolve_candidates
 from stagebook.forecasting.series import series_of
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since
@@ -113,12 +115,14 @@ def compare_forecasts(study: Study, candidates: Mapping[str, Any], origins: Wind
         wanted = candidate.labels if isinstance(candidate, Combination) else []
         if absent := [member for member in wanted if member not in recipe_for(label, resolved)]:
             remarks.append(f"{quoted(label)} does without {names(absent)}, for which there is no single candidate.")
-    board = rank_backtest(backtest(origins, resolved, jobs=study.params.compute.jobs), insist=insist)
-    return ForecastComparison(study, board, remarks, _fingerprints(candidates))
+    trial, weighings = weigh_members(backtest(origins, resolved, jobs=study.params.compute.jobs))
+    return ForecastComparison(
+        study, rank_backtest(trial, insist=insist), remarks + weighings, _fingerprints(candidates)
+    )
 
 
 def _check_savable(label: str, candidate: Any) -> None:
-    if type(candidate).__module__.startswith("stagebook."):
+    if type(candidate).__module__.startswith("stagebook.") and not isinstance(candidate, Pooled):
         return
     try:
         objects.dumps(candidate)
