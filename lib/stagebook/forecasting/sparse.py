@@ -16,7 +16,7 @@ from stagebook.forecasting.traits import is_sparse, since_launch
 DISCOUNTS = np.array([1, 0.995, 0.98, 0.95, 0.9, 0.8])
 """How much a period counts against the next: from a plain mean to a memory of five periods."""
 LEAST_WEIGHT = 0.003
-"""Of a discount that the other series reject, so that a series which has clearly changed, or died, can still take it."""
+"""Of a discount that the other series reject, so that a series which has clearly changed can still take it."""
 HEDGE = 0.1
 """When a rate is judged, this share of it is the plain mean, so that one sale after a long pause does not decide."""
 MOST_TEACHERS = 500
