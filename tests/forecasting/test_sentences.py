@@ -115,7 +115,7 @@ def test_monitor_accounts_for_the_rows_that_it_cannot_score(as_series, noise, pr
     series = as_series({"old": noise(20)}, horizon=2, private=private)
     predictor = refit_forecaster(series, {"naive": fc.Naive()}, jobs=1).predictor
     rows = pd.DataFrame({"when": pd.to_datetime(["2024-01", "2024-02", "2024-03", "2024-01"]), "y": 1.0})
-    rescored = predictor.rescore(SimpleNamespace(rows=rows.assign(shop=["old", "old", "old", "new"])))
+    rescored = predictor.rescore(SimpleNamespace(headline=(), rows=rows.assign(shop=["old", "old", "old", "new"])))
     assert rescored.rows == 2
     assert "leave out 2 of the 4 rows" in rescored.remark and rescored.remark.endswith(f"every row of {lost}.")
 

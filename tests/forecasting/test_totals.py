@@ -197,5 +197,5 @@ def test_subtotals_keep_private_keys_off_the_page_and_monitor_counts_no_total(no
     named = outlook.totals.hierarchy(outlook.predictor.layout.columns)
     assert [named.label(number) for number in (1, 3)] == ["N / (all)", "(all) / item 1"]
     filled_in = outlook.to_frame().rename(columns={"prediction": "y"})[["when", *KEYS, "y"]]
-    rescored = outlook.predictor.rescore(SimpleNamespace(rows=filled_in))
+    rescored = outlook.predictor.rescore(SimpleNamespace(headline=(), rows=filled_in))
     assert rescored.rows == 12 and "lack" not in rescored.remark

@@ -9,7 +9,6 @@ import pandas as pd
 from stagebook.clean.pandas_step import RowFunction, apply_to_rows, label
 from stagebook.display.aliases import is_private, shown
 from stagebook.errors import InputError
-from stagebook.forecasting.quantiles import quantile_name
 from stagebook.forecasting.time_parts import TimePart, find_parts, join_parts
 from stagebook.params.schema import Params
 from stagebook.table import Table
@@ -144,6 +143,10 @@ class SeriesColumns:
                     numbers = numbers.mask(numbers.isna() & rows[companion].fillna(NO_REMARK).ne(NO_REMARK), 0)
                 parts.append(numbers.to_numpy(float)[:, None])
         return np.hstack(parts)
+
+
+def quantile_name(level: float) -> str:
+    return f"quantile_{np.format_float_positional(level)}"
 
 
 def _as_text(keys: pd.Series) -> pd.Series:

@@ -14,6 +14,7 @@ from stagebook.forecasting.estimation.effects import apply_lifts
 from stagebook.forecasting.monitoring import NewPeriods, actuals_reading
 from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, dated_rows, index_by_period, positions_of
 from stagebook.forecasting.quantiles import Distribution
+from stagebook.forecasting.scores import WHY_SQUARES
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.totals.summing import Totals
 from stagebook.table import Reading
@@ -115,7 +116,10 @@ class Forecaster(PeriodPredictor):
         return Truth(self.layout.columns.target, actuals_reading(self.layout, reading))
 
     def rescore(self, new: Labelled) -> Rescored:
-        return self._beside(new.rows).rescored()
+        rescored = self._beside(new.rows).rescored()
+        if rescored.scores and "rmsse" in new.headline:
+            return rescored._replace(remark=f"{WHY_SQUARES} {rescored.remark}".strip())
+        return rescored
 
     def beside_actuals(self, actuals: pd.DataFrame) -> Result:
         from stagebook.forecasting.actuals import Actuals  # only the monitor page needs matplotlib

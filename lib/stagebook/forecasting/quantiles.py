@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammainc, gammaincinv, ndtri
 
+from stagebook.forecasting.columns import quantile_name
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.traits import Traits
 
@@ -15,10 +16,6 @@ CENSORED_MEAN = 0.4
 """The mean of a standard normal value whose negative half is raised to zero."""
 MOST_DISPERSION = 10
 """In order sizes. A larger variance per unit of demand means that a model's forecast was cut off at zero."""
-
-
-def quantile_name(level: float) -> str:
-    return f"quantile_{np.format_float_positional(level)}"
 
 
 def widen(spread: np.ndarray, widening: float, traits: np.ndarray | None) -> np.ndarray:

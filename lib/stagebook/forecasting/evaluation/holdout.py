@@ -12,10 +12,11 @@ from stagebook.display.blocks import Result
 from stagebook.display.front_page import FrontPage
 from stagebook.display.words import count, number, quoted
 from stagebook.findings import Check
+from stagebook.forecasting.columns import quantile_name
 from stagebook.forecasting.evaluation import verdict
 from stagebook.forecasting.evaluation.backtesting import Backtest
 from stagebook.forecasting.evaluation.skill import MEAN, Skill, judge_skill, replayed, rival_outcomes
-from stagebook.forecasting.quantiles import Distribution, quantile_name
+from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.scores import (
     WHY_SQUARES,

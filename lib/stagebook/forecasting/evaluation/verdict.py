@@ -11,9 +11,10 @@ from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
 from stagebook.display.words import count, percent
 from stagebook.findings import Check, Finding
+from stagebook.forecasting.columns import quantile_name
 from stagebook.forecasting.evaluation.skill import MEAN, Skill, written_ratio
 from stagebook.forecasting.paths import NORMAL_95
-from stagebook.forecasting.quantiles import Distribution, quantile_name
+from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.scores import ENOUGH_SERIES, describe_coverage, period_losses
 from stagebook.scoring.intervals import Score
 

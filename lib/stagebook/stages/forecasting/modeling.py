@@ -62,7 +62,7 @@ class ForecastComparison(Result):
         return self._board.to_frame()
 
     def plot(self, ax: Axes | None = None) -> Axes | None:
-        """Draw each candidate's MASE as a share of the baseline's, if two or more have one."""
+        """Draw each candidate's error as a share of the baseline's, if two or more have one."""
         return self._board.plot(ax)
 
     def check(self) -> Result:
@@ -97,7 +97,7 @@ class ForecastComparison(Result):
 def compare_forecasts(study: Study, candidates: Mapping[str, Any], origins: Windows) -> ForecastComparison:
     """Fit each candidate afresh at each origin, and choose one. The seasonal naive forecast joins as the baseline.
 
-    The first combination is chosen unless a single model is clearly better. Without one, the lowest MASE wins.
+    The first combination is chosen unless a single model is clearly better. Without one, the lowest error wins.
 
     >>> from stagebook import forecasting as fc
     >>> study = sb.open_study("airline")
