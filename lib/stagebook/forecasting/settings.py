@@ -7,7 +7,7 @@ from zoneinfo import available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from stagebook.errors import suggest
-from stagebook.forecasting.calendar.countries import as_word, country_codes
+from stagebook.forecasting.countries import as_word, country_codes
 from stagebook.params.section import Choice, Many, Section
 
 MINUTE = 60

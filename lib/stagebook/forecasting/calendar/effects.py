@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import label, maximum_position, median_filter
 from scipy.special import bdtrc, ndtr
 
 from stagebook.forecasting.calendar.events import date_numbers
-from stagebook.forecasting.calendar.regression import VAGUE, Noise, Regression, Search, fit_noise
+from stagebook.forecasting.calendar.regression import RECURS, VAGUE, Noise, Regression, Search, fit_noise
 from stagebook.forecasting.calendar.windows import Spans, Window, WindowTable
 
 HARMONICS = ((1,), (2,), (3, 4), range(5, 9), range(9, 15), range(15, 23))
 """Of the year, in bands that are shrunk together. Sharper features are windows of dates."""
 MEDIAN_DAYS = 91
 """A running median this wide ignores a closure of three weeks, even at the end of the history."""
+SHIFT_DAYS = 35
+LEVEL_SHIFT = 4
+"""A level shift lasts half of those days, and is this many times the upper decile of the running median's changes."""
+DEEP = -1.0
+"""An effect below this, which leaves about a third, has a noise of its own."""
 OUTLIER = 4.5
 """In robust standard deviations from that median. Such a value does not count, unless a window explains it."""
 FIRST_MARGIN = 1.0
@@ -59,10 +64,10 @@ class Effects(NamedTuple):
     """Of the terms' effects."""
 
 
-def running_median(values: np.ndarray, spans: Spans) -> np.ndarray:
+def running_median(values: np.ndarray, spans: Spans, days: int = MEDIAN_DAYS) -> np.ndarray:
     """Of the values that are known."""
     known = np.flatnonzero(np.isfinite(values))
-    width = min(max(7, int(MEDIAN_DAYS / spans.length)), len(known))
+    width = min(max(7, int(days / spans.length)), len(known))
     return np.interp(np.arange(len(values)), known, median_filter(values[known], width, mode="mirror"))
 
 
@@ -71,6 +76,8 @@ def estimate_calendar(
 ) -> Effects:
     """`values` may be missing. The columns of `fixed` run through the horizon, and are fitted before any window."""
     size, is_known = len(values), np.isfinite(values)
+    if has_year:
+        fixed = np.column_stack([fixed, np.arange(len(fixed))[:, None] >= _level_shifts(values, spans)])
     waves, bands = _waves(spans, HARMONICS if has_year else (), fixed.shape[1])
     base = np.column_stack([fixed, waves])
     priors = np.r_[np.full(fixed.shape[1], VAGUE), np.full(waves.shape[1], 0.01)]
@@ -89,7 +96,6 @@ def estimate_calendar(
     # The noise is first measured with the year still in it, lest a wandering level pass for a season.
     weights = is_known * ~_outliers(values, spans) * 1.0
     residuals = filled - fixed[:size] @ np.linalg.lstsq(fixed[:size] * weights[:, None], filled * weights)[0]
-    holidays = assumed
     for margin in (FIRST_MARGIN, 0):
         shape, variance = fit_noise(residuals, weights, fixed.shape[1] + len(shares))
         noise = Noise(weights, *shape)
@@ -104,34 +110,34 @@ def estimate_calendar(
         columns = design()
         is_covered = columns[:size, len(priors) :].any(axis=1)
         noise = Noise(np.where(is_covered & is_known, 1, weights), *shape)
-        coefficients, covariance = Regression(filled, columns[:size], noise, variance).posterior(all_priors())
+        coefficients, _ = Regression(filled, columns[:size], noise, variance).posterior(all_priors())
         holidays = assumed + columns[:, len(priors) :] @ coefficients[len(priors) :]
         residuals = filled - columns[:size] @ coefficients
         is_outlier = _outliers(np.where(is_known, residuals, np.nan), spans)
-        trust = variance / (variance + (DAILY_VARIATION * holidays[:size]) ** 2)
+        trust = variance / (variance + _scatter(holidays[:size], np.where(is_known, residuals, np.nan)))
         weights = is_known * np.where(is_outlier & ~is_covered, 0, trust * _slot_weights(residuals, noise, spans))
+        noise = Noise(weights, *shape)
+        least = [0 if one in lent else table.thresholds[one] - FIRST_MARGIN / 2 for one in shares]
+        kept = Regression(filled, columns[:size], noise, variance).prune(all_priors(), np.r_[0 * priors, least])
+        estimates = {one: kept[at] for at, one in enumerate(shares, len(priors)) if at in kept}
+        shares = {one: shares[one] for one in estimates}
+        residuals = filled - design()[:size] @ np.array(list(kept.values()))
 
     # Each occurrence may depart from its window's usual effect, by as much as the occurrences have differed.
-    estimates = dict(zip(shares, coefficients[len(priors) :], strict=True))
-    errors = dict(zip(shares, np.sqrt(covariance.diagonal()[len(priors) :]), strict=True))
-    shares = {
-        one: share
-        for one, share in shares.items()
-        if one in lent or abs(estimates[one]) > (table.thresholds[one] - FIRST_MARGIN) * errors[one]
-    }
     departures = [
         _departures(share, lent.get(one, 0) + estimates[one], residuals, noise, variance)
         for one, share in shares.items()
     ]
     columns = np.column_stack([design(), *departures])
-    noise = Noise(weights, *shape)
     full_priors = np.pad(all_priors(), (0, columns.shape[1] - len(all_priors())), constant_values=1)
     coefficients, covariance = Regression(filled, columns[:size], noise, variance).posterior(full_priors)
 
     first = len(priors)
     events, uncertainty = columns[:, first:], covariance[first:, first:]
     holidays = assumed + events @ coefficients[first:]
-    variances = ((events @ uncertainty) * events).sum(axis=1) + (DAILY_VARIATION * holidays) ** 2
+    variances = ((events @ uncertainty) * events).sum(axis=1) + _scatter(
+        holidays, np.where(is_known, residuals, np.nan)
+    )
     level = np.pad(noise.level(filled - columns[:size] @ coefficients), (0, len(base) - size), "edge")
     usual = zip(shares, coefficients[first:], strict=False)
     terms = tuple(Term(table.window(one), float(lent.get(one, 0) + effect)) for one, effect in usual)
@@ -155,6 +161,28 @@ def _waves(spans: Spans, bands: Sequence[Sequence[int]], first: int) -> tuple[np
     angles = 2 * np.pi * np.outer(date_numbers(spans.starts), harmonics) / 366
     columns = [first + np.flatnonzero(np.isin(np.tile(harmonics, 2), band)) for band in bands]
     return np.hstack([np.cos(angles), np.sin(angles)]), columns
+
+
+def _level_shifts(values: np.ndarray, spans: Spans) -> np.ndarray:
+    """Where the level jumps as it does in no other year, as in a lockdown. The year's shape must not learn that."""
+    level = running_median(values, spans, SHIFT_DAYS)
+    reach = 3 if spans.length == 1 else 1
+    jumps = np.pad(level[2 * reach - 1 :] - level[: 1 - 2 * reach], (reach, reach - 1))
+    runs, count = label(abs(jumps) > max(LEVEL_SHIFT * np.quantile(abs(jumps), 0.9), 1e-3))
+    days, shifts = spans.starts[: len(values)].astype(int), []
+    for (at,) in maximum_position(abs(jumps), runs, range(1, count + 1)) if count else ():
+        is_a_year_away = abs(abs(days - days[at]) - 365) <= SHIFT_DAYS
+        if (jumps[is_a_year_away] / jumps[at]).max(initial=0) < RECURS:
+            shifts.append(at)
+    return np.array(shifts, int)
+
+
+def _scatter(holidays: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """The variance that an effect adds to its days. What little is sold in a closure varies widely, as a share."""
+    is_deep = holidays < DEEP
+    changes = np.diff(np.where(is_deep[: len(residuals)], residuals, np.nan))
+    changes = changes[np.isfinite(changes)]
+    return (DAILY_VARIATION * holidays) ** 2 + is_deep * (changes @ changes) / max(2 * len(changes), 1)
 
 
 def _outliers(values: np.ndarray, spans: Spans) -> np.ndarray:
