@@ -9,6 +9,7 @@ from stagebook.errors import InputError
 from stagebook.forecasting.baselines import Baseline
 from stagebook.forecasting.borrowing import Loan, launched
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
+from stagebook.forecasting.calendar.effects import Term
 from stagebook.forecasting.estimation.adjustments import without_spikes
 from stagebook.forecasting.paths import ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.relative import Relative
@@ -71,9 +72,9 @@ class Prepared:
         return Member(path, uses_regressors=True)
 
 
-def find_spikes(series: TimeSeries) -> list[int]:
-    """The positions of the values that models leave out."""
-    prepared = Prepared(series, 0)
+def find_spikes(series: TimeSeries, shared: tuple[Term, ...] = ()) -> list[int]:
+    """The positions of the values that models leave out. `shared` has the holidays that all the series show."""
+    prepared = Prepared(series, 0, Loan(np.ones(len(series)), np.zeros(0), terms=shared) if shared else None)
     is_spike = (prepared.rest != prepared.unexplained) & np.isfinite(prepared.history.values)
     return np.union1d(prepared.history.start + np.flatnonzero(is_spike), prepared.calendar.closures).tolist()
 

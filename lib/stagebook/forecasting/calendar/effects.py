@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import label, maximum_position, median_filter
-from scipy.special import bdtrc, ndtr
+from scipy.special import bdtrc, ndtr, ndtri
 
 from stagebook.forecasting.calendar.events import date_numbers
 from stagebook.forecasting.calendar.regression import RECURS, VAGUE, Noise, Regression, Search, fit_noise
@@ -13,6 +13,8 @@ from stagebook.forecasting.calendar.windows import Spans, Window, WindowTable
 
 HARMONICS = ((1,), (2,), (3, 4), range(5, 9), range(9, 15), range(15, 23))
 """Of the year, in bands that are shrunk together. Sharper features are windows of dates."""
+WAVE_PRIOR = 0.01
+"""The variance from which each band's own is learned."""
 MEDIAN_DAYS = 91
 """A running median this wide ignores a closure of three weeks, even at the end of the history."""
 SHIFT_DAYS = 35
@@ -71,87 +73,131 @@ def running_median(values: np.ndarray, spans: Spans, days: int = MEDIAN_DAYS) ->
     return np.interp(np.arange(len(values)), known, median_filter(values[known], width, mode="mirror"))
 
 
-def estimate_calendar(
-    values: np.ndarray, fixed: np.ndarray, spans: Spans, table: WindowTable, shared: Sequence[Term], *, has_year: bool
-) -> Effects:
+class CalendarRegression:
     """`values` may be missing. The columns of `fixed` run through the horizon, and are fitted before any window."""
-    size, is_known = len(values), np.isfinite(values)
-    if has_year:
-        fixed = np.column_stack([fixed, np.arange(len(fixed))[:, None] >= _level_shifts(values, spans)])
-    waves, bands = _waves(spans, HARMONICS if has_year else (), fixed.shape[1])
-    base = np.column_stack([fixed, waves])
-    priors = np.r_[np.full(fixed.shape[1], VAGUE), np.full(waves.shape[1], 0.01)]
-    lent = {number: term.effect for term in shared if (number := table.find(term.window)) is not None}
-    shares = {number: table.occurrences(number) for number in lent}
-    assumed = sum((effect * shares[number].sum(axis=1) for number, effect in lent.items()), np.zeros(len(base)))
-    values = values - assumed[:size]
-    filled = np.nan_to_num(values)
 
-    def design() -> np.ndarray:
-        return np.column_stack([base, *(share.sum(axis=1) for share in shares.values())])
+    def __init__(
+        self,
+        values: np.ndarray,
+        fixed: np.ndarray,
+        spans: Spans,
+        table: WindowTable,
+        shared: Sequence[Term],
+        has_year: bool,
+    ) -> None:
+        self.spans, self.table, self.size, self.is_known = spans, table, len(values), np.isfinite(values)
+        if has_year:
+            fixed = np.column_stack([fixed, np.arange(len(fixed))[:, None] >= _level_shifts(values, spans)])
+        self.fixed = fixed
+        self.waves, self.bands = _waves(spans, HARMONICS if has_year else (), fixed.shape[1])
+        self.base_priors = np.r_[np.full(fixed.shape[1], VAGUE), np.full(self.waves.shape[1], WAVE_PRIOR)]
+        # What is lent is subtracted, so that a window's coefficient is this series' departure from it.
+        self.lent = {number: term.effect for term in shared if (number := table.find(term.window)) is not None}
+        self.windows = {number: table.occurrences(number) for number in self.lent}
+        self.assumed = self._design()[:, len(self.base_priors) :] @ np.array(list(self.lent.values()))
+        self.values = np.nan_to_num(values - self.assumed[: self.size])
+        self.is_outlier = self._outliers(self.values)
+        self.weights = (self.is_known & ~self.is_outlier).astype(float)
+        # The noise is first measured with the year still in it, lest a wandering level pass for a season.
+        past = fixed[: self.size]
+        self.residuals = (
+            self.values - past @ np.linalg.lstsq(past * self.weights[:, None], self.values * self.weights)[0]
+        )
 
-    def all_priors() -> np.ndarray:
-        return np.r_[priors, [(SHARED_SPREAD * lent[one]) ** 2 + 1e-12 if one in lent else VAGUE for one in shares]]
+    def fit(self) -> Effects:
+        for margin in (FIRST_MARGIN, 0):
+            terms = self.fixed.shape[1] + len(self.windows)
+            self.shape, self.variance = fit_noise(self.residuals, self.weights, terms)
+            self._add_windows(margin)
+            self._reweigh()
+            estimates = self._prune()
+        return self._effects(estimates)
 
-    # The noise is first measured with the year still in it, lest a wandering level pass for a season.
-    weights = is_known * ~_outliers(values, spans) * 1.0
-    residuals = filled - fixed[:size] @ np.linalg.lstsq(fixed[:size] * weights[:, None], filled * weights)[0]
-    for margin in (FIRST_MARGIN, 0):
-        shape, variance = fit_noise(residuals, weights, fixed.shape[1] + len(shares))
-        noise = Noise(weights, *shape)
-        regression = Regression(filled, design()[:size], noise, variance)
-        priors = regression.learn_priors(all_priors(), bands)[: len(priors)]
-        search = Search(table, Noise(is_known * 1.0, *shape) if margin else noise, variance)
-        found = {one: table.occurrences(one) for one in search.extend(filled, design()[:size], all_priors(), margin)}
-        if margin and found and not spans.are_months:
-            residuals = filled - design()[:size] @ regression.posterior(all_priors())[0]
-            found = _beyond_chance(found, _outliers(np.where(is_known, residuals, np.nan), spans), table)
-        shares |= found
-        columns = design()
-        is_covered = columns[:size, len(priors) :].any(axis=1)
-        noise = Noise(np.where(is_covered & is_known, 1, weights), *shape)
-        coefficients, _ = Regression(filled, columns[:size], noise, variance).posterior(all_priors())
-        holidays = assumed + columns[:, len(priors) :] @ coefficients[len(priors) :]
-        residuals = filled - columns[:size] @ coefficients
-        is_outlier = _outliers(np.where(is_known, residuals, np.nan), spans)
-        trust = variance / (variance + _scatter(holidays[:size], np.where(is_known, residuals, np.nan)))
-        weights = is_known * np.where(is_outlier & ~is_covered, 0, trust * _slot_weights(residuals, noise, spans))
-        noise = Noise(weights, *shape)
-        least = [0 if one in lent else table.thresholds[one] - FIRST_MARGIN / 2 for one in shares]
-        kept = Regression(filled, columns[:size], noise, variance).prune(all_priors(), np.r_[0 * priors, least])
-        estimates = {one: kept[at] for at, one in enumerate(shares, len(priors)) if at in kept}
-        shares = {one: shares[one] for one in estimates}
-        residuals = filled - design()[:size] @ np.array(list(kept.values()))
+    def _add_windows(self, margin: float) -> None:
+        """With a margin, outliers count too, since they may be what recurs."""
+        design = self._design()[: self.size]
+        regression = self._regression(design, self.weights)
+        self.base_priors = regression.learn_priors(self._priors(), self.bands)[: len(self.base_priors)]
+        search = Search(self.table, Noise(self.is_known * 1.0 if margin else self.weights, *self.shape), self.variance)
+        found = {one: self.table.occurrences(one) for one in search.extend(self.values, design, self._priors(), margin)}
+        if margin and found and not self.spans.are_months:
+            residuals = self.values - design @ regression.posterior(self._priors())[0]
+            found = _beyond_chance(found, self._outliers(residuals), self.table)
+        self.windows |= found
 
-    # Each occurrence may depart from its window's usual effect, by as much as the occurrences have differed.
-    departures = [
-        _departures(share, lent.get(one, 0) + estimates[one], residuals, noise, variance)
-        for one, share in shares.items()
-    ]
-    columns = np.column_stack([design(), *departures])
-    full_priors = np.pad(all_priors(), (0, columns.shape[1] - len(all_priors())), constant_values=1)
-    coefficients, covariance = Regression(filled, columns[:size], noise, variance).posterior(full_priors)
+    def _reweigh(self) -> None:
+        design, first = self._design()[: self.size], len(self.base_priors)
+        is_covered = design[:, first:].any(axis=1)
+        weights = np.where(is_covered & self.is_known, 1, self.weights)
+        coefficients, _ = self._regression(design, weights).posterior(self._priors())
+        self.residuals = self.values - design @ coefficients
+        self.is_outlier = self._outliers(self.residuals)
+        scatter = self._scatter(self.assumed[: self.size] + design[:, first:] @ coefficients[first:])
+        by_weekday = _slot_weights(self.residuals, Noise(weights, *self.shape), self.spans)
+        counts = self.is_known & (is_covered | ~self.is_outlier)
+        self.weights = counts * by_weekday * self.variance / (self.variance + scatter)
 
-    first = len(priors)
-    events, uncertainty = columns[:, first:], covariance[first:, first:]
-    holidays = assumed + events @ coefficients[first:]
-    variances = ((events @ uncertainty) * events).sum(axis=1) + _scatter(
-        holidays, np.where(is_known, residuals, np.nan)
-    )
-    level = np.pad(noise.level(filled - columns[:size] @ coefficients), (0, len(base) - size), "edge")
-    usual = zip(shares, coefficients[first:], strict=False)
-    terms = tuple(Term(table.window(one), float(lent.get(one, 0) + effect)) for one, effect in usual)
-    return Effects(
-        level + fixed @ coefficients[: fixed.shape[1]],
-        waves @ coefficients[fixed.shape[1] : first],
-        holidays,
-        np.sqrt(variances),
-        variance / (variance + variances[:size]),
-        is_outlier,
-        terms,
-        events[:, : len(terms)],
-        uncertainty[: len(terms), : len(terms)],
-    )
+    def _prune(self) -> dict[int, float]:
+        """Drops the windows that no longer stand out, and gives the others' effects."""
+        least = [0 if one in self.lent else self.table.thresholds[one] - FIRST_MARGIN / 2 for one in self.windows]
+        regression = self._regression(self._design()[: self.size], self.weights)
+        kept = regression.prune(self._priors(), np.r_[0 * self.base_priors, least])
+        columns = {one: at for at, one in enumerate(self.windows, len(self.base_priors)) if at in kept}
+        self.windows = {one: self.windows[one] for one in columns}
+        self.residuals = self.values - self._design()[: self.size] @ np.array(list(kept.values()))
+        return {one: self.lent.get(one, 0) + kept[at] for one, at in columns.items()}
+
+    def _effects(self, estimates: dict[int, float]) -> Effects:
+        """Each occurrence may depart from its window's usual effect, by as much as the occurrences have differed."""
+        noise, size, first = Noise(self.weights, *self.shape), self.size, len(self.base_priors)
+        departures = (
+            _departures(self.windows[one], effect, self.residuals, noise, self.variance)
+            for one, effect in estimates.items()
+        )
+        design, priors = np.column_stack([self._design(), *departures]), self._priors()
+        priors = np.pad(priors, (0, design.shape[1] - len(priors)), constant_values=1)
+        coefficients, covariance = self._regression(design[:size], self.weights).posterior(priors)
+        of_fixed, of_waves, of_events = np.split(coefficients, [self.fixed.shape[1], first])
+        events, covariance = design[:, first:], covariance[first:, first:]
+        holidays = self.assumed + events @ of_events
+        variances = ((events @ covariance) * events).sum(axis=1) + self._scatter(holidays)
+        level = np.pad(noise.level(self.values - design[:size] @ coefficients), (0, len(design) - size), "edge")
+        usual = zip(self.windows, of_events, strict=False)
+        terms = tuple(Term(self.table.window(one), float(self.lent.get(one, 0) + effect)) for one, effect in usual)
+        return Effects(
+            level + self.fixed @ of_fixed,
+            self.waves @ of_waves,
+            holidays,
+            np.sqrt(variances),
+            self.variance / (self.variance + variances[:size]),
+            self.is_outlier,
+            terms,
+            events[:, : len(terms)],
+            covariance[: len(terms), : len(terms)],
+        )
+
+    def _design(self) -> np.ndarray:
+        return np.column_stack([self.fixed, self.waves, *(shares.sum(axis=1) for shares in self.windows.values())])
+
+    def _priors(self) -> np.ndarray:
+        lent = self.lent
+        spreads = [(SHARED_SPREAD * lent[one]) ** 2 + 1e-12 if one in lent else VAGUE for one in self.windows]
+        return np.r_[self.base_priors, spreads]
+
+    def _regression(self, design: np.ndarray, weights: np.ndarray) -> Regression:
+        return Regression(self.values, design, Noise(weights, *self.shape), self.variance)
+
+    def _outliers(self, values: np.ndarray) -> np.ndarray:
+        values = np.where(self.is_known, values, np.nan)
+        deviations = abs(values - running_median(values, self.spans))
+        return deviations > OUTLIER * max(np.nanquantile(deviations, 0.75) / ndtri(0.875), 1e-4)
+
+    def _scatter(self, holidays: np.ndarray) -> np.ndarray:
+        """The variance that an effect adds to its days. What little is sold in a closure varies widely, as a share."""
+        is_deep = holidays < DEEP
+        changes = np.diff(np.where(is_deep[: self.size] & self.is_known, self.residuals, np.nan))
+        changes = changes[np.isfinite(changes)]
+        return (DAILY_VARIATION * holidays) ** 2 + is_deep * (changes @ changes) / max(2 * len(changes), 1)
 
 
 def _waves(spans: Spans, bands: Sequence[Sequence[int]], first: int) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -175,19 +221,6 @@ def _level_shifts(values: np.ndarray, spans: Spans) -> np.ndarray:
         if (jumps[is_a_year_away] / jumps[at]).max(initial=0) < RECURS:
             shifts.append(at)
     return np.array(shifts, int)
-
-
-def _scatter(holidays: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """The variance that an effect adds to its days. What little is sold in a closure varies widely, as a share."""
-    is_deep = holidays < DEEP
-    changes = np.diff(np.where(is_deep[: len(residuals)], residuals, np.nan))
-    changes = changes[np.isfinite(changes)]
-    return (DAILY_VARIATION * holidays) ** 2 + is_deep * (changes @ changes) / max(2 * len(changes), 1)
-
-
-def _outliers(values: np.ndarray, spans: Spans) -> np.ndarray:
-    deviations = abs(values - running_median(values, spans))
-    return deviations > OUTLIER * max(np.nanquantile(deviations, 0.75) / 1.15, 1e-4)  # the quantile of a normal's
 
 
 def _beyond_chance(found: dict[int, np.ndarray], is_outlier: np.ndarray, table: WindowTable) -> dict[int, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.forecasting.axis import DAYS_PER_YEAR, TimeAxis
-from stagebook.forecasting.calendar.effects import SHARED_SPREAD, Effects, Term, estimate_calendar, running_median
+from stagebook.forecasting.calendar.effects import SHARED_SPREAD, CalendarRegression, Effects, Term, running_median
 from stagebook.forecasting.calendar.events import (
     LIKE_WEEKEND,
     MAKE_UP,
@@ -69,6 +69,8 @@ class Learned(NamedTuple):
     """Those that are left to the candidates."""
     is_shut: np.ndarray
     """For each span, whether its weekday is one that is nearly always zero."""
+    unrecorded: int = 0
+    """How many days with no value were taken as closed."""
 
 
 def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) -> Learned | None:
@@ -101,12 +103,14 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) 
         is_closed = is_zero & ~is_shut[:size] & (level + profile[:size] > np.log(FAR_FROM_ZERO * scale.offset))
         scaled = np.where(is_closed, level + np.log(ZERO_OFFSET / 2), scaled)
 
+    unrecorded = int((np.isnan(values) & np.isfinite(scaled)).sum())
+
     year = [season for season in layout.seasons if season in layout.axis.seasons and _is_year(season, layout.axis)]
     covered = (spans.starts[size - 1] - spans.starts[0]).astype(int) + spans.length
     has_year = covered >= 2 * 364 and (bool(year) or days_per_period(layout.axis) < 1)
     fixed = _fixed_terms(history, numbers, spans, is_shut)
     lent = shared if scale.is_relative else ()
-    effects = estimate_calendar(scaled, fixed, spans, table, lent, has_year=has_year)
+    effects = CalendarRegression(scaled, fixed, spans, table, lent, has_year).fit()
     terms = tuple(term._replace(is_logged=scale.offset is not None) for term in effects.terms)
     effects = effects._replace(level=effects.level + profile, terms=terms)
     seasons = tuple(season for season in layout.seasons if not (has_year and season in year))
@@ -114,7 +118,7 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) 
     effects = effects._replace(
         holidays=effects.holidays * (opens | ~is_shut), errors=effects.errors * (opens | ~is_shut)
     )
-    return Learned(spans, values, scale, effects, seasons, is_shut)
+    return Learned(spans, values, scale, effects, seasons, is_shut, unrecorded)
 
 
 @lru_cache(256)

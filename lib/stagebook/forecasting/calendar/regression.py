@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpttrf, dpttrs
-from scipy.sparse import csr_array
 
 from stagebook.forecasting.calendar.windows import WindowTable
 
@@ -31,12 +30,6 @@ class Noise:
         self.weights = weights
         self._factors = dpttrf(diagonal + weights, np.full(size - 1, -persistence / ratio))[:2]
         self.log_determinant = np.log(self._factors[0]).sum() + size * np.log(ratio) - np.log(1 - persistence**2)
-
-    def products(self, lines: csr_array) -> np.ndarray:
-        """The same as `lines @ solve(lines.T)`, in half the time."""
-        weighted = csr_array(lines * self.weights)
-        levels = dpttrs(*self._factors, weighted.toarray().T + 1e-100, overwrite_b=True)[0]  # subnormals are slow
-        return (weighted @ lines.T).toarray() - weighted @ levels
 
     def level(self, values: np.ndarray) -> np.ndarray:
         return dpttrs(*self._factors, (self.weights * values.T).T)[0]
@@ -105,7 +98,7 @@ class Search(NamedTuple):
         # Columns whose products with x give what the terms so far explain of x'Px.
         explained = regression.solved @ np.linalg.cholesky((covariance + covariance.T) / 2)
         residuals = self.noise.solve(values - design @ coefficients) / self.variance
-        whole = table.squares(self.noise.products(totals)) / self.variance
+        whole = table.squares(totals @ self.noise.solve(totals.toarray().T)) / self.variance
         left = whole - (table.sums(totals @ explained) ** 2).sum(axis=1)
         chosen: list[int] = []
         while len(chosen) < MOST_WINDOWS:

@@ -12,6 +12,7 @@ from stagebook.display.figures import gallery, panel
 from stagebook.display.words import count, listing, names, percent, shorten
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis
+from stagebook.forecasting.calendar.sharing import shared_terms
 from stagebook.forecasting.charts import WIDE, draw_line, format_axes
 from stagebook.forecasting.prepared import find_spikes
 from stagebook.forecasting.series import TimeSeries
@@ -102,7 +103,8 @@ def check_series(series: Sequence[TimeSeries]) -> list[Check]:
 
 
 def check_spikes(series: Sequence[TimeSeries]) -> Check:
-    spikes = {one.name: find_spikes(one) for one in series}
+    holidays = shared_terms(series)
+    spikes = {one.name: find_spikes(one, holidays) for one in series}
     shared = Counter(position for positions in spikes.values() for position in positions)
     return _check(
         "spikes",

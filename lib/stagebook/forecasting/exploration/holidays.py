@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.blocks import Result, table
-from stagebook.display.words import listing, number, percent
+from stagebook.display.words import count, listing, number, percent
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.calendar.adjustment import CalendarAdjustment, adjust_for_calendar
 from stagebook.forecasting.calendar.events import working_year, years_of
@@ -52,7 +52,7 @@ class CalendarEffects(Result):
     @property
     def check(self) -> Check:
         """The finding that names the clearest effects on the front page."""
-        messages = [self._clearest(), *self._unannounced()]
+        messages = [self._clearest(), *self._unrecorded(), *self._unannounced()]
         if not any(messages):
             return Check("holidays")
         finding = Finding("holidays", (self._focus.layout.columns.target,), " ".join(filter(None, messages)))
@@ -98,7 +98,7 @@ class CalendarEffects(Result):
                 "A feast is kept only if it has been seen twice. To learn from a country's days off, also in a shorter "
                 "history, name it under forecasting.holidays."
             )
-        return [*shown, *self._unannounced()]
+        return [*shown, *self._unrecorded(), *self._unannounced()]
 
     @cached_property
     def _fitted(self) -> tuple[TimeSeries, CalendarAdjustment]:
@@ -158,6 +158,15 @@ class CalendarEffects(Result):
         if self._fitted[0] is not self._focus:
             return f"Together, the series move with {effects}."
         return f"{self._focus.title} moves with {effects}."
+
+    def _unrecorded(self) -> list[str]:
+        learned = self._fitted[1].learned
+        if not learned or not learned.unrecorded:
+            return []
+        return [
+            f"{count(learned.unrecorded, 'day')} with no value count as closed, because the same days have none in "
+            "every year. If they are only unknown, set forecasting.gaps to interpolate."
+        ]
 
     def _unannounced(self) -> list[str]:
         """Which countries move working days, but have no such days on record for the horizon's last year."""
