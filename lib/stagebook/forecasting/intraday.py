@@ -46,7 +46,7 @@ HIGHEST_RATES = np.array([0.5, 0.75, 0.75, 1, 1])
 FIRST_LOGITS = np.array([-3, -0.9, -0.9, 1, -1.5])
 FIRST_STRIDE = 1.5
 MOST_TRIALS = 60
-"""Where the search for those rates starts, how widely, and for how long. Twice as long lowered the error by under 1%."""
+"""Where the search for those rates starts, how widely, and for how long. Twice as long gains under 1%."""
 SCORED_STEPS = 4
 """Evenly spaced through the horizon."""
 WRAPPED_SHARE = 1e-10
@@ -158,9 +158,10 @@ class DoubleSeasonal(_Intraday):
 
     def extend(self, values: np.ndarray, spread: np.ndarray, day: int, week: int, reach: int) -> _Extension:
         size = len(values)
-        adjusted = seasonally_adjust(values, (day, week), len(spread) - size)
-        start = adjusted.pattern + adjusted.values[:week].mean()
-        smoother = _Smoother((values - start[:size]) / spread[:size], day, week, len(spread))
+        usual = np.resize(values[: size // day * day].reshape(-1, day).mean(axis=0), len(spread))
+        adjusted = seasonally_adjust((values - usual[:size]) / spread[:size], (day, week), len(spread) - size)
+        level = adjusted.values[:week].mean()
+        smoother = _Smoother(adjusted.values - level, day, week, len(spread))
         scored = np.unique(np.linspace(1, reach, SCORED_STEPS).astype(int))
 
         def loss(logits: np.ndarray) -> float:
@@ -172,7 +173,8 @@ class DoubleSeasonal(_Intraday):
         search = {"maxfev": MOST_TRIALS, "initial_simplex": simplex, "xatol": 0}
         rates = HIGHEST_RATES * expit(minimize(loss, FIRST_LOGITS, method="Nelder-Mead", options=search).x)
         errors = smoother.errors(rates, np.unique(np.r_[scored, FIRST_BANDS.clip(max=reach)]))
-        return _Extension((start + spread * smoother.continued(rates))[size:], errors)
+        mean = usual + spread * (adjusted.pattern + level + smoother.continued(rates))
+        return _Extension(mean[size:], errors)
 
 
 class _Smoother:
