@@ -166,7 +166,8 @@ class ScoresBySeries(Result):
         rival = f"Baseline's {TITLES[metric]}"
         titles = {"shown_as": "Series", metric: TITLES[metric], f"baseline_{metric}": rival}
         titles |= {name: TITLES[name] for name in ("smape", "mae", "rmse", "bias", "coverage")}
-        formats = FORMATS | {rival: measure(metric).write, "Series": shorten}
+        formats = FORMATS | {rival: measure(metric).write}
+        formats["Series"] = shorten
         lines = self.to_frame()[list(titles)].rename(columns=titles)
         return [gallery(map(self._thumbnail, self.scores.index[:MOST_SERIES])), table(lines, formats, most=10)]
 
