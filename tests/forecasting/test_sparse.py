@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stagebook import forecasting as fc
-from stagebook.forecasting.evaluation.backtesting import backtest, rolling_origins
+from stagebook.forecasting.evaluation.backtesting import backtest, fit_all, rolling_origins
 from stagebook.forecasting.evaluation.leaderboard import rank_backtest
 from stagebook.forecasting.evaluation.skill import judge_skill, replayed
 from stagebook.forecasting.paths import Path
@@ -70,6 +70,14 @@ def test_an_item_that_has_died_fades_although_the_others_are_steady():
 def test_a_weekly_pattern_is_kept_in_sparse_daily_sales():
     week = [0.3, 0.3, 0.3, 0.3, 0.3, 2, 0]
     assert fc.SmoothedRate().forecast(sales(week * 80), (7,), 7).mean == pytest.approx(week, abs=0.25)
+
+
+@pytest.mark.parametrize("swing", [0, 0.8])
+def test_sparse_series_take_the_season_that_they_share(as_series, swing):
+    season = 1 + swing * np.sin(np.arange(48) * np.pi / 6)
+    series = as_series({f"s{at}": line for at, line in enumerate(sales(RATES * season))})
+    fits = fit_all([(one, 12) for one in series], {"rate": fc.SmoothedRate()}, jobs=1)
+    assert sum(fit["rate"].base for fit in fits) / RATES.sum() == pytest.approx(season[:12], abs=0.25)
 
 
 class Nothing:
