@@ -40,6 +40,9 @@ MOST_SERIES = 100
 """The regressors' effects are shown for the largest series only, since each costs a regression."""
 EFFECT_ALARMS = 0.01
 """The chance that any regressor is said to matter when none does."""
+SHORT_REGRESSION = 60
+"""At this length, an effect's variance is doubled before it is tested, since the errors' autocorrelation is itself
+estimated. Without that, unrelated regressors passed in 3% to 9% of simulated series of 30 to 60 periods."""
 EFFECT = "Effect per unit"
 MANY_EFFECTS = (
     "Each series gets its own effects, and these are the medians over {series:,} series. They multiply the level in "
@@ -298,7 +301,8 @@ def regressor_effects(series: Sequence[TimeSeries]) -> RegressorEffects:
         effect = linear + level * np.expm1(logs * step) / step  # a share's whole unit lies beyond what was seen
         relative = 100 * effect / level if is_amount(prepared.values) else np.full(len(effect), np.nan)
         lines.append([effect, relative, abs(effect) * regressors.std(axis=0)])
-        ratios.append(linear / np.fmax(linear_errors, 1e-100) + logs / np.fmax(errors, 1e-100))
+        ratio = linear / np.fmax(linear_errors, 1e-100) + logs / np.fmax(errors, 1e-100)
+        ratios.append(ratio / np.sqrt(1 + SHORT_REGRESSION / len(regressors)))
         multiplied += bool(logs.any())
         borrowers += bool(is_borrowed.any())
     terms = pd.Index(map(shown_feature, columns.terms), name="Regressor")
