@@ -172,3 +172,12 @@ def test_last_years_wandering_is_not_taken_for_a_season(noise):
     weeks = pd.date_range("2023-01-02", periods=70, freq="W-MON")
     series = shop(weeks, {f"s{seed}": 100 * np.exp(0.05 * noise(70, seed).cumsum()) for seed in range(8)}, 6)
     assert not any(loan and loan.seasons for loan in lend([(one, 6) for one in series], series))
+
+
+@pytest.mark.parametrize("season", [SUMMER, np.ones(60)])
+def test_sparse_series_take_a_season_only_if_together_they_show_one(season):
+    rng = np.random.default_rng(0)
+    series = shop(MONTHS, {f"s{n}": rng.poisson(rng.gamma(1, 0.4) * season) for n in range(100)}, 12, noise=0)
+    loans = lend([(one, 12) for one in series], series)
+    factors = np.median([loan.factors[-12:] if loan else np.ones(12) for loan in loans], axis=0)
+    assert factors == pytest.approx(season[:12], abs=0.2 * np.ptp(season))

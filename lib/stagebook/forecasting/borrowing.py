@@ -168,8 +168,8 @@ def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, ho
     every_slot, size = season_slots(accounts[0].history.layout.axis, season, np.arange(first, last + horizon))
     slots = [every_slot[one.history.start - first : one.history.end - first + horizon] for one in accounts]
     profiles: list[Profile] = [
-        measure_profile(np.maximum(account.values, 0), own[:-horizon], size, season)
-        for account, own in zip(accounts, slots, strict=True)
+        measure_profile(np.maximum(values, 0), own[:-horizon], size, season, is_sparse=bool(history.traits.is_sparse))
+        for (history, values, _), own in zip(accounts, slots, strict=True)
     ]
     if not any(np.isfinite(profile.noise) for profile in profiles):
         return

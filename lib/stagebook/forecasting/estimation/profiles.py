@@ -40,8 +40,11 @@ def season_slots(axis: TimeAxis, season: int, positions: np.ndarray) -> tuple[np
     return (days, 366) if axis.step == DAY else (np.minimum(days // 7, season - 1), season)
 
 
-def measure_profile(values: np.ndarray, slots: np.ndarray, size: int, season: int) -> Profile:
-    """The ratio to a moving average, which takes a whole season and a little more."""
+def measure_profile(values: np.ndarray, slots: np.ndarray, size: int, season: int, *, is_sparse: bool) -> Profile:
+    """The ratio to a moving average, which takes a whole season and a little more.
+
+    A few sales would fit any season and any average exactly, so a sparse series' noise is measured around its mean.
+    """
     length = len(values)
     if length < season + max(3, season // 12) or not values.any():
         return Profile(np.ones(size))
@@ -51,7 +54,7 @@ def measure_profile(values: np.ndarray, slots: np.ndarray, size: int, season: in
     inside = np.clip(steps, 0, len(means) - 1)
     level = np.interp(inside, np.arange(len(means)), means)
     level = np.maximum(level + (steps - inside) * (means[-1] - means[0]) / (len(means) - 1), level / 2)
-    level = np.maximum(level, 1e-3 * means.max())
+    level = np.full(length, values.mean()) if is_sparse else np.maximum(level, 1e-3 * means.max())
     exposure = np.bincount(slots, level, size)
     seen = np.flatnonzero(exposure)
     factors = np.bincount(slots, values, size)[seen] / exposure[seen]
@@ -59,6 +62,8 @@ def measure_profile(values: np.ndarray, slots: np.ndarray, size: int, season: in
         factors = np.interp(np.arange(size), seen, factors, period=size)
     misses, changes, squares = values - level * factors[slots], level[season:] - level[:-season], level @ level
     noise = misses @ misses / squares * length / max(length - len(seen) - 1, 1) + 1e-10
+    if is_sparse:
+        noise = values.var(ddof=1) / values.mean() ** 2
     variance = noise * len(seen) * squares / level.sum() ** 2
     return Profile(
         factors / factors.mean(), noise, variance, changes @ changes / len(changes) / squares * length / season
