@@ -216,3 +216,19 @@ def test_a_year_and_a_month_can_be_used_in_edits_and_in_derive(by_hand):
     forecast = by_hand.forecast({2: {"open": 'train = train[train["year"] > 2018]'}}, derive=derive)
     assert forecast[["year", "month"]].to_numpy().tolist() == [[2023, 11], [2023, 12], [2024, 1]]
     assert forecast["prediction"].to_numpy() == pytest.approx([100, 130, 100], abs=2)
+
+
+@pytest.mark.parametrize("reconcile", [True, None], ids=["reconciled", "without the cell"])
+def test_the_test_and_the_model_follow_the_decision_on_totals(by_hand, reconcile):
+    """The shops wander apart, so Theta's forecast of the total is not the sum of its forecasts of the shops."""
+    table = shops().assign(sales=lambda rows: rows["sales"] + np.sin(np.arange(400) / 9) * 20)
+    decision = "sb.reconcile_totals(study, reconcile=True)" if reconcile else ""
+    names = by_hand.start_from(table, totals=True).stages(
+        1, 2, 3, 4, 5, candidates='candidates = {"Theta": fc.Theta()}', totals=decision, forecast=""
+    )
+    for rows in (names["model"].forecast(), names["evaluation"].predictions()):
+        wide = rows.pivot_table("prediction", "day", "shop")
+        assert wide["(all)"].to_numpy() == pytest.approx(wide["north"] + wide["south"])
+    scores = names["evaluation"].by_level().to_frame()["value"]
+    assert (scores["each series"].get("against_bottom_up", 1) != 1) == bool(reconcile)
+    assert scores["each series", "mae"] == pytest.approx(names["evaluation"].to_frame().loc["mae"].iloc[0])

@@ -73,6 +73,8 @@ class Outlook(Result):
         counted = len(self.totals.series)
         if counted < len(self.series):
             return self._total(0, f"the total of {counted:,} up-to-date series")
+        if len({one.end for one in self.series}) > 1:  # how many count depends on the period
+            return self._total(0, "the grand total")
         return self._total(0, f"the total of {counted:,} series")
 
     @cached_property
