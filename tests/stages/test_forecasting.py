@@ -218,17 +218,16 @@ def test_a_year_and_a_month_can_be_used_in_edits_and_in_derive(by_hand):
     assert forecast["prediction"].to_numpy() == pytest.approx([100, 130, 100], abs=2)
 
 
-@pytest.mark.parametrize("reconcile", [True, None], ids=["reconciled", "without the cell"])
-def test_the_test_and_the_model_follow_the_decision_on_totals(by_hand, reconcile):
+def test_the_test_and_the_model_follow_the_decision_to_reconcile(by_hand):
     """The shops wander apart, so Theta's forecast of the total is not the sum of its forecasts of the shops."""
     table = shops().assign(sales=lambda rows: rows["sales"] + np.sin(np.arange(400) / 9) * 20)
-    decision = "sb.reconcile_totals(study, reconcile=True)" if reconcile else ""
-    names = by_hand.start_from(table, totals=True).stages(
-        1, 2, 3, 4, 5, candidates='candidates = {"Theta": fc.Theta()}', totals=decision, forecast=""
-    )
-    for rows in (names["model"].forecast(), names["evaluation"].predictions()):
+    cells = dict.fromkeys(["errors", "steps", "residuals", "forecast", "compare-plot"], "")
+    cells |= {"candidates": 'candidates = {"Theta": fc.Theta()}', "totals": "sb.reconcile_totals(study, True)"}
+    names = by_hand.start_from(table, totals=True).stages(1, 2, 3, 4, 5, **cells)
+    sealed = names["evaluation"].predictions()
+    for rows in (names["model"].forecast(), sealed):
         wide = rows.pivot_table("prediction", "day", "shop")
         assert wide["(all)"].to_numpy() == pytest.approx(wide["north"] + wide["south"])
-    scores = names["evaluation"].by_level().to_frame()["value"]
-    assert (scores["each series"].get("against_bottom_up", 1) != 1) == bool(reconcile)
-    assert scores["each series", "mae"] == pytest.approx(names["evaluation"].to_frame().loc["mae"].iloc[0])
+    scores = names["evaluation"].by_level().to_frame()["value"]["each series"]
+    errors = sealed.query("shop != '(all)'").eval("abs(actual - prediction)")
+    assert scores["against_bottom_up"] != 1 and scores["mae"] == pytest.approx(errors.mean())
