@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median_high
 from typing import NamedTuple
 
 import numpy as np
@@ -115,8 +116,8 @@ def forecast_directly(
     sums = top[fitted]
 
     # The history goes back as far as half of the members do.
-    length = int(np.quantile([len(histories[member].recent()) for member in members], 0.5, method="higher"))
-    plain = [_without_regressors(histories[member], fits[member], length) for member in members]
+    length = median_high(len(histories[member].recent()) for member in members.tolist())
+    plain = [_without_regressors(histories[member], fits[member], length) for member in members.tolist()]
     past, ahead, widths = map(np.array, zip(*plain, strict=True))
     origin, terms = end - steps, len(layout.columns.terms)
     totals = [TimeSeries(values, np.zeros((length, terms)), layout, origin - length) for values in sums @ past]
