@@ -6,7 +6,7 @@ The state-space `ARIMA` of statsmodels gives the same estimates, but takes far l
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -78,7 +78,7 @@ class Orders(NamedTuple):
         return _differencing((1,) * self.d + (self.season,) * self.D)
 
     def difference(self, values: np.ndarray) -> np.ndarray:
-        return np.convolve(values, self.differencing, "valid")
+        return np.convolve(values, self.differencing, "valid") if self.lost else values
 
     def fits_in(self, length: int) -> bool:
         """Whether a series of this length leaves enough values to estimate every term."""
@@ -167,9 +167,7 @@ def search_orders(values: np.ndarray, start: Orders, least: Orders, most: Orders
     centred = _standardised(values, start)[0]
     size = len(centred)
     on_grid = size <= SHORT and not least.terms
-
-    def allowed(orders: Orders) -> bool:
-        return orders.fits_in(len(values)) and (orders.terms <= GRID_TERMS or not on_grid)
+    space = _SearchSpace(least, most, len(values), GRID_TERMS if on_grid else most.terms)
 
     def corrected_aic(orders: Orders) -> float:
         deviance = _deviance(_grid(orders, size)[1].fit(centred)) if on_grid else _conditional_fit(centred, orders)[1]
@@ -177,11 +175,11 @@ def search_orders(values: np.ndarray, start: Orders, least: Orders, most: Orders
         return deviance + 2 * terms * size / max(size - terms - 1, 1)
 
     tried: dict[Orders, float] = {}
-    fresh = [start if allowed(start) else least]
+    fresh = [start if space.holds(start) else least]
     while fresh:
         tried |= {orders: corrected_aic(orders) for orders in fresh}
         best = min(tried, key=tried.__getitem__)
-        fresh = [orders for orders in _neighbours(best, least, most) if orders not in tried and allowed(orders)]
+        fresh = [orders for orders in _neighbours(best, space) if orders not in tried]
     return best
 
 
@@ -194,11 +192,21 @@ def kpss_p_value(values: np.ndarray, lags: int) -> float:
     return float(np.interp(statistic, list(KPSS_TABLE), list(KPSS_TABLE.values())))
 
 
-def _neighbours(orders: Orders, least: Orders, most: Orders) -> Iterator[Orders]:
-    for name in ("p", "q", "P", "Q"):
-        for order in (getattr(orders, name) - 1, getattr(orders, name) + 1):
-            if getattr(least, name) <= order <= getattr(most, name):
-                yield orders._replace(**{name: order})
+class _SearchSpace(NamedTuple):
+    least: Orders
+    most: Orders
+    length: int
+    most_terms: int
+
+    def holds(self, orders: Orders) -> bool:
+        is_between = all(low <= order <= high for low, order, high in zip(self.least, orders, self.most, strict=True))
+        return is_between and orders.terms <= self.most_terms and orders.fits_in(self.length)
+
+
+@lru_cache(maxsize=1024)
+def _neighbours(orders: Orders, space: _SearchSpace) -> list[Orders]:
+    steps = (orders._replace(**{name: getattr(orders, name) + step}) for name in "pqPQ" for step in (-1, 1))
+    return list(filter(space.holds, steps))
 
 
 def _deviance(arma: FilterFit) -> float:
@@ -216,10 +224,12 @@ def _standardised(values: np.ndarray, orders: Orders) -> tuple[np.ndarray, float
     return centred / unit, mean, unit
 
 
+@lru_cache(maxsize=1024)
 def _grid(orders: Orders, size: int) -> Grid:
     """The coarsest that suits so many differenced values."""
-    longest = next((longest for longest in GRID_POINTS if size <= longest), max(GRID_POINTS))
-    return _make_grid(orders, longest)
+    longest = min(longest for longest in GRID_POINTS if size <= longest)
+    arma = Orders(orders.p, 0, orders.q, orders.P, 0, orders.Q, orders.season if orders.P + orders.Q else 1)
+    return _make_grid(arma, longest)
 
 
 @cache

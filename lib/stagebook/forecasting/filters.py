@@ -72,13 +72,12 @@ class FilterBank:
     @cached_property
     def _echoes(self) -> np.ndarray:
         """How each model's errors answer to each entry of its state."""
-        first = np.array([impulse_response(np.ones(1), ma, self.longest) for ma in self.ma])
-        return _lagged(first, self.ar.shape[1] - 1)
+        return _lagged(_responses(np.ones((len(self.ma), 1)), self.ma, self.longest), self.ar.shape[1] - 1)
 
     @cached_property
     def _weights(self) -> np.ndarray:
         """Of each earlier value in an error."""
-        return np.array([impulse_response(ar, ma, LONGEST_MULTIPLIED) for ar, ma in zip(self.ar, self.ma, strict=True)])
+        return _responses(self.ar, self.ma, min(self.longest, LONGEST_MULTIPLIED))
 
     @cached_property
     def _state_covariance(self) -> np.ndarray:
@@ -113,9 +112,14 @@ def impulse_response(numerator: np.ndarray, denominator: np.ndarray, length: int
     """The first weights of a quotient of lag polynomials."""
     impulse = np.zeros(length)
     impulse[0] = 1
-    response = lfilter(numerator, denominator, impulse)
-    response[abs(response) < NEGLIGIBLE] = 0  # arithmetic on subnormal numbers is slow
-    return response
+    return lfilter(numerator, denominator, impulse)
+
+
+def _responses(numerators: np.ndarray, denominators: np.ndarray, length: int) -> np.ndarray:
+    pairs = zip(numerators, denominators, strict=True)
+    responses = np.array([impulse_response(numerator, denominator, length) for numerator, denominator in pairs])
+    responses[abs(responses) < NEGLIGIBLE] = 0  # arithmetic on subnormal numbers is slow
+    return responses
 
 
 def _lagged(values: np.ndarray, lags: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What a candidate is: something that turns a history into a path."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -49,7 +50,7 @@ class Path:
     @classmethod
     def around(cls, mean: np.ndarray, error: np.ndarray, fitted: np.ndarray, form: str = "") -> "Path":
         """From standard errors, with Student's quantile so that a short history gets a wider interval."""
-        half_width = stdtrit(max(len(fitted), 2), 0.975) * error
+        half_width = _student_95(max(len(fitted), 2)) * error
         return cls(mean, mean - half_width, mean + half_width, fitted, form)
 
     def restored(self, adjusted: SeasonalAdjustment, box_cox: BoxCox) -> "Path":
@@ -64,6 +65,11 @@ class Path:
 class ForecastCandidate(Protocol):
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
         """`values` are evenly spaced and none is missing. Whatever is learned must be learned from them alone."""
+
+
+@cache
+def _student_95(freedom: int) -> float:
+    return float(stdtrit(freedom, 0.975))
 
 
 def require_length(values: np.ndarray, length: int) -> None:

@@ -1,6 +1,7 @@
 """Makes one history ready for the candidates, and puts back into each forecast what was taken out."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -59,17 +60,22 @@ class Prepared:
 
     def forecast(self, candidate: ForecastCandidate) -> Member:
         if isinstance(candidate, Baseline):
-            path = _guarded(candidate, self.values, self.history.layout.seasons, self.horizon)
+            path = _Guard(self.values, self.history.layout.seasons, self.horizon).forecast(candidate)
             return Member(path, uses_regressors=False)
         if self.relative.is_new:
             path = self.relative.level.forecast(self.rest, self.seasons, self.horizon)
         else:
-            path = _guarded(candidate, self.rest, self.seasons, self.horizon)
+            path = self._guard.forecast(candidate)
         path = self.calendar.restore(self.relative.restore(path))
-        usual = self.explained.mean()
-        fitted = path.fitted - usual + latest(self.explained, len(path.fitted))
-        path = Path(path.mean - usual, path.low - usual, path.high - usual, fitted, path.form)
+        if self.history.regressors.size:
+            usual = self.explained.mean()
+            fitted = path.fitted - usual + latest(self.explained, len(path.fitted))
+            path = Path(path.mean - usual, path.low - usual, path.high - usual, fitted, path.form)
         return Member(path, uses_regressors=True)
+
+    @cached_property
+    def _guard(self) -> "_Guard":
+        return _Guard(self.rest, self.seasons, self.horizon)
 
 
 def find_spikes(series: TimeSeries, shared: tuple[Term, ...] = ()) -> list[int]:
@@ -93,29 +99,36 @@ def latest(values: np.ndarray, how_many: int) -> np.ndarray:
     return values[len(values) - how_many :]
 
 
-def _guarded(candidate: ForecastCandidate, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
-    """Refuses a forecast that leaves the range of the history by several times its width, however well it fits."""
-    if len(values) > 1 and np.ptp(values) <= 1e-12 * abs(values).max():
-        return Path.around(np.full(horizon, values[-1]), np.zeros(horizon), values, "constant")
-    try:
-        path = candidate.forecast(values.copy(), seasons, horizon)
-    except (ValueError, ArithmeticError) as error:
-        raise Unsupported(f"its fit failed ({type(error).__name__})") from error
-    if not isinstance(path, Path):
-        raise InputError(
-            f"{type(candidate).__name__}.forecast must give an fc.Path. End it with:\n\n"
-            "    return fc.Path.around(mean, standard_errors, fitted)"
-        )
-    if not len(path.mean) == len(path.low) == len(path.high) == horizon:
-        raise InputError(f"{type(candidate).__name__}.forecast must give {horizon} values for mean, low and high.")
-    span = min(len(values), 2 * horizon + 4)
-    allowance = np.ptp(values) * (1 + EXPLOSION_RATE * np.arange(1, horizon + 1) / span)
-    inside = (values.min() - allowance <= path.mean) & (path.mean <= values.max() + allowance)
-    if not inside.all() or np.isnan([path.low, path.high]).any():
-        raise Unsupported("its forecast explodes")
-    widest = WIDEST_INTERVAL * allowance + abs(path.mean)
-    return replace(
-        path,
-        low=np.clip(path.low, path.mean - widest, path.mean),
-        high=np.clip(path.high, path.mean, path.mean + widest),
-    )
+class _Guard:
+    """Refuses a forecast that leaves the range of the `values` by several times its width, however well it fits."""
+
+    def __init__(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> None:
+        self.values, self.seasons, self.horizon = values, seasons, horizon
+        least, most = values.min(), values.max()
+        self.is_constant = len(values) > 1 and most - least <= 1e-12 * max(-least, most)
+        span = min(len(values), 2 * horizon + 4)
+        allowance = (most - least) * (1 + EXPLOSION_RATE / span * np.arange(1, horizon + 1))
+        self.lowest, self.highest, self.widest = least - allowance, most + allowance, WIDEST_INTERVAL * allowance
+
+    def forecast(self, candidate: ForecastCandidate) -> Path:
+        values, horizon = self.values, self.horizon
+        if self.is_constant:
+            return Path.around(np.full(horizon, values[-1]), np.zeros(horizon), values, "constant")
+        try:
+            path = candidate.forecast(values.copy(), self.seasons, horizon)
+        except (ValueError, ArithmeticError) as error:
+            raise Unsupported(f"its fit failed ({type(error).__name__})") from error
+        if not isinstance(path, Path):
+            raise InputError(
+                f"{type(candidate).__name__}.forecast must give an fc.Path. End it with:\n\n"
+                "    return fc.Path.around(mean, standard_errors, fitted)"
+            )
+        mean = path.mean
+        if not len(mean) == len(path.low) == len(path.high) == horizon:
+            raise InputError(f"{type(candidate).__name__}.forecast must give {horizon} values for mean, low and high.")
+        widest = self.widest + abs(mean)
+        low = np.minimum(np.maximum(path.low, mean - widest), mean)
+        high = np.maximum(np.minimum(path.high, mean + widest), mean)
+        if not ((self.lowest <= mean) & (mean <= self.highest) & (low <= high)).all():  # a NaN fails too
+            raise Unsupported("its forecast explodes")
+        return Path(mean, low, high, path.fitted, path.form)

@@ -133,8 +133,9 @@ class TimeSeries:
         """MASE's unit: the mean change from a season earlier, or failing that from one period to the next."""
         for lag in (self.layout.first_season, 1):
             changes = abs(self.values[lag:] - self.values[:-lag])
-            if np.isfinite(changes).any() and np.nanmean(changes) > 1e-12 * np.nanmax(abs(self.values)):
-                return float(np.nanmean(changes))
+            changes = changes[np.isfinite(changes)]
+            if len(changes) and (mean := float(changes.mean())) > 1e-12 * np.fmax.reduce(abs(self.values)):
+                return mean
         return np.nan
 
     @cached_property

@@ -7,11 +7,11 @@ from itertools import product
 from typing import Literal
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from stagebook.forecasting.arma import Orders, fit_on_grid
 from stagebook.forecasting.estimation.adjustments import MEDIAN_WINDOW
 from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, choose_box_cox, fit_spread_level
+from stagebook.forecasting.estimation.order_statistics import quantiles, running_median
 from stagebook.forecasting.estimation.seasons import estimable_seasons, modelled_season, seasonally_adjust
 from stagebook.forecasting.filters import FilterBank, impulse_response
 from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95, Path, Unsupported, require_length, require_transformable
@@ -132,10 +132,9 @@ class MedianDrift(OnAdjusted):
         require_length(values, 4)
         size = len(values)
         lag = max(size // DRIFT_STRETCHES, 1)
-        rates = np.sort(values[lag:] - values[:-lag]) / lag
-        rate = _median(rates)
-        error = DRIFT_ERROR * (rates[-1 - len(rates) // 4] - rates[len(rates) // 4]) / math.sqrt(len(rates))
-        line = (rate**3 / (rate**2 + error**2) if rate else 0) * np.arange(size + horizon)
+        lower, rate, upper = quantiles((values[lag:] - values[:-lag]) / lag, 0.25, 0.5, 0.75)
+        error = DRIFT_ERROR * (upper - lower) / math.sqrt(size - lag)
+        line = (rate / (1 + (error / rate) ** 2) if rate else 0) * np.arange(size + horizon)
         path, _ = _smooth(values - line[:size], horizon, "none")
         ahead = line[size:]
         path = Path(path.mean + ahead, path.low + ahead, path.high + ahead, path.fitted + line[:size], "median drift")
@@ -233,17 +232,13 @@ def _slope(values: np.ndarray) -> float:
     return time @ values / (time @ time)
 
 
-def _median(ordered: np.ndarray) -> float:
-    """Of sorted values. NumPy's would take ten times as long."""
-    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
-
-
 def _winsorised(values: np.ndarray) -> np.ndarray:
     """Holds values near their neighbours' median, unless the series is mostly still and spikes are all it has."""
-    changes = np.sort(abs(values[1:] - values[:-1]))
-    size = len(changes)
-    if len(values) < FEWEST_FOR_TREND or changes[int(STILL_SHARE * size)] <= STILL_CHANGE * changes.sum() / size:
+    if len(values) < FEWEST_FOR_TREND:
         return values
-    median = median_filter(values, MEDIAN_WINDOW, mode="mirror")
-    limit = WINSOR_LIMIT * _median(changes)
-    return values.clip(median - limit, median + limit)
+    changes = abs(values[1:] - values[:-1])
+    small, usual = quantiles(changes, STILL_SHARE, 0.5)
+    if small <= STILL_CHANGE * changes.sum() / len(changes):
+        return values
+    median = running_median(values, MEDIAN_WINDOW, "reflect")
+    return values.clip(median - WINSOR_LIMIT * usual, median + WINSOR_LIMIT * usual)
