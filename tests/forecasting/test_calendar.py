@@ -69,6 +69,21 @@ def test_a_closure_is_foreseen_and_leaves_the_level_alone(observed, closed, hori
     assert forecast(observed(days, truth), horizon).mean == pytest.approx(np.nan_to_num(truth[-horizon:]), abs=6)
 
 
+def test_a_sparse_series_keeps_its_peak_on_its_date(timeline_of):
+    days = pd.date_range("2021-01-01", "2024-11-15")
+    sales = np.random.default_rng(0).poisson(0.4 + 20 * on(days, 11, 11))
+    timeline = timeline_of(pd.DataFrame({"when": days, "y": sales}))
+    mean = forecast(series_of(timeline.periods, timeline.layout)[0], 7).mean
+    assert mean.argmax() == 2
+    assert mean.max() > 8
+
+
+def test_a_peak_that_keeps_growing_is_expected_at_its_latest_size(observed):
+    days = pd.date_range("2021-11-01", "2024-11-11")
+    truth = 100 + 200.0 * on(days, 11, 11) * (days.year.to_numpy() - 2020)
+    assert forecast(observed(days, truth), 1).mean == pytest.approx([700], rel=0.1)
+
+
 def test_effects_add_where_values_are_negative(observed):
     days = pd.date_range("2022-12-01", "2025-02-10")
     truth = 10 - 30.0 * festival(days, 0, 6)

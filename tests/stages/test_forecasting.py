@@ -196,11 +196,11 @@ def test_every_cell_runs_twice_without_a_warning_on_a_bare_series(by_hand, value
 
 def test_spikes_reach_the_front_page_only_if_no_regressor_explains_them(by_hand):
     table = sales()
-    table["sales"] += 60 * (DAYS.day == 25)
+    table["sales"] += 60 * (DAYS.day_of_year % 37 == 25)
     by_hand.start_from(table).stages(1, 2)
     assert not by_hand.names["study"]._trace.facts["findings"]
     for column, day, codes, said in (("pay", 25, [], "matters most"), ("idle", 3, ["spikes"], "No regressor's effect")):
-        derive = f'def derive(rows):\n    return rows.assign({column}=rows["day"].dt.day == {day})'
+        derive = f'def derive(rows):\n    return rows.assign({column}=rows["day"].dt.day_of_year % 37 == {day})'
         names = by_hand.stages(3, derive=derive)
         assert [finding["code"] for finding in names["study"]._trace.facts["findings"]] == codes
         assert said in names["regressors"].sentence()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import label, maximum_position, median_filter
-from scipy.special import bdtrc, ndtr, ndtri
+from scipy.special import bdtrc, ndtr, ndtri, stdtrit
 
 from stagebook.forecasting.calendar.events import date_numbers
 from stagebook.forecasting.calendar.regression import RECURS, VAGUE, Noise, Regression, Search, fit_noise
@@ -32,7 +32,7 @@ DAILY_VARIATION = 0.04
 """An effect is taken to vary by this share of its size from one day of its window to the next."""
 LONE_VARIATION = 0.3
 """And by this share from one occurrence to the next, until more than one has shown otherwise. Both are judgements."""
-CARRIED_OVER = 0.6
+CARRIED_OVER = 0.4
 """The correlation between one occurrence's departure from the usual effect and the next's."""
 SHARED_SPREAD = 0.4
 """How far a series' effect is expected to lie from that of all the series together, as a share of it."""
@@ -258,6 +258,15 @@ def _departures(shares: np.ndarray, effect: float, residuals: np.ndarray, noise:
     scores, information = residuals @ solved, (past * solved).sum(axis=0)
     seen = max(np.count_nonzero(information > 1e-9), 1)
     excess = (scores @ scores * seen / (seen - 1) - information.sum()) / (information @ information) if seen > 1 else 0
-    spread = np.sqrt(max(excess, 0) + (LONE_VARIATION * effect) ** 2 / seen**3)
-    steps = np.arange(shares.shape[1])
+    # Student's quantile allows for a spread that is judged from few occurrences.
+    spread = np.hypot(
+        np.sqrt(max(excess, 0)) * stdtrit(seen + 1, 0.975) / ndtri(0.975), LONE_VARIATION * effect / seen**1.5
+    )
+    steps, is_seen = np.arange(shares.shape[1]), information > 1e-9
+    changes = np.diff(scores[is_seen] / information[is_seen])
+    if (
+        seen > 2 and excess > 0 and abs(np.sign(changes).sum()) == len(changes)
+    ):  # it keeps growing or fading: a random walk
+        is_after = steps[:, None] >= steps[1:]
+        return np.sqrt(np.mean(changes**2)) * shares @ (is_after * 1.0 - is_after[steps[is_seen][-1]])
     return spread * shares @ np.linalg.cholesky(CARRIED_OVER ** abs(steps[:, None] - steps))

@@ -63,8 +63,9 @@ class Event(NamedTuple):
         """Day 0 of each occurrence."""
         return self.days[self.places == -self.offsets.start]
 
-    def windows(self, stride: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each run of places that is tried: its start, its end and its threshold."""
+    def windows(self, days_per_span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each run of places that is tried: its start, its end and its threshold. Months tell only weeks apart."""
+        stride = 7 if days_per_span > 28 else 1
         size = len(self.offsets)
         edges = np.flatnonzero(np.r_[self.offsets, self.offsets.stop] % stride == 0) if size > 1 else np.arange(2)
         starts, ends = (edges[side] for side in np.triu_indices(len(edges), 1))
@@ -74,6 +75,8 @@ class Event(NamedTuple):
         thresholds = np.where(is_day, self.threshold - 0.1, self.threshold)
         if self.kind == "date":
             familiar = date_numbers(np.array([f"2000-{date}" for date in FAMILIAR_DATES], DAY))
+            if days_per_span == 7:  # a week that was taken to end on its date may start on it
+                thresholds[is_day & np.isin(starts, familiar - 6)] = FAMILIAR + 0.1
             thresholds[is_day & np.isin(starts, familiar)] = FAMILIAR
         elif self.fewest == 1:
             thresholds[is_day & (starts == -self.offsets.start)] = NAMED

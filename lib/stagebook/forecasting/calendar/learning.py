@@ -7,16 +7,25 @@ import numpy as np
 import pandas as pd
 
 from stagebook.forecasting.axis import DAYS_PER_YEAR, TimeAxis
-from stagebook.forecasting.calendar.effects import SHARED_SPREAD, CalendarRegression, Effects, Term, running_median
+from stagebook.forecasting.calendar.effects import (
+    LONE_VARIATION,
+    SHARED_SPREAD,
+    CalendarRegression,
+    Effects,
+    Term,
+    running_median,
+)
 from stagebook.forecasting.calendar.events import (
     LIKE_WEEKEND,
     MAKE_UP,
+    date_numbers,
     working_year,
 )
 from stagebook.forecasting.calendar.hours import span_means
 from stagebook.forecasting.calendar.months import hints_at_feast
 from stagebook.forecasting.calendar.windows import (
     Spans,
+    Window,
     WindowTable,
     days_per_period,
     events_for,
@@ -34,6 +43,8 @@ FAR_FROM_ZERO = 8
 """Above this many such offsets, a zero is a closure and no matter of chance: for counts, a mean of seven."""
 CLOSED = 0.3
 """A value under this share of the usual one is a closure."""
+LARGEST_PER_YEAR = 2
+"""Of a sparse series' days. By chance, two of the largest then share a date in about 2% of series."""
 AFRESH = 0.025
 """Sales change by more than this share from one day to the next. A price, which a closure does not zero, by less."""
 
@@ -88,7 +99,9 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) 
     is_shut &= spans.length == 1
     is_learnable = np.isfinite(values).sum() >= FEWEST_SPANS and np.nanmin(values) < np.nanmax(values)
     if not is_learnable or is_shut[:size].all() or np.mean(values[~is_shut[:size]] == 0) >= COMMON_ZEROS:
-        return _borrowed(history, horizon, values, shared)
+        if shared or not is_learnable or spans.length > 1:
+            return _borrowed(history, horizon, values, shared)
+        return _sparse_peaks(history, horizon, values, spans)
 
     scale = _choose_scale(values, spans, may_log=all(term.is_logged for term in shared))
     scaled = scale.apply(np.pad(values, (0, len(slots) - size), constant_values=np.nan))[:size]
@@ -147,6 +160,27 @@ def _borrowed(history: TimeSeries, horizon: int, values: np.ndarray, shared: tup
     level = np.ones(len(factors))
     effects = Effects(level, 0 * level, factors - 1, errors, level[:size], never[:size])
     return Learned(spans_of(layout.axis, history.start, end), values, scale, effects, layout.seasons, never)
+
+
+def _sparse_peaks(history: TimeSeries, horizon: int, values: np.ndarray, spans: Spans) -> Learned | None:
+    """Mostly zeros defeat the regression, but a date that holds their largest values in most years is a peak."""
+    dates, known = date_numbers(spans.starts), np.nan_to_num(values)
+    past = dates[: len(values)]
+    years = np.bincount(past, np.isfinite(values))
+    hits = np.bincount(past, known > np.sort(known)[-1 - LARGEST_PER_YEAR * int(years.max())])
+    peaks = np.flatnonzero((hits > 1) & (hits > years / 2))
+    if not len(peaks):
+        return None
+    rises = np.bincount(past, known)[peaks] / years[peaks] / np.nanmean(values[~np.isin(past, peaks)]).clip(1e-9) - 1
+    terms = tuple(
+        Term(Window("", "date", int(date), int(date)), float(rise), is_logged=False)
+        for date, rise in zip(peaks, rises, strict=True)
+    )
+    learned = _borrowed(history, horizon, values, terms)
+    if learned is None:
+        return None
+    columns, covariance = (dates[:, None] == peaks) * 1.0, np.diag((LONE_VARIATION * rises) ** 2)
+    return learned._replace(effects=learned.effects._replace(terms=terms, columns=columns, covariance=covariance))
 
 
 def _is_year(season: int, axis: TimeAxis) -> bool:

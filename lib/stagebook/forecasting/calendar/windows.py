@@ -23,6 +23,8 @@ from stagebook.forecasting.calendar.events import (
 )
 from stagebook.forecasting.settings import DAY as SECONDS_PER_DAY
 
+FRIDAY = 4
+"""Weeks that are dated from Friday to Sunday are taken to end on their dates, as those of pandas do."""
 LONGEST_PERIOD = 31
 """In days. A longer period holds each holiday whole, so its own season has the effect."""
 
@@ -90,6 +92,8 @@ def spans_of(axis: TimeAxis, start: int, end: int) -> Spans:
         starts = months.astype(DAY)
         return Spans(starts, ((months + 1).astype(DAY) - starts).astype(int), np.arange(len(times)))
     starts, numbers = np.unique(times.astype(DAY), return_inverse=True)
+    if days_per_period(axis) == 7 and weekdays(starts[0]) >= FRIDAY:
+        starts = starts - 6
     return Spans(starts, np.full(len(starts), max(1, int(days_per_period(axis)))), numbers)
 
 
@@ -166,8 +170,7 @@ class WindowTable:
 
 
 def window_table(events: Sequence[Event], spans: Spans, weights: Mapping[str, np.ndarray]) -> WindowTable:
-    """An event whose name is in `weights` counts that much in each span. Months tell only whole weeks apart."""
-    stride = 7 if spans.are_months else 1
+    """An event whose name is in `weights` counts that much in each span."""
     widths = [len(event.offsets) for event in events]
     entries, windows = [], []
     for event, start in zip(events, np.cumsum([0, *widths]), strict=False):
@@ -176,7 +179,7 @@ def window_table(events: Sequence[Event], spans: Spans, weights: Mapping[str, np
         if event.name in weights:
             shares = shares * weights[event.name][held]
         entries.append(np.array([event.occurrences, start + event.places, held, shares])[:, held >= 0])
-        starts, ends, thresholds = event.windows(stride)
+        starts, ends, thresholds = event.windows(spans.length)
         windows.append([start + starts, start + ends, thresholds, np.full(len(starts), event.fewest)])
     *indices, shares = np.hstack(entries)
     occurrences, columns, held = np.array(indices, int)
