@@ -14,13 +14,13 @@ from stagebook.forecasting.estimation.box_cox import swings_grow
 from stagebook.forecasting.estimation.seasons import has_season
 from stagebook.forecasting.evaluation import verdict
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
-from stagebook.forecasting.evaluation.skill import Skill
+from stagebook.forecasting.evaluation.skill import Skill, written_ratio
 from stagebook.forecasting.exploration.checks import check_series
 from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.preparation.rows import split_periods
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.scores import allowed_scores, score_bias, score_forecasts, surprise
-from stagebook.scoring.intervals import written
+from stagebook.scoring.intervals import Score, written
 from stagebook.site.card import Card
 
 ZIGZAG = np.tile([1.0, -1.0], 6)
@@ -143,3 +143,7 @@ def test_a_shock_that_all_series_share_is_no_bias(noise):
     shock = np.repeat([25, 0, 2], 4)
     outcome = pd.concat([outcome_of(shock + noise(12, seed), seed) for seed in range(30)], ignore_index=True)
     assert not verdict.check_bias(score_bias(outcome), "y").findings
+
+
+def test_a_ratio_near_100_percent_gets_a_decimal():
+    assert written_ratio(Score(0.998, 0.991, 1.004)) == {"ratio": "99.8%", "low": "99.1%", "high": "100.4%"}

@@ -193,4 +193,7 @@ def pair_forecasts(first: Run, second: Run) -> Pairing:
 
 
 def written_ratio(ratio: Score) -> dict[str, str]:
-    return {"ratio": percent(ratio.value), "low": percent(ratio.low), "high": percent(ratio.high)}
+    """With a decimal where that decides on which side of 100% a figure lies."""
+    figures = {"ratio": ratio.value, "low": ratio.low, "high": ratio.high}
+    decimals = int(any(0 < abs(figure - 1) <= 0.005 for figure in figures.values()))
+    return {name: percent(figure, decimals) for name, figure in figures.items()}

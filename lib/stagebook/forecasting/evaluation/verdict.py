@@ -123,7 +123,7 @@ def describe_quantiles(scores: pd.DataFrame) -> list[str]:
 def describe_parts(skill: Skill) -> str:
     if len(skill.parts) < 2:
         return ""
-    backtest, sealed = map(percent, skill.parts["ratio"])
+    backtest, sealed = (written_ratio(Score(ratio))["ratio"] for ratio in skill.parts["ratio"])
     origins = count(skill.parts["origins"].iloc[0], "earlier starting point")
     return f"That is {backtest} in the backtest, from {origins}, and {sealed} in the sealed periods."
 
