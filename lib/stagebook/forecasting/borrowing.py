@@ -22,8 +22,6 @@ from stagebook.forecasting.traits import since_launch
 MOST_LENDERS = 40
 MOST_RELATIVES = 8
 """Beside those that borrow at an origin, the longest series lend, and the longest that share each key with one."""
-CLEAR_OF_CHANCE = 3
-"""A sparse season is clear at this many times the variance that chance gives it, with as many sales per slot."""
 LONGEST_LENT = 400
 """A year of days and a week of half-hours fit. The time that a blend takes grows with the cube of this."""
 NOISY_LENDER = 0.85
@@ -176,11 +174,9 @@ def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, ho
     expected = _expected_noise(profiles, np.array([account.values.mean() for account in accounts]))
     factors = np.array([profile.factors for profile in profiles])
     priors = priors_from_others(factors - 1, np.array([profile.variance for profile in profiles]), keys)
-    lenders = sum(np.isfinite(profile.variance) for profile in profiles)
-    for (history, values, loan), own, profile, lent, (noise, drift) in zip(
+    for (_, values, loan), own, profile, prior, (noise, drift) in zip(
         accounts, slots, profiles, priors, expected, strict=True
     ):
-        prior = _for_sparse(lent, profile, values, lenders) if lent and history.traits.is_sparse else lent
         if prior is None or not _gains(len(values), season, profile, prior):
             values[:] = divided(values, profile.factors[own[:-horizon]])
             continue
@@ -199,14 +195,6 @@ def _expected_noise(profiles: Sequence[Profile], levels: np.ndarray) -> np.ndarr
     bands = np.array_split(lenders[levels[lenders].argsort()], np.clip(len(lenders) // BAND, 1, MOST_BANDS))
     quantiles = np.array([np.quantile(known[band], NOISY_LENDER, axis=0) for band in bands])
     return quantiles[np.searchsorted([levels[band[-1]] for band in bands[:-1]], levels)]
-
-
-def _for_sparse(prior: Prior, own: Profile, values: np.ndarray, lenders: int) -> Prior:
-    """Sparse series differ mostly by chance, so one that shows no season of its own doubts only the others' mean."""
-    has_enough = np.count_nonzero(values) >= CLEAR_OF_CHANCE * len(own.factors)
-    if has_enough and np.mean((own.factors - 1) ** 2) > CLEAR_OF_CHANCE * own.variance:
-        return prior
-    return Prior(prior.mean, prior.covariance * min(CLEAR_OF_CHANCE / lenders, 1))
 
 
 def _gains(length: int, season: int, own: Profile, prior: Prior) -> bool:

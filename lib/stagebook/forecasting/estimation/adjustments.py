@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import median_filter
 
 from stagebook.forecasting.estimation.box_cox import fit_spread_level
+from stagebook.forecasting.estimation.order_statistics import quantiles, running_median
 from stagebook.forecasting.estimation.seasons import seasonally_adjust
 
 FEWEST_FOR_SPIKES = 20
@@ -34,9 +34,9 @@ def without_spikes(values: np.ndarray, seasons: Sequence[int]) -> np.ndarray:
     if len(values) < FEWEST_FOR_SPIKES or np.mean(values == 0) >= COMMON_ZEROS:
         return values
     adjusted = seasonally_adjust(values, seasons, multiplicative=fit_spread_level(values, seasons).multiplicative)
-    median = median_filter(adjusted.values, MEDIAN_WINDOW, mode="nearest")
-    limit = max(SPIKE * np.quantile(abs(np.diff(adjusted.values)), 0.75), 1e-9 * abs(values).max())
+    median = running_median(adjusted.values, MEDIAN_WINDOW, "edge")
+    limit = max(SPIKE * quantiles(abs(np.diff(adjusted.values)), 0.75)[0], 1e-9 * abs(values).max())
     is_spike = abs(adjusted.values - median) > limit
-    if is_spike.mean() > MOST_SPIKES:
+    if not 0 < np.count_nonzero(is_spike) <= MOST_SPIKES * len(values):
         return values
     return np.where(is_spike, np.clip(adjusted.restore(median, 0), values.min(), values.max()), values)

@@ -72,6 +72,8 @@ def apply_lifts(
     regressors: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A forecast and its interval's two halves at these regressors, which multiply the part `lifted` of the mean."""
+    if not regressors.shape[-1]:
+        return mean, below, above
     factors, errors = lift_factors(lifts, regressors)
     doubt = 2 * lifted * errors
     return mean + lifted * (factors - 1), factors * np.hypot(below, doubt), factors * np.hypot(above, doubt)
