@@ -44,7 +44,7 @@ def fit_spread_level(values: np.ndarray, seasons: Sequence[int]) -> SpreadLevel:
     return _fit_spread_level(np.asarray(values, float).tobytes(), tuple(seasons))
 
 
-@lru_cache(maxsize=1)  # each candidate asks about the same history in turn
+@lru_cache(maxsize=128)  # the preparation and every candidate ask about the same history
 def _fit_spread_level(content: bytes, seasons: tuple[int, ...]) -> SpreadLevel:
     values = np.frombuffer(content)
     if values.min() <= 0:
