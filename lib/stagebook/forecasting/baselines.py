@@ -81,7 +81,9 @@ class Mean(Baseline):
 def _repeat(values: np.ndarray, lag: int, horizon: int) -> Path:
     """With no change to measure, the interval is as wide as the values are scattered, or large."""
     changes = values[lag:] - values[:-lag]
-    scatter = values.std() or BLIND_SPREAD * abs(values[-1])
-    spread = np.sqrt(np.mean(changes**2)) if len(changes) else scatter
+    if len(changes):
+        spread = np.sqrt(changes @ changes / len(changes))
+    else:
+        spread = values.std() or BLIND_SPREAD * abs(values[-1])
     steps = np.arange(horizon)
     return Path.around(values[-lag:][steps % lag], spread * np.sqrt(steps // lag + 1), values[:-lag])

@@ -34,8 +34,8 @@ NOISE_WINDOW = 7
 """The neighbouring harmonics over which noise is averaged. More would be steadier, but blur its spectrum."""
 CLEAR_HARMONIC = 2
 """A harmonic is kept only above this many times its noise, which is where a term lowers the AIC."""
-REMEMBERED_PROFILES = 16
-"""Enough for every season on every scale that the candidates of one history ask for."""
+REMEMBERED_PROFILES = 256
+"""Enough for every season on every scale that the histories that are fitted together ask for."""
 
 
 class SeasonalAdjustment(NamedTuple):
