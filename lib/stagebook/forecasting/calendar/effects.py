@@ -256,7 +256,7 @@ def _departures(shares: np.ndarray, effect: float, residuals: np.ndarray, noise:
     past = shares[: len(residuals)]
     solved = noise.solve(past) / variance
     scores, information = residuals @ solved, (past * solved).sum(axis=0)
-    seen = max(np.count_nonzero(information > 1e-9), 1)
+    seen = max(int(np.sum(information > 1e-9)), 1)
     excess = (scores @ scores * seen / (seen - 1) - information.sum()) / (information @ information) if seen > 1 else 0
     # Student's quantile allows for a spread that is judged from few occurrences.
     spread = np.hypot(

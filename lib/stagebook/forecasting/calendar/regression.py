@@ -41,7 +41,7 @@ class Noise:
 
 def fit_noise(residuals: np.ndarray, weights: np.ndarray, terms: int) -> tuple[tuple[float, float], float]:
     """The likeliest persistence and signal ratio, and the white noise's variance."""
-    known = np.count_nonzero(weights)
+    known = int(np.count_nonzero(weights))
     fits = []
     for shape in product(PERSISTENCES, SIGNAL_RATIOS):
         noise = Noise(weights, *shape)

@@ -71,7 +71,8 @@ class CalendarEffects(Result):
 
     def evidence(self) -> list[str]:
         series, adjustment = self._fitted
-        layout, shown = series.layout, []
+        layout = series.layout
+        shown: list[str] = []
         if days_per_period(layout.axis) > LONGEST_PERIOD:
             return []
         if self._effects:
