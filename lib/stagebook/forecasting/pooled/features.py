@@ -36,12 +36,13 @@ class Origins:
     def __init__(self, past: np.ndarray, regressors: np.ndarray, seasons: tuple[int, ...]) -> None:
         self.past, self.seasons = past, seasons
         self._shift = LOG_SHIFT * _mean(past)
-        self.multiplies = (np.nanmin(past, axis=1, keepdims=True) >= 0) & (self._shift > 0)
+        self.is_amount = (np.nanmin(past, axis=1, keepdims=True) >= 0) & (self._shift > 0)
+        self._multiplies = self.is_amount & (len(seasons) == 1)  # on M4's hourly series, seasons that add did better
         self.usual = np.nanmedian(regressors, axis=1, keepdims=True) if regressors.size else regressors[:, :1]
         largest = np.nanmax(abs(regressors), axis=1, keepdims=True)
         self._size = np.where(largest > 0, largest, 1)
 
-        logs = np.where(self.multiplies, np.log(past + self._shift), past)
+        logs = np.where(self._multiplies, np.log(past + self._shift), past)
         pattern, self._profiles, strengths = _seasons(logs, seasons)
         adjusted = self._with(past, -pattern)
         changes = np.diff(adjusted)
@@ -89,7 +90,7 @@ class Origins:
             columns += [(lag - guess) / self.unit for lag in self._same_season(steps, length)]
         shared = np.repeat(self._features[:, None], steps.shape[1], axis=1)
         features = np.dstack([shared, *columns, regressors, (regressors - self.usual) / self._size])
-        unit = self.unit * np.where(self.multiplies, np.exp(season), 1)
+        unit = self.unit * np.where(self._multiplies, np.exp(season), 1)
         return Rows(np.nan_to_num(features, posinf=0, neginf=0), guess, unit)
 
     def _same_season(self, steps: np.ndarray, season: int) -> list[np.ndarray]:
@@ -102,8 +103,7 @@ class Origins:
         return [*same.transpose(2, 0, 1)[-2:], _mean(same, 0.7)[..., 0], *moved]
 
     def _with(self, values: np.ndarray, effect: np.ndarray) -> np.ndarray:
-        """An effect multiplies a series that is never negative, and is added to any other."""
-        return np.where(self.multiplies, (values + self._shift) * np.exp(effect) - self._shift, values + effect)
+        return np.where(self._multiplies, (values + self._shift) * np.exp(effect) - self._shift, values + effect)
 
 
 def _mean(values: np.ndarray, discount: float = 1) -> np.ndarray:

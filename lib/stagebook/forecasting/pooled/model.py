@@ -21,7 +21,7 @@ ROWS = {"quick": 8_000, "standard": 30_000, "thorough": 150_000}
 PERIODS_PER_ROW = 2
 PERIODS_PER_SERIES = 100
 """Rows come from random series with so many periods per row in all. Preparing a series costs that many more."""
-FEWEST_ORIGINS = 500
+FEWEST_ORIGINS = 300
 """A judgement: from fewer, trees learn too little to be worth their time."""
 SCENARIOS = 104
 """The recent periods whose regressors are tried on the model: two years of weeks."""
@@ -127,7 +127,7 @@ class PooledModel:
             at = np.array([np.random.default_rng(0).integers(one.horizon, size=SCENARIOS) for one in prepared])
             lifts = [lift_factors(one.relative.effects.lifts, x)[0] for one, x in zip(prepared, tried, strict=True)]
             answers = (predict(at, tried)[0] - np.take_along_axis(means, at, axis=1)) * np.array(lifts)
-            sizes = np.where(origins.multiplies, means.clip(0), 1)
+            sizes = np.where(origins.is_amount, means.clip(0), 1)
             intercepts, slopes = _lines(tried - origins.usual, answers, np.take_along_axis(sizes, at, axis=1))
             effects = sizes[..., None] * slopes
             offsets = sizes * intercepts - (effects * origins.usual).sum(axis=2)
