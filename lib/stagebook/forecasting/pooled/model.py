@@ -166,11 +166,12 @@ def _obstacle(prepared: Prepared) -> Unsupported | None:
 
 def _typical_miss(steps: np.ndarray, misses: np.ndarray, horizon: int) -> np.ndarray:
     """A power of the step, which carries on past the steps that the histories reach."""
-    sizes = np.minimum(abs(misses), np.quantile(abs(misses), 0.99)) + 1e-9
-    means = pd.DataFrame({"step": np.log(steps + 1), "size": sizes}).groupby(np.log2(steps + 1).astype(int)).mean()
-    power = np.clip(np.polyfit(means["step"], np.log(means["size"]), 1)[0], 0, 1) if len(means) > 1 else 0
+    rows = pd.DataFrame({"step": steps + 1, "size": abs(misses) + 1e-9})
+    logs = np.log(rows.groupby(np.log2(steps + 1).astype(int)).quantile(0.75))
+    power = np.clip(np.polyfit(logs["step"], logs["size"], 1)[0], 0, 1) if len(logs) > 1 else 0
     growth = np.arange(1, horizon + 1) ** power
-    return growth * np.mean(sizes / growth[steps])
+    sizes = rows["size"].to_numpy() / growth[steps]
+    return growth * np.minimum(sizes, np.quantile(sizes, 0.99)).mean()
 
 
 def _lines(regressors: np.ndarray, answers: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
