@@ -220,12 +220,15 @@ def _attempt(prepared: Prepared, candidate: Any) -> Any:
 
 
 def blend(fit: CandidateFit, label: str, other: CandidateFit, weight: float) -> CandidateFit:
-    """With that weight on the `other` fit, unless the candidate of that label failed. The residuals are `fit`'s."""
+    """With that weight on the `other` fit, unless the candidate of that label failed.
+
+    The residuals and the interval's width stay `fit`'s: on M3 and M4, blended widths covered up to 98%.
+    """
     if not weight:
         return fit
     if label not in other.forms:
         return replace(fit, failures=fit.failures | other.failures)
-    parts = ("base", "below", "above", "effects", "lifted")
+    parts = ("base", "effects", "lifted")
     mixed = {part: (1 - weight) * getattr(fit, part) + weight * getattr(other, part) for part in parts}
     return replace(fit, **mixed, forms=fit.forms | other.forms)
 

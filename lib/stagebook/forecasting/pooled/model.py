@@ -115,7 +115,8 @@ class PooledModel:
         def predict(steps: np.ndarray, regressors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             rows = origins.rows(steps, regressors)
             features, scale = self.design.with_fields(rows, stack, stack.ends, steps), rows.unit * self.typical[steps]
-            return rows.guess + scale * self.regressor.predict(np.vstack(features)).reshape(steps.shape), scale
+            misses = self.regressor.predict(features.reshape(steps.size, -1))
+            return rows.guess + scale * misses.reshape(steps.shape), scale
 
         steps = np.tile(np.arange(max(one.horizon for one in prepared)), (len(prepared), 1))
         means, scales = predict(steps, np.repeat(origins.usual, steps.shape[1], axis=1))
