@@ -92,7 +92,10 @@ def recipe():
         "median drift": fc.MedianDrift(),
         "transformed trend": fc.Trend(transform="auto"),
     }
-    return {"combination": None} | resolve_candidates(members | {"combination": fc.Combination(list(members))})
+    combination = fc.Combination(
+        [label for label in members if label != "airline model"], if_seasonal=["airline model"]
+    )
+    return {"combination": None} | resolve_candidates(members | {"combination": combination})
 
 
 @pytest.fixture

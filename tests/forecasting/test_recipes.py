@@ -122,3 +122,11 @@ def test_a_regressor_that_the_season_determines_gets_no_effect_and_spoils_no_oth
     values = 100 + 20 * weekend - 5 * price + rng.normal(size=length)
     effects = fit_effects(values, np.column_stack([weekend, price, 2 * price]), (7,))
     assert effects.linear + values.mean() * effects.lifts[1] == pytest.approx([0, -5, 0], abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("freq", "length", "members"), [("MS", 36, "ab"), ("MS", 35, "a"), ("YS", 40, "a"), ("W", 160, "a")]
+)
+def test_a_seasonal_member_joins_from_three_rounds_of_a_short_season(as_series, noise, freq, length, members):
+    candidates = resolve_candidates({"a": fc.Naive(), "b": fc.Drift(), "c": fc.Combination(["a"], if_seasonal=["b"])})
+    assert "".join(fit_candidates(as_series(50 + noise(length), freq)[0], candidates, 2)["c"].forms) == members

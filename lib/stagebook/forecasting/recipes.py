@@ -14,6 +14,7 @@ from stagebook.forecasting.baselines import SeasonalNaive
 from stagebook.forecasting.borrowing import Loan
 from stagebook.forecasting.cutoffs import JointCandidate
 from stagebook.forecasting.estimation.effects import apply_lifts
+from stagebook.forecasting.estimation.seasons import LONG_SEASON
 from stagebook.forecasting.intraday import is_intraday
 from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Unsupported
 from stagebook.forecasting.pooled.model import Pooled, PooledForecast, PooledModel
@@ -23,6 +24,8 @@ from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.traits import Traits
 
 BASELINE = "seasonal naive"
+FEWEST_ROUNDS = 3
+"""Of a season, for seasonal terms. With fewer, the airline model made the combination worse on M3's monthly series."""
 MODEL_UNCERTAINTY = 2.0
 """A model's own interval takes the model for true, so its variance grows by this much per length of history forecast.
 
@@ -46,6 +49,8 @@ class Combination:
     """These take the members' place for a series of sparse demand."""
     if_intraday: Sequence[str] = ()
     """And these for any other that has two weeks or more of hours or minutes."""
+    if_seasonal: Sequence[str] = ()
+    """These join the `members` for a series with three rounds of a season of up to 24 periods."""
     if_supported: Sequence[str] = ()
     """These join with the weight, if any, that the backtest supports."""
     joined: Sequence[tuple[str, float]] = ()
@@ -58,19 +63,22 @@ class Combination:
 
     @property
     def _kinds(self) -> tuple[Sequence[str], ...]:
-        return self.members, self.if_sparse, self.if_intraday, self.if_supported
+        return self.members, self.if_sparse, self.if_intraday, self.if_seasonal, self.if_supported
 
     def members_for(self, history: TimeSeries) -> Sequence[str]:
         if self.if_sparse and history.traits.is_sparse:
             return self.if_sparse
         if self.if_intraday and is_intraday(history.layout.seasons, len(history)):
             return self.if_intraday
+        season = history.layout.first_season
+        if 1 < season <= LONG_SEASON and len(history) >= FEWEST_ROUNDS * season:
+            return [*self.members, *self.if_seasonal]
         return self.members
 
     def among(self, labels: Collection[str]) -> "Combination":
         """Without the members that have none of these labels."""
-        members, sparse, intraday, supported = ([label for label in kind if label in labels] for kind in self._kinds)
-        return Combination(members, sparse, intraday, supported, [pair for pair in self.joined if pair[0] in labels])
+        kinds: list[Any] = [[label for label in kind if label in labels] for kind in self._kinds]
+        return replace(Combination(*kinds), joined=[pair for pair in self.joined if pair[0] in labels])
 
 
 Candidate = ForecastCandidate | JointCandidate | Pooled | PooledModel | Combination | Unsupported

@@ -100,6 +100,7 @@ def describe_members(trial: Backtest, label: str) -> list[str]:
         templates = {
             tuple(candidate.if_sparse): "A sparse series gets {members}.",
             tuple(candidate.if_intraday): "A series with two weeks of hours or minutes gets {members}.",
+            (*candidate.members, *candidate.if_seasonal): "A series with three seasons gets the mean of {members}.",
             tuple(candidate.members): "An ordinary series gets the mean of {members}.",
         }
     return [" ".join(templates[lineup].format(members=names(lineup, 12)) for lineup in lineups)]
