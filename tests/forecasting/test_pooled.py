@@ -76,6 +76,9 @@ def test_a_promotion_is_delivered_as_it_was_backtested(as_series):
     delivered = replace(predictor, planned=offers[:, 87:, None]).answer()
     assert delivered["prediction"].to_numpy() == pytest.approx(scored["prediction"])
     assert scored["prediction"].to_numpy() == pytest.approx(100 * (1 + offers[:, 87:].ravel()), rel=0.04)
+    halves = backtest(last_periods(series), MIX | {"mix": fc.Combination(["naive"], joined=[("pooled", 0.5)])}, jobs=1)
+    mix, naive = (halves.outcome(label)["prediction"].to_numpy() for label in ("mix", "naive"))
+    assert mix == pytest.approx((naive + scored["prediction"].to_numpy()) / 2)
 
 
 def test_it_says_why_it_has_no_forecast(as_series, airline, cycles):

@@ -238,7 +238,8 @@ def blend(fit: CandidateFit, label: str, other: CandidateFit, weight: float) -> 
         return replace(fit, failures=fit.failures | other.failures)
     parts = ("base", "effects", "lifted")
     mixed = {part: (1 - weight) * getattr(fit, part) + weight * getattr(other, part) for part in parts}
-    return replace(fit, **mixed, forms=fit.forms | other.forms)
+    lifts = fit.lifts if fit.lifts.any() else other.lifts  # baselines have none
+    return replace(fit, **mixed, lifts=lifts, forms=fit.forms | other.forms)
 
 
 def _average(prepared: Prepared, members: dict[str, Member], failures: dict[str, str]) -> CandidateFit:
