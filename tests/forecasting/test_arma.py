@@ -5,7 +5,7 @@ from statsmodels.tsa.arima.model import ARIMA
 from statsmodels.tsa.stattools import kpss
 
 from stagebook import forecasting as fc
-from stagebook.forecasting.arma import Orders, fit_arima, kpss_p_value, search_orders
+from stagebook.forecasting.arma import Orders, fit_arima, fit_quickly, kpss_p_value, search_orders
 
 
 def test_the_airline_model_has_its_published_estimates(airline):
@@ -45,7 +45,7 @@ def test_terms_that_cancel_get_the_same_estimates_whatever_else_is_in_memory(air
 @pytest.mark.parametrize("size", [30, 70])
 def test_a_grid_has_the_exact_likelihood_and_ends_near_its_peak(noise, orders, size):
     values = lfilter([1, 0.4], [1, -0.5], noise(size))
-    fit = fit_arima(values, orders)
+    fit = fit_quickly(values, orders)
     model = ARIMA(values, order=orders[:3], seasonal_order=(*orders[3:6], 12), trend="n", concentrate_scale=True)
     theirs = model.filter(fit.coefficients)
     assert fit.aic == pytest.approx(theirs.aic, abs=1e-4)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.forecasting.arma import Orders, fit_arima, kpss_p_value, search_orders
+from stagebook.forecasting.arma import Orders, fit_quickly, kpss_p_value, search_orders
 from stagebook.forecasting.estimation.box_cox import choose_box_cox
 from stagebook.forecasting.estimation.seasons import (
     STRONG_SEASON,
@@ -60,7 +60,7 @@ class Arima:
         adjusted = seasonally_adjust(box_cox.apply(values), [season for season in seasons if season != own], horizon)
         rest = adjusted.values[-MOST_FITTED:]
         orders = self._orders(rest, own)
-        fit = fit_arima(rest, orders)
+        fit = fit_quickly(rest, orders)
         fitted = rest[orders.lost :] - fit.residuals
         return Path.around(*fit.forecast(horizon), fitted, str(orders)).restored(adjusted, box_cox)
 

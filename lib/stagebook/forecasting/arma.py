@@ -139,10 +139,14 @@ def fit_on_grid(values: np.ndarray, orders: Orders) -> ArimaFit:
     return ArimaFit(values, orders, points[arma.number], mean, unit, arma)
 
 
+def fit_quickly(values: np.ndarray, orders: Orders) -> ArimaFit:
+    """On a grid, where that is close enough for a forecast."""
+    on_grid = len(values) - orders.lost <= SHORT and orders.terms <= GRID_TERMS
+    return fit_on_grid(values, orders) if on_grid else fit_arima(values, orders)
+
+
 def fit_arima(values: np.ndarray, orders: Orders) -> ArimaFit:
-    """Maximum likelihood: on a grid, or by an optimiser that starts from conditional least squares."""
-    if len(values) - orders.lost <= SHORT and orders.terms <= GRID_TERMS:
-        return fit_on_grid(values, orders)
+    """Maximum likelihood, started from the conditional least-squares estimate."""
     centred, mean, unit = _standardised(values, orders)
 
     def fit_at(free: np.ndarray) -> FilterFit:
