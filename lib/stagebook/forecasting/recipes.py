@@ -16,7 +16,7 @@ from stagebook.forecasting.cutoffs import JointCandidate
 from stagebook.forecasting.estimation.effects import apply_lifts
 from stagebook.forecasting.estimation.seasons import LONG_SEASON
 from stagebook.forecasting.intraday import is_intraday
-from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Unsupported
+from stagebook.forecasting.paths import NORMAL_95, ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.pooled.model import Pooled, PooledForecast, PooledModel
 from stagebook.forecasting.prepared import Member, Prepared, latest
 from stagebook.forecasting.relative import Borrowed
@@ -215,10 +215,21 @@ def _fit(
     return fits
 
 
+class _Finished(NamedTuple):
+    """A path that was forecast with many others, as a candidate."""
+
+    path: Path
+
+    def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
+        return self.path
+
+
 def _attempt(prepared: Prepared, candidate: Any) -> Any:
     """The candidate's `Member`, or why it has none."""
     if isinstance(candidate, Unsupported):
         return str(candidate)
+    if isinstance(candidate, PooledForecast):
+        candidate = _Finished(candidate.path)
     if not hasattr(candidate, "forecast"):
         return "it needs the other series"
     try:

@@ -80,6 +80,7 @@ STAGE_RESULTS = {
     "Naive": "stagebook.forecasting.baselines.Naive",
     "SeasonalNaive": "stagebook.forecasting.baselines.SeasonalNaive",
     "Pooled": "stagebook.forecasting.pooled.model.Pooled",
+    "Level": "stagebook.forecasting.relative.Level",
     "Combination": "stagebook.forecasting.recipes.Combination",
     "HoltWinters": "stagebook.forecasting.smoothing.HoltWinters",
     "Smoothing": "stagebook.forecasting.smoothing.Smoothing",

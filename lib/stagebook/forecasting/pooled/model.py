@@ -84,9 +84,6 @@ class PooledForecast(NamedTuple):
     offset: np.ndarray
     effects: np.ndarray
 
-    def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
-        return self.path
-
 
 @dataclass(frozen=True, eq=False)
 class PooledModel:
