@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 
 from scratch import OPEN, REPOSITORY, Scratch
+from stagebook.findings import codes
+from stagebook.findings.tables import CODES
 from stagebook.project import PACKAGE
 from stagebook.registry import tasks
 
@@ -94,3 +96,7 @@ def test_what_runs_publishes_and_deploys_names_no_task(package):
 def test_a_declaration_is_whole(task):
     assert task.needs_target or task.looks_for
     assert all(sentence.format(target="it").endswith(".") for sentence in task.use)
+
+
+def test_no_two_kinds_of_finding_share_a_code():
+    assert len(codes()) == len(CODES) + sum(len(task.findings) for task in tasks().values())

@@ -96,15 +96,15 @@ def test_equal_lines_of_an_order_all_count_unless_the_settings_merge_them(timeli
 def test_an_export_whose_end_is_there_twice_is_summed_with_a_warning(timeline_of, orders):
     timeline = timeline_of(pd.concat([orders, orders[-200:]]), frequency="day")
     assert (timeline.periods["y"].sum(), timeline.pasted) == (2700, pytest.approx(200, abs=1))
-    assert "repeated_rows" in fired(timeline_of(pd.concat([orders, orders]).sort_values("when"), frequency="day"))
-    assert "repeated_rows" in fired(timeline)
+    assert "pasted_rows" in fired(timeline_of(pd.concat([orders, orders]).sort_values("when"), frequency="day"))
+    assert "pasted_rows" in fired(timeline)
 
 
 def test_days_that_were_pasted_twice_do_not_double_their_months_silently(timeline_of):
     table = pd.DataFrame({"when": pd.date_range("2023-01-01", "2023-06-30"), "y": np.arange(181)})
     pasted = pd.concat([table, table[-30:]]).sort_values("when")
     assert timeline_of(pasted, frequency="month").periods["y"].sum() == table["y"].sum()
-    assert "repeated_rows" in fired(timeline_of(pasted, frequency="month", combine="sum"))
+    assert "pasted_rows" in fired(timeline_of(pasted, frequency="month", combine="sum"))
 
 
 def test_returns_are_netted_and_a_closed_weekday_is_no_period(timeline_of, orders):

@@ -16,7 +16,7 @@ FINDINGS = {
         "Set forecasting.combine to sum, mean or last. If the rows are of different series, set columns.group.",
         "no repeated period",
     ),
-    "repeated_rows": Code(
+    "pasted_rows": Code(
         "Rows that may be there twice",
         "warning",
         "Rows are summed, and a block of them repeats earlier ones, or a table of one row per period has copies.",

@@ -84,7 +84,7 @@ class Timeline(Result):
             self._check("partial_period", self.ledger[PARTIAL], PARTIAL_FINDING),
         ]
         if layout.combine == "sum":
-            checks.append(self._check("repeated_rows", self.pasted, PASTED_FINDING))
+            checks.append(self._check("pasted_rows", self.pasted, PASTED_FINDING))
         if axis.zone and axis.offset is not None and axis.divides_hours:
             ahead = axis.positions(self.periods[layout.columns.time]).max() + 1 + np.arange(layout.horizon)
             offsets = axis.times(ahead) - axis.localized(axis.times(ahead)).tz_convert(None)
