@@ -99,4 +99,5 @@ def test_a_declaration_is_whole(task):
 
 
 def test_no_two_kinds_of_finding_share_a_code():
-    assert len(codes()) == len(CODES) + sum(len(task.findings) for task in tasks().values())
+    for own in (CODES, *(task.findings for task in tasks().values())):
+        assert own.items() <= codes().items()

@@ -35,8 +35,11 @@ def test_bad_input_exits_2_with_one_message(scratch, words, named):
 
 
 def test_inspect_shows_how_a_table_is_read(scratch):
-    scratch.write("t.csv", "城市;price\n北京;1,5\n上海;2,5\n")
-    assert json.loads(scratch.command("inspect", "--data", "t.csv", "--json"))["columns"]["price"]["mean"] == 2
+    scratch.write("table.csv", "城市;price;email\n北京;1,5;a@x.example\n上海;2,5;b@x.example\n")
+    scratch.describe(target=None, columns={"private": "城市"}, report={"show_rows": True})
+    columns = json.loads(scratch.command("inspect", "--params", "s", "--json"))["columns"]
+    assert columns["price"]["mean"] == 2
+    assert [name for name in columns if "private" in columns[name]] == ["城市"], "as the report would"
 
 
 def test_beside_studies_new_points_the_notebooks_at_them_and_no_example_is_published(scratch):

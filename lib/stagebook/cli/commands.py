@@ -79,18 +79,19 @@ def status(_: Context, params: str = "", study: str = "") -> None:
 )
 def inspect(_: Context, data: str = "", params: str = "", json: bool = False, set: list[str] | None = None) -> None:
     """Show how a table is read."""
-    from stagebook.cli.hidden import about_table, private_in
+    from stagebook.cli.hidden import about_table
     from stagebook.cli.studies import data_setting, find_params
     from stagebook.params.loading import load_reading, parse_setting
 
     project = here()
     required(data or params or set, "--data FILE")
     settings = [*([data_setting(project, data)] if data else []), *map(parse_setting, set or [])]
-    source, columns = load_reading(find_params(project, params) if params else None, settings)
+    given = load_reading(find_params(project, params) if params else None, settings)
+    from stagebook.study.hiding import private_in
     from stagebook.table import read_table
 
-    table = read_table(source, root=project.root, kinds=columns.declared_kinds())
-    reasons = private_in(table, columns)
+    table = read_table(given.data, root=project.root, kinds=given.columns.declared_kinds())
+    reasons = private_in(table, given)
     if json:
         described = table.describe()
         for name, reason in reasons.items():

@@ -1,7 +1,6 @@
 """What the terminal says about private columns."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from stagebook.display.words import names
 from stagebook.files import read_json
@@ -11,15 +10,6 @@ from stagebook.runner.job import Folders
 
 MOST_NAMED = 12
 TO_SHOW = "To show a column, add it to columns.public. To hide another, add it to columns.private."
-
-
-def private_in(table: Any, columns: Any) -> dict[str, str]:
-    """The columns of a table that a study with these settings would hide, with their reasons."""
-    from stagebook.privacy.columns import find_private
-    from stagebook.study.hiding import named_among
-
-    private, public = (named_among(typed, table.kinds) for typed in (columns.private, columns.public))
-    return find_private(table.frame, table.kinds, private=private, public=public)
 
 
 def about_table(reasons: Mapping[str, str]) -> str:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from stagebook.errors import InputError
 from stagebook.params import document
-from stagebook.params.schema import Columns, Params, study_name_from
+from stagebook.params.schema import Params, SharedParams, study_name_from
 from stagebook.params.source import Source
 
 Setting = tuple[str, Any]
@@ -25,13 +25,14 @@ def load_params(file: Path | None, settings: Sequence[Setting] = (), *, shown_as
     return check(Params, given, where)
 
 
-def load_reading(file: Path | None, settings: Sequence[Setting]) -> tuple[Source, Columns]:
-    """Only what is needed to read a table."""
+def load_reading(file: Path | None, settings: Sequence[Setting]) -> SharedParams:
+    """Only what says how a table is read and what of it is hidden, so the rest of a study may be unfinished."""
     where = file.name if file else "The command line"
     given = _gather(file, settings, where)
     if file is None and (others := sorted(set(given) - {"data", "columns"})):
         raise InputError(f'--set: only settings under data and columns apply here, not "{others[0]}".')
-    return _source(given, where), check(Columns, given.get("columns") or {}, f"{where}: columns")
+    kept = {key: given[key] for key in ("columns", "target", "task", "report") if given.get(key)}
+    return check(SharedParams, kept | {"data": given.get("data") or {}}, where)
 
 
 def parse_setting(text: str) -> Setting:

@@ -136,7 +136,7 @@ class Report(Section):
     """Publish ten training rows, your own cells' rows, and every column but those under `columns.private`."""
 
 
-class _Shared(Section):
+class SharedParams(Section):
     """The settings of any task."""
 
     name: str = ""
@@ -180,7 +180,7 @@ _SECTIONS: dict[str, Any] = {name: (task.settings, task.settings()) for name, ta
 _TaskSections: Any = create_model("TaskSections", __base__=Section, **_SECTIONS)
 
 
-class Params(_TaskSections, _Shared):
+class Params(_TaskSections, SharedParams):
     """One study. Only `data` is required."""
 
     @model_validator(mode="after")

@@ -9,7 +9,7 @@ from stagebook.display.aliases import Aliases
 from stagebook.display.words import listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.files import replacing
-from stagebook.params.schema import Params
+from stagebook.params.schema import Params, SharedParams
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.numbering import count_values, number_labels, private_values, public_words
@@ -49,7 +49,7 @@ def hide(
     return aliases
 
 
-def private_in(table: Table, params: Params) -> dict[str, str]:
+def private_in(table: Table, params: SharedParams) -> dict[str, str]:
     """The columns to hide, with their reasons. A forecast's pages are about its times and its values.
 
     A name that the table lacks may be that of a column which is made later, so `check_named` judges it then.
