@@ -58,6 +58,12 @@ def test_rare_sales_are_summed_to_a_chosen_frequency(timeline_of):
     assert (timeline.layout.combine, timeline.periods["y"].median()) == ("sum", 0)
 
 
+def test_where_no_row_means_zero_a_rare_second_sale_counts(timeline_of):
+    days = np.random.default_rng(0).choice(pd.date_range("2023", periods=300), 70, replace=False)
+    table = pd.DataFrame({"when": [*days, *days[:2]], "y": [*[1] * 70, 2, 3]})
+    assert timeline_of(table, gaps="zero").periods["y"].sum() == 75
+
+
 def test_mostly_absent_periods_need_a_decision(timeline_of):
     days = np.random.default_rng(0).choice(pd.date_range("2023", periods=300), 70, replace=False)
     with pytest.raises(InputError, match=r"forecasting\.gaps"):

@@ -58,8 +58,8 @@ class Aggregation(NamedTuple):
 
 AGGREGATIONS = {
     "auto": Aggregation(
-        "The sum if the rows look like transactions: over a tenth of the periods hold several, or they are "
-        "scattered thinly over the periods of a chosen frequency. Otherwise the mean."
+        "The sum if the rows look like transactions: over a tenth of the periods hold several (any, with "
+        "`gaps: zero`), or they are scattered thinly over the periods of a chosen frequency. Otherwise the mean."
     ),
     "sum": Aggregation(
         "Sales, visits and other amounts that add up.", "{rows} share their {noun} with another, and were summed."

@@ -264,10 +264,13 @@ def _axis_of(known: pd.DataFrame, columns: SeriesColumns, frequency: str | None)
 
 
 def _aggregation(known: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis, settings: Forecasting) -> str:
-    """Rows are summed if they are events: many share a period, or they are scattered thinly over chosen periods."""
+    """Rows are summed if they are events: many share a period, or they are scattered thinly over chosen periods.
+
+    Where no row means zero, two rows mean two events.
+    """
     if settings.combine != "auto":
         return settings.combine
-    if known.groupby(level=KEYS).size().gt(1).mean() > SHARED_PERIODS:
+    if known.groupby(level=KEYS).size().gt(1).mean() > (0 if settings.gaps == "zero" else SHARED_PERIODS):
         return "sum"
     strides = known.index.to_frame(index=False).groupby("series")["position"].diff().dropna()
     scattered = np.ptp(np.quantile(axis.elapsed(known[columns.time]), [0.1, 0.9])) > SCATTERED
