@@ -89,6 +89,6 @@ def test_the_front_page_and_the_card_name_the_hardest_series(as_series):
 def test_the_leaderboard_sets_each_candidate_against_the_baseline(as_series, airline):
     windows = rolling_origins(as_series(airline), "quick")
     page = rank_backtest(backtest(windows, resolve_candidates(CANDIDATES), jobs=1))._repr_html_()
-    assert re.findall(r"<th>(.*?)</th>", page)[:3] == ["Candidate", "MASE", "÷ baseline"]
+    assert re.findall(r"<th>(.*?)</th>", page)[:3] == ["Candidate", "MASE", "÷ seasonal naive"]
     assert re.search(r"<td>seasonal naive</td><td>.*?</td><td>1\.000</td>", page)
     assert "<td>trend</td><td>straight line, multiplicative season</td>" in page

@@ -131,7 +131,7 @@ def test_a_short_history_blames_the_horizon_only_if_that_is_the_cause(as_series,
     [
         (ZIGZAG - 20, True, "In all, the forecast was 25.0% too high (25.0% to 25.0%)."),
         (np.repeat([30, -20, 20], 4), False, "In all, the forecast was 9.1% too low, which may be chance."),
-        (ZIGZAG, False, "In all, the forecast was neither too high nor too low."),
+        (ZIGZAG + 0.01, False, "In all, the forecast was neither too high nor too low."),
     ],
 )
 def test_bias_is_a_share_of_the_actual_volume_and_a_finding_only_if_clear(errors, is_found, said):

@@ -61,6 +61,8 @@ class Check(Result):
     code: str
     findings: tuple[Finding, ...] = ()
     skipped: str = ""
+    was_tried: bool = False
+    """Whether a check that is `skipped` did run, and could not tell."""
 
     @property
     def columns(self) -> list[str]:
@@ -69,7 +71,9 @@ class Check(Result):
 
     def sentence(self) -> str:
         outcome = " ".join(finding.message for finding in self.findings) or "none found."
-        return f"{codes()[self.code].title}: {f'not checked. {self.skipped}' if self.skipped else outcome}"
+        if self.skipped:
+            outcome = f"cannot tell. {self.skipped}" if self.was_tried else f"not checked. {self.skipped}"
+        return f"{codes()[self.code].title}: {outcome}"
 
     def _repr_html_(self) -> str:
         return Checks([self])._repr_html_()

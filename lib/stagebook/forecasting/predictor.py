@@ -20,12 +20,13 @@ from stagebook.forecasting.totals.summing import Totals
 from stagebook.table import Reading
 
 LACKING = (
-    "The forecast needs the coming values of {regressors}, and lacks them for {periods}, first {first}. "
-    "Give --data FILE with the columns {columns}, and a row for each {noun} from {start} to {end}."
+    "The forecast needs the coming values of {regressors}, and lacks them for {periods}, first {first}. Give "
+    "`predict --data` or `POST /predict` the columns {columns}, and a row for each {noun} from {start} to {end}."
 )
 LACKING_IN_GROUPS = (
-    "The forecast needs the coming values of {regressors}, and lacks them for {periods}, first {first} of {series}. "
-    "Give --data FILE with the columns {columns}, and a row for each {noun} from {start} to {end} in each series."
+    "The forecast needs the coming values of {regressors}, and lacks some for {some:,} of {all:,} series, first for "
+    "{first} of {series}. Give `predict --data` or `POST /predict` the columns {columns}, and a row for each {noun} "
+    "from {start} to {end} in each such series. To do without a series, leave it out of the study."
 )
 
 
@@ -71,14 +72,14 @@ class Forecaster(PeriodPredictor):
 
     @property
     def needs_future(self) -> bool:
-        return bool(np.isnan(self.planned).any())
+        return bool(self._lacks(self.planned).any())
 
     def answer(self, X: pd.DataFrame | None = None) -> pd.DataFrame:
         """The time and group columns, `prediction`, `low` and `high`. `X` holds the regressors' coming values."""
         regressors = self._regressors(X)
-        if np.isnan(regressors).any():
-            raise InputError(self._lacking(np.isnan(regressors).any(axis=2)))
-        return self._with_totals(regressors)
+        if (lacking := self._lacks(regressors)).any():
+            raise InputError(self._lacking(lacking))
+        return self._with_totals(self._assumed(regressors))
 
     def knowing(self, future: pd.DataFrame | None) -> "Forecaster":
         """A copy that remembers these coming values of the regressors, and those that the calendar gives."""
@@ -179,6 +180,10 @@ class Forecaster(PeriodPredictor):
         is_bare = rows[list(columns.regressors)].isna().to_numpy().all(axis=1, keepdims=True)
         return np.where(is_bare & ~columns.is_calendar, np.nan, columns.encode(rows)).reshape(self.planned.shape)
 
+    def _lacks(self, regressors: np.ndarray) -> np.ndarray:
+        """For each series and step. Nobody plans for a series that has ended, so that one may take the recent means."""
+        return np.isnan(regressors).any(axis=2) & (self.starts == self.starts.max())[:, None]
+
     def _assumed(self, regressors: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(regressors), self.usual[:, None], regressors)
 
@@ -213,6 +218,8 @@ class Forecaster(PeriodPredictor):
         return template.format(
             regressors=names(columns.regressors),
             periods=count(int(lacking.sum()), axis.noun),
+            some=int(lacking.any(axis=1).sum()),
+            all=len(self.names),
             first=axis.label(start + step),
             series=quoted(columns.plain(self.names[series])),
             columns=listing(columns.future, 20),

@@ -20,6 +20,8 @@ MOST_LEARNED = 1500
 """Models learn from this many recent periods, which bounds the time that a fit takes."""
 SEASONS_LEARNED = 5
 """Or from this many of the longest season, if that is more, so that a yearly pattern of days can be estimated."""
+FEWEST_CHANGES = 5
+"""The mean of fewer changes is too often a fraction of the usual one, and multiplies the errors that it scales."""
 
 
 @dataclass(frozen=True)
@@ -130,11 +132,12 @@ class TimeSeries:
 
     @property
     def scale(self) -> float:
-        """MASE's unit: the mean change from a season earlier, or failing that from one period to the next."""
+        """MASE's unit: the mean change from a season earlier, or with too few of those, from one period earlier."""
         for lag in (self.layout.first_season, 1):
             changes = abs(self.values[lag:] - self.values[:-lag])
             changes = changes[np.isfinite(changes)]
-            if len(changes) and (mean := float(changes.mean())) > 1e-12 * np.fmax.reduce(abs(self.values)):
+            are_enough = len(changes) >= min(lag, FEWEST_CHANGES)
+            if are_enough and (mean := float(changes.mean())) > 1e-12 * np.fmax.reduce(abs(self.values)):
                 return mean
         return np.nan
 

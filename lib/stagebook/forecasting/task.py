@@ -21,7 +21,7 @@ FINDINGS = {
         "warning",
         "Rows are summed, and a block of them repeats earlier ones, or a table of one row per period has copies.",
         "Every row counts, so an export that was pasted twice doubles its periods.",
-        "Remove the repeated rows, or set cleaning.duplicates to merge_equal, or to keep if all are real.",
+        "Remove the second copy of those rows from the table. If all are real, set cleaning.duplicates to keep.",
         "no repeated block of rows",
     ),
     "guessed_clock": Code(
@@ -48,11 +48,28 @@ FINDINGS = {
         "If no row means zero, set forecasting.gaps to zero.",
         "no missing period",
     ),
+    "no_history": Code(
+        "Series with no forecast",
+        "warning",
+        "A series has rows, such as the plan of a launch, but no whole period with a value.",
+        "It has no level to start from, so it is missing from the forecast and from every total.",
+        "Give it a row for the last period, with your estimate of the target. It borrows the others' season.",
+        "no series without a value",
+    ),
+    "unusual_plan": Code(
+        "Planned values far outside the history",
+        "warning",
+        "A regressor's coming value in the table lies beyond the range of its history by more than that range's width.",
+        "The effect is carried far beyond what was seen, so the forecast and its interval mean little there.",
+        "Check that the plan has the history's unit.",
+        "no planned value far outside the history",
+    ),
     "ended_series": Code(
         "Series that end early",
         "warning",
         "A series has no value for the table's last period.",
-        "Its forecast starts after its own last value, so it may cover periods that have passed.",
+        "Its forecast starts after its own last value, so it may cover periods that have passed. Its regressors "
+        "stay at their recent means unless you supply them.",
         "Add the missing rows, or set forecasting.gaps to zero if no row means zero.",
         "no series that ends early",
     ),
@@ -101,7 +118,7 @@ FINDINGS = {
         "warning",
         "Over the backtest and the sealed periods, the forecast is clearly worse than the baseline, or not 3% better.",
         "The history may hold no pattern beyond its mean, its last value or its last season.",
-        "Add history or regressors, or set forecasting.model to mean, naive or seasonal naive.",
+        "Add history or regressors, or deliver the candidate that did better, by forecasting.model.",
         "no sign that the baseline would do as well",
     ),
     "biased_forecast": Code(
@@ -110,7 +127,7 @@ FINDINGS = {
         "Over the backtest and the sealed periods, the bias exceeds 2% by 1.4 half-widths of its 95% interval.",
         "Errors on one side do not cancel out: stock piles up, or runs short.",
         "Look for growth or decline that the forecast lags, and drop early periods that no longer apply.",
-        "no clear bias",
+        "no clear bias of over 2%",
     ),
 }
 MEASURES = {
@@ -121,10 +138,13 @@ MEASURES = {
         "MASE",
         False,
         "ratio",
-        "Average miss ÷ the usual change over a season, or without a whole season, over one period",
+        "Average miss ÷ the usual change over a season, or in a short history, over one period",
     ),
     "rmsse": Measure("RMSSE", False, "ratio", "Root mean squared miss ÷ the usual change over one period"),
     "relative_error": Measure("÷ baseline", False, "ratio", "The error, as a share of the baseline's"),
+    "against_seasonal_naive": Measure(
+        "÷ seasonal naive", False, "ratio", "The error, as a share of the seasonal naive forecast's"
+    ),
     "against_bottom_up": Measure("÷ bottom-up", False, "ratio", "The error, as a share of that without reconciliation"),
     "overall_bias": Measure("Bias, overall", False, "percent", "Over the backtest and the sealed periods together"),
     "bias": Measure("Bias", False, "percent", "Forecast minus actual, as a share of the actual: above 0 is too high"),

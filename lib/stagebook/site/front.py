@@ -28,7 +28,7 @@ class Front:
     summary: dict[str, Any]
     recipes_scored: int = 1
     picture: dict[str, str] | None = None
-    """A `title` and the `html` of a figure, which stands in place of the drivers."""
+    """A `title` and the `html` of a figure, which comes first and stands in place of the drivers."""
 
     @property
     def question(self) -> str:
@@ -46,6 +46,11 @@ class Front:
         size = f"{used:,} of {count(read, 'row')}" if read and used and used < read else read and count(read, "row")
         facts = [self.name, self.summary.get("task"), size, model and f"model: {model}"]
         return [fact for fact in facts if fact]
+
+    @property
+    def lead(self) -> list[str]:
+        """The sentences that stand before the verdict, the main one first."""
+        return [] if self._withheld else self.summary.get("lead", [])
 
     @property
     def verdict(self) -> str:
@@ -133,7 +138,7 @@ class Front:
             return "The model fails its test, and no check found the cause."
         kinds = [codes()[code] for code in self.summary.get("unchecked", {}) if code in codes()]
         if unchecked := [kind.title for kind in kinds if kind.severity != "note"]:
-            return f"No check found a problem, but these could not be made: {names(unchecked)}."
+            return f"No check found a problem, but these could not be made, or could not tell: {names(unchecked)}."
         if self.summary.get("conclusion", "better") != "better":
             return "Nothing but the verdict above: no check found another problem."
         return "No check found a problem."

@@ -22,7 +22,7 @@ from stagebook.forecasting.recipes import (
     fit_together,
     learn_jointly,
 )
-from stagebook.forecasting.series import MOST_LEARNED, TimeSeries
+from stagebook.forecasting.series import FEWEST_CHANGES, MOST_LEARNED, TimeSeries
 from stagebook.forecasting.settings import BUDGETS
 from stagebook.forecasting.traits import Traits
 
@@ -132,6 +132,8 @@ class Backtest:
         numbers = {name: number for number, name in enumerate(names)}
         table = np.empty((sum(window.length for window in self.windows), len(OUTCOME)))
         filled = 0
+        # Beside longer histories, one of a few values has no unit for the scaled scores, which it could carry alone.
+        briefest = min(FEWEST_CHANGES + 1, max((window.origin for window in self.windows), default=0) / 2)
         for window, fit in zip(self.windows, fits, strict=True):
             series, origin, length = window
             regressors = fill_regressors(series.regressors[: origin + length])[origin:]
@@ -147,6 +149,8 @@ class Backtest:
                 "floor": fit.floor,
                 "scale": fit.scale,
             } | fit.traits._asdict()
+            if origin < briefest:
+                columns |= {"scale": np.nan, "rms_change": np.nan}
             for column, name in enumerate(OUTCOME):
                 table[filled : filled + length, column] = columns[name]
             filled += length

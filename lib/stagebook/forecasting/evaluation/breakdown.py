@@ -68,7 +68,9 @@ class ScoresByStep(Result):
         )
 
     def evidence(self) -> list[str]:
-        scores = fold("All scores, step by step", table(self.to_frame().rename(columns=TITLES), FORMATS))
+        lines = self.to_frame().rename(columns=TITLES)
+        lines = lines.rename(lambda last: _steps_up_to(last, self.evaluation.horizon, MOST_STEPS))
+        scores = fold("All scores, step by step", table(lines, FORMATS))
         if self.to_frame()[self.evaluation.metric].count() < 2:
             return [scores]
         return [gallery([self.plot(panel(STEPS_ALT, (6.0, 2.6)))]), scores]
@@ -89,6 +91,12 @@ def _pooled_steps(outcome: pd.DataFrame, horizon: int, most: int) -> pd.DataFram
     width = math.ceil(horizon / most)
     last_steps = np.ceil(steps_ahead(outcome) / width).astype(int) * width
     return scores_within(outcome, last_steps.clip(upper=horizon)).rename_axis("Step")
+
+
+def _steps_up_to(last: int, horizon: int, most: int) -> str:
+    """The run that `_pooled_steps` puts under this step: "3", or "3 to 4"."""
+    first = last - (last - 1) % math.ceil(horizon / most)
+    return f"{first} to {last}" if first < last else str(last)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,13 +121,11 @@ class ScoresBySeries(Result):
         else:
             title = "How does the error change further ahead?"
             test = self.evaluation.test
-            errors = _pooled_steps(test, steps_ahead(test).max(), HORIZON_PARTS)[metric]
-            periods, firsts = self.evaluation.layout.periods, [1, *(errors.index[:-1] + 1)]
-            errors.index = pd.Index(
-                f"{periods(last)} ahead" if first == last else f"{first} to {periods(last)} ahead"
-                for first, last in zip(firsts, errors.index, strict=True)
+            horizon, noun = steps_ahead(test).max(), self.evaluation.layout.axis.noun
+            errors = _pooled_steps(test, horizon, HORIZON_PARTS)[metric].dropna()
+            errors = errors.rename(
+                lambda last: f"{_steps_up_to(last, horizon, HORIZON_PARTS)} {noun if last == 1 else noun + 's'} ahead"
             )
-            errors = errors.dropna()
         lines = [Driver(name, round(value, 6), measure(metric).write(value)) for name, value in errors.items()]
         return Drivers(title, lines, f"{TITLES[metric]} on the sealed periods.")
 
@@ -152,9 +158,9 @@ class ScoresBySeries(Result):
         errors, kind = scores[metric], measure(metric)
         wins = (errors < scores[f"baseline_{metric}"]).mean()
         return (
-            f"By {kind.title}, the forecast beat the baseline in {percent(wins)} of the {len(scores):,} series that "
-            f"vary. Half are under {kind.write(errors.median())}, and 90% under {kind.write(errors.quantile(0.9))}. "
-            "These are the worst, with what happened in orange."
+            f"By {kind.title}, the forecast beat the baseline in {percent(wins)} of the {len(scores):,} series with "
+            f"that score. Half are under {kind.write(errors.median())}, and 90% under "
+            f"{kind.write(errors.quantile(0.9))}. These are the worst, with what happened in orange."
         )
 
     def evidence(self) -> list[str]:

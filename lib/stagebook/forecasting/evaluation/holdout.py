@@ -15,7 +15,7 @@ from stagebook.findings import Check
 from stagebook.forecasting.columns import quantile_name
 from stagebook.forecasting.evaluation import verdict
 from stagebook.forecasting.evaluation.backtesting import Backtest
-from stagebook.forecasting.evaluation.skill import MEAN, Skill, judge_skill, replayed, rival_outcomes
+from stagebook.forecasting.evaluation.skill import MEAN, Overruled, Skill, judge_skill, replayed, rival_outcomes
 from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.scores import (
@@ -47,6 +47,7 @@ class ForecastEvaluation(Result):
     either_baseline: bool = True
     levels: Sequence[float] = ()
     """Of the quantiles that are asked for."""
+    overruled: Overruled | None = None
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -82,7 +83,8 @@ class ForecastEvaluation(Result):
     def scorecard(self) -> Scorecard:
         skill = self.skill
         why = WHY_SQUARES if skill.by_squares else ""
-        sentences = [self.verdict, verdict.describe_skill(skill), verdict.describe_parts(skill), why]
+        other = verdict.OTHER_BASELINE if skill.rival != BASELINE else ""
+        sentences = [self.verdict, other, verdict.describe_skill(skill), verdict.describe_parts(skill), why]
         sentences += [verdict.describe_bias(skill.bias), self._sealed_errors, self.held]
         notes = [*verdict.tabulate_parts(skill), *verdict.describe_quantiles(self.quantiles)]
         if (self.test["order_size"].notna() & self.test["unit"].notna()).any():
@@ -157,7 +159,6 @@ class ForecastEvaluation(Result):
         if unscored := sum(window.length for window in self.backtest.windows) - len(self.test):
             limits.append(f"The sealed periods lacked {count(unscored, 'value')}, which the scores leave out.")
         too_narrow = bool(self.check.findings)
-        why = WHY_SQUARES if self.skill.by_squares else ""
         return FrontPage(
             verdict=self.verdict,
             answer=self.answer,
@@ -165,10 +166,12 @@ class ForecastEvaluation(Result):
             headline=["error_ratio", self.metric, "coverage"],
             scores_note=(
                 "The first decides, and covers the backtest too. The others are on the sealed periods alone. "
-                f"Ranges are 95% intervals. The baseline is {self._baseline_name}. {why}"
-            ).strip(),
+                f"Ranges are 95% intervals. The baseline is {self._baseline_name}."
+            ),
             limits=" ".join(limits),
-            next_step=verdict.describe_next_step(self.skill, self._baseline_name, too_narrow=too_narrow),
+            next_step=verdict.describe_next_step(
+                self.skill, self._baseline_name, too_narrow=too_narrow, overruled=self.overruled
+            ),
         )
 
     @cached_property

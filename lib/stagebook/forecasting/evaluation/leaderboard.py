@@ -17,6 +17,7 @@ from stagebook.display.words import count, percent, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Backtest
 from stagebook.forecasting.evaluation.members import describe_members, members_used
+from stagebook.forecasting.evaluation.skill import Overruled, judge_skill, replayed
 from stagebook.forecasting.recipes import BASELINE, Combination, recipe_for
 from stagebook.forecasting.scores import (
     WHY_SQUARES,
@@ -39,6 +40,11 @@ MOST_FALLBACKS = 0.1
 """A candidate that fell back on the baseline at more than this share of the origins has no score of its own."""
 NOTICEABLE = 0.995
 """A smaller lead would be written as less than 1%."""
+STAND_INS = (
+    "Where a candidate cannot be fitted, the baseline stands in for it, and a combination does without it. One that "
+    "fails at over {most} of the origins is not ranked. A new or constant series gets its level from every candidate, "
+    "so none fails there."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +56,9 @@ class BacktestLeaderboard(Result):
     shares: dict[str, Score]
     chosen: str
     reason: str
-    metric: str = "mase"
+    metric: str
+    by_rule: str
+    """The label that is chosen unless the analyst names one."""
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -63,6 +71,16 @@ class BacktestLeaderboard(Result):
     @property
     def widening(self) -> float:
         return interval_widening(self.outcome)
+
+    @property
+    def overruled(self) -> Overruled | None:
+        """None too if the rule's choice did no better."""
+        if self.by_rule == self.chosen:
+            return None
+        share = relative_error(self.backtest.outcome(self.by_rule), self.outcome, self.metric).value
+        if not share < NOTICEABLE:
+            return None
+        return Overruled(self.by_rule, share, bool(judge_skill(replayed(self.backtest, self.by_rule)).ratio.value < 1))
 
     def against_baseline(self) -> str:
         """Only the evaluation draws a conclusion from it."""
@@ -98,40 +116,37 @@ class BacktestLeaderboard(Result):
             shown.append(fold("What was fitted", table(forms, most=len(forms))))
         if len(failures := self._failures()):
             title = f"{count(len(failures), 'candidate')} could not always be fitted"
-            rule = (
-                "Where a candidate cannot be fitted, the baseline stands in for it, and a combination does without it."
-            )
-            shown.append(fold(title, rule, table(failures)))
+            shown.append(fold(title, STAND_INS.format(most=percent(MOST_FALLBACKS)), table(failures)))
         return shown
 
     def plot(self, ax: Axes | None = None) -> Axes | None:
         shares = {label: self.shares[label] for label in self._tried if 0 < self.shares[label].value < math.inf}
         if len(shares) < 2:
             return None
-        ax = canvas(ax, "Each candidate's error as a share of the baseline's", chart_size(len(shares)))
+        ax = canvas(ax, "Each candidate's error as a share of the seasonal naive's", chart_size(len(shares)))
         draw_intervals(ax, shares, [theme.CONTRAST if label == self.chosen else theme.ACCENT for label in shares])
         ax.axvline(1, color=theme.BASELINE, linewidth=1)
         ax.set_xlim(0, min(ax.get_xlim()[1], 1.3 * max(share.value for share in shares.values())))
-        ax.set_xlabel(f"{measure(self.metric).title} ÷ the baseline's (lower is better)")
+        ax.set_xlabel(f"{measure(self.metric).title} ÷ the seasonal naive's (lower is better)")
         return ax
 
     @property
     def _tried(self) -> list[str]:
-        """A candidate that suits none of the histories would only repeat the baseline's line."""
-        fitted = {label for fits in self.backtest.fits for label in fits if BASELINE not in fits[label].forms}
-        return [label for label in self.scores if label in (BASELINE, self.chosen, *fitted)]
+        """The score of a candidate that often fell back would be the baseline's as much as its own."""
+        kept = (BASELINE, self.chosen)
+        return [label for label in self.scores if label in kept or not _often_fell_back(self.backtest, label)]
 
     def _line(self, label: str) -> dict[str, Score]:
         scores = self.scores[label]
         others = ("smape" if self.metric == "mase" else "mase", "bias", "coverage")
-        return {self.metric: scores[self.metric], "relative_error": self.shares[label]} | {
+        return {self.metric: scores[self.metric], "against_seasonal_naive": self.shares[label]} | {
             name: scores[name] for name in others
         }
 
     def _forms(self) -> pd.DataFrame:
         """Each candidate's commonest form, the latest among equals. Baselines and combinations have none."""
         lines = []
-        for label in self.scores:
+        for label in self._tried:
             forms = Counter(fits[label].forms.get(label, "") for fits in reversed(self.backtest.fits))
             if commonest := forms.most_common(1)[0][0]:
                 lines.append((label, commonest))
@@ -162,12 +177,13 @@ def rank_backtest(backtest: Backtest, *, insist: str | None = None) -> BacktestL
 
     ranked = sorted(scores, key=rounded_error)
     shares = {label: relative_error(outcomes[label], outcomes[BASELINE], metric) for label in ranked}
-    if insist is None:
-        chosen, reason = _choose(backtest, {label: outcomes[label] for label in ranked}, metric)
-    else:
+    by_rule, reason = _choose(backtest, {label: outcomes[label] for label in ranked}, metric)
+    chosen = by_rule
+    if insist is not None:
         chosen = label_named(insist, ranked)
         reason = f"{quoted(chosen)} is chosen: forecasting.model names it."
-    return BacktestLeaderboard(backtest, {label: scores[label] for label in ranked}, shares, chosen, reason, metric)
+    best_first = {label: scores[label] for label in ranked}
+    return BacktestLeaderboard(backtest, best_first, shares, chosen, reason, metric, by_rule)
 
 
 def label_named(typed: str, labels: list[str]) -> str:

@@ -40,6 +40,13 @@ TOTAL_INTERVAL = (
 )
 DELIVERED = "The delivered forecast has {totals} too, in rows whose key is “(all)”. The levels are: {levels}."
 ENDED = "{series} ended early. Such a series counts in a total only in the periods that its own forecast reaches."
+ENDED_UNPLANNED = "Where a series that ended early has no coming value of a regressor, it gets the recent mean."
+IN_ALL = "{subject} is forecast at {amount} in all over the next {periods}{growth}."
+ON_AVERAGE = "{subject} is forecast at {amount} on average over the next {periods}{growth}."
+FIRST_PERIOD = "The first, {period}, is forecast at {first}."
+ONLY_PERIOD = "{subject} is forecast at {first} for {period}."
+ALL_ASSUMED = "That is with {regressors} at the recent mean, where the table has no coming value."
+SOME_ASSUMED = "{share} of the series' periods lack a coming value of {regressors}, and take the recent mean."
 FAN_ALT = "The forecast, with its 80% and 95% intervals"
 
 
@@ -108,25 +115,48 @@ class Outlook(Result):
         rounded = [[float(f"{value:.8g}") for value in path] for path in paths]
         return {"periods": periods} | dict(zip(("prediction", "low", "high"), rounded, strict=True))
 
-    def sentence(self) -> str:
+    def sentences(self) -> list[str]:
+        """The whole horizon, then its first period, and what they assume."""
         history, (mean, low, high) = self.headline
-        columns = history.layout.columns
-        if len(self.series) > 1:
-            template = "For {period}, {target}, as {total}, is forecast at {mean} ({low} to {high})."
-        else:
-            template = "For {period}, {target} is forecast at {mean} ({low} to {high})."
-        last = template.format(
-            period=history.layout.axis.label(history.end + len(mean) - 1),
-            target=quoted(columns.target),
-            total=history.label,
-            mean=number(mean[-1]),
-            low=number(low[-1]),
-            high=number(high[-1]),
+        layout = history.layout
+        target = quoted(layout.columns.target)
+        words = {
+            "subject": f"{target}, as {history.label}," if len(self.series) > 1 else target,
+            "period": layout.axis.label(history.end),
+            "first": f"{number(mean[0])} ({number(low[0])} to {number(high[0])})",
+        }
+        if len(mean) == 1:
+            return [ONLY_PERIOD.format(**words), *self._describe_assumed()]
+        hours = layout.axis.occurrences(history.end + np.arange(len(mean)))  # the clocks may skip or repeat one
+        template, amount = (IN_ALL, mean @ hours) if self._adds_up else (ON_AVERAGE, mean.mean())
+        whole = template.format(
+            amount=number(amount), periods=layout.periods(len(mean)), growth=_describe_growth(history, mean), **words
         )
-        sentences = [last, _describe_growth(history, mean)]
-        if self.predictor.needs_future:
-            sentences.append(f"That is with {names(columns.regressors)} at the recent mean.")
-        return " ".join(filter(None, sentences))
+        return [whole, FIRST_PERIOD.format(**words), *self._describe_assumed()]
+
+    def sentence(self) -> str:
+        return " ".join(self.sentences())
+
+    @property
+    def _adds_up(self) -> bool:
+        """A row per period may as well be a price, so it takes summed rows, absent zeros or totals to tell."""
+        layout = self.predictor.layout
+        has_totals = self.predictor.totals is not None and layout.combine != "last"
+        return has_totals or layout.combine == "sum" or layout.gaps == "zero"
+
+    def _describe_assumed(self) -> list[str]:
+        """Of the regressors behind the headline's figures."""
+        predictor = self.predictor
+        positions = predictor.starts[:, None] + np.arange(predictor.layout.horizon)
+        is_counted = positions >= predictor.starts.max()
+        if self.totals:
+            is_counted &= np.isin(predictor.names, self.totals.series)[:, None]
+        is_assumed = np.isnan(predictor.planned).any(axis=2) & is_counted
+        if not is_assumed.any():
+            return []
+        template = ALL_ASSUMED if is_assumed[is_counted].all() else SOME_ASSUMED
+        share = percent(is_assumed[is_counted].mean())
+        return [template.format(regressors=names(predictor.layout.columns.regressors), share=share)]
 
     def evidence(self) -> list[str]:
         ax = self.plot(panel(FAN_ALT, WIDE))
@@ -141,6 +171,8 @@ class Outlook(Result):
             forms = list(self.fits[0].forms.items())
             forms += [(label, f"left out, because {reason}") for label, reason in self.fits[0].failures.items()]
             shown.append(fold("What was fitted", table(pd.DataFrame(forms, columns=["Model", "Form"]))))
+        if np.isnan(self.predictor.planned[self.predictor.starts < self.predictor.starts.max()]).any():
+            shown.append(ENDED_UNPLANNED)
         fitted = zip(self.series, self.fits, strict=True)
         if fell_back := [one for one, fit in fitted if fit.failures and BASELINE in fit.forms]:
             shown.append(
@@ -159,11 +191,10 @@ class Outlook(Result):
         return draw_fan(ax, history, fan, ticks=ticks)
 
     def picture(self) -> dict[str, str]:
-        """A small fan chart for the front page."""
-        ax = self.plot(panel(f"A fan chart. {self.sentence()}", (3.6, 2.3)), ticks=5)
+        """A fan chart for the front page."""
+        ax = self.plot(panel(f"A fan chart. {self.sentence()}", (4.6, 3.6)), ticks=6)
         ax.set_xlabel("Shaded: the 80% and 95% intervals", fontsize=8.5)
-        history, _ = self.headline
-        title = f"What is the forecast, as {history.label}?" if len(self.series) > 1 else "What is the forecast?"
+        title = "What is the forecast of the total?" if len(self.series) > 1 else "What is the forecast?"
         return {"title": title, "html": str(picture(ax.figure))}
 
     def _describe_totals(self) -> list[str]:
@@ -243,17 +274,15 @@ def _live_total(series: Sequence[TimeSeries], fits: Sequence[CandidateFit], reci
 
 
 def _describe_growth(history: TimeSeries, mean: np.ndarray) -> str:
-    """The horizon against as many periods before it. Empty where a percentage would mean nothing."""
+    """A clause that sets the horizon against as many periods before it. Empty where a percentage would mean nothing."""
     steps = len(mean)
     before = history.values[-steps:]
     is_comparable = len(before) == steps and np.isfinite(before).all() and before.min() >= 0 and before.sum() > 0
-    if steps == 1 or not is_comparable:
+    if not is_comparable:
         return ""
     growth = mean.sum() / before.sum() - 1
-    periods = history.layout.periods(steps)
-    average = number(mean.mean())
     if abs(growth) < SAME:
-        return f"The next {periods} are forecast at {average} on average, the same as the last {steps:,}."
+        return f", the same as the last {steps:,}"
     if growth > 0:
-        return f"The next {periods} are forecast at {average} on average, {percent(growth)} above the last {steps:,}."
-    return f"The next {periods} are forecast at {average} on average, {percent(-growth)} below the last {steps:,}."
+        return f", {percent(growth)} above the last {steps:,}"
+    return f", {percent(-growth)} below the last {steps:,}"

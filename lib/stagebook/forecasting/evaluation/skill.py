@@ -6,6 +6,7 @@ One sealed stretch cannot say: its errors move together, so that a lucky year lo
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -120,14 +121,17 @@ class Skill:
 
     @cached_property
     def _losses(self) -> pd.DataFrame:
+        """Each part counts by its forecasts. Within a part every series counts the same, as in its MASE."""
         losses = {name: scaled_losses(self.forecasts, self.metric, name) for name in ("prediction", self.rival)}
         known = pd.DataFrame(losses).dropna() + ROUNDING**self._power
-        series = self.forecasts["series"][known.index]
-        return known.div(series.groupby(series).transform("size"), axis=0)
+        rows = self.forecasts.assign(sealed=self.forecasts.get("sealed", False)).loc[known.index]
+        part = rows.groupby("sealed")["series"]
+        own = rows.groupby(["sealed", "series"])["series"].transform("size")
+        return known.mul(part.transform("size") / part.transform("nunique") / own, axis=0)
 
     @cached_property
     def ratio(self) -> Score:
-        """The one's scaled error over the other's. Every series counts the same.
+        """The one's scaled error over the other's.
 
         The interval is a jackknife over stretches of time as long as the horizon.
         """
@@ -163,6 +167,15 @@ def judge_skill(forecasts: pd.DataFrame, *, either_baseline: bool = True) -> Ski
     skills = [Skill(forecasts, rival) for rival in rivals if rival in forecasts]
     standing = [skill for skill in skills if skill.rival != LAST_VALUE or skill.conclusion != "better"]
     return max(standing, key=lambda skill: skill.ratio.value)
+
+
+class Overruled(NamedTuple):
+    """The candidate that the rule chose, where the analyst has named another."""
+
+    name: str
+    share: float
+    """Its error in the backtest, over that of the one named."""
+    beats_baselines: bool
 
 
 def pair_forecasts(first: Run, second: Run) -> Pairing:

@@ -9,10 +9,10 @@ from scipy.special import bdtrc
 from stagebook.display.blocks import table
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
-from stagebook.display.words import count, percent
+from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.columns import quantile_name
-from stagebook.forecasting.evaluation.skill import MEAN, Skill, written_ratio
+from stagebook.forecasting.evaluation.skill import MEAN, Overruled, Skill, written_ratio
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.scores import ENOUGH_SERIES, describe_coverage, period_losses
@@ -29,6 +29,8 @@ CLEAR_BIAS = 1.4
 
 At one half-width, sound forecasts of simulated random walks and sparse demand were reported up to 8% of the time.
 """
+NO_BIAS = 0.0005
+"""Less would be written as under 0.1%."""
 LARGE_BIAS = 0.2
 """An interval that leaves room for this much says too little to clear a forecast. A judgement."""
 
@@ -48,6 +50,10 @@ NEXT_STEPS: dict[Conclusion, str] = {
 NO_PATTERN = "Plan with the forecast and its range: the history shows little beyond its mean."
 WHOLE_UNITS = "Counts move in whole units, so a sound interval or quantile holds at least its share, and often more."
 AFTER_A_BREAK = "Before planning with the forecast, find out whether the series changed course in the sealed periods."
+GO_BACK = "Go back to {name}, which was overruled: in the backtest it had {gain} less error, and beat the baselines."
+OVERRULED = "The backtest chose {name}, which had {gain} less error there, but was overruled."
+OTHER_BASELINE = "This baseline is harder to beat than the seasonal naive forecast, which the modeling page uses."
+CANNOT_TELL = "The history is too short or too noisy."
 
 
 def describe_verdict(skill: Skill, baseline: str) -> str:
@@ -57,13 +63,24 @@ def describe_verdict(skill: Skill, baseline: str) -> str:
     return (BETTER_BUT_NOT_LATELY if is_lapsing else VERDICTS[skill.conclusion]).format(baseline=baseline)
 
 
-def describe_next_step(skill: Skill, baseline: str, *, too_narrow: bool) -> str:
+def describe_next_step(skill: Skill, baseline: str, *, too_narrow: bool, overruled: Overruled | None = None) -> str:
     """Only values outside the intervals suggest a break. The baseline may win one stretch by luck."""
     if too_narrow:
-        return AFTER_A_BREAK
-    if skill.rival == MEAN and skill.conclusion == "not_better":
-        return NO_PATTERN
-    return NEXT_STEPS[skill.conclusion].format(baseline=baseline)
+        step = AFTER_A_BREAK
+    elif skill.rival == MEAN and skill.conclusion == "not_better":
+        step = NO_PATTERN
+    else:
+        step = NEXT_STEPS[skill.conclusion].format(baseline=baseline)
+    return _with_overruled(step, skill, overruled)
+
+
+def _with_overruled(advice: str, skill: Skill, overruled: Overruled | None) -> str:
+    if overruled is None:
+        return advice
+    words = {"name": quoted(overruled.name), "gain": percent(1 - overruled.share)}
+    if overruled.beats_baselines and skill.conclusion != "better":
+        return GO_BACK.format(**words)
+    return f"{advice} {OVERRULED.format(**words)}"
 
 
 def describe_skill(skill: Skill) -> str:
@@ -84,7 +101,7 @@ def describe_bias(bias: Score) -> str:
     """Over the same periods as the figure that decides."""
     if math.isnan(bias.value):
         return ""
-    if not bias.value:
+    if abs(bias.value) <= NO_BIAS:
         return "In all, the forecast was neither too high nor too low."
     if bias.low > 0 or bias.high < 0:
         template = (
@@ -136,29 +153,34 @@ def tabulate_parts(skill: Skill) -> list[str]:
     lines = skill.parts.rename(columns=titles, index=str.capitalize).rename_axis("The first score's parts")
     return [
         table(lines, {titles["ratio"]: percent, titles["weight"]: percent}),
-        "A part's weight is its share of the baseline's error. A backtest of few origins is extended for this score, "
-        "so it may have more than the modeling page and the “Backtest” column above.",
+        "A part's weight is its share of the baseline's error. A series of a few values beside longer ones has no "
+        "scaled error, and is left out. A backtest of few origins is extended for this score, so it may have more than "
+        "the modeling page and the “Backtest” column above.",
     ]
 
 
-def check_skill(skill: Skill) -> Check:
+def check_skill(skill: Skill, overruled: Overruled | None = None) -> Check:
     if skill.conclusion == "cannot_tell":
-        return Check("no_skill", skipped="The history is too short or too noisy to tell.")
+        return Check("no_skill", skipped=CANNOT_TELL, was_tried=True)
     if skill.conclusion == "better":
         return Check("no_skill")
     found = (
         "The forecast is clearly worse." if skill.conclusion == "worse" else "The forecast gains nothing that matters."
     )
-    return Check("no_skill", (Finding("no_skill", (), f"{found} {describe_skill(skill)}"),))
+    advice = _with_overruled(f"The baseline is the candidate {quoted(skill.rival)}.", skill, overruled)
+    return Check("no_skill", (Finding("no_skill", (), f"{found} {describe_skill(skill)} {advice}"),))
 
 
 def check_bias(bias: Score, target: str) -> Check:
     if abs(bias.value) > LEAST_BIAS + CLEAR_BIAS * (bias.high - bias.value):
         said = f"The backtest and the sealed periods show a steady bias. {describe_bias(bias)}"
         return Check("biased_forecast", (Finding("biased_forecast", (target,), said),))
-    if -LARGE_BIAS < bias.low <= LEAST_BIAS and -LEAST_BIAS <= bias.high < LARGE_BIAS:
+    reach = max(-bias.low, bias.high)
+    leans = bias.low > 0 or bias.high < 0
+    if reach < (LEAST_BIAS if leans else LARGE_BIAS):
         return Check("biased_forecast")
-    return Check("biased_forecast", skipped="The history is too short or too noisy to tell.")
+    said = f"{describe_bias(bias)} That is too near to chance for a warning." if leans else CANNOT_TELL
+    return Check("biased_forecast", skipped=said, was_tried=True)
 
 
 def check_intervals(test: pd.DataFrame, coverage: Score, target: str) -> Check:
@@ -175,4 +197,4 @@ def check_intervals(test: pd.DataFrame, coverage: Score, target: str) -> Check:
     said = describe_coverage(inside, len(test))
     if is_low and is_clear and are_many:
         return Check("narrow_intervals", (Finding("narrow_intervals", (target,), said),))
-    return Check("narrow_intervals", skipped=f"{said} Chance or one surprise could explain that.")
+    return Check("narrow_intervals", skipped=f"{said} Chance or one surprise could explain that.", was_tried=True)

@@ -35,18 +35,22 @@ def agree_by_chance(rows: pd.DataFrame, columns: SeriesColumns) -> bool:
 
 
 def count_repeated_blocks(rows: pd.DataFrame) -> int:
-    """How many rows lie in a run of copies that mostly follow each other as their originals did.
+    return int(find_repeated_blocks(rows).sum())
+
+
+def find_repeated_blocks(rows: pd.DataFrame) -> np.ndarray:
+    """Marks the rows in a run of copies that mostly follow each other as their originals did.
 
     If every row comes an even number of times, the whole table is there twice, however it was sorted since.
     """
-    numbers = _number(rows)
+    numbers = _number(rows).reset_index(drop=True)
     if len(sizes := np.bincount(numbers)) >= SHORTEST_BLOCK and not (sizes % 2).any():
-        return len(rows) // 2
+        return find_copies(rows, sizes[numbers] // 2)
     is_copy = numbers.duplicated()
     copies = pd.DataFrame({"number": numbers, "follows": numbers.diff().eq(1)})[is_copy]
     runs = copies.groupby((~is_copy).cumsum()[is_copy])
-    is_block = (runs["number"].nunique() >= SHORTEST_BLOCK) & (runs["follows"].mean() > 0.5)
-    return int(runs.size()[is_block].sum())
+    is_block = (runs["number"].transform("nunique") >= SHORTEST_BLOCK) & (runs["follows"].transform("mean") > 0.5)
+    return is_block.reindex(numbers.index, fill_value=False).to_numpy(bool)
 
 
 def _number(rows: pd.DataFrame) -> pd.Series:

@@ -1,18 +1,20 @@
 """Lays a table's rows out as evenly spaced series, and accounts for every row."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from stagebook.display.blocks import Result, table
-from stagebook.display.words import count, listing, percent, quoted
+from stagebook.display.words import count, listing, names, percent, quoted
+from stagebook.drift.limits import count_outside, limits_of
 from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.preparation.clocks import clock_of, with_local_clock
-from stagebook.forecasting.preparation.copies import agree_by_chance, count_repeated_blocks, find_copies
+from stagebook.forecasting.preparation.copies import agree_by_chance, find_copies, find_repeated_blocks
 from stagebook.forecasting.preparation.frequency import are_regular, find_axis
 from stagebook.forecasting.preparation.periods import (
     FEWEST_PERIODS,
@@ -59,6 +61,12 @@ EMPTY = "rows with no target, in a period whose other rows have one"
 PARTIAL_FINDING = "{rows} were left out, because they cover only part of the first or last {noun}."
 FINER_FINDING = "To forecast each {unit}, set columns.time to [{time}, {column}]."
 PASTED_FINDING = "{rows} repeat earlier ones as if they had been pasted twice, and were summed with them."
+PASTED_ADVICE = "They fall in {periods}. Remove that second copy from the table."
+UNSTARTED_FINDING = (
+    "{number:,} series ({series}) had no whole {noun} with a value, and got no forecast and no part in a total. "
+    "To forecast a launch, give it a row for {last} with your estimate of {target}."
+)
+PLAN_FINDING = "{regressor} has {values} far outside the range of its history. Check the unit."
 CLOCK_FINDING = "All times have one UTC offset. The forecast takes it that the clocks change as in {zone}, on {day}."
 FINER_UNITS = {"year": ("month", "quarter", "week"), "month": ("day",), "day": ("hour", "clock")}
 
@@ -75,6 +83,9 @@ class Timeline(Result):
     """How many of the rows that were summed look like a second export."""
     finer: str = ""
     """How to get shorter periods, if another column has them."""
+    pasted_in: str = ""
+    unstarted: Sequence[str] = ()
+    """The series that have rows, but no period with a value."""
 
     @property
     def checks(self) -> list[Check]:
@@ -84,7 +95,19 @@ class Timeline(Result):
             self._check("partial_period", self.ledger[PARTIAL], PARTIAL_FINDING),
         ]
         if layout.combine == "sum":
-            checks.append(self._check("pasted_rows", self.pasted, PASTED_FINDING))
+            advice = PASTED_ADVICE.format(periods=self.pasted_in)
+            checks.append(self._check("pasted_rows", self.pasted, PASTED_FINDING, advice))
+        if unusual := tuple(self._unusual_plans()):
+            checks.append(Check("unusual_plan", unusual))
+        if self.unstarted:
+            message = UNSTARTED_FINDING.format(
+                number=len(self.unstarted),
+                series=names(sorted(map(layout.columns.label, self.unstarted)), 4),
+                noun=axis.noun,
+                last=axis.label(axis.positions(self.periods[layout.columns.time]).max()),
+                target=quoted(layout.columns.target),
+            )
+            checks.append(Check("no_history", (Finding("no_history", (layout.columns.target,), message),)))
         if axis.zone and axis.offset is not None and axis.divides_hours:
             ahead = axis.positions(self.periods[layout.columns.time]).max() + 1 + np.arange(layout.horizon)
             offsets = axis.times(ahead) - axis.localized(axis.times(ahead)).tz_convert(None)
@@ -92,6 +115,13 @@ class Timeline(Result):
                 message = CLOCK_FINDING.format(zone=axis.zone, day=axis.label(ahead[changed][0]))
                 checks.append(Check("guessed_clock", (Finding("guessed_clock", (layout.columns.time,), message),)))
         return checks
+
+    def _unusual_plans(self) -> Iterator[Finding]:
+        for name, labels in self.layout.columns.regressors.items():
+            limits = None if labels else limits_of(self.periods[name])
+            if limits and (outside := count_outside(self.planned[name], limits)):
+                message = PLAN_FINDING.format(regressor=quoted(name), values=count(outside, "planned value"))
+                yield Finding("unusual_plan", (name,), message)
 
     def _check(self, code: str, rows: int, template: str, advice: str = "") -> Check:
         if not rows:
@@ -156,8 +186,8 @@ def make_timeline(
     if not axis.has_offsets:
         axis = with_local_clock(axis, every.index, settings.time_zone)
     rule, duplicates, pasted = _rules(every, columns, axis, settings, duplicates)
-    if rule == "sum" and duplicates == "merge":
-        pasted = pasted or count_repeated_blocks(dated)
+    if rule == "sum" and duplicates == "merge" and not len(pasted):
+        pasted = axis.positions(dated.loc[find_repeated_blocks(dated), columns.time])
     margins = usual_margins(every.loc[every[columns.target].notna(), columns.time], axis)
     layout = SeriesLayout(columns, axis, 1, combine=rule, gaps=settings.gaps, duplicates=duplicates, margins=margins)
     if rule == "sum" and duplicates == "merge_equal":
@@ -185,7 +215,16 @@ def make_timeline(
     }
     layout = _with_horizon(layout, settings, periods.groupby(level="series").size())
     finer = _finer_periods(dated, layout) if ledger[COMBINED] and not settings.frequency else ""
-    return Timeline(_as_table(periods, layout), _as_table(planned, layout), layout, ledger, pasted, finer)
+    return Timeline(
+        _as_table(periods, layout),
+        _as_table(planned, layout),
+        layout,
+        ledger,
+        pasted=len(pasted),
+        finer=finer,
+        pasted_in=_name_stretches(pasted, positions_of(every), axis),
+        unstarted=every.index.unique("series").difference(grid.unique("series")).tolist(),
+    )
 
 
 def combine_rows(indexed: pd.DataFrame, layout: SeriesLayout) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
@@ -220,23 +259,33 @@ def _copies(indexed: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis) -> np
 
 def _rules(
     every: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis, settings: Forecasting, duplicates: str
-) -> tuple[str, str, int]:
-    """How rows combine, which copies count, and how many copies are summed that look like a slip.
+) -> tuple[str, str, np.ndarray]:
+    """How rows combine, which copies count, and the positions of the summed copies that look like a slip.
 
     Copies among sales are sales. Among readings, which come one to a moment at even times, they are slips.
     """
     known = every[every[columns.target].notna()]
     is_copy = _copies(known, columns, axis)
-    rows, distinct = known.reset_index(drop=True), known[~is_copy]
+    rows, distinct, none = known.reset_index(drop=True), known[~is_copy], np.zeros(0, int)
     is_chance = is_copy.any() and duplicates != "merge_equal" and agree_by_chance(rows, columns)
     rule = _aggregation(known if is_chance or duplicates == "keep" else distinct, columns, axis, settings)
     if rule != "sum" or duplicates != "merge" or is_chance:
-        return rule, duplicates, 0
+        return rule, duplicates, none
     series = distinct.index.codes[0]
     is_shared = distinct.groupby([series, distinct[columns.time].to_numpy()]).size() > 1
     if is_shared.mean() > SHARED_PERIODS or not are_regular(distinct[columns.time], series):
-        return rule, duplicates, 0
-    return (rule, "merge_equal", 0) if settings.combine == "auto" else (rule, duplicates, int(is_copy.sum()))
+        return rule, duplicates, none
+    if settings.combine == "auto":
+        return rule, "merge_equal", none
+    return rule, duplicates, positions_of(known)[is_copy]
+
+
+def _name_stretches(some: np.ndarray, every: np.ndarray, axis: TimeAxis) -> str:
+    """The runs of `some` positions that no other of `every` one interrupts."""
+    every = np.unique(every)
+    places = np.flatnonzero(np.isin(every, some))
+    runs = np.split(every[places], np.flatnonzero(np.diff(places) > 1) + 1)
+    return listing((" to ".join(dict.fromkeys(map(axis.label, run[[0, -1]]))) for run in runs if len(run)), 4)
 
 
 def _finer_periods(dated: pd.DataFrame, layout: SeriesLayout) -> str:

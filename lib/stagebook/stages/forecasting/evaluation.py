@@ -1,5 +1,6 @@
 """The last stage of a forecast: the test on the sealed periods, and the refit on all of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import pandas as pd
 from stagebook.deploy.model import Model
 from stagebook.deploy.privacy import with_aliases
 from stagebook.display.blocks import Result, Together
+from stagebook.display.words import names
 from stagebook.findings import Checks
 from stagebook.forecasting.baselines import Baseline
 from stagebook.forecasting.evaluation import breakdown, holdout
@@ -15,6 +17,7 @@ from stagebook.forecasting.evaluation.backtesting import backtest, sealed_window
 from stagebook.forecasting.evaluation.levels import ScoresByLevel, direct_forecasts, reconcile
 from stagebook.forecasting.evaluation.outlook import Outlook, refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals
+from stagebook.forecasting.evaluation.skill import Overruled
 from stagebook.forecasting.evaluation.verdict import check_bias, check_skill
 from stagebook.forecasting.exploration.checks import check_ends
 from stagebook.forecasting.exploration.holidays import holidays_ahead
@@ -37,6 +40,8 @@ class ForecastTest(Result):
     _whole: list[TimeSeries]
     _plan: TotalsPlan | None = None
     _levels: ScoresByLevel | None = None
+    _dropped: Sequence[str] = ()
+    """The labels of the series that a notebook has left out."""
 
     def to_frame(self) -> pd.DataFrame:
         """Each score with its 95% interval, unrounded."""
@@ -56,8 +61,10 @@ class ForecastTest(Result):
     def check(self) -> Checks:
         """Look for no skill, bias, intervals that are too narrow, and series that end before the others."""
         ends = [check_ends(self._whole)] if len(self._whole) > 1 else []
-        skill, target = self._evaluation.skill, self._evaluation.layout.columns.target
-        return self._study.note(check_skill(skill), check_bias(skill.bias, target), self._evaluation.check, ends)
+        evaluation = self._evaluation
+        skill, target = evaluation.skill, evaluation.layout.columns.target
+        checks = [check_skill(skill, evaluation.overruled), check_bias(skill.bias, target), evaluation.check]
+        return self._study.note(checks, ends)
 
     def by_step(self) -> Result:
         """The scores at each step ahead."""
@@ -89,12 +96,14 @@ class ForecastTest(Result):
         study.save_rows("test_predictions.csv", self.predictions())
         study.save_rows("series_scores.csv", by_series.to_frame())
         study.write("replayed", self._evaluation.forecasts)
-        answer = [outlook.sentence(), self._evaluation.answer]
+        lead = outlook.sentences()
+        if self._dropped:
+            lead.append(f"A notebook leaves out {len(self._dropped):,} series: {names(self._dropped, 4)}.")
         if not isinstance(self._evaluation.backtest.candidates[self._evaluation.chosen], Baseline):
-            answer.insert(1, holidays_ahead(self._whole))
-        facts = self._evaluation.to_dict() | {"answer": " ".join(filter(None, answer))}
+            lead.append(holidays_ahead(self._whole))
+        facts = self._evaluation.to_dict()
         study.record(**facts, drivers=by_series.drivers, weak_segments=by_series.weak_segments)
-        study.record(forecast=outlook, picture=outlook.picture())
+        study.record(lead=list(filter(None, lead)), forecast=outlook, picture=outlook.picture())
         reading = Reading.from_dict(study.read("reading"))
         model = Model(outlook.predictor, reading, features=self._evaluation.layout.columns.future)
         return with_aliases(model.with_training(self._periods, facts), study.aliases).save(study.path("model.skops"))
@@ -133,7 +142,8 @@ def evaluate_forecast(study: Study) -> ForecastTest:
     """
     layout, choice = study.read("derived_layout"), study.read("choice")
     train, test, columns = study.read("cleaned"), study.read("test"), layout.columns
-    test = test[columns.names(test).isin(columns.names(train).unique())]  # a notebook may have dropped series
+    is_kept = columns.names(test).isin(columns.names(train).unique())
+    test, dropped = test[is_kept], sorted(map(columns.label, columns.names(test[~is_kept]).unique()))
     periods = pd.concat([train, test])
     known, whole = series_of(train, layout), series_of(periods, layout)
     windows, jobs = sealed_windows(whole, known), study.params.compute.jobs
@@ -150,10 +160,11 @@ def evaluate_forecast(study: Study) -> ForecastTest:
         study.read("backtest"),
         either_baseline=study.params.forecasting.baseline == "auto",
         levels=study.params.forecasting.quantiles,
+        overruled=Overruled(*choice["overruled"]) if choice.get("overruled") else None,
     )
     study.count_look(test[columns.target], evaluation.test["prediction"].to_numpy())
     levels = None
     if direct:
         bottom_up = None if trial is plain else plain.outcome(chosen)
         levels = ScoresByLevel(direct.totals, layout, evaluation.test, evaluation.baseline, bottom_up)
-    return ForecastTest(study, evaluation, periods, known, whole, plan, levels)
+    return ForecastTest(study, evaluation, periods, known, whole, plan, levels, dropped)

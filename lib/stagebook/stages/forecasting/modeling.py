@@ -62,7 +62,7 @@ class ForecastComparison(Result):
         return self._board.to_frame()
 
     def plot(self, ax: Axes | None = None) -> Axes | None:
-        """Draw each candidate's error as a share of the baseline's, if two or more have one."""
+        """Draw each candidate's error as a share of the seasonal naive forecast's, if two or more have one."""
         return self._board.plot(ax)
 
     def check(self) -> Result:
@@ -79,7 +79,7 @@ class ForecastComparison(Result):
         study.write("validation", board.outcome)
         replay = replayed_enough(board.backtest, board.chosen)
         study.write("backtest", replay)
-        study.write("choice", {"name": board.chosen, "widening": board.widening})
+        study.write("choice", {"name": board.chosen, "widening": board.widening, "overruled": board.overruled})
         study.record(model=board)
         saved = f"Saved the recipe, with {quoted(self.chosen)} as its model."
         origins = len(replay.drop_duplicates(["series", "origin"]))
