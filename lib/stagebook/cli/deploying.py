@@ -106,7 +106,7 @@ def _source(given: list[Any], settings: list[str] | None) -> Any:
     from stagebook.params.loading import load_reading, parse_setting
 
     given = [*given, *map(parse_setting, settings or [])]
-    return load_reading(None, given)[0] if given else None
+    return load_reading(None, given).data if given else None
 
 
 def _whole(typed: str, flag: str, most: int) -> int:
