@@ -1,13 +1,17 @@
 """A project in a temporary folder, and the ways in which tests drive it."""
 
 import json
+import multiprocessing
+import os
 import subprocess
 import sys
+import tempfile
 from contextlib import nullcontext
 from pathlib import Path
 
 import nbformat
 
+from stagebook.cli import program
 from stagebook.project import Project
 from stagebook.runner.job import Job
 from stagebook.runner.progress import Progress
@@ -16,6 +20,20 @@ from stagebook.runner.report import report
 REPOSITORY = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-c", "from stagebook.cli import program; program.run()"]
 OPEN = "import stagebook as sb\nstudy = sb.open_study(params)"
+WARM = multiprocessing.get_context("forkserver")
+"""Most of a command's time goes into imports, so they are done once."""
+WARM.set_forkserver_preload(
+    ["stagebook.cli", "stagebook.runner.report", "stagebook.deploy.predict", "skops.io"]
+)
+
+
+def _run_command(words, folder, environment, log):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    for stream in (1, 2):
+        os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
+    program.run(["stagebook", *map(str, words)])
 
 
 class Heard(Progress):
@@ -67,9 +85,17 @@ class Scratch:
         return heard.ran
 
     def command(self, *words, expect=0, **options):
-        done = subprocess.run([*COMMAND, *words], cwd=self.root, capture_output=True, encoding="utf-8", **options)
-        said = done.stdout + done.stderr
-        assert done.returncode == expect, said
+        """What it prints. With options for `subprocess.run` it gets a new interpreter, and otherwise a fork."""
+        if options:
+            done = subprocess.run([*COMMAND, *words], cwd=self.root, capture_output=True, encoding="utf-8", **options)
+            code, said = done.returncode, done.stdout + done.stderr
+        else:
+            with tempfile.NamedTemporaryFile("r", encoding="utf-8") as log:
+                process = WARM.Process(target=_run_command, args=(words, self.root, dict(os.environ), log.name))
+                process.start()
+                process.join()
+                code, said = process.exitcode, log.read()
+        assert code == expect, said
         assert "Traceback" not in said
         return said
 

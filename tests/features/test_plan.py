@@ -1,9 +1,6 @@
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
@@ -13,6 +10,7 @@ from stagebook.errors import InputError
 from stagebook.features.plan import sort_columns
 from stagebook.params import features as tables
 from stagebook.params.features import Features
+from stagebook.storage import objects
 
 EVERY_METHOD = [
     *({"scale": name} for name in tables.SCALINGS),
@@ -36,8 +34,9 @@ def test_every_method_fits_saves_reloads_and_scores(stage, mixed, settings):
     X, _, classes = mixed
     made = stage(X, classes, **settings)
     model = fit(make_pipeline(made.preparation, LogisticRegression()), made.X[:180], made.y[:180])
-    saved = skops.io.dumps(model)
-    loaded = skops.io.load(io.BytesIO(saved), trusted=skops.io.get_untrusted_types(data=saved))
+    saved = objects.dumps(model)
+    assert objects.Saved(saved).unlisted == [], "it would need --trust"
+    loaded = objects.loads(saved)
     new = pd.concat([X[180:], X[:1].assign(Income=1e300, debt=-1e300, shop="new", plan="new", note="")])
     features = loaded[0].transform(new)
     assert type(features) is np.ndarray and np.isfinite(features).all()
