@@ -34,6 +34,8 @@ LONE_VARIATION = 0.3
 """And by this share from one occurrence to the next, until more than one has shown otherwise. Both are judgements."""
 CARRIED_OVER = 0.4
 """The correlation between one occurrence's departure from the usual effect and the next's."""
+CARRIED_GROWTH = 0.5
+"""A peak that has grown every time is expected to grow once more, by this share of its mean step. A judgement."""
 SHARED_SPREAD = 0.4
 """How far a series' effect is expected to lie from that of all the series together, as a share of it."""
 
@@ -45,6 +47,8 @@ class Term(NamedTuple):
     effect: float
     is_logged: bool = True
     """Otherwise the effect is a share of the level."""
+    is_latest: bool = False
+    """Whether it has grown or faded every time, so that this is its latest size."""
 
 
 class Effects(NamedTuple):
@@ -150,11 +154,11 @@ class CalendarRegression:
     def _effects(self, estimates: dict[int, float]) -> Effects:
         """Each occurrence may depart from its window's usual effect, by as much as the occurrences have differed."""
         noise, size, first = Noise(self.weights, *self.shape), self.size, len(self.base_priors)
-        departures = (
+        departures = [
             _departures(self.windows[one], effect, self.residuals, noise, self.variance)
             for one, effect in estimates.items()
-        )
-        design, priors = np.column_stack([self._design(), *departures]), self._priors()
+        ]
+        design, priors = np.column_stack([self._design(), *(columns for columns, _ in departures)]), self._priors()
         priors = np.pad(priors, (0, design.shape[1] - len(priors)), constant_values=1)
         coefficients, covariance = self._regression(design[:size], self.weights).posterior(priors)
         of_fixed, of_waves, of_events = np.split(coefficients, [self.fixed.shape[1], first])
@@ -162,8 +166,10 @@ class CalendarRegression:
         holidays = self.assumed + events @ of_events
         variances = ((events @ covariance) * events).sum(axis=1) + self._scatter(holidays)
         level = np.pad(noise.level(self.values - design[:size] @ coefficients), (0, len(design) - size), "edge")
-        usual = zip(self.windows, of_events, strict=False)
-        terms = tuple(Term(self.table.window(one), float(self.lent.get(one, 0) + effect)) for one, effect in usual)
+        terms = tuple(
+            Term(self.table.window(one), float(self.lent.get(one, 0) + effect), is_latest=is_latest)
+            for one, effect, (_, is_latest) in zip(self.windows, of_events, departures, strict=False)
+        )
         return Effects(
             level + self.fixed @ of_fixed,
             self.waves @ of_waves,
@@ -250,8 +256,13 @@ def _slot_weights(residuals: np.ndarray, noise: Noise, spans: Spans) -> np.ndarr
     return np.maximum(spreads[slots] / max(sizes[noise.weights > 0].mean(), 1e-12), 1) ** -2
 
 
-def _departures(shares: np.ndarray, effect: float, residuals: np.ndarray, noise: Noise, variance: float) -> np.ndarray:
-    """Columns that, with coefficients of unit variance, give each occurrence its own departure from the effect."""
+def _departures(
+    shares: np.ndarray, effect: float, residuals: np.ndarray, noise: Noise, variance: float
+) -> tuple[np.ndarray, bool]:
+    """Columns that, with coefficients of unit variance, give each occurrence its own departure from the effect.
+
+    And whether it keeps growing or fading. Then they are a random walk with a drift, which is zero at the latest.
+    """
     shares = shares[:, shares.any(axis=0)]
     past = shares[: len(residuals)]
     solved = noise.solve(past) / variance
@@ -264,9 +275,9 @@ def _departures(shares: np.ndarray, effect: float, residuals: np.ndarray, noise:
     )
     steps, is_seen = np.arange(shares.shape[1]), information > 1e-9
     changes = np.diff(scores[is_seen] / information[is_seen])
-    if (
-        seen > 2 and excess > 0 and abs(np.sign(changes).sum()) == len(changes)
-    ):  # it keeps growing or fading: a random walk
-        is_after = steps[:, None] >= steps[1:]
-        return np.sqrt(np.mean(changes**2)) * shares @ (is_after * 1.0 - is_after[steps[is_seen][-1]])
-    return spread * shares @ np.linalg.cholesky(CARRIED_OVER ** abs(steps[:, None] - steps))
+    if seen > 2 and excess > 0 and abs(np.sign(changes).sum()) == len(changes):
+        is_after, latest = steps[:, None] >= steps[1:], steps[is_seen][-1]
+        drift = np.minimum(steps - latest, CARRIED_GROWTH if min(effect, changes[0]) > 0 else 0)
+        walk = np.column_stack([is_after * 1.0 - is_after[latest], drift])
+        return np.sqrt(np.mean(changes**2)) * shares @ walk, True
+    return spread * shares @ np.linalg.cholesky(CARRIED_OVER ** abs(steps[:, None] - steps)), False

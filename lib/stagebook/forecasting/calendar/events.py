@@ -37,6 +37,11 @@ AROUND_MOVING = range(-14, 8)
 """For one that moves by over a week, as Mid-Autumn and Diwali do. The yearly pattern cannot hold its run-up."""
 SAME_HOLIDAY = 3
 """A country's holiday that keeps within this many days of a feast, as Good Friday does, is part of it."""
+LOCAL_NAMES = {"Spring Festival": "Korean New Year"}
+LATEST_MOON = 2
+"""A country may see the new moon this many days later, and then keeps a lunar feast later."""
+NEAR = 7
+"""A window that starts further than this from its holiday is no likelier than any other run of days."""
 DAYS_OFF = "days off"
 EVES = "the working day before days off"
 RETURNS = "the working day after days off"
@@ -80,6 +85,7 @@ class Event(NamedTuple):
             thresholds[is_day & np.isin(starts, familiar)] = FAMILIAR
         elif self.fewest == 1:
             thresholds[is_day & (starts == -self.offsets.start)] = NAMED
+            thresholds[(starts + self.offsets.start > NEAR) | (ends + self.offsets.start <= -NEAR)] = SEARCHED
         return starts, ends, thresholds
 
 
@@ -163,6 +169,10 @@ def _country_events(country: str, years: range, feasts: dict[str, np.ndarray]) -
     # Where working days are moved to make one long break, its weekend is part of the holiday.
     is_off = np.isin(runs, runs[is_listed]) & is_free if len(calendar.make_up) else is_listed
 
+    feasts = {
+        name: _as_kept(feast_days, calendar.holidays.get(LOCAL_NAMES.get(name, name), days[:0]))
+        for name, feast_days in feasts.items()
+    }
     events: dict[tuple[str, Kind], Event] = {}
     for name, own in calendar.holidays.items():
         anchors = _firsts(own)
@@ -190,6 +200,12 @@ def _country_events(country: str, years: range, feasts: dict[str, np.ndarray]) -
     return [event for event in events.values() if len(event.days)]
 
 
+def _as_kept(feast_days: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The feast's days, but a country's `own` first day where that is a little later."""
+    lags = (_firsts(own) - feast_days[:, None]).astype(int)
+    return feast_days + np.where(lags <= LATEST_MOON, lags, 0).max(axis=1, initial=0)
+
+
 def _keeps_near(anchors: np.ndarray, feast_days: np.ndarray) -> bool:
     distances = abs(anchors[:, None] - feast_days).min(axis=1).astype(int)
     return len(anchors) > 1 and bool((distances <= SAME_HOLIDAY).all())
@@ -212,15 +228,17 @@ def _feasts_of(year: int) -> dict[str, Sequence[np.datetime64]]:
 
     def first_days(country: str, name: str) -> list[np.datetime64]:
         listed = holidays.country_holidays(country, years=year, language="en_US", observed=False)
-        return list(_firsts(np.array(sorted(listed.get_named(name, "startswith")), DAY)))
+        days = listed.get_named(name, "exact") + listed.get_named(f"{name} (estimated)", "exact")
+        return list(_firsts(np.array(sorted(days), DAY)))
 
     if not 1583 <= year <= 4099:  # where the rule for Easter holds
         return dict.fromkeys(FEASTS, ())
     return {
         "Spring Festival": first_days("CN", "Chinese New Year (Spring Festival)"),
         "Easter": [np.datetime64(pd.Timestamp(year, 1, 1) + pd.offsets.Easter(), "D")],
-        "Eid al-Fitr": first_days("SA", "Eid al-Fitr"),
-        "Eid al-Adha": first_days("SA", "Eid al-Adha"),
+        # Kuwait lists the feasts' own days. Other countries' days off may start earlier, under the same name.
+        "Eid al-Fitr": first_days("KW", "Eid al-Fitr"),
+        "Eid al-Adha": first_days("KW", "Eid al-Adha"),
         "Thanksgiving": [np.busday_offset(f"{year}-11", 3, roll="forward", weekmask="Thu")],
     }
 

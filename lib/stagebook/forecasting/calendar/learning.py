@@ -26,7 +26,6 @@ from stagebook.forecasting.calendar.months import hints_at_feast
 from stagebook.forecasting.calendar.windows import (
     Spans,
     Window,
-    WindowTable,
     days_per_period,
     events_for,
     spans_of,
@@ -45,8 +44,6 @@ CLOSED = 0.3
 """A value under this share of the usual one is a closure."""
 LARGEST_PER_YEAR = 2
 """Of a sparse series' days. By chance, two of the largest then share a date in about 2% of series."""
-AFRESH = 0.025
-"""Sales change by more than this share from one day to the next. A price, which a closure does not zero, by less."""
 
 
 class Scale(NamedTuple):
@@ -80,8 +77,6 @@ class Learned(NamedTuple):
     """Those that are left to the candidates."""
     is_shut: np.ndarray
     """For each span, whether its weekday is one that is nearly always zero."""
-    unrecorded: int = 0
-    """How many days with no value were taken as closed."""
 
 
 def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) -> Learned | None:
@@ -107,16 +102,11 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) 
     scaled = scale.apply(np.pad(values, (0, len(slots) - size), constant_values=np.nan))[:size]
     profile = spans.by_slot(scaled - running_median(scaled, spans), "median")
     table = window_table(events, spans, _weekend_gaps(profile, spans, layout))
-    is_zero = values == 0
-    if spans.length == 1 and layout.gaps == "auto":
-        is_zero |= _closed_unrecorded(values, table)
     scaled = np.where(is_shut[:size] & (values == 0), np.nan, scaled - profile[:size])
     if scale.offset:  # where zero is far out, every closure lies equally deep, whatever its weekday and its year
         level = running_median(np.where(values > 0, scaled, np.nan), spans)
-        is_closed = is_zero & ~is_shut[:size] & (level + profile[:size] > np.log(FAR_FROM_ZERO * scale.offset))
+        is_closed = (values == 0) & ~is_shut[:size] & (level + profile[:size] > np.log(FAR_FROM_ZERO * scale.offset))
         scaled = np.where(is_closed, level + np.log(ZERO_OFFSET / 2), scaled)
-
-    unrecorded = int((np.isnan(values) & np.isfinite(scaled)).sum())
 
     year = [season for season in layout.seasons if season in layout.axis.seasons and _is_year(season, layout.axis)]
     covered = (spans.starts[size - 1] - spans.starts[0]).astype(int) + spans.length
@@ -131,7 +121,7 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) 
     effects = effects._replace(
         holidays=effects.holidays * (opens | ~is_shut), errors=effects.errors * (opens | ~is_shut)
     )
-    return Learned(spans, values, scale, effects, seasons, is_shut, unrecorded)
+    return Learned(spans, values, scale, effects, seasons, is_shut)
 
 
 @lru_cache(256)
@@ -227,15 +217,3 @@ def _weekend_gaps(profile: np.ndarray, spans: Spans, layout: SeriesLayout) -> di
         LIKE_WEEKEND: ~is_weekend * (profile[is_weekend].mean() - profile),
         MAKE_UP: is_weekend * (profile[~is_weekend].mean() - profile),
     }
-
-
-def _closed_unrecorded(values: np.ndarray, table: WindowTable) -> np.ndarray:
-    """Days with no row count as closed if the same day of a holiday never has one, and chance cannot explain that."""
-    is_missing, known = np.isnan(values), values[values > 0]
-    if not is_missing.any() or len(known) < 2 or np.median(abs(np.diff(np.log(known)))) < AFRESH:
-        return np.zeros(len(values), bool)
-    days = (table.totals[:, : len(values)] != 0).astype(float)
-    seen = days.sum(axis=1)
-    always = (days @ is_missing == seen) & (seen > 1)
-    chance = (np.sum(is_missing & (always @ days == 0)) + 1) / len(values)
-    return (always & (len(seen) * chance**seen < 0.01)) @ days > 0

@@ -1,19 +1,24 @@
 """Each holiday's net effect, which is what all the terms together do on its days."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from stagebook.forecasting.calendar.events import DAYS_OFF, LEAP_YEAR, LIKE_WEEKEND, MAKE_UP, Event
+from stagebook.forecasting.calendar.events import DAYS_OFF, LEAP_YEAR, LIKE_WEEKEND, MAKE_UP, NEAR, Event, date_numbers
 from stagebook.forecasting.calendar.learning import Learned
-from stagebook.forecasting.calendar.windows import Window, events_for, window_table
+from stagebook.forecasting.calendar.windows import Window, WindowTable, events_for, window_table
 from stagebook.forecasting.paths import NORMAL_95
 
 CLEAR = 2.6
 """The z score from which an effect is called clear. Among so many, chance often reaches 1.96."""
+MINOR = 0.1
+"""Of a holiday's largest effect. A week or month with less only touches it."""
+LATEST = "the latest time"
+RAMADAN = "Ramadan"
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 """`strftime` would follow the machine's locale."""
 
@@ -30,47 +35,111 @@ class NetEffect(NamedTuple):
     clear: bool
 
 
+class _Part(NamedTuple):
+    """The spans of the history on which a line's effect is measured, and the words for them."""
+
+    window: Window
+    is_held: np.ndarray
+    days: str
+
+
 def net_effects(learned: Learned, countries: tuple[str, ...] | None) -> list[NetEffect]:
-    """The largest first. Of weeks or months, the effect on the one that holds most of the days."""
+    """In the order of the year, without those whose interval holds zero."""
     spans, scale, effects = learned.spans, learned.scale, learned.effects
     if not effects.terms:
         return []
     table, size = window_table(events_for(countries, spans), spans, {}), len(learned.values)
-    windows = [term.window for term in effects.terms]
+    windows, columns = [term.window for term in effects.terms], effects.columns[:size]
     coefficients = np.array([term.effect for term in effects.terms])
     found = []
-    for window in (part for event in table.events for part in _parts(event, windows)):
-        shares = table.occurrences(number)[:size] if (number := table.find(window)) is not None else np.zeros((size, 1))
-        is_held = ((shares > 0) & (shares >= shares.max(axis=0))).any(axis=1)
-        is_gap = window.name == MAKE_UP and spans.length == 1
-        is_held &= is_gap | ~learned.is_shut[:size]
-        if not effects.columns[:size][is_held].any():
+    for window, is_held, days in (_days if spans.length == 1 else _longer_periods)(learned, table):
+        if not is_held.any():
             continue
-        mix = np.array([one == window for one in windows], float) if is_gap else effects.columns[:size][is_held].mean(0)
+        is_own = np.array([_owner(one) == _owner(window) for one in windows])
+        is_general = np.array([_owner(one) == DAYS_OFF for one in windows])
+        # Where it has met another holiday in some years, the other years speak for it.
+        others = (columns[:, ~is_own & ~is_general] != 0).sum(axis=1)
+        is_alone = is_held & (others == others[is_held].min())
+        is_gap = window.name == MAKE_UP and spans.length == 1
+        mix = is_own * 1.0 if is_gap else columns[is_alone].mean(axis=0)
         effect, error = mix @ coefficients, np.sqrt(mix @ effects.covariance @ mix)
+        if not mix[is_own | is_general].any() or abs(effect) <= NORMAL_95 * error:
+            continue
         bounds = effect + NORMAL_95 * error * np.array([0, -1, 1])
         unit: Literal["share", "amount", "gap"] = "gap" if is_gap else "share" if scale.is_relative else "amount"
         if not is_gap:
             bounds = scale.factors(bounds) - 1 if scale.is_relative else bounds * scale.unit
-        weight = abs(effect) * np.sqrt(window.last - window.first + 1) * (not is_gap)
+        if any(effects.terms[at].is_latest for at in np.flatnonzero(is_own & (mix != 0))):
+            days = LATEST if window.kind in ("date", "class") and spans.length == 1 else f"{days}, {LATEST}"
         value, low, high = bounds.tolist()
-        is_clear = bool(abs(effect) > CLEAR * error)
-        found.append((-weight, NetEffect(name_of(window), _days(window), unit, value, low, high, is_clear)))
-    return [effect for _, effect in sorted(found)]
+        line = NetEffect(name_of(window), days, unit, value, low, high, bool(abs(effect) > CLEAR * error))
+        found.append((_place_in_year(window, table, spans.starts[size - 1]), line))
+    return [line for _, line in sorted(found)]
 
 
-def _parts(event: Event, windows: list[Window]) -> Iterator[Window]:
-    """The event's kept windows, cut where they overlap. A named holiday's own day is always shown."""
+def _owner(window: Window) -> object:
+    """The windows of one holiday belong together. Each run of fixed dates stands for itself."""
+    if window.kind == "date":
+        return window
+    return DAYS_OFF if window.name == LIKE_WEEKEND else window.name
+
+
+def _days(learned: Learned, table: WindowTable) -> Iterator[_Part]:
+    """Where days off act like a weekend, those that fall on one would only dilute the figure."""
+    size, windows = len(learned.values), [term.window for term in learned.effects.terms]
+    is_working = np.ones(size, bool)
+    for window, column in zip(windows, learned.effects.columns[:size].T, strict=True):
+        if window.name == LIKE_WEEKEND:
+            is_working = np.isin(learned.spans.slots[:size], learned.spans.slots[:size][column != 0])
+    for window in (part for event in table.events for part in _parts(event, table.events, windows)):
+        is_held, days = table.shares_of(window)[:size] > 0, _offsets(window)
+        if window.name != MAKE_UP:
+            is_held &= ~learned.is_shut[:size]
+            if (is_held & ~is_working & (table.shares_of(Window(DAYS_OFF, "class", 0, 0))[:size] > 0)).any():
+                is_held, days = is_held & is_working, f"{days}, outside weekends"
+        yield _Part(window, is_held, days)
+
+
+def _parts(event: Event, events: Sequence[Event], windows: list[Window]) -> Iterator[Window]:
+    """The event's kept windows, cut where they overlap. A named holiday's own days are always tried."""
     own = [window for window in windows if window[:2] == (event.name, event.kind)]
-    is_shown = event.kind == "holiday" and event.fewest == 1
-    is_shown &= not any(window[:2] == (event.name, "break") for window in windows)
-    if event.name == DAYS_OFF:
-        is_shown = any(window.name == LIKE_WEEKEND for window in windows)
-    if is_shown and not any(window.first <= 0 <= window.last for window in own):
+    if event.kind == "date":
+        yield from own
+        return
+    is_covered = any(window.name == event.name and window.first <= 0 <= window.last for window in windows)
+    has_break = any((one.name, one.kind) == (event.name, "break") for one in events)
+    is_named = event.kind == "break" or (event.kind == "holiday" and event.fewest == 1 and not has_break)
+    if (is_named or event.name == DAYS_OFF) and not is_covered:
         own.append(Window(event.name, event.kind, 0, 0))
     for start, end in pairwise(sorted({edge for window in own for edge in (window.first, window.last + 1)})):
         if event.name != LIKE_WEEKEND and any(window.first <= start <= window.last for window in own):
             yield Window(event.name, event.kind, start, end - 1)
+
+
+def _longer_periods(learned: Learned, table: WindowTable) -> Iterator[_Part]:
+    """Weeks and months hardly tell which days move, so a holiday is measured where it raises or lowers them most."""
+    size, effects = len(learned.values), learned.effects
+    noun = "month" if learned.spans.are_months else "week" if learned.spans.length == 7 else "period"
+    owned = defaultdict(list)
+    for term in effects.terms:
+        if (number := table.find(term.window)) is not None:
+            owned[name_of(term.window)].append((term, table.occurrences(number)[:size]))
+    for terms in owned.values():
+        changes = sum(term.effect * shares for term, shares in terms)
+        for sign, word in ((1, "highest"), (-1, "lowest")):
+            peaks = (sign * changes).max(axis=0)
+            is_peak = (sign * changes == peaks) & (peaks > MINOR * abs(changes).max())
+            yield _Part(terms[0][0].window, is_peak.any(axis=1), f"its {word} {noun}")
+
+
+def _place_in_year(window: Window, table: WindowTable, end: np.datetime64) -> tuple[int, int]:
+    """By a holiday's latest date. What recurs within a year comes last."""
+    if window.kind == "date":
+        return window.first, 0
+    for event in table.events:
+        if (event.name, event.kind) == (window.name, "holiday"):
+            return int(date_numbers(event.anchors)[abs(event.anchors - end + 182).argmin()]), window.first
+    return 366, window.first
 
 
 def name_of(window: Window) -> str:
@@ -79,14 +148,17 @@ def name_of(window: Window) -> str:
         return " to ".join(f"{date.day} {MONTHS[date.month - 1]}" for date in dates)
     if window.kind == "month":
         return "days of the month"
+    if window.name == "Eid al-Fitr" and window.first < -NEAR and window.last <= 0:
+        return RAMADAN
     return DAYS_OFF if window.name == LIKE_WEEKEND else window.name
 
 
-def _days(window: Window) -> str:
+def _offsets(window: Window) -> str:
     if window.kind == "month":
         days = {-1: "last day", -2: "last day but one", -3: "last day but two"}
         return " to ".join(days.get(offset, f"day {offset + 1}") for offset in dict.fromkeys(window[2:]))
     if window.kind != "holiday":
-        return {"date": "every year", "break": "its days off", "class": "all of them"}[window.kind]
+        return {"date": "every year", "break": "its days off", "class": "a usual one"}[window.kind]
     words = f"day {window.first}" if window.first == window.last else f"days {window.first} to {window.last}"
+    words = f"{words} from {window.name}" if name_of(window) == RAMADAN else words
     return words.replace("-", "−")

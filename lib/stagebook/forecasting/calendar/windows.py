@@ -198,7 +198,8 @@ def events_for(countries: tuple[str, ...] | None, spans: Spans) -> list[Event]:
     """A month's own season already holds whatever keeps to its dates."""
     holidays = holiday_events(countries, spans.years) if countries != () else []
     if spans.are_months:
-        return [event for event in holidays if len(event.offsets) > len(AROUND_HOLIDAY)]
+        moving = {event.name for event in holidays if len(event.offsets) > len(AROUND_HOLIDAY)}
+        return [event for event in holidays if event.name in moving]
     if spans.length > 1:
         holidays = [event for event in holidays if event.name != LIKE_WEEKEND]
     return [*holidays, *dated_events(spans.years)]

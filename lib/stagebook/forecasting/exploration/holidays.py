@@ -1,15 +1,17 @@
 """Says what the calendar does to a series: each holiday's effect, and which of them the forecast meets."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import label
 
 from stagebook.display.blocks import Result, table
-from stagebook.display.words import count, listing, number, percent
+from stagebook.display.words import listing, number, percent
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.calendar.adjustment import CalendarAdjustment, adjust_for_calendar
 from stagebook.forecasting.calendar.events import working_year, years_of
@@ -25,11 +27,15 @@ from stagebook.forecasting.calendar.windows import (
     window_table,
 )
 from stagebook.forecasting.estimation.adjustments import COMMON_ZEROS
-from stagebook.forecasting.series import TimeSeries
+from stagebook.forecasting.series import SeriesLayout, TimeSeries
 
 MOST_NAMED = 3
 NOTICEABLE = 0.02
 """A smaller change in the horizon is not worth a sentence."""
+YEARLY_SWING = 0.05
+"""Nor is a smaller one over the year."""
+ALIKE = 0.1
+"""Periods whose changes differ by more than this share of the level get a figure that is called an average."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +58,7 @@ class CalendarEffects(Result):
     @property
     def check(self) -> Check:
         """The finding that names the clearest effects on the front page."""
-        messages = [self._clearest(), *self._unrecorded(), *self._unannounced()]
+        messages = [self._clearest(), *self._unannounced()]
         if not any(messages):
             return Check("holidays")
         finding = Finding("holidays", (self._focus.layout.columns.target,), " ".join(filter(None, messages)))
@@ -81,16 +87,15 @@ class CalendarEffects(Result):
                 for name, days, unit, value, low, high, _ in self._effects
             ]
             shown.append(table(pd.DataFrame(lines, columns=["What", "Days", "Effect", "95% interval"]), most=60))
-            shown.append("Day 0 is the holiday itself. Each effect is all that holidays and dates do on those days.")
-            if self._spans.length > 1:
-                shown.append(f"It is measured on the {layout.axis.noun} that holds most of them.")
+            if self._spans.length == 1:
+                shown.append("Day 0 is the holiday itself. Years in which two meet count only if they always do.")
             if any(one.unit == "gap" for one in self._effects):
                 shown.append("A make-up day at 100% is just like a working day, and at 0% like a weekend.")
             if series is not self._focus:
                 shown.append(
                     "Each series starts from these effects, and departs from them as far as its history shows."
                 )
-        if adjustment.ordinary.layout.seasons != layout.seasons:
+        if adjustment.learned and np.ptp(adjustment.learned.effects.year) > YEARLY_SWING:
             shown.append("The pattern over the year is learned by date, and models get the series without it.")
         if self._not_kept:
             shown.append(f"Tried, but not kept: {listing(self._not_kept, 40)}.")
@@ -99,7 +104,7 @@ class CalendarEffects(Result):
                 "A feast is kept only if it has been seen twice. To learn from a country's days off, also in a shorter "
                 "history, name it under forecasting.holidays."
             )
-        return [*shown, *self._unrecorded(), *self._unannounced()]
+        return [*shown, *self._unannounced()]
 
     @cached_property
     def _fitted(self) -> tuple[TimeSeries, CalendarAdjustment]:
@@ -153,21 +158,14 @@ class CalendarEffects(Result):
         clear = [effect for effect in self._effects if effect.clear and effect.unit != "gap"]
         if not clear:
             return ""
-        effects = listing(
-            (f"{one.name} ({one.days}: {_written(one.value, one.unit)})" for one in clear), MOST_NAMED + 1
-        )
+        parts = defaultdict(list)
+        for one in clear:
+            parts[one.name].append(f"{one.days}: {_written(one.value, one.unit)}")
+        sizes = {name: max(abs(one.value) for one in clear if one.name == name) for name in parts}
+        effects = _largest({name: f"{name} ({'; '.join(parts[name])})" for name in parts}, sizes)
         if self._fitted[0] is not self._focus:
             return f"Together, the series move with {effects}."
         return f"{self._focus.title} moves with {effects}."
-
-    def _unrecorded(self) -> list[str]:
-        learned = self._fitted[1].learned
-        if not learned or not learned.unrecorded:
-            return []
-        return [
-            f"{count(learned.unrecorded, 'day')} with no value count as closed, because the same days have none in "
-            "every year. If they are only unknown, set forecasting.gaps to interpolate."
-        ]
 
     def _unannounced(self) -> list[str]:
         """Which countries move working days, but have no such days on record for the horizon's last year."""
@@ -197,32 +195,50 @@ def holidays_ahead(every: Sequence[TimeSeries]) -> str:
     spans, is_share = spans_of(layout.axis, series.start, series.end + horizon), adjustment.learned.scale.is_relative
     windows = window_table(events_for(layout.holidays, spans), spans, {})
     changes = (adjustment.holiday_factor - 1 if is_share else adjustment.change)[-horizon:]
-    is_left = abs(changes) > NOTICEABLE * (1 if is_share else adjustment.learned.scale.unit)
-    met: dict[tuple[str, float], np.ndarray] = {}
+    sizes = changes / (1 if is_share else adjustment.learned.scale.unit)
+    is_left = abs(sizes) > NOTICEABLE
+    inside: dict[str, np.ndarray] = {}
     for term in sorted(adjustment.terms, key=lambda term: (term.window.kind == "class", -abs(term.effect))):
-        is_inside = is_left & (windows.shares_of(term.window)[spans.numbers[-horizon:]] > 0)
-        is_left &= ~is_inside
         name = name_of(term.window)
-        for sign in np.unique(np.sign(changes[is_inside])):
-            met[name, sign] = met.get((name, sign), False) | (is_inside & (sign * changes > 0))
-    named = []
-    for (name, _), is_met in sorted(met.items(), key=lambda item: -abs(changes[item[1]].sum())):
-        template = "{name} ({change} for {first})"
-        if is_met.sum() > 1:
-            template = "{name} ({change} over {periods} from {first})"
-        named.append(
-            template.format(
-                name=name,
-                change=_written(changes[is_met].mean(), "share" if is_share else "amount"),
-                periods=layout.periods(int(is_met.sum())),
-                first=layout.axis.label(series.end + int(is_met.argmax())),
-            )
-        )
-    return f"The forecast allows for {listing(named, MOST_NAMED + 1)}." if named else ""
+        inside[name] = inside.get(name, False) | (windows.shares_of(term.window)[spans.numbers[-horizon:]] > 0)
+    runs = []
+    for name, is_inside in inside.items():
+        for sign in (1, -1):
+            is_met = is_inside & is_left & (sign * sizes > 0)
+            # A run goes on through days that it leaves as they are, such as the weekend in a week off.
+            numbers, _ = label(is_met | (is_inside & (abs(sizes) <= NOTICEABLE)))
+            runs += [(name, np.flatnonzero(is_met & (numbers == run))) for run in np.unique(numbers[is_met])]
+        is_left &= ~is_inside
+    parts, weights = defaultdict(list), Counter[str]()
+    for name, steps in sorted(runs, key=lambda run: run[1][0]):
+        change = _written(changes[steps].mean(), "share" if is_share else "amount")
+        change = f"on average {change}" if np.ptp(sizes[steps]) > ALIKE else change
+        parts[name].append(f"{change} {_periods(series.end + steps, layout)}")
+        weights[name] += abs(sizes[steps]).sum()
+    named = {name: f"{name} ({listing(parts[name], MOST_NAMED + 1)})" for name in parts}
+    return f"The forecast allows for {_largest(named, weights)}." if named else ""
+
+
+def _periods(positions: np.ndarray, layout: SeriesLayout) -> str:
+    length = int(np.ptp(positions)) + 1
+    if length > len(positions):
+        template = "on {number} of the {periods} from {first}"
+    elif length > 1:
+        template = "over {periods} from {first}"
+    else:
+        template = "for the week of {first}" if days_per_period(layout.axis) == 7 else "for {first}"
+    return template.format(number=len(positions), periods=layout.periods(length), first=layout.axis.label(positions[0]))
+
+
+def _largest(texts: Mapping[str, str], sizes: Mapping[str, float]) -> str:
+    """Lists the largest in the order given, and counts the rest."""
+    is_cut = len(texts) > MOST_NAMED + 1
+    rest = sorted(texts, key=lambda name: -sizes[name])[MOST_NAMED:] if is_cut else []
+    return listing((texts[name] for name in sorted(texts, key=rest.__contains__)), MOST_NAMED + 1)
 
 
 def _written(value: float, unit: str) -> str:
     if unit == "gap":
         return percent(value)
-    size = percent(abs(value), int(0 < abs(value) < 0.1)) if unit == "share" else number(abs(value))
+    size = f"{abs(value):.{int(0 < abs(value) < 0.1)}%}" if unit == "share" else number(abs(value))
     return f"+{size}" if value > 0 else f"−{size}" if value < 0 else size
