@@ -72,7 +72,7 @@ def adjust_for_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, .
 
 def _adjustment(history: TimeSeries, recent: TimeSeries, learned: Learned) -> CalendarAdjustment:
     """From effects on the scale of spans, to factors and shifts in each period."""
-    spans, values, scale, effects, seasons, is_shut, _ = learned
+    spans, values, scale, effects, seasons, is_shut = learned
     size, level = len(values), effects.level
     usual, seasonal = scale.undo(level), scale.undo(level + effects.year)
     total = level + effects.year + effects.holidays
