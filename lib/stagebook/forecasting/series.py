@@ -44,6 +44,8 @@ class SeriesLayout:
     """The `cleaning` settings that define the series."""
     holidays: tuple[str, ...] | None = None
     """The countries whose holidays are learned. With None, the moving feasts are tried."""
+    closures: tuple[int, ...] = ()
+    """The positions, through the horizon, at which a period with no row is closed, and so zero."""
 
     @property
     def first_season(self) -> int:

@@ -40,6 +40,14 @@ FINDINGS = {
         "Add the rest of the period's rows once they are known.",
         "no incomplete period",
     ),
+    "closed_periods": Code(
+        "Days of closure",
+        "note",
+        "Periods with no value fall on a named country's days off, or on the same days of the calendar time after time.",
+        "They count as zero in the forecast, in its scores and in monitor, which is wrong if they are only unknown.",
+        "If they are unknown, set forecasting.gaps to interpolate.",
+        "no closure among the missing periods",
+    ),
     "missing_periods": Code(
         "Missing periods",
         "warning",

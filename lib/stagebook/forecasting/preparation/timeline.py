@@ -12,6 +12,7 @@ from stagebook.drift.limits import count_outside, limits_of
 from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis
+from stagebook.forecasting.calendar.closures import find_closures
 from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.preparation.clocks import clock_of, with_local_clock
 from stagebook.forecasting.preparation.copies import agree_by_chance, find_copies, find_repeated_blocks
@@ -54,6 +55,7 @@ COMBINED = "rows that share a period with another"
 REPEATED = "rows in an hour that the clocks repeat, averaged over the two"
 PARTIAL = "rows of an incomplete first or last period, left out"
 ZEROS = "periods with no row, taken as zero"
+CLOSED = "periods with no value on days of closure, taken as zero"
 MISSING = "periods with no value, kept as gaps"
 UNUSED = "rows with no target before or after a series, left out"
 EMPTY = "rows with no target, in a period whose other rows have one"
@@ -67,6 +69,7 @@ UNSTARTED_FINDING = (
     "To forecast a launch, give it a row for {last} with your estimate of {target}."
 )
 PLAN_FINDING = "{regressor} has {values} far outside the range of its history. Check the unit."
+CLOSED_FINDING = "{periods} with no value fall on holidays or on days that mostly have none, and are taken as zero."
 CLOCK_FINDING = "All times have one UTC offset. The forecast takes it that the clocks change as in {zone}, on {day}."
 FINER_UNITS = {"year": ("month", "quarter", "week"), "month": ("day",), "day": ("hour", "clock")}
 
@@ -94,6 +97,9 @@ class Timeline(Result):
             self._check("combined_periods", self.ledger[COMBINED], AGGREGATIONS[layout.combine].finding, self.finer),
             self._check("partial_period", self.ledger[PARTIAL], PARTIAL_FINDING),
         ]
+        if closed := self.ledger[CLOSED]:
+            message = CLOSED_FINDING.format(periods=layout.periods(closed))
+            checks.append(Check("closed_periods", (Finding("closed_periods", (layout.columns.target,), message),)))
         if layout.combine == "sum":
             advice = PASTED_ADVICE.format(periods=self.pasted_in)
             checks.append(self._check("pasted_rows", self.pasted, PASTED_FINDING, advice))
@@ -205,15 +211,20 @@ def make_timeline(
         _check_filled(is_absent, columns, axis)
     planned = combined[~combined.index.isin(grid)] if columns.regressors else combined.iloc[:0]
 
+    layout = _with_horizon(layout, settings, periods.groupby(level="series").size())
+    is_closed, closures = find_closures(periods[columns.target], layout)
+    periods.loc[is_closed, columns.target] = 0.0
+    layout = replace(layout, closures=closures)
+
     blank = counted.index[counted[columns.target].isna()]
     ledger = {UNDATED: len(rows) - len(dated)} | ledger
     ledger |= {
         ZEROS: int(is_absent.sum()) if absent_is_zero else 0,
+        CLOSED: int(is_closed.sum()),
         MISSING: int((exists & periods[columns.target].isna()).sum()),
         UNUSED: len(dated) - len(every) + (0 if columns.regressors else int((~blank.isin(grid)).sum())),
         EMPTY: int(blank.isin(combined[columns.target].dropna().index).sum()),
     }
-    layout = _with_horizon(layout, settings, periods.groupby(level="series").size())
     finer = _finer_periods(dated, layout) if ledger[COMBINED] and not settings.frequency else ""
     return Timeline(
         _as_table(periods, layout),
