@@ -5,13 +5,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import binary_erosion
 
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import Baseline
 from stagebook.forecasting.borrowing import Loan, launched
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.calendar.effects import Term
-from stagebook.forecasting.estimation.adjustments import without_spikes
+from stagebook.forecasting.calendar.learning import CLOSED
+from stagebook.forecasting.calendar.windows import days_per_period
+from stagebook.forecasting.estimation.adjustments import MEDIAN_WINDOW, without_spikes
 from stagebook.forecasting.paths import ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.relative import Relative
 from stagebook.forecasting.series import TimeSeries
@@ -23,6 +26,8 @@ Lower would refuse steady growth, and higher would let compounding through.
 """
 WIDEST_INTERVAL = 5
 """In those same allowances. It cuts back an interval that undoing a logarithm has blown up."""
+FEW_SERIES = 20
+"""More are explored `quickly`. Fitting the calendar of three years of days takes about 50 ms."""
 
 
 class Member(NamedTuple):
@@ -38,7 +43,9 @@ class Prepared:
     `rest` also without spikes. Models get `rest`, and the `seasons` that are left.
     """
 
-    def __init__(self, history: TimeSeries, horizon: int, loan: Loan | None = None) -> None:
+    def __init__(
+        self, history: TimeSeries, horizon: int, loan: Loan | None = None, *, fits_calendar: bool = True
+    ) -> None:
         self.floor = 0.0 if np.nanmin(history.values) >= 0 else -np.inf
         self.scale = history.scale
         self.traits = history.traits
@@ -49,7 +56,7 @@ class Prepared:
         if loan:
             seasons = tuple(season for season in history.layout.seasons if season not in loan.seasons)
             history = replace(history, layout=replace(history.layout, seasons=seasons))
-        self.calendar = adjust_for_calendar(history, horizon, loan.terms if loan else ())
+        self.calendar = adjust_for_calendar(history, horizon, loan.terms if loan else (), fits=fits_calendar)
         self.ordinary = self.calendar.ordinary.filled()
         self.seasons = self.calendar.ordinary.layout.seasons
         self.relative = Relative(self.history, self.ordinary, self.seasons, horizon, loan)
@@ -78,16 +85,36 @@ class Prepared:
         return _Guard(self.rest, self.seasons, self.horizon)
 
 
-def find_spikes(series: TimeSeries, shared: tuple[Term, ...] = ()) -> list[int]:
-    """The positions of the values that models leave out. `shared` has the holidays that all the series show."""
-    prepared = Prepared(series, 0, Loan(np.ones(len(series)), np.zeros(0), terms=shared) if shared else None)
+def find_spikes(series: TimeSeries, shared: tuple[Term, ...] = (), *, quickly: bool = False) -> list[int]:
+    """The positions of the values that models leave out. `shared` has the holidays that all the series show.
+
+    `quickly`, its own calendar is fitted only if those leave something that may be a spike or a closure.
+    """
+    if quickly:
+        rough = _examined(series, shared, quickly=True)
+        is_low = rough.rest < CLOSED * np.median(rough.rest)
+        if (rough.rest == rough.unexplained).all() and not binary_erosion(
+            is_low, np.ones(MEDIAN_WINDOW // 2 + 1)
+        ).any():
+            return []
+    prepared = _examined(series, shared, quickly=False)
     is_spike = (prepared.rest != prepared.unexplained) & np.isfinite(prepared.history.values)
     return np.union1d(prepared.history.start + np.flatnonzero(is_spike), prepared.calendar.closures).tolist()
 
 
-def as_learned(series: TimeSeries) -> TimeSeries:
+def _examined(series: TimeSeries, shared: tuple[Term, ...], *, quickly: bool) -> Prepared:
+    """`quickly`, with only the `shared` calendar, and without the year that its own would take from the seasons."""
+    layout = series.layout
+    if quickly and days_per_period(layout.axis) == 1:
+        series = replace(series.recent(), layout=replace(layout, seasons=layout.seasons[:1]))
+    loan = Loan(np.ones(len(series)), np.zeros(0), terms=shared) if shared else None
+    return Prepared(series, 0, loan, fits_calendar=not quickly)
+
+
+def as_learned(series: TimeSeries, shared: tuple[Term, ...] = (), *, quickly: bool = False) -> TimeSeries:
     """With its recent periods as models get them, but for the year's smooth shape. Itself if that is the same."""
-    prepared = Prepared(replace(series, regressors=np.where(np.isinf(series.regressors), np.nan, series.regressors)), 0)
+    regressors = np.where(np.isinf(series.regressors), np.nan, series.regressors)
+    prepared = _examined(replace(series, regressors=regressors), shared, quickly=quickly)
     recent = prepared.calendar.without_holidays.values + (prepared.rest - prepared.ordinary)
     if np.array_equal(recent, prepared.history.values, equal_nan=True):
         return series

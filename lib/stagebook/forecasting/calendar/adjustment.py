@@ -58,13 +58,15 @@ class CalendarAdjustment:
         return Path(mean, mean - below, mean + above, path.fitted * self.factor[past] + self.shift[past], path.form)
 
 
-def adjust_for_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...] = ()) -> CalendarAdjustment:
+def adjust_for_calendar(
+    history: TimeSeries, horizon: int, shared: tuple[Term, ...] = (), *, fits: bool = True
+) -> CalendarAdjustment:
     """Learns from the history alone, but starts from the `shared` terms: those of all the series together."""
     recent, days = history.recent(), days_per_period(history.layout.axis)
     if days <= LONGEST_PERIOD:
         length = max(int(MOST_DAYS / days if days <= 1 else MOST_YEARS * DAYS_PER_YEAR / days), len(recent))
         history = history.without_first(max(0, len(history) - length))
-        if learned := learn_calendar(history, horizon, shared):
+        if learned := learn_calendar(history, horizon, shared, fits=fits):
             return _adjustment(history, recent, learned)
     ones, zeros = np.ones(len(recent) + horizon), np.zeros((2, len(recent) + horizon))
     return CalendarAdjustment(recent, recent, ones, zeros[0], ones, zeros[0], zeros, np.zeros(0, int))

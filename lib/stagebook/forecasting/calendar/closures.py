@@ -41,7 +41,9 @@ def find_closures(values: pd.Series, layout: SeriesLayout) -> tuple[np.ndarray, 
             means = pd.Series(given[rows]).groupby(numbers[rows]).mean().to_numpy()
             if np.isnan(means).any() and _is_flow(means):
                 first = numbers[rows[0]]
-                runs = [slice(first + run.start, first + run.stop) for (run,) in find_objects(label(np.isnan(means))[0])]
+                runs = [
+                    slice(first + run.start, first + run.stop) for (run,) in find_objects(label(np.isnan(means))[0])
+                ]
                 closed |= calendar.closed(slice(first, first + len(means)), runs)
                 holes.append((rows, runs))
     # A closure may run on for longer in one year, and a new series closes when the others do.
@@ -51,7 +53,9 @@ def find_closures(values: pd.Series, layout: SeriesLayout) -> tuple[np.ndarray, 
             is_shut[run] = closed[run].any() and calendar.is_short(run)
         is_closed[rows] = is_shut[numbers[rows]]
     is_closed &= layout.axis.occurrences(positions) > 0
-    return is_closed, tuple((start + np.flatnonzero(closed[calendar.spans.numbers])).tolist()) if is_closed.any() else ()
+    return is_closed, tuple(
+        (start + np.flatnonzero(closed[calendar.spans.numbers])).tolist()
+    ) if is_closed.any() else ()
 
 
 def _is_flow(values: np.ndarray) -> bool:

@@ -75,6 +75,8 @@ class Event(NamedTuple):
         edges = np.flatnonzero(np.r_[self.offsets, self.offsets.stop] % stride == 0) if size > 1 else np.arange(2)
         starts, ends = (edges[side] for side in np.triu_indices(len(edges), 1))
         fits = ends - starts <= (7 if self.kind == "month" else LONGEST_WINDOW)
+        if stride > 1:  # they cannot place a week that stands apart from the holiday
+            fits &= (starts <= -self.offsets.start) & (ends >= -self.offsets.start)
         starts, ends = starts[fits], ends[fits]
         is_day = ends - starts == 1
         thresholds = np.where(is_day, self.threshold - 0.1, self.threshold)

@@ -79,10 +79,12 @@ class Learned(NamedTuple):
     """For each span, whether its weekday is one that is nearly always zero."""
 
 
-def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) -> Learned | None:
-    """None if there is nothing to learn, or too little to learn it from."""
+def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...], *, fits: bool = True) -> Learned | None:
+    """None if there is nothing to learn, or too little to learn it from. Unless it `fits`, it takes what is shared."""
     layout = history.layout
-    if not shared and (len(history) < FEWEST_SPANS or (layout.axis.unit == "month" and not hints_at_feast(history))):
+    if not shared and (
+        not fits or len(history) < FEWEST_SPANS or (layout.axis.unit == "month" and not hints_at_feast(history))
+    ):
         return None
     spans = spans_of(layout.axis, history.start, history.end + horizon)
     events, numbers = events_for(layout.holidays, spans), spans.numbers[: len(history)]
@@ -92,7 +94,7 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...]) 
     size, slots = len(values), spans.slots
     is_shut = spans.by_slot(values == 0, "mean") > 0.75 if size >= FEWEST_SPANS else np.zeros(len(slots), bool)
     is_shut &= spans.length == 1
-    is_learnable = np.isfinite(values).sum() >= FEWEST_SPANS and np.nanmin(values) < np.nanmax(values)
+    is_learnable = fits and np.isfinite(values).sum() >= FEWEST_SPANS and np.nanmin(values) < np.nanmax(values)
     if not is_learnable or is_shut[:size].all() or np.mean(values[~is_shut[:size]] == 0) >= COMMON_ZEROS:
         if shared or not is_learnable or spans.length > 1:
             return _borrowed(history, horizon, values, shared)

@@ -129,7 +129,7 @@ def _longer_periods(learned: Learned, table: WindowTable) -> Iterator[_Part]:
         for sign, word in ((1, "highest"), (-1, "lowest")):
             peaks = (sign * changes).max(axis=0)
             is_peak = (sign * changes == peaks) & (peaks > MINOR * abs(changes).max())
-            yield _Part(terms[0][0].window, is_peak.any(axis=1), f"its {word} {noun}")
+            yield _Part(terms[0][0].window, is_peak.any(axis=1), f"its {word} {noun}, on average")
 
 
 def _place_in_year(window: Window, table: WindowTable, end: np.datetime64) -> tuple[int, int]:
@@ -160,5 +160,5 @@ def _offsets(window: Window) -> str:
     if window.kind != "holiday":
         return {"date": "every year", "break": "its days off", "class": "a usual one"}[window.kind]
     words = f"day {window.first}" if window.first == window.last else f"days {window.first} to {window.last}"
-    words = f"{words} from {window.name}" if name_of(window) == RAMADAN else words
-    return words.replace("-", "−")
+    words = words.replace("-", "−")
+    return f"{words} from {window.name}" if name_of(window) == RAMADAN else words

@@ -14,7 +14,7 @@ from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.calendar.sharing import shared_terms
 from stagebook.forecasting.charts import WIDE, draw_line, format_axes
-from stagebook.forecasting.prepared import find_spikes
+from stagebook.forecasting.prepared import FEW_SERIES, find_spikes
 from stagebook.forecasting.series import TimeSeries
 
 SHORT_HISTORY = 10
@@ -104,7 +104,7 @@ def check_series(series: Sequence[TimeSeries]) -> list[Check]:
 
 def check_spikes(series: Sequence[TimeSeries]) -> Check:
     holidays = shared_terms(series)
-    spikes = {one.name: find_spikes(one, holidays) for one in series}
+    spikes = {one.name: find_spikes(one, holidays, quickly=len(series) > FEW_SERIES) for one in series}
     shared = Counter(position for positions in spikes.values() for position in positions)
     return _check(
         "spikes",

@@ -13,12 +13,13 @@ from stagebook.display.blocks import Note, Result, Together, table
 from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
 from stagebook.display.words import listing, number, percent, shorten
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
+from stagebook.forecasting.calendar.sharing import shared_terms
 from stagebook.forecasting.charts import MEDIUM, SMALL, THUMBNAIL, draw_line, format_axes
 from stagebook.forecasting.estimation.box_cox import swings_grow
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, has_season, seasonal_strength
 from stagebook.forecasting.exploration.decomposition import decomposable_seasons, decompose, from_stl
 from stagebook.forecasting.exploration.stationarity import StationarityTransforms, is_testable, make_stationary
-from stagebook.forecasting.prepared import as_learned
+from stagebook.forecasting.prepared import FEW_SERIES, as_learned
 from stagebook.forecasting.series import TimeSeries
 
 MOST_PANELS = 9
@@ -118,7 +119,9 @@ class History(Result):
 
     @cached_property
     def _shapes(self) -> list[TimeSeries]:
-        return [self._shape if one is self._focus else as_learned(one) for one in self._series]
+        quickly = len(self._series) > FEW_SERIES
+        shared = shared_terms(self._series) if quickly else ()
+        return [self._shape if one is self._focus else as_learned(one, shared, quickly=quickly) for one in self._series]
 
     @property
     def _adjustment(self) -> str:
