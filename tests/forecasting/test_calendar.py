@@ -1,5 +1,7 @@
 """Series whose calendar is known."""
 
+import re
+
 import holidays
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from pydantic import ValidationError
 
 from stagebook import forecasting as fc
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
+from stagebook.forecasting.calendar.events import holiday_events
 from stagebook.forecasting.evaluation.backtesting import fit_all
 from stagebook.forecasting.exploration.holidays import CalendarEffects, holidays_ahead
 from stagebook.forecasting.prepared import Prepared, find_spikes
@@ -78,10 +81,10 @@ def test_a_sparse_series_keeps_its_peak_on_its_date(timeline_of):
     assert mean.max() > 8
 
 
-def test_a_peak_that_keeps_growing_is_expected_at_its_latest_size(observed):
+def test_a_peak_that_keeps_growing_is_expected_to_grow_once_more(observed):
     days = pd.date_range("2021-11-01", "2024-11-11")
     truth = 100 + 200.0 * on(days, 11, 11) * (days.year.to_numpy() - 2020)
-    assert forecast(observed(days, truth), 1).mean == pytest.approx([700], rel=0.1)
+    assert 720 < forecast(observed(days, truth), 1).mean[0] < 950
 
 
 def test_effects_add_where_values_are_negative(observed):
@@ -164,7 +167,99 @@ def test_a_holiday_with_no_effect_of_its_own_is_not_shown_as_a_rise(observed):
     is_off = np.array([day in listed and listed[day] != "Columbus Day" for day in days.date])
     series = observed(days, 100 - 50.0 * is_off, holidays="US")
     effects = CalendarEffects([series], series, 14).to_frame().set_index("name")["value"]
-    assert effects[["Columbus Day", "Labor Day"]].tolist() == pytest.approx([0, -0.5], abs=0.08)
+    assert "Columbus Day" not in effects
+    assert effects["Labor Day"] == pytest.approx(-0.5, abs=0.08)
+
+
+def test_a_holiday_is_not_given_the_effect_of_one_that_it_met(observed):
+    days = pd.date_range("2023-06-01", "2025-10-20")
+    series = observed(days, 100 - 40.0 * ((days.month == 10) & (days.day <= 7)), holidays="CN")
+    effects = CalendarEffects([series], series, 14)
+    assert "Mid-Autumn Festival" in effects.to_dict()["not_kept"]
+    assert effects.to_frame()["value"].min() == pytest.approx(-0.4, abs=0.03)
+    assert not any("over the year" in line for line in effects.evidence())
+
+
+def test_weekends_dilute_no_holiday_and_days_apart_are_not_joined(observed):
+    days = pd.date_range("2024-01-01", "2025-09-24")
+    series = observed(days, np.where(is_working(days), 300.0, 30), holidays="CN", horizon=21)
+    effects = CalendarEffects([series], series, 21).to_frame().query("unit == 'share'")
+    assert effects["name"].tolist()[:3] == ["New Year's Day", "Spring Festival", "Tomb-Sweeping Day"]
+    assert effects["value"].to_numpy() == pytest.approx(-0.9, abs=0.02)
+    assert re.sub(r"[+−]\d+%", "x", holidays_ahead([series])) == (
+        "The forecast allows for make-up working days (x for 2025-09-28 and x for 2025-10-11) and "
+        "days off (x on 6 of the 8 days from 2025-10-01)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("country", "feast", "dates"),
+    [
+        (None, "Spring Festival", "2021-02-12 2022-02-01 2023-01-22 2024-02-10 2025-01-29 2026-02-17 2027-02-06"),
+        ("KR", "Spring Festival", "2024-02-10 2025-01-29 2026-02-17 2027-02-07"),
+        (None, "Easter", "2021-04-04 2022-04-17 2023-04-09 2024-03-31 2025-04-20 2026-04-05 2027-03-28"),
+        (None, "Thanksgiving", "2021-11-25 2022-11-24 2023-11-23 2024-11-28 2025-11-27 2026-11-26 2027-11-25"),
+        (None, "Eid al-Fitr", "2021-05-13 2022-05-02 2023-04-21 2024-04-10 2025-03-30 2026-03-20"),
+        ("SA", "Eid al-Fitr", "2021-05-13 2022-05-02 2023-04-21 2024-04-10 2025-03-30 2026-03-20"),
+        ("ID", "Eid al-Fitr", "2022-05-02 2023-04-22 2024-04-10 2025-03-31"),
+        (None, "Eid al-Adha", "2021-07-20 2022-07-09 2023-06-28 2024-06-16 2025-06-06 2026-05-27"),
+    ],
+)
+def test_day_0_is_the_feast_itself(country, feast, dates):
+    events = holiday_events(country and (country,), range(2021, 2028))
+    (event,) = (one for one in events if (one.name, one.kind) == (feast, "holiday"))
+    assert set(dates.split()) <= set(event.anchors.astype(str))
+
+
+def test_the_month_before_eid_is_called_ramadan(observed):
+    days = pd.date_range("2023-01-01", "2025-02-20")
+    offsets = (days.to_numpy()[:, None] - np.array(["2023-04-21", "2024-04-10"], "M8[D]")) / np.timedelta64(1, "D")
+    series = observed(days, 100 - 40.0 * ((offsets >= -29) & (offsets < 0)).any(axis=1), horizon=45)
+    assert re.search(r"Ramadan \(−\d+% over 29 days from 2025-03-01\)", holidays_ahead([series]))
+
+
+@pytest.mark.parametrize(
+    ("holes", "settings", "is_closed"),
+    [
+        ([("2024-02-09", 7)], {"holidays": "CN"}, True),
+        ([("2024-02-04", 16), ("2024-07-09", 1)], {"holidays": "CN"}, True),
+        ([("2023-12-25", 1)], {"holidays": "US"}, True),
+        ([("2024-02-09", 7)], {}, False),
+        ([("2024-02-09", 7)], {"holidays": "CN", "gaps": "interpolate"}, False),
+        ([("2024-07-01", 7)], {"holidays": "US"}, False),
+        ([("2024-01-20", 60)], {"holidays": "CN"}, False),
+    ],
+)
+def test_a_hole_that_fits_a_named_holiday_is_a_closure(observed, holes, settings, is_closed):
+    days = pd.date_range("2023-11-01", "2024-12-20")
+    first, *others = (days.isin(pd.date_range(start, periods=length)) for start, length in holes)
+    is_kept = ~np.any([first, *others], axis=0)
+    series = observed(days[is_kept], np.full(is_kept.sum(), 100.0), horizon=60, **settings)
+    assert np.array_equal(series.values == 0, first & is_closed)
+    assert np.array_equal(series.is_missing, ~is_kept & ~(first & is_closed))
+    if is_closed:
+        ahead = Prepared(series, 60).forecast(fc.Trend()).path.mean
+        step = {"CN": 41, "US": 4}[settings["holidays"]]
+        assert ahead[step] < 3
+        assert series.end + step in series.layout.closures
+
+
+def test_random_holes_and_a_price_on_holidays_are_no_closures(timeline_of, noise):
+    days, rng = pd.date_range("2022-01-01", "2024-12-31"), np.random.default_rng(0)
+    price = pd.DataFrame({"when": days, "y": np.exp(0.05 * noise(len(days)).cumsum())})[~festival(days, 0, 6)]
+    sales = pd.DataFrame({"when": days, "y": 100 + 10 * noise(len(days))})
+    for table in (price, *(sales[rng.random(len(days)) > share] for share in (0.01, 0.1, 0.4))):
+        assert timeline_of(table, holidays="CN").periods["y"].min() > 0
+
+
+def test_a_quick_look_finds_the_same_spikes_and_closures(observed):
+    days = pd.date_range("2024-03-01", periods=200)
+    for where, size in ((slice(0), 1), (slice(90, 91), 3), (slice(90, 98), 0.05)):
+        truth = np.full(200, 100.0)
+        truth[where] *= size
+        assert find_spikes(series := observed(days, truth), quickly=True) == [
+            series.start + step for step in range(200)[where]
+        ]
 
 
 def test_the_page_says_which_years_have_no_make_up_days_yet(observed):

@@ -43,7 +43,7 @@ FINDINGS = {
     "closed_periods": Code(
         "Days of closure",
         "note",
-        "Periods with no value fall on a named country's days off, or on the same days of the calendar time after time.",
+        "Periods with no value fall on a named country's days off, or time after time on the same days.",
         "They count as zero in the forecast, in its scores and in monitor, which is wrong if they are only unknown.",
         "If they are unknown, set forecasting.gaps to interpolate.",
         "no closure among the missing periods",

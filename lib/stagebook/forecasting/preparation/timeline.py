@@ -69,7 +69,7 @@ UNSTARTED_FINDING = (
     "To forecast a launch, give it a row for {last} with your estimate of {target}."
 )
 PLAN_FINDING = "{regressor} has {values} far outside the range of its history. Check the unit."
-CLOSED_FINDING = "{periods} with no value fall on holidays or on days that mostly have none, and are taken as zero."
+CLOSED_FINDING = "{periods} with no value count as closed, and so as zero: they fall on holidays or on days that recur."
 CLOCK_FINDING = "All times have one UTC offset. The forecast takes it that the clocks change as in {zone}, on {day}."
 FINER_UNITS = {"year": ("month", "quarter", "week"), "month": ("day",), "day": ("hour", "clock")}
 
