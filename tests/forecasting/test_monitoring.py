@@ -3,6 +3,9 @@ import pandas as pd
 import pytest
 
 from stagebook import forecasting as fc
+from stagebook.deploy.predict import predict_file
+from stagebook.errors import InputError
+from stagebook.params.source import Source
 
 DAYS = pd.date_range("2024-01-01", periods=70)
 DAILY = {
@@ -37,9 +40,42 @@ def test_equal_sales_all_count_and_periods_with_no_row_are_zero_as_far_as_the_ro
 def test_a_shop_or_a_week_that_was_not_exported_is_not_scored_as_zero(from_file, monitored, sales):
     _, model = from_file(sales[0], fc.Naive(), **DAILY)
     scored, remark = monitored(model, sales[1][(sales[1]["shop"] == "big") & (sales[1]["when"] >= DAYS[63])])
-    assert scored.groupby("shop").size().to_dict() == {"big": 7, "small": 7}
+    assert scored.groupby("shop").size().to_dict() == {"big": 7}
     assert "start with 2024-03-04" in remark
-    assert "no row for “other”" in remark
+    assert "no row for “other” and “small”" in remark
+
+
+def test_an_item_with_no_row_sold_nothing_but_a_whole_shop_was_not_exported(from_file, monitored):
+    rows = pd.MultiIndex.from_product([DAYS[:12], list("abc"), list("xyz")], names=["when", "shop", "item"])
+    rows = rows.to_frame(index=False).assign(y=50 + np.arange(108) % 4)
+    columns, settings = {"time": "when", "group": ["shop", "item"]}, {"horizon": 2, "gaps": "zero"}
+    _, model = from_file(rows[:90], fc.Naive(), columns=columns, forecasting=settings)
+    scored, remark = monitored(model, rows[90:].query("shop != 'c' and (shop != 'a' or item != 'x')"))
+    assert (len(scored), set(scored["shop"]), scored["actual"].tolist()[:2]) == (12, {"a", "b"}, [0, 0])
+    assert "no row at all for “a / x”" in remark
+
+
+def test_forecast_periods_with_no_row_are_named(from_file, monitored):
+    rows = pd.DataFrame({"when": DAYS, "y": 50 + np.arange(70) % 4})
+    _, model = from_file(rows[:56], columns={"time": "when"}, forecasting={"horizon": 14})
+    remark = monitored(model, rows[56:].drop([58, 59, 60, 65]))[1]
+    assert "4 days of the forecast with no value: 2024-02-28 to 2024-03-01 and 2024-03-06." in remark
+
+
+def test_a_plan_in_another_unit_is_counted_and_one_that_contradicts_itself_is_refused(from_file, tmp_path):
+    rows = pd.DataFrame({"when": DAYS, "price": 2 + np.arange(70) % 3 / 2, "y": 50 + np.arange(70) % 4})
+    settings = {"columns": {"time": "when"}, "forecasting": {"horizon": 2, "regressors": ["price"]}}
+    _, model = from_file(rows[:68], **settings)
+    plan = rows[68:].drop(columns="y")
+    plan.assign(price=[250, 2.5]).to_csv(tmp_path / "plan.csv", index=False)
+    tally = predict_file(model, Source.of(str(tmp_path / "plan.csv")), tmp_path / "out.csv")
+    assert tally.lines() == ["Numbers far outside the training range: 1 in “price”."]
+    assert model.forecast(pd.concat([plan, plan])).equals(model.forecast(plan))
+    conflicting = pd.concat([plan, plan[1:].assign(price=9)])
+    with pytest.raises(InputError, match="disagree in 1 day, first 2024-03-10"):
+        model.forecast(conflicting)
+    with pytest.raises(InputError, match="disagree in 1 day"):
+        from_file(pd.concat([rows[:68], conflicting]), **settings)
 
 
 def test_rows_from_before_the_forecast_score_nothing(from_file, monitored, sales):

@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 
 from stagebook.forecasting.quantiles import Distribution, widen
-from stagebook.forecasting.scores import forecast_bias, score_quantiles, surprise
+from stagebook.forecasting.scores import score_quantiles
+from stagebook.forecasting.tolerance import forecast_bias, surprise
 from stagebook.forecasting.traits import Traits, traits_of
 
 COUNTS = Traits(unit=1, order_size=1)
@@ -65,5 +66,5 @@ def test_a_quantile_is_scored_as_by_hand():
 @pytest.mark.parametrize(("actual", "is_off"), [([1], False), ([0, 0, 2, 0, 0, 0], False), ([2, 3, 1, 2, 2, 3], True)])
 def test_a_rare_sale_is_no_alarm_but_a_run_of_them_is(actual, is_off):
     outcome = poisson_outcome(actual, 0.05)
-    bias = forecast_bias(outcome)
+    bias = forecast_bias(outcome, len(actual))
     assert (surprise(outcome).low > 1, bias.value > bias.margin(0.0025)) == (is_off, is_off)

@@ -19,7 +19,8 @@ from stagebook.forecasting.exploration.checks import check_series
 from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.preparation.rows import split_periods
 from stagebook.forecasting.recipes import BASELINE
-from stagebook.forecasting.scores import allowed_scores, score_bias, score_forecasts, surprise
+from stagebook.forecasting.scores import allowed_scores, score_bias, score_forecasts
+from stagebook.forecasting.tolerance import surprise
 from stagebook.scoring.intervals import Score, written
 from stagebook.site.card import Card
 

@@ -10,7 +10,6 @@ from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
 from stagebook.forecasting.evaluation.skill import Skill, pair_forecasts, replayed_enough
 from stagebook.forecasting.evaluation.verdict import check_skill
 from stagebook.forecasting.recipes import BASELINE, resolve_candidates
-from stagebook.forecasting.scores import forecast_bias
 
 
 def evaluate(whole, candidate, **options):
@@ -66,11 +65,3 @@ def test_two_forecasts_of_one_table_are_paired_if_their_origins_are_the_same(as_
     pairs = [(naive, drift), (drift, naive), (drift, drift)]
     assert [pair_forecasts(*pair).leads[0].conclusion for pair in pairs] == ["better", "worse", "not_better"]
     assert "same origin" in pair_forecasts(naive, study(fc.Drift(), horizon=3)).obstacle
-
-
-@pytest.mark.parametrize(("deviations", "error"), [([1, 1, 1, 1], 0.5), (np.sqrt([1, 2, 3, 4]), 30**0.5 / 4)])
-def test_errors_average_out_as_far_as_the_intervals_imply(deviations, error):
-    half_width = 1.96 * np.array(deviations)
-    outcome = pd.DataFrame({"series": 0, "actual": 7.0, "prediction": 5.0, "below": half_width, "above": half_width})
-    bias = forecast_bias(outcome)
-    assert (bias.value, bias.error) == pytest.approx((2, error))

@@ -42,9 +42,9 @@ class Calibration(Result):
             usual, margin = self.study.get(name, (0.0, 0.0))
             beyond = size - math.copysign(1, bias.value) * usual
             return OFF if beyond > math.hypot(margin, bias.margin()) else AS_IN_STUDY
-        # A forecast claims no more than its intervals, so nothing within them matters.
-        large = LARGE * bias.matters or 2 * bias.margin()
-        return AS_PREDICTED if size + bias.margin() <= large else UNCLEAR
+        if bias.large:  # a forecast claims its intervals, so any gap beyond them leaves a doubt
+            return AS_PREDICTED if size <= min(bias.margin(), bias.large - bias.margin()) else UNCLEAR
+        return AS_PREDICTED if size + bias.margin() <= (LARGE * bias.matters or 2 * bias.margin()) else UNCLEAR
 
     @property
     def is_off(self) -> bool:

@@ -111,7 +111,7 @@ class Model(Result):
         200
         """
         truth = self.predictor.truth(self.reading, roles, params)
-        taken = rows[list(self.features)] if self.by_row else rows
+        taken = rows[list(self.features)] if self.by_row else rows.filter(self._regressors)
         return replace(self, training=summarise_training(self.predictor, taken, self.reading.kinds, facts, truth))
 
     def forecast(self, future: pd.DataFrame | Table | None = None) -> pd.DataFrame:
@@ -272,6 +272,11 @@ class Model(Result):
         if not self.by_row:
             return "The model is saved, and the predict command writes its forecast."
         return f"The model takes raw rows with {count(len(self.inputs), 'column')}: {names(self.inputs, 8)}."
+
+    @property
+    def _regressors(self) -> list[str]:
+        """Of a forecast's features, those that are no keys: its coming periods lie beyond the training ones anyway."""
+        return [name for name in self.features if name in self.period_predictor.optional_actuals]
 
     def _named(self, values: np.ndarray) -> pd.DataFrame:
         for columns in (self.inputs, list(self.features)):

@@ -90,10 +90,11 @@ def _write_forecast(model: Model, source: Source | None, out: Path) -> Tally:
             "This forecast has no regressors, so --data cannot change it. Leave it out. To forecast from later "
             "periods, add them to the study's data and run `report` again."
         )
-    forecast = model.forecast(read_new_rows(source, model.columns) if source else None)
+    plan = read_new_rows(source, model.columns) if source else None
+    forecast = model.forecast(plan)
     with replacing(out) as file:
         write_table([forecast], file)
-    return Tally(len(forecast))
+    return Tally(len(forecast)) if plan is None else Tally.of(model, plan, forecast)
 
 
 def _same(one: Path, other: Path) -> bool:

@@ -49,6 +49,8 @@ class Rescoring(Result):
     """What the model itself expects to score on these rows."""
     surprise: Score | None = None
     """A forecast's errors, as a multiple of those that its own intervals make typical."""
+    noun: str = "labelled row"
+    has_run_out: bool = False
 
     def change(self, name: str) -> str:
         """One stretch of a forecast may be harder than another, so its own intervals say what chance allows."""
@@ -63,7 +65,7 @@ class Rescoring(Result):
 
     @property
     def breaks_intervals(self) -> bool:
-        """Whether a forecast's errors are too large for its intervals, however they are correlated."""
+        """Whether a forecast's errors are too large for its intervals, given how far they move together."""
         return self.surprise is not None and self.surprise.low > 1
 
     def _by_intervals(self, name: str) -> str:
@@ -113,7 +115,7 @@ class Rescoring(Result):
         name = next(iter(self.scores))
         kind, change = measure(name), self.change(name)
         new, old = (kind.write(side[name]["value"]) for side in (self.scores, self.study))
-        said = SENTENCES[change].format(rows=count(self.rows, "labelled row"), score=kind.inline, new=new, old=old)
+        said = SENTENCES[change].format(rows=count(self.rows, self.noun), score=kind.inline, new=new, old=old)
         return f"{said} {self.remark}".strip()
 
     def evidence(self) -> list[str]:
@@ -130,7 +132,8 @@ def rescore(batch: Batch) -> Rescoring:
     if batch.truths.empty:
         return Rescoring(remark=f"The new rows have no {quoted(truth.target)}, so the model's scores are not checked.")
     new = Labelled(truth, batch.truths, batch.answers, read_scores(training.test), training.headline)
-    scores, rows, remark, biases, expected = batch.model.predictor.rescore(new)
+    scores, rows, remark, biases, expected, has_run_out = batch.model.predictor.rescore(new)
+    noun = Rescoring.noun if batch.model.by_row else "actual value"
     if batch.model.by_row:
         biases = {name: allowing_for_training(bias, rows, training.rows) for name, bias in biases.items()}
     calibration = Calibration(_by_alias(biases, truth.target), _by_alias(training.biases, truth.target))
@@ -138,11 +141,13 @@ def rescore(batch: Batch) -> Rescoring:
     written = {name: scores[name].to_dict() for name in order if name in scores}
     shared = {name: one for name, one in written.items() if _is_known(one) and _is_known(training.test.get(name))}
     if not shared or (rows < FEWEST_ROWS and batch.model.by_row):
-        said = f"{count(rows, 'labelled row')} cannot give a score to compare. {remark}".strip()
-        return Rescoring(rows=rows, remark=said, calibration=calibration)
+        said = f"{count(rows, noun)} cannot give a score to compare. {remark}".strip()
+        return Rescoring(rows=rows, remark=said, calibration=calibration, has_run_out=has_run_out)
     if batch.model.by_row and (first := next(iter(order))) not in shared:
         remark = f"{remark} The study's deciding score, {measure(first).inline}, cannot be compared here.".strip()
-    return Rescoring(shared, training.test, rows, remark, calibration, expected, scores.get("surprise"))
+    return Rescoring(
+        shared, training.test, rows, remark, calibration, expected, scores.get("surprise"), noun, has_run_out
+    )
 
 
 def _by_alias(biases: Mapping[str, Any], target: str) -> Mapping[str, Any]:

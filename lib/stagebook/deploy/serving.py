@@ -18,6 +18,7 @@ from stagebook.deploy.model import Model
 from stagebook.deploy.payloads import Refusal, answer_schema, as_records, parse_rows, read_rows, row_schema
 from stagebook.deploy.privacy import aliases_of
 from stagebook.deploy.reasons import MOST_EXPLAINED
+from stagebook.deploy.tally import Tally
 from stagebook.deploy.typical import as_frame
 from stagebook.errors import InputError
 from stagebook.table import Table
@@ -34,6 +35,7 @@ LIMITS = (
     f"A request holds at most {MOST_BYTES // 10**6} MB and {MOST_ROWS:,} rows, "
     f"or {MOST_ROWS_WITH_REASONS} rows with reasons."
 )
+WARNINGS = "Stagebook-Warnings"
 Reasons = Annotated[int, Query(ge=0, le=MOST_EXPLAINED, description="How many reasons each row gets.")]
 
 
@@ -55,7 +57,7 @@ def make_app(model: Model, *, local: bool = True) -> FastAPI:
     responses: dict[int | str, Any] = {200: answers, 413: {"description": LIMITS}}
 
     async def reply(body: bytes, reasons: int = 0) -> Response:
-        return _json(await asyncio.wrap_future(scorer.submit(_answer, model, body, reasons)))
+        return await asyncio.wrap_future(scorer.submit(_answer, model, body, reasons))
 
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi() -> Response:
@@ -125,18 +127,26 @@ def _example(model: Model) -> pd.DataFrame:
         return pd.DataFrame()
 
 
-def _answer(model: Model, body: bytes, reasons: int) -> list[dict[str, Any]]:
+def _answer(model: Model, body: bytes, reasons: int) -> Response:
     rows = parse_rows(body)
     if len(rows) > (MOST_ROWS_WITH_REASONS if reasons else MOST_ROWS):
         raise Refusal.of(f"This request has {len(rows):,} rows. {LIMITS}", status=413)
     try:
         if not model.by_row and not reasons:
-            return as_records(model.forecast(read_rows(rows, model) if rows and model.features else None))
+            return _forecast(model, read_rows(rows, model) if rows and model.features else None)
         if reasons:
             model.check_explainable()
-        return as_records(model.answer(read_rows(rows, model), reasons=reasons)) if rows else []
+        return _json(as_records(model.answer(read_rows(rows, model), reasons=reasons)) if rows else [])
     except (InputError, ValueError) as error:  # scikit-learn refuses, for one, a number too large for its trees
         raise Refusal.of(str(error).partition("\n")[0]) from None
+
+
+def _forecast(model: Model, plan: Table | None) -> Response:
+    forecast = model.forecast(plan)
+    response = _json(as_records(forecast))
+    if plan is not None and (warnings := Tally.of(model, plan, forecast).lines()):
+        response.headers[WARNINGS] = json.dumps(warnings)  # all ASCII, whatever the columns are called
+    return response
 
 
 async def _body(request: Request) -> bytes:

@@ -45,8 +45,10 @@ class Tally:
 
     @classmethod
     def of(cls, model: Model, table: Table, answers: pd.DataFrame) -> Self:
-        frame = table.frame
-        tally = cls(len(frame), Counter(frame[list(model.features)].isna().sum().to_dict()))
+        """For a forecast, `table` has the regressors' coming values, whose gaps are never filled as in training."""
+        frame, tally = table.frame, cls(len(answers))
+        if model.by_row:
+            tally.gaps.update(frame[list(model.features)].isna().sum().to_dict())
         for name in model.features:
             if (spelling := model.reading.columns[name]).kind == "category":
                 labels = frame[name].value_counts()
@@ -70,6 +72,7 @@ class Tally:
         if training := model.training:
             tally.counts = {name: bins.count(frame[name]) for name, bins in training.bins.items()}
             tally.outside.update({name: count_outside(frame[name], ends) for name, ends in training.limits.items()})
+        if training and model.by_row:
             outputs = model.row_predictor.watched(answers).reindex(columns=list(training.outputs), fill_value=0.0)
             for name, (mean, _) in training.outputs.items():
                 offsets = outputs[name].to_numpy() - mean

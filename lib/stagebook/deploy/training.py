@@ -65,7 +65,7 @@ def summarise_training(
     """`rows` holds the columns that the predictor takes."""
     test, headline = dict(facts.get("test", {})), list(facts.get("headline", []))
     if not isinstance(predictor, RowPredictor):
-        return Training(len(rows), {}, {}, 0, [], {}, {}, test, headline, truth)
+        return Training(len(rows), {}, {}, 0, [], {}, {}, test, headline, truth, limits=_limits(rows, kinds))
     order = np.random.default_rng(0).permutation(len(rows))[:MOST_COUNTED]
     counted = rows.iloc[order].reset_index(drop=True)
     some = counted.head(MOST_PREDICTED)
@@ -89,8 +89,12 @@ def summarise_training(
         headline=headline,
         truth=truth,
         biases=dict(facts.get("biases", {})),
-        limits={name: found for name in rows if kinds[name] == "number" and (found := limits_of(rows[name]))},
+        limits=_limits(rows, kinds),
     )
+
+
+def _limits(rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, list[float]]:
+    return {name: found for name in rows if kinds[name] == "number" and (found := limits_of(rows[name]))}
 
 
 def _commonest_labels(predicted: pd.Series) -> list[np.ndarray]:

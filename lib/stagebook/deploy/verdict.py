@@ -19,7 +19,9 @@ RETRAIN_OR_LABEL = (
 LOOK = "Check that the data is recorded as before. If it is, keep the model, and monitor the next batch closely."
 KEEP = "Keep the model, and monitor the next batch."
 MORE_ROWS = "Keep the model for now, and monitor again with more rows."
-MORE_PERIODS = "Monitor again when more of the forecast periods have passed."
+MORE_PERIODS = "Add these periods to the study's data and run it again, or monitor again when more have passed."
+KEEP_FORECAST = "Keep the forecast, and rerun the study as periods arrive."
+RUN_OUT = "The forecast has run out: add these periods to the study's data and run it again."
 LABEL = "Keep the model for now, and monitor again when the true answers are known."
 RERUN = "Check that the data is recorded as before. If it is, add these periods to the study's data and run it again."
 CANNOT_TELL = "These rows cannot tell whether the model needs retraining."
@@ -103,8 +105,9 @@ def _judge_forecast(scores: Rescoring) -> Verdict:
     said, bias = scores.sentence(), scores.calibration.sentence()
     if scores.calibration.is_off:
         return Verdict("retrain", "Retrain the model.", _joined(bias, said), RERUN)
+    later = RUN_OUT if scores.has_run_out else MORE_PERIODS
     if scores.deciding is None:
-        return Verdict("wait", "There is too little to judge by.", _joined(said, bias), MORE_PERIODS, conclusive=False)
+        return Verdict("wait", "There is too little to judge by.", _joined(said, bias), later, conclusive=False)
     size = scores.surprise.value if scores.surprise else None
     beyond = f"The errors are at least {size:.1f} times as large as the forecast's intervals imply." if size else ""
     # Without the regressors' true values the intervals do not apply, and only coverage can vouch for a harder stretch.
@@ -119,10 +122,9 @@ def _judge_forecast(scores: Rescoring) -> Verdict:
     is_typical = size is not None and size <= LARGE_RISE and scores.is_foreseen(scores.deciding)
     if is_typical and not scores.calibration.is_unclear:
         holds = "The forecast holds: its errors are within what its intervals allow."
-        return Verdict("keep", holds, _joined(bias, said), "Keep the forecast, and rerun the study as periods arrive.")
+        return Verdict("keep", holds, _joined(bias, said), RUN_OUT if scores.has_run_out else KEEP_FORECAST)
     unsure = "These periods cannot tell whether the forecast still holds."
-    advice = "Add these periods to the study's data and run it again, or monitor again when more have passed."
-    return Verdict("keep", unsure, _joined(bias, said), advice, conclusive=False)
+    return Verdict("wait", unsure, _joined(bias, said), later, conclusive=False)
 
 
 def _clears(scores: Rescoring) -> bool:

@@ -74,6 +74,8 @@ class Rescored(NamedTuple):
     biases: Mapping[str, Bias] = MappingProxyType({})
     expected: Mapping[str, float] = MappingProxyType({})
     """The scores that these very rows would give if the model's own probabilities or intervals were right."""
+    has_run_out: bool = False
+    """Whether the rows reach the last period of a forecast."""
 
 
 class Predictor(ABC):

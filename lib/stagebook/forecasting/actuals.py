@@ -1,29 +1,34 @@
 """A delivered forecast beside what then happened."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
-from stagebook.display.blocks import Result
+from stagebook.display.blocks import Result, table
 from stagebook.display.figures import canvas, gallery, panel
-from stagebook.display.words import number, percent
-from stagebook.forecasting.charts import MEDIUM
+from stagebook.display.words import number, percent, shorten
+from stagebook.forecasting.charts import WIDE, format_axes, legend_above
+from stagebook.forecasting.monitoring import NewPeriods
 from stagebook.forecasting.scores import describe_coverage
 
-ALT = "The forecast at each step ahead, and what happened"
+ALT = "The forecast for each period, and what happened"
 TOO_HIGH = "Its bias: the forecast was {share} above what happened."
 TOO_LOW = "Its bias: the forecast was {share} below what happened."
+MOST_LISTED = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Actuals(Result):
-    """`scored` has a line for each series and period that was both forecast and observed."""
+    periods: NewPeriods
 
-    scored: pd.DataFrame
-    horizon: int
-    noun: str
+    @cached_property
+    def scored(self) -> pd.DataFrame:
+        """A line for each series and period that was both forecast and observed."""
+        return self.periods.scored()
 
     def to_frame(self) -> pd.DataFrame:
         return self.scored
@@ -40,23 +45,49 @@ class Actuals(Result):
         if actual.min() >= 0 and actual.sum() > 0:
             bias = forecast.sum() / actual.sum() - 1
             sentences.append((TOO_HIGH if bias > 0 else TOO_LOW).format(share=percent(abs(bias), 1)))
-        if self.scored["step"].max() == self.horizon:
-            sentences.append("The forecast has run out: add these periods to the study's data and run it again.")
         return " ".join(sentences)
 
     def evidence(self) -> list[str]:
-        return [gallery([self.plot(panel(ALT, MEDIUM))])] if len(self.scored) else []
+        if self.scored.empty:
+            return []
+        ax = self.plot(panel(ALT, WIDE))
+        legend_above(ax)
+        shown: list[str] = [gallery([ax])]
+        if len(self.periods.scale) > 1:
+            shown += ["These series missed most, over the periods that were scored.", table(self._largest_misses())]
+        return shown
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Several series are added up, and then have no interval."""
-        ax = canvas(ax, ALT)
-        totals = self.scored.groupby("step")[["actual", "prediction", "low", "high"]].sum()
-        alone = len(totals) == len(self.scored)
-        if alone:
-            ax.fill_between(totals.index, totals["low"], totals["high"], color=theme.ACCENT, alpha=0.15, linewidth=0)
-        ax.plot(totals["prediction"], color=theme.ACCENT, marker=".", label="forecast")
-        ax.plot(totals["actual"], color=theme.CONTRAST, marker=".", label="what happened")
-        ax.set(xlabel=f"{self.noun}s ahead", ylabel="" if alone else "all series together")
-        ax.locator_params("x", integer=True)
-        ax.legend()
-        return ax
+        """The series that were scored are added up, and then have no interval. So that like meets like, a period with
+        actual values for only some of them has the forecast for only those."""
+        ax, layout = canvas(ax, ALT, WIDE), self.periods.layout
+        values = self.periods.beside()
+        is_known = values["actual"].notna()
+        values = values[is_known.groupby(level="series").transform("any")]
+        is_alone = len(values) == layout.horizon
+        is_known = values["actual"].notna()
+        values = values[is_known | ~is_known.groupby(level="position").transform("any")]
+        totals = values.groupby(level="position").sum(min_count=1)
+        totals = totals[layout.axis.occurrences(totals.index.to_numpy()) > 0]
+        times = layout.axis.drawn(totals.index.to_numpy())
+        if is_alone:
+            low, high = totals["low"], totals["high"]
+            ax.fill_between(times, low, high, color=theme.ACCENT, alpha=0.15, linewidth=0, label="95% interval")
+        ax.plot(times, totals["prediction"], color=theme.ACCENT, marker=".", label="forecast")
+        ax.plot(times, totals["actual"], color=theme.CONTRAST, marker=".", label="what happened")
+        ax.set_ylabel(shorten(layout.columns.target, 24) if is_alone else "the scored series together")
+        return format_axes(ax, np.asarray(times))
+
+    def _largest_misses(self) -> pd.DataFrame:
+        values = self.periods.beside().dropna(subset="actual")
+        actual, forecast = values["actual"], values["prediction"]
+        parts = {
+            "Forecast": forecast,
+            "What happened": actual,
+            "Mean absolute error": abs(actual - forecast),
+            "Periods outside the interval": ~actual.between(values["low"], values["high"]),
+        }
+        series = pd.DataFrame(parts).groupby(level="series")
+        lines = series.sum().assign(**{"Mean absolute error": series["Mean absolute error"].mean()})
+        largest = lines.nlargest(MOST_LISTED, "Mean absolute error")
+        return largest.rename(index=self.periods.layout.columns.label).rename_axis("Series")

@@ -11,16 +11,17 @@ from stagebook.display.aliases import is_private
 from stagebook.display.words import count, listing, names
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Rescored
-from stagebook.forecasting.columns import ALL
+from stagebook.forecasting.columns import ALL, OUTPUT_COLUMNS
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.preparation.copies import count_repeated_blocks
 from stagebook.forecasting.preparation.periods import dated_rows, index_by_period, positions_of
 from stagebook.forecasting.preparation.rows import valid_rows
 from stagebook.forecasting.preparation.timeline import DUPLICATES, PARTIAL, PASTED_FINDING, SUMMED_COPIES, combine_rows
 from stagebook.forecasting.quantiles import Distribution
-from stagebook.forecasting.scores import allowed_scores, forecast_bias, score_forecasts, surprise
+from stagebook.forecasting.scores import allowed_scores, score_forecasts
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import ABSENCE_RULES
+from stagebook.forecasting.tolerance import coverage, forecast_bias, independent_errors, surprise
 from stagebook.forecasting.traits import Traits
 from stagebook.params.cleaning import Cleaning
 from stagebook.table import Reading, Table
@@ -57,6 +58,8 @@ class NewPeriods:
     """MASE's unit for each series."""
     needs_future: bool = False
     has_totals: bool = False
+    correlations: np.ndarray | None = None
+    """At each step, between the errors of any two series."""
 
     def __post_init__(self) -> None:
         columns = self.layout.columns
@@ -71,6 +74,10 @@ class NewPeriods:
         errors = abs(actual - scored["prediction"]) / self.scale.repeat(layout.horizon)
         scored.insert(len(layout.columns.keys), "actual", actual, allow_duplicates=True)
         return scored.assign(step=steps, scaled_error=errors)[~np.isnan(actual)].reset_index(drop=True)
+
+    def beside(self) -> pd.DataFrame:
+        """For every series and position that was forecast: `prediction`, `low`, `high`, and `actual` or NaN."""
+        return self._forecast[list(OUTPUT_COLUMNS)].assign(actual=self._actual).set_axis(self.grid)
 
     def rescored(self) -> Rescored:
         scored, forecast = self.scored(), self._distribution
@@ -88,15 +95,23 @@ class NewPeriods:
         )
         if forecast.traits is not None:
             outcome[list(Traits._fields)] = forecast.traits[series, 0]
+        is_scored = ~np.isnan(self._actual).reshape(forecast.prediction.shape)
+        independent = independent_errors(forecast, is_scored, self.correlations)
         scores = score_forecasts(outcome)
+        scores["coverage"] = coverage(scores["coverage"].value, independent)
         remarks = [*self._remarks_on_rows(), *self._remarks_on_periods()]
+        has_run_out = bool(self._reached.max() >= self._positions.max())
         if self.needs_future and not self._has_regressors:
             lacking = names(self.layout.columns.regressors)
             remarks.insert(0, f"The new rows lack {lacking}, so the forecast is that for the recent mean.")
-            return Rescored(scores, len(scored), " ".join(remarks))
-        scores["surprise"] = surprise(outcome)
-        biases = {"mean": forecast_bias(outcome)}
-        return Rescored(scores, len(scored), " ".join(remarks), biases, allowed_scores(outcome))
+            return Rescored(scores, len(scored), " ".join(remarks), has_run_out=has_run_out)
+        scores["surprise"] = surprise(outcome, independent)
+        biases = {"mean": forecast_bias(outcome, independent)}
+        return Rescored(scores, len(scored), " ".join(remarks), biases, allowed_scores(outcome), has_run_out)
+
+    @property
+    def _positions(self) -> np.ndarray:
+        return self.grid.get_level_values("position").to_numpy()
 
     @property
     def _has_regressors(self) -> bool:
@@ -142,15 +157,23 @@ class NewPeriods:
         return np.where(self._silent & ~self._not_exported, 0.0, actual)
 
     @cached_property
-    def _silent(self) -> np.ndarray:
-        """The periods with no row, up to the last that the rows reach, if the study took such periods as zero."""
-        layout, grid = self.layout, self.grid
-        if not ABSENCE_RULES[layout.gaps].is_zero(layout.combine) or not len(self._reached):
-            return np.zeros(len(grid), bool)
-        positions = grid.get_level_values("position").to_numpy()
+    def _has_passed(self) -> np.ndarray:
+        """The periods up to the last that the rows reach, but for those that they cover only in part."""
+        if not len(self._reached):
+            return np.zeros(len(self.grid), bool)
+        positions = self._positions
         is_partial = np.isin(positions, np.setdiff1d(positions_of(self._indexed), positions_of(self._combined[0])))
-        exists = layout.axis.occurrences(positions) > 0
-        return exists & (positions <= self._reached.max()) & ~is_partial & ~grid.isin(self._combined[0].index)
+        return (self.layout.axis.occurrences(positions) > 0) & (positions <= self._reached.max()) & ~is_partial
+
+    @cached_property
+    def _silent(self) -> np.ndarray:
+        """Those of them with no row, if the study took such periods as zero, or the forecast takes them as closed."""
+        is_zero = self._is_closed | ABSENCE_RULES[self.layout.gaps].is_zero(self.layout.combine)
+        return self._has_passed & is_zero & ~self.grid.isin(self._combined[0].index)
+
+    @property
+    def _is_closed(self) -> np.ndarray:
+        return np.isin(self._positions, self.layout.closures) & self._is_present
 
     @cached_property
     def _reached(self) -> np.ndarray:
@@ -158,27 +181,46 @@ class NewPeriods:
 
     @cached_property
     def _not_exported(self) -> np.ndarray:
-        """The silent periods that the rows seem not to cover: those before the first, and those of an absent key."""
+        """The silent periods that the rows plainly do not cover: before their first, or in a part that they lack."""
         if not self._silent.any():
             return self._silent
-        columns, forecast = self.layout.columns, self._forecast
-        positions = self.grid.get_level_values("position").to_numpy()
-        is_early = self._silent & (positions < positions_of(self._indexed).min())
-        found = is_early & (positions_of(self._indexed).min() < self._reached.min())  # it starts within a period
-        found |= self._cannot_be_zero(is_early, np.zeros(len(forecast)))
-        present = pd.DataFrame(map(columns.keys_of, self._indexed.index.unique("series")), columns=columns.groups)
-        for key in columns.groups:
-            is_absent = self._silent & ~forecast[key].isin(present[key]).to_numpy()
-            found |= self._cannot_be_zero(is_absent, forecast[key].to_numpy())
-        is_absent = self._silent & ~self.grid.isin(self._indexed.index.unique("series"), level="series")
-        return found | self._cannot_be_zero(is_absent, self.grid.codes[0])
+        first, everywhere = positions_of(self._indexed).min(), np.zeros(len(self.grid))
+        is_early = self._silent & (self._positions < first) & ~self._is_closed
+        found = is_early & (first < self._reached.min())  # it starts within a period
+        found |= self._cannot_be_zero(is_early, everywhere)
+        is_absent = self._silent & ~self._is_present
+        if self._lacks_most:
+            return found | is_absent
+        for key in self.layout.columns.groups:
+            values = self._forecast[key]
+            parts = pd.DataFrame({"series": self.grid.codes[0], "present": self._is_present}).groupby(values.to_numpy())
+            is_lacking = (parts["series"].transform("nunique") > 1) & ~parts["present"].transform("any")
+            found |= self._cannot_be_zero(is_absent & is_lacking.to_numpy(), values.to_numpy())
+        return found
+
+    @cached_property
+    def _is_present(self) -> np.ndarray:
+        return self.grid.isin(self._indexed.index.unique("series"), level="series")
+
+    @property
+    def _lacks_most(self) -> bool:
+        """Whether no more than half as many series have rows as should. Many a slow one has none, by chance."""
+        sums = self._moments.mul(self._has_passed, axis="index").groupby(self.grid.codes[0]).sum()
+        chances = -np.expm1(-(sums["mean"] ** 2) / sums["variance"].clip(lower=1e-100))  # as for Poisson counts
+        expected = round(chances.mask(sums["low"] > 0, 1).sum())
+        present = self._is_present.sum() / self.layout.horizon
+        is_absent = self._silent & ~self._is_present
+        return 2 * present <= expected and self._cannot_be_zero(is_absent, np.zeros(len(is_absent))).any()
+
+    @cached_property
+    def _moments(self) -> pd.DataFrame:
+        forecast = self._forecast
+        variance = ((forecast["high"] - forecast["prediction"]) / NORMAL_95) ** 2
+        return pd.DataFrame({"mean": forecast["prediction"], "variance": variance, "low": forecast["low"] > 0})
 
     def _cannot_be_zero(self, where: np.ndarray, stretches: np.ndarray) -> np.ndarray:
         """Marks those of the periods `where` whose stretch has a forecast that rules out nothing at all."""
-        forecast = self._forecast
-        variance = ((forecast["high"] - forecast["prediction"]) / NORMAL_95) ** 2
-        parts = pd.DataFrame({"mean": forecast["prediction"], "variance": variance, "low": forecast["low"] > 0})
-        sums = parts.mul(where, axis="index").groupby(stretches).transform("sum")
+        sums = self._moments.mul(where, axis="index").groupby(stretches).transform("sum")
         return where & ((sums["mean"] > IMPLAUSIBLE * np.sqrt(sums["variance"])) | (sums["low"] > 0)).to_numpy()
 
     def _remarks_on_rows(self) -> list[str]:
@@ -202,21 +244,37 @@ class NewPeriods:
         return remarks
 
     def _remarks_on_periods(self) -> list[str]:
-        layout, grid = self.layout, self.grid
-        remarks = []
-        if zeros := int((self._silent & ~self._not_exported).sum()):
+        axis, series, remarks = self.layout.axis, self.grid.get_level_values("series"), []
+        is_zero = self._silent & ~self._not_exported
+        if zeros := int((is_zero & ~self._is_closed).sum()):
             remarks.append(f"As in the study, a period with no row is zero, which gives {zeros:,} of the values.")
-        is_early = self._not_exported & (grid.get_level_values("position") < self._reached.min(initial=2**62))
-        if is_early.any():
+        if (is_closed := is_zero & self._is_closed).any():
+            remarks.append(f"As in the forecast, no row means closed, and so zero, for {self._dated(is_closed)}.")
+        if stopped := set(series[self._cannot_be_zero(is_zero & ~self._is_present, self.grid.codes[0])]):
+            remarks.append(f"There is no row at all for {self._named(stopped)}, which is scored as zero throughout.")
+        # The forecast of a series that ended early is for periods that the study already had.
+        is_due = self._has_passed & (self._positions > self._positions.max() - self.layout.horizon)
+        is_unscored = is_due & np.isnan(self._actual)
+        if (is_early := is_unscored & (self._positions < self._reached.min())).any():
+            remarks.append(f"The rows start with {axis.label(self._reached.min())}, so nothing earlier is scored.")
+        if absent := set(series[is_unscored & ~self._is_present]):
             remarks.append(
-                f"The rows start with {layout.axis.label(self._reached.min())}, so nothing earlier is scored."
+                f"There is no row for {self._named(absent)}, so that part of the forecast is not scored. "
+                "If nothing happened there, add a row with 0."
             )
-        if absent := set(grid.get_level_values("series")[self._not_exported & ~is_early]):
+        if (is_gap := is_unscored & ~is_early & self._is_present).any():
+            where = f" in {self._named(set(series[is_gap]))}" if self.layout.columns.groups else ""
+            periods = self.layout.periods(len(set(self._positions[is_gap])))
             remarks.append(
-                f"There is no row for {self._named(absent)}, where the forecast rules out that nothing happened, so "
-                "that is not scored. If it is true, add a row with 0."
+                f"The scores leave out {periods} of the forecast with no value{where}: {self._dated(is_gap)}."
             )
         return remarks
+
+    def _dated(self, where: np.ndarray) -> str:
+        """The periods, with each run of them by its ends."""
+        positions = np.unique(self._positions[where])
+        runs = np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1)
+        return listing(" to ".join(map(self.layout.axis.label, np.unique(run[[0, -1]]))) for run in runs)
 
     def _named(self, series: set[str]) -> str:
         columns = self.layout.columns

@@ -12,9 +12,9 @@ from stagebook.errors import InputError
 from stagebook.estimators.predictor import Labelled, PeriodPredictor, Rescored, Truth
 from stagebook.forecasting.estimation.effects import apply_lifts
 from stagebook.forecasting.monitoring import NewPeriods, actuals_reading
+from stagebook.forecasting.plans import check_plan
 from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, dated_rows, index_by_period, positions_of
 from stagebook.forecasting.quantiles import Distribution
-from stagebook.forecasting.scores import WHY_SQUARES
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.totals.summing import Totals
 from stagebook.table import Reading
@@ -63,6 +63,8 @@ class Forecaster(PeriodPredictor):
     """By how much, as `apply_lifts` reads it."""
     totals: Totals | None = None
     """Their rows follow those of the series."""
+    correlations: np.ndarray | None = None
+    """At each step, between the errors of any two series. With None, `monitor` takes them to err as one."""
 
     task = "forecasting"
 
@@ -77,6 +79,8 @@ class Forecaster(PeriodPredictor):
     def answer(self, X: pd.DataFrame | None = None) -> pd.DataFrame:
         """The time and group columns, `prediction`, `low` and `high`. `X` holds the regressors' coming values."""
         regressors = self._regressors(X)
+        if X is not None:
+            check_plan(X, self.layout, self._grid)
         if (lacking := self._lacks(regressors)).any():
             raise InputError(self._lacking(lacking))
         return self._with_totals(self._assumed(regressors))
@@ -117,15 +121,12 @@ class Forecaster(PeriodPredictor):
         return Truth(self.layout.columns.target, actuals_reading(self.layout, reading))
 
     def rescore(self, new: Labelled) -> Rescored:
-        rescored = self._beside(new.rows).rescored()
-        if rescored.scores and "rmsse" in new.headline:
-            return rescored._replace(remark=f"{WHY_SQUARES} {rescored.remark}".strip())
-        return rescored
+        return self._beside(new.rows).rescored()
 
     def beside_actuals(self, actuals: pd.DataFrame) -> Result:
         from stagebook.forecasting.actuals import Actuals  # only the monitor page needs matplotlib
 
-        return Actuals(self.score(actuals), self.layout.horizon, self.layout.axis.noun)
+        return Actuals(self._beside(actuals))
 
     @property
     def _grid(self) -> pd.MultiIndex:
@@ -137,7 +138,9 @@ class Forecaster(PeriodPredictor):
             return self.distribution(self._assumed(self._regressors(known)))
 
         has_totals = self.totals is not None
-        return NewPeriods(rows, self.layout, self._grid, forecast_for, self.scale, self.needs_future, has_totals)
+        return NewPeriods(
+            rows, self.layout, self._grid, forecast_for, self.scale, self.needs_future, has_totals, self.correlations
+        )
 
     def _periods(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Nobody can supply the hour that the clocks skip, so it takes a neighbour's values."""

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.quantiles import Distribution, widen
-from stagebook.forecasting.traits import Traits
-from stagebook.scoring.bias import Bias
+from stagebook.forecasting.tolerance import TYPICAL_MISS
 from stagebook.scoring.estimates import Estimate, mean
 from stagebook.scoring.intervals import Score, bounded
 
@@ -23,10 +22,6 @@ MOSTLY_ZERO = 0.5
 MANY_SPARSE = 0.2
 """Such a share of sparse series could swing a choice by MASE. Squares judge the other series fairly too."""
 WHY_SQUARES = "Many values are zero, where MASE can favour a forecast of nothing at all, so RMSSE is the score."
-TYPICAL_MISS = math.sqrt(2 / math.pi)
-"""The mean absolute value of a standard normal error."""
-LARGEST_MISS = 5.0
-"""In standard deviations. A larger one counts as this, so that one wild value cannot decide. A judgement."""
 PRIOR_WINDOWS = 10
 """The models' own interval counts for as much as this many separate windows. Fewer would let one odd window set it."""
 LEAST_WIDENING = 0.5
@@ -196,42 +191,12 @@ def interval_widening(outcome: pd.DataFrame) -> float:
     return round(float(needed ** (windows / (windows + PRIOR_WINDOWS))), 3)
 
 
-def forecast_bias(outcome: pd.DataFrame) -> Bias:
-    """The mean error of forecasts from one origin, with the standard error that their own intervals imply.
-
-    What an interval gains at each step is a shock that lasts, so a wandering series' errors hardly average out. Series
-    are taken to err together, as they may. Counts are skewed, so their error is what gives the total its true chance.
-    """
-    error = outcome["actual"] - outcome["prediction"]
-    deviations = outcome["above" if error.mean() > 0 else "below"] / NORMAL_95
-    total = 0.0
-    for _, one in deviations.groupby(outcome["series"]):
-        lasting = np.sqrt(np.maximum(np.diff(one.to_numpy() ** 2, prepend=0), 0)).cumsum()
-        total += min(math.sqrt(lasting @ lasting), one.sum())
-    if Distribution.of(outcome).is_count.all():
-        traits = np.array(Traits(outcome["unit"].min(), outcome["order_size"].max()))
-        predicted, actual, reach = np.array([[outcome["prediction"].sum()], [outcome["actual"].sum()], [total]])
-        (far,) = Distribution(predicted, NORMAL_95 * reach, NORMAL_95 * reach, 0, traits).deviations(actual)
-        total = max(total, abs(error.sum()) / max(far, 1))
-    rounding = 1e-9 * outcome["prediction"].abs().mean()
-    return Bias(float(outcome["prediction"].mean()), float(outcome["actual"].mean()), total / len(outcome) + rounding)
-
-
 def allowed_scores(outcome: pd.DataFrame) -> dict[str, float]:
     """The errors that the forecast's own intervals make typical."""
     deviation = (outcome["below"] + outcome["above"]) / 2 / NORMAL_95
     losses = period_losses(outcome.assign(actual=outcome["prediction"] + deviation))
     means = {name: _estimate(losses[name], outcome).value for name in ("mase", "mae", "rmsse")}
     return {name: math.sqrt(value) if name in SQUARED else TYPICAL_MISS * value for name, value in means.items()}
-
-
-def surprise(outcome: pd.DataFrame) -> Score:
-    """The errors' size as a multiple of what the forecast's own intervals make typical.
-
-    Its interval is that of a single normal error, so it holds even if all the errors move as one.
-    """
-    size = float(Distribution.of(outcome).deviations(outcome["actual"].to_numpy()).clip(max=LARGEST_MISS).mean())
-    return Score(size / TYPICAL_MISS, size / float(ndtri(1 - 0.025 / 2)), size / float(ndtri(0.5 + 0.025 / 2)))
 
 
 def _estimate(values: pd.Series, outcome: pd.DataFrame) -> Estimate:

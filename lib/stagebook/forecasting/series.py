@@ -46,6 +46,8 @@ class SeriesLayout:
     """The countries whose holidays are learned. With None, the moving feasts are tried."""
     closures: tuple[int, ...] = ()
     """The positions, through the horizon, at which a period with no row is closed, and so zero."""
+    has_single_rows: bool = False
+    """Whether no period of a series had several rows."""
 
     @property
     def first_season(self) -> int:

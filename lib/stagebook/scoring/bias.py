@@ -26,6 +26,8 @@ class Bias:
     matters: float = 0.0
     """The least difference that does."""
     is_rate: bool = False
+    large: float = 0.0
+    """A difference that must be ruled out before the model is cleared, if it does not follow from `matters`."""
 
     @property
     def value(self) -> float:

@@ -262,6 +262,7 @@ def refit_forecaster(
         traits=traits,
         levels=tuple(levels),
         totals=totals if plan else None,
+        correlations=totals.correlations[0] if totals else None,
     )
     return Outlook(series, fits, predictor.knowing(planned), totals)
 

@@ -14,6 +14,7 @@ from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.calendar.closures import find_closures
 from stagebook.forecasting.columns import SeriesColumns
+from stagebook.forecasting.plans import check_conflicts
 from stagebook.forecasting.preparation.clocks import clock_of, with_local_clock
 from stagebook.forecasting.preparation.copies import agree_by_chance, find_copies, find_repeated_blocks
 from stagebook.forecasting.preparation.frequency import are_regular, find_axis
@@ -225,6 +226,8 @@ def make_timeline(
         UNUSED: len(dated) - len(every) + (0 if columns.regressors else int((~blank.isin(grid)).sum())),
         EMPTY: int(blank.isin(combined[columns.target].dropna().index).sum()),
     }
+    layout = replace(layout, has_single_rows=not ledger[COMBINED])
+    check_conflicts(counted[counted.index.isin(planned.index)], layout)
     finer = _finer_periods(dated, layout) if ledger[COMBINED] and not settings.frequency else ""
     return Timeline(
         _as_table(periods, layout),
