@@ -22,9 +22,7 @@ COMMAND = [sys.executable, "-c", "from stagebook.cli import program; program.run
 OPEN = "import stagebook as sb\nstudy = sb.open_study(params)"
 WARM = multiprocessing.get_context("forkserver")
 """Most of a command's time goes into imports, so they are done once."""
-WARM.set_forkserver_preload(
-    ["stagebook.cli", "stagebook.runner.report", "stagebook.deploy.predict", "skops.io"]
-)
+WARM.set_forkserver_preload(["stagebook.cli", "stagebook.runner.report", "stagebook.deploy.predict", "skops.io"])
 
 
 def _run_command(words, folder, environment, log):

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 from stagebook import forecasting as fc
+from stagebook.display.figures import panel
 from stagebook.errors import InputError
 from stagebook.findings import Checks
+from stagebook.forecasting.charts import cut_off_spikes, draw_fan
 from stagebook.forecasting.evaluation import verdict
 from stagebook.forecasting.evaluation.backtesting import backtest, rolling_origins, sealed_windows
 from stagebook.forecasting.evaluation.breakdown import _steps_up_to
@@ -40,9 +42,18 @@ def messages(timeline):
 @pytest.mark.parametrize(("combine", "amount"), [("sum", "18 in all"), ("auto", "6 on average")])
 def test_the_page_leads_with_the_horizon_and_then_its_first_period(timeline_of, combine, amount):
     table = shop("", [3, 4, 3, 4, 2, 6]).drop(columns="shop")
-    whole, first = outlook_of(timeline_of(table, horizon=3, combine=combine)).sentences()
+    whole, *summed, first = outlook_of(timeline_of(table, horizon=3, combine=combine)).sentences()
     assert whole == f"“y” is forecast at {amount} over the next 3 days, 50% above the last 3."
-    assert first.startswith("The first, 2024-01-07, is forecast at 6 (")
+    assert summed == ([] if combine == "sum" else ["That sums to 18."])
+    assert first.startswith("The first day, 2024-01-07, is forecast at 6 (")
+
+
+@pytest.mark.parametrize(("spike", "top", "texts"), [(1000, 113, ["↑ 1,000"]), (120, 121.5, [])])
+def test_a_past_spike_does_not_flatten_the_chart(as_series, spike, top, texts):
+    (history,) = as_series(np.where(np.arange(60) == 40, spike, 100), freq="D")
+    fan = np.tile([[100.0], [90], [110], [95], [105]], 14)
+    ax = cut_off_spikes(draw_fan(panel(""), history, fan), fan)
+    assert (ax.get_ylim()[1], [text.get_text().strip() for text in ax.texts]) == (pytest.approx(top), texts)
 
 
 def test_a_series_that_has_ended_needs_no_plan(timeline_of):

@@ -9,6 +9,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from stagebook.display import theme
+from stagebook.display.words import number
 from stagebook.forecasting.series import TimeSeries
 
 WIDE = (8.2, 2.8)
@@ -18,6 +19,8 @@ THUMBNAIL = (2.75, 1.6)
 FAN_THUMBNAIL = (2.75, 1.8)
 MOST_POINTS = 1500
 """More than a wide chart has room for, so more would only make the page heavier."""
+SPIKE_SHARE = 0.03
+"""Of a chart's history. So few values may run off its top, where they would otherwise take over half its height."""
 
 
 def draw_line(ax: Axes, times: np.ndarray, values: np.ndarray, colour: str = theme.ACCENT, **style: Any) -> None:
@@ -62,7 +65,7 @@ def _tick(value: float, largest: float) -> str:
 def draw_fan(ax: Axes, history: TimeSeries, fan: np.ndarray, *, ticks: int = 8) -> Axes:
     """The recent history, then the forecast inside its 80% and 95% intervals, from `Distribution.fan`."""
     mean = fan[0]
-    shown = max(3 * len(mean), 24, 2 * history.layout.first_season)
+    shown = max(3 * len(mean), 24, history.layout.first_season + len(mean))
     past = history.values[-shown:]
     last = past[-1]
     times = history.layout.axis.drawn(np.arange(history.end - len(past), history.end + len(mean)))
@@ -73,6 +76,19 @@ def draw_fan(ax: Axes, history: TimeSeries, fan: np.ndarray, *, ticks: int = 8) 
         ax.fill_between(ahead, low, high, color=theme.ACCENT, alpha=alpha, linewidth=0, label=label)
     ax.plot(ahead, np.r_[last, mean], color=theme.ACCENT, linewidth=1.6, label="forecast")
     return format_axes(ax, times, ticks=ticks)
+
+
+def cut_off_spikes(ax: Axes, fan: np.ndarray) -> Axes:
+    """After `draw_fan`, so that a past spike does not flatten the forecast. The highest gets its value written."""
+    times, past = map(np.asarray, ax.lines[0].get_data())
+    if not np.isfinite(past).any():
+        return ax
+    least, usual = min(np.nanmin(past), fan.min()), max(np.nanquantile(past, 1 - SPIKE_SHARE), fan.max())
+    if np.nanmax(past) - usual > usual - least > 0:
+        top, peak = usual + 0.15 * (usual - least), np.nanargmax(past)
+        ax.set_ylim(least - 0.05 * (usual - least), top)
+        ax.annotate(f" ↑ {number(past[peak])}", (times[peak], top), va="top", xytext=(3, 0), textcoords="offset points")
+    return ax
 
 
 def legend_above(ax: Axes) -> None:

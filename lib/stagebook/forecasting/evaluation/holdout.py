@@ -165,7 +165,7 @@ class ForecastEvaluation(Result):
             conclusion=self.skill.conclusion,
             headline=["error_ratio", self.metric, "coverage"],
             scores_note=(
-                "The first decides, and covers the backtest too. The others are on the sealed periods alone. "
+                "The first decides. The others are on the sealed periods alone. "
                 f"Ranges are 95% intervals. The baseline is {self._baseline_name}."
             ),
             limits=" ".join(limits),

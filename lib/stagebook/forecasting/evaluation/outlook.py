@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, gallery_of, panel, picture
 from stagebook.display.words import count, listing, names, number, percent, quoted, shorten
-from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, draw_fan, legend_above
+from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, cut_off_spikes, draw_fan, legend_above
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.backtesting import fit_all
 from stagebook.forecasting.exploration.checks import name_series
@@ -43,7 +43,8 @@ ENDED = "{series} ended early. Such a series counts in a total only in the perio
 ENDED_UNPLANNED = "Where a series that ended early has no coming value of a regressor, it gets the recent mean."
 IN_ALL = "{subject} is forecast at {amount} in all over the next {periods}{growth}."
 ON_AVERAGE = "{subject} is forecast at {amount} on average over the next {periods}{growth}."
-FIRST_PERIOD = "The first, {period}, is forecast at {first}."
+FIRST_PERIOD = "The first {noun}, {period}, is forecast at {first}."
+SUM = "That sums to {amount}."
 ONLY_PERIOD = "{subject} is forecast at {first} for {period}."
 ALL_ASSUMED = "That is with {regressors} at the recent mean, where the table has no coming value."
 SOME_ASSUMED = "{share} of the series' periods lack a coming value of {regressors}, and take the recent mean."
@@ -122,6 +123,7 @@ class Outlook(Result):
         target = quoted(layout.columns.target)
         words = {
             "subject": f"{target}, as {history.label}," if len(self.series) > 1 else target,
+            "noun": layout.axis.noun,
             "period": layout.axis.label(history.end),
             "first": f"{number(mean[0])} ({number(low[0])} to {number(high[0])})",
         }
@@ -132,7 +134,10 @@ class Outlook(Result):
         whole = template.format(
             amount=number(amount), periods=layout.periods(len(mean)), growth=_describe_growth(history, mean), **words
         )
-        return [whole, FIRST_PERIOD.format(**words), *self._describe_assumed()]
+        are_counts = all(np.isfinite(fit.traits.unit) and fit.floor == 0 for fit in self.fits)
+        may_add_up = are_counts and not self._adds_up and layout.combine != "last"
+        summed = [SUM.format(amount=number(mean @ hours))] if may_add_up else []
+        return [whole, *summed, FIRST_PERIOD.format(**words), *self._describe_assumed()]
 
     def sentence(self) -> str:
         return " ".join(self.sentences())
@@ -188,7 +193,7 @@ class Outlook(Result):
         history, fan = self._headline_fan
         ax = canvas(ax, FAN_ALT, WIDE)
         ax.set_ylabel(shorten(history.layout.columns.target, 24))
-        return draw_fan(ax, history, fan, ticks=ticks)
+        return cut_off_spikes(draw_fan(ax, history, fan, ticks=ticks), fan)
 
     def picture(self) -> dict[str, str]:
         """A fan chart for the front page."""

@@ -53,6 +53,7 @@ AFTER_A_BREAK = "Before planning with the forecast, find out whether the series 
 GO_BACK = "Go back to {name}, which was overruled: in the backtest it had {gain} less error, and beat the baselines."
 OVERRULED = "The backtest chose {name}, which had {gain} less error there, but was overruled."
 OTHER_BASELINE = "This baseline is harder to beat than the seasonal naive forecast, which the modeling page uses."
+UNSCALED = "Forecasts from a constant history, or from a few values beside longer ones, have no scaled error."
 CANNOT_TELL = "The history is too short or too noisy."
 
 
@@ -153,9 +154,9 @@ def tabulate_parts(skill: Skill) -> list[str]:
     lines = skill.parts.rename(columns=titles, index=str.capitalize).rename_axis("The first score's parts")
     return [
         table(lines, {titles["ratio"]: percent, titles["weight"]: percent}),
-        "A part's weight is its share of the baseline's error. A series of a few values beside longer ones has no "
-        "scaled error, and is left out. A backtest of few origins is extended for this score, so it may have more than "
-        "the modeling page and the “Backtest” column above.",
+        "A part's weight is its share of the baseline's error. A backtest of few origins is extended for this score, "
+        "so it may have more than the modeling page and the “Backtest” column above.",
+        UNSCALED if skill.forecasts["scale"].isna().any() else "",
     ]
 
 
