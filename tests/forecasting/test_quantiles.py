@@ -54,6 +54,24 @@ def test_quantiles_rise_with_their_level_and_the_interval_holds_the_prediction(t
     assert not np.nansum(quantiles % traits.unit)
 
 
+@pytest.mark.parametrize("traits", [COUNTS, Traits(1, 8), Traits(6, 9), Traits(order_size=2.5)])
+def test_the_mean_of_a_count_is_its_prediction_so_its_quantiles_obey_markov(traits):
+    rng = np.random.default_rng(0)
+    mean = np.exp(rng.normal(0, 2, 200)) * (rng.random(200) > 0.1)
+    forecast = distribution(mean, np.exp(rng.normal(0, 2, 200)), traits)
+    chance, least, shape, scale = forecast._demand()
+    assert chance * (least + shape * scale) == pytest.approx(mean, abs=1e-9)
+    for level in (0.5, 0.8, 0.9, 0.95):
+        assert (forecast.quantile(level) <= mean / (1 - level) + least).all()
+        assert not forecast.quantile(level)[mean == 0].any()
+
+
+def test_an_item_that_never_sold_may_yet():
+    never = distribution(0, 0, traits_of(np.zeros(24), ()))
+    assert np.ravel([*never.bounds(), never.quantile(0.9)]).tolist() == [0, 1, 0]
+    assert never.deviations(np.ones(1)) < 2.5
+
+
 def test_widening_leaves_counts_alone():
     assert widen(np.ones(2), 2.0, np.array([Traits(), COUNTS])).tolist() == [2, 1]
 

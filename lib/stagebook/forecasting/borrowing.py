@@ -13,7 +13,13 @@ from stagebook.forecasting.calendar.effects import Term
 from stagebook.forecasting.calendar.sharing import shared_factors, shared_terms
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.estimation.effects import EffectPrior, divided, fit_effects, is_amount, lift_factors
-from stagebook.forecasting.estimation.profiles import Profile, blend_profile, measure_profile, season_slots
+from stagebook.forecasting.estimation.profiles import (
+    NOISE_WEIGHT,
+    Profile,
+    blend_profile,
+    measure_profile,
+    season_slots,
+)
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, estimable_seasons
 from stagebook.forecasting.estimation.shrinkage import Prior, priors_from_others
 from stagebook.forecasting.series import TimeSeries
@@ -29,6 +35,10 @@ NOISY_LENDER = 0.85
 BAND = 12
 MOST_BANDS = 6
 """Small series are noisier, so that quantile is taken in bands of lenders of one size, of at least `BAND` each."""
+TAYLOR_POWER = 0.5
+"""A first guess at the power of the level by which noise falls: 1 for pure counting, 0 for shocks that multiply."""
+MOST_CERTAINTY = 10
+"""However well the lenders agree on their noise, a new series may be unlike them."""
 SMOOTHED_GAIN = 5
 """A long season's own estimate is smoothed, which makes it about this many times as precise as its slots' means."""
 
@@ -50,6 +60,8 @@ class Loan:
     """A typical lender's variance around its level and seasons, as a share of the level's square."""
     drift: float = 0.0
     """The same for its level's change, per period."""
+    certainty: float = NOISE_WEIGHT
+    """That noise counts as this many of the series' own changes."""
 
 
 class _Account(NamedTuple):
@@ -167,14 +179,16 @@ def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, ho
     slots = [every_slot[one.history.start - first : one.history.end - first + horizon] for one in accounts]
     profiles: list[Profile] = [
         measure_profile(np.maximum(values, 0), own[:-horizon], size, season, is_sparse=bool(history.traits.is_sparse))
+        if not history.traits.stopped
+        else Profile(np.ones(size))
         for (history, values, _), own in zip(accounts, slots, strict=True)
     ]
     if not any(np.isfinite(profile.noise) for profile in profiles):
         return
-    expected = _expected_noise(profiles, np.array([account.values.mean() for account in accounts]))
-    factors = np.array([profile.factors for profile in profiles])
-    priors = priors_from_others(factors - 1, np.array([profile.variance for profile in profiles]), keys)
-    for (_, values, loan), own, profile, prior, (noise, drift) in zip(
+    is_sparse = np.array([account.history.traits.is_sparse for account in accounts], bool)
+    expected = _expected_noise(accounts, profiles, is_sparse)
+    priors = _season_priors(profiles, keys, is_sparse)
+    for (_, values, loan), own, profile, prior, (noise, drift, certainty) in zip(
         accounts, slots, profiles, priors, expected, strict=True
     ):
         if prior is None or not _gains(len(values), season, profile, prior):
@@ -185,16 +199,51 @@ def _lend_season(accounts: Sequence[_Account], keys: np.ndarray, season: int, ho
         loan.factors *= blend
         loan.variances += variances
         loan.seasons.append(season)
-        loan.noise, loan.drift = noise, drift
+        loan.noise, loan.drift, loan.certainty = noise, drift, certainty
 
 
-def _expected_noise(profiles: Sequence[Profile], levels: np.ndarray) -> np.ndarray:
-    """For each series, the noise and the drift of the lenders of about its level."""
+def _season_priors(profiles: Sequence[Profile], keys: np.ndarray, is_sparse: np.ndarray) -> list[Prior | None]:
+    """The scatter of sparse series' factors would pass for doubt about a dense one's, so its own kind comes first."""
+    swings, variances = np.array([one.factors - 1 for one in profiles]), np.array([one.variance for one in profiles])
+    priors = priors_from_others(swings, variances, keys)
+    if not is_sparse.any():
+        return priors
+    dense = priors_from_others(swings, np.where(is_sparse, np.inf, variances), keys)
+    return [prior if sparse else own or prior for prior, own, sparse in zip(priors, dense, is_sparse, strict=True)]
+
+
+def _expected_noise(accounts: Sequence[_Account], profiles: Sequence[Profile], is_sparse: np.ndarray) -> np.ndarray:
+    """For each series, the `Loan`'s noise, drift and certainty, from lenders of about its level.
+
+    Sparse series lend theirs only to each other. A count is never less noisy than Poisson's.
+    """
+    levels = np.array([max(account.values.mean(), 1e-300) for account in accounts])
+    is_count = np.array([account.history.traits.unit >= 1 for account in accounts])
     known = np.array([(profile.noise, profile.drift) for profile in profiles])
-    lenders = np.flatnonzero(np.isfinite(known[:, 0]))
-    bands = np.array_split(lenders[levels[lenders].argsort()], np.clip(len(lenders) // BAND, 1, MOST_BANDS))
-    quantiles = np.array([np.quantile(known[band], NOISY_LENDER, axis=0) for band in bands])
-    return quantiles[np.searchsorted([levels[band[-1]] for band in bands[:-1]], levels)]
+    expected = np.tile([BLIND_SPREAD**2, 0, NOISE_WEIGHT], (len(accounts), 1))
+    for is_of_kind in (is_sparse, ~is_sparse):
+        lenders = np.flatnonzero(np.isfinite(known[:, 0]) & is_of_kind)
+        if not len(lenders):
+            continue
+        bands = np.array_split(lenders[levels[lenders].argsort()], np.clip(len(lenders) // BAND, 1, MOST_BANDS))
+        numbers = np.searchsorted([levels[band[-1]] for band in bands[:-1]], levels)
+        for number, band in enumerate(bands):
+            served = is_of_kind & (numbers == number)
+            expected[served] = _scaled_noise(known[band], levels[band], levels[served])
+    expected[:, 0] = np.maximum(expected[:, 0], is_count / levels)
+    return expected
+
+
+def _scaled_noise(known: np.ndarray, levels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """At the `wanted` levels, by Taylor's law. The log of a variance with n degrees of freedom varies by about 2/n."""
+    middle = np.log(levels).mean()
+    sizes, logs = np.log(levels) - middle, np.log(known[:, 0])
+    power = np.clip((TAYLOR_POWER - sizes @ logs) / (1 + sizes @ sizes), 0, 1)
+    scaled = logs + power * sizes
+    # Beyond the largest lender, nothing shows that the noise goes on falling.
+    noise = np.exp(np.quantile(scaled, NOISY_LENDER) - power * np.minimum(np.log(wanted) - middle, sizes.max()))
+    certainty = np.clip(2 * (len(logs) - 2) / (len(logs) * scaled.var() + 1), NOISE_WEIGHT, MOST_CERTAINTY)
+    return np.column_stack(np.broadcast_arrays(noise, np.quantile(known[:, 1], NOISY_LENDER), certainty))
 
 
 def _gains(length: int, season: int, own: Profile, prior: Prior) -> bool:

@@ -18,6 +18,7 @@ from stagebook.forecasting.estimation.adjustments import MEDIAN_WINDOW, without_
 from stagebook.forecasting.paths import ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.relative import Relative
 from stagebook.forecasting.series import TimeSeries
+from stagebook.forecasting.sparse import after_stop
 
 EXPLOSION_RATE = 4
 """Beyond one range of the history, a forecast may stray this many more per history or two horizons, whichever is less.
@@ -69,6 +70,8 @@ class Prepared:
         if isinstance(candidate, Baseline):
             path = _Guard(self.values, self.history.layout.seasons, self.horizon).forecast(candidate)
             return Member(path, uses_regressors=False)
+        if self.relative.has_stopped:
+            return Member(after_stop(self.values, int(self.traits.stopped), self.horizon), uses_regressors=False)
         if self.relative.is_new:
             path = self.relative.level.forecast(self.rest, self.seasons, self.horizon)
         else:

@@ -12,10 +12,6 @@ from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.traits import Traits
 
 LOW, HIGH = 0.025, 0.975
-CENSORED_MEAN = 0.4
-"""The mean of a standard normal value whose negative half is raised to zero."""
-MOST_DISPERSION = 10
-"""In order sizes. A larger variance per unit of demand means that a model's forecast was cut off at zero."""
 
 
 def widen(spread: np.ndarray, widening: float, traits: np.ndarray | None) -> np.ndarray:
@@ -59,7 +55,10 @@ class Distribution(NamedTuple):
         return np.array([self.prediction, *self.bounds(), self.quantile(0.1), self.quantile(0.9)])
 
     def quantile(self, level: float) -> np.ndarray:
-        """Whole where the history is. The 95% interval always holds the prediction, however rare a sale is."""
+        """Whole where the history is. The 95% interval always holds the prediction, however rare a sale is.
+
+        No history rules out a sale, so that of a count also holds one unit.
+        """
         unit, is_count = _unpacked(self.traits).unit, self.is_count
         reach = {LOW: -1.0, HIGH: 1.0}.get(level, ndtri(level) / ndtri(HIGH))
         value = self.prediction + reach * (self.above if level > 0.5 else self.below)
@@ -71,7 +70,8 @@ class Distribution(NamedTuple):
         is_whole, units = np.isfinite(unit), self.prediction / unit
         value = np.where(is_whole, np.floor(value / unit + 0.5) * unit, value)
         if level >= HIGH:
-            value = np.maximum(value, np.where(is_whole, np.ceil(units - 1e-9) * unit, self.prediction))
+            held = np.maximum(np.ceil(units - 1e-9), np.where(is_count, 1, -np.inf))
+            value = np.maximum(value, np.where(is_whole, held * unit, self.prediction))
         elif level <= LOW:
             value = np.minimum(value, np.where(is_whole, np.floor(units + 1e-9) * unit, self.prediction))
         return np.maximum(value, self.floor) + 0.0  # never -0
@@ -86,17 +86,18 @@ class Distribution(NamedTuple):
         with np.errstate(divide="ignore", invalid="ignore"):
             far = np.where(miss > 0, NORMAL_95 * miss / np.where(error > 0, self.above, self.below), 0)
         if (is_count := self.is_count).any():
-            chance, least, shape, scale = self._demand()
+            chance, least, shape, scale = self._demand(fewest_units=LOW)
             edges = actual[is_count] + np.array([-least, least])
             up_to = 1 - chance + chance * gammainc(shape, (edges - least).clip(0) / scale)
             far[is_count] = abs(ndtri(np.where(actual[is_count] > 0, up_to.mean(axis=0), (1 - chance) / 2)))
         return far
 
-    def _demand(self) -> tuple[np.ndarray, ...]:
+    def _demand(self, fewest_units: float = 0) -> tuple[np.ndarray, ...]:
         """A hurdle model of the counts, with the forecast's mean and variance.
 
         Orders arrive at random, which gives the chance of any demand. Its size is then a gamma variable above half a
         unit, so that it rounds to one or more. Returns the chance, that half unit, and the gamma's shape and scale.
+        A mean under `fewest_units` is raised to it, by stray orders.
         """
         traits = _unpacked(self.traits)
         spread = (self.below + self.above) / 2 / NORMAL_95
@@ -104,12 +105,13 @@ class Distribution(NamedTuple):
             np.broadcast_to(one, self.prediction.shape)[self.is_count]
             for one in (self.prediction, spread, np.nan_to_num(traits.unit), traits.order_size)
         )
-        uncut = np.minimum(CENSORED_MEAN * spread, spread**2 / (MOST_DISPERSION * order_size))
-        mean = np.maximum(np.maximum(mean, uncut), 1e-12 * order_size)
+        stray = np.maximum(np.maximum(fewest_units * unit, 1e-12 * order_size) - mean, 0)
+        mean, spread = mean + stray, np.sqrt(spread**2 + stray * order_size)
         square = spread**2 + mean**2
         # Orders of one size leave the least variance, so a small variance rules out large ones.
         chance = -np.expm1(-mean / np.clip(spread**2 / mean, 1e-12 * order_size, order_size))
         size = np.maximum(mean / chance, unit)
+        chance = mean / size
         variance = np.maximum(square / chance - size**2, 1e-12 * size**2)
         excess = size - unit / 2
         return chance, unit / 2, excess**2 / variance, variance / excess

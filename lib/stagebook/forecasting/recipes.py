@@ -21,7 +21,7 @@ from stagebook.forecasting.pooled.model import Pooled, PooledForecast, PooledMod
 from stagebook.forecasting.prepared import Member, Prepared, latest
 from stagebook.forecasting.relative import Borrowed
 from stagebook.forecasting.series import TimeSeries
-from stagebook.forecasting.traits import Traits
+from stagebook.forecasting.traits import Traits, is_steady
 
 BASELINE = "seasonal naive"
 FEWEST_ROUNDS = 3
@@ -46,7 +46,7 @@ class Combination:
 
     members: Sequence[str]
     if_sparse: Sequence[str] = ()
-    """These take the members' place for a series of sparse demand."""
+    """These take the members' place for a series of sparse demand, or of counts at a steady rate."""
     if_intraday: Sequence[str] = ()
     """And these for any other that has two weeks or more of hours or minutes."""
     if_seasonal: Sequence[str] = ()
@@ -70,6 +70,8 @@ class Combination:
             return self.if_sparse
         if self.if_intraday and is_intraday(history.layout.seasons, len(history)):
             return self.if_intraday
+        if self.if_sparse and is_steady(history.recent().values, history.layout.seasons):
+            return self.if_sparse
         season = history.layout.first_season
         if 1 < season <= LONG_SEASON and len(history) >= FEWEST_ROUNDS * season:
             return [*self.members, *self.if_seasonal]

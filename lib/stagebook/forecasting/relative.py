@@ -14,6 +14,7 @@ from stagebook.forecasting.estimation.seasons import estimable_seasons
 from stagebook.forecasting.paths import NORMAL_95, Path
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.smoothing import FEWEST_FOR_TREND, OnAdjusted
+from stagebook.forecasting.traits import is_sparse
 
 FEWEST_PERIODS = 5
 """With fewer, hardly a candidate can be fitted."""
@@ -23,6 +24,8 @@ CLEAR_TREND = 0.8
 """The correlation with time from which such a series is left to the candidates all the same."""
 SMOOTHING = np.array([0, 0.1, 0.2, 0.4, 0.7, 1])
 """The weights of the newest value in a new series' level, which are averaged by their likelihood."""
+CLOSED = 0.2
+"""Where the borrowed season falls under this share of the level, no sales mean a closure and not a stop."""
 
 
 class Borrowed(NamedTuple):
@@ -38,15 +41,16 @@ class Level(OnAdjusted):
 
     noise: float = 0.0
     drift: float = 0.0
+    certainty: float = NOISE_WEIGHT
 
     def extend(self, values: np.ndarray, horizon: int) -> Path:
         levels = np.full((len(values), len(SMOOTHING)), values[0])
         for step in range(1, len(values)):
             levels[step] = levels[step - 1] + np.maximum(SMOOTHING, 1 / (step + 1)) * (values[step] - levels[step - 1])
         size = max(abs(values).mean(), abs(values[-1])) or 1.0
-        freedom = NOISE_WEIGHT + len(values) - 1
+        freedom = self.certainty + len(values) - 1
         squares = (((values[1:, None] - levels[:-1]) / size) ** 2).sum(axis=0)
-        squares += NOISE_WEIGHT * self.noise * (1 + 1 / len(values))
+        squares += self.certainty * self.noise * (1 + 1 / len(values))
         weights = (squares / squares.min()) ** (-freedom / 2)
         weights /= weights.sum()
         own_drift = weights @ (squares * SMOOTHING**2) / freedom / 2
@@ -80,7 +84,8 @@ class Relative:
             self._past = self._past * lift_factors(self.effects.lifts, regressors)[0]
         self.rest = divided(values - self.explained + self.explained.mean(), self._past)
         self.is_new = is_lent and _is_new(history, self.rest, loan)
-        self.level = Level(noise=loan.noise, drift=loan.drift)
+        self.level = Level(noise=loan.noise, drift=loan.drift, certainty=loan.certainty)
+        self.has_stopped = _has_stopped(history, loan)
         self.borrowed = Borrowed(bool(loan.seasons), bool(self.effects.is_borrowed.any()))
 
     def restore(self, path: Path) -> Path:
@@ -92,6 +97,14 @@ class Relative:
         doubt = NORMAL_95 * path.mean * np.sqrt(self.loan.variances[: self.horizon])
         below, above = np.hypot(self._coming * np.array([path.mean - path.low, path.high - path.mean]), doubt)
         return Path(mean, mean - below, mean + above, fitted, ", ".join(filter(None, [path.form, "borrowed season"])))
+
+
+def _has_stopped(history: TimeSeries, loan: Loan) -> bool:
+    """Demand that was sparse already is left to its own models: such car parts often sold again."""
+    if not (stopped := int(history.traits.stopped)):
+        return False
+    is_closed = loan.factors[: len(history)][-stopped:].mean() < CLOSED
+    return not is_closed and not is_sparse(history.values[:-stopped], history.layout.seasons)
 
 
 def _is_new(history: TimeSeries, rest: np.ndarray, loan: Loan) -> bool:

@@ -14,7 +14,7 @@ from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.estimation.seasons import interpolate_missing
 from stagebook.forecasting.time_parts import split_times
-from stagebook.forecasting.traits import Traits, traits_of
+from stagebook.forecasting.traits import Traits, periods_stopped, traits_of
 
 MOST_LEARNED = 1500
 """Models learn from this many recent periods, which bounds the time that a fit takes."""
@@ -147,7 +147,8 @@ class TimeSeries:
 
     @cached_property
     def traits(self) -> Traits:
-        return traits_of(self.recent().values, self.layout.seasons)
+        seasons = self.layout.seasons
+        return traits_of(self.recent().values, seasons, periods_stopped(self.values, seasons, self.layout.axis))
 
     def head(self, length: int) -> "TimeSeries":
         return replace(self, values=self.values[:length], regressors=self.regressors[:length])

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from scipy.special import chdtrc, softmax
 
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, estimable_seasons
-from stagebook.forecasting.paths import Path, Unsupported
+from stagebook.forecasting.paths import NORMAL_95, Path, Unsupported
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.traits import is_sparse, since_launch
 
@@ -75,6 +75,18 @@ class SmoothedRate:
         memory = "a steady rate" if weights @ DISCOUNTS > 1 - 1 / size else "a changing rate"
         form = ", ".join([memory, *(["common trend"] if growth else []), *(["season"] if demand.has_season else [])])
         return Path.around(rate * ahead, error, (weights @ rates[:, :-1]) * factors[1:size], form)
+
+
+def after_stop(values: np.ndarray, stopped: int, horizon: int) -> Path:
+    """Nothing, but for a small chance of a period like those before the last `stopped` ones.
+
+    If one pause in n outlasts n periods, then one period in n² is the one that ends a pause.
+    """
+    life = since_launch(values[: max(len(values) - stopped, 1)]).clip(0)
+    chance = 1 / (1 + stopped * np.mean(life > 0)) ** 2
+    mean = np.full(horizon, chance * life.mean())
+    reach = NORMAL_95 * np.sqrt(chance * np.mean(life**2) - mean**2)
+    return Path(mean, mean - reach, mean + reach, np.zeros(min(stopped, len(values))), "demand has stopped")
 
 
 class _Demand:

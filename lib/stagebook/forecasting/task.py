@@ -81,6 +81,14 @@ FINDINGS = {
         "Add the missing rows, or set forecasting.gaps to zero if no row means zero.",
         "no series that ends early",
     ),
+    "stopped_series": Code(
+        "Demand that seems to have stopped",
+        "warning",
+        "A series ends in a run of zeros that neither chance, a holiday nor an earlier pause explains.",
+        "Its forecast falls towards zero. That is wrong if it was only out of stock.",
+        "Leave the target empty in periods when it could not be sold.",
+        "no demand that has stopped",
+    ),
     "short_series": Code(
         "Short history",
         "warning",

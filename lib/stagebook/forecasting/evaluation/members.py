@@ -98,7 +98,7 @@ def describe_members(trial: Backtest, label: str) -> list[str]:
         templates = {lineups[0]: "It averages {members}." if len(lineups[0]) > 1 else "It uses {members}."}
     else:
         templates = {
-            tuple(candidate.if_sparse): "A sparse series gets {members}.",
+            tuple(candidate.if_sparse): "A sparse series, or a count at a steady rate, gets {members}.",
             tuple(candidate.if_intraday): "A series with two weeks of hours or minutes gets {members}.",
             (*candidate.members, *candidate.if_seasonal): "A series with three seasons gets the mean of {members}.",
             tuple(candidate.members): "An ordinary series gets the mean of {members}.",

@@ -136,6 +136,18 @@ def check_ends(series: Sequence[TimeSeries]) -> Check:
     )
 
 
+def check_stops(series: Sequence[TimeSeries]) -> Check:
+    """Which series seem to have no demand any more."""
+    shortest = min((one.traits.stopped for one in series if one.traits.stopped), default=0)
+    return _check(
+        "stopped_series",
+        series,
+        lambda one: one.traits.stopped,
+        "{series} had no demand in the last {periods} or more, which chance and earlier pauses do not explain.",
+        periods=series[0].layout.periods(int(shortest)),
+    )
+
+
 def describe_signs(series: Sequence[TimeSeries]) -> str:
     """What the series' signs allow, in words."""
     if not_positive := [one for one in series if np.nanmin(one.values) <= 0]:

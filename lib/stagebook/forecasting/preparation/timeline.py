@@ -32,6 +32,7 @@ from stagebook.forecasting.preparation.periods import (
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import ABSENCE_RULES, AGGREGATIONS, DAY, Forecasting
 from stagebook.forecasting.time_parts import evident_unit
+from stagebook.forecasting.traits import FALSE_ALARMS, is_beyond_chance
 from stagebook.table.reading import Spelling
 
 MOST_SERIES = 20_000
@@ -202,7 +203,7 @@ def make_timeline(
     combined, counted, ledger = combine_rows(every, layout)
 
     absent_is_zero = ABSENCE_RULES[settings.gaps].is_zero(rule)
-    grid = _grid(combined[columns.target].dropna().index, to_the_end=absent_is_zero)
+    grid = _grid(combined[columns.target].dropna(), counted[columns.target], absent_is_zero=absent_is_zero)
     periods = combined.reindex(grid)
     exists = axis.occurrences(positions_of(periods)) > 0
     is_absent = exists & ~grid.isin(combined.index)
@@ -340,19 +341,38 @@ def _aggregation(known: pd.DataFrame, columns: SeriesColumns, axis: TimeAxis, se
     return "sum" if settings.frequency and scattered and strides.ne(1).mean() > SKIPPING else "mean"
 
 
-def _grid(known: pd.Index, *, to_the_end: bool) -> pd.MultiIndex:
-    """Every period of each series from its first value to its last, or to the table's last."""
-    ends = known.to_frame(index=False).groupby("series")["position"].agg(["min", "max"])
-    last = ends["max"].max() if to_the_end else ends["max"]
+def _grid(known: pd.Series, rows: pd.Series, *, absent_is_zero: bool) -> pd.MultiIndex:
+    """Every period of each series from its first value to its last, or from its launch to the table's last."""
+    ends = known.index.to_frame(index=False).groupby("series")["position"].agg(["min", "max"])
+    last = ends["max"].max() if absent_is_zero else ends["max"]
     lengths = (last - ends["min"] + 1).to_numpy()
     if lengths.sum() > MOST_PERIODS:
         raise InputError(
             f"The series span {lengths.sum():,} periods, but the limit is {MOST_PERIODS:,}. Look for a mistyped date, "
             "or set a longer forecasting.frequency."
         )
+    if absent_is_zero and (lengths + (waits := _waits(known, rows, ends["min"], last))).sum() <= MOST_PERIODS:
+        lengths, ends["min"] = lengths + waits, ends["min"] - waits
     first_lines = lengths.cumsum() - lengths
     positions = np.arange(lengths.sum()) + np.repeat(ends["min"].to_numpy() - first_lines, lengths)
     return pd.MultiIndex.from_arrays([ends.index.repeat(lengths), positions], names=KEYS)
+
+
+def _waits(known: pd.Series, rows: pd.Series, firsts: pd.Series, last: int) -> np.ndarray:
+    """For each series, the periods from the table's first to its own first sale, or none if that was its launch.
+
+    Where every period since has had a sale, the number of `rows` can show a launch that the sums leave open.
+    """
+    sales = rows.groupby(level="series").count().to_dict()
+    waits = firsts.to_numpy() - firsts.min()
+    values, positions, lines = known.to_numpy(float), positions_of(known), known.groupby(level="series").indices
+    for number, (name, first) in enumerate(firsts.items()):
+        life = np.zeros(last + 1 - first)
+        life[positions[lines[name]] - first] = values[lines[name]]
+        is_sudden = life.all() and (len(life) / (len(life) + waits[number])) ** sales[name] < FALSE_ALARMS
+        if not waits[number] or not life[0] or is_sudden or is_beyond_chance(waits[number], life):
+            waits[number] = 0
+    return waits
 
 
 def _check_filled(absent: np.ndarray, columns: SeriesColumns, axis: TimeAxis) -> None:

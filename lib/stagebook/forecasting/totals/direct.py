@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from stagebook.compute.parallel import parallel_map
 from stagebook.forecasting.estimation.adjustments import fill_regressors
+from stagebook.forecasting.estimation.effects import divided, lift_factors
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.recipes import CandidateFit, ForecastCandidates, fit_candidates
 from stagebook.forecasting.series import TimeSeries
@@ -104,12 +105,14 @@ def forecast_directly(
     """Fits the recipe's first candidate to the totals of the top levels, up to `most` of them. Each is fitted alone.
 
     The totals cover the periods of the longest forecast among those that reach furthest. A series that is forecast
-    from another origin, or is too new to show its season, stays out of the direct forecasts.
+    from another origin, has stopped, or is too new to show its season, stays out of the direct forecasts.
     """
     layout, chosen = histories[0].layout, next(iter(recipe))
     spans = [(one.end + len(fit.base), len(fit.base)) for one, fit in zip(histories, fits, strict=True)]
     end, steps = span = max(spans)
     lengths = np.array([len(one) if own == span else 0 for one, own in zip(histories, spans, strict=True)])
+    if (is_alive := np.array([not one.traits.stopped for one in histories]))[lengths > 0].any():
+        lengths *= is_alive
     members = np.flatnonzero(lengths >= min(layout.first_season, lengths.max()))
     top = hierarchy.sums[: hierarchy.top(most)][:, members]
     fitted = np.flatnonzero(top.sum(axis=1) > 1)
@@ -137,10 +140,10 @@ def _without_regressors(history: TimeSeries, fit: CandidateFit, length: int) -> 
     values, regressors = history.filled(), fill_regressors(history.regressors)
     usual = np.median(regressors, axis=0) if regressors.size else regressors[0]
     ahead, below, above = fit.given(np.tile(usual, (steps, 1)))
-    for term, departures in enumerate((regressors - usual).T):
-        if furthest := departures[abs(departures).argmax()]:
-            moved = fit.mean(np.tile(usual + furthest * (np.arange(len(usual)) == term), (steps, 1)))
-            values = values - departures / furthest * (moved - ahead).mean()
+    if regressors.size:
+        factors = lift_factors(fit.lifts, np.vstack([regressors, usual]))[0]
+        values = divided(values, factors[:-1]) * factors[-1]
+        values = values - (regressors - usual) @ np.atleast_2d(fit.effects).mean(axis=0)
     periods = np.arange(len(values) - length, len(values))
     periods = np.where(periods < 0, periods % min(history.layout.first_season, len(values)), periods)
     return values[periods], ahead, (below + above) / 2
