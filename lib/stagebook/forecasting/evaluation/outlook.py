@@ -197,7 +197,7 @@ class Outlook(Result):
 
     def picture(self) -> dict[str, str]:
         """A fan chart for the front page."""
-        ax = self.plot(panel(f"A fan chart. {self.sentence()}", (4.6, 3.6)), ticks=6)
+        ax = self.plot(panel(f"A fan chart. {self.sentence()}", (4.2, 3.8)), ticks=6)
         ax.set_xlabel("Shaded: the 80% and 95% intervals", fontsize=8.5)
         title = "What is the forecast of the total?" if len(self.series) > 1 else "What is the forecast?"
         return {"title": title, "html": str(picture(ax.figure))}
