@@ -61,9 +61,9 @@ def test_dropped_early_periods_stay_out_of_the_final_forecast(by_hand, stage, ce
 
 def test_a_corrected_value_reaches_the_final_forecast(by_hand):
     table = sales()
-    edit = {2: {"open": 'train.loc[train["day"] == "2023-01-01", "sales"] = 0'}}
+    edit = {2: {"open": 'train.loc[train["day"] == "2023-01-01", "sales"] = 1'}}
     forecast = by_hand.start_from(table).forecast(edit, candidates='candidates = {"drift": fc.Drift()}')
-    assert forecast["prediction"].diff().iloc[-1] == pytest.approx(table["sales"].iloc[-1] / 199)
+    assert forecast["prediction"].diff().iloc[-1] == pytest.approx((table["sales"].iloc[-1] - 1) / 199)
 
 
 def test_a_dropped_series_is_neither_scored_nor_forecast(by_hand):
