@@ -115,6 +115,17 @@ def test_weeks_and_months_get_their_share_of_the_days(observed, rule, horizon):
     assert path.mean == pytest.approx(truth.to_numpy()[-horizon:], abs=0.1 * truth.median())
 
 
+def test_months_do_not_stretch_a_festival_into_a_month_that_it_never_reached(observed):
+    days = pd.date_range("2021-01-01", "2026-03-31")
+    late = np.where(days.year == 2026, (days - pd.Timestamp("2026-02-17")).days, 99)
+    is_closed = festival(days, -1, 5) | (abs(late - 2) <= 3)
+    truth = (
+        pd.Series(100.0 * ~is_closed + 50 * (festival(days, -8, -2) | (abs(late + 5) <= 3)), days).resample("MS").sum()
+    )
+    path = forecast(observed(truth.index, truth.to_numpy(), holidays="CN"), 3)
+    assert path.mean[2] / path.mean[0] == pytest.approx(1, abs=0.05)
+
+
 def test_paydays_and_month_ends_are_learned(observed):
     days = pd.date_range("2023-06-01", "2024-03-01")
     truth = 100 * (1 + 0.3 * (days.day == 25) + 0.5 * days.is_month_end)

@@ -36,6 +36,12 @@ CARRIED_OVER = 0.4
 """The correlation between one occurrence's departure from the usual effect and the next's."""
 CARRIED_GROWTH = 0.5
 """A peak that has grown every time is expected to grow once more, by this share of its mean step. A judgement."""
+FIRST_WEEK = 0.7
+FURTHER_WEEK = 0.4
+"""In months, the largest prior spread of the effect in a week next to a feast, and what each further week leaves of it.
+
+Both were set on simulated Spring Festivals of one to four weeks.
+"""
 SHARED_SPREAD = 0.4
 """How far a series' effect is expected to lie from that of all the series together, as a share of it."""
 
@@ -98,6 +104,7 @@ class CalendarRegression:
         # What is lent is subtracted, so that a window's coefficient is this series' departure from it.
         self.lent = {number: term.effect for term in shared if (number := table.find(term.window)) is not None}
         self.windows = {number: table.occurrences(number) for number in self.lent}
+        self.reaches: dict[int, float] = {}
         self.assumed = self._design()[:, len(self.base_priors) :] @ np.array(list(self.lent.values()))
         self.values = np.nan_to_num(values - self.assumed[: self.size])
         self.is_outlier = self._outliers(self.values)
@@ -115,7 +122,24 @@ class CalendarRegression:
             self._add_windows(margin)
             self._reweigh()
             estimates = self._prune()
-        return self._effects(estimates)
+        return self._effects(self._spread_out(estimates) if self.spans.are_months else estimates)
+
+    def _spread_out(self, estimates: dict[int, float]) -> dict[int, float]:
+        """Months show that a feast matters, but hardly for how long. So all reaches stay, and longer ones shrink."""
+        table = self.table
+        largest_last = sorted(estimates.keys() - self.lent.keys(), key=lambda one: abs(estimates[one]))
+        feasts = {table.window(one).name: min(abs(estimates[one]), FIRST_WEEK) for one in largest_last}
+        self.windows = {one: shares for one, shares in self.windows.items() if one in self.lent}
+        for number in range(len(table)):
+            name, kind, first, last = table.window(number)
+            if name in feasts and kind == "holiday" and (first == 0 or last == -1):
+                self.windows[number] = table.occurrences(number)
+                self.reaches[number] = (feasts[name] * FURTHER_WEEK ** ((last - first) // 7)) ** 2
+        design = self._design()[: self.size]
+        coefficients, _ = self._regression(design, self.weights).posterior(self._priors())
+        self.residuals = self.values - design @ coefficients
+        own = zip(self.windows, coefficients[len(self.base_priors) :], strict=True)
+        return {one: self.lent.get(one, 0) + effect for one, effect in own}
 
     def _add_windows(self, margin: float) -> None:
         """With a margin, outliers count too, since they may be what recurs."""
@@ -187,7 +211,10 @@ class CalendarRegression:
 
     def _priors(self) -> np.ndarray:
         lent = self.lent
-        spreads = [(SHARED_SPREAD * lent[one]) ** 2 + 1e-12 if one in lent else VAGUE for one in self.windows]
+        spreads = [
+            (SHARED_SPREAD * lent[one]) ** 2 + 1e-12 if one in lent else self.reaches.get(one, VAGUE)
+            for one in self.windows
+        ]
         return np.r_[self.base_priors, spreads]
 
     def _regression(self, design: np.ndarray, weights: np.ndarray) -> Regression:

@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from stagebook.forecasting.calendar.events import DAYS_OFF, LEAP_YEAR, LIKE_WEEKEND, MAKE_UP, NEAR, Event, date_numbers
+from stagebook.forecasting.calendar.events import DAYS_OFF, LEAP_YEAR, LIKE_WEEKEND, MAKE_UP, Event, date_numbers
 from stagebook.forecasting.calendar.learning import Learned
 from stagebook.forecasting.calendar.windows import Window, WindowTable, events_for, window_table
 from stagebook.forecasting.paths import NORMAL_95
 
-CLEAR = 2.6
-"""The z score from which an effect is called clear. Among so many, chance often reaches 1.96."""
+CLEAR = 3.3
+"""The z score from which an effect is called clear. Among so many, chance often reaches 2.6."""
 MINOR = 0.1
 """Of a holiday's largest effect. A week or month with less only touches it."""
 LATEST = "the latest time"
@@ -148,7 +148,7 @@ def name_of(window: Window) -> str:
         return " to ".join(f"{date.day} {MONTHS[date.month - 1]}" for date in dates)
     if window.kind == "month":
         return "days of the month"
-    if window.name == "Eid al-Fitr" and window.first < -NEAR and window.last <= 0:
+    if window.name == "Eid al-Fitr" and window.first < -7 and window.last <= 0:
         return RAMADAN
     return DAYS_OFF if window.name == LIKE_WEEKEND else window.name
 
