@@ -104,7 +104,7 @@ class CalendarRegression:
         # What is lent is subtracted, so that a window's coefficient is this series' departure from it.
         self.lent = {number: term.effect for term in shared if (number := table.find(term.window)) is not None}
         self.windows = {number: table.occurrences(number) for number in self.lent}
-        self.reaches: dict[int, float] = {}
+        self.reaches: dict[int, float] = {}  # prior variances, in months
         self.assumed = self._design()[:, len(self.base_priors) :] @ np.array(list(self.lent.values()))
         self.values = np.nan_to_num(values - self.assumed[: self.size])
         self.is_outlier = self._outliers(self.values)
@@ -129,12 +129,13 @@ class CalendarRegression:
         table = self.table
         largest_last = sorted(estimates.keys() - self.lent.keys(), key=lambda one: abs(estimates[one]))
         feasts = {table.window(one).name: min(abs(estimates[one]), FIRST_WEEK) for one in largest_last}
-        self.windows = {one: shares for one, shares in self.windows.items() if one in self.lent}
+        self.reaches = {one: (FURTHER_WEEK * estimates[one]) ** 2 for one in largest_last}
         for number in range(len(table)):
             name, kind, first, last = table.window(number)
             if name in feasts and kind == "holiday" and (first == 0 or last == -1):
                 self.windows[number] = table.occurrences(number)
-                self.reaches[number] = (feasts[name] * FURTHER_WEEK ** ((last - first) // 7)) ** 2
+                spread = feasts[name] * FURTHER_WEEK ** ((last - first) // 7)
+                self.reaches[number] = max(spread**2, self.reaches.get(number, 0))
         design = self._design()[: self.size]
         coefficients, _ = self._regression(design, self.weights).posterior(self._priors())
         self.residuals = self.values - design @ coefficients

@@ -18,7 +18,7 @@ LEAP_YEAR = np.datetime64("2000-01-01")
 SEARCHED = 4.6
 FAMILIAR = 3.8
 NEAR_HOLIDAY = 3.4
-"""For a window that holds or touches a named holiday. One that stands apart is searched for like any other."""
+"""For a window that comes within two days of a named holiday. One further off is searched for like any other."""
 NAMED = 2.6
 """For the days off of a country that was named, which are expected to matter."""
 FAMILIAR_DATES = ("01-01", "02-14", "03-08", "05-01", "06-18", "10-01", "10-31", "11-11", "12-12", "12-24", "12-25")
@@ -86,7 +86,7 @@ class Event(NamedTuple):
             thresholds[is_day & np.isin(starts, familiar)] = FAMILIAR
         elif self.fewest == 1:
             thresholds[is_day & (starts == -self.offsets.start)] = NAMED
-            thresholds[(starts + self.offsets.start > 1) | (ends + self.offsets.start < 0)] = SEARCHED
+            thresholds[(starts + self.offsets.start > 2) | (ends + self.offsets.start < -1)] = SEARCHED
         return starts, ends, thresholds
 
 

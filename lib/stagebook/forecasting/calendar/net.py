@@ -15,6 +15,8 @@ from stagebook.forecasting.paths import NORMAL_95
 
 CLEAR = 3.3
 """The z score from which an effect is called clear. Among so many, chance often reaches 2.6."""
+LARGE = 0.3
+"""So is any larger effect whose interval excludes zero. If seen once, it is too uncertain in size for that score."""
 MINOR = 0.1
 """Of a holiday's largest effect. A week or month with less only touches it."""
 LATEST = "the latest time"
@@ -72,7 +74,7 @@ def net_effects(learned: Learned, countries: tuple[str, ...] | None) -> list[Net
         if any(effects.terms[at].is_latest for at in np.flatnonzero(is_own & (mix != 0))):
             days = LATEST if window.kind in ("date", "class") and spans.length == 1 else f"{days}, {LATEST}"
         value, low, high = bounds.tolist()
-        line = NetEffect(name_of(window), days, unit, value, low, high, bool(abs(effect) > CLEAR * error))
+        line = NetEffect(name_of(window), days, unit, value, low, high, bool(abs(effect) > min(CLEAR * error, LARGE)))
         found.append((_place_in_year(window, table, spans.starts[size - 1]), line))
     return [line for _, line in sorted(found)]
 
@@ -125,7 +127,7 @@ def _longer_periods(learned: Learned, table: WindowTable) -> Iterator[_Part]:
         if (number := table.find(term.window)) is not None:
             owned[name_of(term.window)].append((term, table.occurrences(number)[:size]))
     for terms in owned.values():
-        changes = sum(term.effect * shares for term, shares in terms)
+        changes = np.sum([term.effect * shares for term, shares in terms], axis=0)
         for sign, word in ((1, "highest"), (-1, "lowest")):
             peaks = (sign * changes).max(axis=0)
             is_peak = (sign * changes == peaks) & (peaks > MINOR * abs(changes).max())
