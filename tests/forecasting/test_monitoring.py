@@ -1,9 +1,14 @@
+import json
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from fastapi.testclient import TestClient
 
 from stagebook import forecasting as fc
 from stagebook.deploy.predict import predict_file
+from stagebook.deploy.serving import WARNINGS, make_app
 from stagebook.errors import InputError
 from stagebook.params.source import Source
 
@@ -55,11 +60,14 @@ def test_an_item_with_no_row_sold_nothing_but_a_whole_shop_was_not_exported(from
     assert "no row at all for “a / x”" in remark
 
 
-def test_forecast_periods_with_no_row_are_named(from_file, monitored):
+def test_forecast_periods_with_no_row_are_named_or_if_closed_are_zero(from_file, monitored):
     rows = pd.DataFrame({"when": DAYS, "y": 50 + np.arange(70) % 4})
     _, model = from_file(rows[:56], columns={"time": "when"}, forecasting={"horizon": 14})
     remark = monitored(model, rows[56:].drop([58, 59, 60, 65]))[1]
     assert "4 days of the forecast with no value: 2024-02-28 to 2024-03-01 and 2024-03-06." in remark
+    layout = replace(model.predictor.layout, closures=(int(model.predictor.starts[0]),))
+    closed = replace(model, predictor=replace(model.predictor, layout=layout))
+    assert monitored(closed, rows[57:59])[0]["actual"].tolist() == [0, 51, 52]
 
 
 def test_a_plan_in_another_unit_is_counted_and_one_that_contradicts_itself_is_refused(from_file, tmp_path):
@@ -70,6 +78,9 @@ def test_a_plan_in_another_unit_is_counted_and_one_that_contradicts_itself_is_re
     plan.assign(price=[250, 2.5]).to_csv(tmp_path / "plan.csv", index=False)
     tally = predict_file(model, Source.of(str(tmp_path / "plan.csv")), tmp_path / "out.csv")
     assert tally.lines() == ["Numbers far outside the training range: 1 in “price”."]
+    with TestClient(make_app(model), base_url="http://localhost") as client:
+        reply = client.post("/predict", json=pd.read_csv(tmp_path / "plan.csv").to_dict("records"))
+    assert json.loads(reply.headers[WARNINGS]) == tally.lines()
     assert model.forecast(pd.concat([plan, plan])).equals(model.forecast(plan))
     conflicting = pd.concat([plan, plan[1:].assign(price=9)])
     with pytest.raises(InputError, match="disagree in 1 day, first 2024-03-10"):

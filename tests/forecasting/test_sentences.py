@@ -148,3 +148,9 @@ def test_a_shock_that_all_series_share_is_no_bias(noise):
 
 def test_a_ratio_near_100_percent_gets_a_decimal():
     assert written_ratio(Score(0.998, 0.991, 1.004)) == {"ratio": "99.8%", "low": "99.1%", "high": "100.4%"}
+
+
+def test_a_forecast_that_has_run_out_is_not_to_be_kept():
+    scores = replace(monitored(outcome_of(ZIGZAG), outcome_of(ZIGZAG))[0], has_run_out=True)
+    said = judge_retraining(SimpleNamespace(model=SimpleNamespace(by_row=False)), scores)
+    assert "holds" in said.verdict and said.next_step.startswith("The forecast has run out")

@@ -60,7 +60,7 @@ class Rescoring(Result):
         new, old = (side[name]["value"] or 0.0 for side in (self.scores, self.study))
         if self.breaks_intervals and (new < old if measure(name).higher_is_better else new > old):
             return WORSE
-        is_allowed = name != "coverage" and self.is_foreseen(self.deciding or name)
+        is_allowed = name != "coverage" and not self.calibration.is_off and self.is_foreseen(self.deciding or name)
         return FORESEEN if change == WORSE and is_allowed else change
 
     @property

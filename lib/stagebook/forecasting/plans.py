@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stagebook.display.words import count, quoted
+from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.preparation.periods import KEYS, dated_rows, index_by_period, positions_of
 from stagebook.forecasting.series import SeriesLayout
@@ -33,5 +33,5 @@ def check_conflicts(indexed: pd.DataFrame, layout: SeriesLayout) -> None:
             first = axis.label(position)
             if columns.groups:
                 first = f"{first} of {quoted(columns.label(series))}"
-            periods = count(len(conflicts), axis.noun)
+            periods = layout.periods(len(conflicts.unique("position")))
             raise InputError(CONFLICT.format(regressor=quoted(name), periods=periods, first=first, noun=axis.noun))
