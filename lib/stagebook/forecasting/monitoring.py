@@ -210,7 +210,7 @@ class NewPeriods:
         expected = round(chances.mask(sums["low"] > 0, 1).sum())
         present = self._is_present.sum() / self.layout.horizon
         is_absent = self._silent & ~self._is_present
-        return 2 * present <= expected and self._cannot_be_zero(is_absent, np.zeros(len(is_absent))).any()
+        return bool(2 * present <= expected and self._cannot_be_zero(is_absent, np.zeros(len(is_absent))).any())
 
     @cached_property
     def _moments(self) -> pd.DataFrame:

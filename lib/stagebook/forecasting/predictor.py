@@ -12,8 +12,8 @@ from stagebook.errors import InputError
 from stagebook.estimators.predictor import Labelled, PeriodPredictor, Rescored, Truth
 from stagebook.forecasting.estimation.effects import apply_lifts
 from stagebook.forecasting.monitoring import NewPeriods, actuals_reading
-from stagebook.forecasting.plans import check_plan
 from stagebook.forecasting.preparation.periods import KEYS, aggregate_periods, dated_rows, index_by_period, positions_of
+from stagebook.forecasting.preparation.plans import check_plan
 from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.totals.summing import Totals

@@ -14,7 +14,6 @@ from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.calendar.closures import find_closures
 from stagebook.forecasting.columns import SeriesColumns
-from stagebook.forecasting.plans import check_conflicts
 from stagebook.forecasting.preparation.clocks import clock_of, with_local_clock
 from stagebook.forecasting.preparation.copies import agree_by_chance, find_copies, find_repeated_blocks
 from stagebook.forecasting.preparation.frequency import are_regular, find_axis
@@ -29,6 +28,7 @@ from stagebook.forecasting.preparation.periods import (
     positions_of,
     usual_margins,
 )
+from stagebook.forecasting.preparation.plans import check_conflicts
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import ABSENCE_RULES, AGGREGATIONS, DAY, Forecasting
 from stagebook.forecasting.time_parts import evident_unit
