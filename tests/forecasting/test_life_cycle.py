@@ -50,6 +50,11 @@ def test_a_dead_item_needs_no_stock(as_series):
     assert dead.prediction.max() < 1 and not dead.quantile(0.95).any()
 
 
+def test_an_item_that_has_become_sparse_gets_its_new_rate(as_series):
+    slow = forecast(as_series({"slow": np.r_[sales([90] * 30), [0, 1, 0, 0, 2, 0] * 3]}), "slow")
+    assert slow.prediction == pytest.approx(0.5) and set(slow.quantile(0.9)) <= {1, 2}
+
+
 def test_a_first_winter_is_no_stop_where_the_others_close_too(as_series):
     table = {f"old {seed}": sales(SUMMER * 4, seed) for seed in range(5)} | {"new": sales(SUMMER[3:])}
     assert forecast(as_series(table), "new", 12).prediction == pytest.approx(SUMMER, abs=10)

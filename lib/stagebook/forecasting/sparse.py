@@ -8,6 +8,7 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.special import chdtrc, softmax
 
+from stagebook.forecasting.baselines import Mean
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, estimable_seasons
 from stagebook.forecasting.paths import NORMAL_95, Path, Unsupported
 from stagebook.forecasting.series import TimeSeries
@@ -78,10 +79,12 @@ class SmoothedRate:
 
 
 def after_stop(values: np.ndarray, stopped: int, horizon: int) -> Path:
-    """Nothing, but for a small chance of a period like those before the last `stopped` ones.
+    """The mean of the last `stopped` periods or, if they are all zero, a small chance of one like those before.
 
     If one pause in n outlasts n periods, then one period in n² is the one that ends a pause.
     """
+    if (trickle := values[-stopped:].clip(0)).any():
+        return replace(Mean().forecast(trickle, (), horizon), form="demand has become a trickle")
     life = since_launch(values[: max(len(values) - stopped, 1)]).clip(0)
     chance = 1 / (1 + stopped * np.mean(life > 0)) ** 2
     mean = np.full(horizon, chance * life.mean())

@@ -28,6 +28,8 @@ LONGEST_HOLIDAY = 14
 """A stop takes that many periods, and more than this many days."""
 OUTLASTING = 1.5
 """It must also last this many times as long as any earlier pause, since closures differ from year to year."""
+TRICKLE = 0.1
+"""Of the mean sale. A stray order under this share does not end a stop."""
 LATEST = 12
 """The periods by which a large series may have become a low count."""
 FEWEST_FOR_STEADY = 24
@@ -114,16 +116,20 @@ def since_launch(values: np.ndarray) -> np.ndarray:
 
 
 def periods_stopped(values: np.ndarray, seasons: Sequence[int], axis: TimeAxis) -> int:
-    """How many zeros end the history, if neither chance, a holiday nor a closure like an earlier one explains them."""
-    if values[-1] > 0 or not is_amount(values):
+    """How many idle periods end the history, if neither chance, a holiday nor an earlier closure explains them.
+
+    At least half of them are zeros, and any others a trickle.
+    """
+    if values.all() or not is_amount(values):
         return 0
+    is_zero, values = values == 0, np.where(abs(values) < TRICKLE * values[values > 0].mean(), 0, values)
     sold = np.flatnonzero(values > 0)
     idle = np.flatnonzero(values[sold[-1] :] == 0) + sold[-1]
     holiday = LONGEST_HOLIDAY * DAY / axis.step * len(axis.slots) / axis.cycle if axis.unit == "second" else 0
     longest_pause = np.diff(np.cumsum(values <= 0)[sold]).max(initial=0)
     if len(idle) < SHORTEST_STOP or len(idle) <= max(holiday, OUTLASTING * longest_pause):
         return 0
-    if any(season <= idle[0] and not values[idle - season].any() for season in seasons):
+    if is_zero[idle].mean() < 0.5 or any(lag <= idle[0] and not values[idle - lag].any() for lag in seasons):
         return 0
     return len(idle) if is_beyond_chance(len(idle), since_launch(values[: sold[-1] + 1])) else 0
 

@@ -143,7 +143,7 @@ def check_stops(series: Sequence[TimeSeries]) -> Check:
         "stopped_series",
         series,
         lambda one: one.traits.stopped,
-        "{series} had no demand in the last {periods} or more, which chance and earlier pauses do not explain.",
+        "{series} had next to no demand in the last {periods} or more, beyond chance and any earlier pause.",
         periods=series[0].layout.periods(int(shortest)),
     )
 

@@ -76,14 +76,15 @@ class DirectForecasts:
         return fits
 
     def _traits(self) -> np.ndarray:
-        """A total of one series has that one's, and so the same quantiles."""
+        """A total of one series has that one's, and so the same quantiles. It has stopped when they all have."""
         sums, seasons = self.hierarchy.sums, self.histories[0].layout.seasons
         known = [one.values[np.isfinite(one.values)] for one in self.histories]
         values = sums @ _latest(known)[:, -max(map(len, known)) :]
         members = np.split(sums.indices, sums.indptr[1:-1])
+        stopped = np.array([one.traits.stopped if one.volume else PERIODS_COMPARED for one in self.histories], int)
         return np.array(
             [
-                self.fits[own[0]].traits if len(own) == 1 else traits_of(line, seasons)
+                self.fits[own[0]].traits if len(own) == 1 else traits_of(line, seasons, stopped[own].min())
                 for own, line in zip(members, values, strict=True)
             ]
         )
