@@ -215,10 +215,13 @@ def _season_priors(profiles: Sequence[Profile], keys: np.ndarray, is_sparse: np.
 def _expected_noise(accounts: Sequence[_Account], profiles: Sequence[Profile], is_sparse: np.ndarray) -> np.ndarray:
     """For each series, the `Loan`'s noise, drift and certainty, from lenders of about its level.
 
-    Sparse series lend theirs only to each other. A count is never less noisy than Poisson's.
+    Sparse series lend theirs only to each other, and their level is counted in orders.
+    A count is never less noisy than Poisson's.
     """
     levels = np.array([max(account.values.mean(), 1e-300) for account in accounts])
+    order_sizes = np.nan_to_num([account.history.traits.order_size for account in accounts], nan=1)
     is_count = np.array([account.history.traits.unit >= 1 for account in accounts])
+    poisson, levels = is_count / levels, np.where(is_sparse, levels / order_sizes, levels)
     known = np.array([(profile.noise, profile.drift) for profile in profiles])
     expected = np.tile([BLIND_SPREAD**2, 0, NOISE_WEIGHT], (len(accounts), 1))
     for is_of_kind in (is_sparse, ~is_sparse):
@@ -230,7 +233,7 @@ def _expected_noise(accounts: Sequence[_Account], profiles: Sequence[Profile], i
         for number, band in enumerate(bands):
             served = is_of_kind & (numbers == number)
             expected[served] = _scaled_noise(known[band], levels[band], levels[served])
-    expected[:, 0] = np.maximum(expected[:, 0], is_count / levels)
+    expected[:, 0] = np.maximum(expected[:, 0], poisson)
     return expected
 
 

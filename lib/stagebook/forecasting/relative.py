@@ -42,6 +42,8 @@ class Level(OnAdjusted):
     noise: float = 0.0
     drift: float = 0.0
     certainty: float = NOISE_WEIGHT
+    is_count: bool = False
+    """A count's own distribution has a long tail, and Student's on top of it would push its median towards zero."""
 
     def extend(self, values: np.ndarray, horizon: int) -> Path:
         levels = np.full((len(values), len(SMOOTHING)), values[0])
@@ -55,7 +57,7 @@ class Level(OnAdjusted):
         weights /= weights.sum()
         own_drift = weights @ (squares * SMOOTHING**2) / freedom / 2
         variances = weights @ squares / freedom + np.arange(horizon) * max(own_drift, self.drift)
-        half_width = stdtrit(freedom, 0.975) * size * np.sqrt(variances)
+        half_width = (NORMAL_95 if self.is_count else stdtrit(freedom, 0.975)) * size * np.sqrt(variances)
         mean = np.full(horizon, levels[-1] @ weights)
         return Path(mean, mean - half_width, mean + half_width, levels[:-1] @ weights, "a new series' level")
 
@@ -84,7 +86,8 @@ class Relative:
             self._past = self._past * lift_factors(self.effects.lifts, regressors)[0]
         self.rest = divided(values - self.explained + self.explained.mean(), self._past)
         self.is_new = is_lent and _is_new(history, self.rest, loan)
-        self.level = Level(noise=loan.noise, drift=loan.drift, certainty=loan.certainty)
+        is_count = bool(np.isfinite(history.traits.order_size))
+        self.level = Level(noise=loan.noise, drift=loan.drift, certainty=loan.certainty, is_count=is_count)
         self.has_stopped = _has_stopped(history, loan)
         self.borrowed = Borrowed(bool(loan.seasons), bool(self.effects.is_borrowed.any()))
 
