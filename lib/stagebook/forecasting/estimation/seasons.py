@@ -18,10 +18,12 @@ STRONG_SEASON = 0.5
 """A season is strong, and differenced away, if it explains most of the variation around the trend."""
 SEASON_ALARMS = 0.005
 """The level of the test for a season. Short random walks pass it a few times as often."""
-DISCOUNTS = (0.9, 0.7, 0.5)
-"""How much each season counts against the one after it. The rate that would have forecast best is used."""
+DISCOUNTS = (0.95, 0.7, 0.4)
+"""How much each season counts against the one after it. The rates are averaged by how well they would have forecast."""
+NOISE_MARGIN = 1.4
+"""A short season is shrunk as if its noise were this much larger, since the trend took some up. Set on M3 and Tourism."""
 FEWEST_TO_COMPARE = 4
-"""The seasons that it takes to choose a discount, or to tell an odd value from its period's usual one."""
+"""The seasons that it takes to compare discounts, or to tell an odd value from its period's usual one."""
 INTERPOLATION_ROUNDS = 4
 """The season and the missing values are estimated in turn. Each round costs an adjustment, and changes less."""
 USUAL_SHARE = 0.85
@@ -30,6 +32,8 @@ WINSOR_LIMIT = 2
 """Keeps a holiday out of its weekday's effect. Less would also clip ordinary values."""
 MONTHLY_WINSOR_LIMIT = 6
 """Months and quarters absorb holidays, so only gross values count there."""
+HUBER_LIMIT = 1.5
+"""In mean distances from a period's effect. A value further out loses weight. Set on the competitions' series."""
 NOISE_WINDOW = 7
 """The neighbouring harmonics over which noise is averaged. More would be steadier, but blur its spectrum."""
 CLEAR_HARMONIC = 2
@@ -136,22 +140,20 @@ def has_season(values: np.ndarray, season: int) -> bool:
     return min(p_value(columns), p_value(np.column_stack([ranks, columns[:, 1:]]))) < SEASON_ALARMS / 2
 
 
-def moving_average(values: np.ndarray, window: int) -> np.ndarray:
-    """Centred, and NaN at the ends. An even window gets half weights at both edges."""
-    sums = np.concatenate([[0], values - values[0]]).cumsum()
-    means = values[0] + (sums[window:] - sums[:-window]) / window
-    edge = np.full(window // 2, np.nan)
-    return np.concatenate([edge, means if window % 2 else (means[1:] + means[:-1]) / 2, edge])
-
-
 def _detrended(values: np.ndarray, season: int) -> np.ndarray:
-    """The deviations from the trend, a season to a line, with the last value in the last column."""
-    if len(values) >= 3 * season:
-        deviations = values - moving_average(values, season)
-    else:
-        deviations = values - np.arange(len(values)) * (values[season:] - values[:-season]).mean() / season
-        deviations = deviations - deviations.mean()
-    return np.concatenate([np.full(-len(values) % season, np.nan), deviations]).reshape(-1, season)
+    """The deviations from a centred moving average, a season to a line, with the last value in the last column.
+
+    So that the average reaches the ends, each is continued by the season before it, plus the recent change since then.
+    """
+    half = season // 2
+    changes = values[season:] - values[:-season]
+    first, last = changes[:half], changes[-half:]
+    before = values[season - half : season] - first.sum() / len(first)
+    after = values[-season:][:half] + last.sum() / len(last)
+    sums = (np.concatenate([values[:1], before, values, after]) - values[0]).cumsum()
+    means = (sums[season:] - sums[:-season]) / season
+    trend = means if season % 2 else (means[1:] + means[:-1]) / 2
+    return np.concatenate([np.full(-len(values) % season, np.nan), values - values[0] - trend]).reshape(-1, season)
 
 
 def _winsorised(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -185,14 +187,16 @@ def _profile(values: np.ndarray, season: int) -> np.ndarray:
     grid = _detrended(values, season)
     known = np.isfinite(grid)
     grid = np.where(known, _winsorised(grid, known), 0)
-    weights = known * _best_discount(grid, known) ** np.arange(len(grid))[::-1, None]
-    weights /= weights.sum(axis=0)
+    weights = _discounted(grid, known)
+    if season <= LONG_SEASON:
+        weights = _robust(grid, weights)
     effects = (grid * weights).sum(axis=0)
+    noise_share = np.vdot(weights, weights) / season  # of one value's variance, what is left in a weighted mean
+    scatter = np.vdot(weights, (grid - effects) ** 2) / season / (1 - noise_share)
     effects -= effects.sum() / season
-    noise_share = (weights**2).sum() / season  # of one value's variance, what is left in a weighted mean
     if season <= LONG_SEASON:
         variance = max(effects @ effects / (season - 1), 1e-300)
-        return effects * max(0, 1 - _noise_variance(grid, known) * noise_share / variance)
+        return effects * max(0, 1 - NOISE_MARGIN * scatter * noise_share / variance)
 
     periodograms = abs(np.fft.rfft(_noise(grid, known))) ** 2
     degrees_of_freedom = max(known.sum() / season - 1, 1)
@@ -202,11 +206,27 @@ def _profile(values: np.ndarray, season: int) -> np.ndarray:
     return np.fft.irfft(harmonics * kept, season)
 
 
-def _best_discount(grid: np.ndarray, known: np.ndarray) -> float:
-    """The one with the least squared error in forecasting each season by the discounted mean of those before it."""
+def _discounted(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Of each value in its period's effect.
+
+    A discount is judged by forecasting each season with the discounted mean of those before it. It counts by the root
+    of that likelihood, since the errors are not independent.
+    """
+    weights = known * np.power.outer(DISCOUNTS, np.arange(len(grid))[::-1])[..., None]
+    weights /= weights.sum(axis=1, keepdims=True)
     if len(grid) < FEWEST_TO_COMPARE:
-        return DISCOUNTS[0]
+        return weights[0]
     earlier = np.array([grid[:-1], known[:-1]])
-    sums, weights = np.array([lfilter([1.0], [1, -rate], earlier, axis=1) for rate in DISCOUNTS]).swapaxes(0, 1)
-    errors = (grid[1:] - sums / np.maximum(weights, 1e-300)) * (known[1:] & (weights > 0))
-    return DISCOUNTS[(errors**2).sum(axis=(1, 2)).argmin()]
+    sums, counts = np.array([lfilter([1.0], [1, -rate], earlier, axis=1) for rate in DISCOUNTS]).swapaxes(0, 1)
+    errors = (grid[1:] - sums / np.maximum(counts, 1e-300)) * (counts > 0)
+    squares = (errors**2).sum(axis=(1, 2)) + 1e-300
+    trust = (squares.min() / squares) ** (np.count_nonzero(known) / 4)
+    return weights.T.dot(trust / trust.sum()).T
+
+
+def _robust(grid: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weights after one step towards Huber's estimate."""
+    distances = abs(grid - (grid * weights).sum(axis=0))
+    limit = HUBER_LIMIT * np.vdot(weights, distances) / grid.shape[1] or 1
+    weights = weights * (limit / np.maximum(distances, limit))
+    return weights / weights.sum(axis=0)
