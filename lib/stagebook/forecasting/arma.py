@@ -166,11 +166,14 @@ def fit_arima(values: np.ndarray, orders: Orders) -> ArimaFit:
 def search_orders(values: np.ndarray, start: Orders, least: Orders, most: Orders) -> Orders:
     """Step from `start` to neighbouring orders, from `least` to `most`, for as long as the corrected AIC falls.
 
-    A short series seldom supports more terms than a grid holds, and is given no more unless some are fixed.
+    A short series seldom supports more terms than a grid holds, and is given no more unless some are fixed. Nor can it
+    tell a seasonal AR term from an MA one, so it is offered the MA after a seasonal difference, and otherwise the AR.
     """
     centred = _standardised(values, start)[0]
     size = len(centred)
     on_grid = size <= SHORT and not least.terms
+    if on_grid and most.P and most.Q:
+        most = most._replace(P=0) if start.D else most._replace(Q=0)
     space = _SearchSpace(least, most, len(values), GRID_TERMS if on_grid else most.terms)
 
     def corrected_aic(orders: Orders) -> float:

@@ -72,7 +72,8 @@ class FilterBank:
     @cached_property
     def _echoes(self) -> np.ndarray:
         """How each model's errors answer to each entry of its state."""
-        return _lagged(_responses(np.ones((len(self.ma), 1)), self.ma, self.longest), self.ar.shape[1] - 1)
+        echoes = _lagged(_responses(np.ones((len(self.ma), 1)), self.ma, self.longest), self.ar.shape[1] - 1)
+        return echoes.copy() if self.longest <= LONGEST_MULTIPLIED else echoes  # a copy multiplies faster
 
     @cached_property
     def _weights(self) -> np.ndarray:

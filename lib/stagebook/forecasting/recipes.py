@@ -257,28 +257,33 @@ def blend(fit: CandidateFit, label: str, other: CandidateFit, weight: float) -> 
 
 def _average(prepared: Prepared, members: dict[str, Member], failures: dict[str, str]) -> CandidateFit:
     """The mean path. Its interval is the members' mean interval, widened by how much they disagree."""
-    paths = [member.path for member in members.values()]
-    uses_regressors = np.array([member.uses_regressors for member in members.values()])
-    means = np.array([path.mean for path in paths])
-    comparable = means + np.where(uses_regressors, prepared.explained.mean(), 0)[:, None]
-    disagreement = NORMAL_95 * comparable.std(axis=0, ddof=1) if len(paths) > 1 else 0
-    inflation = np.sqrt(1 + MODEL_UNCERTAINTY * np.arange(1, prepared.horizon + 1) / len(prepared.values))
-    if prepared.relative.is_new and uses_regressors.all():  # its interval rests on the other series, and on no model
-        inflation = np.ones(prepared.horizon)
+    paths, size = [member.path for member in members.values()], len(members)
+    uses_regressors = np.array([member.uses_regressors for member in members.values()], float)
+    users = sum(member.uses_regressors for member in members.values())
+    bands = np.array([(path.mean, path.low, path.high) for path in paths])
+    base, low, high = bands.sum(axis=0) / size
+    reach = np.array([base - low, high - base])
+    if size > 1:
+        departures = bands[:, 0] - base
+        if users < size:
+            departures += (uses_regressors[:, None] - users / size) * prepared.explained.mean()
+        reach = np.hypot(reach, NORMAL_95 * np.sqrt((departures**2).sum(axis=0) / (size - 1)))
+    if not (prepared.relative.is_new and users == size):  # else its interval rests on other series, and on no model
+        reach = reach * np.sqrt(1 + MODEL_UNCERTAINTY / len(prepared.values) * np.arange(1, prepared.horizon + 1))
     shared = min(len(path.fitted) for path in paths)
-    fitted = np.mean([latest(path.fitted, shared) for path in paths], axis=0)
+    fitted = sum(latest(path.fitted, shared) for path in paths) / size
     return CandidateFit(
-        base=means.mean(axis=0),
-        below=np.hypot(np.mean([path.mean - path.low for path in paths], axis=0), disagreement) * inflation,
-        above=np.hypot(np.mean([path.high - path.mean for path in paths], axis=0), disagreement) * inflation,
-        effects=prepared.effects * uses_regressors.mean(),
+        base=base,
+        below=reach[0],
+        above=reach[1],
+        effects=prepared.effects * (users / size),
         floor=prepared.floor,
         scale=prepared.scale,
         residuals=latest(prepared.history.values, shared) - fitted,
         forms={label: member.path.form for label, member in members.items()},
         failures=failures,
         traits=prepared.traits,
-        lifted=(means * uses_regressors[:, None]).mean(axis=0),
-        lifts=prepared.relative.effects.lifts * uses_regressors.any(),
-        borrowed=prepared.relative.borrowed if uses_regressors.any() else Borrowed(),
+        lifted=uses_regressors @ bands[:, 0] / size,
+        lifts=prepared.relative.effects.lifts * bool(users),
+        borrowed=prepared.relative.borrowed if users else Borrowed(),
     )
