@@ -16,6 +16,26 @@ def test_a_planted_season_is_carried_on_in_phase(length):
     assert pattern == pytest.approx(10 * WAVE[: length + 12], abs=1e-6)
 
 
+@pytest.mark.parametrize("season", [7, 12])
+def test_the_latest_periods_count_in_a_season(season):
+    values = np.resize(10.0 * np.arange(season), 4 * season)
+    higher = values + 6 * (np.arange(len(values)) == len(values) - 2)
+    before, after = (seasonally_adjust(one, [season], season).pattern[-season:] for one in (values, higher))
+    assert (after - before).argmax() == season - 2
+    assert 0.5 < (after - before).max() < 6
+
+
+def test_a_season_that_has_changed_is_followed(noise):
+    values = 10 * np.where(STEPS < 72, WAVE, -WAVE) + noise(120)
+    assert seasonally_adjust(values, [12], 12).pattern[-12:] == pytest.approx(-10 * WAVE[:12], abs=2.5)
+
+
+def test_one_odd_month_moves_its_effect_less_than_it_would_a_mean(noise):
+    values = (10 * WAVE + noise(120))[:36]
+    before, after = (seasonally_adjust(values + odd * (STEPS[:36] == 20), [12]).pattern[20] for odd in (0, 9))
+    assert 0 < after - before < 9 / 4  # a mean of three would move by about 3
+
+
 def test_noise_has_next_to_no_season(noise):
     assert seasonal_strength(noise(120), 12) < 0.15
     assert seasonally_adjust(noise(1100), [365]).pattern.std() < 0.3

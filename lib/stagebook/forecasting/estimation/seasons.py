@@ -21,7 +21,9 @@ SEASON_ALARMS = 0.005
 DISCOUNTS = (0.95, 0.7, 0.4)
 """How much each season counts against the one after it. The rates are averaged by how well they would have forecast."""
 NOISE_MARGIN = 1.4
-"""A short season is shrunk as if its noise were this much larger, since the trend took some up. Set on M3 and Tourism."""
+"""A short season's noise counts this much more, since a moving average takes some of it up. Set on M3 and Tourism."""
+FEWEST_TO_AVERAGE = 3
+"""The seasons from which the trend is a moving average and not a line, and an odd value can be outvoted."""
 FEWEST_TO_COMPARE = 4
 """The seasons that it takes to compare discounts, or to tell an odd value from its period's usual one."""
 INTERPOLATION_ROUNDS = 4
@@ -141,19 +143,27 @@ def has_season(values: np.ndarray, season: int) -> bool:
 
 
 def _detrended(values: np.ndarray, season: int) -> np.ndarray:
-    """The deviations from a centred moving average, a season to a line, with the last value in the last column.
+    """The deviations from the trend, a season to a line, with the last value in the last column."""
+    if len(values) >= FEWEST_TO_AVERAGE * season:
+        deviations = values - _moving_average(values, season)
+    else:
+        deviations = values - np.arange(len(values)) * (values[season:] - values[:-season]).mean() / season
+        deviations = deviations - deviations.mean()
+    return np.concatenate([np.full(-len(values) % season, np.nan), deviations]).reshape(-1, season)
 
-    So that the average reaches the ends, each is continued by the season before it, plus the recent change since then.
+
+def _moving_average(values: np.ndarray, season: int) -> np.ndarray:
+    """Centred. An even season gets half weights at both edges.
+
+    To reach the latest periods, the series is continued by its last season plus the recent change from a season
+    earlier, and likewise at its start.
     """
-    half = season // 2
-    changes = values[season:] - values[:-season]
-    first, last = changes[:half], changes[-half:]
-    before = values[season - half : season] - first.sum() / len(first)
-    after = values[-season:][:half] + last.sum() / len(last)
+    half, changes = season // 2, values[season:] - values[:-season]
+    before = values[season - half : season] - changes[:half].sum() / half
+    after = values[-season:][:half] + changes[-half:].sum() / half
     sums = (np.concatenate([values[:1], before, values, after]) - values[0]).cumsum()
-    means = (sums[season:] - sums[:-season]) / season
-    trend = means if season % 2 else (means[1:] + means[:-1]) / 2
-    return np.concatenate([np.full(-len(values) % season, np.nan), values - values[0] - trend]).reshape(-1, season)
+    means = values[0] + (sums[season:] - sums[:-season]) / season
+    return means if season % 2 else (means[1:] + means[:-1]) / 2
 
 
 def _winsorised(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -187,16 +197,16 @@ def _profile(values: np.ndarray, season: int) -> np.ndarray:
     grid = _detrended(values, season)
     known = np.isfinite(grid)
     grid = np.where(known, _winsorised(grid, known), 0)
-    weights = _discounted(grid, known)
-    if season <= LONG_SEASON:
-        weights = _robust(grid, weights)
+    weights, margin = _discounted(grid, known), 1.0
+    if season <= LONG_SEASON and len(values) >= FEWEST_TO_AVERAGE * season:
+        weights, margin = _robust(grid, weights), NOISE_MARGIN
     effects = (grid * weights).sum(axis=0)
     noise_share = np.vdot(weights, weights) / season  # of one value's variance, what is left in a weighted mean
     scatter = np.vdot(weights, (grid - effects) ** 2) / season / (1 - noise_share)
     effects -= effects.sum() / season
     if season <= LONG_SEASON:
         variance = max(effects @ effects / (season - 1), 1e-300)
-        return effects * max(0, 1 - NOISE_MARGIN * scatter * noise_share / variance)
+        return effects * max(0, 1 - margin * scatter * noise_share / variance)
 
     periodograms = abs(np.fft.rfft(_noise(grid, known))) ** 2
     degrees_of_freedom = max(known.sum() / season - 1, 1)
