@@ -58,6 +58,8 @@ def test_an_item_with_no_row_sold_nothing_but_a_whole_shop_was_not_exported(from
     scored, remark = monitored(model, rows[90:].query("shop != 'c' and (shop != 'a' or item != 'x')"))
     assert (len(scored), set(scored["shop"]), scored["actual"].tolist()[:2]) == (12, {"a", "b"}, [0, 0])
     assert "no row at all for “a / x”" in remark
+    rows = rows[90:].query("shop != 'b' or item != 'y'")
+    assert model.predictor.beside_actuals(rows)._largest_misses().index[0] == "b / y"
 
 
 def test_forecast_periods_with_no_row_are_named_or_if_closed_are_zero(from_file, monitored):

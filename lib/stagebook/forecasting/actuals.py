@@ -81,13 +81,9 @@ class Actuals(Result):
     def _largest_misses(self) -> pd.DataFrame:
         values = self.periods.beside().dropna(subset="actual")
         actual, forecast = values["actual"], values["prediction"]
-        parts = {
-            "Forecast": forecast,
-            "What happened": actual,
-            "Mean absolute error": abs(actual - forecast),
-            "Periods outside the interval": ~actual.between(values["low"], values["high"]),
-        }
-        series = pd.DataFrame(parts).groupby(level="series")
-        lines = series.sum().assign(**{"Mean absolute error": series["Mean absolute error"].mean()})
+        parts = {"Mean forecast": forecast, "What happened": actual, "Mean absolute error": abs(actual - forecast)}
+        lines = pd.DataFrame(parts).groupby(level="series").mean()
+        is_outside = ~actual.between(values["low"], values["high"])
+        lines["Periods outside the interval"] = is_outside.groupby(level="series").sum()
         largest = lines.nlargest(MOST_LISTED, "Mean absolute error")
         return largest.rename(index=self.periods.layout.columns.label).rename_axis("Series")
