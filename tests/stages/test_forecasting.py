@@ -69,7 +69,7 @@ def test_a_corrected_value_reaches_the_final_forecast(by_hand):
 def test_a_dropped_series_is_neither_scored_nor_forecast(by_hand):
     forecast = by_hand.start_from(shops()).forecast({2: {"open": 'train = train[train["shop"] != "south"]'}})
     assert set(forecast["shop"]) == set(by_hand.names["evaluation"].predictions()["shop"]) == {"north"}
-    assert "A notebook leaves out 1 series: “south”." in by_hand.names["study"]._trace.facts["lead"]
+    assert "A notebook leaves out 1 series: “south”." in by_hand.names["study"]._trace.facts["opening"]
 
 
 def test_dropped_last_periods_are_missing_and_do_not_move_the_test(by_hand):

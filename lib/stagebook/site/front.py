@@ -48,9 +48,9 @@ class Front:
         return [fact for fact in facts if fact]
 
     @property
-    def lead(self) -> list[str]:
+    def opening(self) -> list[str]:
         """The sentences that stand before the verdict, the main one first."""
-        return [] if self._withheld else self.summary.get("lead", [])
+        return [] if self._withheld else self.summary.get("opening", [])
 
     @property
     def verdict(self) -> str:

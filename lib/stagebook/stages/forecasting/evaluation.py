@@ -97,14 +97,14 @@ class ForecastTest(Result):
         study.save_rows("test_predictions.csv", self.predictions())
         study.save_rows("series_scores.csv", by_series.to_frame())
         study.write("replayed", self._evaluation.forecasts)
-        lead = outlook.sentences()
+        opening = outlook.sentences()
         if self._dropped:
-            lead.append(f"A notebook leaves out {len(self._dropped):,} series: {names(self._dropped, 4)}.")
+            opening.append(f"A notebook leaves out {len(self._dropped):,} series: {names(self._dropped, 4)}.")
         if not isinstance(self._evaluation.backtest.candidates[self._evaluation.chosen], Baseline):
-            lead.append(holidays_ahead(self._whole))
+            opening.append(holidays_ahead(self._whole))
         facts = self._evaluation.to_dict()
         study.record(**facts, drivers=by_series.drivers, weak_segments=by_series.weak_segments)
-        study.record(lead=list(filter(None, lead)), forecast=outlook, picture=outlook.picture())
+        study.record(opening=list(filter(None, opening)), forecast=outlook, picture=outlook.picture())
         reading = Reading.from_dict(study.read("reading"))
         model = Model(outlook.predictor, reading, features=self._evaluation.layout.columns.future)
         return with_aliases(model.with_training(self._periods, facts), study.aliases).save(study.path("model.skops"))
