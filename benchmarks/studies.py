@@ -33,7 +33,7 @@ class Finished(NamedTuple):
     def front_page(self) -> str:
         """Its words, as plain text."""
         front = Front("s", self.summary)
-        lines = [" · ".join(front.facts), *front.lead]
+        lines = [" · ".join(front.facts), *front.opening]
         lines.append(f"[{self.summary.get('conclusion')}] {front.verdict} {front.answer}")
         for score in front.scores:
             bars = (f"{label} {bar.value} ({bar.range})" for label, bar in score["bars"].items())

@@ -59,10 +59,10 @@ def test_intervals_follow_the_time_of_day_and_the_step_ahead(model):
     assert 0.9 < np.mean(inside) < 0.99
 
 
-@pytest.mark.parametrize(("length", "member"), [(335, "plain"), (336, "direct")])
-def test_a_combination_changes_its_members_once_there_are_two_weeks(as_series, length, member):
+@pytest.mark.parametrize(("length", "first", "member"), [(335, 1, "plain"), (336, 1, "direct"), (336, 0, "plain")])
+def test_a_combination_changes_its_members_once_there_are_two_weeks(as_series, length, first, member):
     candidates = {"mix": fc.Combination(["plain"], if_intraday=["direct"]), "plain": fc.Theta()}
-    history = as_series(WEEK, "h")[0].head(length)
+    history = as_series(np.r_[first, WEEK[1:] + 1], "h")[0].head(length)  # a first zero is before the launch
     fits = fit_candidates(history, resolve_candidates(candidates | {"direct": fc.DirectRegression()}), 24)
     assert list(fits["mix"].forms) == [member]
 

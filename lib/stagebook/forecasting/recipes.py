@@ -11,7 +11,7 @@ import numpy as np
 
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import SeasonalNaive
-from stagebook.forecasting.borrowing import Loan
+from stagebook.forecasting.borrowing import Loan, launched
 from stagebook.forecasting.cutoffs import JointCandidate
 from stagebook.forecasting.estimation.effects import apply_lifts
 from stagebook.forecasting.estimation.seasons import LONG_SEASON
@@ -68,7 +68,7 @@ class Combination:
     def members_for(self, history: TimeSeries) -> Sequence[str]:
         if self.if_sparse and history.traits.is_sparse:
             return self.if_sparse
-        if self.if_intraday and is_intraday(history.layout.seasons, len(history)):
+        if self.if_intraday and is_intraday(history.layout.seasons, len(launched(history))):
             return self.if_intraday
         if self.if_sparse and is_steady(history.recent().values, history.layout.seasons):
             return self.if_sparse
