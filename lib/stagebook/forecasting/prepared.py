@@ -102,6 +102,7 @@ def find_spikes(series: TimeSeries, shared: tuple[Term, ...] = (), *, quickly: b
             return []
     prepared = _examined(series, shared, quickly=False)
     is_spike = (prepared.rest != prepared.unexplained) & np.isfinite(prepared.history.values)
+    is_spike &= prepared.calendar.holiday_factor >= CLOSED  # dividing a closure out magnifies its noise
     return np.union1d(prepared.history.start + np.flatnonzero(is_spike), prepared.calendar.closures).tolist()
 
 
