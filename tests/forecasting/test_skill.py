@@ -10,6 +10,7 @@ from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
 from stagebook.forecasting.evaluation.skill import Skill, pair_forecasts, replayed_enough
 from stagebook.forecasting.evaluation.verdict import check_skill
 from stagebook.forecasting.recipes import BASELINE, resolve_candidates
+from stagebook.forecasting.scores import subsample_bounds
 
 
 def evaluate(whole, candidate, **options):
@@ -30,6 +31,19 @@ def test_the_ratio_and_its_interval_match_a_calculation_by_hand():
     ratio = Skill(one_step_forecasts([11, 12, 13], [14, 14, 14])).ratio
     factor = np.exp(4.302653 * np.sqrt(2 * np.log([5 / 8, 4 / 8, 3 / 8]).var()))
     assert (ratio.value, ratio.low, ratio.high) == pytest.approx((0.5, 0.5 / factor, 0.5 * factor), rel=1e-5)
+
+
+def test_a_peak_that_only_the_forecast_foresees_makes_its_lead_no_less_clear():
+    skill = Skill(one_step_forecasts([11] * 9, [11.2, 11.3, 11.1, 11.4, 11.2, 11.3, 11.2, 11.1, 40]))
+    assert skill.conclusion == "better"
+
+
+@pytest.mark.parametrize("stretches", [8, 30])
+def test_the_ratios_interval_covers_a_tie(stretches):
+    errors = np.random.default_rng(stretches).lognormal(0, 0.7, (300, 2, stretches))
+    outcome = pd.DataFrame({"series": np.zeros(stretches)})
+    bounds = [subsample_bounds(pd.DataFrame(pair.T), outcome, outcome.index.to_series()) for pair in errors]
+    assert np.mean([low <= 1 <= high for low, high in bounds]) == pytest.approx(0.955, abs=0.03)
 
 
 def test_a_rate_beats_forecasting_nothing_where_most_values_are_zero():

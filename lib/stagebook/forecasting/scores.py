@@ -31,6 +31,10 @@ NARROWING_MARGIN = 0.95
 """Too narrow an interval does more harm than too wide a one, so narrowing stops at about 96% coverage."""
 ENOUGH_SERIES = 8
 """With fewer, series are too few units for a useful interval on a score."""
+FEWEST_SUBSAMPLED = 8
+"""Of fewer stretches, a forecast would have to win nearly every one."""
+SUBSAMPLES = 1024
+"""All of them for up to ten units, and otherwise a random sample."""
 STRETCHES = 3
 """A series is then cut into at least this many units. More would be shorter, and so less independent."""
 
@@ -138,9 +142,8 @@ def jackknife_margin(
     A stretch is left out with all its series, since they may err together. Over many series, the interval is no
     narrower than one that leaves out each of those.
     """
-    ways = [stretches, outcome["series"]] if outcome["series"].nunique() >= ENOUGH_SERIES else [stretches]
     margins = []
-    for units in ways:
+    for units in _ways_to_resample(outcome, stretches):
         sums = pairs.groupby(units).sum().to_numpy()
         # Sums from both ends, because subtracting a huge unit from the total would leave only rounding.
         before, after = (np.pad(run.cumsum(axis=0)[:-1], ((1, 0), (0, 0))) for run in (sums, sums[::-1]))
@@ -148,6 +151,29 @@ def jackknife_margin(
             without_each = statistic(*(before + after[::-1]).T)
             margins.append(stdtrit(len(sums) - 1, 0.975) * np.sqrt((len(sums) - 1) * without_each.var()))
     return float(np.max(margins))
+
+
+def subsample_bounds(pairs: pd.DataFrame, outcome: pd.DataFrame, stretches: pd.Series) -> tuple[float, float]:
+    """The 95% interval of the ratio of the two columns' sums, by Hartigan's subsamples. It needs `FEWEST_SUBSAMPLED`.
+
+    It inverts a test that flips the signs of the units' differences. A jackknife would count a stretch that one side
+    wins by far, such as a holiday's, as doubt about who wins.
+    """
+    bounds = []
+    for units in _ways_to_resample(outcome, stretches):
+        sums = pairs.groupby(units).sum().to_numpy()
+        if 2 ** len(sums) <= SUBSAMPLES:
+            subsets = np.arange(1, 2 ** len(sums))[:, None] >> np.arange(len(sums)) & 1
+        else:
+            subsets = np.random.default_rng(0).integers(2, size=(SUBSAMPLES - 1, len(sums)), dtype=np.int8)
+        ratios = np.sort(np.divide(*(subsets[subsets.any(axis=1)] @ sums).T))
+        outside = int(0.025 * (len(ratios) + 1))
+        bounds += [ratios[outside - 1], ratios[-outside]]
+    return float(min(bounds)), float(max(bounds))
+
+
+def _ways_to_resample(outcome: pd.DataFrame, stretches: pd.Series) -> list[pd.Series]:
+    return [stretches, outcome["series"]] if outcome["series"].nunique() >= ENOUGH_SERIES else [stretches]
 
 
 def relative_error(outcome: pd.DataFrame, other: pd.DataFrame, metric: str) -> Score:

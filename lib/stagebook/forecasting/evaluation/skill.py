@@ -19,12 +19,14 @@ from stagebook.forecasting.evaluation.backtesting import Backtest, backtest, rol
 from stagebook.forecasting.paths import ForecastCandidate
 from stagebook.forecasting.recipes import BASELINE, recipe_for
 from stagebook.forecasting.scores import (
+    FEWEST_SUBSAMPLED,
     WHY_SQUARES,
     deciding_metric,
     jackknife_margin,
     scaled_losses,
     score_bias,
     steps_ahead,
+    subsample_bounds,
 )
 from stagebook.forecasting.settings import BUDGETS
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
@@ -133,7 +135,7 @@ class Skill:
     def ratio(self) -> Score:
         """The one's scaled error over the other's.
 
-        The interval is a jackknife over stretches of time as long as the horizon.
+        The interval comes from stretches of time as long as the horizon: by subsamples, or if they are few a jackknife.
         """
         losses, power = self._losses, self._power
         if losses.empty:
@@ -142,6 +144,9 @@ class Skill:
         ours, theirs = losses.sum()
         value = round((ours / theirs) ** (1 / power), 9)
         stretches = (rows["position"].max() - rows["position"]) // steps_ahead(rows).max()
+        if stretches.nunique() >= FEWEST_SUBSAMPLED:
+            low, high = (round(bound ** (1 / power), 9) for bound in subsample_bounds(losses, rows, stretches))
+            return Score(value, min(low, value), max(high, value))
         margin = jackknife_margin(losses, rows, stretches, lambda ours, theirs: np.log(ours / theirs))
         if math.isnan(margin):
             return Score(value)
