@@ -172,6 +172,41 @@ def test_the_page_gives_the_effect_and_what_was_not_kept(observed):
     assert holidays_ahead([series]).endswith("% over 7 days from 2025-01-29).")
 
 
+def test_the_page_gives_the_effect_on_the_total_of_many_series(timeline_of):
+    days, rng = pd.date_range("2024-01-01", "2024-12-20"), np.random.default_rng(0)
+    rates = {"large": 400 + 800 * (days.day == 25), "a": 50, "b": 25, "c": 25}
+    shops = [pd.DataFrame({"when": days, "shop": shop, "y": rng.poisson(rates[shop], len(days))}) for shop in rates]
+    timeline = timeline_of(pd.concat(shops), horizon=10)
+    series = series_of(timeline.periods, timeline.layout)
+    effects = CalendarEffects(series, series[0], 10)
+    assert effects.sentence().startswith("The total of the series moves with days of the month")
+    assert effects.to_frame()["value"].tolist() == pytest.approx([1.6], abs=0.1)
+    assert int(re.search(r"\+(\d+)% for 2024-12-25", holidays_ahead(series))[1]) == pytest.approx(160, abs=10)
+
+
+@pytest.mark.parametrize(("mondays", "is_named"), [([12], True), ([5, 12, 19, 26], False)])
+def test_a_holiday_seen_once_is_not_blamed_for_what_nearby_weeks_share(observed, mondays, is_named):
+    days = pd.date_range("2015-01-01", "2015-12-20")
+    series = observed(days, 100.0 * ~((days.month == 10) & days.day.isin(mondays)), holidays="US")
+    assert ("Columbus Day" in CalendarEffects([series], series, 7).sentence()) == is_named
+
+
+def test_the_edges_of_a_season_are_no_events_but_a_week_of_sales_is(observed):
+    days = pd.date_range("2022-01-01", "2025-03-15")
+    truth = 100 + 60.0 * days.month.isin(range(4, 11)) + 100 * ((days.month == 7) & (days.day <= 7))
+    series = observed(days, truth, horizon=35)
+    assert len(adjust_for_calendar(series, 35).terms) > 1
+    assert CalendarEffects([series], series, 35).to_frame()["name"].tolist() == ["1 July to 7 July"]
+    assert holidays_ahead([series]) == ""
+
+
+def test_a_closure_over_new_year_is_an_event_on_both_sides_of_it(observed):
+    days = pd.date_range("2021-06-01", "2024-06-01")
+    series = observed(days, 100 - 80.0 * ((days + pd.Timedelta(days=8)).day_of_year <= 15))
+    names = CalendarEffects([series], series, 7).to_frame()["name"].tolist()
+    assert names == ["1 January to 7 January", "24 December to 31 December"]
+
+
 def test_a_holiday_with_no_effect_of_its_own_is_not_shown_as_a_rise(observed):
     days = pd.date_range("2022-01-01", "2024-06-01")
     listed = holidays.country_holidays("US", years=range(2022, 2025), language="en_US")

@@ -1,7 +1,7 @@
 """Each holiday's net effect, which is what all the terms together do on its days."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from stagebook.forecasting.calendar.events import DAYS_OFF, LEAP_YEAR, LIKE_WEEKEND, MAKE_UP, Event, date_numbers
 from stagebook.forecasting.calendar.learning import Learned
+from stagebook.forecasting.calendar.surroundings import is_like_nearby_weeks, yearly_patches
 from stagebook.forecasting.calendar.windows import Window, WindowTable, events_for, window_table
 from stagebook.forecasting.paths import NORMAL_95
 
@@ -45,17 +46,19 @@ class _Part(NamedTuple):
     days: str
 
 
-def net_effects(learned: Learned, countries: tuple[str, ...] | None) -> list[NetEffect]:
-    """In the order of the year, without those whose interval holds zero."""
+def net_effects(
+    learned: Learned, countries: tuple[str, ...] | None, skipped: Collection[Window] = ()
+) -> list[NetEffect]:
+    """In the order of the year, without those whose interval holds zero or that belong to the yearly pattern."""
     spans, scale, effects = learned.spans, learned.scale, learned.effects
     if not effects.terms:
         return []
     table, size = window_table(events_for(countries, spans), spans, {}), len(learned.values)
     windows, columns = [term.window for term in effects.terms], effects.columns[:size]
     coefficients = np.array([term.effect for term in effects.terms])
-    found = []
+    found, patches = [], yearly_patches(learned)
     for window, is_held, days in (_days if spans.length == 1 else _longer_periods)(learned, table):
-        if not is_held.any():
+        if not is_held.any() or window in patches or window in skipped:
             continue
         is_own = np.array([_owner(one) == _owner(window) for one in windows])
         is_general = np.array([_owner(one) == DAYS_OFF for one in windows])
@@ -73,8 +76,11 @@ def net_effects(learned: Learned, countries: tuple[str, ...] | None) -> list[Net
             bounds = scale.factors(bounds) - 1 if scale.is_relative else bounds * scale.unit
         if any(effects.terms[at].is_latest for at in np.flatnonzero(is_own & (mix != 0))):
             days = LATEST if window.kind in ("date", "class") and spans.length == 1 else f"{days}, {LATEST}"
+        is_clear = bool(abs(effect) > min(CLEAR * error, LARGE))
+        if window.kind in ("holiday", "break") and is_like_nearby_weeks(learned, is_held, effect):
+            days, is_clear = f"{days}, but nearby weeks were alike", False
         value, low, high = bounds.tolist()
-        line = NetEffect(name_of(window), days, unit, value, low, high, bool(abs(effect) > min(CLEAR * error, LARGE)))
+        line = NetEffect(name_of(window), days, unit, value, low, high, is_clear)
         found.append((_place_in_year(window, table, spans.starts[size - 1]), line))
     return [line for _, line in sorted(found)]
 

@@ -39,6 +39,23 @@ def pool_series(series: Sequence[TimeSeries]) -> TimeSeries | None:
     )
 
 
+def sum_series(series: Sequence[TimeSeries]) -> TimeSeries | None:
+    """Their plain sum, with each one's gaps filled unless all have one. None for a single series."""
+    if len(series) < 2 or days_per_period(series[0].layout.axis) > LONGEST_PERIOD:
+        return None
+    start, end = min(one.start for one in series), max(one.end for one in series)
+    total, weights, is_known = np.zeros(end - start), np.zeros((end - start, 1)), np.zeros(end - start, bool)
+    regressors = np.zeros((end - start, series[0].regressors.shape[1]))
+    for one in series:
+        own, weight = slice(one.start - start, one.end - start), one.volume / len(one)
+        total[own] += one.filled()
+        is_known[own] |= np.isfinite(one.values)
+        regressors[own] += weight * fill_regressors(one.regressors)
+        weights[own] += weight
+    regressors /= np.where(weights > 0, weights, np.nan)
+    return TimeSeries(np.where(is_known, total, np.nan), regressors, series[0].layout, start)
+
+
 def shared_terms(series: Sequence[TimeSeries]) -> tuple[Term, ...]:
     pooled = pool_series(series)
     return adjust_for_calendar(pooled, 0).terms if pooled else ()

@@ -14,10 +14,11 @@ from stagebook.display.blocks import Result, table
 from stagebook.display.words import listing, number, percent
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.calendar.adjustment import CalendarAdjustment, adjust_for_calendar
+from stagebook.forecasting.calendar.ahead import changes_ahead
 from stagebook.forecasting.calendar.events import working_year, years_of
 from stagebook.forecasting.calendar.learning import FEWEST_SPANS
 from stagebook.forecasting.calendar.net import NetEffect, name_of, net_effects
-from stagebook.forecasting.calendar.sharing import pool_series
+from stagebook.forecasting.calendar.sharing import shared_terms, sum_series
 from stagebook.forecasting.calendar.windows import (
     LONGEST_PERIOD,
     Spans,
@@ -40,7 +41,7 @@ ALIKE = 0.1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CalendarEffects(Result):
-    """The effects of holidays and of peaks on fixed dates. Of many series, those that they show together."""
+    """The effects of holidays and of peaks on fixed dates. Of many series, those on their total."""
 
     _series: Sequence[TimeSeries]
     _focus: TimeSeries
@@ -92,9 +93,7 @@ class CalendarEffects(Result):
             if any(one.unit == "gap" for one in self._effects):
                 shown.append("A make-up day at 100% is just like a working day, and at 0% like a weekend.")
             if series is not self._focus:
-                shown.append(
-                    "Each series starts from these effects, and departs from them as far as its history shows."
-                )
+                shown.append("These are the effects on the total of the series. Each series is forecast with its own.")
         if adjustment.learned and np.ptp(adjustment.learned.effects.year) > YEARLY_SWING:
             shown.append("The pattern over the year is learned by date, and models get the series without it.")
         if self._not_kept:
@@ -108,10 +107,10 @@ class CalendarEffects(Result):
 
     @cached_property
     def _fitted(self) -> tuple[TimeSeries, CalendarAdjustment]:
-        """All the series together, or if they show nothing the one that is examined closely."""
-        pooled = pool_series(self._series)
-        if pooled and (adjustment := adjust_for_calendar(pooled, self._horizon)).terms:
-            return pooled, adjustment
+        """The total of the series, or if it shows nothing the one that is examined closely."""
+        total = sum_series(self._series)
+        if total and (adjustment := adjust_for_calendar(total, self._horizon)).terms:
+            return total, adjustment
         return self._focus, adjust_for_calendar(self._focus, self._horizon)
 
     @cached_property
@@ -121,8 +120,14 @@ class CalendarEffects(Result):
 
     @cached_property
     def _effects(self) -> list[NetEffect]:
-        learned = self._fitted[1].learned
-        return net_effects(learned, self._focus.layout.holidays) if learned else []
+        series, adjustment = self._fitted
+        if not adjustment.learned:
+            return []
+        # A sum can show dates that no series has, such as those month ends on which its largest series was open.
+        dates = [term.window for term in adjustment.terms if term.window.kind == "date" and series is not self._focus]
+        shared = [term.window for term in shared_terms(self._series) if term.window.kind == "date"] if dates else []
+        skipped = [one for one in dates if not any(to.first <= one.last and one.first <= to.last for to in shared)]
+        return net_effects(adjustment.learned, series.layout.holidays, skipped)
 
     @cached_property
     def _not_kept(self) -> list[str]:
@@ -164,7 +169,7 @@ class CalendarEffects(Result):
         sizes = {name: max(abs(one.value) for one in clear if one.name == name) for name in parts}
         effects = _largest({name: f"{name} ({'; '.join(parts[name])})" for name in parts}, sizes)
         if self._fitted[0] is not self._focus:
-            return f"Together, the series move with {effects}."
+            return f"The total of the series moves with {effects}."
         return f"{self._focus.title} moves with {effects}."
 
     def _unannounced(self) -> list[str]:
@@ -184,23 +189,21 @@ class CalendarEffects(Result):
 
 
 def holidays_ahead(every: Sequence[TimeSeries]) -> str:
-    """A sentence on the effects that fall in the horizon, if any do. Of many series, those that they show together."""
-    series = every[0] if len(every) == 1 else pool_series(every)
-    if series is None:
+    """A sentence on the effects that fall in the horizon, if any do. Of many series, those on their total."""
+    layout, end = every[0].layout, max(one.end for one in every)
+    if days_per_period(layout.axis) > LONGEST_PERIOD:
         return ""
-    layout, horizon = series.layout, series.layout.horizon
-    adjustment = adjust_for_calendar(series, horizon)
-    if not adjustment.learned or not adjustment.terms:
+    changes, unit, strengths = changes_ahead(every)
+    if not strengths:
         return ""
-    spans, is_share = spans_of(layout.axis, series.start, series.end + horizon), adjustment.learned.scale.is_relative
+    spans = spans_of(layout.axis, min(one.start for one in every), end + layout.horizon)
     windows = window_table(events_for(layout.holidays, spans), spans, {})
-    changes = (adjustment.holiday_factor - 1 if is_share else adjustment.change)[-horizon:]
-    sizes = changes / (1 if is_share else adjustment.learned.scale.unit)
+    sizes = changes / (unit or 1)
     is_left = abs(sizes) > NOTICEABLE
     inside: dict[str, np.ndarray] = {}
-    for term in sorted(adjustment.terms, key=lambda term: (term.window.kind == "class", -abs(term.effect))):
-        name = name_of(term.window)
-        inside[name] = inside.get(name, False) | (windows.shares_of(term.window)[spans.numbers[-horizon:]] > 0)
+    for window in sorted(strengths, key=lambda window: (window.kind == "class", -strengths[window])):
+        name = name_of(window)
+        inside[name] = inside.get(name, False) | (windows.shares_of(window)[spans.numbers[-layout.horizon :]] > 0)
     runs = []
     for name, is_inside in inside.items():
         for sign in (1, -1):
@@ -211,12 +214,15 @@ def holidays_ahead(every: Sequence[TimeSeries]) -> str:
         is_left &= ~is_inside
     parts, weights = defaultdict(list), Counter[str]()
     for name, steps in sorted(runs, key=lambda run: run[1][0]):
-        change = _written(changes[steps].mean(), "share" if is_share else "amount")
+        change = _written(changes[steps].mean(), "amount" if unit else "share")
         change = f"on average {change}" if np.ptp(sizes[steps]) > ALIKE else change
-        parts[name].append(f"{change} {_periods(series.end + steps, layout)}")
+        parts[name].append(f"{change} {_periods(end + steps, layout)}")
         weights[name] += abs(sizes[steps]).sum()
     named = {name: f"{name} ({listing(parts[name], MOST_NAMED + 1)})" for name in parts}
-    return f"The forecast allows for {_largest(named, weights)}." if named else ""
+    template = (
+        "The forecast allows for {effects}." if len(every) == 1 else "In the total, the forecast allows for {effects}."
+    )
+    return template.format(effects=_largest(named, weights)) if named else ""
 
 
 def _periods(positions: np.ndarray, layout: SeriesLayout) -> str:
