@@ -181,7 +181,8 @@ def test_the_page_gives_the_effect_on_the_total_of_many_series(timeline_of):
     effects = CalendarEffects(series, series[0], 10)
     assert effects.sentence().startswith("The total of the series moves with days of the month")
     assert effects.to_frame()["value"].tolist() == pytest.approx([1.6], abs=0.1)
-    assert int(re.search(r"\+(\d+)% for 2024-12-25", holidays_ahead(series))[1]) == pytest.approx(160, abs=10)
+    said = holidays_ahead(series, 500 + 800 * (np.arange(21, 31) == 25))
+    assert int(re.search(r"\+(\d+)% for 2024-12-25", said)[1]) == pytest.approx(160, abs=10)
 
 
 @pytest.mark.parametrize(("mondays", "is_named"), [([12], True), ([5, 12, 19, 26], False)])

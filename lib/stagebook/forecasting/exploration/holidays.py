@@ -8,17 +8,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.ndimage import label
 
 from stagebook.display.blocks import Result, table
 from stagebook.display.words import listing, number, percent
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.calendar.adjustment import CalendarAdjustment, adjust_for_calendar
-from stagebook.forecasting.calendar.ahead import changes_ahead
+from stagebook.forecasting.calendar.ahead import change_of_total
 from stagebook.forecasting.calendar.events import working_year, years_of
 from stagebook.forecasting.calendar.learning import FEWEST_SPANS
 from stagebook.forecasting.calendar.net import NetEffect, name_of, net_effects
-from stagebook.forecasting.calendar.sharing import shared_terms, sum_series
+from stagebook.forecasting.calendar.sharing import pool_series, shared_terms, sum_series
+from stagebook.forecasting.calendar.surroundings import yearly_patches
 from stagebook.forecasting.calendar.windows import (
     LONGEST_PERIOD,
     Spans,
@@ -188,22 +190,31 @@ class CalendarEffects(Result):
         return said
 
 
-def holidays_ahead(every: Sequence[TimeSeries]) -> str:
-    """A sentence on the effects that fall in the horizon, if any do. Of many series, those on their total."""
-    layout, end = every[0].layout, max(one.end for one in every)
-    if days_per_period(layout.axis) > LONGEST_PERIOD:
+def holidays_ahead(every: Sequence[TimeSeries], total: ArrayLike = ()) -> str:
+    """A sentence on the effects that fall in the horizon, if any do. Many series need their `total` forecast."""
+    series = every[0] if len(every) == 1 else pool_series(every)
+    if series is None:
         return ""
-    changes, unit, strengths = changes_ahead(every)
-    if not strengths:
+    layout, horizon = series.layout, series.layout.horizon
+    adjustment = adjust_for_calendar(series, horizon)
+    if not adjustment.learned or not adjustment.terms:
         return ""
-    spans = spans_of(layout.axis, min(one.start for one in every), end + layout.horizon)
-    windows = window_table(events_for(layout.holidays, spans), spans, {})
-    sizes = changes / (unit or 1)
-    is_left = abs(sizes) > NOTICEABLE
+    spans, is_share = spans_of(layout.axis, series.start, series.end + horizon), adjustment.learned.scale.is_relative
+    windows, patches = window_table(events_for(layout.holidays, spans), spans, {}), yearly_patches(adjustment.learned)
+    terms, ahead = [term for term in adjustment.terms if term.window not in patches], spans.numbers[-horizon:]
     inside: dict[str, np.ndarray] = {}
-    for window in sorted(strengths, key=lambda window: (window.kind == "class", -strengths[window])):
-        name = name_of(window)
-        inside[name] = inside.get(name, False) | (windows.shares_of(window)[spans.numbers[-layout.horizon :]] > 0)
+    for term in sorted(terms, key=lambda term: (term.window.kind == "class", -abs(term.effect))):
+        name = name_of(term.window)
+        inside[name] = inside.get(name, False) | (windows.shares_of(term.window)[ahead] > 0)
+    if not np.any(list(inside.values())):
+        return ""
+    changes = (adjustment.holiday_factor - 1 if is_share else adjustment.change)[-horizon:]
+    if len(every) > 1:
+        added = change_of_total(every, adjustment.terms)
+        added, usual = (np.bincount(ahead, one)[ahead] for one in (added, np.asarray(total) - added))
+        changes = np.divide(added, usual, out=np.zeros(horizon), where=usual > 0).clip(-1)
+    sizes = changes / (1 if is_share else adjustment.learned.scale.unit)
+    is_left = abs(sizes) > NOTICEABLE
     runs = []
     for name, is_inside in inside.items():
         for sign in (1, -1):
@@ -214,9 +225,9 @@ def holidays_ahead(every: Sequence[TimeSeries]) -> str:
         is_left &= ~is_inside
     parts, weights = defaultdict(list), Counter[str]()
     for name, steps in sorted(runs, key=lambda run: run[1][0]):
-        change = _written(changes[steps].mean(), "amount" if unit else "share")
+        change = _written(changes[steps].mean(), "share" if is_share else "amount")
         change = f"on average {change}" if np.ptp(sizes[steps]) > ALIKE else change
-        parts[name].append(f"{change} {_periods(end + steps, layout)}")
+        parts[name].append(f"{change} {_periods(series.end + steps, layout)}")
         weights[name] += abs(sizes[steps]).sum()
     named = {name: f"{name} ({listing(parts[name], MOST_NAMED + 1)})" for name in parts}
     template = (

@@ -101,7 +101,7 @@ class ForecastTest(Result):
         if self._dropped:
             opening.append(f"A notebook leaves out {len(self._dropped):,} series: {names(self._dropped, 4)}.")
         if not isinstance(self._evaluation.backtest.candidates[self._evaluation.chosen], Baseline):
-            opening.append(holidays_ahead(self._whole))
+            opening.append(holidays_ahead(self._whole, outlook.headline[1][0]))
         facts = self._evaluation.to_dict()
         study.record(**facts, drivers=by_series.drivers, weak_segments=by_series.weak_segments)
         study.record(opening=list(filter(None, opening)), forecast=outlook, picture=outlook.picture())
