@@ -8,13 +8,15 @@ import numpy as np
 from scipy.ndimage import binary_erosion
 
 from stagebook.errors import InputError
+from stagebook.forecasting.axis import DAYS_PER_YEAR
 from stagebook.forecasting.baselines import Baseline
 from stagebook.forecasting.borrowing import Loan, launched
-from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
+from stagebook.forecasting.calendar.adjustment import CalendarAdjustment, adjust_for_calendar
 from stagebook.forecasting.calendar.effects import Term
 from stagebook.forecasting.calendar.learning import CLOSED
 from stagebook.forecasting.calendar.windows import days_per_period
 from stagebook.forecasting.estimation.adjustments import MEDIAN_WINDOW, without_spikes
+from stagebook.forecasting.outages import find_outages, without_outages
 from stagebook.forecasting.paths import ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.relative import Relative
 from stagebook.forecasting.series import TimeSeries
@@ -40,8 +42,8 @@ class Member(NamedTuple):
 class Prepared:
     """A history's recent `values`, with the missing ones interpolated, and what is left as each part is taken out.
 
-    `ordinary` is without the calendar, `unexplained` also without borrowed seasons and the regressors' effects, and
-    `rest` also without spikes. Models get `rest`, and the `seasons` that are left.
+    `ordinary` is without the calendar and the `outages`, `unexplained` also without borrowed seasons and the
+    regressors' effects, and `rest` also without spikes. Models get `rest`, and the `seasons` that are left.
     """
 
     def __init__(
@@ -51,13 +53,19 @@ class Prepared:
         self.scale = history.scale
         self.traits = history.traits
         self.horizon = horizon
-        history = launched(history)
+        whole, history = history, launched(history)
         self.history = history.recent()
         self.values = self.history.filled()
         if loan:
             seasons = tuple(season for season in history.layout.seasons if season not in loan.seasons)
             history = replace(history, layout=replace(history.layout, seasons=seasons))
         self.calendar = adjust_for_calendar(history, horizon, loan.terms if loan else (), fits=fits_calendar)
+        outages = [run + whole.start for run in find_outages(whole)]
+        outages = [run for run in outages if not _is_explained(run - self.history.start, self.calendar, loan)]
+        self.outages = np.concatenate([np.zeros(0, int), *outages])
+        if outages:
+            history = without_outages(history, [run - history.start for run in outages], whole.layout.seasons)
+            self.calendar = adjust_for_calendar(history, horizon, loan.terms if loan else (), fits=fits_calendar)
         self.ordinary = self.calendar.ordinary.filled()
         self.seasons = self.calendar.ordinary.layout.seasons
         self.relative = Relative(self.history, self.ordinary, self.seasons, horizon, loan)
@@ -88,6 +96,18 @@ class Prepared:
         return _Guard(self.rest, self.seasons, self.horizon)
 
 
+def _is_explained(run: np.ndarray, calendar: CalendarAdjustment, loan: Loan | None) -> bool:
+    """Whether zeros at these indices of the recent history precede it, or the calendar or a loan has them already."""
+    if (run := run[run >= 0]).size == 0:
+        return True
+    history = calendar.ordinary
+    is_closed = np.isin(run + history.start, calendar.closures)
+    has_recurred = len(history) * days_per_period(history.layout.axis) > DAYS_PER_YEAR
+    if has_recurred or (loan and loan.terms) or any(term.window.kind != "date" for term in calendar.terms):
+        is_closed |= calendar.holiday_factor[run] < CLOSED
+    return bool(is_closed.all() or (loan and loan.factors[run].mean() < CLOSED))
+
+
 def find_spikes(series: TimeSeries, shared: tuple[Term, ...] = (), *, quickly: bool = False) -> list[int]:
     """The positions of the values that models leave out. `shared` has the holidays that all the series show.
 
@@ -96,14 +116,14 @@ def find_spikes(series: TimeSeries, shared: tuple[Term, ...] = (), *, quickly: b
     if quickly:
         rough = _examined(series, shared, quickly=True)
         is_low = rough.rest < CLOSED * np.median(rough.rest)
-        if (rough.rest == rough.unexplained).all() and not binary_erosion(
-            is_low, np.ones(MEDIAN_WINDOW // 2 + 1)
-        ).any():
+        may_be_closed = rough.outages.size or binary_erosion(is_low, np.ones(MEDIAN_WINDOW // 2 + 1)).any()
+        if (rough.rest == rough.unexplained).all() and not may_be_closed:
             return []
     prepared = _examined(series, shared, quickly=False)
     is_spike = (prepared.rest != prepared.unexplained) & np.isfinite(prepared.history.values)
     is_spike &= prepared.calendar.holiday_factor >= CLOSED  # dividing a closure out magnifies its noise
-    return np.union1d(prepared.history.start + np.flatnonzero(is_spike), prepared.calendar.closures).tolist()
+    closures = np.union1d(prepared.calendar.closures, prepared.outages)
+    return np.union1d(prepared.history.start + np.flatnonzero(is_spike), closures).tolist()
 
 
 def _examined(series: TimeSeries, shared: tuple[Term, ...], *, quickly: bool) -> Prepared:

@@ -14,6 +14,7 @@ from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.calendar.sharing import shared_terms
 from stagebook.forecasting.charts import WIDE, draw_line, format_axes
+from stagebook.forecasting.outages import find_outages
 from stagebook.forecasting.prepared import FEW_SERIES, find_spikes
 from stagebook.forecasting.series import TimeSeries
 
@@ -26,6 +27,7 @@ MISSING_IN_SEVERAL = (
 )
 SPIKES_IN_ONE = "{series} had {values} far from those around, left out of the fit: {periods}."
 SPIKES_IN_SEVERAL = "{series} had {values} in all far from those around, left out of the fit: {periods}."
+SEALED_OUTAGES = "{series} had {values} of zero in the sealed periods, left out of the final fit: {periods}."
 SHORT_FOR_SEASON = (
     "{series} had fewer than {periods} to learn from, the two rounds that it takes to be sure of a season."
 )
@@ -113,6 +115,31 @@ def check_spikes(series: Sequence[TimeSeries]) -> Check:
         SPIKES_IN_SEVERAL if sum(map(bool, spikes.values())) > 1 else SPIKES_IN_ONE,
         values=count(shared.total(), "value"),
         periods=_name_stretches(shared, series[0].layout.axis),
+    )
+
+
+def check_sealed_outages(whole: Sequence[TimeSeries], known: Sequence[TimeSeries]) -> Check:
+    """Stock-outs and closures after the `known` periods, which `check_spikes` has not seen."""
+    ends = {one.name: one.end for one in known}
+    suspects = {}
+    for one in whole:
+        if runs := find_outages(one):
+            positions = one.start + np.concatenate(runs)
+            suspects[one.name] = positions[positions >= ends.get(one.name, one.end)].tolist()
+    holidays = shared_terms(whole) if any(suspects.values()) else ()
+    outages = {
+        one.name: set(suspects[one.name]).intersection(find_spikes(one, holidays))
+        for one in whole
+        if suspects.get(one.name)
+    }
+    shared = Counter(position for positions in outages.values() for position in positions)
+    return _check(
+        "spikes",
+        whole,
+        lambda one: outages.get(one.name),
+        SEALED_OUTAGES,
+        values=count(shared.total(), "value"),
+        periods=_name_stretches(shared, whole[0].layout.axis),
     )
 
 

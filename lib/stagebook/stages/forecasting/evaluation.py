@@ -19,7 +19,7 @@ from stagebook.forecasting.evaluation.outlook import Outlook, refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals
 from stagebook.forecasting.evaluation.skill import Overruled
 from stagebook.forecasting.evaluation.verdict import check_bias, check_skill
-from stagebook.forecasting.exploration.checks import check_ends, check_stops
+from stagebook.forecasting.exploration.checks import check_ends, check_sealed_outages, check_stops
 from stagebook.forecasting.exploration.holidays import holidays_ahead
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.series import TimeSeries, choose_focus, series_of
@@ -62,6 +62,8 @@ class ForecastTest(Result):
         """Look for no skill, bias, intervals that are too narrow, and series that end early or have stopped."""
         ends = [check_ends(self._whole)] if len(self._whole) > 1 else []
         ends.append(check_stops(self._whole))
+        if (outages := check_sealed_outages(self._whole, self._known)).findings:
+            ends.append(outages)
         evaluation = self._evaluation
         skill, target = evaluation.skill, evaluation.layout.columns.target
         checks = [check_skill(skill, evaluation.overruled), check_bias(skill.bias, target), evaluation.check]
