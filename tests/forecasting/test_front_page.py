@@ -13,7 +13,7 @@ from stagebook.findings import Checks
 from stagebook.forecasting.charts import cut_off_spikes, draw_fan
 from stagebook.forecasting.evaluation import verdict
 from stagebook.forecasting.evaluation.backtesting import backtest, rolling_origins, sealed_windows
-from stagebook.forecasting.evaluation.breakdown import _steps_up_to
+from stagebook.forecasting.evaluation.breakdown import ScoresByStep, _steps_up_to
 from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
 from stagebook.forecasting.evaluation.leaderboard import rank_backtest
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
@@ -118,3 +118,29 @@ def test_a_bias_whose_interval_excludes_zero_is_not_cleared(bias, said):
 
 def test_pooled_steps_are_named_by_their_run():
     assert [_steps_up_to(last, 27, 24) for last in (2, 26, 27)] == ["1 to 2", "25 to 26", "27"]
+
+
+@pytest.mark.parametrize(("horizon", "ending"), [(12, "12 open days, the same as the last 12."), (8, "8 open days.")])
+def test_open_days_are_called_so_and_compared_over_whole_weeks(timeline_of, horizon, ending):
+    table = shop("", [5] * 140).drop(columns="shop").query("when.dt.day_of_week > 0")
+    assert outlook_of(timeline_of(table, horizon=horizon)).sentences()[0].endswith(ending)
+
+
+@pytest.mark.parametrize(("size", "is_compared"), [(100, False), (1, True)])
+def test_a_total_is_not_compared_with_a_past_that_is_much_interpolated(timeline_of, size, is_compared):
+    table = pd.concat([shop("whole", [100] * 20), shop("holed", [size] * 17 + [None, None, size])])
+    assert ("the last 4" in outlook_of(timeline_of(table, horizon=4)).sentences()[0]) == is_compared
+
+
+def test_a_sum_that_was_asked_for_is_no_finding(timeline_of):
+    table = pd.concat([shop("", range(20)), shop("", range(1, 21))]).drop(columns="shop")
+    assert "combined_periods" in messages(timeline_of(table))
+    assert "combined_periods" not in messages(timeline_of(table, combine="sum"))
+
+
+def test_each_half_of_the_horizon_has_its_own_rmsse(as_series):
+    """The history changes by 1 at each step, and the errors are 0 and 2, then 0 and 4."""
+    whole = as_series([1, 0] * 10 + [0, 2, 0, 4], horizon=4, seasons=[1])
+    trial = backtest(sealed_windows(whole, [whole[0].head(20)]), resolve_candidates(NAIVE), jobs=1)
+    said = ScoresByStep(ForecastEvaluation(trial, "naive", trial.outcome("naive"))).sentence()
+    assert said == "RMSSE is 1.414 up to 2 months ahead, and 2.828 beyond."

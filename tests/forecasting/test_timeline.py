@@ -30,7 +30,7 @@ def test_a_table_pasted_twice_is_not_doubled(timeline_of):
 def test_a_rare_second_reading_is_averaged_unless_a_rule_is_given(timeline_of, rule, value):
     timeline = timeline_of(pd.DataFrame({"when": [*DAYS, DAYS[10]], "y": [*range(40), 20]}), combine=rule)
     assert timeline.periods["y"].iloc[10] == value
-    assert fired(timeline) == {"combined_periods"}
+    assert fired(timeline) == (set() if rule == "sum" else {"combined_periods"})
 
 
 def test_equal_sales_on_one_day_all_count_and_a_day_without_any_is_zero(timeline_of):

@@ -17,11 +17,14 @@ from stagebook.forecasting.evaluation.levels import ScoresByLevel, direct_foreca
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
 from stagebook.forecasting.evaluation.reconciliation import Reconciliation, try_reconciliation
 from stagebook.forecasting.preparation.timeline import make_timeline
+from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.series import series_of
 from stagebook.forecasting.settings import Forecasting
 from stagebook.forecasting.totals import hierarchy
 from stagebook.forecasting.totals.direct import TotalsPlan, forecast_directly
 from stagebook.forecasting.totals.hierarchy import find_hierarchy
+from stagebook.forecasting.totals.summing import Totals
+from stagebook.forecasting.traits import Traits
 from stagebook.table import Reading
 from stagebook.table.reading import Spelling
 
@@ -199,3 +202,26 @@ def test_subtotals_keep_private_keys_off_the_page_and_monitor_counts_no_total(no
     filled_in = outlook.to_frame().rename(columns={"prediction": "y"})[["when", *KEYS, "y"]]
     rescored = outlook.predictor.rescore(SimpleNamespace(headline=(), rows=filled_in))
     assert rescored.rows == 12 and "lack" not in rescored.remark
+
+
+def parts_and_total(means, spreads, order_size, correlation):
+    """Counts, whose total has a bell curve."""
+    names, columns = list(map(str, range(len(means)))), SeriesColumns("when", "y", "shop")
+    parts = Distribution(means, spreads, spreads, np.zeros((len(means), 1)), np.array(Traits(1, order_size)))
+    totals = Totals([ALL], names, 0, np.full((1, means.shape[1]), correlation), np.array([Traits(1)]))
+    return parts, totals.add_up(columns, parts, np.zeros(len(means), int))
+
+
+@pytest.mark.parametrize("correlation", [0, 0.5, 1])
+@pytest.mark.parametrize("series", [2, 5])
+def test_a_totals_high_is_within_the_sum_of_its_parts(series, correlation):
+    rng = np.random.default_rng(0)
+    means = rng.choice([0, 0.001, 0.3, 2, 15], (series, 500))
+    parts, total = parts_and_total(means, 2 * np.sqrt(means) + rng.uniform(0, 20, means.shape), 1, correlation)
+    assert (total.bounds()[1] <= parts.bounds()[1].sum(axis=0) + series / 2).all(), "each part is rounded"
+
+
+def test_orders_too_rare_for_a_parts_interval_still_widen_the_total():
+    """Each of 400 series has an order of 50 in one period of a hundred, so the total's deviation is 100."""
+    parts, total = parts_and_total(np.full((400, 1), 0.5), np.full((400, 1), 1.96 * 5), 50, 0)
+    assert parts.bounds()[1].max() == 1 and total.bounds()[1].item() == 396

@@ -56,6 +56,11 @@ class TimeAxis:
         return self.period or "period"
 
     @property
+    def counted_noun(self) -> str:
+        """For a number of periods: where Mondays are skipped, 28 open days are more than four weeks."""
+        return f"open {self.noun}" if len(self.slots) < self.cycle else self.noun
+
+    @property
     def spacing(self) -> str:
         """The length of a period in words, such as "month" or "15 minutes"."""
         if self.period:

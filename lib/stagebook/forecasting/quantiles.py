@@ -76,6 +76,17 @@ class Distribution(NamedTuple):
             value = np.minimum(value, np.where(is_whole, np.floor(units + 1e-9) * unit, self.prediction))
         return np.maximum(value, self.floor) + 0.0  # never -0
 
+    def in_a_sum(self) -> "Distribution":
+        """With the spreads that it adds to a sum. A count near zero leaves most of a wide spread unused.
+
+        So a count adds no more than its own interval shows or, since that hides rare orders, than those would give.
+        """
+        traits = _unpacked(self.traits)
+        dispersion = 2 * traits.order_size - np.nan_to_num(traits.unit)  # of random orders with geometric sizes
+        orders = NORMAL_95 * np.sqrt((self.prediction * dispersion).clip(0))
+        most = np.where(self.is_count, np.maximum(self.quantile(HIGH) - self.prediction, orders), np.inf)
+        return self._replace(below=np.minimum(self.below, most), above=np.minimum(self.above, most))
+
     def deviations(self, actual: np.ndarray) -> np.ndarray:
         """How far out each value lies, in standard deviations of a bell curve.
 

@@ -55,7 +55,7 @@ class SeriesLayout:
         return self.seasons[0] if self.seasons else 1
 
     def periods(self, how_many: int) -> str:
-        return count(how_many, self.axis.noun)
+        return count(how_many, self.axis.counted_noun)
 
     def key_columns(self, periods: pd.MultiIndex) -> pd.DataFrame:
         """The table's own time and group columns, for pairs of a series' name and a position."""

@@ -22,6 +22,7 @@ from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
 from stagebook.forecasting.quantiles import Distribution, widen
 from stagebook.forecasting.scores import (
     METRICS,
+    score_forecasts,
     scores_within,
     steps_ahead,
 )
@@ -61,11 +62,12 @@ class ScoresByStep(Result):
         kind, errors = measure(self.evaluation.metric), self.to_frame()[self.evaluation.metric].dropna()
         if len(errors) < 2:
             return "Too few steps have a scaled error to compare."
-        near, far = errors.iloc[: len(errors) // 2], errors.iloc[len(errors) // 2 :]
-        return (
-            f"{kind.title} averages {kind.write(near.mean())} up to {self.evaluation.layout.periods(near.index[-1])} "
-            f"ahead, and {kind.write(far.mean())} beyond."
+        test, middle = self.evaluation.test, errors.index[len(errors) // 2 - 1]
+        near, far = (
+            kind.write(score_forecasts(half.reset_index(drop=True))[self.evaluation.metric].value)
+            for _, half in test.groupby(steps_ahead(test) > middle)
         )
+        return f"{kind.title} is {near} up to {self.evaluation.layout.periods(middle)} ahead, and {far} beyond."
 
     def evidence(self) -> list[str]:
         lines = self.to_frame().rename(columns=TITLES)

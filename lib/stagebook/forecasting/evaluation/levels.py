@@ -44,7 +44,9 @@ def total_outcome(outcome: pd.DataFrame, totals: Totals, layout: SeriesLayout) -
     measured = inside[["prediction", "below", "above", "actual", "floor"]].to_numpy().T
     grid[:, inside["series"], inside["position"] - totals.origin] = measured
     floors = np.nan_to_num(grid[4], neginf=-np.inf).min(axis=1, keepdims=True)
-    parts = Distribution(grid[0], grid[1], grid[2], floors)
+    traits = np.full((len(totals.series), 1, len(Traits._fields)), np.nan)
+    traits[inside["series"], 0] = Distribution.of(inside).traits
+    parts = Distribution(grid[0], grid[1], grid[2], floors, traits)
     summed = totals.add_up(layout.columns, parts, np.full(len(totals.series), totals.origin))
     actual = totals.hierarchy(layout.columns).sums @ np.nan_to_num(grid[3])
     total, step = np.nonzero(np.isfinite(summed.prediction))

@@ -29,6 +29,8 @@ FEWEST_AVERAGED = 12
 """A regressor's usual value is its mean over a horizon or a season, but over enough periods to be steady."""
 SAME = 0.005
 """A smaller change would be written as less than 1%."""
+MOST_FILLED = 0.01
+"""A larger interpolated share of the past could move a comparison with it by a whole percent."""
 BORROWED_SEASON = (
     "{series} borrowed a season from the others, as far as those agree. "
     "Each one's own history is too short for it, or shows it less precisely."
@@ -123,7 +125,7 @@ class Outlook(Result):
         target = quoted(layout.columns.target)
         words = {
             "subject": f"{target}, as {history.label}," if len(self.series) > 1 else target,
-            "noun": layout.axis.noun,
+            "noun": layout.axis.counted_noun,
             "period": layout.axis.label(history.end),
             "first": f"{number(mean[0])} ({number(low[0])} to {number(high[0])})",
         }
@@ -131,9 +133,8 @@ class Outlook(Result):
             return [ONLY_PERIOD.format(**words), *self._describe_assumed()]
         hours = layout.axis.occurrences(history.end + np.arange(len(mean)))  # the clocks may skip or repeat one
         template, amount = (IN_ALL, mean @ hours) if self._adds_up else (ON_AVERAGE, mean.mean())
-        whole = template.format(
-            amount=number(amount), periods=layout.periods(len(mean)), growth=_describe_growth(history, mean), **words
-        )
+        growth = _describe_growth(history, mean) if self._is_recorded(history.end - len(mean)) else ""
+        whole = template.format(amount=number(amount), periods=layout.periods(len(mean)), growth=growth, **words)
         are_counts = all(np.isfinite(fit.traits.unit) and fit.floor == 0 for fit in self.fits)
         may_add_up = are_counts and not self._adds_up and layout.combine != "last"
         summed = [SUM.format(amount=number(mean @ hours))] if may_add_up else []
@@ -148,6 +149,15 @@ class Outlook(Result):
         layout = self.predictor.layout
         has_totals = self.predictor.totals is not None and layout.combine != "last"
         return has_totals or layout.combine == "sum" or layout.gaps == "zero"
+
+    def _is_recorded(self, since: int) -> bool:
+        """Whether next to none of the headline's history is interpolated, from this position on."""
+        filled = whole = 0.0
+        for one in self._summed[1] if self.totals else self.series:
+            if (length := one.end - since) > 0:
+                sizes = abs(one.recent().filled()[-length:])
+                filled, whole = filled + sizes @ one.is_missing[-len(sizes) :], whole + sizes.sum()
+        return filled <= MOST_FILLED * whole
 
     def _describe_assumed(self) -> list[str]:
         """Of the regressors behind the headline's figures."""
@@ -280,11 +290,14 @@ def _live_total(series: Sequence[TimeSeries], fits: Sequence[CandidateFit], reci
 
 
 def _describe_growth(history: TimeSeries, mean: np.ndarray) -> str:
-    """A clause that sets the horizon against as many periods before it. Empty where a percentage would mean nothing."""
+    """A clause that sets the horizon against as many periods before it. Empty where a percentage would mean nothing.
+
+    Where days or hours are skipped, only whole weeks are sure to hold the same ones.
+    """
     steps = len(mean)
     before = history.values[-steps:]
     is_comparable = len(before) == steps and np.isfinite(before).all() and before.min() >= 0 and before.sum() > 0
-    if not is_comparable:
+    if not is_comparable or steps % len(history.layout.axis.slots):
         return ""
     growth = mean.sum() / before.sum() - 1
     if abs(growth) < SAME:

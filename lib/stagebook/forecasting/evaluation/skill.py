@@ -110,7 +110,7 @@ class Skill:
         ratios = (sums["prediction"] / sums[self.rival]) ** (1 / self._power)
         rows = self.forecasts.loc[self._losses.index]
         parts = {
-            "origins": rows.drop_duplicates(["series", "origin"]).groupby("sealed").size(),
+            "origins": rows.groupby("sealed")["origin"].nunique(),
             "forecasts": rows.groupby("sealed").size(),
             "ratio": ratios,
             "weight": sums[self.rival] / sums[self.rival].sum(),

@@ -150,12 +150,17 @@ def tabulate_parts(skill: Skill) -> list[str]:
     """For the evaluation page."""
     if len(skill.parts) < 2:
         return []
-    titles = {"origins": "Origins", "forecasts": "Forecasts", "ratio": "Error ÷ the baseline's", "weight": "Weight"}
+    titles = {
+        "origins": "Starting points",
+        "forecasts": "Forecasts",
+        "ratio": "Error ÷ the baseline's",
+        "weight": "Weight",
+    }
     lines = skill.parts.rename(columns=titles, index=str.capitalize).rename_axis("The first score's parts")
     return [
         table(lines, {titles["ratio"]: percent, titles["weight"]: percent}),
         "A part's weight is its share of the baseline's error. A backtest of few origins is extended for this score, "
-        "so it may have more than the modeling page and the “Backtest” column above.",
+        "so it may have more forecasts than the modeling page and the “Backtest” column above.",
         UNSCALED if skill.forecasts["scale"].isna().any() else "",
     ]
 

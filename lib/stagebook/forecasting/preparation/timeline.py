@@ -91,14 +91,16 @@ class Timeline(Result):
     pasted_in: str = ""
     unstarted: Sequence[str] = ()
     """The series that have rows, but no period with a value."""
+    is_sum_asked: bool = False
 
     @property
     def checks(self) -> list[Check]:
         layout, axis = self.layout, self.layout.axis
-        checks = [
-            self._check("combined_periods", self.ledger[COMBINED], AGGREGATIONS[layout.combine].finding, self.finer),
-            self._check("partial_period", self.ledger[PARTIAL], PARTIAL_FINDING),
-        ]
+        checks = []
+        if self.finer or not self.is_sum_asked:
+            combined = AGGREGATIONS[layout.combine].finding
+            checks.append(self._check("combined_periods", self.ledger[COMBINED], combined, self.finer))
+        checks.append(self._check("partial_period", self.ledger[PARTIAL], PARTIAL_FINDING))
         if closed := self.ledger[CLOSED]:
             message = CLOSED_FINDING.format(periods=layout.periods(closed))
             checks.append(Check("closed_periods", (Finding("closed_periods", (layout.columns.target,), message),)))
@@ -239,6 +241,7 @@ def make_timeline(
         finer=finer,
         pasted_in=_name_stretches(pasted, positions_of(every), axis),
         unstarted=every.index.unique("series").difference(grid.unique("series")).tolist(),
+        is_sum_asked=settings.combine == "sum",
     )
 
 

@@ -28,12 +28,14 @@ class Totals:
     def add_up(self, columns: SeriesColumns, parts: Distribution, starts: np.ndarray) -> Distribution:
         """From a line per series, which begins at its own start. A total that no line reaches in a period is NaN."""
         sums, length = self.hierarchy(columns).sums, self.correlations.shape[1]
-        prediction, below, above = (_aligned(part, starts - self.origin, length) for part in parts[:3])
-        is_counted = np.isfinite(prediction)
+        lines = (*parts[:3], *parts.in_a_sum()[1:3])
+        prediction, below, above, *added = (_aligned(part, starts - self.origin, length) for part in lines)
+        is_counted, is_single = np.isfinite(prediction), sums.sum(axis=1)[:, None] == 1
         spreads = []
-        for half_widths in (below, above):
+        for own, half_widths in zip((below, above), added, strict=True):
             apart, together = variance_range(sums, np.where(is_counted, half_widths, 0))
-            spreads.append(np.sqrt(apart + self.correlations * (together - apart)))
+            spread = np.sqrt(apart + self.correlations * (together - apart))
+            spreads.append(np.where(is_single, sums @ np.where(is_counted, own, 0), spread))
         total = np.where(sums @ is_counted, sums @ np.where(is_counted, prediction, 0), np.nan)
         return Distribution(total, spreads[0], spreads[1], sums @ np.asarray(parts.floor), self.traits[:, None])
 
