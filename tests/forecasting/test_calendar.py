@@ -339,3 +339,8 @@ def test_a_country_is_read_as_it_is_written(given, codes):
 def test_an_unknown_country_is_refused_with_a_suggestion(given, hint):
     with pytest.raises(ValidationError, match=hint):
         Forecasting(holidays=given)
+
+
+def test_one_odd_day_at_each_end_of_a_year_makes_no_closure_between_them(observed):
+    series = observed(pd.date_range(end="2023-12-01", periods=360), np.r_[3, np.full(358, 80), 3])
+    assert adjust_for_calendar(series, 14).factor[-14:] == pytest.approx(1, abs=0.05)

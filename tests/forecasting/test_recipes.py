@@ -51,9 +51,9 @@ def test_a_day_and_a_week_are_forecast_at_once(as_series, recipe, noise):
     assert abs(forecast["prediction"] - truth[-168:]).mean() < 1
 
 
-def test_zeros_rule_out_multiplicative_forms_with_a_reason(as_series, airline):
+def test_values_below_zero_rule_out_multiplicative_forms_with_a_reason(as_series, airline):
     asked = {"log": fc.Arima(transform="log"), "factor": fc.Theta("multiplicative"), "auto": fc.Theta()}
-    fits = fit_candidates(as_series(airline - 104)[0], asked, 3)
+    fits = fit_candidates(as_series(airline - 120)[0], asked, 3)
     assert "zeros" in fits["log"].failures["log"]
     assert "zeros" in fits["factor"].failures["factor"]
     assert "additive" in fits["auto"].forms["auto"]

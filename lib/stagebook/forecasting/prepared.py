@@ -8,7 +8,6 @@ import numpy as np
 from scipy.ndimage import binary_erosion
 
 from stagebook.errors import InputError
-from stagebook.forecasting.axis import DAYS_PER_YEAR
 from stagebook.forecasting.baselines import Baseline
 from stagebook.forecasting.borrowing import Loan, launched
 from stagebook.forecasting.calendar.adjustment import CalendarAdjustment, adjust_for_calendar
@@ -100,11 +99,7 @@ def _is_explained(run: np.ndarray, calendar: CalendarAdjustment, loan: Loan | No
     """Whether zeros at these indices of the recent history precede it, or the calendar or a loan has them already."""
     if (run := run[run >= 0]).size == 0:
         return True
-    history = calendar.ordinary
-    is_closed = np.isin(run + history.start, calendar.closures)
-    has_recurred = len(history) * days_per_period(history.layout.axis) > DAYS_PER_YEAR
-    if has_recurred or (loan and loan.terms) or any(term.window.kind != "date" for term in calendar.terms):
-        is_closed |= calendar.holiday_factor[run] < CLOSED
+    is_closed = np.isin(run + calendar.ordinary.start, calendar.closures) | (calendar.holiday_factor[run] < CLOSED)
     return bool(is_closed.all() or (loan and loan.factors[run].mean() < CLOSED))
 
 

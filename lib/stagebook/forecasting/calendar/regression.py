@@ -100,9 +100,12 @@ class Search(NamedTuple):
         residuals = self.noise.solve(values - design @ coefficients) / self.variance
         whole = table.squares(totals @ self.noise.solve(totals.toarray().T)) / self.variance
         left = whole - (table.sums(totals @ explained) ** 2).sum(axis=1)
+        # The end of one occurrence and the start of the next say nothing of the days between.
+        has_recurred = table.sums((totals != 0).sum(axis=1) > 1) >= (table.ends - table.starts) / 2
+        is_tried = has_recurred | (table.fewest == 1)
         chosen: list[int] = []
         while len(chosen) < MOST_WINDOWS:
-            is_new = left > np.maximum(LEAST_OWN_SHARE * whole, 1e-6)
+            is_new = is_tried & (left > np.maximum(LEAST_OWN_SHARE * whole, 1e-6))
             scores = table.sums(totals @ residuals)
             leads = np.where(is_new, scores**2 / np.maximum(left, 1e-6), 0) - (table.thresholds + margin) ** 2
             passing = np.flatnonzero(leads > 0)
