@@ -116,7 +116,8 @@ FINDINGS = {
     "spikes": Code(
         "Spikes",
         "note",
-        "A value is over about 8 robust standard deviations from what its neighbours and the season suggest.",
+        "A value is over about 8 robust standard deviations from what its neighbours and the season suggest, or a "
+        "series that always sells has a run of zeros, as in a stock-out.",
         "Models learn without it, though it is still scored. The forecast will not foresee the next one.",
         "Correct it if it is an error. If it has a known cause, add that under forecasting.regressors.",
         "no spike",
