@@ -33,10 +33,16 @@ def run_module(*words: str) -> None:
     run(sys.executable, "-m", *words)
 
 
-@task(help={"only": "Paths or options for pytest, in place of everything."})
-def test(_: Context, only: str = "") -> None:
+@task(
+    help={
+        "only": "Paths or options for pytest, in place of everything.",
+        "system": "Test the wheel, JupyterLab, a Dask cluster and unforked kernels instead.",
+    }
+)
+def test(_: Context, only: str = "", system: bool = False) -> None:
     """Run pytest, and nbval on the notebooks."""
-    run_module("pytest", *(shlex.split(only) or ["--numprocesses=2", "--dist=loadgroup", "-ra", "-q"]))
+    usual = ["--numprocesses=2", "--dist=loadgroup", "-ra", "-q", "-m", "system" if system else "not system"]
+    run_module("pytest", *(shlex.split(only) or usual))
 
 
 @task()

@@ -30,6 +30,7 @@ def test_every_dependency_is_bounded_at_both_ends_around_its_pinned_version():
         assert {bound.operator for bound in requirement.specifier} == {">=", "<"}, requirement
 
 
+@pytest.mark.system
 def test_a_wheel_starts_a_project_whose_report_runs_and_whose_tests_catch_a_changed_number(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=REPOSITORY, check=True

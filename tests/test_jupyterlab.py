@@ -11,6 +11,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import r2_score
 
@@ -63,6 +64,7 @@ def lab(project, home):
             survivor.kill()
 
 
+@pytest.mark.system
 def test_a_column_derived_in_jupyterlab_reaches_the_model(warm, browser, tmp_path_factory):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"debt": rng.uniform(1, 50, 500), "income": np.exp(rng.uniform(0, 4, 500))}).round(3)

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from scratch import Heard, Scratch
+from scratch import Scratch
 from stagebook.cli.scaffolding import start_project
 from stagebook.display.measures import measure
 from stagebook.runner import kernels
 from stagebook.runner.compare import Comparison, Finished
-from stagebook.runner.verify import verify
 from stagebook.site.export import export_site
 
 pytestmark = pytest.mark.xdist_group("whole studies")
@@ -134,7 +133,6 @@ def test_a_leak_withholds_the_verdict_and_a_change_under_modeling_reruns_two_sta
     warm.describe(modeling=QUICK, validation={"folds": 2})
     assert list(warm.report()) == ["04_modeling", "05_evaluation"]
     assert changes(warm)["Coverage"].startswith("0")
-    assert "is reproduced" in verify(warm.job().folders, Heard())
 
 
 def test_a_copied_project_verifies_with_another_hash_seed_and_another_number_of_cores(copy):

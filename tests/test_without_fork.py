@@ -43,6 +43,7 @@ def as_on_windows():
 
 
 @pytest.mark.skipif(not can_fork(), reason="There is no forked run to compare with.")
+@pytest.mark.system
 def test_a_whole_study_gives_the_same_summary_as_with_forks(warm):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(2600, 10)).round(3), columns=list("abcdefghij"))

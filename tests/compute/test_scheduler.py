@@ -18,7 +18,7 @@ from stagebook.compute.fitting import fit
 from stagebook.errors import InputError
 from stagebook.storage import objects
 
-pytestmark = pytest.mark.xdist_group("cluster")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("cluster")]
 
 FRAGILE = """
 import os

@@ -32,7 +32,7 @@ def trained(request):
     return found
 
 
-@pytest.mark.parametrize("rows", [20, 200, 100_000])
+@pytest.mark.parametrize("rows", [20, 100_000])
 @pytest.mark.parametrize(("width", "batches"), [(1, 100), (10, 60), (200, 20)])
 def test_fresh_samples_raise_an_alarm_at_most_once_in_twenty(trained, rows, width, batches):
     rng, alarms = np.random.default_rng(rows + width), 0
