@@ -136,6 +136,13 @@ class Report(Section):
     """Publish ten training rows, your own cells' rows, and every column but those under `columns.private`."""
 
 
+class History(Section):
+    """The earlier runs that stay usable, as `NAME@2`."""
+
+    keep: Annotated[int, Field(ge=0, le=10_000)] = 12
+    """How many earlier runs to keep. The oldest goes first, and no number is used twice."""
+
+
 class SharedParams(Section):
     """The settings of any task."""
 
@@ -151,6 +158,10 @@ class SharedParams(Section):
     target: str | None = None
     """The column to predict. For clustering and anomalies: known labels, which are used only to score the result."""
 
+    target_from: str | None = None
+    """A condition or a formula that makes the target, such as `arr_delay > 15`. Its columns are no features."""
+    each: str | None = None
+    """A column, such as the region. Each of its values gets a study of its own, beside one of all the rows."""
     task: Choice[TaskName] | None = None
     """What kind of answer is wanted. Unless set, it follows from the target, and the report says how."""
 
@@ -169,6 +180,7 @@ class SharedParams(Section):
     evaluation: Evaluation = Evaluation()
     compute: Compute = Compute()
     report: Report = Report()
+    history: History = History()
 
     custom: dict[str, Typed] = Field(default={})
     """Anything, for your own cells: `study.params.custom["key"]`."""
