@@ -9,7 +9,7 @@ from stagebook.cli.deploying import monitor, predict, serve  # noqa: F401 (invok
 from stagebook.cli.plumbing import command, here, pinned_project, required
 from stagebook.errors import InputError
 
-STUDY = "The name of a study that has been run."
+STUDY = "The name of a study that has been run, or of one of its runs, as in NAME@2."
 SETTING = "KEY=VALUE in place of the parameter file's, such as modeling.effort=quick. May be repeated."
 
 
@@ -56,12 +56,18 @@ def report(
 def status(_: Context, params: str = "", study: str = "") -> None:
     """Say which stages are out of date and why, without running them."""
     from stagebook.cli.studies import find_params
-    from stagebook.runner.job import Job
+    from stagebook.runner.handover import finish_pending
+    from stagebook.runner.history_listing import earlier_status
+    from stagebook.runner.job import Folders, Job
     from stagebook.runner.status import named_job, project_status, study_status
 
     project = pinned_project()
     if params:
         lines = study_status(Job.load(project, find_params(project, params)))
+    elif "@" in study:
+        run = Folders.of_finished(project, study)
+        finish_pending(run)
+        lines = earlier_status(run) if run.is_earlier else study_status(named_job(project, run.study))
     elif study:
         lines = study_status(named_job(project, study))
     else:
@@ -112,23 +118,39 @@ def verify(_: Context, study: str = "") -> None:
     print(verifying.verify(folders, Progress(study)))
 
 
-@command(("study",), study="A study that has been run. Give two.")
+@command(study="The study. Unless given, the project's only one.")
+def history(_: Context, study: str = "") -> None:
+    """List a study's delivered runs. Other commands take any of them, as --study NAME@2."""
+    from stagebook.runner.history_listing import history_lines, only_study
+
+    project = here()
+    print("\n".join(history_lines(project, study or only_study(project))))
+
+
+@command(("study",), study="A study that has been run, or one of its runs, as in NAME@2. Give two.")
 def compare(_: Context, study: list[str] | None = None) -> None:
     """Set two studies side by side, and say whether their scores really differ."""
     from stagebook.runner.compare import Comparison, Finished
+    from stagebook.runner.history import why_unpublishable
     from stagebook.runner.job import Folders
 
     if study is None or len(study) != 2:
         raise InputError("compare takes two studies: --study A --study B.")
     project = here()
-    comparison = Comparison(*(Finished(Folders.of_finished(project, name)) for name in study))
-    print(f"{comparison.as_text()}\n\nAs a page: {project.relative(comparison.write_page(project.reports))}")
+    runs = [Folders.of_finished(project, name) for name in study]
+    comparison = Comparison(*map(Finished, runs))
+    if reason := next(filter(None, map(why_unpublishable, runs)), ""):
+        page = f"No page was published. {reason}"
+    else:
+        page = f"As a page: {project.relative(comparison.write_page(project.reports))}"
+    print(f"{comparison.as_text()}\n\n{page}")
 
 
 @command(study=STUDY, out="The file to write. Unless given, reports/NAME.html.")
 def export(_: Context, study: str = "", out: str = "") -> None:
     """Join a study's pages into one HTML file, for e-mail."""
     from stagebook.runner import handover
+    from stagebook.runner.history import check_publishable
     from stagebook.runner.job import Folders
     from stagebook.runner.manifest import read_versioned
     from stagebook.site.export import export_site
@@ -140,8 +162,9 @@ def export(_: Context, study: str = "", out: str = "") -> None:
     if file.suffix.lower() not in (".html", ".htm"):
         raise InputError(f'--out is "{out}", but the export is a web page. End its name in .html.')
     with handover.still_current(handover.present_runs([folders])):
+        check_publishable(folders)
         handover.check_export_place(folders, file)
-        export_site(folders.site, file, Gate.of_run(folders.run, read_versioned(folders.manifest)))
+        export_site(folders.site, file, Gate.of_run(folders.run, read_versioned(folders.manifest)), study)
     print(f"Wrote {project.relative(file)}.")
 
 

@@ -1,4 +1,4 @@
-"""The pages under `reports/` that were made from a study's last run: exports, comparisons and monitor pages.
+"""The pages under `reports/` that were made from a study's runs: exports, comparisons and monitor pages.
 
 They are known by their content, so that one is found under any name, and no file of the user's is taken for one.
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 from stagebook.files import file_digest, read_json
 from stagebook.runner.job import Folders
 from stagebook.site.export import is_as_written, origin_of
+from stagebook.study.earlier import split_number
 
 MONITOR = ".monitor"
 
@@ -20,13 +21,13 @@ def single_pages(study: Folders) -> dict[Path, str]:
     for file in sorted(study.project.reports.rglob("*.[hH][tT][mM]*")):
         if file.is_file() and not file.is_symlink() and not file.is_relative_to(study.next_site):
             kind, names = origin_of(file)
-            if study.name in names:
+            if any(split_number(name)[0] == study.name for name in names):
                 found[file] = kind
     return found
 
 
 def monitors(study: Folders) -> Iterator[Folders]:
-    """Those of the study's model, whether it was named by `--study` or by `--model`."""
+    """Those of the study's models, whether they were named by `--study` or by `--model`."""
     project = study.project
     names = {folder.name for home in (project.reports, project.runs) for folder in home.glob(f"[!.]*{MONITOR}")}
     for name in sorted(names | {study.name + MONITOR}):
@@ -34,7 +35,8 @@ def monitors(study: Folders) -> Iterator[Folders]:
         notebooks = (read_json(file) or {} for file in folders.run.glob("*.ipynb"))
         given = (notebook.get("metadata", {}).get("papermill", {}).get("parameters", {}) for notebook in notebooks)
         files = ((project.root / one.get("model_file", "")).resolve() for one in given)
-        if name == study.name + MONITOR or any(file.is_relative_to(study.run.resolve()) for file in files):
+        by_file = any(file.is_relative_to(home.resolve()) for file in files for home in (study.run, study.runs.home))
+        if by_file or split_number(name.removesuffix(MONITOR))[0] == study.name:
             yield folders
 
 

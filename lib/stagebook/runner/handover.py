@@ -2,7 +2,8 @@
 
 Both are built beside their places. A journal then names the run, each folder is exchanged with its predecessor in one
 step, and the journal is removed. Whoever finds a journal, after a kill, finishes what it began. The pages that
-were made from the last run go before it does, and exports are then made again.
+were made from the study's runs go first, and exports are then made again. The outgoing run enters the history before it
+leaves its place, and the oldest is pruned last.
 """
 
 import ctypes
@@ -17,13 +18,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from stagebook.errors import InputError
-from stagebook.files import SCRATCH, file_digest, read_json, write_json
-from stagebook.runner import derived
+from stagebook.files import file_digest, read_json, write_json
+from stagebook.runner import derived, keeping
+from stagebook.runner.file_lists import keep_users_files, published_files, write_list
+from stagebook.runner.history import why_unpublishable
 from stagebook.runner.job import Folders
-from stagebook.runner.records import link_or_copy
 from stagebook.site.export import export_site, origin_of
+from stagebook.study.earlier import FILE_LIST, MANIFEST
 
-FILE_LIST = ".written.json"
 AT_FDCWD = -100
 RENAME_EXCHANGE = 2
 """From Linux's headers. macOS's RENAME_SWAP has the same value."""
@@ -37,7 +39,7 @@ def lock_study(folders: Folders) -> Iterator[None]:
         lock = FileLock(folders.lock).acquire(timeout=0.2)
     except Timeout:
         raise InputError(
-            f'The study "{folders.name}" is already running. Wait for it to end, or give this one another name.'
+            f'The study "{folders.study}" is already running. Wait for it to end, or give this one another name.'
         ) from None
     with lock:
         _complete(folders)
@@ -56,7 +58,7 @@ def present_runs(studies: Iterable[Folders]) -> dict[Folders, str | None]:
     found = {}
     for study in studies:
         finish_pending(study)
-        found[study] = _token(study.run)
+        found |= {one: _token(one.run) for one in (study, study.present)}  # the present one says what is private
     return found
 
 
@@ -67,12 +69,12 @@ def still_current(runs: Mapping[Folders, str | None]) -> Iterator[None]:
         for study, token in runs.items():
             stack.enter_context(_reports_lock(study))
             if _token(study.run) != token or study.journal.exists():
-                raise InputError(f'The study "{study.name}" was rerun meanwhile. Give the command again.')
+                raise InputError(f'The study "{study.study}" was rerun meanwhile. Give the command again.')
         yield
 
 
 def hand_over(folders: Folders, made_from: Mapping[Folders, str | None] | None = None) -> list[str]:
-    """What became of the pages that were made from the last run, in sentences."""
+    """What became of the last run and of the pages that were made from it, in sentences."""
     try:
         with still_current(made_from or {}):
             _begin(folders)
@@ -83,25 +85,24 @@ def hand_over(folders: Folders, made_from: Mapping[Folders, str | None] | None =
 
 
 def _begin(folders: Folders) -> None:
-    token = uuid.uuid4().hex
-    write_json(folders.next_run / FILE_LIST, {"files": _digests_in(folders.next_run), "run": token})
-    _keep_users_files(folders.run, folders.next_run)
-    write_json(folders.next_site / FILE_LIST, {"files": _digests_in(folders.next_site)})
-    _keep_users_files(folders.site, folders.next_site)
-    write_json(folders.journal, {"run": token, "site": file_digest(folders.next_site / FILE_LIST)})
-
-
-def published_files(folder: Path) -> dict[str, str | None]:
-    """The files that the runner put in a folder, with their digests."""
-    return (read_json(folder / FILE_LIST) or {}).get("files", {})
+    token, manifest = uuid.uuid4().hex, read_json(folders.next_run / MANIFEST) or {}
+    notes = {key: manifest[key] for key in ("number", "results") if key in manifest}
+    write_list(folders.next_run, run=token, **notes)
+    keep_users_files(folders.run, folders.next_run)
+    write_list(folders.next_site, number=manifest.get("number"))
+    keep_users_files(folders.site, folders.next_site)
+    journal = {"run": token, "site": file_digest(folders.next_site / FILE_LIST)}
+    write_json(folders.journal, journal | keeping.prepare(folders, manifest))
 
 
 def check_export_place(folders: Folders, file: Path) -> None:
     """Refuse a place that a page of any study has or will have, by whatever link or letter case it is reached."""
     reports = folders.project.reports
     sites = [listed.parent for listed in reports.glob(f"*/{FILE_LIST}")]
+    kept_lists = [folder / FILE_LIST for folder in file.resolve().parents if folder.parent.suffix == ".history"]
     pages = [reports / "index.html", *(site / name for site in sites for name in published_files(site))]
     pages += [page for page in reports.glob("*.vs.*.html") if origin_of(page)[0] == "comparison"]
+    pages += [listed.parent / name for listed in kept_lists for name in published_files(listed.parent)]
     place = str(file.resolve()).casefold()
     for page in pages:
         if place == str(page.resolve()).casefold() or (file.exists() and page.exists() and file.samefile(page)):
@@ -117,36 +118,57 @@ def _complete(folders: Folders) -> list[str]:
         return []
     from stagebook.site.index import write_index
 
+    folders = folders.present
     with _reports_lock(folders):
         is_site_due = file_digest(folders.next_site / FILE_LIST) == journal["site"]
         said = _retire_derived(folders, journal) if is_site_due else []
+        outgoing = keeping.staging(folders)
         if _token(folders.next_run) == journal["run"]:
+            if (outgoing / FILE_LIST).exists():
+                _swap(outgoing, folders.runs.home / str(journal["replaces"]))
             _swap(folders.next_run, folders.run)
         if is_site_due:
             _swap(folders.next_site, folders.site)
-        for folder in (folders.next_run, folders.next_site, _aside(folders.next_run), _aside(folders.next_site)):
-            (folder / FILE_LIST).unlink(missing_ok=True)
-            shutil.rmtree(folder, ignore_errors=True)
+        for new in (folders.next_run, folders.next_site, outgoing):
+            for folder in (new, _aside(new)):
+                (folder / FILE_LIST).unlink(missing_ok=True)
+                shutil.rmtree(folder, ignore_errors=True)
+        said = keeping.finish(folders, journal) + said
         for name in journal.get("exports", []):
-            if not (file := folders.project.root / name).exists():
-                export_site(folders.site, file)
-                said.append(f"Made {name} again, from the new report.")
+            if not (folders.project.root / name).exists():
+                said.append(
+                    _export_again(Folders(folders.project, journal.get("of", {}).get(name, folders.name)), name)
+                )
         write_index(folders.project.reports)
         folders.journal.unlink()
     return said
 
 
+def _export_again(run: Folders, name: str) -> str:
+    if run.number and not (run.site / "index.html").exists():
+        return f"Removed {name}, because {run.name} is no longer kept."
+    if reason := why_unpublishable(run):
+        return f"Removed {name}. {reason}"
+    export_site(run.site, run.project.root / name, None, run.name)
+    return (
+        f"Made {name} again, from the report of {run.name}."
+        if run.number
+        else f"Made {name} again, from the new report."
+    )
+
+
 def _retire_derived(folders: Folders, journal: dict[str, Any]) -> list[str]:
     """The journal learns of the exports before they go, so that they are made again after a kill too."""
     relative, pages, said = folders.project.relative, derived.single_pages(folders), []
-    exports = [relative(file) for file, kind in pages.items() if kind == "export" and not file.name.startswith(".")]
-    journal["exports"] = sorted({*journal.get("exports", []), *exports})
+    exports = [file for file, kind in pages.items() if kind == "export" and not file.name.startswith(".")]
+    journal["exports"] = sorted({*journal.get("exports", []), *map(relative, exports)})
+    journal["of"] = journal.get("of", {}) | {relative(file): origin_of(file)[1][0] for file in exports}
     write_json(folders.journal, journal)
     for file, kind in pages.items():
         if kept := derived.retire(folders, file):
-            said.append(f"Moved {relative(file)}, which showed the last run, to {relative(kept)}.")
+            said.append(f"Moved {relative(file)}, which showed an earlier run, to {relative(kept)}.")
         elif kind == "comparison":
-            said.append(f"Removed {relative(file)}, which showed the last run. `compare` makes it again.")
+            said.append(f"Removed {relative(file)}, which showed an earlier run. `compare` makes it again.")
     for monitor in derived.monitors(folders):
         shutil.rmtree(monitor.next_site, ignore_errors=True)
         if names := published_files(monitor.site):
@@ -154,7 +176,7 @@ def _retire_derived(folders: Folders, journal: dict[str, Any]) -> list[str]:
                 (monitor.site / name).unlink(missing_ok=True)
             with suppress(OSError):  # it holds files of the user's
                 monitor.site.rmdir()
-            said.append(f"Removed the page in {relative(monitor.site)}, on the last model. `monitor` makes it again.")
+            said.append(f"Removed the page in {relative(monitor.site)}, on an earlier model. `monitor` makes it again.")
     return said
 
 
@@ -188,20 +210,3 @@ def _exchange(one: Path, other: Path) -> bool:
 
 def _aside(new: Path) -> Path:
     return new.with_suffix(".old")
-
-
-def _keep_users_files(live: Path, new: Path) -> None:
-    """Whatever the runner did not write moves along to the new folder."""
-    ours = published_files(live)
-    for name in _files_in(live):
-        if name not in ours and not SCRATCH.search(name) and not (new / name).exists():
-            link_or_copy(live / name, new / name)
-
-
-def _digests_in(folder: Path) -> dict[str, str | None]:
-    return {name: file_digest(folder / name) for name in _files_in(folder)}
-
-
-def _files_in(folder: Path) -> list[str]:
-    files = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
-    return sorted(path.relative_to(folder).as_posix() for path in files if path != folder / FILE_LIST)

@@ -6,12 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
+from urllib.parse import quote
 
 from stagebook.errors import InputError, suggest
+from stagebook.files import read_json
 from stagebook.params.loading import Setting, load_params
 from stagebook.params.schema import Params, check_study_name
 from stagebook.project import BUNDLED, Project
+from stagebook.study.earlier import Runs, split_number
 from stagebook.upgrade.stamps import check_upgraded
+
+KEPT_SITE = "report"
+"""The folder, inside an earlier run's, that holds its pages."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,8 @@ class Job:
     """From the project's root; empty for a study that the command line alone describes."""
     overridden: bool = False
     """Whether the parameters differ from the file's."""
+    number: int | None = None
+    """Which of the study's delivered runs it describes, if one was named."""
 
     @classmethod
     def load(cls, project: Project, file: Path | None, settings: Sequence[Setting] = ()) -> Self:
@@ -36,7 +44,8 @@ class Job:
 
     @property
     def folders(self) -> "Folders":
-        return Folders(self.project, self.params.name)
+        folders = Folders(self.project, self.params.name)
+        return folders.numbered(self.number) if self.number else folders
 
     @property
     def exact_file(self) -> str:
@@ -63,39 +72,76 @@ class Job:
 
 @dataclass(frozen=True)
 class Folders:
-    """A study's name holds no dot, so the dotted names here can be no other study's."""
+    """A study's name holds no dot, so the dotted names here can be no other study's.
+
+    Under a name such as `churn@2`, the `run`, the `site` and the `manifest` are that run's, wherever it now lies.
+    """
 
     project: Project
     name: str
 
     @classmethod
     def of_finished(cls, project: Project, name: str) -> "Folders":
-        """The folders of a study that the user names, and that must have been run."""
+        """The folders of a study or a run that the user names, and that must have been delivered."""
+        study, is_numbered, _ = name.partition("@")
         try:
-            folders = cls(project, check_study_name(name))
+            present, folders = cls(project, check_study_name(study or name)), cls(project, name)
         except ValueError as error:
             raise InputError(str(error)) from None
-        if not folders.manifest.exists() and not folders.journal.exists():
+        if is_numbered and present.runs.numbers():
+            if not folders.number or folders.number != (read_json(present.journal) or {}).get("number"):
+                present.runs.find(name)
+        elif not present.manifest.exists() and not present.journal.exists():
             known = sorted(path.parent.name for path in project.runs.glob("*/manifest.json"))
-            advice = suggest(name, [study for study in known if "." not in study]) or " Run `report` first."
-            raise InputError(f'No study named "{name}" has been run here.{advice}')
+            advice = suggest(study, [one for one in known if "." not in one]) or " Run `report` first."
+            if kept := present.runs.kept():
+                raise InputError(f'runs/{study} is gone. Run `report`, or name a kept run, as in "{study}@{kept[-1]}".')
+            raise InputError(f'No study named "{study}" has been run here.{advice}')
         return folders
+
+    def numbered(self, number: int) -> "Folders":
+        return Folders(self.project, f"{self.study}@{number}")
+
+    @property
+    def present(self) -> "Folders":
+        return Folders(self.project, self.study)
+
+    @property
+    def study(self) -> str:
+        return split_number(self.name)[0]
+
+    @property
+    def number(self) -> int | None:
+        return split_number(self.name)[1]
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self.project, self.study)
+
+    @property
+    def is_earlier(self) -> bool:
+        return self.run != self.runs.present
+
+    @property
+    def link(self) -> str | None:
+        """The address of its front page from `reports/`. An earlier run's pages are not published, and have none."""
+        return None if self.is_earlier else f"{quote(self.study)}/index.html"
 
     @property
     def run(self) -> Path:
-        return self.project.runs / self.name
+        return self.runs.folder(self.number) if self.number else self.runs.present
 
     @property
     def next_run(self) -> Path:
-        return self.project.runs / f"{self.name}.next"
+        return self.project.runs / f"{self.study}.next"
 
     @property
     def site(self) -> Path:
-        return self.project.reports / self.name
+        return self.run / KEPT_SITE if self.is_earlier else self.project.reports / self.study
 
     @property
     def next_site(self) -> Path:
-        return self.project.reports / f".{self.name}.next"
+        return self.project.reports / f".{self.study}.next"
 
     @property
     def manifest(self) -> Path:
@@ -103,8 +149,8 @@ class Folders:
 
     @property
     def lock(self) -> Path:
-        return self.project.runs / ".locks" / f"{self.name}.lock"
+        return self.project.runs / ".locks" / f"{self.study}.lock"
 
     @property
     def journal(self) -> Path:
-        return self.project.runs / ".locks" / f"{self.name}.handover"
+        return self.project.runs / ".locks" / f"{self.study}.handover"

@@ -9,6 +9,7 @@ from stagebook.errors import InputError
 from stagebook.files import read_json
 from stagebook.findings import SEVERITIES, withheld
 from stagebook.runner.environment import git_state
+from stagebook.runner.history import place_in_history
 from stagebook.runner.job import Job
 from stagebook.runner.records import StageRecord
 from stagebook.storage.objects import types_in
@@ -16,13 +17,17 @@ from stagebook.study.assignment import merge_facts
 from stagebook.study.looks import count_looks
 
 FORMAT = 1
+NOT_MERGED = ("findings", "picture", "withdrawn")
 
 
 def summarise(objective: str, stages: Iterable[dict[str, Any]]) -> dict[str, Any]:
     """Every stage's facts. Nothing in it tells of the clock or the machine, so equal runs give equal bytes."""
     summary: dict[str, Any] = {"format": FORMAT, "objective": objective, "findings": []}
     for facts in stages:
-        merge_facts(summary, {key: value for key, value in facts.items() if key not in ("findings", "picture")})
+        for key in facts.get("withdrawn", ()):  # what earlier stages said of a model that is not the one delivered
+            summary.pop(key, None)
+        summary.setdefault("findings", [])
+        merge_facts(summary, {key: value for key, value in facts.items() if key not in NOT_MERGED})
         summary["findings"] += [found for found in facts.get("findings", []) if found not in summary["findings"]]
     summary["findings"].sort(key=lambda finding: SEVERITIES.index(finding["severity"]))
     if "verdict" in summary and (instead := withheld(summary["findings"])):  # also for a check in a user's own cell
@@ -31,9 +36,10 @@ def summarise(objective: str, stages: Iterable[dict[str, Any]]) -> dict[str, Any
 
 
 def describe_run(job: Job, records: dict[str, StageRecord], run: Path) -> dict[str, Any]:
+    """`run` holds its summary and its model already."""
     model = run / "model.skops"
     test_rows = _last(records, "test_rows")
-    return {
+    manifest = {
         "format": FORMAT,
         "name": job.params.name,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -52,6 +58,7 @@ def describe_run(job: Job, records: dict[str, StageRecord], run: Path) -> dict[s
         "test_rows": {"digest": test_rows, "recipes_scored": count_looks(job.project.runs, test_rows)},
         "model_types": types_in(model) if model.exists() else [],
     }
+    return manifest | place_in_history(job, run, manifest)
 
 
 def read_versioned(file: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
+from stagebook.study.earlier import split_number
 
 
 def build_monitor_site(
@@ -18,7 +19,8 @@ def build_monitor_site(
     facts = gate.data(read_json(run / "monitor.json"))
     pages = [convert(run / f"{stage}.ipynb", home, privacy, root) for stage, home in homes.items()]
     study = facts["study"]
-    tabs = [(f"../{quote(study)}/index.html", "Summary")] if study else []
+    is_published = study and not split_number(study)[1]  # a numbered run's pages may lie under runs/
+    tabs = [(f"../{quote(study)}/index.html", "Summary")] if is_published else []
     name = study or facts["model_file"]
     frame = {"tabs": [*tabs, ("index.html", "Monitor")], "here": "index.html", "home": "../index.html"}
     body = "\n".join(one.body for one in pages)

@@ -1,0 +1,105 @@
+"""Which number a run gets, which run it follows, and whether an earlier one may still be published."""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from stagebook.deploy.archive import ANSWERS
+from stagebook.display.words import names
+from stagebook.errors import InputError
+from stagebook.files import content_digest, file_digest, read_json, value_digest
+from stagebook.project import stage_folders
+from stagebook.runner.job import Folders, Job
+from stagebook.storage.objects import ABOUT
+from stagebook.study import artifacts
+from stagebook.study.earlier import MANIFEST, noted
+
+
+def results_digest(run: Path, manifest: dict[str, Any]) -> str:
+    """Equal for two runs that fitted the same model to the same data, however their pages word or hide things.
+
+    Where no model was saved, the summary's figures stand for it.
+    """
+    model = run / "model.skops"
+    found = _model_digest(model) if model.exists() else sorted(_figures(read_json(run / "summary.json")))
+    return value_digest([manifest["data"]["sha256"], manifest["test_rows"]["digest"], found])
+
+
+def place_in_history(job: Job, run: Path, manifest: dict[str, Any]) -> dict[str, Any]:
+    """The manifest's entries. A run with the present one's results takes over its number and its date."""
+    runs, results = job.folders.runs, results_digest(run, manifest)
+    present, keep = runs.present_number(), job.params.history.keep
+    if present and results == _results_of(runs.present):
+        number, date = present, noted(runs.present, "delivered") or noted(runs.present, "finished")
+    else:
+        number, date = max(present or 0, runs.last_given()) + 1, None
+    if not job.params_file and "history" not in job.params.chosen():  # `report --data` has not read the study's file
+        keep = max(keep, noted(runs.present, "keep") or 0)
+    return {"number": number, "delivered": date or manifest["finished"], "results": results, "keep": keep}
+
+
+def predecessor(folders: Folders, manifest: dict[str, Any]) -> Folders | None:
+    """The run that the one with this `manifest` follows, as `NAME@2`. None if there is none, or it is not kept."""
+    earlier = [folders.numbered(number) for number in folders.runs.numbers() if number < manifest["number"]]
+    return next((run for run in reversed(earlier) if read_json(run.manifest)), None)
+
+
+def why_unpublishable(folders: Folders) -> str:
+    """Why nothing may be published from an earlier run, or empty text. A figure cannot be made to hide more."""
+    if not folders.is_earlier:
+        return ""
+    then, now = folders.run, folders.runs.folder(folders.runs.numbers()[-1])
+    hidden = _private_columns(now) - _private_columns(then)
+    if (had := _columns(then)) and had <= _columns(now):  # none was renamed, so it cannot show those that came later
+        hidden -= _columns(now) - had
+    if hidden:
+        return f"{folders.name} may show values of {names(sorted(hidden))}, which the study now hides."
+    if _shows_rows(then) and not _shows_rows(now):
+        return f"{folders.name} was made with report.show_rows, which the study no longer has."
+    return ""
+
+
+def check_publishable(folders: Folders) -> None:
+    if reason := why_unpublishable(folders):
+        place = folders.project.relative(folders.site / "index.html")
+        raise InputError(f"Nothing was published. {reason} Its own report, which is private, is {place}.")
+
+
+def _private_columns(run: Path) -> set[str]:
+    listed = (read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {} for folder in stage_folders(run))
+    return {name for one in listed for name in one.get("reasons", {})}
+
+
+def _columns(run: Path) -> set[str]:
+    """Those of the table as it was read."""
+    file = artifacts.find("reading", stage_folders(run)[::-1])
+    return {column["name"] for column in ((file and read_json(file)) or {}).get("columns", [])}
+
+
+def _shows_rows(run: Path) -> bool:
+    return bool((noted(run, "params") or {}).get("report", {}).get("show_rows"))
+
+
+def _results_of(run: Path) -> str | None:
+    manifest = read_json(run / MANIFEST)
+    return noted(run, "results") or (results_digest(run, manifest) if manifest else None)
+
+
+def _model_digest(file: Path) -> Any:
+    """Without its summary of the training rows, which holds the aliases."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            about, answers = (json.loads(archive.read(name)) for name in (ABOUT, ANSWERS))
+    except (KeyError, ValueError, zipfile.BadZipFile):  # an earlier format, or something else under a model's name
+        return content_digest(file) or file_digest(file)
+    return [content_digest(file), answers, [about.get(key) for key in ("reading", "features", "ids")]]
+
+
+def _figures(value: Any) -> Iterator[float]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _figures(item)
+    elif isinstance(value, int | float):
+        yield value

@@ -1,0 +1,113 @@
+"""What the terminal says of a study's delivered runs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from stagebook.display.measures import measure
+from stagebook.display.words import count, listing
+from stagebook.errors import InputError
+from stagebook.files import read_json
+from stagebook.project import Project
+from stagebook.runner import handover
+from stagebook.runner.history import predecessor
+from stagebook.runner.job import Folders
+from stagebook.runner.manifest import read_versioned
+from stagebook.runner.records import StageRecord
+from stagebook.runner.staleness import Staleness
+from stagebook.runner.verify import stored_job
+from stagebook.study.changes import changed_settings
+from stagebook.study.earlier import MANIFEST, own_modules
+
+MOST_CHANGES = 6
+"""Of one run. `compare` lists them all."""
+
+
+def only_study(project: Project) -> str:
+    present = (file.parent.name for file in project.runs.glob(f"*/{MANIFEST}"))
+    studies = sorted({name for name in (*present, *_with_history(project)) if "." not in name})
+    if not studies:
+        raise InputError("No study has been run here. Run `report` first.")
+    if len(studies) > 1:
+        raise InputError(f"This project has several studies: {listing(studies, 12)}. Name one with --study.")
+    return studies[0]
+
+
+def history_lines(project: Project, name: str) -> Iterator[str]:
+    """Each run of the study, the oldest first, or the one that `name` numbers."""
+    folders = Folders(project, name) if name in _with_history(project) else Folders.of_finished(project, name)
+    handover.finish_pending(folders)
+    for number in [folders.number] if folders.number else folders.runs.numbers():
+        run = folders.numbered(number)
+        try:
+            yield from list(_about(run))
+        except InputError:
+            yield f"{run.name}  cannot be read: its manifest or summary in {project.relative(run.run)} is damaged."
+
+
+def earlier_status(run: Folders) -> Iterator[str]:
+    """An earlier run is never rerun, so this says what would keep `verify` from repeating it."""
+    job = stored_job(run)
+    staleness = Staleness(job)
+    stages = list(read_versioned(run.manifest)["stages"])
+    reasons = [f"the notebook of {stage} is gone" for stage in stages if stage not in job.stages]
+    for stage in job.stages:
+        if record := StageRecord.load(run.run, stage):
+            reasons += staleness.changes(record, stage, name_stage=True)
+    yield f"{run.name}: an earlier run, kept in {run.project.relative(run.run)}"
+    if reasons:
+        yield f"  Since the run: {'; '.join(dict.fromkeys(reasons))}."
+    else:
+        yield "  Its data, notebooks and software are unchanged, so `verify` can repeat it."
+
+
+def _with_history(project: Project) -> set[str]:
+    return {file.parents[1].stem for file in project.runs.glob(f"*.history/[!.]*/{MANIFEST}")}
+
+
+def _about(run: Folders) -> Iterator[str]:
+    manifest, summary = read_versioned(run.manifest), read_versioned(run.run / "summary.json")
+    date = manifest.get("delivered", manifest["finished"])[:16].replace("T", " ")
+    parts = [run.name if run.is_earlier else f"{run.name} (present)", f"{date} UTC"]
+    if (rows := summary.get("rows", {}).get("read")) is not None:
+        parts.append(count(rows, "row"))
+    yield "  ".join([*parts, summary.get("model", {}).get("name", "")]).rstrip()
+    if score := _deciding_score(summary):
+        yield f"  {score}"
+    if compared := (manifest.get("previous") or {}).get("sentence"):
+        yield f"  {compared}"
+    if before := predecessor(run, {"number": run.number}):
+        yield f"  Since {before.name}: {listing(_changes(before, run), MOST_CHANGES) or 'no recorded input changed'}."
+    page = run.site / "index.html"
+    yield f"  Report: {run.project.relative(page)}" if page.exists() else "  Its report had been deleted."
+
+
+def _deciding_score(summary: dict[str, Any]) -> str:
+    name = next(iter(summary.get("headline", [])), "")
+    if not (score := summary.get("test", {}).get(name)):
+        return ""
+    kind = measure(name)
+    text = f"{kind.title}: {kind.write(score['value'])}"
+    if interval := kind.write_range(score):
+        text += f" (95% interval {interval})"
+    return f"{text}, with the verdict withheld" if summary.get("conclusion") == "withheld" else text
+
+
+def _changes(before: Folders, after: Folders) -> list[str]:
+    old, new = (read_json(run.manifest) for run in (before, after))
+    found = ["the data changed"] if old["data"]["sha256"] != new["data"]["sha256"] else []
+    # A default that differs between releases is no change of the user's.
+    for key in dict.fromkeys([*old["chosen_params"], *new["chosen_params"]]):
+        if key != "compute" and old["chosen_params"].get(key) != new["chosen_params"].get(key):
+            found += changed_settings(key, old["params"].get(key), new["params"].get(key))
+    notebooks = ({stage: about["notebook"] for stage, about in one["stages"].items()} for one in (old, new))
+    if stages := _differing(*notebooks):
+        found.append(f"the notebook of {stages[0]} changed" if len(stages) == 1 else f"{len(stages)} notebooks changed")
+    found += [f"{name} changed" for name in _differing(own_modules(before.run), own_modules(after.run))]
+    then, now = old["versions"], new["versions"]
+    return found + [
+        f"{name} {then[name]} became {now[name]}" for name in then if now.get(name, then[name]) != then[name]
+    ]
+
+
+def _differing(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    return [key for key in sorted({*old, *new}) if old.get(key) != new.get(key)]
