@@ -9,9 +9,9 @@ from urllib.parse import unquote
 import pandas as pd
 
 from stagebook.errors import InputError
+from stagebook.params.lakes import DELTA, delta_files, lake_around, lake_at, refuse_lake
 from stagebook.params.source import Source
 from stagebook.table import Reading, Table, conform, stream_new_rows
-from stagebook.table.lakes import DELTA, delta_files, lake_around, lake_at, refuse_lake
 from stagebook.table.names import match_names
 
 CELLS_AT_ONCE = 4_000_000

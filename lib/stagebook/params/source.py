@@ -3,13 +3,14 @@
 import codecs
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, Literal, Self
 from urllib.parse import quote, unquote
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
 from stagebook.params.query import literal_spans, without_literals
 from stagebook.params.section import Choice, Section
@@ -18,6 +19,11 @@ from stagebook.secrecy import is_distinctive
 EXAMPLES = Path(__file__).parent.parent / "examples"
 HIDDEN = "***"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+ORIGINS = ("path", "url", "sql", "example", "stack", "tables")
+OWN_SETTINGS = {*ORIGINS, "query", "sample"}
+"""The others say how to read, and hold for each part of a source that does not set them itself."""
+NAMED_PARTS = 4
+"""In a label. A judgement: it has to fit in a sentence."""
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 WEB = re.compile(r"https?://", re.IGNORECASE)
@@ -56,18 +62,23 @@ OPAQUE = re.compile(
 
 
 class Source(Section):
-    """The table to study: a file, a web address, a database query or a bundled example, and how to read it."""
+    """The table to study: files, web addresses, a query or a bundled example, and how to read them."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
     path: str | None = None
-    """A file, relative to the project: delimited text, Excel, Parquet, JSON Lines or HTML, also compressed."""
+    """A file, relative to the project: delimited text, Excel, Parquet, JSON Lines or HTML, also compressed. Or a
+    folder, a pattern such as `months/*.csv`, or a list, whose files are stacked by column name."""
     url: str | None = None
     """The http(s) address of such a file, or of a page with a table."""
     sql: str | None = None
     """An SQLAlchemy URL. Write `${NAME}` to take it, or a part of it, from the environment."""
     query: str | None = None
-    """The one SELECT statement to run on `sql`. Give it an ORDER BY, so that the rows keep their order."""
+    """The one SELECT statement to run on `tables` or `sql`. On `sql`, give it an ORDER BY to keep the rows' order."""
+    tables: dict[str, "Source"] | None = None
+    """Sources under the names that `query` knows them by. Each takes the settings of `data`."""
+    stack: tuple["Source", ...] | None = None
+    """Sources to put one under another, each with any settings of its own. A list as `data` or `path` means this."""
     example: str | None = None
     """A table that comes with Stagebook, such as `penguins` or `concrete`."""
     sheet: str | None = None
@@ -96,6 +107,12 @@ class Source(Section):
     @model_validator(mode="before")
     @classmethod
     def _from_address(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            return {"stack": given}
+        if isinstance(given, dict) and not given.get("stack"):
+            for key in ("path", "url"):
+                if isinstance(given.get(key), list | tuple):
+                    return {**given, key: None, "stack": given[key]}
         if not isinstance(given, str | Path):
             return given
         address = str(given).strip()
@@ -105,14 +122,30 @@ class Source(Section):
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        given = [name for name in ("path", "url", "sql", "example") if getattr(self, name)]
+        given = ["path" if name == "stack" else name for name in ORIGINS if getattr(self, name)]
         if len(given) != 1:
-            raise ValueError(f"Give exactly one of path, url, sql and example, not {' and '.join(given) or 'none'}.")
-        if bool(self.sql) != bool(self.query):
-            raise ValueError('sql and query go together, as in {sql: "${DB_URL}", query: "select * from sales"}.')
+            raise ValueError(
+                f"Give exactly one of path, url, sql, tables and example, not {' and '.join(given) or 'none'}."
+            )
+        if self.tables and not self.query:
+            raise ValueError('tables and query go together, as in {tables: {a: a.csv}, query: "select * from a"}.')
+        if not self.tables and bool(self.sql) != bool(self.query):
+            raise ValueError(
+                'sql and query go together, as in {sql: "${DB_URL}", query: "select * from sales"}. To query files,'
+                " name them under tables."
+            )
+        if any(part.tables for part in self.parts):
+            raise ValueError("tables cannot stand inside a list or other tables. Name them all once, for one query.")
+        if any(part.sample for part in self.stack or ()):
+            raise ValueError("sample is drawn from all the files, as in {path: [a.csv, b.csv], sample: 1000}.")
         if self.url and not (WEB.match(self.url) or VARIABLE.match(self.url)):
             raise ValueError("url must start with http:// or https://. For a file on this machine, use path.")
         return self
+
+    @field_validator("path", mode="before", json_schema_input_type=str | tuple[Any, ...] | None)
+    @classmethod
+    def _path_as_text(cls, path: Any) -> Any:
+        return str(path) if isinstance(path, Path) else path
 
     @field_validator("example")
     @classmethod
@@ -145,7 +178,7 @@ class Source(Section):
         return {".": "point", "dot": "point", ",": "comma"}.get(str(mark), mark)
 
     @classmethod
-    def of(cls, given: "Source | str | Path") -> "Source":
+    def of(cls, given: "Source | str | Path | Sequence[Any]") -> "Source":
         """A source from what a caller passed, refused in a plain message."""
         try:
             return given if isinstance(given, Source) else cls.model_validate(given)
@@ -154,11 +187,37 @@ class Source(Section):
 
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
         shown = self.redacted().model_dump(exclude_defaults=True)
+        shown |= {key: getattr(self, key) for key in ("stack", "tables") if key in shown}
         yield from (shown | ({"query": without_literals(self.query)} if self.query else {})).items()
 
     @property
+    def parts(self) -> list["Source"]:
+        """The sources of `stack` or `tables`, each with the reading settings that stand beside those."""
+        shared = self.model_dump(exclude_defaults=True, exclude=OWN_SETTINGS)
+        return [
+            part.model_copy(update=shared | part.model_dump(exclude_defaults=True, exclude=OWN_SETTINGS))
+            for part in self.stack or (self.tables or {}).values()
+        ]
+
+    @property
+    def named_parts(self) -> dict[str, "Source"]:
+        """`tables`, as they are to be read."""
+        return dict(zip(self.tables, self.parts, strict=True)) if self.tables else {}
+
+    def walk(self) -> Iterator["Source"]:
+        """This source and all those within it."""
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    @property
+    def is_masked(self) -> bool:
+        """Whether it is a stored copy that lacks a password."""
+        return any(HIDDEN in one.address for one in self.walk())
+
+    @property
     def address(self) -> str:
-        """The path, URL or example as it was typed."""
+        """The path, URL or example as it was typed. A source with parts has none."""
         return self.path or self.url or self.sql or self.example or ""
 
     @property
@@ -166,17 +225,32 @@ class Source(Section):
         """A name for a study that was given none."""
         if self.example:
             return self.example
+        if self.tables:
+            return next(iter(self.tables))
+        if self.stack:
+            first, *others = (PureWindowsPath(part.path or "").parent.name for part in self.stack)
+            is_shared = first.strip(".") and set(others) == {first} and self.stack[0].label() == self.stack[0].path
+            return first if is_shared else self.stack[0].stem
         if self.query:
             query = without_literals(self.query)
             table = re.search(r"\bfrom\s+(?:[\w\"`\[\]?]+\.)*[\"`\[]?(\w+)", query, re.IGNORECASE)
             return table[1] if table else "query"
         name = VARIABLE.sub(r"\1", PureWindowsPath(unquote(self.label())).name).replace(HIDDEN, "")
-        return PurePosixPath(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", name)).stem or "table"
+        stem = PurePosixPath(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", name)).stem
+        if self.path and re.search(r"[*?]", stem):  # sales_*.csv is sales, and months/*.csv is months
+            names = (stem, *reversed(PureWindowsPath(VARIABLE.sub(r"\1", self.path)).parent.parts))
+            fixed = (re.sub(r"[-_ ]*[*?]+[-_ ]*", " ", name).strip() for name in names)
+            stem = next((name for name in fixed if re.search(r"\w", name)), "")
+        return stem or "table"
 
     def label(self) -> str:
         """What to call the source on a published page."""
         if self.example:
             return f"the {self.example} example"
+        if self.tables:
+            return f"a query over {listing(list(self.tables), NAMED_PARTS)}"
+        if self.stack:
+            return listing(list(dict.fromkeys(part.label() for part in self.stack)), NAMED_PARTS)
         address = _hide(self.address) if self._may_hold_secrets else self.address
         if not (self._may_hold_secrets or SCHEME.match(address)):
             path = PureWindowsPath(address)
@@ -190,6 +264,10 @@ class Source(Section):
 
     def redacted(self) -> Self:
         """A copy that is safe to store: typed passwords and tokens are replaced by `***`."""
+        if self.tables:
+            return self.model_copy(update={"tables": {name: part.redacted() for name, part in self.tables.items()}})
+        if self.stack:
+            return self.model_copy(update={"stack": tuple(part.redacted() for part in self.stack)})
         if not self._may_hold_secrets:
             return self
         field = next(name for name in ("path", "url", "sql") if getattr(self, name))
@@ -205,6 +283,7 @@ class Source(Section):
         found += _secret_literals(_substitute(self.query or ""))
         decoded = [unquote(word) for word in found]
         spellings = {*found, *decoded, *(quote(word, safe="") for word in decoded)}
+        spellings.update(word for part in self.parts for word in part.secrets())
         return sorted(spellings - {"", HIDDEN}, key=lambda word: (-len(word), word))
 
     def scrub(self, message: str) -> str:
@@ -221,7 +300,7 @@ class Source(Section):
         return _substitute(text)
 
     def file(self, root: Path) -> Path | None:
-        """The local file, if the source is one."""
+        """The local file, folder or pattern, if the source is one. `listing` finds the files behind any source."""
         if self.example:
             return EXAMPLES / f"{self.example}.csv"
         if not self.path or WEB.match(path := self.expand(self.path)):

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.display.words import listing
+from stagebook.params.listing import digest_of
+from stagebook.params.source import Source
 from stagebook.runner.environment import version
 from stagebook.runner.job import Job
 from stagebook.runner.records import StageRecord, notebook_digest
 from stagebook.study import artifacts
 from stagebook.study.changes import Digests, changed_settings, value_at
+from stagebook.study.data_files import changed_files
 
 
 class Staleness:
@@ -42,9 +45,8 @@ class Staleness:
             found.append(f"the notebook of {stage} changed" if name_stage else "its notebook changed")
         for key, before in record.params.items():
             found += changed_settings(key, before, value_at(self.params, key))
-        root = self.job.project.root
-        if files := [name for name, digest in record.files.items() if self.digest(root / name) != digest]:
-            found.append(f"{listing(files, 3)} changed")
+        params = self.job.params
+        found += changed_files(self.job.project, record.files, self.digest, params.data, params.split.test_file)
         if record.data and not found and self.data != record.data:
             found.append("the data changed")
         moved = [
@@ -59,10 +61,9 @@ class Staleness:
     @cached_property
     def data(self) -> str | None:
         """A database or a web address is read again to find out."""
-        source = self.job.params.data
-        root = self.job.project.root
-        if file := source.file(root):
-            return self.digest(file)
+        return digest_of(self.job.params.data, self.job.project.root, self.digest, self._remote_digest)
+
+    def _remote_digest(self, source: Source) -> str:
         from stagebook.table import source_digest
 
-        return source_digest(source, root)
+        return source_digest(source, self.job.project.root)

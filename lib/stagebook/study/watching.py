@@ -97,11 +97,15 @@ watcher: Watcher | None = None
 
 @contextmanager
 def unwatched() -> Iterator[None]:
-    """For a source whose address must not be stored. The digest of its content tells when it changes."""
-    before = (dict(watcher.trace.files), set(watcher.written)) if watcher else None
-    yield
-    if watcher and before:
-        watcher.trace.files, watcher.written = before
+    """For what is kept track of in another way, as the data is by its digest."""
+    if watcher is None or watcher.paused:
+        yield
+        return
+    watcher.paused = True
+    try:
+        yield
+    finally:
+        watcher.paused = False
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from stagebook.errors import InputError, suggest
+from stagebook.params.lakes import lake_around, refuse_lake
 from stagebook.params.source import VARIABLE
 from stagebook.table.intake import BLOCK, Intake
-from stagebook.table.lakes import lake_around, refuse_lake
 
 PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
 WORKBOOK_PARTS = {"[content_types].xml", "mimetype"}

@@ -207,6 +207,6 @@ def with_test_file(table: Table, path: str, root: Path) -> Table:
     for name, spelling in columns.items():
         if spelling.kind == "category":
             columns[name] = replace(spelling, labels=tuple(sorted(frame[name].dropna().unique())))
-    reading = Reading(columns, table.reading.separator)
+    reading = replace(table.reading, columns=columns)
     label = f"{table.label} and {test.label}"
     return replace(table, frame=frame, reading=reading, changes=table.changes + test.changes, label=label)

@@ -1,7 +1,7 @@
 """Read the table that a study starts from."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from stagebook.display.words import shorten
 from stagebook.errors import InputError
+from stagebook.params.listing import digest_of
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
 from stagebook.table.cells import Distinct, as_numpy, were_integers
@@ -20,7 +21,7 @@ from stagebook.table.fetch import open_bytes
 from stagebook.table.infer import infer_kind, may_be_codes, mixes_units
 from stagebook.table.intake import Intake
 from stagebook.table.labels import learn_labels, read_labels
-from stagebook.table.names import find_column, unnamed
+from stagebook.table.names import find_column, match_names, unnamed
 from stagebook.table.numbers import Numbers
 from stagebook.table.periods import PERIOD_CHANGES, MonthInDoubt, find_period, spelled_out
 from stagebook.table.reading import Reading, Spelling, companion_name
@@ -48,9 +49,17 @@ SCALE_IN_DOUBT = (
 
 
 def read_table(
-    source: Source | str | Path, *, root: Path = Path(), kinds: Mapping[str, Kind] | None = None, seed: int = 0
+    source: Source | str | Path,
+    *,
+    root: Path = Path(),
+    kinds: Mapping[str, Kind] | None = None,
+    seed: int = 0,
+    optional: Collection[str] = (),
+    strict: bool = True,
 ) -> Table:
     """Read every row, or `source.sample` rows drawn with `seed`. `kinds` overrides the kinds that would be inferred.
+
+    Some of several files may lack the `optional` columns. Unless `strict`, `kinds` may name columns that are not there.
 
     >>> from stagebook.params.source import Source
     >>> from stagebook.table import read_table
@@ -59,10 +68,18 @@ def read_table(
     """
     source = Source.of(source)
     intake = Intake(source, root, streamed=source.sample is not None)
-    batches = read_batches(intake)
+    return table_of(read_batches(intake), intake, kinds, seed, strict=strict)
+
+
+def table_of(
+    batches: Iterable[pa.Table], intake: Intake, kinds: Mapping[str, Kind] | None, seed: int, *, strict: bool = True
+) -> Table:
+    """The table that these cells make."""
+    source, kinds = intake.source, kinds or {}
     cells, rows = _sample(batches, source.sample, seed, intake) if source.sample else _gather(batches, intake)
     columns = _named_or_filled(cells, intake)
-    wanted = {find_column(name, columns, "columns.kinds", intake.label): kind for name, kind in (kinds or {}).items()}
+    named = [name for name in kinds if strict or match_names([name], columns)]
+    wanted = {find_column(name, columns, "columns.kinds", intake.label): kinds[name] for name in named}
     del cells
     spellings, converted = _read_columns(columns, wanted, intake)
     frame, changes = assemble(converted, rows)
@@ -72,8 +89,16 @@ def read_table(
 
 def source_digest(source: Source | str | Path, root: Path = Path()) -> str:
     """What `Table.digest` would be now. A query is run again, and an address fetched again."""
-    intake = Intake(Source.of(source), root, streamed=True)
-    if intake.source.sql:
+    digest = digest_of(
+        Source.of(source), root, lambda file: _digest(Source(path=str(file)), Path()), lambda part: _digest(part, root)
+    )
+    assert digest
+    return digest
+
+
+def _digest(source: Source, root: Path) -> str:
+    intake = Intake(source, root, streamed=True)
+    if source.sql:
         for _ in read_batches(intake):
             pass
         return intake.content.hexdigest()

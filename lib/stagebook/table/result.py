@@ -170,7 +170,7 @@ def _form_in_words(form: Mapping[str, Any]) -> str:
     if form["format"] == "page":
         return f"table {form['table']} of a web page"
     if form["format"] != "text":
-        return {"parquet": "Parquet", "json": "JSON", "sql": "the result of a query"}[form["format"]]
+        return {"parquet": "Parquet", "json": "JSON"}.get(form["format"], "the result of a query")
     text = f"{ENCODING_NAMES.get(form['encoding'], form['encoding'])} text"
     if form["separator"] is None:
         return text

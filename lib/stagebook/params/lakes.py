@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-import pyarrow as pa
-
 from stagebook.errors import InputError
 
 DELTA = "Delta Lake"
@@ -61,7 +59,7 @@ def delta_files(top: Path, label: str) -> dict[Path, dict[str, str]]:
             Path(path): {name: value or "" for name, value in dict(added["partitionValues"] or {}).items()}
             for path, added in live.items()
         }
-    except (ValueError, LookupError, TypeError, AttributeError, pa.ArrowException) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OSError, NotImplementedError) as error:
         raise InputError(
             f"{label} is a Delta Lake table whose log is incomplete or cannot be read here. {WAY_OUT}"
         ) from error
@@ -75,8 +73,6 @@ def delta_files(top: Path, label: str) -> dict[Path, dict[str, str]]:
 
 def _actions(log: Path) -> Iterator[dict[str, Any]]:
     """Those of the last whole checkpoint, and of every commit after it."""
-    import pyarrow.parquet as pq
-
     commits = {}
     checkpoints = defaultdict(list)
     for file in log.iterdir():
@@ -87,6 +83,8 @@ def _actions(log: Path) -> Iterator[dict[str, Any]]:
     whole = [(version, files) for (version, parts), files in checkpoints.items() if len(files) == parts]
     start, files = max(whole, default=(-1, []))
     for file in files:
+        import pyarrow.parquet as pq
+
         with file.open("rb") as stream:
             for batch in pq.ParquetFile(stream, pre_buffer=False).iter_batches(columns=ACTIONS, use_threads=False):
                 yield from batch.to_pylist()

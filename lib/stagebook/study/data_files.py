@@ -1,0 +1,51 @@
+"""Which files a study's table was read from, and how they differ now."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from stagebook.display.words import listing
+from stagebook.files import file_digest
+from stagebook.params.listing import digest_of, local_files
+from stagebook.params.source import VARIABLE, Source
+from stagebook.project import Project
+
+Digest = Callable[[Path], str | None]
+Files = Mapping[str, str | None]
+
+
+def data_files(
+    project: Project, data: Source, test_file: str | None, digest: Digest = file_digest
+) -> dict[str, str | None]:
+    """The digest of each, by its path from the project's root. A path that a variable gives is not to be stored."""
+    return {name: digest(project.root / name) for names in _names(project, data, test_file) for name in names}
+
+
+def changed_files(project: Project, before: Files, digest: Digest, data: Source, test_file: str | None) -> list[str]:
+    """Those of `before` that changed or went, and the data's new ones, in words."""
+    now = {name: digest(project.root / name) for name in before}
+    differ = [name for name in before if now[name] != before[name]]
+    read = (names for names in _names(project, data, test_file) if not before.keys().isdisjoint(names))
+    sorts = {
+        ("{} is new", "{} are new"): [name for names in read for name in names if name not in before],
+        ("{} was removed", "{} were removed"): [name for name in differ if now[name] is None],
+        ("{} changed", "{} changed"): [name for name in differ if now[name] is not None],
+    }
+    return [forms[len(names) > 1].format(listing(names, 3)) for forms, names in sorts.items() if names]
+
+
+def changed_data(
+    project: Project, data: Source, test_file: str | None, made_from: str, before: Files, digest: Digest
+) -> list[str]:
+    """For a draft, by the files only: to ask a database or a web address again at each read would cost too much."""
+    if not made_from:
+        return []
+    own = {name for names in _names(project, data, test_file) for name in names}
+    before = {name: was for name, was in before.items() if name in own or not (project.root / name).exists()}
+    is_same = digest_of(data, project.root, digest) in (None, made_from)
+    return changed_files(project, before, digest, data, test_file) or ([] if is_same else [f"{data.label()} changed"])
+
+
+def _names(project: Project, data: Source, test_file: str | None) -> Iterator[list[str]]:
+    for source in (*data.walk(), *([Source.of(test_file)] if test_file else [])):
+        if source.path and not VARIABLE.search(source.path):
+            yield [project.relative(file) for file in local_files(source, project.root)]
