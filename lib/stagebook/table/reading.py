@@ -1,9 +1,9 @@
 """How a table's columns were read, frozen so that a model reads new rows in the same way."""
 
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from stagebook.params.section import Kind
 
@@ -21,6 +21,18 @@ def with_companions(settings: Mapping[str, str], columns: Container[str]) -> dic
     return {companion_name(name): said for name, said in settings.items() if companion_name(name) in columns} | {
         **settings
     }
+
+
+class Derivation(TypedDict):
+    """How `target_from` makes a column, as plain data."""
+
+    text: str
+    shown: str
+    """The expression as pages may show it."""
+    reading: dict[str, Any]
+    """Of the columns that it reads."""
+    mend: dict[str, Any]
+    """The parameters of the `Mender` that blanks their sentinels."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,12 @@ class Spelling:
     """How periods were written, if one alone would be misread: `fiscal`, `month`, `padded` or `quarter`."""
     shorthand: bool = True
     """Whether limits, footnotes, K, M and unlisted units are read. A model that learned them as gaps needs gaps."""
+    made_from: Derivation | None = None
+
+    @property
+    def sources(self) -> "Reading":
+        """The columns that a derived target is made from. Any other column has none."""
+        return Reading.from_dict(self.made_from["reading"]) if self.made_from else Reading({})
 
 
 @dataclass(frozen=True)
@@ -68,6 +86,8 @@ class Reading:
 
     columns: Mapping[str, Spelling]
     separator: str | None = None
+    query: dict[str, Any] | None = None
+    """If they came from a query over tables: the query, and how each table was read, as plain data."""
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
@@ -78,6 +98,11 @@ class Reading:
         """The columns that the reader makes, and the column that each is made from."""
         made = {companion_name(name): name for name, spelling in self.columns.items() if spelling.remarks}
         return {companion: source for companion, source in made.items() if companion in self.columns}
+
+    @cached_property
+    def derived(self) -> str | None:
+        """The column that `target_from` made."""
+        return next((name for name, spelling in self.columns.items() if spelling.made_from), None)
 
     def sources(self, columns: Iterable[str]) -> list[str]:
         """What new rows must have, to give these columns."""
@@ -90,7 +115,7 @@ class Reading:
 
     def only(self, columns: Iterable[str]) -> Self:
         """The reading of these columns, in this order."""
-        return type(self)({name: self.columns[name] for name in columns}, self.separator)
+        return replace(self, columns={name: self.columns[name] for name in columns})
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON. Columns are a list, so that they keep their order, and defaults are left out."""
@@ -100,7 +125,8 @@ class Reading:
             settings = {key: value for key, value in vars(spelling).items() if value != defaults[key]}
             settings |= {key: list(value) for key, value in settings.items() if isinstance(value, tuple)}
             columns.append({"name": name} | settings)
-        return {"columns": columns, "separator": self.separator, "version": VERSION}
+        stored = {"columns": columns, "separator": self.separator, "version": VERSION}
+        return stored | {"query": self.query} if self.query else stored
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -113,4 +139,4 @@ class Reading:
                 settings["shorthand"] = False
             name = settings.pop("name")
             columns[name] = Spelling(**settings)
-        return cls(columns, stored.get("separator"))
+        return cls(columns, stored.get("separator"), stored.get("query"))
