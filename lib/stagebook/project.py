@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stagebook.errors import InputError
+from stagebook.registry import tasks
 
 PACKAGE = Path(__file__).resolve().parent
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
@@ -48,13 +49,16 @@ class Project:
     def stages(self, folder: str, task: str | None) -> dict[str, Path]:
         """Each stage's notebook, in running order.
 
-        The project's replace the package's by name, and a task's own replace both kinds of general ones.
+        The project's replace the package's by name, and a task's own replace both kinds of general ones. A task that
+        learns nothing runs none of those.
         """
         own = self.root / folder
         if folder != "notebooks" and not own.is_dir():
             raise InputError(f'notebooks is "{folder}", but the project has no such folder.')
-        homes = [BUNDLED / "notebooks", own]
-        homes += [home / task for home in homes if task]
+        general = [BUNDLED / "notebooks", own]
+        homes = [home / task for home in general if task]
+        if task not in tasks() or tasks()[task].learns:
+            homes = general + homes
         found = {file.stem: file for home in homes for file in home.glob("*.ipynb") if STAGE_NAME.fullmatch(file.stem)}
         return dict(sorted(found.items()))
 

@@ -12,6 +12,10 @@ from stagebook.findings import Code
 from stagebook.registry import tasks
 
 SHARED_CREDIT = "They share the credit in the importances."
+NO_MODEL = (
+    'The study "{study}" only describes its table, so it has no model. Run one of the studies that its front page '
+    "suggests, or add `target: COLUMN` to its parameter file, remove any `task`, and run `report` again."
+)
 
 
 class Use(NamedTuple):
@@ -32,6 +36,8 @@ class Task:
     """If not, `target` may name known labels, which only score the result."""
     looks_for: str = ""
     """With no target: completes "This study looks for ..."."""
+    learns: bool = True
+    """If not, it seals no rows and saves no model, and its only stages are those in its own folder."""
     by_row: bool = True
     """Whether its predictor is a `RowPredictor`. If not, it is a `PeriodPredictor`."""
     watches_constants: bool = False
@@ -63,6 +69,10 @@ def task_named(name: str) -> Task:
 def needs_target(name: str | None) -> bool:
     """A task that is left unset follows from the target."""
     return name is None or task_named(name).needs_target
+
+
+def learns(name: str | None) -> bool:
+    return name is None or task_named(name).learns
 
 
 def overlap_harm(name: str | None) -> str:

@@ -1,0 +1,99 @@
+"""Exploring all of a table's rows, as a task."""
+
+from typing import Any
+
+from stagebook.findings import Code
+from stagebook.task import Task, Use
+
+FINDINGS = {
+    "repeated_ids": Code(
+        "Repeated identifiers",
+        "warning",
+        "In an exploration: an identifier has its own value in 80% of the different rows, or is listed under "
+        "columns.id, but some of its values are on rows that differ. Or the same holds for a series' periods.",
+        "One case may have been entered twice, or a join may have multiplied rows. Totals then count it twice.",
+        "Find out which row of each is right. If several rows to one are normal, name it under columns.group.",
+        "no repeated identifier",
+    ),
+    "sentinels": Code(
+        "Possible codes for missing",
+        "warning",
+        "In an exploration: a column's lowest or highest value is a usual code, such as -999, 9999, 0 or 1900-01-01, "
+        "and stands apart from its other values.",
+        "Taken as real values, they distort means, ranges and relations.",
+        "If they mean missing, list them under cleaning.columns.NAME.sentinels.",
+        "no code for missing, such as -999",
+    ),
+    "unlikely_values": Code(
+        "Unlikely values",
+        "warning",
+        "In an exploration: up to 5% of a column's values do not suit its name, such as a negative price, an age "
+        "over 120 or a percentage over 100. Or two dates are in one order in all but up to 2% of the rows.",
+        "They may be typing errors, corrections or codes.",
+        "Correct them in the file, or set the column's min and max under cleaning.columns.",
+        "no value that a column's name rules out",
+    ),
+    "label_spellings": Code(
+        "Labels spelled in several ways",
+        "warning",
+        "In an exploration: labels differ only in letter case, spaces, hyphens or accents, or a rare label is one "
+        "letter away from one that has ten times its rows.",
+        "One group counts as several wherever the spellings are not evened out.",
+        "Give each label one spelling in the file.",
+        "no label with two spellings",
+    ),
+    "missing_values": Code(
+        "Missing values",
+        "note",
+        "In an exploration: a column that has values also has gaps.",
+        "Figures describe only the rows that have a value, which may differ from the others.",
+        "Find out why they are missing. If an empty cell means no or zero, write that in the table.",
+        "no partly filled column",
+    ),
+    "missing_periods": Code(
+        "Missing periods",
+        "note",
+        "In an exploration: the rows are one for each period, but some between a series' first and last have none.",
+        "Totals over time are too low, unless nothing happened then.",
+        "Check the export. If no row means zero, add those rows.",
+        "no missing period",
+    ),
+    "far_out": Code(
+        "Far-out values",
+        "note",
+        "In an exploration: a number lies five times the width of its column's middle nine tenths from their centre.",
+        "A few rows decide the mean and the total. They may be real, or in another unit.",
+        "Look at those rows. If they are wrong, set the column's min and max under cleaning.columns.",
+        "no far-out value",
+    ),
+    "left_out": Code(
+        "Left out in reading",
+        "note",
+        "In an exploration: reading left out rows or values, though too few for lost_rows or lost_values.",
+        "If they are data, the figures lack them.",
+        "Run `stagebook inspect` on the file, and check that they are what reading took them for.",
+        "nothing else that reading left out",
+    ),
+}
+
+
+def unscored(first: Any, second: Any) -> Any:
+    """What `compare` says of two explorations."""
+    from stagebook.scoring.pairing import Pairing
+
+    return Pairing(obstacle="Explorations have no scores, so neither can be called better.")
+
+
+EXPLORE = Task(
+    "explore",
+    use=Use(
+        "To get to know a table, and to choose what to study next.",
+        "What the table holds, its strongest relations, its faults, and the studies worth trying.",
+        "Columns that go together need not cause each other.",
+    ),
+    needs_target=False,
+    looks_for="what the table holds",
+    learns=False,
+    findings=FINDINGS,
+    pair="stagebook.overview.task:unscored",
+)
