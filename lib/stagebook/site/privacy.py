@@ -42,7 +42,7 @@ ORDER = NOTE.format(
 )
 ROW_INDEX = re.compile(r"^row(\s+unit\b.*)?\s*\n\s*\d|^row\s+\d|<th( [^>]*)?>row</th>", re.MULTILINE)
 """How pandas shows the study's index of row numbers. Whatever stands beside it is about single rows."""
-PARTS = ("train", "test", "spare", "unlabelled")
+PARTS = ("train", "test", "spare", "unlabelled", "explored")
 STATISTICS = {"count", "unique", "top", "freq", "mean", "std", "min", "25%", "50%", "75%", "max", "median", "sum"}
 FEWEST_UNNAMED = 4
 """Where no column is named, fewer numbers than this cannot be told from chance, so the tables are not even read."""

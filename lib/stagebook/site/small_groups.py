@@ -41,7 +41,7 @@ def _groupings(source: str, names: list[str]) -> Iterator[list[str]]:
 
 
 def _small_groups(keys: list[str], rows: StudyRows) -> list[list[float]]:
-    """Among all rows, or among those of the first table, which is the one that notebooks explore."""
+    """Among all rows, or among those of the first table, which is the one that notebooks show."""
     table = pd.DataFrame(np.column_stack([rows.columns[key].values for key in keys]))
     sizes = pd.concat([table.value_counts(), table[: rows.in_first].value_counts()])
     return sizes[sizes < FEWEST_NAMED].index.to_frame().to_numpy().tolist()
