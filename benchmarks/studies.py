@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from stagebook.params.loading import load_params
 from stagebook.project import Project
 from stagebook.runner.manifest import summarise
 from stagebook.site.front import Front
@@ -43,7 +44,10 @@ class Finished(NamedTuple):
         lines += [f"  ! {one['title']} ({one['severity']}): {one['message']}" for one in front.cautions]
         if not front.cautions:
             lines.append(f"  ! {front.no_findings}")
-        return "\n".join([*lines, f"  {front.limits}", f"  Next: {front.next_step}"])
+        studies = (
+            "  > {question} {reason}\n    {command}".format(**one) for one in self.summary.get("next_studies", [])
+        )
+        return "\n".join([*lines, f"  {front.limits}", f"  Next: {front.next_step}", *studies])
 
 
 def run_study(table: pd.DataFrame, *, skip: Collection[str] = (), **params: Any) -> Finished:
@@ -54,7 +58,7 @@ def run_study(table: pd.DataFrame, *, skip: Collection[str] = (), **params: Any)
         settings = {"data": "table.csv", "compute": {"jobs": 1}} | params
         Path("params/s.yaml").write_text(json.dumps(settings, ensure_ascii=False), encoding="utf-8")
         facts = []
-        for file in Project(Path(folder)).stages("notebooks", params.get("task")).values():
+        for file in Project(Path(folder)).stages("notebooks", load_params(Path("params/s.yaml")).task).values():
             names = {"params": "params/s.yaml"}
             for cell in json.loads(file.read_text(encoding="utf-8"))["cells"]:
                 shown = cell["id"] in {"parameters", *ONLY_SHOWN, *skip} or cell["id"].endswith("-plot")

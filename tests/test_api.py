@@ -27,7 +27,7 @@ from stagebook.runner.verify import verify
 
 pytestmark = pytest.mark.xdist_group("api")  # the example studies are run once
 
-STUDIES = ["default", "concrete", "airline", "penguin-groups", "concrete-anomalies"]
+STUDIES = ["default", "concrete", "airline", "penguin-groups", "concrete-anomalies", "penguin-overview"]
 PUBLIC = public_names()
 EXPORTED = [name for name in PUBLIC if name.startswith(("sb.", "fc."))]
 NOTEBOOKS = sorted((REPOSITORY / "notebooks").rglob("[0-9]*.ipynb"))

@@ -67,6 +67,7 @@ from .stages.forecasting.modeling import choose_origins as choose_origins, compa
 from .stages.forecasting.totals import reconcile_totals as reconcile_totals
 from .stages.modeling import compare_models as compare_models, default_candidates as default_candidates
 from .stages.monitoring import monitor_batch as monitor_batch
+from .stages.overview import take_overview as take_overview
 from .stages.preparation import (
     column_steps as column_steps,
     describe_features as describe_features,

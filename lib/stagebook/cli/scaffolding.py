@@ -10,6 +10,7 @@ from stagebook.files import write_text
 from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project
 from stagebook.runner.outputs import stored_outputs
 from stagebook.runner.refresh import is_example, loadable_jobs
+from stagebook.task import learns
 from stagebook.upgrade import scaffold, stamps
 
 NOTEBOOKS = BUNDLED / "notebooks"
@@ -49,7 +50,8 @@ def _wanted_notebooks(project: Project, add: Sequence[str]) -> dict[str, str]:
         raise InputError(f'--add is "{unknown[0]}", but there are no such notebooks.{suggest(unknown[0], folders)}')
     jobs = sorted(loadable_jobs(project), key=is_example)
     uses = [(job.params.task, "" if is_example(job) else job.params_file) for job in jobs] or [(None, "")]
-    uses += [(name, uses[0][1] if name == "monitor" else "") for name in add]
+    monitored = next((study for task, study in uses if learns(task)), "")
+    uses += [(name, monitored if name == "monitor" else "") for name in add]
     wanted: dict[str, str] = {}
     for task, study in uses:
         for file in Project(BUNDLED).stages("notebooks", task).values():

@@ -95,9 +95,9 @@ def rank_tests(tests: pd.DataFrame, p: pd.Series | None = None) -> pd.DataFrame:
     return tests.iloc[np.lexsort((-tests.strength, ~tests.clear))].reset_index(drop=True)
 
 
-def least_visible(tests: pd.DataFrame) -> float:
+def least_visible(tests: pd.DataFrame, level: float = ANY_RELATION) -> float:
     """About the strength that the typical test would find four times in five, if it were the only true relation."""
-    z = stats.norm.isf(ANY_RELATION / 2 / len(tests)) + stats.norm.ppf(0.8)
+    z = stats.norm.isf(level / 2 / len(tests)) + stats.norm.ppf(0.8)
     return float(np.tanh(z / np.sqrt(max(tests.worth.median() - 3, 1))))
 
 

@@ -42,6 +42,11 @@ def check_target_copies(frame: pd.DataFrame, target: str, kinds: Kinds = None, *
     return Check("target_copy", tuple(findings))
 
 
+def is_copy(column: Column, other: Column, tries: int) -> bool:
+    """Whether the two say the same, beyond what `tries` attempts would find by chance."""
+    return bool(_describe_copy(column, other, tries))
+
+
 def _describe_copy(column: Column, outcome: Column, tries: int) -> str:
     """How the column copies the target on the rows that have both, or nothing. `tries` columns are being tried."""
     rows = np.flatnonzero(~(column.missing | outcome.missing))

@@ -115,12 +115,16 @@ def _cuts(numbers: list[Column], outcome: Column, seed: int) -> Iterator[Formula
                 yield found._replace(label=outcome.labels[int(level)])
 
 
-def _term(column: Column) -> _Term:
-    """Whole numbers are taken as exact, and others as rounded to their last decimal place."""
+def rounding(column: Column) -> np.ndarray:
+    """How far it may have moved each value. Whole numbers are taken as exact, and others as rounded at their end."""
     present = column.present
     steps = (10.0**-places for places in range(9))
     step = next((step for step in steps if np.abs(present / step - np.round(present / step)).max(initial=0) < 1e-4), 0)
-    return _Term((column.name,), column.values, (0 if step == 1 else step / 2) + 1e-7 * np.abs(column.values))
+    return (0 if step == 1 else step / 2) + 1e-7 * np.abs(column.values)
+
+
+def _term(column: Column) -> _Term:
+    return _Term((column.name,), column.values, rounding(column))
 
 
 def _logarithm(term: _Term) -> _Term:

@@ -149,10 +149,15 @@ def _describe(column: Column, series: pd.Series) -> dict[str, Any]:
     return line if column.kind == "date" else line | _moments(values)
 
 
-def _moments(values: np.ndarray) -> dict[str, float]:
-    """The sample's mean, variance and skew, and how many values lie far beyond the middle nine tenths."""
+def far_out(values: np.ndarray) -> np.ndarray:
+    """Those that lie far beyond the middle nine tenths."""
     low, high = np.quantile(values, [0.05, 0.95])
-    far = np.count_nonzero(np.abs(values - (low + high) / 2) > 5 * (high - low)) if high > low else 0
+    return values[(np.abs(values - (low + high) / 2) > 5 * (high - low)) & (high > low)]
+
+
+def _moments(values: np.ndarray) -> dict[str, float]:
+    """The sample's mean, variance and skew, and how many values are far out."""
+    far = len(far_out(values))
     with np.errstate(over="ignore", invalid="ignore"):
         series = pd.Series(values)
         variance = series.var() if np.ptp(values) or len(values) < 2 else 0.0

@@ -42,7 +42,8 @@ CODES = {
         "Some rows are proven copies, or at least 1% agree in every column but the target and their own identifier, "
         "far more often than chance explains.",
         "A copy in the test rows would flatter the score, so equal rows stay on one side of every split.",
-        "By default only proven copies count once. If all are copies, set cleaning.duplicates to merge_equal.",
+        "If all are copies, remove them, or set cleaning.duplicates to merge_equal: otherwise only proven copies "
+        "count once in learning.",
         "no repeated rows",
     ),
     "conflicting_labels": Code(
@@ -76,6 +77,24 @@ CODES = {
         "If they are data, the study describes only a part of the table.",
         "Run `stagebook inspect` on the file, and check that those rows are what reading took them for.",
         "few rows left out in reading",
+    ),
+    "join_repeats_rows": Code(
+        "A join repeats rows",
+        "warning",
+        "A join in data.query gives some rows several partners, and nothing rolls them up again. Or a lookup table "
+        "repeats a few of its keys, or two joins multiply each other's rows before a sum.",
+        "Those rows count several times, in the study and in any sum or count that the query takes.",
+        "Leave one row for each key in the joined table, add the rest of the key to the join, or roll that table up "
+        "first.",
+        "no join that repeats rows",
+    ),
+    "join_lacks_partners": Code(
+        "A join finds few partners",
+        "warning",
+        "Over half of the rows find no partner in a table that is looked up by key, or over 90% of both sides find none.",
+        "An inner join drops those rows, and a left join leaves their new columns empty.",
+        "Check that the join names the right columns, that both tables write the key alike, and that both are complete.",
+        "partners for most rows of each join",
     ),
     "target_limits": Code(
         "Limits in the target",

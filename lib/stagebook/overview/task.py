@@ -22,7 +22,7 @@ FINDINGS = {
         "and stands apart from its other values.",
         "Taken as real values, they distort means, ranges and relations.",
         "If they mean missing, list them under cleaning.columns.NAME.sentinels.",
-        "no code for missing, such as -999",
+        "no code for missing (such as -999)",
     ),
     "unlikely_values": Code(
         "Unlikely values",
@@ -72,7 +72,7 @@ FINDINGS = {
         "In an exploration: reading left out rows or values, though too few for lost_rows or lost_values.",
         "If they are data, the figures lack them.",
         "Run `stagebook inspect` on the file, and check that they are what reading took them for.",
-        "nothing else that reading left out",
+        "nothing that reading left out",
     ),
 }
 

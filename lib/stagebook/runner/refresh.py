@@ -19,6 +19,7 @@ from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import whole_outputs
 from stagebook.site.passages import passages
 from stagebook.site.privacy import PrivacyFilter
+from stagebook.task import learns
 from stagebook.upgrade import stamps
 
 NAMES_KNOWN = "03_features"
@@ -66,7 +67,9 @@ def studies_by_notebook(project: Project) -> dict[Path, MonitorJob]:
         jobs = [MonitorJob.load(project, next(iter(project.params_files()), project.params_file(DEFAULT_PARAMS)))]
     found: dict[Path, MonitorJob] = {}
     for job in jobs:
-        for file in job.stages.values():
+        for stage, file in job.stages.items():
+            if stage in job.monitor_stages and not learns(job.params.task):
+                continue
             if file.is_relative_to(project.root / job.params.notebooks):
                 named = example_of(file)
                 if (project.root / named).is_file() and all(named != other.params_file for other in loaded):

@@ -12,7 +12,7 @@ from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
 from stagebook.params.section import Kind
 from stagebook.table.roles import Roles
-from stagebook.task import task_named
+from stagebook.task import learns, task_named
 
 FEWEST_ROWS = 10
 """A judgement: it leaves two test rows, and enough training rows for a few folds."""
@@ -83,6 +83,11 @@ class Goal(Result):
 
 def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goal:
     """Take the task as given, or infer it from the target's values, and check that they can serve it."""
+    if not learns(task):
+        raise InputError(
+            "This study has nothing to predict, so its notebook is explore/01_eda.ipynb, which `stagebook new --dir .` "
+            "adds. To use this one, set target."
+        )
     if roles.target is None:
         if len(frame) < FEWEST_ROWS:
             raise InputError(f"The table has {count(len(frame), 'row')}. A study needs at least {FEWEST_ROWS}.")

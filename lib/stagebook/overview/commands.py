@@ -1,0 +1,65 @@
+"""The command line that turns an exploration into another study of the same table."""
+
+import json
+import re
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from stagebook.params.schema import Columns, Params, study_name_from
+
+PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
+"""What `shlex` leaves unquoted, but in any script."""
+PLAIN_VALUE = re.compile(r"(?!null$)\w([\w .-]*\w)?")
+"""What `--set` takes as typed."""
+LONGEST_STEM = 30
+
+
+@dataclass(frozen=True)
+class Commands:
+    """Each study gets a name of its own, so the exploration stays beside it."""
+
+    params: Params
+
+    def report(self, task: str, target: str | None, suffix: str, **columns: list[str]) -> str:
+        params = self.params
+        settings: dict[str, Any] = {"name": study_name_from(f"{params.name[:LONGEST_STEM]}-{suffix}")}
+        if self._is_bare:
+            flags = [("--data", str(params.data.path))]
+        else:  # this file is there however the study was started
+            flags = [("--params", f"runs/{params.name}/params.yaml")]
+            unwanted = ["objective", *([] if target and params.target else ["target", "target_from"])]
+            settings |= {key: None for key in unwanted if getattr(params, key)}
+            if columns.get("ignore"):
+                columns["ignore"] = [*params.columns.ignore, *columns["ignore"]]
+        flags += [("--task", task), *([("--target", target)] if target else [])]
+        settings |= {
+            f"columns.{key}": names[0] if len(names) == 1 else names for key, names in columns.items() if names
+        }
+        flags += [("--set", f"{key}={_as_setting(value)}") for key, value in settings.items()]
+        words = [f"{flag}{'=' if value.startswith('-') else ' '}{_as_word(value)}" for flag, value in flags]
+        return " ".join(["stagebook report", *words])
+
+    @property
+    def _is_bare(self) -> bool:
+        """Whether a path that may be published says all that there is to say about the study."""
+        params, data = self.params, self.params.data
+        if data.model_dump(exclude_defaults=True) != {"path": data.label()}:
+            return False
+        columns = {key: getattr(params.columns, key) for key in Columns.model_fields}
+        others = [
+            params.target_from,
+            params.each,
+            params.seed,
+            params.report.show_rows,
+            params.notebooks != "notebooks",
+        ]
+        return not any([*others, *columns.values(), params.cleaning.model_dump(exclude_defaults=True)])
+
+
+def _as_setting(value: Any) -> str:
+    return value if isinstance(value, str) and PLAIN_VALUE.fullmatch(value) else json.dumps(value, ensure_ascii=False)
+
+
+def _as_word(text: str) -> str:
+    return text if PLAIN_WORD.fullmatch(text) else shlex.quote(text)

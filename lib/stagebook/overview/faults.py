@@ -1,0 +1,234 @@
+"""What is wrong with a table. Each check gives one finding at most, which names its worst columns first."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.aliases import is_private
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted
+from stagebook.explore.columns import Column, read_columns
+from stagebook.explore.missing import MissingValues
+from stagebook.explore.profiles import far_out
+from stagebook.explore.wording import share
+from stagebook.findings import Check, Finding
+from stagebook.overview.layout import Layout
+from stagebook.overview.values import RANGES, out_of_range, placeholders, respellings
+from stagebook.table import Table
+from stagebook.table.kinds import name_words
+from stagebook.table.labels import RESPELLED
+from stagebook.table.locate import EMPTY
+from stagebook.table.result import NOT_DRAWN, UNREADABLE
+from stagebook.table.values import INFINITE
+
+FEWEST_ROWS = 20
+"""In fewer rows, one wild value widens the range by which it would be judged."""
+OUT_OF_ORDER = 0.02
+"""A judgement: if a larger share of the rows has two dates the other way round, that order is normal too."""
+MOST_DATES = 8
+MOST_TOLD = 3
+TOO_FEW = f"It takes a column with {FEWEST_ROWS} numbers."
+
+Said = Mapping[str, str]
+"""A sentence on each column that has the fault."""
+
+
+def check_table(layout: Layout, gaps: MissingValues, reading: Iterable[Check]) -> list[Check]:
+    """`reading` has the checks on reading that were already made. One that has nothing to look at is left out."""
+    table = layout.table
+    columns = [column for column in read_columns(layout.rows, table.kinds) if len(column.present)]
+    ordered = [column for column in columns if column.ordered]
+    codes = {column.name: placeholders(column) for column in ordered}
+    real = [replace(one, values=np.where(np.isin(one.values, codes[one.name]), np.nan, one.values)) for one in ordered]
+    checks = [
+        _repeated_rows(layout),
+        _repeated_ids(layout),
+        _sentinels(ordered, codes) if ordered else None,
+        _unlikely(real),
+        _spellings([column for column in columns if column.kind == "category"], table),
+        _gaps(gaps),
+        _missing_periods(layout),
+        _naming("empty_column", layout.distinct == 0, "{} has no value at all.", "{} have no value at all."),
+        _constant(layout),
+        _far_out([column for column in real if column.kind == "number"]),
+        _left_out(table, [finding for check in reading for finding in check.findings]),
+    ]
+    return [check for check in checks if check]
+
+
+def _check(code: str, said: Said) -> Check:
+    if not said:
+        return Check(code)
+    rest = list(said)[MOST_TOLD:]
+    message = " ".join([*list(said.values())[:MOST_TOLD], *([f"The same goes for {names(rest)}."] if rest else [])])
+    return Check(code, (Finding(code, tuple(filter(None, said)), message),))
+
+
+def _naming(code: str, holds: pd.Series, one: str, several: str) -> Check:
+    found = tuple(holds.index[holds])
+    message = (one if len(found) == 1 else several).format(names(found))
+    return Check(code, (Finding(code, found, message),) if found else ())
+
+
+def _constant(layout: Layout) -> Check:
+    if len(layout.rows) < 2:
+        return Check("constant_column", skipped="It takes two rows to see whether a column varies.")
+    holds = (layout.distinct == 1) & (layout.rows.count() > 1)
+    return _naming("constant_column", holds, "{} has only one value.", "{} each have only one value.")
+
+
+def _repeated_rows(layout: Layout) -> Check:
+    copies, rows = layout.copies, len(layout.rows)
+    if not copies.any:
+        return copies.checks.checks[0]
+    exact, said = int(layout.is_repeat.sum()), []
+    if exact:
+        said.append(f"Equal to an earlier row in every column: {exact:,} of {rows:,} ({share(exact / rows)}).")
+    if renamed := int((copies.groups.duplicated() & ~layout.is_repeat).sum()):
+        said.append(f"Equal to an earlier row in all but its identifier: {renamed:,} of {rows:,}.")
+    if copies.natural or not copies.checks.findings:
+        said.append("They need not all be copies: separate cases can agree.")
+    return _check("repeated_rows", {"": " ".join(said)})
+
+
+def _repeated_ids(layout: Layout) -> Check | None:
+    said = {}
+    for name in layout.keys:
+        values = layout.rows.loc[~layout.is_repeat, name].dropna()
+        if layout.distinct[name] < len(values):
+            shared = values[values.duplicated(keep=False)]
+            said[name] = f"In {quoted(name)}, {len(shared):,} different rows share {count(shared.nunique(), 'value')}."
+    if layout.time and (periods := layout.periods) is not None:
+        periods = periods[periods.index.isin(layout.rows.index[~layout.is_repeat])]
+        if shared_rows := int(periods.duplicated(keep=False).sum()):
+            keys = [*layout.time.columns, *(layout.time.keys or ())]
+            said[keys[0]] = f"In {names(keys)}, {shared_rows:,} different rows share their period with another."
+    return _check("repeated_ids", said) if layout.keys or layout.periods is not None else None
+
+
+def _missing_periods(layout: Layout) -> Check | None:
+    if layout.periods is None or layout.time is None or layout.time.axis is None:
+        return None
+    ends = layout.periods.groupby("series")["position"].agg(["min", "max", "nunique"])
+    spanned = int((ends["max"] - ends["min"] + 1).sum())
+    missing = spanned - int(ends["nunique"].sum())
+    message = (
+        f"There is no row for {missing:,} of the {count(spanned, layout.time.axis.counted_noun)} that are spanned."
+    )
+    return _check("missing_periods", {layout.time.columns[0]: message} if missing else {})
+
+
+def _gaps(gaps: MissingValues) -> Check:
+    partly = gaps.shares[(gaps.shares > 0) & (gaps.shares < 1)]
+    if partly.empty:
+        return Check("missing_values")
+    message = f"There are gaps in {listing(f'{quoted(name)} ({share(part)})' for name, part in partly.items())}."
+    if gaps.dependent:
+        name = gaps.dependent[0]
+        cause = gaps.to_frame().loc[name, "depends on"]
+        message = f"{message} Those in {quoted(name)} are not random: they go with {quoted(cause)}."
+    return Check("missing_values", (Finding("missing_values", tuple(partly.index), message),))
+
+
+def _sentinels(columns: list[Column], codes: Mapping[str, list[float]]) -> Check:
+    said = {}
+    for column in (column for column in columns if codes[column.name]):
+        rows = count(int(np.isin(column.values, codes[column.name]).sum()), "row")
+        words = (column.word(code).replace(",", "") for code in codes[column.name])
+        values = " or ".join(list(dict.fromkeys(words))[:MOST_TOLD])
+        said[column.name] = f"{quoted(column.name)} is {values} in {rows}, apart from all its other values."
+    if not said and max(len(column.present) for column in columns) < FEWEST_ROWS:
+        return Check("sentinels", skipped=TOO_FEW)
+    return _check("sentinels", said)
+
+
+def _unlikely(columns: list[Column]) -> Check | None:
+    numbers = [column for column in columns if column.kind == "number"]
+    named = [column for column in numbers if any(rule.name.search(name_words(column.name)) for rule in RANGES)]
+    dates = [column for column in columns if column.kind == "date"][:MOST_DATES]
+    said = {}
+    for column in named:
+        if found := out_of_range(column):
+            (_, low, high), rows = found[0], count(found[1], "row")
+            template = (
+                "{name} is outside {low} to {high} in {rows}." if high < np.inf else "{name} is negative in {rows}."
+            )
+            said[column.name] = template.format(name=quoted(column.name), low=low, high=high, rows=rows)
+    for pair in combinations(dates, 2):
+        for early, late in (pair, pair[::-1]):
+            days = np.floor(late.values) - np.floor(early.values)
+            before, after = int((days < 0).sum()), int((days > 0).sum())
+            if 0 < before <= OUT_OF_ORDER * after:
+                said[late.name] = (
+                    f"{quoted(late.name)} is before {quoted(early.name)} in {count(before, 'row')}, "
+                    f"and after it in {after:,}."
+                )
+    return _check("unlikely_values", said) if named or len(dates) > 1 else None
+
+
+def _spellings(columns: list[Column], table: Table) -> Check | None:
+    said = {}
+    public = [column for column in columns if not is_private(column.name)]  # people's names are often alike
+    for column in public:
+        rows: Counter[str] = Counter()
+        for usual, own in respellings(column):
+            rows[usual] += own
+        if rows:
+            sizes = dict(zip(column.labels, column.counts(), strict=True))
+            named = [label for label in rows if sizes[label] >= FEWEST_NAMED]
+            said[column.name] = (
+                f"In {count(rows.total(), 'row')}, {quoted(column.name)} has what may be another spelling of "
+                f"{names(named, MOST_TOLD) if len(named) == len(rows) else 'one of its labels'}."
+            )
+    for name, evened in _changed(table, RESPELLED).items():
+        sentence = (
+            f"Reading evened out the letter case, spaces or spelling of {quoted(name)} in {count(evened, 'row')}."
+        )
+        said[name] = f"{said.get(name, '')} {sentence}".strip()
+    return _check("label_spellings", said) if said or public else None
+
+
+def _far_out(columns: list[Column]) -> Check | None:
+    judged = [column for column in columns if len(column.present) >= FEWEST_ROWS]
+    if not judged:
+        return Check("far_out", skipped=TOO_FEW) if columns else None
+    found = []
+    for column in judged:
+        if len(far := far_out(column.present)):
+            median = np.median(column.present)
+            worst = far[np.abs(far - median).argmax()]
+            template = (
+                "{name} has {far}." if column.is_hidden else "{name} has {far}, out to {worst} (median {median})."
+            )
+            fields = {"name": quoted(column.name), "worst": column.word(worst), "median": column.word(median)}
+            reach = abs(worst - median) / np.ptp(np.quantile(column.present, [0.05, 0.95]))
+            found.append((-reach, column.name, template.format(far=count(len(far), "far-out value"), **fields)))
+    return _check("far_out", {name: sentence for _, name, sentence in sorted(found)})
+
+
+def _left_out(table: Table, told: list[Finding]) -> Check | None:
+    known = {name for finding in told for name in finding.columns}
+    said = {
+        name: f"Reading could not use {count(values, 'value')} of {quoted(name)}."
+        for name, values in _changed(table, UNREADABLE, INFINITE).items()
+        if name not in known
+    }
+    parts = [
+        f"{change}."
+        for change in table.changes
+        if change.unit != "value" and change.what not in (EMPTY, NOT_DRAWN) and "left out" in change.what
+        if not any(change.what in finding.message for finding in told)
+    ]
+    return _check("left_out", ({"": " ".join(parts)} if parts else {}) | said) if parts or said or not told else None
+
+
+def _changed(table: Table, *sorts: str) -> Counter[str]:
+    """How many values of each explored column reading changed in these ways."""
+    tally: Counter[str] = Counter()
+    for change in table.changes:
+        if change.what in sorts and change.column in table.frame:
+            tally[change.column] += change.count
+    return tally

@@ -1,0 +1,253 @@
+"""What one row of a table is: its key, the entity that recurs in it, and its time axis. The limits are judgements."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, islice
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.aliases import is_private
+from stagebook.display.words import count, names, number, quoted
+from stagebook.errors import InputError
+from stagebook.explore.columns import read_column, read_groups
+from stagebook.forecasting.axis import TimeAxis
+from stagebook.forecasting.columns import SeriesColumns
+from stagebook.forecasting.preparation.frequency import ALONE, are_regular, find_axis
+from stagebook.forecasting.preparation.periods import FEWEST_PERIODS
+from stagebook.forecasting.time_parts import TimePart, evident_unit, find_parts
+from stagebook.overview.values import placeholders
+from stagebook.splitting.copies import Copies, find_copies
+from stagebook.supervised.structure.entities import ENTITY_NAME, FEWEST_ENTITIES
+from stagebook.supervised.structure.time_axes import BIRTH_NAME, TIME_NAME, YEAR_NAME
+from stagebook.table import Table
+from stagebook.table.kinds import is_row_number, name_words
+from stagebook.table.roles import Roles
+
+KEY_SHARE = 0.8
+"""Different values per different row, from which an identifier was meant to name each row."""
+FULL_GRID = 0.8
+"""Plain numbers name series only if this share of their combinations with the periods occur, as no measure's do."""
+FINER_PARTS = (("month", "day", "hour"), ("month", "day"), ("month",), ("quarter",), ("week",))
+# Budgets of time.
+MOST_TIMES = 4
+MOST_KEYS = 8
+GLANCE = 1000
+
+ONE_SERIES = "There seems to be one row per {spacing}, with {time} from {first} to {last}."
+SERIES = (
+    "There seems to be one row per {spacing} for each {keys}: {series:,} series, with {time} from {first} to {last}."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Time:
+    """`axis` is None unless the moments are evenly spaced. `keys` is None unless each series has a row per period."""
+
+    columns: tuple[str, ...]
+    parts: tuple[TimePart, ...]
+    moments: pd.Series
+    axis: TimeAxis | None = None
+    keys: tuple[str, ...] | None = None
+
+    @property
+    def ends(self) -> list[str]:
+        ends = self.moments.agg(["min", "max"])
+        if self.axis:
+            return [self.axis.label(position) for position in self.axis.positions(ends)]
+        column = read_column(ends, "date" if ends.dtype.kind == "M" else "number")
+        return [column.word(value) for value in column.values]
+
+    def to_dict(self) -> dict[str, str | None]:
+        first, last = self.ends
+        spacing = self.axis.spacing if self.axis else None
+        return {"column": " + ".join(self.columns), "first": first, "last": last, "spacing": spacing}
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """`table` holds only the rows and columns that are explored."""
+
+    table: Table
+    roles: Roles
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.table.frame
+
+    @cached_property
+    def distinct(self) -> pd.Series:
+        return self.rows.nunique()
+
+    @cached_property
+    def copies(self) -> Copies:
+        return find_copies(self.rows, self.table.kinds, None)
+
+    @cached_property
+    def is_repeat(self) -> np.ndarray:
+        """Which rows equal an earlier one in every column."""
+        has_key = (self.distinct == len(self.rows)).any()
+        return np.zeros(len(self.rows), bool) if has_key else self.rows.duplicated().to_numpy()
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The identifiers that are meant to name each row. Those that only number the rows come last."""
+        filled = self.rows.loc[~self.is_repeat, self._of_kind("id")].count()
+        found = [
+            name
+            for name, values in filled.items()
+            if name != self.roles.group
+            and values
+            and (name in self.roles.ids or self.distinct[name] >= KEY_SHARE * values)
+        ]
+        return sorted(found, key=self._numbers_rows)
+
+    @cached_property
+    def entity(self) -> str | None:
+        """The column of the customers, patients or series, each of which has several rows."""
+        if self.roles.group:
+            return self.roles.group
+        series = self.time.keys if self.time and self.time.keys and len(self.time.keys) == 1 else ()
+        named = [
+            name
+            for name, kind in self.table.kinds.items()
+            if kind == "id" or (self._may_label(name) and ENTITY_NAME.search(name_words(name)))
+        ]
+        most = KEY_SHARE * self.rows[~self.is_repeat].count()
+        return next((name for name in [*series, *named] if FEWEST_ENTITIES <= self.distinct[name] < most[name]), None)
+
+    @cached_property
+    def groups(self) -> pd.Series:
+        """Alike where rows are one piece of evidence: those of an entity, or else copies."""
+        return self.rows[self.entity] if self.entity else self.copies.groups
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """As `groups`, in numbers. The periods of a few series count in about √n stretches."""
+        if self.periods is None or self.entity:
+            return read_groups(self.groups, self.rows)
+        order = self.periods["position"].rank(method="dense")
+        return read_groups((order // order.max() ** 0.5).reindex(self.rows.index), self.rows)
+
+    @cached_property
+    def time(self) -> Time | None:
+        """The first that lays the rows out as series, or else the first date or year."""
+        times = [self._with_axis(time) for time in islice(self._times(), MOST_TIMES)]
+        evident = (
+            time
+            for time in times
+            if time.moments.dtype.kind == "M" or self.roles.time or YEAR_NAME.search(name_words(time.columns[0]))
+        )
+        return next((time for time in times if time.keys is not None), None) or next(evident, None)
+
+    @cached_property
+    def periods(self) -> pd.DataFrame | None:
+        """Each dated row's `series` and `position`, in that order, if the rows are series."""
+        time = self.time
+        if time is None or time.axis is None or time.keys is None:
+            return None
+        places = {"series": self._series(time.moments, time.keys), "position": time.axis.positions(time.moments)}
+        return pd.DataFrame(places, time.moments.index).sort_values(list(places), kind="stable")
+
+    @property
+    def structural(self) -> set[str]:
+        """The columns that say which row this is, and measure nothing."""
+        time = [*self.time.columns, *(self.time.keys or ())] if self.time else []
+        return {*self._of_kind("id"), *time, *filter(None, [self.entity])}
+
+    def sentences(self) -> list[str]:
+        """What one row seems to be, and the period that is covered."""
+        time, said = self.time, []
+        if time and time.axis and time.keys is not None and self.periods is not None:
+            template = SERIES if time.keys else ONE_SERIES
+            fields = {"time": names(time.columns), "keys": names(time.keys), "series": self.periods["series"].nunique()}
+            return [template.format(**fields | time.to_dict())]
+        if named := [name for name in self.keys if not self._numbers_rows(name)]:
+            key = named[0]
+            said.append(f"Each row seems to be one {quoted(key)}, which has {count(self.distinct[key], 'value')}.")
+        elif self.keys:
+            said.append(f"{quoted(self.keys[0])} only numbers the rows, so it does not say what one row is.")
+        elif not self.entity:
+            said.append("No identifier says what one row is.")
+        if self.entity and (entities := self.distinct[self.entity]):
+            each = number(self.rows[self.entity].count() / entities, 2)
+            said.append(f"{quoted(self.entity)} has {count(entities, 'value')}, with {each} rows each on average.")
+        if time:
+            said.append("The rows cover {1} to {2}, by {0}.".format(names(time.columns), *time.ends))
+        return said
+
+    def _of_kind(self, kind: str) -> list[str]:
+        return [name for name, own in self.table.kinds.items() if own == kind]
+
+    def _numbers_rows(self, name: str) -> bool:
+        values = self.rows.loc[~self.is_repeat, name]
+        return bool(values.str.fullmatch(r"[0-9]{1,9}").all()) and is_row_number(values.astype(float).to_numpy())
+
+    def _may_label(self, name: str) -> bool:
+        kind = self.table.kinds[name]
+        return kind in ("category", "id") or (kind == "number" and not (self.rows[name].head(GLANCE) % 1 > 0).any())
+
+    def _times(self) -> Iterator[Time]:
+        """Private dates are none, since pages may not show their ends."""
+        for columns in [(self.roles.time,)] if self.roles.time in self.rows else self._time_columns():
+            with suppress(InputError):  # parts that make no date
+                parts = find_parts(self.table, columns) if len(columns) > 1 else ()
+                moments = SeriesColumns(" + ".join(columns), "", parts=parts).times(self.rows).dropna()
+                if moments.dtype.kind == "M":
+                    column = read_column(moments, "date")
+                    moments = moments[~np.isin(column.values, placeholders(column))]
+                if moments.nunique() > 1 and not (moments.dtype.kind == "M" and any(map(is_private, columns))):
+                    yield Time(columns, parts, moments)
+
+    def _time_columns(self) -> Iterator[tuple[str, ...]]:
+        kinds = self.table.kinds
+        words = {name: name_words(name) for name in kinds if self.distinct[name]}
+        words = {name: said for name, said in words.items() if not BIRTH_NAME.search(said)}
+        named = [name for name in words if TIME_NAME.search(words[name]) or words[name] in ("hour", "hr", "小时")]
+        units = {evident_unit(name, self.rows[name].dropna().head(GLANCE)): name for name in reversed(named)}
+        for name in (name for name in words if kinds[name] == "date"):
+            yield (name,)
+            yield from ((name, units[unit]) for unit in ("hour", "clock") if unit in units)
+        if "year" in units and (finer := next((one for one in FINER_PARTS if set(one) <= set(units)), None)):
+            yield tuple(units[unit] for unit in ("year", *finer))
+        for name in named:
+            if (kinds[name] == "number" and not is_private(name)) or (kinds[name] == "id" and self._numbers_rows(name)):
+                yield (name,)
+
+    def _with_axis(self, time: Time) -> Time:
+        moments = time.moments[~pd.Series(self.is_repeat, self.rows.index)[time.moments.index]]
+        codes, levels = pd.factorize(moments)
+        if len(levels) < FEWEST_PERIODS:
+            return time
+        for keys in self._series_keys(time, len(moments), len(levels)):
+            series = self._series(moments, keys)
+            if len(pd.unique(series * len(levels) + codes)) >= ALONE * len(moments):
+                if are_regular(moments, series):
+                    return Time(time.columns, time.parts, time.moments, find_axis(moments, series), keys)
+                if not keys:
+                    return time
+        single = np.zeros(len(levels), int)
+        axis = find_axis(pd.Series(levels), single) if are_regular(pd.Series(levels), single) else None
+        return Time(time.columns, time.parts, time.moments, axis)
+
+    def _series_keys(self, time: Time, rows: int, periods: int) -> Iterator[tuple[str, ...]]:
+        """None, one or two columns with enough values to tell a period's rows apart, and few enough to be series."""
+        most = rows / FEWEST_PERIODS
+        labels = [
+            name
+            for name, kind in self.table.kinds.items()
+            if name not in time.columns and 1 < self.distinct[name] <= most and self._may_label(name)
+            if kind != "number" or self.distinct[name] * periods * FULL_GRID <= rows
+        ]
+        labels = sorted(labels, key=lambda name: (name != self.roles.group, self.table.kinds[name] == "number"))
+        for size in range(3):
+            for keys in combinations(labels[:MOST_KEYS], size):
+                if np.prod(self.distinct[list(keys)].to_numpy(float)) * periods >= ALONE * rows:
+                    yield keys
+
+    def _series(self, moments: pd.Series, keys: tuple[str, ...]) -> np.ndarray:
+        if not keys:
+            return np.zeros(len(moments), np.int64)
+        return self.rows.loc[moments.index, list(keys)].groupby(list(keys), dropna=False).ngroup().to_numpy()

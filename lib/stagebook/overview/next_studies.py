@@ -1,0 +1,271 @@
+"""The studies that a table could serve. Each is put to the checks that its own first stage would make."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from stagebook.display.aliases import is_private
+from stagebook.display.blocks import Html, Result, markup
+from stagebook.display.words import count, names, quoted
+from stagebook.errors import InputError
+from stagebook.explore.counts import FEWEST_IN_CLASS
+from stagebook.explore.wording import MODERATE, degree
+from stagebook.findings import Checks
+from stagebook.forecasting.columns import assign_columns
+from stagebook.forecasting.preparation.timeline import make_timeline
+from stagebook.overview.commands import Commands
+from stagebook.overview.layout import Layout
+from stagebook.overview.relations import Highlights, original
+from stagebook.params.schema import Params
+from stagebook.supervised.structure.time_axes import TIME_NAME
+from stagebook.table.goal import find_goal
+from stagebook.table.kinds import CODE_NAME, CODED_NAME, ID_NAME, name_words
+from stagebook.table.names import match_names
+from stagebook.table.roles import Roles
+
+OUTCOME_NAME = re.compile(
+    r"^(y|class|result|response)$|(^| )(target|label|outcome|churn(ed)?|default(ed)?|fraud|surviv(ed|al)|died|death|"
+    r"attrition|converted|approved|cancell?ed|returned|spam|diagnosis|readmitted|purchased)( |$)"
+    r"|目标|标签|结果|^是否|流失|违约|逾期|欺诈"
+)
+AMOUNT_NAME = re.compile(
+    r"(^| )(sales|revenue|profit|amount|demand|quantity|qty|units|orders|visits|count|total)( |$)|销[量售]|金额|利润|营收|数量"
+)
+"""What adds up over the rows of a period."""
+RESULT_NAME = re.compile(
+    r"(^| )(price|cost|charges|wage|salary|score|rating|yield|status|quality|strength|delay)( |$)"
+    r"|价|工资|评分|成绩|状态"
+)
+TRAIT_NAME = re.compile(
+    r"^(sex|gender|age|race|ethnicity|lat|latitude|lon|long|lng|longitude)$|^(性别|年龄|民族|[经纬]度)$"
+)
+"""What is given, and seldom worth predicting."""
+
+# Judgements: a study of less would run, but could tell little.
+FEWEST_ROWS = 30
+FEWEST_UNLABELLED = 50
+FEWEST_PERIODS = 12
+MOST_CLASSES = 20
+MOST_TARGETS = 2
+MOST_NAMED = 20
+MOST_TRIED = 8
+"""A budget of time."""
+
+HINTS = {"last": 0.2, "first": 0.15, "binary": 0.35}
+"""A judgement, on the scale of strengths: tables often end or begin with their outcome, which is often yes or no."""
+
+RUN_THEM = (
+    "Run each from the project's folder. They are guesses from the columns' names and values: list under "
+    "columns.ignore whatever is known only after the outcome."
+)
+NONE = (
+    f"None suggests itself. Predicting takes {FEWEST_ROWS} rows, and a column that is named like an outcome or goes "
+    f"with another. Finding groups or unusual rows takes {FEWEST_UNLABELLED} rows with numbers."
+)
+
+
+class Suggestion(NamedTuple):
+    task: str
+    target: str | None
+    question: str
+    reason: str
+    command: str
+
+
+@dataclass(frozen=True, repr=False)
+class NextStudies(Result):
+    """The `studies`, each with its `task`, `target`, `question`, `reason` and `command`."""
+
+    studies: list[Suggestion]
+
+    def sentence(self) -> str:
+        return RUN_THEM if self.studies else NONE
+
+    def evidence(self) -> list[str]:
+        return [
+            Html(
+                f"<p><strong>{markup(one.question)}</strong> {markup(one.reason)}</p>"
+                f'<pre style="white-space: pre-wrap">{markup(one.command)}</pre>'
+            )
+            for one in self.studies
+        ]
+
+
+def likely_outcomes(layout: Layout) -> dict[str, int]:
+    """The columns that are named like an outcome, with a weight for how plainly. The study's own target leads."""
+    if layout.roles.known_labels:
+        return {layout.roles.known_labels: 3}
+    weights = {name: _weight(name_words(name)) for name in _measures(layout)}
+    if {"x", "y"} <= {name.casefold() for name in weights} and list(weights)[-1].casefold() != "y":  # coordinates
+        weights = {name: weight for name, weight in weights.items() if name.casefold() != "y"}
+    return {
+        name: weights[name] for name in sorted(weights, key=lambda name: -weights[name])[:MOST_NAMED] if weights[name]
+    }
+
+
+def _weight(words: str) -> int:
+    return 2 if OUTCOME_NAME.search(words) else int(bool(AMOUNT_NAME.search(words) or RESULT_NAME.search(words)))
+
+
+def _measures(layout: Layout) -> list[str]:
+    """The numbers and labels that say something about a row, and may be shown."""
+    others = {*layout.structural, *layout.table.reading.companions}
+    return [
+        name
+        for name, kind in layout.table.kinds.items()
+        if kind in ("number", "category") and layout.distinct[name] > 1 and name not in others and not is_private(name)
+        if not any(pattern.search(name_words(name)) for pattern in (ID_NAME, CODE_NAME, CODED_NAME))
+    ]
+
+
+@dataclass(frozen=True)
+class Adviser:
+    layout: Layout
+    highlights: Highlights
+    checks: Checks
+    params: Params
+
+    def suggest(self) -> NextStudies:
+        ranked = self._ranked()
+        forecast = self._forecast(ranked)
+        predictions = list(self._predictions(ranked, forecast))
+        return NextStudies([*filter(None, [forecast]), *predictions, *self._unsupervised()])
+
+    def _originals(self) -> list[str]:
+        """The measures, without those that are copied or cut from another column."""
+        ties, order, own = self.highlights.ties, list(self.layout.rows), self.layout.roles.known_labels
+        made = {
+            name for tie in ties if tie.kind == "copy" for name in {*tie.columns} - {original(tie.columns, order, own)}
+        }
+        hidden = {
+            name for tie in ties if tie.kind == "copy" and any(map(is_private, tie.columns)) for name in tie.columns
+        }
+        return [name for name in _measures(self.layout) if name not in made | hidden]
+
+    def _ranked(self) -> list[str]:
+        """The likeliest target first."""
+        named, usable = likely_outcomes(self.layout), self._originals()
+        if self.layout.roles.known_labels:
+            return [name for name in usable if name in named]
+        each = match_names(usable, [self.params.each or ""])
+        usable = [name for name in usable if name not in each and not TIME_NAME.search(name_words(name))]
+        fixed = {tie.columns[0] for tie in self.highlights.ties if tie.kind in ("nested", "bands")}
+        usable = [name for name in usable if named.get(name, 0) > 1 or name not in fixed]
+        usable = [name for name in usable if not TRAIT_NAME.search(name_words(name))]
+
+        def score(name: str) -> float:
+            hints = {"last": name == usable[-1], "first": name == usable[0], "binary": self.layout.distinct[name] == 2}
+            weight = named.get(name, 0) + sum(HINTS[hint] for hint, holds in hints.items() if holds)
+            return weight + self.highlights.strength(name)
+
+        return sorted(usable, key=score, reverse=True)
+
+    def _predictions(self, ranked: list[str], forecast: Suggestion | None) -> Iterator[Suggestion]:
+        """One that is not named like an outcome is offered only where no other is, and for its relations."""
+        named, taken = likely_outcomes(self.layout), list[str]()
+        for name in sorted(ranked, key=lambda name: name not in named)[:MOST_TRIED]:
+            if len(taken) == MOST_TARGETS or (taken and name not in named):
+                return
+            closest, tied = self.highlights.closest(name), self.highlights.tied_to(name)
+            if not closest and forecast and forecast.target == name:
+                continue
+            if set(taken) & set(tied) or not (name in named or (closest and closest[1] >= MODERATE)):
+                continue
+            tied = [other for other in tied if other not in (self.layout.roles.group, self.layout.roles.time)]
+            if (task := self._task(name)) and self._has_features(name, tied):
+                taken.append(name)
+                command = Commands(self.params).report(task, name, name, ignore=tied)
+                reason = self._reason(name in named, closest, tied)
+                yield Suggestion(task, name, f"How well can {quoted(name)} be predicted?", reason, command)
+
+    def _task(self, name: str) -> str | None:
+        known = self.layout.rows[name].dropna()
+        if len(known) < FEWEST_ROWS:
+            return None
+        try:
+            task = find_goal(known.to_frame(), Roles(self.layout.table.kinds, name)).task
+        except InputError:
+            return None
+        if task == "regression":
+            return task
+        sizes = known.value_counts()
+        return task if len(sizes) <= MOST_CLASSES and sizes.iloc[1] >= FEWEST_IN_CLASS else None
+
+    def _has_features(self, target: str, tied: list[str]) -> bool:
+        layout = self.layout
+        others = [name for name, kind in layout.table.kinds.items() if kind != "id" and name not in (target, *tied)]
+        rows = layout.rows.loc[layout.rows[target].notna(), [name for name in others if name != layout.roles.group]]
+        return any(values.nunique() > 1 and values.notna().mean() > 0.5 for _, values in rows.items())
+
+    def _reason(self, is_named: bool, closest: tuple[str, float] | None, tied: list[str]) -> str:
+        said = [
+            "Its name suggests an outcome." if is_named else "This is a guess, and any column could take its place."
+        ]
+        if self.params.target:
+            said = ["It is the study's target."]
+        if closest:
+            said.append(f"It goes with {quoted(closest[0])} ({degree(round(closest[1], 2))}, {closest[1]:.2f}).")
+        else:
+            said.append("No other measure was found to go with it alone, but several together might.")
+        if tied:
+            said.append(f"The command leaves out {names(tied)}, which could give it away.")
+        return " ".join(said)
+
+    def _forecast(self, ranked: list[str]) -> Suggestion | None:
+        """Where several rows share a period they are summed, which makes sense only for an amount."""
+        layout, time = self.layout, self.layout.time
+        if time is None or time.axis is None:
+            return None
+        numbers = [name for name in ranked if layout.table.kinds[name] == "number" and layout.distinct[name] > 2]
+        amounts = [name for name in numbers if AMOUNT_NAME.search(name_words(name))]
+        if not (target := next(iter(amounts if time.keys is None else amounts + numbers), None)):
+            return None
+        columns = {"time": list(time.columns), "group": list(time.keys or ())}
+        try:
+            params = Params.model_validate(
+                {"data": "table", "task": "forecasting", "target": target, "columns": columns}
+            )
+            timeline = make_timeline(layout.rows, assign_columns(layout.table, params), params.forecasting)
+        except InputError:
+            return None
+        series = timeline.layout.columns.names(timeline.periods)
+        if (longest := int(series.value_counts().max())) < FEWEST_PERIODS:
+            return None
+        history = count(longest, timeline.layout.axis.counted_noun)
+        if time.keys:
+            reason = f"It has {series.nunique():,} series by {names(time.keys)}, of up to {history}."
+        elif timeline.layout.combine == "sum":
+            reason = f"Its rows add up to a series of {history}."
+        else:
+            reason = f"It is a series of {history}."
+        command = Commands(self.params).report("forecasting", target, f"{target[:20]}-forecast", **columns)
+        return Suggestion("forecasting", target, f"Where is {quoted(target)} heading?", reason, command)
+
+    def _unsupervised(self) -> Iterator[Suggestion]:
+        layout, commands = self.layout, Commands(self.params)
+        filled = layout.rows.count()
+        numbers = [
+            name
+            for name in self._originals()
+            if layout.table.kinds[name] == "number" and layout.distinct[name] > 2
+            if filled[name] >= max(FEWEST_UNLABELLED, len(layout.rows) / 2)
+            and not (self.params.target_from and name == layout.roles.known_labels)
+        ]
+        if len(numbers) > 1 and not (layout.time and layout.time.keys == ()):
+            reason = (
+                f"The rows can be compared on {len(numbers):,} numbers. Whether they form groups is not yet tested."
+            )
+            command = commands.report("clustering", None, "groups")
+            yield Suggestion("clustering", None, "Do the rows fall into groups?", reason, command)
+        odd = [
+            name for one in self.checks.findings if one.code in ("far_out", "unlikely_values") for name in one.columns
+        ]
+        if odd and numbers:
+            reason = f"There are odd values in {names(dict.fromkeys(odd), 3)}, and this lists the rows to look at."
+        elif len(numbers) > 1 and self.highlights.strongest:
+            reason = "Some columns go together, so a row can be odd in its combination, which no check here would see."
+        else:
+            return
+        command = commands.report("anomaly", None, "anomalies")
+        yield Suggestion("anomaly", None, "Which rows are unlike the rest?", reason, command)

@@ -1,0 +1,188 @@
+"""The few relations that are worth telling: beyond doubt, no mere tie, and each adding something to the others."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+
+from stagebook.display.blocks import Result, grid
+from stagebook.display.front_page import Driver, Drivers
+from stagebook.display.words import count, shorten
+from stagebook.explore.association import associate, least_visible
+from stagebook.explore.pairs import PairRelations
+from stagebook.explore.wording import MODERATE, WEAK, degree, unseen
+from stagebook.overview.directions import BANDS, Relation, describe_relation
+from stagebook.overview.layout import Layout
+from stagebook.overview.ties import Tie, formulas, shared_drift, tie_between
+
+ANY_FLUKE = 0.01
+"""Bonferroni's bound on the chance that any relation which is told is a fluke. A false discovery rate would let each
+true relation bring some false ones in with it."""
+CURVE_MARGIN = 0.2
+"""A judgement: by how much a test of bands must be the stronger, among many pairs, to call a relation curved."""
+MOST_TOLD = 6
+MOST_TIES = 3
+# Budgets of time.
+MOST_EXAMINED = 400
+MOST_TRIED = 200
+MOST_BANDED = 60
+MOST_GOALS = 12
+
+TIES = "Left out, as no news: {ties}"
+SCALE = "Strength runs from 0 to 1. A pair that stronger ones already link is not listed, and none need be a cause."
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Highlights(Result):
+    """The `strongest` relations, and the `ties` that were told apart from them."""
+
+    strongest: list[Relation]
+    ties: list[Tie]
+    _links: pd.DataFrame
+    """The examined pairs that are beyond doubt and no tie, the strongest first."""
+    _pairs: PairRelations
+    _layout: Layout
+
+    def closest(self, name: str) -> tuple[str, float] | None:
+        """For the library: the measure that goes best with this column, but for ties and drift, and its strength."""
+        links, others = self._links, {*self.tied_to(name), *self._layout.structural} - {name}
+        links = links[(links["first"] == name) | (links["second"] == name)]
+        for pair in links[~links["first"].isin(others) & ~links["second"].isin(others)].head(MOST_TOLD).itertuples():
+            if not shared_drift(self._layout, pair.first, pair.second, pair.rho):
+                return pair.second if pair.first == name else pair.first, pair.strength
+        return None
+
+    def strength(self, name: str) -> float:
+        """For the library: that of the column's strongest relation that is no tie, or 0."""
+        return float(
+            self._links.strength[(self._links["first"] == name) | (self._links["second"] == name)].head(1).sum()
+        )
+
+    def tied_to(self, name: str) -> list[str]:
+        """For the library: the columns that give this one away, or that it gives away, with their copies."""
+        found = {name}
+        for kinds in ({"copy"}, {"sum", "formula", "bands", "nested"}, {"copy"}):
+            ties = [tie for tie in self.ties if tie.kind in kinds]
+            for _ in ties if "copy" in kinds else ties[:1]:
+                found |= {other for tie in ties if found & set(tie.columns) for other in tie.columns}
+        return [other for other in self._pairs.columns if other in found - {name}]
+
+    def sentence(self) -> str:
+        tests = self._pairs.tests
+        if tests.empty:
+            return self._pairs.sentence()
+        tested = count(len(tests), "pair")
+        if self.strongest:
+            return f"These stand out from chance, allowing for the {tested} tested."
+        if self.ties:
+            return f"Of {tested} tested, none that is news has a strength of {WEAK} and stands out from chance."
+        missed = unseen(max(least_visible(tests, ANY_FLUKE), WEAK))
+        return f"Of {tested} tested, none has a strength of {WEAK} and stands out from chance. {missed}"
+
+    def evidence(self) -> list[str]:
+        lines = [(line.name, line.remark) for line in self.drivers().lines]
+        ties = grid(["left out, as no news"], [[tie.message] for tie in self.ties[:30]]) if self.ties else ""
+        return [grid(["columns", "how they go together"], lines) if lines else "", ties]
+
+    def drivers(self) -> Drivers:
+        """For the library: the front page's card."""
+        lines = [
+            Driver(
+                " and ".join(shorten(name, 27) for name in one.columns),
+                one.strength,
+                f"{degree(round(one.strength, 2)).capitalize()}, {one.strength:.2f}. {one.message}",
+            )
+            for one in self.strongest
+        ]
+        ties = [tie.message for tie in self.ties[:MOST_TIES]]
+        ties += [f"Exploration lists {len(self.ties) - MOST_TIES:,} more."] if self.ties[MOST_TIES:] else []
+        notes = [self.sentence(), SCALE if lines else "", self._pairs.limits]
+        notes.append(TIES.format(ties=" ".join(ties)) if ties else "")
+        return Drivers("The strongest relations", lines, " ".join(filter(None, notes)))
+
+
+def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, outcomes: Collection[str]) -> Highlights:
+    """The relations of a `target` lead. The `outcomes` are examined first, so that what gives them away is known."""
+    columns, links = pairs.columns, _beyond_doubt(pairs)
+    leading = links["first"].isin(outcomes) | links["second"].isin(outcomes)
+    links = pd.concat([links[leading].head(MOST_EXAMINED // 2), links.head(MOST_EXAMINED)])
+    links = links[~links.index.duplicated()].sort_index()
+    # A few entities cannot prove a relation, but their codes and names still match.
+    tests = pairs.tests
+    grouped = tests[(tests.worth < tests.rows / 2) & (tests.strength >= MODERATE) & tests.rho.isna()].head(
+        MOST_EXAMINED
+    )
+    same, ties, seen = DisjointSet(columns), list[Tie](), set()
+    for pair in [*links.itertuples(), *grouped.itertuples()]:
+        if not same.connected(pair.first, pair.second) and (both := frozenset((pair.first, pair.second))) not in seen:
+            seen.add(both)
+            tie = tie_between(columns[pair.first], columns[pair.second], len(pairs.tests))
+            if tie and tie.kind == "copy":
+                same.merge(pair.first, pair.second)
+            ties += [tie] if tie else []
+    twins = {name for group in same.subsets() for name in group - {original(group, list(layout.rows), target)}}
+    ties = [tie for tie in ties if tie.kind == "copy" or not twins & set(tie.columns)]
+    links = links[~links["first"].isin(twins) & ~links["second"].isin(twins)]
+
+    numbers = {name: column for name, column in columns.items() if column.ordered and name not in twins}
+    linked = dict.fromkeys([*outcomes, *links[["first", "second"]].to_numpy().ravel()])
+    goals = [numbers[name] for name in linked if name in numbers and numbers[name].kind == "number"][:MOST_GOALS]
+    ties += formulas(goals, list(numbers.values()), layout.rows)
+    ties.sort(key=lambda tie: ("sum", "formula", "copy", "bands", "nested").index(tie.kind))
+    links = links.loc[[pair.Index for pair in links.itertuples() if not _is_tied(pair, ties)]]
+
+    told, strongest = DisjointSet(columns), list[Relation]()
+    for tie in (tie for tie in ties if tie.kind == "bands"):
+        told.merge(*tie.columns)
+    of_target = (links["first"] == target) | (links["second"] == target)
+    for pair in pd.concat([links[of_target], links[~of_target]]).head(MOST_TRIED).itertuples():
+        if len(strongest) == MOST_TOLD:
+            break
+        if told.connected(pair.first, pair.second):
+            continue
+        if drift := shared_drift(layout, pair.first, pair.second, pair.rho):
+            ties.append(drift)
+            links = links.drop(pair.Index)
+        else:
+            told.merge(pair.first, pair.second)
+            strongest.append(describe_relation(pair, columns, outcomes))
+    return Highlights(strongest, ties, links, pairs, layout)
+
+
+def original(copies: Collection[str], order: list[str], target: str | None) -> str:
+    """Of columns that are copies of each other: the first, unless its name only adds to another's, as in log_price."""
+    return min(
+        copies,
+        key=lambda name: (
+            name != target,
+            sum(other.casefold() in name.casefold() for other in copies),
+            order.index(name),
+        ),
+    )
+
+
+def _is_tied(pair: Any, ties: list[Tie]) -> bool:
+    return any(tie.covers(pair.first, pair.second) for tie in ties)
+
+
+def _beyond_doubt(pairs: PairRelations) -> pd.DataFrame:
+    """The strongest first. In one that is `curved`, the second column rises and falls over bands of the first."""
+    tests = pairs.tests.assign(curved=False)
+    numbers = [one for one in pairs.columns.values() if one.kind == "number" and not one.is_hidden][:MOST_BANDED]
+    bands = [banded for column in numbers if len((banded := column.banded(BANDS)).labels) > 2]
+    curves = associate(bands, numbers) if bands else tests.head(0)
+    limit = ANY_FLUKE / 2 / max(len(tests), len(curves), 1)
+    found = tests[(tests.p <= limit) & (tests.strength >= WEAK)].astype({"first": "str", "second": "str"})
+    if len(curves := curves[(curves.p <= limit) & (curves.strength >= MODERATE)]):
+        curves = curves.assign(
+            first=[bands[at].name for at in curves["first"]], second=[numbers[at].name for at in curves["second"]]
+        )
+        among = tests[tests["first"].isin(names := [one.name for one in numbers]) & tests["second"].isin(names)]
+        # Rows that belong together have not been allowed for in the bands.
+        alone = among[among.worth > among.rows / 2]
+        plain = {frozenset((one.first, one.second)): one.strength for one in alone.itertuples()}
+        before = [plain.get(frozenset(pair), 1) for pair in zip(curves["first"], curves["second"], strict=True)]
+        found = pd.concat([found, curves[curves.strength - before > CURVE_MARGIN].assign(curved=True)])
+    return found.sort_values("strength", ascending=False, kind="stable").reset_index(drop=True)

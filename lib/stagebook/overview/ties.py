@@ -1,0 +1,163 @@
+"""Relations that hold by construction, and so are no news: copies, codes, bands, totals and shared drift."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from stagebook.display.words import count, names, quoted
+from stagebook.explore.association import associate
+from stagebook.explore.collinear import CLOSE
+from stagebook.explore.columns import Column, read_column
+from stagebook.explore.copies import is_copy
+from stagebook.explore.formulas import EXACT_SHARE, find_formula, rounding
+from stagebook.explore.wording import WEAK
+from stagebook.overview.layout import Layout
+
+# All are judgements.
+FEWEST_ROWS = 20
+ROWS_PER_LABEL = 4
+"""With fewer on average, labels may each meet one value of another column by chance."""
+COMMONEST = 0.95
+"""A column that has one value in more of its rows seems to follow from almost any other."""
+VALUES_PER_BAND = 2
+PERSISTENT = 0.1
+"""The product of two series' autocorrelations from which their periods are no independent evidence."""
+CHANGES_P = 0.01
+MOST_PERIODS = 50_000
+"""A budget of time."""
+
+PAIRS = {
+    "bands": "Each value of {} is one range of {}.",
+    "copy": "{} and {} match one to one.",
+    "nested": "{} never varies within one {}.",
+}
+SAME_ORDER = "{} and {} rise or fall exactly together."
+ARITHMETIC = {
+    ("sum", False): "{total} is the sum of {parts}.",
+    ("sum", True): "{total} is the sum of {parts}, except in {misses}.",
+    ("product", False): "{total} is the product of {parts}.",
+    ("product", True): "{total} is the product of {parts}, except in {misses}.",
+}
+
+
+class Tie(NamedTuple):
+    """The first of the `columns` follows from the others in a `sum` (or product), in `bands` and if `nested`."""
+
+    kind: str
+    columns: tuple[str, ...]
+    message: str
+
+    def covers(self, first: str, second: str) -> bool:
+        """How two parts of a sum relate is still news."""
+        pair = {first, second}
+        return pair <= set(self.columns) and (self.kind != "sum" or self.columns[0] in pair)
+
+
+def tie_between(first: Column, second: Column, tries: int) -> Tie | None:
+    """Whether one is cut from the other, is a copy of it, or is fixed by it. `tries` pairs are being tried."""
+    both = np.flatnonzero(~(first.missing | second.missing))
+    first, second = first.take(both), second.take(both)
+    fixed = [(source, made) for source, made in ((first, second), (second, first)) if _fixes(source, made)]
+    for source, made in fixed:
+        bands, steps = _distinct(made), np.count_nonzero(np.diff(made.values[np.argsort(source.values)]))
+        if source.ordered and steps < bands <= _distinct(source) / VALUES_PER_BAND:
+            return _tie("bands", made, source)
+    if is_copy(first, second, tries):
+        return _tie("copy", first, second)
+    for source, made in fixed:
+        if source.kind != "number" and _distinct(source) * ROWS_PER_LABEL <= len(both):
+            return _tie("nested", made, source)
+    return None
+
+
+def _tie(kind: str, first: Column, second: Column) -> Tie:
+    template = SAME_ORDER if kind == "copy" and first.ordered and second.ordered else PAIRS[kind]
+    return Tie(kind, (first.name, second.name), template.format(quoted(first.name), quoted(second.name)))
+
+
+def _distinct(column: Column) -> int:
+    return len(pd.unique(column.values))
+
+
+def _fixes(source: Column, made: Column) -> bool:
+    """Whether each value of `source` meets only one of `made`."""
+    rows = len(made.values)
+    if rows < FEWEST_ROWS or len(pd.unique(source.values + 1j * made.values)) > _distinct(source):
+        return False
+    return bool(np.unique(made.values, return_counts=True)[1].max() <= COMMONEST * rows)
+
+
+def formulas(goals: Sequence[Column], columns: Sequence[Column], rows: pd.DataFrame) -> Iterator[Tie]:
+    """Each exact formula that gives one of the `goals`. A plain sum or product is then checked on all the `rows`."""
+    explained: set[str] = set()
+    by_name = {column.name: column for column in columns}
+    for goal in goals:
+        others = [column for column in columns if column is not goal and column.name not in explained]
+        found = None if goal.name in explained else find_formula(others, goal, 0)
+        if found and found.share >= EXACT_SHARE:
+            members = [name for name in rows if name in (goal.name, *found.columns)]
+            if tie := _arithmetic(rows[members]) or _other_formula([by_name[name] for name in members]):
+                explained.add(tie.columns[0] if tie.kind == "sum" else goal.name)
+                yield tie
+
+
+def _arithmetic(rows: pd.DataFrame) -> Tie | None:
+    if any(dtype.kind != "f" for dtype in rows.dtypes):
+        return None
+    rows = rows.dropna()
+    errors = pd.DataFrame({name: rounding(read_column(rows[name], "number")) for name in rows}, rows.index)
+    for total in rows:
+        parts = rows.columns.drop(total)
+        product = rows[parts].prod(axis=1)
+        ways = {
+            "sum": (rows[parts].sum(axis=1), errors[parts].sum(axis=1)),
+            "product": (product, (errors[parts] / rows[parts].abs()).sum(axis=1) * product.abs()),
+        }
+        for way, (made, error) in ways.items():
+            misses = int(((made - rows[total]).abs() > error.fillna(0) + errors[total]).sum())
+            if misses <= (1 - EXACT_SHARE) * len(rows):
+                fields = {"total": quoted(total), "parts": names(parts), "misses": count(misses, "row")}
+                return Tie("sum", (total, *parts), ARITHMETIC[way, bool(misses)].format(**fields))
+    return None
+
+
+def _other_formula(members: list[Column]) -> Tie | None:
+    """Where two of the columns nearly agree anyway, a fit within their rounding proves nothing."""
+    if associate(members).strength.max() >= CLOSE:
+        return None
+    columns = tuple(column.name for column in members)
+    return Tie("formula", columns, f"A formula ties {names(columns)} together.")
+
+
+def shared_drift(layout: Layout, first: str, second: str, rho: float) -> Tie | None:
+    """Two series that each wander or trend will correlate, related or not. Their changes then tell which."""
+    pair = [first, second]
+    if layout.periods is None or any(
+        name in layout.structural or layout.table.kinds[name] != "number" for name in pair
+    ):
+        return None
+    periods = layout.periods.head(MOST_PERIODS)
+    ranks = layout.rows.loc[periods.index, pair].rank()
+    within = ranks - ranks.groupby(periods["series"]).transform("mean")
+    earlier = within.groupby(periods["series"]).shift()
+    if not np.prod([_correlation(within[name], earlier[name]) for name in pair]) > PERSISTENT:
+        return None
+    if layout.entity:  # many series can show it within each period
+        across = ranks - ranks.groupby(periods["position"]).transform("mean")
+        if np.sign(rho) * _correlation(across[first], across[second]) >= max(WEAK, abs(rho) / 2):
+            return None
+    changes = layout.rows.loc[periods.index, pair].groupby(periods["series"]).diff().dropna().rank()
+    if np.sign(rho) * _correlation(changes[first], changes[second]) * len(changes) ** 0.5 > stats.norm.isf(CHANGES_P):
+        return None
+    return Tie("drift", (first, second), f"{names(pair)} both drift over time, but their changes show no such link.")
+
+
+def _correlation(first: pd.Series, second: pd.Series) -> float:
+    """NaN where there is none."""
+    if (first.notna() & second.notna()).sum() < 2:
+        return np.nan
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return first.corr(second)

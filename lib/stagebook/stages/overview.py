@@ -1,0 +1,193 @@
+"""The one stage of a study that only explores: all the rows are looked at, and none is sealed."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from stagebook.clean import Mender
+from stagebook.clean.rows import in_scope
+from stagebook.display.aliases import is_private
+from stagebook.display.blocks import Note, Result
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted
+from stagebook.errors import InputError
+from stagebook.explore import MissingValues, PairRelations
+from stagebook.explore.wording import share
+from stagebook.findings import Check, Checks, codes
+from stagebook.overview.faults import check_table
+from stagebook.overview.layout import Layout
+from stagebook.overview.next_studies import Adviser, NextStudies, likely_outcomes
+from stagebook.overview.relations import Highlights, find_highlights
+from stagebook.params.section import Kind
+from stagebook.study.hiding import check_named, describe_hidden
+from stagebook.study.study import Study
+from stagebook.table import Table
+from stagebook.table.losses import check_reading
+from stagebook.table.result import KIND_NOUNS
+from stagebook.table.roles import assign_roles
+from stagebook.task import learns
+
+CHANGED = (
+    "A cell has changed `{name}`, but the front page describes the table as it was read. Work on a copy, as "
+    "`{name}.assign(...)` makes. To leave rows or columns out, set cleaning.drop_rows or columns.ignore."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Overview(Result):
+    """All the rows of a table, and what one of them seems to be."""
+
+    _study: Study
+    _table: Table
+    _layout: Layout
+    _blanked: int
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """The rows, indexed by their row numbers, without the columns that are set aside."""
+        return self._layout.rows.copy(deep=False)
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """Each column's kind: number, category, date, text or id."""
+        return self._layout.table.kinds
+
+    @property
+    def target(self) -> str | None:
+        """The column whose relations lead, if the parameters name one."""
+        return self._layout.roles.known_labels
+
+    @property
+    def groups(self) -> pd.Series:
+        """A value for each row, alike where rows are one piece of evidence: those of one entity, or copies."""
+        return self._layout.groups
+
+    def sentence(self) -> str:
+        return " ".join([self._size(), *self._layout.sentences()])
+
+    def evidence(self) -> list[str]:
+        return [" ".join(self._set_aside()), describe_hidden(self._study.private)]
+
+    def check(self, gaps: MissingValues) -> list[Check]:
+        """Look for repeated rows and identifiers, codes for missing, unlikely values, misspelt labels and the like."""
+        return check_table(self._layout, gaps, self._reading_checks())
+
+    def highlights(self, pairs: PairRelations) -> Highlights:
+        """The strongest of the pairs that are beyond doubt, told apart from copies, totals and shared drift."""
+        return find_highlights(pairs, self._layout, self.target, likely_outcomes(self._layout))
+
+    def next_studies(self, highlights: Highlights, checks: Checks) -> NextStudies:
+        """The studies that are worth trying, each with its reason and its command."""
+        return Adviser(self._layout, highlights, checks, self._study.params).suggest()
+
+    def save(self, rows: pd.DataFrame, checks: Checks, highlights: Highlights, next_studies: NextStudies) -> Note:
+        """Record the front page. `rows` must be as they were given, since exploring changes nothing."""
+        study, layout, table = self._study, self._layout, self._table
+        if not layout.rows.equals(rows):
+            raise InputError(CHANGED.format(name="rows"))
+        study.write("explored", table.frame.loc[rows.index].assign(**dict(rows.items())))
+        study.write("roles", layout.roles)
+        study.write("reading", table.reading.to_dict())
+        complete = int(rows.notna().all(axis=1).sum())
+        wholeness = f"{share(complete / len(rows))} of the rows have no gap." if complete < len(rows) else ""
+        study.record(
+            task=study.params.task,
+            target=self.target,
+            question=f"What goes with {quoted(self.target)}?" if self.target else f"What is in {table.label}?",
+            verdict=self._size(),
+            answer=" ".join([*layout.sentences(), wholeness or "No value is missing."]),
+            drivers=highlights.drivers(),
+            limits=" ".join([*_coverage(checks.checks), *self._set_aside(rows=False)]),
+            rows={
+                "read": len(table.frame),
+                "used": len(rows),
+                "complete": complete,
+                "repeated": layout.is_repeat.sum(),
+            },
+            columns={name: {"kind": kind, "used": False} for name, kind in table.kinds.items()},
+            period=layout.time,
+            relations=[one._asdict() for one in highlights.strongest],
+            ties=[one._asdict() for one in highlights.ties],
+            next_studies=[one._asdict() for one in next_studies.studies],
+            next_studies_note=next_studies.sentence(),
+        )
+        study.record(columns={name: self._statistics(name) for name in rows})
+        study.record(columns={name: {"private": reason} for name, reason in study.private.items()})
+        return Note(f"Saved the front page, and the {count(len(rows), 'row')} that it describes.")
+
+    def _size(self) -> str:
+        kinds = pd.Series(self.kinds).drop(list(self._layout.table.reading.companions)).value_counts()
+        parts = listing(count(kinds[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if kind in kinds)
+        rows, columns = count(len(self._layout.rows), "row"), count(kinds.sum(), "column")
+        if total := self._table.form.get("sampled_from"):
+            return f"A random sample of {rows} out of {total:,}, and {columns}: {parts}."
+        return f"{rows} and {columns}: {parts}."
+
+    def _set_aside(self, *, rows: bool = True) -> list[str]:
+        """The front page counts the rows by itself."""
+        aside = [name for name in self._table.kinds if name not in self.kinds]
+        dropped = len(self._table.frame) - len(self._layout.rows)
+        said = [
+            f"Set aside by the parameters, and not explored: {names(aside)}." if aside else "",
+            f"cleaning.drop_rows leaves out {count(dropped, 'row')}." if dropped and rows else "",
+            f"The cleaning settings turn {count(self._blanked, 'value')} into gaps." if self._blanked else "",
+        ]
+        return list(filter(None, said))
+
+    def _reading_checks(self) -> list[Check]:
+        return check_reading(self._table, None, self._study.params.columns.ignore)
+
+    def _statistics(self, name: str) -> dict[str, Any]:
+        """The interval of a mean allows for rows that belong together."""
+        values = self._layout.rows[name]
+        facts = {"missing": values.isna().mean(), "distinct": self._layout.distinct[name]}
+        if self.kinds[name] != "number" or is_private(name) or values.count() < FEWEST_NAMED:
+            return facts
+        known, units = values.notna().to_numpy(), self._layout.units
+        with np.errstate(all="ignore"):
+            mean, groups = values.mean(), np.count_nonzero(np.bincount(units[known]))
+            sums = np.bincount(units[known], values.to_numpy()[known] - mean)
+            error = np.sqrt(sums @ sums * groups / np.float64(groups - 1)) / known.sum()
+            margin = stats.t.isf(0.025, groups - 1) * error
+            return facts | {
+                "median": values.median(),
+                "mean": {"value": mean, "low": mean - margin, "high": mean + margin},
+            }
+
+
+def take_overview(study: Study, table: Table) -> Overview:
+    """Find what one row is: its identifier, the entity that recurs, and the time axis. For `task: explore`.
+
+    `columns.ignore` and `cleaning.drop_rows` apply, and so do the sentinels and ranges under `cleaning`.
+
+    >>> study = sb.open_study("penguin-overview")
+    >>> sb.take_overview(study, study.read_table()).rows.shape
+    (344, 8)
+    """
+    params = study.params
+    if learns(params.task):
+        raise InputError(
+            f'This notebook looks at every row, but the study "{params.name}" must seal some for its test. Open the '
+            "01_eda.ipynb of its own task, which `stagebook new --dir .` adds, or set task to explore."
+        )
+    if not table.frame.equals(study.frame_as_read(table)):
+        raise InputError(CHANGED.format(name="table.frame"))
+    check_named(params, table.kinds)
+    roles = assign_roles(table, params)
+    kept = {*roles.explored, roles.known_labels, roles.group}
+    if not (columns := [name for name in table.kinds if name in kept]):
+        raise InputError("No column is left to explore. Take some out of columns.ignore.")
+    if table.frame.empty:
+        raise InputError(f"There is nothing to explore: {table.label} has no rows.")
+    given = in_scope(table.frame, table.kinds, params.cleaning)[columns]
+    rows = Mender.from_settings(params.cleaning, given, table.kinds).transform(given)
+    layout = Layout(replace(table, frame=rows, reading=table.reading.only(columns)), roles)
+    return Overview(study, table, layout, int(given.count().sum() - rows.count().sum()))
+
+
+def _coverage(checks: list[Check]) -> list[str]:
+    """Which checks passed, and which could not be made."""
+    skipped = [f"“{codes()[check.code].title}” was not checked. {check.skipped}" for check in checks if check.skipped]
+    return list(filter(None, [Checks(checks).sentence(), *skipped]))
