@@ -1,5 +1,6 @@
 import errno
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -95,33 +96,42 @@ def test_a_fault_at_any_step_of_the_hand_over_leaves_one_whole_run(scratch, monk
     def build(version):
         for folder in ("runs/s.next", "reports/.s.next"):
             for name in ("a", "b/c", f"only-{version}"):
-                scratch.write(f"{folder}/{name}", version)
+                scratch.write(f"{folder}/{name}", str(version))
+        scratch.write("runs/s.next/manifest.json", json.dumps({"number": version, "keep": 1}))
 
     def version_in(folder):
-        others = (".json", "notes", ".lock")
-        files = {name: text for name, text in scratch.contents(folder).items() if not name.endswith(others)}
-        assert len(files) == 3 and len(set(files.values())) == 1, files
-        assert scratch.read(f"{folder}/notes") == "the user's"
-        return files.popitem()[1]
+        texts = [file.read_text() for pattern in ("a", "b/c", "only-*") for file in folder.glob(pattern)]
+        assert len(texts) == 3 and len(set(texts)) == 1, texts
+        return int(texts[0])
 
-    seen = set()
+    for version in (1, 2):
+        build(version)
+        handover.hand_over(folders)
+    users_files = ["runs/s/notes", "reports/s/notes", "runs/s.history/1/notes"]
+    for name in users_files:
+        scratch.write(name, "the user's")
+    build(3)
+    start, seen = scratch.contents("runs", "reports"), set()
     for step in itertools.count():
         for folder in ("runs", "reports"):
-            shutil.rmtree(scratch.root / folder, ignore_errors=True)
-        build("old")
-        handover.hand_over(folders)
-        for folder in ("runs/s", "reports/s"):
-            scratch.write(f"{folder}/notes", "the user's")
-        build("new")
+            shutil.rmtree(scratch.root / folder)
+        for name, content in start.items():
+            scratch.write(name, content.decode())
         finished = hand_over_until(folders, step, fault)
         if can_exchange:
-            version_in("runs/s"), version_in("reports/s")
+            version_in(folders.run), version_in(folders.site)
+            assert version_in(folders.numbered(2).run) == 2
         handover.finish_pending(folders)
-        assert version_in("runs/s") == version_in("reports/s")
-        seen.add(version_in("runs/s"))
+        present = version_in(folders.run)
+        assert folders.runs.kept() == [present - 1] and folders.runs.last_given() == present
+        for run in map(folders.numbered, (present - 1, present)):
+            assert version_in(run.run) == version_in(run.site) == run.number
+        assert all(scratch.read(name) == "the user's" for name in users_files)
+        assert present == 2 or list(scratch.contents("runs/s.history/1")) == ["runs/s.history/1/notes"]
+        seen.add(present)
         if finished:
             break
-    assert seen == {b"old", b"new"} and step > 10
+    assert seen == {2, 3} and step > 10
 
 
 def test_a_second_run_of_a_study_is_refused_but_another_study_is_not(tiny):

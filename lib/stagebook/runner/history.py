@@ -10,7 +10,8 @@ from stagebook.deploy.archive import ANSWERS
 from stagebook.display.words import names
 from stagebook.errors import InputError
 from stagebook.files import content_digest, file_digest, read_json, value_digest
-from stagebook.project import stage_folders
+from stagebook.params.loading import load_params
+from stagebook.project import Project, stage_folders
 from stagebook.runner.job import Folders, Job
 from stagebook.storage.objects import ABOUT
 from stagebook.study import artifacts
@@ -52,9 +53,10 @@ def why_unpublishable(folders: Folders) -> str:
         return ""
     then, now = folders.run, folders.runs.folder(folders.runs.numbers()[-1])
     hidden = _private_columns(now) - _private_columns(then)
-    if (had := _columns(then)) and had <= _columns(now):  # none was renamed, so it cannot show those that came later
+    had = _columns(then)
+    if had and had <= _columns(now):  # none was renamed, so it cannot show those that came later
         hidden -= _columns(now) - had
-    if hidden:
+    if hidden := hidden | (_declared_private(folders.project, now, had) - _private_columns(then)):
         return f"{folders.name} may show values of {names(sorted(hidden))}, which the study now hides."
     if _shows_rows(then) and not _shows_rows(now):
         return f"{folders.name} was made with report.show_rows, which the study no longer has."
@@ -70,6 +72,16 @@ def check_publishable(folders: Folders) -> None:
 def _private_columns(run: Path) -> set[str]:
     listed = (read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {} for folder in stage_folders(run))
     return {name for one in listed for name in one.get("reasons", {})}
+
+
+def _declared_private(project: Project, run: Path, columns: set[str]) -> set[str]:
+    """Those of `columns` that the run's parameter file hides today, whether or not it has been run since."""
+    file = noted(run, "params_file")
+    try:
+        declared = load_params(project.params_file(file)).columns.private if file else []
+    except InputError:
+        return set()
+    return {name for name in columns if name.casefold() in map(str.casefold, declared)}
 
 
 def _columns(run: Path) -> set[str]:

@@ -78,7 +78,7 @@ def _stage(folders: Folders, last_kept: Path | None) -> None:
 
 def _prune(folder: Path) -> bool:
     """Remove the files that are as the runner wrote them. True if nothing else was there."""
-    (folder / MANIFEST).unlink(missing_ok=True)  # from here on it is no run
+    (folder / MANIFEST).unlink(missing_ok=True)  # first, so that no command takes the rest for a whole run
     for name, digest in published_files(folder).items():
         if file_digest(folder / name) == digest:
             (folder / name).unlink(missing_ok=True)

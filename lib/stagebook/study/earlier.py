@@ -45,7 +45,7 @@ class Runs:
 
     def kept(self) -> list[int]:
         """The earlier runs, the oldest first."""
-        names = (file.parent.name for file in self.home.glob(f"*/{MANIFEST}"))
+        names = (folder.name for folder in self.home.glob("*") if _is_run(folder))
         return sorted(int(name) for name in names if re.fullmatch(NUMBER, name))
 
     def numbers(self) -> list[int]:
@@ -53,7 +53,7 @@ class Runs:
 
     def present_number(self) -> int | None:
         """A run that was made without a number has the first that is free."""
-        if not any((self.present / name).exists() for name in (MANIFEST, FILE_LIST)):
+        if not _is_run(self.present):
             return None
         if number := noted(self.present, "number"):
             return number
@@ -122,3 +122,7 @@ def code_warning(project: Project, run: Path) -> str:
         f"{listing(changed, 3)} changed since this model was made, and the model runs code of your own, so it may "
         "not answer as it did. To be sure, restore that code, and give the new version another name."
     )
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() or (folder / FILE_LIST).exists()
