@@ -13,6 +13,7 @@ import pytest
 
 from scratch import COMMAND
 from stagebook.errors import InputError, StageError
+from stagebook.files import SCRATCH
 from stagebook.runner import handover
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Faults are injected with fork and signals.")
@@ -71,7 +72,9 @@ def hand_over_until(folders, step, fault):
 
         def inject(event, arguments):
             changing = event in ("os.rename", "os.remove", "os.rmdir", "os.link", "ctypes.dlsym")
-            if (changing or (event == "open" and arguments[2] & os.O_CREAT)) and next(steps) == step:
+            changing = changing or (event == "open" and arguments[2] & os.O_CREAT)
+            is_scratch = changing and event != "os.rename" and SCRATCH.search(str(arguments[0]))  # no reader sees it
+            if changing and not is_scratch and next(steps) == step:
                 if fault == "kill":
                     os._exit(1)
                 raise OSError(errno.ENOSPC, "No space left on device")

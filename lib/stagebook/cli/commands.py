@@ -17,7 +17,7 @@ SETTING = "KEY=VALUE in place of the parameter file's, such as modeling.effort=q
     ("set",),
     params="The parameter file. Unless given, params/default.yaml.",
     all="Run every file in params/.",
-    data="A table to study, with no need for a parameter file.",
+    data="A table to study (a file, a folder or a pattern in quotes), with no need for a parameter file.",
     target="The column to predict.",
     task="The kind of study, where the target does not tell.",
     set=SETTING,
@@ -78,7 +78,7 @@ def status(_: Context, params: str = "", study: str = "") -> None:
 
 @command(
     ("set",),
-    data="A file or a web address.",
+    data="A file, a folder, a pattern in quotes or a web address.",
     params="Or the data of this parameter file.",
     json="Print JSON.",
     set=SETTING,
@@ -87,6 +87,7 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
     """Show how a table is read."""
     from stagebook.cli.hidden import about_table
     from stagebook.cli.studies import data_setting, find_params
+    from stagebook.params.listing import list_files
     from stagebook.params.loading import load_reading, parse_setting
 
     project = here()
@@ -96,15 +97,20 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
     from stagebook.study.hiding import private_in
     from stagebook.table import read_table
 
-    table = read_table(given.data, root=project.root, kinds=given.columns.declared_kinds())
+    table = read_table(
+        given.data, root=project.root, kinds=given.columns.declared_kinds(), optional=given.columns.ignore
+    )
+    found = list_files(given.data, project.root)
     reasons = private_in(table, given)
     if json:
         described = table.describe()
         for name, reason in reasons.items():
             described["columns"][name]["private"] = reason
+        if found.passed_over:
+            described["passed_over"] = found.passed_over
         print(jsonlib.dumps(described, indent=1, ensure_ascii=False))
     else:
-        print(f"{table.as_text()}\n\n{about_table(reasons)}")
+        print("\n".join([table.as_text(), *found.lines(), "", about_table(reasons)]))
 
 
 @command(study=STUDY)

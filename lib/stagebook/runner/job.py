@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from stagebook.errors import InputError, suggest
 from stagebook.files import read_json
+from stagebook.params.listing import check_present
 from stagebook.params.loading import Setting, load_params
 from stagebook.params.schema import Params, check_study_name
 from stagebook.project import BUNDLED, Project
@@ -40,7 +41,17 @@ class Job:
 
     @cached_property
     def stages(self) -> dict[str, Path]:
-        return self.project.stages(self.params.notebooks, self.params.task)
+        return dict(sorted((self.project.stages(self.params.notebooks, self.params.task) | self.each_stages).items()))
+
+    @cached_property
+    def each_stages(self) -> dict[str, Path]:
+        """Those that follow the studies of the values of `each`."""
+        return self.stages_under("each") if self.params.each else {}
+
+    def stages_under(self, folder: str) -> dict[str, Path]:
+        general = self.project.stages(self.params.notebooks, None)
+        found = self.project.stages(self.params.notebooks, folder)
+        return {stage: file for stage, file in found.items() if file != general.get(stage)}
 
     @property
     def folders(self) -> "Folders":
@@ -61,13 +72,7 @@ class Job:
         check_upgraded(self.project, self.stages.values())
 
     def check_data_exists(self) -> None:
-        file = self.params.data.file(self.project.root)
-        if file is not None and not file.exists():
-            neighbours = sorted(path.name for path in file.parent.glob("*.*") if path.is_file())[:2000]
-            raise InputError(
-                f'{self.params_file or "The command line"}: data is "{self.params.data.label()}", but there is no '
-                f"such file. Paths start from the project's root.{suggest(file.name, neighbours)}"
-            )
+        check_present(self.params.data, self.project.root, self.params_file or "The command line")
 
 
 @dataclass(frozen=True)
