@@ -15,13 +15,14 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags, get_tags
 
 from stagebook.deploy import archive, self_test
-from stagebook.deploy.reasons import Contributions, explain
+from stagebook.deploy.reasons import Contributions, explain, explain_routed
 from stagebook.deploy.training import Training, summarise_training
 from stagebook.deploy.typical import as_frame
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, names
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import PeriodPredictor, Predictor, RowPredictor
+from stagebook.estimators.routing import Router
 from stagebook.params.schema import Params
 from stagebook.table import Reading, Table, conform
 from stagebook.table.roles import Roles
@@ -204,7 +205,8 @@ class Model(Result):
 
     def __sklearn_tags__(self) -> Tags:
         """It is the kind of estimator that its predictor's pipeline is, if there is one."""
-        pipeline = getattr(self.predictor, "pipeline", None)
+        predictor = self.predictor.pooled if isinstance(self.predictor, Router) else self.predictor
+        pipeline = getattr(predictor, "pipeline", None)
         inner = get_tags(pipeline).estimator_type if pipeline is not None else None
         kind = "classifier" if len(self.classes_) else inner
         return Tags(
@@ -228,6 +230,8 @@ class Model(Result):
         X = table.frame[list(self.features)]
         if not isinstance(rows, Table):
             X = X.set_axis(rows.index)
+        if isinstance(self.predictor, Router):
+            return explain_routed(self.predictor, X, self.reading.kinds)
         background = as_frame(self.summary.background, self.reading.kinds)
         return explain(self.row_predictor, X, background, self.summary.explained)
 

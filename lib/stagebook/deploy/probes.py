@@ -8,6 +8,7 @@ import numpy as np
 from stagebook.deploy.training import Training
 from stagebook.deploy.typical import MadeUp
 from stagebook.drift.counts import BinCounts
+from stagebook.estimators.routing import Router
 from stagebook.table.reading import Spelling
 
 ORDINARY_ROWS = 32
@@ -35,7 +36,15 @@ def probe_rows(columns: Mapping[str, Spelling], training: Training | None, predi
         missing[name] = _half_replaced(values, [None], rng)
         unseen[name] = _half_replaced(values, [UNSEEN] if spelling.kind in ("category", "text") else [], rng)
     typical = [training.background, training.cases] if training and set(training.background) == set(columns) else []
-    return [*typical, ordinary, extreme, missing, unseen]
+    routed = [_of_each_value(predictor, ordinary)] if isinstance(predictor, Router) and predictor.routes[1:] else []
+    return [*typical, ordinary, extreme, missing, unseen, *routed]
+
+
+def _of_each_value(router: Router, ordinary: MadeUp) -> MadeUp:
+    """Some of the ordinary rows for each value that has a model, since chance would pass over many."""
+    values = [route.value for route in router.routes[1:] for _ in range(ODD_ROWS)]
+    rows = {name: column[:ODD_ROWS] * len(router.routes[1:]) for name, column in ordinary.items()}
+    return rows | {router.column: values}
 
 
 def _values(

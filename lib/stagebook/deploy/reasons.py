@@ -5,12 +5,16 @@ the step that the prediction makes. The steps of any path add up, so their means
 fixed, so a row's reasons do not depend on the rows around it.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from stagebook.deploy.typical import as_frame
 from stagebook.estimators.predictor import RowPredictor
+from stagebook.estimators.routing import Router
+from stagebook.params.section import Kind
 
 PATHS = 16
 """Each typical row starts equally many, in pairs that run in opposite orders."""
@@ -81,6 +85,19 @@ def explain(predictor: RowPredictor, X: pd.DataFrame, background: pd.DataFrame, 
     outputs, which = np.unique(output, return_inverse=True)
     explained = np.array([predictor.output_name(one) for one in outputs.tolist()])[which]
     return Contributions(X, pd.DataFrame(effects, X.index, names), base, explained)
+
+
+def explain_routed(router: Router, X: pd.DataFrame, kinds: Mapping[str, Kind]) -> Contributions:
+    """Each row is explained by its own model, against the typical rows of its own value."""
+    names = dict.fromkeys(name for route in router.routes for name in route.players)
+    if any(len(route.players) < len(route.features) for route in router.routes):
+        names[OTHERS] = None
+    effects, base, explained = np.zeros((len(X), len(names))), np.empty(len(X)), np.empty(len(X), object)
+    for route, positions, rows in router.shares(X):
+        own = explain(route.predictor, rows, as_frame(route.background, kinds), route.players)
+        effects[positions] = own.effects.reindex(columns=list(names), fill_value=0.0)
+        base[positions], explained[positions] = own.base, own.explained
+    return Contributions(X, pd.DataFrame(effects, X.index, list(names)), base, explained)
 
 
 def leading_columns(predictor: RowPredictor, rows: pd.DataFrame) -> list[str]:

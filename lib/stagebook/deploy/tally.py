@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from stagebook.deploy.model import Model
-from stagebook.display.words import listing, quoted
+from stagebook.display.aliases import as_text
+from stagebook.display.words import count, listing, quoted
 from stagebook.drift.limits import count_outside
+from stagebook.estimators.routing import ANSWERED_BY, POOLED, Router
 from stagebook.table import Table
 from stagebook.table.locate import NO_CASES
 from stagebook.table.reading import companion_name
@@ -18,6 +20,7 @@ from stagebook.table.result import UNREADABLE, Change
 from stagebook.table.values import LIMIT, OTHER_UNIT, RESCALED
 
 MOST_NEW_LABELS = 200
+MOST_POOLED_NAMED = 10
 
 
 @dataclass
@@ -42,6 +45,11 @@ class Tally:
     """The values that became gaps for their unit, by the words that name the column and the units."""
     no_cases: Counter[str] = field(default_factory=Counter)
     """The rows that are totals, labels or notes, by what reading says of them."""
+    routed_by: str = ""
+    """The column whose values have models of their own."""
+    pooled_rows: int = 0
+    pooled_values: Counter[str] = field(default_factory=Counter)
+    """The commonest values of the rows that the pooled model answered. A missing one is empty."""
 
     @classmethod
     def of(cls, model: Model, table: Table, answers: pd.DataFrame) -> Self:
@@ -49,6 +57,11 @@ class Tally:
         frame, tally = table.frame, cls(len(answers))
         if model.by_row:
             tally.gaps.update(frame[list(model.features)].isna().sum().to_dict())
+        if isinstance(router := model.predictor, Router):
+            values = frame[router.column][(answers[ANSWERED_BY] == POOLED).to_numpy()]
+            tally.routed_by, tally.pooled_rows = router.column, len(values)
+            for value, rows in values.value_counts(dropna=False).head(MOST_NEW_LABELS).items():
+                tally.pooled_values["" if pd.isna(value) else as_text(value)] = rows
         for name in model.features:
             if (spelling := model.reading.columns[name]).kind == "category":
                 labels = frame[name].value_counts()
@@ -89,6 +102,9 @@ class Tally:
         self.rescaled += other.rescaled
         self.other_units += other.other_units
         self.no_cases += other.no_cases
+        self.routed_by = self.routed_by or other.routed_by
+        self.pooled_rows += other.pooled_rows
+        self.pooled_values = Counter(dict((self.pooled_values + other.pooled_values).most_common(MOST_NEW_LABELS)))
         for name, labels in other.new_labels.items():
             both = self.new_labels.get(name, Counter()) + labels
             self.new_labels[name] = Counter(dict(both.most_common(MOST_NEW_LABELS)))
@@ -114,4 +130,14 @@ class Tally:
         if self.other_units:
             lost = listing(f"{number:,} in {where}" for where, number in self.other_units.most_common())
             lines.insert(1, f"Values in another unit, taken as gaps: {lost}. Convert them to have them used.")
+        if self.pooled_rows:
+            lines.insert(0, self._pooled_line())
         return [f"{Change(what, rows, 'row')}." for what, rows in self.no_cases.items()] + lines
+
+    def _pooled_line(self) -> str:
+        named = self.pooled_values.most_common(MOST_POOLED_NAMED)
+        parts = [f"{rows:,} with {quoted(value) if value else 'no value'}" for value, rows in named]
+        if others := self.pooled_rows - sum(rows for _, rows in named):
+            parts.append(f"{others:,} with other values")
+        rows, column = count(self.pooled_rows, "row"), quoted(self.routed_by)
+        return f"The pooled model answered {rows}, whose {column} has no model of its own: {listing(parts, len(parts))}."

@@ -32,17 +32,20 @@ class Outcome:
     """Of a false positive and of a false negative."""
     bounds: np.ndarray | None = None
     """The low and the high end of each row's prediction interval."""
+    decisions: np.ndarray | None = None
+    """Each row's predicted class, as a position in `classes`, where no one threshold gives them all."""
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def take(self, rows: np.ndarray) -> "Outcome":
-        bounds = None if self.bounds is None else self.bounds[rows]
-        return replace(self, truth=self.truth.iloc[rows], predicted=self.predicted[rows], bounds=bounds)
+        bounds, decisions = (None if values is None else values[rows] for values in (self.bounds, self.decisions))
+        truth, predicted = self.truth.iloc[rows], self.predicted[rows]
+        return replace(self, truth=truth, predicted=predicted, bounds=bounds, decisions=decisions)
 
     def deciding(self, positive: str | None, threshold: float = 0.5, **terms: Any) -> "Outcome":
         """The same predictions under a decision rule. `terms` may set `beta` and `costs`."""
-        return replace(self, positive=positive, threshold=threshold, **terms)
+        return replace(self, positive=positive, threshold=threshold, decisions=None, **terms)
 
     @property
     def is_out_of_fold(self) -> np.ndarray:
@@ -68,17 +71,20 @@ class Outcome:
         frame.insert(0, "truth", self.truth.array)
         if self.bounds is not None:
             frame[["low", "high"]] = self.bounds
+        if self.decisions is not None:
+            frame["decision"] = self.decisions
         frame.attrs = {"target": self.truth.name} | {name: getattr(self, name) for name in TERMS}
         return frame
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Outcome":
         classes = tuple(name.removeprefix("probability_") for name in frame if name.startswith("probability_"))
-        predicted = frame.iloc[:, 1:].to_numpy() if classes else frame["prediction"].to_numpy()
+        predicted = frame.iloc[:, 1 : 1 + len(classes)].to_numpy() if classes else frame["prediction"].to_numpy()
         truth = pd.Series(frame["truth"].array, frame.index, name=frame.attrs["target"])
         positive, threshold, beta, costs = (frame.attrs[name] for name in TERMS)
         bounds = frame[["low", "high"]].to_numpy() if "low" in frame else None
-        return cls(truth, predicted, classes, positive, threshold, beta, costs and tuple(costs), bounds)
+        decisions = frame["decision"].to_numpy() if "decision" in frame else None
+        return cls(truth, predicted, classes, positive, threshold, beta, costs and tuple(costs), bounds, decisions)
 
     @cached_property
     def units(self) -> np.ndarray:
@@ -103,6 +109,8 @@ class Outcome:
     @cached_property
     def decided(self) -> np.ndarray:
         """The predicted class, as a position in `classes`."""
+        if self.decisions is not None:
+            return self.decisions
         return decide(self.predicted, self.classes, self.positive, self.threshold)
 
     @property

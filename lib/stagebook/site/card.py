@@ -17,6 +17,10 @@ MOST_SCORES = 8
 MOST_INPUTS = 200
 MOST_IN_EXAMPLE = 30
 LEFT_OUT = ("error_rate", "f_beta", "brier", "mape")
+ROUTED = (
+    "Each answer comes from the model of its {column}, or from the pooled one where that has none, "
+    "and the column answered_by says which. Each model's own report gives its settings."
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Card:
     def use(self) -> Use:
         target = quoted(self.summary["target"]) if self.summary.get("target") else "the target"
         use = Use(*(text.format(target=target) for text in self.task.use))
+        if self.front.values:
+            return use._replace(gives=f"{use.gives} {ROUTED.format(column=quoted(self.front.values.column))}")
         if self.summary.get("positive") is None or "threshold" not in self.summary:
             return use
         positive, threshold = quoted(self.summary["positive"]), self.summary["threshold"]
@@ -76,10 +82,10 @@ class Card:
 
     @property
     def scores(self) -> Html | None:
-        test, baseline = self.summary.get("test", {}), self.summary.get("baseline", {})
+        test = self.summary.get("test", {})
         order = dict.fromkeys([*self.summary.get("headline", []), *(name for name in test if name not in LEFT_OUT)])
         shown = [name for name in order if test.get(name, {}).get("value") is not None][:MOST_SCORES]
-        return score_table({"Model": test, "Baseline": baseline}, shown) if shown else None
+        return score_table(self.front.sides, shown) if shown else None
 
     @property
     def weak_summary(self) -> str:

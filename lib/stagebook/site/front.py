@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from stagebook.display.measures import Measure, measure
+from stagebook.display.side_by_side import SideBySide
 from stagebook.display.words import count, names, quoted, shorten
 from stagebook.findings import SEVERITIES, codes, withheld
 
 MOST_DRIVERS = 6
+LEAK = "The validation {score} is {including} with {columns} and {without} without."
+POOLED_LEAK = "The pooled model's validation {score} is {including} with {columns} and {without} without."
 
 
 class Bar(NamedTuple):
@@ -76,10 +79,9 @@ class Front:
         if self._leak:
             kind = measure(self._leak["metric"])
             including, without = (kind.write(self._leak[side]["value"]) for side in ("with", "without"))
-            return (
-                f"{answer} The validation {kind.inline} is {including} with {names(self._leak['columns'])} "
-                f"and {without} without."
-            )
+            template = POOLED_LEAK if self.values else LEAK
+            columns = names(self._leak["columns"])
+            return f"{answer} {template.format(score=kind.inline, including=including, columns=columns, without=without)}"
         rival = "" if self._withheld else self.summary.get("incumbent", {}).get("verdict", "")
         return f"{answer} {rival}".strip()
 
@@ -89,12 +91,25 @@ class Front:
             return [_compared(self._leak["metric"], {"With": self._leak["with"], "Without": self._leak["without"]})]
         if self._withheld:
             return []
-        sides = {"Model": self.summary.get("test", {}), "Baseline": self.summary.get("baseline", {})}
+        sides = self.sides
         return [
             _compared(name, {label: scores[name] for label, scores in sides.items() if name in scores})
             for name in self.summary.get("headline", [])
-            if sides["Model"][name]["value"] is not None
+            if self.summary["test"][name]["value"] is not None
         ]
+
+    @property
+    def sides(self) -> dict[str, dict[str, Any]]:
+        """The delivered model's test scores, and those that they are set against."""
+        test, baseline = self.summary.get("test", {}), self.summary.get("baseline", {})
+        if pooled := self.summary.get("separate", {}).get("pooled"):
+            return {"Separate": test, "Pooled": pooled, "Baseline": baseline}
+        return {"Model": test, "Baseline": baseline}
+
+    @property
+    def values(self) -> SideBySide | None:
+        """With `each`, the studies of its values."""
+        return SideBySide(self.summary) if "separate" in self.summary else None
 
     @property
     def scores_note(self) -> str:

@@ -43,6 +43,10 @@ class SupervisedPredictor(RowPredictor):
     def _rescored(self, y: pd.Series, answers: pd.DataFrame) -> tuple[Outcome, list[str]]:
         """The outcome of answers that are at hand, and the scores to take of it."""
 
+    def outcome_of(self, y: pd.Series, answers: pd.DataFrame) -> Outcome:
+        """Answers that are at hand, beside the truth."""
+        return self._rescored(y, answers)[0]
+
     def explained(self, X: pd.DataFrame) -> np.ndarray:
         return predictions(self.pipeline, X, self.classes).reshape(len(X), -1)
 
@@ -128,7 +132,8 @@ class ClassificationPredictor(SupervisedPredictor):
 
     def _rescored(self, y: pd.Series, answers: pd.DataFrame) -> tuple[Outcome, list[str]]:
         probabilities = answers[[f"probability_{label}" for label in self.classes]].to_numpy()
-        outcome = Outcome(y, probabilities, self.classes, self.positive, self.threshold)
+        decisions = pd.Index(self.classes).get_indexer(answers["prediction"])
+        outcome = Outcome(y, probabilities, self.classes, self.positive, self.threshold, decisions=decisions)
         return outcome, ["accuracy", "roc_auc", "average_precision", "precision", "recall", "log_loss"]
 
 
@@ -146,7 +151,7 @@ class RegressionPredictor(SupervisedPredictor):
         return pd.DataFrame(columns, X.index)
 
     def outcome(self, X: pd.DataFrame, y: pd.Series) -> Outcome:
-        return self._rescored(y, self.answer(X))[0]
+        return self.outcome_of(y, self.answer(X))
 
     def watched(self, answers: pd.DataFrame) -> pd.DataFrame:
         return answers["prediction"].to_frame("mean prediction")

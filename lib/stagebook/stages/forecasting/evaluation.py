@@ -99,6 +99,8 @@ class ForecastTest(Result):
         study.save_rows("test_predictions.csv", self.predictions())
         study.save_rows("series_scores.csv", by_series.to_frame())
         study.write("replayed", self._evaluation.forecasts)
+        if study.params.each:
+            self._hand_on_for_joining()
         opening = outlook.sentences()
         if self._dropped:
             opening.append(f"A notebook leaves out {len(self._dropped):,} series: {names(self._dropped, 4)}.")
@@ -116,6 +118,12 @@ class ForecastTest(Result):
 
     def evidence(self) -> list[str]:
         return self._evaluation.evidence()
+
+    def _hand_on_for_joining(self) -> None:
+        evaluation = self._evaluation
+        series = pd.Index([one.name for one in evaluation.series], dtype="str")
+        self._study.write("sealed_outcome", evaluation.test.assign(series=series[evaluation.test["series"]]))
+        self._study.write("headline_totals", self._outlook.totals)
 
     @cached_property
     def _by_series(self) -> breakdown.ScoresBySeries:

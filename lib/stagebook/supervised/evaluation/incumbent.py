@@ -118,7 +118,7 @@ def _as_classes(model: Outcome, known: pd.Series) -> tuple[Outcome, list[str]]:
     if model.costs:
         metrics.insert(0, "cost")
     if (decided >= 0).all():
-        return replace(model, predicted=np.eye(len(classes))[decided], threshold=0.5), metrics
+        return replace(model, predicted=np.eye(len(classes))[decided]).deciding(model.positive), metrics
     if model.positive is None or known.dtype.kind != "f" or not known.between(0, 1).all():
         raise InputError(
             f'evaluation.incumbent is "{known.name}", but in {count((decided < 0).sum(), "test row")} it holds no '
@@ -129,7 +129,7 @@ def _as_classes(model: Outcome, known: pd.Series) -> tuple[Outcome, list[str]]:
     affirmative = [label for label in model.classes if label.casefold() in AFFIRMATIVE]
     meant = affirmative[0] if flags and affirmative else model.positive
     values = known.to_numpy()[:, None]
-    theirs = replace(model, predicted=np.where(np.array(model.classes) == meant, values, 1 - values))
+    theirs = replace(model, predicted=np.where(np.array(model.classes) == meant, values, 1 - values), decisions=None)
     if score(theirs, "roc_auc").high < 0.5:
         raise InputError(
             f'evaluation.incumbent is "{known.name}", whose high values were taken to mean {quoted(meant)}, but go '

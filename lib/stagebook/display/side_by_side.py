@@ -1,0 +1,217 @@
+"""The studies of each value in one table, with a figure of their scores. It is drawn from a summary alone."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import Any
+
+from stagebook.display import theme
+from stagebook.display.blocks import Html, paragraphs
+from stagebook.display.intervals import with_range
+from stagebook.display.measures import Measure, measure
+from stagebook.display.words import UNDEFINED, count, quoted, shorten
+
+Entry = Mapping[str, Any]
+
+FEW = 12
+"""More values than this are put in order of their scores, where they have any."""
+LOG_FROM = 30
+"""Scores that differ by this factor are drawn on a log scale, or the small ones would be one dot."""
+MARGIN = 3
+"""Of the figure's width, in percent, so that no mark is cut."""
+AGAINST_BASELINE = {
+    "better": "better",
+    "not_better": "no better",
+    "worse": "worse",
+    "cannot_tell": "cannot tell",
+    "withheld": "withheld",
+}
+NO_STUDY = {"too_small": "Too small", "failed": "Failed"}
+MARKS = {
+    "baseline": f'<line x1="{{x}}%" x2="{{x}}%" y1="2" y2="18" stroke="{theme.BASELINE}" stroke-width="2.5"/>',
+    "pooled": f'<circle cx="{{x}}%" cy="10" r="5.5" fill="none" stroke="{theme.CONTRAST}" stroke-width="2"/>',
+    "test": f'<circle cx="{{x}}%" cy="10" r="3.8" fill="{theme.ACCENT}"/>',
+}
+INTERVAL = f'<line x1="{{low}}%" x2="{{high}}%" y1="10" y2="10" stroke="{theme.ACCENT}" stroke-width="3" opacity=".45"/>'
+SIDES = {"test": "Own model", "pooled": "Pooled", "baseline": "Baseline"}
+ABOUT_SCORE = "{score} on each value's sealed rows, with its 95% interval. {direction}"
+DIRECTIONS = {True: "Higher is better.", False: "Lower is better."}
+LOG_SCALE = "The scale is logarithmic."
+ABOUT_VERDICTS = "“Against baseline” is the verdict of the value's own report, which judges it alone."
+ABOUT_LEADS = (
+    "“Against pooled” gives the own model's lead in {score} on the same rows. Its interval is widened for the "
+    "number of values, so that all of them hold together 19 times in 20."
+)
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    summary: Mapping[str, Any]
+    links: bool = True
+
+    @property
+    def column(self) -> str:
+        return self.summary["separate"]["column"]
+
+    @property
+    def title(self) -> str:
+        return f"How do the values of {quoted(self.column)} compare?"
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.summary["each"]) > FEW
+
+    def html(self) -> Html:
+        titles = ["Verdict"] if not self._axis else ["", *map(SIDES.get, self._sides), "Against baseline"]
+        if self._is_paired:
+            titles.append("Against pooled")
+        head = [escape(shorten(self.column)), *(title or self._ticks() for title in titles)]
+        lines = [self._line(label, entry, titles) for label, entry in self._entries]
+        table = (
+            f'<table class="each"><thead><tr>{"".join(f"<th>{title}</th>" for title in head)}</tr></thead>'
+            f"<tbody>{''.join(lines)}</tbody></table>"
+        )
+        return paragraphs(self._legend(), Html(table), self._notes())
+
+    @property
+    def _score(self) -> str:
+        return self.summary["separate"].get("score") or ""
+
+    @property
+    def _kind(self) -> Measure:
+        return measure(self._score)
+
+    def _shown(self, entry: Entry, side: str) -> Any:
+        """A score that may be shown, or None."""
+        score = entry.get(side, {}).get(self._score)
+        return score if score and score["value"] is not None and entry.get("conclusion") != "withheld" else None
+
+    @cached_property
+    def _sides(self) -> list[str]:
+        return [side for side in SIDES if any(self._shown(entry, side) for entry in self.summary["each"].values())]
+
+    @cached_property
+    def _is_paired(self) -> bool:
+        return bool(self._axis) and any("against_pooled" in entry for entry in self.summary["each"].values())
+
+    @property
+    def _entries(self) -> list[tuple[str, Entry]]:
+        def rank(line: tuple[str, Entry]) -> tuple[bool, float]:
+            score = self._shown(line[1], "test") if self.is_long else None
+            sign = -1 if self._kind.higher_is_better else 1
+            return line[1]["state"] != "done", sign * score["value"] if score else math.inf
+
+        return sorted(self.summary["each"].items(), key=rank)
+
+    @cached_property
+    def _axis(self) -> tuple[float, float, bool] | None:
+        """The figure's two ends, and whether it is logarithmic. One very wide interval is cut at its edge."""
+        entries = self.summary["each"].values()
+        values = [score["value"] for entry in entries for side in SIDES if (score := self._shown(entry, side))]
+        own = [score for entry in entries if (score := self._shown(entry, "test"))]
+        if not own:
+            return None
+        least, most = min(values), max(values)
+        ends = [*values, *(score[end] for score in own for end in ("low", "high") if score[end] is not None)]
+        if self._kind.style == "amount" and 0 < least < most / LOG_FROM:
+            return max(min(ends), least / 2), min(max(ends), most * 2), True
+        reach = max(most - least, abs(most) / 2)
+        return max(min(ends), least - reach), min(max(ends), most + reach), False
+
+    def _place(self, value: float) -> float:
+        assert self._axis
+        start, end, is_log = self._axis
+        value = min(max(value, start), end)
+        if is_log:
+            start, end, value = map(math.log, (start, end, value))
+        return round(MARGIN + (100 - 2 * MARGIN) * ((value - start) / (end - start) if end > start else 0.5), 1)
+
+    def _ticks(self) -> str:
+        assert self._axis
+        start, end, is_log = self._axis
+        ticks = [start, math.sqrt(start * end) if is_log else (start + end) / 2, end]
+        return f'<span class="ticks">{"".join(f"<span>{escape(self._kind.write(one))}</span>" for one in ticks)}</span>'
+
+    def _figure(self, entry: Entry) -> str:
+        scores = {side: score for side in MARKS if (score := self._shown(entry, side))}
+        marks = [MARKS[side].format(x=self._place(score["value"])) for side, score in scores.items()]
+        if (own := scores.get("test")) and own["low"] is not None:
+            marks.insert(0, INTERVAL.format(low=self._place(own["low"]), high=self._place(own["high"])))
+        alt = ", ".join(f"{SIDES[side]} {self._kind.write(score['value'])}" for side, score in scores.items())
+        return f'<svg width="100%" height="20" role="img" aria-label="{escape(alt)}">{"".join(marks)}</svg>' * bool(alt)
+
+    def _line(self, label: str, entry: Entry, titles: list[str]) -> str:
+        name = escape(shorten(label, 60))
+        if self.links and entry.get("report"):
+            name = f'<a class="part" href="{escape(entry["report"])}">{name}</a>'
+        about = " · ".join(filter(None, [count(entry["rows"], "row"), entry.get("model", {}).get("name")]))
+        first = f'<th scope="row">{name} <small class="meaning">{escape(about)}</small></th>'
+        remarks = [
+            f'<span class="serious"><strong>{escape(found["title"])}.</strong> {escape(found["message"])}</span>'
+            for found in entry.get("findings", [])
+        ]
+        if entry["state"] != "done":
+            said = f"<strong>{NO_STUDY[entry['state']]}.</strong> {escape(entry['reason'])}"
+            return f'<tr>{first}<td colspan="{len(titles)}" class="wide aside">{said}</td></tr>'
+        if entry.get("reason"):
+            remarks.append(f'<span class="aside">{escape(entry["reason"])}</span>')
+        cells = "".join(
+            f'<td data-title="{title}">{cell}</td>' if title and self._axis else f'<td class="wide">{cell}</td>'
+            for title, cell in zip(titles, self._cells(entry), strict=True)
+        )
+        if not remarks:
+            return f"<tr>{first}{cells}</tr>"
+        under = f'<tr class="remarks"><td colspan="{len(titles) + 1}" class="wide">{"".join(remarks)}</td></tr>'
+        return f'<tr class="remarked">{first}{cells}</tr>{under}'
+
+    def _cells(self, entry: Entry) -> list[str]:
+        conclusion = entry.get("conclusion")
+        if not self._axis:
+            return [escape("No verdict yet." if conclusion == "withheld" else entry.get("verdict", ""))]
+        cells = [self._figure(entry)]
+        for side in self._sides:
+            score = self._shown(entry, side)
+            if score and side == "test":
+                cells.append(with_range(self._kind, score))
+            else:
+                cells.append(escape(self._kind.write(score and score["value"])))
+        deciding = next(iter(entry.get("headline", [])), self._score)
+        is_other = deciding != self._score and conclusion != "withheld"
+        cells.append(_verdict(conclusion, f"by {measure(deciding).inline}" if is_other else ""))
+        if self._is_paired:
+            against = entry.get("against_pooled")
+            cells.append(_verdict(against["conclusion"], _lead(against)) if against else UNDEFINED)
+        return cells
+
+    def _legend(self) -> Html:
+        if not self._axis:
+            return Html("")
+        keys = "".join(
+            f'<span><svg width="16" height="20" aria-hidden="true">{MARKS[side].format(x=50)}</svg> {SIDES[side]}</span>'
+            for side in self._sides
+        )
+        about = ABOUT_SCORE.format(score=self._kind.title, direction=DIRECTIONS[self._kind.higher_is_better])
+        return Html(f'<p class="aside legend">{escape(about)} {LOG_SCALE if self._axis[2] else ""} {keys}</p>')
+
+    def _notes(self) -> Html:
+        if not self._axis:
+            return Html("")
+        metric = self.summary["separate"].get("metric")
+        leads = ABOUT_LEADS.format(score=measure(metric).inline) if self._is_paired and metric else ""
+        return Html(f'<p class="aside">{ABOUT_VERDICTS} {escape(leads)}</p>')
+
+
+def _verdict(conclusion: str | None, remark: str) -> str:
+    if conclusion is None:
+        return UNDEFINED
+    small = f' <small class="range">{escape(remark)}</small>' if remark else ""
+    return f'<span class="{escape(conclusion)}">{AGAINST_BASELINE[conclusion]}</span>{small}'
+
+
+def _lead(against: Entry) -> str:
+    if against["conclusion"] == "withheld" or against["lead"]["low"] is None:
+        return ""
+    kind = measure(against["metric"])
+    return f"{kind.write(against['lead']['value'])} ({kind.write_range(against['lead'])})"
