@@ -140,4 +140,6 @@ class Tally:
         if others := self.pooled_rows - sum(rows for _, rows in named):
             parts.append(f"{others:,} with other values")
         rows, column = count(self.pooled_rows, "row"), quoted(self.routed_by)
-        return f"The pooled model answered {rows}, whose {column} has no model of its own: {listing(parts, len(parts))}."
+        return (
+            f"The pooled model answered {rows}, whose {column} has no model of its own: {listing(parts, len(parts))}."
+        )

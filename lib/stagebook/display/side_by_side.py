@@ -34,7 +34,9 @@ MARKS = {
     "pooled": f'<circle cx="{{x}}%" cy="10" r="5.5" fill="none" stroke="{theme.CONTRAST}" stroke-width="2"/>',
     "test": f'<circle cx="{{x}}%" cy="10" r="3.8" fill="{theme.ACCENT}"/>',
 }
-INTERVAL = f'<line x1="{{low}}%" x2="{{high}}%" y1="10" y2="10" stroke="{theme.ACCENT}" stroke-width="3" opacity=".45"/>'
+INTERVAL = (
+    f'<line x1="{{low}}%" x2="{{high}}%" y1="10" y2="10" stroke="{theme.ACCENT}" stroke-width="3" opacity=".45"/>'
+)
 SIDES = {"test": "Own model", "pooled": "Pooled", "baseline": "Baseline"}
 ABOUT_SCORE = "{score} on each value's sealed rows, with its 95% interval. {direction}"
 DIRECTIONS = {True: "Higher is better.", False: "Lower is better."}
@@ -189,7 +191,7 @@ class SideBySide:
         if not self._axis:
             return Html("")
         keys = "".join(
-            f'<span><svg width="16" height="20" aria-hidden="true">{MARKS[side].format(x=50)}</svg> {SIDES[side]}</span>'
+            f'<span><svg width="16" height="20">{MARKS[side].format(x=50)}</svg> {SIDES[side]}</span>'
             for side in self._sides
         )
         about = ABOUT_SCORE.format(score=self._kind.title, direction=DIRECTIONS[self._kind.higher_is_better])

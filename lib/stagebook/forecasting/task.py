@@ -151,6 +151,9 @@ MEASURES = {
     "error_ratio": Measure(
         "Error, against the baseline's", False, "percent", "Over the backtest and the sealed periods together"
     ),
+    "error_saved": Measure(
+        "Error saved", True, "percent", "As a share of the pooled forecast's, in the sealed periods"
+    ),
     "mase": Measure(
         "MASE",
         False,

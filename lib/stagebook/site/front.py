@@ -81,7 +81,9 @@ class Front:
             including, without = (kind.write(self._leak[side]["value"]) for side in ("with", "without"))
             template = POOLED_LEAK if self.values else LEAK
             columns = names(self._leak["columns"])
-            return f"{answer} {template.format(score=kind.inline, including=including, columns=columns, without=without)}"
+            return (
+                f"{answer} {template.format(score=kind.inline, including=including, columns=columns, without=without)}"
+            )
         rival = "" if self._withheld else self.summary.get("incumbent", {}).get("verdict", "")
         return f"{answer} {rival}".strip()
 

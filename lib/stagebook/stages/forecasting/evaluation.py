@@ -123,6 +123,7 @@ class ForecastTest(Result):
         evaluation = self._evaluation
         series = pd.Index([one.name for one in evaluation.series], dtype="str")
         self._study.write("sealed_outcome", evaluation.test.assign(series=series[evaluation.test["series"]]))
+        self._study.write("sealed_totals", self._levels and self._levels.totals)
         self._study.write("headline_totals", self._outlook.totals)
 
     @cached_property
