@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.blocks import Result
-from stagebook.display.words import count, percent, quoted
+from stagebook.display.words import count, names, percent, quoted
 from stagebook.errors import InputError
+from stagebook.splitting.lots import draw_lots, unit_lots
 from stagebook.splitting.metadata import first_rows, is_classification, level_of, row_metadata, to_X_y, units_of
 from stagebook.table.roles import Roles
 
@@ -28,6 +29,10 @@ DRAWS = {
     "latest": "{rows} ({share}) are sealed for the test, the latest by {column}.",
     "stratified": "{rows} ({share}) are sealed for the test, drawn at random and evenly over {column}.",
     "random": "{rows} ({share}) are sealed for the test, drawn at random.",
+    "lot": (
+        "{rows} ({share}) are sealed for the test, by a lot that follows from {ids}, so rows with the same id are on "
+        "one side, and keep it as the table grows."
+    ),
 }
 GROUPED_DRAWS = {
     "marked": "{rows} ({share}) are sealed for the test, as {column} marks them, keeping each {group} whole.",
@@ -37,7 +42,14 @@ GROUPED_DRAWS = {
         "whole."
     ),
     "random": "{rows} ({share}) are sealed for the test, drawn at random, keeping each {group} whole.",
+    "lot": (
+        "{rows} ({share}) are sealed for the test, by a lot that follows from {group}, so each one stays whole, and "
+        "keeps its side as the table grows."
+    ),
 }
+EVEN_OVER_PARTS = "Each value of {each} gives its share of them."
+MOVED = "To keep enough rows of each kind on both sides, the lot was overruled for {rows}, whose side may yet change."
+NAMELESS = "For want of an id that tells them apart, the lot of {rows} follows from their values."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +64,9 @@ class Holdout(Result):
     column: str | None = None
     """The one that marks, orders or stratifies the rows."""
     group: str | None = None
+    ids: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """Further sentences on how the rows were drawn."""
 
     def sentence(self) -> str:
         templates = GROUPED_DRAWS if self.group else DRAWS
@@ -60,9 +75,10 @@ class Holdout(Result):
             share=percent(len(self.test) / (len(self.train) + len(self.test) + len(self.purged))),
             column=quoted(self.column),
             group=quoted(self.group),
+            ids=names(self.ids),
         )
         if not len(self.purged):
-            return f"{said} The other {len(self.train):,} are the training rows."
+            return " ".join([said, f"The other {len(self.train):,} are the training rows.", *self.remarks])
         return (
             f"{said} {len(self.train):,} are training rows. The other {len(self.purged):,} belong with rows on the "
             "opposite side or have no time, so only the delivered model learns from them."
@@ -70,12 +86,23 @@ class Holdout(Result):
 
 
 def split_rows(
-    rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, test_size: float = 0.2, seed: int = 0
+    rows: pd.DataFrame,
+    roles: Roles,
+    metadata: pd.DataFrame,
+    *,
+    test_size: float = 0.2,
+    seed: int = 0,
+    each: str | None = None,
 ) -> Holdout:
-    """Split as a column marks the rows, else by time, else at random and evenly over the target. No unit is divided."""
+    """Split as a column marks the rows, else by time, else by the ids' lots, else at random. No unit is divided.
+
+    A draw is spread over the target, and over the values of the column `each`.
+    """
     _, y = to_X_y(rows[[roles.target] if roles.target else []], roles.target, metadata)
     units = units_of(y)
     times = level_of(y, "time")
+    parts = pd.factorize(rows[each], sort=True)[0] + 1 if each else np.zeros(len(rows), int)
+    remarks: list[str] = []
     if roles.split:
         method = "marked"
         test = _as_marked(rows[roles.split])
@@ -87,19 +114,37 @@ def split_rows(
         method = "latest"
         cut = cut_at(times, 1 - test_size)
         train, test = keep_apart(times < cut, times >= cut, units)
+    elif roles.ids:
+        method = "lot"
+        lots, nameless = unit_lots(rows, roles, units, seed)
+        strata = _crossed(parts, strata_of(y)) if is_classification(y) else parts
+        test = draw_lots(lots, units, strata, test_size)[units]
+        train = ~test
+        exceptions = {MOVED: np.count_nonzero(test != (lots < test_size)[units]), NAMELESS: nameless}
+        remarks = [said.format(rows=count(found, "row")) for said, found in exceptions.items() if found]
     else:
         method = "stratified" if roles.target else "random"
-        test = draw_share(y, test_size, seed)
+        test = draw_share(y, test_size, seed, parts)
         train = ~test
+        remarks = [EVEN_OVER_PARTS.format(each=quoted(each))] if each and not roles.group else []
     _check_sides(y[train], y[test], roles)
     column = roles.split or roles.time or roles.target
-    return Holdout(rows[train], rows[test], rows[~train & ~test], method, column, roles.group)
+    return Holdout(
+        rows[train], rows[test], rows[~train & ~test], method, column, roles.group, tuple(roles.ids), tuple(remarks)
+    )
 
 
-def draw_share(y: pd.Series, share: float, seed: int) -> np.ndarray:
-    """A mask of whole units, drawn evenly from the strata. Each stratum leaves a unit behind."""
+def draw_share(y: pd.Series, share: float, seed: int, parts: np.ndarray | None = None) -> np.ndarray:
+    """A mask of whole units, drawn evenly from the strata of each of the `parts`. Each stratum leaves a unit behind."""
     units = units_of(y)
-    strata = strata_of(y.iloc[first_rows(units)])
+    first = first_rows(units)
+    if parts is None or not parts.any():
+        strata = strata_of(y.iloc[first])
+    else:
+        strata = np.empty(len(first), int)
+        for members in pd.Series(first).groupby(parts[first]).indices.values():
+            strata[members] = strata_of(y.iloc[first[members]])
+        strata = _crossed(parts[first], strata)
     rows = np.bincount(units)
     if rows.max() > max(2 * rows.mean(), LARGE_UNIT_SHARE * len(y)):
         return _draw_uneven(rows, strata, share, seed)[units]
@@ -109,10 +154,15 @@ def draw_share(y: pd.Series, share: float, seed: int) -> np.ndarray:
         quotas[sizes.argmax()] = 1
     # Each unit takes its first row's lot, so joining a few rows into a unit leaves the others' sides as they were.
     lots = np.argsort(np.random.default_rng(seed).permutation(len(y)))
-    order = np.argsort(lots[first_rows(units)])
+    order = np.argsort(lots[first])
     drawn = np.empty(len(strata), bool)
     drawn[order] = pd.Series(strata[order]).groupby(strata[order]).cumcount().to_numpy() < quotas[strata[order]]
     return drawn[units]
+
+
+def _crossed(parts: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """The strata of each part, numbered part by part."""
+    return np.unique(parts * (strata.max() + 1) + strata, return_inverse=True)[1]
 
 
 def _draw_uneven(rows: np.ndarray, strata: np.ndarray, share: float, seed: int) -> np.ndarray:
@@ -181,7 +231,7 @@ def unlabelled_rows(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Those on the training side of the split, and `metadata` with theirs added.
 
-    One that shares a group with labelled rows, or is a copy of one, joins that unit.
+    One that shares a group or an id with labelled rows, or is a copy of one, joins that unit.
     """
     unlabelled = frame.drop(index=metadata.index)
     if roles.weight:
@@ -194,7 +244,7 @@ def unlabelled_rows(
     own = row_metadata(unlabelled, roles, fresh)
     own[["copy", "unit"]] += len(metadata)
     features = [name for name in roles.compared if name != roles.target and roles.kinds[name] != "id"]
-    groups = [roles.group] if roles.group else []
+    groups = [roles.group] if roles.group else roles.ids if split.method == "lot" else []
     for columns in (features, groups):
         if not columns:
             continue

@@ -11,6 +11,7 @@ import pandas as pd
 
 from stagebook.display.words import count
 from stagebook.errors import InputError
+from stagebook.splitting.identity import row_ids
 
 if TYPE_CHECKING:
     from stagebook.table.roles import Roles
@@ -22,10 +23,17 @@ FEWEST_BLOCKS = 8
 
 
 def row_metadata(rows: pd.DataFrame, roles: "Roles", copies: pd.Series) -> pd.DataFrame:
-    """A line per row. Copies share a `copy` number; copies and groups, joined up, share a `unit`."""
+    """A line per row. Copies share a `copy` number; copies and groups, joined up, share a `unit`.
+
+    Where the ids draw the test rows, the rows of one id are a group.
+    """
     metadata = pd.DataFrame({"copy": copies, "unit": copies})
     if roles.group:
         metadata["unit"] = _joined(copies.to_numpy(), pd.factorize(rows[roles.group])[0])
+    elif roles.ids and not (roles.time or roles.split):
+        ids = pd.factorize(row_ids(rows, roles.ids))[0]
+        if np.count_nonzero(ids >= 0) > ids.max(initial=-1) + 1:
+            metadata["unit"] = _joined(copies.to_numpy(), ids)
     if roles.time:
         times = rows[roles.time]
         metadata["time"] = (times - pd.Timestamp("1970")) / pd.Timedelta(days=1) if times.dtype.kind == "M" else times
