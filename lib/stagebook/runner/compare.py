@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from stagebook.display.measures import measure
-from stagebook.display.words import UNDEFINED, names, quoted, shorten
+from stagebook.display.words import UNDEFINED, names, number, percent, quoted, shorten
 from stagebook.project import stage_folders
 from stagebook.runner import handover
 from stagebook.runner.job import Folders
@@ -17,6 +17,7 @@ from stagebook.site.export import write_sealed
 from stagebook.site.gate import Gate
 from stagebook.site.render import render
 from stagebook.site.settings import publishable
+from stagebook.storage.objects import types_in
 from stagebook.study import artifacts
 from stagebook.task import task_named
 
@@ -30,16 +31,48 @@ VERDICTS = {
     "cannot_tell": "The {shared} that they share cannot tell which is better in {score}.",
 }
 """By how the second study compares with the first."""
+VERDICTS_BY_ID = {
+    "better": "On {shared} that neither model learned from, {second} is clearly better in {score}.",
+    "worse": "On {shared} that neither model learned from, {first} is clearly better in {score}.",
+    "not_better": (
+        "On {shared} that neither model learned from, they do not differ in {score} by a margin that matters."
+    ),
+    "cannot_tell": "The {shared} that neither model learned from cannot tell which is better in {score}.",
+}
 
 
-class Finished:
-    """A study's last good run."""
+class Results:
+    """What the stages of a run have left in the folder `run`."""
 
-    def __init__(self, folders: Folders) -> None:
-        self.made_from = handover.present_runs([folders])
-        self.name, self.run = folders.name, folders.run
-        self.manifest = read_versioned(folders.manifest)
-        self.summary = read_versioned(self.run / "summary.json")
+    def __init__(self, folders: Folders, run: Path, manifest: dict[str, Any]) -> None:
+        self.folders, self.name = folders, folders.name
+        self.run, self.manifest = run, manifest
+        self.summary = read_versioned(run / "summary.json")
+
+    @property
+    def has_true_answers(self) -> bool:
+        """Whether it was tested against any, as clusters and explorations are not."""
+        if not self.summary.get("test") or "task" not in self.summary:
+            return False
+        return not task_named(self.summary["task"]).by_row or self._tested_model is not None
+
+    @property
+    def keeps_tested_model(self) -> bool:
+        return self._tested_model is not None and self._tested_model.exists()
+
+    @property
+    def _tested_model(self) -> Path | None:
+        """Beside the outcome that it gave, since a later stage may have tested another model than an earlier one."""
+        outcome = artifacts.find("test_outcome", stage_folders(self.run))
+        return outcome and outcome.with_name("tested_model.skops")
+
+    def model(self) -> Any:
+        """The one that was tested, if it was kept, and else the delivered one. The study's own notebooks wrote both."""
+        from stagebook.deploy.model import load_model
+
+        file = self._tested_model if self._tested_model and self.keeps_tested_model else self.run / "model.skops"
+        self.folders.project.make_lib_importable()
+        return load_model(file, trust=types_in(file))
 
     @property
     def is_withheld(self) -> bool:
@@ -54,11 +87,31 @@ class Finished:
         file = artifacts.find(name, stage_folders(self.run))
         return artifacts.load(file) if file else None
 
-    def numbers_rows_like(self, other: "Finished") -> bool:
+    def numbers_rows_like(self, other: "Results") -> bool:
         return any(
             self.manifest[key][part] and self.manifest[key][part] == other.manifest[key][part]
             for key, part in SAME_ROWS
         )
+
+
+class Finished(Results):
+    """A study's last good run, or an earlier one."""
+
+    def __init__(self, folders: Folders) -> None:
+        self.made_from = handover.present_runs([folders])
+        super().__init__(folders, folders.run, read_versioned(folders.manifest))
+
+
+def pair(first: Results, second: Results) -> Any:
+    """The `Pairing` that their task gives."""
+    from stagebook.scoring.pairing import Pairing
+
+    task, other = (study.summary.get("task") for study in (first, second))
+    if task != other:
+        return Pairing(obstacle="The studies have different tasks, so neither can be called better.")
+    if task is None:
+        return Pairing(obstacle="The studies record no task, so their scores cannot be paired.")
+    return resolve_name(task_named(task).pair)(first, second)
 
 
 @dataclass(frozen=True)
@@ -68,14 +121,7 @@ class Comparison:
 
     @cached_property
     def pairing(self) -> Any:
-        from stagebook.scoring.pairing import Pairing
-
-        task, other = (study.summary.get("task") for study in (self.first, self.second))
-        if task != other:
-            return Pairing(obstacle="The studies have different tasks, so neither can be called better.")
-        if task is None:
-            return Pairing(obstacle="The studies record no task, so their scores cannot be paired.")
-        return resolve_name(task_named(task).pair)(self.first, self.second)
+        return pair(self.first, self.second)
 
     @property
     def verdict(self) -> str:
@@ -89,14 +135,19 @@ class Comparison:
         if self.first.is_withheld or self.second.is_withheld:
             return "Its front page says why the scores may mislead. Settle that, and compare again."
         if self.pairing.obstacle:
-            return ""
+            return " ".join(self.pairing.basis)
         first, *others = self.pairing.leads
-        return " ".join([first.figures, *(f"{self._judged(lead)} {lead.figures}" for lead in others)])
+        verdicts = (f"{self._judged(lead)} {lead.figures}" for lead in others)
+        return " ".join([first.figures, *verdicts, *self.pairing.basis, *self.pairing.caveats])
 
     @cached_property
     def sections(self) -> dict[str, Lines]:
         """Each section's header, then its lines. Only the scores and the model are listed where they are equal."""
-        sections = {"Test scores": self._scores(), "Study": self._side_by_side(_overview, everything=True)}
+        summaries = self.first.summary, self.second.summary
+        sections = {"Test scores": self._scores()} if any(summary.get("test") for summary in summaries) else {}
+        sections["Study"] = self._side_by_side(_overview, everything=True)
+        if any("next_studies" in summary for summary in summaries):
+            sections["Columns"] = self._side_by_side(_columns)
         for title, view in (
             ("Parameters", _parameters),
             ("Findings", _findings),
@@ -119,7 +170,7 @@ class Comparison:
     def write_page(self, reports: Path) -> Path:
         names = self.first.name, self.second.name
         file = reports / f"{'.vs.'.join(names)}.html"
-        tabs = [(f"{name}/index.html", name) for name in names]
+        tabs = [(study.folders.link, study.name) for study in (self.first, self.second) if study.folders.link]
         page = render("compare", title=" and ".join(names), comparison=self, tabs=tabs, home="index.html")
         for study in (self.first, self.second):
             page = study.gate.page(file.name, hide_paths(page, reports.parent))
@@ -129,9 +180,8 @@ class Comparison:
 
     def _judged(self, lead: Any) -> str:
         first, second = quoted(self.first.name), quoted(self.second.name)
-        return VERDICTS[lead.conclusion].format(
-            shared=self.pairing.shared, first=first, second=second, score=lead.score
-        )
+        template = (VERDICTS_BY_ID if self.pairing.basis else VERDICTS)[lead.conclusion]
+        return template.format(shared=self.pairing.shared, first=first, second=second, score=lead.score)
 
     def _scores(self) -> Lines:
         scores = [study.summary.get("test", {}) for study in (self.first, self.second)]
@@ -160,9 +210,24 @@ def _score_text(name: str, score: dict[str, Any] | None) -> str:
 
 def _overview(study: Finished) -> dict[str, Any]:
     summary, data = study.summary, study.manifest["data"]
-    rows = {f"Rows: {part}": f"{number:,}" for part, number in summary.get("rows", {}).items()}
+    rows = {f"Rows: {part}": f"{size:,}" for part, size in summary.get("rows", {}).items()}
     about = {"Model": summary.get("model", {}).get("name"), "Data": data["source"], "Data's hash": data["sha256"][:12]}
-    return about | rows
+    return {key: value for key, value in about.items() if value is not None} | rows
+
+
+def _columns(study: Finished) -> dict[str, Any]:
+    wordings: dict[str, Any] = {
+        "kind": str,
+        "missing": lambda share: percent(share, 1),
+        "distinct": number,
+        "median": number,
+    }
+    return {
+        f"{name}: {key}": word(facts[key])
+        for name, facts in study.summary.get("columns", {}).items()
+        for key, word in wordings.items()
+        if key in facts
+    }
 
 
 def _parameters(study: Finished) -> dict[str, Any]:

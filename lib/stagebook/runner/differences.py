@@ -99,7 +99,7 @@ def file_difference(kept: Path, fresh: Path, name: str) -> str:
         return "is in only one of the two runs"
     if content_digest(old) == content_digest(new):
         return ""
-    if old.name == "model.skops":
+    if old.name in ("model.skops", "tested_model.skops"):
         return _table_difference(_answers(old, fresh), _answers(new, fresh), PREDICTIONS_DIFFER)
     if old.suffix == ".json":
         return next((f"differs: {line}" for line in _value_differences("", read_json(old), read_json(new))), "")

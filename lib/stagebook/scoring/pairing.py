@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from stagebook.display.measures import measure
 from stagebook.display.words import count, quoted
 from stagebook.errors import InputError
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
+from stagebook.scoring.held_out import Side, Unpaired, held_out
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import DEVIANCES, estimate, gain, loss, metrics_for, usual_metric
 from stagebook.scoring.outcome import Outcome
@@ -25,14 +26,27 @@ LEAST_SHARED = 0.8
 TERMS = {"log_loss": [], "f_beta": ["positive", "beta"], "cost": ["positive", "costs"]}
 """What a score of classes depends on, besides the predictions. Unless listed, the positive class."""
 
+NO_IDS = "The runs read different tables, whose rows cannot be matched. To learn which model is better, set columns.id."
+TOO_FEW = "The two models can be compared on {rows} that neither learned from, too few to say which is better."
+FAVOURED = (
+    "{older} kept only its delivered model, which learned from more or later rows than the one that {newer} tested, so "
+    "its lead proves nothing."
+)
+
 
 class Run(Protocol):
     """A finished study."""
 
     name: str
     summary: dict[str, Any]
+    manifest: dict[str, Any]
+
+    @property
+    def keeps_tested_model(self) -> bool: ...
 
     def read(self, name: str) -> Any: ...
+
+    def model(self) -> Any: ...
 
     def numbers_rows_like(self, other: Self) -> bool: ...
 
@@ -55,6 +69,10 @@ class Pairing:
     changes: dict[str, Score] = field(default_factory=dict)
     """The second's scores less the first's."""
     obstacle: str = ""
+    basis: list[str] = field(default_factory=list)
+    """Where rows were matched by their ids: sentences on which were compared."""
+    caveats: list[str] = field(default_factory=list)
+    """Sentences that must go wherever the verdict does."""
 
 
 def either_way(lead: Score, matters: float) -> Conclusion:
@@ -71,23 +89,20 @@ def can_score(outcome: Outcome, name: str) -> bool:
 
 
 def pair_outcomes(first: Run, second: Run) -> Pairing:
-    """Pairs the `test_outcome` of two studies by row number."""
+    """Pairs the `test_outcome` of two studies by row number, or else by id."""
     frames = first.read("test_outcome"), second.read("test_outcome")
     if frames[0] is None or frames[1] is None:
         return Pairing(
             obstacle="The studies do not both keep true answers for their test rows, "
             "so no paired interval can say which is better."
         )
-    if not first.numbers_rows_like(second):
-        return Pairing(
-            obstacle="The studies read different tables, whose test rows cannot be matched, "
-            "so no paired interval can say which is better."
-        )
     one, other = map(Outcome.from_frame, frames)
     rows = row_numbers(one.truth).intersection(row_numbers(other.truth))
+    larger, sides = max(len(one), len(other)), (Side(first, one), Side(second, other))
+    if not first.numbers_rows_like(second) or (len(rows) < LEAST_SHARED * larger and any(s.roles.ids for s in sides)):
+        return _pair_by_id(*sides)
     if len(rows) < FEWEST_SHARED:
         return Pairing(obstacle=f"The studies share {count(len(rows), 'test row')}, too few to say which is better.")
-    larger = max(len(one), len(other))
     one, other = (outcome.take(row_numbers(outcome.truth).get_indexer(rows)) for outcome in (one, other))
     if obstacle := _obstacle(one, other):
         return Pairing(obstacle=obstacle)
@@ -96,7 +111,32 @@ def pair_outcomes(first: Run, second: Run) -> Pairing:
             obstacle=f"The studies were tested on different rows, and share only {len(rows):,} of {larger:,}, "
             "so neither can be called better. Give both the same seed and split, and compare again."
         )
+    return _paired(first, one, second, other)
 
+
+def _pair_by_id(first: Side, second: Side) -> Pairing:
+    if not (first.roles.ids or second.roles.ids):
+        return Pairing(obstacle=NO_IDS)
+    old, new = sorted([first, second], key=lambda side: side.age)
+    try:
+        found = held_out(old, new)
+    except Unpaired as error:
+        return Pairing(obstacle=str(error))
+    if len(found.new) < FEWEST_SHARED:
+        too_few = TOO_FEW.format(rows=count(len(found.new), "row"))
+        return Pairing(obstacle=" ".join([too_few, *found.caveats]), basis=found.basis)
+    one, other = (found.old, found.new) if old is first else (found.new, found.old)
+    pairing = _paired(first.run, one, second.run, other)
+    unproven = ("worse" if old is first else "better") if found.favours_old else None
+    leads = [lead._replace(conclusion="cannot_tell") if lead.conclusion == unproven else lead for lead in pairing.leads]
+    caveats = list(found.caveats)
+    if leads != pairing.leads:
+        caveats.append(FAVOURED.format(older=quoted(old.run.name), newer=quoted(new.run.name)))
+    return replace(pairing, shared=count(len(one), "row"), leads=leads, basis=found.basis, caveats=caveats)
+
+
+def _paired(first: Run, one: Outcome, second: Run, other: Outcome) -> Pairing:
+    """`one` and `other` are their outcomes on the same rows."""
     tested = [name for name in first.summary.get("test", {}) if name in second.summary.get("test", {})]
     usual = [usual_metric(one)] if first.summary.get("model", {}).get("metric") else []
     deciding = [names[0] for names in zip(_deciding(first), _deciding(second), strict=True) if len(set(names)) == 1]
@@ -113,7 +153,7 @@ def pair_outcomes(first: Run, second: Run) -> Pairing:
     )
     changes = {name: _as_change(name, gains[name]) for name in defined}
     leads = [_lead(name, gains[name], (first, one), (second, other)) for name in judged]
-    return Pairing(count(len(rows), "test row"), leads, changes)
+    return Pairing(count(len(one), "test row"), leads, changes)
 
 
 def _deciding(study: Run) -> tuple[str | None, str | None]:

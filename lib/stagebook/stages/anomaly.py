@@ -264,10 +264,12 @@ def evaluate_anomalies(study: Study, recipe: Panel, X: pd.DataFrame, X_test: pd.
     quota = Quota.from_settings(Anomaly(**study.read("quota")), len(described))
     truth = known_anomalies(rows.labels(), X.index, study.params.evaluation.positive)
     tested = fit(recipe, *rows.training)
-    answers = Flagger(tested, quota.cut(tested.known_scores_)).answer(rows.test)
+    tested_flagger = Flagger(tested, quota.cut(tested.known_scores_))
+    answers = tested_flagger.answer(rows.test)
     study.count_look(rows.test, answers["score"].to_numpy())
     if truth is not None:
         study.write("test_outcome", _outcome(truth, answers["score"], study.read("places")).to_frame())
+        delivery.save_tested_model(study, tested_flagger, list(X))
     detectors = score_detectors(tested, rows.test, X, units, truth, quota)
     board = anomaly_scorecard(detectors, answers["prediction"], units, study.read("validation"))
 

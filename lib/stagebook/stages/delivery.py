@@ -29,6 +29,15 @@ def make_model(study: Study, predictor: Predictor, features: list[str]) -> Model
     return Model(predictor, Reading.from_dict(study.read("reading")), features, study.read("roles").ids)
 
 
+def save_tested_model(study: Study, predictor: Predictor, features: list[str]) -> None:
+    """The model behind `test_outcome`. A later run, whose rows the ids match with these, is set against it.
+
+    The delivered one would have an unfair lead over that run's tested model: it has learned from more and later rows.
+    """
+    if study.read("roles").ids:
+        make_model(study, predictor, features).save(study.path("tested_model.skops"))
+
+
 def save_model(study: Study, predictor: Predictor, X: pd.DataFrame, facts: Mapping[str, Any]) -> Model:
     """`X` holds the rows that it learned from, and `facts` its test scores."""
     study.record(rows={"used": len(X)})

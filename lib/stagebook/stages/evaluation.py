@@ -182,6 +182,7 @@ class ModelEvaluation(Result):
         study.save_rows("validation_predictions.csv", worst_first(validation, ids))
         study.save_rows("test_predictions.csv", worst_first(test, ids))
         study.write("test_outcome", test.to_frame())
+        delivery.save_tested_model(study, self._predictor, list(self._X_test))
         final, scored = self._final_fit(), pd.concat([self._training[0], self._X_test])
         interval = fit_conformal_interval(final, scored, validation, test, seed=study.params.seed)
         if settings := searched_settings(final):

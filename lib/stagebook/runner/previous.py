@@ -1,0 +1,63 @@
+"""Whether the model of a run that is being published is better than that of the run before."""
+
+from pathlib import Path
+from typing import Any
+
+from stagebook.display.words import quoted
+from stagebook.files import read_json
+from stagebook.importing import preload
+from stagebook.runner.compare import Results, pair
+from stagebook.runner.history import predecessor
+from stagebook.runner.job import Folders
+from stagebook.runner.manifest import read_versioned
+
+VERDICTS = {
+    "better": "This model is clearly better than the last in {score}, on {shared} that neither learned from.",
+    "worse": "This model is clearly worse than the last in {score}, on {shared} that neither learned from.",
+    "not_better": (
+        "This model does not differ from the last in {score} by a margin that matters, on {shared} that neither "
+        "learned from."
+    ),
+    "cannot_tell": "The {shared} that neither learned from cannot tell this model from the last in {score}.",
+}
+WITHHELD = "This model is not set against the last, since the verdict on {name} is withheld."
+UNPAIRED = "There is no verdict against the last run, {name}. {why}"
+FAILED = "This model could not be set against the last, {name}."
+
+
+def preload_pairing(folders: Folders) -> None:
+    """For while the kernels' libraries load. A first run has nothing to be paired with."""
+    if (read_json(folders.run / "summary.json") or {}).get("test"):
+        preload("stagebook.scoring.pairing", "stagebook.deploy.model")
+
+
+def against_previous(folders: Folders, run: Path, manifest: dict[str, Any]) -> dict[str, Any] | None:
+    """For the manifest of the `run` that lies ready. None for a first run, or a task that has no better and worse."""
+    earlier = predecessor(folders, manifest)
+    if earlier is None:  # a run that is published again keeps what was said of one that has since been dropped
+        present = read_json(folders.manifest) or {}
+        return present.get("previous") if present.get("number") == manifest["number"] else None
+    found = {"number": earlier.number, "conclusion": None}
+    try:
+        new = Results(folders.numbered(manifest["number"]), run, manifest)
+        old = Results(earlier, earlier.run, read_versioned(earlier.manifest))
+        if not (old.has_true_answers and new.has_true_answers):
+            return None
+        return found | _judged(old, new)
+    except Exception:  # whatever became of the earlier run, this one is sound
+        return found | {"sentence": FAILED.format(name=quoted(earlier.name))}
+
+
+def _judged(old: Results, new: Results) -> dict[str, Any]:
+    if withheld := [run.name for run in (new, old) if run.is_withheld]:
+        return {"sentence": WITHHELD.format(name=quoted(withheld[0]))}
+    pairing = pair(old, new)
+    if pairing.obstacle:
+        return {"sentence": UNPAIRED.format(name=quoted(old.name), why=pairing.obstacle)}
+    lead = pairing.leads[0]
+    verdict = VERDICTS[lead.conclusion].format(score=lead.score, shared=pairing.shared)
+    return {
+        "conclusion": lead.conclusion,
+        "sentence": " ".join([verdict, lead.figures, *pairing.caveats]),
+        "changes": {name: change.to_dict() for name, change in pairing.changes.items()},
+    }

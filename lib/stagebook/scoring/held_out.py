@@ -1,0 +1,199 @@
+"""Two runs' predictions for the rows that neither model learned from, where only ids can match those rows.
+
+They are test rows of the newer run. Each side is the model that was tested: the delivered ones have learned from all
+their rows, and the older of them from more and later rows than the newer run's tested one.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from stagebook.display.words import count, names, quoted
+from stagebook.scoring.matching import Matching
+from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.identity import plain_text
+from stagebook.splitting.metadata import level_of, row_numbers
+from stagebook.table.names import match_names
+from stagebook.table.roles import Roles
+
+if TYPE_CHECKING:
+    from stagebook.scoring.pairing import Run
+
+MOST_CORRECTED = 0.2
+"""If a larger share of the same rows have another label, the target has changed its meaning. A judgement."""
+ROUNDED_BY = 0.01
+"""Two amounts are one label if they differ by less than this share of their standard deviation. A judgement."""
+
+OTHER_IDS = "The runs read different tables, which do not both have {ids}, so their rows cannot be matched."
+OTHER_TARGET = "The runs predict different things, so neither can be called better."
+OTHER_STRUCTURE = "The runs keep different groups or times apart, so neither can be called better."
+BASIS = (
+    "They are test rows of {newer}, matched by {ids}: {both:,} that {older} was tested on too, and {fresh:,} that its "
+    "model has now scored."
+)
+SEEN = "Left out: {rows} that {older} may have learned from, also as a copy or in a group."
+LACKING = "Left out: {rows} that {older} cannot score, since the newer table lacks {columns}."
+UNUSABLE = "Left out: {rows} that {older} cannot score, since its model no longer loads or does not take them."
+CORRECTED = "Both are scored by the newer labels, which differ in {rows}."
+
+
+class Unpaired(Exception):
+    """Its message says why."""
+
+
+class HeldOut(NamedTuple):
+    old: Outcome
+    new: Outcome
+    basis: list[str]
+    """Sentences on what was compared."""
+    caveats: list[str]
+    """Those that a reader of the verdict needs too."""
+    favours_old: bool
+    """Whether the older run's delivered model had to stand in, and knows more than the newer run's tested one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """A run, with its `test_outcome`."""
+
+    run: "Run"
+    outcome: Outcome
+
+    @cached_property
+    def roles(self) -> Roles:
+        return self.run.read("roles") or Roles({})
+
+    @cached_property
+    def parts(self) -> dict[str, pd.DataFrame]:
+        parts = {name: self.run.read(name) for name in ("train", "test", "spare")}
+        pseudo_labelled = self.run.read("self_training_rows")
+        if pseudo_labelled is not None and len(pseudo_labelled):
+            parts["train"] = pd.concat([parts["train"], self.run.read("unlabelled").loc[pseudo_labelled.index]])
+        return parts
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        return pd.concat(self.parts.values())
+
+    @property
+    def target(self) -> str:
+        return str(self.roles.target or self.roles.known_labels)
+
+    @property
+    def age(self) -> tuple[float, str]:
+        """Greater for the newer of two."""
+        times = level_of(self.outcome.truth, "time")
+        return 0.0 if times is None else times.max(), self.run.manifest["finished"]
+
+    def answer(self, model: Any, rows: pd.DataFrame) -> np.ndarray:
+        """What one of its models says of `rows`, in the columns of its outcome."""
+        with threadpool_limits(1):
+            answers = model.answer(rows)
+        if not self.outcome.classes:
+            return answers["prediction"].to_numpy()
+        if not len(model.classes_):  # its scores only rank
+            return np.outer(answers["score"], [-1, 1])
+        columns = [f"probability_{label}" for label in self.outcome.classes]
+        return answers.reindex(columns=columns, fill_value=0.0).to_numpy()
+
+
+def held_out(old: Side, new: Side) -> HeldOut:
+    """Raises `Unpaired` if the runs answer different questions, or their rows cannot be matched."""
+    matching = _matching(old, new)
+    corrected = _corrected(old, new, matching.same)
+    tested, old_tested = row_numbers(new.outcome.truth), row_numbers(old.outcome.truth)
+    unseen = matching.unseen(tested, old.parts["train"].index)
+    both = matching.same[matching.same.index.isin(unseen) & matching.same.isin(old_tested)]
+    fresh, predicted = unseen.difference(both.index), old.outcome.predicted[old_tested.get_indexer(both)]
+    if is_delivered := not old.run.keeps_tested_model:
+        fresh = matching.unseen(fresh, old.rows.index)
+    seen = len(tested) - len(both) - len(fresh)
+    words = {"older": quoted(old.run.name), "newer": quoted(new.run.name), "ids": names(matching.ids)}
+    caveats = []
+    if len(fresh):
+        answers = _answers(old, new.rows.loc[fresh])
+        if isinstance(answers, str):
+            caveats, fresh = [answers], fresh[:0]
+        else:
+            predicted = np.concatenate([predicted, answers])
+    positions = tested.get_indexer(both.index.append(fresh))
+    order = np.argsort(positions)
+    basis = [BASIS.format(both=len(both), fresh=len(fresh), **words)]
+    if seen:
+        basis.append(SEEN.format(rows=count(seen, "row"), **words))
+    if relabelled := both.index.isin(corrected).sum():
+        basis.append(CORRECTED.format(rows=count(relabelled, "row")))
+    favours_old = bool(is_delivered and len(fresh) and _knows_more(old, new))
+    outcomes = _on_one_truth(replace(old.outcome, predicted=predicted[order]), new.outcome.take(positions[order]))
+    return HeldOut(*outcomes, basis, caveats, favours_old)
+
+
+def _matching(old: Side, new: Side) -> Matching:
+    renamed = {there: name for name, there in match_names(new.roles.kinds, old.roles.kinds).items()}
+    kinds = {renamed.get(name, name): kind for name, kind in old.roles.kinds.items()}
+    ids = new.roles.ids or [renamed.get(name, name) for name in old.roles.ids]
+    if not set(ids) <= set(kinds) & set(new.roles.kinds):
+        raise Unpaired(OTHER_IDS.format(ids=names(ids)))
+    if [name and renamed.get(name, name) for name in (old.roles.group, old.roles.time)] != [
+        new.roles.group,
+        new.roles.time,
+    ]:
+        raise Unpaired(OTHER_STRUCTURE)
+    roles = Roles(kinds, renamed.get(old.target, old.target))
+    return Matching(old.rows.rename(columns=renamed), new.rows, roles, new.roles, ids)
+
+
+def _corrected(old: Side, new: Side, same: pd.Series) -> pd.Index:
+    """The new rows that had another label. A target with another name or formula must have kept all its labels."""
+    was, now = old.rows[old.target].loc[same].set_axis(same.index).dropna(), new.rows[new.target].loc[same.index]
+    was, now = was.align(now.dropna(), join="inner")
+    if was.dtype.kind == now.dtype.kind == "f":
+        differs = (was - now).abs() > ROUNDED_BY * now.std()
+    else:
+        differs = plain_text(was) != plain_text(now)
+    meanings = {(side.target.casefold(), side.run.manifest["params"].get("target_from")) for side in (old, new)}
+    if differs.mean() > MOST_CORRECTED or (len(meanings) > 1 and (differs.any() or differs.empty)):
+        raise Unpaired(OTHER_TARGET)
+    return differs.index[differs]
+
+
+def _answers(old: Side, rows: pd.DataFrame) -> np.ndarray | str:
+    """The older model's, or else a sentence on why there are none."""
+    words = {"rows": count(len(rows), "row"), "older": quoted(old.run.name)}
+    try:
+        model = old.run.model()
+        if lacking := [name for name in model.inputs if name not in match_names(model.inputs, list(rows))]:
+            return LACKING.format(columns=names(lacking), **words)
+        return old.answer(model, rows)
+    except Exception:  # the analyst's own steps can fail in any way, and with a private value in their message
+        return UNUSABLE.format(**words)
+
+
+def _knows_more(old: Side, new: Side) -> bool:
+    """Whether the older run has more rows than the newer one trained on, or later ones."""
+    if (times := level_of(new.outcome.truth, "time")) is not None and old.age[0] >= times.min():
+        return True
+    return len(old.rows) > len(new.parts["train"])
+
+
+def _on_one_truth(old: Outcome, new: Outcome) -> tuple[Outcome, Outcome]:
+    """Both beside the newer labels, groups and weights. A model gives no probability to a class that it lacks."""
+    old = replace(old, truth=new.truth, bounds=None)
+    if old.classes == new.classes:
+        return old, new
+    spelled = dict(zip(plain_text(pd.Series(new.classes)), new.classes, strict=True))
+    plain = plain_text(pd.Series(old.classes))
+    own = {label: spelled.get(text, label) for label, text in zip(old.classes, plain, strict=True)}
+    if len(set(own.values()) & set(new.classes)) < 2:
+        raise Unpaired(OTHER_TARGET)
+    classes = tuple(dict.fromkeys([*new.classes, *own.values()]))
+
+    def widened(outcome: Outcome, labels: list[str], positive: str | None) -> Outcome:
+        predicted = pd.DataFrame(outcome.predicted, columns=labels).reindex(columns=classes, fill_value=0.0)
+        return replace(outcome, predicted=predicted.to_numpy(), classes=classes, positive=positive)
+
+    return widened(old, list(own.values()), own.get(str(old.positive))), widened(new, list(new.classes), new.positive)
