@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from stagebook.cli.studies import find_params
 from stagebook.errors import InputError
+from stagebook.params.layers import study_files
 from stagebook.project import DEFAULT_PARAMS, Project
 from stagebook.runner.job import Job
 from stagebook.study.assignment import CHOSEN_PARAMS
@@ -33,5 +34,5 @@ def open_lab(project: Project, params: str, port: str, *, browser: bool, allow_r
 
 
 def _first_study(project: Project) -> str:
-    own = [project.relative(file) for file in project.params_files()]
+    own = [project.relative(file) for file in study_files(project)]
     return own[0] if own and DEFAULT_PARAMS not in own else DEFAULT_PARAMS

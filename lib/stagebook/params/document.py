@@ -5,9 +5,11 @@ So `positive: no` is the label "no", `zip: 010` keeps its zero, and `1e-3` is a 
 
 import re
 from itertools import count
+from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
+from charset_normalizer import from_bytes
 from pydantic import BeforeValidator
 
 from stagebook.errors import InputError
@@ -16,11 +18,28 @@ MOST_CHARACTERS = 1_000_000
 MOST_VALUES = 100_000
 DEEPEST = 30
 """These three are far above any real file, and bound the time and memory that YAML's aliases can ask for."""
+QUOTE_WHOLE = 'A value that starts with a backtick, a quote or a sign goes in quotes whole, as in "`unit price` > 5".'
 WORDS = {"true": True, "false": False, "none": None}
+TAG = re.compile("!(?!!)")
+"""It would turn the condition `! (a > 1)` into its opposite. YAML's own tags, such as !!str, are harmless."""
 
 
 class Unquoted(str):
     """A value typed without quotes, which may therefore mean a number."""
+
+
+def read(file: Path, where: str) -> dict[str, Any]:
+    """The settings that a file itself holds."""
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(4 * MOST_CHARACTERS)  # a character takes up to four bytes
+    except OSError as error:
+        raise InputError(f"{where} cannot be read: {error.strerror}.") from None
+    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=0.9).best()
+    given = parse(str(text or ""), where)
+    if not isinstance(given, dict):
+        raise InputError(f"{where} holds no settings. It needs lines such as `data: sales.csv` and `target: price`.")
+    return given
 
 
 def parse(text: str, where: str) -> Any:
@@ -35,11 +54,12 @@ def parse(text: str, where: str) -> Any:
         mark = error.problem_mark  # its text would quote the line, which may hold a password
         raise InputError(
             f"{where}, line {mark.line + 1 if mark else 1}: this is not valid YAML ({error.problem}). "
-            "Indent with spaces, follow each key with a plain colon and a space, and quote text that holds : { or [."
+            "Indent with spaces, follow each key with a plain colon and a space, and quote text that holds : { or [. "
+            f"{QUOTE_WHOLE}"
         ) from None
     except yaml.YAMLError:
         raise InputError(f"{where} is not a text file.") from None
-    return None if node is None else _Builder(where).build(node)
+    return None if node is None else _Builder(text, where).build(node)
 
 
 def dump(settings: dict[str, Any]) -> str:
@@ -57,8 +77,8 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 class _Builder:
-    def __init__(self, where: str) -> None:
-        self.where = where
+    def __init__(self, text: str, where: str) -> None:
+        self.text, self.where = text, where
         self.built = count()
 
     def build(self, node: yaml.Node, depth: int = 0) -> Any:
@@ -67,6 +87,10 @@ class _Builder:
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, depth + 1) for item in node.value]
         if isinstance(node, yaml.ScalarNode):
+            if TAG.match(self.text, node.start_mark.index):
+                raise InputError(
+                    f"{self.where}, line {node.start_mark.line + 1}: YAML drops a leading !. {QUOTE_WHOLE}"
+                )
             if node.tag.endswith(":null"):
                 return None
             return node.value if node.style else Unquoted(node.value)

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
 from pydantic import ValidationError
 
 from stagebook.errors import InputError
 from stagebook.params import document
+from stagebook.params.layers import Layer, layers_of, merged
 from stagebook.params.schema import Params, SharedParams, study_name_from
 from stagebook.params.source import Source
 
@@ -19,20 +20,21 @@ Setting = tuple[str, Any]
 def load_params(file: Path | None, settings: Sequence[Setting] = (), *, shown_as: str = "") -> Params:
     """Read `file`, apply `settings` (dotted key and value) over it, and check the result."""
     where = shown_as or (file.name if file else "The command line")
-    given = _gather(file, settings, where)
+    given, layers = _gather(file, settings, where)
     if given.get("name") is None:
         given["name"] = study_name_from(file.stem if file else _source(given, where).stem)
-    return check(Params, given, where)
+    return check(Params, given, where, layers)
 
 
 def load_reading(file: Path | None, settings: Sequence[Setting]) -> SharedParams:
     """Only what says how a table is read and what of it is hidden, so the rest of a study may be unfinished."""
     where = file.name if file else "The command line"
-    given = _gather(file, settings, where)
-    if file is None and (others := sorted(set(given) - {"data", "columns"})):
+    given, layers = _gather(file, settings, where)
+    of_target = ("target", "target_from", "cleaning") if given.get("target_from") else ()
+    if file is None and (others := sorted(set(given) - {"data", "columns", *of_target})):
         raise InputError(f'--set: only settings under data and columns apply here, not "{others[0]}".')
-    kept = {key: given[key] for key in ("columns", "target", "task", "report") if given.get(key)}
-    return check(SharedParams, kept | {"data": given.get("data") or {}}, where)
+    kept = {key: given[key] for key in ("columns", "target", "task", "report", *of_target) if given.get(key)}
+    return check(SharedParams, kept | {"data": given.get("data") or {}}, where, layers)
 
 
 def parse_setting(text: str) -> Setting:
@@ -45,36 +47,42 @@ def parse_setting(text: str) -> Setting:
     return key, document.Unquoted(value)
 
 
-def check(section: Any, given: Any, where: str) -> Any:
-    """Validate settings, and word the first fault as the user would."""
+def check(section: Any, given: Any, where: str, layers: Sequence[Layer] = ()) -> Any:
+    """Validate settings, and word the first fault as the user would. It may lie in one of their `layers`."""
     try:
         return section.model_validate(given)
     except ValidationError as error:
-        raise InputError(f"{where}: {_explain(error.errors()[0])}") from None
+        fault = error.errors()[0]
+    is_of_one_setting = fault["type"] != "missing" and (fault["loc"] or set(given) - set(section.model_fields))
+    culprit = where
+    if is_of_one_setting and len(layers) > 1:
+        for last in reversed(range(len(layers))):  # the earliest file from which on the fault stands
+            if (fault["loc"], fault["msg"]) not in _faults(merged(layers[: last + 1])):
+                break
+            culprit = where if last == len(layers) - 1 else f"{layers[last].where}, which {where} extends"
+    raise InputError(f"{culprit}: {_explain(fault)}")
 
 
-def _gather(file: Path | None, settings: Sequence[Setting], where: str) -> dict[str, Any]:
-    given = _read(file, where) if file else {}
+def _faults(given: dict[str, Any]) -> list[tuple[Any, str]]:
+    try:
+        Params.model_validate(given)
+    except ValidationError as error:
+        return [(fault["loc"], fault["msg"]) for fault in error.errors()]
+    return []
+
+
+def _gather(file: Path | None, settings: Sequence[Setting], where: str) -> tuple[dict[str, Any], list[Layer]]:
+    own = document.read(file, where) if file else {}
+    layers = layers_of(Layer(file, where, own | {key: value for key, value in settings if key == "extends"}))
+    given = deepcopy(merged(layers))
     for key, value in settings:
-        _assign(given, key.split("."), value)
-    return given
+        if key != "extends":
+            _assign(given, key.split("."), value)
+    return given, layers
 
 
 def _source(given: dict[str, Any], where: str) -> Source:
     return check(Source, given.get("data") or {}, f"{where}: data")
-
-
-def _read(file: Path, where: str) -> dict[str, Any]:
-    try:
-        with file.open("rb") as stream:
-            content = stream.read(4 * document.MOST_CHARACTERS)  # a character takes up to four bytes
-    except OSError as error:
-        raise InputError(f"{where} cannot be read: {error.strerror}.") from None
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=0.9).best()
-    given = document.parse(str(text or ""), where)
-    if not isinstance(given, dict):
-        raise InputError(f"{where} holds no settings. It needs lines such as `data: sales.csv` and `target: price`.")
-    return given
 
 
 def _assign(given: dict[str, Any], keys: list[str], value: Any) -> None:

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, get_args, get_origin
+from typing import Any, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from stagebook.params import cleaning, features, modeling, validation
 from stagebook.params.schema import Params
+from stagebook.params.section import section_in
 from stagebook.registry import tasks
 
 METHODS: dict[str, Mapping[str, Any]] = {
@@ -26,7 +27,7 @@ INTRODUCTION = """\
 
 <!-- Generated from lib/stagebook/params by `invoke docs`. -->
 
-A parameter file is YAML. Only `data` is required, with a `target` for the tasks that have one. An unknown or
+A parameter file is YAML. Only `data` is required, here or in a file that this one `extends`. An unknown or
 repeated key is refused, with the nearest match. `--set KEY=VALUE` overrides any key by its dotted name.
 
 Values mean what they look like: `positive: no` is the label "no", `010` keeps its zero and `1e-3` is a number.
@@ -47,6 +48,7 @@ NOTES = ("description", "default")
 
 def json_schema() -> str:
     schema = {"$schema": _AsTyped.schema_dialect} | Params.model_json_schema(schema_generator=_AsTyped)
+    del schema["required"]  # with `extends`, another file may give the data
     return json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
 
 
@@ -154,7 +156,7 @@ def _sections(section: type[BaseModel], prefix: str, seen: set[type]) -> Iterato
     seen.add(section)
     lines, inner = [], []
     for name, field in section.model_fields.items():
-        nested = _section_in(field.annotation)
+        nested = section_in(field.annotation)
         if nested and nested not in seen:
             by_name = get_origin(field.annotation) is dict
             inner.append((nested, f"{prefix}{name}.NAME." if by_name else f"{prefix}{name}."))
@@ -167,12 +169,6 @@ def _sections(section: type[BaseModel], prefix: str, seen: set[type]) -> Iterato
     for nested, inner_prefix in inner:
         if nested not in seen:
             yield from _sections(nested, inner_prefix, seen)
-
-
-def _section_in(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_section_in, get_args(annotation))), None)
 
 
 def _default_text(default: Any) -> str:

@@ -149,6 +149,10 @@ class SharedParams(Section):
     name: str = ""
     """Names the study's folders under `reports/` and `runs/`. Unless set, the parameter file's stem."""
 
+    extends: Many[str] = Field(default=[], exclude=True)
+    """A parameter file, or a list of them, whose settings this one starts from. Mappings merge key by key, other values
+    replace, and `null` restores the default. A path starts from the project's root, or beside this file."""
+
     objective: str = ""
     """The question, in your own words. It heads the report."""
 
@@ -159,9 +163,12 @@ class SharedParams(Section):
     """The column to predict. For clustering and anomalies: known labels, which are used only to score the result."""
 
     target_from: str | None = None
-    """A condition or a formula that makes the target, such as `arr_delay > 15`. Its columns are no features."""
+    """A condition or a formula that makes the target, such as `arr_delay > 15`. Its columns are no features,
+    and a gap in one leaves the row unlabelled. `target` then names the new column; unless set, the expression does."""
+
     each: str | None = None
     """A column, such as the region. Each of its values gets a study of its own, beside one of all the rows."""
+
     task: Choice[TaskName] | None = None
     """What kind of answer is wanted. Unless set, it follows from the target, and the report says how."""
 
@@ -197,7 +204,7 @@ class Params(_TaskSections, SharedParams):
 
     @model_validator(mode="after")
     def _suits_the_task(self) -> Self:
-        if self.target is None and needs_target(self.task):
+        if self.target is None and not self.target_from and needs_target(self.task):
             others = " or ".join(name for name in tasks() if not needs_target(name))
             raise ValueError(
                 "target is not set. Name the column to predict, as in `target: price` or --target price. "

@@ -1,6 +1,6 @@
 """What every section of the parameter file has in common."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -51,3 +51,10 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f'"{key}" is not a setting.{suggest(str(key), cls.model_fields)}')
         return {key: value for key, value in given.items() if value is not None}
+
+
+def section_in(annotation: Any) -> type[BaseModel] | None:
+    """The section that a setting's type is, or that its list or mapping holds."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(section_in, get_args(annotation))), None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from stagebook.errors import InputError
+from stagebook.params.layers import study_files
 from stagebook.project import DEFAULT_PARAMS, Project
 from stagebook.runner import handover
 from stagebook.runner.job import Folders, Job
@@ -14,7 +15,7 @@ from stagebook.runner.verify import stored_job
 def project_status(project: Project) -> Iterator[str]:
     """Each parameter file's study, then those that were run without one."""
     described = set()
-    for file in project.params_files():
+    for file in study_files(project):
         try:
             job = Job.load(project, file)
             described.add(job.params.name)
@@ -34,7 +35,7 @@ def project_status(project: Project) -> Iterator[str]:
 
 def named_job(project: Project, name: str) -> Job:
     """As its parameter file now describes it, or else as it last ran."""
-    for file in project.params_files():
+    for file in study_files(project):
         try:
             if (job := Job.load(project, file)).params.name == name:
                 return job

@@ -1,0 +1,147 @@
+"""`extends`: the files that a parameter file builds on, and how their settings merge."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, get_origin
+
+from pydantic import BaseModel
+
+from stagebook.errors import InputError, suggest
+from stagebook.params import document
+from stagebook.params.evaluation import Threshold
+from stagebook.params.features import Binning
+from stagebook.params.schema import Params, Split
+from stagebook.params.section import section_in
+from stagebook.params.source import Source
+from stagebook.project import Project
+
+LONGEST_CHAIN = 20
+"""A judgement: people build chains of two or three files."""
+ALTERNATIVES: dict[type, list[set[str]]] = {
+    Source: [{"path"}, {"url"}, {"example"}, {"sql", "query"}, {"tables", "query"}],
+    Split: [{"column"}, {"test_file"}],
+    Threshold: [{key} for key in Threshold.model_fields],
+    Binning: [{"edges", "labels"}, {"bins", "method"}],
+}
+"""Sets of keys that rule each other out. A file that takes one way inherits nothing of the others."""
+
+
+class Layer(NamedTuple):
+    """One file's own settings. `where` names it in messages."""
+
+    file: Path | None
+    where: str
+    settings: dict[str, Any]
+
+
+def layers_of(top: Layer) -> list[Layer]:
+    """The files that `top` extends, bases first and each once, and then `top`. No base gives its `name`."""
+    project = _project_of(top.file)
+    found: dict[Path | None, Layer] = {}
+
+    def add(layer: Layer, above: list[Layer]) -> None:
+        chain = [*above, layer]
+        for file in _bases(layer, project):
+            where = project.relative(file)
+            if any(one.file and one.file.samefile(file) for one in chain):
+                circle = ", which extends ".join([*(one.where for one in chain[1:]), where])
+                raise InputError(f"{layer.where}: extends goes round in a circle: {top.where} extends {circle}.")
+            if len(chain) > LONGEST_CHAIN:
+                raise InputError(f"{top.where}: extends leads through a chain of more than {LONGEST_CHAIN} files.")
+            if file.resolve() not in found:
+                add(Layer(file, where, document.read(file, where)), chain)
+        own = ("extends", "name") if above else ("extends",)
+        settings = {key: value for key, value in layer.settings.items() if key not in own}
+        found[layer.file and layer.file.resolve()] = layer._replace(settings=settings)
+
+    add(top, [])
+    return list(found.values())
+
+
+def files_behind(file: Path) -> list[Path]:
+    """A parameter file, and all those that it extends."""
+    return [layer.file for layer in _layers_in(file) if layer.file]
+
+
+def merged(layers: Iterable[Layer]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for layer in layers:
+        settings = _merge(settings, layer.settings, Params)
+    return settings
+
+
+def study_files(project: Project) -> list[Path]:
+    """The files under `params/`, less those that only hold settings for others to extend."""
+    files, bases = project.params_files(), set()
+    for file in files:
+        with suppress(InputError):  # it is told when that study is run
+            bases |= {base.resolve() for base in _bases(Layer(file, "", document.read(file, "")), project)}
+    return [file for file in files if file.resolve() not in bases or _is_whole(file)]
+
+
+def _is_whole(file: Path) -> bool:
+    try:
+        given = merged(_layers_in(file))
+    except InputError:  # the files that extend it tell this
+        return False
+    return bool(given.get("data")) and any(given.get(key) for key in ("target", "target_from", "task"))
+
+
+def _layers_in(file: Path) -> list[Layer]:
+    return layers_of(Layer(file, file.name, document.read(file, file.name)))
+
+
+def _project_of(file: Path | None) -> Project:
+    """The nearest folder above the file that has `params/`, or else the working folder."""
+    homes = (file.absolute() if file else Path.cwd() / "params").parents
+    return Project(next((home for home in homes if (home / "params").is_dir()), Path.cwd()))
+
+
+def _bases(layer: Layer, project: Project) -> list[Path]:
+    given = layer.settings.get("extends") or []
+    names = given if isinstance(given, list) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise InputError(f"{layer.where}: extends should name a file or a list of files, as in params/base.yaml.")
+    files = []
+    for name in names:
+        places = [project.root / name, *([layer.file.parent / name] if layer.file else [])]
+        if (file := next(filter(os.path.isfile, places), None)) is None:
+            others = [project.relative(file) for file in project.params_files() if file != layer.file]
+            raise InputError(
+                f'{layer.where}: extends names "{name}", but there is no such file, from the project\'s root or beside '
+                f"this one.{suggest(name, others)}"
+            )
+        files.append(file)
+    return files
+
+
+def _merge(base: Any, own: Any, annotation: Any) -> Any:
+    """Mappings merge key by key, and all else replaces. `annotation` is the setting's type."""
+    inner, origin = section_in(annotation), get_origin(annotation)
+    section = None if origin in (dict, list) else inner
+    before, after = in_full(base, section), in_full(own, section)
+    if not isinstance(before, dict) or not isinstance(after, dict):
+        return own
+    ways = ALTERNATIVES.get(section, []) if section else []
+    taken = {key for key in set().union(*ways) if after.get(key) is not None}
+    ruled_out = set().union(*ways) - set().union(*(way for way in ways if taken <= way))
+    result = {key: value for key, value in before.items() if key not in ruled_out}
+    for key, value in after.items():
+        if value is None and key in result:
+            del result[key]
+        else:
+            field = section.model_fields.get(key) if section else None
+            result[key] = _merge(result.get(key), value, field.annotation if field else None if section else inner)
+    return result
+
+
+def in_full(given: Any, section: type[BaseModel] | None) -> Any:
+    """A section's short form, such as `validation: holdout`, as the mapping that it stands for."""
+    if section and given is not None:
+        for name, validator in section.__pydantic_decorators__.model_validators.items():
+            if validator.info.mode == "before" and not isinstance(given, dict):
+                with suppress(ValueError):  # it is told when the settings are checked
+                    given = getattr(section, name)(given)
+    return given
