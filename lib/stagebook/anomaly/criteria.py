@@ -9,6 +9,7 @@ from stagebook.anomaly.settings import DEFAULT_RATE, Anomaly
 from stagebook.display.aliases import shown
 from stagebook.display.words import quoted
 from stagebook.errors import InputError, suggest
+from stagebook.table.expressions import truth_label
 
 AFFIRMATIVE = ("yes", "true", "1", "y", "是", "异常")
 
@@ -23,7 +24,8 @@ def known_anomalies(labels: pd.Series | None, training: pd.Index, positive: str 
     counts = labels.loc[training].value_counts()
     if positive is not None:
         spellings = {label.casefold(): label for label in labels.dropna().unique()}
-        if (label := spellings.get(positive.strip().casefold().removesuffix(".0"))) is None:
+        typed = positive.strip().casefold().removesuffix(".0")
+        if (label := spellings.get(typed, spellings.get(truth_label(typed)))) is None:
             raise InputError(
                 f'evaluation.positive is "{positive}", but "{labels.name}" has no such label.'
                 f"{suggest(positive, spellings.values())}"

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from stagebook.anomaly.criteria import known_anomalies
+from stagebook.clean.target import positive_label
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.panel import Panel
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
@@ -57,7 +58,7 @@ class Flagger(RowPredictor):
 
     def truth(self, reading: Reading, roles: Roles | None, params: Params | None) -> Truth | None:
         truth = super().truth(reading, roles, params)
-        return replace(truth, positive=params.evaluation.positive) if truth and params else None
+        return replace(truth, positive=positive_label(params)) if truth and params else None
 
     def rescore(self, new: Labelled) -> Rescored:
         labels = new.text_labels.dropna()

@@ -18,7 +18,7 @@ def known_labels(rows: pd.DataFrame, roles: Roles, settings: Cleaning) -> pd.Ser
     """The labels as text, some perhaps missing. None if the parameters name no such column."""
     if (name := roles.known_labels) is None:
         return None
-    labels = blank_sentinels(rows[name], name, settings)
+    labels = rows[name] if roles.made_from else blank_sentinels(rows[name], name, settings)
     if labels.isna().all():
         raise InputError(f'target is "{name}", but no row has a label there. Fill some in, or remove target.')
     return labels.astype("str").str.removesuffix(".0") if roles.kinds[name] == "number" else labels.astype("str")

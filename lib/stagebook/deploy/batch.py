@@ -7,14 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from stagebook.clean.target import with_truth
 from stagebook.deploy.model import Model
 from stagebook.deploy.partitions import partitions_of
 from stagebook.deploy.tally import Tally
 from stagebook.display.blocks import Result
-from stagebook.display.words import count, quoted
+from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
+from stagebook.estimators.predictor import Truth
 from stagebook.params.source import Source
-from stagebook.table import Reading, Table, read_new_rows
+from stagebook.table import Table, read_new_rows
 from stagebook.table.locate import NO_CASES
 from stagebook.table.reading import Spelling
 
@@ -57,18 +59,25 @@ def score_batch(
     source, truth, private = Source.of(source), model.summary.truth, private or {}
     beside = dict(truth.reading.columns) if truth else {}
     needed = beside | dict(model.reading.around(model.features).columns)
-    extra = [name for name in private if name not in needed]
-    reading = Reading(needed | {name: private[name] for name in extra}, model.reading.separator)
+    sources = dict(truth.spelling.sources.columns) if truth else {}
+    extra = [name for name in {**private, **sources} if name not in needed]
+    unread = {name: one for name, one in {**private, **sources}.items() if name in extra}
+    # A group is read as it is typed, which will not do for a condition on it.
+    retyped = {name: one for name, one in sources.items() if name in needed and needed[name].kind == "id"}
+    reading = replace(model.reading, columns=needed | unread | retyped)
     if not model.by_row:
-        optional = [*model.period_predictor.optional_actuals, *extra]
-        actuals = read_new_rows(source, reading, root=root, optional=optional, keep_totals=False)
+        optional = [*model.period_predictor.optional_actuals, *extra, *filter(None, [reading.derived])]
+        actuals = _with_truth(read_new_rows(source, reading, root=root, optional=optional, keep_totals=False), truth)
+        if truth and truth.target not in actuals.frame:
+            raise InputError(f"{source.label()} lacks {quoted(truth.target)}, or {names(sources)} to make it of.")
         rows, hidden = actuals.frame.drop(columns=extra, errors="ignore"), actuals.frame.filter(private)
         return Batch(model, source.label(), Tally(len(rows)), rows, pd.DataFrame(), _left_out(actuals), hidden)
     optional = [*(name for name in beside if name not in model.inputs), *extra]
     tally, sample, kept = Tally(), _Sample(), list[pd.DataFrame]()
     left_out = 0
     for partition in partitions_of(source, root):
-        for read in partition.chunks(reading, optional, keep_totals=False):
+        for chunk in partition.chunks(reading, optional, keep_totals=False):
+            read = _with_truth(chunk, truth)
             if tally.rows < MOST_KEPT:
                 kept.append(read.frame.filter(private))
             table = replace(read, frame=read.frame.drop(columns=extra, errors="ignore"))
@@ -81,6 +90,10 @@ def score_batch(
     if not tally.rows:
         raise InputError(f"{source.label()} has 0 rows to score.")
     return Batch(model, source.label(), tally, *sample.parts(), left_out, pd.concat(kept, ignore_index=True))
+
+
+def _with_truth(table: Table, truth: Truth | None) -> Table:
+    return replace(table, frame=with_truth(table.frame, truth.target, truth.spelling)) if truth else table
 
 
 def _left_out(table: Table) -> int:

@@ -11,7 +11,7 @@ from stagebook.display.aliases import aliases_in_use, is_private
 from stagebook.display.blocks import Html, Result
 from stagebook.display.intervals import Written, score_table
 from stagebook.display.measures import measure
-from stagebook.display.words import count, quoted
+from stagebook.display.words import count, names, quoted
 from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.estimators.predictor import Labelled
 from stagebook.scoring.intervals import Score, read_scores
@@ -28,6 +28,7 @@ SENTENCES = {
     HIGHER: "On {rows} the {score} is {new}, against {old} in the study, which is clearly higher.",
     SIMILAR: "On {rows} the {score} is {new}, against {old} in the study, which chance could explain.",
 }
+NO_SOURCES = "No new row has {target}, or {sources} to make it of, so the model's scores are not checked."
 SCALE_FREE = ("coverage", "r2")
 """Scores that hold when amounts, and their errors with them, merely grow or shrink."""
 LARGE_FALL = 0.1
@@ -129,6 +130,8 @@ def rescore(batch: Batch) -> Rescoring:
     training, truth = batch.model.summary, batch.model.summary.truth
     if truth is None:
         return Rescoring(remark="The study had no known labels, so there is nothing to score against.")
+    if batch.truths.empty and (sources := truth.spelling.sources.columns):
+        return Rescoring(remark=NO_SOURCES.format(target=quoted(truth.target), sources=names(sources)))
     if batch.truths.empty:
         return Rescoring(remark=f"The new rows have no {quoted(truth.target)}, so the model's scores are not checked.")
     new = Labelled(truth, batch.truths, batch.answers, read_scores(training.test), training.headline)

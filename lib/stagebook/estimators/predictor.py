@@ -35,6 +35,10 @@ class Truth:
     """Of a false positive and of a false negative, if the study was judged by them."""
     time: str | None = None
 
+    @property
+    def spelling(self) -> Spelling:
+        return self.reading.columns[self.target]
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
@@ -144,12 +148,16 @@ class RowPredictor(Predictor):
     def truth(self, reading: Reading, roles: Roles | None, params: Params | None) -> Truth | None:
         if not roles or not params or (target := roles.target or roles.known_labels) is None:
             return None
-        spellings = {target: Spelling("category", labels=self.classes) if self.classes else reading.columns[target]}
+        own = reading.columns[target]
+        spellings = {
+            target: Spelling("category", labels=self.classes, made_from=own.made_from) if self.classes else own
+        }
         spellings |= {name: reading.columns[name] for name in (roles.weight, roles.time) if name}
         if roles.group:
             spellings[roles.group] = Spelling("id")
         typed = match_names([target], params.cleaning.columns).get(target)
         sentinels = (*params.cleaning.sentinels, *(params.cleaning.columns[typed].sentinels if typed else ()))
+        sentinels = () if own.made_from else sentinels
         return Truth(target, Reading(spellings), sentinels, roles.group, roles.weight, time=roles.time)
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
@@ -17,6 +18,8 @@ from stagebook.params.features import TIMES, Features
 from stagebook.params.section import Kind
 from stagebook.table.expressions import parse_expression
 from stagebook.table.names import find_column, match_names
+from stagebook.table.reading import with_companions
+from stagebook.table.roles import Roles
 
 # Budgets of time and memory for `interactions: all`.
 MOST_PRODUCTS = 2000
@@ -39,6 +42,24 @@ def _held_kind(dtype_kind: str, known: Kind | None) -> Kind:
 def is_flag(values: pd.Series) -> bool:
     numbers = values.to_numpy()
     return bool(((numbers == 0) | (numbers == 1)).all())
+
+
+def check_no_source_used(settings: Features, roles: Roles, columns: list[str]) -> None:
+    """Refuse a setting that would bring back a column of which `target_from` made the target."""
+    if not (sources := with_companions(dict.fromkeys(roles.made_from, ""), roles.kinds)):
+        return
+    pairs = (part.strip("`") for text in settings.interactions for part in TIMES.split(text.strip()))
+    named = {"features.columns": list(settings.columns), "features.interactions": list(pairs)}
+    for name, formula in settings.formulas.items():
+        with suppress(InputError):  # `construction` tells it
+            read = parse_expression(formula).columns([*columns, *settings.formulas, *sources])
+            named[f"features.formulas.{name}"] = read
+    for setting, typed in named.items():
+        if used := list(match_names(typed, sources).values()):
+            raise InputError(
+                f'{setting} uses "{used[0]}", but target_from makes the target of that column, so it would give the '
+                "answer away. Remove it there."
+            )
 
 
 def construction(settings: Features, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> Pipeline | None:

@@ -15,6 +15,7 @@ REASONS = {
     "coordinates": "exact positions",
     "people": "stands for people",
     "linked": "one to one with a private column",
+    "made": "worked out from a private column",
     "id": "identifiers",
     "text": "free text",
 }

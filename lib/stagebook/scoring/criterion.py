@@ -18,6 +18,7 @@ from stagebook.scoring.metrics import DEVIANCES, FOR_CLASSIFICATION, FOR_REGRESS
 from stagebook.scoring.outcome import Outcome, classes_of
 from stagebook.scoring.scorers import DevianceScorer, OwnScorer
 from stagebook.splitting.metadata import is_classification
+from stagebook.table.expressions import truth_label
 
 AFFIRMATIVE = ("yes", "true", "1", "1.0", "y", "positive", "pos", "present", "是", "有", "真", "阳性", "陽性")
 OPPOSITES = {"t": "f", "+": "-"}
@@ -121,7 +122,7 @@ def positive_class(y: pd.Series, named: str | None = None) -> str | None:
             "Remove it."
         )
     spellings = {label.casefold(): label for label in classes} | {label: label for label in classes}
-    for word in (named, named.strip().casefold(), named.strip().removesuffix(".0")):
+    for word in (named, named.strip().casefold(), named.strip().removesuffix(".0"), truth_label(named)):
         if word in spellings:
             return spellings[word]
     raise InputError(

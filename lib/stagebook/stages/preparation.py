@@ -28,7 +28,7 @@ from stagebook.errors import InputError
 from stagebook.features import plan
 from stagebook.features.blocks import has_target
 from stagebook.features.components import describe_components
-from stagebook.features.construct_settings import construction
+from stagebook.features.construct_settings import check_no_source_used, construction
 from stagebook.features.effects import describe_construction, describe_elapsed_time, describe_encoding
 from stagebook.features.elapsed import ElapsedTime
 from stagebook.features.extract import Extractor
@@ -86,6 +86,7 @@ def column_steps(study: Study, mending: Pipeline, derive: RowFunction) -> Steps:
     settings = study.params.features
     if settings.formulas or settings.interactions or settings.columns or settings.bin or settings.binarize is not None:
         rows = _transformed(steps, X, y)
+        check_no_source_used(settings, study.read("roles"), list(rows))
         if construct := construction(settings, rows, _kinds(study, steps)):
             steps.append(("construct", construct))
     return steps

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from stagebook.clean.target import with_target
 from stagebook.display.aliases import Aliases
 from stagebook.display.words import listing, names, quoted
 from stagebook.errors import InputError
@@ -17,6 +18,7 @@ from stagebook.privacy.reasons import REASONS
 from stagebook.privacy.vocabulary import private_words
 from stagebook.study import artifacts
 from stagebook.table import Table
+from stagebook.table.expressions import parse_expression
 from stagebook.table.names import find_column, match_names
 from stagebook.table.writing import write_table
 from stagebook.task import task_named
@@ -47,6 +49,29 @@ def hide(
         artifacts.store(folder, artifacts.PUBLIC_WORDS, sorted({*public, *public_words(frame, kinds, aliases)}))
         _save_lookup(folder, aliases)
     return aliases
+
+
+def with_target_and_private(table: Table, params: SharedParams) -> tuple[Table, dict[str, str]]:
+    """The table with the column that `target_from` makes, and the columns to hide, with their reasons.
+
+    An amount that is worked out from a private column is private too. Whether a condition holds is not.
+    """
+    reasons = private_in(table, params)
+    if not params.target_from:
+        return table, reasons
+    table = with_target(table, params, reasons)
+    target = str(table.reading.derived)
+    hidden = [name for name in table.reading.columns[target].sources.columns if name in reasons]
+    if named_among(params.columns.private, [target]):
+        reasons[target] = "declared"
+    elif hidden and not parse_expression(params.target_from).is_condition:
+        reasons |= {} if named_among(params.columns.public, [target]) else {target: "made"}
+    if target in reasons and params.task and not task_named(params.task).by_row:
+        raise InputError(
+            f"The target {quoted(target)} is private ({REASONS[reasons[target]]}), but a forecast's pages draw its "
+            "target over time. If it may be shown, name it under columns.public, and not under columns.private."
+        )
+    return table, reasons
 
 
 def private_in(table: Table, params: SharedParams) -> dict[str, str]:

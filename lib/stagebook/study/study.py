@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.clean import RowChoice, select_test_rows
+from stagebook.clean.target import target_facts
 from stagebook.deploy.model import load_model
 from stagebook.display.aliases import HIDDEN, Aliases, as_text, use_aliases
 from stagebook.display.blocks import Result
@@ -20,6 +21,7 @@ from stagebook.display.words import listing, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.files import content_digest, file_digest, read_json, replacing
 from stagebook.findings import Check, Checks
+from stagebook.params.layers import files_behind
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
 from stagebook.params.section import Kind
@@ -64,7 +66,7 @@ class Study(Result):
         Given its parameter `file`, it reads only results that were made with those settings.
         """
         self._project, self._params, self._draft, self._file = project, params, draft, file
-        self._file_digest = file and file_digest(file)
+        self._file_digests = {one: file_digest(one) for one in files_behind(file)} if file else {}
         if draft:
             self._trace, self._folder, self._counted = Trace(), draft.folder, SCRATCH not in os.environ
         else:
@@ -108,10 +110,14 @@ class Study(Result):
             self._trace.files |= self._test_file_digest() if self._file else {}
         if watches_constants(self.params.task):
             table = table.with_empty_as_labels()
-        self.note(check_reading(table, self.params.target, columns.ignore))
+        table, reasons = hiding.with_target_and_private(table, self.params)
+        typed = table.reading.derived or self.params.target
+        if typed and table.reading.derived:
+            self.record(**target_facts(typed, table.reading.columns[typed]))
+        self.note(check_reading(table, typed, columns.ignore))
         self._as_read = table, table.frame.copy(deep=False)
-        reasons, known = hiding.private_in(table, self.params), Aliases() if self._draft else self._aliases
-        if reasons and (typed := self.params.target):
+        known = Aliases() if self._draft else self._aliases
+        if reasons and typed:
             known |= Aliases(target=match_names([typed], table.kinds).get(typed))
         self.hide(table.frame, table.kinds, reasons, known)
         return table
@@ -367,8 +373,8 @@ class Study(Result):
         for origin in self._draft.origins(name):
             read = {} if is_as_run and origin.folder != self._folder else origin.params
             changes = [text for key, was in read.items() for text in changed_settings(key, was, value_at(now, key))]
-            if changes and file_digest(self._file) != self._file_digest:
-                shown = self._project.relative(self._file)
+            if changes and (edited := [one for one, was in self._file_digests.items() if file_digest(one) != was]):
+                shown = self._project.relative(edited[0])
                 raise InputError(f"{shown} has changed since this notebook opened it. Run the notebook from its top.")
             if changes := changes or self._changed_data(origin):
                 problem = f'Since "{origin.name}" was made, {listing(changes, 4)}.'

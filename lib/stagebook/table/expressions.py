@@ -4,7 +4,7 @@ import ast
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
@@ -38,6 +38,8 @@ COMPARISONS: dict[type, Callable] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
+TRUTH_WORDS = {"true": ("true", "yes", "y", "1", "是"), "false": ("false", "no", "n", "0", "否")}
 SPELLINGS = {"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "^": "**", "、": ",", "【": "[", "】": "]"}
 SPELLINGS |= {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not"}
 DATE = r"\d{4}[-/]\d\d?[-/]\d\d?(?:[\sT]\d\d?:\d\d(?::\d\d)?)?"
@@ -53,6 +55,7 @@ TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 HINT = "Put labels in quotes and names with spaces or signs in backticks: `unit price` > 5 and city = 'New York'."
+UNCLOSED = "a {} is not closed. In a parameter file, a # after a space ends the line unless all of it is in quotes."
 
 
 class Term(NamedTuple):
@@ -68,6 +71,11 @@ Value: TypeAlias = pd.Series | Term
 def label_key(label: object) -> str:
     """The form in which labels are compared: letter case, stray spaces and a whole number's `.0` do not count."""
     return re.sub(r"^(-?\d+)\.0+$", r"\1", match_key(str(label)))
+
+
+def truth_label(label: str) -> str:
+    """`true` or `false` for any usual word for one of them, such as Yes or 0. Another label stays as it is."""
+    return next((truth for truth, words in TRUTH_WORDS.items() if label_key(label) in words), label)
 
 
 def is_among(labels: pd.Series, wanted: Iterable[str]) -> np.ndarray:
@@ -92,14 +100,57 @@ class Expression:
         """The columns that it reads, as `available` spells them."""
         return list(dict.fromkeys(self._bind(list(available)).values()))
 
-    def evaluate(self, frame: pd.DataFrame) -> pd.Series:
-        """One value for each row. A condition gives booleans, false where a missing value leaves it open."""
+    @property
+    def is_condition(self) -> bool:
+        return isinstance(self.tree, ast.Compare | ast.BoolOp) or isinstance(getattr(self.tree, "op", None), ast.Not)
+
+    def asked_if_missing(self, available: Iterable[str]) -> list[str]:
+        """The columns that it tests with `is missing` or `is not missing`."""
+        bound = self._bind(list(available))
+        tested = (left for sign, left, _ in self._comparisons() if isinstance(sign, ast.Is | ast.IsNot))
+        return list(dict.fromkeys(bound[key] for side in tested for key in _keys(side) if key in bound))
+
+    def labels(self, frame: pd.DataFrame) -> Iterator[tuple[str, str]]:
+        """Each label that it looks for, after the column in which it looks."""
+        bound = self._bind(list(frame.columns))
+        for sign, *sides in self._comparisons():
+            for subject, other in (sides, sides[::-1]) if isinstance(sign, EQUALITIES) else ():
+                column = bound.get(subject.id) if isinstance(subject, ast.Name) else None
+                if column is None or not _is_label(frame[column]):
+                    continue
+                for item in other.elts if isinstance(other, ast.List | ast.Tuple) else [other]:
+                    if isinstance(item, ast.Name) and item.id not in bound:
+                        yield column, self.terms[item.id].text
+
+    def masked(self, available: Collection[str], stand_in: str) -> str:
+        """The text, with `stand_in` for each label, number and date."""
+        calls = (node.func for node in ast.walk(self.tree) if isinstance(node, ast.Call))
+        kept = {*self._bind(list(available)), *(key for call in calls for key in _keys(call))}
+        keys = iter(self.terms)
+
+        def shown(token: re.Match[str]) -> str:
+            if token.lastgroup in ("keyword", "missing", "sign") or next(keys) in kept:
+                return token[0]
+            return token[0].removesuffix(token[0].lstrip()) + stand_in
+
+        return TOKEN.sub(shown, self.text)
+
+    def evaluate(self, frame: pd.DataFrame, *, keep_open: bool = False) -> pd.Series:
+        """One value for each row. Where a missing value leaves a condition open it is false, unless `keep_open`."""
         evaluator = _Evaluator(self, frame, self._bind(list(frame.columns)))
         with np.errstate(all="ignore"):
             result = evaluator.value(self.tree)
         if isinstance(result, Term):
             result = evaluator.numbers(result)
-        return (result.fillna(False).astype(bool) if result.dtype.kind == "b" else result).rename(self.text)
+        if result.dtype.kind == "b" and not keep_open:
+            result = result.fillna(False).astype(bool)
+        return result.rename(self.text)
+
+    def _comparisons(self) -> Iterator[tuple[ast.cmpop, ast.expr, ast.expr]]:
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.Compare):
+                links = zip(node.ops, pairwise([node.left, *node.comparators]), strict=True)
+                yield from ((sign, left, right) for sign, (left, right) in links)
 
     def _bind(self, available: list[str]) -> dict[str, str]:
         """The column behind each name. A bare word is a label in a list, and after `=` if no column has that name."""
@@ -107,11 +158,8 @@ class Expression:
         not_columns = [node.func for node in nodes if isinstance(node, ast.Call)]
         not_columns += [item for node in nodes if isinstance(node, ast.List | ast.Tuple) for item in node.elts]
         skipped = {node.id for node in not_columns if isinstance(node, ast.Name)}
-        optional = set()
-        for comparison in (node for node in nodes if isinstance(node, ast.Compare)):
-            for sign, right in zip(comparison.ops, comparison.comparators, strict=True):
-                if isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn) and isinstance(right, ast.Name):
-                    optional.add(right.id)
+        rights = (right for sign, _, right in self._comparisons() if isinstance(sign, EQUALITIES))
+        optional = {right.id for right in rights if isinstance(right, ast.Name)}
         bound = {}
         for key, term in self.terms.items():
             if term.form not in ("word", "column") or key in skipped:
@@ -156,12 +204,16 @@ def _words(text: str, terms: dict[str, Term]) -> Iterator[str]:
         elif form == "sign":
             sign = unicodedata.normalize("NFKC", typed)
             if sign not in SPELLINGS and not re.fullmatch(r"[-+*/()\[\],<>]|[<>=!]=|\*\*", sign):
-                raise _error(text, f"{typed} has no meaning here. {HINT}")
+                raise _error(text, UNCLOSED.format(typed) if sign in "'\"`" else f"{typed} has no meaning here. {HINT}")
             yield SPELLINGS.get(sign, sign)
         else:
             key = f"term{len(terms)}"
             terms[key] = Term(form, typed[1:-1] if form == "quoted" else typed)
             yield key
+
+
+def _keys(part: ast.expr) -> list[str]:
+    return [node.id for node in ast.walk(part) if isinstance(node, ast.Name)]
 
 
 def _error(text: str, problem: str) -> InputError:

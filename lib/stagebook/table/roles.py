@@ -1,10 +1,12 @@
 """What each column is for."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from stagebook.errors import InputError
 from stagebook.params.schema import Params
 from stagebook.params.section import Kind
+from stagebook.table.names import match_names
 from stagebook.table.new_rows import PART
 from stagebook.table.reading import companion_name, with_companions
 from stagebook.table.result import Table
@@ -17,6 +19,7 @@ RESERVED = {
     "evaluation.incumbent": ("holds the answers to beat", ("number", "category")),
 }
 """The settings whose column is never a feature: why, and the kinds that it may have."""
+MAKES_TARGET = "target_from makes the target of it"
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Roles:
     """Those of `group` and `time` that were found from the data, and not declared."""
     entity: str | None = None
     """A repeated entity that the splits do not keep together, so that known and new ones are scored apart."""
+    made_from: tuple[str, ...] = ()
+    """The columns of which `target_from` made the target."""
 
     @property
     def explored(self) -> list[str]:
@@ -48,7 +53,8 @@ class Roles:
     @property
     def compared(self) -> list[str]:
         """The columns in which two rows must agree to be copies."""
-        return [name for name in self.kinds if name not in self.set_aside or name in (self.group, self.weight)]
+        telling = (self.group, self.weight, *self.made_from)
+        return [name for name in self.kinds if name not in self.set_aside or name in telling]
 
     @property
     def unsuspected(self) -> list[str]:
@@ -61,6 +67,18 @@ class Roles:
 
     def with_target_kind(self, kind: Kind) -> "Roles":
         return replace(self, kinds=self.kinds | {self.target: kind}) if self.target else self
+
+
+def target_column(table: Table, params: Params) -> str | None:
+    """The one that `target_from` made, or else the one that `target` names."""
+    if table.reading.derived or not params.target:
+        return table.reading.derived
+    if re.search("[<>=*]", params.target) and not match_names([params.target], table.kinds):
+        raise InputError(
+            f'target names "{params.target}", but {table.label} has no such column. To make the target by a condition '
+            "or a formula, give that as target_from."
+        )
+    return table.column(params.target, "target")
 
 
 def assign_roles(table: Table, params: Params) -> Roles:
@@ -80,13 +98,14 @@ def assign_roles(table: Table, params: Params) -> Roles:
     def many(key: str) -> list[str]:
         return [table.column(name, f"columns.{key}") for name in getattr(params.columns, key)]
 
-    target = table.column(params.target, "target") if params.target else None
+    target = target_column(table, params)
+    made_from = tuple(table.reading.columns[target].sources.columns) if target else ()
     named = {setting: one(setting, kinds) for setting, (_, kinds) in RESERVED.items()}
     if params.split.test_file:
         named["split.column"] = PART
     ids = many("id")
     time = one("columns.time", ("date", "number"))
-    set_aside = dict.fromkeys(many("ignore"), "listed under columns.ignore")
+    set_aside = dict.fromkeys(many("ignore"), "listed under columns.ignore") | dict.fromkeys(made_from, MAKES_TARGET)
     set_aside |= {name: RESERVED[setting][0] for setting, name in named.items() if name}
     if target and (target in set_aside or target in ids or target == time):
         raise InputError(f'target is "{target}", but the parameters give that column another role too. Keep one.')
@@ -105,6 +124,7 @@ def assign_roles(table: Table, params: Params) -> Roles:
         weight=named["columns.weight"],
         split=named["split.column"],
         incumbent=named["evaluation.incumbent"],
+        made_from=made_from,
     )
     if target and not needs_target(params.task):
         unseen = {target: "holds the known labels, which only score the result"}
