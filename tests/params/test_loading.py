@@ -48,7 +48,7 @@ def test_a_file_reads_the_same_however_an_editor_saved_it(load, encoding):
         (BASE + "target: z", 'line 3: "target" is set twice.'),
         (BASE + "objective: Who: and why?", "line 3: this is not valid YAML"),
         (BASE + "name: ../elsewhere", "cannot name a study"),
-        ("data: t.csv", "target is not set."),
+        ("data: t.csv\nmodeling: {effort: quick}", "target is not set."),
         ("target: y", "data is not set"),
         ("", "holds no settings"),
         (BASE + "custom: {a: " + "[" * 5000 + "]" * 5000 + "}", "levels deep"),

@@ -51,6 +51,8 @@ def nested(path, value):
 
 def settings(node, path=()):
     """The path of every setting, with each word that it can take."""
+    if "tables" in path[:-1] or "stack" in path[:-1]:
+        return
     if "$ref" in node:
         node = SCHEMA["$defs"][node["$ref"].rpartition("/")[2]]
     if path:

@@ -20,7 +20,7 @@ from stagebook.project import Project
 LONGEST_CHAIN = 20
 """A judgement: people build chains of two or three files."""
 ALTERNATIVES: dict[type, list[set[str]]] = {
-    Source: [{"path"}, {"url"}, {"example"}, {"sql", "query"}, {"tables", "query"}],
+    Source: [{"path"}, {"stack"}, {"url"}, {"example"}, {"sql", "query"}, {"tables", "query"}],
     Split: [{"column"}, {"test_file"}],
     Threshold: [{key} for key in Threshold.model_fields],
     Binning: [{"edges", "labels"}, {"bins", "method"}],

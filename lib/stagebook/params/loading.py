@@ -90,7 +90,7 @@ def _assign(given: dict[str, Any], keys: list[str], value: Any) -> None:
     if not rest:
         given[first] = value
         return
-    if first == "data" and isinstance(given.get(first), str):
+    if first == "data" and isinstance(given.get(first), str | list):
         given[first] = check(Source, given[first], "data").model_dump(exclude_defaults=True)
     if not isinstance(given.get(first), dict):
         given[first] = {}

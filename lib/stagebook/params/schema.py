@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, create_model, field_validator, model_validator
 
 from stagebook.params.cleaning import Cleaning, Share
+from stagebook.params.default_task import with_default_task, without_default_task
 from stagebook.params.document import Typed
 from stagebook.params.evaluation import Evaluation
 from stagebook.params.features import Features
@@ -108,7 +109,7 @@ class Split(Section):
     """A column whose values, train and test, say where each row goes."""
 
     test_file: str | None = None
-    """A file, from the project's root, that holds the test rows. All of `data` is then for training."""
+    """A file, folder or pattern, from the project's root, with the test rows. All of `data` is then for training."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -157,10 +158,12 @@ class SharedParams(Section):
     """The question, in your own words. It heads the report."""
 
     data: Source
-    """The table: a path from the project's root, a web address, or a mapping of the settings below."""
+    """The table: a path from the project's root (a file, a folder or a pattern), a web address, a list of those, or a
+    mapping of the settings below."""
 
     target: str | None = None
-    """The column to predict. For clustering and anomalies: known labels, which are used only to score the result."""
+    """The column to predict. For clustering and anomalies: known labels, which are used only to score the result.
+    For `explore`: the column whose relations lead."""
 
     target_from: str | None = None
     """A condition or a formula that makes the target, such as `arr_delay > 15`. Its columns are no features,
@@ -170,7 +173,7 @@ class SharedParams(Section):
     """A column, such as the region. Each of its values gets a study of its own, beside one of all the rows."""
 
     task: Choice[TaskName] | None = None
-    """What kind of answer is wanted. Unless set, it follows from the target, and the report says how."""
+    """What kind of answer is wanted. Unless set, it follows from the target, and with none it is `explore`."""
 
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Fixes every random choice."""
@@ -202,6 +205,11 @@ _TaskSections: Any = create_model("TaskSections", __base__=Section, **_SECTIONS)
 class Params(_TaskSections, SharedParams):
     """One study. Only `data` is required."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _task_by_default(cls, given: Any) -> Any:
+        return with_default_task(given)
+
     @model_validator(mode="after")
     def _suits_the_task(self) -> Self:
         if self.target is None and not self.target_from and needs_target(self.task):
@@ -229,4 +237,4 @@ class Params(_TaskSections, SharedParams):
     def chosen(self) -> dict[str, Any]:
         """As `stored`, but only what differs from the defaults."""
         masked = self.model_copy(update={"data": self.data.redacted()})
-        return {"name": self.name} | masked.model_dump(mode="json", exclude_defaults=True)
+        return without_default_task({"name": self.name} | masked.model_dump(mode="json", exclude_defaults=True))

@@ -25,7 +25,6 @@ from stagebook.params.layers import files_behind
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
 from stagebook.params.section import Kind
-from stagebook.params.source import Source
 from stagebook.privacy.vocabulary import shown_feature
 from stagebook.project import Project
 from stagebook.scoring.criterion import find_criterion
@@ -35,7 +34,9 @@ from stagebook.storage.objects import types_in
 from stagebook.study import artifacts, hiding, watching
 from stagebook.study.assignment import SCRATCH, Trace, merge_facts
 from stagebook.study.changes import Digests, changed_settings, value_at
+from stagebook.study.data_files import changed_data, data_files
 from stagebook.study.drafts import SUMMARY, Draft, Origin, note_lineage
+from stagebook.study.file_names import with_safe_names
 from stagebook.study.looks import note_look
 from stagebook.study.makers import find_maker
 from stagebook.study.settings import TrackedSection
@@ -44,7 +45,7 @@ from stagebook.table.losses import check_reading
 from stagebook.table.names import match_names
 from stagebook.table.new_rows import with_test_file
 from stagebook.table.writing import write_table
-from stagebook.task import task_named, watches_constants
+from stagebook.task import NO_MODEL, learns, task_named, watches_constants
 
 OFTEN_READ = ("cleaned", "places", "roles", "test")
 """The results that most cells ask for, which are kept in memory."""
@@ -59,6 +60,9 @@ class Study(Result):
     >>> study.params.target
     'sex'
     """
+
+    part: Any = None
+    """With `each`, in the study of one value: its `column`, and its `label` as pages show it. None in any other."""
 
     def __init__(self, project: Project, params: Params, draft: Draft | None = None, file: Path | None = None) -> None:
         """With no `draft`, it is the study that the runner is running.
@@ -101,16 +105,19 @@ class Study(Result):
         """
         columns, data = self.params.columns, self.params.data
         kinds = Columns(id=columns.id, kinds=columns.kinds).declared_kinds()  # so that only these keys count as read
-        with nullcontext() if data.path and "${" not in data.path else watching.unwatched():
-            table = read_table(data, root=self.root, kinds=kinds, seed=self.params.seed)
-        self._trace.data = table.digest
         test_file = self.params.split.test_file
-        if test_file:
-            table = with_test_file(table, test_file, self.root)
-            self._trace.files |= self._test_file_digest() if self._file else {}
+        with watching.unwatched():  # the files are noted by name, so that a folder's other files do not count
+            table = read_table(data, root=self.root, kinds=kinds, seed=self.params.seed, optional=columns.ignore)
+            self._trace.data = table.digest
+            if test_file:
+                table = with_test_file(table, test_file, self.root)
+            files = data_files(self._project, data, test_file)
+        self._trace.files |= files
         if watches_constants(self.params.task):
             table = table.with_empty_as_labels()
         table, reasons = hiding.with_target_and_private(table, self.params)
+        if not self.params.report.show_rows:
+            table = with_safe_names(table, reasons)
         typed = table.reading.derived or self.params.target
         if typed and table.reading.derived:
             self.record(**target_facts(typed, table.reading.columns[typed]))
@@ -196,7 +203,7 @@ class Study(Result):
         >>> y.name, X.index.equals(y.index)
         ('sex', True)
         """
-        return self._X_and_y(self.read("cleaned"))
+        return _X_and_y(self._roles().target, self.read("cleaned"))
 
     def test_data(self) -> tuple[pd.DataFrame, Any]:
         """`X` and `y` of the sealed test rows. Only the evaluation should need them.
@@ -207,7 +214,7 @@ class Study(Result):
         >>> len(X_test)
         67
         """
-        return self._X_and_y(self.test_rows().rows[self.read("cleaned").columns])
+        return _X_and_y(self._roles().target, self.test_rows().rows[self.read("cleaned").columns])
 
     def test_rows(self) -> RowChoice:
         """For the library: the test rows that count, with all their columns. Copies and `cleaning.drop_rows` go."""
@@ -240,16 +247,14 @@ class Study(Result):
         return find_criterion(self.training_data()[1], self.params).scoring
 
     def _roles(self) -> Any:
+        if not learns(self._params.task):
+            raise InputError('An exploration has no X and y. study.read("explored") has its rows.')
         if self._params.task and not task_named(self._params.task).by_row:
             raise InputError(
                 'A forecast has no X and y. study.read("cleaned") has its training periods, and '
                 'sb.derive_regressors(study, study.read("cleaned")).history.y is one series.'
             )
         return self.read("roles")
-
-    def _X_and_y(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
-        target = self._roles().target
-        return (rows.drop(columns=target), rows[target]) if target else (rows, None)
 
     def read(self, name: str) -> Any:
         """A result of `write`, a table of `save_rows`, the "model" or the "summary". In a stage: an earlier one's.
@@ -385,18 +390,8 @@ class Study(Result):
             raise InputError(f"{problem} {self._how_to_remake(origin)}")
 
     def _changed_data(self, origin: Origin) -> list[str]:
-        """Files only: to ask a database or a web address again at each read would cost too much."""
-        source = self._params.data
-        file = source.file(self.root) if origin.data else None
-        found = [source.label()] if file and file.is_file() and self._digests(file) != origin.data else []
-        if origin.data:
-            found += [name for name, now in self._test_file_digest().items() if origin.files.get(name, now) != now]
-        return [f"{name} changed" for name in found]
-
-    def _test_file_digest(self) -> dict[str, str | None]:
-        given = self._params.split.test_file
-        file = Source.of(given).file(self.root) if given else None
-        return {self._project.relative(file): self._digests(file)} if file else {}
+        data, test_file = self._params.data, self._params.split.test_file
+        return changed_data(self._project, data, test_file, origin.data, origin.files, self._digests)
 
     def _how_to_remake(self, origin: Origin) -> str:
         assert self._draft
@@ -410,6 +405,8 @@ class Study(Result):
 
     def _lacking(self, name: str) -> InputError:
         present = self._draft.names() if self._draft else artifacts.names_in(self._result_folders)
+        if name == "model" and not learns(self._params.task):
+            return InputError(NO_MODEL.format(study=self._params.name))
         if name == SUMMARY:
             return InputError('"summary" is made when `invoke report` has run all the stages.')
         if (maker := self._maker(name)) is None:
@@ -427,6 +424,10 @@ class Study(Result):
 
     def _maker(self, name: str) -> str | None:
         return find_maker(name, self._project.stages(self._params.notebooks, self._params.task))
+
+
+def _X_and_y(target: str | None, rows: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
+    return (rows.drop(columns=target), rows[target]) if target else (rows, None)
 
 
 def _copy(value: Any) -> Any:
