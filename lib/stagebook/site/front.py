@@ -32,6 +32,8 @@ class Front:
     recipes_scored: int = 1
     picture: dict[str, str] | None = None
     """A `title` and the `html` of a figure, which comes first and stands in place of the drivers."""
+    previous: dict[str, Any] | None = None
+    """From the manifest: the `sentence` and the `conclusion` on this model against the last run's."""
 
     @property
     def question(self) -> str:
