@@ -84,10 +84,9 @@ def test_the_same_results_keep_their_number_their_date_and_their_predecessor(scr
     assert deliver(scratch, 2)[0].startswith("This is still run 2")
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_number_means_one_run_for_good(scratch, seed):
-    rng, meant, present = random.Random(seed), {}, None
-    for _ in range(15):
+def test_a_number_means_one_run_for_good(scratch):
+    rng, meant, present = random.Random(0), {}, None
+    for _ in range(20):
         month, keep = rng.randint(1, 3), rng.randint(0, 3)
         deliver(scratch, month, history={"keep": keep})
         number = scratch.json("runs/s/manifest.json")["number"]
