@@ -22,13 +22,13 @@ from stagebook.site.render import render
 from stagebook.study.earlier import NumberedRun, code_warning
 
 
-def deliver(scratch, month, *, words="", private=(), columns=("x", "shop"), job=None, **params):
+def deliver(scratch, month, *, words="", private=(), columns=("x", "shop"), facts=(), job=None, **params):
     """The study on a month's data. Gives what the terminal says."""
     if job is None:
         scratch.describe(params.get("name", "s"), **params)
         job = scratch.job(params.get("name", "s"))
     run, score = job.folders.next_run, {"value": month / 10, "low": 0.05, "high": 0.95}
-    summary = {"format": 1, "rows": {"read": 1000 * month}, "model": {"name": "trees"}, "answer": words}
+    summary = {"format": 1, "rows": {"read": 1000 * month}, "model": {"name": "trees"}, "answer": words, **dict(facts)}
     write_json(run / "summary.json", summary | {"headline": ["roc_auc"], "test": {"roc_auc": score}})
     write_json(run / "01_eda/reading.json", {"columns": [{"name": name} for name in columns]})
     write_json(run / "01_eda/private_columns.json", {"reasons": dict.fromkeys(private, "declared")})
@@ -82,6 +82,14 @@ def test_the_same_results_keep_their_number_their_date_and_their_predecessor(scr
     assert predecessor(scratch.job().folders, manifest).name == "s@1" and month_of(scratch, "s@1") == 1
     scratch.write("runs/s/manifest.json", "damaged")
     assert deliver(scratch, 2)[0].startswith("This is still run 2")
+
+
+def test_figures_that_go_with_a_hidden_column_make_no_new_run_but_others_do(scratch):
+    deliver(scratch, 1, facts={"mean of x": 4.5})
+    hiding = {"job": Job.load(scratch.project, scratch.root / "params/s.yaml", [("columns.private", ["x"])])}
+    assert deliver(scratch, 1, **hiding)[0].startswith("This is still run 1")
+    assert deliver(scratch, 1, facts={"drawn": 0.3}, **hiding)[0].startswith("This is run 2")
+    assert deliver(scratch, 1, seed=3)[0].startswith("This is run 3")
 
 
 def test_a_number_means_one_run_for_good(scratch):

@@ -15,16 +15,19 @@ from stagebook.project import Project, stage_folders
 from stagebook.runner.job import Folders, Job
 from stagebook.storage.objects import ABOUT
 from stagebook.study import artifacts
-from stagebook.study.earlier import MANIFEST, noted
+from stagebook.study.changes import value_at
+from stagebook.study.earlier import MANIFEST, noted, own_modules
+
+PRIVACY_SETTINGS = ("columns.private", "columns.public", "report")
 
 
 def results_digest(run: Path, manifest: dict[str, Any]) -> str:
-    """Equal for two runs that fitted the same model to the same data, however their pages word or hide things.
-
-    Where no model was saved, the summary's figures stand for it.
-    """
+    """Equal for runs that fitted the same model to the same data. With no model, the summary's figures stand in."""
     model = run / "model.skops"
-    found = _model_digest(model) if model.exists() else sorted(_figures(read_json(run / "summary.json")))
+    if model.exists():
+        found = [content_digest(model) or file_digest(model), _behaviour(model)]
+    else:
+        found = sorted(_figures(read_json(run / "summary.json")))
     return value_digest([manifest["data"]["sha256"], manifest["test_rows"]["digest"], found])
 
 
@@ -32,7 +35,7 @@ def place_in_history(job: Job, run: Path, manifest: dict[str, Any]) -> dict[str,
     """The manifest's entries. A run with the present one's results takes over its number and its date."""
     runs, results = job.folders.runs, results_digest(run, manifest)
     present, keep = runs.present_number(), job.params.history.keep
-    if present and results == _results_of(runs.present):
+    if present and (results == _results_of(runs.present) or _only_hides_otherwise(runs.present, run, manifest)):
         number, date = present, noted(runs.present, "delivered") or noted(runs.present, "finished")
     else:
         number, date = max(present or 0, runs.last_given()) + 1, None
@@ -99,14 +102,35 @@ def _results_of(run: Path) -> str | None:
     return noted(run, "results") or (results_digest(run, manifest) if manifest else None)
 
 
-def _model_digest(file: Path) -> Any:
-    """Without its summary of the training rows, which holds the aliases."""
+def _only_hides_otherwise(present: Path, run: Path, manifest: dict[str, Any]) -> bool:
+    """Hiding a column takes figures out of the summary, and may set a flag in the model, but makes no other run."""
+    last = read_json(present / MANIFEST)
+    if not last or _privacy(last) == _privacy(manifest):
+        return False
+    return _inputs(present, last) == _inputs(run, manifest)
+
+
+def _privacy(manifest: dict[str, Any]) -> list[Any]:
+    return [value_at(manifest["params"], key) for key in PRIVACY_SETTINGS]
+
+
+def _inputs(run: Path, manifest: dict[str, Any]) -> list[Any]:
+    """Besides privacy. The model's stored answers stand for whatever else it may have depended on."""
+    ignored = {*PRIVACY_SETTINGS, "objective", "history", "compute"}
+    params = {key: value for key, value in manifest["params"].items() if key not in ignored}
+    params["columns"] = {key: value for key, value in params["columns"].items() if f"columns.{key}" not in ignored}
+    notebooks = [about["notebook"] for about in manifest["stages"].values()]
+    return [manifest["data"]["sha256"], params, notebooks, own_modules(run), _behaviour(run / "model.skops")]
+
+
+def _behaviour(model: Path) -> Any:
+    """How a model reads rows, and its stored answers. Its summary of the training rows would hold aliases."""
     try:
-        with zipfile.ZipFile(file) as archive:
+        with zipfile.ZipFile(model) as archive:
             about, answers = (json.loads(archive.read(name)) for name in (ABOUT, ANSWERS))
-    except (KeyError, ValueError, zipfile.BadZipFile):  # an earlier format, or something else under a model's name
-        return content_digest(file) or file_digest(file)
-    return [content_digest(file), answers, [about.get(key) for key in ("reading", "features", "ids")]]
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile):  # none, an earlier format, or something else
+        return content_digest(model)
+    return [answers, *(about.get(key) for key in ("reading", "features", "ids"))]
 
 
 def _figures(value: Any) -> Iterator[float]:
