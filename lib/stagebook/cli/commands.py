@@ -94,14 +94,14 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
     required(data or params or set, "--data FILE")
     settings = [*([data_setting(project, data)] if data else []), *map(parse_setting, set or [])]
     given = load_reading(find_params(project, params) if params else None, settings)
-    from stagebook.study.hiding import private_in
+    from stagebook.study.hiding import with_target_and_private
     from stagebook.table import read_table
 
     table = read_table(
         given.data, root=project.root, kinds=given.columns.declared_kinds(), optional=given.columns.ignore
     )
     found = list_files(given.data, project.root)
-    reasons = private_in(table, given)
+    table, reasons = with_target_and_private(table, given)
     if json:
         described = table.describe()
         for name, reason in reasons.items():
