@@ -9,11 +9,14 @@ from stagebook.cli.hidden import about_study
 from stagebook.errors import InputError, StagebookError, suggest
 from stagebook.files import write_text
 from stagebook.params import document
+from stagebook.params.listing import list_files
 from stagebook.params.loading import Setting, load_params
+from stagebook.params.schema import LONGEST_NAME, study_name_from
 from stagebook.project import DEFAULT_PARAMS, Project
 from stagebook.runner.job import Job
 from stagebook.runner.progress import Progress
 from stagebook.runner.report import report
+from stagebook.task import learns
 
 
 def find_params(project: Project, typed: str) -> Path:
@@ -33,13 +36,19 @@ def data_setting(project: Project, typed: str) -> Setting:
 def run_one(project: Project, params: str, settings: Sequence[Setting], force: bool) -> None:
     bare_data = not params and any(key == "data" for key, _ in settings)
     job = Job.load(project, None if bare_data else find_params(project, params or _usual_study(project)), settings)
+    if bare_data and not learns(job.params.task) and "name" not in dict(settings) and _has_model(job):
+        print(f'The study "{job.params.name}" has a model, and stays as it is. To rerun it, give its target.')
+        name = study_name_from(f"{job.params.name[: LONGEST_NAME // 2]}-{job.params.task}")
+        job = Job.load(project, None, [*settings, ("name", name)])
+    elif job.params_file.startswith("runs/") and "name" in dict(settings):  # a new study, started from a finished one
+        job, bare_data = replace(job, params_file=""), True
     kept = f"params/{job.params.name}.yaml"
     if bare_data and _describes(project.root / kept, job):
         job = replace(job, params_file=kept, overridden=False)
     _run(job, force)
     if job.params_file:
         return
-    if (project.root / kept).exists():
+    if (project.root / kept).exists() and not _is_outgrown(project.root / kept, job):
         print(f"{kept} holds other settings and is left as it is. This study's are in {job.exact_file}.")
     else:
         write_text(project.root / kept, document.dump(job.params.chosen()))
@@ -80,9 +89,24 @@ def _usual_study(project: Project) -> str:
 def _run(job: Job, force: bool) -> None:
     page = job.project.relative(job.folders.site / "index.html")
     changed = report(job, Progress(job.params.name), force=force)
-    for line in about_study(job.folders):
+    for line in [*list_files(job.params.data, job.project.root).lines(), *about_study(job.folders)]:
         print(line)
     print(f"The report is ready: {page}" if changed else f"{job.params.name} is up to date: {page}")
+
+
+def _has_model(job: Job) -> bool:
+    return (job.folders.run / "model.skops").exists()
+
+
+def _is_outgrown(file: Path, job: Job) -> bool:
+    """Whether it is the file that was written for an exploration, unedited, and this study only adds to it."""
+    try:
+        before = load_params(file)
+    except InputError:
+        return False
+    chosen, now = before.chosen(), job.params.chosen()
+    is_as_written = file.read_bytes().decode(errors="replace").splitlines() == document.dump(chosen).splitlines()
+    return not learns(before.task) and is_as_written and all(now.get(key) == value for key, value in chosen.items())
 
 
 def _describes(file: Path, job: Job) -> bool:

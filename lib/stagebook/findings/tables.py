@@ -91,9 +91,11 @@ CODES = {
     "join_lacks_partners": Code(
         "A join finds few partners",
         "warning",
-        "Over half of the rows find no partner in a table that is looked up by key, or over 90% of both sides find none.",
+        "Over half of the rows find no partner in a table that is looked up by key, or over 90% of both sides find "
+        "none.",
         "An inner join drops those rows, and a left join leaves their new columns empty.",
-        "Check that the join names the right columns, that both tables write the key alike, and that both are complete.",
+        "Check that the join names the right columns, that both tables write the key alike, and that both are "
+        "complete.",
         "partners for most rows of each join",
     ),
     "target_limits": Code(

@@ -28,9 +28,9 @@ class Commands:
             flags = [("--data", str(params.data.path))]
         else:  # this file is there however the study was started
             flags = [("--params", f"runs/{params.name}/params.yaml")]
-            unwanted = ["objective", *([] if target and params.target else ["target", "target_from"])]
+            unwanted = ["objective", *([] if target else ["target", "target_from"])]
             settings |= {key: None for key in unwanted if getattr(params, key)}
-            if columns.get("ignore"):
+            if columns.get("ignore"):  # a setting replaces the file's list
                 columns["ignore"] = [*params.columns.ignore, *columns["ignore"]]
         flags += [("--task", task), *([("--target", target)] if target else [])]
         settings |= {

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from stagebook.display.words import FEWEST_NAMED, number, quoted
+from stagebook.display.words import FEWEST_NAMED, listing, number, quoted
 from stagebook.explore.columns import Column
 from stagebook.explore.wording import share
 
@@ -14,6 +14,8 @@ BANDS = 5
 
 RISING = "They rise together."
 FALLING = "One falls as the other rises."
+CURVED = "It is curved: from the lowest band of {by} to the highest, the median {outcome} is {medians}."
+CURVED_HIDDEN = "It is curved: {outcome} does not simply rise or fall with {by}."
 ENDS = "The {average} {outcome} is {low} where {by} is {first}, and {high} where it is {last}."
 ENDS_HIDDEN = "{outcome} is lowest where {by} is {first}, and highest where it is {last}."
 SHARES = "{outcome} is {label} in {inside} of the rows where {by} is {level}, and in {outside} of the others."
@@ -29,28 +31,28 @@ class Relation(NamedTuple):
 def describe_relation(pair: Any, columns: dict[str, Column], outcomes: Collection[str]) -> Relation:
     """`pair` is a line of tests. One of the `outcomes` is told by the other column, and any column by a date."""
     by, outcome = columns[pair.first], columns[pair.second]
-    if (
-        not pair.curved
-        and by.ordered == outcome.ordered
-        and by.kind != "date"
-        and (by.name in outcomes or outcome.kind == "date")
-    ):
-        by, outcome = outcome, by
+    if not pair.curved and by.ordered == outcome.ordered:
+        by, outcome = sorted(
+            (by, outcome),
+            key=lambda one: (one.kind != "date", one.name in outcomes, len(pd.unique(one.values)) > 2 * BANDS),
+        )
     both = np.flatnonzero(~(by.missing | outcome.missing))
     by, outcome = by.take(both), outcome.take(both)
     if pair.curved:
-        shape, message = "curved", f"It is no straight line. {_ends(by.banded(BANDS), outcome, quote=False)}"
+        medians = listing(map(outcome.word, pd.Series(outcome.values).groupby(by.banded(BANDS).values).median()))
+        template = CURVED_HIDDEN if outcome.is_hidden else CURVED
+        shape, message = "curved", template.format(by=quoted(by.name), outcome=quoted(outcome.name), medians=medians)
     elif by.ordered:
         shape, trend = ("rising", RISING) if pair.rho > 0 else ("falling", FALLING)
         is_hidden = by.is_hidden or outcome.is_hidden
-        message = f"{trend} {'' if is_hidden else _ends(by.banded(BANDS), outcome, quote=False, outer=True)}"
+        message = f"{trend} {'' if is_hidden else _ends(by.banded(BANDS), outcome, outer=True)}"
     else:
         shape, message = "by_label", _ends(by, outcome) if outcome.ordered else _shares(by, outcome)
     return Relation((by.name, outcome.name), float(pair.strength), shape, message.strip())
 
 
-def _ends(by: Column, outcome: Column, *, quote: bool = True, outer: bool = False) -> str:
-    """The labels with the lowest and the highest median, or with `outer` the first and the last. Ties go to means."""
+def _ends(by: Column, outcome: Column, *, outer: bool = False) -> str:
+    """The labels with the lowest and the highest median, or with `outer` the outer bands. Ties go to means."""
     averages = pd.Series(outcome.values).groupby(by.values).agg(["size", "median", "mean"])
     averages = averages[averages["size"] >= FEWEST_NAMED]
     if len(averages) < 2:
@@ -63,7 +65,7 @@ def _ends(by: Column, outcome: Column, *, quote: bool = True, outer: bool = Fals
     low, high = (outcome.word(value) for value in values.iloc[[0, -1]])
     if low == high and not outcome.is_hidden:
         low, high = (number(value, 6) for value in values.iloc[[0, -1]]) if outcome.kind == "number" else (low, high)
-    labels = {"first": quoted(first), "last": quoted(last)} if quote else {"first": first, "last": last}
+    labels = {"first": first, "last": last} if outer else {"first": quoted(first), "last": quoted(last)}
     return (ENDS_HIDDEN if outcome.is_hidden else ENDS).format(
         average="mean" if is_coarse else "median",
         outcome=quoted(outcome.name),

@@ -31,6 +31,7 @@ OUT_OF_ORDER = 0.02
 MOST_DATES = 8
 MOST_TOLD = 3
 TOO_FEW = f"It takes a column with {FEWEST_ROWS} numbers."
+NORMAL_REPEATS = "Repeats ({rows}) are normal for these columns, so a copy cannot be told from a separate case."
 
 Said = Mapping[str, str]
 """A sentence on each column that has the fault."""
@@ -82,6 +83,9 @@ def _constant(layout: Layout) -> Check:
 
 def _repeated_rows(layout: Layout) -> Check:
     copies, rows = layout.copies, len(layout.rows)
+    if copies.natural and not copies.checks.findings:
+        reason = NORMAL_REPEATS.format(rows=count(int(layout.is_repeat.sum()), "row"))
+        return Check("repeated_rows", skipped=reason, was_tried=True)
     if not copies.any:
         return copies.checks.checks[0]
     exact, said = int(layout.is_repeat.sum()), []

@@ -119,6 +119,13 @@ class Layout:
         return next((name for name in [*series, *named] if FEWEST_ENTITIES <= self.distinct[name] < most[name]), None)
 
     @cached_property
+    def crossed(self) -> list[str]:
+        """The categories, if each combination of them has one row, as in a table of counts or an experiment's plan."""
+        labels = [name for name in self._of_kind("category") if self.distinct[name] > 1]
+        is_full = len(labels) > 1 and FULL_GRID <= len(self.rows) / np.prod(self.distinct[labels].to_numpy(float)) <= 1
+        return labels if is_full and not self.rows.duplicated(labels).any() else []
+
+    @cached_property
     def groups(self) -> pd.Series:
         """Alike where rows are one piece of evidence: those of an entity, or else copies."""
         return self.rows[self.entity] if self.entity else self.copies.groups
@@ -152,10 +159,14 @@ class Layout:
         return pd.DataFrame(places, time.moments.index).sort_values(list(places), kind="stable")
 
     @property
+    def series_names(self) -> list[str]:
+        """The columns that say whose row it is."""
+        return [*((self.time and self.time.keys) or ()), *filter(None, [self.entity])]
+
+    @property
     def structural(self) -> set[str]:
         """The columns that say which row this is, and measure nothing."""
-        time = [*self.time.columns, *(self.time.keys or ())] if self.time else []
-        return {*self._of_kind("id"), *time, *filter(None, [self.entity])}
+        return {*self._of_kind("id"), *(self.time.columns if self.time else ()), *self.series_names, *self.crossed}
 
     def sentences(self) -> list[str]:
         """What one row seems to be, and the period that is covered."""
@@ -167,6 +178,8 @@ class Layout:
         if named := [name for name in self.keys if not self._numbers_rows(name)]:
             key = named[0]
             said.append(f"Each row seems to be one {quoted(key)}, which has {count(self.distinct[key], 'value')}.")
+        elif self.crossed:
+            said.append(f"There is one row for each combination of {names(self.crossed)} that occurs.")
         elif self.keys:
             said.append(f"{quoted(self.keys[0])} only numbers the rows, so it does not say what one row is.")
         elif not self.entity:

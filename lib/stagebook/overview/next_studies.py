@@ -30,7 +30,8 @@ OUTCOME_NAME = re.compile(
     r"|目标|标签|结果|^是否|流失|违约|逾期|欺诈"
 )
 AMOUNT_NAME = re.compile(
-    r"(^| )(sales|revenue|profit|amount|demand|quantity|qty|units|orders|visits|count|total)( |$)|销[量售]|金额|利润|营收|数量"
+    r"(^| )(sales|revenue|profit|amount|demand|quantity|qty|units|orders|visits|count|total)( |$)"
+    r"|销[量售]|金额|利润|营收|数量"
 )
 """What adds up over the rows of a period."""
 RESULT_NAME = re.compile(
@@ -151,6 +152,7 @@ class Adviser:
         each = match_names(usable, [self.params.each or ""])
         usable = [name for name in usable if name not in each and not TIME_NAME.search(name_words(name))]
         fixed = {tie.columns[0] for tie in self.highlights.ties if tie.kind in ("nested", "bands")}
+        fixed |= {part for tie in self.highlights.ties if tie.kind == "sum" for part in tie.columns[1:]}
         usable = [name for name in usable if named.get(name, 0) > 1 or name not in fixed]
         usable = [name for name in usable if not TRAIT_NAME.search(name_words(name))]
 
@@ -162,10 +164,10 @@ class Adviser:
         return sorted(usable, key=score, reverse=True)
 
     def _predictions(self, ranked: list[str], forecast: Suggestion | None) -> Iterator[Suggestion]:
-        """One that is not named like an outcome is offered only where no other is, and for its relations."""
+        """One that is not named like an outcome is offered only in want of any other, and for its relations."""
         named, taken = likely_outcomes(self.layout), list[str]()
         for name in sorted(ranked, key=lambda name: name not in named)[:MOST_TRIED]:
-            if len(taken) == MOST_TARGETS or (taken and name not in named):
+            if len(taken) == MOST_TARGETS or ((taken or forecast) and name not in named):
                 return
             closest, tied = self.highlights.closest(name), self.highlights.tied_to(name)
             if not closest and forecast and forecast.target == name:
@@ -202,7 +204,7 @@ class Adviser:
         said = [
             "Its name suggests an outcome." if is_named else "This is a guess, and any column could take its place."
         ]
-        if self.params.target:
+        if self.layout.roles.known_labels:
             said = ["It is the study's target."]
         if closest:
             said.append(f"It goes with {quoted(closest[0])} ({degree(round(closest[1], 2))}, {closest[1]:.2f}).")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -77,9 +78,9 @@ class Highlights(Result):
         if self.strongest:
             return f"These stand out from chance, allowing for the {tested} tested."
         if self.ties:
-            return f"Of {tested} tested, none that is news has a strength of {WEAK} and stands out from chance."
+            return f"Of {tested} tested, none that is news shows a relation that is beyond chance and at least weak."
         missed = unseen(max(least_visible(tests, ANY_FLUKE), WEAK))
-        return f"Of {tested} tested, none has a strength of {WEAK} and stands out from chance. {missed}"
+        return f"Of {tested} tested, none shows a relation that is beyond chance and at least weak. {missed}"
 
     def evidence(self) -> list[str]:
         lines = [(line.name, line.remark) for line in self.drivers().lines]
@@ -106,25 +107,29 @@ class Highlights(Result):
 def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, outcomes: Collection[str]) -> Highlights:
     """The relations of a `target` lead. The `outcomes` are examined first, so that what gives them away is known."""
     columns, links = pairs.columns, _beyond_doubt(pairs)
-    leading = links["first"].isin(outcomes) | links["second"].isin(outcomes)
-    links = pd.concat([links[leading].head(MOST_EXAMINED // 2), links.head(MOST_EXAMINED)])
-    links = links[~links.index.duplicated()].sort_index()
+    leading = links[links["first"].isin(outcomes) | links["second"].isin(outcomes)].head(MOST_EXAMINED)
     # A few entities cannot prove a relation, but their codes and names still match.
     tests = pairs.tests
-    grouped = tests[(tests.worth < tests.rows / 2) & (tests.strength >= MODERATE) & tests.rho.isna()].head(
-        MOST_EXAMINED
-    )
-    same, ties, seen = DisjointSet(columns), list[Tie](), set()
-    for pair in [*links.itertuples(), *grouped.itertuples()]:
-        if not same.connected(pair.first, pair.second) and (both := frozenset((pair.first, pair.second))) not in seen:
+    grouped = tests[(tests.worth < tests.rows / 2) & (tests.strength >= MODERATE) & tests.rho.isna()]
+    same, ties, seen = DisjointSet(columns), list[Tie](), set[frozenset[str]]()
+    for candidates in (links, leading, grouped):
+        pairs_left = (
+            frozenset(pair)
+            for pair in zip(candidates["first"], candidates["second"], strict=True)
+            if not same.connected(*pair) and frozenset(pair) not in seen
+        )
+        for both in islice(pairs_left, MOST_EXAMINED):
             seen.add(both)
-            tie = tie_between(columns[pair.first], columns[pair.second], len(pairs.tests))
-            if tie and tie.kind == "copy":
-                same.merge(pair.first, pair.second)
-            ties += [tie] if tie else []
+            first, second = sorted(both, key=layout.rows.columns.get_loc)
+            if tie := tie_between(columns[first], columns[second], len(tests)):
+                ties.append(tie)
+                if tie.kind == "copy":
+                    same.merge(first, second)
+    links = links.loc[[frozenset(pair) in seen for pair in zip(links["first"], links["second"], strict=True)]]
     twins = {name for group in same.subsets() for name in group - {original(group, list(layout.rows), target)}}
     ties = [tie for tie in ties if tie.kind == "copy" or not twins & set(tie.columns)]
-    links = links[~links["first"].isin(twins) & ~links["second"].isin(twins)]
+    codes = {name for name in layout.series_names if layout.table.kinds[name] == "number"}  # their order means nothing
+    links = links[~links["first"].isin(twins | codes) & ~links["second"].isin(twins | codes)]
 
     numbers = {name: column for name, column in columns.items() if column.ordered and name not in twins}
     linked = dict.fromkeys([*outcomes, *links[["first", "second"]].to_numpy().ravel()])
@@ -134,7 +139,9 @@ def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, ou
     links = links.loc[[pair.Index for pair in links.itertuples() if not _is_tied(pair, ties)]]
 
     told, strongest = DisjointSet(columns), list[Relation]()
-    for tie in (tie for tie in ties if tie.kind == "bands"):
+    for tie in (
+        tie for tie in ties if tie.kind == "bands" or (tie.kind == "nested" and not columns[tie.columns[0]].ordered)
+    ):
         told.merge(*tie.columns)
     of_target = (links["first"] == target) | (links["second"] == target)
     for pair in pd.concat([links[of_target], links[~of_target]]).head(MOST_TRIED).itertuples():
@@ -170,7 +177,7 @@ def _is_tied(pair: Any, ties: list[Tie]) -> bool:
 def _beyond_doubt(pairs: PairRelations) -> pd.DataFrame:
     """The strongest first. In one that is `curved`, the second column rises and falls over bands of the first."""
     tests = pairs.tests.assign(curved=False)
-    numbers = [one for one in pairs.columns.values() if one.kind == "number" and not one.is_hidden][:MOST_BANDED]
+    numbers = [one for one in pairs.columns.values() if one.kind == "number"][:MOST_BANDED]
     bands = [banded for column in numbers if len((banded := column.banded(BANDS)).labels) > 2]
     curves = associate(bands, numbers) if bands else tests.head(0)
     limit = ANY_FLUKE / 2 / max(len(tests), len(curves), 1)

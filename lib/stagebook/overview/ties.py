@@ -15,6 +15,7 @@ from stagebook.explore.copies import is_copy
 from stagebook.explore.formulas import EXACT_SHARE, find_formula, rounding
 from stagebook.explore.wording import WEAK
 from stagebook.overview.layout import Layout
+from stagebook.supervised.structure.entities import FEWEST_ENTITIES
 
 # All are judgements.
 FEWEST_ROWS = 20
@@ -25,7 +26,11 @@ COMMONEST = 0.95
 VALUES_PER_BAND = 2
 PERSISTENT = 0.1
 """The product of two series' autocorrelations from which their periods are no independent evidence."""
-CHANGES_P = 0.01
+DRIFT_P = 0.005
+STEPS = (1, 5, 25)
+"""Changes are taken over this many periods, since a slow relation is lost in the noise of single ones."""
+STEADY = 0.99
+"""A random walk hardly ever follows time as closely as this."""
 MOST_PERIODS = 50_000
 """A budget of time."""
 
@@ -133,26 +138,52 @@ def _other_formula(members: list[Column]) -> Tie | None:
 
 
 def shared_drift(layout: Layout, first: str, second: str, rho: float) -> Tie | None:
-    """Two series that each wander or trend will correlate, related or not. Their changes then tell which."""
-    pair = [first, second]
-    if layout.periods is None or any(
-        name in layout.structural or layout.table.kinds[name] != "number" for name in pair
-    ):
+    """Series that wander or trend will correlate with each other and with time, related or not."""
+    pair, kinds = (first, second), layout.table.kinds
+    if kinds[first] == kinds[second] == "date":
+        return Tie("drift", pair, f"{names(pair)} both follow the calendar.") if rho >= CLOSE else None
+    measures = [name for name in pair if kinds[name] == "number" and name not in layout.structural]
+    if layout.periods is None or layout.time is None or not {*pair} <= {*measures, *layout.time.columns}:
         return None
     periods = layout.periods.head(MOST_PERIODS)
-    ranks = layout.rows.loc[periods.index, pair].rank()
+    values = layout.rows.loc[periods.index, list(pair)]
+    if len(measures) == 1 and _wanders(values.rank(), measures[0], periods):
+        return Tie("drift", pair, f"{quoted(measures[0])} wanders over time, so its trend may be chance.")
+    if len(measures) == 2 and _only_drift(values, periods, rho):
+        return Tie("drift", pair, f"{names(pair)} both drift over time, but their changes show no such link.")
+    return None
+
+
+def _wanders(ranks: pd.DataFrame, name: str, periods: pd.DataFrame) -> bool:
+    """Whether a trend fails its test once the rows count for what their residuals' autocorrelation leaves."""
     within = ranks - ranks.groupby(periods["series"]).transform("mean")
-    earlier = within.groupby(periods["series"]).shift()
-    if not np.prod([_correlation(within[name], earlier[name]) for name in pair]) > PERSISTENT:
-        return None
-    if layout.entity:  # many series can show it within each period
+    values, times = within[name], within.drop(columns=name).iloc[:, 0]
+    rho = _correlation(values, times)
+    residuals = values - rho * times * values.std() / times.std()
+    persistence = _correlation(residuals, residuals.groupby(periods["series"]).shift())
+    if abs(rho) >= STEADY or not persistence > PERSISTENT:
+        return False
+    freedom = max(residuals.count() * (1 - persistence) / (1 + persistence) - 2, 1)
+    return bool(abs(rho) * (freedom / (1 - rho**2)) ** 0.5 < stats.t.isf(DRIFT_P / 2, freedom))
+
+
+def _only_drift(values: pd.DataFrame, periods: pd.DataFrame, rho: float) -> bool:
+    """Whether both columns persist, and neither their changes nor many series within a period show the relation."""
+    (first, second), ranks, series = values, values.rank(), periods["series"]
+    within = ranks - ranks.groupby(series).transform("mean")
+    earlier = within.groupby(series).shift()
+    if not np.prod([_correlation(within[name], earlier[name]) for name in values]) > PERSISTENT:
+        return False
+    if series.nunique() >= FEWEST_ENTITIES:
         across = ranks - ranks.groupby(periods["position"]).transform("mean")
         if np.sign(rho) * _correlation(across[first], across[second]) >= max(WEAK, abs(rho) / 2):
-            return None
-    changes = layout.rows.loc[periods.index, pair].groupby(periods["series"]).diff().dropna().rank()
-    if np.sign(rho) * _correlation(changes[first], changes[second]) * len(changes) ** 0.5 > stats.norm.isf(CHANGES_P):
-        return None
-    return Tie("drift", (first, second), f"{names(pair)} both drift over time, but their changes show no such link.")
+            return False
+    for step in STEPS:
+        changes = values[periods["position"] % step == 0].groupby(series).diff().dropna().rank()
+        z = np.sign(rho) * _correlation(changes[first], changes[second]) * len(changes) ** 0.5
+        if z > stats.norm.isf(DRIFT_P / len(STEPS)):
+            return False
+    return True
 
 
 def _correlation(first: pd.Series, second: pd.Series) -> float:

@@ -15,7 +15,7 @@ from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.explore import MissingValues, PairRelations
 from stagebook.explore.wording import share
-from stagebook.findings import Check, Checks, codes
+from stagebook.findings import Check, Checks
 from stagebook.overview.faults import check_table
 from stagebook.overview.layout import Layout
 from stagebook.overview.next_studies import Adviser, NextStudies, likely_outcomes
@@ -91,13 +91,14 @@ class Overview(Result):
         study.write("roles", layout.roles)
         study.write("reading", table.reading.to_dict())
         complete = int(rows.notna().all(axis=1).sum())
-        wholeness = f"{share(complete / len(rows))} of the rows have no gap." if complete < len(rows) else ""
+        missing = rows.isna().to_numpy().mean()
+        wholeness = f"{share(missing)} of the values are missing." if missing else "No value is missing."
         study.record(
             task=study.params.task,
             target=self.target,
             question=f"What goes with {quoted(self.target)}?" if self.target else f"What is in {table.label}?",
             verdict=self._size(),
-            answer=" ".join([*layout.sentences(), wholeness or "No value is missing."]),
+            answer=" ".join([*layout.sentences(), wholeness]),
             drivers=highlights.drivers(),
             limits=" ".join([*_coverage(checks.checks), *self._set_aside(rows=False)]),
             rows={
@@ -189,5 +190,5 @@ def take_overview(study: Study, table: Table) -> Overview:
 
 def _coverage(checks: list[Check]) -> list[str]:
     """Which checks passed, and which could not be made."""
-    skipped = [f"“{codes()[check.code].title}” was not checked. {check.skipped}" for check in checks if check.skipped]
+    skipped = [check.sentence() for check in checks if check.skipped]
     return list(filter(None, [Checks(checks).sentence(), *skipped]))
