@@ -9,6 +9,7 @@ from stagebook.cli.hidden import about_study
 from stagebook.errors import InputError, StagebookError, suggest
 from stagebook.files import write_text
 from stagebook.params import document
+from stagebook.params.layers import study_files
 from stagebook.params.listing import list_files
 from stagebook.params.loading import Setting, load_params
 from stagebook.params.schema import LONGEST_NAME, study_name_from
@@ -57,7 +58,7 @@ def run_one(project: Project, params: str, settings: Sequence[Setting], force: b
 
 def run_all(project: Project, settings: Sequence[Setting], force: bool) -> None:
     """Go on past a failure, and end with the list of those that failed."""
-    files, owners = project.params_files(), dict[str, str]()
+    files, owners = study_files(project), dict[str, str]()
     if not files:
         raise InputError("--all runs every file in params/, and there is none.")
     failures: dict[str, int] = {}
@@ -77,7 +78,7 @@ def run_all(project: Project, settings: Sequence[Setting], force: bool) -> None:
 
 def _usual_study(project: Project) -> str:
     """The default one, or else the project's only one. An example stands in only where the project has none."""
-    own = project.params_files()
+    own = study_files(project)
     if not own or project.root / DEFAULT_PARAMS in own:
         return DEFAULT_PARAMS
     if len(own) > 1:

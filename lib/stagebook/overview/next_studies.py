@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from stagebook.display.aliases import is_private
@@ -22,7 +22,6 @@ from stagebook.supervised.structure.time_axes import TIME_NAME
 from stagebook.table.goal import find_goal
 from stagebook.table.kinds import CODE_NAME, CODED_NAME, ID_NAME, name_words
 from stagebook.table.names import match_names
-from stagebook.table.roles import Roles
 
 OUTCOME_NAME = re.compile(
     r"^(y|class|result|response)$|(^| )(target|label|outcome|churn(ed)?|default(ed)?|fraud|surviv(ed|al)|died|death|"
@@ -186,7 +185,7 @@ class Adviser:
         if len(known) < FEWEST_ROWS:
             return None
         try:
-            task = find_goal(known.to_frame(), Roles(self.layout.table.kinds, name)).task
+            task = find_goal(known.to_frame(), replace(self.layout.roles, target=name)).task
         except InputError:
             return None
         if task == "regression":

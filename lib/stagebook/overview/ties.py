@@ -29,6 +29,9 @@ PERSISTENT = 0.1
 DRIFT_P = 0.005
 STEPS = (1, 5, 25)
 """Changes are taken over this many periods, since a slow relation is lost in the noise of single ones."""
+UNIT_ROOT = 22
+"""Around its own trend line, a random walk of n steps seems to have an autocorrelation as low as 1 - 22 / n once in 20
+times: Dickey and Fuller's critical value."""
 STEADY = 0.99
 """A random walk hardly ever follows time as closely as this."""
 MOST_PERIODS = 50_000
@@ -155,7 +158,7 @@ def shared_drift(layout: Layout, first: str, second: str, rho: float) -> Tie | N
 
 
 def _wanders(ranks: pd.DataFrame, name: str, periods: pd.DataFrame) -> bool:
-    """Whether a trend fails its test once the rows count for what their residuals' autocorrelation leaves."""
+    """Whether a trend shows neither in the mean step, nor in a test that allows for the residuals' persistence."""
     within = ranks - ranks.groupby(periods["series"]).transform("mean")
     values, times = within[name], within.drop(columns=name).iloc[:, 0]
     rho = _correlation(values, times)
@@ -163,7 +166,10 @@ def _wanders(ranks: pd.DataFrame, name: str, periods: pd.DataFrame) -> bool:
     persistence = _correlation(residuals, residuals.groupby(periods["series"]).shift())
     if abs(rho) >= STEADY or not persistence > PERSISTENT:
         return False
-    freedom = max(residuals.count() * (1 - persistence) / (1 + persistence) - 2, 1)
+    steps = values.groupby(periods["series"]).diff()
+    if abs(steps.mean()) > stats.norm.isf(DRIFT_P / 2) * steps.sem():
+        return False
+    freedom = max((residuals.count() * (1 - persistence) - UNIT_ROOT) / (1 + persistence), 1)
     return bool(abs(rho) * (freedom / (1 - rho**2)) ** 0.5 < stats.t.isf(DRIFT_P / 2, freedom))
 
 

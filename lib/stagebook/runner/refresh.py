@@ -7,6 +7,7 @@ from typing import Any
 
 from stagebook.errors import InputError, StageError
 from stagebook.files import write_text
+from stagebook.params.layers import study_files
 from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project, stage_folders
 from stagebook.runner.job import Job
 from stagebook.runner.manifest import summarise
@@ -39,7 +40,7 @@ def example_of(notebook: Path) -> str:
 def loadable_jobs(project: Project) -> list[MonitorJob]:
     """The project's studies: the default one first, and those that run the general notebooks before the rest."""
     jobs = []
-    for file in project.params_files():
+    for file in study_files(project):
         with suppress(InputError):
             jobs.append(MonitorJob.load(project, file))
 
@@ -64,7 +65,7 @@ def studies_by_notebook(project: Project) -> dict[Path, MonitorJob]:
     loaded = loadable_jobs(project)
     jobs = [job for job in loaded if not is_example(job)] or loaded
     if not jobs:
-        jobs = [MonitorJob.load(project, next(iter(project.params_files()), project.params_file(DEFAULT_PARAMS)))]
+        jobs = [MonitorJob.load(project, next(iter(study_files(project)), project.params_file(DEFAULT_PARAMS)))]
     found: dict[Path, MonitorJob] = {}
     for job in jobs:
         for stage, file in job.stages.items():

@@ -110,6 +110,8 @@ def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goa
             "category."
         )
     inferred, reason = _infer(known) if kind == "number" else ("classification", "labels")
+    if roles.made_from and kind == "number" and reason != "binary":  # a formula gives an amount
+        inferred, reason = "regression", "continuous"
     if task == "regression" and kind != "number":
         raise InputError(f'task is regression, but "{target}" holds labels, not numbers. Check the target.')
     goal = Goal(target, task or inferred, "given" if task else reason, len(frame) - len(known), known.nunique())
