@@ -2,14 +2,18 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from stagebook.clean.target import with_target
 from stagebook.deploy.batch import score_batch
-from stagebook.deploy.model import Model
+from stagebook.deploy.model import Model, load_model
+from stagebook.deploy.rescoring import rescore
+from stagebook.params.schema import Params
 from stagebook.supervised.predictor import make_predictor
 from stagebook.table import read_table
+from stagebook.table.roles import assign_roles
 
 
 def test_subtotals_are_left_out_and_counted(tmp_path):
@@ -22,3 +26,22 @@ def test_subtotals_are_left_out_and_counted(tmp_path):
     batch = score_batch(Model(predictor, table.reading, ["area"]).with_training(X, {}), "t.csv", root=tmp_path)
     assert batch.tally.rows == len(X) == 20
     assert "Left out 4 rows of totals" in batch.sentence()
+
+
+def test_a_saved_model_derives_the_truth_of_new_rows_or_takes_what_they_bring(tmp_path):
+    rows = pd.DataFrame({"x": np.linspace(-2, 2, 40), "delay": np.linspace(-4, 35, 40)})
+    rows.assign(delay=rows.delay.mask(rows.index == 0, -999)).to_csv(tmp_path / "t.csv", index=False)
+    params = Params(data="t.csv", target="late", target_from="delay > 15", cleaning={"sentinels": -999})
+    table = with_target(read_table(tmp_path / "t.csv"), params)
+    X, y = table.frame[["x"]][1:], table.frame.late[1:]
+    predictor = make_predictor(make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y), "true")
+    model = Model(predictor, table.reading, ["x"]).with_training(X, {}, assign_roles(table, params), params)
+    model.save(tmp_path / "model.skops")
+    model = load_model(tmp_path / "model.skops")
+    assert model.inputs == list(model.columns.columns) == ["x"]
+    assert score_batch(model, "t.csv", root=tmp_path).truths.late.tolist() == ["false"] * 19 + ["true"] * 20
+
+    rows[["x"]].assign(Late=["yes", "no"] * 20).to_csv(tmp_path / "brought.csv", index=False)
+    assert score_batch(model, "brought.csv", root=tmp_path).truths.late.tolist() == ["true", "false"] * 20
+    rows[["x"]].to_csv(tmp_path / "bare.csv", index=False)
+    assert "“late”, or “delay” to make it of" in rescore(score_batch(model, "bare.csv", root=tmp_path)).sentence()

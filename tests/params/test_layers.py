@@ -64,6 +64,14 @@ def test_the_command_line_comes_last_and_may_name_the_base(load):
         ("data: {sql: 'sqlite:///a', query: q}", "data: {query: r}", "data: {sql: 'sqlite:///a', query: r}"),
         ("data: {sql: 'sqlite:///a', query: q}", "data: sqlite:///b", "data: {sql: 'sqlite:///b', query: q}"),
         ("data: a.csv", "data: {example: penguins}", "data: {example: penguins}"),
+        ("data: [a.csv, b.csv]", "data: c.csv", "data: c.csv"),
+        ("data: {path: a.csv, header: 2}", "data: [b.csv, c.csv]", "data: {stack: [b.csv, c.csv], header: 2}"),
+        ("data: {tables: {a: a.csv}, query: q}", "data: c.csv", "data: c.csv"),
+        (
+            "data: {tables: {a: a.xlsx, b: b.csv}, query: q}",
+            "data: {tables: {a: {sheet: May}, b: {url: 'https://example.org/b'}}}",
+            "data: {tables: {a: {path: a.xlsx, sheet: May}, b: 'https://example.org/b'}, query: q}",
+        ),
         ("validation: holdout", "validation: {size: 0.3}", "validation: {method: holdout, size: 0.3}"),
         ("validation: {folds: 3}", "validation: k_fold", "validation: {method: k_fold, folds: 3}"),
         ("split: {column: a, test_size: 0.1}", "split: {test_file: b}", "split: {test_file: b, test_size: 0.1}"),
@@ -111,6 +119,11 @@ def test_a_fault_names_the_file_that_holds_it(load, base, own, message):
     assert str(caught.value).startswith(message)
 
 
+def test_a_setting_on_the_command_line_adds_to_a_short_form(load):
+    params = load("validation.size=0.3", "data.decimal=comma", s="data: [a.csv, b.csv]\ntarget: y\nvalidation: holdout")
+    assert (params.validation.method, params.validation.size, len(params.data.stack)) == ("holdout", 0.3, 2)
+
+
 def test_a_chain_is_bounded(load):
     files = {f"f{at}": f"extends: f{at + 1}.yaml" for at in range(LONGEST_CHAIN + 1)}
     with pytest.raises(InputError, match="a chain of more than 20 files"):
@@ -124,9 +137,12 @@ def test_a_base_is_a_study_only_if_it_is_whole(load, tmp_path):
         other="target: y",
         whole="extends: [part.yaml, other.yaml]",
         broken="a: [",
+        unreadable="a: [",
+        hurt="extends: unreadable.yaml",
+        circle="extends: circle.yaml",
         s="extends: whole.yaml",
     )
-    assert [file.stem for file in study_files(Project(tmp_path))] == ["broken", "look", "s", "whole"]
+    assert [file.stem for file in study_files(Project(tmp_path))] == ["broken", "circle", "hurt", "look", "s", "whole"]
     assert [file.stem for file in files_behind(tmp_path / "params/s.yaml")] == ["part", "other", "whole", "s"]
     assert load_reading(tmp_path / "params/s.yaml", []).data.path == "t.csv"
 

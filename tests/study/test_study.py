@@ -79,3 +79,17 @@ def test_looks_at_rows_with_no_target_are_counted_for_each_task_apart(by_hand, s
         scratch.write("params/own.yaml", f"data: table.csv\ntask: {task}\n")
         open_study("params/own.yaml").count_look(rows, rows.x.to_numpy() + number)
     assert sorted(len(list(folder.iterdir())) for folder in (scratch.root / "runs/.scored").iterdir()) == [1, 2]
+
+
+def test_an_edit_to_a_base_makes_a_draft_stale(scratch, by_hand):
+    scratch.write("params/base.yaml", "data: t.csv\ntarget_from: a > 1")
+    scratch.write("params/s.yaml", "extends: params/base.yaml")
+    first = by_hand()
+    first.write("train", [first.params.target_from])
+    scratch.write("params/base.yaml", "data: t.csv\ntarget_from: a > 2")
+    second = by_hand()
+    with pytest.raises(InputError, match="target_from changed from a > 1 to a > 2"):
+        second.read("train")
+    second.write("train", [second.params.target_from])
+    with pytest.raises(InputError, match=r"params/base\.yaml has changed since this notebook opened it"):
+        first.read("train")

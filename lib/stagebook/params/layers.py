@@ -1,12 +1,10 @@
 """`extends`: the files that a parameter file builds on, and how their settings merge."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, get_origin
-
-from pydantic import BaseModel
+from typing import Any, NamedTuple, get_args, get_origin
 
 from stagebook.errors import InputError, suggest
 from stagebook.params import document
@@ -72,20 +70,31 @@ def merged(layers: Iterable[Layer]) -> dict[str, Any]:
     return settings
 
 
+def assigned(given: Any, keys: Sequence[str], value: Any, annotation: Any = Params) -> Any:
+    """The settings, with `value` in place of whatever stands under these keys."""
+    if not keys:
+        return value
+    full = _in_full(given, annotation)
+    settings, first = full if isinstance(full, dict) else {}, keys[0]
+    return settings | {first: assigned(settings.get(first), keys[1:], value, _type_under(annotation, first))}
+
+
 def study_files(project: Project) -> list[Path]:
     """The files under `params/`, less those that only hold settings for others to extend."""
-    files, bases = project.params_files(), set()
+    files, bases, readable = project.params_files(), set(), set()
     for file in files:
-        with suppress(InputError):  # it is told when that study is run
-            bases |= {base.resolve() for base in _bases(Layer(file, "", document.read(file, "")), project)}
-    return [file for file in files if file.resolve() not in bases or _is_whole(file)]
+        with suppress(InputError):  # it is told when a study that needs the file is run
+            layer = Layer(file, "", document.read(file, ""))
+            readable.add(file)
+            bases |= {base.resolve() for base in _bases(layer, project)}
+    return [file for file in files if file.resolve() not in bases or (file in readable and _is_whole(file))]
 
 
 def _is_whole(file: Path) -> bool:
     try:
         given = merged(_layers_in(file))
-    except InputError:  # the files that extend it tell this
-        return False
+    except InputError:  # in a circle, no other file would tell it
+        return True
     return bool(given.get("data")) and any(given.get(key) for key in ("target", "target_from", "task"))
 
 
@@ -119,29 +128,38 @@ def _bases(layer: Layer, project: Project) -> list[Path]:
 
 def _merge(base: Any, own: Any, annotation: Any) -> Any:
     """Mappings merge key by key, and all else replaces. `annotation` is the setting's type."""
-    inner, origin = section_in(annotation), get_origin(annotation)
-    section = None if origin in (dict, list) else inner
-    before, after = in_full(base, section), in_full(own, section)
+    before, after = _in_full(base, annotation), _in_full(own, annotation)
     if not isinstance(before, dict) or not isinstance(after, dict):
         return own
-    ways = ALTERNATIVES.get(section, []) if section else []
-    taken = {key for key in set().union(*ways) if after.get(key) is not None}
-    ruled_out = set().union(*ways) - set().union(*(way for way in ways if taken <= way))
+    ways = ALTERNATIVES.get(_section(annotation), [])
+    exclusive = set[str]().union(*ways)
+    taken = {key for key in exclusive if after.get(key) is not None}
+    ruled_out = exclusive.difference(*(way for way in ways if taken <= way))
     result = {key: value for key, value in before.items() if key not in ruled_out}
     for key, value in after.items():
         if value is None and key in result:
             del result[key]
         else:
-            field = section.model_fields.get(key) if section else None
-            result[key] = _merge(result.get(key), value, field.annotation if field else None if section else inner)
+            result[key] = _merge(result.get(key), value, _type_under(annotation, key))
     return result
 
 
-def in_full(given: Any, section: type[BaseModel] | None) -> Any:
+def _section(annotation: Any) -> Any:
+    """The section that a setting is. None for a list or a mapping of sections, and for a plain value."""
+    is_plural = any(get_origin(choice) in (dict, list, tuple) for choice in (annotation, *get_args(annotation)))
+    return None if is_plural else section_in(annotation)
+
+
+def _type_under(annotation: Any, key: str) -> Any:
+    if section := _section(annotation):
+        return section.model_fields[key].annotation if key in section.model_fields else None
+    return section_in(annotation)
+
+
+def _in_full(given: Any, annotation: Any) -> Any:
     """A section's short form, such as `validation: holdout`, as the mapping that it stands for."""
-    if section and given is not None:
+    if (section := _section(annotation)) and given is not None:
         for name, validator in section.__pydantic_decorators__.model_validators.items():
             if validator.info.mode == "before" and not isinstance(given, dict):
-                with suppress(ValueError):  # it is told when the settings are checked
-                    given = getattr(section, name)(given)
+                given = getattr(section, name)(given)
     return given

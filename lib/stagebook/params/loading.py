@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from pydantic import ValidationError
 
 from stagebook.errors import InputError
 from stagebook.params import document
-from stagebook.params.layers import Layer, layers_of, merged
+from stagebook.params.layers import Layer, assigned, layers_of, merged
 from stagebook.params.schema import Params, SharedParams, study_name_from
 from stagebook.params.source import Source
 
@@ -74,27 +73,15 @@ def _faults(given: dict[str, Any]) -> list[tuple[Any, str]]:
 def _gather(file: Path | None, settings: Sequence[Setting], where: str) -> tuple[dict[str, Any], list[Layer]]:
     own = document.read(file, where) if file else {}
     layers = layers_of(Layer(file, where, own | {key: value for key, value in settings if key == "extends"}))
-    given = deepcopy(merged(layers))
+    given = merged(layers)
     for key, value in settings:
         if key != "extends":
-            _assign(given, key.split("."), value)
+            given = assigned(given, key.split("."), value)
     return given, layers
 
 
 def _source(given: dict[str, Any], where: str) -> Source:
     return check(Source, given.get("data") or {}, f"{where}: data")
-
-
-def _assign(given: dict[str, Any], keys: list[str], value: Any) -> None:
-    first, *rest = keys
-    if not rest:
-        given[first] = value
-        return
-    if first == "data" and isinstance(given.get(first), str | list):
-        given[first] = check(Source, given[first], "data").model_dump(exclude_defaults=True)
-    if not isinstance(given.get(first), dict):
-        given[first] = {}
-    _assign(given[first], rest, value)
 
 
 def _explain(fault: Any) -> str:

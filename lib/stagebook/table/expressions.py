@@ -41,7 +41,7 @@ COMPARISONS: dict[type, Callable] = {
 EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 TRUTH_WORDS = {"true": ("true", "yes", "y", "1", "是"), "false": ("false", "no", "n", "0", "否")}
 SPELLINGS = {"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "^": "**", "、": ",", "【": "[", "】": "]"}
-SPELLINGS |= {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not"}
+SPELLINGS |= {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "×": "*", "÷": "/"}
 DATE = r"\d{4}[-/]\d\d?[-/]\d\d?(?:[\sT]\d\d?:\d\d(?::\d\d)?)?"
 TOKEN = re.compile(
     rf"""\s*(?:`(?P<column>[^`]+)`
@@ -325,7 +325,10 @@ class _Evaluator:
         try:
             return _finite(value.astype(float))
         except ValueError:
-            raise self.error(f'"{value.name}" holds labels, not numbers. Use =, != or in [...] with it.') from None
+            raise self.error(
+                f'"{value.name}" holds labels, not numbers. Use =, != or in [...] with it. If it was read wrongly, '
+                "set its kind under columns.kinds."
+            ) from None
 
     def dates(self, value: Value) -> pd.Series:
         if isinstance(value, pd.Series):
