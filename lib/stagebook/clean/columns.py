@@ -1,6 +1,6 @@
 """Choose the columns that a model may learn from."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 
@@ -64,10 +64,12 @@ def choose_columns(
     *,
     set_aside: Mapping[str, str] = MappingProxyType({}),
     keep_constant: bool = False,
+    needed: Collection[str] = (),
 ) -> ColumnChoice:
     """Leave out identifiers, those in `set_aside` (name to reason), and what is too empty or constant once mended.
 
     `keep_constant` keeps what never varies, since a new value there is news. Dates still go: new rows come later.
+    The `needed` columns do not go for being constant.
     """
     features = [name for name in train.columns if name != target]
     reasons = {name: "an identifier" for name in features if kinds[name] == "id"} | dict(set_aside)
@@ -75,7 +77,7 @@ def choose_columns(
     mended = Mender.from_settings(settings, candidates, kinds).transform(candidates)
     shares = mended.isna().mean()
     empty = shares[(shares > settings.max_missing) | (shares == 1)]
-    constant = _constant(mended.loc[:, shares == 0])
+    constant = [name for name in _constant(mended.loc[:, shares == 0]) if name not in needed]
     watched = []
     if keep_constant and len(constant) + len(empty) < len(shares):
         unfilled = [name for name in shares.index[shares == 1] if kinds[name] == "category"]

@@ -1,7 +1,7 @@
 """A process that imports the libraries once, then forks a fresh kernel for each stage.
 
 It reads one JSON request per line and answers with the kernel's process id. When its input closes, as it does
-however the runner ends, it kills the running kernel and that kernel's workers.
+however the runner ends, it kills the running kernels and their workers.
 """
 
 import gc
@@ -13,6 +13,8 @@ import sys
 from contextlib import suppress
 from functools import cache
 from typing import Any, NoReturn
+
+import psutil
 
 from stagebook.importing import preload
 from stagebook.registry import tasks
@@ -45,7 +47,6 @@ def main() -> None:
     preload(*PRELOADED, without=["debugpy"])  # nobody can attach a debugger to these kernels
     _load_fonts()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # kernels that end leave no zombies
-    kernel = 0
     try:
         for line in sys.stdin:
             if (kernel := os.fork()) == 0:
@@ -54,9 +55,9 @@ def main() -> None:
             print(kernel, file=answers, flush=True)
             _load_the_rest()
     finally:
-        if kernel:
+        for child in psutil.Process().children():
             with suppress(ProcessLookupError):
-                os.killpg(kernel, signal.SIGKILL)
+                os.killpg(child.pid, signal.SIGKILL)
         os._exit(0)
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,6 +31,8 @@ class Kernels:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
         self.log = (scratch / "kernel.log").open("w")
+        self.running: set[int] = set()
+        self.forking = threading.Lock()
         self.fork_server = self._start_fork_server() if can_fork() else None
 
     @property
@@ -60,14 +63,21 @@ class Kernels:
             run_sync(manager.start_kernel)(
                 cwd=str(cwd), env=self.environment | variables, extra_arguments=ARGUMENTS, stderr=self.log
             )
+            self.running.add(manager.provisioner.process.pid)  # type: ignore[union-attr]
             yield manager
         finally:
             if manager.has_kernel:
                 process = manager.provisioner.process  # type: ignore[union-attr]
+                self.running.discard(process.pid)
                 _kill_tree(process.pid)
                 if not self.fork_server:
                     process.communicate()  # this process is its parent, and has to collect it
             manager.close()
+
+    def kill_running(self) -> None:
+        """Those that other threads are waiting on."""
+        for pid in list(self.running):
+            _kill_tree(pid)
 
     def close(self) -> None:
         if self.fork_server:
@@ -101,10 +111,11 @@ class Kernels:
 
     def _fork(self, request: dict[str, Any]) -> int:
         assert self.fork_server and self.fork_server.stdin and self.fork_server.stdout
-        with suppress(BrokenPipeError):
-            print(json.dumps(request), file=self.fork_server.stdin, flush=True)
-        if answer := self.fork_server.stdout.readline():
-            return int(answer)
+        with self.forking:
+            with suppress(BrokenPipeError):
+                print(json.dumps(request), file=self.fork_server.stdin, flush=True)
+            if answer := self.fork_server.stdout.readline():
+                return int(answer)
         cause = (self.scratch / "kernel.log").read_text(errors="replace").strip().rpartition("\n")[2]
         raise StageError(f"No kernel could be started. {cause}")
 

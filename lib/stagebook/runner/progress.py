@@ -27,6 +27,15 @@ class Progress:
         self.console.print(f"  {stage}: unchanged", style="dim")
 
     @contextmanager
+    def waiting(self, line: str) -> Iterator[None]:
+        """For work that says its own lines."""
+        from rich.text import Text
+
+        self.say(f"  {line}")
+        with self.console.status(Text("running")):
+            yield
+
+    @contextmanager
     def running(self, stage: str, reason: str = "") -> Iterator[None]:
         from rich.text import Text
 

@@ -2,23 +2,38 @@
 
 import shutil
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from stagebook.display.words import listing
 from stagebook.files import read_json, write_json, write_text
 from stagebook.importing import preload
 from stagebook.params import document
-from stagebook.project import stage_folders
-from stagebook.runner import handover
+from stagebook.runner import handover, kernels
 from stagebook.runner.environment import version, versions_behind
 from stagebook.runner.job import Job
 from stagebook.runner.manifest import describe_run, summarise
+from stagebook.runner.parts import (
+    describe_left_out,
+    part_job,
+    part_stages,
+    records_in,
+    run_parts_before,
+    why_parts_are_stale,
+)
+from stagebook.runner.previous import against_previous, preload_pairing
 from stagebook.runner.progress import Progress
-from stagebook.runner.records import RECORD, StageRecord, carry_stage, link_or_copy
-from stagebook.runner.stage import StageRunner, earlier_folders
+from stagebook.runner.records import RECORD, StageRecord, link_or_copy
+from stagebook.runner.stage import earlier_folders
 from stagebook.runner.staleness import Staleness
+from stagebook.runner.updating import Updater
 from stagebook.site.notebook_page import warm_up
 from stagebook.study.looks import count_looks
+from stagebook.study.parts import EACH, Parts
+
+SHARED_WITH_PARTS = ("data", "number", "delivered")
+"""Of the manifest."""
 
 
 def report(job: Job, progress: Progress, *, force: bool = False) -> bool:
@@ -28,6 +43,9 @@ def report(job: Job, progress: Progress, *, force: bool = False) -> bool:
     with handover.lock_study(job.folders):
         staleness = Staleness(job)
         if not force and not any(stale_parts(job, staleness).values()):
+            for part in Parts.of_run(job.folders.run).all:
+                if part.state != "done":
+                    progress.say(describe_left_out(job, part))
             return False
         if job.params.compute.scheduler:
             from stagebook.compute.scheduler import check_reachable
@@ -44,6 +62,8 @@ def stale_parts(job: Job, staleness: Staleness) -> dict[str, str]:
     run = job.folders.run
     found = {}
     for stage in job.stages:
+        if stage == min(job.each_stages, default=None):
+            found["each value's study"] = why_parts_are_stale(job, staleness)
         found[stage] = listing(staleness.reasons(run, stage, earlier_folders(job, run, stage)), 4)
     return found | {"report": _why_republish(job, staleness)}
 
@@ -54,46 +74,50 @@ def publish(job: Job, records: dict[str, StageRecord]) -> list[str]:
 
     folders = job.folders
     run = folders.next_run
+    manifest = _finish(job, run, records)
+    if previous := against_previous(folders, run, manifest):
+        write_json(run / "manifest.json", manifest | {"previous": previous})
+    pictures = {}
+    for part in Parts.of_run(run).done:
+        own = records_in(part.folder, part_stages(job))
+        _finish(part_job(job, part.settings), part.folder, own, **{key: manifest[key] for key in SHARED_WITH_PARTS})
+        pictures[part.slug] = _picture(own)
+    shutil.rmtree(folders.next_site, ignore_errors=True)
+    build_site(run, folders.next_site, job.project.root, _picture(records), job.params.data, part_pictures=pictures)
+    return [*handover.hand_over(folders), *([previous["sentence"]] if previous else [])]
+
+
+def _finish(job: Job, run: Path, records: dict[str, StageRecord], **known: Any) -> dict[str, Any]:
+    """Put the model, the parameters, the summary and the manifest beside the stages. `known` joins the manifest."""
     models = [run / stage / "model.skops" for stage in records if (run / stage / "model.skops").exists()]
     if models:
         link_or_copy(models[-1], run / "model.skops")
-    summary = summarise(job.params.objective, (record.facts for record in records.values()))
-    manifest = describe_run(job, records, run)
     write_text(run / "params.yaml", document.dump(job.params.chosen()))
-    write_json(run / "summary.json", summary)
+    write_json(run / "summary.json", summarise(job.params.objective, (record.facts for record in records.values())))
+    manifest = describe_run(job, records, run) | known
     write_json(run / "manifest.json", manifest)
-    shutil.rmtree(folders.next_site, ignore_errors=True)
-    pictures = [record.facts["picture"] for record in records.values() if "picture" in record.facts]
-    build_site(run, folders.next_site, job.project.root, pictures[-1] if pictures else None, job.params.data)
-    return handover.hand_over(folders)
+    return manifest
+
+
+def _picture(records: dict[str, StageRecord]) -> dict[str, str] | None:
+    return next((one.facts["picture"] for one in reversed(records.values()) if "picture" in one.facts), None)
 
 
 def _run_stages(job: Job, staleness: Staleness, progress: Progress, force: bool) -> dict[str, StageRecord]:
-    """Each stage comes from an unfinished run, from the last good one, or else is executed."""
-    from stagebook.runner.kernels import open_kernels
-
-    live, run = job.folders.run, job.folders.next_run
     records = {}
     with ExitStack() as stack:
-        runner = None
+
+        @cache
+        def started() -> kernels.Kernels:
+            opened = stack.enter_context(kernels.open_kernels())
+            _preload_publishing()
+            preload_pairing(job.folders)
+            return opened
+
+        updater = Updater(job, job.folders.next_run, job.folders.run, staleness, started, force)
         for stage in job.stages:
-            earlier = earlier_folders(job, run, stage)
-            why = {
-                home: ["--force was given"] if force else staleness.reasons(home, stage, earlier)
-                for home in (run, live)
-            }
-            good = next((home for home in why if not why[home]), None)
-            if good and (record := StageRecord.load(good, stage)):
-                if good == live:
-                    carry_stage(live, run, stage, record)
-                progress.kept(stage)
-            else:
-                if runner is None:
-                    runner = StageRunner(job, run, stack.enter_context(open_kernels()))
-                    _preload_publishing()
-                with progress.running(stage, listing(why[live], 4) if live.exists() else ""):
-                    record = runner.execute(stage)
-            records[stage] = record
+            run_parts_before(stage, updater, progress)
+            records[stage] = updater.update(stage, progress)
     return records
 
 
@@ -127,9 +151,9 @@ def _clear_unfinished_stages(job: Job) -> None:
     """Of an unfinished run, keep only what its finished stages wrote."""
     run = job.folders.next_run
     keep: set[Path] = set()
-    for folder in stage_folders(run):
-        if folder.name in job.stages and (record := StageRecord.load(run, folder.name)):
-            keep |= {folder / RECORD, *(run / name for name in record.outputs)}
+    for home in [run, *(run.glob(f"{EACH}/*/") if job.each_stages else ())]:
+        for stage, record in records_in(home, job.stages).items():
+            keep |= {home / stage / RECORD, *(home / name for name in record.outputs)}
     for path in sorted(run.rglob("*"), reverse=True):
         if path.is_symlink() or not path.is_dir():
             if path not in keep:

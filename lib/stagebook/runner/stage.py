@@ -6,12 +6,14 @@ import re
 import shutil
 import time
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from stagebook.display.words import shorten
 from stagebook.errors import OUT_OF_MEMORY, InputError, StageError
-from stagebook.files import read_json, write_text
+from stagebook.files import read_json, write_json, write_text
 from stagebook.runner.environment import versions_behind
 from stagebook.runner.job import Job
 from stagebook.runner.kernels import Kernels
@@ -19,6 +21,7 @@ from stagebook.runner.records import StageRecord, discard_stage, notebook_digest
 from stagebook.secrecy import mask
 from stagebook.study.assignment import ASSIGNMENT, Assignment, Trace
 from stagebook.study.changes import value_at
+from stagebook.study.parts import EACH, GIVEN
 
 LAST_CELL = "__import__('stagebook.study.watching', fromlist=['finish_stage']).finish_stage(get_ipython())"
 ANSI = re.compile(r"\x1b\[[0-9;]*m")
@@ -26,6 +29,8 @@ LONGEST_CAUSE = 2000
 """In characters: about a screen. The saved notebook has the whole error."""
 FULL_DISK_BYTES = 1_000_000
 """With less left, a stage's notebook and results are unlikely to fit."""
+FAILURE = ".failure.json"
+"""In the folder of a value of `each` whose study failed: where, why, and which files it had read."""
 
 
 @dataclass(frozen=True)
@@ -45,20 +50,22 @@ class StageRunner:
         digest = notebook_digest(source)
         discard_stage(self.run, stage)
         (self.run / stage).mkdir(parents=True)
-        trace_file = self.kernels.scratch / f"{stage}.trace"
+        trace_file = self.kernels.scratch / f"{uuid4().hex}.trace"
         notebook = self._prepared(source)
         died = self._papermill(notebook, stage, trace_file)
         closing = notebook.cells.pop()
         self._save(notebook, stage)
-        if (traced := read_json(trace_file)) is None:
-            raise self._failure(stage, [*notebook.cells, closing], died)
+        traced = read_json(trace_file)
+        trace = Trace(**traced or {})
+        files = {name: digest for name, digest in trace.files.items() if self._masked(name) == name}
+        if traced is None or not closing.metadata.papermill.get("start_time"):
+            raise self._failure(stage, [*notebook.cells, closing], died, files)
         trace_file.unlink()
-        trace = Trace(**traced)
         params = self.job.params.stored()
         record = StageRecord(
             notebook=digest,
             params={key: value_at(params, key) for key in trace.keys},
-            files={name: digest for name, digest in trace.files.items() if self._masked(name) == name},
+            files=files,
             inputs=trace.inputs,
             versions=versions_behind(trace.packages),
             data=trace.data,
@@ -72,6 +79,10 @@ class StageRunner:
 
     def earlier(self, stage: str) -> list[Path]:
         return earlier_folders(self.job, self.run, stage)
+
+    @property
+    def _is_part(self) -> bool:
+        return (self.run / GIVEN).is_dir()
 
     def _prepared(self, source: Path) -> Any:
         from nbformat.v4 import new_code_cell
@@ -88,6 +99,7 @@ class StageRunner:
     def _papermill(self, notebook: Any, stage: str, trace_file: Path) -> bool:
         """Execute the notebook in place, in its own folder as JupyterLab would. True if its kernel died."""
         from nbclient.exceptions import DeadKernelError
+        from nbformat.v4 import new_code_cell, new_notebook
         from papermill.engines import papermill_engines
 
         root = self.job.project.root
@@ -103,10 +115,14 @@ class StageRunner:
         logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are reported below, once
         cwd = home if home.is_relative_to(root / self.job.params.notebooks) else root
         with self.kernels.fresh(cwd, {ASSIGNMENT: json.dumps(asdict(assignment))}) as manager:
+            execute = partial(
+                papermill_engines.execute_notebook_with_engine, kernel_name="python3", km=manager, progress_bar=False
+            )
             try:
-                papermill_engines.execute_notebook_with_engine(
-                    None, notebook, kernel_name="python3", km=manager, progress_bar=False
-                )
+                execute(None, notebook)
+                if self._is_part and not trace_file.exists():  # what it read tells when to try it again
+                    ending = new_code_cell(LAST_CELL, metadata={"tags": []})
+                    execute(None, new_notebook(cells=[ending], metadata={"papermill": {}}))
             except DeadKernelError:
                 return True
         return False
@@ -119,36 +135,39 @@ class StageRunner:
     def _masked(self, text: str) -> str:
         return mask(text, self.job.params.data.secrets())
 
-    def _failure(self, stage: str, cells: list[Any], died: bool) -> Exception:
+    def _failure(self, stage: str, cells: list[Any], died: bool, files: dict[str, str | None]) -> Exception:
         code = [cell for cell in cells if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.tags]
         reached = [cell for cell in code if cell.metadata.papermill.get("start_time")]
         number = min(len(reached), len(code) - 1)  # the last cell is the runner's own
         name, message = _error_of(reached[-1]) if reached and not died else ("", "")
         message = self._masked(ANSI.sub("", message))
-        if name == "InputError":
-            return InputError(f"{self._place(stage, number, code[number - 1])}\n{message}")
-        if not name:
-            cause = "its kernel died, as happens when memory runs out or a cell ends the process."
-        elif name.endswith("MemoryError"):
-            cause = OUT_OF_MEMORY
-        elif name == "SystemExit":
-            cause = "the cell called sys.exit, so the cells after it did not run."
-        else:
-            cause = f"{name}: {message}"[:LONGEST_CAUSE]
+        known = _known_cause(name)
+        cause = known or (message if name == "InputError" else f"{name}: {message}"[:LONGEST_CAUSE])
         if shutil.disk_usage(self.run).free < FULL_DISK_BYTES:
             cause += " The disk is full."
+        if self._is_part:
+            failure = {"stage": stage, "cell": number, "cause": cause, "is_quoted": not known, "files": files}
+            write_json(self.run / FAILURE, failure)
+        if name == "InputError":
+            return InputError(f"{self._place(stage, number, code[number - 1])}\n{message}")
         saved = self.job.project.relative(self.run / f"{stage}.ipynb")
-        if reached:
-            failure = f"{stage} failed in code cell {number}: {cause}"
-        else:
-            failure = f"{stage} failed at its start: {cause}"
-        return StageError(f"{failure}\nThe notebook, as far as it ran: {saved}")
+        said = f"{stage} failed in code cell {number}: {cause}" if reached else f"{stage} failed at its start: {cause}"
+        return StageError(f"{said}\nThe notebook, as far as it ran: {saved}")
 
     def _place(self, stage: str, number: int, cell: Any) -> str:
         """The fault may lie in the notebook or in the parameter file, so both are named."""
         first_line = self._masked(cell.source).strip().partition("\n")[0]
         place = f"{stage}.ipynb stopped in code cell {number} (`{shorten(first_line, 50)}`)"
         return f"{place}, running {self.job.params_file}:" if self.job.params_file else f"{place}:"
+
+
+def _known_cause(error: str) -> str:
+    """For an error whose own message says nothing. A kernel that died leaves none."""
+    if not error:
+        return "its kernel died, as happens when memory runs out or a cell ends the process."
+    if error == "SystemExit":
+        return "the cell called sys.exit, so the cells after it did not run."
+    return OUT_OF_MEMORY if error.endswith("MemoryError") else ""
 
 
 def _error_of(cell: Any) -> tuple[str, str]:
@@ -162,5 +181,5 @@ def _error_of(cell: Any) -> tuple[str, str]:
 
 
 def earlier_folders(job: Job, run: Path, stage: str) -> list[Path]:
-    """The folders of the stages before `stage`, the latest first."""
-    return [run / name for name in reversed(job.stages) if name < stage]
+    """The folders of the stages before `stage`, the latest first, and those in which `each` hands results on."""
+    return [*(run / name for name in reversed(job.stages) if name < stage), run / GIVEN, run / EACH]

@@ -2,21 +2,26 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
+from stagebook.display.words import quoted
 from stagebook.errors import InputError, StagebookError, StageError
 from stagebook.files import file_digest
 from stagebook.params.loading import check, load_params
 from stagebook.params.schema import Params
-from stagebook.params.source import HIDDEN
 from stagebook.runner import handover
 from stagebook.runner.differences import TOLERANCE, stage_differences
 from stagebook.runner.job import Folders, Job
 from stagebook.runner.kernels import open_kernels
 from stagebook.runner.manifest import read_versioned
+from stagebook.runner.parts import part_stages, records_in, run_parts_before
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import StageRecord
 from stagebook.runner.stage import StageRunner
 from stagebook.runner.staleness import Staleness
+from stagebook.runner.updating import Updater
+from stagebook.study.finding import unmasked
+from stagebook.study.parts import Parts
 
 MOST_DIFFERENCES = 4
 """Of one stage, in the message. Later ones mostly follow from the first."""
@@ -30,6 +35,9 @@ def verify(folders: Folders, progress: Progress) -> str:
         job.project.make_lib_importable()
         fresh = StageRunner(job, kernels.scratch / "run", kernels, counted=False)
         for stage in job.stages:
+            if stage == min(job.each_stages, default=None):
+                run_parts_before(stage, Updater.afresh(fresh), progress)
+                _compare_parts(job, fresh.run)
             try:
                 with progress.running(stage):
                     fresh.execute(stage)
@@ -40,8 +48,9 @@ def verify(folders: Folders, progress: Progress) -> str:
                 raise _failure(job, f"The first stage that differs is {stage}", found)
         if altered := list(_altered_results(job)):
             raise _failure(job, "The stages repeat, but what was delivered is not their result", altered)
+    stages = len(job.stages) + len(Parts.of_run(folders.run).done) * len(part_stages(job))
     lines = [
-        f'"{folders.name}" is reproduced: in {len(job.stages)} stages, every cell shows the same, and tables, scores '
+        f'"{folders.name}" is reproduced: in {stages} stages, every cell shows the same, and tables, scores '
         f"and predictions agree to a relative {TOLERANCE:g}."
     ]
     return "\n".join([*lines, *(f"  This holds although {change}." for change in _changes(job))])
@@ -52,11 +61,21 @@ def stored_job(folders: Folders) -> Job:
     manifest = read_versioned(folders.manifest)
     params = check(Params, manifest["chosen_params"], "The manifest")
     file = manifest["params_file"]
-    if HIDDEN in params.data.address and file:
-        typed = load_params(folders.project.params_file(file), shown_as=file).data
-        if typed.redacted() == params.data:
-            params = params.model_copy(update={"data": typed})
-    return Job(folders.project, params, file, overridden=True)
+    if file:
+        params = unmasked(params, lambda: load_params(folders.project.params_file(file), shown_as=file))
+    return Job(folders.project, params, file, overridden=True, number=folders.number)
+
+
+def _compare_parts(job: Job, fresh: Path) -> None:
+    """The stages before them have repeated, so both runs have the same values."""
+    for kept, part in zip(Parts.of_run(job.folders.run).all, Parts.of_run(fresh).all, strict=False):
+        label = quoted(part.label)
+        if kept.state != part.state:
+            found = f"it no longer runs: {part.reason}" if part.reason else f"it now runs. Before, {kept.reason}"
+            raise _failure(job, f"The first study that differs is that of {label}", [found])
+        for stage in records_in(kept.folder, part_stages(job)):
+            if differences := list(islice(stage_differences(kept.folder, part.folder, stage), MOST_DIFFERENCES)):
+                raise _failure(job, f"The first stage that differs is {stage}, for {label}", differences)
 
 
 def _altered_results(job: Job) -> Iterator[str]:
@@ -89,5 +108,5 @@ def _failure(job: Job, headline: str, found: list[str]) -> StagebookError:
         "clock. To leave a cell's output out of the comparison, tag it nbval-ignore-output."
     )
     return StagebookError(
-        "\n".join([f'"{job.params.name}" is not reproduced. {headline}:', *(f"  {line}" for line in found), cause])
+        "\n".join([f'"{job.folders.name}" is not reproduced. {headline}:', *(f"  {line}" for line in found), cause])
     )

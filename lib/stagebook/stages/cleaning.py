@@ -27,10 +27,12 @@ from stagebook.errors import InputError
 from stagebook.findings import Check, Checks
 from stagebook.params.section import Kind
 from stagebook.privacy.links import Levels, linked
+from stagebook.scoring.criterion import positive_class
 from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
 from stagebook.stages.exploration import has_settings
+from stagebook.study.dividing import settle
 from stagebook.study.study import Study
 from stagebook.table.reading import with_companions
 from stagebook.task import overlap_harm, watches_constants
@@ -38,6 +40,7 @@ from stagebook.task import overlap_harm, watches_constants
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
 SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
 GROUP_TWIN = "the group under another name; columns.trust keeps it a feature"
+OWN_VALUE = "the same in every row, since this is the study of one of its values"
 PROBED_ROWS = 500
 """A budget of time, for finding the columns that `clean` reads."""
 
@@ -128,6 +131,8 @@ class KeptColumns(Result):
         study.write("kinds", self.kinds)
         study.write("suspects", suspects)
         study.write("doubts", self.checks.doubts)
+        if study.read("roles").classifying:
+            settle(study, "evaluation.positive", positive_class(self._kept.rows[target]))
         study.record(rows={"train": len(self.X)}, columns={name: {"used": True} for name in self.X})
         return Note(f"Saved {count(len(self.X), 'row')} of {count(self.X.shape[1], 'column')}, and the mending steps.")
 
@@ -168,6 +173,11 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         set_aside = with_companions(set_aside, roles.kinds)
     twins = [name for name in group_twins(study, made, kinds) if name not in (roles.group, *roles.trusted)]
     set_aside |= {name: GROUP_TWIN for name in twins if not has_settings(study, name)}
+    needed = []
+    if study.part:  # the same notebooks and settings must run on rows in which some columns no longer vary
+        needed = [name for name in made if name in study.read("pooled_named") or has_settings(study, name)]
+        if study.part.column not in needed:
+            set_aside = with_companions({study.part.column: OWN_VALUE}, roles.kinds) | set_aside
     everything = made.reindex(columns=list(kinds))
     choice = cleaning.choose_columns(
         everything,
@@ -176,6 +186,7 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         study.params.cleaning,
         set_aside=set_aside,
         keep_constant=watches_constants(study.params.task),
+        needed=needed,
     )
     cleaned = made[choice.used]
 

@@ -1,18 +1,19 @@
 """The first stage: what is to be predicted, and which rows are sealed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
 
 from stagebook.clean import blank_sentinels
 from stagebook.display.blocks import Note, Result
-from stagebook.display.words import count, quoted
+from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Checks
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages.edits import CLEAN, check_same_rows
+from stagebook.study.dividing import FEWEST_SEALED_ROWS, FEWEST_TRAINING_ROWS, Share, divide, each_column, too_few
 from stagebook.study.hiding import describe_hidden
 from stagebook.study.study import Study
 from stagebook.supervised.structure.search import find_structure
@@ -25,6 +26,13 @@ ENTITY = (
     "{column} repeats, and the target varies within each of its values. Its rows are on both sides of the split, so "
     "the modeling stage also scores the model for new values of it."
 )
+POOLED_TASK = "Predicting {target} is {task}, as in the pooled study."
+POOLED_DRAW = (
+    "{rows} ({share}) are sealed for the test: those of this study's rows that the pooled study sealed, so that both "
+    "are tested on the same rows. {train:,} are training rows."
+)
+POOLED_PURGE = "The pooled study keeps {rows} out of both sides, so only the delivered model learns from them."
+ONE_ANSWER = "{target} is the same in all its training rows, so there is nothing to learn from them alone."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +43,7 @@ class Question(Result):
     _frame: pd.DataFrame
     _roles: Roles
     _goal: goal.Goal
+    _is_part: bool = False
 
     @property
     def task(self) -> str:
@@ -47,6 +56,8 @@ class Question(Result):
         return self._goal.target
 
     def sentence(self) -> str:
+        if self._is_part and self.target:
+            return POOLED_TASK.format(target=quoted(self.target), task=self.task)
         return self._goal.sentence()
 
 
@@ -61,9 +72,13 @@ def find_question(study: Study, table: Table) -> Question:
     ('classification', 'sex')
     """
     check_same_rows(table.frame, study.frame_as_read(table), None, CLEAN)
-    roles, frame = assign_roles(table, study.params), table.frame.copy(deep=False)
-    if roles.target:
+    roles = study.read("pooled_roles") if study.part else assign_roles(table, study.params)
+    frame = table.frame.copy(deep=False)
+    if roles.target and not roles.made_from:
         frame[roles.target] = blank_sentinels(frame[roles.target], roles.target, study.params.cleaning)
+    if study.part:
+        return Question(table, frame, roles, goal.Goal(roles.target, study.read("pooled_task"), "given", 0), True)
+    each_column(table, study.params)
     found = goal.find_goal(frame, roles, study.params.task)
     return Question(table, frame, roles.with_target_kind(found.kind), found)
 
@@ -94,7 +109,12 @@ class SealedSplit(Result):
         return pd.Series(evidence_units(to_X_y(train, None, self._split.metadata)[1]), train.index, name="group")
 
     def sentence(self) -> str:
-        return self._split.holdout.sentence()
+        holdout = self._split.holdout
+        if not self._study.part:
+            return holdout.sentence()
+        share = percent(len(holdout.test) / len(self._split.metadata))
+        said = POOLED_DRAW.format(rows=count(len(holdout.test), "row"), share=share, train=len(holdout.train))
+        return f"{said} {POOLED_PURGE.format(rows=count(len(holdout.purged), 'row'))}" if len(holdout.purged) else said
 
     def evidence(self) -> list[str]:
         roles = self._split.roles
@@ -113,7 +133,7 @@ class SealedSplit(Result):
         study.write("test", holdout.test)
         study.write("spare", holdout.purged)
         study.write("places", metadata)
-        study.write("split_doubts", self._checks.doubts)
+        study.write("split_doubts", study.read("pooled_doubts") if study.part else self._checks.doubts)
         study.write("roles", self._split.roles)
         study.write("reading", question._table.reading.to_dict())
         study.record(
@@ -128,7 +148,19 @@ class SealedSplit(Result):
             columns={name: {"kind": kind, "used": False} for name, kind in self.kinds.items()},
         )
         study.record(columns={name: {"private": reason} for name, reason in study.private.items()})
+        common = {"roles": self._split.roles, "task": question.task, "draw": holdout.method}
+        divide(study, question._table, self._share, **common, doubts=self._checks.doubts)
         return Note(f"Saved {count(len(holdout.train), 'training row')}, and sealed {len(holdout.test):,}.")
+
+    def _share(self, rows: pd.DataFrame) -> Share:
+        """For the study of one value of `each`."""
+        places, target = self._split.places_of(rows.index), self._question.target
+        train, test = (places.index[places["side"] == side] for side in ("train", "test"))
+        obstacle = too_few(len(train), "training row", FEWEST_TRAINING_ROWS)
+        obstacle = obstacle or too_few(len(test), "sealed row", FEWEST_SEALED_ROWS)
+        if not obstacle and target and self._split.holdout.train.loc[train, target].nunique() < 2:
+            obstacle = ONE_ANSWER.format(target=quoted(target))
+        return Share(len(train), len(test), {"places": places}, obstacle)
 
 
 def seal_test_rows(study: Study, question: Question, *, test_size: float = 0.2) -> SealedSplit:
@@ -136,6 +168,7 @@ def seal_test_rows(study: Study, question: Question, *, test_size: float = 0.2) 
 
     Copies of a row and the rows of a `columns.group` stay on one side. With `columns.time`, the latest rows are sealed.
     A repeated entity or a time axis that would flatter a random split is found, and treated as if it were declared.
+    With `each`, the study of a value seals those of its rows that the pooled study sealed.
 
     >>> study = sb.open_study("default")
     >>> question = sb.find_question(study, study.read_table())
@@ -143,11 +176,16 @@ def seal_test_rows(study: Study, question: Question, *, test_size: float = 0.2) 
     (250, 8)
     """
     roles, rows = question._roles, question._goal.labelled(question._frame)
-    seed = study.params.seed
-    remake = partial(Split.of, question._frame, rows, test_size=test_size, seed=seed)
+    if study.part:
+        split = Split.given(question._frame, rows, roles, study.read("pooled_places"), study.read("pooled_draw"))
+        labelled = [goal.check_labelled(question._frame, question.target)] if question.target else []
+        return SealedSplit(study, question, split, study.note(labelled))
+    seed, each = study.params.seed, each_column(question._table, study.params)
+    remake = partial(Split.of, question._frame, rows, test_size=test_size, seed=seed, each=each)
     split, checks = remake(roles), []
     if question.target:
-        found = find_structure(rows, roles, split.metadata, seed=seed)
+        searched = replace(roles, trusted=[*roles.trusted, each]) if each else roles  # no value may be sealed whole
+        found = find_structure(rows, searched, split.metadata, seed=seed)
         split = keep_to(found, split, remake, is_needed=has_settings(study, found.group))
         checks = [goal.check_labelled(question._frame, question.target), *structure_checks(found, split.roles)]
     return SealedSplit(study, question, split, study.note(checks, split.copies.checks.checks))

@@ -1,13 +1,14 @@
 """Which of a project's studies a name, a file or nothing at all means."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
+from stagebook.params.layers import study_files
 from stagebook.params.loading import load_params
 from stagebook.params.schema import Params
-from stagebook.params.source import HIDDEN
 from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project
 
 
@@ -23,6 +24,14 @@ def finished_studies(project: Project) -> list[str]:
     return sorted(name for name in names if "." not in name and (project.runs / name / "params.yaml").is_file())
 
 
+def names_a_run(project: Project, typed: str) -> bool:
+    """Whether it is `NAME@2`, or `NAME/VALUE` for a finished study. Neither has work in progress."""
+    name, slash, _ = typed.partition("/")
+    if not is_name(name) or (project.root / typed).suffix.lower() in (".yaml", ".yml"):
+        return False
+    return "@" in name or (bool(slash) and name in finished_studies(project))
+
+
 def is_name(typed: str) -> bool:
     """A study's name holds no dot, and a parameter file's does."""
     return bool(typed) and not set(typed) & set("./\\")
@@ -30,7 +39,8 @@ def is_name(typed: str) -> bool:
 
 def find_params_file(project: Project, typed: str) -> Path:
     """The package's examples stand in only when their own files are named, or where there is no other study."""
-    if not is_name(typed):
+    is_base = typed in ("", DEFAULT_PARAMS) and project.root / DEFAULT_PARAMS not in study_files(project)
+    if not is_name(typed) and not is_base:
         places = [project.root / (typed or DEFAULT_PARAMS), Path(typed).absolute()]
         if found := next(filter(Path.is_file, places), None):
             return found
@@ -53,21 +63,26 @@ def find_params_file(project: Project, typed: str) -> Path:
     raise InputError(f'There is no parameter file "{typed}".{suggest(typed, map(project.relative, own.values()))}')
 
 
-def params_as_run(project: Project, name: str) -> Params:
-    """Those of the last good run. A masked password comes from the study's parameter file."""
-    params = load_params(project.runs / name / "params.yaml", shown_as=f"runs/{name}/params.yaml")
-    if HIDDEN in params.data.address:
-        with suppress(InputError):
-            typed = load_params(find_params_file(project, name)).data
-            if typed.redacted() == params.data:
-                return params.model_copy(update={"data": typed})
+def params_as_run(project: Project, name: str, run: Path | None = None) -> Params:
+    """Those of the last good run, or of `run`. A masked password comes from the study's parameter file."""
+    file = (run or project.runs / name) / "params.yaml"
+    params = load_params(file, shown_as=project.relative(file))
+    with suppress(InputError):
+        return unmasked(params, lambda: load_params(find_params_file(project, name)))
+    return params
+
+
+def unmasked(params: Params, typed: Callable[[], Params]) -> Params:
+    """Stored parameters with the passwords of their parameter file, if that still names the same data."""
+    if params.data.is_masked and (data := typed().data).redacted() == params.data:
+        return params.model_copy(update={"data": data})
     return params
 
 
 def _own_studies(project: Project) -> dict[str, Path]:
     """Each study's parameter file. One that was run with none has that which its run left."""
     found: dict[str, Path] = {}
-    for file in project.params_files():
+    for file in study_files(project):
         try:
             found.setdefault(load_params(file).name, file)
         except InputError:  # it is told if that study is opened

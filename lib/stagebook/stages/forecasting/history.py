@@ -2,30 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
 from stagebook.clean.pandas_step import RowFunction
+from stagebook.display.aliases import is_private
 from stagebook.display.blocks import Note, Result
 from stagebook.display.words import count, names
 from stagebook.errors import InputError
 from stagebook.findings import Checks
-from stagebook.forecasting.columns import assign_columns
+from stagebook.forecasting.columns import SeriesColumns, assign_columns
 from stagebook.forecasting.exploration import checks
 from stagebook.forecasting.exploration.holidays import CalendarEffects
 from stagebook.forecasting.exploration.identification import RegressorEffects, checked_orders, regressor_effects
 from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.preparation import rows
 from stagebook.forecasting.preparation.clocks import on_clock
+from stagebook.forecasting.preparation.periods import FEWEST_PERIODS
 from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
 from stagebook.forecasting.series import SeriesLayout, TimeSeries, choose_focus, series_of
 from stagebook.forecasting.totals.hierarchy import find_hierarchy
 from stagebook.params.schema import Params
 from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged, check_nothing_set_since
 from stagebook.stages.forecasting.edits import EditedPeriods, add_function, apply_edits
+from stagebook.study.dividing import Share, divide, each_column, too_few
 from stagebook.study.hiding import check_named, describe_hidden
 from stagebook.study.study import Study
 from stagebook.table import Table
+
+POOLED_PERIODS = "These are the pooled study's periods for this value. Its page accounts for every row."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,11 +42,14 @@ class Periods(Result):
     _valid: rows.ValidRows
     _timeline: Timeline
     _checks: Checks
+    _is_part: bool = False
 
     def sentence(self) -> str:
         return self._timeline.sentence()
 
     def evidence(self) -> list[str]:
+        if self._is_part:
+            return [POOLED_PERIODS]
         shown = self._timeline.evidence()
         if self._valid.dropped or self._valid.blanked:
             shown.insert(0, self._valid.sentence())
@@ -61,13 +70,17 @@ def find_periods(study: Study, table: Table) -> Periods:
             "A cell has changed `table.frame`, which new rows would not follow. Remove that. Correct values and drop "
             "periods in `train`, and make regressors in derive in 03_features."
         )
+    if study.part:
+        given = (study.read(f"pooled_{name}") for name in ("periods", "planned", "layout"))
+        timeline = Timeline(*given, ledger={})
+        return Periods(table, rows.ValidRows(table.frame, 0, 0), timeline, Checks([]), _is_part=True)
     table, valid, timeline = lay_out(table, study.params)
     return Periods(table, valid, timeline, study.note(timeline.checks))
 
 
 def lay_out(table: Table, params: Params) -> tuple[Table, rows.ValidRows, Timeline]:
     """The table on the clock that it is forecast on, the rows that count, and their periods."""
-    cleaning, columns = params.cleaning, assign_columns(table, params)
+    cleaning, columns = params.cleaning, _with_each(assign_columns(table, params), each_column(table, params))
     settings = params.forecasting
     if settings.time_zone and not columns.parts:
         table = on_clock(table, columns.time, settings.time_zone)
@@ -79,6 +92,15 @@ def lay_out(table: Table, params: Params) -> tuple[Table, rows.ValidRows, Timeli
     if settings.totals and columns.groups:  # so that totals which cannot be made are refused in the first stage
         find_hierarchy(columns, sorted(columns.names(timeline.periods).unique()), layout.horizon)
     return table, valid, timeline
+
+
+def _with_each(columns: SeriesColumns, each: str | None) -> SeriesColumns:
+    """The column of `each` is a key of the series, in the pooled study and in those of its values."""
+    if each is None or each in columns.groups:
+        return columns
+    if each in columns.regressors:
+        raise InputError(f'each is "{each}", which forecasting.regressors names too. Take it out of one of them.')
+    return replace(columns, group=(each, *columns.groups), private=columns.private or is_private(each))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -124,6 +146,7 @@ class SealedPeriods(Result):
             columns={name: {"kind": kind, "used": name in columns.used} for name, kind in table.kinds.items()},
         )
         study.record(columns={name: {"private": reason} for name, reason in study.private.items()})
+        divide(study, table, self._share, layout=split.layout)
         saved = f"Saved {count(len(edited.periods), 'training period')}, and sealed {len(split.test):,}."
         return Note(" ".join([*edited.sentences, saved]))
 
@@ -132,6 +155,25 @@ class SealedPeriods(Result):
 
     def evidence(self) -> list[str]:
         return [describe_hidden(self._study.private)]
+
+    def _share(self, some: pd.DataFrame) -> Share:
+        """For the study of one value of `each`: its series, laid out and sealed as they are here."""
+        timeline, layout, params = self._periods._timeline, self._split.layout, self._study.params
+        own = layout.columns.names(some).unique()
+        periods, planned = (one[layout.columns.names(one).isin(own)] for one in (timeline.periods, timeline.planned))
+        train, test = (_values(one[one.index.isin(periods.index)], layout) for one in (self.train, self._split.test))
+        longest = int(
+            periods[layout.columns.target].groupby(layout.columns.names(periods)).count().max() if train else 0
+        )
+        obstacle = too_few(longest, "period", FEWEST_PERIODS) or too_few(test, "sealed period", 1)
+        focus = params.forecasting.focus
+        is_elsewhere = focus and choose_focus(self._series, focus).name not in own
+        settings = {"forecasting.focus": None} if is_elsewhere else {}
+        return Share(train, test, {"periods": periods, "planned": planned}, obstacle, settings)
+
+    @cached_property
+    def _series(self) -> list[TimeSeries]:
+        return series_of(self._split.train, self._split.layout)
 
     def _edited(self, train: pd.DataFrame) -> EditedPeriods:
         return apply_edits(train, self._split.train, self._split.layout.columns)

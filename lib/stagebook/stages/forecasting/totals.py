@@ -38,6 +38,6 @@ def reconcile_totals(study: Study, reconcile: bool | None = None) -> Result:
 def plan_totals(study: Study, choice: Mapping[str, Any]) -> TotalsPlan | None:
     """None if the study has no totals. They are plain sums unless `reconcile_totals` has decided otherwise."""
     params = study.params
-    if not (params.forecasting.totals and params.columns.groups):
+    if not (params.forecasting.totals and (params.columns.groups or params.each)):
         return None
     return TotalsPlan(BUDGETS[params.modeling.effort].windows, choice.get("reconciled", False))

@@ -38,6 +38,8 @@ def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, 
     assert roles.target
     usable = ~metadata["copy"].duplicated() & (metadata["time"].notna() if roles.time else True)
     rows, metadata = rows[usable], metadata[usable]
+    if not roles.group:  # a repeated id joins rows too, and is tried like any other column
+        metadata = metadata.assign(unit=metadata["copy"])
     features = [name for name in roles.explored if name != roles.target and roles.kinds[name] not in ("id", "text")]
     if len(rows) < FEWEST_ROWS:
         return Structure(skipped=f"It takes {FEWEST_ROWS} different rows.")

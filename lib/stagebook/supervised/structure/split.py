@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from stagebook.display.measures import measure
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
-from stagebook.findings import Check, Finding
+from stagebook.findings import Check, Checks, Finding
 from stagebook.splitting.copies import Copies, find_copies
 from stagebook.splitting.folds import inner_folds
 from stagebook.splitting.holdout import Holdout, split_rows, unlabelled_rows
@@ -18,6 +19,7 @@ from stagebook.supervised.structure.probe import FOLDS
 from stagebook.supervised.structure.search import Structure, filled_moments
 from stagebook.table.roles import Roles
 
+SIDES = ("train", "test", "purged")
 CROSSING = 0.1
 """A marked split keeps to a column if at most this share of its training rows cross the line. A judgement."""
 FOUND_GROUP = "found to say which rows belong together; columns.trust keeps it a feature"
@@ -53,10 +55,37 @@ class Split:
     holdout: Holdout
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, rows: pd.DataFrame, roles: Roles, *, test_size: float, seed: int) -> Self:
+    def of(
+        cls,
+        frame: pd.DataFrame,
+        rows: pd.DataFrame,
+        roles: Roles,
+        *,
+        test_size: float,
+        seed: int,
+        each: str | None = None,
+    ) -> Self:
         copies = find_copies(rows[roles.compared], roles.kinds, roles.target)
         metadata = row_metadata(_timed(rows, roles), roles, copies.groups)
-        return cls(frame, roles, copies, metadata, split_rows(rows, roles, metadata, test_size=test_size, seed=seed))
+        holdout = split_rows(rows, roles, metadata, test_size=test_size, seed=seed, each=each)
+        return cls(frame, roles, copies, metadata, holdout)
+
+    @classmethod
+    def given(cls, frame: pd.DataFrame, rows: pd.DataFrame, roles: Roles, places: pd.DataFrame, method: str) -> Self:
+        """Some rows of a larger split, which was drawn by `method`. `places` is what `places_of` gave for them."""
+        sides = (rows[places["side"] == side] for side in SIDES)
+        holdout = Holdout(*sides, method=method, group=roles.group, ids=tuple(roles.ids))
+        return cls(frame, roles, Copies(places["copy"], Checks([])), places.drop(columns="side"), holdout)
+
+    def places_of(self, rows: pd.Index) -> pd.DataFrame:
+        """The metadata of the labelled ones among `rows`, with copies and units numbered anew, and their `side`."""
+        places = self._places.loc[rows[self._places.index.get_indexer(rows) >= 0]]
+        return places.assign(**{level: pd.factorize(places[level])[0] for level in ("copy", "unit")})
+
+    @cached_property
+    def _places(self) -> pd.DataFrame:
+        sides = pd.concat([pd.Series(side, getattr(self.holdout, side).index, dtype="str") for side in SIDES])
+        return self.metadata.assign(side=sides)
 
     def unlabelled(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The rows with no label that are on the training side, and the metadata with theirs added."""
@@ -73,6 +102,9 @@ def keep_to(found: Structure, split: Split, remake: Callable[[Roles], Split], *,
         entity = None if split.roles.group else group
     if time := found.time:
         split = _tried(remake, replace(split.roles, time=time, found=(*split.roles.found, time))) or split
+    holdout = split.holdout
+    if entity and holdout.method == "lot" and not holdout.test[entity].dropna().isin(holdout.train[entity]).any():
+        entity = None  # the ids keep it whole
     trusted = [*split.roles.trusted, *found.stand_ins]
     return replace(split, roles=replace(split.roles, entity=entity, trusted=trusted))
 

@@ -1,0 +1,206 @@
+"""Runs the study of each value of `each`, between the pooled study's stages and those that compare them."""
+
+import json
+import re
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from textwrap import indent
+from threading import Event
+from typing import Any
+
+from stagebook.display.words import count, listing, names, quoted, shorten
+from stagebook.errors import InputError, StageError
+from stagebook.files import read_json, value_digest, write_json
+from stagebook.project import BUNDLED, stage_folders
+from stagebook.runner.job import Job
+from stagebook.runner.manifest import summarise
+from stagebook.runner.progress import Progress
+from stagebook.runner.records import StageRecord, discard_stage, link_or_copy
+from stagebook.runner.stage import FAILURE
+from stagebook.runner.staleness import Staleness
+from stagebook.runner.updating import Updater
+from stagebook.secrecy import hide_paths
+from stagebook.study import artifacts
+from stagebook.study.data_files import changed_files
+from stagebook.study.parts import EACH, GIVEN, INDEX, VALUES, Part, Parts
+
+LONGEST_REASON = 400
+FAILED = "{stage} failed in code cell {cell}: {cause}"
+FAILED_PRIVATELY = "{stage} failed in code cell {cell}, with a message that may quote private values."
+NOTEBOOK = "The notebook, as far as it ran: {file}"
+UNDIVIDED = (
+    "each is set, but no stage has handed on the rows of its values. The first stage must end as the package's "
+    "01_eda does, with `split.save(train)`."
+)
+
+
+def part_stages(job: Job) -> list[str]:
+    return [stage for stage in job.stages if stage not in job.each_stages]
+
+
+def part_job(job: Job, settings: dict[str, Any]) -> Job:
+    """With the `settings` that the pooled study has settled for one value."""
+    params = job.params
+    for key, value in settings.items():
+        section, name = key.split(".")
+        if value is None or getattr(getattr(params, section), name) is None:
+            params = params.model_copy(update={section: getattr(params, section).model_copy(update={name: value})})
+    return replace(job, params=params)
+
+
+def records_in(run: Path, stages: Iterable[str]) -> dict[str, StageRecord]:
+    return {stage: record for stage in stages if (record := StageRecord.load(run, stage))}
+
+
+def run_parts_before(stage: str, pooled: Updater, progress: Progress) -> None:
+    """Bring the values' studies up to date, if `stage` is the first to need them. One that failed is tried again."""
+    job, run = pooled.job, pooled.run
+    if stage != min(job.each_stages, default=None):
+        return
+    if (file := artifacts.find(VALUES, stage_folders(run))) is None:
+        raise InputError(UNDIVIDED)
+    values = artifacts.load(file)
+    parts = [Part(**value, run=run) for value in values]
+    wanted = {part.slug for part in parts if part.state == "done"}
+    for folder in (run / EACH).glob("*/"):
+        if folder.name not in wanted:
+            shutil.rmtree(folder)
+    records = records_in(run, (name for name in part_stages(job) if name < stage))
+    summary = summarise(job.params.objective, (record.facts for record in records.values()))
+    ended = []
+    with progress.waiting(f"each {quoted(parts[0].column)}: {count(len(parts), 'value')}"):
+        for part, line in _PartRunner(pooled, summary).run_all(parts):
+            progress.say(indent(line, "  "))
+            ended.append(part.to_dict())
+    index = {"all": ended, "pooled": summary, "stages": part_stages(job), "divided": value_digest(values)}
+    write_json(run / EACH / f"{INDEX}.json", index)
+
+
+def why_parts_are_stale(job: Job, staleness: Staleness) -> str:
+    """What has changed outside the last good run for its values' studies. Its own files are checked with the rest."""
+    labels: dict[str, list[str]] = {}
+    for part in Parts.of_run(job.folders.run).all:
+        own = Staleness(part_job(job, part.settings)) if part.settings else staleness
+        records = records_in(part.folder, part_stages(job))
+        found = [change for stage, record in records.items() for change in own.changes(record, stage, name_stage=True)]
+        files = (read_json(part.folder / FAILURE) or {}).get("files", {})
+        found += changed_files(job.project, files, staleness.digest, job.params.data, job.params.split.test_file)
+        if found:
+            labels.setdefault(found[0], []).append(part.label)
+    return listing((f"{change}, for {names(some, 3)}" for change, some in labels.items()), 3)
+
+
+def describe_left_out(job: Job, part: Part) -> str:
+    """For the terminal: why a value has no study."""
+    if part.state == "too_small":
+        return f"  {quoted(part.label)}: too small. {part.reason}"
+    stage = read_json(part.folder / FAILURE)["stage"]
+    file = job.project.relative(job.folders.run / EACH / part.slug / f"{stage}.ipynb")
+    return f"  {quoted(part.label)}: {part.reason}\n    {NOTEBOOK.format(file=file)}"
+
+
+class _PartRunner:
+    def __init__(self, pooled: Updater, summary: dict[str, Any]) -> None:
+        self.pooled, self.job, self.summary = pooled, pooled.job, summary
+        self.stopped = Event()
+        self.named = _named_columns(self.job, summary.get("columns", {}))
+
+    def run_all(self, parts: list[Part]) -> Iterator[tuple[Part, str]]:
+        """Each as it ended, in order, with a line for the terminal. They share the cores, which changes no result."""
+        from joblib import cpu_count
+
+        cores = self.job.params.compute.jobs or cpu_count()
+        workers = max(1, min(cores, sum(part.state == "done" for part in parts)))
+        kernels = self.pooled.kernels()
+        with ThreadPoolExecutor(workers) as threads:
+            try:
+                yield from threads.map(lambda part: self._run(part, cores // workers), parts)
+            except BaseException:  # such as Ctrl-C, which reaches this thread alone
+                self.stopped.set()
+                kernels.kill_running()
+                raise
+
+    def _run(self, part: Part, cores: int) -> tuple[Part, str]:
+        if part.state != "done":
+            return part, describe_left_out(self.job, part)
+        job, folder, stages = part_job(self.job, part.settings), part.folder, part_stages(self.job)
+        compute = job.params.compute.model_copy(update={"jobs": cores})
+        job = replace(job, params=job.params.model_copy(update={"compute": compute}))
+        live = self.pooled.live / EACH / part.slug
+        updater = replace(self.pooled, job=job, run=folder, live=live, staleness=Staleness(job))
+        self._give(part)
+        tally, records = _Tally(), []
+        for at, stage in enumerate(stages):
+            if self.stopped.is_set():
+                raise KeyboardInterrupt
+            try:
+                records.append(updater.update(stage, tally))
+            except (InputError, StageError):
+                if not (folder / FAILURE).exists():  # it is no fault of this study's
+                    raise
+                for later in stages[at + 1 :]:
+                    discard_stage(folder, later)
+                failed = replace(part, state="failed", reason=self._reason(part))
+                return failed, describe_left_out(self.job, failed)
+        write_json(folder / "summary.json", summarise(job.params.objective, (record.facts for record in records)))
+        digest = value_digest([record.outputs for record in records])
+        return replace(part, digest=digest), f"  {quoted(part.label)}: {tally.sentence()}"
+
+    def _give(self, part: Part) -> None:
+        """Its rows, what all the values share, and the pooled study's aliases as each stage left them."""
+        given, pooled = part.folder / GIVEN, stage_folders(self.pooled.run)
+        shutil.rmtree(given, ignore_errors=True)
+        (part.folder / FAILURE).unlink(missing_ok=True)
+        home = next(folder / EACH for folder in pooled if (folder / EACH / part.slug).is_dir())
+        for file in filter(Path.is_file, [*home.iterdir(), *(home / part.slug).iterdir()]):
+            link_or_copy(file, given / file.name)
+        for stage in part_stages(self.job):
+            if file := artifacts.find(artifacts.PRIVATE_COLUMNS, [one for one in pooled if one.name <= stage]):
+                link_or_copy(file, given / f"pooled_aliases_{stage}.json")
+        artifacts.store(given, "pooled_named", self.named)
+
+    def _reason(self, part: Part) -> str:
+        """As pages may show it. The gate cannot tell a plain private value from a word, so none may come near."""
+        failure = read_json(part.folder / FAILURE)
+        if self.summary.get("columns", {}).get(part.column, {}).get("private") and failure["is_quoted"]:
+            return FAILED_PRIVATELY.format(**failure)
+        cause = hide_paths(failure["cause"].strip().partition("\n")[0], self.job.project.root)
+        return FAILED.format(**failure | {"cause": shorten(cause, LONGEST_REASON)})
+
+
+class _Tally(Progress):
+    """Gathers a study's progress into one line, since several run at once."""
+
+    def __init__(self) -> None:
+        self.reasons: dict[str, str] = {}
+        self.started = time.perf_counter()
+
+    def kept(self, stage: str) -> None:
+        pass
+
+    @contextmanager
+    def running(self, stage: str, reason: str = "") -> Iterator[None]:
+        self.reasons[stage] = reason
+        yield
+
+    def sentence(self) -> str:
+        seconds = time.perf_counter() - self.started
+        if not self.reasons:
+            return "unchanged"
+        if reason := next(iter(self.reasons.values())):
+            return f"{listing(self.reasons)} rerun in {seconds:.1f} s, because {reason}"
+        return f"{count(len(self.reasons), 'stage')} run in {seconds:.1f} s"
+
+
+def _named_columns(job: Job, columns: Iterable[str]) -> list[str]:
+    """Those that the code of the project's own notebooks names. They must not go for having one value in a part."""
+    files = (job.stages[stage] for stage in part_stages(job)[1:] if not job.stages[stage].is_relative_to(BUNDLED))
+    cells = (cell for file in files for cell in json.loads(file.read_text(encoding="utf-8"))["cells"])
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    code = re.sub(r"(?m)^\s*#.*", "", code)
+    return [name for name in columns if re.search(rf"""["'.`]{re.escape(name)}(?!\w)""", code)]
