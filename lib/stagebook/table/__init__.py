@@ -1,8 +1,9 @@
 """Read a table as people save it, and give each column one kind."""
 
+from stagebook.table.dispatch import read_new_rows, read_table, stream_new_rows
 from stagebook.table.kinds import kinds_of
-from stagebook.table.new_rows import conform, read_new_rows, stream_new_rows
-from stagebook.table.read import read_table, source_digest
+from stagebook.table.new_rows import conform
+from stagebook.table.read import source_digest
 from stagebook.table.reading import Reading
 from stagebook.table.result import Change, Table
 

@@ -1,12 +1,15 @@
 """What reading lost, where it is enough to put on the front page."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 
 from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Check, Finding
 from stagebook.table.locate import EMPTY
 from stagebook.table.names import match_names
+from stagebook.table.query.joins import check_joins
+from stagebook.table.query.result import Account, QueryTable
 from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, UNREADABLE, Table
 from stagebook.table.values import INFINITE, LIMIT, OTHER_UNIT, REMARK
 
@@ -19,6 +22,7 @@ LOST_TARGET = "{lost} of the {filled} of the target {column} ({share}) are no {k
 IN_OTHER_UNIT = "{lost} of the {filled} in {column} are in another unit than {unit}, and so count as missing."
 IN_MIXED_UNITS = "{column} holds amounts in more than one unit or currency, so its {filled} were not read as numbers."
 LIMITED = "{limits} of the {filled} of the target {column} ({share}) are limits, and each is taken as the limit itself."
+IN_TABLE = "In the table {table}: {said}"
 ROWS = "Reading changed or left out {rows}: {what}."
 
 
@@ -26,14 +30,33 @@ def check_reading(table: Table, target: str | None = None, ignore: Iterable[str]
     """The values and rows that reading could not keep. The columns to `ignore` do not count."""
     targets = match_names(table.reading.columns, [target] if target else [])
     ignored = match_names(table.reading.columns, ignore)
+    found, joins = _findings(table, targets, ignored), []
+    if isinstance(table, QueryTable):
+        found += _input_findings(table.account, targets, ignored)
+        joins = check_joins(table.account.joins)
+    codes = ["lost_values", "lost_rows", *(["target_limits"] if targets else [])]
+    return [*(Check(code, tuple(finding for finding in found if finding.code == code)) for code in codes), *joins]
+
+
+def _input_findings(account: Account, targets: Container[str], ignored: Container[str]) -> Iterator[Finding]:
+    """Of the columns that a query uses, in each of its tables."""
+    sources = [origin for name, column in account.columns.items() if name in targets for origin in column.copies]
+    unwanted = {origin for name, column in account.columns.items() if name in ignored for origin in column.copies}
+    used = account.used - unwanted
+    for name, table in account.tables.items():
+        idle = {column for column in table.kinds if (name, column) not in used}
+        own = [column for source, column in sources if source == name]
+        for finding in _findings(table, own, idle) if name not in account.unused else ():
+            yield replace(finding, message=IN_TABLE.format(table=quoted(name), said=finding.message))
+
+
+def _findings(table: Table, targets: Container[str], ignored: Container[str]) -> list[Finding]:
     tallies: dict[str, Counter[str]] = {}
     for change in table.changes:
         if change.column is not None and change.column not in ignored:
             tallies.setdefault(change.column, Counter())[change.what] += change.count
     found = [one for name, tally in tallies.items() for one in _column_findings(table, name, tally, name in targets)]
-    found += _row_findings(table)
-    codes = ["lost_values", "lost_rows", *(["target_limits"] if targets else [])]
-    return [Check(code, tuple(finding for finding in found if finding.code == code)) for code in codes]
+    return found + _row_findings(table)
 
 
 def _column_findings(table: Table, name: str, tally: Counter[str], is_target: bool) -> list[Finding]:

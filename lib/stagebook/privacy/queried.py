@@ -1,0 +1,62 @@
+"""Decide which columns of a query's result are private for what they come from, whatever they are now called."""
+
+from collections.abc import Collection
+
+from stagebook.params.section import Kind
+from stagebook.privacy import headers
+from stagebook.privacy.columns import find_private
+from stagebook.table.kinds import MANY_LEVELS, name_words
+from stagebook.table.names import match_names
+from stagebook.table.query.result import QueryTable
+from stagebook.table.result import Table
+
+JUDGED_ROWS = 20_000
+"""Of each table: a time budget."""
+
+
+def find_queried(
+    table: Table, private: Collection[str], public: Collection[str], *, declared_only: bool = False
+) -> dict[str, str]:
+    """Each with its reason. `private` and `public` may name the columns of the result or of its tables.
+
+    A copy is as private as its source. So is what is computed from one in `private`, and labels from labels, numbers
+    from numbers and dates from dates. An age from a date of birth is not, nor a count, a test or a code's prefix.
+    """
+    if not isinstance(table, QueryTable):
+        return {}
+    account = table.account
+    judged = {name: _judge(name, one, private, public, declared_only) for name, one in account.tables.items()}
+    found = {}
+    for name in account.columns.keys() - match_names(account.columns, public).keys():
+        column = account.columns[name]
+        for source, own in [*column.copies, *sorted(column.shows)] if name in table.kinds else ():
+            reason = judged[source].get(own)
+            is_alike = _sort(table.kinds[name]) == _sort(account.tables[source].kinds[own])
+            if reason and column.copies:
+                found.setdefault(name, reason)
+            elif reason == "declared" or (reason and reason != "id" and is_alike):
+                found.setdefault(name, "made")
+    return {name: found[name] for name in table.kinds if name in found}
+
+
+def _judge(
+    name: str, table: Table, private: Collection[str], public: Collection[str], declared_only: bool
+) -> dict[str, str]:
+    """A short list, or one of things, has each label once. That alone does not make them identifiers."""
+    declared = table.reading.around(match_names(table.kinds, private)).columns
+    if declared_only:
+        return dict.fromkeys(declared, "declared")
+    found: dict[str, str] = {
+        column: kind
+        for column, kind in table.kinds.items()
+        if kind in ("id", "text")
+        and len(table.frame) > MANY_LEVELS
+        and not headers.THING.search(name_words(f"{name} {column}"))
+    }
+    rows = table.frame.iloc[:: 1 + len(table.frame) // JUDGED_ROWS]
+    found |= find_private(rows, {column: _sort(kind) for column, kind in table.kinds.items()}, private=declared)
+    return {column: reason for column, reason in found.items() if not match_names([column], public)}
+
+
+def _sort(kind: Kind) -> Kind:
+    return kind if kind in ("number", "date") else "category"

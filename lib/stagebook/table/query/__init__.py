@@ -1,0 +1,1 @@
+"""One query over several named tables, run by DuckDB."""

@@ -1,0 +1,81 @@
+"""What a join did to its rows, and whether that is a likely mistake or a roll-up or a filter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stagebook.display.words import count, percent, quoted
+from stagebook.findings import Check, Finding
+
+MOST_COUNTED = 50_000_000
+"""A time budget: pairs are counted before the query's own filters, which may leave far fewer."""
+FEW_REPEATS = 1.2
+"""A judgement: with up to this many partners for each row, the keys were meant to be unique."""
+MOST, NEARLY_ALL = 0.5, 0.9
+"""Judgements: the shares of rows with no partner from which a lookup, and any join, is in doubt."""
+ALL_MATCHED = "In the join with {right}, each of {rows} found a partner."
+SOME_KEPT = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so have gaps."
+SOME_DROPPED = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so are dropped."
+MULTIPLIED = "Keys repeat in {right}, so the {matched} that found a partner there became {pairs:,}."
+
+
+@dataclass(frozen=True)
+class JoinCount:
+    """`rows` reach the join with the table `right`. The `matched` ones make `pairs`, with `partners` of its `others`."""
+
+    right: str
+    rows: int
+    matched: int
+    pairs: int
+    others: int
+    partners: int
+    keeps_unmatched: bool
+    is_lookup: bool
+    """Whether it sets keys equal, to a table as it was read."""
+    is_narrowed: bool
+    is_summed: bool
+
+    def sentence(self) -> str:
+        is_multiplied = self.matched < self.pairs < MOST_COUNTED
+        return f"{self.about_partners()} {self.about_repeats()}" if is_multiplied else self.about_partners()
+
+    def about_partners(self) -> str:
+        unmatched = self.rows - self.matched
+        template = (SOME_KEPT if self.keeps_unmatched else SOME_DROPPED) if unmatched else ALL_MATCHED
+        share = percent(unmatched / max(1, self.rows))
+        return template.format(right=quoted(self.right), rows=count(self.rows, "row"), unmatched=unmatched, share=share)
+
+    def about_repeats(self) -> str:
+        return MULTIPLIED.format(right=quoted(self.right), matched=count(self.matched, "row"), pairs=self.pairs)
+
+    @property
+    def shares_partners(self) -> bool:
+        return self.pairs > self.partners
+
+    def repeats_by_mistake(self, after_repeats: bool) -> bool:
+        """An inner join to each row's many children is meant, and so is a join that is rolled up once."""
+        if not self.matched < self.pairs < MOST_COUNTED:
+            return False
+        is_slight = self.pairs <= FEW_REPEATS * self.matched
+        if not self.is_narrowed:
+            return self.keeps_unmatched or self.shares_partners or is_slight
+        has_stray_keys = self.is_lookup and is_slight and self.pairs >= 2 * self.partners
+        return self.is_summed and (has_stray_keys or (after_repeats and self.shares_partners))
+
+    def lacks_by_mistake(self) -> bool:
+        """A left join to a list of a few members, or to a roll-up of rare events, is meant to find few."""
+        unmatched = (self.rows - self.matched) / max(1, self.rows)
+        unused = 1 - self.partners / max(1, self.others)
+        if min(unmatched, unused) > NEARLY_ALL:
+            return True
+        is_lookup = self.is_lookup and not self.is_narrowed and self.pairs <= FEW_REPEATS * self.matched
+        return is_lookup and unmatched > MOST and (self.shares_partners or unused > MOST)
+
+
+def check_joins(joins: Sequence[JoinCount]) -> list[Check]:
+    repeats, after_repeats = [], False
+    for join in joins:
+        if join.repeats_by_mistake(after_repeats):
+            repeats.append(Finding("join_repeats_rows", (), join.about_repeats()))
+        after_repeats = join.pairs > join.matched or after_repeats
+    lacks = [Finding("join_lacks_partners", (), join.about_partners()) for join in joins if join.lacks_by_mistake()]
+    return [Check("join_repeats_rows", tuple(repeats)), Check("join_lacks_partners", tuple(lacks))] if joins else []

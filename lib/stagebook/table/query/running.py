@@ -1,0 +1,118 @@
+"""Runs a query on tables that have been read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from stagebook.params.source import Source
+from stagebook.table.cells import TEXT, as_cells
+from stagebook.table.names import unique_names
+from stagebook.table.query import columns, engine
+from stagebook.table.query.counting import count_joins
+from stagebook.table.query.lineage import Lineage, Origin
+from stagebook.table.query.order import in_order
+from stagebook.table.query.result import Account
+from stagebook.table.query.syntax import strings
+from stagebook.table.result import Change, Table
+
+Types = Mapping[Origin, str | None]
+"""The name of each column's narrow type, if it has one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    cells: pa.Table
+    account: Account
+    types: Types
+    dates: list[str]
+    """The columns that DuckDB gave as dates or moments."""
+    first_rows: np.ndarray | None
+    """If each row is one of the first table's: its position there, from 1."""
+
+
+def run_query(source: Source, lineage: Lineage, tables: Mapping[str, Table], types: Types | None = None) -> Answer:
+    """New rows keep to the study's `types`. Labels that are numbers are tried as such, and then as text."""
+    tables = columns.on_one_clock({name: tables[name] for name in [*lineage.read, *tables]}, lineage.used)
+    arrays = {
+        Origin(name, column): columns.as_array(tables[name], column)
+        for name in lineage.read
+        for column in tables[name].reading.columns
+    }
+    kinds = {origin: tables[origin.table].kinds[origin.column] for origin in arrays}
+    if types is None:
+        types = {origin: columns.narrow_type(arrays[origin], kinds[origin]) for origin in sorted(lineage.used)}
+    attempt = partial(_attempt, source, lineage, tables, arrays)
+    try:
+        return attempt(types)
+    except _MisfitError as first:
+        as_text = {origin: name for origin, name in types.items() if name != "whole" or kinds[origin] == "number"}
+        try:
+            if as_text != types:
+                return attempt(as_text)
+        except _MisfitError:
+            pass
+        raise first.args[0] from None
+
+
+class _MisfitError(Exception):
+    """Holds the refusal of a query that may run with other types."""
+
+
+def _attempt(
+    source: Source, lineage: Lineage, tables: Mapping[str, Table], arrays: Mapping[Origin, pa.Array], types: Types
+) -> Answer:
+    typed = {origin: columns.narrowed(array, types.get(origin)) for origin, array in arrays.items()}
+    tables = _with_matched_keys(source, lineage, tables, typed)
+    given = {name: pa.table({one.column: typed[one] for one in typed if one.table == name}) for name in lineage.read}
+    literals, memory = strings(lineage.tree), engine.memory_for(given.values())
+    spellings = {origin: tables[origin.table].reading.columns[origin.column] for origin in lineage.used}
+    labels = [origin for origin in spellings if typed[origin].type == TEXT and not source.match_case]
+    caseless = {origin for origin in labels if columns.has_other_case(spellings[origin], literals)}
+    with engine.open_database() as database:
+        try:
+            engine.load(database, given, caseless, memory)
+            as_typed = database.sql(source.query or "")
+            tree, is_numbered = in_order(lineage.tree, database)
+            ordered = engine.with_same_columns(tree, as_typed, database, is_numbered)
+            result = engine.fetch(as_typed if ordered is None else ordered, memory)
+        except (duckdb.Error, pa.ArrowException, OSError, MemoryError) as error:
+            refusal = engine.refusal(error, given, memory)
+            is_misfit = any(sign in str(error) for sign in ("Binder Error", "Conversion Error"))
+            raise (_MisfitError(refusal) if is_misfit else refusal) from None
+        typed_names, names = as_typed.columns, unique_names(as_typed.columns)
+        joins = count_joins(lineage.joins, database)
+    made_from = dict(zip(names, lineage.of_result(typed_names), strict=True))
+    unused = [name for name in tables if name not in lineage.read]
+    named = dict(zip(names, result.columns, strict=False))
+    return Answer(
+        pa.table({name: as_cells(column) for name, column in named.items()}),
+        Account(tables, len(result), joins, unused, made_from, frozenset(lineage.used)),
+        types,
+        [name for name, column in named.items() if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type)],
+        result.columns[-1].cast(pa.int64()).to_numpy() if result.num_columns > len(names) else None,
+    )
+
+
+def _with_matched_keys(
+    source: Source, lineage: Lineage, tables: Mapping[str, Table], typed: dict[Origin, pa.Array]
+) -> dict[str, Table]:
+    """Changes the keys in `typed`, and gives the tables with a count of that."""
+    tables = dict(tables)
+    for keys in columns.key_groups(lineage.keys, lineage.read):
+        keys = [key for key in keys if tables[key.table].kinds[key.column] != "date"]
+        if len(keys) < 2 or all(typed[key].type != TEXT for key in keys):
+            continue
+        match_case = any(part.match_case for part in source.walk())
+        matched = columns.match_keys([typed[key] for key in keys], match_case=match_case)
+        wholes = [columns.narrowed(array, "whole") for array, _ in matched]
+        is_whole = typed[keys[0]].type == pa.int64() and all(array.type != TEXT for array in wholes)
+        for key, (array, changed), whole in zip(keys, matched, wholes, strict=True):
+            typed[key] = whole if is_whole else array
+            if changed:
+                change = Change(columns.RESPELLED, changed, column=key.column)
+                tables[key.table] = replace(tables[key.table], changes=(*tables[key.table].changes, change))
+    return tables

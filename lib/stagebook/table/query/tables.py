@@ -1,0 +1,199 @@
+"""Reads the tables of a query and gives its result kinds: in a study, and in the same way for new rows."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stagebook.display.words import quoted
+from stagebook.errors import InputError
+from stagebook.params.listing import joined_digest
+from stagebook.params.section import Kind
+from stagebook.params.source import Source
+from stagebook.table.cells import Distinct
+from stagebook.table.infer import infer_kind
+from stagebook.table.intake import Intake
+from stagebook.table.kinds import label_kind
+from stagebook.table.names import match_names
+from stagebook.table.new_rows import conform, read_new_rows
+from stagebook.table.query.columns import key_groups
+from stagebook.table.query.engine import open_database, parse
+from stagebook.table.query.lineage import Lineage, Origin
+from stagebook.table.query.result import Account, QueryTable
+from stagebook.table.query.running import Answer, run_query
+from stagebook.table.query.syntax import Node, check_contents
+from stagebook.table.read import read_table, table_of
+from stagebook.table.reading import Reading, Spelling, companion_name
+from stagebook.table.result import UNREADABLE, Table
+from stagebook.table.values import REMARK
+
+FORM = {"format": "query"}
+NO_ROWS = "data.query gave no rows. {account}"
+LACKS_INPUT = '{label} lacks "{column}", from which the query makes "{made}", which the model needs.'
+LACKS_CONDITION = (
+    '{label} lacks "{column}", by which the query joins, groups or picks its rows. If it is the outcome, which new'
+    " rows cannot have, take that condition out of data.query and run the study again: a row with no target is left out"
+    " anyway, and cleaning.drop_rows leaves out others in the study alone."
+)
+
+
+def read_query(
+    source: Source, root: Path, kinds: Mapping[str, Kind], seed: int, optional: Collection[str], *, strict: bool
+) -> QueryTable:
+    """The `kinds` go for the columns of those names in each table, and in the result."""
+    tree, parts = checked_tree(source.query or ""), source.named_parts
+    if len(set(map(str.lower, parts))) < len(parts):
+        raise InputError("Two names under data.tables differ only in letter case, which a query cannot tell apart.")
+
+    def read(name: str, more: Iterable[str] = ()) -> Table:
+        own = {**kinds, **dict.fromkeys(more, "id")}
+        return read_table(parts[name], root=root, kinds=own, seed=seed, optional=optional, strict=False)
+
+    tables = {name: read(name) for name in parts}
+    lineage = _lineage(tree, tables)
+    if mangled := _mangled_keys(lineage, tables, kinds):
+        tables |= {name: read(name, keys) for name, keys in mangled.items()}
+        lineage = _lineage(tree, tables)
+    answer = _with_rows(run_query(source, lineage, tables))
+    account, cells = answer.account, answer.cells
+    known = {name: kind for name in cells.column_names if (kind := _known_kind(name, answer, kinds))}
+    for typed, kind in kinds.items():
+        if found := match_names([typed], cells.column_names):
+            known[found[typed]] = kind
+        elif strict and not any(match_names([typed], table.kinds) for table in tables.values()):
+            known[typed] = kind  # to be refused by name
+    table = table_of([cells], Intake(source, root, form=dict(FORM)), known, seed)
+    spellings = {name: _inherited(name, table.reading, account) for name in table.reading.columns}
+    reading = Reading(spellings, query=_recipe(source, lineage, answer, table))
+    digest = joined_digest((name, tables[name].digest) for name in parts)
+    return QueryTable(table.frame, reading, digest, table.changes, table.label, table.form, account=account)
+
+
+def read_new_query(source: Source, reading: Reading, root: Path, optional: Collection[str]) -> QueryTable:
+    """The columns of `reading`, less any `optional` ones that cannot be made from these tables."""
+    recipe = reading.query if reading.query and reading.query["sql"] == source.query else None
+    tree, parts = checked_tree(source.query or ""), source.named_parts
+    if recipe:
+        tables = {name: _read_again(part, recipe["tables"].get(name), root) for name, part in parts.items()}
+    else:
+        tables = {name: read_table(part, root=root) for name, part in parts.items()}
+    lineage = _lineage(tree, tables)
+    lacking = {origin for origin in lineage.used if origin.column not in tables[origin.table].frame}
+    for origin in sorted(lacking & lineage.steering):
+        raise _lacks(LACKS_CONDITION, origin, parts)
+    types = recipe and {Origin(table, column): name for table, column, name in recipe["types"]}
+    answer = _with_rows(run_query(source, lineage, tables, types))
+    made_from = answer.account.columns
+    for name in reading.sources(reading.columns):
+        for origin in sorted(made_from[name].uses & lacking) if name in made_from and name not in optional else ():
+            raise _lacks(LACKS_INPUT, origin, parts, made=name)
+    frame = answer.cells.select([name for name, column in made_from.items() if not column.uses & lacking]).to_pandas()
+    unscaled = {name: replace(spelling, bare_power=0) for name, spelling in reading.columns.items()}  # it is done
+    table = conform(frame, replace(reading, columns=unscaled), optional=optional)
+    whose = _whose(frame, answer, lineage.read, recipe["ids"] if recipe else ()).set_axis(table.frame.index)
+    return QueryTable(
+        table.frame, table.reading, "", table.changes, source.label(), FORM, account=answer.account, whose=whose
+    )
+
+
+def checked_tree(query: str) -> Node:
+    with open_database() as database:
+        tree = parse(query, database)
+    check_contents(tree)
+    return tree
+
+
+def _lineage(tree: Node, tables: Mapping[str, Table]) -> Lineage:
+    return Lineage(tree, {name: table.reading.columns for name, table in tables.items()})
+
+
+def _with_rows(answer: Answer) -> Answer:
+    if not len(answer.cells):
+        raise InputError(NO_ROWS.format(account=answer.account.sentence()))
+    return answer
+
+
+def _mangled_keys(lineage: Lineage, tables: Mapping[str, Table], kinds: Mapping[str, Kind]) -> dict[str, list[str]]:
+    """Keys that were read as numbers at the cost of a few such as A17, which their partners may have too."""
+    lossy = {
+        Origin(name, change.column or "")
+        for name, table in tables.items()
+        for change in table.changes
+        if change.what in (UNREADABLE, REMARK) and table.kinds.get(change.column or "") == "number"
+    }
+    mangled: dict[str, list[str]] = {}
+    for keys in key_groups(lineage.keys, lineage.read):
+        if all(key in lossy or tables[key.table].kinds[key.column] != "number" for key in keys):
+            for key in keys:
+                if key in lossy and not match_names([key.column], kinds):
+                    mangled.setdefault(key.table, []).append(key.column)
+    return mangled
+
+
+def _known_kind(name: str, answer: Answer, kinds: Mapping[str, Kind]) -> Kind | None:
+    """A column that is only passed on is judged under its own name, and a label stays one."""
+    copies, tables = answer.account.columns[name].copies, answer.account.tables
+    own = {tables[origin.table].kinds[origin.column] for origin in copies}
+    if name in answer.dates:
+        return "date"
+    if own == {"number"}:
+        return "number"
+    if not own:
+        return "number" if name.startswith(("count", "sum")) and name.endswith(")") else None
+    first, column = copies[0].column, Distinct.of(answer.cells[name])
+    if declared := match_names([first], kinds):
+        return kinds[declared[first]]
+    kind, parsed = infer_kind(first, column)
+    if parsed is None:
+        return kind
+    return label_kind(first, column.text.filter(~column.blank).to_pylist(), column.rows(~column.blank))
+
+
+def _inherited(name: str, reading: Reading, account: Account) -> Spelling:
+    """A number or a date that is passed on keeps its unit and its clock, for files that have it as it was typed."""
+    spelling, copies = reading.columns[name], account.columns[name].copies if name in account.columns else ()
+    if not copies or spelling.kind not in ("number", "date"):
+        return spelling
+    source = account.tables[copies[0].table].reading.columns[copies[0].column]
+    if source.kind != spelling.kind:
+        return spelling
+    return source if companion_name(name) in reading.columns else replace(source, remarks=())
+
+
+def _recipe(source: Source, lineage: Lineage, answer: Answer, result: Table) -> dict[str, Any]:
+    """All that running it again needs, but for where the tables are. Of an unused column, only the name is kept."""
+    tables = {}
+    for name in lineage.read:
+        reading = answer.account.tables[name].reading
+        used = reading.around(origin.column for origin in lineage.used if origin.table == name).columns
+        columns = {column: used.get(column, Spelling("id")) for column in reading.columns}
+        tables[name] = replace(reading, columns=columns).to_dict()
+    return {
+        "sql": source.query,
+        "tables": tables,
+        "types": [[*origin, name] for origin, name in answer.types.items() if name],
+        "ids": [name for name, kind in result.kinds.items() if kind == "id"],
+    }
+
+
+def _read_again(source: Source, stored: Mapping[str, Any] | None, root: Path) -> Table:
+    if stored is None:
+        return read_table(source, root=root)
+    reading = Reading.from_dict(stored)
+    table = read_new_rows(source, reading, root=root, optional=reading.columns, keep_totals=source.footer == 0)
+    return replace(table, reading=replace(table.reading, columns={**reading.columns, **table.reading.columns}))
+
+
+def _lacks(template: str, origin: Origin, parts: Mapping[str, Source], made: str = "") -> InputError:
+    label = f"The table {quoted(origin.table)} ({parts[origin.table].label()})"
+    return InputError(template.format(label=label, column=origin.column, made=made))
+
+
+def _whose(frame: pd.DataFrame, answer: Answer, tables: list[str], ids: Iterable[str]) -> pd.DataFrame:
+    """The row's number in the first table and any identifiers. With neither, only all its values tell a row."""
+    whose = frame[[name for name in ids if name in frame]]
+    if answer.first_rows is not None:
+        whose.insert(0, f"row of {tables[0]}", pd.array(answer.first_rows, "Int64"), allow_duplicates=True)
+    return whose if len(whose.columns) else frame
