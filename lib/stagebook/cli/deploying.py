@@ -2,7 +2,6 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from invoke import Context
 
@@ -10,19 +9,20 @@ from stagebook.cli.plumbing import command, here, pinned_project, required
 from stagebook.errors import InputError
 
 MODEL = {
-    "study": "The name of a study that has been run.",
+    "study": "The name of a study that has been run, or of one of its runs, as in NAME@2.",
     "model": "A model file, in place of --study.",
     "trust": "A class or function of your own that the model file may hold. May be repeated.",
 }
 READING = "How to read the new rows, such as data.sheet=March. May be repeated."
+TABLE = "For a study of several tables, NAME=FILE replaces that table. May be repeated."
 MOST_REASONS = 50
 
 
 @command(
-    ("trust", "set"),
+    ("data", "trust", "set"),
     **MODEL,
-    data="The new rows, or a folder of Parquet files. A forecast needs none, unless it has regressors.",
-    out="The file to write: .csv, .parquet or .xlsx. For a folder of Parquet files, also a folder.",
+    data=f"The new rows: a file, a folder or a pattern in quotes. A forecast needs only its regressors. {TABLE}",
+    out="The file to write: .csv, .parquet or .xlsx. For several files, also a folder.",
     reasons="Add this many of the columns that moved each prediction most.",
     scheduler="A Dask scheduler whose workers score a folder's files. Unless given, the study's compute.scheduler.",
     set=READING,
@@ -31,7 +31,7 @@ def predict(
     _: Context,
     study: str = "",
     model: str = "",
-    data: str = "",
+    data: list[str] | None = None,
     out: str = "",
     reasons: str = "0",
     scheduler: str = "",
@@ -40,42 +40,65 @@ def predict(
 ) -> None:
     """Score new rows."""
     from stagebook.cli.models import find_model, open_model, partition_map
+    from stagebook.cli.new_data import new_source
 
     project, target = here(), Path(required(out, "--out FILE")).expanduser()
     how_many = _whole(reasons, "--reasons", MOST_REASONS)
-    source = _source([("data", data)] if data else [], set)
     file, trusted, folders = find_model(project, study, model, trust or [])
+    source = new_source(project, data or [], set or [], file, folders, Path.cwd())
     loaded = open_model(project, file, trusted)
     from stagebook.deploy.drift import drift_line
     from stagebook.deploy.predict import check_apart, predict_file
+    from stagebook.params.listing import list_files, local_files
 
     check_apart(target, file, "the model")
-    tally = predict_file(loaded, source, target, reasons=how_many, map=partition_map(project, scheduler, folders))
+    root = project.root if source and source.tables else Path.cwd()
+    if source and source.tables:
+        from stagebook.deploy.queries import predict_query
+
+        for given in local_files(source, root):
+            check_apart(target, given, "the input")
+        tally, account = predict_query(loaded, source, root, target, reasons=how_many)
+    else:
+        spread = partition_map(project, scheduler, folders)
+        tally, account = predict_file(loaded, source, target, reasons=how_many, map=spread), []
+    account += list_files(source, root).lines() if source else []
     drift = [drift_line(loaded, tally)] if loaded.by_row else []
-    print("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *tally.lines(), *drift]))
+    print("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *account, *tally.lines(), *drift]))
 
 
-@command(("trust", "set"), **MODEL, data="The new rows, with their true answers if they are known.", set=READING)
+@command(
+    ("data", "trust", "set"),
+    **MODEL,
+    data=f"The new rows, with their true answers if they are known. {TABLE}",
+    set=READING,
+)
 def monitor(
     _: Context,
     study: str = "",
     model: str = "",
-    data: str = "",
+    data: list[str] | None = None,
     trust: list[str] | None = None,
     set: list[str] | None = None,
 ) -> None:
     """Check a model against new rows, and publish a page on drift and on whether to retrain."""
     from stagebook.cli.models import find_model
-    from stagebook.cli.studies import data_setting
+    from stagebook.cli.new_data import new_source
+    from stagebook.params.listing import list_files
     from stagebook.runner import monitor as monitoring
     from stagebook.runner.progress import Progress
     from stagebook.upgrade.stamps import check_upgraded
 
     project = pinned_project()
     check_upgraded(project, project.stages("notebooks", monitoring.FOLDER).values())
-    source = required(_source([data_setting(project, data)] if data else [], set), "--data FILE")
+    required(any(data or []) or set, "--data FILE")
     watched = monitoring.MonitoredModel(*find_model(project, study, model, trust or []))
+    source = required(
+        new_source(project, data or [], set or [], watched.file, watched.study, project.root), "--data FILE"
+    )
     page, facts = monitoring.monitor(project, watched, source, Progress(watched.name))
+    for line in list_files(source, project.root).lines():
+        print(line)
     said = " ".join(facts.get(key, "") for key in ("verdict", "answer", "next_step"))
     print(f"{said}\nThe page is ready: {project.relative(page)}".strip())
 
@@ -100,13 +123,6 @@ def serve(
     from stagebook.deploy import serving
 
     serving.serve(loaded, required(host, "An address after --host"), number)
-
-
-def _source(given: list[Any], settings: list[str] | None) -> Any:
-    from stagebook.params.loading import load_reading, parse_setting
-
-    given = [*given, *map(parse_setting, settings or [])]
-    return load_reading(None, given).data if given else None
 
 
 def _whole(typed: str, flag: str, most: int) -> int:

@@ -13,6 +13,8 @@ from stagebook.runner.handover import finish_pending
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
 from stagebook.storage.objects import skops_io
+from stagebook.study.earlier import code_warning
+from stagebook.task import NO_MODEL, learns
 
 
 def find_model(project: Project, study: str, file: str, trust: Sequence[str]) -> tuple[Path, list[str], Folders | None]:
@@ -23,8 +25,13 @@ def find_model(project: Project, study: str, file: str, trust: Sequence[str]) ->
         return Path(file), list(trust), None
     folders = Folders.of_finished(project, study)
     finish_pending(folders)
-    if not (types := read_versioned(folders.manifest)["model_types"]):
+    manifest = read_versioned(folders.manifest)
+    if not learns(manifest["params"]["task"]):
+        raise InputError(NO_MODEL.format(study=study))
+    if not (types := manifest["model_types"]):
         raise InputError(f'The study "{study}" saved no model. Its evaluation notebook must end by saving one.')
+    if warning := code_warning(project, folders.run):
+        print(f"Warning: {warning}", file=sys.stderr)
     return folders.run / "model.skops", [*trust, *types], folders
 
 

@@ -16,6 +16,7 @@ from stagebook.params.schema import Params, study_name_from
 from stagebook.params.source import Source
 from stagebook.project import BUNDLED, Project, stage_folders
 from stagebook.runner import handover, kernels
+from stagebook.runner.history import check_publishable
 from stagebook.runner.job import Folders, Job
 from stagebook.runner.manifest import read_versioned, summarise
 from stagebook.runner.progress import Progress
@@ -32,13 +33,12 @@ class MonitorJob(Job):
 
     @cached_property
     def stages(self) -> dict[str, Path]:
-        return self.project.stages(self.params.notebooks, self.params.task) | self.monitor_stages
+        own = self.project.stages(self.params.notebooks, self.params.task)
+        return dict(sorted((own | self.each_stages | self.monitor_stages).items()))
 
     @cached_property
     def monitor_stages(self) -> dict[str, Path]:
-        general = self.project.stages(self.params.notebooks, None)
-        found = self.project.stages(self.params.notebooks, FOLDER)
-        return {stage: file for stage, file in found.items() if file != general.get(stage)}
+        return self.stages_under(FOLDER)
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ def monitor(
     from stagebook.site.monitor import build_monitor_site
 
     made_from = handover.present_runs([watched.study] if watched.study else [])
+    if watched.study:
+        check_publishable(watched.study)  # an earlier run may show what the study now hides
     job = _job(project, watched, source)
     folders = Folders(project, f"{watched.name}.{FOLDER}")
     job.check_data_exists()
@@ -138,6 +140,8 @@ def _screen(job: MonitorJob, watched: MonitoredModel, gate: Gate, scratch: Path)
         own = PrivacyFilter.of_run(watched.study.run, summary, gate, show_rows=show_rows)
     if show_rows:
         return own
-    taken = [column["name"] for column in read_about(watched.file)["reading"]["columns"]]
-    known = [*taken, *own.names, *job.params.columns.public, job.params.target or ""]
+    about = read_about(watched.file)
+    taken = [column["name"] for column in about["reading"]["columns"]]
+    target = job.params.target or (about["training"]["truth"] or {}).get("target", "")
+    known = [*taken, *own.names, *job.params.columns.public, target]
     return screen_for(job.params.data, job.project.root, known, Path(tempfile.mkdtemp(dir=scratch)), own)

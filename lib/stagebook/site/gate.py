@@ -46,7 +46,7 @@ class Gate:
         sources = (*sources, Source.model_validate(params["data"]))
         words = [*(word for source in sources for word in source.secrets()), *_own_secrets(params.get("custom", {}))]
         secrets = dict.fromkeys(filter(is_distinctive, words), HIDDEN)
-        for query in filter(None, (source.query for source in sources)):
+        for query in filter(None, (one.query for source in sources for one in source.walk())):
             for typed in (query.strip(), mask(query.strip(), words)):
                 for spell in (str, lambda text: repr(text)[1:-1], lambda text: json.dumps(text)[1:-1]):
                     secrets[spell(typed)] = spell(without_literals(query))

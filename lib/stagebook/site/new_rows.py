@@ -28,7 +28,8 @@ def screen_for(
     files: list[Path] = []
     names = set(study.names)
     unknown: dict[str, set[str]] = defaultdict(set)
-    for partition in partitions_of(source, root):
+    sources = source.named_parts.values() or [source]
+    for partition in (partition for one in sources for partition in partitions_of(one, root)):
         for batch in read_batches(Intake(partition.source, root, new_rows=True, streamed=True)):
             names |= set(batch.column_names)
             for name in set(batch.column_names) - set(match_names(known, batch.column_names).values()):

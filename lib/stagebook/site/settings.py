@@ -7,7 +7,7 @@ from typing import Any
 
 from stagebook.display import aliases
 from stagebook.params.query import without_literals
-from stagebook.params.source import HIDDEN, SECRET_NAME, without_secrets
+from stagebook.params.source import HIDDEN, SECRET_NAME, Source, without_secrets
 from stagebook.site.spelling import key_of
 
 ON_ITS_SCALE = {"min", "max", "fill", "sentinels", "allowed", "binarize", "edges", "labels", "order"}
@@ -23,11 +23,24 @@ def publishable(params: dict[str, Any], source: str, private: Collection[str] = 
     params = params | {
         key: _without_thresholds(params[key], private) for key in ("cleaning", "features") if key in params
     }
-    data = {key: source if key in ("path", "url", "sql") and value else value for key, value in params["data"].items()}
-    if data.get("query"):
-        data["query"] = without_literals(data["query"])
+    if any(key_of(name) in key_of(params.get("target_from") or "") for name in private):
+        params = params | {"target_from": aliases.HIDDEN}
+    data = _labelled(params["data"], source)
     custom = {"custom": _masked(params["custom"])} if "custom" in params else {}
     return _unplaced({key: value for key, value in params.items() if key != "compute"} | {"data": data} | custom)
+
+
+def _labelled(data: dict[str, Any], label: str = "") -> dict[str, Any]:
+    """A source with its label in place of its address, and so for each source within it."""
+    label = label or Source.model_validate(data).label()
+    shown = {key: label if key in ("path", "url", "sql") and value else value for key, value in data.items()}
+    if data.get("query"):
+        shown["query"] = without_literals(data["query"])
+    if data.get("stack"):
+        shown["stack"] = [_labelled(part) for part in data["stack"]]
+    if data.get("tables"):
+        shown["tables"] = {name: _labelled(part) for name, part in data["tables"].items()}
+    return shown
 
 
 def _masked(value: Any) -> Any:

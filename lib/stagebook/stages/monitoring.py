@@ -84,6 +84,9 @@ class MonitoredBatch(Result):
     def sentence(self) -> str:
         return self._batch.sentence()
 
+    def evidence(self) -> list[str]:
+        return self._batch.evidence()
+
     @cached_property
     def _drift(self) -> ColumnDrift | None:
         return compare_columns(self._batch) if self.model.by_row else None

@@ -104,6 +104,12 @@ class Reading:
         """The column that `target_from` made."""
         return next((name for name, spelling in self.columns.items() if spelling.made_from), None)
 
+    @property
+    def queried_columns(self) -> list[str]:
+        """The names in the tables behind a query."""
+        tables = self.query["tables"].values() if self.query else ()
+        return [column["name"] for table in tables for column in table["columns"]]
+
     def sources(self, columns: Iterable[str]) -> list[str]:
         """What new rows must have, to give these columns."""
         return list(dict.fromkeys(self.companions.get(name, name) for name in columns))

@@ -1,6 +1,6 @@
 """The tables' columns as DuckDB gets them: in the type that a query expects, and with keys that match."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
@@ -14,7 +14,7 @@ from stagebook.params.section import Kind
 from stagebook.table.cells import TEXT, Distinct, as_numpy
 from stagebook.table.dates import are_open_ends
 from stagebook.table.names import match_key
-from stagebook.table.query.lineage import Origin
+from stagebook.table.query.lineage import Lineage, Origin
 from stagebook.table.reading import Spelling
 from stagebook.table.result import Change, Table
 from stagebook.table.zones import AS_WRITTEN
@@ -53,13 +53,18 @@ def narrowed(array: pa.Array, name: str | None) -> pa.Array:
     return array
 
 
-def key_groups(links: Iterable[Collection[Origin]], tables: list[str]) -> list[list[Origin]]:
-    """The columns that are set equal, directly or through others, in the order of their `tables`."""
+def key_groups(lineage: Lineage) -> list[list[Origin]]:
+    """The columns that are set equal, directly or through others. Those in the result come first, then by table."""
+    shown = {origin for column in lineage.result.columns for origin in column.copies}
     groups: list[set[Origin]] = []
-    for link in map(set, links):
+    for link in map(set, lineage.keys):
         touching = [group for group in groups if group & link]
         groups = [group for group in groups if not group & link] + [link.union(*touching)]
-    return [sorted(group, key=lambda one: (tables.index(one.table), one)) for group in groups if len(group) > 1]
+    return [
+        sorted(group, key=lambda one: (one not in shown, lineage.read.index(one.table), one))
+        for group in groups
+        if len(group) > 1
+    ]
 
 
 def match_keys(columns: list[pa.Array], *, match_case: bool) -> list[tuple[pa.Array, int]]:

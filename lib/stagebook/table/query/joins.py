@@ -15,12 +15,13 @@ MOST, NEARLY_ALL = 0.5, 0.9
 ALL_MATCHED = "In the join with {right}, each of {rows} found a partner."
 SOME_KEPT = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so have gaps."
 SOME_DROPPED = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so are dropped."
+NARROWED = "The {matched} with a partner made {pairs:,} pairs, which the query then rolls up or picks from."
 MULTIPLIED = "Keys repeat in {right}, so the {matched} that found a partner there became {pairs:,}."
 
 
 @dataclass(frozen=True)
 class JoinCount:
-    """`rows` reach the join with the table `right`. The `matched` ones make `pairs`, with `partners` of its `others`."""
+    """Of the `rows` that are joined to `right`, the `matched` make `pairs`, with `partners` among its `others`."""
 
     right: str
     rows: int
@@ -35,8 +36,10 @@ class JoinCount:
     is_summed: bool
 
     def sentence(self) -> str:
-        is_multiplied = self.matched < self.pairs < MOST_COUNTED
-        return f"{self.about_partners()} {self.about_repeats()}" if is_multiplied else self.about_partners()
+        if not self.matched < self.pairs < MOST_COUNTED:
+            return self.about_partners()
+        met = NARROWED.format(matched=count(self.matched, "row"), pairs=self.pairs)
+        return f"{self.about_partners()} {met if self.is_narrowed else self.about_repeats()}"
 
     def about_partners(self) -> str:
         unmatched = self.rows - self.matched

@@ -56,9 +56,12 @@ class QueryTable(Table):
         return f"{super().sentence()} {self.account.sentence()}"
 
     def evidence(self) -> list[str]:
+        tables = {
+            name: replace(one, form={}) for name, one in self.account.tables.items()
+        }  # a file's name may be private
         folds = [
             blocks.fold(f"How {quoted(name)} was read", table.sentence(), *table.evidence())
-            for name, table in self.account.tables.items()
+            for name, table in tables.items()
         ]
         return [blocks.table(self.account.to_frame()), *folds, *super().evidence()]
 

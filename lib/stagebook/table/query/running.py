@@ -102,7 +102,7 @@ def _with_matched_keys(
 ) -> dict[str, Table]:
     """Changes the keys in `typed`, and gives the tables with a count of that."""
     tables = dict(tables)
-    for keys in columns.key_groups(lineage.keys, lineage.read):
+    for keys in columns.key_groups(lineage):
         keys = [key for key in keys if tables[key.table].kinds[key.column] != "date"]
         if len(keys) < 2 or all(typed[key].type != TEXT for key in keys):
             continue

@@ -84,7 +84,8 @@ def read_new_query(source: Source, reading: Reading, root: Path, optional: Colle
     for origin in sorted(lacking & lineage.steering):
         raise _lacks(LACKS_CONDITION, origin, parts)
     types = recipe and {Origin(table, column): name for table, column, name in recipe["types"]}
-    answer = _with_rows(run_query(source, lineage, tables, types))
+    as_in_study = source.model_copy(update={"match_case": recipe["match_case"]}) if recipe else source
+    answer = _with_rows(run_query(as_in_study, lineage, tables, types))
     made_from = answer.account.columns
     for name in reading.sources(reading.columns):
         for origin in sorted(made_from[name].uses & lacking) if name in made_from and name not in optional else ():
@@ -124,7 +125,7 @@ def _mangled_keys(lineage: Lineage, tables: Mapping[str, Table], kinds: Mapping[
         if change.what in (UNREADABLE, REMARK) and table.kinds.get(change.column or "") == "number"
     }
     mangled: dict[str, list[str]] = {}
-    for keys in key_groups(lineage.keys, lineage.read):
+    for keys in key_groups(lineage):
         if all(key in lossy or tables[key.table].kinds[key.column] != "number" for key in keys):
             for key in keys:
                 if key in lossy and not match_names([key.column], kinds):
@@ -173,7 +174,8 @@ def _recipe(source: Source, lineage: Lineage, answer: Answer, result: Table) -> 
     return {
         "sql": source.query,
         "tables": tables,
-        "types": [[*origin, name] for origin, name in answer.types.items() if name],
+        "types": [[*origin, name] for origin, name in answer.types.items()],
+        "match_case": any(part.match_case for part in source.walk()),
         "ids": [name for name, kind in result.kinds.items() if kind == "id"],
     }
 
