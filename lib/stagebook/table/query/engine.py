@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 
 import duckdb
 import pyarrow as pa
@@ -42,7 +43,9 @@ SPELLED = {
 
 def open_database() -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(":memory:", config=SETTINGS)
-    database.execute("set TimeZone = 'UTC'; set Calendar = 'gregorian'; set enable_progress_bar = false")
+    database.execute("set TimeZone = 'UTC'; set Calendar = 'gregorian'")
+    with suppress(duckdb.InvalidInputException):  # a kernel that cannot draw one refuses even this
+        database.execute("set enable_progress_bar = false")
     return database
 
 
