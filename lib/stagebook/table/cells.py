@@ -149,6 +149,15 @@ def _spell_floats(values: pa.Array) -> pa.Array:
     return spell_all(values.to_pylist())
 
 
+def floats_as_text(floats: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """What `spell` gives, in bulk."""
+    values = as_numpy(floats)
+    is_whole = (values == np.floor(values)) & (np.abs(values) < 2.0**63)
+    whole = pa.array(np.where(is_whole, values, 0).astype(np.int64)).cast(TEXT)
+    text = pc.if_else(is_whole, whole, pa.array(values, from_pandas=True).cast(TEXT))
+    return pc.replace_substring_regex(text, f"^({THREE_DECIMALS})$", r"\1e0")
+
+
 def batch_rows(width: int) -> int:
     return max(FEWEST_BATCH_ROWS, BATCH_CELLS // max(1, width))
 

@@ -77,6 +77,7 @@ FORMS = [
 BARE_FORMS = [re.compile(form) for form in (rf"{YEAR}(?:年|\.0)?", rf"{YEAR}(?P<month>\d\d)")]
 """Dates only in a column that is known to hold dates."""
 EITHER_WAY = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)")
+DOTTED = r"^\d\d?\. ?\d\d?\. ?\d+"
 WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |[ (]*(星期|周)[一二三四五六日天]\)?$")
 FILLER = re.compile(r" (de|of) ")
 PARTS = (
@@ -164,7 +165,7 @@ def parse_dates(column: Distinct, *, bare: bool = False) -> Dates:
     return Dates(
         {order: np.where(np.isnat(instants), counted, instants) for order, instants in readings.items()},
         _look_up(zone, [_read_zone(value) for value in zone.dictionary.to_pylist()]),
-        dotted=_any_match(day.dictionary, r"^\d\d?\. ?\d\d?\. ?\d+$"),
+        dotted=_any_match(day.dictionary, f"{DOTTED}$"),
         counted=~np.isnat(counted) & np.isnat(readings["day_first"]),
         short=_look_up(day, [is_short for _, is_short in read]) == 1,
         zone_names=_zone_names(lower),

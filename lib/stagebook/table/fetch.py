@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from stagebook.errors import InputError, suggest
-from stagebook.params.lakes import lake_around, refuse_lake
 from stagebook.params.source import VARIABLE
 from stagebook.table.intake import BLOCK, Intake
 
@@ -43,10 +42,6 @@ def open_bytes(intake: Intake) -> Iterator[IO[bytes]]:
 
 def _open_file(path: Path, intake: Intake) -> IO[bytes]:
     typed = intake.source.redacted().address
-    if path.is_dir():
-        if lake := lake_around(path):
-            raise refuse_lake(typed, lake[0])
-        raise InputError(f"{typed} is a folder. Name one file in it.")
     try:
         file = path.open("rb")
     except (FileNotFoundError, NotADirectoryError):

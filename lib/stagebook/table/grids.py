@@ -81,5 +81,5 @@ def _first_sizeable(sized: Iterable[tuple[Item, int]], intake: Intake) -> Item:
         seen.append((item, size))
     biggest = max((size for _, size in seen), default=0)
     if not biggest:
-        raise intake.refuse("is empty.")
+        raise intake.empty()
     return next(item for item, size in seen if 2 * size > biggest)

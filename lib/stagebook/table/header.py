@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from stagebook.table.intake import Intake
 from stagebook.table.levels import SURVEY_MONKEY, find_levels, join_levels
-from stagebook.table.names import match_key, unnamed
+from stagebook.table.names import match_key, match_names, unnamed
 from stagebook.table.rows import (
     Block,
     Column,
@@ -56,8 +56,10 @@ def find_header(head: list[Row], setting: int | None, intake: Intake) -> Header:
     """`setting` is the line that names the columns, or 0 for none, if that is known."""
     positions = [at for at, (line, cells) in enumerate(head) if filled(cells) and line >= (setting or 0)]
     rows = [head[at][1] for at in positions]
+    if not rows and setting and any(filled(cells) for _, cells in head):
+        raise intake.refuse(f"has nothing on line {setting} or below. Check data.header.")
     if not rows:
-        raise intake.refuse(f"has nothing on line {setting} or below. Check data.header." if setting else "is empty.")
+        raise intake.empty()
     if setting == 0:
         return Header([""] * max(map(len, rows)), 0)
     if (levels := find_levels(rows)) and not (setting and levels[0]):
@@ -192,6 +194,8 @@ def _is_data(first: list[str], body: Block, line: int, intake: Intake) -> bool:
     """Whether the first row is like those under it. Each column votes, and a close vote is refused."""
     if intake.new_rows:
         return _is_first_new_row(first, body, intake.expected)
+    if 2 * len(match_names(intake.expected, first)) > len(first):
+        return False
     pairs = body.beside(first)
     values = [(cell, column) for cell, column in pairs if column.holds_values and is_value(cell)]
     alike = sum(column.has_shape(cell) for cell, column in values)

@@ -13,6 +13,7 @@ from typing import Any, Literal
 import psutil
 
 from stagebook.errors import InputError
+from stagebook.params.listing import Member
 from stagebook.params.source import Source
 from stagebook.table.result import Change
 
@@ -26,6 +27,10 @@ BLOCK = 1 << 20
 Unit = Literal["row", "column", "value", "sheet", "table"]
 
 
+class EmptyError(InputError):
+    """A file holds nothing, which is no fault in one of several."""
+
+
 @dataclass
 class Intake:
     source: Source
@@ -37,7 +42,7 @@ class Intake:
     streamed: bool = False
     """Whether only a batch at a time is held."""
     expected: tuple[str, ...] = ()
-    """For new rows, the names of the columns that the model reads."""
+    """The names of the columns that a model reads, or that the files before this one had."""
     opening: list[str] = field(default_factory=list)
     """The first lines of delimited text as they were typed, quotation marks and all."""
     declared_encoding: str | None = None
@@ -46,6 +51,23 @@ class Intake:
     form: dict[str, Any] = field(default_factory=dict)
     content: Any = field(default_factory=hashlib.sha256)
     tally: Counter[tuple[str, Unit]] = field(default_factory=Counter)
+    files: list["Intake"] = field(default_factory=list)
+    """The passes over the files of a folder, a pattern or a list."""
+    joined_digest: str = ""
+    witnesses: list[Any] = field(default_factory=list)
+    """Beside a sample of several files, some rows of each, which only show its spelling."""
+    rows: int = 0
+    columns: dict[str, None] = field(default_factory=dict)
+    """These two are what one of several files held."""
+
+    @property
+    def digest(self) -> str:
+        return self.joined_digest or self.content.hexdigest()
+
+    def for_file(self, member: Member, expected: tuple[str, ...]) -> "Intake":
+        file = Intake(member.source, self.root, self.new_rows, self.keeps_totals, self.streamed, expected)
+        file.label = member.label
+        return file
 
     @cached_property
     def label(self) -> str:
@@ -60,6 +82,9 @@ class Intake:
     def refuse(self, problem: str) -> InputError:
         """An error that starts with the source's name."""
         return InputError(f"{self.label} {problem}")
+
+    def empty(self) -> InputError:
+        return EmptyError(f"{self.label} is empty.")
 
     def only_a_part(self, sign: str) -> InputError:
         return self.refuse(

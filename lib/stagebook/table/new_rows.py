@@ -2,8 +2,9 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -15,16 +16,17 @@ from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
-from stagebook.table.cells import TEXT, Distinct, as_cells, spell_all
+from stagebook.table.cells import TEXT, Distinct, as_cells, as_numpy, spell_all
 from stagebook.table.intake import Intake
 from stagebook.table.labels import STRINGS
 from stagebook.table.names import match_names, unique_names
 from stagebook.table.reading import Reading, Spelling
 from stagebook.table.remarks import NO_REMARK
 from stagebook.table.result import Table
-from stagebook.table.sources import read_batches
+from stagebook.table.siblings import Siblings
 from stagebook.table.spellings import SpellingEvidence, resolve_spellings
-from stagebook.table.values import Converted, assemble, convert_cells, is_ready, parse_as
+from stagebook.table.stacking import ORIGIN, as_text, source_batches
+from stagebook.table.values import Converted, Parsed, assemble, convert_cells, is_ready, parse_as
 
 FEW_VALUES = 20
 """A judgement: fewer unreadable values than this become missing values, as they would in a larger batch."""
@@ -94,9 +96,14 @@ def _stream(intake: Intake, reading: Reading, optional: Collection[str], chunk_r
     intake.expected = tuple(reading.sources(reading.columns))
     with tempfile.TemporaryFile() as spool:
         evidence: dict[str, SpellingEvidence] = {}
-        found, present = _spool(intake, reading, evidence, spool)
+        siblings = Siblings(intake.files)
+        found, present = _spool(intake, reading, evidence, siblings, spool)
+        for file in intake.files:
+            if own := list(file.columns):
+                _check_columns(reading, match_names(reading.columns, own), own, optional, file)
+        siblings.check_like(reading, FEW_VALUES)
         _check_columns(reading, found, present, optional, intake)
-        resolved = _resolved(reading, found, evidence, intake)
+        resolved = _resolved(reading, found, evidence, intake, siblings if intake.files else None)
         spool.seek(0)
         done = 0
         whole_rows = intake.changes()
@@ -104,33 +111,41 @@ def _stream(intake: Intake, reading: Reading, optional: Collection[str], chunk_r
             cells = {
                 name: column for name, column in zip(reading.columns, chunk.columns, strict=False) if name in found
             }
-            frame, changes = assemble(_convert(cells, resolved), pd.RangeIndex(done + 1, done + len(chunk) + 1))
-            yield Table(frame, resolved, intake.content.hexdigest(), (*whole_rows, *changes), intake.label, intake.form)
+            settle = partial(siblings.settled, origins=as_numpy(chunk.columns[-1]))
+            converted = _convert(cells, resolved, settle)
+            frame, changes = assemble(converted, pd.RangeIndex(done + 1, done + len(chunk) + 1))
+            yield Table(frame, resolved, intake.digest, (*whole_rows, *changes), intake.label, intake.form)
             done += len(chunk)
             whole_rows = []  # counted once, with the first chunk
 
 
 def _spool(
-    intake: Intake, reading: Reading, evidence: dict[str, SpellingEvidence], spool: IO[bytes]
+    intake: Intake, reading: Reading, evidence: dict[str, SpellingEvidence], siblings: Siblings, spool: IO[bytes]
 ) -> tuple[set[str], list[str]]:
     """Copy the model's columns to `spool` and note their evidence. Gives those found, and all of the source's."""
     found: set[str] = set()
     present: dict[str, None] = {}
     writer = None
-    for batch in read_batches(intake):
+    for batch in source_batches(intake):
+        origins = pa.repeat(pa.scalar(0, pa.int32()), len(batch))  # as a last column, it also keeps the count of rows
+        if intake.files:
+            origins, batch = batch[ORIGIN], batch.drop_columns([ORIGIN])
         matches = match_names(reading.columns, batch.column_names)
         found |= set(matches)
         present |= dict.fromkeys(batch.column_names)
+        batch = as_text(batch, set(matches.values()) if intake.files else ())  # the next file may have text there
         columns = {name: batch[there] for name, there in matches.items()}
-        _add_evidence(columns, reading, evidence)
-        nulls = pa.nulls(len(batch), TEXT)  # a last column of these keeps the count of rows
-        arrays = [*(columns.get(name, nulls) for name in reading.columns), nulls]
+        for name, parsed in _add_evidence(columns, reading, evidence).items():
+            if intake.files:
+                siblings.add(name, reading.kinds[name], parsed, as_numpy(origins))
+        nulls = pa.nulls(len(batch), TEXT)
+        arrays = [*(columns.get(name, nulls) for name in reading.columns), origins]
         cells = pa.table(arrays, names=[str(position) for position in range(len(arrays))])
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         writer = writer or pa.ipc.new_stream(spool, cells.schema, options=options)
         writer.write_table(cells)
     if writer is None:
-        raise intake.refuse("is empty.")
+        raise intake.refuse("has 0 rows.") if intake.files else intake.empty()
     writer.close()
     return found, list(present)
 
@@ -149,18 +164,30 @@ def _chunks(batches: pa.RecordBatchReader, size: int | None) -> Iterator[pa.Tabl
         yield held
 
 
-def _add_evidence(columns: Mapping[str, pa.Array], reading: Reading, evidence: dict[str, SpellingEvidence]) -> None:
+def _add_evidence(
+    columns: Mapping[str, pa.Array], reading: Reading, evidence: dict[str, SpellingEvidence]
+) -> dict[str, Parsed]:
+    parsed = {}
     for name, cells in columns.items():
         kind = reading.kinds[name]
         if kind in ("number", "date") and not is_ready(cells, kind):
-            evidence.setdefault(name, SpellingEvidence(kind)).add(
-                parse_as(kind, Distinct.of(cells), trained=reading.columns[name])
-            )
+            parsed[name] = parse_as(kind, Distinct.of(cells), trained=reading.columns[name])
+            evidence.setdefault(name, SpellingEvidence(kind)).add(parsed[name])
+    return parsed
 
 
-def _convert(cells: Mapping[str, pa.Array], reading: Reading) -> dict[str, Converted]:
+def _convert(
+    cells: Mapping[str, pa.Array], reading: Reading, settle: Callable[[str, Parsed], Parsed] = lambda _, parsed: parsed
+) -> dict[str, Converted]:
     """A companion is made from its source. Rows that were read before, such as a study's own, bring theirs along."""
-    converted = {name: convert_cells(column, reading.columns[name]) for name, column in cells.items()}
+    converted = {}
+    for name, column in cells.items():
+        spelling = reading.columns[name]
+        if spelling.kind in ("number", "date") and not is_ready(column, spelling.kind):
+            parsed = parse_as(spelling.kind, Distinct.of(column), trained=spelling)
+            converted[name] = settle(name, parsed).convert(spelling)
+        else:
+            converted[name] = convert_cells(column, spelling)
     for companion, source in reading.companions.items():
         labels = pd.Series(NO_REMARK, range(len(cells[source])), STRINGS)
         if not is_ready(cells[source], "number"):
@@ -174,14 +201,19 @@ def _convert(cells: Mapping[str, pa.Array], reading: Reading) -> dict[str, Conve
 
 
 def _resolved(
-    reading: Reading, found: Collection[str], evidence: Mapping[str, SpellingEvidence], intake: Intake
+    reading: Reading,
+    found: Collection[str],
+    evidence: dict[str, SpellingEvidence],
+    intake: Intake,
+    siblings: Siblings | None = None,
 ) -> Reading:
     reading = reading.only(name for name in reading.columns if reading.companions.get(name, name) in found)
     for name, own in evidence.items():
         own.check_unit(name, intake, reading.columns[name])
         if own.stray_rows >= FEW_VALUES:
             own.check_readable(name, intake, "Check that it is the right column.")
-    return Reading({**reading.columns, **resolve_spellings(evidence, intake, reading)}, intake.form.get("separator"))
+    resolve = siblings.resolve if siblings else resolve_spellings
+    return Reading({**reading.columns, **resolve(evidence, intake, reading)}, intake.form.get("separator"))
 
 
 def _check_columns(

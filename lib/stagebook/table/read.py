@@ -17,19 +17,22 @@ from stagebook.params.section import Kind
 from stagebook.params.source import Source
 from stagebook.table.cells import Distinct, as_numpy, were_integers
 from stagebook.table.date_columns import with_calendar
+from stagebook.table.exports import AS_OTHER_FILES, check_one_unit, counts_dates, in_one_spelling
 from stagebook.table.fetch import open_bytes
 from stagebook.table.infer import infer_kind, may_be_codes, mixes_units
 from stagebook.table.intake import Intake
 from stagebook.table.labels import learn_labels, read_labels
 from stagebook.table.names import find_column, match_names, unnamed
-from stagebook.table.numbers import Numbers
+from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.periods import PERIOD_CHANGES, MonthInDoubt, find_period, spelled_out
 from stagebook.table.reading import Reading, Spelling, companion_name
 from stagebook.table.remarks import NO_REMARK, learn_remarks
 from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, Table
 from stagebook.table.scales import ScaleInDoubt, with_scale
+from stagebook.table.siblings import Siblings
 from stagebook.table.sources import read_batches
 from stagebook.table.spellings import SpellingEvidence, resolve_spellings
+from stagebook.table.stacking import ORIGIN, check_no_copy, joined, same_columns, source_batches
 from stagebook.table.values import Converted, Parsed, assemble, convert_cells, is_ready, parse_as
 
 MEMORY_PER_CELL_BYTE = 3.5
@@ -68,23 +71,35 @@ def read_table(
     """
     source = Source.of(source)
     intake = Intake(source, root, streamed=source.sample is not None)
-    return table_of(read_batches(intake), intake, kinds, seed, strict=strict)
+    return table_of(source_batches(intake), intake, kinds, seed, optional=optional, strict=strict)
 
 
 def table_of(
-    batches: Iterable[pa.Table], intake: Intake, kinds: Mapping[str, Kind] | None, seed: int, *, strict: bool = True
+    batches: Iterable[pa.Table],
+    intake: Intake,
+    kinds: Mapping[str, Kind] | None,
+    seed: int,
+    *,
+    optional: Collection[str] = (),
+    strict: bool = True,
 ) -> Table:
     """The table that these cells make."""
     source, kinds = intake.source, kinds or {}
     cells, rows = _sample(batches, source.sample, seed, intake) if source.sample else _gather(batches, intake)
+    origins = None
+    if intake.files:
+        origins = as_numpy(cells[ORIGIN])
+        cells = same_columns(cells.drop_columns([ORIGIN]), intake, optional)
     columns = _named_or_filled(cells, intake)
     named = [name for name in kinds if strict or match_names([name], columns)]
     wanted = {find_column(name, columns, "columns.kinds", intake.label): kinds[name] for name in named}
     del cells
-    spellings, converted = _read_columns(columns, wanted, intake)
+    spellings, converted = _read_columns(columns, wanted, intake, origins, optional)
     frame, changes = assemble(converted, rows)
+    if "sampled_from" not in intake.form:
+        check_no_copy(frame, intake.files)
     reading = Reading(spellings, intake.form.get("separator"))
-    return Table(frame, reading, intake.content.hexdigest(), (*intake.changes(), *changes), intake.label, intake.form)
+    return Table(frame, reading, intake.digest, (*intake.changes(), *changes), intake.label, intake.form)
 
 
 def source_digest(source: Source | str | Path, root: Path = Path()) -> str:
@@ -152,7 +167,7 @@ def _sample(batches: Iterable[pa.Table], size: int, seed: int, intake: Intake) -
 def _stack(batches: list[pa.Table], intake: Intake) -> pa.Table:
     if not any(len(batch) for batch in batches):
         raise intake.refuse("gave no rows for data.query." if intake.source.sql else "has no rows of data.")
-    cells = pa.concat_tables(batches, promote_options="default")
+    cells = joined(batches)
     intake.check_width(cells.num_columns)
     return cells
 
@@ -168,9 +183,17 @@ def _named_or_filled(cells: pa.Table, intake: Intake) -> dict[str, pa.ChunkedArr
 
 
 def _read_columns(
-    columns: dict[str, pa.ChunkedArray], wanted: Mapping[str, Kind], intake: Intake
+    columns: dict[str, pa.ChunkedArray],
+    wanted: Mapping[str, Kind],
+    intake: Intake,
+    origins: np.ndarray | None,
+    ignored: Collection[str],
 ) -> tuple[dict[str, Spelling], dict[str, Converted]]:
-    """Labels are read at once. Numbers and dates wait until every column has given its evidence. Empties `columns`."""
+    """Labels are read at once. Numbers and dates wait until every column has given its evidence. Empties `columns`.
+
+    `origins` gives each row's file, where there are several.
+    """
+    unchecked = {*wanted, *match_names(ignored, columns).values()}
     names = list(columns)
     spellings: dict[str, Spelling] = {}
     converted: dict[str, Converted] = {}
@@ -184,7 +207,10 @@ def _read_columns(
             spellings[name] = Spelling("number")
             converted[name] = convert_cells(cells, spellings[name])
             continue
-        column = Distinct.of(cells)
+        column, evened = Distinct.of(cells), 0
+        if origins is not None:
+            column, evened = in_one_spelling(column, origins, kind)
+            kind = kind or ("date" if counts_dates(name, column, origins) else None)
         if kind in (None, "number", "date") and (period := _period(name, column, kind, intake)):
             spelled = spelled_out(column, period)
             periods[name] = period, column.rows(as_numpy(pc.not_equal(spelled.text, column.text)))
@@ -197,15 +223,23 @@ def _read_columns(
             labels = learn_labels(column, match_case=intake.source.match_case) if kind == "category" else ()
             spellings[name] = Spelling(kind, labels=labels)
             converted[name] = read_labels(column, spellings[name])
+            converted[name][1][AS_OTHER_FILES] = evened
             if name not in wanted and mixes_units(column):
+                if origins is not None and name not in unchecked:
+                    check_one_unit(name, column, parse_numbers(column), origins, intake.files)
                 converted[name][1][MIXED_UNITS] = column.rows(~column.missing)
             continue
+        if origins is not None and name not in unchecked and isinstance(parsed.meanings, Numbers):
+            check_one_unit(name, column, parsed.meanings, origins, intake.files)
         waiting[name] = parsed
         evidence[name] = SpellingEvidence(kind)
         evidence[name].add(parsed)
         if name in wanted:
             evidence[name].check_readable(name, intake, REWRITE[kind])
-    spellings |= resolve_spellings(evidence, intake)
+    if origins is None:
+        spellings |= resolve_spellings(evidence, intake)
+    else:
+        spellings |= _resolve_by_file(waiting, evidence, origins, intake)
     spellings |= {name: with_calendar(name, parsed, spellings[name]) for name, parsed in waiting.items()}
     for name in evidence:
         parsed, companion = waiting.pop(name), companion_name(name)
@@ -223,6 +257,24 @@ def _read_columns(
         spellings[name] = replace(spellings[name], period=period)
         converted[name][1][PERIOD_CHANGES[period]] = rows
     return {name: spellings[name] for name in names}, {name: converted[name] for name in names}
+
+
+def _resolve_by_file(
+    waiting: dict[str, Parsed], evidence: dict[str, SpellingEvidence], origins: np.ndarray, intake: Intake
+) -> dict[str, Spelling]:
+    """Gives the `waiting` values the readings that they have in their own files."""
+    siblings = Siblings(intake.files)
+    witnesses = joined(intake.witnesses) if "sampled_from" in intake.form else None
+    for name, parsed in waiting.items():
+        kind = evidence[name].kind
+        siblings.add(name, kind, parsed, origins)
+        if witnesses is not None:
+            more = parse_as(kind, Distinct.of(witnesses[name]), name=name)
+            siblings.add(name, kind, more, as_numpy(witnesses[ORIGIN]))
+    spellings = siblings.resolve(evidence, intake)
+    for name, parsed in waiting.items():
+        waiting[name] = siblings.settled(name, parsed, origins)
+    return spellings
 
 
 def _period(name: str, column: Distinct, kind: Kind | None, intake: Intake) -> str | None:

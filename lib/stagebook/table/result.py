@@ -22,11 +22,21 @@ KIND_NOUNS: dict[Kind, tuple[str, str]] = {
     "id": ("identifier", "identifiers"),
 }
 ENCODING_NAMES = {"utf-8": "UTF-8", "utf-16": "UTF-16", "gb18030": "GBK", "cp1252": "Windows-1252"}
+SPELLING_WORDS = {
+    "comma": "decimal commas",
+    "day_first": "dates day first",
+    "month_first": "dates month first",
+    "year_first": "dates year first",
+}
 UNREADABLE = "could not be read, so left as gaps"
 """The `what` of a change that lost values, for callers that would rather refuse them."""
 MIXED_UNITS = "amounts in more than one unit or currency, so not read as numbers"
 NOT_DRAWN = "not drawn for the random sample that data.sample asks for"
 SHOWN_COLUMNS = 60
+SHOWN_FILES = 400
+"""A judgement: a year of daily files."""
+NO_TABLE = "none"
+"""The format of a file that was found in a folder, and names none of the columns."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +112,10 @@ class Table(blocks.Result):
 
     def evidence(self) -> list[str]:
         columns = blocks.fold("How each column was read", blocks.table(self.to_frame(), most=SHOWN_COLUMNS))
-        return [blocks.table(self._ledger()), columns] if self.changes else [columns]
+        found = [blocks.table(self._ledger()), columns] if self.changes else [columns]
+        if "files" not in self.form:
+            return found
+        return [blocks.fold("How each file was read", blocks.table(self._files(), most=SHOWN_FILES)), *found]
 
     def as_text(self) -> str:
         """What `inspect` prints: the sentence, a line per column, and every change."""
@@ -118,7 +131,12 @@ class Table(blocks.Result):
             for name, kind, missing, distinct, how in lines
         ]
         ledger = ["", "Changed in reading:", *(f"  {change}" for change in self.changes)] if self.changes else []
-        return "\n".join([self.sentence(), "", *grid, *ledger])
+        files = [f"  {name}: {count(rows, 'row')}, {how}" for name, rows, how in self._files().itertuples()]
+        return "\n".join([self.sentence(), *files, "", *grid, *ledger])
+
+    def _files(self) -> pd.DataFrame:
+        lines = [(file["name"], file["rows"], _how_file_was_read(file)) for file in self.form.get("files", ())]
+        return pd.DataFrame(lines, columns=["file", "rows", "read as"]).set_index("file")
 
     def _ledger(self) -> pd.DataFrame:
         """One line per sort of change, however many columns it touched."""
@@ -164,7 +182,18 @@ def _clock(offset: int | None) -> str:
     return f"in UTC{sign}{hours:02}:{minutes:02}"
 
 
+def _how_file_was_read(form: Mapping[str, Any]) -> str:
+    if form.get("format") == NO_TABLE:
+        return "passed over, as it names none of the columns"
+    if not form["rows"]:
+        return "empty"
+    spellings = [SPELLING_WORDS[choice] for choice in form.get("spellings", ()) if choice in SPELLING_WORDS]
+    return ", ".join([_form_in_words(form), *spellings])
+
+
 def _form_in_words(form: Mapping[str, Any]) -> str:
+    if "files" in form:
+        return count(sum(file.get("format") != NO_TABLE for file in form["files"]), "stacked file")
     if "sheet" in form:
         return f"the sheet {names([form['sheet']])} of a workbook"
     if form["format"] == "page":

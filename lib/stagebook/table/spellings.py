@@ -1,7 +1,7 @@
 """Resolve what single values leave open: the decimal mark, and the order of day, month and year."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -132,9 +132,15 @@ class SpellingEvidence:
 
 
 def resolve_spellings(
-    evidence: Mapping[str, SpellingEvidence], intake: Intake, trained: Reading | None = None
+    evidence: Mapping[str, SpellingEvidence],
+    intake: Intake,
+    trained: Reading | None = None,
+    disputed: Container[str] = (),
 ) -> dict[str, Spelling]:
-    """The spelling of each number or date column. New rows fall back on the `trained` one."""
+    """The spelling of each number or date column. New rows fall back on the `trained` one.
+
+    What is merely usual does not decide a column that is `disputed` among the files of a stack.
+    """
     source = intake.source
     separator = intake.form.get("separator")
     before = trained.columns if trained else {}
@@ -154,14 +160,14 @@ def resolve_spellings(
                 mark,
                 _mark_of_separator(own, separator),
                 old.decimal,
-                _usual_mark(own, separator, is_chinese),
+                None if name in disputed else _usual_mark(own, separator, is_chinese),
             ]
             unit = old.unit or own.commonest_unit
             lost = tuple(sorted(set(+own.units) - {unit}))
             decimal = _choose(name, own, source.decimal, hints, intake)
             spellings[name] = replace(old, decimal=decimal, unit=unit, lost_units=lost)
             continue
-        continental = "day_first" if separator == ";" or mark == "comma" else None
+        continental = "day_first" if (separator == ";" or mark == "comma") and name not in disputed else None
         by_dots = "day_first" if own.dotted and not old.dotted else None
         if "year_first" in own.likely:  # 24.03.25 is also how Chinese writes 2024-03-25
             continental = by_dots = None
