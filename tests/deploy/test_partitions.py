@@ -40,8 +40,9 @@ def test_a_delta_table_gives_only_its_current_files(folder):
     commit(folder, 1, {"commitInfo": {"operation": "DELETE"}}, {"remove": {"path": FILES[0]}}, add(FILES[1]))
     assert found(folder) == {FILES[1]: "Rome", FILES[2]: "New York"}
     assert found(folder / "city=Rome") == {"b.parquet": "Rome"}
+    assert read_table(folder).frame.city.tolist() == ["New York", "Rome"]
     with pytest.raises(InputError, match=r"Delta Lake.*deleted rows"):
-        read_table(folder)
+        read_table(folder / "*" / "*.parquet")
 
 
 def test_a_checkpoint_stands_for_the_commits_before_it(folder):

@@ -1,11 +1,18 @@
 """The commands: `invoke NAME` in a project, and `stagebook NAME` anywhere."""
 
+from itertools import dropwhile
+from pathlib import Path
 from typing import Any
 
 from invoke import Collection, Exit, ParseError, Program
 
 from stagebook.cli import commands
 from stagebook.errors import InputError
+
+EXPANDED = (
+    "--data was given several files, as when the shell expands a pattern. Put the pattern in quotes, as in"
+    ' --data "{pattern}", or name the folder. A list of files goes in a parameter file, as `data: [a.csv, b.csv]`.'
+)
 
 ns = Collection.from_module(commands)
 
@@ -15,7 +22,13 @@ class Stagebook(Program):
         try:
             super().parse_tasks()
         except ParseError as error:
-            raise Exit(f"{error}\n`stagebook --help` lists the commands.", InputError.exit_code) from None
+            raise Exit(self._advice(error), InputError.exit_code) from None
+
+    def _advice(self, error: ParseError) -> str:
+        after = list(dropwhile(lambda word: word != "--data", self.argv))[1:3]
+        if len(after) == 2 and all(Path(word).exists() for word in after):
+            return EXPANDED.format(pattern=Path(after[0]).with_name(f"*{Path(after[0]).suffix}"))
+        return f"{error}\n`stagebook --help` lists the commands."
 
     def print_version(self) -> Any:
         from importlib.metadata import version

@@ -1,11 +1,15 @@
 """Scores a source of new rows into a file or a folder, which appears only once it is complete."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
@@ -14,15 +18,13 @@ from stagebook.deploy.partitions import Partition, partitions_of
 from stagebook.deploy.tally import Tally
 from stagebook.errors import InputError
 from stagebook.files import read_json, replacing, scratch_beside, write_json
+from stagebook.params.listing import PREDICTIONS, is_stacked, local_files, would_list
 from stagebook.params.source import Source
-from stagebook.table import read_new_rows
+from stagebook.table import Table, read_new_rows
 from stagebook.table.writing import check_format, write_table
 
 Map = Callable[[Callable[[Any], Tally], list[Any]], Iterable[Tally]]
 """Like the built-in `map`. It may run the calls anywhere that sees the same files, and gives the results in order."""
-
-WRITTEN = "_predictions.json"
-"""Lists the files of a folder of predictions. Readers of Parquet folders pass over a name like this."""
 
 
 @dataclass(frozen=True)
@@ -32,46 +34,71 @@ class Part:
     partition: Partition
     out: Path
     reasons: int = 0
+    by_file: bool = False
+    """Whether `out` is a folder, with the answers for each of the partition's files."""
 
 
 def score_partition(model: Model, part: Part) -> Tally:
     """Write one partition's answers. One with no rows writes nothing."""
     tally = Tally()
 
-    def answers() -> Iterator[pd.DataFrame]:
+    def answers() -> Iterator[tuple[Path, pd.DataFrame]]:
         for table in part.partition.chunks(model.columns, model.ids):
             answered = model.answer(table, reasons=part.reasons)
             tally.add(Tally.of(model, table, answered))
-            yield answered
+            yield from _by_file(table, answered, part.out) if part.by_file else [(part.out, answered)]
 
-    part.out.parent.mkdir(parents=True, exist_ok=True)
     with threadpool_limits(1):  # equal answers on any machine; and on busy cores, threads are many times slower
-        write_table(answers(), part.out)
-    if not tally.rows:
-        part.out.unlink(missing_ok=True)
+        for file, chunks in groupby(answers(), itemgetter(0)):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_table(map(itemgetter(1), chunks), file)
     return tally
 
 
+def _by_file(table: Table, answered: pd.DataFrame, folder: Path) -> Iterator[tuple[Path, pd.DataFrame]]:
+    """The rows are numbered on through the files."""
+    files = table.form["files"]
+    positions = np.searchsorted(np.cumsum([file["rows"] for file in files]), table.frame.index)
+    for position, rows in answered.groupby(positions):
+        yield folder / _part_name(files[position]["name"]), rows
+
+
 def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int = 0, map: Map = map) -> Tally:
-    """An `out` with no suffix is a folder, with a Parquet file for each of the input folder's."""
+    """An `out` with no suffix is a folder, with a Parquet file for each file of the input."""
     if reasons:
         model.check_explainable()
-    check_apart(out, source.file(Path.cwd()) if source else None, "the input")
+    if source:
+        check_outside(out, source, Path.cwd(), "the input")
     if out.suffix:
         check_format(out)
     if source is None or not model.by_row:
         return _write_forecast(model, source, out)
     partitions = partitions_of(source, Path.cwd())
-    if not partitions[0].name:
+    is_one = not partitions[0].name
+    if is_one and (out.suffix or not is_stacked(source, Path.cwd())):
         with replacing(out) as file:
             return _total([score_partition(model, Part(partitions[0], file, reasons))], source)
     _check_replaceable(out)
     with scratch_beside(out) as scratch:
         parts = scratch.absolute() / "parts"
-        parts_to_score = [Part(one, parts / _part_name(one), reasons) for one in partitions]
+        parts_to_score = [
+            Part(one, parts if is_one else parts / _part_name(one.name), reasons, by_file=is_one) for one in partitions
+        ]
         tally = _total(map(partial(score_partition, model), parts_to_score), source)
-        _deliver([part.out for part in parts_to_score if part.out.exists()], parts, out)
+        files = sorted(parts.rglob("*")) if is_one else [part.out for part in parts_to_score]
+        _deliver(list(filter(Path.is_file, files)), parts, out)
     return tally
+
+
+def check_outside(out: Path, source: Source, root: Path, what: str) -> None:
+    """Refuse to write over any file of `source`, or where it would be read with them from then on."""
+    for part in source.walk():
+        check_apart(out, part.file(root), what)
+    if out.exists():
+        for file in local_files(source, root):
+            check_apart(out, file, what)
+    if would_list(source, root, out):
+        raise InputError(f"--out is {out}, which would be read as part of {what}. Give the predictions another place.")
 
 
 def check_apart(out: Path, given: Path | None, what: str) -> None:
@@ -110,15 +137,16 @@ def _total(tallies: Iterable[Tally], source: Source) -> Tally:
     return total
 
 
-def _part_name(partition: Partition) -> str:
-    return partition.name if partition.name.lower().endswith(".parquet") else f"{partition.name}.parquet"
+def _part_name(name: str) -> str:
+    name = re.sub(r"^\w+://", "", name).replace("../", "")  # an address may stand in a list
+    return name if name.lower().endswith(".parquet") else f"{name}.parquet"
 
 
 def _check_replaceable(out: Path) -> None:
     """A folder is replaced only if it holds nothing but earlier predictions."""
     if out.suffix or not out.exists():
         return
-    ours = {WRITTEN, *(read_json(out / WRITTEN) or [])}
+    ours = {PREDICTIONS, *(read_json(out / PREDICTIONS) or [])}
     if out.is_file() or any(
         not file.is_dir() and file.relative_to(out).as_posix() not in ours for file in out.rglob("*")
     ):
@@ -130,7 +158,7 @@ def _deliver(files: list[Path], parts: Path, out: Path) -> None:
         with replacing(out) as joined:
             write_table((chunk for file in files for chunk in _chunks_of(file)), joined)
         return
-    write_json(parts / WRITTEN, [file.relative_to(parts).as_posix() for file in files])
+    write_json(parts / PREDICTIONS, [file.relative_to(parts).as_posix() for file in files])
     _check_replaceable(out)
     if out.exists():
         out.rename(parts.with_name("earlier"))

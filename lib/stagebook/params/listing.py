@@ -2,8 +2,9 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
@@ -74,7 +75,7 @@ def is_stacked(source: Source, root: Path) -> bool:
 def list_files(source: Source, root: Path) -> Listing:
     """In the order of a list, and within a folder by name, with part-2 before part-10. No file comes twice."""
     found = Listing()
-    seen = set()
+    seen, uses = set(), Counter[str]()
     for part in source.walk():
         for member in () if part.parts else _members(part, root, found.passed_over, in_list=part is not source):
             place = member.file.resolve() if member.file else member.source.address
@@ -82,7 +83,9 @@ def list_files(source: Source, root: Path) -> Listing:
             if key in seen and not source.tables:
                 found.passed_over[member.label] = "named a second time"
             else:
-                found.members.append(member)
+                uses[member.name] += 1  # files outside the project go by their last names, which may be equal
+                name = member.name if uses[member.name] == 1 else f"{member.name} ({uses[member.name]})"
+                found.members.append(replace(member, name=name))
             seen.add(key)
     return found
 

@@ -142,7 +142,7 @@ class Source(Section):
             raise ValueError("url must start with http:// or https://. For a file on this machine, use path.")
         return self
 
-    @field_validator("path", mode="before", json_schema_input_type=str | tuple[Any, ...] | None)
+    @field_validator("path", "url", mode="before", json_schema_input_type=str | tuple[Any, ...] | None)
     @classmethod
     def _path_as_text(cls, path: Any) -> Any:
         return str(path) if isinstance(path, Path) else path

@@ -96,7 +96,11 @@ class Table(blocks.Result):
         return self._what_was_read()
 
     def _what_was_read(self) -> str:
-        tally = Counter(kind for name, kind in self.reading.kinds.items() if name not in self.reading.companions)
+        tally = Counter(
+            kind
+            for name, kind in self.reading.kinds.items()
+            if name not in (*self.reading.companions, self.reading.derived)
+        )
         kinds = listing(count(tally[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if tally[kind])
         rows = count(len(self.frame), "row")
         columns = count(tally.total(), "column")
@@ -163,6 +167,8 @@ def _describe(column: pd.Series, kind: Kind) -> dict[str, Any]:
 
 
 def _how_read(spelling: Spelling) -> str:
+    if spelling.made_from:
+        return f"made as {spelling.made_from['shown']}"
     if spelling.kind == "number":
         mark = "numbers with a decimal comma" if spelling.decimal == "comma" else "numbers"
         return f"{mark}, in {spelling.unit}" if spelling.unit else mark

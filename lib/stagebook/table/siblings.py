@@ -96,7 +96,8 @@ class Siblings:
         alike = {separator: _agreed(group) for separator, group in by_separator.items()}
         for file, columns in telling.items():
             own, chosen = self.files[file], {name: one.verdict for name, one in columns.items()}
-            if any(one.doubts and len(one.fitting) != 1 for one in columns.values()):
+            is_set = own.source.decimal or own.source.date_order
+            if any(one.doubts and (is_set or len(one.fitting) != 1) for one in columns.values()):
                 separator = own.form.get("separator")
                 before = _expected(self.evidence[file], separator, alike[separator], overall, trained)
                 spellings = resolve_spellings(self.evidence[file], own, before, overall.disputed)

@@ -56,7 +56,7 @@ def _stacked(intake: Intake) -> Iterator[pa.Table]:
     members = list_files(intake.source, intake.root).members
     names = dict.fromkeys(intake.expected)
     usual = intake.expected or _usual_names(members, intake)
-    digests, firsts, described = [], dict[object, str](), []
+    digests, firsts, described = [], dict[object, Intake](), []
     for member in members:
         file = intake.for_file(member, intake.expected or tuple(names))
         intake.files.append(file)
@@ -75,8 +75,8 @@ def _stacked(intake: Intake) -> Iterator[pa.Table]:
         file.opening = []
         digests.append((member.name, file.content.hexdigest()))
         content = digests[-1][1], file.form.get("sheet"), file.source.table, *member.constants.items()
-        if file.rows and (first := firsts.setdefault(content, file.label)) is not file.label:
-            raise InputError(COPY.format(copy=file.label, first=first))
+        if file.rows and (first := firsts.setdefault(content, file)) is not file:
+            raise InputError(COPY.format(copy=file.label, first=first.label))
         intake.tally.update(file.tally)
         described.append({"name": member.name, "rows": file.rows, **file.form})
     intake.joined_digest = joined_digest(digests)
