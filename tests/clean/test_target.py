@@ -135,6 +135,13 @@ def test_a_private_columns_labels_and_limits_are_in_no_name_and_no_definition(ta
     assert "王建国" not in str(made.reading.columns[name]), "the model keeps this"
 
 
+def test_the_definition_is_stated(table):
+    made, _ = derive(table, "delay > 15", target="late")
+    assert target_facts("late", made.reading.columns["late"])["target_definition"] == (
+        "The target “late” is true where delay > 15. So the model may not learn from “delay”."
+    )
+
+
 def test_an_amount_made_of_a_private_one_is_private(table):
     assert derive(table, "price / 12", target="y", columns={"private": "price"})[1]["y"] == "made"
     assert "y" not in derive(table, "price / 12", target="y", columns={"private": "price", "public": "y"})[1]

@@ -21,11 +21,12 @@ from stagebook.task import task_named
 CLASSES = ("false", "true")
 MADE = "the target, made by target_from"
 DEFINITIONS = {
-    "category": "The target {target} is true where {expression}, and false elsewhere.",
-    "flag": "The target {target} is 1 where {expression}, and 0 elsewhere.",
-    "number": "The target {target} is worked out as {expression}.",
+    "category": ("The target is true where {expression}.", "The target {target} is true where {expression}."),
+    "flag": ("The target is 1 where {expression}, else 0.", "The target {target} is 1 where {expression}, else 0."),
+    "number": ("The target is worked out as {expression}.", "The target {target} is worked out as {expression}."),
 }
-NO_FEATURES = "What it is made of is no feature: {columns}."
+"""For a target that the expression names, and for one with a name of its own."""
+NO_FEATURES = "So the model may not learn from {columns}."
 
 
 def with_target(table: Table, params: SharedParams, private: Collection[str] = ()) -> Table:
@@ -98,8 +99,8 @@ def target_facts(name: str, spelling: Spelling) -> dict[str, str]:
     """For the summary: the expression as pages may show it, and the sentences that they define the target by."""
     assert spelling.made_from
     is_flag = spelling.kind == "number" and parse_expression(spelling.made_from["text"]).is_condition
-    template, shown = DEFINITIONS["flag" if is_flag else spelling.kind], spelling.made_from["shown"]
-    said = template.format(target=quoted(name), expression=shown)
+    templates, shown = DEFINITIONS["flag" if is_flag else spelling.kind], spelling.made_from["shown"]
+    said = templates[name != shown].format(target=quoted(name), expression=shown)
     unused = NO_FEATURES.format(columns=names(spelling.sources.columns))
     return {"target_from": shown, "target_definition": f"{said} {unused}"}
 

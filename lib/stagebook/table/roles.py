@@ -19,7 +19,7 @@ RESERVED = {
     "evaluation.incumbent": ("holds the answers to beat", ("number", "category")),
 }
 """The settings whose column is never a feature: why, and the kinds that it may have."""
-MAKES_TARGET = "target_from makes the target of it"
+MAKES_TARGET = "the target is made from it"
 
 
 @dataclass(frozen=True)
