@@ -18,6 +18,7 @@ from stagebook.estimators.predictor import Truth
 from stagebook.params.source import Source
 from stagebook.table import Table, read_new_rows
 from stagebook.table.locate import NO_CASES
+from stagebook.table.query.result import QueryTable
 from stagebook.table.reading import Spelling
 
 MOST_LABELLED = 500_000
@@ -38,6 +39,11 @@ class Batch(Result):
     """Totals, labels of sections and notes."""
     private: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The private columns of the first rows."""
+    account: str = ""
+    """The rows that went into a query and came out, if one made the batch."""
+
+    def evidence(self) -> list[str]:
+        return [self.account]
 
     def sentence(self) -> str:
         said, truth = f"Read {count(self.tally.rows, 'new row')} from {self.label}.", self.model.summary.truth
@@ -71,7 +77,8 @@ def score_batch(
         if truth and truth.target not in actuals.frame:
             raise InputError(f"{source.label()} lacks {quoted(truth.target)}, or {names(sources)} to make it of.")
         rows, hidden = actuals.frame.drop(columns=extra, errors="ignore"), actuals.frame.filter(private)
-        return Batch(model, source.label(), Tally(len(rows)), rows, pd.DataFrame(), _left_out(actuals), hidden)
+        tally, left_out = Tally(len(rows)), _left_out(actuals)
+        return Batch(model, source.label(), tally, rows, pd.DataFrame(), left_out, hidden, _account(actuals))
     optional = [*(name for name in beside if name not in model.inputs), *extra]
     tally, sample, kept = Tally(), _Sample(), list[pd.DataFrame]()
     left_out = 0
@@ -89,11 +96,16 @@ def score_batch(
                 sample.add(table.frame.loc[labelled, table.frame.columns.intersection(beside)], answers[labelled])
     if not tally.rows:
         raise InputError(f"{source.label()} has 0 rows to score.")
-    return Batch(model, source.label(), tally, *sample.parts(), left_out, pd.concat(kept, ignore_index=True))
+    hidden = pd.concat(kept, ignore_index=True)
+    return Batch(model, source.label(), tally, *sample.parts(), left_out, hidden, _account(read))
 
 
 def _with_truth(table: Table, truth: Truth | None) -> Table:
     return replace(table, frame=with_truth(table.frame, truth.target, truth.spelling)) if truth else table
+
+
+def _account(table: Table) -> str:
+    return table.account.sentence() if isinstance(table, QueryTable) else ""
 
 
 def _left_out(table: Table) -> int:

@@ -44,6 +44,7 @@ from stagebook.stages.edits import changed_too_late, checked_rows, fingerprint
 from stagebook.storage import objects
 from stagebook.study.hiding import check_named, named_among
 from stagebook.study.study import Study
+from stagebook.table import Reading
 
 Steps = list[tuple[str, Any]]
 
@@ -249,7 +250,9 @@ def _hide_made(
 ) -> None:
     """Judge what the steps after `mending` make of the rows. An interaction is as private as its two columns."""
     declared = named_among(study.params.columns.private, list(rows))
-    check_named(study.params, [*study.read("roles").kinds, *_kinds(study, steps), *rows])
+    if study.params.columns.private or study.params.columns.public:
+        queried = Reading.from_dict(study.read("reading")).queried_columns
+        check_named(study.params, [*study.read("roles").kinds, *queried, *_kinds(study, steps), *rows])
     if not study.private and not declared:
         return
     mending = study.read("mending").steps

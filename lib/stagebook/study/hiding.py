@@ -14,6 +14,7 @@ from stagebook.params.schema import Params, SharedParams
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.numbering import count_values, number_labels, private_values, public_words
+from stagebook.privacy.queried import find_queried
 from stagebook.privacy.reasons import REASONS
 from stagebook.privacy.vocabulary import private_words
 from stagebook.study import artifacts
@@ -89,9 +90,11 @@ def private_in(table: Table, params: SharedParams) -> dict[str, str]:
                 "can be hidden. Remove it. To hide whose series they are, name the column of columns.group."
             )
         public += drawn
-    if params.report.show_rows:
-        return dict.fromkeys(private, "declared")
-    return find_private(table.frame, table.kinds, private=private, public=public)
+    is_shown = params.report.show_rows
+    queried = find_queried(table, params.columns.private, [*params.columns.public, *public], declared_only=is_shown)
+    if is_shown:
+        return queried | dict.fromkeys(private, "declared")
+    return queried | find_private(table.frame, table.kinds, private=private, public=public)
 
 
 def named_among(typed: Iterable[str], columns: Collection[str]) -> list[str]:

@@ -29,7 +29,7 @@ from stagebook.stages.forecasting.edits import EditedPeriods, add_function, appl
 from stagebook.study.dividing import Share, divide, each_column, too_few
 from stagebook.study.hiding import check_named, describe_hidden
 from stagebook.study.study import Study
-from stagebook.table import Table
+from stagebook.table import Reading, Table
 
 POOLED_PERIODS = "These are the pooled study's periods for this value. Its page accounts for every row."
 
@@ -317,8 +317,8 @@ def derive_regressors(study: Study, train: pd.DataFrame, derive: RowFunction | N
     _check_unchanged(train, periods, layout)
     cleaned = list(layout.columns.modelled)
     layout, done = add_function(study, layout, periods, derive)
-    read = [column["name"] for column in study.read("reading")["columns"]]
-    check_named(study.params, [*read, *cleaned, *layout.columns.modelled])
+    reading = Reading.from_dict(study.read("reading"))
+    check_named(study.params, [*reading.columns, *reading.queried_columns, *cleaned, *layout.columns.modelled])
     series = series_of(periods, layout)
     effects = regressor_effects(series) if layout.columns.modelled else None
     spikes = study.note(checks.check_spikes(series))
