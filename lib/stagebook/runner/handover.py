@@ -55,7 +55,7 @@ def finish_pending(folders: Folders) -> None:
 
 def present_runs(studies: Iterable[Folders]) -> dict[Folders, str | None]:
     """Which run each study has now, for `still_current`."""
-    found = {}
+    found: dict[Folders, str | None] = {}
     for study in studies:
         finish_pending(study)
         found |= {one: _token(one.run) for one in (study, study.present)}  # the present one says what is private

@@ -25,7 +25,7 @@ def results_digest(run: Path, manifest: dict[str, Any]) -> str:
     """Equal for runs that fitted the same model to the same data. With no model, the summary's figures stand in."""
     model = run / "model.skops"
     if model.exists():
-        found = [content_digest(model) or file_digest(model), _behaviour(model)]
+        found: list[Any] = [content_digest(model) or file_digest(model), _behaviour(model)]
     else:
         found = sorted(_figures(read_json(run / "summary.json")))
     return value_digest([manifest["data"]["sha256"], manifest["test_rows"]["digest"], found])
