@@ -21,6 +21,7 @@ from stagebook.anomaly.standout import standing_out
 from stagebook.anomaly.summary import summarise_anomalies
 from stagebook.anomaly.validation import BASELINE, DetectorScores, score_detectors
 from stagebook.clean.known_labels import known_labels
+from stagebook.clean.target import positive_label
 from stagebook.compute.fitting import fit, seeded
 from stagebook.deploy.model import Model
 from stagebook.display.blocks import Note, Result
@@ -133,7 +134,7 @@ def compare_detectors(
         seed=params.seed,
     )
     labels = known_labels(study.read("train"), study.read("roles"), params.cleaning)
-    truth = known_anomalies(labels, rows.index, params.evaluation.positive)
+    truth = known_anomalies(labels, rows.index, positive_label(params))
     scores = score_detectors(fit(recipe, rows, y), rows, None, metadata["unit"], truth, quota)
     given = Given(study, "compare_detectors", X, preparation)
     remarks = [left_out, _roles_of(recipe), _skipped_encoders(preparation)]
@@ -262,7 +263,7 @@ def evaluate_anomalies(study: Study, recipe: Panel, X: pd.DataFrame, X_test: pd.
     unsupervised.check_recipe(study, recipe)
     X, units, described = rows.training[0], study.read("places")["unit"], rows.in_scope()
     quota = Quota.from_settings(Anomaly(**study.read("quota")), len(described))
-    truth = known_anomalies(rows.labels(), X.index, study.params.evaluation.positive)
+    truth = known_anomalies(rows.labels(), X.index, positive_label(study.params))
     tested = fit(recipe, *rows.training)
     tested_flagger = Flagger(tested, quota.cut(tested.known_scores_))
     answers = tested_flagger.answer(rows.test)
