@@ -6,7 +6,7 @@ their rows, and the older of them from more and later rows than the newer run's 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,6 @@ from stagebook.splitting.identity import plain_text
 from stagebook.splitting.metadata import level_of, row_numbers
 from stagebook.table.names import match_names
 from stagebook.table.roles import Roles
-
-if TYPE_CHECKING:
-    from stagebook.scoring.pairing import Run
 
 MOST_CORRECTED = 0.2
 """If a larger share of the same rows have another label, the target has changed its meaning. A judgement."""
@@ -39,6 +36,23 @@ SEEN = "Left out: {rows} that {older} may have learned from, also as a copy or i
 LACKING = "Left out: {rows} that {older} cannot score, since the newer table lacks {columns}."
 UNUSABLE = "Left out: {rows} that {older} cannot score, since its model no longer loads or does not take them."
 CORRECTED = "Both are scored by the newer labels, which differ in {rows}."
+
+
+class Run(Protocol):
+    """A finished study."""
+
+    name: str
+    summary: dict[str, Any]
+    manifest: dict[str, Any]
+
+    @property
+    def keeps_tested_model(self) -> bool: ...
+
+    def read(self, name: str) -> Any: ...
+
+    def model(self) -> Any: ...
+
+    def numbers_rows_like(self, other: Self) -> bool: ...
 
 
 class Unpaired(Exception):
@@ -60,7 +74,7 @@ class HeldOut(NamedTuple):
 class Side:
     """A run, with its `test_outcome`."""
 
-    run: "Run"
+    run: Run
     outcome: Outcome
 
     @cached_property

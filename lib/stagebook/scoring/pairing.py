@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol, Self
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.metrics import get_scorer_names
@@ -13,7 +13,7 @@ from stagebook.display.measures import measure
 from stagebook.display.words import count, quoted
 from stagebook.errors import InputError
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
-from stagebook.scoring.held_out import Side, Unpaired, held_out
+from stagebook.scoring.held_out import Run as Run, Side, Unpaired, held_out
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import DEVIANCES, estimate, gain, loss, metrics_for, usual_metric
 from stagebook.scoring.outcome import Outcome
@@ -32,23 +32,6 @@ FAVOURED = (
     "{older} kept only its delivered model, which learned from more or later rows than the one that {newer} tested, so "
     "its lead proves nothing."
 )
-
-
-class Run(Protocol):
-    """A finished study."""
-
-    name: str
-    summary: dict[str, Any]
-    manifest: dict[str, Any]
-
-    @property
-    def keeps_tested_model(self) -> bool: ...
-
-    def read(self, name: str) -> Any: ...
-
-    def model(self) -> Any: ...
-
-    def numbers_rows_like(self, other: Self) -> bool: ...
 
 
 class Lead(NamedTuple):
@@ -126,7 +109,7 @@ def _pair_by_id(first: Side, second: Side) -> Pairing:
         too_few = TOO_FEW.format(rows=count(len(found.new), "row"))
         return Pairing(obstacle=" ".join([too_few, *found.caveats]), basis=found.basis)
     one, other = (found.old, found.new) if old is first else (found.new, found.old)
-    pairing = _paired(first.run, one, second.run, other)
+    pairing = _paired(first.run, one, second.run, other, are_refits=True)
     unproven = ("worse" if old is first else "better") if found.favours_old else None
     leads = [lead._replace(conclusion="cannot_tell") if lead.conclusion == unproven else lead for lead in pairing.leads]
     caveats = list(found.caveats)
@@ -135,8 +118,12 @@ def _pair_by_id(first: Side, second: Side) -> Pairing:
     return replace(pairing, shared=count(len(one), "row"), leads=leads, basis=found.basis, caveats=caveats)
 
 
-def _paired(first: Run, one: Outcome, second: Run, other: Outcome) -> Pairing:
-    """`one` and `other` are their outcomes on the same rows."""
+def _paired(first: Run, one: Outcome, second: Run, other: Outcome, *, are_refits: bool = False) -> Pairing:
+    """`one` and `other` are their outcomes on the same rows.
+
+    Two models that `are_refits`, on different training rows, always differ a little, and enough test rows show it. So
+    a lead that is surely too small to matter is then no lead.
+    """
     tested = [name for name in first.summary.get("test", {}) if name in second.summary.get("test", {})]
     usual = [usual_metric(one)] if first.summary.get("model", {}).get("metric") else []
     deciding = [names[0] for names in zip(_deciding(first), _deciding(second), strict=True) if len(set(names)) == 1]
@@ -152,7 +139,7 @@ def _paired(first: Run, one: Outcome, second: Run, other: Outcome) -> Pairing:
         [name for name in defined if name in deciding] or [name for name in usual if name in defined] or defined[:1]
     )
     changes = {name: _as_change(name, gains[name]) for name in defined}
-    leads = [_lead(name, gains[name], (first, one), (second, other)) for name in judged]
+    leads = [_lead(name, gains[name], (first, one), (second, other), are_refits) for name in judged]
     return Pairing(count(len(one), "test row"), leads, changes)
 
 
@@ -193,7 +180,7 @@ def _as_change(name: str, gained: Score) -> Score:
     return gained if measure(name).higher_is_better else gained.mapped(lambda value: -value)
 
 
-def _lead(name: str, gained: Score, first: tuple[Run, Outcome], second: tuple[Run, Outcome]) -> Lead:
+def _lead(name: str, gained: Score, first: tuple[Run, Outcome], second: tuple[Run, Outcome], are_refits: bool) -> Lead:
     kind, change = measure(name), _as_change(name, gained).to_dict()
     if change["low"] is None:
         template = "There it is {one} for {first} and {other} for {second}, and the difference has no interval."
@@ -211,4 +198,5 @@ def _lead(name: str, gained: Score, first: tuple[Run, Outcome], second: tuple[Ru
     if one.threshold == other.threshold and np.array_equal(one.predicted, other.predicted):
         return Lead(kind.inline, "not_better", "Their predictions there are the same.")
     matters = LEAST_GAIN * min(loss(outcome, name).value for outcome in (one, other))
-    return Lead(kind.inline, either_way(gained, matters), figures)
+    is_slight = are_refits and -matters < gained.low and gained.high < matters
+    return Lead(kind.inline, "not_better" if is_slight else either_way(gained, matters), figures)
