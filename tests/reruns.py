@@ -49,6 +49,6 @@ class Fitted:
 
     def _answer(self, rows):
         X, classes = rows[self.features], self.outcome.classes
-        if not classes:
-            return pd.DataFrame({"prediction": self.estimator.predict(X)})
-        return pd.DataFrame(self.estimator.predict_proba(X), columns=[f"probability_{label}" for label in classes])
+        chances = self.estimator.predict_proba(X) if classes else None
+        answers = pd.DataFrame(chances, columns=[f"probability_{label}" for label in classes])
+        return answers.assign(prediction=self.estimator.predict(X))

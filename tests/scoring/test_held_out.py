@@ -95,6 +95,21 @@ def test_classes_are_matched_by_name_and_a_new_one_costs_the_older_model():
     assert estimate(found.old, "accuracy").value > 0.6 and conclusion(old, new) == "better"
 
 
+def test_a_model_with_no_one_threshold_keeps_its_own_decisions():
+    table = TABLE.assign(y=np.where(TABLE.y > 0, "yes", "no"))
+    old, new = Fitted(table[:600], 1), Fitted(table, 2)
+    routed = replace(old.outcome, positive="yes", threshold=0.99, decisions=old.outcome.decided)
+    found = held_out(Side(old, routed), Side(new, new.outcome))
+    assert np.array_equal(found.old.decided, found.old.predicted.argmax(axis=1))
+
+
+def test_a_refit_that_surely_differs_by_little_is_neither_better_nor_worse():
+    table = loans(6000)
+    table["y"] += 0.15 * table.w
+    pairing = pair_outcomes(Fitted(table[:5000], 1), Fitted(table, 2, features=["x", "z", "w"]))
+    assert pairing.changes["rmse"].high < 0 and pairing.leads[0].conclusion == "not_better"
+
+
 def test_with_no_ids_it_says_what_to_set():
     old, new = Fitted(TABLE[:600], 1), Fitted(TABLE, 2)
     old.results["roles"] = replace(old.results["roles"], ids=[])

@@ -103,26 +103,30 @@ class Side:
         times = level_of(self.outcome.truth, "time")
         return 0.0 if times is None else times.max(), self.run.manifest["finished"]
 
-    def answer(self, model: Any, rows: pd.DataFrame) -> np.ndarray:
-        """What one of its models says of `rows`, in the columns of its outcome."""
+    @cached_property
+    def stored(self) -> pd.DataFrame:
+        """What its tested model said of its test rows, by row number."""
+        return replace(self.outcome, bounds=None).to_frame().set_axis(row_numbers(self.outcome.truth))
+
+    def answer(self, model: Any, rows: pd.DataFrame) -> pd.DataFrame:
+        """What one of its models says of `rows`, in the columns of `stored`."""
         with threadpool_limits(1):
             answers = model.answer(rows)
-        if not self.outcome.classes:
-            return answers["prediction"].to_numpy()
-        if not len(model.classes_):  # its scores only rank
-            return np.outer(answers["score"], [-1, 1])
-        columns = [f"probability_{label}" for label in self.outcome.classes]
-        return answers.reindex(columns=columns, fill_value=0.0).to_numpy()
+        if self.outcome.classes and not len(model.classes_):  # its scores only rank
+            answers = answers.assign(probability_0=-answers["score"], probability_1=answers["score"])
+        if self.outcome.decisions is not None:
+            answers = answers.assign(decision=pd.Index(self.outcome.classes).get_indexer(answers["prediction"]))
+        return answers.reindex(columns=self.stored.columns, fill_value=0.0).set_axis(rows.index)
 
 
 def held_out(old: Side, new: Side) -> HeldOut:
     """Raises `Unpaired` if the runs answer different questions, or their rows cannot be matched."""
     matching = _matching(old, new)
     corrected = _corrected(old, new, matching.same)
-    tested, old_tested = row_numbers(new.outcome.truth), row_numbers(old.outcome.truth)
+    tested = row_numbers(new.outcome.truth)
     unseen = matching.unseen(tested, old.parts["train"].index)
-    both = matching.same[matching.same.index.isin(unseen) & matching.same.isin(old_tested)]
-    fresh, predicted = unseen.difference(both.index), old.outcome.predicted[old_tested.get_indexer(both)]
+    both = matching.same[matching.same.index.isin(unseen) & matching.same.isin(old.stored.index)]
+    fresh, said = unseen.difference(both.index), old.stored.loc[both].set_axis(both.index)
     if is_delivered := not old.run.keeps_tested_model:
         fresh = matching.unseen(fresh, old.rows.index)
     seen = len(tested) - len(both) - len(fresh)
@@ -133,16 +137,17 @@ def held_out(old: Side, new: Side) -> HeldOut:
         if isinstance(answers, str):
             caveats, fresh = [answers], fresh[:0]
         else:
-            predicted = np.concatenate([predicted, answers])
-    positions = tested.get_indexer(both.index.append(fresh))
-    order = np.argsort(positions)
+            said = pd.concat([said, answers])
+    counted = np.flatnonzero(tested.isin(said.index))
+    said = said.loc[tested[counted]]
+    said.attrs = old.stored.attrs
     basis = [BASIS.format(both=len(both), fresh=len(fresh), **words)]
     if seen:
         basis.append(SEEN.format(rows=count(seen, "row"), **words))
     if relabelled := both.index.isin(corrected).sum():
         basis.append(CORRECTED.format(rows=count(relabelled, "row")))
     favours_old = bool(is_delivered and len(fresh) and _knows_more(old, new))
-    outcomes = _on_one_truth(replace(old.outcome, predicted=predicted[order]), new.outcome.take(positions[order]))
+    outcomes = _on_one_truth(Outcome.from_frame(said), new.outcome.take(counted))
     return HeldOut(*outcomes, basis, caveats, favours_old)
 
 
@@ -175,7 +180,7 @@ def _corrected(old: Side, new: Side, same: pd.Series) -> pd.Index:
     return differs.index[differs]
 
 
-def _answers(old: Side, rows: pd.DataFrame) -> np.ndarray | str:
+def _answers(old: Side, rows: pd.DataFrame) -> pd.DataFrame | str:
     """The older model's, or else a sentence on why there are none."""
     words = {"rows": count(len(rows), "row"), "older": quoted(old.run.name)}
     try:
@@ -196,7 +201,7 @@ def _knows_more(old: Side, new: Side) -> bool:
 
 def _on_one_truth(old: Outcome, new: Outcome) -> tuple[Outcome, Outcome]:
     """Both beside the newer labels, groups and weights. A model gives no probability to a class that it lacks."""
-    old = replace(old, truth=new.truth, bounds=None)
+    old = replace(old, truth=new.truth)
     if old.classes == new.classes:
         return old, new
     spelled = dict(zip(plain_text(pd.Series(new.classes)), new.classes, strict=True))
@@ -208,6 +213,7 @@ def _on_one_truth(old: Outcome, new: Outcome) -> tuple[Outcome, Outcome]:
 
     def widened(outcome: Outcome, labels: list[str], positive: str | None) -> Outcome:
         predicted = pd.DataFrame(outcome.predicted, columns=labels).reindex(columns=classes, fill_value=0.0)
-        return replace(outcome, predicted=predicted.to_numpy(), classes=classes, positive=positive)
+        decisions = pd.Index(classes).get_indexer(labels)[outcome.decided]
+        return replace(outcome, predicted=predicted.to_numpy(), classes=classes, positive=positive, decisions=decisions)
 
     return widened(old, list(own.values()), own.get(str(old.positive))), widened(new, list(new.classes), new.positive)
