@@ -65,6 +65,7 @@ from .stages.forecasting.history import (
 )
 from .stages.forecasting.modeling import choose_origins as choose_origins, compare_forecasts as compare_forecasts
 from .stages.forecasting.totals import reconcile_totals as reconcile_totals
+from .stages.frames import report as report
 from .stages.modeling import compare_models as compare_models, default_candidates as default_candidates
 from .stages.monitoring import monitor_batch as monitor_batch
 from .stages.overview import take_overview as take_overview

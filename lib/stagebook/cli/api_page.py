@@ -40,7 +40,7 @@ FURTHER = [
     "stagebook.trees.PrunedTreeRegressor",
 ]
 SECTIONS = {
-    "Studies and models": ("study", "deploy.model"),
+    "Studies and models": ("stages.frames", "study", "deploy.model"),
     "Exploration": ("stages.exploration", "table", "explore"),
     "Cleaning": ("stages.cleaning", "clean"),
     "Features": ("stages.preparation", "features"),

@@ -61,6 +61,10 @@ def store(folder: Path, name: str, value: Any) -> Path:
 
 
 def store_rows(folder: Path, name: str, rows: Any) -> None:
+    write_rows(folder / f".{name}{ROWS}", rows)
+
+
+def write_rows(file: Path, rows: Any) -> None:
     """Parquet takes neither a name twice nor a column of mixed types, which a spreadsheet does."""
     import pandas as pd
 
@@ -70,11 +74,11 @@ def store_rows(folder: Path, name: str, rows: Any) -> None:
     if rows.columns.has_duplicates:
         rows.columns = unique_names(list(rows))
     try:
-        _write_parquet(folder / f".{name}{ROWS}", rows)
+        _write_parquet(file, rows)
     except (TypeError, ValueError, NotImplementedError):
         loose = [column for column in rows if rows[column].dtype in (object, "category")]
         mixed = [column for column in loose if pd.api.types.infer_dtype(rows[column]) not in ("boolean", "date")]
-        _write_parquet(folder / f".{name}{ROWS}", rows.astype(dict.fromkeys(mixed, "str")))
+        _write_parquet(file, rows.astype(dict.fromkeys(mixed, "str")))
 
 
 def is_model(file: Path) -> bool:

@@ -1,0 +1,146 @@
+"""A whole study of a DataFrame, from any notebook or script."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython import get_ipython
+from IPython.display import display
+from pydantic_core import to_jsonable_python
+
+from stagebook.errors import InputError, StageError
+from stagebook.files import read_json
+from stagebook.params.loading import Setting, load_params
+from stagebook.params.schema import study_name_from
+from stagebook.project import Project
+from stagebook.runner.job import Folders
+from stagebook.site.front import Front
+from stagebook.site.inline import inline_page
+from stagebook.study import kept_frame, watching
+from stagebook.study.finding import project_around
+from stagebook.study.opening import finished_study
+from stagebook.study.study import Study
+from stagebook.table.names import find_column
+
+COMMAND = [sys.executable, "-P", "-c", "from stagebook.cli import program; program.run()"]
+"""A process of its own, so that the notebook's threads, theme and modules stay as they are."""
+
+
+def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **settings: Any) -> Study:
+    """Run a whole study of `frame`, show its front page, and give the finished study.
+
+    The `settings` are those of a parameter file, such as `modeling={"effort": "quick"}`. The table is kept as
+    `data/NAME.parquet` and the settings as `params/NAME.yaml`, so every command works on the study. `name` is the
+    target's unless given. Calling it again reruns only what changed.
+
+    >>> X, y = sb.open_study("concrete").training_data()
+    >>> study = sb.report(X.head(100), name="mixes")
+    mixes...
+    >>> study.read("summary")["rows"]["read"]
+    100
+    """
+    if watching.watcher:
+        raise InputError("sb.report runs a study, so it cannot be called by a stage of one. Use a notebook of its own.")
+    if "data" in settings and {"path", "url", "sql", "example", "tables"} & set(_section(settings["data"])):
+        raise InputError("sb.report studies the DataFrame that it is given. Leave out data.")
+    rows = kept_frame.as_rows(frame)
+    if target is not None and not settings.get("target_from"):
+        target = find_column(str(target), rows, "target", "the DataFrame")
+    project = Project.around(project_around(Path.cwd()).root, "tasks.py", "params")
+    folders = Folders(project, name or study_name_from(target or "table"))
+    table, file = f"data/{folders.name}.parquet", project.root / f"params/{folders.name}.yaml"
+    given = _flattened({"name": folders.name, "target": target, **settings}, table, kept_frame.categories_of(rows))
+
+    is_edited = kept_frame.is_edited(file)
+    params = load_params(file if is_edited else None, given, shown_as="sb.report")
+    _check_free(folders, table, file if is_edited else None)
+    is_new = not (file.exists() or folders.manifest.exists())
+    kept_frame.keep_table(project.root / table, rows)
+    if is_edited:
+        print(f"You edited {project.relative(file)}, so it stays as it is, and this call's settings go over its own.")
+    else:
+        kept_frame.keep_params(file, params.chosen())
+    differs = is_edited and load_params(file).stored() != params.stored()
+    try:
+        _run(project, file, given if differs else [])
+    except InputError:
+        if is_new:  # a mistyped call must not leave a study that cannot run
+            file.unlink()
+            (project.root / table).unlink()
+        raise
+    _show(folders)
+    return finished_study(project, folders.name)
+
+
+def _section(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {"path": value}
+
+
+def _flattened(settings: dict[str, Any], table: str, kinds: dict[str, str]) -> list[Setting]:
+    """As `--set` takes them: a section's keys one by one, so that its others stay. Sets and arrays become lists."""
+    plain = to_jsonable_python(
+        settings, fallback=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
+    )
+    flat: dict[str, Any] = {}
+    for key, value in plain.items():
+        flat |= {f"{key}.{part}": item for part, item in value.items()} if isinstance(value, dict) else {key: value}
+    if kinds:
+        flat["columns.kinds"] = kinds | flat.get("columns.kinds", {})
+    return [(key, value) for key, value in (flat | {"data.path": table}).items() if value is not None]
+
+
+def _check_free(folders: Folders, table: str, edited: Path | None) -> None:
+    """Refuse a name that a study of other data has."""
+    project = folders.project
+    kept_frame.check_table_is_ours(project.root / table, table)
+    sources = [load_params(edited).data.path] if edited else []
+    if manifest := read_json(folders.manifest):
+        sources.append(manifest["params"]["data"].get("path"))
+    if any(source != table for source in sources):
+        raise InputError(f'"{folders.name}" is a study of other data. Give this one another name, as in name="second".')
+
+
+def _run(project: Project, file: Path, settings: Sequence[Setting]) -> None:
+    flags = [f"--set={key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings]
+    environment = os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "TTY_COMPATIBLE": "0"}
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as errors:
+        with subprocess.Popen(
+            [*COMMAND, "report", "--params", project.relative(file), *flags],
+            cwd=project.root,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            encoding="utf-8",
+            start_new_session=True,  # an interruption reaches it once, from here
+        ) as process:
+            try:
+                for line in process.stdout or ():
+                    print(line, end="", flush=True)
+            except KeyboardInterrupt:
+                process.send_signal(signal.SIGTERM)
+                process.communicate()
+                raise
+        errors.seek(0)
+        said = errors.read().strip()
+    if process.returncode:
+        raise (InputError if process.returncode == InputError.exit_code else StageError)(said)
+    if said:
+        print(said, file=sys.stderr)
+
+
+def _show(folders: Folders) -> None:
+    front = Front(folders.name, read_json(folders.site / "summary.json"))
+    text = " ".join(filter(None, [*front.opening, front.verdict, front.answer]))
+    if not hasattr(get_ipython(), "kernel"):
+        print(text)
+        return
+    page = inline_page(folders.site / "index.html", Path(os.path.relpath(folders.site)).as_posix())
+    display({"text/html": page, "text/plain": text}, raw=True)
