@@ -5,6 +5,7 @@ from datetime import timedelta, timezone
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from stagebook.forecasting.settings import DAY, FREQUENCIES, HOUR, LONGEST_SEASON, MINUTE, WEEK
 
@@ -167,6 +168,17 @@ class TimeAxis:
             return moment.date().isoformat()
         return moment.isoformat(" ", "minutes" if self.step % MINUTE == 0 else "seconds")
 
+    def span(self, run: np.ndarray) -> str:
+        """A run of periods, named by its ends."""
+        return " to ".join(dict.fromkeys(map(self.label, run[[0, -1]])))
+
     @property
     def _dated(self) -> "TimeAxis":
         return replace(self, written="date") if self.unit == "month" else self
+
+
+def runs_of(positions: ArrayLike, among: np.ndarray | None = None) -> list[np.ndarray]:
+    """The positions in runs of neighbours, or in runs that none of the others `among` which they lie interrupts."""
+    ordered = np.unique(positions)
+    places = ordered if among is None else np.searchsorted(np.unique(among), ordered)
+    return np.split(ordered, np.flatnonzero(np.diff(places) > 1) + 1) if len(ordered) else []

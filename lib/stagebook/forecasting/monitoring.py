@@ -11,12 +11,14 @@ from stagebook.display.aliases import is_private
 from stagebook.display.words import count, listing, names
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Rescored
+from stagebook.forecasting.axis import runs_of
 from stagebook.forecasting.columns import ALL, OUTPUT_COLUMNS
 from stagebook.forecasting.paths import NORMAL_95
+from stagebook.forecasting.preparation.combining import DUPLICATES, PARTIAL, SUMMED_COPIES, combine_rows
 from stagebook.forecasting.preparation.copies import count_repeated_blocks
 from stagebook.forecasting.preparation.periods import dated_rows, index_by_period, positions_of
 from stagebook.forecasting.preparation.rows import valid_rows
-from stagebook.forecasting.preparation.timeline import DUPLICATES, PARTIAL, PASTED_FINDING, SUMMED_COPIES, combine_rows
+from stagebook.forecasting.preparation.timeline import PASTED_FINDING
 from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.scores import allowed_scores, score_forecasts
 from stagebook.forecasting.series import SeriesLayout
@@ -95,6 +97,7 @@ class NewPeriods:
         )
         if forecast.traits is not None:
             outcome[list(Traits._fields)] = forecast.traits[series, 0]
+            outcome["rms_change"] = outcome["rms_change"].where(outcome["scale"].notna())
         is_scored = ~np.isnan(self._actual).reshape(forecast.prediction.shape)
         independent = independent_errors(forecast, is_scored, self.correlations)
         scores = score_forecasts(outcome)
@@ -147,8 +150,7 @@ class NewPeriods:
 
     @cached_property
     def _forecast(self) -> pd.DataFrame:
-        values = {"prediction": self._distribution.prediction} | self._distribution.columns(())
-        return self.layout.key_columns(self.grid).assign(**{name: one.ravel() for name, one in values.items()})
+        return self._distribution.beside(self.layout.key_columns(self.grid))
 
     @cached_property
     def _actual(self) -> np.ndarray:
@@ -272,9 +274,7 @@ class NewPeriods:
 
     def _dated(self, where: np.ndarray) -> str:
         """The periods, with each run of them by its ends."""
-        positions = np.unique(self._positions[where])
-        runs = np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1)
-        return listing(" to ".join(map(self.layout.axis.label, np.unique(run[[0, -1]]))) for run in runs)
+        return listing(map(self.layout.axis.span, runs_of(self._positions[where])))
 
     def _named(self, series: set[str]) -> str:
         columns = self.layout.columns

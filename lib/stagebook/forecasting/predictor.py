@@ -210,8 +210,7 @@ class Forecaster(PeriodPredictor):
         return pd.concat([self._rows(self._grid, parts), summed.dropna(subset="prediction")], ignore_index=True)
 
     def _rows(self, periods: pd.MultiIndex, forecast: Distribution) -> pd.DataFrame:
-        values = {"prediction": forecast.prediction} | forecast.columns(self.levels)
-        return self.layout.key_columns(periods).assign(**{name: one.ravel() for name, one in values.items()})
+        return forecast.beside(self.layout.key_columns(periods), self.levels)
 
     def _lacking(self, lacking: np.ndarray) -> str:
         columns, axis = self.layout.columns, self.layout.axis

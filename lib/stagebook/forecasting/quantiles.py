@@ -42,6 +42,11 @@ class Distribution(NamedTuple):
     def is_count(self) -> np.ndarray:
         return np.broadcast_to(np.isfinite(_unpacked(self.traits).order_size), self.prediction.shape)
 
+    def beside(self, keys: pd.DataFrame, levels: Iterable[float] = ()) -> pd.DataFrame:
+        """The `keys` of each series and period, with its prediction, bounds and quantiles."""
+        values = {"prediction": self.prediction} | self.columns(levels)
+        return keys.assign(**{name: one.ravel() for name, one in values.items()})
+
     def columns(self, levels: Iterable[float] = ()) -> dict[str, np.ndarray]:
         """`low`, `high` and a quantile for each level, under the names that `predict` gives them."""
         named = {"low": LOW, "high": HIGH} | {quantile_name(level): level for level in sorted(levels)}

@@ -1,6 +1,6 @@
 """Evenly spaced series: one at a time, and the layout that a table's series share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -211,3 +211,8 @@ def choose_focus(series: Sequence[TimeSeries], name: str | None = None) -> TimeS
 
 def _folded(name: str) -> str:
     return "/".join(key.strip() for key in name.casefold().split("/"))
+
+
+def briefest_scaled(lengths: Iterable[int]) -> float:
+    """Beside longer histories, one of fewer values has no unit for the scaled scores, which it could carry alone."""
+    return min(FEWEST_CHANGES + 1, max(lengths, default=0) / 2)

@@ -22,7 +22,7 @@ from stagebook.forecasting.recipes import (
     fit_together,
     learn_jointly,
 )
-from stagebook.forecasting.series import FEWEST_CHANGES, MOST_LEARNED, TimeSeries
+from stagebook.forecasting.series import MOST_LEARNED, TimeSeries, briefest_scaled
 from stagebook.forecasting.settings import BUDGETS
 from stagebook.forecasting.traits import Traits
 
@@ -132,8 +132,7 @@ class Backtest:
         numbers = {name: number for number, name in enumerate(names)}
         table = np.empty((sum(window.length for window in self.windows), len(OUTCOME)))
         filled = 0
-        # Beside longer histories, one of a few values has no unit for the scaled scores, which it could carry alone.
-        briefest = min(FEWEST_CHANGES + 1, max((window.origin for window in self.windows), default=0) / 2)
+        briefest = briefest_scaled(window.origin for window in self.windows)
         for window, fit in zip(self.windows, fits, strict=True):
             series, origin, length = window
             regressors = fill_regressors(series.regressors[: origin + length])[origin:]

@@ -19,7 +19,7 @@ from stagebook.forecasting.exploration.checks import name_series
 from stagebook.forecasting.predictor import Forecaster
 from stagebook.forecasting.quantiles import Distribution, widen
 from stagebook.forecasting.recipes import BASELINE, CandidateFit, ForecastCandidates
-from stagebook.forecasting.series import TimeSeries
+from stagebook.forecasting.series import TimeSeries, briefest_scaled
 from stagebook.forecasting.totals.direct import TotalsPlan, forecast_directly
 from stagebook.forecasting.totals.hierarchy import Hierarchy, find_hierarchy, grand_total, level_title
 from stagebook.forecasting.totals.summing import Totals
@@ -260,6 +260,7 @@ def refit_forecaster(
         totals = _live_total(series, fits, recipe)
     recent = max(layout.horizon, layout.first_season, FEWEST_AVERAGED)
     traits = np.array([fit.traits for fit in fits])
+    briefest = briefest_scaled(map(len, series))
     predictor = Forecaster(
         layout,
         [one.name for one in series],
@@ -268,7 +269,7 @@ def refit_forecaster(
         below=widen(np.array([fit.below for fit in fits]), widening, traits[:, None]),
         above=widen(np.array([fit.above for fit in fits]), widening, traits[:, None]),
         floor=np.array([fit.floor for fit in fits]),
-        scale=np.array([fit.scale for fit in fits]),
+        scale=np.where([len(one) < briefest for one in series], np.nan, [fit.scale for fit in fits]),
         effects=np.array(np.broadcast_arrays(*(fit.effects for fit in fits))),
         lifted=np.array([fit.lifted for fit in fits]),
         lifts=np.array([fit.lifts for fit in fits]),

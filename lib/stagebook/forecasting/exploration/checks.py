@@ -11,7 +11,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.words import count, listing, names, percent, shorten
 from stagebook.findings import Check, Finding
-from stagebook.forecasting.axis import TimeAxis
+from stagebook.forecasting.axis import TimeAxis, runs_of
 from stagebook.forecasting.calendar.sharing import shared_terms
 from stagebook.forecasting.charts import WIDE, draw_line, format_axes
 from stagebook.forecasting.outages import find_outages
@@ -145,10 +145,9 @@ def check_sealed_outages(whole: Sequence[TimeSeries], known: Sequence[TimeSeries
 
 def _name_stretches(spikes: Counter[int], axis: TimeAxis) -> str:
     """Runs of neighbouring periods. Those with the most spikes come first, and of equals the latest."""
-    positions = np.array(sorted(spikes), int)
-    runs = np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1) if spikes else []
+    runs = runs_of(list(spikes))
     runs.sort(key=lambda run: (sum(spikes[position] for position in run), run[0]), reverse=True)
-    return listing((" to ".join(dict.fromkeys(map(axis.label, run[[0, -1]]))) for run in runs), MOST_DATES)
+    return listing(map(axis.span, runs), MOST_DATES)
 
 
 def check_ends(series: Sequence[TimeSeries]) -> Check:
