@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import contextmanager, nullcontext
@@ -12,6 +13,12 @@ from stagebook.runner import kernels, verify
 
 # Tests run two at a time, so forking gains nothing. Those that are about workers ask for them.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+
+
+def pytest_collection_finish():
+    """The libraries and thousands of collected tests stay to the end, so each search for garbage may skip them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

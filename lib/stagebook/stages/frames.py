@@ -50,6 +50,8 @@ def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **
         raise InputError("sb.report runs a study, so it cannot be called by a stage of one. Use a notebook of its own.")
     if "data" in settings and {"path", "url", "sql", "example", "tables"} & set(_section(settings["data"])):
         raise InputError("sb.report studies the DataFrame that it is given. Leave out data.")
+    if not isinstance(target, str | int | None):
+        raise InputError('target must be a column\'s name, as in sb.report(X.assign(y=y), target="y").')
     rows = kept_frame.as_rows(frame)
     if target is not None and not settings.get("target_from"):
         target = find_column(str(target), rows, "target", "the DataFrame")
