@@ -6,6 +6,7 @@ import matplotlib as mpl
 import nbformat
 import numpy as np
 import pytest
+from nbclient import NotebookClient
 
 from by_hand import STAGES, ByHand
 from scratch import REPOSITORY
@@ -16,6 +17,7 @@ BLOCK = r":\n\n```python\n(.*?)```"
 EDITS = re.findall(rf"In `(\w+)`, (rewrite the cell|add a cell after the one) with `([^`]+)`{BLOCK}", PAGE, re.DOTALL)
 NEW_STAGE = re.findall(rf"In a new `(\w+)`, go on with{BLOCK}", PAGE, re.DOTALL)
 SCRIPTS = re.findall(rf"In any notebook or script of the project{BLOCK}", PAGE, re.DOTALL)
+FROM_A_FRAME = re.findall(rf"In a notebook or a script, in any folder{BLOCK}", PAGE, re.DOTALL)
 REFUSED = re.findall(r"^\| `(\w+)` \| `([^`]+ = [^`]+)` \| (.+?) \| .+ \|$", PAGE, re.MULTILINE)
 PENGUINS = {"data": {"example": "penguins"}, "target": "sex", "modeling": {"effort": "quick"}}
 
@@ -43,7 +45,7 @@ def by_hand(tmp_path, monkeypatch):
 
 
 def test_every_example_says_where_it_goes():
-    assert len(EDITS) + len(NEW_STAGE) + len(SCRIPTS) == PAGE.count("```python")
+    assert len(EDITS) + len(NEW_STAGE) + len(SCRIPTS) + len(FROM_A_FRAME) == PAGE.count("```python")
     assert {edit[0] for edit in EDITS} == set(STAGES) and len(REFUSED) == 9
 
 
@@ -101,3 +103,14 @@ def test_the_edited_study_is_published_with_a_new_stage_and_works_with_scikit_le
         script.cell(SCRIPTS[0])
     assert script.names["scores"].mean() > 0.8 and "prediction" in script.names["worst"]
     assert script.names["importance"].importances_mean.max() > 0.02
+
+
+@pytest.mark.system
+def test_a_dataframe_is_studied_from_a_notebook_that_shows_progress_and_the_front_page(scratch):
+    sources = [*FROM_A_FRAME, "len(study.read('model').predict(wines))"]
+    book = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(book, resources={"metadata": {"path": str(scratch.root)}}).execute()
+    *progress, page = book.cells[0].outputs
+    assert "04_modeling: run in" in "".join(output.text for output in progress)
+    assert scratch.json("reports/alcohol/summary.json")["verdict"] in page.data["text/html"]
+    assert book.cells[1].outputs[0].data["text/plain"] == "178"
