@@ -71,11 +71,13 @@ def test_a_random_walk_is_not_beaten_although_last_years_value_is(as_series, noi
 
 
 def test_two_forecasts_of_one_table_are_paired_if_their_origins_are_the_same(as_series, noise):
-    def study(candidate, horizon=6):
-        series = as_series(np.arange(90) + noise(90), seasons=1, horizon=horizon)
-        return SimpleNamespace(name="s", read={"replayed": evaluate(series, candidate).forecasts}.get)
+    def study(candidate, horizon=6, periods=90):
+        series = as_series(np.arange(periods) + noise(periods), seasons=1, horizon=horizon)
+        read = {"replayed": evaluate(series, candidate).forecasts}.get
+        return SimpleNamespace(name="s", read=read, numbers_rows_like=lambda other: periods == 90)
 
     naive, drift = study(fc.Naive()), study(fc.Drift())
     pairs = [(naive, drift), (drift, naive), (drift, drift)]
     assert [pair_forecasts(*pair).leads[0].conclusion for pair in pairs] == ["better", "worse", "not_better"]
     assert "same origin" in pair_forecasts(naive, study(fc.Drift(), horizon=3)).obstacle
+    assert "`monitor` scores the earlier" in pair_forecasts(study(fc.Naive(), periods=96), naive).obstacle

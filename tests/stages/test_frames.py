@@ -47,13 +47,13 @@ def test_the_table_and_its_settings_are_kept_for_the_commands(here, capsys):
 
 def test_an_edited_parameter_file_stays_and_the_call_goes_over_it(here):
     sb.report(FRAME, "y")
-    edited = here.read("params/y.yaml") + "modeling: {models: [linear]}  # mine\n"
+    edited = here.read("params/y.yaml") + "modeling: {tolerance: 0.02}  # mine\n"
     here.write("params/y.yaml", edited)
     sb.report(FRAME, "y", modeling={"effort": "quick"}, objective="为什么: a=b")
     settings = [parse_setting(word.removeprefix("--set=")) for word in here.json("words")[3:]]
     ran = load_params(here.root / "params/y.yaml", settings)
     assert here.read("params/y.yaml") == edited
-    assert (ran.modeling.effort, ran.modeling.models, ran.objective) == ("quick", ["linear"], "为什么: a=b")
+    assert (ran.modeling.effort, ran.modeling.tolerance, ran.objective) == ("quick", 0.02, "为什么: a=b")
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ FURTHER = [
 ]
 SECTIONS = {
     "Studies and models": ("stages.frames", "study", "deploy.model"),
-    "Exploration": ("stages.exploration", "table", "explore"),
+    "Exploration": ("stages.exploration", "stages.overview", "table", "explore", "overview"),
     "Cleaning": ("stages.cleaning", "clean"),
     "Features": ("stages.preparation", "features"),
     "Modeling": ("stages.modeling", "estimators", "trees"),

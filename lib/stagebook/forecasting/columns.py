@@ -14,6 +14,7 @@ from stagebook.params.schema import Params
 from stagebook.table import Table
 from stagebook.table.reading import companion_name
 from stagebook.table.remarks import NO_REMARK
+from stagebook.table.roles import target_column
 
 MOST_REGRESSORS = 50
 """Each series estimates every effect from its own history, which is seldom long enough for more."""
@@ -160,12 +161,17 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
     times = [table.column(name, "columns.time") for name in params.columns.times]
     parts = find_parts(table, times) if len(times) > 1 else ()
     time = " + ".join(times)
-    target = table.column(params.target or "", "target")
+    target = target_column(table, params) or ""
     groups = tuple(table.column(name, "columns.group") for name in params.columns.groups)
     regressors = list(
         dict.fromkeys(table.column(name, "forecasting.regressors") for name in params.forecasting.regressors)
     )
     regressors += [name for name, source in table.reading.companions.items() if source in regressors]
+    if used := [name for name in regressors if name in table.reading.columns[target].sources.columns]:
+        raise InputError(
+            f'forecasting.regressors names "{used[0]}", but target_from makes the target of that column, so it would '
+            "give the answer away. Remove it there."
+        )
     if not parts:
         _require_times(table, time)
     _require(table, target, "target", "number")

@@ -48,7 +48,7 @@ def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **
     """
     if watching.watcher:
         raise InputError("sb.report runs a study, so it cannot be called by a stage of one. Use a notebook of its own.")
-    if "data" in settings and {"path", "url", "sql", "example", "tables"} & set(_section(settings["data"])):
+    if "data" in settings and {"path", "stack", "url", "sql", "example", "tables"} & set(_section(settings["data"])):
         raise InputError("sb.report studies the DataFrame that it is given. Leave out data.")
     if not isinstance(target, str | int | None):
         raise InputError('target must be a column\'s name, as in sb.report(X.assign(y=y), target="y").')
@@ -68,7 +68,7 @@ def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **
     if is_edited:
         print(f"You edited {project.relative(file)}, so it stays as it is, and this call's settings go over its own.")
     else:
-        kept_frame.keep_params(file, params.chosen())
+        kept_frame.keep_params(file, given)
     differs = is_edited and load_params(file).stored() != params.stored()
     try:
         _run(project, file, given if differs else [])
@@ -92,7 +92,8 @@ def _flattened(settings: dict[str, Any], table: str, kinds: dict[str, str]) -> l
     )
     flat: dict[str, Any] = {}
     for key, value in plain.items():
-        flat |= {f"{key}.{part}": item for part, item in value.items()} if isinstance(value, dict) else {key: value}
+        is_section = isinstance(value, dict) and value
+        flat |= {f"{key}.{part}": item for part, item in value.items()} if is_section else {key: value}
     if kinds:
         flat["columns.kinds"] = kinds | flat.get("columns.kinds", {})
     return [(key, value) for key, value in (flat | {"data.path": table}).items() if value is not None]

@@ -1,6 +1,7 @@
 """Keeps a DataFrame and its settings as a table and a parameter file, without overwriting any file of the user's."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import pyarrow.parquet as pq
 from stagebook.errors import InputError
 from stagebook.files import value_digest, write_text
 from stagebook.params import document
+from stagebook.params.layers import assigned
+from stagebook.params.loading import Setting
 from stagebook.study.artifacts import write_rows
 from stagebook.table.names import unique_names
 
@@ -70,8 +73,11 @@ def keep_table(file: Path, rows: pd.DataFrame) -> None:
         raise InputError(f"The table cannot be saved: {error}. Convert that column to numbers or text.") from error
 
 
-def keep_params(file: Path, settings: dict[str, Any]) -> None:
-    text = document.dump(settings)
+def keep_params(file: Path, settings: Sequence[Setting]) -> None:
+    given: dict[str, Any] = {}
+    for key, value in settings:
+        given = assigned(given, key.split("."), value)
+    text = document.dump(given)
     write_text(file, _header(text) + text)
 
 

@@ -188,10 +188,17 @@ def pair_forecasts(first: Run, second: Run) -> Pairing:
     one, other = first.read("replayed"), second.read("replayed")
     if one is None or other is None:
         return Pairing(obstacle="The studies do not both keep their backtest's forecasts. Run `report` on each again.")
-    both = other.merge(one[[*KEYS, "actual", "prediction"]], on=KEYS, suffixes=("", " first"))
-    if not np.allclose(both["actual"], both["actual first"], atol=0):
+    both = other.merge(one[[*KEYS, "actual", "prediction", "sealed"]], on=KEYS, suffixes=("", " first"))
+    is_sealed_alike = (both["sealed"] & both["sealed first"]).any()
+    are_values_alike = np.allclose(both["actual"], both["actual first"], atol=0)
+    if not (is_sealed_alike and are_values_alike) and not first.numbers_rows_like(second):
+        return Pairing(
+            obstacle="The forecasts were tested on different periods or values, so neither can be called better. "
+            "`monitor` scores the earlier one against what has happened since."
+        )
+    if not are_values_alike:
         return Pairing(obstacle="The studies forecast different values, so neither can be called better.")
-    if not both["sealed"].any():
+    if not is_sealed_alike:
         return Pairing(
             obstacle="The studies do not forecast the same sealed periods from the same origin, so neither can be "
             "called better. Give both the same table, frequency and horizon."

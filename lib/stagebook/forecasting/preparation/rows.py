@@ -33,6 +33,8 @@ class ValidRows(Result):
 def valid_rows(table: Table, columns: SeriesColumns, settings: Cleaning) -> ValidRows:
     """Without the rows that meet `drop_rows`, and with NaN for the target's sentinels and values out of range."""
     rows = in_scope(table.frame, table.kinds, settings)
+    if table.reading.derived:  # its columns' sentinels are gaps already, and a result that equals one is a value
+        settings = settings.model_copy(update={"sentinels": []})
     given = rows[[columns.target]]
     mended = Mender.from_settings(settings, given, table.kinds).transform(given)[columns.target]
     blanked = int(mended.isna().sum() - rows[columns.target].isna().sum())
