@@ -50,6 +50,7 @@ from .stages.clustering import (
     evaluate_clusters as evaluate_clusters,
     weigh_features as weigh_features,
 )
+from .stages.each.comparison import compare_each as compare_each
 from .stages.evaluation import (
     check_test_rows as check_test_rows,
     choose_threshold as choose_threshold,

@@ -1,0 +1,251 @@
+"""What the summary says of the studies of each value: their entries, their findings, and the verdict."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from stagebook.display.measures import measure
+from stagebook.display.words import count, names, quoted
+from stagebook.findings import codes, withheld
+from stagebook.scoring.separate import Contest
+from stagebook.stages.each.joined import Joined
+from stagebook.study.parts import Part
+
+ABOUT_THE_MODEL = (
+    *("model", "test", "baseline", "validation", "headline", "conclusion", "lead", "tone", "unchecked"),
+    *("verdict", "answer", "next_step", "scores_note", "limits", "drivers", "opening"),
+    *("fit", "threshold", "classes", "importance", "coefficients", "weak_segments", "scores_by", "costs"),
+    *("incumbent", "scope", "self_training", "clusters", "anomalies"),
+    *("steps", "residuals", "forecast", "holidays", "quantiles", "reconciliation", "levels"),
+)
+"""The keys of the pooled study's summary that are not true of the routed model. They move under `pooled`."""
+FINDINGS_ON_THE_MODEL = {
+    *("no_signal", "unclear_signal", "failed_candidate", "requirement_unmet", "miscalibrated", "narrow_intervals"),
+    *("thin_test", "no_skill", "biased_forecast", "labels_not_found", "too_many_flags"),
+    *("no_clusters", "forced_clusters", "clusters_fade", "clusters_moved"),
+}
+
+VERDICTS = {
+    "better": "Separate models for each {column} clearly beat the pooled one.",
+    "slight": "Separate models for each {column} beat the pooled one, but only slightly.",
+    "not_better": "Separate models for each {column} are no better than the pooled one, or too little to matter.",
+    "worse": "The pooled model clearly beats separate models for each {column}.",
+    "cannot_tell": "The test cannot tell whether separate models for each {column} beat the pooled one.",
+    "unpaired": "The study cannot tell whether separate models for each {column} beat the pooled one.",
+    "none": "No {column} has a model of its own, so the pooled one answers for all.",
+}
+FIGURES = "On the same {rows}, their {score} is {separate}, against {pooled} for the pooled model."
+FORECAST_FIGURES = (
+    "On the same {rows}, their {score} is {separate}, against {pooled} for the pooled model, "
+    "which is {ratio} of its error{range}."
+)
+LEADS = {
+    "ahead": "Their lead is {value} (95% interval {low} to {high}).",
+    "behind": "They trail by {value} (95% interval {high} to {low}).",
+    "either": "On other such rows they could be anywhere from {low} worse to {high} better.",
+}
+UNCONFIRMED = "Taken together with the backtest, that gap is not clear."
+UNPAIRED = "That takes sealed rows with true answers for both to be scored on, which this study lacks."
+CLEARLY = {
+    "better": "Allowing for their number, its own model is clearly better for {values}.",
+    "worse": "Allowing for their number, the pooled model is clearly better for {values}.",
+}
+WITHOUT = "The pooled model answers for {how_many} of the {values}: {labels}."
+NEXT_STEPS = {
+    "better": "Keep the separate models: predict sends each row to its own.",
+    "slight": "Weigh the small gain against looking after {models}. For one, take `each` out of the parameters.",
+    "not_better": "Take `each` out of the parameters, and run again for one model. Until then, predict uses the "
+    "separate ones.",
+    "cannot_tell": "Prefer the pooled model, which is simpler, unless the values must be kept apart: take `each` out "
+    "of the parameters. Until then, predict uses the separate ones.",
+    "unpaired": "Read each value's report, and keep `each` only if the values call for their own treatment.",
+    "none": "Choose a column with fewer and larger values, or take `each` out of the parameters.",
+}
+NEXT_STEPS["worse"] = NEXT_STEPS["not_better"]
+IN_ONE = "Where {column} is {label}: {message}"
+IN_SEVERAL = "In {studies}, those of {labels}. Where {column} is {label}: {message}"
+NO_VALUE = "A new row with no value is answered by the pooled model, not by this one."
+OTHER_MODEL = "Its model does not fit in with the others, so the pooled one answers for it."
+
+
+@dataclass(frozen=True, eq=False)
+class EachSummary:
+    column: str
+    parts: Sequence[Part]
+    pooled: Mapping[str, Any]
+    """The pooled study's summary."""
+    joined: Joined
+
+    def facts(self) -> dict[str, Any]:
+        """What the last stage records. Studies with no models leave the pooled one's summary as it is."""
+        facts: dict[str, Any] = {"each": self.entries, "separate": self._separate()}
+        if not self.joined.deliver:
+            return facts
+        pooled = {key: self.pooled[key] for key in (*ABOUT_THE_MODEL, "findings") if key in self.pooled}
+        own = count(len(self.joined.routed), "model")
+        return (
+            {"withdrawn": [*ABOUT_THE_MODEL, "findings"], "test": {}, "baseline": {}, "headline": []}
+            | self.joined.facts
+            | facts
+            | {"pooled": pooled, "model": self._model(own), "findings": self.findings}
+            | self._front_page()
+        )
+
+    @cached_property
+    def entries(self) -> dict[str, dict[str, Any]]:
+        return {part.label: self._entry(part) for part in self.parts}
+
+    @cached_property
+    def findings(self) -> list[dict[str, Any]]:
+        """The pooled study's on the table, those on the routed model, and what only some values' studies found."""
+        is_pooled_alone = not self.joined.routed
+        found = [one for one in self.pooled["findings"] if is_pooled_alone or one["code"] not in FINDINGS_ON_THE_MODEL]
+        if not is_pooled_alone:
+            found += [finding.to_dict() for check in self.joined.checks for finding in check.findings]
+        known = {(one["code"], column) for one in found for column in (None, *one["columns"])}
+        further: dict[str, dict[str, dict[str, Any]]] = {}
+        for part in self._routed:
+            for one in part.summary.get("findings", []):
+                is_known = all((one["code"], column) in known for column in (None, *one["columns"]))
+                if one["severity"] != "note" and not is_known:
+                    further.setdefault(one["code"], {}).setdefault(part.label, one)
+        return found + [self._gathered(by_label) for by_label in further.values()]
+
+    @property
+    def _routed(self) -> list[Part]:
+        return [part for part in self.parts if part.value in self.joined.routed]
+
+    def _gathered(self, by_label: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+        """One finding for all the values that have it. It is serious for the whole only if it withholds."""
+        label, first = next(iter(by_label.items()))
+        message = (IN_ONE if len(by_label) == 1 else IN_SEVERAL).format(
+            studies=count(len(by_label), "study", "studies"),
+            labels=names(by_label),
+            column=quoted(self.column),
+            label=quoted(label),
+            message=first["message"],
+        )
+        columns = list(dict.fromkeys(column for one in by_label.values() for column in one["columns"]))
+        return first | {
+            "message": message,
+            "columns": columns,
+            "severity": "serious" if withheld([first]) else "warning",
+        }
+
+    @cached_property
+    def _all_in_doubt(self) -> bool:
+        """A column that is suspect in all the rows is so in a few, which may be too few to show it."""
+        return bool(withheld(one for one in self.pooled["findings"] if one["columns"] != [self.column]))
+
+    def _entry(self, part: Part) -> dict[str, Any]:
+        entry: dict[str, Any] = {"state": part.state, "rows": part.rows, "reason": part.reason}
+        if self.joined.deliver:
+            entry["answered_by"] = "own" if part.value in self.joined.routed else "pooled"
+        if part.state != "done":
+            return entry
+        summary, paired = part.summary, self.joined.by_value.get(part.value or "", {})
+        entry |= {"report": part.link} | {
+            key: summary[key] for key in ("conclusion", "verdict", "headline") if key in summary
+        }
+        if "model" in summary:
+            entry["model"] = {"name": summary["model"].get("name")}
+        shown = [*summary.get("headline", []), self.joined.score]
+        for side in ("test", "baseline", "pooled"):
+            scores = summary.get(side, {}) | paired.get(side, {})
+            entry |= {side: {name: scores[name] for name in shown if name in scores}} if scores else {}
+        entry["findings"] = [
+            {"code": one["code"], "title": _title(one["code"]), "message": one["message"]}
+            for one in summary.get("findings", [])
+            if one["severity"] == "serious"
+        ]
+        if entry.get("answered_by") == "pooled":
+            entry["reason"] = NO_VALUE if part.value is None else OTHER_MODEL
+        if self.joined.deliver and self._all_in_doubt:
+            entry |= {"conclusion": "withheld", "verdict": withheld(self.pooled["findings"])["verdict"]}
+        if against := paired.get("against_pooled"):
+            is_withheld = entry.get("conclusion") == "withheld" or withheld(self.pooled["findings"])
+            entry["against_pooled"] = against | ({"conclusion": "withheld"} if is_withheld else {})
+        return entry
+
+    def _model(self, own: str) -> dict[str, Any]:
+        name = f"{own} by {quoted(self.column)} and a pooled one"
+        pooled = self.pooled.get("model", {})
+        return {"name": name if self.joined.routed else pooled.get("name")} | (
+            {"metric": pooled["metric"]} if "metric" in pooled else {}
+        )
+
+    def _separate(self) -> dict[str, Any]:
+        separate = {"column": self.column, "score": self.joined.score, "conclusion": "cannot_tell"}
+        if self._whole:
+            separate |= self._whole.to_dict() | {"pooled": self.joined.pooled}
+        return separate | ({"conclusion": "withheld"} if self.joined.deliver and withheld(self.findings) else {})
+
+    @property
+    def _whole(self) -> Contest | None:
+        return self.joined.whole if self.joined.routed else None
+
+    @property
+    def _case(self) -> str:
+        if not self._whole:
+            return "unpaired" if self.joined.routed else "none"
+        is_slight = self._whole.conclusion == "better" and self._whole.lead.value < self._whole.matters
+        return "slight" if is_slight else self._whole.conclusion
+
+    def _front_page(self) -> dict[str, Any]:
+        facts, case = self.joined.facts, self._case
+        conclusion = facts.get("conclusion", "cannot_tell")
+        answer = [*(self._figures(self._whole) if self._whole else [UNPAIRED] if case == "unpaired" else [])]
+        answer += [self._without(), facts.get("verdict", "")]
+        steps = [NEXT_STEPS[case].format(models=count(len(self.joined.routed) + 1, "model"))]
+        if case in ("better", "slight") and facts.get("next_step"):
+            steps = [*steps, facts["next_step"]] if conclusion == "better" else [facts["next_step"]]
+        page = {
+            "verdict": VERDICTS[case].format(column=quoted(self.column)),
+            "answer": " ".join(filter(None, answer)),
+            "next_step": " ".join(steps),
+            "conclusion": conclusion,
+            "limits": facts.get("limits", self.pooled.get("limits", "")),
+        } | withheld(self.findings)
+        return page | {"tone": "" if page["conclusion"] == case == "better" else "warning"}
+
+    def _figures(self, whole: Contest) -> list[str]:
+        kind, lead = measure(whole.metric), whole.lead
+        if whole.metric == "error_saved":
+            shown = measure(self.joined.score or "")
+            ratio = lead.mapped(lambda saved: 1 - saved)
+            said = [
+                FORECAST_FIGURES.format(
+                    rows=count(whole.rows, "sealed value"),
+                    score=shown.inline,
+                    separate=shown.write(whole.separate),
+                    pooled=shown.write(whole.pooled),
+                    ratio=kind.write(ratio.value),
+                    range="" if math.isnan(ratio.low) else f" ({kind.write_range(ratio.to_dict())})",
+                ),
+                "" if whole.is_confirmed else UNCONFIRMED,
+            ]
+        else:
+            rows, scores = count(whole.rows, "sealed row"), map(kind.write, (whole.separate, whole.pooled))
+            said = [FIGURES.format(rows=rows, score=kind.inline, separate=next(scores), pooled=next(scores))]
+            if not math.isnan(lead.low):
+                template = LEADS["ahead" if lead.low > 0 else "behind" if lead.high < 0 else "either"]
+                said.append(template.format(**{key: kind.write(abs(size)) for key, size in vars(lead).items()}))
+        for conclusion, template in CLEARLY.items():
+            entries = self.entries.items()
+            if labels := [
+                label for label, one in entries if one.get("against_pooled", {}).get("conclusion") == conclusion
+            ]:
+                said.append(template.format(values=names(labels)))
+        return said
+
+    def _without(self) -> str:
+        labels = [label for label, entry in self.entries.items() if entry["answered_by"] == "pooled"]
+        if not labels or not self.joined.routed:
+            return ""
+        return WITHOUT.format(how_many=f"{len(labels):,}", values=count(len(self.parts), "value"), labels=names(labels))
+
+
+def _title(code: str) -> str:
+    return codes()[code].title if code in codes() else code
