@@ -25,9 +25,11 @@ class PooledRun:
     study: Study
 
     def read(self, name: str) -> Any:
-        file = artifacts.find(name, [folder for folder in stage_folders(self.study.run) if folder.name < STAGE])
-        if not self.study._draft:
-            self.study._trace.inputs[name] = file and content_digest(file)
+        study = self.study
+        run = study._draft.run if study._draft else study._folder.parent
+        file = artifacts.find(name, [folder for folder in stage_folders(run) if folder.name < STAGE])
+        if not study._draft:
+            study._trace.inputs[name] = file and content_digest(file)
         if file is None:
             raise InputError(f'The pooled study has no result "{name}". Its evaluation must call deliver().')
         return load_model(file, trust=types_in(file)) if artifacts.is_model(file) else artifacts.load(file)
