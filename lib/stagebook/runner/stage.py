@@ -96,6 +96,16 @@ class StageRunner:
         notebook.cells.append(new_code_cell(LAST_CELL, metadata={"tags": []}))
         return notebook
 
+    def _assignment(self, stage: str, trace_file: Path) -> Assignment:
+        return Assignment(
+            root=str(self.job.project.root),
+            params=self.job.params.model_dump(mode="json", exclude_unset=True),
+            folder=str(self.run / stage),
+            earlier=[str(folder) for folder in self.earlier(stage)],
+            trace_file=str(trace_file),
+            counted=self.counted,
+        )
+
     def _papermill(self, notebook: Any, stage: str, trace_file: Path) -> bool:
         """Execute the notebook in place, in its own folder as JupyterLab would. True if its kernel died."""
         from nbclient.exceptions import DeadKernelError
@@ -104,17 +114,9 @@ class StageRunner:
 
         root = self.job.project.root
         home = self.job.stages[stage].parent
-        assignment = Assignment(
-            root=str(root),
-            params=self.job.params.model_dump(mode="json", exclude_unset=True),
-            folder=str(self.run / stage),
-            earlier=[str(folder) for folder in self.earlier(stage)],
-            trace_file=str(trace_file),
-            counted=self.counted,
-        )
         logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are reported below, once
         cwd = home if home.is_relative_to(root / self.job.params.notebooks) else root
-        with self.kernels.fresh(cwd, {ASSIGNMENT: json.dumps(asdict(assignment))}) as manager:
+        with self.kernels.fresh(cwd, {ASSIGNMENT: json.dumps(asdict(self._assignment(stage, trace_file)))}) as manager:
             execute = partial(
                 papermill_engines.execute_notebook_with_engine, kernel_name="python3", km=manager, progress_bar=False
             )
