@@ -1,6 +1,7 @@
 """Runs the study of each value of `each`, between the pooled study's stages and those that compare them."""
 
 import json
+import math
 import re
 import shutil
 import time
@@ -16,12 +17,12 @@ from typing import Any
 from stagebook.display.words import count, listing, names, quoted, shorten
 from stagebook.errors import InputError, StageError
 from stagebook.files import read_json, value_digest, write_json
-from stagebook.project import BUNDLED, stage_folders
+from stagebook.project import stage_folders
 from stagebook.runner.job import Job
 from stagebook.runner.manifest import summarise
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import StageRecord, discard_stage, link_or_copy
-from stagebook.runner.stage import FAILURE
+from stagebook.runner.stage import FAILURE, WROTE
 from stagebook.runner.staleness import Staleness
 from stagebook.runner.updating import Updater
 from stagebook.secrecy import hide_paths
@@ -33,6 +34,10 @@ LONGEST_REASON = 400
 FAILED = "{stage} failed in code cell {cell}: {cause}"
 FAILED_PRIVATELY = "{stage} failed in code cell {cell}, with a message that may quote private values."
 NOTEBOOK = "The notebook, as far as it ran: {file}"
+SHARED_FILE = (
+    "    The notebooks write {files} outside the run, so the studies take turns. A file that they all write holds the "
+    "last one's, and keeps them out of date: study.path(name) gives each its own."
+)
 UNDIVIDED = (
     "each is set, but no stage has handed on the rows of its values. The first stage must end as the package's "
     "01_eda does, with `split.save(train)`."
@@ -66,15 +71,18 @@ def run_parts_before(stage: str, pooled: Updater, progress: Progress) -> None:
         raise InputError(UNDIVIDED)
     values = artifacts.load(file)
     parts = [Part(**value, run=run) for value in values]
-    wanted = {part.slug for part in parts if part.state == "done"}
+    wanted = {part.slug for part in parts if part.state != "too_small"}
     for folder in (run / EACH).glob("*/"):
         if folder.name not in wanted:
             shutil.rmtree(folder)
     records = records_in(run, (name for name in part_stages(job) if name < stage))
     summary = summarise(job.params.objective, (record.facts for record in records.values()))
+    written = [name for folder in stage_folders(run) for name in read_json(folder / WROTE) or []]
     ended = []
     with progress.waiting(f"each {quoted(parts[0].column)}: {count(len(parts), 'value')}"):
-        for part, line in _PartRunner(pooled, summary).run_all(parts):
+        if written:
+            progress.say(SHARED_FILE.format(files=listing(written, 3)))
+        for part, line in _PartRunner(pooled, summary).run_all(parts, in_turn=bool(written)):
             progress.say(indent(line, "  "))
             ended.append(part.to_dict())
     index = {"all": ended, "pooled": summary, "stages": part_stages(job), "divided": value_digest(values)}
@@ -99,9 +107,10 @@ def describe_left_out(job: Job, part: Part) -> str:
     """For the terminal: why a value has no study."""
     if part.state == "too_small":
         return f"  {quoted(part.label)}: too small. {part.reason}"
-    stage = read_json(part.folder / FAILURE)["stage"]
-    file = job.project.relative(job.folders.run / EACH / part.slug / f"{stage}.ipynb")
-    return f"  {quoted(part.label)}: {part.reason}\n    {NOTEBOOK.format(file=file)}"
+    failure = read_json(part.folder / FAILURE)
+    file = job.project.relative(job.folders.run / EACH / part.slug / f"{failure['stage']}.ipynb")
+    reason = FAILED.format(**failure) if part.label == part.value else part.reason
+    return f"  {quoted(part.label)}: {reason}\n    {NOTEBOOK.format(file=file)}"
 
 
 class _PartRunner:
@@ -110,23 +119,23 @@ class _PartRunner:
         self.stopped = Event()
         self.named = _named_columns(self.job, summary.get("columns", {}))
 
-    def run_all(self, parts: list[Part]) -> Iterator[tuple[Part, str]]:
+    def run_all(self, parts: list[Part], *, in_turn: bool) -> Iterator[tuple[Part, str]]:
         """Each as it ended, in order, with a line for the terminal. They share the cores, which changes no result."""
         from joblib import cpu_count
 
         cores = self.job.params.compute.jobs or cpu_count()
-        workers = max(1, min(cores, sum(part.state == "done" for part in parts)))
-        kernels = self.pooled.kernels()
-        with ThreadPoolExecutor(workers) as threads:
+        rows, kernels = sum(part.rows for part in parts), self.pooled.kernels()
+        shares = [cores if in_turn else math.ceil(cores * part.rows / rows) for part in parts]
+        with ThreadPoolExecutor(1 if in_turn else cores) as threads:
             try:
-                yield from threads.map(lambda part: self._run(part, cores // workers), parts)
+                yield from threads.map(self._run, parts, shares)
             except BaseException:  # such as Ctrl-C, which reaches this thread alone
                 self.stopped.set()
                 kernels.kill_running()
                 raise
 
     def _run(self, part: Part, cores: int) -> tuple[Part, str]:
-        if part.state != "done":
+        if part.state == "too_small":
             return part, describe_left_out(self.job, part)
         job, folder, stages = part_job(self.job, part.settings), part.folder, part_stages(self.job)
         compute = job.params.compute.model_copy(update={"jobs": cores})
@@ -165,9 +174,10 @@ class _PartRunner:
         artifacts.store(given, "pooled_named", self.named)
 
     def _reason(self, part: Part) -> str:
-        """As pages may show it. The gate cannot tell a plain private value from a word, so none may come near."""
+        """As pages may show it. The gate finds identifiers and texts, but may take another private value for a word."""
         failure = read_json(part.folder / FAILURE)
-        if self.summary.get("columns", {}).get(part.column, {}).get("private") and failure["is_quoted"]:
+        private = {name: one["private"] for name, one in self.summary.get("columns", {}).items() if "private" in one}
+        if failure["is_quoted"] and (part.column in private or set(private.values()) - {"id", "text"}):
             return FAILED_PRIVATELY.format(**failure)
         cause = hide_paths(failure["cause"].strip().partition("\n")[0], self.job.project.root)
         return FAILED.format(**failure | {"cause": shorten(cause, LONGEST_REASON)})
@@ -199,7 +209,8 @@ class _Tally(Progress):
 
 def _named_columns(job: Job, columns: Iterable[str]) -> list[str]:
     """Those that the code of the project's own notebooks names. They must not go for having one value in a part."""
-    files = (job.stages[stage] for stage in part_stages(job)[1:] if not job.stages[stage].is_relative_to(BUNDLED))
+    own = job.project.root / job.params.notebooks
+    files = (job.stages[stage] for stage in part_stages(job)[1:] if job.stages[stage].is_relative_to(own))
     cells = (cell for file in files for cell in json.loads(file.read_text(encoding="utf-8"))["cells"])
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
     code = re.sub(r"(?m)^\s*#.*", "", code)

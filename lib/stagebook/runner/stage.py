@@ -31,6 +31,8 @@ FULL_DISK_BYTES = 1_000_000
 """With less left, a stage's notebook and results are unlikely to fit."""
 FAILURE = ".failure.json"
 """In the folder of a value of `each` whose study failed: where, why, and which files it had read."""
+WROTE = ".wrote.json"
+"""In a stage's folder: the files that it wrote outside the run, if any."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class StageRunner:
         if traced is None or not closing.metadata.papermill.get("start_time"):
             raise self._failure(stage, [*notebook.cells, closing], died, files)
         trace_file.unlink()
+        if written := [name for name in trace.written if name in files]:
+            write_json(self.run / stage / WROTE, written)
         params = self.job.params.stored()
         record = StageRecord(
             notebook=digest,

@@ -32,6 +32,8 @@ class Trace:
 
     keys: list[str] = field(default_factory=list)
     files: dict[str, str | None] = field(default_factory=dict)
+    written: list[str] = field(default_factory=list)
+    """Those of the `files` that it wrote."""
     inputs: dict[str, str | None] = field(default_factory=dict)
     packages: list[str] = field(default_factory=list)
     data: str = ""

@@ -114,12 +114,12 @@ class Parts:
         return [part for part in self.all if part.state == "done"]
 
     def find(self, typed: str) -> Part:
-        """The finished study that a value, an alias or a folder's name means."""
+        """The study that a value, an alias or a folder's name means. One that failed has its stages so far."""
         by_name = {name: part for key in ("slug", "label", "value") for part in self.all if (name := vars(part)[key])}
         if typed not in by_name:
             labels = [part.label for part in self.all]
             raise InputError(f'There is no study of the value "{typed}".{suggest(typed, labels) or " Set `each`."}')
-        if (part := by_name[typed]).state != "done":
+        if (part := by_name[typed]).state == "too_small":
             raise InputError(f"{quoted(part.label)} has no study of its own. {part.reason}")
         return part
 
