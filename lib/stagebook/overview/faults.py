@@ -15,10 +15,10 @@ from stagebook.explore.missing import MissingValues
 from stagebook.explore.profiles import far_out
 from stagebook.explore.wording import share
 from stagebook.findings import Check, Finding
-from stagebook.overview.layout import Layout
+from stagebook.overview.layout import GLANCE, Layout
 from stagebook.overview.values import RANGES, out_of_range, placeholders, respellings
 from stagebook.table import Table
-from stagebook.table.kinds import name_words
+from stagebook.table.kinds import ID_NAME, name_words
 from stagebook.table.labels import RESPELLED
 from stagebook.table.locate import EMPTY
 from stagebook.table.result import NOT_DRAWN, UNREADABLE
@@ -99,8 +99,10 @@ def _repeated_rows(layout: Layout) -> Check:
 
 
 def _repeated_ids(layout: Layout) -> Check | None:
+    """People and places may share a name, so only codes count, and those listed under `columns.id`."""
+    keys = [name for name in layout.keys if name in layout.roles.ids or _holds_codes(layout.rows[name])]
     said = {}
-    for name in layout.keys:
+    for name in keys:
         values = layout.rows.loc[~layout.is_repeat, name].dropna()
         if layout.distinct[name] < len(values):
             shared = values[values.duplicated(keep=False)]
@@ -108,9 +110,13 @@ def _repeated_ids(layout: Layout) -> Check | None:
     if layout.time and (periods := layout.periods) is not None:
         periods = periods[periods.index.isin(layout.rows.index[~layout.is_repeat])]
         if shared_rows := int(periods.duplicated(keep=False).sum()):
-            keys = [*layout.time.columns, *(layout.time.keys or ())]
-            said[keys[0]] = f"In {names(keys)}, {shared_rows:,} different rows share their period with another."
-    return _check("repeated_ids", said) if layout.keys or layout.periods is not None else None
+            place = [*layout.time.columns, *(layout.time.keys or ())]
+            said[place[0]] = f"In {names(place)}, {shared_rows:,} different rows share their period with another."
+    return _check("repeated_ids", said) if keys or layout.periods is not None else None
+
+
+def _holds_codes(values: pd.Series) -> bool:
+    return bool(ID_NAME.search(name_words(str(values.name))) or values.dropna().head(GLANCE).str.contains(r"\d").all())
 
 
 def _missing_periods(layout: Layout) -> Check | None:

@@ -93,7 +93,7 @@ class Layout:
 
     @cached_property
     def keys(self) -> list[str]:
-        """The identifiers that are meant to name each row. Those that only number the rows come last."""
+        """The identifiers that are meant to name each row, the best first. Row numbers come last."""
         filled = self.rows.loc[~self.is_repeat, self._of_kind("id")].count()
         found = [
             name
@@ -102,7 +102,9 @@ class Layout:
             and values
             and (name in self.roles.ids or self.distinct[name] >= KEY_SHARE * values)
         ]
-        return sorted(found, key=self._numbers_rows)
+        return sorted(
+            found, key=lambda name: (self._numbers_rows(name), name not in self.roles.ids, -self.distinct[name])
+        )
 
     @cached_property
     def entity(self) -> str | None:
@@ -174,7 +176,8 @@ class Layout:
         if time and time.axis and time.keys is not None and self.periods is not None:
             template = SERIES if time.keys else ONE_SERIES
             fields = {"time": names(time.columns), "keys": names(time.keys), "series": self.periods["series"].nunique()}
-            return [template.format(**fields | time.to_dict())]
+            spacing = f"value of {names(time.columns)}" if time.axis.unit == "number" else time.axis.spacing
+            return [template.format(**fields | time.to_dict() | {"spacing": spacing})]
         if named := [name for name in self.keys if not self._numbers_rows(name)]:
             key = named[0]
             said.append(f"Each row seems to be one {quoted(key)}, which has {count(self.distinct[key], 'value')}.")

@@ -24,6 +24,7 @@ ROWS_PER_LABEL = 4
 COMMONEST = 0.95
 """A column that has one value in more of its rows seems to follow from almost any other."""
 VALUES_PER_BAND = 2
+MOST_MEMBERS = 5
 PERSISTENT = 0.1
 """The product of two series' autocorrelations from which their periods are no independent evidence."""
 DRIFT_P = 0.005
@@ -126,15 +127,15 @@ def _arithmetic(rows: pd.DataFrame) -> Tie | None:
         }
         for way, (made, error) in ways.items():
             misses = int(((made - rows[total]).abs() > error.fillna(0) + errors[total]).sum())
-            if misses <= (1 - EXACT_SHARE) * len(rows):
+            if misses <= (1 - EXACT_SHARE) * np.count_nonzero(rows[total]):  # zeros match by luck
                 fields = {"total": quoted(total), "parts": names(parts), "misses": count(misses, "row")}
                 return Tie("sum", (total, *parts), ARITHMETIC[way, bool(misses)].format(**fields))
     return None
 
 
 def _other_formula(members: list[Column]) -> Tie | None:
-    """Where two of the columns nearly agree anyway, a fit within their rounding proves nothing."""
-    if associate(members).strength.max() >= CLOSE:
+    """With many columns, or two that nearly agree anyway, a fit within their rounding proves nothing."""
+    if len(members) > MOST_MEMBERS or associate(members).strength.max() >= CLOSE:
         return None
     columns = tuple(column.name for column in members)
     return Tie("formula", columns, f"A formula ties {names(columns)} together.")

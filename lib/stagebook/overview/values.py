@@ -82,7 +82,9 @@ def placeholders(column: Column) -> list[float]:
     if column.kind == "number":
         lowest = levels[levels >= 0][:1]
         is_heaped = rows > rows[levels >= 0][:1].sum()
-        apart |= (levels < 0) & (others[0] >= 0) & (is_heaped | (levels < lowest.sum() - 1))
+        apart |= (
+            (levels < 0) & (others[0] >= 0) & ((rows > 1) | (levels < -1)) & (is_heaped | (levels < lowest.sum() - 1))
+        )
     return levels[is_open | (is_code & apart & (gaps > 0))].tolist()
 
 

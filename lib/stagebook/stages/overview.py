@@ -87,7 +87,7 @@ class Overview(Result):
         study, layout, table = self._study, self._layout, self._table
         if not layout.rows.equals(rows):
             raise InputError(CHANGED.format(name="rows"))
-        study.write("explored", table.frame.loc[rows.index].assign(**dict(rows.items())))
+        study.write("explored", rows.join(table.frame.drop(columns=list(rows)))[list(table.frame)])
         study.write("roles", layout.roles)
         study.write("reading", table.reading.to_dict())
         complete = int(rows.notna().all(axis=1).sum())

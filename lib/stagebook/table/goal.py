@@ -71,7 +71,8 @@ class Goal(Result):
         rows = frame[frame[self.target].notna()]
         if self.task == "classification" and rows[self.target].dtype.kind == "f":
             names = {value: f"{value + 0.0:.15g}" for value in rows[self.target].unique()}
-            return rows.assign(**{self.target: rows[self.target].map(names).astype("str")})
+            rows = rows.copy(deep=False)
+            rows[self.target] = rows[self.target].map(names).astype("str")
         return rows
 
     def sentence(self) -> str:
