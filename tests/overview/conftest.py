@@ -2,7 +2,7 @@ import pytest
 
 import stagebook as sb
 from stagebook.findings import Checks
-from stagebook.overview.faults import check_table
+from stagebook.overview.faults import check_left_out, check_table
 from stagebook.overview.layout import Layout
 from stagebook.overview.next_studies import Adviser, likely_outcomes
 from stagebook.overview.relations import find_highlights
@@ -22,7 +22,9 @@ class Explored:
 
     def faults(self):
         gaps = sb.find_gaps(self.layout.rows, self.layout.table.kinds)
-        return {check.code: check for check in check_table(self.layout, gaps, [])}
+        return {
+            check.code: check for check in [*check_table(self.layout, gaps), *check_left_out(self.layout.table, [])]
+        }
 
     def highlights(self):
         pairs = sb.relate_pairs(self.layout.rows, self.layout.table.kinds, groups=self.layout.groups)

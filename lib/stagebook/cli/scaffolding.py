@@ -50,12 +50,13 @@ def _wanted_notebooks(project: Project, add: Sequence[str]) -> dict[str, str]:
         raise InputError(f'--add is "{unknown[0]}", but there are no such notebooks.{suggest(unknown[0], folders)}')
     jobs = sorted(loadable_jobs(project), key=is_example)
     uses = [(job.params.task, "" if is_example(job) else job.params_file) for job in jobs] or [(None, "")]
-    monitored = next((study for task, study in uses if learns(task)), "")
-    uses += [(name, monitored if name == "monitor" else "") for name in add]
+    following = {"monitor": next((study for task, study in uses if learns(task)), "")}
+    following["each"] = next((job.params_file for job in jobs if job.params.each and not is_example(job)), "")
+    uses += [(name, following.get(name, "")) for name in (*add, *(["each"] if following["each"] else []))]
     wanted: dict[str, str] = {}
     for task, study in uses:
         for file in Project(BUNDLED).stages("notebooks", task).values():
-            if task != "monitor" or file.parent != NOTEBOOKS:
+            if task not in following or file.parent != NOTEBOOKS:
                 wanted.setdefault(file.relative_to(BUNDLED).as_posix(), study)
     return wanted
 

@@ -28,7 +28,7 @@ class Commands:
             flags = [("--data", str(params.data.path))]
         else:  # this file is there however the study was started
             flags = [("--params", f"runs/{params.name}/params.yaml")]
-            unwanted = ["objective", *([] if target else ["target", "target_from"])]
+            unwanted = ["objective", "each", *([] if target else ["target", "target_from"])]
             settings |= {key: None for key in unwanted if getattr(params, key)}
             if columns.get("ignore"):  # a setting replaces the file's list
                 columns["ignore"] = [*params.columns.ignore, *columns["ignore"]]

@@ -37,8 +37,8 @@ Said = Mapping[str, str]
 """A sentence on each column that has the fault."""
 
 
-def check_table(layout: Layout, gaps: MissingValues, reading: Iterable[Check]) -> list[Check]:
-    """`reading` has the checks on reading that were already made. One that has nothing to look at is left out."""
+def check_table(layout: Layout, gaps: MissingValues) -> list[Check]:
+    """A check that has nothing to look at is left out."""
     table = layout.table
     columns = [column for column in read_columns(layout.rows, table.kinds) if len(column.present)]
     ordered = [column for column in columns if column.ordered]
@@ -55,7 +55,6 @@ def check_table(layout: Layout, gaps: MissingValues, reading: Iterable[Check]) -
         _naming("empty_column", layout.distinct == 0, "{} has no value at all.", "{} have no value at all."),
         _constant(layout),
         _far_out([column for column in real if column.kind == "number"]),
-        _left_out(table, [finding for check in reading for finding in check.findings]),
     ]
     return [check for check in checks if check]
 
@@ -219,7 +218,9 @@ def _far_out(columns: list[Column]) -> Check | None:
     return _check("far_out", {name: sentence for _, name, sentence in sorted(found)})
 
 
-def _left_out(table: Table, told: list[Finding]) -> Check | None:
+def check_left_out(table: Table, reading: Iterable[Check]) -> list[Check]:
+    """What reading left out, beyond what the checks on `reading` have told."""
+    told = [finding for check in reading for finding in check.findings]
     known = {name for finding in told for name in finding.columns}
     said = {
         name: f"Reading could not use {count(values, 'value')} of {quoted(name)}."
@@ -232,7 +233,8 @@ def _left_out(table: Table, told: list[Finding]) -> Check | None:
         if change.unit != "value" and change.what not in (EMPTY, NOT_DRAWN) and "left out" in change.what
         if not any(change.what in finding.message for finding in told)
     ]
-    return _check("left_out", ({"": " ".join(parts)} if parts else {}) | said) if parts or said or not told else None
+    said = ({"": " ".join(parts)} if parts else {}) | said
+    return [_check("left_out", said)] if said or not told else []
 
 
 def _changed(table: Table, *sorts: str) -> Counter[str]:

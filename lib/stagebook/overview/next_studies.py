@@ -21,7 +21,6 @@ from stagebook.params.schema import Params
 from stagebook.supervised.structure.time_axes import TIME_NAME
 from stagebook.table.goal import find_goal
 from stagebook.table.kinds import CODE_NAME, CODED_NAME, ID_NAME, name_words
-from stagebook.table.names import match_names
 
 OUTCOME_NAME = re.compile(
     r"^(y|class|result|response)$|(^| )(target|label|outcome|churn(ed)?|default(ed)?|fraud|surviv(ed|al)|died|death|"
@@ -34,7 +33,7 @@ AMOUNT_NAME = re.compile(
 )
 """What adds up over the rows of a period."""
 RESULT_NAME = re.compile(
-    r"(^| )(price|cost|charges|wage|salary|score|rating|yield|status|quality|strength|delay)( |$)"
+    r"(^| )(price|cost|charges|wage|salary|earnings|score|rating|yield|status|quality|strength|delay)( |$)"
     r"|价|工资|评分|成绩|状态"
 )
 TRAIT_NAME = re.compile(
@@ -78,9 +77,10 @@ class NextStudies(Result):
     """The `studies`, each with its `task`, `target`, `question`, `reason` and `command`."""
 
     studies: list[Suggestion]
+    _why_none: str = NONE
 
     def sentence(self) -> str:
-        return RUN_THEM if self.studies else NONE
+        return RUN_THEM if self.studies else self._why_none
 
     def evidence(self) -> list[str]:
         return [
@@ -148,8 +148,7 @@ class Adviser:
         named, usable = likely_outcomes(self.layout), self._originals()
         if self.layout.roles.known_labels:
             return [name for name in usable if name in named]
-        each = match_names(usable, [self.params.each or ""])
-        usable = [name for name in usable if name not in each and not TIME_NAME.search(name_words(name))]
+        usable = [name for name in usable if not TIME_NAME.search(name_words(name))]
         fixed = {tie.columns[0] for tie in self.highlights.ties if tie.kind in ("nested", "bands")}
         fixed |= {part for tie in self.highlights.ties if tie.kind == "sum" for part in tie.columns[1:]}
         usable = [name for name in usable if named.get(name, 0) > 1 or name not in fixed]

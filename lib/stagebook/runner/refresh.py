@@ -1,5 +1,6 @@
 """Stores fresh outputs in a project's notebooks, for nbval to compare with."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,9 +14,11 @@ from stagebook.runner.job import Job
 from stagebook.runner.manifest import summarise
 from stagebook.runner.monitor import MonitorJob
 from stagebook.runner.outputs import in_lines, stored_outputs
+from stagebook.runner.parts import run_parts_before
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import StageRecord
 from stagebook.runner.stage import StageRunner
+from stagebook.runner.updating import Updater
 from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import whole_outputs
 from stagebook.site.passages import passages
@@ -99,6 +102,7 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
             last = max([*own, NAMES_KNOWN if job.params.columns.private else ""])
             facts, screens = [], {}
             for stage in (stage for stage in job.stages if stage <= last):
+                run_parts_before(stage, Updater.afresh(runner), progress)
                 with progress.running(stage):
                     facts.append(_execute(runner, stage, own).facts)
                 if stage in own:
@@ -132,10 +136,15 @@ def run_shared_stages(notebook: Path, studies: dict[Path, MonitorJob], runs: Pat
     earlier = {
         stage: file for stage, file in job.stages.items() if stage < notebook.stem and not (run / stage).exists()
     }
-    if shared := [stage for stage, file in earlier.items() if studies.get(file) != job]:
+    needs_parts = notebook.stem in job.each_stages  # their studies start from a run, and not from a draft
+    if shared := [stage for stage, file in earlier.items() if needs_parts or studies.get(file) != job]:
         with open_kernels() as kernels:
+            runner = StageRunner(job, run, kernels, counted=False)
             for stage in (stage for stage in earlier if stage <= shared[-1]):
-                StageRunner(job, run, kernels, counted=False).execute(stage)
+                runner.execute(stage)
+            run_parts_before(notebook.stem, Updater.afresh(runner), Progress(job.params.name))
+        if needs_parts:
+            shutil.rmtree(runs / f"{job.params.name}.draft", ignore_errors=True)
 
 
 def _store_outputs(job: Job, source: Path, executed: Path, privacy: PrivacyFilter) -> None:

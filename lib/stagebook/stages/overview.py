@@ -16,11 +16,12 @@ from stagebook.errors import InputError
 from stagebook.explore import MissingValues, PairRelations
 from stagebook.explore.wording import share
 from stagebook.findings import Check, Checks
-from stagebook.overview.faults import check_table
+from stagebook.overview.faults import check_left_out, check_table
 from stagebook.overview.layout import Layout
 from stagebook.overview.next_studies import Adviser, NextStudies, likely_outcomes
 from stagebook.overview.relations import Highlights, find_highlights
 from stagebook.params.section import Kind
+from stagebook.study.dividing import divide
 from stagebook.study.hiding import check_named, describe_hidden
 from stagebook.study.study import Study
 from stagebook.table import Table
@@ -72,7 +73,10 @@ class Overview(Result):
 
     def check(self, gaps: MissingValues) -> list[Check]:
         """Look for repeated rows and identifiers, codes for missing, unlikely values, misspelt labels and the like."""
-        return check_table(self._layout, gaps, self._reading_checks())
+        if self._study.part:  # what reading changed is told of all the rows
+            return check_table(self._layout, gaps)
+        reading = check_reading(self._table, None, self._study.params.columns.ignore)
+        return [*check_table(self._layout, gaps), *check_left_out(self._layout.table, reading)]
 
     def highlights(self, pairs: PairRelations) -> Highlights:
         """The strongest of the pairs that are beyond doubt, told apart from copies, totals and shared drift."""
@@ -80,6 +84,8 @@ class Overview(Result):
 
     def next_studies(self, highlights: Highlights, checks: Checks) -> NextStudies:
         """The studies that are worth trying, each with its reason and its command."""
+        if self._study.part:
+            return NextStudies([], "They are on the page of all the rows.")
         return Adviser(self._layout, highlights, checks, self._study.params).suggest()
 
     def save(self, rows: pd.DataFrame, checks: Checks, highlights: Highlights, next_studies: NextStudies) -> Note:
@@ -93,10 +99,11 @@ class Overview(Result):
         complete = int(rows.notna().all(axis=1).sum())
         missing = rows.isna().to_numpy().mean()
         wholeness = f"{share(missing)} of the values are missing." if missing else "No value is missing."
+        scope = study.part.scope if study.part else table.label
         study.record(
             task=study.params.task,
             target=self.target,
-            question=f"What goes with {quoted(self.target)}?" if self.target else f"What is in {table.label}?",
+            question=f"What goes with {quoted(self.target)} in {scope}?" if self.target else f"What is in {scope}?",
             verdict=self._size(),
             answer=" ".join([*layout.sentences(), wholeness]),
             drivers=highlights.drivers(),
@@ -128,7 +135,8 @@ class Overview(Result):
 
     def _set_aside(self, *, rows: bool = True) -> list[str]:
         """The front page counts the rows by itself."""
-        aside = [name for name in self._table.kinds if name not in self.kinds]
+        part = self._study.part
+        aside = [name for name in self._table.kinds if name not in (*self.kinds, part and part.column)]
         dropped = len(self._table.frame) - len(self._layout.rows)
         said = [
             f"Set aside by the parameters, and not explored: {names(aside)}." if aside else "",
@@ -136,9 +144,6 @@ class Overview(Result):
             f"The cleaning settings turn {count(self._blanked, 'value')} into gaps." if self._blanked else "",
         ]
         return list(filter(None, said))
-
-    def _reading_checks(self) -> list[Check]:
-        return check_reading(self._table, None, self._study.params.columns.ignore)
 
     def _statistics(self, name: str) -> dict[str, Any]:
         """The interval of a mean allows for rows that belong together."""
@@ -177,7 +182,8 @@ def take_overview(study: Study, table: Table) -> Overview:
         raise InputError(CHANGED.format(name="table.frame"))
     check_named(params, table.kinds)
     roles = assign_roles(table, params)
-    kept = {*roles.explored, roles.known_labels, roles.group}
+    divide(study, table)  # before the checks, which each value's study makes for itself
+    kept = {*roles.explored, roles.known_labels, roles.group} - {study.part and study.part.column}
     if not (columns := [name for name in table.kinds if name in kept]):
         raise InputError("No column is left to explore. Take some out of columns.ignore.")
     if table.frame.empty:
