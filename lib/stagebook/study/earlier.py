@@ -89,11 +89,11 @@ class NumberedRun(Draft):
     """Reads the run that `typed` names, also once a rerun has moved it. What is written goes to `folder`."""
 
     def __init__(self, project: Project, typed: str, folder: Path) -> None:
-        self._runs, self._typed, self.folder = Runs(project, typed.partition("@")[0]), typed, folder
+        self._runs, self.typed, self.folder = Runs(project, typed.partition("@")[0]), typed, folder
 
     @property
     def run(self) -> Path:  # type: ignore[override]
-        return self._runs.find(self._typed)
+        return self._runs.find(self.typed)
 
 
 def noted(folder: Path, key: str) -> Any:
