@@ -11,7 +11,7 @@ from stagebook.features.construct_settings import check_no_source_used
 from stagebook.params.schema import Params
 from stagebook.scoring.criterion import positive_class
 from stagebook.study.hiding import with_target_and_private
-from stagebook.table import Reading, read_table
+from stagebook.table import Reading, read_new_rows, read_table
 from stagebook.table.roles import assign_roles
 
 ROWS = """delay,price,status,issued,paid,agent,x
@@ -63,6 +63,18 @@ def values(column):
 def test_a_gap_a_sentinel_or_an_undefined_formula_leaves_the_row_unlabelled(table, text, expected):
     made, _ = derive(table, text)
     assert (made.reading.derived, values(made.frame[text])) == (text, expected)
+
+
+def test_a_limit_lies_on_its_own_side_of_a_condition(tmp_path):
+    (tmp_path / "t.csv").write_text("x,level\n" + "".join(f"1,{one}\n" for one in [">14", 14, "<2", *range(2, 30)]))
+    table = read_table(tmp_path / "t.csv")
+    made, _ = derive(table, "level > 14 or level < 2", target="out")
+    assert values(made.frame["out"][:4]) == [T, F, T, F]
+    assert assign_roles(made, settings("level > 14")).explored == ["x", "out"]
+    spelling = made.reading.columns["out"]
+    new = read_new_rows(tmp_path / "t.csv", spelling.sources)
+    assert with_truth(new.frame, "out", spelling)["out"].equals(made.frame["out"])
+    assert values(derive(table, "level * 2", target="y")[0].frame["y"][:3]) == [28, 28, 4]
 
 
 def test_an_invalid_value_is_a_gap_too(table):
@@ -138,7 +150,7 @@ def test_a_private_columns_labels_and_limits_are_in_no_name_and_no_definition(ta
 def test_the_definition_is_stated(table):
     made, _ = derive(table, "delay > 15", target="late")
     assert target_facts("late", made.reading.columns["late"])["target_definition"] == (
-        "The target “late” is true where delay > 15. So the model may not learn from “delay”."
+        "The target “late” is true where delay > 15. The study sets aside what it is made from: “delay”."
     )
 
 

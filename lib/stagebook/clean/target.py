@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from stagebook.clean.mender import Mender
@@ -15,6 +16,7 @@ from stagebook.table.expressions import Expression, is_among, parse_expression, 
 from stagebook.table.labels import STRINGS
 from stagebook.table.names import match_names, tidy
 from stagebook.table.reading import Derivation, Spelling
+from stagebook.table.remarks import SIDES
 from stagebook.table.result import Change
 from stagebook.task import task_named
 
@@ -26,7 +28,7 @@ DEFINITIONS = {
     "number": ("The target is worked out as {expression}.", "The target {target} is worked out as {expression}."),
 }
 """For a target that the expression names, and for one with a name of its own."""
-NO_FEATURES = "So the model may not learn from {columns}."
+NO_FEATURES = "The study sets aside what it is made from: {columns}."
 
 
 def with_target(table: Table, params: SharedParams, private: Collection[str] = ()) -> Table:
@@ -44,7 +46,7 @@ def with_target(table: Table, params: SharedParams, private: Collection[str] = (
     mender = Mender.from_settings(cleaning.model_copy(update={"columns": own}), table.frame, table.kinds)
     # A model keeps no private label that it has not learned from.
     spellings = {one: replace(table.reading.columns[one], labels=()) for one in sources if one in private}
-    reading = Reading({**table.reading.only(sources).columns, **spellings})
+    reading = Reading({**table.reading.around(sources).columns, **spellings})
     mend = {"sentinels": list(mender.sentinels), "columns": mender.columns}
     made_from = Derivation(text=expression.text, shown=tidy(shown), reading=reading.to_dict(), mend=mend)
     wants_amounts = params.task is not None and (params.task == "regression" or not task_named(params.task).by_row)
@@ -67,10 +69,13 @@ def target_values(rows: pd.DataFrame, spelling: Spelling) -> pd.Series:
     """Missing where the expression is undefined, or where a column has a gap that it does not ask about."""
     assert spelling.made_from
     expression, sources = parse_expression(spelling.made_from["text"]), _mended(rows, spelling)
+    if expression.is_condition:
+        sources = _past_limits(sources, spelling.sources)
     values = expression.evaluate(sources, keep_open=True)
     if values.dtype.kind not in "biuf":
         raise InputError(f'"{expression.text}" is neither a condition nor a formula. Compare it with a value.')
-    has_gap = sources.drop(columns=expression.asked_if_missing(sources.columns)).isna().any(axis="columns")
+    needed = sources[expression.columns(sources.columns)].drop(columns=expression.asked_if_missing(sources.columns))
+    has_gap = needed.isna().any(axis="columns")
     numbers = values.astype(float).mask(has_gap)
     if spelling.kind == "number":
         return numbers
@@ -101,8 +106,22 @@ def target_facts(name: str, spelling: Spelling) -> dict[str, str]:
     is_flag = spelling.kind == "number" and parse_expression(spelling.made_from["text"]).is_condition
     templates, shown = DEFINITIONS["flag" if is_flag else spelling.kind], spelling.made_from["shown"]
     said = templates[name != shown].format(target=quoted(name), expression=shown)
-    unused = NO_FEATURES.format(columns=names(spelling.sources.columns))
+    unused = NO_FEATURES.format(columns=names(source_names(spelling)))
     return {"target_from": shown, "target_definition": f"{said} {unused}"}
+
+
+def source_names(spelling: Spelling) -> list[str]:
+    """The columns that new rows need, to give this target."""
+    return spelling.sources.sources(spelling.sources.columns)
+
+
+def _past_limits(rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """A value written as >14 is read as 14, but must meet the condition `> 14`."""
+    moved = {}
+    for companion, name in reading.companions.items():
+        side = rows[companion].map({label: sign * np.inf for sign, label in SIDES.items()}).astype(float)
+        moved[name] = np.nextafter(rows[name], side.fillna(rows[name]))
+    return rows.assign(**moved)
 
 
 def _mended(rows: pd.DataFrame, spelling: Spelling) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stagebook.clean.target import with_truth
+from stagebook.clean.target import source_names, with_truth
 from stagebook.deploy.model import Model
 from stagebook.deploy.partitions import partitions_of
 from stagebook.deploy.tally import Tally
@@ -75,7 +75,8 @@ def score_batch(
         optional = [*model.period_predictor.optional_actuals, *extra, *filter(None, [reading.derived])]
         actuals = _with_truth(read_new_rows(source, reading, root=root, optional=optional, keep_totals=False), truth)
         if truth and truth.target not in actuals.frame:
-            raise InputError(f"{source.label()} lacks {quoted(truth.target)}, or {names(sources)} to make it of.")
+            parts = names(source_names(truth.spelling))
+            raise InputError(f"{source.label()} lacks {quoted(truth.target)}, or {parts} to make it of.")
         rows, hidden = actuals.frame.drop(columns=extra, errors="ignore"), actuals.frame.filter(private)
         tally, left_out = Tally(len(rows)), _left_out(actuals)
         return Batch(model, source.label(), tally, rows, pd.DataFrame(), left_out, hidden, _account(actuals))

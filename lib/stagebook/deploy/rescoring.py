@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
 
+from stagebook.clean.target import source_names
 from stagebook.deploy.batch import Batch
 from stagebook.deploy.calibration import Calibration, allowing_for_training
 from stagebook.display.aliases import aliases_in_use, is_private
@@ -130,7 +131,7 @@ def rescore(batch: Batch) -> Rescoring:
     training, truth = batch.model.summary, batch.model.summary.truth
     if truth is None:
         return Rescoring(remark="The study had no known labels, so there is nothing to score against.")
-    if batch.truths.empty and (sources := truth.spelling.sources.columns):
+    if batch.truths.empty and (sources := source_names(truth.spelling)):
         return Rescoring(remark=NO_SOURCES.format(target=quoted(truth.target), sources=names(sources)))
     if batch.truths.empty:
         return Rescoring(remark=f"The new rows have no {quoted(truth.target)}, so the model's scores are not checked.")
