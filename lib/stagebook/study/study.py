@@ -36,6 +36,7 @@ from stagebook.study.assignment import SCRATCH, Trace, merge_facts
 from stagebook.study.changes import Digests, changed_settings, value_at
 from stagebook.study.data_files import changed_data, data_files
 from stagebook.study.drafts import SUMMARY, Draft, Origin, note_lineage
+from stagebook.study.earlier import NumberedRun
 from stagebook.study.file_names import with_safe_names
 from stagebook.study.looks import note_look
 from stagebook.study.makers import find_maker
@@ -93,6 +94,8 @@ class Study(Result):
         True
         """
         name, data = quoted(self.params.name), self.params.data.label()
+        if isinstance(self._draft, NumberedRun):
+            return f"Study {quoted(self._draft.typed)}, on {data}, as it was delivered."
         if self._draft and not self._file:
             return f"Study {name}, on {data}, as it was last run."
         return f"Study {name}, on {data}."
