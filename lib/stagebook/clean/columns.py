@@ -69,7 +69,7 @@ def choose_columns(
     """Leave out identifiers, those in `set_aside` (name to reason), and what is too empty or constant once mended.
 
     `keep_constant` keeps what never varies, since a new value there is news. Dates still go: new rows come later.
-    The `needed` columns do not go for being constant.
+    The `needed` columns stay although they are empty or constant.
     """
     features = [name for name in train.columns if name != target]
     reasons = {name: "an identifier" for name in features if kinds[name] == "id"} | dict(set_aside)
@@ -77,12 +77,13 @@ def choose_columns(
     mended = Mender.from_settings(settings, candidates, kinds).transform(candidates)
     shares = mended.isna().mean()
     empty = shares[(shares > settings.max_missing) | (shares == 1)]
-    constant = [name for name in _constant(mended.loc[:, shares == 0]) if name not in needed]
+    constant = _constant(mended.loc[:, shares == 0])
     watched = []
     if keep_constant and len(constant) + len(empty) < len(shares):
         unfilled = [name for name in shares.index[shares == 1] if kinds[name] == "category"]
         watched = [name for name in constant if kinds[name] != "date"] + unfilled
         constant, empty = [name for name in constant if name not in watched], empty.drop(unfilled)
+    constant, empty = [name for name in constant if name not in needed], empty.drop(list(needed), errors="ignore")
     reasons |= {name: "no values" if share == 1 else f"{percent(share)} gaps" for name, share in empty.items()}
     reasons |= dict.fromkeys(constant, "the same value in every row")
     dropped = {name: reasons[name] for name in features if name in reasons}

@@ -1,6 +1,5 @@
 """Runs the study of each value of `each`, between the pooled study's stages and those that compare them."""
 
-import json
 import math
 import re
 import shutil
@@ -117,7 +116,7 @@ class _PartRunner:
     def __init__(self, pooled: Updater, summary: dict[str, Any]) -> None:
         self.pooled, self.job, self.summary = pooled, pooled.job, summary
         self.stopped = Event()
-        self.named = _named_columns(self.job, summary.get("columns", {}))
+        self.named = _named_columns(self.job, pooled.run, summary)
 
     def run_all(self, parts: list[Part], *, in_turn: bool) -> Iterator[tuple[Part, str]]:
         """Each as it ended, in order, with a line for the terminal. They share the cores, which changes no result."""
@@ -207,11 +206,18 @@ class _Tally(Progress):
         return f"{count(len(self.reasons), 'stage')} run in {seconds:.1f} s"
 
 
-def _named_columns(job: Job, columns: Iterable[str]) -> list[str]:
-    """Those that the code of the project's own notebooks names. They must not go for having one value in a part."""
+def _named_columns(job: Job, run: Path, summary: dict[str, Any]) -> list[str]:
+    """The pooled model's columns that its settings or the project's own notebooks name, and so would miss."""
     own = job.project.root / job.params.notebooks
     files = (job.stages[stage] for stage in part_stages(job)[1:] if job.stages[stage].is_relative_to(own))
-    cells = (cell for file in files for cell in json.loads(file.read_text(encoding="utf-8"))["cells"])
-    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    code = re.sub(r"(?m)^\s*#.*", "", code)
-    return [name for name in columns if re.search(rf"""["'.`]{re.escape(name)}(?!\w)""", code)]
+    cells = (cell for file in files for cell in read_json(file)["cells"] if cell["cell_type"] == "code")
+    code = re.sub(r"(?m)^\s*#.*", "", "\n".join("".join(cell["source"]) for cell in cells))
+    settings = "".join(one.model_dump_json(exclude_defaults=True) for one in (job.params.cleaning, job.params.features))
+    kinds = artifacts.find("kinds", stage_folders(run))
+    used = (name for name in (read_json(kinds) if kinds else ()) if summary["columns"].get(name, {}).get("used", True))
+    return [
+        name
+        for name in used
+        if re.search(rf"""["'.`]{re.escape(name)}(?!\w)""", code)
+        or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", settings, re.IGNORECASE)
+    ]

@@ -173,11 +173,9 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         set_aside = with_companions(set_aside, roles.kinds)
     twins = [name for name in group_twins(study, made, kinds) if name not in (roles.group, *roles.trusted)]
     set_aside |= {name: GROUP_TWIN for name in twins if not has_settings(study, name)}
-    needed = []
-    if study.part:  # the same notebooks and settings must run on rows in which some columns no longer vary
-        needed = [name for name in made if name in study.read("pooled_named") or has_settings(study, name)]
-        if study.part.column not in needed:
-            set_aside = with_companions({study.part.column: OWN_VALUE}, roles.kinds) | set_aside
+    needed = study.read("pooled_named") if study.part else []  # they may not vary, or be empty, in one value's rows
+    if study.part and study.part.column not in needed:
+        set_aside = with_companions({study.part.column: OWN_VALUE}, roles.kinds) | set_aside
     everything = made.reindex(columns=list(kinds))
     choice = cleaning.choose_columns(
         everything,
@@ -255,7 +253,7 @@ def _look_for_faults(
     return [
         _look_for_leaks(study, cleaned.join(rows[roles.target]), kinds) if roles.target else [],
         copies,
-        choice.checks.checks,
+        [check for check in choice.checks.checks if check.findings or not study.part],  # some constants are by design
         explore.check_classes(rows[roles.target]) if roles.classifying else [],
         _look_for_overlap(study, cleaned, kinds),
         explore.check_row_count(cleaned),

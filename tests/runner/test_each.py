@@ -1,0 +1,124 @@
+"""One study for each value: on the pooled study's rows and split, each stale or failed by itself."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from nbformat.v4 import new_output
+
+from by_hand import ByHand
+from scratch import Heard
+from stagebook.errors import InputError, StagebookError
+from stagebook.runner import stage
+from stagebook.runner.report import report
+from stagebook.runner.status import study_status
+from stagebook.runner.verify import verify
+from stagebook.study import watching
+from stagebook.study.opening import open_study
+from stagebook.study.parts import Parts
+
+SEAL = "split = sb.seal_test_rows(study, sb.find_question(study, study.read_table()))\nsplit.save(split.train)"
+COMPARE = "from stagebook.study.parts import read_parts\nstudy.record(each=[p.reason for p in read_parts(study).all])"
+
+
+def draw(labels):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"region": labels * 30})
+    return table.assign(x=rng.normal(size=len(table)).round(3), y=rng.normal(size=len(table)).round(3))
+
+
+@pytest.fixture
+def regions(tiny):
+    tiny.write("table.csv", draw(["north", "../up"]).to_csv(index=False) + "few,1,2\n")
+    tiny.describe(each="region", compute={"jobs": 1})
+    tiny.stage("01_read", SEAL)
+    tiny.stage("02_show", "study.record(mean=study.read('train').y.mean() * (study.params.modeling.tolerance or 1))")
+    tiny.stage("each/80_each", COMPARE)
+    return tiny
+
+
+@pytest.fixture
+def ran(regions, monkeypatch):
+    """Stages run in this process, and each leaves its folder's name here."""
+    names, cells = [], ByHand(regions.root, monkeypatch)
+
+    def execute(runner, notebook, name, trace_file):
+        names.append(f"{runner.run.name}/{name}")
+        cells.start()
+        with monkeypatch.context() as patch:
+            patch.setattr(watching, "watcher", watching.Watcher(runner._assignment(name, trace_file)))
+            try:
+                for cell in notebook.cells:
+                    cell.metadata.papermill = {}
+                for cell in notebook.cells:
+                    cell.metadata.papermill = {"start_time": "now"}
+                    cells.cell("" if cell.source == stage.LAST_CELL else cell.source)
+            except (InputError, KeyError) as error:
+                cell.outputs = [new_output("error", ename=type(error).__name__, evalue=str(error), traceback=[])]
+            trace_file.write_text(stage.json.dumps(stage.asdict(watching.watcher.trace)))
+        return False
+
+    monkeypatch.setattr(stage.StageRunner, "_papermill", execute)
+    return names
+
+
+def test_values_share_the_pooled_split_and_rerun_only_what_is_stale(regions, ran):
+    regions.report()
+    pooled, north, up = (open_study(name) for name in ("s", "s/north", "s/../up"))
+    for side in ("train", "test"):
+        assert pd.concat([north.read(side), up.read(side)]).sort_index().equals(pooled.read(side).query("x != 1"))
+    assert set(north.read("train").region) == {"north"}
+    assert 'href="../../index.html"' in regions.read("reports/s/each/north/02_show.html")
+    with pytest.raises(InputError, match="needs 20"):
+        open_study("s/few")
+
+    ran.clear()
+    regions.describe(each="region", compute={"jobs": 1}, modeling={"tolerance": 0.5})
+    assert "“north”" in "".join(study_status(regions.job()))
+    regions.report()
+    assert [name.partition("/")[2] for name in ran] == [*["02_show"] * 3, "80_each"]
+
+    ran.clear()
+    shutil.rmtree(regions.root / "runs/s/each/north/02_show")
+    regions.report()
+    assert ran[0] == "north/02_show" and set(ran[1:]) <= {"s.next/80_each"}
+
+    regions.write("table.csv", draw(["north", "south"]).to_csv(index=False))
+    regions.report()
+    for home in ("runs", "reports"):
+        assert {path.name for path in regions.root.glob(f"{home}/s/each/*/")} == {"north", "south"}
+
+
+def test_a_private_value_is_in_no_page_folder_or_message(regions, ran):
+    regions.write("table.csv", draw(["Ivy", "Mark"]).to_csv(index=False))
+    regions.describe(each="region", compute={"jobs": 1}, columns={"private": "region"})
+    regions.stage("02_show", "if study.part and study.part.value == 'Ma' + 'rk': raise KeyError(f'no {study.part.value}')")
+    heard = Heard()
+    report(regions.job(), heard)
+    published = regions.contents("reports")
+    everything = "".join([*published, *map(bytes.decode, published.values()), *heard.said])
+    assert "Ivy" not in everything and "no Mark" not in everything and "ivy" not in "".join(published)
+    assert sorted(part.state for part in Parts.of_run(regions.root / "runs/s").all) == ["done", "failed"]
+
+
+def test_verify_names_the_value_whose_study_does_not_repeat(regions, ran):
+    regions.stage("02_show", "import uuid\nif study.part and study.part.label == 'north': study.record(id=uuid.uuid4())")
+    regions.report()
+    with pytest.raises(StagebookError, match="02_show, for “north”"):
+        verify(regions.job().folders, Heard())
+
+
+def test_a_dead_kernel_or_a_missing_file_stops_only_its_own_study(regions):
+    regions.describe(each="region", compute={"jobs": 2})
+    (regions.root / "notebooks/02_show.ipynb").unlink()
+    fault = "import os\nif study.part: os._exit(1) if study.part.label == 'north' else open('rates.txt')"
+    regions.stage("01_read", fault, SEAL)
+    regions.report()
+    missing, _, dead = regions.json("reports/s/summary.json")["each"]
+    assert "FileNotFoundError" in missing and "its kernel died" in dead
+    heard = Heard()
+    assert not report(regions.job(), heard)
+    assert "runs/s/each/north/01_read.ipynb" in heard.said[-1] and regions.json("runs/s/each/north/01_read.ipynb")
+    regions.write("notebooks/rates.txt", "1")
+    assert "rates.txt" in "".join(study_status(regions.job()))
