@@ -46,6 +46,9 @@ class Heard(Progress):
     def kept(self, stage):
         pass
 
+    def waiting(self, line):
+        return nullcontext()
+
     def running(self, stage, reason=""):
         self.ran[stage] = reason
         return nullcontext()

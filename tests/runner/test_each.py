@@ -1,6 +1,8 @@
 """One study for each value: on the pooled study's rows and split, each stale or failed by itself."""
 
+import json
 import shutil
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -56,7 +58,7 @@ def ran(regions, monkeypatch):
                     cells.cell("" if cell.source == stage.LAST_CELL else cell.source)
             except (InputError, KeyError) as error:
                 cell.outputs = [new_output("error", ename=type(error).__name__, evalue=str(error), traceback=[])]
-            trace_file.write_text(stage.json.dumps(stage.asdict(watching.watcher.trace)))
+            trace_file.write_text(json.dumps(asdict(watching.watcher.trace)))
         return False
 
     monkeypatch.setattr(stage.StageRunner, "_papermill", execute)
@@ -93,7 +95,9 @@ def test_values_share_the_pooled_split_and_rerun_only_what_is_stale(regions, ran
 def test_a_private_value_is_in_no_page_folder_or_message(regions, ran):
     regions.write("table.csv", draw(["Ivy", "Mark"]).to_csv(index=False))
     regions.describe(each="region", compute={"jobs": 1}, columns={"private": "region"})
-    regions.stage("02_show", "if study.part and study.part.value == 'Ma' + 'rk': raise KeyError(f'no {study.part.value}')")
+    regions.stage(
+        "02_show", "if study.part and study.part.value == 'Ma' + 'rk': raise KeyError(f'no {study.part.value}')"
+    )
     heard = Heard()
     report(regions.job(), heard)
     published = regions.contents("reports")
@@ -103,7 +107,9 @@ def test_a_private_value_is_in_no_page_folder_or_message(regions, ran):
 
 
 def test_verify_names_the_value_whose_study_does_not_repeat(regions, ran):
-    regions.stage("02_show", "import uuid\nif study.part and study.part.label == 'north': study.record(id=uuid.uuid4())")
+    regions.stage(
+        "02_show", "import uuid\nif study.part and study.part.label == 'north': study.record(id=uuid.uuid4())"
+    )
     regions.report()
     with pytest.raises(StagebookError, match="02_show, for “north”"):
         verify(regions.job().folders, Heard())

@@ -11,7 +11,25 @@ from stagebook.errors import InputError
 from stagebook.params.schema import RESERVED_NAMES
 from stagebook.study.parts import VALUES, slug_of
 
-ODD = ["../up", "..", ".", "", " ", "CON", "con", "nul", "A/B", "a-b", "a b", "a_b", "é", "e\u0301", "ß", "ss", "x" * 300]
+ODD = [
+    "../up",
+    "..",
+    ".",
+    "",
+    " ",
+    "CON",
+    "con",
+    "nul",
+    "A/B",
+    "a-b",
+    "a b",
+    "a_b",
+    "é",
+    "e\u0301",
+    "ß",
+    "ss",
+    "x" * 300,
+]
 
 
 @pytest.fixture
