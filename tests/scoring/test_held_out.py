@@ -70,6 +70,12 @@ def test_with_a_time_only_a_like_model_can_show_the_newer_one_worse(ids):
     assert conclusion(old, new) == "cannot_tell" and "proves nothing" in pair_outcomes(old, new).caveats[0]
 
 
+def test_ids_that_start_again_in_each_file_cost_no_rows():
+    table = TABLE.assign(id=(TABLE.index % 300).astype(str), shop=np.arange(900.0) // 10)
+    new = Fitted(table, 2, group="shop")
+    assert compared(Fitted(table[:600], 1, group="shop"), new).equals(new.results["test"])
+
+
 def test_corrected_labels_are_used_for_both_but_another_target_is_refused():
     new = Fitted(TABLE.assign(y=TABLE.y.mask(TABLE.index % 10 == 0, 9.0)), 2)
     assert "newer labels" in pair_outcomes(OLD, new).basis[-1]

@@ -84,9 +84,8 @@ class Side:
     @cached_property
     def parts(self) -> dict[str, pd.DataFrame]:
         parts = {name: self.run.read(name) for name in ("train", "test", "spare")}
-        pseudo_labelled = self.run.read("self_training_rows")
-        if pseudo_labelled is not None and len(pseudo_labelled):
-            parts["train"] = pd.concat([parts["train"], self.run.read("unlabelled").loc[pseudo_labelled.index]])
+        if self.run.manifest["params"].get("modeling", {}).get("self_training"):
+            parts["train"] = pd.concat([parts["train"], self.run.read("unlabelled")])
         return parts
 
     @cached_property
@@ -125,7 +124,9 @@ def held_out(old: Side, new: Side) -> HeldOut:
     corrected = _corrected(old, new, matching.same)
     tested = row_numbers(new.outcome.truth)
     unseen = matching.unseen(tested, old.parts["train"].index)
-    both = matching.same[matching.same.index.isin(unseen) & matching.same.isin(old.stored.index)]
+    # Where the ids can be trusted, the older run's own split vouches for the rows that it tested.
+    vouched = tested if matching.are_ids_confirmed else unseen
+    both = matching.same[matching.same.index.isin(vouched) & matching.same.isin(old.stored.index)]
     fresh, said = unseen.difference(both.index), old.stored.loc[both].set_axis(both.index)
     if is_delivered := not old.run.keeps_tested_model:
         fresh = matching.unseen(fresh, old.rows.index)

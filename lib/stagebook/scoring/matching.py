@@ -48,7 +48,7 @@ class Matching:
             rows = self._values.iloc[np.concatenate([olds, news])]
             copies = find_copies(rows, self.new_roles.kinds, None).groups.to_numpy()
             is_seen = np.isin(copies[len(olds) :], copies[: len(olds)])
-            is_doubtful = (self._ids[news] < 0) | (not self._are_ids_confirmed)
+            is_doubtful = (self._ids[news] < 0) | (not self.are_ids_confirmed)
             for digests in _fingerprints(rows, len(olds)) if is_doubtful.any() else ():
                 is_seen |= is_doubtful & digests[len(olds) :].isin(digests[: len(olds)]).to_numpy()
             news = news[~is_seen]
@@ -62,13 +62,15 @@ class Matching:
 
     @cached_property
     def _ids(self) -> np.ndarray:
-        """Numbers the ids of the old rows and then the new, with -1 for none. In a panel, the time is part of an id."""
+        """Numbers the ids of the old rows and then the new, with -1 for none.
+
+        Ids that repeat, as in a panel or in files that each count from 1, name a row only with its group and its time.
+        """
         sides = [row_ids(rows, self.ids) for rows in (self.old, self.new)]
         ids = pd.concat(sides, ignore_index=True)
-        if (time := self.new_roles.time) and any(
-            side.dropna().duplicated().mean() > 1 - TELLING_SHARE for side in sides
-        ):
-            ids = ids + SEPARATOR + self._text(time)
+        if any(side.nunique() < TELLING_SHARE * side.count() for side in sides):
+            for name in filter(None, [self.new_roles.group, self.new_roles.time]):
+                ids = ids + SEPARATOR + self._text(name)
         return pd.factorize(ids)[0]
 
     @cached_property
@@ -92,7 +94,8 @@ class Matching:
         return pd.util.hash_pandas_object(pd.concat([self._values, pd.Series(self._ids)], axis=1), index=False)
 
     @cached_property
-    def _are_ids_confirmed(self) -> bool:
+    def are_ids_confirmed(self) -> bool:
+        """Whether the ids name the same rows in both tables."""
         (_, old), (_, new) = self._sides(self._marks)
         old_ids, new_ids = np.split(self._ids, [len(old)])
         recurring = old[(old_ids >= 0) & np.isin(old_ids, new_ids)]

@@ -13,14 +13,16 @@ PLACEHOLDER_ROWS = 10
 
 def plain_text(values: pd.Series) -> pd.Series:
     """One spelling for a value however it was saved or read: 7, 007 and 7.0 are alike, and so are A7 and a7."""
-    codes, distinct = pd.factorize(values)
-    text = pd.Series(distinct).astype("str")
-    wide = ~text.str.isascii()
+    if values.dtype != "str":  # numbers and dates are slow to write, so each is written once
+        codes, distinct = pd.factorize(values)
+        return pd.Series(plain_text(pd.Series(distinct).astype("str")).array.take(codes, allow_fill=True), values.index)
+    text = values.copy()
+    wide = text.notna() & ~text.str.isascii()
     text[wide] = text[wide].str.normalize("NFKC")
     text = text.str.strip().str.lower().str.removesuffix(" 00:00:00")
     respelled = text.str.startswith("0") | text.str.endswith("0")
     text[respelled] = text[respelled].str.replace(r"^0*([0-9]+?)(?:\.0+)?$", r"\1", regex=True)
-    return pd.Series(text.array.take(codes, allow_fill=True), values.index)
+    return text
 
 
 def joined_text(rows: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
