@@ -101,7 +101,7 @@ def _changes(before: Folders, after: Folders) -> list[str]:
             found += changed_settings(key, old["params"].get(key), new["params"].get(key))
     notebooks = ({stage: about["notebook"] for stage, about in one["stages"].items()} for one in (old, new))
     if stages := _differing(*notebooks):
-        found.append(f"the notebook of {stages[0]} changed" if len(stages) == 1 else f"{len(stages)} notebooks changed")
+        found.append(f"the notebooks changed ({', '.join(stages)})")
     found += [f"{name} changed" for name in _differing(own_modules(before.run), own_modules(after.run))]
     then, now = old["versions"], new["versions"]
     return found + [
