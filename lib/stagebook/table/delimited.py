@@ -99,6 +99,8 @@ def _find_separator(lines: list[str]) -> str | None:
 
 def _fit(lines: list[str], separator: str) -> tuple[float, int]:
     """The share of lines that have the usual number of values, and how few quotation marks are left astray."""
+    if not any(separator in line for line in lines):
+        return 0, 0
     rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not widths:

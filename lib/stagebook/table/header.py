@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from stagebook.table.intake import Intake
+from stagebook.table.intake import HABIT, Intake
 from stagebook.table.levels import SURVEY_MONKEY, find_levels, join_levels
 from stagebook.table.names import match_key, match_names, unnamed
 from stagebook.table.rows import (
@@ -54,6 +54,17 @@ class Header:
 
 def find_header(head: list[Row], setting: int | None, intake: Intake) -> Header:
     """`setting` is the line that names the columns, or 0 for none, if that is known."""
+    first = head[0][1] if head else []
+    is_even = len(head) > 1 and all(len(cells) == len(first) for _, cells in head) and holds_amounts(head[1][1])
+    if is_even and setting is None and intake.habits.headers[tuple(first)] >= HABIT:
+        intake.form["header"] = head[0][0]
+        return Header(join_levels([first]), 1, (first,))
+    header = _search(head, setting, intake)
+    intake.habits.headers[tuple(first)] += is_even and header.start == 1 and header.next_table is None
+    return header
+
+
+def _search(head: list[Row], setting: int | None, intake: Intake) -> Header:
     positions = [at for at, (line, cells) in enumerate(head) if filled(cells) and line >= (setting or 0)]
     rows = [head[at][1] for at in positions]
     if not rows and setting and any(filled(cells) for _, cells in head):

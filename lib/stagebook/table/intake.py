@@ -23,12 +23,25 @@ MOST_SPARSE_CELLS = 10_000_000
 CELLS_PER_VALUE = 100
 """A time and memory budget: beyond the first number of cells, the file itself must hold one in this many."""
 BLOCK = 1 << 20
+HABIT = 24
+"""Files that make a habit. A time budget: each of two years' monthly files is searched in full."""
 
 Unit = Literal["row", "column", "value", "sheet", "table"]
 
 
 class EmptyError(InputError):
     """A file holds nothing, which is no fault in one of several."""
+
+
+@dataclass
+class Habits:
+    """What the files of a stack have had so far. A later file that shows nothing else is spared the longer searches."""
+
+    headers: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    """Those that stood alone on the first line."""
+    without_subtotals: int = 0
+    gapped: set[str] = field(default_factory=set)
+    """The columns in which those files had gaps."""
 
 
 @dataclass
@@ -56,6 +69,7 @@ class Intake:
     joined_digest: str = ""
     witnesses: list[Any] = field(default_factory=list)
     """Beside a sample of several files, some rows of each, which only show its spelling."""
+    habits: Habits = field(default_factory=Habits)
     rows: int = 0
     columns: dict[str, None] = field(default_factory=dict)
     """These two are what one of several files held."""
@@ -66,7 +80,7 @@ class Intake:
 
     def for_file(self, member: Member, expected: tuple[str, ...]) -> "Intake":
         file = Intake(member.source, self.root, self.new_rows, self.keeps_totals, self.streamed, expected)
-        file.label = member.label
+        file.label, file.habits, file._memory = member.label, self.habits, self._memory
         return file
 
     @cached_property

@@ -127,6 +127,8 @@ def _without_empty_rows(rows: Iterable[Row], header: Header, intake: Intake) -> 
 
 def _has_sections(head: list[Row], width: int) -> bool:
     """Whether rows such as `North,,` head the rows under them, and are no cases whose values are all missing."""
+    if all("".join(cells[1:]).strip() for _, cells in head):
+        return False
     rows = [cells for _, cells in head if filled(cells)]
     labels = [at for at, cells in enumerate(rows[:-1]) if _is_label(cells) and not _is_label(rows[at + 1])]
     body = Block(cells for cells in rows if not _is_label(cells))

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagebook.table.cells import Distinct, as_numpy, rows_to_batch
-from stagebook.table.intake import Intake
+from stagebook.table.cells import TEXT, Distinct, as_numpy, rows_to_batch
+from stagebook.table.intake import HABIT, Intake
 from stagebook.table.numbers import parse_numbers
 
 SUM_WORDS = (
@@ -92,7 +92,9 @@ def without_subtotals(batches: Iterable[pa.Table], intake: Intake) -> Iterator[p
     rows, is_whole = _stretch(batches, [])
     if rows is None:
         return
-    marks = _number_columns(rows, intake.form.get("separator"))
+    habits, gapped = intake.habits, _gapped_columns(rows)
+    is_usual = habits.without_subtotals >= HABIT and gapped <= habits.gapped and not _has_words(rows)
+    marks = {} if is_usual else _number_columns(rows, intake.form.get("separator"))
     chain, candidates = None, "worded"
     if marks and _is_worth_searching(rows, marks):
         seen = _look_at(rows, marks)
@@ -100,6 +102,11 @@ def without_subtotals(batches: Iterable[pa.Table], intake: Intake) -> Iterator[p
         upward = _best_chain(seen.reversed(), is_whole)[0] if is_whole and not _is_settled(chain) else None
         if upward and len(upward.totals) > (len(chain.totals) if chain else 0):  # each stands above its group
             chain = replace(upward, totals=sorted(len(rows) - 1 - at for at in upward.totals))
+    if chain and chain.totals:
+        habits.without_subtotals = 0
+    else:
+        habits.without_subtotals += 1
+        habits.gapped |= gapped
     while chain and chain.totals:
         intake.note(KEPT_SUBTOTAL if intake.keeps_totals else SUBTOTAL, len(chain.totals))
         end = len(rows) if is_whole else chain.totals[-1] + 1
@@ -144,6 +151,16 @@ def _stretch(batches: Iterator[pa.Table], held: list[pa.Table]) -> tuple[pa.Tabl
         if cells > STRETCH_CELLS:
             return pa.concat_tables(held), False
     return pa.concat_tables(held) if held else None, True
+
+
+def _gapped_columns(rows: pa.Table) -> set[str]:
+    empty = pa.scalar("", TEXT)
+    return {name for name in rows.column_names[:MOST_COLUMNS] if pc.index(rows[name], empty).as_py() >= 0}
+
+
+def _has_words(rows: pa.Table) -> bool:
+    cells = pa.chunked_array([chunk for column in rows.columns[:MOST_COLUMNS] for chunk in column.chunks])
+    return pc.any(pc.match_substring_regex(cells.combine_chunks(), f"{SUM_WORDS}|{MEAN_WORDS}")).as_py()
 
 
 def _number_columns(rows: pa.Table, separator: str | None) -> dict[int, str]:
