@@ -158,3 +158,32 @@ def test_an_ordinary_option_is_no_credential():
         assert Source(url=f"https://h/a.csv?{name}=home_loan").secrets() == []
     for name in ("credentials", "authorization", "pass", "apiKey", "X-Amz-Signature", "sig", "sign", "accesstoken"):
         assert Source(url=f"https://h/a.csv?{name}=home_loan").secrets() == ["home_loan"]
+
+
+def test_parts_share_the_settings_beside_them_and_keep_their_own():
+    source = Source.of({"path": ["a.csv", {"path": "b.xlsx", "decimal": "point"}], "decimal": "comma", "sample": 9})
+    assert [(part.path, part.decimal, part.sample) for part in source.parts] == [
+        ("a.csv", "comma", None),
+        ("b.xlsx", "point", None),
+    ]
+    assert Source.of(source.model_dump(mode="json")) == source
+    with pytest.raises(InputError, match="cannot stand inside"):
+        Source.of([{"tables": {"a": "a.csv"}, "query": "from a"}])
+
+
+def test_a_secret_in_any_part_is_found_and_masked():
+    files = ["a.csv", "https://ann:hunter2@example.org/b.csv"]
+    shop = {"sql": "postgresql://ann:letmein9@db/shop", "query": "select * from t where who = 'Anna'"}
+    source = Source.of({"tables": {"sales": files, "shop": shop}, "query": "from sales, shop"})
+    assert {"hunter2", "letmein9"} == set(source.secrets())
+    shown = f"{source!r} {source.label()} {source.redacted().model_dump_json()}"
+    assert "hunter2" not in shown and "letmein9" not in shown and "Anna" not in repr(source)
+    assert source.redacted().is_masked and not source.is_masked
+
+
+@pytest.mark.parametrize(
+    ("data", "stem"),
+    [("months/*.csv", "months"), ("months/", "months"), ("d/sales_*.csv", "sales"), (["m/a.csv", "m/b.csv"], "m")],
+)
+def test_several_files_name_a_study_by_what_they_share(data, stem):
+    assert Source.of(data).stem == stem

@@ -11,7 +11,7 @@ from stagebook.errors import InputError
 from stagebook.params.listing import digest_of, list_files
 from stagebook.params.source import Source
 from stagebook.study.file_names import with_safe_names
-from stagebook.table import read_new_rows, read_table, source_digest, stream_new_rows
+from stagebook.table import header, read_new_rows, read_table, source_digest, stream_new_rows, totals
 
 
 @pytest.fixture(autouse=True)
@@ -162,8 +162,9 @@ def test_a_folder_gives_its_tables_in_natural_order_and_says_what_else_it_holds(
     assert read_table(".").frame.x.tolist() == [0.5, 1.5, 2.5]
     assert "notes.txt: 0 rows, passed over" in read_table(".").as_text()
     assert list_files(Source.of("."), Path()).lines() == [
-        "Passed over, as no table: README.md and x.pdf.",
-        "Passed over, as earlier predictions: out.",
+        "Passed over (hidden, or a program's own): .DS_Store and ~$a.xlsx.",
+        "Passed over (not a table): README.md and x.pdf.",
+        "Passed over (earlier predictions): out.",
     ]
     assert names("*.csv") == tables[:2]
     assert names("**/*.csv") == tables
@@ -205,3 +206,11 @@ def test_the_digest_of_local_files_needs_no_pandas():
         "assert digest_of(Source.of(['m', 'm/*.csv']), pathlib.Path()) and 'pandas' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ)
+
+
+def test_a_late_file_s_titles_and_subtotals_are_found_after_many_plain_ones(monkeypatch):
+    for module in (header, totals):
+        monkeypatch.setattr(module, "HABIT", 2)
+    plain = [f"shop,x\na,{n}.5\nb,{n}.25\n" for n in range(4)]
+    table = stack(*plain, "Sales\n\nshop,x\na,11.5\nb,20.25\nSubtotal,31.75\nc,7\nd,8.5\nSubtotal,15.5\ne,1\n")
+    assert table.frame.shop.tolist() == [*"ab" * 5, *"cde"]

@@ -18,7 +18,8 @@ from stagebook.project import Project
 
 WILDCARD = re.compile(r"[*?]|\[.+\]")
 LITTER = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|thumbs\.db|desktop\.ini|Icon\r|_SUCCESS", re.IGNORECASE)
-"""What systems and programs leave in a folder by themselves. It is passed over without a word."""
+"""What systems and programs leave in a folder by themselves."""
+OF_A_PROGRAM = "hidden, or a program's own"
 NO_TABLE = re.compile(
     r"(read_?me|licen[cs]e)(\..*)?|.*~|.*\.(md|rst|pdf|docx?|odt|rtf|pptx?|png|jpe?g|gif|svg|webp|py|r|ipynb|sql|sh|bat"
     r"|ya?ml|toml|ini|cfg|lock|log|crc|md5|sha\d+|skops|pkl|lnk|bak|tmp|part|crdownload)",
@@ -61,7 +62,7 @@ class Listing:
         by_reason: dict[str, list[str]] = {}
         for name, reason in self.passed_over.items():
             by_reason.setdefault(reason, []).append(name)
-        return [f"Passed over, as {reason}: {listing(names, 8)}." for reason, names in by_reason.items()]
+        return [f"Passed over ({reason}): {listing(names, 8)}." for reason, names in by_reason.items()]
 
 
 def is_stacked(source: Source, root: Path) -> bool:
@@ -158,9 +159,10 @@ def _members(source: Source, root: Path, passed_over: dict[str, str], *, in_list
         problem = "matches no file. Paths start from the project's root." if pattern else "is a folder with no table."
         raise InputError(f"{label} {problem} {said}".strip())
     is_named = bool(pattern) and not WILDCARD.search(PurePosixPath(pattern[-1]).suffix or "*")
+    start = base.relative_to(root) if base.is_relative_to(root) else base
     members = []
     for name in sorted(files, key=_natural):
-        own = source.model_copy(update={"path": str(base.absolute() / name), "sample": None})
+        own = source.model_copy(update={"path": str(start / name), "sample": None})
         may_be_note = not (is_named or TABLE.fullmatch(name))
         label = str(shown / name)
         members.append(Member(own, label if in_list else name, label, base / name, files[name], may_be_note))
@@ -230,9 +232,11 @@ class _Search:
         for name, entry in entries.items():
             parts = (*inside, name)
             is_match = _matches(parts, pattern)
-            if LITTER.fullmatch(name) or not (is_match or (entry.is_dir() and _matches(parts, pattern, so_far=True))):
+            if not (is_match or (entry.is_dir() and _matches(parts, pattern, so_far=True))):
                 continue
-            if entry.is_dir():
+            if LITTER.fullmatch(name):
+                reason: str | None = OF_A_PROGRAM
+            elif entry.is_dir():
                 place = (folder / name).resolve()
                 if place in above or place in self._own:
                     continue
@@ -258,9 +262,9 @@ class _Search:
         if (place / PREDICTIONS).exists():
             return "earlier predictions"
         if (parts[-1].startswith("_") and "=" not in parts[-1]) or (place / "pyvenv.cfg").exists():
-            return "a program's own"
+            return OF_A_PROGRAM
         if not _matches(parts, pattern, so_far=True):
-            return "a folder, which only ** searches"
+            return "a subfolder, which ** would search"
         if lake := lake_at(place):
             raise refuse_lake(self.label, lake)
         return None
@@ -269,8 +273,8 @@ class _Search:
 def _why_not_file(name: str, pattern: str) -> str | None:
     """A pattern such as `*.log` or `_*.csv` asks for what is otherwise passed over."""
     if NO_TABLE.fullmatch(name) and not NO_TABLE.fullmatch(pattern):
-        return "no table"
-    return "a program's own" if name.startswith("_") and not pattern.startswith("_") else None
+        return "not a table"
+    return OF_A_PROGRAM if name.startswith("_") and not pattern.startswith("_") else None
 
 
 def _holds_files(folder: str) -> bool:

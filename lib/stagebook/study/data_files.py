@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from stagebook.display.words import listing
+from stagebook.errors import InputError
 from stagebook.files import file_digest
-from stagebook.params.listing import digest_of, local_files
+from stagebook.params.listing import digest_of, local_files, would_list
 from stagebook.params.source import VARIABLE, Source
 from stagebook.project import Project
 
@@ -37,10 +38,17 @@ def changed_data(
     project: Project, data: Source, test_file: str | None, made_from: str, before: Files, digest: Digest
 ) -> list[str]:
     """For a draft, by the files only: to ask a database or a web address again at each read would cost too much."""
-    if not made_from:
+    try:
+        if not made_from or not any(map(Path.exists, local_files(data, project.root))):
+            return []
+    except InputError:  # a project may be passed on with its results and without its data
         return []
-    own = {name for names in _names(project, data, test_file) for name in names}
-    before = {name: was for name, was in before.items() if name in own or not (project.root / name).exists()}
+    sources = [data, *([Source.of(test_file)] if test_file else [])]
+    before = {
+        name: was
+        for name, was in before.items()
+        if any(would_list(one, project.root, project.root / name) for one in sources)
+    }
     is_same = digest_of(data, project.root, digest) in (None, made_from)
     return changed_files(project, before, digest, data, test_file) or ([] if is_same else [f"{data.label()} changed"])
 

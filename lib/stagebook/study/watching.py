@@ -88,6 +88,7 @@ class Watcher:
                 self.trace.files[key] = file_digest(self.project.root / key)
         self.trace.files = {key: digest for key, digest in self.trace.files.items() if digest or not os.path.isabs(key)}  # noqa: PTH117
         self.trace.packages = sorted({name.partition(".")[0] for name in sys.modules})
+        self.trace.written = sorted(self.written & set(self.trace.files))
         write_json(Path(self.assignment.trace_file), asdict(self.trace))
 
 

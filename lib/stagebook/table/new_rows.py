@@ -241,4 +241,10 @@ def with_test_file(table: Table, path: str, root: Path) -> Table:
             columns[name] = replace(spelling, labels=tuple(sorted(frame[name].dropna().unique())))
     reading = replace(table.reading, columns=columns)
     label = f"{table.label} and {test.label}"
-    return replace(table, frame=frame, reading=reading, changes=table.changes + test.changes, label=label)
+    form = dict(table.form)
+    if "files" in form:
+        form["files"] = [
+            *form["files"],
+            *test.form.get("files", [{"name": test.label, "rows": len(later), **test.form}]),
+        ]
+    return replace(table, frame=frame, reading=reading, changes=table.changes + test.changes, label=label, form=form)
