@@ -91,3 +91,18 @@ def test_a_value_that_sets_the_targets_level_is_not_sealed_whole(by_hand):
     table["y"] = table.y / 100 + np.random.default_rng(1).normal(size=12).repeat(30)
     values = by_hand.study(table, each="region").run(1)["study"].read(VALUES)
     assert {(one["train"], one["test"]) for one in values} == {(24, 6)}
+
+
+def test_a_forecasts_values_get_the_pooled_periods_and_only_their_own_focus(by_hand):
+    days = pd.date_range("2024-01-01", periods=30)
+    table = pd.DataFrame({"day": [*days, *days[:20], days[-1]], "region": ["a"] * 30 + ["b"] * 20 + ["c"], "y": 5.0})
+    settings = {"horizon": 4, "gaps": "zero", "focus": "b"}
+    by_hand.study(table, task="forecasting", each="region", columns={"time": "day"}, forecasting=settings, modeling={})
+    by_hand.start()
+    by_hand.cell(
+        "import stagebook as sb\nstudy = sb.open_study('params/s.yaml')\n"
+        "split = sb.seal_periods(study, sb.find_periods(study, study.read_table()))\nsplit.save(split.train)"
+    )
+    a, b, c = by_hand.names["study"].read(VALUES)
+    assert (b["train"], b["test"]) == (26, 4), "its days with no row run on to the table's last, not its own"
+    assert (a["settings"], b["settings"], c["state"]) == ({"forecasting.focus": None}, {}, "too_small")

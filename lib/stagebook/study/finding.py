@@ -53,7 +53,7 @@ def find_params_file(project: Project, typed: str) -> Path:
             f'Name one, as in sb.open_study("{next(iter(own))}"), or in the cell that sets `params`.'
         )
     if is_name(typed):
-        by_stem = {file.stem: file for file in (project if own else Project(BUNDLED)).params_files()}
+        by_stem = {file.stem: file for file in study_files(project if own else Project(BUNDLED))}
         if typed in (known := by_stem | own):
             return known[typed]
         advice = suggest(typed, own) or " Its parameter file would be under params/."

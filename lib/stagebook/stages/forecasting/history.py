@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import pandas as pd
 
@@ -19,14 +18,14 @@ from stagebook.forecasting.exploration.identification import RegressorEffects, c
 from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.preparation import rows
 from stagebook.forecasting.preparation.clocks import on_clock
-from stagebook.forecasting.preparation.periods import FEWEST_PERIODS
 from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
 from stagebook.forecasting.series import SeriesLayout, TimeSeries, choose_focus, series_of
 from stagebook.forecasting.totals.hierarchy import find_hierarchy
 from stagebook.params.schema import Params
 from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged, check_nothing_set_since
 from stagebook.stages.forecasting.edits import EditedPeriods, add_function, apply_edits
-from stagebook.study.dividing import Share, divide, each_column, too_few
+from stagebook.stages.forecasting.shares import SeriesShares
+from stagebook.study.dividing import divide, each_column
 from stagebook.study.hiding import check_named, describe_hidden
 from stagebook.study.study import Study
 from stagebook.table import Reading, Table
@@ -146,7 +145,8 @@ class SealedPeriods(Result):
             columns={name: {"kind": kind, "used": name in columns.used} for name, kind in table.kinds.items()},
         )
         study.record(columns={name: {"private": reason} for name, reason in study.private.items()})
-        divide(study, table, self._share, layout=split.layout)
+        if study.params.each and not study.part:
+            divide(study, table, SeriesShares(timeline, split, study.params.forecasting.focus), layout=split.layout)
         saved = f"Saved {count(len(edited.periods), 'training period')}, and sealed {len(split.test):,}."
         return Note(" ".join([*edited.sentences, saved]))
 
@@ -155,25 +155,6 @@ class SealedPeriods(Result):
 
     def evidence(self) -> list[str]:
         return [describe_hidden(self._study.private)]
-
-    def _share(self, some: pd.DataFrame) -> Share:
-        """For the study of one value of `each`: its series, laid out and sealed as they are here."""
-        timeline, layout, params = self._periods._timeline, self._split.layout, self._study.params
-        own = layout.columns.names(some).unique()
-        periods, planned = (one[layout.columns.names(one).isin(own)] for one in (timeline.periods, timeline.planned))
-        train, test = (_values(one[one.index.isin(periods.index)], layout) for one in (self.train, self._split.test))
-        longest = int(
-            periods[layout.columns.target].groupby(layout.columns.names(periods)).count().max() if train else 0
-        )
-        obstacle = too_few(longest, "period", FEWEST_PERIODS) or too_few(test, "sealed period", 1)
-        focus = params.forecasting.focus
-        is_elsewhere = focus and choose_focus(self._series, focus).name not in own
-        settings = {"forecasting.focus": None} if is_elsewhere else {}
-        return Share(train, test, {"periods": periods, "planned": planned}, obstacle, settings)
-
-    @cached_property
-    def _series(self) -> list[TimeSeries]:
-        return series_of(self._split.train, self._split.layout)
 
     def _edited(self, train: pd.DataFrame) -> EditedPeriods:
         return apply_edits(train, self._split.train, self._split.layout.columns)
