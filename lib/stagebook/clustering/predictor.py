@@ -44,7 +44,7 @@ class Segmenter(RowPredictor):
         return f"closeness_{output + 1}"
 
     def watched(self, answers: pd.DataFrame) -> pd.DataFrame:
-        return pd.get_dummies(answers["prediction"], dtype=float).rename(columns="share in cluster {}".format)
+        return pd.get_dummies(answers["prediction"]).rename(columns="share in cluster {}".format)
 
     @property
     def worked_cases(self) -> Literal["labels"]:

@@ -42,8 +42,9 @@ ABOUT_SCORE = "{score} on each value's sealed rows, with its 95% interval. {dire
 DIRECTIONS = {True: "Higher is better.", False: "Lower is better."}
 LOG_SCALE = "The scale is logarithmic."
 ABOUT_VERDICTS = "“Against baseline” is the verdict of the value's own report, which judges it alone."
+OTHER_SCORE = "It goes by {score} ({meaning})."
 ABOUT_LEADS = (
-    "“Against pooled” gives the own model's lead in {score} on the same rows. Its interval is widened for the "
+    "“Against pooled” gives the own model's lead on the same rows. Its interval is widened for the "
     "number of values, so that all of them hold together 19 times in 20."
 )
 
@@ -68,7 +69,7 @@ class SideBySide:
     def html(self) -> Html:
         titles = ["Verdict"] if not self._axis else ["", *map(SIDES.get, self._sides), "Against baseline"]
         if self._is_paired:
-            titles.append("Against pooled")
+            titles.append(escape(f"Against pooled, by {measure(self.summary['separate']['metric']).inline}"))
         head = [escape(shorten(self.column)), *(title or self._ticks() for title in titles)]
         lines = [self._line(label, entry, titles) for label, entry in self._entries]
         table = (
@@ -96,7 +97,13 @@ class SideBySide:
 
     @cached_property
     def _is_paired(self) -> bool:
-        return bool(self._axis) and any("against_pooled" in entry for entry in self.summary["each"].values())
+        return bool(self._axis) and "metric" in self.summary["separate"]
+
+    @cached_property
+    def _deciding(self) -> str | None:
+        """The score that decides every value's own verdict, if one does."""
+        names = {entry["headline"][0] for entry in self.summary["each"].values() if entry.get("headline")}
+        return names.pop() if len(names) == 1 else None
 
     @property
     def _entries(self) -> list[tuple[str, Entry]]:
@@ -142,7 +149,8 @@ class SideBySide:
         if (own := scores.get("test")) and own["low"] is not None:
             marks.insert(0, INTERVAL.format(low=self._place(own["low"]), high=self._place(own["high"])))
         alt = ", ".join(f"{SIDES[side]} {self._kind.write(score['value'])}" for side, score in scores.items())
-        return f'<svg width="100%" height="20" role="img" aria-label="{escape(alt)}">{"".join(marks)}</svg>' * bool(alt)
+        figure = f'<svg width="100%" height="20" role="img" aria-label="{escape(alt)}">{"".join(marks)}</svg>'
+        return figure if marks else ""
 
     def _line(self, label: str, entry: Entry, titles: list[str]) -> str:
         name = escape(shorten(label, 60))
@@ -180,7 +188,7 @@ class SideBySide:
             else:
                 cells.append(escape(self._kind.write(score and score["value"])))
         deciding = next(iter(entry.get("headline", [])), self._score)
-        is_other = deciding != self._score and conclusion != "withheld"
+        is_other = deciding not in (self._score, self._deciding) and conclusion != "withheld"
         cells.append(_verdict(conclusion, f"by {measure(deciding).inline}" if is_other else ""))
         if self._is_paired:
             against = entry.get("against_pooled")
@@ -200,9 +208,12 @@ class SideBySide:
     def _notes(self) -> Html:
         if not self._axis:
             return Html("")
-        metric = self.summary["separate"].get("metric")
-        leads = ABOUT_LEADS.format(score=measure(metric).inline) if self._is_paired and metric else ""
-        return Html(f'<p class="aside">{ABOUT_VERDICTS} {escape(leads)}</p>')
+        notes = [ABOUT_VERDICTS]
+        if self._deciding not in (None, self._score):
+            kind = measure(str(self._deciding))
+            notes.append(OTHER_SCORE.format(score=quoted(kind.title), meaning=kind.meaning))
+        notes.append(ABOUT_LEADS if self._is_paired else "")
+        return Html(f'<p class="aside">{escape(" ".join(notes))}</p>')
 
 
 def _verdict(conclusion: str | None, remark: str) -> str:

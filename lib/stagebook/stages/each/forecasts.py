@@ -1,5 +1,6 @@
 """Joins the forecasts of each value's study, and sets them against the pooled study's."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,22 +13,20 @@ from stagebook.estimators.routing import POOLED
 from stagebook.forecasting.evaluation import verdict
 from stagebook.forecasting.evaluation.levels import total_outcome
 from stagebook.forecasting.evaluation.outlook import Outlook
+from stagebook.forecasting.evaluation.separate import contest_forecasts
 from stagebook.forecasting.evaluation.skill import KEYS, Skill, judge_skill
 from stagebook.forecasting.joined import JoinedForecaster, shared_series
 from stagebook.forecasting.predictor import Forecaster
 from stagebook.forecasting.quantiles import Distribution
-from stagebook.forecasting.scores import relative_error, score_with_bias
+from stagebook.forecasting.scores import score_with_bias
 from stagebook.forecasting.series import series_of
 from stagebook.forecasting.traits import Traits
-from stagebook.scoring.conclusion import LEAST_GAIN
 from stagebook.scoring.intervals import Score, written
-from stagebook.scoring.separate import Contest, simultaneous
 from stagebook.stages.each.joined import Joined, PooledRun, read_if_any
 from stagebook.study.parts import Part
 from stagebook.study.study import Study
 
-FEWEST_UNITS = 3
-"""A series' sealed periods are cut into at least this many stretches."""
+SCALES = ["scale", "rms_change"]
 BASELINE_NAME = "the hardest of the simple baselines"
 SCORES_NOTE = (
     "The first is over the backtest and the sealed periods. The others are on the sealed periods alone. "
@@ -63,25 +62,26 @@ class _Joining:
     parts: Sequence[Part]
 
     def joined(self) -> Joined:
-        metric, skill = self.skill.metric, self.skill
-        by_value = {}
-        for part in self.parts:
-            series = self.owners.index[self.owners == part.value]
-            if len(own := self.paired[self.paired["series"].isin(series)]):
-                by_value[part.value] = {
-                    "pooled": {metric: score_with_bias(_as_pooled(own))[metric].to_dict()},
-                    "against_pooled": self._contest(own, among=len(self.parts)).to_dict(),
+        metric, skill, by_value = self.skill.metric, self.skill, {}
+        replayed = PooledRun(self.study).read("replayed")
+        paired = self.replayed.merge(replayed[[*KEYS, "prediction"]].rename(columns={"prediction": POOLED}))
+        for value, own in paired.groupby(paired["series"].map(self.owners)):
+            if value != POOLED and own["sealed"].any():
+                found = contest_forecasts(own, metric, among=len(self.parts))
+                by_value[str(value)] = {
+                    "pooled": {metric: Score(found.pooled).to_dict()},
+                    "against_pooled": found.to_dict(),
                 }
-        is_paired = len(self.paired) == len(self.sealed)
-        pooled_sealed = self.study.read("sealed_outcome").merge(self.paired[KEYS])
+        scales = self.sealed[[*KEYS, *SCALES]]
+        pooled = self.study.read("sealed_outcome").drop(columns=SCALES).merge(scales)
         return Joined(
             self.deliver,
-            [str(part.value) for part in self.parts],
+            self.forecaster.values,
             metric,
             self.facts,
             [verdict.check_skill(skill), verdict.check_bias(skill.bias, self._layout.columns.target)],
-            self._contest(self.paired) if len(self.paired) else None,
-            written(score_with_bias(pooled_sealed)) if is_paired else {},
+            contest_forecasts(paired, metric) if paired["sealed"].any() else None,
+            written(score_with_bias(pooled)) if len(pooled) == len(scales) else {},
             by_value,
         )
 
@@ -102,11 +102,6 @@ class _Joining:
         return judge_skill(self.replayed, either_baseline=self.study.params.forecasting.baseline == "auto")
 
     @cached_property
-    def paired(self) -> pd.DataFrame:
-        """The sealed periods that both sides forecast from the same origin."""
-        return self._with_pooled(self.sealed, "sealed_outcome")
-
-    @cached_property
     def facts(self) -> dict[str, Any]:
         skill, outlook = self.skill, self._outlook()
         rival = self.sealed.drop(columns="prediction").merge(self.replayed[[*KEYS, skill.rival]])
@@ -117,8 +112,6 @@ class _Joining:
             "baseline": written({"error_ratio": Score(1.0, 1.0, 1.0)} | baseline),
             "headline": ["error_ratio", skill.metric, "coverage"],
             "conclusion": skill.conclusion,
-            "verdict": verdict.describe_verdict(skill, BASELINE_NAME),
-            "answer": f"{verdict.describe_skill(skill)} {verdict.describe_bias(skill.bias)}".strip(),
             "next_step": verdict.describe_next_step(skill, BASELINE_NAME, too_narrow=False),
             "scores_note": SCORES_NOTE,
             "limits": LIMITS,
@@ -160,32 +153,11 @@ class _Joining:
             frame = own(part.read(name), part.value)
             times = {key: pd.Series(forecaster.layout.axis.times(frame[key].to_numpy())) for key in KEYS[1:]}
             frames.append(frame.assign(**{key: self._layout.axis.positions(one) for key, one in times.items()}))
-        return pd.concat(frames, ignore_index=True)
-
-    def _with_pooled(self, forecasts: pd.DataFrame, name: str) -> pd.DataFrame:
-        return forecasts.merge(
-            PooledRun(self.study).read(name)[[*KEYS, "prediction"]].rename(columns={"prediction": POOLED})
-        )
-
-    @cached_property
-    def _paired_throughout(self) -> pd.DataFrame:
-        return self._with_pooled(self.replayed, "replayed")
-
-    def _contest(self, sealed: pd.DataFrame, among: int = 1) -> Contest:
-        """The sealed periods give the interval, and the backtest must agree with a clear lead.
-
-        The backtest alone favours separate studies, since each chose its model there. The sealed periods alone are
-        one stretch of time, which may favour either side by luck.
-        """
-        metric = self.skill.metric
-        ratio = relative_error(sealed, _as_pooled(sealed), metric)
-        lead = simultaneous(ratio, among, units=max(sealed["series"].nunique(), FEWEST_UNITS)).mapped(lambda x: 1 - x)
-        throughout = self._paired_throughout[self._paired_throughout["series"].isin(sealed["series"])]
-        scores = (score_with_bias(side)[metric].value for side in (sealed, _as_pooled(sealed)))
-        found = Contest("error_saved", len(sealed), *scores, lead=lead, matters=LEAST_GAIN)  # type: ignore[misc]
-        if found.conclusion not in ("better", "worse"):
-            return found
-        return replace(found, is_confirmed=Skill(throughout, POOLED).conclusion == found.conclusion)
+        joined = pd.concat(frames, ignore_index=True)
+        # Alone in its study, a series of a few values gets a unit for the scaled scores. Here it would carry them.
+        pooled = self.study.read("sealed_outcome")
+        joined.loc[~joined["series"].isin(pooled.dropna(subset="scale")["series"]), SCALES] = math.nan
+        return joined
 
     def _outlook(self) -> Outlook:
         study, settled = self.study, self.forecaster.settled()
@@ -201,7 +173,3 @@ class _Joining:
         tables = {value: one.read("series_scores") for value, one in studies.items()}
         own = [table[table["series"].map(owners) == value] for value, table in tables.items()]
         return pd.concat(own).sort_values(self.skill.metric, ascending=False, kind="stable")
-
-
-def _as_pooled(paired: pd.DataFrame) -> pd.DataFrame:
-    return paired.assign(prediction=paired[POOLED])

@@ -37,10 +37,8 @@ VERDICTS = {
     "none": "No {column} has a model of its own, so the pooled one answers for all.",
 }
 FIGURES = "On the same {rows}, their {score} is {separate}, against {pooled} for the pooled model."
-FORECAST_FIGURES = (
-    "On the same {rows}, their {score} is {separate}, against {pooled} for the pooled model, "
-    "which is {ratio} of its error{range}."
-)
+RATIO = "Their error is {value} of the pooled model's (95% interval {low} to {high})."
+KEEP_SERIES = "Without “each”, name {column} under columns.group to keep its series apart."
 LEADS = {
     "ahead": "Their lead is {value} (95% interval {low} to {high}).",
     "behind": "They trail by {value} (95% interval {high} to {low}).",
@@ -49,19 +47,25 @@ LEADS = {
 UNCONFIRMED = "Taken together with the backtest, that gap is not clear."
 UNPAIRED = "That takes sealed rows with true answers for both to be scored on, which this study lacks."
 CLEARLY = {
-    "better": "Allowing for their number, its own model is clearly better for {values}.",
-    "worse": "Allowing for their number, the pooled model is clearly better for {values}.",
+    "better": "Value by value, and allowing for how many there are, the gain is clear for {values}.",
+    "worse": "Allowing for how many values there are, the pooled model is clearly better for {values}.",
+}
+AGAINST_BASELINE = {
+    "better": "Taken together, what is delivered beats the baseline.",
+    "not_better": "Taken together, what is delivered is no better than the baseline.",
+    "worse": "Taken together, what is delivered does worse than the baseline.",
+    "cannot_tell": "The test cannot tell whether what is delivered beats the baseline.",
 }
 WITHOUT = "The pooled model answers for {how_many} of the {values}: {labels}."
 NEXT_STEPS = {
-    "better": "Keep the separate models: predict sends each row to its own.",
-    "slight": "Weigh the small gain against looking after {models}. For one, take `each` out of the parameters.",
-    "not_better": "Take `each` out of the parameters, and run again for one model. Until then, predict uses the "
+    "better": "Keep the setting “each”: predict then uses the model of each value.",
+    "slight": "Weigh the small gain against looking after {models}. For one, take “each” out of the parameters.",
+    "not_better": "Take “each” out of the parameters, and run again for one model. Until then, predict uses the "
     "separate ones.",
-    "cannot_tell": "Prefer the pooled model, which is simpler, unless the values must be kept apart: take `each` out "
+    "cannot_tell": "Prefer the pooled model, which is simpler, unless the values must be kept apart: take “each” out "
     "of the parameters. Until then, predict uses the separate ones.",
-    "unpaired": "Read each value's report, and keep `each` only if the values call for their own treatment.",
-    "none": "Choose a column with fewer and larger values, or take `each` out of the parameters.",
+    "unpaired": "Read each value's report, and keep “each” only if the values call for their own treatment.",
+    "none": "Choose a column with fewer and larger values, or take “each” out of the parameters.",
 }
 NEXT_STEPS["worse"] = NEXT_STEPS["not_better"]
 IN_ONE = "Where {column} is {label}: {message}"
@@ -89,7 +93,7 @@ class EachSummary:
             {"withdrawn": [*ABOUT_THE_MODEL, "findings"], "test": {}, "baseline": {}, "headline": []}
             | self.joined.facts
             | facts
-            | {"pooled": pooled, "model": self._model(own), "findings": self.findings}
+            | {"pooled": pooled, "model": self._model(own), "findings": self.findings, "unchecked": self._unchecked()}
             | self._front_page()
         )
 
@@ -112,6 +116,17 @@ class EachSummary:
                 if one["severity"] != "note" and not is_known:
                     further.setdefault(one["code"], {}).setdefault(part.label, one)
         return found + [self._gathered(by_label) for by_label in further.values()]
+
+    def _unchecked(self) -> dict[str, str]:
+        """The checks that some study behind the delivered model could not make."""
+        own = {check.code: check.skipped for check in self.joined.checks if check.skipped}
+        of_parts = {
+            code: IN_ONE.format(column=quoted(self.column), label=quoted(part.label), message=why)
+            for part in reversed(self._routed)
+            for code, why in part.summary.get("unchecked", {}).items()
+        }
+        pooled = self.pooled.get("unchecked", {}).items()
+        return of_parts | {code: why for code, why in pooled if code not in FINDINGS_ON_THE_MODEL} | own
 
     @property
     def _routed(self) -> list[Part]:
@@ -187,6 +202,10 @@ class EachSummary:
         return self.joined.whole if self.joined.routed else None
 
     @property
+    def _is_forecast(self) -> bool:
+        return "forecast" in self.joined.facts
+
+    @property
     def _case(self) -> str:
         if not self._whole:
             return "unpaired" if self.joined.routed else "none"
@@ -196,11 +215,13 @@ class EachSummary:
     def _front_page(self) -> dict[str, Any]:
         facts, case = self.joined.facts, self._case
         conclusion = facts.get("conclusion", "cannot_tell")
-        answer = [*(self._figures(self._whole) if self._whole else [UNPAIRED] if case == "unpaired" else [])]
-        answer += [self._without(), facts.get("verdict", "")]
+        answer = self._figures(self._whole) if self._whole else [UNPAIRED if self.joined.routed else ""]
+        answer += [self._without(), AGAINST_BASELINE.get(facts.get("conclusion", ""), "")]
         steps = [NEXT_STEPS[case].format(models=count(len(self.joined.routed) + 1, "model"))]
-        if case in ("better", "slight") and facts.get("next_step"):
-            steps = [*steps, facts["next_step"]] if conclusion == "better" else [facts["next_step"]]
+        if case in ("better", "slight", "none") and facts.get("next_step"):
+            steps = [facts["next_step"], *steps]
+        if self._is_forecast and case != "better":
+            steps.append(KEEP_SERIES.format(column=quoted(self.column)))
         page = {
             "verdict": VERDICTS[case].format(column=quoted(self.column)),
             "answer": " ".join(filter(None, answer)),
@@ -212,26 +233,15 @@ class EachSummary:
 
     def _figures(self, whole: Contest) -> list[str]:
         kind, lead = measure(whole.metric), whole.lead
-        if whole.metric == "error_saved":
-            shown = measure(self.joined.score or "")
-            ratio = lead.mapped(lambda saved: 1 - saved)
-            said = [
-                FORECAST_FIGURES.format(
-                    rows=count(whole.rows, "sealed value"),
-                    score=shown.inline,
-                    separate=shown.write(whole.separate),
-                    pooled=shown.write(whole.pooled),
-                    ratio=kind.write(ratio.value),
-                    range="" if math.isnan(ratio.low) else f" ({kind.write_range(ratio.to_dict())})",
-                ),
-                "" if whole.is_confirmed else UNCONFIRMED,
-            ]
-        else:
-            rows, scores = count(whole.rows, "sealed row"), map(kind.write, (whole.separate, whole.pooled))
-            said = [FIGURES.format(rows=rows, score=kind.inline, separate=next(scores), pooled=next(scores))]
-            if not math.isnan(lead.low):
-                template = LEADS["ahead" if lead.low > 0 else "behind" if lead.high < 0 else "either"]
-                said.append(template.format(**{key: kind.write(abs(size)) for key, size in vars(lead).items()}))
+        shown, noun = (measure(self.joined.score or ""), "sealed value") if self._is_forecast else (kind, "sealed row")
+        scores = {"separate": shown.write(whole.separate), "pooled": shown.write(whole.pooled)}
+        said = [FIGURES.format(rows=count(whole.rows, noun), score=shown.inline, **scores)]
+        if not math.isnan(lead.low):
+            template = LEADS["ahead" if lead.low > 0 else "behind" if lead.high < 0 else "either"]
+            if self._is_forecast:
+                template, lead = RATIO, lead.mapped(lambda saved: 1 - saved)
+            said.append(template.format(**{key: kind.write(abs(size)) for key, size in vars(lead).items()}))
+        said.append("" if whole.is_confirmed else UNCONFIRMED)
         for conclusion, template in CLEARLY.items():
             entries = self.entries.items()
             if labels := [

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.anomaly.summary import LEAD_THAT_MATTERS, ON_KNOWN
+from stagebook.anomaly.summary import LEAD_THAT_MATTERS
 from stagebook.clustering.predictor import Segmenter
 from stagebook.compute.rows import sample
 from stagebook.deploy.model import Model
@@ -44,6 +44,7 @@ from stagebook.table.names import find_column
 
 ANSWER_FILES = ("clusters", "flagged", "scores")
 """The tables of the tasks with no target, which have a line for each of some rows."""
+POOLED_SCOPE = "In the pooled study: {scope}"
 DRIVERS_NOTE = "Bars show how many of the models list a column among their drivers. That does not make it a cause."
 
 
@@ -153,6 +154,8 @@ class _Joining:
         if self.assessment:
             facts = self.assessment.to_dict() | self._breakdowns(self.assessment) | {"drivers": self._drivers()}
             facts["validation"] = {self.assessment.metric: facts["validation"][self.assessment.metric]}
+            if scope := self.study.read("scope"):
+                facts["limits"] = f"{facts['limits']} {POOLED_SCOPE.format(scope=' '.join(scope))}"
             return {key: value for key, value in facts.items() if key != "threshold"}
         facts = {}
         if (flagged := self._answer_files.get("flagged")) is not None:
@@ -234,8 +237,7 @@ class _Joining:
             return facts
         theirs = Score.from_dict(baseline)
         lead = Score(ours.value - theirs.value, ours.low - theirs.high, ours.high - theirs.low)
-        conclusion = conclude(lead, LEAD_THAT_MATTERS)
-        return facts | {"baseline": {"roc_auc": baseline}, "conclusion": conclusion, "verdict": ON_KNOWN[conclusion]}
+        return facts | {"baseline": {"roc_auc": baseline}, "conclusion": conclude(lead, LEAD_THAT_MATTERS)}
 
     @cached_property
     def _incumbent(self) -> Any:
