@@ -15,6 +15,7 @@ BENCHMARKS = (
     "speed",
     "intervals",
     "claims",
+    "each",
     "privacy",
     "front_pages",
     "forecasting",

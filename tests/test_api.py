@@ -27,7 +27,15 @@ from stagebook.runner.verify import verify
 
 pytestmark = pytest.mark.xdist_group("api")  # the example studies are run once
 
-STUDIES = ["default", "concrete", "airline", "penguin-groups", "concrete-anomalies", "penguin-overview"]
+STUDIES = [
+    "default",
+    "concrete",
+    "airline",
+    "penguin-groups",
+    "concrete-anomalies",
+    "penguin-overview",
+    "penguins-each",
+]
 PUBLIC = public_names()
 EXPORTED = [name for name in PUBLIC if name.startswith(("sb.", "fc."))]
 NOTEBOOKS = sorted((REPOSITORY / "notebooks").rglob("[0-9]*.ipynb"))
@@ -102,6 +110,7 @@ def test_every_key_of_a_summary_is_on_its_page(finished, study):
         "steps",
         "ledger",
         "unchecked",
+        "each",
     }
 
     def keys(value, parent=""):

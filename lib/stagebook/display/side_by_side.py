@@ -29,6 +29,7 @@ AGAINST_BASELINE = {
     "withheld": "withheld",
 }
 NO_STUDY = {"too_small": "Too small", "failed": "Failed"}
+POOLED_ANSWERS = "The pooled model answers for it."
 MARKS = {
     "baseline": f'<line x1="{{x}}%" x2="{{x}}%" y1="2" y2="18" stroke="{theme.BASELINE}" stroke-width="2.5"/>',
     "pooled": f'<circle cx="{{x}}%" cy="10" r="5.5" fill="none" stroke="{theme.CONTRAST}" stroke-width="2"/>',
@@ -164,6 +165,7 @@ class SideBySide:
         ]
         if entry["state"] != "done":
             said = f"<strong>{NO_STUDY[entry['state']]}.</strong> {escape(entry['reason'])}"
+            said += f" {POOLED_ANSWERS}" if "answered_by" in entry else ""
             return f'<tr>{first}<td colspan="{len(titles)}" class="wide aside">{said}</td></tr>'
         if entry.get("reason"):
             remarks.append(f'<span class="aside">{escape(entry["reason"])}</span>')
