@@ -206,7 +206,7 @@ class Layout:
         return kind in ("category", "id") or (kind == "number" and not (self.rows[name].head(GLANCE) % 1 > 0).any())
 
     def _times(self) -> Iterator[Time]:
-        """Private dates are none, since pages may not show their ends."""
+        """Private columns are none, since pages may not show their ends."""
         for columns in [(self.roles.time,)] if self.roles.time in self.rows else self._time_columns():
             with suppress(InputError):  # parts that make no date
                 parts = find_parts(self.table, columns) if len(columns) > 1 else ()
@@ -214,7 +214,8 @@ class Layout:
                 if moments.dtype.kind == "M":
                     column = read_column(moments, "date")
                     moments = moments[~np.isin(column.values, placeholders(column))]
-                if moments.nunique() > 1 and not (moments.dtype.kind == "M" and any(map(is_private, columns))):
+                is_hidden = any(is_private(name) and self.table.kinds[name] != "id" for name in columns)
+                if moments.nunique() > 1 and not is_hidden:
                     yield Time(columns, parts, moments)
 
     def _time_columns(self) -> Iterator[tuple[str, ...]]:
@@ -229,7 +230,7 @@ class Layout:
         if "year" in units and (finer := next((one for one in FINER_PARTS if set(one) <= set(units)), None)):
             yield tuple(units[unit] for unit in ("year", *finer))
         for name in named:
-            if (kinds[name] == "number" and not is_private(name)) or (kinds[name] == "id" and self._numbers_rows(name)):
+            if kinds[name] == "number" or (kinds[name] == "id" and self._numbers_rows(name)):
                 yield (name,)
 
     def _with_axis(self, time: Time) -> Time:

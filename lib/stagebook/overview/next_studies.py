@@ -155,7 +155,8 @@ class Adviser:
         usable = [name for name in usable if not TRAIT_NAME.search(name_words(name))]
 
         def score(name: str) -> float:
-            hints = {"last": name == usable[-1], "first": name == usable[0], "binary": self.layout.distinct[name] == 2}
+            is_binary = self.layout.distinct[name] == 2 and (name in named or name in (usable[0], usable[-1]))
+            hints = {"last": name == usable[-1], "first": name == usable[0], "binary": is_binary}
             weight = named.get(name, 0) + sum(HINTS[hint] for hint, holds in hints.items() if holds)
             return weight + self.highlights.strength(name)
 
