@@ -39,7 +39,7 @@ def predict(
     set: list[str] | None = None,
 ) -> None:
     """Score new rows."""
-    from stagebook.cli.models import find_model, open_model, partition_map
+    from stagebook.cli.models import find_model, open_model, partition_map, study_sources
     from stagebook.cli.new_data import new_source
 
     project, target = here(), Path(required(out, "--out FILE")).expanduser()
@@ -48,16 +48,17 @@ def predict(
     source = new_source(project, data or [], set or [], file, folders, Path.cwd())
     loaded = open_model(project, file, trusted)
     from stagebook.deploy.drift import drift_line
-    from stagebook.deploy.predict import check_apart, predict_file
-    from stagebook.params.listing import list_files, local_files
+    from stagebook.deploy.predict import check_apart, check_outside, predict_file
+    from stagebook.params.listing import list_files
 
     check_apart(target, file, "the model")
+    for learned in study_sources(folders) if folders else ():
+        check_outside(target, learned, project.root, "the study's data")
     root = project.root if source and source.tables else Path.cwd()
     if source and source.tables:
         from stagebook.deploy.queries import predict_query
 
-        for given in local_files(source, root):
-            check_apart(target, given, "the input")
+        check_outside(target, source, root, "the input")
         tally, account = predict_query(loaded, source, root, target, reasons=how_many)
     else:
         spread = partition_map(project, scheduler, folders)

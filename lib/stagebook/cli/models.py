@@ -3,11 +3,14 @@
 import gc
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from stagebook.errors import InputError
+from stagebook.params.listing import local_files
+from stagebook.params.source import Source
 from stagebook.project import Project
 from stagebook.runner.handover import finish_pending
 from stagebook.runner.job import Folders
@@ -33,6 +36,15 @@ def find_model(project: Project, study: str, file: str, trust: Sequence[str]) ->
     if warning := code_warning(project, folders.run):
         print(f"Warning: {warning}", file=sys.stderr)
     return folders.run / "model.skops", [*trust, *types], folders
+
+
+def study_sources(folders: Folders) -> Iterator[Source]:
+    """Those of its sources that still lead to files, which predictions must not join or replace."""
+    data = Source.of(read_versioned(folders.manifest)["params"]["data"])
+    for source in data.parts or [data]:
+        with suppress(InputError):
+            if local_files(source, folders.project.root):
+                yield source
 
 
 def open_model(project: Project, file: Path, trust: Sequence[str]) -> Any:

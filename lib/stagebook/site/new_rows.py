@@ -15,7 +15,7 @@ from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.private_values import Column, PrivateValues
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_names
-from stagebook.table.sources import read_batches
+from stagebook.table.stacking import ORIGIN, source_batches
 
 
 def screen_for(
@@ -30,7 +30,8 @@ def screen_for(
     unknown: dict[str, set[str]] = defaultdict(set)
     sources = source.named_parts.values() or [source]
     for partition in (partition for one in sources for partition in partitions_of(one, root)):
-        for batch in read_batches(Intake(partition.source, root, new_rows=True, streamed=True)):
+        for cells in source_batches(Intake(partition.source, root, new_rows=True, streamed=True)):
+            batch = cells.select([name for name in cells.column_names if name != ORIGIN])
             names |= set(batch.column_names)
             for name in set(batch.column_names) - set(match_names(known, batch.column_names).values()):
                 unknown[name].update(map(as_text, batch[name].drop_null().to_pylist()))

@@ -82,10 +82,11 @@ def _column_findings(table: Table, name: str, tally: Counter[str], is_target: bo
 
 def _row_findings(table: Table) -> list[Finding]:
     rows = table.form.get("sampled_from", len(table.frame))
+    files = len(table.form.get("files", ())) or 1
     return [
         Finding("lost_rows", (), ROWS.format(rows=count(change.count, "row"), what=change.what))
         for change in table.changes
         if change.unit == "row"
         and change.what not in (EMPTY, NOT_DRAWN)
-        and change.count > max(FEW_ROWS, MOST_LOST * rows)
+        and change.count > max(FEW_ROWS * files, MOST_LOST * rows)
     ]

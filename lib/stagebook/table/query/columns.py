@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stagebook.params.section import Kind
-from stagebook.table.cells import TEXT, Distinct, as_numpy
+from stagebook.table.cells import PROBE_VALUES, TEXT, Distinct, as_numpy
 from stagebook.table.dates import are_open_ends
 from stagebook.table.names import match_key
 from stagebook.table.query.lineage import Lineage, Origin
@@ -46,6 +46,7 @@ def narrowed(array: pa.Array, name: str | None) -> pa.Array:
     if name is None:
         return array
     with suppress(pa.ArrowInvalid):
+        array[:PROBE_VALUES].cast(NARROW[name])  # failing costs Arrow more than reading
         narrow = array.cast(NARROW[name])
         same = pc.ascii_lower(array) if name == "truth" else array
         if pc.all(pc.equal(narrow.cast(array.type), same), min_count=0).as_py():

@@ -8,8 +8,9 @@ from contextlib import suppress
 import duckdb
 import pyarrow as pa
 
+from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
-from stagebook.table.cells import batch_rows
+from stagebook.table.cells import TEXT, batch_rows
 from stagebook.table.intake import free_memory
 from stagebook.table.query.syntax import ONE_SELECT, Node
 
@@ -32,6 +33,9 @@ RUNAWAY = (
     " roll them up or pick fewer in the query."
 )
 OPEN_PIVOT = "data.query has a PIVOT whose columns would change with the data. List them, as in on kind in ('a', 'b')."
+MISTYPED = re.compile("Conversion Error|type casts|explicit cast")
+TYPES = {TEXT: "text", pa.date32(): "date", pa.timestamp("us"): "timestamp", pa.bool_(): "boolean"}
+MOST_TYPES = 30
 NO_COLUMN = re.compile(r'(?:Referenced column|a column named|Column) "([^"]+)"')
 SPELLED = {
     "interval": "'PT' || epoch({0}) || 'S'",
@@ -119,14 +123,19 @@ def fetch(relation: duckdb.DuckDBPyRelation, memory: int) -> pa.Table:
     return pa.Table.from_batches(batches, reader.schema)
 
 
-def refusal(error: Exception, tables: Mapping[str, pa.Table], memory: int) -> InputError:
+def refusal(
+    error: Exception, tables: Mapping[str, pa.Table], used: Collection[tuple[str, str]], memory: int
+) -> InputError:
     """Once rows are flowing, DuckDB's errors arrive as Arrow's."""
     said = str(error).partition("\n\nLINE")[0]
     if isinstance(error, MemoryError) or "Out of Memory" in said:
         return InputError(RUNAWAY.format(gigabytes=memory / 1e9, rows=sum(map(len, tables.values()))))
     lines = [line.strip() for line in re.sub(r"^[\w ]+ Error: ", "", said).splitlines()]
     if not (unknown := NO_COLUMN.search(said)):
-        return InputError(f"data.query could not be run: {' '.join(lines[:2]).removesuffix('Candidate functions:')}")
+        problem = " ".join(lines[:2]).removesuffix("Candidate functions:").strip()
+        types = (f"{column} ({TYPES.get(tables[name][column].type, 'number')})" for name, column in sorted(used))
+        hint = f"\nIts columns were read as: {listing(types, MOST_TYPES)}." if MISTYPED.search(said) and used else ""
+        return InputError(f"data.query could not be run: {problem}{hint}")
     owners = [name for name, table in tables.items() if unknown[1].lower() in map(str.lower, table.column_names)]
     near = suggest(unknown[1], (name for table in tables.values() for name in table.column_names))
     advice = f' It is in "{owners[0]}".' if owners else near

@@ -4,23 +4,22 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from stagebook.params.listing import list_files
+from stagebook.params.listing import local_files
 from stagebook.params.source import Source
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_names
-from stagebook.table.sources import read_batches
+from stagebook.table.stacking import source_batches
 
 LEAST_SHARE = 0.5
 """A judgement: of a table's columns that the query uses, a file for it has this many. It may lack the outcome's."""
 
 
 def header_of(source: Source, root: Path, expected: Collection[str]) -> list[str] | None:
-    """The names of its first file's columns. None for a pipe, which can be read only once."""
-    first = list_files(source, root).members[0]
-    if first.file and not first.file.is_file():
+    """The names of its columns. None for a pipe, which can be read only once."""
+    if not all(map(Path.is_file, local_files(source, root))):
         return None
-    intake = Intake(first.source, root, new_rows=True, streamed=True, expected=tuple(expected))
-    return next(([*batch.column_names, *first.constants] for batch in read_batches(intake)), None)
+    intake = Intake(source, root, new_rows=True, streamed=True, expected=tuple(expected))
+    return next((batch.column_names for batch in source_batches(intake)), None)
 
 
 def tables_like(header: Collection[str], recipe: Mapping[str, Any]) -> list[str]:

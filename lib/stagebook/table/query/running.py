@@ -80,7 +80,7 @@ def _attempt(
             ordered = engine.with_same_columns(tree, as_typed, database, is_numbered)
             result = engine.fetch(as_typed if ordered is None else ordered, memory)
         except (duckdb.Error, pa.ArrowException, OSError, MemoryError) as error:
-            refusal = engine.refusal(error, given, memory)
+            refusal = engine.refusal(error, given, lineage.used, memory)
             is_misfit = any(sign in str(error) for sign in ("Binder Error", "Conversion Error"))
             raise (_MisfitError(refusal) if is_misfit else refusal) from None
         typed_names, names = as_typed.columns, unique_names(as_typed.columns)

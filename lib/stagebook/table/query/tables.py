@@ -1,13 +1,12 @@
 """Reads the tables of a query and gives its result kinds: in a study, and in the same way for new rows."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.params.listing import joined_digest
 from stagebook.params.section import Kind
@@ -16,6 +15,7 @@ from stagebook.table.cells import Distinct
 from stagebook.table.infer import infer_kind
 from stagebook.table.intake import Intake
 from stagebook.table.kinds import label_kind
+from stagebook.table.labels import RESPELLED
 from stagebook.table.names import match_names
 from stagebook.table.new_rows import conform, read_new_rows
 from stagebook.table.query.columns import key_groups
@@ -31,11 +31,11 @@ from stagebook.table.values import REMARK
 
 FORM = {"format": "query"}
 NO_ROWS = "data.query gave no rows. {account}"
-LACKS_INPUT = '{label} lacks "{column}", from which the query makes "{made}", which the model needs.'
+NO_RECIPE: dict[str, Any] = {"tables": {}, "types": [], "needs": {}, "ids": [], "match_case": False}
 LACKS_CONDITION = (
-    '{label} lacks "{column}", by which the query joins, groups or picks its rows. If it is the outcome, which new'
-    " rows cannot have, take that condition out of data.query and run the study again: a row with no target is left out"
-    " anyway, and cleaning.drop_rows leaves out others in the study alone."
+    '{label} has no values of "{column}", by which the query joins, groups or picks its rows. If that is the outcome,'
+    " which new rows cannot have, take the condition out of data.query and run the study again: a row with no target is"
+    " left out anyway, and cleaning.drop_rows leaves out others in the study alone."
 )
 
 
@@ -72,28 +72,28 @@ def read_query(
 
 
 def read_new_query(source: Source, reading: Reading, root: Path, optional: Collection[str]) -> QueryTable:
-    """The columns of `reading`, less any `optional` ones that cannot be made from these tables."""
-    recipe = reading.query if reading.query and reading.query["sql"] == source.query else None
+    """The columns of `reading`, less any `optional` ones that cannot be made from these tables.
+
+    A column that a table lacks is all missing values for the query, and what is made from it is left out.
+    """
+    recipe = reading.query if reading.query and reading.query["sql"] == source.query else NO_RECIPE
     tree, parts = checked_tree(source.query or ""), source.named_parts
-    if recipe:
-        tables = {name: _read_again(part, recipe["tables"].get(name), root) for name, part in parts.items()}
-    else:
-        tables = {name: read_table(part, root=root) for name, part in parts.items()}
+    wanted = [name for name in reading.sources(reading.columns) if name not in optional]
+    needed = {Origin(*origin) for name in wanted for origin in recipe["needs"].get(name, ())}
+    tables = {name: _read_again(name, part, recipe, needed, root) for name, part in parts.items()}
     lineage = _lineage(tree, tables)
     lacking = {origin for origin in lineage.used if origin.column not in tables[origin.table].frame}
-    for origin in sorted(lacking & lineage.steering):
-        raise _lacks(LACKS_CONDITION, origin, parts)
-    types = recipe and {Origin(table, column): name for table, column, name in recipe["types"]}
-    as_in_study = source.model_copy(update={"match_case": recipe["match_case"]}) if recipe else source
-    answer = _with_rows(run_query(as_in_study, lineage, tables, types))
-    made_from = answer.account.columns
-    for name in reading.sources(reading.columns):
-        for origin in sorted(made_from[name].uses & lacking) if name in made_from and name not in optional else ():
-            raise _lacks(LACKS_INPUT, origin, parts, made=name)
-    frame = answer.cells.select([name for name, column in made_from.items() if not column.uses & lacking]).to_pandas()
+    _check_conditions(lacking & lineage.steering, parts)
+    types = {Origin(table, column): name for table, column, name in recipe["types"]} or None
+    answer = run_query(source.model_copy(update={"match_case": recipe["match_case"]}), lineage, tables, types)
+    if not len(answer.cells):
+        empty = {(name, column) for name, table in tables.items() for column in _empty_columns(table)}
+        _check_conditions({origin for origin in lineage.steering if origin in empty}, parts)
+    made = [name for name, column in _with_rows(answer).account.columns.items() if not column.uses & lacking]
+    frame = answer.cells.select(made).to_pandas()
     unscaled = {name: replace(spelling, bare_power=0) for name, spelling in reading.columns.items()}  # it is done
     table = conform(frame, replace(reading, columns=unscaled), optional=optional)
-    whose = _whose(frame, answer, lineage.read, recipe["ids"] if recipe else ()).set_axis(table.frame.index)
+    whose = _whose(frame, answer, lineage.read, recipe["ids"]).set_axis(table.frame.index)
     return QueryTable(
         table.frame, table.reading, "", table.changes, source.label(), FORM, account=answer.account, whose=whose
     )
@@ -117,19 +117,26 @@ def _with_rows(answer: Answer) -> Answer:
 
 
 def _mangled_keys(lineage: Lineage, tables: Mapping[str, Table], kinds: Mapping[str, Kind]) -> dict[str, list[str]]:
-    """Keys that were read as numbers at the cost of a few such as A17, which their partners may have too."""
-    lossy = {
-        Origin(name, change.column or "")
-        for name, table in tables.items()
-        for change in table.changes
-        if change.what in (UNREADABLE, REMARK) and table.kinds.get(change.column or "") == "number"
-    }
+    """Keys to read as typed: numbers among which A17 became a gap, and labels whose partner tells aB from Ab."""
+
+    def having(keys: list[Origin], *whats: str) -> list[Origin]:
+        changed = ((key, change) for key in keys for change in tables[key.table].changes)
+        return [key for key, change in changed if change.column == key.column and change.what in whats]
+
     mangled: dict[str, list[str]] = {}
     for keys in key_groups(lineage):
-        if all(key in lossy or tables[key.table].kinds[key.column] != "number" for key in keys):
-            for key in keys:
-                if key in lossy and not match_names([key.column], kinds):
-                    mangled.setdefault(key.table, []).append(key.column)
+        kind = {key: tables[key.table].kinds[key.column] for key in keys}
+        numbers = [key for key in keys if kind[key] == "number"]
+        again = numbers if set(having(numbers, UNREADABLE, REMARK)) == set(numbers) else []
+        evened, ids = (
+            having(keys, RESPELLED),
+            (tables[key.table].frame[key.column] for key in keys if kind[key] == "id"),
+        )
+        if evened and any(one.is_unique and not one.str.lower().is_unique for one in ids):
+            again += evened
+        for key in again:
+            if not match_names([key.column], kinds):
+                mangled.setdefault(key.table, []).append(key.column)
     return mangled
 
 
@@ -176,21 +183,29 @@ def _recipe(source: Source, lineage: Lineage, answer: Answer, result: Table) -> 
         "tables": tables,
         "types": [[*origin, name] for origin, name in answer.types.items()],
         "match_case": any(part.match_case for part in source.walk()),
+        "needs": {name: sorted(map(list, column.uses)) for name, column in answer.account.columns.items()},
         "ids": [name for name, kind in result.kinds.items() if kind == "id"],
     }
 
 
-def _read_again(source: Source, stored: Mapping[str, Any] | None, root: Path) -> Table:
-    if stored is None:
+def _read_again(name: str, source: Source, recipe: Mapping[str, Any], needed: Container[Origin], root: Path) -> Table:
+    """Its reading has all the study's columns, and its frame those that are there."""
+    if name not in recipe["tables"]:
         return read_table(source, root=root)
-    reading = Reading.from_dict(stored)
-    table = read_new_rows(source, reading, root=root, optional=reading.columns, keep_totals=source.footer == 0)
+    reading = Reading.from_dict(recipe["tables"][name])
+    optional = [column for column in reading.columns if Origin(name, column) not in needed]
+    table = read_new_rows(source, reading, root=root, optional=optional, keep_totals=source.footer == 0)
     return replace(table, reading=replace(table.reading, columns={**reading.columns, **table.reading.columns}))
 
 
-def _lacks(template: str, origin: Origin, parts: Mapping[str, Source], made: str = "") -> InputError:
-    label = f"The table {quoted(origin.table)} ({parts[origin.table].label()})"
-    return InputError(template.format(label=label, column=origin.column, made=made))
+def _empty_columns(table: Table) -> list[str]:
+    return table.frame.columns[table.frame.isna().all()].tolist() if len(table.frame) else []
+
+
+def _check_conditions(lacking: Collection[Origin], parts: Mapping[str, Source]) -> None:
+    if lacking:
+        table, column = min(lacking)
+        raise InputError(LACKS_CONDITION.format(label=parts[table].label(), column=column))
 
 
 def _whose(frame: pd.DataFrame, answer: Answer, tables: list[str], ids: Iterable[str]) -> pd.DataFrame:
