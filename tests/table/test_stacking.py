@@ -107,6 +107,13 @@ def test_siblings_that_disagree_decide_nothing(one, other, open_, setting, value
     assert not (table.reading.columns["v"].decimal or table.reading.columns["v"].date_order)
 
 
+def test_daily_files_with_short_years_are_judged_together():
+    with pytest.raises(InputError, match="day first or year first"):
+        stack(*(f"d,x\n{day},1\n{day},2\n" for day in ("24/03/25", "24/03/26", "24/04/01")))
+    table = stack(*(f"d,x\n{day},1\n{day},2\n" for day in ("25/03/24", "26/03/24", "01/04/24")))
+    assert table.frame.d.astype(str).tolist()[::2] == ["2024-03-25", "2024-03-26", "2024-04-01"]
+
+
 def test_a_sample_is_of_all_files_and_each_keeps_its_spelling():
     days = [*range(1, 13)] * 3 + [25]
     write(

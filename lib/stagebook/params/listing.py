@@ -234,19 +234,17 @@ class _Search:
             is_match = _matches(parts, pattern)
             if not (is_match or (entry.is_dir() and _matches(parts, pattern, so_far=True))):
                 continue
-            if LITTER.fullmatch(name):
-                reason: str | None = OF_A_PROGRAM
-            elif entry.is_dir():
-                place = (folder / name).resolve()
-                if place in above or place in self._own:
-                    continue
-                if not (reason := self._why_not_folder(place, parts, pattern)):
-                    yield from self._walk(parts, pattern, above | {place})
-                    continue
-            elif not (reason := _why_not_file(name, pattern[-1])):
-                yield parts
+            place = (folder / name).resolve() if entry.is_dir() else None
+            if place in above or place in self._own:
                 continue
-            self.passed_over["/".join(parts)] = reason
+            if LITTER.fullmatch(name):
+                self.passed_over["/".join(parts)] = OF_A_PROGRAM
+            elif reason := self._why_not_folder(place, parts, pattern) if place else _why_not_file(name, pattern[-1]):
+                self.passed_over["/".join(parts)] = reason
+            elif place:
+                yield from self._walk(parts, pattern, above | {place})
+            else:
+                yield parts
 
     def _check(self, entries: dict[str, os.DirEntry[str]]) -> None:
         self._entries += len(entries)

@@ -1,6 +1,6 @@
 """Each stacked file's own decimal mark and order of dates. Where its values leave that open, its siblings speak."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from itertools import combinations
@@ -11,7 +11,7 @@ import pandas as pd
 
 from stagebook.params.section import Kind
 from stagebook.table.cells import Distinct
-from stagebook.table.dates import DOTTED, Dates, years_of
+from stagebook.table.dates import DOTTED, ORDERS, Dates, years_of
 from stagebook.table.intake import Intake
 from stagebook.table.reading import Reading, Spelling
 from stagebook.table.spellings import MOST_STRAYS, SpellingEvidence, resolve_spellings
@@ -89,6 +89,8 @@ class Siblings:
             file: {name: own for name, own in columns.items() if own.doubts or own.misfits}
             for file, columns in sorted(self.evidence.items())
         }
+        for name in pooled:
+            _share_years([columns[name] for columns in telling.values() if name in columns])
         overall = _agreed(list(telling.values()))
         by_separator = defaultdict(list)
         for file, columns in telling.items():
@@ -144,24 +146,28 @@ class _Agreement:
         return self.spellings.get(name) or self.shared.get(kind)
 
 
+def _share_years(files: list[SpellingEvidence]) -> None:
+    """A file for each day cannot show that 24/03/25 and 24/03/26 are of one year, but the files together do."""
+    short = [own for own in files if own.years and "year_first" in own.fitting]
+    years = {order: set[int]().union(*(own.years[order] for own in short)) for order in ORDERS}
+    if len(years["year_first"]) < max(map(len, years.values())):
+        for own in short:
+            own.years = years
+
+
 def _agreed(files: list[Evidence]) -> _Agreement:
     agreement = _Agreement()
     verdicts = defaultdict(set)
     for name in dict.fromkeys(name for columns in files for name in columns):
         each = [columns[name] for columns in files if name in columns]
-        pooled = SpellingEvidence(each[0].kind, years=defaultdict(set))
-        common = set(pooled.choices)
-        for own in each:
-            common &= set(own.fitting or common)
-            for order, years in own.years.items():
-                pooled.years[order] |= years
-        pooled.misfits = Counter(set(pooled.choices) - common)
+        kind, choices = each[0].kind, each[0].choices
+        common = set(choices).intersection(*(own.fitting or choices for own in each))
         if not common:
             agreement.disputed.add(name)
-            verdicts[pooled.kind].update(pooled.choices)
-        elif pooled.verdict:
-            agreement.spellings[name] = pooled.verdict
-            verdicts[pooled.kind].add(pooled.verdict)
+            verdicts[kind].update(choices)
+        elif verdict := _only(common) or _only(common & {choice for own in each for choice in own.likely}):
+            agreement.spellings[name] = verdict
+            verdicts[kind].add(verdict)
             agreement.dotted.update([name] if any(own.dotted and own.verdict for own in each) else [])
     agreement.shared = {kind: _only(found) for kind, found in verdicts.items()}
     return agreement
