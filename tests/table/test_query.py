@@ -183,7 +183,8 @@ def test_a_private_column_stays_private_under_a_new_name():
     people = {"k": range(100, 110), "salary": np.arange(10) * 7.5, "dob": pd.date_range("1980-01-01", periods=10)}
     people |= {"owner": [f"xq{letter}zv" for letter in "abcdefghij"], "town": ["Paris", "London"] * 5}
     query = """with p as (select * exclude (owner), owner as o from b)
-        select o as c1, upper(o) as c2, salary * 12 as c3, dob as c4, year(dob) as born_in, town as place
+        select o as c1, upper(o) as c2, salary * 12 as c3, dob as c4, year(dob) as born_in, town as place,
+            o like 'xqa%' as is_first
         from a join p using (k)"""
     found = find_queried(run(query, a=ORDERS, b=people), ["salary"], [])
     assert found == {"c1": "people", "c2": "made", "c3": "made", "c4": "births"}
@@ -224,6 +225,11 @@ def test_new_tables_need_no_outcome_and_say_whose_each_row_is():
 def test_an_outcome_that_inputs_or_conditions_need_is_refused_by_name(query, new, said):
     with pytest.raises(InputError, match=said):
         rerun(query, new, ["s"])
+
+
+def test_a_new_table_may_have_no_rows():
+    query = "select z, count(x) as n from b left join a using (k) group by z"
+    assert rerun(query, "k,x\n", ["z", "n"]).frame["n"].tolist() == [0, 0]
 
 
 def test_a_plain_file_fits_the_table_whose_columns_it_has():

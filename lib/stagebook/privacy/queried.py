@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 from stagebook.privacy import headers
 from stagebook.privacy.columns import find_private
@@ -31,12 +32,19 @@ def find_queried(
         column = account.columns[name]
         for source, own in [*column.copies, *sorted(column.shows)] if name in table.kinds else ():
             reason = judged[source].get(own)
-            is_alike = _sort(table.kinds[name]) == _sort(account.tables[source].kinds[own])
             if reason and column.copies:
                 found.setdefault(name, reason)
-            elif reason == "declared" or (reason and reason != "id" and is_alike):
+            elif reason and _gives_away(table, name, account.tables[source], own, reason):
                 found.setdefault(name, "made")
     return {name: found[name] for name in table.kinds if name in found}
+
+
+def _gives_away(result: Table, name: str, table: Table, source: str, reason: str) -> bool:
+    own, theirs = _sort(result.kinds[name]), _sort(table.kinds[source])
+    if reason == "declared" or (own == theirs and reason != "id"):
+        return True
+    is_pooled = FEWEST_NAMED * result.frame[name].nunique() <= table.frame[source].nunique()
+    return theirs == "category" and reason != "text" and not is_pooled
 
 
 def _judge(

@@ -53,7 +53,8 @@ class QueryTable(Table):
             yield replace(self, frame=self.frame.iloc[start : start + size], changes=() if start else self.changes)
 
     def sentence(self) -> str:
-        return f"{super().sentence()} {self.account.sentence()}"
+        plain = self if "sampled_from" in self.form else replace(self, form={})  # its label says that it is a query
+        return f"{Table.sentence(plain)} {self.account.sentence()}"
 
     def evidence(self) -> list[str]:
         tables = {

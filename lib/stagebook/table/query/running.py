@@ -88,6 +88,9 @@ def _attempt(
     made_from = dict(zip(names, lineage.of_result(typed_names), strict=True))
     unused = [name for name in tables if name not in lineage.read]
     named = dict(zip(names, result.columns, strict=False))
+    for name, column in named.items():
+        if pa.types.is_boolean(column.type):  # whether a test holds shows no value
+            made_from[name] = replace(made_from[name], shows=frozenset())
     return Answer(
         pa.table({name: as_cells(column) for name, column in named.items()}),
         Account(tables, len(result), joins, unused, made_from, frozenset(lineage.used)),
