@@ -120,7 +120,7 @@ def split_rows(
         strata = _crossed(parts, strata_of(y)) if is_classification(y) else parts
         test = draw_lots(lots, units, strata, test_size)[units]
         train = ~test
-        exceptions = {MOVED: np.count_nonzero(test != (lots < test_size)[units]), NAMELESS: nameless}
+        exceptions = {MOVED: int((test != (lots < test_size)[units]).sum()), NAMELESS: nameless}
         remarks = [said.format(rows=count(found, "row")) for said, found in exceptions.items() if found]
     else:
         method = "stratified" if roles.target else "random"
