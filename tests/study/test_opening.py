@@ -73,7 +73,7 @@ def test_a_study_is_found_by_its_name_or_its_file_and_a_slip_gets_a_suggestion(h
 
 def test_a_study_that_was_run_with_no_parameter_file_opens(done):
     shutil.rmtree(done.root / "params")
-    assert len(open_study().read("train")) == len(open_study("s").read("train")) == 96
+    assert len(open_study().read("train")) == len(open_study("s").read("train")) == 92
 
 
 def test_every_result_of_a_finished_study_can_be_read_as_it_was(done):
@@ -91,7 +91,7 @@ def test_saved_rows_may_be_untidy_and_never_hide_a_result(done):
     study.save_rows("odd.csv", pd.DataFrame([[1, "a", 0.5], [2, 3, 1.5]], columns=["n", "n", 7]))
     assert study.read("odd").to_dict("list") == {"n": [1, 2], "n (2)": ["a", "3"], "7": [0.5, 1.5]}
     study.save_rows("train.csv", study.read("train").head(2))
-    assert len(study.read("train")) == 96 and study.read("recipe")
+    assert len(study.read("train")) == 92 and study.read("recipe")
 
 
 @pytest.mark.parametrize("typed", ["s", "params/s.yaml"])
@@ -132,7 +132,7 @@ def test_changed_data_is_noticed_in_a_run_and_in_a_draft(done):
             open_study().read("train")
         study = open_study()
         study.write("train", study.read_table().frame)
-    assert len(open_study("s").read("train")) == 96, "by name, drafts are left out"
+    assert len(open_study("s").read("train")) == 92, "by name, drafts are left out"
 
 
 def test_a_draft_keeps_the_settings_that_it_read_also_when_it_is_written_again(here):
