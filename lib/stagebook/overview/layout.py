@@ -23,7 +23,7 @@ from stagebook.splitting.copies import Copies, find_copies
 from stagebook.supervised.structure.entities import ENTITY_NAME, FEWEST_ENTITIES
 from stagebook.supervised.structure.time_axes import BIRTH_NAME, TIME_NAME, YEAR_NAME
 from stagebook.table import Table
-from stagebook.table.kinds import is_row_number, name_words
+from stagebook.table.kinds import ID_NAME, is_row_number, name_words
 from stagebook.table.roles import Roles
 
 KEY_SHARE = 0.8
@@ -102,9 +102,12 @@ class Layout:
             and values
             and (name in self.roles.ids or self.distinct[name] >= KEY_SHARE * values)
         ]
-        return sorted(
-            found, key=lambda name: (self._numbers_rows(name), name not in self.roles.ids, -self.distinct[name])
-        )
+
+        def rank(name: str) -> tuple[bool, bool, bool, int]:
+            is_named = bool(ID_NAME.search(name_words(name)))
+            return self._numbers_rows(name), name not in self.roles.ids, not is_named, -self.distinct[name]
+
+        return sorted(found, key=rank)
 
     @cached_property
     def entity(self) -> str | None:
