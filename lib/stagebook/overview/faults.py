@@ -241,6 +241,6 @@ def _changed(table: Table, *sorts: str) -> Counter[str]:
     """How many values of each explored column reading changed in these ways."""
     tally: Counter[str] = Counter()
     for change in table.changes:
-        if change.what in sorts and change.column in table.frame:
+        if change.what in sorts and change.column and change.column in table.frame:
             tally[change.column] += change.count
     return tally

@@ -210,7 +210,8 @@ class Layout:
 
     def _times(self) -> Iterator[Time]:
         """Private columns are none, since pages may not show their ends."""
-        for columns in [(self.roles.time,)] if self.roles.time in self.rows else self._time_columns():
+        declared: list[tuple[str, ...]] = [(name,) for name in self.rows if name == self.roles.time]
+        for columns in declared or self._time_columns():
             with suppress(InputError):  # parts that make no date
                 parts = find_parts(self.table, columns) if len(columns) > 1 else ()
                 moments = SeriesColumns(" + ".join(columns), "", parts=parts).times(self.rows).dropna()
