@@ -84,4 +84,4 @@ def test_a_panel_is_known_by_its_year_month_and_series(explored):
         "There seems to be one row per month for each “item”: 2 series, "
         "with “year” and “month” from 2022-01 to 2023-12."
     ]
-    assert "no row for 2 of the 48 months" in found.faults()["missing_periods"].sentence()
+    assert "no row for 2 of the 48 months" in found.faults()["absent_periods"].sentence()

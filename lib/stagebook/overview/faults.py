@@ -51,7 +51,7 @@ def check_table(layout: Layout, gaps: MissingValues) -> list[Check]:
         _unlikely(real),
         _spellings([column for column in columns if column.kind == "category"], table),
         _gaps(gaps),
-        _missing_periods(layout),
+        _absent_periods(layout),
         _naming("empty_column", layout.distinct == 0, "{} has no value at all.", "{} have no value at all."),
         _constant(layout),
         _far_out([column for column in real if column.kind == "number"]),
@@ -118,7 +118,7 @@ def _holds_codes(values: pd.Series) -> bool:
     return bool(ID_NAME.search(name_words(str(values.name))) or values.dropna().head(GLANCE).str.contains(r"\d").all())
 
 
-def _missing_periods(layout: Layout) -> Check | None:
+def _absent_periods(layout: Layout) -> Check | None:
     if layout.periods is None or layout.time is None or layout.time.axis is None:
         return None
     ends = layout.periods.groupby("series")["position"].agg(["min", "max", "nunique"])
@@ -127,7 +127,7 @@ def _missing_periods(layout: Layout) -> Check | None:
     message = (
         f"There is no row for {missing:,} of the {count(spanned, layout.time.axis.counted_noun)} that are spanned."
     )
-    return _check("missing_periods", {layout.time.columns[0]: message} if missing else {})
+    return _check("absent_periods", {layout.time.columns[0]: message} if missing else {})
 
 
 def _gaps(gaps: MissingValues) -> Check:

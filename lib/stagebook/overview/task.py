@@ -50,13 +50,13 @@ FINDINGS = {
         "Find out why they are missing. If an empty cell means no or zero, write that in the table.",
         "no partly filled column",
     ),
-    "missing_periods": Code(
-        "Missing periods",
+    "absent_periods": Code(
+        "Periods with no row",
         "note",
         "In an exploration: the rows are one for each period, but some between a series' first and last have none.",
         "Totals over time are too low, unless nothing happened then.",
         "Check the export. If no row means zero, add those rows.",
-        "no missing period",
+        "no period without a row",
     ),
     "far_out": Code(
         "Far-out values",
