@@ -11,7 +11,7 @@ from stagebook.display import theme
 from stagebook.display.blocks import Html, paragraphs
 from stagebook.display.intervals import with_range
 from stagebook.display.measures import Measure, measure
-from stagebook.display.words import UNDEFINED, count, quoted, shorten
+from stagebook.display.words import UNDEFINED, count, names, quoted, shorten
 
 Entry = Mapping[str, Any]
 
@@ -43,6 +43,9 @@ ABOUT_SCORE = "{score} on each value's sealed rows, with its 95% interval. {dire
 DIRECTIONS = {True: "Higher is better.", False: "Lower is better."}
 LOG_SCALE = "The scale is logarithmic."
 ABOUT_VERDICTS = "“Against baseline” is the verdict of the value's own report, which judges it alone."
+NO_MODELS = (
+    "These studies fit no model, so none is set against a pooled one. The rest of this page is about all the rows."
+)
 OTHER_SCORE = "It goes by {score} ({meaning})."
 ABOUT_LEADS = (
     "“Against pooled” gives the own model's lead on the same rows. Its interval is widened for the "
@@ -68,7 +71,7 @@ class SideBySide:
         return len(self.summary["each"]) > FEW
 
     def html(self) -> Html:
-        titles = ["Verdict"] if not self._axis else ["", *map(SIDES.get, self._sides), "Against baseline"]
+        titles = ["What its report says"] if not self._axis else ["", *map(SIDES.get, self._sides), "Against baseline"]
         if self._is_paired:
             titles.append(escape(f"Against pooled, by {measure(self.summary['separate']['metric']).inline}"))
         head = [escape(shorten(self.column)), *(title or self._ticks() for title in titles)]
@@ -103,8 +106,8 @@ class SideBySide:
     @cached_property
     def _deciding(self) -> str | None:
         """The score that decides every value's own verdict, if one does."""
-        names = {entry["headline"][0] for entry in self.summary["each"].values() if entry.get("headline")}
-        return names.pop() if len(names) == 1 else None
+        deciding = {entry["headline"][0] for entry in self.summary["each"].values() if entry.get("headline")}
+        return deciding.pop() if len(deciding) == 1 else None
 
     @property
     def _entries(self) -> list[tuple[str, Entry]]:
@@ -157,7 +160,7 @@ class SideBySide:
         name = escape(shorten(label, 60))
         if self.links and entry.get("report"):
             name = f'<a class="part" href="{escape(entry["report"])}">{name}</a>'
-        about = " · ".join(filter(None, [count(entry["rows"], "row"), entry.get("model", {}).get("name")]))
+        about = _about(entry)
         first = f'<th scope="row">{name} <small class="meaning">{escape(about)}</small></th>'
         remarks = [
             f'<span class="serious"><strong>{escape(found["title"])}.</strong> {escape(found["message"])}</span>'
@@ -181,7 +184,9 @@ class SideBySide:
     def _cells(self, entry: Entry) -> list[str]:
         conclusion = entry.get("conclusion")
         if not self._axis:
-            return [escape("No verdict yet." if conclusion == "withheld" else entry.get("verdict", ""))]
+            said = [entry.get("verdict", "")]
+            said += [f"{names(one['columns'])}: {one['message']}" for one in entry.get("relations", [])]
+            return ["<br>".join(map(escape, said))]
         cells = [self._figure(entry)]
         for side in self._sides:
             score = self._shown(entry, side)
@@ -209,13 +214,24 @@ class SideBySide:
 
     def _notes(self) -> Html:
         if not self._axis:
-            return Html("")
+            return Html("" if "model" in self.summary else f'<p class="aside">{NO_MODELS}</p>')
         notes = [ABOUT_VERDICTS]
         if self._deciding not in (None, self._score):
             kind = measure(str(self._deciding))
             notes.append(OTHER_SCORE.format(score=quoted(kind.title), meaning=kind.meaning))
         notes.append(ABOUT_LEADS if self._is_paired else "")
         return Html(f'<p class="aside">{escape(" ".join(notes))}</p>')
+
+
+def _about(entry: Entry) -> str:
+    model, facts = entry.get("model", {}), [count(entry["rows"], "row")]
+    if model.get("name"):
+        facts.append(model["name"])
+    if "clusters" in model:
+        facts.append(count(model["clusters"], "cluster"))
+    if "anomalies" in entry:
+        facts.append(f"{entry['anomalies']['flagged']:,} flagged")
+    return " · ".join(facts)
 
 
 def _verdict(conclusion: str | None, remark: str) -> str:

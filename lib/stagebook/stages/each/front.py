@@ -26,6 +26,7 @@ FINDINGS_ON_THE_MODEL = {
     *("thin_test", "no_skill", "biased_forecast", "labels_not_found", "too_many_flags"),
     *("no_clusters", "forced_clusters", "clusters_fade", "clusters_moved"),
 }
+MOST_RELATIONS = 2
 
 VERDICTS = {
     "better": "Separate models for each {column} clearly beat the pooled one.",
@@ -45,7 +46,7 @@ LEADS = {
     "either": "On other such rows they could be anywhere from {low} worse to {high} better.",
 }
 UNCONFIRMED = "Taken together with the backtest, that gap is not clear."
-UNPAIRED = "That takes sealed rows with true answers for both to be scored on, which this study lacks."
+UNPAIRED = "That takes answers that can be marked right or wrong on the same sealed rows, and these studies have none."
 CLEARLY = {
     "better": "Value by value, and allowing for how many there are, the gain is clear for {values}.",
     "worse": "Allowing for how many values there are, the pooled model is clearly better for {values}.",
@@ -162,10 +163,12 @@ class EachSummary:
             return entry
         summary, paired = part.summary, self.joined.by_value.get(part.value or "", {})
         entry |= {"report": part.link} | {
-            key: summary[key] for key in ("conclusion", "verdict", "headline") if key in summary
+            key: summary[key] for key in ("conclusion", "verdict", "headline", "anomalies") if key in summary
         }
         if "model" in summary:
-            entry["model"] = {"name": summary["model"].get("name")}
+            entry["model"] = {key: value for key, value in summary["model"].items() if key in ("name", "clusters")}
+        if "relations" in summary:
+            entry["relations"] = summary["relations"][:MOST_RELATIONS]
         shown = [*summary.get("headline", []), self.joined.score]
         for side in ("test", "baseline", "pooled"):
             scores = summary.get(side, {}) | paired.get(side, {})
@@ -173,7 +176,7 @@ class EachSummary:
         entry["findings"] = [
             {"code": one["code"], "title": _title(one["code"]), "message": one["message"]}
             for one in summary.get("findings", [])
-            if one["severity"] == "serious"
+            if one["severity"] == "serious" or (one["severity"] == "warning" and not self.joined.deliver)
         ]
         if entry.get("answered_by") == "pooled":
             entry["reason"] = NO_VALUE if part.value is None else OTHER_MODEL
