@@ -29,7 +29,7 @@ def scored(mae, findings=()):
 
 @pytest.fixture
 def summary(tmp_path):
-    def make(pooled=(), north=(), whole=CLEAR):
+    def make(pooled=(), north=(), whole=CLEAR, routed=("N", "S")):
         parts = [Part("region", label, label, f"p{at}", 100, 80, 20, run=tmp_path) for at, label in enumerate("NS")]
         for part, own in zip(parts, (scored(1.111, north), scored(2.222)), strict=True):
             part.folder.mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,7 @@ def summary(tmp_path):
         earlier["test"]["pooled_only"] = Score(1.0).to_dict()
         by_value = {label: {"against_pooled": CLEAR.to_dict()} for label in "NS"} if whole else {}
         own = {key: value for key, value in scored(1.5).items() if key != "findings"} if whole else {}
-        joined = Joined(lambda: None, ["N", "S"], "mae", own, [], whole, {}, by_value)
+        joined = Joined(lambda: None, list(routed), "mae", own, [], whole, {}, by_value)
         return summarise("", [earlier, EachSummary("region", parts, earlier, joined).facts()])
 
     return make
@@ -101,3 +101,9 @@ def test_a_leak_in_the_pooled_study_withholds_every_line_unless_it_is_the_column
     assert {found["each"][label]["conclusion"] for label in "NS"} == {"withheld"} and "2.22" not in page(found)
     line = summary(pooled=[LEAK | {"columns": ["region"]}])["each"]["S"]
     assert (line["conclusion"], line["against_pooled"]["conclusion"]) == ("better", "withheld")
+
+
+def test_where_no_value_has_a_model_the_pooled_studys_scores_and_findings_stand(summary):
+    found = summary(pooled=[NO_SIGNAL], routed=())
+    assert found["test"]["mae"]["value"] == 7.777 and found["findings"] == [NO_SIGNAL]
+    assert found["verdict"].startswith("No “region” has a model of its own")

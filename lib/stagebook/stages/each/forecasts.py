@@ -149,8 +149,8 @@ class _Joining:
             return frame[frame["series"].map(self.owners) == value]
 
         frames = [own(PooledRun(self.study).read(name), POOLED)]
-        for part, forecaster in zip(self.parts, self.forecaster.parts, strict=True):
-            frame = own(part.read(name), part.value)
+        for part, value, forecaster in zip(self.parts, self.forecaster.values, self.forecaster.parts, strict=True):
+            frame = own(part.read(name), value)
             times = {key: pd.Series(forecaster.layout.axis.times(frame[key].to_numpy())) for key in KEYS[1:]}
             frames.append(frame.assign(**{key: self._layout.axis.positions(one) for key, one in times.items()}))
         joined = pd.concat(frames, ignore_index=True)

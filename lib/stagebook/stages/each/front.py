@@ -35,8 +35,10 @@ VERDICTS = {
     "worse": "The pooled model clearly beats separate models for each {column}.",
     "cannot_tell": "The test cannot tell whether separate models for each {column} beat the pooled one.",
     "unpaired": "The study cannot tell whether separate models for each {column} beat the pooled one.",
-    "none": "No {column} has a model of its own, so the pooled one answers for all.",
 }
+NO_OWN_MODEL = "No {column} has a model of its own, so the pooled one answers for all."
+FEWER_VALUES = "For separate models, give “each” a column with fewer and larger values."
+MODEL_NAME = "{models} by {column} and a pooled one"
 FIGURES = "On the same {rows}, their {score} is {separate}, against {pooled} for the pooled model."
 RATIO = "Their error is {value} of the pooled model's (95% interval {low} to {high})."
 KEEP_SERIES = "Without “each”, name {column} under columns.group to keep its series apart."
@@ -66,7 +68,6 @@ NEXT_STEPS = {
     "cannot_tell": "Prefer the pooled model, which is simpler, unless the values must be kept apart: take “each” out "
     "of the parameters. Until then, predict uses the separate ones.",
     "unpaired": "Read each value's report, and keep “each” only if the values call for their own treatment.",
-    "none": "Choose a column with fewer and larger values, or take “each” out of the parameters.",
 }
 NEXT_STEPS["worse"] = NEXT_STEPS["not_better"]
 IN_ONE = "Where {column} is {label}: {message}"
@@ -84,17 +85,18 @@ class EachSummary:
     joined: Joined
 
     def facts(self) -> dict[str, Any]:
-        """What the last stage records. Studies with no models leave the pooled one's summary as it is."""
+        """What the last stage records. Unless a value has a model, the pooled study's summary stays true."""
         facts: dict[str, Any] = {"each": self.entries, "separate": self._separate()}
         if not self.joined.deliver:
             return facts
+        if not self.joined.routed:
+            return facts | self._pooled_alone()
         pooled = {key: self.pooled[key] for key in (*ABOUT_THE_MODEL, "findings") if key in self.pooled}
-        own = count(len(self.joined.routed), "model")
         return (
             {"withdrawn": [*ABOUT_THE_MODEL, "findings"], "test": {}, "baseline": {}, "headline": []}
             | self.joined.facts
             | facts
-            | {"pooled": pooled, "model": self._model(own), "findings": self.findings, "unchecked": self._unchecked()}
+            | {"pooled": pooled, "model": self._model(), "findings": self.findings, "unchecked": self._unchecked()}
             | self._front_page()
         )
 
@@ -105,10 +107,8 @@ class EachSummary:
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
         """The pooled study's on the table, those on the routed model, and what only some values' studies found."""
-        is_pooled_alone = not self.joined.routed
-        found = [one for one in self.pooled["findings"] if is_pooled_alone or one["code"] not in FINDINGS_ON_THE_MODEL]
-        if not is_pooled_alone:
-            found += [finding.to_dict() for check in self.joined.checks for finding in check.findings]
+        found = [one for one in self.pooled["findings"] if one["code"] not in FINDINGS_ON_THE_MODEL]
+        found += [finding.to_dict() for check in self.joined.checks for finding in check.findings]
         known = {(one["code"], column) for one in found for column in (None, *one["columns"])}
         further: dict[str, dict[str, dict[str, Any]]] = {}
         for part in self._routed:
@@ -162,17 +162,16 @@ class EachSummary:
         if part.state != "done":
             return entry
         summary, paired = part.summary, self.joined.by_value.get(part.value or "", {})
-        entry |= {"report": part.link} | {
-            key: summary[key] for key in ("conclusion", "verdict", "headline", "anomalies") if key in summary
-        }
+        entry["report"] = part.link
+        entry |= {key: summary[key] for key in ("conclusion", "verdict", "headline", "anomalies") if key in summary}
         if "model" in summary:
             entry["model"] = {key: value for key, value in summary["model"].items() if key in ("name", "clusters")}
         if "relations" in summary:
             entry["relations"] = summary["relations"][:MOST_RELATIONS]
         shown = [*summary.get("headline", []), self.joined.score]
         for side in ("test", "baseline", "pooled"):
-            scores = summary.get(side, {}) | paired.get(side, {})
-            entry |= {side: {name: scores[name] for name in shown if name in scores}} if scores else {}
+            if scores := summary.get(side, {}) | paired.get(side, {}):
+                entry[side] = {name: scores[name] for name in shown if name in scores}
         entry["findings"] = [
             {"code": one["code"], "title": _title(one["code"]), "message": one["message"]}
             for one in summary.get("findings", [])
@@ -187,12 +186,15 @@ class EachSummary:
             entry["against_pooled"] = against | ({"conclusion": "withheld"} if is_withheld else {})
         return entry
 
-    def _model(self, own: str) -> dict[str, Any]:
-        name = f"{own} by {quoted(self.column)} and a pooled one"
-        pooled = self.pooled.get("model", {})
-        return {"name": name if self.joined.routed else pooled.get("name")} | (
-            {"metric": pooled["metric"]} if "metric" in pooled else {}
-        )
+    def _model(self) -> dict[str, Any]:
+        name = MODEL_NAME.format(models=count(len(self.joined.routed), "model"), column=quoted(self.column))
+        return {"name": name} | {key: value for key, value in self.pooled.get("model", {}).items() if key == "metric"}
+
+    def _pooled_alone(self) -> dict[str, Any]:
+        answer = [self.pooled.get("verdict", ""), self.pooled.get("answer", "")]
+        steps = [self.pooled.get("next_step", ""), FEWER_VALUES]
+        verdict = NO_OWN_MODEL.format(column=quoted(self.column))
+        return {"verdict": verdict, "answer": " ".join(answer), "next_step": " ".join(steps), "tone": "warning"}
 
     def _separate(self) -> dict[str, Any]:
         separate = {"column": self.column, "score": self.joined.score, "conclusion": "cannot_tell"}
@@ -211,17 +213,18 @@ class EachSummary:
     @property
     def _case(self) -> str:
         if not self._whole:
-            return "unpaired" if self.joined.routed else "none"
+            return "unpaired"
         is_slight = self._whole.conclusion == "better" and self._whole.lead.value < self._whole.matters
         return "slight" if is_slight else self._whole.conclusion
 
     def _front_page(self) -> dict[str, Any]:
         facts, case = self.joined.facts, self._case
         conclusion = facts.get("conclusion", "cannot_tell")
-        answer = self._figures(self._whole) if self._whole else [UNPAIRED if self.joined.routed else ""]
+        answer = self._figures(self._whole) if self._whole else [UNPAIRED]
         answer += [self._without(), AGAINST_BASELINE.get(facts.get("conclusion", ""), "")]
         steps = [NEXT_STEPS[case].format(models=count(len(self.joined.routed) + 1, "model"))]
-        if case in ("better", "slight", "none") and facts.get("next_step"):
+        is_kept = case in ("better", "slight")
+        if facts.get("next_step") and (is_kept or (conclusion != "better" and case != "worse")):
             steps = [facts["next_step"], *steps]
         if self._is_forecast and case != "better":
             steps.append(KEEP_SERIES.format(column=quoted(self.column)))
@@ -245,17 +248,15 @@ class EachSummary:
                 template, lead = RATIO, lead.mapped(lambda saved: 1 - saved)
             said.append(template.format(**{key: kind.write(abs(size)) for key, size in vars(lead).items()}))
         said.append("" if whole.is_confirmed else UNCONFIRMED)
+        against = {label: one.get("against_pooled", {}).get("conclusion") for label, one in self.entries.items()}
         for conclusion, template in CLEARLY.items():
-            entries = self.entries.items()
-            if labels := [
-                label for label, one in entries if one.get("against_pooled", {}).get("conclusion") == conclusion
-            ]:
+            if labels := [label for label, own in against.items() if own == conclusion]:
                 said.append(template.format(values=names(labels)))
         return said
 
     def _without(self) -> str:
         labels = [label for label, entry in self.entries.items() if entry["answered_by"] == "pooled"]
-        if not labels or not self.joined.routed:
+        if not labels:
             return ""
         return WITHOUT.format(how_many=f"{len(labels):,}", values=count(len(self.parts), "value"), labels=names(labels))
 

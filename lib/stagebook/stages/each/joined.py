@@ -29,7 +29,7 @@ class PooledRun:
         run = study._draft.run if study._draft else study._folder.parent
         file = artifacts.find(name, [folder for folder in stage_folders(run) if folder.name < STAGE])
         if not study._draft:
-            study._trace.inputs[name] = file and content_digest(file)
+            study._trace.inputs[name] = content_digest(file) if file else None
         if file is None:
             raise InputError(f'The pooled study has no result "{name}". Its evaluation must call deliver().')
         return load_model(file, trust=types_in(file)) if artifacts.is_model(file) else artifacts.load(file)

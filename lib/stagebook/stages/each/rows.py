@@ -34,7 +34,7 @@ from stagebook.stages.evaluation import ROWS_FOR_BIAS
 from stagebook.study.parts import Part
 from stagebook.study.study import Study
 from stagebook.supervised.evaluation.assessment import Assessment
-from stagebook.supervised.evaluation.deciding_score import AT_A_THRESHOLD, as_a_guess, best_constant
+from stagebook.supervised.evaluation.deciding_score import AT_A_THRESHOLD, as_a_guess, best_constant, lead_in_validation
 from stagebook.supervised.evaluation.errors import worst_first
 from stagebook.supervised.evaluation.incumbent import against_incumbent
 from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
@@ -139,12 +139,13 @@ class _Joining:
         y = to_X_y(study.read("cleaned"), study.read("roles").target, study.read("places"))[1]
         constant = best_constant(Outcome(y, np.empty(0), test.classes), "rmse")
         baseline = as_a_guess(replace(test, predicted=np.broadcast_to(constant, test.predicted.shape), bounds=None))
+        validation = replace(validations[0], positive=test.positive, beta=test.beta, costs=test.costs)
         return _Assessment(
             test,
             baseline,
-            replace(validations[0], positive=test.positive, beta=test.beta, costs=test.costs),
+            validation,
             self._own_scorer or study.read("metric"),
-            signal=any(read_if_any(one, "signal") for one in (study, *self.parts)),
+            signal=lead_in_validation(validation, self.metric).conclusion == "better",
             behind_incumbent=self._incumbent is not None and self._incumbent.conclusion != "better",
             shared_score=self.score or self.metric,
         )
@@ -152,7 +153,8 @@ class _Joining:
     @cached_property
     def facts(self) -> dict[str, Any]:
         if self.assessment:
-            facts = self.assessment.to_dict() | self._breakdowns(self.assessment) | {"drivers": self._drivers()}
+            facts = self.assessment.to_dict() | self._breakdowns(self.assessment)
+            facts["drivers"] = self._drivers()
             facts["validation"] = {self.assessment.metric: facts["validation"][self.assessment.metric]}
             if scope := self.study.read("scope"):
                 facts["limits"] = f"{facts['limits']} {POOLED_SCOPE.format(scope=' '.join(scope))}"
@@ -166,7 +168,7 @@ class _Joining:
         study, features = self.study, routed_features(self.router)
         learned = delivery.rows_to_deliver(study, self.rows)
         rows = learned.join(self.rows[self.rows.columns.difference(learned.columns)])
-        facts = dict(self.facts)
+        facts = dict(self.facts if self.parts else self.pooled_summary)
         for name, table in self._answer_files.items():
             study.save_rows(f"{name}.csv", table)
         if self.tests:
