@@ -197,7 +197,7 @@ class EachSummary:
         return {"verdict": verdict, "answer": " ".join(answer), "next_step": " ".join(steps), "tone": "warning"}
 
     def _separate(self) -> dict[str, Any]:
-        separate = {"column": self.column, "score": self.joined.score, "conclusion": "cannot_tell"}
+        separate: dict[str, Any] = {"column": self.column, "score": self.joined.score, "conclusion": "cannot_tell"}
         if self._whole:
             separate |= self._whole.to_dict() | {"pooled": self.joined.pooled}
         return separate | ({"conclusion": "withheld"} if self.joined.deliver and withheld(self.findings) else {})
