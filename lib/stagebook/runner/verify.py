@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from stagebook.display.words import quoted
+from stagebook.display.words import count, quoted
 from stagebook.errors import InputError, StagebookError, StageError
 from stagebook.files import file_digest
 from stagebook.params.loading import check, load_params
@@ -48,9 +48,9 @@ def verify(folders: Folders, progress: Progress) -> str:
                 raise _failure(job, f"The first stage that differs is {stage}", found)
         if altered := list(_altered_results(job)):
             raise _failure(job, "The stages repeat, but what was delivered is not their result", altered)
-    stages = len(job.stages) + len(Parts.of_run(folders.run).done) * len(part_stages(job))
+    stages = count(len(job.stages) + len(Parts.of_run(folders.run).done) * len(part_stages(job)), "stage")
     lines = [
-        f'"{folders.name}" is reproduced: in {stages} stages, every cell shows the same, and tables, scores '
+        f'"{folders.name}" is reproduced: in {stages}, every cell shows the same, and tables, scores '
         f"and predictions agree to a relative {TOLERANCE:g}."
     ]
     return "\n".join([*lines, *(f"  This holds although {change}." for change in _changes(job))])
