@@ -128,3 +128,21 @@ def test_a_dead_kernel_or_a_missing_file_stops_only_its_own_study(regions):
     assert "runs/s/each/north/01_read.ipynb" in heard.said[-1] and regions.json("runs/s/each/north/01_read.ipynb")
     regions.write("notebooks/rates.txt", "1")
     assert "rates.txt" in "".join(study_status(regions.job()))
+
+
+def test_a_value_keeps_the_pooled_positive_class_and_the_constants_that_a_cell_names(regions, ran):
+    table = draw(["north", "south", "south"]).assign(rate=lambda rows: (rows.region == "north") + 0.5)
+    table["y"] = np.where((table.index % 5 > 0) == (table.region == "north"), "gold", "lead")
+    regions.write("table.csv", table.to_csv(index=False))
+    regions.stage(
+        "02_show",
+        "from sklearn.pipeline import Pipeline\ntrain = study.read('train')",
+        "def clean(rows):\n    return rows",
+        "sb.choose_columns(study, sb.choose_rows(study, train), clean).save(train, Pipeline([('a', 'passthrough')]))",
+        "study.read('cleaned')['rate']",
+    )
+    regions.report()
+    north = open_study("s/north")
+    assert north.read("train").y.value_counts().idxmax() == north.params.evaluation.positive == "gold"
+    assert list(north.read("cleaned")) == ["x", "rate", "y"]
+    assert "constant_column" not in regions.read("reports/s/each/north/summary.json")

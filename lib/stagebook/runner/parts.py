@@ -27,7 +27,7 @@ from stagebook.runner.updating import Updater
 from stagebook.secrecy import hide_paths
 from stagebook.study import artifacts
 from stagebook.study.data_files import changed_files
-from stagebook.study.parts import EACH, GIVEN, INDEX, VALUES, Part, Parts
+from stagebook.study.parts import EACH, GIVEN, INDEX, SETTLED, VALUES, Part, Parts
 
 LONGEST_REASON = 400
 FAILED = "{stage} failed in code cell {cell}: {cause}"
@@ -66,10 +66,10 @@ def run_parts_before(stage: str, pooled: Updater, progress: Progress) -> None:
     job, run = pooled.job, pooled.run
     if stage != min(job.each_stages, default=None):
         return
-    if (file := artifacts.find(VALUES, stage_folders(run))) is None:
+    if not (values := _result(run, VALUES)):
         raise InputError(UNDIVIDED)
-    values = artifacts.load(file)
-    parts = [Part(**value, run=run) for value in values]
+    settled = _result(run, SETTLED) or {}
+    parts = [Part(**value | {"settings": value["settings"] | settled}, run=run) for value in values]
     wanted = {part.slug for part in parts if part.state != "too_small"}
     for folder in (run / EACH).glob("*/"):
         if folder.name not in wanted:
@@ -206,6 +206,12 @@ class _Tally(Progress):
         return f"{count(len(self.reasons), 'stage')} run in {seconds:.1f} s"
 
 
+def _result(run: Path, name: str) -> Any:
+    """One of the pooled study's, or None."""
+    file = artifacts.find(name, stage_folders(run))
+    return artifacts.load(file) if file else None
+
+
 def _named_columns(job: Job, run: Path, summary: dict[str, Any]) -> list[str]:
     """The pooled model's columns that its settings or the project's own notebooks name, and so would miss."""
     own = job.project.root / job.params.notebooks
@@ -213,8 +219,7 @@ def _named_columns(job: Job, run: Path, summary: dict[str, Any]) -> list[str]:
     cells = (cell for file in files for cell in read_json(file)["cells"] if cell["cell_type"] == "code")
     code = re.sub(r"(?m)^\s*#.*", "", "\n".join("".join(cell["source"]) for cell in cells))
     settings = "".join(one.model_dump_json(exclude_defaults=True) for one in (job.params.cleaning, job.params.features))
-    kinds = artifacts.find("kinds", stage_folders(run))
-    used = (name for name in (read_json(kinds) if kinds else ()) if summary["columns"].get(name, {}).get("used", True))
+    used = (name for name in _result(run, "kinds") or () if summary["columns"].get(name, {}).get("used", True))
     return [
         name
         for name in used

@@ -32,7 +32,7 @@ from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
 from stagebook.stages.exploration import has_settings
-from stagebook.study.dividing import settle
+from stagebook.study.parts import SETTLED
 from stagebook.study.study import Study
 from stagebook.table.reading import with_companions
 from stagebook.task import overlap_harm, watches_constants
@@ -131,8 +131,9 @@ class KeptColumns(Result):
         study.write("kinds", self.kinds)
         study.write("suspects", suspects)
         study.write("doubts", self.checks.doubts)
-        if study.read("roles").classifying:
-            settle(study, "evaluation.positive", positive_class(self._kept.rows[target]))
+        if study.params.each and not study.part and study.read("roles").classifying:
+            positive = positive_class(self._kept.rows[target])  # the rarer class need not be the rarer in each value
+            study.write(SETTLED, {"evaluation.positive": positive} if positive else {})
         study.record(rows={"train": len(self.X)}, columns={name: {"used": True} for name in self.X})
         return Note(f"Saved {count(len(self.X), 'row')} of {count(self.X.shape[1], 'column')}, and the mending steps.")
 

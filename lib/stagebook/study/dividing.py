@@ -120,12 +120,6 @@ def divide(study: Study, table: Table, share: Callable[[pd.DataFrame], Share] | 
     study.write(VALUES, [part.to_dict() for part in parts])
 
 
-def settle(study: Study, key: str, value: str | None) -> None:
-    """Pass on to the values' studies what the pooled one has found for a setting, in case that is unset."""
-    if value and study.params.each and not study.part:
-        study.write(VALUES, [part | {"settings": part["settings"] | {key: value}} for part in study.read(VALUES)])
-
-
 def _labels(study: Study, column: str, by_value: Mapping[str | None, pd.DataFrame]) -> dict[str | None, str]:
     """In the order of the labels, never of private values. Those with no alias go by their first rows."""
     labels: dict[str | None, str] = {}
