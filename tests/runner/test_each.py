@@ -146,3 +146,12 @@ def test_a_value_keeps_the_pooled_positive_class_and_the_constants_that_a_cell_n
     assert north.read("train").y.value_counts().idxmax() == north.params.evaluation.positive == "gold"
     assert list(north.read("cleaned")) == ["x", "rate", "y"]
     assert "constant_column" not in regions.read("reports/s/each/north/summary.json")
+
+
+def test_studies_take_turns_where_a_notebook_writes_a_file_of_its_own(regions):
+    regions.describe(each="region", compute={"jobs": 2})
+    (regions.root / "notebooks/02_show.ipynb").unlink()
+    regions.stage("01_read", "open('log.txt', 'a').write(f'{study.part and study.part.label} ')", SEAL)
+    heard = Heard()
+    report(regions.job(), heard)
+    assert regions.read("notebooks/log.txt") == "None ../up north " and "take turns" in heard.said[0]

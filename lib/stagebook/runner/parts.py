@@ -168,8 +168,8 @@ class _PartRunner:
         for file in filter(Path.is_file, [*home.iterdir(), *(home / part.slug).iterdir()]):
             link_or_copy(file, given / file.name)
         for stage in part_stages(self.job):
-            if file := artifacts.find(artifacts.PRIVATE_COLUMNS, [one for one in pooled if one.name <= stage]):
-                link_or_copy(file, given / f"pooled_aliases_{stage}.json")
+            if aliases := artifacts.find(artifacts.PRIVATE_COLUMNS, [one for one in pooled if one.name <= stage]):
+                link_or_copy(aliases, given / f"pooled_aliases_{stage}.json")
         artifacts.store(given, "pooled_named", self.named)
 
     def _reason(self, part: Part) -> str:

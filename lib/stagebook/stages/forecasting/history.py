@@ -70,8 +70,8 @@ def find_periods(study: Study, table: Table) -> Periods:
             "periods in `train`, and make regressors in derive in 03_features."
         )
     if study.part:
-        given = (study.read(f"pooled_{name}") for name in ("periods", "planned", "layout"))
-        timeline = Timeline(*given, ledger={})
+        periods, planned, layout = (study.read(f"pooled_{name}") for name in ("periods", "planned", "layout"))
+        timeline = Timeline(periods, planned, layout, ledger={})
         return Periods(table, rows.ValidRows(table.frame, 0, 0), timeline, Checks([]), _is_part=True)
     table, valid, timeline = lay_out(table, study.params)
     return Periods(table, valid, timeline, study.note(timeline.checks))
