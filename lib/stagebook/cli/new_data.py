@@ -104,8 +104,7 @@ def _query(
             own.append((f"{TABLES}{_known(name, recipe)}.{setting}", value))
         else:
             new[_known(name, recipe)] = value
-    for name, given in new.items():
-        tables[name] = _plain(load_reading(None, [("data", given), *shared]).data)
+    tables |= {name: _plain(load_reading(None, [("data", one), *shared]).data) for name, one in new.items()}
     source = load_reading(None, [("data", {"tables": tables, "query": recipe["sql"]}), *own]).data
     if lacking := [name for name in recipe["tables"] if name not in source.named_parts]:
         flags = listing((f"--data {name}=FILE" for name in lacking), len(lacking))

@@ -27,7 +27,7 @@ def find_queried(
         return {}
     account = table.account
     judged = {name: _judge(name, one, private, public, declared_only) for name, one in account.tables.items()}
-    found = {}
+    found: dict[str, str] = {}
     for name in account.columns.keys() - match_names(account.columns, public).keys():
         column = account.columns[name]
         for source, own in [*column.copies, *sorted(column.shows)] if name in table.kinds else ():
