@@ -148,3 +148,11 @@ def test_the_total_of_a_short_table_beside_it_takes_no_row(read):
     for row, pivot in zip(rows, [["a", 95.5], ["b", 82.3], ["c", 117], ["Grand Total", 294.8]], strict=False):
         row[3:] = pivot
     assert len(read(rows, ["x", "y", "", "group", "sum"]).frame) == 20
+
+
+@pytest.mark.parametrize("counter", [(1, 2, 3), (15, 30, 45), (1, 2, 3, 6)])
+def test_a_repeated_counter_whose_last_is_the_sum_of_the_others_is_no_subtotal(tmp_path, counter):
+    counts = np.random.default_rng(0).poisson(1.5, 100 * len(counter))
+    lines = [f"plot {at // len(counter)},{counter[at % len(counter)]},{count}" for at, count in enumerate(counts)]
+    (tmp_path / "t.csv").write_text("\n".join(["plot,replicate,faults", *lines]))
+    assert len(read_table(tmp_path / "t.csv").frame) == len(lines)

@@ -76,12 +76,17 @@ class _Chain:
     summed: np.ndarray
     """Which columns every total so far has been the sum of."""
     totals: list[int] = field(default_factory=list)
-    digits: float = 0
-    """How many agreed, in the totals that no word marks."""
+    agreed: dict[tuple[int, float], float] = field(default_factory=dict)
+    """In the totals that no word marks: the digits that agreed, by column and number."""
     worded_digits: float = 0
     wrong: int = 0
     """How many totals have only their label to speak for them."""
     is_proven: bool = False
+
+    @property
+    def digits(self) -> float:
+        """Of the columns that are summed throughout. A number counts once, or a counter's 1, 2, 3 would prove itself."""
+        return sum(digits for (column, _), digits in self.agreed.items() if self.summed[column])
 
     def recent_starts(self) -> list[np.ndarray]:
         return self.starts[:1] + self.starts[max(1, len(self.starts) - MOST_LEVEL_GROUPS) :]
@@ -258,8 +263,9 @@ def _follow(rows: _Rows, candidates: str, chain: _Chain) -> _Chain:
         is_candidate[start] |= chain.is_proven  # a total of totals may be labelled otherwise
         at = low + np.flatnonzero(is_candidate[low : low + reach])
         sums, counts = running[at] - running[start], at - start
-        agrees, digits = _compare(rows, at, sums, counts, chain)
-        digits = (digits * (addends[at] - addends[start] > 1)).sum(axis=1)  # a copy of one number proves nothing
+        agrees, by_column = _compare(rows, at, sums, counts, chain)
+        by_column *= addends[at] - addends[start] > 1  # a copy of one number proves nothing
+        digits = by_column.sum(axis=1)
         is_total = _is_total(rows, at, agrees, digits, counts, chain)
         is_total &= (counts > 1) | ((counts == 1) & (is_worded[at] | rows.has_gap[at]))
         ends = is_total | rows.says_plainly[at]
@@ -276,8 +282,10 @@ def _follow(rows: _Rows, candidates: str, chain: _Chain) -> _Chain:
         if counts[index] > 1 and is_total[index] and agrees[index].any():
             chain.summed = chain.summed & agrees[index] if (chain.summed & agrees[index]).any() else agrees[index]
             chain.is_proven = True
-        chain.digits += 0 if is_worded[row] else digits[index]
-        chain.worded_digits += digits[index] if is_worded[row] else 0
+        if is_worded[row]:
+            chain.worded_digits += digits[index]
+        else:
+            chain.agreed |= {(of, rows.numbers[row, of]): by_column[index, of] for of in by_column[index].nonzero()[0]}
         chain.totals.append(row)
         if counts[index]:
             chain.starts.append(chain.starts[-1] + sums[index])
