@@ -155,3 +155,17 @@ def test_an_expression_that_yaml_would_misread_is_refused_with_the_remedy(load, 
 
 def test_an_expression_can_be_set_on_the_command_line(load):
     assert load("target_from=a >= 1 and b = 'x'", s="data: t.csv").target_from == "a >= 1 and b = 'x'"
+
+
+@pytest.mark.parametrize(
+    ("own", "private"),
+    [
+        ("columns:", ["agent", "pay"]),
+        ("columns: {private: null}", ["agent", "pay"]),
+        ("columns: {private: town}", ["agent", "pay", "town"]),
+        ("columns: {public: [Pay]}", ["agent"]),
+    ],
+)
+def test_what_a_base_hides_stays_hidden_until_it_is_named_as_public(load, own, private):
+    base = "data: t.csv\ntarget: y\ncolumns: {private: [agent, pay]}"
+    assert load(base=base, s=f"extends: params/base.yaml\n{own}").columns.private == private

@@ -29,8 +29,7 @@ def conclusion(old, new):
 def test_a_grown_table_is_paired_on_all_its_test_rows_in_either_order():
     new, worse = Fitted(TABLE, 2), Fitted(TABLE, 2, features=["x"])
     assert compared(OLD, new).equals(new.results["test"])
-    both, fresh = len(OLD.outcome), len(new.outcome) - len(OLD.outcome)
-    assert f"{both} that “s@1” was tested on too, and {fresh} that" in pair_outcomes(new, OLD).basis[0]
+    assert f"“s@1” was tested on {len(OLD.outcome)} of them too." in pair_outcomes(new, OLD).basis[0]
     assert (conclusion(OLD, worse), conclusion(worse, OLD)) == ("worse", "better")
 
 

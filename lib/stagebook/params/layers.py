@@ -10,8 +10,8 @@ from stagebook.errors import InputError, suggest
 from stagebook.params import document
 from stagebook.params.evaluation import Threshold
 from stagebook.params.features import Binning
-from stagebook.params.schema import Params, Split
-from stagebook.params.section import section_in
+from stagebook.params.schema import Columns, Params, Split
+from stagebook.params.section import as_list, section_in
 from stagebook.params.source import Source
 from stagebook.project import Project
 
@@ -137,11 +137,22 @@ def _merge(base: Any, own: Any, annotation: Any) -> Any:
     ruled_out = exclusive.difference(*(way for way in ways if taken <= way))
     result = {key: value for key, value in before.items() if key not in ruled_out}
     for key, value in after.items():
+        if value is None and (annotation, key) == (Params, "columns"):
+            continue  # its lines were commented out, which must not publish what the base hides
         if value is None and key in result:
             del result[key]
         else:
             result[key] = _merge(result.get(key), value, _type_under(annotation, key))
+    if annotation is Columns and before.get("private"):
+        result["private"] = _still_private(before["private"], after)
     return result
+
+
+def _still_private(inherited: Any, own: dict[str, Any]) -> list[Any]:
+    """What a base hides stays hidden, unless the file that extends it names that column as public."""
+    shown = {str(name).strip().casefold() for name in as_list(own.get("public") or [])}
+    kept = [name for name in as_list(inherited) if str(name).strip().casefold() not in shown]
+    return [*kept, *(name for name in as_list(own.get("private") or []) if name not in kept)]
 
 
 def _section(annotation: Any) -> Any:

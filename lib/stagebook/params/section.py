@@ -9,7 +9,7 @@ from stagebook.errors import suggest
 T = TypeVar("T")
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -17,7 +17,7 @@ def _as_word(value: Any) -> Any:
     return value.strip().lower().replace("-", "_").replace(" ", "_") if isinstance(value, str) else value
 
 
-Many = Annotated[list[T], BeforeValidator(_as_list)]
+Many = Annotated[list[T], BeforeValidator(as_list)]
 """A list, which may be written as its only item."""
 
 Choice = Annotated[T, BeforeValidator(_as_word)]

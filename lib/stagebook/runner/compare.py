@@ -17,7 +17,6 @@ from stagebook.site.export import write_sealed
 from stagebook.site.gate import Gate
 from stagebook.site.render import render
 from stagebook.site.settings import publishable
-from stagebook.storage.objects import types_in
 from stagebook.study import artifacts
 from stagebook.task import task_named
 
@@ -67,12 +66,10 @@ class Results:
         return outcome and outcome.with_name("tested_model.skops")
 
     def model(self) -> Any:
-        """The one that was tested, if it was kept, and else the delivered one. The study's own notebooks wrote both."""
-        from stagebook.deploy.model import load_model
-
+        """The one that was tested, if it was kept, and else the delivered one."""
         file = self._tested_model if self._tested_model and self.keeps_tested_model else self.run / "model.skops"
         self.folders.project.make_lib_importable()
-        return load_model(file, trust=types_in(file))
+        return artifacts.load(file)
 
     @property
     def is_withheld(self) -> bool:

@@ -28,10 +28,12 @@ ROUNDED_BY = 0.01
 OTHER_IDS = "The runs read different tables, which do not both have {ids}, so their rows cannot be matched."
 OTHER_TARGET = "The runs predict different things, so neither can be called better."
 OTHER_STRUCTURE = "The runs keep different groups or times apart, so neither can be called better."
-BASIS = (
-    "They are test rows of {newer}, matched by {ids}: {both:,} that {older} was tested on too, and {fresh:,} that its "
-    "model has now scored."
-)
+BASES = {
+    (True, True): "They are test rows of {newer}, matched by {ids}. {older} was tested on {both:,} of them too.",
+    (True, False): "They are test rows of both runs, matched by {ids}.",
+    (False, True): "They are test rows of {newer}, matched by {ids}, which {older} has now scored too.",
+}
+"""By whether any row was tested in both runs, and whether any was not."""
 SEEN = "Left out: {rows} that {older} may have learned from, also as a copy or in a group."
 LACKING = "Left out: {rows} that {older} cannot score, since the newer table lacks {columns}."
 UNUSABLE = "Left out: {rows} that {older} cannot score, since its model no longer loads or does not take them."
@@ -142,7 +144,7 @@ def held_out(old: Side, new: Side) -> HeldOut:
     counted = np.flatnonzero(tested.isin(said.index))
     said = said.loc[tested[counted]]
     said.attrs = old.stored.attrs
-    basis = [BASIS.format(both=len(both), fresh=len(fresh), **words)]
+    basis = [BASES[len(both) > 0, len(fresh) > 0 or both.empty].format(both=len(both), **words)]
     if seen:
         basis.append(SEEN.format(rows=count(seen, "row"), **words))
     if relabelled := both.index.isin(corrected).sum():

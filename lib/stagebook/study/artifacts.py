@@ -81,7 +81,7 @@ def write_rows(file: Path, rows: Any) -> None:
         _write_parquet(file, rows.astype(dict.fromkeys(mixed, "str")))
 
 
-def is_model(file: Path) -> bool:
+def _is_model(file: Path) -> bool:
     if file.suffix != ".skops":
         return False
     with zipfile.ZipFile(file) as archive:
@@ -89,6 +89,10 @@ def is_model(file: Path) -> bool:
 
 
 def load(file: Path) -> Any:
+    if _is_model(file):
+        from stagebook.deploy.model import load_model
+
+        return load_model(file, trust=objects.types_in(file))  # the study's own notebooks wrote it
     if file.suffix == ".json":
         return json.loads(file.read_text(encoding="utf-8"))
     if file.suffix == ".skops":

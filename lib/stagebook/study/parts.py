@@ -17,7 +17,6 @@ from stagebook.errors import InputError, suggest
 from stagebook.files import file_digest, read_json, value_digest
 from stagebook.params.schema import RESERVED_NAMES
 from stagebook.project import stage_folders
-from stagebook.storage.objects import types_in
 from stagebook.study import artifacts
 
 EACH = "each"
@@ -80,10 +79,6 @@ class Part:
         file = artifacts.find(name, stage_folders(self.folder)) if self.state == "done" else None
         if file is None:
             raise InputError(f'The study of {quoted(self.label)} has no result "{name}". {self.reason}'.strip())
-        if artifacts.is_model(file):
-            from stagebook.deploy.model import load_model
-
-            return load_model(file, trust=types_in(file))
         return artifacts.load(file)
 
     def to_dict(self) -> dict[str, Any]:

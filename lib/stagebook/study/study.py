@@ -14,7 +14,6 @@ import pandas as pd
 
 from stagebook.clean import RowChoice, select_test_rows
 from stagebook.clean.target import target_facts
-from stagebook.deploy.model import load_model
 from stagebook.display.aliases import HIDDEN, Aliases, as_text, use_aliases
 from stagebook.display.blocks import Result
 from stagebook.display.words import listing, quoted
@@ -30,7 +29,6 @@ from stagebook.project import Project
 from stagebook.scoring.criterion import find_criterion
 from stagebook.splitting.metadata import to_X_y
 from stagebook.splitting.splitters import RowSplitter, looser_labels, make_splitter
-from stagebook.storage.objects import types_in
 from stagebook.study import artifacts, hiding, watching
 from stagebook.study.assignment import SCRATCH, Trace, merge_facts
 from stagebook.study.changes import Digests, changed_settings, value_at
@@ -279,8 +277,6 @@ class Study(Result):
             return _copy(self._held[name][1])
         if self._draft or file.parent != self._folder:
             self._trace.inputs[name] = content_digest(file)
-        if artifacts.is_model(file):  # this study's own notebooks wrote it
-            return load_model(file, trust=types_in(file))
         value = artifacts.load(file)
         if name in OFTEN_READ:
             self._held[name] = stamp, value

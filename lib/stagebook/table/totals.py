@@ -85,7 +85,7 @@ class _Chain:
 
     @property
     def digits(self) -> float:
-        """Of the columns that are summed throughout. A number counts once, or a counter's 1, 2, 3 would prove itself."""
+        """Of the columns that are summed throughout. Each number counts once, or 1, 2, 3 would prove itself."""
         return sum(digits for (column, _), digits in self.agreed.items() if self.summed[column])
 
     def recent_starts(self) -> list[np.ndarray]:

@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from stagebook.deploy.model import Model, load_model
+from stagebook.deploy.model import Model
 from stagebook.errors import InputError
 from stagebook.files import content_digest
 from stagebook.findings import Check
 from stagebook.project import stage_folders
 from stagebook.scoring.separate import Contest
-from stagebook.storage.objects import types_in
 from stagebook.study import artifacts
 from stagebook.study.study import Study
 
@@ -32,7 +31,7 @@ class PooledRun:
             study._trace.inputs[name] = content_digest(file) if file else None
         if file is None:
             raise InputError(f'The pooled study has no result "{name}". Its evaluation must call deliver().')
-        return load_model(file, trust=types_in(file)) if artifacts.is_model(file) else artifacts.load(file)
+        return artifacts.load(file)
 
 
 @dataclass(frozen=True, eq=False)
