@@ -22,7 +22,17 @@ COMMAND = [sys.executable, "-c", "from stagebook.cli import program; program.run
 OPEN = "import stagebook as sb\nstudy = sb.open_study(params)"
 WARM = multiprocessing.get_context("forkserver")
 """Most of a command's time goes into imports, so they are done once."""
-WARM.set_forkserver_preload(["stagebook.cli", "stagebook.runner.report", "stagebook.deploy.predict", "skops.io"])
+WARM.set_forkserver_preload(
+    [
+        "nbconvert",
+        "papermill",
+        "pytest",
+        "skops.io",
+        "stagebook.cli",
+        "stagebook.deploy.predict",
+        "stagebook.runner.report",
+    ]
+)
 
 
 def _run_command(words, folder, environment, log):

@@ -71,7 +71,9 @@ def names_used(notebook):
 def finished(tmp_path_factory, shared_kernels):
     """A project in which the example studies have been run."""
     project = Scratch(tmp_path_factory.mktemp("examples"))
-    shutil.copytree(REPOSITORY / "params", project.root / "params")
+    for study in STUDIES:  # nbval runs them at their own effort
+        text = (REPOSITORY / f"params/{study}.yaml").read_text(encoding="utf-8")
+        project.write(f"params/{study}.yaml", text if "effort" in text else f"{text}modeling: {{effort: quick}}\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(kernels, "open_kernels", lambda: nullcontext(shared_kernels))
         for study in STUDIES:

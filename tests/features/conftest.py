@@ -16,6 +16,7 @@ from stagebook.params.schema import Columns
 from stagebook.splitting.metadata import to_X_y
 from stagebook.study.settings import TrackedSection
 from stagebook.table import kinds_of
+from stagebook.table.roles import Roles
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "03_features.ipynb"
 
@@ -42,7 +43,7 @@ def stage(monkeypatch, tmp_path_factory):
         kinds = {name: "category" if kind == "id" else kind for name, kind in kinds_of(X).items()}
         labels = placed(np.full(len(X), np.nan) if y is None else y)
         results = {
-            "roles": SimpleNamespace(target=None if y is None else "y", kinds=kinds),
+            "roles": Roles(kinds, None if y is None else "y"),
             "kinds": kinds,
             "mending": Pipeline([("impute", Imputer.from_settings(Cleaning(), X, kinds))]),
             "cleaned": X if y is None else X.assign(y=labels.array),

@@ -133,6 +133,11 @@ def test_a_released_project_runs_with_its_edits_once_upgraded(project):
     assert "nothing to upgrade" in project.command("upgrade")
     assert {name: upgraded[name] for name in project.contents(".")} == project.contents(".")
 
+    sealed = pd.read_csv(project.root / "runs/churn/05_evaluation/test_predictions.csv", dtype=str)["编号"]
+    table = pd.read_csv(project.root / "data/customers.csv", dtype=str, keep_default_na=False)
+    table["side"] = table["编号"].isin(sealed).map({True: "test", False: "train"})  # as the changelog advises
+    project.write("data/customers.csv", table.to_csv(index=False))
+    project.write("params/churn.yaml", project.read("params/churn.yaml") + "split: {column: side}\n")
     project.report("churn")
     summary = project.json("runs/churn/summary.json")
     assert summary["riskiest_segment"] == released["riskiest_segment"]

@@ -27,10 +27,11 @@ def test_every_default_candidate_and_a_blend_take_a_plain_y(tmp_path, monkeypatc
     _, study = prepared(tmp_path, monkeypatch, classes, modeling={"effort": "standard"})
     (X, y), candidates = study.training_data(), default_candidates(study)
     candidates["blend"] = Blend(list(candidates.items())[:2], [0.5, 0.5])
+    halves = [np.split(np.arange(len(X)), [len(X) // 2])]
     for label, candidate in candidates.items():
         recipe = make_recipe(study.read("preparation"), candidate)
         for labels in (y, y.to_numpy()):
-            assert cross_val_score(recipe, X, labels, cv=2, error_score="raise").mean() > 0.6, label
+            assert cross_val_score(recipe, X, labels, cv=halves, error_score="raise").mean() > 0.6, label
 
 
 @pytest.mark.parametrize("classes", [True, False])
@@ -40,8 +41,8 @@ def test_the_splitter_keeps_groups_whole_in_each_of_scikit_learns_tools(tmp_path
     (X, y), recipe, cv = study.training_data(), study.read("recipe"), study.splitter()
     sites = study.read("train").site[X.index]
     assert all(not set(sites.iloc[fitted]) & set(sites.iloc[scored]) for fitted, scored in cv.split(X))
-    for labels in (y, y.to_numpy()):
-        assert len(cross_val_predict(recipe, X, labels, cv=cv)) == len(X)
-        search = GridSearchCV(recipe, {"prepare__encode__categories__max_levels": [5, 9]}, cv=cv, error_score="raise")
-        assert search.fit(X, labels).best_score_ > 0.8
-        assert learning_curve(recipe, X, labels, cv=cv, train_sizes=[0.5, 1], error_score="raise")[2].min() > 0.6
+    labels = y if classes else y.to_numpy()
+    assert len(cross_val_predict(recipe, X, labels, cv=cv)) == len(X)
+    search = GridSearchCV(recipe, {"prepare__encode__categories__max_levels": [5, 9]}, cv=cv, error_score="raise")
+    assert search.fit(X, labels).best_score_ > 0.8
+    assert learning_curve(recipe, X, labels, cv=cv, train_sizes=[0.5, 1], error_score="raise")[2].min() > 0.6

@@ -19,7 +19,15 @@ def read_table(
     optional: Collection[str] = (),
     strict: bool = True,
 ) -> Table:
-    """`read.read_table`, for any source."""
+    """Read every row, or `source.sample` rows drawn with `seed`. `kinds` overrides the kinds that would be inferred.
+
+    Some of several files may lack the `optional` columns. Unless `strict`, `kinds` may name columns that are not there.
+
+    >>> from stagebook.params.source import Source
+    >>> from stagebook.table import read_table
+    >>> read_table(Source(example="penguins")).kinds["species"]
+    'category'
+    """
     source = Source.of(source)
     if not source.tables:
         return read.read_table(source, root=root, kinds=kinds, seed=seed, optional=optional, strict=strict)

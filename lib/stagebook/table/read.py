@@ -60,15 +60,7 @@ def read_table(
     optional: Collection[str] = (),
     strict: bool = True,
 ) -> Table:
-    """Read every row, or `source.sample` rows drawn with `seed`. `kinds` overrides the kinds that would be inferred.
-
-    Some of several files may lack the `optional` columns. Unless `strict`, `kinds` may name columns that are not there.
-
-    >>> from stagebook.params.source import Source
-    >>> from stagebook.table import read_table
-    >>> read_table(Source(example="penguins")).kinds["species"]
-    'category'
-    """
+    """For any source but a query over tables. `dispatch.read_table` describes the arguments."""
     source = Source.of(source)
     intake = Intake(source, root, streamed=source.sample is not None)
     return table_of(source_batches(intake), intake, kinds, seed, optional=optional, strict=strict)
