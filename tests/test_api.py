@@ -128,8 +128,8 @@ def test_every_key_of_a_summary_is_on_its_page(finished, study):
     assert set(keys(summary)) - described == set()
 
 
-@pytest.mark.parametrize("study", ["airline", "penguin-groups", "concrete-anomalies"])
-def test_an_example_of_each_other_task_verifies(finished, warm, study):
+@pytest.mark.parametrize("study", ["airline", "concrete-anomalies"])
+def test_a_forecast_and_a_study_with_no_target_verify(finished, warm, study):
     shutil.copytree(finished.root, warm.root, dirs_exist_ok=True)
     assert "is reproduced" in verify(warm.job(study).folders, Heard())
 

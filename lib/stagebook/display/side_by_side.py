@@ -71,7 +71,8 @@ class SideBySide:
         return len(self.summary["each"]) > FEW
 
     def html(self) -> Html:
-        titles = ["What its report says"] if not self._axis else ["", *map(SIDES.get, self._sides), "Against baseline"]
+        sides = [SIDES[side] for side in self._sides] if self._axis else []
+        titles = ["", *sides, "Against baseline"] if self._axis else ["What its report says"]
         if self._is_paired:
             titles.append(escape(f"Against pooled, by {measure(self.summary['separate']['metric']).inline}"))
         head = [escape(shorten(self.column)), *(title or self._ticks() for title in titles)]

@@ -72,8 +72,8 @@ class JoinedForecaster(PeriodPredictor):
             own = _distribution(part, None if future is None or names is None else future[names.isin(part.names)])
             base[ours], below[ours], above[ours] = (np.asarray(path)[theirs, :horizon] for path in own[:3])
             floor[ours], traits[ours] = part.floor[theirs], np.asarray(part.traits)[theirs]
-        paths = {"base": base, "below": below, "above": above, "floor": floor, "traits": traits}
-        return replace(pooled, effects=np.zeros_like(pooled.effects), lifted=None, lifts=None, **paths)
+        plain = replace(pooled, effects=np.zeros_like(pooled.effects), lifted=None, lifts=None)
+        return replace(plain, base=base, below=below, above=above, floor=floor, traits=traits)
 
     def signed(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows with the series' keys, saying whose forecasts they are."""

@@ -67,9 +67,9 @@ def contest(separate: Outcome, pooled: Outcome, metric: str, *, among: int = 1) 
     lead = gain(separate, pooled, metric)
     if len(separate) < FEWEST_SHARED or is_one_group(separate.truth):
         lead = Score(lead.value)
-    scores = (estimate(side, metric).value for side in (separate, pooled))
+    ours, theirs = (estimate(side, metric).value for side in (separate, pooled))
     lead = simultaneous(lead, among, units=int(separate.units.max()) + 1)
-    return Contest(metric, len(separate), *scores, lead=lead, matters=LEAST_GAIN * abs(loss(pooled, metric).value))  # type: ignore[misc]
+    return Contest(metric, len(separate), ours, theirs, lead, LEAST_GAIN * abs(loss(pooled, metric).value))
 
 
 def simultaneous(score: Score, among: int, *, units: int) -> Score:

@@ -64,7 +64,7 @@ def each_column(table: Table, params: Params) -> str | None:
     if not params.each:
         return None
     column, columns = table.column(params.each, "each"), params.columns
-    taken = {
+    taken: dict[str, list[Any]] = {
         "target": [table.reading.derived or params.target],
         "columns.time": columns.times,
         "split.column": [params.split.column],

@@ -116,7 +116,7 @@ class Table(blocks.Result):
 
     def evidence(self) -> list[str]:
         columns = blocks.fold("How each column was read", blocks.table(self.to_frame(), most=SHOWN_COLUMNS))
-        found = [blocks.table(self._ledger()), columns] if self.changes else [columns]
+        found: list[str] = [blocks.table(self._ledger()), columns] if self.changes else [columns]
         if "files" not in self.form:
             return found
         return [blocks.fold("How each file was read", blocks.table(self._files(), most=SHOWN_FILES)), *found]

@@ -73,8 +73,8 @@ class Split:
     @classmethod
     def given(cls, frame: pd.DataFrame, rows: pd.DataFrame, roles: Roles, places: pd.DataFrame, method: str) -> Self:
         """Some rows of a larger split, which was drawn by `method`. `places` is what `places_of` gave for them."""
-        sides = (rows[places["side"] == side] for side in SIDES)
-        holdout = Holdout(*sides, method=method, group=roles.group, ids=tuple(roles.ids))
+        train, test, purged = (rows[places["side"] == side] for side in SIDES)
+        holdout = Holdout(train, test, purged, method, group=roles.group, ids=tuple(roles.ids))
         return cls(frame, roles, Copies(places["copy"], Checks([])), places.drop(columns="side"), holdout)
 
     def places_of(self, rows: pd.Index) -> pd.DataFrame:

@@ -48,7 +48,7 @@ def read_query(
         raise InputError("Two names under data.tables differ only in letter case, which a query cannot tell apart.")
 
     def read(name: str, more: Iterable[str] = ()) -> Table:
-        own = {**kinds, **dict.fromkeys(more, "id")}
+        own: dict[str, Any] = {**kinds, **dict.fromkeys(more, "id")}
         return read_table(parts[name], root=root, kinds=own, seed=seed, optional=optional, strict=False)
 
     tables = {name: read(name) for name in parts}
