@@ -16,7 +16,7 @@ BLOCKS = re.findall(r"(?:`(\S+)`:\n\n)?```(python|yaml|sh)\n(.*?)```", PAGE, re.
 @pytest.mark.system
 def test_the_tutorial_runs_and_shows_what_it_says(scratch, monkeypatch):
     monkeypatch.chdir(scratch.root)
-    said = {}
+    everything = []
     for file, language, text in BLOCKS:
         if language == "python":
             exec(text, {})
@@ -26,11 +26,14 @@ def test_the_tutorial_runs_and_shows_what_it_says(scratch, monkeypatch):
             if program == "mv":
                 shutil.move(*words)
             else:
-                said[words[0]] = scratch.command(*words)
+                everything.append(scratch.command(*words))
 
     assert "arr_delay" in str(scratch.json("reports/flights/summary.json")["findings"])
     assert not scratch.json("reports/late/summary.json")["columns"]["arr_delay"]["used"]
     assert list(scratch.json("reports/airports/summary.json")["each"]) == ["EWR", "JFK", "LGA"]
-    assert "2013-04.csv" in said["status"] and "neither" in scratch.read("reports/late/index.html")
+    printed = "\n".join(everything)
+    for shown in re.findall(r"```text\n(.*?)```", PAGE, re.DOTALL):
+        assert all(line in printed for line in shown.splitlines())
+    assert "neither" in scratch.read("reports/late/index.html")
     scored = pd.read_csv("scored.csv")
     assert len(scored) == scored.departure.nunique() == 100 and scored.equals(pd.read_csv("scored-before.csv"))

@@ -28,7 +28,7 @@ def here(scratch, monkeypatch):
     monkeypatch.chdir(scratch.root)
     monkeypatch.setattr(frames, "COMMAND", [sys.executable, "-S", "-c", program])
     monkeypatch.setattr(frames, "_show", lambda folders: None)
-    monkeypatch.setattr(frames, "finished_study", lambda project, name: name)
+    monkeypatch.setattr(frames, "finished_study", lambda project, name: name.partition("@")[0])
     return scratch
 
 
@@ -78,7 +78,9 @@ def test_nothing_of_the_users_is_overwritten(here, name, text):
         ({"frame": FRAME, "target": "y", "modelling": {}}, 'Did you mean "modeling"'),
         ({"frame": FRAME, "target": "y", "name": "../up"}, "cannot name a study"),
         ({"frame": FRAME, "target": "y", "data": "a.csv"}, "Leave out data"),
-        ({"frame": FRAME, "target": FRAME.y}, "a column's name"),
+        ({"frame": FRAME, "target": FRAME.y}, "name of one column"),
+        ({"frame": FRAME, "target": "y", "effort": "quick"}, "belongs under modeling"),
+        ({"frame": FRAME, "target": "y", "columns": {"ignore": ["z"]}}, "the DataFrame has no such column"),
         ({"frame": FRAME[:0], "target": "y"}, "0 rows"),
         ({"frame": "a.csv"}, "not str"),
     ],
@@ -101,7 +103,7 @@ def test_any_dataframe_keeps_its_meaning(here):
     frame = pd.DataFrame(
         {
             "grade": pd.Categorical(np.arange(30) % 15),
-            "band": pd.cut(np.arange(30), 3),
+            "band": pd.cut(np.arange(30), [0, 10, 30]),
             "mixed": [1, "a", None] * 10,
             "flag": pd.array([True, False, None] * 10),
             7: pd.arrays.SparseArray(np.arange(30.0)),
@@ -114,7 +116,8 @@ def test_any_dataframe_keeps_its_meaning(here):
     table = read_table(params.data, root=here.root, kinds=params.columns.kinds)
     labels = dict.fromkeys(["grade", "band", "mixed", "flag"], "category")
     assert table.kinds == labels | {"7": "number", "y": "number", "day": "date"}
-    assert table.frame.isna().sum().tolist() == [0, 0, 10, 10, 0, 0, 0]
+    assert table.frame.band.dropna().iloc[0] == "(0, 10]"
+    assert table.frame.isna().sum().tolist() == [0, 1, 10, 10, 0, 0, 0]
 
 
 def test_an_index_is_kept_only_where_it_says_something():
@@ -130,3 +133,37 @@ def test_the_inline_page_styles_only_itself_and_links_to_the_report(tmp_path):
     shown = inline_page(tmp_path / "index.html", "../reports/my study")
     assert '<a href="../reports/my%20study/01_eda.html">&lt;b&gt;</a>' in shown and "<h1>Why?</h1>" in shown
     assert shown.startswith("<style>.sb-front.sb-front {") and ":root" not in shown
+
+
+def test_a_refused_call_leaves_the_last_good_table_and_settings(here):
+    sb.report(FRAME, "y")
+    before = here.contents("data", "params")
+    here.write("ending", "2")
+    with pytest.raises(InputError):
+        sb.report(FRAME.head(12), "y", seed=3)
+    assert here.contents("data", "params") == before
+
+
+def test_another_dataframe_gets_another_name_and_the_same_one_keeps_its_own(here):
+    other = FRAME.add_prefix("other ")
+    names = [sb.report(frame) for frame in (FRAME, other, FRAME.assign(z=1), other.head(20))]
+    assert names == ["table", "table-2", "table", "table-2"]
+
+
+def test_a_column_that_was_hidden_stays_hidden_until_it_is_named_as_public(here):
+    manifest = {"params": {"data": {"path": "data/y.parquet"}, "columns": {"private": ["x"]}}}
+    here.write("runs/y/manifest.json", json.dumps(manifest))
+    for columns, private in (({}, ["x"]), ({"public": ["x"]}, [])):
+        sb.report(FRAME, "y", columns=columns)
+        assert load_params(here.root / "params/y.yaml").columns.private == private
+    here.write("params/y.yaml", "data: data/y.parquet\ntarget: y")
+    with pytest.raises(InputError, match=r"add “x” to columns\.private there"):
+        sb.report(FRAME, "y", columns={"private": "x"})
+
+
+def test_an_index_of_identifiers_names_the_rows_and_a_pivots_total_is_no_row(here):
+    sb.report(FRAME.set_axis(pd.Index([f"E{number:04}" for number in range(30)], name="工号")), "y")
+    assert load_params(here.root / "params/y.yaml").columns.id == ["工号"]
+    sb.report(FRAME.set_axis(pd.RangeIndex(1990, 2020, name="year")), "y", name="y")
+    assert load_params(here.root / "params/y.yaml").columns.id == []
+    assert as_rows(FRAME.pivot_table("x", "y", margins=True)).y.tolist() == [0, 1, 2]

@@ -49,7 +49,10 @@ class Section(BaseModel):
             return given
         for key in given:
             if key not in cls.model_fields:
-                raise ValueError(f'"{key}" is not a setting.{suggest(str(key), cls.model_fields)}')
+                sections = ((name, section_in(field.annotation)) for name, field in cls.model_fields.items())
+                homes = [name for name, section in sections if section and key in section.model_fields]
+                advice = f" It belongs under {' or '.join(homes)}." if homes else suggest(str(key), cls.model_fields)
+                raise ValueError(f'"{key}" is not a setting.{advice}')
         return {key: value for key, value in given.items() if value is not None}
 
 

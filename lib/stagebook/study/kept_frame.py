@@ -1,22 +1,32 @@
 """Keeps a DataFrame and its settings as a table and a parameter file, without overwriting any file of the user's."""
 
 import re
-from collections.abc import Sequence
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stagebook.errors import InputError
-from stagebook.files import value_digest, write_text
+from stagebook.files import replacing, value_digest, write_text
 from stagebook.params import document
 from stagebook.params.layers import assigned
-from stagebook.params.loading import Setting
+from stagebook.project import Project
 from stagebook.study.artifacts import write_rows
+from stagebook.table.cells import TEXT, Distinct
+from stagebook.table.infer import infer_kind
 from stagebook.table.names import unique_names
 
+TABLE = "data/{name}.parquet"
+MARGIN = re.compile(r"(?i)all|(grand )?total|[合总總][计計]")
+"""What `pivot_table` and `crosstab` call their last row."""
 MARK = "kept by sb.report"
 """In the table's metadata."""
 HEADER = "# Written by sb.report, which leaves this file alone once you edit it. {digest}\n"
@@ -25,12 +35,13 @@ HEADER = "# Written by sb.report, which leaves this file alone once you edit it.
 def as_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """With plain names, and an index as columns unless it only numbers the rows or repeats a column."""
     if not isinstance(frame, pd.DataFrame):
-        raise InputError(
-            f"sb.report takes a pandas DataFrame, not {type(frame).__name__}. For a file, give it "
-            "pd.read_csv(FILE), or run: stagebook report --data FILE"
-        )
+        advice = "For a file, run: stagebook report --data FILE" if isinstance(frame, str | Path) else "Make one of it."
+        raise InputError(f"sb.report takes a pandas DataFrame, not {type(frame).__name__}. {advice}")
     if frame.empty:
         raise InputError(f"The table has {len(frame):,} rows and {frame.shape[1]:,} columns: nothing to study.")
+    labels = frame.index.get_level_values(0)
+    if MARGIN.fullmatch(str(labels[-1])) and labels[-1] not in labels[:-1]:
+        frame = frame.iloc[:-1].set_axis(frame.index[:-1].infer_objects())
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
     index = [
         pd.Series(level, name="index" if level.name is None else level.name)
@@ -41,8 +52,32 @@ def as_rows(frame: pd.DataFrame) -> pd.DataFrame:
     columns = [*(column.reset_index(drop=True) for _, column in frame.items()), *index]
     parts = (column.name if isinstance(column.name, tuple) else [column.name] for column in columns)
     names = unique_names([" ".join(map(str, name)) for name in parts])
-    dense = (column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column for column in columns)
-    return pd.DataFrame(dict(zip(names, dense, strict=True)))
+    return pd.DataFrame(dict(zip(names, map(_storable, columns), strict=True)))
+
+
+def _storable(column: pd.Series) -> pd.Series:
+    """A categorical's labels become the text that a file of new rows would have, such as (30, 40]."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        labels = column.cat.categories.astype("str").array.take(column.cat.codes.to_numpy(), allow_fill=True)
+        return pd.Series(labels, column.index, "category")
+    return column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column
+
+
+def id_in_index(frame: pd.DataFrame) -> str | None:
+    """The name of an index that identifies the rows."""
+    index = frame.index
+    if not (isinstance(index.name, str) and index.is_unique and index.dtype.kind in "iuO"):
+        return None
+    return index.name if infer_kind(index.name, Distinct.of(pa.array(index.astype("str"), TEXT)))[0] == "id" else None
+
+
+def free_name(project: Project, usual: str, rows: pd.DataFrame) -> str:
+    """The usual name, or that with a number, passing over each that was given to a DataFrame of other columns."""
+    for name in chain([usual], (f"{usual}-{number}" for number in count(2))):
+        kept = _columns_kept(project.root / TABLE.format(name=name))
+        if kept is None or 2 * len(kept & set(rows)) > len(kept | set(rows)):
+            break
+    return name
 
 
 def categories_of(rows: pd.DataFrame) -> dict[str, str]:
@@ -51,16 +86,38 @@ def categories_of(rows: pd.DataFrame) -> dict[str, str]:
     return {
         str(name): "category"
         for name, column in categoricals.items()
-        if column.cat.categories.astype("str").str.contains(r"\d").any()
+        if column.cat.categories.str.contains(r"\d").any()
     }
 
 
-def check_table_is_ours(file: Path, shown: str) -> None:
+def _columns_kept(file: Path) -> set[str] | None:
+    """None unless `keep_table` wrote the file."""
     try:
-        is_ours = not file.exists() or MARK.encode() in pq.read_schema(file).metadata[b"PANDAS_ATTRS"]
+        schema = pq.read_schema(file)
+        return set(schema.names) if MARK.encode() in schema.metadata[b"PANDAS_ATTRS"] else None
     except (OSError, ValueError, TypeError, KeyError):
-        is_ours = False
-    if not is_ours:
+        return None
+
+
+@contextmanager
+def restored_if_refused(*files: Path) -> Iterator[None]:
+    """A mistyped call leaves the files of the last good one, or none."""
+    with tempfile.TemporaryDirectory() as folder:
+        before = {file: Path(shutil.copy(file, folder)) for file in files if file.exists()}
+        try:
+            yield
+        except InputError:
+            for file in files:
+                if file in before:
+                    with replacing(file) as partial:
+                        shutil.copy(before[file], partial)
+                else:
+                    file.unlink(missing_ok=True)
+            raise
+
+
+def check_table_is_ours(file: Path, shown: str) -> None:
+    if file.exists() and _columns_kept(file) is None:
         raise InputError(f'{shown} is a file of your own. Give this study another name, as in name="second".')
 
 
@@ -73,9 +130,9 @@ def keep_table(file: Path, rows: pd.DataFrame) -> None:
         raise InputError(f"The table cannot be saved: {error}. Convert that column to numbers or text.") from error
 
 
-def keep_params(file: Path, settings: Sequence[Setting]) -> None:
+def keep_params(file: Path, settings: dict[str, Any]) -> None:
     given: dict[str, Any] = {}
-    for key, value in settings:
+    for key, value in settings.items():
         given = assigned(given, key.split("."), value)
     text = document.dump(given)
     write_text(file, _header(text) + text)
