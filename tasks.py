@@ -13,6 +13,7 @@ ROOT = Path(__file__).parent
 BENCHMARKS = (
     "accuracy",
     "speed",
+    "assembling",
     "intervals",
     "claims",
     "each",

@@ -68,7 +68,7 @@ def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **
     given |= _implied(frame, rows, folders, load_params(edited, list(given.items()), shown_as="sb.report"))
     params = load_params(edited, list(given.items()), shown_as="sb.report")
     _check_free(folders, table, edited)
-    _check_columns(params, rows, edited and load_params(edited), project.relative(file))
+    _check_columns(params, rows, load_params(file) if is_edited else None, project.relative(file))
 
     if len(rows) < len(frame):
         print("The last row is a total of the others, and is left out.")
