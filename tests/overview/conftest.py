@@ -31,7 +31,7 @@ class Explored:
         return find_highlights(pairs, self.layout, self.layout.roles.known_labels, likely_outcomes(self.layout))
 
     def studies(self):
-        return Adviser(self.layout, self.highlights(), Checks([]), self.params).suggest().studies
+        return Adviser(self.layout, self.highlights(), Checks([*self.faults().values()]), self.params).suggest().studies
 
 
 @pytest.fixture

@@ -71,7 +71,9 @@ def test_a_code_for_missing_must_stand_apart(values, codes):
     assert placeholders(read_column(pd.Series(values), "number")) == codes
 
 
-@pytest.mark.parametrize("pair", ["female,male", "Iran,Iraq", "Grade II,Grade I", "A+,A-", "1.5,15", "Zambia,Gambia"])
+@pytest.mark.parametrize(
+    "pair", ["female,male", "Iran,Iraq", "Grade II,Grade I", "A+,A-", "1.5,15", "Zambia,Gambia", "AB,A", "合格,不合格"]
+)
 def test_labels_that_are_only_alike_are_no_misspelling(pair):
     common, rare = pair.split(",")
     assert not list(respellings(read_column(pd.Series([common] * 50 + [rare]), "category")))
@@ -85,3 +87,42 @@ def test_a_panel_is_known_by_its_year_month_and_series(explored):
         "with “year” and “month” from 2022-01 to 2023-12."
     ]
     assert "no row for 2 of the 48 months" in found.faults()["absent_periods"].sentence()
+
+
+@pytest.mark.parametrize("pair", ["北京,北京市", "研发部,研发", "Yes,Y", "United Kingdom,UK"])
+def test_a_short_form_is_another_spelling(pair):
+    common, rare = pair.split(",")
+    assert list(respellings(read_column(pd.Series([common] * 50 + [rare]), "category"))) == [(common, rare)]
+
+
+def test_a_mistyped_year_does_not_end_the_period_and_an_empty_month_is_told(explored):
+    days = pd.Series(pd.date_range("2023", "2023-12-31").repeat(2))
+    days = days[days.dt.month != 7].mask(lambda days: days.index == 9, pd.Timestamp("2051-03-01"))
+    found = explored(pd.DataFrame({"date": days, "Rating (0-10)": np.where(days.index == 3, 15, days.index % 11)}))
+    assert found.layout.time.ends == ["2023-01-01", "2023-12-31"] and "leaves out 1 row" in found.layout.sentences()[-1]
+    checks = found.faults()
+    assert "no row for the 31 days from 2023-07-01 to 2023-07-31" in checks["absent_periods"].sentence()
+    assert checks["unlikely_values"].findings[0].message == (
+        "“Rating (0-10)” is outside 0 to 10 in 1 row. “date” has 1 date far from its others, out to 2051-03-01."
+    )
+
+
+def test_the_days_of_a_month_are_no_series(explored):
+    days = pd.date_range("2023-05", "2023-09-30")
+    found = explored(pd.DataFrame({"Month": days.month, "Day": days.day, "wind": np.sin(range(153)).round(2)}))
+    assert found.layout.sentences() == ["There is one row for each combination of “Month” and “Day” that occurs."]
+    assert "absent_periods" not in found.faults()
+
+
+def test_a_fault_in_one_stretch_of_a_series_is_placed(explored):
+    index = pd.MultiIndex.from_product([["Hull", "York"], pd.date_range("2024", periods=100)], names=["shop", "day"])
+    rows = index.to_frame(index=False).assign(takings=50.5 + np.arange(200) % 7)
+    rows.loc[94:99, "takings"] *= 100
+    checks = explored(rows.drop([110, 111, 112])).faults()
+    assert "All are from 2024-04-04 to 2024-04-09, where “shop” is “Hull”." in checks["far_out"].sentence()
+    assert "is 2024-01-11 to 2024-01-13, where “shop” is “York”." in checks["absent_periods"].sentence()
+
+
+def test_a_count_that_mentions_an_entity_is_none(explored):
+    rows = pd.DataFrame({"YearsAtCompany": np.arange(200) % 30, "pay": np.sin(range(200)).round(2)})
+    assert explored(rows).layout.entity is None

@@ -10,6 +10,7 @@ from stagebook.overview.commands import Commands
 from stagebook.params import document
 from stagebook.params.loading import load_params, parse_setting
 from stagebook.params.schema import Params
+from stagebook.runner.job import Job
 
 
 def meant_by(command, folder):
@@ -71,3 +72,26 @@ def test_the_file_written_for_an_exploration_takes_a_target_and_a_model_is_never
 def test_settings_for_a_model_still_ask_for_the_target(setting):
     with pytest.raises(InputError, match="target is not set"):
         load_params(None, [("data", "t.csv"), parse_setting(setting)])
+
+
+@pytest.mark.parametrize("cleaning", [{}, {"columns": {"Hours": {"sentinels": [-1], "max": 5000}}}])
+def test_a_command_leaves_out_the_leaks_and_blanks_the_codes(explored, scratch, cleaning):
+    rng = np.random.default_rng(2)
+    left = rng.random(120) < 0.3
+    rows = pd.DataFrame({"hours": rng.integers(20, 60, 120), "why": np.where(left, rng.choice(["a", "b"], 120), "")})
+    rows.loc[:5, "hours"] = -999
+    found = explored(rows.assign(churn=np.where(left, "yes", "no")), cleaning=cleaning)
+    scratch.write("runs/t/params.yaml", document.dump(found.params.chosen()))
+    meant = meant_by(found.studies()[0].command, scratch.root)
+    (own,) = meant.cleaning.columns.values()
+    assert (meant.target, meant.columns.ignore) == ("churn", ["why"])
+    assert (own.sentinels, own.max) == ((["-1", "-999"], 5000) if cleaning else (["-999"], None))
+
+
+def test_a_stored_copy_takes_its_password_from_the_file_that_names_the_same_source(scratch):
+    address = "https://ann:s3cret@example.org/t.csv"
+    scratch.write("params/mine.yaml", f"name: t\ndata: {address}")
+    scratch.write("params/other.yaml", "data: https://ann:other@example.org/u.csv")
+    scratch.write("runs/t/params.yaml", document.dump(load_params(scratch.root / "params/mine.yaml").chosen()))
+    job = Job.load(scratch.project, scratch.root / "runs/t/params.yaml", [("name", "t-y"), ("target", "y")])
+    assert "s3cret" not in scratch.read("runs/t/params.yaml") and job.params.data.address == address

@@ -3,10 +3,12 @@
 import json
 import re
 import shlex
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from stagebook.params.schema import Columns, Params, study_name_from
+from stagebook.table.names import match_names
 
 PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
 """What `shlex` leaves unquoted, but in any script."""
@@ -20,6 +22,8 @@ class Commands:
     """Each study gets a name of its own, so the exploration stays beside it."""
 
     params: Params
+    sentinels: Mapping[str, list[str]] = field(default_factory=dict)
+    """Each column's codes for missing, which the new study is to blank."""
 
     def report(self, task: str, target: str | None, suffix: str, **columns: list[str]) -> str:
         params = self.params
@@ -36,9 +40,25 @@ class Commands:
         settings |= {
             f"columns.{key}": names[0] if len(names) == 1 else names for key, names in columns.items() if names
         }
+        settings |= self._cleaning()
         flags += [("--set", f"{key}={_as_setting(value)}") for key, value in settings.items()]
         words = [f"{flag}{'=' if value.startswith('-') else ' '}{_as_word(value)}" for flag, value in flags]
         return " ".join(["stagebook report", *words])
+
+    def _cleaning(self) -> dict[str, Any]:
+        given = self.params.cleaning.columns
+        if not given:
+            own = {name: {"sentinels": codes} for name, codes in self.sentinels.items()}
+            return {"cleaning.columns": own} if own else {}
+        typed, settings = match_names(list(self.sentinels), given), {}
+        for name, codes in self.sentinels.items():  # one by one, so that the file's other settings stay
+            earlier = given[typed[name]].sentinels if name in typed else []
+            settings[f"cleaning.columns.{typed.get(name, name)}.sentinels"] = [*earlier, *codes]
+        return settings
+
+    def can_clean(self, name: str) -> bool:
+        """Whether `--set` can reach the column's own cleaning."""
+        return not (self.params.cleaning.columns and re.search(r"[.=]", name))
 
     @property
     def _is_bare(self) -> bool:

@@ -1,6 +1,7 @@
 """Which way a relation goes, and how far, in the columns' own terms."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,16 @@ import pandas as pd
 from stagebook.display.words import FEWEST_NAMED, listing, number, quoted
 from stagebook.explore.columns import Column
 from stagebook.explore.wording import share
+from stagebook.forecasting.settings import DAY, HOUR, MINUTE
+from stagebook.overview.layout import Layout
+from stagebook.supervised.structure.time_axes import TIME_NAME
+from stagebook.table.durations import SECONDS
+from stagebook.table.kinds import name_words
 
 BANDS = 5
+CLOSE_BOUND = 0.01
+"""A bound is rounded by at most this share of itself."""
+DURATIONS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
 
 RISING = "They rise together."
 FALLING = "One falls as the other rises."
@@ -18,6 +27,7 @@ CURVED = "It is curved: from the lowest band of {by} to the highest, the median 
 CURVED_HIDDEN = "It is curved: {outcome} does not simply rise or fall with {by}."
 ENDS = "The {average} {outcome} is {low} where {by} is {first}, and {high} where it is {last}."
 ENDS_HIDDEN = "{outcome} is lowest where {by} is {first}, and highest where it is {last}."
+RATES = "{outcome} is {label} in {low} of the rows where {by} is {first}, and in {high} where it is {last}."
 SHARES = "{outcome} is {label} in {inside} of the rows where {by} is {level}, and in {outside} of the others."
 
 
@@ -28,13 +38,41 @@ class Relation(NamedTuple):
     message: str
 
 
-def describe_relation(pair: Any, columns: dict[str, Column], outcomes: Collection[str]) -> Relation:
-    """`pair` is a line of tests. One of the `outcomes` is told by the other column, and any column by a date."""
-    by, outcome = columns[pair.first], columns[pair.second]
+@dataclass(frozen=True, eq=False)
+class Measure(Column):
+    """Numbers that count a `unit` of time, or that are years with a fraction."""
+
+    unit: str = ""
+
+    def word(self, value: float) -> str:
+        return super().word(value) if self.is_hidden else self.worded(number(value, 3 if self.unit else 5))
+
+    def worded(self, figure: str) -> str:
+        return f"{figure} {self.unit}{'' if figure == '1' else 's'}" if self.unit else figure.replace(",", "")
+
+
+def in_units(column: Column, layout: Layout) -> Column:
+    """The column as a reader would give it: 3 days, not 259,200, and the year 2003.5, not 2,003."""
+    if column.kind != "number" or not len(column.present):
+        return column
+    if getattr(layout.table.reading.columns.get(column.name), "unit", None) == SECONDS:
+        typical = np.quantile(np.abs(column.present), 0.75)
+        unit = next((unit for unit, size in DURATIONS.items() if typical >= 2 * size), "second")
+        return Measure(column.name, "number", column.values / DURATIONS[unit], unit=unit)
+    return Measure(column.name, "number", column.values) if is_time(column) else column
+
+
+def is_time(column: Column) -> bool:
+    return column.kind == "date" or bool(TIME_NAME.search(name_words(column.name)))
+
+
+def describe_relation(pair: Any, columns: dict[str, Column], outcomes: Collection[str], layout: Layout) -> Relation:
+    """`pair` is a line of tests. One of the `outcomes` is told by the other column, and any column by a time."""
+    by, outcome = (in_units(columns[name], layout) for name in (pair.first, pair.second))
     if not pair.curved and by.ordered == outcome.ordered:
         by, outcome = sorted(
             (by, outcome),
-            key=lambda one: (one.kind != "date", one.name in outcomes, len(pd.unique(one.values)) > 2 * BANDS),
+            key=lambda one: (not is_time(one), one.name in outcomes, len(pd.unique(one.values)) > 2 * BANDS),
         )
     both = np.flatnonzero(~(by.missing | outcome.missing))
     by, outcome = by.take(both), outcome.take(both)
@@ -45,10 +83,47 @@ def describe_relation(pair: Any, columns: dict[str, Column], outcomes: Collectio
     elif by.ordered:
         shape, trend = ("rising", RISING) if pair.rho > 0 else ("falling", FALLING)
         is_hidden = by.is_hidden or outcome.is_hidden
-        message = f"{trend} {'' if is_hidden else _ends(by.banded(BANDS), outcome, outer=True)}"
+        message = f"{trend} {'' if is_hidden else _ends(_outer_bands(by), outcome, outer=True)}"
+    elif outcome.ordered and by.name in outcomes and len(by.labels) == 2 and (rates := _rates(outcome, by)):
+        shape, message = "by_label", rates
     else:
         shape, message = "by_label", _ends(by, outcome) if outcome.ordered else _shares(by, outcome)
     return Relation((by.name, outcome.name), float(pair.strength), shape, message.strip())
+
+
+def _outer_bands(column: Column) -> Column:
+    """Its bands, the outer two named by a bound that gives back exactly their rows."""
+    banded = column.banded(BANDS)
+    labels = list(banded.labels)
+    if column.kind == "number" and len(labels) > 1:
+        for band, sign, words in ((0, 1, "at most"), (len(labels) - 1, -1, "at least")):
+            inside, others = (sign * column.values[(banded.values == band) == side] for side in (True, False))
+            if np.ptp(inside):
+                labels[band] = f"{words} {_bound(column, inside.max(), others.min(), sign)}"
+    return Column(column.name, "category", banded.values, tuple(labels))
+
+
+def _bound(column: Column, last: float, following: float, sign: int) -> str:
+    """The shortest figure from `last` up to just under `following`. Both have been multiplied by `sign`."""
+    for places in range(16):
+        nearest = round(last, places)
+        bound = nearest if nearest >= last else round(nearest + 10.0**-places, places)
+        if bound < following and bound - last <= CLOSE_BOUND * abs(last):
+            break
+    figure = f"{sign * bound:z{'' if column.like_years else ','}.{places}f}"
+    return column.worded(figure) if isinstance(column, Measure) else figure
+
+
+def _rates(by: Column, outcome: Column) -> str:
+    """How often an outcome of two classes occurs in the outer bands of a number or date."""
+    bands, outcome = _outer_bands(by), outcome.with_positive_last()
+    if by.is_hidden or len(bands.labels) < 2 or outcome.counts().min() < FEWEST_NAMED:
+        return ""
+    low, high = (share(outcome.values[bands.values == band].mean()) for band in (0, len(bands.labels) - 1))
+    fields = {"outcome": quoted(outcome.name), "label": quoted(outcome.labels[1]), "by": quoted(by.name)}
+    return (
+        "" if low == high else RATES.format(low=low, high=high, first=bands.labels[0], last=bands.labels[-1], **fields)
+    )
 
 
 def _ends(by: Column, outcome: Column, *, outer: bool = False) -> str:
@@ -57,7 +132,7 @@ def _ends(by: Column, outcome: Column, *, outer: bool = False) -> str:
     averages = averages[averages["size"] >= FEWEST_NAMED]
     if len(averages) < 2:
         return ""
-    averages = averages.iloc[[0, -1]] if outer else averages
+    averages = averages.iloc[[0, -1]] if outer else averages.sort_values("mean", kind="stable")
     is_coarse = averages["median"].nunique() == 1 or len(pd.unique(outcome.values)) == 2
     values = averages["mean" if is_coarse else "median"]
     values = values if outer else values.sort_values(kind="stable")

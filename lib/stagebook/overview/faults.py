@@ -15,8 +15,11 @@ from stagebook.explore.missing import MissingValues
 from stagebook.explore.profiles import far_out
 from stagebook.explore.wording import share
 from stagebook.findings import Check, Finding
+from stagebook.forecasting.axis import TimeAxis
+from stagebook.forecasting.settings import DAY
+from stagebook.overview.directions import in_units
 from stagebook.overview.layout import GLANCE, Layout
-from stagebook.overview.values import RANGES, out_of_range, placeholders, respellings
+from stagebook.overview.values import out_of_range, placeholders, range_of, respellings, stray_dates
 from stagebook.table import Table
 from stagebook.table.kinds import ID_NAME, name_words
 from stagebook.table.labels import RESPELLED
@@ -28,6 +31,8 @@ FEWEST_ROWS = 20
 """In fewer rows, one wild value widens the range by which it would be judged."""
 OUT_OF_ORDER = 0.02
 """A judgement: if a larger share of the rows has two dates the other way round, that order is normal too."""
+LULL = 5
+"""A judgement: so many times the usual longest wait between dated rows (its 95th percentile) is a hole in the table."""
 MOST_DATES = 8
 MOST_TOLD = 3
 TOO_FEW = f"It takes a column with {FEWEST_ROWS} numbers."
@@ -50,11 +55,11 @@ def check_table(layout: Layout, gaps: MissingValues) -> list[Check]:
         _sentinels(ordered, codes) if ordered else None,
         _unlikely(real),
         _spellings([column for column in columns if column.kind == "category"], table),
+        _far_out([in_units(column, layout) for column in real if column.kind == "number"], layout),
         _gaps(gaps),
         _absent_periods(layout),
         _naming("empty_column", layout.distinct == 0, "{} has no value at all.", "{} have no value at all."),
         _constant(layout),
-        _far_out([column for column in real if column.kind == "number"]),
     ]
     return [check for check in checks if check]
 
@@ -119,15 +124,41 @@ def _holds_codes(values: pd.Series) -> bool:
 
 
 def _absent_periods(layout: Layout) -> Check | None:
-    if layout.periods is None or layout.time is None or layout.time.axis is None:
-        return None
-    ends = layout.periods.groupby("series")["position"].agg(["min", "max", "nunique"])
+    time, periods = layout.time, layout.periods
+    if time is None or time.axis is None or periods is None:
+        return _lull(layout)
+    ends = periods.groupby("series")["position"].agg(["min", "max", "nunique"])
     spanned = int((ends["max"] - ends["min"] + 1).sum())
     missing = spanned - int(ends["nunique"].sum())
-    message = (
-        f"There is no row for {missing:,} of the {count(spanned, layout.time.axis.counted_noun)} that are spanned."
+    if not missing:
+        return Check("absent_periods")
+    steps = periods.groupby("series")["position"].diff()
+    row = steps.idxmax()
+    span = time.axis.span(periods.at[row, "position"] - np.array([int(steps[row]) - 1, 1]))
+    whose = layout.whose(pd.Index([row]))
+    message = f"There is no row for {missing:,} of the {count(spanned, time.axis.counted_noun)} that are spanned. " + (
+        f"The longest break is {span}, where {whose}." if whose else f"The longest break is {span}."
     )
-    return _check("absent_periods", {layout.time.columns[0]: message} if missing else {})
+    return _check("absent_periods", {time.columns[0]: message})
+
+
+def _lull(layout: Layout) -> Check | None:
+    """Rows that are events need not fill every period, so only a break far longer than the others counts."""
+    time = layout.time
+    if time is None or not (time.axis or time.moments.dtype.kind == "M"):
+        return None
+    axis = time.axis or TimeAxis("second", DAY)
+    positions = np.unique(axis.positions(time.moments))
+    if len(positions) < FEWEST_ROWS:
+        return None
+    steps = np.diff(positions)
+    if not (breaks := np.count_nonzero(steps >= LULL * np.quantile(steps, 0.95))):
+        return None
+    at = int(steps.argmax())
+    length, span = count(int(steps[at]) - 1, axis.counted_noun), axis.span(positions[at] + np.array([1, steps[at] - 1]))
+    message = f"By {names(time.columns)}, there is no row for the {length} from {span}."
+    others = f" That is the longest of {breaks:,} long breaks." if breaks > 1 else ""
+    return _check("absent_periods", {time.columns[0]: message + others})
 
 
 def _gaps(gaps: MissingValues) -> Check:
@@ -156,7 +187,7 @@ def _sentinels(columns: list[Column], codes: Mapping[str, list[float]]) -> Check
 
 def _unlikely(columns: list[Column]) -> Check | None:
     numbers = [column for column in columns if column.kind == "number"]
-    named = [column for column in numbers if any(rule.name.search(name_words(column.name)) for rule in RANGES)]
+    named = [column for column in numbers if range_of(column.name)]
     dates = [column for column in columns if column.kind == "date"][:MOST_DATES]
     said = {}
     for column in named:
@@ -175,22 +206,29 @@ def _unlikely(columns: list[Column]) -> Check | None:
                     f"{quoted(late.name)} is before {quoted(early.name)} in {count(before, 'row')}, "
                     f"and after it in {after:,}."
                 )
-    return _check("unlikely_values", said) if named or len(dates) > 1 else None
+    for column in dates:
+        if len(strays := stray_dates(column)):
+            worst = column.word(strays[np.abs(strays - np.median(column.present)).argmax()])
+            template = "{name} has {dates} far from its others" + ("." if column.is_hidden else ", out to {worst}.")
+            sentence = template.format(name=quoted(column.name), dates=count(len(strays), "date"), worst=worst)
+            said[column.name] = f"{sentence} {said.get(column.name, '')}".strip()
+    return _check("unlikely_values", said) if said or named or len(dates) > 1 else None
 
 
 def _spellings(columns: list[Column], table: Table) -> Check | None:
     said = {}
     public = [column for column in columns if not is_private(column.name)]  # people's names are often alike
     for column in public:
-        rows: Counter[str] = Counter()
-        for usual, own in respellings(column):
-            rows[usual] += own
-        if rows:
-            sizes = dict(zip(column.labels, column.counts(), strict=True))
-            named = [label for label in rows if sizes[label] >= FEWEST_NAMED]
+        if found := {own: usual for usual, own in respellings(column)}:
+            sizes = dict(zip(column.labels, column.counts().tolist(), strict=True))
+            meant = dict.fromkeys(
+                f"{quoted(usual)} ({quoted(own)})" if sizes[own] >= FEWEST_NAMED else quoted(usual)
+                for own, usual in found.items()
+            )
+            is_named = all(sizes[usual] >= FEWEST_NAMED for usual in found.values())
             said[column.name] = (
-                f"In {count(rows.total(), 'row')}, {quoted(column.name)} has what may be another spelling of "
-                f"{names(named, MOST_TOLD) if len(named) == len(rows) else 'one of its labels'}."
+                f"In {count(sum(sizes[own] for own in found), 'row')}, {quoted(column.name)} has what may be another "
+                f"spelling of {listing(meant, MOST_TOLD) if is_named else 'one of its labels'}."
             )
     for name, evened in _changed(table, RESPELLED).items():
         sentence = (
@@ -200,7 +238,7 @@ def _spellings(columns: list[Column], table: Table) -> Check | None:
     return _check("label_spellings", said) if said or public else None
 
 
-def _far_out(columns: list[Column]) -> Check | None:
+def _far_out(columns: list[Column], layout: Layout) -> Check | None:
     judged = [column for column in columns if len(column.present) >= FEWEST_ROWS]
     if not judged:
         return Check("far_out", skipped=TOO_FEW) if columns else None
@@ -214,8 +252,23 @@ def _far_out(columns: list[Column]) -> Check | None:
             )
             fields = {"name": quoted(column.name), "worst": column.word(worst), "median": column.word(median)}
             reach = abs(worst - median) / np.ptp(np.quantile(column.present, [0.05, 0.95]))
-            found.append((-reach, column.name, template.format(far=count(len(far), "far-out value"), **fields)))
+            sentence = template.format(far=count(len(far), "far-out value"), **fields)
+            where = _stretch(layout, layout.rows.index[np.isin(column.values, far)])
+            found.append((-reach, column.name, f"{sentence} {where}".strip()))
     return _check("far_out", {name: sentence for _, name, sentence in sorted(found)})
+
+
+def _stretch(layout: Layout, rows: pd.Index) -> str:
+    """Where the rows lie, if they fill most of one stretch of one series."""
+    time, periods = layout.time, layout.periods
+    if periods is None or time is None or time.axis is None or len(rows) < FEWEST_NAMED:
+        return ""
+    own = periods.reindex(rows)
+    positions = np.sort(own["position"])
+    if own["series"].nunique(dropna=False) > 1 or not np.ptp(positions) < 2 * len(rows):
+        return ""
+    span, whose = time.axis.span(positions), layout.whose(rows)
+    return f"All are from {span}, where {whose}." if whose else f"All are from {span}."
 
 
 def check_left_out(table: Table, reading: Iterable[Check]) -> list[Check]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, islice
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import is_private
-from stagebook.display.words import count, names, number, quoted
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, quoted
 from stagebook.errors import InputError
 from stagebook.explore.columns import read_column, read_groups
 from stagebook.forecasting.axis import TimeAxis
@@ -18,7 +18,7 @@ from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.preparation.frequency import ALONE, are_regular, find_axis
 from stagebook.forecasting.preparation.periods import FEWEST_PERIODS
 from stagebook.forecasting.time_parts import TimePart, evident_unit, find_parts
-from stagebook.overview.values import placeholders
+from stagebook.overview.values import placeholders, stray_dates
 from stagebook.splitting.copies import Copies, find_copies
 from stagebook.supervised.structure.entities import ENTITY_NAME, FEWEST_ENTITIES
 from stagebook.supervised.structure.time_axes import BIRTH_NAME, TIME_NAME, YEAR_NAME
@@ -51,6 +51,8 @@ class Time:
     moments: pd.Series
     axis: TimeAxis | None = None
     keys: tuple[str, ...] | None = None
+    odd: int = 0
+    """The rows whose date is a code or a stray, and is not among the `moments`."""
 
     @property
     def ends(self) -> list[str]:
@@ -119,13 +121,20 @@ class Layout:
             name
             for name, kind in self.table.kinds.items()
             if kind == "id" or (self._may_label(name) and ENTITY_NAME.search(name_words(name)))
+            if kind != "number" or " " not in name_words(name) or ID_NAME.search(name_words(name))  # years at company
         ]
         most = KEY_SHARE * self.rows[~self.is_repeat].count()
         return next((name for name in [*series, *named] if FEWEST_ENTITIES <= self.distinct[name] < most[name]), None)
 
     @cached_property
     def crossed(self) -> list[str]:
-        """The categories, if each combination of them has one row, as in a table of counts or an experiment's plan."""
+        """The categories, if each combination of them has one row, as in a table of counts or an experiment's plan.
+
+        Or the parts of a calendar that lacks a year.
+        """
+        calendar = list(self._calendar.values())
+        if len(calendar) > 1 and not self.time and not self.rows.duplicated(calendar).any():
+            return [name for name in self.rows if name in calendar]
         labels = [name for name in self._of_kind("category") if self.distinct[name] > 1]
         is_full = len(labels) > 1 and FULL_GRID <= len(self.rows) / np.prod(self.distinct[labels].to_numpy(float)) <= 1
         return labels if is_full and not self.rows.duplicated(labels).any() else []
@@ -163,6 +172,22 @@ class Layout:
         places = {"series": self._series(time.moments, time.keys), "position": time.axis.positions(time.moments)}
         return pd.DataFrame(places, time.moments.index).sort_values(list(places), kind="stable")
 
+    def whose(self, rows: pd.Index) -> str:
+        """The series of these dated rows, in words, if they share one that a page may name."""
+        keys = list((self.time and self.time.keys) or ())
+        found = self.rows.loc[rows, keys].drop_duplicates()
+        if len(found) != 1 or any(self.table.kinds[key] != "category" or is_private(key) for key in keys):
+            return ""
+        labels = found.iloc[0]
+        is_common = (self.rows[keys] == labels).all(axis=1).sum() >= FEWEST_NAMED
+        return listing(f"{quoted(key)} is {quoted(label)}" for key, label in labels.items()) if is_common else ""
+
+    def is_planned(self, name: str) -> bool:
+        """Whether each entity has each of its values once, as with the days or the doses of a trial."""
+        if not self.entity or self.distinct[name] * self.distinct[self.entity] * FULL_GRID > len(self.rows):
+            return False
+        return not self.rows.duplicated([self.entity, name]).any()
+
     @property
     def series_names(self) -> list[str]:
         """The columns that say whose row it is."""
@@ -176,11 +201,14 @@ class Layout:
     def sentences(self) -> list[str]:
         """What one row seems to be, and the period that is covered."""
         time, said = self.time, []
+        odd = (
+            [f"That leaves out {count(time.odd, 'row')} with a date far from the others."] if time and time.odd else []
+        )
         if time and time.axis and time.keys is not None and self.periods is not None:
             template = SERIES if time.keys else ONE_SERIES
             fields = {"time": names(time.columns), "keys": names(time.keys), "series": self.periods["series"].nunique()}
             spacing = f"value of {names(time.columns)}" if time.axis.unit == "number" else time.axis.spacing
-            return [template.format(**fields | time.to_dict() | {"spacing": spacing})]
+            return [template.format(**fields | time.to_dict() | {"spacing": spacing}), *odd]
         if named := [name for name in self.keys if not self._numbers_rows(name)]:
             key = named[0]
             said.append(f"Each row seems to be one {quoted(key)}, which has {count(self.distinct[key], 'value')}.")
@@ -195,7 +223,7 @@ class Layout:
             said.append(f"{quoted(self.entity)} has {count(entities, 'value')}, with {each} rows each on average.")
         if time:
             said.append("The rows cover {1} to {2}, by {0}.".format(names(time.columns), *time.ends))
-        return said
+        return [*said, *odd]
 
     def _of_kind(self, kind: str) -> list[str]:
         return [name for name, own in self.table.kinds.items() if own == kind]
@@ -215,25 +243,37 @@ class Layout:
             with suppress(InputError):  # parts that make no date
                 parts = find_parts(self.table, columns) if len(columns) > 1 else ()
                 moments = SeriesColumns(" + ".join(columns), "", parts=parts).times(self.rows).dropna()
-                if moments.dtype.kind == "M":
+                dated = len(moments)
+                for find in (placeholders, stray_dates) if moments.dtype.kind == "M" else ():
                     column = read_column(moments, "date")
-                    moments = moments[~np.isin(column.values, placeholders(column))]
+                    moments = moments[~np.isin(column.values, find(column))]
                 is_hidden = any(is_private(name) and self.table.kinds[name] != "id" for name in columns)
                 if moments.nunique() > 1 and not is_hidden:
-                    yield Time(columns, parts, moments)
+                    yield Time(columns, parts, moments, odd=dated - len(moments))
+
+    @cached_property
+    def _named_times(self) -> list[str]:
+        words = {name: name_words(name) for name in self.table.kinds if self.distinct[name]}
+        return [
+            name
+            for name, said in words.items()
+            if (TIME_NAME.search(said) or said in ("hour", "hr", "小时", "日")) and not BIRTH_NAME.search(said)
+        ]
+
+    @cached_property
+    def _calendar(self) -> dict[str, str]:
+        """The first column that counts each part of a time, such as the month or the hour."""
+        units = {evident_unit(name, self.rows[name].dropna().head(GLANCE)): name for name in self._named_times[::-1]}
+        return {unit: name for unit, name in units.items() if unit not in ("", "date")}
 
     def _time_columns(self) -> Iterator[tuple[str, ...]]:
-        kinds = self.table.kinds
-        words = {name: name_words(name) for name in kinds if self.distinct[name]}
-        words = {name: said for name, said in words.items() if not BIRTH_NAME.search(said)}
-        named = [name for name in words if TIME_NAME.search(words[name]) or words[name] in ("hour", "hr", "小时")]
-        units = {evident_unit(name, self.rows[name].dropna().head(GLANCE)): name for name in reversed(named)}
-        for name in (name for name in words if kinds[name] == "date"):
+        kinds, units = self.table.kinds, self._calendar
+        for name in (name for name in self._of_kind("date") if not BIRTH_NAME.search(name_words(name))):
             yield (name,)
             yield from ((name, units[unit]) for unit in ("hour", "clock") if unit in units)
         if "year" in units and (finer := next((one for one in FINER_PARTS if set(one) <= set(units)), None)):
             yield tuple(units[unit] for unit in ("year", *finer))
-        for name in named:
+        for name in self._named_times:
             if kinds[name] == "number" or (kinds[name] == "id" and self._numbers_rows(name)):
                 yield (name,)
 
@@ -246,12 +286,12 @@ class Layout:
             series = self._series(moments, keys)
             if len(pd.unique(series * len(levels) + codes)) >= ALONE * len(moments):
                 if are_regular(moments, series):
-                    return Time(time.columns, time.parts, time.moments, find_axis(moments, series), keys)
+                    return replace(time, axis=find_axis(moments, series), keys=keys)
                 if not keys:
                     return time
         single = np.zeros(len(levels), int)
         axis = find_axis(pd.Series(levels), single) if are_regular(pd.Series(levels), single) else None
-        return Time(time.columns, time.parts, time.moments, axis)
+        return replace(time, axis=axis)
 
     def _series_keys(self, time: Time, rows: int, periods: int) -> Iterator[tuple[str, ...]]:
         """None, one or two columns with enough values to tell a period's rows apart, and few enough to be series."""
@@ -260,6 +300,7 @@ class Layout:
             name
             for name, kind in self.table.kinds.items()
             if name not in time.columns and 1 < self.distinct[name] <= most and self._may_label(name)
+            if name not in self._calendar.values()  # the days of a month are no series
             if kind != "number" or self.distinct[name] * periods * FULL_GRID <= rows
         ]
         labels = sorted(labels, key=lambda name: (name != self.roles.group, self.table.kinds[name] == "number"))

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
+from stagebook.clean import Mender
 from stagebook.display.aliases import is_private
 from stagebook.display.blocks import Html, Result, markup
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
+from stagebook.explore import check_censoring, check_leaks, check_target_copies
+from stagebook.explore.collinear import CLOSE
+from stagebook.explore.columns import read_column
 from stagebook.explore.counts import FEWEST_IN_CLASS
 from stagebook.explore.wording import MODERATE, degree
 from stagebook.findings import Checks
@@ -17,6 +22,7 @@ from stagebook.forecasting.preparation.timeline import make_timeline
 from stagebook.overview.commands import Commands
 from stagebook.overview.layout import Layout
 from stagebook.overview.relations import Highlights, original
+from stagebook.overview.values import placeholders
 from stagebook.params.schema import Params
 from stagebook.supervised.structure.time_axes import TIME_NAME
 from stagebook.table.goal import find_goal
@@ -33,8 +39,8 @@ AMOUNT_NAME = re.compile(
 )
 """What adds up over the rows of a period."""
 RESULT_NAME = re.compile(
-    r"(^| )(price|cost|charges|wage|salary|earnings|score|rating|yield|status|quality|strength|delay)( |$)"
-    r"|价|工资|评分|成绩|状态"
+    r"(^| )(price|cost|charges|wage|salary|earnings|score|rating|yield|status|quality|strength|delay|"
+    r"satisfaction|recommend|nps|deaths|fatal(ities)?)( |$)|价|工资|评分|成绩|状态|满意度"
 )
 TRAIT_NAME = re.compile(
     r"^(sex|gender|age|race|ethnicity|lat|latitude|lon|long|lng|longitude)$|^(性别|年龄|民族|[经纬]度)$"
@@ -49,7 +55,8 @@ MOST_CLASSES = 20
 MOST_TARGETS = 2
 MOST_NAMED = 20
 MOST_TRIED = 8
-"""A budget of time."""
+MOST_ROUNDS = 3
+"""Budgets of time."""
 
 HINTS = {"last": 0.2, "first": 0.15, "binary": 0.35}
 """A judgement, on the scale of strengths: tables often end or begin with their outcome, which is often yes or no."""
@@ -58,6 +65,7 @@ RUN_THEM = (
     "Run each from the project's folder. They are guesses from the columns' names and values: list under "
     "columns.ignore whatever is known only after the outcome."
 )
+PASSWORD = "The password is not stored: they take it from the file under params/ that names this source in full."
 NONE = (
     f"None suggests itself. Predicting takes {FEWEST_ROWS} rows, and a column that is named like an outcome or goes "
     f"with another. Finding groups or unusual rows takes {FEWEST_UNLABELLED} rows with numbers."
@@ -78,9 +86,10 @@ class NextStudies(Result):
 
     studies: list[Suggestion]
     _why_none: str = NONE
+    _remark: str = ""
 
     def sentence(self) -> str:
-        return RUN_THEM if self.studies else self._why_none
+        return f"{RUN_THEM} {self._remark}".strip() if self.studies else self._why_none
 
     def evidence(self) -> list[str]:
         return [
@@ -96,7 +105,7 @@ def likely_outcomes(layout: Layout) -> dict[str, int]:
     """The columns that are named like an outcome, with a weight for how plainly. The study's own target leads."""
     if layout.roles.known_labels:
         return {layout.roles.known_labels: 3}
-    weights = {name: _weight(name_words(name)) for name in _measures(layout)}
+    weights = {name: _weight(name_words(name), layout.table.kinds[name] == "number") for name in _measures(layout)}
     if {"x", "y"} <= {name.casefold() for name in weights} and list(weights)[-1].casefold() != "y":  # coordinates
         weights = {name: weight for name, weight in weights.items() if name.casefold() != "y"}
     return {
@@ -104,8 +113,10 @@ def likely_outcomes(layout: Layout) -> dict[str, int]:
     }
 
 
-def _weight(words: str) -> int:
-    return 2 if OUTCOME_NAME.search(words) else int(bool(AMOUNT_NAME.search(words) or RESULT_NAME.search(words)))
+def _weight(words: str, is_number: bool) -> int:
+    """Labels are no amount: "sales rep" names a person."""
+    is_result = (is_number and AMOUNT_NAME.search(words)) or RESULT_NAME.search(words)
+    return 2 if OUTCOME_NAME.search(words) else int(bool(is_result))
 
 
 def _measures(layout: Layout) -> list[str]:
@@ -130,7 +141,8 @@ class Adviser:
         ranked = self._ranked()
         forecast = self._forecast(ranked)
         predictions = list(self._predictions(ranked, forecast))
-        return NextStudies([*filter(None, [forecast]), *predictions, *self._unsupervised()])
+        remark = PASSWORD if self.params.data.redacted().is_masked else ""
+        return NextStudies([*filter(None, [forecast]), *predictions, *self._unsupervised()], _remark=remark)
 
     def _originals(self) -> list[str]:
         """The measures, without those that are copied or cut from another column."""
@@ -153,6 +165,7 @@ class Adviser:
         fixed |= {part for tie in self.highlights.ties if tie.kind == "sum" for part in tie.columns[1:]}
         usable = [name for name in usable if named.get(name, 0) > 1 or name not in fixed]
         usable = [name for name in usable if not TRAIT_NAME.search(name_words(name))]
+        usable = [name for name in usable if name in named or not self.layout.is_planned(name)]
 
         def score(name: str) -> float:
             is_binary = self.layout.distinct[name] == 2 and (name in named or name in (usable[0], usable[-1]))
@@ -171,14 +184,66 @@ class Adviser:
             closest, tied = self.highlights.closest(name), self.highlights.tied_to(name)
             if not closest and forecast and forecast.target == name:
                 continue
-            if set(taken) & set(tied) or not (name in named or (closest and closest[1] >= MODERATE)):
+            if set(taken) & set(tied) or not (name in named or (closest and MODERATE <= closest[1] < CLOSE)):
                 continue
             tied = [other for other in tied if other not in (self.layout.roles.group, self.layout.roles.time)]
-            if (task := self._task(name)) and self._has_features(name, tied):
+            if not (task := self._task(name)) or name in (tied := self._with_leaks(name, task, tied)):
+                continue
+            closest = self.highlights.closest(name, tied)
+            if (name in named or closest) and self._has_features(name, tied):
                 taken.append(name)
-                command = Commands(self.params).report(task, name, name, ignore=tied)
-                reason = self._reason(name in named, closest, tied)
-                yield Suggestion(task, name, f"How well can {quoted(name)} be predicted?", reason, command)
+                question, reason = (
+                    f"How well can {quoted(name)} be predicted?",
+                    self._reason(name in named, closest, tied),
+                )
+                yield self._suggestion(task, name, name, question, reason, ignore=tied)
+
+    def _with_leaks(self, target: str, task: str, tied: list[str]) -> list[str]:
+        """Adds the columns over which the study would withhold its verdict: the target itself, if it is censored."""
+        layout, roles = self.layout, self.layout.roles
+        kinds = layout.table.kinds | {target: "number" if task == "regression" else "category"}
+        codes = {name: {"sentinels": found} for name, found in self._sentinels(target).items()}
+        rows = Mender(columns=codes).transform(layout.rows).dropna(subset=target)
+        trust = [*roles.trusted, *layout.series_names, *filter(None, [roles.time])]
+        censored = check_censoring(rows, target, kinds, trust=roles.trusted).columns
+        if censored[:1] == [target]:
+            return [target]
+        found = [*tied, *censored[:1], *check_target_copies(rows, target, kinds, trust=trust).columns]
+        for _ in range(MOST_ROUNDS):  # one leak can hide another
+            left = rows.drop(columns=found)
+            if not (leaks := check_leaks(left, target, kinds, trust=trust, groups=layout.groups).columns):
+                break
+            found += leaks
+        return [name for name in rows if name in found]
+
+    @cached_property
+    def _codes(self) -> dict[str, list[str]]:
+        kinds = self.layout.table.kinds
+        found = [name for one in self.checks.findings if one.code == "sentinels" for name in one.columns]
+        columns = [read_column(self.layout.rows[name], kinds[name]) for name in found if name in kinds]
+        return {
+            column.name: [column.word(one) if column.kind == "date" else f"{one:.15g}" for one in placeholders(column)]
+            for column in columns
+            if not column.is_hidden and Commands(self.params).can_clean(column.name)
+        }
+
+    def _sentinels(self, target: str | None) -> dict[str, list[str]]:
+        """The codes for missing that the checks found. A target's zeros may be real, and would cost their rows."""
+        found = {name: [one for one in codes if (name, one) != (target, "0")] for name, codes in self._codes.items()}
+        return {name: list(dict.fromkeys(codes)) for name, codes in found.items() if codes}
+
+    def _suggestion(
+        self, task: str, target: str | None, suffix: str, question: str, reason: str, **columns: list[str]
+    ) -> Suggestion:
+        sentinels = {
+            name: codes
+            for name, codes in self._sentinels(target).items()
+            if (name == target if task == "forecasting" else name not in columns.get("ignore", ()))
+        }
+        if sentinels:
+            reason = f"{reason} The possible codes for missing in {names(sentinels)} become gaps."
+        command = Commands(self.params, sentinels).report(task, target, suffix, **columns)
+        return Suggestion(task, target, question, reason, command)
 
     def _task(self, name: str) -> str | None:
         known = self.layout.rows[name].dropna()
@@ -240,11 +305,13 @@ class Adviser:
             reason = f"Its rows add up to a series of {history}."
         else:
             reason = f"It is a series of {history}."
-        command = Commands(self.params).report("forecasting", target, f"{target[:20]}-forecast", **columns)
-        return Suggestion("forecasting", target, f"Where is {quoted(target)} heading?", reason, command)
+        if not time.keys and (empty := longest - len(set(timeline.layout.axis.positions(time.moments)))) > 0:
+            reason = f"{reason} There is no row for {empty:,} of them."
+        question = f"Where is {quoted(target)} heading?"
+        return self._suggestion("forecasting", target, f"{target[:20]}-forecast", question, reason, **columns)
 
     def _unsupervised(self) -> Iterator[Suggestion]:
-        layout, commands = self.layout, Commands(self.params)
+        layout = self.layout
         filled = layout.rows.count()
         numbers = [
             name
@@ -257,8 +324,7 @@ class Adviser:
             reason = (
                 f"The rows can be compared on {len(numbers):,} numbers. Whether they form groups is not yet tested."
             )
-            command = commands.report("clustering", None, "groups")
-            yield Suggestion("clustering", None, "Do the rows fall into groups?", reason, command)
+            yield self._suggestion("clustering", None, "groups", "Do the rows fall into groups?", reason)
         odd = [
             name for one in self.checks.findings if one.code in ("far_out", "unlikely_values") for name in one.columns
         ]
@@ -268,5 +334,4 @@ class Adviser:
             reason = "Some columns go together, so a row can be odd in its combination, which no check here would see."
         else:
             return
-        command = commands.report("anomaly", None, "anomalies")
-        yield Suggestion("anomaly", None, "Which rows are unlike the rest?", reason, command)
+        yield self._suggestion("anomaly", None, "anomalies", "Which rows are unlike the rest?", reason)

@@ -14,7 +14,7 @@ from stagebook.display.words import count, shorten
 from stagebook.explore.association import associate, least_visible
 from stagebook.explore.pairs import PairRelations
 from stagebook.explore.wording import MODERATE, WEAK, degree, unseen
-from stagebook.overview.directions import BANDS, Relation, describe_relation
+from stagebook.overview.directions import BANDS, Relation, describe_relation, is_time
 from stagebook.overview.layout import Layout
 from stagebook.overview.ties import Tie, formulas, shared_drift, tie_between
 
@@ -31,7 +31,7 @@ MOST_TRIED = 200
 MOST_BANDED = 60
 MOST_GOALS = 12
 
-TIES = "Left out, as no news: {ties}"
+TIES = "These tell nothing new, and are not listed: {ties}"
 SCALE = "Strength runs from 0 to 1. A pair that stronger ones already link is not listed, and none need be a cause."
 
 
@@ -46,9 +46,9 @@ class Highlights(Result):
     _pairs: PairRelations
     _layout: Layout
 
-    def closest(self, name: str) -> tuple[str, float] | None:
+    def closest(self, name: str, without: Collection[str] = ()) -> tuple[str, float] | None:
         """For the library: the measure that goes best with this column, but for ties and drift, and its strength."""
-        links, others = self._links, {*self.tied_to(name), *self._layout.structural} - {name}
+        links, others = self._links, {*self.tied_to(name), *without, *self._layout.structural} - {name}
         links = links[(links["first"] == name) | (links["second"] == name)]
         for pair in links[~links["first"].isin(others) & ~links["second"].isin(others)].head(MOST_TOLD).itertuples():
             if not shared_drift(self._layout, pair.first, pair.second, pair.rho):
@@ -84,7 +84,11 @@ class Highlights(Result):
 
     def evidence(self) -> list[str]:
         lines = [(line.name, line.remark) for line in self.drivers().lines]
-        ties = grid(["left out, as no news"], [[tie.message] for tie in self.ties[:30]]) if self.ties else ""
+        ties = (
+            grid(["not listed, since it tells nothing new"], [[tie.message] for tie in self.ties[:30]])
+            if self.ties
+            else ""
+        )
         return [grid(["columns", "how they go together"], lines) if lines else "", ties]
 
     def drivers(self) -> Drivers:
@@ -127,11 +131,17 @@ def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, ou
                     same.merge(first, second)
     links = links.loc[[frozenset(pair) in seen for pair in zip(links["first"], links["second"], strict=True)]]
     twins = {name for group in same.subsets() for name in group - {original(group, list(layout.rows), target)}}
+    # A label cannot stand for its number in a formula, as a product does not for its price.
+    terms = {
+        original(numeric, list(layout.rows), target)
+        for group in same.subsets()
+        if (numeric := [name for name in group if columns[name].ordered])
+    }
     ties = [tie for tie in ties if tie.kind == "copy" or not twins & set(tie.columns)]
     codes = {name for name in layout.series_names if layout.table.kinds[name] == "number"}  # their order means nothing
     links = links[~links["first"].isin(twins | codes) & ~links["second"].isin(twins | codes)]
 
-    numbers = {name: column for name, column in columns.items() if column.ordered and name not in twins}
+    numbers = {name: column for name, column in columns.items() if name in terms}
     linked = dict.fromkeys([*outcomes, *links[["first", "second"]].to_numpy().ravel()])
     goals = [numbers[name] for name in linked if name in numbers and numbers[name].kind == "number"][:MOST_GOALS]
     ties += formulas(goals, list(numbers.values()), layout.rows)
@@ -154,7 +164,7 @@ def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, ou
             links = links.drop(pair.Index)
         else:
             told.merge(pair.first, pair.second)
-            strongest.append(describe_relation(pair, columns, outcomes))
+            strongest.append(describe_relation(pair, columns, outcomes, layout))
     return Highlights(strongest, ties, links, pairs, layout)
 
 
@@ -179,14 +189,17 @@ def _beyond_doubt(pairs: PairRelations) -> pd.DataFrame:
     tests = pairs.tests.assign(curved=False)
     numbers = [one for one in pairs.columns.values() if one.kind == "number"][:MOST_BANDED]
     bands = [banded for column in numbers if len((banded := column.banded(BANDS)).labels) > 2]
-    curves = associate(bands, numbers) if bands else tests.head(0)
+    numbers = [one for one in numbers if not is_time(one)]  # time does not rise and fall with anything
+    curves = associate(bands, numbers) if bands and numbers else tests.head(0)
     limit = ANY_FLUKE / 2 / max(len(tests), len(curves), 1)
     found = tests[(tests.p <= limit) & (tests.strength >= WEAK)].astype({"first": "str", "second": "str"})
     if len(curves := curves[(curves.p <= limit) & (curves.strength >= MODERATE)]):
         curves = curves.assign(
             first=[bands[at].name for at in curves["first"]], second=[numbers[at].name for at in curves["second"]]
         )
-        among = tests[tests["first"].isin(names := [one.name for one in numbers]) & tests["second"].isin(names)]
+        among = tests[
+            tests["first"].isin(names := [one.name for one in (*bands, *numbers)]) & tests["second"].isin(names)
+        ]
         # Rows that belong together have not been allowed for in the bands.
         alone = among[among.worth > among.rows / 2]
         plain = {frozenset((one.first, one.second)): one.strength for one in alone.itertuples()}

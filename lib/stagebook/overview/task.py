@@ -22,25 +22,27 @@ FINDINGS = {
         "and stands apart from its other values.",
         "Taken as real values, they distort means, ranges and relations.",
         "If they mean missing, list them under cleaning.columns.NAME.sentinels.",
-        "no code for missing (such as -999)",
+        "no usual code for missing (such as -999) that stands apart",
     ),
     "unlikely_values": Code(
         "Unlikely values",
         "warning",
         "In an exploration: up to 5% of a column's values do not suit its name, such as a negative price, an age "
-        "over 120 or a percentage over 100. Or two dates are in one order in all but up to 2% of the rows.",
+        "over 120 or an 11 under “Rating (0-10)”. Or two dates are in one order in all but up to 2% of the rows. Or a "
+        "few dates lie further from the others than those span, and over a year.",
         "They may be typing errors, corrections or codes.",
         "Correct them in the file, or set the column's min and max under cleaning.columns.",
-        "no value that a column's name rules out",
+        "no stray value outside a range that its column's name implies",
     ),
     "label_spellings": Code(
         "Labels spelled in several ways",
         "warning",
         "In an exploration: labels differ only in letter case, spaces, hyphens or accents, or a rare label is one "
-        "letter away from one that has ten times its rows.",
+        "letter away from a word of five or more that has ten times its rows. Initials count too, and in Chinese one "
+        "last character. Synonyms and translations are not found, and private columns are not checked.",
         "One group counts as several wherever the spellings are not evened out.",
         "Give each label one spelling in the file.",
-        "no label with two spellings",
+        "no rare label that is nearly a common one (synonyms are not sought)",
     ),
     "missing_values": Code(
         "Missing values",
@@ -53,10 +55,11 @@ FINDINGS = {
     "absent_periods": Code(
         "Periods with no row",
         "note",
-        "In an exploration: the rows are one for each period, but some between a series' first and last have none.",
+        "In an exploration: the rows are one for each period, but some between a series' first and last have none. "
+        "Or dated rows break off for five times as long as 95% of the waits between them.",
         "Totals over time are too low, unless nothing happened then.",
         "Check the export. If no row means zero, add those rows.",
-        "no period without a row",
+        "no period without a row inside a series",
     ),
     "far_out": Code(
         "Far-out values",

@@ -44,6 +44,7 @@ PAIRS = {
     "nested": "{} never varies within one {}.",
 }
 SAME_ORDER = "{} and {} rise or fall exactly together."
+SWINGS = "{} goes up and down so slowly that what looks like a trend may be chance."
 ARITHMETIC = {
     ("sum", False): "{total} is the sum of {parts}.",
     ("sum", True): "{total} is the sum of {parts}, except in {misses}.",
@@ -152,7 +153,7 @@ def shared_drift(layout: Layout, first: str, second: str, rho: float) -> Tie | N
     periods = layout.periods.head(MOST_PERIODS)
     values = layout.rows.loc[periods.index, list(pair)]
     if len(measures) == 1 and _wanders(values.rank(), measures[0], periods):
-        return Tie("drift", pair, f"{quoted(measures[0])} wanders over time, so its trend may be chance.")
+        return Tie("drift", pair, SWINGS.format(quoted(measures[0])))
     if len(measures) == 2 and _only_drift(values, periods, rho):
         return Tie("drift", pair, f"{names(pair)} both drift over time, but their changes show no such link.")
     return None

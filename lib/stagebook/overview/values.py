@@ -19,12 +19,18 @@ FEWEST_OTHERS = 4
 FEWEST_ZEROS = 3
 FEWEST_MEASURED = 20
 """Zero is a code only beside this many other values, as a measurement has."""
+FEWEST_DATES = 20
+STRAY_SHARE = 0.02
+"""Of the dates at either end, the most that may be strays."""
+STRAY_DAYS = 365
+"""A stray lies at least so far from the other dates, as a slip in the year does."""
 FEW = 0.05
 """If more of a column's values break a rule, its name has misled us."""
 RARER = 10
 """A misspelling is at least this much rarer than the label."""
 SHORTEST_WORD = 5
 """Shorter words are often one letter apart, as Iran and Iraq are."""
+SHORTEST_CHINESE = 2
 MOST_COMPARED = 300
 """A budget of time: so many of the commonest labels, and of the rarest."""
 
@@ -52,6 +58,10 @@ RANGES = (
         np.inf,
     ),
 )
+STATED_RANGE = re.compile(r"[(\[（]\s*([01])\s*(?:[-–~～到至]|to)\s*([1-9]\d{0,2})\s*分?\s*[)\]）]")
+"""A scale, as in "Rating (1-5)"."""
+COUNTED_NAME = _named("age|aged|year|month|day|children|population|pop", "龄|岁|人数")
+"""Beside these, (0-14) says who is counted."""
 SIGNED_NAME = _named("log|ln|change|diff|difference|delta|growth|net|z|std|error", "差|增|变|净")
 
 
@@ -88,35 +98,63 @@ def placeholders(column: Column) -> list[float]:
     return levels[is_open | (is_code & apart & (gaps > 0))].tolist()
 
 
+def stray_dates(column: Column) -> np.ndarray:
+    """The few at either end that lie further from the others than all of those span."""
+    days = np.sort(column.present)
+    if len(days) < FEWEST_DATES:
+        return days[:0]
+    few = max(int(STRAY_SHARE * len(days)), 1)
+    breaks = np.flatnonzero(np.diff(days) > max(days[-few - 1] - days[few], STRAY_DAYS)) + 1
+    first, last = breaks[breaks <= few].max(initial=0), breaks[breaks > few].min(initial=len(days))
+    return np.concatenate([days[:first], days[last:]])
+
+
+def range_of(name: str) -> Range | None:
+    """The range that a number's name states or calls for."""
+    words = name_words(name)
+    if (stated := STATED_RANGE.search(name)) and not COUNTED_NAME.search(words):
+        return Range(STATED_RANGE, int(stated[1]), int(stated[2]))
+    return None if SIGNED_NAME.search(words) else next((rule for rule in RANGES if rule.name.search(words)), None)
+
+
 def out_of_range(column: Column) -> tuple[Range, int] | None:
-    """The range that a number's name calls for, and how many of its values are outside, if those are only a few."""
-    words = name_words(column.name)
-    rule = next((rule for rule in RANGES if rule.name.search(words)), None)
-    if rule is None or SIGNED_NAME.search(words):
+    """The range of a number's name, and how many of its values are outside, if those are only a few."""
+    if (rule := range_of(column.name)) is None:
         return None
     values = column.present
     outside = np.count_nonzero((values < rule.low) | (values > rule.high))
     return (rule, int(outside)) if 0 < outside <= max(FEW * len(values), 1) else None
 
 
-def respellings(column: Column) -> Iterator[tuple[str, int]]:
-    """For each label that looks like another spelling of a commoner one: that one, and its own rows."""
+def respellings(column: Column) -> Iterator[tuple[str, str]]:
+    """For each label that looks like another spelling of a commoner one: that one, and itself."""
     sizes = dict(zip(column.labels, column.counts().tolist(), strict=True))
     first: dict[str, str] = {}
     for label in sizes:
         if (usual := first.setdefault(_plain(label), label)) != label:
-            yield usual, sizes[label]
+            yield usual, label
     kept = list(first.values())
     for label in kept[-MOST_COMPARED:]:
         commoner = (usual for usual in kept[:MOST_COMPARED] if sizes[usual] >= RARER * sizes[label])
-        if usual := next((usual for usual in commoner if _is_slip(label.casefold(), usual.casefold())), ""):
-            yield usual, sizes[label]
+        alike = (one for one in commoner if _is_slip(label.casefold(), one.casefold()) or _is_variant(label, one))
+        if usual := next(alike, ""):
+            yield usual, label
 
 
 def _plain(label: str) -> str:
     """Without accents, and without the marks between letters. Those beside digits have a meaning."""
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", label))
     return re.sub(r"(?<=[^\W\d])[\s_.'-]+(?=[^\W\d])|(?<=[^\W\d])\.$", "", bare)
+
+
+def _is_variant(typed: str, usual: str) -> bool:
+    """Either is the other's initials (Y, UK), or in Chinese lacks its last character (北京, 北京市)."""
+    short, long = sorted((typed, usual), key=len)
+    if re.fullmatch("[\u4e00-\u9fff]+", long):
+        return len(short) >= SHORTEST_CHINESE and long[:-1] == short
+    words = long.split()
+    is_spelled_out = all(word.isalpha() and len(word) > 1 for word in words) and (len(long) > 2 or long == "No")
+    return is_spelled_out and not long.isupper() and short == "".join(word[0] for word in words).upper()
 
 
 def _is_slip(typed: str, usual: str) -> bool:

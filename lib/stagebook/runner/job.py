@@ -15,6 +15,7 @@ from stagebook.params.loading import Setting, load_params
 from stagebook.params.schema import Params, check_study_name
 from stagebook.project import BUNDLED, Project
 from stagebook.study.earlier import Runs, split_number
+from stagebook.study.finding import with_password
 from stagebook.upgrade.stamps import check_upgraded
 
 KEPT_SITE = "report"
@@ -37,7 +38,8 @@ class Job:
         shown = "" if file is None else project.relative(file)
         if file and not file.is_relative_to(project.root) and file.is_relative_to(BUNDLED):
             shown = file.relative_to(BUNDLED).as_posix()
-        return cls(project, load_params(file, settings, shown_as=shown), shown, bool(settings))
+        params = load_params(file, settings, shown_as=shown)
+        return cls(project, with_password(project, params), shown, bool(settings))
 
     @cached_property
     def stages(self) -> dict[str, Path]:

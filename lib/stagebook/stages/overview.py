@@ -1,5 +1,6 @@
 """The one stage of a study that only explores: all the rows are looked at, and none is sealed."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -99,7 +100,7 @@ class Overview(Result):
         complete = int(rows.notna().all(axis=1).sum())
         missing = rows.isna().to_numpy().mean()
         wholeness = f"{share(missing)} of the values are missing." if missing else "No value is missing."
-        scope = study.part.scope if study.part else table.label
+        scope = study.part.scope if study.part else _title(table.label, study.params.name)
         study.record(
             task=study.params.task,
             target=self.target,
@@ -194,7 +195,16 @@ def take_overview(study: Study, table: Table) -> Overview:
     return Overview(study, table, layout, int(given.count().sum() - rows.count().sum()))
 
 
+def _title(label: str, name: str) -> str:
+    """A DataFrame is kept under its study's name, at a path that its owner never typed."""
+    if label != f"data/{name}.parquet":
+        return label
+    return "this table" if re.fullmatch(r"table(-\w+)?", name) else quoted(name)
+
+
 def _coverage(checks: list[Check]) -> list[str]:
-    """Which checks passed, and which could not be made."""
+    """How many checks passed, and which could not be made."""
     skipped = [check.sentence() for check in checks if check.skipped]
-    return list(filter(None, [Checks(checks).sentence(), *skipped]))
+    passed = sum(not check.findings and not check.skipped for check in checks)
+    said = f"Of {count(len(checks), 'check')}, {passed:,} found nothing. Exploration says what was sought."
+    return [said, *skipped] if passed else skipped

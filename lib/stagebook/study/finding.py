@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from stagebook.display.words import listing
@@ -68,8 +69,18 @@ def params_as_run(project: Project, name: str, run: Path | None = None) -> Param
     file = (run or project.runs / name) / "params.yaml"
     params = load_params(file, shown_as=project.relative(file))
     with suppress(InputError):
-        return unmasked(params, lambda: load_params(find_params_file(project, name)))
-    return params
+        params = unmasked(params, lambda: load_params(find_params_file(project, name)))
+    return with_password(project, params)
+
+
+def with_password(project: Project, params: Params) -> Params:
+    """A masked source as the project's parameter files have it in full, if all that do agree."""
+    found = []
+    for file in study_files(project) if params.data.is_masked else ():
+        with suppress(InputError):  # it is told if that study is opened
+            found.append(unmasked(params, partial(load_params, file)))
+    found = [one for one in found if not one.data.is_masked]
+    return found[0] if found and all(one.data == found[0].data for one in found) else params
 
 
 def unmasked(params: Params, typed: Callable[[], Params]) -> Params:
