@@ -201,7 +201,8 @@ class Adviser:
     def _with_leaks(self, target: str, task: str, tied: list[str]) -> list[str]:
         """Adds the columns over which the study would withhold its verdict: the target itself, if it is censored."""
         layout, roles = self.layout, self.layout.roles
-        kinds = layout.table.kinds | {target: "number" if task == "regression" else "category"}
+        kinds = dict(layout.table.kinds)
+        kinds[target] = "number" if task == "regression" else "category"
         codes = {name: {"sentinels": found} for name, found in self._sentinels(target).items()}
         rows = Mender(columns=codes).transform(layout.rows).dropna(subset=target)
         trust = [*roles.trusted, *layout.series_names, *filter(None, [roles.time])]
