@@ -85,7 +85,7 @@ def status(_: Context, params: str = "", study: str = "") -> None:
 )
 def inspect(_: Context, data: str = "", params: str = "", json: bool = False, set: list[str] | None = None) -> None:
     """Show how a table is read."""
-    from stagebook.cli.hidden import about_table
+    from stagebook.cli.hidden import about_headers, about_table
     from stagebook.cli.studies import data_setting, find_params
     from stagebook.params.listing import list_files
     from stagebook.params.loading import load_reading, parse_setting
@@ -94,7 +94,8 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
     required(data or params or set, "--data FILE")
     settings = [*([data_setting(project, data)] if data else []), *map(parse_setting, set or [])]
     given = load_reading(find_params(project, params) if params else None, settings)
-    from stagebook.study.hiding import with_target_and_private
+    from stagebook.display.aliases import Aliases
+    from stagebook.study.hiding import with_headers, with_target_and_private
     from stagebook.table import read_table
 
     table = read_table(
@@ -110,7 +111,8 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
             described["passed_over"] = found.passed_over
         print(jsonlib.dumps(described, indent=1, ensure_ascii=False))
     else:
-        print("\n".join([table.as_text(), *found.lines(), "", about_table(reasons)]))
+        headers = about_headers(with_headers(Aliases(), table.kinds, given, table).headers, table.kinds)
+        print("\n".join([table.as_text(), *found.lines(), "", about_table(reasons, headers)]))
 
 
 @command(study=STUDY)

@@ -1,23 +1,64 @@
 """What the terminal says about private columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
 
-from stagebook.display.words import names
+from stagebook.display.words import listing, names, quoted
 from stagebook.files import read_json
 from stagebook.privacy.reasons import REASONS
 from stagebook.project import stage_folders
 from stagebook.runner.job import Folders
+from stagebook.study.artifacts import PRIVATE_COLUMNS
 
 MOST_NAMED = 12
 TO_SHOW = "To show a column, add it to columns.public. To hide another, add it to columns.private."
+HEADERS = "The report hides the headers that name people: {headers}."
+UNHIDDEN = "Warning: the last run hid {what} of {columns}, and this report does not. {remedy}"
+TO_HIDE_VALUES = "Before you send it on, check that this is meant. If not, set columns.private and run it again."
+TO_HIDE_HEADERS = "Before you send it on, check that this is meant."
 
 
-def about_table(reasons: Mapping[str, str]) -> str:
-    """For `inspect`: a line for each column."""
+class Hidden(NamedTuple):
+    """What a study's last good run hides of its `columns`: the `values` of some, and `headers` behind aliases."""
+
+    columns: list[str]
+    values: set[str]
+    headers: dict[str, str]
+
+    @classmethod
+    def of(cls, folders: Folders) -> Self:
+        listed = [read_json(folder / f"{PRIVATE_COLUMNS}.json") or {} for folder in stage_folders(folders.run)]
+        return cls(
+            list((read_json(folders.run / "summary.json") or {}).get("columns", {})),
+            {name for one in listed for name in one.get("reasons", {})},
+            {name: alias for one in listed for name, alias in one.get("headers", {}).items()},
+        )
+
+
+def newly_shown(before: Hidden, now: Hidden) -> list[str]:
+    """For `report`: a warning for what the run before it hid."""
+    changes = [
+        ("the values", before.values - now.values, TO_HIDE_VALUES),
+        ("the header", before.headers.keys() - now.headers.keys(), TO_HIDE_HEADERS),
+    ]
+    return [
+        UNHIDDEN.format(what=what, columns=names(columns, MOST_NAMED), remedy=remedy)
+        for what, gone, remedy in changes
+        if (columns := [name for name in now.columns if name in gone])
+    ]
+
+
+def about_headers(aliases: Mapping[str, str], columns: Iterable[str]) -> list[str]:
+    pairs = [f"{quoted(name)} as {quoted(aliases[name])}" for name in columns if name in aliases]
+    return [HEADERS.format(headers=listing(pairs, MOST_NAMED))] if pairs else []
+
+
+def about_table(reasons: Mapping[str, str], headers: Sequence[str] = ()) -> str:
+    """For `inspect`: a line for each column, and what `about_headers` says."""
     if not reasons:
-        return "No column looks private. To hide one from the report, add it to columns.private."
+        return "\n".join([*headers, TO_SHOW]) if headers else "No column looks private. To hide one from the report, add it to columns.private."
     lines = (f"  {name}: {REASONS[reason]}" for name, reason in reasons.items())
-    return "\n".join(["Private, so hidden in the report:", *lines, TO_SHOW])
+    return "\n".join(["Private, so hidden in the report:", *lines, *headers, TO_SHOW])
 
 
 def about_study(folders: Folders) -> list[str]:
@@ -26,10 +67,12 @@ def about_study(folders: Folders) -> list[str]:
     for name, column in (read_json(folders.run / "summary.json") or {}).get("columns", {}).items():
         if isinstance(column, dict) and column.get("private") in REASONS:
             by_reason.setdefault(column["private"], []).append(name)
-    if not by_reason:
+    hidden = Hidden.of(folders)
+    headers = about_headers(hidden.headers, hidden.columns)
+    if not (by_reason or headers):
         return []
     lines = [f"  {names(columns, MOST_NAMED)}: {REASONS[reason]}" for reason, columns in by_reason.items()]
     lookups = (folder / "aliases.csv" for folder in stage_folders(folders.run))
     lookup = next((file for file in lookups if file.exists() and file.read_bytes().count(b"\n") > 1), None)
     where = [f"Who is behind each alias: {folders.project.relative(lookup)}"] if lookup else []
-    return ["The report hides the values of:", *lines, TO_SHOW, *where]
+    return [*(["The report hides the values of:", *lines] if lines else []), *headers, TO_SHOW, *where]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stagebook.cli.hidden import about_study
+from stagebook.cli.hidden import Hidden, about_study, newly_shown
 from stagebook.errors import InputError, StagebookError, suggest
 from stagebook.files import write_text
 from stagebook.params import document
@@ -89,8 +89,10 @@ def _usual_study(project: Project) -> str:
 
 def _run(job: Job, force: bool) -> None:
     page = job.project.relative(job.folders.site / "index.html")
+    before = Hidden.of(job.folders)
     changed = report(job, Progress(job.params.name), force=force)
-    for line in [*list_files(job.params.data, job.project.root).lines(), *about_study(job.folders)]:
+    privacy = [*about_study(job.folders), *newly_shown(before, Hidden.of(job.folders))]
+    for line in [*list_files(job.params.data, job.project.root).lines(), *privacy]:
         print(line)
     print(f"The report is ready: {page}" if changed else f"{job.params.name} is up to date: {page}")
 

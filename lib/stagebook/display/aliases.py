@@ -20,6 +20,8 @@ STAND_IN = re.compile(r"\((missing|blank|rare levels|rare level \d+|any rarer le
 """The labels that the library makes itself, which are nobody's value."""
 TIMES, AND = " × ", " & "
 """Between the two columns of an interaction, and between their labels."""
+HEADERS, PERSON = "(headers)", "person"
+"""The column that private headers are listed under, and what their aliases begin with."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Aliases:
     """The parts of private values, in lower case. Free text may hold them too."""
     parsed: Sequence[str] = ()
     """The texts and identifiers that a notebook has turned into plain amounts. Only their texts stay hidden."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """The aliases of the headers that hold people, and of those people. Only the gate puts them in."""
 
     def is_private(self, column: object) -> bool:
         """An interaction is private if either of its columns is."""
@@ -76,12 +80,14 @@ class Aliases:
             self.target or other.target,
             sorted({*self.words, *other.words}),
             sorted({*self.parsed, *other.parsed}),
+            {**self.headers, **other.headers, **self.headers},
         )
 
     def to_dict(self) -> dict[str, Any]:
         labels = {name: dict(one) for name, one in self.labels.items()}
         lists = {"words": list(self.words), "parsed": list(self.parsed)}
-        return {"reasons": dict(self.reasons), "labels": labels, "target": self.target} | lists
+        headers = {"headers": dict(self.headers)} if self.headers else {}
+        return {"reasons": dict(self.reasons), "labels": labels, "target": self.target} | lists | headers
 
     @cached_property
     def word_set(self) -> frozenset[str]:
@@ -121,6 +127,11 @@ def shown_class(label: Any) -> Any:
 
 def is_target_private() -> bool:
     return _in_use.is_private(_in_use.target)
+
+
+def is_person(alias: str) -> bool:
+    """Whether a header's alias is a person's, with no measure beside it."""
+    return bool(re.fullmatch(rf"{PERSON}( no\.)* \d+", alias))
 
 
 def band(position: int, bands: int) -> str:

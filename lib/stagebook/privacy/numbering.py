@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stagebook.display.aliases import STAND_IN, Aliases, as_text
+from stagebook.display.aliases import HEADERS, STAND_IN, Aliases, as_text
 from stagebook.display.words import FEWEST_NAMED, shorten
 from stagebook.params.section import Kind
 
@@ -49,15 +49,17 @@ def number_labels(
         new = rows.index[~rows.index.isin(list(earlier))].to_numpy(object)
         if len(new):
             ranked = new[np.argsort(pd.util.hash_array(new, hash_key=_key(frame, name), categorize=False))]
-            numbered[name] = _aliases_for(name, ranked.tolist(), earlier)
+            stem = f"{known.headers[name]} no." if name in known.headers else name
+            numbered[name] = _aliases_for(stem, ranked.tolist(), earlier)
     return numbered
 
 
 def private_values(counts: Mapping[str, pd.Series], aliases: Aliases) -> pd.DataFrame:
     """A line for each value: its column, its text, its alias if it has one, and how many of these rows hold it."""
     parts = [pd.DataFrame(columns=["column", "value", "alias", "rows"])]
-    for name in {**counts, **aliases.labels}:
-        labels = pd.Series(aliases.labels.get(name, {}), dtype="str")
+    named = {HEADERS: aliases.headers, **aliases.labels}
+    for name in {HEADERS: None, **counts, **named}:  # a header keeps its alias, though a column may hold the same name
+        labels = pd.Series(named.get(name, {}), dtype="str")
         rows = counts.get(name, pd.Series(dtype=int))
         lines = pd.DataFrame({"value": rows.index, "rows": rows.to_numpy()})
         if len(labels):

@@ -1,11 +1,14 @@
 """Decide which columns of a query's result are private for what they come from, whatever they are now called."""
 
+import re
 from collections.abc import Collection
 
+from stagebook.display.aliases import as_text
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 from stagebook.privacy import headers
 from stagebook.privacy.columns import find_private
+from stagebook.privacy.pivots import families
 from stagebook.table.kinds import MANY_LEVELS, name_words
 from stagebook.table.names import match_names
 from stagebook.table.query.result import QueryTable
@@ -13,6 +16,8 @@ from stagebook.table.result import Table
 
 JUDGED_ROWS = 20_000
 """Of each table: a time budget."""
+TOO_PLAIN = re.compile(r".?|[\d.-]{,5}")
+"""A header such as `A` or `17` could not be told from the rest of a page."""
 
 
 def find_queried(
@@ -37,6 +42,25 @@ def find_queried(
             elif reason and _gives_away(table, name, account.tables[source], own, reason):
                 found.setdefault(name, "made")
     return {name: found[name] for name in table.kinds if name in found}
+
+
+def pivoted_values(
+    table: Table, private: Collection[str], public: Collection[str], *, declared_only: bool = False
+) -> set[str]:
+    """The labels of private columns that a query has made into headers, as PIVOT does."""
+    if not isinstance(table, QueryTable):
+        return set()
+    tables = table.account.tables
+    made = set(table.kinds).difference(*(one.kinds for one in tables.values()))
+    pieces = {piece for family in families(made) for piece in family if not TOO_PLAIN.fullmatch(piece)}
+    found: set[str] = set()
+    for name, one in tables.items() if pieces else ():
+        labels = (column for column, kind in one.kinds.items() if kind in ("category", "id", "text"))
+        held = {column: one.frame[column][one.frame[column].isin(pieces)].unique() for column in labels}
+        if pivoted := [column for column, values in held.items() if len(values) > 1]:
+            judged = _judge(name, one, private, public, declared_only)
+            found.update(as_text(value) for column in pivoted if column in judged for value in held[column])
+    return found
 
 
 def _gives_away(result: Table, name: str, table: Table, source: str, reason: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.deploy.archive import ANSWERS
-from stagebook.display.words import names
+from stagebook.display.words import count, names
 from stagebook.errors import InputError
 from stagebook.files import content_digest, file_digest, read_json, value_digest
 from stagebook.params.loading import load_params
@@ -61,6 +61,8 @@ def why_unpublishable(folders: Folders) -> str:
         hidden -= _columns(now) - had
     if hidden := hidden | (_declared_private(folders.project, now, had) - _private_columns(then)):
         return f"{folders.name} may show values of {names(sorted(hidden))}, which the study now hides."
+    if headers := (_private_columns(now, "headers") - _private_columns(then, "headers")) & had:
+        return f"{folders.name} shows {count(len(headers), 'header')} that the study now hides."
     if _shows_rows(then) and not _shows_rows(now):
         return f"{folders.name} was made with report.show_rows, which the study no longer has."
     return ""
@@ -72,9 +74,9 @@ def check_publishable(folders: Folders) -> None:
         raise InputError(f"Nothing was published. {reason} Its own report, which is private, is {place}.")
 
 
-def _private_columns(run: Path) -> set[str]:
+def _private_columns(run: Path, part: str = "reasons") -> set[str]:
     listed = (read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {} for folder in stage_folders(run))
-    return {name for one in listed for name in one.get("reasons", {})}
+    return {name for one in listed for name in one.get(part, {})}
 
 
 def _declared_private(project: Project, run: Path, columns: set[str]) -> set[str]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import Any
 
+from stagebook.display.aliases import HEADERS
 from stagebook.site.breakdowns import text_of
 from stagebook.site.private_values import Column
 
@@ -159,7 +160,7 @@ class Ordering:
 
 
 def orderings(columns: Sequence[Column]) -> list[Ordering]:
-    return [Ordering(column) for column in columns if len(column.aliases) > 1]
+    return [Ordering(column) for column in columns if len(column.aliases) > 1 and column.name != HEADERS]
 
 
 def in_alias_order(shown: Mapping[str, Any], columns: Sequence[Ordering]) -> Mapping[str, Any] | None:

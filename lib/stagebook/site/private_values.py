@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from stagebook.display.aliases import HIDDEN
+from stagebook.display.aliases import HEADERS, HIDDEN, is_person
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.files import read_json
 from stagebook.site.chinese_names import forms_of_address
+from stagebook.site.cut_headers import CutHeaders
 from stagebook.site.spelling import (
     FEWEST_DIGITS,
     TOKEN,
@@ -19,6 +20,7 @@ from stagebook.site.spelling import (
     is_in_doubt,
     is_own_key,
     is_prose,
+    is_the_header,
     is_the_number,
     is_the_text,
     key_of,
@@ -151,7 +153,9 @@ class Column:
 class PrivateValues:
     def __init__(self, columns: Sequence[Column] = (), public: Iterable[str] = ()) -> None:
         """`public` holds the names and labels that stay as they are, whoever else has them."""
-        self.columns, self.public = columns, {key_of(word) for word in public}
+        headers = {value: alias for one in columns if one.name == HEADERS for alias, value in one.aliases.items()}
+        self.columns, self.public = columns, {key_of(word) for word in public} - set(map(key_of, headers))
+        self._cut = CutHeaders(headers, self.public)
         self._in_part: dict[str, list[Found]] = {}
 
     @classmethod
@@ -166,7 +170,7 @@ class PrivateValues:
                 reasons = (read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {}).get("reasons", {})
                 listed = list(_columns_in(file, reasons))
                 columns += listed
-                parts += filter(None, (_name_parts(one) for one in listed if one.reason == "names"))
+                parts += filter(None, (_name_parts(one) for one in listed if one.reason == "names" or one.name == HEADERS))
         return cls([*columns, *parts], words)
 
     def find(self, text: str) -> list[Found]:
@@ -176,7 +180,7 @@ class PrivateValues:
         text = UNSEARCHED.sub(lambda found: " " * len(found[0]), text)
         for column in self.columns:
             text = column.without_aliases(text)
-        found = [*self._compared(text), *self._masked(text)]
+        found = [*(Found(*one, HEADERS) for one in self._cut.find(text)), *self._compared(text), *self._masked(text)]
         for part in re.finditer(r"[^\0\s][^\0]*", text):
             if part[0] not in self._in_part:
                 self._in_part[part[0]] = list(self._spelled(part[0]))
@@ -277,7 +281,7 @@ class PrivateValues:
             else:
                 is_it = not column.is_remark(at) and is_the_text(seen, in_prose=column.is_prose)
                 stand_in = HIDDEN if is_in_doubt(seen) else stand_in
-            if is_it:
+            if is_it or (column.name == HEADERS and column.details and is_the_header(seen)):
                 if key.isdigit() and (zeros := ZEROS.match(text, stop)):
                     stop = zeros.end()
                 return Found(*_with_marks(text, start, stop, value), stand_in, column.name)
@@ -344,6 +348,8 @@ def _with_marks(text: str, start: int, end: int, value: str) -> tuple[int, int]:
 def _name_parts(column: Column) -> Column | None:
     """Given names and surnames, which point at people too. They have no alias, as several people may share one."""
     names = column.values[:MOST_SPLIT]
+    if column.name == HEADERS:
+        names = [value for alias, value in column.aliases.items() if is_person(alias)]
     full = " ".join(name for name in names if " " in name)
     words = [*TOKEN.findall(full), *re.findall(r"\b\w['’]\w+", full)]
     parts = sorted({word for word in words if len(word) > 2 and word[0].isupper()} | forms_of_address(names))

@@ -154,6 +154,16 @@ def is_the_text(seen: Sighting, *, in_prose: bool) -> bool:
     return not in_prose and seen.is_exact and seen.stands_alone
 
 
+def is_the_header(seen: Sighting) -> bool:
+    """The library writes a header as it stands, also amid a sentence, so `Mark` is one even there."""
+    return seen.is_exact and not _is_said(_core(seen.value))
+
+
+@cache
+def _is_said(text: str) -> bool:
+    return text in _own_text() and bool(re.search(rf"\b{re.escape(text)}\b", _own_text()))
+
+
 def _is_the_word(seen: Sighting, value: str) -> bool:
     if len(value) < 3 or value.casefold() in CALENDAR or not TOKEN.fullmatch(seen.text):
         return False

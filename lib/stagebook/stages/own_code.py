@@ -16,7 +16,7 @@ from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.privacy.derived import find_derived, inherited
 from stagebook.storage import cells
-from stagebook.study.hiding import named_among
+from stagebook.study.hiding import named_among, with_headers
 from stagebook.study.study import Study
 from stagebook.table import kinds_of
 
@@ -72,6 +72,10 @@ def kinds_after(before: pd.DataFrame, after: pd.DataFrame, known: Mapping[str, K
 def hide_made(study: Study, given: pd.DataFrame, made: pd.DataFrame, kinds: Mapping[str, Kind]) -> None:
     """Judge the columns with `kinds` that were added or changed. One that was private stays so."""
     known, settings = study.aliases, study.params.columns
+    if added_names := {name: kind for name, kind in kinds.items() if name in made and name not in given}:  # as by `get_dummies`
+        known = with_headers(known, added_names, study.params)
+        if known != study.aliases:
+            study.hide(made, kinds, {}, known)
     declared = [name for name in named_among(settings.private, list(made)) if name not in known.reasons]
     if not declared and not any(name in known.reasons for name in given):
         return

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from stagebook.clean.target import with_target
-from stagebook.display.aliases import Aliases
+from stagebook.display.aliases import HEADERS, Aliases
 from stagebook.display.words import listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.files import replacing
@@ -14,7 +14,8 @@ from stagebook.params.schema import Params, SharedParams
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.numbering import count_values, number_labels, private_values, public_words
-from stagebook.privacy.queried import find_queried
+from stagebook.privacy.pivots import header_aliases
+from stagebook.privacy.queried import find_queried, pivoted_values
 from stagebook.privacy.reasons import REASONS
 from stagebook.privacy.vocabulary import private_words
 from stagebook.study import artifacts
@@ -97,6 +98,14 @@ def private_in(table: Table, params: SharedParams) -> dict[str, str]:
     return queried | find_private(table.frame, table.kinds, private=private, public=public)
 
 
+def with_headers(known: Aliases, columns: Mapping[str, Kind], params: SharedParams, table: Table | None = None) -> Aliases:
+    """`known`, with the `columns` whose headers are people. A query's `table` knows what it was pivoted on."""
+    settings, is_shown = params.columns, params.report.show_rows
+    values = pivoted_values(table, settings.private, settings.public, declared_only=is_shown) if table else set()
+    public = named_among(settings.public, columns)
+    return known | Aliases(headers=header_aliases(columns, known.headers, public, values, values_only=is_shown))
+
+
 def named_among(typed: Iterable[str], columns: Collection[str]) -> list[str]:
     """The `columns` that a setting names, in whatever letter case."""
     return [found for name in typed for found in match_names([name], columns).values()]
@@ -118,7 +127,8 @@ def describe_hidden(reasons: Mapping[str, str]) -> str:
 
 
 def _save_lookup(folder: Path, aliases: Aliases) -> None:
-    lines = [(name, alias, value) for name, labels in aliases.labels.items() for value, alias in labels.items()]
+    named = {HEADERS: aliases.headers, **aliases.labels}
+    lines = [(name, alias, value) for name, labels in named.items() for value, alias in labels.items()]
     lookup = pd.DataFrame(lines, columns=["column", "alias", "value"], dtype="str")
     with replacing(folder / f"{LOOKUP}.csv") as partial:
         write_table([lookup], partial)

@@ -127,7 +127,7 @@ class Study(Result):
         known = Aliases() if self._draft else self._aliases
         if reasons and typed:
             known |= Aliases(target=match_names([typed], table.kinds).get(typed))
-        self.hide(table.frame, table.kinds, reasons, known)
+        self.hide(table.frame, table.kinds, reasons, hiding.with_headers(known, table.kinds, self.params, table))
         return table
 
     @property
