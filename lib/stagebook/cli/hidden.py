@@ -56,7 +56,11 @@ def about_headers(aliases: Mapping[str, str], columns: Iterable[str]) -> list[st
 def about_table(reasons: Mapping[str, str], headers: Sequence[str] = ()) -> str:
     """For `inspect`: a line for each column, and what `about_headers` says."""
     if not reasons:
-        return "\n".join([*headers, TO_SHOW]) if headers else "No column looks private. To hide one from the report, add it to columns.private."
+        return (
+            "\n".join([*headers, TO_SHOW])
+            if headers
+            else "No column looks private. To hide one from the report, add it to columns.private."
+        )
     lines = (f"  {name}: {REASONS[reason]}" for name, reason in reasons.items())
     return "\n".join(["Private, so hidden in the report:", *lines, *headers, TO_SHOW])
 

@@ -18,8 +18,11 @@ from stagebook.table.phones import are_phones
 
 JOINT = re.compile(r"[ _=:|/-]+")
 """What pandas, DuckDB and people put between a value and the name of a measure."""
+LITERAL = re.compile(r"'((?:[^']|'')+)'")
 YEAR = re.compile(r"(19|20)\d\d")
 PHONE = re.compile(r"([ ()+./x-]{0,3}\d){9,20}")
+MEASURE = re.compile(r"\w?(毛利|利[润潤]|董事|[范範][围圍]|[陈陳]列)\w?|\w{1,2}[数數量价價]")
+"""Chinese headers that begin as a name does."""
 LONGEST_PHONE = 15
 SHAPES = ("emails", "phones", "accounts")
 FEWEST_NAMES = 3
@@ -46,21 +49,31 @@ def header_aliases(
         stem += " no."
     aliases, numbers = dict(known), count(1 + sum(map(is_person, known.values())))
     for name in (name for name in kinds if name in found and name not in public and name not in known):
-        person = found[name]
-        if person not in aliases:
-            aliases[person] = f"{stem} {next(numbers)}"
-        aliases[name] = name.replace(person, aliases[person])
+        shown = name
+        for person in found[name]:
+            if person not in aliases:
+                aliases[person] = f"{stem} {next(numbers)}"
+            shown = shown.replace(person, aliases[person])
+        aliases[name] = shown
     return aliases
 
 
-def find_people(kinds: Mapping[str, Kind], values: Collection[str] = (), *, values_only: bool = False) -> dict[str, str]:
-    """For each header that has one, the name, e-mail address or phone number in it."""
+def find_people(
+    kinds: Mapping[str, Kind], values: Collection[str] = (), *, values_only: bool = False
+) -> dict[str, list[str]]:
+    """For each header that has any, the names, e-mail addresses or phone numbers in it."""
     found: dict[str, str] = {}
     for family in families(kinds):
         judged = set() if values_only else _people_among({piece: kinds[name] for piece, name in family.items()})
         for piece in judged | {piece for piece in family if piece in values}:
             found[family[piece]] = min(found.get(family[piece], piece), piece, key=len)
-    return found
+    literals = {name: [one for one in literals_in(name) if one in values] for name in kinds}
+    return {name: literals[name] or [found[name]] for name in kinds if literals[name] or name in found}
+
+
+def literals_in(name: str) -> list[str]:
+    """DuckDB calls a column by its expression, as in `(manager = 'Anna Meyer')`, unless the query names it."""
+    return [found.strip("%") for found in LITERAL.findall(name)]
 
 
 def families(names: Iterable[str]) -> list[dict[str, str]]:
@@ -115,9 +128,10 @@ def _names_among(pieces: Mapping[str, Kind]) -> set[str]:
 
 def _likeness(piece: str) -> Likeness:
     """Headers are full of short forms, such as `lat` and `ed`, so only a full name may be in lower case."""
-    if len(piece) < 2 or not WORD.search(piece) or headers.THING.search(name_words(piece)):
+    if len(piece) < 2 or not WORD.search(piece) or MEASURE.fullmatch(piece):
         return Likeness.ORDINARY
     found = likeness(piece)
-    is_written_so = HAN.search(piece) or not (piece.islower() or re.search(r"\d", piece))
-    is_full = found >= Likeness.FULL and len(WORD.findall(piece)) == 2
-    return found if is_written_so or is_full else Likeness.ORDINARY
+    if HAN.search(piece) or (found >= Likeness.FULL and len(WORD.findall(piece)) == 2):
+        return found
+    is_thing = found < Likeness.FULL and headers.THING.search(name_words(piece))
+    return Likeness.ORDINARY if is_thing or piece.islower() or re.search(r"\d", piece) else found

@@ -170,7 +170,9 @@ class PrivateValues:
                 reasons = (read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {}).get("reasons", {})
                 listed = list(_columns_in(file, reasons))
                 columns += listed
-                parts += filter(None, (_name_parts(one) for one in listed if one.reason == "names" or one.name == HEADERS))
+                parts += filter(
+                    None, (_name_parts(one) for one in listed if one.reason == "names" or one.name == HEADERS)
+                )
         return cls([*columns, *parts], words)
 
     def find(self, text: str) -> list[Found]:

@@ -72,7 +72,9 @@ def kinds_after(before: pd.DataFrame, after: pd.DataFrame, known: Mapping[str, K
 def hide_made(study: Study, given: pd.DataFrame, made: pd.DataFrame, kinds: Mapping[str, Kind]) -> None:
     """Judge the columns with `kinds` that were added or changed. One that was private stays so."""
     known, settings = study.aliases, study.params.columns
-    if added_names := {name: kind for name, kind in kinds.items() if name in made and name not in given}:  # as by `get_dummies`
+    if added_names := {
+        name: kind for name, kind in kinds.items() if name in made and name not in given
+    }:  # as by `get_dummies`
         known = with_headers(known, added_names, study.params)
         if known != study.aliases:
             study.hide(made, kinds, {}, known)

@@ -98,7 +98,9 @@ def private_in(table: Table, params: SharedParams) -> dict[str, str]:
     return queried | find_private(table.frame, table.kinds, private=private, public=public)
 
 
-def with_headers(known: Aliases, columns: Mapping[str, Kind], params: SharedParams, table: Table | None = None) -> Aliases:
+def with_headers(
+    known: Aliases, columns: Mapping[str, Kind], params: SharedParams, table: Table | None = None
+) -> Aliases:
     """`known`, with the `columns` whose headers are people. A query's `table` knows what it was pivoted on."""
     settings, is_shown = params.columns, params.report.show_rows
     values = pivoted_values(table, settings.private, settings.public, declared_only=is_shown) if table else set()
