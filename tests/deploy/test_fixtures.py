@@ -86,22 +86,35 @@ def test_a_forecast_refuses_reasons_and_rows_that_it_would_ignore(tmp_path):
         predict_file(model, Source.of(FIXTURES / "example-forecasting.rows.csv"), tmp_path / "out.csv")
 
 
+MANIFEST = {"name": "my study", "number": 2, "data": {"source": "table.csv"}}
+
+
 @pytest.mark.parametrize("task", TASKS)
 def test_its_card_gives_the_objective_the_scores_the_findings_and_the_call(task):
     about = read_about(FIXTURES / f"example-{task}.skops")
     test, finding = about["training"]["test"], {"code": "own", "severity": "note", "message": "<b>Odd</b>"}
     front = Front("my study", {"objective": "Who <i>stays</i>?", "test": test, "findings": [finding]})
-    page = render("card", card=Card(front, {"data": {"source": "table.csv"}}, about), tabs=[])
+    page = render("card", card=Card(front, MANIFEST, about), tabs=[])
     name = next(iter(test))
     assert measure(name).write_range(test[name]) in page
     assert "Who &lt;i&gt;stays" in page and "&lt;b&gt;Odd" in page
-    assert "stagebook predict --study &#39;my study&#39;" in page
+    assert "stagebook predict --study &#39;my study@2&#39;" in page
     assert ("--reasons" in page) == (task != "forecasting")
 
 
 def test_a_card_names_what_must_be_trusted_and_the_module_that_must_be_there():
     about = read_about(FIXTURES / "example-regression.skops")
-    card = Card(Front("s", {"findings": []}), {"data": {"source": "table.csv"}}, about, ["mine.Step"])
+    card = Card(Front("s", {"findings": []}), MANIFEST, about, ["mine.Step"])
     page = render("card", card=card, tabs=[])
     assert "--model model.skops --trust mine.Step" in page and "on the Python path: mine." in page
-    assert 'trust=["mine.Step"]' in card.python and "whole model" not in page
+    assert 'trust=["mine.Step"]' in card.python_elsewhere and "whole model" not in page
+
+
+def test_a_values_card_calls_the_studys_model_of_that_run_and_says_that_it_routes():
+    routed = read_about(FIXTURES / "example-regression.skops")
+    front = Front("my study, on the rows whose “region” is “north”", {"findings": []})
+    card = Card(front, MANIFEST, routed | {"features": []}, routed=routed)
+    assert card.commands.startswith("stagebook predict --study 'my study@2' --data new.csv")
+    assert 'open_study("my study@2").read("model")' in card.python
+    page = render("card", card=card, tabs=[])
+    assert "which routes" in page and "model.skops" not in page

@@ -32,6 +32,18 @@ class Card:
     about: dict[str, Any]
     trust: Sequence[str] = ()
     """What the file holds that must be trusted by name."""
+    routed: dict[str, Any] | None = None
+    """On the card of one value of `each`: the `about` of the study's model, which is the one that commands call."""
+
+    @property
+    def run_name(self) -> str:
+        """With its number, so that it still means this model after a rerun."""
+        name, number = self.manifest["name"], self.manifest.get("number")
+        return f"{name}@{number}" if number else name
+
+    @property
+    def _called(self) -> dict[str, Any]:
+        return self.routed or self.about
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -101,15 +113,15 @@ class Card:
 
     @property
     def commands(self) -> str:
-        study = f"--study {shlex.quote(self.front.name)}"
+        study = f"--study {shlex.quote(self.run_name)}"
         predict = ["stagebook predict", study]
-        if self.about["features"]:
+        if self._called["features"]:
             predict.append("--data new.csv")
         predict.append("--out predictions.csv")
-        if self.about["training"] and self.task.by_row:
+        if self._called["training"] and self.task.by_row:
             predict.append("--reasons 3")
         lines = [" ".join(predict), f"stagebook serve {study}"]
-        if self.about["training"]:
+        if self._called["training"]:
             lines.append(f"stagebook monitor {study} --data {'new.csv' if self.task.by_row else 'actuals.csv'}")
         return "\n".join(lines)
 
@@ -142,13 +154,17 @@ class Card:
 
     @property
     def python(self) -> str:
-        file = json.dumps(f"runs/{self.front.name}/model.skops", ensure_ascii=False)
+        """By the run's name, since a rerun moves its file."""
+        name = json.dumps(self.run_name, ensure_ascii=False)
         call = "answer(rows)"
         if not self.task.by_row:
-            call = "forecast(future)" if self.about["features"] else "forecast()"
-        if self.trust:
-            file += f", trust={json.dumps(list(self.trust), ensure_ascii=False)}"
-        return f"import stagebook\n\nmodel = stagebook.load_model({file})\nmodel.{call}"
+            call = "forecast(future)" if self._called["features"] else "forecast()"
+        return f'import stagebook\n\nmodel = stagebook.open_study({name}).read("model")\nmodel.{call}'
+
+    @property
+    def python_elsewhere(self) -> str:
+        trust = f", trust={json.dumps(list(self.trust), ensure_ascii=False)}" if self.trust else ""
+        return f'stagebook.load_model("model.skops"{trust})'
 
 
 def _cell(name: str, scores: dict[str, Any]) -> Html:
