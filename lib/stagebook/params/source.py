@@ -12,53 +12,30 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 
 from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
-from stagebook.params.query import literal_spans, without_literals
+from stagebook.params.query import without_literals
+from stagebook.params.secrets import (
+    HIDDEN as HIDDEN,
+    LOGIN,
+    PASSWORD_NAME as PASSWORD_NAME,
+    SCHEME,
+    SECRET_NAME,
+    VARIABLE,
+    WEB,
+    hide,
+    secret_literals,
+    secret_spans,
+    secrets_in as secrets_in,
+    substitute,
+)
 from stagebook.params.section import Choice, Section
-from stagebook.secrecy import is_distinctive
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-HIDDEN = "***"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 ORIGINS = ("path", "url", "sql", "example", "stack", "tables")
 OWN_SETTINGS = {*ORIGINS, "query", "sample"}
 """The others say how to read, and hold for each part of a source that does not set them itself."""
 NAMED_PARTS = 4
 """In a label. A judgement: it has to fit in a sentence."""
-
-VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
-WEB = re.compile(r"https?://", re.IGNORECASE)
-SCHEME = re.compile(r"[\w+]{2,}://")
-LOGIN = re.compile(
-    r"(?<=://)(?!(?:(?<=http://)|(?<=https://))[^/@]*:\d+/)"  # in host:8080/lib@1.0, the @ is part of the path
-    r"(?:[^:/?]*:(?P<password>.*)|(?P<user>[^:/?]+))@",
-    re.DOTALL | re.IGNORECASE,
-)
-ESCAPED = re.compile(r"(?=.*%)(?:[\w.~+-]|%[\dA-F]{2})+", re.ASCII | re.IGNORECASE)
-"""A value that was escaped before it was put in the environment."""
-OPTION = re.compile(r"(?:^|[?&;#\s])(?P<key>[^=?&;#\s/]+)=(?P<value>[^&;#]+)")
-CHINESE_SECRET = "密[码碼钥鑰匙]|[秘私][钥鑰]|口令|令牌|凭[证据]|憑[證據]|授[权權][码碼]"
-SECRET_NAME = re.compile(
-    r"(?<!com)(?<!by)pass(?!enger|age|ed|es|i[nv])|pwd?(?![a-z])|secret|token(?!i[sz])|(?<!mon)(?<!tur)(?<!hoc)key(?!word)"
-    r"|sig(?!n|ma|ht)|signature|(?<!de)(?<!as)sign(?![a-z])|auth(?!or(?!i[sz]))|cred(?!i[tb])|session|jwt|connect\b|^code$"
-    rf"|{CHINESE_SECRET}",
-    re.IGNORECASE,
-)
-"""Parts of the names of secrets, which are often run together, as in PGPASS, but not ordinary words that hold them."""
-COMPARED = re.compile(r"(\w+)\W*?(?:=|<>|\blike|\bin|:|\()[\s(]*\w?$", re.IGNORECASE)
-"""The name that a literal after this text is compared with, or given to."""
-PASSWORD_NAME = re.compile(rf"passw|passph|pwd|secret|token|api_?key|crypt|{CHINESE_SECRET}", re.IGNORECASE)
-"""Narrower, for a query, where a `key` or a `session` is mostly an ordinary column."""
-CREDENTIAL = re.compile(
-    r"\b(?:bearer|basic(?= +\S*[\d=])) +(?P<token>[\w.~+/=-]{6,})"
-    rf"|(?:passw(?:or)?d|pwd|secret|token|api[_-]?key|{CHINESE_SECRET})['\"]?\s*[=:：]\s*"
-    r"(?P<value>\{[^}]*}|'[^']*'|\"[^\"]*\"|[^;&]+(?=;)|[^\s;&]+)",
-    re.IGNORECASE,
-)
-"""In a header or a connection string, where a value may be quoted and hold any mark."""
-OPAQUE = re.compile(
-    r"(?<![\w-])(?:[\w-]*?(?=[A-Za-z]*\d+[A-Za-z]+\d)[A-Za-z\d]{16,}[\w-]*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
-)
-"""A run of letters and digits that nobody chose as a name, as in a link that gives access to whoever holds it."""
 
 
 class Source(Section):
@@ -251,7 +228,7 @@ class Source(Section):
             return f"a query over {listing(list(self.tables), NAMED_PARTS)}"
         if self.stack:
             return listing(list(dict.fromkeys(part.label() for part in self.stack)), NAMED_PARTS)
-        address = _hide(self.address) if self._may_hold_secrets else self.address
+        address = hide(self.address) if self._may_hold_secrets else self.address
         if not (self._may_hold_secrets or SCHEME.match(address)):
             path = PureWindowsPath(address)
             return path.name if path.anchor or address.startswith(("~", "..")) else address
@@ -271,16 +248,16 @@ class Source(Section):
         if not self._may_hold_secrets:
             return self
         field = next(name for name in ("path", "url", "sql") if getattr(self, name))
-        return self.model_copy(update={field: _hide(self.address)})
+        return self.model_copy(update={field: hide(self.address)})
 
     def secrets(self) -> list[str]:
         """Every password and token of the address, the query and the environment, in each spelling, longest first."""
         variables = self._variables()
         found = [value for name, value in variables.items() if SECRET_NAME.search(name) or SCHEME.match(value)]
-        for address in (self.address, _substitute(self.address)):
+        for address in (self.address, substitute(self.address)):
             if self._may_hold_secrets or SCHEME.match(address):
-                found += [address[start:end] for start, end in _secret_spans(address)]
-        found += _secret_literals(_substitute(self.query or ""))
+                found += [address[start:end] for start, end in secret_spans(address)]
+        found += secret_literals(substitute(self.query or ""))
         decoded = [unquote(word) for word in found]
         spellings = {*found, *decoded, *(quote(word, safe="") for word in decoded)}
         spellings.update(word for part in self.parts for word in part.secrets())
@@ -297,7 +274,7 @@ class Source(Section):
         for name in VARIABLE.findall(text):
             if not os.environ.get(name):
                 raise InputError(f"data uses ${{{name}}}, but the environment variable {name} is not set.")
-        return _substitute(text)
+        return substitute(text)
 
     def file(self, root: Path) -> Path | None:
         """The local file, folder or pattern, if the source is one. `listing` finds the files behind any source."""
@@ -314,77 +291,3 @@ class Source(Section):
     def _variables(self) -> dict[str, str]:
         names = VARIABLE.findall(f"{self.address} {self.query}")
         return {name: os.environ[name] for name in names if name in os.environ}
-
-
-def _substitute(text: str) -> str:
-    """Fill in the variables that are set. In a login or an option's value, marks such as @ and & are escaped.
-
-    A variable elsewhere may hold a whole address, or several options, and stays as it is.
-    """
-    spans = []
-    if SCHEME.match(text) or re.match(rf"{VARIABLE.pattern}\S*\?\S*$", text):
-        if login := LOGIN.search(text):
-            spans.append(login.span("password"))
-        start = text.find("?", login.end() if login else 0)
-        spans += [option.span("value") for option in OPTION.finditer(text, start)] if start >= 0 else []
-
-    def value(variable: re.Match[str]) -> str:
-        given = os.environ.get(variable[1], variable[0])
-        is_part = variable[1] in os.environ and any(start <= variable.start() < end for start, end in spans)
-        return quote(given, safe="") if is_part and not ESCAPED.fullmatch(given) else given
-
-    return VARIABLE.sub(value, text)
-
-
-def secrets_in(text: str) -> list[str]:
-    """The passwords and tokens in a setting of the user's own, such as an address, a connection string or a header."""
-    given = [text[start:end].strip("{}'\"") for start, end in _credential_spans(text)]
-    return [*given, *OPAQUE.findall(text)]
-
-
-def without_secrets(text: str) -> str:
-    return _hide(text, [*_credential_spans(text), *_secret_spans(text)])
-
-
-def _credential_spans(text: str) -> list[tuple[int, int]]:
-    spans = [found.span("token" if found["token"] else "value") for found in CREDENTIAL.finditer(text)]
-    return spans + (_secret_spans(text) if "://" in text else [])
-
-
-def _secret_literals(query: str) -> Iterator[str]:
-    """Those that look like a token, or stand as a password. Any other, such as 'paid', may be an ordinary label."""
-    for start, end in literal_spans(query):
-        literal = query[start:end]
-        yield from OPAQUE.findall(literal)
-        name = COMPARED.search(query[max(0, start - 80) : start])
-        text = literal.strip("'\"$")
-        if name and PASSWORD_NAME.search(name[1]) and is_distinctive(text) and not VARIABLE.fullmatch(text):
-            yield text
-
-
-def _secret_spans(address: str) -> list[tuple[int, int]]:
-    """Where an address holds a password, a token in place of a user, or a token in its path or options."""
-    spans = []
-    rest = 0
-    if login := LOGIN.search(address):
-        rest = login.end()
-        if login["password"] or (login["user"] and WEB.match(address)):
-            spans.append(login.span("password" if login["password"] else "user"))
-        if login["password"] is not None and (token := OPAQUE.match(address, login.start())):
-            spans.append(token.span())
-    for option in OPTION.finditer(address):
-        if SECRET_NAME.search(option["key"]) or OPAQUE.search(option["value"]):
-            spans.append(option.span("value"))
-    if WEB.match(address) and (path := re.compile(r"(?<![:/])[/?]").search(address, rest)):
-        spans += [token.span() for token in OPAQUE.finditer(address, path.start())]
-    return [(start, end) for start, end in spans if not VARIABLE.fullmatch(address, start, end)]
-
-
-def _hide(address: str, spans: list[tuple[int, int]] | None = None) -> str:
-    parts = []
-    done = 0
-    for start, end in sorted(spans or _secret_spans(address)):
-        if start >= done:
-            parts += [address[done:start], HIDDEN]
-        done = max(done, end)
-    return "".join(parts) + address[done:]

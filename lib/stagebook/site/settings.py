@@ -7,7 +7,8 @@ from typing import Any
 
 from stagebook.display import aliases
 from stagebook.params.query import without_literals
-from stagebook.params.source import HIDDEN, SECRET_NAME, Source, without_secrets
+from stagebook.params.secrets import HIDDEN, SECRET_NAME, without_secrets
+from stagebook.params.source import Source
 from stagebook.site.spelling import key_of
 
 ON_ITS_SCALE = {"min", "max", "fill", "sentinels", "allowed", "binarize", "edges", "labels", "order"}

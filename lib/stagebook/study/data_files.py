@@ -7,7 +7,8 @@ from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import file_digest
 from stagebook.params.listing import digest_of, local_files, would_list
-from stagebook.params.source import VARIABLE, Source
+from stagebook.params.secrets import VARIABLE
+from stagebook.params.source import Source
 from stagebook.project import Project
 
 Digest = Callable[[Path], str | None]

@@ -9,7 +9,7 @@ from typing import IO
 
 import requests
 
-from stagebook.params.source import WEB
+from stagebook.params.secrets import WEB
 from stagebook.table.intake import BLOCK, Intake
 
 WAIT_SECONDS = 60

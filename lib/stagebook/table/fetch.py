@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from stagebook.errors import InputError, suggest
-from stagebook.params.source import VARIABLE
+from stagebook.params.secrets import VARIABLE
 from stagebook.table.intake import BLOCK, Intake
 
 PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
