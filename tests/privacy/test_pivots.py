@@ -95,6 +95,12 @@ def test_the_aliases_of_a_private_column_do_not_give_its_header(gate):
     assert gate.data("P0012").startswith("person 1 no. ")
 
 
+def test_a_header_that_a_cell_makes_of_a_private_label_keeps_its_alias():
+    known = Aliases({"code": "id"}, {"code": {"kx7": "code 2", "zq9": "code 1"}})
+    made = with_headers(known, numbers(["is_kx7", "is_zq9", "is_new"]), Params.model_validate({"data": "t.csv"}))
+    assert made.headers == {"is_kx7": "is_code 2", "is_zq9": "is_code 1"}
+
+
 def test_a_public_header_is_shown_and_so_are_all_with_show_rows():
     assert set(aliases_of(WIDE).headers) - set(aliases_of(WIDE, columns={"public": ["mark brown"]}).headers) == {
         "Mark Brown"

@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from itertools import count
+from itertools import count, filterfalse
 
 import numpy as np
 
-from stagebook.display.aliases import PERSON, is_person
+from stagebook.display.aliases import PERSON, Aliases, is_person
 from stagebook.params.section import Kind
 from stagebook.privacy import headers
 from stagebook.privacy.lexicon import WORD
@@ -23,6 +23,8 @@ YEAR = re.compile(r"(19|20)\d\d")
 PHONE = re.compile(r"([ ()+./x-]{0,3}\d){9,20}")
 MEASURE = re.compile(r"\w?(毛利|利[润潤]|董事|[范範][围圍]|[陈陳]列)\w?|\w{1,2}[数數量价價]")
 """Chinese headers that begin as a name does."""
+TOO_PLAIN = re.compile(r".?|[\d.-]{,5}")
+"""A header such as `A` or `17` could not be told from the rest of a page."""
 LONGEST_PHONE = 15
 SHAPES = ("emails", "phones", "accounts")
 FEWEST_NAMES = 3
@@ -33,7 +35,7 @@ NAMED_SHARE = 0.5
 
 def header_aliases(
     kinds: Mapping[str, Kind],
-    known: Mapping[str, str],
+    known: Aliases,
     public: Collection[str] = (),
     values: Collection[str] = (),
     *,
@@ -41,19 +43,21 @@ def header_aliases(
 ) -> dict[str, str]:
     """Aliases for the people in headers, and for those headers: `amount Anna Meyer` reads `amount person 2`.
 
-    They are numbered after the `known`, in the order of the columns. `values` are known to be private.
+    They are numbered after the `known`, in the order of the columns. `values` are known to be private, and so
+    are the labels that have aliases, which they keep.
     """
-    found = find_people(kinds, values, values_only=values_only)
+    labels = {label: alias for one in known.labels.values() for label, alias in one.items()}
+    found = find_people(kinds, {*values, *labels}, values_only=values_only)
     stem = PERSON
     while any(name.casefold().startswith(stem) for name in kinds):
         stem += " no."
-    aliases, numbers = dict(known), count(1 + sum(map(is_person, known.values())))
-    for name in (name for name in kinds if name in found and name not in public and name not in known):
+    aliases, numbers = dict(known.headers), count(1 + sum(map(is_person, known.headers.values())))
+    for name in (name for name in kinds if name in found and name not in public and name not in known.headers):
         shown = name
         for person in found[name]:
-            if person not in aliases:
+            if person not in aliases and person not in labels:
                 aliases[person] = f"{stem} {next(numbers)}"
-            shown = shown.replace(person, aliases[person])
+            shown = shown.replace(person, aliases.get(person) or labels[person])
         aliases[name] = shown
     return aliases
 
@@ -63,6 +67,7 @@ def find_people(
 ) -> dict[str, list[str]]:
     """For each header that has any, the names, e-mail addresses or phone numbers in it."""
     found: dict[str, str] = {}
+    values = set(filterfalse(TOO_PLAIN.fullmatch, values))
     for family in families(kinds):
         judged = set() if values_only else _people_among({piece: kinds[name] for piece, name in family.items()})
         for piece in judged | {piece for piece in family if piece in values}:

@@ -1,6 +1,5 @@
 """Decide which columns of a query's result are private for what they come from, whatever they are now called."""
 
-import re
 from collections.abc import Collection
 from functools import cache
 
@@ -20,8 +19,6 @@ from stagebook.table.result import Table
 JUDGED_ROWS = 20_000
 """Of each table: a time budget."""
 OF_PEOPLE = ("names", "people", "declared")
-TOO_PLAIN = re.compile(r".?|[\d.-]{,5}")
-"""A header such as `A` or `17` could not be told from the rest of a page."""
 
 
 def find_queried(
@@ -71,7 +68,7 @@ def pivoted_values(
         held = pieces.intersection(labels) | {one for one in literals if one.replace("''", "'").casefold() in text}
         if held and own in judge(source):
             found |= held
-    return {value for value in found if not TOO_PLAIN.fullmatch(value)}
+    return found
 
 
 def _labels(table: Table, name: str) -> list[str]:

@@ -105,7 +105,7 @@ def with_headers(
     settings, is_shown = params.columns, params.report.show_rows
     values = pivoted_values(table, settings.private, settings.public, declared_only=is_shown) if table else set()
     public = named_among(settings.public, columns)
-    return known | Aliases(headers=header_aliases(columns, known.headers, public, values, values_only=is_shown))
+    return known | Aliases(headers=header_aliases(columns, known, public, values, values_only=is_shown))
 
 
 def named_among(typed: Iterable[str], columns: Collection[str]) -> list[str]:
