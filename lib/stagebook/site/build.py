@@ -94,9 +94,9 @@ def _build_pages(
     for (stage, page), following in zip(pages.items(), tabs[2:], strict=False):
         publish(stage, "stage", page.title, page=page, following=following)
     if about_model:
-        publish(
-            "card", "card", "Model card", card=Card(front, manifest, about_model, needing_trust(run / "model.skops"))
-        )
+        routed = _about_model(part.run) if part else None
+        card = Card(front, manifest, about_model, needing_trust(run / "model.skops"), routed)
+        publish("card", "card", "Model card", card=card)
     settings = {"chosen": manifest["chosen_params"], "resolved": manifest["params"]}
     source = manifest["data"]["source"]
     private = [column.name for column in gate.values.columns]

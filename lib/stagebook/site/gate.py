@@ -10,7 +10,8 @@ from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.files import write_text
 from stagebook.params.query import without_literals
-from stagebook.params.source import HIDDEN, PASSWORD_NAME, Source, secrets_in
+from stagebook.params.secrets import HIDDEN, PASSWORD_NAME, secrets_in
+from stagebook.params.source import Source
 from stagebook.project import stage_folders
 from stagebook.secrecy import hide_paths, is_distinctive, mask
 from stagebook.site.charts import with_plotly
