@@ -2,8 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reruns import Fitted, loans
+from stagebook.display.aliases import Aliases
+from stagebook.params.schema import Params
 from stagebook.runner.compare import Comparison, Finished
 from stagebook.scoring.outcome import Outcome
+from stagebook.site.gate import Gate
+from stagebook.study.hiding import hide
 
 TRUTH, NOISE, OTHER_NOISE = np.random.default_rng(0).normal(size=(3, 200))
 
@@ -62,3 +67,53 @@ def test_studies_that_keep_different_things_apart_get_no_verdict(level):
     first, second = Stored("a", NOISE, levels={level: rows // 10}), Stored("b", NOISE / 2, levels={level: rows % 20})
     assert "keep different groups or times apart" in Comparison(first, second).verdict
     assert "clearly better" in Comparison(first, Stored("b", NOISE / 2, levels={level: rows // 10})).verdict
+
+
+def test_a_change_stands_beside_the_scores_that_it_lies_between():
+    old, new = Fitted(loans(600)[:300], 1, features=["x"]), Fitted(loans(600), 2)
+    for run in (old, new):
+        run.summary |= {"task": "regression", "test": {"rmse": {"value": 9.0, "low": None}}}
+    (title, shared), (_, own) = Comparison(old, new)._scores().items()
+    before, after, change = (float(cell.split()[0]) for cell in shared[1][1:])
+    assert title == f"Scores on those {len(new.outcome)} rows" and after - before == pytest.approx(change, abs=0.02)
+    assert change < -0.5 and own[1] == ("RMSE", "9", "9")
+
+
+def with_agents(folder, agents, findings, **params):
+    """A study whose aliases number the `agents` in their order. A later folder's is the newer."""
+    folder.mkdir()
+    study, reasons = Stored(folder.name, NOISE), {"agent": "names"}
+    labels = {name: f"agent {number}" for number, name in enumerate(agents, 1)}
+    if agents:
+        hide(Aliases(reasons, {"agent": labels}), pd.DataFrame({"agent": agents}), {}, reasons, folder)
+    params = Params.model_validate({"data": "t.csv", "target": "y"} | params).stored()
+    study.manifest |= {"finished": folder.name, "params": params, "stages": {}, "git": None, "versions": {}}
+    study.manifest["data"]["source"] = "t.csv"
+    study.summary["findings"] = [{"code": code, "message": labels.get(name, name)} for code, name in findings]
+    study.gate = Gate.of([folder], params)
+    return study
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_alias_means_one_person_and_only_real_differences_are_listed(tmp_path, order):
+    anna, sun, tom, lucia = "Anna Meyer", "孙立新", "Tom Okafor", "Lucia Rossi"
+    both, objective = [("same", anna), ("same", sun)], f"Does {anna} differ from {sun}?"
+    found = [*both, ("other", anna), ("left", tom)]
+    old = with_agents(tmp_path / "a", [sun, tom, anna], found, objective=objective, custom={"who": tom})
+    found = [*both[::-1], ("other", sun)]
+    new = with_agents(tmp_path / "b", [anna, lucia, sun], found, objective=objective, custom={"who": lucia})
+    comparison = Comparison(*[old, new][::order])
+    listed = {
+        line[0]: line[1:][::order] for name in ("Parameters", "Findings") for line in comparison.sections[name][1:]
+    }
+    assert listed == {"custom.who": ("agent 4", "agent 2"), "other": ("agent 1", "agent 3"), "left": ("agent 4", "–")}
+    assert comparison.alias_note.startswith("The aliases here are those of “b”.")
+
+
+def test_what_one_study_hides_is_hidden_on_both_sides_and_is_no_difference(tmp_path):
+    shared = {"objective": "Why Anna Meyer?", "cleaning": {"columns": {"agent": {"fill": "A"}}}}
+    old = with_agents(tmp_path / "a", ["孙立新", "Anna Meyer"], [("same", "Anna Meyer")], **shared)
+    new = with_agents(tmp_path / "b", [], [("same", "Anna Meyer"), ("new", "孙立新")], **shared)
+    comparison = Comparison(old, new)
+    assert comparison.sections["Parameters"][1:] == [] and comparison.alias_note == ""
+    assert comparison.sections["Findings"][1:] == [("new", "–", "agent 1")]

@@ -225,6 +225,15 @@ def test_history_lists_the_runs_of_a_moved_project_without_pandas(tmp_path):
         only_study(moved.project)
 
 
+def test_history_gives_every_run_the_scores_that_lead_any(scratch):
+    deliver(scratch, 1), deliver(scratch, 2)
+    for file, first in (("runs/s.history/1/summary.json", "roc_auc"), ("runs/s/summary.json", "accuracy")):
+        test = {name: {"value": 0.5, "low": None} for name in ("roc_auc", "accuracy")}
+        write_json(scratch.root / file, scratch.json(file) | {"headline": [first], "test": test})
+    scores = [line for line in history_lines(scratch.project, "s") if line.endswith(("50.0%", "0.500"))]
+    assert scores == ["  Accuracy: 50.0%", "  ROC AUC: 0.500"] * 2
+
+
 def test_a_run_of_the_release_becomes_number_one(scratch):
     zipfile.ZipFile(REPOSITORY / "tests/fixtures/format1/project.zip").extractall(scratch.root)
     before = {name.removeprefix("runs/churn/"): content for name, content in scratch.contents("runs/churn").items()}

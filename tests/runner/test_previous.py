@@ -38,7 +38,8 @@ def test_a_rerun_is_judged_against_the_last_and_says_what_was_left_out(folders):
     found = rerun(folders)
     assert (found["number"], found["conclusion"]) == (1, "worse") and found["changes"]["rmse"]["low"] > 0
     assert found["sentence"].startswith("This model is clearly worse than the last in RMSE")
-    assert "no longer loads" in found["sentence"]
+    assert "no longer loads" in found["sentence"] and "model.skops" in found["cause"]
+    assert "for “s@1” as tested and" in found["sentence"] and "latest rows" not in found["sentence"]
 
 
 def test_a_first_run_has_nothing_to_say(folders):
@@ -53,4 +54,6 @@ def test_a_withheld_verdict_is_not_given_this_way(folders):
 def test_a_damaged_earlier_run_does_not_stop_the_new_one(folders):
     saved(folders.run, Fitted(TABLE[:300], 1), 1)
     (folders.run / "05_evaluation" / "train.parquet").write_text("damaged")
-    assert rerun(folders)["sentence"] == "This model could not be set against the last, “s@1”."
+    found = rerun(folders)
+    assert found["sentence"] == "This model could not be set against the last, “s@1”."
+    assert "parquet" in found["cause"].lower()

@@ -64,9 +64,12 @@ def test_with_a_time_only_a_like_model_can_show_the_newer_one_worse(ids):
     table = TABLE.assign(id=ids, month=np.arange(900.0) // 50)
     old, new = Fitted(table[:800], 1, time="month"), Fitted(table, 2, time="month", features=["x"])
     assert len(compared(old, new)) == 200 and conclusion(old, new) == "worse"
+    assert pair_outcomes(old, new).caveats[0].startswith("Both were judged as tested, without their latest rows.")
     old.keeps_tested_model = False
     assert set(compared(old, new).month) == {14, 15, 16, 17} - set(old.results["train"].month)
-    assert conclusion(old, new) == "cannot_tell" and "proves nothing" in pair_outcomes(old, new).caveats[0]
+    pairing = pair_outcomes(old, new)
+    assert conclusion(old, new) == "cannot_tell" and "proves nothing" in pairing.caveats[1]
+    assert "“s@1” as tested" not in pairing.leads[0].figures and pairing.caveats[2].startswith("“s@2” was judged")
 
 
 def test_ids_that_start_again_in_each_file_cost_no_rows():

@@ -1,5 +1,6 @@
 """Two studies side by side: what differs, and whether their scores really do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,7 @@ from stagebook.site.export import write_sealed
 from stagebook.site.gate import Gate
 from stagebook.site.render import render
 from stagebook.site.settings import publishable
+from stagebook.site.shared_aliases import SharedAliases
 from stagebook.study import artifacts
 from stagebook.task import task_named
 
@@ -38,6 +40,13 @@ VERDICTS_BY_ID = {
     ),
     "cannot_tell": "The {shared} that neither model learned from cannot tell which is better in {score}.",
 }
+FURTHER_VERDICTS = {
+    "better": "On the same rows, {second} is clearly better in {score}.",
+    "worse": "On the same rows, {first} is clearly better in {score}.",
+    "not_better": "On the same rows, they do not differ in {score} by a margin that matters.",
+    "cannot_tell": "The same rows cannot tell which is better in {score}.",
+}
+ALIASES = "The aliases here are those of {newer}. The pages of {older} number the same values differently."
 
 
 class Results:
@@ -124,7 +133,9 @@ class Comparison:
     def verdict(self) -> str:
         if withheld := dict.fromkeys(study.name for study in (self.first, self.second) if study.is_withheld):
             return f"Neither study can be called better while the verdict on {names(withheld)} is withheld."
-        return self.pairing.obstacle or self._judged(self.pairing.leads[0])
+        return self.pairing.obstacle or self._judged(
+            self.pairing.leads[0], VERDICTS_BY_ID if self.pairing.basis else VERDICTS
+        )
 
     @property
     def answer(self) -> str:
@@ -134,24 +145,28 @@ class Comparison:
         if self.pairing.obstacle:
             return " ".join(self.pairing.basis)
         first, *others = self.pairing.leads
-        verdicts = (f"{self._judged(lead)} {lead.figures}" for lead in others)
+        verdicts = (f"{self._judged(lead, FURTHER_VERDICTS)} {lead.figures}" for lead in others)
         return " ".join([first.figures, *verdicts, *self.pairing.basis, *self.pairing.caveats])
+
+    @property
+    def alias_note(self) -> str:
+        older, newer = (quoted(study.name) for study in self._by_age)
+        cells = "\n".join(cell for lines in self.sections.values() for line in lines for cell in line)
+        return ALIASES.format(newer=newer, older=older) if self._aliases.differs_in(cells) else ""
 
     @cached_property
     def sections(self) -> dict[str, Lines]:
         """Each section's header, then its lines. Only the scores and the model are listed where they are equal."""
         summaries = self.first.summary, self.second.summary
-        sections = {"Test scores": self._scores()} if any(summary.get("test") for summary in summaries) else {}
+        sections = self._scores() if any(summary.get("test") for summary in summaries) else {}
         sections["Study"] = self._side_by_side(_overview, everything=True)
         if any("next_studies" in summary for summary in summaries):
             sections["Columns"] = self._side_by_side(_columns)
-        for title, view in (
-            ("Parameters", _parameters),
-            ("Findings", _findings),
-            ("Notebooks and software", _software),
-        ):
-            sections[title] = self._side_by_side(view)
-        return sections
+        return sections | {
+            "Parameters": self._parameters(),
+            "Findings": self._side_by_side(self._findings),
+            "Notebooks and software": self._side_by_side(_software),
+        }
 
     def as_text(self) -> str:
         from rich.cells import cell_len, set_cell_size
@@ -162,40 +177,81 @@ class Comparison:
             widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
             grid = "\n".join("  ".join(map(set_cell_size, line, widths)).rstrip() for line in cells)
             blocks.append(grid if len(lines) > 1 else f"{title}: no difference.")
-        return "\n\n".join(blocks)
+        return "\n\n".join(filter(None, [*blocks, self.alias_note, self.pairing.cause]))
 
     def write_page(self, reports: Path) -> Path:
         names = self.first.name, self.second.name
         file = reports / f"{'.vs.'.join(names)}.html"
         tabs = [(study.folders.link, study.name) for study in (self.first, self.second) if study.folders.link]
         page = render("compare", title=" and ".join(names), comparison=self, tabs=tabs, home="index.html")
-        for study in (self.first, self.second):
-            page = study.gate.page(file.name, hide_paths(page, reports.parent))
+        page = self._aliases.gate.page(file.name, hide_paths(page, reports.parent))
         with handover.still_current(self.first.made_from | self.second.made_from):
             write_sealed(file, page)
         return file
 
-    def _judged(self, lead: Any) -> str:
+    @property
+    def _by_age(self) -> list[Finished]:
+        return sorted([self.first, self.second], key=lambda study: study.manifest["finished"])
+
+    @cached_property
+    def _aliases(self) -> SharedAliases:
+        older, newer = self._by_age
+        return SharedAliases(newer.gate, older.gate)
+
+    def _judged(self, lead: Any, verdicts: dict[str, str]) -> str:
         first, second = quoted(self.first.name), quoted(self.second.name)
-        template = (VERDICTS_BY_ID if self.pairing.basis else VERDICTS)[lead.conclusion]
-        return template.format(shared=self.pairing.shared, first=first, second=second, score=lead.score)
+        return verdicts[lead.conclusion].format(
+            shared=self.pairing.shared, first=first, second=second, score=lead.score
+        )
 
-    def _scores(self) -> Lines:
+    def _scores(self) -> dict[str, Lines]:
+        """A change stands only beside the two scores that it lies between."""
         scores = [study.summary.get("test", {}) for study in (self.first, self.second)]
-        lines: Lines = [("Score", self.first.name, self.second.name, "Change, on shared rows")]
+        changes = {name: _score_text(name, change.to_dict()) for name, change in self.pairing.changes.items()}
+        own: Lines = [("Score", self.first.name, self.second.name, "Change")]
         for name in dict.fromkeys([*scores[0], *scores[1]]):
-            change = self.pairing.changes.get(name)
-            change = _score_text(name, change and change.to_dict())
-            lines.append((measure(name).title, *(_score_text(name, side.get(name)) for side in scores), change))
-        return lines if self.pairing.changes else [line[:3] for line in lines]
-
-    def _side_by_side(self, view: Any, *, everything: bool = False) -> Lines:
-        one, other = (study.gate.data(view(study)) for study in (self.first, self.second))
-        keys = [key for key in dict.fromkeys([*one, *other]) if everything or one.get(key) != other.get(key)]
-        lines = [
-            (key, *(UNDEFINED if side.get(key) is None else str(side[key]) for side in (one, other))) for key in keys
+            sides = (_score_text(name, side.get(name)) for side in scores)
+            own.append((measure(name).title, *sides, changes.get(name, UNDEFINED)))
+        if not self.pairing.scores:
+            return {"Test scores": own if changes else [line[:3] for line in own]}
+        shared = [
+            (measure(name).title, *map(measure(name).write, sides), changes[name])
+            for name, sides in self.pairing.scores.items()
         ]
-        return [("", self.first.name, self.second.name), *lines]
+        return {
+            f"Scores on those {self.pairing.shared}": [own[0], *shared],
+            "Scores on each one's own test rows": [line[:3] for line in own],
+        }
+
+    def _parameters(self) -> Lines:
+        """Those that differ as they were typed, even if what may be shown of them does not."""
+        manifests = self.first.manifest, self.second.manifest
+        private = [column.name for column in self._aliases.gate.values.columns]
+        private += [name for one in manifests for name in one["params"]["columns"].get("private", [])]
+        typed = [_flat(one["params"] | {"name": None}) for one in manifests]
+        shown = [_flat(publishable(one["params"], one["data"]["source"], private)) for one in manifests]
+        return self._lines(shown, lambda key: typed[0].get(key) != typed[1].get(key))
+
+    def _findings(self, study: Finished) -> dict[str, Any]:
+        """A run has worded its findings with its own aliases, and may have ordered them by those."""
+        messages: dict[str, list[str]] = {}
+        for finding in study.summary["findings"]:
+            message = finding["message"]
+            if study is not self._by_age[1]:
+                message = self._aliases.reworded(message)
+            messages.setdefault(finding["code"], []).append(self._aliases.gate.data(message))
+        return {code: " ".join(sorted(texts)) for code, texts in messages.items()}
+
+    def _side_by_side(self, view: Callable[[Finished], dict[str, Any]], *, everything: bool = False) -> Lines:
+        one, other = view(self.first), view(self.second)
+        return self._lines([one, other], lambda key: everything or one.get(key) != other.get(key))
+
+    def _lines(self, sides: list[dict[str, Any]], is_listed: Callable[[str], bool]) -> Lines:
+        lines: Lines = [("", self.first.name, self.second.name)]
+        for key in filter(is_listed, dict.fromkeys([*sides[0], *sides[1]])):
+            cells = self._aliases.gate.data([key, *(side.get(key) for side in sides)])
+            lines.append(tuple(UNDEFINED if cell is None else str(cell) for cell in cells))
+        return lines
 
 
 def _score_text(name: str, score: dict[str, Any] | None) -> str:
@@ -227,24 +283,13 @@ def _columns(study: Finished) -> dict[str, Any]:
     }
 
 
-def _parameters(study: Finished) -> dict[str, Any]:
-    def flat(key: str, value: Any) -> dict[str, Any]:
-        if not isinstance(value, dict):
-            return {key: value}
-        leaves: dict[str, Any] = {}
-        for part, item in value.items():
-            leaves |= flat(f"{key}.{part}".lstrip("."), item)
-        return leaves
-
-    private = [column.name for column in study.gate.values.columns]
-    return flat("", publishable(study.manifest["params"], study.manifest["data"]["source"], private) | {"name": None})
-
-
-def _findings(study: Finished) -> dict[str, Any]:
-    messages: dict[str, list[str]] = {}
-    for finding in study.summary["findings"]:
-        messages.setdefault(finding["code"], []).append(finding["message"])
-    return {code: " ".join(texts) for code, texts in messages.items()}
+def _flat(value: Any, key: str = "") -> dict[str, Any]:
+    if not isinstance(value, dict):
+        return {key: value}
+    leaves: dict[str, Any] = {}
+    for part, item in value.items():
+        leaves |= _flat(item, f"{key}.{part}".lstrip("."))
+    return leaves
 
 
 def _software(study: Finished) -> dict[str, Any]:

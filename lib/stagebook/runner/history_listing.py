@@ -36,10 +36,11 @@ def history_lines(project: Project, name: str) -> Iterator[str]:
     """Each run of the study, the oldest first, or the one that `name` numbers."""
     folders = Folders(project, name) if name in _with_history(project) else Folders.of_finished(project, name)
     handover.finish_pending(folders)
-    for number in [folders.number] if folders.number else folders.runs.numbers():
-        run = folders.numbered(number)
+    runs = list(map(folders.numbered, [folders.number] if folders.number else folders.runs.numbers()))
+    scores = _leading_scores(runs)
+    for run in runs:
         try:
-            yield from list(_about(run))
+            yield from list(_about(run, scores))
         except InputError:
             yield f"{run.name}  cannot be read: its manifest or summary in {project.relative(run.run)} is damaged."
 
@@ -64,15 +65,21 @@ def _with_history(project: Project) -> set[str]:
     return {file.parents[1].stem for file in project.runs.glob(f"*.history/[!.]*/{MANIFEST}")}
 
 
-def _about(run: Folders) -> Iterator[str]:
+def _leading_scores(runs: list[Folders]) -> list[str]:
+    """Those that lead any run's front page, the latest's first. Every run gives them all, to be read down the list."""
+    summaries = (read_json(run.run / "summary.json") for run in reversed(runs))
+    headlines = (summary.get("headline", []) for summary in summaries if isinstance(summary, dict))
+    return list(dict.fromkeys(headline[0] for headline in headlines if headline))
+
+
+def _about(run: Folders, scores: list[str]) -> Iterator[str]:
     manifest, summary = read_versioned(run.manifest), read_versioned(run.run / "summary.json")
     date = manifest.get("delivered", manifest["finished"])[:16].replace("T", " ")
     parts = [run.name if run.is_earlier else f"{run.name} (present)", f"{date} UTC"]
     if (rows := summary.get("rows", {}).get("read")) is not None:
         parts.append(count(rows, "row"))
     yield "  ".join([*parts, summary.get("model", {}).get("name", "")]).rstrip()
-    if score := _deciding_score(summary):
-        yield f"  {score}"
+    yield from (f"  {_score(summary, name)}" for name in scores if summary.get("test", {}).get(name))
     if compared := (manifest.get("previous") or {}).get("sentence"):
         yield f"  {compared}"
     if before := predecessor(run, {"number": run.number}):
@@ -81,11 +88,8 @@ def _about(run: Folders) -> Iterator[str]:
     yield f"  Report: {run.project.relative(page)}" if page.exists() else "  Its report had been deleted."
 
 
-def _deciding_score(summary: dict[str, Any]) -> str:
-    name = next(iter(summary.get("headline", [])), "")
-    if not (score := summary.get("test", {}).get(name)):
-        return ""
-    kind = measure(name)
+def _score(summary: dict[str, Any], name: str) -> str:
+    kind, score = measure(name), summary["test"][name]
     text = f"{kind.title}: {kind.write(score['value'])}"
     if interval := kind.write_range(score):
         text += f" (95% interval {interval})"

@@ -23,6 +23,7 @@ VERDICTS = {
 WITHHELD = "This model is not set against the last, since the verdict on {name} is withheld."
 UNPAIRED = "There is no verdict against the last run, {name}. {why}"
 FAILED = "This model could not be set against the last, {name}."
+CAUSE = "The comparison failed with {kind}: {error}"
 
 
 def preload_pairing(folders: Folders) -> None:
@@ -32,7 +33,10 @@ def preload_pairing(folders: Folders) -> None:
 
 
 def against_previous(folders: Folders, run: Path, manifest: dict[str, Any]) -> dict[str, Any] | None:
-    """For the manifest of the `run` that lies ready. None for a first run, or a task that has no better and worse."""
+    """For the manifest of the `run` that lies ready. None for a first run, or a task that has no better and worse.
+
+    A `cause` may quote a private value, and is for the terminal alone.
+    """
     earlier = predecessor(folders, manifest)
     if earlier is None:  # a run that is published again keeps what was said of one that has since been dropped
         present = read_json(folders.manifest) or {}
@@ -44,8 +48,9 @@ def against_previous(folders: Folders, run: Path, manifest: dict[str, Any]) -> d
         if not (old.has_true_answers and new.has_true_answers):
             return None
         return found | _judged(old, new)
-    except Exception:  # whatever became of the earlier run, this one is sound
-        return found | {"sentence": FAILED.format(name=quoted(earlier.name))}
+    except Exception as error:  # whatever became of the earlier run, this one is sound
+        cause = CAUSE.format(kind=type(error).__name__, error=error)
+        return found | {"sentence": FAILED.format(name=quoted(earlier.name)), "cause": cause}
 
 
 def _judged(old: Results, new: Results) -> dict[str, Any]:
@@ -53,11 +58,12 @@ def _judged(old: Results, new: Results) -> dict[str, Any]:
         return {"sentence": WITHHELD.format(name=quoted(withheld[0]))}
     pairing = pair(old, new)
     if pairing.obstacle:
-        return {"sentence": UNPAIRED.format(name=quoted(old.name), why=pairing.obstacle)}
+        return {"sentence": UNPAIRED.format(name=quoted(old.name), why=pairing.obstacle), "cause": pairing.cause}
     lead = pairing.leads[0]
     verdict = VERDICTS[lead.conclusion].format(score=lead.score, shared=pairing.shared)
     return {
         "conclusion": lead.conclusion,
         "sentence": " ".join([verdict, lead.figures, *pairing.caveats]),
+        "cause": pairing.cause,
         "changes": {name: change.to_dict() for name, change in pairing.changes.items()},
     }

@@ -75,7 +75,9 @@ def publish(job: Job, records: dict[str, StageRecord]) -> list[str]:
     folders = job.folders
     run = folders.next_run
     manifest = _finish(job, run, records)
-    if previous := against_previous(folders, run, manifest):
+    previous = against_previous(folders, run, manifest) or {}
+    compared = [previous.get("sentence", ""), previous.pop("cause", "")]
+    if previous:
         write_json(run / "manifest.json", manifest | {"previous": previous})
     pictures = {}
     for part in (part for part in Parts.of_run(run).all if part.state != "too_small"):
@@ -84,7 +86,7 @@ def publish(job: Job, records: dict[str, StageRecord]) -> list[str]:
         pictures[part.slug] = _picture(own)
     shutil.rmtree(folders.next_site, ignore_errors=True)
     build_site(run, folders.next_site, job.project.root, _picture(records), job.params.data, part_pictures=pictures)
-    return [*handover.hand_over(folders), *([previous["sentence"]] if previous else [])]
+    return [*handover.hand_over(folders), *filter(None, compared)]
 
 
 def _finish(job: Job, run: Path, records: dict[str, StageRecord], **known: Any) -> dict[str, Any]:

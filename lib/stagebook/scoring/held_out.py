@@ -29,14 +29,15 @@ OTHER_IDS = "The runs read different tables, which do not both have {ids}, so th
 OTHER_TARGET = "The runs predict different things, so neither can be called better."
 OTHER_STRUCTURE = "The runs keep different groups or times apart, so neither can be called better."
 BASES = {
-    (True, True): "They are test rows of {newer}, matched by {ids}. {older} was tested on {both:,} of them too.",
-    (True, False): "They are test rows of both runs, matched by {ids}.",
-    (False, True): "They are test rows of {newer}, matched by {ids}, which {older} has now scored too.",
+    (True, True): "The rows are test rows of {newer}, matched by {ids}. {older} was tested on {both:,} of them too.",
+    (True, False): "The rows are test rows of both runs, matched by {ids}.",
+    (False, True): "The rows are test rows of {newer}, matched by {ids}, which {older} has now scored too.",
 }
 """By whether any row was tested in both runs, and whether any was not."""
 SEEN = "Left out: {rows} that {older} may have learned from, also as a copy or in a group."
 LACKING = "Left out: {rows} that {older} cannot score, since the newer table lacks {columns}."
 UNUSABLE = "Left out: {rows} that {older} cannot score, since its model no longer loads or does not take them."
+CAUSE = "The model of {older} failed with {kind}: {error}"
 CORRECTED = "Both are scored by the newer labels, which differ in {rows}."
 
 
@@ -68,6 +69,10 @@ class HeldOut(NamedTuple):
     """Sentences on what was compared."""
     caveats: list[str]
     """Those that a reader of the verdict needs too."""
+    cause: str
+    """Why the older model failed, if it did. It may quote a private value, so it is for the terminal alone."""
+    stood_in: int
+    """How many of the rows the older run's delivered model has scored, since it kept no tested one."""
     favours_old: bool
     """Whether the older run's delivered model had to stand in, and knows more than the newer run's tested one."""
 
@@ -104,6 +109,12 @@ class Side:
         times = level_of(self.outcome.truth, "time")
         return 0.0 if times is None else times.max(), self.run.manifest["finished"]
 
+    @property
+    def lacks_latest(self) -> bool:
+        """Whether its tested model has not learned from the latest of its rows."""
+        time = self.roles.time
+        return bool(time and self.parts["test"][time].max() > self.parts["train"][time].max())
+
     @cached_property
     def stored(self) -> pd.DataFrame:
         """What its tested model said of its test rows, by row number."""
@@ -134,9 +145,13 @@ def held_out(old: Side, new: Side) -> HeldOut:
         fresh = matching.unseen(fresh, old.rows.index)
     seen = len(tested) - len(both) - len(fresh)
     words = {"older": quoted(old.run.name), "newer": quoted(new.run.name), "ids": names(matching.ids)}
-    caveats = []
+    caveats, cause = [], ""
     if len(fresh):
-        answers = _answers(old, new.rows.loc[fresh])
+        try:
+            answers = _answers(old, new.rows.loc[fresh])
+        except Exception as error:  # the analyst's own steps can fail in any way
+            answers = UNUSABLE.format(rows=count(len(fresh), "row"), **words)
+            cause = CAUSE.format(kind=type(error).__name__, error=error, **words)
         if isinstance(answers, str):
             caveats, fresh = [answers], fresh[:0]
         else:
@@ -149,9 +164,9 @@ def held_out(old: Side, new: Side) -> HeldOut:
         basis.append(SEEN.format(rows=count(seen, "row"), **words))
     if relabelled := both.index.isin(corrected).sum():
         basis.append(CORRECTED.format(rows=count(relabelled, "row")))
-    favours_old = bool(is_delivered and len(fresh) and _knows_more(old, new))
+    stood_in = len(fresh) if is_delivered else 0
     outcomes = _on_one_truth(Outcome.from_frame(said), new.outcome.take(counted))
-    return HeldOut(*outcomes, basis, caveats, favours_old)
+    return HeldOut(*outcomes, basis, caveats, cause, stood_in, bool(stood_in and _knows_more(old, new)))
 
 
 def _matching(old: Side, new: Side) -> Matching:
@@ -185,14 +200,10 @@ def _corrected(old: Side, new: Side, same: pd.Series) -> pd.Index:
 
 def _answers(old: Side, rows: pd.DataFrame) -> pd.DataFrame | str:
     """The older model's, or else a sentence on why there are none."""
-    words = {"rows": count(len(rows), "row"), "older": quoted(old.run.name)}
-    try:
-        model = old.run.model()
-        if lacking := [name for name in model.inputs if name not in match_names(model.inputs, list(rows))]:
-            return LACKING.format(columns=names(lacking), **words)
-        return old.answer(model, rows)
-    except Exception:  # the analyst's own steps can fail in any way, and with a private value in their message
-        return UNUSABLE.format(**words)
+    model = old.run.model()
+    if lacking := [name for name in model.inputs if name not in match_names(model.inputs, list(rows))]:
+        return LACKING.format(columns=names(lacking), rows=count(len(rows), "row"), older=quoted(old.run.name))
+    return old.answer(model, rows)
 
 
 def _knows_more(old: Side, new: Side) -> bool:

@@ -28,10 +28,21 @@ TERMS = {"log_loss": [], "f_beta": ["positive", "beta"], "cost": ["positive", "c
 
 NO_IDS = "The runs read different tables, whose rows cannot be matched. To learn which model is better, set columns.id."
 TOO_FEW = "The two models can be compared on {rows} that neither learned from, too few to say which is better."
-FAVOURED = (
-    "{older} kept only its delivered model, which learned from more or later rows than the one that {newer} tested, so "
-    "its lead proves nothing."
-)
+AS_TESTED = "{name} as tested"
+"""A run's name alone means its delivered model, which has since learned from the test rows too."""
+STOOD_IN = "{older} kept no tested model, so its delivered one has scored {rows} that it never had."
+FAVOURED = "That one learned from more or later rows than the one that {newer} tested, so its lead proves nothing."
+WITHOUT_LATEST = {
+    True: (
+        "Both were judged as tested, without their latest rows. The model that {newer} delivers has since learned "
+        "those, and whatever it gained from them does not show here: `monitor` measures it on later rows."
+    ),
+    False: (
+        "{newer} was judged as tested, without its latest rows. The model that it delivers has since learned "
+        "those, and whatever it gained from them does not show here: `monitor` measures it on later rows."
+    ),
+}
+"""By whether that is true of the older run too."""
 
 
 class Lead(NamedTuple):
@@ -56,6 +67,10 @@ class Pairing:
     """Where rows were matched by their ids: sentences on which were compared."""
     caveats: list[str] = field(default_factory=list)
     """Sentences that must go wherever the verdict does."""
+    scores: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Each side's on the shared rows, unless those are just its test rows."""
+    cause: str = ""
+    """An error that was met. It may quote a private value, so it is for the terminal alone."""
 
 
 def either_way(lead: Score, matters: float) -> Conclusion:
@@ -94,7 +109,8 @@ def pair_outcomes(first: Run, second: Run) -> Pairing:
             obstacle=f"The studies were tested on different rows, and share only {len(rows):,} of {larger:,}, "
             "so neither can be called better. Give both the same seed and split, and compare again."
         )
-    return _paired(first, one, second, other)
+    pairing = _paired(first, one, second, other, [AS_TESTED.format(name=quoted(run.name)) for run in (first, second)])
+    return replace(pairing, scores={}) if len(rows) == larger else pairing
 
 
 def _pair_by_id(first: Side, second: Side) -> Pairing:
@@ -107,19 +123,31 @@ def _pair_by_id(first: Side, second: Side) -> Pairing:
         return Pairing(obstacle=str(error))
     if len(found.new) < FEWEST_SHARED:
         too_few = TOO_FEW.format(rows=count(len(found.new), "row"))
-        return Pairing(obstacle=" ".join([too_few, *found.caveats]), basis=found.basis)
+        return Pairing(obstacle=" ".join([too_few, *found.caveats]), basis=found.basis, cause=found.cause)
     one, other = (found.old, found.new) if old is first else (found.new, found.old)
-    pairing = _paired(first.run, one, second.run, other, are_refits=True)
+    words = {"older": quoted(old.run.name), "newer": quoted(new.run.name)}
+    labels = [
+        words["older"] if side is old and found.stood_in else AS_TESTED.format(name=quoted(side.run.name))
+        for side in (first, second)
+    ]
+    pairing = _paired(first.run, one, second.run, other, labels, are_refits=True)
     unproven = ("worse" if old is first else "better") if found.favours_old else None
     leads = [lead._replace(conclusion="cannot_tell") if lead.conclusion == unproven else lead for lead in pairing.leads]
     caveats = list(found.caveats)
+    if found.stood_in:
+        caveats.append(STOOD_IN.format(rows=count(found.stood_in, "row"), **words))
     if leads != pairing.leads:
-        caveats.append(FAVOURED.format(older=quoted(old.run.name), newer=quoted(new.run.name)))
-    return replace(pairing, shared=count(len(one), "row"), leads=leads, basis=found.basis, caveats=caveats)
+        caveats.append(FAVOURED.format(**words))
+    if new.lacks_latest:
+        caveats.append(WITHOUT_LATEST[old.lacks_latest and not found.stood_in].format(**words))
+    shared = count(len(one), "row")
+    return replace(pairing, shared=shared, leads=leads, basis=found.basis, caveats=caveats, cause=found.cause)
 
 
-def _paired(first: Run, one: Outcome, second: Run, other: Outcome, *, are_refits: bool = False) -> Pairing:
-    """`one` and `other` are their outcomes on the same rows.
+def _paired(
+    first: Run, one: Outcome, second: Run, other: Outcome, labels: list[str], *, are_refits: bool = False
+) -> Pairing:
+    """`one` and `other` are their outcomes on the same rows, and `labels` name the models that gave them.
 
     Two models that `are_refits`, on different training rows, always differ a little, and enough test rows show it. So
     a lead that is surely too small to matter is then no lead.
@@ -139,8 +167,9 @@ def _paired(first: Run, one: Outcome, second: Run, other: Outcome, *, are_refits
         [name for name in defined if name in deciding] or [name for name in usual if name in defined] or defined[:1]
     )
     changes = {name: _as_change(name, gains[name]) for name in defined}
-    leads = [_lead(name, gains[name], (first, one), (second, other), are_refits) for name in judged]
-    return Pairing(count(len(one), "test row"), leads, changes)
+    leads = [_lead(name, gains[name], one, other, labels, are_refits) for name in judged]
+    scores = {name: (estimate(one, name).value, estimate(other, name).value) for name in defined}
+    return Pairing(count(len(one), "test row"), leads, changes, scores=scores)
 
 
 def _deciding(study: Run) -> tuple[str | None, str | None]:
@@ -180,21 +209,20 @@ def _as_change(name: str, gained: Score) -> Score:
     return gained if measure(name).higher_is_better else gained.mapped(lambda value: -value)
 
 
-def _lead(name: str, gained: Score, first: tuple[Run, Outcome], second: tuple[Run, Outcome], are_refits: bool) -> Lead:
+def _lead(name: str, gained: Score, one: Outcome, other: Outcome, labels: list[str], are_refits: bool) -> Lead:
     kind, change = measure(name), _as_change(name, gained).to_dict()
     if change["low"] is None:
         template = "There it is {one} for {first} and {other} for {second}, and the difference has no interval."
     else:
         template = "There it is {one} for {first} and {other} for {second}, a change of {change} ({range})."
     figures = template.format(
-        first=quoted(first[0].name),
-        second=quoted(second[0].name),
-        one=kind.write(estimate(first[1], name).value),
-        other=kind.write(estimate(second[1], name).value),
+        first=labels[0],
+        second=labels[1],
+        one=kind.write(estimate(one, name).value),
+        other=kind.write(estimate(other, name).value),
         change=kind.write(change["value"]),
         range=kind.write_range(change),
     )
-    one, other = first[1], second[1]
     if one.threshold == other.threshold and np.array_equal(one.predicted, other.predicted):
         return Lead(kind.inline, "not_better", "Their predictions there are the same.")
     matters = LEAST_GAIN * min(loss(outcome, name).value for outcome in (one, other))
