@@ -12,6 +12,7 @@ from stagebook.params.listing import digest_of, list_files
 from stagebook.params.source import Source
 from stagebook.study.file_names import with_safe_names
 from stagebook.table import header, read_new_rows, read_table, source_digest, stream_new_rows, totals
+from stagebook.table.losses import check_reading
 
 
 @pytest.fixture(autouse=True)
@@ -221,3 +222,94 @@ def test_a_late_file_s_titles_and_subtotals_are_found_after_many_plain_ones(monk
     plain = [f"shop,x\na,{n}.5\nb,{n}.25\n" for n in range(4)]
     table = stack(*plain, "Sales\n\nshop,x\na,11.5\nb,20.25\nSubtotal,31.75\nc,7\nd,8.5\nSubtotal,15.5\ne,1\n")
     assert table.frame.shop.tolist() == [*"ab" * 5, *"cde"]
+
+
+def findings(table, **settings):
+    return [finding.message for check in check_reading(table, **settings) for finding in check.findings]
+
+
+def shares(start, end, factor=1):
+    return "n,share\n" + "".join(f"{n}.5,{n % 4 * 5 * factor / 100}\n" for n in range(start, end))
+
+
+def test_a_file_in_percent_among_fractions_is_named():
+    table = stack(shares(100, 140), shares(140, 180, 100), shares(180, 220))
+    said = "“share” is about 100 times as large in “2.csv” as in “1.csv” and “3.csv”."
+    assert findings(table) == [said] and said in table.as_text()
+    assert not findings(table, ignore=["share"])
+    assert not findings(stack(shares(100, 140), shares(140, 180, 300), shares(180, 220)))
+
+
+def test_files_that_share_rows_are_named_safely():
+    write({"m/Anna Meyer.csv": shares(0, 40), "m/John Smith.csv": shares(30, 60), "m/Maria Rossi.csv": shares(60, 90)})
+    table = read_table("m")
+    assert "10 of the 30 rows of “John Smith.csv” are also in “Anna Meyer.csv”." in table.as_text()
+    said = "10 of the 30 rows of “file 2” are also in “file 1”."
+    assert findings(with_safe_names(table, [])) == [said]
+    assert findings(read_table(Source(tables={"t": "m"}, query="from t"))) == [f"In the table “t”: {said}"]
+
+
+def test_rows_that_are_equal_by_chance_are_no_overlap():
+    rng = np.random.default_rng(0)
+    assert not findings(
+        stack(*(pd.DataFrame(rng.integers(0, 9, (99, 3))).add_prefix("q").to_csv(index=False) for _ in "ab"))
+    )
+
+
+def flags(*pairs):
+    return [f"x,ok\n{n}.5,{yes}\n{n}.25,{no}\n" for n, (yes, no) in enumerate(pairs)]
+
+
+def test_each_file_s_yes_and_no_become_the_first_one_s_also_in_new_rows():
+    table = stack(*flags("10", "是否", ("TRUE", "false"), ("Ja", "Nein"), "YN", ("SÍ", "No")))
+    assert table.frame.ok.tolist() == [*"是否" * 6]
+    for pair, values in [(("Yes", "No"), ["Yes", "No"]), ("10", [1, 0])]:
+        write({"old.csv": flags(pair)[0]})
+        assert read_new_rows("m", read_table("old.csv").reading).frame.ok.tolist() == values * 6
+
+
+@pytest.mark.parametrize("pairs", [("FF", "NN"), (("yes", "否"), "10"), (("yes", "no"), "12")])
+def test_other_labels_are_not_taken_for_yes_and_no(pairs):
+    assert stack(*flags(*pairs)).frame.ok.tolist() == [word for pair in pairs for word in pair]
+
+
+def test_no_is_not_0_among_amounts():
+    write({"old.csv": "x,ok\n1.5,0\n2.5,1\n3.5,7\n", "new.csv": flags(("no", "7"))[0]})
+    assert read_new_rows("new.csv", read_table("old.csv").reading).frame.ok.isna().tolist() == [True, False]
+
+
+def test_unread_sheets_are_named_and_a_pattern_stacks_them():
+    with pd.ExcelWriter("b.xlsx") as book:
+        for month in (1, 2):
+            pd.DataFrame({"x": [month + 0.5, 7.5], "y": ["a", "b"]}).to_excel(
+                book, sheet_name=f"{month}月", index=False
+            )
+        pd.DataFrame({"total": [19.0], "of": ["x"]}).to_excel(book, sheet_name="汇总", index=False)
+    first = read_table("b.xlsx")
+    assert "not read: “2月” and “汇总”" in first.as_text()
+    assert findings(first) == ["“b.xlsx” has 1 unread sheet with the same columns as the one that was read."]
+    source = Source(path="b.xlsx", sheet="*月")
+    table = read_table(source)
+    assert table.frame.x.tolist() == [1.5, 7.5, 2.5, 7.5] and not findings(table)
+    assert table.digest == digest_of(source, Path())
+
+
+def test_another_table_is_to_be_moved_out_and_not_to_have_its_columns_ignored():
+    with pytest.raises(InputError, match=r"^m/1.csv is another table than m/2.csv: .* Move it out") as caught:
+        stack("shop,total\na,9.5\n", "shop,day,price,units\na,mon,1.5,2\nb,tue,2.5,3\n")
+    assert "ignore" not in str(caught.value)
+
+
+def test_a_table_is_not_passed_over_for_its_name():
+    write({f"m/{name}": f"x,y\n{n}.5,1\n" for n, name in enumerate(["2023.csv", "_2024.csv", "licence.csv"])})
+    write({"m/_log.csv": "job,state\na,done\n", "m/_metadata": "x", "m/LICENCE": "x,y"})
+    assert read_table("m").frame.x.tolist() == [0.5, 1.5, 2.5]
+    before = digest_of(Source.of("m"), Path())
+    write({"m/_2024.csv": "x,y\n9.5,1\n"})
+    assert digest_of(Source.of("m"), Path()) != before
+
+
+@pytest.mark.parametrize(("since", "found"), [("", 0), ("2024-01-01", 1)])
+def test_scattered_equal_rows_are_an_overlap_only_if_they_are_dated(since, found):
+    years = ["shop,staff,day\n" + "".join(f"s{n},{n % 2 * year + 3},{since}\n" for n in range(40)) for year in (1, 2)]
+    assert len(findings(stack(*years))) == found

@@ -7,7 +7,7 @@ from typing import Any
 
 from stagebook.display.blocks import Html, Result, fold, markup
 from stagebook.display.words import count, listing
-from stagebook.findings import tables
+from stagebook.findings import files, tables
 from stagebook.findings.code import SEVERITIES, Code
 from stagebook.registry import tasks
 
@@ -17,7 +17,8 @@ __all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes", "withhel
 @cache
 def codes() -> dict[str, Code]:
     """Every kind of finding, by its code."""
-    return tables.CODES | {name: code for task in tasks().values() for name, code in task.findings.items()}
+    own = {name: code for task in tasks().values() for name, code in task.findings.items()}
+    return tables.CODES | files.CODES | own
 
 
 def withheld(findings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

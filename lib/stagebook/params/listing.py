@@ -27,6 +27,8 @@ NO_TABLE = re.compile(
 )
 TABLE = re.compile(r".*\.(csv|tsv|xls[xmb]?|ods|parquet|parq|pq|jsonl|ndjson|gz|bz2|xz|zip)", re.IGNORECASE)
 """A file with any other name, such as notes.txt, is a table only if it names some of the columns."""
+MAY_BE_TABLE = re.compile(rf"{TABLE.pattern}|_.*\.txt", re.IGNORECASE)
+"""So is one such as _2024.csv or licence.csv, whose name would otherwise have it passed over."""
 PREDICTIONS = "_predictions.json"
 """Lists the files of a folder of predictions. Readers of Parquet folders pass over a name like this."""
 HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
@@ -66,9 +68,12 @@ class Listing:
 
 
 def is_stacked(source: Source, root: Path) -> bool:
-    """Whether it is a list, a folder or a pattern. What exists under the very name is no pattern."""
-    if source.stack:
-        return True
+    """Whether it is a list, a folder, or a pattern of files or of sheets."""
+    return bool(source.stack) or source.stacks_sheets or _is_search(source, root)
+
+
+def _is_search(source: Source, root: Path) -> bool:
+    """What exists under the very name is no pattern."""
     path = source.file(root)
     return path is not None and (path.is_dir() or (not path.exists() and bool(_split(path)[1])))
 
@@ -147,7 +152,7 @@ def would_list(source: Source, root: Path, file: Path) -> bool:
 
 def _members(source: Source, root: Path, passed_over: dict[str, str], *, in_list: bool) -> list[Member]:
     path, label = source.file(root), source.label()
-    if path is None or not is_stacked(source, root):
+    if path is None or not _is_search(source, root):
         return [Member(source, label, label, path)]
     base, pattern = (path, ()) if path.is_dir() else _split(path)
     search = _Search(base, root, label)
@@ -163,7 +168,8 @@ def _members(source: Source, root: Path, passed_over: dict[str, str], *, in_list
     members = []
     for name in sorted(files, key=_natural):
         own = source.model_copy(update={"path": str(start / name), "sample": None})
-        may_be_note = not (is_named or TABLE.fullmatch(name))
+        is_odd = _why_not_file(PurePosixPath(name).name, pattern[-1] if pattern else "")
+        may_be_note = bool(is_odd) or not (is_named or TABLE.fullmatch(name))
         label = str(shown / name)
         members.append(Member(own, label if in_list else name, label, base / name, files[name], may_be_note))
     return members
@@ -239,6 +245,8 @@ class _Search:
                 continue
             if LITTER.fullmatch(name):
                 self.passed_over["/".join(parts)] = OF_A_PROGRAM
+            elif not place and MAY_BE_TABLE.fullmatch(name):
+                yield parts
             elif reason := self._why_not_folder(place, parts, pattern) if place else _why_not_file(name, pattern[-1]):
                 self.passed_over["/".join(parts)] = reason
             elif place:

@@ -59,7 +59,7 @@ class Source(Section):
     example: str | None = None
     """A table that comes with Stagebook, such as `penguins` or `concrete`."""
     sheet: str | None = None
-    """The name of a workbook's sheet. By default the first that holds a table."""
+    """The name of a workbook's sheet. By default the first that holds a table. A pattern such as `*` stacks several."""
     table: int | None = Field(default=None, ge=1)
     """Which table of a web page, of several in a file or a sheet, or which list of a JSON object, counting from 1."""
     encoding: str | None = None
@@ -186,6 +186,11 @@ class Source(Section):
         yield self
         for part in self.parts:
             yield from part.walk()
+
+    @property
+    def stacks_sheets(self) -> bool:
+        """Whether `sheet` is a pattern. Excel allows neither sign in a sheet's name."""
+        return bool(re.search(r"[*?]", self.sheet or ""))
 
     @property
     def is_masked(self) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from stagebook.privacy.columns import find_private
 from stagebook.table import Table
+from stagebook.table.odd_files import numbered
 
 
 def with_safe_names(table: Table, private: Collection[str]) -> Table:
@@ -21,8 +22,4 @@ def with_safe_names(table: Table, private: Collection[str]) -> Table:
     is_one_each = any(1 < table.frame[name].nunique() <= len(files) for name in private if name in table.frame)
     if not (is_one_each or find_private(names, dict.fromkeys(names, "category"))):
         return table
-    numbered = [
-        file | {"name": f"file {number}"} | ({"sheet": "(hidden)"} if "sheet" in file else {})
-        for number, file in enumerate(files, 1)
-    ]
-    return replace(table, form={**table.form, "files": numbered})
+    return replace(table, form={**table.form, "files": numbered(files)})

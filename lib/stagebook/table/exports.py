@@ -1,5 +1,8 @@
 """What one column holds after passing through different programs, which only its files side by side can show."""
 
+import re
+from collections import defaultdict
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,15 +13,16 @@ from stagebook.table.cells import TEXT, Distinct, as_numpy
 from stagebook.table.dates import parse_dates
 from stagebook.table.infer import infer_kind
 from stagebook.table.intake import Intake
-from stagebook.table.labels import TRUTH
+from stagebook.table.names import match_key
 from stagebook.table.numbers import Numbers
 from stagebook.table.siblings import rows_per_file
+from stagebook.table.truths import DIGITS, SIDES, pair_of
 from stagebook.table.values import Parsed
 
 AS_OTHER_FILES = "spelled as in the other files, such as 007 for 7, True for 1 or 1.5 for 1,5"
 COUNT = r"^(\d{5}|\d{9,10}|\d{12,13})(\.\d+)?$"
 """A spreadsheet's day number, or a Unix time."""
-FEW_SPELLINGS = 20
+FEW_SPELLINGS = 60
 """More different values than this are no truth values, in whatever letter case and with whatever signs for a gap."""
 TWO_UNITS = (
     '{one}: column "{name}" is in {unit}, but in {other} it is in {other_unit}. Convert one of them, or name the column'
@@ -51,14 +55,29 @@ def _with_zeros(column: Distinct, origins: np.ndarray) -> pa.Array | None:
 
 
 def _as_truths(column: Distinct, origins: np.ndarray) -> pa.Array | None:
+    """Each file keeps to one pair of words for yes and no, but not all to the same."""
     if len(column.values) > FEW_SPELLINGS:
         return None
-    words, digits = column.match(r"(?i)^(true|false)$"), column.match(r"^[01]([.,]0)?$")
-    if not (words | digits | column.missing).all() or not _are_apart(column, words, digits, origins):
+    typed = column.text.to_pylist()
+    words = np.array([re.sub(r"^([01])[.,]0$", r"\1", match_key(text)) for text in typed])
+    is_word = np.isin(words, list(SIDES))
+    if not (is_word | column.missing).all() or pair_of(present := set(words[is_word])):
         return None
-    truths = {digit: word.title() for word, digit in TRUTH.items()}
-    pairs = zip(column.text.to_pylist(), digits, strict=True)
-    return pa.array([truths[text[0]] if is_digit else text for text, is_digit in pairs], TEXT)
+    by_file = defaultdict(set)
+    for word in present:
+        for file in np.flatnonzero(rows_per_file(column, words == word, origins)):
+            by_file[file].add(word)
+    pairs = [pair for _, own in sorted(by_file.items()) if (pair := pair_of(own))]
+    is_letter = any(re.fullmatch("[a-z]/[a-z]", "/".join(pair)) and not present.issuperset(pair) for pair in pairs)
+    if len(pairs) < len(by_file) or is_letter:  # F without T is no answer
+        return None
+    kept = next(pair for pair in pairs if pair != DIGITS)  # the first file's, so that later files rename no class
+    spelled = [typed[list(words).index(word)] if word in present else word.title() for word in kept]
+    said = [
+        spelled[SIDES[word]] if word in SIDES and word not in kept else text
+        for word, text in zip(words, typed, strict=True)
+    ]
+    return pa.array(said, TEXT)
 
 
 def _with_points(column: Distinct, origins: np.ndarray) -> pa.Array | None:

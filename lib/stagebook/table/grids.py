@@ -1,11 +1,14 @@
 """Choose a workbook's sheet, or a table on a web page."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import islice
 from typing import IO, TypeVar
 
-from stagebook.errors import suggest
+from stagebook.errors import InputError, suggest
 from stagebook.table.intake import Intake
-from stagebook.table.names import match_names
+from stagebook.table.names import match_key, match_names
 from stagebook.table.pages import own_cells, own_rows, table_rows
 from stagebook.table.rows import Block, Row, first_table
 from stagebook.table.workbooks import Sheet, Workbook, open_workbook
@@ -14,6 +17,9 @@ SIZEABLE = 500
 """A judgement: a sheet or a page's table with this many filled cells is no cover note or menu."""
 LONG_COLUMN = 10
 """A judgement: a sheet with this many rows and a column of values is no cover note."""
+OPENING_ROWS = 20
+"""A judgement: a sheet's header is among this many rows that hold something."""
+SHEET = '{file} (sheet "{sheet}")'
 
 Item = TypeVar("Item")
 
@@ -21,15 +27,36 @@ Item = TypeVar("Item")
 def sheet_rows(file: IO[bytes], intake: Intake) -> Iterator[Row]:
     with open_workbook(file, intake) as book:
         names = list(book.is_visible)
+        visible = [name for name in names if book.is_visible[name]]
         if wanted := intake.source.sheet:
-            if not (name := match_names([wanted], names).get(wanted)):
+            found = list(match_names([wanted], names).values())
+            if intake.source.stacks_sheets:
+                found = [name for name in visible if fnmatchcase(match_key(name), match_key(wanted))]
+            if not found:
                 raise intake.refuse(f'has no sheet "{wanted}".{suggest(wanted, names)}')
-            sheet = book.load(name)
+            sheet, intake.further_sheets = book.load(found[0]), found[1:]
+            if intake.source.stacks_sheets:
+                intake.label = SHEET.format(file=intake.label, sheet=sheet.name)
         else:
             sheet = _first_sizeable(_sized_sheets(book), intake)
-            intake.note("not read (data.sheet picks another)", sum(book.is_visible.values()) - 1, "sheet")
+            if unread := [name for name in visible if name != sheet.name]:
+                intake.note("not read (data.sheet picks another)", len(unread), "sheet")
+                intake.form |= {"unread_sheets": unread, "like_sheets": _count_like(sheet, unread, book)}
     intake.form |= {"format": "workbook", "sheet": sheet.name}
     return book.rows(sheet)
+
+
+def _count_like(sheet: Sheet, others: list[str], book: Workbook) -> int:
+    """How many of the `others` have the first of this sheet's fullest rows, which is taken for its header."""
+
+    def opening(sheet: Sheet) -> list[set[str]]:
+        return [set(map(match_key, cells)) - {""} for cells in islice(sheet.cells.values(), OPENING_ROWS)]
+
+    header, like = max(opening(sheet), key=len), 0
+    with suppress(InputError):  # a sheet that nobody asked for may be too large to load
+        for name in others:
+            like += header in opening(book.load(name))
+    return like
 
 
 def _sized_sheets(book: Workbook) -> Iterator[tuple[Sheet, int]]:

@@ -66,6 +66,8 @@ class Intake:
     tally: Counter[tuple[str, Unit]] = field(default_factory=Counter)
     files: list["Intake"] = field(default_factory=list)
     """The passes over the files of a folder, a pattern or a list."""
+    further_sheets: list[str] = field(default_factory=list)
+    """The others that a pattern for sheets matches. Each gets a pass of its own."""
     joined_digest: str = ""
     witnesses: list[Any] = field(default_factory=list)
     """Beside a sample of several files, some rows of each, which only show its spelling."""

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from stagebook.table.cells import MISSING_LABELS, TEXT, THREE_DECIMALS, Distinct, as_numpy
 from stagebook.table.names import match_key, tidy
 from stagebook.table.reading import Spelling
+from stagebook.table.truths import SIDES, pair_of
 
 MISSING_WORDS = "a word or sign for a missing value, read as a gap"
 RESPELLED = "stray spaces, letter case or spelling of a label evened out"
@@ -93,8 +94,8 @@ def _spellings(labels: tuple[str, ...]) -> dict[str, str]:
     known = {_number_key(label): label for label in labels if loose[_number_key(label)] == 1}
     if same_width:  # a spreadsheet drops the zeros from 007
         known |= {label.lstrip("0") or "0": label for label in labels if label.isdigit()}
-    if {_key(label) for label in labels} == set(TRUTH):
-        known |= {TRUTH[_key(label)]: label for label in labels}
+    if len(words := {_key(label): label for label in labels}) == 2 and (pair := pair_of(words)):
+        known |= {word: words[pair[side]] for word, side in SIDES.items()}
     return known | {_key(label): label for label in labels} | {label: label for label in labels}
 
 

@@ -8,6 +8,8 @@ from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Check, Finding
 from stagebook.table.locate import EMPTY
 from stagebook.table.names import match_names
+from stagebook.table.new_rows import PART
+from stagebook.table.odd_files import check_files, numbered
 from stagebook.table.query.joins import check_joins
 from stagebook.table.query.result import Account, QueryTable
 from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, UNREADABLE, Table
@@ -31,11 +33,16 @@ def check_reading(table: Table, target: str | None = None, ignore: Iterable[str]
     targets = match_names(table.reading.columns, [target] if target else [])
     ignored = match_names(table.reading.columns, ignore)
     found, joins = _findings(table, targets, ignored), []
+    as_read = table.frame[table.frame[PART] == "train"] if PART in table.frame else table.frame
+    as_read = as_read.drop(columns=[table.reading.derived] if table.reading.derived else [])
+    files = check_files(as_read, table.form, table.label, ignored)
     if isinstance(table, QueryTable):
         found += _input_findings(table.account, targets, ignored)
         joins = check_joins(table.account.joins)
     codes = ["lost_values", "lost_rows", *(["target_limits"] if targets else [])]
-    return [*(Check(code, tuple(finding for finding in found if finding.code == code)) for code in codes), *joins]
+    codes = list(dict.fromkeys([*codes, *(finding.code for finding in found)]))
+    checks = [Check(code, tuple(finding for finding in found if finding.code == code)) for code in codes]
+    return [*checks, *files, *joins]
 
 
 def _input_findings(account: Account, targets: Container[str], ignored: Container[str]) -> Iterator[Finding]:
@@ -46,7 +53,13 @@ def _input_findings(account: Account, targets: Container[str], ignored: Containe
     for name, table in account.tables.items():
         idle = {column for column in table.kinds if (name, column) not in used}
         own = [column for source, column in sources if source == name]
-        for finding in _findings(table, own, idle) if name not in account.unused else ():
+        if name in account.unused:
+            continue
+        form = dict(table.form)
+        if "files" in form:  # nothing has judged whether the names of a query's files are private
+            form["files"] = numbered(form["files"])
+        odd = [finding for check in check_files(table.frame, form, table.label, idle) for finding in check.findings]
+        for finding in [*_findings(table, own, idle), *odd]:
             yield replace(finding, message=IN_TABLE.format(table=quoted(name), said=finding.message))
 
 

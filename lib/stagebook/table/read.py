@@ -27,13 +27,13 @@ from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.periods import PERIOD_CHANGES, MonthInDoubt, find_period, spelled_out
 from stagebook.table.reading import Reading, Spelling, companion_name
 from stagebook.table.remarks import NO_REMARK, learn_remarks
-from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, Table
+from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, UNREADABLE, Table
 from stagebook.table.scales import ScaleInDoubt, with_scale
 from stagebook.table.siblings import Siblings
 from stagebook.table.sources import read_batches
 from stagebook.table.spellings import SpellingEvidence, resolve_spellings
 from stagebook.table.stacking import ORIGIN, check_no_copy, joined, same_columns, source_batches
-from stagebook.table.values import Converted, Parsed, assemble, convert_cells, is_ready, parse_as
+from stagebook.table.values import REMARK, Converted, Parsed, assemble, convert_cells, is_ready, parse_as
 
 MEMORY_PER_CELL_BYTE = 3.5
 """An estimate of the peak while cells are converted. A lower one admits larger tables, which may then not fit."""
@@ -87,11 +87,21 @@ def table_of(
     wanted = {find_column(name, columns, "columns.kinds", intake.label): kinds[name] for name in named}
     del cells
     spellings, converted = _read_columns(columns, wanted, intake, origins, optional)
+    spellings |= {name: replace(spellings[name], is_flag=True) for name in converted if _is_flag(converted[name])}
     frame, changes = assemble(converted, rows)
     if "sampled_from" not in intake.form:
         check_no_copy(frame, intake.files)
     reading = Reading(spellings, intake.form.get("separator"))
     return Table(frame, reading, intake.digest, (*intake.changes(), *changes), intake.label, intake.form)
+
+
+def _is_flag(converted: Converted) -> bool:
+    """A word that was a gap in training stays one."""
+    values, changes = converted
+    if not isinstance(values, np.ndarray) or values.dtype != float or changes[UNREADABLE] or changes[REMARK]:
+        return False
+    ones, zeros = (values == 1).sum(), (values == 0).sum()
+    return bool(ones and zeros and ones + zeros + np.isnan(values).sum() == len(values))
 
 
 def source_digest(source: Source | str | Path, root: Path = Path()) -> str:

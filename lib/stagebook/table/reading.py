@@ -72,6 +72,8 @@ class Spelling:
     """How periods were written, if one alone would be misread: `fiscal`, `month`, `padded` or `quarter`."""
     shorthand: bool = True
     """Whether limits, footnotes, K, M and unlisted units are read. A model that learned them as gaps needs gaps."""
+    is_flag: bool = False
+    """Whether the numbers were 1 and 0 alone, which new rows may write as any yes and no."""
     made_from: Derivation | None = None
 
     @property

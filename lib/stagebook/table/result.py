@@ -9,9 +9,11 @@ import pandas as pd
 
 from stagebook.display import blocks
 from stagebook.display.words import count, listing, names, shorten
+from stagebook.findings import Check
 from stagebook.params.section import Kind
 from stagebook.params.source import SEPARATORS
 from stagebook.table.names import find_column
+from stagebook.table.odd_files import check_files
 from stagebook.table.reading import Reading, Spelling
 
 KIND_NOUNS: dict[Kind, tuple[str, str]] = {
@@ -35,6 +37,8 @@ NOT_DRAWN = "not drawn for the random sample that data.sample asks for"
 SHOWN_COLUMNS = 60
 SHOWN_FILES = 400
 """A judgement: a year of daily files."""
+SHOWN_SHEETS = 24
+UNREAD_SHEETS = 'Sheets of {file} that were not read: {sheets}. Set data.sheet to another, or to "*" to stack them all.'
 NO_TABLE = "none"
 """The format of a file that was found in a folder, and names none of the columns."""
 
@@ -84,7 +88,9 @@ class Table(blocks.Result):
         """Plain JSON for `inspect`. It has statistics of all rows, so a study must not show it."""
         columns = {name: _describe(self.frame[name], kind) for name, kind in self.reading.kinds.items()}
         changes = [asdict(change) for change in self.changes]
-        return {"source": self.label, **self.form, "rows": len(self.frame), "columns": columns, "changes": changes}
+        facts = {"source": self.label, **self.form, "rows": len(self.frame), "columns": columns, "changes": changes}
+        found = [finding.to_dict() for check in self._odd_files() for finding in check.findings]
+        return facts | {"findings": found} if found else facts
 
     def to_frame(self) -> pd.DataFrame:
         lines = [(name, spelling.kind, _how_read(spelling)) for name, spelling in self.reading.columns.items()]
@@ -136,7 +142,16 @@ class Table(blocks.Result):
         ]
         ledger = ["", "Changed in reading:", *(f"  {change}" for change in self.changes)] if self.changes else []
         files = [f"  {name}: {count(rows, 'row')}, {how}" for name, rows, how in self._files().itertuples()]
-        return "\n".join([self.sentence(), *files, "", *grid, *ledger])
+        unread = [
+            UNREAD_SHEETS.format(file=file["name"], sheets=names(file["unread_sheets"], SHOWN_SHEETS))
+            for file in self.form.get("files", [{"name": self.label, **self.form}])
+            if "unread_sheets" in file
+        ]
+        notes = [*unread, *(check.sentence() for check in self._odd_files())]
+        return "\n".join([self.sentence(), *files, "", *grid, *ledger, *(["", *notes] if notes else [])])
+
+    def _odd_files(self) -> list[Check]:
+        return [check for check in check_files(self.frame, self.form, self.label) if check.findings]
 
     def _files(self) -> pd.DataFrame:
         lines = [(file["name"], file["rows"], _how_file_was_read(file)) for file in self.form.get("files", ())]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -14,6 +15,7 @@ from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
 from stagebook.params.listing import Member, is_stacked, joined_digest, list_files
 from stagebook.table.cells import BATCH_CELLS, TEXT, Distinct, floats_as_text
+from stagebook.table.grids import SHEET
 from stagebook.table.intake import EmptyError, Intake
 from stagebook.table.names import match_names
 from stagebook.table.result import NO_TABLE
@@ -27,8 +29,13 @@ ROWS_PER_WITNESS = 500
 """A memory budget. A sample may hold too few of a file's rows to show its spelling, so these are kept beside it."""
 COPY = "{copy} holds the same rows as {first}, so they would count twice. Remove one, or leave it out with a pattern."
 LACKS = (
-    "{file} lacks {columns}, which {other} has.{near} Give every file the same columns, or name under columns.ignore"
-    " those that only some have."
+    "{file} lacks {columns}, which {other} has.{near} If its rows have no outcome yet, move it out, and give it to"
+    " predict. Otherwise give every file the same columns, or name under columns.ignore any that the study can do"
+    " without."
+)
+STRANGER = (
+    "{file} is another table than {other}: it has {own}, and lacks {columns}. Move it out, or leave it out with a"
+    " pattern or a list."
 )
 NO_HEADER = "{file} has no header, so its columns cannot be matched with those of {other}. Add their names to it."
 
@@ -56,9 +63,9 @@ def _stacked(intake: Intake) -> Iterator[pa.Table]:
     members = list_files(intake.source, intake.root).members
     names = dict.fromkeys(intake.expected)
     usual = intake.expected or _usual_names(members, intake)
-    digests, firsts, described = [], dict[object, Intake](), []
-    for member in members:
-        file = intake.for_file(member, intake.expected or tuple(names))
+    digests, firsts, described = dict[str, str](), dict[object, Intake](), []
+    for member, file in _passes(members, intake):
+        file.expected = intake.expected or tuple(names)
         intake.files.append(file)
         for batch in _file_batches(member, file, usual):
             known = {there: name for name, there in match_names(names, batch.column_names).items()}
@@ -73,17 +80,27 @@ def _stacked(intake: Intake) -> Iterator[pa.Table]:
             file.rows += len(batch)
             yield batch
         file.opening = []
-        digests.append((member.name, file.content.hexdigest()))
-        content = digests[-1][1], file.form.get("sheet"), file.source.table, *member.constants.items()
+        digests[member.name] = file.content.hexdigest()
+        content = digests[member.name], file.form.get("sheet"), file.source.table, *member.constants.items()
         if file.rows and (first := firsts.setdefault(content, file)) is not file:
             raise InputError(COPY.format(copy=file.label, first=first.label))
         intake.tally.update(file.tally)
         described.append({"name": member.name, "rows": file.rows, **file.form})
-    intake.joined_digest = joined_digest(digests)
+    intake.joined_digest = joined_digest(digests.items())
     intake.form |= {"format": "files", "files": described}
     for key in ("separator", "footer"):
         if len(values := {file.form.get(key) for file in intake.files if file.rows}) == 1 and values != {None}:
             intake.form[key] = values.pop()
+
+
+def _passes(members: list[Member], intake: Intake) -> Iterator[tuple[Member, Intake]]:
+    """One for each file or sheet. A workbook's further sheets are known once its first has been read."""
+    for member in members:
+        yield member, (first := intake.for_file(member, ()))
+        for sheet in first.further_sheets:
+            source = member.source.model_copy(update={"sheet": sheet})
+            own = replace(member, source=source, label=SHEET.format(file=member.label, sheet=sheet))
+            yield own, intake.for_file(own, ())
 
 
 def _file_batches(member: Member, file: Intake, usual: Collection[str]) -> Iterator[pa.Table]:
@@ -131,6 +148,8 @@ def _may_be_part(batch: pa.Table, file: Intake, usual: Collection[str]) -> bool:
 def _mentions(member: Member, file: Intake, usual: Collection[str]) -> bool:
     """Whether a file that cannot be read may be a damaged table: it cannot be opened, or has most of the names."""
     assert member.file
+    if file.form.get("format") in ("workbook", "parquet"):  # whose names cannot be searched for as text
+        return True
     try:
         with member.file.open(errors="ignore", encoding="utf-8") as text:
             opening = ("".join(file.opening) or text.read(OPENING_CHARACTERS)).casefold()
@@ -172,6 +191,13 @@ def same_columns(cells: pa.Table, intake: Intake, optional: Collection[str]) -> 
         return cells
     if headed and (bare := next((file for file in files if file.form.get("header") == 0), None)):
         raise InputError(NO_HEADER.format(file=bare.label, other=headed[0].label))
+    usual = Counter(frozenset(file.columns) for file in files)
+    other = max(files, key=lambda file: (usual[frozenset(file.columns)], file.rows))
+    for file in files:
+        lacked = [f'"{name}"' for name in other.columns if name not in file.columns and name in partial]
+        if 2 * len(lacked) > len(other.columns):
+            own = listing((f'"{name}"' for name in file.columns), 5)
+            raise InputError(STRANGER.format(file=file.label, other=other.label, own=own, columns=listing(lacked, 5)))
     file = next(file for file in files if partial[0] not in file.columns)
     other = next(file for file in files if partial[0] in file.columns)
     lacking = listing((f'"{name}"' for name in partial if name in other.columns and name not in file.columns), 20)

@@ -22,6 +22,7 @@ from stagebook.table.reading import Spelling
 from stagebook.table.remarks import companion_rows, find_remarks
 from stagebook.table.result import UNREADABLE, Change
 from stagebook.table.scales import rescale
+from stagebook.table.truths import SIDES
 from stagebook.table.units import unit_name
 from stagebook.table.zones import minutes_to_clock
 
@@ -98,10 +99,10 @@ def parse_as(kind: Kind, column: Distinct, *, name: str = "", trained: Spelling 
         numbers = with_durations(parse_numbers(column), column, SECONDS)
     else:
         numbers = read_numbers(name, column)
-    lower = pc.ascii_lower(column.text)
-    for word, value in (("true", 1), ("false", 0)):
+    lower = pc.utf8_lower(column.text)
+    for word in SIDES if trained and trained.is_flag else ("true", "false"):
         for reading in numbers.readings.values():
-            reading[as_numpy(pc.equal(lower, word))] = value
+            reading[as_numpy(pc.equal(lower, word))] = 1 - SIDES[word]
     return Parsed(column, numbers, trained.remarks if trained else ())
 
 
