@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from stagebook.cli import studies as running
+from stagebook.display.aliases import Aliases
 from stagebook.errors import InputError
 from stagebook.overview.commands import Commands
 from stagebook.params import document
@@ -49,6 +50,14 @@ def test_the_outcome_is_suggested_without_its_copy_and_a_series_is_forecast(expl
     assert {one.target for one in found[2:]} <= {None}
     forecast, regression = (meant_by(one.command, tmp_path) for one in found[:2])
     assert (forecast.columns.time, regression.columns.ignore) == ("day", ["sales_eur"])
+
+
+def test_no_command_names_a_hidden_header(explored, monkeypatch):
+    amounts = np.random.default_rng(0).normal(50, 5, 60).round(1)
+    rows = pd.DataFrame({"day": pd.date_range("2024", periods=60), "Anna Meyer": amounts})
+    assert [one.target for one in explored(rows).studies()] == ["Anna Meyer"]
+    monkeypatch.setattr("stagebook.display.aliases._in_use", Aliases(headers={"Anna Meyer": "person 1"}))
+    assert explored(rows).studies() == []
 
 
 def test_noise_has_no_target(explored):

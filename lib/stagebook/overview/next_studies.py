@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from stagebook.clean import Mender
-from stagebook.display.aliases import is_private
+from stagebook.display.aliases import aliases_in_use, is_private
 from stagebook.display.blocks import Html, Result, markup
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
@@ -66,6 +66,7 @@ RUN_THEM = (
     "columns.ignore whatever is known only after the outcome."
 )
 PASSWORD = "The password is not stored: they take it from the file under params/ that names this source in full."
+HIDDEN_HEADERS = "None is suggested, since no command here can name a hidden header. Give --target the real one."
 NONE = (
     f"None suggests itself. Predicting takes {FEWEST_ROWS} rows, and a column that is named like an outcome or goes "
     f"with another. Finding groups or unusual rows takes {FEWEST_UNLABELLED} rows with numbers."
@@ -138,11 +139,14 @@ class Adviser:
     params: Params
 
     def suggest(self) -> NextStudies:
-        ranked = self._ranked()
+        hidden = aliases_in_use().headers  # a command that names one could not be published as it must be typed
+        ranked = [name for name in self._ranked() if name not in hidden]
         forecast = self._forecast(ranked)
         predictions = list(self._predictions(ranked, forecast))
         remark = PASSWORD if self.params.data.redacted().is_masked else ""
-        return NextStudies([*filter(None, [forecast]), *predictions, *self._unsupervised()], _remark=remark)
+        studies = [*filter(None, [forecast]), *predictions, *self._unsupervised()]
+        studies = [one for one in studies if not any(name in one.command for name in hidden)]
+        return NextStudies(studies, HIDDEN_HEADERS if hidden else NONE, remark)
 
     def _originals(self) -> list[str]:
         """The measures, without those that are copied or cut from another column."""
@@ -226,6 +230,7 @@ class Adviser:
             column.name: [column.word(one) if column.kind == "date" else f"{one:.15g}" for one in placeholders(column)]
             for column in columns
             if not column.is_hidden and Commands(self.params).can_clean(column.name)
+            if column.name not in aliases_in_use().headers
         }
 
     def _sentinels(self, target: str | None) -> dict[str, list[str]]:
