@@ -167,3 +167,8 @@ def test_an_index_of_identifiers_names_the_rows_and_a_pivots_total_is_no_row(her
     sb.report(FRAME.set_axis(pd.RangeIndex(1990, 2020, name="year")), "y", name="y")
     assert load_params(here.root / "params/y.yaml").columns.id == []
     assert as_rows(FRAME.pivot_table("x", "y", margins=True)).y.tolist() == [0, 1, 2]
+
+
+def test_a_study_is_not_named_after_a_person(here):
+    pivot = pd.DataFrame(np.arange(120).reshape(30, 4), columns=["Anna Meyer", "Tunde Okafor", "Priya Raman", "赵建国"])
+    assert sb.report(pivot, "Anna Meyer") == "table"

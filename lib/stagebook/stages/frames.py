@@ -20,6 +20,7 @@ from stagebook.files import read_json
 from stagebook.params.loading import load_params
 from stagebook.params.schema import Params, study_name_from
 from stagebook.params.section import as_list
+from stagebook.privacy.pivots import find_people
 from stagebook.project import Project
 from stagebook.runner.job import Folders
 from stagebook.site.front import Front
@@ -60,7 +61,9 @@ def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **
     if target is not None and not settings.get("target_from"):
         target = find_column(str(target), rows, "target", "the DataFrame")
     project = Project.around(project_around(Path.cwd()).root, "tasks.py", "params")
-    folders = Folders(project, name or kept_frame.free_name(project, study_name_from(target or "table"), rows))
+    is_nameless = not target or target in find_people(dict.fromkeys(rows, "number"))  # folders' names are published
+    usual = study_name_from("table" if is_nameless else str(target))
+    folders = Folders(project, name or kept_frame.free_name(project, usual, rows))
     table, file = kept_frame.TABLE.format(name=folders.name), project.root / f"params/{folders.name}.yaml"
     is_edited = kept_frame.is_edited(file)
     edited = file if is_edited else None
