@@ -56,3 +56,9 @@ def test_a_lead_must_show_in_the_sealed_periods_and_hold_with_the_backtest(backt
     paired = rows.assign(prediction=9 + errors * np.where(is_sealed, sealed, backtest), **{"(pooled)": 9 + errors})
     found = contest_forecasts(paired, "mase")
     assert found.conclusion == conclusion and found.separate / found.pooled == pytest.approx(sealed)
+
+
+def test_equal_forecasts_tie_on_few_values_and_a_series_with_no_scale_is_not_counted():
+    rows = pd.DataFrame({"series": [0, 0, 0, 1], "position": [1, 2, 3, 1], "scale": [1, 1, 1, np.nan]})
+    found = contest_forecasts(rows.assign(origin=0, sealed=True, actual=9.0, prediction=8.0, **{"(pooled)": 8}), "mase")
+    assert (found.rows, found.lead.low, found.lead.high, found.conclusion) == (3, 0, 0, "not_better")

@@ -13,6 +13,7 @@ from by_hand import ByHand
 from scratch import Heard
 from stagebook.errors import InputError, StagebookError
 from stagebook.runner import stage
+from stagebook.runner.job import Folders
 from stagebook.runner.report import report
 from stagebook.runner.status import study_status
 from stagebook.runner.verify import verify
@@ -74,6 +75,10 @@ def test_values_share_the_pooled_split_and_rerun_only_what_is_stale(regions, ran
     assert 'href="../../index.html"' in regions.read("reports/s/each/north/02_show.html")
     with pytest.raises(InputError, match="needs 20"):
         open_study("s/few")
+    with pytest.raises(InputError, match="NAME@1/north"):
+        open_study("s/north@1")
+    with pytest.raises(InputError, match='Name "s": it covers all the values'):
+        Folders.of_finished(regions.job().project, "s/north")
 
     ran.clear()
     regions.describe(each="region", compute={"jobs": 1}, modeling={"tolerance": 0.5})
@@ -87,12 +92,13 @@ def test_values_share_the_pooled_split_and_rerun_only_what_is_stale(regions, ran
     assert ran[0] == "north/02_show" and set(ran[1:]) <= {"s.next/80_each"}
 
     regions.write("table.csv", draw(["north", "south"]).to_csv(index=False))
-    regions.report()
+    report(regions.job(), heard := Heard())
+    assert "because what it takes from the pooled study changed" in "".join(heard.said)
     for home in ("runs", "reports"):
         assert {path.name for path in regions.root.glob(f"{home}/s/each/*/")} == {"north", "south"}
 
 
-def test_a_private_value_is_in_no_page_folder_or_message(regions, ran):
+def test_a_private_value_is_in_no_page_or_folder_but_the_terminal_gives_the_error(regions, ran):
     regions.write("table.csv", draw(["Ivy", "Mark"]).to_csv(index=False))
     regions.describe(each="region", compute={"jobs": 1}, columns={"private": "region"})
     regions.stage(
@@ -101,8 +107,10 @@ def test_a_private_value_is_in_no_page_folder_or_message(regions, ran):
     heard = Heard()
     report(regions.job(), heard)
     published = regions.contents("reports")
-    everything = "".join([*published, *map(bytes.decode, published.values()), *heard.said])
+    everything = "".join([*published, *map(bytes.decode, published.values())])
     assert "Ivy" not in everything and "no Mark" not in everything and "ivy" not in "".join(published)
+    for said in map("".join, (heard.said, study_status(regions.job()))):
+        assert "KeyError: 'no Mark'" in said and "Ivy" not in said
     assert sorted(part.state for part in Parts.of_run(regions.root / "runs/s").all) == ["done", "failed"]
 
 
@@ -155,3 +163,21 @@ def test_studies_take_turns_where_a_notebook_writes_a_file_of_its_own(regions):
     heard = Heard()
     report(regions.job(), heard)
     assert regions.read("notebooks/log.txt") == "None ../up north " and "take turns" in heard.said[0]
+
+
+def test_anomalies_are_the_pooled_studys_and_a_rare_value_is_none(regions, ran):
+    table = draw(["north", "south", "south"]).drop(columns="y")
+    table["y"] = np.where((table.region == "north") & (table.index % 5 > 0), "fraud", "ok")
+    regions.write("table.csv", table.to_csv(index=False))
+    regions.describe(each="region", task="anomaly", compute={"jobs": 1})
+    regions.stage(
+        "02_show",
+        "from stagebook.stages.anomaly import _truth\ntrain = study.read('train')",
+        "def clean(rows):\n    return rows",
+        "study.record(used=list(sb.choose_columns(study, sb.choose_rows(study, train), clean).X))",
+        "study.write('each_odd_labels', {'labels': ['fraud'], 'name': 'odd'})",
+        "study.record(odd=_truth(study, train, train.index).mean())",
+    )
+    regions.report()
+    pooled, north, south = (regions.json(f"runs/s/{at}summary.json") for at in ("", "each/north/", "each/south/"))
+    assert pooled["used"] == ["x"] and north["odd"] > 0.5 and south["odd"] == 0

@@ -2,17 +2,23 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from stagebook.findings import Finding
+from stagebook.params.evaluation import Evaluation
 from stagebook.runner.manifest import summarise
 from stagebook.scoring.intervals import Score
+from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.separate import Contest
 from stagebook.site.front import Front
 from stagebook.site.render import render
 from stagebook.stages.each.front import EachSummary
 from stagebook.stages.each.joined import Joined
+from stagebook.stages.each.rows import _Joining
 from stagebook.study.parts import Part
 
 LEAK = Finding("suspected_leak", ("refund",), "“refund” alone predicts it.").to_dict()
@@ -29,15 +35,17 @@ def scored(mae, findings=()):
 
 @pytest.fixture
 def summary(tmp_path):
-    def make(pooled=(), north=(), whole=CLEAR, routed=("N", "S")):
+    def make(pooled=(), north=(), whole=CLEAR, routed=("N", "S"), more=()):
         parts = [Part("region", label, label, f"p{at}", 100, 80, 20, run=tmp_path) for at, label in enumerate("NS")]
         for part, own in zip(parts, (scored(1.111, north), scored(2.222)), strict=True):
             part.folder.mkdir(parents=True, exist_ok=True)
             (part.folder / "summary.json").write_text(json.dumps(summarise("", [own])))
         parts.append(Part("region", "<b>", "<b>", "b", 6, 5, 1, "too_small", "It has 5 training rows."))
+        parts += more
         earlier = scored(7.777, pooled) | {"task": "regression", "threshold": 0.2, "importance": {"x": 1}}
         earlier["test"]["pooled_only"] = Score(1.0).to_dict()
-        by_value = {label: {"against_pooled": CLEAR.to_dict()} for label in "NS"} if whole else {}
+        by_value = {label: {"against_pooled": whole.to_dict()} for label in "NS"} if whole else {}
+        by_value[None] = {"pooled": {"mae": Score(4.444).to_dict()}}
         own = {key: value for key, value in scored(1.5).items() if key != "findings"} if whole else {}
         joined = Joined(lambda: None, list(routed), "mae", own, [], whole, {}, by_value)
         return summarise("", [earlier, EachSummary("region", parts, earlier, joined).facts()])
@@ -107,3 +115,48 @@ def test_where_no_value_has_a_model_the_pooled_studys_scores_and_findings_stand(
     found = summary(pooled=[NO_SIGNAL], routed=())
     assert found["test"]["mae"]["value"] == 7.777 and found["findings"] == [NO_SIGNAL]
     assert found["verdict"].startswith("No “region” has a model of its own")
+
+
+def test_a_failed_study_is_a_caution_and_the_first_thing_to_do(summary):
+    found = summary(more=[Part("region", "W", "W", "w", 206, 160, 46, "failed", "KeyError")])
+    (caution,) = found["findings"]
+    assert "“W” of “region”: 50" in caution["message"] and found["next_step"].startswith(caution["remedy"])
+
+
+def test_rows_with_no_value_have_the_pooled_score_unless_it_is_withheld(summary):
+    missing = [Part("region", None, "(missing)", "m", 50, 40, 10, "no_value", "None.")]
+    assert "4.44" in page(summary(more=missing)) and "4.44" not in page(summary(more=missing, pooled=[LEAK]))
+
+
+def test_equal_answers_are_called_the_same(summary):
+    found = summary(whole=replace(CLEAR, pooled=1.0, lead=Score(0, 0, 0)))
+    assert "exactly alike" in found["answer"] and page(found).count(">the same<") == 2
+
+
+def test_an_interval_that_the_axis_cuts_ends_in_an_arrow(summary):
+    found = summary()
+    assert "▸" not in page(found)
+    found["each"]["N"]["test"]["mae"]["high"] = 99
+    assert page(found).count("▸") == 1
+
+
+def test_a_drivers_bar_is_its_share_of_the_models():
+    drivers = {"lines": [{"name": "x", "size": 1}], "whole": 3}
+    assert Front("s", {"drivers": drivers}).drivers[0]["width"] == 33
+
+
+@pytest.mark.parametrize(
+    ("own", "rule", "compared"),
+    [
+        (0.3, None, ["accuracy", "f1", "roc_auc", "log_loss"]),
+        (0.5, None, ["roc_auc", "log_loss"]),
+        (0.5, "f1", ["f1", "roc_auc", "log_loss"]),
+    ],
+)
+def test_no_score_is_set_against_the_pooled_one_if_a_threshold_alone_would_part_them(own, rule, compared):
+    study = SimpleNamespace(params=SimpleNamespace(evaluation=Evaluation(threshold=rule)))
+    joining = _Joining(study, None, [SimpleNamespace(summary={"threshold": own})], {"threshold": 0.3})
+    chance = np.array([0.1, 0.4, 0.35, 0.8])
+    test = Outcome(pd.Series(list("aabb")), np.c_[1 - chance, chance], ("a", "b"), "b", 0.3)
+    vars(joining)["tests"] = test, test
+    assert list(filter(joining._is_comparable, ["accuracy", "f1", "roc_auc", "log_loss"])) == compared

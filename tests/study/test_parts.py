@@ -81,7 +81,7 @@ def test_each_value_is_listed_in_order_with_what_keeps_it_from_a_study(by_hand):
         ("9", 60, "too_small"),
         ("10", 60, "done"),
         ("2023", 60, "done"),
-        ("(missing)", 60, "done"),
+        ("(missing)", 60, "no_value"),
     ]
     assert "needs 20" in values[0]["reason"] and "the same in all its training rows" in values[1]["reason"]
 

@@ -14,6 +14,8 @@ from stagebook.table.names import match_names
 CELLS_AT_ONCE = 4_000_000
 MOST_ROWS_AT_ONCE = 50_000
 """Together these hold `predict` to a few hundred MB, however long the input."""
+ROWS_PER_MODEL = 2_500
+"""With `each`. A call to a model costs some milliseconds, however few its rows."""
 SUFFIXES = (".parquet", ".parq", ".pq")
 
 
@@ -26,10 +28,12 @@ class Partition:
     constants: dict[str, str] = field(default_factory=dict)
     """The columns that its path holds in place of its rows, as in `region=north/part-0.parquet`."""
 
-    def chunks(self, reading: Reading, optional: Collection[str] = (), *, keep_totals: bool = True) -> Iterator[Table]:
-        """Its rows in the model's kinds, a bounded number at a time. No chunk is empty."""
+    def chunks(
+        self, reading: Reading, optional: Collection[str] = (), *, keep_totals: bool = True, models: int = 1
+    ) -> Iterator[Table]:
+        """Its rows in the model's kinds, a bounded number at a time, for so many `models` to share. None is empty."""
         in_path = match_names(reading.columns, self.constants)
-        size = min(MOST_ROWS_AT_ONCE, max(100, CELLS_AT_ONCE // len(reading.columns)))
+        size = min(max(MOST_ROWS_AT_ONCE, models * ROWS_PER_MODEL), max(100, CELLS_AT_ONCE // len(reading.columns)))
         tables = stream_new_rows(
             self.source,
             reading,

@@ -17,6 +17,7 @@ from stagebook.deploy.model import Model
 from stagebook.deploy.partitions import Partition, partitions_of
 from stagebook.deploy.tally import Tally
 from stagebook.errors import InputError
+from stagebook.estimators.routing import Router
 from stagebook.files import read_json, replacing, scratch_beside, write_json
 from stagebook.params.listing import PREDICTIONS, is_stacked, local_files, would_list
 from stagebook.params.source import Source
@@ -41,9 +42,10 @@ class Part:
 def score_partition(model: Model, part: Part) -> Tally:
     """Write one partition's answers. One with no rows writes nothing."""
     tally = Tally()
+    models = len(model.predictor.routes) if isinstance(model.predictor, Router) else 1
 
     def answers() -> Iterator[tuple[Path, pd.DataFrame]]:
-        for table in part.partition.chunks(model.columns, model.ids):
+        for table in part.partition.chunks(model.columns, model.ids, models=models):
             answered = model.answer(table, reasons=part.reasons)
             tally.add(Tally.of(model, table, answered))
             yield from _by_file(table, answered, part.out) if part.by_file else [(part.out, answered)]

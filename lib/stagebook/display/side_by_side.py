@@ -28,8 +28,9 @@ AGAINST_BASELINE = {
     "cannot_tell": "cannot tell",
     "withheld": "withheld",
 }
-NO_STUDY = {"too_small": "Too small", "failed": "Failed"}
-POOLED_ANSWERS = "The pooled model answers for it."
+NO_STUDY = {"too_small": "Too small", "failed": "Failed", "no_value": "No value"}
+POOLED_ANSWERS = "The pooled model answers here."
+POOLED_SCORES = "The pooled model answers here, and its {score} is {value}."
 MARKS = {
     "baseline": f'<line x1="{{x}}%" x2="{{x}}%" y1="2" y2="18" stroke="{theme.BASELINE}" stroke-width="2.5"/>',
     "pooled": f'<circle cx="{{x}}%" cy="10" r="5.5" fill="none" stroke="{theme.CONTRAST}" stroke-width="2"/>',
@@ -38,7 +39,11 @@ MARKS = {
 INTERVAL = (
     f'<line x1="{{low}}%" x2="{{high}}%" y1="10" y2="10" stroke="{theme.ACCENT}" stroke-width="3" opacity=".45"/>'
 )
+CUT = f'<text x="{{x}}%" y="14" text-anchor="middle" font-size="12" fill="{theme.ACCENT}">{{arrow}}</text>'
+"""In the margin, where an interval goes on past the axis."""
 SIDES = {"test": "Own model", "pooled": "Pooled", "baseline": "Baseline"}
+CLEAR_GAIN = "Their own models clearly beat the pooled one for {values}."
+LEFT_TO_POOLED = "The pooled model answers for {values}."
 ABOUT_SCORE = "{score} on each value's sealed rows, with its 95% interval. {direction}"
 DIRECTIONS = {True: "Higher is better.", False: "Lower is better."}
 LOG_SCALE = "The scale is logarithmic."
@@ -81,7 +86,7 @@ class SideBySide:
             f'<table class="each"><thead><tr>{"".join(f"<th>{title}</th>" for title in head)}</tr></thead>'
             f"<tbody>{''.join(lines)}</tbody></table>"
         )
-        return paragraphs(self._legend(), Html(table), self._notes())
+        return paragraphs(self._overview(), self._legend(), Html(table), self._notes())
 
     @property
     def _score(self) -> str:
@@ -122,7 +127,7 @@ class SideBySide:
     @cached_property
     def _axis(self) -> tuple[float, float, bool] | None:
         """The figure's two ends, and whether it is logarithmic. One very wide interval is cut at its edge."""
-        entries = self.summary["each"].values()
+        entries = [entry for entry in self.summary["each"].values() if entry["state"] == "done"]
         values = [score["value"] for entry in entries for side in SIDES if (score := self._shown(entry, side))]
         own = [score for entry in entries if (score := self._shown(entry, "test"))]
         if not own:
@@ -153,6 +158,11 @@ class SideBySide:
         marks = [MARKS[side].format(x=self._place(score["value"])) for side, score in scores.items()]
         if (own := scores.get("test")) and own["low"] is not None:
             marks.insert(0, INTERVAL.format(low=self._place(own["low"]), high=self._place(own["high"])))
+            assert self._axis
+            if own["low"] < self._axis[0]:
+                marks.append(CUT.format(x=MARGIN / 2, arrow="◂"))
+            if own["high"] > self._axis[1]:
+                marks.append(CUT.format(x=100 - MARGIN / 2, arrow="▸"))
         alt = ", ".join(f"{SIDES[side]} {self._kind.write(score['value'])}" for side, score in scores.items())
         figure = f'<svg width="100%" height="20" role="img" aria-label="{escape(alt)}">{"".join(marks)}</svg>'
         return figure if marks else ""
@@ -169,7 +179,12 @@ class SideBySide:
         ]
         if entry["state"] != "done":
             said = f"<strong>{NO_STUDY[entry['state']]}.</strong> {escape(entry['reason'])}"
-            said += f" {POOLED_ANSWERS}" if "answered_by" in entry else ""
+            if pooled := self._shown(entry, "pooled"):
+                said += (
+                    f" {POOLED_SCORES.format(score=escape(self._kind.inline), value=with_range(self._kind, pooled))}"
+                )
+            elif "answered_by" in entry:
+                said += f" {POOLED_ANSWERS}"
             return f'<tr>{first}<td colspan="{len(titles)}" class="wide aside">{said}</td></tr>'
         if entry.get("reason"):
             remarks.append(f'<span class="aside">{escape(entry["reason"])}</span>')
@@ -200,8 +215,16 @@ class SideBySide:
         cells.append(_verdict(conclusion, f"by {measure(deciding).inline}" if is_other else ""))
         if self._is_paired:
             against = entry.get("against_pooled")
-            cells.append(_verdict(against["conclusion"], _lead(against)) if against else UNDEFINED)
+            cells.append(_against_pooled(against) if against else UNDEFINED)
         return cells
+
+    def _overview(self) -> str:
+        """Of a table that is too long to take in."""
+        entries = self.summary["each"].items() if self.is_long else ()
+        better = [label for label, one in entries if one.get("against_pooled", {}).get("conclusion") == "better"]
+        pooled = [label for label, one in entries if one.get("answered_by") == "pooled"]
+        said = ((CLEAR_GAIN, better), (LEFT_TO_POOLED, pooled))
+        return " ".join(template.format(values=names(labels)) for template, labels in said if labels)
 
     def _legend(self) -> Html:
         if not self._axis:
@@ -242,8 +265,11 @@ def _verdict(conclusion: str | None, remark: str) -> str:
     return f'<span class="{escape(conclusion)}">{AGAINST_BASELINE[conclusion]}</span>{small}'
 
 
-def _lead(against: Entry) -> str:
-    if against["conclusion"] == "withheld" or against["lead"]["low"] is None:
-        return ""
-    kind = measure(against["metric"])
-    return f"{kind.write(against['lead']['value'])} ({kind.write_range(against['lead'])})"
+def _against_pooled(against: Entry) -> str:
+    conclusion, lead, kind = against["conclusion"], against["lead"], measure(against["metric"])
+    if conclusion == "withheld" or lead["value"] is None:
+        return _verdict(conclusion, "")
+    if lead["low"] == lead["high"] == 0:
+        return "the same"
+    interval = "too few for an interval" if lead["low"] is None else kind.write_range(lead)
+    return _verdict(conclusion, f"{kind.write(lead['value'])} ({interval})")

@@ -1,5 +1,6 @@
 """One predictor made of several: each row is answered by the model of its value in one column."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -20,6 +21,8 @@ from stagebook.table.roles import Roles
 ANSWERED_BY = "answered_by"
 """The column that names each row's model: by its value, or as `POOLED`."""
 POOLED = "(pooled)"
+MOST_ROWS = 50_000
+"""That one model is given at once: a budget of memory."""
 NUMBERED = " #"
 """Between a value and the number of one of its clusters. With a slash or a colon, a spreadsheet would see a date."""
 
@@ -88,11 +91,12 @@ class Router(RowPredictor):
         return np.array([*(own.get(label, 0) for label in labels), 0])[codes]
 
     def shares(self, X: pd.DataFrame) -> Iterator[tuple[Route, np.ndarray, pd.DataFrame]]:
-        """Each route that has rows, their positions, and those rows as its model takes them."""
+        """Each route that has rows, their positions, and those rows as its model takes them. Many come in turns."""
         places = self.places(X[self.column])
         for at, positions in sorted(pd.Series(places).groupby(places).indices.items()):
             route = self.routes[at]
-            yield route, positions, X[route.features].iloc[positions]
+            for some in np.array_split(positions, math.ceil(len(positions) / MOST_ROWS)):
+                yield route, some, X.iloc[some][route.features]
 
     def answer(self, X: pd.DataFrame) -> pd.DataFrame:
         parts = [

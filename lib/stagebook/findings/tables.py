@@ -182,4 +182,12 @@ CODES = {
         "Mend or remove it in the modeling notebook's candidates cell.",
         "no failed candidate",
     ),
+    "failed_study": Code(
+        "Failed studies",
+        "warning",
+        "With `each`, a cell raised an error in the study of a value, or its kernel died.",
+        "That value has no report or model of its own, and only the pooled study covers its rows.",
+        "Mend what failed and run again: the command “status” gives the error and the notebook.",
+        "no failed study",
+    ),
 }

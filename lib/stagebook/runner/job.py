@@ -16,8 +16,13 @@ from stagebook.params.schema import Params, check_study_name
 from stagebook.project import BUNDLED, Project
 from stagebook.study.earlier import Runs, split_number
 from stagebook.study.finding import with_password
+from stagebook.study.parts import Parts
 from stagebook.upgrade.stamps import check_upgraded
 
+ONE_VALUE = (
+    '"{name}" is one value\'s study, which only sb.open_study opens. Name "{whole}": it covers all the values, and its '
+    "model sends each row to its value's own."
+)
 KEPT_SITE = "report"
 """The folder, inside an earlier run's, that holds its pages."""
 
@@ -90,6 +95,9 @@ class Folders:
     @classmethod
     def of_finished(cls, project: Project, name: str) -> "Folders":
         """The folders of a study or a run that the user names, and that must have been delivered."""
+        whole, is_value, _ = name.partition("/")
+        if is_value and Parts.of_run(project.runs / whole.partition("@")[0]).all:
+            raise InputError(ONE_VALUE.format(name=name, whole=whole))
         study, is_numbered, _ = name.partition("@")
         try:
             present, folders = cls(project, check_study_name(study or name)), cls(project, name)

@@ -27,11 +27,12 @@ from stagebook.runner.updating import Updater
 from stagebook.secrecy import hide_paths
 from stagebook.study import artifacts
 from stagebook.study.data_files import changed_files
-from stagebook.study.parts import EACH, GIVEN, INDEX, SETTLED, VALUES, Part, Parts
+from stagebook.study.parts import EACH, GIVEN, INDEX, ODD_LABELS, SETTLED, VALUES, Part, Parts
 
 LONGEST_REASON = 400
 FAILED = "{stage} failed in code cell {cell}: {cause}"
 FAILED_PRIVATELY = "{stage} failed in code cell {cell}, with a message that may quote private values."
+HAVE_FAILED = "  These values have no study, since it fails:"
 NOTEBOOK = "The notebook, as far as it ran: {file}"
 SHARED_FILE = (
     "    The notebooks write {files} outside the run, so the studies take turns. A file that they all write holds the "
@@ -70,7 +71,7 @@ def run_parts_before(stage: str, pooled: Updater, progress: Progress) -> None:
         raise InputError(UNDIVIDED)
     settled = _result(run, SETTLED) or {}
     parts = [Part(**value | {"settings": value["settings"] | settled}, run=run) for value in values]
-    wanted = {part.slug for part in parts if part.state != "too_small"}
+    wanted = {part.slug for part in parts if part.has_study}
     for folder in (run / EACH).glob("*/"):
         if folder.name not in wanted:
             shutil.rmtree(folder)
@@ -106,17 +107,24 @@ def describe_left_out(job: Job, part: Part) -> str:
     """For the terminal: why a value has no study."""
     if part.state == "too_small":
         return f"  {quoted(part.label)}: too small. {part.reason}"
+    if part.state == "no_value":
+        return f"  {quoted(part.label)}: no study. {part.reason}"
     failure = read_json(part.folder / FAILURE)
     file = job.project.relative(job.folders.run / EACH / part.slug / f"{failure['stage']}.ipynb")
-    reason = FAILED.format(**failure) if part.label == part.value else part.reason
-    return f"  {quoted(part.label)}: {reason}\n    {NOTEBOOK.format(file=file)}"
+    return f"  {quoted(part.label)}: {FAILED.format(**failure)}\n    {NOTEBOOK.format(file=file)}"
+
+
+def describe_failed(job: Job) -> list[str]:
+    """For the terminal: the values whose studies failed in the last good run."""
+    failed = [part for part in Parts.of_run(job.folders.run).all if part.state == "failed"]
+    return [HAVE_FAILED, *(describe_left_out(job, part) for part in failed)] if failed else []
 
 
 class _PartRunner:
     def __init__(self, pooled: Updater, summary: dict[str, Any]) -> None:
         self.pooled, self.job, self.summary = pooled, pooled.job, summary
         self.stopped = Event()
-        self.named = _named_columns(self.job, pooled.run, summary)
+        self.columns = _pooled_columns(self.job, pooled.run, summary)
 
     def run_all(self, parts: list[Part], *, in_turn: bool) -> Iterator[tuple[Part, str]]:
         """Each as it ended, in order, with a line for the terminal. They share the cores, which changes no result."""
@@ -134,7 +142,7 @@ class _PartRunner:
                 raise
 
     def _run(self, part: Part, cores: int) -> tuple[Part, str]:
-        if part.state == "too_small":
+        if not part.has_study:
             return part, describe_left_out(self.job, part)
         job, folder, stages = part_job(self.job, part.settings), part.folder, part_stages(self.job)
         compute = job.params.compute.model_copy(update={"jobs": cores})
@@ -170,7 +178,9 @@ class _PartRunner:
         for stage in part_stages(self.job):
             if aliases := artifacts.find(artifacts.PRIVATE_COLUMNS, [one for one in pooled if one.name <= stage]):
                 link_or_copy(aliases, given / f"pooled_aliases_{stage}.json")
-        artifacts.store(given, "pooled_named", self.named)
+        artifacts.store(given, "pooled_columns", self.columns)
+        if odd := artifacts.find(ODD_LABELS, pooled):
+            link_or_copy(odd, given / "pooled_odd_labels.json")
 
     def _reason(self, part: Part) -> str:
         """As pages may show it. The gate finds identifiers and texts, but may take another private value for a word."""
@@ -212,17 +222,11 @@ def _result(run: Path, name: str) -> Any:
     return artifacts.load(file) if file else None
 
 
-def _named_columns(job: Job, run: Path, summary: dict[str, Any]) -> list[str]:
-    """The pooled model's columns that its settings or the project's own notebooks name, and so would miss."""
+def _pooled_columns(job: Job, run: Path, summary: dict[str, Any]) -> dict[str, bool]:
+    """The pooled model's columns, and whether the project's own notebooks name each, and so would miss it."""
     own = job.project.root / job.params.notebooks
     files = (job.stages[stage] for stage in part_stages(job)[1:] if job.stages[stage].is_relative_to(own))
     cells = (cell for file in files for cell in read_json(file)["cells"] if cell["cell_type"] == "code")
     code = re.sub(r"(?m)^\s*#.*", "", "\n".join("".join(cell["source"]) for cell in cells))
-    settings = "".join(one.model_dump_json(exclude_defaults=True) for one in (job.params.cleaning, job.params.features))
     used = (name for name in _result(run, "kinds") or () if summary["columns"].get(name, {}).get("used", True))
-    return [
-        name
-        for name in used
-        if re.search(rf"""["'.`]{re.escape(name)}(?!\w)""", code)
-        or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", settings, re.IGNORECASE)
-    ]
+    return {name: bool(re.search(rf"""["'.`]{re.escape(name)}(?!\w)""", code)) for name in used}

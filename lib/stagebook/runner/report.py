@@ -80,7 +80,7 @@ def publish(job: Job, records: dict[str, StageRecord]) -> list[str]:
     if previous:
         write_json(run / "manifest.json", manifest | {"previous": previous})
     pictures = {}
-    for part in (part for part in Parts.of_run(run).all if part.state != "too_small"):
+    for part in (part for part in Parts.of_run(run).all if part.has_study):
         own = records_in(part.folder, part_stages(job))
         _finish(part_job(job, part.settings), part.folder, own, **{key: manifest[key] for key in SHARED_WITH_PARTS})
         pictures[part.slug] = _picture(own)

@@ -13,6 +13,7 @@ from stagebook.runner.records import StageRecord, notebook_digest
 from stagebook.study import artifacts
 from stagebook.study.changes import Digests, changed_settings, value_at
 from stagebook.study.data_files import changed_files
+from stagebook.study.parts import PLAIN_REASONS
 
 
 class Staleness:
@@ -33,7 +34,10 @@ class Staleness:
             found.append(f"its outputs {files} were altered" if len(altered) > 1 else f"its output {files} was altered")
         if earlier is not None and not found:
             changed = [name for name, digest in record.inputs.items() if artifacts.digest(name, earlier) != digest]
-            if changed:
+            plain = [why for start, why in PLAIN_REASONS.items() if any(name.startswith(start) for name in changed)]
+            if plain and self.job.params.each:
+                found.append(plain[0])
+            elif changed:
                 names = listing(changed, 3)
                 found.append(f"its inputs {names} changed" if len(changed) > 1 else f"its input {names} changed")
         return found

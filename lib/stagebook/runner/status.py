@@ -7,6 +7,7 @@ from stagebook.params.layers import study_files
 from stagebook.project import DEFAULT_PARAMS, Project
 from stagebook.runner import handover
 from stagebook.runner.job import Folders, Job
+from stagebook.runner.parts import describe_failed
 from stagebook.runner.report import stale_parts
 from stagebook.runner.staleness import Staleness
 from stagebook.runner.verify import stored_job
@@ -64,3 +65,4 @@ def study_status(job: Job) -> Iterator[str]:
             yield f"  {stage}: reruns if {last_stale} gives new results"
     if report and not last_stale:
         yield f"  the report: stale, because {report}"
+    yield from describe_failed(job)

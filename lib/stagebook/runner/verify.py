@@ -14,7 +14,7 @@ from stagebook.runner.differences import TOLERANCE, stage_differences
 from stagebook.runner.job import Folders, Job
 from stagebook.runner.kernels import open_kernels
 from stagebook.runner.manifest import read_versioned
-from stagebook.runner.parts import part_stages, records_in, run_parts_before
+from stagebook.runner.parts import describe_failed, part_stages, records_in, run_parts_before
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import StageRecord
 from stagebook.runner.stage import StageRunner
@@ -53,7 +53,7 @@ def verify(folders: Folders, progress: Progress) -> str:
         f'"{folders.name}" is reproduced: in {stages}, every cell shows the same, and tables, scores '
         f"and predictions agree to a relative {TOLERANCE:g}."
     ]
-    return "\n".join([*lines, *(f"  This holds although {change}." for change in _changes(job))])
+    return "\n".join([*lines, *(f"  This holds although {change}." for change in _changes(job)), *describe_failed(job)])
 
 
 def stored_job(folders: Folders) -> Job:

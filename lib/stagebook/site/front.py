@@ -127,8 +127,9 @@ class Front:
 
     @property
     def drivers(self) -> list[dict[str, Any]]:
-        lines = self.summary.get("drivers", {}).get("lines", [])[:MOST_DRIVERS]
-        largest = max((line["size"] for line in lines), default=1) or 1
+        drivers = self.summary.get("drivers", {})
+        lines = drivers.get("lines", [])[:MOST_DRIVERS]
+        largest = drivers.get("whole") or max((line["size"] for line in lines), default=1) or 1
         return [
             line | {"name": shorten(line["name"], 60), "width": max(1, round(100 * line["size"] / largest))}
             for line in lines

@@ -40,6 +40,7 @@ from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import delivery, unsupervised
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since, checked_rows
 from stagebook.stages.unsupervised import Given, Rows, StudyRows
+from stagebook.study.parts import ODD_LABELS
 from stagebook.study.study import Study
 
 ABOUT_COMPONENTS = (
@@ -133,12 +134,23 @@ def compare_detectors(
         folds=effort.folds * effort.repeats,
         seed=params.seed,
     )
-    labels = known_labels(study.read("train"), study.read("roles"), params.cleaning)
-    truth = known_anomalies(labels, rows.index, positive_label(params))
+    truth = _truth(study, study.read("train"), rows.index)
     scores = score_detectors(fit(recipe, rows, y), rows, None, metadata["unit"], truth, quota)
     given = Given(study, "compare_detectors", X, preparation)
     remarks = [left_out, _roles_of(recipe), _skipped_encoders(preparation)]
     return DetectorComparison(given, recipe, scores, settings, remarks, unsupervised.fingerprints(candidates))
+
+
+def _truth(study: Study, rows: pd.DataFrame, training: pd.Index) -> pd.Series | None:
+    """The known anomalies. In one value's rows they may be the majority, or absent, so the pooled study names them."""
+    roles = study.read("roles")
+    if study.part and roles.known_labels and rows.loc[training, roles.known_labels].isna().all():
+        return None
+    labels = known_labels(rows, roles, study.params.cleaning)
+    if labels is None or not study.part:
+        return known_anomalies(labels, training, positive_label(study.params))
+    odd = study.read("pooled_odd_labels")
+    return labels.isin(odd["labels"]).astype(float).where(labels.notna()).rename(odd["name"])
 
 
 def _roles_of(panel: Panel) -> str:
@@ -263,7 +275,7 @@ def evaluate_anomalies(study: Study, recipe: Panel, X: pd.DataFrame, X_test: pd.
     unsupervised.check_recipe(study, recipe)
     X, units, described = rows.training[0], study.read("places")["unit"], rows.in_scope()
     quota = Quota.from_settings(Anomaly(**study.read("quota")), len(described))
-    truth = known_anomalies(rows.labels(), X.index, positive_label(study.params))
+    truth = _truth(study, rows.as_read, X.index)
     tested = fit(recipe, *rows.training)
     tested_flagger = Flagger(tested, quota.cut(tested.known_scores_))
     answers = tested_flagger.answer(rows.test)
@@ -271,6 +283,8 @@ def evaluate_anomalies(study: Study, recipe: Panel, X: pd.DataFrame, X_test: pd.
     if truth is not None:
         study.write("test_outcome", _outcome(truth, answers["score"], study.read("places")).to_frame())
         delivery.save_tested_model(study, tested_flagger, list(X))
+        if study.params.each and not study.part and (labels := rows.labels()) is not None:
+            study.write(ODD_LABELS, {"labels": sorted(set(labels[truth == 1])), "name": truth.name})
     detectors = score_detectors(tested, rows.test, X, units, truth, quota)
     board = anomaly_scorecard(detectors, answers["prediction"], units, study.read("validation"))
 

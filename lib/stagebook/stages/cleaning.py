@@ -32,7 +32,7 @@ from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
 from stagebook.stages.exploration import has_settings
-from stagebook.study.parts import SETTLED
+from stagebook.study.parts import SETTLED, VALUES
 from stagebook.study.study import Study
 from stagebook.table.reading import with_companions
 from stagebook.task import overlap_harm, watches_constants
@@ -40,6 +40,7 @@ from stagebook.task import overlap_harm, watches_constants
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
 SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
 GROUP_TWIN = "the group under another name; columns.trust keeps it a feature"
+RARE_VALUES = "named by each: this model answers for its rare values, and would flag their rows for being rare"
 OWN_VALUE = "the same in every row, since this is the study of one of its values"
 PROBED_ROWS = 500
 """A budget of time, for finding the columns that `clean` reads."""
@@ -174,9 +175,9 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         set_aside = with_companions(set_aside, roles.kinds)
     twins = [name for name in group_twins(study, made, kinds) if name not in (roles.group, *roles.trusted)]
     set_aside |= {name: GROUP_TWIN for name in twins if not has_settings(study, name)}
-    needed = study.read("pooled_named") if study.part else []  # they may not vary, or be empty, in one value's rows
-    if study.part and study.part.column not in needed:
-        set_aside = with_companions({study.part.column: OWN_VALUE}, roles.kinds) | set_aside
+    pooled = study.read("pooled_columns") if study.part else {}  # they may not vary, or be empty, in one value's rows
+    needed = [name for name, is_in_a_cell in pooled.items() if is_in_a_cell or has_settings(study, name)]
+    set_aside = with_companions(_dividing_column(study, needed), roles.kinds) | set_aside
     everything = made.reindex(columns=list(kinds))
     choice = cleaning.choose_columns(
         everything,
@@ -198,6 +199,16 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         step = PandasStep(clean, {name: kinds[name] for name in choice.used}, unread or None, shapes or None)
     checks = study.note(*_look_for_faults(study, cleaned, rows, kinds, copies, choice))
     return KeptColumns(X, step, cleaned, kinds, checks, study, kept, choice, done)
+
+
+def _dividing_column(study: Study, needed: list[str]) -> dict[str, str]:
+    """The column that `each` names, and why, if it is to be set aside."""
+    if study.part:
+        return {} if study.part.column in needed else {study.part.column: OWN_VALUE}
+    if not study.params.each or study.params.task != "anomaly":
+        return {}
+    column = study.read(VALUES)[0]["column"]
+    return {} if column in study.read("roles").trusted or has_settings(study, column) else {column: RARE_VALUES}
 
 
 def group_twins(study: Study, rows: pd.DataFrame, kinds: dict[str, Kind]) -> list[str]:

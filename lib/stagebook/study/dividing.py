@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from stagebook.display.aliases import HIDDEN, as_text
-from stagebook.display.words import FEWEST_NAMED, count
+from stagebook.display.words import FEWEST_NAMED, count, quoted
 from stagebook.errors import InputError
 from stagebook.files import file_digest, value_digest
 from stagebook.params.schema import Params
@@ -31,6 +31,7 @@ OWN_FINDINGS = ("missing_target",)
 SHARED_FACTS = ("target_from", "target_definition")
 
 TOO_FEW = "It has {rows}, and a study of its own needs {fewest}."
+NO_VALUE = "These rows have no {column}, and are only in the pooled study."
 PART_READ = (
     "This study has {scope}: {rows} of {source}. They are read as in the pooled study, whose page says what reading "
     "changed."
@@ -111,6 +112,9 @@ def divide(study: Study, table: Table, share: Callable[[pd.DataFrame], Share] | 
         rows = by_value[value]
         own = share(rows) if share else Share(len(rows), obstacle=too_few(len(rows), "row", FEWEST_TRAINING_ROWS))
         part = Part(column, value, label, slug_of(label), len(rows), own.train, own.test, settings={**own.settings})
+        if value is None:  # no new row could be sent to their model
+            parts.append(replace(part, state="no_value", reason=NO_VALUE.format(column=quoted(column))))
+            continue
         if own.obstacle:
             parts.append(replace(part, state="too_small", reason=own.obstacle))
             continue

@@ -27,6 +27,14 @@ SETTLED = "each_settings"
 """The pooled study's result, if it has one, with the `Part.settings` that all the values share."""
 INDEX = "each_studies"
 """Under `EACH` in a run: the same list, with how each study ended. It is written once all have."""
+ODD_LABELS = "each_odd_labels"
+"""The pooled study's result, if it has one, that says which known labels mark an anomaly."""
+PLAIN_REASONS = {
+    "pooled_rows": "its rows changed",
+    "pooled_": "what it takes from the pooled study changed",
+    "each_": "the values' studies changed",
+}
+"""Why a stage is stale, by how the name of a changed input begins. Users never meet these names."""
 MISSING = "(missing)"
 LONGEST_SLUG = 32
 """In characters, of up to four bytes. Windows allows a whole path 260."""
@@ -45,7 +53,7 @@ class Part:
     rows: int
     train: int
     test: int
-    state: Literal["done", "too_small", "failed"] = "done"
+    state: Literal["done", "too_small", "failed", "no_value"] = "done"
     reason: str = ""
     settings: dict[str, Any] = field(default_factory=dict, repr=False)
     """By dotted key, what the pooled study has settled. They fill what is unset, and None unsets."""
@@ -59,6 +67,11 @@ class Part:
         return self.run / EACH / self.slug
 
     @property
+    def has_study(self) -> bool:
+        """Whether its stages are run, to whatever end."""
+        return self.state in ("done", "failed")
+
+    @property
     def link(self) -> str | None:
         """The address of its front page, from the pooled study's."""
         return f"{EACH}/{quote(self.slug)}/index.html" if self.state == "done" else None
@@ -66,8 +79,6 @@ class Part:
     @property
     def scope(self) -> str:
         """Its rows, in words."""
-        if self.value is None:
-            return f"the rows with no {quoted(self.column)}"
         return f"the rows whose {quoted(self.column)} is {quoted(self.label)}"
 
     @property
@@ -114,9 +125,12 @@ class Parts:
         """The study that a value, an alias or a folder's name means. One that failed has its stages so far."""
         by_name = {name: part for key in ("slug", "label", "value") for part in self.all if (name := vars(part)[key])}
         if typed not in by_name:
+            value, _, number = typed.rpartition("@")
+            if value in by_name:
+                raise InputError(f'A run\'s number follows the name of the study, as in "NAME@{number}/{value}".')
             labels = [part.label for part in self.all]
             raise InputError(f'There is no study of the value "{typed}".{suggest(typed, labels) or " Set `each`."}')
-        if (part := by_name[typed]).state == "too_small":
+        if not (part := by_name[typed]).has_study:
             raise InputError(f"{quoted(part.label)} has no study of its own. {part.reason}")
         return part
 

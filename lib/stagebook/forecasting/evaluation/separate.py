@@ -27,12 +27,15 @@ def contest_forecasts(paired: pd.DataFrame, metric: str, *, among: int = 1) -> C
     sealed = paired[paired["sealed"]]
     pooled = sealed.assign(prediction=sealed[POOLED])
     ratio = relative_error(sealed, pooled, metric)
-    if len(sealed) < FEWEST_SHARED:
+    scored = int(scaled_losses(sealed, metric).count())  # a series that had never changed has no scale
+    if scored and np.allclose(paired["prediction"], paired[POOLED], rtol=10**-DECIMALS, atol=0):
+        ratio = Score(1.0, 1.0, 1.0)
+    elif scored < FEWEST_SHARED:
         ratio = Score(ratio.value)
     logs = simultaneous(ratio.mapped(np.log), among, units=max(sealed["series"].nunique(), STRETCHES))
     lead = logs.mapped(lambda log: round(-np.expm1(log), DECIMALS) + 0.0)
     ours, theirs = (_score(side, metric) for side in (sealed, pooled))
-    found = Contest("error_saved", len(sealed), ours, theirs, lead, LEAST_GAIN)
+    found = Contest("error_saved", scored, ours, theirs, lead, LEAST_GAIN)
     if found.conclusion not in ("better", "worse"):
         return found
     return replace(found, is_confirmed=Skill(paired, POOLED).conclusion == found.conclusion)

@@ -45,7 +45,7 @@ class EachComparison(Result):
         return deliver() if deliver else Note(NO_MODEL)
 
     def sentence(self) -> str:
-        parts = self._summary.parts
+        parts = [part for part in self._summary.parts if part.value is not None]
         done = sum(part.state == "done" for part in parts)
         return f"Of the {count(len(parts), 'value')} of {quoted(self._summary.column)}, {done:,} got a study."
 
@@ -65,11 +65,10 @@ def compare_each(study: Study) -> EachComparison:
     {'Adelie': 152, 'Chinstrap': 68, 'Gentoo': 124}
     """
     parts, pooled = read_parts(study), read_if_any(PooledRun(study), "model")
-    valued = [part for part in parts.all if part.value is not None]
     if not isinstance(pooled, Model) or not pooled.training:
         joined = Joined(score=commonest_score(part.summary for part in parts.all))
     elif pooled.by_row:
-        joined = join_row_models(study, parts.column, pooled, parts.pooled, valued)
+        joined = join_row_models(study, parts.column, pooled, parts.pooled, parts.all)
     else:
-        joined = join_forecasts(study, pooled, valued)
+        joined = join_forecasts(study, pooled, parts.all)
     return EachComparison(study, EachSummary(parts.column, parts.all, parts.pooled, joined))

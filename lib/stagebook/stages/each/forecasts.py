@@ -62,7 +62,8 @@ class _Joining:
     parts: Sequence[Part]
 
     def joined(self) -> Joined:
-        metric, skill, by_value = self.skill.metric, self.skill, {}
+        metric, skill = self.skill.metric, self.skill
+        by_value: dict[str | None, dict[str, Any]] = {}
         replayed = PooledRun(self.study).read("replayed")
         paired = self.replayed.merge(replayed[[*KEYS, "prediction"]].rename(columns={"prediction": POOLED}))
         for value, own in paired.groupby(paired["series"].map(self.owners)):

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from stagebook.display.measures import measure
-from stagebook.display.words import count, names, quoted
-from stagebook.findings import codes, withheld
+from stagebook.display.words import count, names, percent, quoted
+from stagebook.findings import Finding, codes, withheld
 from stagebook.scoring.separate import Contest
 from stagebook.stages.each.joined import Joined
 from stagebook.study.parts import Part
@@ -49,17 +49,15 @@ LEADS = {
 }
 UNCONFIRMED = "Taken together with the backtest, that gap is not clear."
 UNPAIRED = "That takes answers that can be marked right or wrong on the same sealed rows, and these studies have none."
-CLEARLY = {
-    "better": "Value by value, and allowing for how many there are, the gain is clear for {values}.",
-    "worse": "Allowing for how many values there are, the pooled model is clearly better for {values}.",
-}
+CLEARLY_WORSE = "The pooled model is clearly better for {values}."
+SAME = "On the same {rows} they score exactly alike: their {score} is {separate}."
 AGAINST_BASELINE = {
     "better": "Taken together, what is delivered beats the baseline.",
     "not_better": "Taken together, what is delivered is no better than the baseline.",
     "worse": "Taken together, what is delivered does worse than the baseline.",
     "cannot_tell": "The test cannot tell whether what is delivered beats the baseline.",
 }
-WITHOUT = "The pooled model answers for {how_many} of the {values}: {labels}."
+FAILED = "The study failed for {labels} of {column}: {share} of the rows, which only the pooled study covers."
 NEXT_STEPS = {
     "better": "Keep the setting “each”: predict then uses the model of each value.",
     "slight": "Weigh the small gain against looking after {models}. For one, take “each” out of the parameters.",
@@ -72,7 +70,6 @@ NEXT_STEPS = {
 NEXT_STEPS["worse"] = NEXT_STEPS["not_better"]
 IN_ONE = "Where {column} is {label}: {message}"
 IN_SEVERAL = "In {studies}, those of {labels}. Where {column} is {label}: {message}"
-NO_VALUE = "A new row with no value is answered by the pooled model, not by this one."
 OTHER_MODEL = "Its model does not fit in with the others, so the pooled one answers for it."
 
 
@@ -87,6 +84,8 @@ class EachSummary:
     def facts(self) -> dict[str, Any]:
         """What the last stage records. Unless a value has a model, the pooled study's summary stays true."""
         facts: dict[str, Any] = {"each": self.entries, "separate": self._separate()}
+        if self._failed:
+            facts["findings"] = self._failed
         if not self.joined.deliver:
             return facts
         if not self.joined.routed:
@@ -107,7 +106,7 @@ class EachSummary:
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
         """The pooled study's on the table, those on the routed model, and what only some values' studies found."""
-        found = [one for one in self.pooled["findings"] if one["code"] not in FINDINGS_ON_THE_MODEL]
+        found = self._failed + [one for one in self.pooled["findings"] if one["code"] not in FINDINGS_ON_THE_MODEL]
         found += [finding.to_dict() for check in self.joined.checks for finding in check.findings]
         known = {(one["code"], column) for one in found for column in (None, *one["columns"])}
         further: dict[str, dict[str, dict[str, Any]]] = {}
@@ -117,6 +116,15 @@ class EachSummary:
                 if one["severity"] != "note" and not is_known:
                     further.setdefault(one["code"], {}).setdefault(part.label, one)
         return found + [self._gathered(by_label) for by_label in further.values()]
+
+    @property
+    def _failed(self) -> list[dict[str, Any]]:
+        """One finding for the values whose studies failed, if any did."""
+        if not (failed := [part for part in self.parts if part.state == "failed"]):
+            return []
+        share = percent(sum(part.rows for part in failed) / sum(part.rows for part in self.parts))
+        message = FAILED.format(column=quoted(self.column), labels=names(part.label for part in failed), share=share)
+        return [Finding("failed_study", (self.column,), message).to_dict()]
 
     def _unchecked(self) -> dict[str, str]:
         """The checks that some study behind the delivered model could not make."""
@@ -159,9 +167,9 @@ class EachSummary:
         entry: dict[str, Any] = {"state": part.state, "rows": part.rows, "reason": part.reason}
         if self.joined.deliver:
             entry["answered_by"] = "own" if part.value in self.joined.routed else "pooled"
+        summary, paired = part.summary, self.joined.by_value.get(part.value, {})
         if part.state != "done":
-            return entry
-        summary, paired = part.summary, self.joined.by_value.get(part.value or "", {})
+            return entry if withheld(self.pooled["findings"]) else entry | paired
         entry["report"] = part.link
         entry |= {key: summary[key] for key in ("conclusion", "verdict", "headline", "anomalies") if key in summary}
         if "model" in summary:
@@ -178,7 +186,7 @@ class EachSummary:
             if one["severity"] == "serious" or (one["severity"] == "warning" and not self.joined.deliver)
         ]
         if entry.get("answered_by") == "pooled":
-            entry["reason"] = NO_VALUE if part.value is None else OTHER_MODEL
+            entry["reason"] = OTHER_MODEL
         if self.joined.deliver and self._all_in_doubt:
             entry |= {"conclusion": "withheld", "verdict": withheld(self.pooled["findings"])["verdict"]}
         if against := paired.get("against_pooled"):
@@ -221,13 +229,14 @@ class EachSummary:
         facts, case = self.joined.facts, self._case
         conclusion = facts.get("conclusion", "cannot_tell")
         answer = self._figures(self._whole) if self._whole else [UNPAIRED]
-        answer += [self._without(), AGAINST_BASELINE.get(facts.get("conclusion", ""), "")]
+        answer.append(AGAINST_BASELINE.get(facts.get("conclusion", ""), ""))
         steps = [NEXT_STEPS[case].format(models=count(len(self.joined.routed) + 1, "model"))]
         is_kept = case in ("better", "slight")
         if facts.get("next_step") and (is_kept or (conclusion != "better" and case != "worse")):
             steps = [facts["next_step"], *steps]
         if self._is_forecast and case != "better":
             steps.append(KEEP_SERIES.format(column=quoted(self.column)))
+        steps = [*(one["remedy"] for one in self._failed), *steps]
         page = {
             "verdict": VERDICTS[case].format(column=quoted(self.column)),
             "answer": " ".join(filter(None, answer)),
@@ -241,24 +250,18 @@ class EachSummary:
         kind, lead = measure(whole.metric), whole.lead
         shown, noun = (measure(self.joined.score or ""), "sealed value") if self._is_forecast else (kind, "sealed row")
         scores = {"separate": shown.write(whole.separate), "pooled": shown.write(whole.pooled)}
-        said = [FIGURES.format(rows=count(whole.rows, noun), score=shown.inline, **scores)]
-        if not math.isnan(lead.low):
+        is_same = lead.low == lead.high == 0
+        said = [(SAME if is_same else FIGURES).format(rows=count(whole.rows, noun), score=shown.inline, **scores)]
+        if not is_same and not math.isnan(lead.low):
             template = LEADS["ahead" if lead.low > 0 else "behind" if lead.high < 0 else "either"]
             if self._is_forecast:
                 template, lead = RATIO, lead.mapped(lambda saved: 1 - saved)
             said.append(template.format(**{key: kind.write(abs(size)) for key, size in vars(lead).items()}))
         said.append("" if whole.is_confirmed else UNCONFIRMED)
         against = {label: one.get("against_pooled", {}).get("conclusion") for label, one in self.entries.items()}
-        for conclusion, template in CLEARLY.items():
-            if labels := [label for label, own in against.items() if own == conclusion]:
-                said.append(template.format(values=names(labels)))
+        if worse := [label for label, own in against.items() if own == "worse"]:
+            said.append(CLEARLY_WORSE.format(values=names(worse)))
         return said
-
-    def _without(self) -> str:
-        labels = [label for label, entry in self.entries.items() if entry["answered_by"] == "pooled"]
-        if not labels:
-            return ""
-        return WITHOUT.format(how_many=f"{len(labels):,}", values=count(len(self.parts), "value"), labels=names(labels))
 
 
 def _title(code: str) -> str:

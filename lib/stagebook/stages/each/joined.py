@@ -50,7 +50,7 @@ class Joined:
     whole: Contest | None = None
     pooled: dict[str, Any] = field(default_factory=dict)
     """The pooled model's scores on the rows of `whole`."""
-    by_value: dict[str, dict[str, Any]] = field(default_factory=dict)
+    by_value: dict[str | None, dict[str, Any]] = field(default_factory=dict)
     """What each value's entry gains from the pairing."""
 
 

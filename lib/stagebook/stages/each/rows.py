@@ -15,6 +15,7 @@ from stagebook.clustering.predictor import Segmenter
 from stagebook.compute.rows import sample
 from stagebook.deploy.model import Model
 from stagebook.deploy.routing import ValueModel, route_models, routed_features
+from stagebook.display.aliases import as_text
 from stagebook.display.front_page import Driver, Drivers
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
@@ -22,7 +23,7 @@ from stagebook.estimators.routing import ANSWERED_BY, Router
 from stagebook.scoring.bias import written_biases
 from stagebook.scoring.conclusion import conclude
 from stagebook.scoring.intervals import Score
-from stagebook.scoring.metrics import score
+from stagebook.scoring.metrics import estimate, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.pairing import FEWEST_SHARED
 from stagebook.scoring.scorers import OwnScorer
@@ -31,6 +32,7 @@ from stagebook.splitting.metadata import row_numbers, to_X_y
 from stagebook.stages import delivery
 from stagebook.stages.each.joined import Joined, PooledRun, commonest_score, read_if_any
 from stagebook.stages.evaluation import ROWS_FOR_BIAS
+from stagebook.study.dividing import FEWEST_SEALED_ROWS
 from stagebook.study.parts import Part
 from stagebook.study.study import Study
 from stagebook.supervised.evaluation.assessment import Assessment
@@ -45,15 +47,19 @@ from stagebook.table.names import find_column
 ANSWER_FILES = ("clusters", "flagged", "scores")
 """The tables of the tasks with no target, which have a line for each of some rows."""
 POOLED_SCOPE = "In the pooled study: {scope}"
+OWN_THRESHOLDS = (
+    "Each model has a threshold of its own, so the pooled one lacks the scores that would differ for that alone."
+)
 DRIVERS_NOTE = "Bars show how many of the models list a column among their drivers. That does not make it a cause."
 
 
 def join_row_models(
     study: Study, column: str, pooled: Model, pooled_summary: Mapping[str, Any], parts: Sequence[Part]
 ) -> Joined:
-    models = [ValueModel(str(part.value), part.label, _model_of(part, pooled)) for part in parts]
+    valued = [part for part in parts if part.value is not None]
+    models = [ValueModel(str(part.value), part.label, _model_of(part, pooled)) for part in valued]
     router = route_models(pooled, column, models, numbers_groups=isinstance(pooled.predictor, Segmenter))
-    routed = [part for part, one in zip(parts, models, strict=True) if one.model]
+    routed = [part for part, one in zip(valued, models, strict=True) if one.model]
     return _Joining(study, router, routed, pooled_summary).joined()
 
 
@@ -87,12 +93,13 @@ class _Joining:
         if self.tests is None:
             return joined
         separate, pooled = self.tests
+        names = map(self._named, self.facts["test"])
         return replace(
             joined,
             checks=[self.assessment.check, *self.assessment.calibration.checks] if self.assessment else [],
             whole=contest(separate, pooled, self.metric),
-            pooled={name: score(pooled, self._named(name)).to_dict() for name in self.facts["test"]},
-            by_value=self._by_value(separate, pooled),
+            pooled={name: score(pooled, name).to_dict() for name in names if self._is_comparable(name)},
+            by_value=self._by_value(separate, pooled) | self._left_to_pooled(pooled),
         )
 
     @cached_property
@@ -114,7 +121,9 @@ class _Joining:
         if self.tests and not self._is_supervised:
             return "roc_auc"
         name = commonest_score([part.summary for part in self.parts] or [dict(self.pooled_summary)])
-        return self._named(name) if name else self.metric if self.tests else None
+        if not name:
+            return self.metric if self.tests else None
+        return self._named(name) if self._is_comparable(self._named(name)) else "roc_auc"
 
     @cached_property
     def metric(self) -> str:
@@ -128,7 +137,8 @@ class _Joining:
         metric = self.study.read("metric")
         if self.tests[0].costs:
             return "cost"
-        return "log_loss" if metric in AT_A_THRESHOLD else self._own_scorer or metric
+        metric = self._own_scorer or metric
+        return "log_loss" if metric in AT_A_THRESHOLD or not self._is_comparable(metric) else metric
 
     @cached_property
     def assessment(self) -> Assessment | None:
@@ -154,7 +164,9 @@ class _Joining:
     def facts(self) -> dict[str, Any]:
         if self.assessment:
             facts = self.assessment.to_dict() | self._breakdowns(self.assessment)
-            facts["drivers"] = self._drivers()
+            facts["drivers"] = self._drivers().to_dict() | {"whole": len(self.parts)}
+            if self._thresholds_differ:
+                facts["scores_note"] = f"{facts['scores_note']} {OWN_THRESHOLDS}"
             facts["validation"] = {self.assessment.metric: facts["validation"][self.assessment.metric]}
             if scope := self.study.read("scope"):
                 facts["limits"] = f"{facts['limits']} {POOLED_SCOPE.format(scope=' '.join(scope))}"
@@ -201,6 +213,20 @@ class _Joining:
     def _named(self, name: str) -> str:
         return self._own_scorer if self._own_scorer and name == self._own_scorer else name
 
+    @cached_property
+    def _thresholds_differ(self) -> bool:
+        summaries = [self.pooled_summary, *(part.summary for part in self.parts)]
+        return len({summary["threshold"] for summary in summaries if "threshold" in summary}) > 1
+
+    def _is_comparable(self, name: str) -> bool:
+        """Whether a gap in this score is the models'. Where a threshold moves it, all must be one, or chosen for it."""
+        rule = self.study.params.evaluation.threshold
+        if not (self.tests and self._thresholds_differ) or name in ("cost", rule and rule.metric):
+            return True
+        test = self.tests[1]
+        right, wrong = (estimate(replace(test, decisions=one), name).value for one in (test.actual, 1 - test.actual))
+        return bool(np.isclose(right, wrong, equal_nan=True))
+
     def _joined_outcomes(self, name: str) -> tuple[Outcome, Outcome] | None:
         if (frame := read_if_any(PooledRun(self.study), name)) is None or not isinstance(frame, pd.DataFrame):
             return None
@@ -212,8 +238,9 @@ class _Joining:
             separate = replace(separate, decisions=None)
         return (separate, pooled) if len(separate) else None
 
-    def _by_value(self, separate: Outcome, pooled: Outcome) -> dict[str, dict[str, Any]]:
-        places, name, found = self.places[row_numbers(separate.truth)].to_numpy(), self.score or self.metric, {}
+    def _by_value(self, separate: Outcome, pooled: Outcome) -> dict[str | None, dict[str, Any]]:
+        places, name = self.places[row_numbers(separate.truth)].to_numpy(), self.score or self.metric
+        found: dict[str | None, dict[str, Any]] = {}
         for at, part in enumerate(self.parts, 1):
             rows = np.flatnonzero(places == at)
             if not len(rows):
@@ -225,6 +252,19 @@ class _Joining:
                     "pooled": {name: score(theirs, name).to_dict()},
                     "against_pooled": contest(own, theirs, self.metric, among=len(self.parts)).to_dict(),
                 }
+        return found
+
+    def _left_to_pooled(self, pooled: Outcome) -> dict[str | None, dict[str, Any]]:
+        """Its score for each value with no model, and for the rows with no value."""
+        rows, name = row_numbers(pooled.truth), self.score or self.metric
+        values = self.rows.loc[rows, self.router.column].map(as_text, na_action="ignore").reset_index(drop=True)
+        values = values[self.places[rows].to_numpy() == 0]
+        found: dict[str | None, dict[str, Any]] = {}
+        for value, own in values.groupby(values, dropna=False):
+            if len(own) >= FEWEST_SEALED_ROWS:
+                with suppress(InputError):
+                    theirs = score(pooled.take(own.index.to_numpy()), name).to_dict()
+                    found[value if isinstance(value, str) else None] = {"pooled": {name: theirs}}
         return found
 
     def _ranking(self, test: Outcome) -> dict[str, Any]:
