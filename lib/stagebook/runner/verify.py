@@ -20,7 +20,7 @@ from stagebook.runner.records import StageRecord
 from stagebook.runner.stage import StageRunner
 from stagebook.runner.staleness import Staleness
 from stagebook.runner.updating import Updater
-from stagebook.study.finding import unmasked
+from stagebook.study.finding import unmasked, with_password
 from stagebook.study.parts import Parts
 
 MOST_DIFFERENCES = 4
@@ -63,7 +63,7 @@ def stored_job(folders: Folders) -> Job:
     file = manifest["params_file"]
     if file:
         params = unmasked(params, lambda: load_params(folders.project.params_file(file), shown_as=file))
-    return Job(folders.project, params, file, overridden=True, number=folders.number)
+    return Job(folders.project, with_password(folders.project, params), file, overridden=True, number=folders.number)
 
 
 def _compare_parts(job: Job, fresh: Path) -> None:
