@@ -4,8 +4,8 @@ import pytest
 
 from stagebook.splitting.copies import find_copies
 from stagebook.splitting.holdout import split_rows
-from stagebook.splitting.identity import plain_text
 from stagebook.splitting.metadata import row_metadata
+from stagebook.table.identity import plain_text
 from stagebook.table.roles import Roles
 
 

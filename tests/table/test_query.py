@@ -171,7 +171,7 @@ KEYS = list(range(100, 120))
         ("from a, b where a.k = b.k", KEYS[:5], ["join_lacks_partners"]),
         ("from b join a using (k)", KEYS, []),
         ("select k, sum(x) as s from b left join a using (k) group by k", KEYS, []),
-        ("from a left join b using (k) where k < 105", KEYS[:5], []),
+        ("from a left join b using (k) where k < 105", KEYS[:5], ["query_drops_rows"]),
         ("from a left join (select k, count(*) as n from b group by k) using (k)", KEYS[:3], []),
     ],
 )

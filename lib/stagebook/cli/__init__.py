@@ -11,8 +11,10 @@ from stagebook.errors import InputError
 
 EXPANDED = (
     "--data was given several files, as when the shell expands a pattern. Put the pattern in quotes, as in"
-    ' --data "{pattern}", or name the folder. A list of files goes in a parameter file, as `data: [a.csv, b.csv]`.'
+    ' --data "{pattern}", or name the folder. {listed}'
 )
+IN_A_FILE = "A list of files goes in a parameter file, as `data: [a.csv, b.csv]`."
+REPEATED = "For a list of files, repeat the flag: --data {} --data {}."
 
 ns = Collection.from_module(commands)
 
@@ -27,7 +29,8 @@ class Stagebook(Program):
     def _advice(self, error: ParseError) -> str:
         after = list(dropwhile(lambda word: word != "--data", self.argv))[1:3]
         if len(after) == 2 and all(Path(word).exists() for word in after):
-            return EXPANDED.format(pattern=Path(after[0]).with_name(f"*{Path(after[0]).suffix}"))
+            listed = REPEATED.format(*after) if {"predict", "monitor"} & set(self.argv[1:2]) else IN_A_FILE
+            return EXPANDED.format(listed=listed, pattern=Path(after[0]).with_name(f"*{Path(after[0]).suffix}"))
         return f"{error}\n`stagebook --help` lists the commands."
 
     def print_version(self) -> Any:

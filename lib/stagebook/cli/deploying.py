@@ -14,7 +14,7 @@ MODEL = {
     "trust": "A class or function of your own that the model file may hold. May be repeated.",
 }
 READING = "How to read the new rows, such as data.sheet=March. May be repeated."
-TABLE = "For a study of several tables, NAME=FILE replaces that table. May be repeated."
+TABLE = "For a study of several tables, NAME=FILE gives that table's new rows. May be repeated."
 MOST_REASONS = 50
 
 
@@ -98,7 +98,7 @@ def monitor(
         new_source(project, data or [], set or [], watched.file, watched.study, project.root), "--data FILE"
     )
     page, facts = monitoring.monitor(project, watched, source, Progress(watched.name))
-    for line in list_files(source, project.root).lines():
+    for line in filter(None, [*list_files(source, project.root).lines(), facts.get("account")]):
         print(line)
     said = " ".join(facts.get(key, "") for key in ("verdict", "answer", "next_step"))
     print(f"{said}\nThe page is ready: {project.relative(page)}".strip())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ from stagebook.cli.studies import data_setting
 from stagebook.deploy.archive import read_about
 from stagebook.display.words import listing, names, quoted
 from stagebook.errors import InputError, suggest
+from stagebook.params.listing import local_files
 from stagebook.params.loading import Setting, load_reading, parse_setting
+from stagebook.params.query import EARLIER
 from stagebook.params.source import Source
 from stagebook.project import Project
 from stagebook.runner.job import Folders
@@ -20,6 +23,14 @@ NAMED = re.compile(r"([^=/\\:?$]+)=(.+)", re.DOTALL)
 TABLES = "data.tables."
 NO_QUERY = 'New rows are given for the table "{name}", but this model\'s study has no data.tables. Give --data FILE.'
 TAKEN_AS = "{label} lacks {lacking}, but fits the table {table}, so the study's query is run on it."
+NO_HISTORY = (
+    "The query draws on other rows of {table}, and a model file does not know where the study's are. If {label} lacks "
+    "the earlier ones, the predictions are wrong: add --data {name}=FILE."
+)
+GONE = (
+    "The query draws on earlier rows of {table}, but the study's {label} is gone. Add --data {name}=FILE, which may be "
+    "the file of the new rows if that holds them all."
+)
 FITS_NONE = "{label} lacks {lacking}, which the model needs. If it stands for a table of the query, give {flags}."
 
 
@@ -105,11 +116,24 @@ def _query(
         else:
             new[_known(name, recipe)] = value
     tables |= {name: _plain(load_reading(None, [("data", one), *shared]).data) for name, one in new.items()}
+    history = [name for name in recipe.get("history", ()) if name in new and name + EARLIER not in new]
+    tables |= {name + EARLIER: _plain(kept[name]) for name in history if name in kept}
     source = load_reading(None, [("data", {"tables": tables, "query": recipe["sql"]}), *own]).data
     if lacking := [name for name in recipe["tables"] if name not in source.named_parts]:
         flags = listing((f"--data {name}=FILE" for name in lacking), len(lacking))
         raise InputError(f"A model file holds its query, but not where the tables are. Also give {flags}.")
+    for name in history:
+        if name not in kept:
+            print(NO_HISTORY.format(table=quoted(name), label=source.named_parts[name].label(), name=name + EARLIER))
+        elif not _is_there(kept[name], project.root):
+            raise InputError(GONE.format(table=quoted(name), label=kept[name].label(), name=name + EARLIER))
     return source
+
+
+def _is_there(source: Source, root: Path) -> bool:
+    with suppress(InputError):
+        return all(file.exists() for file in local_files(source, root))
+    return False
 
 
 def _plain(source: Source) -> dict[str, Any]:
@@ -117,6 +141,7 @@ def _plain(source: Source) -> dict[str, Any]:
 
 
 def _known(name: str, recipe: Mapping[str, Any]) -> str:
-    if found := next((known for known in recipe["tables"] if known.lower() == name.lower()), None):
+    tables = [*recipe["tables"], *(table + EARLIER for table in recipe["tables"])]
+    if found := next((known for known in tables if known.lower() == name.lower()), None):
         return found
     raise InputError(f'The study\'s query uses no table "{name}".{suggest(name, recipe["tables"])}')

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from stagebook.clean.target import source_names, with_truth
+from stagebook.deploy.learned import Learned
 from stagebook.deploy.model import Model
 from stagebook.deploy.partitions import partitions_of
 from stagebook.deploy.tally import Tally
+from stagebook.deploy.unlabelled import why_unlabelled
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
@@ -24,6 +26,9 @@ from stagebook.table.reading import Spelling
 MOST_LABELLED = 500_000
 MOST_KEPT = 1_000_000
 """Rows whose private values are listed: a budget of memory. The library's results hide those of any row."""
+LEARNED = "Left out {rows} that the model learned from, known by {ids}."
+ALL_LEARNED = "By {ids}, the model learned from all {rows}, so its scores are not checked."
+BROUGHT = "(brought its target)"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +46,15 @@ class Batch(Result):
     """The private columns of the first rows."""
     account: str = ""
     """The rows that went into a query and came out, if one made the batch."""
+    learned: int = 0
+    """Rows that were left out because the model learned from them."""
+    unlabelled: str = ""
+    """Why no row has a label, if a column is empty or seems to be renamed."""
+    is_new: bool = True
+    """False if the model learned from every row. They then stay, with no labels."""
+
+    def about_learned(self) -> str:
+        return LEARNED.format(rows=count(self.learned, "row"), ids=names(self.model.ids)) if self.learned else ""
 
     def evidence(self) -> list[str]:
         return [self.account]
@@ -49,25 +63,33 @@ class Batch(Result):
         said, truth = f"Read {count(self.tally.rows, 'new row')} from {self.label}.", self.model.summary.truth
         if self.left_out:
             said += f" Left out {count(self.left_out, 'row')} of totals, section labels or notes, as training does."
+        if self.learned:
+            said += f" {self.about_learned()}"
         if not self.model.by_row:
             return said
         said += f" The model learned from {count(self.model.summary.rows, 'row')}."
-        if truth is None:
+        if truth is None or not self.is_new:
             return said
         known = {0: "None", MOST_LABELLED: f"At least {MOST_LABELLED:,}"}.get(len(self.truths), f"{len(self.truths):,}")
         return f"{said} {known} of the new ones came with a value of {quoted(truth.target)}."
 
 
 def score_batch(
-    model: Model, source: Source | str, *, root: Path = Path(), private: Mapping[str, Spelling] | None = None
+    model: Model,
+    source: Source | str,
+    *,
+    root: Path = Path(),
+    private: Mapping[str, Spelling] | None = None,
+    learned: Learned | None = None,
 ) -> Batch:
-    """Any `private` columns are kept from the same pass over the source."""
+    """Any `private` columns are kept from the same pass over the source. The `learned` rows are left out."""
     source, truth, private = Source.of(source), model.summary.truth, private or {}
     beside = dict(truth.reading.columns) if truth else {}
     needed = beside | dict(model.reading.around(model.features).columns)
     sources = dict(truth.spelling.sources.columns) if truth else {}
-    extra = [name for name in {**private, **sources} if name not in needed]
-    unread = {name: one for name, one in {**private, **sources}.items() if name in extra}
+    telling = model.reading.only(learned.ids).columns if learned else {}
+    unread = {name: one for name, one in {**private, **telling, **sources}.items() if name not in needed}
+    extra = list(unread)
     # A group is read as it is typed, which will not do for a condition on it.
     retyped = {name: one for name, one in sources.items() if name in needed and needed[name].kind == "id"}
     reading = replace(model.reading, columns=needed | unread | retyped)
@@ -82,23 +104,41 @@ def score_batch(
         return Batch(model, source.label(), tally, rows, pd.DataFrame(), left_out, hidden, _account(actuals))
     optional = [*(name for name in beside if name not in model.inputs), *extra]
     tally, sample, kept = Tally(), _Sample(), list[pd.DataFrame]()
-    left_out = 0
+    left_out = seen = 0
+    empty = source_names(truth.spelling) if truth else []
     for partition in partitions_of(source, root):
         for chunk in partition.chunks(reading, optional, keep_totals=False):
-            read = _with_truth(chunk, truth)
+            left_out += _left_out(chunk)
+            rows = chunk.frame[~learned.among(chunk.frame)] if learned else chunk.frame
+            seen += len(chunk.frame) - len(rows)
+            if not len(rows):
+                continue
+            empty = [name for name in empty if name not in rows or not rows[name].count()]
+            read = _with_truth(replace(chunk, frame=rows), truth)
             if tally.rows < MOST_KEPT:
                 kept.append(read.frame.filter(private))
             table = replace(read, frame=read.frame.drop(columns=extra, errors="ignore"))
-            left_out += _left_out(table)
             answers = model.answer(table)
             tally.add(Tally.of(model, table, answers))
             if truth and truth.target in table.frame:
                 labelled = table.frame[truth.target].notna()
-                sample.add(table.frame.loc[labelled, table.frame.columns.intersection(beside)], answers[labelled])
+                truths = table.frame[table.frame.columns.intersection(beside)]
+                truths[BROUGHT] = rows[truth.target].notna() if truth.target in rows else False
+                sample.add(truths[labelled], answers[labelled])
+    if seen and not tally.rows:
+        said, nothing = ALL_LEARNED.format(ids=names(model.ids), rows=count(seen, "row")), pd.DataFrame()
+        whole = score_batch(model, source, root=root, private=private)
+        return replace(whole, truths=nothing, answers=nothing, unlabelled=said, is_new=False)
     if not tally.rows:
         raise InputError(f"{source.label()} has 0 rows to score.")
     hidden = pd.concat(kept, ignore_index=True)
-    return Batch(model, source.label(), tally, *sample.parts(), left_out, hidden, _account(read))
+    truths, answers = sample.parts()
+    if BROUGHT in truths:  # `is missing` would label every row of a column that is not filled in yet
+        is_known = truths.pop(BROUGHT) | (not empty)
+        truths, answers = truths[is_known], answers[is_known]
+    empty = [name for name in empty if name in chunk.frame]
+    why = why_unlabelled(chunk, truth, empty, source, root) if truth and truths.empty else ""
+    return Batch(model, source.label(), tally, truths, answers, left_out, hidden, _account(chunk), seen, why)
 
 
 def _with_truth(table: Table, truth: Truth | None) -> Table:

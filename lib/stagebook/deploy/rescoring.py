@@ -131,6 +131,8 @@ def rescore(batch: Batch) -> Rescoring:
     training, truth = batch.model.summary, batch.model.summary.truth
     if truth is None:
         return Rescoring(remark="The study had no known labels, so there is nothing to score against.")
+    if batch.unlabelled:
+        return Rescoring(remark=batch.unlabelled)
     if batch.truths.empty and (sources := source_names(truth.spelling)):
         return Rescoring(remark=NO_SOURCES.format(target=quoted(truth.target), sources=names(sources)))
     if batch.truths.empty:

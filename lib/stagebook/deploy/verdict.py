@@ -24,6 +24,7 @@ KEEP_FORECAST = "Keep the forecast, and rerun the study as periods arrive."
 RUN_OUT = "The forecast has run out: add these periods to the study's data and run it again."
 LABEL = "Keep the model for now, and monitor again when the true answers are known."
 RERUN = "Check that the data is recorded as before. If it is, add these periods to the study's data and run it again."
+NEW_ROWS = "Monitor rows that the study has not seen."
 CANNOT_TELL = "These rows cannot tell whether the model needs retraining."
 
 ROWS_TO_RESEMBLE = 100
@@ -58,6 +59,8 @@ def judge_retraining(
 ) -> Verdict:
     if not batch.model.by_row:
         return _judge_forecast(scores)
+    if not batch.is_new:
+        return Verdict("wait", CANNOT_TELL, batch.unlabelled, NEW_ROWS, conclusive=False)
     changed = _what_changed(columns.moved if columns else [], bool(shift and shift.moved))
     said, bias = scores.sentence(), scores.calibration.sentence()
     if scores.calibration.is_off:
@@ -81,7 +84,8 @@ def _judge_change(batch: Batch, scores: Rescoring, changed: str) -> Verdict:
     """The rows have moved, and nothing shows that the model has failed to follow."""
     if not scores.scores:
         advice = RETRAIN_OR_LABEL if batch.model.summary.truth else RETRAIN
-        return Verdict("check", "The rows have changed, and the model may no longer fit them.", changed, advice)
+        answer = _joined(changed, batch.unlabelled)
+        return Verdict("check", "The rows have changed, and the model may no longer fit them.", answer, advice)
     answer = _joined(changed, scores.calibration.sentence(), scores.sentence())
     if scores.deciding in scores.worse:
         return Verdict("check", "The rows have changed, and are harder to predict than the study's.", answer, LOOK)

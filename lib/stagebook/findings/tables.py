@@ -98,6 +98,15 @@ CODES = {
         "complete.",
         "partners for most rows of each join",
     ),
+    "query_drops_rows": Code(
+        "The query leaves rows out",
+        "warning",
+        "Over 2% of the rows of the query's first table, or of the table that has a row for each of its result's, "
+        "reach no row of the result.",
+        "The study describes only the rest, and new rows like those get no prediction.",
+        "If that is not meant, write left join, and put any condition on the joined table in the join, not in where.",
+        "few rows left out by the query",
+    ),
     "target_limits": Code(
         "Limits in the target",
         "warning",

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+EARLIER = "@earlier"
+"""After a table's name, for new rows: where its earlier rows are, which the query draws on but does not answer for."""
 LITERAL = r"""
     (?P<name>(?:\b(?:from|join|as)\s+|\.)"\w[\w ]*" | "\w[\w ]*"(?=\.) | `[^`]*` | \$\{\w+\})
   | (?P<comment>(?:--|\#|//)[^\n]* | /\*(?:(?:(?!\*/).)*?/\*.*\*/|.*?(?:\*/|\Z)))

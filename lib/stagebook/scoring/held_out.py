@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 from stagebook.display.words import count, names, quoted
 from stagebook.scoring.matching import Matching
 from stagebook.scoring.outcome import Outcome
-from stagebook.splitting.identity import plain_text
 from stagebook.splitting.metadata import level_of, row_numbers
+from stagebook.table.identity import plain_text
 from stagebook.table.names import match_names
 from stagebook.table.roles import Roles
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.splitting.copies import find_copies
-from stagebook.splitting.identity import SEPARATOR, plain_text, row_ids
+from stagebook.table.identity import SEPARATOR, plain_text, row_ids
 from stagebook.table.roles import Roles
 
 CONFIRMING_SHARE = 0.9

@@ -5,7 +5,7 @@ from hashlib import blake2s
 import numpy as np
 import pandas as pd
 
-from stagebook.splitting.identity import SEPARATOR, joined_text, plain_text, row_ids
+from stagebook.table.identity import SEPARATOR, joined_text, plain_text, row_ids
 from stagebook.table.roles import Roles
 
 LEEWAY = 0.5

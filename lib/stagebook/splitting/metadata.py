@@ -11,7 +11,7 @@ import pandas as pd
 
 from stagebook.display.words import count
 from stagebook.errors import InputError
-from stagebook.splitting.identity import row_ids
+from stagebook.table.identity import row_ids
 
 if TYPE_CHECKING:
     from stagebook.table.roles import Roles

@@ -1,12 +1,16 @@
 """The monitor notebook: a batch of new rows is set against what the model learned from."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
 
 from stagebook.deploy.batch import Batch, score_batch
 from stagebook.deploy.calibration import Calibration
 from stagebook.deploy.changes import ColumnDrift, PredictionShift, compare_columns, compare_predictions, find_novelties
+from stagebook.deploy.learned import Learned
 from stagebook.deploy.model import Model, load_model
 from stagebook.deploy.privacy import aliases_of, private_columns, public_words_of
 from stagebook.deploy.rescoring import Rescoring, rescore
@@ -14,8 +18,11 @@ from stagebook.deploy.review import with_review
 from stagebook.deploy.verdict import Verdict, judge_retraining
 from stagebook.display.aliases import Aliases
 from stagebook.display.blocks import Result, Together
+from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
+from stagebook.project import stage_folders
+from stagebook.study import artifacts
 from stagebook.study.study import Study
 
 
@@ -75,7 +82,8 @@ class MonitoredBatch(Result):
         scores = self._scores if bias else replace(self._scores, calibration=Calibration())
         verdict = judge_retraining(self._batch, scores, self._drift, self._shift)
         verdict = with_review(verdict, self._batch, self._shift)
-        self._study.record(bias=self._scores.calibration)
+        self._study.record(bias=self._scores.calibration, learned_rows=self._batch.learned)
+        self._study.record(account=f"{self._batch.account} {self._batch.about_learned()}".strip())
         self._study.record(
             **verdict.to_dict(), rows=self.n_rows, drift=self._drift, predictions=self._shift, scores=self._scores
         )
@@ -103,7 +111,8 @@ class MonitoredBatch(Result):
 def monitor_batch(study: Study, data: str = "", *, model_file: str = "", trust: Sequence[str] = ()) -> MonitoredBatch:
     """Score the rows of the file `data` with the study's model. Unless given, they are those of the study's own data.
 
-    `model_file` names another model, and `trust` what that may hold, as for `load_model`.
+    `model_file` names another model, and `trust` what that may hold, as for `load_model`. With `columns.id`, any rows
+    of `data` that the model learned from are left out.
 
     >>> sb.monitor_batch(sb.open_study("default")).verdict().action
     'keep'
@@ -111,9 +120,25 @@ def monitor_batch(study: Study, data: str = "", *, model_file: str = "", trust: 
     model = load_model(study.root / model_file, trust=trust) if model_file else study.read("model")
     source = Source.of(data or study.params.data)
     aliases = aliases_of(model, study.params.columns.private, study.params.columns.public)
-    batch = score_batch(model, source, root=study.root, private=private_columns(model, aliases))
+    if model_file:
+        learned = Learned.of(model, partial(_result_beside, study.root / model_file))
+    else:
+        learned = Learned.of(model, partial(_result, study)) if data else None
+    batch = score_batch(model, source, root=study.root, private=private_columns(model, aliases), learned=learned)
     _hide_private(study, batch, aliases)
     return MonitoredBatch(study, batch)
+
+
+def _result(study: Study, name: str) -> Any:
+    with suppress(InputError):
+        return study.read(name)
+    return None
+
+
+def _result_beside(model_file: Path, name: str) -> Any:
+    """If the model is the one that a run left in its folder."""
+    found = artifacts.find(name, stage_folders(model_file.parent)) if model_file.name == "model.skops" else None
+    return artifacts.load(found) if found else None
 
 
 def _hide_private(study: Study, batch: Batch, aliases: Aliases) -> None:

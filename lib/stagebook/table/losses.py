@@ -10,7 +10,6 @@ from stagebook.table.locate import EMPTY
 from stagebook.table.names import match_names
 from stagebook.table.new_rows import PART
 from stagebook.table.odd_files import check_files, numbered
-from stagebook.table.query.joins import check_joins
 from stagebook.table.query.result import Account, QueryTable
 from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, UNREADABLE, Table
 from stagebook.table.values import INFINITE, LIMIT, OTHER_UNIT, REMARK
@@ -38,7 +37,7 @@ def check_reading(table: Table, target: str | None = None, ignore: Iterable[str]
     files = check_files(as_read, table.form, table.label, ignored)
     if isinstance(table, QueryTable):
         found += _input_findings(table.account, targets, ignored)
-        joins = check_joins(table.account.joins)
+        joins = table.account.checks(MOST_LOST)
     codes = ["lost_values", "lost_rows", *(["target_limits"] if targets else [])]
     codes = list(dict.fromkeys([*codes, *(finding.code for finding in found)]))
     checks = [Check(code, tuple(finding for finding in found if finding.code == code)) for code in codes]

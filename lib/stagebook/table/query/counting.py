@@ -56,7 +56,7 @@ class _Counter:
             keeps_unmatched=join.node["join_type"] != "INNER",
             is_lookup=join.is_whole and not is_asof and all(map(_sets_equal, conjuncts(node["condition"]))),
             is_narrowed=join.is_narrowed or bool(after),
-            is_summed=join.is_summed,
+            sums=join.sums,
         )
 
     def _all(self, parts: Sequence[Node]) -> Node | None:

@@ -12,6 +12,7 @@ from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
 from stagebook.table.cells import TEXT, batch_rows
 from stagebook.table.intake import free_memory
+from stagebook.table.query.lineage import ANY_NAME, Lineage
 from stagebook.table.query.syntax import ONE_SELECT, Node
 
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
@@ -37,6 +38,7 @@ MISTYPED = re.compile("Conversion Error|type casts|explicit cast")
 TYPES = {TEXT: "text", pa.date32(): "date", pa.timestamp("us"): "timestamp", pa.bool_(): "boolean"}
 MOST_TYPES = 30
 NO_COLUMN = re.compile(r'(?:Referenced column|a column named|Column) "([^"]+)"')
+OF_TABLE = re.compile(r'"([^"]+)" does not have a column')
 SPELLED = {
     "interval": "'PT' || epoch({0}) || 'S'",
     "decimal": "{0}::double",
@@ -106,12 +108,15 @@ def with_same_columns(
     return relation if relation is not None and relation.types[: len(relation.types) - added] == like.types else None
 
 
-def fetch(relation: duckdb.DuckDBPyRelation, memory: int) -> pa.Table:
+def fetch(relation: duckdb.DuckDBPyRelation, memory: int, added: int = 0) -> pa.Table:
+    """The `added` last columns stay as they are."""
     columns = []
     for position, kind in enumerate(relation.types, 1):
         template = "{0}" if kind.id.startswith("timestamp") else SPELLED.get(kind.id, "{0}::varchar")
         if str(kind).endswith(",0)"):  # a decimal that is whole may be longer than a float keeps
             template = "{0}::varchar"
+        if position > len(relation.types) - added:
+            template = "{0}"
         columns.append(f"{template.format(f'#{position}')} as column{position}")
     reader = relation.select(", ".join(columns)).to_arrow_reader(batch_rows(len(columns)))
     batches, size = [], 0
@@ -123,11 +128,9 @@ def fetch(relation: duckdb.DuckDBPyRelation, memory: int) -> pa.Table:
     return pa.Table.from_batches(batches, reader.schema)
 
 
-def refusal(
-    error: Exception, tables: Mapping[str, pa.Table], used: Collection[tuple[str, str]], memory: int
-) -> InputError:
+def refusal(error: Exception, tables: Mapping[str, pa.Table], lineage: Lineage, memory: int) -> InputError:
     """Once rows are flowing, DuckDB's errors arrive as Arrow's."""
-    said = str(error).partition("\n\nLINE")[0]
+    said, used = str(error).partition("\n\nLINE")[0], lineage.used
     if isinstance(error, MemoryError) or "Out of Memory" in said:
         return InputError(RUNAWAY.format(gigabytes=memory / 1e9, rows=sum(map(len, tables.values()))))
     lines = [line.strip() for line in re.sub(r"^[\w ]+ Error: ", "", said).splitlines()]
@@ -137,6 +140,8 @@ def refusal(
         hint = f"\nIts columns were read as: {listing(types, MOST_TYPES)}." if MISTYPED.search(said) and used else ""
         return InputError(f"data.query could not be run: {problem}{hint}")
     owners = [name for name, table in tables.items() if unknown[1].lower() in map(str.lower, table.column_names)]
-    near = suggest(unknown[1], (name for table in tables.values() for name in table.column_names))
+    own = lineage.aliases.get(alias[1].lower()) if (alias := OF_TABLE.search(said)) else None
+    known = own or [name for table in tables.values() for name in table.column_names]
+    near = suggest(unknown[1], (name for name in known if name not in ("", ANY_NAME)))
     advice = f' It is in "{owners[0]}".' if owners else near
     return InputError(f"data.query could not be run: {lines[0].rstrip('!')}.{advice}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stagebook.display.words import count, percent, quoted
+from stagebook.display.words import count, names, percent, quoted
 from stagebook.findings import Check, Finding
 
 MOST_COUNTED = 50_000_000
@@ -14,9 +14,11 @@ MOST, NEARLY_ALL = 0.5, 0.9
 """Judgements: the shares of rows with no partner from which a lookup, and any join, is in doubt."""
 ALL_MATCHED = "In the join with {right}, each of {rows} found a partner."
 SOME_KEPT = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so have gaps."
+SOME_UNMATCHED = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner."
 SOME_DROPPED = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so are dropped."
 NARROWED = "The {matched} with a partner made {pairs:,} pairs, which the query then rolls up or picks from."
 MULTIPLIED = "Keys repeat in {right}, so the {matched} that found a partner there became {pairs:,}."
+INFLATED = "The join with {right} repeats rows before they are added up, so {sums} can come out too large."
 
 
 @dataclass(frozen=True)
@@ -33,22 +35,30 @@ class JoinCount:
     is_lookup: bool
     """Whether it sets keys equal, to a table as it was read."""
     is_narrowed: bool
-    is_summed: bool
+    sums: tuple[str, ...]
 
-    def sentence(self) -> str:
+    def sentence(self, *, all_stay: bool = False) -> str:
+        """`all_stay` if the query is known to drop no row."""
         if not self.matched < self.pairs < MOST_COUNTED:
-            return self.about_partners()
+            return self.about_partners(all_stay=all_stay)
         met = NARROWED.format(matched=count(self.matched, "row"), pairs=self.pairs)
-        return f"{self.about_partners()} {met if self.is_narrowed else self.about_repeats()}"
+        return f"{self.about_partners(all_stay=all_stay)} {met if self.is_narrowed else self.about_repeats()}"
 
-    def about_partners(self) -> str:
+    def about_partners(self, *, all_stay: bool = False) -> str:
         unmatched = self.rows - self.matched
-        template = (SOME_KEPT if self.keeps_unmatched else SOME_DROPPED) if unmatched else ALL_MATCHED
+        kept = SOME_KEPT if all_stay and not self.is_narrowed else SOME_UNMATCHED
+        template = (kept if self.keeps_unmatched else SOME_DROPPED) if unmatched else ALL_MATCHED
         share = percent(unmatched / max(1, self.rows))
         return template.format(right=quoted(self.right), rows=count(self.rows, "row"), unmatched=unmatched, share=share)
 
     def about_repeats(self) -> str:
         return MULTIPLIED.format(right=quoted(self.right), matched=count(self.matched, "row"), pairs=self.pairs)
+
+    def about_mistake(self) -> str:
+        if not self.sums:
+            return self.about_repeats()
+        sums = names(self.sums) if all(self.sums) else "the query's sums and counts"
+        return INFLATED.format(right=quoted(self.right), sums=sums)
 
     @property
     def shares_partners(self) -> bool:
@@ -62,7 +72,7 @@ class JoinCount:
         if not self.is_narrowed:
             return self.keeps_unmatched or self.shares_partners or is_slight
         has_stray_keys = self.is_lookup and is_slight and self.pairs >= 2 * self.partners
-        return self.is_summed and (has_stray_keys or (after_repeats and self.shares_partners))
+        return bool(self.sums) and (has_stray_keys or (after_repeats and self.shares_partners))
 
     def lacks_by_mistake(self) -> bool:
         """A left join to a list of a few members, or to a roll-up of rare events, is meant to find few."""
@@ -78,7 +88,7 @@ def check_joins(joins: Sequence[JoinCount]) -> list[Check]:
     repeats, after_repeats = [], False
     for join in joins:
         if join.repeats_by_mistake(after_repeats):
-            repeats.append(Finding("join_repeats_rows", (), join.about_repeats()))
+            repeats.append(Finding("join_repeats_rows", (), join.about_mistake()))
         after_repeats = join.pairs > join.matched or after_repeats
     lacks = [Finding("join_lacks_partners", (), join.about_partners()) for join in joins if join.lacks_by_mistake()]
     return [Check("join_repeats_rows", tuple(repeats)), Check("join_lacks_partners", tuple(lacks))] if joins else []

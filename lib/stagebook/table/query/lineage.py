@@ -19,6 +19,8 @@ CONDITIONS = {"when_expr", "filter", "filter_expr", "partitions", "orders", "ord
 EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"}
 CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 SUMS = {"sum", "count", "count_star", "count_if"}
+AGGREGATES = SUMS | PICKERS - {"nullif"} | {"avg", "mean", "median", "quantile", "stddev", "list", "string_agg"}
+"""The usual ones, by which a roll-up with no GROUP BY is known."""
 ANY_NAME = "*"
 """Stands for the columns whose names only DuckDB can tell, as of a PIVOT."""
 
@@ -54,7 +56,8 @@ class Join:
     """Whether the right side is a table as it was read."""
     is_narrowed: bool = False
     """Whether the query goes on to roll its rows up, or a later SELECT to choose among them."""
-    is_summed: bool = False
+    sums: tuple[str, ...] = ()
+    """The names of the sums and counts that are taken of its rows. One with no name has an empty one."""
 
 
 @dataclass
@@ -65,6 +68,8 @@ class Rows:
     joins: list[Join] = field(default_factory=list)
     table: str = ""
     """What to call it: the first table in it."""
+    tables: list[str] = field(default_factory=list)
+    """Those that its rows are made of, as often as its FROMs name them."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +103,12 @@ class Lineage:
         self.read: list[str] = []
         """The tables, as the query first names them."""
         self.used: set[Origin] = set()
+        self.rolled: set[str] = set()
+        """The tables under a grouping."""
+        self.compared: set[str] = set()
+        """Those whose rows meet each other in another way: in a window, a subquery, or a second reading."""
+        self.aliases: dict[str, list[str]] = {}
+        """The names of the columns of each thing in a FROM."""
         self.result = self._query(tree, Scope({}))
         self.used |= self.steering | blend(self.result.columns).uses
 
@@ -112,7 +123,7 @@ class Lineage:
     def _query(self, node: Node, scope: Scope) -> Rows:
         for cte in node["cte_map"]["map"]:
             rows = self._query(definition(cte["value"]), scope)
-            rows = Rows(_renamed(rows.columns, cte["value"]["aliases"]), rows.joins, cte["key"])
+            rows = Rows(_renamed(rows.columns, cte["value"]["aliases"]), rows.joins, cte["key"], rows.tables)
             scope = Scope({**scope.named, cte["key"].lower(): rows}, (*scope.withs, cte), scope.visible)
         if node["type"] == "SELECT_NODE":
             return self._select(node, scope)
@@ -123,7 +134,8 @@ class Lineage:
             scope = replace(scope, named={**scope.named, node["cte_name"].lower(): own})
         for other in others:
             more = self._query(other, scope)
-            rows = Rows(self._stacked(rows.columns, more.columns, node), [*rows.joins, *more.joins], rows.table)
+            columns = self._stacked(rows.columns, more.columns, node)
+            rows = Rows(columns, [*rows.joins, *more.joins], rows.table, [*rows.tables, *more.tables])
         if node.get("setop_type") in ("EXCEPT", "INTERSECT"):
             self.steering |= blend(rows.columns).uses
         return rows
@@ -157,12 +169,17 @@ class Lineage:
         if set(modifiers) - {"ORDER_MODIFIER"}:
             self.steering |= sorting
         is_rolled_up = is_grouped(node) or bool(node["qualify"]) or "DISTINCT_MODIFIER" in modifiers
-        calls = walk(node["select_list"]) if is_grouped(node) else ()
-        is_summed = any(call.get("function_name") in SUMS and not call["distinct"] for call in calls)
+        sums = tuple(item["alias"] for item in node["select_list"] if is_grouped(node) and _has_sum(item))
+        parts = list(walk([node["select_list"], node["qualify"]]))
+        if is_rolled_up or any(part.get("function_name") in AGGREGATES for part in parts):
+            self.rolled.update(source.tables)
+        picks_one = any(one.get("distinct_on_targets") or one.get("limit") for one in node["modifiers"])
+        if any(part.get("class") == "WINDOW" for part in parts) or (picks_one and node is not self.tree):
+            self.compared.update(source.tables)
         for join in source.joins:
-            join.is_summed |= is_summed and not join.is_narrowed
+            join.sums += () if join.is_narrowed else sums
             join.is_narrowed |= is_rolled_up or (bool(picking) and join.select is not node)
-        return Rows(columns, source.joins, source.table)
+        return Rows(columns, source.joins, source.table, source.tables)
 
     def _star(self, star: Node, scope: Scope) -> list[Column]:
         def names(key: str) -> Iterator[str]:
@@ -187,14 +204,17 @@ class Lineage:
             rows = self._query(node["subquery"]["node"], scope)
         elif node["type"] == "PIVOT":
             rows = self._from(node["source"], select, scope)
-            made = self._value([node["aggregates"], node["pivots"]], scope.seeing(rows.columns))
-            rows = Rows([*rows.columns, blend([made] if node["aggregates"] else rows.columns, ANY_NAME)])
+            made, on = (self._value(node[part], scope.seeing(rows.columns)) for part in ("aggregates", "pivots"))
+            self.rolled.update(rows.tables if node["aggregates"] else ())
+            pivoted = blend([made, Column(uses=on.uses)] if node["aggregates"] else rows.columns, ANY_NAME)
+            rows = Rows([*rows.columns, pivoted], tables=rows.tables)
         else:  # VALUES, a function, or nothing
             made = self._value([node.get("values"), node.get("function")], scope)
             rows = Rows([] if node["type"] == "EMPTY" else [blend([made], ANY_NAME)])
         alias = node["alias"] or node.get("table_name", "")
         columns = [replace(one, table=alias) for one in _renamed(rows.columns, node.get("column_name_alias", []))]
-        return Rows(columns, rows.joins, rows.table or alias)
+        self.aliases[alias.lower()] = [one.name for one in columns]
+        return Rows(columns, rows.joins, rows.table or alias, rows.tables)
 
     def _table(self, node: Node, scope: Scope) -> Rows:
         typed = ".".join(filter(None, [node["catalog_name"], node["schema_name"], node["table_name"]]))
@@ -205,7 +225,7 @@ class Lineage:
             near = suggest(typed, [*self.tables, *scope.named])
             raise InputError(f'data.query names the table "{typed}", which is not under data.tables.{near}')
         self.read += [] if name in self.read else [name]
-        return Rows(self.tables[name], table=name)
+        return Rows(self.tables[name], table=name, tables=[name])
 
     def _join(self, node: Node, select: Node, scope: Scope) -> Rows:
         left = self._from(node["left"], select, scope)
@@ -222,7 +242,10 @@ class Lineage:
         join = Join(node, select, scope.withs, left.table, right.table, is_whole)
         join.is_narrowed = is_test = node["join_type"] in ("SEMI", "ANTI")
         self.joins.append(join)
-        return Rows(left.columns if is_test else columns, [*left.joins, *right.joins, join], left.table)
+        is_searched = is_test or node["ref_type"] == "ASOF"
+        self.compared.update(name for name in right.tables if is_searched or name in left.tables)
+        joins, tables = [*left.joins, *right.joins, join], [*left.tables, *right.tables]
+        return Rows(left.columns if is_test else columns, joins, left.table, tables)
 
     def _value(self, node: Any, scope: Scope) -> Column:
         """Of an expression, or of any nest of them."""
@@ -259,6 +282,7 @@ class Lineage:
         around, self.steering = self.steering, set()
         rows = self._query(node["subquery"]["node"], scope)
         picking, self.steering = self.steering, around
+        self.compared.update(rows.tables)
         for join in rows.joins:
             join.is_narrowed = True
         if node["subquery_type"] == "EXISTS" or not rows.columns:
@@ -280,6 +304,10 @@ class Lineage:
         if first.lower() in CLOCK_WORDS:
             raise InputError(CLOCK.format(name=first))
         return blend(one for columns in scope.visible for one in columns if one.name in (ANY_NAME, ""))
+
+
+def _has_sum(item: Node) -> bool:
+    return any(call.get("function_name") in SUMS and not call["distinct"] for call in walk(item))
 
 
 def _read_as_it_is(table: str, names: Iterable[str]) -> list[Column]:

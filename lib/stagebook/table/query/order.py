@@ -10,29 +10,25 @@ from stagebook.table.query.syntax import Node, definition, is_grouped, walk
 ROW = "(row of the first table)"
 
 
-def in_order(tree: Node, database: duckdb.DuckDBPyConnection) -> tuple[Node, bool]:
-    """The new tree, and whether it has a last column more: the number of each row in the first table."""
+def in_order(tree: Node, database: duckdb.DuckDBPyConnection) -> Node:
     tree = deepcopy(tree)
-    is_numbered = _order(tree, {}, database)
-    if is_numbered:
-        tree["select_list"] += parse(f'select "{ROW}"', database)["select_list"]
-    return tree, is_numbered
+    _order(tree, {}, database)
+    return tree
 
 
-def _order(node: Node, ctes: dict[str, Node], database: duckdb.DuckDBPyConnection) -> bool:
-    """Whether each row that it gives is one row of a table."""
+def _order(node: Node, ctes: dict[str, Node], database: duckdb.DuckDBPyConnection) -> None:
     ctes = ctes | {cte["key"].lower(): definition(cte["value"]) for cte in node["cte_map"]["map"]}
     if node["type"] == "SET_OPERATION_NODE":
         for part in node.get("children") or [node["left"], node["right"]]:
             _order(part, ctes, database)
     if node["type"] != "SELECT_NODE" or _would_see_row(node):
-        return False
+        return
     holder, side = node, "from_table"
     while holder[side]["type"] == "JOIN":
         holder, side = holder[side], "left"
     first = holder[side]
     if first["type"] not in ("BASE_TABLE", "SUBQUERY"):
-        return False
+        return
     inner = first["subquery"]["node"] if "subquery" in first else ctes.pop(first["table_name"].lower(), None)
     if inner:
         _order(inner, ctes, database)
@@ -49,7 +45,6 @@ def _order(node: Node, ctes: dict[str, Node], database: duckdb.DuckDBPyConnectio
         modifiers["ORDER_MODIFIER"]["orders"] += template["modifiers"][0]["orders"]
     else:
         node["modifiers"].insert(int(is_distinct), template["modifiers"][0])
-    return not (inner or is_distinct or is_grouped(node))
 
 
 def _would_see_row(select: Node) -> bool:

@@ -7,13 +7,18 @@ from typing import Any, Self
 import pandas as pd
 
 from stagebook.display import blocks
-from stagebook.display.words import count, listing, quoted
-from stagebook.table.query.joins import JoinCount
+from stagebook.display.words import count, listing, percent, quoted
+from stagebook.findings import Check, Finding
+from stagebook.table.query.joins import JoinCount, check_joins
 from stagebook.table.query.lineage import Column, Origin
 from stagebook.table.result import Table
 
 ROWS = "The query took {taken}, and gave {given}."
 UNUSED = "It does not use {tables}."
+LOST = "The query's joins and conditions leave out {lost:,} of the {rows} of {table} ({share})."
+LOST_OF_GIVEN = "The query's joins and conditions leave out {lost:,} of the {rows} given for {table} ({share})."
+WITH_EARLIER = "Since it draws on other rows of {table}, it got {earlier} beside the {given:,} given."
+ONLY_GIVEN = "Only the result's {rows} from the given ones count as new."
 MOST_NAMED = 12
 
 
@@ -27,13 +32,45 @@ class Account:
     columns: Mapping[str, Column] = field(default_factory=dict)
     """Where each column of the result comes from."""
     used: frozenset[Origin] = frozenset()
+    lost: Mapping[str, int] = field(default_factory=dict)
+    """The rows that reach no row of the result: of the first table, and of the one that has a row for each."""
+    earlier: Mapping[str, int] = field(default_factory=dict)
+    """For new rows: how many of a table's were not given, but kept from before."""
+    new: int | None = None
+    """If some of the result's rows come from those alone: how many others it has."""
 
     def sentence(self) -> str:
         used = {name: table for name, table in self.tables.items() if name not in self.unused}
         taken = listing((f"{count(len(one.frame), 'row')} of {quoted(name)}" for name, one in used.items()), MOST_NAMED)
         said = [ROWS.format(taken=taken or "no table", given=count(self.rows, "row"))]
         said += [UNUSED.format(tables=listing(map(quoted, self.unused)))] if self.unused else []
-        return " ".join([*said, *(join.sentence() for join in self.joins)])
+        for name, kept in self.earlier.items():
+            earlier = count(kept, "earlier row")
+            said += [WITH_EARLIER.format(table=quoted(name), earlier=earlier, given=self._given(name))] if kept else []
+        said += [] if self.new is None else [ONLY_GIVEN.format(rows=count(self.new, "row"))]
+        all_stay = bool(self.lost) and not any(self.lost.values())
+        said += [join.sentence(all_stay=all_stay) for join in self.joins]
+        return " ".join([*said, *(self._about_loss(name) for name, lost in self.lost.items() if lost)])
+
+    def checks(self, most_lost: float) -> list[Check]:
+        """`most_lost` is the share of a table's rows that may go with no finding."""
+        named = {
+            join.rows - join.matched for join in self.joins if join.lacks_by_mistake() and not join.keeps_unmatched
+        }
+        losing = (
+            name for name, lost in self.lost.items() if lost > most_lost * self._given(name) and lost not in named
+        )
+        found = tuple(Finding("query_drops_rows", (), self._about_loss(name)) for name in losing)
+        is_told = not found and (not self.lost or bool(named))  # untraced, or in a join's own finding
+        return [*check_joins(self.joins), *([] if is_told else [Check("query_drops_rows", found)])]
+
+    def _given(self, name: str) -> int:
+        return len(self.tables[name].frame) - self.earlier.get(name, 0)
+
+    def _about_loss(self, name: str) -> str:
+        lost, rows = self.lost[name], self._given(name)
+        template = LOST_OF_GIVEN if self.earlier.get(name) else LOST
+        return template.format(lost=lost, rows=count(rows, "row"), table=quoted(name), share=percent(lost / rows))
 
     def to_frame(self) -> pd.DataFrame:
         lines = [(name, table.label, *table.frame.shape) for name, table in self.tables.items()]
@@ -46,6 +83,8 @@ class QueryTable(Table):
     account: Account
     whose: pd.DataFrame = field(default_factory=pd.DataFrame)
     """For new rows: columns that tell which is which, since they need not be those of any one file."""
+    empty: frozenset[Origin] = frozenset()
+    """For new rows: the tables' columns that have no value in any that were given."""
 
     def chunks(self, size: int) -> Iterator[Self]:
         """The changes are counted once, with the first."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 
 from stagebook.params.source import Source
@@ -17,6 +16,7 @@ from stagebook.table.query.lineage import Lineage, Origin
 from stagebook.table.query.order import in_order
 from stagebook.table.query.result import Account
 from stagebook.table.query.syntax import strings
+from stagebook.table.query.tracing import Trace, find_traces, with_marks
 from stagebook.table.result import Change, Table
 
 Types = Mapping[Origin, str | None]
@@ -30,12 +30,17 @@ class Answer:
     types: Types
     dates: list[str]
     """The columns that DuckDB gave as dates or moments."""
-    first_rows: np.ndarray | None
-    """If each row is one of the first table's: its position there, from 1."""
+    grain: Trace | None
+    """Of the table that has a row for each of the result's, or else of the first."""
 
 
-def run_query(source: Source, lineage: Lineage, tables: Mapping[str, Table], types: Types | None = None) -> Answer:
-    """New rows keep to the study's `types`. Labels that are numbers are tried as such, and then as text."""
+def run_query(
+    source: Source, lineage: Lineage, tables: Mapping[str, Table], types: Types | None = None, grain: int | None = None
+) -> Answer:
+    """New rows keep to the study's `types`, and to the place of its `grain`, whose trace then follows their order.
+
+    Labels that are numbers are tried as such, and then as text.
+    """
     tables = columns.on_one_clock({name: tables[name] for name in [*lineage.read, *tables]}, lineage.used)
     arrays = {
         Origin(name, column): columns.as_array(tables[name], column)
@@ -45,7 +50,7 @@ def run_query(source: Source, lineage: Lineage, tables: Mapping[str, Table], typ
     kinds = {origin: tables[origin.table].kinds[origin.column] for origin in arrays}
     if types is None:
         types = {origin: columns.narrow_type(arrays[origin], kinds[origin]) for origin in sorted(lineage.used)}
-    attempt = partial(_attempt, source, lineage, tables, arrays)
+    attempt = partial(_attempt, source, lineage, tables, arrays, grain)
     try:
         return attempt(types)
     except _MisfitError as first:
@@ -63,7 +68,12 @@ class _MisfitError(Exception):
 
 
 def _attempt(
-    source: Source, lineage: Lineage, tables: Mapping[str, Table], arrays: Mapping[Origin, pa.Array], types: Types
+    source: Source,
+    lineage: Lineage,
+    tables: Mapping[str, Table],
+    arrays: Mapping[Origin, pa.Array],
+    grain: int | None,
+    types: Types,
 ) -> Answer:
     typed = {origin: columns.narrowed(array, types.get(origin)) for origin, array in arrays.items()}
     tables = _with_matched_keys(source, lineage, tables, typed)
@@ -76,15 +86,16 @@ def _attempt(
         try:
             engine.load(database, given, caseless, memory)
             as_typed = database.sql(source.query or "")
-            tree, is_numbered = in_order(lineage.tree, database)
-            ordered = engine.with_same_columns(tree, as_typed, database, is_numbered)
-            result = engine.fetch(as_typed if ordered is None else ordered, memory)
+            result, trace = _fetch(as_typed, lineage, grain, database, memory)
         except (duckdb.Error, pa.ArrowException, OSError, MemoryError) as error:
-            refusal = engine.refusal(error, given, lineage.used, memory)
+            refusal = engine.refusal(error, given, lineage, memory)
             is_misfit = any(sign in str(error) for sign in ("Binder Error", "Conversion Error"))
             raise (_MisfitError(refusal) if is_misfit else refusal) from None
         typed_names, names = as_typed.columns, unique_names(as_typed.columns)
-        joins = count_joins(lineage.joins, database)
+        joins, traces = count_joins(lineage.joins, database), [trace] if trace else []
+        if grain is None:
+            traces = find_traces(lineage.tree, lineage.result.tables, len(result), database)
+    lost = {one.table: len(tables[one.table].frame) - one.reached() for one in traces}
     made_from = dict(zip(names, lineage.of_result(typed_names), strict=True))
     unused = [name for name in tables if name not in lineage.read]
     named = dict(zip(names, result.columns, strict=False))
@@ -93,11 +104,29 @@ def _attempt(
             made_from[name] = replace(made_from[name], shows=frozenset())
     return Answer(
         pa.table({name: as_cells(column) for name, column in named.items()}),
-        Account(tables, len(result), joins, unused, made_from, frozenset(lineage.used)),
+        Account(tables, len(result), joins, unused, made_from, frozenset(lineage.used), lost),
         types,
         [name for name, column in named.items() if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type)],
-        result.columns[-1].cast(pa.int64()).to_numpy() if result.num_columns > len(names) else None,
+        traces[-1] if traces else None,
     )
+
+
+def _fetch(
+    as_typed: duckdb.DuckDBPyRelation,
+    lineage: Lineage,
+    grain: int | None,
+    database: duckdb.DuckDBPyConnection,
+    memory: int,
+) -> tuple[pa.Table, Trace | None]:
+    """In the first table's order, and traced, as far as the query can be rewritten for those."""
+    if grain is not None:
+        marked, table = with_marks(lineage.tree, grain, lineage.read, database)
+        for tree in (in_order(marked, database), marked) if table else ():
+            if (relation := engine.with_same_columns(tree, as_typed, database, 1)) is not None:
+                result = engine.fetch(relation, memory, 1)
+                return result, Trace.of(table, grain, result.columns[-1])
+    ordered = engine.with_same_columns(in_order(lineage.tree, database), as_typed, database, 0)
+    return engine.fetch(as_typed if ordered is None else ordered, memory), None
 
 
 def _with_matched_keys(

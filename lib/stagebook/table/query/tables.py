@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stagebook.errors import InputError
 from stagebook.params.listing import joined_digest
+from stagebook.params.query import EARLIER
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
 from stagebook.table.cells import Distinct
@@ -20,10 +22,12 @@ from stagebook.table.names import match_names
 from stagebook.table.new_rows import conform, read_new_rows
 from stagebook.table.query.columns import key_groups
 from stagebook.table.query.engine import open_database, parse
+from stagebook.table.query.history import history_tables, row_key, with_earlier
 from stagebook.table.query.lineage import Lineage, Origin
 from stagebook.table.query.result import Account, QueryTable
 from stagebook.table.query.running import Answer, run_query
 from stagebook.table.query.syntax import Node, check_contents
+from stagebook.table.query.tracing import Trace
 from stagebook.table.read import read_table, table_of
 from stagebook.table.reading import Reading, Spelling, companion_name
 from stagebook.table.result import UNREADABLE, Table
@@ -31,7 +35,12 @@ from stagebook.table.values import REMARK
 
 FORM = {"format": "query"}
 NO_ROWS = "data.query gave no rows. {account}"
-NO_RECIPE: dict[str, Any] = {"tables": {}, "types": [], "needs": {}, "ids": [], "match_case": False}
+NO_RECIPE: dict[str, Any] = {"tables": {}, "types": [], "needs": {}, "ids": [], "match_case": False, "history": {}}
+UNTRACED = (
+    "data.query draws on other rows of {table}, but its result does not tell which rows come from the new ones. To"
+    " score old and new together, give --data {table}={earlier} --data {table}={given}. If the new rows need no earlier"
+    " ones, add --data {table}{mark}={given}."
+)
 LACKS_CONDITION = (
     '{label} has no values of "{column}", by which the query joins, groups or picks its rows. If that is the outcome,'
     " which new rows cannot have, take the condition out of data.query and run the study again: a row with no target is"
@@ -74,28 +83,62 @@ def read_query(
 def read_new_query(source: Source, reading: Reading, root: Path, optional: Collection[str]) -> QueryTable:
     """The columns of `reading`, less any `optional` ones that cannot be made from these tables.
 
-    A column that a table lacks is all missing values for the query, and what is made from it is left out.
+    A column that a table lacks is all missing values for the query, and what is made from it is left out. So is
+    an optional column that is made from an empty one, which is an outcome that is not known yet.
     """
     recipe = reading.query if reading.query and reading.query["sql"] == source.query else NO_RECIPE
     tree, parts = checked_tree(source.query or ""), source.named_parts
     wanted = [name for name in reading.sources(reading.columns) if name not in optional]
     needed = {Origin(*origin) for name in wanted for origin in recipe["needs"].get(name, ())}
-    tables = {name: _read_again(name, part, recipe, needed, root) for name, part in parts.items()}
+    own = {name: part for name, part in parts.items() if name.removesuffix(EARLIER) == name}
+    given = {name: _read_again(name, part, recipe, needed, root) for name, part in own.items()}
+    tables = dict(given)
+    for name in (name for name in given if name + EARLIER in parts):
+        before = _read_again(name, parts[name + EARLIER], recipe, needed, root)
+        inputs = {origin.column for origin in needed if origin.table == name}
+        tables[name] = with_earlier(given[name], before, recipe["history"].get(name), inputs)
+    earlier = {name: kept for name in given if (kept := len(tables[name].frame) - len(given[name].frame))}
     lineage = _lineage(tree, tables)
     lacking = {origin for origin in lineage.used if origin.column not in tables[origin.table].frame}
     _check_conditions(lacking & lineage.steering, parts)
     types = {Origin(table, column): name for table, column, name in recipe["types"]} or None
-    answer = run_query(source.model_copy(update={"match_case": recipe["match_case"]}), lineage, tables, types)
+    cased = source.model_copy(update={"match_case": recipe["match_case"]})
+    answer = run_query(cased, lineage, tables, types, recipe.get("grain", 0))
+    if earlier and not answer.grain:
+        name = next(iter(earlier))
+        labels = {"given": parts[name].label(), "earlier": parts[name + EARLIER].label()}
+        raise InputError(UNTRACED.format(table=name, mark=EARLIER, **labels))
+    answer = _of_given_rows(answer, earlier)
+    empty = {Origin(name, column) for name, table in given.items() for column in _empty_columns(table)}
     if not len(answer.cells):
-        empty = {(name, column) for name, table in tables.items() for column in _empty_columns(table)}
-        _check_conditions({origin for origin in lineage.steering if origin in empty}, parts)
-    made = [name for name, column in _with_rows(answer).account.columns.items() if not column.uses & lacking]
+        _check_conditions(empty & lineage.steering, parts)
+    kept = {*wanted, *recipe["ids"]}
+    made = [
+        name
+        for name, column in _with_rows(answer).account.columns.items()
+        if not column.uses & (lacking if name in kept or column.copies else lacking | empty)
+    ]
     frame = answer.cells.select(made).to_pandas()
     unscaled = {name: replace(spelling, bare_power=0) for name, spelling in reading.columns.items()}  # it is done
     table = conform(frame, replace(reading, columns=unscaled), optional=optional)
-    whose = _whose(frame, answer, lineage.read, recipe["ids"]).set_axis(table.frame.index)
-    return QueryTable(
-        table.frame, table.reading, "", table.changes, source.label(), FORM, account=answer.account, whose=whose
+    whose = _whose(frame, answer.grain, recipe["ids"]).set_axis(table.frame.index)
+    read = table.frame, table.reading, "", table.changes, source.label(), FORM
+    return QueryTable(*read, account=answer.account, whose=whose, empty=frozenset(empty))
+
+
+def _of_given_rows(answer: Answer, earlier: Mapping[str, int]) -> Answer:
+    """Less the rows that come from `earlier` ones alone. Those stand first in their tables."""
+    account, grain = replace(answer.account, earlier=earlier), answer.grain
+    if not grain or not (before := earlier.get(grain.table)):
+        return replace(answer, account=account)
+    is_given = grain.sources > before
+    kept, rows = np.unique(grain.rows[is_given], return_inverse=True)
+    lost = {grain.table: len(account.tables[grain.table].frame) - before - grain.reached(before)}
+    return replace(
+        answer,
+        cells=answer.cells.take(kept),
+        account=replace(account, lost=lost, new=len(kept)),
+        grain=replace(grain, rows=rows, sources=grain.sources[is_given] - before),
     )
 
 
@@ -172,7 +215,7 @@ def _inherited(name: str, reading: Reading, account: Account) -> Spelling:
 
 def _recipe(source: Source, lineage: Lineage, answer: Answer, result: Table) -> dict[str, Any]:
     """All that running it again needs, but for where the tables are. Of an unused column, only the name is kept."""
-    tables = {}
+    tables, history = {}, history_tables(lineage, answer.account, answer.grain)
     for name in lineage.read:
         reading = answer.account.tables[name].reading
         used = reading.around(origin.column for origin in lineage.used if origin.table == name).columns
@@ -185,6 +228,8 @@ def _recipe(source: Source, lineage: Lineage, answer: Answer, result: Table) -> 
         "match_case": any(part.match_case for part in source.walk()),
         "needs": {name: sorted(map(list, column.uses)) for name, column in answer.account.columns.items()},
         "ids": [name for name, kind in result.kinds.items() if kind == "id"],
+        "grain": answer.grain.place if answer.grain else 0,
+        "history": {name: row_key(answer.account.tables[name]) for name in history},
     }
 
 
@@ -208,9 +253,10 @@ def _check_conditions(lacking: Collection[Origin], parts: Mapping[str, Source]) 
         raise InputError(LACKS_CONDITION.format(label=parts[table].label(), column=column))
 
 
-def _whose(frame: pd.DataFrame, answer: Answer, tables: list[str], ids: Iterable[str]) -> pd.DataFrame:
-    """The row's number in the first table and any identifiers. With neither, only all its values tell a row."""
+def _whose(frame: pd.DataFrame, grain: Trace | None, ids: Iterable[str]) -> pd.DataFrame:
+    """The row's number in its table and any identifiers. With neither, only all its values tell a row."""
     whose = frame[[name for name in ids if name in frame]]
-    if answer.first_rows is not None:
-        whose.insert(0, f"row of {tables[0]}", pd.array(answer.first_rows, "Int64"), allow_duplicates=True)
+    if grain and not grain.is_rolled_up:
+        numbers = pd.Series(grain.sources, grain.rows, "Int64").reindex(frame.index)
+        whose.insert(0, f"row of {grain.table}", numbers, allow_duplicates=True)
     return whose if len(whose.columns) else frame

@@ -1,0 +1,120 @@
+"""New rows for a query that draws on other rows get the features that they would have had in the study."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stagebook.errors import InputError
+from stagebook.params.source import Source
+from stagebook.table import read_new_rows, read_table
+from stagebook.table.losses import check_reading
+
+OLD = 40
+EARLIER = "e.who = o.who and e.day < o.day"
+PAID = "p.who = o.who and p.day < o.day"
+
+
+@pytest.fixture(autouse=True)
+def tables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=50)
+    made = {
+        name: pd.DataFrame({"who": rng.integers(100, 105, 50), "day": days, "x": rng.integers(1, 99, 50) + 0.5})
+        for name in ("orders", "pay")
+    }
+    made["orders"].insert(0, "id", [f"SO-{number}" for number in range(1000, 1050)])
+    for name, rows in made.items():
+        for part, some in {"": rows[:OLD], "_new": rows[OLD:], "_all": rows}.items():
+            some.to_csv(f"{name}{part}.csv", index=False)
+    pd.DataFrame({"who": range(100, 104), "z": 1.5}).to_csv("people.csv", index=False)
+    return made
+
+
+def source(query, ending="", **others):
+    files = {"orders": f"orders{ending}.csv", "pay": f"pay{ending}.csv", "people": "people.csv"}
+    return Source(tables={name: file for name, file in files.items() if name in query} | others, query=query)
+
+
+def again(query, optional=(), **others):
+    reading = read_table(source(query), kinds={"id": "id"} if "orders" in query else {}).reading
+    earlier = {f"{name}@earlier": f"{name}.csv" for name in reading.query["history"]}
+    return read_new_rows(source(query, "_new", **earlier, **others), reading, optional=optional)
+
+
+@pytest.mark.parametrize(
+    ("query", "history"),
+    [
+        (f"select o.*, sum(e.x) s from orders o left join orders e on {EARLIER} group by all", ["orders"]),
+        (
+            f"with orders as (from orders) select o.*, (select sum(x) from orders e where {EARLIER}) s from orders o",
+            ["orders"],
+        ),
+        (
+            "select id, z, lag(x) over (partition by who order by day) s from people right join orders using (who)",
+            ["orders"],
+        ),
+        (
+            "with a as (select who, sum(x) s from orders group by who) select id, s from a join orders using (who)",
+            ["orders"],
+        ),
+        (
+            f"select id, sum(p.x) s from orders o left join people using (who) left join pay p on {PAID} group by all",
+            ["pay"],
+        ),
+    ],
+)
+def test_the_new_months_files_give_the_new_rows_their_whole_history(query, history):
+    new, whole = again(query), read_table(source(query, "_all")).frame.sort_values("id")
+    assert list(new.account.earlier) == history
+    rows = new.frame.assign(row=new.whose["row of orders"]).sort_values("id")
+    np.testing.assert_array_equal(rows.s, whole.s[OLD:])
+    assert rows.row.tolist() == list(range(1, 11))
+
+
+def test_a_row_that_is_given_again_counts_once_even_if_corrected(tables):
+    query = f"select id, count(p.x) s from orders o left join pay p on {PAID} group by all"
+    pay = tables["pay"][20:].copy()
+    pay.loc[30, "x"] += 1
+    pay.to_csv("overlap.csv", index=False)
+    assert again(query, pay="overlap.csv").frame.s.tolist() == again(query).frame.s.tolist()
+    query = f"select o.id, count(e.x) s from orders o left join orders e on {EARLIER} group by all"
+    assert again(query, orders="orders_all.csv").frame.equals(read_table(source(query, "_all")).frame)
+
+
+def test_a_roll_up_of_the_given_table_answers_for_its_groups_alone():
+    new = again("select month(day) m, count(*) n from pay group by all")
+    assert new.frame.to_numpy().tolist() == [[2, 19]]
+    with pytest.raises(InputError, match=r"--data pay=pay\.csv --data pay=pay_new\.csv"):
+        again("pivot pay on who in (100, 101) using sum(x) group by day")
+
+
+def test_what_is_made_of_an_empty_column_is_not_known_yet(tables):
+    tables["pay"].assign(x=None).to_csv("blank.csv", index=False)
+    assert list(again("select who, x is null as late from pay", ["late"], pay="blank.csv").frame) == ["who"]
+
+
+def said(query):
+    table = read_table(source(query))
+    return table.account.sentence(), [one.message for check in check_reading(table) for one in check.findings]
+
+
+def test_the_account_is_true_of_the_result(tables):
+    orders, pay = tables["orders"][:OLD], tables["pay"][:OLD]
+    lost = (~(orders.who.map(pay.groupby("who").day.min()) < orders.day)).sum()
+    account, found = said(
+        "select id, sum(p.x) s from orders o left join pay p using (who) where p.day < o.day group by 1"
+    )
+    assert f"leave out {lost} of the 40 rows of “orders”" in found[0] and "gaps" not in account
+    assert (
+        f"leave out {(orders.who == 104).sum()} of the 40 rows of “orders”"
+        in said("from people join orders using (who)")[0]
+    )
+    twice = (
+        f"select o.id, sum(p.x) paid from orders o left join pay p on {PAID} left join orders e on {EARLIER} group by 1"
+    )
+    assert "“paid” can come out too large" in said(twice)[1][0]
+
+
+def test_a_mistyped_column_is_set_beside_those_of_its_own_table():
+    with pytest.raises(InputError, match=r"There are: who, z\.$"):
+        read_table(source("from orders o join people c on c.number = o.who"))
