@@ -76,9 +76,11 @@ def test_a_row_that_is_given_again_counts_once_even_if_corrected(tables):
     pay = tables["pay"][20:].copy()
     pay.loc[30, "x"] += 1
     pay.to_csv("overlap.csv", index=False)
-    assert again(query, pay="overlap.csv").frame.s.tolist() == again(query).frame.s.tolist()
+    paid = tables["pay"]
+    expected = [((paid.who == one.who) & (paid.day < one.day)).sum() for one in tables["orders"][OLD:].itertuples()]
+    assert again(query, pay="overlap.csv").frame.s.tolist() == expected
     query = f"select o.id, count(e.x) s from orders o left join orders e on {EARLIER} group by all"
-    assert again(query, orders="orders_all.csv").frame.equals(read_table(source(query, "_all")).frame)
+    assert again(query, orders="orders_all.csv").frame.s.tolist() == tables["orders"].groupby("who").cumcount().tolist()
 
 
 def test_a_roll_up_of_the_given_table_answers_for_its_groups_alone():

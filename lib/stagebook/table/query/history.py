@@ -50,7 +50,7 @@ def _given_again(old: pd.DataFrame, given: Table, key: str | None, needed: Conta
     """By their `key`, or else by their values, but for an outcome, which may have come in since."""
     new = given.frame
     shared = [name for name in new if new[name].count() and old[name].count()]
-    if key in shared and _is_key(new[key]):
+    if key and key in shared and _is_key(new[key]):
         is_again = plain_text(old[key]).isin(plain_text(new[key]))
         # Files that each count from 1 share their ids, but not their dates.
         dates = [name for name in shared if given.kinds[name] == "date" and not old[name].hasnans][:1]

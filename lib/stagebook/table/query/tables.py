@@ -112,11 +112,11 @@ def read_new_query(source: Source, reading: Reading, root: Path, optional: Colle
     empty = {Origin(name, column) for name, table in given.items() for column in _empty_columns(table)}
     if not len(answer.cells):
         _check_conditions(empty & lineage.steering, parts)
-    kept = {*wanted, *recipe["ids"]}
+    required = {*wanted, *recipe["ids"]}
     made = [
         name
         for name, column in _with_rows(answer).account.columns.items()
-        if not column.uses & (lacking if name in kept or column.copies else lacking | empty)
+        if not column.uses & (lacking if name in required or column.copies else lacking | empty)
     ]
     frame = answer.cells.select(made).to_pandas()
     unscaled = {name: replace(spelling, bare_power=0) for name, spelling in reading.columns.items()}  # it is done

@@ -49,7 +49,7 @@ class Trace:
 
 def find_traces(tree: Node, tables: list[str], rows: int, database: duckdb.DuckDBPyConnection) -> list[Trace]:
     """That of the first table, and last that of any other which has a row for each of the result's instead."""
-    found = []
+    found: list[Trace] = []
     for place in range(len(tables)):
         marked, table = with_marks(tree, place, tables, database)
         relation = bind(marked, database) if table else None
@@ -119,7 +119,7 @@ class _Tracer:
             return alias if self.select(source["subquery"]["node"], withs) else None
         if source["type"] == "BASE_TABLE" and (named := withs.get(source["table_name"].lower())):
             clauses, cte, seen = named
-            own = deepcopy(cte) | {"key": f"{cte['key']} {MARK}"}  # others may read the clause too
+            own: Node = deepcopy(cte) | {"key": f"{cte['key']} {MARK}"}  # others may read the clause too
             if not self.select(definition(own["value"]), seen):
                 return None
             clauses.insert(clauses.index(cte), own)
