@@ -1,13 +1,16 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from reruns import Fitted, loans
-from stagebook.display.aliases import Aliases
+from stagebook.display.aliases import HEADERS, Aliases
 from stagebook.params.schema import Params
 from stagebook.runner.compare import Comparison, Finished
 from stagebook.scoring.outcome import Outcome
 from stagebook.site.gate import Gate
+from stagebook.site.private_values import Column, PrivateValues
+from stagebook.site.shared_aliases import SharedAliases
 from stagebook.study.hiding import hide
 
 TRUTH, NOISE, OTHER_NOISE = np.random.default_rng(0).normal(size=(3, 200))
@@ -117,3 +120,13 @@ def test_what_one_study_hides_is_hidden_on_both_sides_and_is_no_difference(tmp_p
     comparison = Comparison(old, new)
     assert comparison.sections["Parameters"][1:] == [] and comparison.alias_note == ""
     assert comparison.sections["Findings"][1:] == [("new", "–", "agent 1")]
+
+
+def test_a_header_follows_the_alias_of_its_person():
+    def gate(*people):
+        aliases = {f"{mark}{name}": f"{mark}person {at}" for at, name in enumerate(people, 1) for mark in ("", "sum_")}
+        details = pa.table({"alias": list(aliases.values()), "rows": [0] * len(aliases)})
+        return Gate(PrivateValues([Column(HEADERS, list(aliases), details)]))
+
+    shared = SharedAliases(gate("Anna Meyer", "Lucia Rossi"), gate("Tom Okafor", "Anna Meyer"))
+    assert shared.gate.data(["sum_Tom Okafor", "sum_Anna Meyer"]) == ["sum_person 3", "sum_person 1"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from stagebook.display.aliases import HEADERS, is_person
 from stagebook.site.gate import Gate
 from stagebook.site.private_values import Column, PrivateValues
 
@@ -12,7 +13,8 @@ class SharedAliases:
     """The `leading` run's aliases stay. A label that only the `other` has gets a number after the last of them."""
 
     def __init__(self, leading: Gate, other: Gate) -> None:
-        kept, self._renamed = _labels(leading.values.columns), {}
+        kept = _labels(leading.values.columns)
+        self._renamed: dict[str, str] = {}
         for name, labels in _labels(other.values.columns).items():
             self._renamed |= _renamed(labels, kept[name]) if name in kept else {one: one for one in labels.values()}
         stems = sorted({_stem(alias) for alias in self._renamed})
@@ -39,14 +41,12 @@ class SharedAliases:
 
 
 def _labels(columns: Iterable[Column]) -> dict[str, dict[str, str]]:
-    """For each column, the alias of each label. One that is built around another alias, as a header's, follows that."""
+    """The alias of each label, by the name that it begins with. A header that holds an alias follows that one."""
     found: dict[str, dict[str, str]] = {}
     for column in (column for column in columns if column.aliases):
-        pairs = zip(column.values, column.details["alias"].to_pylist(), strict=True)
-        numbered = {label: alias for label, alias in pairs if alias and alias.rpartition(" ")[2].isdecimal()}
-        stem = min(map(_stem, numbered.values()), key=len, default="")
-        if plain := {label: alias for label, alias in numbered.items() if _stem(alias) == stem}:
-            found[column.name.casefold()] = plain | found.get(column.name.casefold(), {})
+        for label, alias in zip(column.values, column.details["alias"].to_pylist(), strict=True):
+            if alias and (column.name != HEADERS or is_person(alias)):
+                found.setdefault(_stem(alias).replace(" no.", "").casefold(), {}).setdefault(label, alias)
     return found
 
 
