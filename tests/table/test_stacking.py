@@ -313,3 +313,9 @@ def test_a_table_is_not_passed_over_for_its_name():
 def test_scattered_equal_rows_are_an_overlap_only_if_they_are_dated(since, found):
     years = ["shop,staff,day\n" + "".join(f"s{n},{n % 2 * year + 3},{since}\n" for n in range(40)) for year in (1, 2)]
     assert len(findings(stack(*years))) == found
+
+
+def test_new_rows_that_lack_several_columns_say_which_the_near_name_is_for():
+    write({"new.csv": "x,cust\n1.5,a\n"})
+    with pytest.raises(InputError, match=r'Did you mean "cust" for "customer"\?'):
+        read_new_rows("new.csv", stack("x,customer,y\n1.5,a,2.5\n").reading)

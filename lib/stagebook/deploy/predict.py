@@ -141,6 +141,7 @@ def _total(tallies: Iterable[Tally], source: Source) -> Tally:
 
 def _part_name(name: str) -> str:
     name = re.sub(r"^\w+://", "", name).replace("../", "")  # an address may stand in a list
+    name = re.sub(r"(^|/)_(?=[^/]*$)", r"\1part_", name)  # readers of Parquet folders would pass it over
     return name if name.lower().endswith(".parquet") else f"{name}.parquet"
 
 

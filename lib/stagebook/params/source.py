@@ -14,9 +14,8 @@ from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
 from stagebook.params.query import without_literals
 from stagebook.params.secrets import (
-    HIDDEN as HIDDEN,
+    HIDDEN,
     LOGIN,
-    PASSWORD_NAME as PASSWORD_NAME,
     SCHEME,
     SECRET_NAME,
     VARIABLE,
@@ -24,7 +23,6 @@ from stagebook.params.secrets import (
     hide,
     secret_literals,
     secret_spans,
-    secrets_in as secrets_in,
     substitute,
 )
 from stagebook.params.section import Choice, Section

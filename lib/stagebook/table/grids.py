@@ -41,7 +41,8 @@ def sheet_rows(file: IO[bytes], intake: Intake) -> Iterator[Row]:
             sheet = _first_sizeable(_sized_sheets(book), intake)
             if unread := [name for name in visible if name != sheet.name]:
                 intake.note("not read (data.sheet picks another)", len(unread), "sheet")
-                intake.form |= {"unread_sheets": unread, "like_sheets": _count_like(sheet, unread, book)}
+                like = 0 if intake.new_rows else _count_like(sheet, unread, book)
+                intake.form |= {"unread_sheets": unread, "like_sheets": like}
     intake.form |= {"format": "workbook", "sheet": sheet.name}
     return book.rows(sheet)
 
@@ -55,7 +56,7 @@ def _count_like(sheet: Sheet, others: list[str], book: Workbook) -> int:
     header, like = max(opening(sheet), key=len), 0
     with suppress(InputError):  # a sheet that nobody asked for may be too large to load
         for name in others:
-            like += header in opening(book.load(name))
+            like += header in opening(book.load(name, OPENING_ROWS))
     return like
 
 

@@ -222,6 +222,9 @@ def _check_columns(
     if missing := [name for name in reading.sources(reading.columns) if name not in found and name not in optional]:
         taken = set(match_names(found, present).values())
         near = suggest(missing[0], [name for name in present if name not in taken])
+        if missing[1:] and near.endswith("?"):
+            near = f'{near[:-1]} for "{missing[0]}"?'
+        near = near.replace(" There are:", " Its other columns are:", 1) if taken else near
         named = listing((f'"{name}"' for name in missing), most=20)
         raise InputError(f"{intake.label} lacks {named}, which the model needs.{near}")
 

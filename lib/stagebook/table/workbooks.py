@@ -1,6 +1,7 @@
 """The sheets of a workbook, as rows of text."""
 
 import io
+import math
 import os
 import pickle
 import subprocess
@@ -56,11 +57,11 @@ class Workbook:
         self.is_visible: dict[str, bool] = self._receive()
         """For each sheet's name, in order."""
 
-    def load(self, name: str) -> Sheet:
+    def load(self, name: str, most_rows: float = math.inf) -> Sheet:
         self._send(name)
         sheet = Sheet(name, {}, self._receive(), 0)
         while batch := self._receive():
-            for position, cells in batch:
+            for position, cells in batch if len(sheet.cells) < most_rows else ():
                 sheet.errors += cells.count(None)
                 sheet.cells[position] = [spell(cell) for cell in cells]
         return sheet
