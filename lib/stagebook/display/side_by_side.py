@@ -30,7 +30,7 @@ AGAINST_BASELINE = {
 }
 NO_STUDY = {"too_small": "Too small", "failed": "Failed", "no_value": "No value"}
 POOLED_ANSWERS = "The pooled model answers here."
-POOLED_SCORES = "The pooled model answers here, and its {score} is {value}."
+POOLED_SCORES = "The pooled model answers here. Its {score}: {value}"
 MARKS = {
     "baseline": f'<line x1="{{x}}%" x2="{{x}}%" y1="2" y2="18" stroke="{theme.BASELINE}" stroke-width="2.5"/>',
     "pooled": f'<circle cx="{{x}}%" cy="10" r="5.5" fill="none" stroke="{theme.CONTRAST}" stroke-width="2"/>',
