@@ -265,6 +265,8 @@ def _overview(study: Finished) -> dict[str, Any]:
     summary, data = study.summary, study.manifest["data"]
     rows = {f"Rows: {part}": f"{size:,}" for part, size in summary.get("rows", {}).items()}
     about = {"Model": summary.get("model", {}).get("name"), "Data": data["source"], "Data's hash": data["sha256"][:12]}
+    if summary.get("positive"):  # a threshold alone moves accuracy, precision and recall
+        about["Threshold"] = f"{summary['threshold']:.3g}" if summary.get("threshold") else "each model's own"
     return {key: value for key, value in about.items() if value is not None} | rows
 
 
