@@ -38,7 +38,7 @@ def run_module(*words: str) -> None:
 @task(
     help={
         "only": "Paths or options for pytest, in place of everything.",
-        "system": "Test the wheel, the tutorial, JupyterLab, a Dask cluster and unforked kernels instead.",
+        "system": "Instead, test what needs new interpreters: the wheel, the tutorial, JupyterLab, Dask.",
     }
 )
 def test(_: Context, only: str = "", system: bool = False) -> None:

@@ -149,6 +149,7 @@ def _endings(matches):
     return [match[match.index(".") :] for match in matches]
 
 
+@pytest.mark.system
 def test_a_type_checker_sees_every_signature(tmp_path):
     lines = ["import stagebook as sb", "from stagebook import forecasting as fc"]
     (tmp_path / "use.py").write_text("\n".join([*lines, *(f"reveal_type({name})" for name in EXPORTED)]))

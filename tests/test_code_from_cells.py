@@ -48,6 +48,7 @@ def edit(project, stage, tag, source, before=""):
     project.write(f"notebooks/{stage}.ipynb", nbformat.writes(book))
 
 
+@pytest.mark.system
 def test_cells_reach_the_model_and_every_command(warm, monkeypatch):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"debt": rng.uniform(1, 50, 400), "income": np.exp(rng.uniform(0, 4, 400))}).round(3)

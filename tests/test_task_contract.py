@@ -63,6 +63,7 @@ def sizes(rows, seed, low=0.0):
     return pd.DataFrame({"size": size, "other": np.random.default_rng(seed + 9).normal(size=rows), "known": size})
 
 
+@pytest.mark.system
 def test_a_new_task_is_reported_predicted_and_monitored_with_no_other_change(tmp_path, with_toy_task):
     project = Scratch(tmp_path / "project")
     project.write("table.csv", sizes(300, 0).to_csv(index=False))

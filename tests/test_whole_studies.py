@@ -19,6 +19,7 @@ from stagebook.site.export import export_site
 
 pytestmark = pytest.mark.xdist_group("whole studies")
 QUICK = {"effort": "quick"}
+LINEAR = QUICK | {"models": ["linear"]}
 PAGES = ["index", "01_eda", "02_cleaning", "03_features", "04_modeling", "05_evaluation", "card", "manifest"]
 
 
@@ -125,16 +126,17 @@ def test_a_leak_withholds_the_verdict_and_a_change_under_modeling_reruns_two_sta
     y = rng.normal(size=200)
     table = pd.DataFrame({"x": rng.normal(size=200), "later": y + rng.normal(0, 0.1, 200), "y": y})
     table.to_csv(warm.root / "table.csv", index=False)
-    warm.describe(modeling=QUICK)
+    warm.describe(modeling=LINEAR)
     warm.report()
     leak = warm.json("reports/s/summary.json")["leak"]
     assert leak["columns"] == ["later"] and leak["with"]["value"] > 0.95 and leak["without"]["value"] < 0.1
     assert "No verdict yet." in warm.read("reports/s/index.html")
-    warm.describe(modeling=QUICK, validation={"folds": 2})
+    warm.describe(modeling=LINEAR, validation={"folds": 2})
     assert list(warm.report()) == ["04_modeling", "05_evaluation"]
     assert changes(warm)["Coverage"].startswith("0")
 
 
+@pytest.mark.system
 def test_a_copied_project_verifies_with_another_hash_seed_and_another_number_of_cores(copy):
     environment = os.environ | {"PYTHONHASHSEED": "123", "LOKY_MAX_CPU_COUNT": "2"}
     assert "is reproduced" in copy.command("verify", "--study", "s", env=environment)
