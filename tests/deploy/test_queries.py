@@ -42,3 +42,7 @@ def test_a_model_file_runs_its_query_on_new_tables(regressor, customers, tmp_pat
         source("new.csv")
     with pytest.raises(InputError, match='Did you mean "people"'):
         source("peple=new.csv")
+    assert {name: one.path for name, one in source("plans.csv", "new.csv").named_parts.items()} == {
+        "plans": "plans.csv",
+        "people": "new.csv",
+    }

@@ -172,3 +172,8 @@ def test_an_index_of_identifiers_names_the_rows_and_a_pivots_total_is_no_row(her
 def test_a_study_is_not_named_after_a_person(here):
     pivot = pd.DataFrame(np.arange(120).reshape(30, 4), columns=["Anna Meyer", "Tunde Okafor", "Priya Raman", "赵建国"])
     assert sb.report(pivot, "Anna Meyer") == "table"
+
+
+def test_another_question_about_one_dataframe_displaces_no_model(here):
+    asked = [{"target_from": "x > 3"}, {"task": "anomaly"}, {}]
+    assert [sb.report(FRAME, **settings) for settings in asked] == ["target", "anomaly", "table"]

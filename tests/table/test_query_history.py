@@ -120,3 +120,12 @@ def test_the_account_is_true_of_the_result(tables):
 def test_a_mistyped_column_is_set_beside_those_of_its_own_table():
     with pytest.raises(InputError, match=r"There are: who, z\.$"):
         read_table(source("from orders o join people c on c.number = o.who"))
+
+
+def test_a_rolled_up_table_that_ends_before_the_new_rows_is_named():
+    query = f"select id, sum(p.x) s from orders o left join pay p on {PAID} group by all"
+    assert again(query).account.cautions == []
+    assert (
+        "“pay” ends on 2024-02-09, but “orders” runs to 2024-02-19." in again(query, pay="pay.csv").account.sentence()
+    )
+    assert source(query, **{"pay@earlier": "pay.csv"}).label() == "a query over orders and pay"

@@ -31,6 +31,10 @@ GONE = (
     "The query draws on earlier rows of {table}, but the study's {label} is gone. Add --data {name}=FILE, which may be "
     "the file of the new rows if that holds them all."
 )
+REPLACED = (
+    "{label} is taken for the whole of {table}, in place of the study's {old}. If it holds only additions, give that "
+    "one too, with a second --data {name}=FILE."
+)
 FITS_NONE = "{label} lacks {lacking}, which the model needs. If it stands for a table of the query, give {flags}."
 
 
@@ -56,9 +60,12 @@ def new_source(
     if plain and root == project.root:
         given = [("data", _from_root(project, plain))]
     source = load_reading(None, [*given, *settings]).data if given or settings else None
-    if source and plain and recipe and (table := _table_for(source, root, about)):
-        return _query(project, {table: plain}, settings, recipe, study)
-    return source
+    if not (source and plain and recipe):
+        return source
+    tables = [_table_for(one, root, about) for one in (source.stack if len(plain) > 1 else [source])]
+    for table, file in zip(tables, plain, strict=False):
+        named.setdefault(table or "", []).append(file)
+    return source if "" in named else _query(project, named, settings, recipe, study)
 
 
 def _from_root(project: Project, typed: list[str]) -> str | list[str]:
@@ -122,6 +129,9 @@ def _query(
     if lacking := [name for name in recipe["tables"] if name not in source.named_parts]:
         flags = listing((f"--data {name}=FILE" for name in lacking), len(lacking))
         raise InputError(f"A model file holds its query, but not where the tables are. Also give {flags}.")
+    for name in list(recipe["tables"])[1:]:
+        if name in new and name in kept and name not in recipe.get("history", ()) and len(named.get(name, ())) == 1:
+            print(REPLACED.format(table=quoted(name), name=name, label=named[name][0], old=kept[name].label()))
     for name in history:
         if name not in kept:
             print(NO_HISTORY.format(table=quoted(name), label=source.named_parts[name].label(), name=name + EARLIER))

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 
 from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
-from stagebook.params.query import without_literals
+from stagebook.params.query import EARLIER, without_literals
 from stagebook.params.secrets import (
     HIDDEN,
     LOGIN,
@@ -228,7 +228,8 @@ class Source(Section):
         if self.example:
             return f"the {self.example} example"
         if self.tables:
-            return f"a query over {listing(list(self.tables), NAMED_PARTS)}"
+            named = [name for name in self.tables if not name.endswith(EARLIER)]
+            return f"a query over {listing(named, NAMED_PARTS)}"
         if self.stack:
             return listing(list(dict.fromkeys(part.label() for part in self.stack)), NAMED_PARTS)
         address = hide(self.address) if self._may_hold_secrets else self.address

@@ -42,7 +42,7 @@ def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **
 
     The `settings` are those of a parameter file, such as `modeling={"effort": "quick"}`. The table is kept as
     `data/NAME.parquet` and the settings as `params/NAME.yaml`, so every command works on the study. `name` is the
-    target's, or "table", unless given. Calling it again reruns only what changed, and a study that an earlier call
+    target's, else the task's, or "table". Calling it again reruns only what changed, and a study that an earlier call
     gave stays that run.
 
     >>> X, y = sb.open_study("concrete").training_data()
@@ -62,7 +62,8 @@ def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **
         target = find_column(str(target), rows, "target", "the DataFrame")
     project = Project.around(project_around(Path.cwd()).root, "tasks.py", "params")
     is_nameless = not target or target in find_people(dict.fromkeys(rows, "number"))  # folders' names are published
-    usual = study_name_from("table" if is_nameless else str(target))
+    asked = "target" if settings.get("target_from") else settings.get("task") or "table"
+    usual = study_name_from(asked if is_nameless else str(target))
     folders = Folders(project, name or kept_frame.free_name(project, usual, rows))
     table, file = kept_frame.TABLE.format(name=folders.name), project.root / f"params/{folders.name}.yaml"
     is_edited = kept_frame.is_edited(file)

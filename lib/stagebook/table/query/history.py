@@ -1,16 +1,23 @@
 """The tables whose other rows a query draws on, and the study's rows of them that new rows must not displace."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container, Mapping
 from dataclasses import replace
 
 import pandas as pd
 
+from stagebook.display.words import quoted
 from stagebook.table.identity import joined_text, plain_text
-from stagebook.table.query.lineage import Lineage
+from stagebook.table.query.lineage import Lineage, Origin
 from stagebook.table.query.result import Account
 from stagebook.table.query.tracing import Trace
 from stagebook.table.result import Table
 
+ENDS_EARLY = (
+    "{table} ends on {end:%Y-%m-%d}, but {rows} runs to {last:%Y-%m-%d}. If it has later rows, give them too, or what "
+    "is rolled up from it falls short."
+)
+LEAST_LAG = pd.Timedelta(days=3)
+"""A judgement: an export may lag by a weekend."""
 NEARLY_ALL = 0.9
 """A judgement, for the share of a lookup table's keys that differ, and of a period's rows that a new export repeats."""
 
@@ -30,6 +37,25 @@ def history_tables(lineage: Lineage, account: Account, grain: Trace | None) -> l
         return name in lineage.compared or (name in lineage.rolled and not is_met_once)
 
     return list(filter(is_history, lineage.read))
+
+
+def ending_early(
+    tables: Mapping[str, Table], used: Collection[Origin], history: Collection[str], rows: str
+) -> list[str]:
+    """A sentence for each of the `history` tables whose dates stop well before those of the table of the new `rows`."""
+
+    def dates(name: str) -> pd.Series:
+        frame = tables[name].frame.select_dtypes("datetime")
+        columns = [column for column in frame if Origin(name, column) in used and frame[column].count()]
+        fullest = max(columns, key=lambda column: frame[column].count(), default=None)
+        return frame[fullest].dropna().drop_duplicates().sort_values() if fullest else pd.Series()
+
+    said, own = [], dates(rows)
+    for name in history:
+        past = dates(name)
+        if len(own) and len(past) > 1 and own.max() - past.max() > max(LEAST_LAG, 2 * past.diff().max()):
+            said.append(ENDS_EARLY.format(table=quoted(name), end=past.max(), rows=quoted(rows), last=own.max()))
+    return said
 
 
 def row_key(table: Table) -> str | None:

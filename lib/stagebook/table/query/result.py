@@ -38,11 +38,12 @@ class Account:
     """For new rows: how many of a table's were not given, but kept from before."""
     new: int | None = None
     """If some of the result's rows come from those alone: how many others it has."""
+    cautions: list[str] = field(default_factory=list)
 
     def sentence(self) -> str:
         used = {name: table for name, table in self.tables.items() if name not in self.unused}
         taken = listing((f"{count(len(one.frame), 'row')} of {quoted(name)}" for name, one in used.items()), MOST_NAMED)
-        said = [ROWS.format(taken=taken or "no table", given=count(self.rows, "row"))]
+        said = [*self.cautions, ROWS.format(taken=taken or "no table", given=count(self.rows, "row"))]
         said += [UNUSED.format(tables=listing(map(quoted, self.unused)))] if self.unused else []
         for name, kept in self.earlier.items():
             earlier = count(kept, "earlier row")

@@ -22,7 +22,7 @@ from stagebook.table.names import match_names
 from stagebook.table.new_rows import conform, read_new_rows
 from stagebook.table.query.columns import key_groups
 from stagebook.table.query.engine import open_database, parse
-from stagebook.table.query.history import history_tables, row_key, with_earlier
+from stagebook.table.query.history import ending_early, history_tables, row_key, with_earlier
 from stagebook.table.query.lineage import Lineage, Origin
 from stagebook.table.query.result import Account, QueryTable
 from stagebook.table.query.running import Answer, run_query
@@ -123,7 +123,10 @@ def read_new_query(source: Source, reading: Reading, root: Path, optional: Colle
     table = conform(frame, replace(reading, columns=unscaled), optional=optional)
     whose = _whose(frame, answer.grain, recipe["ids"]).set_axis(table.frame.index)
     read = table.frame, table.reading, "", table.changes, source.label(), FORM
-    return QueryTable(*read, account=answer.account, whose=whose, empty=frozenset(empty))
+    rows_from = answer.grain.table if answer.grain else lineage.read[0]
+    history = [name for name in recipe.get("history", ()) if name != rows_from]
+    account = replace(answer.account, cautions=ending_early(tables, lineage.used, history, rows_from))
+    return QueryTable(*read, account=account, whose=whose, empty=frozenset(empty))
 
 
 def _of_given_rows(answer: Answer, earlier: Mapping[str, int]) -> Answer:
