@@ -62,7 +62,7 @@ def new_source(
     source = load_reading(None, [*given, *settings]).data if given or settings else None
     if not (source and plain and recipe):
         return source
-    tables = [_table_for(one, root, about) for one in (source.stack if len(plain) > 1 else [source])]
+    tables = [_table_for(one, root, about) for one in source.stack or [source]]
     for table, file in zip(tables, plain, strict=False):
         named.setdefault(table or "", []).append(file)
     return source if "" in named else _query(project, named, settings, recipe, study)
