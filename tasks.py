@@ -38,7 +38,7 @@ def run_module(*words: str) -> None:
 @task(
     help={
         "only": "Paths or options for pytest, in place of everything.",
-        "system": "Instead, test what needs new interpreters: the wheel, the tutorial, JupyterLab, Dask.",
+        "system": "Instead, run the end-to-end tests: whole studies, the tutorial, the wheel, JupyterLab, Dask.",
     }
 )
 def test(_: Context, only: str = "", system: bool = False) -> None:

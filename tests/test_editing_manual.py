@@ -80,6 +80,7 @@ def test_what_it_calls_refused_is(by_hand, where, line, told):
         by_hand.run(stage, **edit)
 
 
+@pytest.mark.system
 def test_the_edited_study_is_published_with_a_new_stage_and_works_with_scikit_learn(warm, monkeypatch):
     warm.describe("default", **PENGUINS)
     for stage in STAGES:

@@ -17,7 +17,7 @@ from stagebook.runner import kernels
 from stagebook.runner.compare import Comparison, Finished
 from stagebook.site.export import export_site
 
-pytestmark = pytest.mark.xdist_group("whole studies")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("whole studies")]
 QUICK = {"effort": "quick"}
 LINEAR = QUICK | {"models": ["linear"]}
 PAGES = ["index", "01_eda", "02_cleaning", "03_features", "04_modeling", "05_evaluation", "card", "manifest"]
@@ -136,7 +136,6 @@ def test_a_leak_withholds_the_verdict_and_a_change_under_modeling_reruns_two_sta
     assert changes(warm)["Coverage"].startswith("0")
 
 
-@pytest.mark.system
 def test_a_copied_project_verifies_with_another_hash_seed_and_another_number_of_cores(copy):
     environment = os.environ | {"PYTHONHASHSEED": "123", "LOKY_MAX_CPU_COUNT": "2"}
     assert "is reproduced" in copy.command("verify", "--study", "s", env=environment)

@@ -43,6 +43,7 @@ def run_pytest(project, *words):
     return subprocess.run([sys.executable, "-m", "pytest", *words], cwd=project.root, capture_output=True, text=True)
 
 
+@pytest.mark.system
 def test_nbval_agrees_with_refreshed_cells_but_for_a_real_change_and_the_first_that_never_ran(tiny):
     changing = "print(__import__('time').time_ns(), 'ns')"
     tiny.stage("00_quiet", "6 * 7;  # silenced", "6 * 7", "%env A=b", "object()", changing, "__import__('os').getpid()")
@@ -84,6 +85,7 @@ def test_under_nbval_a_stage_of_another_study_in_the_middle_gets_its_inputs(tiny
     assert tiny.json("scratch/s/02_show/.record.json")["facts"] == {"shown": 0.85}
 
 
+@pytest.mark.system
 def test_ordinary_cells_refresh_without_a_diff_and_pass_until_a_result_changes(tiny):
     tiny.stage(
         "00_mine",
@@ -111,6 +113,7 @@ def test_ordinary_cells_refresh_without_a_diff_and_pass_until_a_result_changes(t
     assert "00_mine.ipynb::Cell 4" in run_pytest(tiny, *NBVAL).stdout
 
 
+@pytest.mark.system
 def test_stored_outputs_hold_no_rows_or_private_values_and_still_compare_equal(tiny):
     lines = (
         f"{name},{n}.25,{n % 3}"

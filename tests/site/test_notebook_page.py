@@ -123,6 +123,7 @@ def test_an_output_that_a_page_cannot_show_leaves_a_note(tmp_path, data):
     assert "the report cannot show it" in page.select_one(".result").text and not page.select("script, iframe")
 
 
+@pytest.mark.system
 def test_plotly_charts_work_offline_with_one_script_and_only_where_needed(tiny, browser):
     chart = "import plotly.express as px\npx.bar(x=['a', 'b', '</script>'], y=[1, 2, 3])"
     tiny.stage("02_show", chart, f"{chart}.show()")
