@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stagebook.table.query.engine import bind, identifier, parse
-from stagebook.table.query.syntax import Node, definition, is_grouped, walk
+from stagebook.table.query.numbering import alias_of, hide_from_stars, numbered, would_see_column
+from stagebook.table.query.syntax import Node, definition, is_grouped
 
 MARK = "(rows of the traced table)"
 Withs = dict[str, tuple[list[Node], Node, "Withs"]]
@@ -87,14 +88,12 @@ class _Tracer:
     def select(self, node: Node, withs: Withs) -> bool:
         for cte in node["cte_map"]["map"]:
             withs = withs | {cte["key"].lower(): (node["cte_map"]["map"], cte, withs)}
-        if node["type"] != "SELECT_NODE" or _would_see_mark(node):
+        if node["type"] != "SELECT_NODE" or would_see_column(node, but=("modifiers", "from_table")):
             self.to_pass -= 1
             return False
         if (alias := self._source(node, "from_table", withs)) is None:
             return False
-        for item in node["select_list"]:
-            if item["class"] == "STAR" and item["relation_name"].lower() in ("", alias.lower()):
-                item["exclude_list"].append(MARK)
+        hide_from_stars(node, alias, MARK)
         distinct = [one for one in node["modifiers"] if one.get("distinct_on_targets") == []]
         if distinct and not is_grouped(node):  # the marks would tell equal rows apart
             node["modifiers"].remove(distinct[0])
@@ -114,7 +113,7 @@ class _Tracer:
         if source["type"] == "JOIN":
             left = self._source(source, "left", withs)
             return self._source(source, "right", withs) if left is None else left
-        alias = source["alias"] or source.get("table_name", "")
+        alias = alias_of(source)
         if source["type"] == "SUBQUERY":
             return alias if self.select(source["subquery"]["node"], withs) else None
         if source["type"] == "BASE_TABLE" and (named := withs.get(source["table_name"].lower())):
@@ -129,14 +128,6 @@ class _Tracer:
         self.to_pass -= 1
         if source["type"] != "BASE_TABLE" or self.to_pass != -1:
             return None
-        template = parse(f'from (select *, row_number() over () as "{MARK}" from t)', self.database)
-        holder[side] = template["from_table"] | {"alias": alias}
-        holder[side]["subquery"]["node"]["from_table"] = source
+        holder[side] = numbered(source, MARK, self.database)
         self.table = source["table_name"]
         return alias
-
-
-def _would_see_mark(select: Node) -> bool:
-    """As COLUMNS(*) and #2 would."""
-    own = walk({key: part for key, part in select.items() if key not in ("cte_map", "modifiers", "from_table")})
-    return any(node.get("class") == "POSITIONAL_REFERENCE" or node.get("columns") is True for node in own)
