@@ -1,11 +1,12 @@
-"""Sends a query over tables to `query`, which reads each of its tables as any other source is read."""
+"""The ways to read a source. Only a query over tables loads DuckDB."""
 
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
-from stagebook.table import new_rows, read
+from stagebook.table.new_rows import new_chunks
+from stagebook.table.read import read_source
 from stagebook.table.reading import Reading
 from stagebook.table.result import Table
 
@@ -30,7 +31,7 @@ def read_table(
     """
     source = Source.of(source)
     if not source.tables:
-        return read.read_table(source, root=root, kinds=kinds, seed=seed, optional=optional, strict=strict)
+        return read_source(source, root, kinds or {}, seed, optional, strict=strict)
     from stagebook.table.query.tables import read_query
 
     return read_query(source, root, kinds or {}, seed, optional, strict=strict)
@@ -44,10 +45,15 @@ def read_new_rows(
     optional: Collection[str] = (),
     keep_totals: bool = True,
 ) -> Table:
-    """`new_rows.read_new_rows`, for any source. A query never sees totals, which it would count twice."""
+    """One row for each of the source's, with the columns of `reading`, less any `optional` ones that it lacks.
+
+    Without `keep_totals`, subtotals and the labels of sections are left out, as they are in training. A query never
+    sees totals, which it would count twice.
+    """
     source = Source.of(source)
     if not source.tables:
-        return new_rows.read_new_rows(source, reading, root=root, optional=optional, keep_totals=keep_totals)
+        (table,) = new_chunks(source, reading, root, optional, keep_totals=keep_totals)
+        return table
     from stagebook.table.query.tables import read_new_query
 
     return read_new_query(source, reading, root, optional)
@@ -62,12 +68,15 @@ def stream_new_rows(
     chunk_rows: int = 100_000,
     keep_totals: bool = True,
 ) -> Iterator[Table]:
-    """`new_rows.stream_new_rows`, for any source. A query's tables are held whole."""
+    """`read_new_rows` in tables of `chunk_rows` rows, whose changes add up. Any refusal comes before the first.
+
+    A query's tables are held whole.
+    """
+    if chunk_rows < 1:
+        raise ValueError(f"chunk_rows is {chunk_rows}, but must be 1 or more.")
     source = Source.of(source)
     if not source.tables:
-        return new_rows.stream_new_rows(
-            source, reading, root=root, optional=optional, chunk_rows=chunk_rows, keep_totals=keep_totals
-        )
+        return new_chunks(source, reading, root, optional, chunk_rows, keep_totals=keep_totals)
     from stagebook.table.query.tables import read_new_query
 
     return read_new_query(source, reading, root, optional).chunks(chunk_rows)

@@ -32,37 +32,44 @@ FEW_VALUES = 20
 """A judgement: fewer unreadable values than this become missing values, as they would in a larger batch."""
 
 
-def read_new_rows(
-    source: Source | str | Path,
+def new_chunks(
+    source: Source,
     reading: Reading,
-    *,
-    root: Path = Path(),
+    root: Path,
     optional: Collection[str] = (),
-    keep_totals: bool = True,
-) -> Table:
-    """One row for each of the source's, with the columns of `reading`, less any `optional` ones that it lacks.
-
-    Without `keep_totals`, subtotals and the labels of sections are left out, as they are in training.
-    """
-    intake = Intake(Source.of(source), root, new_rows=True, keeps_totals=keep_totals)
-    (table,) = _stream(intake, reading, optional, None)
-    return table
-
-
-def stream_new_rows(
-    source: Source | str | Path,
-    reading: Reading,
+    chunk_rows: int | None = None,
     *,
-    root: Path = Path(),
-    optional: Collection[str] = (),
-    chunk_rows: int = 100_000,
-    keep_totals: bool = True,
+    keep_totals: bool,
 ) -> Iterator[Table]:
-    """`read_new_rows` in tables of `chunk_rows` rows, whose changes add up. Any refusal comes before the first."""
-    if chunk_rows < 1:
-        raise ValueError(f"chunk_rows is {chunk_rows}, but must be 1 or more.")
-    intake = Intake(Source.of(source), root, new_rows=True, keeps_totals=keep_totals, streamed=True)
-    return _stream(intake, reading, optional, chunk_rows)
+    """`stream_new_rows` for any source but a query over tables. With no `chunk_rows`, there is one table.
+
+    The source is read once, into a private file, so that its spelling is resolved before any row is converted.
+    """
+    intake = Intake(source, root, new_rows=True, keeps_totals=keep_totals, streamed=chunk_rows is not None)
+    intake.expected = tuple(reading.sources(reading.columns))
+    with tempfile.TemporaryFile() as spool:
+        evidence: dict[str, SpellingEvidence] = {}
+        siblings = Siblings(intake.files)
+        found, present = _spool(intake, reading, evidence, siblings, spool)
+        for file in intake.files:
+            if own := list(file.columns):
+                _check_columns(reading, match_names(reading.columns, own), own, optional, file)
+        siblings.check_like(reading, FEW_VALUES)
+        _check_columns(reading, found, present, optional, intake)
+        resolved = _resolved(reading, found, evidence, intake, siblings if intake.files else None)
+        spool.seek(0)
+        done = 0
+        whole_rows = intake.changes()
+        for chunk in _chunks(pa.ipc.open_stream(spool), chunk_rows):
+            cells = {
+                name: column for name, column in zip(reading.columns, chunk.columns, strict=False) if name in found
+            }
+            settle = partial(siblings.settled, origins=as_numpy(chunk.columns[-1]))
+            converted = _convert(cells, resolved, settle)
+            frame, changes = assemble(converted, pd.RangeIndex(done + 1, done + len(chunk) + 1))
+            yield Table(frame, resolved, intake.digest, (*whole_rows, *changes), intake.label, intake.form)
+            done += len(chunk)
+            whole_rows = []  # counted once, with the first chunk
 
 
 def conform(frame: pd.DataFrame, reading: Reading, *, optional: Collection[str] = ()) -> Table:
@@ -89,34 +96,6 @@ def _series_cells(column: pd.Series, kind: Kind) -> pa.Array:
         values = column.to_numpy(object)
         return spell_all(np.where(pd.isna(values), np.array(None), values).tolist())
     return as_cells(pa.array(column, from_pandas=True))
-
-
-def _stream(intake: Intake, reading: Reading, optional: Collection[str], chunk_rows: int | None) -> Iterator[Table]:
-    """The source is read once, into a private file, so that its spelling is resolved before any row is converted."""
-    intake.expected = tuple(reading.sources(reading.columns))
-    with tempfile.TemporaryFile() as spool:
-        evidence: dict[str, SpellingEvidence] = {}
-        siblings = Siblings(intake.files)
-        found, present = _spool(intake, reading, evidence, siblings, spool)
-        for file in intake.files:
-            if own := list(file.columns):
-                _check_columns(reading, match_names(reading.columns, own), own, optional, file)
-        siblings.check_like(reading, FEW_VALUES)
-        _check_columns(reading, found, present, optional, intake)
-        resolved = _resolved(reading, found, evidence, intake, siblings if intake.files else None)
-        spool.seek(0)
-        done = 0
-        whole_rows = intake.changes()
-        for chunk in _chunks(pa.ipc.open_stream(spool), chunk_rows):
-            cells = {
-                name: column for name, column in zip(reading.columns, chunk.columns, strict=False) if name in found
-            }
-            settle = partial(siblings.settled, origins=as_numpy(chunk.columns[-1]))
-            converted = _convert(cells, resolved, settle)
-            frame, changes = assemble(converted, pd.RangeIndex(done + 1, done + len(chunk) + 1))
-            yield Table(frame, resolved, intake.digest, (*whole_rows, *changes), intake.label, intake.form)
-            done += len(chunk)
-            whole_rows = []  # counted once, with the first chunk
 
 
 def _spool(
@@ -235,7 +214,7 @@ PART = "(train or test)"
 
 def with_test_file(table: Table, path: str, root: Path) -> Table:
     """The test rows are read as the table was, and numbered on from its last row."""
-    test = read_new_rows(path, table.reading, root=root, keep_totals=table.form.get("footer") == 0)
+    (test,) = new_chunks(Source.of(path), table.reading, root, keep_totals=table.form.get("footer") == 0)
     later = test.frame.set_axis(test.frame.index + table.frame.index.max())
     frame = pd.concat([table.frame.assign(**{PART: "train"}), later.assign(**{PART: "test"})])
     columns = dict(table.reading.columns) | {PART: Spelling("category", labels=("test", "train"))}

@@ -51,17 +51,10 @@ SCALE_IN_DOUBT = (
 )
 
 
-def read_table(
-    source: Source | str | Path,
-    *,
-    root: Path = Path(),
-    kinds: Mapping[str, Kind] | None = None,
-    seed: int = 0,
-    optional: Collection[str] = (),
-    strict: bool = True,
+def read_source(
+    source: Source, root: Path, kinds: Mapping[str, Kind], seed: int, optional: Collection[str], *, strict: bool
 ) -> Table:
-    """For any source but a query over tables. `dispatch.read_table` describes the arguments."""
-    source = Source.of(source)
+    """`read_table` for any source but a query over tables."""
     intake = Intake(source, root, streamed=source.sample is not None)
     return table_of(source_batches(intake), intake, kinds, seed, optional=optional, strict=strict)
 
@@ -69,14 +62,14 @@ def read_table(
 def table_of(
     batches: Iterable[pa.Table],
     intake: Intake,
-    kinds: Mapping[str, Kind] | None,
+    kinds: Mapping[str, Kind],
     seed: int,
     *,
     optional: Collection[str] = (),
     strict: bool = True,
 ) -> Table:
     """The table that these cells make."""
-    source, kinds = intake.source, kinds or {}
+    source = intake.source
     cells, rows = _sample(batches, source.sample, seed, intake) if source.sample else _gather(batches, intake)
     origins = None
     if intake.files:

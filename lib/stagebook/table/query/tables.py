@@ -19,7 +19,7 @@ from stagebook.table.intake import Intake
 from stagebook.table.kinds import label_kind
 from stagebook.table.labels import RESPELLED
 from stagebook.table.names import match_names
-from stagebook.table.new_rows import conform, read_new_rows
+from stagebook.table.new_rows import conform, new_chunks
 from stagebook.table.query.columns import key_groups
 from stagebook.table.query.engine import open_database, parse
 from stagebook.table.query.history import ending_early, history_tables, row_key, with_earlier
@@ -28,7 +28,7 @@ from stagebook.table.query.result import Account, QueryTable
 from stagebook.table.query.running import Answer, run_query
 from stagebook.table.query.syntax import Node, check_contents
 from stagebook.table.query.tracing import Trace
-from stagebook.table.read import read_table, table_of
+from stagebook.table.read import read_source, table_of
 from stagebook.table.reading import Reading, Spelling, companion_name
 from stagebook.table.result import UNREADABLE, Table
 from stagebook.table.values import REMARK
@@ -58,7 +58,7 @@ def read_query(
 
     def read(name: str, more: Iterable[str] = ()) -> Table:
         own: dict[str, Any] = {**kinds, **dict.fromkeys(more, "id")}
-        return read_table(parts[name], root=root, kinds=own, seed=seed, optional=optional, strict=False)
+        return read_source(parts[name], root, own, seed, optional, strict=False)
 
     tables = {name: read(name) for name in parts}
     lineage = _lineage(tree, tables)
@@ -239,10 +239,10 @@ def _recipe(source: Source, lineage: Lineage, answer: Answer, result: Table) -> 
 def _read_again(name: str, source: Source, recipe: Mapping[str, Any], needed: Container[Origin], root: Path) -> Table:
     """Its reading has all the study's columns, and its frame those that are there."""
     if name not in recipe["tables"]:
-        return read_table(source, root=root)
+        return read_source(source, root, {}, 0, (), strict=True)
     reading = Reading.from_dict(recipe["tables"][name])
     optional = [column for column in reading.columns if Origin(name, column) not in needed]
-    table = read_new_rows(source, reading, root=root, optional=optional, keep_totals=source.footer == 0)
+    (table,) = new_chunks(source, reading, root, optional, keep_totals=source.footer == 0)
     return replace(table, reading=replace(table.reading, columns={**reading.columns, **table.reading.columns}))
 
 
