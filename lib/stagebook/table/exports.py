@@ -15,7 +15,6 @@ from stagebook.table.infer import infer_kind
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_key
 from stagebook.table.numbers import Numbers
-from stagebook.table.siblings import rows_per_file
 from stagebook.table.truths import DIGITS, SIDES, pair_of
 from stagebook.table.values import Parsed
 
@@ -28,6 +27,11 @@ TWO_UNITS = (
     '{one}: column "{name}" is in {unit}, but in {other} it is in {other_unit}. Convert one of them, or name the column'
     " under columns.ignore."
 )
+
+
+def rows_per_file(column: Distinct, where: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """How many of each file's rows hold one of the values that `where` marks."""
+    return np.bincount(origins[where[column.codes]], minlength=origins.max(initial=0) + 1)
 
 
 def in_one_spelling(column: Distinct, origins: np.ndarray, kind: Kind | None) -> tuple[Distinct, int]:

@@ -24,7 +24,7 @@ from stagebook.table.reading import Reading, Spelling
 from stagebook.table.remarks import NO_REMARK
 from stagebook.table.result import Table
 from stagebook.table.siblings import Siblings
-from stagebook.table.spellings import SpellingEvidence, resolve_spellings
+from stagebook.table.spellings import SpellingEvidence
 from stagebook.table.stacking import ORIGIN, as_text, source_batches
 from stagebook.table.values import Converted, Parsed, assemble, convert_cells, is_ready, parse_as
 
@@ -56,7 +56,7 @@ def new_chunks(
                 _check_columns(reading, match_names(reading.columns, own), own, optional, file)
         siblings.check_like(reading, FEW_VALUES)
         _check_columns(reading, found, present, optional, intake)
-        resolved = _resolved(reading, found, evidence, intake, siblings if intake.files else None)
+        resolved = _resolved(reading, found, evidence, intake, siblings)
         spool.seek(0)
         done = 0
         whole_rows = intake.changes()
@@ -82,7 +82,7 @@ def conform(frame: pd.DataFrame, reading: Reading, *, optional: Collection[str] 
     columns = {name: _series_cells(by_name[there], reading.kinds[name]) for name, there in found.items()}
     evidence: dict[str, SpellingEvidence] = {}
     _add_evidence(columns, reading, evidence)
-    resolved = _resolved(reading, found, evidence, intake)
+    resolved = _resolved(reading, found, evidence, intake, Siblings([]))
     read, changes = assemble(_convert(columns, resolved), pd.RangeIndex(1, len(frame) + 1))
     return Table(read, resolved, changes=tuple(changes))
 
@@ -115,8 +115,7 @@ def _spool(
         batch = as_text(batch, set(matches.values()) if intake.files else ())  # the next file may have text there
         columns = {name: batch[there] for name, there in matches.items()}
         for name, parsed in _add_evidence(columns, reading, evidence).items():
-            if intake.files:
-                siblings.add(name, reading.kinds[name], parsed, as_numpy(origins))
+            siblings.add(name, reading.kinds[name], parsed, as_numpy(origins))
         nulls = pa.nulls(len(batch), TEXT)
         arrays = [*(columns.get(name, nulls) for name in reading.columns), origins]
         cells = pa.table(arrays, names=[str(position) for position in range(len(arrays))])
@@ -184,15 +183,14 @@ def _resolved(
     found: Collection[str],
     evidence: dict[str, SpellingEvidence],
     intake: Intake,
-    siblings: Siblings | None = None,
+    siblings: Siblings,
 ) -> Reading:
     reading = reading.only(name for name in reading.columns if reading.companions.get(name, name) in found)
     for name, own in evidence.items():
         own.check_unit(name, intake, reading.columns[name])
         if own.stray_rows >= FEW_VALUES:
             own.check_readable(name, intake, "Check that it is the right column.")
-    resolve = siblings.resolve if siblings else resolve_spellings
-    return Reading({**reading.columns, **resolve(evidence, intake, reading)}, intake.form.get("separator"))
+    return Reading({**reading.columns, **siblings.resolve(evidence, intake, reading)}, intake.form.get("separator"))
 
 
 def _check_columns(

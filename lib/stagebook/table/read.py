@@ -17,13 +17,13 @@ from stagebook.params.section import Kind
 from stagebook.params.source import Source
 from stagebook.table.cells import Distinct, as_numpy, were_integers
 from stagebook.table.date_columns import with_calendar
-from stagebook.table.exports import AS_OTHER_FILES, check_one_unit, counts_dates, in_one_spelling
+from stagebook.table.exports import AS_OTHER_FILES
 from stagebook.table.fetch import open_bytes
 from stagebook.table.infer import infer_kind, may_be_codes, mixes_units
 from stagebook.table.intake import Intake
 from stagebook.table.labels import learn_labels, read_labels
 from stagebook.table.names import find_column, match_names, unnamed
-from stagebook.table.numbers import Numbers, parse_numbers
+from stagebook.table.numbers import Numbers
 from stagebook.table.periods import PERIOD_CHANGES, MonthInDoubt, find_period, spelled_out
 from stagebook.table.reading import Reading, Spelling, companion_name
 from stagebook.table.remarks import NO_REMARK, learn_remarks
@@ -31,7 +31,7 @@ from stagebook.table.result import MIXED_UNITS, NOT_DRAWN, UNREADABLE, Table
 from stagebook.table.scales import ScaleInDoubt, with_scale
 from stagebook.table.siblings import Siblings
 from stagebook.table.sources import read_batches
-from stagebook.table.spellings import SpellingEvidence, resolve_spellings
+from stagebook.table.spellings import SpellingEvidence
 from stagebook.table.stacking import ORIGIN, check_no_copy, joined, same_columns, source_batches
 from stagebook.table.values import REMARK, Converted, Parsed, assemble, convert_cells, is_ready, parse_as
 
@@ -71,7 +71,7 @@ def table_of(
     """The table that these cells make."""
     source = intake.source
     cells, rows = _sample(batches, source.sample, seed, intake) if source.sample else _gather(batches, intake)
-    origins = None
+    origins = np.empty(0, int)
     if intake.files:
         origins = as_numpy(cells[ORIGIN])
         cells = same_columns(cells.drop_columns([ORIGIN]), intake, optional)
@@ -181,7 +181,7 @@ def _read_columns(
     columns: dict[str, pa.ChunkedArray],
     wanted: Mapping[str, Kind],
     intake: Intake,
-    origins: np.ndarray | None,
+    origins: np.ndarray,
     ignored: Collection[str],
 ) -> tuple[dict[str, Spelling], dict[str, Converted]]:
     """Labels are read at once. Numbers and dates wait until every column has given its evidence. Empties `columns`.
@@ -189,7 +189,7 @@ def _read_columns(
     `origins` gives each row's file, where there are several.
     """
     unchecked = {*wanted, *match_names(ignored, columns).values()}
-    names = list(columns)
+    names, siblings = list(columns), Siblings(intake.files)
     spellings: dict[str, Spelling] = {}
     converted: dict[str, Converted] = {}
     waiting: dict[str, Parsed] = {}
@@ -202,10 +202,7 @@ def _read_columns(
             spellings[name] = Spelling("number")
             converted[name] = convert_cells(cells, spellings[name])
             continue
-        column, evened = Distinct.of(cells), 0
-        if origins is not None:
-            column, evened = in_one_spelling(column, origins, kind)
-            kind = kind or ("date" if counts_dates(name, column, origins) else None)
+        column, kind, evened = siblings.evened(name, Distinct.of(cells), kind, origins)
         if kind in (None, "number", "date") and (period := _period(name, column, kind, intake)):
             spelled = spelled_out(column, period)
             periods[name] = period, column.rows(as_numpy(pc.not_equal(spelled.text, column.text)))
@@ -220,21 +217,21 @@ def _read_columns(
             converted[name] = read_labels(column, spellings[name])
             converted[name][1][AS_OTHER_FILES] = evened
             if name not in wanted and mixes_units(column):
-                if origins is not None and name not in unchecked:
-                    check_one_unit(name, column, parse_numbers(column), origins, intake.files)
+                if name not in unchecked:
+                    siblings.check_unit(name, column, origins)
                 converted[name][1][MIXED_UNITS] = column.rows(~column.missing)
             continue
-        if origins is not None and name not in unchecked and isinstance(parsed.meanings, Numbers):
-            check_one_unit(name, column, parsed.meanings, origins, intake.files)
+        if name not in unchecked and isinstance(parsed.meanings, Numbers):
+            siblings.check_unit(name, column, origins, parsed.meanings)
         waiting[name] = parsed
         evidence[name] = SpellingEvidence(kind)
         evidence[name].add(parsed)
         if name in wanted:
             evidence[name].check_readable(name, intake, REWRITE[kind])
-    if origins is None:
-        spellings |= resolve_spellings(evidence, intake)
-    else:
-        spellings |= _resolve_by_file(waiting, evidence, origins, intake)
+    siblings.add_whole(waiting, evidence, origins, intake)
+    spellings |= siblings.resolve(evidence, intake)
+    for name, parsed in waiting.items():
+        waiting[name] = siblings.settled(name, parsed, origins)
     spellings |= {name: with_calendar(name, parsed, spellings[name]) for name, parsed in waiting.items()}
     for name in evidence:
         parsed, companion = waiting.pop(name), companion_name(name)
@@ -252,24 +249,6 @@ def _read_columns(
         spellings[name] = replace(spellings[name], period=period)
         converted[name][1][PERIOD_CHANGES[period]] = rows
     return {name: spellings[name] for name in names}, {name: converted[name] for name in names}
-
-
-def _resolve_by_file(
-    waiting: dict[str, Parsed], evidence: dict[str, SpellingEvidence], origins: np.ndarray, intake: Intake
-) -> dict[str, Spelling]:
-    """Gives the `waiting` values the readings that they have in their own files."""
-    siblings = Siblings(intake.files)
-    witnesses = joined(intake.witnesses) if "sampled_from" in intake.form else None
-    for name, parsed in waiting.items():
-        kind = evidence[name].kind
-        siblings.add(name, kind, parsed, origins)
-        if witnesses is not None:
-            more = parse_as(kind, Distinct.of(witnesses[name]), name=name)
-            siblings.add(name, kind, more, as_numpy(witnesses[ORIGIN]))
-    spellings = siblings.resolve(evidence, intake)
-    for name, parsed in waiting.items():
-        waiting[name] = siblings.settled(name, parsed, origins)
-    return spellings
 
 
 def _period(name: str, column: Distinct, kind: Kind | None, intake: Intake) -> str | None:

@@ -10,31 +10,47 @@ import numpy as np
 import pandas as pd
 
 from stagebook.params.section import Kind
-from stagebook.table.cells import Distinct
+from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.dates import DOTTED, ORDERS, Dates, years_of
+from stagebook.table.exports import check_one_unit, counts_dates, in_one_spelling, rows_per_file
 from stagebook.table.intake import Intake
+from stagebook.table.numbers import Numbers, parse_numbers
 from stagebook.table.reading import Reading, Spelling
 from stagebook.table.spellings import MOST_STRAYS, SpellingEvidence, resolve_spellings
-from stagebook.table.values import Parsed
+from stagebook.table.stacking import ORIGIN, joined
+from stagebook.table.values import Parsed, parse_as
 
 Evidence = dict[str, SpellingEvidence]
 
 
-def rows_per_file(column: Distinct, where: np.ndarray, origins: np.ndarray) -> np.ndarray:
-    """How many of each file's rows hold one of the values that `where` marks."""
-    return np.bincount(origins[where[column.codes]], minlength=origins.max(initial=0) + 1)
-
-
 @dataclass
 class Siblings:
-    """A column's values are parsed once for all the files, and their evidence is counted by file."""
+    """A column's values are parsed once for all the files, and their evidence is counted by file.
+
+    `origins` gives each row's file. A source that is not stacked has no `files`, and its columns pass unchanged.
+    """
 
     files: list[Intake]
     evidence: dict[int, Evidence] = field(default_factory=lambda: defaultdict(dict))
     choices: dict[str, dict[int, str | None]] = field(default_factory=lambda: defaultdict(dict))
     """For each column, the spelling of each file in which it makes a difference."""
 
+    def evened(
+        self, name: str, column: Distinct, kind: Kind | None, origins: np.ndarray
+    ) -> tuple[Distinct, Kind | None, int]:
+        """The column in one spelling, its kind if that is now known, and how many rows were changed."""
+        if not self.files:
+            return column, kind, 0
+        column, changed = in_one_spelling(column, origins, kind)
+        return column, kind or ("date" if counts_dates(name, column, origins) else None), changed
+
+    def check_unit(self, name: str, column: Distinct, origins: np.ndarray, numbers: Numbers | None = None) -> None:
+        if self.files:
+            check_one_unit(name, column, numbers or parse_numbers(column), origins, self.files)
+
     def add(self, name: str, kind: Kind, parsed: Parsed, origins: np.ndarray) -> None:
+        if not self.files:
+            return
         column, meanings = parsed.column, parsed.meanings
 
         def counted(where: np.ndarray) -> Iterator[tuple[SpellingEvidence, int]]:
@@ -74,6 +90,16 @@ class Siblings:
             for pair in np.unique(origins[short].astype(int) * 10_000 + years_of(values)[column.codes[short]]).tolist():
                 self.evidence[pair // 10_000][name].years[order].add(pair % 10_000)
 
+    def add_whole(self, columns: Mapping[str, Parsed], pooled: Evidence, origins: np.ndarray, intake: Intake) -> None:
+        """A study's columns, and beside a sample the rows that were kept to show each file's spelling."""
+        witnesses = joined(intake.witnesses) if self.files and "sampled_from" in intake.form else None
+        for name, parsed in columns.items():
+            kind = pooled[name].kind
+            self.add(name, kind, parsed, origins)
+            if witnesses is not None:
+                more = parse_as(kind, Distinct.of(witnesses[name]), name=name)
+                self.add(name, kind, more, as_numpy(witnesses[ORIGIN]))
+
     def check_like(self, trained: Reading, few_values: int) -> None:
         """Refuse a file of new rows that would be refused alone."""
         for file, columns in sorted(self.evidence.items()):
@@ -85,6 +111,8 @@ class Siblings:
 
     def resolve(self, pooled: Evidence, intake: Intake, trained: Reading | None = None) -> dict[str, Spelling]:
         """As `resolve_spellings`. A mark or an order is kept for new rows only if all the files have it."""
+        if not self.files:
+            return resolve_spellings(pooled, intake, trained)
         telling = {
             file: {name: own for name, own in columns.items() if own.doubts or own.misfits}
             for file, columns in sorted(self.evidence.items())
