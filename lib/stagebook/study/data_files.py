@@ -15,11 +15,9 @@ Digest = Callable[[Path], str | None]
 Files = Mapping[str, str | None]
 
 
-def data_files(
-    project: Project, data: Source, test_file: str | None, digest: Digest = file_digest
-) -> dict[str, str | None]:
+def data_files(project: Project, data: Source, test_file: str | None) -> dict[str, str | None]:
     """The digest of each, by its path from the project's root. A path that a variable gives is not to be stored."""
-    return {name: digest(project.root / name) for names in _names(project, data, test_file) for name in names}
+    return {name: file_digest(project.root / name) for names in _names(project, data, test_file) for name in names}
 
 
 def changed_files(project: Project, before: Files, digest: Digest, data: Source, test_file: str | None) -> list[str]:

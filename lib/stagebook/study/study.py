@@ -16,11 +16,10 @@ from stagebook.clean import RowChoice, select_test_rows
 from stagebook.clean.target import target_facts
 from stagebook.display.aliases import HIDDEN, Aliases, as_text, use_aliases
 from stagebook.display.blocks import Result
-from stagebook.display.words import listing, quoted
-from stagebook.errors import InputError, suggest
-from stagebook.files import content_digest, file_digest, read_json, replacing
+from stagebook.display.words import quoted
+from stagebook.errors import InputError
+from stagebook.files import content_digest, replacing
 from stagebook.findings import Check, Checks
-from stagebook.params.layers import files_behind
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
 from stagebook.params.section import Kind
@@ -31,20 +30,20 @@ from stagebook.splitting.metadata import to_X_y
 from stagebook.splitting.splitters import RowSplitter, looser_labels, make_splitter
 from stagebook.study import artifacts, hiding, watching
 from stagebook.study.assignment import SCRATCH, Trace, merge_facts
-from stagebook.study.changes import Digests, changed_settings, value_at
-from stagebook.study.data_files import changed_data, data_files
-from stagebook.study.drafts import SUMMARY, Draft, Origin, note_lineage
+from stagebook.study.changes import value_at
+from stagebook.study.data_files import data_files
+from stagebook.study.drafts import Draft, note_lineage
 from stagebook.study.earlier import NumberedRun
 from stagebook.study.file_names import with_safe_names
 from stagebook.study.looks import note_look
-from stagebook.study.makers import find_maker
+from stagebook.study.refusals import Refusals
 from stagebook.study.settings import TrackedSection
 from stagebook.table import Table, read_table
 from stagebook.table.losses import check_reading
 from stagebook.table.names import match_names
 from stagebook.table.new_rows import with_test_file
 from stagebook.table.writing import write_table
-from stagebook.task import NO_MODEL, learns, task_named, watches_constants
+from stagebook.task import learns, task_named, watches_constants
 
 OFTEN_READ = ("cleaned", "places", "roles", "test")
 """The results that most cells ask for, which are kept in memory."""
@@ -69,7 +68,6 @@ class Study(Result):
         Given its parameter `file`, it reads only results that were made with those settings.
         """
         self._project, self._params, self._draft, self._file = project, params, draft, file
-        self._file_digests = {one: file_digest(one) for one in files_behind(file)} if file else {}
         if draft:
             self._trace, self._folder, self._counted = Trace(), draft.folder, SCRATCH not in os.environ
         else:
@@ -81,7 +79,7 @@ class Study(Result):
         self.params = cast(Params, TrackedSection(params, self._trace.keys))
         self._as_read: tuple[Table, pd.DataFrame] | None = None
         self._held: dict[str, tuple[Any, Any]] = {}
-        self._digests = Digests(self._folder / ".digests")
+        self._refusals = Refusals(project, params, draft, file, self._folder)
         self._aliases = self._saved_aliases()
         self._word_labels()
 
@@ -268,9 +266,10 @@ class Study(Result):
         """
         file = self._draft.find(name) if self._draft else artifacts.find(name, self._result_folders)
         if file is None:
-            raise self._lacking(name)
+            present = self._draft.names() if self._draft else artifacts.names_in(self._result_folders)
+            raise self._refusals.lacking(name, present)
         if self._file:
-            self._check_current(name)
+            self._refusals.check_current(name)
         self._word_labels()
         stamp = file, file.stat().st_mtime_ns
         if name in self._held and self._held[name][0] == stamp:
@@ -367,62 +366,6 @@ class Study(Result):
             keys = [*trace.keys, *(key for origin in origins for key in origin.params)]
             data = trace.data or next((origin.data for origin in origins if origin.data), "")
             self._draft.note_sources(name, {key: value_at(now, key) for key in keys}, data, trace.files)
-
-    def _check_current(self, name: str) -> None:
-        """Refuse a result that was made with other settings, from other data, or from results since replaced."""
-        assert self._draft and self._file
-        now = self._params.stored()
-        # A default that differs between releases is no change of the user's.
-        is_as_run = (read_json(self._draft.run / "manifest.json") or {}).get("chosen_params") == self._params.chosen()
-        for origin in self._draft.origins(name):
-            read = {} if is_as_run and origin.folder != self._folder else origin.params
-            changes = [text for key, was in read.items() for text in changed_settings(key, was, value_at(now, key))]
-            if changes and (edited := [one for one, was in self._file_digests.items() if file_digest(one) != was]):
-                shown = self._project.relative(edited[0])
-                raise InputError(f"{shown} has changed since this notebook opened it. Run the notebook from its top.")
-            if changes := changes or self._changed_data(origin):
-                problem = f'Since "{origin.name}" was made, {listing(changes, 4)}.'
-            elif origin.inputs_replaced:
-                problem = f'"{origin.name}" was made from results that have since changed.'
-            else:
-                continue
-            raise InputError(f"{problem} {self._how_to_remake(origin)}")
-
-    def _changed_data(self, origin: Origin) -> list[str]:
-        data, test_file = self._params.data, self._params.split.test_file
-        return changed_data(self._project, data, test_file, origin.data, origin.files, self._digests)
-
-    def _how_to_remake(self, origin: Origin) -> str:
-        assert self._draft
-        if origin.folder != self._folder:
-            return (
-                f"Run {origin.folder.name}.ipynb first, or `invoke report`. "
-                f'For the results of the last good run, use sb.open_study("{self._params.name}").'
-            )
-        maker = self._maker(origin.name)
-        return f"Run {maker}.ipynb first." if maker else "Run the notebook that writes it first."
-
-    def _lacking(self, name: str) -> InputError:
-        present = self._draft.names() if self._draft else artifacts.names_in(self._result_folders)
-        if name == "model" and not learns(self._params.task):
-            return InputError(NO_MODEL.format(study=self._params.name))
-        if name == SUMMARY:
-            return InputError('"summary" is made when `invoke report` has run all the stages.')
-        if (maker := self._maker(name)) is None:
-            close = suggest(name, present)
-            return InputError(
-                f'There is no result "{name}".{close if close.endswith("?") else ""} '
-                + (f"There are: {', '.join(present)}. " if present else "")
-                + f'To hand it on, an earlier stage must call study.write("{name}", ...).'
-            )
-        if not self._draft:
-            return InputError(f'"{name}" has not been made yet. Only the stages after {maker} can read it.')
-        if not self._file:
-            return InputError(f'The last good run of "{self._params.name}" lacks "{name}". Run `invoke report`.')
-        return InputError(f'"{name}" has not been made yet. Run {maker}.ipynb first, or `invoke report`.')
-
-    def _maker(self, name: str) -> str | None:
-        return find_maker(name, self._project.stages(self._params.notebooks, self._params.task))
 
 
 def _X_and_y(target: str | None, rows: pd.DataFrame) -> tuple[pd.DataFrame, Any]:

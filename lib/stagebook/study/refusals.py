@@ -1,0 +1,79 @@
+"""Why a result cannot be read, and what to run to get it."""
+
+from pathlib import Path
+
+from stagebook.display.words import listing
+from stagebook.errors import InputError, suggest
+from stagebook.files import file_digest, read_json
+from stagebook.params.layers import files_behind
+from stagebook.params.schema import Params
+from stagebook.project import Project
+from stagebook.study.changes import Digests, changed_settings, value_at
+from stagebook.study.data_files import changed_data
+from stagebook.study.drafts import SUMMARY, Draft, Origin
+from stagebook.study.makers import find_maker
+from stagebook.task import NO_MODEL, learns
+
+
+class Refusals:
+    """Those of a `Study` that was opened with the same arguments, and writes to `folder`."""
+
+    def __init__(self, project: Project, params: Params, draft: Draft | None, file: Path | None, folder: Path) -> None:
+        self._project, self._params, self._draft, self._file, self._folder = project, params, draft, file, folder
+        self._file_digests = {one: file_digest(one) for one in files_behind(file)} if file else {}
+        self._digests = Digests(folder / ".digests")
+
+    def check_current(self, name: str) -> None:
+        """Refuse a result that was made with other settings, from other data, or from results since replaced."""
+        assert self._draft and self._file
+        now = self._params.stored()
+        # A default that differs between releases is no change of the user's.
+        is_as_run = (read_json(self._draft.run / "manifest.json") or {}).get("chosen_params") == self._params.chosen()
+        for origin in self._draft.origins(name):
+            read = {} if is_as_run and origin.folder != self._folder else origin.params
+            changes = [text for key, was in read.items() for text in changed_settings(key, was, value_at(now, key))]
+            if changes and (edited := [one for one, was in self._file_digests.items() if file_digest(one) != was]):
+                shown = self._project.relative(edited[0])
+                raise InputError(f"{shown} has changed since this notebook opened it. Run the notebook from its top.")
+            if changes := changes or self._changed_data(origin):
+                problem = f'Since "{origin.name}" was made, {listing(changes, 4)}.'
+            elif origin.inputs_replaced:
+                problem = f'"{origin.name}" was made from results that have since changed.'
+            else:
+                continue
+            raise InputError(f"{problem} {self._how_to_remake(origin)}")
+
+    def _changed_data(self, origin: Origin) -> list[str]:
+        data, test_file = self._params.data, self._params.split.test_file
+        return changed_data(self._project, data, test_file, origin.data, origin.files, self._digests)
+
+    def _how_to_remake(self, origin: Origin) -> str:
+        assert self._draft
+        if origin.folder != self._folder:
+            return (
+                f"Run {origin.folder.name}.ipynb first, or `invoke report`. "
+                f'For the results of the last good run, use sb.open_study("{self._params.name}").'
+            )
+        maker = self._maker(origin.name)
+        return f"Run {maker}.ipynb first." if maker else "Run the notebook that writes it first."
+
+    def lacking(self, name: str, present: list[str]) -> InputError:
+        if name == "model" and not learns(self._params.task):
+            return InputError(NO_MODEL.format(study=self._params.name))
+        if name == SUMMARY:
+            return InputError('"summary" is made when `invoke report` has run all the stages.')
+        if (maker := self._maker(name)) is None:
+            close = suggest(name, present)
+            return InputError(
+                f'There is no result "{name}".{close if close.endswith("?") else ""} '
+                + (f"There are: {', '.join(present)}. " if present else "")
+                + f'To hand it on, an earlier stage must call study.write("{name}", ...).'
+            )
+        if not self._draft:
+            return InputError(f'"{name}" has not been made yet. Only the stages after {maker} can read it.')
+        if not self._file:
+            return InputError(f'The last good run of "{self._params.name}" lacks "{name}". Run `invoke report`.')
+        return InputError(f'"{name}" has not been made yet. Run {maker}.ipynb first, or `invoke report`.')
+
+    def _maker(self, name: str) -> str | None:
+        return find_maker(name, self._project.stages(self._params.notebooks, self._params.task))
