@@ -6,7 +6,8 @@ from sklearn.datasets import load_iris
 from stagebook import features as ft
 from stagebook.errors import InputError
 from stagebook.features.components import describe_components
-from stagebook.params.features import EXTRACTIONS, Extracting
+from stagebook.params.feature_methods import EXTRACTIONS
+from stagebook.params.features import Extracting
 
 
 @pytest.fixture(scope="module")

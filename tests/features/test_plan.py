@@ -8,7 +8,7 @@ from stagebook import features as ft
 from stagebook.compute.fitting import fit
 from stagebook.errors import InputError
 from stagebook.features.plan import sort_columns
-from stagebook.params import features as tables
+from stagebook.params import feature_methods as tables
 from stagebook.params.features import Features
 from stagebook.storage import objects
 

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 
 from stagebook.features import Selector
 from stagebook.features.stability import count_selections
-from stagebook.params.features import SELECTIONS
+from stagebook.params.feature_methods import SELECTIONS
 
 LEARNED = [name for name in SELECTIONS if name != "variance"]
 WRAPPERS = [name for name, method in SELECTIONS.items() if method.family == "wrapper"]

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from stagebook.features.blocks import FeatureStep
-from stagebook.params.features import DATE_PARTS
+from stagebook.params.feature_methods import DATE_PARTS
 from stagebook.table.dates import REAL_YEARS, are_open_ends
 
 DAYS_FOR_WEEKDAYS = DATE_PARTS["weekday"].days

@@ -15,7 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 from stagebook.compute.rows import in_portions, sample
 from stagebook.errors import InputError
 from stagebook.features.blocks import FeatureStep, as_table, need_target, precision
-from stagebook.params.features import EXTRACTIONS, Extracting
+from stagebook.params.feature_methods import EXTRACTIONS
+from stagebook.params.features import Extracting
 from stagebook.splitting.metadata import is_classification, weights_of
 
 MOST_ROWS = 100_000

@@ -23,15 +23,8 @@ from stagebook.features.dates import FORMULAS, CalendarParts
 from stagebook.features.numbers import Scaled
 from stagebook.features.target_encoding import GroupedTargetEncoder
 from stagebook.features.text import USUAL_TERMS
-from stagebook.params.features import (
-    ENCODINGS,
-    SCALINGS,
-    TEXT_METHODS,
-    ColumnFeatures,
-    Encoding,
-    Features,
-    TextEncoding,
-)
+from stagebook.params.feature_methods import ENCODINGS, SCALINGS, TEXT_METHODS
+from stagebook.params.features import ColumnFeatures, Encoding, Features, TextEncoding
 from stagebook.params.section import Kind
 from stagebook.table.expressions import is_among
 from stagebook.table.names import find_column

@@ -15,7 +15,8 @@ from stagebook.features.blocks import FeatureStep, as_table, need_target
 from stagebook.features.lineage import owners
 from stagebook.features.scores import SelectionData
 from stagebook.features.searches import SubsetScorer
-from stagebook.params.features import SELECTIONS, Selecting, read_threshold
+from stagebook.params.feature_methods import SELECTIONS
+from stagebook.params.features import Selecting, read_threshold
 from stagebook.splitting.metadata import as_labels
 
 MOST_ROWS = {"filter": 100_000, "wrapper": 10_000, "embedded": 20_000}

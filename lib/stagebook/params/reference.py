@@ -8,7 +8,7 @@ from typing import Any, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from stagebook.params import cleaning, features, modeling, validation
+from stagebook.params import cleaning, feature_methods, modeling, validation
 from stagebook.params.schema import Params
 from stagebook.params.section import section_in
 from stagebook.registry import tasks
@@ -17,7 +17,7 @@ METHODS: dict[str, Mapping[str, Any]] = {
     "Filling gaps (`cleaning.impute`)": cleaning.IMPUTATIONS,
     "Finding outliers (`cleaning.outliers.rule`)": cleaning.OUTLIER_RULES,
     "Treating outliers (`cleaning.outliers.action`)": cleaning.OUTLIER_ACTIONS,
-    **features.METHODS,
+    **feature_methods.METHODS,
     **modeling.METHODS,
     **validation.METHODS,
     **{title: methods for task in tasks().values() for title, methods in task.methods.items()},
