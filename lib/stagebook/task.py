@@ -53,6 +53,8 @@ class Task:
     check_params: Callable[[Any], None] | None = None
     """Raises a ValueError if the other sections of the parameters do not suit the task."""
     findings: Mapping[str, Code] = field(default_factory=dict)
+    model_facts: tuple[str, ...] = ()
+    """Its own keys of `summary.json` that hold for one model only. With `each`, they move under `pooled`."""
     measures: Mapping[str, Measure] = field(default_factory=dict)
     saved: Mapping[str, str] = field(default_factory=dict)
     """Its classes that a model file may hold: each one's stable name, which never changes, and its dotted name."""

@@ -71,6 +71,8 @@ def test_the_panel_beats_single_columns_on_combinations_and_fills_the_front_page
     assert front.verdict.startswith(f"The {flagged} strangest of 200 rows are flagged, and 10 of them stand out")
     assert {line["name"] for line in front.drivers[:2]} == {"price", "distance"}
     assert len(front.scores) == 3
+    board.test["roc_auc"] = Score(0.55, 0.45, 0.65)
+    assert "not clearly above chance" in summarise_anomalies(board, leads, flags, None)["verdict"]
 
 
 def test_shifted_rows_and_labels_that_mark_nothing_odd_are_noticed(flagger):

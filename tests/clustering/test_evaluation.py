@@ -83,6 +83,15 @@ TIGHTER, NO_DIP = Score(0.194, 0.175, 0.212), Score(0, 0, 0.05)
 )
 def test_the_verdict_follows_the_first_score(choice, silhouette, valley, first, conclusion, words):
     cloud = {"silhouette": Score(0.138, 0.123, 0.153), "valley": NO_DIP}
-    facts = summarise_clusters(choice, Scorecard("", {"silhouette": silhouette, "valley": valley}, cloud, {}), PROFILES)
+    scores = {"silhouette": silhouette, "valley": valley}
+    facts = summarise_clusters(choice, Scorecard("", scores, cloud, scores), PROFILES)
     assert (facts["headline"][0], facts["conclusion"]) == (first, conclusion)
     assert words in f"{facts['verdict']} {facts['answer']}" and facts["next_step"]
+
+
+def test_clusters_that_fade_are_not_said_to_hold():
+    test = {"silhouette": Score(0.3, 0.28, 0.32), "valley": Score(0.14, 0.1, 0.18)}
+    cloud, before = {"silhouette": Score(0.1, 0.09, 0.11), "valley": NO_DIP}, Score(0.8, 0.7, 0.9)
+    board = Scorecard("", test, cloud, dict.fromkeys(test, before))
+    assert check_clusters_hold(board, NATURAL)[0].findings
+    assert "do not hold" in summarise_clusters(NATURAL, board, PROFILES)["verdict"]

@@ -71,7 +71,7 @@ def test_a_wide_interval_is_not_called_no_signal():
     board = board_of(y, line=0.1 * y.to_numpy() + 0.3 * noise(30, 2))
     lead = 1 - board.losses["line"] / np.sqrt(np.mean(y**2))
     assert (codes(board.checks), board.has_signal) == (["unclear_signal"], False)
-    assert f"“line” in validation RMSE is {lead:.1%} (95% interval -" in board.checks[0].sentence()
+    assert f"“line” in RMSE is {lead:.1%} (95% interval -" in board.checks[0].sentence()
 
 
 @pytest.mark.parametrize("strength", [0, 1])

@@ -191,3 +191,36 @@ def test_amounts_that_run_low_and_intervals_that_are_narrow_are_findings(shift, 
     bounds = np.column_stack([predicted - width, predicted + width])
     outcome = Outcome(labels(predicted + shift + noise(1000, 1)), predicted, bounds=bounds)
     assert [check.code for check in Coverage(outcome).checks if check.findings] == findings
+
+
+def amounts(rows, seed, *, slope=1.0, wild=None):
+    x = noise(rows, seed)
+    y = 10 + slope * x + noise(rows, seed + 50)
+    y[0] = wild or y[0]
+    return Outcome(labels(y), 10 + x)
+
+
+@pytest.mark.parametrize("code", ["no_signal", "unclear_signal"])
+def test_a_test_beyond_luck_overrules_validation_and_the_wild_value_behind_it_is_named(code):
+    card = assess(amounts(500, 0), amounts(2000, 1, wild=500), signal=False)
+    noted = [finding.to_dict() for check in card.far_out_checks for finding in check.findings]
+    evaluation = card.to_dict() | {"overruled": card.overruled, "findings": noted}
+    summary = summarise("", [{"findings": [Finding(code, (), "No clear lead.").to_dict()]}, evaluation])
+    assert summary["verdict"] == "The model clearly beats the baseline." and "overruled" not in summary
+    assert "no clear one in RMSE" in summary["answer"]
+    assert [one["code"] for one in summary["findings"]] == ["far_out_target"]
+    assert "1 far-out value, out to 500" in noted[0]["message"] and "validation does show" in noted[0]["message"]
+
+
+def test_a_lead_that_only_validation_shows_is_told_and_agreement_is_not():
+    card = assess(amounts(500, 0, slope=0), amounts(2000, 1))
+    assert "do not bear out" in card.front_page.answer and not card.overruled and not card.far_out_checks
+    card = assess(amounts(500, 0), amounts(2000, 1, wild=500))
+    assert "Validation" not in card.front_page.answer and not card.far_out_checks
+
+
+def test_the_terminal_gets_the_verdict_and_the_deciding_score_unless_it_is_withheld():
+    facts = assess(classes(500), classes(2000, seed=1)).to_dict()
+    verdict, scores = Front("s", summarise("", [facts])).in_brief()
+    assert verdict == facts["verdict"] and f"model {facts['test']['accuracy']['value']:.1%} (" in scores
+    assert Front("s", summarise("", [facts, {"findings": [LEAK]}])).in_brief() == ["No verdict yet.", LEAK["message"]]

@@ -25,6 +25,7 @@ ON_KNOWN: dict[Conclusion, str] = {
     "cannot_tell": "The test cannot tell whether the model beats a check of one column at a time.",
 }
 SLIGHT_ON_KNOWN = "The model ranks the known anomalies only slightly higher than a check of one column at a time does."
+NEAR_CHANCE = "The model ranks the known anomalies above a check of one column at a time, but not clearly above chance."
 SLIGHT_ON_PLANTED = "On planted anomalies, the model beats a check of one column at a time, but only slightly."
 ON_PLANTED: dict[Conclusion, str] = {
     "better": "On planted anomalies, the model beats a check of one column at a time.",
@@ -69,7 +70,9 @@ def _front_page(board: Scorecard, leads: Mapping[str, Score], flags: Flags, apar
     figures = FIGURES[first].format(
         model=percent(board.test[first].value, 1), baseline=percent(board.baseline[first].value, 1)
     )
-    if conclusion == "better" and leads[first].value < LEAD_THAT_MATTERS:
+    if conclusion == "better" and first == "roc_auc" and board.test[first].low <= 0.5:
+        conclusion, verdict = "cannot_tell", NEAR_CHANCE
+    elif conclusion == "better" and leads[first].value < LEAD_THAT_MATTERS:
         verdict = SLIGHT_ON_KNOWN if first == "roc_auc" else SLIGHT_ON_PLANTED
     else:
         verdict = (ON_KNOWN if first == "roc_auc" else ON_PLANTED)[conclusion]

@@ -13,6 +13,7 @@ FINDINGS = {
         "The labelled rows are hardly unusual in these columns, so the flags will miss most of them.",
         "With enough labelled anomalies, task: classification learns what marks them.",
         "known anomalies ranked above other rows",
+        on_model=True,
     ),
     "too_many_flags": Code(
         "More flags than planned",
@@ -22,6 +23,7 @@ FINDINGS = {
         "New rows differ from the known ones, so reviewing their flags will take longer than planned.",
         "Rerun on recent rows, or list the columns that drift under columns.ignore.",
         "no more flags than planned",
+        on_model=True,
     ),
 }
 MEASURES = {
@@ -46,6 +48,7 @@ ANOMALY = Task(
     settings=Anomaly,
     methods={"Finding anomalies (`anomaly.method`)": ANOMALY_METHODS},
     findings=FINDINGS,
+    model_facts=("anomalies",),
     saved={"Flagger": "stagebook.anomaly.predictor.Flagger"},
     measures=MEASURES,
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stagebook.cli.hidden import Hidden, about_study, newly_shown
 from stagebook.errors import InputError, StagebookError, suggest
-from stagebook.files import write_text
+from stagebook.files import read_json, write_text
 from stagebook.params import document
 from stagebook.params.layers import study_files
 from stagebook.params.listing import list_files
@@ -17,6 +17,7 @@ from stagebook.project import DEFAULT_PARAMS, Project
 from stagebook.runner.job import Job
 from stagebook.runner.progress import Progress
 from stagebook.runner.report import report
+from stagebook.site.front import Front
 from stagebook.task import learns
 
 
@@ -92,7 +93,8 @@ def _run(job: Job, force: bool) -> None:
     before = Hidden.of(job.folders)
     changed = report(job, Progress(job.params.name), force=force)
     privacy = [*about_study(job.folders), *newly_shown(before, Hidden.of(job.folders))]
-    for line in [*list_files(job.params.data, job.project.root).lines(), *privacy]:
+    front = Front(job.params.name, read_json(job.folders.site / "summary.json"))  # the copy that hides private values
+    for line in [*list_files(job.params.data, job.project.root).lines(), *privacy, *front.in_brief()]:
         print(line)
     print(f"The report is ready: {page}" if changed else f"{job.params.name} is up to date: {page}")
 

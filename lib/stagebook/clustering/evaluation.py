@@ -95,13 +95,18 @@ def judge_clusters(board: Scorecard, deciding: str) -> tuple[str, Conclusion]:
     return name, conclude(lead_over_cloud(board, name), LEADS_THAT_MATTER[name])
 
 
+def have_faded(board: Scorecard) -> bool:
+    """Whether the test rows are clearly less parted than the training rows, and too little for natural clusters."""
+    fallen = all(board.test[score].high < board.validation[score].low for score in ("silhouette", "valley"))
+    return fallen and board.test["valley"].value < LEAST_VALLEY
+
+
 def check_clusters_hold(board: Scorecard, choice: Mapping[str, Any]) -> list[Check]:
     """Whether natural clusters are as distinct on the test rows. A convenient cut has nothing to lose."""
     if not choice["natural"]:
         return []
     name, conclusion = judge_clusters(board, choice["deciding"])
-    fallen = all(board.test[score].high < board.validation[score].low for score in ("silhouette", "valley"))
-    if fallen and board.test["valley"].value < LEAST_VALLEY:
+    if have_faded(board):
         name = "valley"
     elif conclusion == "better":
         return [Check("clusters_fade")]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from stagebook.clustering.evaluation import judge_clusters, lead_over_cloud
+from stagebook.clustering.evaluation import have_faded, judge_clusters, lead_over_cloud
 from stagebook.clustering.profiles import ClusterProfiles
 from stagebook.display.front_page import Conclusion, Driver, Drivers, FrontPage
 from stagebook.display.words import count, percent
@@ -26,7 +26,7 @@ NOT_NATURAL: dict[Conclusion, str] = {
     "not_better": CUT,
     "worse": CUT,
     "cannot_tell": (
-        "No natural groups were found, and the test cannot tell whether the {count} segments are more than a "
+        "The {count} segments fall short of natural groups, and the test cannot tell whether they are more than a "
         "convenient cut."
     ),
 }
@@ -58,6 +58,8 @@ def summarise_clusters(choice: Mapping[str, Any], board: Scorecard, profiles: Cl
 
 def _front_page(choice: Mapping[str, Any], board: Scorecard, profiles: ClusterProfiles) -> FrontPage:
     first, conclusion = judge_clusters(board, choice["deciding"])
+    if choice["natural"] and conclusion != "worse" and have_faded(board):
+        conclusion = "not_better"
     rest = [name for name in HEADLINE if name != first and name in board.test]
     verdicts = NATURAL if choice["natural"] else NOT_NATURAL
     return FrontPage(

@@ -14,6 +14,7 @@ FINDINGS = {
         "The segments can be mistaken for natural kinds, although their borders could as well lie elsewhere.",
         "Use them as a convenient cut only, or keep just the columns that should define a group.",
         "more structure than one cloud would show",
+        on_model=True,
     ),
     "forced_clusters": Code(
         "Not the natural clusters",
@@ -22,6 +23,7 @@ FINDINGS = {
         "Some clusters are pieces of a larger group, or mix several.",
         "Remove clustering.clusters, or use the clusters as a convenient cut only.",
         "no better number of clusters",
+        on_model=True,
     ),
     "wild_rows": Code(
         "Wild rows",
@@ -39,6 +41,7 @@ FINDINGS = {
         "New rows fall between the clusters, as when they come from a later season or another source.",
         "List the columns that drift under columns.ignore, or rerun on recent rows.",
         "clusters that hold on the test rows",
+        on_model=True,
     ),
     "clusters_moved": Code(
         "The clusters moved",
@@ -48,6 +51,7 @@ FINDINGS = {
         "The tested clusters are delivered, but they are only one of several ways to group these rows.",
         "Set fewer clusters under clustering.clusters, or collect more rows.",
         "the same clusters with the test rows added",
+        on_model=True,
     ),
 }
 MEASURES = {
@@ -72,6 +76,7 @@ CLUSTERING = Task(
     settings=Clustering,
     methods={"Finding clusters (`clustering.method`)": CLUSTERING_METHODS},
     findings=FINDINGS,
+    model_facts=("clusters",),
     saved={"Segmenter": "stagebook.clustering.predictor.Segmenter"},
     measures=MEASURES,
 )

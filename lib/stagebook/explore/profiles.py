@@ -155,6 +155,15 @@ def far_out(values: np.ndarray) -> np.ndarray:
     return values[(np.abs(values - (low + high) / 2) > 5 * (high - low)) & (high > low)]
 
 
+def describe_far_out(column: Column, far: np.ndarray) -> str:
+    """`far` are the column's values that `far_out` gave."""
+    median = np.median(column.present)
+    worst = far[np.abs(far - median).argmax()]
+    template = "{name} has {far}." if column.is_hidden else "{name} has {far}, out to {worst} (median {median})."
+    words = {"name": quoted(column.name), "worst": column.word(worst), "median": column.word(median)}
+    return template.format(far=count(len(far), "far-out value"), **words)
+
+
 def _moments(values: np.ndarray) -> dict[str, float]:
     """The sample's mean, variance and skew, and how many values are far out."""
     far = len(far_out(values))

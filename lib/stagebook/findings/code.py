@@ -18,3 +18,5 @@ class Code(NamedTuple):
     """Completes "The checks found ..." when the check passes."""
     withholds: bool = False
     """Whether the study gets no verdict until it is settled."""
+    on_model: bool = False
+    """Whether it is about one model, and not the table. With `each`, it does not carry over from the pooled study."""

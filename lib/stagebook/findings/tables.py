@@ -182,6 +182,7 @@ CODES = {
         "Things may have changed, and new values may again fall outside the intervals.",
         "Look in the evaluation for a break or a shift, and plan for a wider range.",
         "no sign that the intervals are too narrow",
+        on_model=True,
     ),
     "failed_candidate": Code(
         "Failed candidates",
@@ -190,6 +191,7 @@ CODES = {
         "It has no score and cannot be chosen.",
         "Mend or remove it in the modeling notebook's candidates cell.",
         "no failed candidate",
+        on_model=True,
     ),
     "failed_study": Code(
         "Failed studies",

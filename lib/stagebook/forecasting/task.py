@@ -137,6 +137,7 @@ FINDINGS = {
         "The history may hold no pattern beyond its mean, its last value or its last season.",
         "Add history or regressors, or deliver the candidate that did better, by forecasting.model.",
         "no sign that the baseline would do as well",
+        on_model=True,
     ),
     "biased_forecast": Code(
         "The forecast leans one way",
@@ -145,6 +146,7 @@ FINDINGS = {
         "Errors on one side do not cancel out: stock piles up, or runs short.",
         "Look for growth or decline that the forecast lags, and drop early periods that no longer apply.",
         "no clear bias of over 2%",
+        on_model=True,
     ),
 }
 MEASURES = {
@@ -189,6 +191,10 @@ FORECASTING = Task(
     methods=METHODS,
     check_params=_check_params,
     findings=FINDINGS,
+    model_facts=(
+        *("opening", "lead", "steps", "residuals", "forecast", "holidays", "quantiles", "reconciliation", "levels"),
+        "weak_segments",
+    ),
     saved={
         "TimeAxis": "stagebook.forecasting.axis.TimeAxis",
         "TimePart": "stagebook.forecasting.time_parts.TimePart",

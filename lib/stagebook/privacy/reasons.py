@@ -20,3 +20,5 @@ REASONS = {
     "text": "free text",
 }
 """The code that `find_private` gives, and what the terminal and the pages say for it."""
+PERSONAL = ("names", "phones", "emails", "accounts", "handles")
+"""The reasons of the columns that name or reach a person. Unless the parameters ask, no model learns from those."""

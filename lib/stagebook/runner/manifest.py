@@ -17,7 +17,7 @@ from stagebook.study.assignment import merge_facts
 from stagebook.study.looks import count_looks
 
 FORMAT = 1
-NOT_MERGED = ("findings", "picture", "withdrawn")
+NOT_MERGED = ("findings", "picture", "withdrawn", "overruled")
 
 
 def summarise(objective: str, stages: Iterable[dict[str, Any]]) -> dict[str, Any]:
@@ -26,7 +26,8 @@ def summarise(objective: str, stages: Iterable[dict[str, Any]]) -> dict[str, Any
     for facts in stages:
         for key in facts.get("withdrawn", ()):  # what earlier stages said of a model that is not the one delivered
             summary.pop(key, None)
-        summary.setdefault("findings", [])
+        overruled = facts.get("overruled", ())  # codes of earlier findings on a question that this stage has settled
+        summary["findings"] = [found for found in summary.get("findings", []) if found["code"] not in overruled]
         merge_facts(summary, {key: value for key, value in facts.items() if key not in NOT_MERGED})
         summary["findings"] += [found for found in facts.get("findings", []) if found not in summary["findings"]]
     summary["findings"].sort(key=lambda finding: SEVERITIES.index(finding["severity"]))

@@ -5,12 +5,19 @@ from typing import Any, NamedTuple
 
 from stagebook.display.measures import Measure, measure
 from stagebook.display.side_by_side import SideBySide
-from stagebook.display.words import count, names, quoted, shorten
+from stagebook.display.words import count, listing, names, quoted, shorten
 from stagebook.findings import SEVERITIES, codes, withheld
+from stagebook.privacy.reasons import REASONS
 
 MOST_DRIVERS = 6
+MOST_PRIVATE = 12
 LEAK = "The validation {score} is {including} with {columns} and {without} without."
 POOLED_LEAK = "The pooled model's validation {score} is {including} with {columns} and {without} without."
+PRIVATE_USED = "Private, and used by the model: {columns}."
+PERSONAL_UNUSED = (
+    "Left out for naming or reaching a person: {columns}. To learn from such a column, give its kind under "
+    "columns.kinds."
+)
 
 
 class Bar(NamedTuple):
@@ -102,6 +109,19 @@ class Front:
             if self.summary["test"][name]["value"] is not None
         ]
 
+    def in_brief(self) -> list[str]:
+        """For the terminal: the verdict, and the deciding score or why there is none."""
+        lines = [" ".join([*self.opening[:1], self.verdict]).strip()]
+        if self._withheld:
+            lines.append(self.answer)
+        elif scores := self.scores:
+            bars = (
+                f"{label.lower()} {bar.value} ({bar.range})" if bar.reach else f"{label.lower()} {bar.value}"
+                for label, bar in scores[0]["bars"].items()
+            )
+            lines.append(f"{scores[0]['title']}: {', '.join(bars)}")
+        return list(filter(None, lines))
+
     @property
     def sides(self) -> dict[str, dict[str, Any]]:
         """The delivered model's test scores, and those that they are set against."""
@@ -148,8 +168,23 @@ class Front:
             self.summary.get("limits", ""),
             f"Rows with no target: {unlabelled:,} of {read:,}." if unlabelled else "",
             f"Rows that the cleaning left out: {left_out:,} of {read:,}." if left_out > 0 else "",
+            *self._about_private(),
         ]
         return " ".join(filter(None, said))
+
+    def _about_private(self) -> list[str]:
+        columns = {name: one for name, one in self.summary.get("columns", {}).items() if isinstance(one, dict)}
+        columns.pop(self.summary.get("target"), None)
+        used = [
+            f"{quoted(name)} ({REASONS[one['private']]})"
+            for name, one in columns.items()
+            if one.get("used") and one.get("private") in REASONS
+        ]
+        unused = [name for name, one in columns.items() if one.get("personal") and not one.get("used")]
+        return [
+            PRIVATE_USED.format(columns=listing(used, MOST_PRIVATE)) if used else "",
+            PERSONAL_UNUSED.format(columns=names(unused, MOST_PRIVATE)) if unused else "",
+        ]
 
     @property
     def no_findings(self) -> str:

@@ -26,12 +26,15 @@ from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.findings import Check, Checks
 from stagebook.params.section import Kind
+from stagebook.privacy.columns import find_private
 from stagebook.privacy.links import Levels, linked
+from stagebook.privacy.reasons import PERSONAL
 from stagebook.scoring.criterion import positive_class
 from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
 from stagebook.stages.exploration import has_settings
+from stagebook.study.hiding import named_among
 from stagebook.study.parts import SETTLED, VALUES
 from stagebook.study.study import Study
 from stagebook.table.reading import with_companions
@@ -40,6 +43,7 @@ from stagebook.task import overlap_harm, watches_constants
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
 SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
 GROUP_TWIN = "the group under another name; columns.trust keeps it a feature"
+A_PERSON = "names or reaches a person; its kind under columns.kinds keeps it a feature"
 RARE_VALUES = "named by each: this model answers for its rare values, and would flag their rows for being rare"
 OWN_VALUE = "the same in every row, since this is the study of one of its values"
 PROBED_ROWS = 500
@@ -136,11 +140,13 @@ class KeptColumns(Result):
             positive = positive_class(self._kept.rows[target])  # the rarer class need not be the rarer in each value
             study.write(SETTLED, {"evaluation.positive": positive} if positive else {})
         study.record(rows={"train": len(self.X)}, columns={name: {"used": True} for name in self.X})
+        personal = [name for name, reason in self._choice.dropped.items() if reason == A_PERSON]
+        study.record(columns={name: {"personal": True} for name in personal})
         return Note(f"Saved {count(len(self.X), 'row')} of {count(self.X.shape[1], 'column')}, and the mending steps.")
 
 
 def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColumns:
-    """Run `clean`, leave out identifiers and what is empty, constant or a copy of the target, and check the rest.
+    """Run `clean`, leave out identifiers and what is personal, empty, constant or a copy of the target; check the rest.
 
     `kept` is what `choose_rows` gave. `clean` takes a DataFrame without the target and gives one with the same rows. It
     becomes the model's first step, so it is refused if a row's result depends on other rows.
@@ -175,6 +181,7 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         set_aside = with_companions(set_aside, roles.kinds)
     twins = [name for name in group_twins(study, made, kinds) if name not in (roles.group, *roles.trusted)]
     set_aside |= {name: GROUP_TWIN for name in twins if not has_settings(study, name)}
+    set_aside = with_companions(dict.fromkeys(_personal_columns(study, made, kinds), A_PERSON), roles.kinds) | set_aside
     pooled = study.read("pooled_columns") if study.part else {}  # they may not vary, or be empty, in one value's rows
     needed = [name for name, is_in_a_cell in pooled.items() if is_in_a_cell or has_settings(study, name)]
     set_aside = with_companions(_dividing_column(study, needed), roles.kinds) | set_aside
@@ -199,6 +206,20 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
         step = PandasStep(clean, {name: kinds[name] for name in choice.used}, unread or None, shapes or None)
     checks = study.note(*_look_for_faults(study, cleaned, rows, kinds, copies, choice))
     return KeptColumns(X, step, cleaned, kinds, checks, study, kept, choice, done)
+
+
+def _personal_columns(study: Study, rows: pd.DataFrame, kinds: dict[str, Kind]) -> list[str]:
+    """The table's columns that name or reach a person, though their values recur, and that no setting asks for."""
+    params, roles, reasons = study.params, study.read("roles"), study.private
+    asked = named_among([*params.columns.kinds, *params.columns.public, params.each or ""], roles.kinds)
+    kept = {*asked, *roles.trusted, *study.aliases.parsed}
+    judged = {name: kinds[name] for name in rows if name in roles.kinds and name not in kept and kinds[name] != "id"}
+    # How the pages hide a column must not change the model.
+    unjudged = {
+        name: kind for name, kind in judged.items() if params.report.show_rows or reasons.get(name) == "declared"
+    }
+    reasons |= find_private(rows, unjudged)
+    return [name for name in judged if reasons.get(name) in PERSONAL and not has_settings(study, name)]
 
 
 def _dividing_column(study: Study, needed: list[str]) -> dict[str, str]:

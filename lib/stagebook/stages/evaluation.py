@@ -261,11 +261,11 @@ def evaluate(
     rival = against_incumbent(outcome, test_rows[roles.incumbent], metric) if roles.incumbent else None
     behind = rival is not None and rival.conclusion != "better"
     assessment = Assessment(outcome, baseline, decision.validation, metric, *earlier, behind_incumbent=behind)
-    study.record(**assessment.to_dict(), rows={"test": len(test_rows)})
+    study.record(**assessment.to_dict(), rows={"test": len(test_rows)}, overruled=assessment.overruled)
     if settings := searched_settings(fitted):
         options.append(f"On all the training rows, its search chose {settings_in_words(settings)}.")
     study.note(assessment.calibration.checks)  # they have a section of their own
-    options += study.note(assessment.check).evidence()
+    options += study.note(assessment.check, assessment.far_out_checks).evidence()
     options += _against_today(study, outcome, rival)
     return ModelEvaluation(study, (X, y), X_test, everything, predictor, assessment, options, seconds, final_fit)
 

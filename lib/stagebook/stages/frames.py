@@ -176,10 +176,10 @@ def _run(project: Project, file: Path, settings: dict[str, Any]) -> None:
 
 
 def _show(folders: Folders) -> None:
+    """In a notebook. Elsewhere, the command has printed the verdict."""
+    if not hasattr(get_ipython(), "kernel"):
+        return
     front = Front(folders.name, read_json(folders.site / "summary.json"))
     text = " ".join(filter(None, [*front.opening, front.verdict, front.answer]))
-    if not hasattr(get_ipython(), "kernel"):
-        print(text)
-        return
     page = inline_page(folders.site / "index.html", Path(os.path.relpath(folders.site)).as_posix())
     display({"text/html": page, "text/plain": text}, raw=True)

@@ -11,6 +11,7 @@ FINDINGS = {
         "The test scores and their intervals say little about new rows.",
         "Raise split.test_size, check the split, or rely on the validation scores.",
         "a sound test",
+        on_model=True,
     ),
     "hidden_group": Code(
         "Rows that belong together",
@@ -50,6 +51,7 @@ FINDINGS = {
         "The threshold with the best precision is used, and falls short.",
         "Ask for less, or improve the model.",
         "a threshold that meets the requirement",
+        on_model=True,
     ),
     "miscalibrated": Code(
         "Predictions that are off",
@@ -60,6 +62,17 @@ FINDINGS = {
         "Totals and budgets that are built on the predictions will be off, even where the ranking of rows is good.",
         "Use the model to rank rows. If the rate has shifted over time, rerun on recent rows.",
         "predictions that come true",
+        on_model=True,
+    ),
+    "far_out_target": Code(
+        "Far-out values in the target",
+        "warning",
+        "Validation and the test disagree on whether the model beats the baseline, and a value of the target lies five "
+        "times the width of its middle nine tenths from their centre.",
+        "A few such rows can decide a score, and pull the model towards them.",
+        "Look at those rows. If they are wrong, correct them, or leave them out by cleaning.drop_rows.",
+        "no far-out target behind a disagreement",
+        on_model=True,
     ),
     "no_signal": Code(
         "No better than the baseline",
@@ -68,6 +81,7 @@ FINDINGS = {
         "Predictions are no better than guessing from the target alone. The simplest candidate is delivered.",
         "Add columns that bear on the target.",
         "a clear lead over the baseline",
+        on_model=True,
     ),
     "unclear_signal": Code(
         "Validation cannot tell",
@@ -76,8 +90,13 @@ FINDINGS = {
         "The model may be useful, or no better than guessing from the target alone.",
         "Add rows, or more groups or periods of time. Until then, go by the test scores and their intervals.",
         "enough rows to judge the candidates",
+        on_model=True,
     ),
 }
+MODEL_FACTS = (
+    *("lead", "fit", "threshold", "classes", "importance", "coefficients", "weak_segments", "scores_by", "costs"),
+    *("incumbent", "scope", "self_training"),
+)
 PRELOAD = (
     "stagebook:compare_models",
     "stagebook:evaluate",
@@ -93,6 +112,7 @@ CLASSIFICATION = Task(
         "It has learned what goes with {target}, not what causes it, and it repeats any unfairness in past labels.",
     ),
     findings=FINDINGS,
+    model_facts=MODEL_FACTS,
     preload=PRELOAD,
 )
 REGRESSION = Task(
@@ -104,5 +124,6 @@ REGRESSION = Task(
         "It has learned what goes with {target}, not what causes it, and knows nothing beyond the ranges that it saw.",
     ),
     findings=FINDINGS,
+    model_facts=MODEL_FACTS,
     preload=PRELOAD,
 )

@@ -2,30 +2,24 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from stagebook.display.front_page import FrontPage
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, percent, quoted
 from stagebook.findings import Finding, codes, withheld
 from stagebook.scoring.separate import Contest
 from stagebook.stages.each.joined import Joined
 from stagebook.study.parts import Part
+from stagebook.task import task_named
 
-ABOUT_THE_MODEL = (
-    *("model", "test", "baseline", "validation", "headline", "conclusion", "lead", "tone", "unchecked"),
-    *("verdict", "answer", "next_step", "scores_note", "limits", "drivers", "opening"),
-    *("fit", "threshold", "classes", "importance", "coefficients", "weak_segments", "scores_by", "costs"),
-    *("incumbent", "scope", "self_training", "clusters", "anomalies"),
-    *("steps", "residuals", "forecast", "holidays", "quantiles", "reconciliation", "levels"),
+ABOUT_ANY_MODEL = (
+    *("model", "test", "baseline", "validation", "tone", "unchecked"),
+    *(field.name for field in fields(FrontPage) if field.name != "question"),
 )
-"""The keys of the pooled study's summary that are not true of the routed model. They move under `pooled`."""
-FINDINGS_ON_THE_MODEL = {
-    *("no_signal", "unclear_signal", "failed_candidate", "requirement_unmet", "miscalibrated", "narrow_intervals"),
-    *("thin_test", "no_skill", "biased_forecast", "labels_not_found", "too_many_flags"),
-    *("no_clusters", "forced_clusters", "clusters_fade", "clusters_moved"),
-}
+"""The keys of the pooled study's summary that move under `pooled`, besides its task's `model_facts`."""
 MOST_RELATIONS = 2
 
 VERDICTS = {
@@ -90,9 +84,10 @@ class EachSummary:
             return facts
         if not self.joined.routed:
             return facts | self._pooled_alone()
-        pooled = {key: self.pooled[key] for key in (*ABOUT_THE_MODEL, "findings") if key in self.pooled}
+        moved = [*ABOUT_ANY_MODEL, *task_named(self.pooled["task"]).model_facts, "findings"]
+        pooled = {key: self.pooled[key] for key in moved if key in self.pooled}
         return (
-            {"withdrawn": [*ABOUT_THE_MODEL, "findings"], "test": {}, "baseline": {}, "headline": []}
+            {"withdrawn": moved, "test": {}, "baseline": {}, "headline": []}
             | self.joined.facts
             | facts
             | {"pooled": pooled, "model": self._model(), "findings": self.findings, "unchecked": self._unchecked()}
@@ -106,7 +101,7 @@ class EachSummary:
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
         """The pooled study's on the table, those on the routed model, and what only some values' studies found."""
-        found = self._failed + [one for one in self.pooled["findings"] if one["code"] not in FINDINGS_ON_THE_MODEL]
+        found = self._failed + [one for one in self.pooled["findings"] if not _is_on_model(one["code"])]
         found += [finding.to_dict() for check in self.joined.checks for finding in check.findings]
         known = {(one["code"], column) for one in found for column in (None, *one["columns"])}
         further: dict[str, dict[str, dict[str, Any]]] = {}
@@ -135,7 +130,7 @@ class EachSummary:
             for code, why in part.summary.get("unchecked", {}).items()
         }
         pooled = self.pooled.get("unchecked", {}).items()
-        return of_parts | {code: why for code, why in pooled if code not in FINDINGS_ON_THE_MODEL} | own
+        return of_parts | {code: why for code, why in pooled if not _is_on_model(code)} | own
 
     @property
     def _routed(self) -> list[Part]:
@@ -262,6 +257,10 @@ class EachSummary:
         if worse := [label for label, own in against.items() if own == "worse"]:
             said.append(CLEARLY_WORSE.format(values=names(worse)))
         return said
+
+
+def _is_on_model(code: str) -> bool:
+    return code in codes() and codes()[code].on_model
 
 
 def _title(code: str) -> str:

@@ -13,7 +13,10 @@ from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Html, Result, fold, markup
 from stagebook.display.front_page import FrontPage
 from stagebook.display.intervals import contenders_table
+from stagebook.display.measures import measure
 from stagebook.display.words import count, names, quoted
+from stagebook.explore.columns import Column
+from stagebook.explore.profiles import describe_far_out, far_out
 from stagebook.findings import Check, Finding, withheld
 from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Scores, written
 from stagebook.scoring.lead import lead_over
@@ -37,6 +40,10 @@ WILD = 1.1
 """An RMSE of so many times the baseline's is named in the verdict, whatever score decides. A judgement."""
 FEWEST_UNITS = FEWEST_TO_RESAMPLE
 """With fewer, the intervals are not even bootstrapped."""
+WITHOUT_FAR_OUT = {
+    "validation": "On the other rows, validation does show a lead in {score}.",
+    "test": "On the other rows, the test does show a lead in {score}.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,6 +140,31 @@ class Assessment(Result):
         return Check("thin_test", tuple(Finding("thin_test", (), message) for message in found))
 
     @property
+    def overruled(self) -> list[str]:
+        """The codes of validation's findings that the test has settled. The front page then says how the two differ."""
+        return ["no_signal", "unclear_signal"] if self.verdict.overrules_validation and not self.doubts else []
+
+    @property
+    def far_out_checks(self) -> list[Check]:
+        """Where validation and the test disagree: the target's far-out values, and whether their rows explain it."""
+        if self.test.classes or not self.verdict.is_disputed:
+            return []
+        known = self.validation.once_per_row()
+        target = Column(str(self.test.truth.name), "number", np.concatenate([known.actual, self.test.actual]))
+        if not len(far := far_out(target.values)):
+            return []
+        side, outcome, metric = (
+            ("test", self.test, self.deciding) if self.signal else ("validation", known, self.metric)
+        )
+        rest = outcome.take(np.flatnonzero(~np.isin(outcome.actual, far)))
+        said = [describe_far_out(target, far)]
+        if 0 < len(rest) < len(outcome):
+            guess = replace(rest, predicted=np.full(len(rest), best_constant(known, metric)))
+            if lead_over(rest, guess, metric).conclusion == "better":
+                said.append(WITHOUT_FAR_OUT[side].format(score=measure(metric).inline))
+        return [Check("far_out_target", (Finding("far_out_target", (target.name,), " ".join(said)),))]
+
+    @property
     def headline(self) -> list[str]:
         """The scores for the front page, the deciding one first."""
         if not self.test.classes:
@@ -146,7 +178,13 @@ class Assessment(Result):
     @cached_property
     def front_page(self) -> FrontPage:
         verdict = self.verdict
-        answer = [verdict.ranking(), *verdict.figures(), *self.scope, verdict.calls()]
+        answer = [
+            verdict.ranking(),
+            *verdict.figures(),
+            verdict.disagreement(self.metric),
+            *self.scope,
+            verdict.calls(),
+        ]
         page = FrontPage(
             verdict=verdict.sentence,
             answer=" ".join(filter(None, answer)),

@@ -34,6 +34,11 @@ VERDICTS = {
     "one_group": "The test rows are of one group, which cannot tell whether the model beats the baseline for others.",
     "unconfirmed": "The model beats the baseline on the test rows but not in validation, so that may be luck.",
 }
+DISAGREEMENTS = {
+    "test_alone": "Validation showed no clear lead, but that on the test rows is too large to be luck.",
+    "other_score": "Validation shows a lead in this score too, though no clear one in {score}, which chose the model.",
+    "validation_alone": "Validation showed a clear lead, which the test rows do not bear out.",
+}
 NEXT_STEPS = {
     "better": "Make sure that its columns are known before {target} is. Then try it on new rows, and check it again "
     "as their outcomes come in.",
@@ -128,6 +133,27 @@ class Verdict:
     @property
     def sentence(self) -> str:
         return VERDICTS[self.case]
+
+    @property
+    def overrules_validation(self) -> bool:
+        """Whether the test shows a lead beyond luck where validation found none."""
+        return self.conclusion == "better" and not self.signal
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether only one of validation and the test shows a lead."""
+        if self.lead.conclusion == "better":
+            return not self.signal
+        return self.signal and self.promised
+
+    def disagreement(self, metric: str) -> str:
+        """How validation differs, unless the verdict says so itself. `metric` chose the model."""
+        if not self.is_disputed or self.conclusion == "cannot_tell":
+            return ""
+        if not self.overrules_validation:
+            return DISAGREEMENTS["validation_alone"]
+        is_shown = self.promised and self.lead.metric not in (metric, "roc_auc")  # validation has judged those two
+        return DISAGREEMENTS["other_score" if is_shown else "test_alone"].format(score=measure(metric).inline)
 
     def figures(self) -> list[str]:
         """The deciding score beside the baseline's, and the lead."""

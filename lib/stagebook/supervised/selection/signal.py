@@ -27,28 +27,26 @@ SHARED_ROWS = math.sqrt(2)
 """Folds learn from each other's rows, which doubles a lead's variance on noise. Only a loss charges for that.
 With this and Bonferroni's rule, 0.8% of 720 tables of noise with two classes had a clear lead."""
 
+RULED_OUT = "In validation, no candidate beats the baseline by enough to matter."
+UNCLEAR = "Validation alone shows no clear lead over the baseline."
 SENTENCES = {
-    "ruled_out": "No candidate beats the baseline by enough to matter. The largest lead in validation {score}, that of "
-    "{name}, is {value} (95% interval {low} to {high}), and it would matter from {matters}.",
-    "wide": "A candidate may or may not beat the baseline. The lead of {name} in validation {score} is {value} "
-    "(95% interval {low} to {high}), and it would matter from {matters}.",
-    "narrow": "A candidate may or may not beat the baseline. The lead of {name} in validation {score} is "
-    "{value} (95% interval {low} to {high}), but the best of several tries can get that far by chance.",
-    "no_interval": "A candidate may or may not beat the baseline. The lead of {name} in validation {score} is "
-    "{value}, on too few rows, groups or periods for an interval.",
+    "ruled_out": "The largest lead in {score}, that of {name}, is {value} (95% interval {low} to {high}), and it would "
+    "matter from {matters}.",
+    "wide": "The lead of {name} in {score} is {value} (95% interval {low} to {high}), and it would matter from "
+    "{matters}.",
+    "narrow": "The lead of {name} in {score} is {value} (95% interval {low} to {high}), but the best of several tries "
+    "can get that far by chance.",
+    "no_interval": "The lead of {name} in {score} is {value}, on too few rows, groups or periods for an interval.",
 }
 SENTENCES_OF_RANKING = {
-    "ruled_out": "No candidate beats the baseline by enough to matter. Within each validation fold, and not over the "
-    "folds pooled, {name} ranks best, with a ROC AUC of {value} (95% interval {low} to {high}). Guessing gives 0.5, "
-    "and it would matter from {matters}.",
-    "wide": "A candidate may or may not beat the baseline. Within each validation fold, and not over the folds pooled, "
-    "{name} has a ROC AUC of {value} (95% interval {low} to {high}). Guessing gives 0.5, and it would matter from "
-    "{matters}.",
-    "narrow": "A candidate may or may not beat the baseline. Within each validation fold, and not over the folds "
-    "pooled, {name} has a ROC AUC of {value} (95% interval {low} to {high}). Guessing gives 0.5, but the best of "
-    "several tries can get that far by chance.",
-    "no_interval": "A candidate may or may not beat the baseline. Within each validation fold, and not over the folds "
-    "pooled, {name} has a ROC AUC of {value}, on too few rows, groups or periods for an interval.",
+    "ruled_out": "Within each fold, and not over the folds pooled, {name} ranks best, with a ROC AUC of {value} (95% "
+    "interval {low} to {high}). Guessing gives 0.5, and it would matter from {matters}.",
+    "wide": "Within each fold, and not over the folds pooled, {name} has a ROC AUC of {value} (95% interval {low} to "
+    "{high}). Guessing gives 0.5, and it would matter from {matters}.",
+    "narrow": "Within each fold, and not over the folds pooled, {name} has a ROC AUC of {value} (95% interval {low} to "
+    "{high}). Guessing gives 0.5, but the best of several tries can get that far by chance.",
+    "no_interval": "Within each fold, and not over the folds pooled, {name} has a ROC AUC of {value}, on too few rows, "
+    "groups or periods for an interval.",
 }
 
 
@@ -74,8 +72,8 @@ class Signal:
     def check(self) -> Check:
         if self.is_clear:
             return Check("no_signal")
-        code = "no_signal" if self.is_ruled_out else "unclear_signal"
-        return Check(code, (Finding(code, (), self._message()),))
+        code, said = ("no_signal", RULED_OUT) if self.is_ruled_out else ("unclear_signal", UNCLEAR)
+        return Check(code, (Finding(code, (), f"{said} {self._message()}"),))
 
     @cached_property
     def _open(self) -> list[tuple[str, Lead]]:
