@@ -312,3 +312,10 @@ def test_a_code_with_a_letter_starts_no_table(read):
     codes = "".join(f"{8000 + 7 * n:05},fault_{n}\n" for n in range(12))
     table = read(f"code,name\n{codes}Class P,\n0P000,role\n09000,action\n09001,step\n")
     assert table.frame["name"].tolist()[-3:] == ["role", "action", "step"]
+
+
+def test_what_is_left_out_is_marked_but_not_what_is_only_changed(tmp_path):
+    file = tmp_path / "sales.csv"
+    file.write_text("Sales by shop\nshop,sold,sold\na,1,5\nb,2,7\nc,4,9\nTotal,7,21\n")
+    marks = sorted((change.unit, change.is_left_out) for change in read_table(file).changes)
+    assert marks == [("column", False), ("row", True), ("row", True)]

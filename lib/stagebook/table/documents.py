@@ -51,7 +51,7 @@ def rows_in(document: Record, intake: Intake) -> Rows:
         _check_main_list(document, path, tables, intake)
         _check_whole(document, path, len(rows), intake)
         others = sum(len(other or ()) for other in tables.values()) - len(rows)
-        intake.note("in another list of the JSON object, left out", others)
+        intake.leave_out("in another list of the JSON object, left out", others)
     return rows
 
 

@@ -62,14 +62,14 @@ def without_footer(rows: Iterator[SpacedRow], head: list[Row], width: int, intak
 def _last_rows(rows: Iterator[SpacedRow], head: list[Row], width: int, intake: Intake) -> Iterator[SpacedRow]:
     last = list(rows)
     if intake.source.footer is not None:
-        intake.note("at the end, left out as data.footer asks", len(last))
+        intake.leave_out("at the end, left out as data.footer asks", len(last))
         return
     end = _count_data_rows(last, head, width) if width > 1 and last else len(last)  # in one column, a note is any row
     if not intake.keeps_totals:
         end -= _count_scattered([cells for _, cells, _ in last[:end]])
     while 0 < end < len(last) and not filled(last[end - 1][1]):
         end -= 1
-    intake.note(CLOSING, len(last) - end)
+    intake.leave_out(CLOSING, len(last) - end)
     yield from last[:end]
 
 

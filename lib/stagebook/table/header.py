@@ -77,7 +77,7 @@ def _search(head: list[Row], setting: int | None, intake: Intake) -> Header:
         first, last, names = levels
         intake.form["header"] = head[positions[first]][0]
         intake.note(FURTHER, last - first)
-        intake.note(TITLE, sum(bool(filled(cells)) for _, cells in head[: positions[first]]))
+        intake.leave_out(TITLE, sum(bool(filled(cells)) for _, cells in head[: positions[first]]))
         return Header(names, positions[last] + 1, tuple(rows[first : last + 1]), tuple(rows[:first]))
     before_empty = [b - a > 1 for a, b in pairwise(positions)]
     first = 0 if setting else _count_titles(rows, before_empty)
@@ -103,7 +103,7 @@ def _search(head: list[Row], setting: int | None, intake: Intake) -> Header:
         intake.form["header"] = line
         intake.note(FURTHER, further)
     titles = tuple(cells for _, cells in head[: positions[first]] if filled(cells))
-    intake.note(TITLE, len(titles))
+    intake.leave_out(TITLE, len(titles))
     lines = tuple(cells for _, cells in head[positions[first] : start] if filled(cells))
     return Header(names, start, lines, titles, next_table)
 

@@ -63,7 +63,7 @@ class Intake:
     """These two are what a server says of its answer."""
     form: dict[str, Any] = field(default_factory=dict)
     content: Any = field(default_factory=hashlib.sha256)
-    tally: Counter[tuple[str, Unit]] = field(default_factory=Counter)
+    tally: Counter[tuple[str, Unit, bool]] = field(default_factory=Counter)
     files: list["Intake"] = field(default_factory=list)
     """The passes over the files of a folder, a pattern or a list."""
     further_sheets: list[str] = field(default_factory=list)
@@ -89,11 +89,14 @@ class Intake:
     def label(self) -> str:
         return self.source.label()
 
-    def note(self, what: str, count: int = 1, unit: Unit = "row") -> None:
-        self.tally[what, unit] += count
+    def note(self, what: str, count: int = 1, unit: Unit = "row", *, is_left_out: bool = False) -> None:
+        self.tally[what, unit, is_left_out] += count
+
+    def leave_out(self, what: str, count: int = 1, unit: Unit = "row") -> None:
+        self.note(what, count, unit, is_left_out=True)
 
     def changes(self) -> list[Change]:
-        return [Change(what, count, unit) for (what, unit), count in self.tally.items() if count]
+        return [Change(what, count, unit, is_left_out=out) for (what, unit, out), count in self.tally.items() if count]
 
     def refuse(self, problem: str) -> InputError:
         """An error that starts with the source's name."""

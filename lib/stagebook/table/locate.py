@@ -59,7 +59,7 @@ def _chosen_table(rows: Iterator[Row], intake: Intake) -> tuple[Header, list[Row
         passed = replace(intake, form=dict(intake.form), tally=Counter())
         header, _, rows = _open_table(rows, setting, passed)
         section = Section(rows, header, passed)
-        intake.note(OTHER_TABLES, len(header.titles + header.lines) + _count_filled(section))
+        intake.leave_out(OTHER_TABLES, len(header.titles + header.lines) + _count_filled(section))
         if section.next_line is None:
             raise intake.refuse(f"has {count(number, 'table')}, and data.table is {wanted}.")
         rows, setting = section.rest, None
@@ -84,7 +84,7 @@ def _end_table(section: Section, is_chosen: bool, intake: Intake) -> Iterator[Ro
     if section.next_line is None:
         return
     if is_chosen:
-        intake.note(OTHER_TABLES, _count_filled(section.rest))
+        intake.leave_out(OTHER_TABLES, _count_filled(section.rest))
     elif intake.form.get("format") in ELEMENTS:
         raise intake.refuse(
             f"has a second header on row {section.next_line} of its table. Set data.header to the row that names the"
@@ -114,15 +114,15 @@ def _without_empty_rows(rows: Iterable[Row], header: Header, intake: Intake) -> 
             else:
                 dropped += 1
         elif cells in header_lines:
-            intake.note("the header again, left out")
+            intake.leave_out("the header again, left out")
         elif held or dropped:
-            intake.note(EMPTY, dropped)
+            intake.leave_out(EMPTY, dropped)
             yield from [(line, [""] * width, False)] * held
             yield line, cells, True
             dropped = held = 0
         else:
             yield line, cells, False
-    intake.note(EMPTY, dropped + held)
+    intake.leave_out(EMPTY, dropped + held)
 
 
 def _has_sections(head: list[Row], width: int) -> bool:
@@ -152,7 +152,7 @@ def _is_label(cells: list[str]) -> bool:
 def _without_sections(rows: Iterable[SpacedRow], intake: Intake) -> Iterator[SpacedRow]:
     for row in rows:
         is_label = _is_label(row[1])
-        intake.note(KEPT_SECTION if intake.keeps_totals else SECTION, is_label)
+        intake.note(KEPT_SECTION if intake.keeps_totals else SECTION, is_label, is_left_out=not intake.keeps_totals)
         if intake.keeps_totals or not is_label:
             yield row
 

@@ -94,7 +94,7 @@ def _lay_out(rows: list[Any], repeats: Repeats, intake: Intake) -> list[list[_Ce
         left = 0
         for element in own_cells(row):
             if _is_hidden(element):
-                intake.note("hidden on the page, left out", 1, "value")
+                intake.leave_out("hidden on the page, left out", 1, "value")
                 continue
             while left in taken:
                 left = taken[left]
@@ -160,7 +160,7 @@ def _text(cell: Any, intake: Intake) -> str:
         if not isinstance(item.tag, str) or item.tag in UNSEEN:
             continue
         if _is_hidden(item):
-            intake.note("hidden on the page, left out", bool(item.text_content().strip()), "value")
+            intake.leave_out("hidden on the page, left out", bool(item.text_content().strip()), "value")
         elif item.tag == "sup":
             parts.append(_superscript(item, "".join(parts[-BASE_CHARACTERS:])[-BASE_CHARACTERS:], intake))
         else:
@@ -181,5 +181,5 @@ def _superscript(element: Any, before: str, intake: Intake) -> str:
             return f" {text}"
         if not before.strip() and (element.tail or "")[:1].isalpha() and len(element.tail.strip()) < 3:
             return text.translate(RAISED)  # an isotope
-    intake.note("a footnote's mark, left out", bool(text), "value")
+    intake.leave_out("a footnote's mark, left out", bool(text), "value")
     return ""

@@ -171,7 +171,7 @@ def _named_or_filled(cells: pa.Table, intake: Intake) -> dict[str, pa.ChunkedArr
     columns = {}
     for position, (name, column) in enumerate(zip(cells.column_names, cells.columns, strict=True)):
         if name == unnamed(position) and Distinct.of(column).blank.all():
-            intake.note("empty and without a name, left out", 1, "column")
+            intake.leave_out("empty and without a name, left out", 1, "column")
         else:
             columns[name] = column
     return columns

@@ -44,7 +44,7 @@ def _rows(text: TextIO, intake: Intake) -> Iterator[tuple[int, Any]]:
     """Each row with the line on which it, or the document that holds it, starts."""
     start = 1
     while (line := text.readline(MAX_LINE)).isspace() or line.startswith(COMMENT):
-        intake.note("a comment, left out", line.startswith(COMMENT))
+        intake.leave_out("a comment, left out", line.startswith(COMMENT))
         start += 1
     try:
         first = _decode(line)
@@ -66,7 +66,7 @@ def _rows(text: TextIO, intake: Intake) -> Iterator[tuple[int, Any]]:
 def _further_lines(text: TextIO, done: int, intake: Intake) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text_lines(text, intake, MEMORY_PER_BYTE["json"], done=done), done + 1):
         if line.startswith(COMMENT):
-            intake.note("a comment, left out")
+            intake.leave_out("a comment, left out")
         elif not line.isspace():
             yield number, _parse(line, number, intake)
 

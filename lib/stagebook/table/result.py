@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -51,6 +51,7 @@ class Change:
     count: int
     unit: Literal["row", "column", "value", "sheet", "table"] = "value"
     column: str | None = None
+    is_left_out: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
         if self.column is None:
@@ -87,7 +88,7 @@ class Table(blocks.Result):
     def describe(self) -> dict[str, Any]:
         """Plain JSON for `inspect`. It has statistics of all rows, so a study must not show it."""
         columns = {name: _describe(self.frame[name], kind) for name, kind in self.reading.kinds.items()}
-        changes = [asdict(change) for change in self.changes]
+        changes = [{key: getattr(one, key) for key in ("what", "count", "unit", "column")} for one in self.changes]
         facts = {"source": self.label, **self.form, "rows": len(self.frame), "columns": columns, "changes": changes}
         found = [finding.to_dict() for check in self._odd_files() for finding in check.findings]
         return facts | {"findings": found} if found else facts

@@ -80,7 +80,7 @@ class Section:
 
     def _without_titles(self, between: list[Row]) -> list[Row]:
         empty = [row for row in between if not filled(row[1])]
-        self._intake.note(TITLE, len(between) - len(empty))
+        self._intake.leave_out(TITLE, len(between) - len(empty))
         return empty
 
     def _starts_table(self, row: Row, earlier: deque[list[str]], is_apart: bool) -> bool:

@@ -181,7 +181,9 @@ def same_columns(cells: pa.Table, intake: Intake, optional: Collection[str]) -> 
     partial = []
     for name, held in holders.most_common():
         if UNNAMED.fullmatch(name) and len(headed) == len(files) and _says_nothing(name, cells, held < len(files)):
-            intake.note("without a name, and empty or only in some files to number their rows, left out", 1, "column")
+            intake.leave_out(
+                "without a name, and empty or only in some files to number their rows, left out", 1, "column"
+            )
             cells = cells.drop_columns([name])
         elif held < len(files) and name in let_off:
             intake.note("ignored, and left empty for the files that lack it", 1, "column")

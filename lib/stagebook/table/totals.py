@@ -113,7 +113,9 @@ def without_subtotals(batches: Iterable[pa.Table], intake: Intake) -> Iterator[p
         habits.without_subtotals += 1
         habits.gapped |= gapped
     while chain and chain.totals:
-        intake.note(KEPT_SUBTOTAL if intake.keeps_totals else SUBTOTAL, len(chain.totals))
+        intake.note(
+            KEPT_SUBTOTAL if intake.keeps_totals else SUBTOTAL, len(chain.totals), is_left_out=not intake.keeps_totals
+        )
         end = len(rows) if is_whole else chain.totals[-1] + 1
         yield rows.take(np.setdiff1d(np.arange(end), [] if intake.keeps_totals else chain.totals))
         if is_whole:

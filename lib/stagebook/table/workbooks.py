@@ -138,7 +138,7 @@ def _drop_far_cells(cells: dict[int, list[str]], intake: Intake) -> None:
         return
     for position in positions[end:]:
         del cells[position]
-    intake.note("alone and far under the table, left out", len(positions) - end, "value")
+    intake.leave_out("alone and far under the table, left out", len(positions) - end, "value")
     width = 1 + max(max(filled(row), default=0) for row in cells.values())
     for row in cells.values():
         del row[width:]
