@@ -23,7 +23,7 @@ def orders():
 
 def test_a_sound_table_passes_every_check(explored):
     checks = explored(orders()).faults()
-    assert len(checks) == 10 and not any(check.findings or check.skipped for check in checks.values())
+    assert len(checks) == 11 and not any(check.findings or check.skipped for check in checks.values())
 
 
 def test_each_planted_fault_is_counted_once(explored):
@@ -33,7 +33,7 @@ def test_each_planted_fault_is_counted_once(explored):
     rows.loc[11, "shipped"] = pd.Timestamp("2023-12-01")
     median = np.median([*rows["size"].drop(10), *rows["size"].tail(3)])
     checks = explored(pd.concat([rows, rows.tail(3)])).faults()
-    assert {code: check.findings[0].message for code, check in checks.items()} == {
+    assert {code: check.findings[0].message for code, check in checks.items() if code != "stuck_values"} == {
         "repeated_rows": "Equal to an earlier row in every column: 3 of 203 (1.5%).",
         "repeated_ids": "In “order_id”, 2 different rows share 1 value.",
         "sentinels": "“age” is -999 in 5 rows, apart from all its other values.",

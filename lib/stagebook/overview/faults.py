@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,12 @@ from stagebook.explore.missing import MissingValues
 from stagebook.explore.profiles import far_out
 from stagebook.explore.wording import share
 from stagebook.findings import Check, Finding
-from stagebook.forecasting.axis import TimeAxis
+from stagebook.forecasting.axis import TimeAxis, runs_of
 from stagebook.forecasting.settings import DAY
+from stagebook.overview.batteries import find_straight_lines
 from stagebook.overview.directions import in_units
 from stagebook.overview.layout import GLANCE, Layout
+from stagebook.overview.stuck import find_stuck
 from stagebook.overview.values import out_of_range, placeholders, range_of, respellings, stray_dates
 from stagebook.table import Table
 from stagebook.table.kinds import ID_NAME, name_words
@@ -49,11 +51,15 @@ def check_table(layout: Layout, gaps: MissingValues) -> list[Check]:
     ordered = [column for column in columns if column.ordered]
     codes = {column.name: placeholders(column) for column in ordered}
     real = [replace(one, values=np.where(np.isin(one.values, codes[one.name]), np.nan, one.values)) for one in ordered]
+    stuck = find_stuck([in_units(column, layout) for column in ordered], layout)
+    straight = find_straight_lines(layout)
     checks = [
         _repeated_rows(layout),
         _repeated_ids(layout),
         _sentinels(ordered, codes) if ordered else None,
         _unlikely(real),
+        None if stuck is None else _check("stuck_values", stuck),
+        None if straight is None else _check("straight_lining", straight),
         _spellings([column for column in columns if column.kind == "category"], table),
         _far_out([in_units(column, layout) for column in real if column.kind == "number"], layout),
         _gaps(gaps),
@@ -111,11 +117,17 @@ def _repeated_ids(layout: Layout) -> Check | None:
         if layout.distinct[name] < len(values):
             shared = values[values.duplicated(keep=False)]
             said[name] = f"In {quoted(name)}, {len(shared):,} different rows share {count(shared.nunique(), 'value')}."
-    if layout.time and (periods := layout.periods) is not None:
+    if (time := layout.time) and time.axis and (periods := layout.periods) is not None:
         periods = periods[periods.index.isin(layout.rows.index[~layout.is_repeat])]
-        if shared_rows := int(periods.duplicated(keep=False).sum()):
-            place = [*layout.time.columns, *(layout.time.keys or ())]
-            said[place[0]] = f"In {names(place)}, {shared_rows:,} different rows share their period with another."
+        if len(twice := periods[periods.duplicated(keep=False)]):
+            by = [*time.columns, *(time.keys or ())]
+            places = [
+                layout.place(own.index, listing(map(time.axis.span, runs_of(own["position"])), MOST_TOLD))
+                for _, own in islice(twice.groupby("series"), MOST_TOLD)
+            ]
+            more = twice["series"].nunique() - len(places)
+            where = "; ".join([*dict.fromkeys(places), *([f"and in {more:,} more series"] if more else [])])
+            said[by[0]] = f"In {names(by)}, {len(twice):,} different rows share their period with another: {where}."
     return _check("repeated_ids", said) if keys or layout.periods is not None else None
 
 
@@ -135,9 +147,9 @@ def _absent_periods(layout: Layout) -> Check | None:
     steps = periods.groupby("series")["position"].diff()
     row = steps.idxmax()
     span = time.axis.span(periods.at[row, "position"] - np.array([int(steps[row]) - 1, 1]))
-    whose = layout.whose(pd.Index([row]))
-    message = f"There is no row for {missing:,} of the {count(spanned, time.axis.counted_noun)} that are spanned. " + (
-        f"The longest break is {span}, where {whose}." if whose else f"The longest break is {span}."
+    message = (
+        f"There is no row for {missing:,} of the {count(spanned, time.axis.counted_noun)} that are spanned. "
+        f"The longest break is {layout.place(pd.Index([row]), span)}."
     )
     return _check("absent_periods", {time.columns[0]: message})
 
@@ -260,15 +272,11 @@ def _far_out(columns: list[Column], layout: Layout) -> Check | None:
 
 def _stretch(layout: Layout, rows: pd.Index) -> str:
     """Where the rows lie, if they fill most of one stretch of one series."""
-    time, periods = layout.time, layout.periods
-    if periods is None or time is None or time.axis is None or len(rows) < FEWEST_NAMED:
+    if layout.periods is None or len(rows) < FEWEST_NAMED:
         return ""
-    own = periods.reindex(rows)
-    positions = np.sort(own["position"])
-    if own["series"].nunique(dropna=False) > 1 or not np.ptp(positions) < 2 * len(rows):
-        return ""
-    span, whose = time.axis.span(positions), layout.whose(rows)
-    return f"All are from {span}, where {whose}." if whose else f"All are from {span}."
+    own = layout.periods.reindex(rows)
+    is_stretch = own["series"].nunique(dropna=False) == 1 and np.ptp(own["position"].to_numpy()) < 2 * len(rows)
+    return f"All are from {layout.place(rows)}." if is_stretch else ""
 
 
 def check_left_out(table: Table, reading: Iterable[Check]) -> list[Check]:

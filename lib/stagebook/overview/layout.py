@@ -172,7 +172,15 @@ class Layout:
         places = {"series": self._series(time.moments, time.keys), "position": time.axis.positions(time.moments)}
         return pd.DataFrame(places, time.moments.index).sort_values(list(places), kind="stable")
 
-    def whose(self, rows: pd.Index) -> str:
+    def place(self, rows: pd.Index, when: str = "") -> str:
+        """When these dated rows are, unless `when` says so, and whose: "2024-03 to 2024-05, where “shop” is “York”"."""
+        time = self.time
+        if time and not when:
+            when = " to ".join(dict.fromkeys(replace(time, moments=time.moments[rows]).ends))
+        whose = self._whose(rows)
+        return f"{when}, where {whose}" if whose else when
+
+    def _whose(self, rows: pd.Index) -> str:
         """The series of these dated rows, in words, if they share one that a page may name."""
         keys = list((self.time and self.time.keys) or ())
         found = self.rows.loc[rows, keys].drop_duplicates()

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
@@ -14,6 +13,7 @@ from stagebook.display.words import count, shorten
 from stagebook.explore.association import associate, least_visible
 from stagebook.explore.pairs import PairRelations
 from stagebook.explore.wording import MODERATE, WEAK, degree, unseen
+from stagebook.overview.cycles import find_cycles
 from stagebook.overview.directions import BANDS, Relation, describe_relation, is_time
 from stagebook.overview.layout import Layout
 from stagebook.overview.ties import Tie, formulas, shared_drift, tie_between
@@ -49,17 +49,14 @@ class Highlights(Result):
     def closest(self, name: str, without: Collection[str] = ()) -> tuple[str, float] | None:
         """For the library: the measure that goes best with this column, but for ties and drift, and its strength."""
         links, others = self._links, {*self.tied_to(name), *without, *self._layout.structural} - {name}
-        links = links[(links["first"] == name) | (links["second"] == name)]
-        for pair in links[~links["first"].isin(others) & ~links["second"].isin(others)].head(MOST_TOLD).itertuples():
+        for pair in links[_involve(links, [name]) & ~_involve(links, others)].head(MOST_TOLD).itertuples():
             if not shared_drift(self._layout, pair.first, pair.second, pair.rho):
                 return pair.second if pair.first == name else pair.first, pair.strength
         return None
 
     def strength(self, name: str) -> float:
         """For the library: that of the column's strongest relation that is no tie, or 0."""
-        return float(
-            self._links.strength[(self._links["first"] == name) | (self._links["second"] == name)].head(1).sum()
-        )
+        return float(self._links.strength[_involve(self._links, [name])].head(1).sum())
 
     def tied_to(self, name: str) -> list[str]:
         """For the library: the columns that give this one away, or that it gives away, with their copies."""
@@ -111,7 +108,7 @@ class Highlights(Result):
 def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, outcomes: Collection[str]) -> Highlights:
     """The relations of a `target` lead. The `outcomes` are examined first, so that what gives them away is known."""
     columns, links = pairs.columns, _beyond_doubt(pairs)
-    leading = links[links["first"].isin(outcomes) | links["second"].isin(outcomes)].head(MOST_EXAMINED)
+    leading = links[_involve(links, outcomes)].head(MOST_EXAMINED)
     # A few entities cannot prove a relation, but their codes and names still match.
     tests = pairs.tests
     grouped = tests[(tests.worth < tests.rows / 2) & (tests.strength >= MODERATE) & tests.rho.isna()]
@@ -139,23 +136,30 @@ def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, ou
     }
     ties = [tie for tie in ties if tie.kind == "copy" or not twins & set(tie.columns)]
     codes = {name for name in layout.series_names if layout.table.kinds[name] == "number"}  # their order means nothing
-    links = links[~links["first"].isin(twins | codes) & ~links["second"].isin(twins | codes)]
+    links = links[~_involve(links, twins | codes)]
 
     numbers = {name: column for name, column in columns.items() if name in terms}
     linked = dict.fromkeys([*outcomes, *links[["first", "second"]].to_numpy().ravel()])
     goals = [numbers[name] for name in linked if name in numbers and numbers[name].kind == "number"][:MOST_GOALS]
     ties += formulas(goals, list(numbers.values()), layout.rows)
     ties.sort(key=lambda tie: ("sum", "formula", "copy", "bands", "nested").index(tie.kind))
-    links = links.loc[[pair.Index for pair in links.itertuples() if not _is_tied(pair, ties)]]
+    links = links.loc[
+        [pair.Index for pair in links.itertuples() if not any(tie.covers(pair.first, pair.second) for tie in ties)]
+    ]
+    measures = [
+        name
+        for name in dict.fromkeys([target] if target else [*outcomes, *numbers])
+        if name in numbers and numbers[name].kind == "number" and name not in layout.structural
+    ]
+    cycles = list(find_cycles(layout, measures, ANY_FLUKE))
 
     told, strongest = DisjointSet(columns), list[Relation]()
-    for tie in (
-        tie for tie in ties if tie.kind == "bands" or (tie.kind == "nested" and not columns[tie.columns[0]].ordered)
-    ):
-        told.merge(*tie.columns)
-    of_target = (links["first"] == target) | (links["second"] == target)
+    for tie in ties:
+        if tie.kind == "bands" or (tie.kind == "nested" and not columns[tie.columns[0]].ordered):
+            told.merge(*tie.columns)
+    of_target = _involve(links, [target])
     for pair in pd.concat([links[of_target], links[~of_target]]).head(MOST_TRIED).itertuples():
-        if len(strongest) == MOST_TOLD:
+        if len(strongest) == MOST_TOLD - len(cycles):
             break
         if told.connected(pair.first, pair.second):
             continue
@@ -165,6 +169,7 @@ def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, ou
         else:
             told.merge(pair.first, pair.second)
             strongest.append(describe_relation(pair, columns, outcomes, layout))
+    strongest = sorted([*strongest, *cycles], key=lambda one: (target not in one.columns, -one.strength))
     return Highlights(strongest, ties, links, pairs, layout)
 
 
@@ -180,8 +185,8 @@ def original(copies: Collection[str], order: list[str], target: str | None) -> s
     )
 
 
-def _is_tied(pair: Any, ties: list[Tie]) -> bool:
-    return any(tie.covers(pair.first, pair.second) for tie in ties)
+def _involve(links: pd.DataFrame, names: Collection[str | None]) -> pd.Series:
+    return links["first"].isin(names) | links["second"].isin(names)
 
 
 def _beyond_doubt(pairs: PairRelations) -> pd.DataFrame:

@@ -34,15 +34,36 @@ FINDINGS = {
         "Correct them in the file, or set the column's min and max under cleaning.columns.",
         "no stray value outside a range that its column's name implies",
     ),
+    "stuck_values": Code(
+        "Stuck values",
+        "warning",
+        "In an exploration: a number with 10 values or more keeps one for at least 10 rows running, in the order of "
+        "time or of the file. The run is three times as long as the ordinary ones, and how often values repeat "
+        "elsewhere would give it in under one table in 1,000.",
+        "A dead sensor, a default or a value that was filled down counts as measured. A closure looks the same.",
+        "Find out what happened there. If nothing was measured, empty those cells.",
+        "no number that is stuck at one value",
+    ),
+    "straight_lining": Code(
+        "One answer to every item",
+        "note",
+        "In an exploration: six or more neighbouring columns share a scale, and more rows have one answer throughout "
+        "than the rows with a few exceptions would suggest, at the 1% level. An answer that makes up over 40% of all, "
+        "such as “never”, is no evidence.",
+        "Those respondents may not have read the questions, and they make the items seem to agree.",
+        "Look at those rows, and see whether the results hold without them.",
+        "no excess of rows with one answer to every item",
+    ),
     "label_spellings": Code(
         "Labels spelled in several ways",
         "warning",
         "In an exploration: labels differ only in letter case, spaces, hyphens or accents, or a rare label is one "
         "letter away from a word of five or more that has ten times its rows. Initials count too, and in Chinese one "
-        "last character. Synonyms and translations are not found, and private columns are not checked.",
+        "last character. So do the usual words for the sexes and for yes and no, such as 男, M and male, and a "
+        "country's English and Chinese names. Other synonyms are not found, and private columns are not checked.",
         "One group counts as several wherever the spellings are not evened out.",
         "Give each label one spelling in the file.",
-        "no rare label that is nearly a common one (synonyms are not sought)",
+        "no rare label that is nearly a common one (few synonyms are sought)",
     ),
     "missing_values": Code(
         "Missing values",

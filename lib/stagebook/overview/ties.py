@@ -70,7 +70,7 @@ def tie_between(first: Column, second: Column, tries: int) -> Tie | None:
     """Whether one is cut from the other, is a copy of it, or is fixed by it. `tries` pairs are being tried."""
     both = np.flatnonzero(~(first.missing | second.missing))
     first, second = first.take(both), second.take(both)
-    fixed = [(source, made) for source, made in ((first, second), (second, first)) if _fixes(source, made)]
+    fixed = [(source, made) for source, made in ((first, second), (second, first)) if fixes(source, made)]
     for source, made in fixed:
         bands, steps = _distinct(made), np.count_nonzero(np.diff(made.values[np.argsort(source.values)]))
         if source.ordered and steps < bands <= _distinct(source) / VALUES_PER_BAND:
@@ -92,7 +92,7 @@ def _distinct(column: Column) -> int:
     return len(pd.unique(column.values))
 
 
-def _fixes(source: Column, made: Column) -> bool:
+def fixes(source: Column, made: Column) -> bool:
     """Whether each value of `source` meets only one of `made`."""
     rows = len(made.values)
     if rows < FEWEST_ROWS or len(pd.unique(source.values + 1j * made.values)) > _distinct(source):

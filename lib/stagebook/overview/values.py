@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from babel import Locale
 
 from stagebook.explore.columns import Column
 from stagebook.table.dates import are_open_ends
 from stagebook.table.kinds import name_words
+from stagebook.table.truths import SIDES
 
 NUMBER_CODE = re.compile(r"-1|-?9*9[789]|-9|-?8{3,}|-?7{3,}")
 DATE_CODES = np.array(["1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01", "2099-12-31"], "datetime64[D]")
@@ -33,6 +36,14 @@ SHORTEST_WORD = 5
 SHORTEST_CHINESE = 2
 MOST_COMPARED = 300
 """A budget of time: so many of the commonest labels, and of the rarest."""
+SEXES = {
+    **dict.fromkeys(["m", "male", "man", "men", "男", "男性", "男士", "mannlich", "homme", "hombre", "masculino"], 0),
+    **dict.fromkeys(
+        ["f", "female", "woman", "women", "女", "女性", "女士", "weiblich", "femme", "mujer", "femenino"], 1
+    ),
+}
+MOST_BESIDE = 2
+"""Labels such as "unknown" beside the two sexes, or yes and no. Among more, M or N is as likely another code."""
 
 
 class Range(NamedTuple):
@@ -129,9 +140,11 @@ def out_of_range(column: Column) -> tuple[Range, int] | None:
 def respellings(column: Column) -> Iterator[tuple[str, str]]:
     """For each label that looks like another spelling of a commoner one: that one, and itself."""
     sizes = dict(zip(column.labels, column.counts().tolist(), strict=True))
-    first: dict[str, str] = {}
-    for label in sizes:
-        if (usual := first.setdefault(_plain(label), label)) != label:
+    first: dict[object, str] = {}
+    plain = {label: _plain(label) for label in sizes}
+    meanings = _meanings({word.casefold() for word in plain.values()})
+    for label, word in plain.items():
+        if (usual := first.setdefault(meanings.get(word.casefold(), word), label)) != label:
             yield usual, label
     kept = list(first.values())
     for label in kept[-MOST_COMPARED:]:
@@ -139,6 +152,23 @@ def respellings(column: Column) -> Iterator[tuple[str, str]]:
         alike = (one for one in commoner if _is_slip(label.casefold(), one.casefold()) or _is_variant(label, one))
         if usual := next(alike, ""):
             yield usual, label
+
+
+def _meanings(words: set[str]) -> Mapping[str, object]:
+    """What a column's words stand for, if they are the sexes, yes and no, or countries."""
+    for sides in (SEXES, {_plain(word): side for word, side in SIDES.items()}):
+        known = words & sides.keys()
+        are_codes = len(known) < 4 and all(len(word) == 1 and word.isascii() for word in known)  # as in T, F and N
+        if len(known) > 1 and len(words - known) <= MOST_BESIDE and not are_codes:
+            return sides
+    return _countries()
+
+
+@cache
+def _countries() -> dict[str, tuple[str]]:
+    """Each one's code, which is no label, by its English and Chinese names."""
+    territories = (Locale.parse(language).territories for language in ("en", "zh_Hans", "zh_Hant"))
+    return {_plain(name).casefold(): (code,) for named in territories for code, name in named.items()}
 
 
 def _plain(label: str) -> str:
