@@ -12,7 +12,7 @@ from stagebook.display.aliases import is_private
 from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted
 from stagebook.explore.columns import Column, read_columns
 from stagebook.explore.missing import MissingValues
-from stagebook.explore.profiles import far_out
+from stagebook.explore.profiles import describe_far_out, far_out
 from stagebook.explore.wording import share
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis, runs_of
@@ -26,7 +26,7 @@ from stagebook.table import Table
 from stagebook.table.kinds import ID_NAME, name_words
 from stagebook.table.labels import RESPELLED
 from stagebook.table.locate import EMPTY
-from stagebook.table.result import NOT_DRAWN, UNREADABLE
+from stagebook.table.result import UNREADABLE
 from stagebook.table.values import INFINITE
 
 FEWEST_ROWS = 20
@@ -257,16 +257,9 @@ def _far_out(columns: list[Column], layout: Layout) -> Check | None:
     found = []
     for column in judged:
         if len(far := far_out(column.present)):
-            median = np.median(column.present)
-            worst = far[np.abs(far - median).argmax()]
-            template = (
-                "{name} has {far}." if column.is_hidden else "{name} has {far}, out to {worst} (median {median})."
-            )
-            fields = {"name": quoted(column.name), "worst": column.word(worst), "median": column.word(median)}
-            reach = abs(worst - median) / np.ptp(np.quantile(column.present, [0.05, 0.95]))
-            sentence = template.format(far=count(len(far), "far-out value"), **fields)
+            reach = np.abs(far - np.median(column.present)).max() / np.ptp(np.quantile(column.present, [0.05, 0.95]))
             where = _stretch(layout, layout.rows.index[np.isin(column.values, far)])
-            found.append((-reach, column.name, f"{sentence} {where}".strip()))
+            found.append((-reach, column.name, f"{describe_far_out(column, far)} {where}".strip()))
     return _check("far_out", {name: sentence for _, name, sentence in sorted(found)})
 
 
@@ -291,7 +284,7 @@ def check_left_out(table: Table, reading: Iterable[Check]) -> list[Check]:
     parts = [
         f"{change}."
         for change in table.changes
-        if change.unit != "value" and change.what not in (EMPTY, NOT_DRAWN) and "left out" in change.what
+        if change.is_left_out and change.unit != "value" and change.what != EMPTY
         if not any(change.what in finding.message for finding in told)
     ]
     said = ({"": " ".join(parts)} if parts else {}) | said
