@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from stagebook.deploy import partitions
+from stagebook.deploy.batch import score_batch
 from stagebook.deploy.predict import predict_file
 from stagebook.errors import InputError
 from stagebook.params.source import Source
@@ -43,6 +44,14 @@ def test_every_format_holds_the_same_answers_however_the_rows_are_cut(classifier
     monkeypatch.setattr(partitions, "MOST_ROWS_AT_ONCE", 10)
     assert predict(classifier, "new.csv", f"out{suffix}", reasons=1).rows == 36
     pd.testing.assert_frame_equal(READERS[suffix](f"out{suffix}"), classifier.answer(rows, reasons=1))
+
+
+def test_a_batch_on_another_scale_is_refused_unless_it_is_meant(regressor, rows):
+    rows.assign(income=rows.income * 100).to_csv("cents.csv", index=False)
+    for run in (lambda data: predict(regressor, data, "out.csv"), lambda data: score_batch(regressor, data).tally):
+        with pytest.raises(InputError, match=r"“income” is about 100 times as large.*--set data\.as_is=income\.$"):
+            run("cents.csv")
+        assert run(Source(path="cents.csv", as_is="income")).rows == 36
 
 
 def test_new_rows_may_be_spelled_otherwise_or_come_from_a_database(regressor, rows):

@@ -8,7 +8,7 @@ import pytest
 
 from stagebook.cli.new_data import new_source
 from stagebook.deploy.model import load_model
-from stagebook.deploy.queries import predict_query
+from stagebook.deploy.predict import predict_source
 from stagebook.errors import InputError
 from stagebook.project import Project
 from stagebook.storage.objects import types_in
@@ -32,7 +32,7 @@ def test_a_model_file_runs_its_query_on_new_tables(regressor, customers, tmp_pat
         return new_source(Project(tmp_path), data, settings, file, None, tmp_path)
 
     given = source("People=new.csv", settings=["data.tables.plans=plans.csv"])
-    _, (account,) = predict_query(load_model(file, trust=types_in(file)), given, tmp_path, Path("out.csv"))
+    _, account, *_ = predict_source(load_model(file, trust=types_in(file)), given, Path("out.csv"), tmp_path)
     scored = pd.read_csv("out.csv")
     assert scored["row of people"].tolist() == list(range(2, 31)) and "1 of 30 rows (3%) found no partner" in account
     assert scored.prediction.to_numpy() == pytest.approx(regressor.predict(rows[1:]))
@@ -46,3 +46,7 @@ def test_a_model_file_runs_its_query_on_new_tables(regressor, customers, tmp_pat
         "plans": "plans.csv",
         "people": "new.csv",
     }
+    rolled = recipe | {"history": {"plans": None}}
+    replace(regressor, reading=replace(regressor.reading, query=rolled), ids=()).save(file)
+    with pytest.raises(InputError, match="Add --data plans@earlier=FILE"):
+        source("plans.csv", "new.csv")

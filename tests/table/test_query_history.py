@@ -35,10 +35,12 @@ def source(query, ending="", **others):
     return Source(tables={name: file for name, file in files.items() if name in query} | others, query=query)
 
 
-def again(query, optional=(), **others):
+def again(query, optional=(), as_is=None, **others):
     reading = read_table(source(query), kinds={"id": "id"} if "orders" in query else {}).reading
     earlier = {f"{name}@earlier": f"{name}.csv" for name in reading.query["history"]}
-    return read_new_rows(source(query, "_new", **earlier, **others), reading, optional=optional)
+    earlier |= {f"{name}@earlier": f"{name}.csv" for name in reading.query["lookups"] if name in others}
+    given = source(query, "_new", **earlier, **others).model_copy(update={"as_is": as_is})
+    return read_new_rows(given, reading, optional=optional)
 
 
 @pytest.mark.parametrize(
@@ -122,10 +124,53 @@ def test_a_mistyped_column_is_set_beside_those_of_its_own_table():
         read_table(source("from orders o join people c on c.number = o.who"))
 
 
-def test_a_rolled_up_table_that_ends_before_the_new_rows_is_named():
+def test_a_rolled_up_table_that_ends_early_or_skips_a_month_is_refused(tables):
     query = f"select id, sum(p.x) s from orders o left join pay p on {PAID} group by all"
-    assert again(query).account.cautions == []
-    assert (
-        "“pay” ends on 2024-02-09, but “orders” runs to 2024-02-19." in again(query, pay="pay.csv").account.sentence()
-    )
+    with pytest.raises(InputError, match=r"“pay” ends on 2024-02-09, but “orders” runs to 2024-02-19.*as_is=pay\.$"):
+        again(query, pay="pay.csv")
+    assert len(again(query, as_is=["pay"], pay="pay.csv").frame) == 10
+    for name, rows in tables.items():
+        rows.assign(day=rows.day + pd.Timedelta(days=30))[OLD:].to_csv(f"{name}_new.csv", index=False)
+    with pytest.raises(InputError, match="“pay” has no rows between 2024-02-09 and 2024-03-11"):
+        again(query)
     assert source(query, **{"pay@earlier": "pay.csv"}).label() == "a query over orders and pay"
+
+
+def test_a_table_may_lag_as_it_did_in_the_study(tables):
+    tables["pay"][:20].to_csv("pay.csv", index=False)
+    tables["pay"][20:30].to_csv("pay_new.csv", index=False)
+    assert len(again(f"select id, sum(p.x) s from orders o left join pay p on {PAID} group by all").frame) == 10
+
+
+def test_a_table_on_another_scale_is_refused_though_its_history_hides_that(tables):
+    query = f"select id, sum(p.x) s from orders o left join pay p on {PAID} group by all"
+    tables["pay"].assign(x=tables["pay"].x / 10_000)[OLD:].to_csv("wan.csv", index=False)
+    with pytest.raises(InputError, match=r"In wan\.csv, “x” is about 10,000 times as small"):
+        again(query, pay="wan.csv")
+    assert len(again(query, as_is=["x"], pay="wan.csv").frame) == 10
+
+
+@pytest.mark.parametrize("given", [[103, 104], range(100, 105)])
+def test_a_lookup_table_takes_additions_and_whole_exports(tables, given):
+    pd.DataFrame({"who": range(100, 104), "z": 1.5, "kind": range(4)}).to_csv("people.csv", index=False)
+    pd.DataFrame({"who": given, "z": 2.5, "kind": 0}).to_csv("more.csv", index=False)
+    query = "select id, z from orders left join people using (who) left join pay on pay.x = kind"
+    new = again(query, people="more.csv")
+    assert new.frame.z.tolist() == [2.5 if who in given else 1.5 for who in tables["orders"].who[OLD:]]
+    assert ("kept 3 earlier rows with other keys" if len(given) == 2 else "in place of all") in new.account.sentence()
+
+
+def test_a_member_who_is_gone_from_a_new_list_has_left(tables):
+    pd.DataFrame({"who": range(100, 103), "z": 1.5}).to_csv("people.csv", index=False)
+    pd.DataFrame({"who": range(101, 104), "z": 1.5}).to_csv("more.csv", index=False)
+    new = again("select id, z from orders left join people using (who)", people="more.csv")
+    assert new.frame.z.notna().tolist() == tables["orders"].who[OLD:].between(101, 103).tolist()
+
+
+@pytest.mark.parametrize("rows", ["orders o", "(from orders) o", "every o"])
+def test_partners_are_counted_for_the_new_rows_alone(tables, rows):
+    joins = f"left join people using (who) left join orders e on {EARLIER}"
+    new = again(f"with every as (from orders) select o.id, z, sum(e.x) s from {rows} {joins} group by all")
+    people, earlier = new.account.joins
+    assert (people.rows, people.matched) == (10, (tables["orders"].who[OLD:] < 104).sum())
+    assert earlier.pairs == tables["orders"].groupby("who").cumcount()[OLD:].sum()

@@ -47,25 +47,13 @@ def predict(
     file, trusted, folders = find_model(project, study, model, trust or [])
     source = new_source(project, data or [], set or [], file, folders, Path.cwd())
     loaded = open_model(project, file, trusted)
-    from stagebook.deploy.drift import drift_line
-    from stagebook.deploy.predict import check_apart, check_outside, predict_file
-    from stagebook.params.listing import list_files
+    from stagebook.deploy.predict import check_apart, check_outside, predict_source
 
     check_apart(target, file, "the model")
     for learned in study_sources(folders) if folders else ():
         check_outside(target, learned, project.root, "the study's data")
-    root = project.root if source and source.tables else Path.cwd()
-    if source and source.tables:
-        from stagebook.deploy.queries import predict_query
-
-        check_outside(target, source, root, "the input")
-        tally, account = predict_query(loaded, source, root, target, reasons=how_many)
-    else:
-        spread = partition_map(project, scheduler, folders)
-        tally, account = predict_file(loaded, source, target, reasons=how_many, map=spread), []
-    account += list_files(source, root).lines() if source else []
-    drift = [drift_line(loaded, tally)] if loaded.by_row else []
-    print("\n".join([f"Wrote {tally.rows:,} predictions to {out}.", *account, *tally.lines(), *drift]))
+    spread = partition_map(project, scheduler, folders)
+    print("\n".join(predict_source(loaded, source, target, project.root, reasons=how_many, map=spread)))
 
 
 @command(

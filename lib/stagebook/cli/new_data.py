@@ -24,16 +24,12 @@ TABLES = "data.tables."
 NO_QUERY = 'New rows are given for the table "{name}", but this model\'s study has no data.tables. Give --data FILE.'
 TAKEN_AS = "{label} lacks {lacking}, but fits the table {table}, so the study's query is run on it."
 NO_HISTORY = (
-    "The query draws on other rows of {table}, and a model file does not know where the study's are. If {label} lacks "
-    "the earlier ones, the predictions are wrong: add --data {name}=FILE."
+    "The query draws on earlier rows of {table}, and a model file does not know where the study's are. Add --data "
+    "{name}=FILE, which may be the file of the new rows if that holds them all."
 )
 GONE = (
     "The query draws on earlier rows of {table}, but the study's {label} is gone. Add --data {name}=FILE, which may be "
     "the file of the new rows if that holds them all."
-)
-REPLACED = (
-    "{label} is taken for the whole of {table}, in place of the study's {old}. If it holds only additions, give that "
-    "one too, with a second --data {name}=FILE."
 )
 FITS_NONE = "{label} lacks {lacking}, which the model needs. If it stands for a table of the query, give {flags}."
 
@@ -123,19 +119,19 @@ def _query(
         else:
             new[_known(name, recipe)] = value
     tables |= {name: _plain(load_reading(None, [("data", one), *shared]).data) for name, one in new.items()}
-    history = [name for name in recipe.get("history", ()) if name in new and name + EARLIER not in new]
-    tables |= {name + EARLIER: _plain(kept[name]) for name in history if name in kept}
+    alone = [name for name in new if name + EARLIER not in new]
+    history = [name for name in alone if name in recipe.get("history", ())]
+    lookups = [name for name in alone if name in recipe.get("lookups", ()) and name in kept]
+    lookups = [name for name in lookups if _is_there(kept[name], project.root)]
+    tables |= {name + EARLIER: _plain(kept[name]) for name in [*history, *lookups] if name in kept}
     source = load_reading(None, [("data", {"tables": tables, "query": recipe["sql"]}), *own]).data
     if lacking := [name for name in recipe["tables"] if name not in source.named_parts]:
         flags = listing((f"--data {name}=FILE" for name in lacking), len(lacking))
         raise InputError(f"A model file holds its query, but not where the tables are. Also give {flags}.")
-    for name in list(recipe["tables"])[1:]:
-        if name in new and name in kept and name not in recipe.get("history", ()) and len(named.get(name, ())) == 1:
-            print(REPLACED.format(table=quoted(name), name=name, label=named[name][0], old=kept[name].label()))
     for name in history:
         if name not in kept:
-            print(NO_HISTORY.format(table=quoted(name), label=source.named_parts[name].label(), name=name + EARLIER))
-        elif not _is_there(kept[name], project.root):
+            raise InputError(NO_HISTORY.format(table=quoted(name), name=name + EARLIER))
+        if not _is_there(kept[name], project.root):
             raise InputError(GONE.format(table=quoted(name), label=kept[name].label(), name=name + EARLIER))
     return source
 

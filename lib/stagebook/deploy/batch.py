@@ -21,7 +21,7 @@ from stagebook.params.source import Source
 from stagebook.table import Table, read_new_rows
 from stagebook.table.locate import NO_CASES
 from stagebook.table.query.result import QueryTable
-from stagebook.table.reading import Spelling
+from stagebook.table.reading import Reading, Spelling
 
 MOST_LABELLED = 500_000
 MOST_KEPT = 1_000_000
@@ -52,6 +52,8 @@ class Batch(Result):
     """Why no row has a label, if a column is empty or seems to be renamed."""
     is_new: bool = True
     """False if the model learned from every row. They then stay, with no labels."""
+    known: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The first of the rows that it learned from."""
 
     def about_learned(self) -> str:
         return LEARNED.format(rows=count(self.learned, "row"), ids=names(self.model.ids)) if self.learned else ""
@@ -89,56 +91,81 @@ def score_batch(
     sources = dict(truth.spelling.sources.columns) if truth else {}
     telling = model.reading.only(learned.ids).columns if learned else {}
     unread = {name: one for name, one in {**private, **telling, **sources}.items() if name not in needed}
-    extra = list(unread)
     # A group is read as it is typed, which will not do for a condition on it.
     retyped = {name: one for name, one in sources.items() if name in needed and needed[name].kind == "id"}
     reading = replace(model.reading, columns=needed | unread | retyped)
-    if not model.by_row:
-        optional = [*model.period_predictor.optional_actuals, *extra, *filter(None, [reading.derived])]
-        actuals = _with_truth(read_new_rows(source, reading, root=root, optional=optional, keep_totals=False), truth)
-        if truth and truth.target not in actuals.frame:
-            parts = names(source_names(truth.spelling))
-            raise InputError(f"{source.label()} lacks {quoted(truth.target)}, or {parts} to make it of.")
-        rows, hidden = actuals.frame.drop(columns=extra, errors="ignore"), actuals.frame.filter(private)
-        tally, left_out = Tally(len(rows)), _left_out(actuals)
-        return Batch(model, source.label(), tally, rows, pd.DataFrame(), left_out, hidden, _account(actuals))
+    if model.by_row:
+        return _score_rows(model, source, root, reading, list(unread), list(private), learned)
+    return _read_actuals(model, source, root, reading, list(unread), list(private))
+
+
+def _read_actuals(
+    model: Model, source: Source, root: Path, reading: Reading, extra: list[str], private: list[str]
+) -> Batch:
+    """What came true in a forecast's periods. The `extra` columns are none of the model's, and may be absent."""
+    truth = model.summary.truth
+    optional = [*model.period_predictor.optional_actuals, *extra, *filter(None, [reading.derived])]
+    actuals = _with_truth(read_new_rows(source, reading, root=root, optional=optional, keep_totals=False), truth)
+    if truth and truth.target not in actuals.frame:
+        parts = names(source_names(truth.spelling))
+        raise InputError(f"{source.label()} lacks {quoted(truth.target)}, or {parts} to make it of.")
+    rows, hidden = actuals.frame.drop(columns=extra, errors="ignore"), actuals.frame.filter(private)
+    tally, left_out = Tally(len(rows)), _left_out(actuals)
+    return Batch(model, source.label(), tally, rows, pd.DataFrame(), left_out, hidden, _account(actuals))
+
+
+def _score_rows(
+    model: Model,
+    source: Source,
+    root: Path,
+    reading: Reading,
+    extra: list[str],
+    private: list[str],
+    learned: Learned | None,
+) -> Batch:
+    """Learned rows are counted until a new one comes, in case none does."""
+    truth = model.summary.truth
+    beside = list(truth.reading.columns) if truth else []
     optional = [*(name for name in beside if name not in model.inputs), *extra]
     tally, sample, kept = Tally(), _Sample(), list[pd.DataFrame]()
-    left_out = seen = 0
+    left_out, seen, is_new, known = 0, 0, False, pd.DataFrame()
     empty = source_names(truth.spelling) if truth else []
     for partition in partitions_of(source, root):
         for chunk in partition.chunks(reading, optional, keep_totals=False):
             left_out += _left_out(chunk)
-            rows = chunk.frame[~learned.among(chunk.frame)] if learned else chunk.frame
-            seen += len(chunk.frame) - len(rows)
+            is_learned = learned.among(chunk.frame) if learned else np.zeros(len(chunk.frame), bool)
+            seen, known = seen + int(is_learned.sum()), known if len(known) else chunk.frame[is_learned]
+            if not is_new and not is_learned.all():
+                tally, kept, is_new = Tally(), [], True
+            rows = chunk.frame[~is_learned] if is_new else chunk.frame
             if not len(rows):
                 continue
-            empty = [name for name in empty if name not in rows or not rows[name].count()]
+            if is_new:
+                empty = [name for name in empty if name not in rows or not rows[name].count()]
             read = _with_truth(replace(chunk, frame=rows), truth)
             if tally.rows < MOST_KEPT:
                 kept.append(read.frame.filter(private))
             table = replace(read, frame=read.frame.drop(columns=extra, errors="ignore"))
             answers = model.answer(table)
             tally.add(Tally.of(model, table, answers))
-            if truth and truth.target in table.frame:
+            if is_new and truth and truth.target in table.frame:
                 labelled = table.frame[truth.target].notna()
                 truths = table.frame[table.frame.columns.intersection(beside)]
                 truths[BROUGHT] = rows[truth.target].notna() if truth.target in rows else False
                 sample.add(truths[labelled], answers[labelled])
-    if seen and not tally.rows:
-        said, nothing = ALL_LEARNED.format(ids=names(model.ids), rows=count(seen, "row")), pd.DataFrame()
-        whole = score_batch(model, source, root=root, private=private)
-        return replace(whole, truths=nothing, answers=nothing, unlabelled=said, is_new=False)
-    if not tally.rows:
-        raise InputError(f"{source.label()} has 0 rows to score.")
+    tally.checked(model, source)
     hidden = pd.concat(kept, ignore_index=True)
     truths, answers = sample.parts()
     if BROUGHT in truths:  # `is missing` would label every row of a column that is not filled in yet
         is_known = truths.pop(BROUGHT) | (not empty)
         truths, answers = truths[is_known], answers[is_known]
     empty = [name for name in empty if name in chunk.frame]
-    why = why_unlabelled(chunk, truth, empty, source, root) if truth and truths.empty else ""
-    return Batch(model, source.label(), tally, truths, answers, left_out, hidden, _account(chunk), seen, why)
+    if is_new:
+        why = why_unlabelled(chunk, truth, empty, source, root) if truth and truths.empty else ""
+    else:
+        why, seen = ALL_LEARNED.format(ids=names(model.ids), rows=count(seen, "row")), 0
+    account = _account(chunk)
+    return Batch(model, source.label(), tally, truths, answers, left_out, hidden, account, seen, why, is_new, known)
 
 
 def _with_truth(table: Table, truth: Truth | None) -> Table:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.deploy.model import Model
-from stagebook.table.identity import joined_text
+from stagebook.table.identity import as_exported, joined_text, rows_among
 
 PARTS = ("train", "test", "spare")
 CONFIRMING_SHARE = 0.5
@@ -49,8 +49,7 @@ class Learned:
         inputs = [name for name in self.inputs if name in old and name in new]
 
         def recurs(*columns: str) -> np.ndarray:
-            names = list({*self.ids, *times, *columns})
-            return joined_text(new, names).isin(joined_text(old, names)).to_numpy()
+            return rows_among(new, old, list({*self.ids, *times, *columns}))
 
         named, same = recurs(), recurs(*inputs)
         is_confirmed = same.sum() >= CONFIRMING_SHARE * named.sum()
@@ -66,6 +65,4 @@ class Learned:
 
 
 def _rounded(rows: pd.DataFrame) -> pd.DataFrame:
-    """Exports round the last digits differently."""
-    with np.errstate(over="ignore"):
-        return rows.astype(dict.fromkeys(rows.select_dtypes("number"), np.float32))
+    return rows.assign(**{name: as_exported(rows[name]) for name in rows.select_dtypes("number")})

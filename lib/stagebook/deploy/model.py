@@ -26,8 +26,7 @@ from stagebook.estimators.routing import Router
 from stagebook.params.schema import Params
 from stagebook.table import Reading, Table, conform
 from stagebook.table.roles import Roles
-
-TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+from stagebook.table.truths import DIGITS, SIDES, pair_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -327,12 +326,13 @@ def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
 
 def _as_classes(y: Any, classes: np.ndarray) -> np.ndarray:
     """Each label as the class that it means: 1, 1.0 and True all mean "1", or "True", or "yes"."""
+    are_truths = pair_of([str(label).casefold().removesuffix(".0") for label in classes])
 
     def meaning(label: Any) -> str | float:
         text = str(label).strip().casefold()
         with suppress(ValueError):
             return float(text)
-        return TRUTH_VALUES.get(text, text)
+        return float(DIGITS[SIDES[text]]) if are_truths and text in SIDES else text
 
     codes, labels = pd.factorize(np.ravel(y))
     if (codes < 0).any():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import chdir
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -13,13 +14,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from stagebook.deploy.drift import drift_line
 from stagebook.deploy.model import Model
 from stagebook.deploy.partitions import Partition, partitions_of
 from stagebook.deploy.tally import Tally
 from stagebook.errors import InputError
 from stagebook.estimators.routing import Router
 from stagebook.files import read_json, replacing, scratch_beside, write_json
-from stagebook.params.listing import PREDICTIONS, is_stacked, local_files, would_list
+from stagebook.params.listing import PREDICTIONS, is_stacked, list_files, local_files, would_list
 from stagebook.params.source import Source
 from stagebook.table import Table, read_new_rows
 from stagebook.table.writing import check_format, write_table
@@ -65,6 +67,25 @@ def _by_file(table: Table, answered: pd.DataFrame, folder: Path) -> Iterator[tup
         yield folder / _part_name(files[position]["name"]), rows
 
 
+def predict_source(
+    model: Model, source: Source | None, out: Path, project: Path, *, reasons: int = 0, map: Map = map
+) -> list[str]:
+    """Gives the lines that tell of it. A query's paths start from the `project`, and others from the working folder."""
+    root, account = project if source and source.tables else Path.cwd(), list[str]()
+    if source and source.tables and model.by_row:
+        from stagebook.deploy.queries import predict_query
+
+        check_outside(out, source, root, "the input")
+        tally, account = predict_query(model, source, root, out, reasons=reasons)
+    else:
+        file = out.absolute() if source and source.tables else out
+        with chdir(root):
+            tally = predict_file(model, source, file, reasons=reasons, map=map)
+    account += list_files(source, root).lines() if source else []
+    drift = [drift_line(model, tally)] if model.by_row else []
+    return [f"Wrote {tally.rows:,} predictions to {out}.", *account, *tally.lines(), *drift]
+
+
 def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int = 0, map: Map = map) -> Tally:
     """An `out` with no suffix is a folder, with a Parquet file for each file of the input."""
     if reasons:
@@ -79,14 +100,14 @@ def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int
     is_one = not partitions[0].name
     if is_one and (out.suffix or not is_stacked(source, Path.cwd())):
         with replacing(out) as file:
-            return _total([score_partition(model, Part(partitions[0], file, reasons))], source)
+            return score_partition(model, Part(partitions[0], file, reasons)).checked(model, source)
     _check_replaceable(out)
     with scratch_beside(out) as scratch:
         parts = scratch.absolute() / "parts"
         parts_to_score = [
             Part(one, parts if is_one else parts / _part_name(one.name), reasons, by_file=is_one) for one in partitions
         ]
-        tally = _total(map(partial(score_partition, model), parts_to_score), source)
+        tally = _total(map(partial(score_partition, model), parts_to_score)).checked(model, source)
         files = sorted(parts.rglob("*")) if is_one else [part.out for part in parts_to_score]
         _deliver(list(filter(Path.is_file, files)), parts, out)
     return tally
@@ -121,21 +142,22 @@ def _write_forecast(model: Model, source: Source | None, out: Path) -> Tally:
         )
     plan = read_new_rows(source, model.columns) if source else None
     forecast = model.forecast(plan)
+    tally = (
+        Tally.of(model, plan, forecast).checked(model, source) if source and plan is not None else Tally(len(forecast))
+    )
     with replacing(out) as file:
         write_table([forecast], file)
-    return Tally(len(forecast)) if plan is None else Tally.of(model, plan, forecast)
+    return tally
 
 
 def _same(one: Path, other: Path) -> bool:
     return one.exists() and other.exists() and one.samefile(other)
 
 
-def _total(tallies: Iterable[Tally], source: Source) -> Tally:
+def _total(tallies: Iterable[Tally]) -> Tally:
     total = Tally()
     for tally in tallies:
         total.add(tally)
-    if not total.rows:
-        raise InputError(f"{source.label()} has 0 rows to score.")
     return total
 
 

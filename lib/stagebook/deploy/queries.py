@@ -1,7 +1,6 @@
 """Scores the rows that a study's query makes of new tables."""
 
 from collections.abc import Iterator
-from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +8,6 @@ from threadpoolctl import threadpool_limits
 
 from stagebook.deploy.model import Model
 from stagebook.deploy.partitions import MOST_ROWS_AT_ONCE
-from stagebook.deploy.predict import predict_file
 from stagebook.deploy.tally import Tally
 from stagebook.display.words import quoted
 from stagebook.files import replacing
@@ -22,10 +20,6 @@ from stagebook.table.writing import check_format, write_table
 
 def predict_query(model: Model, source: Source, root: Path, out: Path, *, reasons: int = 0) -> tuple[Tally, list[str]]:
     """Also gives an account of the rows. Where the model has no ids, other columns tell whose each answer is."""
-    if not model.by_row:
-        out = out.absolute()
-        with chdir(root):
-            return predict_file(model, source, out, reasons=reasons), []
     if reasons:
         model.check_explainable()
     check_format(out)

@@ -11,9 +11,12 @@ from stagebook.deploy.model import Model
 from stagebook.display.aliases import as_text
 from stagebook.display.words import count, listing, quoted
 from stagebook.drift.limits import count_outside
+from stagebook.errors import InputError
 from stagebook.estimators.routing import ANSWERED_BY, POOLED, Router
+from stagebook.params.source import Source
 from stagebook.table import Table
 from stagebook.table.locate import NO_CASES
+from stagebook.table.magnitudes import Sizes, check_scales, sizes_of
 from stagebook.table.reading import companion_name
 from stagebook.table.remarks import SIDES
 from stagebook.table.result import UNREADABLE, Change
@@ -37,6 +40,7 @@ class Tally:
     """Per output, the sum of its differences from the training mean, and of their squares."""
     outside: Counter[str] = field(default_factory=Counter)
     """Per number column, the rows beyond its training limits."""
+    sizes: dict[str, Sizes] = field(default_factory=dict)
     limits: Counter[str] = field(default_factory=Counter)
     """Per number column, the values such as <5 whose side the model did not learn."""
     rescaled: Counter[str] = field(default_factory=Counter)
@@ -85,6 +89,7 @@ class Tally:
         if training := model.training:
             tally.counts = {name: bins.count(frame[name]) for name, bins in training.bins.items()}
             tally.outside.update({name: count_outside(frame[name], ends) for name, ends in training.limits.items()})
+            tally.sizes = {name: sizes_of(frame[name]) for name in training.scales}
         if training and model.by_row:
             outputs = model.row_predictor.watched(answers).reindex(columns=list(training.outputs), fill_value=0.0)
             for name, (mean, _) in training.outputs.items():
@@ -108,9 +113,19 @@ class Tally:
         for name, labels in other.new_labels.items():
             both = self.new_labels.get(name, Counter()) + labels
             self.new_labels[name] = Counter(dict(both.most_common(MOST_NEW_LABELS)))
+        for name, sizes in other.sizes.items():
+            self.sizes.setdefault(name, Counter()).update(sizes)
         for ours, theirs in ((self.counts, other.counts), (self.moments, other.moments)):
             for name, sums in theirs.items():
                 ours[name] = ours.get(name, 0) + sums
+
+    def checked(self, model: Model, source: Source) -> Self:
+        """Refuses a whole source with no rows, or on another scale. A query's tables are checked as they are read."""
+        if not self.rows:
+            raise InputError(f"{source.label()} has 0 rows to score.")
+        if model.training and not source.tables:
+            check_scales(model.training.scales, self.sizes, source.label(), source.meant)
+        return self
 
     def lines(self) -> list[str]:
         """What the model had to make do with."""

@@ -15,6 +15,7 @@ from stagebook.drift.limits import limits_of
 from stagebook.estimators.predictor import Predictor, RowPredictor, Truth
 from stagebook.params.section import Kind
 from stagebook.table import Reading
+from stagebook.table.magnitudes import scales_of
 
 MOST_COUNTED = 200_000
 """Shares of this many rows are within about 0.002, far under the margin of drift."""
@@ -45,6 +46,8 @@ class Training:
     """For each number column, the values beyond which one is far outside the training range."""
     aliases: dict[str, Any] | None = None
     """The private columns, and the aliases of the labels that the model holds. None if no study has judged them."""
+    scales: dict[str, list[float]] = field(default_factory=dict)
+    """For each number column, the sizes by which new rows in another unit are known."""
 
     def to_dict(self) -> dict[str, Any]:
         truth = self.truth and vars(self.truth) | {"reading": self.truth.reading.to_dict()}
@@ -64,8 +67,10 @@ def summarise_training(
 ) -> Training:
     """`rows` holds the columns that the predictor takes."""
     test, headline = dict(facts.get("test", {})), list(facts.get("headline", []))
+    limits = _limits(rows, kinds)
+    scales = scales_of(rows[list(limits)])
     if not isinstance(predictor, RowPredictor):
-        return Training(len(rows), {}, {}, 0, [], {}, {}, test, headline, truth, limits=_limits(rows, kinds))
+        return Training(len(rows), {}, {}, 0, [], {}, {}, test, headline, truth, limits=limits, scales=scales)
     order = np.random.default_rng(0).permutation(len(rows))[:MOST_COUNTED]
     counted = rows.iloc[order].reset_index(drop=True)
     some = counted.head(MOST_PREDICTED)
@@ -89,7 +94,8 @@ def summarise_training(
         headline=headline,
         truth=truth,
         biases=dict(facts.get("biases", {})),
-        limits=_limits(rows, kinds),
+        limits=limits,
+        scales=scales,
     )
 
 

@@ -25,7 +25,7 @@ from stagebook.params.secrets import (
     secret_spans,
     substitute,
 )
-from stagebook.params.section import Choice, Section
+from stagebook.params.section import Choice, Many, Section
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
@@ -78,6 +78,8 @@ class Source(Section):
     """Keep labels apart that differ only in letter case."""
     sample: int | None = Field(default=None, ge=1)
     """Study this many rows, drawn at random with the study's seed. The rest are never held in memory."""
+    as_is: Many[str] | None = None
+    """For `predict` and `monitor`: columns whose new scale is meant, and a query's tables that rightly end early."""
 
     @model_validator(mode="before")
     @classmethod
@@ -184,6 +186,11 @@ class Source(Section):
         yield self
         for part in self.parts:
             yield from part.walk()
+
+    @property
+    def meant(self) -> set[str]:
+        """`as_is`, wherever it is set."""
+        return {name for one in self.walk() for name in one.as_is or ()}
 
     @property
     def stacks_sheets(self) -> bool:

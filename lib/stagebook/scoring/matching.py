@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.splitting.copies import find_copies
-from stagebook.table.identity import SEPARATOR, plain_text, row_ids
+from stagebook.table.identity import SEPARATOR, as_exported, plain_text, row_ids
 from stagebook.table.roles import Roles
 
 CONFIRMING_SHARE = 0.9
@@ -81,9 +81,8 @@ class Matching:
             kinds = {roles.kinds.get(name) for roles in (self.old_roles, self.new_roles)}
             if kinds & {None, "id"} or name in (self.old_roles.target, self.new_roles.target):
                 continue
-            if kinds == {"number"}:  # exports round the last digits differently
-                with np.errstate(over="ignore"):
-                    columns[name] = np.concatenate([self.old[name], self.new[name]]).astype(np.float32) + 0
+            if kinds == {"number"}:
+                columns[name] = as_exported(np.concatenate([self.old[name], self.new[name]]))
             else:
                 codes = pd.factorize(self._text(name))[0]
                 columns[name] = np.where(codes < 0, np.nan, codes + 1)

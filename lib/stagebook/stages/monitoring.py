@@ -21,9 +21,12 @@ from stagebook.display.blocks import Result, Together
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
-from stagebook.project import stage_folders
+from stagebook.project import Project, stage_folders
 from stagebook.study import artifacts
+from stagebook.study.earlier import Runs
 from stagebook.study.study import Study
+
+EARLIER_RUN = "The model learned from these rows, or most of them. {run} did not: monitor them with --study {run}."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +38,8 @@ class MonitoredBatch(Result):
 
     _study: Study
     _batch: Batch
+    _earlier_run: str = ""
+    """One that did not learn from these rows, if the model learned from most of them."""
 
     @property
     def model(self) -> Model:
@@ -82,6 +87,9 @@ class MonitoredBatch(Result):
         scores = self._scores if bias else replace(self._scores, calibration=Calibration())
         verdict = judge_retraining(self._batch, scores, self._drift, self._shift)
         verdict = with_review(verdict, self._batch, self._shift)
+        if self._earlier_run:
+            advice = EARLIER_RUN.format(run=self._earlier_run)
+            verdict = replace(verdict, next_step=f"{verdict.next_step} {advice}" if verdict.alarm else advice)
         self._study.record(bias=self._scores.calibration, learned_rows=self._batch.learned)
         self._study.record(account=f"{self._batch.account} {self._batch.about_learned()}".strip())
         self._study.record(
@@ -126,7 +134,19 @@ def monitor_batch(study: Study, data: str = "", *, model_file: str = "", trust: 
         learned = Learned.of(model, partial(_result, study)) if data else None
     batch = score_batch(model, source, root=study.root, private=private_columns(model, aliases), learned=learned)
     _hide_private(study, batch, aliases)
-    return MonitoredBatch(study, batch)
+    return MonitoredBatch(study, batch, _earlier_run(Runs(Project(study.root), study.params.name), batch))
+
+
+def _earlier_run(runs: Runs, batch: Batch) -> str:
+    """The latest that learned from none of the batch's known rows."""
+    if batch.is_new and batch.learned <= batch.tally.rows:
+        return ""
+    for number in reversed(runs.kept()):
+        file = runs.folder(number) / "model.skops"
+        learned = Learned.of(batch.model, partial(_result_beside, file)) if file.exists() else None
+        if learned and not learned.among(batch.known).any():
+            return f"{runs.study}@{number}"
+    return ""
 
 
 def _result(study: Study, name: str) -> Any:

@@ -33,6 +33,17 @@ def joined_text(rows: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
     return text.where(rows[list(columns)].notna().any(axis=1))
 
 
+def rows_among(rows: pd.DataFrame, others: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """Whether each of `rows` has the values of one of the `others`, in these columns."""
+    return np.array(joined_text(rows, columns).isin(joined_text(others, columns)))
+
+
+def as_exported(numbers: pd.Series | np.ndarray) -> np.ndarray:
+    """Without the last digits, which exports round differently, and without the sign of a 0."""
+    with np.errstate(over="ignore"):
+        return np.asarray(numbers, np.float32) + 0
+
+
 def row_ids(rows: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
     """Each row's id, which is missing where it is only a placeholder."""
     ids = joined_text(rows, columns)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from stagebook.table.cells import MISSING_LABELS, TEXT, THREE_DECIMALS, Distinct, as_numpy
 from stagebook.table.names import match_key, tidy
 from stagebook.table.reading import Spelling
-from stagebook.table.truths import SIDES, pair_of
+from stagebook.table.truths import BOOLEANS, SIDES, pair_of
 
 MISSING_WORDS = "a word or sign for a missing value, read as a gap"
 RESPELLED = "stray spaces, letter case or spelling of a label evened out"
@@ -20,7 +20,6 @@ STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
 REGIONS = re.compile(r"[A-Z]{2}|APAC|EMEA|LATAM")
 DOTTED_CODE = re.compile(r"[A-Z]\d+\.\d+|0\d+\.\d+|\d+\.\d0")
 """Among codes like these, 250 and 250.0 are two."""
-TRUTH = {"true": "1", "false": "0"}
 _MISSING_LABELS = pa.array(sorted(MISSING_LABELS), TEXT)
 
 
@@ -109,4 +108,4 @@ def _number_key(label: str) -> str:
     key = _key(label)
     if re.fullmatch(r"-?\d+(\.\d+|,\d\d?)", key):
         return key.replace(",", ".").rstrip("0").removesuffix(".")
-    return TRUTH.get(key, key)
+    return BOOLEANS.get(key, key)

@@ -8,6 +8,8 @@ _WORDS = """
 """
 PAIRS = [tuple(pair.split("/")) for pair in _WORDS.split()]
 DIGITS = ("1", "0")
+BOOLEANS = dict(zip(PAIRS[0], DIGITS, strict=True))
+"""The digits that true and false are also saved as."""
 SIDES = {word: side for pair in PAIRS for side, word in enumerate(pair)}
 """Each word's place in its pair."""
 

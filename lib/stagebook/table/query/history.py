@@ -1,29 +1,23 @@
 """The tables whose other rows a query draws on, and the study's rows of them that new rows must not displace."""
 
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Container
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from stagebook.display.words import quoted
-from stagebook.table.identity import joined_text, plain_text
-from stagebook.table.query.lineage import Lineage, Origin
+from stagebook.table.identity import joined_text, rows_among
+from stagebook.table.query.lineage import Lineage
 from stagebook.table.query.result import Account
 from stagebook.table.query.tracing import Trace
 from stagebook.table.result import Table
 
-ENDS_EARLY = (
-    "{table} ends on {end:%Y-%m-%d}, but {rows} runs to {last:%Y-%m-%d}. If it has later rows, give them too, or what "
-    "is rolled up from it falls short."
-)
-LEAST_LAG = pd.Timedelta(days=3)
-"""A judgement: an export may lag by a weekend."""
 NEARLY_ALL = 0.9
 """A judgement, for the share of a lookup table's keys that differ, and of a period's rows that a new export repeats."""
 
 
 def history_tables(lineage: Lineage, account: Account, grain: Trace | None) -> list[str]:
-    """A lookup table is none, since its new version stands for the old one."""
+    """A lookup table is none, since its rows are known by their keys."""
 
     def is_history(name: str) -> bool:
         if grain and name == grain.table:
@@ -39,25 +33,6 @@ def history_tables(lineage: Lineage, account: Account, grain: Trace | None) -> l
     return list(filter(is_history, lineage.read))
 
 
-def ending_early(
-    tables: Mapping[str, Table], used: Collection[Origin], history: Collection[str], rows: str
-) -> list[str]:
-    """A sentence for each of the `history` tables whose dates stop well before those of the table of the new `rows`."""
-
-    def dates(name: str) -> pd.Series:
-        frame = tables[name].frame.select_dtypes("datetime")
-        columns = [column for column in frame if Origin(name, column) in used and frame[column].count()]
-        fullest = max(columns, key=lambda column: frame[column].count(), default=None)
-        return frame[fullest].dropna().drop_duplicates().sort_values() if fullest else pd.Series()
-
-    said, own = [], dates(rows)
-    for name in history:
-        past = dates(name)
-        if len(own) and len(past) > 1 and own.max() - past.max() > max(LEAST_LAG, 2 * past.diff().max()):
-            said.append(ENDS_EARLY.format(table=quoted(name), end=past.max(), rows=quoted(rows), last=own.max()))
-    return said
-
-
 def row_key(table: Table) -> str | None:
     """A column that names each of its rows."""
     return next((name for name, kind in table.kinds.items() if kind == "id" and _is_key(table.frame[name])), None)
@@ -67,20 +42,25 @@ def with_earlier(given: Table, earlier: Table, key: str | None, needed: Containe
     """The `earlier` rows that are not among the `given` ones, and then those. Inputs are made of `needed` columns."""
     new = given.frame
     old = earlier.frame.reindex(columns=new.columns)
-    old = old[~_given_again(old, given, key, needed)] if len(new) else old
+    return above(given, old[~_given_again(old, given, key, needed)] if len(new) else old)
+
+
+def above(given: Table, old: pd.DataFrame) -> Table:
+    """The `old` rows, and then the `given` ones."""
+    new = given.frame
     frame = pd.concat([old.astype(new.dtypes[old.isna().all()].to_dict()), new], ignore_index=True)
     return replace(given, frame=frame.set_axis(frame.index + 1))
 
 
-def _given_again(old: pd.DataFrame, given: Table, key: str | None, needed: Container[str]) -> pd.Series:
+def _given_again(old: pd.DataFrame, given: Table, key: str | None, needed: Container[str]) -> pd.Series | np.ndarray:
     """By their `key`, or else by their values, but for an outcome, which may have come in since."""
     new = given.frame
     shared = [name for name in new if new[name].count() and old[name].count()]
     if key and key in shared and _is_key(new[key]):
-        is_again = plain_text(old[key]).isin(plain_text(new[key]))
+        is_again = rows_among(old, new, [key])
         # Files that each count from 1 share their ids, but not their dates.
         dates = [name for name in shared if given.kinds[name] == "date" and not old[name].hasnans][:1]
-        is_same = joined_text(old, [key, *dates]).isin(joined_text(new, [key, *dates]))
+        is_same = rows_among(old, new, [key, *dates])
         return is_again if 2 * is_same.sum() > is_again.sum() else is_same
     telling = [name for name in shared if name in needed or not old[name].hasnans]
     before, now = (joined_text(rows, telling).fillna("") for rows in (old, new))

@@ -1,6 +1,6 @@
 """The table that a query gave, with an account of the rows that went in and came out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -18,6 +18,8 @@ UNUSED = "It does not use {tables}."
 LOST = "The query's joins and conditions leave out {lost:,} of the {rows} of {table} ({share})."
 LOST_OF_GIVEN = "The query's joins and conditions leave out {lost:,} of the {rows} given for {table} ({share})."
 WITH_EARLIER = "Since it draws on other rows of {table}, it got {earlier} beside the {given:,} given."
+WITH_OTHER_KEYS = "For {table}, it got the {given:,} given, and kept {earlier} with other keys."
+REPLACED = "For {table}, it got the {given:,} given in place of all the earlier rows."
 ONLY_GIVEN = "Only the result's {rows} from the given ones count as new."
 MOST_NAMED = 12
 
@@ -38,16 +40,20 @@ class Account:
     """For new rows: how many of a table's were not given, but kept from before."""
     new: int | None = None
     """If some of the result's rows come from those alone: how many others it has."""
-    cautions: list[str] = field(default_factory=list)
+    lookups: Container[str] = ()
+    """Those of `earlier` whose rows are known by their keys."""
 
     def sentence(self) -> str:
         used = {name: table for name, table in self.tables.items() if name not in self.unused}
         taken = listing((f"{count(len(one.frame), 'row')} of {quoted(name)}" for name, one in used.items()), MOST_NAMED)
-        said = [*self.cautions, ROWS.format(taken=taken or "no table", given=count(self.rows, "row"))]
+        said = [ROWS.format(taken=taken or "no table", given=count(self.rows, "row"))]
         said += [UNUSED.format(tables=listing(map(quoted, self.unused)))] if self.unused else []
         for name, kept in self.earlier.items():
-            earlier = count(kept, "earlier row")
-            said += [WITH_EARLIER.format(table=quoted(name), earlier=earlier, given=self._given(name))] if kept else []
+            if kept or name in self.lookups:
+                template = WITH_EARLIER if name not in self.lookups else WITH_OTHER_KEYS if kept else REPLACED
+                said += [
+                    template.format(table=quoted(name), earlier=count(kept, "earlier row"), given=self._given(name))
+                ]
         said += [] if self.new is None else [ONLY_GIVEN.format(rows=count(self.new, "row"))]
         all_stay = bool(self.lost) and not any(self.lost.values())
         said += [join.sentence(all_stay=all_stay) for join in self.joins]

@@ -35,10 +35,16 @@ class Answer:
 
 
 def run_query(
-    source: Source, lineage: Lineage, tables: Mapping[str, Table], types: Types | None = None, grain: int | None = None
+    source: Source,
+    lineage: Lineage,
+    tables: Mapping[str, Table],
+    types: Types | None = None,
+    grain: int | None = None,
+    earlier: Mapping[str, int] | None = None,
 ) -> Answer:
     """New rows keep to the study's `types`, and to the place of its `grain`, whose trace then follows their order.
 
+    Joins are counted without the `earlier` rows that stand first in the grain's table.
     Labels that are numbers are tried as such, and then as text.
     """
     tables = columns.on_one_clock({name: tables[name] for name in [*lineage.read, *tables]}, lineage.used)
@@ -50,7 +56,7 @@ def run_query(
     kinds = {origin: tables[origin.table].kinds[origin.column] for origin in arrays}
     if types is None:
         types = {origin: columns.narrow_type(arrays[origin], kinds[origin]) for origin in sorted(lineage.used)}
-    attempt = partial(_attempt, source, lineage, tables, arrays, grain)
+    attempt = partial(_attempt, source, lineage, tables, arrays, grain, earlier or {})
     try:
         return attempt(types)
     except _MisfitError as first:
@@ -73,6 +79,7 @@ def _attempt(
     tables: Mapping[str, Table],
     arrays: Mapping[Origin, pa.Array],
     grain: int | None,
+    earlier: Mapping[str, int],
     types: Types,
 ) -> Answer:
     typed = {origin: columns.narrowed(array, types.get(origin)) for origin, array in arrays.items()}
@@ -92,7 +99,8 @@ def _attempt(
             is_misfit = any(sign in str(error) for sign in ("Binder Error", "Conversion Error"))
             raise (_MisfitError(refusal) if is_misfit else refusal) from None
         typed_names, names = as_typed.columns, unique_names(as_typed.columns)
-        joins, traces = count_joins(lineage.joins, database), [trace] if trace else []
+        skipped = {trace.table.lower(): earlier[trace.table]} if trace and earlier.get(trace.table) else {}
+        joins, traces = count_joins(lineage.joins, database, skipped), [trace] if trace else []
         if grain is None:
             traces = find_traces(lineage.tree, lineage.result.tables, len(result), database)
     lost = {one.table: len(tables[one.table].frame) - one.reached() for one in traces}

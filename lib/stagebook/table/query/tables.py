@@ -18,15 +18,18 @@ from stagebook.table.infer import infer_kind
 from stagebook.table.intake import Intake
 from stagebook.table.kinds import label_kind
 from stagebook.table.labels import RESPELLED
+from stagebook.table.magnitudes import check_scales, scales_of, sizes_of
 from stagebook.table.names import match_names
 from stagebook.table.new_rows import conform, new_chunks
 from stagebook.table.query.columns import key_groups
 from stagebook.table.query.engine import open_database, parse
-from stagebook.table.query.history import ending_early, history_tables, row_key, with_earlier
+from stagebook.table.query.history import history_tables, row_key, with_earlier
 from stagebook.table.query.lineage import Lineage, Origin
+from stagebook.table.query.lookups import lookups_of, with_other_keys
 from stagebook.table.query.result import Account, QueryTable
 from stagebook.table.query.running import Answer, run_query
 from stagebook.table.query.syntax import Node, check_contents
+from stagebook.table.query.timeliness import check_paces, paces_of
 from stagebook.table.query.tracing import Trace
 from stagebook.table.read import read_source, table_of
 from stagebook.table.reading import Reading, Spelling, companion_name
@@ -92,20 +95,27 @@ def read_new_query(source: Source, reading: Reading, root: Path, optional: Colle
     needed = {Origin(*origin) for name in wanted for origin in recipe["needs"].get(name, ())}
     own = {name: part for name, part in parts.items() if name.removesuffix(EARLIER) == name}
     given = {name: _read_again(name, part, recipe, needed, root) for name, part in own.items()}
-    tables = dict(given)
+    tables, lookups = dict(given), recipe.get("lookups", {})
     for name in (name for name in given if name + EARLIER in parts):
         before = _read_again(name, parts[name + EARLIER], recipe, needed, root)
         inputs = {origin.column for origin in needed if origin.table == name}
-        tables[name] = with_earlier(given[name], before, recipe["history"].get(name), inputs)
-    earlier = {name: kept for name in given if (kept := len(tables[name].frame) - len(given[name].frame))}
+        if name in lookups:
+            tables[name] = with_other_keys(given[name], before, lookups[name])
+        else:
+            tables[name] = with_earlier(given[name], before, recipe["history"].get(name), inputs)
+    earlier = {name: len(tables[name].frame) - len(given[name].frame) for name in given if name + EARLIER in parts}
     lineage = _lineage(tree, tables)
     lacking = {origin for origin in lineage.used if origin.column not in tables[origin.table].frame}
     _check_conditions(lacking & lineage.steering, parts)
+    for name, scales in recipe.get("scales", {}).items():
+        telling = [one for one in given[name].frame.filter(scales) if Origin(name, one) in needed | lineage.steering]
+        sizes = {column: sizes_of(given[name].frame[column]) for column in telling}
+        check_scales(scales, sizes, parts[name].label(), source.meant)
+    check_paces(tables, recipe.get("paces", {}), source.meant)
     types = {Origin(table, column): name for table, column, name in recipe["types"]} or None
     cased = source.model_copy(update={"match_case": recipe["match_case"]})
-    answer = run_query(cased, lineage, tables, types, recipe.get("grain", 0))
-    if earlier and not answer.grain:
-        name = next(iter(earlier))
+    answer = run_query(cased, lineage, tables, types, recipe.get("grain", 0), earlier)
+    if not answer.grain and (name := next((one for one in earlier if earlier[one] and one not in lookups), "")):
         labels = {"given": parts[name].label(), "earlier": parts[name + EARLIER].label()}
         raise InputError(UNTRACED.format(table=name, mark=EARLIER, **labels))
     answer = _of_given_rows(answer, earlier)
@@ -123,9 +133,7 @@ def read_new_query(source: Source, reading: Reading, root: Path, optional: Colle
     table = conform(frame, replace(reading, columns=unscaled), optional=optional)
     whose = _whose(frame, answer.grain, recipe["ids"]).set_axis(table.frame.index)
     read = table.frame, table.reading, "", table.changes, source.label(), FORM
-    rows_from = answer.grain.table if answer.grain else lineage.read[0]
-    history = [name for name in recipe.get("history", ()) if name != rows_from]
-    account = replace(answer.account, cautions=ending_early(tables, lineage.used, history, rows_from))
+    account = replace(answer.account, lookups=lookups)
     return QueryTable(*read, account=account, whose=whose, empty=frozenset(empty))
 
 
@@ -218,12 +226,16 @@ def _inherited(name: str, reading: Reading, account: Account) -> Spelling:
 
 def _recipe(source: Source, lineage: Lineage, answer: Answer, result: Table) -> dict[str, Any]:
     """All that running it again needs, but for where the tables are. Of an unused column, only the name is kept."""
-    tables, history = {}, history_tables(lineage, answer.account, answer.grain)
+    tables, scales, history = {}, {}, history_tables(lineage, answer.account, answer.grain)
+    rows_from = answer.grain.table if answer.grain else next(iter(lineage.read), "")
+    keys = {key for group in key_groups(lineage) if len(group) > 1 for key in group} & lineage.steering
     for name in lineage.read:
         reading = answer.account.tables[name].reading
         used = reading.around(origin.column for origin in lineage.used if origin.table == name).columns
         columns = {column: used.get(column, Spelling("id")) for column in reading.columns}
         tables[name] = replace(reading, columns=columns).to_dict()
+        amounts = [column for column in used if Origin(name, column) not in keys]
+        scales[name] = scales_of(answer.account.tables[name].frame[amounts])
     return {
         "sql": source.query,
         "tables": tables,
@@ -233,6 +245,9 @@ def _recipe(source: Source, lineage: Lineage, answer: Answer, result: Table) -> 
         "ids": [name for name, kind in result.kinds.items() if kind == "id"],
         "grain": answer.grain.place if answer.grain else 0,
         "history": {name: row_key(answer.account.tables[name]) for name in history},
+        "lookups": lookups_of(lineage, answer.account, [rows_from, *history]) if answer.grain else {},
+        "paces": paces_of(answer.account.tables, lineage, history, rows_from) if history else {},
+        "scales": scales,
     }
 
 
