@@ -8,6 +8,8 @@ import pytest
 from stagebook.deploy import partitions
 from stagebook.deploy.batch import score_batch
 from stagebook.deploy.predict import predict_file
+from stagebook.deploy.rescoring import Rescoring
+from stagebook.deploy.verdict import judge_retraining
 from stagebook.errors import InputError
 from stagebook.params.source import Source
 
@@ -48,10 +50,14 @@ def test_every_format_holds_the_same_answers_however_the_rows_are_cut(classifier
 
 def test_a_batch_on_another_scale_is_refused_unless_it_is_meant(regressor, rows):
     rows.assign(income=rows.income * 100).to_csv("cents.csv", index=False)
-    for run in (lambda data: predict(regressor, data, "out.csv"), lambda data: score_batch(regressor, data).tally):
-        with pytest.raises(InputError, match=r"“income” is about 100 times as large.*--set data\.as_is=income\.$"):
-            run("cents.csv")
-        assert run(Source(path="cents.csv", as_is="income")).rows == 36
+    meant = Source(path="cents.csv", as_is="income")
+    with pytest.raises(InputError, match=r"“income” is about 100 times as large.*--set data\.as_is=income\.$"):
+        predict(regressor, "cents.csv", "out.csv")
+    assert predict(regressor, meant, "out.csv").rows == 36
+    verdict = judge_retraining(score_batch(regressor, "cents.csv"), Rescoring())
+    assert verdict.action == "check"
+    assert verdict.answer == "In cents.csv, “income” is about 100 times as large as in training."
+    assert not score_batch(regressor, meant).other_scale
 
 
 def test_new_rows_may_be_spelled_otherwise_or_come_from_a_database(regressor, rows):

@@ -54,6 +54,8 @@ class Batch(Result):
     """False if the model learned from every row. They then stay, with no labels."""
     known: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The first of the rows that it learned from."""
+    other_scale: list[str] = field(default_factory=list)
+    """If a column seems to be in another unit: a sentence that says so, and one on what to do."""
 
     def about_learned(self) -> str:
         return LEARNED.format(rows=count(self.learned, "row"), ids=names(self.model.ids)) if self.learned else ""
@@ -153,7 +155,7 @@ def _score_rows(
                 truths = table.frame[table.frame.columns.intersection(beside)]
                 truths[BROUGHT] = rows[truth.target].notna() if truth.target in rows else False
                 sample.add(truths[labelled], answers[labelled])
-    tally.checked(model, source)
+    other_scale = tally.other_scale(model, source)
     hidden = pd.concat(kept, ignore_index=True)
     truths, answers = sample.parts()
     if BROUGHT in truths:  # `is missing` would label every row of a column that is not filled in yet
@@ -164,8 +166,8 @@ def _score_rows(
         why = why_unlabelled(chunk, truth, empty, source, root) if truth and truths.empty else ""
     else:
         why, seen = ALL_LEARNED.format(ids=names(model.ids), rows=count(seen, "row")), 0
-    account = _account(chunk)
-    return Batch(model, source.label(), tally, truths, answers, left_out, hidden, account, seen, why, is_new, known)
+    batch = Batch(model, source.label(), tally, truths, answers, left_out, hidden, _account(chunk))
+    return replace(batch, learned=seen, unlabelled=why, is_new=is_new, known=known, other_scale=other_scale)
 
 
 def _with_truth(table: Table, truth: Truth | None) -> Table:

@@ -16,7 +16,7 @@ from stagebook.estimators.routing import ANSWERED_BY, POOLED, Router
 from stagebook.params.source import Source
 from stagebook.table import Table
 from stagebook.table.locate import NO_CASES
-from stagebook.table.magnitudes import Sizes, check_scales, sizes_of
+from stagebook.table.magnitudes import Sizes, other_scale, refuse, sizes_of
 from stagebook.table.reading import companion_name
 from stagebook.table.remarks import SIDES
 from stagebook.table.result import UNREADABLE, Change
@@ -120,12 +120,17 @@ class Tally:
                 ours[name] = ours.get(name, 0) + sums
 
     def checked(self, model: Model, source: Source) -> Self:
-        """Refuses a whole source with no rows, or on another scale. A query's tables are checked as they are read."""
+        """Refuses a whole source with no rows, or on another scale."""
+        refuse(self.other_scale(model, source))
+        return self
+
+    def other_scale(self, model: Model, source: Source) -> list[str]:
+        """What is on another scale in a whole source, and what to do. A query's tables are checked as they are read."""
         if not self.rows:
             raise InputError(f"{source.label()} has 0 rows to score.")
-        if model.training and not source.tables:
-            check_scales(model.training.scales, self.sizes, source.label(), source.meant)
-        return self
+        if not model.training or source.tables:
+            return []
+        return other_scale(model.training.scales, self.sizes, source.label(), source.meant)
 
     def lines(self) -> list[str]:
         """What the model had to make do with."""

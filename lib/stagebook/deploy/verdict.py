@@ -59,6 +59,9 @@ def judge_retraining(
 ) -> Verdict:
     if not batch.model.by_row:
         return _judge_forecast(scores)
+    if batch.other_scale:  # retraining on such rows would spoil the model
+        found, remedy = batch.other_scale
+        return Verdict("check", "A column seems to be in another unit.", found, remedy)
     if not batch.is_new:
         return Verdict("wait", CANNOT_TELL, batch.unlabelled, NEW_ROWS, conclusive=False)
     changed = _what_changed(columns.moved if columns else [], bool(shift and shift.moved))

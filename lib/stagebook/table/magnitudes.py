@@ -28,9 +28,10 @@ LARGE_BATCH, MOST, TAIL = 100, 0.75, 0.01
 """Or, of so many values, this share lies beyond all but the tail of the training ones."""
 
 OTHER_SCALE = (
-    "In {label}, {column} is about {factor:,} times as {size} as in training. If it is in another unit, such as 万, "
-    "cents or percent, convert it. If the figures are meant, add --set {setting}."
+    "In {label}, {column} is about {factor:,} times as {size} as in training.",
+    "If it is in another unit, such as 万, cents or percent, convert it. If it is meant, add --set {setting}.",
 )
+"""What was found, and what to do."""
 
 
 def sizes_of(values: pd.Series) -> Sizes:
@@ -91,14 +92,21 @@ def other_power(scale: Sequence[float], sizes: Sizes) -> int:
     return power if is_beyond else 0
 
 
-def check_scales(
+def other_scale(
     scales: Mapping[str, Sequence[float]], sizes: Mapping[str, Sizes], label: str, meant: Collection[str]
-) -> None:
-    """Refuse new rows that have a column on another scale, unless it is named as `meant`."""
+) -> list[str]:
+    """The sentences of `OTHER_SCALE` for the first column on another scale that is not named as `meant`, or none."""
     for name, own in sizes.items():
         if (power := other_power(scales[name], own)) and not match_names([name], meant):
             said = {"factor": 10 ** abs(power), "size": "large" if power > 0 else "small"}
-            raise InputError(OTHER_SCALE.format(label=label, column=quoted(name), setting=as_is(meant, name), **said))
+            said |= {"label": label, "column": quoted(name), "setting": as_is(meant, name)}
+            return [sentence.format(**said) for sentence in OTHER_SCALE]
+    return []
+
+
+def refuse(sentences: Sequence[str]) -> None:
+    if sentences:
+        raise InputError(" ".join(sentences))
 
 
 def as_is(meant: Collection[str], name: str) -> str:

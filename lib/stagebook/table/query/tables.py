@@ -18,7 +18,7 @@ from stagebook.table.infer import infer_kind
 from stagebook.table.intake import Intake
 from stagebook.table.kinds import label_kind
 from stagebook.table.labels import RESPELLED
-from stagebook.table.magnitudes import check_scales, scales_of, sizes_of
+from stagebook.table.magnitudes import other_scale, refuse, scales_of, sizes_of
 from stagebook.table.names import match_names
 from stagebook.table.new_rows import conform, new_chunks
 from stagebook.table.query.columns import key_groups
@@ -110,7 +110,7 @@ def read_new_query(source: Source, reading: Reading, root: Path, optional: Colle
     for name, scales in recipe.get("scales", {}).items():
         telling = [one for one in given[name].frame.filter(scales) if Origin(name, one) in needed | lineage.steering]
         sizes = {column: sizes_of(given[name].frame[column]) for column in telling}
-        check_scales(scales, sizes, parts[name].label(), source.meant)
+        refuse(other_scale(scales, sizes, parts[name].label(), source.meant))
     check_paces(tables, recipe.get("paces", {}), source.meant)
     types = {Origin(table, column): name for table, column, name in recipe["types"]} or None
     cased = source.model_copy(update={"match_case": recipe["match_case"]})
