@@ -15,6 +15,7 @@ from stagebook.supervised.evaluation.assessment import Assessment
 from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
 from stagebook.supervised.evaluation.deciding_score import as_a_guess, best_constant
 from stagebook.supervised.evaluation.verdict import share_in_top
+from stagebook.supervised.evaluation.wild_values import wild_values
 
 LEAK = Finding("suspected_leak", ("refund",), "“refund” gives the answer away.").to_dict()
 
@@ -215,8 +216,27 @@ def test_a_test_beyond_luck_overrules_validation_and_the_wild_value_behind_it_is
 def test_a_lead_that_only_validation_shows_is_told_and_agreement_is_not():
     card = assess(amounts(500, 0, slope=0), amounts(2000, 1))
     assert "do not bear out" in card.front_page.answer and not card.overruled and not card.far_out_checks
-    card = assess(amounts(500, 0), amounts(2000, 1, wild=500))
+    card = assess(amounts(500, 0), amounts(2000, 1))
     assert "Validation" not in card.front_page.answer and not card.far_out_checks
+
+
+@pytest.mark.parametrize("side", ["training", "test", "unvalidated"])
+def test_a_wild_value_is_named_and_is_the_next_step_whatever_the_verdict(side):
+    test, known = (amounts(500, 0, wild=-900 * (side == own)) for own in ("test", "training"))
+    card = assess(test, known)
+    if side == "unvalidated":
+        card = replace(card, trained_on=labels(np.append(known.actual, -900)))
+    said = card.far_out_checks[0].sentence()
+    assert "1 far-out value, out to" in said and ("on the test rows" in said) == (side == "test")
+    assert card.front_page.next_step.startswith("First check the 1 far-out value")
+    assert ("no_signal" in card.overruled) == (side != "test")
+
+
+def test_long_tails_are_not_wild_but_a_slip_of_the_unit_in_one_is():
+    rng = np.random.default_rng(0)
+    tails = [rng.lognormal(0, 2, (100, 1000)), rng.pareto(1.2, (100, 1000)), rng.poisson(0.1, (100, 1000))]
+    assert sum(len(wild_values(values)) > 0 for values in np.concatenate(tails)) <= 3
+    assert wild_values(np.append(rng.lognormal(0, 1, 1000), [9000, 20000])).tolist() == [9000, 20000]
 
 
 def test_the_terminal_gets_the_verdict_and_the_deciding_score_unless_it_is_withheld():

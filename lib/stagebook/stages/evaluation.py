@@ -260,7 +260,9 @@ def evaluate(
     earlier = study.read("signal"), study.read("scope"), study.read("split_doubts") + study.read("doubts")
     rival = against_incumbent(outcome, test_rows[roles.incumbent], metric) if roles.incumbent else None
     behind = rival is not None and rival.conclusion != "better"
-    assessment = Assessment(outcome, baseline, decision.validation, metric, *earlier, behind_incumbent=behind)
+    assessment = Assessment(
+        outcome, baseline, decision.validation, metric, *earlier, behind_incumbent=behind, trained_on=y
+    )
     study.record(**assessment.to_dict(), rows={"test": len(test_rows)}, overruled=assessment.overruled)
     if settings := searched_settings(fitted):
         options.append(f"On all the training rows, its search chose {settings_in_words(settings)}.")

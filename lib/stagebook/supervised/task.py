@@ -67,11 +67,13 @@ FINDINGS = {
     "far_out_target": Code(
         "Far-out values in the target",
         "warning",
-        "Validation and the test disagree on whether the model beats the baseline, and a value of the target lies five "
-        "times the width of its middle nine tenths from their centre.",
+        "Up to 1% of the target's values lie three times as far from the median as any other, further than its tail "
+        "explains, and make most of the squared error on the training or the test rows. Or validation and the test "
+        "disagree on whether the model beats the baseline, and a value of the target lies five times the width of its "
+        "middle nine tenths from their centre.",
         "A few such rows can decide a score, and pull the model towards them.",
         "Look at those rows. If they are wrong, correct them, or leave them out by cleaning.drop_rows.",
-        "no far-out target behind a disagreement",
+        "no far-out target that decides a score",
         on_model=True,
     ),
     "no_signal": Code(

@@ -32,6 +32,7 @@ from stagebook.supervised.evaluation.deciding_score import (
     rare_class,
 )
 from stagebook.supervised.evaluation.verdict import Verdict
+from stagebook.supervised.evaluation.wild_values import decide_the_error, wild_values
 from stagebook.supervised.selection.candidates import wants_median
 
 FOLDED = ("error_rate", "f_beta", "average_precision", "brier", "coverage")
@@ -44,6 +45,15 @@ WITHOUT_FAR_OUT = {
     "validation": "On the other rows, validation does show a lead in {score}.",
     "test": "On the other rows, the test does show a lead in {score}.",
 }
+DECIDES = {
+    ("training",): "That makes most of the squared error on the training rows, and can spoil the model.",
+    ("test",): "That makes most of the squared error on the test rows.",
+    ("training", "test"): "That makes most of the squared error on both the training and the test rows.",
+}
+MEND_FIRST = (
+    "First check the {values} of {target}. Correct what is wrong, or leave it out by cleaning.drop_rows, and run the "
+    "study again before you judge the model or its columns."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +71,8 @@ class Assessment(Result):
     doubts: Sequence[dict[str, Any]] = ()
     """The findings that withhold the verdict."""
     behind_incumbent: bool = False
+    trained_on: pd.Series | None = None
+    """The target in all the training rows, of which validation may have scored only some."""
 
     @cached_property
     def scorecard(self) -> Scorecard:
@@ -141,24 +153,45 @@ class Assessment(Result):
 
     @property
     def overruled(self) -> list[str]:
-        """The codes of validation's findings that the test has settled. The front page then says how the two differ."""
-        return ["no_signal", "unclear_signal"] if self.verdict.overrules_validation and not self.doubts else []
+        """The codes of validation's findings that the test has settled, or that a wild value leaves unfounded."""
+        is_void = self.verdict.overrules_validation or "training" in self._spoilt
+        return ["no_signal", "unclear_signal"] if is_void and not self.doubts else []
+
+    @cached_property
+    def _amounts(self) -> dict[str, np.ndarray]:
+        known = self.validation.once_per_row().actual if self.trained_on is None else self.trained_on.to_numpy(float)
+        return {"training": known, "test": self.test.actual}
+
+    @cached_property
+    def _target(self) -> Column:
+        return Column(str(self.test.truth.name), "number", np.concatenate(list(self._amounts.values())))
+
+    @cached_property
+    def _wild(self) -> np.ndarray:
+        return np.empty(0) if self.test.classes else wild_values(self._target.values)
+
+    @cached_property
+    def _spoilt(self) -> tuple[str, ...]:
+        """The sides on which wild values of the target make most of the squared error."""
+        if not len(self._wild):
+            return ()
+        sides = {"training": self.validation.once_per_row(), "test": self.test}
+        return tuple(side for side, own in sides.items() if decide_the_error(self._wild, own, self._amounts[side]))
 
     @property
     def far_out_checks(self) -> list[Check]:
-        """Where validation and the test disagree: the target's far-out values, and whether their rows explain it."""
-        if self.test.classes or not self.verdict.is_disputed:
+        """The target's wild values. Where validation and the test disagree, any far-out ones that may explain it."""
+        if self.test.classes or not (self._spoilt or self.verdict.is_disputed):
             return []
-        known = self.validation.once_per_row()
-        target = Column(str(self.test.truth.name), "number", np.concatenate([known.actual, self.test.actual]))
-        if not len(far := far_out(target.values)):
+        known, target = self.validation.once_per_row(), self._target
+        if not len(far := self._wild if self._spoilt else far_out(target.values)):
             return []
         side, outcome, metric = (
             ("test", self.test, self.deciding) if self.signal else ("validation", known, self.metric)
         )
         rest = outcome.take(np.flatnonzero(~np.isin(outcome.actual, far)))
-        said = [describe_far_out(target, far)]
-        if 0 < len(rest) < len(outcome):
+        said = [describe_far_out(target, far), *([DECIDES[self._spoilt]] if self._spoilt else [])]
+        if self.verdict.is_disputed and 0 < len(rest) < len(outcome):
             guess = replace(rest, predicted=np.full(len(rest), best_constant(known, metric)))
             if lead_over(rest, guess, metric).conclusion == "better":
                 said.append(WITHOUT_FAR_OUT[side].format(score=measure(metric).inline))
@@ -192,9 +225,14 @@ class Assessment(Result):
             headline=self.headline,
             scores_note="On the sealed test rows, with 95% intervals. The baseline ignores every column.",
             limits=f"The scores hold only for rows like this table's. {evidence_note(self.test.truth)}".strip(),
-            next_step=verdict.next_step(off=self.calibration.is_off, behind_incumbent=self.behind_incumbent),
+            next_step=self._next_step(),
         )
         return replace(page, **withheld(self.doubts))
+
+    def _next_step(self) -> str:
+        if self._spoilt:
+            return MEND_FIRST.format(values=count(len(self._wild), "far-out value"), target=quoted(self._target.name))
+        return self.verdict.next_step(off=self.calibration.is_off, behind_incumbent=self.behind_incumbent)
 
     @cached_property
     def by_class(self) -> dict[str, Scores]:
