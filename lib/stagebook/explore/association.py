@@ -7,6 +7,7 @@ when the columns are unrelated, and each strength is the root of a share of vari
 # SciPy tests one pair in each call, which is far too slow for every pair of a wide table.
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,10 @@ ANY_RELATION = 0.025
 """Nothing is clear unless the least q is this low, which is Simes' test of whether there is any relation at all.
 At the level above, one table of noise in 20 would show one, and more where groups make the tests approximate."""
 FEWEST_ROWS = 5
+SURELY_RELATED = 0.001
+"""A judgement: from this p, a pair whose labels were pooled is measured on all of them. Else they only add noise."""
+MOST_UNPOOLED = 5_000
+"""A budget of time, in pairs."""
 TESTS = ("Spearman", "Kruskal-Wallis", "chi-square")
 """By the number of categories in the pair."""
 
@@ -67,6 +72,11 @@ def associate(
     first, second = np.nonzero(np.triu(wanted, 1) if within else wanted)
     found = PairTests(*(matrix[first, second] for matrix in whole))
     categories = np.isin(first, ours.categories).astype(int) + np.isin(second, theirs.categories)
+    pooled = np.flatnonzero(ours.is_pooled[first] | theirs.is_pooled[second])
+    p = _tail(found.cautious[pooled], found.freedom[pooled])
+    for at in pooled[np.argsort(p, kind="stable")[: min(np.count_nonzero(p <= SURELY_RELATED), MOST_UNPOOLED)]]:
+        strength = _unpooled_strength(ours.scores(first[at]), theirs.scores(second[at]))
+        found.strength[at] = strength if np.isfinite(strength) else found.strength[at]
     inflation = np.ones(len(first))
     if groups is not None and len(first) and (sizes := np.bincount(groups)).max() > 1:
         # Moulton's factor: it takes both columns to be alike within groups.
@@ -118,6 +128,7 @@ class _Side:
         self.columns = columns
         self.numbers = np.flatnonzero([column.ordered for column in columns])
         self.categories = np.flatnonzero([not column.ordered for column in columns])
+        self.is_pooled = np.zeros(len(columns), bool)
         if len(self.numbers):
             self.ranks = np.array([ranks(column) for column in columns if column.ordered])
             self.present = np.array([~column.missing for column in columns if column.ordered])
@@ -125,11 +136,19 @@ class _Side:
         if len(self.categories):
             pooled = [column.pooled() for column in columns if not column.ordered]
             self.sizes = np.array([max(len(column.labels), 1) for column in pooled])
+            self.is_pooled[self.categories] = self.sizes < [len(one.labels) for one in columns if not one.ordered]
             self.starts = np.cumsum(self.sizes) - self.sizes
             self.width = int(self.sizes.sum())
             # The levels of all columns are numbered in one run, and the number after the last means missing.
             numbered = np.array([column.values for column in pooled]) + self.starts[:, None]
             self.levels = np.nan_to_num(numbered, nan=self.width).astype(np.intp)
+
+    def scores(self, place: int) -> Column:
+        """A category with all its labels, or a number as its ranks."""
+        column = self.columns[place]
+        if not column.ordered:
+            return column
+        return replace(column, values=np.where(column.missing, np.nan, self.ranks[self.numbers.searchsorted(place)]))
 
     def likeness(self, groups: np.ndarray) -> np.ndarray:
         """Each column's intraclass correlation: the share of its variation that lies between the groups."""
@@ -207,10 +226,32 @@ def _contingency(observed: np.ndarray, right: _Side) -> PairTests:
     likelihood = 2 * right.per_column(np.nansum(special.xlogy(observed, observed / expected), 0))
     thin = right.per_column(((expected > 0) & (expected < 5)).sum(0)) > 0
     height, width = (across > 0).sum(0) - 1, right.per_column(down > 0) - 1
-    most = np.minimum(height - height**2 / (rows - 1), width - width**2 / (rows - 1))
-    strength = np.sqrt(((pearson / rows - height * width / (rows - 1)) / most).clip(0, 1))
+    strength = _bergsma(pearson, height, width, rows)
     cautious = np.where(thin, np.minimum(pearson, likelihood) * (rows - 1) / rows, pearson)
     return PairTests(rows, pearson, cautious, height.clip(0) * width.clip(0), strength, rows * np.nan)
+
+
+def _bergsma(pearson: np.ndarray, height: np.ndarray, width: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Cramér's V, less chance. `height` and `width` are the numbers of labels, less one."""
+    most = np.minimum(height - height**2 / (rows - 1), width - width**2 / (rows - 1))
+    return np.sqrt(((pearson / rows - height * width / (rows - 1)) / most).clip(0, 1))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _unpooled_strength(first: Column, second: Column) -> float:
+    """Of a category and another column, from only the cells that have rows."""
+    both = np.flatnonzero(~(first.missing | second.missing))
+    category, other = sorted((first.take(both), second.take(both)), key=lambda column: column.ordered)
+    levels, sizes = category.values.astype(int), category.counts()
+    rows, height = sizes.sum(), (sizes > 0).sum() - 1
+    if other.ordered:
+        centred = other.values - other.values.mean()
+        between = np.nansum(np.bincount(levels, centred, len(sizes)) ** 2 / sizes)
+        return float(_beyond_chance((rows - 1) * between / (centred @ centred), height, rows))
+    down = other.counts()
+    cells, counts = np.unique(levels * len(down) + other.values.astype(int), return_counts=True)
+    pearson = rows * ((counts**2 / (sizes[cells // len(down)] * down[cells % len(down)])).sum() - 1)
+    return float(_bergsma(pearson, height, (down > 0).sum() - 1, rows))
 
 
 def _spread(sums: np.ndarray, squares: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.words import FEWEST_NAMED, listing, number, quoted
-from stagebook.explore.columns import Column
-from stagebook.explore.wording import share
+from stagebook.explore.columns import MOST_LEVELS, Column
+from stagebook.explore.wording import WEAK, share
 from stagebook.forecasting.settings import DAY, HOUR, MINUTE
 from stagebook.overview.layout import Layout
 from stagebook.supervised.structure.time_axes import TIME_NAME
@@ -29,6 +29,7 @@ ENDS = "The {average} {outcome} is {low} where {by} is {first}, and {high} where
 ENDS_HIDDEN = "{outcome} is lowest where {by} is {first}, and highest where it is {last}."
 RATES = "{outcome} is {label} in {low} of the rows where {by} is {first}, and in {high} where it is {last}."
 SHARES = "{outcome} is {label} in {inside} of the rows where {by} is {level}, and in {outside} of the others."
+AGREEMENT = "Two rows with the same {by} have the same {outcome} {inside} of the time, and any two rows {overall}."
 
 
 class Relation(NamedTuple):
@@ -86,6 +87,8 @@ def describe_relation(pair: Any, columns: dict[str, Column], outcomes: Collectio
         message = f"{trend} {'' if is_hidden else _ends(_outer_bands(by), outcome, outer=True)}"
     elif outcome.ordered and by.name in outcomes and len(by.labels) == 2 and (rates := _rates(outcome, by)):
         shape, message = "by_label", rates
+    elif not outcome.ordered and max(len(by.labels), len(outcome.labels)) > MOST_LEVELS:
+        shape, message = "by_label", _agreement(by, outcome) or _shares(by, outcome)
     else:
         shape, message = "by_label", _ends(by, outcome) if outcome.ordered else _shares(by, outcome)
     return Relation((by.name, outcome.name), float(pair.strength), shape, message.strip())
@@ -148,6 +151,19 @@ def _ends(by: Column, outcome: Column, *, outer: bool = False) -> str:
         low=low,
         high=high,
         **labels,
+    )
+
+
+def _agreement(first: Column, second: Column) -> str:
+    """Among many labels no single one tells the relation. Empty unless sharing one clearly raises the agreement."""
+    outcome, by = sorted((first, second), key=lambda column: len(column.labels))
+    cells = pd.Series(by.values + 1j * outcome.values).value_counts().to_numpy()
+    both, same_by, same_outcome = (sizes @ (sizes - 1) for sizes in (cells, by.counts(), outcome.counts()))
+    inside, overall = both / max(same_by, 1), same_outcome / (len(by.values) * (len(by.values) - 1))
+    if inside - overall < WEAK * (1 - overall):
+        return ""
+    return AGREEMENT.format(
+        by=quoted(by.name), outcome=quoted(outcome.name), inside=share(inside), overall=share(overall)
     )
 
 

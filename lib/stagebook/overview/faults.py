@@ -39,6 +39,7 @@ MOST_DATES = 8
 MOST_TOLD = 3
 TOO_FEW = f"It takes a column with {FEWEST_ROWS} numbers."
 NORMAL_REPEATS = "Repeats ({rows}) are normal for these columns, so a copy cannot be told from a separate case."
+RENAMED = "Labels of {name} seem to be renamed from {when} on: it has {old} only until then, and {new} only since."
 
 Said = Mapping[str, str]
 """A sentence on each column that has the fault."""
@@ -60,7 +61,7 @@ def check_table(layout: Layout, gaps: MissingValues) -> list[Check]:
         _unlikely(real),
         None if stuck is None else _check("stuck_values", stuck),
         None if straight is None else _check("straight_lining", straight),
-        _spellings([column for column in columns if column.kind == "category"], table),
+        _spellings([column for column in columns if column.kind == "category"], layout),
         _far_out([in_units(column, layout) for column in real if column.kind == "number"], layout),
         _gaps(gaps),
         _absent_periods(layout),
@@ -227,8 +228,8 @@ def _unlikely(columns: list[Column]) -> Check | None:
     return _check("unlikely_values", said) if said or named or len(dates) > 1 else None
 
 
-def _spellings(columns: list[Column], table: Table) -> Check | None:
-    said = {}
+def _spellings(columns: list[Column], layout: Layout) -> Check | None:
+    said = {name: _renamed(name, layout) for name in layout.renames}
     public = [column for column in columns if not is_private(column.name)]  # people's names are often alike
     for column in public:
         if found := {own: usual for usual, own in respellings(column)}:
@@ -238,16 +239,26 @@ def _spellings(columns: list[Column], table: Table) -> Check | None:
                 for own, usual in found.items()
             )
             is_named = all(sizes[usual] >= FEWEST_NAMED for usual in found.values())
-            said[column.name] = (
+            sentence = (
                 f"In {count(sum(sizes[own] for own in found), 'row')}, {quoted(column.name)} has what may be another "
                 f"spelling of {listing(meant, MOST_TOLD) if is_named else 'one of its labels'}."
             )
-    for name, evened in _changed(table, RESPELLED).items():
+            said[column.name] = f"{said.get(column.name, '')} {sentence}".strip()
+    for name, evened in _changed(layout.table, RESPELLED).items():
         sentence = (
             f"Reading evened out the letter case, spaces or spelling of {quoted(name)} in {count(evened, 'row')}."
         )
         said[name] = f"{said.get(name, '')} {sentence}".strip()
     return _check("label_spellings", said) if said or public else None
+
+
+def _renamed(name: str, layout: Layout) -> str:
+    time, said = layout.time, []
+    assert time is not None
+    for old, new, row in layout.renames[name]:
+        when = replace(time, moments=time.moments[[row]]).ends[0]
+        said.append(RENAMED.format(name=quoted(name), when=when, old=names(old), new=names(new)))
+    return " ".join(said)
 
 
 def _far_out(columns: list[Column], layout: Layout) -> Check | None:

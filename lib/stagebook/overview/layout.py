@@ -18,6 +18,7 @@ from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.preparation.frequency import ALONE, are_regular, find_axis
 from stagebook.forecasting.preparation.periods import FEWEST_PERIODS
 from stagebook.forecasting.time_parts import TimePart, evident_unit, find_parts
+from stagebook.overview.renames import Rename, find_renames
 from stagebook.overview.values import placeholders, stray_dates
 from stagebook.splitting.copies import Copies, find_copies
 from stagebook.supervised.structure.entities import ENTITY_NAME, FEWEST_ENTITIES
@@ -40,6 +41,7 @@ ONE_SERIES = "There seems to be one row per {spacing}, with {time} from {first} 
 SERIES = (
     "There seems to be one row per {spacing} for each {keys}: {series:,} series, with {time} from {first} to {last}."
 )
+COUNTED_TWICE = "Some series may be counted twice, since labels of {key} seem to have been renamed."
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,6 +174,14 @@ class Layout:
         places = {"series": self._series(time.moments, time.keys), "position": time.axis.positions(time.moments)}
         return pd.DataFrame(places, time.moments.index).sort_values(list(places), kind="stable")
 
+    @cached_property
+    def renames(self) -> dict[str, list[Rename]]:
+        """By column. Private ones are left out: one person who follows another is no fault."""
+        if not (time := self.time):
+            return {}
+        public = [name for name in self._of_kind("category") if not is_private(name) and name not in time.columns]
+        return {name: found for name in public if (found := find_renames(self.rows[name], time.moments))}
+
     def place(self, rows: pd.Index, when: str = "") -> str:
         """When these dated rows are, unless `when` says so, and whose: "2024-03 to 2024-05, where “shop” is “York”"."""
         time = self.time
@@ -216,7 +226,8 @@ class Layout:
             template = SERIES if time.keys else ONE_SERIES
             fields = {"time": names(time.columns), "keys": names(time.keys), "series": self.periods["series"].nunique()}
             spacing = f"value of {names(time.columns)}" if time.axis.unit == "number" else time.axis.spacing
-            return [template.format(**fields | time.to_dict() | {"spacing": spacing}), *odd]
+            twice = [COUNTED_TWICE.format(key=quoted(key)) for key in time.keys if key in self.renames]
+            return [template.format(**fields | time.to_dict() | {"spacing": spacing}), *twice, *odd]
         if named := [name for name in self.keys if not self._numbers_rows(name)]:
             key = named[0]
             said.append(f"Each row seems to be one {quoted(key)}, which has {count(self.distinct[key], 'value')}.")

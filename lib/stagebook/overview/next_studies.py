@@ -20,7 +20,7 @@ from stagebook.findings import Checks
 from stagebook.forecasting.columns import assign_columns
 from stagebook.forecasting.preparation.timeline import make_timeline
 from stagebook.overview.commands import Commands
-from stagebook.overview.layout import Layout
+from stagebook.overview.layout import COUNTED_TWICE, Layout
 from stagebook.overview.relations import Highlights, original
 from stagebook.overview.values import placeholders
 from stagebook.params.schema import Params
@@ -307,6 +307,9 @@ class Adviser:
         history = count(longest, timeline.layout.axis.counted_noun)
         if time.keys:
             reason = f"It has {series.nunique():,} series by {names(time.keys)}, of up to {history}."
+            reason = " ".join(
+                [reason, *(COUNTED_TWICE.format(key=quoted(key)) for key in time.keys if key in layout.renames)]
+            )
         elif timeline.layout.combine == "sum":
             reason = f"Its rows add up to a series of {history}."
         else:

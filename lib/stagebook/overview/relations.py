@@ -3,15 +3,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
+from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result, grid
 from stagebook.display.front_page import Driver, Drivers
 from stagebook.display.words import count, shorten
 from stagebook.explore.association import associate, least_visible
-from stagebook.explore.pairs import PairRelations
+from stagebook.explore.columns import read_column
+from stagebook.explore.pairs import MOST_ROWS, PairRelations
 from stagebook.explore.wording import MODERATE, WEAK, degree, unseen
 from stagebook.overview.cycles import find_cycles
 from stagebook.overview.directions import BANDS, Relation, describe_relation, is_time
@@ -137,6 +140,8 @@ def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, ou
     ties = [tie for tie in ties if tie.kind == "copy" or not twins & set(tie.columns)]
     codes = {name for name in layout.series_names if layout.table.kinds[name] == "number"}  # their order means nothing
     links = links[~_involve(links, twins | codes)]
+    renamed = links[_involve(links, layout.renames)]
+    links = links.drop([pair.Index for pair in renamed.itertuples() if _is_made_by_renaming(pair, layout)])
 
     numbers = {name: column for name, column in columns.items() if name in terms}
     linked = dict.fromkeys([*outcomes, *links[["first", "second"]].to_numpy().ravel()])
@@ -183,6 +188,18 @@ def original(copies: Collection[str], order: list[str], target: str | None) -> s
             order.index(name),
         ),
     )
+
+
+def _is_made_by_renaming(pair: Any, layout: Layout) -> bool:
+    """Whether it is with the time, or is gone in the longest stretch through which the labels stay the same."""
+    both, time = (pair.first, pair.second), layout.time
+    if time is None or set(both) & set(time.columns):
+        return True
+    changes = [time.moments[one.first_row] for name in both for one in layout.renames.get(name, ())]
+    stretch = pd.concat([time.moments >= moment for moment in changes], axis=1).sum(axis=1)
+    rows = sample(stretch.index[stretch == stretch.mode()[0]].to_numpy(), MOST_ROWS)
+    test = associate([read_column(layout.rows.loc[rows, name], layout.table.kinds[name]) for name in both])
+    return not ((test.p <= ANY_FLUKE) & (test.strength >= max(WEAK, pair.strength / 2))).any()
 
 
 def _involve(links: pd.DataFrame, names: Collection[str | None]) -> pd.Series:

@@ -60,7 +60,10 @@ FINDINGS = {
         "In an exploration: labels differ only in letter case, spaces, hyphens or accents, or a rare label is one "
         "letter away from a word of five or more that has ten times its rows. Initials count too, and in Chinese one "
         "last character. So do the usual words for the sexes and for yes and no, such as 男, M and male, and a "
-        "country's English and Chinese names. Other synonyms are not found, and private columns are not checked.",
+        "country's English and Chinese names. Or, in a table with a time, a label with 10 rows or more ends for good "
+        "just as one with a like share of the rows begins, in any language: it was renamed, or replaced. That is not "
+        "told of labels that have their time to themselves, or where labels often come and go. Other synonyms are not "
+        "found, and private columns are not checked.",
         "One group counts as several wherever the spellings are not evened out.",
         "Give each label one spelling in the file.",
         "no rare label that is nearly a common one (few synonyms are sought)",
