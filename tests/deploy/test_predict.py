@@ -58,6 +58,9 @@ def test_a_batch_on_another_scale_is_refused_unless_it_is_meant(regressor, rows)
     assert verdict.action == "check"
     assert verdict.answer == "In cents.csv, “income” is about 100 times as large as in training."
     assert not score_batch(regressor, meant).other_scale
+    with pytest.raises(InputError, match=r"In cents\.csv, “income” is about 100 times"):
+        predict(regressor, Source.of(["new.csv", "cents.csv"]), "out.csv")
+    assert "In one of the files of" in score_batch(regressor, Source.of(["new.csv", "cents.csv"])).other_scale[0]
 
 
 def test_new_rows_may_be_spelled_otherwise_or_come_from_a_database(regressor, rows):

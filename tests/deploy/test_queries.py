@@ -9,7 +9,9 @@ import pytest
 from stagebook.cli.new_data import new_source
 from stagebook.deploy.model import load_model
 from stagebook.deploy.predict import predict_source
+from stagebook.deploy.queries import check_reach
 from stagebook.errors import InputError
+from stagebook.params.source import Source
 from stagebook.project import Project
 from stagebook.storage.objects import types_in
 from stagebook.table import read_table
@@ -46,6 +48,14 @@ def test_a_model_file_runs_its_query_on_new_tables(regressor, customers, tmp_pat
         "plans": "plans.csv",
         "people": "new.csv",
     }
+    study = Source(tables={"people": "people.csv", "plans": "plans.csv"}, query=QUERY)
+    added = Source(tables={"people": "people.csv", "plans": "more.csv", "plans@earlier": "plans.csv"}, query=QUERY)
+    model = replace(regressor, reading=replace(regressor.reading, query=recipe), ids=())
+    pd.DataFrame({"plan": "plus", "code": ["01", "04"]}).to_csv("more.csv", index=False)
+    check_reach(model, added, study, tmp_path)
+    pd.DataFrame({"plan": "plus", "code": ["04", "05"]}).to_csv("more.csv", index=False)
+    with pytest.raises(InputError, match=r"“plans” change none.*--data people=FILE"):
+        check_reach(model, added, study, tmp_path)
     rolled = recipe | {"history": {"plans": None}}
     replace(regressor, reading=replace(regressor.reading, query=rolled), ids=()).save(file)
     with pytest.raises(InputError, match="Add --data plans@earlier=FILE"):

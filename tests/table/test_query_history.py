@@ -148,6 +148,33 @@ def test_a_table_on_another_scale_is_refused_though_its_history_hides_that(table
     with pytest.raises(InputError, match=r"In wan\.csv, “x” is about 10,000 times as small"):
         again(query, pay="wan.csv")
     assert len(again(query, as_is=["x"], pay="wan.csv").frame) == 10
+    with pytest.raises(InputError, match=r"In wan\.csv, “x”"):
+        again(query, pay=["pay_all.csv", "wan.csv"])
+
+
+def test_a_thin_month_is_refused_but_not_a_small_batch_with_its_own_events():
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", "2024-04-30")
+    pay = pd.DataFrame({"who": rng.integers(100, 200, 900), "day": rng.choice(days, 900), "x": 1.5})
+    orders = pd.merge(pd.Series(range(100, 200), name="who"), pd.Series(days[days.day == 28], name="day"), how="cross")
+    orders.insert(0, "id", [f"SO-{number}" for number in orders.index])
+    (pay_old, pay), (orders_old, orders) = (
+        (one[one.day < "2024-04"], one[one.day >= "2024-04"]) for one in (pay, orders)
+    )
+    pay_old.to_csv("pay.csv", index=False)
+    orders_old.to_csv("orders.csv", index=False)
+
+    def scored(rows, events):
+        rows.to_csv("orders_new.csv", index=False)
+        events.to_csv("pay_new.csv", index=False)
+        return len(again(f"select id, sum(p.x) s from orders o left join pay p on {PAID} group by all").frame)
+
+    with pytest.raises(InputError, match=r"From 2024-04-01 to 2024-04-2\d, “pay” has \d+ rows for the values of “who”"):
+        scored(orders, pay[pay.who >= 190])
+    assert scored(orders[orders.who >= 190], pay[pay.who >= 190]) == 10
+    early = pay[pay.day <= "2024-04-22"]
+    assert scored(orders[orders.who < 103], early[early.who < 103]) == 3
+    with pytest.raises(InputError, match="“pay” ends on 2024-04-22"):
+        scored(orders[orders.who < 103], early)
 
 
 @pytest.mark.parametrize("given", [[103, 104], range(100, 105)])

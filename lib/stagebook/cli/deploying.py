@@ -52,6 +52,11 @@ def predict(
     check_apart(target, file, "the model")
     for learned in study_sources(folders) if folders else ():
         check_outside(target, learned, project.root, "the study's data")
+    if source and source.tables and folders and loaded.by_row:
+        from stagebook.deploy.queries import check_reach
+        from stagebook.runner.verify import stored_job
+
+        check_reach(loaded, source, stored_job(folders).params.data, project.root)
     spread = partition_map(project, scheduler, folders)
     print("\n".join(predict_source(loaded, source, target, project.root, reasons=how_many, map=spread)))
 

@@ -31,6 +31,9 @@ GONE = (
     "The query draws on earlier rows of {table}, but the study's {label} is gone. Add --data {name}=FILE, which may be "
     "the file of the new rows if that holds them all."
 )
+OWN_ROWS = (
+    "No rows are given for {table}, so those of the study's {label} are scored. For others, add --data {name}=FILE."
+)
 FITS_NONE = "{label} lacks {lacking}, which the model needs. If it stands for a table of the query, give {flags}."
 
 
@@ -133,6 +136,12 @@ def _query(
             raise InputError(NO_HISTORY.format(table=quoted(name), name=name + EARLIER))
         if not _is_there(kept[name], project.root):
             raise InputError(GONE.format(table=quoted(name), label=kept[name].label(), name=name + EARLIER))
+    if (
+        (rows := recipe.get("rows")) in kept
+        and _plain(source.named_parts[rows]) == _plain(kept[rows])
+        and rows not in new
+    ):
+        print(OWN_ROWS.format(table=quoted(rows), label=kept[rows].label(), name=rows))
     return source
 
 

@@ -1,6 +1,7 @@
 """Scores the rows that a study's query makes of new tables."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -9,13 +10,35 @@ from threadpoolctl import threadpool_limits
 from stagebook.deploy.model import Model
 from stagebook.deploy.partitions import MOST_ROWS_AT_ONCE
 from stagebook.deploy.tally import Tally
-from stagebook.display.words import quoted
+from stagebook.display.words import listing, quoted
+from stagebook.errors import InputError
 from stagebook.files import replacing
+from stagebook.params.query import EARLIER
 from stagebook.params.source import Source
 from stagebook.table.query.tables import read_new_query
 from stagebook.table.result import UNREADABLE
 from stagebook.table.values import OTHER_UNIT
 from stagebook.table.writing import check_format, write_table
+
+NO_REACH = (
+    "The rows given for {given} change none of those that would be scored, which are the study's own rows of {table}. "
+    "Give the rows to score with --data {name}=FILE."
+)
+
+
+def check_reach(model: Model, source: Source, study: Source, root: Path) -> None:
+    """Refuse rows that are added to the tables beside the `study`'s own scored one, if they change no model input."""
+    rows, parts, kept = (model.reading.query or {}).get("rows", ""), source.named_parts, study.named_parts
+    given = [name for name in parts if name + EARLIER in parts]
+    if not given or rows in given or rows not in kept or parts.get(rows) != kept[rows]:
+        return
+    is_idle = False
+    with suppress(InputError):  # scoring will tell of it, if it matters
+        new, old = (read_new_query(one, model.columns, root, model.ids) for one in (source, study))
+        is_added = any(len(new.account.tables[name].frame) > len(old.account.tables[name].frame) for name in given)
+        is_idle = is_added and new.frame.equals(old.frame)
+    if is_idle:
+        raise InputError(NO_REACH.format(given=listing(map(quoted, given)), table=quoted(rows), name=rows))
 
 
 def predict_query(model: Model, source: Source, root: Path, out: Path, *, reasons: int = 0) -> tuple[Tally, list[str]]:

@@ -16,7 +16,7 @@ from stagebook.estimators.routing import ANSWERED_BY, POOLED, Router
 from stagebook.params.source import Source
 from stagebook.table import Table
 from stagebook.table.locate import NO_CASES
-from stagebook.table.magnitudes import Sizes, other_scale, refuse, sizes_of
+from stagebook.table.magnitudes import Sizes, other_scale, refuse, sizes_by_file, sizes_of
 from stagebook.table.reading import companion_name
 from stagebook.table.remarks import SIDES
 from stagebook.table.result import UNREADABLE, Change
@@ -24,6 +24,7 @@ from stagebook.table.values import LIMIT, OTHER_UNIT, RESCALED
 
 MOST_NEW_LABELS = 200
 MOST_POOLED_NAMED = 10
+ONE_FILE = "one of the files of {label}"
 
 
 @dataclass
@@ -40,7 +41,8 @@ class Tally:
     """Per output, the sum of its differences from the training mean, and of their squares."""
     outside: Counter[str] = field(default_factory=Counter)
     """Per number column, the rows beyond its training limits."""
-    sizes: dict[str, Sizes] = field(default_factory=dict)
+    sizes: dict[str, dict[str, Sizes]] = field(default_factory=dict)
+    """Per file, and then per number column."""
     limits: Counter[str] = field(default_factory=Counter)
     """Per number column, the values such as <5 whose side the model did not learn."""
     rescaled: Counter[str] = field(default_factory=Counter)
@@ -89,7 +91,10 @@ class Tally:
         if training := model.training:
             tally.counts = {name: bins.count(frame[name]) for name, bins in training.bins.items()}
             tally.outside.update({name: count_outside(frame[name], ends) for name, ends in training.limits.items()})
-            tally.sizes = {name: sizes_of(frame[name]) for name in training.scales}
+            numbers = frame[list(training.scales)]
+            tally.sizes = sizes_by_file(numbers, table.form) or {
+                table.label: {name: sizes_of(numbers[name]) for name in numbers}
+            }
         if training and model.by_row:
             outputs = model.row_predictor.watched(answers).reindex(columns=list(training.outputs), fill_value=0.0)
             for name, (mean, _) in training.outputs.items():
@@ -113,24 +118,34 @@ class Tally:
         for name, labels in other.new_labels.items():
             both = self.new_labels.get(name, Counter()) + labels
             self.new_labels[name] = Counter(dict(both.most_common(MOST_NEW_LABELS)))
-        for name, sizes in other.sizes.items():
-            self.sizes.setdefault(name, Counter()).update(sizes)
+        for file, columns in other.sizes.items():
+            for name, sizes in columns.items():
+                self.sizes.setdefault(file, {}).setdefault(name, Counter()).update(sizes)
         for ours, theirs in ((self.counts, other.counts), (self.moments, other.moments)):
             for name, sums in theirs.items():
                 ours[name] = ours.get(name, 0) + sums
 
     def checked(self, model: Model, source: Source) -> Self:
         """Refuses a whole source with no rows, or on another scale."""
-        refuse(self.other_scale(model, source))
+        refuse(self.other_scale(model, source, names_files=True))
         return self
 
-    def other_scale(self, model: Model, source: Source) -> list[str]:
-        """What is on another scale in a whole source, and what to do. A query's tables are checked as they are read."""
+    def other_scale(self, model: Model, source: Source, *, names_files: bool = False) -> list[str]:
+        """What is on another scale in a whole source or one of its files, and what to do.
+
+        A file's name may be private. A query's tables are checked as they are read.
+        """
         if not self.rows:
             raise InputError(f"{source.label()} has 0 rows to score.")
         if not model.training or source.tables:
             return []
-        return other_scale(model.training.scales, self.sizes, source.label(), source.meant)
+        scales, unnamed = model.training.scales, ONE_FILE.format(label=source.label())
+        whole = {name: sum((own.get(name, Sizes()) for own in self.sizes.values()), Sizes()) for name in scales}
+        parts = [
+            (source.label(), whole),
+            *((file if names_files else unnamed, own) for file, own in self.sizes.items()),
+        ]
+        return next(filter(None, (other_scale(scales, sizes, label, source.meant) for label, sizes in parts)), [])
 
     def lines(self) -> list[str]:
         """What the model had to make do with."""

@@ -26,7 +26,7 @@ from stagebook.study import artifacts
 from stagebook.study.earlier import Runs
 from stagebook.study.study import Study
 
-EARLIER_RUN = "The model learned from these rows, or most of them. {run} did not: monitor them with --study {run}."
+EARLIER_RUN = "The earlier run {run} did not learn from these rows: monitor them with --study {run}."
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,6 +4,7 @@ import json
 import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,15 @@ def sizes_of(values: pd.Series) -> Sizes:
     least = steps.min(initial=0)
     counts = np.bincount(steps - least)
     return Counter(dict(zip((np.flatnonzero(counts) + least).tolist(), counts[counts > 0].tolist(), strict=True)))
+
+
+def sizes_by_file(rows: pd.DataFrame, form: Mapping[str, Any]) -> dict[str, dict[str, Sizes]]:
+    """For each stacked file, the sizes in each column. The rows are numbered on through the files."""
+    if not (files := form.get("files")):
+        return {}
+    positions = np.searchsorted(np.cumsum([file["rows"] for file in files]), rows.index)
+    labels = np.array([file["name"] for file in files], object)[positions]
+    return {str(label): {name: sizes_of(own[name]) for name in own} for label, own in rows.groupby(labels, sort=False)}
 
 
 def powers_at(sizes: Sizes, shares: Sequence[float]) -> np.ndarray:

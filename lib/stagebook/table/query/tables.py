@@ -18,7 +18,7 @@ from stagebook.table.infer import infer_kind
 from stagebook.table.intake import Intake
 from stagebook.table.kinds import label_kind
 from stagebook.table.labels import RESPELLED
-from stagebook.table.magnitudes import other_scale, refuse, scales_of, sizes_of
+from stagebook.table.magnitudes import other_scale, refuse, scales_of, sizes_by_file, sizes_of
 from stagebook.table.names import match_names
 from stagebook.table.new_rows import conform, new_chunks
 from stagebook.table.query.columns import key_groups
@@ -111,7 +111,9 @@ def read_new_query(source: Source, reading: Reading, root: Path, optional: Colle
         telling = [one for one in given[name].frame.filter(scales) if Origin(name, one) in needed | lineage.steering]
         sizes = {column: sizes_of(given[name].frame[column]) for column in telling}
         refuse(other_scale(scales, sizes, parts[name].label(), source.meant))
-    check_paces(tables, recipe.get("paces", {}), source.meant)
+        for file, own_sizes in sizes_by_file(given[name].frame[telling], given[name].form).items():
+            refuse(other_scale(scales, own_sizes, file, source.meant))
+    check_paces(tables, lineage, recipe.get("paces", {}), earlier, source.meant)
     types = {Origin(table, column): name for table, column, name in recipe["types"]} or None
     cased = source.model_copy(update={"match_case": recipe["match_case"]})
     answer = run_query(cased, lineage, tables, types, recipe.get("grain", 0), earlier)
@@ -243,6 +245,7 @@ def _recipe(source: Source, lineage: Lineage, answer: Answer, result: Table) -> 
         "match_case": any(part.match_case for part in source.walk()),
         "needs": {name: sorted(map(list, column.uses)) for name, column in answer.account.columns.items()},
         "ids": [name for name, kind in result.kinds.items() if kind == "id"],
+        "rows": rows_from,
         "grain": answer.grain.place if answer.grain else 0,
         "history": {name: row_key(answer.account.tables[name]) for name in history},
         "lookups": lookups_of(lineage, answer.account, [rows_from, *history]) if answer.grain else {},
