@@ -70,6 +70,15 @@ from .stages.frames import report as report
 from .stages.modeling import compare_models as compare_models, default_candidates as default_candidates
 from .stages.monitoring import monitor_batch as monitor_batch
 from .stages.overview import take_overview as take_overview
+from .stages.policy.evaluation import evaluate_policy as evaluate_policy
+from .stages.policy.exploration import find_actions as find_actions
+from .stages.policy.log import read_log as read_log
+from .stages.policy.modeling import find_policies as find_policies, learn_effects as learn_effects
+from .stages.policy.nuisance import (
+    choose_outcome_model as choose_outcome_model,
+    choose_propensity_model as choose_propensity_model,
+    cross_fit as cross_fit,
+)
 from .stages.preparation import (
     column_steps as column_steps,
     describe_features as describe_features,

@@ -10,6 +10,7 @@ DECLARATIONS = (
     "stagebook.clustering.task:CLUSTERING",
     "stagebook.anomaly.task:ANOMALY",
     "stagebook.forecasting.task:FORECASTING",
+    "stagebook.policy.task:POLICY",
     "stagebook.overview.task:EXPLORE",
 )
 

@@ -46,6 +46,10 @@ class Task:
     """Whether its predictor's first watched number is the share of rows flagged, which a person should then read."""
     overlap_harm: str = SHARED_CREDIT
     """A sentence on the harm that collinear columns do. With none, they are no finding."""
+    reserved: Mapping[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
+    """Its settings that name a column which is never a feature: why, and the kinds that the column may have."""
+    takes_two_classes: bool = False
+    """Whether a target with two values is read as classes, and any other as amounts."""
     settings: type | None = None
     """Its `Section` of the parameter file."""
     methods: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

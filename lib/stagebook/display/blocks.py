@@ -36,6 +36,11 @@ def annotated(text: str, note: str) -> Html:
     return Html(f'{markup(text)}<br><small class="meaning">{markup(note)}</small>')
 
 
+def ranged(text: str, interval: str = "") -> Html:
+    """A figure, and any interval in brackets and small type."""
+    return Html(f'{markup(text)} <small class="range">({markup(interval)})</small>') if interval else markup(text)
+
+
 def fold(title: str, *parts: str) -> Html:
     """Evidence that stays closed until the reader asks for it."""
     return Html(f"<details><summary>{markup(title)}</summary>{paragraphs(*parts)}</details>")

@@ -27,6 +27,17 @@ class Drivers:
 
 
 @dataclass(frozen=True)
+class Card:
+    """A section of a task's own. A cell of its table is a text, and perhaps an interval."""
+
+    title: str
+    header: list[str] = field(default_factory=list)
+    lines: list[list[list[str]]] = field(default_factory=list)
+    text: list[str] = field(default_factory=list)
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class FrontPage:
     verdict: str
     answer: str
@@ -40,6 +51,10 @@ class FrontPage:
     drivers: Drivers | None = None
     next_step: str = ""
     """What the reader should do about the verdict."""
+    cards: list[Card] | None = None
+    """They stand in place of the scores' bars."""
+    sides: tuple[str, str] | None = None
+    """What to call the model and the baseline, if not that."""
 
     def to_dict(self) -> dict[str, Any]:
         said = {key: value for key, value in asdict(self).items() if value is not None}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from stagebook.display import theme
-from stagebook.display.blocks import Html, annotated, grid, markup
+from stagebook.display.blocks import Html, annotated, grid, ranged
 from stagebook.display.measures import Measure, measure
 from stagebook.display.words import UNDEFINED, shorten
 
@@ -13,10 +13,7 @@ Written = Mapping[str, float | None]
 
 def with_range(kind: Measure, score: Written) -> Html:
     """The value, and its interval in brackets and small type."""
-    value = markup(kind.write(score["value"]))
-    if score["low"] is None or score["low"] == score["high"]:
-        return value
-    return Html(f'{value} <small class="range">({markup(kind.write_range(score))})</small>')
+    return ranged(kind.write(score["value"]), "" if score["low"] == score["high"] else kind.write_range(score))
 
 
 def score_table(columns: Mapping[str, Mapping[str, Written | str]], names: Iterable[str]) -> Html:

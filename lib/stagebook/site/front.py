@@ -128,7 +128,11 @@ class Front:
         test, baseline = self.summary.get("test", {}), self.summary.get("baseline", {})
         if pooled := self.summary.get("separate", {}).get("pooled"):
             return {"Separate": test, "Pooled": pooled, "Baseline": baseline}
-        return {"Model": test, "Baseline": baseline}
+        return dict(zip(self.summary.get("sides", ("Model", "Baseline")), (test, baseline), strict=True))
+
+    @property
+    def cards(self) -> list[dict[str, Any]]:
+        return [] if self._withheld else self.summary.get("cards", [])
 
     @property
     def values(self) -> SideBySide | None:

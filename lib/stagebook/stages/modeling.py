@@ -1,6 +1,6 @@
 """The modeling stage of classification and regression: candidates compete, and one is chosen."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -47,16 +47,20 @@ ABOUT_TREES = "It is fitted on all the training rows."
 ABOUT_SELF_TRAINING = "The model labels the rows that it is sure of, and learns again. Only true labels are scored."
 
 
-def default_candidates(study: Study) -> dict[str, Any]:
+def default_candidates(study: Study, y: pd.Series | None = None, models: Sequence[str] = ()) -> dict[str, Any]:
     """Make a dict from label to scikit-learn estimator, which you may add to, change or empty.
 
     It holds those of `modeling.models`, or else the usual ones for `modeling.effort`, sized for the training rows.
+    For another `y` than the target, it holds the `models` that are named.
 
     >>> candidates = sb.default_candidates(sb.open_study("default"))
     >>> list(candidates)[:2]
     ['logistic regression', 'additive splines']
     """
-    settings, y = study.params.modeling, study.read("cleaned")[study.read("roles").target]
+    settings = study.params.modeling
+    y = study.read("cleaned")[study.read("roles").target] if y is None else y
+    if models:
+        return dict(catalogue.make_model(name, y, EFFORTS[settings.effort]) for name in models)
     if settings.models:
         return catalogue.named_candidates(settings.models, y, EFFORTS[settings.effort])
     return catalogue.default_candidates(y, EFFORTS[settings.effort])
@@ -230,7 +234,7 @@ def compare_models(
     contest = _Contest(study, X, y, seeded(preparation, seed), folds, criterion)
 
     finalists = prepare_candidates(candidates, y, settings, criterion, seed=seed)
-    _check_savable(candidates)
+    check_savable(candidates)
     if first_round := successive_halving(finalists, contest.preparation, X, y, criterion, effort, seed=seed):
         finalists = first_round.finalists
     board = contest.rank(finalists, X)
@@ -249,7 +253,7 @@ def compare_models(
     return ModelComparison(contest, board, finalists, contest.self_train(board), details, given)
 
 
-def _check_savable(candidates: Mapping[str, Any]) -> None:
+def check_savable(candidates: Mapping[str, Any]) -> None:
     """Before any fit, and not only once the winner is known. Stagebook's own can always be saved."""
     for label, candidate in candidates.items():
         if not type(innermost(candidate)).__module__.startswith("stagebook") and "stagebook" not in str(

@@ -62,14 +62,15 @@ class Goal(Result):
 
     @property
     def kind(self) -> Kind:
-        return "category" if self.task == "classification" else "number"
+        has_two_classes = self.levels == 2 and task_named(self.task).takes_two_classes
+        return "category" if self.task == "classification" or has_two_classes else "number"
 
     def labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The rows that have a target. Classes become text, so that 1 and 1.0 are one class."""
         if self.target is None:
             return frame
         rows = frame[frame[self.target].notna()]
-        if self.task == "classification" and rows[self.target].dtype.kind == "f":
+        if self.kind == "category" and rows[self.target].dtype.kind == "f":
             names = {value: f"{value + 0.0:.15g}" for value in rows[self.target].unique()}
             rows = rows.copy(deep=False)
             rows[self.target] = rows[self.target].map(names).astype("str")

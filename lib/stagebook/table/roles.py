@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from stagebook.errors import InputError
 from stagebook.params.schema import Params
@@ -10,7 +11,7 @@ from stagebook.table.names import match_names
 from stagebook.table.new_rows import PART
 from stagebook.table.reading import companion_name, with_companions
 from stagebook.table.result import Table
-from stagebook.task import needs_target
+from stagebook.task import needs_target, task_named
 
 RESERVED = {
     "columns.group": ("says which rows belong together", ("number", "category", "date", "text", "id")),
@@ -44,6 +45,8 @@ class Roles:
     """A repeated entity that the splits do not keep together, so that known and new ones are scored apart."""
     made_from: tuple[str, ...] = ()
     """The columns of which `target_from` made the target."""
+    reserved: Any = None
+    """The columns that the task's own settings name, by setting."""
 
     @property
     def explored(self) -> list[str]:
@@ -53,7 +56,7 @@ class Roles:
     @property
     def compared(self) -> list[str]:
         """The columns in which two rows must agree to be copies."""
-        telling = (self.group, self.weight, *self.made_from)
+        telling = (self.group, self.weight, *self.made_from, *(self.reserved or {}).values())
         return [name for name in self.kinds if name not in self.set_aside or name in telling]
 
     @property
@@ -100,13 +103,15 @@ def assign_roles(table: Table, params: Params) -> Roles:
 
     target = target_column(table, params)
     made_from = tuple(table.reading.columns[target].sources.columns) if target else ()
-    named = {setting: one(setting, kinds) for setting, (_, kinds) in RESERVED.items()}
+    own = task_named(params.task).reserved if params.task else {}
+    reserved = {**RESERVED, **own}
+    named = {setting: one(setting, kinds) for setting, (_, kinds) in reserved.items()}
     if params.split.test_file:
         named["split.column"] = PART
     ids = many("id")
     time = one("columns.time", ("date", "number"))
     set_aside = dict.fromkeys(many("ignore"), "listed under columns.ignore") | dict.fromkeys(made_from, MAKES_TARGET)
-    set_aside |= {name: RESERVED[setting][0] for setting, name in named.items() if name}
+    set_aside |= {name: reserved[setting][0] for setting, name in named.items() if name}
     if target and (target in set_aside or target in ids or target == time):
         raise InputError(f'target is "{target}", but the parameters give that column another role too. Keep one.')
     set_aside = with_companions(set_aside, table.kinds)
@@ -125,6 +130,7 @@ def assign_roles(table: Table, params: Params) -> Roles:
         split=named["split.column"],
         incumbent=named["evaluation.incumbent"],
         made_from=made_from,
+        reserved={setting: named[setting] for setting in own if named[setting]} or None,
     )
     if target and not needs_target(params.task):
         unseen = {target: "holds the known labels, which only score the result"}

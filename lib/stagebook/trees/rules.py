@@ -184,6 +184,11 @@ class TreeRules(Result):
         )
 
 
+def condition_of(tree: ColumnTree, node: int) -> str:
+    """The answers that lead to a node, as a page may show them."""
+    return TreeRules(tree)._rule(node)
+
+
 def describe_tree(fitted: Any) -> TreeRules:
     """The top of a fitted `MultiwayTree` or pruned tree as a drawing, and its leaves as rules.
 

@@ -1,0 +1,95 @@
+"""The actions of a log, what they cost, and how they and their effects are worded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stagebook.display.aliases import shown
+from stagebook.display.measures import Measure, measure
+from stagebook.display.words import UNDEFINED, number, quoted
+from stagebook.scoring.intervals import Score
+from stagebook.table.truths import SIDES
+
+
+@dataclass(frozen=True)
+class Actions:
+    """An action is known by its position in `labels`. The baseline action is the first."""
+
+    column: str
+    labels: Sequence[str]
+    costs: Sequence[float]
+    """In the target's units."""
+    target: str
+    sign: int = 1
+    """-1 where a lower target is better."""
+    positive: str | None = None
+    """Of a target with two classes, the one that counts as 1."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def others(self) -> range:
+        """All but the baseline action."""
+        return range(1, len(self))
+
+    def net(self, outcomes: np.ndarray) -> np.ndarray:
+        """A column for each action, in the target's units, after its cost."""
+        return outcomes - self.sign * np.asarray(self.costs)
+
+    def gains(self, outcomes: np.ndarray) -> np.ndarray:
+        """The same, turned so that higher is better."""
+        return self.sign * self.net(outcomes)
+
+    def label(self, action: int) -> str:
+        """As a page may show it."""
+        return str(shown(self.column, self.labels[action]))
+
+    def title(self, action: int) -> str:
+        """A bare 1 or yes says nothing without its column."""
+        label = self.label(action)
+        is_bare = label.casefold() in SIDES or label.replace(".", "", 1).lstrip("-").isdecimal()
+        return f"{self.column} = {label}" if is_bare else label
+
+    def name(self, action: int) -> str:
+        return quoted(self.title(action))
+
+    @property
+    def reward_name(self) -> str:
+        if self.positive is None:
+            return quoted(self.target)
+        return f"the rate of {quoted(f'{self.target} = {shown(self.target, self.positive)}')}"
+
+    @property
+    def score_name(self) -> str:
+        """The name of a policy's value among the scores."""
+        return ("value" if self.positive is None else "rate") + ("" if self.sign > 0 else "_to_lower")
+
+    @property
+    def measure(self) -> Measure:
+        return measure(self.score_name)
+
+    def size(self, difference: float) -> str:
+        """A difference in the target, with no sign. One between rates is in percentage points."""
+        return number(abs(difference)) if self.positive is None else f"{number(100 * abs(difference), 2)} points"
+
+    def signed(self, difference: float) -> str:
+        written = number(difference) if self.positive is None else number(100 * difference, 2)
+        return f"+{written}" if difference > 0 else written
+
+    def change(self, difference: float) -> str:
+        """A difference with its sign and any unit."""
+        return self.signed(difference) if self.positive is None else f"{self.signed(difference)} points"
+
+    def interval(self, difference: Score) -> str:
+        return f"{self.signed(difference.low)} to {self.signed(difference.high)}"
+
+    def cell(self, difference: Score) -> list[str]:
+        """For a table: the difference and its interval."""
+        return [UNDEFINED] if np.isnan(difference.low) else [self.change(difference.value), self.interval(difference)]
+
+    def with_interval(self, difference: Score) -> str:
+        if np.isnan(difference.low):
+            return self.change(difference.value)
+        return f"{self.change(difference.value)} (95% interval {self.interval(difference)})"

@@ -1,0 +1,179 @@
+"""Did it work? Each action's average effect against the baseline action, beside the crude difference."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from scipy import stats
+
+from stagebook.display import theme
+from stagebook.display.blocks import Html, Result, grid, ranged
+from stagebook.display.figures import canvas
+from stagebook.display.intervals import chart_size, draw_intervals
+from stagebook.display.words import count
+from stagebook.policy.actions import Actions
+from stagebook.policy.cross_fitting import CrossFit
+from stagebook.policy.log import Log
+from stagebook.scoring.estimates import Estimate, mean
+from stagebook.scoring.intervals import TAIL, Score, resampled
+
+FEWEST_ROWS = 10
+"""Of each of the two actions. Fewer show too little of their own spread for an interval. A judgement."""
+
+EFFECTS = {
+    "raises": "Against {baseline}, {action} raises {target} by {size} (95% interval {interval}).",
+    "lowers": "Against {baseline}, {action} lowers {target} by {size} (95% interval {interval}).",
+    "unclear": "Against {baseline}, {action} has no clear effect on {target}: {change} (95% interval {interval}).",
+    "one_of_many": "Against {baseline}, {action} changes {target} by {change} (95% interval {interval}), which chance "
+    "could explain among {others} comparisons.",
+    "unknown": "The log cannot show what {action} does to {target}: too few rows that got it are like those that got "
+    "{baseline}.",
+}
+SOME_ROWS = "That is for the {rows:,} of {total} in which both had a real chance."
+CRUDE = "The crude difference, which allows for nothing, is {crude}."
+
+
+class Effect(NamedTuple):
+    adjusted: Score
+    crude: Score
+    rows: int
+    """How many rows the adjusted effect is for."""
+
+
+def mean_effect(crossed: CrossFit, action: int, among: np.ndarray | None = None) -> Score:
+    """Over the rows that have an answer, and are `among` those marked. Undefined if too few got either action."""
+    log, rows = crossed.log, crossed.overlap.answerable(action)
+    rows = rows if among is None else rows & among
+    if log.taken[rows][:, [0, action]].sum(axis=0).min() < FEWEST_ROWS:
+        return Score(np.nan)
+    return with_interval(mean(crossed.contrast(action)[rows], log.weights[rows]), log.units[rows])
+
+
+def crude_difference(log: Log, action: int) -> Score:
+    means = [mean(log.reward, log.weights * log.taken[:, one]) for one in (action, 0)]
+    return with_interval(means[0] - means[1], log.units)
+
+
+def with_interval(estimate: Estimate, units: np.ndarray) -> Score:
+    return resampled(estimate.value, estimate.influence, pd.factorize(units)[0])
+
+
+def effect_cell(actions: Actions, effect: Score) -> Html:
+    return ranged(*actions.cell(effect))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EffectTable(Result):
+    """Each action's average effect against the baseline action, before costs."""
+
+    _crossed: CrossFit
+
+    @cached_property
+    def _effects(self) -> dict[int, Effect]:
+        crossed = self._crossed
+        return {
+            action: Effect(
+                mean_effect(crossed, action),
+                crude_difference(crossed.log, action),
+                int(crossed.overlap.answerable(action).sum()),
+            )
+            for action in self._actions.others
+        }
+
+    @property
+    def _actions(self) -> Actions:
+        return self._crossed.log.actions
+
+    def of(self, action: int) -> Score:
+        """For the library: the adjusted effect of the action at this position."""
+        return self._effects[action].adjusted
+
+    def is_clear(self, action: int) -> bool:
+        """For the library: whether it is beyond chance, allowing for how many actions were compared (Bonferroni)."""
+        effect = self.of(action)
+        widening = stats.norm.isf(TAIL / len(self._effects)) / stats.norm.isf(TAIL)
+        nearer = effect.value - effect.low if effect.value > 0 else effect.high - effect.value
+        return bool(abs(effect.value) > widening * nearer)
+
+    @property
+    def leading(self) -> int:
+        """For the library: the action that the first sentence is about. A clear effect goes first, then the best."""
+        best = {
+            action: np.nan_to_num(self._actions.sign * self.of(action).value, nan=-np.inf) for action in self._effects
+        }
+        return max(best, key=lambda action: (self.is_clear(action), best[action]))
+
+    def sentences(self, action: int) -> list[str]:
+        """For the library: the finding, and what qualifies it."""
+        actions, (effect, crude, rows), total = self._actions, self._effects[action], len(self._crossed.log)
+        said = EFFECTS[self._case(action)].format(
+            baseline=actions.name(0),
+            action=actions.name(action),
+            target=actions.reward_name,
+            size=actions.size(effect.value),
+            change=actions.change(effect.value),
+            interval=actions.interval(effect),
+            others=len(self._effects),
+        )
+        is_partial = rows < total and not np.isnan(effect.low)
+        some = [SOME_ROWS.format(rows=rows, total=count(total, "row"))] if is_partial else []
+        return [said, *some, CRUDE.format(crude=actions.change(crude.value))]
+
+    def _case(self, action: int) -> str:
+        effect = self.of(action)
+        if np.isnan(effect.low):
+            return "unknown"
+        if self.is_clear(action):
+            return "raises" if effect.value > 0 else "lowers"
+        return "unclear" if effect.low <= 0 <= effect.high else "one_of_many"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each action's effect and crude difference with their 95% intervals, unrounded."""
+        lines = {
+            self._actions.labels[action]: vars(adjusted)
+            | {"crude": crude.value, "crude_low": crude.low, "crude_high": crude.high, "rows": rows}
+            for action, (adjusted, crude, rows) in self._effects.items()
+        }
+        return pd.DataFrame.from_dict(lines, orient="index").rename_axis(self._actions.column)
+
+    def to_dict(self) -> dict[str, Any]:
+        """For `summary.json`."""
+        return {
+            self._actions.label(action): adjusted.to_dict() | {"crude": crude.to_dict(), "rows": rows}
+            for action, (adjusted, crude, rows) in self._effects.items()
+        }
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each effect and each crude difference with its interval."""
+        actions, scores = self._actions, {}
+        scale = 1 if actions.positive is None else 100
+        for action, (adjusted, crude, _) in self._effects.items():
+            scores[actions.title(action)] = adjusted.mapped(lambda value: scale * value)
+            scores[f"crude: {actions.title(action)}"] = crude.mapped(lambda value: scale * value)
+        ax = canvas(ax, f"Effects and crude differences. {self.sentence()}", chart_size(len(scores) + 1))
+        draw_intervals(ax, scores, [theme.ACCENT, theme.BASELINE] * len(self._effects))
+        ax.axvline(0, color=theme.INK, linewidth=0.8)
+        label = "Change in {target}, against {baseline}" if scale == 1 else "Points of {target}, against {baseline}"
+        ax.set_xlabel(label.format(target=actions.reward_name, baseline=actions.name(0)))
+        return ax
+
+    def sentence(self) -> str:
+        return " ".join(self.sentences(self.leading))
+
+    def evidence(self) -> list[str]:
+        actions, taken = self._actions, self._crossed.log.taken.sum(axis=0)
+        lines = [
+            [
+                actions.title(action),
+                f"{taken[action]:,}",
+                effect_cell(actions, adjusted),
+                effect_cell(actions, crude),
+                f"{rows:,}",
+            ]
+            for action, (adjusted, crude, rows) in self._effects.items()
+        ]
+        header = ["Action", "Rows that got it", "Effect", "Crude difference", "Rows that the effect is for"]
+        return [grid(header, lines, [False, True, True, True, True])]

@@ -1,0 +1,108 @@
+"""Cross-fitted doubly robust scores (augmented inverse probability weighting)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from stagebook.compute.fitting import fit, quietly
+from stagebook.compute.parallel import parallel_map
+from stagebook.errors import InputError
+from stagebook.policy.log import Log
+from stagebook.policy.outcomes import expected_outcomes, with_action
+from stagebook.policy.overlap import Overlap, find_overlap
+from stagebook.scoring.outcome import predictions
+from stagebook.splitting.folds import Fold, inner_folds, subsample
+
+
+@dataclass(frozen=True, eq=False)
+class CrossFit:
+    """What two models that never saw a row say of it. Each array has a line per row and a column per action."""
+
+    log: Log
+    expected: np.ndarray
+    estimated: np.ndarray
+    """The propensity model's probabilities."""
+
+    @cached_property
+    def propensity(self) -> np.ndarray:
+        """The logged probability of the action that was taken, with the rest shared out as the model has it."""
+        log = self.log
+        if log.probability is None:
+            return self.estimated
+        others = np.where(log.taken, 0, self.estimated + 1e-12)
+        rest = others / others.sum(axis=1, keepdims=True) * (1 - log.probability[:, None])
+        return np.where(log.taken, log.probability[:, None], rest)
+
+    @cached_property
+    def overlap(self) -> Overlap:
+        """Of over two actions, the log gives the probability of the taken one only, so the model judges them all."""
+        return find_overlap(self.log, self.propensity if len(self.log.actions) == 2 else self.estimated)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Inverse probabilities where the action was taken, and 0 elsewhere. They average 1 over its supported rows."""
+        log, overlap = self.log, self.overlap
+        least = overlap.least if log.probability is None else 1e-12  # an estimate near 0 is mostly error
+        inverse = log.taken / np.maximum(self.propensity, least)
+        counted = log.weights[:, None] * overlap.supported
+        total = (counted * inverse).sum(axis=0)
+        return inverse * np.divide(counted.sum(axis=0), total, out=np.ones(len(total)), where=total > 0)
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        return self.log.reward - self.expected[self.log.taken]
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """Over any rows chosen by their situation, a column's mean is the target's mean had all got that action."""
+        return self.expected + self.weights * self.residuals[:, None]
+
+    def contrast(self, action: int) -> np.ndarray:
+        """Each row's score for the effect against the baseline action."""
+        return self.scores[:, action] - self.scores[:, 0]
+
+    def precision(self, action: int) -> np.ndarray:
+        """How much each row's contrast is worth: the inverse of its variance, up to a factor."""
+        propensity = np.maximum(self.overlap.propensity, 1e-6)
+        return self.log.weights / (1 / propensity[:, action] + 1 / propensity[:, 0])
+
+
+def cross_fitting_folds(log: Log, folds: int, seed: int) -> list[Fold]:
+    """Each row is scored once. Groups stay whole, and each fold has its share of each action."""
+    pairs = inner_folds(log.action_labels, folds, seed)
+    if sum(len(scored) for _, scored in pairs) != len(log):
+        raise InputError(
+            f'The rows cannot be divided into folds that each hold every value of "{log.actions.column}". Each action '
+            "must have been taken in several rows, and in several groups if there are any."
+        )
+    return pairs
+
+
+def cross_fit(
+    log: Log, outcome: Pipeline, propensity: Pipeline, folds: list[Fold], *, most_rows: int, seed: int
+) -> CrossFit:
+    """Fit both recipes in each fold, on at most about `most_rows`, and predict the rows that are left out."""
+    pairs = [(subsample(log.action_labels, fitted, most_rows, seed), scored) for fitted, scored in folds]
+    calls = [(_expect, outcome, log, pair) for pair in pairs] + [
+        (_propensities, propensity, log, pair) for pair in pairs
+    ]
+    parts = parallel_map(lambda function, *given: function(*given), calls, cells=log.X.size)
+    order = np.argsort(np.concatenate([scored for _, scored in pairs]))
+    return CrossFit(log, np.vstack(parts[: len(pairs)])[order], np.vstack(parts[len(pairs) :])[order])
+
+
+def fit_outcome(recipe: Pipeline, log: Log) -> Pipeline:
+    return fit(recipe, with_action(log.X, log.action), log.outcome_labels)
+
+
+@quietly()
+def _expect(recipe: Pipeline, log: Log, fold: Fold) -> np.ndarray:
+    return expected_outcomes(fit_outcome(recipe, log.take(fold[0])), log.X.iloc[fold[1]], log.actions)
+
+
+@quietly()
+def _propensities(recipe: Pipeline, log: Log, fold: Fold) -> np.ndarray:
+    fitted = fit(recipe, log.X.iloc[fold[0]], log.action_labels.iloc[fold[0]])
+    return predictions(fitted, log.X.iloc[fold[1]], tuple(log.actions.labels))

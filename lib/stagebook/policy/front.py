@@ -1,0 +1,94 @@
+"""What a study of a policy tells the front page."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from stagebook.display.front_page import Card, FrontPage
+from stagebook.display.words import names
+from stagebook.policy.actions import Actions
+from stagebook.policy.advice import Advice
+from stagebook.policy.average_effects import EffectTable
+from stagebook.policy.segments import GroupEffects
+from stagebook.policy.sensitivity import Sensitivity
+from stagebook.policy.values import FINER, RULE, SINGLE, TODAY
+from stagebook.privacy.vocabulary import shown_feature
+from stagebook.scoring.intervals import Score
+
+QUESTION = "What does {action} do to {target}, and which is best?"
+MODELS = {RULE: "a rule", FINER: "effects by row", SINGLE: "one action for all"}
+ASK = (
+    "Was each of these settled before the action: {columns}? Allowing for a column that the action can change distorts "
+    "the effects, so list any such under columns.ignore."
+)
+BETTER = {1: "Higher is taken as better (policy.better).", -1: "Lower is taken as better (policy.better)."}
+EFFECTS_NOTE = "Against {baseline} and before costs, from all the rows, with 95% intervals."
+VALUES_NOTE = "On the {rows}, with 95% intervals. A value is the mean of {target} that a policy would give. {better}"
+NEXT_STEPS = {
+    "better": "Try it on a random share of new rows first. The predict command gives each row's action.",
+    "worse": "Keep today's practice. It does better, and may use something that the table lacks.",
+    "not_better": "Today's practice does about as well, so change it only if this is simpler.",
+    "cannot_tell": "The sealed rows cannot tell whether this beats today's practice. Try it on a random share.",
+}
+MOST_COLUMNS = 12
+
+
+def front_page(
+    advice: Advice, effects: EffectTable, segments: GroupEffects | None, hidden: Sensitivity, columns: Sequence[str]
+) -> dict[str, Any]:
+    """`columns` are those that the effects allow for."""
+    actions, values, score = advice.actions, advice.values, advice.actions.score_name
+    note = VALUES_NOTE.format(rows=advice.sealed, target=actions.reward_name, better=BETTER[actions.sign])
+    strongest = [name for name in hidden.strengths.index if name in columns]
+    asked = ASK.format(columns=names(map(shown_feature, dict.fromkeys([*strongest, *columns])), MOST_COLUMNS))
+    cards = [
+        _effects_card(actions, effects),
+        *([_segments_card(actions, segments)] if segments else []),
+        Card("What would each policy give?", advice.header, advice.lines(), note=note),
+        Card("What does it rest on?", text=[hidden.sentence(), asked]),
+    ]
+    page = FrontPage(
+        verdict=advice.verdict,
+        answer=advice.answer,
+        conclusion=advice.conclusion,
+        headline=[score],
+        scores_note=note,
+        limits="",
+        question=QUESTION.format(action=names([actions.column]), target=actions.reward_name),
+        next_step=NEXT_STEPS[advice.conclusion],
+        cards=cards,
+        sides=("Advice", "Today"),
+    )
+    return page.to_dict() | {
+        "opening": effects.sentences(effects.leading),
+        "model": {"name": MODELS[advice.chosen]},
+        "test": {score: values.score(advice.chosen).to_dict()},
+        "baseline": {score: values.score(TODAY).to_dict()},
+        "effects": effects.to_dict(),
+        "sensitivity": hidden.to_dict(),
+        "policy": advice.to_dict()
+        | {"action": actions.column, "baseline": actions.label(0), "better": "higher" if actions.sign > 0 else "lower"},
+    }
+
+
+def _effects_card(actions: Actions, effects: EffectTable) -> Card:
+    lines = [
+        [[actions.title(action)], _cell(actions, found), _cell(actions, found["crude"])]
+        for action, found in enumerate(effects.to_dict().values(), 1)
+    ]
+    note = EFFECTS_NOTE.format(baseline=actions.name(0))
+    return Card("Did it work?", ["Action", "Effect", "Crude difference"], lines, note=note)
+
+
+def _segments_card(actions: Actions, segments: GroupEffects) -> Card:
+    lines = [
+        [[line["where"]], *(_cell(actions, effect) for effect in line["effects"].values())]
+        for line in segments.to_list()
+    ]
+    header = ["Where", *map(actions.title, actions.others)]
+    return Card(
+        "For whom?", header, lines, note="Segments from the training rows, and their effects on the sealed rows."
+    )
+
+
+def _cell(actions: Actions, written: dict[str, Any]) -> list[str]:
+    return actions.cell(Score.from_dict({key: written[key] for key in ("value", "low", "high")}))

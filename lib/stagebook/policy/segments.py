@@ -1,0 +1,97 @@
+"""For whom? Effects in groups of rows, and the test of whether they vary as was learned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.display.blocks import Result, grid
+from stagebook.display.words import number
+from stagebook.policy.average_effects import effect_cell, mean_effect, with_interval
+from stagebook.policy.cross_fitting import CrossFit
+from stagebook.scoring.estimates import ratio
+from stagebook.scoring.intervals import Score
+
+VARIATION = {
+    "clear": "The effects differ between rows. On the sealed rows, they rose by {slope} (95% interval {low} to {high}) "
+    "for each unit that was predicted.",
+    "unclear": "The sealed rows do not confirm that the effects differ between rows: they changed by {slope} (95% "
+    "interval {low} to {high}) for each unit that was predicted.",
+    "none": "The training rows show no way in which the effects differ between rows.",
+}
+
+
+def calibration_slope(crossed: CrossFit, rows: np.ndarray, predicted: np.ndarray) -> Score:
+    """Of the contrasts on the effects `predicted` for these rows: 1 if those are right, and 0 if they are noise.
+
+    It is the best linear predictor of Chernozhukov, Demirer, Duflo and Fernández-Val (2018), pooled over the actions.
+    """
+    above, below = np.zeros(len(rows)), np.zeros(len(rows))
+    for action in crossed.log.actions.others:
+        weights = (crossed.precision(action) * crossed.overlap.answerable(action))[rows]
+        if weights.any() and np.ptp(predicted[:, action]) > 0:
+            pair = predicted[:, action], crossed.contrast(action)[rows]
+            x, y = (values - np.average(values, weights=weights) for values in pair)
+            above += weights * x * y
+            below += weights * x * x
+    return with_interval(ratio(above, below), crossed.log.take(rows).units)
+
+
+def variation_in_words(slope: Score) -> str:
+    case = "none" if np.isnan(slope.low) else "clear" if slope.low > 0 else "unclear"
+    return VARIATION[case].format(slope=number(slope.value, 2), low=number(slope.low, 2), high=number(slope.high, 2))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupEffects(Result):
+    """Each action's effect in each of some groups of rows."""
+
+    _crossed: CrossFit
+    _groups: Mapping[str, np.ndarray]
+    """A mask of the rows, by each group's title."""
+    _headings: tuple[str, str]
+    """Of the groups, and of their counts of rows."""
+    _finding: str
+
+    @cached_property
+    def _effects(self) -> dict[str, list[Score]]:
+        others = self._crossed.log.actions.others
+        return {
+            title: [mean_effect(self._crossed, one, rows) for one in others] for title, rows in self._groups.items()
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each effect with its 95% interval, unrounded."""
+        labels = self._crossed.log.actions.labels[1:]
+        lines = [
+            {"group": title, "action": label, "rows": int(self._groups[title].sum()), **vars(effect)}
+            for title, effects in self._effects.items()
+            for label, effect in zip(labels, effects, strict=True)
+        ]
+        return pd.DataFrame(lines, columns=["group", "action", "rows", "value", "low", "high"]).set_index(
+            ["group", "action"]
+        )
+
+    def to_list(self) -> list[dict[str, Any]]:
+        """For `summary.json`."""
+        actions = self._crossed.log.actions
+        return [
+            {"where": title, "rows": int(self._groups[title].sum())}
+            | {"effects": {actions.label(action): effect.to_dict() for action, effect in enumerate(effects, 1)}}
+            for title, effects in self._effects.items()
+        ]
+
+    def sentence(self) -> str:
+        return self._finding
+
+    def evidence(self) -> list[str]:
+        actions = self._crossed.log.actions
+        lines = [
+            [title, f"{self._groups[title].sum():,}", *(effect_cell(actions, effect) for effect in effects)]
+            for title, effects in self._effects.items()
+        ]
+        header = [*self._headings, *(f"Effect of {actions.title(action)}" for action in actions.others)]
+        return [grid(header, lines, [False] + [True] * len(actions))] if lines else []

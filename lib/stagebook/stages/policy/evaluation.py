@@ -1,0 +1,270 @@
+"""The evaluation stage of a policy: values on the sealed rows, effects from all the rows, and the delivery."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from stagebook.compute.fitting import fit
+from stagebook.deploy.model import Model
+from stagebook.display.blocks import Note, Result, Together
+from stagebook.display.words import FEWEST_NAMED, names
+from stagebook.errors import InputError, suggest
+from stagebook.params.modeling import EFFORTS
+from stagebook.policy.advice import Advice, sealed_rows
+from stagebook.policy.average_effects import EffectTable, with_interval
+from stagebook.policy.balance import Balance
+from stagebook.policy.coverage import Coverage
+from stagebook.policy.cross_fitting import CrossFit
+from stagebook.policy.front import front_page
+from stagebook.policy.log import Log
+from stagebook.policy.overlap import Support, where_supported
+from stagebook.policy.predictor import Advisor
+from stagebook.policy.row_effects import AverageEffects, average_effect
+from stagebook.policy.segments import GroupEffects, calibration_slope, variation_in_words
+from stagebook.policy.sensitivity import Sensitivity
+from stagebook.policy.terms import Terms
+from stagebook.policy.values import FINER, RULE, SINGLE, RowValuer, Valuer, Values
+from stagebook.scoring.conclusion import LEAST_GAIN
+from stagebook.scoring.estimates import mean
+from stagebook.scoring.intervals import Score
+from stagebook.splitting.folds import subsample
+from stagebook.splitting.metadata import to_X_y
+from stagebook.stages import delivery
+from stagebook.stages.edits import check_nothing_set_since, checked_rows
+from stagebook.stages.policy.log import log_of
+from stagebook.stages.policy.modeling import clean_columns
+from stagebook.stages.policy.nuisance import crossed_by, scores_frame
+from stagebook.study.study import Study
+from stagebook.supervised.evaluation.segments import parts_of
+from stagebook.table.names import find_column
+from stagebook.table.writing import with_ids
+from stagebook.trees.rules import condition_of
+
+MOST_GROUPS = 30
+OWN_POLICY = (
+    "On the {rows}, this policy would change {target}, after any costs, by {today} against today's practice, and by "
+    "{advice} against the advice."
+)
+BY = "The effects by {columns}, from all the rows. Among many groups, some stand out by chance."
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PolicyEvaluation(Result):
+    """The policies' values on the sealed rows, and what all the rows say of the actions' effects."""
+
+    _study: Study
+    _crossed: CrossFit
+    _sealed: np.ndarray
+    _recipes: dict[str, Any]
+    _policies: dict[str, Any]
+    _tested: dict[str, Advisor]
+    _valuer: Valuer
+    _advice: Advice
+
+    @property
+    def chosen(self) -> str:
+        """What is advised: "single", "rule" or "finer"."""
+        return self._advice.chosen
+
+    def choose(self, policy: str) -> Self:
+        """The same evaluation, with this policy advised whatever the sealed rows say."""
+        if policy not in self._tested:
+            raise InputError(f'"{policy}" is not among the policies that were tested.{suggest(policy, self._tested)}')
+        return replace(self, _advice=replace(self._advice, chosen=policy))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each policy's value with its 95% interval, unrounded."""
+        return self._advice.to_frame()
+
+    def value_of(self, policy: Callable[[pd.DataFrame], Any]) -> Result:
+        """Value a policy of your own on the sealed rows. It takes rows like `X`, and gives the action of each."""
+        actions, values, support = self._log.actions, self._advice.values, self._tested[SINGLE].support
+
+        def decide(X: pd.DataFrame) -> np.ndarray:
+            labels = (
+                pd.Series(np.broadcast_to(np.asarray(policy(X.copy())), len(X))).astype("str").str.removesuffix(".0")
+            )
+            if (wanted := pd.Index(actions.labels).get_indexer(labels)).min() < 0:
+                unknown = labels[wanted < 0].iloc[0]
+                raise InputError(f'The policy gives "{unknown}", which is no action.{suggest(unknown, actions.labels)}')
+            return where_supported(wanted, support.propensity(X), support.cuts) if support else wanted
+
+        own = self._valuer.value(decide)
+        others = {"today": values.today, "advice": values.estimates[self.chosen]}
+        said = {name: actions.with_interval(with_interval(own - other, values.units)) for name, other in others.items()}
+        return Note(OWN_POLICY.format(rows=self._advice.sealed, target=actions.reward_name, **said))
+
+    def segments(self) -> Result:
+        """Whether the effects differ between the sealed rows as was learned, and each segment's effects there."""
+        return self._segments
+
+    def effects(self) -> EffectTable:
+        """Each action's average effect against the baseline action, from all the rows."""
+        return self._effects
+
+    def effects_by(self, columns: list[str] | None = None) -> Result:
+        """The effects in each label or band of these columns: unless given, those of `evaluation.by`."""
+        study = self._study
+        rows = delivery.every_row(study).loc[self._log.X.index]
+        wanted = study.params.evaluation.by if columns is None else columns
+        if not (named := [find_column(name, rows, "evaluation.by", "the table") for name in wanted]):
+            return Together()
+        roles = study.read("roles")
+        if after := [name for name in named if name in (roles.target, self._log.actions.column, *roles.made_from)]:
+            raise InputError(f"evaluation.by names {names(after)}, but only what precedes the action can group rows.")
+        groups = {}
+        for name in named:
+            parts = parts_of(rows[name], rows[name])
+            common = parts.value_counts().loc[lambda sizes: sizes >= FEWEST_NAMED].index[:MOST_GROUPS]
+            shown = parts[parts.isin(common)].sort_values(kind="stable").unique()
+            groups |= {f"{name}: {part}": (parts == part).to_numpy() for part in shown}
+        found = GroupEffects(self._crossed, groups, ("Group", "Rows"), BY.format(columns=names(named)))
+        study.record(effects_by=found.to_list())
+        return found
+
+    def overlap(self) -> Coverage:
+        """For which rows the log has an answer."""
+        return self._coverage
+
+    def balance(self) -> Balance:
+        """How alike the actions' rows are, before and after weighting."""
+        return self._balance
+
+    def sensitivity(self) -> Sensitivity:
+        """How strong a hidden cause would have to be."""
+        return self._sensitivity
+
+    def scores(self) -> pd.DataFrame:
+        """A line for every row: its action, and for each action the `expected_`, `propensity_` and `score_` columns."""
+        return scores_frame(self._crossed)
+
+    def deliver(self) -> Model:
+        """Save the advised policy as `model.skops`, and beside it each row's advice and effects as `effects.csv`."""
+        check_nothing_set_since("evaluate_policy")
+        study, log, varies = self._study, self._log, self._slope.low > 0
+        advisor = replace(
+            self._tested[self.chosen], effects=self._final_effects(), support=support_for(study, self._crossed, log)
+        )
+        as_read = delivery.every_row(study)
+        study.save_rows("effects.csv", with_ids(advisor.answer(log.X).sort_index(), as_read, study.read("roles").kinds))
+        study.note(self._coverage.check, self._balance.check, self._advice.check)
+        segments = self._segments if varies and self._segments.to_list() else None
+        facts = front_page(self._advice, self._effects, segments, self._sensitivity, list(log.X))
+        study.record(**facts, rows={"test": len(self._sealed)}, overlap=self._coverage)
+        study.record(policy={"segments": self._segments.to_list(), "slope": self._slope})
+        return delivery.save_model(study, advisor, log.X, facts)
+
+    def sentence(self) -> str:
+        return self._advice.sentence()
+
+    def evidence(self) -> list[str]:
+        return [*self._advice.evidence(), *(one.message for one in self._advice.check.findings)]
+
+    def _final_effects(self) -> Any:
+        """Differences between rows that the sealed rows did not confirm are not delivered."""
+        study, crossed = self._study, self._crossed
+        if self.chosen == SINGLE and not self._slope.low > 0:
+            return AverageEffects([0.0, *(average_effect(crossed, action) for action in self._log.actions.others)])
+        most = EFFORTS[study.params.modeling.effort].fitted_rows
+        return self._recipes["effects"].fit(crossed, most_rows=most, seed=study.params.seed)
+
+    @property
+    def _log(self) -> Log:
+        return self._crossed.log
+
+    @cached_property
+    def _slope(self) -> Score:
+        predicted = self._policies["effects"].predict(self._log.X.iloc[self._sealed])
+        return calibration_slope(self._crossed, self._sealed, predicted)
+
+    @cached_property
+    def _segments(self) -> GroupEffects:
+        groups = {}
+        if (found := self._policies["segments"]) is not None:
+            leaves = np.full(len(self._log), -1)
+            leaves[self._sealed] = found[-1].apply(found[:-1].transform(self._log.X.iloc[self._sealed]))
+            groups = {condition_of(found[-1], leaf): leaves == leaf for leaf in found[-1].leaves}
+        return GroupEffects(self._crossed, groups, ("Where", "Sealed rows"), variation_in_words(self._slope))
+
+    @cached_property
+    def _effects(self) -> EffectTable:
+        return EffectTable(self._crossed)
+
+    @cached_property
+    def _cleaned(self) -> pd.DataFrame:
+        return clean_columns(self._study.read("preparation"), self._log)[1]
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms.of(self._cleaned)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage(self._crossed, self._cleaned)
+
+    @cached_property
+    def _balance(self) -> Balance:
+        return Balance(self._crossed, self._terms)
+
+    @cached_property
+    def _sensitivity(self) -> Sensitivity:
+        return Sensitivity(self._crossed, self._terms, self._effects, self._recipes["is_predictable"])
+
+
+def evaluate_policy(study: Study, X: pd.DataFrame, y: Any, X_test: pd.DataFrame, y_test: Any) -> PolicyEvaluation:
+    """Cross-fit the two models on all the rows, and value the training rows' policies by the sealed rows' scores.
+
+    >>> study = sb.open_study("pensions")
+    >>> evaluation = sb.evaluate_policy(study, *study.training_data(), *study.test_data())
+    >>> evaluation.effects().to_frame()["value"].round().tolist()
+    [3.0]
+    """
+    target, recipes, policies = study.read("roles").target, study.read("recipes"), study.read("policies")
+    X, y = checked_rows(study, X, y)
+    X_test, y_test = checked_rows(study, X_test, y_test, study.test_rows().rows[[*X, target]])
+    everything = delivery.rows_to_deliver(study, delivery.every_row(study))
+    log = log_of(study, *to_X_y(everything, target, study.read("places")))
+    crossed = crossed_by(study, log, recipes["outcome"], recipes["propensity"], recipes["folds"])
+    sealed = np.flatnonzero(log.X.index.isin(X_test.index))
+
+    single, lead = _best_single(crossed)
+    base = Advisor(log.actions, policies["effects"], support=support_for(study, crossed, log_of(study, X, y)))
+    tested = {RULE: replace(base, rule=policies["rule"])} if policies["rule"] is not None else {}
+    tested |= {FINER: base} if policies["has_finer"] else {}
+    valuer = RowValuer(crossed, sealed)
+    singles = [valuer.value(replace(base, single=action).decide) for action in range(len(log.actions))]
+    targeted = {name: valuer.value(advisor.decide) for name, advisor in tested.items()}
+    values = Values(log.actions, valuer.units, valuer.today(), singles, single, targeted)
+    study.count_look(y_test.droplevel(y_test.index.names[1:]), policies["effects"].predict(X_test))
+
+    rule, matters = policies["rule"] and policies["rule"][-1], LEAST_GAIN * float(log.reward.std())
+    advice = Advice(values, values.chosen, rule, sealed_rows(len(sealed)), lead, crossed.overlap.is_poor, matters)
+    tested[SINGLE] = replace(base, single=single)
+    return PolicyEvaluation(study, crossed, sealed, recipes, policies, tested, valuer, advice)
+
+
+def support_for(study: Study, crossed: CrossFit, log: Log) -> Support | None:
+    """Where overlap is poor: the propensity model, fitted on `log`."""
+    if not crossed.overlap.is_poor:
+        return None
+    most = EFFORTS[study.params.modeling.effort].fitted_rows
+    some = log.take(subsample(log.action_labels, np.arange(len(log)), most, study.params.seed))
+    model = fit(study.read("recipes")["propensity"], some.X, some.action_labels)
+    return Support(model, log.actions.labels, crossed.overlap.cuts.tolist())
+
+
+def _best_single(crossed: CrossFit) -> tuple[int, Score]:
+    """By all the rows, so that it agrees with the effects; and its lead over the next, after costs."""
+    log, overlap, effects = crossed.log, crossed.overlap, EffectTable(crossed)
+    known = [0, *(action for action in log.actions.others if not np.isnan(effects.of(action).low))]
+    if len(known) == 1:
+        return 0, Score(np.nan)
+    gains, rows, estimates = log.actions.gains(crossed.scores), np.arange(len(log)), {}
+    for action in known:
+        estimates[action] = mean(gains[rows, where_supported(action, overlap.propensity, overlap.cuts)], log.weights)
+    best, second, *_ = sorted(estimates, key=lambda action: -estimates[action].value)
+    return best, with_interval(estimates[best] - estimates[second], log.units)

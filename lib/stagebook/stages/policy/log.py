@@ -1,0 +1,53 @@
+"""A study's rows as logged decisions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from stagebook.display.blocks import Result
+from stagebook.display.words import count, listing
+from stagebook.policy.actions import Actions
+from stagebook.policy.log import Log
+from stagebook.stages.edits import checked_rows
+from stagebook.study.study import Study
+
+
+def log_of(study: Study, X: pd.DataFrame, y: pd.Series) -> Log:
+    """`y` has the row metadata in its index."""
+    decisions = study.read("decisions").loc[X.index]
+    probability = decisions["probability"].to_numpy() if "probability" in decisions else None
+    return Log(Actions(**study.read("actions")), X, y, decisions["action"].to_numpy(), probability)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TrainingLog(Result):
+    """The training rows, with the action that each got."""
+
+    _study: Study
+    _log: Log
+
+    @property
+    def action(self) -> pd.Series:
+        """Each row's action, indexed like `X`."""
+        return self._log.action_labels.set_axis(self._log.X.index)
+
+    @property
+    def reward(self) -> pd.Series:
+        """Each row's target as a number, indexed like `X`. Of two classes, the positive one is 1."""
+        return pd.Series(self._log.reward, self._log.X.index, name=self._log.y.name)
+
+    def sentence(self) -> str:
+        log = self._log
+        got = (f"{rows:,} got {log.actions.name(action)}" for action, rows in enumerate(log.taken.sum(axis=0)))
+        return f"Of {count(len(log), 'training row')}, {listing(got, 12)}."
+
+
+def read_log(study: Study, X: pd.DataFrame, y: Any) -> TrainingLog:
+    """Join the training rows to the actions that they got, and to any logged probabilities.
+
+    >>> study = sb.open_study("pensions")
+    >>> sb.read_log(study, *study.training_data()).action.nunique()
+    2
+    """
+    return TrainingLog(study, log_of(study, *checked_rows(study, X, y)))

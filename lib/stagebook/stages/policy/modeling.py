@@ -1,0 +1,225 @@
+"""The modeling stage of a policy: how effects vary between rows, and the policies that follow from that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from stagebook.compute.fitting import fit, quietly, seeded
+from stagebook.display.blocks import Note, Result, grid
+from stagebook.display.words import percent
+from stagebook.errors import InputError
+from stagebook.estimators.recorded import encoder_position
+from stagebook.params.modeling import EFFORTS, Modeling
+from stagebook.policy.advice import rule_in_words
+from stagebook.policy.cross_fitting import CrossFit, cross_fitting_folds
+from stagebook.policy.log import Log
+from stagebook.policy.overlap import keep_to_support
+from stagebook.policy.row_effects import PLUG_IN, EffectLearner, score_labels, stack
+from stagebook.policy.segment_tree import SegmentTree
+from stagebook.splitting.folds import Folds, subsample
+from stagebook.stages.edits import changed_too_late, check_nothing_set_since
+from stagebook.stages.modeling import check_savable
+from stagebook.stages.policy.nuisance import FOLDS_TO_CHOOSE, RowScores, criterion_for
+from stagebook.stages.unsupervised import fingerprints
+from stagebook.study.study import Study
+from stagebook.supervised.selection.candidates import prepare_candidates
+from stagebook.supervised.selection.cross_validation import BASELINE, cross_validate
+from stagebook.table.names import find_column
+from stagebook.trees.rules import condition_of
+
+LEAST_SEGMENT = 0.1
+"""A smaller share would leave too few sealed rows to test a segment on. A judgement."""
+NEARLY_ALL = 0.995
+VARY = "Out of fold, the effect of {action} is predicted to lie from {low} to {high} in the middle 80% of the rows."
+CONSTANT = "No model finds a way in which the effect of {action} differs between rows."
+NO_RULE = "No rule of {questions} or fewer questions is predicted to do better than one action for all."
+RULE = "The rule to be tested: {rule}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LearnedEffects(Result):
+    """How each action's effect varies between the training rows, by out-of-fold predictions."""
+
+    _scores: RowScores
+    _learner: EffectLearner
+    _predicted: np.ndarray
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each row's predicted `effect_` of each action against the baseline action."""
+        log = self._scores._crossed.log
+        return pd.DataFrame(self._predicted, log.X.index, log.actions.labels).iloc[:, 1:].add_prefix("effect_")
+
+    def sentence(self) -> str:
+        actions, said = self._scores._crossed.log.actions, []
+        for action, weights in enumerate(self._learner.weights, 1):
+            low, high = map(actions.change, np.quantile(self._predicted[:, action], [0.1, 0.9]))
+            said.append((VARY if weights else CONSTANT).format(action=actions.name(action), low=low, high=high))
+        return " ".join(said)
+
+    def evidence(self) -> list[str]:
+        actions, weights = self._scores._crossed.log.actions, self._learner.weights
+        header = ["Model", *(f"Weight for {actions.title(action)}" for action in actions.others)]
+        lines = [
+            [label, *(f"{one.get(label, 0):.2f}" for one in weights)] for label in (PLUG_IN, *self._learner.candidates)
+        ]
+        return [grid(header, lines, [False] + [True] * len(weights))]
+
+
+def learn_effects(
+    study: Study, regressors: Mapping[str, Any], scores: RowScores, *, preparation: Pipeline
+) -> LearnedEffects:
+    """Fit each of the `regressors` to the rows' contrasts (a DR-learner), and weigh them by how well they follow those.
+
+    The outcome model's own difference between the actions joins them. What none of them earns stays with the average.
+
+    >>> from sklearn.linear_model import LogisticRegression, Ridge
+    >>> study = sb.open_study("pensions")
+    >>> log, preparation = sb.read_log(study, *study.training_data()), study.read("preparation")
+    >>> outcome = sb.choose_outcome_model(study, {"ridge": Ridge()}, log, preparation=preparation)
+    >>> propensity = sb.choose_propensity_model(study, {"logistic": LogisticRegression()}, log, preparation=preparation)
+    >>> scores = sb.cross_fit(study, log, outcome, propensity)
+    >>> sb.learn_effects(study, {"ridge": Ridge()}, scores, preparation=preparation).to_frame().shape[1]
+    1
+    """
+    crossed, seed, log = scores._crossed, study.params.seed, scores._crossed.log
+    most, preparation = EFFORTS[study.params.modeling.effort].fitted_rows, seeded(preparation, seed)
+    pairs = cross_fitting_folds(log, FOLDS_TO_CHOOSE, seed)
+    folds = Folds([(subsample(log.action_labels, fitted, most, seed), scored) for fitted, scored in pairs], "")
+    order = np.argsort(np.concatenate([scored for _, scored in folds]))
+    first, settings = score_labels(crossed, 1), Modeling(allow_negative=True)
+    entrants = prepare_candidates(regressors, first, settings, criterion_for(first), seed=seed)
+    del entrants[BASELINE]
+    check_savable(regressors)
+    weights, predicted = [], np.zeros(crossed.scores.shape)
+    for action in log.actions.others:
+        trials = cross_validate(entrants, preparation, log.X, score_labels(crossed, action), folds)
+        if trials.failures:
+            raise InputError(
+                " ".join(f'The regressor "{label}" failed. {why}' for label, why in trials.failures.items())
+            )
+        found, predicted[:, action] = stack(
+            crossed, action, {name: one.predicted[order] for name, one in trials.outcomes.items()}
+        )
+        weights.append(found)
+    return LearnedEffects(scores, EffectLearner(scores._outcome.recipe, preparation, entrants, weights), predicted)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Policies(Result):
+    """The rule and the segments that the training rows suggest. The sealed rows will test them."""
+
+    _study: Study
+    _effects: LearnedEffects
+    _rule: Pipeline
+    _segments: Pipeline
+    _has_finer: bool
+    """Not if one action is predicted to be best in nearly all rows, or the advice may depend on some columns only."""
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line for each leaf of the rule: its condition, its action and its training rows."""
+        tree, labels = self._rule[-1], np.asarray(self._effects._scores._crossed.log.actions.labels)
+        leaves = tree.leaves
+        lines = {
+            "where": [condition_of(tree, leaf) for leaf in leaves],
+            "action": labels[tree.answers_[leaves].argmax(axis=1)],
+        }
+        return pd.DataFrame(lines | {"rows": tree.rows_[leaves]})
+
+    def save(self, candidates: Mapping[str, Any]) -> Note:
+        """Hand on the recipes, and the policies as the training rows give them."""
+        study, effects, scores = self._study, self._effects, self._effects._scores
+        if fingerprints(candidates) != scores._outcome._given:
+            raise changed_too_late("candidates", "choose_outcome_model")
+        for function in (
+            "choose_outcome_model",
+            "choose_propensity_model",
+            "cross_fit",
+            "learn_effects",
+            "find_policies",
+        ):
+            check_nothing_set_since(function)
+        most = EFFORTS[study.params.modeling.effort].fitted_rows
+        policies = {
+            "rule": self._rule if self._rule[-1].n_questions else None,
+            "segments": self._segments if self._segments[-1].n_questions else None,
+            "effects": effects._learner.fit(scores._crossed, most_rows=most, seed=study.params.seed),
+            "has_finer": self._has_finer,
+        }
+        recipes = {
+            "outcome": scores._outcome.recipe,
+            "propensity": scores._propensity.recipe,
+            "effects": effects._learner,
+        }
+        study.write(
+            "recipes", recipes | {"folds": scores._folds, "is_predictable": scores._propensity._board.has_signal}
+        )
+        study.write("policies", policies)
+        study.record(model={"outcome": scores._outcome.chosen, "propensity": scores._propensity.chosen})
+        return Note("Saved the recipes of the three models, and the policies to be tested.")
+
+    def sentence(self) -> str:
+        tree, actions = self._rule[-1], self._effects._scores._crossed.log.actions
+        if not tree.n_questions:
+            return NO_RULE.format(questions=tree.max_questions)
+        return RULE.format(rule=rule_in_words(tree, actions))
+
+    def evidence(self) -> list[str]:
+        tree, actions = self._rule[-1], self._effects._scores._crossed.log.actions
+        lines = [
+            [
+                condition_of(tree, leaf),
+                actions.title(int(tree.answers_[leaf].argmax())),
+                percent(tree.rows_[leaf] / tree.rows_[0]),
+            ]
+            for leaf in tree.leaves
+        ]
+        return [grid(["Where", "Action", "Training rows"], lines, [False, False, True])] if tree.n_questions else []
+
+
+def find_policies(
+    study: Study,
+    effects: LearnedEffects,
+    *,
+    max_questions: int = 3,
+    min_share: float = 0.02,
+    columns: Sequence[str] = (),
+) -> Policies:
+    """Search for the rule of up to three questions that earns most after costs, and for segments whose effects differ.
+
+    Each of the rule's leaves holds `min_share` of the rows. Given `columns`, the advice depends on no others.
+
+    >>> sb.open_study("pensions").read("summary")["policy"]["chosen"]
+    'single'
+    """
+    if max_questions not in (0, 1, 2, 3) or not 0 <= min_share <= 0.5:
+        raise InputError("max_questions must be 0 to 3, and min_share 0 to 0.5.")
+    crossed = effects._scores._crossed
+    cleaning, cleaned = clean_columns(effects._learner.preparation, crossed.log)
+    asked = [find_column(name, cleaned, "policy.ask", "the model") for name in columns]
+    gains, weights = _supported_gains(crossed, effects._predicted), crossed.log.weights
+    rule = SegmentTree("policy", max_questions, min_share, asked).fit(cleaned, gains, weights)
+    best_in = np.average(gains == gains.max(axis=1, keepdims=True), axis=0, weights=weights)
+    compared = crossed.overlap.supported[:, 0] & crossed.overlap.supported[:, 1:].any(axis=1)
+    compared = compared if compared.any() else ~compared
+    segments = SegmentTree("variance", min_share=LEAST_SEGMENT)
+    segments.fit(cleaned[compared], effects._predicted[compared, 1:], weights[compared])
+    behind = (Pipeline([("clean", cleaning), ("tree", tree)]) for tree in (rule, segments))
+    return Policies(study, effects, next(behind), next(behind), not asked and bool(best_in.max() < NEARLY_ALL))
+
+
+def clean_columns(preparation: Pipeline, log: Log) -> tuple[Pipeline, pd.DataFrame]:
+    """The fitted steps before the encoders, and what they make of the rows: mended, and in their own units."""
+    cleaning = fit(preparation[: encoder_position(preparation)], log.X, log.outcome_labels)
+    with quietly():
+        return cleaning, cleaning.transform(log.X)
+
+
+def _supported_gains(crossed: CrossFit, effects: np.ndarray) -> np.ndarray:
+    """An action that a row does not support earns what the one in its place would."""
+    gains, overlap = crossed.log.actions.gains(effects), crossed.overlap
+    instead = gains[np.arange(len(gains)), keep_to_support(gains, overlap.propensity, overlap.cuts)]
+    return np.where(overlap.supported, gains, instead[:, None])
