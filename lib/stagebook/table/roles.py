@@ -47,6 +47,8 @@ class Roles:
     """The columns of which `target_from` made the target."""
     reserved: Any = None
     """The columns that the task's own settings name, by setting."""
+    step: str | None = None
+    """The column that orders the rows within each group, where no split goes by it. It stays a feature."""
 
     @property
     def explored(self) -> list[str]:
@@ -132,6 +134,8 @@ def assign_roles(table: Table, params: Params) -> Roles:
         made_from=made_from,
         reserved={setting: named[setting] for setting in own if named[setting]} or None,
     )
+    if params.task == "policy" and params.policy.sequential:
+        return replace(roles, time=None, step=time)
     if target and not needs_target(params.task):
         unseen = {target: "holds the known labels, which only score the result"}
         return replace(roles, target=None, known_labels=target, set_aside=set_aside | unseen)

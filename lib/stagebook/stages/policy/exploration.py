@@ -42,6 +42,10 @@ def find_actions(study: Study, question: Question) -> FoundActions:
     decisions = pd.DataFrame({"action": pd.Index(labels).get_indexer(taken)}, rows.index)
     if logged := roles.reserved.get("policy.probability"):
         decisions["probability"] = rows[logged]
+    if roles.step:
+        episodes = question._frame.groupby(roles.group)
+        steps = episodes[roles.step].rank(method="first").astype(int) - 1
+        decisions = decisions.assign(episode=episodes.ngroup(), step=steps, steps=episodes[roles.step].transform("size"))
     study.write("actions", asdict(actions))
     study.write("decisions", decisions)
     return FoundActions(actions)

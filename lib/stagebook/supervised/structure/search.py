@@ -69,7 +69,7 @@ def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, 
             break
 
     probe, columns = probe.sampled(), columns.drop(columns=[group] if group else [])
-    for name in [] if roles.time else likely_time_axes(columns, roles.kinds, probe):
+    for name in [] if roles.time or roles.step else likely_time_axes(columns, roles.kinds, probe):
         times = filled_moments(columns[name].loc[probe.X.index]).to_numpy()
         if np.isnan(times).any():
             continue

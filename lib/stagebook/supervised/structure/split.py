@@ -114,7 +114,7 @@ def structure_checks(found: Structure, roles: Roles) -> list[Check]:
     checks = []
     searches = (
         ("hidden_group", found.group, roles.group or roles.entity, GROUP, GROUP_IGNORED),
-        ("hidden_time", found.time, roles.time, TIME, TIME_IGNORED),
+        ("hidden_time", found.time, roles.time or roles.step, TIME, TIME_IGNORED),
     )
     for code, column, known, kept, ignored in searches:
         if column:
