@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=schema.json
-objective: Does the offer of a pension plan make households save, and for whom is it worth 6,000 dollars?
+objective: Do households save more when their employer offers a pension plan?
 data: {example: pensions}
 task: policy
 target: assets
-policy: {action: eligible, costs: {1: 6}}
+policy: {action: eligible}
 columns: {ignore: [takes_part]}  # only the eligible can take part, so the action changes it
+evaluation: {by: [income]}
 modeling: {effort: quick}

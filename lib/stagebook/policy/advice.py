@@ -24,21 +24,21 @@ VERDICTS = {
     "single": "Choose {action} for every row.",
     "supported": "Choose {action} wherever the log supports it.",
     "ahead": "No action is clearly best. {action} is ahead, but that may be chance.",
+    "ahead_after_costs": "After costs, no action is clearly best. {action} is ahead, but that may be chance.",
     "unknown": "The log cannot say which action is best.",
 }
 CHOOSE = "Choose {action} where {condition}."
 OTHERWISE = "Elsewhere, choose {action}."
 EXCEPT = "A row that had almost no chance of that action gets another."
-AGAINST = {
-    (TODAY, False): "On the {rows}, that would change {target} by {difference} against today's practice.",
-    (TODAY, True): "On the {rows}, that would change {target}, after costs, by {difference} against today's practice.",
-    (SINGLE, False): "Against {action} for all, the change is {difference}.",
-}
+AGAINST_TODAY = "On the {rows}, that would change {target} by {difference} against today's practice."
+NET_AGAINST_TODAY = "On the {rows}, that would change {target}, after costs, by {difference} against today's practice."
+AGAINST_SINGLE = "Against the best single action, {action}, the change is {difference}."
+TRIED = "The rule that was tested, and is not advised: {rule}"
 NO_TARGETING = {
-    "untried": "The training rows suggest no rule that would do better than one action for all.",
-    "tried": "Targeting does not clearly beat one action for all: on the {rows}, its best try changes {target} by "
-    "{difference} against {action} for all.",
-    "other": "Targeting is ahead of {action} for all on the {rows}, but not clearly ahead of every single action.",
+    "untried": "The training rows suggest no targeting that would do better than one action for all.",
+    "tried": "Targeting does not clearly beat the best single action, {action}: on the {rows}, its best try changes "
+    "the value by {difference}.",
+    "other": "On the {rows}, targeting is ahead of {action}, but not clearly ahead of every other single action.",
 }
 
 
@@ -78,9 +78,7 @@ class Advice(Result):
     @property
     def verdict(self) -> str:
         if self.chosen == SINGLE:
-            case = "supported" if self.is_guarded else "single"
-            case = "unknown" if np.isnan(self.single_lead.low) else case if self.single_lead.low > 0 else "ahead"
-            return VERDICTS[case].format(action=self._single)
+            return VERDICTS[self._single_case].format(action=self._single)
         said = rule_in_words(self.rule, self.actions) if self.rule and self.chosen == RULE else VERDICTS[FINER]
         return f"{said} {EXCEPT}" if self.is_guarded and self.chosen == RULE else said
 
@@ -88,9 +86,9 @@ class Advice(Result):
     def answer(self) -> str:
         if self.chosen == SINGLE and np.isnan(self.single_lead.low):
             return ""
-        said = [self._said(AGAINST[TODAY, any(self.actions.costs)], self.chosen, TODAY)]
+        said = [self._said(NET_AGAINST_TODAY if any(self.actions.costs) else AGAINST_TODAY, self.chosen, TODAY)]
         if self.chosen != SINGLE:
-            said.append(self._said(AGAINST[SINGLE, False], self.chosen, SINGLE))
+            said.append(self._said(AGAINST_SINGLE, self.chosen, SINGLE))
         return " ".join(said)
 
     @property
@@ -144,7 +142,15 @@ class Advice(Result):
     def evidence(self) -> list[str]:
         lines = [[ranged(*cell) for cell in line] for line in self.lines()]
         tried = self.rule and self.chosen != RULE and rule_in_words(self.rule, self.actions)
-        return [grid(self.header, lines, [False, True, True]), f"The rule that was tried: {tried}" if tried else ""]
+        return [grid(self.header, lines, [False, True, True]), TRIED.format(rule=tried) if tried else ""]
+
+    @property
+    def _single_case(self) -> str:
+        if np.isnan(self.single_lead.low):
+            return "unknown"
+        if self.single_lead.low > 0:
+            return "supported" if self.is_guarded else "single"
+        return "ahead_after_costs" if any(self.actions.costs) else "ahead"
 
     @property
     def _single(self) -> str:

@@ -24,10 +24,10 @@ FEWEST_ROWS = 10
 """Of each of the two actions. Fewer show too little of their own spread for an interval. A judgement."""
 
 EFFECTS = {
-    "raises": "Against {baseline}, {action} raises {target} by {size} (95% interval {interval}).",
-    "lowers": "Against {baseline}, {action} lowers {target} by {size} (95% interval {interval}).",
-    "unclear": "Against {baseline}, {action} has no clear effect on {target}: {change} (95% interval {interval}).",
-    "one_of_many": "Against {baseline}, {action} changes {target} by {change} (95% interval {interval}), which chance "
+    "raises": "{action} raises {target} by {size} (95% interval {least} to {most}), against {baseline}.",
+    "lowers": "{action} lowers {target} by {size} (95% interval {least} to {most}), against {baseline}.",
+    "unclear": "{action} has no clear effect on {target}: {change} (95% interval {interval}), against {baseline}.",
+    "one_of_many": "{action} changes {target} by {change} (95% interval {interval}) against {baseline}, which chance "
     "could explain among {others} comparisons.",
     "unknown": "The log cannot show what {action} does to {target}: too few rows that got it are like those that got "
     "{baseline}.",
@@ -109,7 +109,10 @@ class EffectTable(Result):
     def sentences(self, action: int) -> list[str]:
         """For the library: the finding, and what qualifies it."""
         actions, (effect, crude, rows), total = self._actions, self._effects[action], len(self._crossed.log)
+        least, most = (actions.signed(end).lstrip("+") for end in sorted([abs(effect.low), abs(effect.high)]))
         said = EFFECTS[self._case(action)].format(
+            least=least,
+            most=most,
             baseline=actions.name(0),
             action=actions.name(action),
             target=actions.reward_name,

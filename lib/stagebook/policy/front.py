@@ -27,7 +27,7 @@ NEXT_STEPS = {
     "better": "Try it on a random share of new rows first. The predict command gives each row's action.",
     "worse": "Keep today's practice. It does better, and may use something that the table lacks.",
     "not_better": "Today's practice does about as well, so change it only if this is simpler.",
-    "cannot_tell": "The sealed rows cannot tell whether this beats today's practice. Try it on a random share.",
+    "cannot_tell": "The sealed rows are too few to tell it from today's practice. Try it on a random share first.",
 }
 MOST_COLUMNS = 12
 
@@ -41,10 +41,9 @@ def front_page(
     strongest = [name for name in hidden.strengths.index if name in columns]
     asked = ASK.format(columns=names(map(shown_feature, dict.fromkeys([*strongest, *columns])), MOST_COLUMNS))
     cards = [
-        _effects_card(actions, effects),
+        _effects_card(actions, effects, [hidden.sentence(), asked]),
         *([_segments_card(actions, segments)] if segments else []),
         Card("What would each policy give?", advice.header, advice.lines(), note=note),
-        Card("What does it rest on?", text=[hidden.sentence(), asked]),
     ]
     page = FrontPage(
         verdict=advice.verdict,
@@ -70,13 +69,13 @@ def front_page(
     }
 
 
-def _effects_card(actions: Actions, effects: EffectTable) -> Card:
+def _effects_card(actions: Actions, effects: EffectTable, assumptions: list[str]) -> Card:
     lines = [
         [[actions.title(action)], _cell(actions, found), _cell(actions, found["crude"])]
         for action, found in enumerate(effects.to_dict().values(), 1)
     ]
     note = EFFECTS_NOTE.format(baseline=actions.name(0))
-    return Card("Did it work?", ["Action", "Effect", "Crude difference"], lines, note=note)
+    return Card("Did it work?", ["Action", "Effect", "Crude difference"], lines, assumptions, note)
 
 
 def _segments_card(actions: Actions, segments: GroupEffects) -> Card:
