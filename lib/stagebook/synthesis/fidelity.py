@@ -1,0 +1,176 @@
+"""How closely synthetic rows follow the real ones: column by column, pair by pair, and all together."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stagebook.compute.rows import sample
+from stagebook.display.blocks import Formats, Result, fold, table
+from stagebook.display.figures import gallery_of
+from stagebook.display.measures import measure
+from stagebook.display.words import count, names, quoted, shorten
+from stagebook.drift.distance import moved
+from stagebook.drift.result import DriftResult
+from stagebook.explore.association import associate
+from stagebook.explore.shift import compare_rows
+from stagebook.scoring.estimates import roc_auc
+from stagebook.scoring.intervals import Score, area_score
+from stagebook.synthesis.measured import (
+    FEWEST_ROWS,
+    MOST_COLUMNS,
+    MOST_ROWS,
+    TOO_FEW,
+    Kinds,
+    Unmeasured,
+    held_out,
+    measured,
+    plain_model,
+    stacked,
+    units_in,
+)
+
+PANELS, LINES = 3, 5
+HARD_TO_TELL, EASY_TO_TELL = 0.65, 0.8
+"""Judgements, in ROC AUC."""
+TOLD_APART = {
+    "hard": "A classifier can hardly tell synthetic rows from real ones: its ROC AUC is {value} ({range}).",
+    "partly": "A classifier can partly tell synthetic rows from real ones: its ROC AUC is {value} ({range}).",
+    "easy": "A classifier easily tells synthetic rows from real ones: its ROC AUC is {value} ({range}).",
+    "cannot_tell": (
+        "The rows are too few to say whether a classifier can tell synthetic from real: its ROC AUC is {value} "
+        "({range})."
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distributions(DriftResult):
+    HEADING = "Synthetic"
+    LEGEND_ENTRY = "synthetic"
+    CHANGE = "{column} is {state} in {after} of the synthetic rows and {before} of the training rows."
+    ALT = "Paired bars of training and synthetic rows. {change}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"moved": moved(self.lines), "distances": self.lines["distance"].round(6).to_dict()}
+
+    def sentence(self) -> str:
+        if far := moved(self.lines):
+            return f"The synthetic rows differ from the training rows in {names(far)}. {self.change(far[0])}"
+        columns, widest = count(len(self.lines), "column"), self.lines["distance"].max()
+        return f"No clear difference shows in the {columns} compared. The largest distance is {widest:.2f}."
+
+    def evidence(self) -> list[str]:
+        return [gallery_of(self._panel, self.lines.index[:PANELS]), *self.tables(LINES)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Relations(Result):
+    """How strongly each pair of columns goes together, in the training rows and in the synthetic ones."""
+
+    pairs: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line for each pair, the most changed first. A strength is negative where one falls as the other rises."""
+        return self.pairs.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        changes = self.pairs["change"].abs()
+        return {"pairs": len(changes), "mean_change": round(changes.mean(), 6), "most_change": round(changes.max(), 6)}
+
+    def sentence(self) -> str:
+        if self.pairs.empty:
+            return "No pair of columns could be compared."
+        worst = self.pairs.iloc[0]
+        return (
+            f"Over {count(len(self.pairs), 'pair')} of columns, the strength of the relation changes by "
+            f"{self.pairs['change'].abs().mean():.2f} on average. It changes most for {quoted(worst['first'])} and "
+            f"{quoted(worst['second'])}, from {worst['training']:z.2f} to {worst['synthetic']:z.2f}."
+        )
+
+    def evidence(self) -> list[str]:
+        formats: Formats = {"first": shorten, "second": shorten} | dict.fromkeys(
+            self.pairs.columns[2:], "{:z.2f}".format
+        )
+        return [] if self.pairs.empty else [fold("The pairs that change most", table(self.pairs, formats, most=10))]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distinction(Result):
+    """How well a classifier tells synthetic rows from real ones."""
+
+    roc_auc: Score
+
+    @property
+    def conclusion(self) -> str:
+        if self.roc_auc.high < HARD_TO_TELL:
+            return "hard"
+        if self.roc_auc.low > EASY_TO_TELL:
+            return "easy"
+        return "partly" if self.roc_auc.low > 0.5 else "cannot_tell"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"conclusion": self.conclusion, "roc_auc": self.roc_auc.to_dict()}
+
+    def sentence(self) -> str:
+        kind = measure("roc_auc")
+        bounds = kind.write_range(self.roc_auc.to_dict()) or "with no interval"
+        return TOLD_APART[self.conclusion].format(value=kind.write(self.roc_auc.value), range=bounds)
+
+
+def compare_distributions(
+    made: pd.DataFrame, train: pd.DataFrame, kinds: Kinds, *, group: str | None = None
+) -> Distributions | Unmeasured:
+    """By the drift test."""
+    columns, rows_per_group = list(measured(kinds)), len(train) / (units_in(train, group).max() + 1)
+    if len(made) < FEWEST_ROWS or not columns:
+        return Unmeasured(TOO_FEW)
+    found = compare_rows(train[columns], made[columns], kinds, rows_per_group=rows_per_group)
+    return Unmeasured(TOO_FEW) if found.lines.empty else Distributions(found.lines, found.bins, found.counts, len(made))
+
+
+def compare_relations(made: pd.DataFrame, train: pd.DataFrame, kinds: Kinds) -> Relations:
+    """A relation that cannot be tested in the synthetic rows, as where a column became constant, is lost."""
+    made, train = sample(made, MOST_ROWS), sample(train, MOST_ROWS)
+    columns = [column for column in stacked([train, made], kinds) if column.relatable][:MOST_COLUMNS]
+    if len(columns) < 2 or len(made) < FEWEST_ROWS:
+        return Relations(pd.DataFrame(columns=["first", "second", "training", "synthetic", "change"]))
+
+    def strengths(rows: np.ndarray) -> pd.Series:
+        tests = associate([column.take(rows) for column in columns]).set_index(["first", "second"])
+        return tests["strength"].mask(tests["rho"] < 0, -tests["strength"])
+
+    real, synthetic = map(strengths, np.split(np.arange(len(train) + len(made)), [len(train)]))
+    pairs = pd.DataFrame({"training": real, "synthetic": synthetic.reindex(real.index, fill_value=0.0)}).reset_index()
+    pairs[["first", "second"]] = pairs[["first", "second"]].map(lambda position: columns[position].name)
+    pairs["change"] = pairs["synthetic"] - pairs["training"]
+    return Relations(pairs.sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True))
+
+
+def distinguishability(
+    made: pd.DataFrame,
+    train: pd.DataFrame,
+    sealed: pd.DataFrame,
+    kinds: Kinds,
+    *,
+    group: str | None = None,
+    seed: int = 0,
+) -> Score:
+    """The ROC AUC of a model that learns from `train` and some synthetic rows, on `sealed` and the other ones.
+
+    Undefined if the rows are too few.
+    """
+    if min(len(made), len(train), len(sealed)) < FEWEST_ROWS:
+        return Score(math.nan)
+    learning, testing = held_out(sample(made, 2 * MOST_ROWS, seed), 1 / 3, group, seed)
+    parts = [sample(rows, MOST_ROWS, seed) for rows in (train, learning, sealed, testing)]
+    if learning.empty or not (columns := stacked(parts, kinds)):
+        return Score(math.nan)
+    is_made = np.repeat([False, True, False, True], list(map(len, parts)))
+    learned, tested = np.split(is_made, [len(parts[0]) + len(parts[1])])
+    model, X = plain_model(columns, pd.Series(learned), seed)
+    units = units_in(parts[2], group)
+    units = np.append(units, units.max() + 1 + units_in(parts[3], group))
+    return area_score(roc_auc(tested, model.predict_proba(X)[:, 1], np.ones(len(X))), units)
