@@ -1,0 +1,1 @@
+"""Synthetic tables: a generative model of training rows, and the measures of what it makes."""
