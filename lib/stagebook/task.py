@@ -12,6 +12,7 @@ from stagebook.findings import Code
 from stagebook.registry import tasks
 
 SHARED_CREDIT = "They share the credit in the importances."
+BY_OUTCOMES = "stagebook.scoring.pairing:pair_outcomes"
 NO_MODEL = (
     'The study "{study}" only describes its table, so it has no model. Run one of the studies that its front page '
     "suggests, or add `target: COLUMN` to its parameter file, remove any `task`, and run `report` again."
@@ -32,6 +33,8 @@ class Task:
 
     name: str
     use: Use
+    delivered: str = "{model}, refitted on {rows}"
+    """For the model card: what the file holds."""
     needs_target: bool = True
     """If not, `target` may name known labels, which only score the result."""
     looks_for: str = ""
@@ -62,7 +65,7 @@ class Task:
     measures: Mapping[str, Measure] = field(default_factory=dict)
     saved: Mapping[str, str] = field(default_factory=dict)
     """Its classes that a model file may hold: each one's stable name, which never changes, and its dotted name."""
-    pair: str = "stagebook.scoring.pairing:pair_outcomes"
+    pair: str = BY_OUTCOMES
     """The function by which `compare` sets two of its studies against each other. It gives a `Pairing`."""
     preload: tuple[str, ...] = ()
     """Slow modules that its later stages need, which the runner imports while the first stage runs."""

@@ -24,6 +24,8 @@ from stagebook.table.query.result import QueryTable
 from stagebook.table.reading import Reading, Spelling
 
 MOST_LABELLED = 500_000
+MOST_CELLS = 20_000_000
+"""Of the labelled rows' features, where those are kept: a budget of memory."""
 MOST_KEPT = 1_000_000
 """Rows whose private values are listed: a budget of memory. The library's results hide those of any row."""
 LEARNED = "Left out {rows} that the model learned from, known by {ids}."
@@ -74,7 +76,8 @@ class Batch(Result):
         said += f" The model learned from {count(self.model.summary.rows, 'row')}."
         if truth is None or not self.is_new:
             return said
-        known = {0: "None", MOST_LABELLED: f"At least {MOST_LABELLED:,}"}.get(len(self.truths), f"{len(self.truths):,}")
+        most = _most_labelled(self.model)
+        known = {0: "None", most: f"At least {most:,}"}.get(len(self.truths), f"{len(self.truths):,}")
         return f"{said} {known} of the new ones came with a value of {quoted(truth.target)}."
 
 
@@ -129,7 +132,8 @@ def _score_rows(
     truth = model.summary.truth
     beside = list(truth.reading.columns) if truth else []
     optional = [*(name for name in beside if name not in model.inputs), *extra]
-    tally, sample, kept = Tally(), _Sample(), list[pd.DataFrame]()
+    beside += kept_features(model)
+    tally, sample, kept = Tally(), _Sample(_most_labelled(model)), list[pd.DataFrame]()
     left_out, seen, is_new, known = 0, 0, False, pd.DataFrame()
     empty = source_names(truth.spelling) if truth else []
     for partition in partitions_of(source, root):
@@ -170,6 +174,15 @@ def _score_rows(
     return replace(batch, learned=seen, unlabelled=why, is_new=is_new, known=known, other_scale=other_scale)
 
 
+def kept_features(model: Model) -> list[str]:
+    """Those that stay beside the labels of new rows."""
+    return list(model.features) if model.by_row and model.row_predictor.rescores_by_features else []
+
+
+def _most_labelled(model: Model) -> int:
+    return min(MOST_LABELLED, MOST_CELLS // max(len(kept_features(model)), 1))
+
+
 def _with_truth(table: Table, truth: Truth | None) -> Table:
     return replace(table, frame=with_truth(table.frame, truth.target, truth.spelling)) if truth else table
 
@@ -185,13 +198,14 @@ def _left_out(table: Table) -> int:
 class _Sample:
     """Reservoir sampling: each row draws a random key, and those with the lowest keys stay."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int) -> None:
+        self.most = most
         self.random, self.held = np.random.default_rng(0), list[pd.DataFrame]()
 
     def add(self, truths: pd.DataFrame, answers: pd.DataFrame) -> None:
         keys = pd.Series(self.random.random(len(truths)), truths.index, name="key")
         self.held.append(pd.concat({"truths": truths, "answers": answers, "keys": keys}, axis="columns"))
-        if sum(map(len, self.held)) > 2 * MOST_LABELLED:
+        if sum(map(len, self.held)) > 2 * self.most:
             self.held = [self._kept()]
 
     def parts(self) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -202,4 +216,4 @@ class _Sample:
 
     def _kept(self) -> pd.DataFrame:
         rows = pd.concat(self.held, ignore_index=True)
-        return rows.nsmallest(MOST_LABELLED, [("keys", "key")]).sort_index().reset_index(drop=True)
+        return rows.nsmallest(self.most, [("keys", "key")]).sort_index().reset_index(drop=True)

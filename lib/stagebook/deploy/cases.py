@@ -50,6 +50,8 @@ class Cases(Result):
         if self.predictor.classes:
             shown = partial(self.aliases.shown, self.aliases.target)
             predicted, explained = shown(predicted), shown(explained.removeprefix("probability_"))
+        elif column := self.predictor.answers_with:
+            predicted = self.aliases.shown(column, predicted)
         said, about = self.predictor.describe_case(predicted, explained)
         return f'{escape(said)}<br><small class="meaning">{escape(about)}</small>'
 

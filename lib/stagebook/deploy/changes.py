@@ -7,6 +7,7 @@ import pandas as pd
 
 from stagebook.deploy.batch import Batch
 from stagebook.deploy.drift import input_drift, never_varied, output_drift
+from stagebook.deploy.privacy import answered_column
 from stagebook.display.aliases import HIDDEN, aliases_in_use, is_private, shown
 from stagebook.display.blocks import Formats, Result, table
 from stagebook.display.panels import aside
@@ -161,8 +162,8 @@ def compare_columns(batch: Batch) -> ColumnDrift:
 
 def compare_predictions(batch: Batch) -> PredictionShift:
     lines, aliases = output_drift(batch.model.summary, batch.tally), aliases_in_use()
-    if batch.model.predictor.classes and aliases.is_private(aliases.target):
-        lines = lines.rename(index=lambda name: aliases.requoted(aliases.target, name)).sort_index()
+    if aliases.is_private(column := answered_column(batch.model, aliases)):
+        lines = lines.rename(index=lambda name: aliases.requoted(column, name)).sort_index()
     return PredictionShift(lines, batch.tally.rows, batch.model.row_predictor.watches_shares)
 
 

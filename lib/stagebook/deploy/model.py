@@ -259,6 +259,7 @@ class Model(Result):
             "features": self.inputs,
             "predictor_features": list(self.features),
             "ids": list(self.ids),
+            "answers_with": self.predictor.answers_with,
             "reading": self.columns.to_dict(),
             "training": self.training and self.training.to_dict(),
         }

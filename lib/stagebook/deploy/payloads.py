@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from stagebook.deploy.model import Model
+from stagebook.deploy.privacy import answered_column
 from stagebook.display.aliases import Aliases
 from stagebook.errors import InputError, suggest
+from stagebook.estimators.routing import ANSWERED_BY
 from stagebook.table import Table, conform
 from stagebook.table.names import match_names
 from stagebook.table.reading import Spelling
@@ -86,16 +88,15 @@ def row_schema(model: Model, aliases: Aliases) -> dict[str, Any]:
 
 
 def answer_schema(example: pd.DataFrame, model: Model, aliases: Aliases) -> dict[str, Any]:
-    """The classes of a private target are not listed."""
+    """Private labels are not listed. A column such as `probability_<class>` has one after its underscore."""
     types = {"f": NUMBER, "i": {"type": "integer"}}
     properties = {name: {"type": ["string", "null"]} for name in model.ids if model.by_row}
     properties |= {name: types.get(values.dtype.kind, TEXT) for name, values in example.items()}
     schema: dict[str, Any] = {"type": "object", "title": "Answer", "properties": properties}
-    if aliases.is_private(aliases.target) and (
-        classes := [name for name in example if name.startswith("probability_")]
-    ):
-        schema["properties"] = {name: kind for name, kind in properties.items() if name not in classes}
-        schema["patternProperties"] = {"^probability_": NUMBER}
+    if aliases.is_private(answered_column(model, aliases)):
+        labelled = [name for name in example if "_" in name and name not in (*model.ids, ANSWERED_BY)]
+        schema["properties"] = {name: kind for name, kind in properties.items() if name not in labelled}
+        schema["patternProperties"] = {f"^{name.partition('_')[0]}_": properties[name] for name in labelled}
     return schema
 
 

@@ -36,6 +36,11 @@ def aliases_of(model: Model, private: Collection[str] = (), public: Collection[s
     return found
 
 
+def answered_column(model: Model, aliases: Aliases) -> str | None:
+    """The column whose labels stand in its answers, and in the names of its outputs."""
+    return model.predictor.answers_with or (aliases.target if model.predictor.classes else None)
+
+
 def public_words_of(model: Model, aliases: Aliases) -> list[str]:
     """The columns' names, and the labels of those that are not private."""
     spellings = _spellings(model)

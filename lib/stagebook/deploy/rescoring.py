@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from stagebook.clean.target import source_names
-from stagebook.deploy.batch import Batch
+from stagebook.deploy.batch import Batch, kept_features
 from stagebook.deploy.calibration import Calibration, allowing_for_training
 from stagebook.display.aliases import aliases_in_use, is_private
 from stagebook.display.blocks import Html, Result
@@ -14,7 +14,7 @@ from stagebook.display.intervals import Written, score_table
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, quoted
 from stagebook.drift.distance import FEWEST_ROWS
-from stagebook.estimators.predictor import Labelled
+from stagebook.estimators.predictor import Judgement, Labelled
 from stagebook.scoring.intervals import Score, read_scores
 
 WORSE = "worse"
@@ -53,6 +53,8 @@ class Rescoring(Result):
     """A forecast's errors, as a multiple of those that its own intervals make typical."""
     noun: str = "labelled row"
     has_run_out: bool = False
+    judgement: Judgement | None = None
+    """It decides in place of the scores."""
 
     def change(self, name: str) -> str:
         """One stretch of a forecast may be harder than another, so its own intervals say what chance allows."""
@@ -112,6 +114,8 @@ class Rescoring(Result):
         }
 
     def sentence(self) -> str:
+        if self.judgement:
+            return self.judgement.answer
         if not self.scores:
             return self.remark
         name = next(iter(self.scores))
@@ -124,7 +128,8 @@ class Rescoring(Result):
         changes = {name: self.change(name) for name in self.scores}
         changes |= {name: Html(f"<strong>{WORSE}</strong>") for name in self.worse}
         columns: dict[str, Any] = {"Study's test": self.study, "New rows": self.scores, "Change": changes}
-        return [score_table(columns, self.scores)] if self.scores else []
+        own = self.judgement.evidence if self.judgement else []
+        return [score_table(columns, self.scores), *own] if self.scores else own
 
 
 def rescore(batch: Batch) -> Rescoring:
@@ -137,8 +142,9 @@ def rescore(batch: Batch) -> Rescoring:
         return Rescoring(remark=NO_SOURCES.format(target=quoted(truth.target), sources=names(sources)))
     if batch.truths.empty:
         return Rescoring(remark=f"The new rows have no {quoted(truth.target)}, so the model's scores are not checked.")
-    new = Labelled(truth, batch.truths, batch.answers, read_scores(training.test), training.headline)
-    scores, rows, remark, biases, expected, has_run_out = batch.model.predictor.rescore(new)
+    tested, features = read_scores(training.test), kept_features(batch.model)
+    new = Labelled(truth, batch.truths, batch.answers, tested, training.headline, features)
+    scores, rows, remark, biases, expected, has_run_out, judgement = batch.model.predictor.rescore(new)
     noun = Rescoring.noun if batch.model.by_row else "actual value"
     if batch.model.by_row:
         biases = {name: allowing_for_training(bias, rows, training.rows) for name, bias in biases.items()}
@@ -146,6 +152,8 @@ def rescore(batch: Batch) -> Rescoring:
     order = dict.fromkeys([*training.headline, *scores])
     written = {name: scores[name].to_dict() for name in order if name in scores}
     shared = {name: one for name, one in written.items() if _is_known(one) and _is_known(training.test.get(name))}
+    if judgement:
+        return Rescoring(shared, training.test, rows, judgement=judgement)
     if not shared or (rows < FEWEST_ROWS and batch.model.by_row):
         said = f"{count(rows, noun)} cannot give a score to compare. {remark}".strip()
         return Rescoring(rows=rows, remark=said, calibration=calibration, has_run_out=has_run_out)

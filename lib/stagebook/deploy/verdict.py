@@ -10,6 +10,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import count, listing, names
 from stagebook.drift.distance import FEWEST_ROWS, UNCLEAR
+from stagebook.estimators.predictor import Judgement
 
 RETRAIN = "Check that the data is recorded as before. If it is, retrain on recent rows."
 RETRAIN_OR_LABEL = (
@@ -65,6 +66,8 @@ def judge_retraining(
     if not batch.is_new:
         return Verdict("wait", CANNOT_TELL, batch.unlabelled, NEW_ROWS, conclusive=False)
     changed = _what_changed(columns.moved if columns else [], bool(shift and shift.moved))
+    if scores.judgement:
+        return _beside_change(scores.judgement, changed)
     said, bias = scores.sentence(), scores.calibration.sentence()
     if scores.calibration.is_off:
         return Verdict("retrain", "Retrain the model.", _joined(bias, said, changed), RETRAIN)
@@ -81,6 +84,13 @@ def judge_retraining(
         return Verdict("wait", "Too few rows to tell.", needed, MORE_ROWS, conclusive=False)
     states = {state for drift in (columns, shift) if drift for state in drift.lines["verdict"]}
     return _judge_quiet(batch, scores, resembles=batch.tally.rows >= ROWS_TO_RESEMBLE and UNCLEAR not in states)
+
+
+def _beside_change(own: Judgement, changed: str) -> Verdict:
+    if own.action != "keep" or not changed:
+        return Verdict(own.action, own.verdict, _joined(own.answer, changed), own.next_step, own.conclusive)
+    next_step = LOOK if own.conclusive else own.next_step
+    return Verdict("check", _joined("The rows have changed.", own.verdict), _joined(changed, own.answer), next_step)
 
 
 def _judge_change(batch: Batch, scores: Rescoring, changed: str) -> Verdict:

@@ -19,6 +19,9 @@ from stagebook.table.names import match_names
 from stagebook.table.reading import Spelling
 from stagebook.table.roles import Roles
 
+FEWEST_TIMES = 8
+"""From this many distinct times on, a batch's evidence is counted in blocks of time. Fewer could show nothing."""
+
 
 @dataclass(frozen=True)
 class Truth:
@@ -34,6 +37,8 @@ class Truth:
     costs: Sequence[float] | None = None
     """Of a false positive and of a false negative, if the study was judged by them."""
     time: str | None = None
+    probability: str | None = None
+    """The column with the logged probability of what was done in each row."""
 
     @property
     def spelling(self) -> Spelling:
@@ -50,6 +55,8 @@ class Labelled:
     study: Mapping[str, Score] = field(default_factory=dict)
     """The study's test scores."""
     headline: Sequence[str] = ()
+    features: Sequence[str] = ()
+    """`rows` has these too, if the predictor `rescores_by_features`."""
 
     @property
     def labels(self) -> pd.Series:
@@ -68,6 +75,31 @@ class Labelled:
         groups = pd.factorize(self.rows[self.truth.group])[0] if self.truth.group in self.rows else alone
         return pd.factorize(np.where(groups < 0, -1 - alone, groups))[0]
 
+    @property
+    def metadata(self) -> pd.DataFrame:
+        """Each row's unit, and its weight and time where the rows bring those."""
+        metadata = pd.DataFrame({"row": self.rows.index, "unit": self.units})
+        if self.truth.weight in self.rows:
+            metadata["weight"] = self.rows[self.truth.weight]
+        times = self.rows.get(self.truth.time)
+        if times is not None and times.notna().all() and times.nunique() >= FEWEST_TIMES:
+            metadata["time"] = times.rank(method="dense")
+        return metadata
+
+
+class Judgement(NamedTuple):
+    """A predictor's own verdict on new rows, where its scores beside the study's cannot give one."""
+
+    action: str
+    """`retrain`, `check` or `keep`."""
+    verdict: str
+    answer: str
+    next_step: str
+    conclusive: bool
+    evidence: list[str]
+    facts: dict[str, Any]
+    """For `monitor.json`."""
+
 
 class Rescored(NamedTuple):
     """The scores of new rows, how many rows they rest on, and what the reader should know about those."""
@@ -80,6 +112,7 @@ class Rescored(NamedTuple):
     """The scores that these very rows would give if the model's own probabilities or intervals were right."""
     has_run_out: bool = False
     """Whether the rows reach the last period of a forecast."""
+    judgement: Judgement | None = None
 
 
 class Predictor(ABC):
@@ -103,6 +136,15 @@ class Predictor(ABC):
         """If there are any, `answer` gives a `probability_<class>` for each."""
         return ()
 
+    @property
+    def answers_with(self) -> str | None:
+        """The column whose labels it predicts, and puts into the names of its outputs, if that is not the target."""
+        return None
+
+    def assumptions(self) -> list[str]:
+        """Sentences for the model card."""
+        return []
+
 
 class RowPredictor(Predictor):
     """Answers each row by itself."""
@@ -112,6 +154,8 @@ class RowPredictor(Predictor):
 
     watches_shares: ClassVar[bool] = False
     """The same, for `watched`."""
+
+    rescores_by_features: ClassVar[bool] = False
 
     @abstractmethod
     def explained(self, X: pd.DataFrame) -> np.ndarray:

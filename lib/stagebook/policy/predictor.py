@@ -1,16 +1,36 @@
 """What is delivered for a policy: the way to choose an action, and the effects by row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor
+from stagebook.display.words import listing, number, quoted
+from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
+from stagebook.params.schema import Params
 from stagebook.policy.actions import Actions
 from stagebook.policy.overlap import Support, keep_to_support, where_supported
 from stagebook.policy.row_effects import Effects
+from stagebook.table import Reading
+from stagebook.table.reading import Spelling
+from stagebook.table.roles import Roles
+
+EXPLAINED = {
+    "lead": "Its lead over the next best action, after costs",
+    "chance": "The chance of the action that is wanted, which is too small for it to be advised",
+}
+"""What reasons can be about. An output's name is one of these and an action."""
+DIRECTIONS = {1: "Higher is better for {target}.", -1: "Lower is better for {target}."}
+COSTS = "In the target's units, {costs} for each row. Any other action costs nothing."
+FREE = "No action costs anything."
+ALONE = "An action changes the target of its own row only."
+LATER = (
+    "An action also changes what follows in its episode, so an effect is on the sum of the rewards from then on, with "
+    "the best actions afterwards. A reward counts {discount:g} times as much as one a step earlier."
+)
+GUARDED = "An action is advised only for rows like those that got it in the log."
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +48,14 @@ class Advisor(RowPredictor):
 
     task = "policy"
     watches_shares = True
+    rescores_by_features = True
 
     def decide(self, X: pd.DataFrame) -> np.ndarray:
         """Each row's action, as a position."""
-        return self._decide(X, None, self.support.propensity(X) if self.support else None)
+        return self._decide(X, None, self._propensity(X))
 
     def answer(self, X: pd.DataFrame) -> pd.DataFrame:
-        labels, effects = self.actions.labels, self.effects.predict(X)
-        propensity = self.support.propensity(X) if self.support else None
+        labels, effects, propensity = self.actions.labels, self.effects.predict(X), self._propensity(X)
         answers = {"prediction": np.asarray(labels)[self._decide(X, effects, propensity)]}
         answers |= {f"effect_{labels[action]}": effects[:, action] for action in self.actions.others}
         if self.support and propensity is not None:
@@ -43,41 +63,86 @@ class Advisor(RowPredictor):
             answers |= {f"overlap_{labels[at]}": 1 * (is_known[:, at] & is_known[:, 0]) for at in self.actions.others}
         return pd.DataFrame(answers, X.index)
 
-    def _decide(self, X: pd.DataFrame, effects: np.ndarray | None, propensity: np.ndarray | None) -> np.ndarray:
-        cuts = self.support.cuts if self.support else ()
-        if self.single is not None:
-            return (
-                np.full(len(X), self.single) if propensity is None else where_supported(self.single, propensity, cuts)
-            )
-        if self.rule is not None:
-            gains = self.rule[-1].answers_[self.rule[-1].apply(self.rule[:-1].transform(X))]
-        else:
-            gains = self.actions.gains(self.effects.predict(X) if effects is None else effects)
-        return gains.argmax(axis=1) if propensity is None else keep_to_support(gains, propensity, cuts)
-
     def explained(self, X: pd.DataFrame) -> np.ndarray:
-        return self.effects.predict(X)[:, 1:]
+        """Each action's lead over the best other, then any chances, and last the column that tells the row's advice.
+
+        That is the advised action's lead, unless the row does not support the action that is wanted.
+        """
+        gains, propensity, size = self._gains(X, None), self._propensity(X), len(self.actions)
+        leads = [gains[:, at] - np.delete(gains, at, axis=1).max(axis=1) for at in range(size)]
+        wanted = gains.argmax(axis=1) if self.single is None else np.full(len(X), self.single)
+        if propensity is None:
+            return np.column_stack([*leads, wanted])
+        is_overruled = self._supported(gains, propensity) != wanted
+        return np.column_stack([*leads, propensity, wanted + size * is_overruled])
 
     def output_to_explain(self, outputs: np.ndarray) -> np.ndarray:
-        """The best action other than the baseline."""
-        effects = np.column_stack([np.zeros(len(outputs)), outputs])
-        return self.actions.gains(effects)[:, 1:].round(12).argmax(axis=1)
+        return outputs[:, -1].astype(int)
 
     def output_name(self, output: int) -> str:
-        return f"effect_{self.actions.labels[output + 1]}"
+        kinds = ("lead", "chance") if self.support else ("lead",)
+        return [*(f"{kind}_{label}" for kind in kinds for label in self.actions.labels), "prediction"][output]
 
     def watched(self, answers: pd.DataFrame) -> pd.DataFrame:
-        advised = {f"share advised “{label}”": answers["prediction"] == label for label in self.actions.labels[1:]}
+        labels = self.actions.labels[1:] if len(self.actions) == 2 else self.actions.labels
+        advised = {f"share of rows advised {quoted(label)}": answers["prediction"] == label for label in labels}
         return pd.DataFrame(advised).astype(float)
+
+    @property
+    def answers_with(self) -> str:
+        return self.actions.column
 
     @property
     def worked_cases(self) -> Literal["labels"]:
         return "labels"
 
     def describe_case(self, prediction: Any, output_name: str) -> tuple[str, str]:
-        action = list(self.actions.labels).index(output_name.removeprefix("effect_"))
-        advised = self.actions.name(list(self.actions.labels).index(prediction))
-        return f"Advised {advised}", f"Effect of {self.actions.name(action)}"
+        return f"Advised {quoted(f'{self.actions.column} = {prediction}')}", EXPLAINED[output_name.partition("_")[0]]
+
+    def assumptions(self) -> list[str]:
+        actions = self.actions
+        costs = [f"{actions.name(at)} costs {number(cost)}" for at, cost in enumerate(actions.costs) if cost]
+        return [
+            DIRECTIONS[actions.sign].format(target=actions.reward_name),
+            COSTS.format(costs=listing(costs, len(costs))) if costs else FREE,
+            ALONE if self._discount is None else LATER.format(discount=self._discount),
+            *([GUARDED] if self.support else []),
+        ]
+
+    def truth(self, reading: Reading, roles: Roles | None, params: Params | None) -> Truth | None:
+        """Beside the reward, the action that each row got and any logged probability of it."""
+        if (truth := super().truth(reading, roles, params)) is None or roles is None:
+            return None
+        logged = (roles.reserved or {}).get("policy.probability")
+        beside = {self.actions.column: Spelling("category", labels=tuple(self.actions.labels))}
+        beside |= {logged: reading.columns[logged]} if logged else {}
+        return replace(truth, reading=Reading({**truth.reading.columns, **beside}), probability=logged)
 
     def rescore(self, new: Labelled) -> Rescored:
-        return Rescored({}, len(new.rows))
+        from stagebook.policy.monitoring import follow_up  # serving needs none of what that imports
+
+        return follow_up(self.actions, new, is_sequential=self._discount is not None)
+
+    @property
+    def _discount(self) -> float | None:
+        """Of later rewards, if the policy is sequential."""
+        return getattr(self.actions, "discount", None)
+
+    def _propensity(self, X: pd.DataFrame) -> np.ndarray | None:
+        return self.support.propensity(X) if self.support else None
+
+    def _gains(self, X: pd.DataFrame, effects: np.ndarray | None) -> np.ndarray:
+        """A column for each action: what it is expected to earn after costs, up to a constant. Higher is better."""
+        if self.rule is not None and self.single is None:
+            return self.rule[-1].answers_[self.rule[-1].apply(self.rule[:-1].transform(X))]
+        return self.actions.gains(self.effects.predict(X) if effects is None else effects)
+
+    def _decide(self, X: pd.DataFrame, effects: np.ndarray | None, propensity: np.ndarray | None) -> np.ndarray:
+        gains = self._gains(X, effects) if self.single is None else np.eye(len(self.actions))[[self.single] * len(X)]
+        return gains.argmax(axis=1) if propensity is None else self._supported(gains, propensity)
+
+    def _supported(self, gains: np.ndarray, propensity: np.ndarray) -> np.ndarray:
+        cuts = self.support.cuts if self.support else ()
+        if self.single is None:
+            return keep_to_support(gains, propensity, cuts)
+        return where_supported(self.single, propensity, cuts)

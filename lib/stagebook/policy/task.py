@@ -47,6 +47,8 @@ POLICY = Task(
         "The action, and the effect of each other action against the baseline action, before costs.",
         "It allows only for the causes that the table measures, and knows only the actions that the log tried.",
     ),
+    delivered="The advice, with effects that were estimated from {rows}",
+    pair="stagebook.policy.pairing:pair_policies",
     overlap_harm="",  # all that matters is what they allow for together
     reserved={
         "policy.action": ("holds the action", ("category", "number")),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -20,7 +20,7 @@ from stagebook.site.render import render
 from stagebook.site.settings import publishable
 from stagebook.site.shared_aliases import SharedAliases
 from stagebook.study import artifacts
-from stagebook.task import task_named
+from stagebook.task import BY_OUTCOMES, task_named
 
 SAME_ROWS = (("data", "sha256"), ("test_rows", "digest"))
 """Row numbers mean the same rows in two manifests that agree in either of these."""
@@ -62,7 +62,7 @@ class Results:
         """Whether it was tested against any, as clusters and explorations are not."""
         if not self.summary.get("test") or "task" not in self.summary:
             return False
-        return not task_named(self.summary["task"]).by_row or self._tested_model is not None
+        return task_named(self.summary["task"]).pair != BY_OUTCOMES or self._tested_model is not None
 
     @property
     def keeps_tested_model(self) -> bool:
@@ -71,7 +71,8 @@ class Results:
     @property
     def _tested_model(self) -> Path | None:
         """Beside the outcome that it gave, since a later stage may have tested another model than an earlier one."""
-        outcome = artifacts.find("test_outcome", stage_folders(self.run))
+        folders = stage_folders(self.run)
+        outcome = artifacts.find("test_outcome", folders) or artifacts.find("tested_model", folders)
         return outcome and outcome.with_name("tested_model.skops")
 
     def model(self) -> Any:
@@ -156,9 +157,11 @@ class Comparison:
 
     @cached_property
     def sections(self) -> dict[str, Lines]:
-        """Each section's header, then its lines. Only the scores and the model are listed where they are equal."""
+        """Each section's header, then its lines. Only the results and the model are listed where they are equal."""
         summaries = self.first.summary, self.second.summary
         sections = self._scores() if any(summary.get("test") for summary in summaries) else {}
+        for title in dict.fromkeys(card["title"] for summary in summaries for card in summary.get("cards", [])):
+            sections[title] = self._side_by_side(partial(self._card, title), everything=True)
         sections["Study"] = self._side_by_side(_overview, everything=True)
         if any("next_studies" in summary for summary in summaries):
             sections["Columns"] = self._side_by_side(_columns)
@@ -233,14 +236,25 @@ class Comparison:
         return self._lines(shown, lambda key: typed[0].get(key) != typed[1].get(key))
 
     def _findings(self, study: Finished) -> dict[str, Any]:
-        """A run has worded its findings with its own aliases, and may have ordered them by those."""
+        """A run may have ordered its findings by its own aliases."""
         messages: dict[str, list[str]] = {}
         for finding in study.summary["findings"]:
-            message = finding["message"]
-            if study is not self._by_age[1]:
-                message = self._aliases.reworded(message)
+            message = self._reworded(study, finding["message"])
             messages.setdefault(finding["code"], []).append(self._aliases.gate.data(message))
         return {code: " ".join(sorted(texts)) for code, texts in messages.items()}
+
+    def _card(self, title: str, study: Finished) -> dict[str, Any]:
+        """The first figure of each line of a table on the front page."""
+        cards = [] if study.is_withheld else study.summary.get("cards", [])
+        lines = (line[:2] for card in cards if card["title"] == title for line in card["lines"])
+        return {
+            self._reworded(study, name[0]): figure + "".join(f" ({one})" for one in interval if one)
+            for name, (figure, *interval) in lines
+        }
+
+    def _reworded(self, study: Finished, text: str) -> str:
+        """With the shared aliases in place of the run's own."""
+        return text if study is self._by_age[1] else self._aliases.reworded(text)
 
     def _side_by_side(self, view: Callable[[Finished], dict[str, Any]], *, everything: bool = False) -> Lines:
         one, other = view(self.first), view(self.second)

@@ -78,11 +78,10 @@ class HeldOut(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    """A run, with its `test_outcome`."""
+class Rows:
+    """A run's rows, as they were read."""
 
     run: Run
-    outcome: Outcome
 
     @cached_property
     def roles(self) -> Roles:
@@ -102,6 +101,13 @@ class Side:
     @property
     def target(self) -> str:
         return str(self.roles.target or self.roles.known_labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Side(Rows):
+    """A run, with its `test_outcome`."""
+
+    outcome: Outcome
 
     @property
     def age(self) -> tuple[float, str]:
@@ -133,8 +139,7 @@ class Side:
 
 def held_out(old: Side, new: Side) -> HeldOut:
     """Raises `Unpaired` if the runs answer different questions, or their rows cannot be matched."""
-    matching = _matching(old, new)
-    corrected = _corrected(old, new, matching.same)
+    matching, corrected = match_rows(old, new)
     tested = row_numbers(new.outcome.truth)
     unseen = matching.unseen(tested, old.parts["train"].index)
     # Where the ids can be trusted, the older run's own split vouches for the rows that it tested.
@@ -169,7 +174,13 @@ def held_out(old: Side, new: Side) -> HeldOut:
     return HeldOut(*outcomes, basis, caveats, cause, stood_in, bool(stood_in and _knows_more(old, new)))
 
 
-def _matching(old: Side, new: Side) -> Matching:
+def match_rows(old: Rows, new: Rows) -> tuple[Matching, pd.Index]:
+    """And the new rows that had another label. Raises `Unpaired` as `held_out` does."""
+    matching = _matching(old, new)
+    return matching, _corrected(old, new, matching.same)
+
+
+def _matching(old: Rows, new: Rows) -> Matching:
     renamed = {there: name for name, there in match_names(new.roles.kinds, old.roles.kinds).items()}
     kinds = {renamed.get(name, name): kind for name, kind in old.roles.kinds.items()}
     ids = new.roles.ids or [renamed.get(name, name) for name in old.roles.ids]
@@ -184,7 +195,7 @@ def _matching(old: Side, new: Side) -> Matching:
     return Matching(old.rows.rename(columns=renamed), new.rows, roles, new.roles, ids)
 
 
-def _corrected(old: Side, new: Side, same: pd.Series) -> pd.Index:
+def _corrected(old: Rows, new: Rows, same: pd.Series) -> pd.Index:
     """The new rows that had another label. A target with another name or formula must have kept all its labels."""
     was, now = old.rows[old.target].loc[same].set_axis(same.index).dropna(), new.rows[new.target].loc[same.index]
     was, now = was.align(now.dropna(), join="inner")

@@ -70,10 +70,10 @@ class Card:
         rows, training = self.summary.get("rows", {}), self.about["training"] or {}
         parts = {"read": "read", "train": "to choose the model", "test": "to test it"}
         unused = [name for name, column in self.summary.get("columns", {}).items() if not column.get("used")]
+        truth = training.get("truth") or {}
+        spoken_for = [self.summary.get("target"), truth.get("probability"), self.about.get("answers_with")]
         model = self.summary.get("model", {}).get("name", "The model")
-        delivered = f"{model}, refitted on all the rows"
-        if training and self.task.by_row:
-            delivered = f"{model}, refitted on {count(training['rows'], 'row')}"
+        learned = count(training["rows"], "row") if training and self.task.by_row else "all the rows"
         counts = listing(f"{rows[part]:,} {role}" for part, role in parts.items() if rows.get(part))
         if not self.task.by_row and parts.keys() <= rows.keys():
             values = count(rows["train"], "value")
@@ -81,8 +81,8 @@ class Card:
         facts = {
             "Source": self.manifest["data"]["source"],
             "Rows": counts,
-            "Delivered": delivered,
-            "Not used": names((name for name in unused if name != self.summary.get("target")), 12),
+            "Delivered": self.task.delivered.format(model=model, rows=learned),
+            "Not used": names((name for name in unused if name not in spoken_for), 12),
         }
         return {title: fact for title, fact in facts.items() if fact}
 

@@ -91,6 +91,7 @@ class MonitoredBatch(Result):
             advice = EARLIER_RUN.format(run=self._earlier_run)
             verdict = replace(verdict, next_step=f"{verdict.next_step} {advice}" if verdict.alarm else advice)
         self._study.record(bias=self._scores.calibration, learned_rows=self._batch.learned)
+        self._study.record(**scores.judgement.facts if scores.judgement else {})
         self._study.record(account=f"{self._batch.account} {self._batch.about_learned()}".strip())
         self._study.record(
             **verdict.to_dict(), rows=self.n_rows, drift=self._drift, predictions=self._shift, scores=self._scores

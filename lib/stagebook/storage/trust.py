@@ -17,6 +17,7 @@ _SCIKIT_LEARN = {
     "compose": "ColumnTransformer",
     "decomposition": "FastICA KernelPCA PCA TruncatedSVD",
     "discriminant_analysis": "LinearDiscriminantAnalysis",
+    "dummy": "DummyClassifier DummyRegressor",
     "ensemble": "ExtraTreesClassifier ExtraTreesRegressor HistGradientBoostingClassifier HistGradientBoostingRegressor "
     "IsolationForest RandomForestClassifier RandomForestRegressor TreePredictor VotingClassifier _BinMapper",
     "isotonic": "IsotonicRegression",

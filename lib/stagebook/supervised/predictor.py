@@ -25,8 +25,6 @@ from stagebook.splitting.metadata import is_one_group
 from stagebook.table import Reading
 from stagebook.table.roles import Roles
 
-FEWEST_TIMES = 8
-"""From this many distinct times on, a batch's evidence is counted in blocks of time. Fewer could show nothing."""
 MOST_SIMULATED = 20_000
 """Outcomes drawn from the model's own probabilities, which give an expected score to about 1%."""
 
@@ -56,15 +54,11 @@ class SupervisedPredictor(RowPredictor):
         usable = labels.isin(self.classes) if self.classes else labels.notna()
         if unknown := int((labels.notna() & ~usable).sum()):
             remarks.append(f"Left out: {count(unknown, 'row')} of a class that the model does not know.")
-        metadata = pd.DataFrame({"row": labels.index, "unit": new.units})
-        if new.truth.weight in new.rows:
-            metadata["weight"] = new.rows[new.truth.weight]
+        metadata = new.metadata
+        if "weight" in metadata:
             usable &= metadata["weight"] >= 0
         elif new.truth.weight:
             remarks.append(f"The study weighted its rows by {quoted(new.truth.weight)}, which the new rows lack.")
-        times = new.rows.get(new.truth.time)
-        if times is not None and times.notna().all() and times.nunique() >= FEWEST_TIMES:
-            metadata["time"] = times.rank(method="dense")
         if usable.sum() < FEWEST_ROWS:
             return Rescored({}, int(usable.sum()), " ".join(remarks))
         y = labels[usable].set_axis(pd.MultiIndex.from_frame(metadata[usable]))

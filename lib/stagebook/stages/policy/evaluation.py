@@ -38,6 +38,7 @@ from stagebook.stages.edits import check_nothing_set_since, checked_rows
 from stagebook.stages.policy.log import log_of
 from stagebook.stages.policy.modeling import clean_columns
 from stagebook.stages.policy.nuisance import crossed_by, scores_frame
+from stagebook.stages.policy.tested import keep_tested
 from stagebook.study.study import Study
 from stagebook.supervised.evaluation.segments import parts_of
 from stagebook.table.names import find_column
@@ -156,6 +157,7 @@ class PolicyEvaluation(Result):
         facts = front_page(self._advice, self._effects, segments, self._sensitivity, list(log.X))
         study.record(**facts, rows={"test": len(self._sealed)}, overlap=self._coverage)
         study.record(policy={"segments": self._segments.to_list(), "slope": self._slope})
+        keep_tested(study, self._tested[self.chosen], self._crossed, self._sealed)
         return delivery.save_model(study, advisor, log.X, facts)
 
     def sentence(self) -> str:

@@ -45,7 +45,9 @@ def find_actions(study: Study, question: Question) -> FoundActions:
     if roles.step:
         episodes = question._frame.groupby(roles.group)
         steps = episodes[roles.step].rank(method="first").astype(int) - 1
-        decisions = decisions.assign(episode=episodes.ngroup(), step=steps, steps=episodes[roles.step].transform("size"))
+        decisions = decisions.assign(
+            episode=episodes.ngroup(), step=steps, steps=episodes[roles.step].transform("size")
+        )
     study.write("actions", asdict(actions))
     study.write("decisions", decisions)
     return FoundActions(actions)

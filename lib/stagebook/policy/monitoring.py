@@ -1,0 +1,242 @@
+"""Does the advice still hold? Its lead over the other actions that new rows got decides, and never its value alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from stagebook.display.blocks import grid, ranged
+from stagebook.display.words import count, percent, quoted
+from stagebook.drift import distance
+from stagebook.estimators.predictor import Judgement, Labelled, Rescored
+from stagebook.policy.actions import Actions
+from stagebook.policy.average_effects import FEWEST_ROWS, with_interval
+from stagebook.policy.log import Log
+from stagebook.policy.new_log import score_new_log
+from stagebook.policy.overlap import MOST_UNSUPPORTED
+from stagebook.scoring.estimates import mean
+from stagebook.scoring.intervals import TAIL, Score
+
+FADED = 0.5
+"""A lead that is surely under this share of the predicted one has faded. A judgement."""
+
+CANNOT_TELL = "These rows cannot tell whether the advice still beats the other actions."
+TRY_OTHERS = "Give other actions to a random share of the rows, such as one in ten, and monitor those."
+VERDICTS = {
+    "beaten": (
+        "retrain",
+        "Retrain the model: another action clearly beats its advice.",
+        "Check that the data is recorded as before. If it is, run the study again on recent rows.",
+    ),
+    "faded": (
+        "check",
+        "The advice gains clearly less than the model predicts.",
+        "Check that the data is recorded as before. If it is, run the study again on recent rows.",
+    ),
+    "holds": ("keep", "The advice still beats the other actions.", "Keep the model, and monitor the next batch."),
+    "unclear": ("keep", CANNOT_TELL, "Keep the model for now, and monitor again with more rows."),
+    "untried": ("keep", CANNOT_TELL, TRY_OTHERS),
+    "worse": (
+        "check",
+        "The value has worsened, and these rows cannot tell whether the advice is to blame.",
+        TRY_OTHERS,
+    ),
+    "unlogged": ("keep", CANNOT_TELL, "Add the action that each row got, and monitor again."),
+    "sequential": ("keep", CANNOT_TELL, "To value the advice again, run the study on the new episodes."),
+}
+"""The monitor's action, its verdict and the next step."""
+UNLOGGED = "No new row has both a reward and one of the study's actions in {column}, so the advice is not checked."
+LEFT_OUT = "Left out: {rows} with an action, a reward or a weight that is missing or unknown to the model."
+FOLLOWED = "The advice was followed in {share} of {rows}."
+SEQUENTIAL = "Its value is not checked, since an action pays off over later steps, and this check takes rows singly."
+VALUES = {
+    "alike": "Its value on them is {new} (95% interval {range}), against {old} in the study.",
+    "changed": "Its value on them is {new} (95% interval {range}), against {old} in the study. That is a clear change, "
+    "but the times or the rows can bring one about under any policy.",
+    "unknown": "They cannot show its value: too few that got the advised action are like those that did not.",
+}
+BEATEN = "Where it advises {advised}, that changes {target} by {change} against {other}, after any costs."
+OVERALL = "Against the other actions that were tried, it changes {target} by {change}, after any costs."
+PREDICTED = "The model predicts {change}."
+PARTLY = "That is for the {rows} that had a real chance of both."
+UNTRIED = "Too few like rows got different actions to set the advice against another."
+WEIGHTS = {
+    True: "The new rows' own logged probabilities give the weights.",
+    False: "The chances of the actions are estimated from the new rows, so only measured causes are allowed for.",
+}
+
+
+class Change(NamedTuple):
+    """What the advice does to the target after costs, against some other actions."""
+
+    measured: Score
+    predicted: float
+    rows: int
+
+
+def follow_up(actions: Actions, new: Labelled, *, is_sequential: bool) -> Rescored:
+    log, answers = _log_of(actions, new)
+    if not len(log):
+        return Rescored({}, 0, judgement=_judged("unlogged", [UNLOGGED.format(column=quoted(actions.column))]))
+    advised = pd.Index(actions.labels).get_indexer(answers["prediction"])
+    followed, left_out = float(np.mean(log.action == advised)), len(new.rows) - len(log)
+    said = [LEFT_OUT.format(rows=count(left_out, "row"))] if left_out else []
+    said.append(FOLLOWED.format(share=percent(followed), rows=count(len(log), "row")))
+    facts: dict[str, Any] = {"followed": round(followed, 6)}
+    if is_sequential:
+        return Rescored({}, len(log), judgement=_judged("sequential", [*said, SEQUENTIAL], facts))
+    if len(log) < distance.FEWEST_ROWS:
+        return Rescored({}, len(log), " ".join(said))
+    effects = answers.reindex(columns=[f"effect_{label}" for label in actions.labels], fill_value=0.0).to_numpy()
+    found = FollowUp(log, advised, effects, new.study.get(actions.score_name, Score(np.nan)))
+    judgement = _judged(found.case, [*said, *found.sentences()], facts | found.to_dict(), found.evidence())
+    return Rescored({actions.score_name: found.value}, len(log), judgement=judgement)
+
+
+@dataclass(frozen=True, eq=False)
+class FollowUp:
+    """A new log, the model's advice and effects for its rows, and the value that the `study` found."""
+
+    log: Log
+    advised: np.ndarray
+    effects: np.ndarray
+    study: Score
+
+    @cached_property
+    def value(self) -> Score:
+        own = self._of_advice(self._net)
+        if np.average(np.isnan(own), weights=self.log.weights) > MOST_UNSUPPORTED:
+            return Score(np.nan)
+        return self._mean(own)
+
+    @cached_property
+    def pairs(self) -> dict[tuple[int, int], Change]:
+        """By the advised action and the other."""
+        return {pair: self._change(marks) for pair, marks in self._compared.items()}
+
+    @cached_property
+    def overall(self) -> Change:
+        return self._change(np.logical_or.reduce(list(self._compared.values())))
+
+    @cached_property
+    def case(self) -> str:
+        if not self.pairs:
+            new, old = self._as_gain(self.value), self._as_gain(self.study)
+            return "worse" if new.high < old.low else "untried"
+        if any(map(self._is_behind, [self.overall, *self.pairs.values()])):
+            return "beaten"
+        lead, predicted = self._as_gain(self.overall.measured), self._actions.sign * self.overall.predicted
+        if lead.low > 0:
+            return "holds"
+        # The prediction is itself uncertain, by no more than the study's value was.
+        is_short = lead.high < FADED * predicted and lead.high < predicted - (self.study.high - self.study.low) / 2
+        return "faded" if is_short else "unclear"
+
+    def sentences(self) -> list[str]:
+        if not self.pairs:
+            return [self._about_value(), UNTRIED]
+        actions, (change, predicted, rows) = self._actions, self.overall
+        target, behind = actions.reward_name, [pair for pair, one in self.pairs.items() if self._is_behind(one)]
+        if behind:
+            advised, other = min(behind, key=lambda pair: self._as_gain(self.pairs[pair].measured).high)
+            change = actions.with_interval(self.pairs[advised, other].measured)
+            said = [
+                BEATEN.format(advised=actions.name(advised), other=actions.name(other), target=target, change=change)
+            ]
+        else:
+            said = [OVERALL.format(target=target, change=actions.with_interval(change))]
+            said += [PARTLY.format(rows=count(rows, "row"))] if rows < len(self.log) else []
+            said += [PREDICTED.format(change=actions.change(predicted))] if self.case == "faded" else []
+        return [self._about_value(), *said]
+
+    def evidence(self) -> list[str]:
+        actions = self._actions
+        lines = [
+            [*map(actions.title, pair), f"{rows:,}", ranged(*actions.cell(change)), actions.change(predicted)]
+            for pair, (change, predicted, rows) in self.pairs.items()
+        ]
+        header = ["Where it advises", "Against", "Rows", "Change after costs", "Predicted"]
+        table = grid(header, lines, [False, False, True, True, True])
+        return [table, WEIGHTS[self.log.probability is not None]] if lines else []
+
+    def to_dict(self) -> dict[str, Any]:
+        label = self._actions.label
+        against = [
+            {"advised": label(advised), "other": label(other), "rows": one.rows, "change": one.measured.to_dict()}
+            for (advised, other), one in self.pairs.items()
+        ]
+        return {"against": against, "change": self.overall.measured.to_dict() if against else None}
+
+    @property
+    def _actions(self) -> Actions:
+        return self.log.actions
+
+    @cached_property
+    def _net(self) -> np.ndarray:
+        return self._actions.net(score_new_log(self.log, self.advised))
+
+    @cached_property
+    def _compared(self) -> dict[tuple[int, int], np.ndarray]:
+        """For each pair that enough rows speak of, a mask like the scores: those rows, under the other action."""
+        found = {}
+        for advised, other in permutations(range(len(self._actions)), 2):
+            rows = (self.advised == advised) & ~np.isnan(self._net[:, [advised, other]]).any(axis=1)
+            if self.log.taken[rows][:, [advised, other]].sum(axis=0).min() >= FEWEST_ROWS:
+                found[advised, other] = rows[:, None] & (np.arange(len(self._actions)) == other)
+        return found
+
+    def _change(self, others: np.ndarray) -> Change:
+        """Against the mean of the actions that are marked in each row."""
+        sizes = np.where(others.any(axis=1), others.sum(axis=1), np.nan)
+        measured, predicted = (
+            self._of_advice(net) - np.where(others, net, 0).sum(axis=1) / sizes
+            for net in (self._net, self._actions.net(self.effects))
+        )
+        return Change(self._mean(measured), self._mean(predicted).value, int(others.any(axis=1).sum()))
+
+    def _is_behind(self, change: Change) -> bool:
+        """Beyond chance, allowing for how many comparisons there are (Bonferroni)."""
+        tests = len(self.pairs) + (len(self.pairs) > 1)
+        lead, widening = self._as_gain(change.measured), stats.norm.isf(TAIL / tests) / stats.norm.isf(TAIL)
+        return bool(lead.value + widening * (lead.high - lead.value) < 0)
+
+    def _about_value(self) -> str:
+        new, old, kind = self.value, self.study, self._actions.measure
+        case = "unknown" if np.isnan(new.low) else "changed" if new.low > old.high or new.high < old.low else "alike"
+        figures = {"new": kind.write(new.value), "range": kind.write_range(new.to_dict()), "old": kind.write(old.value)}
+        return VALUES[case].format(**figures)
+
+    def _of_advice(self, by_action: np.ndarray) -> np.ndarray:
+        return by_action[np.arange(len(by_action)), self.advised]
+
+    def _mean(self, values: np.ndarray) -> Score:
+        known = ~np.isnan(values)
+        return with_interval(mean(values[known], self.log.weights[known]), self.log.units[known])
+
+    def _as_gain(self, score: Score) -> Score:
+        return score.mapped(lambda value: self._actions.sign * value)
+
+
+def _log_of(actions: Actions, new: Labelled) -> tuple[Log, pd.DataFrame]:
+    """The usable rows, and the model's answers for them. Logged probabilities count only if every row has one."""
+    rows, metadata, labels = new.rows, new.metadata, new.truth.spelling.labels
+    action = pd.Index(actions.labels).get_indexer(rows.get(actions.column, pd.Series(None, rows.index, "str")))
+    reward = new.labels if actions.positive is None else new.text_labels
+    is_known = reward.isin(labels) if labels and actions.positive is not None else new.labels.notna()
+    usable = (is_known & (action >= 0) & (metadata.get("weight", 0) >= 0)).to_numpy()
+    logged = rows.loc[usable, new.truth.probability].to_numpy() if new.truth.probability in rows else None
+    logged = logged if logged is not None and ((logged > 0) & (logged <= 1)).all() else None
+    y = reward[usable].set_axis(pd.MultiIndex.from_frame(metadata[usable]))
+    return Log(actions, rows.loc[usable, list(new.features)], y, action[usable], logged), new.answers[usable]
+
+
+def _judged(
+    case: str, said: list[str], facts: dict[str, Any] | None = None, evidence: list[str] | None = None
+) -> Judgement:
+    action, verdict, next_step = VERDICTS[case]
+    is_conclusive = action != "keep" or case == "holds"
+    return Judgement(action, verdict, " ".join(said), next_step, is_conclusive, evidence or [], {"policy": facts or {}})

@@ -1,0 +1,16 @@
+"""What a study of a policy keeps, so that another can be set against it."""
+
+import numpy as np
+
+from stagebook.policy.cross_fitting import CrossFit
+from stagebook.policy.pairing import TESTED, tested_advice
+from stagebook.policy.predictor import Advisor
+from stagebook.stages.delivery import save_tested_model
+from stagebook.study.study import Study
+
+
+def keep_tested(study: Study, advisor: Advisor, crossed: CrossFit, sealed: np.ndarray) -> None:
+    """`advisor` is as the training rows gave it, and `sealed` holds positions."""
+    X = crossed.log.X
+    study.write(TESTED, tested_advice(crossed, sealed, advisor.decide(X.iloc[sealed])))
+    save_tested_model(study, advisor, list(X))

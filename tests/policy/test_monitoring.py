@@ -1,0 +1,97 @@
+"""A delivered policy on new rows, in simulations whose effects are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from stagebook.estimators.predictor import Labelled, Truth
+from stagebook.policy.actions import Actions
+from stagebook.policy.monitoring import follow_up
+from stagebook.scoring.intervals import Score
+from stagebook.table import Reading
+from stagebook.table.reading import Spelling
+
+ACTIONS = Actions("offer", ["none", "coupon"], [0, 0], "sales")
+TRUTH = Truth("sales", Reading({"sales": Spelling("number")}), probability="chance")
+PRACTICES = {
+    "followed": lambda X, wanted: 1.0 * wanted,
+    "holdout": lambda X, wanted: np.where(wanted, 0.8, 0.2),
+    "by spend": lambda X, wanted: expit(X.spend),
+    "never": lambda X, wanted: 0.0 * wanted,
+}
+
+
+def monitored(practice, *, strength=1.0, season=0.0, rows=280, actions=ACTIONS, edit=lambda rows: rows, seed=0, **kind):
+    """A coupon gained 2 where loyalty is low, and lost 2 elsewhere, so the advice was worth 1."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(rows, 2)), columns=["loyalty", "spend"])
+    effect, wanted = actions.sign * np.where(X.loyalty < 0, 2.0, -2.0), X.loyalty.to_numpy() < 0
+    got = rng.random(rows) < (chance := PRACTICES[practice](X, wanted))
+    sales = 2 * X.spend + season + strength * effect * got + rng.normal(size=rows)
+    table = X.assign(offer=np.where(got, "coupon", "none"), sales=sales, logged=np.where(got, chance, 1 - chance))
+    answers = pd.DataFrame({"prediction": np.where(wanted, "coupon", "none"), "effect_coupon": effect})
+    study = {actions.score_name: Score(actions.sign, actions.sign - 0.1, actions.sign + 0.1)}
+    new = Labelled(TRUTH, edit(table), answers, study, features=list(X))
+    return follow_up(actions, new, is_sequential=kind.get("is_sequential", False))
+
+
+@pytest.mark.parametrize("practice", ["holdout", "by spend"])
+def test_a_bad_season_raises_no_alarm_while_the_advice_still_leads(practice):
+    found = monitored(practice, season=-3)
+    value, change = found.scores["value"], found.judgement.facts["policy"]["change"]
+    assert value.low < -2 < value.high and change["low"] < 2 < change["high"]
+    assert (found.judgement.action, found.judgement.conclusive) == ("keep", True)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_reversed_effect_calls_for_retraining_even_in_a_good_season(sign):
+    actions = Actions("offer", ["none", "coupon"], [0, 0], "sales", sign)
+    judgement = monitored("by spend", strength=-1, season=3 * sign, actions=actions).judgement
+    assert judgement.action == "retrain" and "Where it advises" in judgement.answer
+
+
+def test_an_effect_that_has_gone_is_a_reason_to_look():
+    judgement = monitored("holdout", strength=0).judgement
+    assert judgement.action == "check" and "The model predicts +2" in judgement.answer
+
+
+def test_costs_count_against_the_advice():
+    dear = Actions("offer", ["none", "coupon"], [0, 4], "sales")
+    assert "Where it advises “coupon”" in monitored("holdout", actions=dear).judgement.answer
+
+
+@pytest.mark.parametrize(("season", "action"), [(0, "keep"), (-3, "check")])
+def test_advice_that_is_always_followed_has_the_plain_mean_and_no_verdict(season, action):
+    seen = []
+    found = monitored("followed", season=season, edit=lambda rows: seen.append(rows) or rows)
+    assert found.scores["value"].value == pytest.approx(seen[0].sales.mean())
+    assert (found.judgement.action, found.judgement.facts["policy"]["followed"]) == (action, 1)
+    assert "cannot tell" in found.judgement.verdict and "random share" in found.judgement.next_step
+
+
+def test_advice_that_was_never_tried_has_no_value():
+    found = monitored("never")
+    assert np.isnan(found.scores["value"].value) and not found.judgement.conclusive
+
+
+def test_logged_probabilities_allow_for_a_cause_that_the_model_does_not_take():
+    def hidden(rows):
+        return rows.assign(spend=0.0, chance=rows.logged)
+
+    def coupons_lead(edit):
+        return monitored("by spend", rows=2000, edit=edit).judgement.facts["policy"]["against"][1]["change"]
+
+    logged, estimated = coupons_lead(hidden), coupons_lead(lambda rows: hidden(rows).assign(chance=np.nan))
+    assert logged["low"] < 2 < logged["high"] and estimated["low"] > 3
+
+
+def test_rows_with_no_known_action_are_counted_and_with_none_it_says_so():
+    odd = monitored("followed", edit=lambda rows: rows.assign(offer=rows.offer.where(rows.index >= 7, "call")))
+    assert odd.rows == 273 and odd.judgement.answer.startswith("Left out: 7 rows")
+    assert "is not checked" in monitored("followed", edit=lambda rows: rows.drop(columns="offer")).judgement.answer
+
+
+def test_a_sequential_policy_is_not_judged_by_the_rewards_of_single_steps():
+    found = monitored("holdout", strength=-1, is_sequential=True)
+    assert not found.scores and not found.judgement.conclusive and "followed in" in found.judgement.answer
