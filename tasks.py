@@ -44,6 +44,7 @@ def run_module(*words: str) -> None:
 def test(_: Context, only: str = "", system: bool = False) -> None:
     """Run pytest, and nbval on the notebooks."""
     usual = ["--numprocesses=2", "--dist=loadgroup", "-ra", "-q", "-m", "system" if system else "not system"]
+    run_module("compileall", "-q", "lib")  # where PYTHONDONTWRITEBYTECODE is set, each process would compile it anew
     run_module("pytest", *(shlex.split(only) or usual))
 
 

@@ -13,7 +13,11 @@ from stagebook.storage import history
 
 STAGES = ["01_eda", "02_cleaning", "03_features", "04_modeling", "05_evaluation"]
 ONLY_SHOWN = {"target-plot", "relations", "profile", "gaps", "pairs", "pairs-plot", "compare-plot", "importance-plot"}
+SLOW_AND_SHOWN = {"curves"}
+"""It refits the model dozens of times, so it runs only where a test edits its notebook or runs each cell twice."""
 NUMBERS = count()
+RESULTS = {}
+"""What `given` has run: the files in `runs`, by all that they were made from."""
 
 
 class ByHand(Scratch):
@@ -47,8 +51,10 @@ class ByHand(Scratch):
         for stage in stages:
             self.start()
             file = REPOSITORY / "notebooks" / folder / f"{STAGES[stage - 1]}.ipynb"
-            for cell in nbformat.read(file, 4).cells:
-                if cell.cell_type == "code" and cell.id not in ONLY_SHOWN:
+            cells = [cell for cell in nbformat.read(file, 4).cells if cell.cell_type == "code"]
+            is_plain = times == 1 and {cell.id for cell in cells}.isdisjoint([*(after or ()), *(replace or ())])
+            for cell in cells:
+                if cell.id not in ONLY_SHOWN and not (is_plain and cell.id in SLOW_AND_SHOWN):
                     source = (
                         'params = "params/s.yaml"' if "parameters" in cell.metadata.get("tags", []) else cell.source
                     )
@@ -56,6 +62,17 @@ class ByHand(Scratch):
                         self.cell((replace or {}).get(cell.id, source))
                     self.cell((after or {}).get(cell.id, ""))
         return self.names
+
+    def given(self, *stages, **options):
+        """As `run`, for stages that only set the scene. Those that an earlier test ran on the same files are copied."""
+        for stage in stages:
+            key = (stage, repr(options), frozenset(self.contents(".").items()))
+            if key not in RESULTS:
+                self.run(stage, **options)
+                RESULTS[key] = self.contents("runs")
+            for name, content in RESULTS[key].items():
+                (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.root / name).write_bytes(content)
 
     @property
     def facts(self):

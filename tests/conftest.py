@@ -15,10 +15,24 @@ from stagebook.runner import kernels, verify
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 
-def pytest_collection_finish():
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
     """The libraries and thousands of collected tests stay to the end, so each search for garbage may skip them."""
-    gc.freeze()
-    gc.set_threshold(50_000)
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file stays on one worker, so that what its tests share is made once. System tests are few, long and apart."""
+    for item in items:
+        if item.path.suffix == ".py" and not any(map(item.get_closest_marker, ["xdist_group", "system"])):
+            item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -23,9 +23,10 @@ from scratch import REPOSITORY, Heard, Scratch
 from stagebook import forecasting as fc
 from stagebook.cli.api_page import PREFIXES, api_page, members, public_names
 from stagebook.runner import kernels
+from stagebook.runner.nbval_stages import SCRATCH_FOLDER
 from stagebook.runner.verify import verify
 
-pytestmark = pytest.mark.xdist_group("api")  # the example studies are run once
+pytestmark = pytest.mark.xdist_group("notebooks")  # after nbval, on its worker
 
 STUDIES = [
     "default",
@@ -36,6 +37,7 @@ STUDIES = [
     "penguin-overview",
     "penguins-each",
 ]
+QUICKER = {"penguin-groups": "clustering: {max_clusters: 3}\n"}
 PUBLIC = public_names()
 EXPORTED = [name for name in PUBLIC if name.startswith(("sb.", "fc."))]
 NOTEBOOKS = sorted((REPOSITORY / "notebooks").rglob("[0-9]*.ipynb"))
@@ -68,12 +70,15 @@ def names_used(notebook):
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory, shared_kernels):
-    """A project in which the example studies have been run."""
+def finished(tmp_path_factory, shared_kernels, pytestconfig):
+    """A project in which the example studies have been run. Each goes on from the stages that ran for nbval's sake."""
     project = Scratch(tmp_path_factory.mktemp("examples"))
     for study in STUDIES:  # nbval runs them at their own effort
         text = (REPOSITORY / f"params/{study}.yaml").read_text(encoding="utf-8")
-        project.write(f"params/{study}.yaml", text if "effort" in text else f"{text}modeling: {{effort: quick}}\n")
+        text += "" if "effort" in text else "modeling: {effort: quick}\n"
+        project.write(f"params/{study}.yaml", text + QUICKER.get(study, ""))
+        if (begun := pytestconfig.stash.get(SCRATCH_FOLDER, project.root) / study).is_dir():
+            shutil.copytree(begun, project.job(study).folders.next_run)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(kernels, "open_kernels", lambda: nullcontext(shared_kernels))
         for study in STUDIES:

@@ -75,7 +75,7 @@ def test_what_it_calls_refused_is(by_hand, where, line, told):
         stage, edit = 3, {"replace": {"derive": source}}
     else:
         stage, edit = int(where[:2]), {"after": {"open": line}}
-    by_hand.run(*range(1, stage))
+    by_hand.given(*range(1, stage))
     with pytest.raises(InputError, match=told):
         by_hand.run(stage, **edit)
 

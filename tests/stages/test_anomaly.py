@@ -42,7 +42,7 @@ def as_written(table):
 
 @pytest.fixture
 def prepared(by_hand):
-    by_hand.study(parcels(200), task="anomaly", target="", anomaly=ONE_DETECTOR).run(1, 2, 3)
+    by_hand.study(parcels(200), task="anomaly", target="", anomaly=ONE_DETECTOR).given(1, 2, 3)
     return by_hand
 
 

@@ -43,7 +43,7 @@ def as_written(table):
 
 @pytest.fixture
 def prepared(by_hand):
-    by_hand.study(orders(), task="clustering", target="", clustering=ONLY_K_MEANS).run(1, 2, 3)
+    by_hand.study(orders(), task="clustering", target="", clustering=ONLY_K_MEANS).given(1, 2, 3)
     return by_hand
 
 

@@ -1,8 +1,13 @@
 """An edit to a table itself reaches the model, or is refused with the lines to paste."""
 
 import pytest
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
 from stagebook.errors import InputError
+from stagebook.estimators.blend import Blend
+from stagebook.stages.edits import fingerprint
 
 
 @pytest.mark.parametrize(
@@ -35,7 +40,7 @@ from stagebook.errors import InputError
     ],
 )
 def test_an_edit_that_new_rows_would_not_get_is_refused(by_hand, stage, cell, edit, told):
-    by_hand.run(*range(1, stage))
+    by_hand.given(*range(1, stage))
     with pytest.raises(InputError, match=told):
         by_hand.run(stage, after={cell: edit})
 
@@ -53,3 +58,12 @@ def test_rows_and_columns_may_be_dropped_in_cleaning_and_a_value_corrected_by_it
     assert X.debt[row] == 10.5 and X.debt.min() > 9
     model = by_hand.model()
     assert "city" not in model.features and model.training.rows == 240 - (train.debt <= 9).sum()
+
+
+def test_a_fingerprint_sees_a_setting_deep_inside_a_long_list_and_is_that_of_a_copy():
+    members = [(str(at), make_pipeline(Ridge(at + 2))) for at in range(60)]
+    blend = Blend(members, [1] * 60)
+    before = fingerprint(blend)
+    assert fingerprint(clone(blend)) == before
+    members[30][1].set_params(ridge__tol=0.5)
+    assert fingerprint(blend) != before

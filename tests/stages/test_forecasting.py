@@ -12,6 +12,7 @@ from stagebook.errors import InputError
 
 FEW = 'candidates = {"trend": fc.Trend(), "drift": fc.Drift(), "mix": fc.Combination(["trend"])}'
 PICTURES = ["series", "rolling", "seasons", "rolling-plot", "classical", "stl", "stationarity", "correlogram"]
+PLAIN = dict.fromkeys(PICTURES, "") | {"candidates": FEW}
 DAYS = pd.date_range("2023-01-01", periods=200)
 
 
@@ -22,8 +23,7 @@ class Forecast(ByHand):
 
     def stages(self, *stages, after=None, **replace):
         for stage in stages:
-            skipped = dict.fromkeys(PICTURES, "") | {"candidates": FEW}
-            self.run(stage, after=(after or {}).get(stage), replace=skipped | replace, folder="forecasting")
+            self.run(stage, after=(after or {}).get(stage), replace=PLAIN | replace, folder="forecasting")
         return self.names
 
     def forecast(self, after=None, **replace):
@@ -109,7 +109,7 @@ def test_dropped_last_periods_are_missing_and_do_not_move_the_test(by_hand):
     ],
 )
 def test_an_edit_that_cannot_reach_the_forecast_is_refused_in_its_notebook(by_hand, stage, cell, edit, advice):
-    by_hand.start_from(shops()).stages(*range(1, stage))
+    by_hand.start_from(shops()).given(*range(1, stage), replace=PLAIN, folder="forecasting")
     with pytest.raises(InputError, match=re.escape(advice)):
         by_hand.stages(stage, after={stage: {cell: edit}})
 

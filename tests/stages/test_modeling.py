@@ -11,7 +11,7 @@ from stagebook.errors import InputError
 @pytest.fixture
 def grouped(by_hand, loans):
     table = loans(240).assign(weight=np.arange(240) % 3 + 1)
-    by_hand.study(table, columns={"group": "shop", "weight": "weight"}).run(1, 2, 3)
+    by_hand.study(table, columns={"group": "shop", "weight": "weight"}).given(1, 2, 3)
     return table.set_axis(table.index + 1)
 
 
@@ -42,7 +42,7 @@ def test_positions_that_part_a_group_are_refused(by_hand, grouped):
 
 def test_a_scorer_from_a_cell_chooses_the_model_and_is_scored_on_the_test_rows(by_hand, loans):
     table = loans(240)
-    by_hand.study(table.assign(y=np.where(table.debt > 30, "bad", "good"))).run(1, 2, 3)
+    by_hand.study(table.assign(y=np.where(table.debt > 30, "bad", "good"))).given(1, 2, 3)
     scorer = """
 from sklearn.metrics import make_scorer
 def missed(truth, called):
@@ -65,7 +65,7 @@ from sklearn.model_selection import GridSearchCV
 candidates["grid"] = GridSearchCV(Ridge(), {"alpha": [0.371, 1e9]}, cv=3)
 candidates["lazy"] = DummyRegressor()
 """
-    by_hand.run(1, 2, 3)
+    by_hand.given(1, 2, 3)
     names = by_hand.run(4, after={"candidates": edit, "compare": "leaderboard = leaderboard.choose('grid')"})
     assert set(by_hand.facts["model"]["candidates"]) - {"blend"} == {"ridge regression", "grid", "lazy", "baseline"}
     assert "The search in “grid” chose alpha = 0.371" in names["leaderboard"]._repr_html_()
@@ -78,7 +78,7 @@ candidates["lazy"] = DummyRegressor()
 
 def test_a_recipe_that_is_changed_in_the_evaluation_is_delivered_and_named_as_changed(by_hand):
     edit = "from sklearn.dummy import DummyRegressor\nrecipe.set_params(model=DummyRegressor())"
-    by_hand.run(1, 2, 3, 4)
+    by_hand.given(1, 2, 3, 4)
     names = by_hand.run(5, after={"open": edit})
     assert "changed" in by_hand.facts["model"]["name"] and "was changed" in names["evaluation"]._repr_html_()
     assert np.ptp(names["model"].predict(names["X"])) == 0
@@ -86,7 +86,7 @@ def test_a_recipe_that_is_changed_in_the_evaluation_is_delivered_and_named_as_ch
 
 def test_a_threshold_from_the_notebook_reaches_the_model(by_hand, loans):
     table = loans(240)
-    by_hand.study(table.assign(y=np.where(table.y > 5, "bad", "good"))).run(1, 2, 3, 4)
+    by_hand.study(table.assign(y=np.where(table.y > 5, "bad", "good"))).given(1, 2, 3, 4)
     names = by_hand.run(5, replace={"threshold": "rule = sb.choose_threshold(study, 0.1)"})
     answers = by_hand.model().answer(names["X_test"])
     assert ((answers.prediction == "bad") == (answers.probability_bad >= 0.1)).all()
@@ -94,7 +94,7 @@ def test_a_threshold_from_the_notebook_reaches_the_model(by_hand, loans):
 
 
 def test_the_regression_table_takes_a_fit_of_fewer_terms_and_refuses_another_regression(by_hand):
-    by_hand.run(1, 2, 3, 4)
+    by_hand.given(1, 2, 3, 4)
     names = by_hand.run(5)
     design, sm = names["design"], names["sm"]
     fit = sm.OLS(design.y, design.X[["intercept", "debt"]]).fit(cov_type="HC3")

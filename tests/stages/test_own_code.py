@@ -50,7 +50,7 @@ def test_an_untouched_study_saves_no_code_and_any_cell_can_be_run_twice(by_hand,
 def test_what_derive_leaves_missing_is_filled_and_marked_and_it_sees_sentinels_as_missing(by_hand, loans):
     table = loans(240)
     table.loc[:40, "income"] = -999
-    by_hand.study(table, cleaning={"sentinels": ["-999"]}).run(1, 2)
+    by_hand.study(table, cleaning={"sentinels": ["-999"]}).given(1, 2)
     names = by_hand.run(3, replace={"derive": "def derive(rows):\n    return rows.assign(r=rows.debt / rows.income)"})
     rows = names["overview"].fitted[:-1].transform(names["X"])
     markers = [name for name in rows if name.startswith("r") and name != "r"]
@@ -91,7 +91,7 @@ def test_clean_may_change_a_columns_kind_and_drop_others(by_hand, loans):
 )
 def test_what_could_not_reach_a_new_row_is_refused_by_name(by_hand, line, told):
     source = f"import pandas as pd\nMEANS = y.groupby(X.city).mean()\ndef derive(rows):\n    {line}\n    return rows"
-    by_hand.run(1, 2)
+    by_hand.given(1, 2)
     with pytest.raises(InputError, match=told):
         by_hand.run(3, replace={"derive": source})
 
@@ -111,7 +111,7 @@ def derive(rows):
     rows = rows.merge(RATES, how="left").sort_values("debt")
     return rows.assign(total=rows[NUMBERS].sum(axis=1))
 """
-    by_hand.run(1, 2)
+    by_hand.given(1, 2)
     by_hand.run(3, replace={"derive": source})
     by_hand.run(4, 5)
     new = loans(9, seed=2)
@@ -139,7 +139,7 @@ class Shifted(Ridge):
 SHIFT = 0.25
 candidates = {"shifted": Shifted(0.01)}
 """
-    by_hand.run(1, 2)
+    by_hand.given(1, 2)
     by_hand.run(3, replace={"columns": cell})
     by_hand.run(4, replace={"candidates": own})
     by_hand.run(5)
@@ -155,14 +155,14 @@ candidates = {"shifted": Shifted(0.01)}
     ],
 )
 def test_a_step_whose_column_no_encoder_takes_or_that_cannot_be_saved_is_refused(by_hand, step, made, told):
-    by_hand.run(1, 2)
+    by_hand.given(1, 2)
     with pytest.raises(InputError, match=told):
         by_hand.run(3, after={"encode": f"{STEP.format(made)}\nsteps.append(('mine', FunctionTransformer({step})))"})
 
 
 def test_a_step_that_depends_on_other_rows_is_refused(by_hand):
     step = STEP.format("0").replace('rows["extra"] = 0', "rows['debt'] -= rows.debt.mean()")
-    by_hand.run(1, 2)
+    by_hand.given(1, 2)
     with pytest.raises(InputError, match='In the step "mine", a row\'s value of “debt” depends'):
         by_hand.run(3, after={"encode": f"{step}\nsteps.append(('mine', FunctionTransformer(add)))"})
 
@@ -187,6 +187,6 @@ class Counts(TransformerMixin, BaseEstimator):
         return X
 steps.append(("counts", Counts()))
 """
-    by_hand.run(1, 2)
+    by_hand.given(1, 2)
     with pytest.raises(InputError, match="to_dict"):
         by_hand.run(3, after={"encode": own})

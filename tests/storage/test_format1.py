@@ -35,18 +35,23 @@ def assert_as_recorded(answers, file):
     pd.testing.assert_frame_equal(found, pd.read_csv(file), rtol=1e-5, atol=1e-6)
 
 
-@pytest.mark.parametrize("file", MODELS, ids=lambda file: file.stem)
-def test_a_model_gives_its_recorded_answers(file):
-    model = load_model(file, trust=types_in(file) if file.stem.startswith("own-") else ())
+@pytest.fixture(scope="module", params=MODELS, ids=lambda file: file.stem)
+def opened(request):
+    file = request.param
+    return file, load_model(file, trust=types_in(file) if file.stem.startswith("own-") else ())
+
+
+def test_a_model_gives_its_recorded_answers(opened):
+    file, model = opened
     rows = file.with_suffix(".rows.csv")
     rows = pd.read_csv(rows, dtype=str) if rows.exists() else None
     answers = model.answer(rows, reasons=1) if model.by_row else model.forecast(rows)
     assert_as_recorded(answers, file.with_suffix(".answers.csv"))
 
 
-@pytest.mark.parametrize("file", MODELS, ids=lambda file: file.stem)
-def test_saved_again_it_passes_its_own_check_on_nearly_every_made_up_row(file, tmp_path):
-    model = load_model(file, trust=types_in(file)).save(tmp_path / "m.skops")
+def test_saved_again_it_passes_its_own_check_on_nearly_every_made_up_row(opened, tmp_path):
+    file, released = opened
+    model = released.save(tmp_path / "m.skops")
     assert repr(load_model(tmp_path / "m.skops", trust=types_in(file)).predictor).startswith(
         type(model.predictor).__name__
     )

@@ -3,6 +3,7 @@
 import json
 import warnings
 import zipfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +40,15 @@ def other_libraries(monkeypatch):
     return lambda: monkeypatch.setattr(archive, "installed_versions", lambda: versions)
 
 
-def saved_again(name, folder):
-    load_model(MODELS / f"{name}.skops").save(folder / "m.skops")
-    return folder / "m.skops"
+@pytest.fixture(scope="module")
+def saved_again(tmp_path_factory):
+    @cache
+    def saved(name):
+        file = tmp_path_factory.mktemp(name) / "m.skops"
+        load_model(MODELS / f"{name}.skops").save(file)
+        return file
+
+    return saved
 
 
 def own_model(estimator, folder, summary=True):
@@ -67,8 +74,8 @@ def plant(monkeypatch, kind, method, change):
 
 
 @pytest.mark.parametrize("name", ["study-binary", "forecast-theta"])
-def test_other_versions_alone_refuse_nothing(name, other_libraries, tmp_path):
-    file = saved_again(name, tmp_path)
+def test_other_versions_alone_refuse_nothing(name, other_libraries, saved_again):
+    file = saved_again(name)
     other_libraries()
     with warnings.catch_warnings(action="error"):
         assert load_model(file).task == load_model(MODELS / f"{name}.skops").task
@@ -103,9 +110,9 @@ def changed_where(rows_of):
     ],
 )
 def test_planted_breakage_is_refused_with_the_versions(
-    name, kind, method, change, other_libraries, monkeypatch, tmp_path
+    name, kind, method, change, other_libraries, monkeypatch, saved_again
 ):
-    file, version = saved_again(name, tmp_path), archive.installed_versions()["scikit-learn"]
+    file, version = saved_again(name), archive.installed_versions()["scikit-learn"]
     other_libraries()
     plant(monkeypatch, kind, method, change)
     with pytest.raises(InputError, match="no longer gives the answers") as caught:
@@ -113,16 +120,16 @@ def test_planted_breakage_is_refused_with_the_versions(
     assert f"here there is scikit-learn 9.0. Install scikit-learn=={version}, or rerun" in str(caught.value)
 
 
-def test_a_change_for_unseen_labels_only_is_noticed(monkeypatch, tmp_path):
-    file = saved_again("tree-cart-regression", tmp_path)
+def test_a_change_for_unseen_labels_only_is_noticed(monkeypatch, saved_again):
+    file = saved_again("tree-cart-regression")
     plant(monkeypatch, RegressionPredictor, "answer", changed_where(lambda X: X.eq("made-up label").any(axis=1)))
     with pytest.raises(InputError, match="The libraries are those that it was made with"):
         load_model(file)
 
 
 @pytest.mark.parametrize("name", ["named-regression", "trees-multiclass", "boosting-large-trees", "study-binary"])
-def test_rounding_in_the_features_is_no_breakage(name, monkeypatch, tmp_path):
-    file = saved_again(name, tmp_path)
+def test_rounding_in_the_features_is_no_breakage(name, monkeypatch, saved_again):
+    file = saved_again(name)
     model = load_model(file)
 
     def rounded(out, *_):

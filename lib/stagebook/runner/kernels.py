@@ -58,7 +58,7 @@ class Kernels:
             ip=address,
         )
         if self.fork_server:
-            manager.provisioner = self._forking_provisioner(manager)
+            manager.provisioner = self.forking_provisioner(manager)
         try:
             run_sync(manager.start_kernel)(
                 cwd=str(cwd), env=self.environment | variables, extra_arguments=ARGUMENTS, stderr=self.log
@@ -96,7 +96,8 @@ class Kernels:
             start_new_session=True,
         )
 
-    def _forking_provisioner(self, manager: Any) -> Any:
+    def forking_provisioner(self, manager: Any) -> Any:
+        """With this as its `provisioner`, a kernel manager gets its kernel from the fork server."""
         from jupyter_client.provisioning import LocalProvisioner
 
         fork = self._fork
@@ -121,13 +122,21 @@ class Kernels:
 
 
 class _Forked:
-    """What jupyter_client asks of a process while it runs a notebook."""
+    """What jupyter_client asks of a process that it runs, interrupts and stops."""
+
+    stdin = stdout = stderr = None
 
     def __init__(self, pid: int) -> None:
         self.pid = pid
 
     def poll(self) -> int | None:
         return None if psutil.pid_exists(self.pid) else 1
+
+    wait = poll  # it is asked only once the process has ended
+
+    def send_signal(self, number: int) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.pid, number)
 
 
 def _kill_tree(pid: int) -> None:

@@ -8,6 +8,8 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +28,15 @@ from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH
 from stagebook.upgrade.scaffold import version_warning
 from stagebook.upgrade.stamps import check_upgraded
 
-KERNEL_STARTUP = "__import__('stagebook.study.kernel_setup', fromlist=['honour_semicolons']).honour_semicolons()"
+KERNEL_STARTUP = """
+__import__('sys').path.insert(0, {lib!r})
+__import__('stagebook.study.kernel_setup', fromlist=['honour_semicolons']).honour_semicolons()
+"""
+"""A forked kernel does not read PYTHONPATH."""
 
-_SCRATCH_FOLDER = pytest.StashKey[Path]()
+SCRATCH_FOLDER = pytest.StashKey[Path]()
+"""The folder that stands in for `runs/`, with the settings of IPython."""
+_KERNELS = pytest.StashKey[Any]()
 _STUDIES = pytest.StashKey[dict[Path, Any]]()
 _STARTED = pytest.StashKey[bool]()
 _FOUND_UNRUN = pytest.StashKey[bool]()
@@ -78,12 +86,12 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     studies = config.stash[_STUDIES] = _find_studies(homes)
     if not homes:
         return
-    config.stash[_SCRATCH_FOLDER] = _make_scratch(config)
+    config.stash[SCRATCH_FOLDER] = Path(_kept_open(config, tempfile.TemporaryDirectory(prefix="stagebook-nbval-")))
     idle = {file for file in numbered if file.parent in homes and file not in studies}
     config.hook.pytest_deselected(items=[item for item in items if item.path in idle])
     items[:] = [item for item in items if item.path not in idle]
     cells: list[Any] = [item for item in items if item.path in studies]
-    gates = {job.params.name: GrowingGate(job, config.stash[_SCRATCH_FOLDER]) for job in studies.values()}
+    gates = {job.params.name: GrowingGate(job, config.stash[SCRATCH_FOLDER]) for job in studies.values()}
     for cell in cells:
         cell.compare_outputs = _comparing_what_repeats(cell.compare_outputs, gates[studies[cell.path].params.name])
         if config.pluginmanager.hasplugin("xdist"):
@@ -97,20 +105,25 @@ def pytest_runtest_setup(item: pytest.Item) -> Any:
     studies = config.stash[_STUDIES]
     if item.path not in studies:
         return (yield)
+    from stagebook.runner.kernels import open_kernels
     from stagebook.runner.refresh import run_shared_stages
 
-    scratch, job = config.stash[_SCRATCH_FOLDER], studies[item.path]
+    if _KERNELS not in config.stash:
+        config.stash[_KERNELS] = _kept_open(config, open_kernels())
+    scratch, job = config.stash[SCRATCH_FOLDER], studies[item.path]
+    lib = str(job.project.root / "lib")
     if item.parent and not item.parent.stash.get(_STARTED, False):
         run_shared_stages(item.path, studies, scratch)
+        write_text(scratch / ".ipython/profile_default/startup/stagebook_startup.py", KERNEL_STARTUP.format(lib=lib))
         item.parent.stash[_STARTED] = True
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(SCRATCH, str(scratch))
         patch.setenv(CHOSEN_PARAMS, job.params_file)
         patch.setenv("IPYTHONDIR", str(scratch / ".ipython"))
-        patch.setenv(
-            "PYTHONPATH", str(job.project.root / "lib"), prepend=os.pathsep if os.getenv("PYTHONPATH") else None
-        )
+        patch.setenv("PYTHONPATH", lib, prepend=os.pathsep if os.getenv("PYTHONPATH") else None)
         patch.delenv("MPLBACKEND", raising=False)
+        if config.option.nbval_current_env and config.stash[_KERNELS].fork_server:
+            patch.setattr("nbval.kernel.KernelManager", partial(_forking_manager, config.stash[_KERNELS]))
         return (yield)
 
 
@@ -170,10 +183,17 @@ def _holds_stages(folder: Path) -> bool:
     return any(b"stagebook" in content and b"open_study" in content for content in contents)
 
 
-def _make_scratch(config: pytest.Config) -> Path:
-    """The folder that stands in for `runs/`, with the settings of IPython."""
-    folder = tempfile.TemporaryDirectory(prefix="stagebook-nbval-")
-    config.add_cleanup(folder.cleanup)
-    scratch = Path(folder.name)
-    write_text(scratch / ".ipython/profile_default/startup/stagebook_startup.py", KERNEL_STARTUP)
-    return scratch
+def _kept_open(config: pytest.Config, context: AbstractContextManager[Any]) -> Any:
+    """Until pytest ends."""
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    return stack.enter_context(context)
+
+
+def _forking_manager(kernels: Any, **settings: Any) -> Any:
+    """The libraries are then imported once for all the notebooks, as they were when `refresh` stored the outputs."""
+    from jupyter_client import KernelManager
+
+    manager = KernelManager(**settings)
+    manager.provisioner = kernels.forking_provisioner(manager)
+    return manager

@@ -45,7 +45,9 @@ UNDIVIDED = (
 
 
 def part_stages(job: Job) -> list[str]:
-    return [stage for stage in job.stages if stage not in job.each_stages]
+    """Without the monitor's, which `refresh` and nbval count among a job's stages."""
+    own = job.project.stages(job.params.notebooks, job.params.task)
+    return [stage for stage in job.stages if stage in own and stage not in job.each_stages]
 
 
 def part_job(job: Job, settings: dict[str, Any]) -> Job:

@@ -98,9 +98,18 @@ def checked_rows(study: Study, X: Any, y: Any, original: pd.DataFrame | None = N
 
 def fingerprint(estimator: Any) -> str:
     """Changes when any setting inside the estimator does."""
-    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    plain = {key: type(value) if hasattr(value, "get_params") else value for key, value in settings.items()}
-    return f"{type(estimator)} {plain}"
+    return repr(_settings(estimator) if hasattr(estimator, "get_params") else type(estimator))
+
+
+def _settings(value: Any) -> Any:
+    """With each estimator as its class and its settings. Its own repr is slow, and is cut short."""
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return type(value), _settings(value.get_params(deep=False))
+    if isinstance(value, dict):
+        return {key: _settings(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_settings(item) for item in value]
+    return value
 
 
 def changed_too_late(name: str, function: str) -> InputError:

@@ -29,13 +29,17 @@ class Refusals:
         now = self._params.stored()
         # A default that differs between releases is no change of the user's.
         is_as_run = (read_json(self._draft.run / "manifest.json") or {}).get("chosen_params") == self._params.chosen()
+        unchanged = []  # most origins share their data, whose files are then listed once
         for origin in self._draft.origins(name):
             read = {} if is_as_run and origin.folder != self._folder else origin.params
             changes = [text for key, was in read.items() for text in changed_settings(key, was, value_at(now, key))]
             if changes and (edited := [one for one, was in self._file_digests.items() if file_digest(one) != was]):
                 shown = self._project.relative(edited[0])
                 raise InputError(f"{shown} has changed since this notebook opened it. Run the notebook from its top.")
-            if changes := changes or self._changed_data(origin):
+            if not changes and (origin.data, origin.files) not in unchanged:
+                changes = self._changed_data(origin)
+                unchanged.append((origin.data, origin.files))
+            if changes:
                 problem = f'Since "{origin.name}" was made, {listing(changes, 4)}.'
             elif origin.inputs_replaced:
                 problem = f'"{origin.name}" was made from results that have since changed.'
