@@ -142,3 +142,16 @@ def test_once_a_project_has_a_study_of_its_own_no_notebook_runs_on_an_example(sc
     assert example_of(scratch.root / "notebooks/01_eda.ipynb") == "params/default.yaml"
     assert [job.params.name for job in studies.values()] == ["mine"] * 5
     assert {file.parent.name for file in studies} == {"notebooks"}
+
+
+@pytest.mark.system
+def test_under_nbval_a_cell_finds_the_projects_code_and_one_that_hangs_is_interrupted(tiny):
+    tiny.write("lib/own_rates.py", "RATE = 2")
+    hanging = "import os\nwhile 'STAGEBOOK_SCRATCH' in os.environ: pass"
+    tiny.stage("02_show", hanging)
+    book = nbformat.read(tiny.root / "notebooks/01_read.ipynb", 4)
+    book.cells.insert(0, nbformat.v4.new_code_cell("import own_rates\nown_rates.RATE"))
+    tiny.write("notebooks/01_read.ipynb", nbformat.writes(book))
+    list(refresh(tiny.project, Heard()))
+    said = run_pytest(tiny, *NBVAL, "--nbval-cell-timeout=5").stdout
+    assert "1 failed, 6 passed" in said and "Timeout of 5 seconds" in said and "KeyboardInterrupt" in said, said[-2000:]
