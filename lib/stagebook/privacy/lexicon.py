@@ -81,13 +81,13 @@ def surnames() -> frozenset[str]:
 @cache
 def commonest_names() -> tuple[frozenset[str], frozenset[str]]:
     """English given names and surnames that make a name together even if both are words, as in `Mark Brown`."""
-    people = _provider("person", "en_US")
+    people = provider("person", "en_US")
     return _folded(people.first_names), _folded(people.last_names)
 
 
 @cache
 def ordinary_words() -> frozenset[str]:
-    lorem = _provider("lorem", "en_US")
+    lorem = provider("lorem", "en_US")
     words = [*lorem.word_list, *(word for part in lorem.parts_of_speech.values() for word in part)]
     colours = import_module("faker.providers.color").Provider.all_colors
     return _folded([*words, *colours, *LABEL_WORDS.split()])
@@ -102,8 +102,8 @@ def proper_nouns() -> frozenset[str]:
     found = [*english.territories.values(), *english.languages.values(), *CITIES.split(), *BRANDS.split()]
     for calendar in (english.months, english.days):
         found += [*calendar["format"]["wide"].values(), *calendar["format"]["abbreviated"].values()]
-    found += [*_provider("address", "en_US").states, *_provider("address", "en_CA").provinces]
-    found += [place[2] for place in _provider("geo", "en_US").land_coords]
+    found += [*provider("address", "en_US").states, *provider("address", "en_CA").provinces]
+    found += [place[2] for place in provider("geo", "en_US").land_coords]
     return frozenset(" ".join(WORD.findall(name)) for name in _folded(found))
 
 
@@ -114,23 +114,23 @@ def firms() -> frozenset[str]:
 
 @cache
 def chinese_surnames() -> frozenset[str]:
-    return frozenset([*_provider("person", "zh_CN").last_names, *_provider("person", "zh_TW").last_names, *"肖付闫"])
+    return frozenset([*provider("person", "zh_CN").last_names, *provider("person", "zh_TW").last_names, *"肖付闫"])
 
 
 @cache
 def chinese_given_names() -> frozenset[str]:
-    return frozenset([*_provider("person", "zh_CN").first_names, *_provider("person", "zh_TW").first_names])
+    return frozenset([*provider("person", "zh_CN").first_names, *provider("person", "zh_TW").first_names])
 
 
 @cache
 def japanese_surnames() -> frozenset[str]:
-    return frozenset(_provider("person", "ja_JP").last_names)
+    return frozenset(provider("person", "ja_JP").last_names)
 
 
 @cache
 def pinyin_surnames() -> frozenset[str]:
     return _folded(
-        [*_provider("person", "zh_CN").last_romanized_names, *_provider("person", "zh_TW").last_romanized_names]
+        [*provider("person", "zh_CN").last_romanized_names, *provider("person", "zh_TW").last_romanized_names]
     )
 
 
@@ -138,18 +138,18 @@ def pinyin_surnames() -> frozenset[str]:
 def chinese_places() -> frozenset[str]:
     """Provinces, cities and counties, with and without the 省, 市, 区 or 县."""
     listed = (resources.files("stdnum") / "cn" / "loc.dat").read_text(encoding="utf-8")
-    names = [*re.findall(r"[\u4e00-\u9fff]{2,4}[省市区县]", listed), *_provider("address", "zh_TW").cities]
+    names = [*re.findall(r"[\u4e00-\u9fff]{2,4}[省市区县]", listed), *provider("address", "zh_TW").cities]
     return frozenset([*names, *(name.rstrip("省市区县縣") for name in names)])
 
 
-def _provider(subject: str, locale: str) -> Any:
+def provider(subject: str, locale: str) -> Any:
     return import_module(f"faker.providers.{subject}.{locale}").Provider
 
 
 def _names(*lists: str) -> Iterator[str]:
     for locale in NAME_LOCALES.split():
         for name in lists:
-            yield from getattr(_provider("person", locale), name, ())
+            yield from getattr(provider("person", locale), name, ())
 
 
 def _folded(words: Iterable[str]) -> frozenset[str]:
