@@ -21,6 +21,7 @@ BENCHMARKS = (
     "front_pages",
     "forecasting",
     "unsupervised",
+    "policy",
     "serving",
     "cluster",
 )

@@ -1,5 +1,6 @@
 """Cross-fitted doubly robust scores (augmented inverse probability weighting)."""
 
+import operator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,9 +12,10 @@ from stagebook.compute.parallel import parallel_map
 from stagebook.errors import InputError
 from stagebook.policy.log import Log
 from stagebook.policy.outcomes import expected_outcomes, with_action
-from stagebook.policy.overlap import Overlap, find_overlap
+from stagebook.policy.overlap import Overlap, calibrated, find_overlap
 from stagebook.scoring.outcome import predictions
-from stagebook.splitting.folds import Fold, inner_folds, subsample
+from stagebook.splitting.folds import Fold, subsample
+from stagebook.splitting.metadata import units_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class CrossFit:
             return self.estimated
         others = np.where(log.taken, 0, self.estimated + 1e-12)
         rest = others / others.sum(axis=1, keepdims=True) * (1 - log.probability[:, None])
-        return np.where(log.taken, log.probability[:, None], rest)
+        return np.where(log.taken, log.probability[:, None], rest.round(12))  # 1 - 0.98 must equal a logged 0.02
 
     @cached_property
     def overlap(self) -> Overlap:
@@ -42,22 +44,36 @@ class CrossFit:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """Inverse probabilities where the action was taken, and 0 elsewhere. They average 1 over its supported rows."""
+        """Inverse probabilities where the action was taken, and 0 elsewhere. They average 1 over its supported rows.
+
+        A penalised model draws its probabilities towards the middle, and would leave some confounding in. So estimated
+        ones are calibrated (van der Laan, Lin, Carone and Luedtke, 2024). One near 0 is mostly error, and is raised.
+        """
         log, overlap = self.log, self.overlap
-        least = overlap.least if log.probability is None else 1e-12  # an estimate near 0 is mostly error
-        inverse = log.taken / np.maximum(self.propensity, least)
+        if log.probability is None:
+            inverse = log.taken / np.maximum(calibrated(log, self.estimated), overlap.least)
+        else:
+            inverse = log.taken / log.probability[:, None]
         counted = log.weights[:, None] * overlap.supported
         total = (counted * inverse).sum(axis=0)
         return inverse * np.divide(counted.sum(axis=0), total, out=np.ones(len(total)), where=total > 0)
 
     @cached_property
+    def _levelled(self) -> np.ndarray:
+        """`expected`, less each action's mean error. That moves no average effect, and takes noise out of the rest."""
+        log = self.log
+        counted = self.weights * self.overlap.supported * log.weights[:, None]
+        errors = (counted * (log.reward[:, None] - self.expected)).sum(axis=0)
+        return self.expected + errors / np.maximum(counted.sum(axis=0), 1e-300)
+
+    @cached_property
     def residuals(self) -> np.ndarray:
-        return self.log.reward - self.expected[self.log.taken]
+        return self.log.reward - self._levelled[self.log.taken]
 
     @cached_property
     def scores(self) -> np.ndarray:
         """Over any rows chosen by their situation, a column's mean is the target's mean had all got that action."""
-        return self.expected + self.weights * self.residuals[:, None]
+        return self._levelled + self.weights * self.residuals[:, None]
 
     def contrast(self, action: int) -> np.ndarray:
         """Each row's score for the effect against the baseline action."""
@@ -70,14 +86,29 @@ class CrossFit:
 
 
 def cross_fitting_folds(log: Log, folds: int, seed: int) -> list[Fold]:
-    """Each row is scored once. Groups stay whole, and each fold has its share of each action."""
-    pairs = inner_folds(log.action_labels, folds, seed)
-    if sum(len(scored) for _, scored in pairs) != len(log):
+    """Each row is scored once. Groups stay whole, and each fold has its share of each action, and of each class.
+
+    The groups are dealt out in the order of the rarest of those that they hold.
+    """
+    units = units_of(log.y) if units_of(log.y).any() else np.arange(len(log))
+    strata = log.action if log.actions.positive is None else 2 * log.action + log.reward.astype(int)
+    by_rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))[strata]
+    rarest = np.full(units.max() + 1, by_rarity.max())
+    np.minimum.at(rarest, units, by_rarity)
+    shuffled = np.random.default_rng(seed).permutation(len(rarest))
+    fold = (np.argsort(np.lexsort((shuffled, rarest))) % folds)[units]
+    pairs = [(np.flatnonzero(fold != one), np.flatnonzero(fold == one)) for one in np.unique(fold)]
+    if any(len(np.unique(log.action[fitted])) < 2 for fitted, _ in pairs):
         raise InputError(
-            f'The rows cannot be divided into folds that each hold every value of "{log.actions.column}". Each action '
+            f'The rows cannot be divided into folds that each hold two values of "{log.actions.column}". Each action '
             "must have been taken in several rows, and in several groups if there are any."
         )
     return pairs
+
+
+def in_row_order(scored: np.ndarray, folds: list[Fold]) -> np.ndarray:
+    """What was predicted fold after fold, with each row back in its place."""
+    return scored[np.argsort(np.concatenate([rows for _, rows in folds]))]
 
 
 def cross_fit(
@@ -88,9 +119,9 @@ def cross_fit(
     calls = [(_expect, outcome, log, pair) for pair in pairs] + [
         (_propensities, propensity, log, pair) for pair in pairs
     ]
-    parts = parallel_map(lambda function, *given: function(*given), calls, cells=log.X.size)
-    order = np.argsort(np.concatenate([scored for _, scored in pairs]))
-    return CrossFit(log, np.vstack(parts[: len(pairs)])[order], np.vstack(parts[len(pairs) :])[order])
+    parts = parallel_map(operator.call, calls, cells=log.X.size)
+    expected, estimated = (in_row_order(np.vstack(half), pairs) for half in (parts[: len(pairs)], parts[len(pairs) :]))
+    return CrossFit(log, expected, estimated)
 
 
 def fit_outcome(recipe: Pipeline, log: Log) -> Pipeline:

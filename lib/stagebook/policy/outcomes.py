@@ -42,6 +42,14 @@ class WithAction(TransformerMixin, BaseEstimator):
         return np.hstack([np.asarray(features), action[:, None] == np.arange(1, self.n_actions)])
 
 
+class WithEveryAction(WithAction):
+    """For validation: each row that is transformed comes once for every action, whichever it got."""
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        features = np.asarray(self.preparation_.transform(X.drop(columns=ACTION)))
+        return self.beside(features.repeat(self.n_actions, axis=0), np.tile(np.arange(self.n_actions), len(X)))
+
+
 class PerAction(MetaEstimator):
     """A copy of `estimator` for the rows of each action (a T-learner). It takes the features of `WithAction`."""
 
@@ -94,8 +102,10 @@ def expected_outcomes(fitted: Pipeline, X: pd.DataFrame, actions: Actions) -> np
     prepare, model = fitted[0], fitted[-1]
     features = prepare.preparation_.transform(X)
     classes = () if actions.positive is None else tuple(model.classes_)
-    columns = []
-    for action in range(len(actions)):
-        predicted = predictions(model, prepare.beside(features, np.full(len(X), action)), classes)
-        columns.append(predicted @ (np.asarray(classes) == actions.positive) if classes else predicted)
-    return np.column_stack(columns)
+    each = (prepare.beside(features, np.full(len(X), action)) for action in range(len(actions)))
+    return np.column_stack([as_reward(predictions(model, one, classes), classes, actions) for one in each])
+
+
+def as_reward(predicted: np.ndarray, classes: tuple[str, ...], actions: Actions) -> np.ndarray:
+    """Predicted amounts as they are, and of predicted classes the positive one's probability."""
+    return predicted @ (np.asarray(classes) == actions.positive) if classes else predicted

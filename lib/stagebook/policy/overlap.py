@@ -1,11 +1,13 @@
 """Overlap (positivity): in which rows each action had a real chance, so that the log can speak of it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from sklearn.isotonic import IsotonicRegression
 from sklearn.pipeline import Pipeline
 
 from stagebook.policy.log import Log
@@ -15,6 +17,8 @@ from stagebook.scoring.outcome import predictions
 LEAST_CHANCE = 0.025
 LEAST_OF_SHARE = 0.1
 """A row supports an action if its chance of it reaches `LEAST_CHANCE`, or this part of the action's share."""
+RAREST = 0.005
+"""In a long log less will do, if such rows really got the action. A rarer one is likely an exception or an error."""
 MOST_UNSUPPORTED = 0.05
 """Up to this share of the rows, the outcome model may speak for those that do not."""
 HIGHEST_CUT = 0.05
@@ -47,16 +51,36 @@ class Overlap:
 
 
 def find_overlap(log: Log, propensity: np.ndarray) -> Overlap:
-    least = np.minimum(LEAST_CHANCE, LEAST_OF_SHARE * np.average(log.taken, axis=0, weights=log.weights))
+    shares = np.average(log.taken, axis=0, weights=log.weights)
+    shown = _least_shown(propensity, calibrated(log, propensity))
+    least = np.minimum(np.minimum(LEAST_CHANCE, LEAST_OF_SHARE * shares), shown).clip(min=1e-12)
     is_trimmed = np.average(propensity < least, axis=0, weights=log.weights) > MOST_UNSUPPORTED
     for action in np.flatnonzero(is_trimmed):
         least[action] = np.clip(_most_precise_cut(propensity[:, action]), least[action], HIGHEST_CUT)
     return Overlap(propensity, least, is_trimmed)
 
 
+def calibrated(log: Log, propensity: np.ndarray) -> np.ndarray:
+    """The rate at which rows with about that chance of an action really got it, by isotonic regression."""
+    rates = [
+        IsotonicRegression(out_of_bounds="clip").fit_transform(chances, taken * 1.0, sample_weight=log.weights)
+        for chances, taken in zip(propensity.T, log.taken.T, strict=True)
+    ]
+    return np.column_stack(rates)
+
+
+def _least_shown(propensity: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """For each action, the lowest chance at which rows really got it often enough, for a log of this length.
+
+    That is the bound on propensities of Gruber, Phillips, Lee and van der Laan (2022).
+    """
+    needed = max(RAREST, 5 / (math.sqrt(len(rates)) * math.log(len(rates) + 1)))
+    return np.where(rates >= needed, propensity, 1).min(axis=0).clip(min=RAREST)
+
+
 def _most_precise_cut(chances: np.ndarray) -> float:
-    """The cut that leaves the rows whose mean is known best (Crump, Hotz, Imbens and Mitnik, 2009)."""
-    falling = np.sort(np.maximum(chances, 1e-12))[::-1]
+    """The cut that leaves the rows whose mean effect is known best (Crump, Hotz, Imbens and Mitnik, 2009)."""
+    falling = np.sort(np.maximum(chances * (1 - chances), 1e-12))[::-1]
     variances = np.cumsum(1 / falling) / np.arange(1, len(falling) + 1) ** 2
     return float(falling[variances.argmin()])
 

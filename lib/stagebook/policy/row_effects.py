@@ -1,5 +1,6 @@
 """Effects by row (conditional average effects): a weighted sum of what several models see of how an effect varies."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -22,6 +23,8 @@ from stagebook.splitting.metadata import with_level
 PLUG_IN = "the outcome model's own difference"
 LEAST_WEIGHT = 0.05
 """Each member costs a whole fit, however small its weight. A judgement."""
+LEAST_EVIDENCE = 1.645
+"""A member must go with the contrasts by this many standard errors. The sealed rows, being fewer, confirm no less."""
 
 
 class Effects(Protocol):
@@ -81,7 +84,7 @@ class EffectLearner:
             (self._fit_members, action, (some.X, score_labels(crossed, action).iloc[rows]))
             for action in log.actions.others
         ]
-        fitted = parallel_map(lambda function, *given: function(*given), calls, cells=some.X.size)
+        fitted = parallel_map(operator.call, calls, cells=some.X.size)
         outcome = fitted.pop(0) if plug_in.any() else None
         model = RowEffects(log.actions, outcome, plug_in, fitted, np.zeros(len(log.actions)))
         raw = model.predict(some.X)
@@ -126,7 +129,11 @@ def stack(crossed: CrossFit, action: int, predicted: Mapping[str, np.ndarray]) -
     centred = members - np.average(members, axis=0, weights=precision)
     scale = np.sqrt(precision / precision.sum()) / (contrast.std() or 1)
     target = (contrast - np.average(contrast, weights=precision)) * scale
-    weights = lsq_linear(centred * scale[:, None], target, bounds=(0, 1), method="bvls").x.round(3)
+    design, weights = centred * scale[:, None], np.zeros(len(predicted))
+    products = design * target[:, None]
+    earning = products.sum(axis=0) > LEAST_EVIDENCE * np.sqrt(len(products)) * products.std(axis=0)
+    if earning.any():
+        weights[earning] = lsq_linear(design[:, earning], target, bounds=(0, 1), method="bvls").x.round(3)
     weights[weights < LEAST_WEIGHT] = 0
     varying = members @ weights
     effects = average_effect(crossed, action) + varying - np.average(varying, weights=_counted(crossed, action))

@@ -99,9 +99,7 @@ class SegmentTree(ColumnTree):
             return
         orders = [self._order(question, values[:, question], y, weights) for question in range(values.shape[1])]
         bins = np.column_stack([self._binned(at, values[:, at], order) for at, order in enumerate(orders)])
-        probe = DecisionTreeRegressor(max_depth=6, min_samples_leaf=FEWEST_NAMED, random_state=0)
-        importances = probe.fit(bins, y / y.std(), weights).feature_importances_
-        searched = [at for at in np.argsort(-importances, kind="stable")[:MOST_SEARCHED].tolist() if importances[at]]
+        searched = _worth_searching(bins, y, weights)
         sums = np.column_stack([y * weights[:, None], weights, np.ones(len(y))])
         for parent, split in self._search(bins[:, searched], sums).items():
             question = searched[split.searched]
@@ -141,7 +139,7 @@ class SegmentTree(ColumnTree):
                     below = {side + 1: _best_of(parted[side][cut]) for side in opened}
                     best[size] = worth[cut], {0: Split(worth[cut], first, cut)} | below
         gains = {size: worth - best[0][0] for size, (worth, _) in sorted(best.items())}
-        if (most := max(gains.values())) <= 1e-9 * abs(best[0][0]):
+        if (most := max(gains.values())) <= 1e-9 * self._worth(np.abs(sums), 0).sum():
             return {}
         return next(best[size][1] for size, gain in gains.items() if gain >= ENOUGH * most)
 
@@ -160,6 +158,13 @@ class SegmentTree(ColumnTree):
         else:
             self.limits_ += [[-np.inf, float(order[cut])], [float(order[cut]), np.inf]]
             self.levels_ += [[], []]
+
+
+def _worth_searching(bins: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list[int]:
+    """The questions that a greedy tree makes most use of, the most first, so that it wins a tie."""
+    probe = DecisionTreeRegressor(max_depth=6, min_samples_leaf=FEWEST_NAMED, random_state=0)
+    importances = probe.fit(bins, y / y.std(), weights).feature_importances_
+    return np.argsort(-importances, kind="stable")[:MOST_SEARCHED].tolist()
 
 
 def _best_of(worth: np.ndarray) -> Split:

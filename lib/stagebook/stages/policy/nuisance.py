@@ -14,11 +14,12 @@ from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import count, number, quoted
 from stagebook.errors import InputError, suggest
+from stagebook.estimators.blend import Blend
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.policy import cross_fitting
-from stagebook.policy.cross_fitting import CrossFit, cross_fitting_folds
+from stagebook.policy.cross_fitting import CrossFit, cross_fitting_folds, in_row_order
 from stagebook.policy.log import Log
-from stagebook.policy.outcomes import PerAction, WithAction, with_action
+from stagebook.policy.outcomes import PerAction, WithAction, WithEveryAction, as_reward, with_action
 from stagebook.scoring.criterion import Criterion
 from stagebook.splitting.folds import Folds, subsample
 from stagebook.splitting.metadata import is_classification
@@ -28,17 +29,20 @@ from stagebook.stages.unsupervised import fingerprints
 from stagebook.study.study import Study
 from stagebook.supervised.selection.blending import add_blend
 from stagebook.supervised.selection.candidates import prepare_candidates
-from stagebook.supervised.selection.cross_validation import BASELINE, cross_validate
+from stagebook.supervised.selection.cross_validation import BASELINE, Trials, cross_validate, make_recipe
 from stagebook.supervised.selection.leaderboard import Leaderboard, rank_candidates
 
 FOLDS_TO_CHOOSE = 3
-"""A budget of time. The chosen models are cross-fitted afresh."""
+"""A budget of time."""
+MOST_KEPT = 30_000
+"""Rows times actions. Up to this, validation predicts each row under every action, and so is a cross-fitting too."""
 PER_ACTION = "{label}, per action"
 CHOSEN = (
     "{name} is chosen, with a validation {score} of {own}, against {baseline} for a guess that ignores every column."
 )
 NO_SIGNAL = "No candidate clearly beats a guess that ignores every column, so the simplest, {name}, is chosen."
 INSISTED = "{name} is chosen in the notebook."
+SCORED = "{rows} are scored by models that never saw them. The largest weight is {weight}."
 LOGGED = "The logged probabilities give the weights. This model only tells which actions a new row had a chance of."
 
 
@@ -49,6 +53,10 @@ class ChosenModel(Result):
     _board: Leaderboard
     _preparation: Any
     _given: dict[str, str]
+    _log: Log
+    """The rows that it was chosen on."""
+    _out_of_fold: Mapping[str, np.ndarray]
+    """By candidate, a line for each of those rows and a column for each action. Empty for a long log."""
     _remark: str = ""
 
     @property
@@ -59,7 +67,7 @@ class ChosenModel(Result):
     @property
     def recipe(self) -> Pipeline:
         """The features pipeline with the chosen candidate behind it, not yet fitted."""
-        return Pipeline([("prepare", self._preparation), ("model", self._board.settled)])
+        return make_recipe(self._preparation, self._board.settled)
 
     def choose(self, label: str) -> Self:
         """The same comparison, with this candidate chosen whatever the scores say."""
@@ -80,6 +88,15 @@ class ChosenModel(Result):
 
     def evidence(self) -> list[str]:
         return self._board.evidence()
+
+    def _validated(self, log: Log) -> np.ndarray | None:
+        """The chosen candidate's out-of-fold predictions for this log, if validation made them."""
+        if log is not self._log or not self._out_of_fold:
+            return None
+        if self.chosen in self._out_of_fold:
+            return self._out_of_fold[self.chosen]
+        blend: Blend = self._board.estimator
+        return np.average([self._out_of_fold[label] for label, _ in blend.members], axis=0, weights=blend.shares)
 
 
 def choose_outcome_model(
@@ -103,9 +120,20 @@ def choose_outcome_model(
         for label, one in shared.items()
         if label != BASELINE
     }
-    prepare = WithAction(seeded(preparation, study.params.seed), size)
-    board = _compete(study, shared | apart, prepare, rows, with_action(rows.X, rows.action), rows.outcome_labels)
-    return ChosenModel(board, prepare, fingerprints(candidates))
+    preparation, folds = seeded(preparation, study.params.seed), _folds_to_choose(study, rows)
+    keeps = len(log._log) * size <= MOST_KEPT and rows is log._log
+    prepare = (WithEveryAction if keeps else WithAction)(preparation, size)
+    trials = cross_validate(shared | apart, prepare, with_action(rows.X, rows.action), rows.outcome_labels, folds)
+    expected = {}
+    if keeps:
+        scored = np.concatenate([scored for _, scored in folds])
+        taken = size * np.arange(len(rows)) + rows.action[scored]
+        for label, outcome in trials.outcomes.items():
+            rewards = as_reward(outcome.predicted, outcome.classes, rows.actions)
+            expected[label] = in_row_order(rewards.reshape(-1, size), folds.pairs)
+            trials.outcomes[label] = replace(outcome, predicted=outcome.predicted[taken])
+    board = _ranked(study, trials, rows.outcome_labels)
+    return ChosenModel(board, WithAction(preparation, size), fingerprints(candidates), rows, expected)
 
 
 def choose_propensity_model(
@@ -121,8 +149,16 @@ def choose_propensity_model(
     """
     rows, prepare = _to_choose_on(study, log._log), seeded(preparation, study.params.seed)
     entrants = _prepared(study, classifiers, rows.action_labels, Modeling())
-    board = _compete(study, entrants, prepare, rows, rows.X, rows.action_labels)
-    return ChosenModel(board, prepare, fingerprints(classifiers), "" if rows.probability is None else LOGGED)
+    folds = _folds_to_choose(study, rows)
+    trials = cross_validate(entrants, prepare, rows.X, rows.action_labels, folds)
+    estimated = {
+        label: pd.DataFrame(in_row_order(outcome.predicted, folds.pairs), columns=outcome.classes)
+        .reindex(columns=rows.actions.labels, fill_value=0.0)
+        .to_numpy()
+        for label, outcome in trials.outcomes.items()
+    }
+    board, remark = _ranked(study, trials, rows.action_labels), "" if rows.probability is None else LOGGED
+    return ChosenModel(board, prepare, fingerprints(classifiers), rows, estimated, remark)
 
 
 def criterion_for(y: pd.Series) -> Criterion:
@@ -138,16 +174,17 @@ def _prepared(study: Study, candidates: Mapping[str, Any], y: pd.Series, setting
 
 def _to_choose_on(study: Study, log: Log) -> Log:
     most = EFFORTS[study.params.modeling.effort].scored_rows
-    return log.take(subsample(log.action_labels, np.arange(len(log)), most, study.params.seed))
+    rows = subsample(log.action_labels, np.arange(len(log)), most, study.params.seed)
+    return log if len(rows) == len(log) else log.take(rows)
 
 
-def _compete(
-    study: Study, entrants: Mapping[str, Any], preparation: Any, log: Log, X: pd.DataFrame, y: pd.Series
-) -> Leaderboard:
+def _folds_to_choose(study: Study, log: Log) -> Folds:
+    return Folds(cross_fitting_folds(log, FOLDS_TO_CHOOSE, study.params.seed), "")
+
+
+def _ranked(study: Study, trials: Trials, y: pd.Series) -> Leaderboard:
     """Nobody reads these models, and their errors become bias, so by default the best wins by any margin."""
-    folds = Folds(cross_fitting_folds(log, FOLDS_TO_CHOOSE, study.params.seed), "")
-    trials = add_blend(cross_validate(entrants, preparation, X, y, folds))
-    board = rank_candidates(trials, criterion_for(y), tolerance=study.params.modeling.tolerance or 0.0)
+    board = rank_candidates(add_blend(trials), criterion_for(y), tolerance=study.params.modeling.tolerance or 0.0)
     study.note(check for check in board.checks if check.code == "failed_candidate" and check.findings)
     return board
 
@@ -161,6 +198,7 @@ class RowScores(Result):
     _outcome: ChosenModel
     _propensity: ChosenModel
     _folds: int
+    """In which the evaluation cross-fits all the rows."""
 
     @property
     def contrasts(self) -> pd.DataFrame:
@@ -174,10 +212,7 @@ class RowScores(Result):
 
     def sentence(self) -> str:
         log = self._crossed.log
-        return (
-            f"{count(len(log), 'training row')} are scored in {self._folds} folds. "
-            f"The largest weight is {number(self._crossed.weights.max(), 2)}."
-        )
+        return SCORED.format(rows=count(len(log), "training row"), weight=number(self._crossed.weights.max(), 2))
 
 
 def scores_frame(crossed: CrossFit) -> pd.DataFrame:
@@ -196,7 +231,8 @@ def cross_fit(
 ) -> RowScores:
     """Fit both models in each of `folds`, and give each row that was left out its doubly robust scores.
 
-    Unless given, the folds are those of `validation.folds`, or of the effort. Groups stay whole.
+    Unless given, the folds are those of `validation.folds`, or of the effort; and on a short log, the predictions that
+    chose the two models then serve the training rows. Groups stay whole.
 
     >>> from sklearn.linear_model import LogisticRegression, Ridge
     >>> study = sb.open_study("pensions")
@@ -206,12 +242,16 @@ def cross_fit(
     >>> bool(2 < sb.cross_fit(study, log, outcome, propensity).contrasts.mean().item() < 5)
     True
     """
-    folds = folds or study.params.validation.folds or EFFORTS[study.params.modeling.effort].folds
+    given = study.params.validation.folds if folds is None else folds
+    folds = EFFORTS[study.params.modeling.effort].folds if given is None else given
     if not isinstance(folds, int) or folds < 2:
         raise InputError(f"folds is {folds!r}, but must be a whole number from 2 up.")
-    return RowScores(
-        study, crossed_by(study, log._log, outcome.recipe, propensity.recipe, folds), outcome, propensity, folds
-    )
+    expected, estimated = outcome._validated(log._log), propensity._validated(log._log)
+    if given is None and expected is not None and estimated is not None:
+        crossed = CrossFit(log._log, expected, estimated)
+    else:
+        crossed = crossed_by(study, log._log, outcome.recipe, propensity.recipe, folds)
+    return RowScores(study, crossed, outcome, propensity, folds)
 
 
 def crossed_by(study: Study, log: Log, outcome: Pipeline, propensity: Pipeline, folds: int) -> CrossFit:
