@@ -71,7 +71,7 @@ from .stages.modeling import compare_models as compare_models, default_candidate
 from .stages.monitoring import monitor_batch as monitor_batch
 from .stages.overview import take_overview as take_overview
 from .stages.policy.evaluation import evaluate_policy as evaluate_policy
-from .stages.policy.exploration import find_actions as find_actions
+from .stages.policy.exploration import find_actions as find_actions, seal_decisions as seal_decisions
 from .stages.policy.log import read_log as read_log
 from .stages.policy.modeling import find_policies as find_policies, learn_effects as learn_effects
 from .stages.policy.nuisance import (

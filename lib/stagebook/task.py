@@ -52,13 +52,15 @@ class Task:
     reserved: Mapping[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
     """Its settings that name a column which is never a feature: why, and the kinds that the column may have."""
     takes_two_classes: bool = False
-    """Whether a target with two values is read as classes, and any other as amounts."""
+    """Whether its target is a reward: an amount, or two classes."""
     settings: type | None = None
     """Its `Section` of the parameter file."""
     methods: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For the parameter reference: under each title, the methods that a setting can name and when to use each."""
     check_params: Callable[[Any], None] | None = None
     """Raises a ValueError if the other sections of the parameters do not suit the task."""
+    describe: str = ""
+    """The function by which `inspect` says how its settings read a table: plain data, with sentences as `said`."""
     findings: Mapping[str, Code] = field(default_factory=dict)
     model_facts: tuple[str, ...] = ()
     """Its own keys of `summary.json` that hold for one model only. With `each`, they move under `pooled`."""

@@ -2,6 +2,7 @@
 
 import json as jsonlib
 from pathlib import Path
+from pkgutil import resolve_name
 
 from invoke import Context
 
@@ -88,13 +89,15 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
     from stagebook.cli.hidden import about_headers, about_table
     from stagebook.cli.studies import data_setting, find_params
     from stagebook.params.listing import list_files
-    from stagebook.params.loading import load_reading, parse_setting
+    from stagebook.params.loading import load_params, load_reading, parse_setting
+    from stagebook.task import task_named
 
     project = here()
     required(data or params or set, "--data FILE")
     settings = [*([data_setting(project, data)] if data else []), *map(parse_setting, set or [])]
-    given = load_reading(find_params(project, params) if params else None, settings)
-    from stagebook.display.aliases import Aliases
+    file = find_params(project, params) if params else None
+    given = load_reading(file, settings)
+    from stagebook.display.aliases import Aliases, use_aliases
     from stagebook.study.hiding import with_headers, with_target_and_private
     from stagebook.table import read_table
 
@@ -103,8 +106,15 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
     )
     found = list_files(given.data, project.root)
     table, reasons = with_target_and_private(table, given)
+    study = {}
+    if given.task and (describe := task_named(given.task).describe):
+        use_aliases(Aliases(reasons))
+        try:
+            study = resolve_name(describe)(table, load_params(file, settings))
+        except InputError as error:  # how the table is read may be just what is needed to mend it
+            study = {"said": [f"The study would be refused. {error}"]}
     if json:
-        described = table.describe()
+        described = table.describe() | ({"study": study} if study else {})
         for name, reason in reasons.items():
             described["columns"][name]["private"] = reason
         if found.passed_over:
@@ -112,7 +122,8 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
         print(jsonlib.dumps(described, indent=1, ensure_ascii=False))
     else:
         headers = about_headers(with_headers(Aliases(), table.kinds, given, table).headers, table.kinds)
-        print("\n".join([table.as_text(), *found.lines(), "", about_table(reasons, headers)]))
+        said = ["", *study["said"]] if study else []
+        print("\n".join([table.as_text(), *found.lines(), *said, "", about_table(reasons, headers)]))
 
 
 @command(study=STUDY)

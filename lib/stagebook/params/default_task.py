@@ -20,8 +20,17 @@ def default_task(given: Mapping[str, Any]) -> str | None:
     return DEFAULT_TASK
 
 
+def implied_task(given: Mapping[str, Any]) -> str | None:
+    """With none set, the task whose own section gives a column its role, as `policy.action` does."""
+    for name, task in tasks().items():
+        section = given.get(name) if given.get("task") is None else None
+        if isinstance(section, Mapping) and any(section.get(key.partition(".")[2]) for key in task.reserved):
+            return name
+    return None
+
+
 def with_default_task(given: Any) -> Any:
-    task = default_task(given) if isinstance(given, dict) else None
+    task = implied_task(given) or default_task(given) if isinstance(given, dict) else None
     return given | {"task": task} if task else given
 
 

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from stagebook.errors import InputError
 from stagebook.params import document
+from stagebook.params.default_task import implied_task
 from stagebook.params.layers import Layer, assigned, layers_of, merged
 from stagebook.params.schema import Params, SharedParams, study_name_from
 from stagebook.params.source import Source
@@ -29,8 +30,10 @@ def load_reading(file: Path | None, settings: Sequence[Setting]) -> SharedParams
     """Only what says how a table is read and what of it is hidden, so the rest of a study may be unfinished."""
     where = file.name if file else "The command line"
     given, layers = _gather(file, settings, where)
+    given |= {"task": task} if (task := implied_task(given)) else {}
     of_target = ("target", "target_from", "cleaning") if given.get("target_from") else ()
-    if file is None and (others := sorted(set(given) - {"data", "columns", *of_target})):
+    of_task = ("task", "target", task) if task else ()
+    if file is None and (others := sorted(set(given) - {"data", "columns", *of_target, *of_task})):
         raise InputError(f'--set: only settings under data and columns apply here, not "{others[0]}".')
     kept = {key: given[key] for key in ("columns", "target", "task", "report", *of_target) if given.get(key)}
     return check(SharedParams, kept | {"data": given.get("data") or {}}, where, layers)

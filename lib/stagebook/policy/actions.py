@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from stagebook.display.aliases import shown
+from stagebook.display.aliases import as_text, shown
 from stagebook.display.measures import Measure, measure
 from stagebook.display.words import UNDEFINED, number, quoted
+from stagebook.policy.labels import find_label
 from stagebook.scoring.intervals import Score
 from stagebook.table.truths import SIDES
 
@@ -25,6 +27,8 @@ class Actions:
     """-1 where a lower target is better."""
     positive: str | None = None
     """Of a target with two classes, the one that counts as 1."""
+    blank: str | None = None
+    """The action that a gap in `column` stands for, if any."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -33,6 +37,16 @@ class Actions:
     def others(self) -> range:
         """All but the baseline action."""
         return range(1, len(self))
+
+    def positions(self, values: pd.Series) -> np.ndarray:
+        """Of the actions in new rows, however they are spelled. -1 for one that is missing or is not judged."""
+        codes, distinct = pd.factorize(values)
+        found = [*(find_label(as_text(value), self.labels) for value in distinct.tolist()), self.blank]
+        return pd.Index(self.labels).get_indexer(found)[codes]
+
+    def reward(self, target: pd.Series) -> np.ndarray:
+        """The target as numbers."""
+        return (target if self.positive is None else target == self.positive).to_numpy(float)
 
     def net(self, outcomes: np.ndarray) -> np.ndarray:
         """A column for each action, in the target's units, after its cost."""

@@ -32,8 +32,7 @@ class Log:
 
     @cached_property
     def reward(self) -> np.ndarray:
-        positive = self.actions.positive
-        return (self.y if positive is None else self.y == positive).to_numpy(float)
+        return self.actions.reward(self.y)
 
     @cached_property
     def taken(self) -> np.ndarray:

@@ -2,10 +2,72 @@
 
 from stagebook.display.measures import Measure
 from stagebook.findings import Code
-from stagebook.policy.settings import Policy
+from stagebook.policy.settings import Policy, check_params
 from stagebook.task import Task, Use
 
 FINDINGS = {
+    "post_action": Code(
+        "Perhaps changed by the action",
+        "serious",
+        "A column is filled in, other than zero or varying under some actions only, or copies the action. Or it is "
+        "named like what follows and differs between the actions, is dated after the action, or stays unlike when "
+        "weighted by the logged probabilities.",
+        "Allowing for a column that the action changes hides part of the effect, or makes one up.",
+        "Find out whether each column named was settled before the action: list it under columns.trust if so and under "
+        "columns.ignore if not, and run the study again.",
+        "no column that the action seems to change",
+        withholds=True,
+    ),
+    "blank_zeros": Code(
+        "Blanks that may be zeros",
+        "serious",
+        "The target is named like sales or spending, is blank in 20% of the rows or more, and is never zero.",
+        "The effects would be among those who bought, and the action may change who buys.",
+        "If a blank means none, write 0 in the table. If it is unknown, list the target under columns.trust.",
+        "no blanks that may be zeros",
+        withholds=True,
+    ),
+    "attrition": Code(
+        "Targets missing unevenly",
+        "warning",
+        "The share of rows with no target differs between two actions by 2 points or more, beyond chance.",
+        "If the action changes who has a target, the rows that are left are not alike, even in an experiment.",
+        "Find out why it is missing. If an empty cell means no or zero, write that in the table.",
+        "no target missing more under one action",
+    ),
+    "blank_action": Code(
+        "Blanks read as no action",
+        "note",
+        "No label says that nothing was done, and the action is blank or NA in 10% of the rows, has only one label, or "
+        "policy.baseline names the blanks.",
+        "If they are lost records, the effects are against a mix of actions.",
+        "If they are unknown, leave them out under cleaning.drop_rows, as in `offer is missing`.",
+        "no blank action",
+    ),
+    "missing_action": Code(
+        "Rows with no action",
+        "warning",
+        "The action is missing in 2% of the rows or more, and that does not plainly mean that nothing was done.",
+        "They are left out. If they differ from the others, the effects do not hold for them.",
+        "If a blank means that nothing was done, write that in the table.",
+        "few rows with no action",
+    ),
+    "rare_action": Code(
+        "Actions too rare to judge",
+        "note",
+        "An action has under 10 rows with a target, or under 100 that are also under 0.2% of all.",
+        "Its rows are left out, and it is never advised.",
+        "If it is a misspelling, or like another action, merge them in the table.",
+        "no action too rare to judge",
+    ),
+    "assigned_by_group": Code(
+        "Actions assigned by group",
+        "note",
+        "The action is the same within each of 8 or more values of a column, of which 3 or more got each action.",
+        "Counting such rows as separate decisions would make every interval too narrow.",
+        "Name it as columns.group to confirm this, or list it under columns.ignore if the action determines it.",
+        "no action assigned by group",
+    ),
     "poor_overlap": Code(
         "Poor overlap",
         "warning",
@@ -51,11 +113,13 @@ POLICY = Task(
     pair="stagebook.policy.pairing:pair_policies",
     overlap_harm="",  # all that matters is what they allow for together
     reserved={
-        "policy.action": ("holds the action", ("category", "number")),
+        "policy.action": ("holds the action", ("category", "number", "text", "id")),
         "policy.probability": ("holds the action's probability", ("number",)),
     },
     takes_two_classes=True,
     settings=Policy,
+    check_params=check_params,
+    describe="stagebook.stages.policy.exploration:describe_log",
     findings=FINDINGS,
     measures=MEASURES,
     saved={

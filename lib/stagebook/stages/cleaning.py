@@ -34,6 +34,7 @@ from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
 from stagebook.stages.exploration import has_settings
+from stagebook.stages.policy.edits import check_actions_stay, check_log_unchanged
 from stagebook.study.hiding import named_among
 from stagebook.study.parts import SETTLED, VALUES
 from stagebook.study.study import Study
@@ -87,10 +88,14 @@ def choose_rows(study: Study, train: pd.DataFrame) -> KeptRows:
     (266, 182)
     """
     roles, original = study.read("roles"), study.read("train")
+    if is_policy := "policy.action" in (roles.reserved or {}):
+        check_log_unchanged(study, train)
     _check_edits(train, original, roles.target)
     copies = study.read("places")["copy"]
     whole = train.join(original[original.columns.difference(train.columns)])  # the settings may name any column
     choice = cleaning.select_rows(whole, roles.kinds, roles.target, study.params.cleaning, groups=copies)
+    if is_policy:
+        check_actions_stay(study, choice.rows.index)
     before = original.loc[train.index]
     corrected = sum(int(differing_rows(before[name], train[name]).sum()) for name in train)
     return KeptRows(choice.rows[train.columns], train.copy(deep=False), choice, len(original) - len(train), corrected)

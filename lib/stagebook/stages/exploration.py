@@ -10,6 +10,7 @@ from stagebook.clean import blank_sentinels
 from stagebook.display.blocks import Note, Result
 from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Checks
+from stagebook.params.schema import Params
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages.edits import CLEAN, check_same_rows
@@ -72,15 +73,26 @@ def find_question(study: Study, table: Table) -> Question:
     ('classification', 'sex')
     """
     check_same_rows(table.frame, study.frame_as_read(table), None, CLEAN)
-    roles = study.read("pooled_roles") if study.part else assign_roles(table, study.params)
+    if not study.part:
+        return ask_of(table, study.params)
+    roles = study.read("pooled_roles")
+    pooled = goal.Goal(roles.target, study.read("pooled_task"), "given", 0)
+    return Question(table, _without_sentinels(table, roles, study.params), roles, pooled, True)
+
+
+def ask_of(table: Table, params: Params) -> Question:
+    roles = assign_roles(table, params)
+    frame = _without_sentinels(table, roles, params)
+    each_column(table, params)
+    found = goal.find_goal(frame, roles, params.task)
+    return Question(table, frame, roles.with_target_kind(found.kind), found)
+
+
+def _without_sentinels(table: Table, roles: Roles, params: Params) -> pd.DataFrame:
     frame = table.frame.copy(deep=False)
     if roles.target and not roles.made_from:
-        frame[roles.target] = blank_sentinels(frame[roles.target], roles.target, study.params.cleaning)
-    if study.part:
-        return Question(table, frame, roles, goal.Goal(roles.target, study.read("pooled_task"), "given", 0), True)
-    each_column(table, study.params)
-    found = goal.find_goal(frame, roles, study.params.task)
-    return Question(table, frame, roles.with_target_kind(found.kind), found)
+        frame[roles.target] = blank_sentinels(frame[roles.target], roles.target, params.cleaning)
+    return frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,7 +152,7 @@ class SealedSplit(Result):
             task=question.task,
             target=question.target,
             rows={
-                "read": len(question._frame),
+                "read": len(question._table.frame),
                 "unlabelled": len(question._frame) - len(self._split.metadata),
                 "train": len(holdout.train),
                 "test": len(holdout.test),

@@ -35,6 +35,8 @@ QUANTITY = re.compile(
 )
 REASONS = {
     "given": "Predicting {target} is {task}, because the parameters say so.",
+    "rate": "The reward is {target}, which has two classes, so an effect is a change in the rate of one.",
+    "amount": "The reward is {target}, an amount, so an effect is a change in its mean.",
     "labels": "Predicting {target} is classification, because its values are labels.",
     "binary": "Predicting {target} is classification, because it has two values.",
     "continuous": "Predicting {target} is regression, because its values are amounts.",
@@ -62,8 +64,7 @@ class Goal(Result):
 
     @property
     def kind(self) -> Kind:
-        has_two_classes = self.levels == 2 and task_named(self.task).takes_two_classes
-        return "category" if self.task == "classification" or has_two_classes else "number"
+        return "category" if self.task == "classification" or self.reason == "rate" else "number"
 
     def labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The rows that have a target. Classes become text, so that 1 and 1.0 are one class."""
@@ -100,7 +101,8 @@ def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goa
     if len(known) < FEWEST_ROWS:
         raise InputError(f'"{target}" has a value in {count(len(known), "row")}. A study needs at least {FEWEST_ROWS}.')
     if known.nunique() < 2:
-        raise InputError(f'"{target}" has the same value in every row, so there is nothing to predict.')
+        blanks = " If an empty cell means no or zero, write that in the table." if len(known) < len(frame) else ""
+        raise InputError(f'"{target}" has the same value in every row, so there is nothing to predict.{blanks}')
     if kind in ("date", "id"):
         problem = (
             f'target is "{target}", which was read as dates.'
@@ -111,6 +113,8 @@ def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goa
             f"{problem} If it holds amounts or classes, say so: `columns: {{kinds: {{{target}: number}}}}`, or "
             "category."
         )
+    if task and task_named(task).takes_two_classes:
+        return Goal(target, task, _reward(known, kind), len(frame) - len(known), known.nunique())
     inferred, reason = _infer(known) if kind == "number" else ("classification", "labels")
     if roles.made_from and kind == "number" and reason != "binary":  # a formula gives an amount
         inferred, reason = "regression", "continuous"
@@ -124,6 +128,19 @@ def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goa
             f"set `task: regression` and `columns: {{kinds: {{{target}: number}}}}`."
         )
     return goal
+
+
+def _reward(values: pd.Series, kind: Kind) -> str:
+    """The key of the reason. Two numbers are amounts, such as 0 and 50, unless they are the usual codes."""
+    if kind == "number":
+        return "rate" if set(values.unique()) in ({0, 1}, {1, 2}) else "amount"
+    if values.nunique() > 2:
+        raise InputError(
+            f'target is "{values.name}", which holds {values.nunique():,} labels, but a reward is an amount or has two '
+            f"classes. Say which outcome counts, as in `target_from: {values.name} == LABEL`, or give the table a "
+            "column with what each is worth."
+        )
+    return "rate"
 
 
 def _infer(values: pd.Series) -> tuple[str, str]:

@@ -49,6 +49,8 @@ class Roles:
     """The columns that the task's own settings name, by setting."""
     step: str | None = None
     """The column that orders the rows within each group, where no split goes by it. It stays a feature."""
+    earlier: tuple[str, ...] = ()
+    """The columns that were found to be settled before the outcome."""
 
     @property
     def explored(self) -> list[str]:
@@ -64,7 +66,7 @@ class Roles:
     @property
     def unsuspected(self) -> list[str]:
         """However well these predict, they are no leak: the user says so, or the validation allows for them."""
-        return [*self.trusted, *self.found, *([self.entity] if self.entity else [])]
+        return [*self.trusted, *self.found, *self.earlier, *([self.entity] if self.entity else [])]
 
     @property
     def classifying(self) -> bool:
@@ -134,8 +136,6 @@ def assign_roles(table: Table, params: Params) -> Roles:
         made_from=made_from,
         reserved={setting: named[setting] for setting in own if named[setting]} or None,
     )
-    if params.task == "policy" and params.policy.sequential:
-        return replace(roles, time=None, step=time)
     if target and not needs_target(params.task):
         unseen = {target: "holds the known labels, which only score the result"}
         return replace(roles, target=None, known_labels=target, set_aside=set_aside | unseen)

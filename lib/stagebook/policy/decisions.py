@@ -1,0 +1,212 @@
+"""From a table's rows to decisions: the actions that can be judged, and the one that each row got."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from stagebook.clean import blank_sentinels
+from stagebook.clean.rows import in_scope
+from stagebook.clean.target import positive_label
+from stagebook.display.aliases import shown
+from stagebook.display.words import FEWEST_NAMED, count, names, number, percent, quoted
+from stagebook.errors import InputError
+from stagebook.findings import Check, Finding
+from stagebook.params.schema import Params
+from stagebook.policy import labels as spelling
+from stagebook.policy.actions import Actions
+from stagebook.policy.direction import lower_is_better
+from stagebook.policy.probabilities import read_probabilities
+from stagebook.scoring.criterion import positive_class
+from stagebook.table.names import match_key
+from stagebook.table.roles import Roles
+
+# Judgements.
+FEWEST_ROWS = 10
+"""Of one action: two to seal, and a few for each fold."""
+LEAST_SHARE, ENOUGH_ROWS = 0.002, 100
+"""In a long log it needs either of these too, since models are chosen on a sample."""
+MOST_ACTIONS = 30
+MOST_DOSES = 12
+"""More numbers than this are an amount, and not a list of actions."""
+MOST_RARE = 0.25
+"""The share of the rows that may be left out for their rare actions."""
+MOST_REMOVED = 0.02
+"""If actions with more of the rows are left out, probabilities that vary by row do not hold among the others."""
+
+DOSE = (
+    'policy.action is "{column}", which holds {values:,} different numbers, but each action needs rows of its own. '
+    "Give the table a column with a few bands, such as none, low and high, name that as policy.action, and list "
+    '"{column}" under columns.ignore. If the numbers are codes, set its kind to category under columns.kinds.'
+)
+TOO_MANY = (
+    'policy.action is "{column}", which holds {values:,} different actions in {rows}. A study takes up to {most}, with '
+    "{fewest} rows each. Merge the like ones, or keep to a few with cleaning.drop_rows."
+)
+TOO_FEW = (
+    'policy.action is "{column}", but {found}. An effect takes two actions to compare, each in {fewest} rows that have '
+    "a target. Add rows in which something else, or nothing, was done."
+)
+BLANKS = "{column} is blank in {rows} ({share}), and no label says that nothing was done, so they count as {label}."
+NO_ACTION = "{column} is missing in {rows} ({share}), which the study leaves out."
+RARE = "The study leaves out {actions} with under {fewest} rows each, too few to judge: {rows} in all."
+RARE_NAMED = "The study leaves out {labels}, since under {fewest} rows are too few to judge an action: {rows} in all."
+RESCALED = "The logged probabilities are scaled to add up over the actions that stay."
+ESTIMATED = "The logged probabilities do not hold once actions are left out, so they are estimated."
+LEFT_OUT = {
+    "missing": "Rows with no action",
+    "rare": "Rows with an action too rare to judge",
+    "repeated": "Rows that repeat a step exactly",
+}
+MANY_MISSING = 0.02
+"""From this share, rows with no action are a finding. Fewer are only counted."""
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    actions: Actions
+    taken: pd.Series
+    """Every row's action as it is spelled in `actions`, also where that is left out."""
+    asked: pd.Index
+    """The rows that `cleaning.drop_rows` lets stay."""
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many of those that have a target cannot be used, by the keys of `LEFT_OUT`."""
+    checks: list[Check] = field(default_factory=list)
+
+    @property
+    def positions(self) -> pd.Series:
+        """For the rows whose action is judged, its position in `actions`."""
+        found = pd.Series(pd.Index(self.actions.labels).get_indexer(self.taken), self.taken.index, name="action")
+        return found[found >= 0]
+
+
+def read_decisions(frame: pd.DataFrame, labelled: pd.DataFrame, roles: Roles, params: Params) -> Decisions:
+    """`labelled` are the rows of `frame` that have a target, with classes as text."""
+    column, settings = roles.reserved["policy.action"], params.policy
+    asked = in_scope(frame, roles.kinds, params.cleaning).index if params.cleaning.drop_rows else frame.index
+    values = blank_sentinels(frame[column], column, params.cleaning)
+    if roles.kinds[column] == "number" and (doses := values[asked].nunique()) > MOST_DOSES:
+        raise InputError(DOSE.format(column=column, values=doses))
+    taken = spelling.spell_actions(values, match_case=params.data.match_case)
+    gaps = int(taken[asked].isna().sum())
+    fields = {"column": quoted(column), "rows": count(gaps, "row"), "share": percent(gaps / len(asked))}
+    said = {}
+    if blank := spelling.blank_label(taken[asked], settings.baseline):
+        taken, said["blank_action"] = taken.fillna(blank), BLANKS.format(label=quoted(blank), **fields)
+    elif gaps >= MANY_MISSING * len(asked):
+        said["missing_action"] = NO_ACTION.format(**fields)
+
+    rows = labelled.loc[labelled.index.intersection(asked)]
+    sizes = spelling.by_frequency(taken[rows.index])
+    fewest = int(np.clip(LEAST_SHARE * len(rows), FEWEST_ROWS, ENOUGH_ROWS))
+    kept, rare = sizes[sizes >= fewest], sizes[sizes < fewest]
+    _check_sizes(column, kept, rare, fewest)
+    if len(rare):
+        said["rare_action"] = (RARE_NAMED if rare.min() >= FEWEST_NAMED else RARE).format(
+            actions=count(len(rare), "action"),
+            labels=names(shown(column, label) for label in rare.index),
+            fewest=fewest,
+            rows=count(int(rare.sum()), "row"),
+        )
+    actions = _actions(rows, kept.index.tolist(), spelling.by_frequency(taken).index.tolist(), blank, roles, params)
+    left_out = {"missing": len(rows) - int(sizes.sum()), "rare": int(rare.sum())}
+    checks = [Check(code, (Finding(code, (column,), message),)) for code, message in said.items()]
+    return Decisions(actions, taken, asked, left_out, checks)
+
+
+def _check_sizes(column: str, kept: pd.Series, rare: pd.Series, fewest: int) -> None:
+    values, rows = len(kept) + len(rare), int(kept.sum() + rare.sum())
+    if len(kept) > MOST_ACTIONS or (len(rare) > 2 and rare.sum() > MOST_RARE * rows):
+        raise InputError(
+            TOO_MANY.format(column=column, values=values, rows=count(rows, "row"), most=MOST_ACTIONS, fewest=fewest)
+        )
+    if len(kept) < 2:
+        found = f"only {quoted(shown(column, kept.index[0]))} is" if len(kept) else "no action is"
+        raise InputError(TOO_FEW.format(column=column, found=f"{found} taken often enough", fewest=fewest))
+
+
+def _actions(
+    rows: pd.DataFrame, kept: list[str], every: list[str], blank: str | None, roles: Roles, params: Params
+) -> Actions:
+    """`kept` are those to judge, the commonest first. The settings may name `every` action of the table."""
+    column, target, settings = roles.reserved["policy.action"], str(roles.target), params.policy
+
+    def named(typed: str, setting: str) -> str:
+        if blank and spelling.means_blank(typed) and not spelling.find_label(typed, every):
+            return blank
+        return spelling.named_action(typed, every, setting, column)
+
+    baseline = blank if blank in kept else spelling.idle_label(kept) or kept[0]
+    if settings.baseline is not None and (baseline := named(settings.baseline, "policy.baseline")) not in kept:
+        raise InputError(
+            f'policy.baseline is "{settings.baseline}", but too few rows with that action stay. Name another.'
+        )
+    others = pd.Series(sorted(set(kept) - {baseline}), dtype="str")
+    labels = [str(baseline), *others[np.argsort(pd.to_numeric(others, errors="coerce").to_numpy(), kind="stable")]]
+    if len(costs := {named(typed, "policy.costs"): cost for typed, cost in settings.costs.items()}) < len(
+        settings.costs
+    ):
+        raise InputError("policy.costs names one action twice, in different spellings. Keep one.")
+    spent = [costs.get(label, 0.0) for label in labels]
+
+    positive = positive_class(rows[target], positive_label(params))
+    if positive and settings.worth is None and np.ptp(spent) >= 1 and not settings.sequential:
+        raise InputError(
+            f'policy.costs has an action cost {number(np.ptp(spent))} more than another, but "{target}" is a yes or '
+            "no, whose rate can change by 1 at most, so it could never pay. Set policy.worth to what one such outcome "
+            "gains or loses you, in the units of the costs."
+        )
+    is_expression = bool(params.target_from) and match_key(target) != match_key(params.target or "")
+    classes = rows[target].unique().tolist() if positive else []
+    is_lower = lower_is_better(target, classes, positive, is_expression=is_expression)
+    sign = -1 if settings.better == "lower" or (settings.better is None and is_lower) else 1
+    costs_in_units = [cost / (settings.worth or 1) for cost in spent]
+    return Actions(column, labels, costs_in_units, target, sign, positive, blank if blank in labels else None)
+
+
+def logged_probabilities(
+    found: Decisions, logged: pd.Series, groups: pd.Series | None
+) -> tuple[pd.Series | None, list[str]]:
+    """Of the action that each row got, among those that are judged; and sentences on how they were read.
+
+    Rows outside the question have none. Those whose action is left out are still part of the evidence on them.
+    """
+    taken = found.taken.dropna()
+    is_judged = taken.isin(found.actions.labels)
+    taken = taken[(is_judged & taken.index.isin(found.asked)) | (~is_judged & (logged[taken.index] > 0))]
+    units = np.arange(len(taken)) if groups is None else pd.factorize(groups[taken.index], use_na_sentinel=False)[0]
+    chances, said = read_probabilities(logged[taken.index], taken, units)
+    is_judged = is_judged[taken.index]
+    if is_judged.all():
+        return chances, said
+    if 1 - is_judged.mean() > MOST_REMOVED and chances.groupby(taken).nunique().max() > 1:
+        return None, [*said, ESTIMATED]
+    return (chances[is_judged] / is_judged.mean()).clip(upper=1), [*said, RESCALED]
+
+
+def place_in_episodes(frame: pd.DataFrame, asked: pd.Index, episode: str, step: str) -> pd.DataFrame:
+    """Each row's `episode`, its `step` from 0, and the episode's `steps`. Exact repeats of a row have no line."""
+    for setting, name in (("columns.group", episode), ("columns.time", step)):
+        if (gaps := frame.loc[asked, name].isna()).any():
+            raise InputError(
+                f'{setting} is "{name}", which is missing in {count(int(gaps.sum()), "row")}, the first being data row '
+                f"{gaps.idxmax()}. With policy.sequential, each row needs its episode and its step. Fill them in, or "
+                "leave those rows out with cleaning.drop_rows."
+            )
+    rows = frame.dropna(subset=[episode, step]).drop_duplicates()[[episode, step]]
+    rows = rows[rows.index.isin(asked) | ~rows.duplicated(keep=False)]
+    if (twice := rows.duplicated()).any():
+        raise InputError(
+            f'In {count(int(twice.sum()), "row")}, "{step}" repeats within one "{episode}", the first being data row '
+            f"{twice.idxmax()}, so their order is unknown. columns.time must tell an episode's rows apart, and "
+            "columns.group the episodes."
+        )
+    if rows[episode].is_unique:
+        raise InputError(
+            f'Each "{episode}" has one row, so no action has a later step to change. Name the episode as '
+            "columns.group, or remove policy.sequential."
+        )
+    steps = rows.groupby(episode)[step]
+    return pd.DataFrame(
+        {"episode": steps.ngroup(), "step": steps.rank().astype(int) - 1, "steps": steps.transform("size")}
+    )
