@@ -47,7 +47,7 @@ TOO_FEW = (
     'policy.action is "{column}", but {found}. An effect takes two actions to compare, each in {fewest} rows that have '
     "a target. Add rows in which something else, or nothing, was done."
 )
-BLANKS = "{column} is blank in {rows} ({share}), and no label says that nothing was done, so they count as {label}."
+BLANKS = "{column} is blank, or a word such as NA, in {rows} ({share}). They count as the action {label}."
 NO_ACTION = "{column} is missing in {rows} ({share}), which the study leaves out."
 RARE = "The study leaves out {actions} with under {fewest} rows each, too few to judge: {rows} in all."
 RARE_NAMED = "The study leaves out {labels}, since under {fewest} rows are too few to judge an action: {rows} in all."
@@ -88,15 +88,17 @@ def read_decisions(frame: pd.DataFrame, labelled: pd.DataFrame, roles: Roles, pa
     if roles.kinds[column] == "number" and (doses := values[asked].nunique()) > MOST_DOSES:
         raise InputError(DOSE.format(column=column, values=doses))
     taken = spelling.spell_actions(values, match_case=params.data.match_case)
-    gaps = int(taken[asked].isna().sum())
-    fields = {"column": quoted(column), "rows": count(gaps, "row"), "share": percent(gaps / len(asked))}
+    rows = labelled.loc[labelled.index.intersection(asked)]
+    if rows.empty:
+        raise InputError("cleaning.drop_rows leaves no row with a target. Change it so that more rows stay.")
+    gaps = int(taken[rows.index].isna().sum())
+    fields = {"column": quoted(column), "rows": count(gaps, "row"), "share": percent(gaps / len(rows))}
     said = {}
-    if blank := spelling.blank_label(taken[asked], settings.baseline):
+    if blank := spelling.blank_label(taken[rows.index], settings.baseline):
         taken, said["blank_action"] = taken.fillna(blank), BLANKS.format(label=quoted(blank), **fields)
-    elif gaps >= MANY_MISSING * len(asked):
+    elif gaps >= MANY_MISSING * len(rows):
         said["missing_action"] = NO_ACTION.format(**fields)
 
-    rows = labelled.loc[labelled.index.intersection(asked)]
     sizes = spelling.by_frequency(taken[rows.index])
     fewest = int(np.clip(LEAST_SHARE * len(rows), FEWEST_ROWS, ENOUGH_ROWS))
     kept, rare = sizes[sizes >= fewest], sizes[sizes < fewest]
@@ -109,7 +111,7 @@ def read_decisions(frame: pd.DataFrame, labelled: pd.DataFrame, roles: Roles, pa
             rows=count(int(rare.sum()), "row"),
         )
     actions = _actions(rows, kept.index.tolist(), spelling.by_frequency(taken).index.tolist(), blank, roles, params)
-    left_out = {"missing": len(rows) - int(sizes.sum()), "rare": int(rare.sum())}
+    left_out = {"missing": 0 if blank else gaps, "rare": int(rare.sum())}
     checks = [Check(code, (Finding(code, (column,), message),)) for code, message in said.items()]
     return Decisions(actions, taken, asked, left_out, checks)
 
@@ -184,8 +186,8 @@ def logged_probabilities(
     return (chances[is_judged] / is_judged.mean()).clip(upper=1), [*said, RESCALED]
 
 
-def place_in_episodes(frame: pd.DataFrame, asked: pd.Index, episode: str, step: str) -> pd.DataFrame:
-    """Each row's `episode`, its `step` from 0, and the episode's `steps`. Exact repeats of a row have no line."""
+def read_moments(frame: pd.DataFrame, asked: pd.Index, episode: str, step: str) -> pd.DataFrame:
+    """The `episode` and the `time` of each row, also of those with no action or target. Exact repeats have no line."""
     for setting, name in (("columns.group", episode), ("columns.time", step)):
         if (gaps := frame.loc[asked, name].isna()).any():
             raise InputError(
@@ -206,7 +208,4 @@ def place_in_episodes(frame: pd.DataFrame, asked: pd.Index, episode: str, step: 
             f'Each "{episode}" has one row, so no action has a later step to change. Name the episode as '
             "columns.group, or remove policy.sequential."
         )
-    steps = rows.groupby(episode)[step]
-    return pd.DataFrame(
-        {"episode": steps.ngroup(), "step": steps.rank().astype(int) - 1, "steps": steps.transform("size")}
-    )
+    return rows.set_axis(["episode", "time"], axis="columns")

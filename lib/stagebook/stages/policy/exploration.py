@@ -17,7 +17,7 @@ from stagebook.findings import Check, Checks, Finding
 from stagebook.params.schema import Params
 from stagebook.params.section import Kind
 from stagebook.policy.attrition import check_attrition
-from stagebook.policy.decisions import LEFT_OUT, Decisions, logged_probabilities, place_in_episodes, read_decisions
+from stagebook.policy.decisions import LEFT_OUT, Decisions, logged_probabilities, read_decisions, read_moments
 from stagebook.policy.post_action import PostAction, action_column, measured_earlier
 from stagebook.stages.exploration import Question, SealedSplit, ask_of, has_settings
 from stagebook.study.study import Study
@@ -26,6 +26,7 @@ from stagebook.supervised.structure.search import find_structure
 from stagebook.supervised.structure.split import FOUND_GROUP, Split, keep_to, structure_checks
 from stagebook.table import Table
 from stagebook.table.goal import check_labelled
+from stagebook.table.roles import Roles
 
 MOST_CHECKED_ROWS = 50_000
 """A budget of time."""
@@ -33,7 +34,7 @@ FOUND = "{column} holds {actions}, and the baseline action is {baseline}."
 BETTER = {1: "It is better for {reward} to be higher.", -1: "It is better for {reward} to be lower."}
 CLUSTER = (
     "The rows of one {column} get the same action, so they are one decision. The study keeps each one's rows together, "
-    "and its intervals count {clusters:,} of them and not {rows}."
+    "and its intervals rest on {clusters:,} decisions, though there are {rows}."
 )
 
 
@@ -46,6 +47,8 @@ class FoundActions(Result):
     _found: Decisions
     _decisions: pd.DataFrame
     """What the later stages read: a line for each row whose action is judged."""
+    _moments: pd.DataFrame | None
+    """With `policy.sequential`: where each row stands in its episode."""
     _remarks: list[str]
 
     def to_frame(self) -> pd.DataFrame:
@@ -111,13 +114,12 @@ def _read_log(question: Question, params: Params) -> FoundActions:
     roles, frame = question._roles, question._frame
     labelled = question._goal.labelled(frame)
     found = read_decisions(frame, labelled, roles, params)
-    decisions, remarks = found.positions.to_frame(), []
+    decisions, remarks, moments = found.positions.to_frame(), list[str](), None
     usable = decisions.index.intersection(labelled.index).intersection(found.asked)
     if params.policy.sequential:
         roles = replace(roles, time=None, step=roles.time)
-        decisions = decisions.join(
-            place_in_episodes(frame, found.asked, str(roles.group), str(roles.step)), how="inner"
-        )
+        moments = read_moments(frame, found.asked, str(roles.group), str(roles.step))
+        decisions = decisions[decisions.index.isin(moments.index)]
         found = replace(found, left_out=found.left_out | {"repeated": len(usable.difference(decisions.index))})
     elif not roles.group:
         rows = frame.loc[sample(usable.to_numpy(), 10 * MOST_CHECKED_ROWS)].drop_duplicates()
@@ -130,11 +132,11 @@ def _read_log(question: Question, params: Params) -> FoundActions:
             found = replace(found, checks=[*found.checks, Check(finding.code, (finding,))])
     if logged := roles.reserved.get("policy.probability"):
         chances, remarks = logged_probabilities(found, frame[logged], frame[roles.group] if roles.group else None)
-        if chances is not None:  # a row that cleaning.drop_rows names for its target may still be tested on
+        if chances is not None:
             decisions["probability"] = chances.reindex(decisions.index)
             decisions = decisions.dropna()
     stay = frame.drop(index=labelled.index.difference(decisions.index))
-    return FoundActions(replace(question, _frame=stay, _roles=roles), found, decisions, remarks)
+    return FoundActions(replace(question, _frame=stay, _roles=roles), found, decisions, moments, remarks)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -177,6 +179,8 @@ class SealedDecisions(SealedSplit):
         saved, found = super().save(train), self._actions._found
         self._study.write("actions", asdict(found.actions))
         self._study.write("decisions", self._actions._decisions)
+        if self._actions._moments is not None:
+            self._study.write("moments", self._actions._moments)
         self._study.record(left_out={LEFT_OUT[why]: rows for why, rows in found.left_out.items() if rows})
         return saved
 
@@ -207,7 +211,7 @@ def seal_decisions(study: Study, actions: FoundActions, *, test_size: float = 0.
     return SealedDecisions(study, question, split, checks, actions, doubts)
 
 
-def _split(found: FoundActions, rows: pd.DataFrame, roles: Any, *, test_size: float, seed: int) -> Split:
+def _split(found: FoundActions, rows: pd.DataFrame, roles: Roles, *, test_size: float, seed: int) -> Split:
     actions = found._found.actions
     split = Split.of(found._question._frame, rows, roles, test_size=test_size, seed=seed, each=actions.column)
     sides = {"training": (split.holdout.train, FEWEST_NAMED)}
