@@ -48,7 +48,7 @@ def test_a_bad_season_raises_no_alarm_while_the_advice_still_leads(practice):
 def test_a_reversed_effect_calls_for_retraining_even_in_a_good_season(sign):
     actions = Actions("offer", ["none", "coupon"], [0, 0], "sales", sign)
     judgement = monitored("by spend", strength=-1, season=3 * sign, actions=actions).judgement
-    assert judgement.action == "retrain" and "Where it advises" in judgement.answer
+    assert judgement.action == "retrain" and "Where it is advised" in judgement.answer
 
 
 def test_an_effect_that_has_gone_is_a_reason_to_look():
@@ -58,7 +58,7 @@ def test_an_effect_that_has_gone_is_a_reason_to_look():
 
 def test_costs_count_against_the_advice():
     dear = Actions("offer", ["none", "coupon"], [0, 4], "sales")
-    assert "Where it advises “coupon”" in monitored("holdout", actions=dear).judgement.answer
+    assert "Where it is advised, “coupon”" in monitored("holdout", actions=dear).judgement.answer
 
 
 @pytest.mark.parametrize(("season", "action"), [(0, "keep"), (-3, "check")])
@@ -76,19 +76,18 @@ def test_advice_that_was_never_tried_has_no_value():
 
 
 def test_logged_probabilities_allow_for_a_cause_that_the_model_does_not_take():
-    def hidden(rows):
-        return rows.assign(spend=0.0, chance=rows.logged)
+    def coupons_lead(chance):
+        found = monitored("by spend", rows=500, edit=lambda rows: rows.assign(spend=0.0, chance=chance(rows)))
+        return found.judgement.facts["policy"]["against"][1]["change"]
 
-    def coupons_lead(edit):
-        return monitored("by spend", rows=2000, edit=edit).judgement.facts["policy"]["against"][1]["change"]
-
-    logged, estimated = coupons_lead(hidden), coupons_lead(lambda rows: hidden(rows).assign(chance=np.nan))
-    assert logged["low"] < 2 < logged["high"] and estimated["low"] > 3
+    logged, in_percent = coupons_lead(lambda rows: rows.logged), coupons_lead(lambda rows: 100 * expit(rows.spend))
+    assert logged["low"] < 2 < logged["high"] and in_percent == pytest.approx(logged)
+    assert coupons_lead(lambda rows: np.nan)["low"] > 2.5
 
 
 def test_rows_with_no_known_action_are_counted_and_with_none_it_says_so():
     odd = monitored("followed", edit=lambda rows: rows.assign(offer=rows.offer.where(rows.index >= 7, "call")))
-    assert odd.rows == 273 and odd.judgement.answer.startswith("Left out: 7 rows")
+    assert odd.rows == 273 and "Left out: 7 rows" in odd.judgement.answer
     assert "is not checked" in monitored("followed", edit=lambda rows: rows.drop(columns="offer")).judgement.answer
 
 

@@ -1,6 +1,7 @@
 """Does the advice still hold? Its lead over the other actions that new rows got decides, and never its value alone."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import permutations
 from typing import Any, NamedTuple
@@ -12,14 +13,17 @@ from scipy import stats
 from stagebook.display.blocks import grid, ranged
 from stagebook.display.words import count, percent, quoted
 from stagebook.drift import distance
+from stagebook.errors import InputError
 from stagebook.estimators.predictor import Judgement, Labelled, Rescored
 from stagebook.policy.actions import Actions
 from stagebook.policy.average_effects import FEWEST_ROWS, with_interval
 from stagebook.policy.log import Log
 from stagebook.policy.new_log import score_new_log
 from stagebook.policy.overlap import MOST_UNSUPPORTED
+from stagebook.policy.probabilities import read_probabilities
 from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import TAIL, Score
+from stagebook.splitting.metadata import units_of
 
 FADED = 0.5
 """A lead that is surely under this share of the predicted one has faded. A judgement."""
@@ -37,7 +41,11 @@ VERDICTS = {
         "The advice gains clearly less than the model predicts.",
         "Check that the data is recorded as before. If it is, run the study again on recent rows.",
     ),
-    "holds": ("keep", "The advice still beats the other actions.", "Keep the model, and monitor the next batch."),
+    "holds": (
+        "keep",
+        "On the whole, the advice still beats the other actions that were tried.",
+        "Keep the model, and monitor the next batch.",
+    ),
     "unclear": ("keep", CANNOT_TELL, "Keep the model for now, and monitor again with more rows."),
     "untried": ("keep", CANNOT_TELL, TRY_OTHERS),
     "worse": (
@@ -56,17 +64,18 @@ SEQUENTIAL = "Its value is not checked, since an action pays off over later step
 VALUES = {
     "alike": "Its value on them is {new} (95% interval {range}), against {old} in the study.",
     "changed": "Its value on them is {new} (95% interval {range}), against {old} in the study. That is a clear change, "
-    "but the times or the rows can bring one about under any policy.",
+    "but a season or other rows can bring one under any policy.",
     "unknown": "They cannot show its value: too few that got the advised action are like those that did not.",
 }
-BEATEN = "Where it advises {advised}, that changes {target} by {change} against {other}, after any costs."
-OVERALL = "Against the other actions that were tried, it changes {target} by {change}, after any costs."
+BEATEN = "Where it is advised, {advised} changes {target} by {change} against {other}, after any costs."
+OVERALL = "Against the other actions that were tried, the advice changes {target} by {change}, after any costs."
 PREDICTED = "The model predicts {change}."
 PARTLY = "That is for the {rows} that had a real chance of both."
 UNTRIED = "Too few like rows got different actions to set the advice against another."
 WEIGHTS = {
     True: "The new rows' own logged probabilities give the weights.",
-    False: "The chances of the actions are estimated from the new rows, so only measured causes are allowed for.",
+    False: "The new rows have no usable logged probabilities, so the chances of the actions are estimated from them, "
+    "and only measured causes are allowed for.",
 }
 
 
@@ -93,7 +102,9 @@ def follow_up(actions: Actions, new: Labelled, *, is_sequential: bool) -> Rescor
         return Rescored({}, len(log), " ".join(said))
     effects = answers.reindex(columns=[f"effect_{label}" for label in actions.labels], fill_value=0.0).to_numpy()
     found = FollowUp(log, advised, effects, new.study.get(actions.score_name, Score(np.nan)))
-    judgement = _judged(found.case, [*said, *found.sentences()], facts | found.to_dict(), found.evidence())
+    judgement = _judged(
+        found.case, [*found.about_others(), *said, found.about_value()], facts | found.to_dict(), found.evidence()
+    )
     return Rescored({actions.score_name: found.value}, len(log), judgement=judgement)
 
 
@@ -136,9 +147,9 @@ class FollowUp:
         is_short = lead.high < FADED * predicted and lead.high < predicted - (self.study.high - self.study.low) / 2
         return "faded" if is_short else "unclear"
 
-    def sentences(self) -> list[str]:
+    def about_others(self) -> list[str]:
         if not self.pairs:
-            return [self._about_value(), UNTRIED]
+            return [UNTRIED]
         actions, (change, predicted, rows) = self._actions, self.overall
         target, behind = actions.reward_name, [pair for pair, one in self.pairs.items() if self._is_behind(one)]
         if behind:
@@ -151,7 +162,13 @@ class FollowUp:
             said = [OVERALL.format(target=target, change=actions.with_interval(change))]
             said += [PARTLY.format(rows=count(rows, "row"))] if rows < len(self.log) else []
             said += [PREDICTED.format(change=actions.change(predicted))] if self.case == "faded" else []
-        return [self._about_value(), *said]
+        return said
+
+    def about_value(self) -> str:
+        new, old, kind = self.value, self.study, self._actions.measure
+        case = "unknown" if np.isnan(new.low) else "changed" if new.low > old.high or new.high < old.low else "alike"
+        figures = {"new": kind.write(new.value), "range": kind.write_range(new.to_dict()), "old": kind.write(old.value)}
+        return VALUES[case].format(**figures)
 
     def evidence(self) -> list[str]:
         actions = self._actions
@@ -204,12 +221,6 @@ class FollowUp:
         lead, widening = self._as_gain(change.measured), stats.norm.isf(TAIL / tests) / stats.norm.isf(TAIL)
         return bool(lead.value + widening * (lead.high - lead.value) < 0)
 
-    def _about_value(self) -> str:
-        new, old, kind = self.value, self.study, self._actions.measure
-        case = "unknown" if np.isnan(new.low) else "changed" if new.low > old.high or new.high < old.low else "alike"
-        figures = {"new": kind.write(new.value), "range": kind.write_range(new.to_dict()), "old": kind.write(old.value)}
-        return VALUES[case].format(**figures)
-
     def _of_advice(self, by_action: np.ndarray) -> np.ndarray:
         return by_action[np.arange(len(by_action)), self.advised]
 
@@ -222,16 +233,21 @@ class FollowUp:
 
 
 def _log_of(actions: Actions, new: Labelled) -> tuple[Log, pd.DataFrame]:
-    """The usable rows, and the model's answers for them. Logged probabilities count only if every row has one."""
+    """The usable rows, and the model's answers for them. Logged probabilities count if the rows bear them out."""
     rows, metadata, labels = new.rows, new.metadata, new.truth.spelling.labels
-    action = pd.Index(actions.labels).get_indexer(rows.get(actions.column, pd.Series(None, rows.index, "str")))
+    action = actions.positions(rows[actions.column]) if actions.column in rows else np.full(len(rows), -1)
     reward = new.labels if actions.positive is None else new.text_labels
     is_known = reward.isin(labels) if labels and actions.positive is not None else new.labels.notna()
     usable = (is_known & (action >= 0) & (metadata.get("weight", 0) >= 0)).to_numpy()
-    logged = rows.loc[usable, new.truth.probability].to_numpy() if new.truth.probability in rows else None
-    logged = logged if logged is not None and ((logged > 0) & (logged <= 1)).all() else None
-    y = reward[usable].set_axis(pd.MultiIndex.from_frame(metadata[usable]))
-    return Log(actions, rows.loc[usable, list(new.features)], y, action[usable], logged), new.answers[usable]
+    rows, y = rows[usable], reward[usable].set_axis(pd.MultiIndex.from_frame(metadata[usable]))
+    log = Log(actions, rows[list(new.features)], y, action[usable])
+    if new.truth.probability in rows and len(log):
+        with suppress(InputError):
+            logged = read_probabilities(
+                rows[new.truth.probability], log.action_labels.set_axis(rows.index), units_of(y)
+            )
+            log = replace(log, probability=logged[0].to_numpy())
+    return log, new.answers[usable]
 
 
 def _judged(

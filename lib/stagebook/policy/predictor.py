@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from stagebook.display.words import listing, number, quoted
+from stagebook.display.words import listing, quoted
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
 from stagebook.params.schema import Params
 from stagebook.policy.actions import Actions
@@ -23,7 +23,7 @@ EXPLAINED = {
 }
 """What reasons can be about. An output's name is one of these and an action."""
 DIRECTIONS = {1: "Higher is better for {target}.", -1: "Lower is better for {target}."}
-COSTS = "In the target's units, {costs} for each row. Any other action costs nothing."
+COSTS = "For each row, and in the target's units, {costs}. An action that is not named costs nothing."
 FREE = "No action costs anything."
 ALONE = "An action changes the target of its own row only."
 LATER = (
@@ -101,7 +101,11 @@ class Advisor(RowPredictor):
 
     def assumptions(self) -> list[str]:
         actions = self.actions
-        costs = [f"{actions.name(at)} costs {number(cost)}" for at, cost in enumerate(actions.costs) if cost]
+        costs = [
+            f"{actions.name(at)} costs {actions.change(cost).lstrip('+')}"
+            for at, cost in enumerate(actions.costs)
+            if cost
+        ]
         return [
             DIRECTIONS[actions.sign].format(target=actions.reward_name),
             COSTS.format(costs=listing(costs, len(costs))) if costs else FREE,

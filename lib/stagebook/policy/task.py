@@ -107,7 +107,8 @@ POLICY = Task(
     use=Use(
         "To choose, for new rows like those of the study, the action that does best on {target} after costs.",
         "The action, and the effect of each other action against the baseline action, before costs.",
-        "It allows only for the causes that the table measures, and knows only the actions that the log tried.",
+        "It knows only the actions that the log tried. Unless their probabilities were logged, it allows only for the "
+        "causes that the table measures.",
     ),
     delivered="The advice, with effects that were estimated from {rows}",
     pair="stagebook.policy.pairing:pair_policies",

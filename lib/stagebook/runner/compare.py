@@ -160,7 +160,9 @@ class Comparison:
         """Each section's header, then its lines. Only the results and the model are listed where they are equal."""
         summaries = self.first.summary, self.second.summary
         sections = self._scores() if any(summary.get("test") for summary in summaries) else {}
-        for title in dict.fromkeys(card["title"] for summary in summaries for card in summary.get("cards", [])):
+        if titles := dict.fromkeys(card["title"] for summary in summaries for card in summary.get("cards", [])):
+            sections["Front page"] = self._side_by_side(self._verdict, everything=True)
+        for title in titles:
             sections[title] = self._side_by_side(partial(self._card, title), everything=True)
         sections["Study"] = self._side_by_side(_overview, everything=True)
         if any("next_studies" in summary for summary in summaries):
@@ -244,13 +246,18 @@ class Comparison:
         return {code: " ".join(sorted(texts)) for code, texts in messages.items()}
 
     def _card(self, title: str, study: Finished) -> dict[str, Any]:
-        """The first figure of each line of a table on the front page."""
+        """Each figure of a table on the front page."""
         cards = [] if study.is_withheld else study.summary.get("cards", [])
-        lines = (line[:2] for card in cards if card["title"] == title for line in card["lines"])
         return {
-            self._reworded(study, name[0]): figure + "".join(f" ({one})" for one in interval if one)
-            for name, (figure, *interval) in lines
+            self._reworded(study, f"{name[0]}: {heading}"): figure + "".join(f" ({one})" for one in interval if one)
+            for card in cards
+            for name, *cells in (card["lines"] if card["title"] == title else [])
+            for heading, (figure, *interval) in zip(card["header"][1:], cells, strict=False)
+            if figure
         }
+
+    def _verdict(self, study: Finished) -> dict[str, Any]:
+        return {"Verdict": None if study.is_withheld else self._reworded(study, study.summary.get("verdict", ""))}
 
     def _reworded(self, study: Finished, text: str) -> str:
         """With the shared aliases in place of the run's own."""
