@@ -16,6 +16,7 @@ BENCHMARKS = (
     "assembling",
     "intervals",
     "claims",
+    "post_action",
     "each",
     "privacy",
     "front_pages",

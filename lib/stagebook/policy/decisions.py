@@ -1,6 +1,7 @@
 """From a table's rows to decisions: the actions that can be judged, and the one that each row got."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ MOST_DOSES = 12
 MOST_RARE = 0.25
 """The share of the rows that may be left out for their rare actions."""
 MOST_REMOVED = 0.02
-"""If actions with more of the rows are left out, probabilities that vary by row do not hold among the others."""
+"""If actions with more of the rows are left out, the logged probabilities do not hold among the others."""
 
 DOSE = (
     'policy.action is "{column}", which holds {values:,} different numbers, but each action needs rows of its own. '
@@ -143,11 +144,11 @@ def _actions(
         raise InputError(
             f'policy.baseline is "{settings.baseline}", but too few rows with that action stay. Name another.'
         )
-    others = pd.Series(sorted(set(kept) - {baseline}), dtype="str")
-    labels = [str(baseline), *others[np.argsort(pd.to_numeric(others, errors="coerce").to_numpy(), kind="stable")]]
-    if len(costs := {named(typed, "policy.costs"): cost for typed, cost in settings.costs.items()}) < len(
-        settings.costs
-    ):
+    others = pd.Series(sorted(set(kept) - {baseline}, key=partial(shown, column)), dtype="str")
+    sizes = pd.to_numeric(others.map(partial(shown, column)), errors="coerce")  # 5 goes before 10
+    labels = [str(baseline), *others[np.argsort(sizes.to_numpy(), kind="stable")]]
+    costs = {named(typed, "policy.costs"): cost for typed, cost in settings.costs.items()}
+    if len(costs) < len(settings.costs):
         raise InputError("policy.costs names one action twice, in different spellings. Keep one.")
     spent = [costs.get(label, 0.0) for label in labels]
 
@@ -167,23 +168,24 @@ def _actions(
 
 
 def logged_probabilities(
-    found: Decisions, logged: pd.Series, groups: pd.Series | None
+    found: Decisions, usable: pd.Index, logged: pd.Series, groups: pd.Series | None
 ) -> tuple[pd.Series | None, list[str]]:
     """Of the action that each row got, among those that are judged; and sentences on how they were read.
 
-    Rows outside the question have none. Those whose action is left out are still part of the evidence on them.
+    The `usable` rows must have one. Those with no target, or with an action that is left out, are evidence on them too.
     """
-    taken = found.taken.dropna()
+    taken = found.taken[found.taken.index.isin(usable) | (logged > 0)].dropna()
     is_judged = taken.isin(found.actions.labels)
-    taken = taken[(is_judged & taken.index.isin(found.asked)) | (~is_judged & (logged[taken.index] > 0))]
+    is_whole = is_judged.mean() >= 1 - MOST_REMOVED
+    taken = taken[(is_judged & taken.index.isin(found.asked)) | (~is_judged & (not is_whole))]
     units = np.arange(len(taken)) if groups is None else pd.factorize(groups[taken.index], use_na_sentinel=False)[0]
     chances, said = read_probabilities(logged[taken.index], taken, units)
-    is_judged = is_judged[taken.index]
-    if is_judged.all():
+    if is_whole:
         return chances, said
-    if 1 - is_judged.mean() > MOST_REMOVED and chances.groupby(taken).nunique().max() > 1:
+    if chances.groupby(taken).nunique().max() > 1:
         return None, [*said, ESTIMATED]
-    return (chances[is_judged] / is_judged.mean()).clip(upper=1), [*said, RESCALED]
+    stay = chances[taken.isin(found.actions.labels)]
+    return stay / stay.groupby(taken).first().sum(), [*said, RESCALED]
 
 
 def read_moments(frame: pd.DataFrame, asked: pd.Index, episode: str, step: str) -> pd.DataFrame:

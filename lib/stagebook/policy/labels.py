@@ -4,11 +4,12 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from stagebook.display.aliases import as_text, is_private
+from stagebook.display.aliases import as_text, is_private, shown
 from stagebook.errors import InputError, suggest
 from stagebook.table.cells import MISSING_VALUES
 from stagebook.table.expressions import label_key
@@ -60,8 +61,9 @@ def idle_label(labels: Sequence[str]) -> str | None:
 
 
 def by_frequency(taken: pd.Series) -> pd.Series:
-    """The rows of each action, the commonest first, and equals by name."""
-    return taken.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    """The rows of each action, the commonest first. Equals go by their aliases, so that no order gives a name away."""
+    sizes = taken.value_counts().sort_index(key=lambda labels: labels.map(partial(shown, taken.name)))
+    return sizes.sort_values(ascending=False, kind="stable")
 
 
 def spell_actions(values: pd.Series, *, match_case: bool = False) -> pd.Series:

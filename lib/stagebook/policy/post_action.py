@@ -27,8 +27,8 @@ TIMES_AS_OFTEN = 100
 """How much more often a column must be filled in under one action than under another."""
 PURITY = 0.99
 """The share of each action's rows in which a copy must tell the action."""
-VALUES_PER_ACTION = 3
-"""A copy has at most this many. A number with more, which fixes the action, is the score that it was chosen by."""
+DECISIONS_PER_LABEL = 10
+"""With fewer, labels may tell the action because they name the rows or the groups."""
 OFTEN_LATER = 0.1
 ALIKE = 0.1
 """In standard deviations: the usual limit for balance."""
@@ -61,6 +61,10 @@ ONE_SIDED = {
     "those that got {other}, so the action may have changed it.",
 }
 COPY = "{column} tells which action a row got, nearly without exception, so it may be a record of the action."
+COPY_OR_GROUP = (
+    "{column} tells which action a row got, nearly without exception, so it may be a record of the action. If the "
+    "action was assigned to its values as wholes, name it as columns.group."
+)
 NAMED = "{column} is named like something that follows the action, and differs between the actions' rows."
 LATER = "{column} is later than {time} in {share} of the rows that have both, so the action may have changed it."
 UNBALANCED = (
@@ -139,17 +143,18 @@ class PostAction:
         return ""
 
     def _copy(self, column: Column) -> str:
+        """A number with more values than there are actions is the score that they were chosen by."""
         codes, values = pd.factorize(column.values, use_na_sentinel=False)
-        if column.kind not in ("number", "category") or len(values) > VALUES_PER_ACTION * len(self.actions):
+        most = {"number": len(self.actions), "category": (self._cases.max() + 1) / DECISIONS_PER_LABEL}
+        if len(values) > most.get(column.kind, 0):
             return ""
         counts = np.zeros((len(values), len(self.actions)))
         np.add.at(counts, (codes, self.taken), 1)
         told = counts.argmax(axis=1)[codes]
-        if column.ordered and len(values) > len(self.actions):
-            return ""
         if (np.bincount(self.taken, told == self.taken) < PURITY * np.bincount(self.taken)).any():
             return ""
-        return COPY.format(column=quoted(column.name)) if self._is_beyond_chance(told == 1, 1, 0) else ""
+        said = (COPY if len(values) == len(self.actions) else COPY_OR_GROUP).format(column=quoted(column.name))
+        return said if self._is_beyond_chance(told == 1, 1, 0) else ""
 
     def _later(self, column: Column, time: Column | None) -> str:
         if time is None or column.kind != "date" or PLANNED.search(name_words(column.name)):

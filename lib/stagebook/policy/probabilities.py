@@ -68,10 +68,10 @@ def _refuse_any(logged: pd.Series, faulty: pd.Series, fault: str) -> None:
         )
 
 
-def _z(values: np.ndarray, units: np.ndarray) -> float:
+def _z(values: np.ndarray, units: np.ndarray, least_variance: float = 0) -> float:
     """How many standard errors their sum is from 0."""
     sums = np.bincount(units, values)
-    return float(sums.sum() / (np.sqrt(sums @ sums) or 1))
+    return float(sums.sum() / (np.sqrt(max(sums @ sums, least_variance)) or 1))
 
 
 def _calibration(of_taken: pd.Series, got: pd.Series, units: np.ndarray) -> tuple[float, float]:
@@ -79,7 +79,8 @@ def _calibration(of_taken: pd.Series, got: pd.Series, units: np.ndarray) -> tupl
     chance = of_taken.where(got, 1 - of_taken).to_numpy().round(9)
     residuals = got.to_numpy() - chance
     bins = ((stats.rankdata(chance) - 1) * BINS // len(chance)).astype(int)
-    statistic = sum(_z(residuals * (bins == one), units) ** 2 for one in range(BINS))
+    expected = np.bincount(bins, chance * (1 - chance), BINS)  # a bin with no surprise shows no spread of its own
+    statistic = sum(_z(residuals * (bins == one), units, expected[one]) ** 2 for one in range(BINS))
     return statistic, float(np.abs(np.bincount(bins, residuals)).sum() / len(chance))
 
 

@@ -167,12 +167,12 @@ class Front:
     def limits(self) -> str:
         rows = self.summary.get("rows", {})
         read, unlabelled = rows.get("read", 0), rows.get("unlabelled", 0)
-        unusable = self.summary.get("left_out", {})
-        left_out = read - unlabelled - sum(unusable.values()) - rows.get("used", read)
+        unusable = self.summary.get("left_out", [])
+        left_out = read - unlabelled - sum(one["rows"] for one in unusable) - rows.get("used", read)
         said = [
             self.summary.get("limits", ""),
             f"Rows with no target: {unlabelled:,} of {read:,}." if unlabelled else "",
-            *(f"{why}: {size:,} of {read:,}." for why, size in unusable.items()),
+            *(f"{one['reason']}: {one['rows']:,} of {read:,}." for one in unusable),
             f"Rows that the cleaning left out: {left_out:,} of {read:,}." if left_out > 0 else "",
             *self._about_private(),
         ]

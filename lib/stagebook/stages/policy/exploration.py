@@ -21,7 +21,7 @@ from stagebook.policy.decisions import LEFT_OUT, Decisions, logged_probabilities
 from stagebook.policy.post_action import PostAction, action_column, measured_earlier
 from stagebook.stages.exploration import Question, SealedSplit, ask_of, has_settings
 from stagebook.study.study import Study
-from stagebook.supervised.structure.clusters import find_cluster
+from stagebook.supervised.structure.clusters import find_cluster, only_names
 from stagebook.supervised.structure.search import find_structure
 from stagebook.supervised.structure.split import FOUND_GROUP, Split, keep_to, structure_checks
 from stagebook.table import Table
@@ -131,7 +131,8 @@ def _read_log(question: Question, params: Params) -> FoundActions:
             finding = Finding("assigned_by_group", (cluster,), CLUSTER.format(column=quoted(cluster), **sizes))
             found = replace(found, checks=[*found.checks, Check(finding.code, (finding,))])
     if logged := roles.reserved.get("policy.probability"):
-        chances, remarks = logged_probabilities(found, frame[logged], frame[roles.group] if roles.group else None)
+        groups = frame[roles.group] if roles.group else None
+        chances, remarks = logged_probabilities(found, usable, frame[logged], groups)
         if chances is not None:
             decisions["probability"] = chances.reindex(decisions.index)
             decisions = decisions.dropna()
@@ -181,7 +182,8 @@ class SealedDecisions(SealedSplit):
         self._study.write("decisions", self._actions._decisions)
         if self._actions._moments is not None:
             self._study.write("moments", self._actions._moments)
-        self._study.record(left_out={LEFT_OUT[why]: rows for why, rows in found.left_out.items() if rows})
+        if left_out := [{"reason": LEFT_OUT[why], "rows": rows} for why, rows in found.left_out.items() if rows]:
+            self._study.record(left_out=left_out)
         return saved
 
 
@@ -197,8 +199,9 @@ def seal_decisions(study: Study, actions: FoundActions, *, test_size: float = 0.
     """
     question, seed = actions._question, study.params.seed
     roles, rows = question._roles, question._goal.labelled(question._frame)
-    if roles.found and roles.kinds[cluster := roles.found[0]] != "date" and not has_settings(study, cluster):
-        roles = replace(roles, set_aside=roles.set_aside | {cluster: FOUND_GROUP})
+    for cluster in roles.found:
+        if only_names(cluster, roles.kinds[cluster]) and not has_settings(study, cluster):
+            roles = replace(roles, set_aside=roles.set_aside | {cluster: FOUND_GROUP})
     remake = partial(_split, actions, rows, test_size=test_size, seed=seed)
     split = remake(roles)
     found = find_structure(rows, roles, split.metadata, seed=seed)

@@ -9,7 +9,9 @@ from stagebook.params.section import Kind
 from stagebook.supervised.structure.entities import ENTITY_NAME
 from stagebook.table.kinds import name_words
 
-CLUSTER_NAME = re.compile(r"\b(cluster|class(room)?|village|clinic|hospital|branch|team|district)\b|班|村|校|院|网点")
+CLUSTER_NAME = re.compile(
+    r"(\b(cluster|class(room)?|village|clinic|hospital|branch|team|district)( no)?|班级?|村|学校|医院|网点)$"
+)
 FEWEST_CLUSTERS = 8
 FEWEST_PER_ACTION = 3
 """With fewer, the column is more likely a record of the action, or the rule that chose it."""
@@ -38,9 +40,16 @@ def find_cluster(columns: pd.DataFrame, kinds: dict[str, Kind], taken: np.ndarra
         own, minority = counts.argmax(axis=1), counts.sum() - counts.sum(axis=0).max()
         if minority < FEWEST_ROWS or counts.sum() - counts.max(axis=1).sum() > MOST_STRAYS * minority:
             continue
-        words = name_words(name)
-        is_label = kinds[name] in ("category", "id") or bool(ENTITY_NAME.search(words) or CLUSTER_NAME.search(words))
+        is_label = only_names(name, kinds[name])
         is_arbitrary = is_label or np.count_nonzero(np.diff(own)) >= FEWEST_SWITCHES * actions
         if is_arbitrary and np.bincount(own, minlength=actions).min() >= FEWEST_PER_ACTION:
             found[name] = not is_label, len(levels)
     return min(found, key=found.__getitem__, default=None)
+
+
+def only_names(name: str, kind: Kind) -> bool:
+    """Whether its values only name the clusters. A date or a size says something about new ones too."""
+    words = name_words(name)
+    return kind in ("category", "id") or (
+        kind == "number" and bool(ENTITY_NAME.search(words) or CLUSTER_NAME.search(words))
+    )
