@@ -70,6 +70,7 @@ from .stages.frames import report as report
 from .stages.modeling import compare_models as compare_models, default_candidates as default_candidates
 from .stages.monitoring import monitor_batch as monitor_batch
 from .stages.overview import take_overview as take_overview
+from .stages.policy.episodes import look_ahead as look_ahead
 from .stages.policy.evaluation import evaluate_policy as evaluate_policy
 from .stages.policy.exploration import find_actions as find_actions, seal_decisions as seal_decisions
 from .stages.policy.log import read_log as read_log

@@ -11,6 +11,7 @@ from stagebook.display.front_page import Conclusion
 from stagebook.display.words import count
 from stagebook.findings import Check, Finding
 from stagebook.policy.actions import Actions
+from stagebook.policy.episodes.long_run import LongRun
 from stagebook.policy.segment_tree import SegmentTree
 from stagebook.policy.values import FINER, RULE, SINGLE, TODAY, Values
 from stagebook.scoring.conclusion import conclude
@@ -22,6 +23,7 @@ SUPPORTED_SINGLE = "{action} where supported"
 VERDICTS = {
     FINER: "Choose the action row by row, as the model advises.",
     "single": "Choose {action} for every row.",
+    "always": "Choose {action} at every step.",
     "supported": "Choose {action} wherever the log supports it.",
     "ahead": "No action is clearly best. {action} is ahead, but that may be chance.",
     "ahead_after_costs": "After costs, no action is clearly best. {action} is ahead, but that may be chance.",
@@ -149,7 +151,7 @@ class Advice(Result):
         if np.isnan(self.single_lead.low):
             return "unknown"
         if self.single_lead.low > 0:
-            return "supported" if self.is_guarded else "single"
+            return "supported" if self.is_guarded else "always" if isinstance(self.actions, LongRun) else "single"
         return "ahead_after_costs" if any(self.actions.costs) else "ahead"
 
     @property

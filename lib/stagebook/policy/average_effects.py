@@ -16,6 +16,7 @@ from stagebook.display.intervals import chart_size, draw_intervals
 from stagebook.display.words import count
 from stagebook.policy.actions import Actions
 from stagebook.policy.cross_fitting import CrossFit
+from stagebook.policy.episodes.long_run import LongRun
 from stagebook.policy.log import Log
 from stagebook.scoring.estimates import Estimate, mean
 from stagebook.scoring.intervals import TAIL, Score, resampled
@@ -32,6 +33,10 @@ EFFECTS = {
     "unknown": "The log cannot show what {action} does to {target}: too few rows that got it are like those that got "
     "{baseline}.",
 }
+ONE_STEP = (
+    "That is for the action at one step, summed from there to the last step logged, with today's practice afterwards. "
+    "A policy also changes the later actions, so it may favour another."
+)
 SOME_ROWS = "That is for the {rows:,} of {total} in which both had a real chance."
 CRUDE = "The crude difference, which allows for nothing, is {crude}."
 
@@ -123,7 +128,8 @@ class EffectTable(Result):
         )
         is_partial = rows < total and not np.isnan(effect.low)
         some = [SOME_ROWS.format(rows=rows, total=count(total, "row"))] if is_partial else []
-        return [said, *some, CRUDE.format(crude=actions.change(crude.value))]
+        scope = [ONE_STEP] if isinstance(actions, LongRun) and not np.isnan(effect.low) else []
+        return [said, *scope, *some, CRUDE.format(crude=actions.change(crude.value))]
 
     def _case(self, action: int) -> str:
         effect = self.of(action)

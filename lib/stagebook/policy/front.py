@@ -8,6 +8,7 @@ from stagebook.display.words import names
 from stagebook.policy.actions import Actions
 from stagebook.policy.advice import Advice
 from stagebook.policy.average_effects import EffectTable
+from stagebook.policy.episodes.long_run import LongRun
 from stagebook.policy.segments import GroupEffects
 from stagebook.policy.sensitivity import Sensitivity
 from stagebook.policy.values import FINER, RULE, SINGLE, TODAY
@@ -23,27 +24,42 @@ ASK = (
 BETTER = {1: "Higher is taken as better (policy.better).", -1: "Lower is taken as better (policy.better)."}
 EFFECTS_NOTE = "Against {baseline} and before costs, from all the rows, with 95% intervals."
 VALUES_NOTE = "On the {rows}, with 95% intervals. A value is the mean of {target} that a policy would give. {better}"
+SEGMENTS_NOTE = "Segments from the training rows, and their effects on the sealed rows."
+EPISODE_VALUES_NOTE = (
+    "On the {rows}, with 95% intervals. A value is {target} that a policy would give in an average episode. Each step "
+    "counts {discount:g} times as much as the one before. {better}"
+)
+OF_ONE_STEP = "Each is of one step's action, with today's practice afterwards."
 NEXT_STEPS = {
-    "better": "Try it on a random share of new rows first. The predict command gives each row's action.",
+    "better": "Try it on a random share of new {cases} first. The predict command gives each row's action.",
     "worse": "Keep today's practice. It does better, and may use something that the table lacks.",
     "not_better": "Today's practice does about as well, so change it only if this is simpler.",
-    "cannot_tell": "The sealed rows are too few to tell it from today's practice. Try it on a random share first.",
+    "cannot_tell": "The sealed {cases} are too few to tell it from today's practice. Try it on a random share first.",
 }
 MOST_COLUMNS = 12
 
 
 def front_page(
-    advice: Advice, effects: EffectTable, segments: GroupEffects | None, hidden: Sensitivity, columns: Sequence[str]
+    advice: Advice,
+    effects: EffectTable,
+    segments: GroupEffects | None,
+    hidden: Sensitivity,
+    columns: Sequence[str],
+    assumed: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """`columns` are those that the effects allow for."""
+    """`columns` are those that the effects allow for, and `assumed` is what else the values rest on."""
     actions, values, score = advice.actions, advice.values, advice.actions.score_name
-    note = VALUES_NOTE.format(rows=advice.sealed, target=actions.reward_name, better=BETTER[actions.sign])
+    fields = {"rows": advice.sealed, "target": actions.reward_name, "better": BETTER[actions.sign]}
+    if isinstance(actions, LongRun):
+        note, cases = EPISODE_VALUES_NOTE.format(discount=actions.discount, **fields), "episodes"
+    else:
+        note, cases = VALUES_NOTE.format(**fields), "rows"
     strongest = [name for name in hidden.strengths.index if name in columns]
     asked = ASK.format(columns=names(map(shown_feature, dict.fromkeys([*strongest, *columns])), MOST_COLUMNS))
     cards = [
         _effects_card(actions, effects, [hidden.sentence(), asked]),
         *([_segments_card(actions, segments)] if segments else []),
-        Card("What would each policy give?", advice.header, advice.lines(), note=note),
+        Card("What would each policy give?", advice.header, advice.lines(), list(assumed), note),
     ]
     page = FrontPage(
         verdict=advice.verdict,
@@ -53,7 +69,7 @@ def front_page(
         scores_note=note,
         limits="",
         question=QUESTION.format(action=names([actions.column]), target=actions.reward_name),
-        next_step=NEXT_STEPS[advice.conclusion],
+        next_step=NEXT_STEPS[advice.conclusion].format(cases=cases),
         cards=cards,
         sides=("Advice", "Today"),
     )
@@ -74,7 +90,7 @@ def _effects_card(actions: Actions, effects: EffectTable, assumptions: list[str]
         [[actions.title(action)], _cell(actions, found), _cell(actions, found["crude"])]
         for action, found in enumerate(effects.to_dict().values(), 1)
     ]
-    note = EFFECTS_NOTE.format(baseline=actions.name(0))
+    note = _of_one_step(actions, EFFECTS_NOTE.format(baseline=actions.name(0)))
     return Card("Did it work?", ["Action", "Effect", "Crude difference"], lines, assumptions, note)
 
 
@@ -84,9 +100,11 @@ def _segments_card(actions: Actions, segments: GroupEffects) -> Card:
         for line in segments.to_list()
     ]
     header = ["Where", *map(actions.title, actions.others)]
-    return Card(
-        "For whom?", header, lines, note="Segments from the training rows, and their effects on the sealed rows."
-    )
+    return Card("For whom?", header, lines, note=_of_one_step(actions, SEGMENTS_NOTE))
+
+
+def _of_one_step(actions: Actions, note: str) -> str:
+    return f"{note} {OF_ONE_STEP}" if isinstance(actions, LongRun) else note
 
 
 def _cell(actions: Actions, written: dict[str, Any]) -> list[str]:

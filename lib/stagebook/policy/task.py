@@ -98,6 +98,10 @@ FINDINGS = {
 MEASURES = {
     "value": Measure("Value", True, "amount", "The target's mean, less costs"),
     "value_to_lower": Measure("Value", False, "amount", "The target's mean, plus costs: lower is better"),
+    "episode_value": Measure("Value", True, "amount", "An episode's discounted sum of the target, less costs"),
+    "episode_value_to_lower": Measure(
+        "Value", False, "amount", "An episode's discounted sum of the target, plus costs: lower is better"
+    ),
     "rate": Measure("Value", True, "percent", "The target's rate, less costs"),
     "rate_to_lower": Measure("Value", False, "percent", "The target's rate, plus costs: lower is better"),
 }
@@ -128,7 +132,10 @@ POLICY = Task(
         "Advisor": "stagebook.policy.predictor.Advisor",
         "AverageEffects": "stagebook.policy.row_effects.AverageEffects",
         "EffectLearner": "stagebook.policy.row_effects.EffectLearner",
+        "LongRun": "stagebook.policy.episodes.long_run.LongRun",
         "PerAction": "stagebook.policy.outcomes.PerAction",
+        "Pinned": "stagebook.policy.episodes.q_iteration.Pinned",
+        "QFunction": "stagebook.policy.episodes.q_iteration.QFunction",
         "RowEffects": "stagebook.policy.row_effects.RowEffects",
         "SegmentTree": "stagebook.policy.segment_tree.SegmentTree",
         "Support": "stagebook.policy.overlap.Support",

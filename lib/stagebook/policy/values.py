@@ -71,7 +71,10 @@ class Values:
         return {**self.targeted, SINGLE: self.singles[self.single], TODAY: self.today}
 
     def score(self, policy: str) -> Score:
-        return with_interval(self.estimates[policy], self.units)
+        """The interval is that of the spread around the value, so it does not depend on where the target's zero is."""
+        estimate = self.estimates[policy]
+        around = with_interval(estimate.through(0 * estimate.value, 1), self.units)
+        return around.mapped(lambda distance: estimate.value + distance)
 
     def difference(self, policy: str, other: str) -> Score:
         """Paired, in the target's units."""
@@ -90,5 +93,6 @@ class Values:
         return RULE if RULE in earning else SINGLE
 
     def _beats_all(self, estimate: Estimate) -> bool:
-        differences = (with_interval(estimate - single, self.units) for single in self.singles)
+        known = [single for single in self.singles if not np.isnan(single.value)] or [self.today]
+        differences = (with_interval(estimate - single, self.units) for single in known)
         return all((one.low > 0) if self.actions.sign > 0 else (one.high < 0) for one in differences)

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from stagebook.compute.fitting import fit
 from stagebook.deploy.model import Model
 from stagebook.display.blocks import Note, Result, Together
 from stagebook.display.words import FEWEST_NAMED, names
@@ -19,6 +18,12 @@ from stagebook.policy.average_effects import EffectTable, with_interval
 from stagebook.policy.balance import Balance
 from stagebook.policy.coverage import Coverage
 from stagebook.policy.cross_fitting import CrossFit
+from stagebook.policy.episodes.leaves import MOST_ROWS
+from stagebook.policy.episodes.long_run import SummedLog, summed
+from stagebook.policy.episodes.q_iteration import Pinned
+from stagebook.policy.episodes.transitions import link
+from stagebook.policy.episodes.valuing import EpisodeValuer
+from stagebook.policy.episodes.words import MARKOV, endings_in_words, sealed_episodes
 from stagebook.policy.front import front_page
 from stagebook.policy.log import Log
 from stagebook.policy.overlap import Support, where_supported
@@ -29,13 +34,13 @@ from stagebook.policy.sensitivity import Sensitivity
 from stagebook.policy.terms import Terms
 from stagebook.policy.values import FINER, RULE, SINGLE, RowValuer, Valuer, Values
 from stagebook.scoring.conclusion import LEAST_GAIN
-from stagebook.scoring.estimates import mean
+from stagebook.scoring.estimates import Estimate, mean, undefined
 from stagebook.scoring.intervals import Score
-from stagebook.splitting.folds import subsample
 from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import delivery
 from stagebook.stages.edits import check_nothing_set_since, checked_rows
-from stagebook.stages.policy.log import log_of
+from stagebook.stages.policy.episodes import replan
+from stagebook.stages.policy.log import fit_support, log_of
 from stagebook.stages.policy.modeling import clean_columns
 from stagebook.stages.policy.nuisance import crossed_by, scores_frame
 from stagebook.stages.policy.tested import keep_tested
@@ -147,18 +152,22 @@ class PolicyEvaluation(Result):
         """Save the advised policy as `model.skops`, and beside it each row's advice and effects as `effects.csv`."""
         check_nothing_set_since("evaluate_policy")
         study, log, varies = self._study, self._log, self._slope.low > 0
-        advisor = replace(
-            self._tested[self.chosen], effects=self._final_effects(), support=support_for(study, self._crossed, log)
-        )
+        X, assumed = log.X, []
+        if isinstance(log, SummedLog):
+            effects, support = replan(study, plan := self._recipes["plan"], log.episodes)
+            X, assumed = X.drop(columns=plan["pinned"] or []), [endings_in_words(log.episodes), MARKOV]
+        else:
+            effects, support = self._final_effects(), support_for(study, self._crossed, log)
+            keep_tested(study, self._tested[self.chosen], self._crossed, self._sealed)
+        advisor = replace(self._tested[self.chosen], effects=effects, support=support)
         as_read = delivery.every_row(study)
         study.save_rows("effects.csv", with_ids(advisor.answer(log.X).sort_index(), as_read, study.read("roles").kinds))
         study.note(self._coverage.check, self._balance.check, self._advice.check)
         segments = self._segments if varies and self._segments.to_list() else None
-        facts = front_page(self._advice, self._effects, segments, self._sensitivity, list(log.X))
+        facts = front_page(self._advice, self._effects, segments, self._sensitivity, list(log.X), assumed)
         study.record(**facts, rows={"test": len(self._sealed)}, overlap=self._coverage)
         study.record(policy={"segments": self._segments.to_list(), "slope": self._slope})
-        keep_tested(study, self._tested[self.chosen], self._crossed, self._sealed)
-        return delivery.save_model(study, advisor, log.X, facts)
+        return delivery.save_model(study, advisor, X, facts)
 
     def sentence(self) -> str:
         return self._advice.sentence()
@@ -180,7 +189,10 @@ class PolicyEvaluation(Result):
 
     @cached_property
     def _slope(self) -> Score:
-        predicted = self._policies["effects"].predict(self._log.X.iloc[self._sealed])
+        X, plan = self._log.X.iloc[self._sealed], self._recipes.get("plan")
+        if plan and plan["pinned"]:  # late steps have less left to sum, which is no difference between states
+            X = Pinned.at_middle(X[plan["pinned"]]).fit_transform(X)
+        predicted = self._policies["effects"].predict(X)
         return calibration_slope(self._crossed, self._sealed, predicted)
 
     @cached_property
@@ -230,21 +242,31 @@ def evaluate_policy(study: Study, X: pd.DataFrame, y: Any, X_test: pd.DataFrame,
     X_test, y_test = checked_rows(study, X_test, y_test, study.test_rows().rows[[*X, target]])
     everything = delivery.rows_to_deliver(study, delivery.every_row(study))
     log = log_of(study, *to_X_y(everything, target, study.read("places")))
+    if plan := recipes.get("plan"):
+        log = summed(link(log, study.read("moments"), plan["discount"], plan["ends"]), {})
     crossed = crossed_by(study, log, recipes["outcome"], recipes["propensity"], recipes["folds"])
     sealed = np.flatnonzero(log.X.index.isin(X_test.index))
 
-    single, lead = _best_single(crossed)
-    base = Advisor(log.actions, policies["effects"], support=support_for(study, crossed, log_of(study, X, y)))
+    valuer: Valuer
+    if isinstance(log, SummedLog):
+        base = Advisor(log.actions, policies["q"], support=policies["support"])
+        seed, sides = study.params.seed, (np.flatnonzero(log.X.index.isin(X.index)), sealed)
+        train, test = (log.episodes.take(rows).sample(MOST_ROWS, seed) for rows in sides)
+        valuer = EpisodeValuer(train, test, recipes["effects"].preparation, seed)
+        tested_on = sealed_episodes(valuer)
+    else:
+        base = Advisor(log.actions, policies["effects"], support=support_for(study, crossed, log_of(study, X, y)))
+        valuer, tested_on = RowValuer(crossed, sealed), sealed_rows(len(sealed))
     tested = {RULE: replace(base, rule=policies["rule"])} if policies["rule"] is not None else {}
     tested |= {FINER: base} if policies["has_finer"] else {}
-    valuer = RowValuer(crossed, sealed)
     singles = [valuer.value(replace(base, single=action).decide) for action in range(len(log.actions))]
     targeted = {name: valuer.value(advisor.decide) for name, advisor in tested.items()}
+    single, lead = _best_of(singles, log.actions.sign, valuer.units) if plan else _best_single(crossed)
     values = Values(log.actions, valuer.units, valuer.today(), singles, single, targeted)
-    study.count_look(y_test.droplevel(y_test.index.names[1:]), policies["effects"].predict(X_test))
+    study.count_look(y_test.droplevel(y_test.index.names[1:]), base.effects.predict(X_test))
 
     rule, matters = policies["rule"] and policies["rule"][-1], LEAST_GAIN * float(log.reward.std())
-    advice = Advice(values, values.chosen, rule, sealed_rows(len(sealed)), lead, crossed.overlap.is_poor, matters)
+    advice = Advice(values, values.chosen, rule, tested_on, lead, base.support is not None, matters)
     tested[SINGLE] = replace(base, single=single)
     return PolicyEvaluation(study, crossed, sealed, recipes, policies, tested, valuer, advice)
 
@@ -253,20 +275,24 @@ def support_for(study: Study, crossed: CrossFit, log: Log) -> Support | None:
     """Where overlap is poor: the propensity model, fitted on `log`."""
     if not crossed.overlap.is_poor:
         return None
-    most = EFFORTS[study.params.modeling.effort].fitted_rows
-    some = log.take(subsample(log.action_labels, np.arange(len(log)), most, study.params.seed))
-    model = fit(study.read("recipes")["propensity"], some.X, some.action_labels)
-    return Support(model, log.actions.labels, crossed.overlap.cuts.tolist())
+    return fit_support(study, study.read("recipes")["propensity"], log, crossed.overlap.cuts.tolist())
 
 
 def _best_single(crossed: CrossFit) -> tuple[int, Score]:
     """By all the rows, so that it agrees with the effects; and its lead over the next, after costs."""
     log, overlap, effects = crossed.log, crossed.overlap, EffectTable(crossed)
     known = [0, *(action for action in log.actions.others if not np.isnan(effects.of(action).low))]
-    if len(known) == 1:
-        return 0, Score(np.nan)
-    gains, rows, estimates = log.actions.gains(crossed.scores), np.arange(len(log)), {}
+    gains, rows = log.actions.gains(crossed.scores), np.arange(len(log))
+    estimates = [undefined(len(log))] * len(log.actions)
     for action in known:
         estimates[action] = mean(gains[rows, where_supported(action, overlap.propensity, overlap.cuts)], log.weights)
-    best, second, *_ = sorted(estimates, key=lambda action: -estimates[action].value)
-    return best, with_interval(estimates[best] - estimates[second], log.units)
+    return _best_of(estimates, 1, log.units)
+
+
+def _best_of(estimates: list[Estimate], sign: int, units: np.ndarray) -> tuple[int, Score]:
+    """The position of the best that is defined, and its lead over the next."""
+    known = [action for action, estimate in enumerate(estimates) if not np.isnan(estimate.value)]
+    if len(known) < 2:
+        return known[0] if known else 0, Score(np.nan)
+    best, second, *_ = sorted(known, key=lambda action: -sign * estimates[action].value)
+    return best, with_interval(estimates[best] - estimates[second], units).mapped(lambda lead: sign * lead)

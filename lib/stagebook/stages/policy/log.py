@@ -1,14 +1,23 @@
 """A study's rows as logged decisions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
-from stagebook.display.blocks import Result
+from stagebook.compute.fitting import fit
+from stagebook.display.blocks import Note, Result, Together
 from stagebook.display.words import count, listing
+from stagebook.params.modeling import EFFORTS
 from stagebook.policy.actions import Actions
+from stagebook.policy.episodes.long_run import SummedLog
+from stagebook.policy.episodes.words import episodes_in_words
 from stagebook.policy.log import Log
+from stagebook.policy.overlap import Support
+from stagebook.splitting.folds import subsample
 from stagebook.stages.edits import checked_rows
 from stagebook.study.study import Study
 
@@ -18,6 +27,12 @@ def log_of(study: Study, X: pd.DataFrame, y: pd.Series) -> Log:
     decisions = study.read("decisions").loc[X.index]
     probability = decisions["probability"].to_numpy() if "probability" in decisions else None
     return Log(Actions(**study.read("actions")), X, y, decisions["action"].to_numpy(), probability)
+
+
+def fit_support(study: Study, propensity: Pipeline, log: Log, cuts: Sequence[float]) -> Support:
+    most = EFFORTS[study.params.modeling.effort].fitted_rows
+    some = log.take(subsample(log.action_labels, np.arange(len(log)), most, study.params.seed))
+    return Support(fit(propensity, some.X, some.action_labels), log.actions.labels, cuts)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,9 +48,18 @@ class TrainingLog(Result):
         return self._log.action_labels.set_axis(self._log.X.index)
 
     @property
+    def target(self) -> pd.Series:
+        """What the outcome model predicts, indexed like `X`. After `look_ahead`, the discounted sum of the rewards."""
+        return self._log.y.set_axis(self._log.X.index)
+
+    @property
     def reward(self) -> pd.Series:
         """Each row's target as a number, indexed like `X`. Of two classes, the positive one is 1."""
         return pd.Series(self._log.reward, self._log.X.index, name=self._log.y.name)
+
+    def episodes(self) -> Result:
+        """How `look_ahead` linked the rows. Nothing, if it did not."""
+        return Note(episodes_in_words(self._log.episodes)) if isinstance(self._log, SummedLog) else Together()
 
     def sentence(self) -> str:
         log = self._log

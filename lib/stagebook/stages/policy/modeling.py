@@ -15,7 +15,7 @@ from stagebook.errors import InputError
 from stagebook.estimators.recorded import encoder_position
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.policy.advice import rule_in_words
-from stagebook.policy.cross_fitting import CrossFit, cross_fitting_folds
+from stagebook.policy.cross_fitting import cross_fitting_folds, in_row_order
 from stagebook.policy.log import Log
 from stagebook.policy.overlap import keep_to_support
 from stagebook.policy.row_effects import PLUG_IN, EffectLearner, score_labels, stack
@@ -23,6 +23,7 @@ from stagebook.policy.segment_tree import SegmentTree
 from stagebook.splitting.folds import Folds, subsample
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since
 from stagebook.stages.modeling import check_savable
+from stagebook.stages.policy.episodes import Plan, make_plan
 from stagebook.stages.policy.nuisance import FOLDS_TO_CHOOSE, RowScores, criterion_for
 from stagebook.stages.unsupervised import fingerprints
 from stagebook.study.study import Study
@@ -89,7 +90,6 @@ def learn_effects(
     most, preparation = EFFORTS[study.params.modeling.effort].fitted_rows, seeded(preparation, seed)
     pairs = cross_fitting_folds(log, FOLDS_TO_CHOOSE, seed)
     folds = Folds([(subsample(log.action_labels, fitted, most, seed), scored) for fitted, scored in pairs], "")
-    order = np.argsort(np.concatenate([scored for _, scored in folds]))
     first, settings = score_labels(crossed, 1), Modeling(allow_negative=True)
     entrants = prepare_candidates(regressors, first, settings, criterion_for(first), seed=seed)
     del entrants[BASELINE]
@@ -102,7 +102,7 @@ def learn_effects(
                 " ".join(f'The regressor "{label}" failed. {why}' for label, why in trials.failures.items())
             )
         found, predicted[:, action] = stack(
-            crossed, action, {name: one.predicted[order] for name, one in trials.outcomes.items()}
+            crossed, action, {name: in_row_order(one.predicted, pairs) for name, one in trials.outcomes.items()}
         )
         weights.append(found)
     return LearnedEffects(scores, EffectLearner(scores._outcome.recipe, preparation, entrants, weights), predicted)
@@ -118,6 +118,8 @@ class Policies(Result):
     _segments: Pipeline
     _has_finer: bool
     """Not if one action is predicted to be best in nearly all rows, or the advice may depend on some columns only."""
+    _plan: Plan | None
+    """With `policy.sequential`, what the two policies come from."""
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each leaf of the rule: its condition, its action and its training rows."""
@@ -135,6 +137,7 @@ class Policies(Result):
         if fingerprints(candidates) != scores._outcome._given:
             raise changed_too_late("candidates", "choose_outcome_model")
         for function in (
+            *(["look_ahead"] if self._plan else []),
             "choose_outcome_model",
             "choose_propensity_model",
             "cross_fit",
@@ -149,17 +152,21 @@ class Policies(Result):
             "effects": effects._learner.fit(scores._crossed, most_rows=most, seed=study.params.seed),
             "has_finer": self._has_finer,
         }
-        recipes = {
+        recipes: dict[str, Any] = {
             "outcome": scores._outcome.recipe,
             "propensity": scores._propensity.recipe,
             "effects": effects._learner,
         }
+        if self._plan:
+            policies |= {"q": self._plan.function, "support": self._plan.support}
+            recipes |= {"plan": self._plan.recipes}
+            study.record(model={"q": self._plan.recipes["chosen"]})
         study.write(
             "recipes", recipes | {"folds": scores._folds, "is_predictable": scores._propensity._board.has_signal}
         )
         study.write("policies", policies)
         study.record(model={"outcome": scores._outcome.chosen, "propensity": scores._propensity.chosen})
-        return Note("Saved the recipes of the three models, and the policies to be tested.")
+        return Note("Saved the recipes of the models, and the policies to be tested.")
 
     def sentence(self) -> str:
         tree, actions = self._rule[-1], self._effects._scores._crossed.log.actions
@@ -177,7 +184,8 @@ class Policies(Result):
             ]
             for leaf in tree.leaves
         ]
-        return [grid(["Where", "Action", "Training rows"], lines, [False, False, True])] if tree.n_questions else []
+        shown = [grid(["Where", "Action", "Training rows"], lines, [False, False, True])] if tree.n_questions else []
+        return [*shown, self._plan.said] if self._plan else shown
 
 
 def find_policies(
@@ -191,6 +199,7 @@ def find_policies(
     """Search for the rule of up to three questions that earns most after costs, and for segments whose effects differ.
 
     Each of the rule's leaves holds `min_share` of the rows. Given `columns`, the advice depends on no others.
+    With `policy.sequential`, what an action earns is found by fitted Q iteration.
 
     >>> sb.open_study("pensions").read("summary")["policy"]["chosen"]
     'single'
@@ -200,15 +209,25 @@ def find_policies(
     crossed = effects._scores._crossed
     cleaning, cleaned = clean_columns(effects._learner.preparation, crossed.log)
     asked = [find_column(name, cleaned, "policy.ask", "the model") for name in columns]
-    gains, weights = _supported_gains(crossed, effects._predicted), crossed.log.weights
+    log, weights, plan = crossed.log, crossed.log.weights, None
+    if study.params.policy.sequential:
+        plan = make_plan(study, crossed, effects._learner.preparation, effects._scores._propensity.recipe, asked)
+        cleaning, cleaned = clean_columns(plan.recipes["preparation"], log)
+        gains = log.actions.gains(plan.function.predict(log.X))
+        if plan.support:
+            gains = _supported_gains(gains, plan.support.propensity(log.X), plan.support.cuts)
+    else:
+        gains = _supported_gains(
+            log.actions.gains(effects._predicted), crossed.overlap.propensity, crossed.overlap.cuts
+        )
     rule = SegmentTree("policy", max_questions, min_share, asked).fit(cleaned, gains, weights)
     best_in = np.average(gains == gains.max(axis=1, keepdims=True), axis=0, weights=weights)
     compared = crossed.overlap.supported[:, 0] & crossed.overlap.supported[:, 1:].any(axis=1)
     compared = compared if compared.any() else ~compared
     segments = SegmentTree("variance", min_share=LEAST_SEGMENT)
     segments.fit(cleaned[compared], effects._predicted[compared, 1:], weights[compared])
-    behind = (Pipeline([("clean", cleaning), ("tree", tree)]) for tree in (rule, segments))
-    return Policies(study, effects, next(behind), next(behind), not asked and bool(best_in.max() < NEARLY_ALL))
+    trees = (Pipeline([("clean", cleaning), ("tree", tree)]) for tree in (rule, segments))
+    return Policies(study, effects, next(trees), next(trees), not asked and bool(best_in.max() < NEARLY_ALL), plan)
 
 
 def clean_columns(preparation: Pipeline, log: Log) -> tuple[Pipeline, pd.DataFrame]:
@@ -218,8 +237,7 @@ def clean_columns(preparation: Pipeline, log: Log) -> tuple[Pipeline, pd.DataFra
         return cleaning, cleaning.transform(log.X)
 
 
-def _supported_gains(crossed: CrossFit, effects: np.ndarray) -> np.ndarray:
+def _supported_gains(gains: np.ndarray, propensity: np.ndarray, cuts: Sequence[float] | np.ndarray) -> np.ndarray:
     """An action that a row does not support earns what the one in its place would."""
-    gains, overlap = crossed.log.actions.gains(effects), crossed.overlap
-    instead = gains[np.arange(len(gains)), keep_to_support(gains, overlap.propensity, overlap.cuts)]
-    return np.where(overlap.supported, gains, instead[:, None])
+    instead = gains[np.arange(len(gains)), keep_to_support(gains, propensity, cuts)]
+    return np.where(propensity >= np.asarray(cuts), gains, instead[:, None])
