@@ -73,17 +73,6 @@ class Router(RowPredictor):
         return self.pooled.watches_shares
 
     @property
-    def rescores_by_features(self) -> bool:  # type: ignore[override]
-        return self.pooled.rescores_by_features
-
-    @property
-    def answers_with(self) -> str | None:
-        return self.pooled.answers_with
-
-    def assumptions(self) -> list[str]:
-        return self.pooled.assumptions()
-
-    @property
     def classes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(label for route in self.routes for label in route.predictor.classes))
 
