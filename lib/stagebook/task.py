@@ -17,6 +17,10 @@ NO_MODEL = (
     'The study "{study}" only describes its table, so it has no model. Run one of the studies that its front page '
     "suggests, or add `target: COLUMN` to its parameter file, remove any `task`, and run `report` again."
 )
+NO_ROWS_TO_MAKE = (
+    'The study "{study}" is a forecast. Its rows are the steps of series, whose order, seasons and holidays rows that '
+    "are made up one by one would lose, so no synthetic table is made of it."
+)
 
 
 class Use(NamedTuple):
@@ -84,6 +88,10 @@ def needs_target(name: str | None) -> bool:
 
 def learns(name: str | None) -> bool:
     return name is None or task_named(name).learns
+
+
+def works_by_row(name: str | None) -> bool:
+    return name is None or task_named(name).by_row
 
 
 def overlap_harm(name: str | None) -> str:

@@ -50,6 +50,7 @@ SECTIONS = {
     "Anomaly detection": ("stages.anomal", "anomaly", "estimators.detectors"),
     "Forecasting": ("stages.forecast", "forecasting"),
     "Monitoring": ("stages.monitor", "deploy", "drift"),
+    "Synthetic tables": ("stages.synthetic", "synthesis"),
     "For cells of your own": ("",),
 }
 """A name goes under the longest of these with which its module's name begins."""

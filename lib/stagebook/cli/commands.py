@@ -8,6 +8,7 @@ from invoke import Context
 
 from stagebook.cli.deploying import monitor, predict, serve  # noqa: F401 (invoke collects them from here)
 from stagebook.cli.plumbing import command, here, pinned_project, required
+from stagebook.cli.synthesizing import synthesize  # noqa: F401
 from stagebook.errors import InputError
 
 STUDY = "The name of a study that has been run, or of one of its runs, as in NAME@2."
@@ -190,7 +191,7 @@ def export(_: Context, study: str = "", out: str = "") -> None:
 @command(
     ("add",),
     dir="The project's folder. It may exist: no file in it is overwritten.",
-    add="Also copy these notebooks: monitor, or a task's, such as forecasting. May be repeated.",
+    add="Also copy these notebooks: monitor, synthetic, or a task's, such as forecasting. May be repeated.",
 )
 def new(_: Context, dir: str = "", add: list[str] | None = None) -> None:
     """Start a project of your own, or add the notebooks that its studies lack."""

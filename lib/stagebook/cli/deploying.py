@@ -5,7 +5,7 @@ from pathlib import Path
 
 from invoke import Context
 
-from stagebook.cli.plumbing import command, here, pinned_project, required
+from stagebook.cli.plumbing import command, here, pinned_project, required, whole
 from stagebook.errors import InputError
 
 MODEL = {
@@ -43,11 +43,12 @@ def predict(
     from stagebook.cli.new_data import new_source
 
     project, target = here(), Path(required(out, "--out FILE")).expanduser()
-    how_many = _whole(reasons, "--reasons", MOST_REASONS)
+    how_many = whole(reasons, "--reasons", MOST_REASONS)
     file, trusted, folders = find_model(project, study, model, trust or [])
     source = new_source(project, data or [], set or [], file, folders, Path.cwd())
     loaded = open_model(project, file, trusted)
-    from stagebook.deploy.predict import check_apart, check_outside, predict_source
+    from stagebook.deploy.overwriting import check_apart, check_outside
+    from stagebook.deploy.predict import predict_source
 
     check_apart(target, file, "the model")
     for learned in study_sources(folders) if folders else ():
@@ -84,7 +85,7 @@ def monitor(
     from stagebook.upgrade.stamps import check_upgraded
 
     project = pinned_project()
-    check_upgraded(project, project.stages("notebooks", monitoring.FOLDER).values())
+    check_upgraded(project, project.stages("notebooks", monitoring.MONITOR).values())
     required(any(data or []) or set, "--data FILE")
     watched = monitoring.MonitoredModel(*find_model(project, study, model, trust or []))
     source = required(
@@ -111,15 +112,9 @@ def serve(
 
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError("serve needs the `serve` extra. Install it with: pip install fastapi uvicorn")
-    project, number = here(), _whole(port, "--port", 65_535)
+    project, number = here(), whole(port, "--port", 65_535)
     file, trusted, _study = find_model(project, study, model, trust or [])
     loaded = open_model(project, file, trusted)
     from stagebook.deploy import serving
 
     serving.serve(loaded, required(host, "An address after --host"), number)
-
-
-def _whole(typed: str, flag: str, most: int) -> int:
-    if not (typed.isdecimal() and len(typed) < 10 and int(typed) <= most):
-        raise InputError(f'{flag} is "{typed}", but must be a whole number from 0 to {most:,}.')
-    return int(typed)

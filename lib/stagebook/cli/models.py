@@ -39,9 +39,10 @@ def find_model(project: Project, study: str, file: str, trust: Sequence[str]) ->
 
 
 def study_sources(folders: Folders) -> Iterator[Source]:
-    """Those of its sources that still lead to files, which predictions must not join or replace."""
-    data = Source.of(read_versioned(folders.manifest)["params"]["data"])
-    for source in data.parts or [data]:
+    """Those of its sources that still lead to files, which a command's output must not join or replace."""
+    params = read_versioned(folders.manifest)["params"]
+    data, test_file = Source.of(params["data"]), params.get("split", {}).get("test_file")
+    for source in [*(data.parts or [data]), *([Source.of(test_file)] if test_file else [])]:
         with suppress(InputError):
             if local_files(source, folders.project.root):
                 yield source

@@ -69,3 +69,9 @@ def required(value: Any, flag: str) -> Any:
     if not value:
         raise InputError(f"{flag} is required.")
     return value
+
+
+def whole(typed: str, flag: str, most: int, least: int = 0) -> int:
+    if not (typed.isdecimal() and len(typed) <= 10 and least <= int(typed) <= most):
+        raise InputError(f'{flag} is "{typed}", but must be a whole number from {least} to {most:,}.')
+    return int(typed)

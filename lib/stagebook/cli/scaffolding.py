@@ -10,7 +10,7 @@ from stagebook.files import write_text
 from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project
 from stagebook.runner.outputs import stored_outputs
 from stagebook.runner.refresh import is_example, loadable_jobs
-from stagebook.task import learns
+from stagebook.task import learns, works_by_row
 from stagebook.upgrade import scaffold, stamps
 
 NOTEBOOKS = BUNDLED / "notebooks"
@@ -51,6 +51,7 @@ def _wanted_notebooks(project: Project, add: Sequence[str]) -> dict[str, str]:
     jobs = sorted(loadable_jobs(project), key=is_example)
     uses = [(job.params.task, "" if is_example(job) else job.params_file) for job in jobs] or [(None, "")]
     following = {"monitor": next((study for task, study in uses if learns(task)), "")}
+    following["synthetic"] = next((study for task, study in uses if works_by_row(task)), "")
     following["each"] = next((job.params_file for job in jobs if job.params.each and not is_example(job)), "")
     uses += [(name, following.get(name, "")) for name in (*add, *(["each"] if following["each"] else []))]
     wanted: dict[str, str] = {}

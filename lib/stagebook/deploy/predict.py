@@ -16,12 +16,13 @@ from threadpoolctl import threadpool_limits
 
 from stagebook.deploy.drift import drift_line
 from stagebook.deploy.model import Model
+from stagebook.deploy.overwriting import check_outside
 from stagebook.deploy.partitions import Partition, partitions_of
 from stagebook.deploy.tally import Tally
 from stagebook.errors import InputError
 from stagebook.estimators.routing import Router
 from stagebook.files import read_json, replacing, scratch_beside, write_json
-from stagebook.params.listing import PREDICTIONS, is_stacked, list_files, local_files, would_list
+from stagebook.params.listing import PREDICTIONS, is_stacked, list_files
 from stagebook.params.source import Source
 from stagebook.table import Table, read_new_rows
 from stagebook.table.writing import check_format, write_table
@@ -113,27 +114,6 @@ def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int
     return tally
 
 
-def check_outside(out: Path, source: Source, root: Path, what: str) -> None:
-    """Refuse to write over any file of `source`, or where it would be read with them from then on."""
-    for part in source.walk():
-        check_apart(out, part.file(root), what)
-    if out.exists():
-        for file in local_files(source, root):
-            check_apart(out, file, what)
-    if would_list(source, root, out):
-        raise InputError(f"--out is {out}, which would be read as part of {what}. Give the predictions another place.")
-
-
-def check_apart(out: Path, given: Path | None, what: str) -> None:
-    """Refuse to write over `given`, into it or around it, under any name or link."""
-    if given is None or not given.exists():
-        return
-    around = [(given, out.resolve()), (out, given.resolve())]
-    if any(_same(one, place) for one, other in around for place in (other, *other.parents)):
-        relation = "is" if _same(out, given) else "lies in or holds"
-        raise InputError(f"--out is {out}, which {relation} {what}. Give the predictions another place.")
-
-
 def _write_forecast(model: Model, source: Source | None, out: Path) -> Tally:
     if source and not model.features:
         raise InputError(
@@ -148,10 +128,6 @@ def _write_forecast(model: Model, source: Source | None, out: Path) -> Tally:
     with replacing(out) as file:
         write_table([forecast], file)
     return tally
-
-
-def _same(one: Path, other: Path) -> bool:
-    return one.exists() and other.exists() and one.samefile(other)
 
 
 def _total(tallies: Iterable[Tally]) -> Tally:

@@ -1,4 +1,4 @@
-"""The pages under `reports/` that were made from a study's runs: exports, comparisons and monitor pages.
+"""The pages under `reports/` that were made from a study's runs: exports, comparisons and side pages.
 
 They are known by their content, so that one is found under any name, and no file of the user's is taken for one.
 """
@@ -12,7 +12,12 @@ from stagebook.runner.job import Folders
 from stagebook.site.export import is_as_written, origin_of
 from stagebook.study.earlier import split_number
 
-MONITOR = ".monitor"
+MONITOR, SYNTHETIC = "monitor", "synthetic"
+"""The kinds of side page. Each names its folder under `notebooks/`, and ends the name of one under `reports/`."""
+REMOVED = {
+    MONITOR: "Removed the page in {place}, on an earlier model. `monitor` makes it again.",
+    SYNTHETIC: "Removed the page in {place}, on an earlier run. `synthesize` makes it again, with a new table.",
+}
 
 
 def single_pages(study: Folders) -> dict[Path, str]:
@@ -26,17 +31,17 @@ def single_pages(study: Folders) -> dict[Path, str]:
     return found
 
 
-def monitors(study: Folders) -> Iterator[Folders]:
-    """Those of the study's models, whether they were named by `--study` or by `--model`."""
+def side_pages(study: Folders, kind: str) -> Iterator[Folders]:
+    """Those of any of the study's runs, whether `--study` named it, or `--model` its model."""
     project = study.project
-    names = {folder.name for home in (project.reports, project.runs) for folder in home.glob(f"[!.]*{MONITOR}")}
-    for name in sorted(names | {study.name + MONITOR}):
+    names = {folder.name for home in (project.reports, project.runs) for folder in home.glob(f"[!.]*.{kind}")}
+    for name in sorted(names | {f"{study.name}.{kind}"}):
         folders = Folders(project, name)
         notebooks = (read_json(file) or {} for file in folders.run.glob("*.ipynb"))
         given = (notebook.get("metadata", {}).get("papermill", {}).get("parameters", {}) for notebook in notebooks)
         files = ((project.root / one.get("model_file", "")).resolve() for one in given)
         by_file = any(file.is_relative_to(home.resolve()) for file in files for home in (study.run, study.runs.home))
-        if by_file or split_number(name.removesuffix(MONITOR))[0] == study.name:
+        if by_file or split_number(name.removesuffix(f".{kind}"))[0] == study.name:
             yield folders
 
 

@@ -169,14 +169,15 @@ def _retire_derived(folders: Folders, journal: dict[str, Any]) -> list[str]:
             said.append(f"Moved {relative(file)}, which showed an earlier run, to {relative(kept)}.")
         elif kind == "comparison":
             said.append(f"Removed {relative(file)}, which showed an earlier run. `compare` makes it again.")
-    for monitor in derived.monitors(folders):
-        shutil.rmtree(monitor.next_site, ignore_errors=True)
-        if names := published_files(monitor.site):
-            for name in [*names, FILE_LIST]:
-                (monitor.site / name).unlink(missing_ok=True)
-            with suppress(OSError):  # it holds files of the user's
-                monitor.site.rmdir()
-            said.append(f"Removed the page in {relative(monitor.site)}, on an earlier model. `monitor` makes it again.")
+    for kind, removed in derived.REMOVED.items():
+        for page in derived.side_pages(folders, kind):
+            shutil.rmtree(page.next_site, ignore_errors=True)
+            if names := published_files(page.site):
+                for name in [*names, FILE_LIST]:
+                    (page.site / name).unlink(missing_ok=True)
+                with suppress(OSError):  # it holds files of the user's
+                    page.site.rmdir()
+                said.append(removed.format(place=relative(page.site)))
     return said
 
 

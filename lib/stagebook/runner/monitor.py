@@ -1,44 +1,27 @@
 """Runs the monitor notebook on new rows, and publishes its page beside the study's own."""
 
-import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from stagebook.deploy.archive import read_about
 from stagebook.errors import InputError
-from stagebook.files import write_json
 from stagebook.params.loading import check
 from stagebook.params.schema import Params, study_name_from
 from stagebook.params.source import Source
 from stagebook.project import BUNDLED, Project, stage_folders
-from stagebook.runner import handover, kernels
+from stagebook.runner import handover
+from stagebook.runner.derived import MONITOR
 from stagebook.runner.history import check_publishable
-from stagebook.runner.job import Folders, Job
-from stagebook.runner.manifest import read_versioned, summarise
+from stagebook.runner.job import Folders
+from stagebook.runner.manifest import read_versioned
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import notebook_digest
-from stagebook.runner.stage import StageRunner
+from stagebook.runner.side_page import SideJob, preparing
 from stagebook.site.gate import Gate
 from stagebook.task import needs_target
-
-FOLDER = "monitor"
-
-
-class MonitorJob(Job):
-    """A study's stages, and after them the notebooks under `notebooks/monitor`."""
-
-    @cached_property
-    def stages(self) -> dict[str, Path]:
-        own = self.project.stages(self.params.notebooks, self.params.task)
-        return dict(sorted((own | self.each_stages | self.monitor_stages).items()))
-
-    @cached_property
-    def monitor_stages(self) -> dict[str, Path]:
-        return self.stages_under(FOLDER)
 
 
 @dataclass(frozen=True)
@@ -59,36 +42,22 @@ def monitor(
     project: Project, watched: MonitoredModel, source: Source, progress: Progress
 ) -> tuple[Path, dict[str, Any]]:
     """The published page, and its figures. It takes the place of the last one for this model, whole or not at all."""
-    from stagebook.site.monitor import build_monitor_site
-
     made_from = handover.present_runs([watched.study] if watched.study else [])
     if watched.study:
         check_publishable(watched.study)  # an earlier run may show what the study now hides
     job = _job(project, watched, source)
-    folders = Folders(project, f"{watched.name}.{FOLDER}")
     job.check_data_exists()
-    with handover.lock_study(folders), kernels.open_kernels() as started:
-        run = folders.next_run
-        for leftover in (run, folders.next_site):
-            shutil.rmtree(leftover, ignore_errors=True)
+    with preparing(job, watched.name) as page:
         model = {"model_file": project.relative(watched.file), "trust": list(watched.trust)}
-        provenance = _provenance(watched, source)
-        runner = StageRunner(job, run, started, counted=False, parameters=model)
-        records = {}
-        for stage in job.monitor_stages:
-            with progress.running(stage):
-                records[stage] = runner.execute(stage)
-        facts = summarise(job.params.objective, (record.facts for record in records.values())) | provenance
-        write_json(run / "monitor.json", facts)
-        homes = {stage: file.parent for stage, file in job.monitor_stages.items()}
-        gate = _gate(job, watched, run)
-        privacy = _screen(job, watched, gate, started.scratch)
-        build_monitor_site(run, folders.next_site, project.root, homes, privacy.gate if privacy else gate, privacy)
-        handover.hand_over(folders, made_from)
-    return folders.site / "index.html", facts
+        facts = page.execute(model, _provenance(watched, source), progress)
+        gate = _gate(job, watched, page.folders.next_run)
+        privacy = _screen(job, watched, gate, page.kernels.scratch)
+        page.build(privacy.gate if privacy else gate, privacy)
+        handover.hand_over(page.folders, made_from)
+    return page.folders.site / "index.html", facts
 
 
-def _job(project: Project, watched: MonitoredModel, source: Source) -> MonitorJob:
+def _job(project: Project, watched: MonitoredModel, source: Source) -> SideJob:
     """The study's parameters, with the new rows as its data."""
     about = read_about(watched.file)
     if not about.get("training"):
@@ -101,10 +70,7 @@ def _job(project: Project, watched: MonitoredModel, source: Source) -> MonitorJo
     else:
         given = {"name": study_name_from(watched.file.stem)}
         given |= {"target": ""} if needs_target(about["task"]) else {"task": about["task"]}
-    job = MonitorJob(project, check(Params, given | {"data": source}, "The command line"), "")
-    if not job.monitor_stages:
-        raise InputError(f"There is no notebook under {job.params.notebooks}/{FOLDER}.")
-    return job
+    return SideJob(project, check(Params, given | {"data": source}, "The command line"), "", kind=MONITOR)
 
 
 def _provenance(watched: MonitoredModel, source: Source) -> dict[str, Any]:
@@ -116,7 +82,7 @@ def _provenance(watched: MonitoredModel, source: Source) -> dict[str, Any]:
     }
 
 
-def _gate(job: MonitorJob, watched: MonitoredModel, run: Path) -> Gate:
+def _gate(job: SideJob, watched: MonitoredModel, run: Path) -> Gate:
     """For the private values of the new rows and of the study, and the secrets of both their sources."""
     folders, sources = stage_folders(run)[::-1], [job.params.data]
     if watched.study:
@@ -125,10 +91,10 @@ def _gate(job: MonitorJob, watched: MonitoredModel, run: Path) -> Gate:
     return Gate.of(folders, job.params.stored(), *sources)
 
 
-def _screen(job: MonitorJob, watched: MonitoredModel, gate: Gate, scratch: Path) -> Any:
+def _screen(job: SideJob, watched: MonitoredModel, gate: Gate, scratch: Path) -> Any:
     """What keeps rows and plain private values off the page. The package's own notebook shows none."""
-    packaged = {notebook_digest(file) for file in (BUNDLED / "notebooks" / FOLDER).glob("*.ipynb")}
-    if {notebook_digest(file) for file in job.monitor_stages.values()} <= packaged:
+    packaged = {notebook_digest(file) for file in (BUNDLED / "notebooks" / MONITOR).glob("*.ipynb")}
+    if {notebook_digest(file) for file in job.stages.values()} <= packaged:
         return None
     from stagebook.site.new_rows import screen_for
     from stagebook.site.privacy import PrivacyFilter

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ from stagebook.errors import InputError, StageError
 from stagebook.files import write_text
 from stagebook.params.layers import study_files
 from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project, stage_folders
+from stagebook.runner.derived import MONITOR, SYNTHETIC
 from stagebook.runner.job import Job
 from stagebook.runner.manifest import summarise
-from stagebook.runner.monitor import MonitorJob
 from stagebook.runner.outputs import in_lines, stored_outputs
 from stagebook.runner.parts import run_parts_before
 from stagebook.runner.progress import Progress
@@ -23,7 +24,7 @@ from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import whole_outputs
 from stagebook.site.passages import passages
 from stagebook.site.privacy import PrivacyFilter
-from stagebook.task import learns
+from stagebook.task import learns, works_by_row
 from stagebook.upgrade import stamps
 
 NAMES_KNOWN = "03_features"
@@ -35,17 +36,29 @@ FAILED_SHARED = (
 )
 
 
+class WholeJob(Job):
+    """A study's stages, and after them the project's own notebooks of those side pages that suit its task."""
+
+    @cached_property
+    def stages(self) -> dict[str, Path]:
+        task, home = self.params.task, self.project.root / self.params.notebooks
+        found = self.project.stages(self.params.notebooks, task) | self.each_stages
+        for kind, suits in {MONITOR: learns(task), SYNTHETIC: works_by_row(task)}.items():
+            found |= {stage: file for stage, file in self.stages_under(kind).items() if suits and home in file.parents}
+        return dict(sorted(found.items()))
+
+
 def example_of(notebook: Path) -> str:
     """The parameter file that a notebook's `parameters` cell names."""
     return stamps.named_study(stamps.cells_of(stamps.read_notebook(notebook))) or DEFAULT_PARAMS
 
 
-def loadable_jobs(project: Project) -> list[MonitorJob]:
+def loadable_jobs(project: Project) -> list[WholeJob]:
     """The project's studies: the default one first, and those that run the general notebooks before the rest."""
     jobs = []
     for file in study_files(project):
         with suppress(InputError):
-            jobs.append(MonitorJob.load(project, file))
+            jobs.append(WholeJob.load(project, file))
 
     def rank(job: Job) -> tuple[bool, bool]:
         has_own_notebooks = bool(job.params.task) and (BUNDLED / "notebooks" / str(job.params.task)).is_dir()
@@ -59,7 +72,7 @@ def is_example(job: Job) -> bool:
     return bool(job.params.data.example) and job.project.root != BUNDLED and (BUNDLED / job.params_file).is_file()
 
 
-def studies_by_notebook(project: Project) -> dict[Path, MonitorJob]:
+def studies_by_notebook(project: Project) -> dict[Path, WholeJob]:
     """The study whose outputs each notebook stores: the one that it names, or else the first that runs it.
 
     Examples count only while the project has no study of its own, since a cell may name that study's columns.
@@ -68,16 +81,14 @@ def studies_by_notebook(project: Project) -> dict[Path, MonitorJob]:
     loaded = loadable_jobs(project)
     jobs = [job for job in loaded if not is_example(job)] or loaded
     if not jobs:
-        jobs = [MonitorJob.load(project, next(iter(study_files(project)), project.params_file(DEFAULT_PARAMS)))]
-    found: dict[Path, MonitorJob] = {}
+        jobs = [WholeJob.load(project, next(iter(study_files(project)), project.params_file(DEFAULT_PARAMS)))]
+    found: dict[Path, WholeJob] = {}
     for job in jobs:
         for stage, file in job.stages.items():
-            if stage in job.monitor_stages and not learns(job.params.task):
-                continue
             if file.is_relative_to(project.root / job.params.notebooks):
                 named = example_of(file)
                 if (project.root / named).is_file() and all(named != other.params_file for other in loaded):
-                    found[file] = MonitorJob.load(project, project.root / named)  # says what is wrong with it
+                    found[file] = WholeJob.load(project, project.root / named)  # says what is wrong with it
                 elif not project.params_file(named).is_file():
                     raise InputError(
                         f"{project.relative(file)} is for {named}, which this project lacks. "
@@ -127,7 +138,7 @@ def _execute(runner: StageRunner, stage: str, own: list[str]) -> StageRecord:
         raise StageError(f"{cause}\n{advice}") from None
 
 
-def run_shared_stages(notebook: Path, studies: dict[Path, MonitorJob], runs: Path) -> None:
+def run_shared_stages(notebook: Path, studies: dict[Path, WholeJob], runs: Path) -> None:
     """A notebook may follow some whose stored outputs are another study's. Run those, and all before them, for it."""
     from stagebook.runner.kernels import open_kernels
 

@@ -5,6 +5,7 @@ import logging
 import re
 import shutil
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -45,6 +46,8 @@ class StageRunner:
     counted: bool = True
     parameters: dict[str, Any] = field(default_factory=dict)
     """For the notebooks' `parameters` cells, beside `params`."""
+    given: Sequence[Path] = ()
+    """The folders of another run, the latest first, whose results its stages can read too."""
 
     def execute(self, stage: str) -> StageRecord:
         started = time.perf_counter()
@@ -82,7 +85,7 @@ class StageRunner:
         return record
 
     def earlier(self, stage: str) -> list[Path]:
-        return earlier_folders(self.job, self.run, stage)
+        return [*earlier_folders(self.job, self.run, stage), *self.given]
 
     @property
     def _is_part(self) -> bool:

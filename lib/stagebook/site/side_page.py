@@ -1,8 +1,10 @@
-"""Builds the monitor page: the verdict, then the executed notebooks."""
+"""Builds the page of `monitor` or of `synthesize`: the verdict, then the executed notebooks."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
+
+import yaml
 
 from stagebook.files import read_json
 from stagebook.site.gate import Gate
@@ -12,20 +14,25 @@ from stagebook.site.render import render
 from stagebook.study.earlier import split_number
 
 
-def build_monitor_site(
-    run: Path, site: Path, root: Path, homes: Mapping[str, Path], gate: Gate, privacy: PrivacyFilter | None
+def build_side_page(
+    kind: str, run: Path, site: Path, root: Path, homes: Mapping[str, Path], gate: Gate, privacy: PrivacyFilter | None
 ) -> None:
-    """`homes` holds the folder of each notebook, where its own pictures lie."""
-    facts = gate.data(read_json(run / "monitor.json"))
+    """`homes` holds the folder of each notebook, where its own pictures lie.
+
+    Figures named `params` are the settings of another study, and become a parameter file.
+    """
+    facts = gate.data(read_json(run / f"{kind}.json"))
+    settings = facts.pop("params", None)
+    files = {"params.yaml": yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)} if settings else {}
     pages = [convert(run / f"{stage}.ipynb", home, privacy, root) for stage, home in homes.items()]
     study = facts["study"]
     is_published = study and not split_number(study)[1]  # a numbered run's pages may lie under runs/
     tabs = [(f"../{quote(study)}/index.html", "Summary")] if is_published else []
     name = study or facts["model_file"]
-    frame = {"tabs": [*tabs, ("index.html", "Monitor")], "here": "index.html", "home": "../index.html"}
+    frame = {"tabs": [*tabs, ("index.html", kind.capitalize())], "here": "index.html", "home": "../index.html"}
     body = "\n".join(one.body for one in pages)
     page = render(
-        "monitor",
+        "side_page",
         title=f"{pages[0].title} · {name}",
         name=name,
         facts=facts,
@@ -33,4 +40,4 @@ def build_monitor_site(
         parts=body.partition("</h1>"),
         **frame,
     )
-    gate.write(site, {"index.html": page, "monitor.json": facts}, root)
+    gate.write(site, {"index.html": page, f"{kind}.json": facts, **files}, root)
