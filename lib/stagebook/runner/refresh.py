@@ -84,7 +84,7 @@ def studies_by_notebook(project: Project) -> dict[Path, WholeJob]:
         jobs = [WholeJob.load(project, next(iter(study_files(project)), project.params_file(DEFAULT_PARAMS)))]
     found: dict[Path, WholeJob] = {}
     for job in jobs:
-        for stage, file in job.stages.items():
+        for file in job.stages.values():
             if file.is_relative_to(project.root / job.params.notebooks):
                 named = example_of(file)
                 if (project.root / named).is_file() and all(named != other.params_file for other in loaded):

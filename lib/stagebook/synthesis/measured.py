@@ -27,6 +27,9 @@ TOO_FEW = f"This cannot be measured: it takes {FEWEST_ROWS} rows on each side, a
 class Unmeasured(Note):
     """A measure that could not be taken, and why."""
 
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame()
+
     def to_dict(self) -> dict[str, Any]:
         return {"conclusion": "cannot_tell", "reason": self.text}
 

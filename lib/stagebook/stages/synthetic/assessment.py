@@ -1,0 +1,195 @@
+"""A synthetic table is judged beside the real one, and saved."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stagebook.compute.rows import sample
+from stagebook.display.blocks import Note, Result
+from stagebook.display.words import count, listing, names, quoted
+from stagebook.errors import InputError
+from stagebook.files import replacing
+from stagebook.params.section import Kind
+from stagebook.stages.edits import changed_too_late
+from stagebook.stages.synthetic import files
+from stagebook.stages.synthetic.real import RealRows
+from stagebook.stages.synthetic.recipes import by_recipe
+from stagebook.study.study import Study
+from stagebook.synthesis import fidelity, usefulness
+from stagebook.synthesis.closeness import Closeness, measure_closeness
+from stagebook.synthesis.measured import MOST_ROWS, TOO_FEW, Unmeasured, held_out, measured
+from stagebook.synthesis.synthesizer import Synthesizer
+from stagebook.task import learns
+
+MOST_COMPARED = 5 * MOST_ROWS
+"""A budget of time: so many synthetic rows show a distribution to within a third of a percent."""
+MOST_CLASSES = 20
+"""A budget of time, for the column that an exploration's model predicts."""
+NOT_ANONYMOUS = (
+    "Synthetic is not anonymous: the table carries what its model learned from real rows, and no check here proves "
+    "that nobody can be recognised."
+)
+TONES = {"copies": "serious", "nearer": "warning", "cannot_tell": "warning", "not_nearer": ""}
+UNJUDGED = "The rows are too few to show whether the synthetic ones lie too near the real ones."
+NOTHING_TO_PREDICT = "This cannot be measured: the table has no related columns of which one could be predicted."
+SAVED = "Saved {rows} of {columns} as {file}."
+LEFT_OUT = "The settings for a rerun lack what holds private values: {settings}."
+REAL_VALUES = (
+    "The synthetic rows hold real values of the private column {column}. Leave it among the synthesizer's `private`, "
+    "or if it may be sent, add it to columns.public and run `report` again."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SyntheticTable(Result):
+    """Synthetic rows, and the ways of setting them against the real ones."""
+
+    _study: Study
+    _real: RealRows
+    _synthesizer: Synthesizer
+    _made: pd.DataFrame
+
+    def distributions(self) -> Result:
+        """How far each column lies from the training rows', by the drift test."""
+        return self._distributions
+
+    def relations(self) -> fidelity.Relations:
+        """How strongly each pair of columns goes together in both tables. `to_frame` has them all."""
+        return self._relations
+
+    def distinction(self) -> Result:
+        """The ROC AUC of a classifier that tries to tell synthetic rows from real ones."""
+        return self._distinction
+
+    def usefulness(self) -> Result:
+        """What the study's recipe learns from the synthetic rows, beside what it learns from the real ones."""
+        return self._usefulness
+
+    def closeness(self) -> Closeness | Unmeasured:
+        """Whether the synthetic rows lie too near the training rows. `to_frame` has their distances."""
+        return self._closeness
+
+    def save(self, made: pd.DataFrame, out: str = "synthetic.csv") -> Note:
+        """Write the rows that were judged, and record the page's figures and the settings for a rerun.
+
+        By hand, the file is the draft's, at `study.path(out)`. The command moves it to its `--out`.
+        """
+        if not self._made.equals(made):
+            raise changed_too_late("made", "assess_synthetic")
+        study, table, name = self._study, files.as_table(self._study, self._real, made), Path(out).name
+        with replacing(study.path(name)) as partial:
+            files.write_rows(table, partial)
+        settings, left_out = files.settings_for(study, self._real, table, self._synthesizer.labels_, out)
+        lacking = [LEFT_OUT.format(settings=listing(left_out))] if left_out else []
+        closeness = self._closeness.to_dict()
+        study.record(
+            verdict=self._closeness.sentence() if isinstance(self._closeness, Closeness) else UNJUDGED,
+            answer=" ".join(one.sentence() for one in (self._usefulness, self._distinction) if not isinstance(one, Unmeasured)),
+            next_step=" ".join([NOT_ANONYMOUS, *lacking]),
+            tone=TONES[closeness["conclusion"]],
+            file=name,
+            rows=len(table),
+            seed=self._real.seed,
+            fidelity={"columns": self._distributions, "relations": self._relations, "classifier": self._distinction},
+            usefulness=self._usefulness,
+            closeness=closeness,
+            params=settings,
+        )
+        saved = SAVED.format(rows=count(len(table), "row"), columns=count(table.shape[1], "column"), file=quoted(name))
+        return Note(" ".join([saved, *lacking]))
+
+    def sentence(self) -> str:
+        said = f"Made {count(len(self._made), 'row')}."
+        invented = [name for name in self._real.kinds if name not in self._kinds]
+        return f"{said} The values of {names(invented)} are invented, and are not compared." if invented else said
+
+    @cached_property
+    def _kinds(self) -> dict[str, Kind]:
+        """Of the columns that follow real ones, if under other labels or on another scale."""
+        real, model = self._real, self._synthesizer
+        followed = (name for name, kind in real.kinds.items() if kind != "category" or name in model.labels_)
+        invented = {*model.made_up_} - {*followed} | {real.group}
+        return measured({name: kind for name, kind in real.kinds.items() if name not in invented})
+
+    @cached_property
+    def _rows(self) -> pd.DataFrame:
+        """With the real labels, which results word as the study's pages do."""
+        back = {name: {made: real for real, made in own.items()} for name, own in self._synthesizer.labels_.items()}
+        made = self._made.astype({name: self._real.train[name].dtype for name in self._made.columns[self._made.isna().all()]})
+        return made.assign(**{name: made[name].map(back[name]).fillna(made[name]).astype("str") for name in back})
+
+    @cached_property
+    def _train(self) -> pd.DataFrame:
+        return self._on_scale(self._real.train)
+
+    @cached_property
+    def _sealed(self) -> pd.DataFrame:
+        return self._on_scale(self._real._sealed)
+
+    def _on_scale(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Real rows, with their private numbers and dates as the synthetic rows have them."""
+        moved = [name for name in self._synthesizer.made_up_ if self._kinds.get(name) in ("number", "date")]
+        return rows.assign(**self._synthesizer.disguise(rows[list(self._real.kinds)])[moved]) if moved else rows
+
+    @cached_property
+    def _options(self) -> dict[str, Any]:
+        return {"group": self._real.group, "seed": self._real.seed}
+
+    @cached_property
+    def _distributions(self) -> Result:
+        made, train = (sample(rows, MOST_COMPARED, self._real.seed) for rows in (self._rows, self._train))
+        return fidelity.compare_distributions(made, train, self._kinds, group=self._real.group)
+
+    @cached_property
+    def _relations(self) -> fidelity.Relations:
+        return fidelity.compare_relations(self._rows, self._train, self._kinds)
+
+    @cached_property
+    def _distinction(self) -> Result:
+        """Sealed rows that are the latest, or were marked, may differ by design. Training rows then stand in."""
+        train, sealed, roles = self._train, self._sealed, self._real._roles
+        if self._real._has_test and (roles.time or roles.split):
+            train, sealed = held_out(train, 1 / 4, **self._options)
+        found = fidelity.distinguishability(self._rows, train, sealed, self._kinds, **self._options)
+        return Unmeasured(TOO_FEW) if pd.isna(found.value) else fidelity.Distinction(found)
+
+    @cached_property
+    def _usefulness(self) -> Result:
+        """An exploration has no recipe. Its target is predicted, or else a column of its closest pair."""
+        if learns(self._study.params.task):
+            return by_recipe(self._study, self._real, self._rows, self._on_scale)
+        pairs = self._relations.to_frame().sort_values("training", key=abs, ascending=False, kind="stable")
+        wanted = [self._real.target, *pairs[["first", "second"]].to_numpy().ravel()]
+        for target in (name for name in wanted if self._kinds.get(name) in ("number", "category")):
+            if self._kinds[target] == "number" or self._train[target].nunique() <= MOST_CLASSES:
+                return usefulness.by_plain_model(self._rows, self._train, self._sealed, self._kinds, target, **self._options)
+        return Unmeasured(NOTHING_TO_PREDICT)
+
+    @cached_property
+    def _closeness(self) -> Closeness | Unmeasured:
+        return measure_closeness(self._rows, self._train, self._sealed, self._kinds, **self._options)
+
+
+def assess_synthetic(study: Study, real: RealRows, synthesizer: Synthesizer, made: pd.DataFrame) -> SyntheticTable:
+    """Set the rows `made` against the `real` ones. They come from the fitted `synthesizer`, and may have been edited.
+
+    >>> study = sb.open_study("default")
+    >>> real = sb.real_rows(study)
+    >>> synthesizer = sb.Synthesizer(real.kinds, real.private).fit(real.train)
+    >>> sb.assess_synthetic(study, real, synthesizer, synthesizer.sample(300)).closeness().copied.value
+    0.0
+    """
+    if not isinstance(made, pd.DataFrame) or made.empty:
+        raise InputError("`made` must be a DataFrame with some rows.")
+    if odd := list(made.columns.symmetric_difference(real.train.columns)):
+        raise InputError(
+            f"`made` must have the table's own columns, so that the study runs on it, but differs in {names(odd)}. To "
+            'send nothing of a column, empty it: made["name"] = None'
+        )
+    for name in (name for name in real.private if real.kinds[name] not in ("number", "date")):
+        if made[name].isin(real.train[name].dropna()).any():
+            raise InputError(REAL_VALUES.format(column=quoted(name)))
+    return SyntheticTable(study, real, synthesizer, made.copy(deep=False))
