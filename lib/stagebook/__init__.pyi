@@ -85,6 +85,9 @@ from .stages.preparation import (
     describe_features as describe_features,
     sort_columns as sort_columns,
 )
+from .stages.synthetic.assessment import assess_synthetic as assess_synthetic
+from .stages.synthetic.real import real_rows as real_rows
 from .study.opening import open_study as open_study
 from .study.study import Study as Study
+from .synthesis.synthesizer import Synthesizer as Synthesizer
 from .trees import describe_tree as describe_tree

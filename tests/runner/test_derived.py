@@ -22,7 +22,7 @@ def publish(project, name, words, made_from=None):
 def study(scratch):
     project, reports = scratch.project, scratch.project.reports
     publish(project, "t", "Other")
-    for name in ("s", "s.monitor", "model.skops.monitor"):
+    for name in ("s", "s.monitor", "model.skops.monitor", "s.synthetic", "s@1.synthetic"):
         publish(project, name, "Kestrel")
     given = {"metadata": {"papermill": {"parameters": {"model_file": "runs/s/model.skops"}}}}
     write_json(project.runs / "model.skops.monitor/90_monitor.ipynb", given)

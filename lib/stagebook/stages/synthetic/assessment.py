@@ -17,10 +17,11 @@ from stagebook.stages.edits import changed_too_late
 from stagebook.stages.synthetic import files
 from stagebook.stages.synthetic.real import RealRows
 from stagebook.stages.synthetic.recipes import by_recipe
+from stagebook.stages.synthetic.terms import Terms
 from stagebook.study.study import Study
 from stagebook.synthesis import fidelity, usefulness
 from stagebook.synthesis.closeness import Closeness, measure_closeness
-from stagebook.synthesis.measured import MOST_ROWS, TOO_FEW, Unmeasured, held_out, measured
+from stagebook.synthesis.measured import MOST_ROWS, TOO_FEW, Unmeasured, held_out
 from stagebook.synthesis.synthesizer import Synthesizer
 from stagebook.task import learns
 
@@ -49,7 +50,7 @@ class SyntheticTable(Result):
 
     _study: Study
     _real: RealRows
-    _synthesizer: Synthesizer
+    _terms: Terms
     _made: pd.DataFrame
 
     def distributions(self) -> Result:
@@ -82,12 +83,14 @@ class SyntheticTable(Result):
         study, table, name = self._study, files.as_table(self._study, self._real, made), Path(out).name
         with replacing(study.path(name)) as partial:
             files.write_rows(table, partial)
-        settings, left_out = files.settings_for(study, self._real, table, self._synthesizer.labels_, out)
+        settings, left_out = files.settings_for(study, self._real, table, self._terms, out)
         lacking = [LEFT_OUT.format(settings=listing(left_out))] if left_out else []
         closeness = self._closeness.to_dict()
         study.record(
             verdict=self._closeness.sentence() if isinstance(self._closeness, Closeness) else UNJUDGED,
-            answer=" ".join(one.sentence() for one in (self._usefulness, self._distinction) if not isinstance(one, Unmeasured)),
+            answer=" ".join(
+                one.sentence() for one in (self._usefulness, self._distinction) if not isinstance(one, Unmeasured)
+            ),
             next_step=" ".join([NOT_ANONYMOUS, *lacking]),
             tone=TONES[closeness["conclusion"]],
             file=name,
@@ -102,37 +105,32 @@ class SyntheticTable(Result):
         return Note(" ".join([saved, *lacking]))
 
     def sentence(self) -> str:
-        said = f"Made {count(len(self._made), 'row')}."
         invented = [name for name in self._real.kinds if name not in self._kinds]
-        return f"{said} The values of {names(invented)} are invented, and are not compared." if invented else said
+        disguised = [name for name in self._kinds if name in self._real.private]
+        said = [
+            f"Made {count(len(self._made), 'row')}.",
+            f"The values of {names(invented)} are not compared." if invented else "",
+            f"The labels or scales of {names(disguised)} are made up, which the measures allow for."
+            if disguised
+            else "",
+        ]
+        return " ".join(filter(None, said))
 
-    @cached_property
+    @property
     def _kinds(self) -> dict[str, Kind]:
-        """Of the columns that follow real ones, if under other labels or on another scale."""
-        real, model = self._real, self._synthesizer
-        followed = (name for name, kind in real.kinds.items() if kind != "category" or name in model.labels_)
-        invented = {*model.made_up_} - {*followed} | {real.group}
-        return measured({name: kind for name, kind in real.kinds.items() if name not in invented})
+        return self._terms.kinds
 
     @cached_property
     def _rows(self) -> pd.DataFrame:
-        """With the real labels, which results word as the study's pages do."""
-        back = {name: {made: real for real, made in own.items()} for name, own in self._synthesizer.labels_.items()}
-        made = self._made.astype({name: self._real.train[name].dtype for name in self._made.columns[self._made.isna().all()]})
-        return made.assign(**{name: made[name].map(back[name]).fillna(made[name]).astype("str") for name in back})
+        return self._terms.with_real_labels(self._made)
 
     @cached_property
     def _train(self) -> pd.DataFrame:
-        return self._on_scale(self._real.train)
+        return self._terms.on_made_scales(self._real.train)
 
     @cached_property
     def _sealed(self) -> pd.DataFrame:
-        return self._on_scale(self._real._sealed)
-
-    def _on_scale(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Real rows, with their private numbers and dates as the synthetic rows have them."""
-        moved = [name for name in self._synthesizer.made_up_ if self._kinds.get(name) in ("number", "date")]
-        return rows.assign(**self._synthesizer.disguise(rows[list(self._real.kinds)])[moved]) if moved else rows
+        return self._terms.on_made_scales(self._real._sealed)
 
     @cached_property
     def _options(self) -> dict[str, Any]:
@@ -160,12 +158,15 @@ class SyntheticTable(Result):
     def _usefulness(self) -> Result:
         """An exploration has no recipe. Its target is predicted, or else a column of its closest pair."""
         if learns(self._study.params.task):
-            return by_recipe(self._study, self._real, self._rows, self._on_scale)
+            enough = sample(self._rows, MOST_COMPARED, self._real.seed)
+            return by_recipe(self._study, self._real, self._terms.on_real_scales(enough))
         pairs = self._relations.to_frame().sort_values("training", key=abs, ascending=False, kind="stable")
         wanted = [self._real.target, *pairs[["first", "second"]].to_numpy().ravel()]
         for target in (name for name in wanted if self._kinds.get(name) in ("number", "category")):
             if self._kinds[target] == "number" or self._train[target].nunique() <= MOST_CLASSES:
-                return usefulness.by_plain_model(self._rows, self._train, self._sealed, self._kinds, target, **self._options)
+                return usefulness.by_plain_model(
+                    self._rows, self._train, self._sealed, self._kinds, target, **self._options
+                )
         return Unmeasured(NOTHING_TO_PREDICT)
 
     @cached_property
@@ -178,7 +179,7 @@ def assess_synthetic(study: Study, real: RealRows, synthesizer: Synthesizer, mad
 
     >>> study = sb.open_study("default")
     >>> real = sb.real_rows(study)
-    >>> synthesizer = sb.Synthesizer(real.kinds, real.private).fit(real.train)
+    >>> synthesizer = sb.Synthesizer(kinds=real.kinds, private=real.private).fit(real.train)
     >>> sb.assess_synthetic(study, real, synthesizer, synthesizer.sample(300)).closeness().copied.value
     0.0
     """
@@ -192,4 +193,4 @@ def assess_synthetic(study: Study, real: RealRows, synthesizer: Synthesizer, mad
     for name in (name for name in real.private if real.kinds[name] not in ("number", "date")):
         if made[name].isin(real.train[name].dropna()).any():
             raise InputError(REAL_VALUES.format(column=quoted(name)))
-    return SyntheticTable(study, real, synthesizer, made.copy(deep=False))
+    return SyntheticTable(study, real, Terms(real, synthesizer), made.copy(deep=False))

@@ -11,11 +11,13 @@ import pandas as pd
 
 from stagebook.display.aliases import HIDDEN, as_text
 from stagebook.params.schema import LONGEST_NAME
-from stagebook.site.settings import RULES, publishable
+from stagebook.site.settings import LITERAL, RULES, publishable
 from stagebook.stages.synthetic.real import RealRows
+from stagebook.stages.synthetic.terms import Terms
 from stagebook.study.study import Study
 from stagebook.synthesis.measured import held_out, units_in
 from stagebook.table import read_table
+from stagebook.table.expressions import parse_expression
 from stagebook.table.names import match_key
 from stagebook.table.remarks import NO_REMARK, SIDES
 from stagebook.table.writing import write_table
@@ -54,15 +56,15 @@ def write_rows(rows: pd.DataFrame, file: Path) -> None:
     write_table((rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)), file)
 
 
-def settings_for(study: Study, real: RealRows, table: pd.DataFrame, labels: Labels, out: str) -> tuple[Any, list[str]]:
+def settings_for(study: Study, real: RealRows, table: pd.DataFrame, terms: Terms, out: str) -> tuple[Any, list[str]]:
     """The study's parameters for the file `out`, and the settings that are left out, for holding private values."""
-    params = study._params
+    params, labels = study._params, terms.labels
     chosen = {key: value for key, value in params.chosen().items() if key != "history"}
     for section in ("cleaning", "features", "evaluation", params.task or ""):
         chosen |= {section: _translated(chosen[section], labels, real)} if section in chosen else {}
     settings = publishable(chosen, "", real.private)
-    if params.target_from and not any(name in real.private and name not in labels for name in real._roles.made_from):
-        settings["target_from"] = _in_rule(params.target_from, labels)
+    if params.target_from:
+        settings["target_from"] = _target_rule(params.target_from, terms)
     settings["name"] = params.name[: LONGEST_NAME - len(SUFFIX)] + SUFFIX
     settings["data"] = {"path": out, "match_case": True} if params.data.match_case else out
     if params.split.test_file:
@@ -72,6 +74,23 @@ def settings_for(study: Study, real: RealRows, table: pd.DataFrame, labels: Labe
         settings["columns"] = columns | {"kinds": kinds | columns.get("kinds", {})}
     hidden = list(_hidden(settings))
     return _without_hidden(settings), list(dict.fromkeys(hidden))
+
+
+def _target_rule(rule: str, terms: Terms) -> str:
+    """A condition on one private number gets its limits on the made-up scale. Other private values are hidden."""
+    real, rule = terms.real, _in_rule(rule, terms.labels)
+    sources = real._roles.made_from
+    if not any(name in real.private and name not in terms.labels for name in sources):
+        return rule
+    is_movable = len(sources) == 1 and sources[0] in terms.rescaled and real.kinds[sources[0]] == "number"
+    is_movable = is_movable and parse_expression(rule).is_condition
+
+    def moved(found: re.Match[str]) -> str:
+        if found[2] or not is_movable:
+            return found[0] if found[2] == "`" else HIDDEN
+        return as_text(terms.on_made_scales(pd.DataFrame({sources[0]: [float(found[0])]})).iloc[0, 0])
+
+    return LITERAL.sub(moved, rule)
 
 
 def _test_share(real: RealRows) -> float:
@@ -109,7 +128,10 @@ def _translated(value: Any, labels: Labels, real: RealRows, key: str = "") -> An
     own = of_column.get(match_key(subjects.get(key) or key), {})
     if isinstance(value, dict):
         renamed = own if key in subjects else {}
-        return {_label(name, renamed): _translated(item, labels, real, key if key in RULES else name) for name, item in value.items()}
+        return {
+            _label(name, renamed): _translated(item, labels, real, key if key in RULES else name)
+            for name, item in value.items()
+        }
     if isinstance(value, list):
         return [_translated(item, labels, real, key) for item in value]
     if not isinstance(value, str):
@@ -141,5 +163,7 @@ def _hidden(value: Any, key: str = "") -> Iterator[str]:
 def _without_hidden(value: Any) -> Any:
     """`target_from` stays, since the study has no target without it."""
     if isinstance(value, dict):
-        return {key: _without_hidden(item) for key, item in value.items() if key == "target_from" or not _is_hidden(item)}
+        return {
+            key: _without_hidden(item) for key, item in value.items() if key == "target_from" or not _is_hidden(item)
+        }
     return [item for item in value if not _is_hidden(item)] if isinstance(value, list) else value

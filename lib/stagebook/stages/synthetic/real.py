@@ -13,7 +13,7 @@ from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.study.hiding import named_among
 from stagebook.study.study import Study
-from stagebook.synthesis.measured import FEWEST_ROWS, held_out
+from stagebook.synthesis.measured import held_out
 from stagebook.table import Reading
 from stagebook.table.goal import Goal
 from stagebook.table.roles import Roles
@@ -21,7 +21,7 @@ from stagebook.task import NO_ROWS_TO_MAKE, learns, works_by_row
 
 ACCOUNTS = {
     True: "The synthesizer learns from {train}. The study's {sealed} judge the result.",
-    False: "The study sealed no rows, so {sealed} are set aside to judge the result. The synthesizer learns from {train}.",
+    False: "The synthesizer learns from {train}. The study has no test rows, so {sealed} are drawn here.",
 }
 """By whether the study has test rows of its own."""
 
@@ -81,15 +81,13 @@ def real_rows(study: Study, *, seed: int | None = None) -> RealRows:
     else:
         train, sealed = held_out(study.read("explored"), params.split.test_size, roles.group, params.seed)
         others = []
-    if len(train) < FEWEST_ROWS:
-        raise InputError(f"A synthetic table takes {FEWEST_ROWS} rows to learn from, and the study has {len(train)}.")
     kinds = {name: roles.kinds[name] for name in reading.columns if name not in (reading.derived, roles.split)}
 
     def mended(rows: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame({name: blank_sentinels(rows[name], name, params.cleaning) for name in kinds})
 
     private = study.private
-    if params.report.show_rows:  # that opens the pages, and not a file of a million rows
+    if params.report.show_rows:  # that opens the pages, and not the file
         private = find_private(train, kinds, public=named_among(params.columns.public, kinds)) | private
     time = roles.time or roles.step
     return RealRows(

@@ -1,7 +1,6 @@
 """Usefulness by the study's own recipe, which learns once from the synthetic rows and once from the real ones."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -73,13 +72,15 @@ class PolicyUsefulness(Result):
 
     def evidence(self) -> list[str]:
         actions, header = self._actions, ["Action", "Effect in synthetic rows", "Effect in training rows"]
-        lines = [[actions.title(at), *(effect_cell(actions, one) for one in both)] for at, both in self._effects.items()]
+        lines = [
+            [actions.title(at), *(effect_cell(actions, one) for one in both)] for at, both in self._effects.items()
+        ]
         about = f"{EFFECTS} {ONE_STEP}" if self._is_sequential else EFFECTS
         return [*self._scores.evidence(), about, grid(header, lines, [False, True, True])]
 
 
-def by_recipe(study: Study, real: RealRows, made: pd.DataFrame, on_scale: Callable[[pd.DataFrame], pd.DataFrame]) -> Any:
-    """`made` has the real labels. `on_scale` puts real rows on any scale that the synthesizer has made up."""
+def by_recipe(study: Study, real: RealRows, made: pd.DataFrame) -> Any:
+    """`made` has the real labels and scales."""
     roles, features, places = real._roles, study.training_data()[0], study.read("places")
 
     def rows_of(whole: pd.DataFrame, metadata: pd.DataFrame) -> Rows:
@@ -87,12 +88,12 @@ def by_recipe(study: Study, real: RealRows, made: pd.DataFrame, on_scale: Callab
 
     cleaned = study.read("cleaned")
     train = study.read("train").loc[cleaned.index].assign(**{name: cleaned[name] for name in cleaned})
-    training = rows_of(on_scale(sample(train, MOST_ROWS, real.seed)), places)
-    sealed = rows_of(on_scale(sample(study.test_rows().rows, MOST_ROWS, real.seed)), places)
+    training = rows_of(sample(train, MOST_ROWS, real.seed), places)
+    sealed = rows_of(sample(study.test_rows().rows, MOST_ROWS, real.seed), places)
     if min(len(made), len(sealed.y)) < FEWEST_ROWS:
         return Unmeasured(TOO_FEW)
     try:
-        rows = _as_read(study, real, sample(made, 2 * len(real.train), real.seed))
+        rows = _as_read(study, real, made)
         rows = sample(rows, len(training.y), real.seed)
         timed = replace(roles, time=roles.time and real.time)
         synthetic = rows_of(rows, row_metadata(rows, timed, pd.Series(np.arange(len(rows)), rows.index)))
