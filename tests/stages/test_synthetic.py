@@ -62,7 +62,7 @@ def test_the_file_has_the_tables_own_shape_and_its_settings_run_with_no_private_
 
 
 def test_an_exploration_seals_rows_and_an_edit_that_copies_is_caught(by_hand):
-    by_hand.study(visits().drop(columns="email"), target=None).run(1, folder="explore")
+    by_hand.study(visits().drop(columns="email"), target=None, task="explore").run(1, folder="explore")
     names = synthesize(by_hand)
     assert (len(names["real"].train), names["synthetic"].usefulness().real["r2"].value > 0.5) == (160, True)
     copier = {"sample": "made = real.train.assign(agent=made['agent'][:160].array)"}

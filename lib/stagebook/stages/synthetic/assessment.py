@@ -36,6 +36,7 @@ NOT_ANONYMOUS = (
 TONES = {"copies": "serious", "nearer": "warning", "cannot_tell": "warning", "not_nearer": ""}
 UNJUDGED = "The rows are too few to show whether the synthetic ones lie too near the real ones."
 NOTHING_TO_PREDICT = "This cannot be measured: the table has no related columns of which one could be predicted."
+DISGUISED = "The labels or scales of {columns} are made up, which the measures allow for."
 SAVED = "Saved {rows} of {columns} as {file}."
 LEFT_OUT = "The settings for a rerun lack what holds private values: {settings}."
 REAL_VALUES = (
@@ -110,9 +111,7 @@ class SyntheticTable(Result):
         said = [
             f"Made {count(len(self._made), 'row')}.",
             f"The values of {names(invented)} are not compared." if invented else "",
-            f"The labels or scales of {names(disguised)} are made up, which the measures allow for."
-            if disguised
-            else "",
+            DISGUISED.format(columns=names(disguised)) if disguised else "",
         ]
         return " ".join(filter(None, said))
 
