@@ -21,7 +21,7 @@ from stagebook.stages.synthetic.terms import Terms
 from stagebook.study.study import Study
 from stagebook.synthesis import fidelity, usefulness
 from stagebook.synthesis.closeness import Closeness, measure_closeness
-from stagebook.synthesis.measured import MOST_ROWS, TOO_FEW, Unmeasured, held_out
+from stagebook.synthesis.measured import MOST_ROWS, TOO_FEW, Unmeasured
 from stagebook.synthesis.synthesizer import Synthesizer
 from stagebook.task import learns
 
@@ -146,11 +146,9 @@ class SyntheticTable(Result):
 
     @cached_property
     def _distinction(self) -> Result:
-        """Sealed rows that are the latest, or were marked, may differ by design. Training rows then stand in."""
-        train, sealed, roles = self._train, self._sealed, self._real._roles
-        if self._real._has_test and (roles.time or roles.split):
-            train, sealed = held_out(train, 1 / 4, **self._options)
-        found = fidelity.distinguishability(self._rows, train, sealed, self._kinds, **self._options)
+        """Sealed rows that are the latest differ in their time by design."""
+        kinds = {name: kind for name, kind in self._kinds.items() if name != self._real._roles.time}
+        found = fidelity.distinguishability(self._rows, self._train, self._sealed, kinds, **self._options)
         return Unmeasured(TOO_FEW) if pd.isna(found.value) else fidelity.Distinction(found)
 
     @cached_property
