@@ -36,11 +36,16 @@ MOST_CELLS = 1_500_000
 MOST_LEVELS = 20
 """Budgets of time: the rows whose neighbours are sought, the samples of training rows, and the size of each."""
 NEAR_COPIES = 0.4
-"""A judgement: rows that surely lie this share of the way from fresh rows to copies are as bad as copies."""
+"""A judgement: rows that surely lie this share of the way from fresh rows to copies may be copies."""
+TWIN_RATIO = 0.25
+"""A judgement: they are, if most have a training row within this share of their distance to the nearest sealed row."""
 FINDINGS = {
     "copies": "The table copies real rows, exactly or nearly. Do not send it.",
-    "nearer": "The synthetic rows lie nearer to the training rows than fresh real rows would.",
-    "not_nearer": "The synthetic rows lie no nearer to the training rows than fresh real rows would, within chance.",
+    "nearer": (
+        "The synthetic rows lie nearer to the training rows than fresh real rows would: about {way} of the way from "
+        "those to copies."
+    ),
+    "not_nearer": "The synthetic rows are not clearly nearer to the training rows than fresh real rows would be.",
     "cannot_tell": "These rows cannot show whether the synthetic ones lie too near the training rows.",
 }
 FIGURES = (
@@ -67,12 +72,14 @@ class Closeness(Result):
     """The same for the sealed rows."""
     _distances: pd.DataFrame
     _sample_size: int
+    _has_twins: bool
 
     @property
     def verdict(self) -> str:
         """One of "copies", "nearer", "not_nearer" or "cannot_tell"."""
         as_copies = self.if_copied - self.expected
-        if self.copied.low > self.coinciding.high or self.excess.low > NEAR_COPIES * as_copies > 0:
+        are_near_copies = self._has_twins and self.excess.low > NEAR_COPIES * as_copies > 0
+        if are_near_copies or self.copied.low > self.coinciding.high:
             return "copies"
         if self.excess.low > 0:
             return "nearer"
@@ -88,7 +95,8 @@ class Closeness(Result):
         return {"conclusion": self.verdict, **shares, **scores, "sample_size": self._sample_size}
 
     def sentence(self) -> str:
-        return FINDINGS[self.verdict]
+        way = self.excess.value / max(self.if_copied - self.expected, self.excess.value, 1e-9)
+        return FINDINGS[self.verdict].format(way=percent(way))
 
     def evidence(self) -> list[str]:
         excess, low, high = (f"{100 * one:z.1f}" for one in vars(self.excess).values())
@@ -146,7 +154,10 @@ def measure_closeness(
     excess = difference_score(share - expected, evidence, is_bounded=True)
     found = {"training rows": to_training[0][: len(made)], "sealed rows": to_sealed[: len(made)]}
     distances = pd.DataFrame(found).melt(var_name="nearest of", value_name="distance")
-    return Closeness(share.value, expected.value, float(of_copies.mean()), excess, copied, coinciding, distances, size)
+    twins = np.min(to_training, axis=0)[: len(made)] < TWIN_RATIO * to_sealed[: len(made)]
+    has_twins = twins.mean() > len(dealt) / len(train) / 2  # a twin is found only if it was dealt
+    shares = share.value, expected.value, float(of_copies.mean())
+    return Closeness(*shares, excess, copied, coinciding, distances, size, has_twins)
 
 
 def _shuffled(units: np.ndarray, seed: int) -> np.ndarray:
