@@ -50,7 +50,7 @@ TOO_FEW = (
 )
 BLANKS = "{column} is blank, or a word such as NA, in {rows} ({share}). They count as the action {label}."
 NO_ACTION = "{column} is missing in {rows} ({share}), which the study leaves out."
-RARE = "The study leaves out {actions} with under {fewest} rows each, too few to judge: {rows} in all."
+RARE = "The study leaves out {actions}, since under {fewest} rows are too few to judge one: {rows} in all."
 RARE_NAMED = "The study leaves out {labels}, since under {fewest} rows are too few to judge an action: {rows} in all."
 RESCALED = "The logged probabilities are scaled to add up over the actions that stay."
 ESTIMATED = "The logged probabilities do not hold once actions are left out, so they are estimated."

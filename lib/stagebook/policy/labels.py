@@ -22,7 +22,7 @@ NOTHING = re.compile(
     r"wait( ?list)?|usual care|(treatment|business) as usual|status quo)( (group|arm))?"
     r"|无|無|没有|暂无|空|(空白|对照|對照|控制|安慰剂|空白对照)[组組]?"
 )
-DENIAL = re.compile(r"(no|not|non|without) .+|(无|無|不|未|没)(?!门槛|息|限|线).+")
+DENIAL = re.compile(r"(no|not|non|without|do not|don t) .+|(无|無|不|未|没)(?!门槛|息|限|线).+")
 """As in "no offer". It counts only where no label says `NOTHING`."""
 MANY_BLANKS = 0.1
 """A judgement: where no label says that nothing was done, this share of blanks is too large to be lost records."""

@@ -122,7 +122,7 @@ class PostAction:
 
     def _one_sided(self, column: Column) -> str:
         """Where nothing is the baseline action, a flag that only its rows have is a reason to do nothing."""
-        every = range(len(self.actions))
+        every = list(range(len(self.actions)))
         idle = [0] if idle_label(self.actions.labels[:1]) or self.actions.blank == self.actions.labels[0] else every
         tries = [("missing", ~column.missing, every)]
         if column.kind == "number":

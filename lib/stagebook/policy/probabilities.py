@@ -64,14 +64,14 @@ def _refuse_any(logged: pd.Series, faulty: pd.Series, fault: str) -> None:
     if faulty.any():
         raise InputError(
             f"policy.probability is {quoted(logged.name)}, which {fault} in {count(int(faulty.sum()), 'row')}, the "
-            f"first being data row {faulty.idxmax()}. {REMEDY}"
+            f"first being data row {faulty.idxmax()}. {REMEDY} cleaning.drop_rows can leave out a few such rows."
         )
 
 
 def _z(values: np.ndarray, units: np.ndarray, least_variance: float = 0) -> float:
     """How many standard errors their sum is from 0."""
     sums = np.bincount(units, values)
-    return float(sums.sum() / (np.sqrt(max(sums @ sums, least_variance)) or 1))
+    return float(sums.sum() / (np.sqrt(max(float(sums @ sums), least_variance)) or 1))
 
 
 def _calibration(of_taken: pd.Series, got: pd.Series, units: np.ndarray) -> tuple[float, float]:

@@ -208,7 +208,7 @@ def seal_decisions(study: Study, actions: FoundActions, *, test_size: float = 0.
     split = keep_to(found, split, remake, is_needed=has_settings(study, found.group))
     doubts = study.note(_look_for_faults(actions, split))
     checks = study.note(structure_checks(found, split.roles), split.copies.checks.checks)
-    # An entity within which the action varies may be a cause of it, so it stays a feature, in every fold.
+    # An entity within which the action varies may be a cause of it, so it stays a feature.
     no_leak = (*filter(None, [split.roles.entity]), *_measured_earlier(actions, split))
     split = replace(split, roles=replace(split.roles, entity=None, earlier=no_leak))
     return SealedDecisions(study, question, split, checks, actions, doubts)
@@ -243,7 +243,7 @@ def _look_for_faults(found: FoundActions, split: Split) -> list[Check]:
     target, taken = frame.loc[rows, actions.target], found._decisions["action"]
     is_trusted = actions.target in roles.trusted
     attrition = check_attrition(actions, taken[rows].to_numpy(), target, units_in(rows), is_trusted=is_trusted)
-    missing = [] if attrition.findings else [check_labelled(frame, actions.target)]
+    missing = [] if attrition.findings else [check_labelled(target.to_frame(), actions.target)]
 
     rows = pd.Index(sample(rows.difference(split.holdout.test.index).to_numpy(), MOST_CHECKED_ROWS))
     clock = roles.step or (None if roles.time in roles.found else roles.time)
