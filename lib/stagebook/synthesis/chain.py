@@ -1,12 +1,13 @@
 """Draw variables one after another, each given the earlier ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from stagebook.errors import InputError
 from stagebook.synthesis import rules
+from stagebook.synthesis.copies import RareRows
 from stagebook.synthesis.donors import Donors, Spans, principal_directions
 from stagebook.synthesis.scales import Scale
 from stagebook.synthesis.variables import Feature, Rows, Variable
@@ -33,6 +34,9 @@ LABEL_NOISE = 0.05
 """Added to the variance of a label's indicators, so that no split is made only to set one real row apart."""
 RETRIES = 12
 """Draws of a value that is out of order or of range, before it is put on its limit."""
+FINE_VALUES = 30
+NUDGES = 40
+"""Judgements: a number with that many different values may move by a few steps, and this many places are tried."""
 STRICT_REDRAWS = 8
 LOOSE_REDRAWS = 40
 """Of a row that copies a real one. The loose ones take ever more of their values without regard to the others."""
@@ -40,8 +44,6 @@ UNAVOIDABLE = (
     "Rows cannot be made up without copying real ones, because nearly every combination of the columns' values is a"
     " real row that few others share. Use a table with more rows or more columns, or lower min_label_rows."
 )
-
-Guard = Callable[[Rows], np.ndarray]
 
 
 class Chain:
@@ -76,13 +78,17 @@ class Chain:
                     seed=int(rng.integers(2**31)),
                 )
             screen.add(variable)
+        bound = {each for step in self.steps.values() for each in step.bound}
+        self._free = [each for each in reversed(drawn) if each not in bound and _is_fine(each)]
 
-    def draw(self, given: Rows, rng: np.random.Generator, guard: Guard | None = None) -> Rows:
+    def draw(self, given: Rows, rng: np.random.Generator, guard: RareRows | None = None) -> Rows:
         """The `given` rows with the drawn variables. Those that `guard` marks are drawn again."""
         rows = self._draw(Rows(given.size, given.values), rng, 0)
         if guard is None:
             return rows
         barred = np.flatnonzero(guard(rows))
+        if guard.is_dense:
+            barred = self._nudge(rows, barred, rng, guard)
         for loose in [*[0] * STRICT_REDRAWS, *np.linspace(0, 1, LOOSE_REDRAWS) ** 2, *[1] * LOOSE_REDRAWS]:
             if len(barred):
                 again = self._draw(given.take(barred), rng, loose)
@@ -91,6 +97,26 @@ class Chain:
         if len(barred):
             raise InputError(UNAVOIDABLE)
         return rows
+
+    def _nudge(self, rows: Rows, barred: np.ndarray, rng: np.random.Generator, guard: RareRows) -> np.ndarray:
+        """Move one fine number of each barred row to a free value nearby, and give the rows that found none.
+
+        Where many rows meet real ones by coincidence, drawing them all again would thin out the tails.
+        """
+        free = next((each for each in self._free if each in guard.variables), None)
+        if free is None or free.scale is None:
+            return barred
+        first = rows.values[free].copy()
+        signs = rng.choice([-1, 1], rows.size)
+        for attempt in range(2, 2 + min(NUDGES, len(free.scale.distinct) // 3)):
+            if not len(barred):
+                break
+            moved = rows.take(barred)
+            shifts = signs[barred] * (-1) ** attempt * (attempt // 2) * free.scale.step * (first[barred] != 0)
+            moved.values[free] = free.scale.snap(first[barred] + shifts).clip(free.scale.low, free.scale.high)
+            rows.put(barred, moved, [free])
+            barred = barred[guard(moved)]
+        return barred
 
     def _draw(self, rows: Rows, rng: np.random.Generator, loose: float) -> Rows:
         for variable, step in self.steps.items():
@@ -126,6 +152,12 @@ class Step:
             leads = real.values[variable] - scale.snap(real.values[self.anchor])
             leads = leads.round(scale.decimals) if scale.step else leads
             self._leads = Values(Variable(scale=Scale(leads)), leads, real, features, **settings)
+
+    @property
+    def bound(self) -> list[Variable]:
+        """The variables that this step's rules tie together."""
+        others = [*(self.formula.terms if self.formula else ()), *(order.other for order in self.orders)]
+        return [self.variable, *others] if others else []
 
     def draw(self, rows: Rows, rng: np.random.Generator, loose: float) -> np.ndarray:
         scale, values = self.variable.scale, np.full(rows.size, np.nan)
@@ -217,6 +249,10 @@ class Screen:
         lengths = np.linalg.norm(aspects, axis=0)
         sketch[:, present] = (aspects / np.where(lengths > 1e-6, lengths, np.inf)).T
         return sketch
+
+
+def _is_fine(variable: Variable) -> bool:
+    return bool(variable.scale and not variable.is_date and len(variable.scale.distinct) >= FINE_VALUES)
 
 
 def _aspects(feature: Feature, values: np.ndarray) -> np.ndarray:

@@ -19,6 +19,10 @@ MOST_DIRECTIONS = 3
 """Of the predicted shares of a label's levels, that the tree sees."""
 LEAST_F = 1.5
 """A judgement: many levels whose means differ by less than this F ratio would only tell real rows apart."""
+RULING_SHARE = 0.6
+LEVEL_WEIGHT = 5.0
+"""Judgements. A label that explains that share of the variance is split on first, by weighting its means this much.
+Otherwise a small shop's best day and a large shop's worst, which are neighbours in rank, would share a leaf."""
 RIDGE = 1.0
 GAP_SCORE = -9.0
 """Below every normal score, so that one split parts the gaps off."""
@@ -72,7 +76,8 @@ class Donors:
         X = np.hstack([X, predicted])
         if self._features and self._reach:
             self._tree = DecisionTreeRegressor(min_samples_leaf=min_samples_leaf, random_state=seed)
-            self._tree.fit(X[:grown_on], outcome[:grown_on])
+            levels = [LEVEL_WEIGHT * X[:, place] for place, each in enumerate(self._features) if each in self._ruling]
+            self._tree.fit(X[:grown_on], np.column_stack([outcome, *levels])[:grown_on])
             self._leaf_of = _prune(self._tree, _penalty(outcome, X.shape[1]), noise)
         self._predictions = np.unique(predicted[:, 0])
         keys = self._keys(X, predicted)
@@ -115,6 +120,7 @@ class Donors:
         """The tree sees a label as its mean outcome. A label that settles the outcome is all that is needed."""
         self._features: list[Feature] = []
         self._means: dict[Feature, np.ndarray] = {}
+        self._ruling: list[Feature] = []
         total = (outcome**2).sum()
         for feature in features:
             if feature.levels:
@@ -128,6 +134,8 @@ class Donors:
                 if seen < 2 or (seen > MOST_INDICATORS and is_weak):
                     continue
                 self._means[feature] = means @ principal_directions(means * np.sqrt(counts)[:, None])[:, 0]
+                if counts @ means[:, 0] ** 2 > RULING_SHARE * (outcome[:, 0] ** 2).sum():
+                    self._ruling.append(feature)
                 if between > total * (1 - 1e-9) and seen * self._reach <= rows.size:
                     self._features, self._reach = [feature], 0
                     return

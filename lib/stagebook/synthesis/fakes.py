@@ -15,14 +15,16 @@ import pyarrow.compute as pc
 
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
+from stagebook.privacy.headers import DETAILS
 from stagebook.privacy.lexicon import provider
 from stagebook.privacy.patterns import shape_of
-from stagebook.table.kinds import HAN, JUDGED_CHARACTERS, JUDGED_VALUES
+from stagebook.table.kinds import HAN, JUDGED_CHARACTERS, JUDGED_VALUES, name_words
 
 TEMPLATES = {
     "emails": ("person{}@example.com",) * 2,  # RFC 2606 keeps this domain for examples
     "phones": ("+999 55{}",) * 2,  # no country has this code
     "addresses": ("{} Example Street", "示例路{}号"),
+    "long addresses": ("{} Example Street, Sample Town, Nowhere", "样本市示例路{}号"),  # these read as free text
     "devices": ("2001:db8::{}",) * 2,  # RFC 3849 keeps these addresses for documentation
     "handles": ("made_up_user_{}",) * 2,
     "labels": ("label_{}", "类别_{}"),
@@ -77,7 +79,7 @@ def real_values(columns: Sequence[pd.Series]) -> pa.Array:
 
 def _sort_of(name: str, labels: list[str], kind: Kind) -> str:
     if kind == "text":
-        return "text"
+        return "long addresses" if DETAILS["addresses"].search(name_words(name)) else "text"
     sort = find_private(pd.DataFrame({name: pd.Series(labels, dtype="str")}), {name: "category"}).get(name)
     if sort in ("names", *TEMPLATES) and sort != "id":
         return sort
@@ -95,13 +97,12 @@ def _fill(template: str, sort: str, serials: np.ndarray) -> pa.Array:
 
 
 def _combine(parts: Sequence[pa.Array], serials: np.ndarray) -> pa.Array:
-    """One of each part. The leading parts spell out the serial number, and the others follow a hash of it."""
-    spelled, hashes = serials * SCATTER, serials
+    """One of each part. They spell out the serial number, each digit shifted by a hash of those before it."""
+    spelled, shifts = serials * SCATTER, np.zeros_like(serials)
     chosen = []
     for part in parts:
-        hashes = pd.util.hash_array(hashes)
-        places = np.where(spelled > 0, spelled, (hashes >> 1).astype(np.int64)) % len(part)
-        spelled = spelled // len(part)
+        places = (spelled + shifts) % len(part)
+        spelled, shifts = spelled // len(part), (pd.util.hash_array(shifts + places + 1) >> 32).astype(np.int64)
         chosen.append(part.take(places))
     return pc.binary_join_element_wise(*chosen, "")
 

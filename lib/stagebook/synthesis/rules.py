@@ -51,7 +51,7 @@ def find_orders(variable: Variable, earlier: list[Variable], rows: Rows) -> list
     for other in _alike(variable, earlier):
         lead = rows.values[variable] - rows.values[other]
         lead = lead[~np.isnan(lead)]
-        if len(lead) >= (1 if variable.is_date else FEWEST_ORDERED):
+        if len(lead) >= (1 if variable.is_date else FEWEST_ORDERED) and _overlap(variable.scale, other.scale):
             orders += [Order(other, sign, bool(lead.all())) for sign in (1, -1) if (sign * lead >= 0).all()]
     return orders
 
@@ -77,7 +77,7 @@ def find_anchor(variable: Variable, earlier: list[Variable], rows: Rows) -> Vari
     for other in _alike(variable, earlier):
         lead = values - rows.values[other]
         lead = lead[~np.isnan(lead)]
-        if len(lead) >= max(FEWEST_ORDERED, rows.size / 2) and (spread := _spread(lead)) < least:
+        if other.may_anchor and len(lead) >= max(FEWEST_ORDERED, rows.size / 2) and (spread := _spread(lead)) < least:
             anchor, least = other, spread
     return anchor
 
@@ -137,6 +137,11 @@ def _least_squares(matrix: np.ndarray, aim: np.ndarray) -> np.ndarray:
 
 def _alike(variable: Variable, others: list[Variable]) -> list[Variable]:
     return [other for other in others if other.scale and other.is_date == variable.is_date]
+
+
+def _overlap(one: Scale | None, other: Scale | None) -> bool:
+    """Values from ranges that lie apart are in order anyway."""
+    return bool(one and other and one.low <= other.high and other.low <= one.high)
 
 
 def _spread(values: np.ndarray) -> float:

@@ -72,7 +72,10 @@ class Scale:
         return values.clip(self.low, self.high)
 
     def is_usual(self, values: np.ndarray) -> np.ndarray:
-        return (values >= self.low) & (values <= self.high)
+        return (values >= self.low) & (values <= self.high) & self.keeps_habits(values)
+
+    def keeps_habits(self, values: np.ndarray) -> np.ndarray:
+        return np.ones(len(values), bool)
 
     def _move(self, places: np.ndarray, aims: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """To the aim, but as round as the real value was."""
@@ -108,7 +111,7 @@ class Scale:
         self._centres = self.distinct.copy()
         top, bottom = _largest(values, owners), -_largest(-values, owners)
         if len(top) < FEWEST_NAMED or top[-1] < bottom[-1]:
-            self.low = self.high = float(self.snap(np.median(values)))
+            self.low = self.high = float(self.snap(values.mean() if len(top) < FEWEST_NAMED else np.median(values)))
             self._centres[:] = self.low
             return
         self.high = float(self.snap_down(np.clip(top[1:].mean(), top[-1], np.median(top[1:]))))
@@ -136,9 +139,10 @@ class DateScale(Scale):
         starts = _month_starts(self._first_month + self._stride * strides.astype(np.int64))
         return np.where(np.isnan(values), np.nan, starts + self._into_month)
 
-    def is_usual(self, values: np.ndarray) -> np.ndarray:
+    def keeps_habits(self, values: np.ndarray) -> np.ndarray:
+        """Whether dates fall on weekdays and in hours that real ones do."""
         known = np.nan_to_num(values)
-        return super().is_usual(values) & self._habits[0, weekdays(known)] & self._habits[1, hours(known)]
+        return self._habits[0, weekdays(known)] & self._habits[1, hours(known)]
 
     def _move(self, places: np.ndarray, aims: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if self._into_month is not None or self.high - self.low < FEWEST_PERIODS * HOUR:

@@ -7,13 +7,18 @@ import numpy as np
 import pandas as pd
 
 from stagebook.errors import InputError
-from stagebook.synthesis.chain import MOST_PREDICTORS, Chain, Guard
+from stagebook.synthesis.chain import MOST_PREDICTORS, Chain
+from stagebook.synthesis.copies import RareRows
 from stagebook.synthesis.layout import LONG, Layout
 from stagebook.synthesis.scales import DAY, DateScale, Scale
 from stagebook.synthesis.variables import Rows, Variable
 
 RUN = 200
 """An entity's rows are drawn in runs of this many, side by side, and each run starts afresh: a time budget."""
+WANDERING = 0.5
+"""A judgement. The ratio is 1.4 for values that are independent, and tends to 0 for a long random walk."""
+MOST_TIMES = 200_000
+"""Over twenty years of hours: a budget of memory."""
 LAST_DATE = float(np.datetime64("9999-12-31", "ms").astype(float))
 TOO_LONG = "A series of so many rows would run past the year 9999. Ask for fewer rows."
 
@@ -63,7 +68,7 @@ class Series:
         self._series = Rows(real.size, {each: real.values[each] for each in [name, *constant]}).take(layout.firsts)
         self.given = [name, *constant, time]
 
-    def batches(self, rows: int, chunk: int, rng: np.random.Generator, guard: Guard | None) -> Iterator[Batch]:
+    def batches(self, rows: int, chunk: int, rng: np.random.Generator, guard: RareRows | None) -> Iterator[Batch]:
         real_ends = self._sizes.cumsum()
         ends = real_ends * rows // real_ends[-1]
         sizes = np.diff(ends, prepend=0)
@@ -103,7 +108,7 @@ class Entities:
         self._position = _added(real, positions)
         if time and time.scale:
             times = real.values[time]
-            self._calendar = Calendar(time.scale.blur(time.scale.distinct.searchsorted(times), rng), time.scale)
+            self._calendar = Calendar(_possible_times(times, time.scale, rng), time.scale)
             follows = np.flatnonzero(positions)
             self._least_step = int((times[follows] > times[follows - 1]).all())
             steps = np.diff(self._calendar.places(times), prepend=0).clip(self._least_step).astype(float)
@@ -113,7 +118,9 @@ class Entities:
             self._pace = _added(
                 table, np.round(np.bincount(entities[follows], steps[follows], len(sizes)) / (sizes - 1).clip(1))
             )
-        if self._mean_size >= LONG:  # it ties the runs of a long entity together
+        if self._mean_size >= LONG and layout.owners is None:  # either ties the runs of a long entity together
+            table.values[Variable(levels=table.size)] = np.arange(table.size, dtype=float)
+        elif self._mean_size >= LONG:
             for variable in [each for each in varying if each.scale][-MOST_PREDICTORS:]:
                 scores = pd.Series(real.feature(variable.features[0])).groupby(entities).mean()
                 table.values[Variable()] = scores.fillna(0).to_numpy(float)
@@ -127,7 +134,7 @@ class Entities:
             self._steps = learn(later, self.given, [self._step])
             self.given = [*self.given, time]
 
-    def batches(self, rows: int, chunk: int, rng: np.random.Generator, guard: Guard | None) -> Iterator[Batch]:
+    def batches(self, rows: int, chunk: int, rng: np.random.Generator, guard: RareRows | None) -> Iterator[Batch]:
         while rows:
             table = self.chain.draw(Rows(int(min(rows, chunk) / self._mean_size * 1.1) + 1), rng, guard)
             entities = np.repeat(np.arange(table.size), table.values[self._size].clip(1).astype(int))[:rows]
@@ -159,7 +166,10 @@ class Runs:
         self, real: Rows, entities: np.ndarray, given: list[Variable], varying: list[Variable], learn: Learner
     ) -> None:
         self._varying = varying
-        self._before = {each: Variable(each.levels, each.scale) for each in varying}
+        self._before = {
+            each: Variable(each.levels, each.scale, may_anchor=_wanders(real.values[each], entities))
+            for each in varying
+        }
         self._means = {each: Variable() for each in varying}
         self.opening = learn(real, given, varying)
         positions = positions_in(entities) % RUN
@@ -171,7 +181,7 @@ class Runs:
             later.values[self._means[variable]] = sums[follows - 1] / positions[follows]
         self.following = learn(later, [*self._means.values(), *self._before.values(), *given], varying)
 
-    def draw(self, batch: Batch, rng: np.random.Generator, guard: Guard | None) -> Rows:
+    def draw(self, batch: Batch, rng: np.random.Generator, guard: RareRows | None) -> Rows:
         rows, positions = batch.rows, np.append(positions_in(batch.entities) % RUN, 0)
         given = Rows(rows.size, rows.values)
         at = np.flatnonzero(positions[:-1] == 0)
@@ -195,6 +205,20 @@ class Runs:
 def positions_in(entities: np.ndarray) -> np.ndarray:
     """Each row's place within its entity, from 0. The `entities` are sorted."""
     return np.arange(len(entities)) - entities.searchsorted(entities)
+
+
+def _possible_times(times: np.ndarray, scale: Scale, rng: np.random.Generator) -> np.ndarray:
+    """Every step or day on which a row could fall. If those are too many, as seconds are, the real times blurred."""
+    if not scale.step or np.ptp(times) > MOST_TIMES * scale.step:
+        return scale.blur(scale.distinct.searchsorted(times), rng)
+    possible = scale.snap(times.min() + scale.step * np.arange(round(np.ptp(times) / scale.step) + 1))
+    return possible[scale.keeps_habits(possible)]
+
+
+def _wanders(values: np.ndarray, entities: np.ndarray) -> bool:
+    """Whether values stay much nearer to the one before than to their entity's mean, as a meter's readings do."""
+    by_entity = pd.Series(values).groupby(entities)
+    return bool(by_entity.diff().abs().mean() < WANDERING * (values - by_entity.transform("mean")).abs().mean())
 
 
 def _averaged(rows: Rows, variable: Variable) -> np.ndarray:

@@ -202,7 +202,9 @@ class Synthesizer(BaseEstimator):
                 or kind in ("id", "text")
                 or (kind == "number" and private.get(name) in NAMING and name != self.time)
             ):
-                column = Invented(real, Faked(every[name], kind, taken, int(rng.integers(2**20))))
+                column = Invented(
+                    real, Faked(every[name], "text" if kind == "text" else "id", taken, int(rng.integers(2**20)))
+                )
             elif values is not None and np.isfinite(values).sum() >= min(FEWEST_NAMED, len(values)):
                 disguise = None
                 if name in private and kind == "date":
@@ -235,7 +237,7 @@ class Synthesizer(BaseEstimator):
         varying = [each for name in order if name not in self._constant for each in self._columns[name].variables]
         target = self._columns[self.target].main if self.target in self._columns else None
         learn = partial(Chain, target=target, min_samples_leaf=self.min_samples_leaf, rng=rng)
-        self._bar_copies(real, self._encode(avoid), order, layout)
+        self._bar_copies(real, self._encode(avoid), time, layout)
         self._rows: Chain | Runs
         self._entities: Series | Entities | None = None
         if layout.form == "rows":
@@ -270,18 +272,20 @@ class Synthesizer(BaseEstimator):
 
         return sorted(self._columns, key=place)
 
-    def _bar_copies(self, real: Rows, avoid: Rows, drawn: list[str], layout: Layout) -> None:
-        """Made-up columns are left out of the comparison, and so are the steps of time, which all entities share."""
-        self._compared = [name for name in drawn if name not in self.made_up_]
-        self._guards_entities = all(name in self._constant for name in self._compared)
-        if layout.form == "series":
-            self._compared = [name for name in self._compared if name not in self._constant]
-        compared = [self._columns[name].main for name in self._compared]
-        both = {each: np.concatenate([real.values[each], avoid.values[each]]) for each in compared}
+    def _bar_copies(self, real: Rows, avoid: Rows, time: str | None, layout: Layout) -> None:
+        """Made-up columns are left out of the comparison. If nothing else varies in an entity, entities are compared."""
+        public = [name for name in self._columns if name not in self.made_up_]
+        self._guards_entities = all(name in self._constant or name == time for name in public)
+        self._compared = [name for name in public if name != time or not self._guards_entities]
+        placing = [time, *self._constant] if layout.form == "series" else [time]
+        compared, when = (
+            [self._columns[name].main for name in self._compared if (name in placing) == side] for side in (False, True)
+        )
+        both = {each: np.concatenate([real.values[each], avoid.values[each]]) for each in [*compared, *when]}
         owners = layout.owners
         if owners is not None:
             owners = np.concatenate([owners, np.full(avoid.size, owners[-1] + 1)])
-        self._rare = RareRows(Rows(real.size + avoid.size, both), compared, owners, self.min_label_rows)
+        self._rare = RareRows(Rows(real.size + avoid.size, both), compared, when, owners, self.min_label_rows)
 
     def _batches(self, rows: int, chunk: int, rng: np.random.Generator) -> Iterator[Batch]:
         if isinstance(self._rows, Chain):

@@ -12,6 +12,7 @@ SORTS = {
     "emails": "Made-up e-mail addresses, at a domain that is reserved for examples.",
     "phones": "Made-up phone numbers, with a code that no country has.",
     "addresses": "Made-up street addresses.",
+    "long addresses": "Made-up street addresses.",
     "devices": "Made-up network addresses, from a range that is reserved for examples.",
     "handles": "Made-up user names.",
     "text": "Made-up sentences with no meaning.",

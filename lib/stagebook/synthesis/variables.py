@@ -19,6 +19,8 @@ class Variable:
     scale: Scale | None = None
     gaps: "Variable | None" = None
     """The label that is 1 where this number is missing."""
+    may_anchor: bool = True
+    """Whether another variable may be drawn as its distance from this one."""
 
     @property
     def is_date(self) -> bool:
