@@ -149,7 +149,7 @@ class Step:
         self._plain = Values(variable, values, real, [] if self.formula else features, **settings)
         if scale and self.anchor:
             real = real.take(np.flatnonzero(~np.isnan(real.values[self.anchor])))
-            leads = real.values[variable] - scale.snap(real.values[self.anchor])
+            leads = real.values[variable] - scale.snap_down(real.values[self.anchor])
             leads = leads.round(scale.decimals) if scale.step else leads
             self._leads = Values(Variable(scale=Scale(leads)), leads, real, features, **settings)
 
@@ -172,7 +172,7 @@ class Step:
             known = wanted & np.isfinite(computed) & (rng.random(rows.size) >= loose)
             values[known] = scale.snap(computed[known]).clip(0 if scale.distinct[0] >= 0 else None)
             wanted = wanted & ~known
-        anchors = scale.snap(rows.values[self.anchor]) if self.anchor else np.full(rows.size, np.nan)
+        anchors = scale.snap_down(rows.values[self.anchor]) if self.anchor else np.full(rows.size, np.nan)
         anchored = wanted & ~np.isnan(anchors)
         for chosen, is_lead in ((wanted & ~anchored, False), (anchored, True)):
             if not chosen.any():
@@ -182,7 +182,7 @@ class Step:
             for _ in range(RETRIES):
                 drawn = source.draw(Spans(*(each[left] for each in spans)), rng, loose)
                 drawn = scale.snap(anchors[left] + drawn) if is_lead else drawn
-                values[left] = drawn.clip(scale.low, scale.high)
+                values[left] = drawn if self.variable.is_date else drawn.clip(scale.low, scale.high)
                 left = left[~scale.is_usual(drawn) | (drawn < low[left]) | (drawn > high[left])]
                 if not len(left):
                     break
@@ -198,7 +198,7 @@ class Values:
         outcome = _aspects(Feature(variable, variable.levels), values)
         directions = np.eye(outcome.shape[1])[:, : None if variable.levels else 1]
         if variable.levels:
-            directions = principal_directions(outcome - outcome.mean(axis=0))[:, : max(1, variable.levels - 1)]
+            directions = principal_directions(outcome - outcome.mean(axis=0))[:, : max(1, len(np.unique(values)) - 1)]
         noise = LABEL_NOISE if variable.levels else 1e-12
         self.donors = Donors(real, features, outcome, directions=directions, noise=noise, **settings)
         self._scale = variable.scale

@@ -16,7 +16,7 @@ OTHER = ("(other)", "(其他)")
 """The label of the pooled ones, among labels in Latin script and among Chinese ones."""
 WIDEST_SCORE = 5
 """No normal score of under a million values is larger."""
-DECADE = 3650 * DAY
+CENTURY = 36_500 * DAY
 
 
 class Labels:
@@ -39,13 +39,17 @@ class Labels:
             self.shown[self._other] = OTHER[any(map(HAN.search, self.real))]
         elif common.any():  # a pool this small would be a rare label itself
             self._other = int(holders[common].argmax())
+        else:
+            self._other = self._gap
         self.main = Variable(levels=len(self.real) + 2)
         self.variables = [self.main]
 
-    def rename(self, faked: Faked, rng: np.random.Generator) -> None:
+    def rename(self, faked: Faked, rng: np.random.Generator) -> dict[object, object]:
+        """Give the labels made-up names, and say which."""
         self.shown[: len(self.real)] = rng.permutation(faked.make(len(self.real))[0])
         if isinstance(self._dtype, pd.CategoricalDtype):
             self._dtype = pd.CategoricalDtype(sorted(self.shown[: len(self.real)]))
+        return dict(zip(self.real, self.shown, strict=False))
 
     def encode(self, column: pd.Series) -> dict[Variable, np.ndarray]:
         codes = self.real.get_indexer(pd.Index(column.astype(object), dtype=object))
@@ -79,7 +83,7 @@ class Numbers:
         dates = pd.Series(values[self.main].astype("datetime64[ms]"))
         if zone := getattr(self._dtype, "tz", None):
             dates = dates.dt.tz_localize(zone, ambiguous=np.zeros(len(dates), bool), nonexistent="shift_forward")
-        return dates.astype(self._dtype) if self._dtype.kind == "M" else dates
+        return dates if self._dtype == "category" else dates.astype(self._dtype)
 
     def _floats(self, column: pd.Series) -> np.ndarray:
         values = as_floats(column, self._is_date)
@@ -137,13 +141,10 @@ class Disguise:
         return cls(values, low, low, 1)
 
     @classmethod
-    def for_dates(cls, private: np.ndarray, public: np.ndarray) -> "Disguise":
-        """Ten years that lie before all the real dates, or after them if the private ones are the later."""
-        every = np.concatenate([private, public])
-        is_later = np.nanmean(private) > np.nanmean(every)
-        century = 10 * DECADE
-        low = np.ceil(np.nanmax(every) / century + 0.1) if is_later else np.floor(np.nanmin(every) / century - 0.2)
-        return cls(private, low * century, DECADE, DAY if np.nanmax(private % DAY) == 0 else 1000)
+    def for_dates(cls, values: np.ndarray, real: np.ndarray, *, is_later: bool) -> "Disguise":
+        """Ten years in a century before all the `real` dates, or after them."""
+        century = np.ceil(real.max() / CENTURY + 0.1) if is_later else np.floor(real.min() / CENTURY - 0.2)
+        return cls(values, century * CENTURY, CENTURY / 10, 1000 if (values % DAY).any() else DAY)
 
 
 def as_floats(column: pd.Series, is_date: bool) -> np.ndarray:
@@ -164,7 +165,7 @@ def as_column(values: np.ndarray, dtype: Any, labels: np.ndarray | None = None) 
         shown = pd.Index(values if labels is None else labels).dropna().unique()
         known = dtype.categories[dtype.categories.isin(shown)]
         return column.astype(pd.CategoricalDtype([*known, *shown[~shown.isin(known)]], dtype.ordered))
-    if dtype.kind == "b" and not column.dropna().isin([True, False]).all():
+    if dtype.kind != "O" and pd.api.types.infer_dtype(column) == "string":
         return column.astype("str")
     if dtype.kind in "iu" and column.dropna().abs().max() > np.iinfo(getattr(dtype, "numpy_dtype", dtype)).max:
         dtype = np.dtype(np.int64) if isinstance(dtype, np.dtype) else pd.Int64Dtype()

@@ -7,8 +7,9 @@ from stagebook.synthesis.scales import count_holders
 from stagebook.synthesis.variables import Rows, Variable
 
 EVERYDAY_SHARE = 0.01
-"""A judgement. What this share of the rows have, such as no sales, may fall at any time: to bar it exactly where it is
-true would turn a series upside down."""
+EVERYDAY_IN_SERIES = 0.1
+"""Judgements. What this share of the rows have, such as no sales, may fall at any time: to bar it exactly where it is
+true would turn a series upside down, or leave an episode no next step."""
 DENSE_SHARE = 0.05
 """A judgement: where this share of the real rows equal others, rows are equal by coincidence."""
 
@@ -21,7 +22,14 @@ class RareRows:
     """
 
     def __init__(
-        self, real: Rows, compared: list[Variable], when: list[Variable], owners: np.ndarray | None, fewest: int
+        self,
+        real: Rows,
+        compared: list[Variable],
+        when: list[Variable],
+        owners: np.ndarray | None,
+        *,
+        fewest: int,
+        is_series: bool,
     ) -> None:
         self.variables = [*compared, *when]
         codes, hashes = pd.factorize(_hashes(real, self.variables))
@@ -29,7 +37,8 @@ class RareRows:
         self.is_dense = bool(np.mean(np.bincount(codes)[codes] > 1) >= DENSE_SHARE)
         timeless, kinds = pd.factorize(_hashes(real, compared))
         is_common = count_holders(timeless, len(kinds), owners) >= fewest
-        is_everyday = is_common & (np.bincount(timeless) >= EVERYDAY_SHARE * real.size)
+        share = EVERYDAY_IN_SERIES if is_series else EVERYDAY_SHARE
+        is_everyday = is_common & (np.bincount(timeless) >= share * real.size)
         self._rare = pd.Index(hashes[codes[is_rare & ~is_everyday[timeless] & bool(compared)]]).unique()
 
     def __call__(self, rows: Rows) -> np.ndarray:

@@ -1,5 +1,6 @@
 """How a table's rows belong together: not at all, as named series on a calendar, or as the rows of entities."""
 
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,7 +8,11 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.words import FEWEST_NAMED
+from stagebook.params.section import Kind
+from stagebook.synthesis.columns import as_floats
 
+FEWEST_ROWS = 4 * FEWEST_NAMED
+"""A judgement: in a smaller table, half of the values are extremes."""
 LONG = 30
 """A judgement: a public label with this many rows on average names a place or a product, whose level shows."""
 REGULAR_SHARE = 0.7
@@ -25,6 +30,8 @@ class Layout:
     form: Literal["rows", "series", "entities"]
     order: np.ndarray
     entities: np.ndarray
+    time: str | None = None
+    """The column that orders the rows of an entity or a series."""
 
     @property
     def firsts(self) -> np.ndarray:
@@ -41,8 +48,17 @@ class Layout:
         return self.form != "rows" and bool((codes == codes[self.firsts][self.entities]).all())
 
 
-def find_layout(keys: pd.DataFrame, times: np.ndarray | None, *, are_named: bool, is_dated: bool) -> Layout:
-    """`keys` has the columns of the group, if any. `are_named` says that they are public categories."""
+def find_layout(
+    train: pd.DataFrame, kinds: Mapping[str, Kind], group: list[str], time: str | None, private: Container[str]
+) -> Layout:
+    """Large public groups, such as shops, stay ordinary labels, unless each is a series with a row for each period."""
+    keys = train[group]
+    are_named = all(kinds[name] == "category" and name not in private for name in group)
+    times, is_dated = None, time is not None and kinds[time] == "date"
+    if time is not None and kinds[time] in ("number", "date"):
+        times = as_floats(train[time], is_dated)
+    if times is None or np.isfinite(times).sum() < FEWEST_ROWS:
+        times = time = None
     everything = np.arange(len(keys))
     plain = Layout("rows", everything, everything)
     entities = np.zeros(len(keys), int)
@@ -56,7 +72,7 @@ def find_layout(keys: pd.DataFrame, times: np.ndarray | None, *, are_named: bool
     if sizes.max(initial=0) < 2:
         return plain
     if has_keys and not (are_named and sizes.mean() >= LONG):
-        return Layout("entities", order, entities)
+        return Layout("entities", order, entities, time)
     if times is None:
         return plain
     steps = np.diff(times[order])[np.diff(entities) == 0]
@@ -65,5 +81,5 @@ def find_layout(keys: pd.DataFrame, times: np.ndarray | None, *, are_named: bool
     is_regular = np.mean(np.abs(steps / np.median(steps) - 1) < UNEVEN) >= REGULAR_SHARE
     if is_regular and (is_dated or not has_keys):
         kept = sizes[entities] >= FEWEST_NAMED
-        return Layout("series", order[kept], pd.factorize(entities[kept])[0])
-    return Layout("entities", order, entities) if has_keys else plain
+        return Layout("series", order[kept], pd.factorize(entities[kept])[0], time)
+    return Layout("entities", order, entities, time) if has_keys else plain

@@ -170,13 +170,15 @@ class Runs:
             each: Variable(each.levels, each.scale, may_anchor=_wanders(real.values[each], entities))
             for each in varying
         }
-        self._means = {each: Variable() for each in varying}
+        is_long = len(entities) >= LONG * (entities[-1] + 1)  # then the entity's own level is given
+        self._means = {} if is_long else {each: Variable() for each in varying}
         self.opening = learn(real, given, varying)
         positions = positions_in(entities) % RUN
         follows, runs = np.flatnonzero(positions), np.cumsum(positions == 0)
         later = real.take(follows)
         for variable in varying:
             later.values[self._before[variable]] = real.values[variable][follows - 1]
+        for variable in self._means:
             sums = pd.Series(_averaged(real, variable)).groupby(runs).cumsum().to_numpy()
             later.values[self._means[variable]] = sums[follows - 1] / positions[follows]
         self.following = learn(later, [*self._means.values(), *self._before.values(), *given], varying)
@@ -186,7 +188,7 @@ class Runs:
         given = Rows(rows.size, rows.values)
         at = np.flatnonzero(positions[:-1] == 0)
         drawn = self.opening.draw(given.take(at), rng, guard)
-        sums = {variable: np.zeros(len(at)) for variable in self._varying}
+        sums = {variable: np.zeros(len(at)) for variable in self._means}
         for position in range(1, RUN + 1):
             rows.put(at, drawn, self._varying)
             goes_on = positions[at + 1] > 0
@@ -195,8 +197,9 @@ class Runs:
                 break
             known = given.take(at)
             for variable in self._varying:
-                sums[variable] = (sums[variable] + _averaged(drawn, variable))[goes_on]
                 known.values[self._before[variable]] = drawn.values[variable][goes_on]
+            for variable in self._means:
+                sums[variable] = (sums[variable] + _averaged(drawn, variable))[goes_on]
                 known.values[self._means[variable]] = sums[variable] / position
             drawn = self.following.draw(known, rng, guard)
         return rows

@@ -17,23 +17,19 @@ from stagebook.errors import InputError, suggest
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.synthesis.chain import Chain
-from stagebook.synthesis.columns import Column, Disguise, Invented, Labels, Numbers, as_floats
+from stagebook.synthesis.columns import Invented, Labels, Numbers
 from stagebook.synthesis.copies import RareRows
 from stagebook.synthesis.donors import MOST_DIRECTIONS
-from stagebook.synthesis.fakes import Faked, real_values
-from stagebook.synthesis.layout import Layout, find_layout
+from stagebook.synthesis.layout import FEWEST_ROWS, Layout, find_layout
+from stagebook.synthesis.plan import Plan
 from stagebook.synthesis.sequences import Batch, Entities, Runs, Series
 from stagebook.synthesis.treatments import describe
-from stagebook.synthesis.variables import Rows, Variable
+from stagebook.synthesis.variables import Rows
 from stagebook.table.kinds import kinds_of
 
-FEWEST_ROWS = 4 * FEWEST_NAMED
-"""A judgement: in a smaller table, half of the values are extremes."""
 CHUNK_CELLS = 3_000_000
 CHUNK_ROWS = (5_000, 250_000)
 """Rows are drawn in chunks of about this many cells, within those limits: a budget of memory."""
-NAMING = ("phones", "accounts", "people", "id", "linked", "handles")
-"""The reasons for which private numbers name something, and measure nothing."""
 
 
 class Synthesizer(BaseEstimator):
@@ -80,34 +76,21 @@ class Synthesizer(BaseEstimator):
         keys = [self.group] if isinstance(self.group, str) else list(self.group or ())
         self._check(train, avoid, keys)
         kinds = kinds_of(train, self.kinds)
-        private = find_private(train, kinds) if self.private is None else self.private
-        private = dict(private) if isinstance(private, Mapping) else dict.fromkeys(private, "declared")
-        private = {
-            name: private.get(name, kind) for name, kind in kinds.items() if name in private or kind in ("id", "text")
-        }
-        is_timed = (
-            self.time is not None and kinds[self.time] in ("number", "date") and train[self.time].count() >= FEWEST_ROWS
-        )
-        layout = find_layout(
-            train[keys],
-            as_floats(train[self.time], kinds[self.time] == "date") if self.time and is_timed else None,
-            are_named=all(kinds[name] == "category" and name not in private for name in keys),
-            is_dated=self.time is not None and kinds[self.time] == "date",
-        )
+        private = self._private_in(train, kinds)
+        layout = find_layout(train, kinds, keys, self.time, private)
         avoid = pd.concat([train.iloc[np.setdiff1d(range(len(train)), layout.order)], avoid])
-        train = train.iloc[layout.order]
+        left_out, train = len(train) - len(layout.order), train.iloc[layout.order]
         # The seed is published, so the noise also follows the table, and cannot be worked out and taken off again.
         content = pd.util.hash_pandas_object(train.drop(columns=list(private)).assign(_=0), index=False).sum()
-        self._seed = np.random.SeedSequence(
-            None if self.random_state is None else [self.random_state, int(content) % 2**63]
-        )
+        entropy = None if self.random_state is None else [self.random_state, int(content) % 2**63]
+        self._seed = np.random.SeedSequence(entropy)
         rng = np.random.default_rng(self._seed)
-        time = self.time if is_timed and layout.form != "rows" else None
-        self._constant = [name for name in train if name != time and layout.is_constant(train[name])]
-        self._learn_columns(train, avoid, kinds, private, keys, layout, rng)
+        plan = Plan(train, avoid, kinds, private, layout, keys=keys, min_label_rows=self.min_label_rows, rng=rng)
+        self._columns, self._constant = plan.columns, plan.constant
+        self.made_up_, self.labels_ = plan.made_up, plan.labels
         with threadpool_limits(1), config_context(assume_finite=True):
-            chains = self._learn_rows(train, avoid[train.columns], time, layout, rng)
-        self._tell(kinds, time, layout, chains)
+            chains = self._learn_rows(train, avoid, layout, rng)
+        self.treatments_ = describe(plan, kinds, layout, chains, left_out)
         return self
 
     def sample(self, rows: int) -> pd.DataFrame:
@@ -175,69 +158,25 @@ class Synthesizer(BaseEstimator):
         if avoid is not None and len(absent := train.columns.difference(avoid.columns)):
             raise InputError(f'The rows to avoid lack the column "{absent[0]}".')
 
-    def _learn_columns(
-        self,
-        train: pd.DataFrame,
-        avoid: pd.DataFrame,
-        kinds: Mapping[str, Kind],
-        private: Mapping[str, str],
-        keys: list[str],
-        layout: Layout,
-        rng: np.random.Generator,
-    ) -> None:
-        naming = [name for name in keys if name in private] or keys[-1:]
-        self._naming = naming if layout.form == "entities" else []
-        every = {name: pd.concat([train[name], avoid[name]]) for name in [*private, *self._naming]}
-        taken = real_values([column for name, column in every.items() if kinds[name] != "date"])
-        dates = {name: as_floats(train[name], True) for name in train if kinds[name] == "date"}
-        self._columns: dict[str, Column] = {}
-        self.labels_: dict[str, dict[object, object]] = {}
-        for name, whole in train.items():
-            kind, is_of_entity = kinds[name], layout.form == "entities" and name in self._constant
-            real, owners = (whole.iloc[layout.firsts], None) if is_of_entity else (whole, layout.owners)
-            values = as_floats(real, kind == "date") if kind in ("number", "date") else None
-            column: Column
-            if (
-                name in self._naming
-                or kind in ("id", "text")
-                or (kind == "number" and private.get(name) in NAMING and name != self.time)
-            ):
-                column = Invented(
-                    real, Faked(every[name], "text" if kind == "text" else "id", taken, int(rng.integers(2**20)))
-                )
-            elif values is not None and np.isfinite(values).sum() >= min(FEWEST_NAMED, len(values)):
-                disguise = None
-                if name in private and kind == "date":
-                    hidden, shown = (
-                        [dates[each] for each in dates if (each in private) == side] for side in (True, False)
-                    )
-                    disguise = Disguise.for_dates(np.concatenate(hidden), np.concatenate([[], *shown]))
-                elif name in private:
-                    disguise = Disguise.for_numbers(values, as_floats(every[name], False))
-                column = Numbers(real, kind == "date", owners, disguise)
-            else:
-                fewest = 1 if layout.form == "series" and name in keys else self.min_label_rows
-                column = Labels(real, owners, fewest if values is None else len(real) + 1)
-                if name in private and values is None:
-                    faked = Faked(every[name], kind, taken, int(rng.integers(2**20)))
-                    if column.pooled_share > 0.5:
-                        column = Invented(real, faked)
-                    else:
-                        column.rename(faked, rng)
-                        self.labels_[name] = dict(zip(column.real, column.shown, strict=False))
-            self._columns[name] = column
-        self.made_up_ = [name for name in train if name in private or name in self._naming]
+    def _private_in(self, train: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, str]:
+        """With their reasons. Identifiers and free text are made up even where a study shows them."""
+        given = find_private(train, kinds) if self.private is None else self.private
+        reasons = given if isinstance(given, Mapping) else dict.fromkeys(given, "declared")
+        return {
+            name: reasons.get(name, kind) for name, kind in kinds.items() if name in given or kind in ("id", "text")
+        }
 
     def _learn_rows(
-        self, train: pd.DataFrame, avoid: pd.DataFrame, time: str | None, layout: Layout, rng: np.random.Generator
+        self, train: pd.DataFrame, avoid: pd.DataFrame, layout: Layout, rng: np.random.Generator
     ) -> list[Chain]:
+        time = layout.time
         real = self._encode(train)
         order = [name for name in self._visit_order(real) if name != time]
         constant = [each for name in order if name in self._constant for each in self._columns[name].variables]
         varying = [each for name in order if name not in self._constant for each in self._columns[name].variables]
         target = self._columns[self.target].main if self.target in self._columns else None
         learn = partial(Chain, target=target, min_samples_leaf=self.min_samples_leaf, rng=rng)
-        self._bar_copies(real, self._encode(avoid), time, layout)
+        self._bar_copies(real, self._encode(avoid), layout)
         self._rows: Chain | Runs
         self._entities: Series | Entities | None = None
         if layout.form == "rows":
@@ -272,8 +211,9 @@ class Synthesizer(BaseEstimator):
 
         return sorted(self._columns, key=place)
 
-    def _bar_copies(self, real: Rows, avoid: Rows, time: str | None, layout: Layout) -> None:
-        """Made-up columns are left out of the comparison. If nothing else varies in an entity, entities are compared."""
+    def _bar_copies(self, real: Rows, avoid: Rows, layout: Layout) -> None:
+        """Made-up columns are left out of the comparison. If no other varies in an entity, entities are compared."""
+        time = layout.time
         public = [name for name in self._columns if name not in self.made_up_]
         self._guards_entities = all(name in self._constant or name == time for name in public)
         self._compared = [name for name in public if name != time or not self._guards_entities]
@@ -285,7 +225,10 @@ class Synthesizer(BaseEstimator):
         owners = layout.owners
         if owners is not None:
             owners = np.concatenate([owners, np.full(avoid.size, owners[-1] + 1)])
-        self._rare = RareRows(Rows(real.size + avoid.size, both), compared, when, owners, self.min_label_rows)
+        rows = Rows(real.size + avoid.size, both)
+        self._rare = RareRows(
+            rows, compared, when, owners, fewest=self.min_label_rows, is_series=layout.form == "series"
+        )
 
     def _batches(self, rows: int, chunk: int, rng: np.random.Generator) -> Iterator[Batch]:
         if isinstance(self._rows, Chain):
@@ -296,18 +239,6 @@ class Synthesizer(BaseEstimator):
             of_entities, of_rows = (self._rare, None) if self._guards_entities else (None, self._rare)
             for batch in self._entities.batches(rows, chunk, rng, of_entities):
                 yield Batch(self._rows.draw(batch, rng, of_rows), batch.entities)
-
-    def _tell(self, kinds: Mapping[str, Kind], time: str | None, layout: Layout, chains: list[Chain]) -> None:
-        steps = {variable: step for chain in chains for variable, step in chain.steps.items()}
-        named: dict[Variable, str] = {column.main: name for name, column in self._columns.items()}
-        is_series = layout.form == "series"
-        roles: dict[str | None, str] = dict.fromkeys(self._constant, "series" if is_series else "constant")
-        roles |= {time: "calendar" if is_series else "steps", **dict.fromkeys(self._naming, "entity")}
-        lines = [
-            (name, kinds[name], describe(column, roles.get(name), steps.get(column.main), named, name in self.made_up_))
-            for name, column in self._columns.items()
-        ]
-        self.treatments_ = pd.DataFrame(lines, columns=["column", "kind", "treatment"]).set_index("column")
 
 
 def _check_count(name: str, value: object, least: int) -> None:

@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
+import pandas as pd
+
 from stagebook.display.words import count, names
-from stagebook.synthesis.chain import Step
+from stagebook.params.section import Kind
+from stagebook.synthesis.chain import Chain, Step
 from stagebook.synthesis.columns import Column, Invented, Labels
+from stagebook.synthesis.layout import Layout
+from stagebook.synthesis.plan import Plan
 from stagebook.synthesis.variables import Variable
 
 SORTS = {
@@ -26,9 +31,27 @@ ROLES = {
 }
 
 
-def describe(column: Column, role: str | None, step: Step | None, named: Mapping[Variable, str], renamed: bool) -> str:
+def describe(plan: Plan, kinds: Mapping[str, Kind], layout: Layout, chains: list[Chain], left_out: int) -> pd.DataFrame:
+    """A line for each column, with its kind and its treatment."""
+    steps = {variable: step for chain in chains for variable, step in chain.steps.items()}
+    named = {column.main: name for name, column in plan.columns.items()}
+    is_series = layout.form == "series"
+    roles: dict[str | None, str] = dict.fromkeys(plan.constant, "series" if is_series else "constant")
+    roles |= {layout.time: "calendar" if is_series else "steps", **dict.fromkeys(plan.naming, "entity")}
+    said = {
+        name: _treatment(column, roles.get(name), steps.get(column.main), named, name in plan.made_up)
+        for name, column in plan.columns.items()
+    }
+    if layout.time is not None and left_out:
+        said[layout.time] += f" Left out {count(left_out, 'row')} with no time, or in too short a series."
+    return pd.DataFrame({"kind": dict(kinds), "treatment": said}).rename_axis("column")
+
+
+def _treatment(
+    column: Column, role: str | None, step: Step | None, named: Mapping[Variable, str], renamed: bool
+) -> str:
     """`role` is a key of `ROLES`, `step` how the column is drawn, and `named` gives the columns of the variables."""
-    if role == "calendar" or (role == "series" and not renamed and not isinstance(column, Invented)):
+    if role in ("calendar", "series") and not renamed:
         return ROLES[role]
     said = list(_sentences(column, step, named, renamed))
     return " ".join([*said, ROLES["constant" if role == "series" else role]] if role else said)
