@@ -12,6 +12,7 @@ from stagebook.cli import ns
 ROOT = Path(__file__).parent
 BENCHMARKS = (
     "accuracy",
+    "synthesis",
     "speed",
     "assembling",
     "intervals",
