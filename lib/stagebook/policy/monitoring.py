@@ -54,7 +54,11 @@ VERDICTS = {
         TRY_OTHERS,
     ),
     "unlogged": ("keep", CANNOT_TELL, "Add the action that each row got, and monitor again."),
-    "sequential": ("keep", CANNOT_TELL, "To value the advice again, run the study on the new episodes."),
+    "sequential": (
+        "keep",
+        "This check cannot tell whether a sequential policy still does best.",
+        "To value the advice again, run the study on the new episodes.",
+    ),
 }
 """The monitor's action, its verdict and the next step."""
 UNLOGGED = "No new row has both a reward and one of the study's actions in {column}, so the advice is not checked."
@@ -154,9 +158,9 @@ class FollowUp:
         target, behind = actions.reward_name, [pair for pair, one in self.pairs.items() if self._is_behind(one)]
         if behind:
             advised, other = min(behind, key=lambda pair: self._as_gain(self.pairs[pair].measured).high)
-            change = actions.with_interval(self.pairs[advised, other].measured)
+            worst = actions.with_interval(self.pairs[advised, other].measured)
             said = [
-                BEATEN.format(advised=actions.name(advised), other=actions.name(other), target=target, change=change)
+                BEATEN.format(advised=actions.name(advised), other=actions.name(other), target=target, change=worst)
             ]
         else:
             said = [OVERALL.format(target=target, change=actions.with_interval(change))]

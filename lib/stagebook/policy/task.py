@@ -131,7 +131,6 @@ POLICY = Task(
         "Actions": "stagebook.policy.actions.Actions",
         "Advisor": "stagebook.policy.predictor.Advisor",
         "AverageEffects": "stagebook.policy.row_effects.AverageEffects",
-        "EffectLearner": "stagebook.policy.row_effects.EffectLearner",
         "LongRun": "stagebook.policy.episodes.long_run.LongRun",
         "PerAction": "stagebook.policy.outcomes.PerAction",
         "Pinned": "stagebook.policy.episodes.q_iteration.Pinned",

@@ -94,6 +94,7 @@ STAGE_RESULTS = {
     "MedianDrift": "stagebook.forecasting.smoothing.MedianDrift",
     "Theta": "stagebook.forecasting.smoothing.Theta",
     "Trend": "stagebook.forecasting.smoothing.Trend",
+    "EffectLearner": "stagebook.policy.row_effects.EffectLearner",
     "Roles": "stagebook.table.roles.Roles",
 }
 """What stages hand on besides. A model file needs none of these."""
