@@ -95,6 +95,8 @@ STAGE_RESULTS = {
     "Theta": "stagebook.forecasting.smoothing.Theta",
     "Trend": "stagebook.forecasting.smoothing.Trend",
     "EffectLearner": "stagebook.policy.row_effects.EffectLearner",
+    "Synthesizer": "stagebook.synthesis.synthesizer.Synthesizer",
+    "WithEveryAction": "stagebook.policy.outcomes.WithEveryAction",
     "Roles": "stagebook.table.roles.Roles",
 }
 """What stages hand on besides. A model file needs none of these."""
