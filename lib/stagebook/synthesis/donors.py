@@ -23,6 +23,10 @@ RULING_SHARE = 0.6
 LEVEL_WEIGHT = 5.0
 """Judgements. A label that explains that share of the variance is split on first, by weighting its means this much.
 Otherwise a small shop's best day and a large shop's worst, which are neighbours in rank, would share a leaf."""
+WINDOW_SHARE = 0.1
+LEAF_SHARE = 0.3
+"""The donors reach this share of the rows to each side, less if the prediction is good, and at most that of the leaf.
+With fewer, made-up rows follow real ones. Set on the tuning tables of benchmarks/synthesis.py."""
 RIDGE = 1.0
 GAP_SCORE = -9.0
 """Below every normal score, so that one split parts the gaps off."""
@@ -73,6 +77,8 @@ class Donors:
             predicted = self._boost(X, design, aim, seed)
         else:
             predicted = self._predict(X, design)
+        unexplained = np.std(aim[:, 0] - predicted[:, 0]) / (np.std(predicted[:, 0]) or 1)
+        self._window = WINDOW_SHARE * rows.size * min(1, unexplained)
         X = np.hstack([X, predicted])
         if self._features and self._reach:
             self._tree = DecisionTreeRegressor(min_samples_leaf=min_samples_leaf, random_state=seed)
@@ -97,7 +103,8 @@ class Donors:
     def pick(self, spans: Spans, rng: np.random.Generator, loose: float = 0.0) -> np.ndarray:
         """The position of one real row for each span. A share of `loose` is drawn from all the rows."""
         sizes = spans.end - spans.start
-        reach = np.maximum(self._reach, np.sqrt(sizes) / 2) if self._reach else 0
+        window = np.minimum(self._window, LEAF_SHARE * sizes) - (spans.right - spans.left) / 2
+        reach = np.maximum(self._reach, window) if self._reach else 0
         within, around, chance = rng.random((3, len(sizes)))
         place = spans.left - spans.start + within * (spans.right - spans.left) + (2 * around - 1) * reach
         place = sizes - np.abs(place % (2 * sizes) - sizes)  # mirrored at the leaf's ends, so each donor is as likely
