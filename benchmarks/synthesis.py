@@ -56,7 +56,7 @@ def measure(table: pd.DataFrame, target: str, seed: int) -> dict[str, float | st
         "made up": scores.synthetic[metric].value,
         "told apart": distinguishability(made, train, held_out, kinds, seed=seed).value,
         "shuffled, told apart": distinguishability(shuffled, train, held_out, kinds, seed=seed).value,
-        "nearer to training": closeness.share.value,
+        "nearer to training": closeness.share,
         "fresh rows": closeness.expected,
     }
 

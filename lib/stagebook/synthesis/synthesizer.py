@@ -149,7 +149,12 @@ class Synthesizer(BaseEstimator):
         if not train.columns.is_unique:
             raise InputError("Two columns have the same name. Rename one of them.")
         listed = () if isinstance(self.private, Mapping) else self.private or ()
-        named = {"target": [self.target], "time": [self.time], "group": keys, "private": listed}
+        named: dict[str, Collection[str | None]] = {
+            "target": [self.target],
+            "time": [self.time],
+            "group": keys,
+            "private": listed,
+        }
         for setting, given in named.items():
             for name in given:
                 if name is not None and name not in train:
