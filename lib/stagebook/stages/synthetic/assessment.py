@@ -158,7 +158,7 @@ class SyntheticTable(Result):
             enough = sample(self._rows, MOST_COMPARED, self._real.seed)
             return by_recipe(self._study, self._real, self._terms.on_real_scales(enough))
         pairs = self._relations.to_frame().sort_values("training", key=abs, ascending=False, kind="stable")
-        wanted = [self._real.target, *pairs[["first", "second"]].to_numpy().ravel()]
+        wanted: list[Any] = [self._real.target, *pairs[["first", "second"]].to_numpy().ravel()]
         for target in (name for name in wanted if self._kinds.get(name) in ("number", "category")):
             if self._kinds[target] == "number" or self._train[target].nunique() <= MOST_CLASSES:
                 return usefulness.by_plain_model(

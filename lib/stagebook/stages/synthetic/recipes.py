@@ -100,7 +100,7 @@ def by_recipe(study: Study, real: RealRows, made: pd.DataFrame) -> Any:
         sizes = usefulness.sizes(len(synthetic.y), len(training.y), len(sealed.y))
         method = f"{POOLED} {sizes}" if study.params.each else sizes
         with quietly():
-            return COMPARISONS.get(study.params.task, _supervised)(study, [synthetic, training], sealed, method)
+            return COMPARISONS.get(study.params.task or "", _supervised)(study, [synthetic, training], sealed, method)
     except (InputError, ValueError):  # the same recipe has learned from the real rows
         return Unmeasured(UNFIT)
 
