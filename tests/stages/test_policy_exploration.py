@@ -110,3 +110,9 @@ def test_inspect_describes_the_actions(scratch, monkeypatch, capsys):
     program.run(["stagebook", "inspect", "--params", "params/s.yaml", "--json"])
     found = json.loads(capsys.readouterr().out)
     assert found["study"]["actions"][0] == {"action": "none", "rows": 40, "cost": 0}
+
+
+def test_a_log_with_no_other_column_gives_the_models_a_constant(by_hand):
+    explore(by_hand, LOG.drop(columns="x"))
+    columns = by_hand.run(2)["columns"]
+    assert columns.X.shape == (96, 0) and columns.step.fit_transform(columns.X).nunique().tolist() == [1]

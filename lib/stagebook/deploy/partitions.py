@@ -33,7 +33,9 @@ class Partition:
     ) -> Iterator[Table]:
         """Its rows in the model's kinds, a bounded number at a time, for so many `models` to share. None is empty."""
         in_path = match_names(reading.columns, self.constants)
-        size = min(max(MOST_ROWS_AT_ONCE, models * ROWS_PER_MODEL), max(100, CELLS_AT_ONCE // len(reading.columns)))
+        size = min(
+            max(MOST_ROWS_AT_ONCE, models * ROWS_PER_MODEL), max(100, CELLS_AT_ONCE // max(len(reading.columns), 1))
+        )
         tables = stream_new_rows(
             self.source,
             reading,

@@ -71,7 +71,7 @@ def explain(predictor: RowPredictor, X: pd.DataFrame, background: pd.DataFrame, 
     player_of = pd.Index(players).get_indexer(X.columns) % len(names)
     taken = (turns[:, None, player_of] < np.arange(len(names) + 1)[:, None]).reshape(-1, X.shape[1])
     starts = np.repeat(np.arange(PATHS) // 2 % len(background), len(names) + 1)
-    size = max(1, min(ROWS_AT_ONCE, CELLS_AT_ONCE // X.shape[1]) // len(taken))
+    size = max(1, min(ROWS_AT_ONCE, CELLS_AT_ONCE // max(X.shape[1], 1)) // len(taken))
     effects, base = np.empty((len(X), len(names))), np.empty(len(X))
     output = np.empty(len(X), int)
     for first in range(0, len(X), size):

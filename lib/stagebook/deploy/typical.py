@@ -40,6 +40,8 @@ def as_frame(made_up: MadeUp, kinds: Mapping[str, Kind]) -> pd.DataFrame:
 
 def _along_main(points: np.ndarray) -> np.ndarray:
     centred = points - points.mean(axis=0)
+    if not centred.shape[1]:
+        return np.arange(len(centred))
     direction = np.linalg.eigh(centred.T @ centred)[1][:, -1]
     return np.argsort((centred @ direction * np.sign(direction[abs(direction).argmax()])).round(9), kind="stable")
 

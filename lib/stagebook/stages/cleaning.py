@@ -26,6 +26,7 @@ from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.findings import Check, Checks
 from stagebook.params.section import Kind
+from stagebook.policy.no_situation import COLUMN, Constant
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.links import Levels, linked
 from stagebook.privacy.reasons import PERSONAL
@@ -190,6 +191,11 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
     pooled = study.read("pooled_columns") if study.part else {}  # they may not vary, or be empty, in one value's rows
     needed = [name for name, is_in_a_cell in pooled.items() if is_in_a_cell or has_settings(study, name)]
     set_aside = with_companions(_dividing_column(study, needed), roles.kinds) | set_aside
+    if study.params.task == "policy" and all(name in set_aside or kinds[name] == "id" for name in made):
+        unused = {name: set_aside.get(name, "an identifier") for name in kinds if name != target}
+        X, choice = given[[]], cleaning.ColumnChoice([], unused, Checks([]))
+        cleaned, kinds = Constant().transform(X), kinds | {COLUMN: "number"}
+        return KeptColumns(X, Constant(), cleaned, kinds, study.note(copies), study, kept, choice, [])
     everything = made.reindex(columns=list(kinds))
     choice = cleaning.choose_columns(
         everything,

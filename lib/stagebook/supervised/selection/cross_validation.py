@@ -63,7 +63,7 @@ def cross_validate(
     if folds.blend_in_training_error:
         pairs.append((np.arange(len(y)), np.arange(len(y))))
         truth = with_level(pd.concat([truth, y]), "fitted", np.arange(len(truth) + len(y)) >= len(truth))
-    at_once = max(2, CELLS_AT_ONCE // (len(pairs[0][0]) * X.shape[1]))
+    at_once = max(2, CELLS_AT_ONCE // (len(pairs[0][0]) * max(X.shape[1], 1)))
     batches = (pairs[start : start + at_once] for start in range(0, len(pairs), at_once))
     results = [result for batch in batches for result in _run_folds(candidates, preparation, X, y, batch)]
     trials = Trials(candidates, {}, {})
