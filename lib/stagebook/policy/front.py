@@ -17,13 +17,14 @@ from stagebook.scoring.intervals import Score
 
 QUESTION = "What does {action} do to {target}, and which is best?"
 MODELS = {RULE: "a rule", FINER: "effects by row", SINGLE: "one action for all"}
+NO_COLUMNS = "There is no column to allow for, so the effects hold only if the actions were given at random."
 ASK = (
     "Was each of these settled before the action: {columns}? Allowing for a column that the action can change distorts "
     "the effects, so list any such under columns.ignore."
 )
 BETTER = {1: "Higher is taken as better (policy.better).", -1: "Lower is taken as better (policy.better)."}
 EFFECTS_NOTE = "Against {baseline} and before costs, from all the rows, with 95% intervals."
-VALUES_NOTE = "On the {rows}, with 95% intervals. A value is the mean of {target} that a policy would give. {better}"
+VALUES_NOTE = "On the {rows}, with 95% intervals. A value is what a policy would make of {target}, on average. {better}"
 SEGMENTS_NOTE = "Segments from the training rows, and their effects on the sealed rows."
 EPISODE_VALUES_NOTE = (
     "On the {rows}, with 95% intervals. A value is {target} that a policy would give in an average episode. Each step "
@@ -57,7 +58,7 @@ def front_page(
     strongest = [name for name in hidden.strengths.index if name in columns]
     asked = ASK.format(columns=names(map(shown_feature, dict.fromkeys([*strongest, *columns])), MOST_COLUMNS))
     cards = [
-        _effects_card(actions, effects, [hidden.sentence(), asked]),
+        _effects_card(actions, effects, [hidden.sentence(), asked if columns else NO_COLUMNS]),
         *([_segments_card(actions, segments)] if segments else []),
         Card("What would each policy give?", advice.header, advice.lines(), list(assumed), note),
     ]

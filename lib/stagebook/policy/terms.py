@@ -36,8 +36,8 @@ class Terms:
                 values.append(answers[:, None] == np.array(common))
                 columns += [name] * len(common)
                 titles += [f"{shown_feature(name)} = {shown(name, levels[one])}" for one in common]
-            elif at not in questions.words_at_:
-                values.append(((answers - answers.mean()) / (answers.std() or 1))[:, None])
+            elif at not in questions.words_at_ and answers.std() > 0:
+                values.append(((answers - answers.mean()) / answers.std())[:, None])
                 columns.append(name)
                 titles.append(shown_feature(name))
         return cls(np.hstack(values, dtype=np.float32), columns, titles)
