@@ -129,7 +129,7 @@ def our_errors(table: pd.DataFrame, true: np.ndarray, effort: str) -> dict[str, 
     started = time.process_time()
     finished = run_study(table, task="policy", target="y", policy={"action": "did"}, modeling={"effort": effort})
     value, rows = finished.summary["effects"]["1"]["value"], answerable(finished)
-    by_row = finished.names["model"].predict(table.drop(columns=["did", "y"]))["effect_1"].to_numpy()
+    by_row = finished.names["model"].answer(table.drop(columns=["did", "y"]))["effect_1"].to_numpy()
     return {
         "average": value - true.mean(),
         "by row": np.sqrt(np.mean((by_row - true) ** 2)),

@@ -53,7 +53,7 @@ class CrossFit:
         if log.probability is None:
             inverse = log.taken / np.maximum(calibrated(log, self.estimated), overlap.least)
         else:
-            inverse = log.taken / log.probability[:, None]
+            inverse = log.taken / np.maximum(self.propensity, 1e-12)
         counted = log.weights[:, None] * overlap.supported
         total = (counted * inverse).sum(axis=0)
         return inverse * np.divide(counted.sum(axis=0), total, out=np.ones(len(total)), where=total > 0)
