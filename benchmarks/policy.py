@@ -133,6 +133,7 @@ def our_errors(table: pd.DataFrame, true: np.ndarray, effort: str) -> dict[str, 
     return {
         "average": value - true.mean(),
         "by row": np.sqrt(np.mean((by_row - true) ** 2)),
+        "mean of by row": by_row.mean() - true.mean(),
         "answerable": len(rows) / len(table),
         "average on those": value - true[rows].mean(),
         "seconds": time.process_time() - started,
@@ -163,7 +164,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=300, help="How many simulations.")
     parser.add_argument("--first", type=int, default=0, help="Their first seed.")
     parser.add_argument("--draws", type=int, default=10, help="How many of ACIC's.")
-    parser.add_argument("--effort", default="standard", help="On ACIC.")
+    parser.add_argument("--effort", default="quick", help="On ACIC.")
     parser.add_argument("--peer", metavar="PYTHON")
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "stagebook-acic"))
     options = parser.parse_args()
