@@ -122,3 +122,23 @@ def test_the_manifest_has_no_secret_and_no_threshold_of_a_private_column():
     assert not re.search("Mima|sesame|Hunter|abc|912344|9e5|31000|88000", shown)
     assert all(kept in shown for kept in ("Server=db", "'cut': 3", "'max': 60", "y < 7", "'bins': 2"))
     assert Gate.of([], params).data("Mima8899xq open;sesame77 Hunter22x abc.def-77") == "*** *** *** ***"
+
+
+@pytest.mark.parametrize(
+    ("rule", "shown"),
+    [
+        ("health == depressed", 'health == "alias"'),
+        ("HEALTH <> “depressed” or Health = fit", 'HEALTH <> "alias" or Health = (hidden)'),
+        ("'depressed' = `health` and dept = Sales", '"alias" = `health` and dept = Sales'),
+        ("health not in 【depressed、抑郁、health、3】", 'health not in 【"alias"、(hidden)、(hidden)、(hidden)】'),
+        ("5 < pay / 12 < 9e3 and age > 60", "(hidden) < pay / (hidden) < (hidden) and age > 60"),
+        ("log(pay - 31000) * hours", "log(pay - (hidden)) * hours"),
+        ("pay >= 2020-01-31 or health is missing", "pay >= (hidden) or health is missing"),
+        ("dept in [health, 7]", "dept in [health, 7]"),
+        ("health == 'depressed", "(hidden)"),
+    ],
+)
+def test_a_rule_shows_no_private_value_however_it_is_typed(rule, shown):
+    params = {"data": {"path": "t.csv"}, "cleaning": {"drop_rows": [rule]}}
+    found = publishable(params, "t.csv", ["health", "pay"], lambda _, typed: {"depressed": '"alias"'}.get(typed))
+    assert found["cleaning"]["drop_rows"] == [shown]

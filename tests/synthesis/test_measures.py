@@ -44,6 +44,14 @@ def test_rows_that_everybody_shares_are_no_copies():
     assert (found.verdict, found.copied.value, found.coinciding.value) == ("cannot_tell", 1, 1)
 
 
+def test_fresh_rows_of_a_coarse_table_are_no_copies_though_the_split_keeps_equal_rows_together():
+    kinds = {"a": "number", "city": "category", "y": "number"}
+    train, sealed, fresh = (rows[list(kinds)].round() for rows in (TRAIN[:200], draw(600, 1), FRESH))
+    sealed = sealed[~sealed.apply(tuple, axis=1).isin(train.apply(tuple, axis=1))][:50]
+    verdicts = [measure_closeness(made, train, sealed, kinds).verdict for made in (fresh, train)]
+    assert verdicts[0] != "copies" == verdicts[1]
+
+
 def test_broken_relations_keep_the_distributions_and_fail_every_other_measure():
     broken = unrelated(FRESH)
     assert fidelity.compare_distributions(broken, TRAIN, KINDS).to_dict()["moved"] == []
@@ -78,3 +86,28 @@ def test_too_few_rows_are_not_judged():
         usefulness.by_plain_model(made, TRAIN, SEALED, KINDS, "y"),
     ]
     assert {one.to_dict()["conclusion"] for one in found} == {"cannot_tell"}
+
+
+def test_a_lost_duration_and_a_collapsed_mean_are_reported():
+    start = pd.Timestamp("2020") + pd.to_timedelta(TRAIN.a.rank(), "D")
+    days = pd.Series(np.arange(600) % 9)
+    real = pd.DataFrame({"start": start, "end": start + pd.to_timedelta(days, "D"), "days": days, "bill": TRAIN.b + 10})
+    kinds = {"start": "date", "end": "date", "days": "number", "bill": "number"}
+    assert fidelity.compare_relations(real, real, kinds).caution == ""
+    lost = fidelity.compare_relations(real.assign(days=days.sample(frac=1, random_state=0).array), real, kinds)
+    assert "“days” and “end − start” is not kept: its strength goes from 1.00" in lost.caution
+    extreme = real.assign(bill=real.bill.mask(real.index == 0, real.bill.sum() + real.bill[0]))
+    assert "“bill” is 50% lower" in fidelity.compare_distributions(real, extreme, kinds).sentence()
+    assert fidelity.compare_distributions(FRESH, TRAIN, KINDS).caution == ""
+
+
+def test_a_share_that_leaves_out_gaps_says_so():
+    found = fidelity.compare_distributions(FRESH.assign(b=FRESH.b + 1, c=FRESH.c + 1), TRAIN, KINDS)
+    assert ["rows that have a value" in found.change(name) for name in "bc"] == [False, True]
+
+
+def test_a_change_reaches_no_further_than_its_two_scores_allow():
+    made, train, sealed = (rows.assign(y=np.where(rows.a > 0.7, "yes", "no")) for rows in (FRESH, TRAIN, SEALED))
+    found = usefulness.by_plain_model(made, train, sealed, KINDS | {"y": "category"}, "y")
+    change, after, before = (side["roc_auc"] for side in (found.changes, found.synthetic, found.real))
+    assert after.low - 1 <= change.low <= change.value <= change.high <= 1 - before.low

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from stagebook.errors import InputError
+from stagebook.synthesis.closeness import measure_closeness
 from stagebook.synthesis.synthesizer import Synthesizer
-from stagebook.table import read_table
+from stagebook.table import kinds_of, read_table
 
 
 def orders(rows=300):
@@ -125,25 +126,59 @@ def test_other_private_values_give_the_same_table():
     assert first.equals(second)
 
 
-def test_common_combinations_recur_and_rare_ones_never_do():
-    rows = [("x", "u")] * 40 + [("x", "v")] * 30 + [("y", "u")] * 30 + [("z", "u")] * 30 + [("y", "v")] * 2
-    real, sealed = pd.DataFrame(rows, columns=["a", "b"]), pd.DataFrame({"a": ["z"], "b": ["v"]})
-    model = Synthesizer().fit(real, avoid=sealed)
-    assert set(model.sample(2000).itertuples(index=False, name=None)) == set(rows[:-2])
-    assert model.copies(real).sum() == 2 and model.copies(sealed).all()
+def survey(rows, seed):
+    rng = np.random.default_rng(seed)
+    answers = pd.DataFrame({name: rng.choice(list("abcd"), rows) for name in ("age", "region", "faith", "job")})
+    grade = rng.integers(1, 6, rows)
+    return answers.assign(grade=grade, happy=np.where(rng.random(rows) < 0.15 * grade, "yes", "no"))
 
 
-def test_avoiding_copies_in_a_dense_table_keeps_its_tails():
+def test_a_table_of_few_combinations_has_no_holes_where_real_rows_are():
+    real = survey(500, 0)
+    made = Synthesizer(private=[], target="happy").fit(real[:400], avoid=real[400:]).sample(20_000)
+    present = set(made.itertuples(index=False))
+    found = [np.mean([row in present for row in rows.itertuples(index=False)]) for rows in (real, survey(500, 1))]
+    assert found[0] == pytest.approx(found[1], abs=0.05) and found[0] > 0.9
+    shares = [rows.happy.eq("yes").groupby(rows.grade > 3).mean().to_numpy() for rows in (made, real[:400])]
+    assert shares[0] == pytest.approx(shares[1], abs=0.05)
+    assert measure_closeness(made[:500], real[:400], real[400:], kinds_of(real)).verdict != "copies"
+
+
+def test_a_specific_row_is_never_copied_even_by_a_model_that_memorises():
+    real = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 1)) + np.arange(8)).add_prefix("x").round(4)
+    real = real.assign(code=np.arange(60) % 12, size=np.random.default_rng(1).lognormal(9, 1, 60).round())
+    model = Synthesizer(private=[], min_samples_leaf=1).fit(pd.concat([real, real[:10]], ignore_index=True))
+    assert model.copies(real).all() and not model.copies(model.sample(300)).any()
+
+
+def test_a_dense_number_keeps_its_tails_and_a_full_grid_its_cells():
     real = pd.DataFrame({"size": np.random.default_rng(0).normal(0, 0.3, 600).round(2)})
-    model = Synthesizer().fit(real)
-    made = model.sample(3000)
-    assert not model.copies(made).any() and made["size"].std() == pytest.approx(0.3, abs=0.03)
+    assert Synthesizer().fit(real).sample(3000)["size"].std() == pytest.approx(0.3, abs=0.03)
+    grid = pd.MultiIndex.from_product([list("abcde"), list("vwxyz")], names=["a", "b"]).to_frame(index=False)
+    assert len(Synthesizer(private=[]).fit(grid).sample(500).drop_duplicates()) == 25
 
 
-def test_a_table_that_leaves_no_other_row_is_refused():
-    real = pd.MultiIndex.from_product([list("abcde"), list("vwxyz")], names=["a", "b"]).to_frame(index=False)
-    with pytest.raises(InputError, match="without copying real ones"):
-        Synthesizer(private=[]).fit(real).sample(10)
+def test_durations_sums_with_gaps_and_labels_that_never_meet_hold():
+    rng, rows = np.random.default_rng(0), 300
+    came = pd.Timestamp("2020") + pd.to_timedelta(pd.Series(rng.integers(0, 20_000, rows)), "h")
+    left = came + pd.to_timedelta(rng.integers(5, 200, rows), "h")
+    born = pd.Timestamp("1940") + pd.to_timedelta(pd.Series(rng.integers(0, 20_000, rows)), "D")
+    drugs, beds, sex = *rng.lognormal(5, 1, (2, rows)).round(2), rng.choice(["f", "m"], rows)
+
+    def derived(came, left, born):
+        before_birthday = came.dt.strftime("%m%d") < born.dt.strftime("%m%d")
+        days = (left.dt.normalize() - came.dt.normalize()).dt.days + 1
+        return pd.DataFrame({"days": days, "age": came.dt.year - born.dt.year - before_birthday})
+
+    real = derived(came, left, born).assign(came=came, left=left.mask(rng.random(rows) < 0.1), born=born, sex=sex)
+    real = real.assign(drugs=np.where(rng.random(rows) < 0.1, np.nan, drugs), beds=beds, bill=(drugs + beds).round(2))
+    real["illness"] = np.where(rng.random(rows) < 0.25, np.char.add(sex, " only"), rng.choice(list("abcd"), rows))
+    made = Synthesizer(private=[]).fit(real).sample(1000)
+    whole = made.dropna()
+    assert made[["days", "bill"]].notna().all(axis=None) and len(whole) > 700
+    assert (derived(whole.came, whole.left, whole.born) == whole[["days", "age"]]).all(axis=None)
+    assert np.allclose(whole.bill, whole.drugs + whole.beds)
+    assert set((made.sex + made.illness)[made.illness.str.endswith("only")]) == {"ff only", "mm only"}
 
 
 def test_entities_keep_their_constants_levels_and_steps():
@@ -187,7 +222,7 @@ def test_episodes_keep_their_dynamics():
 def test_named_series_keep_their_calendar_and_their_levels():
     rng, days = np.random.default_rng(0), pd.bdate_range("2024-01-01", periods=40)
     real = pd.concat(
-        pd.DataFrame({"shop": shop, "day": days, "sales": rng.normal(level, level / 20, 40).round()})
+        pd.DataFrame({"shop": shop, "day": days, "sales": rng.normal(level, level / 20, 40).round(1)})
         for shop, level in {"north": 100, "south": 1000}.items()
     )
     made = Synthesizer(group="shop", time="day").fit(real).sample(100)

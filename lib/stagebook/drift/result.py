@@ -20,6 +20,8 @@ from stagebook.drift.counts import BinCounts
 
 BARS = 5
 MOST_LINES = 200
+GAPS_ASIDE = "Both shares are of the rows that have a value."
+STATE_GAPS_ASIDE = "{state} (of the rows with a value)"
 VERDICT_WORDS = {
     distance.STEADY: "steady",
     distance.UNCLEAR: "could be chance",
@@ -49,7 +51,8 @@ class DriftResult(Result):
         """A column's telling difference, as a sentence."""
         line = self.lines.loc[name]
         before, after = percent(line["before"]), percent(line["after"])
-        return self.CHANGE.format(column=quoted(name), state=line["state"], before=before, after=after)
+        said = self.CHANGE.format(column=quoted(name), state=line["state"], before=before, after=after)
+        return f"{said} {GAPS_ASIDE}" if self._skips_gaps(name) else said
 
     def panels(self, most: int) -> str:
         """A few values far outside the training range would not show in the bars."""
@@ -58,6 +61,10 @@ class DriftResult(Result):
 
     def tables(self, unfolded: int) -> list[str]:
         lines = self.lines[["distance", "verdict", "state", "before", "after"]].rename_axis("Column")
+        lines["state"] = [
+            STATE_GAPS_ASIDE.format(state=state) if self._skips_gaps(name) else state
+            for name, state in zip(self.lines.index, lines["state"], strict=True)
+        ]
         lines.columns = ["Distance", "Verdict", "Rows where it is", "Training", self.HEADING]
         formats: Formats = {
             "Column": shorten,
@@ -70,6 +77,10 @@ class DriftResult(Result):
         if rest.empty:
             return [first]
         return [first, fold(count(len(rest), "more column"), table(rest, formats, most=MOST_LINES))]
+
+    def _skips_gaps(self, name: str) -> bool:
+        """Whether a column's line leaves rows out. Its last bin holds the missing values."""
+        return self.lines["state"][name] != "missing" and bool(self.bins[name].counts[-1] or self.counts[name][-1])
 
     def _panel(self, name: str) -> Axes:
         labels, (before, after) = _bars(name, self.bins[name], self.counts[name])

@@ -234,7 +234,8 @@ class Comparison:
         private = [column.name for column in self._aliases.gate.values.columns]
         private += [name for one in manifests for name in one["params"]["columns"].get("private", [])]
         typed = [_flat(one["params"] | {"name": None}) for one in manifests]
-        shown = [_flat(publishable(one["params"], one["data"]["source"], private)) for one in manifests]
+        alias = self._aliases.gate.values.quoted_alias
+        shown = [_flat(publishable(one["params"], one["data"]["source"], private, alias)) for one in manifests]
         return self._lines(shown, lambda key: typed[0].get(key) != typed[1].get(key))
 
     def _findings(self, study: Finished) -> dict[str, Any]:

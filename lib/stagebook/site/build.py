@@ -100,7 +100,10 @@ def _build_pages(
     settings = {"chosen": manifest["chosen_params"], "resolved": manifest["params"]}
     source = manifest["data"]["source"]
     private = [column.name for column in gate.values.columns]
-    shown = {key: document.dump(gate.data(publishable(params, source, private))) for key, params in settings.items()}
+    shown = {
+        key: document.dump(gate.data(publishable(params, source, private, gate.values.quoted_alias)))
+        for key, params in settings.items()
+    }
     publish(
         "manifest",
         "manifest",

@@ -209,6 +209,14 @@ class PrivateValues:
                 data = dict(zip(names, data.values(), strict=True))
         return data
 
+    def quoted_alias(self, name: str, typed: str) -> str | None:
+        """That of a label of the column `name`, as a rule would give it."""
+        for column in (column for column in self.columns if column.name == name):
+            at = column.twins.get(typed, column.places.get(key_of(typed)[:LONGEST_KEY]))
+            if at is not None and column.alias(at) != HIDDEN:
+                return f'"{column.alias(at)}"'
+        return None
+
     def _compared(self, text: str) -> Iterator[Found]:
         """Beside its column's name, as in `agent == "A"`, a value is known however plain it is."""
         for column in (column for column in self.columns if column.name in text):

@@ -34,9 +34,6 @@ LABEL_NOISE = 0.05
 """Added to the variance of a label's indicators, so that no split is made only to set one real row apart."""
 RETRIES = 12
 """Draws of a value that is out of order or of range, before it is put on its limit."""
-FINE_VALUES = 30
-NUDGES = 40
-"""Judgements: a number with that many different values may move by a few steps, and this many places are tried."""
 STRICT_REDRAWS = 8
 LOOSE_REDRAWS = 40
 """Of a row that copies a real one. The loose ones take ever more of their values without regard to the others."""
@@ -78,8 +75,6 @@ class Chain:
                     seed=int(rng.integers(2**31)),
                 )
             screen.add(variable)
-        bound = {each for step in self.steps.values() for each in step.bound}
-        self._free = [each for each in reversed(drawn) if each not in bound and _is_fine(each)]
 
     def draw(self, given: Rows, rng: np.random.Generator, guard: RareRows | None = None) -> Rows:
         """The `given` rows with the drawn variables. Those that `guard` marks are drawn again."""
@@ -87,8 +82,6 @@ class Chain:
         if guard is None:
             return rows
         barred = np.flatnonzero(guard(rows))
-        if guard.is_dense:
-            barred = self._nudge(rows, barred, rng, guard)
         for loose in [*[0] * STRICT_REDRAWS, *np.linspace(0, 1, LOOSE_REDRAWS) ** 2, *[1] * LOOSE_REDRAWS]:
             if len(barred):
                 again = self._draw(given.take(barred), rng, loose)
@@ -97,26 +90,6 @@ class Chain:
         if len(barred):
             raise InputError(UNAVOIDABLE)
         return rows
-
-    def _nudge(self, rows: Rows, barred: np.ndarray, rng: np.random.Generator, guard: RareRows) -> np.ndarray:
-        """Move one fine number of each barred row to a free value nearby, and give the rows that found none.
-
-        Where many rows meet real ones by coincidence, drawing them all again would thin out the tails.
-        """
-        free = next((each for each in self._free if each in guard.variables), None)
-        if free is None or free.scale is None:
-            return barred
-        first = rows.values[free].copy()
-        signs = rng.choice([-1, 1], rows.size)
-        for attempt in range(2, 2 + min(NUDGES, len(free.scale.distinct) // 3)):
-            if not len(barred):
-                break
-            moved = rows.take(barred)
-            shifts = signs[barred] * (-1) ** attempt * (attempt // 2) * free.scale.step * (first[barred] != 0)
-            moved.values[free] = free.scale.snap(first[barred] + shifts).clip(free.scale.low, free.scale.high)
-            rows.put(barred, moved, [free])
-            barred = barred[guard(moved)]
-        return barred
 
     def _draw(self, rows: Rows, rng: np.random.Generator, loose: float) -> Rows:
         for variable, step in self.steps.items():
@@ -131,7 +104,8 @@ class Step:
         self, variable: Variable, real: Rows, features: list[Feature], dates: list[Variable], **settings: Any
     ) -> None:
         self.variable = variable
-        self.formula: rules.Formula | None = None
+        self.formula: rules.Formula | rules.Elapsed | None = None
+        self._exclusions: dict[Variable, np.ndarray] = {}
         self.orders: list[rules.Order] = []
         self.anchor: Variable | None = None
         self._plain: Values | None = None
@@ -146,25 +120,22 @@ class Step:
             self.formula = rules.find_formula(variable, scale, earlier, real)
             self.orders = rules.find_orders(variable, earlier, real)
             self.anchor = None if self.formula else rules.find_anchor(variable, earlier, real)
-        self._plain = Values(variable, values, real, [] if self.formula else features, **settings)
+        else:
+            self._exclusions = rules.find_exclusions(variable, earlier, real)
+        is_settled = self.formula is not None and np.isfinite(self.formula.of(real)).all()
+        self._plain = Values(variable, values, real, [] if is_settled else features, **settings)
         if scale and self.anchor:
             real = real.take(np.flatnonzero(~np.isnan(real.values[self.anchor])))
             leads = real.values[variable] - scale.snap_down(real.values[self.anchor])
             leads = leads.round(scale.decimals) if scale.step else leads
             self._leads = Values(Variable(scale=Scale(leads)), leads, real, features, **settings)
 
-    @property
-    def bound(self) -> list[Variable]:
-        """The variables that this step's rules tie together."""
-        others = [*(self.formula.terms if self.formula else ()), *(order.other for order in self.orders)]
-        return [self.variable, *others] if others else []
-
     def draw(self, rows: Rows, rng: np.random.Generator, loose: float) -> np.ndarray:
         scale, values = self.variable.scale, np.full(rows.size, np.nan)
         if self._plain is None:
             return values
         if scale is None:
-            return self._plain.draw(self._plain.donors.locate(rows, rng), rng, loose)
+            return self._draw_labels(self._plain, rows, rng, loose)
         wanted = rows.values[self.variable.gaps] == 0 if self.variable.gaps else np.ones(rows.size, bool)
         low, high = rules.bounds(self.orders, scale, rows)
         if self.formula:
@@ -187,6 +158,18 @@ class Step:
                 if not len(left):
                     break
         return values.clip(low, high)
+
+    def _draw_labels(self, source: "Values", rows: Rows, rng: np.random.Generator, loose: float) -> np.ndarray:
+        """One that an earlier label rules out is drawn again: in its leaf at first, and then from all the rows."""
+        spans, left, values = source.donors.locate(rows, rng), np.arange(rows.size), np.empty(rows.size)
+        for share in [*[loose] * RETRIES, *[1] * RETRIES]:
+            values[left] = source.draw(Spans(*(each[left] for each in spans)), rng, share)
+            is_barred = np.zeros(len(left), bool)
+            for other, excluded in self._exclusions.items():
+                is_barred |= excluded[rows.values[other][left].astype(int), values[left].astype(int)]
+            if not len(left := left[is_barred]):
+                break
+        return values
 
 
 class Values:
@@ -249,10 +232,6 @@ class Screen:
         lengths = np.linalg.norm(aspects, axis=0)
         sketch[:, present] = (aspects / np.where(lengths > 1e-6, lengths, np.inf)).T
         return sketch
-
-
-def _is_fine(variable: Variable) -> bool:
-    return bool(variable.scale and not variable.is_date and len(variable.scale.distinct) >= FINE_VALUES)
 
 
 def _aspects(feature: Feature, values: np.ndarray) -> np.ndarray:

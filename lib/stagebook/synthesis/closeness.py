@@ -38,9 +38,12 @@ MOST_LEVELS = 20
 NEAR_COPIES = 0.4
 """A judgement: rows that surely lie this share of the way from fresh rows to copies may be copies."""
 TWIN_RATIO = 0.25
-"""A judgement: they are, if most have a training row within this share of their distance to the nearest sealed row."""
+"""A judgement: they are, if most have a training row within this share of their distance to the nearest sealed row,
+beyond those that fresh rows have."""
+COPIED_ODDS = 2
+"""A judgement: equal rows are copies if their odds are surely this many times those of real rows' coincidences."""
 FINDINGS = {
-    "copies": "The table copies real rows, exactly or nearly. Do not send it.",
+    "copies": "The table copies real rows, exactly or nearly.",
     "nearer": (
         "The synthetic rows lie nearer to the training rows than fresh real rows would: about {way} of the way from "
         "those to copies."
@@ -51,6 +54,10 @@ FINDINGS = {
 FIGURES = (
     "{share} of them are nearer to a training row than to a sealed one, where fresh rows would give {expected} and "
     "copies {if_copied}. The excess over fresh rows is {excess} points ({low} to {high})."
+)
+EQUAL = (
+    "{copied} of the synthetic rows equal a training row in the measured columns, as {coinciding} of the real rows "
+    "equal another."
 )
 
 
@@ -69,7 +76,7 @@ class Closeness(Result):
     copied: Score
     """The share of the synthetic rows that equal a training row in every measured column."""
     coinciding: Score
-    """The same for the sealed rows."""
+    """The same for the sealed rows or, if that is more, for the training rows against those of other groups."""
     _distances: pd.DataFrame
     _sample_size: int
     _has_twins: bool
@@ -79,7 +86,8 @@ class Closeness(Result):
         """One of "copies", "nearer", "not_nearer" or "cannot_tell"."""
         as_copies = self.if_copied - self.expected
         are_near_copies = self._has_twins and self.excess.low > NEAR_COPIES * as_copies > 0
-        if are_near_copies or self.copied.low > self.coinciding.high:
+        copied, by_chance = self.copied.low, self.coinciding.high
+        if are_near_copies or copied * (1 - by_chance) > COPIED_ODDS * by_chance * (1 - copied):
             return "copies"
         if self.excess.low > 0:
             return "nearer"
@@ -96,7 +104,9 @@ class Closeness(Result):
 
     def sentence(self) -> str:
         way = self.excess.value / max(self.if_copied - self.expected, self.excess.value, 1e-9)
-        return FINDINGS[self.verdict].format(way=percent(way))
+        equal = EQUAL.format(copied=percent(self.copied.value, 1), coinciding=percent(self.coinciding.value, 1))
+        finding = FINDINGS[self.verdict].format(way=percent(way))
+        return f"{finding} {equal}" if self.copied.value else finding
 
     def evidence(self) -> list[str]:
         excess, low, high = (f"{100 * one:z.1f}" for one in vars(self.excess).values())
@@ -126,7 +136,7 @@ def measure_closeness(
     """The training rows are dealt into samples of the sealed rows' size. A row's result is its mean over those."""
     if min(len(made), len(train) // 2, len(sealed)) < FEWEST_ROWS or not measured(kinds):
         return Unmeasured(TOO_FEW)
-    copied, coinciding = (_equal_share(rows, train, kinds) for rows in (made, sealed))
+    copied, coinciding = _equal_shares(made, train, sealed, kinds, group)
     made, asked = sample(made, MOST_ASKED, seed), sample(np.arange(len(train)), MOST_ASKED, seed)
     width = sum(
         2 if kind != "category" else min(train[name].nunique(), MOST_LEVELS) for name, kind in measured(kinds).items()
@@ -154,8 +164,10 @@ def measure_closeness(
     excess = difference_score(share - expected, evidence, is_bounded=True)
     found = {"training rows": to_training[0][: len(made)], "sealed rows": to_sealed[: len(made)]}
     distances = pd.DataFrame(found).melt(var_name="nearest of", value_name="distance")
-    twins = np.min(to_training, axis=0)[: len(made)] < TWIN_RATIO * to_sealed[: len(made)]
-    has_twins = twins.mean() > len(dealt) / len(train) / 2  # a twin is found only if it was dealt
+    are_twins = (np.array(to_training) < TWIN_RATIO * to_sealed).T
+    by_chance = min(1, (are_twins[len(made) :] & is_other).any(axis=1).mean() * count / (count - 1))
+    findable = len(dealt) / len(train)  # a twin is found only if it was dealt
+    has_twins = bool(are_twins[: len(made)].any(axis=1).mean() > (findable + by_chance) / 2)
     shares = share.value, expected.value, float(of_copies.mean())
     return Closeness(*shares, excess, copied, coinciding, distances, size, has_twins)
 
@@ -183,9 +195,16 @@ def _nearest(queries: np.ndarray, references: np.ndarray) -> np.ndarray:
     return np.linalg.norm(queries - nearest, axis=1).round(9)
 
 
-def _equal_share(rows: pd.DataFrame, train: pd.DataFrame, kinds: Kinds) -> Score:
-    columns = list(measured(kinds))
-    both = pd.concat([rows[columns], train[columns]], ignore_index=True)  # which gives both the same types
-    keys = pd.util.hash_pandas_object(both, index=False)
-    is_equal = keys[: len(rows)].isin(keys[len(rows) :]).to_numpy()
-    return share_score(mean(is_equal, np.ones(len(rows))), np.arange(len(rows)))
+def _equal_shares(
+    made: pd.DataFrame, train: pd.DataFrame, sealed: pd.DataFrame, kinds: Kinds, group: str | None
+) -> tuple[Score, Score]:
+    """Of the synthetic rows and of real ones. A split by time, or one that keeps equal rows together, has too few."""
+    tables = [rows[list(measured(kinds))] for rows in (made, train, sealed)]
+    keys = pd.util.hash_pandas_object(pd.concat(tables), index=False).to_numpy()  # which gives all the same types
+    of_made, of_train, of_sealed = np.split(keys, np.cumsum([len(made), len(train)]))
+    holders = pd.Series(units_in(train, group)).groupby(of_train).transform("nunique").to_numpy()
+    copied, *real = (
+        share_score(mean(is_equal, np.ones(len(is_equal))), np.arange(len(is_equal)))
+        for is_equal in (np.isin(of_made, of_train), np.isin(of_sealed, of_train), holders > 1)
+    )
+    return copied, max(real, key=lambda share: share.value)

@@ -6,43 +6,35 @@ import pandas as pd
 from stagebook.synthesis.scales import count_holders
 from stagebook.synthesis.variables import Rows, Variable
 
-EVERYDAY_SHARE = 0.01
-EVERYDAY_IN_SERIES = 0.1
-"""Judgements. What this share of the rows have, such as no sales, may fall at any time: to bar it exactly where it is
-true would turn a series upside down, or leave an episode no next step."""
-DENSE_SHARE = 0.05
-"""A judgement: where this share of the real rows equal others, rows are equal by coincidence."""
+CROWDED_SHARE = 0.05
+"""A judgement: where this share of the made-up rows meet each other by chance, a missing combination shows."""
+PROBED_PAIRS = 200
+"""For each row that is wanted. At the `CROWDED_SHARE`, ten of them are equal."""
 
 
 class RareRows:
-    """The combinations of the `compared` variables that under `fewest` real rows or entities have, as hashes.
+    """The combinations of the `variables` that under `fewest` real rows or entities have, as hashes.
 
     A common combination says nothing about any one row, and a table of a few categories consists of nothing else.
-    `when` are further variables that place a row in a sequence.
     """
 
-    def __init__(
-        self,
-        real: Rows,
-        compared: list[Variable],
-        when: list[Variable],
-        owners: np.ndarray | None,
-        *,
-        fewest: int,
-        is_series: bool,
-    ) -> None:
-        self.variables = [*compared, *when]
-        codes, hashes = pd.factorize(_hashes(real, self.variables))
-        is_rare = count_holders(codes, len(hashes), owners)[codes] < fewest
-        self.is_dense = bool(np.mean(np.bincount(codes)[codes] > 1) >= DENSE_SHARE)
-        timeless, kinds = pd.factorize(_hashes(real, compared))
-        is_common = count_holders(timeless, len(kinds), owners) >= fewest
-        share = EVERYDAY_IN_SERIES if is_series else EVERYDAY_SHARE
-        is_everyday = is_common & (np.bincount(timeless) >= share * real.size)
-        self._rare = pd.Index(hashes[codes[is_rare & ~is_everyday[timeless] & bool(compared)]]).unique()
+    def __init__(self, real: Rows, variables: list[Variable], owners: np.ndarray | None, *, fewest: int) -> None:
+        self._variables = variables
+        codes, self._real = pd.factorize(_hashes(real, variables))
+        self._rare = pd.Index(self._real[(count_holders(codes, len(self._real), owners) < fewest) & bool(variables)])
 
     def __call__(self, rows: Rows) -> np.ndarray:
-        return self._rare.get_indexer(_hashes(rows, self.variables)) >= 0
+        return self._rare.get_indexer(_hashes(rows, self._variables)) >= 0
+
+    def would_show(self, one: Rows, other: Rows, rows: int) -> bool:
+        """Whether barring them from so many `rows` would leave holes to be seen, judging by two free samples.
+
+        It would if combinations that are nobody's recur. Real ones are not counted: they also recur if memorised.
+        """
+        novel = _hashes(one, self._variables)
+        novel = novel[~np.isin(novel, self._real)]
+        meetings = pd.Series(_hashes(other, self._variables)).value_counts().reindex(novel, fill_value=0).sum()
+        return bool(meetings * rows / other.size >= CROWDED_SHARE * len(novel))
 
 
 def _hashes(rows: Rows, variables: list[Variable]) -> np.ndarray:

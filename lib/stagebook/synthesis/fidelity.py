@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ from stagebook.compute.rows import sample
 from stagebook.display.blocks import Formats, Result, fold, table
 from stagebook.display.figures import gallery_of
 from stagebook.display.measures import measure
-from stagebook.display.words import count, names, quoted, shorten
+from stagebook.display.words import count, names, percent, quoted, shorten
 from stagebook.drift.distance import moved
 from stagebook.drift.result import DriftResult
 from stagebook.explore.association import associate
 from stagebook.explore.shift import compare_rows
 from stagebook.scoring.estimates import roc_auc
 from stagebook.scoring.intervals import Score, area_score
+from stagebook.synthesis.columns import as_floats
 from stagebook.synthesis.measured import (
     FEWEST_ROWS,
     MOST_COLUMNS,
@@ -35,6 +37,17 @@ from stagebook.synthesis.measured import (
 PANELS, LINES = 3, 5
 HARD_TO_TELL, EASY_TO_TELL = 0.65, 0.8
 """Judgements, in ROC AUC."""
+LEAST_CHANGE, STANDARD_ERRORS = 0.2, 4
+"""Judgements: a mean that changes by this share, or a strength by this much, is reported if it is also that sure."""
+MOST_DATES = 5
+"""A budget of time: the time between each two of so many dates is compared as a column is."""
+MEANS = (
+    "The mean differs in {columns}: that of {column} is {change} {side} in the synthetic rows. Extremes are drawn in, "
+    "so totals may not carry over."
+)
+CHANGED = (
+    "The relation of {first} and {second} is not kept: its strength goes from {training:z.2f} to {synthetic:z.2f}."
+)
 TOLD_APART = {
     "hard": "A classifier can hardly tell synthetic rows from real ones: its ROC AUC is {value} ({range}).",
     "partly": "A classifier can partly tell synthetic rows from real ones: its ROC AUC is {value} ({range}).",
@@ -48,19 +61,34 @@ TOLD_APART = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Distributions(DriftResult):
+    means: pd.Series
+    """The relative change of each mean that clearly changed, the largest first."""
+
     HEADING = "Synthetic"
     LEGEND_ENTRY = "synthetic"
     CHANGE = "{column} is {state} in {after} of the synthetic rows and {before} of the training rows."
     ALT = "Paired bars of training and synthetic rows. {change}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {"moved": moved(self.lines), "distances": self.lines["distance"].round(6).to_dict()}
+        figures = {"distances": self.lines["distance"], "changed_means": self.means}
+        return {"moved": moved(self.lines)} | {key: each.round(6).to_dict() for key, each in figures.items()}
+
+    @property
+    def caution(self) -> str:
+        """A few extremes can carry a mean, and yet hardly count in a distance."""
+        if self.means.empty:
+            return ""
+        column, change = next(self.means.items())
+        words = {"change": percent(abs(change)), "side": "lower" if change < 0 else "higher"}
+        return MEANS.format(columns=names(list(self.means.index)), column=quoted(column), **words)
 
     def sentence(self) -> str:
         if far := moved(self.lines):
-            return f"The synthetic rows differ from the training rows in {names(far)}. {self.change(far[0])}"
-        columns, widest = count(len(self.lines), "column"), self.lines["distance"].max()
-        return f"No clear difference shows in the {columns} compared. The largest distance is {widest:.2f}."
+            said = f"The synthetic rows differ from the training rows in {names(far)}. {self.change(far[0])}"
+        else:
+            columns, widest = count(len(self.lines), "column"), self.lines["distance"].max()
+            said = f"No share clearly differs in the {columns} compared. The largest distance is {widest:.2f}."
+        return f"{said} {self.caution}".strip()
 
     def evidence(self) -> list[str]:
         return [gallery_of(self._panel, self.lines.index[:PANELS]), *self.tables(LINES)]
@@ -71,6 +99,17 @@ class Relations(Result):
     """How strongly each pair of columns goes together, in the training rows and in the synthetic ones."""
 
     pairs: pd.DataFrame
+    _error: float = 0.0
+    """About the standard error of a change."""
+
+    @property
+    def caution(self) -> str:
+        """Of the pair that changes most, if that is clear."""
+        clear = self.pairs[self.pairs["change"].abs() >= max(LEAST_CHANGE, STANDARD_ERRORS * self._error)]
+        if clear.empty:
+            return ""
+        worst = clear.iloc[0].to_dict()
+        return CHANGED.format(**worst | {side: quoted(worst[side]) for side in ("first", "second")})
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each pair, the most changed first. A strength is negative where one falls as the other rises."""
@@ -128,12 +167,34 @@ def compare_distributions(
     if len(made) < FEWEST_ROWS or not columns:
         return Unmeasured(TOO_FEW)
     found = compare_rows(train[columns], made[columns], kinds, rows_per_group=rows_per_group)
-    return Unmeasured(TOO_FEW) if found.lines.empty else Distributions(found.lines, found.bins, found.counts, len(made))
+    if found.lines.empty:
+        return Unmeasured(TOO_FEW)
+    numbers = [name for name in columns if kinds[name] == "number"]
+    before, after = (rows[numbers].apply(pd.to_numeric, errors="coerce").astype(float) for rows in (train, made))
+    shift, error = (
+        after.mean() - before.mean(),
+        after.std() * (rows_per_group * (1 / before.count() + 1 / after.count())) ** 0.5,
+    )
+    is_clear = (shift.abs() > STANDARD_ERRORS * error) & (shift.abs() > LEAST_CHANGE * before.abs().mean())
+    means = (shift / before.mean().abs())[is_clear & (before.mean() != 0)].sort_values(key=abs, ascending=False)
+    return Distributions(found.lines, found.bins, found.counts, len(made), means)
 
 
 def compare_relations(made: pd.DataFrame, train: pd.DataFrame, kinds: Kinds) -> Relations:
     """A relation that cannot be tested in the synthetic rows, as where a column became constant, is lost."""
     made, train = sample(made, MOST_ROWS), sample(train, MOST_ROWS)
+    dates = [name for name, kind in kinds.items() if kind == "date" and made[name].dtype.kind == "M"][:MOST_DATES]
+    spans = {f"{end} − {start}": (start, end) for start, end in combinations(dates, 2)}
+    made, train = (
+        rows.assign(
+            **{
+                name: (as_floats(rows[end], True) - as_floats(rows[start], True))
+                for name, (start, end) in spans.items()
+            }
+        )
+        for rows in (made, train)
+    )
+    kinds = {**kinds, **dict.fromkeys(spans, "number")}
     columns = [column for column in stacked([train, made], kinds) if column.relatable][:MOST_COLUMNS]
     if len(columns) < 2 or len(made) < FEWEST_ROWS:
         return Relations(pd.DataFrame(columns=["first", "second", "training", "synthetic", "change"]))
@@ -146,7 +207,8 @@ def compare_relations(made: pd.DataFrame, train: pd.DataFrame, kinds: Kinds) -> 
     pairs = pd.DataFrame({"training": real, "synthetic": synthetic.reindex(real.index, fill_value=0.0)}).reset_index()
     pairs[["first", "second"]] = pairs[["first", "second"]].map(lambda position: columns[position].name)
     pairs["change"] = pairs["synthetic"] - pairs["training"]
-    return Relations(pairs.sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True))
+    pairs = pairs.sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True)
+    return Relations(pairs, math.sqrt(1 / len(made) + 1 / len(train)))
 
 
 def distinguishability(

@@ -1,10 +1,12 @@
-"""What holds between numbers or dates in every real row, and must hold in made-up ones: order, sums and products."""
+"""What holds in every real row, and must hold in made-up ones: order, formulas, and labels that never meet."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
-from stagebook.synthesis.scales import Scale
+from stagebook.synthesis.scales import DAY, HOUR, MONTH, WEEK, Scale, month_numbers
 from stagebook.synthesis.variables import Rows, Variable
 
 FEWEST_ORDERED = 20
@@ -18,6 +20,17 @@ COARSEST = 0.05
 CLOSE_NUMBERS = 0.2
 CLOSE_DATES = 0.7
 """Judgements: a value is drawn as its distance from another if that has at most this share of its own spread."""
+UNITS = (DAY, HOUR, HOUR / 60, 1000, WEEK, 30 * DAY, MONTH, 365 * DAY, 365.25 * DAY)
+"""In which the time between two dates is given."""
+MOST_SPANS, LEAST_FIT = 8, 0.5
+"""A budget of time: so many pairs of dates are tried, of those whose distance correlates this well with the number."""
+LEAST_EXPECTED = 12
+"""A judgement: two labels rule each other out if no row has both, where chance would give this many."""
+MOST_LABEL_PAIRS = 100_000
+"""A budget of memory, for each pair of columns."""
+
+Counter = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Gives the time from one date to another."""
 
 
 @dataclass(frozen=True)
@@ -31,19 +44,46 @@ class Order:
 
 @dataclass(frozen=True)
 class Formula:
-    """A weighted sum, in which a gap counts as nothing, or a product of powers."""
+    """A weighted sum or a product of powers. A gap in a term leaves it open, unless a sum `skips_gaps`."""
 
     terms: list[Variable]
     weights: np.ndarray
     constant: float
     is_product: bool
+    skips_gaps: bool = False
 
     def of(self, rows: Rows) -> np.ndarray:
         terms = np.column_stack([rows.values[term] for term in self.terms])
         if not self.is_product:
-            return np.nan_to_num(terms) @ self.weights + self.constant
+            return (np.nan_to_num(terms) if self.skips_gaps else terms) @ self.weights + self.constant
         with np.errstate(all="ignore"):
             return np.prod(terms**self.weights, axis=1) * self.constant
+
+
+@dataclass(frozen=True)
+class Elapsed:
+    """The time from the first of two dates to the second, such as a length of stay or an age."""
+
+    terms: list[Variable]
+    count: Counter
+    constant: float = 0.0
+
+    def of(self, rows: Rows) -> np.ndarray:
+        start, end = (rows.values[term] for term in self.terms)
+        counted = self.count(np.nan_to_num(start), np.nan_to_num(end)) + self.constant
+        return np.where(np.isnan(end - start), np.nan, counted)
+
+
+def find_exclusions(variable: Variable, earlier: list[Variable], rows: Rows) -> dict[Variable, np.ndarray]:
+    """For each earlier label that rules out some of this one's levels, which pairs of their levels never meet."""
+    found = {}
+    for other in (each for each in earlier if 0 < each.levels * variable.levels <= MOST_LABEL_PAIRS):
+        pairs = (rows.values[other] * variable.levels + rows.values[variable]).astype(int)
+        counts = np.bincount(pairs, minlength=other.levels * variable.levels).reshape(other.levels, -1)
+        excluded = (counts == 0) & (np.outer(counts.sum(axis=1), counts.sum(axis=0)) >= LEAST_EXPECTED * rows.size)
+        if excluded.any():
+            found[other] = excluded
+    return found
 
 
 def find_orders(variable: Variable, earlier: list[Variable], rows: Rows) -> list[Order]:
@@ -82,8 +122,8 @@ def find_anchor(variable: Variable, earlier: list[Variable], rows: Rows) -> Vari
     return anchor
 
 
-def find_formula(variable: Variable, scale: Scale, earlier: list[Variable], rows: Rows) -> Formula | None:
-    """One that gives every real value but for its rounding: a copy, other units, a total, a price times a quantity."""
+def find_formula(variable: Variable, scale: Scale, earlier: list[Variable], rows: Rows) -> Formula | Elapsed | None:
+    """One that gives every real value but for its rounding: a copy, other units, a total, a product, a duration."""
     values = rows.values[variable]
     terms = [other for other in earlier if other.scale]
     spread = _spread(values)
@@ -92,10 +132,72 @@ def find_formula(variable: Variable, scale: Scale, earlier: list[Variable], rows
     tolerance = max(min(scale.step, COARSEST * spread), 1e-6 * spread)
     aim = values[:FORMULA_ROWS]
     matrix = np.column_stack([rows.values[term][:FORMULA_ROWS] for term in terms])
-    for formula in (*_sums(terms, np.nan_to_num(matrix), aim, tolerance), *_products(terms, matrix, aim)):
-        if (np.abs(formula.of(rows) - values) <= tolerance).all():
+    whole = ~np.isnan(matrix).any(axis=1)
+    formulas = [replace(each, skips_gaps=True) for each in _sums(terms, np.nan_to_num(matrix), aim, tolerance)]
+    formulas += _products(terms, matrix, aim)
+    if not whole.all():
+        formulas += [*_sums(terms, matrix[whole], aim[whole], tolerance), *_products(terms, matrix[whole], aim[whole])]
+    sample = Rows(len(aim), dict(zip(terms, matrix.T, strict=True)))
+    durations = [] if variable.is_date else _durations([term for term in terms if term.is_date], sample, aim, scale)
+    for formula in (*durations, *formulas):
+        computed = formula.of(rows)
+        errors = np.abs((scale.snap(computed) if isinstance(formula, Elapsed) else computed) - values)
+        if np.isfinite(errors).sum() >= SPARE_ROWS and not (errors > tolerance).any():
             return formula
     return None
+
+
+def _durations(dates: list[Variable], rows: Rows, aim: np.ndarray, scale: Scale) -> list[Elapsed]:
+    """The ways of counting that give `aim` exactly, between two dates whose distance follows it."""
+    if len(dates) < 2:
+        return []
+    matrix = np.column_stack([rows.values[date] for date in dates])
+    fits = np.array([_correlations(matrix - start[:, None], aim) for start in matrix.T])
+    best = np.argsort(-fits, axis=None, kind="stable")[: min(MOST_SPANS, (fits > LEAST_FIT).sum())]
+    found = []
+    for place, count in product(best, _counters()):
+        pair = [dates[each] for each in divmod(place, len(dates))]
+        rest = aim - scale.snap(Elapsed(pair, count).of(rows))
+        rest = rest[~np.isnan(rest)]
+        if np.allclose(rest, rest[0]):
+            found.append(Elapsed(pair, count, rest[0]))
+    return found
+
+
+def _counters() -> list[Counter]:
+    """Years and months by the calendar. Then each unit: as it is, the whole ones, those begun, and its turns."""
+
+    def in_units(unit: float) -> list[Counter]:
+        return [
+            lambda start, end: (end - start) / unit,
+            lambda start, end: (end - start) // unit,
+            lambda start, end: np.ceil((end - start) / unit),
+            lambda start, end: end // unit - start // unit,
+        ]
+
+    def in_months(months: int) -> list[Counter]:
+        return [
+            lambda start, end: month_numbers(end) // months - month_numbers(start) // months,
+            lambda start, end: _whole_months(start, end) // months,
+        ]
+
+    return [*in_months(12), *in_months(1), *(count for unit in UNITS for count in in_units(unit))]
+
+
+def _whole_months(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    first, last = (dates.astype("datetime64[ms]") for dates in (start, end))
+    into_first, into_last = (dates - dates.astype("datetime64[M]") for dates in (first, last))
+    return month_numbers(end) - month_numbers(start) - (into_last < into_first)
+
+
+def _correlations(matrix: np.ndarray, aim: np.ndarray) -> np.ndarray:
+    """Of each column with `aim`, in the rows where it has a value. Zero where those are too few."""
+    present = ~np.isnan(matrix)
+    counts = present.sum(axis=0)
+    sides = (np.where(present, each, 0) for each in (matrix, aim[:, None]))
+    one, other = ((each - each.sum(axis=0) / counts.clip(1)) * present for each in sides)
+    lengths = np.linalg.norm(one, axis=0) * np.linalg.norm(other, axis=0)
+    return (one * other).sum(axis=0) / np.where((counts >= SPARE_ROWS) & (lengths > 0), lengths, np.inf)
 
 
 def _sums(terms: list[Variable], matrix: np.ndarray, aim: np.ndarray, tolerance: float) -> list[Formula]:

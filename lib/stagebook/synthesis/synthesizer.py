@@ -1,5 +1,6 @@
 """Learn a generative model of a table, and draw made-up rows from it."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from numbers import Integral
@@ -18,7 +19,7 @@ from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.synthesis.chain import Chain
 from stagebook.synthesis.columns import Invented, Labels, Numbers
-from stagebook.synthesis.copies import RareRows
+from stagebook.synthesis.copies import PROBED_PAIRS, RareRows
 from stagebook.synthesis.donors import MOST_DIRECTIONS
 from stagebook.synthesis.layout import FEWEST_ROWS, Layout, find_layout
 from stagebook.synthesis.plan import Plan
@@ -36,8 +37,9 @@ class Synthesizer(BaseEstimator):
     """Makes up rows like those of a table, by drawing each column from a tree on the earlier ones.
 
     Kinds, gaps, precision and the order between dates stay. Private columns, identifiers and free text are made up,
-    labels with under `min_label_rows` rows are pooled, and no row equals a real one that so few share. That does not
-    make the rows anonymous. A larger `min_samples_leaf` keeps them further from the real ones, and blurs relations.
+    and labels with under `min_label_rows` rows are pooled. No row equals a real one that so few share, unless the
+    combinations are so few that made-up rows meet each other by chance: then a hole would give a real row away. None of
+    that makes the rows anonymous. A larger `min_samples_leaf` keeps them further from real ones, and blurs relations.
 
     `kinds` and `private` are found from the table unless given. Most care goes to the `target`. With a `group`, whole
     entities are made up, whose rows follow each other in `time`. After `fit`, `treatments_` says what is done to each
@@ -72,7 +74,7 @@ class Synthesizer(BaseEstimator):
         self.random_state = random_state
 
     def fit(self, train: pd.DataFrame, avoid: pd.DataFrame | None = None) -> Self:
-        """Learn from `train`. Nothing is learned from the rows to `avoid`, such as sealed ones, but none is copied."""
+        """Learn from `train`. Nothing is learned from the rows to `avoid`, such as sealed ones, but they are real."""
         keys = [self.group] if isinstance(self.group, str) else list(self.group or ())
         self._check(train, avoid, keys)
         kinds = kinds_of(train, self.kinds)
@@ -104,7 +106,9 @@ class Synthesizer(BaseEstimator):
         rng = np.random.default_rng([*self._seed.generate_state(4), 1])
         chunk = int(np.clip(CHUNK_CELLS / len(self._columns), *CHUNK_ROWS))
         used = dict.fromkeys(self._columns, 0)
-        batches, done = self._batches(int(rows), chunk, rng), 0
+        with threadpool_limits(1), config_context(assume_finite=True):
+            guard = None if self._is_crowded(int(rows), chunk, rng) else self._rare
+        batches, done = self._batches(int(rows), chunk, rng, guard), 0
         while done < rows:
             with threadpool_limits(1), config_context(assume_finite=True):
                 batch = next(batches)
@@ -222,26 +226,30 @@ class Synthesizer(BaseEstimator):
         public = [name for name in self._columns if name not in self.made_up_]
         self._guards_entities = all(name in self._constant or name == time for name in public)
         self._compared = [name for name in public if name != time or not self._guards_entities]
-        placing = [time, *self._constant] if layout.form == "series" else [time]
-        compared, when = (
-            [self._columns[name].main for name in self._compared if (name in placing) == side] for side in (False, True)
-        )
-        both = {each: np.concatenate([real.values[each], avoid.values[each]]) for each in [*compared, *when]}
+        compared = [self._columns[name].main for name in self._compared]
+        both = {each: np.concatenate([real.values[each], avoid.values[each]]) for each in compared}
         owners = layout.owners
         if owners is not None:
             owners = np.concatenate([owners, np.full(avoid.size, owners[-1] + 1)])
-        rows = Rows(real.size + avoid.size, both)
-        self._rare = RareRows(
-            rows, compared, when, owners, fewest=self.min_label_rows, is_series=layout.form == "series"
-        )
+        self._n_real = real.size + avoid.size
+        self._rare = RareRows(Rows(self._n_real, both), compared, owners, fewest=self.min_label_rows)
 
-    def _batches(self, rows: int, chunk: int, rng: np.random.Generator) -> Iterator[Batch]:
+    def _is_crowded(self, rows: int, chunk: int, rng: np.random.Generator) -> bool:
+        """Whether a file of so many rows, or of the table's size, would show the real rows by lacking them."""
+        rows = max(rows, self._n_real)
+        size = math.isqrt(PROBED_PAIRS * rows)
+        if isinstance(self._entities, Series):  # a longer one has further times, and no more rows at the real ones
+            size = min(size, self._n_real)
+        one, other = (next(self._batches(size, max(size, chunk), rng, None)).rows for _ in range(2))
+        return self._rare.would_show(one, other, size if isinstance(self._entities, Series) else rows)
+
+    def _batches(self, rows: int, chunk: int, rng: np.random.Generator, guard: RareRows | None) -> Iterator[Batch]:
         if isinstance(self._rows, Chain):
             for start in range(0, rows, chunk):
                 size = min(chunk, rows - start)
-                yield Batch(self._rows.draw(Rows(size), rng, self._rare), np.arange(size))
+                yield Batch(self._rows.draw(Rows(size), rng, guard), np.arange(size))
         elif self._entities:
-            of_entities, of_rows = (self._rare, None) if self._guards_entities else (None, self._rare)
+            of_entities, of_rows = (guard, None) if self._guards_entities else (None, guard)
             for batch in self._entities.batches(rows, chunk, rng, of_entities):
                 yield Batch(self._rows.draw(batch, rng, of_rows), batch.entities)
 

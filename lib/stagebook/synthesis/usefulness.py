@@ -117,11 +117,24 @@ def compare_outcomes(synthetic: Outcome, real: Outcome, method: str, also: Seque
     usual = ("roc_auc", "log_loss") if real.classes else ("rmse", "mae", "r2")
     metrics = [name for name in dict.fromkeys([*usual, *also]) if can_score(real, name)]
     gains = {name: found for name in metrics if not math.isnan((found := gain(synthetic, real, name)).value)}
-    changes = {name: one if measure(name).higher_is_better else one.mapped(lambda x: -x) for name, one in gains.items()}
-    deciding = next(iter(gains))
-    conclusion = either_way(gains[deciding], LEAST_GAIN * loss(real, deciding).value)
     after_made, after_real = ({name: score(one, name) for name in gains} for one in (synthetic, real))
+    changes = {name: _within(_turned(one, name), after_made[name], after_real[name]) for name, one in gains.items()}
+    deciding = next(iter(gains))
+    conclusion = either_way(_turned(changes[deciding], deciding), LEAST_GAIN * loss(real, deciding).value)
     return Usefulness(after_made, after_real, changes, conclusion, method)
+
+
+def _turned(difference: Score, metric: str) -> Score:
+    """A gain as a change of the score, or a change as a gain."""
+    return difference if measure(metric).higher_is_better else difference.mapped(lambda x: -x)
+
+
+def _within(change: Score, after: Score, before: Score) -> Score:
+    """No further than the two scores' own intervals allow."""
+    if math.isnan(change.low + after.low + before.low):
+        return change
+    low, high = max(change.low, after.low - before.high), min(change.high, after.high - before.low)
+    return Score(change.value, min(low, change.value), max(high, change.value))
 
 
 def by_plain_model(

@@ -4,7 +4,7 @@ import ast
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
@@ -126,12 +126,39 @@ class Expression:
         """The text, with `stand_in` for each label, number and date."""
         calls = (node.func for node in ast.walk(self.tree) if isinstance(node, ast.Call))
         kept = {*self._bind(list(available)), *(key for call in calls for key in _keys(call))}
+        return self.rewritten({key: stand_in for key in self.terms if key not in kept})
+
+    def values_beside(self, columns: Collection[str]) -> dict[str, str | None]:
+        """The keys of the labels, numbers and dates that could tell a value of one of these `columns`.
+
+        Each has the column that it is directly compared with, if any. A bare word after `=` counts as a label.
+        """
+        nodes = list(ast.walk(self.tree))
+        listed = {key for node in nodes if isinstance(node, ast.List | ast.Tuple) for key in _keys(node)}
+        words = {key: term.text for key, term in self.terms.items() if term.form in ("word", "column")}
+        named = {key: name for key in words.keys() - listed for name in match_names([words[key]], columns).values()}
+        rights = (right for sign, _, right in self._comparisons() if isinstance(sign, EQUALITIES))
+        bare = {right.id for right in rights if isinstance(right, ast.Name) and self.terms[right.id].form == "word"}
+        values = self.terms.keys() - words.keys() | listed | bare
+        compared = {key for node in nodes if isinstance(node, ast.Compare) for key in _keys(node)}
+        found: dict[str, str | None] = dict.fromkeys(values - compared if named else ())
+        for _, *sides in self._comparisons():
+            if any(key in named for side in sides for key in _keys(side)):
+                found |= {key: None for side in sides for key in _keys(side) if key in values and key not in found}
+            for subject, other in (sides, sides[::-1]):
+                if isinstance(subject, ast.Name) and subject.id in named:
+                    items = other.elts if isinstance(other, ast.List | ast.Tuple) else [other]
+                    found |= {item.id: named[subject.id] for item in items if isinstance(item, ast.Name)}
+        return {key: column for key, column in found.items() if key in values and key not in named}
+
+    def rewritten(self, texts: Mapping[str, str]) -> str:
+        """The text, with other `texts` for some of the `terms`, by their keys."""
         keys = iter(self.terms)
 
         def shown(token: re.Match[str]) -> str:
-            if token.lastgroup in ("keyword", "missing", "sign") or next(keys) in kept:
+            if token.lastgroup in ("keyword", "missing", "sign") or (key := next(keys)) not in texts:
                 return token[0]
-            return token[0].removesuffix(token[0].lstrip()) + stand_in
+            return token[0].removesuffix(token[0].lstrip()) + texts[key]
 
         return TOKEN.sub(shown, self.text)
 

@@ -33,7 +33,11 @@ NOT_ANONYMOUS = (
     "Synthetic is not anonymous: the table carries what its model learned from real rows, and no check here proves "
     "that nobody can be recognised."
 )
-TONES = {"copies": "serious", "nearer": "warning", "cannot_tell": "warning", "not_nearer": ""}
+COPIES = (
+    "No table was written. {finding} If a cell changes `made`, keep the real rows out of it. Otherwise raise "
+    "min_samples_leaf in the synthetic notebook, which `stagebook new --dir . --add synthetic` copies."
+)
+TONES = {"nearer": "warning", "cannot_tell": "warning", "not_nearer": ""}
 UNJUDGED = "The rows are too few to show whether the synthetic ones lie too near the real ones."
 NOTHING_TO_PREDICT = "This cannot be measured: the table has no related columns of which one could be predicted."
 DISGUISED = "The labels or scales of {columns} are made up, which the measures allow for."
@@ -78,20 +82,23 @@ class SyntheticTable(Result):
         """Write the rows that were judged, and record the page's figures and the settings for a rerun.
 
         By hand, the file is the draft's, at `study.path(out)`. The command moves it to its `--out`.
+        Rows that copy real ones are refused.
         """
         if not self._made.equals(made):
             raise changed_too_late("made", "assess_synthetic")
+        if isinstance(self._closeness, Closeness) and self._closeness.verdict == "copies":
+            raise InputError(COPIES.format(finding=self._closeness.sentence()))
         study, table, name = self._study, files.as_table(self._study, self._real, made), Path(out).name
         with replacing(study.path(name)) as partial:
             files.write_rows(table, partial)
         settings, left_out = files.settings_for(study, self._real, table, self._terms, out)
         lacking = [LEFT_OUT.format(settings=listing(left_out))] if left_out else []
         closeness = self._closeness.to_dict()
+        findings = [one.sentence() for one in (self._usefulness, self._distinction) if not isinstance(one, Unmeasured)]
+        cautions = [one.caution for one in (self._relations, self._distributions) if not isinstance(one, Unmeasured)]
         study.record(
             verdict=self._closeness.sentence() if isinstance(self._closeness, Closeness) else UNJUDGED,
-            answer=" ".join(
-                one.sentence() for one in (self._usefulness, self._distinction) if not isinstance(one, Unmeasured)
-            ),
+            answer=" ".join(filter(None, [*findings, *cautions])),
             next_step=" ".join([NOT_ANONYMOUS, *lacking]),
             tone=TONES[closeness["conclusion"]],
             file=name,
@@ -136,7 +143,7 @@ class SyntheticTable(Result):
         return {"group": self._real.group, "seed": self._real.seed}
 
     @cached_property
-    def _distributions(self) -> Result:
+    def _distributions(self) -> fidelity.Distributions | Unmeasured:
         made, train = (sample(rows, MOST_COMPARED, self._real.seed) for rows in (self._rows, self._train))
         return fidelity.compare_distributions(made, train, self._kinds, group=self._real.group)
 

@@ -1,8 +1,9 @@
 """What a reader gets: the synthetic rows in the shape of the real table, and the settings that run on them."""
 
-import re
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,14 @@ import pandas as pd
 
 from stagebook.display.aliases import HIDDEN, as_text
 from stagebook.params.schema import LONGEST_NAME
-from stagebook.site.settings import LITERAL, RULES, publishable
+from stagebook.site.settings import RULES, publishable, rule_without_values
 from stagebook.stages.synthetic.real import RealRows
 from stagebook.stages.synthetic.terms import Terms
 from stagebook.study.study import Study
 from stagebook.synthesis.measured import held_out, units_in
 from stagebook.table import read_table
-from stagebook.table.expressions import parse_expression
-from stagebook.table.names import match_key
+from stagebook.table.expressions import label_key
+from stagebook.table.names import match_key, match_names
 from stagebook.table.remarks import NO_REMARK, SIDES
 from stagebook.table.writing import write_table
 
@@ -31,7 +32,6 @@ ROWS_READ_BACK = 20_000
 """A budget of time, for learning which kinds a reader's study would find."""
 LARGEST_WHOLE = 2**53
 SIGNS = {SIDES[-1]: "<", SIDES[1]: ">"}
-QUOTED = re.compile(r"""(['"])(.*?)\1""")
 SUFFIX = "-synthetic"
 
 
@@ -62,9 +62,10 @@ def settings_for(study: Study, real: RealRows, table: pd.DataFrame, terms: Terms
     chosen = {key: value for key, value in params.chosen().items() if key != "history"}
     for section in ("cleaning", "features", "evaluation", params.task or ""):
         chosen |= {section: _translated(chosen[section], labels, real)} if section in chosen else {}
-    settings = publishable(chosen, "", real.private)
+    stand_in = partial(_in_made_terms, terms)
+    settings = publishable(chosen, "", real.private, stand_in)
     if params.target_from:
-        settings["target_from"] = _target_rule(params.target_from, terms)
+        settings["target_from"] = rule_without_values(params.target_from, real.private, stand_in)
     settings["name"] = params.name[: LONGEST_NAME - len(SUFFIX)] + SUFFIX
     settings["data"] = {"path": out, "match_case": True} if params.data.match_case else out
     if params.split.test_file:
@@ -76,21 +77,16 @@ def settings_for(study: Study, real: RealRows, table: pd.DataFrame, terms: Terms
     return _without_hidden(settings), list(dict.fromkeys(hidden))
 
 
-def _target_rule(rule: str, terms: Terms) -> str:
-    """A condition on one private number gets its limits on the made-up scale. Other private values are hidden."""
-    real, rule = terms.real, _in_rule(rule, terms.labels)
-    sources = real._roles.made_from
-    if not any(name in real.private and name not in terms.labels for name in sources):
-        return rule
-    is_movable = len(sources) == 1 and sources[0] in terms.rescaled and real.kinds[sources[0]] == "number"
-    is_movable = is_movable and parse_expression(rule).is_condition
-
-    def moved(found: re.Match[str]) -> str:
-        if found[2] or not is_movable:
-            return found[0] if found[2] == "`" else HIDDEN
-        return as_text(terms.on_made_scales(pd.DataFrame({sources[0]: [float(found[0])]})).iloc[0, 0])
-
-    return LITERAL.sub(moved, rule)
+def _in_made_terms(terms: Terms, column: str, typed: str) -> str | None:
+    """What a rule says for a private value: its made-up label, or its place on the made-up scale."""
+    if (label := _label(typed, terms.labels.get(column, {}))) != typed:
+        return f'"{label}"'
+    if match_names([typed], terms.real.kinds):
+        return f"`{typed}`"  # another column
+    if column in terms.rescaled and terms.real.kinds[column] == "number":
+        with suppress(ValueError):
+            return as_text(terms.on_made_scales(pd.DataFrame({column: [float(typed)]})).iloc[0, 0])
+    return None
 
 
 def _test_share(real: RealRows) -> float:
@@ -134,18 +130,11 @@ def _translated(value: Any, labels: Labels, real: RealRows, key: str = "") -> An
         }
     if isinstance(value, list):
         return [_translated(item, labels, real, key) for item in value]
-    if not isinstance(value, str):
-        return value
-    return _in_rule(value, labels) if key in RULES else _label(value, own)
+    return _label(value, own) if isinstance(value, str) and key not in RULES else value
 
 
 def _label(typed: str, labels: Mapping[str, str]) -> str:
-    return next((made for label, made in labels.items() if match_key(as_text(label)) == match_key(typed)), typed)
-
-
-def _in_rule(rule: str, labels: Labels) -> str:
-    named = {key: made for name in labels if match_key(name) in match_key(rule) for key, made in labels[name].items()}
-    return QUOTED.sub(lambda found: f"{found[1]}{_label(found[2], named)}{found[1]}", rule)
+    return next((made for label, made in labels.items() if label_key(as_text(label)) == label_key(typed)), typed)
 
 
 def _is_hidden(value: Any) -> bool:
@@ -156,7 +145,9 @@ def _hidden(value: Any, key: str = "") -> Iterator[str]:
     if isinstance(value, dict):
         for name, item in value.items():
             yield from _hidden(item, f"{key}.{name}".lstrip("."))
-    elif _is_hidden(value) or (isinstance(value, list) and any(map(_is_hidden, value))):
+    elif isinstance(value, list) and (hidden := sum(map(_is_hidden, value))):
+        yield key if hidden == len(value) else f"{hidden} of the {len(value)} under {key}"
+    elif _is_hidden(value):
         yield key
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from stagebook.clean import blank_sentinels
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result
-from stagebook.display.words import count
+from stagebook.display.words import count, quoted
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
@@ -24,6 +24,10 @@ ACCOUNTS = {
     False: "The synthesizer learns from {train}. The study has no test rows, so {sealed} are drawn here.",
 }
 """By whether the study has test rows of its own."""
+LATEST = (
+    "The sealed rows are the latest by {time}. So the synthetic rows end about where the training rows do, and all "
+    "rows lie further from the sealed ones."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +62,9 @@ class RealRows(Result):
 
     def sentence(self) -> str:
         rows = {"train": count(len(self.train), "training row"), "sealed": count(len(self._sealed), "sealed row")}
-        return ACCOUNTS[self._has_test].format(**rows)
+        said, time = ACCOUNTS[self._has_test].format(**rows), self._roles.time
+        are_latest = self._has_test and time and not self._roles.split
+        return f"{said} {LATEST.format(time=quoted(time))}" if are_latest else said
 
 
 def real_rows(study: Study, *, seed: int | None = None) -> RealRows:
