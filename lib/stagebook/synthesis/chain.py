@@ -141,7 +141,7 @@ class Step:
         if self.formula:
             computed = self.formula.of(rows)
             known = wanted & np.isfinite(computed) & (rng.random(rows.size) >= loose)
-            values[known] = scale.snap(computed[known]).clip(0 if scale.distinct[0] >= 0 else None)
+            values[known] = scale.snap(computed[known]).clip(0 if scale.distinct[0] >= 0 else -np.inf)
             wanted = wanted & ~known
         anchors = scale.snap_down(rows.values[self.anchor]) if self.anchor else np.full(rows.size, np.nan)
         anchored = wanted & ~np.isnan(anchors)

@@ -139,7 +139,8 @@ def find_formula(variable: Variable, scale: Scale, earlier: list[Variable], rows
         formulas += [*_sums(terms, matrix[whole], aim[whole], tolerance), *_products(terms, matrix[whole], aim[whole])]
     sample = Rows(len(aim), dict(zip(terms, matrix.T, strict=True)))
     durations = [] if variable.is_date else _durations([term for term in terms if term.is_date], sample, aim, scale)
-    for formula in (*durations, *formulas):
+    candidates: list[Formula | Elapsed] = [*durations, *formulas]
+    for formula in candidates:
         computed = formula.of(rows)
         errors = np.abs((scale.snap(computed) if isinstance(formula, Elapsed) else computed) - values)
         if np.isfinite(errors).sum() >= SPARE_ROWS and not (errors > tolerance).any():
