@@ -20,6 +20,12 @@ Decide = Callable[[pd.DataFrame], np.ndarray]
 TODAY, SINGLE, RULE, FINER = "today", "single", "rule", "finer"
 
 
+def value_score(estimate: Estimate, units: np.ndarray) -> Score:
+    """The interval is that of the spread around the value, so it does not depend on where the target's zero is."""
+    around = with_interval(estimate.through(0 * estimate.value, 1), units)
+    return around.mapped(lambda distance: estimate.value + distance)
+
+
 class Valuer(Protocol):
     """Off-policy evaluation. A value is in the target's units, after costs."""
 
@@ -71,10 +77,7 @@ class Values:
         return {**self.targeted, SINGLE: self.singles[self.single], TODAY: self.today}
 
     def score(self, policy: str) -> Score:
-        """The interval is that of the spread around the value, so it does not depend on where the target's zero is."""
-        estimate = self.estimates[policy]
-        around = with_interval(estimate.through(0 * estimate.value, 1), self.units)
-        return around.mapped(lambda distance: estimate.value + distance)
+        return value_score(self.estimates[policy], self.units)
 
     def difference(self, policy: str, other: str) -> Score:
         """Paired, in the target's units."""

@@ -129,15 +129,17 @@ def link(log: Log, moments: pd.DataFrame, discount: float, ends: str | None = No
 def _places(moments: pd.DataFrame) -> pd.DataFrame:
     """`with_log` marks the rows that the log had no room to follow: at its last time, or at its last step.
 
-    Time is counted in the moments that occur in the log, so that weekends and the lengths of months do not matter.
+    A wait must be long both by the clock and in the moments that the log has, so that a weekend skips no step.
     """
-    episode, ticks = pd.factorize(moments["episode"])[0], moments["time"].rank(method="dense")
-    waits = ticks.groupby(episode).diff()
-    usual = waits.median()
-    is_regular = (abs(waits - usual) <= usual / 4).sum() >= REGULAR_SHARE * waits.count()
-    strides = (waits / usual).round().clip(lower=1) if is_regular else waits.clip(upper=1)
+    episode, times = pd.factorize(moments["episode"])[0], moments["time"]
+    clock = (times - times.min()) / pd.Timedelta(days=1) if times.dtype.kind == "M" else times.astype(float)
+    both = pd.DataFrame({"clock": clock, "ticks": times.rank(method="dense")})
+    waits = both.groupby(episode).diff()
+    usual = waits["clock"] / waits["clock"].median()
+    is_regular = usual.between(0.75, 1.25).sum() >= REGULAR_SHARE * usual.count()
+    strides = usual.round().clip(lower=1, upper=waits["ticks"] if is_regular else 1)
     step = strides.fillna(0).astype(int).groupby(episode).cumsum()
-    with_log = (ticks + waits.quantile(0.95) > ticks.max()) | (step == step.max())
+    with_log = (both + waits.quantile(0.95) > both.max() + 1e-9).all(axis=1) | (step == step.max())
     is_last = ~moments["episode"].duplicated(keep="last")
     return pd.DataFrame({"episode": episode, "step": step, "is_last": is_last, "with_log": with_log})
 
