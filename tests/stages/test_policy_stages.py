@@ -87,7 +87,7 @@ def test_a_rule_among_three_actions_lowers_a_weighted_rate_and_can_be_questioned
 
 def test_an_edit_that_comes_too_late_for_the_policies_is_refused(one_step):
     modeling(one_step, replace={"save": ""})
-    one_step.cell("outcome = outcome.choose('ridge regression')")
+    one_step.cell("outcome = outcome.choose('logistic regression')")
     with pytest.raises(InputError, match="`outcome` was changed after the cell that calls cross_fit"):
         one_step.cell("policies.save(candidates)")
     one_step.cell("candidates.clear()")
