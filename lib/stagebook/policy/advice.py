@@ -11,7 +11,7 @@ from stagebook.display.front_page import Conclusion
 from stagebook.display.words import count
 from stagebook.findings import Check, Finding
 from stagebook.policy.actions import Actions
-from stagebook.policy.episodes.long_run import LongRun
+from stagebook.policy.long_run import LongRun
 from stagebook.policy.segment_tree import SegmentTree
 from stagebook.policy.values import FINER, RULE, SINGLE, TODAY, Values
 from stagebook.scoring.conclusion import conclude

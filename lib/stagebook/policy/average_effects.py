@@ -16,8 +16,8 @@ from stagebook.display.intervals import chart_size, draw_intervals
 from stagebook.display.words import count
 from stagebook.policy.actions import Actions
 from stagebook.policy.cross_fitting import CrossFit
-from stagebook.policy.episodes.long_run import LongRun
 from stagebook.policy.log import Log
+from stagebook.policy.long_run import LongRun
 from stagebook.scoring.estimates import Estimate, mean
 from stagebook.scoring.intervals import TAIL, Score, resampled
 

@@ -8,7 +8,7 @@ from stagebook.display.words import names
 from stagebook.policy.actions import Actions
 from stagebook.policy.advice import Advice
 from stagebook.policy.average_effects import EffectTable
-from stagebook.policy.episodes.long_run import LongRun
+from stagebook.policy.long_run import LongRun
 from stagebook.policy.segments import GroupEffects
 from stagebook.policy.sensitivity import Sensitivity
 from stagebook.policy.values import FINER, RULE, SINGLE, TODAY

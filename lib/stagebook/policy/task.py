@@ -132,7 +132,7 @@ POLICY = Task(
         "Advisor": "stagebook.policy.predictor.Advisor",
         "AverageEffects": "stagebook.policy.row_effects.AverageEffects",
         "Constant": "stagebook.policy.no_situation.Constant",
-        "LongRun": "stagebook.policy.episodes.long_run.LongRun",
+        "LongRun": "stagebook.policy.long_run.LongRun",
         "PerAction": "stagebook.policy.outcomes.PerAction",
         "Pinned": "stagebook.policy.episodes.q_iteration.Pinned",
         "QFunction": "stagebook.policy.episodes.q_iteration.QFunction",

@@ -4,7 +4,7 @@ import pytest
 
 from stagebook.errors import InputError
 from stagebook.policy.actions import Actions
-from stagebook.policy.episodes.long_run import summed
+from stagebook.policy.episodes.sums import summed
 from stagebook.policy.episodes.transitions import link
 from stagebook.policy.episodes.words import episodes_in_words
 from stagebook.policy.log import Log

@@ -14,7 +14,7 @@ from stagebook.compute.fitting import quietly
 from stagebook.policy.actions import Actions
 from stagebook.policy.cross_fitting import fit_outcome
 from stagebook.policy.episodes.leaves import Leaves
-from stagebook.policy.episodes.long_run import with_target
+from stagebook.policy.episodes.sums import with_target
 from stagebook.policy.episodes.transitions import Episodes
 from stagebook.policy.log import Log
 from stagebook.policy.outcomes import expected_outcomes

@@ -102,7 +102,8 @@ class EpisodeValuer:
         """A line for each step: the sealed transitions' discounted shares of what the policy then does."""
         train, sealed, (features, sealed_features) = self.train, self.sealed, self._features
         members, taken = leaves.of(features, chosen), leaves.of(sealed_features, sealed.log.action)
-        visits, linked = np.zeros(len(chosen)), train.following >= 0
+        linked = train.following >= 0
+        visits: np.ndarray = np.zeros(len(chosen))
         visits[train.first] = train.log.weights[train.first] / train.log.weights[train.first].sum()
         weights = np.zeros((self.horizon, len(sealed.log)), np.float32)
         for of_step in weights:

@@ -12,8 +12,8 @@ from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.episodes.leaves import MOST_ROWS
-from stagebook.policy.episodes.long_run import SummedLog, summed
 from stagebook.policy.episodes.q_iteration import Pinned, QFunction, depends_on, iterate_q
+from stagebook.policy.episodes.sums import SummedLog, summed
 from stagebook.policy.episodes.transitions import Episodes, link
 from stagebook.policy.log import Log
 from stagebook.policy.overlap import Support

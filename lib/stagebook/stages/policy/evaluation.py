@@ -19,8 +19,8 @@ from stagebook.policy.balance import Balance
 from stagebook.policy.coverage import Coverage
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.episodes.leaves import MOST_ROWS
-from stagebook.policy.episodes.long_run import SummedLog, summed
 from stagebook.policy.episodes.q_iteration import Pinned
+from stagebook.policy.episodes.sums import SummedLog, summed
 from stagebook.policy.episodes.transitions import link
 from stagebook.policy.episodes.valuing import EpisodeValuer
 from stagebook.policy.episodes.words import MARKOV, endings_in_words, sealed_episodes
@@ -122,7 +122,7 @@ class PolicyEvaluation(Result):
         roles = study.read("roles")
         if after := [name for name in named if name in (roles.target, self._log.actions.column, *roles.made_from)]:
             raise InputError(f"evaluation.by names {names(after)}, but only what precedes the action can group rows.")
-        groups = {}
+        groups: dict[str, np.ndarray] = {}
         for name in named:
             parts = parts_of(rows[name], rows[name])
             common = parts.value_counts().loc[lambda sizes: sizes >= FEWEST_NAMED].index[:MOST_GROUPS]

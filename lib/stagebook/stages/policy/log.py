@@ -13,7 +13,7 @@ from stagebook.display.blocks import Note, Result, Together
 from stagebook.display.words import count, listing
 from stagebook.params.modeling import EFFORTS
 from stagebook.policy.actions import Actions
-from stagebook.policy.episodes.long_run import SummedLog
+from stagebook.policy.episodes.sums import SummedLog
 from stagebook.policy.episodes.words import episodes_in_words
 from stagebook.policy.log import Log
 from stagebook.policy.overlap import Support

@@ -185,7 +185,7 @@ class Policies(Result):
             for leaf in tree.leaves
         ]
         shown = [grid(["Where", "Action", "Training rows"], lines, [False, False, True])] if tree.n_questions else []
-        return [*shown, self._plan.said] if self._plan else shown
+        return [*shown, *([self._plan.said] if self._plan else [])]
 
 
 def find_policies(

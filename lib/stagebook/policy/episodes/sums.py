@@ -7,31 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.display.aliases import shown
-from stagebook.display.words import quoted
-from stagebook.policy.actions import Actions
 from stagebook.policy.episodes.transitions import Episodes
 from stagebook.policy.log import Log
-
-
-@dataclass(frozen=True)
-class LongRun(Actions):
-    """Actions that are judged by a discounted sum, which is an amount whatever the target is."""
-
-    discount: float = 1.0
-    counted: str | None = None
-    """Of a target with two classes, the one that counts as 1."""
-
-    @property
-    def reward_name(self) -> str:
-        kind = "total" if self.discount == 1 else "discounted sum"
-        if self.counted is None:
-            return f"the {kind} of {quoted(self.target)}"
-        return f"the {kind} of steps with {quoted(f'{self.target} = {shown(self.target, self.counted)}')}"
-
-    @property
-    def score_name(self) -> str:
-        return "episode_value" if self.sign > 0 else "episode_value_to_lower"
+from stagebook.policy.long_run import LongRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +26,7 @@ class SummedLog(Log):
 def with_target(episodes: Episodes, sums: np.ndarray) -> Log:
     """The episodes' rows, with these discounted sums as their target."""
     log = episodes.log
-    given = vars(log.actions) | {"positive": None}
+    given: dict[str, Any] = vars(log.actions) | {"positive": None}
     actions = LongRun(**given, discount=episodes.discount, counted=log.actions.positive)
     return replace(log, actions=actions, y=pd.Series(sums, log.y.index, dtype=float, name=log.y.name))
 
