@@ -1,5 +1,7 @@
 """What is said of effects, on logs whose two models are known exactly, so that nothing is fitted."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,9 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 from stagebook.display.words import number
+from stagebook.findings import codes, files, tables
 from stagebook.policy.actions import Actions
+from stagebook.policy.advice import Advice
 from stagebook.policy.average_effects import EffectTable
 from stagebook.policy.balance import Balance
 from stagebook.policy.coverage import Coverage
@@ -16,6 +20,8 @@ from stagebook.policy.log import Log
 from stagebook.policy.segments import GroupEffects, calibration_slope
 from stagebook.policy.sensitivity import Sensitivity, measured_strengths, robustness_value
 from stagebook.policy.terms import Terms
+from stagebook.policy.values import FINER, SINGLE, TODAY, RowValuer, Values, overall_values
+from stagebook.registry import tasks
 
 ACTIONS = Actions("offer", ["none", "coupon"], [0, 0], "sales")
 
@@ -122,3 +128,41 @@ def test_a_group_gets_its_own_effect_unless_it_is_too_small():
     groups = {"old": X.age > 0, "young": X.age <= 0, "oldest": X.age > 3}
     found = GroupEffects(crossed, {name: rows.to_numpy() for name, rows in groups.items()}, ("", ""), "").to_frame()
     assert found["value"].tolist() == pytest.approx([2, -1, np.nan], abs=0.15, nan_ok=True)
+
+
+def advice_for(crossed, rule):
+    """`rule` decides for rows, and the first fifth of them are sealed."""
+    valuer, overall = RowValuer(crossed, np.arange(len(crossed.log) // 5)), overall_values(crossed)
+    singles = [valuer.value(lambda X, action=action: np.full(len(X), action)) for action in (0, 1)]
+    values = Values(ACTIONS, valuer.units, valuer.today(), singles, overall.single, {FINER: valuer.value(rule)})
+    return Advice(values, values.chosen, None, "sealed rows", overall, False, 0.03)
+
+
+def to_the_old(X):
+    return (X.age > 0).to_numpy(int)
+
+
+def test_targeting_is_advised_only_where_it_beats_the_best_single_action():
+    X, rng = situations()
+    varying = advice_for(known(X, rng, 0.5, np.where(X.age > 0, 2, -1)), to_the_old)
+    assert (varying.chosen, varying.conclusion, varying.check.findings) == (FINER, "better", ())
+    constant = advice_for(known(X, rng, 0.5, 1), to_the_old)
+    assert constant.sentence().startswith("Choose “coupon” for every row. On the whole log")
+    assert constant.deciding.lead(SINGLE, TODAY).value == pytest.approx(0.5, abs=0.06)
+    assert [line[0][0] for line in constant.lines()][1:3] == ["coupon for all ✓", "none for all"]
+    overruled = replace(constant, chosen=FINER)
+    assert constant.check.findings and not overruled.check.findings and "in the notebook" in overruled.answer
+
+
+def test_a_few_sealed_groups_test_no_targeting_and_give_no_value():
+    X, rng = situations()
+    crossed = known(X, rng, 0.5, np.where(X.age > 0, 2, -1))
+    index = pd.MultiIndex.from_arrays([X.index, X.index // 200], names=["row", "unit"])
+    advice = advice_for(replace(crossed, log=replace(crossed.log, y=crossed.log.y.set_axis(index))), to_the_old)
+    assert advice.chosen == SINGLE and advice.tabled is advice.overall
+    assert "only 4 independent groups" in advice.check.findings[0].message
+
+
+def test_no_task_gives_a_findings_code_a_second_meaning():
+    for declared in (tables.CODES, files.CODES, *(task.findings for task in tasks().values())):
+        assert all(codes()[name] == code for name, code in declared.items())

@@ -29,6 +29,8 @@ class Actions:
     """Of a target with two classes, the one that counts as 1."""
     blank: str | None = None
     """The action that a gap in `column` stands for, if any."""
+    worth: float = 1.0
+    """Of one unit of the target, in the units in which the costs were given."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -87,6 +89,11 @@ class Actions:
     def size(self, difference: float) -> str:
         """A difference in the target, with no sign. One between rates is in percentage points."""
         return number(abs(difference)) if self.positive is None else f"{number(100 * abs(difference), 2)} points"
+
+    def priced(self) -> list[str]:
+        """What each action costs that costs anything, as in "“coupon” costs 5 points"."""
+        unit, scale = ("", 1) if self.positive is None else (" points", 100)
+        return [f"{self.name(at)} costs {number(scale * cost)}{unit}" for at, cost in enumerate(self.costs) if cost]
 
     def signed(self, difference: float) -> str:
         written = number(difference) if self.positive is None else number(100 * difference, 2)

@@ -64,15 +64,15 @@ class Balance(Result):
         """For the library."""
         lines, actions = self._lines.dropna(), self._crossed.log.actions
         if lines.empty:
-            return Check("imbalance", skipped="No rows of different actions can be compared.")
+            return Check("poor_balance", skipped="No rows of different actions can be compared.")
         beyond_chance = lines["after"].abs() > stats.norm.isf(TAIL / len(lines)) * lines["error"]
         unlike = lines[beyond_chance & (lines["after"].abs() > ALIKE)]
         if unlike.empty:
-            return Check("imbalance")
+            return Check("poor_balance")
         worst = unlike.loc[unlike["after"].abs().idxmax()]
         sizes = {"before": abs(worst["before"]), "after": abs(worst["after"]), "term": quoted(worst["term"])}
         said = UNLIKE.format(action=actions.name(worst["action"]), baseline=actions.name(0), **sizes)
-        return Check("imbalance", (Finding("imbalance", (worst["column"],), said),))
+        return Check("poor_balance", (Finding("poor_balance", (worst["column"],), said),))
 
     @property
     def _largest(self) -> pd.DataFrame:

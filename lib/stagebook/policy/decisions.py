@@ -163,8 +163,9 @@ def _actions(
     classes = rows[target].unique().tolist() if positive else []
     is_lower = lower_is_better(target, classes, positive, is_expression=is_expression)
     sign = -1 if settings.better == "lower" or (settings.better is None and is_lower) else 1
-    costs_in_units = [cost / (settings.worth or 1) for cost in spent]
-    return Actions(column, labels, costs_in_units, target, sign, positive, blank if blank in labels else None)
+    worth = settings.worth or 1.0
+    costs_in_units = [cost / worth for cost in spent]
+    return Actions(column, labels, costs_in_units, target, sign, positive, blank if blank in labels else None, worth)
 
 
 def logged_probabilities(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from stagebook.display.front_page import Card, FrontPage
-from stagebook.display.words import names
+from stagebook.display.words import listing, names
 from stagebook.policy.actions import Actions
 from stagebook.policy.advice import Advice
 from stagebook.policy.average_effects import EffectTable
@@ -22,7 +22,12 @@ ASK = (
     "Was each of these settled before the action: {columns}? Allowing for a column that the action can change distorts "
     "the effects, so list any such under columns.ignore."
 )
+ASK_OF_STEP = (
+    "Was each of these recorded before its own step's action: {columns}? Earlier actions may have changed them. List "
+    "under columns.ignore any that was recorded after it."
+)
 BETTER = {1: "Higher is taken as better (policy.better).", -1: "Lower is taken as better (policy.better)."}
+COSTS = {1: "Costs are taken off, in its units: {costs}.", -1: "Costs are added, in its units: {costs}."}
 EFFECTS_NOTE = "Against {baseline} and before costs, from all the rows, with 95% intervals."
 VALUES_NOTE = "On the {rows}, with 95% intervals. A value is what a policy would make of {target}, on average. {better}"
 SEGMENTS_NOTE = "Segments from the training rows, and their effects on the sealed rows."
@@ -35,7 +40,10 @@ NEXT_STEPS = {
     "better": "Try it on a random share of new {cases} first. The predict command gives each row's action.",
     "worse": "Keep today's practice. It does better, and may use something that the table lacks.",
     "not_better": "Today's practice does about as well, so change it only if this is simpler.",
-    "cannot_tell": "The sealed {cases} are too few to tell it from today's practice. Try it on a random share first.",
+    "cannot_tell": "The {cases} are too few to tell it from today's practice. Try it on a random share first.",
+    "promising": "Targeting beats today's practice on the sealed {cases}, though not clearly the best single action. "
+    "Try both on a random share, or raise split.test_size.",
+    "unsettled": "Nothing here is a reason to change today's practice. More {cases}, or a trial, might find one.",
 }
 MOST_COLUMNS = 12
 
@@ -49,18 +57,27 @@ def front_page(
     assumed: Sequence[str] = (),
 ) -> dict[str, Any]:
     """`columns` are those that the effects allow for, and `assumed` is what else the values rest on."""
-    actions, values, score = advice.actions, advice.values, advice.actions.score_name
-    fields = {"rows": advice.sealed, "target": actions.reward_name, "better": BETTER[actions.sign]}
+    actions, values, score = advice.actions, advice.tabled, advice.actions.score_name
+    fields = {"rows": advice.rows_of(values), "target": actions.reward_name, "better": BETTER[actions.sign]}
     if isinstance(actions, LongRun):
         note, cases = EPISODE_VALUES_NOTE.format(discount=actions.discount, **fields), "episodes"
     else:
         note, cases = VALUES_NOTE.format(**fields), "rows"
+    if priced := actions.priced():
+        note = f"{note} {COSTS[actions.sign].format(costs=listing(priced, len(priced)))}"
     strongest = [name for name in hidden.strengths.index if name in columns]
-    asked = ASK.format(columns=names(map(shown_feature, dict.fromkeys([*strongest, *columns])), MOST_COLUMNS))
+    listed = names(map(shown_feature, dict.fromkeys([*strongest, *columns])), MOST_COLUMNS)
+    asked = (ASK_OF_STEP if isinstance(actions, LongRun) else ASK).format(columns=listed)
     cards = [
         _effects_card(actions, effects, [hidden.sentence(), asked if columns else NO_COLUMNS]),
         *([_segments_card(actions, segments)] if segments else []),
-        Card("What would each policy give?", advice.header, advice.lines(), list(assumed), note),
+        Card(
+            "What would each policy give?",
+            advice.header,
+            advice.lines(),
+            [*filter(None, [advice.tried]), *assumed],
+            note,
+        ),
     ]
     page = FrontPage(
         verdict=advice.verdict,
@@ -70,7 +87,7 @@ def front_page(
         scores_note=note,
         limits="",
         question=QUESTION.format(action=names([actions.column]), target=actions.reward_name),
-        next_step=NEXT_STEPS[advice.conclusion].format(cases=cases),
+        next_step=NEXT_STEPS[advice.outlook].format(cases=cases),
         cards=cards,
         sides=("Advice", "Today"),
     )

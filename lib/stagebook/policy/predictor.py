@@ -101,11 +101,7 @@ class Advisor(RowPredictor):
 
     def assumptions(self) -> list[str]:
         actions = self.actions
-        costs = [
-            f"{actions.name(at)} costs {actions.change(cost).lstrip('+')}"
-            for at, cost in enumerate(actions.costs)
-            if cost
-        ]
+        costs = actions.priced()
         return [
             DIRECTIONS[actions.sign].format(target=actions.reward_name),
             COSTS.format(costs=listing(costs, len(costs))) if costs else FREE,

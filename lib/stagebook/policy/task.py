@@ -77,7 +77,7 @@ FINDINGS = {
         "Try the action on a random share of such rows. If a column records the action, list it under columns.ignore.",
         "every action tried on every kind of row",
     ),
-    "imbalance": Code(
+    "poor_balance": Code(
         "Still unlike after weighting",
         "warning",
         "After weighting, a column's mean differs between two actions by over 0.1 standard deviations, beyond chance.",
@@ -88,7 +88,7 @@ FINDINGS = {
     "no_targeting": Code(
         "One action for all",
         "note",
-        "On the sealed rows, neither the rule nor the finer policy clearly earns more than every single action.",
+        "On the sealed rows, neither the rule nor the finer policy clearly earns more than the best single action.",
         "Choosing row by row would add work for a gain that may not exist.",
         "Log more decisions, or add columns that may tell who responds.",
         "a clear gain from targeting",

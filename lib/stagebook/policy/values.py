@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from stagebook.policy.actions import Actions
-from stagebook.policy.average_effects import with_interval
+from stagebook.policy.average_effects import mean_effect, with_interval
 from stagebook.policy.cross_fitting import CrossFit
-from stagebook.scoring.estimates import Estimate, mean
+from stagebook.policy.overlap import where_supported
+from stagebook.scoring.estimates import Estimate, mean, undefined
 from stagebook.scoring.intervals import Score
+from stagebook.splitting.metadata import FEWEST_BLOCKS
 
 Decide = Callable[[pd.DataFrame], np.ndarray]
 """Gives each row's action, as a position."""
@@ -87,15 +89,47 @@ class Values:
         """The same, turned so that higher is better."""
         return self.difference(policy, other).mapped(lambda value: self.actions.sign * value)
 
+    @property
+    def single_lead(self) -> Score:
+        """Of the best single action over the next. Undefined if no other has a value."""
+        if len(ranked := rank_singles(self.singles, self.actions.sign)) < 2:
+            return Score(np.nan)
+        rival = next(action for action in ranked if action != self.single)
+        difference = with_interval(self.singles[self.single] - self.singles[rival], self.units)
+        return difference.mapped(lambda value: self.actions.sign * value)
+
+    @property
+    def pieces(self) -> int:
+        """Of evidence."""
+        return len(np.unique(self.units))
+
+    @property
+    def can_test(self) -> bool:
+        """The intervals of a few groups can be narrow by luck."""
+        return self.pieces >= FEWEST_BLOCKS
+
     @cached_property
     def chosen(self) -> str:
-        """Targeting must clearly beat every single action, since the best of those is itself uncertain."""
-        earning = [policy for policy in self.targeted if self._beats_all(self.targeted[policy])]
+        rival = TODAY if np.isnan(self.singles[self.single].value) else SINGLE
+        earning = [policy for policy in self.targeted if self.can_test and self.lead(policy, rival).low > 0]
         if FINER in earning and (RULE not in earning or self.lead(FINER, RULE).low > 0):
             return FINER
         return RULE if RULE in earning else SINGLE
 
-    def _beats_all(self, estimate: Estimate) -> bool:
-        known = [single for single in self.singles if not np.isnan(single.value)] or [self.today]
-        differences = (with_interval(estimate - single, self.units) for single in known)
-        return all((one.low > 0) if self.actions.sign > 0 else (one.high < 0) for one in differences)
+
+def rank_singles(singles: list[Estimate], sign: int) -> list[int]:
+    """The actions that have a value, the best first. With none, the baseline action."""
+    known = [action for action, estimate in enumerate(singles) if not np.isnan(estimate.value)]
+    return sorted(known, key=lambda action: -sign * singles[action].value) or [0]
+
+
+def overall_values(crossed: CrossFit) -> Values:
+    """By all the rows, so that they agree with the effects. A single action learns nothing, so all may test it."""
+    log, overlap, rows = crossed.log, crossed.overlap, np.arange(len(crossed.log))
+    net, singles = log.actions.net(crossed.scores), []
+    for action in range(len(log.actions)):
+        is_known = action == 0 or not np.isnan(mean_effect(crossed, action).low)
+        taken = where_supported(action, overlap.propensity, overlap.cuts)
+        singles.append(mean(net[rows, taken], log.weights) if is_known else undefined(len(log)))
+    best = rank_singles(singles, log.actions.sign)[0]
+    return Values(log.actions, log.units, RowValuer(crossed, rows).today(), singles, best, {})

@@ -40,7 +40,7 @@ from stagebook.study.hiding import named_among
 from stagebook.study.parts import SETTLED, VALUES
 from stagebook.study.study import Study
 from stagebook.table.reading import with_companions
-from stagebook.task import overlap_harm, watches_constants
+from stagebook.task import overlap_harm, task_named, watches_constants
 
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
 SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
@@ -298,10 +298,15 @@ def _look_for_faults(
         _look_for_leaks(study, cleaned.join(rows[roles.target]), kinds) if roles.target else [],
         copies,
         [check for check in choice.checks.checks if check.findings or not study.part],  # some constants are by design
-        explore.check_classes(rows[roles.target]) if roles.classifying else [],
+        explore.check_classes(rows[roles.target]) if roles.classifying and _predicts_classes(study) else [],
         _look_for_overlap(study, cleaned, kinds),
         explore.check_row_count(cleaned),
     ]
+
+
+def _predicts_classes(study: Study) -> bool:
+    """A task that only takes the rate of two classes has no threshold to move, and no class to miss."""
+    return not study.params.task or not task_named(study.params.task).takes_two_classes
 
 
 def _look_for_overlap(study: Study, cleaned: pd.DataFrame, kinds: dict[str, Kind]) -> list[Check]:

@@ -32,9 +32,8 @@ from stagebook.policy.row_effects import AverageEffects, average_effect
 from stagebook.policy.segments import GroupEffects, calibration_slope, variation_in_words
 from stagebook.policy.sensitivity import Sensitivity
 from stagebook.policy.terms import Terms
-from stagebook.policy.values import FINER, RULE, SINGLE, RowValuer, Valuer, Values
+from stagebook.policy.values import FINER, RULE, SINGLE, RowValuer, Valuer, Values, overall_values, rank_singles
 from stagebook.scoring.conclusion import LEAST_GAIN
-from stagebook.scoring.estimates import Estimate, mean, undefined
 from stagebook.scoring.intervals import Score
 from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import delivery
@@ -261,12 +260,13 @@ def evaluate_policy(study: Study, X: pd.DataFrame, y: Any, X_test: pd.DataFrame,
     tested |= {FINER: base} if policies["has_finer"] else {}
     singles = [valuer.value(replace(base, single=action).decide) for action in range(len(log.actions))]
     targeted = {name: valuer.value(advisor.decide) for name, advisor in tested.items()}
-    single, lead = _best_of(singles, log.actions.sign, valuer.units) if plan else _best_single(crossed)
+    overall = None if plan else overall_values(crossed)
+    single = overall.single if overall else rank_singles(singles, log.actions.sign)[0]
     values = Values(log.actions, valuer.units, valuer.today(), singles, single, targeted)
     study.count_look(y_test.droplevel(y_test.index.names[1:]), base.effects.predict(X_test))
 
     rule, matters = policies["rule"] and policies["rule"][-1], LEAST_GAIN * float(log.reward.std())
-    advice = Advice(values, values.chosen, rule, tested_on, lead, base.support is not None, matters)
+    advice = Advice(values, values.chosen, rule, tested_on, overall, base.support is not None, matters)
     tested[SINGLE] = replace(base, single=single)
     return PolicyEvaluation(study, crossed, sealed, recipes, policies, tested, valuer, advice)
 
@@ -276,23 +276,3 @@ def support_for(study: Study, crossed: CrossFit, log: Log) -> Support | None:
     if not crossed.overlap.is_poor:
         return None
     return fit_support(study, study.read("recipes")["propensity"], log, crossed.overlap.cuts.tolist())
-
-
-def _best_single(crossed: CrossFit) -> tuple[int, Score]:
-    """By all the rows, so that it agrees with the effects; and its lead over the next, after costs."""
-    log, overlap, effects = crossed.log, crossed.overlap, EffectTable(crossed)
-    known = [0, *(action for action in log.actions.others if not np.isnan(effects.of(action).low))]
-    gains, rows = log.actions.gains(crossed.scores), np.arange(len(log))
-    estimates = [undefined(len(log))] * len(log.actions)
-    for action in known:
-        estimates[action] = mean(gains[rows, where_supported(action, overlap.propensity, overlap.cuts)], log.weights)
-    return _best_of(estimates, 1, log.units)
-
-
-def _best_of(estimates: list[Estimate], sign: int, units: np.ndarray) -> tuple[int, Score]:
-    """The position of the best that is defined, and its lead over the next."""
-    known = [action for action, estimate in enumerate(estimates) if not np.isnan(estimate.value)]
-    if len(known) < 2:
-        return known[0] if known else 0, Score(np.nan)
-    best, second, *_ = sorted(known, key=lambda action: -sign * estimates[action].value)
-    return best, with_interval(estimates[best] - estimates[second], units).mapped(lambda lead: sign * lead)
