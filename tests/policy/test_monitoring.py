@@ -94,3 +94,22 @@ def test_rows_with_no_known_action_are_counted_and_with_none_it_says_so():
 def test_a_sequential_policy_is_not_judged_by_the_rewards_of_single_steps():
     found = monitored("holdout", strength=-1, is_sequential=True)
     assert not found.scores and not found.judgement.conclusive and "followed in" in found.judgement.answer
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("coupon", "action"), [(2, "keep"), (0, "check")])
+def test_each_advised_action_is_held_to_its_own_predicted_lead(coupon, action, sign):
+    """A coupon is advised to half of the rows, and a gift to the others. Each gained 2 there, and lost 1 elsewhere."""
+    rng, labels = np.random.default_rng(0), np.array(["none", "coupon", "gift"])
+    wanted, got = 1 + np.arange(560) % 2, rng.integers(3, size=560)
+    gain = np.where(got == wanted, np.where(wanted == 1, coupon, 2), -1.0 * (got > 0))
+    rows = pd.DataFrame({"x": wanted, "offer": labels[got], "sales": sign * (gain + rng.normal(size=560))})
+    effects = {f"effect_{labels[at]}": sign * np.where(wanted == at, 2.0, -1.0) for at in (1, 2)}
+    actions = Actions("offer", list(labels), [0, 0, 0], "sales", sign)
+    study = {actions.score_name: Score(2 * sign, 2 * sign - 0.2, 2 * sign + 0.2)}
+    new = Labelled(TRUTH, rows, pd.DataFrame({"prediction": labels[wanted]} | effects), study, features=["x"])
+    found = follow_up(actions, new, is_sequential=False).judgement
+    assert found.action == action and ("Where it is advised, “coupon”" in found.answer) == (action == "check")
+    assert "a random pick of the other actions" in found.answer and "for every row" in found.answer
+    leads = [sign * one["change"]["value"] for one in found.facts["policy"]["against_single"]]
+    assert leads == pytest.approx([(coupon + 2) / 2, 1.5, (coupon + 1) / 2], abs=0.25)

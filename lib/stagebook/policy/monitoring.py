@@ -1,5 +1,6 @@
 """Does the advice still hold? Its lead over the other actions that new rows got decides, and never its value alone."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -30,17 +31,11 @@ FADED = 0.5
 
 CANNOT_TELL = "These rows cannot tell whether the advice still beats the other actions."
 TRY_OTHERS = "Give other actions to a random share of the rows, such as one in ten, and monitor those."
+RUN_AGAIN = "Check that the data is recorded as before. If it is, run the study again on recent rows."
 VERDICTS = {
-    "beaten": (
-        "retrain",
-        "Retrain the model: another action clearly beats its advice.",
-        "Check that the data is recorded as before. If it is, run the study again on recent rows.",
-    ),
-    "faded": (
-        "check",
-        "The advice gains clearly less than the model predicts.",
-        "Check that the data is recorded as before. If it is, run the study again on recent rows.",
-    ),
+    "beaten": ("retrain", "Retrain the model: another action clearly beats its advice.", RUN_AGAIN),
+    "faded": ("check", "The advice gains clearly less than the model predicts.", RUN_AGAIN),
+    "partly faded": ("check", "An advised action gains clearly less than the model predicts.", RUN_AGAIN),
     "holds": (
         "keep",
         "On the whole, the advice still beats the other actions that were tried.",
@@ -71,8 +66,10 @@ VALUES = {
     "but a season or other rows can bring one under any policy.",
     "unknown": "They cannot show its value: too few that got the advised action are like those that did not.",
 }
-BEATEN = "Where it is advised, {advised} changes {target} by {change} against {other}, after any costs."
-OVERALL = "Against the other actions that were tried, the advice changes {target} by {change}, after any costs."
+PAIR = "Where it is advised, {advised} changes {target} by {change} against {other}, after any costs, in {rows}."
+OVERALL = "On the whole, the advice changes {target} by {change} against {other}, after any costs."
+MIX = "a random pick of the other actions that were tried"
+SINGLE = "Against {other} for every row, the strongest rival of that kind, the change is {change}."
 PREDICTED = "The model predicts {change}."
 PARTLY = "That is for the {rows} that had a real chance of both."
 UNTRIED = "Too few like rows got different actions to set the advice against another."
@@ -138,34 +135,45 @@ class FollowUp:
         return self._change(np.logical_or.reduce(list(self._compared.values())))
 
     @cached_property
+    def singles(self) -> dict[int, Change]:
+        """Against one action for every row, for each that nearly all can speak of, unless that is the advice."""
+        found = {}
+        for action in range(len(self._actions)):
+            marks = [marks for (_, other), marks in self._compared.items() if other == action]
+            same = (self.advised == action) & ~np.isnan(self._net[:, action])
+            rows = np.logical_or.reduce([same, *(one[:, action] for one in marks)])
+            if marks and rows.mean() >= 1 - MOST_UNSUPPORTED:
+                found[action] = self._change(rows[:, None] & (np.arange(len(self._actions)) == action))
+        return found
+
+    @cached_property
     def case(self) -> str:
         if not self.pairs:
             new, old = self._as_gain(self.value), self._as_gain(self.study)
             return "worse" if new.high < old.low else "untried"
         if any(map(self._is_behind, [self.overall, *self.pairs.values()])):
             return "beaten"
-        lead, predicted = self._as_gain(self.overall.measured), self._actions.sign * self.overall.predicted
-        if lead.low > 0:
-            return "holds"
-        # The prediction is itself uncertain, by no more than the study's value was.
-        is_short = lead.high < FADED * predicted and lead.high < predicted - (self.study.high - self.study.low) / 2
-        return "faded" if is_short else "unclear"
+        if self._has_faded(self.overall):
+            return "faded"
+        if any(map(self._has_faded, self.pairs.values())):
+            return "partly faded"
+        return "holds" if self._as_gain(self.overall.measured).low > 0 else "unclear"
 
     def about_others(self) -> list[str]:
         if not self.pairs:
             return [UNTRIED]
+        if self.case == "beaten" and (behind := self._about_worst(self._is_behind)):
+            return behind
         actions, (change, predicted, rows) = self._actions, self.overall
-        target, behind = actions.reward_name, [pair for pair, one in self.pairs.items() if self._is_behind(one)]
-        if behind:
-            advised, other = min(behind, key=lambda pair: self._as_gain(self.pairs[pair].measured).high)
-            worst = actions.with_interval(self.pairs[advised, other].measured)
-            said = [
-                BEATEN.format(advised=actions.name(advised), other=actions.name(other), target=target, change=worst)
-            ]
-        else:
-            said = [OVERALL.format(target=target, change=actions.with_interval(change))]
-            said += [PARTLY.format(rows=count(rows, "row"))] if rows < len(self.log) else []
-            said += [PREDICTED.format(change=actions.change(predicted))] if self.case == "faded" else []
+        others = sorted({other for _, other in self.pairs})
+        said = self._about_worst(self._has_faded) if self.case == "partly faded" else []
+        against = actions.name(others[0]) if len(others) == 1 else MIX
+        said.append(OVERALL.format(other=against, target=actions.reward_name, change=actions.with_interval(change)))
+        said += [PARTLY.format(rows=count(rows, "row"))] if rows < len(self.log) else []
+        said += [PREDICTED.format(change=actions.change(predicted))] if self.case == "faded" else []
+        if len(others) > 1 and self.singles:
+            best = min(self.singles, key=lambda action: self._as_gain(self.singles[action].measured).value)
+            said += [SINGLE.format(other=actions.name(best), change=actions.with_interval(self.singles[best].measured))]
         return said
 
     def about_value(self) -> str:
@@ -188,9 +196,12 @@ class FollowUp:
         label = self._actions.label
         against = [
             {"advised": label(advised), "other": label(other), "rows": one.rows, "change": one.measured.to_dict()}
+            | {"predicted": round(one.predicted, 6)}
             for (advised, other), one in self.pairs.items()
         ]
-        return {"against": against, "change": self.overall.measured.to_dict() if against else None}
+        singles = [{"other": label(other), "change": one.measured.to_dict()} for other, one in self.singles.items()]
+        overall = self.overall.measured.to_dict() if against else None
+        return {"against": against, "against_single": singles, "change": overall}
 
     @property
     def _actions(self) -> Actions:
@@ -219,11 +230,34 @@ class FollowUp:
         )
         return Change(self._mean(measured), self._mean(predicted).value, int(others.any(axis=1).sum()))
 
-    def _is_behind(self, change: Change) -> bool:
-        """Beyond chance, allowing for how many comparisons there are (Bonferroni)."""
+    def _about_worst(self, fails: Callable[[Change], bool]) -> list[str]:
+        """On the advised action that does worst, of those that fail against another."""
+        actions, failing = self._actions, [pair for pair, one in self.pairs.items() if fails(one)]
+        if not failing:
+            return []
+        advised, other = min(failing, key=lambda pair: self._most_lead(self.pairs[pair]))
+        change, predicted, rows = self.pairs[advised, other]
+        sides = {"advised": actions.name(advised), "other": actions.name(other), "rows": count(rows, "row")}
+        return [
+            PAIR.format(target=actions.reward_name, change=actions.with_interval(change), **sides),
+            PREDICTED.format(change=actions.change(predicted)),
+        ]
+
+    def _most_lead(self, change: Change) -> float:
+        """The upper end of its interval, allowing for how many comparisons there are (Bonferroni)."""
         tests = len(self.pairs) + (len(self.pairs) > 1)
         lead, widening = self._as_gain(change.measured), stats.norm.isf(TAIL / tests) / stats.norm.isf(TAIL)
-        return bool(lead.value + widening * (lead.high - lead.value) < 0)
+        return float(lead.value + widening * (lead.high - lead.value))
+
+    def _is_behind(self, change: Change) -> bool:
+        return self._most_lead(change) < 0
+
+    def _has_faded(self, change: Change) -> bool:
+        """The prediction is itself uncertain: by no more than the study's value was, and more for part of the rows."""
+        predicted = self._actions.sign * change.predicted
+        margin = (self.study.high - self.study.low) / 2 * np.sqrt(len(self.log) / change.rows)
+        most, is_ahead = self._most_lead(change), self._as_gain(change.measured).low > 0
+        return bool(not is_ahead and most < FADED * predicted and most < predicted - margin)
 
     def _of_advice(self, by_action: np.ndarray) -> np.ndarray:
         return by_action[np.arange(len(by_action)), self.advised]
