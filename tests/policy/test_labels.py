@@ -4,7 +4,7 @@ import pytest
 
 from stagebook.policy.actions import Actions
 from stagebook.policy.direction import lower_is_better
-from stagebook.policy.labels import blank_label, find_label, idle_label, spell_actions
+from stagebook.policy.labels import baseline_label, blank_label, find_label, idle_label, spell_actions
 
 
 @pytest.mark.parametrize(
@@ -95,3 +95,11 @@ def test_a_sign_in_a_made_target_can_turn_a_harm():
     made = {"delay > 15": True, "delay <= 15": False, "churn == 0": False, "status == 'churned'": True}
     assert {text: lower_is_better(text, ["true", "false"], "true", is_expression=True) for text in made} == made
     assert not lower_is_better("sales - cost", [], None, is_expression=True)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["new", "old"], ["after", "Before"], ["b", "price_current"], ["新版", "旧版"], ["折扣", "原价"], ["old", "none"]],
+)
+def test_what_there_was_before_is_the_baseline_unless_a_label_says_nothing(labels):
+    assert baseline_label(labels) == labels[1] and baseline_label(["silver", "gold"]) == "silver"

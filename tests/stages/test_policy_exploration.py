@@ -116,3 +116,10 @@ def test_a_log_with_no_other_column_gives_the_models_a_constant(by_hand):
     explore(by_hand, LOG.drop(columns="x"))
     columns = by_hand.run(2)["columns"]
     assert columns.X.shape == (96, 0) and columns.step.fit_transform(columns.X).nunique().tolist() == [1]
+
+
+@pytest.mark.parametrize("has_own_target", [True, False])
+def test_like_cases_with_their_own_targets_are_no_repeated_rows(by_hand, has_own_target):
+    twins = LOG.head(20).assign(y=LOG.y + has_own_target)
+    explore(by_hand, pd.concat([LOG, twins]))
+    assert ("repeated_rows" in [finding["code"] for finding in by_hand.facts["findings"]]) != has_own_target

@@ -48,8 +48,8 @@ TOO_FEW = (
     'policy.action is "{column}", but {found}. An effect takes two actions to compare, each in {fewest} rows that have '
     "a target. Add rows in which something else, or nothing, was done."
 )
-BLANKS = "{column} is blank, or a word such as NA, in {rows} ({share}). They count as the action {label}."
-NO_ACTION = "{column} is missing in {rows} ({share}), which the study leaves out."
+BLANKS = "{column} is blank, or a word such as NA, in {rows} with a target ({share}). They count as the action {label}."
+NO_ACTION = "{column} is missing in {rows} with a target ({share}), which the study leaves out."
 RARE = "The study leaves out {actions}, since under {fewest} rows are too few to judge one: {rows} in all."
 RARE_NAMED = "The study leaves out {labels}, since under {fewest} rows are too few to judge an action: {rows} in all."
 RESCALED = "The logged probabilities are scaled to add up over the actions that stay."
@@ -139,7 +139,7 @@ def _actions(
             return blank
         return spelling.named_action(typed, every, setting, column)
 
-    baseline = blank if blank in kept else spelling.idle_label(kept) or kept[0]
+    baseline = blank if blank in kept else spelling.baseline_label(kept)
     if settings.baseline is not None and (baseline := named(settings.baseline, "policy.baseline")) not in kept:
         raise InputError(
             f'policy.baseline is "{settings.baseline}", but too few rows with that action stay. Name another.'

@@ -24,6 +24,10 @@ NOTHING = re.compile(
 )
 DENIAL = re.compile(r"(no|not|non|without|do not|don t) .+|(无|無|不|未|没)(?!门槛|息|限|线).+")
 """As in "no offer". It counts only where no label says `NOTHING`."""
+FORMER = re.compile(
+    r"\b(old|before|current|existing|previous|former|legacy|original)\b|^([旧舊原]|老版|[现現][行有]|[当當]前)"
+)
+"""As in "old layout": something was done, but it is what the others are set against."""
 MANY_BLANKS = 0.1
 """A judgement: where no label says that nothing was done, this share of blanks is too large to be lost records."""
 
@@ -58,6 +62,11 @@ def idle_label(labels: Sequence[str]) -> str | None:
     """The first that says that nothing was done."""
     plain = (label for label in labels if _key(label) == "0" or NOTHING.fullmatch(name_words(label)))
     return next(plain, None) or next((label for label in labels if DENIAL.fullmatch(name_words(label))), None)
+
+
+def baseline_label(labels: Sequence[str]) -> str:
+    """The first that says that nothing was done, or else that things stayed as they were, or else the first."""
+    return idle_label(labels) or next((label for label in labels if FORMER.search(name_words(label))), labels[0])
 
 
 def by_frequency(taken: pd.Series) -> pd.Series:

@@ -19,6 +19,7 @@ from stagebook.params.section import Kind
 from stagebook.policy.attrition import check_attrition
 from stagebook.policy.decisions import LEFT_OUT, Decisions, logged_probabilities, read_decisions, read_moments
 from stagebook.policy.post_action import PostAction, action_column, measured_earlier
+from stagebook.splitting.copies import find_copies
 from stagebook.stages.exploration import Question, SealedSplit, ask_of, has_settings
 from stagebook.study.study import Study
 from stagebook.supervised.structure.clusters import find_cluster, only_names
@@ -217,6 +218,8 @@ def seal_decisions(study: Study, actions: FoundActions, *, test_size: float = 0.
 def _split(found: FoundActions, rows: pd.DataFrame, roles: Roles, *, test_size: float, seed: int) -> Split:
     actions = found._found.actions
     split = Split.of(found._question._frame, rows, roles, test_size=test_size, seed=seed, each=actions.column)
+    if split.copies.checks.findings and not find_copies(rows[roles.compared], roles.kinds, None).checks.findings:
+        split = replace(split, copies=replace(split.copies, checks=Checks([])))  # like cases, with their own targets
     sides = {"training": (split.holdout.train, FEWEST_NAMED)}
     if roles.time in roles.found:  # nobody asked for this split, so it must test every action too
         sides["sealed"] = split.holdout.test, FEWEST_NAMED
