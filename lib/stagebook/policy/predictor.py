@@ -19,6 +19,7 @@ from stagebook.table.roles import Roles
 
 EXPLAINED = {
     "lead": "Its lead over the next best action, after costs",
+    "segment_lead": "Its mean lead over the next best action, after costs, in the rows that the rule treats alike",
     "chance": "The chance of the action that is wanted, which is too small for it to be advised",
 }
 """What reasons can be about. An output's name is one of these and an action."""
@@ -27,8 +28,9 @@ COSTS = "For each row, and in the target's units, {costs}. An action that is not
 FREE = "No action costs anything."
 ALONE = "An action changes the target of its own row only."
 LATER = (
-    "An action also changes what follows in its episode, so an effect is on the sum of the rewards from then on, with "
-    "the best actions afterwards. A reward counts {discount:g} times as much as one a step earlier."
+    "An action also changes what follows in its episode, so an effect is on the sum of the rewards from then on. The "
+    "report's effects take today's practice afterwards. The effect columns that predict writes take the best actions "
+    "afterwards, so the two differ. A reward counts {discount:g} times as much as one a step earlier."
 )
 GUARDED = "An action is advised only for rows like those that got it in the log."
 
@@ -80,7 +82,8 @@ class Advisor(RowPredictor):
         return outputs[:, -1].astype(int)
 
     def output_name(self, output: int) -> str:
-        kinds = ("lead", "chance") if self.support else ("lead",)
+        lead = "segment_lead" if self.rule is not None and self.single is None else "lead"
+        kinds = (lead, "chance") if self.support else (lead,)
         return [*(f"{kind}_{label}" for kind in kinds for label in self.actions.labels), "prediction"][output]
 
     def watched(self, answers: pd.DataFrame) -> pd.DataFrame:
@@ -97,7 +100,8 @@ class Advisor(RowPredictor):
         return "labels"
 
     def describe_case(self, prediction: Any, output_name: str) -> tuple[str, str]:
-        return f"Advised {quoted(f'{self.actions.column} = {prediction}')}", EXPLAINED[output_name.partition("_")[0]]
+        meaning = next(said for kind, said in EXPLAINED.items() if output_name.startswith(kind))
+        return f"Advised {quoted(f'{self.actions.column} = {prediction}')}", meaning
 
     def assumptions(self) -> list[str]:
         actions = self.actions
