@@ -56,9 +56,9 @@ def by_rule():
     return model_of(rule=make_pipeline(Imputer(), SegmentTree()).fit(X, gains))
 
 
-def test_a_rules_reasons_are_its_own_questions_and_add_up_to_the_advised_actions_lead(by_rule, tmp_path):
+def test_a_rules_reasons_are_its_own_questions_and_add_up_to_the_lead_in_its_segment(by_rule, tmp_path):
     answers = load_model(by_rule.save(tmp_path / "m.skops") and tmp_path / "m.skops").answer(X, reasons=2)
-    assert (answers.prediction == WANTED).all() and (answers.explained == "lead_" + answers.prediction).all()
+    assert (answers.prediction == WANTED).all() and (answers.explained == "segment_lead_" + answers.prediction).all()
     assert set(answers.reason_1) == {"loyalty"} and answers.reason_2.isna().all()
     assert (answers.base + answers.reason_1_effect).tolist() == pytest.approx(np.where(X.loyalty <= 0, 1.5, 1))
 
@@ -108,3 +108,14 @@ def test_its_card_gives_the_results_and_assumptions_and_claims_no_refit(by_rule,
     page = render("card", card=card, tabs=[])
     assert all(text in page for text in ("+0.75", "Lower is better for “sales”", "“Li Wei” costs 0.5"))
     assert not any(text in page.lower() for text in ("refitted", "weak segments", "not used"))
+
+
+@pytest.mark.parametrize(("conclusion", "is_shown"), [("better", True), ("withheld", False)])
+def test_a_card_has_scores_only_if_its_study_has_a_verdict(by_rule, tmp_path, conclusion, is_shown):
+    by_rule.save(tmp_path / "m.skops")
+    score = {"value": 40.6, "low": 40.0, "high": 41.0}
+    weak = {"summary": "At worst 12.3.", "parts": [{"column": "spend", "part": "low", "rows": 50, "value": score}]}
+    summary = {"findings": [], "conclusion": conclusion, "test": {"value": score}, "weak_segments": weak}
+    card = Card(Front("s", summary), {"name": "s", "data": {"source": "t.csv"}}, read_about(tmp_path / "m.skops"))
+    page = render("card", card=card, tabs=[])
+    assert ("40.6" in page) == ("At worst" in page) == is_shown

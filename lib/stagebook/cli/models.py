@@ -3,12 +3,14 @@
 import gc
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from stagebook.deploy.archive import read_about, read_doubts
 from stagebook.errors import InputError
+from stagebook.findings import codes, withholding
 from stagebook.params.listing import local_files
 from stagebook.params.source import Source
 from stagebook.project import Project
@@ -19,12 +21,16 @@ from stagebook.storage.objects import skops_io
 from stagebook.study.earlier import code_warning
 from stagebook.task import NO_MODEL, learns
 
+NO_VERDICT = "Warning: This model's study has no verdict yet, so its answers may mislead. {message} {remedy}"
+REFUSED = "This model's study has no verdict yet, and its answers may be wrong, so it is not used. {message} {remedy}"
+
 
 def find_model(project: Project, study: str, file: str, trust: Sequence[str]) -> tuple[Path, list[str], Folders | None]:
     """The file, the types that it may hold, and its study. A study's model may hold what its own run recorded."""
     if bool(study) == bool(file):
         raise InputError("Give either --study NAME or --model FILE.")
     if file:
+        heed_doubts(read_doubts(Path(file)))
         return Path(file), list(trust), None
     folders = Folders.of_finished(project, study)
     finish_pending(folders)
@@ -35,7 +41,18 @@ def find_model(project: Project, study: str, file: str, trust: Sequence[str]) ->
         raise InputError(f'The study "{study}" saved no model. Its evaluation notebook must end by saving one.')
     if warning := code_warning(project, folders.run):
         print(f"Warning: {warning}", file=sys.stderr)
+    heed_doubts(read_versioned(folders.run / "summary.json").get("findings", []))
     return folders.run / "model.skops", [*trust, *types], folders
+
+
+def heed_doubts(findings: Iterable[Mapping[str, Any]]) -> None:
+    """Say why the model's study has no verdict, or refuse the model if that makes its answers wrong."""
+    doubts = withholding(findings)
+    if refusing := [found for found in doubts if codes()[found["code"]].refuses]:
+        messages = " ".join(found["message"] for found in refusing)
+        raise InputError(REFUSED.format(message=messages, remedy=refusing[0]["remedy"]))
+    if doubts:
+        print(NO_VERDICT.format_map(doubts[0]), file=sys.stderr)
 
 
 def study_sources(folders: Folders) -> Iterator[Source]:
@@ -49,8 +66,6 @@ def study_sources(folders: Folders) -> Iterator[Source]:
 
 
 def open_model(project: Project, file: Path, trust: Sequence[str]) -> Any:
-    from stagebook.deploy.archive import read_about
-
     read_about(file)  # a file that is no model is refused before the slow imports
     project.make_lib_importable()
     gc.disable()  # what is made here stays to the end, so looking for garbage in it is wasted time

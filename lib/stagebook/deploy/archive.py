@@ -2,10 +2,11 @@
 
 import io
 import json
+import shutil
 import warnings
 import zipfile
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -19,6 +20,8 @@ from stagebook.storage.objects import ABOUT
 
 ANSWERS = "answers.json"
 """Made-up rows and the model's answers to them. Format 1 has none."""
+DOUBTS = "doubts.json"
+"""The findings for which the model's study has no verdict. Most files have none."""
 LIBRARIES = ("stagebook", "scikit-learn", "skops", "numpy", "scipy", "pandas")
 
 MOST_BYTES = 8 * 10**9
@@ -61,6 +64,23 @@ def read_about(file: Path) -> dict[str, Any]:
     """What the file says of itself. This loads no code, and neither pandas nor scikit-learn."""
     with _existing(file).open("rb") as stream:
         return _checked_about(stream, file)
+
+
+def add_doubts(file: Path, doubts: Sequence[Mapping[str, Any]]) -> None:
+    """Only a whole run knows them. The file is written anew, since it may be a link to its stage's."""
+    if zipfile.is_zipfile(file):
+        with replacing(file) as partial, zipfile.ZipFile(shutil.copyfile(file, partial), "a") as archive:
+            archive.writestr(DOUBTS, json.dumps(doubts, ensure_ascii=False))
+
+
+def read_doubts(file: Path) -> list[dict[str, str]]:
+    read_about(file)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            doubts = json.loads(archive.read(DOUBTS)) if DOUBTS in archive.namelist() else []
+        return [{key: str(found[key]) for key in ("code", "message", "remedy")} for found in doubts]
+    except Exception as error:  # zipfile, zlib and json have a dozen ways to say so
+        raise damaged(file) from error
 
 
 def read_archive(file: Path, trust: Collection[str]) -> Contents:

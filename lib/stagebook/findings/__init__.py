@@ -11,7 +11,7 @@ from stagebook.findings import files, tables
 from stagebook.findings.code import SEVERITIES, Code
 from stagebook.registry import tasks
 
-__all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes", "withheld"]
+__all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes", "withheld", "withholding"]
 
 
 @cache
@@ -21,10 +21,14 @@ def codes() -> dict[str, Code]:
     return tables.CODES | files.CODES | own
 
 
+def withholding(findings: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Those of the findings of `summary.json` that withhold the verdict."""
+    return [found for found in findings if found["code"] in codes() and codes()[found["code"]].withholds]
+
+
 def withheld(findings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     """What the front page says in place of a verdict, if any of these findings of `summary.json` withholds it."""
-    doubts = [found for found in findings if found["code"] in codes() and codes()[found["code"]].withholds]
-    if not doubts:
+    if not (doubts := withholding(findings)):
         return {}
     said = {"verdict": "No verdict yet.", "answer": doubts[0]["message"], "next_step": doubts[0]["remedy"]}
     return said | {"conclusion": "withheld"}

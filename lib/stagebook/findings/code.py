@@ -20,3 +20,5 @@ class Code(NamedTuple):
     """Whether the study gets no verdict until it is settled."""
     on_model: bool = False
     """Whether it is about one model, and not the table. With `each`, it does not carry over from the pooled study."""
+    refuses: bool = False
+    """Whether the model's answers are wrong too, so that no command uses it until the finding is settled."""

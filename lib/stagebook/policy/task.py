@@ -17,6 +17,7 @@ FINDINGS = {
         "columns.ignore if not, and run the study again.",
         "no column that the action seems to change",
         withholds=True,
+        refuses=True,
     ),
     "blank_zeros": Code(
         "Blanks that may be zeros",

@@ -6,8 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from stagebook.deploy.archive import add_doubts
 from stagebook.display.words import listing
 from stagebook.files import read_json, write_json, write_text
+from stagebook.findings import withholding
 from stagebook.importing import preload
 from stagebook.params import document
 from stagebook.runner import handover, kernels
@@ -92,10 +94,13 @@ def publish(job: Job, records: dict[str, StageRecord]) -> list[str]:
 def _finish(job: Job, run: Path, records: dict[str, StageRecord], **known: Any) -> dict[str, Any]:
     """Put the model, the parameters, the summary and the manifest beside the stages. `known` joins the manifest."""
     models = [run / stage / "model.skops" for stage in records if (run / stage / "model.skops").exists()]
+    summary = summarise(job.params.objective, (record.facts for record in records.values()))
     if models:
         link_or_copy(models[-1], run / "model.skops")
+        if doubts := withholding(summary["findings"]):
+            add_doubts(run / "model.skops", doubts)
     write_text(run / "params.yaml", document.dump(job.params.chosen()))
-    write_json(run / "summary.json", summarise(job.params.objective, (record.facts for record in records.values())))
+    write_json(run / "summary.json", summary)
     manifest = describe_run(job, records, run) | known
     write_json(run / "manifest.json", manifest)
     return manifest

@@ -97,7 +97,7 @@ class Card:
         test = self.summary.get("test", {})
         order = dict.fromkeys([*self.summary.get("headline", []), *(name for name in test if name not in LEFT_OUT)])
         shown = [name for name in order if test.get(name, {}).get("value") is not None][:MOST_SCORES]
-        return score_table(self.front.sides, shown) if shown else None
+        return score_table(self.front.sides, shown) if shown and not self.front.is_withheld else None
 
     @property
     def weak_summary(self) -> str:
@@ -106,6 +106,8 @@ class Card:
     @property
     def weak_parts(self) -> list[dict[str, Any]]:
         """Each weak part, with its scores under their titles."""
+        if self.front.is_withheld:
+            return []
         return [
             part | {"scores": {measure(name).title: _cell(name, part) for name in part if isinstance(part[name], dict)}}
             for part in self.summary.get("weak_segments", {}).get("parts", [])

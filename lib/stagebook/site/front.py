@@ -62,7 +62,7 @@ class Front:
     @property
     def opening(self) -> list[str]:
         """The sentences that stand before the verdict, the main one first."""
-        return [] if self._withheld else self.summary.get("opening", [])
+        return [] if self.is_withheld else self.summary.get("opening", [])
 
     @property
     def verdict(self) -> str:
@@ -93,14 +93,14 @@ class Front:
             return (
                 f"{answer} {template.format(score=kind.inline, including=including, columns=columns, without=without)}"
             )
-        rival = "" if self._withheld else self.summary.get("incumbent", {}).get("verdict", "")
+        rival = "" if self.is_withheld else self.summary.get("incumbent", {}).get("verdict", "")
         return f"{answer} {rival}".strip()
 
     @property
     def scores(self) -> list[dict[str, Any]]:
         if self._leak:
             return [_compared(self._leak["metric"], {"With": self._leak["with"], "Without": self._leak["without"]})]
-        if self._withheld:
+        if self.is_withheld:
             return []
         sides = self.sides
         return [
@@ -112,7 +112,7 @@ class Front:
     def in_brief(self) -> list[str]:
         """For the terminal: the verdict, and the deciding score or why there is none."""
         lines = [" ".join([*self.opening[:1], self.verdict]).strip()]
-        if self._withheld:
+        if self.is_withheld:
             lines.append(self.answer)
         elif scores := self.scores:
             bars = (
@@ -132,7 +132,7 @@ class Front:
 
     @property
     def cards(self) -> list[dict[str, Any]]:
-        return [] if self._withheld else self.summary.get("cards", [])
+        return [] if self.is_withheld else self.summary.get("cards", [])
 
     @property
     def values(self) -> SideBySide | None:
@@ -211,7 +211,7 @@ class Front:
             for finding in self.summary["findings"]
         ]
         for caution in found:
-            if self._withheld and caution["message"] == self.summary["answer"]:
+            if self.is_withheld and caution["message"] == self.summary["answer"]:
                 caution |= {"message": "This is why there is no verdict.", "remedy": ""}
         if self.recipes_scored > 1:
             message = (
@@ -223,7 +223,7 @@ class Front:
         return sorted(found, key=lambda caution: SEVERITIES.index(caution["severity"]))
 
     @property
-    def _withheld(self) -> bool:
+    def is_withheld(self) -> bool:
         return self.summary.get("conclusion") == "withheld"
 
     @property
