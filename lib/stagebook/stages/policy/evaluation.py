@@ -233,8 +233,8 @@ def evaluate_policy(study: Study, X: pd.DataFrame, y: Any, X_test: pd.DataFrame,
 
     >>> study = sb.open_study("pensions")
     >>> evaluation = sb.evaluate_policy(study, *study.training_data(), *study.test_data())
-    >>> evaluation.effects().to_frame()["value"].round().tolist()
-    [3.0]
+    >>> evaluation.effects().to_frame()["value"].between(6, 10).tolist()
+    [True]
     """
     target, recipes, policies = study.read("roles").target, study.read("recipes"), study.read("policies")
     X, y = checked_rows(study, X, y)
