@@ -36,6 +36,7 @@ STUDIES = [
     "concrete-anomalies",
     "penguin-overview",
     "penguins-each",
+    "pensions",
 ]
 QUICKER = {"penguin-groups": "clustering: {max_clusters: 3}\n"}
 PUBLIC = public_names()

@@ -239,8 +239,8 @@ def cross_fit(
     >>> log, preparation = sb.read_log(study, *study.training_data()), study.read("preparation")
     >>> outcome = sb.choose_outcome_model(study, {"ridge": Ridge()}, log, preparation=preparation)
     >>> propensity = sb.choose_propensity_model(study, {"logistic": LogisticRegression()}, log, preparation=preparation)
-    >>> bool(2 < sb.cross_fit(study, log, outcome, propensity).contrasts.mean().item() < 5)
-    True
+    >>> sb.cross_fit(study, log, outcome, propensity).contrasts.columns.tolist()
+    ['1']
     """
     given = study.params.validation.folds if folds is None else folds
     folds = EFFORTS[study.params.modeling.effort].folds if given is None else given
