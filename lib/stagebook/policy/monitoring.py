@@ -67,7 +67,7 @@ VALUES = {
     "unknown": "They cannot show its value: too few that got the advised action are like those that did not.",
 }
 PAIR = "Where it is advised, {advised} changes {target} by {change} against {other}, after any costs, in {rows}."
-OVERALL = "On the whole, the advice changes {target} by {change} against {other}, after any costs."
+OVERALL = "Taken together, the advice changes {target} by {change} against {other}, after any costs."
 MIX = "a random pick of the other actions that were tried"
 SINGLE = "Against {other} for every row, the strongest rival of that kind, the change is {change}."
 PREDICTED = "The model predicts {change}."
