@@ -219,6 +219,26 @@ def test_episodes_keep_their_dynamics():
     assert (made.wear.shift(-1) == expected)[made.step < 5].mean() > 0.98
 
 
+def test_entities_end_as_the_real_ones_do_or_last_until_the_log_ends():
+    rng, months, rows = np.random.default_rng(0), pd.date_range("2024", periods=12, freq="MS"), []
+    for customer in range(300):
+        for month in months[rng.integers(0, 8) :]:
+            is_happy = rng.random() < 0.7
+            leaves = rng.random() < (0.03 if is_happy else 0.3)
+            rows.append((customer, month, is_happy, 0 if leaves else round(rng.normal(80, 9), 1)))
+            if leaves:
+                break
+    real = pd.DataFrame(rows, columns=["customer", "month", "happy", "paid"])
+    made = Synthesizer(group="customer", time="month").fit(real).sample(4000)
+
+    def endings(table):
+        is_last, is_over = ~table.duplicated("customer", keep="last"), table.month == months[-1]
+        churn = (table.paid == 0).groupby(table.happy).mean()
+        return [is_over[is_last].mean(), is_last[table.paid == 0].mean(), *churn]
+
+    assert endings(made) == pytest.approx(endings(real), abs=0.06)
+
+
 def test_named_series_keep_their_calendar_and_their_levels():
     rng, days = np.random.default_rng(0), pd.bdate_range("2024-01-01", periods=40)
     real = pd.concat(

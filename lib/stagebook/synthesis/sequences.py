@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.errors import InputError
-from stagebook.synthesis.chain import MOST_PREDICTORS, Chain
+from stagebook.synthesis.chain import MOST_PREDICTORS, SPIKE_SHARE, Chain
 from stagebook.synthesis.copies import RareRows
 from stagebook.synthesis.layout import LONG, Layout
 from stagebook.synthesis.scales import DAY, DateScale, Scale
@@ -106,15 +106,19 @@ class Entities:
         self._size = _added(table, sizes)
         positions = positions_in(entities).astype(float)
         self._position = _added(real, positions)
+        self._ends, self._log_end = Variable(levels=2), np.inf
         if time and time.scale:
             times = real.values[time]
             self._calendar = Calendar(_possible_times(times, time.scale, rng), time.scale)
             follows = np.flatnonzero(positions)
             self._least_step = int((times[follows] > times[follows - 1]).all())
             steps = np.diff(self._calendar.places(times), prepend=0).clip(self._least_step).astype(float)
-            self._first, self._last = (
-                _added(table, times[at], type(time.scale)) for at in (firsts, firsts + sizes - 1)
-            )
+            starts, ends = times[firsts], times[firsts + sizes - 1]
+            is_censored = np.mean(ends == times.max()) >= SPIKE_SHARE
+            self._first = _added(table, starts, type(time.scale), may_anchor=not is_censored)
+            self._last = _added(table, ends, type(time.scale))
+            if is_censored:  # the log's end decides the number of rows, so that is drawn after the times
+                self._log_end, table.values[self._size] = times.max(), table.values.pop(self._size)
             self._pace = _added(
                 table, np.round(np.bincount(entities[follows], steps[follows], len(sizes)) / (sizes - 1).clip(1))
             )
@@ -127,12 +131,14 @@ class Entities:
         drawn = list(table.values)
         self.chain = learn(table, [], drawn)
         real.values |= table.take(entities).values
+        self._mark_ends(real)
         self.given = [*drawn, self._position]
         if time:
             later = real.take(follows)
             self._step = _added(later, steps[follows])
             self._steps = learn(later, self.given, [self._step])
             self.given = [*self.given, time]
+        self.given = [*self.given, self._ends]
 
     def batches(self, rows: int, chunk: int, rng: np.random.Generator, guard: RareRows | None) -> Iterator[Batch]:
         while rows:
@@ -142,8 +148,15 @@ class Entities:
             batch.values[self._position] = positions_in(entities).astype(float)
             if self._time:
                 batch.values[self._time] = self._times(batch, entities, rng)
+            self._mark_ends(batch)
             rows -= batch.size
             yield Batch(batch, entities)
+
+    def _mark_ends(self, rows: Rows) -> None:
+        """Whether an entity ends with a row, as by churn. One that is there when the log ends does not."""
+        is_last = rows.values[self._position] == rows.values[self._size] - 1
+        is_early = rows.values[self._time] < self._log_end if self._time else True
+        rows.values[self._ends] = (is_last & is_early).astype(float)
 
     def _times(self, batch: Rows, entities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Steps from each entity's first time, shortened where they would pass its last."""
@@ -230,7 +243,7 @@ def _averaged(rows: Rows, variable: Variable) -> np.ndarray:
     return (seen == 0 if variable.levels else np.nan_to_num(seen)).astype(float)
 
 
-def _added(rows: Rows, values: np.ndarray, scale: type[Scale] = Scale) -> Variable:
-    variable = Variable(scale=scale(values.astype(float)))
+def _added(rows: Rows, values: np.ndarray, scale: type[Scale] = Scale, *, may_anchor: bool = True) -> Variable:
+    variable = Variable(scale=scale(values.astype(float)), may_anchor=may_anchor)
     rows.values[variable] = values.astype(float)
     return variable
