@@ -15,7 +15,8 @@ MODELS = sorted((Path(__file__).parents[1] / "fixtures/format2").glob("*.skops")
 
 @pytest.mark.parametrize("file", MODELS, ids=lambda file: file.stem)
 def test_a_model_gives_its_recorded_answers_and_reasons(file):
-    answers = load_model(file).answer(pd.read_csv(file.with_suffix(".rows.csv"), dtype=str), reasons=1)
+    model = load_model(file)
+    answers = model.answer(pd.read_csv(file.with_suffix(".rows.csv"), dtype=str), reasons=min(1, len(model.features)))
     found = pd.read_csv(io.StringIO(answers.to_csv(index=False)))
     pd.testing.assert_frame_equal(found, pd.read_csv(file.with_suffix(".answers.csv")), rtol=1e-5, atol=1e-6)
 

@@ -237,6 +237,8 @@ class Model(Result):
     def check_explainable(self) -> None:
         """For the library: refuse a model that can give no reasons."""
         _ = self.row_predictor, self.summary  # each refuses a model that has none
+        if not self.features:
+            raise InputError("This model takes no column, so its answers have no reasons. Leave out --reasons.")
 
     @property
     def summary(self) -> Training:

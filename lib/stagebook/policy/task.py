@@ -132,7 +132,6 @@ POLICY = Task(
         "Actions": "stagebook.policy.actions.Actions",
         "Advisor": "stagebook.policy.predictor.Advisor",
         "AverageEffects": "stagebook.policy.row_effects.AverageEffects",
-        "Constant": "stagebook.policy.no_situation.Constant",
         "LongRun": "stagebook.policy.long_run.LongRun",
         "PerAction": "stagebook.policy.outcomes.PerAction",
         "Pinned": "stagebook.policy.episodes.q_iteration.Pinned",

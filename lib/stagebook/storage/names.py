@@ -94,6 +94,7 @@ STAGE_RESULTS = {
     "MedianDrift": "stagebook.forecasting.smoothing.MedianDrift",
     "Theta": "stagebook.forecasting.smoothing.Theta",
     "Trend": "stagebook.forecasting.smoothing.Trend",
+    "Constant": "stagebook.policy.no_situation.Constant",
     "EffectLearner": "stagebook.policy.row_effects.EffectLearner",
     "Synthesizer": "stagebook.synthesis.synthesizer.Synthesizer",
     "WithEveryAction": "stagebook.policy.outcomes.WithEveryAction",
