@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from stagebook.display.blocks import Result, grid
 from stagebook.display.words import FEWEST_NAMED, count, percent
 from stagebook.findings import Check, Finding
 from stagebook.policy.cross_fitting import CrossFit
+from stagebook.policy.overlap import MOST_UNSUPPORTED
 from stagebook.policy.segment_tree import SegmentTree
 from stagebook.trees.rules import condition_of
 
@@ -19,6 +20,26 @@ POOR = "{action} can be set against {baseline} in only {rows:,} of {total} ({sha
 NONE = "In none of the {total} did both {action} and {baseline} have a real chance."
 WHICH = "That holds in {most} of the rows where {inside}, and in {least} of those where {outside}."
 UNNAMED = 'study.read("effects") says which.'
+NEVER = "None of the {rows} where {where} got {action}."
+HARDLY = "Only {got:,} of the {rows} where {where} got {action}."
+WHICH_OTHERS = "Of the other rows, {most} have an answer where {inside}, and {least} where {outside}."
+ELSEWHERE = "elsewhere"
+OTHERS = "elsewhere, if {where}"
+UNTRIED = {
+    True: "The log cannot value this policy: it gives {rows:,} of the {total} an action that they had almost no chance "
+    "of. Keep each action to the kinds of row that got it, which evaluation.overlap() shows.",
+    False: "It gives {rows:,} of the {total} an action that they had almost no chance of, so the figures do not show "
+    "what it does for those.",
+}
+
+
+class Limit(NamedTuple):
+    """Rows that were not eligible for an `action`, and how many of them `got` it all the same."""
+
+    action: int
+    where: str
+    rows: int
+    got: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,18 +56,42 @@ class Coverage(Result):
         action = pd.Categorical.from_codes(log.action, titles)
         return pd.DataFrame({"action": action, "chance": 1 - self._crossed.overlap.propensity[:, 0]}, log.X.index)
 
+    def _limits(self, action: int) -> list[Limit]:
+        """Those on the action, and on the baseline action."""
+        if not self._crossed.eligibility:
+            return []
+        found = self._crossed.eligibility[-1]
+        return [
+            Limit(barred, condition_of(found, node), int(found.rows_[node]), int(found.answers_[node, barred]))
+            for node, barred in enumerate(found.bars_, 1)
+            if barred in (0, action)
+        ]
+
     @cached_property
     def _segments(self) -> dict[int, pd.DataFrame]:
-        """For each action with poor overlap, the share of each segment's rows that have an answer."""
+        """For each action with poor overlap, the share of each segment's eligible rows that have an answer."""
         found = {}
         for action in self._crossed.log.actions.others:
             if not (answerable := self._crossed.overlap.answerable(action)).all():
-                tree = SegmentTree("variance", min_share=0.005).fit(self._cleaned, answerable[:, None].astype(float))
+                rows = ~self._crossed.barred[:, [0, action]].any(axis=1)
+                if not rows.any():
+                    found[action] = pd.DataFrame(columns=["rows", "share"])
+                    continue
+                tree = SegmentTree("variance", min_share=0.005).fit(self._cleaned[rows], answerable[rows, None] * 1.0)
                 leaves = tree.leaves
                 lines = {"rows": tree.rows_[leaves], "share": tree.answers_[leaves, 0]}
                 segments = pd.DataFrame(lines, [condition_of(tree, leaf) for leaf in leaves])
                 found[action] = segments.sort_values("share", ascending=False, kind="stable")
         return found
+
+    def _lines(self, action: int) -> list[dict[str, Any]]:
+        """The limits, and then the segments of the other rows."""
+        segments = self._segments[action]
+        limits = [{"where": limit.where, "rows": limit.rows, "share": 0.0} for limit in self._limits(action)]
+        title = "{where}" if not limits else OTHERS if len(segments) > 1 else ELSEWHERE
+        return limits + [
+            {"where": title.format(where=where), **line} for where, line in segments.to_dict("index").items()
+        ]
 
     @property
     def check(self) -> Check:
@@ -58,22 +103,28 @@ class Coverage(Result):
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
         actions = self._crossed.log.actions
-        return {
-            actions.label(action): [{"where": where, **line} for where, line in segments.to_dict("index").items()]
-            for action, segments in self._segments.items()
-        }
+        return {actions.label(action): self._lines(action) for action in self._segments}
 
     def _in_words(self, action: int) -> str:
         actions, segments = self._crossed.log.actions, self._segments[action]
         answerable = self._crossed.overlap.answerable(action)
         fields = {"action": actions.name(action), "baseline": actions.name(0), "total": count(len(answerable), "row")}
+        limits = [
+            (HARDLY if got else NEVER).format(
+                got=got, rows=count(rows, "row"), where=where, action=actions.name(barred)
+            )
+            for barred, where, rows, got in self._limits(action)
+        ]
         if not answerable.any():
-            return NONE.format(**fields)
-        said = POOR.format(rows=int(answerable.sum()), share=percent(answerable.mean()), **fields)
+            return " ".join([NONE.format(**fields), *limits])
+        said = " ".join([POOR.format(rows=int(answerable.sum()), share=percent(answerable.mean()), **fields), *limits])
+        if answerable.sum() == segments["rows"].sum():
+            return said
         if len(segments) < 2 or segments["rows"].min() < FEWEST_NAMED:
             return f"{said} {UNNAMED}"
         most, least = map(percent, segments["share"].iloc[[0, -1]])
-        return f"{said} {WHICH.format(most=most, least=least, inside=segments.index[0], outside=segments.index[-1])}"
+        which = WHICH_OTHERS if limits else WHICH
+        return f"{said} {which.format(most=most, least=least, inside=segments.index[0], outside=segments.index[-1])}"
 
     def sentence(self) -> str:
         if self._segments:
@@ -84,9 +135,33 @@ class Coverage(Result):
     def evidence(self) -> list[str]:
         actions = self._crossed.log.actions
         lines = [
-            [actions.title(action), str(where), f"{int(line['rows']):,}", percent(line["share"])]
-            for action, segments in self._segments.items()
-            for where, line in segments.iterrows()
-            if len(segments) > 1
+            [actions.title(action), line["where"], f"{int(line['rows']):,}", percent(line["share"])]
+            for action in self._segments
+            if len(found := self._lines(action)) > 1
+            for line in found
         ]
         return [grid(["Action", "Where", "Rows", "With an answer"], lines, [False, False, True, True])] if lines else []
+
+
+@dataclass(frozen=True, eq=False)
+class Untried:
+    """The `sealed` rows that had almost no chance of the action that is `wanted` for them. Both hold positions."""
+
+    crossed: CrossFit
+    sealed: np.ndarray
+    wanted: np.ndarray
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        """How many, by that action."""
+        overlap = self.crossed.overlap
+        return np.bincount(self.wanted, overlap.propensity[self.sealed, self.wanted] < overlap.least[self.wanted])
+
+    @property
+    def are_many(self) -> bool:
+        """Among the rows that are given any one action, since a policy may differ from others in a few rows only."""
+        return bool((self._rows > MOST_UNSUPPORTED * np.bincount(self.wanted)).any())
+
+    def sentence(self) -> str:
+        rows = int(self._rows.sum())
+        return UNTRIED[self.are_many].format(rows=rows, total=count(len(self.sealed), "sealed row")) if rows else ""

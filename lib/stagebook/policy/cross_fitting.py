@@ -12,7 +12,7 @@ from stagebook.compute.parallel import parallel_map
 from stagebook.errors import InputError
 from stagebook.policy.log import Log
 from stagebook.policy.outcomes import expected_outcomes, with_action
-from stagebook.policy.overlap import Overlap, calibrated, find_overlap
+from stagebook.policy.overlap import Overlap, among_eligible, barred_by, calibrated, find_overlap
 from stagebook.scoring.outcome import predictions
 from stagebook.splitting.folds import Fold, subsample
 from stagebook.splitting.metadata import units_of
@@ -26,21 +26,28 @@ class CrossFit:
     expected: np.ndarray
     estimated: np.ndarray
     """The propensity model's probabilities."""
+    eligibility: Pipeline | None = None
+    """The cleaning steps and an `Eligibility`, if the log shows any sharp limit."""
+
+    @cached_property
+    def barred(self) -> np.ndarray:
+        """True where a row was not eligible for the action."""
+        return barred_by(self.eligibility, self.log.X) if self.eligibility else np.zeros_like(self.log.taken)
 
     @cached_property
     def propensity(self) -> np.ndarray:
         """The logged probability of the action that was taken, with the rest shared out as the model has it."""
-        log = self.log
+        log, estimated = self.log, among_eligible(self.estimated, self.barred)
         if log.probability is None:
-            return self.estimated
-        others = np.where(log.taken, 0, self.estimated + 1e-12)
+            return estimated
+        others = np.where(log.taken, 0, estimated + 1e-12)
         rest = others / others.sum(axis=1, keepdims=True) * (1 - log.probability[:, None])
         return np.where(log.taken, log.probability[:, None], rest.round(12))  # 1 - 0.98 must equal a logged 0.02
 
     @cached_property
     def overlap(self) -> Overlap:
         """Of over two actions, the log gives the probability of the taken one only, so the model judges them all."""
-        return find_overlap(self.log, self.propensity if len(self.log.actions) == 2 else self.estimated)
+        return find_overlap(self.log, self.propensity if len(self.log.actions) == 2 else self.estimated, self.barred)
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -51,7 +58,7 @@ class CrossFit:
         """
         log, overlap = self.log, self.overlap
         if log.probability is None:
-            inverse = log.taken / np.maximum(calibrated(log, self.estimated), overlap.least)
+            inverse = log.taken / np.maximum(calibrated(log, self.propensity), overlap.least)
         else:
             inverse = log.taken / np.maximum(self.propensity, 1e-12)
         counted = log.weights[:, None] * overlap.supported

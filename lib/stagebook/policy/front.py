@@ -114,11 +114,15 @@ def _effects_card(actions: Actions, effects: EffectTable, assumptions: list[str]
 
 def _segments_card(actions: Actions, segments: GroupEffects) -> Card:
     lines = [
-        [[line["where"]], *(_cell(actions, effect) for effect in line["effects"].values())]
-        for line in segments.to_list()
+        [
+            [line["where"]],
+            *(_cell(actions, effect) for effect in line["effects"].values()),
+            *([rows] for rows in counts),
+        ]
+        for line, *counts in zip(segments.to_list(), *segments.answered.values(), strict=True)
     ]
-    header = ["Where", *map(actions.title, actions.others)]
-    return Card("For whom?", header, lines, note=_of_one_step(actions, SEGMENTS_NOTE))
+    header = ["Where", *map(actions.title, actions.others), *segments.answered]
+    return Card("For whom?", header, lines, segments.scope, note=_of_one_step(actions, SEGMENTS_NOTE))
 
 
 def _of_one_step(actions: Actions, note: str) -> str:

@@ -10,6 +10,8 @@ import pandas as pd
 from sklearn.isotonic import IsotonicRegression
 from sklearn.pipeline import Pipeline
 
+from stagebook.compute.fitting import quietly
+from stagebook.policy.eligibility import Eligibility
 from stagebook.policy.log import Log
 from stagebook.scoring.outcome import predictions
 
@@ -22,6 +24,8 @@ RAREST = 0.005
 MOST_UNSUPPORTED = 0.05
 """Up to this share of the rows, the outcome model may speak for those that do not."""
 HIGHEST_CUT = 0.05
+ANY_CHANCE = 1e-12
+"""The cut that only a row which is not eligible falls below."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +33,12 @@ class Overlap:
     propensity: np.ndarray
     least: np.ndarray
     """For each action, the chance below which a row says nothing of it."""
-    is_trimmed: np.ndarray
-    """For each action, whether such rows are too many to speak for."""
+    cuts: np.ndarray
+    """That, where such rows are too many to speak for. Else `ANY_CHANCE` if some rows are not eligible, or 0."""
 
     @property
     def is_poor(self) -> bool:
-        return bool(self.is_trimmed.any())
-
-    @property
-    def cuts(self) -> np.ndarray:
-        return self.least * self.is_trimmed
+        return bool(self.cuts.any())
 
     @cached_property
     def supported(self) -> np.ndarray:
@@ -50,14 +50,25 @@ class Overlap:
         return self.supported[:, action] & self.supported[:, 0]
 
 
-def find_overlap(log: Log, propensity: np.ndarray) -> Overlap:
+def find_overlap(log: Log, propensity: np.ndarray, barred: np.ndarray) -> Overlap:
+    propensity = among_eligible(propensity, barred)
     shares = np.average(log.taken, axis=0, weights=log.weights)
     shown = _least_shown(propensity, calibrated(log, propensity))
-    least = np.minimum(np.minimum(LEAST_CHANCE, LEAST_OF_SHARE * shares), shown).clip(min=1e-12)
-    is_trimmed = np.average(propensity < least, axis=0, weights=log.weights) > MOST_UNSUPPORTED
+    least = np.minimum(np.minimum(LEAST_CHANCE, LEAST_OF_SHARE * shares), shown).clip(min=ANY_CHANCE)
+    is_trimmed = log.weights @ ((propensity < least) & ~barred) > MOST_UNSUPPORTED * (log.weights @ ~barred)
     for action in np.flatnonzero(is_trimmed):
         least[action] = np.clip(_most_precise_cut(propensity[:, action]), least[action], HIGHEST_CUT)
-    return Overlap(propensity, least, is_trimmed)
+    return Overlap(propensity, least, np.where(is_trimmed, least, ANY_CHANCE * barred.any(axis=0)))
+
+
+def find_eligibility(log: Log, cleaned: pd.DataFrame) -> Eligibility:
+    return Eligibility(min(_often_enough(len(log)), LEAST_CHANCE)).fit(cleaned, log.taken, log.units)
+
+
+def among_eligible(propensity: np.ndarray, barred: np.ndarray) -> np.ndarray:
+    """No chance of an action that a row is `barred` from. Its other actions share that out."""
+    left = np.where(barred, 0, propensity + ANY_CHANCE)
+    return np.where(barred.any(axis=1, keepdims=True), left / left.sum(axis=1, keepdims=True), propensity)
 
 
 def calibrated(log: Log, propensity: np.ndarray) -> np.ndarray:
@@ -70,12 +81,13 @@ def calibrated(log: Log, propensity: np.ndarray) -> np.ndarray:
 
 
 def _least_shown(propensity: np.ndarray, rates: np.ndarray) -> np.ndarray:
-    """For each action, the lowest chance at which rows really got it often enough, for a log of this length.
+    """For each action, the lowest chance at which rows really got it often enough."""
+    return np.where(rates >= _often_enough(len(rates)), propensity, 1).min(axis=0).clip(min=RAREST)
 
-    That is the bound on propensities of Gruber, Phillips, Lee and van der Laan (2022).
-    """
-    needed = max(RAREST, 5 / (math.sqrt(len(rates)) * math.log(len(rates) + 1)))
-    return np.where(rates >= needed, propensity, 1).min(axis=0).clip(min=RAREST)
+
+def _often_enough(rows: int) -> float:
+    """For a log of this length: the bound on propensities of Gruber, Phillips, Lee and van der Laan (2022)."""
+    return max(RAREST, 5 / (math.sqrt(rows) * math.log(rows + 1)))
 
 
 def _most_precise_cut(chances: np.ndarray) -> float:
@@ -103,6 +115,14 @@ class Support:
     model: Pipeline
     labels: Sequence[str]
     cuts: Sequence[float]
+    eligibility: Pipeline | None = None
+    """The cleaning steps and an `Eligibility`, if the log shows any sharp limit."""
 
     def propensity(self, X: pd.DataFrame) -> np.ndarray:
-        return predictions(self.model, X, tuple(self.labels))
+        chances = predictions(self.model, X, tuple(self.labels))
+        return among_eligible(chances, barred_by(self.eligibility, X)) if self.eligibility else chances
+
+
+def barred_by(eligibility: Pipeline, X: pd.DataFrame) -> np.ndarray:
+    with quietly():
+        return eligibility[-1].barred(eligibility[:-1].transform(X))

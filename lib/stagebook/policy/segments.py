@@ -22,6 +22,8 @@ VARIATION = {
     "interval {low} to {high}) for each unit that was predicted.",
     "none": "The training rows show no way in which the effects differ between rows.",
 }
+PARTLY = "An effect is only for the rows with an answer, which had a real chance of that action and of {baseline}."
+ANSWERED = "Rows with an answer for {action}"
 
 
 def calibration_slope(crossed: CrossFit, rows: np.ndarray, predicted: np.ndarray) -> Score:
@@ -63,13 +65,33 @@ class GroupEffects(Result):
             title: [mean_effect(self._crossed, one, rows) for one in others] for title, rows in self._groups.items()
         }
 
+    def _answered(self, title: str, action: int) -> int:
+        return int((self._groups[title] & self._crossed.overlap.answerable(action)).sum())
+
+    @cached_property
+    def answered(self) -> dict[str, list[str]]:
+        """For the library: by its heading, a column of counts for each action whose effects leave some rows out."""
+        actions, sizes = self._crossed.log.actions, {title: rows.sum() for title, rows in self._groups.items()}
+        return {
+            ANSWERED.format(action=actions.title(action)): [
+                f"{self._answered(title, action):,} of {size:,}" for title, size in sizes.items()
+            ]
+            for action in actions.others
+            if any(self._answered(title, action) < size for title, size in sizes.items())
+        }
+
+    @property
+    def scope(self) -> list[str]:
+        """For the library: the sentence that goes with those columns, if there are any."""
+        return [PARTLY.format(baseline=self._crossed.log.actions.name(0))] if self.answered else []
+
     def to_frame(self) -> pd.DataFrame:
-        """Each effect with its 95% interval, unrounded."""
-        labels = self._crossed.log.actions.labels[1:]
+        """Each effect with its 95% interval, unrounded, and the `rows` that it is for."""
+        labels = self._crossed.log.actions.labels
         lines = [
-            {"group": title, "action": label, "rows": int(self._groups[title].sum()), **vars(effect)}
+            {"group": title, "action": labels[action], "rows": self._answered(title, action), **vars(effect)}
             for title, effects in self._effects.items()
-            for label, effect in zip(labels, effects, strict=True)
+            for action, effect in enumerate(effects, 1)
         ]
         return pd.DataFrame(lines, columns=["group", "action", "rows", "value", "low", "high"]).set_index(
             ["group", "action"]
@@ -81,6 +103,7 @@ class GroupEffects(Result):
         return [
             {"where": title, "rows": int(self._groups[title].sum())}
             | {"effects": {actions.label(action): effect.to_dict() for action, effect in enumerate(effects, 1)}}
+            | {"answered": {actions.label(action): self._answered(title, action) for action in actions.others}}
             for title, effects in self._effects.items()
         ]
 
@@ -90,8 +113,8 @@ class GroupEffects(Result):
     def evidence(self) -> list[str]:
         actions = self._crossed.log.actions
         lines = [
-            [title, f"{self._groups[title].sum():,}", *(effect_cell(actions, effect) for effect in effects)]
-            for title, effects in self._effects.items()
+            [title, f"{self._groups[title].sum():,}", *(effect_cell(actions, effect) for effect in effects), *counts]
+            for (title, effects), *counts in zip(self._effects.items(), *self.answered.values(), strict=True)
         ]
-        header = [*self._headings, *(f"Effect of {actions.title(action)}" for action in actions.others)]
-        return [grid(header, lines, [False] + [True] * len(actions))] if lines else []
+        header = [*self._headings, *(f"Effect of {actions.title(action)}" for action in actions.others), *self.answered]
+        return [grid(header, lines, [False] + [True] * (len(header) - 1)), *self.scope] if lines else []

@@ -72,7 +72,8 @@ FINDINGS = {
     "poor_overlap": Code(
         "Poor overlap",
         "warning",
-        "Over 5% of the rows had almost no chance of some action: under 2.5%, and under a tenth of its share.",
+        "An action stops sharply at a limit in one column, or over 5% of the rows had almost no chance of it: under "
+        "2.5%, and under a tenth of its share.",
         "The log cannot show what that action would do for them. Effects are for the other rows, and it is not advised "
         "for these.",
         "Try the action on a random share of such rows. If a column records the action, list it under columns.ignore.",
@@ -132,6 +133,7 @@ POLICY = Task(
         "Actions": "stagebook.policy.actions.Actions",
         "Advisor": "stagebook.policy.predictor.Advisor",
         "AverageEffects": "stagebook.policy.row_effects.AverageEffects",
+        "Eligibility": "stagebook.policy.eligibility.Eligibility",
         "LongRun": "stagebook.policy.long_run.LongRun",
         "PerAction": "stagebook.policy.outcomes.PerAction",
         "Pinned": "stagebook.policy.episodes.q_iteration.Pinned",

@@ -16,8 +16,8 @@ from stagebook.policy.episodes.q_iteration import Pinned, QFunction, depends_on,
 from stagebook.policy.episodes.sums import SummedLog, summed
 from stagebook.policy.episodes.transitions import Episodes, link
 from stagebook.policy.log import Log
-from stagebook.policy.overlap import Support
-from stagebook.stages.policy.log import TrainingLog, fit_support
+from stagebook.policy.overlap import ANY_CHANCE, Support
+from stagebook.stages.policy.log import TrainingLog, fit_eligibility, fit_support
 from stagebook.stages.policy.nuisance import choose_outcome_model
 from stagebook.study.study import Study
 
@@ -106,8 +106,10 @@ def replan(study: Study, recipes: Mapping[str, Any], episodes: Episodes) -> tupl
 def _allowed(study: Study, recipes: Mapping[str, Any], episodes: Episodes) -> tuple[Support | None, np.ndarray]:
     """However few the states that lack an action, a policy may head for them, so they are always guarded."""
     log = episodes.log
-    if recipes["cuts"] is None:
+    eligibility = fit_eligibility(recipes["preparation"], log)
+    if recipes["cuts"] is None and eligibility is None:
         return None, np.ones(log.taken.shape, bool)
-    support = fit_support(study, recipes["propensity"], log, recipes["cuts"])
+    cuts = recipes["cuts"] or [ANY_CHANCE] * len(log.actions)
+    support = fit_support(study, recipes["propensity"], log, cuts, eligibility)
     chances = support.propensity(log.X)
     return support, (chances >= support.cuts) | (chances == chances.max(axis=1, keepdims=True))

@@ -16,7 +16,7 @@ from stagebook.params.modeling import EFFORTS
 from stagebook.policy.advice import Advice, sealed_rows
 from stagebook.policy.average_effects import EffectTable, with_interval
 from stagebook.policy.balance import Balance
-from stagebook.policy.coverage import Coverage
+from stagebook.policy.coverage import Coverage, Untried
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.episodes.leaves import MOST_ROWS
 from stagebook.policy.episodes.q_iteration import Pinned
@@ -39,8 +39,7 @@ from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import delivery
 from stagebook.stages.edits import check_nothing_set_since, checked_rows
 from stagebook.stages.policy.episodes import replan
-from stagebook.stages.policy.log import fit_support, log_of
-from stagebook.stages.policy.modeling import clean_columns
+from stagebook.stages.policy.log import clean_columns, fit_support, log_of
 from stagebook.stages.policy.nuisance import crossed_by, scores_frame
 from stagebook.stages.policy.tested import keep_tested
 from stagebook.study.study import Study
@@ -89,19 +88,26 @@ class PolicyEvaluation(Result):
         """Value a policy of your own on the sealed rows. It takes rows like `X`, and gives the action of each."""
         actions, values, support = self._log.actions, self._advice.values, self._tested[SINGLE].support
 
-        def decide(X: pd.DataFrame) -> np.ndarray:
+        def wanted_in(X: pd.DataFrame) -> np.ndarray:
             labels = (
                 pd.Series(np.broadcast_to(np.asarray(policy(X.copy())), len(X))).astype("str").str.removesuffix(".0")
             )
             if (wanted := pd.Index(actions.labels).get_indexer(labels)).min() < 0:
                 unknown = labels[wanted < 0].iloc[0]
                 raise InputError(f'The policy gives "{unknown}", which is no action.{suggest(unknown, actions.labels)}')
-            return where_supported(wanted, support.propensity(X), support.cuts) if support else wanted
+            return wanted
 
+        def decide(X: pd.DataFrame) -> np.ndarray:
+            return where_supported(wanted_in(X), support.propensity(X), support.cuts) if support else wanted_in(X)
+
+        untried = Untried(self._crossed, self._sealed, wanted_in(self._log.X.iloc[self._sealed]))
+        if untried.are_many:
+            return Note(untried.sentence())
         own = self._valuer.value(decide)
         others = {"today": values.today, "advice": values.estimates[self.chosen]}
         said = {name: actions.with_interval(with_interval(own - other, values.units)) for name, other in others.items()}
-        return Note(OWN_POLICY.format(rows=self._advice.sealed, target=actions.reward_name, **said))
+        valued = OWN_POLICY.format(rows=self._advice.sealed, target=actions.reward_name, **said)
+        return Note(f"{valued} {untried.sentence()}".strip())
 
     def segments(self) -> Result:
         """Whether the effects differ between the sealed rows as was learned, and each segment's effects there."""
@@ -275,4 +281,6 @@ def support_for(study: Study, crossed: CrossFit, log: Log) -> Support | None:
     """Where overlap is poor: the propensity model, fitted on `log`."""
     if not crossed.overlap.is_poor:
         return None
-    return fit_support(study, study.read("recipes")["propensity"], log, crossed.overlap.cuts.tolist())
+    return fit_support(
+        study, study.read("recipes")["propensity"], log, crossed.overlap.cuts.tolist(), crossed.eligibility
+    )

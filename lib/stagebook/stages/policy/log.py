@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from stagebook.compute.fitting import fit
+from stagebook.compute.fitting import fit, quietly
 from stagebook.display.blocks import Note, Result, Together
 from stagebook.display.words import count, listing
+from stagebook.estimators.recorded import encoder_position
 from stagebook.params.modeling import EFFORTS
 from stagebook.policy.actions import Actions
 from stagebook.policy.episodes.sums import SummedLog
 from stagebook.policy.episodes.words import episodes_in_words
 from stagebook.policy.log import Log
-from stagebook.policy.overlap import Support
+from stagebook.policy.overlap import Support, find_eligibility
 from stagebook.splitting.folds import subsample
 from stagebook.stages.edits import checked_rows
 from stagebook.study.study import Study
@@ -29,10 +30,26 @@ def log_of(study: Study, X: pd.DataFrame, y: pd.Series) -> Log:
     return Log(Actions(**study.read("actions")), X, y, decisions["action"].to_numpy(), probability)
 
 
-def fit_support(study: Study, propensity: Pipeline, log: Log, cuts: Sequence[float]) -> Support:
+def clean_columns(preparation: Pipeline, log: Log) -> tuple[Pipeline, pd.DataFrame]:
+    """The fitted steps before the encoders, and what they make of the rows: mended, and in their own units."""
+    cleaning = fit(preparation[: encoder_position(preparation)], log.X, log.outcome_labels)
+    with quietly():
+        return cleaning, cleaning.transform(log.X)
+
+
+def fit_eligibility(preparation: Pipeline, log: Log) -> Pipeline | None:
+    """None unless the log shows a sharp limit on who got some action."""
+    cleaning, cleaned = clean_columns(preparation, log)
+    found = find_eligibility(log, cleaned)
+    return Pipeline([("clean", cleaning), ("limits", found)]) if found.bars_ else None
+
+
+def fit_support(
+    study: Study, propensity: Pipeline, log: Log, cuts: Sequence[float], eligibility: Pipeline | None
+) -> Support:
     most = EFFORTS[study.params.modeling.effort].fitted_rows
     some = log.take(subsample(log.action_labels, np.arange(len(log)), most, study.params.seed))
-    return Support(fit(propensity, some.X, some.action_labels), log.actions.labels, cuts)
+    return Support(fit(propensity, some.X, some.action_labels), log.actions.labels, cuts, eligibility)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

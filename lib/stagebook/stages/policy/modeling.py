@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from stagebook.compute.fitting import fit, quietly, seeded
+from stagebook.compute.fitting import seeded
 from stagebook.display.blocks import Note, Result, grid
 from stagebook.display.words import percent
 from stagebook.errors import InputError
-from stagebook.estimators.recorded import encoder_position
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.policy.advice import rule_in_words
 from stagebook.policy.cross_fitting import cross_fitting_folds, in_row_order
-from stagebook.policy.log import Log
 from stagebook.policy.overlap import keep_to_support
 from stagebook.policy.row_effects import PLUG_IN, EffectLearner, score_labels, stack
 from stagebook.policy.segment_tree import SegmentTree
@@ -24,6 +22,7 @@ from stagebook.splitting.folds import Folds, subsample
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since
 from stagebook.stages.modeling import check_savable
 from stagebook.stages.policy.episodes import Plan, make_plan
+from stagebook.stages.policy.log import clean_columns
 from stagebook.stages.policy.nuisance import FOLDS_TO_CHOOSE, RowScores, criterion_for
 from stagebook.stages.unsupervised import fingerprints
 from stagebook.study.study import Study
@@ -228,13 +227,6 @@ def find_policies(
     segments.fit(cleaned[compared], effects._predicted[compared, 1:], weights[compared])
     trees = (Pipeline([("clean", cleaning), ("tree", tree)]) for tree in (rule, segments))
     return Policies(study, effects, next(trees), next(trees), not asked and bool(best_in.max() < NEARLY_ALL), plan)
-
-
-def clean_columns(preparation: Pipeline, log: Log) -> tuple[Pipeline, pd.DataFrame]:
-    """The fitted steps before the encoders, and what they make of the rows: mended, and in their own units."""
-    cleaning = fit(preparation[: encoder_position(preparation)], log.X, log.outcome_labels)
-    with quietly():
-        return cleaning, cleaning.transform(log.X)
 
 
 def _supported_gains(gains: np.ndarray, propensity: np.ndarray, cuts: Sequence[float] | np.ndarray) -> np.ndarray:

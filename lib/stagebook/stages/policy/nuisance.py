@@ -24,7 +24,7 @@ from stagebook.scoring.criterion import Criterion
 from stagebook.splitting.folds import Folds, subsample
 from stagebook.splitting.metadata import is_classification
 from stagebook.stages.modeling import check_savable
-from stagebook.stages.policy.log import TrainingLog
+from stagebook.stages.policy.log import TrainingLog, fit_eligibility
 from stagebook.stages.unsupervised import fingerprints
 from stagebook.study.study import Study
 from stagebook.supervised.selection.blending import add_blend
@@ -248,7 +248,7 @@ def cross_fit(
         raise InputError(f"folds is {folds!r}, but must be a whole number from 2 up.")
     expected, estimated = outcome._validated(log._log), propensity._validated(log._log)
     if given is None and expected is not None and estimated is not None:
-        crossed = CrossFit(log._log, expected, estimated)
+        crossed = CrossFit(log._log, expected, estimated, fit_eligibility(study.read("preparation"), log._log))
     else:
         crossed = crossed_by(study, log._log, outcome.recipe, propensity.recipe, folds)
     return RowScores(study, crossed, outcome, propensity, folds)
@@ -256,6 +256,7 @@ def cross_fit(
 
 def crossed_by(study: Study, log: Log, outcome: Pipeline, propensity: Pipeline, folds: int) -> CrossFit:
     seed, most = study.params.seed, EFFORTS[study.params.modeling.effort].fitted_rows
-    return cross_fitting.cross_fit(
+    crossed = cross_fitting.cross_fit(
         log, outcome, propensity, cross_fitting_folds(log, folds, seed), most_rows=most, seed=seed
     )
+    return replace(crossed, eligibility=fit_eligibility(study.read("preparation"), log))
