@@ -19,7 +19,11 @@ from stagebook.policy.log import Log
 from stagebook.stages.policy.log import TrainingLog
 from stagebook.stages.policy.nuisance import choose_outcome_model, choose_propensity_model, cross_fit
 
-STUDY = SimpleNamespace(params=SimpleNamespace(seed=0, modeling=Modeling(), validation=Validation()), note=list)
+STUDY = SimpleNamespace(
+    params=SimpleNamespace(seed=0, modeling=Modeling(), validation=Validation()),
+    note=list,
+    read={"preparation": make_pipeline(StandardScaler().set_output(transform="pandas"))}.get,
+)
 
 
 def chosen_models(positive=None):
