@@ -6,10 +6,11 @@ import pandas as pd
 from stagebook.synthesis.scales import count_holders
 from stagebook.synthesis.variables import Rows, Variable
 
-CROWDED_SHARE = 0.05
-"""A judgement: where this share of the made-up rows meet each other by chance, a missing combination shows."""
-PROBED_PAIRS = 200
-"""For each row that is wanted. At the `CROWDED_SHARE`, ten of them are equal."""
+CROWDED_SHARE = 0.3
+"""A judgement: where this share of the made-up rows meet each other by chance, a missing combination shows. Below it,
+a typical one that is missing is under 1.35 times as likely to be real as it was."""
+PROBED_PAIRS = 100
+"""For each row that is wanted. At the `CROWDED_SHARE`, thirty of them are equal."""
 
 
 class RareRows:
