@@ -71,6 +71,10 @@ def test_randomised_and_smoothly_confounded_logs_show_no_limit(slope, level, row
     assert not any(found)
 
 
+def test_a_large_level_in_which_some_kind_of_row_gets_the_action_is_no_limit():
+    assert not logged(lambda X: np.where((X.region == "西") | (X.spend > 2.5), 0.5, 0)).eligibility
+
+
 def test_a_few_stores_that_got_no_action_make_no_limit():
     store = np.arange(3000) % 20
     X, got = pd.DataFrame({"floor": store * 50}), (store > 2) & (store % 2 == 1)

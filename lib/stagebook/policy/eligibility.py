@@ -26,6 +26,8 @@ REAL_OF_SHARE = 0.3
 """That rate must reach `REAL_RATE`, or this part of the rate in all the rows inside. Else the action only fades out."""
 JUMP = 10
 """It must also be this many times the rate beyond the limit, both next to it and overall."""
+MOST_EXCEPTIONS = 0.02
+"""Of all the rows that got the action. More are a kind of row that gets it, however many others lie around them."""
 FEWEST_FOR_A_CURVE = 4
 """A number with fewer distinct values is searched as levels are."""
 
@@ -121,7 +123,7 @@ def _by_luck(rows: Any, takers: Any, rows_inside: Any, takers_inside: Any) -> np
 
 def _levels(rows: np.ndarray, takers: np.ndarray, exceptions: float) -> Iterator[Stretch]:
     """Each level is set against all the others. Both arrays have a sum for each distinct value."""
-    for level in np.flatnonzero(takers <= exceptions * rows):
+    for level in np.flatnonzero(takers <= np.minimum(exceptions * rows, MOST_EXCEPTIONS * takers.sum())):
         others = rows.sum() - rows[level], takers.sum() - takers[level]
         if JUMP * takers[level] * others[0] < others[1] * rows[level]:
             yield Stretch(len(rows) * float(_by_luck(rows[level], takers[level], *others)), level, level)
@@ -145,7 +147,7 @@ def _ranges(rows: np.ndarray, takers: np.ndarray, exceptions: float) -> Iterator
 def _end(rows: np.ndarray, takers: np.ndarray, exceptions: float) -> Stretch | None:
     """The first values, up to where the action's rate jumps from about nothing."""
     seen, got = np.cumsum(rows), np.cumsum(takers)
-    cuts = np.flatnonzero((takers[1:] > 0) & (got <= exceptions * seen)[:-1])
+    cuts = np.flatnonzero((takers[1:] > 0) & (got <= np.minimum(exceptions * seen, MOST_EXCEPTIONS * got[-1]))[:-1])
     near = np.searchsorted(got, got[cuts] + NEAREST).clip(max=len(rows) - 1)
     rows_inside, takers_inside = seen[near] - seen[cuts], got[near] - got[cuts]
     rate, share = takers_inside / rows_inside, (got[-1] - got[cuts]) / (seen[-1] - seen[cuts])
