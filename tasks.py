@@ -24,6 +24,7 @@ BENCHMARKS = (
     "forecasting",
     "unsupervised",
     "policy",
+    "episodes",
     "serving",
     "cluster",
 )

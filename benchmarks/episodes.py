@@ -47,7 +47,7 @@ def regret(episodes: int = 600, *names: str) -> None:
         print(f"{name}, {len(table):,} rows, {done.summary['policy']['chosen']}: {values}")
 
 
-def coverage(logs: int = 200, *names: str) -> None:
+def coverage(logs: int = 40, *names: str) -> None:
     """Each log has 320 training and 80 sealed episodes."""
     for name in names or PROBLEMS:
         problem, found = PROBLEMS[name], []
@@ -76,4 +76,6 @@ def coverage(logs: int = 200, *names: str) -> None:
 
 
 if __name__ == "__main__":
-    {"regret": regret, "coverage": coverage}[sys.argv[1]](*map(int, sys.argv[2:3]), *sys.argv[3:])
+    parts = {"regret": regret, "coverage": coverage}
+    for part in sys.argv[1:2] or parts:
+        parts[part](*map(int, sys.argv[2:3]), *sys.argv[3:])

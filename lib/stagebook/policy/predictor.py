@@ -29,8 +29,9 @@ FREE = "No action costs anything."
 ALONE = "An action changes the target of its own row only."
 LATER = (
     "An action also changes what follows in its episode, so an effect is on the sum of the rewards from then on. The "
-    "report's effects take today's practice afterwards. The effect columns that predict writes take the best actions "
-    "afterwards, so the two differ. A reward counts {discount:g} times as much as one a step earlier."
+    "report's effects take today's practice afterwards, and hold no costs. The effect columns that predict writes take "
+    "the best actions afterwards, and count the costs of those, though not the action's own. So the two differ. A "
+    "reward counts {discount:g} times as much as one a step earlier."
 )
 GUARDED = "An action is advised only for rows like those that got it in the log."
 

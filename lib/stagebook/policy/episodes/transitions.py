@@ -35,6 +35,8 @@ class Episodes:
     episode: np.ndarray
     step: np.ndarray
     """From 0. Steps that are not in the log are counted too."""
+    room: np.ndarray
+    """How many more steps the log had time for, whether or not the episode lasted."""
     is_last: np.ndarray
     """In its episode as it was read."""
     is_end: np.ndarray
@@ -44,7 +46,7 @@ class Episodes:
     discount: float
 
     def take(self, rows: np.ndarray) -> "Episodes":
-        arrays = {name: getattr(self, name)[rows] for name in ("episode", "step", "is_last", "is_end")}
+        arrays = {name: getattr(self, name)[rows] for name in ("episode", "step", "room", "is_last", "is_end")}
         return replace(self, log=self.log.take(rows), **arrays)
 
     def sample(self, most: int, seed: int) -> "Episodes":
@@ -96,15 +98,15 @@ class Episodes:
 
     @cached_property
     def returns(self) -> np.ndarray:
-        """The discounted sum from each step to the last that was logged, after the costs of the later actions.
+        """The discounted sum from each step to the last that was logged, with no action's cost in it.
 
         The later steps that are in the log stand in for any that are missing.
         """
         order = np.lexsort((self.step, self.codes))
         factors = (np.diff(self.codes[order]) == 0) * self.discount ** np.diff(self.step[order]).clip(min=1)
-        net, later = self.net[order].tolist(), [0.0] * len(order)
+        rewards, later = self.log.reward[order].tolist(), [0.0] * len(order)
         for at, factor in reversed(list(enumerate(factors.tolist()))):
-            later[at] = factor * (net[at + 1] + later[at + 1])
+            later[at] = factor * (rewards[at + 1] + later[at + 1])
         return self.log.reward + np.array(later)[np.argsort(order)] / self.linked_share
 
 
@@ -116,13 +118,13 @@ def link(log: Log, moments: pd.DataFrame, discount: float, ends: str | None = No
     if closing.sum() > moments["episode"].nunique() / 2:  # they only give the state in which each episode stopped
         moments = moments[~closing]
     places = _places(moments).loc[rows]
-    episode, step, is_last, with_log = (places[name].to_numpy() for name in ("episode", "step", "is_last", "with_log"))
-    episodes = Episodes(log, episode, step, is_last, is_last, "always", discount)
+    episode, step, room, is_last, with_log, lacks_last = (places[name].to_numpy() for name in places)
+    episodes = Episodes(log, episode, step, room, is_last, is_last, "always", discount)
     if episodes.linked_share < FEWEST_LINKED:
         linked = (episodes.following >= 0).sum()
         raise InputError(UNLINKED.format(linked=linked, rows=len(log), target=log.actions.target))
     ends = ends or ("always" if _has_fixed_length(episodes, is_last & with_log) else "early")
-    is_end = is_last & {"always": True, "early": ~with_log, "never": False}[ends]
+    is_end = is_last & {"always": True, "early": ~with_log & ~lacks_last, "never": False}[ends]
     return replace(episodes, is_end=is_end, ends=ends)
 
 
@@ -130,6 +132,7 @@ def _places(moments: pd.DataFrame) -> pd.DataFrame:
     """`with_log` marks the rows that the log had no room to follow: at its last time, or at its last step.
 
     A wait must be long both by the clock and in the moments that the log has, so that a weekend skips no step.
+    `lacks_last` marks those so near the log's end that missing steps explain most of the episodes that stop there.
     """
     episode, times = pd.factorize(moments["episode"])[0], moments["time"]
     clock = (times - times.min()) / pd.Timedelta(days=1) if times.dtype.kind == "M" else times.astype(float)
@@ -141,7 +144,12 @@ def _places(moments: pd.DataFrame) -> pd.DataFrame:
     step = strides.fillna(0).astype(int).groupby(episode).cumsum()
     with_log = (both + waits.quantile(0.95) > both.max() + 1e-9).all(axis=1) | (step == step.max())
     is_last = ~moments["episode"].duplicated(keep="last")
-    return pd.DataFrame({"episode": episode, "step": step, "is_last": is_last, "with_log": with_log})
+    left = both.max() - both
+    room = np.fmin((left["clock"] / waits["clock"].median()).round(), np.fmin(left["ticks"], step.max() - step))
+    skipping = (strides > 1).sum() / max(1, strides.count())
+    lacks_last = skipping**room > is_last.groupby(room).transform("mean") / 2
+    places = {"episode": episode, "step": step, "room": room.astype(int), "is_last": is_last}
+    return pd.DataFrame(places | {"with_log": with_log, "lacks_last": lacks_last})
 
 
 def _has_fixed_length(episodes: Episodes, stopped: np.ndarray) -> bool:

@@ -8,8 +8,8 @@ LINKED = "The rows make {episodes} of up to {steps}. A reward counts {discount:g
 ENDINGS = {
     "all": "Each episode is taken to end at its last row, with nothing more to earn (policy.ends).",
     "none": "Each episode is taken to go on after its log stops (policy.ends).",
-    "some": "The {ended:,} episodes that stop before the log does are taken to have ended, and the other {cut:,} to go "
-    "on (policy.ends).",
+    "some": "{ended:,} episodes are taken to have ended, since they stop before the log does, and the other {cut:,} to "
+    "go on (policy.ends).",
 }
 GAPS = "The next step is missing or was left out after {rows}, so nothing is learned from what followed there."
 MARKOV = "The columns are taken to hold all of an episode's past that matters for what comes next."

@@ -15,6 +15,7 @@ from stagebook.errors import InputError
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.policy.advice import rule_in_words
 from stagebook.policy.cross_fitting import cross_fitting_folds, in_row_order
+from stagebook.policy.episodes.room import at_equal_room, room_in, timeless_columns
 from stagebook.policy.overlap import keep_to_support
 from stagebook.policy.row_effects import PLUG_IN, EffectLearner, score_labels, stack
 from stagebook.policy.segment_tree import SegmentTree
@@ -224,7 +225,12 @@ def find_policies(
     compared = crossed.overlap.supported[:, 0] & crossed.overlap.supported[:, 1:].any(axis=1)
     compared = compared if compared.any() else ~compared
     segments = SegmentTree("variance", min_share=LEAST_SEGMENT)
-    segments.fit(cleaned[compared], effects._predicted[compared, 1:], weights[compared])
+    varying = effects._predicted[compared, 1:]
+    if (room := room_in(log)) is not None:
+        timeless = timeless_columns(cleaned, room, study.read("roles").step)
+        segments.set_params(columns=timeless)
+        varying = at_equal_room(varying, room[compared]) if timeless else np.zeros(varying.shape)
+    segments.fit(cleaned[compared], varying, weights[compared])
     trees = (Pipeline([("clean", cleaning), ("tree", tree)]) for tree in (rule, segments))
     return Policies(study, effects, next(trees), next(trees), not asked and bool(best_in.max() < NEARLY_ALL), plan)
 
