@@ -12,6 +12,7 @@ from stagebook.display.blocks import Result, grid
 from stagebook.display.words import number
 from stagebook.policy.average_effects import effect_cell, mean_effect, with_interval
 from stagebook.policy.cross_fitting import CrossFit
+from stagebook.policy.episodes.room import centred, room_in
 from stagebook.scoring.estimates import ratio
 from stagebook.scoring.intervals import Score
 
@@ -31,12 +32,12 @@ def calibration_slope(crossed: CrossFit, rows: np.ndarray, predicted: np.ndarray
 
     It is the best linear predictor of Chernozhukov, Demirer, Duflo and Fernández-Val (2018), pooled over the actions.
     """
-    above, below = np.zeros(len(rows)), np.zeros(len(rows))
+    above, below, room = np.zeros(len(rows)), np.zeros(len(rows)), room_in(crossed.log)[rows]
     for action in crossed.log.actions.others:
         weights = (crossed.precision(action) * crossed.overlap.answerable(action))[rows]
         if weights.any() and np.ptp(predicted[:, action]) > 0:
             pair = predicted[:, action], crossed.contrast(action)[rows]
-            x, y = (values - np.average(values, weights=weights) for values in pair)
+            x, y = (centred(values, room, weights) for values in pair)
             above += weights * x * y
             below += weights * x * x
     return with_interval(ratio(above, below), crossed.log.take(rows).units)

@@ -72,6 +72,18 @@ def test_a_common_last_step_is_a_real_end_if_it_is_near_undiscounted_or_pays_dif
     assert (episodes.ends, episodes.is_end.sum()) == (ends, 40 * (ends == "always"))
 
 
+@pytest.mark.parametrize(("with_gap", "ended"), [(0, 3), (20, 1)])
+def test_an_episode_that_only_lacks_its_last_step_goes_on_where_steps_are_as_often_missing(with_gap, ended):
+    gapped = [np.delete(range(12), 5)] * with_gap
+    episodes = linked(range(11), range(11), range(8), *gapped, *[range(12)] * 30)
+    assert episodes.is_end.sum() == ended and episodes.step[episodes.is_end].min() == 7
+
+
+def test_the_room_is_what_the_log_had_left_by_its_last_date_and_its_last_step():
+    months = pd.date_range("2024-01-01", periods=6, freq="MS")
+    assert linked(months[:4], months[4:], months[:1]).room.tolist() == [3, 2, 1, 0, 1, 0, 3]
+
+
 def test_a_closing_row_with_no_reward_does_not_hide_the_end():
     episodes = linked(range(3), range(4), range(9), without=[2, 6, 15])
     assert episodes.log.X.index[episodes.is_end].tolist() == [1, 5]
@@ -82,9 +94,14 @@ def test_a_reward_at_the_last_step_only_is_refused_with_the_remedy():
         linked(range(3), range(3), without=[0, 1, 3, 4])
 
 
-def test_a_return_bears_the_later_costs_but_not_its_own():
+def test_a_return_holds_no_costs():
     costly = Actions("did", ["wait", "act"], [0, 1], "earned", sign=-1)
-    assert linked(range(3), [0], earned=[4.0, 7, 3, 9], actions=costly).returns.tolist() == [4 + 4 + 1, 7 + 2, 3, 9]
+    assert linked(range(3), [0], earned=[4.0, 7, 3, 9], actions=costly).returns.tolist() == [
+        4 + 3.5 + 0.75,
+        7 + 1.5,
+        3,
+        9,
+    ]
 
 
 def test_the_sum_of_a_yes_or_no_target_is_an_amount():

@@ -10,16 +10,16 @@ CLOCKLIKE = 0.8
 """The rank correlation with the steps left from which a column only counts time, as tenure does. A judgement."""
 
 
-def room_in(log: Log) -> np.ndarray | None:
-    """Each row's steps left in the log. None if no sum is cut short, as where the episodes' last step is a real end."""
-    return log.episodes.room if isinstance(log, SummedLog) and log.episodes.ends != "always" else None
+def room_in(log: Log) -> np.ndarray:
+    """Each row's steps left in the log. All are 0 if no sum is cut short, as where the last step is a real end."""
+    return log.episodes.room if isinstance(log, SummedLog) and log.episodes.ends != "always" else np.zeros(len(log))
 
 
-def at_equal_room(effects: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """Each row's `effects`, less those of the rows with about as many steps left. The fewer, the narrower the band."""
-    frame = pd.DataFrame(effects)
-    centred = (frame - frame.groupby(np.ceil(2 * np.log2(room + 1))).transform("mean")).to_numpy()
-    return np.where(np.ptp(effects, axis=0) > 0, centred, 0)
+def centred(values: np.ndarray, room: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Less the mean of the rows with about as many steps left. The fewer those are, the narrower the band."""
+    bands = np.ceil(2 * np.log2(room + 1)).astype(int)
+    means = np.bincount(bands, weights * values) / np.maximum(np.bincount(bands, weights), 1e-300)
+    return values - means[bands] if np.ptp(values) > 0 else np.zeros(len(values))
 
 
 def timeless_columns(X: pd.DataFrame, room: np.ndarray, step: str | None) -> list[str]:

@@ -20,7 +20,7 @@ from stagebook.policy.coverage import Coverage, Untried
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.episodes.leaves import MOST_ROWS
 from stagebook.policy.episodes.q_iteration import Pinned
-from stagebook.policy.episodes.room import at_equal_room, room_in
+from stagebook.policy.episodes.room import room_in
 from stagebook.policy.episodes.sums import SummedLog, summed
 from stagebook.policy.episodes.transitions import link
 from stagebook.policy.episodes.valuing import EpisodeValuer
@@ -195,12 +195,10 @@ class PolicyEvaluation(Result):
 
     @cached_property
     def _slope(self) -> Score:
-        X, room = self._log.X.iloc[self._sealed], room_in(self._log)
-        if room is not None and (step := self._study.read("roles").step) in X:
+        X = self._log.X.iloc[self._sealed]
+        if room_in(self._log).any() and (step := self._study.read("roles").step) in X:
             X = Pinned.at_middle(X[step]).fit_transform(X)
         predicted = self._policies["effects"].predict(X)
-        if room is not None:
-            predicted = at_equal_room(predicted, room[self._sealed])
         return calibration_slope(self._crossed, self._sealed, predicted)
 
     @cached_property

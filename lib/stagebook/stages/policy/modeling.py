@@ -15,7 +15,7 @@ from stagebook.errors import InputError
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.policy.advice import rule_in_words
 from stagebook.policy.cross_fitting import cross_fitting_folds, in_row_order
-from stagebook.policy.episodes.room import at_equal_room, room_in, timeless_columns
+from stagebook.policy.episodes.room import centred, room_in, timeless_columns
 from stagebook.policy.overlap import keep_to_support
 from stagebook.policy.row_effects import PLUG_IN, EffectLearner, score_labels, stack
 from stagebook.policy.segment_tree import SegmentTree
@@ -226,10 +226,10 @@ def find_policies(
     compared = compared if compared.any() else ~compared
     segments = SegmentTree("variance", min_share=LEAST_SEGMENT)
     varying = effects._predicted[compared, 1:]
-    if (room := room_in(log)) is not None:
+    if (room := room_in(log)).any():
         timeless = timeless_columns(cleaned, room, study.read("roles").step)
-        segments.set_params(columns=timeless)
-        varying = at_equal_room(varying, room[compared]) if timeless else np.zeros(varying.shape)
+        segments.set_params(columns=timeless, max_questions=segments.max_questions if timeless else 0)
+        varying = np.apply_along_axis(centred, 0, varying, room[compared], weights[compared])
     segments.fit(cleaned[compared], varying, weights[compared])
     trees = (Pipeline([("clean", cleaning), ("tree", tree)]) for tree in (rule, segments))
     return Policies(study, effects, next(trees), next(trees), not asked and bool(best_in.max() < NEARLY_ALL), plan)
