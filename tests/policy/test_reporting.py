@@ -135,7 +135,7 @@ def advice_for(crossed, rule):
     valuer, overall = RowValuer(crossed, np.arange(len(crossed.log) // 5)), overall_values(crossed)
     singles = [valuer.value(lambda X, action=action: np.full(len(X), action)) for action in (0, 1)]
     values = Values(ACTIONS, valuer.units, valuer.today(), singles, overall.single, {FINER: valuer.value(rule)})
-    return Advice(values, values.chosen, None, "sealed rows", overall, False, 0.03)
+    return Advice(values, values.chosen, None, "sealed rows", overall, [], 0.03)
 
 
 def to_the_old(X):

@@ -1,5 +1,6 @@
 """The advice in words, and the table of the policies' values."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,7 +72,8 @@ class Advice(Result):
     """Such as "1,200 sealed rows"."""
     overall: Values | None
     """The single actions' on all the rows, where those can be valued."""
-    is_guarded: bool
+    guarded: Collection[int]
+    """The actions that some rows had almost no chance of."""
     spread: float
     """The size that a lead is small or large against."""
 
@@ -153,10 +155,10 @@ class Advice(Result):
     def lines(self) -> list[list[list[str]]]:
         """A line for each policy, and for each single action. A cell is a text and perhaps its interval."""
         values, actions = self.tabled, self.actions
-        single = SUPPORTED_SINGLE if self.is_guarded else TITLES[SINGLE]
         policies = [(TITLES[name], name == self.chosen, one) for name, one in values.targeted.items()]
         for action in rank_singles((self.overall or values).singles, actions.sign):
             is_advised = self.chosen == SINGLE and action == values.single
+            single = SUPPORTED_SINGLE if action in self.guarded else TITLES[SINGLE]
             policies.append((single.format(action=actions.title(action)), is_advised, values.singles[action]))
         lines = []
         for title, is_advised, estimate in [*policies, (TITLES[TODAY], False, values.today)]:
@@ -202,14 +204,16 @@ class Advice(Result):
     def _rule_in_words(self) -> str:
         assert self.rule
         said = rule_in_words(self.rule, self.actions)
-        return f"{said} {EXCEPT}" if self.is_guarded else said
+        return f"{said} {EXCEPT}" if self.guarded else said
 
     @property
     def _single_case(self) -> str:
         if self._is_unknown:
             return "unknown"
+        if self.is_settled and self.values.single in self.guarded:
+            return "supported"
         if self.is_settled:
-            return "supported" if self.is_guarded else "always" if isinstance(self.actions, LongRun) else "single"
+            return "always" if isinstance(self.actions, LongRun) else "single"
         return "ahead_after_costs" if any(self.actions.costs) else "ahead"
 
     @property

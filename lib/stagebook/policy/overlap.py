@@ -122,6 +122,11 @@ class Support:
         chances = predictions(self.model, X, tuple(self.labels))
         return among_eligible(chances, barred_by(self.eligibility, X)) if self.eligibility else chances
 
+    def lacking(self, X: pd.DataFrame) -> list[int]:
+        """The actions that some of these rows may not be advised."""
+        chances = self.propensity(X)
+        return [one for one in range(len(self.labels)) if (where_supported(one, chances, self.cuts) != one).any()]
+
 
 def barred_by(eligibility: Pipeline, X: pd.DataFrame) -> np.ndarray:
     with quietly():

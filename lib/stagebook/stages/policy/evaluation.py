@@ -273,7 +273,8 @@ def evaluate_policy(study: Study, X: pd.DataFrame, y: Any, X_test: pd.DataFrame,
     study.count_look(y_test.droplevel(y_test.index.names[1:]), base.effects.predict(X_test))
 
     rule, matters = policies["rule"] and policies["rule"][-1], LEAST_GAIN * float(log.reward.std())
-    advice = Advice(values, values.chosen, rule, tested_on, overall, base.support is not None, matters)
+    guarded = base.support.lacking(log.X) if base.support else []
+    advice = Advice(values, values.chosen, rule, tested_on, overall, guarded, matters)
     tested[SINGLE] = replace(base, single=single)
     return PolicyEvaluation(study, crossed, sealed, recipes, policies, tested, valuer, advice)
 
