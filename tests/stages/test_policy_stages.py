@@ -10,8 +10,10 @@ from stagebook.errors import InputError
 TREE = "from sklearn.tree import DecisionTreeRegressor\nq_models = {'tree': DecisionTreeRegressor(max_depth=4)}\n"
 QUICK = {
     "episodes": f"{TREE}log = sb.look_ahead(study, log, q_models, discount=study.params.policy.discount)",
-    "propensity": "from sklearn.linear_model import LogisticRegression, Ridge\n"
-    "propensity = sb.choose_propensity_model(study, {'linear': LogisticRegression()}, log, preparation=preparation)",
+    "candidates": "from sklearn.linear_model import LogisticRegression, Ridge\n"
+    "candidates = {'linear': Ridge() if study.params.policy.sequential else LogisticRegression()}",
+    "propensity": "classifiers = {'linear': LogisticRegression()}\n"
+    "propensity = sb.choose_propensity_model(study, classifiers, log, preparation=preparation)",
     "effects": "effects = sb.learn_effects(study, {'linear': Ridge()}, scores, preparation=preparation)",
 } | dict.fromkeys(["target-plot", "effects-plot", "overlap-plot", "balance-plot"], "")
 UNPLOTTED = {cell: source for cell, source in QUICK.items() if not source}
@@ -87,7 +89,7 @@ def test_a_rule_among_three_actions_lowers_a_weighted_rate_and_can_be_questioned
 
 def test_an_edit_that_comes_too_late_for_the_policies_is_refused(one_step):
     modeling(one_step, replace={"save": ""})
-    one_step.cell("outcome = outcome.choose('logistic regression')")
+    one_step.cell("outcome = outcome.choose('linear')")
     with pytest.raises(InputError, match="`outcome` was changed after the cell that calls cross_fit"):
         one_step.cell("policies.save(candidates)")
     one_step.cell("candidates.clear()")

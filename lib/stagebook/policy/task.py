@@ -112,7 +112,7 @@ POLICY = Task(
     "policy",
     use=Use(
         "To choose, for new rows like those of the study, the action that does best on {target} after costs.",
-        "The action, and the effect of each other action against the baseline action, before costs.",
+        "The action, and the effect of each other action against the baseline action, before their own costs.",
         "It knows only the actions that the log tried. Unless their probabilities were logged, it allows only for the "
         "causes that the table measures.",
     ),

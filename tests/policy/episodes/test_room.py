@@ -4,7 +4,7 @@ import pytest
 
 from solved import PROBLEMS
 from stagebook.policy.cross_fitting import CrossFit
-from stagebook.policy.episodes.room import timeless_columns
+from stagebook.policy.episodes.room import room_in, timeless_columns
 from stagebook.policy.episodes.sums import summed
 from stagebook.policy.segments import calibration_slope
 
@@ -19,6 +19,11 @@ def test_an_effect_that_fades_at_the_last_steps_varies_only_if_the_episodes_real
     by_step = np.column_stack([np.zeros(len(log)), table.step < 12])
     noise = np.random.default_rng(0).normal(0, 0.1, by_step.shape)
     assert (calibration_slope(crossed, np.arange(len(log)), by_step + noise).low > 0) == varies
+
+
+def test_the_end_of_the_log_is_ignored_where_nearly_all_episodes_end_before_it():
+    problem = PROBLEMS["chain"]
+    assert not room_in(summed(problem.episodes(problem.table(400), "early"), {})).any()
 
 
 def test_neither_the_step_nor_a_column_that_counts_with_it_describes_a_segment():

@@ -6,13 +6,20 @@ import pandas as pd
 from stagebook.policy.episodes.sums import SummedLog
 from stagebook.policy.log import Log
 
+# Judgements.
+FEW_CUT = 0.05
+"""The share of rows, in episodes that outlast the log, up to which its end is ignored."""
 CLOCKLIKE = 0.8
-"""The rank correlation with the steps left from which a column only counts time, as tenure does. A judgement."""
+"""The rank correlation with the steps left from which a column only counts time, as tenure does."""
 
 
 def room_in(log: Log) -> np.ndarray:
-    """Each row's steps left in the log. All are 0 if no sum is cut short, as where the last step is a real end."""
-    return log.episodes.room if isinstance(log, SummedLog) and log.episodes.ends != "always" else np.zeros(len(log))
+    """Each row's steps left in the log. All are 0 if hardly any sum is cut short, since the episodes really end."""
+    if not isinstance(log, SummedLog):
+        return np.zeros(len(log))
+    episodes = log.episodes
+    is_cut = np.isin(episodes.episode, episodes.episode[episodes.is_last & ~episodes.is_end])
+    return episodes.room if is_cut.mean() > FEW_CUT else np.zeros(len(log))
 
 
 def centred(values: np.ndarray, room: np.ndarray, weights: np.ndarray) -> np.ndarray:
