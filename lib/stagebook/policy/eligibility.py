@@ -65,7 +65,8 @@ class Eligibility(ColumnTree):
         return self
 
     def branches(self) -> dict[int, Branch]:
-        return {node: Branch(0, at, *ends, tuple(levels)) for node, (at, *ends, levels) in enumerate(self.ways_, 1)}
+        ways = enumerate(self.ways_, 1)
+        return {node: Branch(0, at, low, high, tuple(levels)) for node, (at, low, high, levels) in ways}
 
     def barred(self, X: pd.DataFrame) -> np.ndarray:
         """A column for each action, true in the rows that could not get it. No row is barred from all."""
@@ -97,7 +98,7 @@ class Eligibility(ColumnTree):
                     low = float(round_cuts(distinct[first - 1 : first + 1])[0]) if first else -np.inf
                     high = float(round_cuts(distinct[last : last + 2])[0]) if last + 1 < len(distinct) else np.inf
                     way = [-np.inf, np.inf, [int(distinct[first])]] if is_level else [low, high, []]
-                    most, sharpest = size, [question, *way]
+                    most, sharpest = int(size), [question, *way]
         return sharpest
 
 
@@ -123,7 +124,7 @@ def _by_luck(rows: Any, takers: Any, rows_inside: Any, takers_inside: Any) -> np
 
 def _levels(rows: np.ndarray, takers: np.ndarray, exceptions: float) -> Iterator[Stretch]:
     """Each level is set against all the others. Both arrays have a sum for each distinct value."""
-    for level in np.flatnonzero(takers <= np.minimum(exceptions * rows, MOST_EXCEPTIONS * takers.sum())):
+    for level in np.flatnonzero(takers <= np.minimum(exceptions * rows, MOST_EXCEPTIONS * takers.sum())).tolist():
         others = rows.sum() - rows[level], takers.sum() - takers[level]
         if JUMP * takers[level] * others[0] < others[1] * rows[level]:
             yield Stretch(len(rows) * float(_by_luck(rows[level], takers[level], *others)), level, level)

@@ -50,7 +50,8 @@ class SegmentTree(ColumnTree):
         values = self._values(X)
         weights = np.ones(len(X)) if sample_weight is None else sample_weight
         some = np.random.default_rng(0).permutation(len(X))[:MOST_ROWS]
-        self.parents_, self.asked_, self.limits_, self.levels_ = [0], [0], [[-np.inf, np.inf]], [[]]
+        self.parents_, self.asked_, self.limits_ = [0], [0], [[-np.inf, np.inf]]
+        self.levels_: list[list[int]] = [[]]
         self._grow(values[some], y[some] - np.average(y, axis=0, weights=weights) * self._is_centred, weights[some])
         inside = self._inside(values)
         self.rows_ = inside.sum(axis=0)
@@ -66,7 +67,7 @@ class SegmentTree(ColumnTree):
 
     def branches(self) -> dict[int, Branch]:
         ways = zip(self.parents_, self.asked_, self.limits_, self.levels_, strict=True)
-        branches = [Branch(parent, asked, *limits, tuple(levels)) for parent, asked, limits, levels in ways]
+        branches = [Branch(parent, asked, low, high, tuple(levels)) for parent, asked, (low, high), levels in ways]
         return dict(list(enumerate(branches))[1:])
 
     @property
@@ -133,7 +134,7 @@ class SegmentTree(ColumnTree):
             whole = [self._worth(side[:, 0, -1], fewest) for side in sides]
             parted = [self._worth(side, fewest) + self._worth(side[:, :, -1:] - side, fewest) for side in sides]
             for opened in ((), (0,), (1,), (0, 1)):
-                worth = sum(parted[side].max(axis=(1, 2)) if side in opened else whole[side] for side in (0, 1))
+                worth = np.add(*(parted[side].max(axis=(1, 2)) if side in opened else whole[side] for side in (0, 1)))
                 cut, size = int(np.argmax(worth)), 1 + len(opened)
                 if size <= self.max_questions and worth[cut] > best.get(size, NO_SPLIT)[0]:
                     below = {side + 1: _best_of(parted[side][cut]) for side in opened}

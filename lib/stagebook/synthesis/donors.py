@@ -94,7 +94,7 @@ class Donors:
 
     def locate(self, rows: Rows, rng: np.random.Generator) -> Spans:
         X, design = self._matrices(rows)
-        predicted = self._predict(X, design, rng.integers(FOLDS))
+        predicted = self._predict(X, design, int(rng.integers(FOLDS)))
         keys = self._keys(np.hstack([X, predicted]), predicted)
         leaves = keys // self._keys_per_leaf
         runs = (self._sorted_keys.searchsorted(keys, side) for side in ("left", "right"))
@@ -134,8 +134,8 @@ class Donors:
                 codes = rows.feature(feature)
                 counts = np.bincount(codes, minlength=feature.levels)
                 seen = np.count_nonzero(counts)
-                means = np.column_stack([np.bincount(codes, each, feature.levels) for each in outcome.T])
-                means /= counts.clip(1)[:, None]
+                sums = np.column_stack([np.bincount(codes, each, feature.levels) for each in outcome.T])
+                means = sums / counts.clip(1)[:, None]
                 between = (counts @ means**2).sum()
                 is_weak = between * (rows.size - seen) < LEAST_F * (total - between) * (seen - 1)
                 if seen < 2 or (seen > MOST_INDICATORS and is_weak):

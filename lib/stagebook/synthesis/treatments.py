@@ -37,7 +37,8 @@ def describe(plan: Plan, kinds: Mapping[str, Kind], layout: Layout, chains: list
     named = {column.main: name for name, column in plan.columns.items()}
     is_series = layout.form == "series"
     roles: dict[str | None, str] = dict.fromkeys(plan.constant, "series" if is_series else "constant")
-    roles |= {layout.time: "calendar" if is_series else "steps", **dict.fromkeys(plan.naming, "entity")}
+    roles[layout.time] = "calendar" if is_series else "steps"
+    roles.update(dict.fromkeys(plan.naming, "entity"))
     said = {
         name: _treatment(column, roles.get(name), steps.get(column.main), named, name in plan.made_up)
         for name, column in plan.columns.items()
