@@ -166,3 +166,21 @@ def test_a_few_sealed_groups_test_no_targeting_and_give_no_value():
 def test_no_task_gives_a_findings_code_a_second_meaning():
     for declared in (tables.CODES, files.CODES, *(task.findings for task in tasks().values())):
         assert all(codes()[name] == code for name, code in declared.items())
+
+
+def test_a_gain_that_is_only_saved_cost_is_called_so():
+    X, rng = situations()
+    for effect, only_saves in ((0, True), (-1, False)):
+        crossed = known(X, rng, 0.5, effect)
+        crossed = replace(crossed, log=replace(crossed.log, actions=replace(ACTIONS, costs=[0, 1])))
+        values = overall_values(crossed)
+        advice = Advice(values, SINGLE, None, "sealed rows", values, [], 0.03)
+        assert advice.verdict == "Choose “none” for every row."
+        assert ("comes from lower costs" in advice.answer) == only_saves
+
+
+def test_with_poor_overlap_the_crude_difference_is_also_given_for_the_effects_rows():
+    X, rng = situations()
+    crossed = known(X, rng, np.where(X.spend > 0, 0.5, 0.0001), 1)
+    theirs = crossed.log.y[X.spend > 0].groupby(crossed.log.action[X.spend > 0]).mean().diff()[1]
+    assert f"is +{number(theirs)} in those rows" in EffectTable(crossed).sentence()

@@ -104,7 +104,7 @@ def test_episodes_give_up_a_little_now_for_more_later_and_new_rows_need_only_the
     assert answers.prediction.tolist() == ["run", "service", "service", "service", "service"]
     assert answers.effect_service.tolist() == pytest.approx(np.diff(exact.q()).ravel(), abs=0.25)
     assert found.to_frame().low["rule"] < exact.value(exact.q().argmax(axis=1), 15) < found.to_frame().high["rule"]
-    assert "On the first 15 steps of 12 sealed episodes, choosing so would change the discounted" in repr(found)
+    assert "On the first 15 steps of 12 sealed episodes, that policy would change the discounted" in repr(found)
     assert "with today's practice afterwards" in repr(found.effects())
     assert not any("step" in line["where"] for line in found.segments().to_list())
 

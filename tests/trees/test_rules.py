@@ -12,7 +12,7 @@ from stagebook.trees import MultiwayTree, PrunedTreeClassifier, PrunedTreeRegres
 def test_rules_are_in_the_columns_own_units(loans):
     rules = describe_tree(PrunedTreeClassifier().fit(*loans[:2])).to_frame()
     (rule,) = rules.loc[rules["then"] == "failed", "if"]
-    assert set(rule.split(" and ")) == {"income ≤ 40500", "city is Oslo or 北京"}
+    assert set(rule.split(" and ")) == {"income ≤ 40500", "(city is Oslo or 北京)"}
     assert rules["rows"].sum() == 1500
 
 

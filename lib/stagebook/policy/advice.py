@@ -34,10 +34,11 @@ CHOOSE = "Choose {action} where {condition}."
 OTHERWISE = "Elsewhere, choose {action}."
 EXCEPT = "A row that had almost no chance of that action gets another."
 ALL_ROWS = "whole log"
-AGAINST_TODAY = "On the {rows}, choosing so would change {target} by {difference} against today's practice."
+AGAINST_TODAY = "On the {rows}, that policy would change {target} by {difference} against today's practice."
 NET_AGAINST_TODAY = (
-    "On the {rows}, choosing so would change {target}, with costs counted in, by {difference} against today's practice."
+    "On the {rows}, that policy would change {target}, with costs counted in, by {difference} against today's practice."
 )
+ONLY_SAVES = "That gain comes from lower costs: without them, the change is not clear."
 IN_MONEY = "In the units of the costs, the gain is {gain} for each {case}."
 AGAINST_SINGLE = "Against the best single action, {action}, the change is {difference}."
 OVERRULED = "This policy is chosen in the notebook, and not by the sealed rows."
@@ -106,6 +107,13 @@ class Advice(Result):
         return self.chosen != SINGLE or self.deciding.single_lead.low > 0
 
     @property
+    def is_rule_ahead(self) -> bool:
+        """Whether a rule that is not advised did better than the single action that is."""
+        values = self.values
+        is_tested = self.chosen == SINGLE and RULE in values.targeted and values.can_test
+        return is_tested and values.lead(RULE, SINGLE).value > 0
+
+    @property
     def outlook(self) -> str:
         """The conclusion or, where that is open and no action is clearly best, what there is to go on."""
         if self.is_settled or self.conclusion in ("better", "worse"):
@@ -126,6 +134,8 @@ class Advice(Result):
             return ""
         actions, values = self.actions, self.deciding
         said = [self._said(NET_AGAINST_TODAY if any(actions.costs) else AGAINST_TODAY, values, self.chosen, TODAY)]
+        if self._only_saves:
+            said.append(ONLY_SAVES)
         if actions.worth != 1 and self.conclusion == "better":
             gain = number(actions.worth * values.lead(self.chosen, TODAY).value)
             said.append(IN_MONEY.format(gain=gain, case="episode" if isinstance(actions, LongRun) else "row"))
@@ -199,6 +209,11 @@ class Advice(Result):
     @property
     def _is_unknown(self) -> bool:
         return self.chosen == SINGLE and bool(np.isnan(self.deciding.single_lead.low))
+
+    @property
+    def _only_saves(self) -> bool:
+        gross = self.deciding.gross_lead
+        return self.chosen == SINGLE and self.conclusion == "better" and gross is not None and not gross.low > 0
 
     @property
     def _rule_in_words(self) -> str:

@@ -39,6 +39,8 @@ ONE_STEP = (
 )
 SOME_ROWS = "That is for the {rows:,} of {total} in which both had a real chance."
 CRUDE = "The crude difference, which allows for nothing, is {crude}."
+BOTH_CRUDE = "The crude difference, which allows for nothing, is {theirs} in those rows, and {crude} in all."
+NONE_CLEAR = "None of the {others} other actions has a clear effect on {target}, against {baseline}."
 
 
 class Effect(NamedTuple):
@@ -127,9 +129,22 @@ class EffectTable(Result):
             others=len(self._effects),
         )
         is_partial = rows < total and not np.isnan(effect.low)
-        some = [SOME_ROWS.format(rows=rows, total=count(total, "row"))] if is_partial else []
+        some = [CRUDE.format(crude=actions.change(crude.value))]
+        if is_partial:
+            theirs = crude_difference(
+                self._crossed.log.take(np.flatnonzero(self._crossed.overlap.answerable(action))), action
+            )
+            crudes = {"theirs": actions.change(theirs.value), "crude": actions.change(crude.value)}
+            some = [SOME_ROWS.format(rows=rows, total=count(total, "row")), BOTH_CRUDE.format(**crudes)]
         scope = [ONE_STEP] if isinstance(actions, LongRun) and not np.isnan(effect.low) else []
-        return [said, *scope, *some, CRUDE.format(crude=actions.change(crude.value))]
+        return [*self._none_clear(), said, *scope, *some]
+
+    def _none_clear(self) -> list[str]:
+        """Of several actions, the leading one would not tell of the others."""
+        actions, cases = self._actions, {self._case(action) for action in self._effects}
+        if len(self._effects) < 2 or not cases <= {"unclear", "one_of_many"}:
+            return []
+        return [NONE_CLEAR.format(others=len(self._effects), target=actions.reward_name, baseline=actions.name(0))]
 
     def _case(self, action: int) -> str:
         effect = self.of(action)

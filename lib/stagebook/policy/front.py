@@ -28,7 +28,7 @@ ASK_OF_STEP = (
 )
 BETTER = {1: "Higher is taken as better (policy.better).", -1: "Lower is taken as better (policy.better)."}
 COSTS = {1: "Costs are taken off, in its units: {costs}.", -1: "Costs are added, in its units: {costs}."}
-EFFECTS_NOTE = "Against {baseline} and before costs, from all the rows, with 95% intervals."
+EFFECTS_NOTE = "Against {baseline} and before costs, from training and sealed rows alike, with 95% intervals."
 VALUES_NOTE = "On the {rows}, with 95% intervals. A value is what a policy would make of {target}, on average. {better}"
 SEGMENTS_NOTE = "Segments from the training rows, and their effects on the sealed rows."
 EPISODE_VALUES_NOTE = (
@@ -45,6 +45,10 @@ NEXT_STEPS = {
     "Try both on a random share, or raise split.test_size.",
     "unsettled": "Nothing here is a reason to change today's practice. More {cases}, or a trial, might find one.",
 }
+RULE_AHEAD = (
+    "The effects do differ between {cases}, and the tested rule is ahead of one action for all, though not clearly. "
+    "It may well earn more, so give it a share of the trial."
+)
 MOST_COLUMNS = 12
 
 
@@ -79,6 +83,7 @@ def front_page(
             note,
         ),
     ]
+    steps = [NEXT_STEPS[advice.outlook], *([RULE_AHEAD] if segments and advice.is_rule_ahead else [])]
     page = FrontPage(
         verdict=advice.verdict,
         answer=advice.answer,
@@ -87,7 +92,7 @@ def front_page(
         scores_note=note,
         limits="",
         question=QUESTION.format(action=names([actions.column]), target=actions.reward_name),
-        next_step=NEXT_STEPS[advice.outlook].format(cases=cases),
+        next_step=" ".join(steps).format(cases=cases),
         cards=cards,
         sides=("Advice", "Today"),
     )

@@ -49,8 +49,9 @@ def bias_scale(crossed: CrossFit, action: int) -> float:
 
 def measured_strengths(crossed: CrossFit, terms: Terms, action: int) -> pd.Series:
     """Each column's, from its partial R² with the action and with the target in least squares. The strongest first."""
-    log = crossed.log
-    rows = sample(np.flatnonzero(log.taken[:, [0, action]].any(axis=1)), MOST_ROWS)
+    log, answerable = crossed.log, crossed.overlap.answerable(action)
+    counted = answerable if answerable.any() else ~answerable
+    rows = sample(np.flatnonzero(log.taken[:, [0, action]].any(axis=1) & counted), MOST_ROWS)
     values, got = terms.values[rows].astype(float), log.taken[rows, action].astype(float)
     on_action = _partial_f2(values, got, terms.columns)
     on_target = _partial_f2(np.column_stack([values, got]), log.reward[rows], terms.columns)

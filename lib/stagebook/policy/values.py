@@ -73,6 +73,8 @@ class Values:
     single: int
     """The best single action."""
     targeted: Mapping[str, Estimate]
+    gross_lead: Score | None = None
+    """Of the best single action over today's practice before costs, where that is known and any action has a cost."""
 
     @property
     def estimates(self) -> dict[str, Estimate]:
@@ -132,4 +134,6 @@ def overall_values(crossed: CrossFit) -> Values:
         taken = where_supported(action, overlap.propensity, overlap.cuts)
         singles.append(mean(net[rows, taken], log.weights) if is_known else undefined(len(log)))
     best = rank_singles(singles, log.actions.sign)[0]
-    return Values(log.actions, log.units, RowValuer(crossed, rows).today(), singles, best, {})
+    gains = crossed.scores[rows, where_supported(best, overlap.propensity, overlap.cuts)] - log.reward
+    gross = with_interval(mean(log.actions.sign * gains, log.weights), log.units) if any(log.actions.costs) else None
+    return Values(log.actions, log.units, RowValuer(crossed, rows).today(), singles, best, {}, gross)

@@ -178,10 +178,16 @@ class TreeRules(Result):
         same = [branch for branch in path if branch.question == path[-1].question]
         return _condition(_merged(same)[0] if path[-1].levels else path[-1], self.tree.questions_)
 
+    def _named_levels(self, branch: Branch) -> int:
+        """Without the place for rarer levels, if no training row has one."""
+        rows = self.tree.questions_.level_rows_.get(branch.question, np.zeros(0))
+        return sum(level < len(rows) or rows.sum() < self.tree.questions_.rows_ for level in branch.levels)
+
     def _rule(self, leaf: int) -> str:
-        return (
-            " and ".join(_condition(branch, self.tree.questions_) for branch in _merged(self._path(leaf))) or "always"
-        )
+        path = _merged(self._path(leaf))
+        conditions = {_condition(branch, self.tree.questions_): self._named_levels(branch) > 1 for branch in path}
+        bracketed = (f"({said})" if is_list and len(path) > 1 else said for said, is_list in conditions.items())
+        return " and ".join(bracketed) or "always"
 
 
 def condition_of(tree: ColumnTree, node: int) -> str:

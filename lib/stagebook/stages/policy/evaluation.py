@@ -166,8 +166,10 @@ class PolicyEvaluation(Result):
             effects, support = self._final_effects(), support_for(study, self._crossed, log)
             keep_tested(study, self._tested[self.chosen], self._crossed, self._sealed)
         advisor = replace(self._tested[self.chosen], effects=effects, support=support)
-        as_read = delivery.every_row(study)
-        study.save_rows("effects.csv", with_ids(advisor.answer(log.X).sort_index(), as_read, study.read("roles").kinds))
+        answers, as_read = advisor.answer(log.X), delivery.every_row(study)
+        for action in log.actions.others if support else ():  # the rows that the page's effect is for
+            answers[f"overlap_{log.actions.labels[action]}"] = 1 * self._crossed.overlap.answerable(action)
+        study.save_rows("effects.csv", with_ids(answers.sort_index(), as_read, study.read("roles").kinds))
         study.note(self._coverage.check, self._balance.check, self._advice.check)
         segments = self._segments if varies and self._segments.to_list() else None
         facts = front_page(self._advice, self._effects, segments, self._sensitivity, list(log.X), assumed)
