@@ -172,3 +172,10 @@ def test_a_few_numbers_far_outside_the_range_are_listed_and_more_move_the_column
 def test_intervals_that_hold_nearly_everything_are_not_called_better():
     new, old = {"value": 0.998, "low": 0.99, "high": 1.0}, {"value": 0.95, "low": 0.93, "high": 0.97}
     assert Rescoring({"coverage": new}, {"coverage": old}, 500).change("coverage") == "higher"
+
+
+def test_a_label_that_the_table_had_but_no_learned_row_has_is_unseen(classifier, customers, watch):
+    rows = customers(200, seed=1)
+    dropped = rows.plan == rows.plan.mode()[0]
+    model = classifier.with_training(rows[~dropped], {})
+    assert find_novelties(watch(model, rows)).to_dict() == {"unseen categories": {"plan": dropped.sum()}}

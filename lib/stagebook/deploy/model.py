@@ -16,7 +16,7 @@ from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, Target
 
 from stagebook.deploy import archive, self_test
 from stagebook.deploy.reasons import Contributions, explain, explain_routed
-from stagebook.deploy.training import Training, summarise_training
+from stagebook.deploy.training import Training, summarise_training, unlearned_labels
 from stagebook.deploy.typical import as_frame
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, names
@@ -112,7 +112,8 @@ class Model(Result):
         """
         truth = self.predictor.truth(self.reading, roles, params)
         taken = rows[list(self.features)] if self.by_row else rows.filter(self._regressors)
-        return replace(self, training=summarise_training(self.predictor, taken, self.reading.kinds, facts, truth))
+        training = summarise_training(self.predictor, taken, self.reading.kinds, facts, truth)
+        return replace(self, training=replace(training, unlearned=unlearned_labels(taken, self.reading)))
 
     def forecast(self, future: pd.DataFrame | Table | None = None) -> pd.DataFrame:
         """The periods ahead. `future` holds the regressors' coming values, if the model has any.

@@ -71,7 +71,8 @@ class Tally:
         for name in model.features:
             if (spelling := model.reading.columns[name]).kind == "category":
                 labels = frame[name].value_counts()
-                new = labels[~labels.index.isin(spelling.labels)]
+                unlearned = model.training.unlearned.get(name, []) if model.training else []
+                new = labels[~labels.index.isin(pd.Index(spelling.labels, dtype="str").delete(unlearned))]
                 tally.unseen[name], tally.new_labels[name] = int(new.sum()), Counter(new[:MOST_NEW_LABELS].to_dict())
         for change in table.changes:
             if change.what in NO_CASES:

@@ -48,6 +48,8 @@ class Training:
     """The private columns, and the aliases of the labels that the model holds. None if no study has judged them."""
     scales: dict[str, list[float]] = field(default_factory=dict)
     """For each number column, the sizes by which new rows in another unit are known."""
+    unlearned: dict[str, list[int]] = field(default_factory=dict)
+    """For each category, the positions of the labels that its reading knows but no learned row has."""
 
     def to_dict(self) -> dict[str, Any]:
         truth = self.truth and vars(self.truth) | {"reading": self.truth.reading.to_dict()}
@@ -97,6 +99,13 @@ def summarise_training(
         limits=limits,
         scales=scales,
     )
+
+
+def unlearned_labels(rows: pd.DataFrame, reading: Reading) -> dict[str, list[int]]:
+    """Such as those whose rows were all dropped."""
+    labels = {name: reading.columns[name].labels for name in rows if reading.kinds[name] == "category"}
+    absent = {name: ~pd.Index(known, dtype="str").isin(rows[name].unique()) for name, known in labels.items()}
+    return {name: np.flatnonzero(marks).tolist() for name, marks in absent.items() if marks.any()}
 
 
 def _limits(rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, list[float]]:
