@@ -113,3 +113,18 @@ def test_each_advised_action_is_held_to_its_own_predicted_lead(coupon, action, s
     assert "a random pick of the other actions" in found.answer and "for every row" in found.answer
     leads = [sign * one["change"]["value"] for one in found.facts["policy"]["against_single"]]
     assert leads == pytest.approx([(coupon + 2) / 2, 1.5, (coupon + 1) / 2], abs=0.25)
+
+
+@pytest.mark.parametrize(("predicted", "action"), [(1.2, "check"), (0.8, "keep")])
+def test_a_lead_that_may_be_none_is_held_to_the_whole_prediction(predicted, action):
+    """The prediction is this many times the upper end of the measured lead, and the study's own value was vague."""
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": 0.0, "offer": ["none", "coupon"] * 100, "sales": rng.normal(size=100).repeat(2)})
+
+    def judged(effect):
+        answers = pd.DataFrame({"prediction": "coupon", "effect_coupon": effect}, rows.index)
+        new = Labelled(TRUTH, rows, answers, {"value": Score(0, -1, 1)}, features=["x"])
+        return follow_up(ACTIONS, new, is_sequential=False).judgement
+
+    found = judged(predicted * judged(0.0).facts["policy"]["change"]["high"])
+    assert found.action == action and "The model predicts +0." in found.answer

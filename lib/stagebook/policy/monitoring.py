@@ -26,9 +26,6 @@ from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import TAIL, Score
 from stagebook.splitting.metadata import units_of
 
-FADED = 0.5
-"""A lead that is surely under this share of the predicted one has faded. A judgement."""
-
 CANNOT_TELL = "These rows cannot tell whether the advice still beats the other actions."
 TRY_OTHERS = "Give other actions to a random share of the rows, such as one in ten, and monitor those."
 RUN_AGAIN = "Check that the data is recorded as before. If it is, run the study again on recent rows."
@@ -170,7 +167,7 @@ class FollowUp:
         against = actions.name(others[0]) if len(others) == 1 else MIX
         said.append(OVERALL.format(other=against, target=actions.reward_name, change=actions.with_interval(change)))
         said += [PARTLY.format(rows=count(rows, "row"))] if rows < len(self.log) else []
-        said += [PREDICTED.format(change=actions.change(predicted))] if self.case == "faded" else []
+        said += [PREDICTED.format(change=actions.change(predicted))] if self.case in ("faded", "unclear") else []
         if len(others) > 1 and self.singles:
             best = min(self.singles, key=lambda action: self._as_gain(self.singles[action].measured).value)
             said += [SINGLE.format(other=actions.name(best), change=actions.with_interval(self.singles[best].measured))]
@@ -253,11 +250,9 @@ class FollowUp:
         return self._most_lead(change) < 0
 
     def _has_faded(self, change: Change) -> bool:
-        """The prediction is itself uncertain: by no more than the study's value was, and more for part of the rows."""
-        predicted = self._actions.sign * change.predicted
-        margin = (self.study.high - self.study.low) / 2 * np.sqrt(len(self.log) / change.rows)
-        most, is_ahead = self._most_lead(change), self._as_gain(change.measured).low > 0
-        return bool(not is_ahead and most < FADED * predicted and most < predicted - margin)
+        """The lead is clearly below the predicted one, and may be none."""
+        is_ahead = self._as_gain(change.measured).low > 0
+        return bool(not is_ahead and self._most_lead(change) < self._actions.sign * change.predicted)
 
     def _of_advice(self, by_action: np.ndarray) -> np.ndarray:
         return by_action[np.arange(len(by_action)), self.advised]
