@@ -12,14 +12,17 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size
-from stagebook.display.words import quoted, shorten
+from stagebook.display.words import count, quoted, shorten
 from stagebook.findings import Check, Finding
 from stagebook.policy.cross_fitting import CrossFit
+from stagebook.policy.overlap import assigned_groups
 from stagebook.policy.terms import Terms
 from stagebook.scoring.intervals import TAIL
 
 ALIKE = 0.1
 """The usual limit for a standardised mean difference (Austin, 2009)."""
+LARGE = 0.25
+"""Beyond this, allowing for a column by regression is not to be trusted (Rubin, 2001)."""
 MOST_DRAWN = 15
 LARGEST = (
     "The largest difference between the actions' rows is {before:.2f} standard deviations before weighting, in "
@@ -28,6 +31,9 @@ LARGEST = (
 UNLIKE = (
     "After weighting, the rows that got {action} still differ from those that got {baseline} by {after:.2f} standard "
     "deviations in {term}, against {before:.2f} before."
+)
+FEW_GROUPS = (
+    "The action was assigned to only {groups}, so that may be chance, but it can distort the effect all the same."
 )
 NOTHING = "There is no number or category to compare the actions' rows by."
 
@@ -67,12 +73,16 @@ class Balance(Result):
             return Check("poor_balance", skipped="No rows of different actions can be compared.")
         beyond_chance = lines["after"].abs() > stats.norm.isf(TAIL / len(lines)) * lines["error"]
         unlike = lines[beyond_chance & (lines["after"].abs() > ALIKE)]
+        remarks = []
+        if unlike.empty and (groups := assigned_groups(self._crossed.log)) is not None:
+            unlike = lines[lines["after"].abs() > LARGE]
+            remarks = [FEW_GROUPS.format(groups=count(int(groups.max()) + 1, "group"))]
         if unlike.empty:
             return Check("poor_balance")
         worst = unlike.loc[unlike["after"].abs().idxmax()]
         sizes = {"before": abs(worst["before"]), "after": abs(worst["after"]), "term": quoted(worst["term"])}
         said = UNLIKE.format(action=actions.name(worst["action"]), baseline=actions.name(0), **sizes)
-        return Check("poor_balance", (Finding("poor_balance", (worst["column"],), said),))
+        return Check("poor_balance", (Finding("poor_balance", (worst["column"],), " ".join([said, *remarks])),))
 
     @property
     def _largest(self) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from stagebook.compute.parallel import parallel_map
 from stagebook.errors import InputError
 from stagebook.policy.log import Log
 from stagebook.policy.outcomes import expected_outcomes, with_action
-from stagebook.policy.overlap import Overlap, among_eligible, barred_by, calibrated, find_overlap
+from stagebook.policy.overlap import Overlap, among_eligible, barred_by, by_group, calibrated, find_overlap
 from stagebook.scoring.outcome import predictions
 from stagebook.splitting.folds import Fold, subsample
 from stagebook.splitting.metadata import units_of
@@ -35,9 +35,13 @@ class CrossFit:
         return barred_by(self.eligibility, self.log.X) if self.eligibility else np.zeros_like(self.log.taken)
 
     @cached_property
+    def _chances(self) -> np.ndarray:
+        return by_group(self.log, self.estimated, self.barred)
+
+    @cached_property
     def propensity(self) -> np.ndarray:
         """The logged probability of the action that was taken, with the rest shared out as the model has it."""
-        log, estimated = self.log, among_eligible(self.estimated, self.barred)
+        log, estimated = self.log, among_eligible(self._chances, self.barred)
         if log.probability is None:
             return estimated
         others = np.where(log.taken, 0, estimated + 1e-12)
@@ -47,7 +51,7 @@ class CrossFit:
     @cached_property
     def overlap(self) -> Overlap:
         """Of over two actions, the log gives the probability of the taken one only, so the model judges them all."""
-        return find_overlap(self.log, self.propensity if len(self.log.actions) == 2 else self.estimated, self.barred)
+        return find_overlap(self.log, self.propensity if len(self.log.actions) == 2 else self._chances, self.barred)
 
     @cached_property
     def weights(self) -> np.ndarray:

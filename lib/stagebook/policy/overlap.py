@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from sklearn.isotonic import IsotonicRegression
 from sklearn.pipeline import Pipeline
 
@@ -14,6 +15,7 @@ from stagebook.compute.fitting import quietly
 from stagebook.policy.eligibility import Eligibility
 from stagebook.policy.log import Log
 from stagebook.scoring.outcome import predictions
+from stagebook.splitting.metadata import first_rows, units_of
 
 # Judgements. benchmarks/policy.py measures the coverage that they give.
 LEAST_CHANCE = 0.025
@@ -26,6 +28,8 @@ MOST_UNSUPPORTED = 0.05
 HIGHEST_CUT = 0.05
 ANY_CHANCE = 1e-12
 """The cut that only a row which is not eligible falls below."""
+FLUKE = 0.005
+"""How often groups that were assigned at random may seem to lack an action. It takes 7 of 20 that were split evenly."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,31 @@ def find_overlap(log: Log, propensity: np.ndarray, barred: np.ndarray) -> Overla
     for action in np.flatnonzero(is_trimmed):
         least[action] = np.clip(_most_precise_cut(propensity[:, action]), least[action], HIGHEST_CUT)
     return Overlap(propensity, least, np.where(is_trimmed, least, ANY_CHANCE * barred.any(axis=0)))
+
+
+def assigned_groups(log: Log) -> np.ndarray | None:
+    """Each row's group, if the groups average two rows or more and each got one action."""
+    groups = units_of(log.y)
+    if not 0 < groups.max() < len(log) / 2:
+        return None
+    return groups if (log.action == log.action[first_rows(groups)][groups]).all() else None
+
+
+def by_group(log: Log, estimated: np.ndarray, barred: np.ndarray) -> np.ndarray:
+    """Where whole groups got an action, each row has its group's mean chances.
+
+    A model counts rows, so a few groups make it too sure. Unless the groups that it gives almost no chance of an action
+    got it less often than luck explains (Fisher's exact test), every chance of that action is raised to a real one.
+    """
+    if (groups := assigned_groups(log)) is None:
+        return estimated
+    chances, eligible = (pd.DataFrame(part).groupby(groups).mean().to_numpy() for part in (estimated, ~barred))
+    real = LEAST_OF_SHARE * np.average(log.taken, axis=0, weights=log.weights)
+    counted = eligible > 0
+    got, low = counted & log.taken[first_rows(groups)], counted & (chances < np.minimum(LEAST_CHANCE, real))
+    luck = stats.hypergeom.cdf(*(marks.sum(axis=0) for marks in (got & low, counted, got, low)))
+    added = real * (low.any(axis=0) & (luck > FLUKE / len(real)))
+    return (chances * (1 - added.sum()) + added)[groups]
 
 
 def find_eligibility(log: Log, cleaned: pd.DataFrame) -> Eligibility:
