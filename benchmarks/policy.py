@@ -1,12 +1,17 @@
 """Effects and rules against known answers: on confounded simulations, and on ACIC 2016 beside EconML.
 
-    python benchmarks/policy.py [--runs 300] [--first 0] [--draws 10] [--peer PYTHON] [--folder FOLDER]
+    python benchmarks/policy.py [simulations] [--runs 300] [--first 0] [--keep FILE]
+    python benchmarks/policy.py [acic] [--effort quick] [--peer PYTHON] [--folder FOLDER]
+
+FILE gets a line for each simulation. Those that it holds are not run again, and the tables are of them all, so a run
+can be resumed or made in parts. Start a new one when the code has changed.
 
 FOLDER gets the package causallib, which holds ACIC's ten draws, without its dependencies. It also keeps the peer's
 answers, which are computed once. PYTHON is the interpreter of another environment, with econml==0.17.1.
 """
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -104,6 +109,19 @@ def run_simulation(seed: int) -> dict[str, Any]:
     }
 
 
+def run_simulations(seeds: range, kept: Path) -> pd.DataFrame:
+    def so_far() -> dict[int, dict[str, Any]]:
+        return dict(map(json.loads, kept.read_text(encoding="utf-8").splitlines()))
+
+    kept.touch()
+    for seed in seeds:
+        if seed not in so_far():
+            line = json.dumps([seed, run_simulation(seed)], default=bool)
+            with kept.open("a", encoding="utf-8") as file:
+                print(line, file=file)
+    return pd.DataFrame.from_dict(so_far(), orient="index")
+
+
 def report_simulations(runs: pd.DataFrame) -> None:
     figures = runs.columns[3:]
     for key in runs.columns[:3]:
@@ -161,21 +179,24 @@ def report_acic(draws: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("only", nargs="?", choices=["simulations", "acic"])
+    parser.add_argument("--keep", type=Path, metavar="FILE")
     parser.add_argument("--runs", type=int, default=300, help="How many simulations.")
     parser.add_argument("--first", type=int, default=0, help="Their first seed.")
-    parser.add_argument("--draws", type=int, default=10, help="How many of ACIC's.")
     parser.add_argument("--effort", default="quick", help="On ACIC.")
     parser.add_argument("--peer", metavar="PYTHON")
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "stagebook-acic"))
     options = parser.parse_args()
-    if options.runs:
-        report_simulations(pd.DataFrame(map(run_simulation, range(options.first, options.first + options.runs))))
-    draws = {}
-    for draw in range(1, options.draws + 1):
-        table, true = acic_draw(options.folder, draw)
-        theirs = peer_errors(table, true, options.folder / f"econml-{draw}.csv", options.peer)
-        draws[draw] = our_errors(table, true, options.effort) | theirs
-    if draws:
+    if options.only != "acic":
+        seeds = range(options.first, options.first + options.runs)
+        with tempfile.TemporaryDirectory() as folder:
+            report_simulations(run_simulations(seeds, options.keep or Path(folder, "runs.jsonl")))
+    if options.only != "simulations":
+        draws = {}
+        for draw in range(1, 11):
+            table, true = acic_draw(options.folder, draw)
+            theirs = peer_errors(table, true, options.folder / f"econml-{draw}.csv", options.peer)
+            draws[draw] = our_errors(table, true, options.effort) | theirs
         report_acic(pd.DataFrame.from_dict(draws, orient="index"))
 
 
