@@ -87,14 +87,14 @@ def answerable(finished: Finished) -> np.ndarray:
     return crossed.log.X.index[crossed.overlap.answerable(1)].to_numpy() - 1
 
 
-def run_simulation(seed: int) -> dict[str, Any]:
+def run_simulation(seed: int, effort: str) -> dict[str, Any]:
     effect, selection, kind = DESIGNS[seed % len(DESIGNS)]
     table, true, mean = simulate(kind, selection, effect, seed)
     policy = {"action": "did", "costs": {"1": mean} if effect == "equal to its cost" else {}}
     columns = {"group": "shop"} if kind == "groups" else {}
     started = time.process_time()
     finished = run_study(
-        table, skip=ONLY_READ, task="policy", target="y", policy=policy, columns=columns, modeling={"effort": "quick"}
+        table, skip=ONLY_READ, task="policy", target="y", policy=policy, columns=columns, modeling={"effort": effort}
     )
     evaluation, rows = finished.names["evaluation"], answerable(finished)
     found, is_trimmed = evaluation.effects().to_frame().iloc[0], len(rows) < len(table)
@@ -183,7 +183,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="FILE")
     parser.add_argument("--runs", type=int, default=300, help="How many simulations.")
     parser.add_argument("--first", type=int, default=0, help="Their first seed.")
-    parser.add_argument("--effort", default="quick", help="On ACIC.")
+    parser.add_argument("--effort", default="quick")
+    parser.add_argument("--kind", choices=KINDS, help="Only the simulations of this kind.")
     parser.add_argument("--peer", metavar="PYTHON")
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "stagebook-acic"))
     options = parser.parse_args()
