@@ -1,6 +1,6 @@
 """Effects and rules against known answers: on confounded simulations, and on ACIC 2016 beside EconML.
 
-    python benchmarks/policy.py [simulations] [--runs 300] [--first 0] [--keep FILE]
+    python benchmarks/policy.py [simulations] [--runs 300] [--first 0] [--kind KIND] [--effort quick] [--keep FILE]
     python benchmarks/policy.py [acic] [--effort quick] [--peer PYTHON] [--folder FOLDER]
 
 FILE gets a line for each simulation. Those that it holds are not run again, and the tables are of them all, so a run
@@ -109,14 +109,14 @@ def run_simulation(seed: int, effort: str) -> dict[str, Any]:
     }
 
 
-def run_simulations(seeds: range, kept: Path) -> pd.DataFrame:
+def run_simulations(seeds: list[int], effort: str, kept: Path) -> pd.DataFrame:
     def so_far() -> dict[int, dict[str, Any]]:
         return dict(map(json.loads, kept.read_text(encoding="utf-8").splitlines()))
 
     kept.touch()
     for seed in seeds:
         if seed not in so_far():
-            line = json.dumps([seed, run_simulation(seed)], default=bool)
+            line = json.dumps([seed, run_simulation(seed, effort)], default=bool)
             with kept.open("a", encoding="utf-8") as file:
                 print(line, file=file)
     return pd.DataFrame.from_dict(so_far(), orient="index")
@@ -190,8 +190,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.only != "acic":
         seeds = range(options.first, options.first + options.runs)
+        wanted = [seed for seed in seeds if options.kind in (None, DESIGNS[seed % len(DESIGNS)][2])]
         with tempfile.TemporaryDirectory() as folder:
-            report_simulations(run_simulations(seeds, options.keep or Path(folder, "runs.jsonl")))
+            report_simulations(run_simulations(wanted, options.effort, options.keep or Path(folder, "runs.jsonl")))
     if options.only != "simulations":
         draws = {}
         for draw in range(1, 11):

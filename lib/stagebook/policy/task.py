@@ -73,7 +73,8 @@ FINDINGS = {
         "Poor overlap",
         "warning",
         "An action stops sharply at a limit in one column, or over 5% of the rows had almost no chance of it: under "
-        "2.5%, and under a tenth of its share. If it was assigned by group, the groups must show that beyond chance.",
+        "2.5%, and under a tenth of its share; in a long log, down to 0.5%. If it was assigned by group, the groups "
+        "must show that beyond chance.",
         "The log cannot show what that action would do for them. Effects are for the other rows, and it is not advised "
         "for these.",
         "Try the action on a random share of such rows. If a column records the action, list it under columns.ignore.",
@@ -85,7 +86,8 @@ FINDINGS = {
         "After weighting, a column's mean differs between two actions by over 0.1 standard deviations, beyond chance. "
         "If the action was assigned by group, over 0.25 is enough, even by chance.",
         "The effect then rests on the outcome model alone to allow for that column.",
-        "Add a candidate that predicts the action better, or derive the column by which it was really chosen.",
+        "Derive the column by which the action was really chosen, or add a candidate that predicts it better. With few "
+        "groups, only more of them help.",
         "alike rows after weighting",
     ),
     "no_targeting": Code(
