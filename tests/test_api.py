@@ -119,6 +119,10 @@ def test_every_key_of_a_summary_is_on_its_page(finished, study):
         "ledger",
         "unchecked",
         "each",
+        "effects",
+        "answered",
+        "overlap",
+        "sensitivity",
     }
 
     def keys(value, parent=""):

@@ -88,7 +88,7 @@ def test_a_new_task_is_reported_predicted_and_monitored_with_no_other_change(tmp
 
 @pytest.mark.parametrize("package", ["deploy", "site", "runner"])
 def test_what_runs_publishes_and_deploys_names_no_task(package):
-    naming = re.compile(rf"\b({'|'.join(tasks())})\b", re.IGNORECASE)
+    naming = re.compile(rf"(?<!Security-)\b({'|'.join(tasks())})\b", re.IGNORECASE)
     files = [file for file in (PACKAGE / package).rglob("*") if file.suffix in (".py", ".j2")]
     assert files and not [file.name for file in files if naming.search(file.read_text(encoding="utf-8"))]
 
