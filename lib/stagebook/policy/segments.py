@@ -21,7 +21,7 @@ VARIATION = {
     "for each unit that was predicted.",
     "unclear": "The sealed rows do not confirm that the effects differ between rows: they changed by {slope} (95% "
     "interval {low} to {high}) for each unit that was predicted.",
-    "none": "The training rows show no way in which the effects differ between rows.",
+    "none": "No model learned how the effects differ between rows. They may differ all the same.",
 }
 PARTLY = "An effect is only for the rows with an answer, which had a real chance of that action and of {baseline}."
 ANSWERED = "Rows with an answer for {action}"
