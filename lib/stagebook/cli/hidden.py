@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from stagebook.display.words import listing, names, quoted
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted
 from stagebook.files import read_json
 from stagebook.privacy.reasons import REASONS
 from stagebook.project import stage_folders
@@ -13,6 +13,7 @@ from stagebook.study.artifacts import PRIVATE_COLUMNS
 MOST_NAMED = 12
 TO_SHOW = "To show a column, add it to columns.public. To hide another, add it to columns.private."
 HEADERS = "The report hides the headers that name people: {headers}."
+RARE = "The report gives an alias to the labels that under {fewest} people have: {labels}."
 UNHIDDEN = "Warning: the last run hid {what} of {columns}, and this report does not. {remedy}"
 TO_HIDE_VALUES = "Before you send it on, check that this is meant. If not, set columns.private and run it again."
 TO_HIDE_HEADERS = "Before you send it on, check that this is meant."
@@ -53,6 +54,14 @@ def about_headers(aliases: Mapping[str, str], columns: Iterable[str]) -> list[st
     return [HEADERS.format(headers=listing(pairs, MOST_NAMED))] if pairs else []
 
 
+def about_rare_labels(folders: Folders) -> list[str]:
+    listed = [read_json(folder / f"{PRIVATE_COLUMNS}.json") or {} for folder in stage_folders(folders.run)]
+    private = {name for one in listed for name in one.get("reasons", {})}
+    rare = {name: labels for one in listed for name, labels in one.get("labels", {}).items() if name not in private}
+    counts = [f"{count(len(labels), 'label')} of {quoted(name)}" for name, labels in rare.items()]
+    return [RARE.format(fewest=FEWEST_NAMED, labels=listing(counts, MOST_NAMED))] if counts else []
+
+
 def about_table(reasons: Mapping[str, str], headers: Sequence[str] = ()) -> str:
     """For `inspect`: a line for each column, and what `about_headers` says."""
     if not reasons:
@@ -76,7 +85,8 @@ def about_study(folders: Folders) -> list[str]:
     if not (by_reason or headers):
         return []
     lines = [f"  {names(columns, MOST_NAMED)}: {REASONS[reason]}" for reason, columns in by_reason.items()]
+    rare = about_rare_labels(folders)
     lookups = (folder / "aliases.csv" for folder in stage_folders(folders.run))
     lookup = next((file for file in lookups if file.exists() and file.read_bytes().count(b"\n") > 1), None)
     where = [f"Who is behind each alias: {folders.project.relative(lookup)}"] if lookup else []
-    return [*(["The report hides the values of:", *lines] if lines else []), *headers, TO_SHOW, *where]
+    return [*(["The report hides the values of:", *lines] if lines else []), *headers, *rare, TO_SHOW, *where]

@@ -83,7 +83,7 @@ def as_records(answers: pd.DataFrame) -> list[dict[str, Any]]:
 
 def row_schema(model: Model, aliases: Aliases) -> dict[str, Any]:
     spellings = {name: model.reading.columns[name] for name in [*model.ids, *model.inputs]}
-    properties = {name: _property(one, is_private=aliases.is_private(name)) for name, one in spellings.items()}
+    properties = {name: _property(one, is_private=aliases.has_aliases(name)) for name, one in spellings.items()}
     return {"type": "object", "title": "Row", "properties": properties, "required": model.inputs}
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from stagebook.deploy.model import Model
 from stagebook.display.aliases import Aliases
 from stagebook.privacy.columns import find_private
-from stagebook.privacy.numbering import count_values, number_labels
+from stagebook.privacy.numbering import count_values, number_labels, without_rare
 from stagebook.table.names import match_names
 from stagebook.table.reading import Spelling
 
@@ -45,7 +45,7 @@ def public_words_of(model: Model, aliases: Aliases) -> list[str]:
     """The columns' names, and the labels of those that are not private."""
     spellings = _spellings(model)
     labels = (label for name in spellings if not aliases.is_private(name) for label in spellings[name].labels)
-    return [*spellings, *aliases.reasons, *labels]
+    return [*spellings, *aliases.reasons, *without_rare(labels, aliases)]
 
 
 def private_columns(model: Model, aliases: Aliases) -> dict[str, Spelling]:

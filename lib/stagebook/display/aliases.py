@@ -29,7 +29,7 @@ class Aliases:
     reasons: Mapping[str, str] = field(default_factory=dict)
     """The private columns, each with the code of its reason."""
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """For each private column of labels, the alias of each value, by its `as_text`."""
+    """For each private column of labels, the alias of each value, by its `as_text`. For a public one, of its `rare`."""
     target: str | None = None
     """The column whose labels are the classes."""
     words: Sequence[str] = ()
@@ -43,9 +43,23 @@ class Aliases:
         """An interaction is private if either of its columns is."""
         return any(name in self.reasons and name not in self.parsed for name in (column, *_factors(str(column))))
 
+    @cached_property
+    def rare(self) -> dict[str, Mapping[str, str]]:
+        """For each public column that has any, the aliases of the labels that only a few people have."""
+        return {name: labels for name, labels in self.labels.items() if name not in self.reasons}
+
+    def has_aliases(self, column: object) -> bool:
+        """Whether any label of it, or of the columns of an interaction, is not shown as it is."""
+        return self.is_private(column) or any(name in self.rare for name in (column, *_factors(str(column))))
+
     def shown(self, column: object, label: Any) -> Any:
-        """A label as a page may show it. That of a public column, and a missing one, stays as it is."""
+        """A label as a page may show it. A public one, and a missing one, stays as it is."""
         is_hidden = self.is_private(column) or (column in self.parsed and isinstance(label, str))
+        if not is_hidden and self.has_aliases(column):
+            names, labels = _factors(str(column)), as_text(label).split(AND)
+            if len(names) == len(labels):
+                return AND.join(map(self.shown, names, labels))
+            return self.rare.get(str(column), {}).get(as_text(label), label)
         if not is_hidden or _is_missing(label):
             return label
         text = as_text(label)
@@ -58,7 +72,7 @@ class Aliases:
 
     def requoted(self, column: object, text: str) -> str:
         """A text that quotes one label of `column`, with the alias in its place."""
-        if not self.is_private(column):
+        if not self.has_aliases(column):
             return text
         aliases = {quoted(label): alias for label, alias in self.labels.get(str(column), {}).items()}
         return re.sub("“(.*)”", lambda found: quoted(aliases.get(found[0]) or self.shown(column, found[1])), text)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.display.aliases import HIDDEN, is_private, shown
+from stagebook.display.aliases import HIDDEN, aliases_in_use, is_private, shown
 from stagebook.display.words import FEWEST_NAMED, count, number
 from stagebook.errors import InputError, suggest
 from stagebook.params.section import Kind
@@ -206,7 +206,7 @@ def read_column(series: pd.Series, kind: Kind) -> Column:
         labels = found.tolist()
     counts = np.bincount(codes[codes >= 0], minlength=len(labels))
     order = np.argsort(-counts, kind="stable")
-    if is_private(name):  # ties go by the aliases, since the rows may be sorted by name
+    if aliases_in_use().has_aliases(name):  # ties go by the aliases, since the rows may be sorted by name
         labels = [shown(name, label) for label in labels]
         order = np.lexsort((np.array(labels, str), -counts))
     positions = np.append(np.argsort(order), np.nan)

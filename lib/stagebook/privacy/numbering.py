@@ -1,7 +1,7 @@
 """Gives the labels of private columns their aliases, and lists the values that no page may show."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from stagebook.display.aliases import HEADERS, STAND_IN, Aliases, as_text
 from stagebook.display.words import FEWEST_NAMED, shorten
 from stagebook.params.section import Kind
+from stagebook.privacy.few_people import spelling_key
 
 MOST_NUMBERED = 20_000
 """A budget of space: of a column that is no category, only this many of the commonest values get an alias."""
@@ -16,6 +17,8 @@ SALTING_COLUMNS = 3
 """A judgement: so many columns of numbers cannot be guessed, and more would only cost time."""
 WIDEST_NAME = 24
 """A longer name is cut, so that the number after it still fits into a table or a chart."""
+RARE_STEM = "rare {column}"
+"""Among a column's public labels, an alias says why it is one."""
 
 
 def count_values(frame: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, pd.Series]:
@@ -33,7 +36,11 @@ def count_values(frame: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, p
 
 
 def number_labels(
-    frame: pd.DataFrame, kinds: Mapping[str, Kind], counts: Mapping[str, pd.Series], known: Aliases
+    frame: pd.DataFrame,
+    kinds: Mapping[str, Kind],
+    counts: Mapping[str, pd.Series],
+    known: Aliases,
+    stem: str = "{column}",
 ) -> dict[str, dict[str, str]]:
     """Aliases for the labels that have none, in the columns that have `kinds`. Their numbers follow the `known`.
 
@@ -49,8 +56,8 @@ def number_labels(
         new = rows.index[~rows.index.isin(list(earlier))].to_numpy(object)
         if len(new):
             ranked = new[np.argsort(pd.util.hash_array(new, hash_key=_key(frame, name), categorize=False))]
-            stem = f"{known.headers[name]} no." if name in known.headers else name
-            numbered[name] = _aliases_for(stem, ranked.tolist(), earlier)
+            title = f"{known.headers[name]} no." if name in known.headers else name
+            numbered[name] = _aliases_for(stem.format(column=title), ranked.tolist(), earlier)
     return numbered
 
 
@@ -73,9 +80,14 @@ def private_values(counts: Mapping[str, pd.Series], aliases: Aliases) -> pd.Data
 def public_words(frame: pd.DataFrame, kinds: Mapping[str, Kind], aliases: Aliases) -> list[str]:
     """The columns' names, and the labels of the categories that are not private."""
     categories = [name for name in frame if kinds.get(name) == "category" and not aliases.is_private(name)]
-    return sorted(
-        {*map(str, frame), *(as_text(label) for name in categories for label in frame[name].dropna().unique())}
-    )
+    labels = (as_text(label) for name in categories for label in frame[name].dropna().unique())
+    return sorted({*map(str, frame), *without_rare(labels, aliases)})
+
+
+def without_rare(labels: Iterable[str], aliases: Aliases) -> list[str]:
+    """Those that are no spelling of a label that only a few people have."""
+    rare = {spelling_key(label) for some in aliases.rare.values() for label in some}
+    return [label for label in labels if not rare or spelling_key(label) not in rare]
 
 
 def _aliases_for(name: str, labels: list[str], earlier: Mapping[str, str]) -> dict[str, str]:

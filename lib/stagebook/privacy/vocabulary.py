@@ -1,11 +1,22 @@
 """The names of features, and the words of free text, as pages may show them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 
-from stagebook.display.aliases import AND, HIDDEN, STAND_IN, TIMES, aliases_in_use, is_private, shown, shown_class
+from stagebook.display.aliases import (
+    AND,
+    HIDDEN,
+    STAND_IN,
+    TIMES,
+    aliases_in_use,
+    as_text,
+    is_private,
+    shown,
+    shown_class,
+)
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.names import Likeness, likeness
@@ -40,6 +51,16 @@ def private_words(frame: pd.DataFrame, kinds: Mapping[str, Kind], reasons: Mappi
     return sorted(set(_parts(values)))
 
 
+def rare_words(frame: pd.DataFrame, kinds: Mapping[str, Kind], rare: Mapping[str, Collection[str]]) -> list[str]:
+    """The parts of the `rare` labels that their columns' other labels lack. None, unless there is free text."""
+    words: set[str] = set()
+    for name, labels in rare.items() if "text" in kinds.values() else ():
+        rows = frame[name].value_counts()
+        others = set(map(as_text, rows.index[rows >= FEWEST_NAMED])) - set(labels)
+        words |= set(_parts(labels)) - set(_parts(others))
+    return sorted(words)
+
+
 def shown_word(column: str, term: str) -> str:
     """A word or a pair of words of a text column, unless it may be part of a private value."""
     words = aliases_in_use().word_set
@@ -56,17 +77,17 @@ def shown_word(column: str, term: str) -> str:
 def shown_feature(name: object) -> str:
     """The name of a feature, such as `patient=Anna`, `city: share of Anna` or `notes: meyer`, as a page may show it."""
     text, aliases = str(name), aliases_in_use()
-    if text in aliases.reasons or not aliases.reasons:
+    if text in aliases.reasons or not (aliases.reasons or aliases.rare):
         return text
     start, mark, label = text.partition(": share of ")
     if mark and aliases.is_private(aliases.target):
         return f"{start}{mark}{shown_class(label)}"
     for joint in re.finditer("=|: |_", text):
         start, rest = text[: joint.start()], text[joint.end() :]
-        column = start if start in aliases.reasons else start.partition("__")[2] or start
+        column = start if start in aliases.reasons or start in aliases.rare else start.partition("__")[2] or start
         if TIMES in column and AND not in rest:  # a number's slope within one level
             column = column.partition(TIMES)[2]
-        if joint[0] == "=" and is_private(column):
+        if joint[0] == "=" and aliases.has_aliases(column):
             return f"{start}={shown(column, rest)}"
         if joint[0] == "_" and rest in aliases.labels.get(column, {}):  # as scikit-learn's encoders name them
             return f"{start}_{shown(column, rest)}"

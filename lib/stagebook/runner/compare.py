@@ -231,7 +231,7 @@ class Comparison:
     def _parameters(self) -> Lines:
         """Those that differ as they were typed, even if what may be shown of them does not."""
         manifests = self.first.manifest, self.second.manifest
-        private = [column.name for column in self._aliases.gate.values.columns]
+        private = self._aliases.gate.values.private_columns
         private += [name for one in manifests for name in one["params"]["columns"].get("private", [])]
         typed = [_flat(one["params"] | {"name": None}) for one in manifests]
         alias = self._aliases.gate.values.quoted_alias

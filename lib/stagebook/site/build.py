@@ -99,7 +99,7 @@ def _build_pages(
         publish("card", "card", "Model card", card=card)
     settings = {"chosen": manifest["chosen_params"], "resolved": manifest["params"]}
     source = manifest["data"]["source"]
-    private = [column.name for column in gate.values.columns]
+    private = gate.values.private_columns
     shown = {
         key: document.dump(gate.data(publishable(params, source, private, gate.values.quoted_alias)))
         for key, params in settings.items()

@@ -12,7 +12,7 @@ from typing import Any
 
 from stagebook.display.aliases import HEADERS
 from stagebook.site.breakdowns import text_of
-from stagebook.site.private_values import Column
+from stagebook.site.private_values import RARE, Column
 
 FEWEST_SORTED = 3
 """Two labels of many are in order half of the time, and say little."""
@@ -160,7 +160,7 @@ class Ordering:
 
 
 def orderings(columns: Sequence[Column]) -> list[Ordering]:
-    return [Ordering(column) for column in columns if len(column.aliases) > 1 and column.name != HEADERS]
+    return [Ordering(one) for one in columns if len(one.aliases) > 1 and one.name != HEADERS and one.reason != RARE]
 
 
 def in_alias_order(shown: Mapping[str, Any], columns: Sequence[Ordering]) -> Mapping[str, Any] | None:

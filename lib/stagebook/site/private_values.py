@@ -21,6 +21,7 @@ from stagebook.site.spelling import (
     is_own_key,
     is_prose,
     is_the_header,
+    is_the_label,
     is_the_number,
     is_the_text,
     key_of,
@@ -41,6 +42,8 @@ MOST_SPLIT = 100_000
 """A time budget: so many full names hold nearly all of a column's given names and surnames."""
 SAMPLE = 200
 CONTEXT = 40
+RARE = "rare"
+"""The reason of a public column, of which only the labels that a few people have are listed."""
 MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
 UNSEARCHED = re.compile(r"[A-Za-z\d+/]{100,}|\\[ntr]")
 """Base64, and the escapes of white space, which would join the next word."""
@@ -155,7 +158,8 @@ class PrivateValues:
         """`public` holds the names and labels that stay as they are, whoever else has them."""
         headers = {value: alias for one in columns if one.name == HEADERS for alias, value in one.aliases.items()}
         self.columns, self.public = columns, {key_of(word) for word in public} - set(map(key_of, headers))
-        self._cut = CutHeaders(headers, self.public)
+        rare = {value: alias for one in columns if one.reason == RARE for alias, value in one.aliases.items()}
+        self._cut = CutHeaders(rare | headers, self.public)
         self._in_part: dict[str, list[Found]] = {}
 
     @classmethod
@@ -167,13 +171,19 @@ class PrivateValues:
         for folder in folders:
             words += read_json(folder / f"{artifacts.PUBLIC_WORDS}.json") or []
             if (file := folder / f"{artifacts.PRIVATE_VALUES}.parquet").exists():
-                reasons = (read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {}).get("reasons", {})
+                hidden = read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {}
+                reasons = dict.fromkeys(hidden.get("labels", {}), RARE) | hidden.get("reasons", {})
                 listed = list(_columns_in(file, reasons))
                 columns += listed
                 parts += filter(
                     None, (_name_parts(one) for one in listed if one.reason == "names" or one.name == HEADERS)
                 )
         return cls([*columns, *parts], words)
+
+    @property
+    def private_columns(self) -> list[str]:
+        """The names of those that are hidden whole."""
+        return [column.name for column in self.columns if column.reason != RARE]
 
     def find(self, text: str) -> list[Found]:
         """In order, and without overlaps."""
@@ -290,6 +300,7 @@ class PrivateValues:
                 )
             else:
                 is_it = not column.is_remark(at) and is_the_text(seen, in_prose=column.is_prose)
+                is_it = is_it or (column.reason == RARE and is_the_label(seen))
                 stand_in = HIDDEN if is_in_doubt(seen) else stand_in
             if is_it or (column.name == HEADERS and column.details and is_the_header(seen)):
                 if key.isdigit() and (zeros := ZEROS.match(text, stop)):

@@ -33,6 +33,7 @@ RAREST_COINCIDENCE = 1e-4
 """A shorter number is searched for only if the column holds at most this share of the numbers of its length."""
 FEWEST_DIGITS = 6
 SHORTEST_CODE = 4
+SHORTEST_LABEL = 3
 SHORTEST_RESPELLED = 8
 """A code of this many letters and digits is known in any case and spacing."""
 SHORTEST_PHRASE = 15
@@ -157,6 +158,11 @@ def is_the_text(seen: Sighting, *, in_prose: bool) -> bool:
 def is_the_header(seen: Sighting) -> bool:
     """The library writes a header as it stands, also amid a sentence, so `Mark` is one even there."""
     return seen.is_exact and not _is_said(_core(seen.value))
+
+
+def is_the_label(seen: Sighting) -> bool:
+    """A public column's labels stand amid sentences too, so `gout` is one even there. `B` could be anything."""
+    return len(key_of(seen.value)) >= SHORTEST_LABEL and is_the_header(seen)
 
 
 @cache

@@ -11,19 +11,20 @@ from stagebook.display.words import listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.files import replacing
 from stagebook.params.schema import Params, SharedParams
-from stagebook.params.section import Kind
+from stagebook.params.section import Kind, as_list
 from stagebook.privacy.columns import find_private
-from stagebook.privacy.numbering import count_values, number_labels, private_values, public_words
+from stagebook.privacy.few_people import find_few_peoples
+from stagebook.privacy.numbering import RARE_STEM, count_values, number_labels, private_values, public_words
 from stagebook.privacy.pivots import header_aliases
 from stagebook.privacy.queried import find_queried, pivoted_values
 from stagebook.privacy.reasons import REASONS
-from stagebook.privacy.vocabulary import private_words
+from stagebook.privacy.vocabulary import private_words, rare_words
 from stagebook.study import artifacts
 from stagebook.table import Table
 from stagebook.table.expressions import parse_expression
 from stagebook.table.names import find_column, match_names
 from stagebook.table.writing import write_table
-from stagebook.task import task_named
+from stagebook.task import task_named, works_by_row
 
 LOOKUP = "aliases"
 """The table that tells the analyst who is behind each alias."""
@@ -106,6 +107,22 @@ def with_headers(
     values = pivoted_values(table, settings.private, settings.public, declared_only=is_shown) if table else set()
     public = named_among(settings.public, columns)
     return known | Aliases(headers=header_aliases(columns, known, public, values, values_only=is_shown))
+
+
+def with_rare_labels(known: Aliases, table: Table, reasons: Mapping[str, str], params: Params) -> Aliases:
+    """`known`, with the labels that only a few people have. What the study is about or divided by has none."""
+    if params.report.show_rows or not works_by_row(params.task):
+        return known
+    frame, kinds = table.frame, table.kinds
+    groups = named_among(as_list(params.columns.group or []), kinds) if reasons else []
+    if not find_few_peoples(frame, kinds, reasons, groups):  # so the settings below do not count as read
+        return known
+    times = as_list(params.columns.time or [])
+    subjects = [table.reading.derived, params.target, params.each, params.split.column, params.policy.action]
+    kept = named_among(filter(None, [*subjects, *groups, *times, *params.columns.public]), kinds)
+    counts = find_few_peoples(frame, kinds, reasons, groups, kept)
+    labels = number_labels(frame, kinds, counts, known, RARE_STEM)
+    return known | Aliases(labels=labels, words=rare_words(frame, kinds, labels))
 
 
 def named_among(typed: Iterable[str], columns: Collection[str]) -> list[str]:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -125,7 +126,8 @@ class Study(Result):
         known = Aliases() if self._draft else self._aliases
         if reasons and typed:
             known |= Aliases(target=match_names([typed], table.kinds).get(typed))
-        self.hide(table.frame, table.kinds, reasons, hiding.with_headers(known, table.kinds, self.params, table))
+        known = hiding.with_headers(known, table.kinds, self.params, table)
+        self.hide(table.frame, table.kinds, reasons, hiding.with_rare_labels(known, table, reasons, self.params))
         return table
 
     @property
@@ -155,6 +157,8 @@ class Study(Result):
             if labels:  # charts would take the order of the rows, which may be that of the real names
                 order = sorted(rows[name].dropna().unique(), key=lambda alias: (len(alias), alias))
                 rows[name] = rows[name].astype(pd.CategoricalDtype(order))
+        for name in filter(rows.__contains__, self._aliases.rare):
+            rows[name] = rows[name].map(partial(self._aliases.shown, name))
         self._word_labels()
         return rows.rename(columns=lambda name: shown_feature(name) if isinstance(name, str) else name)
 
@@ -314,8 +318,8 @@ class Study(Result):
         5
         """
         file = self._folder / Path(filename).name
-        with replacing(file) as partial:
-            write_table([rows], partial)
+        with replacing(file) as unfinished:
+            write_table([rows], unfinished)
         known = self._draft and self._draft.find(file.stem)
         hidden_by_result = known and known.suffix != artifacts.ROWS and known != file
         with nullcontext() if hidden_by_result or not self._draft else self._making(file.stem):
