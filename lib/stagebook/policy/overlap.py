@@ -126,10 +126,14 @@ def _most_precise_cut(chances: np.ndarray) -> float:
     return float(falling[variances.argmin()])
 
 
+def allowed_actions(propensity: np.ndarray, cuts: Sequence[float] | np.ndarray) -> np.ndarray:
+    """A column for each action, true in the rows that support it. A row always supports its likeliest."""
+    return (propensity >= np.asarray(cuts)) | (propensity == propensity.max(axis=1, keepdims=True))
+
+
 def keep_to_support(gains: np.ndarray, propensity: np.ndarray, cuts: Sequence[float] | np.ndarray) -> np.ndarray:
-    """Each row's best action among those that it supports, which its likeliest always is."""
-    allowed = (propensity >= np.asarray(cuts)) | (propensity == propensity.max(axis=1, keepdims=True))
-    return np.where(allowed, gains, -np.inf).argmax(axis=1)
+    """Each row's best action among those that it supports."""
+    return np.where(allowed_actions(propensity, cuts), gains, -np.inf).argmax(axis=1)
 
 
 def where_supported(wanted: np.ndarray | int, propensity: np.ndarray, cuts: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -151,10 +155,9 @@ class Support:
         chances = predictions(self.model, X, tuple(self.labels))
         return among_eligible(chances, barred_by(self.eligibility, X)) if self.eligibility else chances
 
-    def lacking(self, X: pd.DataFrame) -> list[int]:
-        """The actions that some of these rows may not be advised."""
-        chances = self.propensity(X)
-        return [one for one in range(len(self.labels)) if (where_supported(one, chances, self.cuts) != one).any()]
+    def lacking(self, propensity: np.ndarray) -> list[int]:
+        """The actions that some of the rows with these chances may not be advised."""
+        return np.flatnonzero(~allowed_actions(propensity, self.cuts).all(axis=0)).tolist()
 
 
 def barred_by(eligibility: Pipeline, X: pd.DataFrame) -> np.ndarray:

@@ -53,9 +53,9 @@ class Advisor(RowPredictor):
     watches_shares = True
     rescores_by_features = True
 
-    def decide(self, X: pd.DataFrame) -> np.ndarray:
-        """Each row's action, as a position."""
-        return self._decide(X, None, self._propensity(X))
+    def decide(self, X: pd.DataFrame, propensity: np.ndarray | None = None) -> np.ndarray:
+        """Each row's action, as a position. `propensity` is the support's for these rows, if that is at hand."""
+        return self._decide(X, None, self._propensity(X) if propensity is None else propensity)
 
     def answer(self, X: pd.DataFrame) -> pd.DataFrame:
         labels, effects, propensity = self.actions.labels, self.effects.predict(X), self._propensity(X)

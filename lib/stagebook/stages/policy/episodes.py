@@ -16,7 +16,7 @@ from stagebook.policy.episodes.q_iteration import Pinned, QFunction, depends_on,
 from stagebook.policy.episodes.sums import SummedLog, summed
 from stagebook.policy.episodes.transitions import Episodes, link
 from stagebook.policy.log import Log
-from stagebook.policy.overlap import ANY_CHANCE, Support
+from stagebook.policy.overlap import ANY_CHANCE, Support, allowed_actions
 from stagebook.stages.policy.log import TrainingLog, fit_eligibility, fit_support
 from stagebook.stages.policy.nuisance import choose_outcome_model
 from stagebook.study.study import Study
@@ -111,5 +111,4 @@ def _allowed(study: Study, recipes: Mapping[str, Any], episodes: Episodes) -> tu
         return None, np.ones(log.taken.shape, bool)
     cuts = recipes["cuts"] or [ANY_CHANCE] * len(log.actions)
     support = fit_support(study, recipes["propensity"], log, cuts, eligibility)
-    chances = support.propensity(log.X)
-    return support, (chances >= support.cuts) | (chances == chances.max(axis=1, keepdims=True))
+    return support, allowed_actions(support.propensity(log.X), cuts)

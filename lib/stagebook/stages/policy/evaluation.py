@@ -33,7 +33,7 @@ from stagebook.policy.row_effects import AverageEffects, average_effect
 from stagebook.policy.segments import GroupEffects, calibration_slope, variation_in_words
 from stagebook.policy.sensitivity import Sensitivity
 from stagebook.policy.terms import Terms
-from stagebook.policy.values import FINER, RULE, SINGLE, RowValuer, Valuer, Values, overall_values, rank_singles
+from stagebook.policy.values import FINER, RULE, SINGLE, Decide, RowValuer, Valuer, Values, overall_values, rank_singles
 from stagebook.scoring.conclusion import LEAST_GAIN
 from stagebook.scoring.intervals import Score
 from stagebook.splitting.metadata import to_X_y
@@ -67,6 +67,8 @@ class PolicyEvaluation(Result):
     _recipes: dict[str, Any]
     _policies: dict[str, Any]
     _tested: dict[str, Advisor]
+    _chances: pd.DataFrame | None
+    """Every row's, by the support of the tested policies."""
     _valuer: Valuer
     _advice: Advice
 
@@ -99,7 +101,9 @@ class PolicyEvaluation(Result):
             return wanted
 
         def decide(X: pd.DataFrame) -> np.ndarray:
-            return where_supported(wanted_in(X), support.propensity(X), support.cuts) if support else wanted_in(X)
+            if support is None or self._chances is None:
+                return wanted_in(X)
+            return where_supported(wanted_in(X), self._chances.loc[X.index].to_numpy(), support.cuts)
 
         untried = Untried(self._crossed, self._sealed, wanted_in(self._log.X.iloc[self._sealed]))
         if untried.are_many:
@@ -158,14 +162,14 @@ class PolicyEvaluation(Result):
         """Save the advised policy as `model.skops`, and beside it each row's advice and effects as `effects.csv`."""
         check_nothing_set_since("evaluate_policy")
         study, log, varies = self._study, self._log, self._slope.low > 0
-        X, assumed = log.X, []
+        X, assumed, tested = log.X, [], self._tested[self.chosen]
         if isinstance(log, SummedLog):
             effects, support = replan(study, plan := self._recipes["plan"], log.episodes)
             X, assumed = X.drop(columns=plan["pinned"] or []), [endings_in_words(log.episodes), MARKOV]
         else:
             effects, support = self._final_effects(), support_for(study, self._crossed, log)
-            keep_tested(study, self._tested[self.chosen], self._crossed, self._sealed)
-        advisor = replace(self._tested[self.chosen], effects=effects, support=support)
+            keep_tested(study, tested, self._crossed, self._sealed, _deciding(tested, self._chances))
+        advisor = replace(tested, effects=effects, support=support)
         answers, as_read = advisor.answer(log.X), delivery.every_row(study)
         for action in log.actions.others if support else ():  # the rows that the page's effect is for
             answers[f"overlap_{log.actions.labels[action]}"] = 1 * self._crossed.overlap.answerable(action)
@@ -267,18 +271,24 @@ def evaluate_policy(study: Study, X: pd.DataFrame, y: Any, X_test: pd.DataFrame,
         valuer, tested_on = RowValuer(crossed, sealed), sealed_rows(len(sealed))
     tested = {RULE: replace(base, rule=policies["rule"])} if policies["rule"] is not None else {}
     tested |= {FINER: base} if policies["has_finer"] else {}
-    singles = [valuer.value(replace(base, single=action).decide) for action in range(len(log.actions))]
-    targeted = {name: valuer.value(advisor.decide) for name, advisor in tested.items()}
+    chances = pd.DataFrame(base.support.propensity(log.X), log.X.index) if base.support else None
+    singles = [valuer.value(_deciding(replace(base, single=action), chances)) for action in range(len(log.actions))]
+    targeted = {name: valuer.value(_deciding(advisor, chances)) for name, advisor in tested.items()}
     overall = None if plan else overall_values(crossed)
     single = overall.single if overall else rank_singles(singles, log.actions.sign)[0]
     values = Values(log.actions, valuer.units, valuer.today(), singles, single, targeted)
     study.count_look(y_test.droplevel(y_test.index.names[1:]), base.effects.predict(X_test))
 
     rule, matters = policies["rule"] and policies["rule"][-1], LEAST_GAIN * float(log.reward.std())
-    guarded = base.support.lacking(log.X) if base.support else []
+    guarded = base.support.lacking(np.asarray(chances)) if base.support else []
     advice = Advice(values, values.chosen, rule, tested_on, overall, guarded, matters)
     tested[SINGLE] = replace(base, single=single)
-    return PolicyEvaluation(study, crossed, sealed, recipes, policies, tested, valuer, advice)
+    return PolicyEvaluation(study, crossed, sealed, recipes, policies, tested, chances, valuer, advice)
+
+
+def _deciding(advisor: Advisor, chances: pd.DataFrame | None) -> Decide:
+    """For rows of the log, whose `chances` are predicted once for all the policies."""
+    return advisor.decide if chances is None else lambda X: advisor.decide(X, chances.loc[X.index].to_numpy())
 
 
 def support_for(study: Study, crossed: CrossFit, log: Log) -> Support | None:
