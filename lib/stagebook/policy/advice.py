@@ -17,7 +17,7 @@ from stagebook.policy.long_run import LongRun
 from stagebook.policy.segment_tree import SegmentTree
 from stagebook.policy.values import FINER, RULE, SINGLE, TODAY, Values, rank_singles, value_score
 from stagebook.scoring.conclusion import conclude
-from stagebook.trees.rules import condition_of
+from stagebook.trees.rules import leaf_conditions
 
 TITLES = {RULE: "The rule", FINER: "Row by row", SINGLE: "{action} for all", TODAY: "Today's practice"}
 SUPPORTED_SINGLE = "{action} where supported"
@@ -54,9 +54,9 @@ NO_TARGETING = {
 def rule_in_words(tree: SegmentTree, actions: Actions) -> str:
     """The action of the most leaves needs no condition."""
     advised = {leaf: int(tree.answers_[leaf].argmax()) for leaf in tree.leaves}
-    usual = int(np.bincount(list(advised.values())).argmax())
+    usual, conditions = int(np.bincount(list(advised.values())).argmax()), leaf_conditions(tree)
     said = [
-        CHOOSE.format(action=actions.name(action), condition=condition_of(tree, leaf))
+        CHOOSE.format(action=actions.name(action), condition=conditions[leaf])
         for leaf, action in advised.items()
         if action != usual
     ]
@@ -193,8 +193,8 @@ class Advice(Result):
             for policy in values.estimates
         }
         rule = self.rule and [
-            {"where": condition_of(self.rule, leaf), "action": actions.label(int(self.rule.answers_[leaf].argmax()))}
-            for leaf in self.rule.leaves
+            {"where": where, "action": actions.label(int(self.rule.answers_[leaf].argmax()))}
+            for leaf, where in leaf_conditions(self.rule).items()
         ]
         return {"chosen": self.chosen, "single": actions.label(values.single), "rule": rule, "values": scores}
 

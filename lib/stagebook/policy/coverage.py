@@ -13,7 +13,7 @@ from stagebook.findings import Check, Finding
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.overlap import MOST_UNSUPPORTED
 from stagebook.policy.segment_tree import SegmentTree
-from stagebook.trees.rules import condition_of
+from stagebook.trees.rules import leaf_conditions
 
 SOUND = "Every action had a real chance in {share} of the rows, so the effects are for all of them."
 POOR = "{action} can be set against {baseline} in only {rows:,} of {total} ({share}), where both had a real chance."
@@ -61,8 +61,9 @@ class Coverage(Result):
         if not self._crossed.eligibility:
             return []
         found = self._crossed.eligibility[-1]
+        conditions = leaf_conditions(found)
         return [
-            Limit(barred, condition_of(found, node), int(found.rows_[node]), int(found.answers_[node, barred]))
+            Limit(barred, conditions[node], int(found.rows_[node]), int(found.answers_[node, barred]))
             for node, barred in enumerate(found.bars_, 1)
             if barred in (0, action)
         ]
@@ -80,7 +81,7 @@ class Coverage(Result):
                 tree = SegmentTree("variance", min_share=0.005).fit(self._cleaned[rows], answerable[rows, None] * 1.0)
                 leaves = tree.leaves
                 lines = {"rows": tree.rows_[leaves], "share": tree.answers_[leaves, 0]}
-                segments = pd.DataFrame(lines, [condition_of(tree, leaf) for leaf in leaves])
+                segments = pd.DataFrame(lines, list(leaf_conditions(tree).values()))
                 found[action] = segments.sort_values("share", ascending=False, kind="stable")
         return found
 

@@ -51,6 +51,10 @@ class TreeRules(Result):
         return children
 
     @cached_property
+    def _leaves(self) -> list[int]:
+        return [node for node, below in enumerate(self._children) if not below]
+
+    @cached_property
     def _classes(self) -> np.ndarray:
         return np.array([shown_class(label) for label in self.tree.classes_])
 
@@ -72,7 +76,7 @@ class TreeRules(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A rule for each leaf, those with the most training rows first."""
-        leaves = [node for node, below in enumerate(self._children) if not below]
+        leaves = self._leaves
         rules = pd.DataFrame({"if": [self._rule(leaf) for leaf in leaves]}, leaves)
         answers = self.tree.answers_[leaves]
         if isinstance(self.tree, ClassTree):
@@ -96,7 +100,7 @@ class TreeRules(Result):
     def sentence(self) -> str:
         if not self._branches:
             return "The tree asks nothing: no split was worth keeping, so every row gets the same answer."
-        leaves = [node for node, below in enumerate(self._children) if not below]
+        leaves = self._leaves
         first = shown_feature(self.tree.questions_.names_[self._branches[self._children[0][0]].question])
         return (
             f"The tree has {count(len(leaves), 'rule')} and asks at most "
@@ -190,9 +194,10 @@ class TreeRules(Result):
         return " and ".join(bracketed) or "always"
 
 
-def condition_of(tree: ColumnTree, node: int) -> str:
-    """The answers that lead to a node, as a page may show them."""
-    return TreeRules(tree)._rule(node)
+def leaf_conditions(tree: ColumnTree) -> dict[int, str]:
+    """For each leaf, in the nodes' order, the answers that lead to it, as a page may show them."""
+    rules = TreeRules(tree)
+    return {leaf: rules._rule(leaf) for leaf in rules._leaves}
 
 
 def describe_tree(fitted: Any) -> TreeRules:

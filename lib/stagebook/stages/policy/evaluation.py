@@ -47,7 +47,7 @@ from stagebook.study.study import Study
 from stagebook.supervised.evaluation.segments import parts_of
 from stagebook.table.names import find_column
 from stagebook.table.writing import with_ids
-from stagebook.trees.rules import condition_of
+from stagebook.trees.rules import leaf_conditions
 
 MOST_GROUPS = 30
 OWN_POLICY = (
@@ -213,7 +213,7 @@ class PolicyEvaluation(Result):
         if (found := self._policies["segments"]) is not None:
             leaves = np.full(len(self._log), -1)
             leaves[self._sealed] = found[-1].apply(found[:-1].transform(self._log.X.iloc[self._sealed]))
-            groups = {condition_of(found[-1], leaf): leaves == leaf for leaf in found[-1].leaves}
+            groups = {where: leaves == leaf for leaf, where in leaf_conditions(found[-1]).items()}
         return GroupEffects(self._crossed, groups, ("Where", "Sealed rows"), variation_in_words(self._slope))
 
     @cached_property

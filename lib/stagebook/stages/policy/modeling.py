@@ -30,7 +30,7 @@ from stagebook.study.study import Study
 from stagebook.supervised.selection.candidates import prepare_candidates
 from stagebook.supervised.selection.cross_validation import BASELINE, cross_validate
 from stagebook.table.names import find_column
-from stagebook.trees.rules import condition_of
+from stagebook.trees.rules import leaf_conditions
 
 LEAST_SEGMENT = 0.1
 """A smaller share would leave too few sealed rows to test a segment on. A judgement."""
@@ -126,7 +126,7 @@ class Policies(Result):
         tree, labels = self._rule[-1], np.asarray(self._effects._scores._crossed.log.actions.labels)
         leaves = tree.leaves
         lines = {
-            "where": [condition_of(tree, leaf) for leaf in leaves],
+            "where": list(leaf_conditions(tree).values()),
             "action": labels[tree.answers_[leaves].argmax(axis=1)],
         }
         return pd.DataFrame(lines | {"rows": tree.rows_[leaves]})
@@ -177,12 +177,8 @@ class Policies(Result):
     def evidence(self) -> list[str]:
         tree, actions = self._rule[-1], self._effects._scores._crossed.log.actions
         lines = [
-            [
-                condition_of(tree, leaf),
-                actions.title(int(tree.answers_[leaf].argmax())),
-                percent(tree.rows_[leaf] / tree.rows_[0]),
-            ]
-            for leaf in tree.leaves
+            [where, actions.title(int(tree.answers_[leaf].argmax())), percent(tree.rows_[leaf] / tree.rows_[0])]
+            for leaf, where in leaf_conditions(tree).items()
         ]
         shown = [grid(["Where", "Action", "Training rows"], lines, [False, False, True])] if tree.n_questions else []
         return [*shown, *([self._plan.said] if self._plan else [])]
