@@ -13,7 +13,7 @@ from stagebook.clean.pandas_step import differing_rows, remedy_for
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError
 from stagebook.splitting.metadata import to_X_y
-from stagebook.storage import history
+from stagebook.storage import history, objects
 from stagebook.study.study import Study
 
 MOST_CORRECTED = 0.1
@@ -193,3 +193,11 @@ def _target_changed(target: str) -> InputError:
         '    candidates["log ridge"] = TransformedTargetRegressor(Ridge(), func=np.log1p, inverse_func=np.expm1)\n\n'
         "To predict something else, make that a column of the table, and name it as target."
     )
+
+
+def check_deliverable(label: str, candidate: Any) -> None:
+    """Refuses a candidate that a model file cannot hold."""
+    try:
+        objects.dumps(candidate)
+    except InputError as error:
+        raise InputError(f'The candidate "{label}" could not be delivered. {error}') from error

@@ -22,8 +22,13 @@ from stagebook.scoring.scorers import OwnScorer
 from stagebook.splitting.folds import Folds
 from stagebook.splitting.metadata import to_X_y
 from stagebook.splitting.splitters import RowSplitter, folds_of, looser_labels
-from stagebook.stages.edits import changed_too_late, check_nothing_set_since, checked_rows, fingerprint
-from stagebook.storage import objects
+from stagebook.stages.edits import (
+    changed_too_late,
+    check_deliverable,
+    check_nothing_set_since,
+    checked_rows,
+    fingerprint,
+)
 from stagebook.study.study import Study
 from stagebook.supervised.selection import catalogue
 from stagebook.supervised.selection.blending import add_blend
@@ -256,10 +261,6 @@ def compare_models(
 def check_savable(candidates: Mapping[str, Any]) -> None:
     """Before any fit, and not only once the winner is known. Stagebook's own can always be saved."""
     for label, candidate in candidates.items():
-        if not type(innermost(candidate)).__module__.startswith("stagebook") and "stagebook" not in str(
-            type(candidate)
-        ):
-            try:
-                objects.dumps(candidate)
-            except InputError as error:
-                raise InputError(f'The candidate "{label}" could not be delivered. {error}') from error
+        is_ours = type(innermost(candidate)).__module__.startswith("stagebook") or "stagebook" in str(type(candidate))
+        if not is_ours:
+            check_deliverable(label, candidate)

@@ -20,8 +20,7 @@ from stagebook.features.lineage import steps_of
 from stagebook.features.overview import draw_pipeline
 from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import delivery
-from stagebook.stages.edits import changed_too_late, checked_rows, fingerprint
-from stagebook.storage import objects
+from stagebook.stages.edits import changed_too_late, check_deliverable, checked_rows, fingerprint
 from stagebook.study.study import Study
 from stagebook.table.writing import with_ids
 
@@ -67,10 +66,7 @@ def _check_candidates(candidates: Mapping[str, Any]) -> None:
                 f'The candidate "{label}" must be a scikit-learn estimator, such as KMeans() with its brackets. A '
                 "class of your own derives from BaseEstimator, and keeps each argument of __init__ under its own name."
             ) from error
-        try:
-            objects.dumps(candidate)
-        except InputError as error:
-            raise InputError(f'The candidate "{label}" could not be delivered. {error}') from error
+        check_deliverable(label, candidate)
 
 
 class Given:
