@@ -5,6 +5,7 @@ Every command reads the declarations, so a module that makes one must load neith
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from stagebook.display.measures import Measure
@@ -57,6 +58,12 @@ class Task:
     """Its settings that name a column which is never a feature: why, and the kinds that the column may have."""
     takes_two_classes: bool = False
     """Whether its target is a reward: an amount, or two classes."""
+    check_edits: str = ""
+    """The function that refuses a cell's changes to its reserved columns. It takes the study and the training rows."""
+    check_kept: str = ""
+    """The function that refuses a cleaning which leaves it too little. It takes the study and the kept rows' index."""
+    without_features: str = ""
+    """The transformer that gives its models numbers if no column is of use. With none, such a table is refused."""
     settings: type | None = None
     """Its `Section` of the parameter file."""
     methods: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -92,6 +99,12 @@ def learns(name: str | None) -> bool:
 
 def works_by_row(name: str | None) -> bool:
     return name is None or task_named(name).by_row
+
+
+def declared(name: str | None, hook: str) -> Callable[..., Any] | None:
+    """The function or class that the task names in that field, if any."""
+    dotted = name and getattr(task_named(name), hook)
+    return resolve_name(dotted) if dotted else None
 
 
 def overlap_harm(name: str | None) -> str:

@@ -26,7 +26,6 @@ from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.findings import Check, Checks
 from stagebook.params.section import Kind
-from stagebook.policy.no_situation import COLUMN, Constant
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.links import Levels, linked
 from stagebook.privacy.reasons import PERSONAL
@@ -35,12 +34,11 @@ from stagebook.splitting.metadata import evidence_units, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, changed_too_late, check_columns_unchanged
 from stagebook.stages.exploration import has_settings
-from stagebook.stages.policy.edits import check_actions_stay, check_log_unchanged
 from stagebook.study.hiding import named_among
 from stagebook.study.parts import SETTLED, VALUES
 from stagebook.study.study import Study
 from stagebook.table.reading import with_companions
-from stagebook.task import overlap_harm, task_named, watches_constants
+from stagebook.task import declared, overlap_harm, task_named, watches_constants
 
 TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
 SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
@@ -89,14 +87,14 @@ def choose_rows(study: Study, train: pd.DataFrame) -> KeptRows:
     (266, 182)
     """
     roles, original = study.read("roles"), study.read("train")
-    if is_policy := "policy.action" in (roles.reserved or {}):
-        check_log_unchanged(study, train)
+    if check_reserved := declared(study.params.task, "check_edits"):
+        check_reserved(study, train)
     _check_edits(train, original, roles.target)
     copies = study.read("places")["copy"]
     whole = train.join(original[original.columns.difference(train.columns)])  # the settings may name any column
     choice = cleaning.select_rows(whole, roles.kinds, roles.target, study.params.cleaning, groups=copies)
-    if is_policy:
-        check_actions_stay(study, choice.rows.index)
+    if check_kept := declared(study.params.task, "check_kept"):
+        check_kept(study, choice.rows.index)
     before = original.loc[train.index]
     corrected = sum(int(differing_rows(before[name], train[name]).sum()) for name in train)
     return KeptRows(choice.rows[train.columns], train.copy(deep=False), choice, len(original) - len(train), corrected)
@@ -191,11 +189,13 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
     pooled = study.read("pooled_columns") if study.part else {}  # they may not vary, or be empty, in one value's rows
     needed = [name for name, is_in_a_cell in pooled.items() if is_in_a_cell or has_settings(study, name)]
     set_aside = with_companions(_dividing_column(study, needed), roles.kinds) | set_aside
-    if study.params.task == "policy" and all(name in set_aside or kinds[name] == "id" for name in made):
+    stand_in = declared(study.params.task, "without_features")
+    if stand_in and all(name in set_aside or kinds[name] == "id" for name in made):
         unused = {name: set_aside.get(name, "an identifier") for name in kinds if name != target}
         X, choice = given[[]], cleaning.ColumnChoice([], unused, Checks([]))
-        cleaned, kinds = Constant().transform(X), kinds | {COLUMN: "number"}
-        return KeptColumns(X, Constant(), cleaned, kinds, study.note(copies), study, kept, choice, [])
+        cleaned = stand_in().transform(X)
+        kinds |= dict.fromkeys(cleaned, "number")
+        return KeptColumns(X, stand_in(), cleaned, kinds, study.note(copies), study, kept, choice, [])
     everything = made.reindex(columns=list(kinds))
     choice = cleaning.choose_columns(
         everything,
@@ -325,5 +325,5 @@ def _look_for_leaks(study: Study, rows: pd.DataFrame, kinds: dict[str, Kind]) ->
     leaks = explore.check_leaks(rows, roles.target, kinds, trust=trust, groups=units, seed=study.params.seed)
     if not roles.classifying:  # a duration stays censored when its flag is left out
         rows = rows.join(train[train.columns.difference(rows.columns)])
-    declared = [*roles.trusted, roles.time] if study.params.columns.time else roles.trusted
-    return [leaks, explore.check_censoring(rows, roles.target, kinds, trust=declared)]
+    known = [*roles.trusted, roles.time] if study.params.columns.time else roles.trusted
+    return [leaks, explore.check_censoring(rows, roles.target, kinds, trust=known)]
