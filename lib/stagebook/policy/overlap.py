@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from stagebook.compute.fitting import quietly
 from stagebook.policy.eligibility import Eligibility
+from stagebook.policy.group_chances import GroupChances, shared_columns
 from stagebook.policy.log import Log
 from stagebook.scoring.outcome import predictions
 from stagebook.splitting.metadata import first_rows, units_of
@@ -26,6 +27,8 @@ RAREST = 0.005
 MOST_UNSUPPORTED = 0.05
 """Up to this share of the rows, the outcome model may speak for those that do not."""
 HIGHEST_CUT = 0.05
+PLAIN_CHANCE = 2 * HIGHEST_CUT
+"""A group with almost no chance is unlike the others of its kind if their mean chance is above this."""
 ANY_CHANCE = 1e-12
 """The cut that only a row which is not eligible falls below."""
 FLUKE = 0.005
@@ -39,6 +42,8 @@ class Overlap:
     """For each action, the chance below which a row says nothing of it."""
     cuts: np.ndarray
     """That, where such rows are too many to speak for. Else `ANY_CHANCE` if some rows are not eligible, or 0."""
+    model: GroupChances | None = None
+    """Where whole groups got an action and overlap is poor: what gave these chances, and gives a new row's."""
 
     @property
     def is_poor(self) -> bool:
@@ -55,6 +60,22 @@ class Overlap:
 
 
 def find_overlap(log: Log, propensity: np.ndarray, barred: np.ndarray) -> Overlap:
+    """Where whole groups got an action, poor overlap is judged by the columns that a group's rows share.
+
+    A new row brings those too, so it is judged as its group was. If they do not show which groups had no chance, the
+    log is still judged by group, and a new row has only its own columns to go by.
+    """
+    found = _overlap_of(log, propensity, barred)
+    groups = assigned_groups(log) if found.is_poor else None
+    if groups is None or not (columns := shared_columns(log.X, groups)):
+        return found
+    model = GroupChances(columns, list(log.actions.labels)).fit(log.X, propensity)
+    pooled = _overlap_of(log, model.predict_proba(log.X), barred)
+    is_hidden = (~found.supported & (pooled.propensity > PLAIN_CHANCE)).any(axis=1)
+    return found if np.average(is_hidden, weights=log.weights) > MOST_UNSUPPORTED else replace(pooled, model=model)
+
+
+def _overlap_of(log: Log, propensity: np.ndarray, barred: np.ndarray) -> Overlap:
     propensity = among_eligible(propensity, barred)
     shares = np.average(log.taken, axis=0, weights=log.weights)
     shown = _least_shown(propensity, calibrated(log, propensity))
@@ -145,7 +166,7 @@ def where_supported(wanted: np.ndarray | int, propensity: np.ndarray, cuts: Sequ
 class Support:
     """Tells which actions the log supports in a new row, by a fitted propensity model."""
 
-    model: Pipeline
+    model: Pipeline | GroupChances
     labels: Sequence[str]
     cuts: Sequence[float]
     eligibility: Pipeline | None = None

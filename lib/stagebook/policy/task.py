@@ -140,6 +140,7 @@ POLICY = Task(
         "Advisor": "stagebook.policy.predictor.Advisor",
         "AverageEffects": "stagebook.policy.row_effects.AverageEffects",
         "Eligibility": "stagebook.policy.eligibility.Eligibility",
+        "GroupChances": "stagebook.policy.group_chances.GroupChances",
         "LongRun": "stagebook.policy.long_run.LongRun",
         "PerAction": "stagebook.policy.outcomes.PerAction",
         "Pinned": "stagebook.policy.episodes.q_iteration.Pinned",

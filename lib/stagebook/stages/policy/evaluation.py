@@ -292,9 +292,10 @@ def _deciding(advisor: Advisor, chances: pd.DataFrame | None) -> Decide:
 
 
 def support_for(study: Study, crossed: CrossFit, log: Log) -> Support | None:
-    """Where overlap is poor: the propensity model, fitted on `log`."""
-    if not crossed.overlap.is_poor:
+    """Where overlap is poor: the model that judged the groups, or else the propensity model, fitted on `log`."""
+    overlap, cuts = crossed.overlap, crossed.overlap.cuts.tolist()
+    if not overlap.is_poor:
         return None
-    return fit_support(
-        study, study.read("recipes")["propensity"], log, crossed.overlap.cuts.tolist(), crossed.eligibility
-    )
+    if overlap.model is not None:
+        return Support(overlap.model, log.actions.labels, cuts, crossed.eligibility)
+    return fit_support(study, study.read("recipes")["propensity"], log, cuts, crossed.eligibility)
