@@ -184,3 +184,6 @@ def test_with_poor_overlap_the_crude_difference_is_also_given_for_the_effects_ro
     crossed = known(X, rng, np.where(X.spend > 0, 0.5, 0.0001), 1)
     theirs = crossed.log.y[X.spend > 0].groupby(crossed.log.action[X.spend > 0]).mean().diff()[1]
     assert f"is +{number(theirs)} in those rows" in EffectTable(crossed).sentence()
+    shown = EffectTable(crossed).to_dict()["coupon"]
+    assert shown["crude"]["value"] == pytest.approx(theirs)
+    assert (shown["rows"], shown["got"]) == ((X.spend > 0).sum(), crossed.log.action[X.spend > 0].sum())

@@ -87,6 +87,21 @@ def test_a_rule_among_three_actions_lowers_a_weighted_rate_and_can_be_questioned
     assert one_step.model().answer(new).prediction.tolist() == ["call", "call"]
 
 
+def test_with_poor_overlap_each_rows_advice_agrees_with_its_flags_and_with_what_was_valued(by_hand):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(900, 3)).round(2), columns=["age", "spend", "noise"])
+    called = rng.random(900) < 1 / (1 + np.exp(1.5 * (table.age + table.spend + 1)))
+    stayed = np.where(rng.random(900) < np.where(called, 0.9, 0.3), "yes", "no")
+    table = table.assign(offer=np.where(called, "call", "none"), stayed=stayed)
+    modelled(by_hand, table, target="stayed", policy={"action": "offer"}).given(4, folder="policy", replace=QUICK)
+    names = by_hand.run(5, folder="policy", replace=UNPLOTTED)
+    found, written = names["evaluation"], names["study"].read("effects")
+    assert "Elsewhere, choose what such rows usually get." in repr(found)
+    assert ((written.prediction == "call") == (written.overlap_call == 1)).all() and 0 < written.overlap_call.mean() < 1
+    advised = written.prediction.set_axis(found.scores().index.sort_values())
+    assert "cannot value" not in repr(found.value_of(lambda rows: advised.loc[rows.index]))
+
+
 def test_an_edit_that_comes_too_late_for_the_policies_is_refused(one_step):
     modeling(one_step, replace={"save": ""})
     one_step.cell("outcome = outcome.choose('linear')")

@@ -20,6 +20,8 @@ LINES = 10
 MORE_MISSING = 0.05
 """The least rise in a column's share of missing values that is listed. A judgement, to keep small wobbles out."""
 TOO_FEW = f"Not judged: it takes {distance.FEWEST_ROWS} rows."
+SHIFT = "The shift is in standard deviations of the training rows' predictions."
+SAMPLED = "The training figures are of {rows:,} rows drawn at random, and the shift is in their standard deviations."
 
 # The sorts of novelty, as monitor.json holds them, each with its words for the table and its sentence.
 UNSEEN = "unseen categories"
@@ -119,6 +121,8 @@ class PredictionShift(Result):
     lines: pd.DataFrame
     rows: int
     are_shares: bool
+    sampled: int = 0
+    """How many of the training rows were predicted, if not all."""
 
     @property
     def moved(self) -> list[str]:
@@ -149,7 +153,7 @@ class PredictionShift(Result):
             "Shift": "{:+z.2f}".format,
             "Verdict": verdict_cell,
         }
-        return [table(lines, formats), aside("The shift is in standard deviations of the training rows' predictions.")]
+        return [table(lines, formats), aside(SAMPLED.format(rows=self.sampled) if self.sampled else SHIFT)]
 
     def _write(self, value: float) -> str:
         return percent(value, 1) if self.are_shares else number(value, 4)
@@ -164,7 +168,9 @@ def compare_predictions(batch: Batch) -> PredictionShift:
     lines, aliases = output_drift(batch.model.summary, batch.tally), aliases_in_use()
     if aliases.is_private(column := answered_column(batch.model, aliases)):
         lines = lines.rename(index=lambda name: aliases.requoted(column, name)).sort_index()
-    return PredictionShift(lines, batch.tally.rows, batch.model.row_predictor.watches_shares)
+    training = batch.model.summary
+    sampled = training.predicted if training.predicted < training.rows else 0
+    return PredictionShift(lines, batch.tally.rows, batch.model.row_predictor.watches_shares, sampled)
 
 
 def find_novelties(batch: Batch) -> Novelties:

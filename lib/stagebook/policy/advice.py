@@ -20,19 +20,19 @@ from stagebook.scoring.conclusion import conclude
 from stagebook.trees.rules import leaf_conditions
 
 TITLES = {RULE: "The rule", FINER: "Row by row", SINGLE: "{action} for all", TODAY: "Today's practice"}
-SUPPORTED_SINGLE = "{action} where supported"
+SUPPORTED_SINGLE = "{action} where supported, else as usual"
 VERDICTS = {
     FINER: "Choose the action row by row, as the model advises.",
     "single": "Choose {action} for every row.",
     "always": "Choose {action} at every step.",
-    "supported": "Choose {action} wherever the log supports it.",
+    "supported": "Choose {action} wherever the log supports it. Elsewhere, choose what such rows usually get.",
     "ahead": "No single action is clearly best. {action} leads the others, but that may be chance.",
     "ahead_after_costs": "After costs, no single action is clearly best. {action} leads, but that may be chance.",
     "unknown": "The log cannot say which action is best.",
 }
 CHOOSE = "Choose {action} where {condition}."
 OTHERWISE = "Elsewhere, choose {action}."
-EXCEPT = "A row that had almost no chance of that action gets another."
+EXCEPT = "A row that had almost no chance of that action gets the next best of those that it had."
 ALL_ROWS = "whole log"
 AGAINST_TODAY = "On the {rows}, that policy would change {target} by {difference} against today's practice."
 NET_AGAINST_TODAY = (
@@ -105,6 +105,11 @@ class Advice(Result):
     def is_settled(self) -> bool:
         """Whether the advice is clearly better than the single actions that it was set against."""
         return self.chosen != SINGLE or self.deciding.single_lead.low > 0
+
+    @property
+    def is_guarded_single(self) -> bool:
+        """Whether one action is advised, which some rows may not get."""
+        return self.chosen == SINGLE and self.values.single in self.guarded
 
     @property
     def is_rule_ahead(self) -> bool:
@@ -225,7 +230,7 @@ class Advice(Result):
     def _single_case(self) -> str:
         if self._is_unknown:
             return "unknown"
-        if self.is_settled and self.values.single in self.guarded:
+        if self.is_settled and self.is_guarded_single:
             return "supported"
         if self.is_settled:
             return "always" if isinstance(self.actions, LongRun) else "single"

@@ -40,14 +40,21 @@ ONE_STEP = (
 SOME_ROWS = "That is for the {rows:,} of {total} in which both had a real chance."
 CRUDE = "The crude difference, which allows for nothing, is {crude}."
 BOTH_CRUDE = "The crude difference, which allows for nothing, is {theirs} in those rows, and {crude} in all."
+IN_THEIR_ROWS = (
+    "An effect and the crude difference beside it are only for the rows that had a real chance of that action and of "
+    "{baseline}."
+)
 NONE_CLEAR = "None of the {others} other actions has a clear effect on {target}, against {baseline}."
 
 
 class Effect(NamedTuple):
     adjusted: Score
     crude: Score
+    """In the same rows. Where the log cannot show the effect, in all."""
     rows: int
     """How many rows the adjusted effect is for."""
+    got: int
+    """How many of those got the action."""
 
 
 def mean_effect(crossed: CrossFit, action: int, among: np.ndarray | None = None) -> Score:
@@ -62,6 +69,12 @@ def mean_effect(crossed: CrossFit, action: int, among: np.ndarray | None = None)
 def crude_difference(log: Log, action: int) -> Score:
     means = [mean(log.reward, log.weights * log.taken[:, one]) for one in (action, 0)]
     return with_interval(means[0] - means[1], log.units)
+
+
+def effect_of(crossed: CrossFit, action: int) -> Effect:
+    log, rows, adjusted = crossed.log, crossed.overlap.answerable(action), mean_effect(crossed, action)
+    compared = log if rows.all() or np.isnan(adjusted.value) else log.take(np.flatnonzero(rows))
+    return Effect(adjusted, crude_difference(compared, action), int(rows.sum()), int(log.taken[rows, action].sum()))
 
 
 def with_interval(estimate: Estimate, units: np.ndarray) -> Score:
@@ -80,15 +93,13 @@ class EffectTable(Result):
 
     @cached_property
     def _effects(self) -> dict[int, Effect]:
-        crossed = self._crossed
-        return {
-            action: Effect(
-                mean_effect(crossed, action),
-                crude_difference(crossed.log, action),
-                int(crossed.overlap.answerable(action).sum()),
-            )
-            for action in self._actions.others
-        }
+        return {action: effect_of(self._crossed, action) for action in self._actions.others}
+
+    @property
+    def scope(self) -> list[str]:
+        """For the library: which rows the figures are for, unless that is all of them."""
+        is_partial = any(effect.rows < len(self._crossed.log) for effect in self._effects.values())
+        return [IN_THEIR_ROWS.format(baseline=self._actions.name(0))] if is_partial else []
 
     @property
     def _actions(self) -> Actions:
@@ -115,7 +126,7 @@ class EffectTable(Result):
 
     def sentences(self, action: int) -> list[str]:
         """For the library: the finding, and what qualifies it."""
-        actions, (effect, crude, rows), total = self._actions, self._effects[action], len(self._crossed.log)
+        actions, (effect, crude, rows, _), total = self._actions, self._effects[action], len(self._crossed.log)
         least, most = (actions.signed(end).lstrip("+") for end in sorted([abs(effect.low), abs(effect.high)]))
         said = EFFECTS[self._case(action)].format(
             least=least,
@@ -131,10 +142,8 @@ class EffectTable(Result):
         is_partial = rows < total and not np.isnan(effect.low)
         some = [CRUDE.format(crude=actions.change(crude.value))]
         if is_partial:
-            theirs = crude_difference(
-                self._crossed.log.take(np.flatnonzero(self._crossed.overlap.answerable(action))), action
-            )
-            crudes = {"theirs": actions.change(theirs.value), "crude": actions.change(crude.value)}
+            in_all = crude_difference(self._crossed.log, action)
+            crudes = {"theirs": actions.change(crude.value), "crude": actions.change(in_all.value)}
             some = [SOME_ROWS.format(rows=rows, total=count(total, "row")), BOTH_CRUDE.format(**crudes)]
         scope = [ONE_STEP] if isinstance(actions, LongRun) and not np.isnan(effect.low) else []
         return [*self._none_clear(), said, *scope, *some]
@@ -159,22 +168,22 @@ class EffectTable(Result):
         lines = {
             self._actions.labels[action]: vars(adjusted)
             | {"crude": crude.value, "crude_low": crude.low, "crude_high": crude.high, "rows": rows}
-            for action, (adjusted, crude, rows) in self._effects.items()
+            for action, (adjusted, crude, rows, _) in self._effects.items()
         }
         return pd.DataFrame.from_dict(lines, orient="index").rename_axis(self._actions.column)
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
         return {
-            self._actions.label(action): adjusted.to_dict() | {"crude": crude.to_dict(), "rows": rows}
-            for action, (adjusted, crude, rows) in self._effects.items()
+            self._actions.label(action): adjusted.to_dict() | {"crude": crude.to_dict(), "rows": rows, "got": got}
+            for action, (adjusted, crude, rows, got) in self._effects.items()
         }
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each effect and each crude difference with its interval."""
         actions, scores = self._actions, {}
         scale = 1 if actions.positive is None else 100
-        for action, (adjusted, crude, _) in self._effects.items():
+        for action, (adjusted, crude, *_) in self._effects.items():
             scores[actions.title(action)] = adjusted.mapped(lambda value: scale * value)
             scores[f"crude: {actions.title(action)}"] = crude.mapped(lambda value: scale * value)
         ax = canvas(ax, f"Effects and crude differences. {self.sentence()}", chart_size(len(scores) + 1))
@@ -188,16 +197,10 @@ class EffectTable(Result):
         return " ".join(self.sentences(self.leading))
 
     def evidence(self) -> list[str]:
-        actions, taken = self._actions, self._crossed.log.taken.sum(axis=0)
+        actions = self._actions
         lines = [
-            [
-                actions.title(action),
-                f"{taken[action]:,}",
-                effect_cell(actions, adjusted),
-                effect_cell(actions, crude),
-                f"{rows:,}",
-            ]
-            for action, (adjusted, crude, rows) in self._effects.items()
+            [actions.title(action), effect_cell(actions, effect), effect_cell(actions, crude), f"{rows:,}", f"{got:,}"]
+            for action, (effect, crude, rows, got) in self._effects.items()
         ]
-        header = ["Action", "Rows that got it", "Effect", "Crude difference", "Rows that the effect is for"]
-        return [grid(header, lines, [False, True, True, True, True])]
+        header = ["Action", "Effect", "Crude difference", "Rows that the effect is for", "Of those, got it"]
+        return [grid(header, lines, [False, True, True, True, True]), *self.scope]

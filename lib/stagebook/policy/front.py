@@ -17,6 +17,7 @@ from stagebook.scoring.intervals import Score
 
 QUESTION = "What does {action} do to {target}, and which is best?"
 MODELS = {RULE: "a rule", FINER: "effects by row", SINGLE: "one action for all"}
+GUARDED_SINGLE = "one action where it is supported"
 NO_COLUMNS = "There is no column to allow for, so the effects hold only if the actions were given at random."
 ASK = (
     "Was each of these settled before the action: {columns}? Allowing for a column that the action can change distorts "
@@ -98,7 +99,7 @@ def front_page(
     )
     return page.to_dict() | {
         "opening": effects.sentences(effects.leading),
-        "model": {"name": MODELS[advice.chosen]},
+        "model": {"name": GUARDED_SINGLE if advice.is_guarded_single else MODELS[advice.chosen]},
         "test": {score: values.score(advice.chosen).to_dict()},
         "baseline": {score: values.score(TODAY).to_dict()},
         "effects": effects.to_dict(),
@@ -109,12 +110,15 @@ def front_page(
 
 
 def _effects_card(actions: Actions, effects: EffectTable, assumptions: list[str]) -> Card:
+    header, found = ["Action", "Effect", "Crude difference"], effects.to_dict().values()
     lines = [
-        [[actions.title(action)], _cell(actions, found), _cell(actions, found["crude"])]
-        for action, found in enumerate(effects.to_dict().values(), 1)
+        [[actions.title(at)], _cell(actions, one), _cell(actions, one["crude"])] for at, one in enumerate(found, 1)
     ]
+    if effects.scope:
+        header += ["Rows", "Got it"]
+        lines = [[*line, [f"{one['rows']:,}"], [f"{one['got']:,}"]] for line, one in zip(lines, found, strict=True)]
     note = _of_one_step(actions, EFFECTS_NOTE.format(baseline=actions.name(0)))
-    return Card("Did it work?", ["Action", "Effect", "Crude difference"], lines, assumptions, note)
+    return Card("Did it work?", header, lines, [*effects.scope, *assumptions], note)
 
 
 def _segments_card(actions: Actions, segments: GroupEffects) -> Card:

@@ -68,7 +68,8 @@ class PolicyEvaluation(Result):
     _policies: dict[str, Any]
     _tested: dict[str, Advisor]
     _chances: pd.DataFrame | None
-    """Every row's, by the support of the tested policies."""
+    """Every row's, where they keep the tested policies from some actions. For one step they are the cross-fitted ones,
+    by which the effects' rows are chosen too."""
     _valuer: Valuer
     _advice: Advice
 
@@ -171,6 +172,8 @@ class PolicyEvaluation(Result):
             keep_tested(study, tested, self._crossed, self._sealed, _deciding(tested, self._chances))
         advisor = replace(tested, effects=effects, support=support)
         answers, as_read = advisor.answer(log.X), delivery.every_row(study)
+        if self._chances is not None and not isinstance(log, SummedLog):  # as it was valued
+            answers["prediction"] = np.asarray(log.actions.labels)[advisor.decide(log.X, self._chances.to_numpy())]
         for action in log.actions.others if support else ():  # the rows that the page's effect is for
             answers[f"overlap_{log.actions.labels[action]}"] = 1 * self._crossed.overlap.answerable(action)
         study.save_rows("effects.csv", with_ids(answers.sort_index(), as_read, study.read("roles").kinds))
@@ -265,13 +268,13 @@ def evaluate_policy(study: Study, X: pd.DataFrame, y: Any, X_test: pd.DataFrame,
         seed, sides = study.params.seed, (np.flatnonzero(log.X.index.isin(X.index)), sealed)
         train, test = (log.episodes.take(rows).sample(MOST_ROWS, seed) for rows in sides)
         valuer = EpisodeValuer(train, test, recipes["effects"].preparation, seed)
-        tested_on = sealed_episodes(valuer)
+        tested_on, propensity = sealed_episodes(valuer), base.support and base.support.propensity(log.X)
     else:
         base = Advisor(log.actions, policies["effects"], support=support_for(study, crossed, log_of(study, X, y)))
-        valuer, tested_on = RowValuer(crossed, sealed), sealed_rows(len(sealed))
+        valuer, tested_on, propensity = RowValuer(crossed, sealed), sealed_rows(len(sealed)), crossed.overlap.propensity
     tested = {RULE: replace(base, rule=policies["rule"])} if policies["rule"] is not None else {}
     tested |= {FINER: base} if policies["has_finer"] else {}
-    chances = pd.DataFrame(base.support.propensity(log.X), log.X.index) if base.support else None
+    chances = pd.DataFrame(propensity, log.X.index) if base.support else None
     singles = [valuer.value(_deciding(replace(base, single=action), chances)) for action in range(len(log.actions))]
     targeted = {name: valuer.value(_deciding(advisor, chances)) for name, advisor in tested.items()}
     overall = None if plan else overall_values(crossed)
