@@ -78,6 +78,22 @@ def docs(_: Context) -> None:
         (ROOT / name).write_text(text, encoding="utf-8", newline="\n")
 
 
+@task()
+def translate(_: Context) -> None:
+    """Give each language's catalogue the code's present messages, compile it, and list what is left to translate."""
+    from stagebook.language import FOLDER, LANGUAGES, catalogues
+
+    entries, faults = catalogues.source_entries(ROOT), []
+    for code in LANGUAGES[1:]:
+        catalog = catalogues.updated(code, entries)
+        for suffix, content in catalogues.written(catalog).items():
+            (FOLDER / f"{code}.{suffix}").write_bytes(content)
+        faults += [f"{code}.po: {fault}" for fault in catalogues.faults(catalog)]
+    if faults:
+        raise Exit("\n".join(faults))
+
+
+ns.add_task(translate)
 ns.add_task(test)
 ns.add_task(lint)
 ns.add_task(bench)

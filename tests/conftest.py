@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from scratch import Scratch
 from stagebook.display.aliases import Aliases, use_aliases
+from stagebook.language import use_language
 from stagebook.runner import kernels, verify
 
 # Tests run two at a time, so forking gains nothing. Those that are about workers ask for them.
@@ -54,8 +55,9 @@ def no_waiting_for_the_disk():
 
 @pytest.fixture(autouse=True)
 def no_aliases():
-    """A study that one test opened hides nothing in the next."""
+    """A study that one test opened hides nothing in the next, and sets no language there."""
     yield
+    use_language(None)
     use_aliases(Aliases())
 
 

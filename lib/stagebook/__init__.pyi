@@ -43,6 +43,7 @@ from .features.numbers import Scaled as Scaled
 from .features.target_encoding import GroupedTargetEncoder as GroupedTargetEncoder
 from .features.text import TfidfEncoder as TfidfEncoder
 from .findings import Check as Check, Finding as Finding
+from .language import tr as tr
 from .stages.anomaly import compare_detectors as compare_detectors, evaluate_anomalies as evaluate_anomalies
 from .stages.cleaning import choose_columns as choose_columns, choose_rows as choose_rows
 from .stages.clustering import (

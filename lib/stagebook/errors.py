@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-OUT_OF_MEMORY = (
+from stagebook.language import N_, tr
+
+OUT_OF_MEMORY = N_(
     "There is not enough memory. Close other programs, keep fewer columns, or set data.sample to a number of rows,"
     " such as 100000."
 )
@@ -42,8 +44,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest known word or lists a few."""
     by_folded = {name.casefold(): name for name in known}
     if nearest := get_close_matches(word.casefold(), by_folded, n=1):
-        return f' Did you mean "{by_folded[nearest[0]]}"?'
+        return " " + tr('Did you mean "{name}"?', name=by_folded[nearest[0]])
     names = list(by_folded.values())
     if not names:
         return ""
-    return f" There are: {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}."
+    return " " + tr("There are: {names}.", names=", ".join(names if len(names) <= 12 else [*names[:12], "..."]))

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from stagebook.display.blocks import Note
 from stagebook.display.figures import panel, picture, use_theme
 from stagebook.display.intervals import score_table
-from stagebook.display.words import listing, number, percent, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import listing, number, percent
 from stagebook.findings import Check, Checks, Finding
 
 
@@ -29,7 +30,7 @@ def test_only_nothing_reads_0_percent_and_only_everything_100():
 
 def test_long_lists_and_wide_labels_are_cut():
     assert listing("abcdefg", 3) == "a, b and 5 more"
-    assert shorten("客户流失预测模型", 8) == "客户流…"
+    assert shorten("客户流失预测模型", 8) == "客户…型"
 
 
 def test_users_text_stays_text_in_sentences_and_tables():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from stagebook.display.aliases import Aliases, use_aliases
-from stagebook.display.words import shorten
+from stagebook.display.labels import shorten
 from stagebook.explore.columns import read_column
 from stagebook.params.schema import Params
 from stagebook.privacy.few_people import find_few_peoples

@@ -5,8 +5,8 @@ import pytest
 
 from stagebook.cli.hidden import Hidden, about_headers, newly_shown
 from stagebook.display.aliases import Aliases
+from stagebook.display.labels import shorten
 from stagebook.display.panels import _abridge
-from stagebook.display.words import shorten
 from stagebook.params.schema import Params
 from stagebook.privacy.pivots import find_people
 from stagebook.site.gate import Gate

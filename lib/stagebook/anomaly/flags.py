@@ -14,7 +14,8 @@ from stagebook.display import theme
 from stagebook.display.aliases import aliases_in_use
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.figures import canvas
-from stagebook.display.words import count, number, percent, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, number, percent, quoted
 from stagebook.features.attributes import Attribute, values_of
 from stagebook.privacy.vocabulary import shown_feature
 

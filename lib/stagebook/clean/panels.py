@@ -11,7 +11,8 @@ from stagebook.clean.imputer import MISSING
 from stagebook.display import theme
 from stagebook.display.aliases import is_private, shown
 from stagebook.display.figures import panel
-from stagebook.display.words import FEWEST_NAMED, number, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import FEWEST_NAMED, number
 
 BINS = 20
 MOST_LABELS = 5

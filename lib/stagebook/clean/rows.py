@@ -11,7 +11,8 @@ from stagebook.clean.mender import Mender, blank_sentinels
 from stagebook.clean.settings import column_settings
 from stagebook.display.aliases import is_private
 from stagebook.display.blocks import Result, table
-from stagebook.display.words import count, listing, names, percent, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, listing, names, percent, quoted
 from stagebook.errors import InputError
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.section import Kind

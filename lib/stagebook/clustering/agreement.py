@@ -10,7 +10,8 @@ from scipy import stats
 from stagebook.compute.rows import sample
 from stagebook.display.aliases import shown
 from stagebook.display.blocks import Result, table
-from stagebook.display.words import count, percent, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, percent, quoted
 from stagebook.estimators.clusterers.clusterer import Clusterer
 from stagebook.scoring.intervals import Score, with_replicates
 

@@ -12,8 +12,9 @@ from stagebook.clustering.search import LEAST_VALLEY, STABLE, Option
 from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
+from stagebook.display.labels import shorten
 from stagebook.display.measures import measure
-from stagebook.display.words import count, shorten
+from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.estimators.clusterers.clusterer import with_more_starts
 from stagebook.findings import Check, Finding

@@ -10,7 +10,8 @@ import pandas as pd
 from stagebook.clean.step import quantiles
 from stagebook.compute.rows import sample
 from stagebook.display.aliases import HIDDEN, shown
-from stagebook.display.words import FEWEST_NAMED, percent, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import FEWEST_NAMED, percent, quoted
 from stagebook.features.attributes import Attribute, values_of
 from stagebook.features.text import TfidfEncoder
 from stagebook.privacy.vocabulary import shown_feature, shown_word

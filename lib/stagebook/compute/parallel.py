@@ -26,6 +26,7 @@ from threadpoolctl import ThreadpoolController
 from stagebook.compute.scheduler import connect
 from stagebook.compute.system import can_fork
 from stagebook.errors import StageError
+from stagebook.language import language, use_language
 
 FEWEST_CELLS_WITHOUT_FORK = 20_000
 """A judgement: on a smaller table, new interpreters take longer to import the libraries than the work takes."""
@@ -68,7 +69,9 @@ def parallel_map(function: Callable[..., Any], calls: Calls, *, cells: int = 0, 
         try:
             if resources.scheduler and not light:
                 cluster = connect(resources.scheduler, resources.lib)
-                return cluster.map(_as_worker, [function] * len(listed), *zip(*listed, strict=True))
+                return cluster.map(
+                    _elsewhere, [language()] * len(listed), [function] * len(listed), *zip(*listed, strict=True)
+                )
             if workers > 1 and can_fork():
                 return _on_forks(function, listed, workers, take_part=light)
             if workers > 1 and cells >= FEWEST_CELLS_WITHOUT_FORK:
@@ -125,6 +128,12 @@ def _as_worker(function: Callable[..., Any], *arguments: Any) -> Any:
         _worker.busy = False
 
 
+def _elsewhere(code: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """In a process that inherits nothing, and so must be told the language."""
+    use_language(code)
+    return _as_worker(function, *arguments)
+
+
 def _on_forks(function: Callable[..., Any], calls: list[tuple[Any, ...]], workers: int, take_part: bool) -> list[Any]:
     """The workers inherit the calls with this process's memory: nothing is imported again, and no table is copied.
 
@@ -160,7 +169,7 @@ def _call_each(function: Callable[..., Any], calls: Calls) -> list[Any]:
 def _on_new_interpreters(function: Callable[..., Any], calls: list[tuple[Any, ...]], workers: int) -> list[Any]:
     """Large arrays are copied like small ones. joblib would map them from a file, and they could not be written to."""
     with parallel_config("loky", inner_max_num_threads=1, max_nbytes=None, initializer=_silence):
-        return Parallel(n_jobs=workers)(delayed(_as_worker)(function, *arguments) for arguments in calls)
+        return Parallel(n_jobs=workers)(delayed(_elsewhere)(language(), function, *arguments) for arguments in calls)
 
 
 @contextmanager

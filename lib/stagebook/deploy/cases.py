@@ -13,7 +13,8 @@ from stagebook.deploy.reasons import NEGLIGIBLE, OTHERS, Contributions
 from stagebook.deploy.typical import as_frame
 from stagebook.display.aliases import Aliases
 from stagebook.display.blocks import Html, Result, table
-from stagebook.display.words import count, number, percent, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, number, percent
 from stagebook.estimators.predictor import RowPredictor
 from stagebook.table import Table
 

@@ -10,8 +10,9 @@ from stagebook.deploy.drift import input_drift, never_varied, output_drift
 from stagebook.deploy.privacy import answered_column
 from stagebook.display.aliases import HIDDEN, aliases_in_use, is_private, shown
 from stagebook.display.blocks import Formats, Result, table
+from stagebook.display.labels import shorten
 from stagebook.display.panels import aside
-from stagebook.display.words import FEWEST_NAMED, count, names, number, percent, shorten
+from stagebook.display.words import FEWEST_NAMED, count, names, number, percent
 from stagebook.drift import distance
 from stagebook.drift.result import DriftResult, verdict_cell
 

@@ -9,7 +9,8 @@ from matplotlib.collections import PathCollection, QuadMesh
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 
-from stagebook.display.words import count, listing, number, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, listing, number
 
 MOST_PANELS = 4
 MOST_BARS = 12

@@ -7,7 +7,8 @@ from html import escape
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from stagebook.display.words import UNDEFINED, count, number
+from stagebook.display.words import UNDEFINED, digits_in_column, number
+from stagebook.language import sentences, tr, trn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,12 +52,13 @@ def table(frame: pd.DataFrame, formats: Formats | None = None, *, most: int = 30
     shown = frame.head(most)
     if any(name is not None for name in shown.index.names):
         shown = shown.reset_index(allow_duplicates=True)
-    wordings = [(formats or {}).get(name, _word) for name in shown.columns]
+    wordings = [(formats or {}).get(name) or _wording(values) for name, values in shown.items()]
     lines = [[word(value) for word, value in zip(wordings, row, strict=True)] for row in shown.itertuples(index=False)]
     drawn = grid(list(map(str, shown.columns)), lines, numeric=[dtype.kind in "iuf" for dtype in shown.dtypes])
     if len(frame) <= most:
         return drawn
-    return Html(f'{drawn}\n<p class="aside">And {count(len(frame) - most, "more line")}.</p>')
+    rest = trn("And {n:,} more line.", "And {n:,} more lines.", len(frame) - most)
+    return Html(f'{drawn}\n<p class="aside">{escape(rest)}</p>')
 
 
 def grid(header: Sequence[str], lines: Iterable[Sequence[str]], numeric: Sequence[bool] = ()) -> Html:
@@ -71,13 +73,18 @@ def grid(header: Sequence[str], lines: Iterable[Sequence[str]], numeric: Sequenc
     return Html("\n".join([head, *(row("td", line) for line in lines), "</tbody></table></div>"]))
 
 
-def _word(value: Any) -> str:
+def _wording(values: pd.Series) -> Callable[[Any], str]:
+    digits = digits_in_column(values.dropna()) if values.dtype.kind in "iuf" else 3
+    return lambda value: _word(value, digits)
+
+
+def _word(value: Any, digits: int) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
-        return "yes" if value else "no"
+        return tr("yes") if value else tr("no")
     if isinstance(value, Real):
-        return number(float(value))
+        return number(float(value), digits)
     return UNDEFINED if str(value) in ("None", "NaT", "<NA>") else str(value).removesuffix(" 00:00:00")
 
 
@@ -123,7 +130,7 @@ class Together(Result):
         self.parts = [part for part in parts if part is not None]
 
     def sentence(self) -> str:
-        return " ".join(map(repr, self.parts))
+        return sentences(*map(repr, self.parts))
 
     def _repr_html_(self) -> str:
         return "\n".join(part._repr_html_() for part in self.parts)

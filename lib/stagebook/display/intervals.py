@@ -5,8 +5,10 @@ from typing import Any
 
 from stagebook.display import theme
 from stagebook.display.blocks import Html, annotated, grid, ranged
+from stagebook.display.labels import wrapped
 from stagebook.display.measures import Measure, measure
-from stagebook.display.words import UNDEFINED, shorten
+from stagebook.display.words import UNDEFINED
+from stagebook.language import tr
 
 Written = Mapping[str, float | None]
 
@@ -24,7 +26,7 @@ def score_table(columns: Mapping[str, Mapping[str, Written | str]], names: Itera
         label = annotated(kind.title, kind.meaning)
         cells = [column.get(name, UNDEFINED) for column in columns.values()]
         lines.append([label, *(cell if isinstance(cell, str) else with_range(kind, cell) for cell in cells)])
-    return grid(["Score", *columns], lines)
+    return grid([tr("Score"), *columns], lines)
 
 
 def contenders_table(lines: Mapping[str, Mapping[str, Any]], title: str) -> Html:
@@ -46,7 +48,7 @@ def draw_intervals(ax: Any, scores: Mapping[str, Any], colours: Sequence[str] | 
     for line, (score, colour) in enumerate(zip(scores.values(), colours or [theme.ACCENT] * len(scores), strict=True)):
         ax.plot([score.low, score.high], [line, line], color=colour, linewidth=2.5, alpha=0.45, solid_capstyle="round")
         ax.plot(score.value, line, "o", color=colour)
-    ax.set_yticks(range(len(scores)), [shorten(label, 32) for label in scores])
+    ax.set_yticks(range(len(scores)), wrapped(scores, 30))
     ax.set_ylim(len(scores) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0, labelcolor=theme.INK)
     ax.spines["left"].set_visible(False)

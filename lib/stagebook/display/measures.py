@@ -4,60 +4,75 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from stagebook.display.words import UNDEFINED, number, percent
+from stagebook.display.words import UNDEFINED, digits_apart, number, percent, span
+from stagebook.language import N_, tr
 from stagebook.registry import tasks
 
 SURNAMES = ("Brier", "Poisson", "Tweedie")
 
 
 class Measure(NamedTuple):
-    title: str
+    english_title: str
     higher_is_better: bool
     style: str
     """`percent`, `ratio` (three decimals) or `amount` (in the target's units)."""
-    meaning: str
+    english_meaning: str
+
+    @property
+    def title(self) -> str:
+        return tr(self.english_title)
+
+    @property
+    def meaning(self) -> str:
+        return tr(self.english_meaning)
 
     @property
     def inline(self) -> str:
         """The title as it stands inside a sentence."""
-        if self.title.startswith(SURNAMES) or not self.title[1:2].islower():
+        if self.english_title.startswith(SURNAMES) or not self.title[1:2].islower():
             return self.title
         return self.title[0].lower() + self.title[1:]
 
-    def write(self, value: float | None) -> str:
+    def write(self, value: float | None, digits: int = 3) -> str:
         if value is None or math.isnan(value):
             return UNDEFINED
         if self.style == "percent":
             return percent(value, 1)
-        return f"{value:z.3f}" if self.style == "ratio" and abs(value) < 100 else number(value)
+        return f"{value:z.3f}" if self.style == "ratio" and abs(value) < 100 else number(value, digits)
 
     def write_range(self, score: Mapping[str, float | None]) -> str:
-        return "" if score["low"] is None else f"{self.write(score['low'])} to {self.write(score['high'])}"
+        ends = score["low"], score["high"]
+        return "" if score["low"] is None else span(*(self.write(end, digits_apart(ends)) for end in ends))
 
 
 MEASURES = {
-    "accuracy": Measure("Accuracy", True, "percent", "Share of rows given the right class"),
-    "error_rate": Measure("Error rate", False, "percent", "Share of rows given the wrong class"),
-    "precision": Measure("Precision", True, "percent", "Share of a class's predictions that are right"),
-    "recall": Measure("Recall", True, "percent", "Share of a class's rows that are found"),
-    "f1": Measure("F1", True, "ratio", "Precision and recall in one figure"),
-    "f_beta": Measure("F-beta", True, "ratio", "Like F1, but recall counts beta times as much"),
-    "roc_auc": Measure("ROC AUC", True, "ratio", "Ranking: 0.5 is chance, 1 is perfect"),
-    "average_precision": Measure("Average precision", True, "ratio", "Precision over all thresholds: 1 is perfect"),
-    "log_loss": Measure("Log loss", False, "ratio", "Error of the probabilities: 0 is perfect"),
-    "brier": Measure("Brier score", False, "ratio", "Squared error of the probabilities"),
-    "cost": Measure("Cost per row", False, "amount", "What the mistakes cost, on average"),
-    "mape": Measure("MAPE", False, "percent", "Average miss, as a share of the truth"),
-    "coverage": Measure("Coverage", True, "percent", "Share of true values inside their 95% interval"),
-    "rmse": Measure("RMSE", False, "amount", "Root mean squared error, which stresses large misses"),
-    "mae": Measure("Mean absolute error", False, "amount", "Average size of a miss, in the target's units"),
+    "accuracy": Measure(N_("Accuracy"), True, "percent", N_("Share of rows given the right class")),
+    "error_rate": Measure(N_("Error rate"), False, "percent", N_("Share of rows given the wrong class")),
+    "precision": Measure(N_("Precision"), True, "percent", N_("Share of a class's predictions that are right")),
+    "recall": Measure(N_("Recall"), True, "percent", N_("Share of a class's rows that are found")),
+    "f1": Measure(N_("F1"), True, "ratio", N_("Precision and recall in one figure")),
+    "f_beta": Measure(N_("F-beta"), True, "ratio", N_("Like F1, but recall counts beta times as much")),
+    "roc_auc": Measure(N_("ROC AUC"), True, "ratio", N_("Ranking: 0.5 is chance, 1 is perfect")),
+    "average_precision": Measure(
+        N_("Average precision"), True, "ratio", N_("Precision over all thresholds: 1 is perfect")
+    ),
+    "log_loss": Measure(N_("Log loss"), False, "ratio", N_("Error of the probabilities: 0 is perfect")),
+    "brier": Measure(N_("Brier score"), False, "ratio", N_("Squared error of the probabilities")),
+    "cost": Measure(N_("Cost per row"), False, "amount", N_("What the mistakes cost, on average")),
+    "mape": Measure(N_("MAPE"), False, "percent", N_("Average miss, as a share of the truth")),
+    "coverage": Measure(N_("Coverage"), True, "percent", N_("Share of true values inside their 95% interval")),
+    "rmse": Measure(N_("RMSE"), False, "amount", N_("Root mean squared error, which stresses large misses")),
+    "mae": Measure(N_("Mean absolute error"), False, "amount", N_("Average size of a miss, in the target's units")),
     "poisson_deviance": Measure(
-        "Poisson deviance", False, "ratio", "Error of the expected counts, where larger counts may miss by more"
+        N_("Poisson deviance"), False, "ratio", N_("Error of the expected counts, where larger counts may miss by more")
     ),
     "tweedie_deviance": Measure(
-        "Tweedie deviance", False, "ratio", "Error of the expected amounts, where many are zero and a few are large"
+        N_("Tweedie deviance"),
+        False,
+        "ratio",
+        N_("Error of the expected amounts, where many are zero and a few are large"),
     ),
-    "r2": Measure("R²", True, "ratio", "Share of the target's variance that is explained"),
+    "r2": Measure(N_("R²"), True, "ratio", N_("Share of the target's variance that is explained")),
 }
 """Those that `scoring` computes. A task declares its own."""
 
@@ -67,4 +82,4 @@ def measure(name: str) -> Measure:
     for known in (MEASURES, *(task.measures for task in tasks().values())):
         if name in known:
             return known[name]
-    return Measure(name.replace("_", " "), True, "ratio", "A scikit-learn scorer")
+    return Measure(name.replace("_", " "), True, "ratio", N_("A scikit-learn scorer"))

@@ -12,7 +12,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from stagebook.display import theme
 from stagebook.display.blocks import Html
 from stagebook.display.figures import panel
-from stagebook.display.words import UNDEFINED, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import UNDEFINED
 
 SMALL = 8
 LIGHT = "#a9cbd8"

@@ -10,8 +10,9 @@ from typing import Any
 from stagebook.display import theme
 from stagebook.display.blocks import Html, paragraphs
 from stagebook.display.intervals import with_range
+from stagebook.display.labels import shorten
 from stagebook.display.measures import Measure, measure
-from stagebook.display.words import UNDEFINED, count, names, quoted, shorten
+from stagebook.display.words import UNDEFINED, count, names, quoted
 
 Entry = Mapping[str, Any]
 

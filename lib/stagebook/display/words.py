@@ -3,22 +3,74 @@
 import math
 from collections.abc import Iterable
 
+from stagebook.display.labels import shorten, told_apart
+from stagebook.language import catalogue, language, tr, trc
+
 UNDEFINED = "–"
 FEWEST_NAMED = 5
 """A label, a word or a typical value from fewer rows could point to a person, so no page shows it."""
+MOST_QUOTED = 160
+"""Columns of text. A survey's question fits."""
+MOST_DIGITS = 10
+"""Values that differ only beyond these differ by rounding."""
+FEWEST_MYRIADS = 100_000
+"""Below this, the digits are no longer than 万 with its decimals."""
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """Round to `digits` significant digits, but never round away a whole part: 0.0123, 12.3, 12,345."""
+    """Round to `digits` significant digits, but never round away a whole part: 0.0123, 12.3, 12,345.
+
+    A language that counts in myriads gives a large one at least a digit more: 12.35万, 1.235亿.
+    """
     if value is None or not math.isfinite(value):
         return UNDEFINED
     if value == 0:
         return "0"
     if not 1e-5 <= abs(value) < 1e13:
         return f"{value:.{digits - 1}e}"
+    if abs(value) >= FEWEST_MYRIADS and (myriads := _in_myriads(value, digits + 1)):
+        return myriads
     if value == int(value):
         return f"{int(value):,}"
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+
+
+def _in_myriads(value: float, digits: int) -> str:
+    """Empty in a language that has no such units. Its catalogue then keeps the English."""
+    units = {1e4: trc("number", "{n}e4"), 1e8: trc("number", "{n}e8")}
+    unit = 1e8 if abs(float(f"{value:.{digits}g}")) >= 1e8 else 1e4
+    if units[1e4].endswith("e4"):
+        return ""
+    written = f"{value / unit:.{max(0, digits - 1 - math.floor(math.log10(abs(value) / unit)))}f}"
+    return units[unit].format(n=written.rstrip("0").rstrip(".") if "." in written else written)
+
+
+def digits_apart(values: Iterable[float | None], digits: int = 3) -> int:
+    """How many digits `number` needs to tell all these apart, as it must the ends of a range or of bands."""
+    known = {float(f"{value:.{MOST_DIGITS}g}") for value in values if value is not None and math.isfinite(value)}
+    enough = (more for more in range(digits, MOST_DIGITS) if len({number(one, more) for one in known}) == len(known))
+    return next(enough, MOST_DIGITS)
+
+
+def digits_in_column(values: Iterable[float | None], digits: int = 3) -> int:
+    """The same for a column's values, where close ones may be equal: their range shows in the last two digits."""
+    known = sorted(float(value) for value in values if value is not None and math.isfinite(value))
+    if (apart := digits_apart(known, digits)) == digits:
+        return digits
+    size, reach = max(abs(known[0]), abs(known[-1])), known[-1] - known[0]
+    return min(apart, max(digits, 2 + math.floor(math.log10(size)) - math.floor(math.log10(reach))))
+
+
+def numbers(values: Iterable[float | None], digits: int = 3) -> list[str]:
+    """Each as by `number`, with the digits that tell them apart: 42.03 and 42.06."""
+    listed = list(values)
+    needed = digits_apart(listed, digits)
+    return [number(value, needed) for value in listed]
+
+
+def span(low: str, high: str) -> str:
+    """Of two figures that are already worded."""
+    return tr("{low} to {high}", low=low, high=high)
 
 
 def percent(share: float | None, decimals: int = 0) -> str:
@@ -41,33 +93,33 @@ def p_value(p: float) -> str:
 
 
 def count(how_many: int, noun: str, plural: str = "") -> str:
-    """`1 row`, `2,000 rows`."""
-    return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
+    """`1 row`, `2,000 rows`. A noun that is not written out in the call is marked with `language.noun`."""
+    forms = f"{{n}} {noun}", f"{{n}} {plural or noun + 's'}"
+    return catalogue(language()).npgettext("count", *forms, int(how_many)).replace("{n}", f"{how_many:,}")
 
 
-def shorten(text: object, width: int = 40) -> str:
-    """One line of at most `width` columns, in which a Chinese character takes two."""
-    line, used = " ".join(str(text).split()), 0
-    for position, character in enumerate(line):
-        used += 2 if character >= "\u2e80" else 1
-        if used > width:
-            return line[: max(1, position - 1)] + "…"
-    return line
+def model_name(label: str) -> str:
+    """A candidate's label as pages show it. The stock ones are marked with `NC_("model", ...)`; a user's stays."""
+    return trc("model", label)
 
 
 def quoted(name: object) -> str:
     """A column's name or a label, set apart from the sentence around it."""
-    return f"“{shorten(name, 60)}”"
+    return f"“{shorten(name, MOST_QUOTED)}”"
 
 
 def listing(items: Iterable[str], most: int = 5) -> str:
     """`a, b and c`, or `a, b and 7 more`."""
-    words = list(items)
+    words, comma = list(items), trc("between a list's items", ", ")
     if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+        return tr("{items} and {more:,} more", items=comma.join(words[: most - 1]), more=len(words) - most + 1)
+    if len(words) < 2:
+        return "".join(words)
+    return tr("{items} and {last}", items=comma.join(words[:-1]), last=words[-1])
 
 
 def names(items: Iterable[object], most: int = 5) -> str:
     """A listing of quoted names."""
-    return listing(map(quoted, items), most)
+    listed = list(items)
+    shown = [f"“{name}”" for name in told_apart(listed[:most], MOST_QUOTED)]
+    return listing([*shown, *map(str, listed[most:])], most)

@@ -13,8 +13,9 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_private, shown
 from stagebook.display.blocks import Formats, Html, Result, fold, table
 from stagebook.display.figures import gallery_of
+from stagebook.display.labels import shorten
 from stagebook.display.panels import LEGEND, label_rows, meter, percent_ticks, titled
-from stagebook.display.words import count, percent, quoted, shorten
+from stagebook.display.words import count, percent, quoted
 from stagebook.drift import distance
 from stagebook.drift.counts import BinCounts
 

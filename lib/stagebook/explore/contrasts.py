@@ -4,8 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
+from stagebook.display.labels import shorten
 from stagebook.display.panels import LEGEND, LIGHT, SMALL, label_rows, percent_ticks, titled
-from stagebook.display.words import FEWEST_NAMED, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, quoted
 from stagebook.explore.association import ranks
 from stagebook.explore.columns import MOST_LEVELS, Column
 from stagebook.explore.distributions import MOST_BARS, box, draw_boxes, set_ticks

@@ -11,8 +11,9 @@ from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, gallery_of, panel
+from stagebook.display.labels import shorten
 from stagebook.display.panels import SMALL, aside, label_rows
-from stagebook.display.words import count, names, quoted, shorten
+from stagebook.display.words import count, names, quoted
 from stagebook.explore.association import associate, least_visible, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
 from stagebook.explore.contrasts import contrast

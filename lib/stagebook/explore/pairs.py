@@ -11,8 +11,9 @@ from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import SHADES, canvas, gallery_of
+from stagebook.display.labels import shorten
 from stagebook.display.panels import SMALL, aside
-from stagebook.display.words import count, quoted, shorten
+from stagebook.display.words import count, quoted
 from stagebook.explore.association import TESTS, associate, least_visible, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
 from stagebook.explore.contrasts import contrast

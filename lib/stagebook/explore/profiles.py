@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import gallery_of
+from stagebook.display.labels import shorten
 from stagebook.display.panels import aside, titled
-from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted
 from stagebook.explore.columns import Column, Kinds, named, read_columns
 from stagebook.explore.distributions import MOST_BARS, draw_bars, draw_histogram
 from stagebook.explore.wording import share, two_places

@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import gallery_of
+from stagebook.display.labels import shorten
 from stagebook.display.panels import aside
-from stagebook.display.words import count, names, quoted, shorten
+from stagebook.display.words import count, names, quoted
 from stagebook.explore.association import associate, least_visible, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_features, read_groups, read_target
 from stagebook.explore.contrasts import contrast

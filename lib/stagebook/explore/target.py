@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas, gallery, panel
+from stagebook.display.labels import shorten
 from stagebook.display.panels import SMALL
-from stagebook.display.words import FEWEST_NAMED, count, listing, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, listing, quoted
 from stagebook.explore.columns import Column, Kinds, read_target
 from stagebook.explore.distributions import draw_bars, draw_histogram
 from stagebook.explore.wording import share

@@ -12,7 +12,8 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result, table
 from stagebook.display.figures import SHADES, canvas, gallery, panel
-from stagebook.display.words import FEWEST_NAMED, count, percent, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import FEWEST_NAMED, count, percent
 from stagebook.features.blocks import has_target
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of

@@ -13,7 +13,8 @@ from stagebook.display import theme
 from stagebook.display.aliases import HIDDEN, is_private, shown
 from stagebook.display.blocks import Note, Result, table
 from stagebook.display.figures import gallery, panel
-from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, percent, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, percent
 from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
 from stagebook.features.construct import Bins, Formulas, Interactions
 from stagebook.features.elapsed import LATEST, ElapsedTime

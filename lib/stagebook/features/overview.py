@@ -12,7 +12,8 @@ from stagebook.clean.pandas_step import PandasStep, label
 from stagebook.compute.fitting import quietly, seeded
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Html, Result, markup
-from stagebook.display.words import count, listing, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, listing
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.numbers import Scaled

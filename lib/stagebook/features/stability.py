@@ -11,7 +11,8 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas, panel, picture
 from stagebook.display.intervals import chart_size
-from stagebook.display.words import count, names, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, names
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
 from stagebook.features.select import Selector

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from stagebook.display import theme
 from stagebook.display.blocks import Result, table
 from stagebook.display.figures import canvas, gallery, panel
-from stagebook.display.words import number, percent, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import number, percent
 from stagebook.forecasting.charts import WIDE, format_axes, legend_above
 from stagebook.forecasting.monitoring import NewPeriods
 from stagebook.forecasting.scores import describe_coverage

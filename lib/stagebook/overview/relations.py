@@ -11,7 +11,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result, grid
 from stagebook.display.front_page import Driver, Drivers
-from stagebook.display.words import count, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count
 from stagebook.explore.association import associate, least_visible
 from stagebook.explore.columns import read_column
 from stagebook.explore.pairs import MOST_ROWS, PairRelations

@@ -3,13 +3,15 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, create_model, field_validator, model_validator
+from pydantic import BeforeValidator, Field, create_model, field_validator, model_validator
 
+from stagebook.language import LANGUAGES
 from stagebook.params.cleaning import Cleaning, Share
 from stagebook.params.default_task import with_default_task, without_default_task
 from stagebook.params.document import Typed
 from stagebook.params.evaluation import Evaluation
 from stagebook.params.features import Features
+from stagebook.params.language import as_code, language_of
 from stagebook.params.modeling import Modeling
 from stagebook.params.section import Choice, Kind, Many, Section
 from stagebook.params.source import Source
@@ -131,7 +133,10 @@ class Compute(Section):
 
 
 class Report(Section):
-    """What the published pages may hold."""
+    """What the published pages may hold, and their language."""
+
+    language: Annotated[Literal[LANGUAGES], BeforeValidator(as_code)] | None = None  # type: ignore[valid-type]
+    """Of the pages, the notebooks' results and the messages. Unless set, that of the objective."""
 
     show_rows: bool = False
     """Publish ten training rows, your own cells' rows, and every column but those under `columns.private`."""
@@ -197,6 +202,10 @@ class SharedParams(Section):
 
     _plain_name = field_validator("name")(check_study_name)
 
+    @property
+    def language(self) -> str:
+        return self.report.language or language_of(self.objective)
+
 
 _SECTIONS: dict[str, Any] = {name: (task.settings, task.settings()) for name, task in tasks().items() if task.settings}
 _TaskSections: Any = create_model("TaskSections", __base__=Section, **_SECTIONS)
@@ -231,8 +240,9 @@ class Params(_TaskSections, SharedParams):
         return self
 
     def stored(self) -> dict[str, Any]:
-        """Every setting as plain data, with typed passwords masked."""
-        return self.model_copy(update={"data": self.data.redacted()}).model_dump(mode="json")
+        """Every setting as plain data, with typed passwords masked and the language settled."""
+        report = self.report.model_copy(update={"language": self.language})
+        return self.model_copy(update={"data": self.data.redacted(), "report": report}).model_dump(mode="json")
 
     def chosen(self) -> dict[str, Any]:
         """As `stored`, but only what differs from the defaults."""

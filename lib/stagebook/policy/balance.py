@@ -12,7 +12,8 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size
-from stagebook.display.words import count, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, quoted
 from stagebook.findings import Check, Finding
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.overlap import assigned_groups

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import HEADERS, STAND_IN, Aliases, as_text
-from stagebook.display.words import FEWEST_NAMED, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 from stagebook.privacy.few_people import spelling_key
 

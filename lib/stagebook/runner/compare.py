@@ -7,8 +7,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from stagebook.display.labels import shorten
 from stagebook.display.measures import measure
-from stagebook.display.words import UNDEFINED, names, number, percent, quoted, shorten
+from stagebook.display.words import UNDEFINED, names, number, percent, quoted
 from stagebook.project import stage_folders
 from stagebook.runner import handover
 from stagebook.runner.job import Folders

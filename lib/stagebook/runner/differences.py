@@ -10,7 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from stagebook.display.words import shorten
+from stagebook.display.labels import shorten
 from stagebook.files import content_digest, read_json
 from stagebook.project import stage_folders
 from stagebook.runner.records import StageRecord

@@ -13,7 +13,8 @@ from textwrap import indent
 from threading import Event
 from typing import Any
 
-from stagebook.display.words import count, listing, names, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError, StageError
 from stagebook.files import read_json, value_digest, write_json
 from stagebook.project import stage_folders

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from stagebook.display.words import shorten
+from stagebook.display.labels import shorten
 from stagebook.errors import OUT_OF_MEMORY, InputError, StageError
 from stagebook.files import read_json, write_json, write_text
 from stagebook.runner.environment import versions_behind

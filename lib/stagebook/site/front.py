@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from stagebook.display.labels import shorten
 from stagebook.display.measures import Measure, measure
 from stagebook.display.side_by_side import SideBySide
-from stagebook.display.words import count, listing, names, quoted, shorten
+from stagebook.display.words import count, listing, names, quoted
 from stagebook.findings import SEVERITIES, codes, withheld
 from stagebook.privacy.reasons import REASONS
 

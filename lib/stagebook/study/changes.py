@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from stagebook.display.words import shorten
+from stagebook.display.labels import shorten
 from stagebook.files import file_digest, read_json, write_json
 
 LARGE_FILE = 4_000_000

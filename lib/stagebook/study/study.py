@@ -21,6 +21,7 @@ from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.files import content_digest, replacing
 from stagebook.findings import Check, Checks
+from stagebook.language import use_language
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
 from stagebook.params.section import Kind
@@ -83,6 +84,7 @@ class Study(Result):
         self._refusals = Refusals(project, params, draft, file, self._folder)
         self._aliases = self._saved_aliases()
         self._word_labels()
+        _ = self.params.report.language  # every stage's words follow it
 
     def sentence(self) -> str:
         """What a cell shows of it.
@@ -189,8 +191,9 @@ class Study(Result):
         return Aliases(**artifacts.load(file)) if file else Aliases()
 
     def _word_labels(self) -> None:
-        """By hand, labels are worded for the study that was last used. In a stage, always for the one that runs."""
+        """By hand, results are worded for the study that was last used. In a stage, always for the one that runs."""
         if not (self._draft and watching.watcher):
+            use_language(self._params.language)
             use_aliases(self._aliases)
 
     def frame_as_read(self, table: Table) -> pd.DataFrame:

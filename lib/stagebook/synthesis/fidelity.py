@@ -11,8 +11,9 @@ import pandas as pd
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Formats, Result, fold, table
 from stagebook.display.figures import gallery_of
+from stagebook.display.labels import shorten
 from stagebook.display.measures import measure
-from stagebook.display.words import count, names, percent, quoted, shorten
+from stagebook.display.words import count, names, percent, quoted
 from stagebook.drift.distance import moved
 from stagebook.drift.result import DriftResult
 from stagebook.explore.association import associate

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, cast
 
-from stagebook.display.words import count, listing, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, listing
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_names, unique_names
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from stagebook.display.words import shorten
+from stagebook.display.labels import shorten
 from stagebook.errors import InputError, suggest
 from stagebook.table.names import match_key, match_names
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stagebook.display.words import shorten
+from stagebook.display.labels import shorten
 from stagebook.errors import InputError
 from stagebook.params.listing import digest_of
 from stagebook.params.section import Kind

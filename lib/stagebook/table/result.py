@@ -8,7 +8,8 @@ from typing import Any, Literal
 import pandas as pd
 
 from stagebook.display import blocks
-from stagebook.display.words import count, listing, names, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, listing, names
 from stagebook.findings import Check
 from stagebook.params.section import Kind
 from stagebook.params.source import SEPARATORS

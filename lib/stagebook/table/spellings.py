@@ -7,7 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from stagebook.display.words import count, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.table.dates import ORDERS, Dates

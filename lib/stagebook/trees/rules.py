@@ -13,7 +13,8 @@ from stagebook.display import theme
 from stagebook.display.aliases import HIDDEN, is_private, is_target_private, shown, shown_class
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, panel, picture
-from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted
 from stagebook.errors import InputError
 from stagebook.features.dates import open_side
 from stagebook.privacy.vocabulary import shown_feature, shown_word

@@ -14,8 +14,9 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
 from stagebook.display.front_page import Driver, Drivers
+from stagebook.display.labels import shorten
 from stagebook.display.measures import measure
-from stagebook.display.words import percent, shorten
+from stagebook.display.words import percent
 from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, draw_fan, draw_line, format_axes, legend_above
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.holdout import ForecastEvaluation

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, gallery_of, panel, picture
-from stagebook.display.words import count, listing, names, number, percent, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, listing, names, number, percent, quoted
 from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, cut_off_spikes, draw_fan, legend_above
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.backtesting import fit_all

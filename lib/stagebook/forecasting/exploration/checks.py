@@ -9,7 +9,8 @@ import numpy as np
 from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
-from stagebook.display.words import count, listing, names, percent, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import count, listing, names, percent
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis, runs_of
 from stagebook.forecasting.calendar.sharing import shared_terms

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Note, Result, Together, table
 from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
-from stagebook.display.words import listing, number, percent, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import listing, number, percent
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.calendar.sharing import shared_terms
 from stagebook.forecasting.charts import MEDIUM, SMALL, THUMBNAIL, draw_line, format_axes

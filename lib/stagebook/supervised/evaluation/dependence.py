@@ -10,7 +10,8 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_private, is_target_private, shown, shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery_of, panel
-from stagebook.display.words import FEWEST_NAMED, number, percent, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import FEWEST_NAMED, number, percent, quoted
 from stagebook.params.section import Kind
 from stagebook.scoring.outcome import Outcome, predictions
 from stagebook.table.dates import are_open_ends

@@ -11,7 +11,8 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import SHADES, gallery, panel
-from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted
 from stagebook.scoring.metrics import PER_CLASS, row_losses
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import row_numbers

@@ -12,7 +12,8 @@ from scipy import stats
 from stagebook.compute.fitting import quietly
 from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, p_value, percent, quoted, shorten
+from stagebook.display.labels import shorten
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, p_value, percent, quoted
 from stagebook.errors import InputError
 from stagebook.params.section import Kind
 from stagebook.splitting.folds import subsample

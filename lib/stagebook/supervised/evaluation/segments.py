@@ -12,8 +12,9 @@ import pandas as pd
 from stagebook.display.aliases import band, is_private, shown
 from stagebook.display.blocks import Html, Result, markup
 from stagebook.display.intervals import contenders_table
+from stagebook.display.labels import shorten
 from stagebook.display.measures import measure
-from stagebook.display.words import FEWEST_NAMED, count, names, number, quoted, shorten
+from stagebook.display.words import FEWEST_NAMED, count, names, number, quoted
 from stagebook.params.section import Kind
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import row_losses, score

@@ -11,8 +11,9 @@ import pandas as pd
 from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
+from stagebook.display.labels import shorten
 from stagebook.display.measures import measure
-from stagebook.display.words import count, listing, quoted, shorten
+from stagebook.display.words import count, listing, quoted
 from stagebook.scoring.metrics import usual_metric
 from stagebook.scoring.scorers import OwnScorer
 from stagebook.supervised.selection.candidates import was_searched
