@@ -9,16 +9,24 @@ from stagebook.display.blocks import Html, Result, fold, markup
 from stagebook.display.words import count, listing
 from stagebook.findings import files, tables
 from stagebook.findings.code import SEVERITIES, Code
+from stagebook.language import language, tr
 from stagebook.registry import tasks
 
 __all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes", "withheld", "withholding"]
 
 
-@cache
 def codes() -> dict[str, Code]:
-    """Every kind of finding, by its code."""
+    """Every kind of finding, by its code. What pages show of it is in the language in use."""
+    return _codes_in(language())
+
+
+@cache
+def _codes_in(_language: str) -> dict[str, Code]:
     own = {name: code for task in tasks().values() for name, code in task.findings.items()}
-    return tables.CODES | files.CODES | own
+    return {
+        name: code._replace(title=tr(code.title), remedy=tr(code.remedy), clear=tr(code.clear))
+        for name, code in (tables.CODES | files.CODES | own).items()
+    }
 
 
 def withholding(findings: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:

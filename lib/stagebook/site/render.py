@@ -7,6 +7,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader
 
 from stagebook.display import theme
+from stagebook.display.words import count
+from stagebook.language import language, tr, trc, trn
 
 TEMPLATES = Path(__file__).parent / "templates"
 THEME = {
@@ -16,7 +18,9 @@ THEME = {
 
 @cache
 def _environment() -> Environment:
-    return Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    made = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    made.globals |= {"tr": tr, "trc": trc, "trn": trn, "count": count, "language": language}
+    return made
 
 
 def compile_templates(*templates: str) -> None:
