@@ -19,7 +19,7 @@ def version(name: str) -> str:
     if name == "python":
         return platform.python_version()
     if name == "stagebook":
-        files = (file for file in sorted(PACKAGE.rglob("*")) if file.suffix in (".py", ".pyi", ".j2", ".css"))
+        files = (file for file in sorted(PACKAGE.rglob("*")) if file.suffix in (".py", ".pyi", ".j2", ".css", ".mo"))
         return f"{metadata.version(name)}+{value_digest([file_digest(file) for file in files])[:8]}"
     try:
         return _installed().get(name) or metadata.version(name)

@@ -10,11 +10,12 @@ from urllib.parse import quote
 
 from stagebook.errors import InputError, suggest
 from stagebook.files import read_json
+from stagebook.language import ENGLISH, use_language
 from stagebook.params.listing import check_present
 from stagebook.params.loading import Setting, load_params
 from stagebook.params.schema import Params, check_study_name
 from stagebook.project import BUNDLED, Project
-from stagebook.study.earlier import Runs, split_number
+from stagebook.study.earlier import Runs, noted, split_number
 from stagebook.study.finding import with_password
 from stagebook.study.parts import Parts
 from stagebook.upgrade.stamps import check_upgraded
@@ -40,10 +41,12 @@ class Job:
 
     @classmethod
     def load(cls, project: Project, file: Path | None, settings: Sequence[Setting] = ()) -> Self:
+        """The study's language is spoken from here on."""
         shown = "" if file is None else project.relative(file)
         if file and not file.is_relative_to(project.root) and file.is_relative_to(BUNDLED):
             shown = file.relative_to(BUNDLED).as_posix()
         params = load_params(file, settings, shown_as=shown)
+        use_language(params.language)
         return cls(project, with_password(project, params), shown, bool(settings))
 
     @cached_property
@@ -94,8 +97,9 @@ class Folders:
 
     @classmethod
     def of_finished(cls, project: Project, name: str) -> "Folders":
-        """The folders of a study or a run that the user names, and that must have been delivered."""
+        """Those of a study or a run that the user names, which must have been delivered. Its language is spoken."""
         whole, is_value, _ = name.partition("/")
+        use_language(cls(project, whole.partition("@")[0]).language)
         if is_value and Parts.of_run(project.runs / whole.partition("@")[0]).all:
             raise InputError(ONE_VALUE.format(name=name, whole=whole))
         study, is_numbered, _ = name.partition("@")
@@ -112,6 +116,7 @@ class Folders:
             if kept := present.runs.kept():
                 raise InputError(f'runs/{study} is gone. Run `report`, or name a kept run, as in "{study}@{kept[-1]}".')
             raise InputError(f'No study named "{study}" has been run here.{advice}')
+        use_language(folders.language)
         return folders
 
     def numbered(self, number: int) -> "Folders":
@@ -132,6 +137,11 @@ class Folders:
     @property
     def runs(self) -> Runs:
         return Runs(self.project, self.study)
+
+    @property
+    def language(self) -> str:
+        """That of its pages and of the sentences that it stores."""
+        return (noted(self.run, "params") or {}).get("report", {}).get("language") or ENGLISH
 
     @property
     def is_earlier(self) -> bool:

@@ -11,6 +11,7 @@ from stagebook.display.words import listing
 from stagebook.files import read_json, write_json, write_text
 from stagebook.findings import withholding
 from stagebook.importing import preload
+from stagebook.language import use_language
 from stagebook.params import document
 from stagebook.runner import handover, kernels
 from stagebook.runner.environment import version, versions_behind
@@ -40,6 +41,7 @@ SHARED_WITH_PARTS = ("data", "number", "delivered")
 
 def report(job: Job, progress: Progress, *, force: bool = False) -> bool:
     """Run what is stale and publish. False if there was nothing to do."""
+    use_language(job.params.language)
     job.check_upgraded()
     job.check_data_exists()
     with handover.lock_study(job.folders):
