@@ -9,7 +9,7 @@ from stagebook.display.blocks import Html, Result, fold, markup
 from stagebook.display.words import count, listing
 from stagebook.findings import files, tables
 from stagebook.findings.code import SEVERITIES, Code
-from stagebook.language import language, tr
+from stagebook.language import language, sentences, tr
 from stagebook.registry import tasks
 
 __all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes", "withheld", "withholding"]
@@ -38,7 +38,7 @@ def withheld(findings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     """What the front page says in place of a verdict, if any of these findings of `summary.json` withholds it."""
     if not (doubts := withholding(findings)):
         return {}
-    said = {"verdict": "No verdict yet.", "answer": doubts[0]["message"], "next_step": doubts[0]["remedy"]}
+    said = {"verdict": tr("No verdict yet."), "answer": doubts[0]["message"], "next_step": doubts[0]["remedy"]}
     return said | {"conclusion": "withheld"}
 
 
@@ -83,10 +83,14 @@ class Check(Result):
         return list(dict.fromkeys(column for finding in self.findings for column in finding.columns))
 
     def sentence(self) -> str:
-        outcome = " ".join(finding.message for finding in self.findings) or "none found."
+        title = codes()[self.code].title
+        if self.skipped and self.was_tried:
+            return tr("{title}: cannot tell. {reason}", title=title, reason=self.skipped)
         if self.skipped:
-            outcome = f"cannot tell. {self.skipped}" if self.was_tried else f"not checked. {self.skipped}"
-        return f"{codes()[self.code].title}: {outcome}"
+            return tr("{title}: not checked. {reason}", title=title, reason=self.skipped)
+        if found := sentences(*(finding.message for finding in self.findings)):
+            return tr("{title}: {findings}", title=title, findings=found)
+        return tr("{title}: none found.", title=title)
 
     def _repr_html_(self) -> str:
         return Checks([self])._repr_html_()
@@ -110,11 +114,11 @@ class Checks(Result):
 
     def sentence(self) -> str:
         passed = [codes()[check.code].clear for check in self.checks if not check.findings and not check.skipped]
-        return f"The checks found {listing(passed, most=20)}." if passed else ""
+        return tr("The checks found {nothing}.", nothing=listing(passed, most=20)) if passed else ""
 
     def evidence(self) -> list[str]:
         cards = [_card(finding) for finding in self.findings]
-        rest = [fold(f"{count(len(cards) - 8, 'more finding')}", *cards[8:])] if len(cards) > 8 else []
+        rest = [fold(count(len(cards) - 8, "more finding"), *cards[8:])] if len(cards) > 8 else []
         return [*cards[:8], *rest, *(check.sentence() for check in self.checks if check.skipped)]
 
     def __repr__(self) -> str:
@@ -123,7 +127,8 @@ class Checks(Result):
 
 def _card(finding: Finding) -> Html:
     kind = codes()[finding.code]
+    title = tr("{title}.", title=kind.title)
     return Html(
-        f'<p class="finding {kind.severity}"><strong>{kind.title}.</strong> {markup(finding.message)} '
+        f'<p class="finding {kind.severity}"><strong>{title}</strong> {markup(finding.message)} '
         f'<small class="aside">{markup(kind.remedy)}</small></p>'
     )
