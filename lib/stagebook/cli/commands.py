@@ -10,6 +10,7 @@ from stagebook.cli.deploying import monitor, predict, serve  # noqa: F401 (invok
 from stagebook.cli.plumbing import command, here, pinned_project, required
 from stagebook.cli.synthesizing import synthesize  # noqa: F401
 from stagebook.errors import InputError
+from stagebook.language import sentences, tr
 
 STUDY = "The name of a study that has been run, or of one of its runs, as in NAME@2."
 SETTING = "KEY=VALUE in place of the parameter file's, such as modeling.effort=quick. May be repeated."
@@ -166,26 +167,27 @@ def compare(_: Context, study: list[str] | None = None) -> None:
     print(f"{comparison.as_text()}\n\n{page}")
 
 
-@command(study=STUDY, out="The file to write. Unless given, reports/NAME.html.")
+@command(study=STUDY, out="The file to write: NAME.html, or NAME.docx for Word. Unless given, reports/NAME.html.")
 def export(_: Context, study: str = "", out: str = "") -> None:
-    """Join a study's pages into one HTML file, for e-mail."""
+    """Join a study's pages into one file to hand in: a web page, or a Word document."""
     from stagebook.runner import handover
     from stagebook.runner.history import check_publishable
     from stagebook.runner.job import Folders
     from stagebook.runner.manifest import read_versioned
-    from stagebook.site.export import export_site
+    from stagebook.site.export import check_export_name, export_site
     from stagebook.site.gate import Gate
+    from stagebook.site.index import write_index
 
     project = here()
     folders = Folders.of_finished(project, required(study, "--study NAME"))
     file = Path(out) if out else project.reports / f"{study}.html"
-    if file.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f'--out is "{out}", but the export is a web page. End its name in .html.')
+    check_export_name(file)
     with handover.still_current(handover.present_runs([folders])):
         check_publishable(folders)
         handover.check_export_place(folders, file)
-        export_site(folders.site, file, Gate.of_run(folders.run, read_versioned(folders.manifest)), study)
-    print(f"Wrote {project.relative(file)}.")
+        remark = export_site(folders.site, file, Gate.of_run(folders.run, read_versioned(folders.manifest)), study)
+        write_index(project.reports)
+    print(sentences(tr("Wrote {file}.", file=project.relative(file)), remark))
 
 
 @command(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stagebook.files import file_digest, read_json
 from stagebook.runner.job import Folders
-from stagebook.site.export import is_as_written, origin_of
+from stagebook.site import export
 from stagebook.study.earlier import split_number
 
 MONITOR, SYNTHETIC = "monitor", "synthetic"
@@ -22,13 +22,11 @@ REMOVED = {
 
 def single_pages(study: Folders) -> dict[Path, str]:
     """Each export of the study and each comparison with it, with which of the two it is."""
-    found = {}
-    for file in sorted(study.project.reports.rglob("*.[hH][tT][mM]*")):
-        if file.is_file() and not file.is_symlink() and not file.is_relative_to(study.next_site):
-            kind, names = origin_of(file)
-            if any(split_number(name)[0] == study.name for name in names):
-                found[file] = kind
-    return found
+    return {
+        file: kind
+        for file, kind, names in export.single_pages(study.project.reports)
+        if not file.is_relative_to(study.next_site) and any(split_number(name)[0] == study.name for name in names)
+    }
 
 
 def side_pages(study: Folders, kind: str) -> Iterator[Folders]:
@@ -49,7 +47,7 @@ def retire(study: Folders, file: Path) -> Path | None:
     """Take a page away. One that the user may have edited or copied is moved under `runs/`, and its place returned."""
     if file.is_relative_to(study.site):
         (study.next_site / file.relative_to(study.site)).unlink(missing_ok=True)
-    if is_as_written(file):
+    if export.is_as_written(file):
         file.unlink()
         return None
     kept = study.project.runs / f"{study.name}.earlier" / f"{file.stem}-{str(file_digest(file))[:8]}{file.suffix}"

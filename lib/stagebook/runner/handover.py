@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 
 from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json, write_json
+from stagebook.language import N_, sentences, tr
 from stagebook.runner import derived, keeping
 from stagebook.runner.file_lists import keep_users_files, published_files, write_list
 from stagebook.runner.history import why_unpublishable
@@ -29,6 +30,7 @@ from stagebook.study.earlier import FILE_LIST, MANIFEST
 AT_FDCWD = -100
 RENAME_EXCHANGE = 2
 """From Linux's headers. macOS's RENAME_SWAP has the same value."""
+IN_USE = N_("{file} still shows an earlier run, because it could not be replaced. Close it, and export again.")
 
 
 @contextmanager
@@ -149,12 +151,10 @@ def _export_again(run: Folders, name: str) -> str:
         return f"Removed {name}, because {run.name} is no longer kept."
     if reason := why_unpublishable(run):
         return f"Removed {name}. {reason}"
-    export_site(run.site, run.project.root / name, None, run.name)
-    return (
-        f"Made {name} again, from the report of {run.name}."
-        if run.number
-        else f"Made {name} again, from the new report."
-    )
+    remark = export_site(run.site, run.project.root / name, None, run.name)
+    if run.number:
+        return sentences(tr("Made {name} again, from the report of {run}.", name=name, run=run.name), remark)
+    return sentences(tr("Made {name} again, from the new report.", name=name), remark)
 
 
 def _retire_derived(folders: Folders, journal: dict[str, Any]) -> list[str]:
@@ -165,7 +165,12 @@ def _retire_derived(folders: Folders, journal: dict[str, Any]) -> list[str]:
     journal["of"] = journal.get("of", {}) | {relative(file): origin_of(file)[1][0] for file in exports}
     write_json(folders.journal, journal)
     for file, kind in pages.items():
-        if kept := derived.retire(folders, file):
+        try:
+            kept = derived.retire(folders, file)
+        except PermissionError:  # on Windows, while Word has it open
+            said.append(tr(IN_USE, file=relative(file)))
+            continue
+        if kept:
             said.append(f"Moved {relative(file)}, which showed an earlier run, to {relative(kept)}.")
         elif kind == "comparison":
             said.append(f"Removed {relative(file)}, which showed an earlier run. `compare` makes it again.")

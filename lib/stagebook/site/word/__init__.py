@@ -1,0 +1,1 @@
+"""A study's published pages as a Word file."""
