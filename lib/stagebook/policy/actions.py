@@ -8,7 +8,8 @@ import pandas as pd
 
 from stagebook.display.aliases import as_text, shown
 from stagebook.display.measures import Measure, measure
-from stagebook.display.words import UNDEFINED, number, quoted
+from stagebook.display.words import UNDEFINED, numbers, quoted, span
+from stagebook.language import tr
 from stagebook.policy.labels import find_label
 from stagebook.scoring.intervals import Score
 from stagebook.table.truths import SIDES
@@ -75,7 +76,7 @@ class Actions:
     def reward_name(self) -> str:
         if self.positive is None:
             return quoted(self.target)
-        return f"the rate of {quoted(f'{self.target} = {shown(self.target, self.positive)}')}"
+        return tr("the rate of {outcome}", outcome=quoted(f"{self.target} = {shown(self.target, self.positive)}"))
 
     @property
     def score_name(self) -> str:
@@ -86,25 +87,38 @@ class Actions:
     def measure(self) -> Measure:
         return measure(self.score_name)
 
+    @property
+    def scale(self) -> int:
+        """What a difference is multiplied by to be shown."""
+        return 1 if self.positive is None else 100
+
     def size(self, difference: float) -> str:
         """A difference in the target, with no sign. One between rates is in percentage points."""
-        return number(abs(difference)) if self.positive is None else f"{number(100 * abs(difference), 2)} points"
+        return self._with_unit(self.figures(abs(difference))[0])
 
     def priced(self) -> list[str]:
         """What each action costs that costs anything, as in "“coupon” costs 5 points"."""
-        unit, scale = ("", 1) if self.positive is None else (" points", 100)
-        return [f"{self.name(at)} costs {number(scale * cost)}{unit}" for at, cost in enumerate(self.costs) if cost]
+        costs = numbers(self.scale * cost for cost in self.costs)
+        return [
+            tr("{action} costs {cost}", action=self.name(at), cost=self._with_unit(costs[at]))
+            for at, cost in enumerate(self.costs)
+            if cost
+        ]
 
-    def signed(self, difference: float) -> str:
-        written = number(difference) if self.positive is None else number(100 * difference, 2)
-        return f"+{written}" if difference > 0 else written
+    def figures(self, *differences: float) -> list[str]:
+        """With no unit, and with the digits that tell them apart."""
+        return numbers((self.scale * one for one in differences), 3 if self.positive is None else 2)
+
+    def signed(self, *differences: float) -> list[str]:
+        written = zip(differences, self.figures(*differences), strict=True)
+        return [f"+{figure}" if difference > 0 else figure for difference, figure in written]
 
     def change(self, difference: float) -> str:
         """A difference with its sign and any unit."""
-        return self.signed(difference) if self.positive is None else f"{self.signed(difference)} points"
+        return self._with_unit(self.signed(difference)[0])
 
     def interval(self, difference: Score) -> str:
-        return f"{self.signed(difference.low)} to {self.signed(difference.high)}"
+        return span(*self.signed(difference.low, difference.high))
 
     def cell(self, difference: Score) -> list[str]:
         """For a table: the difference and its interval."""
@@ -113,4 +127,8 @@ class Actions:
     def with_interval(self, difference: Score) -> str:
         if np.isnan(difference.low):
             return self.change(difference.value)
-        return f"{self.change(difference.value)} (95% interval {self.interval(difference)})"
+        change, interval = self.cell(difference)
+        return tr("{change} (95% interval {interval})", change=change, interval=interval)
+
+    def _with_unit(self, figure: str) -> str:
+        return figure if self.positive is None else tr("{figure} points", figure=figure)

@@ -7,60 +7,73 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.display import theme
 from stagebook.display.blocks import Result, grid, ranged
 from stagebook.display.front_page import Conclusion
-from stagebook.display.words import count, number
+from stagebook.display.words import UNDEFINED, count, number
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.policy.actions import Actions
 from stagebook.policy.average_effects import with_interval
 from stagebook.policy.long_run import LongRun
+from stagebook.policy.picture import gains_picture
 from stagebook.policy.segment_tree import SegmentTree
 from stagebook.policy.values import FINER, RULE, SINGLE, TODAY, Values, rank_singles, value_score
 from stagebook.scoring.conclusion import conclude
+from stagebook.scoring.estimates import Estimate
 from stagebook.trees.rules import leaf_conditions
 
-TITLES = {RULE: "The rule", FINER: "Row by row", SINGLE: "{action} for all", TODAY: "Today's practice"}
-SUPPORTED_SINGLE = "{action} where supported, else as usual"
+TITLES = {RULE: N_("The rule"), FINER: N_("Row by row"), SINGLE: N_("{action} for all"), TODAY: N_("Today's practice")}
+SUPPORTED_SINGLE = N_("{action} where supported, else as usual")
 VERDICTS = {
-    FINER: "Choose the action row by row, as the model advises.",
-    "single": "Choose {action} for every row.",
-    "always": "Choose {action} at every step.",
-    "supported": "Choose {action} wherever the log supports it. Elsewhere, choose what such rows usually get.",
-    "ahead": "No single action is clearly best. {action} leads the others, but that may be chance.",
-    "ahead_after_costs": "After costs, no single action is clearly best. {action} leads, but that may be chance.",
-    "unknown": "The log cannot say which action is best.",
+    FINER: N_("Choose the action row by row, as the model advises."),
+    "single": N_("Choose {action} for every row."),
+    "always": N_("Choose {action} at every step."),
+    "supported": N_("Choose {action} wherever the log supports it. Elsewhere, choose what such rows usually get."),
+    "ahead": N_("No single action is clearly best. {action} leads the others, but that may be chance."),
+    "ahead_after_costs": N_("After costs, no single action is clearly best. {action} leads, but that may be chance."),
+    "unknown": N_("The log cannot say which action is best."),
 }
-CHOOSE = "Choose {action} where {condition}."
-OTHERWISE = "Elsewhere, choose {action}."
-EXCEPT = "A row that had almost no chance of that action gets the next best of those that it had."
-ALL_ROWS = "whole log"
-AGAINST_TODAY = "On the {rows}, that policy would change {target} by {difference} against today's practice."
-NET_AGAINST_TODAY = (
+CHOOSE = N_("Choose {action} where {condition}.")
+OTHERWISE = N_("Elsewhere, choose {action}.")
+EXCEPT = N_("A row that had almost no chance of that action gets the next best of those that it had.")
+ALL_ROWS = N_("whole log")
+AGAINST_TODAY = N_("On the {rows}, that policy would change {target} by {difference} against today's practice.")
+NET_AGAINST_TODAY = N_(
     "On the {rows}, that policy would change {target}, with costs counted in, by {difference} against today's practice."
 )
-ONLY_SAVES = "That gain comes from lower costs: without them, the change is not clear."
-IN_MONEY = "In the units of the costs, the gain is {gain} for each {case}."
-AGAINST_SINGLE = "Against the best single action, {action}, the change is {difference}."
-OVERRULED = "This policy is chosen in the notebook, and not by the sealed rows."
-TRIED = "The rule that was tested, and is not advised: {rule}"
+ONLY_SAVES = N_("That gain comes from lower costs: without them, the change is not clear.")
+IN_MONEY = {
+    False: N_("In the units of the costs, the gain is {gain} for each row."),
+    True: N_("In the units of the costs, the gain is {gain} for each episode."),
+}
+"""By whether the policy is sequential."""
+AGAINST_SINGLE = N_("Against the best single action, {action}, the change is {difference}.")
+OVERRULED = N_("This policy is chosen in the notebook, and not by the sealed rows.")
+TRIED = N_("The rule that was tested, and is not advised: {rule}")
+DASH = N_("A dash means that these rows hold too little evidence to give that figure.")
+MOST_DRAWN = 7
 NO_TARGETING = {
-    "untried": "The training rows suggest no targeting that would do better than one action for all.",
-    "tried": "Targeting does not clearly beat the best single action, {action}: on the {rows}, its best try changes "
-    "the value by {difference}.",
-    "untested": "Targeting cannot be tested: the sealed rows are only {pieces} independent groups or rows.",
+    "untried": N_("The training rows suggest no targeting that would do better than one action for all."),
+    "tried": N_(
+        "Targeting does not clearly beat the best single action, {action}: on the {rows}, its best try changes "
+        "the value by {difference}."
+    ),
+    "untested": N_("Targeting cannot be tested: the sealed rows are only {pieces} independent groups or rows."),
 }
 
 
 def rule_in_words(tree: SegmentTree, actions: Actions) -> str:
     """The action of the most leaves needs no condition."""
-    advised = {leaf: int(tree.answers_[leaf].argmax()) for leaf in tree.leaves}
-    usual, conditions = int(np.bincount(list(advised.values())).argmax()), leaf_conditions(tree)
+    conditions = leaf_conditions(tree)
+    advised = {leaf: int(tree.answers_[leaf].argmax()) for leaf in conditions}
+    usual = int(np.bincount(list(advised.values())).argmax())
     said = [
-        CHOOSE.format(action=actions.name(action), condition=conditions[leaf])
+        tr(CHOOSE, action=actions.name(action), condition=conditions[leaf])
         for leaf, action in advised.items()
         if action != usual
     ]
-    return " ".join([*said, OTHERWISE.format(action=actions.name(usual))])
+    return sentences(*said, tr(OTHERWISE, action=actions.name(usual)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,7 +106,7 @@ class Advice(Result):
         return self.values if self.values.can_test else self.deciding
 
     def rows_of(self, values: Values) -> str:
-        return self.sealed if values is self.values else ALL_ROWS
+        return self.sealed if values is self.values else tr(ALL_ROWS)
 
     @property
     def conclusion(self) -> Conclusion:
@@ -130,8 +143,8 @@ class Advice(Result):
     @property
     def verdict(self) -> str:
         if self.chosen == SINGLE:
-            return VERDICTS[self._single_case].format(action=self._single)
-        return self._rule_in_words if self.chosen == RULE else VERDICTS[FINER]
+            return tr(VERDICTS[self._single_case], action=self._single)
+        return self._rule_in_words if self.chosen == RULE else tr(VERDICTS[FINER])
 
     @property
     def answer(self) -> str:
@@ -140,43 +153,48 @@ class Advice(Result):
         actions, values = self.actions, self.deciding
         said = [self._said(NET_AGAINST_TODAY if any(actions.costs) else AGAINST_TODAY, values, self.chosen, TODAY)]
         if self._only_saves:
-            said.append(ONLY_SAVES)
+            said.append(tr(ONLY_SAVES))
         if actions.worth != 1 and self.conclusion == "better":
             gain = number(actions.worth * values.lead(self.chosen, TODAY).value)
-            said.append(IN_MONEY.format(gain=gain, case="episode" if isinstance(actions, LongRun) else "row"))
+            said.append(tr(IN_MONEY[isinstance(actions, LongRun)], gain=gain))
         if self.chosen != SINGLE:
             said.append(self._said(AGAINST_SINGLE, values, self.chosen, SINGLE))
-        return " ".join([*said, OVERRULED] if self.chosen != self.values.chosen else said)
+        return sentences(*([*said, tr(OVERRULED)] if self.chosen != self.values.chosen else said))
 
     @property
     def tried(self) -> str:
         """The rule, if it is not the advice."""
         is_shown = self.rule and self.chosen != RULE and self.tabled is self.values
-        return TRIED.format(rule=self._rule_in_words) if is_shown else ""
+        return tr(TRIED, rule=self._rule_in_words) if is_shown else ""
 
     @property
     def check(self) -> Check:
         values = self.values
         if values.chosen != SINGLE or self.chosen != SINGLE:
             return Check("no_targeting")
-        said = NO_TARGETING["untried"]
+        said = tr(NO_TARGETING["untried"])
         if values.targeted and not values.can_test:
-            said = NO_TARGETING["untested"].format(pieces=values.pieces)
+            said = tr(NO_TARGETING["untested"], pieces=values.pieces)
         elif values.targeted:
             leads = pd.Series({policy: values.lead(policy, SINGLE).value for policy in values.targeted})
             said = self._said(NO_TARGETING["tried"], values, str(leads.fillna(-np.inf).idxmax()), SINGLE)
         return Check("no_targeting", (Finding("no_targeting", (), said),))
 
-    def lines(self) -> list[list[list[str]]]:
-        """A line for each policy, and for each single action. A cell is a text and perhaps its interval."""
+    @property
+    def _policies(self) -> list[tuple[str, bool, Estimate]]:
+        """The title of each policy and single action, whether it is advised, and its value."""
         values, actions = self.tabled, self.actions
-        policies = [(TITLES[name], name == self.chosen, one) for name, one in values.targeted.items()]
+        policies = [(tr(TITLES[name]), name == self.chosen, one) for name, one in values.targeted.items()]
         for action in rank_singles((self.overall or values).singles, actions.sign):
             is_advised = self.chosen == SINGLE and action == values.single
-            single = SUPPORTED_SINGLE if action in self.guarded else TITLES[SINGLE]
-            policies.append((single.format(action=actions.title(action)), is_advised, values.singles[action]))
-        lines = []
-        for title, is_advised, estimate in [*policies, (TITLES[TODAY], False, values.today)]:
+            single = tr(SUPPORTED_SINGLE if action in self.guarded else TITLES[SINGLE], action=actions.title(action))
+            policies.append((single, is_advised, values.singles[action]))
+        return policies
+
+    def lines(self) -> list[list[list[str]]]:
+        """A line for each policy, and for each single action. A cell is a text and perhaps its interval."""
+        values, actions, lines = self.tabled, self.actions, []
+        for title, is_advised, estimate in [*self._policies, (tr(TITLES[TODAY]), False, values.today)]:
             score, change = value_score(estimate, values.units), with_interval(estimate - values.today, values.units)
             value = [actions.measure.write(score.value), actions.measure.write_range(score.to_dict())]
             against = [""] if estimate is values.today else actions.cell(change)
@@ -185,7 +203,25 @@ class Advice(Result):
 
     @property
     def header(self) -> list[str]:
-        return ["Policy", "Value after costs" if any(self.actions.costs) else "Value", "Against today"]
+        value = tr("Value after costs") if any(self.actions.costs) else trc("policy", "Value")
+        return [tr("Policy"), value, tr("Against today")]
+
+    @property
+    def notes(self) -> list[str]:
+        """What stands under the table."""
+        has_dash = any(cell[0] == UNDEFINED for line in self.lines() for cell in line[1:])
+        return [note for note in (tr(DASH) if has_dash else "", self.tried) if note]
+
+    def picture(self) -> dict[str, str] | None:
+        """For the front page: the policies against today's practice. Of many, the advised one and the first others."""
+        values, actions, changes, colours = self.tabled, self.actions, {}, []
+        for title, is_advised, estimate in sorted(self._policies, key=lambda policy: not policy[1])[:MOST_DRAWN]:
+            if not np.isnan((change := with_interval(estimate - values.today, values.units)).low):
+                changes[f"{title} ✓" if is_advised else title] = change
+                colours.append(theme.ACCENT if is_advised else theme.BASELINE)
+        if not changes or not values.can_test:
+            return None
+        return gains_picture(actions, changes, colours, self.rows_of(values))
 
     def to_frame(self) -> pd.DataFrame:
         lines = {policy: vars(self.tabled.score(policy)) for policy in self.tabled.estimates}
@@ -204,12 +240,12 @@ class Advice(Result):
         return {"chosen": self.chosen, "single": actions.label(values.single), "rule": rule, "values": scores}
 
     def sentence(self) -> str:
-        return f"{self.verdict} {self.answer}".strip()
+        return sentences(self.verdict, self.answer)
 
     def evidence(self) -> list[str]:
         lines = [[ranged(*cell) for cell in line] for line in self.lines()]
-        header = [f"On the {self.rows_of(self.tabled)}", *self.header[1:]]
-        return [grid(header, lines, [False, True, True]), self.tried]
+        header = [tr("On the {rows}", rows=self.rows_of(self.tabled)), *self.header[1:]]
+        return [grid(header, lines, [False, True, True]), *self.notes]
 
     @property
     def _is_unknown(self) -> bool:
@@ -224,7 +260,7 @@ class Advice(Result):
     def _rule_in_words(self) -> str:
         assert self.rule
         said = rule_in_words(self.rule, self.actions)
-        return f"{said} {EXCEPT}" if self.guarded else said
+        return sentences(said, tr(EXCEPT)) if self.guarded else said
 
     @property
     def _single_case(self) -> str:
@@ -243,7 +279,7 @@ class Advice(Result):
     def _said(self, template: str, values: Values, policy: str, other: str) -> str:
         difference = self.actions.with_interval(values.difference(policy, other))
         rows, target = self.rows_of(values), self.actions.reward_name
-        return template.format(rows=rows, target=target, action=self._single, difference=difference)
+        return tr(template, rows=rows, target=target, action=self._single, difference=difference)
 
 
 def sealed_rows(rows: int) -> str:

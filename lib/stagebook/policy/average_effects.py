@@ -1,5 +1,6 @@
 """Did it work? Each action's average effect against the baseline action, beside the crude difference."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,7 +14,9 @@ from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, grid, ranged
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, draw_intervals
+from stagebook.display.labels import wrapped
 from stagebook.display.words import count
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.policy.actions import Actions
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.log import Log
@@ -25,26 +28,32 @@ FEWEST_ROWS = 10
 """Of each of the two actions. Fewer show too little of their own spread for an interval. A judgement."""
 
 EFFECTS = {
-    "raises": "{action} raises {target} by {size} (95% interval {least} to {most}), against {baseline}.",
-    "lowers": "{action} lowers {target} by {size} (95% interval {least} to {most}), against {baseline}.",
-    "unclear": "{action} has no clear effect on {target}: {change} (95% interval {interval}), against {baseline}.",
-    "one_of_many": "{action} changes {target} by {change} (95% interval {interval}) against {baseline}, which chance "
-    "could explain among {others} comparisons.",
-    "unknown": "The log cannot show what {action} does to {target}: too few rows that got it are like those that got "
-    "{baseline}.",
+    "raises": N_("{action} raises {target} by {size} (95% interval {least} to {most}), against {baseline}."),
+    "lowers": N_("{action} lowers {target} by {size} (95% interval {least} to {most}), against {baseline}."),
+    "unclear": N_("{action} has no clear effect on {target}: {change} (95% interval {interval}), against {baseline}."),
+    "one_of_many": N_(
+        "{action} changes {target} by {change} (95% interval {interval}) against {baseline}, which chance "
+        "could explain among {others} comparisons."
+    ),
+    "unknown": N_(
+        "The log cannot show what {action} does to {target}: too few rows that got it are like those that got "
+        "{baseline}."
+    ),
 }
-ONE_STEP = (
+ONE_STEP = N_(
     "That is for the action at one step, summed from there to the last step logged, with today's practice afterwards. "
     "A policy also changes the later actions, so it may favour another."
 )
-SOME_ROWS = "That is for the {rows:,} of {total} in which both had a real chance."
-CRUDE = "The crude difference, which allows for nothing, is {crude}."
-BOTH_CRUDE = "The crude difference, which allows for nothing, is {theirs} in those rows, and {crude} in all."
-IN_THEIR_ROWS = (
+SOME_ROWS = N_("That is for the {rows:,} of {total} in which both had a real chance.")
+CRUDE = N_("The crude difference, which allows for nothing, is {crude}.")
+BOTH_CRUDE = N_("The crude difference, which allows for nothing, is {theirs} in those rows, and {crude} in all.")
+IN_THEIR_ROWS = N_(
     "An effect and the crude difference beside it are only for the rows that had a real chance of that action and of "
     "{baseline}."
 )
-NONE_CLEAR = "None of the {others} other actions has a clear effect on {target}, against {baseline}."
+AXES = {1: N_("Change in {target}, against {baseline}"), 100: N_("Points of {target}, against {baseline}")}
+DASH = N_("A dash means that too few comparable rows got the action, or the baseline action, to show an effect.")
+NONE_CLEAR = N_("None of the {others} other actions has a clear effect on {target}, against {baseline}.")
 
 
 class Effect(NamedTuple):
@@ -85,6 +94,15 @@ def effect_cell(actions: Actions, effect: Score) -> Html:
     return ranged(*actions.cell(effect))
 
 
+def effect_headings() -> list[str]:
+    return [trc("policy", "Action"), trc("policy", "Effect"), tr("Crude difference")]
+
+
+def dash_note(effects: Iterable[Score]) -> list[str]:
+    """For a table of these effects, if any has no figure."""
+    return [tr(DASH)] if any(np.isnan(effect.low) for effect in effects) else []
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class EffectTable(Result):
     """Each action's average effect against the baseline action, before costs."""
@@ -99,7 +117,12 @@ class EffectTable(Result):
     def scope(self) -> list[str]:
         """For the library: which rows the figures are for, unless that is all of them."""
         is_partial = any(effect.rows < len(self._crossed.log) for effect in self._effects.values())
-        return [IN_THEIR_ROWS.format(baseline=self._actions.name(0))] if is_partial else []
+        return [tr(IN_THEIR_ROWS, baseline=self._actions.name(0))] if is_partial else []
+
+    @property
+    def notes(self) -> list[str]:
+        """For the library: what stands under the table."""
+        return [*self.scope, *dash_note(effect.adjusted for effect in self._effects.values())]
 
     @property
     def _actions(self) -> Actions:
@@ -127,8 +150,9 @@ class EffectTable(Result):
     def sentences(self, action: int) -> list[str]:
         """For the library: the finding, and what qualifies it."""
         actions, (effect, crude, rows, _), total = self._actions, self._effects[action], len(self._crossed.log)
-        least, most = (actions.signed(end).lstrip("+") for end in sorted([abs(effect.low), abs(effect.high)]))
-        said = EFFECTS[self._case(action)].format(
+        least, most = actions.figures(*sorted([abs(effect.low), abs(effect.high)]))
+        said = tr(
+            EFFECTS[self._case(action)],
             least=least,
             most=most,
             baseline=actions.name(0),
@@ -140,12 +164,12 @@ class EffectTable(Result):
             others=len(self._effects),
         )
         is_partial = rows < total and not np.isnan(effect.low)
-        some = [CRUDE.format(crude=actions.change(crude.value))]
+        some = [tr(CRUDE, crude=actions.change(crude.value))]
         if is_partial:
             in_all = crude_difference(self._crossed.log, action)
             crudes = {"theirs": actions.change(crude.value), "crude": actions.change(in_all.value)}
-            some = [SOME_ROWS.format(rows=rows, total=count(total, "row")), BOTH_CRUDE.format(**crudes)]
-        scope = [ONE_STEP] if isinstance(actions, LongRun) and not np.isnan(effect.low) else []
+            some = [tr(SOME_ROWS, rows=rows, total=count(total, "row")), tr(BOTH_CRUDE, **crudes)]
+        scope = [tr(ONE_STEP)] if isinstance(actions, LongRun) and not np.isnan(effect.low) else []
         return [*self._none_clear(), said, *scope, *some]
 
     def _none_clear(self) -> list[str]:
@@ -153,7 +177,7 @@ class EffectTable(Result):
         actions, cases = self._actions, {self._case(action) for action in self._effects}
         if len(self._effects) < 2 or not cases <= {"unclear", "one_of_many"}:
             return []
-        return [NONE_CLEAR.format(others=len(self._effects), target=actions.reward_name, baseline=actions.name(0))]
+        return [tr(NONE_CLEAR, others=len(self._effects), target=actions.reward_name, baseline=actions.name(0))]
 
     def _case(self, action: int) -> str:
         effect = self.of(action)
@@ -182,19 +206,20 @@ class EffectTable(Result):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each effect and each crude difference with its interval."""
         actions, scores = self._actions, {}
-        scale = 1 if actions.positive is None else 100
         for action, (adjusted, crude, *_) in self._effects.items():
-            scores[actions.title(action)] = adjusted.mapped(lambda value: scale * value)
-            scores[f"crude: {actions.title(action)}"] = crude.mapped(lambda value: scale * value)
-        ax = canvas(ax, f"Effects and crude differences. {self.sentence()}", chart_size(len(scores) + 1))
+            scores[actions.title(action)] = adjusted.mapped(lambda value: actions.scale * value)
+            crude_title = tr("crude: {action}", action=actions.title(action))
+            scores[crude_title] = crude.mapped(lambda value: actions.scale * value)
+        alt = sentences(tr("Effects and crude differences."), self.sentence())
+        ax = canvas(ax, alt, chart_size(len(scores) + 1))
         draw_intervals(ax, scores, [theme.ACCENT, theme.BASELINE] * len(self._effects))
         ax.axvline(0, color=theme.INK, linewidth=0.8)
-        label = "Change in {target}, against {baseline}" if scale == 1 else "Points of {target}, against {baseline}"
-        ax.set_xlabel(label.format(target=actions.reward_name, baseline=actions.name(0)))
+        label = tr(AXES[actions.scale], target=actions.reward_name, baseline=actions.name(0))
+        ax.set_xlabel(wrapped([label], 56, 3)[0])
         return ax
 
     def sentence(self) -> str:
-        return " ".join(self.sentences(self.leading))
+        return sentences(*self.sentences(self.leading))
 
     def evidence(self) -> list[str]:
         actions = self._actions
@@ -202,5 +227,5 @@ class EffectTable(Result):
             [actions.title(action), effect_cell(actions, effect), effect_cell(actions, crude), f"{rows:,}", f"{got:,}"]
             for action, (effect, crude, rows, got) in self._effects.items()
         ]
-        header = ["Action", "Effect", "Crude difference", "Rows that the effect is for", "Of those, got it"]
-        return [grid(header, lines, [False, True, True, True, True]), *self.scope]
+        header = [*effect_headings(), tr("Rows that the effect is for"), tr("Of those, got it")]
+        return [grid(header, lines, [False, True, True, True, True]), *self.notes]

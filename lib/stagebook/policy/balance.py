@@ -12,9 +12,10 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart
 from stagebook.display.words import count, quoted
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.overlap import assigned_groups
 from stagebook.policy.terms import Terms
@@ -25,18 +26,18 @@ ALIKE = 0.1
 LARGE = 0.25
 """Beyond this, allowing for a column by regression is not to be trusted (Rubin, 2001)."""
 MOST_DRAWN = 15
-LARGEST = (
+LARGEST = N_(
     "The largest difference between the actions' rows is {before:.2f} standard deviations before weighting, in "
     "{first}, and {after:.2f} after it, in {last}."
 )
-UNLIKE = (
+UNLIKE = N_(
     "After weighting, the rows that got {action} still differ from those that got {baseline} by {after:.2f} standard "
     "deviations in {term}, against {before:.2f} before."
 )
-FEW_GROUPS = (
+FEW_GROUPS = N_(
     "The action was assigned to only {groups}, so that may be chance, but it can distort the effect all the same."
 )
-NOTHING = "There is no number or category to compare the actions' rows by."
+NOTHING = N_("There is no number or category to compare the actions' rows by.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,19 +72,19 @@ class Balance(Result):
         """For the library."""
         lines, actions = self._lines.dropna(), self._crossed.log.actions
         if lines.empty:
-            return Check("poor_balance", skipped="No rows of different actions can be compared.")
+            return Check("poor_balance", skipped=tr("No rows of different actions can be compared."))
         beyond_chance = lines["after"].abs() > stats.norm.isf(TAIL / len(lines)) * lines["error"]
         unlike = lines[beyond_chance & (lines["after"].abs() > ALIKE)]
         remarks = []
         if unlike.empty and (groups := assigned_groups(self._crossed.log)) is not None:
             unlike = lines[lines["after"].abs() > LARGE]
-            remarks = [FEW_GROUPS.format(groups=count(int(groups.max()) + 1, "group"))]
+            remarks = [tr(FEW_GROUPS, groups=count(int(groups.max()) + 1, "group"))]
         if unlike.empty:
             return Check("poor_balance")
         worst = unlike.loc[unlike["after"].abs().idxmax()]
         sizes = {"before": abs(worst["before"]), "after": abs(worst["after"]), "term": quoted(worst["term"])}
-        said = UNLIKE.format(action=actions.name(worst["action"]), baseline=actions.name(0), **sizes)
-        return Check("poor_balance", (Finding("poor_balance", (worst["column"],), " ".join([said, *remarks])),))
+        said = tr(UNLIKE, action=actions.name(worst["action"]), baseline=actions.name(0), **sizes)
+        return Check("poor_balance", (Finding("poor_balance", (worst["column"],), sentences(said, *remarks)),))
 
     @property
     def _largest(self) -> pd.DataFrame:
@@ -91,20 +92,24 @@ class Balance(Result):
 
     def sentence(self) -> str:
         if self._largest["after"].isna().all():
-            return NOTHING if self._largest.empty else self.check.skipped
+            return tr(NOTHING) if self._largest.empty else self.check.skipped
         first, last = map(quoted, self._largest.idxmax())
-        return LARGEST.format(first=first, last=last, **self._largest.max())
+        return tr(LARGEST, first=first, last=last, **self._largest.max())
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the terms that differ most, before and after weighting (a Love plot)."""
         drawn = self._largest.loc[self._largest.max(axis=1).nlargest(MOST_DRAWN).index]
-        ax = canvas(ax, f"Balance before and after weighting. {self.sentence()}", chart_size(len(drawn) + 2))
+        alt = sentences(tr("Balance before and after weighting."), self.sentence())
+        ax = canvas(ax, alt, chart_size(len(drawn) + 2))
         lines = np.arange(len(drawn))
-        ax.plot(drawn["before"], lines, "o", color=theme.BASELINE, markerfacecolor="white", label="before weighting")
-        ax.plot(drawn["after"], lines, "o", color=theme.ACCENT, label="after")
+        ax.plot(
+            drawn["before"], lines, "o", color=theme.BASELINE, markerfacecolor="white", label=tr("before weighting")
+        )
+        ax.plot(drawn["after"], lines, "o", color=theme.ACCENT, label=trc("weighting", "after"))
         ax.axvline(ALIKE, color=theme.CONTRAST, linestyle="--", linewidth=1)
-        ax.set_yticks(lines, [shorten(term, 32) for term in drawn.index])
-        ax.set(ylim=(len(drawn) - 0.5, -0.5), xlim=(0, None), xlabel="Difference in means, in standard deviations")
+        ax.set_yticks(lines, told_apart(drawn.index, 32))
+        ax.set(ylim=(len(drawn) - 0.5, -0.5), xlim=(0, None))
+        ax.set_xlabel(tr("Difference in means, in standard deviations"))
         ax.grid(axis="y")
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
         return ax

@@ -10,26 +10,31 @@ import pandas as pd
 from stagebook.display.blocks import Result, grid
 from stagebook.display.words import FEWEST_NAMED, count, percent
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.overlap import MOST_UNSUPPORTED
 from stagebook.policy.segment_tree import SegmentTree
 from stagebook.trees.rules import leaf_conditions
 
-SOUND = "Every action had a real chance in {share} of the rows, so the effects are for all of them."
-POOR = "{action} can be set against {baseline} in only {rows:,} of {total} ({share}), where both had a real chance."
-NONE = "In none of the {total} did both {action} and {baseline} have a real chance."
-WHICH = "That holds in {most} of the rows where {inside}, and in {least} of those where {outside}."
-UNNAMED = 'study.read("effects") says which.'
-NEVER = "None of the {rows} where {where} got {action}."
-HARDLY = "Only {got:,} of the {rows} where {where} got {action}."
-WHICH_OTHERS = "Of the other rows, {most} have an answer where {inside}, and {least} where {outside}."
-ELSEWHERE = "elsewhere"
-OTHERS = "elsewhere, if {where}"
+SOUND = N_("Every action had a real chance in {share} of the rows, so the effects are for all of them.")
+POOR = N_("{action} can be set against {baseline} in only {rows:,} of {total} ({share}), where both had a real chance.")
+NONE = N_("In none of the {total} did both {action} and {baseline} have a real chance.")
+WHICH = N_("That holds in {most} of the rows where {inside}, and in {least} of those where {outside}.")
+UNNAMED = N_('study.read("effects") says which.')
+NEVER = N_("None of the {rows} where {where} got {action}.")
+HARDLY = N_("Only {got:,} of the {rows} where {where} got {action}.")
+WHICH_OTHERS = N_("Of the other rows, {most} have an answer where {inside}, and {least} where {outside}.")
+ELSEWHERE = N_("elsewhere")
+OTHERS = N_("elsewhere, if {where}")
 UNTRIED = {
-    True: "The log cannot value this policy: it gives {rows:,} of the {total} an action that they had almost no chance "
-    "of. Keep each action to the kinds of row that got it, which evaluation.overlap() shows.",
-    False: "It gives {rows:,} of the {total} an action that they had almost no chance of, so the figures do not show "
-    "what it does for those.",
+    True: N_(
+        "The log cannot value this policy: it gives {rows:,} of the {total} an action that they had almost no chance "
+        "of. Keep each action to the kinds of row that got it, which evaluation.overlap() shows."
+    ),
+    False: N_(
+        "It gives {rows:,} of the {total} an action that they had almost no chance of, so the figures do not show "
+        "what it does for those."
+    ),
 }
 
 
@@ -79,9 +84,10 @@ class Coverage(Result):
                     found[action] = pd.DataFrame(columns=["rows", "share"])
                     continue
                 tree = SegmentTree("variance", min_share=0.005).fit(self._cleaned[rows], answerable[rows, None] * 1.0)
-                leaves = tree.leaves
+                conditions = leaf_conditions(tree)
+                leaves = list(conditions)
                 lines = {"rows": tree.rows_[leaves], "share": tree.answers_[leaves, 0]}
-                segments = pd.DataFrame(lines, list(leaf_conditions(tree).values()))
+                segments = pd.DataFrame(lines, list(conditions.values()))
                 found[action] = segments.sort_values("share", ascending=False, kind="stable")
         return found
 
@@ -89,10 +95,9 @@ class Coverage(Result):
         """The limits, and then the segments of the other rows."""
         segments = self._segments[action]
         limits = [{"where": limit.where, "rows": limit.rows, "share": 0.0} for limit in self._limits(action)]
-        title = "{where}" if not limits else OTHERS if len(segments) > 1 else ELSEWHERE
-        return limits + [
-            {"where": title.format(where=where), **line} for where, line in segments.to_dict("index").items()
-        ]
+        if limits:
+            segments = segments.rename(index=lambda where: tr(OTHERS if len(segments) > 1 else ELSEWHERE, where=where))
+        return limits + [{"where": where, **line} for where, line in segments.to_dict("index").items()]
 
     @property
     def check(self) -> Check:
@@ -111,27 +116,25 @@ class Coverage(Result):
         answerable = self._crossed.overlap.answerable(action)
         fields = {"action": actions.name(action), "baseline": actions.name(0), "total": count(len(answerable), "row")}
         limits = [
-            (HARDLY if got else NEVER).format(
-                got=got, rows=count(rows, "row"), where=where, action=actions.name(barred)
-            )
+            tr(HARDLY if got else NEVER, got=got, rows=count(rows, "row"), where=where, action=actions.name(barred))
             for barred, where, rows, got in self._limits(action)
         ]
         if not answerable.any():
-            return " ".join([NONE.format(**fields), *limits])
-        said = " ".join([POOR.format(rows=int(answerable.sum()), share=percent(answerable.mean()), **fields), *limits])
+            return sentences(tr(NONE, **fields), *limits)
+        said = sentences(tr(POOR, rows=int(answerable.sum()), share=percent(answerable.mean()), **fields), *limits)
         if answerable.sum() == segments["rows"].sum():
             return said
         if len(segments) < 2 or segments["rows"].min() < FEWEST_NAMED:
-            return f"{said} {UNNAMED}"
+            return sentences(said, tr(UNNAMED))
         most, least = map(percent, segments["share"].iloc[[0, -1]])
-        which = WHICH_OTHERS if limits else WHICH
-        return f"{said} {which.format(most=most, least=least, inside=segments.index[0], outside=segments.index[-1])}"
+        sides = {"inside": segments.index[0], "outside": segments.index[-1]}
+        return sentences(said, tr(WHICH_OTHERS if limits else WHICH, most=most, least=least, **sides))
 
     def sentence(self) -> str:
         if self._segments:
-            return " ".join(map(self._in_words, self._segments))
+            return sentences(*map(self._in_words, self._segments))
         overlap = self._crossed.overlap
-        return SOUND.format(share=percent(np.all(overlap.propensity >= overlap.least, axis=1).mean(), 1))
+        return tr(SOUND, share=percent(np.all(overlap.propensity >= overlap.least, axis=1).mean(), 1))
 
     def evidence(self) -> list[str]:
         actions = self._crossed.log.actions
@@ -141,7 +144,8 @@ class Coverage(Result):
             if len(found := self._lines(action)) > 1
             for line in found
         ]
-        return [grid(["Action", "Where", "Rows", "With an answer"], lines, [False, False, True, True])] if lines else []
+        header = [trc("policy", "Action"), trc("policy", "Where"), tr("Rows"), tr("With an answer")]
+        return [grid(header, lines, [False, False, True, True])] if lines else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,4 +169,4 @@ class Untried:
 
     def sentence(self) -> str:
         rows = int(self._rows.sum())
-        return UNTRIED[self.are_many].format(rows=rows, total=count(len(self.sealed), "sealed row")) if rows else ""
+        return tr(UNTRIED[self.are_many], rows=rows, total=count(len(self.sealed), "sealed row")) if rows else ""

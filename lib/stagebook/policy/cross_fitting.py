@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from stagebook.compute.fitting import fit, quietly
 from stagebook.compute.parallel import parallel_map
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.policy.log import Log
 from stagebook.policy.outcomes import expected_outcomes, with_action
 from stagebook.policy.overlap import Overlap, among_eligible, barred_by, by_group, calibrated, find_overlap
@@ -111,8 +112,11 @@ def cross_fitting_folds(log: Log, folds: int, seed: int) -> list[Fold]:
     pairs = [(np.flatnonzero(fold != one), np.flatnonzero(fold == one)) for one in np.unique(fold)]
     if any(len(np.unique(log.action[fitted])) < 2 for fitted, _ in pairs):
         raise InputError(
-            f'The rows cannot be divided into folds that each hold two values of "{log.actions.column}". Each action '
-            "must have been taken in several rows, and in several groups if there are any."
+            tr(
+                'The rows cannot be divided into folds that each hold two values of "{column}". Each action must have '
+                "been taken in several rows, and in several groups if there are any.",
+                column=log.actions.column,
+            )
         )
     return pairs
 

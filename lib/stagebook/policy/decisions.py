@@ -13,6 +13,7 @@ from stagebook.display.aliases import shown
 from stagebook.display.words import FEWEST_NAMED, count, names, number, percent, quoted
 from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr
 from stagebook.params.schema import Params
 from stagebook.policy import labels as spelling
 from stagebook.policy.actions import Actions
@@ -35,29 +36,35 @@ MOST_RARE = 0.25
 MOST_REMOVED = 0.02
 """If actions with more of the rows are left out, the logged probabilities do not hold among the others."""
 
-DOSE = (
+DOSE = N_(
     'policy.action is "{column}", which holds {values:,} different numbers, but each action needs rows of its own. '
     "Give the table a column with a few bands, such as none, low and high, name that as policy.action, and list "
     '"{column}" under columns.ignore. If the numbers are codes, set its kind to category under columns.kinds.'
 )
-TOO_MANY = (
+TOO_MANY = N_(
     'policy.action is "{column}", which holds {values:,} different actions in {rows}. A study takes up to {most}, with '
     "{fewest} rows each. Merge the like ones, or keep to a few with cleaning.drop_rows."
 )
-TOO_FEW = (
-    'policy.action is "{column}", but {found}. An effect takes two actions to compare, each in {fewest} rows that have '
-    "a target. Add rows in which something else, or nothing, was done."
+ONLY_ONE = N_('policy.action is "{column}", but only {action} is taken often enough.')
+NOT_ONE = N_('policy.action is "{column}", but no action is taken often enough.')
+TOO_FEW = N_(
+    "An effect takes two actions to compare, each in {fewest} rows that have a target. Add rows in which something "
+    "else, or nothing, was done."
 )
-BLANKS = "{column} is blank, or a word such as NA, in {rows} with a target ({share}). They count as the action {label}."
-NO_ACTION = "{column} is missing in {rows} with a target ({share}), which the study leaves out."
-RARE = "The study leaves out {actions}, since under {fewest} rows are too few to judge one: {rows} in all."
-RARE_NAMED = "The study leaves out {labels}, since under {fewest} rows are too few to judge an action: {rows} in all."
-RESCALED = "The logged probabilities are scaled to add up over the actions that stay."
-ESTIMATED = "The logged probabilities do not hold once actions are left out, so they are estimated."
+BLANKS = N_(
+    "{column} is blank, or a word such as NA, in {rows} with a target ({share}). They count as the action {label}."
+)
+NO_ACTION = N_("{column} is missing in {rows} with a target ({share}), which the study leaves out.")
+RARE = N_("The study leaves out {actions}, since under {fewest} rows are too few to judge one: {rows} in all.")
+RARE_NAMED = N_(
+    "The study leaves out {labels}, since under {fewest} rows are too few to judge an action: {rows} in all."
+)
+RESCALED = N_("The logged probabilities are scaled to add up over the actions that stay.")
+ESTIMATED = N_("The logged probabilities do not hold once actions are left out, so they are estimated.")
 LEFT_OUT = {
-    "missing": "Rows with no action",
-    "rare": "Rows with an action too rare to judge",
-    "repeated": "Rows that repeat a step exactly",
+    "missing": N_("Rows with no action"),
+    "rare": N_("Rows with an action too rare to judge"),
+    "repeated": N_("Rows that repeat a step exactly"),
 }
 MANY_MISSING = 0.02
 """From this share, rows with no action are a finding. Fewer are only counted."""
@@ -87,25 +94,26 @@ def read_decisions(frame: pd.DataFrame, labelled: pd.DataFrame, roles: Roles, pa
     asked = in_scope(frame, roles.kinds, params.cleaning).index if params.cleaning.drop_rows else frame.index
     values = blank_sentinels(frame[column], column, params.cleaning)
     if roles.kinds[column] == "number" and (doses := values[asked].nunique()) > MOST_DOSES:
-        raise InputError(DOSE.format(column=column, values=doses))
+        raise InputError(tr(DOSE, column=column, values=doses))
     taken = spelling.spell_actions(values, match_case=params.data.match_case)
     rows = labelled.loc[labelled.index.intersection(asked)]
     if rows.empty:
-        raise InputError("cleaning.drop_rows leaves no row with a target. Change it so that more rows stay.")
+        raise InputError(tr("cleaning.drop_rows leaves no row with a target. Change it so that more rows stay."))
     gaps = int(taken[rows.index].isna().sum())
     fields = {"column": quoted(column), "rows": count(gaps, "row"), "share": percent(gaps / len(rows))}
     said = {}
     if blank := spelling.blank_label(taken[rows.index], settings.baseline):
-        taken, said["blank_action"] = taken.fillna(blank), BLANKS.format(label=quoted(blank), **fields)
+        taken, said["blank_action"] = taken.fillna(blank), tr(BLANKS, label=quoted(blank), **fields)
     elif gaps >= MANY_MISSING * len(rows):
-        said["missing_action"] = NO_ACTION.format(**fields)
+        said["missing_action"] = tr(NO_ACTION, **fields)
 
     sizes = spelling.by_frequency(taken[rows.index])
     fewest = int(np.clip(LEAST_SHARE * len(rows), FEWEST_ROWS, ENOUGH_ROWS))
     kept, rare = sizes[sizes >= fewest], sizes[sizes < fewest]
     _check_sizes(column, kept, rare, fewest)
     if len(rare):
-        said["rare_action"] = (RARE_NAMED if rare.min() >= FEWEST_NAMED else RARE).format(
+        said["rare_action"] = tr(
+            RARE_NAMED if rare.min() >= FEWEST_NAMED else RARE,
             actions=count(len(rare), "action"),
             labels=names(shown(column, label) for label in rare.index),
             fewest=fewest,
@@ -121,11 +129,12 @@ def _check_sizes(column: str, kept: pd.Series, rare: pd.Series, fewest: int) -> 
     values, rows = len(kept) + len(rare), int(kept.sum() + rare.sum())
     if len(kept) > MOST_ACTIONS or (len(rare) > 2 and rare.sum() > MOST_RARE * rows):
         raise InputError(
-            TOO_MANY.format(column=column, values=values, rows=count(rows, "row"), most=MOST_ACTIONS, fewest=fewest)
+            tr(TOO_MANY, column=column, values=values, rows=count(rows, "row"), most=MOST_ACTIONS, fewest=fewest)
         )
     if len(kept) < 2:
-        found = f"only {quoted(shown(column, kept.index[0]))} is" if len(kept) else "no action is"
-        raise InputError(TOO_FEW.format(column=column, found=f"{found} taken often enough", fewest=fewest))
+        action = quoted(shown(column, kept.index[0])) if len(kept) else ""
+        found = tr(ONLY_ONE if len(kept) else NOT_ONE, column=column, action=action)
+        raise InputError(sentences(found, tr(TOO_FEW, fewest=fewest)))
 
 
 def _actions(
@@ -142,22 +151,29 @@ def _actions(
     baseline = blank if blank in kept else spelling.baseline_label(kept)
     if settings.baseline is not None and (baseline := named(settings.baseline, "policy.baseline")) not in kept:
         raise InputError(
-            f'policy.baseline is "{settings.baseline}", but too few rows with that action stay. Name another.'
+            tr(
+                'policy.baseline is "{baseline}", but too few rows with that action stay. Name another.',
+                baseline=settings.baseline,
+            )
         )
     others = pd.Series(sorted(set(kept) - {baseline}, key=partial(shown, column)), dtype="str")
     sizes = pd.to_numeric(others.map(partial(shown, column)), errors="coerce")  # 5 goes before 10
     labels = [str(baseline), *others[np.argsort(sizes.to_numpy(), kind="stable")]]
     costs = {named(typed, "policy.costs"): cost for typed, cost in settings.costs.items()}
     if len(costs) < len(settings.costs):
-        raise InputError("policy.costs names one action twice, in different spellings. Keep one.")
+        raise InputError(tr("policy.costs names one action twice, in different spellings. Keep one."))
     spent = [costs.get(label, 0.0) for label in labels]
 
     positive = positive_class(rows[target], positive_label(params))
     if positive and settings.worth is None and np.ptp(spent) >= 1 and not settings.sequential:
         raise InputError(
-            f'policy.costs has an action cost {number(np.ptp(spent))} more than another, but "{target}" is a yes or '
-            "no, whose rate can change by 1 at most, so it could never pay. Set policy.worth to what one such outcome "
-            "gains or loses you, in the units of the costs."
+            tr(
+                'policy.costs has an action cost {cost} more than another, but "{target}" is a yes or no, whose rate '
+                "can change by 1 at most, so it could never pay. Set policy.worth to what one such outcome gains or "
+                "loses you, in the units of the costs.",
+                cost=number(np.ptp(spent)),
+                target=target,
+            )
         )
     is_expression = bool(params.target_from) and match_key(target) != match_key(params.target or "")
     classes = rows[target].unique().tolist() if positive else []
@@ -184,9 +200,9 @@ def logged_probabilities(
     if is_whole:
         return chances, said
     if chances.groupby(taken).nunique().max() > 1:
-        return None, [*said, ESTIMATED]
+        return None, [*said, tr(ESTIMATED)]
     stay = chances[taken.isin(found.actions.labels)]
-    return stay / stay.groupby(taken).first().sum(), [*said, RESCALED]
+    return stay / stay.groupby(taken).first().sum(), [*said, tr(RESCALED)]
 
 
 def read_moments(frame: pd.DataFrame, asked: pd.Index, episode: str, step: str) -> pd.DataFrame:
@@ -194,21 +210,35 @@ def read_moments(frame: pd.DataFrame, asked: pd.Index, episode: str, step: str) 
     for setting, name in (("columns.group", episode), ("columns.time", step)):
         if (gaps := frame.loc[asked, name].isna()).any():
             raise InputError(
-                f'{setting} is "{name}", which is missing in {count(int(gaps.sum()), "row")}, the first being data row '
-                f"{gaps.idxmax()}. With policy.sequential, each row needs its episode and its step. Fill them in, or "
-                "leave those rows out with cleaning.drop_rows."
+                tr(
+                    '{setting} is "{name}", which is missing in {rows}, the first being data row {first}. With '
+                    "policy.sequential, each row needs its episode and its step. Fill them in, or leave those rows "
+                    "out with cleaning.drop_rows.",
+                    setting=setting,
+                    name=name,
+                    rows=count(int(gaps.sum()), "row"),
+                    first=gaps.idxmax(),
+                )
             )
     rows = frame.dropna(subset=[episode, step]).drop_duplicates()[[episode, step]]
     rows = rows[rows.index.isin(asked) | ~rows.duplicated(keep=False)]
     if (twice := rows.duplicated()).any():
         raise InputError(
-            f'In {count(int(twice.sum()), "row")}, "{step}" repeats within one "{episode}", the first being data row '
-            f"{twice.idxmax()}, so their order is unknown. columns.time must tell an episode's rows apart, and "
-            "columns.group the episodes."
+            tr(
+                'In {rows}, "{step}" repeats within one "{episode}", the first being data row {first}, so their order '
+                "is unknown. columns.time must tell an episode's rows apart, and columns.group the episodes.",
+                rows=count(int(twice.sum()), "row"),
+                step=step,
+                episode=episode,
+                first=twice.idxmax(),
+            )
         )
     if rows[episode].is_unique:
         raise InputError(
-            f'Each "{episode}" has one row, so no action has a later step to change. Name the episode as '
-            "columns.group, or remove policy.sequential."
+            tr(
+                'Each "{episode}" has one row, so no action has a later step to change. Name the episode as '
+                "columns.group, or remove policy.sequential.",
+                episode=episode,
+            )
         )
     return rows.set_axis(["episode", "time"], axis="columns")

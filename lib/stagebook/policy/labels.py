@@ -11,6 +11,7 @@ import pandas as pd
 
 from stagebook.display.aliases import as_text, is_private, shown
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 from stagebook.table.cells import MISSING_VALUES
 from stagebook.table.expressions import label_key
 from stagebook.table.kinds import name_words
@@ -54,7 +55,13 @@ def find_label(typed: str, labels: Sequence[str]) -> str | None:
 def named_action(typed: str, labels: Sequence[str], setting: str, column: str) -> str:
     if (label := find_label(typed, labels)) is None:
         nearest = "" if is_private(column) else suggest(typed, labels)
-        raise InputError(f'{setting} names "{typed}", but "{column}" holds no such action.{nearest}')
+        said = tr(
+            '{setting} names "{typed}", but "{column}" holds no such action.',
+            setting=setting,
+            typed=typed,
+            column=column,
+        )
+        raise InputError(said + nearest)
     return label
 
 

@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 from stagebook.display.aliases import shown
 from stagebook.display.words import quoted
+from stagebook.language import N_, tr
 from stagebook.policy.actions import Actions
+
+AMOUNTS = {True: N_("the total of {target}"), False: N_("the discounted sum of {target}")}
+STEPS = {True: N_("the total of steps with {outcome}"), False: N_("the discounted sum of steps with {outcome}")}
+"""By whether all steps count alike."""
 
 
 @dataclass(frozen=True)
@@ -17,10 +22,9 @@ class LongRun(Actions):
 
     @property
     def reward_name(self) -> str:
-        kind = "total" if self.discount == 1 else "discounted sum"
         if self.counted is None:
-            return f"the {kind} of {quoted(self.target)}"
-        return f"the {kind} of steps with {quoted(f'{self.target} = {shown(self.target, self.counted)}')}"
+            return tr(AMOUNTS[self.discount == 1], target=quoted(self.target))
+        return tr(STEPS[self.discount == 1], outcome=quoted(f"{self.target} = {shown(self.target, self.counted)}"))
 
     @property
     def score_name(self) -> str:

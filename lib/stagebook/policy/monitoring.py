@@ -16,6 +16,7 @@ from stagebook.display.words import count, percent, quoted
 from stagebook.drift import distance
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Judgement, Labelled, Rescored
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.policy.actions import Actions
 from stagebook.policy.average_effects import FEWEST_ROWS, with_interval
 from stagebook.policy.log import Log
@@ -26,54 +27,60 @@ from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import TAIL, Score
 from stagebook.splitting.metadata import units_of
 
-CANNOT_TELL = "These rows cannot tell whether the advice still beats the other actions."
-TRY_OTHERS = "Give other actions to a random share of the rows, such as one in ten, and monitor those."
-RUN_AGAIN = "Check that the data is recorded as before. If it is, run the study again on recent rows."
+CANNOT_TELL = N_("These rows cannot tell whether the advice still beats the other actions.")
+TRY_OTHERS = N_("Give other actions to a random share of the rows, such as one in ten, and monitor those.")
+RUN_AGAIN = N_("Check that the data is recorded as before. If it is, run the study again on recent rows.")
 VERDICTS = {
-    "beaten": ("retrain", "Retrain the model: another action clearly beats its advice.", RUN_AGAIN),
-    "faded": ("check", "The advice gains clearly less than the model predicts.", RUN_AGAIN),
-    "partly faded": ("check", "An advised action gains clearly less than the model predicts.", RUN_AGAIN),
+    "beaten": ("retrain", N_("Retrain the model: another action clearly beats its advice."), RUN_AGAIN),
+    "faded": ("check", N_("The advice gains clearly less than the model predicts."), RUN_AGAIN),
+    "partly faded": ("check", N_("An advised action gains clearly less than the model predicts."), RUN_AGAIN),
     "holds": (
         "keep",
-        "On the whole, the advice still beats the other actions that were tried.",
-        "Keep the model, and monitor the next batch.",
+        N_("On the whole, the advice still beats the other actions that were tried."),
+        N_("Keep the model, and monitor the next batch."),
     ),
-    "unclear": ("keep", CANNOT_TELL, "Keep the model for now, and monitor again with more rows."),
+    "unclear": ("keep", CANNOT_TELL, N_("Keep the model for now, and monitor again with more rows.")),
     "untried": ("keep", CANNOT_TELL, TRY_OTHERS),
     "worse": (
         "check",
-        "The value has worsened, and these rows cannot tell whether the advice is to blame.",
+        N_("The value has worsened, and these rows cannot tell whether the advice is to blame."),
         TRY_OTHERS,
     ),
-    "unlogged": ("keep", CANNOT_TELL, "Add the action that each row got, and monitor again."),
+    "unlogged": ("keep", CANNOT_TELL, N_("Add the action that each row got, and monitor again.")),
     "sequential": (
         "keep",
-        "This check cannot tell whether a sequential policy still does best.",
-        "To value the advice again, run the study on the new episodes.",
+        N_("This check cannot tell whether a sequential policy still does best."),
+        N_("To value the advice again, run the study on the new episodes."),
     ),
 }
 """The monitor's action, its verdict and the next step."""
-UNLOGGED = "No new row has both a reward and one of the study's actions in {column}, so the advice is not checked."
-LEFT_OUT = "Left out: {rows} with an action, a reward or a weight that is missing or unknown to the model."
-FOLLOWED = "The advice was followed in {share} of {rows}."
-SEQUENTIAL = "Its value is not checked, since an action pays off over later steps, and this check takes rows singly."
+UNLOGGED = N_("No new row has both a reward and one of the study's actions in {column}, so the advice is not checked.")
+LEFT_OUT = N_("Left out: {rows} with an action, a reward or a weight that is missing or unknown to the model.")
+FOLLOWED = N_("The advice was followed in {share} of {rows}.")
+SEQUENTIAL = N_(
+    "Its value is not checked, since an action pays off over later steps, and this check takes rows singly."
+)
 VALUES = {
-    "alike": "Its value on them is {new} (95% interval {range}), against {old} in the study.",
-    "changed": "Its value on them is {new} (95% interval {range}), against {old} in the study. That is a clear change, "
-    "but a season or other rows can bring one under any policy.",
-    "unknown": "They cannot show its value: too few that got the advised action are like those that did not.",
+    "alike": N_("Its value on them is {new} (95% interval {range}), against {old} in the study."),
+    "changed": N_(
+        "Its value on them is {new} (95% interval {range}), against {old} in the study. That is a clear change, "
+        "but a season or other rows can bring one under any policy."
+    ),
+    "unknown": N_("They cannot show its value: too few that got the advised action are like those that did not."),
 }
-PAIR = "Where it is advised, {advised} changes {target} by {change} against {other}, after any costs, in {rows}."
-OVERALL = "Taken together, the advice changes {target} by {change} against {other}, after any costs."
-MIX = "a random pick of the other actions that were tried"
-SINGLE = "Against {other} for every row, the strongest rival of that kind, the change is {change}."
-PREDICTED = "The model predicts {change}."
-PARTLY = "That is for the {rows} that had a real chance of both."
-UNTRIED = "Too few like rows got different actions to set the advice against another."
+PAIR = N_("Where it is advised, {advised} changes {target} by {change} against {other}, after any costs, in {rows}.")
+OVERALL = N_("Taken together, the advice changes {target} by {change} against {other}, after any costs.")
+MIX = N_("a random pick of the other actions that were tried")
+SINGLE = N_("Against {other} for every row, the strongest rival of that kind, the change is {change}.")
+PREDICTED = N_("The model predicts {change}.")
+PARTLY = N_("That is for the {rows} that had a real chance of both.")
+UNTRIED = N_("Too few like rows got different actions to set the advice against another.")
 WEIGHTS = {
-    True: "The new rows' own logged probabilities give the weights.",
-    False: "The new rows have no usable logged probabilities, so the chances of the actions are estimated from them, "
-    "and only measured causes are allowed for.",
+    True: N_("The new rows' own logged probabilities give the weights."),
+    False: N_(
+        "The new rows have no usable logged probabilities, so the chances of the actions are estimated from them, "
+        "and only measured causes are allowed for."
+    ),
 }
 
 
@@ -88,16 +95,16 @@ class Change(NamedTuple):
 def follow_up(actions: Actions, new: Labelled, *, is_sequential: bool) -> Rescored:
     log, answers = _log_of(actions, new)
     if not len(log):
-        return Rescored({}, 0, judgement=_judged("unlogged", [UNLOGGED.format(column=quoted(actions.column))]))
+        return Rescored({}, 0, judgement=_judged("unlogged", [tr(UNLOGGED, column=quoted(actions.column))]))
     advised = pd.Index(actions.labels).get_indexer(answers["prediction"])
     followed, left_out = float(np.mean(log.action == advised)), len(new.rows) - len(log)
-    said = [LEFT_OUT.format(rows=count(left_out, "row"))] if left_out else []
-    said.append(FOLLOWED.format(share=percent(followed), rows=count(len(log), "row")))
+    said = [tr(LEFT_OUT, rows=count(left_out, "row"))] if left_out else []
+    said.append(tr(FOLLOWED, share=percent(followed), rows=count(len(log), "row")))
     facts: dict[str, Any] = {"followed": round(followed, 6)}
     if is_sequential:
-        return Rescored({}, len(log), judgement=_judged("sequential", [*said, SEQUENTIAL], facts))
+        return Rescored({}, len(log), judgement=_judged("sequential", [*said, tr(SEQUENTIAL)], facts))
     if len(log) < distance.FEWEST_ROWS:
-        return Rescored({}, len(log), " ".join(said))
+        return Rescored({}, len(log), sentences(*said))
     effects = answers.reindex(columns=[f"effect_{label}" for label in actions.labels], fill_value=0.0).to_numpy()
     found = FollowUp(log, advised, effects, new.study.get(actions.score_name, Score(np.nan)))
     judgement = _judged(
@@ -158,26 +165,26 @@ class FollowUp:
 
     def about_others(self) -> list[str]:
         if not self.pairs:
-            return [UNTRIED]
+            return [tr(UNTRIED)]
         if self.case == "beaten" and (behind := self._about_worst(self._is_behind)):
             return behind
         actions, (change, predicted, rows) = self._actions, self.overall
         others = sorted({other for _, other in self.pairs})
         said = self._about_worst(self._has_faded) if self.case == "partly faded" else []
-        against = actions.name(others[0]) if len(others) == 1 else MIX
-        said.append(OVERALL.format(other=against, target=actions.reward_name, change=actions.with_interval(change)))
-        said += [PARTLY.format(rows=count(rows, "row"))] if rows < len(self.log) else []
-        said += [PREDICTED.format(change=actions.change(predicted))] if self.case in ("faded", "unclear") else []
+        against = actions.name(others[0]) if len(others) == 1 else tr(MIX)
+        said.append(tr(OVERALL, other=against, target=actions.reward_name, change=actions.with_interval(change)))
+        said += [tr(PARTLY, rows=count(rows, "row"))] if rows < len(self.log) else []
+        said += [tr(PREDICTED, change=actions.change(predicted))] if self.case in ("faded", "unclear") else []
         if len(others) > 1 and self.singles:
             best = min(self.singles, key=lambda action: self._as_gain(self.singles[action].measured).value)
-            said += [SINGLE.format(other=actions.name(best), change=actions.with_interval(self.singles[best].measured))]
+            said += [tr(SINGLE, other=actions.name(best), change=actions.with_interval(self.singles[best].measured))]
         return said
 
     def about_value(self) -> str:
         new, old, kind = self.value, self.study, self._actions.measure
         case = "unknown" if np.isnan(new.low) else "changed" if new.low > old.high or new.high < old.low else "alike"
         figures = {"new": kind.write(new.value), "range": kind.write_range(new.to_dict()), "old": kind.write(old.value)}
-        return VALUES[case].format(**figures)
+        return tr(VALUES[case], **figures)
 
     def evidence(self) -> list[str]:
         actions = self._actions
@@ -185,9 +192,15 @@ class FollowUp:
             [*map(actions.title, pair), f"{rows:,}", ranged(*actions.cell(change)), actions.change(predicted)]
             for pair, (change, predicted, rows) in self.pairs.items()
         ]
-        header = ["Where it advises", "Against", "Rows", "Change after costs", "Predicted"]
+        header = [
+            tr("Where it advises"),
+            trc("policy", "Against"),
+            tr("Rows"),
+            tr("Change after costs"),
+            trc("policy", "Predicted"),
+        ]
         table = grid(header, lines, [False, False, True, True, True])
-        return [table, WEIGHTS[self.log.probability is not None]] if lines else []
+        return [table, tr(WEIGHTS[self.log.probability is not None])] if lines else []
 
     def to_dict(self) -> dict[str, Any]:
         label = self._actions.label
@@ -236,8 +249,8 @@ class FollowUp:
         change, predicted, rows = self.pairs[advised, other]
         sides = {"advised": actions.name(advised), "other": actions.name(other), "rows": count(rows, "row")}
         return [
-            PAIR.format(target=actions.reward_name, change=actions.with_interval(change), **sides),
-            PREDICTED.format(change=actions.change(predicted)),
+            tr(PAIR, target=actions.reward_name, change=actions.with_interval(change), **sides),
+            tr(PREDICTED, change=actions.change(predicted)),
         ]
 
     def _most_lead(self, change: Change) -> float:
@@ -288,4 +301,5 @@ def _judged(
 ) -> Judgement:
     action, verdict, next_step = VERDICTS[case]
     is_conclusive = action != "keep" or case == "holds"
-    return Judgement(action, verdict, " ".join(said), next_step, is_conclusive, evidence or [], {"policy": facts or {}})
+    words = tr(verdict), sentences(*said), tr(next_step)
+    return Judgement(action, *words, is_conclusive, evidence or [], {"policy": facts or {}})

@@ -5,6 +5,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stagebook.display.words import count, quoted
+from stagebook.language import N_, tr
 from stagebook.policy.actions import Actions
 from stagebook.policy.average_effects import with_interval
 from stagebook.policy.cross_fitting import CrossFit
@@ -17,15 +18,19 @@ from stagebook.scoring.pairing import FEWEST_SHARED, NO_IDS, Lead, Pairing, eith
 TESTED = "test_advice"
 """The result that holds `tested_advice`."""
 
-NOT_KEPT = "Only policies of one step can be valued row by row on the same sealed rows, so neither is called better."
-OTHER_QUESTION = "The studies differ in their target, actions, costs or direction, so neither can be called better."
-UNUSABLE = "The policy of {older} cannot advise the rows of {newer}, so neither can be called better."
-TOO_FEW = "The two policies can be valued on {rows} that neither learned from, too few to say which is better."
-FIGURES = "There it is {one} for {first} and {other} for {second}, a change of {change}."
-SAME = "Their advice there is the same."
-BASIS = "The rows are sealed rows of {newer}, whose scores value both policies."
-UNSUPPORTED = "Left out: {rows} that had almost no chance of an advised action."
-FEWER_COLUMNS = "The scores of {newer} do not allow for every column that {older} did, which matters if one is a cause."
+NOT_KEPT = N_(
+    "Only policies of one step can be valued row by row on the same sealed rows, so neither is called better."
+)
+OTHER_QUESTION = N_("The studies differ in their target, actions, costs or direction, so neither can be called better.")
+UNUSABLE = N_("The policy of {older} cannot advise the rows of {newer}, so neither can be called better.")
+TOO_FEW = N_("The two policies can be valued on {rows} that neither learned from, too few to say which is better.")
+FIGURES = N_("There it is {one} for {first} and {other} for {second}, a change of {change}.")
+SAME = N_("Their advice there is the same.")
+BASIS = N_("The rows are sealed rows of {newer}, whose scores value both policies.")
+UNSUPPORTED = N_("Left out: {rows} that had almost no chance of an advised action.")
+FEWER_COLUMNS = N_(
+    "The scores of {newer} do not allow for every column that {older} did, which matters if one is a cause."
+)
 
 
 def tested_advice(crossed: CrossFit, sealed: np.ndarray, advised: np.ndarray) -> pd.DataFrame:
@@ -40,17 +45,17 @@ def pair_policies(first: Run, second: Run) -> Pairing:
     old, new = sorted([first, second], key=lambda run: run.manifest["finished"])
     words = {"older": quoted(old.name), "newer": quoted(new.name)}
     if old.read(TESTED) is None or (tested := new.read(TESTED)) is None:
-        return Pairing(obstacle=NOT_KEPT)
+        return Pairing(obstacle=tr(NOT_KEPT))
     actions = Actions(**new.read("actions"))
     if _question(Actions(**old.read("actions"))) != _question(actions):
-        return Pairing(obstacle=OTHER_QUESTION)
+        return Pairing(obstacle=tr(OTHER_QUESTION))
     try:
         earlier = _earlier_advice(Rows(old), Rows(new), tested.index)
     except Unpaired as error:
         return Pairing(obstacle=str(error))
     except Exception as error:  # the table may lack a column, and the analyst's own steps can fail in any way
         cause = CAUSE.format(kind=type(error).__name__, error=error, **words)
-        return Pairing(obstacle=UNUSABLE.format(**words), cause=cause)
+        return Pairing(obstacle=tr(UNUSABLE, **words), cause=cause)
 
     tested = tested.loc[earlier.index]
     net = actions.net(tested.filter(like="score_").to_numpy())
@@ -58,7 +63,7 @@ def pair_policies(first: Run, second: Run) -> Pairing:
     scores = np.array([net[np.arange(len(net)), pd.Index(actions.labels).get_indexer(labels)] for labels in advice])
     known = ~np.isnan(scores).any(axis=0)
     if known.sum() < FEWEST_SHARED:
-        return Pairing(obstacle=TOO_FEW.format(rows=count(known.sum(), "row")))
+        return Pairing(obstacle=tr(TOO_FEW, rows=count(known.sum(), "row")))
     one, other = (mean(side[known], tested["weight"].to_numpy()[known]) for side in scores)
     change, kind, name = (
         with_interval(other - one, tested["unit"].to_numpy()[known]),
@@ -67,7 +72,7 @@ def pair_policies(first: Run, second: Run) -> Pairing:
     )
 
     if (advice[0] == advice[1])[known].all():
-        lead = Lead(kind.inline, "not_better", SAME)
+        lead = Lead(kind.inline, "not_better", tr(SAME))
     else:
         conclusion = either_way(change.mapped(lambda value: actions.sign * value), LEAST_GAIN * tested["reward"].std())
         figures = {
@@ -76,10 +81,10 @@ def pair_policies(first: Run, second: Run) -> Pairing:
             "change": actions.with_interval(change),
         }
         lead = Lead(
-            kind.inline, conclusion, FIGURES.format(first=quoted(first.name), second=quoted(second.name), **figures)
+            kind.inline, conclusion, tr(FIGURES, first=quoted(first.name), second=quoted(second.name), **figures)
         )
-    basis = [BASIS.format(**words)] + ([] if known.all() else [UNSUPPORTED.format(rows=count((~known).sum(), "row"))])
-    caveats = [FEWER_COLUMNS.format(**words)] if _used(old) - _used(new) else []
+    basis = [tr(BASIS, **words)] + ([] if known.all() else [tr(UNSUPPORTED, rows=count((~known).sum(), "row"))])
+    caveats = [tr(FEWER_COLUMNS, **words)] if _used(old) - _used(new) else []
     shared = count(known.sum(), "row")
     return Pairing(shared, [lead], {name: change}, "", basis, caveats, {name: (one.value, other.value)})
 

@@ -15,6 +15,7 @@ from stagebook.display.words import percent, quoted
 from stagebook.explore.association import associate
 from stagebook.explore.columns import Column
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, tr
 from stagebook.policy.actions import Actions
 from stagebook.policy.labels import idle_label
 from stagebook.table.kinds import name_words
@@ -53,21 +54,27 @@ PLANNED = re.compile(r"\b(due|expir\w+|end|ends|until|renewal|maturity|planned|s
 """Names a later date that is known beforehand."""
 
 ONE_SIDED = {
-    "missing": "{column} is filled in for {inside} of the rows that got {action}, and for {outside} of those that got "
-    "{other}, so the action may have changed it.",
-    "nothing": "{column} is other than zero or no in {inside} of the rows that got {action}, and in {outside} of those "
-    "that got {other}, so the action may have changed it.",
-    "constant": "{column} departs from one fixed value in {inside} of the rows that got {action}, and in {outside} of "
-    "those that got {other}, so the action may have changed it.",
+    "missing": N_(
+        "{column} is filled in for {inside} of the rows that got {action}, and for {outside} of those that got "
+        "{other}, so the action may have changed it."
+    ),
+    "nothing": N_(
+        "{column} is other than zero or no in {inside} of the rows that got {action}, and in {outside} of those "
+        "that got {other}, so the action may have changed it."
+    ),
+    "constant": N_(
+        "{column} departs from one fixed value in {inside} of the rows that got {action}, and in {outside} of "
+        "those that got {other}, so the action may have changed it."
+    ),
 }
-COPY = "{column} tells which action a row got, nearly without exception, so it may be a record of the action."
-COPY_OR_GROUP = (
+COPY = N_("{column} tells which action a row got, nearly without exception, so it may be a record of the action.")
+COPY_OR_GROUP = N_(
     "{column} tells which action a row got, nearly without exception, so it may be a record of the action. If the "
     "action was assigned to its values as wholes, name it as columns.group."
 )
-NAMED = "{column} is named like something that follows the action, and differs between the actions' rows."
-LATER = "{column} is later than {time} in {share} of the rows that have both, so the action may have changed it."
-UNBALANCED = (
+NAMED = N_("{column} is named like something that follows the action, and differs between the actions' rows.")
+LATER = N_("{column} is later than {time} in {share} of the rows that have both, so the action may have changed it.")
+UNBALANCED = N_(
     "Weighted by the logged probabilities, the rows that got {action} still differ in {column} from those that got "
     "{baseline}. Nothing that was settled beforehand would, if those probabilities are right."
 )
@@ -137,8 +144,12 @@ class PostAction:
             action, other = int(shares.argmax()), min(quiet, key=shares.__getitem__)
             if shares[action] > TIMES_AS_OFTEN * shares[other] and self._is_beyond_chance(filled, action, other):
                 fields = {"action": self.actions.name(action), "other": self.actions.name(other)}
-                return ONE_SIDED[held].format(
-                    column=quoted(column.name), inside=percent(shares[action]), outside=percent(shares[other]), **fields
+                return tr(
+                    ONE_SIDED[held],
+                    column=quoted(column.name),
+                    inside=percent(shares[action]),
+                    outside=percent(shares[other]),
+                    **fields,
                 )
         return ""
 
@@ -153,7 +164,7 @@ class PostAction:
         told = counts.argmax(axis=1)[codes]
         if (np.bincount(self.taken, told == self.taken) < PURITY * np.bincount(self.taken)).any():
             return ""
-        said = (COPY if len(values) == len(self.actions) else COPY_OR_GROUP).format(column=quoted(column.name))
+        said = tr(COPY if len(values) == len(self.actions) else COPY_OR_GROUP, column=quoted(column.name))
         return said if self._is_beyond_chance(told == 1, 1, 0) else ""
 
     def _later(self, column: Column, time: Column | None) -> str:
@@ -161,7 +172,7 @@ class PostAction:
             return ""
         days = np.floor(column.values) - np.floor(time.values)
         share = (days > 0).sum() / max(np.isfinite(days).sum(), 1)
-        said = LATER.format(column=quoted(column.name), time=quoted(time.name), share=percent(share))
+        said = tr(LATER, column=quoted(column.name), time=quoted(time.name), share=percent(share))
         return said if share >= OFTEN_LATER else ""
 
     def _named(self, column: Column) -> str:
@@ -169,7 +180,7 @@ class PostAction:
         if BEFORE.search(words) or not (AFTER.search(words) or RESPONSE.search(words)):
             return ""
         p = p_against(action_column(self.actions, self.taken), [column, column.missingness()], self.units)
-        return NAMED.format(column=quoted(column.name)) if p.min() < CHANCE_IF_NAMED else ""
+        return tr(NAMED, column=quoted(column.name)) if p.min() < CHANCE_IF_NAMED else ""
 
     @cached_property
     def _weights(self) -> dict[int, np.ndarray]:
@@ -198,7 +209,7 @@ class PostAction:
                 is_clear = abs(sums.sum()) > stats.norm.isf(CHANCE / 2) * np.sqrt(sums @ sums)
                 if is_clear and abs(sums.sum()) > ALIKE * term.std() * np.abs(weights).sum() / 2:
                     fields = {"action": self.actions.name(action), "baseline": self.actions.name(0)}
-                    return UNBALANCED.format(column=quoted(column.name), **fields)
+                    return tr(UNBALANCED, column=quoted(column.name), **fields)
         return ""
 
 

@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from stagebook.display.words import listing, quoted
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
+from stagebook.language import N_, tr
 from stagebook.params.schema import Params
 from stagebook.policy.actions import Actions
 from stagebook.policy.overlap import Support, keep_to_support, where_supported
@@ -18,22 +19,22 @@ from stagebook.table.reading import Spelling
 from stagebook.table.roles import Roles
 
 EXPLAINED = {
-    "lead": "Its lead over the next best action, after costs",
-    "segment_lead": "Its mean lead over the next best action, after costs, in the rows that the rule treats alike",
-    "chance": "The chance of the action that is wanted, which is too small for it to be advised",
+    "lead": N_("Its lead over the next best action, after costs"),
+    "segment_lead": N_("Its mean lead over the next best action, after costs, in the rows that the rule treats alike"),
+    "chance": N_("The chance of the action that is wanted, which is too small for it to be advised"),
 }
 """What reasons can be about. An output's name is one of these and an action."""
-DIRECTIONS = {1: "Higher is better for {target}.", -1: "Lower is better for {target}."}
-COSTS = "For each row, and in the target's units, {costs}. An action that is not named costs nothing."
-FREE = "No action costs anything."
-ALONE = "An action changes the target of its own row only."
-LATER = (
+DIRECTIONS = {1: N_("Higher is better for {target}."), -1: N_("Lower is better for {target}.")}
+COSTS = N_("For each row, and in the target's units, {costs}. An action that is not named costs nothing.")
+FREE = N_("No action costs anything.")
+ALONE = N_("An action changes the target of its own row only.")
+LATER = N_(
     "An action also changes what follows in its episode, so an effect is on the sum of the rewards from then on. The "
     "report's effects take today's practice afterwards, and hold no costs. The effect columns that predict writes take "
     "the best actions afterwards, and count the costs of those, though not the action's own. So the two differ. A "
     "reward counts {discount:g} times as much as one a step earlier."
 )
-GUARDED = "An action is advised only for rows like those that got it in the log."
+GUARDED = N_("An action is advised only for rows like those that got it in the log.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,7 @@ class Advisor(RowPredictor):
 
     def watched(self, answers: pd.DataFrame) -> pd.DataFrame:
         labels = self.actions.labels[1:] if len(self.actions) == 2 else self.actions.labels
+        # untranslated: a model file holds these names
         advised = {f"share of rows advised {quoted(label)}": answers["prediction"] == label for label in labels}
         return pd.DataFrame(advised).astype(float)
 
@@ -102,16 +104,16 @@ class Advisor(RowPredictor):
 
     def describe_case(self, prediction: Any, output_name: str) -> tuple[str, str]:
         meaning = next(said for kind, said in EXPLAINED.items() if output_name.startswith(kind))
-        return f"Advised {quoted(f'{self.actions.column} = {prediction}')}", meaning
+        return tr("Advised {action}", action=quoted(f"{self.actions.column} = {prediction}")), tr(meaning)
 
     def assumptions(self) -> list[str]:
         actions = self.actions
         costs = actions.priced()
         return [
-            DIRECTIONS[actions.sign].format(target=actions.reward_name),
-            COSTS.format(costs=listing(costs, len(costs))) if costs else FREE,
-            ALONE if self._discount is None else LATER.format(discount=self._discount),
-            *([GUARDED] if self.support else []),
+            tr(DIRECTIONS[actions.sign], target=actions.reward_name),
+            tr(COSTS, costs=listing(costs, len(costs))) if costs else tr(FREE),
+            tr(ALONE) if self._discount is None else tr(LATER, discount=self._discount),
+            *([tr(GUARDED)] if self.support else []),
         ]
 
     def truth(self, reading: Reading, roles: Roles | None, params: Params | None) -> Truth | None:

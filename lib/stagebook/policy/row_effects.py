@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from stagebook.compute.fitting import fit, quietly
 from stagebook.compute.parallel import parallel_map
+from stagebook.language import NC_
 from stagebook.policy.actions import Actions
 from stagebook.policy.cross_fitting import CrossFit, fit_outcome
 from stagebook.policy.outcomes import expected_outcomes
@@ -20,7 +21,7 @@ from stagebook.scoring.outcome import predictions
 from stagebook.splitting.folds import subsample
 from stagebook.splitting.metadata import with_level
 
-PLUG_IN = "the outcome model's own difference"
+PLUG_IN = NC_("model", "the outcome model's own difference")
 LEAST_WEIGHT = 0.05
 """Each member costs a whole fit, however small its weight. A judgement."""
 LEAST_EVIDENCE = 1.645

@@ -9,22 +9,27 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.blocks import Result, grid
-from stagebook.display.words import number
-from stagebook.policy.average_effects import effect_cell, mean_effect, with_interval
+from stagebook.display.words import number, numbers
+from stagebook.language import N_, tr
+from stagebook.policy.average_effects import dash_note, effect_cell, mean_effect, with_interval
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.episodes.room import centred, room_in
 from stagebook.scoring.estimates import ratio
 from stagebook.scoring.intervals import Score
 
 VARIATION = {
-    "clear": "The effects differ between rows. On the sealed rows, they rose by {slope} (95% interval {low} to {high}) "
-    "for each unit that was predicted.",
-    "unclear": "The sealed rows do not confirm that the effects differ between rows: they changed by {slope} (95% "
-    "interval {low} to {high}) for each unit that was predicted.",
-    "none": "No model learned how the effects differ between rows. They may differ all the same.",
+    "clear": N_(
+        "The effects differ between rows. On the sealed rows, they rose by {slope} (95% interval {low} to {high}) "
+        "for each unit that was predicted."
+    ),
+    "unclear": N_(
+        "The sealed rows do not confirm that the effects differ between rows: they changed by {slope} (95% "
+        "interval {low} to {high}) for each unit that was predicted."
+    ),
+    "none": N_("No model learned how the effects differ between rows. They may differ all the same."),
 }
-PARTLY = "An effect is only for the rows with an answer, which had a real chance of that action and of {baseline}."
-ANSWERED = "Rows with an answer for {action}"
+PARTLY = N_("An effect is only for the rows with an answer, which had a real chance of that action and of {baseline}.")
+ANSWERED = N_("Rows with an answer for {action}")
 
 
 def calibration_slope(crossed: CrossFit, rows: np.ndarray, predicted: np.ndarray) -> Score:
@@ -45,7 +50,8 @@ def calibration_slope(crossed: CrossFit, rows: np.ndarray, predicted: np.ndarray
 
 def variation_in_words(slope: Score) -> str:
     case = "none" if np.isnan(slope.low) else "clear" if slope.low > 0 else "unclear"
-    return VARIATION[case].format(slope=number(slope.value, 2), low=number(slope.low, 2), high=number(slope.high, 2))
+    low, high = numbers([slope.low, slope.high], 2)
+    return tr(VARIATION[case], slope=number(slope.value, 2), low=low, high=high)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,17 +80,19 @@ class GroupEffects(Result):
         """For the library: by its heading, a column of counts for each action whose effects leave some rows out."""
         actions, sizes = self._crossed.log.actions, {title: rows.sum() for title, rows in self._groups.items()}
         return {
-            ANSWERED.format(action=actions.title(action)): [
-                f"{self._answered(title, action):,} of {size:,}" for title, size in sizes.items()
+            tr(ANSWERED, action=actions.title(action)): [
+                tr("{some:,} of {rows:,}", some=self._answered(title, action), rows=size)
+                for title, size in sizes.items()
             ]
             for action in actions.others
             if any(self._answered(title, action) < size for title, size in sizes.items())
         }
 
     @property
-    def scope(self) -> list[str]:
-        """For the library: the sentence that goes with those columns, if there are any."""
-        return [PARTLY.format(baseline=self._crossed.log.actions.name(0))] if self.answered else []
+    def notes(self) -> list[str]:
+        """For the library: the sentences that go with those columns and with dashes, if there are any."""
+        scope = [tr(PARTLY, baseline=self._crossed.log.actions.name(0))] if self.answered else []
+        return [*scope, *dash_note(effect for effects in self._effects.values() for effect in effects)]
 
     def to_frame(self) -> pd.DataFrame:
         """Each effect with its 95% interval, unrounded, and the `rows` that it is for."""
@@ -117,5 +125,6 @@ class GroupEffects(Result):
             [title, f"{self._groups[title].sum():,}", *(effect_cell(actions, effect) for effect in effects), *counts]
             for (title, effects), *counts in zip(self._effects.items(), *self.answered.values(), strict=True)
         ]
-        header = [*self._headings, *(f"Effect of {actions.title(action)}" for action in actions.others), *self.answered]
-        return [grid(header, lines, [False] + [True] * (len(header) - 1)), *self.scope] if lines else []
+        titles = [tr("Effect of {action}", action=actions.title(action)) for action in actions.others]
+        header = [*self._headings, *titles, *self.answered]
+        return [grid(header, lines, [False] + [True] * (len(header) - 1)), *self.notes] if lines else []

@@ -14,6 +14,7 @@ import pandas as pd
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result
 from stagebook.display.words import percent, quoted
+from stagebook.language import N_, sentences, tr
 from stagebook.policy.average_effects import EffectTable
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.terms import Terms
@@ -22,15 +23,17 @@ from stagebook.privacy.vocabulary import shown_feature
 MOST_ROWS = 50_000
 """A budget of time, for the strength of the measured columns."""
 
-LOGGED = "The probabilities were logged, so if they are right, no hidden cause can bias the effects."
-MEASURED_ONLY = "Only the causes that the table measures are allowed for."
-LOOKS_RANDOM = "No column clearly predicts the action. If it was drawn at random, no hidden cause can bias the effects."
-STRENGTH = (
+LOGGED = N_("The probabilities were logged, so if they are right, no hidden cause can bias the effects.")
+MEASURED_ONLY = N_("Only the causes that the table measures are allowed for.")
+LOOKS_RANDOM = N_(
+    "No column clearly predicts the action. If it was drawn at random, no hidden cause can bias the effects."
+)
+STRENGTH = N_(
     "To erase the effect of {action}, a hidden one would have to explain {to_zero} of what is left unexplained of both "
     "the action and the target, and {to_unclear} to make it unclear."
 )
-NO_CLEAR_EFFECT = "A hidden one could be masking an effect."
-BENCHMARK = "The strongest measured one, {column}, has {strength} on that scale."
+NO_CLEAR_EFFECT = N_("A hidden one could be masking an effect.")
+BENCHMARK = N_("The strongest measured one, {column}, has {strength} on that scale.")
 
 
 def robustness_value(ratio: float) -> float:
@@ -99,19 +102,19 @@ class Sensitivity(Result):
 
     def sentence(self) -> str:
         if self._crossed.log.probability is not None:
-            return LOGGED
-        said, action = [MEASURED_ONLY], self._effects.leading
+            return tr(LOGGED)
+        said, action = [tr(MEASURED_ONLY)], self._effects.leading
         if self._effects.is_clear(action):
             needed = {name: _share(strength) for name, strength in self._needed(action).items()}
-            said.append(STRENGTH.format(action=self._crossed.log.actions.name(action), **needed))
+            said.append(tr(STRENGTH, action=self._crossed.log.actions.name(action), **needed))
             if len(self.strengths):
                 column = quoted(shown_feature(self.strengths.index[0]))
-                said.append(BENCHMARK.format(column=column, strength=_share(self.strengths.iloc[0])))
+                said.append(tr(BENCHMARK, column=column, strength=_share(self.strengths.iloc[0])))
         elif not np.isnan(self._effects.of(action).low):
-            said.append(NO_CLEAR_EFFECT)
+            said.append(tr(NO_CLEAR_EFFECT))
         if not self._is_predictable:
-            said.append(LOOKS_RANDOM)
-        return " ".join(said)
+            said.append(tr(LOOKS_RANDOM))
+        return sentences(*said)
 
 
 def _share(strength: float) -> str:

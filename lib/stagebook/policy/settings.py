@@ -4,16 +4,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Choice, Many, Section
 
-ON_SCORES = "A policy needs honest means and probabilities."
-BY_FOLDS = "Each row is scored once, by cross-fitting, and validation.folds sets the number of folds."
-BY_COSTS = "The advice follows from the effects, and from policy.costs."
+ON_SCORES = N_("A policy needs honest means and probabilities.")
+BY_FOLDS = N_("Each row is scored once, by cross-fitting, and validation.folds sets the number of folds.")
+BY_COSTS = N_("The advice follows from the effects, and from policy.costs.")
 IDLE = {
-    "each": "For the effects in each of a column's values, name it under evaluation.by.",
+    "each": N_("For the effects in each of a column's values, name it under evaluation.by."),
     "modeling.balance": ON_SCORES,
     "modeling.metric": ON_SCORES,
-    "modeling.self_training": "A row with no target says nothing of its action.",
+    "modeling.self_training": N_("A row with no target says nothing of its action."),
     "validation.method": BY_FOLDS,
     "validation.repeats": BY_FOLDS,
     "validation.size": BY_FOLDS,
@@ -21,8 +22,8 @@ IDLE = {
     "evaluation.costs": BY_COSTS,
     "evaluation.threshold": BY_COSTS,
     "evaluation.beta": BY_COSTS,
-    "evaluation.reference": "The effects are against policy.baseline.",
-    "evaluation.incumbent": "The advice is always set against today's practice: the actions of the log.",
+    "evaluation.reference": N_("The effects are against policy.baseline."),
+    "evaluation.incumbent": N_("The advice is always set against today's practice: the actions of the log."),
 }
 """The settings that mean nothing to a policy, and why."""
 
@@ -66,20 +67,30 @@ def check_params(params: Any) -> None:
     policy, columns = params.policy, params.columns
     if not policy.action:
         raise ValueError(
-            "policy.action is not set. Name the column that says what was done, as in `policy: {action: offer}` or "
-            "--set policy.action=offer."
+            tr(
+                "policy.action is not set. Name the column that says what was done, as in `policy: {action: offer}` "
+                "or --set policy.action=offer."
+            )
         )
     if policy.sequential and not (columns.group and columns.time):
         raise ValueError(
-            "policy.sequential needs both columns.group, which names the episode, and columns.time, which orders its "
-            "steps, as in `columns: {group: customer, time: week}`."
+            tr(
+                "policy.sequential needs both columns.group, which names the episode, and columns.time, which orders "
+                "its steps, as in `columns: {group: customer, time: week}`."
+            )
         )
     for setting in () if policy.sequential else ("policy.discount", "policy.ends"):
         if _is_set(params, setting):
-            raise ValueError(f"{setting} is set, but there are no later steps. Set policy.sequential, or remove it.")
+            raise ValueError(
+                tr(
+                    "{setting} is set, but there are no later steps. Set policy.sequential, or remove it.",
+                    setting=setting,
+                )
+            )
     for setting, reason in IDLE.items():
         if _is_set(params, setting):
-            raise ValueError(f"{setting} has no meaning for a policy, so remove it. {reason}")
+            said = tr("{setting} has no meaning for a policy, so remove it.", setting=setting)
+            raise ValueError(sentences(said, tr(reason)))
     roles = {
         "target": [params.target],
         "policy.probability": [policy.probability],
@@ -90,7 +101,13 @@ def check_params(params: Any) -> None:
     } | {f"columns.{key}": [getattr(columns, key)] for key in ("group", "time", "weight")}
     for setting, named in roles.items():
         if policy.action.strip().casefold() in (name.strip().casefold() for name in named if name):
-            raise ValueError(f'policy.action and {setting} both name "{policy.action}". The action has no other role.')
+            raise ValueError(
+                tr(
+                    'policy.action and {setting} both name "{action}". The action has no other role.',
+                    setting=setting,
+                    action=policy.action,
+                )
+            )
 
 
 def _is_set(params: Any, setting: str) -> bool:

@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from stagebook.display.aliases import shown
 from stagebook.display.words import FEWEST_NAMED
-from stagebook.privacy.vocabulary import shown_feature
+from stagebook.trees.conditions import level_name, question_titles
 from stagebook.trees.questions import Questions
 
 MOST_LEVELS = 12
@@ -27,6 +26,7 @@ class Terms:
     @classmethod
     def of(cls, cleaned: pd.DataFrame) -> Self:
         questions = Questions().fit(cleaned)
+        titled = question_titles(questions)
         values, columns, titles = [np.empty((len(cleaned), 0), np.float32)], [], []
         for at, (name, answers) in enumerate(zip(questions.names_, questions.transform(cleaned).T, strict=True)):
             if at in questions.levels_:
@@ -35,9 +35,9 @@ class Terms:
                 common = common[:1] if len(levels) == 2 else common
                 values.append(answers[:, None] == np.array(common))
                 columns += [name] * len(common)
-                titles += [f"{shown_feature(name)} = {shown(name, levels[one])}" for one in common]
+                titles += [f"{titled[at]} = {level_name(questions, at, one)}" for one in common]
             elif at not in questions.words_at_ and answers.std() > 0:
                 values.append(((answers - answers.mean()) / answers.std())[:, None])
                 columns.append(name)
-                titles.append(shown_feature(name))
+                titles.append(titled[at])
         return cls(np.hstack(values, dtype=np.float32), columns, titles)

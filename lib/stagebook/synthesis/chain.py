@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.synthesis import rules
 from stagebook.synthesis.copies import RareRows
 from stagebook.synthesis.donors import Donors, Spans, principal_directions
@@ -37,7 +38,7 @@ RETRIES = 12
 STRICT_REDRAWS = 8
 LOOSE_REDRAWS = 40
 """Of a row that copies a real one. The loose ones take ever more of their values without regard to the others."""
-UNAVOIDABLE = (
+UNAVOIDABLE = N_(
     "Rows cannot be made up without copying real ones, because nearly every combination of the columns' values is a"
     " real row that few others share. Use a table with more rows or more columns, or lower min_label_rows."
 )
@@ -88,7 +89,7 @@ class Chain:
                 rows.put(barred, again, self.drawn)
                 barred = barred[guard(again)]
         if len(barred):
-            raise InputError(UNAVOIDABLE)
+            raise InputError(tr(UNAVOIDABLE))
         return rows
 
     def _draw(self, rows: Rows, rng: np.random.Generator, loose: float) -> Rows:

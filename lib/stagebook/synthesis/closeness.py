@@ -17,16 +17,17 @@ from stagebook.display.blocks import Result, grid
 from stagebook.display.words import percent
 from stagebook.explore.association import ranks
 from stagebook.explore.columns import Column
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import Score, difference_score, share_score
 from stagebook.synthesis.measured import (
     FEWEST_ROWS,
     MOST_COLUMNS,
-    TOO_FEW,
     Kinds,
     Unmeasured,
     measured,
     stacked,
+    too_few,
     units_in,
 )
 
@@ -43,19 +44,21 @@ beyond those that fresh rows have."""
 COPIED_ODDS = 2
 """A judgement: equal rows are copies if their odds are surely this many times those of real rows' coincidences."""
 FINDINGS = {
-    "copies": "The table copies real rows, exactly or nearly.",
+    "copies": N_("The table copies real rows, exactly or nearly."),
     "nearer": (
-        "The synthetic rows lie nearer to the training rows than fresh real rows would: about {way} of the way from "
-        "those to copies."
+        N_(
+            "The synthetic rows lie nearer to the training rows than fresh real rows would: about {way} of the way "
+            "from those to copies."
+        )
     ),
-    "not_nearer": "The synthetic rows are not clearly nearer to the training rows than fresh real rows would be.",
-    "cannot_tell": "These rows cannot show whether the synthetic ones lie too near the training rows.",
+    "not_nearer": N_("The synthetic rows are not clearly nearer to the training rows than fresh real rows would be."),
+    "cannot_tell": N_("These rows cannot show whether the synthetic ones lie too near the training rows."),
 }
-FIGURES = (
+FIGURES = N_(
     "{share} of them are nearer to a training row than to a sealed one, where fresh rows would give {expected} and "
     "copies {if_copied}. The excess over fresh rows is {excess} points ({low} to {high})."
 )
-EQUAL = (
+EQUAL = N_(
     "{copied} of the synthetic rows equal a training row in the measured columns, as {coinciding} of the real rows "
     "equal another."
 )
@@ -104,24 +107,24 @@ class Closeness(Result):
 
     def sentence(self) -> str:
         way = self.excess.value / max(self.if_copied - self.expected, self.excess.value, 1e-9)
-        equal = EQUAL.format(copied=percent(self.copied.value, 1), coinciding=percent(self.coinciding.value, 1))
-        finding = FINDINGS[self.verdict].format(way=percent(way))
-        return f"{finding} {equal}" if self.copied.value else finding
+        equal = tr(EQUAL, copied=percent(self.copied.value, 1), coinciding=percent(self.coinciding.value, 1))
+        finding = tr(FINDINGS[self.verdict], way=percent(way))
+        return sentences(finding, equal) if self.copied.value else finding
 
     def evidence(self) -> list[str]:
         excess, low, high = (f"{100 * one:z.1f}" for one in vars(self.excess).values())
         shares = {key: percent(vars(self)[key], 1) for key in ("share", "expected", "if_copied")}
         lines = [
-            ["Synthetic rows", shares["share"], percent(self.copied.value, 1)],
-            ["Fresh real rows", shares["expected"], percent(self.coinciding.value, 1)],
-            ["Copies", shares["if_copied"], percent(1, 1)],
+            [tr("Synthetic rows"), shares["share"], percent(self.copied.value, 1)],
+            [tr("Fresh real rows"), shares["expected"], percent(self.coinciding.value, 1)],
+            [trc("synthetic", "Copies"), shares["if_copied"], percent(1, 1)],
         ]
         header = [
-            "Rows",
-            f"Nearer to {self._sample_size:,} training rows than to as many sealed",
-            "Equal to a training row",
+            trc("synthetic", "Rows"),
+            tr("Nearer to {rows:,} training rows than to as many sealed", rows=self._sample_size),
+            tr("Equal to a training row"),
         ]
-        return [FIGURES.format(excess=excess, low=low, high=high, **shares), grid(header, lines, [False, True, True])]
+        return [tr(FIGURES, excess=excess, low=low, high=high, **shares), grid(header, lines, [False, True, True])]
 
 
 def measure_closeness(
@@ -135,7 +138,7 @@ def measure_closeness(
 ) -> Closeness | Unmeasured:
     """The training rows are dealt into samples of the sealed rows' size. A row's result is its mean over those."""
     if min(len(made), len(train) // 2, len(sealed)) < FEWEST_ROWS or not measured(kinds):
-        return Unmeasured(TOO_FEW)
+        return too_few()
     copied, coinciding = _equal_shares(made, train, sealed, kinds, group)
     made, asked = sample(made, MOST_ASKED, seed), sample(np.arange(len(train)), MOST_ASKED, seed)
     width = sum(
@@ -147,7 +150,7 @@ def measure_closeness(
     dealt = _shuffled(units, seed)[: count * size]
     unseen = sealed.iloc[_shuffled(units_in(sealed, group), seed)[:size]]
     if not (columns := stacked([made, train.iloc[asked], unseen, train.iloc[dealt]], kinds)):
-        return Unmeasured(TOO_FEW)
+        return too_few()
     queries, references = np.split(_points(columns), [len(made) + len(asked)])
     to_sealed, *to_training = (_nearest(queries, one) for one in np.split(references, count + 1))
     nearer = (1 + np.sign(to_sealed - np.array(to_training))).T / 2
@@ -155,14 +158,14 @@ def measure_closeness(
     is_other = np.array([~np.isin(units[asked], units[one]) for one in np.split(dealt, count)]).T
     of_made, of_copies = nearer[: len(made)].mean(axis=1), nearer[len(made) :]
     if not is_other.any():
-        return Unmeasured(TOO_FEW)
+        return too_few()
     of_fresh = (of_copies * is_other).sum(axis=1) / is_other.sum(axis=1).clip(1)
     values, nobody = np.append(of_made, of_fresh), np.zeros(len(asked))
     share = mean(values, np.append(np.ones(len(made)), nobody))
     expected = mean(values, np.append(np.zeros(len(made)), is_other.any(axis=1)))
     evidence = pd.factorize(np.append(-1 - units_in(made, group), units[asked]))[0]
     excess = difference_score(share - expected, evidence, is_bounded=True)
-    found = {"training rows": to_training[0][: len(made)], "sealed rows": to_sealed[: len(made)]}
+    found = {N_("training rows"): to_training[0][: len(made)], N_("sealed rows"): to_sealed[: len(made)]}
     distances = pd.DataFrame(found).melt(var_name="nearest of", value_name="distance")
     are_twins = (np.array(to_training) < TWIN_RATIO * to_sealed).T
     by_chance = min(1, (are_twins[len(made) :] & is_other).any(axis=1).mean() * count / (count - 1))

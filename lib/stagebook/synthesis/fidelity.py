@@ -11,13 +11,14 @@ import pandas as pd
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Formats, Result, fold, table
 from stagebook.display.figures import gallery_of
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, percent, quoted
 from stagebook.drift.distance import moved
 from stagebook.drift.result import DriftResult
 from stagebook.explore.association import associate
 from stagebook.explore.shift import compare_rows
+from stagebook.language import N_, NC_, sentences, tr, trc
 from stagebook.scoring.estimates import roc_auc
 from stagebook.scoring.intervals import Score, area_score
 from stagebook.synthesis.columns import as_floats
@@ -25,13 +26,14 @@ from stagebook.synthesis.measured import (
     FEWEST_ROWS,
     MOST_COLUMNS,
     MOST_ROWS,
-    TOO_FEW,
     Kinds,
     Unmeasured,
+    bounds_of,
     held_out,
     measured,
     plain_model,
     stacked,
+    too_few,
     units_in,
 )
 
@@ -42,20 +44,31 @@ LEAST_CHANGE, STANDARD_ERRORS = 0.2, 4
 """Judgements: a mean that changes by this share, or a strength by this much, is reported if it is also that sure."""
 MOST_DATES = 5
 """A budget of time: the time between each two of so many dates is compared as a column is."""
-MEANS = (
-    "The mean differs in {columns}: that of {column} is {change} {side} in the synthetic rows. Extremes are drawn in, "
-    "so totals may not carry over."
-)
-CHANGED = (
+LOWER = N_("The mean differs in {columns}: that of {column} is {change} lower in the synthetic rows.")
+HIGHER = N_("The mean differs in {columns}: that of {column} is {change} higher in the synthetic rows.")
+DRAWN_IN = N_("Extremes are drawn in, so totals may not carry over.")
+PAIRS = N_("Over {pairs} of columns, the strength of the relation changes by {change:.2f} on average.")
+WORST = N_("It changes most for {first} and {second}, from {training:z.2f} to {synthetic:z.2f}.")
+STEADY = N_("No share clearly differs in the {columns} compared. The largest distance is {distance:.2f}.")
+CHANGED = N_(
     "The relation of {first} and {second} is not kept: its strength goes from {training:z.2f} to {synthetic:z.2f}."
 )
+PAIR_COLUMNS = [
+    NC_("pair", "first"),
+    NC_("pair", "second"),
+    NC_("pair", "training"),
+    NC_("pair", "synthetic"),
+    NC_("pair", "change"),
+]
 TOLD_APART = {
-    "hard": "A classifier can hardly tell synthetic rows from real ones: its ROC AUC is {value} ({range}).",
-    "partly": "A classifier can partly tell synthetic rows from real ones: its ROC AUC is {value} ({range}).",
-    "easy": "A classifier easily tells synthetic rows from real ones: its ROC AUC is {value} ({range}).",
+    "hard": N_("A classifier can hardly tell synthetic rows from real ones: its ROC AUC is {value} ({range})."),
+    "partly": N_("A classifier can partly tell synthetic rows from real ones: its ROC AUC is {value} ({range})."),
+    "easy": N_("A classifier easily tells synthetic rows from real ones: its ROC AUC is {value} ({range})."),
     "cannot_tell": (
-        "The rows are too few to say whether a classifier can tell synthetic from real: its ROC AUC is {value} "
-        "({range})."
+        N_(
+            "The rows are too few to say whether a classifier can tell synthetic from real: its ROC AUC is {value} "
+            "({range})."
+        )
     ),
 }
 
@@ -65,10 +78,10 @@ class Distributions(DriftResult):
     means: pd.Series
     """The relative change of each mean that clearly changed, the largest first."""
 
-    HEADING = "Synthetic"
-    LEGEND_ENTRY = "synthetic"
-    CHANGE = "{column} is {state} in {after} of the synthetic rows and {before} of the training rows."
-    ALT = "Paired bars of training and synthetic rows. {change}"
+    HEADING = N_("Synthetic")
+    LEGEND_ENTRY = N_("synthetic")
+    CHANGE = N_("{column} is {state} in {after} of the synthetic rows and {before} of the training rows.")
+    ALT = N_("Paired bars of training and synthetic rows. {change}")
 
     def to_dict(self) -> dict[str, Any]:
         figures = {"distances": self.lines["distance"], "changed_means": self.means}
@@ -80,16 +93,17 @@ class Distributions(DriftResult):
         if self.means.empty:
             return ""
         column, change = next(self.means.items())
-        words = {"change": percent(abs(change)), "side": "lower" if change < 0 else "higher"}
-        return MEANS.format(columns=names(list(self.means.index)), column=quoted(column), **words)
+        fields = {"columns": names(list(self.means.index)), "column": quoted(column), "change": percent(abs(change))}
+        return sentences(tr(LOWER if change < 0 else HIGHER, **fields), tr(DRAWN_IN))
 
     def sentence(self) -> str:
         if far := moved(self.lines):
-            said = f"The synthetic rows differ from the training rows in {names(far)}. {self.change(far[0])}"
+            said = tr("The synthetic rows differ from the training rows in {columns}.", columns=names(far))
+            said = sentences(said, self.change(far[0]))
         else:
             columns, widest = count(len(self.lines), "column"), self.lines["distance"].max()
-            said = f"No share clearly differs in the {columns} compared. The largest distance is {widest:.2f}."
-        return f"{said} {self.caution}".strip()
+            said = tr(STEADY, columns=columns, distance=widest)
+        return sentences(said, self.caution)
 
     def evidence(self) -> list[str]:
         return [gallery_of(self._panel, self.lines.index[:PANELS]), *self.tables(LINES)]
@@ -107,10 +121,7 @@ class Relations(Result):
     def caution(self) -> str:
         """Of the pair that changes most, if that is clear."""
         clear = self.pairs[self.pairs["change"].abs() >= max(LEAST_CHANGE, STANDARD_ERRORS * self._error)]
-        if clear.empty:
-            return ""
-        worst = clear.iloc[0].to_dict()
-        return CHANGED.format(**worst | {side: quoted(worst[side]) for side in ("first", "second")})
+        return "" if clear.empty else _about_pair(CHANGED, clear.iloc[0])
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each pair, the most changed first. A strength is negative where one falls as the other rises."""
@@ -122,19 +133,23 @@ class Relations(Result):
 
     def sentence(self) -> str:
         if self.pairs.empty:
-            return "No pair of columns could be compared."
-        worst = self.pairs.iloc[0]
-        return (
-            f"Over {count(len(self.pairs), 'pair')} of columns, the strength of the relation changes by "
-            f"{self.pairs['change'].abs().mean():.2f} on average. It changes most for {quoted(worst['first'])} and "
-            f"{quoted(worst['second'])}, from {worst['training']:z.2f} to {worst['synthetic']:z.2f}."
-        )
+            return tr("No pair of columns could be compared.")
+        overall = tr(PAIRS, pairs=count(len(self.pairs), "pair"), change=self.pairs["change"].abs().mean())
+        return sentences(overall, _about_pair(WORST, self.pairs.iloc[0]))
 
     def evidence(self) -> list[str]:
-        formats: Formats = {"first": shorten, "second": shorten} | dict.fromkeys(
-            self.pairs.columns[2:], "{:z.2f}".format
-        )
-        return [] if self.pairs.empty else [fold("The pairs that change most", table(self.pairs, formats, most=10))]
+        if self.pairs.empty:
+            return []
+        columns = list(dict.fromkeys([*self.pairs["first"], *self.pairs["second"]]))
+        short = dict(zip(columns, told_apart(columns), strict=True))
+        shown = self.pairs.rename(columns=lambda name: trc("pair", name))
+        formats: Formats = dict.fromkeys(shown.columns[:2], short.__getitem__)
+        formats = {**formats, **dict.fromkeys(shown.columns[2:], "{:z.2f}".format)}
+        return [fold(tr("The pairs that change most"), table(shown, formats, most=10))]
+
+
+def _about_pair(message: str, pair: pd.Series) -> str:
+    return tr(message, **pair.to_dict() | {side: quoted(pair[side]) for side in ("first", "second")})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -156,8 +171,8 @@ class Distinction(Result):
 
     def sentence(self) -> str:
         kind = measure("roc_auc")
-        bounds = kind.write_range(self.roc_auc.to_dict()) or "with no interval"
-        return TOLD_APART[self.conclusion].format(value=kind.write(self.roc_auc.value), range=bounds)
+        bounds = bounds_of(kind, self.roc_auc)
+        return tr(TOLD_APART[self.conclusion], value=kind.write(self.roc_auc.value), range=bounds)
 
 
 def compare_distributions(
@@ -166,10 +181,10 @@ def compare_distributions(
     """By the drift test."""
     columns, rows_per_group = list(measured(kinds)), len(train) / (units_in(train, group).max() + 1)
     if len(made) < FEWEST_ROWS or not columns:
-        return Unmeasured(TOO_FEW)
+        return too_few()
     found = compare_rows(train[columns], made[columns], kinds, rows_per_group=rows_per_group)
     if found.lines.empty:
-        return Unmeasured(TOO_FEW)
+        return too_few()
     numbers = [name for name in columns if kinds[name] == "number"]
     before, after = (rows[numbers].apply(pd.to_numeric, errors="coerce").astype(float) for rows in (train, made))
     shift, error = (
@@ -198,7 +213,7 @@ def compare_relations(made: pd.DataFrame, train: pd.DataFrame, kinds: Kinds) -> 
     kinds = {**kinds, **dict.fromkeys(spans, "number")}
     columns = [column for column in stacked([train, made], kinds) if column.relatable][:MOST_COLUMNS]
     if len(columns) < 2 or len(made) < FEWEST_ROWS:
-        return Relations(pd.DataFrame(columns=["first", "second", "training", "synthetic", "change"]))
+        return Relations(pd.DataFrame(columns=PAIR_COLUMNS))
 
     def strengths(rows: np.ndarray) -> pd.Series:
         tests = associate([column.take(rows) for column in columns]).set_index(["first", "second"])

@@ -9,8 +9,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 
 from stagebook.compute.fitting import fit
 from stagebook.display.blocks import Note
+from stagebook.display.measures import Measure
 from stagebook.explore.columns import Column, read_columns
+from stagebook.language import N_, tr
 from stagebook.params.section import Kind
+from stagebook.scoring.intervals import Score
 from stagebook.splitting.holdout import draw_share
 
 Kinds = Mapping[str, Kind]
@@ -21,7 +24,7 @@ MOST_COLUMNS = 200
 """A budget of time, for the measures that take all the columns together."""
 FEWEST_ROWS = 10
 """A judgement: fewer synthetic or sealed rows are not measured."""
-TOO_FEW = f"This cannot be measured: it takes {FEWEST_ROWS} rows on each side, and a number, date or label that varies."
+TOO_FEW = N_("This cannot be measured: it takes {rows} rows on each side, and a number, date or label that varies.")
 
 
 class Unmeasured(Note):
@@ -32,6 +35,15 @@ class Unmeasured(Note):
 
     def to_dict(self) -> dict[str, Any]:
         return {"conclusion": "cannot_tell", "reason": self.text}
+
+
+def too_few() -> Unmeasured:
+    return Unmeasured(tr(TOO_FEW, rows=FEWEST_ROWS))
+
+
+def bounds_of(kind: Measure, score: Score) -> str:
+    """For the brackets after a figure."""
+    return kind.write_range(score.to_dict()) or tr("with no interval")
 
 
 def measured(kinds: Kinds) -> dict[str, Kind]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.synthesis.chain import MOST_PREDICTORS, SPIKE_SHARE, Chain
 from stagebook.synthesis.copies import RareRows
 from stagebook.synthesis.layout import LONG, Layout
@@ -20,7 +21,7 @@ WANDERING = 0.5
 MOST_TIMES = 200_000
 """Over twenty years of hours: a budget of memory."""
 LAST_DATE = float(np.datetime64("9999-12-31", "ms").astype(float))
-TOO_LONG = "A series of so many rows would run past the year 9999. Ask for fewer rows."
+TOO_LONG = N_("A series of so many rows would run past the year 9999. Ask for fewer rows.")
 
 Learner = Callable[[Rows, list[Variable], list[Variable]], Chain]
 """Fits a chain to real rows, from the given and the drawn variables."""
@@ -52,7 +53,7 @@ class Calendar:
         later = self._scale.snap(self.times[-1] + cycles * self._cycle[-1] + self._cycle[within])
         times = np.where(places < len(self.times), self.times.take(places, mode="clip"), later)
         if isinstance(self._scale, DateScale) and times.max() > LAST_DATE:
-            raise InputError(TOO_LONG)
+            raise InputError(tr(TOO_LONG))
         return times
 
 

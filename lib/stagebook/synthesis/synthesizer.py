@@ -13,8 +13,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
+from stagebook.display.blocks import Note
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.synthesis.chain import Chain
@@ -24,7 +26,7 @@ from stagebook.synthesis.donors import MOST_DIRECTIONS
 from stagebook.synthesis.layout import FEWEST_ROWS, Layout, find_layout
 from stagebook.synthesis.plan import Plan
 from stagebook.synthesis.sequences import Batch, Entities, Runs, Series
-from stagebook.synthesis.treatments import describe
+from stagebook.synthesis.treatments import describe, in_words
 from stagebook.synthesis.variables import Rows
 from stagebook.table.kinds import kinds_of
 
@@ -95,6 +97,11 @@ class Synthesizer(BaseEstimator):
         self.treatments_ = describe(plan, kinds, layout, chains, left_out)
         return self
 
+    def describe(self) -> Note:
+        """Show `treatments_`: how each column is made."""
+        check_is_fitted(self)
+        return in_words(self.treatments_)
+
     def sample(self, rows: int) -> pd.DataFrame:
         """So many made-up rows, with the columns and dtypes of the real ones. The same call gives the same rows."""
         return pd.concat(self.sample_chunks(rows), ignore_index=True)
@@ -148,10 +155,14 @@ class Synthesizer(BaseEstimator):
             _check_count("random_state", self.random_state, 0)
         if len(train) < FEWEST_ROWS or not len(train.columns):
             raise InputError(
-                f"Rows can be made up from a table of {FEWEST_ROWS} rows or more, but this has {len(train)}."
+                tr(
+                    "Rows can be made up from a table of {fewest} rows or more, but this has {rows}.",
+                    fewest=FEWEST_ROWS,
+                    rows=len(train),
+                )
             )
         if not train.columns.is_unique:
-            raise InputError("Two columns have the same name. Rename one of them.")
+            raise InputError(tr("Two columns have the same name. Rename one of them."))
         listed = () if isinstance(self.private, Mapping) else self.private or ()
         named: dict[str, Collection[str | None]] = {
             "target": [self.target],
@@ -163,9 +174,10 @@ class Synthesizer(BaseEstimator):
             for name in given:
                 if name is not None and name not in train:
                     hint = suggest(str(name), map(str, train))
-                    raise InputError(f'{setting} names "{name}", but the table has no such column.{hint}')
+                    said = tr('{setting} names "{name}", but the table has no such column.', setting=setting, name=name)
+                    raise InputError(said + hint)
         if avoid is not None and len(absent := train.columns.difference(avoid.columns)):
-            raise InputError(f'The rows to avoid lack the column "{absent[0]}".')
+            raise InputError(tr('The rows to avoid lack the column "{column}".', column=absent[0]))
 
     def _private_in(self, train: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, str]:
         """With their reasons. Identifiers and free text are made up even where a study shows them."""
@@ -256,4 +268,11 @@ class Synthesizer(BaseEstimator):
 
 def _check_count(name: str, value: object, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} is {value!r}, but must be a whole number of at least {least}.")
+        raise InputError(
+            tr(
+                "{name} is {value}, but must be a whole number of at least {least}.",
+                name=name,
+                value=repr(value),
+                least=least,
+            )
+        )

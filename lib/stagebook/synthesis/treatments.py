@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from stagebook.display.blocks import Note
 from stagebook.display.words import count, names
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.params.section import Kind
 from stagebook.synthesis.chain import Chain, Step
 from stagebook.synthesis.columns import Column, Invented, Labels
@@ -13,21 +15,22 @@ from stagebook.synthesis.plan import Plan
 from stagebook.synthesis.variables import Variable
 
 SORTS = {
-    "names": "Made-up names.",
-    "emails": "Made-up e-mail addresses, at a domain that is reserved for examples.",
-    "phones": "Made-up phone numbers, with a code that no country has.",
-    "addresses": "Made-up street addresses.",
-    "long addresses": "Made-up street addresses.",
-    "devices": "Made-up network addresses, from a range that is reserved for examples.",
-    "handles": "Made-up user names.",
-    "text": "Made-up sentences with no meaning.",
+    "names": N_("Made-up names."),
+    "emails": N_("Made-up e-mail addresses, at a domain that is reserved for examples."),
+    "phones": N_("Made-up phone numbers, with a code that no country has."),
+    "addresses": N_("Made-up street addresses."),
+    "long addresses": N_("Made-up street addresses."),
+    "devices": N_("Made-up network addresses, from a range that is reserved for examples."),
+    "handles": N_("Made-up user names."),
+    "id": N_("Made-up identifiers."),
+    "text": N_("Made-up sentences with no meaning."),
 }
 ROLES = {
-    "entity": "One value for each made-up entity.",
-    "constant": "Constant within an entity.",
-    "steps": "In order within an entity.",
-    "series": "The real value of each series.",
-    "calendar": "The real calendar, cut or continued to the number of rows.",
+    "entity": N_("One value for each made-up entity."),
+    "constant": N_("Constant within an entity."),
+    "steps": N_("In order within an entity."),
+    "series": N_("The real value of each series."),
+    "calendar": N_("The real calendar, cut or continued to the number of rows."),
 }
 
 
@@ -44,8 +47,17 @@ def describe(plan: Plan, kinds: Mapping[str, Kind], layout: Layout, chains: list
         for name, column in plan.columns.items()
     }
     if layout.time is not None and left_out:
-        said[layout.time] += f" Left out {count(left_out, 'row')} with no time, or in too short a series."
+        remark = tr("Left out {rows} with no time, or in too short a series.", rows=count(left_out, "row"))
+        said[layout.time] = sentences(said[layout.time], remark)
     return pd.DataFrame({"kind": dict(kinds), "treatment": said}).rename_axis("column")
+
+
+def in_words(treatments: pd.DataFrame) -> Note:
+    shown = {
+        tr("kind"): treatments["kind"].map(lambda kind: trc("kind", kind)),
+        trc("synthetic", "treatment"): treatments["treatment"],
+    }
+    return Note(tr("This is how each column is made."), pd.DataFrame(shown).rename_axis(tr("column")))
 
 
 def _treatment(
@@ -53,30 +65,30 @@ def _treatment(
 ) -> str:
     """`role` is a key of `ROLES`, `step` how the column is drawn, and `named` gives the columns of the variables."""
     if role in ("calendar", "series") and not renamed:
-        return ROLES[role]
+        return tr(ROLES[role])
     said = list(_sentences(column, step, named, renamed))
-    return " ".join([*said, ROLES["constant" if role == "series" else role]] if role else said)
+    return sentences(*([*said, tr(ROLES["constant" if role == "series" else role])] if role else said))
 
 
 def _sentences(column: Column, step: Step | None, named: Mapping[Variable, str], renamed: bool) -> Iterator[str]:
     if isinstance(column, Invented):
-        yield SORTS.get(column.faked.sort, "Made-up identifiers.")
+        yield tr(SORTS.get(column.faked.sort, SORTS["id"]))
     elif isinstance(column, Labels):
         if not len(column.real) and not column.has_other:
-            yield "Left empty, as too few rows share a value."
+            yield tr("Left empty, as too few rows share a value.")
             return
-        yield "Drawn, under made-up labels." if renamed else "Drawn from the real labels."
+        yield tr("Drawn, under made-up labels.") if renamed else tr("Drawn from the real labels.")
         if column.pooled:
-            pooled = "Pooled {labels}." if column.has_other else "Replaced {labels} with the commonest."
-            yield pooled.format(labels=count(column.pooled, "rare label"))
+            pooled = N_("Pooled {labels}.") if column.has_other else N_("Replaced {labels} with the commonest.")
+            yield tr(pooled, labels=count(column.pooled, "rare label"))
     else:
         terms = [named[term] for term in step.formula.terms if term in named] if step and step.formula else []
         if column.disguise:
-            yield "Drawn on a made-up scale, which keeps only the order of the values."
+            yield tr("Drawn on a made-up scale, which keeps only the order of the values.")
         elif terms:
-            yield f"Computed from {names(terms)}, as in the real rows."
+            yield tr("Computed from {columns}, as in the real rows.", columns=names(terms))
         else:
-            yield "Drawn, with rare values blurred and extremes drawn in."
+            yield tr("Drawn, with rare values blurred and extremes drawn in.")
         ordered = [named[order.other] for order in step.orders if order.other in named] if step else []
         if ordered and column.main.is_date:
-            yield f"Kept in order with {names(dict.fromkeys(ordered))}."
+            yield tr("Kept in order with {columns}.", columns=names(dict.fromkeys(ordered)))

@@ -15,6 +15,7 @@ from stagebook.display.front_page import Conclusion
 from stagebook.display.intervals import score_table
 from stagebook.display.measures import measure
 from stagebook.display.words import count, percent, quoted
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.conclusion import LEAST_GAIN
 from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import Score, Scores, share_score, written
@@ -24,33 +25,38 @@ from stagebook.scoring.pairing import can_score, either_way
 from stagebook.synthesis.measured import (
     FEWEST_ROWS,
     MOST_ROWS,
-    TOO_FEW,
     Kinds,
     Unmeasured,
+    bounds_of,
     plain_model,
     stacked,
+    too_few,
     units_in,
 )
 
 FINDINGS = {
-    "worse": "A model learns less from the synthetic rows than from the real ones.",
-    "better": "A model scores better after the synthetic rows than after the real ones.",
-    "not_better": "A model learns about as much from the synthetic rows as from the real ones.",
-    "cannot_tell": "The sealed rows cannot tell a model of the synthetic rows from one of the real rows.",
+    "worse": N_("A model learns less from the synthetic rows than from the real ones."),
+    "better": N_("A model scores better after the synthetic rows than after the real ones."),
+    "not_better": N_("A model learns about as much from the synthetic rows as from the real ones."),
+    "cannot_tell": N_("The sealed rows cannot tell a model of the synthetic rows from one of the real rows."),
 }
-FIGURES = "Its {score} on the sealed rows is {synthetic}, against {real}: a change of {change} ({range})."
-PLAIN_MODEL = "The model is gradient boosting, which predicts {target} from the other columns."
-SIZES = "It learned from {made} and from {real}, and was tested on {sealed}."
+FIGURES = N_("Its {score} on the sealed rows is {synthetic}, against {real}: a change of {change} ({range}).")
+PLAIN_MODEL = N_("The model is gradient boosting, which predicts {target} from the other columns.")
+SIZES = N_("It learned from {made} and from {real}, and was tested on {sealed}.")
 STRANGEST = 0.1
 """A judgement: the share of the sealed rows that two anomaly models are compared on. Fewer would be too few."""
 AGREEMENTS = {
     "clusters": (
-        "Clusters that are found in the synthetic rows put {value} of the sealed rows ({range}) with the same cluster "
-        "as the real ones do. One cluster for all would reach {chance}."
+        N_(
+            "Clusters that are found in the synthetic rows put {value} of the sealed rows ({range}) with the same "
+            "cluster as the real ones do. One cluster for all would reach {chance}."
+        )
     ),
     "anomalies": (
-        "Of the tenth of the sealed rows that look strangest after the real rows, {value} ({range}) are also among "
-        "the strangest tenth after the synthetic rows. Chance would give {chance}."
+        N_(
+            "Of the tenth of the sealed rows that look strangest after the real rows, {value} ({range}) are also among "
+            "the strangest tenth after the synthetic rows. Chance would give {chance}."
+        )
     ),
 }
 
@@ -73,17 +79,22 @@ class Usefulness(Result):
     def sentence(self) -> str:
         name = next(iter(self.changes))
         kind, change = measure(name), self.changes[name]
-        figures = FIGURES.format(
+        figures = tr(
+            FIGURES,
             score=kind.inline,
             synthetic=kind.write(self.synthetic[name].value),
             real=kind.write(self.real[name].value),
             change=kind.write(change.value),
-            range=kind.write_range(change.to_dict()) or "with no interval",
+            range=bounds_of(kind, change),
         )
-        return f"{FINDINGS[self.conclusion]} {figures}"
+        return sentences(tr(FINDINGS[self.conclusion]), figures)
 
     def evidence(self) -> list[str]:
-        sides = {"After synthetic rows": self.synthetic, "After real rows": self.real, "Change": self.changes}
+        sides = {
+            tr("After synthetic rows"): self.synthetic,
+            tr("After real rows"): self.real,
+            tr("Change"): self.changes,
+        }
         return [score_table({title: written(side) for title, side in sides.items()}, self.changes), self._method]
 
 
@@ -100,16 +111,16 @@ class Agreement(Result):
         return {"subject": self.subject, "agreement": self.share.to_dict(), "chance": round(self.chance, 6)}
 
     def sentence(self) -> str:
-        bounds = measure("accuracy").write_range(self.share.to_dict()) or "with no interval"
+        bounds = bounds_of(measure("accuracy"), self.share)
         shares = {"value": percent(self.share.value, 1), "chance": percent(self.chance, 1)}
-        return AGREEMENTS[self.subject].format(range=bounds, **shares)
+        return tr(AGREEMENTS[self.subject], range=bounds, **shares)
 
     def evidence(self) -> list[str]:
         return [self._method]
 
 
 def sizes(made: int, real: int, sealed: int) -> str:
-    return SIZES.format(made=count(made, "synthetic row"), real=count(real, "real row"), sealed=count(sealed, "row"))
+    return tr(SIZES, made=count(made, "synthetic row"), real=count(real, "real row"), sealed=count(sealed, "row"))
 
 
 def compare_outcomes(synthetic: Outcome, real: Outcome, method: str, also: Sequence[str] = ()) -> Usefulness:
@@ -152,14 +163,14 @@ def by_plain_model(
     made, features = sample(made, len(train), seed), {name: kind for name, kind in kinds.items() if name != target}
     labels = [rows[target].astype(float if kinds[target] == "number" else "str") for rows in (made, train, sealed)]
     if min(len(made), len(sealed)) < FEWEST_ROWS or min(y.nunique() for y in labels[:2]) < 2:
-        return Unmeasured(TOO_FEW)
+        return too_few()
     units = units_in(sealed, group)
     truth, outcomes = labels[2].set_axis(pd.MultiIndex.from_arrays([sealed.index, units], names=["row", "unit"])), []
     for rows, y in zip((made, train), labels, strict=False):
         if not (columns := stacked([rows, sealed], features)):
-            return Unmeasured(TOO_FEW)
+            return too_few()
         outcomes.append(predict_outcome(*plain_model(columns, y, seed), truth, classes_of(*labels)))
-    method = f"{PLAIN_MODEL.format(target=quoted(target))} {sizes(len(made), len(train), len(sealed))}"
+    method = sentences(tr(PLAIN_MODEL, target=quoted(target)), sizes(len(made), len(train), len(sealed)))
     return compare_outcomes(outcomes[0], outcomes[1], method)
 
 

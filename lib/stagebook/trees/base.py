@@ -77,7 +77,7 @@ class ColumnTree(BaseEstimator):
             self.classes_ = np.sort(np.asarray(labels.unique()))
         used = np.flatnonzero(weights > 0)
         if not len(used):
-            raise ValueError("Every sample weight is zero.")
+            raise ValueError("Every sample weight is zero.")  # untranslated: scikit-learn's checks read it
         if len(used) > MOST_ROWS:
             used = np.sort(np.random.default_rng(self.random_state or 0).choice(used, MOST_ROWS, replace=False))
         rows = X.iloc[used] if isinstance(X, pd.DataFrame) else X[used]

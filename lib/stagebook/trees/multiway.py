@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import betaincinv, xlogy
 
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 from stagebook.trees.base import Branch, ClassTree, smoothed
 from stagebook.trees.questions import MOST_LEVELS
 
@@ -63,7 +64,10 @@ class MultiwayTree(ClassTree):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if self.criterion not in CRITERIA:
-            raise InputError(f'A multiway tree has no criterion "{self.criterion}".{suggest(self.criterion, CRITERIA)}')
+            raise InputError(
+                tr('A multiway tree has no criterion "{criterion}".', criterion=self.criterion)
+                + suggest(self.criterion, CRITERIA)
+            )
         values, labels, weights = self._take_rows(X, y, sample_weight)
         grower = _Grower(self, values, self._codes(labels), weights)
         nodes = grower.grow()

@@ -1,8 +1,7 @@
 """A fitted tree, drawn and given as rules."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,23 +9,32 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display import theme
-from stagebook.display.aliases import HIDDEN, is_private, is_target_private, shown, shown_class
+from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, panel, picture
-from stagebook.display.labels import shorten
-from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted
+from stagebook.display.labels import told_apart
+from stagebook.display.words import FEWEST_NAMED, count, digits_in_column, number, percent, quoted
 from stagebook.errors import InputError
-from stagebook.features.dates import open_side
-from stagebook.privacy.vocabulary import shown_feature, shown_word
+from stagebook.language import N_, NC_, tr, trc
+from stagebook.privacy.vocabulary import shown_word
 from stagebook.trees.base import Branch, ClassTree, ColumnTree
+from stagebook.trees.conditions import Conditions, merged, question_titles
 from stagebook.trees.multiway import MultiwayTree
-from stagebook.trees.questions import Questions
 
 MOST_LINES = 21
 MOST_BRANCHES = 8
 MOST_RULES = 30
-MOST_LEVELS_NAMED = 4
-ALT = "The top of the decision tree"
+HEADINGS = [
+    NC_("rules", "if"),
+    NC_("rules", "then"),
+    NC_("rules", "probability"),
+    NC_("rules", "rows"),
+    NC_("rules", "column"),
+    NC_("rules", "gain"),
+    NC_("rules", "gain ratio"),
+]
+"""Of the two tables."""
+ALT = N_("The top of the decision tree")
 
 # In widths of the drawing.
 INDENT = 0.025
@@ -45,6 +53,10 @@ class TreeRules(Result):
         return self.tree.branches()
 
     @cached_property
+    def _conditions(self) -> Conditions:
+        return Conditions(self.tree.questions_, self._branches.values())
+
+    @cached_property
     def _children(self) -> list[list[int]]:
         children: list[list[int]] = [[] for _ in self.tree.rows_]
         for node, branch in self._branches.items():
@@ -54,6 +66,11 @@ class TreeRules(Result):
     @cached_property
     def _leaves(self) -> list[int]:
         return [node for node, below in enumerate(self._children) if not below]
+
+    def _under(self, node: int, among: Container[int]) -> list[int]:
+        """The node and those below it, in reading order, in which a number's ranges rise."""
+        below = (child for child in self._children[node] if child in among)
+        return [node, *(lower for child in below for lower in self._under(child, among))]
 
     @cached_property
     def _classes(self) -> np.ndarray:
@@ -93,35 +110,40 @@ class TreeRules(Result):
             return None
         questions = self.tree.questions_
         words = {at: f": {shown_word(questions.names_[at], word)}" for at, word in questions.words_at_.items()}
-        titles = [shown_feature(name) + words.get(at, "") for at, name in enumerate(questions.names_)]
+        titles = [title + words.get(at, "") for at, title in enumerate(question_titles(questions))]
         asked = pd.Index(titles, name="column")
         gains = pd.DataFrame({"gain": self.tree.gains_, "gain ratio": self.tree.gain_ratios_}, asked)
         return gains.sort_values(self.tree.criterion.replace("_", " "), ascending=False, kind="stable")
 
     def sentence(self) -> str:
         if not self._branches:
-            return "The tree asks nothing: no split was worth keeping, so every row gets the same answer."
+            return tr("The tree asks nothing: no split was worth keeping, so every row gets the same answer.")
         leaves = self._leaves
-        first = shown_feature(self.tree.questions_.names_[self._branches[self._children[0][0]].question])
-        return (
-            f"The tree has {count(len(leaves), 'rule')} and asks at most "
-            f"{count(max(len(self._path(leaf)) for leaf in leaves), 'question')}, the first about {quoted(first)}."
+        first = question_titles(self.tree.questions_)[self._branches[self._children[0][0]].question]
+        return tr(
+            "The tree has {rules} and asks at most {questions}, the first about {column}.",
+            rules=count(len(leaves), "rule"),
+            questions=count(max(len(self._path(leaf)) for leaf in leaves), "question"),
+            column=quoted(first),
         )
 
     def evidence(self) -> list[str]:
         if not self._branches:
             return []
-        parts: list[str] = [picture(self.plot(panel(ALT, self._size())).figure)]
-        parts.append(fold("The rules", table(self.to_frame(), {"probability": percent}, most=MOST_RULES)))
+        parts: list[str] = [picture(self.plot(panel(tr(ALT), self._size())).figure)]
+        rules = self.to_frame().rename(columns=_heading)
+        parts.append(fold(tr("The rules"), table(rules, {_heading("probability"): percent}, most=MOST_RULES)))
         if (gains := self.gains) is not None:
+            gains = gains.rename(columns=_heading).rename_axis(_heading("column"))
             bits = dict.fromkeys(gains.columns, "{:.3f}".format)
-            parts.append(fold("What each first question would gain, in bits", table(gains, bits, most=10)))
+            parts.append(fold(tr("What each first question would gain, in bits"), table(gains, bits, most=10)))
         return parts
 
     def plot(self, ax: Any = None) -> Any:
         """A line per node, from the root down."""
-        ax = canvas(ax, ALT, self._size())
+        ax = canvas(ax, tr(ALT), self._size())
         lines = {node: line for line, node in enumerate(self._top)}
+        asked = [self._last_condition(self._path(node)) if node else tr("all rows") for node in lines]
         for node, line in lines.items():
             path = self._path(node)
             x = len(path) * INDENT
@@ -129,16 +151,15 @@ class TreeRules(Result):
             if path:
                 ax.plot([x - INDENT, x - INDENT, x], [lines[path[-1].parent], line, line], color=theme.RULE, zorder=1)
             ax.plot(x, line, "o", color=theme.ACCENT, markersize=4.5, markerfacecolor="white" if cut_short else None)
-            asked = self._last_condition(path) if path else "all rows"
-            ax.text(x + 0.015, line, shorten(asked, 56 - 2 * len(path)), va="center", size=8.5)
+            ax.text(x + 0.015, line, told_apart(asked, 56 - 2 * len(path))[line], va="center", size=8.5)
             ax.text(BAR_START - 0.01, line, f"{self.tree.rows_[node]:,}", va="center", ha="right", **_ASIDE)
             self._draw_answer(ax, node, line)
             if not line % 2:
                 ax.axhspan(line - 0.5, line + 0.5, color=theme.RULE, alpha=0.25, linewidth=0, zorder=0)
-        ax.text(BAR_START - 0.01, -1, "rows", va="center", ha="right", **_ASIDE)
+        ax.text(BAR_START - 0.01, -1, _heading("rows"), va="center", ha="right", **_ASIDE)
         if any(child not in lines for node in lines for child in self._children[node]):
-            ax.text(-0.005, -1, "a hollow dot has further splits under it", va="center", **_ASIDE)
-        ax.text(BAR_START, -1, "answer", va="center", **_ASIDE)
+            ax.text(-0.005, -1, tr("a hollow dot has further splits under it"), va="center", **_ASIDE)
+        ax.text(BAR_START, -1, trc("rules", "answer"), va="center", **_ASIDE)
         ax.set(xlim=(-0.01, 1), ylim=(len(lines) - 0.5, -1.5))
         ax.set_axis_off()
         return ax
@@ -149,13 +170,13 @@ class TreeRules(Result):
             widths, best = answer * BAR_WIDTH, int(answer.argmax())
             colours = [theme.PALETTE[at % len(theme.PALETTE)] for at in range(len(answer))]
             ax.barh(line, widths, 0.55, BAR_START + widths.cumsum() - widths, color=colours)
-            text, colour = f"{shorten(self._classes[best], 14)} {percent(answer[best])}", colours[best]
+            text, colour = f"{told_apart(self._classes, 14)[best]} {percent(answer[best])}", colours[best]
         else:
             drawn = np.nan_to_num(np.append(self._amounts[self._top], 0))
             scale = BAR_WIDTH / (np.ptp(drawn) or 1)
             width = np.nan_to_num(self._amounts[node]) * scale
             ax.barh(line, width, 0.55, BAR_START - drawn.min() * scale, color=theme.ACCENT)
-            text, colour = number(self._amounts[node]), theme.INK
+            text, colour = number(self._amounts[node], digits_in_column(self._amounts[self._top])), theme.INK
         ax.text(BAR_START + BAR_WIDTH + 0.01, line, text, va="center", size=8.5, color=colour)
 
     @cached_property
@@ -167,10 +188,7 @@ class TreeRules(Result):
             if node in opened and len(opened) + len(largest) <= MOST_LINES:
                 opened.update(largest)
 
-        def under(node: int) -> list[int]:
-            return [node, *(lower for child in self._children[node] if child in opened for lower in under(child))]
-
-        return under(0)
+        return self._under(0, opened)
 
     def _size(self) -> tuple[float, float]:
         return 7.0, 0.45 + 0.22 * len(self._top)
@@ -181,24 +199,20 @@ class TreeRules(Result):
     def _last_condition(self, path: list[Branch]) -> str:
         """Without the levels that an earlier split has sent elsewhere."""
         same = [branch for branch in path if branch.question == path[-1].question]
-        return _condition(_merged(same)[0] if path[-1].levels else path[-1], self.tree.questions_)
-
-    def _named_levels(self, branch: Branch) -> int:
-        """Without the place for rarer levels, if no training row has one."""
-        rows = self.tree.questions_.level_rows_.get(branch.question, np.zeros(0))
-        return sum(level < len(rows) or rows.sum() < self.tree.questions_.rows_ for level in branch.levels)
+        return self._conditions.condition(merged(same)[0] if path[-1].levels else path[-1])
 
     def _rule(self, leaf: int) -> str:
-        path = _merged(self._path(leaf))
-        conditions = {_condition(branch, self.tree.questions_): self._named_levels(branch) > 1 for branch in path}
-        bracketed = (f"({said})" if is_list and len(path) > 1 else said for said, is_list in conditions.items())
-        return " and ".join(bracketed) or "always"
+        return self._conditions.rule(self._path(leaf))
+
+
+def _heading(name: str) -> str:
+    return trc("rules", name)
 
 
 def leaf_conditions(tree: ColumnTree) -> dict[int, str]:
-    """For each leaf, in the nodes' order, the answers that lead to it, as a page may show them."""
+    """For each leaf, in reading order, the answers that lead to it, as a page may show them."""
     rules = TreeRules(tree)
-    return {leaf: rules._rule(leaf) for leaf in rules._leaves}
+    return {node: rules._rule(node) for node in rules._under(0, rules._branches) if not rules._children[node]}
 
 
 def describe_tree(fitted: Any) -> TreeRules:
@@ -210,72 +224,7 @@ def describe_tree(fitted: Any) -> TreeRules:
     2
     """
     if not isinstance(fitted, ColumnTree) or not hasattr(fitted, "answers_"):
-        raise InputError(f"describe_tree needs a fitted tree from stagebook.trees, not this {type(fitted).__name__}.")
+        raise InputError(
+            tr("describe_tree needs a fitted tree from stagebook.trees, not this {kind}.", kind=type(fitted).__name__)
+        )
     return TreeRules(fitted)
-
-
-def _merged(path: Sequence[Branch]) -> list[Branch]:
-    """One condition for each question that is asked along a path."""
-    found: dict[int, Branch] = {}
-    for branch in path:
-        before = found.get(branch.question, branch)
-        levels = tuple(level for level in branch.levels if level in before.levels)
-        low, high = max(before.low, branch.low), min(before.high, branch.high)
-        found[branch.question] = replace(branch, low=low, high=high, levels=levels)
-    return list(found.values())
-
-
-def _condition(branch: Branch, questions: Questions) -> str:
-    column, form = questions.names_[branch.question], questions.forms_[branch.question]
-    name = shorten(shown_feature(column), 30)
-    above, below = math.isfinite(branch.low), math.isfinite(branch.high)
-    if form == "level":
-        return f"{name} is {_levels(branch, questions)}"
-    if form == "word":
-        word = shown_word(column, questions.words_at_[branch.question])
-        return f"{name} has “{word}”" if above else f"{name} lacks “{word}”"
-    if form == "flag":
-        return f"{name} = {shown(column, int(above))}"
-    if form == "date":
-        sides = [open_side(limit) if math.isfinite(limit) else 0 for limit in (branch.low, branch.high)]
-        if sides[0] > 0 or sides[1] < 0:
-            return f"{name} is an open end"
-        if any(sides):
-            real = replace(
-                branch, low=-math.inf if sides[0] else branch.low, high=math.inf if sides[1] else branch.high
-            )
-            if math.isfinite(real.low) or math.isfinite(real.high):
-                return f"{_condition(real, questions)} and not an open end"
-            return f"{name} is not an open end"
-    low, high = _limit(branch.low, form), _limit(branch.high, form)
-    if is_private(column):
-        low = high = HIDDEN
-    if above and below:
-        return f"{low} < {name} ≤ {high}"
-    return f"{name} > {low}" if above else f"{name} ≤ {high}"
-
-
-def _limit(threshold: float, form: str) -> str:
-    if not math.isfinite(threshold):
-        return ""
-    if form == "date":
-        return str(np.datetime64(math.floor(threshold), "D"))
-    if form == "whole":
-        return str(math.floor(threshold))
-    digits = max(5, len(str(int(abs(threshold)))) + 1)
-    return np.format_float_positional(threshold, digits, unique=False, fractional=False, trim="-")
-
-
-def _levels(branch: Branch, questions: Questions) -> str:
-    """The commonest levels by name, and the rest by their number."""
-    known, rows = questions.levels_[branch.question], questions.level_rows_[branch.question]
-    seen = sorted((level for level in branch.levels if level < len(known)), key=lambda level: -rows[level])
-    named = [level for level in seen[:MOST_LEVELS_NAMED] if rows[level] >= FEWEST_NAMED]
-    column = questions.names_[branch.question]
-    words = [shorten(label, 20) for label in sorted(shown(column, known[level]) for level in named)]
-    if rest := len(seen) - len(named):
-        noun = "other level" if len(named) == MOST_LEVELS_NAMED else "rare level"
-        words.append(f"one of {count(rest, noun)}" if rest > 1 else f"one {noun}")
-    if len(known) in branch.levels and (not words or rows.sum() < questions.rows_):
-        words.append("any rarer level")
-    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.policy.log import Log
 
 # Judgements.
@@ -20,7 +21,7 @@ UNLIKE = 0.1
 FEWEST_LINKED = 0.2
 """Of the rows that are not their episode's last."""
 
-UNLINKED = (
+UNLINKED = N_(
     "policy.sequential needs each step's state, action and reward, but only {linked:,} of {rows:,} rows are followed "
     "by their episode's next step. Check columns.group and columns.time. Where a step earned nothing, write 0 in "
     '"{target}" and do not leave it empty.'
@@ -122,7 +123,7 @@ def link(log: Log, moments: pd.DataFrame, discount: float, ends: str | None = No
     episodes = Episodes(log, episode, step, room, is_last, is_last, "always", discount)
     if episodes.linked_share < FEWEST_LINKED:
         linked = (episodes.following >= 0).sum()
-        raise InputError(UNLINKED.format(linked=linked, rows=len(log), target=log.actions.target))
+        raise InputError(tr(UNLINKED, linked=linked, rows=len(log), target=log.actions.target))
     ends = ends or ("always" if _has_fixed_length(episodes, is_last & with_log) else "early")
     is_end = is_last & {"always": True, "early": ~with_log & ~lacks_last, "never": False}[ends]
     return replace(episodes, is_end=is_end, ends=ends)

@@ -6,6 +6,7 @@ import pandas as pd
 from stagebook.clean.pandas_step import differing_rows
 from stagebook.display.words import FEWEST_NAMED, count
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.policy.actions import Actions
 from stagebook.study.study import Study
 
@@ -17,9 +18,13 @@ def check_log_unchanged(study: Study, train: pd.DataFrame) -> None:
         is_comparable = name in train and train.index.isin(original.index).all()
         if is_comparable and differing_rows(original.loc[train.index, name], train[name]).any():
             raise InputError(
-                f'A cell has changed "{name}", which {setting} names, but the first stage has already read it for '
-                "training and test rows alike. Correct it in the data file, or leave those rows out with "
-                "cleaning.drop_rows."
+                tr(
+                    'A cell has changed "{name}", which {setting} names, but the first stage has already read it for '
+                    "training and test rows alike. Correct it in the data file, or leave those rows out with "
+                    "cleaning.drop_rows.",
+                    name=name,
+                    setting=setting,
+                )
             )
 
 
@@ -29,7 +34,11 @@ def check_actions_stay(study: Study, kept: pd.Index) -> None:
     if sizes.min() < FEWEST_NAMED:
         rows, action = count(int(sizes.min()), "training row"), actions.name(int(sizes.argmin()))
         raise InputError(
-            f"The cleaning leaves {rows} that got {action}, "
-            "but the sealed rows keep that action. To leave an action out of the whole study, set cleaning.drop_rows, "
-            f"as in `{actions.column} == LABEL`."
+            tr(
+                "The cleaning leaves {rows} that got {action}, but the sealed rows keep that action. To leave an "
+                "action out of the whole study, set cleaning.drop_rows, as in `{column} == LABEL`.",
+                rows=rows,
+                action=action,
+                column=actions.column,
+            )
         )

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from stagebook.display.words import quoted
+from stagebook.display.words import model_name, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.episodes.leaves import MOST_ROWS
 from stagebook.policy.episodes.q_iteration import Pinned, QFunction, depends_on, iterate_q
@@ -21,14 +22,14 @@ from stagebook.stages.policy.log import TrainingLog, fit_eligibility, fit_suppor
 from stagebook.stages.policy.nuisance import choose_outcome_model
 from stagebook.study.study import Study
 
-NOT_LINKED = (
+NOT_LINKED = N_(
     "policy.sequential is set, but these rows were not linked into episodes. After read_log, and before the outcome "
     "model is chosen, 04_modeling needs:\n\n    log = sb.look_ahead(study, log, q_models, discount=0.95)"
 )
-FITTED = "The Q function is fitted by {model}."
+FITTED = N_("The Q function is fitted by {model}.")
 STATE = {
-    True: "The step is part of the state, so new rows need {step}.",
-    False: "The step changes nothing that the other columns do not tell, so new rows need no {step}.",
+    True: N_("The step is part of the state, so new rows need {step}."),
+    False: N_("The step changes nothing that the other columns do not tell, so new rows need no {step}."),
 }
 
 
@@ -45,7 +46,7 @@ def look_ahead(study: Study, log: TrainingLog, regressors: Mapping[str, Any], *,
     if not study.params.policy.sequential:
         return log
     if not isinstance(discount, int | float) or not 0 <= discount <= 1:
-        raise InputError(f"discount is {discount!r}, but must be 0 to 1.")
+        raise InputError(tr("discount is {discount}, but must be 0 to 1.", discount=repr(discount)))
     steps = log._log.episodes.log if isinstance(log._log, SummedLog) else log._log
     episodes = link(steps, study.read("moments"), float(discount), study.params.policy.ends)
     return replace(log, _log=summed(episodes, deepcopy(dict(regressors))))
@@ -68,7 +69,7 @@ def make_plan(
     """The step is part of the state only if it is `asked` about, or a Q function without it is clearly wrong."""
     log, step = crossed.log, study.read("roles").step
     if not isinstance(log, SummedLog):
-        raise InputError(NOT_LINKED)
+        raise InputError(tr(NOT_LINKED))
     episodes = log.episodes.sample(MOST_ROWS, study.params.seed)
     overlap = crossed.overlap
     cuts = overlap.least.tolist() if (overlap.propensity < overlap.least).any() else None
@@ -85,8 +86,8 @@ def make_plan(
 
         support, allowed = _allowed(study, recipes, episodes)
         function, errors = iterate_q(episodes, allowed, prepare, choose, study.params.seed)
-        state = STATE[not pin].format(step=quoted(step)) if step in log.X else ""
-        said = f"{FITTED.format(model=quoted(recipes['chosen']))} {state}".strip()
+        state = tr(STATE[not pin], step=quoted(step)) if step in log.X else ""
+        said = sentences(tr(FITTED, model=quoted(model_name(recipes["chosen"]))), state)
         return Plan(function, support, recipes, said), errors
 
     if step in log.X and step not in asked and log.X.shape[1] > 1:

@@ -12,6 +12,7 @@ from stagebook.deploy.model import Model
 from stagebook.display.blocks import Note, Result, Together
 from stagebook.display.words import FEWEST_NAMED, names
 from stagebook.errors import InputError, suggest
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.params.modeling import EFFORTS
 from stagebook.policy.advice import Advice, sealed_rows
 from stagebook.policy.average_effects import EffectTable, with_interval
@@ -50,11 +51,16 @@ from stagebook.table.writing import with_ids
 from stagebook.trees.rules import leaf_conditions
 
 MOST_GROUPS = 30
-OWN_POLICY = (
+OWN_POLICY = N_(
     "On the {rows}, this policy would change {target}, after any costs, by {today} against today's practice, and by "
     "{advice} against the advice."
 )
-BY = "The effects by {columns}, from all the rows. Among many groups, some stand out by chance."
+OVER_STEPS = N_(
+    "Over several steps, a value is a sealed episode's discounted sum. A model of the training episodes predicts it "
+    "(fitted Q evaluation), and each sealed step corrects that by its own error, weighted by how often the policy "
+    "would take such a step."
+)
+BY = N_("The effects by {columns}, from all the rows. Among many groups, some stand out by chance.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +87,10 @@ class PolicyEvaluation(Result):
     def choose(self, policy: str) -> Self:
         """The same evaluation, with this policy advised whatever the sealed rows say."""
         if policy not in self._tested:
-            raise InputError(f'"{policy}" is not among the policies that were tested.{suggest(policy, self._tested)}')
+            raise InputError(
+                tr('"{policy}" is not among the policies that were tested.', policy=policy)
+                + suggest(policy, self._tested)
+            )
         return replace(self, _advice=replace(self._advice, chosen=policy))
 
     def to_frame(self) -> pd.DataFrame:
@@ -98,7 +107,10 @@ class PolicyEvaluation(Result):
             )
             if (wanted := pd.Index(actions.labels).get_indexer(labels)).min() < 0:
                 unknown = labels[wanted < 0].iloc[0]
-                raise InputError(f'The policy gives "{unknown}", which is no action.{suggest(unknown, actions.labels)}')
+                raise InputError(
+                    tr('The policy gives "{unknown}", which is no action.', unknown=unknown)
+                    + suggest(unknown, actions.labels)
+                )
             return wanted
 
         def decide(X: pd.DataFrame) -> np.ndarray:
@@ -112,8 +124,8 @@ class PolicyEvaluation(Result):
         own = self._valuer.value(decide)
         others = {"today": values.today, "advice": values.estimates[self.chosen]}
         said = {name: actions.with_interval(with_interval(own - other, values.units)) for name, other in others.items()}
-        valued = OWN_POLICY.format(rows=self._advice.sealed, target=actions.reward_name, **said)
-        return Note(f"{valued} {untried.sentence()}".strip())
+        valued = tr(OWN_POLICY, rows=self._advice.sealed, target=actions.reward_name, **said)
+        return Note(sentences(valued, untried.sentence()))
 
     def segments(self) -> Result:
         """Whether the effects differ between the sealed rows as was learned, and each segment's effects there."""
@@ -132,14 +144,19 @@ class PolicyEvaluation(Result):
             return Together()
         roles = study.read("roles")
         if after := [name for name in named if name in (roles.target, self._log.actions.column, *roles.made_from)]:
-            raise InputError(f"evaluation.by names {names(after)}, but only what precedes the action can group rows.")
+            raise InputError(
+                tr(
+                    "evaluation.by names {columns}, but only what precedes the action can group rows.",
+                    columns=names(after),
+                )
+            )
         groups: dict[str, np.ndarray] = {}
         for name in named:
             parts = parts_of(rows[name], rows[name])
             common = parts.value_counts().loc[lambda sizes: sizes >= FEWEST_NAMED].index[:MOST_GROUPS]
-            shown = parts[parts.isin(common)].sort_values(kind="stable").unique()
-            groups |= {f"{name}: {part}": (parts == part).to_numpy() for part in shown}
-        found = GroupEffects(self._crossed, groups, ("Group", "Rows"), BY.format(columns=names(named)))
+            for part in _in_order(parts[parts.isin(common)], rows[name]):
+                groups[tr("{column}: {part}", column=name, part=part)] = (parts == part).to_numpy()
+        found = GroupEffects(self._crossed, groups, (tr("Group"), tr("Rows")), tr(BY, columns=names(named)))
         study.record(effects_by=found.to_list())
         return found
 
@@ -182,13 +199,16 @@ class PolicyEvaluation(Result):
         facts = front_page(self._advice, self._effects, segments, self._sensitivity, list(log.X), assumed)
         study.record(**facts, rows={"test": len(self._sealed)}, overlap=self._coverage)
         study.record(policy={"segments": self._segments.to_list(), "slope": self._slope})
+        if picture := self._advice.picture():
+            study.record(picture=picture)
         return delivery.save_model(study, advisor, X, facts)
 
     def sentence(self) -> str:
         return self._advice.sentence()
 
     def evidence(self) -> list[str]:
-        return [*self._advice.evidence(), *(one.message for one in self._advice.check.findings)]
+        method = [tr(OVER_STEPS)] if isinstance(self._log, SummedLog) else []
+        return [*self._advice.evidence(), *(one.message for one in self._advice.check.findings), *method]
 
     def _final_effects(self) -> Any:
         """Differences between rows that the sealed rows did not confirm are not delivered."""
@@ -217,7 +237,8 @@ class PolicyEvaluation(Result):
             leaves = np.full(len(self._log), -1)
             leaves[self._sealed] = found[-1].apply(found[:-1].transform(self._log.X.iloc[self._sealed]))
             groups = {where: leaves == leaf for leaf, where in leaf_conditions(found[-1]).items()}
-        return GroupEffects(self._crossed, groups, ("Where", "Sealed rows"), variation_in_words(self._slope))
+        headings = trc("policy", "Where"), tr("Sealed rows")
+        return GroupEffects(self._crossed, groups, headings, variation_in_words(self._slope))
 
     @cached_property
     def _effects(self) -> EffectTable:
@@ -287,6 +308,15 @@ def evaluate_policy(study: Study, X: pd.DataFrame, y: Any, X_test: pd.DataFrame,
     advice = Advice(values, values.chosen, rule, tested_on, overall, guarded, matters)
     tested[SINGLE] = replace(base, single=single)
     return PolicyEvaluation(study, crossed, sealed, recipes, policies, tested, chances, valuer, advice)
+
+
+def _in_order(parts: pd.Series, values: pd.Series) -> list[str]:
+    """Bands and numbers rise, and labels go by name. The parts that gather rare values or gaps come last."""
+    if isinstance(parts.dtype, pd.CategoricalDtype):
+        return parts.sort_values().unique().tolist()
+    lone = values[parts.index].groupby(parts).nunique() == 1
+    keys = pd.DataFrame({"gathers": ~lone, "size": pd.to_numeric(lone.index.str.replace(",", ""), errors="coerce")})
+    return keys.sort_values(["gathers", "size"], kind="stable").index.tolist()
 
 
 def _deciding(advisor: Advisor, chances: pd.DataFrame | None) -> Decide:

@@ -14,6 +14,7 @@ from stagebook.display.words import FEWEST_NAMED, count, listing, number, percen
 from stagebook.errors import InputError
 from stagebook.explore.columns import read_column, read_columns, read_groups
 from stagebook.findings import Check, Checks, Finding
+from stagebook.language import N_, noun, sentences, tr, trc
 from stagebook.params.schema import Params
 from stagebook.params.section import Kind
 from stagebook.policy.attrition import check_attrition
@@ -31,9 +32,9 @@ from stagebook.table.roles import Roles
 
 MOST_CHECKED_ROWS = 50_000
 """A budget of time."""
-FOUND = "{column} holds {actions}, and the baseline action is {baseline}."
-BETTER = {1: "It is better for {reward} to be higher.", -1: "It is better for {reward} to be lower."}
-CLUSTER = (
+FOUND = N_("{column} holds {actions}, and the baseline action is {baseline}.")
+BETTER = {1: N_("It is better for {reward} to be higher."), -1: N_("It is better for {reward} to be lower.")}
+CLUSTER = N_(
     "The rows of one {column} get the same action, so they are one decision. The study keeps each one's rows together, "
     "and its intervals rest on {clusters:,} decisions, though there are {rows}."
 )
@@ -63,16 +64,17 @@ class FoundActions(Result):
     def to_dict(self) -> dict[str, Any]:
         """For the library: what `inspect` says."""
         lines = self.to_frame().rename_axis("action").reset_index().to_dict("records")
-        taken = listing((f"{quoted(line['action'])} in {count(line['rows'], 'row')}" for line in lines), len(lines))
+        each = (tr("{action} in {rows}", action=quoted(one["action"]), rows=count(one["rows"], "row")) for one in lines)
+        taken = tr("Taken: {actions}.", actions=listing(each, len(lines)))
         findings = [finding.message for finding in Checks(self._found.checks).findings]
-        return {"actions": lines, "said": [self.sentence(), f"Taken: {taken}.", *self._remarks, *findings]}
+        return {"actions": lines, "said": [self.sentence(), taken, *self._remarks, *findings]}
 
     def sentence(self) -> str:
         actions = self._found.actions
-        found = FOUND.format(
-            column=quoted(actions.column), actions=count(len(actions), "action"), baseline=actions.name(0)
+        found = tr(
+            FOUND, column=quoted(actions.column), actions=count(len(actions), "action"), baseline=actions.name(0)
         )
-        return f"{found} {BETTER[actions.sign].format(reward=actions.reward_name)}"
+        return sentences(found, tr(BETTER[actions.sign], reward=actions.reward_name))
 
     def evidence(self) -> list[str]:
         frame = self.to_frame()
@@ -80,9 +82,13 @@ class FoundActions(Result):
             [label, f"{rows:,}", percent(rows / frame["rows"].sum()), number(cost)]
             for label, rows, cost in frame.itertuples()
         ]
-        header = ["Action", "Rows", "Share", "Cost, in the target's units"]
-        left_out = [f"{LEFT_OUT[why]}: {rows:,}." for why, rows in self._found.left_out.items() if rows]
-        notes = " ".join([*self._remarks, *left_out])
+        header = [trc("policy", "Action"), tr("Rows"), tr("Share"), tr("Cost, in the target's units")]
+        left_out = [
+            tr("{reason}: {rows:,}.", reason=tr(LEFT_OUT[why]), rows=rows)
+            for why, rows in self._found.left_out.items()
+            if rows
+        ]
+        notes = sentences(*self._remarks, *left_out)
         return [grid(header, lines, [False, True, True, True]), notes, *Checks(self._found.checks).evidence()]
 
 
@@ -99,8 +105,11 @@ def find_actions(study: Study, question: Question) -> FoundActions:
     actions = found._found.actions
     if HIDDEN in map(actions.label, range(len(actions))):
         raise InputError(
-            f'policy.action is "{actions.column}", which is private, and its values have no aliases for the pages. Set '
-            "its kind to category under columns.kinds, or list it under columns.public."
+            tr(
+                'policy.action is "{column}", which is private, and its values have no aliases for the pages. Set its '
+                "kind to category under columns.kinds, or list it under columns.public.",
+                column=actions.column,
+            )
         )
     study.note(found._found.checks)
     return found
@@ -129,7 +138,7 @@ def _read_log(question: Question, params: Params) -> FoundActions:
         if cluster := find_cluster(columns, roles.kinds, decisions.loc[rows.index, "action"].to_numpy()):
             roles = replace(roles, group=cluster, found=(cluster,))
             sizes = {"clusters": frame.loc[usable, cluster].nunique(), "rows": count(len(usable), "row")}
-            finding = Finding("assigned_by_group", (cluster,), CLUSTER.format(column=quoted(cluster), **sizes))
+            finding = Finding("assigned_by_group", (cluster,), tr(CLUSTER, column=quoted(cluster), **sizes))
             found = replace(found, checks=[*found.checks, Check(finding.code, (finding,))])
     if logged := roles.reserved.get("policy.probability"):
         groups = frame[roles.group] if roles.group else None
@@ -183,7 +192,7 @@ class SealedDecisions(SealedSplit):
         self._study.write("decisions", self._actions._decisions)
         if self._actions._moments is not None:
             self._study.write("moments", self._actions._moments)
-        if left_out := [{"reason": LEFT_OUT[why], "rows": rows} for why, rows in found.left_out.items() if rows]:
+        if left_out := [{"reason": tr(LEFT_OUT[why]), "rows": rows} for why, rows in found.left_out.items() if rows]:
             self._study.record(left_out=left_out)
         return saved
 
@@ -220,17 +229,23 @@ def _split(found: FoundActions, rows: pd.DataFrame, roles: Roles, *, test_size: 
     split = Split.of(found._question._frame, rows, roles, test_size=test_size, seed=seed, each=actions.column)
     if split.copies.checks.findings and not find_copies(rows[roles.compared], roles.kinds, None).checks.findings:
         split = replace(split, copies=replace(split.copies, checks=Checks([])))  # like cases, with their own targets
-    sides = {"training": (split.holdout.train, FEWEST_NAMED)}
+    sides = {noun("training row"): (split.holdout.train, FEWEST_NAMED)}
     if roles.time in roles.found:  # nobody asked for this split, so it must test every action too
-        sides["sealed"] = split.holdout.test, FEWEST_NAMED
+        sides[noun("sealed row")] = split.holdout.test, FEWEST_NAMED
     for side, (part, fewest) in sides.items():
         sizes = np.bincount(found._decisions.loc[part.index, "action"], minlength=len(actions))
         if sizes.min() < fewest:
             setting = "split.column" if roles.split else "columns.time" if roles.time else "split.test_size"
-            left, action = count(int(sizes.min()), f"{side} row"), actions.name(int(sizes.argmin()))
+            left, action = count(int(sizes.min()), side), actions.name(int(sizes.argmin()))
             raise InputError(
-                f"The split leaves {left} that got {action}, and it takes {fewest}. Check {setting}, or leave that "
-                "action out with cleaning.drop_rows."
+                tr(
+                    "The split leaves {rows} that got {action}, and it takes {fewest}. Check {setting}, or leave that "
+                    "action out with cleaning.drop_rows.",
+                    rows=left,
+                    action=action,
+                    fewest=fewest,
+                    setting=setting,
+                )
             )
     return split
 

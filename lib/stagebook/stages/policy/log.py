@@ -12,6 +12,7 @@ from stagebook.compute.fitting import fit, quietly
 from stagebook.display.blocks import Note, Result, Together
 from stagebook.display.words import count, listing
 from stagebook.estimators.recorded import encoder_position
+from stagebook.language import tr
 from stagebook.params.modeling import EFFORTS
 from stagebook.policy.actions import Actions
 from stagebook.policy.episodes.sums import SummedLog
@@ -80,8 +81,9 @@ class TrainingLog(Result):
 
     def sentence(self) -> str:
         log = self._log
-        got = (f"{rows:,} got {log.actions.name(action)}" for action, rows in enumerate(log.taken.sum(axis=0)))
-        return f"Of {count(len(log), 'training row')}, {listing(got, 12)}."
+        sizes = enumerate(log.taken.sum(axis=0))
+        got = (tr("{rows:,} got {action}", rows=rows, action=log.actions.name(action)) for action, rows in sizes)
+        return tr("Of {rows}, {by_action}.", rows=count(len(log), "training row"), by_action=listing(got, 12))
 
 
 def read_log(study: Study, X: pd.DataFrame, y: Any) -> TrainingLog:

@@ -10,8 +10,9 @@ from sklearn.pipeline import Pipeline
 
 from stagebook.compute.fitting import seeded
 from stagebook.display.blocks import Note, Result, grid
-from stagebook.display.words import percent
+from stagebook.display.words import model_name, percent
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.policy.advice import rule_in_words
 from stagebook.policy.cross_fitting import cross_fitting_folds, in_row_order
@@ -35,10 +36,11 @@ from stagebook.trees.rules import leaf_conditions
 LEAST_SEGMENT = 0.1
 """A smaller share would leave too few sealed rows to test a segment on. A judgement."""
 NEARLY_ALL = 0.995
-VARY = "Out of fold, the effect of {action} is predicted to lie from {low} to {high} in the middle 80% of the rows."
-CONSTANT = "No model finds a way in which the effect of {action} differs between rows."
-NO_RULE = "No rule of {questions} or fewer questions is predicted to do better than one action for all."
-RULE = "The rule to be tested: {rule}"
+VARY = N_("Out of fold, the effect of {action} is predicted to lie from {low} to {high} in the middle 80% of the rows.")
+CONSTANT = N_("No model finds a way in which the effect of {action} differs between rows.")
+NO_RULE = N_("No rule of {questions} or fewer questions is predicted to do better than one action for all.")
+FAILED = N_('The regressor "{label}" failed.')
+RULE = N_("The rule to be tested: {rule}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,14 +60,15 @@ class LearnedEffects(Result):
         actions, said = self._scores._crossed.log.actions, []
         for action, weights in enumerate(self._learner.weights, 1):
             low, high = map(actions.change, np.quantile(self._predicted[:, action], [0.1, 0.9]))
-            said.append((VARY if weights else CONSTANT).format(action=actions.name(action), low=low, high=high))
-        return " ".join(said)
+            said.append(tr(VARY if weights else CONSTANT, action=actions.name(action), low=low, high=high))
+        return sentences(*said)
 
     def evidence(self) -> list[str]:
         actions, weights = self._scores._crossed.log.actions, self._learner.weights
-        header = ["Model", *(f"Weight for {actions.title(action)}" for action in actions.others)]
+        header = [tr("Model"), *(tr("Weight for {action}", action=actions.title(action)) for action in actions.others)]
         lines = [
-            [label, *(f"{one.get(label, 0):.2f}" for one in weights)] for label in (PLUG_IN, *self._learner.candidates)
+            [model_name(label), *(f"{one.get(label, 0):.2f}" for one in weights)]
+            for label in (PLUG_IN, *self._learner.candidates)
         ]
         return [grid(header, lines, [False] + [True] * len(weights))]
 
@@ -98,9 +101,8 @@ def learn_effects(
     for action in log.actions.others:
         trials = cross_validate(entrants, preparation, log.X, score_labels(crossed, action), folds)
         if trials.failures:
-            raise InputError(
-                " ".join(f'The regressor "{label}" failed. {why}' for label, why in trials.failures.items())
-            )
+            failed = (sentences(tr(FAILED, label=model_name(label)), why) for label, why in trials.failures.items())
+            raise InputError(sentences(*failed))
         found, predicted[:, action] = stack(
             crossed, action, {name: in_row_order(one.predicted, pairs) for name, one in trials.outcomes.items()}
         )
@@ -124,9 +126,10 @@ class Policies(Result):
     def to_frame(self) -> pd.DataFrame:
         """A line for each leaf of the rule: its condition, its action and its training rows."""
         tree, labels = self._rule[-1], np.asarray(self._effects._scores._crossed.log.actions.labels)
-        leaves = tree.leaves
+        conditions = leaf_conditions(tree)
+        leaves = list(conditions)
         lines = {
-            "where": list(leaf_conditions(tree).values()),
+            "where": list(conditions.values()),
             "action": labels[tree.answers_[leaves].argmax(axis=1)],
         }
         return pd.DataFrame(lines | {"rows": tree.rows_[leaves]})
@@ -166,13 +169,13 @@ class Policies(Result):
         )
         study.write("policies", policies)
         study.record(model={"outcome": scores._outcome.chosen, "propensity": scores._propensity.chosen})
-        return Note("Saved the recipes of the models, and the policies to be tested.")
+        return Note(tr("Saved the recipes of the models, and the policies to be tested."))
 
     def sentence(self) -> str:
         tree, actions = self._rule[-1], self._effects._scores._crossed.log.actions
         if not tree.n_questions:
-            return NO_RULE.format(questions=tree.max_questions)
-        return RULE.format(rule=rule_in_words(tree, actions))
+            return tr(NO_RULE, questions=tree.max_questions)
+        return tr(RULE, rule=rule_in_words(tree, actions))
 
     def evidence(self) -> list[str]:
         tree, actions = self._rule[-1], self._effects._scores._crossed.log.actions
@@ -180,7 +183,8 @@ class Policies(Result):
             [where, actions.title(int(tree.answers_[leaf].argmax())), percent(tree.rows_[leaf] / tree.rows_[0])]
             for leaf, where in leaf_conditions(tree).items()
         ]
-        shown = [grid(["Where", "Action", "Training rows"], lines, [False, False, True])] if tree.n_questions else []
+        header = [trc("policy", "Where"), trc("policy", "Action"), tr("Training rows")]
+        shown = [grid(header, lines, [False, False, True])] if tree.n_questions else []
         return [*shown, *([self._plan.said] if self._plan else [])]
 
 
@@ -201,7 +205,7 @@ def find_policies(
     'single'
     """
     if max_questions not in (0, 1, 2, 3) or not 0 <= min_share <= 0.5:
-        raise InputError("max_questions must be 0 to 3, and min_share 0 to 0.5.")
+        raise InputError(tr("max_questions must be 0 to 3, and min_share 0 to 0.5."))
     crossed = effects._scores._crossed
     cleaning, cleaned = clean_columns(effects._learner.preparation, crossed.log)
     asked = [find_column(name, cleaned, "policy.ask", "the model") for name in columns]

@@ -12,9 +12,10 @@ from sklearn.pipeline import Pipeline
 from stagebook.compute.fitting import seeded
 from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
-from stagebook.display.words import count, number, quoted
+from stagebook.display.words import count, model_name, number, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.blend import Blend
+from stagebook.language import N_, NC_, sentences, tr
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.policy import cross_fitting
 from stagebook.policy.cross_fitting import CrossFit, cross_fitting_folds, in_row_order
@@ -36,14 +37,14 @@ FOLDS_TO_CHOOSE = 3
 """A budget of time."""
 MOST_KEPT = 30_000
 """Rows times actions. Up to this, validation predicts each row under every action, and so is a cross-fitting too."""
-PER_ACTION = "{label}, per action"
-CHOSEN = (
+PER_ACTION = NC_("model", "{label}, per action")
+CHOSEN = N_(
     "{name} is chosen, with a validation {score} of {own}, against {baseline} for a guess that ignores every column."
 )
-NO_SIGNAL = "No candidate clearly beats a guess that ignores every column, so the simplest, {name}, is chosen."
-INSISTED = "{name} is chosen in the notebook."
-SCORED = "{rows} are scored by models that never saw them. The largest weight is {weight}."
-LOGGED = "The logged probabilities give the weights. This model only tells which actions a new row had a chance of."
+NO_SIGNAL = N_("No candidate clearly beats a guess that ignores every column, so the simplest, {name}, is chosen.")
+INSISTED = N_("{name} is chosen in the notebook.")
+SCORED = N_("{rows} are scored by models that never saw them. The largest weight is {weight}.")
+LOGGED = N_("The logged probabilities give the weights. This model only tells which actions a new row had a chance of.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +73,9 @@ class ChosenModel(Result):
     def choose(self, label: str) -> Self:
         """The same comparison, with this candidate chosen whatever the scores say."""
         if label not in (scored := list(self._board.losses.index)):
-            raise InputError(f'"{label}" is not among the candidates that have a score.{suggest(label, scored)}')
+            raise InputError(
+                tr('"{label}" is not among the candidates that have a score.', label=label) + suggest(label, scored)
+            )
         return replace(self, _board=replace(self._board, insisted=label))
 
     def to_frame(self) -> pd.DataFrame:
@@ -83,8 +86,8 @@ class ChosenModel(Result):
         board, kind = self._board, measure(self._board.metric)
         own, baseline = (kind.write(board.scores[label][board.metric].value) for label in (self.chosen, BASELINE))
         template = INSISTED if board.insisted else CHOSEN if board.has_signal else NO_SIGNAL
-        said = template.format(name=quoted(self.chosen), score=kind.inline, own=own, baseline=baseline)
-        return f"{said} {self._remark}".strip()
+        said = tr(template, name=quoted(model_name(self.chosen)), score=kind.inline, own=own, baseline=baseline)
+        return sentences(said, self._remark)
 
     def evidence(self) -> list[str]:
         return self._board.evidence()
@@ -116,7 +119,7 @@ def choose_outcome_model(
     rows, size = _to_choose_on(study, log._log), len(log._log.actions)
     shared = _prepared(study, candidates, rows.outcome_labels, study.params.modeling)
     apart = {
-        PER_ACTION.format(label=label): PerAction(clone(one), size)
+        PER_ACTION.replace("{label}", label): PerAction(clone(one), size)
         for label, one in shared.items()
         if label != BASELINE
     }
@@ -157,7 +160,7 @@ def choose_propensity_model(
         .to_numpy()
         for label, outcome in trials.outcomes.items()
     }
-    board, remark = _ranked(study, trials, rows.action_labels), "" if rows.probability is None else LOGGED
+    board, remark = _ranked(study, trials, rows.action_labels), "" if rows.probability is None else tr(LOGGED)
     return ChosenModel(board, prepare, fingerprints(classifiers), rows, estimated, remark)
 
 
@@ -212,7 +215,7 @@ class RowScores(Result):
 
     def sentence(self) -> str:
         log = self._crossed.log
-        return SCORED.format(rows=count(len(log), "training row"), weight=number(self._crossed.weights.max(), 2))
+        return tr(SCORED, rows=count(len(log), "training row"), weight=number(self._crossed.weights.max(), 2))
 
 
 def scores_frame(crossed: CrossFit) -> pd.DataFrame:
@@ -245,7 +248,7 @@ def cross_fit(
     given = study.params.validation.folds if folds is None else folds
     folds = EFFORTS[study.params.modeling.effort].folds if given is None else given
     if not isinstance(folds, int) or folds < 2:
-        raise InputError(f"folds is {folds!r}, but must be a whole number from 2 up.")
+        raise InputError(tr("folds is {folds}, but must be a whole number from 2 up.", folds=repr(folds)))
     expected, estimated = outcome._validated(log._log), propensity._validated(log._log)
     if given is None and expected is not None and estimated is not None:
         crossed = CrossFit(log._log, expected, estimated, fit_eligibility(study.read("preparation"), log._log))

@@ -12,6 +12,7 @@ from stagebook.display.blocks import Note, Result
 from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.files import replacing
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.stages.edits import changed_too_late
 from stagebook.stages.synthetic import files
@@ -21,7 +22,7 @@ from stagebook.stages.synthetic.terms import Terms
 from stagebook.study.study import Study
 from stagebook.synthesis import fidelity, usefulness
 from stagebook.synthesis.closeness import Closeness, measure_closeness
-from stagebook.synthesis.measured import MOST_ROWS, TOO_FEW, Unmeasured
+from stagebook.synthesis.measured import MOST_ROWS, Unmeasured, too_few
 from stagebook.synthesis.synthesizer import Synthesizer
 from stagebook.task import learns
 
@@ -29,21 +30,21 @@ MOST_COMPARED = 5 * MOST_ROWS
 """A budget of time: so many synthetic rows show a distribution to within a third of a percent."""
 MOST_CLASSES = 20
 """A budget of time, for the column that an exploration's model predicts."""
-NOT_ANONYMOUS = (
+NOT_ANONYMOUS = N_(
     "Synthetic is not anonymous: the table carries what its model learned from real rows, and no check here proves "
     "that nobody can be recognised."
 )
-COPIES = (
+COPIES = N_(
     "No table was written. {finding} If a cell changes `made`, keep the real rows out of it. Otherwise raise "
     "min_samples_leaf in the synthetic notebook, which `stagebook new --dir . --add synthetic` copies."
 )
 TONES = {"nearer": "warning", "cannot_tell": "warning", "not_nearer": ""}
-UNJUDGED = "The rows are too few to show whether the synthetic ones lie too near the real ones."
-NOTHING_TO_PREDICT = "This cannot be measured: the table has no related columns of which one could be predicted."
-DISGUISED = "The labels or scales of {columns} are made up, which the measures allow for."
-SAVED = "Saved {rows} of {columns} as {file}."
-LEFT_OUT = "The settings for a rerun lack what holds private values: {settings}."
-REAL_VALUES = (
+UNJUDGED = N_("The rows are too few to show whether the synthetic ones lie too near the real ones.")
+NOTHING_TO_PREDICT = N_("This cannot be measured: the table has no related columns of which one could be predicted.")
+DISGUISED = N_("The labels or scales of {columns} are made up, which the measures allow for.")
+SAVED = N_("Saved {rows} of {columns} as {file}.")
+LEFT_OUT = N_("The settings for a rerun lack what holds private values: {settings}.")
+REAL_VALUES = N_(
     "The synthetic rows hold real values of the private column {column}. Leave it among the synthesizer's `private`, "
     "or if it may be sent, add it to columns.public and run `report` again."
 )
@@ -87,19 +88,19 @@ class SyntheticTable(Result):
         if not self._made.equals(made):
             raise changed_too_late("made", "assess_synthetic")
         if isinstance(self._closeness, Closeness) and self._closeness.verdict == "copies":
-            raise InputError(COPIES.format(finding=self._closeness.sentence()))
+            raise InputError(tr(COPIES, finding=self._closeness.sentence()))
         study, table, name = self._study, files.as_table(self._study, self._real, made), Path(out).name
         with replacing(study.path(name)) as partial:
             files.write_rows(table, partial)
         settings, left_out = files.settings_for(study, self._real, table, self._terms, out)
-        lacking = [LEFT_OUT.format(settings=listing(left_out))] if left_out else []
+        lacking = [tr(LEFT_OUT, settings=listing(left_out))] if left_out else []
         closeness = self._closeness.to_dict()
         findings = [one.sentence() for one in (self._usefulness, self._distinction) if not isinstance(one, Unmeasured)]
         cautions = [one.caution for one in (self._relations, self._distributions) if not isinstance(one, Unmeasured)]
         study.record(
-            verdict=self._closeness.sentence() if isinstance(self._closeness, Closeness) else UNJUDGED,
-            answer=" ".join(filter(None, [*findings, *cautions])),
-            next_step=" ".join([NOT_ANONYMOUS, *lacking]),
+            verdict=self._closeness.sentence() if isinstance(self._closeness, Closeness) else tr(UNJUDGED),
+            answer=sentences(*findings, *cautions),
+            next_step=sentences(tr(NOT_ANONYMOUS), *lacking),
             tone=TONES[closeness["conclusion"]],
             file=name,
             rows=len(table),
@@ -109,18 +110,18 @@ class SyntheticTable(Result):
             closeness=closeness,
             params=settings,
         )
-        saved = SAVED.format(rows=count(len(table), "row"), columns=count(table.shape[1], "column"), file=quoted(name))
-        return Note(" ".join([saved, *lacking]))
+        saved = tr(SAVED, rows=count(len(table), "row"), columns=count(table.shape[1], "column"), file=quoted(name))
+        return Note(sentences(saved, *lacking))
 
     def sentence(self) -> str:
         invented = [name for name in self._real.kinds if name not in self._kinds]
         disguised = [name for name in self._kinds if name in self._real.private]
         said = [
-            f"Made {count(len(self._made), 'row')}.",
-            f"The values of {names(invented)} are not compared." if invented else "",
-            DISGUISED.format(columns=names(disguised)) if disguised else "",
+            tr("Made {rows}.", rows=count(len(self._made), "row")),
+            tr("The values of {columns} are not compared.", columns=names(invented)) if invented else "",
+            tr(DISGUISED, columns=names(disguised)) if disguised else "",
         ]
-        return " ".join(filter(None, said))
+        return sentences(*said)
 
     @property
     def _kinds(self) -> dict[str, Kind]:
@@ -156,7 +157,7 @@ class SyntheticTable(Result):
         """Sealed rows that are the latest differ in their time by design."""
         kinds = {name: kind for name, kind in self._kinds.items() if name != self._real._roles.time}
         found = fidelity.distinguishability(self._rows, self._train, self._sealed, kinds, **self._options)
-        return Unmeasured(TOO_FEW) if pd.isna(found.value) else fidelity.Distinction(found)
+        return too_few() if pd.isna(found.value) else fidelity.Distinction(found)
 
     @cached_property
     def _usefulness(self) -> Result:
@@ -171,7 +172,7 @@ class SyntheticTable(Result):
                 return usefulness.by_plain_model(
                     self._rows, self._train, self._sealed, self._kinds, target, **self._options
                 )
-        return Unmeasured(NOTHING_TO_PREDICT)
+        return Unmeasured(tr(NOTHING_TO_PREDICT))
 
     @cached_property
     def _closeness(self) -> Closeness | Unmeasured:
@@ -188,13 +189,16 @@ def assess_synthetic(study: Study, real: RealRows, synthesizer: Synthesizer, mad
     0.0
     """
     if not isinstance(made, pd.DataFrame) or made.empty:
-        raise InputError("`made` must be a DataFrame with some rows.")
+        raise InputError(tr("`made` must be a DataFrame with some rows."))
     if odd := list(made.columns.symmetric_difference(real.train.columns)):
         raise InputError(
-            f"`made` must have the table's own columns, so that the study runs on it, but differs in {names(odd)}. To "
-            'send nothing of a column, empty it: made["name"] = None'
+            tr(
+                "`made` must have the table's own columns, so that the study runs on it, but differs in {columns}. To "
+                'send nothing of a column, empty it: made["name"] = None',
+                columns=names(odd),
+            )
         )
     for name in (name for name in real.private if real.kinds[name] not in ("number", "date")):
         if made[name].isin(real.train[name].dropna()).any():
-            raise InputError(REAL_VALUES.format(column=quoted(name)))
+            raise InputError(tr(REAL_VALUES, column=quoted(name)))
     return SyntheticTable(study, real, Terms(real, synthesizer), made.copy(deep=False))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import HIDDEN, as_text
+from stagebook.language import tr
 from stagebook.params.schema import LONGEST_NAME
 from stagebook.site.settings import RULES, publishable, rule_without_values
 from stagebook.stages.synthetic.real import RealRows
@@ -146,7 +147,9 @@ def _hidden(value: Any, key: str = "") -> Iterator[str]:
         for name, item in value.items():
             yield from _hidden(item, f"{key}.{name}".lstrip("."))
     elif isinstance(value, list) and (hidden := sum(map(_is_hidden, value))):
-        yield key if hidden == len(value) else f"{hidden} of the {len(value)} under {key}"
+        yield (
+            key if hidden == len(value) else tr("{some} of the {all} under {key}", some=hidden, all=len(value), key=key)
+        )
     elif _is_hidden(value):
         yield key
 

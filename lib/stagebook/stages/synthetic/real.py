@@ -9,6 +9,7 @@ from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.study.hiding import named_among
@@ -20,11 +21,11 @@ from stagebook.table.roles import Roles
 from stagebook.task import NO_ROWS_TO_MAKE, learns, works_by_row
 
 ACCOUNTS = {
-    True: "The synthesizer learns from {train}. The study's {sealed} judge the result.",
-    False: "The synthesizer learns from {train}. The study has no test rows, so {sealed} are drawn here.",
+    True: N_("The synthesizer learns from {train}. The study's {sealed} judge the result."),
+    False: N_("The synthesizer learns from {train}. The study has no test rows, so {sealed} are drawn here."),
 }
 """By whether the study has test rows of its own."""
-LATEST = (
+LATEST = N_(
     "The sealed rows are the latest by {time}. So the synthetic rows end about where the training rows do, and all "
     "rows lie further from the sealed ones."
 )
@@ -62,9 +63,9 @@ class RealRows(Result):
 
     def sentence(self) -> str:
         rows = {"train": count(len(self.train), "training row"), "sealed": count(len(self._sealed), "sealed row")}
-        said, time = ACCOUNTS[self._has_test].format(**rows), self._roles.time
+        said, time = tr(ACCOUNTS[self._has_test], **rows), self._roles.time
         are_latest = self._has_test and time and not self._roles.split
-        return f"{said} {LATEST.format(time=quoted(time))}" if are_latest else said
+        return sentences(said, tr(LATEST, time=quoted(time))) if are_latest else said
 
 
 def real_rows(study: Study, *, seed: int | None = None) -> RealRows:

@@ -15,8 +15,9 @@ from stagebook.compute.rows import sample
 from stagebook.display.aliases import as_text
 from stagebook.display.blocks import Result, grid
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.policy.actions import Actions
-from stagebook.policy.average_effects import effect_cell, mean_effect
+from stagebook.policy.average_effects import dash_note, effect_cell, mean_effect
 from stagebook.policy.cross_fitting import cross_fit, cross_fitting_folds, fit_outcome
 from stagebook.policy.log import Log
 from stagebook.policy.outcomes import with_action
@@ -26,20 +27,22 @@ from stagebook.splitting.metadata import evidence_units, row_metadata, to_X_y
 from stagebook.stages.synthetic.real import RealRows, as_classes
 from stagebook.study.study import Study
 from stagebook.synthesis import usefulness
-from stagebook.synthesis.measured import FEWEST_ROWS, MOST_ROWS, TOO_FEW, Unmeasured
+from stagebook.synthesis.measured import FEWEST_ROWS, MOST_ROWS, Unmeasured, too_few
 from stagebook.task import needs_target
 
 EFFECT_FOLDS = 3
 """A budget of time."""
-RECIPE = "The model is the study's own recipe."
-POOLED = "With `each`, that is the recipe of all the rows together."
-OUTCOME_MODEL = "The model is the study's outcome model, which predicts the target from a row and its action."
-UNFIT = "The study's recipe cannot learn from these synthetic rows. They may be too few, or lack a class or an action."
-EFFECTS = (
+RECIPE = N_("The model is the study's own recipe.")
+POOLED = N_("With `each`, that is the recipe of all the rows together.")
+OUTCOME_MODEL = N_("The model is the study's outcome model, which predicts the target from a row and its action.")
+UNFIT = N_(
+    "The study's recipe cannot learn from these synthetic rows. They may be too few, or lack a class or an action."
+)
+EFFECTS = N_(
     "These are the actions' effects, as the study's two models find them in each table. A synthetic effect's interval "
     "leaves out the synthesizer's own error, so conclusions belong to the real one."
 )
-ONE_STEP = "They are the effects on the same step's reward."
+ONE_STEP = N_("They are the effects on the same step's reward.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +74,14 @@ class PolicyUsefulness(Result):
         return self._scores.sentence()
 
     def evidence(self) -> list[str]:
-        actions, header = self._actions, ["Action", "Effect in synthetic rows", "Effect in training rows"]
+        actions = self._actions
+        header = [trc("policy", "Action"), tr("Effect in synthetic rows"), tr("Effect in training rows")]
         lines = [
             [actions.title(at), *(effect_cell(actions, one) for one in both)] for at, both in self._effects.items()
         ]
-        about = f"{EFFECTS} {ONE_STEP}" if self._is_sequential else EFFECTS
-        return [*self._scores.evidence(), about, grid(header, lines, [False, True, True])]
+        about = sentences(tr(EFFECTS), tr(ONE_STEP)) if self._is_sequential else tr(EFFECTS)
+        notes = dash_note(effect for both in self._effects.values() for effect in both)
+        return [*self._scores.evidence(), about, grid(header, lines, [False, True, True]), *notes]
 
 
 def by_recipe(study: Study, real: RealRows, made: pd.DataFrame) -> Any:
@@ -91,18 +96,18 @@ def by_recipe(study: Study, real: RealRows, made: pd.DataFrame) -> Any:
     training = rows_of(sample(train, MOST_ROWS, real.seed), places)
     sealed = rows_of(sample(study.test_rows().rows, MOST_ROWS, real.seed), places)
     if min(len(made), len(sealed.y)) < FEWEST_ROWS:
-        return Unmeasured(TOO_FEW)
+        return too_few()
     try:
         rows = _as_read(study, real, made)
         rows = sample(rows, len(training.y), real.seed)
         timed = replace(roles, time=roles.time and real.time)
         synthetic = rows_of(rows, row_metadata(rows, timed, pd.Series(np.arange(len(rows)), rows.index)))
         sizes = usefulness.sizes(len(synthetic.y), len(training.y), len(sealed.y))
-        method = f"{POOLED} {sizes}" if study.params.each else sizes
+        method = sentences(tr(POOLED), sizes) if study.params.each else sizes
         with quietly():
             return COMPARISONS.get(study.params.task or "", _supervised)(study, [synthetic, training], sealed, method)
     except (InputError, ValueError):  # the same recipe has learned from the real rows
-        return Unmeasured(UNFIT)
+        return Unmeasured(tr(UNFIT))
 
 
 def _as_read(study: Study, real: RealRows, made: pd.DataFrame) -> pd.DataFrame:
@@ -119,10 +124,10 @@ def _as_read(study: Study, real: RealRows, made: pd.DataFrame) -> pd.DataFrame:
 
 def _supervised(study: Study, learning: list[Rows], sealed: Rows, method: str) -> Any:
     if study.params.task and not needs_target(study.params.task):
-        return Unmeasured("No measure of usefulness is known for this task.")
+        return Unmeasured(tr("No measure of usefulness is known for this task."))
     classes, recipe = classes_of(sealed.y, *(rows.y for rows in learning)), study.read("recipe")
     made, real = (predict_outcome(fit(recipe, rows.X, rows.y), sealed.X, sealed.y, classes) for rows in learning)
-    return usefulness.compare_outcomes(made, real, f"{RECIPE} {method}", [study.read("metric")])
+    return usefulness.compare_outcomes(made, real, sentences(tr(RECIPE), method), [study.read("metric")])
 
 
 def _clustering(study: Study, learning: list[Rows], sealed: Rows, method: str) -> Any:
@@ -132,12 +137,12 @@ def _clustering(study: Study, learning: list[Rows], sealed: Rows, method: str) -
         if study.params.clustering.set_aside_wild_rows:
             X, y = find_wild_rows(recipe["space"].preparation, X, y).without(X, y)
         found.append(np.asarray(fit(recipe, X, y).predict(sealed.X)))
-    return usefulness.compare_clusters(found[0], found[1], evidence_units(sealed.y), f"{RECIPE} {method}")
+    return usefulness.compare_clusters(found[0], found[1], evidence_units(sealed.y), sentences(tr(RECIPE), method))
 
 
 def _anomaly(study: Study, learning: list[Rows], sealed: Rows, method: str) -> Any:
     made, real = (fit(study.read("recipe"), rows.X, rows.y).scores(sealed.X) for rows in learning)
-    return usefulness.compare_anomalies(made, real, evidence_units(sealed.y), f"{RECIPE} {method}")
+    return usefulness.compare_anomalies(made, real, evidence_units(sealed.y), sentences(tr(RECIPE), method))
 
 
 def _policy(study: Study, learning: list[Rows], sealed: Rows, method: str) -> Any:
@@ -158,7 +163,7 @@ def _policy(study: Study, learning: list[Rows], sealed: Rows, method: str) -> An
         crossed = cross_fit(log, recipes["outcome"], recipes["propensity"], folds, most_rows=MOST_ROWS, seed=seed)
         for action, found in effects.items():
             found.append(mean_effect(crossed, action) if log.taken[:, action].any() else Score(math.nan))
-    scores = usefulness.compare_outcomes(made, real, f"{OUTCOME_MODEL} {method}")
+    scores = usefulness.compare_outcomes(made, real, sentences(tr(OUTCOME_MODEL), method))
     return PolicyUsefulness(scores, actions, effects, study.params.policy.sequential)
 
 
