@@ -10,7 +10,9 @@ ACCENT = "#1f6f8b"
 CONTRAST = "#d1762b"
 BASELINE = "#98a2ad"
 PALETTE = [ACCENT, CONTRAST, "#5b9a68", "#8a62a8", "#c4514f", "#b39b2e", "#6fb1cf", BASELINE]
-FONTS = "system-ui, 'Segoe UI', Roboto, Helvetica, Arial, 'PingFang SC', 'Microsoft YaHei', sans-serif"
+CHINESE_FONTS = "'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', 'Source Han Sans SC', sans-serif"
+"""A Chinese page takes its quotation marks from these too."""
+FONTS = f"system-ui, 'Segoe UI', Roboto, Helvetica, Arial, {CHINESE_FONTS}"
 
 STYLES_MARK = '<style class="sb-styles">'
 """Opens the one output that styles a notebook's results in JupyterLab."""

@@ -10,7 +10,9 @@ from urllib.parse import quote
 from stagebook.deploy.archive import read_about
 from stagebook.errors import InputError
 from stagebook.files import read_json
+from stagebook.language import N_, speaking, tr, trc
 from stagebook.params import document
+from stagebook.params.language import language_in
 from stagebook.params.source import Source
 from stagebook.project import stage_folders
 from stagebook.site.card import Card
@@ -24,9 +26,9 @@ from stagebook.storage.objects import needing_trust
 from stagebook.study.parts import EACH, Part, Parts
 
 LEADING_LIBRARIES = ("stagebook", "python", "pandas", "numpy", "scikit-learn", "statsmodels", "seaborn")
-PART_NAME = "{study}, on {scope}"
-POOLED_NAME = "{study}, pooled over all its rows"
-POOLED_TAB = "Pooled: {label}"
+PART_NAME = N_("{study}, on {scope}")
+POOLED_NAME = N_("{study}, pooled over all its rows")
+POOLED_TAB = N_("Pooled: {label}")
 
 Picture = dict[str, str] | None
 
@@ -42,12 +44,14 @@ def build_site(
     """`sources` know the passwords that were typed, which the run does not hold. `part_pictures` are by folder."""
     manifest = read_json(run / "manifest.json")
     gate, parts = Gate.of_run(run, manifest, *sources), Parts.of_run(run)
-    _build_pages(run, site, root, picture, gate, pooled=parts.stages)
-    for part in parts.done:
-        own, folders = gate, [*stage_folders(run)[::-1], *stage_folders(part.folder)[::-1]]
-        if _private_columns(part.summary) - _private_columns(parts.pooled):  # making a gate reads every private value
-            own = Gate.of(folders, manifest["params"], *sources, public=[*manifest["versions"], *manifest["stages"]])
-        _build_pages(part.folder, site / EACH / part.slug, root, part_pictures.get(part.slug), own, part=part)
+    with speaking(language_in(manifest["params"])):
+        _build_pages(run, site, root, picture, gate, pooled=parts.stages)
+        for part in parts.done:
+            own, folders = gate, [*stage_folders(run)[::-1], *stage_folders(part.folder)[::-1]]
+            if _private_columns(part.summary) - _private_columns(parts.pooled):  # a gate reads every private value
+                public = [*manifest["versions"], *manifest["stages"]]
+                own = Gate.of(folders, manifest["params"], *sources, public=public)
+            _build_pages(part.folder, site / EACH / part.slug, root, part_pictures.get(part.slug), own, part=part)
 
 
 def _private_columns(summary: Mapping[str, Any]) -> set[str]:
@@ -66,27 +70,30 @@ def _build_pages(
 ) -> None:
     """With `each`, the overview's `pooled` stages are marked as such, and a `part`'s pages lead back to it."""
     summary, manifest = read_json(run / "summary.json"), read_json(run / "manifest.json")
-    name = PART_NAME.format(study=manifest["name"], scope=part.scope) if part else manifest["name"]
+    name = tr(PART_NAME, study=manifest["name"], scope=part.scope) if part else manifest["name"]
     privacy = PrivacyFilter.of_run(run, summary, gate, show_rows=manifest["params"]["report"]["show_rows"])
     summary = gate.data(summary)  # before any of it is cut short
     pages = {
         stage: convert(run / f"{stage}.ipynb", (root / about["file"]).parent if about["file"] else root, privacy, root)
         for stage, about in manifest["stages"].items()
     }
-    labels = {s: POOLED_TAB.format(label=page.label) if s in pooled else page.label for s, page in pages.items()}
-    tabs = [("index.html", "Summary"), *((f"{quote(stage)}.html", label) for stage, label in labels.items())]
+    labels = {s: tr(POOLED_TAB, label=page.label) if s in pooled else page.label for s, page in pages.items()}
+    tabs = [
+        ("index.html", trc("page", "Summary")),
+        *((f"{quote(stage)}.html", label) for stage, label in labels.items()),
+    ]
     about_model = _about_model(run)
     if about_model:
-        tabs.append(("card.html", "Model card"))
-    tabs.append(("manifest.html", "Manifest"))
+        tabs.append(("card.html", tr("Model card")))
+    tabs.append(("manifest.html", tr("Manifest")))
     files: dict[str, Any] = {"summary.json": summary}
 
     def publish(stem: str, template: str, title: str, **values: Any) -> None:
         frame = {"tabs": tabs, "here": f"{quote(stem)}.html", "home": "../index.html", "study": name}
         if part:
-            frame |= {"tabs": [("../../index.html", "← Overview"), *tabs], "home": "../../../index.html"}
+            frame |= {"tabs": [("../../index.html", tr("← Overview")), *tabs], "home": "../../../index.html"}
         elif stem in pooled:
-            frame["study"] = POOLED_NAME.format(study=name)
+            frame["study"] = tr(POOLED_NAME, study=name)
         files[f"{stem}.html"] = render(template, title=f"{title} · {name}", **frame, **values)
 
     front = Front(name, summary, manifest["test_rows"]["recipes_scored"], picture, previous=manifest.get("previous"))
@@ -96,7 +103,7 @@ def _build_pages(
     if about_model:
         routed = _about_model(part.run) if part else None
         card = Card(front, manifest, about_model, needing_trust(run / "model.skops"), routed)
-        publish("card", "card", "Model card", card=card)
+        publish("card", "card", tr("Model card"), card=card)
     settings = {"chosen": manifest["chosen_params"], "resolved": manifest["params"]}
     source = manifest["data"]["source"]
     private = gate.values.private_columns
@@ -107,7 +114,7 @@ def _build_pages(
     publish(
         "manifest",
         "manifest",
-        "Manifest",
+        tr("Manifest"),
         manifest=manifest,
         quoted_name=shlex.quote(manifest["name"]),
         leading=LEADING_LIBRARIES,

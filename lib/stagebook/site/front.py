@@ -39,7 +39,7 @@ class Front:
     summary: dict[str, Any]
     recipes_scored: int = 1
     picture: dict[str, str] | None = None
-    """A `title` and the `html` of a figure, which comes first and stands in place of the drivers."""
+    """A `title` and the `html` of a figure, which stands under the cards."""
     previous: dict[str, Any] | None = None
     """From the manifest: the `sentence` and the `conclusion` on this model against the last run's."""
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.display.theme import STYLES_MARK
+from stagebook.language import language, tr, trc
+from stagebook.language.prose import prose_in
 from stagebook.site.fragments import Pictures, contained, from_markdown, showable
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import TEMPLATES, compile_templates
@@ -37,7 +39,9 @@ def convert(file: Path, home: Path, privacy: PrivacyFilter | None, root: Path | 
     notebook = nbformat.reads(file.read_text(encoding="utf-8"), 4)
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
     for cell in notebook.cells:
-        if cell.cell_type == "code":
+        if cell.cell_type == "markdown":
+            cell.source = prose_in(language(), cell.source)
+        elif cell.cell_type == "code":
             cell.outputs = _shown(cell, privacy)
             if "parameters" in cell.metadata.get("tags", []):  # its default is not what this run used
                 cell.source = ""
@@ -127,7 +131,8 @@ def _export(notebook: Any, pictures: Pictures) -> str:
 
     exporter = _exporter()
     exporter.register_filter("filter_data_type", WidgetsDataTypeFilter({"": notebook.metadata}, parent=exporter))
-    return TemplateExporter.from_notebook_node(exporter, notebook, {"pictures": pictures})[0]
+    resources = {"pictures": pictures, "code": trc("a cell's source", "Code"), "figure": tr("Figure")}
+    return TemplateExporter.from_notebook_node(exporter, notebook, resources)[0]
 
 
 @cache

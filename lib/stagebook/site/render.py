@@ -8,18 +8,23 @@ from jinja2 import Environment, FileSystemLoader
 
 from stagebook.display import theme
 from stagebook.display.words import count
-from stagebook.language import language, tr, trc, trn
+from stagebook.language import tr, trc, trn
 
 TEMPLATES = Path(__file__).parent / "templates"
 THEME = {
-    name: getattr(theme, name.upper()) for name in ("ink", "muted", "rule", "accent", "contrast", "baseline", "fonts")
+    name: getattr(theme, name.upper())
+    for name in ("ink", "muted", "rule", "accent", "contrast", "baseline", "fonts", "chinese_fonts")
 }
+
+
+def language_tag() -> str:
+    return trc("the language's tag in HTML", "en")
 
 
 @cache
 def _environment() -> Environment:
     made = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    made.globals |= {"tr": tr, "trc": trc, "trn": trn, "count": count, "language": language}
+    made.globals |= {"tr": tr, "trc": trc, "trn": trn, "count": count, "language_tag": language_tag}
     return made
 
 

@@ -7,11 +7,14 @@ from urllib.parse import quote
 import yaml
 
 from stagebook.files import read_json
+from stagebook.language import NC_, trc
 from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
 from stagebook.study.earlier import split_number
+
+TABS = {"monitor": NC_("page", "Monitor"), "synthetic": NC_("page", "Synthetic")}
 
 
 def build_side_page(
@@ -27,9 +30,9 @@ def build_side_page(
     pages = [convert(run / f"{stage}.ipynb", home, privacy, root) for stage, home in homes.items()]
     study = facts["study"]
     is_published = study and not split_number(study)[1]  # a numbered run's pages may lie under runs/
-    tabs = [(f"../{quote(study)}/index.html", "Summary")] if is_published else []
+    tabs = [(f"../{quote(study)}/index.html", trc("page", "Summary"))] if is_published else []
     name = study or facts["model_file"]
-    frame = {"tabs": [*tabs, ("index.html", kind.capitalize())], "here": "index.html", "home": "../index.html"}
+    frame = {"tabs": [*tabs, ("index.html", trc("page", TABS[kind]))], "here": "index.html", "home": "../index.html"}
     body = "\n".join(one.body for one in pages)
     page = render(
         "side_page",
