@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from stagebook.display.labels import shorten, told_apart
-from stagebook.language import catalogue, language, tr, trc
+from stagebook.language import NC_, catalogue, language, tr, trc
 
 UNDEFINED = "–"
 FEWEST_NAMED = 5
@@ -15,6 +15,9 @@ MOST_DIGITS = 10
 """Values that differ only beyond these differ by rounding."""
 FEWEST_MYRIADS = 100_000
 """Below this, the digits are no longer than 万 with its decimals."""
+PER_ACTION = NC_("model", "{label}, per action")
+VARIANTS = (PER_ACTION,)
+"""The labels of candidates that are made from another candidate."""
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -100,6 +103,10 @@ def count(how_many: int, noun: str, plural: str = "") -> str:
 
 def model_name(label: str) -> str:
     """A candidate's label as pages show it. The stock ones are marked with `NC_("model", ...)`; a user's stays."""
+    for variant in VARIANTS:
+        before, _, after = variant.partition("{label}")
+        if label.startswith(before) and label.endswith(after):
+            return trc("model", variant, label=model_name(label.removeprefix(before).removesuffix(after)))
     return trc("model", label)
 
 

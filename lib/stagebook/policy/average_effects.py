@@ -41,8 +41,9 @@ EFFECTS = {
     ),
 }
 ONE_STEP = N_(
-    "That is for the action at one step, summed from there to the last step logged, with today's practice afterwards. "
-    "A policy also changes the later actions, so it may favour another."
+    "That is the effect of taking the action at one step only, and then following today's practice. It counts the "
+    "rewards from that step to the last one logged. A policy changes the later steps too, so it may favour another "
+    "action."
 )
 SOME_ROWS = N_("That is for the {rows:,} of {total} in which both had a real chance.")
 CRUDE = N_("The crude difference, which allows for nothing, is {crude}.")

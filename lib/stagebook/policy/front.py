@@ -41,7 +41,7 @@ EPISODE_VALUES_NOTE = N_(
     "On the {rows}, with 95% intervals. A value is {target} that a policy would give in an average episode. Each step "
     "counts {discount:g} times as much as the one before."
 )
-OF_ONE_STEP = N_("Each is of one step's action, with today's practice afterwards.")
+OF_ONE_STEP = N_("Each is the effect of taking the action at one step only, and then following today's practice.")
 NEXT_STEPS = {
     "better": N_("Try it on a random share of new {cases} first. The predict command gives each row's action."),
     "worse": N_("Keep today's practice. It does better, and may use something that the table lacks."),

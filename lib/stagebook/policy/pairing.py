@@ -54,7 +54,7 @@ def pair_policies(first: Run, second: Run) -> Pairing:
     except Unpaired as error:
         return Pairing(obstacle=str(error))
     except Exception as error:  # the table may lack a column, and the analyst's own steps can fail in any way
-        cause = CAUSE.format(kind=type(error).__name__, error=error, **words)
+        cause = tr(CAUSE, kind=type(error).__name__, error=error, **words)
         return Pairing(obstacle=tr(UNUSABLE, **words), cause=cause)
 
     tested = tested.loc[earlier.index]
@@ -102,11 +102,11 @@ def _earlier_advice(old: Rows, new: Rows, sealed: pd.Index) -> pd.Series:
     """The older run's, for those of the newer run's sealed rows that it did not learn from."""
     if old.run.numbers_rows_like(new.run):
         if (old.roles.group, old.roles.time) != (new.roles.group, new.roles.time):
-            raise Unpaired(OTHER_STRUCTURE)
+            raise Unpaired(tr(OTHER_STRUCTURE))
         advised = old.run.read(TESTED)["advised"]
         return advised[advised.index.isin(sealed)]
     if not (old.roles.ids or new.roles.ids):
-        raise Unpaired(NO_IDS)
+        raise Unpaired(tr(NO_IDS))
     learned = old.parts["train"] if old.run.keeps_tested_model else old.rows
     unseen = match_rows(old, new)[0].unseen(sealed, learned.index)
     with threadpool_limits(1):

@@ -29,10 +29,10 @@ COSTS = N_("For each row, and in the target's units, {costs}. An action that is 
 FREE = N_("No action costs anything.")
 ALONE = N_("An action changes the target of its own row only.")
 LATER = N_(
-    "An action also changes what follows in its episode, so an effect is on the sum of the rewards from then on. The "
-    "report's effects take today's practice afterwards, and hold no costs. The effect columns that predict writes take "
-    "the best actions afterwards, and count the costs of those, though not the action's own. So the two differ. A "
-    "reward counts {discount:g} times as much as one a step earlier."
+    "An action also changes what follows in its episode, so an effect is on the sum of the rewards from then on. A "
+    "reward counts {discount:g} times as much as one a step earlier. The report's effects assume today's practice at "
+    "the later steps, and count no costs. Those that predict writes assume the best actions at the later steps, and "
+    "count the costs of those later actions only. So the two differ."
 )
 GUARDED = N_("An action is advised only for rows like those that got it in the log.")
 

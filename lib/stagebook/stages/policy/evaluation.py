@@ -56,9 +56,10 @@ OWN_POLICY = N_(
     "{advice} against the advice."
 )
 OVER_STEPS = N_(
-    "Over several steps, a value is a sealed episode's discounted sum. A model of the training episodes predicts it "
-    "(fitted Q evaluation), and each sealed step corrects that by its own error, weighted by how often the policy "
-    "would take such a step."
+    "Here a value is what a policy would earn over an episode, with later steps discounted. No episode in the log "
+    "need have followed the policy, so a model of the training episodes first predicts its value (fitted Q "
+    "evaluation). The model's errors on the sealed steps then correct that prediction. An error counts for more where "
+    "the policy would take such a step more often."
 )
 BY = N_("The effects by {columns}, from all the rows. Among many groups, some stand out by chance.")
 

@@ -56,6 +56,12 @@ class LearnedEffects(Result):
         log = self._scores._crossed.log
         return pd.DataFrame(self._predicted, log.X.index, log.actions.labels).iloc[:, 1:].add_prefix("effect_")
 
+    @property
+    def by_action(self) -> pd.DataFrame:
+        """The same for a chart, with each action's column named as pages may show it."""
+        actions = self._scores._crossed.log.actions
+        return self.to_frame().set_axis([actions.title(action) for action in actions.others], axis="columns")
+
     def sentence(self) -> str:
         actions, said = self._scores._crossed.log.actions, []
         for action, weights in enumerate(self._learner.weights, 1):

@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 from stagebook.compute.fitting import seeded
 from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
-from stagebook.display.words import count, model_name, number, quoted
+from stagebook.display.words import PER_ACTION, count, model_name, number, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.blend import Blend
-from stagebook.language import N_, NC_, sentences, tr
+from stagebook.language import N_, sentences, tr
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.policy import cross_fitting
 from stagebook.policy.cross_fitting import CrossFit, cross_fitting_folds, in_row_order
@@ -37,7 +37,6 @@ FOLDS_TO_CHOOSE = 3
 """A budget of time."""
 MOST_KEPT = 30_000
 """Rows times actions. Up to this, validation predicts each row under every action, and so is a cross-fitting too."""
-PER_ACTION = NC_("model", "{label}, per action")
 CHOSEN = N_(
     "{name} is chosen, with a validation {score} of {own}, against {baseline} for a guess that ignores every column."
 )

@@ -78,7 +78,7 @@ def real_rows(study: Study, *, seed: int | None = None) -> RealRows:
     """
     params = study.params
     if not works_by_row(params.task):
-        raise InputError(NO_ROWS_TO_MAKE.format(study=params.name))
+        raise InputError(tr(NO_ROWS_TO_MAKE, study=params.name))
     roles, reading = study.read("roles"), Reading.from_dict(study.read("reading"))
     if learns(params.task):
         train, sealed, spare = (study.read(part) for part in ("train", "test", "spare"))
