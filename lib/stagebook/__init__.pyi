@@ -34,6 +34,7 @@ from .explore import (
     describe_target as describe_target,
     find_gaps as find_gaps,
     profile as profile,
+    readable as readable,
     relate_pairs as relate_pairs,
     relate_to_target as relate_to_target,
 )

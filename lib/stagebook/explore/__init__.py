@@ -8,6 +8,7 @@ from stagebook.explore.leaks import check_leaks
 from stagebook.explore.missing import MissingValues, find_gaps
 from stagebook.explore.pairs import PairRelations, relate_pairs
 from stagebook.explore.profiles import Profile, profile
+from stagebook.explore.readable import readable
 from stagebook.explore.relations import Relations, relate_to_target
 from stagebook.explore.shift import RowComparison, compare_rows
 from stagebook.explore.target import TargetSummary, describe_target
@@ -29,6 +30,7 @@ __all__ = [
     "describe_target",
     "find_gaps",
     "profile",
+    "readable",
     "relate_pairs",
     "relate_to_target",
 ]

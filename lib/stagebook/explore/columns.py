@@ -59,8 +59,7 @@ class Column:
     @cached_property
     def like_years(self) -> bool:
         """Whether its numbers read best without a thousands mark."""
-        present = self.present
-        return bool(len(present) and np.all((present >= 1500) & (present < 2200) & (present % 1 == 0)))
+        return are_years(self.present)
 
     @property
     def relatable(self) -> bool:
@@ -133,6 +132,10 @@ class Column:
         if self.kind == "date" and np.isfinite(value):
             return str(np.datetime64(int(np.floor(value)), "D"))
         return f"{value:.0f}" if self.like_years else number(value)
+
+
+def are_years(values: np.ndarray) -> bool:
+    return bool(len(values) and np.all((values >= 1500) & (values < 2200) & (values % 1 == 0)))
 
 
 def named(frame: pd.DataFrame) -> pd.DataFrame:

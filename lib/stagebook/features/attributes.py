@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from babel.dates import get_day_names
 
 from stagebook.clean.imputer import MISSING
 from stagebook.clean.step import columns_of, number_block
 from stagebook.display.aliases import is_private
+from stagebook.display.made_names import stand_in
 from stagebook.display.words import UNDEFINED, number
 from stagebook.features.dates import days_since_1970, weekday
+from stagebook.language import language, tr
 from stagebook.table.dates import are_open_ends
 
 WEEKDAYS = np.array(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", MISSING], object)
@@ -32,13 +35,19 @@ class Attribute(NamedTuple):
         """A text's length is not, and `word` is judged word by word."""
         return self.part not in ("length", "word") and is_private(self.column)
 
+    def shown_label(self, label: Any) -> Any:
+        """One of its labels, in the language in use if the library made it."""
+        if self.part == "weekday" and label in WEEKDAYS[:7]:
+            return get_day_names("wide", locale=language())[WEEKDAYS.tolist().index(label)]
+        return stand_in(label)
+
     def write(self, value: float, spread: float) -> str:
         """A value of this attribute, with the digits that tell apart values which vary by `spread`."""
         if not math.isfinite(value):
             return UNDEFINED
         if self.part == "day":
             day = np.datetime64(round(value), "D")
-            return "an open end" if are_open_ends(np.array(day)) else str(day)
+            return tr("an open end") if are_open_ends(np.array(day)) else str(day)
         if not 1e-5 <= abs(value) < 1e13:
             return number(value)
         decimals = self.decimals(min(spread, 10 * abs(value)) or abs(value))

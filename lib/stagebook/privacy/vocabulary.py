@@ -16,6 +16,7 @@ from stagebook.display.aliases import (
     shown,
     shown_class,
 )
+from stagebook.display.made_names import made_name
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
@@ -75,7 +76,15 @@ def shown_word(column: str, term: str) -> str:
 
 
 def shown_feature(name: object) -> str:
-    """The name of a feature, such as `patient=Anna`, `city: share of Anna` or `notes: meyer`, as a page may show it."""
+    """The name of a feature, such as `patient=Anna`, `city: share of Anna` or `notes: meyer`, as a page may show it.
+
+    What a step has added to a column's name is in the language in use, so this is never a key to look a column up by.
+    """
+    return made_name(aliased_feature(name))
+
+
+def aliased_feature(name: object) -> str:
+    """The same in any language: only what is private is replaced."""
     text, aliases = str(name), aliases_in_use()
     if text in aliases.reasons or not (aliases.reasons or aliases.rare):
         return text

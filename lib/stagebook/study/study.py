@@ -25,7 +25,7 @@ from stagebook.language import use_language
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
 from stagebook.params.section import Kind
-from stagebook.privacy.vocabulary import shown_feature
+from stagebook.privacy.vocabulary import aliased_feature
 from stagebook.project import Project
 from stagebook.scoring.criterion import find_criterion
 from stagebook.splitting.metadata import to_X_y
@@ -162,7 +162,7 @@ class Study(Result):
         for name in filter(rows.__contains__, self._aliases.rare):
             rows[name] = rows[name].map(partial(self._aliases.shown, name))
         self._word_labels()
-        return rows.rename(columns=lambda name: shown_feature(name) if isinstance(name, str) else name)
+        return rows.rename(columns=lambda name: aliased_feature(name) if isinstance(name, str) else name)
 
     @property
     def aliases(self) -> Aliases:

@@ -1,0 +1,89 @@
+"""The names and labels that steps make. A model keeps them in English, so they are translated only when shown."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from stagebook.language import ENGLISH, NC_, language, trc
+
+STAND_INS = {
+    r"\(missing\)": NC_("made name", "(missing)"),
+    r"\(hidden\)": NC_("made name", "(hidden)"),
+    r"\(blank\)": NC_("made name", "(blank)"),
+    r"\(any text\)": NC_("made name", "(any text)"),
+    r"\(rare levels\)": NC_("made name", "(rare levels)"),
+    r"\(any rarer level\)": NC_("made name", "(any rarer level)"),
+    r"\(rare level (?P<n>\d+)\)": NC_("made name", "(rare level {n})"),
+    r"\(band (?P<n>\d+) of (?P<bands>\d+)\)": NC_("made name", "(band {n} of {bands})"),
+}
+BINS = {
+    r"any value": NC_("made name", "any value"),
+    r"under (?P<high>[-\d.]+)": NC_("made name", "under {high}"),
+    r"(?P<low>[-\d.]+) to under (?P<high>[-\d.]+)": NC_("made name", "{low} to under {high}"),
+    r"(?P<low>[-\d.]+) or more": NC_("made name", "{low} or more"),
+}
+PARTS = {
+    "time": NC_("made name", "time"),
+    "month": NC_("made name", "month"),
+    "day": NC_("made name", "day"),
+    "weekday": NC_("made name", "weekday"),
+    "weekend": NC_("made name", "weekend"),
+    "hour": NC_("made name", "hour"),
+    "year sin": NC_("made name", "year sin"),
+    "year cos": NC_("made name", "year cos"),
+    "week sin": NC_("made name", "week sin"),
+    "week cos": NC_("made name", "week cos"),
+    "day sin": NC_("made name", "day sin"),
+    "day cos": NC_("made name", "day cos"),
+    "open end": NC_("made name", "open end"),
+    "missing": NC_("made name", "missing"),
+    "length": NC_("made name", "length"),
+    "target mean": NC_("made name", "target mean"),
+    r"share of (?P<label>.+)": NC_("made name", "share of {label}"),
+    r"bucket (?P<n>\d+)": NC_("made name", "bucket {n}"),
+}
+"""What follows a column's name and a colon."""
+WHOLE_NAMES = {
+    r"(?P<column>.+) is missing": NC_("made name", "{column} is missing"),
+    r"(?P<column>.+) is missing \(marked\)": NC_("made name", "{column} is missing (marked)"),
+    r"(?P<column>.+) is undefined": NC_("made name", "{column} is undefined"),
+    r"(?P<column>.+) \(hour\)": NC_("made name", "{column} (hour)"),
+    r"(?P<column>.+) \(weekday\)": NC_("made name", "{column} (weekday)"),
+    r"(?P<column>.+) \(length\)": NC_("made name", "{column} (length)"),
+    r"component_(?P<n>\d+)": NC_("made name", "component_{n}"),
+}
+
+
+def stand_in(label: Any) -> Any:
+    """A label such as "(missing)". Any that the library did not make stays as it is."""
+    return _worded(label, STAND_INS) or label if isinstance(label, str) and label.startswith("(") else label
+
+
+def shown_bin(label: str) -> str:
+    return _worded(label, BINS) or stand_in(label)
+
+
+def shown_part(part: str) -> str:
+    return _worded(part, PARTS) or stand_in(part)
+
+
+def made_name(name: str) -> str:
+    """A feature's name, in which the columns' names and their labels stay."""
+    if language() == ENGLISH:
+        return name
+    if " × " in name:
+        return " × ".join(map(made_name, name.split(" × ")))
+    if whole := _worded(name, WHOLE_NAMES):
+        return whole
+    column, _, part = name.rpartition(": ")
+    if column and (worded := shown_part(part)) != part:
+        return trc("made name", "{column}: {part}", column=column, part=worded)
+    column, _, label = name.rpartition("=")
+    return f"{made_name(column)}={' & '.join(map(stand_in, label.split(' & ')))}" if column else name
+
+
+def _worded(text: str, templates: Mapping[str, str]) -> str:
+    for pattern, template in templates.items():
+        if found := re.fullmatch(pattern, text):
+            return trc("made name", template, **found.groupdict())
+    return ""

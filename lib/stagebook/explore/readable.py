@@ -1,0 +1,48 @@
+"""pandas' `describe()`, for a reader."""
+
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+
+from stagebook.display.words import UNDEFINED, digits_in_column, number
+from stagebook.explore.columns import are_years
+from stagebook.language import NC_, trc
+
+COUNTS = (NC_("describe", "count"), NC_("describe", "unique"), NC_("describe", "freq"))
+SPREAD = NC_("describe", "std")
+LABEL = NC_("describe", "top")
+LEVELS = (NC_("describe", "mean"), NC_("describe", "min"), NC_("describe", "max"))
+
+
+def readable(described: pd.DataFrame) -> pd.DataFrame:
+    """What `describe().T` gives, as text: headed in the study's language, with the digits that tell its figures apart.
+
+    >>> rows = pd.DataFrame({"latitude": [42.031, 42.044, 42.062]})
+    >>> sb.readable(rows.describe().T)[["min", "50%", "max"]]
+                 min     50%     max
+    latitude  42.031  42.044  42.062
+    """
+    lines = [_line(line) for _, line in described.astype(object).iterrows()]
+    return pd.DataFrame(lines, described.index, [trc("describe", str(name)) for name in described.columns])
+
+
+def _line(line: pd.Series) -> list[str]:
+    levels = line.drop([*COUNTS, SPREAD, LABEL], errors="ignore").dropna()
+    figures = pd.to_numeric(levels[[not isinstance(one, datetime) for one in levels]], errors="coerce").astype(float)
+    digits, is_year = digits_in_column(figures, 4), are_years(figures.filter(["min", "max"]).to_numpy())
+
+    def word(statistic: Any, value: Any) -> str:
+        if pd.isna(value):
+            return UNDEFINED
+        if isinstance(value, datetime):
+            return f"{value:%Y-%m-%d}"
+        if statistic not in (*figures.dropna().index, *COUNTS, SPREAD) or not pd.api.types.is_number(value):
+            return str(value)
+        if statistic in COUNTS:
+            return f"{value:,.0f}"
+        if statistic == SPREAD:
+            return number(value)
+        return f"{value:.5g}" if is_year else number(value, digits)
+
+    return [word(statistic, value) for statistic, value in line.items()]
