@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from stagebook.language import N_, tr
+from stagebook.language import N_, tr, trc
 
 OUT_OF_MEMORY = N_(
     "There is not enough memory. Close other programs, keep fewer columns, or set data.sample to a number of rows,"
@@ -42,10 +42,16 @@ class StageError(StagebookError):
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest known word or lists a few."""
+    names = list({name.casefold(): name for name in known}.values())
+    if (near := nearest(word, names)) is not None:
+        return " " + tr('Did you mean "{name}"?', name=near)
+    return " " + tr("There are: {names}.", names=first_few(names)) if names else ""
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
     by_folded = {name.casefold(): name for name in known}
-    if nearest := get_close_matches(word.casefold(), by_folded, n=1):
-        return " " + tr('Did you mean "{name}"?', name=by_folded[nearest[0]])
-    names = list(by_folded.values())
-    if not names:
-        return ""
-    return " " + tr("There are: {names}.", names=", ".join(names if len(names) <= 12 else [*names[:12], "..."]))
+    return next((by_folded[near] for near in get_close_matches(word.casefold(), by_folded, n=1)), None)
+
+
+def first_few(names: list[str]) -> str:
+    return trc("between a list's items", ", ").join(names if len(names) <= 12 else [*names[:12], "..."])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.registry import tasks
 
 PACKAGE = Path(__file__).resolve().parent
@@ -54,7 +55,7 @@ class Project:
         """
         own = self.root / folder
         if folder != "notebooks" and not own.is_dir():
-            raise InputError(f'notebooks is "{folder}", but the project has no such folder.')
+            raise InputError(tr('notebooks is "{folder}", but the project has no such folder.', folder=folder))
         general = [BUNDLED / "notebooks", own]
         homes = [home / task for home in general if task]
         if task not in tasks() or tasks()[task].learns:

@@ -26,7 +26,7 @@ from threadpoolctl import ThreadpoolController
 from stagebook.compute.scheduler import connect
 from stagebook.compute.system import can_fork
 from stagebook.errors import StageError
-from stagebook.language import language, use_language
+from stagebook.language import language, tr, use_language
 
 FEWEST_CELLS_WITHOUT_FORK = 20_000
 """A judgement: on a smaller table, new interpreters take longer to import the libraries than the work takes."""
@@ -77,7 +77,9 @@ def parallel_map(function: Callable[..., Any], calls: Calls, *, cells: int = 0, 
             if workers > 1 and cells >= FEWEST_CELLS_WITHOUT_FORK:
                 return _on_new_interpreters(function, listed, workers)
         except BrokenProcessPool as error:
-            raise StageError("A worker process died, as happens when memory runs out. Try compute.jobs: 1.") from error
+            raise StageError(
+                tr("A worker process died, as happens when memory runs out. Try compute.jobs: 1.")
+            ) from error
     return _call_each(function, listed)
 
 

@@ -24,6 +24,7 @@ from urllib.parse import urlsplit
 from threadpoolctl import threadpool_limits
 
 from stagebook.errors import InputError, StageError
+from stagebook.language import N_, tr
 from stagebook.project import PACKAGE
 
 CONNECTING_SECONDS = 5
@@ -34,7 +35,7 @@ SHARED_BYTES = 10_000
 """A judgement: a smaller value is cheaper to send with each call than to keep as a task of its own."""
 DEFAULT_PORT = 8786
 MUST_MATCH = ("stagebook", "scikit-learn", "numpy", "pandas", "scipy", "statsmodels", "catboost")
-UNREACHABLE = 'compute.scheduler is "{}", but no Dask scheduler answers there.'
+UNREACHABLE = N_('compute.scheduler is "{address}", but no Dask scheduler answers there.')
 
 Modules = dict[str, bytes]
 """The source of each file under a project's `lib/`, by its path there."""
@@ -80,7 +81,7 @@ class Scheduler:
             if self.client.nthreads():
                 last_seen = time.monotonic()
             if time.monotonic() - last_seen > WORKERLESS_SECONDS:
-                raise StageError(f"The cluster has had no worker for {WORKERLESS_SECONDS} seconds.")
+                raise StageError(tr("The cluster has had no worker for {seconds} seconds.", seconds=WORKERLESS_SECONDS))
         return self.client.gather(futures)
 
 
@@ -139,7 +140,7 @@ def check_reachable(address: str) -> None:
         url = urlsplit(address if "://" in address else f"tcp://{address}")
         socket.create_connection((url.hostname, url.port or DEFAULT_PORT), CONNECTING_SECONDS).close()
     except (OSError, ValueError) as error:
-        raise InputError(UNREACHABLE.format(address)) from error
+        raise InputError(tr(UNREACHABLE, address=address)) from error
 
 
 @cache
@@ -149,26 +150,34 @@ def connect(address: str, lib: Path | None) -> Scheduler:
         from distributed import Client
     except ImportError:
         raise InputError(
-            'compute.scheduler needs Dask. Install Stagebook with its extra: pip install ".[cluster]".'
+            tr('compute.scheduler needs Dask. Install Stagebook with its extra: pip install ".[cluster]".')
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(UNREACHABLE.format(address)) from error
+        raise InputError(tr(UNREACHABLE, address=address)) from error
     try:
         client.wait_for_workers(1, timeout=2 * CONNECTING_SECONDS)
         theirs = list(client.run(_versions).values())
     except TimeoutError as error:
-        raise InputError(f'The scheduler at "{address}" has no worker. Start one: dask worker {address}') from error
+        raise InputError(
+            tr('The scheduler at "{address}" has no worker. Start one: dask worker {address}', address=address)
+        ) from error
     except Exception as error:  # a worker that cannot even load the question fails in Dask's own ways
-        raise InputError(f"The cluster's workers cannot run Stagebook. Install it there. ({error})") from error
+        raise InputError(
+            tr("The cluster's workers cannot run Stagebook. Install it there. ({error})", error=error)
+        ) from error
     for name, ours in _versions().items():
         for versions in theirs:
             if versions[name] != ours:
                 raise InputError(
-                    f"A worker has {name} {versions[name]}, which is not the version here. "
-                    "Install the same versions on all."
+                    tr(
+                        "A worker has {name} {version}, which is not the version here. Install the same versions on "
+                        "all.",
+                        name=name,
+                        version=versions[name],
+                    )
                 )
     return Scheduler(client, _read_modules(lib) if lib else {})
 

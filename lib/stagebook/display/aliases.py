@@ -12,6 +12,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
+from stagebook.display.stand_ins import PERSON
 from stagebook.display.words import quoted
 
 HIDDEN = "(hidden)"
@@ -20,8 +21,8 @@ STAND_IN = re.compile(r"\((missing|blank|rare levels|rare level \d+|any rarer le
 """The labels that the library makes itself, which are nobody's value."""
 TIMES, AND = " × ", " & "
 """Between the two columns of an interaction, and between their labels."""
-HEADERS, PERSON = "(headers)", "person"
-"""The column that private headers are listed under, and what their aliases begin with."""
+HEADERS = "(headers)"
+"""The column that private headers are listed under."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from stagebook.display.aliases import HEADERS, STAND_IN, Aliases, as_text
 from stagebook.display.labels import shorten
+from stagebook.display.stand_ins import NUMBERED_STEM
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.params.section import Kind
 from stagebook.privacy.few_people import spelling_key
@@ -18,8 +19,6 @@ SALTING_COLUMNS = 3
 """A judgement: so many columns of numbers cannot be guessed, and more would only cost time."""
 WIDEST_NAME = 24
 """A longer name is cut, so that the number after it still fits into a table or a chart."""
-RARE_STEM = "rare {column}"
-"""Among a column's public labels, an alias says why it is one."""
 
 
 def count_values(frame: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, pd.Series]:
@@ -57,7 +56,7 @@ def number_labels(
         new = rows.index[~rows.index.isin(list(earlier))].to_numpy(object)
         if len(new):
             ranked = new[np.argsort(pd.util.hash_array(new, hash_key=_key(frame, name), categorize=False))]
-            title = f"{known.headers[name]} no." if name in known.headers else name
+            title = NUMBERED_STEM.format(column=known.headers[name]) if name in known.headers else name
             numbered[name] = _aliases_for(stem.format(column=title), ranked.tolist(), earlier)
     return numbered
 
@@ -97,7 +96,7 @@ def _aliases_for(name: str, labels: list[str], earlier: Mapping[str, str]) -> di
     first = len(set(earlier.values())) + 1
     stem = next(iter(earlier.values())).rpartition(" ")[0] if earlier else shorten(name, WIDEST_NAME)
     while any(f"{stem} {number}".casefold() in taken for number in range(first, first + len(labels))):
-        stem += " no."
+        stem = NUMBERED_STEM.format(column=stem)
     return {label: f"{stem} {number}" for number, label in enumerate(labels, first)}
 
 

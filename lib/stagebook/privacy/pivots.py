@@ -7,7 +7,8 @@ from itertools import count, filterfalse
 
 import numpy as np
 
-from stagebook.display.aliases import PERSON, Aliases, is_person
+from stagebook.display.aliases import Aliases, is_person
+from stagebook.display.stand_ins import NUMBERED_STEM, PERSON
 from stagebook.params.section import Kind
 from stagebook.privacy import headers
 from stagebook.privacy.lexicon import WORD
@@ -50,7 +51,7 @@ def header_aliases(
     found = find_people(kinds, {*values, *labels}, values_only=values_only)
     stem = PERSON
     while any(name.casefold().startswith(stem) for name in kinds):
-        stem += " no."
+        stem = NUMBERED_STEM.format(column=stem)
     aliases, numbers = dict(known.headers), count(1 + sum(map(is_person, known.headers.values())))
     for name in (name for name in kinds if name in found and name not in public and name not in known.headers):
         shown = name

@@ -6,24 +6,34 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from stagebook.display.aliases import HEADERS, is_person
+from stagebook.display.stand_ins import aliases_in, stand_ins_in, stem_in_words
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.files import write_text
+from stagebook.language import ENGLISH, N_, language, tr
 from stagebook.params.query import without_literals
 from stagebook.params.secrets import HIDDEN, PASSWORD_NAME, secrets_in
 from stagebook.params.source import Source
 from stagebook.project import stage_folders
 from stagebook.secrecy import hide_paths, is_distinctive, mask
 from stagebook.site.charts import with_plotly
-from stagebook.site.passages import data_passages, passages, rewrite_data, rewrite_markup, rewrite_text
-from stagebook.site.private_values import Found, PrivateValues, apart
+from stagebook.site.passages import (
+    data_passages,
+    passages,
+    rewrite_data,
+    rewrite_markup,
+    rewrite_outside_code,
+    rewrite_text,
+)
+from stagebook.site.private_values import RARE, Found, PrivateValues, apart
 
-LEAK = (
+LEAK = N_(
     "Nothing was published, because {page} would show a value of the private column {column} where it cannot be "
     "replaced: in a script, a comment or a picture's file. Take it out of that cell, or if the column may be shown, "
     "add it to columns.public."
 )
-SECRET_LEAK = (
+SECRET_LEAK = N_(
     "Nothing was published, because {page} would show a password or a token where it cannot be replaced: in a "
     "script, a comment or a picture's file. Take it out of that cell."
 )
@@ -76,26 +86,30 @@ class Gate:
         return {**output, **shown}
 
     def page(self, name: str, page: str) -> str:
-        """A page, rewritten and then searched."""
-        for _ in range(MOST_REWRITES):
-            if self._is_idle or not any(map(self.find, passages(page))):
-                return page
-            page = rewrite_markup(page, self.find)
-        self.check(name, passages(page))
-        return page
+        """A page, rewritten and then searched, with its stand-ins and aliases in the reader's language."""
+        page = self._searched(name, page)
+        if language() == ENGLISH:
+            return page
+        stems = self._worded_stems()
+
+        def find(text: str) -> list[Found]:
+            return apart(Found(*place, None) for place in (*stand_ins_in(text), *aliases_in(text, stems)))
+
+        return rewrite_outside_code(page, find)
 
     def check(self, name: str, texts: Iterable[str]) -> None:
         """Stop at the first private value or secret. The message quotes neither."""
         for found in (found for text in texts for found in self.find(text)):
             template = SECRET_LEAK if found.column is None else LEAK
-            raise InputError(template.format(page=name, column=quoted(found.column)))
+            raise InputError(tr(template, page=name, column=quoted(found.column)))
 
     def write(self, site: Path, files: Mapping[str, Any], root: Path) -> None:
         """Pages, and data for JSON files. None is written unless all may be."""
         texts = {}
         for name, content in files.items():
             if isinstance(content, str):
-                texts[name] = with_plotly(self.page(name, hide_paths(content, root)))
+                publish = self.page if name.endswith(".html") else self._searched
+                texts[name] = with_plotly(publish(name, hide_paths(content, root)))
             else:
                 shown = self.data(content)
                 self.check(name, data_passages(shown))
@@ -106,6 +120,24 @@ class Gate:
     @property
     def _is_idle(self) -> bool:
         return not (self.values.columns or self.secrets)
+
+    def _searched(self, name: str, page: str) -> str:
+        for _ in range(MOST_REWRITES):
+            if self._is_idle or not any(map(self.find, passages(page))):
+                return page
+            page = rewrite_markup(page, self.find)
+        self.check(name, passages(page))
+        return page
+
+    def _worded_stems(self) -> dict[str, str]:
+        stems = {}
+        for column in self.values.columns:
+            if column.name == HEADERS:
+                stems |= {stem: stem_in_words(stem, None) for stem in column.stems if is_person(f"{stem} 1")}
+            else:
+                is_rare = column.reason == RARE
+                stems |= {stem: stem_in_words(stem, column.name, is_rare=is_rare) for stem in column.stems}
+        return stems
 
     def _form(self, kind: str, form: Any) -> Any:
         if kind in MARKUP:

@@ -28,6 +28,9 @@ PACKED = re.compile(r"""data:(?:image/svg\+xml|text/\w+|application/json)[^,"']*
 DATA = re.compile(r'(<script type="application/json">)(.*)(</script>)', re.DOTALL)
 ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|(?:%[2-9A-F][0-9A-F])+")
 PADDING = re.compile(r" {2,}| (?=[-\d])")
+VERBATIM = re.compile(
+    r'(<pre\b.*?</pre>|<code\b.*?</code>|<script\b(?! type="application/json">).*?</script>|<!--.*?-->)', re.DOTALL
+)
 LIBRARY = "* plotly.js v"
 
 
@@ -60,6 +63,13 @@ def rewrite_markup(markup: str, find: Finder) -> str:
     for at, text in _rewritten(*_texts_and_joints(parts), find).items():
         parts[2 * at] = html.escape(text, quote=False)
     parts[1::2] = (_rewritten_tag(tag, find) for tag in parts[1::2])
+    return "".join(parts)
+
+
+def rewrite_outside_code(markup: str, find: Finder) -> str:
+    """Code, and what it prints, stay as they are."""
+    parts = VERBATIM.split(markup)
+    parts[::2] = (rewrite_markup(part, find) for part in parts[::2])
     return "".join(parts)
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Check, Checks, Finding
+from stagebook.language import sentences, tr
 from stagebook.params.section import Kind
 
 # All are judgements. tests/splitting/test_copies.py simulates the tables behind them.
@@ -44,10 +45,13 @@ class Copies(Result):
     def sentence(self) -> str:
         if self.any:
             repeats = count(int(self.groups.duplicated().sum()), "row")
-            kept = f"Repeats that may be chance ({repeats}) stay with their twins in every split."
-            normal = f"Repeats that are normal for these columns ({count(self.natural, 'row')}) may fall on any side."
-            return " ".join(filter(None, ["" if self.checks.findings else kept, normal if self.natural else ""]))
-        return self.checks.checks[0].skipped or "No row repeats another."
+            kept = tr("Repeats that may be chance ({repeats}) stay with their twins in every split.", repeats=repeats)
+            normal = tr(
+                "Repeats that are normal for these columns ({rows}) may fall on any side.",
+                rows=count(self.natural, "row"),
+            )
+            return sentences("" if self.checks.findings else kept, normal if self.natural else "")
+        return self.checks.checks[0].skipped or tr("No row repeats another.")
 
     def evidence(self) -> list[str]:
         return self.checks.evidence() if self.any else []
@@ -65,9 +69,9 @@ def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | No
     alone = frame.shape[1] == features.shape[1] == 1 and kinds.get(features.columns[0]) != "text"
     if features.empty or len(frame) < 2 or alone:
         if alone:
-            reason = "In a single column, equal values are no sign of a copy."
+            reason = tr("In a single column, equal values are no sign of a copy.")
         else:
-            reason = "There are no two rows, or no columns, to compare for copies."
+            reason = tr("There are no two rows, or no columns, to compare for copies.")
         singly = pd.Series(np.arange(len(frame)), frame.index, name="group")
         return Copies(singly, Checks([Check(code, skipped=reason) for code in codes]))
     labels = None if target is None else frame[target]
@@ -76,7 +80,7 @@ def find_copies(frame: pd.DataFrame, kinds: Mapping[str, Kind], target: str | No
     groups = pd.Series(pd.factorize(numbers)[0], frame.index, name="group")
     natural = int(groups.max() - patterns.max())
     if natural and groups.is_unique:
-        reason = "Equal rows are normal for these columns, so a copy cannot be told from a separate case."
+        reason = tr("Equal rows are normal for these columns, so a copy cannot be told from a separate case.")
         return Copies(groups, Checks([Check(code, skipped=reason) for code in codes]), natural)
     repeats, proven = int(groups.duplicated().sum()), cases.max() + 1 < len(cases)
     if repeats and not proven:
@@ -156,12 +160,29 @@ def _repeated_rows(groups: pd.Series, natural: int) -> Check:
         return Check("repeated_rows")
     rows, share = count(len(groups), "row"), percent(repeats / len(groups))
     if natural:
-        found = f"Beyond the repeats that are normal for these columns, there are {repeats:,} in {rows} ({share})."
+        found = tr(
+            "Beyond the repeats that are normal for these columns, there are {repeats:,} in {rows} ({share}).",
+            repeats=repeats,
+            rows=rows,
+            share=share,
+        )
     elif repeats == 1:
-        found = f"1 of {rows} ({share}) repeats another in every column that a model could learn from."
+        found = tr(
+            "1 of {rows} ({share}) repeats another in every column that a model could learn from.",
+            rows=rows,
+            share=share,
+        )
     else:
-        found = f"{repeats:,} of {rows} ({share}) repeat another in every column that a model could learn from."
-    return Check("repeated_rows", (Finding("repeated_rows", (), f"{found} Each stays with its twin in every split."),))
+        found = tr(
+            "{repeats:,} of {rows} ({share}) repeat another in every column that a model could learn from.",
+            repeats=repeats,
+            rows=rows,
+            share=share,
+        )
+    return Check(
+        "repeated_rows",
+        (Finding("repeated_rows", (), sentences(found, tr("Each stays with its twin in every split."))),),
+    )
 
 
 def _conflicting_labels(groups: pd.Series, cases: np.ndarray, labels: pd.Series) -> Check:
@@ -171,9 +192,11 @@ def _conflicting_labels(groups: pd.Series, cases: np.ndarray, labels: pd.Series)
     if torn.empty:
         return Check("conflicting_labels")
     if groups.nunique() < len(np.unique(cases)) / 2:
-        return Check("conflicting_labels", skipped="Most cases repeat another, so their targets may well differ.")
-    message = (
-        f"In {count(len(torn), 'set')} of equal rows ({count(int(torn['size'].sum()), 'row')} in all), "
-        f"{quoted(labels.name)} differs, so no model can get all of them right."
+        return Check("conflicting_labels", skipped=tr("Most cases repeat another, so their targets may well differ."))
+    message = tr(
+        "In {sets} of equal rows ({rows} in all), {name} differs, so no model can get all of them right.",
+        sets=count(len(torn), "set"),
+        rows=count(int(torn["size"].sum()), "row"),
+        name=quoted(labels.name),
     )
     return Check("conflicting_labels", (Finding("conflicting_labels", (str(labels.name),), message),))

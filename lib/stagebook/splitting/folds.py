@@ -13,12 +13,13 @@ from sklearn.model_selection import KFold, StratifiedKFold, TimeSeriesSplit
 from stagebook.display.blocks import Result
 from stagebook.display.words import count
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.params.validation import MOST_FOLDS
 from stagebook.splitting.holdout import cut_at, draw_share, keep_apart, strata_of
 from stagebook.splitting.metadata import first_rows, is_classification, level_of, units_of
 
 Fold = tuple[np.ndarray, np.ndarray]
-LOOSENED = (
+LOOSENED = N_(
     "These folds cannot keep to the entity or the time axis that was found, so the validation scores are flattered. "
     "The test scores are not."
 )
@@ -42,11 +43,14 @@ class Folds(Result):
 
     def sentence(self) -> str:
         fitted, scored = (round(np.mean([len(pair[side]) for pair in self.pairs])) for side in (0, 1))
-        said = (
-            f"{count(len(self), 'fold')} by {self.method}, fitted on about {count(fitted, 'row')} "
-            f"and scored on {scored:,} others."
+        said = tr(
+            "{folds} by {method}, fitted on about {rows} and scored on {scored:,} others.",
+            folds=count(len(self), "fold"),
+            method=tr(self.method),
+            rows=count(fitted, "row"),
+            scored=scored,
         )
-        return f"{said} {LOOSENED}" if self.loosened else said
+        return sentences(said, tr(LOOSENED)) if self.loosened else said
 
 
 def make_folds(splitter: Any, y: pd.Series) -> Folds:
@@ -54,14 +58,16 @@ def make_folds(splitter: Any, y: pd.Series) -> Folds:
     timed = level_of(y, "time") is not None
     if timed != isinstance(splitter, TimeSeriesSplit):
         raise InputError(
-            "With columns.time, folds must run forward in time: set validation.method to forward or holdout, or use "
-            "TimeSeriesSplit."
+            tr(
+                "With columns.time, folds must run forward in time: set validation.method to forward or holdout, or "
+                "use TimeSeriesSplit."
+            )
             if timed
-            else "Folds that run forward in time need columns.time."
+            else tr("Folds that run forward in time need columns.time.")
         )
     pairs = _forward(splitter, y) if timed else _by_unit(splitter, y)
     if not pairs:
-        raise InputError("The training rows have too few groups, times or rows per class to be split into folds.")
+        raise InputError(tr("The training rows have too few groups, times or rows per class to be split into folds."))
     return Folds(pairs, type(splitter).__name__, getattr(splitter, "blend_in_training_error", False))
 
 
@@ -70,14 +76,18 @@ def given_folds(pairs: Any, y: pd.Series) -> Folds:
     try:
         listed = [(np.arange(len(y))[fitted], np.arange(len(y))[scored]) for fitted, scored in pairs]
     except (TypeError, ValueError, IndexError) as error:
-        raise InputError("cv must be a splitter such as KFold(5), a number, or pairs of row positions.") from error
+        raise InputError(tr("cv must be a splitter such as KFold(5), a number, or pairs of row positions.")) from error
     units, times = units_of(y), level_of(y, "time")
     listed = _usable(listed, y)
     if not listed or any(np.isin(units[scored], units[fitted]).any() for fitted, scored in listed):
-        raise InputError("Each fold of cv must score rows that it does not fit on, and keep copies and groups whole.")
+        raise InputError(
+            tr("Each fold of cv must score rows that it does not fit on, and keep copies and groups whole.")
+        )
     if times is not None and any(times[fitted].max() >= times[scored].min() for fitted, scored in listed):
-        raise InputError("With columns.time, each fold of cv must score rows that come after those that it fits on.")
-    return Folds(listed, "the notebook's own positions")
+        raise InputError(
+            tr("With columns.time, each fold of cv must score rows that come after those that it fits on.")
+        )
+    return Folds(listed, N_("the notebook's own positions"))
 
 
 def inner_folds(y: pd.Series, folds: int, seed: int) -> list[Fold]:
@@ -122,14 +132,21 @@ def _by_unit(splitter: Any, y: pd.Series) -> list[Fold]:
     try:
         if (wanted := splitter.get_n_splits(free, None, free)) > MOST_FOLDS:
             raise InputError(
-                f"{type(splitter).__name__} would need {wanted:,} fits of each candidate, and the limit is "
-                f"{MOST_FOLDS:,}. Set validation.method to k_fold or repeated_k_fold."
+                tr(
+                    "{kind} would need {wanted:,} fits of each candidate, and the limit is {most_folds:,}. Set "
+                    "validation.method to k_fold or repeated_k_fold.",
+                    kind=type(splitter).__name__,
+                    wanted=wanted,
+                    most_folds=MOST_FOLDS,
+                )
             )
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The least populated class|The number of unique classes|The groups param")
             splits = list(splitter.split(free, strata_of(labels.iloc[free]), free))
     except ValueError as error:
-        raise InputError(f"The {count(len(free), 'training row')} or groups cannot be split so: {error}") from error
+        raise InputError(
+            tr("The {rows} or groups cannot be split so: {error}", rows=count(len(free), "training row"), error=error)
+        ) from error
     pairs = []
     for fitted, scored in splits:
         draws = np.bincount(free[fitted], minlength=len(labels))  # a bootstrap draws some units several times

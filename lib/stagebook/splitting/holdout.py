@@ -8,6 +8,7 @@ import pandas as pd
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, names, percent, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.splitting.lots import draw_lots, unit_lots
 from stagebook.splitting.metadata import first_rows, is_classification, level_of, row_metadata, to_X_y, units_of
 from stagebook.table.roles import Roles
@@ -25,31 +26,33 @@ LARGE_UNIT_SHARE = 0.01
 LATER_ONE_IN = 3
 """Of the units that span a cut in time, one in this many is scored. A judgement: it leaves most for training."""
 DRAWS = {
-    "marked": "{rows} ({share}) are sealed for the test, as {column} marks them.",
-    "latest": "{rows} ({share}) are sealed for the test, the latest by {column}.",
-    "stratified": "{rows} ({share}) are sealed for the test, drawn at random and evenly over {column}.",
-    "random": "{rows} ({share}) are sealed for the test, drawn at random.",
-    "lot": (
+    "marked": N_("{rows} ({share}) are sealed for the test, as {column} marks them."),
+    "latest": N_("{rows} ({share}) are sealed for the test, the latest by {column}."),
+    "stratified": N_("{rows} ({share}) are sealed for the test, drawn at random and evenly over {column}."),
+    "random": N_("{rows} ({share}) are sealed for the test, drawn at random."),
+    "lot": N_(
         "{rows} ({share}) are sealed for the test, by a lot that follows from {ids}, so rows with the same id are on "
         "one side, and keep it as the table grows."
     ),
 }
 GROUPED_DRAWS = {
-    "marked": "{rows} ({share}) are sealed for the test, as {column} marks them, keeping each {group} whole.",
-    "latest": "{rows} ({share}) are sealed for the test, the latest by {column}, keeping each {group} whole.",
-    "stratified": (
+    "marked": N_("{rows} ({share}) are sealed for the test, as {column} marks them, keeping each {group} whole."),
+    "latest": N_("{rows} ({share}) are sealed for the test, the latest by {column}, keeping each {group} whole."),
+    "stratified": N_(
         "{rows} ({share}) are sealed for the test, drawn at random and evenly over {column}, keeping each {group} "
         "whole."
     ),
-    "random": "{rows} ({share}) are sealed for the test, drawn at random, keeping each {group} whole.",
-    "lot": (
+    "random": N_("{rows} ({share}) are sealed for the test, drawn at random, keeping each {group} whole."),
+    "lot": N_(
         "{rows} ({share}) are sealed for the test, by a lot that follows from {group}, so each one stays whole, and "
         "keeps its side as the table grows."
     ),
 }
-EVEN_OVER_PARTS = "Each value of {each} gives its share of them."
-MOVED = "To keep enough rows of each kind on both sides, the lot was overruled for {rows}, whose side may yet change."
-NAMELESS = "For want of an id that tells them apart, the lot of {rows} follows from their values."
+EVEN_OVER_PARTS = N_("Each value of {each} gives its share of them.")
+MOVED = N_(
+    "To keep enough rows of each kind on both sides, the lot was overruled for {rows}, whose side may yet change."
+)
+NAMELESS = N_("For want of an id that tells them apart, the lot of {rows} follows from their values.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +73,8 @@ class Holdout(Result):
 
     def sentence(self) -> str:
         templates = GROUPED_DRAWS if self.group else DRAWS
-        said = templates[self.method].format(
+        said = tr(
+            templates[self.method],
             rows=count(len(self.test), "row"),
             share=percent(len(self.test) / (len(self.train) + len(self.test) + len(self.purged))),
             column=quoted(self.column),
@@ -78,10 +82,17 @@ class Holdout(Result):
             ids=names(self.ids),
         )
         if not len(self.purged):
-            return " ".join([said, f"The other {len(self.train):,} are the training rows.", *self.remarks])
-        return (
-            f"{said} {len(self.train):,} are training rows. The other {len(self.purged):,} belong with rows on the "
-            "opposite side or have no time, so only the delivered model learns from them."
+            return sentences(
+                said, tr("The other {train:,} are the training rows.", train=len(self.train)), *self.remarks
+            )
+        return sentences(
+            said,
+            tr(
+                "{train:,} are training rows. The other {purged:,} belong with rows on the opposite side or have no "
+                "time, so only the delivered model learns from them.",
+                train=len(self.train),
+                purged=len(self.purged),
+            ),
         )
 
 
@@ -121,12 +132,12 @@ def split_rows(
         test = draw_lots(lots, units, strata, test_size)[units]
         train = ~test
         exceptions = {MOVED: int((test != (lots < test_size)[units]).sum()), NAMELESS: nameless}
-        remarks = [said.format(rows=count(found, "row")) for said, found in exceptions.items() if found]
+        remarks = [tr(said, rows=count(found, "row")) for said, found in exceptions.items() if found]
     else:
         method = "stratified" if roles.target else "random"
         test = draw_share(y, test_size, seed, parts)
         train = ~test
-        remarks = [EVEN_OVER_PARTS.format(each=quoted(each))] if each and not roles.group else []
+        remarks = [tr(EVEN_OVER_PARTS, each=quoted(each))] if each and not roles.group else []
     _check_sides(y[train], y[test], roles)
     column = roles.split or roles.time or roles.target
     return Holdout(
@@ -196,7 +207,7 @@ def cut_at(times: np.ndarray, share: float) -> float:
     """The moment before which lies as nearly `share` of the rows as can, with some on each side."""
     moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
     if len(moments) < 2:
-        raise InputError("columns.time has too few different values to put some rows before others.")
+        raise InputError(tr("columns.time has too few different values to put some rows before others."))
     return float(moments[1 + np.abs(np.cumsum(counts)[:-1] / counts.sum() - share).argmin()])
 
 
@@ -209,19 +220,37 @@ def keep_apart(earlier: np.ndarray, later: np.ndarray, units: np.ndarray) -> tup
 
 def _check_sides(train: pd.Series, test: pd.Series, roles: Roles) -> None:
     settings = {"split.column": roles.split, "columns.time": roles.time, "columns.group": roles.group}
-    advice = f"Check {next((setting for setting, used in settings.items() if used), 'split.test_size')}."
+    advice = tr("Check {setting}.", setting=next((name for name, used in settings.items() if used), "split.test_size"))
     if test.empty or len(train) < FEWEST_TRAINING_ROWS:
-        raise InputError(f"The split leaves {count(len(test), 'test row')} and {len(train):,} to train on. {advice}")
+        raise InputError(
+            tr(
+                "The split leaves {rows} and {train:,} to train on. {advice}",
+                rows=count(len(test), "test row"),
+                train=len(train),
+                advice=advice,
+            )
+        )
     if roles.target and train.nunique() < 2:
-        raise InputError(f'After the split, "{roles.target}" is the same in every training row. {advice}')
+        raise InputError(
+            tr(
+                'After the split, "{target}" is the same in every training row. {advice}',
+                target=roles.target,
+                advice=advice,
+            )
+        )
 
 
 def _as_marked(marks: pd.Series) -> np.ndarray:
     sides = marks.astype("str").str.strip().str.lower().map(SIDES)
     if sides.isna().any():
         raise InputError(
-            f'split.column is "{marks.name}", but it says neither train nor test in '
-            f"{count(sides.isna().sum(), 'labelled row')}. The first is data row {sides.index[sides.isna()][0]}."
+            tr(
+                'split.column is "{name}", but it says neither train nor test in {rows}. The first is data row '
+                "{first}.",
+                name=marks.name,
+                rows=count(sides.isna().sum(), "labelled row"),
+                first=sides.index[sides.isna()][0],
+            )
         )
     return sides.to_numpy(bool)
 

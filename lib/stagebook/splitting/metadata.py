@@ -11,6 +11,7 @@ import pandas as pd
 
 from stagebook.display.words import count
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.table.identity import row_ids
 
 if TYPE_CHECKING:
@@ -41,8 +42,13 @@ def row_metadata(rows: pd.DataFrame, roles: "Roles", copies: pd.Series) -> pd.Da
         weights = rows[roles.weight]
         if (bad := ~(weights >= 0)).any() or not weights.any():
             raise InputError(
-                f'columns.weight is "{roles.weight}", but {count(bad.sum() or len(bad), "row")} have no usable weight '
-                f"there, the first being data row {bad.idxmax()}. Weights are numbers from 0 up, and not all 0."
+                tr(
+                    'columns.weight is "{weight}", but {rows} have no usable weight there, the first being data row '
+                    "{first}. Weights are numbers from 0 up, and not all 0.",
+                    weight=roles.weight,
+                    rows=count(bad.sum() or len(bad), "row"),
+                    first=bad.idxmax(),
+                )
             )
         metadata["weight"] = weights
     return metadata
@@ -114,21 +120,27 @@ def is_one_group(y: pd.Series) -> bool:
 def evidence_note(y: pd.Series) -> str:
     """What the intervals on these test rows leave out, or why they are wide. Empty if there is nothing to say."""
     if is_one_group(y):
-        return "The test rows are all of one group, so the intervals hold for that group only: others may differ."
+        return tr("The test rows are all of one group, so the intervals hold for that group only: others may differ.")
     units, times, rows = evidence_units(y), level_of(y, "time"), row_numbers(y).nunique()
     pieces = int(units.max()) + 1
     by_unit = pieces == units_of(y).max() + 1
     if by_unit and pieces < min(FEWEST_BLOCKS, rows):
-        return f"The test rows fall into only {pieces} groups, and the intervals are widened to allow for that."
+        return tr(
+            "The test rows fall into only {pieces} groups, and the intervals are widened to allow for that.",
+            pieces=pieces,
+        )
     if times is None or not by_unit or rows == 1:
         return ""
     periods = len(np.unique(times))
     if periods == 1:
-        return "The test rows are all from one period, so the intervals hold for that period only: others may differ."
+        return tr(
+            "The test rows are all from one period, so the intervals hold for that period only: others may differ."
+        )
     if periods < FEWEST_BLOCKS or pieces > rows / 2:
-        return (
-            f"The test rows are from {periods:,} periods, too few or too uneven to show how periods differ, "
-            "so the intervals hold for those periods only."
+        return tr(
+            "The test rows are from {periods:,} periods, too few or too uneven to show how periods differ, so "
+            "the intervals hold for those periods only.",
+            periods=periods,
         )
     return ""
 

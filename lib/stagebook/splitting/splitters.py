@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn import model_selection as selection
 
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.params.modeling import Effort
 from stagebook.params.validation import Validation
 from stagebook.splitting.folds import Fold, Folds, forward_splitter, given_folds, make_folds, most_folds
@@ -72,7 +73,7 @@ class RowSplitter:
         known = getattr(X, "index", pd.Index([]))
         positions = row_numbers(self._y).get_indexer(known)
         if known.name != self._y.index.names[0] or (positions < 0).any():
-            raise InputError("This splitter takes the study's training rows, as a DataFrame with their own index.")
+            raise InputError(tr("This splitter takes the study's training rows, as a DataFrame with their own index."))
         return iter(self._folds(positions))
 
     def get_n_splits(self, X: pd.DataFrame | None = None, y: Any = None, groups: Any = None) -> int:
@@ -131,7 +132,7 @@ def make_splitter(settings: Validation, effort: Effort, y: pd.Series, *, seed: i
     timed = level_of(y, "time") is not None
     wanted = settings.folds or effort.folds
     if method == "group_k_fold" and units_of(y).max() + 1 == len(y):
-        raise InputError("validation.method is group_k_fold, but no rows share a group. Set columns.group.")
+        raise InputError(tr("validation.method is group_k_fold, but no rows share a group. Set columns.group."))
     if method == "forward" or (timed and method == "auto"):
         return forward_splitter(len(y), wanted)
     if method == "holdout" and timed:

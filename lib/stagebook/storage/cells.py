@@ -20,6 +20,7 @@ from typing import Any
 import cloudpickle
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.storage import history
 from stagebook.storage.literals import IMPORTS, NoLiteralError, literal
 
@@ -27,7 +28,7 @@ PREFIX = "stagebook_cells_"
 TRUST_WORD = "cells"
 """What `--trust` takes for all the cells' code in a file."""
 MOST_CHARACTERS = 20_000_000
-MOVE_TO_LIB = "Put it in a module under lib/, and import it from there."
+MOVE_TO_LIB = N_("Put it in a module under lib/, and import it from there.")
 
 sources: dict[str, str] = {}
 """Of the modules that this process has loaded, by their names."""
@@ -46,13 +47,21 @@ def source_for(names: Iterable[str]) -> str:
     module = _Module()
     for name in sorted(names):
         if name.endswith("<lambda>"):
-            raise InputError("A lambda has no name by which to save it. Write it with def.")
+            raise InputError(tr("A lambda has no name by which to save it. Write it with def."))
         if name not in history.namespace():
-            raise InputError(f"{name} is defined inside a function or a class. Define it at the top level of a cell.")
+            raise InputError(
+                tr("{name} is defined inside a function or a class. Define it at the top level of a cell.", name=name)
+            )
         module.add(name, name)
     source = "\n".join([*sorted(module.imports), "", *module.parts.values()])
     if len(source) > MOST_CHARACTERS:
-        raise InputError(f"The constants that {', '.join(sorted(names))} uses are over 20 MB. {MOVE_TO_LIB}")
+        raise InputError(
+            tr(
+                "The constants that {names} uses are over 20 MB. {advice}",
+                names=", ".join(sorted(names)),
+                advice=tr(MOVE_TO_LIB),
+            )
+        )
     return source
 
 
@@ -102,7 +111,13 @@ class _Module:
                 return
             if (assignment := history.sole_assignment(name)) is None:
                 raise InputError(
-                    f"{user} uses {name}, a {type(value).__name__} that cannot be written as source. {MOVE_TO_LIB}"
+                    tr(
+                        "{user} uses {name}, a {kind} that cannot be written as source. {advice}",
+                        user=user,
+                        name=name,
+                        kind=type(value).__name__,
+                        advice=tr(MOVE_TO_LIB),
+                    )
                 ) from None
             self._add_statement(name, assignment, user)
         else:
@@ -116,7 +131,7 @@ class _Module:
             elif used == "display":  # IPython adds it to the builtins
                 self.imports.add("from IPython.display import display")
             elif not hasattr(builtins, used):
-                raise InputError(f"{user} uses {used}, which no cell above has defined.")
+                raise InputError(tr("{user} uses {used}, which no cell above has defined.", user=user, used=used))
         self.imports |= {f"import {module}" for module in _submodules_in(source)}
         self.parts[name] = f"{source}\n"
 
@@ -165,8 +180,11 @@ def check_same_code(used: Any, saved: Any) -> None:
     if parts and all(map(_statement_of, functions)) and _outline(used) != _outline(saved):
         name = used.__name__
         raise InputError(
-            f"The {name} that is in use is not what its definition now gives: it, or a constant in its defaults, was "
-            "changed later. Make every change in the definition itself, and run the cells again from there."
+            tr(
+                "The {name} that is in use is not what its definition now gives: it, or a constant in its defaults, "
+                "was changed later. Make every change in the definition itself, and run the cells again from there.",
+                name=name,
+            )
         )
 
 
@@ -230,12 +248,20 @@ def _names_columns(value: Any) -> bool:
 def _learned_from_rows(name: str, value: Any, user: str) -> InputError:
     if history.is_study(value):
         return InputError(
-            f"{user} uses {name}, which new rows do not come with. Take what it needs into a constant above it:\n\n"
-            f'    LIMIT = {name}.params.custom["limit"]'
+            tr(
+                "{user} uses {name}, which new rows do not come with. Take what it needs into a constant above it:",
+                user=user,
+                name=name,
+            )
+            + f'\n\n    LIMIT = {name}.params.custom["limit"]'
         )
     return InputError(
-        f"{user} uses {name}, which comes from the study's rows. Validation would then score rows that the model has "
-        "already learned from. Use the argument that it is given. To learn something from the rows, add a step to the "
-        "pipeline, which is fitted in each fold: StandardScaler, KBinsDiscretizer, sb.GroupedTargetEncoder, or a class "
-        "of your own with fit and transform."
+        tr(
+            "{user} uses {name}, which comes from the study's rows. Validation would then score rows that the model "
+            "has already learned from. Use the argument that it is given. To learn something from the rows, add a "
+            "step to the pipeline, which is fitted in each fold: StandardScaler, KBinsDiscretizer, "
+            "sb.GroupedTargetEncoder, or a class of your own with fit and transform.",
+            user=user,
+            name=name,
+        )
     )

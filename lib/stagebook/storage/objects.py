@@ -17,6 +17,7 @@ from typing import IO, Any
 
 from stagebook.errors import InputError
 from stagebook.importing import import_quickly
+from stagebook.language import tr
 from stagebook.storage import cells, format1, names, scikit_learn, trust
 
 Node = dict[str, Any]
@@ -55,8 +56,12 @@ def dumps(value: Any) -> bytes:
         written = zipfile.ZipFile(io.BytesIO(skops.dumps(value)))
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(
-            f"This {type(value).__name__} cannot be saved without pickle ({error}). The usual cause is a pandas "
-            "Series or DataFrame that a class of your own keeps as an attribute: keep it as a dict, with .to_dict()."
+            tr(
+                "This {kind} cannot be saved without pickle ({error}). The usual cause is a pandas Series or "
+                "DataFrame that a class of your own keeps as an attribute: keep it as a dict, with .to_dict().",
+                kind=type(value).__name__,
+                error=error,
+            )
         ) from error
     schema, nodes = _read_schema(written)
     stable = names.stable_names()
@@ -251,7 +256,7 @@ def _mend_false_key(node: Node) -> None:
 def _move_out_of_cells(nodes: list[Node]) -> dict[str, str]:
     """Gives what cells have defined a module of its own. The result has the source of each such module."""
     if any(node["__class__"] == "<lambda>" for node in nodes):
-        raise InputError("A lambda has no name by which to save it. Write it with def.")
+        raise InputError(tr("A lambda has no name by which to save it. Write it with def."))
     modules = {node["__module__"] for node in nodes} & set(cells.sources)
     found = {module: cells.sources[module] for module in sorted(modules)}
     if own := [node for node in nodes if node["__module__"] == "__main__"]:
@@ -266,15 +271,28 @@ def _check_round_trip(value: Any, content: bytes) -> None:
     """skops writes some objects that it then cannot read, or reads as something else."""
     from stagebook.storage.equality import first_difference
 
-    advice = "Use text, numbers, lists, dicts and arrays in its place, such as a date's isoformat()."
+    advice = tr("Use text, numbers, lists, dicts and arrays in its place, such as a date's isoformat().")
     what = type(value).__name__
     try:
         loaded = loads(content)
     except Exception as error:  # it comes from the constructor of whatever the value holds
         unusual = [name for name in types_in(io.BytesIO(content)) if not trust.is_listed(name)]
         raise InputError(
-            f"This {what} cannot be saved, because a part of it could not be read back ({error}). "
-            f"Its unusual types are: {', '.join(unusual) or 'those of its keys'}. {advice}"
+            tr(
+                "This {what} cannot be saved, because a part of it could not be read back ({error}). Its unusual "
+                "types are: {types}. {advice}",
+                what=what,
+                error=error,
+                types=", ".join(unusual) or tr("those of its keys"),
+                advice=advice,
+            )
         ) from error
     if place := first_difference(value, loaded, what):
-        raise InputError(f"This {what} cannot be saved, because {place} would be read back changed. {advice}")
+        raise InputError(
+            tr(
+                "This {what} cannot be saved, because {place} would be read back changed. {advice}",
+                what=what,
+                place=place,
+                advice=advice,
+            )
+        )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from stagebook.clean.target import with_target
 from stagebook.display.aliases import HEADERS, Aliases
+from stagebook.display.stand_ins import RARE_STEM
 from stagebook.display.words import listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.files import replacing
@@ -14,7 +15,7 @@ from stagebook.params.schema import Params, SharedParams
 from stagebook.params.section import Kind, as_list
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.few_people import find_few_peoples
-from stagebook.privacy.numbering import RARE_STEM, count_values, number_labels, private_values, public_words
+from stagebook.privacy.numbering import count_values, number_labels, private_values, public_words
 from stagebook.privacy.pivots import header_aliases
 from stagebook.privacy.queried import find_queried, pivoted_values
 from stagebook.privacy.reasons import REASONS

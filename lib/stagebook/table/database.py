@@ -10,6 +10,7 @@ import pyarrow as pa
 import sqlalchemy as sql
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.table.cells import batch_rows, rows_to_batch, spell
 from stagebook.table.intake import Intake
 from stagebook.table.names import unique_names
@@ -29,8 +30,8 @@ DATED_TYPES = ("date", "timestamp", "timestamptz")
 OPEN_ENDS = {"9999-12-31": r"infinity|10000-01-01", "0001-01-01": r"-infinity|0001-12-31 .* BC"}
 """How PostgreSQL writes them, also once a zone has moved them off the calendar."""
 REFUSALS = {
-    r"password|authenticat|access denied|login|role .* does not exist": "it refused the user or the password",
-    r"does not exist|unknown database": "the server has no database of that name",
+    r"password|authenticat|access denied|login|role .* does not exist": N_("it refused the user or the password"),
+    r"does not exist|unknown database": N_("the server has no database of that name"),
 }
 
 
@@ -38,7 +39,7 @@ def query_batches(intake: Intake) -> Iterator[pa.Table]:
     source = intake.source
     query = source.expand(source.query or "")
     if not READS.fullmatch(INERT.sub(" ", query)):
-        raise InputError("data.query must be one SELECT statement: Stagebook only reads from a database.")
+        raise InputError(tr("data.query must be one SELECT statement: Stagebook only reads from a database."))
     intake.form["format"] = "sql"
     connection = _connect(intake)
     try:
@@ -52,8 +53,8 @@ def query_batches(intake: Intake) -> Iterator[pa.Table]:
     except (sql.exc.SQLAlchemyError, sqlite3.Error) as error:
         reason = source.scrub(str(getattr(error, "orig", None) or error)).strip().partition("\n")[0]
         if connection.invalidated:
-            reason = "the connection was lost"
-        raise intake.refuse(f"could not run data.query: {reason}") from None
+            reason = tr("the connection was lost")
+        raise intake.refuse(N_("{source} could not run data.query: {reason}"), reason=reason) from None
     finally:
         connection.close()  # which rolls back
 
@@ -110,23 +111,29 @@ def _connect(intake: Intake) -> sql.Connection:
         return sql.create_engine(url, poolclass=sql.NullPool, **_options(url, intake)).connect()
     except ImportError as error:
         package = "stagebook[postgres]" if address.startswith(("postgres:", "postgresql:")) else error.name
-        advice = f"Install {package} with pip." if package else "Install it with pip."
-        raise intake.refuse(f"needs a driver that is not installed. {advice}") from None
+        advice = tr("Install {package} with pip.", package=package) if package else tr("Install it with pip.")
+        raise intake.refuse(N_("{source} needs a driver that is not installed. {advice}"), advice=advice) from None
     except (sql.exc.ArgumentError, ValueError, TypeError):
         raise InputError(
-            "data.sql is not the URL of a known database. It looks like postgresql://user:${PASSWORD}@host/name"
-            " or sqlite:///data/shop.db."
+            tr(
+                "data.sql is not the URL of a known database. It looks like {server} or {file}.",
+                server="postgresql://user:${PASSWORD}@host/name",
+                file="sqlite:///data/shop.db",
+            )
         ) from None
     except sql.exc.SQLAlchemyError as error:
         reasons = (reason for sign, reason in REFUSALS.items() if re.search(sign, str(error), re.IGNORECASE))
-        raise intake.refuse(f"could not be opened: {next(reasons, 'it did not answer')}. Check data.sql.") from None
+        reason = tr(next(reasons, N_("it did not answer")))
+        raise intake.refuse(N_("{source} could not be opened: {reason}. Check data.sql."), reason=reason) from None
 
 
 def _options(url: sql.URL, intake: Intake) -> dict[str, Any]:
     if url.get_backend_name() == "sqlite":
         path = intake.root / (url.database or "").removeprefix("file:")
         if not path.is_file():
-            raise intake.refuse("names an SQLite file that does not exist. A relative path starts at the project.")
+            raise intake.refuse(
+                N_("{source} names an SQLite file that does not exist. A relative path starts at the project.")
+            )
         return {"creator": lambda: sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)}
     if url.get_driver_name().startswith(("psycopg", "pymysql")) and "connect_timeout" not in url.query:
         return {"connect_args": {"connect_timeout": CONNECT_SECONDS}}

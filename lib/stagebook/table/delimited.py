@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from typing import Any, TextIO
 
+from stagebook.language import N_
 from stagebook.table.intake import Intake
 from stagebook.table.lines import MEMORY_PER_BYTE, text_lines
 from stagebook.table.rows import Block, Row, is_value
@@ -67,12 +68,20 @@ def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
     except csv.Error as error:
         if "field limit" in str(error):
             raise intake.refuse(
-                f"has a value of more than {MAX_CELL:,} characters, which is the limit, in the row that starts on line"
-                f" {line}. Shorten it, or close the quotation mark that it starts with."
+                N_(
+                    "{source} has a value of more than {max_cell:,} characters, which is the limit, in the row that "
+                    "starts on line {line}. Shorten it, or close the quotation mark that it starts with."
+                ),
+                max_cell=MAX_CELL,
+                line=line,
             ) from error
         raise intake.refuse(
-            f"has a quotation mark that is not closed where its value ends, in the row that starts on line {line}."
-            ' Write a quotation mark inside a value twice (""), or set data.quotes to backslash or none.'
+            N_(
+                "{source} has a quotation mark that is not closed where its value ends, in the row that starts on "
+                'line {line}. Write a quotation mark inside a value twice (""), or set data.quotes to backslash or '
+                "none."
+            ),
+            line=line,
         ) from error
 
 

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from stagebook.display.labels import shorten
 from stagebook.display.words import count, listing
+from stagebook.language import N_, tr
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_names, unique_names
 
@@ -30,7 +31,7 @@ ROW_LABEL = re.compile(r"(?!(1[89]|2[01])\d\d$)\d+|\d{4}-\d\d-\d\dT.*")
 """A row's number or time. Years are as likely to name columns."""
 FAR_LONGER = 10
 """A judgement: a list this many times as long as a table is what the document is about."""
-RECORDS_ADVICE = 'Save it as a list of objects, one for each row. In pandas, that is to_json(orient="records").'
+RECORDS_ADVICE = N_('Save it as a list of objects, one for each row. In pandas, that is to_json(orient="records").')
 
 
 def rows_in(document: Record, intake: Intake) -> Rows:
@@ -39,20 +40,26 @@ def rows_in(document: Record, intake: Intake) -> Rows:
     if not tables:
         if intake.new_rows or not any(isinstance(value, list) for _, value in _leaves(document, ())):
             return [document]
-        raise intake.refuse(f"holds one JSON object with no list of rows in it. {RECORDS_ADVICE}")
+        raise intake.refuse(
+            N_("{source} holds one JSON object with no list of rows in it. {advice}"), advice=tr(RECORDS_ADVICE)
+        )
     if _is_new_row(document, tables, intake):
         return [document]
     path = _choose(tables, intake)
     rows = tables[path]
     if rows is None:
         raise intake.refuse(
-            f"holds an object of objects, and nothing says whether those are its rows or its columns. {RECORDS_ADVICE}"
+            N_(
+                "{source} holds an object of objects, and nothing says whether those are its rows or its columns. "
+                "{advice}"
+            ),
+            advice=tr(RECORDS_ADVICE),
         )
     if path:
         _check_main_list(document, path, tables, intake)
         _check_whole(document, path, len(rows), intake)
         others = sum(len(other or ()) for other in tables.values()) - len(rows)
-        intake.leave_out("in another list of the JSON object, left out", others)
+        intake.leave_out(N_("in another list of the JSON object, left out"), others)
     return rows
 
 
@@ -96,8 +103,14 @@ def _named_lists(node: Record, intake: Intake) -> tuple[str, list[str]] | None:
     for number, row in enumerate(lists[key], 1):
         if len(row) != len(fields):
             raise intake.refuse(
-                f'names {count(len(fields), "column")}, but row {number:,} of "{shorten(key)}" has'
-                f" {count(len(row), 'value')}. Give each row one value for each name, with null for a missing one."
+                N_(
+                    '{source} names {columns}, but row {number:,} of "{key}" has {values}. Give each row one value '
+                    "for each name, with null for a missing one."
+                ),
+                columns=count(len(fields), "column"),
+                number=number,
+                key=shorten(key),
+                values=count(len(row), "value"),
             )
     return key, unique_names([_name(field) for field in fields])
 
@@ -173,7 +186,10 @@ def _choose(tables: dict[tuple[str, ...], Rows | None], intake: Intake) -> tuple
     if len(named) == 1 and not intake.source.table:
         return named[0]
     choices = listing(f'{number} ("{shorten(".".join(path))}")' for number, path in enumerate(paths, 1))
-    raise intake.refuse(f"holds several lists of rows: {choices}. Set data.table to the number of the one to read.")
+    raise intake.refuse(
+        N_("{source} holds several lists of rows: {choices}. Set data.table to the number of the one to read."),
+        choices=choices,
+    )
 
 
 def _check_main_list(
@@ -185,7 +201,9 @@ def _check_main_list(
     for keys, value in _leaves(document, (), skip=path):
         if isinstance(value, list) and keys not in tables and len(value) > FAR_LONGER * len(tables[path] or ()):
             raise intake.refuse(
-                f'holds mostly "{shorten(".".join(keys))}", which is no list of named values. {RECORDS_ADVICE}'
+                N_('{source} holds mostly "{key}", which is no list of named values. {advice}'),
+                key=shorten(".".join(keys)),
+                advice=tr(RECORDS_ADVICE),
             )
 
 
@@ -200,14 +218,16 @@ def _check_whole(document: Record, path: tuple[str, ...], rows: int, intake: Int
             last = words[-2]
         number = int(value) if re.fullmatch(r"[0-9]{1,18}", str(value)) else 0
         if number > rows and (TOTAL.fullmatch(last) or COUNT.fullmatch(last)):
-            raise intake.only_a_part(f'"{name}" is {number:,}, and the list has {rows:,}')
+            raise intake.only_a_part(
+                tr('"{name}" is {number:,}, and the list has {rows:,}', name=name, number=number, rows=rows)
+            )
         if number > 1 and PAGES.fullmatch(last):
-            raise intake.only_a_part(f'"{name}" is {number:,}')
+            raise intake.only_a_part(tr('"{name}" is {number:,}', name=name, number=number))
         is_all |= number == rows and bool(TOTAL.fullmatch(last))
         if (last, value) == ("rel", "next") or (value and any(map(OTHER_PAGE.fullmatch, words))):
             link = name
     if link and not is_all:
-        raise intake.only_a_part(f'"{link}" says that there is another page')
+        raise intake.only_a_part(tr('"{link}" says that there is another page', link=link))
 
 
 def _leaves(

@@ -9,6 +9,7 @@ from typing import IO
 
 import requests
 
+from stagebook.language import N_, tr
 from stagebook.params.secrets import WEB
 from stagebook.table.intake import BLOCK, Intake
 
@@ -23,10 +24,10 @@ LONGEST_PAUSE = 10
 """A judgement: a server that asks for more seconds than this is not waited for."""
 WHOLE = {200, 203}
 ADVICE = {
-    202: "The server is still preparing the table. Try again later.",
-    204: "The server sent no table. Check the address.",
-    206: "That is only a part of the file. Download all of it, and set data.path.",
-    **dict.fromkeys(BUSY, "The server is busy. Try again later."),
+    202: N_("The server is still preparing the table. Try again later."),
+    204: N_("The server sent no table. Check the address."),
+    206: N_("That is only a part of the file. Download all of it, and set data.path."),
+    **dict.fromkeys(BUSY, N_("The server is busy. Try again later.")),
 }
 TOTAL_HEADERS = ("X-Total-Count", "X-Total", "X-WP-Total", "Total-Count")
 
@@ -35,9 +36,10 @@ def download(file: IO[bytes], intake: Intake) -> None:
     """Write the body to `file`, and tell `intake` what the server says about it."""
     address = intake.source.expand(intake.source.address)
     if not WEB.match(address):
-        raise intake.refuse("is not an address that starts with http:// or https://.")
+        raise intake.refuse(N_("{source} is not an address that starts with http:// or https://."))
     too_big = intake.refuse(
-        f"is larger than {MAX_DOWNLOAD // 10**9} GB. Download it, and set data.path and data.sample."
+        N_("{source} is larger than {size} GB. Download it, and set data.path and data.sample."),
+        size=MAX_DOWNLOAD // 10**9,
     )
     try:
         with _get(address) as response:
@@ -50,14 +52,14 @@ def download(file: IO[bytes], intake: Intake) -> None:
                     raise too_big
     except (requests.RequestException, ValueError) as error:
         reasons = {
-            requests.exceptions.SSLError: "its certificate is not trusted",
-            requests.Timeout: f"it was silent for {WAIT_SECONDS} seconds",
-            requests.ConnectionError: "the server did not answer",
-            requests.TooManyRedirects: "it redirects without end, as a page that wants a login may",
-            ValueError: "the address is not valid",
+            requests.exceptions.SSLError: tr("its certificate is not trusted"),
+            requests.Timeout: tr("it was silent for {wait_seconds} seconds", wait_seconds=WAIT_SECONDS),
+            requests.ConnectionError: tr("the server did not answer"),
+            requests.TooManyRedirects: tr("it redirects without end, as a page that wants a login may"),
+            ValueError: tr("the address is not valid"),
         }
-        reason = next((text for sort, text in reasons.items() if isinstance(error, sort)), "the transfer broke off")
-        raise intake.refuse(f"could not be fetched: {reason}.") from None
+        reason = next((text for sort, text in reasons.items() if isinstance(error, sort)), tr("the transfer broke off"))
+        raise intake.refuse(N_("{source} could not be fetched: {reason}."), reason=reason) from None
 
 
 def _get(address: str) -> requests.Response:
@@ -77,11 +79,11 @@ def _get(address: str) -> requests.Response:
 def _read_headers(response: requests.Response, intake: Intake) -> None:
     code, headers = response.status_code, response.headers
     if code not in WHOLE:
-        advice = ADVICE.get(code, "Check the address and any token in it.")
-        raise intake.refuse(f"answered {_status_in_words(code)}. {advice}")
+        advice = tr(ADVICE.get(code, N_("Check the address and any token in it.")))
+        raise intake.refuse(N_("{source} answered {code}. {advice}"), code=_status_in_words(code), advice=advice)
     relations = {word for relation in response.links for word in relation.lower().split()}
     if relations & {"next", "prev", "previous"} or headers.get("X-Next-Page"):
-        raise intake.only_a_part("the server links to another page")
+        raise intake.only_a_part(tr("the server links to another page"))
     totals = [headers.get(name, "") for name in TOTAL_HEADERS]
     if rows := re.fullmatch(r"(?!bytes)(?:\w+ )?\d+-\d+/(\d+)", headers.get("Content-Range", "")):
         totals.append(rows[1])

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.params.section import Kind
 from stagebook.table.cells import TEXT, Distinct, as_numpy
 from stagebook.table.dates import parse_dates
@@ -18,14 +19,14 @@ from stagebook.table.numbers import Numbers
 from stagebook.table.truths import DIGITS, SIDES, pair_of
 from stagebook.table.values import Parsed
 
-AS_OTHER_FILES = "spelled as in the other files, such as 007 for 7, True for 1 or 1.5 for 1,5"
+AS_OTHER_FILES = N_("spelled as in the other files, such as 007 for 7, True for 1 or 1.5 for 1,5")
 COUNT = r"^(\d{5}|\d{9,10}|\d{12,13})(\.\d+)?$"
 """A spreadsheet's day number, or a Unix time."""
 FEW_SPELLINGS = 60
 """More different values than this are no truth values, in whatever letter case and with whatever signs for a gap."""
-TWO_UNITS = (
-    '{one}: column "{name}" is in {unit}, but in {other} it is in {other_unit}. Convert one of them, or name the column'
-    " under columns.ignore."
+TWO_UNITS = N_(
+    '{one}: column "{name}" is in {unit}, but in {other} it is in {other_unit}. Convert one of them, or name the '
+    "column under columns.ignore."
 )
 
 
@@ -122,6 +123,4 @@ def check_one_unit(name: str, column: Distinct, numbers: Numbers, origins: np.nd
     usual = [(unit, files[(2 * rows > filled).argmax()]) for unit, rows in carried.items() if (2 * rows > filled).any()]
     if len(usual) > 1 and np.count_nonzero(list(carried.values()), axis=0).max() == 1:
         (other_unit, other), (unit, one) = sorted(usual, key=lambda pair: -carried[pair[0]].sum())[:2]
-        raise InputError(
-            TWO_UNITS.format(one=one.label, name=name, unit=unit, other=other.label, other_unit=other_unit)
-        )
+        raise InputError(tr(TWO_UNITS, one=one.label, name=name, unit=unit, other=other.label, other_unit=other_unit))

@@ -15,6 +15,7 @@ import pandas as pd
 
 from stagebook.display.labels import shorten
 from stagebook.errors import InputError, suggest
+from stagebook.language import N_, tr
 from stagebook.table.names import match_key, match_names
 
 MOST_CHARACTERS = 10_000
@@ -54,8 +55,10 @@ TOKEN = re.compile(
     |(?P<sign>[<>=!＜＞＝！]{{1,2}}|\*\*|&&|\|\||\S))""",
     re.VERBOSE | re.IGNORECASE,
 )
-HINT = "Put labels in quotes and names with spaces or signs in backticks: `unit price` > 5 and city = 'New York'."
-UNCLOSED = "a {} is not closed. In a parameter file, a # after a space ends the line unless all of it is in quotes."
+HINT = N_("Put labels in quotes and names with spaces or signs in backticks: `unit price` > 5 and city = 'New York'.")
+UNCLOSED = N_(
+    "a {mark} is not closed. In a parameter file, a # after a space ends the line unless all of it is in quotes."
+)
 
 
 class Term(NamedTuple):
@@ -194,21 +197,37 @@ class Expression:
             if (column := match_names([term.text], available).get(term.text)) is not None:
                 bound[key] = column
             elif term.form == "column" or key not in optional:
-                raise _error(self.text, f'there is no column "{term.text}".{suggest(term.text, map(str, available))}')
+                raise _error(
+                    self.text,
+                    tr(
+                        'there is no column "{text}".{near}',
+                        text=term.text,
+                        near=suggest(term.text, map(str, available)),
+                    ),
+                )
         return bound
 
 
 def parse_expression(text: str) -> Expression:
     """Read a condition such as `age < 18 or city in [Paris, Lyon]`, or a formula such as `debt / income`."""
     if len(text) > MOST_CHARACTERS:
-        raise _error(text, f"it has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. Split it up.")
+        raise _error(
+            text,
+            tr(
+                "it has {size:,} characters, and the limit is {most_characters:,}. Split it up.",
+                size=len(text),
+                most_characters=MOST_CHARACTERS,
+            ),
+        )
     terms: dict[str, Term] = {}
     source = " ".join(_words(text, terms))
-    too_deep = _error(text, f"it is nested more than {MOST_DEPTH} deep. Split it up.")
+    too_deep = _error(text, tr("it is nested more than {most_depth} deep. Split it up.", most_depth=MOST_DEPTH))
     try:
         tree = ast.parse(source, mode="eval").body
     except SyntaxError as error:
-        raise (too_deep if "nested" in error.msg else _error(text, f"it cannot be read. {HINT}")) from None
+        raise (
+            too_deep if "nested" in error.msg else _error(text, tr("it cannot be read. {hint}", hint=tr(HINT)))
+        ) from None
     except (RecursionError, MemoryError):
         raise too_deep from None
     level: list[ast.AST] = [tree]
@@ -231,7 +250,12 @@ def _words(text: str, terms: dict[str, Term]) -> Iterator[str]:
         elif form == "sign":
             sign = unicodedata.normalize("NFKC", typed)
             if sign not in SPELLINGS and not re.fullmatch(r"[-+*/()\[\],<>]|[<>=!]=|\*\*", sign):
-                raise _error(text, UNCLOSED.format(typed) if sign in "'\"`" else f"{typed} has no meaning here. {HINT}")
+                raise _error(
+                    text,
+                    tr(UNCLOSED, mark=typed)
+                    if sign in "'\"`"
+                    else tr("{typed} has no meaning here. {hint}", typed=typed, hint=tr(HINT)),
+                )
             yield SPELLINGS.get(sign, sign)
         else:
             key = f"term{len(terms)}"
@@ -244,7 +268,7 @@ def _keys(part: ast.expr) -> list[str]:
 
 
 def _error(text: str, problem: str) -> InputError:
-    return InputError(f'In "{shorten(text, 80)}", {problem}')
+    return InputError(tr('In "{text}", {problem}', text=shorten(text, 80), problem=problem))
 
 
 @dataclass
@@ -272,20 +296,20 @@ class _Evaluator:
             case ast.Compare(left=left, ops=signs, comparators=rights):
                 links = zip(signs, pairwise([left, *rights]), strict=True)
                 return reduce(operator.and_, (self.test(type(sign), *sides) for sign, sides in links))
-        raise self.error(f"a part cannot be read. {HINT}")
+        raise self.error(tr("a part cannot be read. {hint}", hint=tr(HINT)))
 
     def error(self, problem: str) -> InputError:
         return _error(self.expression.text, problem)
 
     def function(self, name: str) -> Callable:
         if name.lower() not in FUNCTIONS:
-            raise self.error(f'"{name}" is not a function.{suggest(name, FUNCTIONS)}')
+            raise self.error(tr('"{name}" is not a function.{near}', name=name, near=suggest(name, FUNCTIONS)))
         return FUNCTIONS[name.lower()]
 
     def truth(self, node: ast.expr) -> pd.Series:
         value = self.value(node)
         if isinstance(value, Term) or value.dtype.kind != "b":
-            raise self.error("and, or and not need whole comparisons: write x = 1 or x = 2, or x in [1, 2].")
+            raise self.error(tr("and, or and not need whole comparisons: write x = 1 or x = 2, or x in [1, 2]."))
         return value.astype("boolean")
 
     def signed(self, value: Value, *, negative: bool) -> Value:
@@ -304,10 +328,10 @@ class _Evaluator:
         if sign in COMPARISONS:
             return self.compare(sign, subject, self.value(right))
         if isinstance(subject, Term):
-            raise self.error(f'a column is needed in place of "{subject.text}". {HINT}')
+            raise self.error(tr('a column is needed in place of "{text}". {hint}', text=subject.text, hint=tr(HINT)))
         if sign in (ast.Is, ast.IsNot):
             if not isinstance(right, ast.Constant):
-                raise self.error('"is missing" ends a comparison.')
+                raise self.error(tr('"is missing" ends a comparison.'))
             return (subject.isna() if sign is ast.Is else subject.notna()).astype("boolean")
         found = self.member(subject, right.elts if isinstance(right, ast.List | ast.Tuple) else [right])
         return found if sign is ast.In else ~found
@@ -315,7 +339,7 @@ class _Evaluator:
     def member(self, subject: pd.Series, items: list[ast.expr]) -> pd.Series:
         terms = [term for term in map(self.value, items) if isinstance(term, Term)]
         if not terms or len(terms) < len(items):
-            raise self.error(f"in needs a list of values, such as [1, 2]. {HINT}")
+            raise self.error(tr("in needs a list of values, such as [1, 2]. {hint}", hint=tr(HINT)))
         if _is_date(subject):
             return reduce(operator.or_, (self.compare(ast.Eq, subject, term) for term in terms))
         found = (
@@ -325,7 +349,7 @@ class _Evaluator:
 
     def compare(self, sign: type, left: Value, right: Value) -> pd.Series:
         if isinstance(left, Term) and isinstance(right, Term):
-            raise self.error(f"no column is compared. {HINT}")
+            raise self.error(tr("no column is compared. {hint}", hint=tr(HINT)))
         sides = (left, right)
         if any(map(_is_date, sides)):
             first, second = map(self.dates, sides)
@@ -342,30 +366,39 @@ class _Evaluator:
             return float(term.text)
         except ValueError:
             hint = suggest(term.text, map(str, self.frame.columns)) if term.form == "word" else ""
-            raise self.error(f'a number is needed, but "{term.text}" is neither one nor a column.{hint}') from None
+            raise self.error(
+                tr('a number is needed, but "{text}" is neither one nor a column.{hint}', text=term.text, hint=hint)
+            ) from None
 
     def numbers(self, value: Value) -> pd.Series:
         if isinstance(value, Term):
             return _finite(pd.Series(self.number(value), self.frame.index))
         if _is_date(value):
-            raise self.error(f'"{value.name}" holds dates, which can only be compared or subtracted from each other.')
+            raise self.error(
+                tr('"{name}" holds dates, which can only be compared or subtracted from each other.', name=value.name)
+            )
         try:
             return _finite(value.astype(float))
         except ValueError:
             raise self.error(
-                f'"{value.name}" holds labels, not numbers. Use =, != or in [...] with it. If it was read wrongly, '
-                "set its kind under columns.kinds."
+                tr(
+                    '"{name}" holds labels, not numbers. Use =, != or in [...] with it. If it was read wrongly, set '
+                    "its kind under columns.kinds.",
+                    name=value.name,
+                )
             ) from None
 
     def dates(self, value: Value) -> pd.Series:
         if isinstance(value, pd.Series):
             if not _is_date(value):
-                raise self.error(f'"{value.name}" holds no dates. If it should, say so under columns.kinds.')
+                raise self.error(
+                    tr('"{name}" holds no dates. If it should, say so under columns.kinds.', name=value.name)
+                )
             return value
         text = re.sub("[年月]", "-", value.text).removesuffix("日")
         moment = pd.to_datetime(text, errors="coerce", yearfirst=True) if re.fullmatch(DATE, text) else pd.NaT
         if pd.isna(moment):
-            raise self.error(f'"{value.text}" is not a date such as 2024-12-31.')
+            raise self.error(tr('"{text}" is not a date such as 2024-12-31.', text=value.text))
         return pd.Series(moment, self.frame.index)
 
     def labels(self, value: Value) -> pd.Series:

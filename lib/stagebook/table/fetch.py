@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from stagebook.errors import InputError, suggest
+from stagebook.language import N_, tr
 from stagebook.params.secrets import VARIABLE
 from stagebook.table.intake import BLOCK, Intake
 
@@ -46,9 +47,9 @@ def _open_file(path: Path, intake: Intake) -> IO[bytes]:
         file = path.open("rb")
     except (FileNotFoundError, NotADirectoryError):
         near = [] if VARIABLE.search(typed) else sorted(entry.name for entry in path.parent.glob("[!.]*.*"))
-        raise InputError(f"There is no file {typed}.{suggest(path.name, near)}") from None
+        raise InputError(tr("There is no file {typed}.{near}", typed=typed, near=suggest(path.name, near))) from None
     except OSError as error:
-        raise InputError(f"{typed} cannot be opened: {error.strerror}.") from None
+        raise InputError(tr("{typed} cannot be opened: {strerror}.", typed=typed, strerror=error.strerror)) from None
     if file.seekable():
         return file
     with file:  # a pipe
@@ -70,8 +71,10 @@ def unpack(file: IO[bytes], intake: Intake) -> tuple[IO[bytes], float]:
             return _only_member(archive, intake)
         except NotImplementedError as error:
             raise intake.refuse(
-                "is an archive packed by a method that cannot be read here, such as the Deflate64 that Windows uses"
-                " for large files. Unpack the table first."
+                N_(
+                    "{source} is an archive packed by a method that cannot be read here, such as the Deflate64 that "
+                    "Windows uses for large files. Unpack the table first."
+                )
             ) from error
         except (ValueError, OSError) as error:  # a name or a position that cannot be
             raise zipfile.BadZipFile from error
@@ -88,9 +91,12 @@ def unpack(file: IO[bytes], intake: Intake) -> tuple[IO[bytes], float]:
 def _only_member(archive: zipfile.ZipFile, intake: Intake) -> tuple[IO[bytes], float]:
     members = [member for member in archive.infolist() if not LITTER.search(member.filename)]
     if len(members) != 1:
-        raise intake.refuse(f"is an archive of {len(members):,} files. Unpack it, and name the one with the table.")
+        raise intake.refuse(
+            N_("{source} is an archive of {files:,} files. Unpack it, and name the one with the table."),
+            files=len(members),
+        )
     if members[0].flag_bits & ENCRYPTED:
-        raise intake.refuse("is an archive with a password. Unpack the table first.")
+        raise intake.refuse(N_("{source} is an archive with a password. Unpack the table first."))
     return archive.open(members[0]), members[0].file_size
 
 

@@ -7,6 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from stagebook.language import N_
 from stagebook.table.cells import MISSING_VALUES
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_key
@@ -49,7 +50,7 @@ MOST_ROUNDING = 0.05
 LONGEST_SCALE = 9
 NEAR_MEAN = 0.5
 """Judgements: under more rows than a scale of ratings has, an average this many SDs from the mean is a weighted one."""
-CLOSING = "a total or a note under the table, left out (data.footer: 0 keeps it)"
+CLOSING = N_("a total or a note under the table, left out (data.footer: 0 keeps it)")
 
 
 def without_footer(rows: Iterator[SpacedRow], head: list[Row], width: int, intake: Intake) -> Iterator[SpacedRow]:
@@ -62,7 +63,7 @@ def without_footer(rows: Iterator[SpacedRow], head: list[Row], width: int, intak
 def _last_rows(rows: Iterator[SpacedRow], head: list[Row], width: int, intake: Intake) -> Iterator[SpacedRow]:
     last = list(rows)
     if intake.source.footer is not None:
-        intake.leave_out("at the end, left out as data.footer asks", len(last))
+        intake.leave_out(N_("at the end, left out as data.footer asks"), len(last))
         return
     end = _count_data_rows(last, head, width) if width > 1 and last else len(last)  # in one column, a note is any row
     if not intake.keeps_totals:

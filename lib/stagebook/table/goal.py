@@ -10,6 +10,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.words import count, percent, quoted
 from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, NC_, sentences, tr, trc
 from stagebook.params.section import Kind
 from stagebook.table.roles import Roles
 from stagebook.task import learns, task_named
@@ -34,22 +35,28 @@ QUANTITY = re.compile(
     r"|[次个人天件数]数|数量|销量|金额|价格|[单总]价|年龄"
 )
 REASONS = {
-    "given": "Predicting {target} is {task}, because the parameters say so.",
-    "rate": "The reward is {target}, which has two classes, so an effect is a change in the rate of one.",
-    "amount": "The reward is {target}, an amount, so an effect is a change in its mean.",
-    "labels": "Predicting {target} is classification, because its values are labels.",
-    "binary": "Predicting {target} is classification, because it has two values.",
-    "continuous": "Predicting {target} is regression, because its values are amounts.",
-    "code_name": (
+    "given": N_("Predicting {target} is {task}, because the parameters say so."),
+    "rate": N_("The reward is {target}, which has two classes, so an effect is a change in the rate of one."),
+    "amount": N_("The reward is {target}, an amount, so an effect is a change in its mean."),
+    "labels": N_("Predicting {target} is classification, because its values are labels."),
+    "binary": N_("Predicting {target} is classification, because it has two values."),
+    "continuous": N_("Predicting {target} is regression, because its values are amounts."),
+    "code_name": N_(
         "Predicting {target} is classification, because its name suggests codes, and it has only {levels} whole values."
     ),
-    "quantity_name": "Predicting {target} is regression, because its name suggests a count or an amount.",
-    "like_a_count": "Predicting {target} is regression, because its few whole values look like a count or an amount.",
-    "unlike_a_count": (
+    "quantity_name": N_("Predicting {target} is regression, because its name suggests a count or an amount."),
+    "like_a_count": N_(
+        "Predicting {target} is regression, because its few whole values look like a count or an amount."
+    ),
+    "unlike_a_count": N_(
         "Predicting {target} is classification, because it has only {levels} whole values, which do not look like a "
         "count."
     ),
 }
+
+
+TASKS = (NC_("task", "classification"), NC_("task", "regression"), NC_("task", "forecasting"))
+"""Those that the parameters may give for a target."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,55 +86,88 @@ class Goal(Result):
 
     def sentence(self) -> str:
         if self.target is None:
-            return f"There is nothing to predict: this study looks for {task_named(self.task).looks_for}."
-        said = REASONS[self.reason].format(target=quoted(self.target), task=self.task, levels=self.levels)
-        return f"{said} {count(self.unlabelled, 'row')} with no target cannot be scored." if self.unlabelled else said
+            return tr(
+                "There is nothing to predict: this study looks for {what}.", what=tr(task_named(self.task).looks_for)
+            )
+        said = tr(REASONS[self.reason], target=quoted(self.target), task=trc("task", self.task), levels=self.levels)
+        unscored = tr("{rows} with no target cannot be scored.", rows=count(self.unlabelled, "row"))
+        return sentences(said, unscored) if self.unlabelled else said
 
 
 def find_goal(frame: pd.DataFrame, roles: Roles, task: str | None = None) -> Goal:
     """Take the task as given, or infer it from the target's values, and check that they can serve it."""
     if not learns(task):
         raise InputError(
-            "This study has nothing to predict, so its notebook is explore/01_eda.ipynb, which `stagebook new --dir .` "
-            "adds. To use this one, set target."
+            tr(
+                "This study has nothing to predict, so its notebook is explore/01_eda.ipynb, which `stagebook new "
+                "--dir .` adds. To use this one, set target."
+            )
         )
     if roles.target is None:
         if len(frame) < FEWEST_ROWS:
-            raise InputError(f"The table has {count(len(frame), 'row')}. A study needs at least {FEWEST_ROWS}.")
+            raise InputError(
+                tr(
+                    "The table has {rows}. A study needs at least {fewest_rows}.",
+                    rows=count(len(frame), "row"),
+                    fewest_rows=FEWEST_ROWS,
+                )
+            )
         return Goal(None, task or "", "", 0)
     target = roles.target
     kind = roles.kinds[target]
     known = frame[target].dropna()
     if len(known) < FEWEST_ROWS:
-        raise InputError(f'"{target}" has a value in {count(len(known), "row")}. A study needs at least {FEWEST_ROWS}.')
+        raise InputError(
+            tr(
+                '"{target}" has a value in {rows}. A study needs at least {fewest_rows}.',
+                target=target,
+                rows=count(len(known), "row"),
+                fewest_rows=FEWEST_ROWS,
+            )
+        )
     if known.nunique() < 2:
-        blanks = " If an empty cell means no or zero, write that in the table." if len(known) < len(frame) else ""
-        raise InputError(f'"{target}" has the same value in every row, so there is nothing to predict.{blanks}')
+        blanks = tr("If an empty cell means no or zero, write that in the table.") if len(known) < len(frame) else ""
+        raise InputError(
+            sentences(
+                tr('"{target}" has the same value in every row, so there is nothing to predict.', target=target), blanks
+            )
+        )
     if kind in ("date", "id"):
         problem = (
-            f'target is "{target}", which was read as dates.'
+            tr('target is "{target}", which was read as dates.', target=target)
             if kind == "date"
-            else f'target is "{target}", which was read as identifiers.'
+            else tr('target is "{target}", which was read as identifiers.', target=target)
         )
-        raise InputError(
-            f"{problem} If it holds amounts or classes, say so: `columns: {{kinds: {{{target}: number}}}}`, or "
-            "category."
-        )
+        advice = tr("If it holds amounts or classes, say so: {setting}, or category.", setting=_as_number(target))
+        raise InputError(sentences(problem, advice))
     if task and task_named(task).takes_two_classes:
         return Goal(target, task, _reward(known, kind), len(frame) - len(known), known.nunique())
     inferred, reason = _infer(known) if kind == "number" else ("classification", "labels")
     if roles.made_from and kind == "number" and reason != "binary":  # a formula gives an amount
         inferred, reason = "regression", "continuous"
     if task == "regression" and kind != "number":
-        raise InputError(f'task is regression, but "{target}" holds labels, not numbers. Check the target.')
+        raise InputError(
+            tr('task is regression, but "{target}" holds labels, not numbers. Check the target.', target=target)
+        )
     goal = Goal(target, task or inferred, "given" if task else reason, len(frame) - len(known), known.nunique())
     if goal.task == "classification" and known.nunique() > min(MOST_CLASSES, len(known) / 2):
         raise InputError(
-            f'"{target}" has {known.nunique():,} different values in {len(known):,} rows, too many to learn as '
-            f"classes (at most {MOST_CLASSES}, with two rows each on average). Merge them, or if they are amounts, "
-            f"set `task: regression` and `columns: {{kinds: {{{target}: number}}}}`."
+            tr(
+                '"{target}" has {distinct:,} different values in {rows:,} rows, too many to learn as classes (at most '
+                "{most_classes}, with two rows each on average). Merge them, or if they are amounts, set `task: "
+                "regression` and {setting}.",
+                target=target,
+                distinct=known.nunique(),
+                rows=len(known),
+                most_classes=MOST_CLASSES,
+                setting=_as_number(target),
+            )
         )
     return goal
+
+
+def _as_number(target: str) -> str:
+    return f"`columns: {{kinds: {{{target}: number}}}}`"
 
 
 def _reward(values: pd.Series, kind: Kind) -> str:
@@ -136,9 +176,13 @@ def _reward(values: pd.Series, kind: Kind) -> str:
         return "rate" if set(values.unique()) in ({0, 1}, {1, 2}) else "amount"
     if values.nunique() > 2:
         raise InputError(
-            f'target is "{values.name}", which holds {values.nunique():,} labels, but a reward is an amount or has two '
-            f"classes. Say which outcome counts, as in `target_from: {values.name} == LABEL`, or give the table a "
-            "column with what each is worth."
+            tr(
+                'target is "{name}", which holds {distinct:,} labels, but a reward is an amount or has two classes. '
+                "Say which outcome counts, as in `target_from: {name} == LABEL`, or give the table a column with what "
+                "each is worth.",
+                name=values.name,
+                distinct=values.nunique(),
+            )
         )
     return "rate"
 
@@ -170,8 +214,11 @@ def check_labelled(frame: pd.DataFrame, target: str) -> Check:
     missing = frame[target].isna()
     if missing.mean() < MANY_UNLABELLED:
         return Check("missing_target")
-    said = (
-        f"{quoted(target)} is missing in {missing.sum():,} of the {len(frame):,} rows ({percent(missing.mean())}), "
-        "and the scores are for the others only."
+    said = tr(
+        "{target} is missing in {some:,} of the {rows:,} rows ({share}), and the scores are for the others only.",
+        target=quoted(target),
+        some=missing.sum(),
+        rows=len(frame),
+        share=percent(missing.mean()),
     )
     return Check("missing_target", (Finding("missing_target", (target,), said),))

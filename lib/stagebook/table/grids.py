@@ -7,6 +7,7 @@ from itertools import islice
 from typing import IO, TypeVar
 
 from stagebook.errors import InputError, suggest
+from stagebook.language import N_, tr
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_key, match_names
 from stagebook.table.pages import own_cells, own_rows, table_rows
@@ -19,7 +20,7 @@ LONG_COLUMN = 10
 """A judgement: a sheet with this many rows and a column of values is no cover note."""
 OPENING_ROWS = 20
 """A judgement: a sheet's header is among this many rows that hold something."""
-SHEET = '{file} (sheet "{sheet}")'
+SHEET = N_('{file} (sheet "{sheet}")')
 
 Item = TypeVar("Item")
 
@@ -33,14 +34,16 @@ def sheet_rows(file: IO[bytes], intake: Intake) -> Iterator[Row]:
             if intake.source.stacks_sheets:
                 found = [name for name in visible if fnmatchcase(match_key(name), match_key(wanted))]
             if not found:
-                raise intake.refuse(f'has no sheet "{wanted}".{suggest(wanted, names)}')
+                raise intake.refuse(
+                    N_('{source} has no sheet "{wanted}".{near}'), wanted=wanted, near=suggest(wanted, names)
+                )
             sheet, intake.further_sheets = book.load(found[0]), found[1:]
             if intake.source.stacks_sheets:
-                intake.label = SHEET.format(file=intake.label, sheet=sheet.name)
+                intake.label = tr(SHEET, file=intake.label, sheet=sheet.name)
         else:
             sheet = _first_sizeable(_sized_sheets(book), intake)
             if unread := [name for name in visible if name != sheet.name]:
-                intake.note("not read (data.sheet picks another)", len(unread), "sheet")
+                intake.note(N_("not read (data.sheet picks another)"), len(unread), "sheet")
                 like = 0 if intake.new_rows else _count_like(sheet, unread, book)
                 intake.form |= {"unread_sheets": unread, "like_sheets": like}
     intake.form |= {"format": "workbook", "sheet": sheet.name}
@@ -81,10 +84,14 @@ def page_rows(text: str, intake: Intake) -> Iterator[Row]:
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
     page = lxml.etree.fromstring(text.encode(), parser)
     if any(error.level_name == "FATAL" and "depth" in error.message for error in parser.error_log):
-        raise intake.refuse("is a web page whose elements are nested too deeply to be read. Save its table as CSV.")
+        raise intake.refuse(
+            N_("{source} is a web page whose elements are nested too deeply to be read. Save its table as CSV.")
+        )
     found = [] if page is None else list(page.iter("table"))
     if not found:
-        raise intake.refuse("is a web page with no table in it. If it asks for a login, download the table first.")
+        raise intake.refuse(
+            N_("{source} is a web page with no table in it. If it asks for a login, download the table first.")
+        )
     outer = {next(table.iterancestors("table"), None) for table in found}
     tables = sorted(found, key=outer.__contains__)  # one that holds others is mostly a frame, and is numbered last
     if (number := intake.source.table) is None:
@@ -93,9 +100,13 @@ def page_rows(text: str, intake: Intake) -> Iterator[Row]:
         number = tables.index(chosen) + 1
         inside = set(chosen.iter("table"))
         others = sum(table not in outer and table not in inside for table in found)
-        intake.note("not read (data.table picks another)", others, "table")
+        intake.note(N_("not read (data.table picks another)"), others, "table")
     if number > len(tables):
-        raise intake.refuse(f"has no table {number}. Set data.table to a number from 1 to {len(tables)}.")
+        raise intake.refuse(
+            N_("{source} has no table {number}. Set data.table to a number from 1 to {tables}."),
+            number=number,
+            tables=len(tables),
+        )
     intake.form |= {"format": "page", "table": number}
     return table_rows(tables[number - 1], intake)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+from stagebook.language import N_
 from stagebook.table.intake import HABIT, Intake
 from stagebook.table.levels import SURVEY_MONKEY, find_levels, join_levels
 from stagebook.table.names import match_key, match_names, unnamed
@@ -25,8 +26,8 @@ from stagebook.table.units import UNITS
 BRACKETED = re.compile(r"[(\[].*[)\]]")
 UNIT_WORDS = {match_key(unit) for unit in UNITS} | {"%", "s", "h", "unit", "units", "单位", "万元", "亿元"}
 QUALTRICS = re.compile(r"""\{['"]ImportId['"]""")
-TITLE = "a title or a remark above the header, left out"
-FURTHER = "units or further names under the header, not read as data"
+TITLE = N_("a title or a remark above the header, left out")
+FURTHER = N_("units or further names under the header, not read as data")
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e0)?")
 LONG_SCALE = 6
 """A judgement: this many numbers in order, unlike those under them, are names."""
@@ -68,7 +69,7 @@ def _search(head: list[Row], setting: int | None, intake: Intake) -> Header:
     positions = [at for at, (line, cells) in enumerate(head) if filled(cells) and line >= (setting or 0)]
     rows = [head[at][1] for at in positions]
     if not rows and setting and any(filled(cells) for _, cells in head):
-        raise intake.refuse(f"has nothing on line {setting} or below. Check data.header.")
+        raise intake.refuse(N_("{source} has nothing on line {setting} or below. Check data.header."), setting=setting)
     if not rows:
         raise intake.empty()
     if setting == 0:
@@ -93,7 +94,9 @@ def _search(head: list[Row], setting: int | None, intake: Intake) -> Header:
             first -= 1
         names, start = [""] * max(map(len, [header, *body])), positions[first]
         intake.form["header"] = 0
-        intake.note("numbered, as the table has no header (data.header: 1 takes its first line)", len(names), "column")
+        intake.note(
+            N_("numbered, as the table has no header (data.header: 1 takes its first line)"), len(names), "column"
+        )
     else:
         named = [header, *(cells for cells in body[:further] if not QUALTRICS.match(cells[0]))]
         names = join_levels(named)
@@ -225,8 +228,11 @@ def _is_data(first: list[str], body: Block, line: int, intake: Intake) -> bool:
     if ayes > 2 * noes and (values or ayes > 1 or len(first) == 1):
         return True
     raise intake.refuse(
-        f"may have no header: line {line} looks partly like the rows under it. Set data.header to the line that names"
-        " the columns, or to 0 if there is none."
+        N_(
+            "{source} may have no header: line {line} looks partly like the rows under it. Set data.header to the "
+            "line that names the columns, or to 0 if there is none."
+        ),
+        line=line,
     )
 
 

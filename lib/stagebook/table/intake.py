@@ -13,6 +13,7 @@ from typing import Any, Literal
 import psutil
 
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.params.listing import Member
 from stagebook.params.source import Source
 from stagebook.table.result import Change
@@ -98,17 +99,20 @@ class Intake:
     def changes(self) -> list[Change]:
         return [Change(what, count, unit, is_left_out=out) for (what, unit, out), count in self.tally.items() if count]
 
-    def refuse(self, problem: str) -> InputError:
-        """An error that starts with the source's name."""
-        return InputError(f"{self.label} {problem}")
+    def refuse(self, message: str, /, **fields: Any) -> InputError:
+        """The `message` is marked with `N_`, and has the field `source` for the source's name."""
+        return InputError(tr(message, source=self.label, **fields))
 
     def empty(self) -> InputError:
-        return EmptyError(f"{self.label} is empty.")
+        return EmptyError(tr("{source} is empty.", source=self.label))
 
     def only_a_part(self, sign: str) -> InputError:
         return self.refuse(
-            f"is only one page of a longer table: {sign}. Ask the server for all rows at once, often with an option"
-            " such as limit or per_page, or save the rows of every page in one file."
+            N_(
+                "{source} is only one page of a longer table: {sign}. Ask the server for all rows at once, often with "
+                "an option such as limit or per_page, or save the rows of every page in one file."
+            ),
+            sign=sign,
         )
 
     def check_shape(self, rows: int, columns: int, values: int) -> None:
@@ -116,22 +120,37 @@ class Intake:
         self.check_width(columns)
         if rows * columns > max(MOST_SPARSE_CELLS, CELLS_PER_VALUE * values):
             raise self.refuse(
-                f"has {columns:,} columns, but its first {rows:,} rows hold only {values:,} values, and the limit is"
-                f" {CELLS_PER_VALUE} cells for each value. Keep the columns that matter."
+                N_(
+                    "{source} has {columns:,} columns, but its first {rows:,} rows hold only {values:,} values, and "
+                    "the limit is {cells_per_value} cells for each value. Keep the columns that matter."
+                ),
+                columns=columns,
+                rows=rows,
+                values=values,
+                cells_per_value=CELLS_PER_VALUE,
             )
 
     def check_width(self, columns: int) -> None:
         if columns > MAX_COLUMNS:
-            raise self.refuse(f"has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep the ones that matter.")
+            raise self.refuse(
+                N_("{source} has {columns:,} columns, and the limit is {max_columns:,}. Keep the ones that matter."),
+                columns=columns,
+                max_columns=MAX_COLUMNS,
+            )
 
     def check_memory(self, needed: float, *, streams: bool = True) -> None:
         """Refuse a table that cannot fit. A format that `streams` needs the memory only if the table is held whole."""
         if (streams and self.streamed) or needed <= self._memory:
             return
         wanted, free = math.ceil(needed / 1e8) / 10, math.floor(self._memory / 1e8) / 10
-        problem = f"needs {wanted:,.1f} GB of memory or more to read, and {free:,.1f} GB are free."
-        advice = "Set data.sample to a number of rows, such as 1000000, to study a random sample."
-        raise self.refuse(f"{problem} {advice}" if streams else f"{problem} Save it as CSV or Parquet. {advice}")
+        problem = tr(
+            "{source} needs {wanted:,.1f} GB of memory or more to read, and {free:,.1f} GB are free.",
+            source=self.label,
+            wanted=wanted,
+            free=free,
+        )
+        advice = tr("Set data.sample to a number of rows, such as 1000000, to study a random sample.")
+        raise InputError(sentences(problem, "" if streams else tr("Save it as CSV or Parquet."), advice))
 
     @cached_property
     def _memory(self) -> int:

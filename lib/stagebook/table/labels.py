@@ -9,13 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stagebook.language import N_
 from stagebook.table.cells import MISSING_LABELS, TEXT, THREE_DECIMALS, Distinct, as_numpy
 from stagebook.table.names import match_key, tidy
 from stagebook.table.reading import Spelling
 from stagebook.table.truths import BOOLEANS, SIDES, pair_of
 
-MISSING_WORDS = "a word or sign for a missing value, read as a gap"
-RESPELLED = "stray spaces, letter case or spelling of a label evened out"
+MISSING_WORDS = N_("a word or sign for a missing value, read as a gap")
+RESPELLED = N_("stray spaces, letter case or spelling of a label evened out")
 STRINGS = pd.StringDtype("pyarrow", na_value=np.nan)
 REGIONS = re.compile(r"[A-Z]{2}|APAC|EMEA|LATAM")
 DOTTED_CODE = re.compile(r"[A-Z]\d+\.\d+|0\d+\.\d+|\d+\.\d0")

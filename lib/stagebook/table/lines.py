@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, repeat
 from typing import TextIO
 
+from stagebook.language import N_
 from stagebook.table.intake import BLOCK, Intake
 
 MAX_LINE = 20_000_000
@@ -28,12 +29,19 @@ def _blocks_of_lines(text: TextIO, intake: Intake, memory_per_byte: float, count
         count += len(lines)
         if len(lines[-1]) > MAX_LINE:
             raise intake.refuse(
-                f"has more than {MAX_LINE:,} characters on line {count}, which is the limit. Write each row on a line"
-                " of its own."
+                N_(
+                    "{source} has more than {max_line:,} characters on line {count}, which is the limit. Write each "
+                    "row on a line of its own."
+                ),
+                max_line=MAX_LINE,
+                count=count,
             )
         empty += list(map(str.lstrip, lines, repeat(EMPTY))).count("")
         if empty > MOST_EMPTY_LINES + 2 * (count - empty):
-            raise intake.refuse(f"has more than {MOST_EMPTY_LINES:,} empty lines, which is the limit. Delete them.")
+            raise intake.refuse(
+                N_("{source} has more than {most_empty_lines:,} empty lines, which is the limit. Delete them."),
+                most_empty_lines=MOST_EMPTY_LINES,
+            )
         size += sum(map(len, lines))
         intake.check_memory(size * memory_per_byte)
         yield lines

@@ -8,6 +8,7 @@ from itertools import chain, islice, repeat, takewhile
 import pyarrow as pa
 
 from stagebook.display.words import count
+from stagebook.language import N_
 from stagebook.table.cells import batch_rows, rows_to_batch
 from stagebook.table.footer import CLOSING, without_footer
 from stagebook.table.header import Header, find_header
@@ -21,12 +22,12 @@ HEAD_ROWS = 100
 """Searched for the header. A judgement: `data.header` serves a file with longer titles."""
 ELEMENTS = ("page", "json")
 """Formats whose markup says where each table is."""
-EMPTY = "empty, left out"
-SECTION = "the label of a section, with no values, left out (data.footer: 0 keeps it)"
-KEPT_SECTION = "the label of a section, with no values, so its prediction means nothing"
+EMPTY = N_("empty, left out")
+SECTION = N_("the label of a section, with no values, left out (data.footer: 0 keeps it)")
+KEPT_SECTION = N_("the label of a section, with no values, so its prediction means nothing")
 NO_CASES = (SUBTOTAL, KEPT_SUBTOTAL, SECTION, KEPT_SECTION, CLOSING)
 """What is said of the rows among the data that are no cases."""
-OTHER_TABLES = "of another table, above or under the one that was asked for, left out"
+OTHER_TABLES = N_("of another table, above or under the one that was asked for, left out")
 
 
 def find_table(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
@@ -36,7 +37,7 @@ def find_table(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
     intake.check_width(width)
     names = unique_names(header.names)
     renamed = sum(tidy(old) not in (new, "") for old, new in zip(header.names, names, strict=True))
-    intake.note("named like an earlier column, so numbered", renamed, "column")
+    intake.note(N_("named like an earlier column, so numbered"), renamed, "column")
     body = without_footer(_without_empty_rows(rows, header, intake), head, width, intake)
     keeps_all = intake.source.footer == 0
     if keeps_all:
@@ -61,7 +62,9 @@ def _chosen_table(rows: Iterator[Row], intake: Intake) -> tuple[Header, list[Row
         section = Section(rows, header, passed)
         intake.leave_out(OTHER_TABLES, len(header.titles + header.lines) + _count_filled(section))
         if section.next_line is None:
-            raise intake.refuse(f"has {count(number, 'table')}, and data.table is {wanted}.")
+            raise intake.refuse(
+                N_("{source} has {tables}, and data.table is {wanted}."), tables=count(number, "table"), wanted=wanted
+            )
         rows, setting = section.rest, None
     header, head, rows = _open_table(rows, setting, intake)
     if len(header.names) == 1 or (source.footer is not None and not wanted):
@@ -87,13 +90,19 @@ def _end_table(section: Section, is_chosen: bool, intake: Intake) -> Iterator[Ro
         intake.leave_out(OTHER_TABLES, _count_filled(section.rest))
     elif intake.form.get("format") in ELEMENTS:
         raise intake.refuse(
-            f"has a second header on row {section.next_line} of its table. Set data.header to the row that names the"
-            " part to read. If it is all one table, set data.footer to 0."
+            N_(
+                "{source} has a second header on row {next_line} of its table. Set data.header to the row that names "
+                "the part to read. If it is all one table, set data.footer to 0."
+            ),
+            next_line=section.next_line,
         )
     else:
         raise intake.refuse(
-            f"holds more than one table: another starts on line {section.next_line}. Set data.table to 1 for the first,"
-            " 2 for the second, and so on. If it is all one table, set data.footer to 0."
+            N_(
+                "{source} holds more than one table: another starts on line {next_line}. Set data.table to 1 for the "
+                "first, 2 for the second, and so on. If it is all one table, set data.footer to 0."
+            ),
+            next_line=section.next_line,
         )
 
 
@@ -114,7 +123,7 @@ def _without_empty_rows(rows: Iterable[Row], header: Header, intake: Intake) -> 
             else:
                 dropped += 1
         elif cells in header_lines:
-            intake.leave_out("the header again, left out")
+            intake.leave_out(N_("the header again, left out"))
         elif held or dropped:
             intake.leave_out(EMPTY, dropped)
             yield from [(line, [""] * width, False)] * held
@@ -160,14 +169,19 @@ def _without_sections(rows: Iterable[SpacedRow], intake: Intake) -> Iterator[Spa
 def _to_width(rows: Iterable[SpacedRow], width: int, intake: Intake) -> Iterator[list[str]]:
     for line, cells, _ in rows:
         if len(cells) < width:
-            intake.note("shorter than the header, so its last columns are gaps")
+            intake.note(N_("shorter than the header, so its last columns are gaps"))
             cells = cells + [""] * (width - len(cells))
         elif len(cells) > width:
             if "".join(cells[width:]).strip():
                 raise intake.refuse(
-                    f"has {len(cells)} values on line {line}, but its header names {count(width, 'column')}. Add any"
-                    " missing name to the header, put quotation marks around a value that holds the separator, or set"
-                    " data.separator or data.header."
+                    N_(
+                        "{source} has {values} values on line {line}, but its header names {columns}. Add any missing "
+                        "name to the header, put quotation marks around a value that holds the separator, or set "
+                        "data.separator or data.header."
+                    ),
+                    values=len(cells),
+                    line=line,
+                    columns=count(width, "column"),
                 )
             cells = cells[:width]
         yield cells

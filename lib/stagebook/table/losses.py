@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, tr
 from stagebook.table.locate import EMPTY
 from stagebook.table.names import match_names
 from stagebook.table.new_rows import PART
@@ -18,13 +19,25 @@ MOST_LOST = 0.02
 """A judgement: the share of a column's values, or of the rows, that may go with only a line in the exploration."""
 FEW_ROWS = 10
 """A judgement: titles, a total and notes take up to this many rows of any table."""
-LOST = "{lost} of the {filled} in {column} ({share}) could not be read as {kind}s, and so count as missing."
-LOST_TARGET = "{lost} of the {filled} of the target {column} ({share}) are no {kind}s, so those rows have no target."
-IN_OTHER_UNIT = "{lost} of the {filled} in {column} are in another unit than {unit}, and so count as missing."
-IN_MIXED_UNITS = "{column} holds amounts in more than one unit or currency, so its {filled} were not read as numbers."
-LIMITED = "{limits} of the {filled} of the target {column} ({share}) are limits, and each is taken as the limit itself."
-IN_TABLE = "In the table {table}: {said}"
-ROWS = "Reading changed or left out {rows}: {what}."
+LOST = {
+    "number": N_("{lost} of the {filled} in {column} ({share}) could not be read as numbers, and so count as missing."),
+    "date": N_("{lost} of the {filled} in {column} ({share}) could not be read as dates, and so count as missing."),
+}
+LOST_TARGET = {
+    "number": N_(
+        "{lost} of the {filled} of the target {column} ({share}) are no numbers, so those rows have no target."
+    ),
+    "date": N_("{lost} of the {filled} of the target {column} ({share}) are no dates, so those rows have no target."),
+}
+IN_OTHER_UNIT = N_("{lost} of the {filled} in {column} are in another unit than {unit}, and so count as missing.")
+IN_MIXED_UNITS = N_(
+    "{column} holds amounts in more than one unit or currency, so its {filled} were not read as numbers."
+)
+LIMITED = N_(
+    "{limits} of the {filled} of the target {column} ({share}) are limits, and each is taken as the limit itself."
+)
+IN_TABLE = N_("In the table {table}: {said}")
+ROWS = N_("Reading changed or left out {rows}: {what}.")
 
 
 def check_reading(table: Table, target: str | None = None, ignore: Iterable[str] = ()) -> list[Check]:
@@ -59,7 +72,7 @@ def _input_findings(account: Account, targets: Container[str], ignored: Containe
             form["files"] = numbered(form["files"])
         odd = [finding for check in check_files(table.frame, form, table.label, idle) for finding in check.findings]
         for finding in [*_findings(table, own, idle), *odd]:
-            yield replace(finding, message=IN_TABLE.format(table=quoted(name), said=finding.message))
+            yield replace(finding, message=tr(IN_TABLE, table=quoted(name), said=finding.message))
 
 
 def _findings(table: Table, targets: Container[str], ignored: Container[str]) -> list[Finding]:
@@ -75,19 +88,24 @@ def _column_findings(table: Table, name: str, tally: Counter[str], is_target: bo
     spelling = table.reading.columns[name]
     lost = tally[UNREADABLE] + tally[INFINITE] + (tally[REMARK] if is_target else 0)
     filled = table.frame[name].count() + sum(tally[what] for what in (UNREADABLE, INFINITE, REMARK, OTHER_UNIT))
-    fields = {"column": quoted(name), "filled": count(filled, "value"), "kind": spelling.kind, "unit": spelling.unit}
+    fields = {"column": quoted(name), "filled": count(filled, "value"), "unit": spelling.unit}
     said = []
     if lost > (0 if is_target else MOST_LOST * filled):
         said.append(
-            (LOST_TARGET if is_target else LOST).format(lost=f"{lost:,}", share=percent(lost / filled), **fields)
+            tr(
+                (LOST_TARGET if is_target else LOST)[spelling.kind],
+                lost=f"{lost:,}",
+                share=percent(lost / filled),
+                **fields,
+            )
         )
     if tally[OTHER_UNIT]:
-        said.append(IN_OTHER_UNIT.format(lost=f"{tally[OTHER_UNIT]:,}", **fields))
+        said.append(tr(IN_OTHER_UNIT, lost=f"{tally[OTHER_UNIT]:,}", **fields))
     if tally[MIXED_UNITS]:
-        said.append(IN_MIXED_UNITS.format(**fields))
+        said.append(tr(IN_MIXED_UNITS, **fields))
     found = [Finding("lost_values", (name,), sentence) for sentence in said]
     if is_target and (limits := tally[LIMIT]):
-        sentence = LIMITED.format(limits=f"{limits:,}", share=percent(limits / filled), **fields)
+        sentence = tr(LIMITED, limits=f"{limits:,}", share=percent(limits / filled), **fields)
         found.append(Finding("target_limits", (name,), sentence))
     return found
 
@@ -96,7 +114,7 @@ def _row_findings(table: Table) -> list[Finding]:
     rows = table.form.get("sampled_from", len(table.frame))
     files = len(table.form.get("files", ())) or 1
     return [
-        Finding("lost_rows", (), ROWS.format(rows=count(change.count, "row"), what=change.what))
+        Finding("lost_rows", (), tr(ROWS, rows=count(change.count, "row"), what=tr(change.what)))
         for change in table.changes
         if change.unit == "row"
         and change.what not in (EMPTY, NOT_DRAWN)

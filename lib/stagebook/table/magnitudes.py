@@ -11,6 +11,7 @@ import pandas as pd
 
 from stagebook.display.words import FEWEST_NAMED, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.table.names import match_names
 
 Sizes = Counter[int]
@@ -28,11 +29,9 @@ NEARLY_ALL = 0.9
 LARGE_BATCH, MOST, TAIL = 100, 0.75, 0.01
 """Or, of so many values, this share lies beyond all but the tail of the training ones."""
 
-OTHER_SCALE = (
-    "In {label}, {column} is about {factor:,} times as {size} as in training.",
-    "If it is in another unit, such as 万, cents or percent, convert it. If it is meant, add --set {setting}.",
-)
-"""What was found, and what to do."""
+LARGER = N_("In {label}, {column} is about {factor:,} times as large as in training.")
+SMALLER = N_("In {label}, {column} is about {factor:,} times as small as in training.")
+CONVERT = N_("If it is in another unit, such as 万, cents or percent, convert it. If it is meant, add --set {setting}.")
 
 
 def sizes_of(values: pd.Series) -> Sizes:
@@ -105,18 +104,17 @@ def other_power(scale: Sequence[float], sizes: Sizes) -> int:
 def other_scale(
     scales: Mapping[str, Sequence[float]], sizes: Mapping[str, Sizes], label: str, meant: Collection[str]
 ) -> list[str]:
-    """The sentences of `OTHER_SCALE` for the first column on another scale that is not named as `meant`, or none."""
+    """What was found and what to do, for the first column on another scale that is not named as `meant`, or none."""
     for name, own in sizes.items():
         if (power := other_power(scales[name], own)) and not match_names([name], meant):
-            said = {"factor": 10 ** abs(power), "size": "large" if power > 0 else "small"}
-            said |= {"label": label, "column": quoted(name), "setting": as_is(meant, name)}
-            return [sentence.format(**said) for sentence in OTHER_SCALE]
+            found = tr(LARGER if power > 0 else SMALLER, label=label, column=quoted(name), factor=10 ** abs(power))
+            return [found, tr(CONVERT, setting=as_is(meant, name))]
     return []
 
 
-def refuse(sentences: Sequence[str]) -> None:
-    if sentences:
-        raise InputError(" ".join(sentences))
+def refuse(said: Sequence[str]) -> None:
+    if said:
+        raise InputError(sentences(*said))
 
 
 def as_is(meant: Collection[str], name: str) -> str:

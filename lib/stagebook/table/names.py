@@ -2,8 +2,10 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import reduce
 
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 
 INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 
@@ -47,9 +49,21 @@ def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]
     return {name: match for name, match in found.items() if match is not None}
 
 
+def either(choices: Iterable[str]) -> str:
+    return reduce(lambda one, other: tr("{one} or {other}", one=one, other=other), choices)
+
+
 def find_column(name: str, present: Iterable[str], setting: str, label: str) -> str:
     """The column that `name`, typed under `setting`, stands for."""
     present = list(present)
     if found := match_names([name], present):
         return found[name]
-    raise InputError(f'{setting} names "{name}", but {label} has no such column.{suggest(name, present)}')
+    raise InputError(
+        tr(
+            '{setting} names "{name}", but {label} has no such column.{near}',
+            setting=setting,
+            name=name,
+            label=label,
+            near=suggest(name, present),
+        )
+    )

@@ -13,7 +13,8 @@ import pandas as pd
 import pyarrow as pa
 
 from stagebook.display.words import listing
-from stagebook.errors import InputError, suggest
+from stagebook.errors import InputError, first_few, nearest, suggest
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
 from stagebook.table.cells import TEXT, Distinct, as_cells, as_numpy, spell_all
@@ -74,7 +75,7 @@ def new_chunks(
 
 def conform(frame: pd.DataFrame, reading: Reading, *, optional: Collection[str] = ()) -> Table:
     """`read_new_rows` for a DataFrame with any dtypes. Its index is replaced by the rows' positions."""
-    intake = Intake(Source(path="the table"))
+    intake = Intake(Source(path=tr("the table")))
     present = unique_names([str(name) for name in frame.columns])
     found = match_names(reading.columns, present)
     by_name = {name: column for name, (_, column) in zip(present, frame.items(), strict=True)}
@@ -123,7 +124,7 @@ def _spool(
         writer = writer or pa.ipc.new_stream(spool, cells.schema, options=options)
         writer.write_table(cells)
     if writer is None:
-        raise intake.refuse("has 0 rows.") if intake.files else intake.empty()
+        raise intake.refuse(N_("{source} has 0 rows.")) if intake.files else intake.empty()
     writer.close()
     return found, list(present)
 
@@ -189,7 +190,7 @@ def _resolved(
     for name, own in evidence.items():
         own.check_unit(name, intake, reading.columns[name])
         if own.stray_rows >= FEW_VALUES:
-            own.check_readable(name, intake, "Check that it is the right column.")
+            own.check_readable(name, intake, tr("Check that it is the right column."))
     return Reading({**reading.columns, **siblings.resolve(evidence, intake, reading)}, intake.form.get("separator"))
 
 
@@ -198,12 +199,16 @@ def _check_columns(
 ) -> None:
     if missing := [name for name in reading.sources(reading.columns) if name not in found and name not in optional]:
         taken = set(match_names(found, present).values())
-        near = suggest(missing[0], [name for name in present if name not in taken])
-        if missing[1:] and near.endswith("?"):
-            near = f'{near[:-1]} for "{missing[0]}"?'
-        near = near.replace(" There are:", " Its other columns are:", 1) if taken else near
+        others = [name for name in present if name not in taken]
+        near, meant = suggest(missing[0], others).strip(), nearest(missing[0], others)
+        if meant is not None and missing[1:]:
+            near = tr('Did you mean "{meant}" for "{name}"?', meant=meant, name=missing[0])
+        elif meant is None and taken and others:
+            near = tr("Its other columns are: {names}.", names=first_few(others))
         named = listing((f'"{name}"' for name in missing), most=20)
-        raise InputError(f"{intake.label} lacks {named}, which the model needs.{near}")
+        raise InputError(
+            sentences(tr("{label} lacks {named}, which the model needs.", label=intake.label, named=named), near)
+        )
 
 
 PART = "(train or test)"
@@ -220,7 +225,7 @@ def with_test_file(table: Table, path: str, root: Path) -> Table:
         if spelling.kind == "category":
             columns[name] = replace(spelling, labels=tuple(sorted(frame[name].dropna().unique())))
     reading = replace(table.reading, columns=columns)
-    label = f"{table.label} and {test.label}"
+    label = listing([table.label, test.label])
     form = dict(table.form)
     if "files" in form:
         form["files"] = [

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from stagebook.language import N_
 from stagebook.table.header import FURTHER
 from stagebook.table.intake import Intake
 from stagebook.table.names import tidy
@@ -94,7 +95,7 @@ def _lay_out(rows: list[Any], repeats: Repeats, intake: Intake) -> list[list[_Ce
         left = 0
         for element in own_cells(row):
             if _is_hidden(element):
-                intake.leave_out("hidden on the page, left out", 1, "value")
+                intake.leave_out(N_("hidden on the page, left out"), 1, "value")
                 continue
             while left in taken:
                 left = taken[left]
@@ -160,7 +161,7 @@ def _text(cell: Any, intake: Intake) -> str:
         if not isinstance(item.tag, str) or item.tag in UNSEEN:
             continue
         if _is_hidden(item):
-            intake.leave_out("hidden on the page, left out", bool(item.text_content().strip()), "value")
+            intake.leave_out(N_("hidden on the page, left out"), bool(item.text_content().strip()), "value")
         elif item.tag == "sup":
             parts.append(_superscript(item, "".join(parts[-BASE_CHARACTERS:])[-BASE_CHARACTERS:], intake))
         else:
@@ -181,5 +182,5 @@ def _superscript(element: Any, before: str, intake: Intake) -> str:
             return f" {text}"
         if not before.strip() and (element.tail or "")[:1].isalpha() and len(element.tail.strip()) < 3:
             return text.translate(RAISED)  # an isotope
-    intake.leave_out("a footnote's mark, left out", bool(text), "value")
+    intake.leave_out(N_("a footnote's mark, left out"), bool(text), "value")
     return ""

@@ -11,15 +11,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stagebook.language import N_
 from stagebook.table.cells import as_cells, as_numpy, batch_rows
 from stagebook.table.intake import Intake
 from stagebook.table.names import unique_names
 
 BYTES_PER_PARQUET_CELL = 40
-"""About the peak that docs/tables.md gives for Parquet: 0.8 GB for 20 million cells."""
+"""About the peak that docs/performance.md gives for Parquet: 0.8 GB for 20 million cells."""
 BATCH_BYTES = 1 << 26
 """A memory budget for one batch, once the values that the file stores only once are written out."""
-DAMAGED = "is not a whole Parquet file. Save or download it again."
+DAMAGED = N_("{source} is not a whole Parquet file. Save or download it again.")
 
 
 def parquet_batches(file: IO[bytes], intake: Intake) -> Iterator[pa.Table]:
@@ -27,7 +28,9 @@ def parquet_batches(file: IO[bytes], intake: Intake) -> Iterator[pa.Table]:
     try:
         yield from _batches(file, intake)
     except MemoryError as error:
-        raise intake.refuse("unpacks to more than the free memory holds. Keep the columns that matter.") from error
+        raise intake.refuse(
+            N_("{source} unpacks to more than the free memory holds. Keep the columns that matter.")
+        ) from error
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise intake.refuse(DAMAGED) from error
 
@@ -159,6 +162,9 @@ def _cells(name: str, column: pa.Array, intake: Intake) -> pa.Array:
         return as_cells(column)
     except (OverflowError, ValueError, LookupError) as error:
         raise intake.refuse(
-            f'has a value in column "{name}" that cannot be read, such as a time past the year 9999 or in an unknown'
-            " zone. Save the table without that column."
+            N_(
+                '{source} has a value in column "{name}" that cannot be read, such as a time past the year 9999 or in '
+                "an unknown zone. Save the table without that column."
+            ),
+            name=name,
         ) from error

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
+from stagebook.language import N_
 from stagebook.table.cells import TEXT, Distinct
 from stagebook.table.kinds import name_words
 
@@ -22,10 +23,10 @@ FIRST_TRIED = 4
 """A time budget: one of the first few different values must be a period."""
 
 PERIOD_CHANGES = {
-    "fiscal": "a fiscal year or a season such as 2019-20, read as its first year",
-    "month": "a year and month such as 2019.10, read as a date",
-    "padded": "a year and month such as 2019.10, read as a date",
-    "quarter": "a year and quarter such as 2019.4, read as a date",
+    "fiscal": N_("a fiscal year or a season such as 2019-20, read as its first year"),
+    "month": N_("a year and month such as 2019.10, read as a date"),
+    "padded": N_("a year and month such as 2019.10, read as a date"),
+    "quarter": N_("a year and quarter such as 2019.4, read as a date"),
 }
 """By the ways to write a period. Among `padded` months, 2019.1 is what a spreadsheet left of 2019.10."""
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from stagebook.display.labels import shorten
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.params.listing import digest_of
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
@@ -38,16 +39,17 @@ from stagebook.table.values import REMARK, Converted, Parsed, assemble, convert_
 MEMORY_PER_CELL_BYTE = 3.5
 """An estimate of the peak while cells are converted. A lower one admits larger tables, which may then not fit."""
 REWRITE = {
-    "number": "Write them as in 1234.5, or change its kind under columns.kinds.",
-    "date": "Write them as in 2024-03-25, 2024-03 or 2024Q1, or change its kind under columns.kinds.",
+    "number": N_("Write them as in 1234.5, or change its kind under columns.kinds."),
+    "date": N_("Write them as in 2024-03-25, 2024-03 or 2024Q1, or change its kind under columns.kinds."),
 }
-MONTH_IN_DOUBT = (
-    '{label}: column "{name}" holds months such as 2019.11, but October has lost its zero, so 2019.1 may be January or'
-    " October. Write the months as in 2019-10, or set its kind to number under columns.kinds if they are no months."
+MONTH_IN_DOUBT = N_(
+    '{label}: column "{name}" holds months such as 2019.11, but October has lost its zero, so 2019.1 may be January '
+    "or October. Write the months as in 2019-10, or set its kind to number under columns.kinds if they are no "
+    "months."
 )
-SCALE_IN_DOUBT = (
-    '{label}: column "{name}" holds bare numbers such as {bare} beside values such as {signed}, and their sizes do not'
-    " say whether they lack that sign. If so, add it to them. If not, set its kind to number under columns.kinds."
+SCALE_IN_DOUBT = N_(
+    '{label}: column "{name}" holds bare numbers such as {bare} beside values such as {signed}, and their sizes do '
+    "not say whether they lack that sign. If so, add it to them. If not, set its kind to number under columns.kinds."
 )
 
 
@@ -161,7 +163,9 @@ def _sample(batches: Iterable[pa.Table], size: int, seed: int, intake: Intake) -
 
 def _stack(batches: list[pa.Table], intake: Intake) -> pa.Table:
     if not any(len(batch) for batch in batches):
-        raise intake.refuse("gave no rows for data.query." if intake.source.sql else "has no rows of data.")
+        raise intake.refuse(
+            N_("{source} gave no rows for data.query.") if intake.source.sql else N_("{source} has no rows of data.")
+        )
     cells = joined(batches)
     intake.check_width(cells.num_columns)
     return cells
@@ -171,7 +175,7 @@ def _named_or_filled(cells: pa.Table, intake: Intake) -> dict[str, pa.ChunkedArr
     columns = {}
     for position, (name, column) in enumerate(zip(cells.column_names, cells.columns, strict=True)):
         if name == unnamed(position) and Distinct.of(column).blank.all():
-            intake.leave_out("empty and without a name, left out", 1, "column")
+            intake.leave_out(N_("empty and without a name, left out"), 1, "column")
         else:
             columns[name] = column
     return columns
@@ -227,7 +231,7 @@ def _read_columns(
         evidence[name] = SpellingEvidence(kind)
         evidence[name].add(parsed)
         if name in wanted:
-            evidence[name].check_readable(name, intake, REWRITE[kind])
+            evidence[name].check_readable(name, intake, tr(REWRITE[kind]))
     siblings.add_whole(waiting, evidence, origins, intake)
     spellings |= siblings.resolve(evidence, intake)
     for name, parsed in waiting.items():
@@ -258,7 +262,7 @@ def _period(name: str, column: Distinct, kind: Kind | None, intake: Intake) -> s
     except MonthInDoubt:
         if kind == "number":
             return None
-        raise InputError(MONTH_IN_DOUBT.format(label=intake.label, name=name)) from None
+        raise InputError(tr(MONTH_IN_DOUBT, label=intake.label, name=name)) from None
     return None if kind == "number" and period != "fiscal" else period
 
 
@@ -273,4 +277,4 @@ def _scaled(
             return spelling
         bare = numbers.bare & (np.abs(numbers.under(spelling.decimal)) > 0)
         one, other = (shorten(column.text[where.argmax()].as_py()) for where in (bare, numbers.scaled))
-        raise InputError(SCALE_IN_DOUBT.format(label=intake.label, name=name, bare=one, signed=other)) from None
+        raise InputError(tr(SCALE_IN_DOUBT, label=intake.label, name=name, bare=one, signed=other)) from None

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 
 import pyarrow as pa
 
+from stagebook.language import N_
 from stagebook.table.cells import TEXT, spell
 from stagebook.table.documents import Record, rows_in
 from stagebook.table.intake import Intake
@@ -37,14 +38,16 @@ def json_batches(text: TextIO, intake: Intake) -> Iterator[pa.Table]:
         else:
             yield from _record_batches(map(_flatten, _only(dict, chain(first, rows), intake)), intake)
     except RecursionError:
-        raise intake.refuse("has objects or lists nested too deeply. Give each row plain values.") from None
+        raise intake.refuse(
+            N_("{source} has objects or lists nested too deeply. Give each row plain values.")
+        ) from None
 
 
 def _rows(text: TextIO, intake: Intake) -> Iterator[tuple[int, Any]]:
     """Each row with the line on which it, or the document that holds it, starts."""
     start = 1
     while (line := text.readline(MAX_LINE)).isspace() or line.startswith(COMMENT):
-        intake.leave_out("a comment, left out", line.startswith(COMMENT))
+        intake.leave_out(N_("a comment, left out"), line.startswith(COMMENT))
         start += 1
     try:
         first = _decode(line)
@@ -66,7 +69,7 @@ def _rows(text: TextIO, intake: Intake) -> Iterator[tuple[int, Any]]:
 def _further_lines(text: TextIO, done: int, intake: Intake) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text_lines(text, intake, MEMORY_PER_BYTE["json"], done=done), done + 1):
         if line.startswith(COMMENT):
-            intake.leave_out("a comment, left out")
+            intake.leave_out(N_("a comment, left out"))
         elif not line.isspace():
             yield number, _parse(line, number, intake)
 
@@ -76,10 +79,16 @@ def _parse(document: str, line: int, intake: Intake) -> Any:
         return _decode(document.rstrip())
     except json.JSONDecodeError as error:
         line += error.lineno - 1
-        raise intake.refuse(f"is not valid JSON on line {line}. Write one object on each line.") from error
+        raise intake.refuse(
+            N_("{source} is not valid JSON on line {line}. Write one object on each line."), line=line
+        ) from error
     except ValueError as error:
         raise intake.refuse(
-            f"has a number with thousands of digits, on line {line} or below. Put quotation marks around it."
+            N_(
+                "{source} has a number with thousands of digits, on line {line} or below. Put quotation marks around "
+                "it."
+            ),
+            line=line,
         ) from error
 
 
@@ -87,7 +96,10 @@ def _only(sort: type, rows: Iterable[tuple[int, Any]], intake: Intake) -> Iterat
     for line, row in rows:
         if not isinstance(row, sort):
             raise intake.refuse(
-                f"holds no rows from line {line} on. Write one object on each line, or one list of objects."
+                N_(
+                    "{source} holds no rows from line {line} on. Write one object on each line, or one list of objects."
+                ),
+                line=line,
             )
         yield row
 
@@ -136,5 +148,5 @@ def _column(values: list[Any], intake: Intake) -> pa.Array:
 def _texts(values: list[Any], intake: Intake) -> list[str]:
     """JSON can spell half of a character, as where a text was cut in the middle of an emoji."""
     mended = [HALF_CHARACTER.subn("\ufffd", spell(value)) for value in values]
-    intake.note("with half a character, which is read as \ufffd", sum(times > 0 for _, times in mended), "value")
+    intake.note(N_("with half a character, which is read as \ufffd"), sum(times > 0 for _, times in mended), "value")
     return [text for text, _ in mended]

@@ -5,27 +5,28 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.params.schema import Params
 from stagebook.params.section import Kind
-from stagebook.table.names import match_names
+from stagebook.table.names import either, match_names
 from stagebook.table.new_rows import PART
 from stagebook.table.reading import companion_name, with_companions
 from stagebook.table.result import Table
 from stagebook.task import needs_target, task_named
 
 RESERVED = {
-    "columns.group": ("says which rows belong together", ("number", "category", "date", "text", "id")),
-    "columns.weight": ("holds the rows' weights", ("number",)),
-    "split.column": ("says which rows are test rows", ("category",)),
-    "evaluation.incumbent": ("holds the answers to beat", ("number", "category")),
+    "columns.group": (N_("says which rows belong together"), ("number", "category", "date", "text", "id")),
+    "columns.weight": (N_("holds the rows' weights"), ("number",)),
+    "split.column": (N_("says which rows are test rows"), ("category",)),
+    "evaluation.incumbent": (N_("holds the answers to beat"), ("number", "category")),
 }
 """The settings whose column is never a feature: why, and the kinds that it may have."""
-MAKES_TARGET = "the target is made from it"
+MAKES_TARGET = N_("the target is made from it")
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Columns by their names in the table. Those `set_aside` are never features, each for the reason given."""
+    """Columns by their names in the table. Those `set_aside` are never features, each for a reason that `tr` words."""
 
     kinds: dict[str, Kind]
     target: str | None = None
@@ -82,8 +83,12 @@ def target_column(table: Table, params: Params) -> str | None:
         return table.reading.derived
     if re.search("[<>=*]", params.target) and not match_names([params.target], table.kinds):
         raise InputError(
-            f'target names "{params.target}", but {table.label} has no such column. To make the target by a condition '
-            "or a formula, give that as target_from."
+            tr(
+                'target names "{target}", but {label} has no such column. To make the target by a condition or a '
+                "formula, give that as target_from.",
+                target=params.target,
+                label=table.label,
+            )
         )
     return table.column(params.target, "target")
 
@@ -97,8 +102,14 @@ def assign_roles(table: Table, params: Params) -> Roles:
         name = table.column(typed, setting) if typed else None
         if name and table.kinds[name] not in kinds:
             raise InputError(
-                f'{setting} is "{name}", which was read as {table.kinds[name]}, but must be {" or ".join(kinds)}. '
-                "If it was read wrongly, set its kind under columns.kinds."
+                tr(
+                    '{setting} is "{name}", which was read as {kind}, but must be {kinds}. If it was read wrongly, '
+                    "set its kind under columns.kinds.",
+                    setting=setting,
+                    name=name,
+                    kind=table.kinds[name],
+                    kinds=either(kinds),
+                )
             )
         return name
 
@@ -114,13 +125,16 @@ def assign_roles(table: Table, params: Params) -> Roles:
         named["split.column"] = PART
     ids = many("id")
     time = one("columns.time", ("date", "number"))
-    set_aside = dict.fromkeys(many("ignore"), "listed under columns.ignore") | dict.fromkeys(made_from, MAKES_TARGET)
+    set_aside = dict.fromkeys(many("ignore"), N_("listed under columns.ignore"))
+    set_aside |= dict.fromkeys(made_from, MAKES_TARGET)
     set_aside |= {name: reserved[setting][0] for setting, name in named.items() if name}
     if target and (target in set_aside or target in ids or target == time):
-        raise InputError(f'target is "{target}", but the parameters give that column another role too. Keep one.')
+        raise InputError(
+            tr('target is "{target}", but the parameters give that column another role too. Keep one.', target=target)
+        )
     set_aside = with_companions(set_aside, table.kinds)
     if target and companion_name(target) in table.kinds:
-        set_aside[companion_name(target)] = "says how the target was written"
+        set_aside[companion_name(target)] = N_("says how the target was written")
     trusted = many("trust")
     roles = Roles(
         table.kinds,
@@ -137,6 +151,6 @@ def assign_roles(table: Table, params: Params) -> Roles:
         reserved={setting: named[setting] for setting in own if named[setting]} or None,
     )
     if target and not needs_target(params.task):
-        unseen = {target: "holds the known labels, which only score the result"}
+        unseen = {target: N_("holds the known labels, which only score the result")}
         return replace(roles, target=None, known_labels=target, set_aside=set_aside | unseen)
     return roles

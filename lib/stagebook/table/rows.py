@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, zip_longest
 
+from stagebook.language import N_
 from stagebook.table.cells import MISSING_VALUES
 from stagebook.table.intake import Intake
 
@@ -21,7 +22,7 @@ NOTE = re.compile(
     r"(sources?|notes?|quelle|(数据|资料)?来源|备?注|说明|制表人?|导出时间) ?:|(generated|exported|printed|copyright) "
     r"|[#*] |©|```|\(?\d+ (rows?|records?)\b|end of |共 ?\d+ ?[条行]|[=_*-]{5,}$|(foot)?notes$"
 )
-MERGED = "in a merged cell, repeated on each of its rows"
+MERGED = N_("in a merged cell, repeated on each of its rows")
 VALUE_SHARE = 0.9
 """A column holds values if this share of it are, as when its kind is told."""
 ROWS_PER_LABEL = 4
@@ -191,5 +192,8 @@ class Repeats:
         self._left -= (CHARACTERS_PER_CELL + len(text)) * times
         if self._left < 0:
             raise self._intake.refuse(
-                "has cells that span so many rows or columns that the table cannot be held. Save it as CSV."
+                N_(
+                    "{source} has cells that span so many rows or columns that the table cannot be held. Save it as "
+                    "CSV."
+                )
             )

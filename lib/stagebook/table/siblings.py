@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stagebook.language import tr
 from stagebook.params.section import Kind
 from stagebook.table.cells import Distinct, as_numpy
 from stagebook.table.dates import DOTTED, ORDERS, Dates, years_of
@@ -107,7 +108,7 @@ class Siblings:
                 if own.units:
                     own.check_unit(name, self.files[file], trained.columns[name])
                 if own.stray_rows >= few_values:
-                    own.check_readable(name, self.files[file], "Check that it is the right column.")
+                    own.check_readable(name, self.files[file], tr("Check that it is the right column."))
 
     def resolve(self, pooled: Evidence, intake: Intake, trained: Reading | None = None) -> dict[str, Spelling]:
         """As `resolve_spellings`. A mark or an order is kept for new rows only if all the files have it."""

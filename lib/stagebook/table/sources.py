@@ -14,6 +14,7 @@ import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from stagebook.errors import OUT_OF_MEMORY
+from stagebook.language import N_, tr
 from stagebook.table.delimited import delimited_rows
 from stagebook.table.fetch import open_bytes, peek, unpack
 from stagebook.table.grids import page_rows, sheet_rows
@@ -27,7 +28,7 @@ ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932"}
 """What text that declares the one is really written in, and browsers read it as."""
 NOT_ASCII = bytes(range(128, 256))
-DAMAGED = "is damaged or cut short. Save or download it again."
+DAMAGED = N_("{source} is damaged or cut short. Save or download it again.")
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PAGE = re.compile(r"\s*<(!--|(!doctype|\?xml|html|head|body|meta|table|div|style|h\d|p)\b)", re.IGNORECASE)
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
@@ -59,7 +60,13 @@ def read_batches(intake: Intake) -> Iterator[pa.Table]:
         yield batch
     left_out = sum(change.count for change in intake.changes() if change.unit == "row")
     if rows + left_out < intake.declared_rows:
-        raise intake.only_a_part(f"the server counts {intake.declared_rows:,} rows, and sent {rows:,}")
+        raise intake.only_a_part(
+            tr(
+                "the server counts {declared_rows:,} rows, and sent {rows:,}",
+                declared_rows=intake.declared_rows,
+                rows=rows,
+            )
+        )
 
 
 def _stored_batches(intake: Intake) -> Iterator[pa.Table]:
@@ -73,12 +80,13 @@ def _stored_batches(intake: Intake) -> Iterator[pa.Table]:
                 raise
             raise intake.refuse(DAMAGED) from error
         except MemoryError as error:
-            raise intake.refuse(f"cannot be read. {OUT_OF_MEMORY}") from error
+            raise intake.refuse(N_("{source} cannot be read. {advice}"), advice=tr(OUT_OF_MEMORY)) from error
         except UnicodeError as error:
             if "encoding" not in intake.form:  # a name inside a binary format
                 raise intake.refuse(DAMAGED) from error
             raise intake.refuse(
-                f"is not {intake.form['encoding']} text throughout. Set data.encoding, or save it as UTF-8."
+                N_("{source} is not {encoding} text throughout. Set data.encoding, or save it as UTF-8."),
+                encoding=intake.form["encoding"],
             ) from error
 
 
@@ -153,6 +161,8 @@ def _telling_lines(file: IO[bytes]) -> bytes:
 
 def _not_text(intake: Intake) -> Exception:
     return intake.refuse(
-        "is not a table in a known form: delimited text, Excel, Parquet, JSON Lines or a web page. If it is text, set"
-        " data.encoding. An SQLite file is read with data.sql and data.query."
+        N_(
+            "{source} is not a table in a known form: delimited text, Excel, Parquet, JSON Lines or a web page. If it "
+            "is text, set data.encoding. An SQLite file is read with data.sql and data.query."
+        )
     )

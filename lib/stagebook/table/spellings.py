@@ -10,13 +10,16 @@ import numpy as np
 from stagebook.display.labels import shorten
 from stagebook.display.words import count
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.table.dates import ORDERS, Dates
 from stagebook.table.infer import FEW_REMARKS
 from stagebook.table.intake import Intake
 from stagebook.table.kinds import HAN
+from stagebook.table.names import either
 from stagebook.table.numbers import MARKS
 from stagebook.table.reading import Reading, Spelling
+from stagebook.table.result import ORDER_WORDS
 from stagebook.table.units import unit_name
 from stagebook.table.values import Parsed
 
@@ -29,6 +32,18 @@ MOST_STRAYS = 5
 """Unreadable values to remember: enough to tell a few recurring remarks from a column of something else."""
 MOST_LOST_AGAIN = 0.2
 """Of new rows, that may be in a unit that training lost: twice the share that a column of numbers may lose."""
+
+
+NOT_HELD = {
+    "number": N_(
+        '{label}: column "{name}" should hold numbers, but {strays:,} of its {values:,} values do not, such as '
+        '"{example}".'
+    ),
+    "date": N_(
+        '{label}: column "{name}" should hold dates, but {strays:,} of its {values:,} values do not, such as '
+        '"{example}".'
+    ),
+}
 
 
 @dataclass
@@ -74,8 +89,17 @@ class SpellingEvidence:
         """Refuse a column that is mostly something else. The same few remarks are only missing values."""
         if self.stray_rows > self.rows and (not self.rows or len(self.strays) > FEW_REMARKS):
             raise InputError(
-                f'{intake.label}: column "{name}" should hold {self.kind}s, but {self.stray_rows:,} of its'
-                f' {self.stray_rows + self.rows:,} values do not, such as "{shorten(self.strays[0])}". {advice}'
+                sentences(
+                    tr(
+                        NOT_HELD[self.kind],
+                        label=intake.label,
+                        name=name,
+                        strays=self.stray_rows,
+                        values=self.stray_rows + self.rows,
+                        example=shorten(self.strays[0]),
+                    ),
+                    advice,
+                )
             )
 
     def check_unit(self, name: str, intake: Intake, trained: Spelling) -> None:
@@ -86,11 +110,13 @@ class SpellingEvidence:
         unit = unit_name(trained.unit) if trained.unit else self.commonest_unit
         for other, rows in (+self.units).most_common():
             if other != unit and not (other in trained.lost_units and rows <= MOST_LOST_AGAIN * self.rows):
-                expected = "the model learned it in" if trained.unit else "others in"
-                raise InputError(
-                    f'{intake.label}: column "{name}" has {count(rows, "value")} in {other}, but {expected} {unit}.'
-                    f" Convert them to {unit}."
+                said = (
+                    N_('{label}: column "{name}" has {values} in {other}, but the model learned it in {unit}.')
+                    if trained.unit
+                    else N_('{label}: column "{name}" has {values} in {other}, but others in {unit}.')
                 )
+                problem = tr(said, label=intake.label, name=name, values=count(rows, "value"), other=other, unit=unit)
+                raise InputError(sentences(problem, tr("Convert them to {unit}.", unit=unit)))
 
     @property
     def choices(self) -> list[str]:
@@ -213,14 +239,26 @@ def _choose(
         return chosen
     if (value := own.doubt(likely or own.choices)) is None:
         return None
-    where = f'{intake.label}: column "{name}" holds {shorten(value)}'
     if own.kind == "number":
         raise InputError(
-            f"{where}, whose mark may stand for decimals or for thousands, and nothing else in the table says which."
-            " Set data.decimal to point or comma, or write the numbers without thousands marks, as in 1234.50."
+            tr(
+                '{label}: column "{name}" holds {value}, whose mark may stand for decimals or for thousands, and '
+                "nothing else in the table says which. Set data.decimal to point or comma, or write the numbers "
+                "without thousands marks, as in 1234.50.",
+                label=intake.label,
+                name=name,
+                value=shorten(value),
+            )
         )
     orders = likely or own.choices[:2]
     raise InputError(
-        f"{where}, which can be read {' or '.join(orders).replace('_', ' ')}, and the rest of the table does not say"
-        f" which. Set data.date_order to {' or '.join(orders)}, or write the dates as in 2024-03-25."
+        tr(
+            '{label}: column "{name}" holds {value}, which can be read {ways}, and the rest of the table does not say '
+            "which. Set data.date_order to {orders}, or write the dates as in 2024-03-25.",
+            label=intake.label,
+            name=name,
+            value=shorten(value),
+            ways=either(tr(ORDER_WORDS[order]) for order in orders),
+            orders=either(orders),
+        )
     )

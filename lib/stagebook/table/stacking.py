@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
+from stagebook.language import N_, tr
 from stagebook.params.listing import Member, is_stacked, joined_digest, list_files
 from stagebook.table.cells import BATCH_CELLS, TEXT, Distinct, floats_as_text
 from stagebook.table.grids import SHEET
@@ -27,17 +28,19 @@ UNNAMED = re.compile(r"column \d+")
 WITNESSES = 50
 ROWS_PER_WITNESS = 500
 """A memory budget. A sample may hold too few of a file's rows to show its spelling, so these are kept beside it."""
-COPY = "{copy} holds the same rows as {first}, so they would count twice. Remove one, or leave it out with a pattern."
-LACKS = (
-    "{file} lacks {columns}, which {other} has.{near} If its rows have no outcome yet, move it out, and give it to"
-    " predict. Otherwise give every file the same columns, or name under columns.ignore any that the study can do"
-    " without."
+COPY = N_(
+    "{copy} holds the same rows as {first}, so they would count twice. Remove one, or leave it out with a pattern."
 )
-STRANGER = (
-    "{file} is another table than {other}: it has {own}, and lacks {columns}. Move it out, or leave it out with a"
-    " pattern or a list."
+LACKS = N_(
+    "{file} lacks {columns}, which {other} has.{near} If its rows have no outcome yet, move it out, and give it to "
+    "predict. Otherwise give every file the same columns, or name under columns.ignore any that the study can do "
+    "without."
 )
-NO_HEADER = "{file} has no header, so its columns cannot be matched with those of {other}. Add their names to it."
+STRANGER = N_(
+    "{file} is another table than {other}: it has {own}, and lacks {columns}. Move it out, or leave it out with a "
+    "pattern or a list."
+)
+NO_HEADER = N_("{file} has no header, so its columns cannot be matched with those of {other}. Add their names to it.")
 
 
 def source_batches(intake: Intake) -> Iterator[pa.Table]:
@@ -83,7 +86,7 @@ def _stacked(intake: Intake) -> Iterator[pa.Table]:
         digests[member.name] = file.content.hexdigest()
         content = digests[member.name], file.form.get("sheet"), file.source.table, *member.constants.items()
         if file.rows and (first := firsts.setdefault(content, file)) is not file:
-            raise InputError(COPY.format(copy=file.label, first=first.label))
+            raise InputError(tr(COPY, copy=file.label, first=first.label))
         intake.tally.update(file.tally)
         described.append({"name": member.name, "rows": file.rows, **file.form})
     intake.joined_digest = joined_digest(digests.items())
@@ -99,7 +102,7 @@ def _passes(members: list[Member], intake: Intake) -> Iterator[tuple[Member, Int
         yield member, (first := intake.for_file(member, ()))
         for sheet in first.further_sheets:
             source = member.source.model_copy(update={"sheet": sheet})
-            own = replace(member, source=source, label=SHEET.format(file=member.label, sheet=sheet))
+            own = replace(member, source=source, label=tr(SHEET, file=member.label, sheet=sheet))
             yield own, intake.for_file(own, ())
 
 
@@ -182,29 +185,29 @@ def same_columns(cells: pa.Table, intake: Intake, optional: Collection[str]) -> 
     for name, held in holders.most_common():
         if UNNAMED.fullmatch(name) and len(headed) == len(files) and _says_nothing(name, cells, held < len(files)):
             intake.leave_out(
-                "without a name, and empty or only in some files to number their rows, left out", 1, "column"
+                N_("without a name, and empty or only in some files to number their rows, left out"), 1, "column"
             )
             cells = cells.drop_columns([name])
         elif held < len(files) and name in let_off:
-            intake.note("ignored, and left empty for the files that lack it", 1, "column")
+            intake.note(N_("ignored, and left empty for the files that lack it"), 1, "column")
         elif held < len(files):
             partial.append(name)
     if not partial:
         return cells
     if headed and (bare := next((file for file in files if file.form.get("header") == 0), None)):
-        raise InputError(NO_HEADER.format(file=bare.label, other=headed[0].label))
+        raise InputError(tr(NO_HEADER, file=bare.label, other=headed[0].label))
     usual = Counter(frozenset(file.columns) for file in files)
     other = max(files, key=lambda file: (usual[frozenset(file.columns)], file.rows))
     for file in files:
         lacked = [f'"{name}"' for name in other.columns if name not in file.columns and name in partial]
         if 2 * len(lacked) > len(other.columns):
             own = listing((f'"{name}"' for name in file.columns), 5)
-            raise InputError(STRANGER.format(file=file.label, other=other.label, own=own, columns=listing(lacked, 5)))
+            raise InputError(tr(STRANGER, file=file.label, other=other.label, own=own, columns=listing(lacked, 5)))
     file = next(file for file in files if partial[0] not in file.columns)
     other = next(file for file in files if partial[0] in file.columns)
     lacking = listing((f'"{name}"' for name in partial if name in other.columns and name not in file.columns), 20)
     near = suggest(partial[0], [name for name in file.columns if name not in other.columns])
-    raise InputError(LACKS.format(file=file.label, columns=lacking, other=other.label, near=near))
+    raise InputError(tr(LACKS, file=file.label, columns=lacking, other=other.label, near=near))
 
 
 def _says_nothing(name: str, cells: pa.Table, is_partial: bool) -> bool:
@@ -221,4 +224,4 @@ def check_no_copy(frame: pd.DataFrame, files: list[Intake]) -> None:
     hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
     for file, rows in zip(files, np.split(hashes, np.cumsum([file.rows for file in files])), strict=False):
         if file.rows > 1 and (first := firsts.setdefault((file.rows, int(rows.sum())), file)) is not file:
-            raise InputError(COPY.format(copy=file.label, first=first.label))
+            raise InputError(tr(COPY, copy=file.label, first=first.label))

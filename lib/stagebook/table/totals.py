@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stagebook.language import N_
 from stagebook.table.cells import TEXT, Distinct, as_numpy, rows_to_batch
 from stagebook.table.intake import HABIT, Intake
 from stagebook.table.numbers import parse_numbers
@@ -45,8 +46,8 @@ SETTLED = 20
 """A time budget: this lead of right totals over wrong ones, or of wrong over right, ends the search."""
 CENTRAL = 0.1
 """A judgement: this many standard deviations from its column's mean, a number may be a weighted average."""
-SUBTOTAL = "a total of other rows, left out (data.footer: 0 keeps it)"
-KEPT_SUBTOTAL = "a total of other rows, so its prediction means nothing"
+SUBTOTAL = N_("a total of other rows, left out (data.footer: 0 keeps it)")
+KEPT_SUBTOTAL = N_("a total of other rows, so its prediction means nothing")
 
 
 @dataclass(frozen=True)

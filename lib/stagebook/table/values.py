@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stagebook.language import N_
 from stagebook.params.section import Kind
 from stagebook.table.cells import NOT_DETECTED, Distinct, as_numpy
 from stagebook.table.dates import NAT, Dates, parse_dates
@@ -26,17 +27,17 @@ from stagebook.table.truths import SIDES
 from stagebook.table.units import unit_name
 from stagebook.table.zones import minutes_to_clock
 
-INFINITE = "infinite, read as a gap"
-SCALED = "a percentage or a multiple such as K or 万, read as the plain number (12% is 0.12)"
-RESCALED = "a bare number on the scale of the column's percentages or multiples, read as if it had their %, K or 万"
-UNFORMATTED = "read as a number without its currency, unit, footnote, thousands marks or decimal comma"
-LIMIT = "a limit such as <5, read as the limit itself"
-REMARK = "a recurring remark in place of a number, kept as a label in the next column"
-OTHER_UNIT = "in another unit or currency than most, so left as gaps"
-SHIFTED = "a time with another UTC offset, put on the column's one clock"
-TIMED = "a duration, read as seconds"
-COUNTED = "a count of days or seconds, read as a date"
-SHORT_YEAR = "a year of two digits, whose century is a guess"
+INFINITE = N_("infinite, read as a gap")
+SCALED = N_("a percentage or a multiple such as K or 万, read as the plain number (12% is 0.12)")
+RESCALED = N_("a bare number on the scale of the column's percentages or multiples, read as if it had their %, K or 万")
+UNFORMATTED = N_("read as a number without its currency, unit, footnote, thousands marks or decimal comma")
+LIMIT = N_("a limit such as <5, read as the limit itself")
+REMARK = N_("a recurring remark in place of a number, kept as a label in the next column")
+OTHER_UNIT = N_("in another unit or currency than most, so left as gaps")
+SHIFTED = N_("a time with another UTC offset, put on the column's one clock")
+TIMED = N_("a duration, read as seconds")
+COUNTED = N_("a count of days or seconds, read as a date")
+SHORT_YEAR = N_("a year of two digits, whose century is a guess")
 
 Converted = tuple[np.ndarray | pd.api.extensions.ExtensionArray, Counter[str]]
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from stagebook.language import N_
 from stagebook.table.cells import spell
 from stagebook.table.intake import Intake
 from stagebook.table.rows import MERGED, Repeats, Row, filled
@@ -26,11 +27,11 @@ MEMORY_PER_BYTE = 30
 FAR_ROWS = 1000
 """A judgement: a lone cell under this many empty rows is no part of the table."""
 PROBLEMS = {
-    "locked": "is a workbook with a password. Save a copy without one.",
-    "damaged": "is not a workbook that can be opened: it is damaged, or is another kind of document.",
-    "vast": (
-        "has a sheet whose cells are spread over more rows and columns than can be held. Delete any stray cell far"
-        " from the table (Ctrl+End goes to the last), or save the table as CSV."
+    "locked": N_("{source} is a workbook with a password. Save a copy without one."),
+    "damaged": N_("{source} is not a workbook that can be opened: it is damaged, or is another kind of document."),
+    "vast": N_(
+        "{source} has a sheet whose cells are spread over more rows and columns than can be held. Delete any stray "
+        "cell far from the table (Ctrl+End goes to the last), or save the table as CSV."
     ),
 }
 
@@ -76,9 +77,9 @@ class Workbook:
         for row, column in markup.placeholders:
             with suppress(LookupError):
                 sheet.cells[row][column] = ""
-        intake.note("a spreadsheet's error, such as #DIV/0!, read as a gap", sheet.errors, "value")
+        intake.note(N_("a spreadsheet's error, such as #DIV/0!, read as a gap"), sheet.errors, "value")
         intake.note(
-            "a formula with no saved result, read as a gap (save the file in a spreadsheet program to compute it)",
+            N_("a formula with no saved result, read as a gap (save the file in a spreadsheet program to compute it)"),
             markup.uncomputed,
             "value",
         )
@@ -138,7 +139,7 @@ def _drop_far_cells(cells: dict[int, list[str]], intake: Intake) -> None:
         return
     for position in positions[end:]:
         del cells[position]
-    intake.leave_out("alone and far under the table, left out", len(positions) - end, "value")
+    intake.leave_out(N_("alone and far under the table, left out"), len(positions) - end, "value")
     width = 1 + max(max(filled(row), default=0) for row in cells.values())
     for row in cells.values():
         del row[width:]

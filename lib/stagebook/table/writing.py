@@ -14,6 +14,7 @@ import pandas as pd
 
 from stagebook.errors import InputError
 from stagebook.files import scratch_beside
+from stagebook.language import sentences, tr
 from stagebook.params.section import Kind
 
 SUSPECT = r"\s*[=+\-@＝＋－＠]|[\t\r]"
@@ -33,8 +34,12 @@ def write_table(chunks: Iterable[pd.DataFrame], file: Path) -> None:
 
 def check_format(file: Path) -> None:
     if file.suffix.lower() not in WRITERS:
-        found = f'"{file.suffix}" is not a format to write.' if file.suffix else "The name to write has no ending."
-        raise InputError(f"{found} End the name in .csv, .parquet or .xlsx.")
+        found = (
+            tr('"{suffix}" is not a format to write.', suffix=file.suffix)
+            if file.suffix
+            else tr("The name to write has no ending.")
+        )
+        raise InputError(sentences(found, tr("End the name in .csv, .parquet or .xlsx.")))
 
 
 def _alike(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
@@ -42,7 +47,9 @@ def _alike(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     for chunk in chunks:
         columns = chunk.columns if columns is None else columns
         if len(odd := columns.symmetric_difference(chunk.columns)):
-            raise InputError(f'Only some of the rows have the column "{odd[0]}", so they cannot go into one file.')
+            raise InputError(
+                tr('Only some of the rows have the column "{odd}", so they cannot go into one file.', odd=odd[0])
+            )
         yield chunk
 
 
@@ -114,8 +121,12 @@ def _fitting_a_sheet(chunks: Iterator[pd.DataFrame]) -> list[pd.DataFrame]:
         rows += len(chunk)
         if rows > EXCEL_ROWS or chunk.shape[1] > EXCEL_COLUMNS:
             raise InputError(
-                f"An Excel sheet holds {EXCEL_ROWS:,} rows under its header and {EXCEL_COLUMNS:,} columns, and this "
-                "table has more. End the name in .csv or .parquet."
+                tr(
+                    "An Excel sheet holds {excel_rows:,} rows under its header and {excel_columns:,} columns, and "
+                    "this table has more. End the name in .csv or .parquet.",
+                    excel_rows=EXCEL_ROWS,
+                    excel_columns=EXCEL_COLUMNS,
+                )
             )
     return held
 
@@ -146,8 +157,13 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None)
     """Always a text cell: never a formula, a link or a number."""
     if len(text) > EXCEL_CHARACTERS:
         raise InputError(
-            f"Row {row:,} has a text of {len(text):,} characters, and an Excel cell holds {EXCEL_CHARACTERS:,}. "
-            "End the name in .csv or .parquet."
+            tr(
+                "Row {row:,} has a text of {size:,} characters, and an Excel cell holds {excel_characters:,}. End the "
+                "name in .csv or .parquet.",
+                row=row,
+                size=len(text),
+                excel_characters=EXCEL_CHARACTERS,
+            )
         )
     if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would take this for markup of its own
         return sheet.write_rich_string(row, column, text[0], text[1], text[2:])

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stagebook.language import N_
 from stagebook.params.section import Kind
 from stagebook.table.cells import PROBE_VALUES, TEXT, Distinct, as_numpy
 from stagebook.table.dates import are_open_ends
@@ -22,8 +23,8 @@ from stagebook.table.zones import AS_WRITTEN
 WIDE = {"number": pa.float64(), "date": pa.timestamp("us")}
 NARROW = {"whole": pa.int64(), "day": pa.date32(), "truth": pa.bool_()}
 """The types that a column gets if all its values allow: 5 is then never "5.0", and 9 sorts before 10."""
-RESPELLED = "a key that is typed in another way elsewhere, matched all the same"
-SHIFTED = "a time on another clock than the first table's, put on that one"
+RESPELLED = N_("a key that is typed in another way elsewhere, matched all the same")
+SHIFTED = N_("a time on another clock than the first table's, put on that one")
 
 
 def as_array(table: Table, name: str) -> pa.Array:

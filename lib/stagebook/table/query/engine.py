@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
+from stagebook.language import N_, sentences, tr
 from stagebook.table.cells import TEXT, batch_rows
 from stagebook.table.intake import free_memory
 from stagebook.table.query.lineage import ANY_NAME, Lineage
@@ -28,12 +29,14 @@ MEMORY_PER_TABLE_BYTE = 20
 """A judgement: a query that needs more than the sum of these two has a runaway join."""
 FREE_SHARE = 0.25
 """Of the free memory, that DuckDB may take, and the result too. Reading the result needs as much again."""
-RUNAWAY = (
-    "data.query needs over {gigabytes:,.1f} GB of memory for tables of {rows:,} rows in all. A join probably pairs each"
-    " row with many others: check that every join has a condition, and names the whole key. If so many rows are meant,"
-    " roll them up or pick fewer in the query."
+RUNAWAY = N_(
+    "data.query needs over {gigabytes:,.1f} GB of memory for tables of {rows:,} rows in all. A join probably pairs "
+    "each row with many others: check that every join has a condition, and names the whole key. If so many rows are "
+    "meant, roll them up or pick fewer in the query."
 )
-OPEN_PIVOT = "data.query has a PIVOT whose columns would change with the data. List them, as in on kind in ('a', 'b')."
+OPEN_PIVOT = N_(
+    "data.query has a PIVOT whose columns would change with the data. List them, as in on kind in ('a', 'b')."
+)
 MISTYPED = re.compile("Conversion Error|type casts|explicit cast")
 TYPES = {TEXT: "text", pa.date32(): "date", pa.timestamp("us"): "timestamp", pa.bool_(): "boolean"}
 MOST_TYPES = 30
@@ -59,9 +62,9 @@ def parse(query: str, database: duckdb.DuckDBPyConnection) -> Node:
     """The tree of one SELECT statement."""
     parsed = json.loads(database.execute("select json_serialize_sql(?)", [query]).fetchall()[0][0])
     if parsed["error"] and parsed["error_type"] == "parser":
-        raise InputError(f"data.query is not valid SQL: {parsed['error_message'].splitlines()[0]}")
+        raise InputError(tr("data.query is not valid SQL: {problem}", problem=parsed["error_message"].splitlines()[0]))
     if parsed["error"] or len(parsed["statements"]) != 1:
-        raise InputError(OPEN_PIVOT if re.search(r"(?i)\bpivot\b", query) else ONE_SELECT)
+        raise InputError(tr(OPEN_PIVOT if re.search(r"(?i)\bpivot\b", query) else ONE_SELECT))
     return parsed["statements"][0]["node"]
 
 
@@ -132,16 +135,20 @@ def refusal(error: Exception, tables: Mapping[str, pa.Table], lineage: Lineage, 
     """Once rows are flowing, DuckDB's errors arrive as Arrow's."""
     said, used = str(error).partition("\n\nLINE")[0], lineage.used
     if isinstance(error, MemoryError) or "Out of Memory" in said:
-        return InputError(RUNAWAY.format(gigabytes=memory / 1e9, rows=sum(map(len, tables.values()))))
+        return InputError(tr(RUNAWAY, gigabytes=memory / 1e9, rows=sum(map(len, tables.values()))))
     lines = [line.strip() for line in re.sub(r"^[\w ]+ Error: ", "", said).splitlines()]
     if not (unknown := NO_COLUMN.search(said)):
         problem = " ".join(lines[:2]).removesuffix("Candidate functions:").strip()
         types = (f"{column} ({TYPES.get(tables[name][column].type, 'number')})" for name, column in sorted(used))
-        hint = f"\nIts columns were read as: {listing(types, MOST_TYPES)}." if MISTYPED.search(said) and used else ""
-        return InputError(f"data.query could not be run: {problem}{hint}")
+        hint = (
+            "\n" + tr("Its columns were read as: {types}.", types=listing(types, MOST_TYPES))
+            if MISTYPED.search(said) and used
+            else ""
+        )
+        return InputError(tr("data.query could not be run: {problem}", problem=problem) + hint)
     owners = [name for name, table in tables.items() if unknown[1].lower() in map(str.lower, table.column_names)]
     own = lineage.aliases.get(alias[1].lower()) if (alias := OF_TABLE.search(said)) else None
     known = own or [name for table in tables.values() for name in table.column_names]
     near = suggest(unknown[1], (name for name in known if name not in ("", ANY_NAME)))
-    advice = f' It is in "{owners[0]}".' if owners else near
-    return InputError(f"data.query could not be run: {lines[0].rstrip('!')}.{advice}")
+    advice = tr('It is in "{table}".', table=owners[0]) if owners else near.strip()
+    return InputError(sentences(tr("data.query could not be run: {problem}.", problem=lines[0].rstrip("!")), advice))

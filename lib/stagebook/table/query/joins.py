@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from stagebook.display.words import count, names, percent, quoted
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr
 
 MOST_COUNTED = 50_000_000
 """A time budget: pairs are counted before the query's own filters, which may leave far fewer."""
@@ -12,13 +13,13 @@ FEW_REPEATS = 1.2
 """A judgement: with up to this many partners for each row, the keys were meant to be unique."""
 MOST, NEARLY_ALL = 0.5, 0.9
 """Judgements: the shares of rows with no partner from which a lookup, and any join, is in doubt."""
-ALL_MATCHED = "In the join with {right}, each of {rows} found a partner."
-SOME_KEPT = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so have gaps."
-SOME_UNMATCHED = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner."
-SOME_DROPPED = "In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so are dropped."
-NARROWED = "The {matched} with a partner made {pairs:,} pairs, which the query then rolls up or picks from."
-MULTIPLIED = "Keys repeat in {right}, so the {matched} that found a partner there became {pairs:,}."
-INFLATED = "The join with {right} repeats rows before they are added up, so {sums} can come out too large."
+ALL_MATCHED = N_("In the join with {right}, each of {rows} found a partner.")
+SOME_KEPT = N_("In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so have gaps.")
+SOME_UNMATCHED = N_("In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner.")
+SOME_DROPPED = N_("In the join with {right}, {unmatched:,} of {rows} ({share}) found no partner, and so are dropped.")
+NARROWED = N_("The {matched} with a partner made {pairs:,} pairs, which the query then rolls up or picks from.")
+MULTIPLIED = N_("Keys repeat in {right}, so the {matched} that found a partner there became {pairs:,}.")
+INFLATED = N_("The join with {right} repeats rows before they are added up, so {sums} can come out too large.")
 
 
 @dataclass(frozen=True)
@@ -41,24 +42,24 @@ class JoinCount:
         """`all_stay` if the query is known to drop no row."""
         if not self.matched < self.pairs < MOST_COUNTED:
             return self.about_partners(all_stay=all_stay)
-        met = NARROWED.format(matched=count(self.matched, "row"), pairs=self.pairs)
-        return f"{self.about_partners(all_stay=all_stay)} {met if self.is_narrowed else self.about_repeats()}"
+        met = tr(NARROWED, matched=count(self.matched, "row"), pairs=self.pairs)
+        return sentences(self.about_partners(all_stay=all_stay), met if self.is_narrowed else self.about_repeats())
 
     def about_partners(self, *, all_stay: bool = False) -> str:
         unmatched = self.rows - self.matched
         kept = SOME_KEPT if all_stay and not self.is_narrowed else SOME_UNMATCHED
         template = (kept if self.keeps_unmatched else SOME_DROPPED) if unmatched else ALL_MATCHED
         share = percent(unmatched / max(1, self.rows))
-        return template.format(right=quoted(self.right), rows=count(self.rows, "row"), unmatched=unmatched, share=share)
+        return tr(template, right=quoted(self.right), rows=count(self.rows, "row"), unmatched=unmatched, share=share)
 
     def about_repeats(self) -> str:
-        return MULTIPLIED.format(right=quoted(self.right), matched=count(self.matched, "row"), pairs=self.pairs)
+        return tr(MULTIPLIED, right=quoted(self.right), matched=count(self.matched, "row"), pairs=self.pairs)
 
     def about_mistake(self) -> str:
         if not self.sums:
             return self.about_repeats()
-        sums = names(self.sums) if all(self.sums) else "the query's sums and counts"
-        return INFLATED.format(right=quoted(self.right), sums=sums)
+        sums = names(self.sums) if all(self.sums) else tr("the query's sums and counts")
+        return tr(INFLATED, right=quoted(self.right), sums=sums)
 
     @property
     def shares_partners(self) -> bool:

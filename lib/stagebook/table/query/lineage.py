@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 from stagebook.table.query.syntax import CLOCK, Node, arguments, definition, is_grouped, walk
 
 PICKERS = frozenset(
@@ -223,7 +224,13 @@ class Lineage:
         name = next((name for name in self.tables if _among(name, [typed])), None)
         if name is None:
             near = suggest(typed, [*self.tables, *scope.named])
-            raise InputError(f'data.query names the table "{typed}", which is not under data.tables.{near}')
+            raise InputError(
+                tr(
+                    'data.query names the table "{typed}", which is not under data.tables.{near}',
+                    typed=typed,
+                    near=near,
+                )
+            )
         self.read += [] if name in self.read else [name]
         return Rows(self.tables[name], table=name, tables=[name])
 
@@ -302,7 +309,7 @@ class Lineage:
             if own:
                 return blend(own)
         if first.lower() in CLOCK_WORDS:
-            raise InputError(CLOCK.format(name=first))
+            raise InputError(tr(CLOCK, name=first))
         return blend(one for columns in scope.visible for one in columns if one.name in (ANY_NAME, ""))
 
 

@@ -9,18 +9,19 @@ import pandas as pd
 from stagebook.display import blocks
 from stagebook.display.words import count, listing, percent, quoted
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr
 from stagebook.table.query.joins import JoinCount, check_joins
 from stagebook.table.query.lineage import Column, Origin
 from stagebook.table.result import Table
 
-ROWS = "The query took {taken}, and gave {given}."
-UNUSED = "It does not use {tables}."
-LOST = "The query's joins and conditions leave out {lost:,} of the {rows} of {table} ({share})."
-LOST_OF_GIVEN = "The query's joins and conditions leave out {lost:,} of the {rows} given for {table} ({share})."
-WITH_EARLIER = "Since it draws on other rows of {table}, it got {earlier} beside the {given:,} given."
-WITH_OTHER_KEYS = "For {table}, it got the {given:,} given, and kept {earlier} with other keys."
-REPLACED = "For {table}, it got the {given:,} given in place of all the earlier rows."
-ONLY_GIVEN = "Only the result's {rows} from the given ones count as new."
+ROWS = N_("The query took {taken}, and gave {given}.")
+UNUSED = N_("It does not use {tables}.")
+LOST = N_("The query's joins and conditions leave out {lost:,} of the {rows} of {table} ({share}).")
+LOST_OF_GIVEN = N_("The query's joins and conditions leave out {lost:,} of the {rows} given for {table} ({share}).")
+WITH_EARLIER = N_("Since it draws on other rows of {table}, it got {earlier} beside the {given:,} given.")
+WITH_OTHER_KEYS = N_("For {table}, it got the {given:,} given, and kept {earlier} with other keys.")
+REPLACED = N_("For {table}, it got the {given:,} given in place of all the earlier rows.")
+ONLY_GIVEN = N_("Only the result's {rows} from the given ones count as new.")
 MOST_NAMED = 12
 
 
@@ -45,19 +46,23 @@ class Account:
 
     def sentence(self) -> str:
         used = {name: table for name, table in self.tables.items() if name not in self.unused}
-        taken = listing((f"{count(len(one.frame), 'row')} of {quoted(name)}" for name, one in used.items()), MOST_NAMED)
-        said = [ROWS.format(taken=taken or "no table", given=count(self.rows, "row"))]
-        said += [UNUSED.format(tables=listing(map(quoted, self.unused)))] if self.unused else []
+        taken = listing(
+            (
+                tr("{rows} of {table}", rows=count(len(one.frame), "row"), table=quoted(name))
+                for name, one in used.items()
+            ),
+            MOST_NAMED,
+        )
+        said = [tr(ROWS, taken=taken or tr("no table"), given=count(self.rows, "row"))]
+        said += [tr(UNUSED, tables=listing(map(quoted, self.unused)))] if self.unused else []
         for name, kept in self.earlier.items():
             if kept or name in self.lookups:
                 template = WITH_EARLIER if name not in self.lookups else WITH_OTHER_KEYS if kept else REPLACED
-                said += [
-                    template.format(table=quoted(name), earlier=count(kept, "earlier row"), given=self._given(name))
-                ]
-        said += [] if self.new is None else [ONLY_GIVEN.format(rows=count(self.new, "row"))]
+                said += [tr(template, table=quoted(name), earlier=count(kept, "earlier row"), given=self._given(name))]
+        said += [] if self.new is None else [tr(ONLY_GIVEN, rows=count(self.new, "row"))]
         all_stay = bool(self.lost) and not any(self.lost.values())
         said += [join.sentence(all_stay=all_stay) for join in self.joins]
-        return " ".join([*said, *(self._about_loss(name) for name, lost in self.lost.items() if lost)])
+        return sentences(*said, *(self._about_loss(name) for name, lost in self.lost.items() if lost))
 
     def checks(self, most_lost: float) -> list[Check]:
         """`most_lost` is the share of a table's rows that may go with no finding."""
@@ -77,12 +82,12 @@ class Account:
     def _about_loss(self, name: str) -> str:
         lost, rows = self.lost[name], self._given(name)
         template = LOST_OF_GIVEN if self.earlier.get(name) else LOST
-        return template.format(lost=lost, rows=count(rows, "row"), table=quoted(name), share=percent(lost / rows))
+        return tr(template, lost=lost, rows=count(rows, "row"), table=quoted(name), share=percent(lost / rows))
 
     def to_frame(self) -> pd.DataFrame:
         lines = [(name, table.label, *table.frame.shape) for name, table in self.tables.items()]
-        lines.append(("(the result)", "the query", self.rows, len(self.columns)))
-        return pd.DataFrame(lines, columns=["table", "from", "rows", "columns"]).set_index("table")
+        lines.append((tr("(the result)"), tr("the query"), self.rows, len(self.columns)))
+        return pd.DataFrame(lines, columns=[N_("table"), N_("from"), N_("rows"), N_("columns")]).set_index("table")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -100,22 +105,26 @@ class QueryTable(Table):
 
     def sentence(self) -> str:
         plain = self if "sampled_from" in self.form else replace(self, form={})  # its label says that it is a query
-        return f"{Table.sentence(plain)} {self.account.sentence()}"
+        return sentences(Table.sentence(plain), self.account.sentence())
 
     def evidence(self) -> list[str]:
         tables = {
             name: replace(one, form={}) for name, one in self.account.tables.items()
         }  # a file's name may be private
         folds = [
-            blocks.fold(f"How {quoted(name)} was read", table.sentence(), *table.evidence())
+            blocks.fold(tr("How {table} was read", table=quoted(name)), table.sentence(), *table.evidence())
             for name, table in tables.items()
         ]
-        return [blocks.table(self.account.to_frame()), *folds, *super().evidence()]
+        account = self.account.to_frame().rename(columns=tr).rename_axis(tr("table"))
+        return [blocks.table(account), *folds, *super().evidence()]
 
     def describe(self) -> dict[str, Any]:
         tables = {name: table.describe() for name, table in self.account.tables.items()}
         return super().describe() | {"tables": tables, "joins": [asdict(join) for join in self.account.joins]}
 
     def as_text(self) -> str:
-        tables = (f"Table {quoted(name)}. {table.as_text()}" for name, table in self.account.tables.items())
-        return "\n\n".join([*tables, f"The result. {super().as_text()}"])
+        tables = (
+            sentences(tr("Table {name}.", name=quoted(name)), table.as_text())
+            for name, table in self.account.tables.items()
+        )
+        return "\n\n".join([*tables, sentences(tr("The result."), super().as_text())])

@@ -5,18 +5,22 @@ from collections.abc import Iterator
 from typing import Any
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 
 Node = dict[str, Any]
 
-ONE_SELECT = "data.query must be one SELECT statement: it only reads the tables under data.tables."
-OUTSIDE = "data.query uses {name}, but can see only the tables under data.tables. Name any other file or address there."
-CLOCK = (
-    "data.query uses {name}, so its result would change from day to day. Write the date, as in date '2025-06-30', or"
-    " use a column that holds each row's own date."
+ONE_SELECT = N_("data.query must be one SELECT statement: it only reads the tables under data.tables.")
+OUTSIDE = N_(
+    "data.query uses {name}, but can see only the tables under data.tables. Name any other file or address there."
 )
-CHANCE = (
-    "data.query uses {name}, so its result would change from run to run. For a fixed shuffle, use hash(id); for a"
-    " sample, set data.sample or give a seed, as in using sample 1000 rows (reservoir, 1); for a quantile, quantile()."
+CLOCK = N_(
+    "data.query uses {name}, so its result would change from day to day. Write the date, as in date '2025-06-30', "
+    "or use a column that holds each row's own date."
+)
+CHANCE = N_(
+    "data.query uses {name}, so its result would change from run to run. For a fixed shuffle, use hash(id); for a "
+    "sample, set data.sample or give a seed, as in using sample 1000 rows (reservoir, 1); for a quantile, "
+    "quantile()."
 )
 REFUSED = {
     CLOCK: r"now|today|ago|(get_)?current_(local)?(date|time|timestamp)|transaction_timestamp",
@@ -69,13 +73,13 @@ def check_contents(tree: Node) -> None:
     for node in walk(tree):
         kind, function = node.get("type"), node.get("function_name", "").lower()
         if kind == "SHOW_REF" or (isinstance(kind, str) and kind.endswith("_NODE") and kind not in QUERY_NODES):
-            raise InputError(ONE_SELECT)
+            raise InputError(tr(ONE_SELECT))
         if kind == "TABLE_FUNCTION" and (name := node["function"].get("function_name", "")).lower() not in ROW_MAKERS:
-            raise InputError(OUTSIDE.format(name=f"{name}()"))
+            raise InputError(tr(OUTSIDE, name=f"{name}()"))
         if node.get("sample") and node["sample"].get("seed", -1) == -1:
-            raise InputError(CHANCE.format(name="a sample with no seed"))
+            raise InputError(tr(CHANCE, name=tr("a sample with no seed")))
         if function == "age" and len(arguments(node)) == 1:
-            raise InputError(CLOCK.format(name="age() of one date"))
+            raise InputError(tr(CLOCK, name=tr("age() of one date")))
         for message, pattern in REFUSED.items():
             if re.fullmatch(pattern, function):
-                raise InputError(message.format(name=f"{function}()"))
+                raise InputError(tr(message, name=f"{function}()"))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.params.listing import joined_digest
 from stagebook.params.query import EARLIER
 from stagebook.params.section import Kind
@@ -37,17 +38,17 @@ from stagebook.table.result import UNREADABLE, Table
 from stagebook.table.values import REMARK
 
 FORM = {"format": "query"}
-NO_ROWS = "data.query gave no rows. {account}"
+NO_ROWS = N_("data.query gave no rows. {account}")
 NO_RECIPE: dict[str, Any] = {"tables": {}, "types": [], "needs": {}, "ids": [], "match_case": False, "history": {}}
-UNTRACED = (
-    "data.query draws on other rows of {table}, but its result does not tell which rows come from the new ones. To"
-    " score old and new together, give --data {table}={earlier} --data {table}={given}. If the new rows need no earlier"
-    " ones, add --data {table}{mark}={given}."
+UNTRACED = N_(
+    "data.query draws on other rows of {table}, but its result does not tell which rows come from the new ones. To "
+    "score old and new together, give --data {table}={earlier} --data {table}={given}. If the new rows need no "
+    "earlier ones, add --data {table}{mark}={given}."
 )
-LACKS_CONDITION = (
-    '{label} has no values of "{column}", by which the query joins, groups or picks its rows. If that is the outcome,'
-    " which new rows cannot have, take the condition out of data.query and run the study again: a row with no target is"
-    " left out anyway, and cleaning.drop_rows leaves out others in the study alone."
+LACKS_CONDITION = N_(
+    '{label} has no values of "{column}", by which the query joins, groups or picks its rows. If that is the '
+    "outcome, which new rows cannot have, take the condition out of data.query and run the study again: a row with "
+    "no target is left out anyway, and cleaning.drop_rows leaves out others in the study alone."
 )
 
 
@@ -57,7 +58,7 @@ def read_query(
     """The `kinds` go for the columns of those names in each table, and in the result."""
     tree, parts = checked_tree(source.query or ""), source.named_parts
     if len(set(map(str.lower, parts))) < len(parts):
-        raise InputError("Two names under data.tables differ only in letter case, which a query cannot tell apart.")
+        raise InputError(tr("Two names under data.tables differ only in letter case, which a query cannot tell apart."))
 
     def read(name: str, more: Iterable[str] = ()) -> Table:
         own: dict[str, Any] = {**kinds, **dict.fromkeys(more, "id")}
@@ -119,7 +120,7 @@ def read_new_query(source: Source, reading: Reading, root: Path, optional: Colle
     answer = run_query(cased, lineage, tables, types, recipe.get("grain", 0), earlier)
     if not answer.grain and (name := next((one for one in earlier if earlier[one] and one not in lookups), "")):
         labels = {"given": parts[name].label(), "earlier": parts[name + EARLIER].label()}
-        raise InputError(UNTRACED.format(table=name, mark=EARLIER, **labels))
+        raise InputError(tr(UNTRACED, table=name, mark=EARLIER, **labels))
     answer = _of_given_rows(answer, earlier)
     empty = {Origin(name, column) for name, table in given.items() for column in _empty_columns(table)}
     if not len(answer.cells):
@@ -168,7 +169,7 @@ def _lineage(tree: Node, tables: Mapping[str, Table]) -> Lineage:
 
 def _with_rows(answer: Answer) -> Answer:
     if not len(answer.cells):
-        raise InputError(NO_ROWS.format(account=answer.account.sentence()))
+        raise InputError(tr(NO_ROWS, account=answer.account.sentence()))
     return answer
 
 
@@ -271,7 +272,7 @@ def _empty_columns(table: Table) -> list[str]:
 def _check_conditions(lacking: Collection[Origin], parts: Mapping[str, Source]) -> None:
     if lacking:
         table, column = min(lacking)
-        raise InputError(LACKS_CONDITION.format(label=parts[table].label(), column=column))
+        raise InputError(tr(LACKS_CONDITION, label=parts[table].label(), column=column))
 
 
 def _whose(frame: pd.DataFrame, grain: Trace | None, ids: Iterable[str]) -> pd.DataFrame:

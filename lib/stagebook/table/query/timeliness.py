@@ -9,21 +9,22 @@ from scipy.special import pdtr
 
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.table.identity import rows_among
 from stagebook.table.magnitudes import as_is
 from stagebook.table.query.columns import key_groups
 from stagebook.table.query.lineage import Lineage, Origin
 from stagebook.table.result import Table
 
-WAY_ON = (
-    " What is rolled up from it would fall short. Give the missing rows too, with --data {name}=FILE. If there are "
+WAY_ON = N_(
+    "What is rolled up from it would fall short. Give the missing rows too, with --data {name}=FILE. If there are "
     "none, add --set {setting}."
 )
-ENDS_EARLY = "{table} ends on {start}, but {rows} runs to {end}." + WAY_ON
-HAS_HOLE = "{table} has no rows between {start} and {end}." + WAY_ON
-IS_THIN = (
+ENDS_EARLY = N_("{table} ends on {start}, but {rows} runs to {end}.")
+HAS_HOLE = N_("{table} has no rows between {start} and {end}.")
+IS_THIN = N_(
     "From {start} to {end}, {table} has {found} for the values of {keys} in {rows} that it had before. They used to "
-    "have at least {usual:,} in as many days." + WAY_ON
+    "have at least {usual:,} in as many days."
 )
 
 # These are judgements.
@@ -86,14 +87,14 @@ def check_paces(
             if keys and _is_chance(days, own, (since, last), min(end, last) - start):
                 continue
             template, end = (ENDS_EARLY, own.max()) if start == days.max() else (HAS_HOLE, end)
-            raise InputError(template.format(start=_date(start), end=_date(end), **said))
+            raise InputError(sentences(tr(template, start=_date(start), end=_date(end), **said), tr(WAY_ON, **said)))
         if not keys:
             continue
         theirs = scored[list(keys.values())].set_axis(list(keys), axis="columns")
         known = events[events[pace["column"]].to_numpy("datetime64[D]") <= _date(pace["end"])]
         events = events[rows_among(events, known[rows_among(known, theirs, list(keys))], list(keys))]
         if thin := _thin(np.sort(_days(events, pace["column"])), days.min(), min(last, days.max()), pace):
-            raise InputError(IS_THIN.format(keys=names(keys.values()), **thin, **said))
+            raise InputError(sentences(tr(IS_THIN, keys=names(keys.values()), **thin, **said), tr(WAY_ON, **said)))
 
 
 def _keys(tables: Mapping[str, Table], lineage: Lineage, name: str, rows: str) -> dict[str, str]:
