@@ -6,7 +6,9 @@ import pytest
 import skops.io
 
 from stagebook.errors import InputError
+from stagebook.language import speaking
 from stagebook.trees import MultiwayTree, PrunedTreeClassifier, PrunedTreeRegressor, describe_tree
+from stagebook.trees.rules import leaf_conditions
 
 
 def test_rules_are_in_the_columns_own_units(loans):
@@ -58,3 +60,27 @@ def test_a_tree_with_no_split_says_so():
 def test_an_unfitted_tree_is_refused():
     with pytest.raises(InputError, match="needs a fitted tree"):
         describe_tree(MultiwayTree())
+
+
+@pytest.mark.parametrize(("like", "conditions"), [(0, {"app = 1", "app ≠ 1"}), (1, {"app = 0", "app ≠ 0"})])
+def test_a_flag_whose_gaps_a_mean_has_filled_is_not_cut(like, conditions):
+    X = pd.DataFrame({"app": [0, 1, 0.4] * 20})
+    tree = PrunedTreeRegressor(ccp_alpha=0.01).fit(X, X["app"].replace(0.4, like))
+    assert set(leaf_conditions(tree).values()) == conditions
+
+
+def test_ranges_rise_and_their_cuts_are_told_apart():
+    X = pd.DataFrame({"latitude": np.repeat([42.00011, 42.00021, 42.00031], 20)})
+    tree = MultiwayTree("gain").fit(X, np.repeat(["a", "b", "c"], 20))
+    assert list(leaf_conditions(tree).values()) == [
+        "latitude ≤ 42.0002",
+        "42.0002 < latitude ≤ 42.0003",
+        "latitude > 42.0003",
+    ]
+
+
+def test_a_rule_reads_as_chinese_with_its_levels_in_natural_order():
+    X = pd.DataFrame({"门店": ["10号店", "2号店", "3号店"] * 40, "年龄": np.repeat([30, 50], 60)})
+    tree = PrunedTreeRegressor(ccp_alpha=0.001).fit(X, 1.0 * ((X["门店"] != "3号店") & (X["年龄"] > 40)))
+    with speaking("zh"):
+        assert "年龄 > 40 且（门店为“2号店”或“10号店”）" in leaf_conditions(tree).values()

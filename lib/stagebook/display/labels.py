@@ -41,6 +41,11 @@ def wrapped(labels: Iterable[object], width: int = 24, lines: int = 2) -> list[s
     return [_wrap(label, width) for label in told_apart(labels, width * lines - width // 6 * (lines - 1))]
 
 
+def in_natural_order(label: str) -> list[str | int]:
+    """A key to sort by, with which "shop 2" comes before "shop 10"."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", label))]
+
+
 def _differing(group: list[str], width: int) -> list[str]:
     """What they share at either end makes room."""
     start = _shared(group)

@@ -109,14 +109,23 @@ FINDINGS = {
     ),
 }
 MEASURES = {
-    "value": Measure(N_("Value"), True, "amount", N_("The target's mean, less costs")),
-    "value_to_lower": Measure(N_("Value"), False, "amount", N_("The target's mean, plus costs: lower is better")),
-    "episode_value": Measure(N_("Value"), True, "amount", N_("An episode's discounted sum of the target, less costs")),
-    "episode_value_to_lower": Measure(
-        N_("Value"), False, "amount", N_("An episode's discounted sum of the target, plus costs: lower is better")
+    "value": Measure(N_("Policy value"), True, "amount", N_("The target's mean, less costs")),
+    "value_to_lower": Measure(
+        N_("Policy value"), False, "amount", N_("The target's mean, plus costs: lower is better")
     ),
-    "rate": Measure(N_("Value"), True, "percent", N_("The target's rate, less costs")),
-    "rate_to_lower": Measure(N_("Value"), False, "percent", N_("The target's rate, plus costs: lower is better")),
+    "episode_value": Measure(
+        N_("Policy value"), True, "amount", N_("An episode's discounted sum of the target, less costs")
+    ),
+    "episode_value_to_lower": Measure(
+        N_("Policy value"),
+        False,
+        "amount",
+        N_("An episode's discounted sum of the target, plus costs: lower is better"),
+    ),
+    "rate": Measure(N_("Policy value"), True, "percent", N_("The target's rate, less costs")),
+    "rate_to_lower": Measure(
+        N_("Policy value"), False, "percent", N_("The target's rate, plus costs: lower is better")
+    ),
 }
 
 POLICY = Task(

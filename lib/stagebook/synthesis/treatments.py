@@ -13,6 +13,7 @@ from stagebook.synthesis.columns import Column, Invented, Labels
 from stagebook.synthesis.layout import Layout
 from stagebook.synthesis.plan import Plan
 from stagebook.synthesis.variables import Variable
+from stagebook.table.result import kind_name
 
 SORTS = {
     "names": N_("Made-up names."),
@@ -54,7 +55,7 @@ def describe(plan: Plan, kinds: Mapping[str, Kind], layout: Layout, chains: list
 
 def in_words(treatments: pd.DataFrame) -> Note:
     shown = {
-        tr("kind"): treatments["kind"].map(lambda kind: trc("kind", kind)),
+        tr("kind"): treatments["kind"].map(kind_name),
         trc("synthetic", "treatment"): treatments["treatment"],
     }
     return Note(tr("This is how each column is made."), pd.DataFrame(shown).rename_axis(tr("column")))

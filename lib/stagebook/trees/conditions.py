@@ -10,10 +10,10 @@ import numpy as np
 from babel import dates
 
 from stagebook.display.aliases import HIDDEN, is_private, shown
-from stagebook.display.labels import told_apart
+from stagebook.display.labels import in_natural_order, told_apart
 from stagebook.display.words import FEWEST_NAMED, count
 from stagebook.features.dates import open_side
-from stagebook.language import N_, language, tr, trc
+from stagebook.language import language, tr, trc
 from stagebook.privacy.vocabulary import shown_feature, shown_word
 from stagebook.trees.base import Branch
 from stagebook.trees.questions import Questions
@@ -22,7 +22,6 @@ MOST_LEVELS_NAMED = 4
 NAME_WIDTH, LEVEL_WIDTH = 60, 40
 DIGITS = range(5, 18)
 SECONDS_IN_A_DAY = 86_400
-DATE_PARTS = {"hour": N_("{column}: hour"), "weekday": N_("{column}: weekday"), "month": N_("{column}: month")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +52,9 @@ class Conditions:
             return tr("{column} has “{word}”", **fields) if above else tr("{column} lacks “{word}”", **fields)
         if form == "flag":
             return f"{name} = {shown(column, int(above))}"
+        if above != below and (between := getattr(questions, "between_", {}).get(at)):  # older files have none
+            side = int((branch.low if above else branch.high) >= between)
+            return f"{name} {'=' if above == side else '≠'} {shown(column, side)}"
         if form == "date" and (said := self._about_open_ends(branch)):
             return said
         limits = self._limits(at)
@@ -104,8 +106,8 @@ class Conditions:
         named = [level for level in seen[:MOST_LEVELS_NAMED] if rows[level] >= FEWEST_NAMED]
         labels = told_apart((level_name(questions, at, level) for level in range(len(known))), LEVEL_WIDTH)
         places = _calendar(questions, at)
-        named.sort(key=lambda level: (places.index(known[level]) if places else 0, labels[level]))
-        words = [labels[level] for level in named]
+        named.sort(key=lambda level: (places.index(known[level]) if places else 0, in_natural_order(labels[level])))
+        words = [trc("a level in a condition", "{label}", label=labels[level]) for level in named]
         if rest := len(seen) - len(named):
             words.append(_unnamed(rest, are_rare=len(named) < MOST_LEVELS_NAMED))
         if len(known) in branch.levels and (not words or rows.sum() < questions.rows_):
@@ -118,12 +120,7 @@ class Conditions:
 
 def question_titles(questions: Questions) -> list[str]:
     """What each question is about, as a page may show it."""
-    parts = {
-        f"{column}: {part}": tr(DATE_PARTS[part], column=shown_feature(column))
-        for column, asked in questions.date_parts_.items()
-        for part in asked
-    }
-    return [parts.get(name) or shown_feature(name) for name in questions.names_]
+    return [shown_feature(name) for name in questions.names_]
 
 
 def level_name(questions: Questions, question: int, level: int) -> str:

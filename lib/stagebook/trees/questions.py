@@ -20,6 +20,7 @@ class Questions(BaseEstimator):
 
     `forms_` says what each holds: a "number", a "whole" number, a "flag", a "date" in days since 1970, whether a text
     has a "word", or the position of a "level" in `levels_`. Rare and new levels take the position after the last.
+    `between_` has the one other value of each number that is otherwise 0 or 1, as when a mean has filled its gaps.
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -40,6 +41,8 @@ class Questions(BaseEstimator):
         self.words_at_ = {len(self.names_) - len(words) + at: word for at, (_, word) in enumerate(words)}
         forms = ["date" if name in self.date_parts_ else _form(values.to_numpy()) for name, values in numbers.items()]
         self.forms_ = forms + ["level"] * len(counts) + ["word"] * len(words)
+        others = (values[~values.isin([0, 1])].dropna().unique() for _, values in numbers.items())
+        self.between_ = {at: float(one[0]) for at, one in enumerate(others) if len(one) == 1 and 0 < one[0] < 1}
         return self
 
     def transform(self, X: Any) -> np.ndarray:

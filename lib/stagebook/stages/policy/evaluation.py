@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from stagebook.deploy.model import Model
+from stagebook.display.aliases import is_private
 from stagebook.display.blocks import Note, Result, Together
+from stagebook.display.labels import in_natural_order
 from stagebook.display.words import FEWEST_NAMED, names
 from stagebook.errors import InputError, suggest
 from stagebook.language import N_, sentences, tr, trc
@@ -141,7 +143,7 @@ class PolicyEvaluation(Result):
         study = self._study
         rows = delivery.every_row(study).loc[self._log.X.index]
         wanted = study.params.evaluation.by if columns is None else columns
-        if not (named := [find_column(name, rows, "evaluation.by", "the table") for name in wanted]):
+        if not (named := [find_column(name, rows, "evaluation.by", tr("the table")) for name in wanted]):
             return Together()
         roles = study.read("roles")
         if after := [name for name in named if name in (roles.target, self._log.actions.column, *roles.made_from)]:
@@ -315,9 +317,11 @@ def _in_order(parts: pd.Series, values: pd.Series) -> list[str]:
     """Bands and numbers rise, and labels go by name. The parts that gather rare values or gaps come last."""
     if isinstance(parts.dtype, pd.CategoricalDtype):
         return parts.sort_values().unique().tolist()
-    lone = values[parts.index].groupby(parts).nunique() == 1
-    keys = pd.DataFrame({"gathers": ~lone, "size": pd.to_numeric(lone.index.str.replace(",", ""), errors="coerce")})
-    return keys.sort_values(["gathers", "size"], kind="stable").index.tolist()
+    by_part = values[parts.index].groupby(parts)
+    gathers, are_ranked = by_part.nunique() != 1, values.dtype.kind != "O" and not is_private(values.name)
+    lone = gathers.index[~gathers]
+    ordered = by_part.first()[lone].sort_values().index if are_ranked else sorted(lone, key=in_natural_order)
+    return [*ordered, *gathers.index[gathers]]
 
 
 def _deciding(advisor: Advisor, chances: pd.DataFrame | None) -> Decide:

@@ -214,7 +214,7 @@ def find_policies(
         raise InputError(tr("max_questions must be 0 to 3, and min_share 0 to 0.5."))
     crossed = effects._scores._crossed
     cleaning, cleaned = clean_columns(effects._learner.preparation, crossed.log)
-    asked = [find_column(name, cleaned, "policy.ask", "the model") for name in columns]
+    asked = [find_column(name, cleaned, "policy.ask", tr("the model")) for name in columns]
     log, weights, plan = crossed.log, crossed.log.weights, None
     if study.params.policy.sequential:
         plan = make_plan(study, crossed, effects._learner.preparation, effects._scores._propensity.recipe, asked)
