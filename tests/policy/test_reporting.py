@@ -8,8 +8,9 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from stagebook.display.words import number
+from stagebook.display.words import model_name, number
 from stagebook.findings import codes, files, tables
+from stagebook.language import speaking
 from stagebook.policy.actions import Actions
 from stagebook.policy.advice import Advice
 from stagebook.policy.average_effects import EffectTable
@@ -187,3 +188,26 @@ def test_with_poor_overlap_the_crude_difference_is_also_given_for_the_effects_ro
     shown = EffectTable(crossed).to_dict()["coupon"]
     assert shown["crude"]["value"] == pytest.approx(theirs)
     assert (shown["rows"], shown["got"]) == ((X.spend > 0).sum(), crossed.log.action[X.spend > 0].sum())
+
+
+def test_the_picture_leads_with_the_advice_and_says_what_the_table_does():
+    X, rng = situations()
+    advice = advice_for(known(X, rng, 0.5, 1), to_the_old)
+    change = ACTIONS.with_interval(advice.tabled.difference(SINGLE, TODAY))
+    assert f"on the sealed rows: coupon for all ✓: {change}, Row by row" in advice.picture()["html"]
+
+
+def test_a_cell_with_no_figure_says_so_and_why():
+    X, rng = situations()
+    shown = GroupEffects(known(X, rng, 0.5, 1), {"oldest": (X.age > 3).to_numpy()}, ("", ""), "")._repr_html_()
+    assert ">cannot tell<" in shown and "too few comparable rows" in shown and "–" not in shown
+
+
+def test_chinese_changes_the_words_and_no_figure():
+    X, rng = situations()
+    table = EffectTable(known(X, rng, 0.5, 1))
+    facts, size = table.to_dict(), number(table.of(1).value)
+    with speaking("zh"):
+        assert table.sentence().startswith(f"与“none”相比，“coupon”使“sales”提高 {size}（95% 置信区间")
+        assert table.to_dict() == facts
+        assert model_name("mine, per action") == "mine（按行动分别建模）"

@@ -6,6 +6,8 @@ import pytest
 
 from solved import PROBLEMS
 from stagebook.errors import InputError
+from stagebook.stages.policy.evaluation import _in_order
+from stagebook.supervised.evaluation.segments import parts_of
 
 TREE = "from sklearn.tree import DecisionTreeRegressor\nq_models = {'tree': DecisionTreeRegressor(max_depth=4)}\n"
 QUICK = {
@@ -87,6 +89,15 @@ def test_a_rule_among_three_actions_lowers_a_weighted_rate_and_can_be_questioned
     assert one_step.model().answer(new).prediction.tolist() == ["call", "call"]
 
 
+@pytest.mark.parametrize(
+    ("labels", "ordered"),
+    [(["shop 10", "shop 2"], ["shop 2", "shop 10"]), ([10.0, -1.0, 2.5], ["-1", "2.50", "10"])],
+)
+def test_groups_are_in_natural_order_with_the_gaps_last(labels, ordered):
+    values = pd.Series([None, *labels] * 5, name="x")
+    assert _in_order(parts_of(values, values), values)[:-1] == ordered
+
+
 def test_with_poor_overlap_each_rows_advice_agrees_with_its_flags_and_with_what_was_valued(by_hand):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(900, 3)).round(2), columns=["age", "spend", "noise"])
@@ -120,7 +131,8 @@ def test_episodes_give_up_a_little_now_for_more_later_and_new_rows_need_only_the
     assert answers.effect_service.tolist() == pytest.approx(np.diff(exact.q()).ravel(), abs=0.25)
     assert found.to_frame().low["rule"] < exact.value(exact.q().argmax(axis=1), 15) < found.to_frame().high["rule"]
     assert "On the first 15 steps of 12 sealed episodes, that policy would change the discounted" in repr(found)
-    assert "with today's practice afterwards" in repr(found.effects())
+    assert "and then following today's practice" in repr(found.effects())
+    assert "(fitted Q evaluation)" in found._repr_html_()
     assert not any("step" in line["where"] for line in found.segments().to_list())
 
 

@@ -84,3 +84,9 @@ def test_a_rule_reads_as_chinese_with_its_levels_in_natural_order():
     tree = PrunedTreeRegressor(ccp_alpha=0.001).fit(X, 1.0 * ((X["门店"] != "3号店") & (X["年龄"] > 40)))
     with speaking("zh"):
         assert "年龄 > 40 且（门店为“2号店”或“10号店”）" in leaf_conditions(tree).values()
+
+
+def test_a_range_with_one_whole_number_is_that_number():
+    X = pd.DataFrame({"wear": [0, 1, 2] * 20})
+    tree = PrunedTreeRegressor(ccp_alpha=0.01).fit(X, X["wear"])
+    assert list(leaf_conditions(tree).values()) == ["wear ≤ 0", "wear = 1", "wear > 1"]

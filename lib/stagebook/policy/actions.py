@@ -8,11 +8,16 @@ import pandas as pd
 
 from stagebook.display.aliases import as_text, shown
 from stagebook.display.measures import Measure, measure
-from stagebook.display.words import UNDEFINED, numbers, quoted, span
-from stagebook.language import tr
+from stagebook.display.words import numbers, quoted, span
+from stagebook.language import tr, trc
 from stagebook.policy.labels import find_label
 from stagebook.scoring.intervals import Score
 from stagebook.table.truths import SIDES
+
+
+def no_figure() -> list[str]:
+    """A table's cell, where the rows hold too little evidence."""
+    return [trc("a table's cell", "cannot tell")]
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,7 @@ class Actions:
 
     def cell(self, difference: Score) -> list[str]:
         """For a table: the difference and its interval."""
-        return [UNDEFINED] if np.isnan(difference.low) else [self.change(difference.value), self.interval(difference)]
+        return no_figure() if np.isnan(difference.low) else [self.change(difference.value), self.interval(difference)]
 
     def with_interval(self, difference: Score) -> str:
         if np.isnan(difference.low):

@@ -10,10 +10,10 @@ import pandas as pd
 from stagebook.display import theme
 from stagebook.display.blocks import Result, grid, ranged
 from stagebook.display.front_page import Conclusion
-from stagebook.display.words import UNDEFINED, count, number
+from stagebook.display.words import count, number
 from stagebook.findings import Check, Finding
 from stagebook.language import N_, sentences, tr, trc
-from stagebook.policy.actions import Actions
+from stagebook.policy.actions import Actions, no_figure
 from stagebook.policy.average_effects import with_interval
 from stagebook.policy.long_run import LongRun
 from stagebook.policy.picture import gains_picture
@@ -51,7 +51,6 @@ IN_MONEY = {
 AGAINST_SINGLE = N_("Against the best single action, {action}, the change is {difference}.")
 OVERRULED = N_("This policy is chosen in the notebook, and not by the sealed rows.")
 TRIED = N_("The rule that was tested, and is not advised: {rule}")
-DASH = N_("A dash means that these rows hold too little evidence to give that figure.")
 MOST_DRAWN = 7
 NO_TARGETING = {
     "untried": N_("The training rows suggest no targeting that would do better than one action for all."),
@@ -198,7 +197,9 @@ class Advice(Result):
             score, change = value_score(estimate, values.units), with_interval(estimate - values.today, values.units)
             value = [actions.measure.write(score.value), actions.measure.write_range(score.to_dict())]
             against = [""] if estimate is values.today else actions.cell(change)
-            lines.append([[f"{title} ✓" if is_advised else title], value, against])
+            lines.append(
+                [[f"{title} ✓" if is_advised else title], no_figure() if np.isnan(score.value) else value, against]
+            )
         return lines
 
     @property
@@ -209,8 +210,7 @@ class Advice(Result):
     @property
     def notes(self) -> list[str]:
         """What stands under the table."""
-        has_dash = any(cell[0] == UNDEFINED for line in self.lines() for cell in line[1:])
-        return [note for note in (tr(DASH) if has_dash else "", self.tried) if note]
+        return [self.tried] if self.tried else []
 
     def picture(self) -> dict[str, str] | None:
         """For the front page: the policies against today's practice. Of many, the advised one and the first others."""

@@ -53,7 +53,7 @@ IN_THEIR_ROWS = N_(
     "{baseline}."
 )
 AXES = {1: N_("Change in {target}, against {baseline}"), 100: N_("Points of {target}, against {baseline}")}
-DASH = N_("A dash means that too few comparable rows got the action, or the baseline action, to show an effect.")
+TOO_FEW = N_("Where the table cannot tell, too few comparable rows got the action, or the baseline action.")
 NONE_CLEAR = N_("None of the {others} other actions has a clear effect on {target}, against {baseline}.")
 
 
@@ -99,9 +99,9 @@ def effect_headings() -> list[str]:
     return [trc("policy", "Action"), trc("policy", "Effect"), tr("Crude difference")]
 
 
-def dash_note(effects: Iterable[Score]) -> list[str]:
+def too_few_note(effects: Iterable[Score]) -> list[str]:
     """For a table of these effects, if any has no figure."""
-    return [tr(DASH)] if any(np.isnan(effect.low) for effect in effects) else []
+    return [tr(TOO_FEW)] if any(np.isnan(effect.low) for effect in effects) else []
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +123,7 @@ class EffectTable(Result):
     @property
     def notes(self) -> list[str]:
         """For the library: what stands under the table."""
-        return [*self.scope, *dash_note(effect.adjusted for effect in self._effects.values())]
+        return [*self.scope, *too_few_note(effect.adjusted for effect in self._effects.values())]
 
     @property
     def _actions(self) -> Actions:

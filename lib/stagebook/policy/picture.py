@@ -20,15 +20,15 @@ CAPTIONS = {
     1: N_("After any costs, with 95% intervals. Further right is better."),
     -1: N_("After any costs, with 95% intervals. Further left is better."),
 }
-TYPE_SIZE = 11.5
-"""A phone shows the figure at half its size."""
+WIDTH, TYPE_SIZE = 6.6, 12
+"""In inches and points. A phone shows the figure at half its size."""
 
 
 def gains_picture(actions: Actions, changes: Mapping[str, Score], colours: Sequence[str], rows: str) -> dict[str, str]:
     """`changes` are by title, and `rows` says in words where they were measured."""
     said = [tr("{policy}: {change}", policy=title, change=actions.with_interval(one)) for title, one in changes.items()]
     alt = tr(ALT, target=actions.reward_name, rows=rows, changes=listing(said, len(said)))
-    ax = panel(alt, (7.5, 1.4 + 0.42 * len(changes)))
+    ax = panel(alt, (WIDTH, 1.3 + 0.44 * len(changes)))
     draw_intervals(ax, {title: one.mapped(lambda x: actions.scale * x) for title, one in changes.items()}, colours)
     ax.axvline(0, color=theme.INK, linewidth=0.8)
     above: dict[str, Any] = {
@@ -39,9 +39,8 @@ def gains_picture(actions: Actions, changes: Mapping[str, Score], colours: Seque
         "color": theme.MUTED,
     }
     ax.annotate(tr("Today's practice"), (0, 1), xycoords=("data", "axes fraction"), **above)
-    label = wrapped([tr(AXES[actions.scale], target=actions.reward_name)], 56)[0]
-    ax.set_xlabel(label, fontsize=TYPE_SIZE)
-    ax.figure.supxlabel(tr(CAPTIONS[actions.sign]), fontsize=TYPE_SIZE, color=theme.MUTED)
+    label = wrapped([tr(AXES[actions.scale], target=actions.reward_name)], 60, 3)[0]
+    ax.figure.supxlabel(f"{label}\n{tr(CAPTIONS[actions.sign])}", fontsize=TYPE_SIZE, color=theme.MUTED)
     ax.tick_params(labelsize=TYPE_SIZE)
-    ax.locator_params(axis="x", nbins=6)
+    ax.locator_params(axis="x", nbins=5)
     return {"title": tr(TITLE), "html": str(picture(ax.figure))}

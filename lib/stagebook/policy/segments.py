@@ -11,7 +11,7 @@ import pandas as pd
 from stagebook.display.blocks import Result, grid
 from stagebook.display.words import number, numbers
 from stagebook.language import N_, tr
-from stagebook.policy.average_effects import dash_note, effect_cell, mean_effect, with_interval
+from stagebook.policy.average_effects import effect_cell, mean_effect, too_few_note, with_interval
 from stagebook.policy.cross_fitting import CrossFit
 from stagebook.policy.episodes.room import centred, room_in
 from stagebook.scoring.estimates import ratio
@@ -90,9 +90,9 @@ class GroupEffects(Result):
 
     @property
     def notes(self) -> list[str]:
-        """For the library: the sentences that go with those columns and with dashes, if there are any."""
+        """For the library: the sentences that go with those columns and with any cells that lack a figure."""
         scope = [tr(PARTLY, baseline=self._crossed.log.actions.name(0))] if self.answered else []
-        return [*scope, *dash_note(effect for effects in self._effects.values() for effect in effects)]
+        return [*scope, *too_few_note(effect for effects in self._effects.values() for effect in effects)]
 
     def to_frame(self) -> pd.DataFrame:
         """Each effect with its 95% interval, unrounded, and the `rows` that it is for."""

@@ -37,7 +37,7 @@ from stagebook.synthesis.measured import (
     units_in,
 )
 
-PANELS, LINES = 3, 5
+PANELS, LINES, NAME_WIDTH = 3, 5, 80
 HARD_TO_TELL, EASY_TO_TELL = 0.65, 0.8
 """Judgements, in ROC AUC."""
 LEAST_CHANGE, STANDARD_ERRORS = 0.2, 4
@@ -141,7 +141,7 @@ class Relations(Result):
         if self.pairs.empty:
             return []
         columns = list(dict.fromkeys([*self.pairs["first"], *self.pairs["second"]]))
-        short = dict(zip(columns, told_apart(columns), strict=True))
+        short = dict(zip(columns, told_apart(columns, NAME_WIDTH), strict=True))
         shown = self.pairs.rename(columns=lambda name: trc("pair", name))
         formats: Formats = dict.fromkeys(shown.columns[:2], short.__getitem__)
         formats = {**formats, **dict.fromkeys(shown.columns[2:], "{:z.2f}".format)}

@@ -59,6 +59,8 @@ class Conditions:
             return said
         limits = self._limits(at)
         low, high = (HIDDEN if is_private(column) else limits.get(end) for end in (branch.low, branch.high))
+        if above and below and form == "whole" and math.floor(branch.high) == math.floor(branch.low) + 1:
+            return f"{name} = {high}"
         if above and below:
             return f"{low} < {name} ≤ {high}"
         return f"{name} > {low}" if above else f"{name} ≤ {high}"

@@ -186,7 +186,7 @@ class PolicyEvaluation(Result):
         X, assumed, tested = log.X, [], self._tested[self.chosen]
         if isinstance(log, SummedLog):
             effects, support = replan(study, plan := self._recipes["plan"], log.episodes)
-            X, assumed = X.drop(columns=plan["pinned"] or []), [endings_in_words(log.episodes), MARKOV]
+            X, assumed = X.drop(columns=plan["pinned"] or []), [endings_in_words(log.episodes), tr(MARKOV)]
         else:
             effects, support = self._final_effects(), support_for(study, self._crossed, log)
             keep_tested(study, tested, self._crossed, self._sealed, _deciding(tested, self._chances))

@@ -17,7 +17,7 @@ from stagebook.display.blocks import Result, grid
 from stagebook.errors import InputError
 from stagebook.language import N_, sentences, tr, trc
 from stagebook.policy.actions import Actions
-from stagebook.policy.average_effects import dash_note, effect_cell, mean_effect
+from stagebook.policy.average_effects import effect_cell, mean_effect, too_few_note
 from stagebook.policy.cross_fitting import cross_fit, cross_fitting_folds, fit_outcome
 from stagebook.policy.log import Log
 from stagebook.policy.outcomes import with_action
@@ -80,7 +80,7 @@ class PolicyUsefulness(Result):
             [actions.title(at), *(effect_cell(actions, one) for one in both)] for at, both in self._effects.items()
         ]
         about = sentences(tr(EFFECTS), tr(ONE_STEP)) if self._is_sequential else tr(EFFECTS)
-        notes = dash_note(effect for both in self._effects.values() for effect in both)
+        notes = too_few_note(effect for both in self._effects.values() for effect in both)
         return [*self._scores.evidence(), about, grid(header, lines, [False, True, True]), *notes]
 
 
