@@ -101,4 +101,4 @@ def test_a_segment_says_how_many_of_its_rows_its_effect_is_for(limited):
     assert segments.to_frame()["rows"].tolist() == [answered, (months > 24).sum()]
     counted, card = f"{answered:,} of {(months <= 24).sum():,}", _segments_card(ACTIONS, segments)
     assert counted in segments.evidence()[0] and card.lines[0][-1] == [counted]
-    assert not GroupEffects(limited, {"old": months > 24}, ("Where", "Rows"), "").scope
+    assert not GroupEffects(limited, {"old": months > 24}, ("Where", "Rows"), "").notes

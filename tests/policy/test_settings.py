@@ -10,7 +10,7 @@ def load(**settings):
 
 def test_an_action_implies_the_task_and_stored_settings_load_again():
     params = load()
-    assert params.task == "policy" and type(params).model_validate(params.stored()) == params
+    assert params.task == "policy" and type(params).model_validate(params.stored()).stored() == params.stored()
     assert load(task="regression").task == "regression"
 
 

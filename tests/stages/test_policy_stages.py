@@ -91,7 +91,7 @@ def test_a_rule_among_three_actions_lowers_a_weighted_rate_and_can_be_questioned
 
 @pytest.mark.parametrize(
     ("labels", "ordered"),
-    [(["shop 10", "shop 2"], ["shop 2", "shop 10"]), ([10.0, -1.0, 2.5], ["-1", "2.50", "10"])],
+    [(["shop 10", "shop 2"], ["shop 2", "shop 10"]), ([10.0, -1.0, -3.0, 2.0], ["-3", "-1", "2", "10"])],
 )
 def test_groups_are_in_natural_order_with_the_gaps_last(labels, ordered):
     values = pd.Series([None, *labels] * 5, name="x")
