@@ -14,6 +14,7 @@ from scratch import Scratch
 from stagebook.cli.scaffolding import start_project
 from stagebook.display.measures import measure
 from stagebook.runner import kernels
+from stagebook.findings import codes
 from stagebook.runner.compare import Comparison, Finished
 from stagebook.site.export import export_site
 
@@ -118,7 +119,7 @@ def test_an_edited_cell_reaches_the_model_and_the_report_says_that_the_test_rows
     comparison = Comparison(*(Finished(copy.job(name).folders) for name in ("edited", "s")))
     assert comparison.verdict == "On the 100 test rows that they share, “s” is clearly better in log loss."
     assert "house rule" in comparison.as_text()
-    assert "no_signal" in comparison.write_page(copy.project.reports).read_text(encoding="utf-8")
+    assert codes()["no_signal"].title in comparison.write_page(copy.project.reports).read_text(encoding="utf-8")
 
 
 def test_a_leak_withholds_the_verdict_and_a_change_under_modeling_reruns_two_stages(warm):
@@ -150,7 +151,8 @@ def test_the_moved_pages_work_offline_on_a_desk_and_on_a_phone(done, browser, tm
         page.on("console", lambda message: errors.append(message.text))
         page.goto((tmp_path / "moved/index.html").as_uri())
         page.click("a.study")
-        assert page.evaluate("document.documentElement.scrollHeight") <= page.viewport_size["height"] == 720
+        cards = page.locator(".cards").bounding_box()
+        assert cards["y"] + cards["height"] <= page.viewport_size["height"] == 720
         page.set_viewport_size({"width": 390, "height": 800})
         for number, name in enumerate(PAGES):
             page.locator(".bar a:not(.brand)").nth(number).click()

@@ -12,10 +12,15 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from stagebook.display import theme
 from stagebook.display.blocks import Html
 from stagebook.display.figures import panel
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart, wrapped
 from stagebook.display.words import UNDEFINED
+from stagebook.language import sentences
 
 SMALL = 8
+TITLE_LINE, NOTE_LINE = 0.085, 0.07
+"""As shares of a panel's height."""
+ROWS_PER_INCH = 2
+"""Up to so many, a label has room for two lines."""
 LIGHT = "#a9cbd8"
 LEGEND: dict[str, Any] = {
     "loc": "outside lower center",
@@ -31,16 +36,20 @@ LEGEND: dict[str, Any] = {
 def titled(alt: str, title: str, note: str = "") -> Axes:
     """A panel with a title and a quiet line under it, both flush with the panel's left edge."""
     ax = panel(alt)
-    ax.figure.set_layout_engine("constrained", rect=(0, 0, 0.98, 0.8))  # type: ignore[union-attr]
-    ax.figure.text(0.015, 0.91, shorten(title, 31), fontsize=9.5, fontweight="bold")
-    ax.figure.text(0.015, 0.825, shorten(note, 46), fontsize=SMALL, color=theme.MUTED)
+    (title,), (note,) = wrapped([title], 33, lines=3), wrapped([note], 44)
+    under = 0.975 - TITLE_LINE * (1 + title.count("\n"))
+    top = under - NOTE_LINE * (1 + note.count("\n")) - 0.02
+    ax.figure.set_layout_engine("constrained", rect=(0, 0, 0.98, top))  # type: ignore[union-attr]
+    ax.figure.text(0.015, 0.975, title, fontsize=9.5, fontweight="bold", va="top")
+    ax.figure.text(0.015, under, note, fontsize=SMALL, color=theme.MUTED, va="top")
     ax.tick_params(labelsize=SMALL, length=2.5)
     return ax
 
 
 def label_rows(ax: Axes, labels: Sequence[str], width: int = 16) -> None:
     """Name the rows of a horizontal chart, from the top down."""
-    ax.set_yticks(range(len(labels)), [_abridge(label, width) for label in labels])
+    is_roomy = len(labels) <= ROWS_PER_INCH * ax.figure.bbox.height / ax.figure.dpi
+    ax.set_yticks(range(len(labels)), wrapped(labels, width) if is_roomy else told_apart(labels, width))
     ax.set_ylim(max(len(labels), 3) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0, labelcolor=theme.INK)
     ax.spines["left"].set_visible(False)
@@ -49,13 +58,6 @@ def label_rows(ax: Axes, labels: Sequence[str], width: int = 16) -> None:
 def percent_ticks(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}%"))
-
-
-def _abridge(label: str, width: int) -> str:
-    """Cut the middle out, because long labels often differ only at their ends."""
-    if not shorten(label, width).endswith("…"):
-        return shorten(label, width)
-    return shorten(label, width * 3 // 5) + shorten(label[::-1], width * 2 // 5 + 1)[-2::-1]
 
 
 def meter(strength: float) -> str:
@@ -67,6 +69,6 @@ def meter(strength: float) -> str:
     return Html(f"{strength:.2f}&nbsp;{bar}")
 
 
-def aside(*sentences: str) -> str:
-    text = " ".join(filter(None, sentences))
+def aside(*parts: str) -> str:
+    text = sentences(*parts)
     return text and Html(f'<p class="aside">{escape(text)}</p>')

@@ -10,9 +10,11 @@ from typing import Any
 from stagebook.display import theme
 from stagebook.display.blocks import Html, paragraphs
 from stagebook.display.intervals import with_range
-from stagebook.display.labels import shorten
+from stagebook.display.labels import shorten, told_apart
 from stagebook.display.measures import Measure, measure
-from stagebook.display.words import UNDEFINED, count, names, quoted
+from stagebook.display.terms import conclusion_word
+from stagebook.display.words import UNDEFINED, count, digits_apart, model_name, names, quoted
+from stagebook.language import N_, NC_, sentences, tr, trc
 
 Entry = Mapping[str, Any]
 
@@ -22,16 +24,9 @@ LOG_FROM = 30
 """Scores that differ by this factor are drawn on a log scale, or the small ones would be one dot."""
 MARGIN = 3
 """Of the figure's width, in percent, so that no mark is cut."""
-AGAINST_BASELINE = {
-    "better": "better",
-    "not_better": "no better",
-    "worse": "worse",
-    "cannot_tell": "cannot tell",
-    "withheld": "withheld",
-}
-NO_STUDY = {"too_small": "Too small", "failed": "Failed", "no_value": "No value"}
-POOLED_ANSWERS = "The pooled model answers here."
-POOLED_SCORES = "The pooled model answers here. Its {score}: {value}"
+NO_STUDY = {"too_small": N_("Too small."), "failed": N_("Failed."), "no_value": N_("No value.")}
+POOLED_ANSWERS = N_("The pooled model answers here.")
+POOLED_SCORES = N_("The pooled model answers here. Its {score}: {value}")
 MARKS = {
     "baseline": f'<line x1="{{x}}%" x2="{{x}}%" y1="2" y2="18" stroke="{theme.BASELINE}" stroke-width="2.5"/>',
     "pooled": f'<circle cx="{{x}}%" cy="10" r="5.5" fill="none" stroke="{theme.CONTRAST}" stroke-width="2"/>',
@@ -42,18 +37,18 @@ INTERVAL = (
 )
 CUT = f'<text x="{{x}}%" y="14" text-anchor="middle" font-size="12" fill="{theme.ACCENT}">{{arrow}}</text>'
 """In the margin, where an interval goes on past the axis."""
-SIDES = {"test": "Own model", "pooled": "Pooled", "baseline": "Baseline"}
-CLEAR_GAIN = "Their own models clearly beat the pooled one for {values}."
-LEFT_TO_POOLED = "The pooled model answers for {values}."
-ABOUT_SCORE = "{score} on each value's sealed rows, with its 95% interval. {direction}"
-DIRECTIONS = {True: "Higher is better.", False: "Lower is better."}
-LOG_SCALE = "The scale is logarithmic."
-ABOUT_VERDICTS = "“Against baseline” is the verdict of the value's own report, which judges it alone."
-NO_MODELS = (
+SIDES = {"test": NC_("side", "Own model"), "pooled": NC_("side", "Pooled"), "baseline": NC_("side", "Baseline")}
+CLEAR_GAIN = N_("Their own models clearly beat the pooled one for {values}.")
+LEFT_TO_POOLED = N_("The pooled model answers for {values}.")
+ABOUT_SCORE = N_("{score} on each value's sealed rows, with its 95% interval. {direction}")
+DIRECTIONS = {True: N_("Higher is better."), False: N_("Lower is better.")}
+LOG_SCALE = N_("The scale is logarithmic.")
+ABOUT_VERDICTS = N_("“Against baseline” is the verdict of the value's own report, which judges it alone.")
+NO_MODELS = N_(
     "These studies fit no model, so none is set against a pooled one. The rest of this page is about all the rows."
 )
-OTHER_SCORE = "It goes by {score} ({meaning})."
-ABOUT_LEADS = (
+OTHER_SCORE = N_("It goes by {score} ({meaning}).")
+ABOUT_LEADS = N_(
     "“Against pooled” gives the own model's lead on the same rows. Its interval is widened for the "
     "number of values, so that all of them hold together 19 times in 20."
 )
@@ -70,19 +65,22 @@ class SideBySide:
 
     @property
     def title(self) -> str:
-        return f"How do the values of {quoted(self.column)} compare?"
+        return tr("How do the values of {column} compare?", column=quoted(self.column))
 
     @property
     def is_long(self) -> bool:
         return len(self.summary["each"]) > FEW
 
     def html(self) -> Html:
-        sides = [SIDES[side] for side in self._sides] if self._axis else []
-        titles = ["", *sides, "Against baseline"] if self._axis else ["What its report says"]
+        sides = [_side(side) for side in self._sides] if self._axis else []
+        titles = ["", *sides, tr("Against baseline")] if self._axis else [tr("What its report says")]
         if self._is_paired:
-            titles.append(escape(f"Against pooled, by {measure(self.summary['separate']['metric']).inline}"))
+            titles.append(
+                escape(tr("Against pooled, by {score}", score=measure(self.summary["separate"]["metric"]).inline))
+            )
         head = [escape(shorten(self.column)), *(title or self._ticks() for title in titles)]
-        lines = [self._line(label, entry, titles) for label, entry in self._entries]
+        entries = dict(self._entries)
+        lines = [self._line(*line, titles) for line in zip(told_apart(entries, 60), entries.values(), strict=True)]
         table = (
             f'<table class="each"><thead><tr>{"".join(f"<th>{title}</th>" for title in head)}</tr></thead>'
             f"<tbody>{''.join(lines)}</tbody></table>"
@@ -152,7 +150,8 @@ class SideBySide:
         assert self._axis
         start, end, is_log = self._axis
         ticks = [start, math.sqrt(start * end) if is_log else (start + end) / 2, end]
-        return f'<span class="ticks">{"".join(f"<span>{escape(self._kind.write(one))}</span>" for one in ticks)}</span>'
+        written = (escape(self._kind.write(one, digits_apart(ticks))) for one in ticks)
+        return f'<span class="ticks">{"".join(f"<span>{one}</span>" for one in written)}</span>'
 
     def _figure(self, entry: Entry) -> str:
         scores = {side: score for side in MARKS if (score := self._shown(entry, side))}
@@ -164,28 +163,31 @@ class SideBySide:
                 marks.append(CUT.format(x=MARGIN / 2, arrow="◂"))
             if own["high"] > self._axis[1]:
                 marks.append(CUT.format(x=100 - MARGIN / 2, arrow="▸"))
-        alt = ", ".join(f"{SIDES[side]} {self._kind.write(score['value'])}" for side, score in scores.items())
+        said = (
+            tr("{side} {value}", side=_side(side), value=self._kind.write(one["value"])) for side, one in scores.items()
+        )
+        alt = trc("between scores", ", ").join(said)
         figure = f'<svg width="100%" height="20" role="img" aria-label="{escape(alt)}">{"".join(marks)}</svg>'
         return figure if marks else ""
 
     def _line(self, label: str, entry: Entry, titles: list[str]) -> str:
-        name = escape(shorten(label, 60))
+        name = escape(label)
         if self.links and entry.get("report"):
             name = f'<a class="part" href="{escape(entry["report"])}">{name}</a>'
         about = _about(entry)
         first = f'<th scope="row">{name} <small class="meaning">{escape(about)}</small></th>'
         remarks = [
-            f'<span class="serious"><strong>{escape(found["title"])}.</strong> {escape(found["message"])}</span>'
+            f'<span class="serious"><strong>{escape(tr("{title}.", title=found["title"]))}</strong> '
+            f"{escape(found['message'])}</span>"
             for found in entry.get("findings", [])
         ]
         if entry["state"] != "done":
-            said = f"<strong>{NO_STUDY[entry['state']]}.</strong> {escape(entry['reason'])}"
+            said = f"<strong>{tr(NO_STUDY[entry['state']])}</strong> {escape(entry['reason'])}"
             if pooled := self._shown(entry, "pooled"):
-                said += (
-                    f" {POOLED_SCORES.format(score=escape(self._kind.inline), value=with_range(self._kind, pooled))}"
-                )
+                value = with_range(self._kind, pooled)
+                said = sentences(said, tr(POOLED_SCORES, score=escape(self._kind.inline), value=value))
             elif "answered_by" in entry:
-                said += f" {POOLED_ANSWERS}"
+                said = sentences(said, tr(POOLED_ANSWERS))
             return f'<tr>{first}<td colspan="{len(titles)}" class="wide aside">{said}</td></tr>'
         if entry.get("reason"):
             remarks.append(f'<span class="aside">{escape(entry["reason"])}</span>')
@@ -202,7 +204,8 @@ class SideBySide:
         conclusion = entry.get("conclusion")
         if not self._axis:
             said = [entry.get("verdict", "")]
-            said += [f"{names(one['columns'])}: {one['message']}" for one in entry.get("relations", [])]
+            for one in entry.get("relations", []):
+                said.append(tr("{title}: {findings}", title=names(one["columns"]), findings=one["message"]))
             return ["<br>".join(map(escape, said))]
         cells = [self._figure(entry)]
         for side in self._sides:
@@ -213,7 +216,9 @@ class SideBySide:
                 cells.append(escape(self._kind.write(score and score["value"])))
         deciding = next(iter(entry.get("headline", [])), self._score)
         is_other = deciding not in (self._score, self._deciding) and conclusion != "withheld"
-        cells.append(_verdict(conclusion, f"by {measure(deciding).inline}" if is_other else ""))
+        cells.append(
+            _verdict(conclusion, trc("a verdict's", "by {score}", score=measure(deciding).inline) if is_other else "")
+        )
         if self._is_paired:
             against = entry.get("against_pooled")
             cells.append(_against_pooled(against) if against else UNDEFINED)
@@ -225,37 +230,43 @@ class SideBySide:
         better = [label for label, one in entries if one.get("against_pooled", {}).get("conclusion") == "better"]
         pooled = [label for label, one in entries if one.get("answered_by") == "pooled"]
         said = ((CLEAR_GAIN, better), (LEFT_TO_POOLED, pooled))
-        return " ".join(template.format(values=names(labels)) for template, labels in said if labels)
+        return sentences(*(tr(template, values=names(labels)) for template, labels in said if labels))
 
     def _legend(self) -> Html:
         if not self._axis:
             return Html("")
         keys = "".join(
-            f'<span><svg width="16" height="20">{MARKS[side].format(x=50)}</svg> {SIDES[side]}</span>'
+            f'<span><svg width="16" height="20">{MARKS[side].format(x=50)}</svg> {_side(side)}</span>'
             for side in self._sides
         )
-        about = ABOUT_SCORE.format(score=self._kind.title, direction=DIRECTIONS[self._kind.higher_is_better])
-        return Html(f'<p class="aside legend">{escape(about)} {LOG_SCALE if self._axis[2] else ""} {keys}</p>')
+        about = tr(ABOUT_SCORE, score=self._kind.title, direction=tr(DIRECTIONS[self._kind.higher_is_better]))
+        return Html(
+            f'<p class="aside legend">{escape(sentences(about, tr(LOG_SCALE) if self._axis[2] else ""))} {keys}</p>'
+        )
 
     def _notes(self) -> Html:
         if not self._axis:
-            return Html("" if "model" in self.summary else f'<p class="aside">{NO_MODELS}</p>')
-        notes = [ABOUT_VERDICTS]
+            return Html("" if "model" in self.summary else f'<p class="aside">{tr(NO_MODELS)}</p>')
+        notes = [tr(ABOUT_VERDICTS)]
         if self._deciding not in (None, self._score):
             kind = measure(str(self._deciding))
-            notes.append(OTHER_SCORE.format(score=quoted(kind.title), meaning=kind.meaning))
-        notes.append(ABOUT_LEADS if self._is_paired else "")
-        return Html(f'<p class="aside">{escape(" ".join(notes))}</p>')
+            notes.append(tr(OTHER_SCORE, score=quoted(kind.title), meaning=kind.meaning))
+        notes.append(tr(ABOUT_LEADS) if self._is_paired else "")
+        return Html(f'<p class="aside">{escape(sentences(*notes))}</p>')
+
+
+def _side(side: str) -> str:
+    return trc("side", SIDES[side])
 
 
 def _about(entry: Entry) -> str:
     model, facts = entry.get("model", {}), [count(entry["rows"], "row")]
     if model.get("name"):
-        facts.append(model["name"])
+        facts.append(model_name(model["name"]))
     if "clusters" in model:
         facts.append(count(model["clusters"], "cluster"))
     if "anomalies" in entry:
-        facts.append(f"{entry['anomalies']['flagged']:,} flagged")
+        facts.append(tr("{n:,} flagged", n=entry["anomalies"]["flagged"]))
     return " · ".join(facts)
 
 
@@ -263,7 +274,7 @@ def _verdict(conclusion: str | None, remark: str) -> str:
     if conclusion is None:
         return UNDEFINED
     small = f' <small class="range">{escape(remark)}</small>' if remark else ""
-    return f'<span class="{escape(conclusion)}">{AGAINST_BASELINE[conclusion]}</span>{small}'
+    return f'<span class="{escape(conclusion)}">{conclusion_word(conclusion)}</span>{small}'
 
 
 def _against_pooled(against: Entry) -> str:
@@ -271,6 +282,6 @@ def _against_pooled(against: Entry) -> str:
     if conclusion == "withheld" or lead["value"] is None:
         return _verdict(conclusion, "")
     if lead["low"] == lead["high"] == 0:
-        return "the same"
-    interval = "too few for an interval" if lead["low"] is None else kind.write_range(lead)
-    return _verdict(conclusion, f"{kind.write(lead['value'])} ({interval})")
+        return trc("conclusion", "the same")
+    interval = tr("too few for an interval") if lead["low"] is None else kind.write_range(lead)
+    return _verdict(conclusion, tr("{value} ({range})", value=kind.write(lead["value"]), range=interval))

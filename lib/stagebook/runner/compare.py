@@ -7,19 +7,25 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart
 from stagebook.display.measures import measure
-from stagebook.display.words import UNDEFINED, names, number, percent, quoted
+from stagebook.display.stand_ins import worded
+from stagebook.display.words import UNDEFINED, names, quoted
+from stagebook.findings import codes
+from stagebook.language import N_, sentences, tr, trc
+from stagebook.params.language import language_in
 from stagebook.project import stage_folders
-from stagebook.runner import handover
+from stagebook.runner import compared, handover
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
 from stagebook.secrecy import hide_paths
 from stagebook.site.export import write_sealed
 from stagebook.site.gate import Gate
+from stagebook.site.index import write_index
 from stagebook.site.render import render
 from stagebook.site.settings import publishable
 from stagebook.site.shared_aliases import SharedAliases
+from stagebook.site.typesetting import typeset
 from stagebook.study import artifacts
 from stagebook.task import BY_OUTCOMES, task_named
 
@@ -27,27 +33,32 @@ SAME_ROWS = (("data", "sha256"), ("test_rows", "digest"))
 """Row numbers mean the same rows in two manifests that agree in either of these."""
 Lines = list[tuple[str, ...]]
 VERDICTS = {
-    "better": "On the {shared} that they share, {second} is clearly better in {score}.",
-    "worse": "On the {shared} that they share, {first} is clearly better in {score}.",
-    "not_better": "On the {shared} that they share, they do not differ in {score} by a margin that matters.",
-    "cannot_tell": "The {shared} that they share cannot tell which is better in {score}.",
+    "better": N_("On the {shared} that they share, {second} is clearly better in {score}."),
+    "worse": N_("On the {shared} that they share, {first} is clearly better in {score}."),
+    "not_better": N_("On the {shared} that they share, they do not differ in {score} by a margin that matters."),
+    "cannot_tell": N_("The {shared} that they share cannot tell which is better in {score}."),
 }
 """By how the second study compares with the first."""
 VERDICTS_BY_ID = {
-    "better": "On {shared} that neither model learned from, {second} is clearly better in {score}.",
-    "worse": "On {shared} that neither model learned from, {first} is clearly better in {score}.",
-    "not_better": (
+    "better": N_("On {shared} that neither model learned from, {second} is clearly better in {score}."),
+    "worse": N_("On {shared} that neither model learned from, {first} is clearly better in {score}."),
+    "not_better": N_(
         "On {shared} that neither model learned from, they do not differ in {score} by a margin that matters."
     ),
-    "cannot_tell": "The {shared} that neither model learned from cannot tell which is better in {score}.",
+    "cannot_tell": N_("The {shared} that neither model learned from cannot tell which is better in {score}."),
 }
 FURTHER_VERDICTS = {
-    "better": "On the same rows, {second} is clearly better in {score}.",
-    "worse": "On the same rows, {first} is clearly better in {score}.",
-    "not_better": "On the same rows, they do not differ in {score} by a margin that matters.",
-    "cannot_tell": "The same rows cannot tell which is better in {score}.",
+    "better": N_("On the same rows, {second} is clearly better in {score}."),
+    "worse": N_("On the same rows, {first} is clearly better in {score}."),
+    "not_better": N_("On the same rows, they do not differ in {score} by a margin that matters."),
+    "cannot_tell": N_("The same rows cannot tell which is better in {score}."),
 }
-ALIASES = "The aliases here are those of {newer}. The pages of {older} number the same values differently."
+ALIASES = N_("The aliases here are those of {newer}. The pages of {older} number the same values differently.")
+LANGUAGES_DIFFER = N_(
+    "The two reports are in different languages. Each one's findings stand as it wrote them, and are listed only where "
+    "they are of another kind or name other columns."
+)
+WITHHELD = N_("Neither study can be called better while the verdict on {studies} is withheld.")
 
 
 class Results:
@@ -116,9 +127,9 @@ def pair(first: Results, second: Results) -> Any:
 
     task, other = (study.summary.get("task") for study in (first, second))
     if task != other:
-        return Pairing(obstacle="The studies have different tasks, so neither can be called better.")
+        return Pairing(obstacle=tr("The studies have different tasks, so neither can be called better."))
     if task is None:
-        return Pairing(obstacle="The studies record no task, so their scores cannot be paired.")
+        return Pairing(obstacle=tr("The studies record no task, so their scores cannot be paired."))
     return resolve_name(task_named(task).pair)(first, second)
 
 
@@ -134,7 +145,7 @@ class Comparison:
     @property
     def verdict(self) -> str:
         if withheld := dict.fromkeys(study.name for study in (self.first, self.second) if study.is_withheld):
-            return f"Neither study can be called better while the verdict on {names(withheld)} is withheld."
+            return tr(WITHHELD, studies=names(withheld))
         return self.pairing.obstacle or self._judged(
             self.pairing.leads[0], VERDICTS_BY_ID if self.pairing.basis else VERDICTS
         )
@@ -143,57 +154,74 @@ class Comparison:
     def answer(self) -> str:
         """The figures behind the verdict, and the verdict by any other deciding score."""
         if self.first.is_withheld or self.second.is_withheld:
-            return "Its front page says why the scores may mislead. Settle that, and compare again."
+            return tr("Its front page says why the scores may mislead. Settle that, and compare again.")
         if self.pairing.obstacle:
-            return " ".join(self.pairing.basis)
+            return sentences(*self.pairing.basis)
         first, *others = self.pairing.leads
-        verdicts = (f"{self._judged(lead, FURTHER_VERDICTS)} {lead.figures}" for lead in others)
-        return " ".join([first.figures, *verdicts, *self.pairing.basis, *self.pairing.caveats])
+        verdicts = (sentences(self._judged(lead, FURTHER_VERDICTS), lead.figures) for lead in others)
+        return sentences(first.figures, *verdicts, *self.pairing.basis, *self.pairing.caveats)
 
     @property
     def alias_note(self) -> str:
         older, newer = (quoted(study.name) for study in self._by_age)
         cells = "\n".join(cell for lines in self.sections.values() for line in lines for cell in line)
-        return ALIASES.format(newer=newer, older=older) if self._aliases.differs_in(cells) else ""
+        return tr(ALIASES, newer=newer, older=older) if self._aliases.differs_in(cells) else ""
+
+    @property
+    def notes(self) -> list[str]:
+        return list(filter(None, [self.alias_note, "" if self._share_language else tr(LANGUAGES_DIFFER)]))
+
+    @property
+    def has_scores(self) -> bool:
+        return any(study.summary.get("test") for study in (self.first, self.second))
 
     @cached_property
     def sections(self) -> dict[str, Lines]:
         """Each section's header, then its lines. Only the results and the model are listed where they are equal."""
         summaries = self.first.summary, self.second.summary
-        sections = self._scores() if any(summary.get("test") for summary in summaries) else {}
+        sections = self._scores() if self.has_scores else {}
         if titles := dict.fromkeys(card["title"] for summary in summaries for card in summary.get("cards", [])):
-            sections["Front page"] = self._side_by_side(self._verdict, everything=True)
-        for title in titles:
+            sections[tr("Front page")] = self._side_by_side(self._verdict, everything=True)
+        for title in titles if self._share_language else ():  # they are matched by their words
             sections[title] = self._side_by_side(partial(self._card, title), everything=True)
-        sections["Study"] = self._side_by_side(_overview, everything=True)
+        sections[trc("a comparison's section", "Study")] = self._side_by_side(compared.overview, everything=True)
         if any("next_studies" in summary for summary in summaries):
-            sections["Columns"] = self._side_by_side(_columns)
+            sections[tr("Columns")] = self._side_by_side(compared.columns)
         return sections | {
-            "Parameters": self._parameters(),
-            "Findings": self._side_by_side(self._findings),
-            "Notebooks and software": self._side_by_side(_software),
+            tr("Parameters"): self._parameters(),
+            tr("Findings"): self._findings(),
+            tr("Notebooks and software"): self._side_by_side(compared.software),
         }
 
     def as_text(self) -> str:
         from rich.cells import cell_len, set_cell_size
 
-        blocks = [f"{self.verdict} {self.answer}".strip()]
+        blocks = [sentences(self.verdict, self.answer)]
         for title, lines in self.sections.items():
-            cells = [[shorten(cell, 44) for cell in line] for line in [(title, *lines[0][1:]), *lines[1:]]]
+            rows = [(title, *lines[0][1:]), *lines[1:]]
+            labels = told_apart((worded(row[0]) for row in rows), 44)
+            cells = [[label, *told_apart(map(worded, row[1:]), 44)] for label, row in zip(labels, rows, strict=True)]
             widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
             grid = "\n".join("  ".join(map(set_cell_size, line, widths)).rstrip() for line in cells)
-            blocks.append(grid if len(lines) > 1 else f"{title}: no difference.")
-        return "\n\n".join(filter(None, [*blocks, self.alias_note, self.pairing.cause]))
+            blocks.append(grid if len(lines) > 1 else tr("{section}: no difference.", section=title))
+        return "\n\n".join(filter(None, [*blocks, *self.notes, self.pairing.cause]))
 
     def write_page(self, reports: Path) -> Path:
-        names = self.first.name, self.second.name
-        file = reports / f"{'.vs.'.join(names)}.html"
+        """The list of studies then links to it."""
+        first, second = self.first.name, self.second.name
+        file = reports / f"{first}.vs.{second}.html"
         tabs = [(study.folders.link, study.name) for study in (self.first, self.second) if study.folders.link]
-        page = render("compare", title=" and ".join(names), comparison=self, tabs=tabs, home="index.html")
+        title = tr("{first} against {second}", first=quoted(first), second=quoted(second))
+        page = typeset(render("compare", title=title, comparison=self, tabs=tabs, home="index.html"))
         page = self._aliases.gate.page(file.name, hide_paths(page, reports.parent))
         with handover.still_current(self.first.made_from | self.second.made_from):
             write_sealed(file, page)
+            write_index(reports)
         return file
+
+    @property
+    def _share_language(self) -> bool:
+        return language_in(self.first.manifest["params"]) == language_in(self.second.manifest["params"])
 
     @property
     def _by_age(self) -> list[Finished]:
@@ -206,27 +234,25 @@ class Comparison:
 
     def _judged(self, lead: Any, verdicts: dict[str, str]) -> str:
         first, second = quoted(self.first.name), quoted(self.second.name)
-        return verdicts[lead.conclusion].format(
-            shared=self.pairing.shared, first=first, second=second, score=lead.score
-        )
+        return tr(verdicts[lead.conclusion], shared=self.pairing.shared, first=first, second=second, score=lead.score)
 
     def _scores(self) -> dict[str, Lines]:
         """A change stands only beside the two scores that it lies between."""
         scores = [study.summary.get("test", {}) for study in (self.first, self.second)]
         changes = {name: _score_text(name, change.to_dict()) for name, change in self.pairing.changes.items()}
-        own: Lines = [("Score", self.first.name, self.second.name, "Change")]
+        own: Lines = [(tr("Score"), self.first.name, self.second.name, trc("in a score", "Change"))]
         for name in dict.fromkeys([*scores[0], *scores[1]]):
             sides = (_score_text(name, side.get(name)) for side in scores)
             own.append((measure(name).title, *sides, changes.get(name, UNDEFINED)))
         if not self.pairing.scores:
-            return {"Test scores": own if changes else [line[:3] for line in own]}
+            return {tr("Test scores"): own if changes else [line[:3] for line in own]}
         shared = [
             (measure(name).title, *map(measure(name).write, sides), changes[name])
             for name, sides in self.pairing.scores.items()
         ]
         return {
-            f"Scores on those {self.pairing.shared}": [own[0], *shared],
-            "Scores on each one's own test rows": [line[:3] for line in own],
+            tr("Scores on those {rows}", rows=self.pairing.shared): [own[0], *shared],
+            tr("Scores on each one's own test rows"): [line[:3] for line in own],
         }
 
     def _parameters(self) -> Lines:
@@ -234,24 +260,36 @@ class Comparison:
         manifests = self.first.manifest, self.second.manifest
         private = self._aliases.gate.values.private_columns
         private += [name for one in manifests for name in one["params"]["columns"].get("private", [])]
-        typed = [_flat(one["params"] | {"name": None}) for one in manifests]
+        typed = [compared.flat(one["params"] | {"name": None}) for one in manifests]
         alias = self._aliases.gate.values.quoted_alias
-        shown = [_flat(publishable(one["params"], one["data"]["source"], private, alias)) for one in manifests]
-        return self._lines(shown, lambda key: typed[0].get(key) != typed[1].get(key))
+        shown = [compared.flat(publishable(one["params"], one["data"]["source"], private, alias)) for one in manifests]
+        header, *lines = self._lines(shown, lambda key: typed[0].get(key) != typed[1].get(key), compared.setting)
+        return [header, *((compared.Literal(key), *values) for key, *values in lines)]
 
-    def _findings(self, study: Finished) -> dict[str, Any]:
-        """A run may have ordered its findings by its own aliases."""
-        messages: dict[str, list[str]] = {}
+    def _findings(self) -> Lines:
+        """Sentences in two languages always differ, so then the columns that they name decide."""
+        said = [self._found(study, lambda finding: finding["message"]) for study in (self.first, self.second)]
+        named = [
+            self._found(study, lambda finding: names(finding.get("columns", []))) for study in (self.first, self.second)
+        ]
+        one, other = said if self._share_language else named
+        return self._lines(said, lambda title: one.get(title) != other.get(title))
+
+    def _found(self, study: Finished, word: Callable[[dict[str, Any]], str]) -> dict[str, Any]:
+        """By the findings' titles. A run may have ordered them by its own aliases."""
+        found: dict[str, list[str]] = {}
         for finding in study.summary["findings"]:
-            message = self._reworded(study, finding["message"])
-            messages.setdefault(finding["code"], []).append(self._aliases.gate.data(message))
-        return {code: " ".join(sorted(texts)) for code, texts in messages.items()}
+            title = codes()[finding["code"]].title if finding["code"] in codes() else finding["code"]
+            found.setdefault(title, []).append(self._aliases.gate.data(self._reworded(study, word(finding))))
+        return {title: sentences(*sorted(texts)) for title, texts in found.items()}
 
     def _card(self, title: str, study: Finished) -> dict[str, Any]:
         """Each figure of a table on the front page."""
         cards = [] if study.is_withheld else study.summary.get("cards", [])
         return {
-            self._reworded(study, f"{name[0]}: {heading}"): figure + "".join(f" ({one})" for one in interval if one)
+            self._reworded(study, tr("{line}: {column}", line=name[0], column=heading)): _with_interval(
+                figure, *interval[:1]
+            )
             for card in cards
             for name, *cells in (card["lines"] if card["title"] == title else [])
             for heading, (figure, *interval) in zip(card["header"][1:], cells, strict=False)
@@ -259,64 +297,31 @@ class Comparison:
         }
 
     def _verdict(self, study: Finished) -> dict[str, Any]:
-        return {"Verdict": None if study.is_withheld else self._reworded(study, study.summary.get("verdict", ""))}
+        return {tr("Verdict"): None if study.is_withheld else self._reworded(study, study.summary.get("verdict", ""))}
 
     def _reworded(self, study: Finished, text: str) -> str:
         """With the shared aliases in place of the run's own."""
         return text if study is self._by_age[1] else self._aliases.reworded(text)
 
-    def _side_by_side(self, view: Callable[[Finished], dict[str, Any]], *, everything: bool = False) -> Lines:
+    def _side_by_side(self, view: Callable[[Any], dict[str, Any]], *, everything: bool = False) -> Lines:
         one, other = view(self.first), view(self.second)
         return self._lines([one, other], lambda key: everything or one.get(key) != other.get(key))
 
-    def _lines(self, sides: list[dict[str, Any]], is_listed: Callable[[str], bool]) -> Lines:
+    def _lines(
+        self, sides: list[dict[str, Any]], is_listed: Callable[[str], bool], word: Callable[[Any], str] = compared.plain
+    ) -> Lines:
         lines: Lines = [("", self.first.name, self.second.name)]
         for key in filter(is_listed, dict.fromkeys([*sides[0], *sides[1]])):
-            cells = self._aliases.gate.data([key, *(side.get(key) for side in sides)])
-            lines.append(tuple(UNDEFINED if cell is None else str(cell) for cell in cells))
+            label, *values = self._aliases.gate.data([key, *(side.get(key) for side in sides)])
+            lines.append((label, *map(word, values)))
         return lines
 
 
 def _score_text(name: str, score: dict[str, Any] | None) -> str:
     if score is None:
         return UNDEFINED
-    interval = measure(name).write_range(score)
-    return measure(name).write(score["value"]) + (f" ({interval})" if interval else "")
+    return _with_interval(measure(name).write(score["value"]), measure(name).write_range(score))
 
 
-def _overview(study: Finished) -> dict[str, Any]:
-    summary, data = study.summary, study.manifest["data"]
-    rows = {f"Rows: {part}": f"{size:,}" for part, size in summary.get("rows", {}).items()}
-    about = {"Model": summary.get("model", {}).get("name"), "Data": data["source"], "Data's hash": data["sha256"][:12]}
-    if summary.get("positive"):  # a threshold alone moves accuracy, precision and recall
-        about["Threshold"] = f"{summary['threshold']:.3g}" if summary.get("threshold") else "each model's own"
-    return {key: value for key, value in about.items() if value is not None} | rows
-
-
-def _columns(study: Finished) -> dict[str, Any]:
-    wordings: dict[str, Any] = {
-        "kind": str,
-        "missing": lambda share: percent(share, 1),
-        "distinct": number,
-        "median": number,
-    }
-    return {
-        f"{name}: {key}": word(facts[key])
-        for name, facts in study.summary.get("columns", {}).items()
-        for key, word in wordings.items()
-        if key in facts
-    }
-
-
-def _flat(value: Any, key: str = "") -> dict[str, Any]:
-    if not isinstance(value, dict):
-        return {key: value}
-    leaves: dict[str, Any] = {}
-    for part, item in value.items():
-        leaves |= _flat(item, f"{key}.{part}".lstrip("."))
-    return leaves
-
-
-def _software(study: Finished) -> dict[str, Any]:
-    notebooks = {stage: about["notebook"][:12] for stage, about in study.manifest["stages"].items()}
-    return notebooks | {"commit": (study.manifest["git"] or {}).get("commit")} | study.manifest["versions"]
+def _with_interval(figure: str, interval: str = "") -> str:
+    return tr("{value} ({range})", value=figure, range=interval) if interval else figure

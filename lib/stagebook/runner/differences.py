@@ -10,8 +10,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from stagebook.display.labels import shorten
+from stagebook.display.labels import shorten, told_apart
 from stagebook.files import content_digest, read_json
+from stagebook.language import N_, tr
 from stagebook.project import stage_folders
 from stagebook.runner.records import StageRecord
 from stagebook.study import artifacts
@@ -27,34 +28,36 @@ MOST_PREDICTED_ROWS = 10_000
 IGNORED_TAG = "nbval-ignore-output"
 RANDOM_IDS = re.compile(r"\b0x[0-9a-f]{6,}|\bT_[0-9a-f]{5}")
 """Memory addresses, and the random ids of pandas' styled tables."""
-VALUES_DIFFER = 'differs in {count:,} values of "{column}"'
-PREDICTIONS_DIFFER = 'differs in {count:,} predictions of "{column}"'
+VALUES_DIFFER = N_('{file} differs in {count:,} values of "{column}"')
+PREDICTIONS_DIFFER = N_('{file} differs in {count:,} predictions of "{column}"')
+RESHAPED = N_("{file} had {rows:,} rows and {columns} columns, and now has {new_rows:,} and {new_columns}")
+SHOWN_DIFFERS = N_('code cell {number} (`{code}`) showed "{was}" and now shows "{now}"')
 PICTURE = re.compile(r"data:image/[^\"']+")
 
 
 def stage_differences(kept: Path, fresh: Path, stage: str) -> Iterator[str]:
     before, after = StageRecord.load(kept, stage), StageRecord.load(fresh, stage)
     if before is None or after is None:
-        yield "the stage is not in the stored run"
+        yield tr("the stage is not in the stored run")
         return
     yield from _cell_differences(kept / f"{stage}.ipynb", fresh / f"{stage}.ipynb")
     for name in sorted({*before.outputs, *after.outputs}):
         if name == f"{stage}.ipynb" or Path(name).name.startswith("."):
             continue
         if how := file_difference(kept, fresh, name):
-            yield f"{Path(name).name} {how}"
+            yield how
     yield from _value_differences("", before.facts, after.facts)
 
 
 def _cell_differences(kept: Path, fresh: Path) -> Iterator[str]:
     for number, (old, new) in enumerate(zip_longest(_code_cells(kept), _code_cells(fresh)), 1):
         if old is None or new is None:
-            yield f"code cell {number} is in only one of the two runs"
+            yield tr("code cell {number} is in only one of the two runs", number=number)
             return
         before, after = _shown(old), _shown(new)
         if before != after and IGNORED_TAG not in new["metadata"].get("tags", []):
             first_line = shorten("".join(new["source"]).strip().partition("\n")[0], 50)
-            yield f"code cell {number} (`{first_line}`) {_contrast(before, after)}"
+            yield _contrast(before, after, number, first_line)
 
 
 def _code_cells(file: Path) -> list[dict[str, Any]]:
@@ -78,14 +81,17 @@ def _shown(cell: dict[str, Any]) -> str:
     return RANDOM_IDS.sub("", "".join(parts))
 
 
-def _contrast(before: str, after: str) -> str:
+def _contrast(before: str, after: str, number: int, code: str) -> str:
     old, new = _words(before), _words(after)
     for change, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
         if change != "equal":
             was = " ".join(old[max(0, start - CONTEXT_WORDS) : end])
             now = " ".join(new[max(0, new_start - CONTEXT_WORDS) : new_end])
-            return f'showed "{shorten(was, 70)}" and now shows "{shorten(now, 70)}"'
-    return "draws another figure" if PICTURE.findall(before) != PICTURE.findall(after) else "shows something else"
+            was, now = told_apart([was, now], 70)
+            return tr(SHOWN_DIFFERS, number=number, code=code, was=was, now=now)
+    if PICTURE.findall(before) != PICTURE.findall(after):
+        return tr("code cell {number} (`{code}`) draws another figure", number=number, code=code)
+    return tr("code cell {number} (`{code}`) shows something else", number=number, code=code)
 
 
 def _words(shown: str) -> list[str]:
@@ -96,19 +102,20 @@ def _words(shown: str) -> list[str]:
 def file_difference(kept: Path, fresh: Path, name: str) -> str:
     old, new = kept / name, fresh / name
     if not (old.exists() and new.exists()):
-        return "is in only one of the two runs"
+        return tr("{file} is in only one of the two runs", file=old.name)
     if content_digest(old) == content_digest(new):
         return ""
     if old.name in ("model.skops", "tested_model.skops"):
-        return _table_difference(_answers(old, fresh), _answers(new, fresh), PREDICTIONS_DIFFER)
+        return _table_difference(old.name, _answers(old, fresh), _answers(new, fresh), PREDICTIONS_DIFFER)
     if old.suffix == ".json":
-        return next((f"differs: {line}" for line in _value_differences("", read_json(old), read_json(new))), "")
+        first = next(_value_differences("", read_json(old), read_json(new)), "")
+        return first and tr("{file} differs: {difference}", file=old.name, difference=first)
     if old.suffix in (".parquet", ".csv"):
         import pandas as pd
 
         read: Any = pd.read_parquet if old.suffix == ".parquet" else pd.read_csv
-        return _table_difference(read(old).reset_index(), read(new).reset_index())
-    return "differs"
+        return _table_difference(old.name, read(old).reset_index(), read(new).reset_index())
+    return tr("{file} differs", file=old.name)
 
 
 def _answers(model_file: Path, run: Path) -> Any:
@@ -123,18 +130,18 @@ def _answers(model_file: Path, run: Path) -> Any:
     return model.answer(artifacts.load(test_file).head(MOST_PREDICTED_ROWS))
 
 
-def _table_difference(old: Any, new: Any, template: str = VALUES_DIFFER) -> str:
+def _table_difference(file: str, old: Any, new: Any, template: str = VALUES_DIFFER) -> str:
     import numpy as np
 
     if old.shape != new.shape or list(old.columns) != list(new.columns):
-        return f"had {len(old):,} rows and {old.shape[1]} columns, and now has {len(new):,} and {new.shape[1]}"
+        return tr(RESHAPED, file=file, rows=len(old), columns=old.shape[1], new_rows=len(new), new_columns=new.shape[1])
     for (name, before), (_, after) in zip(old.items(), new.items(), strict=True):
         if before.dtype.kind == after.dtype.kind == "f":
             same = np.isclose(before, after, rtol=TOLERANCE, atol=TOLERANCE / 1000, equal_nan=True)
         else:
             same = (before.astype(object) == after.astype(object)) | (before.isna() & after.isna())
         if not same.all():
-            return template.format(count=(~same).sum(), column=name)
+            return tr(template, file=file, count=(~same).sum(), column=name)
     return ""
 
 
@@ -148,4 +155,5 @@ def _value_differences(key: str, old: Any, new: Any) -> Iterator[str]:
     elif old != new:
         numbers = isinstance(old, float) and isinstance(new, float)
         if not (numbers and math.isclose(old, new, rel_tol=TOLERANCE, abs_tol=TOLERANCE / 1000)):
-            yield f"{key or 'its value'} was {shorten(old, 50)} and is now {shorten(new, 50)}"
+            was, now = told_apart([old, new], 50)
+            yield tr("{key} was {was} and is now {now}", key=key or tr("its value"), was=was, now=now)

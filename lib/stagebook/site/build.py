@@ -18,10 +18,12 @@ from stagebook.project import stage_folders
 from stagebook.site.card import Card
 from stagebook.site.front import Front
 from stagebook.site.gate import Gate
+from stagebook.site.history import history_table
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
 from stagebook.site.settings import publishable
+from stagebook.site.typesetting import typeset
 from stagebook.storage.objects import needing_trust
 from stagebook.study.parts import EACH, Part, Parts
 
@@ -94,7 +96,7 @@ def _build_pages(
             frame |= {"tabs": [("../../index.html", tr("← Overview")), *tabs], "home": "../../../index.html"}
         elif stem in pooled:
             frame["study"] = tr(POOLED_NAME, study=name)
-        files[f"{stem}.html"] = render(template, title=f"{title} · {name}", **frame, **values)
+        files[f"{stem}.html"] = typeset(render(template, title=f"{title} · {name}", **frame, **values))
 
     front = Front(name, summary, manifest["test_rows"]["recipes_scored"], picture, previous=manifest.get("previous"))
     publish("index", "front", front.question, front=front)
@@ -117,6 +119,7 @@ def _build_pages(
         tr("Manifest"),
         manifest=manifest,
         quoted_name=shlex.quote(manifest["name"]),
+        history="" if part else history_table(run, root),
         leading=LEADING_LIBRARIES,
         **shown,
     )

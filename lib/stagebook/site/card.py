@@ -9,17 +9,22 @@ from typing import Any
 from stagebook.display.blocks import Html
 from stagebook.display.intervals import score_table, with_range
 from stagebook.display.measures import measure
-from stagebook.display.words import count, listing, names, quoted
+from stagebook.display.terms import kind_word
+from stagebook.display.words import count, listing, model_name, names, quoted
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.site.front import Front
 from stagebook.task import Task, Use, task_named
 
-MOST_SCORES = 8
+MOST_SCORES = 11
 MOST_INPUTS = 200
 MOST_IN_EXAMPLE = 30
 LEFT_OUT = ("error_rate", "f_beta", "brier", "mape")
-ROUTED = (
+ROWS = {"read": N_("{n:,} read"), "train": N_("{n:,} to choose the model"), "test": N_("{n:,} to test it")}
+PERIODS = N_("{read:,} read, which gave {values} to choose the model and {test:,} to test it")
+THRESHOLD = N_("A row is called {positive} from a probability of {threshold:.3g}.")
+ROUTED = N_(
     "Each answer comes from the model of its {column}, or from the pooled one where that has none, "
-    "and the column answered_by says which. Each model's own report gives its settings."
+    "and the column `answered_by` says which. Each model's own report gives its settings."
 )
 
 
@@ -55,34 +60,31 @@ class Card:
 
     @property
     def use(self) -> Use:
-        target = quoted(self.summary["target"]) if self.summary.get("target") else "the target"
-        use = Use(*(text.format(target=target) for text in self.task.use))
+        target = quoted(self.summary["target"]) if self.summary.get("target") else tr("the target")
+        use = Use(*(tr(text, target=target) for text in self.task.use))
         if self.front.values:
-            return use._replace(gives=f"{use.gives} {ROUTED.format(column=quoted(self.front.values.column))}")
+            return use._replace(gives=sentences(use.gives, tr(ROUTED, column=quoted(self.front.values.column))))
         if self.summary.get("positive") is None or "threshold" not in self.summary:
             return use
         positive, threshold = quoted(self.summary["positive"]), self.summary["threshold"]
-        rule = f" A row is called {positive} from a probability of {threshold:.3g}."
-        return use._replace(gives=use.gives + rule)
+        return use._replace(gives=sentences(use.gives, tr(THRESHOLD, positive=positive, threshold=threshold)))
 
     @property
     def data(self) -> dict[str, str]:
         rows, training = self.summary.get("rows", {}), self.about["training"] or {}
-        parts = {"read": "read", "train": "to choose the model", "test": "to test it"}
         unused = [name for name, column in self.summary.get("columns", {}).items() if not column.get("used")]
         truth = training.get("truth") or {}
         spoken_for = [self.summary.get("target"), truth.get("probability"), self.about.get("answers_with")]
-        model = self.summary.get("model", {}).get("name", "The model")
-        learned = count(training["rows"], "row") if training and self.task.by_row else "all the rows"
-        counts = listing(f"{rows[part]:,} {role}" for part, role in parts.items() if rows.get(part))
-        if not self.task.by_row and parts.keys() <= rows.keys():
-            values = count(rows["train"], "value")
-            counts = f"{rows['read']:,} read, which gave {values} to choose the model and {rows['test']:,} to test it"
+        model = model_name(self.summary.get("model", {}).get("name", "")) or tr("The model")
+        learned = count(training["rows"], "row") if training and self.task.by_row else tr("all the rows")
+        counts = listing(tr(role, n=rows[part]) for part, role in ROWS.items() if rows.get(part))
+        if not self.task.by_row and ROWS.keys() <= rows.keys():
+            counts = tr(PERIODS, read=rows["read"], values=count(rows["train"], "value"), test=rows["test"])
         facts = {
-            "Source": self.manifest["data"]["source"],
-            "Rows": counts,
-            "Delivered": self.task.delivered.format(model=model, rows=learned),
-            "Not used": names((name for name in unused if name not in spoken_for), 12),
+            trc("card", "Source"): self.manifest["data"]["source"],
+            trc("card", "Rows"): counts,
+            trc("card", "Delivered"): tr(self.task.delivered, model=model, rows=learned),
+            trc("card", "Not used"): names((name for name in unused if name not in spoken_for), 12),
         }
         return {title: fact for title, fact in facts.items() if fact}
 
@@ -90,7 +92,7 @@ class Card:
     def inputs(self) -> dict[str, str]:
         """The kind of each column that the model takes."""
         kinds = {column["name"]: column["kind"] for column in self.about["reading"]["columns"]}
-        return {name: kinds[name] for name in self.about["features"][:MOST_INPUTS]}
+        return {name: kind_word(kinds[name]) for name in self.about["features"][:MOST_INPUTS]}
 
     @property
     def scores(self) -> Html | None:
@@ -100,8 +102,18 @@ class Card:
         return score_table(self.front.sides, shown) if shown and not self.front.is_withheld else None
 
     @property
+    def groups(self) -> list[dict[str, Any]]:
+        """For each column of `evaluation.by`, how often its groups are flagged, in the shape of a front page's card."""
+        return [] if self.front.is_withheld else self.summary.get("group_cards", [])
+
+    @property
+    def disparities(self) -> list[dict[str, Any]]:
+        return [caution for caution in self.front.cautions if caution.get("code") == "disparity"]
+
+    @property
     def weak_summary(self) -> str:
-        return self.summary.get("weak_segments", {}).get("summary", "This study does not look for weak segments.")
+        found = self.summary.get("weak_segments", {})
+        return found.get("summary", tr("This study does not look for weak segments."))
 
     @property
     def weak_parts(self) -> list[dict[str, Any]]:
@@ -112,6 +124,12 @@ class Card:
             part | {"scores": {measure(name).title: _cell(name, part) for name in part if isinstance(part[name], dict)}}
             for part in self.summary.get("weak_segments", {}).get("parts", [])
         ]
+
+    @property
+    def made_with(self) -> str:
+        versions = [f"`{name} {number}`" for name, number in self.about["versions"].items()]
+        software = listing(versions, len(versions))
+        return tr("Model format {format}, made with {software}.", format=self.about["format"], software=software)
 
     @property
     def commands(self) -> str:

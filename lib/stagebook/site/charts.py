@@ -16,6 +16,7 @@ MAPS = ("geo", "map", "choropleth")
 DRAW = """for (const chart of document.querySelectorAll(".plotly-chart")) {
   const figure = JSON.parse(chart.firstElementChild.textContent);
   Plotly.newPlot(chart, {...figure, config: {responsive: true, displaylogo: false, showSendToCloud: false}});
+  addEventListener("beforeprint", () => chart.style.setProperty("--drawn", chart.offsetWidth));
 }"""
 
 

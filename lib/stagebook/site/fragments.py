@@ -8,13 +8,13 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote
 
-from stagebook.display.blocks import MARK
+from stagebook.display.blocks import MARK, markup
 from stagebook.display.words import quoted
+from stagebook.language import N_, tr
 from stagebook.site.charts import CHART, PLOTLY, chart_html
 
-NOT_SHOWN = (
-    '<p class="aside">This output needs JupyterLab or the network, so the report cannot show it. '
-    "It is in the notebook under <code>runs/</code>.</p>"
+NOT_SHOWN = N_(
+    "This output needs JupyterLab or the network, so the report cannot show it. It is in the notebook under `runs/`."
 )
 RICH = {"text/html", "text/markdown", "text/latex", "image/svg+xml", "image/png", "image/jpeg"}
 """The forms of an output that the template shows, besides plain text."""
@@ -52,24 +52,24 @@ class Pictures:
             forms = attachments.get(name) or attachments.get(unquote(name)) or {}
             kind = next((kind for kind in forms if kind.startswith("image/")), None)
             if kind is None:
-                raise PictureError("The picture {name} is not attached to its cell.")
+                raise PictureError(N_("The picture {name} is not attached to its cell."))
             return f"data:{kind};base64,{forms[kind]}"
         if REMOTE.match(address):
-            raise PictureError("The picture {name} is on the network, from which the report loads nothing.")
+            raise PictureError(N_("The picture {name} is on the network, from which the report loads nothing."))
         content = self._read(unquote(_without_query(address)))
         kind = next((kind for kind, start in SIGNATURES.items() if re.match(start, content, re.DOTALL)), None)
         if kind is None:
-            raise PictureError("The file {name} is not a picture, so it is left out.")
+            raise PictureError(N_("The file {name} is not a picture, so it is left out."))
         return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
     def _read(self, name: str) -> bytes:
         try:
             file = (self.home / name).resolve()
             if not file.is_relative_to(self.root.resolve()):
-                raise PictureError("The picture {name} lies outside the project, so it is left out.")
+                raise PictureError(N_("The picture {name} lies outside the project, so it is left out."))
             return file.read_bytes()
         except (OSError, ValueError) as error:
-            raise PictureError("The picture {name} was not found.") from error
+            raise PictureError(N_("The picture {name} was not found.")) from error
 
 
 def showable(forms: dict[str, Any]) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def showable(forms: dict[str, Any]) -> dict[str, Any]:
         return rich or forms
     if kind := next((kind for kind in forms if kind in SIGNATURES), None):
         return {"text/html": f'<img src="data:{kind};base64,{forms[kind]}">'}
-    return {"text/html": NOT_SHOWN}
+    return {"text/html": _not_shown()}
 
 
 def from_markdown(source: str) -> str:
@@ -107,13 +107,17 @@ def contained(fragment: str, pictures: Pictures, attachments: Attachments | None
             image["src"] = pictures.embedded(address, attachments or {})
         except PictureError as error:
             note = soup.new_tag("span", attrs={"class": "aside"})
-            note.string = str(error).format(name=quoted(_file_name(address)))
+            note.string = tr(str(error), name=quoted(_file_name(address)))
             image.replace_with(note)
-        image["alt"] = image.get("alt") or "Figure"
+        image["alt"] = image.get("alt") or tr("Figure")
         del image["srcset"]
     for framed in soup.select("iframe, embed, object, video, audio"):
-        framed.replace_with(BeautifulSoup(NOT_SHOWN, "html.parser"))
+        framed.replace_with(BeautifulSoup(_not_shown(), "html.parser"))
     return str(soup)
+
+
+def _not_shown() -> str:
+    return f'<p class="aside">{markup(tr(NOT_SHOWN))}</p>'
 
 
 def _needs_network(fragment: str) -> bool:

@@ -17,11 +17,10 @@ background: #fff; color: var(--ink); font: 15px/1.5 var(--fonts); overflow-wrap:
 def inline_page(page: Path, folder: str) -> str:
     """Its styles reach nothing else in the notebook, and its links lead to `folder`, where its own pages lie."""
     soup = BeautifulSoup(page.read_text(encoding="utf-8"), "lxml")
-    assert soup.style and soup.body
+    assert soup.html and soup.style and soup.body
     for link in soup.select("a[href]:not([href^='#'])"):
         link["href"] = f"{quote(folder)}/{link['href']}"
     styles = re.sub(r"^:root\b", "&", soup.style.text, flags=re.MULTILINE)
     # The class is repeated to outweigh JupyterLab's own rules.
-    return (
-        f'<style>.{SCOPE}.{SCOPE} {{{styles}{FRAME}}}</style><div class="{SCOPE}">{soup.body.decode_contents()}</div>'
-    )
+    shown = f'<div class="{SCOPE}" lang="{soup.html.get("lang", "")}">{soup.body.decode_contents()}</div>'
+    return f"<style>.{SCOPE}.{SCOPE} {{{styles}{FRAME}}}</style>{shown}"

@@ -7,8 +7,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader
 
 from stagebook.display import theme
+from stagebook.display.terms import task_word
 from stagebook.display.words import count
-from stagebook.language import tr, trc, trn
+from stagebook.language import sentences, tr, trc, trn
 
 TEMPLATES = Path(__file__).parent / "templates"
 THEME = {
@@ -24,7 +25,7 @@ def language_tag() -> str:
 @cache
 def _environment() -> Environment:
     made = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    made.globals |= {"tr": tr, "trc": trc, "trn": trn, "count": count, "language_tag": language_tag}
+    made.globals |= {one.__name__: one for one in (tr, trc, trn, count, sentences, language_tag, task_word)}
     return made
 
 

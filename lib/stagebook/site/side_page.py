@@ -12,6 +12,7 @@ from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import convert
 from stagebook.site.privacy import PrivacyFilter
 from stagebook.site.render import render
+from stagebook.site.typesetting import typeset
 from stagebook.study.earlier import split_number
 
 TABS = {"monitor": NC_("page", "Monitor"), "synthetic": NC_("page", "Synthetic")}
@@ -43,4 +44,4 @@ def build_side_page(
         parts=body.partition("</h1>"),
         **frame,
     )
-    gate.write(site, {"index.html": page, f"{kind}.json": facts, **files}, root)
+    gate.write(site, {"index.html": typeset(page), f"{kind}.json": facts, **files}, root)

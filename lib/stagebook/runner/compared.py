@@ -1,0 +1,87 @@
+"""What a comparison lists of one study, in words. Each `study` has a `summary` and a `manifest`."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+from stagebook.display.terms import kind_word, task_word
+from stagebook.display.words import UNDEFINED, model_name, number, percent
+from stagebook.language import N_, tr, trc
+
+ROWS = {
+    "read": N_("Rows read"),
+    "unlabelled": N_("Rows with no target"),
+    "train": N_("Rows to train on"),
+    "test": N_("Rows to test on"),
+    "used": N_("Rows used"),
+}
+COLUMN_FACTS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "kind": (N_("{column}: kind"), kind_word),
+    "missing": (N_("{column}: missing"), lambda share: percent(share, 1)),
+    "distinct": (N_("{column}: distinct"), number),
+    "median": (N_("{column}: median"), number),
+}
+
+
+class Literal(str):
+    """Text as it is typed in a parameter file, which a page sets as code."""
+
+    def __html__(self) -> str:
+        return f"<code>{escape(self)}</code>"
+
+
+def plain(value: Any) -> str:
+    return UNDEFINED if value is None else str(value)
+
+
+def overview(study: Any) -> dict[str, Any]:
+    summary, data = study.summary, study.manifest["data"]
+    about = {
+        tr("Task"): task_word(summary.get("task", "")),
+        trc("history", "Model"): model_name(summary.get("model", {}).get("name") or ""),
+        tr("Data"): data["source"],
+        tr("Data's hash"): data["sha256"][:12],
+    }
+    if summary.get("positive"):  # a threshold alone moves accuracy, precision and recall
+        about[tr("Threshold")] = f"{summary['threshold']:.3g}" if summary.get("threshold") else tr("each model's own")
+    rows = {tr(title): f"{size:,}" for part, title in ROWS.items() if (size := summary.get("rows", {}).get(part))}
+    return {title: fact for title, fact in about.items() if fact} | rows
+
+
+def columns(study: Any) -> dict[str, Any]:
+    return {
+        tr(title, column=name): word(facts[key])
+        for name, facts in study.summary.get("columns", {}).items()
+        for key, (title, word) in COLUMN_FACTS.items()
+        if key in facts
+    }
+
+
+def software(study: Any) -> dict[str, Any]:
+    stages, commit = study.manifest["stages"], (study.manifest["git"] or {}).get("commit")
+    notebooks = {tr("Hash of {stage}.ipynb", stage=stage): about["notebook"][:12] for stage, about in stages.items()}
+    return notebooks | {trc("git", "Commit"): commit and commit[:12]} | study.manifest["versions"]
+
+
+def flat(value: Any, key: str = "") -> dict[str, Any]:
+    """Settings by their dotted names."""
+    if not isinstance(value, dict):
+        return {key: value}
+    leaves: dict[str, Any] = {}
+    for part, item in value.items():
+        leaves |= flat(item, f"{key}.{part}".lstrip("."))
+    return leaves
+
+
+def setting(value: Any) -> str:
+    if value is None or value == "":
+        return trc("a setting", "not set")
+    if isinstance(value, bool):
+        return tr("yes") if value else tr("no")
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {setting(item)}" for key, item in flat(value).items() if item not in (None, "", []))
+    if not isinstance(value, list):
+        return str(value)
+    is_nested = any(isinstance(item, dict | list) for item in value)
+    parts = [f"({setting(item)})" if is_nested else setting(item) for item in value]
+    return trc("between a list's items", ", ").join(parts) or trc("a setting", "none")
