@@ -105,13 +105,14 @@ class Conditions:
         questions, at = self.questions, branch.question
         known, rows = questions.levels_[at], questions.level_rows_[at]
         seen = sorted((level for level in branch.levels if level < len(known)), key=lambda level: -rows[level])
-        named = [level for level in seen[:MOST_LEVELS_NAMED] if rows[level] >= FEWEST_NAMED]
+        most = len(seen) if len(seen) <= MOST_LEVELS_NAMED + 1 else MOST_LEVELS_NAMED  # "one other" is no shorter
+        named = [level for level in seen[:most] if rows[level] >= FEWEST_NAMED]
         labels = told_apart((level_name(questions, at, level) for level in range(len(known))), LEVEL_WIDTH)
         places = _calendar(questions, at)
         named.sort(key=lambda level: (places.index(known[level]) if places else 0, in_natural_order(labels[level])))
         words = [trc("a level in a condition", "{label}", label=labels[level]) for level in named]
         if rest := len(seen) - len(named):
-            words.append(_unnamed(rest, are_rare=len(named) < MOST_LEVELS_NAMED))
+            words.append(_unnamed(rest, are_rare=len(named) < most))
         if len(known) in branch.levels and (not words or rows.sum() < questions.rows_):
             words.append(trc("condition", "any rarer level"))
         if len(words) == 1:
@@ -159,7 +160,7 @@ def _both(first: str, second: str) -> str:
 
 def _unnamed(levels: int, *, are_rare: bool) -> str:
     if levels == 1:
-        return tr("one rare level") if are_rare else tr("one other level")
+        return tr("one rare level")
     return tr("one of {levels}", levels=count(levels, "rare level") if are_rare else count(levels, "other level"))
 
 
