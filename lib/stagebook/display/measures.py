@@ -8,7 +8,7 @@ from stagebook.display.words import UNDEFINED, digits_apart, number, percent, sp
 from stagebook.language import N_, tr
 from stagebook.registry import tasks
 
-SURNAMES = ("Brier", "Poisson", "Tweedie")
+SURNAMES = ("Brier", "Gini", "Poisson", "Tweedie")
 
 
 class Measure(NamedTuple):
@@ -37,12 +37,18 @@ class Measure(NamedTuple):
         if value is None or math.isnan(value):
             return UNDEFINED
         if self.style == "percent":
-            return percent(value, 1)
-        return f"{value:z.3f}" if self.style == "ratio" and abs(value) < 100 else number(value, digits)
+            return percent(value, max(1, digits - 2))
+        return f"{value:z.{max(3, digits)}f}" if self.style == "ratio" and abs(value) < 100 else number(value, digits)
 
     def write_range(self, score: Mapping[str, float | None]) -> str:
-        ends = score["low"], score["high"]
-        return "" if score["low"] is None else span(*(self.write(end, digits_apart(ends)) for end in ends))
+        return "" if score["low"] is None else span(*self.write_apart(score["low"], score["high"]))
+
+    def write_apart(self, *values: float | None) -> list[str]:
+        """With the digits that tell them apart. Shares and ratios that are all but equal may still read the same."""
+        if self.style == "amount":
+            return [self.write(value, digits_apart(values)) for value in values]
+        tries = [[self.write(value, digits) for value in values] for digits in (3, 4, 5)]
+        return max(tries, key=lambda written: len(set(written)))
 
 
 MEASURES = {
@@ -53,6 +59,8 @@ MEASURES = {
     "f1": Measure(N_("F1"), True, "ratio", N_("Precision and recall in one figure")),
     "f_beta": Measure(N_("F-beta"), True, "ratio", N_("Like F1, but recall counts beta times as much")),
     "roc_auc": Measure(N_("ROC AUC"), True, "ratio", N_("Ranking: 0.5 is chance, 1 is perfect")),
+    "ks": Measure(N_("KS"), True, "ratio", N_("Widest gap between the two classes' scores: 0 is none, 1 is perfect")),
+    "gini": Measure(N_("Gini coefficient"), True, "ratio", N_("Twice the ROC AUC less 1: 0 is chance, 1 is perfect")),
     "average_precision": Measure(
         N_("Average precision"), True, "ratio", N_("Precision over all thresholds: 1 is perfect")
     ),

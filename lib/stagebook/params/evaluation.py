@@ -63,7 +63,10 @@ class Evaluation(Section):
     """How many times as much recall counts as precision in F-beta."""
 
     by: Many[str] = Field(default=[])
-    """Columns by whose values the test scores are broken down. They need not be features."""
+    """Columns by whose values the test scores are broken down. They need not be features.
+
+    With two classes, their groups are also compared in share flagged, false-positive rate and recall.
+    """
 
     reference: Choice[Literal["commonest", "first"]] = "commonest"
     """The level against which the table of effects sets a category's others: the commonest, or the first by name."""

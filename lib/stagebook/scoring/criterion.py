@@ -12,9 +12,10 @@ from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 from stagebook.params.schema import Params
 from stagebook.scoring.deviance import fitting_deviance
-from stagebook.scoring.metrics import DEVIANCES, FOR_CLASSIFICATION, FOR_REGRESSION
+from stagebook.scoring.metrics import DEVIANCES, FOR_CLASSIFICATION, FOR_REGRESSION, FOR_TWO_CLASSES
 from stagebook.scoring.outcome import Outcome, classes_of
 from stagebook.scoring.scorers import DevianceScorer, OwnScorer
 from stagebook.splitting.metadata import is_classification
@@ -77,6 +78,14 @@ def find_criterion(y: pd.Series, params: Params, scoring: Any = None) -> Criteri
     else:
         known = [*FOR_REGRESSION, *DEVIANCES, *for_regression]
         refusal = f'{setting} is "{typed}", which is no score for amounts.'
+    if name in FOR_TWO_CLASSES and is_classification(y):
+        said = tr(
+            "{setting} is {name}, which is reported for two classes but cannot choose the model. To choose by the "
+            "ranking, use roc_auc.",
+            setting=setting,
+            name=name,
+        )
+        raise InputError(said)
     if name not in known:
         raise InputError(refusal + suggest(name, known))
     if name == "mape" and not ((y > 0).all() or (y < 0).all()):

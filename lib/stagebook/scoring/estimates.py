@@ -65,6 +65,18 @@ def roc_auc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Es
     return Estimate(value, influence * weights, positive if positive.mean() <= 0.5 else ~positive)
 
 
+def best_balanced_accuracy(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Estimate:
+    """At the cut that parts the classes best, whichever way round. It is half of 1 + KS."""
+    rank, positives, negatives = _by_score(positive, scores, weights)
+    if not (positives.sum() > 0 and negatives.sum() > 0):
+        return undefined(len(scores))
+    gaps = np.cumsum(negatives) / negatives.sum() - np.cumsum(positives) / positives.sum()
+    cut = np.abs(gaps).round(12).argmax()
+    is_right = ((rank > cut) == (gaps[cut] >= 0)) == positive
+    found = average([mean(is_right, weights * side) for side in (positive, ~positive)])
+    return Estimate(found.value, found.influence, positive if positive.mean() <= 0.5 else ~positive)
+
+
 def average_precision(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Estimate:
     """The precision at each positive row's score, averaged over those rows."""
     rank, positives, negatives = _by_score(positive, scores, weights)

@@ -75,6 +75,27 @@ def area_score(estimate: Estimate, units: np.ndarray) -> Score:
     return bounded(estimate.value, estimate.influence, units, estimate.evidence, estimated=True)
 
 
+def gini_score(estimate: Estimate, units: np.ndarray) -> Score:
+    """The interval of the ROC AUC, on a scale from -1 to 1."""
+    return area_score(estimate.through((1 + estimate.value) / 2, 0.5), units).mapped(lambda area: 2 * area - 1)
+
+
+def ks_score(estimate: Estimate, units: np.ndarray) -> Score:
+    """The best of all cuts is flattered by luck, so the lower end reaches as far as Kolmogorov's band would.
+
+    It allows for a kind of the rarer class that the sample missed, and is 0 where his test finds no difference.
+    """
+    value, critical = estimate.value, stats.kstwobign.isf(TAIL)
+    slopes = 1.0, 2 * critical / stats.norm.isf(TAIL)
+    usual, wide = (gini_score(estimate.through(value, slope), units) for slope in slopes)
+    if math.isnan(usual.low):
+        return Score(value)
+    rarer = estimate.evidence.sum()
+    is_beyond_luck = value > critical * math.sqrt(1 / rarer + 1 / max(len(units) - rarer, 1))
+    low = max(min(wide.low, value - _unseen_share(rarer)), 0.0) if is_beyond_luck else 0.0
+    return Score(value, float(low), float(max(usual.high, value)))
+
+
 def loss_score(estimate: Estimate, units: np.ndarray, mistake: float | None = None, limit: float = math.inf) -> Score:
     """A mean of losses. Each end is the further of Student's, on the log scale, and the studentised bootstrap's.
 

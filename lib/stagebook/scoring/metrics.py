@@ -16,6 +16,8 @@ from stagebook.scoring.intervals import (
     area_score,
     difference_score,
     explained_score,
+    gini_score,
+    ks_score,
     loss_score,
     resampled,
     root_score,
@@ -31,7 +33,7 @@ LEAST_PROBABILITY = 1e-7
 SHARES = ("accuracy", "error_rate", "precision", "recall", "f1", "f_beta")
 """The scores to which a row is either right or wrong."""
 
-MISSED_BY = {"roc_auc": 0.5, "average_precision": 1.0}
+MISSED_BY = {"roc_auc": 0.5, "average_precision": 1.0, "gini": 1.0, "ks": 1.0}
 """What a row costs a ranking score if it is ranked by chance, and not at the top."""
 
 PerClass = Callable[[Outcome, int], Estimate]
@@ -109,6 +111,16 @@ def _over_classes(function: PerClass) -> Callable[[Outcome], Estimate]:
     return overall
 
 
+def _gini(outcome: Outcome) -> Estimate:
+    area = _over_classes(_roc_auc)(outcome)
+    return area.through(2 * area.value - 1, 2.0)
+
+
+def _ks(outcome: Outcome, at: int) -> Estimate:
+    best = estimates.best_balanced_accuracy(outcome.actual == at, outcome.predicted[:, at], outcome.weights)
+    return best.through(2 * best.value - 1, 2.0)
+
+
 def _mean_loss(outcome: Outcome) -> Estimate:
     return mean(row_losses(outcome), outcome.weights)
 
@@ -170,6 +182,8 @@ FOR_CLASSIFICATION = {
     "log_loss": Metric(_mean_loss, log_loss_score),
     "brier": Metric(_overall_brier, brier_score),
 }
+FOR_TWO_CLASSES = {"ks": Metric(_over_classes(_ks), ks_score), "gini": Metric(_gini, gini_score)}
+"""They are reported, and never choose the model."""
 FOR_REGRESSION = {
     "mae": Metric(lambda outcome: mean(np.abs(outcome.predicted - outcome.actual), outcome.weights), loss_score),
     "rmse": Metric(_rmse, root_score),
@@ -188,9 +202,11 @@ ONE_AGAINST_THE_REST: dict[str, tuple[PerClass, Callable[[Estimate, np.ndarray],
 
 def metrics_for(outcome: Outcome) -> dict[str, Metric]:
     if outcome.classes:
+        has_two = outcome.positive is not None or len(outcome.classes) == 2
+        metrics = FOR_CLASSIFICATION | (FOR_TWO_CLASSES if has_two else {})
         if not outcome.costs:
-            return FOR_CLASSIFICATION
-        return FOR_CLASSIFICATION | {"cost": Metric(_cost, partial(loss_score, mistake=max(outcome.costs)))}
+            return metrics
+        return metrics | {"cost": Metric(_cost, partial(loss_score, mistake=max(outcome.costs)))}
     return FOR_REGRESSION | ({} if outcome.bounds is None else {"coverage": Metric(_coverage, share_score)})
 
 

@@ -33,6 +33,7 @@ from stagebook.supervised.evaluation import decision as deciding, usefulness
 from stagebook.supervised.evaluation.assessment import Assessment
 from stagebook.supervised.evaluation.dependence import partial_dependence
 from stagebook.supervised.evaluation.errors import study_errors, worst_first
+from stagebook.supervised.evaluation.group_rates import group_rates
 from stagebook.supervised.evaluation.importance import Importance, permutation_importance
 from stagebook.supervised.evaluation.incumbent import Incumbent, against_incumbent
 from stagebook.supervised.evaluation.inference import RegressionDesign, regression_design
@@ -134,22 +135,34 @@ class ModelEvaluation(Result):
         """The confusion matrix with the ROC and precision-recall curves, or the residuals."""
         return study_errors(self._test)
 
+    def score_bands(self) -> Result:
+        """With two classes: KS, Gini, and each score band's event rate, cumulative capture and lift."""
+        return self._assessment.score_bands or Together()
+
     def calibration(self) -> Result:
         """Whether probabilities come true as often as they say, or prediction intervals hold the truth."""
         return self._assessment.calibration
 
     def segments(self, by: list[str] | None = None) -> Result:
-        """Where the model is weakest, and its scores by the columns `by`: unless given, those of `evaluation.by`."""
+        """Where the model is weakest, and its scores by the columns `by`: unless given, those of `evaluation.by`.
+
+        With two classes, their groups are also compared in how often they are flagged, rightly and wrongly.
+        """
         study, kinds = self._study, self._study.read("roles").kinds
         weak = weakest_segments(self._assessment.validation, self._training[0], self._test, self._X_test, kinds)
         study.record(weak_segments=weak)
         if not (wanted := study.params.evaluation.by if by is None else by):
             return weak
         test = study.test_rows().rows
-        named = [find_column(name, test, "evaluation.by", "the table") for name in wanted]
+        named = list(dict.fromkeys(find_column(name, test, "evaluation.by", "the table") for name in wanted))
         breakdown = scores_by(self._test, test[named])
         study.record(scores_by=breakdown)
-        return Together(weak, breakdown)
+        if self._test.positive is None:
+            return Together(weak, breakdown)
+        rates = group_rates(self._test, test[named])
+        study.record(**rates.to_dict())
+        study.note(rates.check)
+        return Together(weak, breakdown, rates)
 
     def importance(self) -> Importance:
         """Permutation importance on the test rows: how much the loss rises when each column is shuffled."""
@@ -264,6 +277,8 @@ def evaluate(
         outcome, baseline, decision.validation, metric, *earlier, behind_incumbent=behind, trained_on=y
     )
     study.record(**assessment.to_dict(), rows={"test": len(test_rows)}, overruled=assessment.overruled)
+    if picture := assessment.picture():
+        study.record(picture=picture)
     if settings := searched_settings(fitted):
         options.append(f"On all the training rows, its search chose {settings_in_words(settings)}.")
     study.note(assessment.calibration.checks)  # they have a section of their own

@@ -64,6 +64,19 @@ FINDINGS = {
         "predictions that come true",
         on_model=True,
     ),
+    "disparity": Code(
+        "Groups fare differently",
+        "warning",
+        "With two classes, the share flagged, the false-positive rate or the recall differs between two groups of a "
+        "column under evaluation.by: clearly, after allowing for the number of comparisons, and by at least a point, "
+        "with one rate or its remainder under four fifths of the other.",
+        "The model's decisions, or its mistakes, fall more heavily on one group. That may follow from different base "
+        "rates, or from unfairness in the past labels.",
+        "A gap does not prove unfair treatment. Before the model decides about people, have the gap and the columns "
+        "behind it reviewed.",
+        "no large gap between the groups of evaluation.by",
+        on_model=True,
+    ),
     "far_out_target": Code(
         "Far-out values in the target",
         "warning",
@@ -97,7 +110,7 @@ FINDINGS = {
 }
 MODEL_FACTS = (
     *("lead", "fit", "threshold", "classes", "importance", "coefficients", "weak_segments", "scores_by", "costs"),
-    *("incumbent", "scope", "self_training"),
+    *("incumbent", "scope", "self_training", "score_bands", "group_rates", "group_cards"),
 )
 PRELOAD = (
     "stagebook:compare_models",

@@ -24,6 +24,7 @@ from stagebook.scoring.metrics import ONE_AGAINST_THE_REST, class_score, estimat
 from stagebook.scoring.outcome import Outcome
 from stagebook.scoring.scorecard import Scorecard
 from stagebook.splitting.metadata import evidence_note, is_one_group
+from stagebook.supervised.evaluation.bands import ScoreBands
 from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
 from stagebook.supervised.evaluation.deciding_score import (
     best_constant,
@@ -31,6 +32,7 @@ from stagebook.supervised.evaluation.deciding_score import (
     lead_in_validation,
     rare_class,
 )
+from stagebook.supervised.evaluation.picture import front_picture
 from stagebook.supervised.evaluation.verdict import Verdict
 from stagebook.supervised.evaluation.wild_values import decide_the_error, wild_values
 from stagebook.supervised.selection.candidates import wants_median
@@ -229,6 +231,14 @@ class Assessment(Result):
         )
         return replace(page, **withheld(self.doubts))
 
+    def picture(self) -> dict[str, str] | None:
+        """For the front page."""
+        return None if self.front_page.conclusion == "withheld" else front_picture(self.in_focus)
+
+    @cached_property
+    def score_bands(self) -> ScoreBands | None:
+        return None if self.test.positive is None else ScoreBands(self.in_focus)
+
     def _next_step(self) -> str:
         if self._spoilt:
             return MEND_FIRST.format(values=count(len(self._wild), "far-out value"), target=quoted(self._target.name))
@@ -248,6 +258,8 @@ class Assessment(Result):
         facts = self.front_page.to_dict() | {"lead": self.verdict.lead.gain.to_dict()}
         if self.test.positive is not None:
             facts |= {"positive": shown_class(self.test.positive), "threshold": self.test.threshold}
+        if self.score_bands:
+            facts["score_bands"] = self.score_bands.to_dict()
         facts |= self.scorecard.to_dict()
         if self.by_class:
             facts["classes"] = {label: written(scores) for label, scores in self.by_class.items()}

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.display.aliases import band, is_private, shown
-from stagebook.display.blocks import Html, Result, markup
+from stagebook.display.aliases import as_text, band, is_private, shown
+from stagebook.display.blocks import Html, Result, annotated, markup
 from stagebook.display.intervals import contenders_table
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart
 from stagebook.display.measures import measure
-from stagebook.display.words import FEWEST_NAMED, count, names, number, quoted
+from stagebook.display.words import FEWEST_NAMED, MOST_QUOTED, count, digits_apart, names, number, quoted
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import row_losses, score
@@ -25,9 +26,9 @@ from stagebook.table.dates import are_open_ends
 MOST_LEVELS = 12
 MOST_COLUMNS = 60
 MOST_WEAK = 4
-MISSING = "missing"
-OTHER = "any other"
-OPEN_END = "an open end"
+MISSING = N_("missing")
+OTHER = N_("any other")
+OPEN_END = N_("an open end")
 
 # What makes a segment weak. Judgements, set high because hundreds of segments are tried.
 FEWEST_ROWS = 20
@@ -39,12 +40,18 @@ WORTH_FINDING = 2
 
 
 FINDINGS = {
-    "confirmed": "The model's errors are larger where {column} is {part}: "
-    "the test {score} there is {there}, against {overall} overall.",
-    "doubtful": "Validation suggested a weak spot where {column} is {part}, which the test rows cannot confirm: "
-    "the test {score} there is {there}, against {overall} overall.",
-    "unchecked": "Validation suggested a weak spot where {column} is {part}, but too few test rows lie there to check.",
-    "absent": "The test rows do not confirm the weak spots that validation suggested.",
+    "confirmed": N_(
+        "The model's errors are larger where {column} is {part}: the test {score} there is {there}, "
+        "against {overall} overall."
+    ),
+    "doubtful": N_(
+        "Validation suggested a weak spot where {column} is {part}, which the test rows cannot confirm: "
+        "the test {score} there is {there}, against {overall} overall."
+    ),
+    "unchecked": N_(
+        "Validation suggested a weak spot where {column} is {part}, but too few test rows lie there to check."
+    ),
+    "absent": N_("The test rows do not confirm the weak spots that validation suggested."),
 }
 
 
@@ -52,22 +59,22 @@ def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
     """Each value's part: its label unless that is rare in `like`, or its quarter of `like`'s numbers or dates."""
     if values.dtype.kind not in "fM" or like.nunique() <= 4:
         counts = like.value_counts()
-        common = values.isin(counts.index[counts >= FEWEST_NAMED])
-        labels = values.map({value: _word(shown(values.name, value)) for value in values[common].unique()}).astype(
-            object
-        )
-        return labels.where(common, OTHER).where(values.notna(), MISSING)
+        common = counts.index[counts >= FEWEST_NAMED]
+        labels = values.map(dict(zip(common, _words([shown(values.name, one) for one in common]), strict=True)))
+        return labels.astype(object).where(values.isin(common), tr(OTHER)).where(values.notna(), tr(MISSING))
     is_open = np.zeros(len(values), bool)
     if values.dtype.kind == "M" and (real := ~are_open_ends(like.to_numpy()) & like.notna()).any():
         like, is_open = like[real], are_open_ends(values.to_numpy())
-    edges = {_word(edge): edge for edge in like.quantile([0.25, 0.5, 0.75], interpolation="nearest")}
+    quartiles = like.quantile([0.25, 0.5, 0.75], interpolation="nearest").tolist()
+    edges = dict(zip(_words(quartiles), quartiles, strict=True))
     words = list(edges)
-    bands = [f"up to {words[0]}", *(f"over {a}, up to {b}" for a, b in pairwise(words)), f"over {words[-1]}", MISSING]
+    between = [tr("over {low}, up to {high}", low=low, high=high) for low, high in pairwise(words)]
+    bands = [tr("up to {high}", high=words[0]), *between, tr("over {low}", low=words[-1]), tr(MISSING)]
     if is_private(values.name):
-        bands = [*(band(at, len(words) + 1) for at in range(len(words) + 1)), MISSING]
+        bands = [*(band(at, len(words) + 1) for at in range(len(words) + 1)), tr(MISSING)]
     codes = np.where(values.isna(), len(bands) - 1, pd.Index(list(edges.values())).searchsorted(values))
     codes = np.where(is_open, len(bands), codes)
-    return pd.Series(pd.Categorical.from_codes(codes, [*bands, OPEN_END]), values.index)
+    return pd.Series(pd.Categorical.from_codes(codes, [*bands, tr(OPEN_END)]), values.index)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,15 +98,12 @@ class Segments(Result):
     def evidence(self) -> list[str]:
         if not self.lines:
             return []
-        lines = {
-            _label(markup(f"{column}: {part}"), rows): scores for (column, part), (rows, scores) in self.lines.items()
+        named = {tr("{column}: {part}", column=column, part=part): line for (column, part), line in self.lines.items()}
+        named[Html(f"<em>{markup(tr('All rows'))}</em>")] = self.overall
+        lines: dict[str, Any] = {
+            annotated(name, count(rows, "test row")): scores for name, (rows, scores) in named.items()
         }
-        rows, scores = self.overall
-        return [contenders_table(lines | {_label(Html("<em>All rows</em>"), rows): scores}, "Segment")]
-
-
-def _label(segment: Html, rows: int) -> str:
-    return Html(f'{segment}<br><small class="meaning">{count(rows, "test row")}</small>')
+        return [contenders_table(lines, tr("Segment"))]
 
 
 def weakest_segments(
@@ -128,15 +132,15 @@ def weakest_segments(
     if not found:
         return Segments({}, overall, _nothing_found(losses, len(searched), metrics[0]))
     if not lines:
-        return Segments({}, overall, FINDINGS["unchecked"].format(column=quoted(found[0][1]), part=found[0][2]))
+        return Segments({}, overall, tr(FINDINGS["unchecked"], column=quoted(found[0][1]), part=found[0][2]))
     kind, everywhere = measure(metrics[0]), overall[1][metrics[0]].value
     there = {key: scores[metrics[0]] for key, (_, scores) in lines.items()}
     confirmed = [key for key in lines if there[key].low > everywhere and not is_one_group(test.truth[masks[key]])]
     column, part = max(confirmed or lines, key=lambda key: there[key].value)
     value = there[column, part].value
-    headline = FINDINGS["confirmed" if confirmed else "doubtful" if value > everywhere else "absent"].format(
-        column=quoted(column), part=part, score=kind.inline, there=kind.write(value), overall=kind.write(everywhere)
-    )
+    finding = FINDINGS["confirmed" if confirmed else "doubtful" if value > everywhere else "absent"]
+    own, usual = kind.write_apart(value, everywhere)
+    headline = tr(finding, column=quoted(column), part=part, score=kind.inline, there=own, overall=usual)
     return Segments(lines, overall, headline)
 
 
@@ -147,15 +151,18 @@ def _losses(outcome: Outcome) -> np.ndarray:
 def _nothing_found(losses: np.ndarray, columns: int, metric: str) -> str:
     """With how weak a quarter of the rows would have to be, for the search to be likely to find it."""
     if not columns:
-        return "No column of numbers, labels or dates is at hand in which to look for weak spots."
+        return tr("No column of numbers, labels or dates is at hand in which to look for weak spots.")
     quarter = len(losses) / 4
     noise = losses.std() / (losses.mean() or 1) / math.sqrt(quarter)
     findable = max(1 + LEAST_STANDARD_ERRORS * noise, LEAST_LOSS_RATIO) + 2 * noise
     if quarter < FEWEST_ROWS or findable > WORTH_FINDING:
-        return "The rows are too few, or their errors too uneven, to tell whether the model has weak spots."
-    return (
-        f"No weak spot was found in the {count(columns, 'column')} searched. A quarter of the rows with "
-        f"{findable:.1f} times the overall {measure(metric).inline} would have shown, but a smaller part may not."
+        return tr("The rows are too few, or their errors too uneven, to tell whether the model has weak spots.")
+    return tr(
+        "No weak spot was found in the {columns} searched. A quarter of the rows with {times:.1f} times "
+        "the overall {score} would have shown, but a smaller part may not.",
+        columns=count(columns, "column"),
+        times=findable,
+        score=measure(metric).inline,
     )
 
 
@@ -187,26 +194,36 @@ def scores_by(test: Outcome, columns: pd.DataFrame) -> Segments:
     sized = sorted((one for one in sized if math.isfinite(one.value)), key=lambda one: one.value)
     if len(sized) < 2:
         return Segments(
-            lines, overall, f"By {names(columns)}, too few parts have {FEWEST_ROWS} test rows for a comparison."
+            lines,
+            overall,
+            tr(
+                "By {columns}, too few parts have {fewest} test rows for a comparison.",
+                columns=names(columns),
+                fewest=FEWEST_ROWS,
+            ),
         )
     kind, lowest, highest = measure(metrics[0]), sized[0], sized[-1]
-    headline = (
-        f"By {names(columns)}, the {kind.inline} ranges from {kind.write(lowest.value)} to "
-        f"{kind.write(highest.value)} among the parts shown with {FEWEST_ROWS} test rows or more."
+    headline = tr(
+        "By {columns}, the {score} ranges from {low} to {high} among the parts shown with {fewest} test rows or more.",
+        columns=names(columns),
+        score=kind.inline,
+        low=kind.write(lowest.value),
+        high=kind.write(highest.value),
+        fewest=FEWEST_ROWS,
     )
     if lowest.high < highest.low:
         return Segments(lines, overall, headline)
-    return Segments(lines, overall, f"{headline} Their intervals do not rule out that this gap is chance.")
+    return Segments(lines, overall, sentences(headline, tr("Their intervals do not rule out that this gap is chance.")))
 
 
 def _telling_parts(parts: pd.Series, losses: np.ndarray) -> pd.Series:
     """Of many labels, the commonest and those whose loss stands out keep their names."""
     if parts.nunique() <= MOST_LEVELS:
         return parts
-    found = pd.Series(losses).groupby(parts.to_numpy()).agg(["size", "mean"]).drop(OTHER, errors="ignore")
+    found = pd.Series(losses).groupby(parts.to_numpy()).agg(["size", "mean"]).drop(tr(OTHER), errors="ignore")
     commonest = found["size"].nlargest(MOST_LEVELS // 2).index
     standing_out = (found["size"] * (found["mean"] - losses.mean()) ** 2).drop(commonest).nlargest(MOST_LEVELS // 2)
-    return parts.where(parts.isin([*commonest, *standing_out.index]), OTHER)
+    return parts.where(parts.isin([*commonest, *standing_out.index]), tr(OTHER))
 
 
 def _scored(test: Outcome, mask: np.ndarray, metrics: list[str]) -> tuple[int, dict[str, Score]]:
@@ -214,9 +231,13 @@ def _scored(test: Outcome, mask: np.ndarray, metrics: list[str]) -> tuple[int, d
     return len(part), {name: score(part, name) for name in metrics}
 
 
-def _word(value: Any) -> str:
-    if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00")
-    if not isinstance(value, float):
-        return shorten(value)
-    return f"{value:.0f}" if value == int(value) and abs(value) < 1e4 else number(value, 4)
+def _words(values: list[Any]) -> list[str]:
+    """No two different values read the same. A whole number may be a year, which takes no comma."""
+    digits = digits_apart((value for value in values if isinstance(value, float)), 4)
+
+    def word(value: Any) -> str:
+        if not isinstance(value, float):
+            return as_text(value)
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e4 else number(value, digits)
+
+    return told_apart(map(word, values), MOST_QUOTED)

@@ -1,0 +1,263 @@
+"""How a two-class model's decisions fall on groups of rows, and whether they clearly fall differently."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from stagebook.display.aliases import shown_class
+from stagebook.display.blocks import Result, grid, ranged
+from stagebook.display.front_page import Card
+from stagebook.display.measures import measure
+from stagebook.display.panels import aside
+from stagebook.display.words import FEWEST_NAMED, percent, quoted
+from stagebook.findings import Check, Finding
+from stagebook.language import ENGLISH, N_, sentences, speaking, tr
+from stagebook.scoring.estimates import mean
+from stagebook.scoring.intervals import TAIL, Score, share_score
+from stagebook.scoring.outcome import Outcome
+from stagebook.splitting.metadata import is_one_group
+from stagebook.supervised.evaluation.segments import OTHER, parts_of
+
+MOST_GROUPS = 40
+FALSE_DISPARITIES = 0.05
+"""The most often that any gap is called clear where none exists, over all the columns, rates and pairs of groups."""
+FOUR_FIFTHS = 0.8
+LEAST_GAP = 0.01
+"""A gap matters from this size, if one rate, or its remainder, is under four fifths of the other. Judgements."""
+WORTH_FINDING = 0.1
+"""A comparison that could miss a gap of this size cannot tell. A judgement."""
+
+RATES = {"flagged": N_("Share flagged"), "false_positive_rate": N_("False-positive rate"), "recall": N_("Recall")}
+CLEAR = N_("The model's decisions on the test rows differ clearly by {column}.")
+GAPS = {
+    "flagged": N_("It flags {high} of the rows as {label} where {column} is {first}, and {low} where it is {second}."),
+    "false_positive_rate": N_(
+        "Of the rows that are not {label}, it wrongly flags {high} where {column} is {first}, and {low} where it is "
+        "{second}."
+    ),
+    "recall": N_(
+        "Of the rows that are {label}, it finds {high} where {column} is {first}, and {low} where it is {second}."
+    ),
+}
+BASE_RATES = {
+    True: N_("In truth {high} and {low} of them are {label}, which may account for some or all of that gap."),
+    False: N_("In truth {high} and {low} of them are {label}, so the test shows no higher base rate behind that gap."),
+}
+"""By whether the group that is flagged more often has the higher base rate."""
+TOO_FEW = N_("By {column}, too few groups have enough independent test rows for a comparison.")
+NONE_CLEAR = N_("By {column}, no rate differs clearly between the groups compared.")
+SLIGHT = N_("By {column}, some rates differ beyond chance, but by less than a fifth or by less than a point.")
+RULED_OUT = N_("The test rules out a gap of more than {points} points between them.")
+NOT_RULED_OUT = N_("A gap of up to {points} points is not ruled out.")
+PARTLY = N_("Some groups have too few independent test rows to be compared in every rate.")
+ABOUT_TABLE = N_(
+    "On the test rows, with 95% intervals. A row is flagged when the model calls it {label}. The base rate is the "
+    "share that truly is. The false-positive rate is the share flagged among the rows that are not, and recall that "
+    "among those that are. A rate from under {fewest} rows is not shown."
+)
+
+
+class Rate(NamedTuple):
+    """A share with its interval, and the rows and the independent pieces of evidence behind it."""
+
+    score: Score
+    rows: int = 0
+    pieces: int = 0
+    worth: float = 0.0
+    """Kish's size of the rows. A sample of uneven weights can show less variance than that, but only by luck."""
+
+    def limits(self, tail: float) -> tuple[float, float]:
+        """Clopper and Pearson's interval at any level, for as many independent rows as Wilson's is worth.
+
+        Wilson's own is too short, far out in the tail, for a few events among a few rows.
+        """
+        value, (far, usual) = self.score.value, stats.norm.isf([tail, TAIL])
+        end = self.score.high if value <= 0.5 else self.score.low
+        size = min(usual**2 * end * (1 - end) / (end - value) ** 2, self.worth)
+        if self.pieces < self.rows:  # few groups leave the variance itself unsure, which tells more in the tail
+            student_far, student_usual = stats.t.isf([tail, TAIL], self.pieces - 1)
+            size *= (far / student_far * student_usual / usual) ** 2
+        events = size * np.array([value, 1 - value])
+        low, beyond = np.nan_to_num(stats.beta.ppf(tail, events, size - events + 1))
+        return low, 1 - beyond
+
+
+class Group(NamedTuple):
+    key: str
+    """Its label in `summary.json`, which is the same in every language."""
+    name: str
+    rows: int
+    base_rate: Score
+    rates: dict[str, Rate]
+
+
+class Gap(NamedTuple):
+    """By how much the `first` group's rate is above the `second`'s, at the `least` and at the `most`."""
+
+    rate: str
+    first: Group
+    second: Group
+    least: float
+    most: float
+
+    @property
+    def values(self) -> tuple[float, float]:
+        return self.first.rates[self.rate].score.value, self.second.rates[self.rate].score.value
+
+    @property
+    def is_disparity(self) -> bool:
+        high, low = self.values
+        is_large = low < FOUR_FIFTHS * high or 1 - high < FOUR_FIFTHS * (1 - low)
+        return self.least > 0 and is_large and high - low >= LEAST_GAP
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupRates(Result):
+    """The groups of each column. `label` is the positive class, as pages show it."""
+
+    groups: dict[str, list[Group]]
+    label: str
+
+    @cached_property
+    def _gaps(self) -> dict[str, list[Gap]]:
+        """Each pair of groups, both ways round. A gap's `least` allows for all the others, by Bonferroni's rule."""
+        sizes = [len(_comparable(groups, rate)) for groups in self.groups.values() for rate in RATES]
+        tail = FALSE_DISPARITIES / max(sum(size * (size - 1) for size in sizes), 2)
+        return {
+            column: [gap for rate in RATES for gap in _gaps_in(_comparable(groups, rate), rate, tail)]
+            for column, groups in self.groups.items()
+        }
+
+    @property
+    def check(self) -> Check:
+        disparate = [column for column, gaps in self._gaps.items() if any(gap.is_disparity for gap in gaps)]
+        if disparate:
+            return Check("disparity", tuple(Finding("disparity", (name,), self._verdict(name)) for name in disparate))
+        unsure = [name for name in self.groups if self._is_partial(name) or self._largest(name) > WORTH_FINDING]
+        return Check("disparity", skipped=sentences(*map(self._verdict, unsure)), was_tried=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        """For `summary.json`: the rates by column and label, and the same in words, for the model card."""
+        rates = {
+            column: {one.key: {name: rate.score.to_dict() for name, rate in one.rates.items()} for one in groups}
+            for column, groups in self.groups.items()
+        }
+        return {"group_rates": rates, "group_cards": [asdict(card) for card in self._cards]}
+
+    def sentence(self) -> str:
+        return sentences(*map(self._verdict, self.groups))
+
+    def evidence(self) -> list[str]:
+        tables = [
+            grid(card.header, [[ranged(*cell) for cell in line] for line in card.lines], [False, *[True] * 5])
+            for card in self._cards
+            if card.lines
+        ]
+        return [*tables, aside(self._cards[-1].note)] if tables else []
+
+    @cached_property
+    def _cards(self) -> list[Card]:
+        header = [tr("Rows"), tr("Base rate"), *map(tr, RATES.values())]
+        about = tr(ABOUT_TABLE, label=self.label, fewest=FEWEST_NAMED)
+        return [
+            Card(
+                tr("How do its decisions fall by {column}?", column=quoted(column)),
+                [column, *header],
+                [_line(group) for group in groups],
+                [self._verdict(column)],
+                about if column == list(self.groups)[-1] else "",
+            )
+            for column, groups in self.groups.items()
+        ]
+
+    def _verdict(self, column: str) -> str:
+        gaps, name = self._gaps[column], quoted(column)
+        if not gaps:
+            return tr(TOO_FEW, column=name)
+        if clear := [gap for gap in gaps if gap.is_disparity]:
+            by_rate = ([gap for gap in clear if gap.rate == rate] for rate in RATES)
+            surest = (max(some, key=lambda gap: gap.least) for some in by_rate if some)
+            return sentences(tr(CLEAR, column=name), *(self._in_words(gap, name) for gap in surest))
+        largest = self._largest(column)
+        return sentences(
+            tr(SLIGHT if any(gap.least > 0 for gap in gaps) else NONE_CLEAR, column=name),
+            tr(NOT_RULED_OUT if largest > WORTH_FINDING else RULED_OUT, points=max(2, math.ceil(100 * largest))),
+            tr(PARTLY) if self._is_partial(column) else "",
+        )
+
+    def _in_words(self, gap: Gap, column: str) -> str:
+        high, low = (percent(value, 1) for value in gap.values)
+        groups = {"column": column, "first": quoted(gap.first.name), "second": quoted(gap.second.name)}
+        said = tr(GAPS[gap.rate], high=high, low=low, label=self.label, **groups)
+        if gap.rate != "flagged":
+            return said
+        first, second = gap.first.base_rate.value, gap.second.base_rate.value
+        truth = tr(BASE_RATES[first > second], high=percent(first, 1), low=percent(second, 1), label=self.label)
+        return sentences(said, truth)
+
+    def _largest(self, column: str) -> float:
+        """The largest gap that is not ruled out."""
+        return max((gap.most for gap in self._gaps[column]), default=1.0)
+
+    def _is_partial(self, column: str) -> bool:
+        groups = self.groups[column]
+        return any(len(_comparable(groups, rate)) < len(groups) for rate in RATES)
+
+
+def group_rates(test: Outcome, columns: pd.DataFrame) -> GroupRates:
+    """`columns` holds those that name the groups, in `test`'s order. `test` has a positive class."""
+    groups = {str(name): list(_groups(test, values)) for name, values in columns.items()}
+    return GroupRates(groups, quoted(shown_class(test.positive)))
+
+
+def _groups(test: Outcome, values: pd.Series) -> Iterator[Group]:
+    with speaking(ENGLISH):
+        keys = parts_of(values, values)
+    names = parts_of(values, values)
+    if keys.nunique() > MOST_GROUPS:
+        is_common = keys.isin(keys.value_counts().index[: MOST_GROUPS - 1])
+        keys, names = keys.where(is_common, OTHER), names.where(is_common, tr(OTHER))
+    for key in keys.sort_values(kind="stable").unique():
+        if len(rows := np.flatnonzero(keys == key)) >= FEWEST_NAMED:
+            part = test.take(rows)
+            flagged, everyone = part.decided == part.classes.index(part.positive), np.ones(len(part), bool)
+            among = dict(zip(RATES, (everyone, ~part.is_positive, part.is_positive), strict=True))
+            rates = {name: _rate(part, flagged, mask) for name, mask in among.items()}
+            yield Group(key, names.iloc[rows[0]], len(rows), _rate(part, part.is_positive, everyone).score, rates)
+
+
+def _rate(part: Outcome, marked: np.ndarray, among: np.ndarray) -> Rate:
+    share = mean(marked, part.weights * among)
+    if (rows := int(share.evidence.sum())) < FEWEST_NAMED:
+        return Rate(Score(math.nan))
+    pieces = 1 if is_one_group(part.truth) else len(np.unique(part.units[share.evidence]))
+    weights = part.weights[share.evidence]
+    return Rate(share_score(share, part.units), rows, pieces, weights.sum() ** 2 / (weights @ weights))
+
+
+def _comparable(groups: list[Group], rate: str) -> list[Group]:
+    """The rows of a single unit, such as one patient, do not show how much of a gap is that unit's own."""
+    return [group for group in groups if group.rates[rate].pieces > 1]
+
+
+def _gaps_in(groups: list[Group], rate: str, tail: float) -> Iterator[Gap]:
+    """Newcombe's interval for a difference: each side's reach towards the other, added in squares."""
+    rates = [group.rates[rate] for group in groups]
+    values = np.array([one.score.value for one in rates])
+    wide, usual = ([np.abs(np.subtract(one.limits(at), one.score.value)) for one in rates] for at in (tail, TAIL))
+    for one, other in np.argwhere(~np.eye(len(groups), dtype=bool)):
+        gap = values[one] - values[other]
+        least, most = gap - math.hypot(wide[one][0], wide[other][1]), gap + math.hypot(usual[one][1], usual[other][0])
+        yield Gap(rate, groups[one], groups[other], least, most)
+
+
+def _line(group: Group) -> list[list[str]]:
+    kind, scores = measure("recall"), [group.base_rate, *(rate.score for rate in group.rates.values())]
+    cells = [list(filter(None, [kind.write(one.value), kind.write_range(one.to_dict())])) for one in scores]
+    return [[group.name], [f"{group.rows:,}"], *cells]
