@@ -9,6 +9,7 @@ from stagebook.anomaly.settings import DEFAULT_RATE, Anomaly
 from stagebook.display.aliases import shown
 from stagebook.display.words import quoted
 from stagebook.errors import InputError, suggest
+from stagebook.language import sentences, tr
 from stagebook.table.expressions import truth_label
 
 AFFIRMATIVE = ("yes", "true", "1", "y", "是", "异常")
@@ -27,26 +28,35 @@ def known_anomalies(labels: pd.Series | None, training: pd.Index, positive: str 
         typed = positive.strip().casefold().removesuffix(".0")
         if (label := spellings.get(typed, spellings.get(truth_label(typed)))) is None:
             raise InputError(
-                f'evaluation.positive is "{positive}", but "{labels.name}" has no such label.'
-                f"{suggest(positive, spellings.values())}"
+                sentences(
+                    tr(
+                        'evaluation.positive is "{positive}", but "{column}" has no such label.',
+                        positive=positive,
+                        column=labels.name,
+                    ),
+                    suggest(positive, spellings.values()).strip(),
+                )
             )
         return (
             (labels == label)
             .astype(float)
             .where(labels.notna())
-            .rename(f"{quoted(labels.name)} is {quoted(shown(labels.name, label))}")
+            .rename(tr("{column} is {label}", column=quoted(labels.name), label=quoted(shown(labels.name, label))))
         )
     if labels.nunique() < 2 or counts.empty or counts.max() < counts.sum() / 2:
         raise InputError(
-            f'target is "{labels.name}", but its labels do not part a usual majority from the anomalies. Label the '
-            "usual rows too, name the odd label as evaluation.positive, or remove target."
+            tr(
+                'target is "{column}", but its labels do not part a usual majority from the anomalies. Label the '
+                "usual rows too, name the odd label as evaluation.positive, or remove target.",
+                column=labels.name,
+            )
         )
     usual = min(counts.index, key=lambda label: (-counts[label], label.casefold() in AFFIRMATIVE, label))
     return (
         (labels != usual)
         .astype(float)
         .where(labels.notna())
-        .rename(f"{quoted(labels.name)} is not {quoted(shown(labels.name, usual))}")
+        .rename(tr("{column} is not {label}", column=quoted(labels.name), label=quoted(shown(labels.name, usual))))
     )
 
 
@@ -62,8 +72,13 @@ class Quota(NamedTuple):
             return cls(settings.rate or DEFAULT_RATE)
         if settings.budget > rows / 2:
             raise InputError(
-                f"anomaly.budget is {settings.budget:,}, but the table has {rows:,} rows, and anomalies are a "
-                f"minority. Set it to at most {rows // 2:,}."
+                tr(
+                    "anomaly.budget is {budget:,}, but the table has {rows:,} rows, and anomalies are a minority. Set "
+                    "it to at most {most:,}.",
+                    budget=settings.budget,
+                    rows=rows,
+                    most=rows // 2,
+                )
             )
         return cls(settings.budget / rows, firm=True)
 

@@ -12,11 +12,12 @@ from stagebook.clean.step import quantiles
 from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.aliases import aliases_in_use
-from stagebook.display.blocks import Html, Result, fold, markup, table
+from stagebook.display.blocks import Html, Result, fold, markup, ranged, table
 from stagebook.display.figures import canvas
-from stagebook.display.labels import shorten
-from stagebook.display.words import count, number, percent, quoted
+from stagebook.display.labels import shorten, wrapped
+from stagebook.display.words import MOST_QUOTED, count, number, percent, quoted, span
 from stagebook.features.attributes import Attribute, values_of
+from stagebook.language import N_, tr, trc, trn
 from stagebook.privacy.vocabulary import shown_feature
 
 ROWS_SHOWN = 10
@@ -24,21 +25,21 @@ MOST_ROWS_SHOWN = 100
 MOST_COLUMNS_SHOWN = 12
 MOST_FOR_RANGES = 5000
 """Unflagged rows that give each column's ordinary range: a time budget."""
-NO_REASON = "No single value stands out: the row is a little unusual in many."
-WITH_VALUE = "{title} is {value}; {usual} would be usual."
+NO_REASON = N_("No single value stands out: the row is a little unusual in many.")
+WITH_VALUE = N_("{title} is {value}; {usual} would be usual.")
 WITHOUT_VALUE = {
-    "high": "{title} is too high; {usual} would be usual.",
-    "low": "{title} is too low; {usual} would be usual.",
-    "late": "{title} is too late; {usual} would be usual.",
-    "early": "{title} is too early; {usual} would be usual.",
-    "rare": "{title} is rare; {usual} would be usual.",
+    "high": N_("{title} is too high; {usual} would be usual."),
+    "low": N_("{title} is too low; {usual} would be usual."),
+    "late": N_("{title} is too late; {usual} would be usual."),
+    "early": N_("{title} is too early; {usual} would be usual."),
+    "rare": N_("{title} is rare; {usual} would be usual."),
 }
 WITHOUT_FIGURES = {
-    "high": "{title} is too high.",
-    "low": "{title} is too low.",
-    "late": "{title} is too late.",
-    "early": "{title} is too early.",
-    "rare": "{title} is rare.",
+    "high": N_("{title} is too high."),
+    "low": N_("{title} is too low."),
+    "late": N_("{title} is too late."),
+    "early": N_("{title} is too early."),
+    "rare": N_("{title} is rare."),
 }
 """For a private number or date."""
 
@@ -52,14 +53,14 @@ class Reason(NamedTuple):
     usual: str
 
     def sentence(self, with_value: bool = True) -> str:
-        title, column = shorten(shown_feature(self.attribute.title)), self.attribute.column
+        title, column = shorten(shown_feature(self.attribute.title), MOST_QUOTED), self.attribute.column
         value, usual = self.value, self.usual
         if self.attribute.is_private:
             if self.side != "rare" or self.attribute.part != "value":
-                return WITHOUT_FIGURES[self.side].format(title=title)
+                return tr(WITHOUT_FIGURES[self.side], title=title)
             value, usual = (aliases_in_use().requoted(column, label) for label in (value, usual))
         template = WITH_VALUE if with_value else WITHOUT_VALUE[self.side]
-        return template.format(title=title, value=value, usual=usual)
+        return tr(template, title=title, value=value, usual=usual)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,17 +98,22 @@ class Flags(Result):
         """Values are named only if that leaves part of the row untold."""
         found = self.reasons[row]
         partial = len({one.attribute.column for one in found}) < self.columns
-        return [one.sentence(partial) for one in found] or [NO_REASON]
+        return [one.sentence(partial) for one in found] or [tr(NO_REASON)]
 
     def sentence(self) -> str:
         if not self.reasons:
-            return "No row is flagged: more rows tie for the highest score than may be flagged."
+            return tr("No row is flagged: more rows tie for the highest score than may be flagged.")
         flagged = len(self.reasons)
         rows = count(len(self.scores), "row")
         share = percent(flagged / len(self.scores), 1)
-        if flagged == 1:
-            return f"1 of {rows} ({share}) scores above the cut of {self.cut:.2f}."
-        return f"{flagged:,} of {rows} ({share}) score above the cut of {self.cut:.2f}."
+        return trn(
+            "{n:,} of {rows} ({share}) scores above the cut of {cut:.2f}.",
+            "{n:,} of {rows} ({share}) score above the cut of {cut:.2f}.",
+            flagged,
+            rows=rows,
+            share=share,
+            cut=self.cut,
+        )
 
     def evidence(self) -> list[str]:
         if not self.reasons:
@@ -115,27 +121,31 @@ class Flags(Result):
         lines = pd.DataFrame([self._line(row) for row in list(self.reasons)[:MOST_ROWS_SHOWN]], dtype=object)
         parts: list[str] = [table(lines[:ROWS_SHOWN])]
         if len(rest := lines[ROWS_SHOWN:]):
-            parts.append(fold(f"The next {count(len(rest), 'row')}", table(rest, most=MOST_ROWS_SHOWN)))
+            parts.append(fold(tr("The next {rows}", rows=count(len(rest), "row")), table(rest, most=MOST_ROWS_SHOWN)))
         return parts
 
     def _line(self, row: int) -> dict[str, str]:
         odds = 10 ** min(self.scores[row], 12)
         rounded = float(f"{odds:.2g}")
         is_measured = odds < 0.99 * self.rows_learned_from  # the strangest known row, allowing for rounding
-        rarity = f"1 in {number(rounded)}" if is_measured else "as odd as any seen"
+        rarity = tr("1 in {odds}", odds=number(rounded)) if is_measured else tr("as odd as any seen")
         return {
-            "Row number": str(row),
-            "Score": Html(f'{self.scores[row]:.2f} <small class="range">({rarity})</small>'),
-            "What is odd, among rows that are otherwise alike": Html("<br>".join(map(markup, self.why(row)))),
+            tr("Row number"): str(row),
+            trc("anomaly", "Score"): ranged(f"{self.scores[row]:.2f}", rarity),
+            tr("What is odd, among rows that are otherwise alike"): Html("<br>".join(map(markup, self.why(row)))),
         }
 
     def plot(self, ax: Any = None) -> Any:
         """How many of the flagged rows each column is a reason for."""
         blamed = self.blamed[:MOST_COLUMNS_SHOWN]
-        ax = canvas(ax, "The columns behind the flags", (6.0, 0.9 + 0.28 * len(blamed)))
+        labels = wrapped(blamed.index, 26)
+        lines = max((len(label.splitlines()) for label in labels), default=1)
+        ax = canvas(ax, tr("The columns behind the flags"), (4.8, 0.9 + (0.12 + 0.16 * lines) * len(blamed)))
         ax.bar_label(ax.barh(range(len(blamed)), blamed, 0.65, color=theme.ACCENT), padding=3, color=theme.MUTED)
-        ax.set_yticks(range(len(blamed)), [shorten(name, 32) for name in blamed.index])
-        ax.set(xlabel="flagged rows with this column as a reason", xticks=[], ylim=(max(len(blamed), 1) - 0.5, -0.5))
+        ax.set_yticks(range(len(blamed)), labels)
+        ax.set(
+            xlabel=tr("flagged rows with this column as a reason"), xticks=[], ylim=(max(len(blamed), 1) - 0.5, -0.5)
+        )
         ax.tick_params(axis="y", length=0, labelcolor=theme.INK)
         ax.spines["bottom"].set_visible(False)
         return ax
@@ -160,8 +170,9 @@ def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series) -> Flags
             if label < 0:
                 reason = _about_number(attribute, line, ranges[line.attribute])
             else:
-                usual = panel.encoding_.levels_[label][int(line.usual)]
-                reason = Reason(attribute, quoted(values.labels[label][line.position]), "rare", quoted(usual))
+                levels = values.labels[label][line.position], panel.encoding_.levels_[label][int(line.usual)]
+                own, usual = (quoted(tr(level) if attribute.part == "weekday" else level) for level in levels)
+                reason = Reason(attribute, own, "rare", usual)
             reasons[flagged[line.position]].append(reason)
     return Flags(reasons, scores, flagger.cut, columns, len(panel.known_scores_))
 
@@ -174,11 +185,11 @@ def _about_number(attribute: Attribute, line: Any, ordinary: np.ndarray) -> Reas
     value, low, high = (attribute.write(figure, spread) for figure in (line.value, line.low, line.high))
     too_high = line.value > line.high
     if low != high:
-        usual = f"{low} to {high}"
+        usual = span(low, high)
     elif too_high and line.high == most and most > upper:
-        usual = f"at most {low}"
+        usual = tr("at most {edge}", edge=low)
     elif line.value < line.low and line.low == least and least < lower:
-        usual = f"at least {low}"
+        usual = tr("at least {edge}", edge=low)
     else:
         usual = low
     if attribute.part in ("day", "hour"):

@@ -13,6 +13,7 @@ from stagebook.errors import InputError
 from stagebook.estimators.detectors.panel import Panel
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
 from stagebook.features.extract import named_components
+from stagebook.language import tr, trc
 from stagebook.params.schema import Params
 from stagebook.scoring.estimates import roc_auc
 from stagebook.scoring.intervals import share_score
@@ -54,7 +55,7 @@ class Flagger(RowPredictor):
         return "outliers"
 
     def describe_case(self, prediction: Any, output_name: str) -> tuple[str, str]:
-        return "Flagged" if prediction else "Not flagged", "Anomaly score"
+        return trc("case", "Flagged") if prediction else trc("case", "Not flagged"), tr("Anomaly score")
 
     def truth(self, reading: Reading, roles: Roles | None, params: Params | None) -> Truth | None:
         truth = super().truth(reading, roles, params)
@@ -65,7 +66,7 @@ class Flagger(RowPredictor):
         try:
             odd = known_anomalies(labels, labels.index, new.truth.positive)
         except InputError:
-            return Rescored({}, len(labels), "They do not hold both known anomalies and other rows.")
+            return Rescored({}, len(labels), tr("They do not hold both known anomalies and other rows."))
         scores = new.answers["score"][labels.index].to_numpy()
         ranking = roc_auc(np.asarray(odd) == 1, scores, np.ones(len(scores)))
         return Rescored({"roc_auc": share_score(ranking, new.units[labels.index])}, len(labels))

@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from stagebook.language import tr
 from stagebook.params.cleaning import Share
 from stagebook.params.section import Choice, Section
 
 DEFAULT_RATE = 0.01
 """A judgement: more flags find more anomalies, and take longer to review."""
+# untranslated: only the manual shows these
 ANOMALY_METHODS = {
     "combination": "All six together. Use it unless you know what kind of anomaly to expect.",
     "isolation_forest": "Rows that are extreme in several columns at once.",
@@ -40,5 +42,5 @@ class Anomaly(Section):
     @model_validator(mode="after")
     def _one_cut(self) -> Self:
         if self.rate and self.budget:
-            raise ValueError("rate and budget each say how many rows to flag. Keep one.")
+            raise ValueError(tr("rate and budget each say how many rows to flag. Keep one."))
         return self

@@ -15,13 +15,23 @@ from stagebook.compute.rows import in_portions, sample
 from stagebook.display.blocks import Result
 from stagebook.display.intervals import contenders_table
 from stagebook.display.measures import measure
-from stagebook.display.words import quoted
+from stagebook.display.words import model_name, quoted
 from stagebook.estimators.detectors.panel import COMBINATION, Panel
+from stagebook.language import N_, NC_, sentences, tr
 from stagebook.scoring import estimates
 from stagebook.scoring.intervals import TAIL, Score, Scores, area_score, share_score, with_unseen
 from stagebook.scoring.metrics import MISSED_BY
 
-BASELINE = "one column at a time"
+BASELINE = NC_("model", "one column at a time")
+STOCK_LABELS = (
+    NC_("model", "isolation forest"),
+    NC_("model", "nearest neighbours"),
+    NC_("model", "wider neighbourhood"),
+    NC_("model", "robust covariance"),
+    NC_("model", "PCA reconstruction"),
+    NC_("model", "largest value"),
+    NC_("model", "combination"),
+)
 MOST_PLANTED = 1000
 """A time budget. It leaves a ROC AUC a standard error of about 0.01."""
 HELD_OUT = 1 / 3
@@ -31,21 +41,22 @@ MOST_FOR_RANGES = 5000
 FEWEST_FOR_LEAD = 8
 """A judgement: fewer anomalies say too little of how a lead in ROC AUC varies, so it gets no interval."""
 
-COMBINATION_ON_EXTREMES = (
+COMBINATION_ON_EXTREMES = N_(
     "The combination has a ROC AUC of {planted_extremes} on extreme values (baseline {baseline_planted_extremes})."
 )
-COMBINATION_ON_BOTH = (
-    "The combination has a ROC AUC of {planted_extremes} on extreme values (baseline {baseline_planted_extremes}) "
-    "and {planted_combinations} on odd combinations (baseline {baseline_planted_combinations})."
+COMBINATION_ON_BOTH = N_(
+    "The combination has a ROC AUC of {planted_extremes} on extreme values (baseline "
+    "{baseline_planted_extremes}) and {planted_combinations} on odd combinations (baseline "
+    "{baseline_planted_combinations})."
 )
-DETECTOR_ON_EXTREMES = (
-    "The detector {detector} has a ROC AUC of {planted_extremes} on extreme values "
-    "(baseline {baseline_planted_extremes})."
+DETECTOR_ON_EXTREMES = N_(
+    "The detector {detector} has a ROC AUC of {planted_extremes} on extreme values (baseline "
+    "{baseline_planted_extremes})."
 )
-DETECTOR_ON_BOTH = (
-    "The detector {detector} has a ROC AUC of {planted_extremes} on extreme values "
-    "(baseline {baseline_planted_extremes}) and {planted_combinations} on odd combinations "
-    "(baseline {baseline_planted_combinations})."
+DETECTOR_ON_BOTH = N_(
+    "The detector {detector} has a ROC AUC of {planted_extremes} on extreme values (baseline "
+    "{baseline_planted_extremes}) and {planted_combinations} on odd combinations (baseline "
+    "{baseline_planted_combinations})."
 )
 
 
@@ -73,7 +84,7 @@ class DetectorScores(Result):
         return pd.DataFrame(values).T
 
     def sentence(self) -> str:
-        fields = {"detector": quoted(self.delivered)}
+        fields = {"detector": quoted(model_name(self.delivered))}
         for name in ("planted_extremes", "planted_combinations"):
             if name in self.model:
                 fields[name] = measure(name).write(self.model[name].value)
@@ -82,11 +93,17 @@ class DetectorScores(Result):
             template = COMBINATION_ON_BOTH if "planted_combinations" in fields else COMBINATION_ON_EXTREMES
         else:
             template = DETECTOR_ON_BOTH if "planted_combinations" in fields else DETECTOR_ON_EXTREMES
-        said = template.format_map(fields)
-        return f"{said} The known anomalies are the rows where {self.known}." if self.known else said
+        said = tr(template, **fields)
+        return (
+            sentences(said, tr("The known anomalies are the rows where {known}.", known=self.known))
+            if self.known
+            else said
+        )
 
     def evidence(self) -> list[str]:
-        return [contenders_table(self.scores, title="Detector")]
+        return [
+            contenders_table({model_name(who): scores for who, scores in self.scores.items()}, title=tr("Detector"))
+        ]
 
 
 def score_detectors(

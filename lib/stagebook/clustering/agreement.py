@@ -10,9 +10,10 @@ from scipy import stats
 from stagebook.compute.rows import sample
 from stagebook.display.aliases import shown
 from stagebook.display.blocks import Result, table
-from stagebook.display.labels import shorten
+from stagebook.display.labels import shorten, told_apart
 from stagebook.display.words import count, percent, quoted
 from stagebook.estimators.clusterers.clusterer import Clusterer
+from stagebook.language import tr
 from stagebook.scoring.intervals import Score, with_replicates
 
 MOST_RESAMPLED = 5000
@@ -78,15 +79,21 @@ class Agreement(Result):
 
     def sentence(self) -> str:
         rows = self.counts.to_numpy().sum()
-        return (
-            f"Over the {count(rows, 'labelled row')}, the clusters match {quoted(self.column)} with an adjusted Rand "
-            f"index of {self.adjusted_rand:z.2f}, where 0 is chance and 1 is exact. "
-            f"{percent(self.counts.max().sum() / rows)} of the rows have the commonest label of their cluster."
+        return tr(
+            "Over the {rows}, the clusters match {column} with an adjusted Rand index of {index:z.2f}, where 0 "
+            "is chance and 1 is exact. {share} of the rows have the commonest label of their cluster.",
+            rows=count(rows, "labelled row"),
+            column=quoted(self.column),
+            index=self.adjusted_rand,
+            share=percent(self.counts.max().sum() / rows),
         )
 
     def evidence(self) -> list[str]:
-        lines = self.counts.rename(index=lambda label: shorten(shown(self.column, label)), columns="Cluster {}".format)
-        return [table(lines.rename_axis(shorten(self.column)), most=MOST_LABELS_SHOWN)]
+        labels = pd.Index(
+            told_apart(shown(self.column, label) for label in self.counts.index), name=shorten(self.column)
+        )
+        lines = self.counts.set_axis(labels).rename(columns=lambda number: tr("Cluster {number}", number=number))
+        return [table(lines, most=MOST_LABELS_SHOWN)]
 
 
 def compare_with_labels(clusters: pd.Series, labels: pd.Series) -> Agreement:

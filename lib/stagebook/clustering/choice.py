@@ -12,31 +12,40 @@ from stagebook.clustering.search import LEAST_VALLEY, STABLE, Option
 from stagebook.display import theme
 from stagebook.display.blocks import Html, Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart
 from stagebook.display.measures import measure
-from stagebook.display.words import count
+from stagebook.display.words import count, model_name
 from stagebook.errors import InputError
 from stagebook.estimators.clusterers.clusterer import with_more_starts
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, NC_, sentences, tr, trc
 from stagebook.scoring.intervals import Scores
 
 CURVES = {
-    "scatter": "Elbow: variance left within clusters",
-    "silhouette": "Silhouette",
-    "valley": "Valley depth",
-    "stability": "Stability",
+    "scatter": N_("Elbow: variance left within clusters"),
+    "silhouette": N_("Silhouette"),
+    "valley": N_("Valley depth"),
+    "stability": N_("Stability"),
 }
 HEADINGS = {
-    "method": "Method",
-    "clusters": "Clusters",
-    "silhouette": "Silhouette",
-    "cloud_silhouette": "in one cloud",
-    "valley": "Valley depth",
-    "stability": "Stability",
-    "merit": "Merit",
-    "support": "Support",
-    "natural": "Natural",
+    "method": NC_("option", "Method"),
+    "clusters": NC_("option", "Clusters"),
+    "silhouette": NC_("option", "Silhouette"),
+    "cloud_silhouette": NC_("option", "in one cloud"),
+    "valley": NC_("option", "Valley depth"),
+    "stability": NC_("option", "Stability"),
+    "merit": NC_("option", "Merit"),
+    "support": NC_("option", "Support"),
+    "natural": NC_("option", "Natural"),
 }
+STOCK_LABELS = (
+    NC_("model", "k-means"),
+    NC_("model", "Gaussian mixture"),
+    NC_("model", "tied mixture"),
+    NC_("model", "Ward"),
+    NC_("model", "density"),
+    NC_("model", "spectral"),
+)
 FIGURES = ("silhouette", "cloud_silhouette", "valley", "stability", "merit", "support")
 TOLERANCE = 0.01
 """Of the best support, unless `modeling.tolerance` is set. A judgement."""
@@ -73,11 +82,14 @@ class ClusterChoice(Result):
         chosen = self.chosen
         best = self.best_natural
         if best is None:
-            message = f"No grouping of the training rows passes as natural. {_shortfall(chosen)}"
+            message = sentences(tr("No grouping of the training rows passes as natural."), _shortfall(chosen))
             return [Check("no_clusters", (Finding("no_clusters", (), message),))]
         if chosen.natural:
             return [Check("no_clusters")]
-        message = f"{_shortfall(chosen)} The {best.clusters} clusters by {best.name} are natural."
+        message = sentences(
+            _shortfall(chosen),
+            tr("The {n} clusters by {method} are natural.", n=best.clusters, method=model_name(best.name)),
+        )
         return [Check("no_clusters"), Check("forced_clusters", (Finding("forced_clusters", (), message),))]
 
     def to_dict(self) -> dict[str, Any]:
@@ -96,17 +108,29 @@ class ClusterChoice(Result):
     def sentence(self) -> str:
         chosen = self.chosen
         silhouette = chosen.separation.silhouette
-        clusters = count(chosen.clusters, "cluster" if chosen.natural else "segment")
+        clusters = count(chosen.clusters, "cluster") if chosen.natural else count(chosen.clusters, "segment")
+        method = model_name(chosen.name)
         if self.asked:
-            opening = f"As asked, we take {clusters} by {chosen.name}."
+            opening = tr("As asked, we take {clusters} by {method}.", clusters=clusters, method=method)
         elif chosen.natural:
-            opening = f"The best choice is {clusters} by {chosen.name}."
+            opening = tr("The best choice is {clusters} by {method}.", clusters=clusters, method=method)
         else:
-            opening = f"No natural groups are found. A convenient cut is {clusters} by {chosen.name}."
-        return (
-            f"{opening} Their silhouette is {silhouette:z.2f} (one cloud: {chosen.best_cloud_silhouette:z.2f}), "
-            f"their valley depth is {chosen.separation.valley():z.2f} "
-            f"(one cloud: {chosen.cloud_valley:z.2f}), and their stability is {chosen.stability.value:z.2f}."
+            opening = tr(
+                "No natural groups are found. A convenient cut is {clusters} by {method}.",
+                clusters=clusters,
+                method=method,
+            )
+        return sentences(
+            opening,
+            tr(
+                "Their silhouette is {silhouette:z.2f} (one cloud: {cloud_silhouette:z.2f}), their valley depth is "
+                "{valley:z.2f} (one cloud: {cloud_valley:z.2f}), and their stability is {stability:z.2f}.",
+                silhouette=silhouette,
+                cloud_silhouette=chosen.best_cloud_silhouette,
+                valley=chosen.separation.valley(),
+                cloud_valley=chosen.cloud_valley,
+                stability=chosen.stability.value,
+            ),
         )
 
     def evidence(self) -> list[str]:
@@ -119,23 +143,28 @@ class ClusterChoice(Result):
             .groupby("method")
             .head(1)
         )
-        curves = gallery(self.plot(panel(title, (3.6, 2.5)), curve) for curve, title in CURVES.items())
-        return [_table(best.drop(columns="merit")), curves, fold(f"All {count(len(lines), 'option')}", _table(lines))]
+        curves = gallery(self.plot(panel(tr(title), (3.6, 2.5)), curve) for curve, title in CURVES.items())
+        return [
+            _table(best.drop(columns="merit")),
+            curves,
+            fold(tr("All {options}", options=count(len(lines), "option")), _table(lines)),
+        ]
 
     def plot(self, ax: Any = None, curve: str = "silhouette") -> Any:
         """One of the `CURVES`, with a line for each method. The ring marks the choice."""
-        ax = canvas(ax, CURVES[curve])
+        ax = canvas(ax, tr(CURVES[curve]))
         lines = self.to_frame()
-        for name, own in lines.groupby("method", sort=False):
-            ax.plot(own["clusters"], own[curve], ".-", linewidth=1.2, label=shorten(name, 20))
+        methods = lines.groupby("method", sort=False)
+        for label, (_, own) in zip(told_apart(map(model_name, lines["method"].unique()), 20), methods, strict=True):
+            ax.plot(own["clusters"], own[curve], ".-", linewidth=1.2, label=label)
         own = lines[lines["method"] == self.chosen.name]
         if curve == "stability":
             ax.axhline(STABLE, color=theme.BASELINE, linestyle=":")
         else:
-            ax.plot(own["clusters"], own[f"cloud_{curve}"], "--", color=theme.BASELINE, label="one cloud")
+            ax.plot(own["clusters"], own[f"cloud_{curve}"], "--", color=theme.BASELINE, label=tr("one cloud"))
         ax.plot(self.chosen.clusters, _line(self.chosen)[curve], "o", color=theme.INK, fillstyle="none", markersize=11)
         counts = np.unique(lines["clusters"])
-        ax.set(title=CURVES[curve], xlabel="clusters", xticks=counts[:: 1 + len(counts) // 12])
+        ax.set(title=tr(CURVES[curve]), xlabel=trc("axis", "clusters"), xticks=counts[:: 1 + len(counts) // 12])
         if curve == "scatter":
             low, high = ax.get_ylim()
             ax.set_ylim(low, high + (high - low) / 2)  # room for the legend
@@ -153,12 +182,12 @@ def choose_clusters(
     allowed = [option for option in options if clusters in (None, option.clusters)]
     if not allowed:
         problem = (
-            f"No candidate could make {clusters} clusters of these rows."
+            tr("No candidate could make {n} clusters of these rows.", n=clusters)
             if clusters
-            else "No candidate could make two or more clusters of these rows."
+            else tr("No candidate could make two or more clusters of these rows.")
         )
         raise InputError(
-            f"{problem} Remove clustering.method or clustering.clusters, or add k-means to the candidates."
+            sentences(problem, tr("Remove clustering.method or clustering.clusters, or add k-means to the candidates."))
         )
     allowed = [option for option in allowed if not option.has_sliver] or allowed
     support = dict(zip(options, _support(options), strict=True))
@@ -190,16 +219,29 @@ def _shortfall(option: Option) -> str:
     """The first condition of a natural option that this one fails."""
     segments, valley = count(option.clusters, "segment"), option.separation.valley()
     if valley <= 0:
-        return f"The rows do not thin out between the {segments}."
+        return tr("The rows do not thin out between the {segments}.", segments=segments)
     if valley < LEAST_VALLEY:
-        return f"The rows hardly thin out between the {segments}: the valley depth is under {LEAST_VALLEY}."
+        return tr(
+            "The rows hardly thin out between the {segments}: the valley depth is under {least}.",
+            segments=segments,
+            least=LEAST_VALLEY,
+        )
     if option.stability.value < STABLE:
-        return f"Other samples of the rows do not give the same {segments}: the stability is under {STABLE}."
+        return tr(
+            "Other samples of the rows do not give the same {segments}: the stability is under {least}.",
+            segments=segments,
+            least=STABLE,
+        )
     if option.gain <= 0:
-        return f"The {segments} have no higher a silhouette than simulated rows with no clusters reach."
-    return (
-        f"The {segments} have a silhouette of {option.separation.silhouette:z.2f}, which is not far enough above the "
-        f"{option.best_cloud_silhouette:z.2f} of simulated rows with no clusters."
+        return tr(
+            "The {segments} have no higher a silhouette than simulated rows with no clusters reach.", segments=segments
+        )
+    return tr(
+        "The {segments} have a silhouette of {silhouette:z.2f}, which is not far enough above the "
+        "{cloud:z.2f} of simulated rows with no clusters.",
+        segments=segments,
+        silhouette=option.separation.silhouette,
+        cloud=option.best_cloud_silhouette,
     )
 
 
@@ -220,5 +262,6 @@ def _line(option: Option) -> dict[str, Any]:
 
 
 def _table(lines: pd.DataFrame) -> Html:
-    shown = lines.filter(list(HEADINGS)).rename(columns=HEADINGS)
-    return table(shown, {HEADINGS[name]: measure("silhouette").write for name in FIGURES}, most=200)
+    headings = {name: trc("option", heading) for name, heading in HEADINGS.items()}
+    shown = lines.assign(method=lines["method"].map(model_name)).filter(list(headings)).rename(columns=headings)
+    return table(shown, {headings[name]: measure("silhouette").write for name in FIGURES}, most=200)

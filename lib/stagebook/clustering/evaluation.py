@@ -20,6 +20,7 @@ from stagebook.estimators.clusterers.cloud import one_cloud
 from stagebook.estimators.clusterers.clusterer import MOST_FOR_PAIRS, Clusterer
 from stagebook.estimators.clusterers.space import Views
 from stagebook.findings import Check, Finding
+from stagebook.language import sentences, tr
 from stagebook.params.modeling import Effort
 from stagebook.scoring.conclusion import conclude
 from stagebook.scoring.intervals import Score, Scores, read_scores
@@ -59,17 +60,27 @@ def score_clusters(
     baseline = _scores(cut, cloud.part(train), cloud_test, np.arange(len(cloud_test.points)), resamples)
 
     training = read_scores(validation)
-    finding = (
-        f"On {count(len(scored), 'row')} that they never saw, the clusters have a silhouette of "
-        f"{test['silhouette'].value:z.2f}, against {baseline['silhouette'].value:z.2f} for the same cut of one cloud."
+    finding = tr(
+        "On {rows} that they never saw, the clusters have a silhouette of {model:z.2f}, against "
+        "{cloud:z.2f} for the same cut of one cloud.",
+        rows=count(len(scored), "row"),
+        model=test["silhouette"].value,
+        cloud=baseline["silhouette"].value,
     )
     if not math.isnan(test["valley"].value - baseline["valley"].value):
-        finding += f" Their valley depth is {test['valley'].value:z.2f}, against {baseline['valley'].value:z.2f}."
+        finding = sentences(
+            finding,
+            tr(
+                "Their valley depth is {model:z.2f}, against {cloud:z.2f}.",
+                model=test["valley"].value,
+                cloud=baseline["valley"].value,
+            ),
+        )
     if labels is not None:
         test["adjusted_rand"] = rand_score(labels.loc[X_test.index], fitted.predict(X_test), units)
         baseline["adjusted_rand"] = Score(0.0, 0.0, 0.0)
         training["adjusted_rand"] = rand_score(labels.loc[X.index], fitted.predict(X), units)
-    return Scorecard(finding, test, baseline, training, ("Test", "One cloud", "Training rows"))
+    return Scorecard(finding, test, baseline, training, (tr("Test"), tr("One cloud"), tr("Training rows")))
 
 
 def lead_over_cloud(board: Scorecard, name: str) -> Score:
@@ -111,10 +122,14 @@ def check_clusters_hold(board: Scorecard, choice: Mapping[str, Any]) -> list[Che
     elif conclusion == "better":
         return [Check("clusters_fade")]
     elif conclusion == "cannot_tell":
-        return [Check("clusters_fade", skipped="The test rows are too few to tell.")]
-    message = (
-        f"The {measure(name).inline} is {board.validation[name].value:z.2f} on the training rows and "
-        f"{board.test[name].value:z.2f} on the test rows, where one cloud gives {board.baseline[name].value:z.2f}."
+        return [Check("clusters_fade", skipped=tr("The test rows are too few to tell."))]
+    message = tr(
+        "The {score} is {training:z.2f} on the training rows and {test:z.2f} on the test rows, where one "
+        "cloud gives {cloud:z.2f}.",
+        score=measure(name).inline,
+        training=board.validation[name].value,
+        test=board.test[name].value,
+        cloud=board.baseline[name].value,
     )
     return [Check("clusters_fade", (Finding("clusters_fade", (), message),))]
 
@@ -126,9 +141,12 @@ def check_refit(tested: Pipeline, refitted: Pipeline, X: pd.DataFrame) -> Check:
     before, after = len(tested[-1].order_), len(refitted[-1].order_)
     if agreement >= STABLE and before == after:
         return Check("clusters_moved")
-    message = (
-        f"The {before} clusters of the training rows and the {after} of all rows agree at an adjusted Rand index "
-        f"of {agreement:z.2f}. The first were tested, so they are the ones delivered."
+    message = tr(
+        "The {before} clusters of the training rows and the {after} of all rows agree at an adjusted Rand "
+        "index of {agreement:z.2f}. The first were tested, so they are the ones delivered.",
+        before=before,
+        after=after,
+        agreement=agreement,
     )
     return Check("clusters_moved", (Finding("clusters_moved", (), message),))
 

@@ -11,6 +11,7 @@ from stagebook.clean.known_labels import banded
 from stagebook.clustering.agreement import rand_score
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor
 from stagebook.features.extract import named_components
+from stagebook.language import tr
 
 CLOSENESS_OFFSET = 0.01
 """Keeps the closeness finite for a row that lies on a cluster's centre."""
@@ -51,7 +52,7 @@ class Segmenter(RowPredictor):
         return "labels"
 
     def describe_case(self, prediction: Any, output_name: str) -> tuple[str, str]:
-        return f"In cluster {prediction}", "Closeness to that cluster"
+        return tr("In cluster {number}", number=prediction), tr("Closeness to that cluster")
 
     def rescore(self, new: Labelled) -> Rescored:
         labels = banded(new.text_labels)

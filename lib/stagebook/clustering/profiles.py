@@ -12,6 +12,7 @@ from stagebook.clustering.traits import Contrasts, Trait, names_for, traits_of
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.words import UNDEFINED, count, percent, quoted
+from stagebook.language import tr
 
 MOST_COMPARED = 5000
 """Rows on which traits are ranked and rules are searched: a time budget."""
@@ -48,11 +49,11 @@ class ClusterProfiles(Result):
 
     def profile(self, most: int = MOST_LINES) -> pd.DataFrame:
         """As it is shown: the median of each number, and the share of rows with each level."""
-        groups = {f"Cluster {at}": rows for at, rows in enumerate(self.members.T, 1)}
-        groups["All rows"] = np.ones(len(self.members), bool)
+        groups = {tr("Cluster {number}", number=at): rows for at, rows in enumerate(self.members.T, 1)}
+        groups[tr("All rows")] = np.ones(len(self.members), bool)
         lines = []
         for trait in self.traits[:most]:
-            line = {"Median or share": trait.title if trait.level is None else trait.claim()}
+            line = {tr("Median or share"): trait.title if trait.level is None else trait.claim()}
             for heading, rows in groups.items():
                 line[heading] = trait.typical(rows) if rows.sum() >= FEWEST_TO_PROFILE else UNDEFINED
             lines.append(line)
@@ -60,27 +61,28 @@ class ClusterProfiles(Result):
 
     def sentence(self) -> str:
         rows = len(self.members)
-        return (
-            f"The {count(rows, 'row')} are divided into {count(len(self.names), 'cluster')}. "
-            f"The largest, {quoted(self.names[0])}, holds {percent(self.sizes[0] / rows)} of them."
+        return tr(
+            "The {rows} are divided into {clusters}. The largest, {name}, holds {share} of them.",
+            rows=count(rows, "row"),
+            clusters=count(len(self.names), "cluster"),
+            name=quoted(self.names[0]),
+            share=percent(self.sizes[0] / rows),
         )
 
     def evidence(self) -> list[str]:
+        rows, shares = tr("Rows"), dict.fromkeys([tr("Share"), tr("Rule finds"), tr("Rule is right")], percent)
         lines = [
             {
-                "Cluster": str(at),
-                "Name and rule": Html(
+                tr("Cluster"): str(at),
+                tr("Name and rule"): Html(
                     f'<strong>{markup(name)}</strong><br><small class="meaning">{markup(rule.text)}</small>'
                 ),
-                "Rows": size,
-                "Share": size / len(self.members),
-                "Rule finds": rule.coverage,
-                "Rule is right": rule.precision,
+                rows: size,
+                **dict(zip(shares, (size / len(self.members), rule.coverage, rule.precision), strict=True)),
             }
             for at, (name, rule, size) in enumerate(zip(self.names, self.rules, self.sizes, strict=True), 1)
         ]
-        shares = dict.fromkeys(["Share", "Rule finds", "Rule is right"], percent)
-        cards = pd.DataFrame(lines, dtype=object).astype({"Rows": int} | dict.fromkeys(shares, float))
+        cards = pd.DataFrame(lines, dtype=object).astype({rows: int} | dict.fromkeys(shares, float))
         profile = self.profile()
         parts: list[str] = [table(cards, shares, most=MOST_LINES)]
         if len(profile):

@@ -1,12 +1,14 @@
 """A short rule that picks out most of a cluster's rows and few others."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stagebook.clustering.traits import Trait
 from stagebook.features.dates import open_side
+from stagebook.language import tr, trc
 
 MOST_CONDITIONS = 3
 """A judgement: a longer rule fits better, but is no longer read at a glance."""
@@ -34,7 +36,11 @@ class Condition(NamedTuple):
             return self.trait.claim(self.above)
         if self.trait.attribute.part == "day" and (side := open_side(self.limit)):
             is_open = self.above == (side > 0)
-            return f"{self.trait.title} is an open end" if is_open else f"{self.trait.title} is not an open end"
+            return (
+                tr("{title} is an open end", title=self.trait.title)
+                if is_open
+                else tr("{title} is not an open end", title=self.trait.title)
+            )
         sign = ">" if self.above else "≤"
         return f"{self.trait.title} {sign} {self.trait.write(self.limit)}"
 
@@ -65,8 +71,11 @@ def find_rule(traits: list[Trait], members: np.ndarray, rows: np.ndarray) -> Clu
         chosen, best = added, score
     conditions = [pool[at] for at in sorted(set(chosen))]
     met = np.logical_and.reduce([condition.met(slice(None)) for condition in conditions])
+    text = reduce(
+        lambda first, second: trc("rule", "{first} and {second}", first=first, second=second), map(str, conditions)
+    )
     hits = (met & members).sum()
-    return ClusterRule(" and ".join(map(str, conditions)), hits / members.sum(), hits / max(met.sum(), 1))
+    return ClusterRule(text, hits / members.sum(), hits / max(met.sum(), 1))
 
 
 def _best_addition(meets: np.ndarray, chosen: list[int], inside: np.ndarray) -> int:

@@ -24,6 +24,7 @@ from stagebook.errors import InputError
 from stagebook.estimators.clusterers.cloud import one_cloud
 from stagebook.estimators.clusterers.clusterer import Clusterer, count_setting, with_count, with_more_starts
 from stagebook.estimators.clusterers.space import Space
+from stagebook.language import sentences, tr
 from stagebook.params.modeling import Effort
 from stagebook.scoring.intervals import Score
 
@@ -186,7 +187,9 @@ def _fit(name: str, method: Any, points: np.ndarray, clouds: list[np.ndarray]) -
     try:
         labels = Clusterer(with_more_starts(method)).fit(points).predict(points)
     except (TypeError, ValueError) as error:
-        raise InputError(f'The candidate "{name}" failed. Mend or remove it. {error}') from error
+        raise InputError(
+            tr('The candidate "{label}" failed. Mend or remove it. {error}', label=name, error=error)
+        ) from error
     setting = count_setting(method)
     if not labels.any() or (setting and labels.max() + 1 != method.get_params()[setting]):
         return None
@@ -201,24 +204,31 @@ def _counts(rows: int, distinct: int, settings: Clustering) -> list[int]:
     asked = settings.clusters or 2
     most = min(distinct, rows // 2)
     if asked > most:
-        problem = (
-            f"{asked} clusters take {2 * asked} training rows, {asked} of them different, but there are "
-            f"{rows:,}, with {distinct:,} different."
+        problem = tr(
+            "{asked} clusters take {needed} training rows, {asked} of them different, but there are {rows:,}, "
+            "with {distinct:,} different.",
+            asked=asked,
+            needed=2 * asked,
+            rows=rows,
+            distinct=distinct,
         )
-        advice = f"Set clustering.clusters to at most {most}." if most > 1 else "Add rows or columns."
-        raise InputError(f"{problem} {advice}")
+        advice = tr("Set clustering.clusters to at most {most}.", most=most) if most > 1 else tr("Add rows or columns.")
+        raise InputError(sentences(problem, advice))
     highest = min(settings.max_clusters, distinct, rows // ROWS_PER_CLUSTER)
     return sorted({2, asked, *range(2, highest + 1)})
 
 
 def _entries(candidates: Mapping[str, Any], counts: list[int], seed: int) -> list[tuple[str, Any]]:
     if not candidates:
-        raise InputError("candidates is empty. Give it at least one clustering method.")
+        raise InputError(tr("candidates is empty. Give it at least one clustering method."))
     for name, method in candidates.items():
         if not hasattr(method, "fit_predict"):
             raise InputError(
-                f'The candidate "{name}" has no fit_predict method, so it is no clustering method. A class of your own '
-                "gets one from ClusterMixin, if its fit sets labels_."
+                tr(
+                    'The candidate "{name}" has no fit_predict method, so it is no clustering method. A class of your '
+                    "own gets one from ClusterMixin, if its fit sets labels_.",
+                    name=name,
+                )
             )
     return [
         (name, seeded(with_count(method, clusters), seed))

@@ -9,6 +9,7 @@ from stagebook.params.section import Choice, Section
 MOST_CLUSTERS = 50
 """A judgement: each number costs a fit per method, resample and cloud, and more would not fit on a page."""
 
+# untranslated: only the manual shows these
 CLUSTERING_METHODS = {
     "k_means": "Round groups of similar spread. The easiest to explain, and the usual way to cut one cloud.",
     "gaussian_mixture": "Groups that are stretched, tilted, or of unlike spread.",

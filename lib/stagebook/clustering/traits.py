@@ -1,7 +1,8 @@
 """What sets a cluster apart, in the table's own terms."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ import pandas as pd
 from stagebook.clean.step import quantiles
 from stagebook.compute.rows import sample
 from stagebook.display.aliases import HIDDEN, shown
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart
 from stagebook.display.words import FEWEST_NAMED, percent, quoted
 from stagebook.features.attributes import Attribute, values_of
 from stagebook.features.text import TfidfEncoder
+from stagebook.language import NC_, tr, trc
 from stagebook.privacy.vocabulary import shown_feature, shown_word
 
 MOST_LEVELS = 20
@@ -30,6 +32,19 @@ LEAST_SECOND_STRENGTH = 0.2
 """A judgement: a weaker correlation would lengthen a cluster's name without describing it."""
 TYPICAL_SHARE = 0.8
 """A judgement: a name says that a cluster has a level, or lacks it, only if this share of its rows do."""
+CLAIMS = {
+    (False, True): NC_("trait", "{title} is {level}"),
+    (False, False): NC_("trait", "{title} is not {level}"),
+    (True, True): NC_("trait", "{title} mentions {level}"),
+    (True, False): NC_("trait", "{title} does not mention {level}"),
+}
+"""By whether the level is a word, and whether the rows have it."""
+TENDENCIES = {
+    (False, True): NC_("trait", "{title} is more often {level}"),
+    (False, False): NC_("trait", "{title} is less often {level}"),
+    (True, True): NC_("trait", "{title} more often mentions {level}"),
+    (True, False): NC_("trait", "{title} less often mentions {level}"),
+}
 
 
 class Trait(NamedTuple):
@@ -38,12 +53,7 @@ class Trait(NamedTuple):
     attribute: Attribute
     values: np.ndarray
     level: str | None = None
-
-    @property
-    def title(self) -> str:
-        return shorten(
-            shown_feature(self.attribute.column if self.attribute.part == "word" else self.attribute.title), 40
-        )
+    title: str = ""
 
     @property
     def spread(self) -> float:
@@ -51,16 +61,13 @@ class Trait(NamedTuple):
         return float(np.nan_to_num(high - low))
 
     def claim(self, holds: bool = True) -> str:
-        level = quoted(shorten(self.level, 30))
-        if self.attribute.part == "word":
-            return f"{self.title} mentions {level}" if holds else f"{self.title} does not mention {level}"
-        return f"{self.title} is {level}" if holds else f"{self.title} is not {level}"
+        return self._worded(CLAIMS, holds)
 
     def tendency(self, more: bool) -> str:
-        level = quoted(shorten(self.level, 30))
-        if self.attribute.part == "word":
-            return f"{self.title} more often mentions {level}" if more else f"{self.title} less often mentions {level}"
-        return f"{self.title} is more often {level}" if more else f"{self.title} is less often {level}"
+        return self._worded(TENDENCIES, more)
+
+    def _worded(self, phrases: Mapping[tuple[bool, bool], str], holds: bool) -> str:
+        return trc("trait", phrases[self.attribute.part == "word", holds], title=self.title, level=quoted(self.level))
 
     def typical(self, rows: np.ndarray) -> str:
         """The median of a number among some rows, or the share of them with the level."""
@@ -69,7 +76,7 @@ class Trait(NamedTuple):
         return self.write(quantiles(self.values[rows][:, None], [0.5])[0, 0])
 
     def write(self, value: float) -> str:
-        return HIDDEN if self.attribute.is_private else self.attribute.write(value, self.spread)
+        return tr(HIDDEN) if self.attribute.is_private else self.attribute.write(value, self.spread)
 
 
 def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
@@ -82,9 +89,12 @@ def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
         sizes = np.bincount(codes)
         common = [at for at in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[at] >= FEWEST_NAMED]
         column = attribute.column if attribute.part == "value" else None
-        traits += [Trait(attribute, codes == at, str(shown(column, levels[at]))) for at in common]
+        words = told_apart((shown(column, levels[at]) if column else tr(levels[at]) for at in common), 30)
+        traits += [Trait(attribute, codes == at, level) for at, level in zip(common, words, strict=True)]
     traits += [trait for name in rows if name in texts for trait in _words(rows[[name]])]
-    return [trait for trait in traits if pd.Series(trait.values).min() < pd.Series(trait.values).max()]
+    titles = told_apart(shown_feature(one.column if one.part == "word" else one.title) for one, *_ in traits)
+    titled = (trait._replace(title=title) for trait, title in zip(traits, titles, strict=True))
+    return [trait for trait in titled if pd.Series(trait.values).min() < pd.Series(trait.values).max()]
 
 
 def _number_or_levels(attribute: Attribute, values: np.ndarray) -> list[Trait]:
@@ -142,20 +152,28 @@ class Contrasts:
             share = self.shares[cluster, at] if rising > 0 else 1 - self.shares[cluster, at]
             return trait.claim(rising > 0) if share >= TYPICAL_SHARE else trait.tendency(rising > 0)
         if MIDDLING_WEIGHT * self.middling[cluster, at] > abs(rising):
-            return f"middling {trait.title}"
+            return trc("trait", "middling {title}", title=trait.title)
         if trait.attribute.part in ("day", "hour"):
-            return f"late {trait.title}" if rising > 0 else f"early {trait.title}"
-        return f"high {trait.title}" if rising > 0 else f"low {trait.title}"
+            return (
+                trc("trait", "late {title}", title=trait.title)
+                if rising > 0
+                else trc("trait", "early {title}", title=trait.title)
+            )
+        return (
+            trc("trait", "high {title}", title=trait.title)
+            if rising > 0
+            else trc("trait", "low {title}", title=trait.title)
+        )
 
     def name(self, cluster: int) -> str:
         """The strongest trait, and the strongest of another column if that is at least half as strong."""
         if not self.traits:
-            return "no common trait"
+            return tr("no common trait")
         strengths = self.strengths(cluster)
         first, *rest = self.ranked(cluster)
         others = (at for at in rest if self.traits[at].attribute.column != self.traits[first].attribute.column)
         second = [at for at in others if strengths[at] >= max(LEAST_SECOND_STRENGTH, strengths[first] / 2)][:1]
-        return ", ".join(self.phrase(cluster, at) for at in [first, *second])
+        return reduce(_beside, (self.phrase(cluster, at) for at in [first, *second]))
 
 
 def names_for(contrasts: Contrasts, members: np.ndarray, rows: np.ndarray) -> list[str]:
@@ -170,11 +188,17 @@ def names_for(contrasts: Contrasts, members: np.ndarray, rows: np.ndarray) -> li
                 at = among.ranked(cluster)[0]
                 trait = among.traits[at]
                 if trait.level is None:
-                    phrase = f"{trait.title} about {trait.typical(members[:, cluster])}"
+                    phrase = trc(
+                        "trait", "{title} about {value}", title=trait.title, value=trait.typical(members[:, cluster])
+                    )
                 else:
                     phrase = among.phrase(cluster, at)
-                names[cluster] = f"{name}, {phrase}"
+                names[cluster] = _beside(name, phrase)
     return names
+
+
+def _beside(first: str, second: str) -> str:
+    return trc("trait", "{first}, {second}", first=first, second=second)
 
 
 def _correlations(members: np.ndarray, block: np.ndarray) -> np.ndarray:

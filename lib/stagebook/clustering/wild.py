@@ -15,6 +15,7 @@ from stagebook.estimators.recorded import encoder_position
 from stagebook.features.attributes import values_of
 from stagebook.features.lineage import steps_of
 from stagebook.findings import Check, Finding
+from stagebook.language import trn
 from stagebook.privacy.vocabulary import shown_feature
 
 MOST_WILD = 0.1
@@ -43,14 +44,13 @@ class WildRows:
         columns = names(map(shown_feature, self.columns))
         if not self.columns:
             return ""
-        if self.marks.sum() == 1:
-            return (
-                f"1 row lies far beyond all others in {columns}. The clusters are found and scored "
-                "without it, and it then joins the nearest."
-            )
-        return (
-            f"{self.marks.sum():,} rows lie far beyond all others in {columns}. The clusters are found and "
-            "scored without them, and each then joins the nearest."
+        return trn(
+            "{n:,} row lies far beyond all others in {columns}. The clusters are found and scored without it, and it "
+            "then joins the nearest.",
+            "{n:,} rows lie far beyond all others in {columns}. The clusters are found and scored without them, and "
+            "each then joins the nearest.",
+            self.marks.sum(),
+            columns=columns,
         )
 
     def check(self) -> list[Check]:

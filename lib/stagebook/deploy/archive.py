@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import replacing
+from stagebook.language import sentences, tr, trc
 from stagebook.storage import objects
 from stagebook.storage.cells import TRUST_WORD
 from stagebook.storage.objects import ABOUT
@@ -99,44 +100,68 @@ def read_archive(file: Path, trust: Collection[str]) -> Contents:
         flags = " ".join(f"--trust {name}" for name in untrusted[:MOST_NAMED])
         if untrusted == [TRUST_WORD]:
             raise InputError(
-                f"{file} holds code from a notebook's cells, which loading would run. The file is a zip, with that "
-                f'code under cells/. If you trust its author, add {flags} (in Python: trust=["{TRUST_WORD}"]).'
+                tr(
+                    "{file} holds code from a notebook's cells, which loading would run. The file is a zip, with that "
+                    'code under cells/. If you trust its author, add {flags} (in Python: trust=["{word}"]).',
+                    file=file,
+                    flags=flags,
+                    word=TRUST_WORD,
+                )
             )
         raise InputError(
-            f"{file} holds code that Stagebook does not know: {listing(untrusted, MOST_NAMED)}. Loading would import "
-            f"and run it. If you trust the file's author, add {flags} (in Python: trust=[...])."
+            tr(
+                "{file} holds code that Stagebook does not know: {types}. Loading would import and run it. If you "
+                "trust the file's author, add {flags} (in Python: trust=[...]).",
+                file=file,
+                types=listing(untrusted, MOST_NAMED),
+                flags=flags,
+            )
         )
     return Contents(_built(saved, file, about["versions"]), about, answers, saved.unlisted)
 
 
 def damaged(file: Path) -> InputError:
-    return InputError(f"{file} is damaged, or is not a Stagebook model. Copy it again, or rerun its study.")
+    return InputError(
+        tr("{file} is damaged, or is not a Stagebook model. Copy it again, or rerun its study.", file=file)
+    )
 
 
 def version_advice(made_with: Mapping[str, str]) -> str:
     """Sentences that name the libraries that differ, and say what to do."""
     changed, here = changed_libraries(made_with), installed_versions()
     if not changed:
-        return (
-            "The libraries are those that it was made with, so the file, the machine or the code of a step of your own "
-            "has changed. Restore that, or rerun its study."
+        return tr(
+            "The libraries are those that it was made with, so the file, the machine or the code of a step of "
+            "your own has changed. Restore that, or rerun its study."
         )
-    then = ", ".join(f"{name} {made_with[name]}" for name in changed)
-    now = ", ".join(f"{name} {here[name]}" for name in changed)
+    then, now = versions_in_words(made_with, changed), versions_in_words(here, changed)
     if not (pins := " ".join(f"{name}=={made_with[name]}" for name in changed if name != "stagebook")):
-        return f"It was made with {then}, and here there is {now}. Use that version, or rerun its study."
-    return f"It was made with {then}, and here there is {now}. Install {pins}, or rerun its study."
+        return tr(
+            "It was made with {then}, and here there is {now}. Use that version, or rerun its study.",
+            then=then,
+            now=now,
+        )
+    return tr(
+        "It was made with {then}, and here there is {now}. Install {pins}, or rerun its study.",
+        then=then,
+        now=now,
+        pins=pins,
+    )
+
+
+def versions_in_words(versions: Mapping[str, str], libraries: Sequence[str]) -> str:
+    return trc("between a list's items", ", ").join(f"{name} {versions[name]}" for name in libraries)
 
 
 def own_code_advice(unlisted: Collection[str]) -> str:
     """Where a file names classes or functions of the user's own, they are the likelier cause of a change."""
     own = [name for name in unlisted if not name.startswith(("sklearn.", "numpy.", "scipy.", "builtins."))]
-    return f"Check first whether the code of {listing(own, MOST_NAMED)} has changed. " if own else ""
+    return tr("Check first whether the code of {types} has changed.", types=listing(own, MOST_NAMED)) if own else ""
 
 
 def _existing(file: Path) -> Path:
     if not file.is_file():
-        raise InputError(f"There is no model file {file}.")
+        raise InputError(tr("There is no model file {file}.", file=file))
     return file
 
 
@@ -146,7 +171,13 @@ def _checked_about(stream: IO[bytes], file: Path) -> dict[str, Any]:
             _check_sizes(archive.infolist(), file)
             about = json.loads(archive.read(ABOUT))
         if about["format"] > objects.FORMAT:
-            raise InputError(f"{file} has format {about['format']}, from a later Stagebook. Upgrade to use it.")
+            raise InputError(
+                tr(
+                    "{file} has format {format}, from a later Stagebook. Upgrade to use it.",
+                    file=file,
+                    format=about["format"],
+                )
+            )
         if not isinstance(about["versions"], dict):
             raise damaged(file)
     except InputError:
@@ -164,8 +195,14 @@ def _check_sizes(members: list[zipfile.ZipInfo], file: Path) -> None:
     unpacked = sum(member.file_size for member in members)
     if unpacked > min(MOST_BYTES, max(ALWAYS_ALLOWED_BYTES, MOST_PACKING * file.stat().st_size)):
         raise InputError(
-            f"{file} would unpack to {unpacked / 1e6:,.0f} MB. A model is at most {MOST_PACKING} times its file's "
-            f"size, and at most {MOST_BYTES / 1e9:.0f} GB, so this is not opened."
+            tr(
+                "{file} would unpack to {size:,.0f} MB. A model is at most {times} times its file's size, and at "
+                "most {most:.0f} GB, so this is not opened.",
+                file=file,
+                size=unpacked / 1000000.0,
+                times=MOST_PACKING,
+                most=MOST_BYTES / 1000000000.0,
+            )
         )
 
 
@@ -177,15 +214,24 @@ def _built(saved: objects.Saved, file: Path, made_with: Mapping[str, str]) -> An
             return saved.build()
     except objects.MissingTypeError as error:
         if error.name.partition(".")[0] in ("stagebook", "sklearn", "numpy", "scipy", "pandas"):
-            advice = version_advice(made_with) if changed_libraries(made_with) else "Upgrade Stagebook to use it."
-            raise InputError(f"{file} needs {error.name}, which the libraries here lack. {advice}") from None
+            advice = version_advice(made_with) if changed_libraries(made_with) else tr("Upgrade Stagebook to use it.")
+            raise InputError(
+                sentences(tr("{file} needs {name}, which the libraries here lack.", file=file, name=error.name), advice)
+            ) from None
         raise InputError(
-            f"{file} needs {error.name}, which cannot be imported here ({error.__cause__}). The commands look in a "
-            "project's lib/. Elsewhere, and in Python, put that module on PYTHONPATH. If it was renamed, restore it."
+            tr(
+                "{file} needs {name}, which cannot be imported here ({cause}). The commands look in a project's "
+                "lib/. Elsewhere, and in Python, put that module on PYTHONPATH. If it was renamed, restore it.",
+                file=file,
+                name=error.name,
+                cause=error.__cause__,
+            )
         ) from None
     except (zipfile.BadZipFile, zlib.error) as error:
         raise damaged(file) from error
     except Exception as error:  # it comes from the constructor of whatever the file holds
         if not changed_libraries(made_with):
             raise damaged(file) from error
-        raise InputError(f"{file} cannot be loaded here ({error}). {version_advice(made_with)}") from error
+        raise InputError(
+            sentences(tr("{file} cannot be loaded here ({error}).", file=file, error=error), version_advice(made_with))
+        ) from error

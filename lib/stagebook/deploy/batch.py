@@ -17,6 +17,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import Truth
+from stagebook.language import N_, sentences, tr
 from stagebook.params.source import Source
 from stagebook.table import Table, read_new_rows
 from stagebook.table.locate import NO_CASES
@@ -28,8 +29,8 @@ MOST_CELLS = 20_000_000
 """Of the labelled rows' features, where those are kept: a budget of memory."""
 MOST_KEPT = 1_000_000
 """Rows whose private values are listed: a budget of memory. The library's results hide those of any row."""
-LEARNED = "Left out {rows} that the model learned from, known by {ids}."
-ALL_LEARNED = "By {ids}, the model learned from all {rows}, so its scores are not checked."
+LEARNED = N_("Left out {rows} that the model learned from, known by {ids}.")
+ALL_LEARNED = N_("By {ids}, the model learned from all {rows}, so its scores are not checked.")
 BROUGHT = "(brought its target)"
 
 
@@ -60,25 +61,37 @@ class Batch(Result):
     """If a column seems to be in another unit: a sentence that says so, and one on what to do."""
 
     def about_learned(self) -> str:
-        return LEARNED.format(rows=count(self.learned, "row"), ids=names(self.model.ids)) if self.learned else ""
+        return tr(LEARNED, rows=count(self.learned, "row"), ids=names(self.model.ids)) if self.learned else ""
 
     def evidence(self) -> list[str]:
         return [self.account]
 
     def sentence(self) -> str:
-        said, truth = f"Read {count(self.tally.rows, 'new row')} from {self.label}.", self.model.summary.truth
+        said = [tr("Read {rows} from {label}.", rows=count(self.tally.rows, "new row"), label=self.label)]
         if self.left_out:
-            said += f" Left out {count(self.left_out, 'row')} of totals, section labels or notes, as training does."
-        if self.learned:
-            said += f" {self.about_learned()}"
-        if not self.model.by_row:
-            return said
-        said += f" The model learned from {count(self.model.summary.rows, 'row')}."
-        if truth is None or not self.is_new:
-            return said
-        most = _most_labelled(self.model)
-        known = {0: "None", most: f"At least {most:,}"}.get(len(self.truths), f"{len(self.truths):,}")
-        return f"{said} {known} of the new ones came with a value of {quoted(truth.target)}."
+            said.append(
+                tr(
+                    "Left out {rows} of totals, section labels or notes, as training does.",
+                    rows=count(self.left_out, "row"),
+                )
+            )
+        said.append(self.about_learned())
+        if self.model.by_row:
+            said += [
+                tr("The model learned from {rows}.", rows=count(self.model.summary.rows, "row")),
+                self._about_labels(),
+            ]
+        return sentences(*said)
+
+    def _about_labels(self) -> str:
+        if (truth := self.model.summary.truth) is None or not self.is_new:
+            return ""
+        known, target = len(self.truths), quoted(truth.target)
+        if not known:
+            return tr("None of the new ones came with a value of {target}.", target=target)
+        if known == _most_labelled(self.model):
+            return tr("At least {known:,} of the new ones came with a value of {target}.", known=known, target=target)
+        return tr("{known:,} of the new ones came with a value of {target}.", known=known, target=target)
 
 
 def score_batch(
@@ -113,7 +126,14 @@ def _read_actuals(
     actuals = _with_truth(read_new_rows(source, reading, root=root, optional=optional, keep_totals=False), truth)
     if truth and truth.target not in actuals.frame:
         parts = names(source_names(truth.spelling))
-        raise InputError(f"{source.label()} lacks {quoted(truth.target)}, or {parts} to make it of.")
+        raise InputError(
+            tr(
+                "{source} lacks {target}, or {parts} to make it of.",
+                source=source.label(),
+                target=quoted(truth.target),
+                parts=parts,
+            )
+        )
     rows, hidden = actuals.frame.drop(columns=extra, errors="ignore"), actuals.frame.filter(private)
     tally, left_out = Tally(len(rows)), _left_out(actuals)
     return Batch(model, source.label(), tally, rows, pd.DataFrame(), left_out, hidden, _account(actuals))
@@ -169,7 +189,7 @@ def _score_rows(
     if is_new:
         why = why_unlabelled(chunk, truth, empty, source, root) if truth and truths.empty else ""
     else:
-        why, seen = ALL_LEARNED.format(ids=names(model.ids), rows=count(seen, "row")), 0
+        why, seen = tr(ALL_LEARNED, ids=names(model.ids), rows=count(seen, "row")), 0
     batch = Batch(model, source.label(), tally, truths, answers, left_out, hidden, _account(chunk))
     return replace(batch, learned=seen, unlabelled=why, is_new=is_new, known=known, other_scale=other_scale)
 

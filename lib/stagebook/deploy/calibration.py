@@ -7,8 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from stagebook.deploy.outputs import output_in_words
 from stagebook.display.blocks import Result, table
-from stagebook.display.words import number, percent
+from stagebook.display.words import number, numbers, percent
+from stagebook.language import N_, NC_, tr, trc
 from stagebook.scoring.bias import Bias
 
 BIAS_ALARMS = 0.0025
@@ -20,11 +22,21 @@ OFF = "off"
 AS_IN_STUDY = "off, as in the study"
 AS_PREDICTED = "as predicted"
 UNCLEAR = "unclear"
+STATE_WORDS = {
+    OFF: NC_("bias", "off"),
+    AS_IN_STUDY: NC_("bias", "off, as in the study"),
+    AS_PREDICTED: NC_("bias", "as predicted"),
+    UNCLEAR: NC_("bias", "unclear"),
+}
 SENTENCES = {
-    OFF: "The {name} is {actual} where the model predicted {predicted}, which chance cannot explain.",
-    AS_IN_STUDY: "The {name} is {actual} where the model predicted {predicted}, but it was as far off in the study.",
-    AS_PREDICTED: "The {name} is {actual} where the model predicted {predicted}, give or take {margin}.",
-    UNCLEAR: "The {name} is {actual} where the model predicted {predicted}, and chance alone allows a gap of {margin}.",
+    OFF: N_("The {name} is {actual} where the model predicted {predicted}, which chance cannot explain."),
+    AS_IN_STUDY: N_(
+        "The {name} is {actual} where the model predicted {predicted}, but it was as far off in the study."
+    ),
+    AS_PREDICTED: N_("The {name} is {actual} where the model predicted {predicted}, give or take {margin}."),
+    UNCLEAR: N_(
+        "The {name} is {actual} where the model predicted {predicted}, and chance alone allows a gap of {margin}."
+    ),
 }
 
 
@@ -65,17 +77,23 @@ class Calibration(Result):
             return ""
         order = [OFF, UNCLEAR, AS_IN_STUDY, AS_PREDICTED]
         name = min(self.biases, key=lambda name: (order.index(self.state(name)), -abs(self.biases[name].value)))
-        return SENTENCES[self.state(name)].format(name=name, **self._written(name))
+        return tr(SENTENCES[self.state(name)], name=output_in_words(name), **self._written(name))
 
     def evidence(self) -> list[str]:
-        lines = {name: [*self._written(name).values(), self.state(name)] for name in self.biases}
-        columns = ["Predicted", "Came true", "Chance allows (95%)", "Verdict"]
+        lines = {
+            output_in_words(name): [*self._written(name).values(), trc("bias", STATE_WORDS[self.state(name)])]
+            for name in self.biases
+        }
+        columns = [trc("bias", "Predicted"), tr("Came true"), tr("Chance allows (95%)"), tr("Verdict")]
         return [table(pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis(""))] if lines else []
 
     def _written(self, name: str) -> dict[str, str]:
         bias = self.biases[name]
         figures = {"predicted": bias.predicted, "actual": bias.actual, "margin": bias.margin()}
-        return {key: percent(value, 1) if bias.is_rate else number(value) for key, value in figures.items()}
+        if bias.is_rate:
+            return {key: percent(value, 1) for key, value in figures.items()}
+        predicted, actual = numbers([bias.predicted, bias.actual])
+        return {"predicted": predicted, "actual": actual, "margin": number(bias.margin())}
 
 
 def allowing_for_training(bias: Bias, rows: int, learned_from: int) -> Bias:

@@ -13,9 +13,10 @@ from stagebook.deploy.reasons import NEGLIGIBLE, OTHERS, Contributions
 from stagebook.deploy.typical import as_frame
 from stagebook.display.aliases import Aliases
 from stagebook.display.blocks import Html, Result, table
-from stagebook.display.labels import shorten
-from stagebook.display.words import count, number, percent
+from stagebook.display.labels import shorten, told_apart
+from stagebook.display.words import MOST_QUOTED, count, digits_in_column, number, percent
 from stagebook.estimators.predictor import RowPredictor
+from stagebook.language import tr, trc
 from stagebook.table import Table
 
 REASONS = 3
@@ -38,8 +39,11 @@ class Cases(Result):
     def sentence(self) -> str:
         made_up = count(len(self.predictions), "made-up row")
         if self.predictor.worked_cases == "outliers" and len(self.predictions) > 1:
-            return f"{made_up}: an ordinary one, and the same with one value pushed far out."
-        return f"{made_up}, each the middle of a group of training rows with like predictions. None is a real case."
+            return tr("{rows}: an ordinary one, and the same with one value pushed far out.", rows=made_up)
+        return tr(
+            "{rows}, each the middle of a group of training rows with like predictions. None is a real case.",
+            rows=made_up,
+        )
 
     def evidence(self) -> list[str]:
         positions = range(len(self.predictions))
@@ -61,18 +65,23 @@ class Cases(Result):
         effects = found.effects.iloc[at]
         sizes = (effects.abs() / (effects.abs().max() or 1)).round(7)
         shown = effects[sizes[sizes > NEGLIGIBLE].nlargest(REASONS).index].drop(OTHERS, errors="ignore")
-        lines = [("Typical rows", self._level(found.base[at]))]
+        base, total = self._levels(found.base[at], found.total[at])
+        titles = dict(zip(found.rows, told_apart(found.rows), strict=True))
+        lines = [(tr("Typical rows"), base)]
         lines += [
-            (_stated(name, self.aliases.shown(name, found.rows[name].iloc[at])), self._step(size))
+            (_stated(titles[name], self.aliases.shown(name, found.rows[name].iloc[at])), self._step(size))
             for name, size in shown.items()
         ]
         if len(shown) < len(effects):
-            lines.append(("The other columns", self._step(effects.drop(shown.index).sum())))
-        lines.append((Html("<strong>This row</strong>"), Html(f"<strong>{self._level(found.total[at])}</strong>")))
-        return table(pd.DataFrame(lines, columns=["From base to prediction", ""], dtype=object))
+            lines.append((tr("The other columns"), self._step(effects.drop(shown.index).sum())))
+        lines.append((Html(f"<strong>{tr('This row')}</strong>"), Html(f"<strong>{total}</strong>")))
+        return table(pd.DataFrame(lines, columns=[tr("From base to prediction"), ""], dtype=object))
 
-    def _level(self, value: float) -> str:
-        return percent(value, 1) if self.predictor.explains_shares else number(value)
+    def _levels(self, *values: float) -> list[str]:
+        if self.predictor.explains_shares:
+            return [percent(value, 1) for value in values]
+        digits = digits_in_column([*self.contributions.base, *self.contributions.total])
+        return [number(value, digits) for value in values]
 
     def _step(self, size: float) -> str:
         if self.predictor.explains_shares:
@@ -107,8 +116,9 @@ def _with_outliers(ordinary: pd.DataFrame, model: Model) -> pd.DataFrame:
 
 def _stated(name: str, value: object) -> str:
     if pd.isna(value):
-        return f"{shorten(name)} is missing"
+        return tr("{column} is missing", column=name)
     if isinstance(value, float):
         written = f"{value:z,.10g}" if abs(value) >= 1e4 else f"{value:z.10g}"  # a year takes no comma
-        return f"{shorten(name)} is {written}"
-    return f"{shorten(name)} is {shorten(value).removesuffix(' 00:00:00')}"
+    else:
+        written = shorten(value, MOST_QUOTED).removesuffix(" 00:00:00")
+    return trc("case", "{column} is {value}", column=name, value=written)

@@ -11,6 +11,7 @@ from stagebook.deploy.training import Training
 from stagebook.display.words import count, names
 from stagebook.drift.distance import FEWEST_ROWS, MOVED, STEADY, UNCLEAR, column_drift, moved
 from stagebook.drift.limits import chance_of
+from stagebook.language import tr, trc, trn
 
 OUTPUT_MARGIN = 0.25
 """The least shift of a mean that matters, in standard deviations. For a bell curve it is a column's `MARGIN`."""
@@ -44,9 +45,9 @@ def input_drift(model: Model, tally: Tally) -> pd.DataFrame:
             new, old = new - tally.gaps[name], round(old * (1 - bins.counts[-1] / sum(bins.counts)))
         is_clear = chance_of(rows, new, max(old, 1)) < OUTSIDE_ALARMS / len(lines)
         if lines.loc[name, "verdict"] != MOVED and (is_clear or is_constant):
-            state = "a new value" if is_constant else "far outside the training range"
+            state = trc("state", "a new value") if is_constant else trc("state", "far outside the training range")
             share = rows / tally.rows
-            lines.loc[name] = [share, state, 0.0, share, MOVED if is_clear else UNCLEAR]
+            lines.loc[name] = [share, state, 0.0, share, MOVED if is_clear else UNCLEAR, False]
     return lines.sort_values("verdict", key=lambda verdicts: verdicts != MOVED, kind="stable")
 
 
@@ -70,11 +71,14 @@ def output_drift(training: Training, tally: Tally) -> pd.DataFrame:
 def drift_line(model: Model, tally: Tally) -> str:
     """What `predict` always says."""
     if model.training is None:
-        return "Drift: not checked, because the model was saved without a summary of its training rows."
+        return tr("Drift: not checked, because the model was saved without a summary of its training rows.")
     if tally.rows < FEWEST_ROWS:
-        return f"Drift: not checked on {count(tally.rows, 'row')}. It takes {FEWEST_ROWS}."
+        return tr("Drift: not checked on {rows}. It takes {n}.", rows=count(tally.rows, "row"), n=FEWEST_ROWS)
     if far := moved(input_drift(model, tally)):
-        if len(far) == 1:
-            return f"Drift: {names(far)} has moved far from training."
-        return f"Drift: {names(far, 12)} have moved far from training."
-    return "Drift: no column has moved far from training."
+        return trn(
+            "Drift: {columns} has moved far from training.",
+            "Drift: {columns} have moved far from training.",
+            len(far),
+            columns=names(far, 12),
+        )
+    return tr("Drift: no column has moved far from training.")

@@ -23,6 +23,7 @@ from stagebook.display.words import count, names
 from stagebook.errors import InputError
 from stagebook.estimators.predictor import PeriodPredictor, Predictor, RowPredictor
 from stagebook.estimators.routing import Router
+from stagebook.language import ENGLISH, language as language_in_use, sentences, tr
 from stagebook.params.schema import Params
 from stagebook.table import Reading, Table, conform
 from stagebook.table.roles import Roles
@@ -46,6 +47,8 @@ class Model(Result):
     ids: Sequence[str] = ()
     training: Training | None = None
     versions: dict[str, str] = field(default_factory=archive.installed_versions)
+    language: str = field(default_factory=language_in_use)
+    """That of its study, in which `predict`, `monitor` and `serve` speak."""
 
     @cached_property
     def columns(self) -> Reading:
@@ -87,8 +90,10 @@ class Model(Result):
         """For the library: the predictor, if it answers row by row."""
         if not isinstance(self.predictor, RowPredictor):
             raise InputError(
-                "A forecast has no reasons per row: it follows from the whole history, not from a row's columns. "
-                "The report shows its trend, its seasons and what the regressors do. Leave out --reasons."
+                tr(
+                    "A forecast has no reasons per row: it follows from the whole history, not from a row's columns. "
+                    "The report shows its trend, its seasons and what the regressors do. Leave out --reasons."
+                )
             )
         return self.predictor
 
@@ -96,7 +101,9 @@ class Model(Result):
     def period_predictor(self) -> PeriodPredictor:
         """For the library: the predictor, if it answers for the periods ahead."""
         if not isinstance(self.predictor, PeriodPredictor):
-            raise InputError("This model scores rows, and makes no forecast. Give it the new rows with --data FILE.")
+            raise InputError(
+                tr("This model scores rows, and makes no forecast. Give it the new rows with --data FILE.")
+            )
         return self.predictor
 
     def with_training(
@@ -168,7 +175,7 @@ class Model(Result):
         (2, 2)
         """
         if not len(self.classes_):
-            raise InputError("This model does not predict classes, so it gives no probabilities. Use predict.")
+            raise InputError(tr("This model does not predict classes, so it gives no probabilities. Use predict."))
         return self.answer(rows)[[f"probability_{label}" for label in self.classes_]].to_numpy()
 
     def score(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> float:
@@ -184,7 +191,9 @@ class Model(Result):
             return float(accuracy_score(_as_classes(y, self.classes_), self.predict(X), sample_weight=sample_weight))
         if is_regressor(self):
             return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
-        raise InputError("This model has no accuracy and no R². To judge it on new rows, use the `monitor` command.")
+        raise InputError(
+            tr("This model has no accuracy and no R². To judge it on new rows, use the `monitor` command.")
+        )
 
     def fit(self, X: Any = None, y: Any = None, **options: Any) -> NoReturn:
         """Refuses: what can be fitted again, or cross-validated, is the study's recipe.
@@ -193,8 +202,11 @@ class Model(Result):
         >>> fitted = study.read("recipe").fit(*study.training_data())
         """
         raise InputError(
-            "This model is finished, and cannot be fitted again or cloned: cross-validating it would score rows that "
-            'it has learned from. Use the pipeline that is not yet fitted: sb.open_study("NAME").read("recipe").'
+            tr(
+                "This model is finished, and cannot be fitted again or cloned: cross-validating it would score "
+                "rows that it has learned from. Use the pipeline that is not yet fitted: "
+                'sb.open_study("NAME").read("recipe").'
+            )
         )
 
     def __sklearn_clone__(self) -> NoReturn:
@@ -239,15 +251,18 @@ class Model(Result):
         """For the library: refuse a model that can give no reasons."""
         _ = self.row_predictor, self.summary  # each refuses a model that has none
         if not self.features:
-            raise InputError("This model takes no column, so its answers have no reasons. Leave out --reasons.")
+            raise InputError(tr("This model takes no column, so its answers have no reasons. Leave out --reasons."))
 
     @property
     def summary(self) -> Training:
         """What reasons and monitoring know of the rows that it learned from."""
         if self.training is None:
             raise InputError(
-                "This model was saved without a summary of its training rows, which reasons and monitoring need. "
-                "Call with_training on it in the evaluation notebook, as the package's own does, and rerun the study."
+                tr(
+                    "This model was saved without a summary of its training rows, which reasons and monitoring need. "
+                    "Call with_training on it in the evaluation notebook, as the package's own does, and rerun the "
+                    "study."
+                )
             )
         return self.training
 
@@ -259,6 +274,7 @@ class Model(Result):
         """
         about = {
             "task": self.task,
+            "language": self.language,
             "features": self.inputs,
             "predictor_features": list(self.features),
             "ids": list(self.ids),
@@ -277,8 +293,12 @@ class Model(Result):
         'The model is saved, and the predict command writes its forecast.'
         """
         if not self.by_row:
-            return "The model is saved, and the predict command writes its forecast."
-        return f"The model takes raw rows with {count(len(self.inputs), 'column')}: {names(self.inputs, 8)}."
+            return tr("The model is saved, and the predict command writes its forecast.")
+        return tr(
+            "The model takes raw rows with {columns}: {names}.",
+            columns=count(len(self.inputs), "column"),
+            names=names(self.inputs, 8),
+        )
 
     @property
     def _regressors(self) -> list[str]:
@@ -289,11 +309,13 @@ class Model(Result):
         for columns in (self.inputs, list(self.features)):
             if values.shape[1:] == (len(columns),):
                 return pd.DataFrame(values, columns=columns)
-        raise InputError(f"Give a DataFrame, or an array with these columns in order: {names(self.inputs, 8)}.")
+        raise InputError(
+            tr("Give a DataFrame, or an array with these columns in order: {columns}.", columns=names(self.inputs, 8))
+        )
 
     def _answers(self, table: Table) -> pd.DataFrame:
         if not len(table.frame):
-            raise InputError(f"{table.label} has 0 rows to score.")
+            raise InputError(tr("{source} has 0 rows to score.", source=table.label))
         return self.predictor.answer(table.frame[list(self.features)])
 
 
@@ -316,15 +338,22 @@ def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:
         training = Training.from_dict(about["training"]) if about.get("training") else None
         features = about.get("predictor_features", about["features"])
         reading.only([*about["ids"], *about["features"], *features])
-        model = Model(contents.predictor, reading, features, about["ids"], training, about["versions"])
+        model = Model(
+            contents.predictor,
+            reading,
+            features,
+            about["ids"],
+            training,
+            about["versions"],
+            about.get("language", ENGLISH),
+        )
         _check_answers(model, contents, file)
     except (KeyError, TypeError, ValueError) as error:
         raise archive.damaged(file) from error
     except self_test.ChangedAnswersError as error:
-        raise InputError(
-            f"{file} no longer gives the answers that it gave when it was saved. {error} "
-            f"{archive.own_code_advice(contents.unlisted)}{archive.version_advice(about['versions'])}"
-        ) from error
+        changed = tr("{file} no longer gives the answers that it gave when it was saved.", file=file)
+        advice = archive.own_code_advice(contents.unlisted), archive.version_advice(about["versions"])
+        raise InputError(sentences(changed, str(error), *advice)) from error
     return model
 
 
@@ -340,11 +369,17 @@ def _as_classes(y: Any, classes: np.ndarray) -> np.ndarray:
 
     codes, labels = pd.factorize(np.ravel(y))
     if (codes < 0).any():
-        raise InputError("y has missing values. Score only the rows whose class is known.")
+        raise InputError(tr("y has missing values. Score only the rows whose class is known."))
     by_meaning = {meaning(label): label for label in classes}
     known = [str(one) if str(one) in classes else by_meaning.get(meaning(one), str(one)) for one in labels]
     if not set(known) & set(classes):
-        raise InputError(f"y holds {names(known, 4)}, but the model's classes are {names(classes, 8)}.")
+        raise InputError(
+            tr(
+                "y holds {given}, but the model's classes are {classes}.",
+                given=names(known, 4),
+                classes=names(classes, 8),
+            )
+        )
     return np.array(known, object)[codes]
 
 
@@ -360,9 +395,12 @@ def _check_answers(model: Model, contents: archive.Contents, file: Path) -> None
         self_test.check_plausible(model.predictor, reading, model.training)
     if contents.unlisted or contents.about["format"] > 1:
         warnings.warn(
-            f"{file} holds no answers by which to check that it still predicts as it did, and it was made with "
-            f"{', '.join(f'{name} {model.versions[name]}' for name in archive.changed_libraries(model.versions))}. "
-            "Compare some predictions with earlier ones. If they agree, "
-            "load_model(...).save(file) stores them for the future. If not, rerun its study.",
+            tr(
+                "{file} holds no answers by which to check that it still predicts as it did, and it was made with "
+                "{versions}. Compare some predictions with earlier ones. If they agree, load_model(...).save(file) "
+                "stores them for the future. If not, rerun its study.",
+                file=file,
+                versions=archive.versions_in_words(model.versions, archive.changed_libraries(model.versions)),
+            ),
             stacklevel=3,
         )

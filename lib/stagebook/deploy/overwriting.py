@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.params.listing import local_files, would_list
 from stagebook.params.source import Source
 
@@ -15,7 +16,9 @@ def check_outside(out: Path, source: Source, root: Path, what: str) -> None:
         for file in local_files(source, root):
             check_apart(out, file, what)
     if would_list(source, root, out):
-        raise InputError(f"--out is {out}, which would be read as part of {what}. Give it another place.")
+        raise InputError(
+            tr("--out is {out}, which would be read as part of {what}. Give it another place.", out=out, what=tr(what))
+        )
 
 
 def check_apart(out: Path, given: Path | None, what: str) -> None:
@@ -24,8 +27,11 @@ def check_apart(out: Path, given: Path | None, what: str) -> None:
         return
     around = [(given, out.resolve()), (out, given.resolve())]
     if any(_same(one, place) for one, other in around for place in (other, *other.parents)):
-        relation = "is" if _same(out, given) else "lies in or holds"
-        raise InputError(f"--out is {out}, which {relation} {what}. Give it another place.")
+        if _same(out, given):
+            raise InputError(tr("--out is {out}, which is {what}. Give it another place.", out=out, what=tr(what)))
+        raise InputError(
+            tr("--out is {out}, which lies in or holds {what}. Give it another place.", out=out, what=tr(what))
+        )
 
 
 def _same(one: Path, other: Path) -> bool:

@@ -1,6 +1,8 @@
 """The rows of a request: their JSON Schema, and reading them as a batch would be read."""
 
 import json
+import re
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,9 @@ import pandas as pd
 from stagebook.deploy.model import Model
 from stagebook.deploy.privacy import answered_column
 from stagebook.display.aliases import Aliases
-from stagebook.errors import InputError, suggest
+from stagebook.errors import InputError, nearest
 from stagebook.estimators.routing import ANSWERED_BY
+from stagebook.language import N_, sentences, tr
 from stagebook.table import Table, conform
 from stagebook.table.names import match_names
 from stagebook.table.reading import Spelling
@@ -44,9 +47,9 @@ def parse_rows(body: bytes) -> list[dict[str, Any]]:
     try:
         rows = json.loads(body)
     except (ValueError, RecursionError) as error:
-        raise Refusal.of(f"The body is not valid JSON: {error}.") from None
+        raise Refusal.of(tr("The body is not valid JSON: {error}.", error=error)) from None
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-        raise Refusal.of('The body must be a list of rows, each an object: [{"column": value, ...}].')
+        raise Refusal.of(tr('The body must be a list of rows, each an object: [{"column": value, ...}].'))
     return rows
 
 
@@ -60,10 +63,10 @@ def read_rows(rows: list[dict[str, Any]], model: Model) -> Table:
     try:
         table = conform(frame, model.columns, optional=model.ids)
     except InputError as error:
-        named = [name for name in present if f'column "{name}"' in str(error)]
-        raise Refusal.of(str(error).removeprefix("the table: "), *named[:1]) from None
+        named = islice((name for name in present if _is_refused(frame[name], model)), 1)
+        raise Refusal.of(re.sub(rf"^{re.escape(tr('the table'))}\W ?", "", str(error)), *named) from None
     except UnicodeError:
-        raise Refusal.of("A text holds half of a surrogate pair, and so is not Unicode.") from None
+        raise Refusal.of(tr("A text holds half of a surrogate pair, and so is not Unicode.")) from None
     if unreadable := [str(change.column) for change in table.changes if change.what == UNREADABLE]:
         raise Refusal([_unreadable(frame[name], table, model) for name in unreadable[:MOST_FAULTS]])
     return table
@@ -102,14 +105,14 @@ def answer_schema(example: pd.DataFrame, model: Model, aliases: Aliases) -> dict
 
 def _property(spelling: Spelling, *, is_private: bool) -> dict[str, Any]:
     if spelling.remarks:
-        return {"type": ["number", "string", "null"], "description": "A number, a limit such as <5, or a remark."}
+        return {"type": ["number", "string", "null"], "description": tr("A number, a limit such as <5, or a remark.")}
     if spelling.kind == "number":
         return {"type": ["number", "null"]}
     about = {
-        "category": "A label. One that training did not have is accepted.",
-        "date": "A date, or a date and a time, such as 2025-03-25.",
-        "text": "Free text.",
-        "id": "An identifier.",
+        "category": tr("A label. One that training did not have is accepted."),
+        "date": tr("A date, or a date and a time, such as 2025-03-25."),
+        "text": tr("Free text."),
+        "id": tr("An identifier."),
     }
     examples = (
         {"examples": list(spelling.labels)} if 0 < len(spelling.labels) <= MOST_EXAMPLES and not is_private else {}
@@ -121,11 +124,15 @@ def _cells(row: dict[str, Any], at: int, model: Model) -> dict[str, Any]:
     found = match_names(model.columns.columns, row)
     absent = [name for name in model.inputs if name not in found]
     faults = [
-        _fault(f'The column "{name}" is missing. Send null for a gap.{_near(name, row, found)}', at, name)
+        _fault(
+            sentences(tr('The column "{name}" is missing. Send null for a gap.', name=name), _near(name, row, found)),
+            at,
+            name,
+        )
         for name in absent[:MOST_FAULTS]
     ]
     faults += [
-        _fault(f'"{name}" must be one value, not a list or an object.', at, name)
+        _fault(tr('"{name}" must be one value, not a list or an object.', name=name), at, name)
         for name, key in found.items()
         if isinstance(row[key], list | dict)
     ]
@@ -136,8 +143,8 @@ def _cells(row: dict[str, Any], at: int, model: Model) -> dict[str, Any]:
 
 def _near(name: str, row: dict[str, Any], found: dict[str, str]) -> str:
     taken = set(found.values())
-    hint = suggest(name, [key for key in row if key not in taken and len(key) < LONGEST_HINT_KEY][:MOST_HINT_KEYS])
-    return hint if "Did you mean" in hint else ""
+    meant = nearest(name, [key for key in row if key not in taken and len(key) < LONGEST_HINT_KEY][:MOST_HINT_KEYS])
+    return "" if meant is None else tr('Did you mean "{name}"?', name=meant)
 
 
 def _column(values: list[Any], kind: str) -> Any:
@@ -151,6 +158,14 @@ def _is_number_or_null(value: Any) -> bool:
     return value is None or (type(value) in (int, float) and abs(value) < LARGEST_NUMBER)
 
 
+def _is_refused(given: pd.Series, model: Model) -> bool:
+    try:
+        conform(given.to_frame(), model.reading.only([str(given.name)]))
+    except (InputError, UnicodeError):
+        return True
+    return False
+
+
 def _unreadable(given: pd.Series, table: Table, model: Model) -> dict[str, Any]:
     """The first row with an unreadable value, by bisection: words such as n/a end up missing too, but are read."""
     name = str(given.name)
@@ -162,7 +177,12 @@ def _unreadable(given: pd.Series, table: Table, model: Model) -> dict[str, Any]:
         except InputError:
             found = True
         lost = half if found else lost.iloc[len(half) :]
-    return _fault(f'"{name}" must be a {model.reading.kinds[name]}, or null.', int(lost.index[0]), name)
+    said = (
+        N_('"{name}" must be a date, or null.')
+        if model.reading.kinds[name] == "date"
+        else N_('"{name}" must be a number, or null.')
+    )
+    return _fault(tr(said, name=name), int(lost.index[0]), name)
 
 
 def _fault(message: str, *location: str | int) -> dict[str, Any]:

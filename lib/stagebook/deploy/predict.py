@@ -22,6 +22,7 @@ from stagebook.deploy.tally import Tally
 from stagebook.errors import InputError
 from stagebook.estimators.routing import Router
 from stagebook.files import read_json, replacing, scratch_beside, write_json
+from stagebook.language import N_, tr
 from stagebook.params.listing import PREDICTIONS, is_stacked, list_files
 from stagebook.params.source import Source
 from stagebook.table import Table, read_new_rows
@@ -29,6 +30,7 @@ from stagebook.table.writing import check_format, write_table
 
 Map = Callable[[Callable[[Any], Tally], list[Any]], Iterable[Tally]]
 """Like the built-in `map`. It may run the calls anywhere that sees the same files, and gives the results in order."""
+INPUT = N_("the input")
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def predict_source(
     if source and source.tables and model.by_row:
         from stagebook.deploy.queries import predict_query
 
-        check_outside(out, source, root, "the input")
+        check_outside(out, source, root, INPUT)
         tally, account = predict_query(model, source, root, out, reasons=reasons)
     else:
         file = out.absolute() if source and source.tables else out
@@ -84,7 +86,7 @@ def predict_source(
             tally = predict_file(model, source, file, reasons=reasons, map=map)
     account += list_files(source, root).lines() if source else []
     drift = [drift_line(model, tally)] if model.by_row else []
-    return [f"Wrote {tally.rows:,} predictions to {out}.", *account, *tally.lines(), *drift]
+    return [tr("Wrote {n:,} predictions to {out}.", n=tally.rows, out=out), *account, *tally.lines(), *drift]
 
 
 def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int = 0, map: Map = map) -> Tally:
@@ -92,7 +94,7 @@ def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int
     if reasons:
         model.check_explainable()
     if source:
-        check_outside(out, source, Path.cwd(), "the input")
+        check_outside(out, source, Path.cwd(), INPUT)
     if out.suffix:
         check_format(out)
     if source is None or not model.by_row:
@@ -117,8 +119,10 @@ def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int
 def _write_forecast(model: Model, source: Source | None, out: Path) -> Tally:
     if source and not model.features:
         raise InputError(
-            "This forecast has no regressors, so --data cannot change it. Leave it out. To forecast from later "
-            "periods, add them to the study's data and run `report` again."
+            tr(
+                "This forecast has no regressors, so --data cannot change it. Leave it out. To forecast from later "
+                "periods, add them to the study's data and run `report` again."
+            )
         )
     plan = read_new_rows(source, model.columns) if source else None
     forecast = model.forecast(plan)
@@ -151,7 +155,9 @@ def _check_replaceable(out: Path) -> None:
     if out.is_file() or any(
         not file.is_dir() and file.relative_to(out).as_posix() not in ours for file in out.rglob("*")
     ):
-        raise InputError(f"--out is {out}, which holds something other than predictions. Name a new folder.")
+        raise InputError(
+            tr("--out is {out}, which holds something other than predictions. Name a new folder.", out=out)
+        )
 
 
 def _deliver(files: list[Path], parts: Path, out: Path) -> None:

@@ -13,6 +13,7 @@ from stagebook.deploy.tally import Tally
 from stagebook.display.words import listing, quoted
 from stagebook.errors import InputError
 from stagebook.files import replacing
+from stagebook.language import N_, tr
 from stagebook.params.query import EARLIER
 from stagebook.params.source import Source
 from stagebook.table.query.tables import read_new_query
@@ -20,9 +21,9 @@ from stagebook.table.result import UNREADABLE
 from stagebook.table.values import OTHER_UNIT
 from stagebook.table.writing import check_format, write_table
 
-NO_REACH = (
-    "The rows given for {given} change none of those that would be scored, which are the study's own rows of {table}. "
-    "Give the rows to score with --data {name}=FILE."
+NO_REACH = N_(
+    "The rows given for {given} change none of those that would be scored, which are the study's own "
+    "rows of {table}. Give the rows to score with --data {name}=FILE."
 )
 
 
@@ -38,7 +39,7 @@ def check_reach(model: Model, source: Source, study: Source, root: Path) -> None
         is_added = any(len(new.account.tables[name].frame) > len(old.account.tables[name].frame) for name in given)
         is_idle = is_added and new.frame.equals(old.frame)
     if is_idle:
-        raise InputError(NO_REACH.format(given=listing(map(quoted, given)), table=quoted(rows), name=rows))
+        raise InputError(tr(NO_REACH, given=listing(map(quoted, given)), table=quoted(rows), name=rows))
 
 
 def predict_query(model: Model, source: Source, root: Path, out: Path, *, reasons: int = 0) -> tuple[Tally, list[str]]:
@@ -59,7 +60,7 @@ def predict_query(model: Model, source: Source, root: Path, out: Path, *, reason
     with replacing(out) as file, threadpool_limits(1):
         write_table(answers(), file)
     losses = [
-        f"In {quoted(name)}, {change}."
+        tr("In {table}, {change}.", table=quoted(name), change=change)
         for name, one in table.account.tables.items()
         for change in one.changes
         if change.what in (UNREADABLE, OTHER_UNIT) or change.unit == "row"

@@ -12,9 +12,10 @@ from stagebook.display.aliases import aliases_in_use, is_private
 from stagebook.display.blocks import Html, Result
 from stagebook.display.intervals import Written, score_table
 from stagebook.display.measures import measure
-from stagebook.display.words import count, names, quoted
+from stagebook.display.words import count, digits_apart, names, quoted
 from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.estimators.predictor import Judgement, Labelled
+from stagebook.language import N_, NC_, noun, sentences, tr, trc
 from stagebook.scoring.intervals import Score, read_scores
 
 WORSE = "worse"
@@ -22,14 +23,24 @@ HIGHER = "higher"
 BETTER = "better"
 SIMILAR = "no clear change"
 FORESEEN = "within its intervals"
-SENTENCES = {
-    FORESEEN: "On {rows} the {score} is {new}, against {old} in the study, a rise that the forecast's intervals allow.",
-    WORSE: "On {rows} the {score} is {new}, against {old} in the study, which is clearly worse.",
-    BETTER: "On {rows} the {score} is {new}, against {old} in the study, which is clearly better.",
-    HIGHER: "On {rows} the {score} is {new}, against {old} in the study, which is clearly higher.",
-    SIMILAR: "On {rows} the {score} is {new}, against {old} in the study, which chance could explain.",
+CHANGE_WORDS = {
+    WORSE: NC_("change", "worse"),
+    HIGHER: NC_("change", "higher"),
+    BETTER: NC_("change", "better"),
+    SIMILAR: NC_("change", "no clear change"),
+    FORESEEN: NC_("change", "within its intervals"),
 }
-NO_SOURCES = "No new row has {target}, or {sources} to make it of, so the model's scores are not checked."
+LABELLED_ROW, ACTUAL_VALUE = noun("labelled row"), noun("actual value")
+SENTENCES = {
+    FORESEEN: N_(
+        "On {rows} the {score} is {new}, against {old} in the study, a rise that the forecast's intervals allow."
+    ),
+    WORSE: N_("On {rows} the {score} is {new}, against {old} in the study, which is clearly worse."),
+    BETTER: N_("On {rows} the {score} is {new}, against {old} in the study, which is clearly better."),
+    HIGHER: N_("On {rows} the {score} is {new}, against {old} in the study, which is clearly higher."),
+    SIMILAR: N_("On {rows} the {score} is {new}, against {old} in the study, which chance could explain."),
+}
+NO_SOURCES = N_("No new row has {target}, or {sources} to make it of, so the model's scores are not checked.")
 SCALE_FREE = ("coverage", "r2")
 """Scores that hold when amounts, and their errors with them, merely grow or shrink."""
 LARGE_FALL = 0.1
@@ -51,7 +62,7 @@ class Rescoring(Result):
     """What the model itself expects to score on these rows."""
     surprise: Score | None = None
     """A forecast's errors, as a multiple of those that its own intervals make typical."""
-    noun: str = "labelled row"
+    noun: str = LABELLED_ROW
     has_run_out: bool = False
     judgement: Judgement | None = None
     """It decides in place of the scores."""
@@ -120,14 +131,15 @@ class Rescoring(Result):
             return self.remark
         name = next(iter(self.scores))
         kind, change = measure(name), self.change(name)
-        new, old = (kind.write(side[name]["value"]) for side in (self.scores, self.study))
-        said = SENTENCES[change].format(rows=count(self.rows, self.noun), score=kind.inline, new=new, old=old)
-        return f"{said} {self.remark}".strip()
+        values = [side[name]["value"] for side in (self.scores, self.study)]
+        new, old = (kind.write(value, digits_apart(values)) for value in values)
+        said = tr(SENTENCES[change], rows=count(self.rows, self.noun), score=kind.inline, new=new, old=old)
+        return sentences(said, self.remark)
 
     def evidence(self) -> list[str]:
-        changes = {name: self.change(name) for name in self.scores}
-        changes |= {name: Html(f"<strong>{WORSE}</strong>") for name in self.worse}
-        columns: dict[str, Any] = {"Study's test": self.study, "New rows": self.scores, "Change": changes}
+        changes = {name: trc("change", CHANGE_WORDS[self.change(name)]) for name in self.scores}
+        changes |= {name: Html(f"<strong>{changes[name]}</strong>") for name in self.worse}
+        columns: dict[str, Any] = {tr("Study's test"): self.study, tr("New rows"): self.scores, tr("Change"): changes}
         own = self.judgement.evidence if self.judgement else []
         return [score_table(columns, self.scores), *own] if self.scores else own
 
@@ -135,17 +147,21 @@ class Rescoring(Result):
 def rescore(batch: Batch) -> Rescoring:
     training, truth = batch.model.summary, batch.model.summary.truth
     if truth is None:
-        return Rescoring(remark="The study had no known labels, so there is nothing to score against.")
+        return Rescoring(remark=tr("The study had no known labels, so there is nothing to score against."))
     if batch.unlabelled:
         return Rescoring(remark=batch.unlabelled)
     if batch.truths.empty and (sources := source_names(truth.spelling)):
-        return Rescoring(remark=NO_SOURCES.format(target=quoted(truth.target), sources=names(sources)))
+        return Rescoring(remark=tr(NO_SOURCES, target=quoted(truth.target), sources=names(sources)))
     if batch.truths.empty:
-        return Rescoring(remark=f"The new rows have no {quoted(truth.target)}, so the model's scores are not checked.")
+        return Rescoring(
+            remark=tr(
+                "The new rows have no {target}, so the model's scores are not checked.", target=quoted(truth.target)
+            )
+        )
     tested, features = read_scores(training.test), kept_features(batch.model)
     new = Labelled(truth, batch.truths, batch.answers, tested, training.headline, features)
     scores, rows, remark, biases, expected, has_run_out, judgement = batch.model.predictor.rescore(new)
-    noun = Rescoring.noun if batch.model.by_row else "actual value"
+    unit = LABELLED_ROW if batch.model.by_row else ACTUAL_VALUE
     if batch.model.by_row:
         biases = {name: allowing_for_training(bias, rows, training.rows) for name, bias in biases.items()}
     calibration = Calibration(_by_alias(biases, truth.target), _by_alias(training.biases, truth.target))
@@ -155,12 +171,14 @@ def rescore(batch: Batch) -> Rescoring:
     if judgement:
         return Rescoring(shared, training.test, rows, judgement=judgement)
     if not shared or (rows < FEWEST_ROWS and batch.model.by_row):
-        said = f"{count(rows, noun)} cannot give a score to compare. {remark}".strip()
+        said = sentences(tr("{rows} cannot give a score to compare.", rows=count(rows, unit)), remark)
         return Rescoring(rows=rows, remark=said, calibration=calibration, has_run_out=has_run_out)
     if batch.model.by_row and (first := next(iter(order))) not in shared:
-        remark = f"{remark} The study's deciding score, {measure(first).inline}, cannot be compared here.".strip()
+        remark = sentences(
+            remark, tr("The study's deciding score, {score}, cannot be compared here.", score=measure(first).inline)
+        )
     return Rescoring(
-        shared, training.test, rows, remark, calibration, expected, scores.get("surprise"), noun, has_run_out
+        shared, training.test, rows, remark, calibration, expected, scores.get("surprise"), unit, has_run_out
     )
 
 

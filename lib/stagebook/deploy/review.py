@@ -7,10 +7,11 @@ from stagebook.deploy.changes import PredictionShift
 from stagebook.deploy.drift import unheard_of
 from stagebook.deploy.verdict import Verdict
 from stagebook.display.words import names, percent
+from stagebook.language import N_, sentences, tr
 from stagebook.task import task_named
 
-READ_FIRST = "The rows have changed: read the flags before any retraining."
-READ_THE_FLAGS = (
+READ_FIRST = N_("The rows have changed: read the flags before any retraining.")
+READ_THE_FLAGS = N_(
     "Read the flagged rows, which `predict --reasons` explains. Retrain only on rows that prove sound, "
     "or the model will learn that the faults are normal."
 )
@@ -21,17 +22,21 @@ def with_review(verdict: Verdict, batch: Batch, shift: PredictionShift | None) -
     if shift is None:
         return verdict
     if columns := unheard_of(batch.model, batch.tally):
-        said = f"Some values of {names(columns)} are unlike any in training."
-        verdict = replace(verdict, answer=f"{verdict.answer} {said}")
+        said = tr("Some values of {columns} are unlike any in training.", columns=names(columns))
+        verdict = replace(verdict, answer=sentences(verdict.answer, said))
     if not task_named(batch.model.predictor.task).flags_faults or not (verdict.alarm or columns):
         return verdict
     before, after = shift.lines.iloc[0][["before", "after"]]
     if after <= before:
         return verdict
-    flagged = f"The model flags {percent(after, 1)} of the new rows, against {percent(before, 1)} in training."
+    flagged = tr(
+        "The model flags {after} of the new rows, against {before} in training.",
+        after=percent(after, 1),
+        before=percent(before, 1),
+    )
     return replace(
         verdict,
-        verdict=READ_FIRST if verdict.action == "check" else verdict.verdict,
-        answer=f"{verdict.answer} {flagged}",
-        next_step=READ_THE_FLAGS,
+        verdict=tr(READ_FIRST) if verdict.action == "check" else verdict.verdict,
+        answer=sentences(verdict.answer, flagged),
+        next_step=tr(READ_THE_FLAGS),
     )

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from stagebook.deploy.outputs import output_in_words
 from stagebook.deploy.probes import probe_rows
 from stagebook.deploy.training import Training
 from stagebook.deploy.typical import MadeUp, as_frame
 from stagebook.estimators.predictor import PeriodPredictor, Predictor, RowPredictor
+from stagebook.language import tr
 from stagebook.table import Reading
 
 Answers = dict[str, np.ndarray]
@@ -65,12 +67,16 @@ def repeat_answers(predictor: Predictor, reading: Reading, stored: Mapping[str, 
             with _quietly():
                 answers = _answers(predictor, rows)
         except Exception as error:  # an estimator that lacks what its library now expects can fail in any way
-            raise ChangedAnswersError(f"It fails on made-up rows with {type(error).__name__}: {error}.") from error
+            raise ChangedAnswersError(
+                tr("It fails on made-up rows with {kind}: {error}.", kind=type(error).__name__, error=error)
+            ) from error
         changed &= _differing(expected, answers, len(steady))
         changed_numbers &= _differing(numbers, answers, len(steady))
         if not changed_numbers.any() and changed.sum() <= ties:
             return
-    raise ChangedAnswersError(f"It differs in {changed.sum()} of the {steady.sum()} answers stored in it.")
+    raise ChangedAnswersError(
+        tr("It differs in {changed} of the {stored} answers stored in it.", changed=changed.sum(), stored=steady.sum())
+    )
 
 
 def check_plausible(predictor: Predictor, reading: Reading, training: Training | None) -> None:
@@ -79,7 +85,9 @@ def check_plausible(predictor: Predictor, reading: Reading, training: Training |
         failures: list[Exception] = []
         if _answerable(predictor, reading, training, failures) is None:
             error = failures[0]
-            raise ChangedAnswersError(f"It fails on made-up rows with {type(error).__name__}: {error}.") from error
+            raise ChangedAnswersError(
+                tr("It fails on made-up rows with {kind}: {error}.", kind=type(error).__name__, error=error)
+            ) from error
         if not isinstance(predictor, RowPredictor) or not training:
             return
         try:
@@ -92,7 +100,12 @@ def check_plausible(predictor: Predictor, reading: Reading, training: Training |
         limit = IMPLAUSIBLE * deviation + RELATIVE_TOLERANCE * abs(mean) if comparable else math.inf
         if name in outputs and not (abs(outputs[name] - mean) <= limit).any():
             raise ChangedAnswersError(
-                f"Its {name} is {outputs[name].mean():.4g} for typical rows, and was {mean:.4g} in training."
+                tr(
+                    "Its {output} is {now:.4g} for typical rows, and was {before:.4g} in training.",
+                    output=output_in_words(name),
+                    now=outputs[name].mean(),
+                    before=mean,
+                )
             )
 
 

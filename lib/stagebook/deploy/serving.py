@@ -21,6 +21,7 @@ from stagebook.deploy.reasons import MOST_EXPLAINED
 from stagebook.deploy.tally import Tally
 from stagebook.deploy.typical import as_frame
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr, use_language
 from stagebook.table import Table
 
 MOST_BYTES = 10_000_000
@@ -31,19 +32,14 @@ MOST_ROWS = 10_000
 """A time budget: requests are scored one at a time, so a large one keeps the others waiting."""
 MOST_ROWS_WITH_REASONS = 100
 """The same budget, where each row takes many predictions."""
-LIMITS = (
-    f"A request holds at most {MOST_BYTES // 10**6} MB and {MOST_ROWS:,} rows, "
-    f"or {MOST_ROWS_WITH_REASONS} rows with reasons."
-)
 WARNINGS = "Stagebook-Warnings"
-Reasons = Annotated[int, Query(ge=0, le=MOST_EXPLAINED, description="How many reasons each row gets.")]
 
 
 def make_app(model: Model, *, local: bool = True) -> FastAPI:
     """A `local` app answers only to loopback names, so that no web page can reach it through a name of its own."""
     app = FastAPI(
-        title=f"Stagebook {model.task} model",
-        description=LIMITS,
+        title=tr("Stagebook {task} model", task=model.task),
+        description=_limits(),
         version=model.versions["stagebook"],
         openapi_url=None,  # FastAPI's route would skip the dependencies, and its docs load scripts from the internet
         dependencies=[Depends(_check_host)] if local else [],
@@ -54,7 +50,9 @@ def make_app(model: Model, *, local: bool = True) -> FastAPI:
     aliases = aliases_of(model)
     rows = _array_content(row_schema(model, aliases))
     answers = _array_content(answer_schema(example, model, aliases))
-    responses: dict[int | str, Any] = {200: answers, 413: {"description": LIMITS}}
+    responses: dict[int | str, Any] = {200: answers, 413: {"description": _limits()}}
+
+    how_many = Query(ge=0, le=MOST_EXPLAINED, description=tr("How many reasons each row gets."))
 
     async def reply(body: bytes, reasons: int = 0) -> Response:
         return await asyncio.wrap_future(scorer.submit(_answer, model, body, reasons))
@@ -63,28 +61,37 @@ def make_app(model: Model, *, local: bool = True) -> FastAPI:
     async def openapi() -> Response:
         return _json(app.openapi())
 
-    @app.get("/health")
+    @app.get("/health", description=tr("Answers while the model is loaded, however busy it is."))
     async def health() -> dict[str, str]:
-        """Answers while the model is loaded, however busy it is."""
         return {"status": "ok", "task": model.task}
 
-    @app.post("/predict", responses=responses, openapi_extra={"requestBody": rows | {"required": True}})
-    async def predict(request: Request, reasons: Reasons = 0) -> Response:
-        """An answer for each row, in order. A forecast takes its regressors' coming values, or an empty list."""
+    @app.post(
+        "/predict",
+        responses=responses,
+        openapi_extra={"requestBody": rows | {"required": True}},
+        description=tr(
+            "An answer for each row, in order. A forecast takes its regressors' coming values, or an empty list."
+        ),
+    )
+    async def predict(request: Request, reasons: Annotated[int, how_many] = 0) -> Response:
         return await reply(await _body(request), reasons)
 
     if not model.by_row:
 
-        @app.get("/forecast", responses={200: answers})
+        @app.get(
+            "/forecast",
+            responses={200: answers},
+            description=tr("The periods ahead, for a model that has no regressors."),
+        )
         async def forecast() -> Response:
-            """The periods ahead, for a model that has no regressors."""
             return await reply(b"[]")
 
     return app
 
 
 def serve(model: Model, host: str, port: int) -> None:
-    """Runs until it is interrupted."""
+    """Runs until it is interrupted, in the model's language."""
+    use_language(model.language)
     with _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         local = ipaddress.ip_address(address).is_loopback
@@ -92,11 +99,23 @@ def serve(model: Model, host: str, port: int) -> None:
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", limit_concurrency=MOST_CONNECTIONS))
         listener.listen()
         home = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
-        print(f"Serving on {home}: POST /predict, GET /health, GET /openapi.json. Stop with Ctrl-C.", flush=True)
+        print(
+            tr("Serving on {home}: POST /predict, GET /health, GET /openapi.json. Stop with Ctrl-C.", home=home),
+            flush=True,
+        )
         if not local:
-            print("Other machines can reach it, and it asks for no password.", flush=True)
+            print(tr("Other machines can reach it, and it asks for no password."), flush=True)
         with suppress(KeyboardInterrupt):
             server.run([listener])
+
+
+def _limits() -> str:
+    return tr(
+        "A request holds at most {size} MB and {rows:,} rows, or {fewer} rows with reasons.",
+        size=MOST_BYTES // 10**6,
+        rows=MOST_ROWS,
+        fewer=MOST_ROWS_WITH_REASONS,
+    )
 
 
 def _bind(host: str, port: int) -> socket.socket:
@@ -112,7 +131,14 @@ def _bind(host: str, port: int) -> socket.socket:
             raise
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Try another --host or --port.") from None
+        raise InputError(
+            tr(
+                "Cannot listen on {host}, port {port}: {cause}. Try another --host or --port.",
+                host=host,
+                port=port,
+                cause=cause,
+            )
+        ) from None
     return listener
 
 
@@ -130,7 +156,7 @@ def _example(model: Model) -> pd.DataFrame:
 def _answer(model: Model, body: bytes, reasons: int) -> Response:
     rows = parse_rows(body)
     if len(rows) > (MOST_ROWS_WITH_REASONS if reasons else MOST_ROWS):
-        raise Refusal.of(f"This request has {len(rows):,} rows. {LIMITS}", status=413)
+        raise Refusal.of(sentences(tr("This request has {n:,} rows.", n=len(rows)), _limits()), status=413)
     try:
         if not model.by_row and not reasons:
             return _forecast(model, read_rows(rows, model) if rows and model.features else None)
@@ -156,9 +182,9 @@ async def _body(request: Request) -> bytes:
         async for block in request.stream():
             body += block
             if len(body) > MOST_BYTES:
-                raise Refusal.of(f"This request is too large. {LIMITS}", status=413)
+                raise Refusal.of(sentences(tr("This request is too large."), _limits()), status=413)
     except ClientDisconnect:
-        raise Refusal.of("The request was cut short.", status=400) from None
+        raise Refusal.of(N_("The request was cut short."), status=400) from None
     return bytes(body)
 
 
@@ -167,7 +193,7 @@ async def _check_host(request: Request) -> None:
     with suppress(ValueError):
         if name == "localhost" or ipaddress.ip_address(name).is_loopback:
             return
-    message = "This server answers only as localhost. A proxy in front of it must send that as the Host."
+    message = N_("This server answers only as localhost. A proxy in front of it must send that as the Host.")
     raise Refusal([{"loc": ["header", "host"], "msg": message}], 400)
 
 

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from stagebook.deploy.model import Model
+from stagebook.deploy.scores import scores_of
 from stagebook.display.aliases import as_text
 from stagebook.display.words import count, listing, quoted
 from stagebook.drift.limits import count_outside
 from stagebook.errors import InputError
 from stagebook.estimators.routing import ANSWERED_BY, POOLED, Router
+from stagebook.language import N_, tr
 from stagebook.params.source import Source
 from stagebook.table import Table
 from stagebook.table.locate import NO_CASES
@@ -24,7 +26,7 @@ from stagebook.table.values import LIMIT, OTHER_UNIT, RESCALED
 
 MOST_NEW_LABELS = 200
 MOST_POOLED_NAMED = 10
-ONE_FILE = "one of the files of {label}"
+ONE_FILE = N_("one of the files of {label}")
 
 
 @dataclass
@@ -37,6 +39,8 @@ class Tally:
     """Per column, the commonest of the labels that `unseen` counts."""
     counts: dict[str, np.ndarray] = field(default_factory=dict)
     """Per column, the rows in each of its training bins."""
+    scores: dict[str, np.ndarray] = field(default_factory=dict)
+    """The same, per score of the model."""
     moments: dict[str, np.ndarray] = field(default_factory=dict)
     """Per output, the sum of its differences from the training mean, and of their squares."""
     outside: Counter[str] = field(default_factory=Counter)
@@ -47,8 +51,8 @@ class Tally:
     """Per number column, the values such as <5 whose side the model did not learn."""
     rescaled: Counter[str] = field(default_factory=Counter)
     """Per number column, the bare numbers that were given the %, K or 万 of the training values."""
-    other_units: Counter[str] = field(default_factory=Counter)
-    """The values that became gaps for their unit, by the words that name the column and the units."""
+    other_units: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    """The values that became gaps for their unit, by their column, their units and the model's."""
     no_cases: Counter[str] = field(default_factory=Counter)
     """The rows that are totals, labels or notes, by what reading says of them."""
     routed_by: str = ""
@@ -83,8 +87,7 @@ class Tally:
                 tally.rescaled[str(change.column)] += change.count
             if change.what == OTHER_UNIT and change.column in model.reading.columns:
                 read = table.reading.columns[str(change.column)]
-                others = " or ".join(read.lost_units)
-                tally.other_units[f"{quoted(str(change.column))} ({others}, not {read.unit})"] += change.count
+                tally.other_units[str(change.column), " / ".join(read.lost_units), str(read.unit)] += change.count
             if change.what == LIMIT and change.column in model.inputs:
                 companion = companion_name(change.column)
                 sided = frame[companion].isin(SIDES.values()).sum() if companion in model.features else 0
@@ -101,6 +104,9 @@ class Tally:
             for name, (mean, _) in training.outputs.items():
                 offsets = outputs[name].to_numpy() - mean
                 tally.moments[name] = np.array([offsets.sum(), offsets @ offsets])
+            if training.scores:
+                scores = scores_of(model.row_predictor, answers)
+                tally.scores = {name: bins.count(scores[name]) for name, bins in training.scores.items()}
         return tally
 
     def add(self, other: "Tally") -> None:
@@ -122,7 +128,7 @@ class Tally:
         for file, columns in other.sizes.items():
             for name, sizes in columns.items():
                 self.sizes.setdefault(file, {}).setdefault(name, Counter()).update(sizes)
-        for ours, theirs in ((self.counts, other.counts), (self.moments, other.moments)):
+        for ours, theirs in ((self.counts, other.counts), (self.scores, other.scores), (self.moments, other.moments)):
             for name, sums in theirs.items():
                 ours[name] = ours.get(name, 0) + sums
 
@@ -137,10 +143,10 @@ class Tally:
         A file's name may be private. A query's tables are checked as they are read.
         """
         if not self.rows:
-            raise InputError(f"{source.label()} has 0 rows to score.")
+            raise InputError(tr("{source} has 0 rows to score.", source=source.label()))
         if not model.training or source.tables:
             return []
-        scales, unnamed = model.training.scales, ONE_FILE.format(label=source.label())
+        scales, unnamed = model.training.scales, tr(ONE_FILE, label=source.label())
         whole = {name: sum((own.get(name, Sizes()) for own in self.sizes.values()), Sizes()) for name in scales}
         parts = [
             (source.label(), whole),
@@ -151,31 +157,42 @@ class Tally:
     def lines(self) -> list[str]:
         """What the model had to make do with."""
         sorts = {
-            "Gaps, filled as in training": self.gaps,
-            "Unreadable values, taken as gaps": self.unreadable,
-            "Limits such as <5, taken as the limit itself": self.limits,
-            "Bare numbers, read with the %, K or 万 of the training values": self.rescaled,
-            "Categories unseen in training": self.unseen,
-            "Numbers far outside the training range": self.outside,
+            N_("Gaps, filled as in training: {counts}."): self.gaps,
+            N_("Unreadable values, taken as gaps: {counts}."): self.unreadable,
+            N_("Limits such as <5, taken as the limit itself: {counts}."): self.limits,
+            N_("Bare numbers, read with the %, K or 万 of the training values: {counts}."): self.rescaled,
+            N_("Categories unseen in training: {counts}."): self.unseen,
+            N_("Numbers far outside the training range: {counts}."): self.outside,
         }
-        lines = [
-            f"{title}: {listing(f'{number:,} in {quoted(name)}' for name, number in (+counts).most_common())}."
-            for title, counts in sorts.items()
-            if +counts
-        ]
+        lines = [tr(said, counts=_by_column(counts)) for said, counts in sorts.items() if +counts]
         if self.other_units:
-            lost = listing(f"{number:,} in {where}" for where, number in self.other_units.most_common())
-            lines.insert(1, f"Values in another unit, taken as gaps: {lost}. Convert them to have them used.")
+            lost = listing(
+                tr("{n:,} in {column} ({others}, not {unit})", n=n, column=quoted(name), others=others, unit=unit)
+                for (name, others, unit), n in self.other_units.most_common()
+            )
+            lines.insert(
+                1, tr("Values in another unit, taken as gaps: {lost}. Convert them to have them used.", lost=lost)
+            )
         if self.pooled_rows:
             lines.insert(0, self._pooled_line())
-        return [f"{Change(what, rows, 'row')}." for what, rows in self.no_cases.items()] + lines
+        return [tr("{title}.", title=Change(what, rows, "row")) for what, rows in self.no_cases.items()] + lines
 
     def _pooled_line(self) -> str:
         named = self.pooled_values.most_common(MOST_POOLED_NAMED)
-        parts = [f"{rows:,} with {quoted(value) if value else 'no value'}" for value, rows in named]
+        parts = [
+            tr("{n:,} with {value}", n=rows, value=quoted(value)) if value else tr("{n:,} with no value", n=rows)
+            for value, rows in named
+        ]
         if others := self.pooled_rows - sum(rows for _, rows in named):
-            parts.append(f"{others:,} with other values")
+            parts.append(tr("{n:,} with other values", n=others))
         rows, column = count(self.pooled_rows, "row"), quoted(self.routed_by)
-        return (
-            f"The pooled model answered {rows}, whose {column} has no model of its own: {listing(parts, len(parts))}."
+        return tr(
+            "The pooled model answered {rows}, whose {column} has no model of its own: {parts}.",
+            rows=rows,
+            column=column,
+            parts=listing(parts, len(parts)),
         )
+
+
+def _by_column(counts: Counter[str]) -> str:
+    return listing(tr("{n:,} in {column}", n=n, column=quoted(name)) for name, n in (+counts).most_common())

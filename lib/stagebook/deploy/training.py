@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.deploy.reasons import leading_columns
+from stagebook.deploy.scores import score_bins
 from stagebook.deploy.typical import MadeUp, as_frame, like_groups, middles
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.drift.counts import BinCounts
@@ -50,10 +51,13 @@ class Training:
     """For each number column, the sizes by which new rows in another unit are known."""
     unlearned: dict[str, list[int]] = field(default_factory=dict)
     """For each category, the positions of the labels that its reading knows but no learned row has."""
+    scores: dict[str, BinCounts] = field(default_factory=dict)
+    """How each of the model's scores was spread. Files of earlier releases have none."""
 
     def to_dict(self) -> dict[str, Any]:
         truth = self.truth and vars(self.truth) | {"reading": self.truth.reading.to_dict()}
-        return vars(self) | {"bins": {name: vars(bins) for name, bins in self.bins.items()}, "truth": truth}
+        counted = {key: {name: vars(bins) for name, bins in vars(self)[key].items()} for key in ("bins", "scores")}
+        return vars(self) | counted | {"truth": truth}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -61,13 +65,16 @@ class Training:
         truth = stored["truth"] and Truth(
             **stored["truth"] | {"reading": Reading.from_dict(stored["truth"]["reading"])}
         )
-        return replace(read, bins={name: BinCounts(**bins) for name, bins in stored["bins"].items()}, truth=truth)
+        bins, scores = (
+            {name: BinCounts(**one) for name, one in stored.get(key, {}).items()} for key in ("bins", "scores")
+        )
+        return replace(read, bins=bins, scores=scores, truth=truth)
 
 
 def summarise_training(
     predictor: Predictor, rows: pd.DataFrame, kinds: Mapping[str, Kind], facts: Mapping[str, Any], truth: Truth | None
 ) -> Training:
-    """`rows` holds the columns that the predictor takes."""
+    """`rows` holds the columns that the predictor takes. `facts` may have an out-of-fold `Outcome` as `held_out`."""
     test, headline = dict(facts.get("test", {})), list(facts.get("headline", []))
     limits = _limits(rows, kinds)
     scales = scales_of(rows[list(limits)])
@@ -98,6 +105,7 @@ def summarise_training(
         biases=dict(facts.get("biases", {})),
         limits=limits,
         scales=scales,
+        scores=score_bins(predictor, answers, facts.get("held_out")),
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from stagebook.clean.target import source_names
 from stagebook.display.words import names, quoted
 from stagebook.estimators.predictor import Truth
+from stagebook.language import N_, tr
 from stagebook.params.listing import local_files
 from stagebook.params.source import Source
 from stagebook.table import Table
@@ -14,8 +15,10 @@ from stagebook.table.names import match_names
 from stagebook.table.query.fitting import header_of
 from stagebook.table.query.result import QueryTable
 
-NOT_YET = "No new row has a value of {columns}, so the outcome counts as not yet known, and the scores are not checked."
-RENAMED = "The new rows lack {column}, so the scores are not checked. If {near} is that column, rename it."
+NOT_YET = N_(
+    "No new row has a value of {columns}, so the outcome counts as not yet known, and the scores are not checked."
+)
+RENAMED = N_("The new rows lack {column}, so the scores are not checked. If {near} is that column, rename it.")
 NEAR = 0.8
 """A judgement: how alike two names are, by difflib's ratio, if one is a slip for the other."""
 
@@ -34,5 +37,5 @@ def why_unlabelled(table: Table, truth: Truth, empty: Collection[str], source: S
         taken = match_names(list(read.frame), header).values()
         spare = {one.casefold(): one for one in header if one not in taken}
         if near := get_close_matches(name.casefold(), spare, 1, NEAR):
-            return RENAMED.format(column=quoted(name), near=quoted(spare[near[0]]))
-    return NOT_YET.format(columns=names(empty)) if empty else ""
+            return tr(RENAMED, column=quoted(name), near=quoted(spare[near[0]]))
+    return tr(NOT_YET, columns=names(empty)) if empty else ""

@@ -7,6 +7,7 @@ missing: the Kolmogorov-Smirnov distance for numbers, and the total variation di
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ import pandas as pd
 from scipy import special
 
 from stagebook.display.aliases import is_private, shown
-from stagebook.display.words import number, quoted
+from stagebook.display.words import digits_apart, number, quoted
 from stagebook.drift.counts import BinCounts
+from stagebook.language import N_, tr, trc
 
 MARGIN = 0.1
 """The least distance that matters, one row in ten. A judgement: with enough rows, any trifle is beyond chance."""
@@ -31,13 +33,23 @@ MOVED = "moved"
 LATER = "later, as expected"
 
 RANGES = {
-    "number": {"<": "under {}", "<=": "at most {}", ">=": "at least {}", ">": "over {}"},
-    "date": {"<": "before {}", "<=": "on or before {}", ">=": "on or after {}", ">": "after {}"},
+    "number": {
+        "<": N_("under {edge}"),
+        "<=": N_("at most {edge}"),
+        ">=": N_("at least {edge}"),
+        ">": N_("over {edge}"),
+    },
+    "date": {
+        "<": N_("before {edge}"),
+        "<=": N_("on or before {edge}"),
+        ">=": N_("on or after {edge}"),
+        ">": N_("after {edge}"),
+    },
     "text": {
-        "<": "under {} characters long",
-        "<=": "at most {} characters long",
-        ">=": "at least {} characters long",
-        ">": "over {} characters long",
+        "<": N_("under {edge} characters long"),
+        "<=": N_("at most {edge} characters long"),
+        ">=": N_("at least {edge} characters long"),
+        ">": N_("over {edge} characters long"),
     },
 }
 
@@ -50,6 +62,8 @@ class Difference:
     before: float
     after: float
     verdict: str
+    of_gaps: bool = False
+    """Whether the state is that of having no value."""
 
     @property
     def distance(self) -> float:
@@ -87,8 +101,8 @@ def column_drift(
     critical = math.log(tests / alarms) * rows_per_group  # minus the logarithm of the p-value that a test needs
     found = {name: _compare(name, bins, after[name], critical, expect_later) for name, bins in before.items()}
     ranked = sorted(found.items(), key=lambda item: (item[1].verdict != LATER, item[1].rank), reverse=True)
-    lines = [(name, one.distance, one.state, one.before, one.after, one.verdict) for name, one in ranked]
-    columns = ["column", "distance", "state", "before", "after", "verdict"]
+    lines = [(name, one.distance, one.state, one.before, one.after, one.verdict, one.of_gaps) for name, one in ranked]
+    columns = ["column", "distance", "state", "before", "after", "verdict", "of_gaps"]
     return pd.DataFrame(lines, columns=columns).set_index("column")
 
 
@@ -100,13 +114,12 @@ def edge_in_words(name: str, bins: BinCounts, edge: float) -> str:
     """That of a private number or date is given by its place among the training rows."""
     if bins.kind != "text" and is_private(name):
         up_to_edge = sum(bins.counts[: 2 * bins.edges.index(edge) + 2])
-        return f"percentile {100 * up_to_edge / max(sum(bins.counts[:-1]), 1):.0f}"
+        return tr("percentile {place:.0f}", place=100 * up_to_edge / max(sum(bins.counts[:-1]), 1))
     if bins.kind == "date":
         return str(np.datetime64(int(edge), "D"))
     if edge == int(edge) and abs(edge) < 1e4:
         return f"{edge:.0f}"
-    digits = next((n for n in range(3, 15) if len({number(one, n) for one in bins.edges}) == len(bins.edges)), 15)
-    return number(edge, digits)
+    return number(edge, digits_apart(bins.edges))
 
 
 def _compare(name: str, bins: BinCounts, counts: np.ndarray, critical: float, expect_later: bool) -> Difference:
@@ -127,14 +140,14 @@ def _missing(old: np.ndarray, new: np.ndarray, critical: float) -> Difference:
     """By Fisher's exact test."""
     before, after = float(old[-1] / old.sum()), float(new[-1] / new.sum())
     if before == after == 0:
-        return Difference("present", 1.0, 1.0, STEADY)
+        return Difference(trc("state", "present"), 1.0, 1.0, STEADY)
     distance = round(abs(after - before), 12)
     if distance < MARGIN:
-        return Difference("missing", before, after, STEADY)
+        return Difference(trc("state", "missing"), before, after, STEADY, of_gaps=True)
     from scipy.stats import fisher_exact  # slow to load, and seldom needed
 
     p = fisher_exact([[side[-1], side[:-1].sum()] for side in (old, new)]).pvalue
-    return Difference("missing", before, after, _verdict(distance, p < math.exp(-critical)))
+    return Difference(trc("state", "missing"), before, after, _verdict(distance, p < math.exp(-critical)), of_gaps=True)
 
 
 def _values(
@@ -145,9 +158,9 @@ def _values(
     position, with_edge = divmod(below.at, 2)
     edge, ranges = edge_in_words(name, bins, bins.edges[position]), RANGES[bins.kind]
     if below.after >= below.before:
-        return below.called(ranges["<=" if with_edge else "<"].format(edge))
+        return below.called(tr(ranges["<=" if with_edge else "<"], edge=edge))
     above = Difference(
-        ranges[">" if with_edge else ">="].format(edge), 1 - below.before, 1 - below.after, below.verdict
+        tr(ranges[">" if with_edge else ">="], edge=edge), 1 - below.before, 1 - below.after, below.verdict
     )
     if expect_later and bins.kind == "date" and above.verdict == MOVED:
         return replace(above, verdict=LATER)
@@ -156,7 +169,7 @@ def _values(
 
 def _labels(name: str, bins: BinCounts, old: np.ndarray, new: np.ndarray, critical: float) -> list[Difference]:
     """Each label alone, and together all that have gained, which is judged by the chi-square test of all labels."""
-    words = [*(quoted(shown(name, level)) for level in bins.levels), "a rare or new label"]
+    words = [*(quoted(shown(name, level)) for level in bins.levels), tr("a rare or new label")]
     alone = _widest(old, old.sum(), new, new.sum(), critical + math.log(2 * len(old)))
     gains = new / new.sum() - old / old.sum()
     gained = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]
@@ -164,7 +177,7 @@ def _labels(name: str, bins: BinCounts, old: np.ndarray, new: np.ndarray, critic
     beyond_chance = _homogeneity(old, new) < math.exp(-critical)
     state = _any_of([words[level] for level in gained] or words[:1])
     together = Difference(state, float(before), float(after), _verdict(round(after - before, 12), beyond_chance))
-    return [together, alone.called(words[alone.at])]
+    return [together, alone.called(_any_of([words[alone.at]]))]
 
 
 def _homogeneity(old: np.ndarray, new: np.ndarray) -> float:
@@ -179,8 +192,10 @@ def _homogeneity(old: np.ndarray, new: np.ndarray) -> float:
 
 
 def _any_of(labels: list[str]) -> str:
-    named = " or ".join(labels[:3])
-    return f"{named} or one of {len(labels) - 3} more" if len(labels) > 3 else named
+    named = reduce(lambda first, second: trc("labels", "{first} or {second}", first=first, second=second), labels[:3])
+    if len(labels) > 3:
+        return trc("state", "{labels} or one of {more} more", labels=named, more=len(labels) - 3)
+    return trc("state", "{labels}", labels=named)
 
 
 def _widest(old: np.ndarray, old_rows: int, new: np.ndarray, new_rows: int, critical: float) -> _Widest:

@@ -1,8 +1,8 @@
 """How drift is shown: a line for each column, and paired bars for those that moved."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import ClassVar
 
 import numpy as np
@@ -13,21 +13,23 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_private, shown
 from stagebook.display.blocks import Formats, Html, Result, fold, table
 from stagebook.display.figures import gallery_of
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart
 from stagebook.display.panels import LEGEND, label_rows, meter, percent_ticks, titled
-from stagebook.display.words import count, percent, quoted
+from stagebook.display.words import count, percent, quoted, span
 from stagebook.drift import distance
 from stagebook.drift.counts import BinCounts
+from stagebook.language import N_, NC_, sentences, tr, trc
 
 BARS = 5
 MOST_LINES = 200
-GAPS_ASIDE = "Both shares are of the rows that have a value."
-STATE_GAPS_ASIDE = "{state} (of the rows with a value)"
+TITLE_WIDTH = 31
+GAPS_ASIDE = N_("Both shares are of the rows that have a value.")
+STATE_GAPS_ASIDE = N_("{state} (of the rows with a value)")
 VERDICT_WORDS = {
-    distance.STEADY: "steady",
-    distance.UNCLEAR: "could be chance",
-    distance.MOVED: "moved",
-    distance.LATER: "later, as expected",
+    distance.STEADY: NC_("drift", "steady"),
+    distance.UNCLEAR: NC_("drift", "could be chance"),
+    distance.MOVED: NC_("drift", "moved"),
+    distance.LATER: NC_("drift", "later, as expected"),
 }
 
 
@@ -46,34 +48,37 @@ class DriftResult(Result):
     ALT: ClassVar[str]
 
     def to_frame(self) -> pd.DataFrame:
-        return self.lines.copy()
+        return self.lines.drop(columns="of_gaps")
 
     def change(self, name: str) -> str:
         """A column's telling difference, as a sentence."""
         line = self.lines.loc[name]
         before, after = percent(line["before"]), percent(line["after"])
-        said = self.CHANGE.format(column=quoted(name), state=line["state"], before=before, after=after)
-        return f"{said} {GAPS_ASIDE}" if self._skips_gaps(name) else said
+        said = tr(self.CHANGE, column=quoted(name), state=line["state"], before=before, after=after)
+        return sentences(said, tr(GAPS_ASIDE)) if self._skips_gaps(name) else said
 
     def panels(self, most: int) -> str:
         """A few values far outside the training range would not show in the bars."""
         drawn = distance.moved(self.lines[self.lines["distance"].round(12) >= distance.MARGIN])[:most]
-        return gallery_of(self._panel, drawn) if drawn else ""
+        titles = dict(zip(self.lines.index, told_apart(self.lines.index, TITLE_WIDTH), strict=True))
+        return gallery_of(lambda name: self._panel(name, titles[name]), drawn) if drawn else ""
 
-    def tables(self, unfolded: int) -> list[str]:
-        lines = self.lines[["distance", "verdict", "state", "before", "after"]].rename_axis("Column")
-        lines["state"] = [
-            STATE_GAPS_ASIDE.format(state=state) if self._skips_gaps(name) else state
-            for name, state in zip(self.lines.index, lines["state"], strict=True)
+    def tables(self, unfolded: int, beside: Mapping[str, Sequence[str]] | None = None) -> list[str]:
+        """`beside` has further columns, already worded, to stand beside the distance."""
+        states = [
+            tr(STATE_GAPS_ASIDE, state=state) if self._skips_gaps(name) else state
+            for name, state in zip(self.lines.index, self.lines["state"], strict=True)
         ]
-        lines.columns = ["Distance", "Verdict", "Rows where it is", "Training", self.HEADING]
-        formats: Formats = {
-            "Column": shorten,
-            "Distance": meter,
-            "Verdict": verdict_cell,
-            "Training": percent,
-            self.HEADING: percent,
+        cells = {
+            tr("Column"): told_apart(self.lines.index),
+            tr("Distance"): list(map(meter, self.lines["distance"])),
+            **(beside or {}),
+            tr("Verdict"): list(map(verdict_cell, self.lines["verdict"])),
+            tr("Rows where it is"): states,
         }
+        shares = {tr("Training"): self.lines["before"].to_numpy(), tr(self.HEADING): self.lines["after"].to_numpy()}
+        lines = pd.DataFrame(cells, dtype=object).assign(**shares)
+        formats: Formats = dict.fromkeys(shares, percent)
         first, rest = table(lines[:unfolded], formats, most=unfolded), lines[unfolded:]
         if rest.empty:
             return [first]
@@ -81,14 +86,15 @@ class DriftResult(Result):
 
     def _skips_gaps(self, name: str) -> bool:
         """Whether a column's line leaves rows out. Its last bin holds the missing values."""
-        return self.lines["state"][name] != "missing" and bool(self.bins[name].counts[-1] or self.counts[name][-1])
+        return not self.lines["of_gaps"][name] and bool(self.bins[name].counts[-1] or self.counts[name][-1])
 
-    def _panel(self, name: str) -> Axes:
+    def _panel(self, name: str, title: str) -> Axes:
         labels, (before, after) = _bars(name, self.bins[name], self.counts[name])
-        ax = titled(self.ALT.format(change=self.change(name)), name, f"distance {self.lines['distance'][name]:.2f}")
+        note = tr("distance {distance:.2f}", distance=self.lines["distance"][name])
+        ax = titled(tr(self.ALT, change=self.change(name)), title, note)
         at = np.arange(len(labels))
-        ax.barh(at - 0.19, before, 0.38, color=theme.BASELINE, label="training")
-        ax.barh(at + 0.19, after, 0.38, color=theme.CONTRAST, label=self.LEGEND_ENTRY)
+        ax.barh(at - 0.19, before, 0.38, color=theme.BASELINE, label=tr("training"))
+        ax.barh(at + 0.19, after, 0.38, color=theme.CONTRAST, label=tr(self.LEGEND_ENTRY))
         label_rows(ax, labels, width=24)
         percent_ticks(ax.xaxis)
         ax.figure.legend(ncols=2, **LEGEND)
@@ -96,7 +102,7 @@ class DriftResult(Result):
 
 
 def verdict_cell(verdict: str) -> str:
-    words = VERDICT_WORDS[verdict]
+    words = trc("drift", VERDICT_WORDS[verdict])
     return Html(f"<strong>{words}</strong>") if verdict == distance.MOVED else words
 
 
@@ -108,20 +114,20 @@ def _bars(name: str, bins: BinCounts, counts: np.ndarray) -> tuple[list[str], np
         drawn = sorted(np.argsort(-abs(shares[1] - shares[0])[:-2], kind="stable")[:BARS])
         if is_private(name):  # equally common levels are in the order of the real labels
             drawn.sort(key=lambda level: shown(name, bins.levels[level]))
-        labels = [*(shown(name, bins.levels[level]) for level in drawn), "any other"]
+        labels = [*(shown(name, bins.levels[level]) for level in drawn), tr("any other")]
         bars = np.column_stack([shares[:, drawn], np.delete(shares[:, :-1], drawn, axis=1).sum(axis=1)])
     elif len(bins.edges) == 1:
         edge = distance.edge_in_words(name, bins, bins.edges[0])
-        labels, bars = [f"under {edge}", edge, f"over {edge}"], shares[:, :-1]
+        labels, bars = [tr("under {edge}", edge=edge), edge, tr("over {edge}", edge=edge)], shares[:, :-1]
     elif bins.edges:
         evenly = np.linspace(-1, len(bins.edges), BARS + 1)[1:-1]
         cuts = np.unique(evenly.round().clip(0, len(bins.edges) - 1)).astype(int)
         words = [distance.edge_in_words(name, bins, bins.edges[cut]) for cut in cuts]
-        labels = [f"up to {words[0]}", *(f"{a} to {b}" for a, b in pairwise(words)), f"over {words[-1]}"]
+        labels = [tr("up to {edge}", edge=words[0]), *starmap(span, pairwise(words)), tr("over {edge}", edge=words[-1])]
         bars = np.add.reduceat(shares[:, :-1], [0, *(2 * cuts + 2)], axis=1)
     else:
-        labels, bars = ["present"], shares[:, :1]
+        labels, bars = [trc("state", "present")], shares[:, :1]
     bars = np.column_stack([bars, shares[:, -1]])
     used = np.flatnonzero(bars.any(axis=0))
-    labels.append("missing")
+    labels.append(trc("state", "missing"))
     return [labels[bar] for bar in used], bars[:, used]

@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 from stagebook.anomaly.criteria import Quota, known_anomalies
 from stagebook.anomaly.evaluation import anomaly_scorecard, check_flags
 from stagebook.anomaly.flags import Flags, explain_flags
+from stagebook.anomaly.picture import flags_picture
 from stagebook.anomaly.predictor import Flagger
 from stagebook.anomaly.settings import ANOMALY_METHODS, DEFAULT_RATE, Anomaly
 from stagebook.anomaly.standout import standing_out
@@ -25,12 +26,13 @@ from stagebook.clean.target import positive_label
 from stagebook.compute.fitting import fit, seeded
 from stagebook.deploy.model import Model
 from stagebook.display.blocks import Note, Result
-from stagebook.display.words import count, names
+from stagebook.display.words import count, model_name, names
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.panel import COMBINATION, Panel
 from stagebook.estimators.recorded import encoder_position
 from stagebook.features.extract import extracts
 from stagebook.features.lineage import steps_of
+from stagebook.language import N_, tr
 from stagebook.params.loading import check
 from stagebook.params.modeling import EFFORTS
 from stagebook.scoring.intervals import Scores, written
@@ -43,9 +45,10 @@ from stagebook.stages.unsupervised import Given, Rows, StudyRows
 from stagebook.study.parts import ODD_LABELS
 from stagebook.study.study import Study
 
-ABOUT_COMPONENTS = (
-    "predict adds these components to each row. The detectors still see every column, because what a reduction leaves "
-    "out is often what makes a row odd. A loading is a feature's correlation with a component."
+ABOUT_COMPONENTS = N_(
+    "predict adds these components to each row. The detectors still see every column, because what a "
+    "reduction leaves out is often what makes a row odd. A loading is a feature's correlation with a "
+    "component."
 )
 
 
@@ -83,9 +86,19 @@ class DetectorComparison(Result):
         study.record(model={"name": recipe.name, "detectors": list(recipe.detectors)})
         detectors = count(len(recipe.detectors), "detector")
         if budget := self._settings.budget:
-            return Note(f"Saved the recipe, with {detectors} and a budget of {count(budget, 'row')}.")
+            return Note(
+                tr(
+                    "Saved the recipe, with {detectors} and a budget of {rows}.",
+                    detectors=detectors,
+                    rows=count(budget, "row"),
+                )
+            )
         return Note(
-            f"Saved the recipe, with {detectors} and a rate of {100 * (self._settings.rate or DEFAULT_RATE):g}%."
+            tr(
+                "Saved the recipe, with {detectors} and a rate of {rate:g}%.",
+                detectors=detectors,
+                rate=100 * (self._settings.rate or DEFAULT_RATE),
+            )
         )
 
     def sentence(self) -> str:
@@ -124,7 +137,12 @@ def compare_detectors(
     method = None if params.anomaly.method == COMBINATION else params.anomaly.method
     detectors, left_out = unsupervised.entrants(candidates, method, ANOMALY_METHODS, "anomaly.method")
     if taken := [label for label in candidates if label in (COMBINATION, BASELINE)]:
-        raise InputError(f"The table of scores has a line {names(taken)} already. Give the candidate another label.")
+        raise InputError(
+            tr(
+                "The table of scores has a line {labels} already. Give the candidate another label.",
+                labels=names(taken),
+            )
+        )
     effort = EFFORTS[params.modeling.effort]
     recipe = Panel(
         seeded(preparation, params.seed),
@@ -157,7 +175,10 @@ def _roles_of(panel: Panel) -> str:
     if len(panel.detectors) == 1:
         return ""
     ranking = [label for label in panel.detectors if label not in panel.alarm_only] or list(panel.detectors)
-    return f"The rows are put in order by {names(ranking, 8)}, and any detector can raise an alarm."
+    return tr(
+        "The rows are put in order by {detectors}, and any detector can raise an alarm.",
+        detectors=names(map(model_name, ranking), 8),
+    )
 
 
 def _skipped_encoders(preparation: Pipeline) -> str:
@@ -168,9 +189,10 @@ def _skipped_encoders(preparation: Pipeline) -> str:
         steps += [type(inner) for branch in branches for _, inner in steps_of(branch)]
     if not (own := dict.fromkeys(step.__name__ for step in steps if not step.__module__.startswith("stagebook."))):
         return ""
-    return (
-        f"The detectors skip the encoders of the features stage, and so also {names(own)}. To change a column for "
-        "them, write that in derive(rows)."
+    return tr(
+        "The detectors skip the encoders of the features stage, and so also {steps}. To change a column "
+        "for them, write that in derive(rows).",
+        steps=names(own),
     )
 
 
@@ -232,7 +254,7 @@ class AnomalyEvaluation(Result):
     def flags(self) -> FlaggedRows:
         """The flagged rows, with what is odd in each and what would be usual."""
         preparation = self._flagger.panel.preparation
-        components = unsupervised.components_section(preparation, self._learned_from, ABOUT_COMPONENTS)
+        components = unsupervised.components_section(preparation, self._learned_from, tr(ABOUT_COMPONENTS))
         return FlaggedRows(self._flags, components)
 
     def deliver(self) -> Model:
@@ -241,7 +263,7 @@ class AnomalyEvaluation(Result):
         self._rows.save("flagged.csv", self._flags.to_frame())
         self._rows.save("scores.csv", self._flagger.answer_from(self._everything, self._scores.to_numpy()))
         summary = summarise_anomalies(board, self._leads, self._flags, self._standing_out)
-        study.record(rows={"test": len(self._rows.test)}, **summary)
+        study.record(rows={"test": len(self._rows.test)}, picture=flags_picture(self._flags), **summary)
         return delivery.save_model(study, self._flagger, self._everything.loc[self._described], board.to_dict())
 
     def sentence(self) -> str:

@@ -24,12 +24,13 @@ from stagebook.clustering.wild import WildRows, find_wild_rows
 from stagebook.compute.fitting import fit, seeded
 from stagebook.deploy.model import Model
 from stagebook.display.blocks import Note, Result, Together
-from stagebook.display.words import count, listing, names, quoted
+from stagebook.display.words import count, listing, model_name, names, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.clusterers.clusterer import Clusterer
 from stagebook.estimators.clusterers.space import Space
 from stagebook.estimators.recorded import AsRecorded
 from stagebook.findings import Check
+from stagebook.language import N_, sentences, tr
 from stagebook.params.loading import check
 from stagebook.params.modeling import EFFORTS
 from stagebook.scoring.intervals import written
@@ -39,9 +40,9 @@ from stagebook.stages.edits import changed_too_late, check_nothing_set_since, ch
 from stagebook.stages.unsupervised import Given, Rows, StudyRows
 from stagebook.study.study import Study
 
-ABOUT_COMPONENTS = (
-    "The clusters were found in these components, and predict adds them to each row. A loading is a feature's "
-    "correlation with a component."
+ABOUT_COMPONENTS = N_(
+    "The clusters were found in these components, and predict adds them to each row. A loading is a "
+    "feature's correlation with a component."
 )
 
 
@@ -59,7 +60,7 @@ class WeightedFeatures(Result):
         return self._space.transform(X)
 
     def sentence(self) -> str:
-        return f"{self._summary} {self._wild.sentence()}".strip()
+        return sentences(self._summary, self._wild.sentence())
 
 
 def _wild_rows(study: Study, preparation: Pipeline, rows: Rows) -> WildRows:
@@ -116,11 +117,21 @@ class ClustererComparison(Result):
         options = {option.clusters: option for option in self._choice.options if option.name == label}
         if not options:
             scored = dict.fromkeys(option.name for option in self._choice.options)
-            raise InputError(f'"{label}" is not among the candidates that have a score.{suggest(label, scored)}')
+            raise InputError(
+                sentences(
+                    tr('"{label}" is not among the candidates that have a score.', label=label),
+                    suggest(label, scored).strip(),
+                )
+            )
         if n_clusters not in options:
             raise InputError(
-                f'"{label}" has a score for {listing(map(str, options))} clusters, but not for {n_clusters}. '
-                "Take one of those, or pass n_clusters to compare_clusterers."
+                tr(
+                    '"{label}" has a score for {counts} clusters, but not for {n}. Take one of those, or pass '
+                    "n_clusters to compare_clusterers.",
+                    label=label,
+                    counts=listing(map(str, options)),
+                    n=n_clusters,
+                )
             )
         return replace(self, _choice=replace(self._choice, chosen=options[n_clusters], asked=True))
 
@@ -149,7 +160,13 @@ class ClustererComparison(Result):
         study.write("choice", self._choice.for_evaluation())
         study.write("validation", written(self._choice.scores))
         study.record(model=self._choice)
-        return Note(f"Saved the recipe, with {quoted(self.chosen)} for {count(self.n_clusters, 'cluster')}.")
+        return Note(
+            tr(
+                "Saved the recipe, with {method} for {clusters}.",
+                method=quoted(model_name(self.chosen)),
+                clusters=count(self.n_clusters, "cluster"),
+            )
+        )
 
     def sentence(self) -> str:
         return self._choice.sentence()
@@ -182,7 +199,7 @@ def compare_clusterers(
     rows = checked_rows(study, X, None)
     if not isinstance(space, WeightedFeatures):
         raise InputError(
-            "`space` must come from weigh_features:\n\n    space = sb.weigh_features(study, preparation, X)"
+            tr("`space` must come from weigh_features:\n\n    space = sb.weigh_features(study, preparation, X)")
         )
     params = study.params
     settings = check(Clustering, {"clusters": n_clusters, "max_clusters": max_clusters}, "compare_clusterers")
@@ -196,7 +213,12 @@ def compare_clusterers(
     remarks = [left_out]
     scored = {option.name for option in options if settings.clusters in (None, option.clusters)}
     if unscored := [label for label in tried if label not in scored]:
-        remarks.append(f"There is no score for {names(unscored, 8)}, which found one cluster, or not the number asked.")
+        remarks.append(
+            tr(
+                "There is no score for {methods}, which found one cluster, or not the number asked.",
+                methods=names(map(model_name, unscored), 8),
+            )
+        )
     return ClustererComparison(study, space, choice, remarks, unsupervised.fingerprints(candidates))
 
 
@@ -266,8 +288,8 @@ class ClusterEvaluation(Result):
 
     def map(self) -> MapAndComponents:
         """The distances within and between the clusters. Its `plot` draws them."""
-        components = unsupervised.components_section(self._preparation, self._learned_from, ABOUT_COMPONENTS)
-        return MapAndComponents(map_clusters(self._points, self.clusters), components)
+        components = unsupervised.components_section(self._preparation, self._learned_from, tr(ABOUT_COMPONENTS))
+        return MapAndComponents(self._map, components)
 
     def agreement(self) -> Result:
         """The clusters against the known labels. It shows nothing if there are none."""
@@ -279,7 +301,8 @@ class ClusterEvaluation(Result):
         answers.insert(1, "name", answers["prediction"].map(self._profiles.to_frame()["name"]))
         self._rows.save("clusters.csv", answers)
         summary = summarise_clusters(study.read("choice"), self._board, self._profiles)
-        study.record(rows={"test": len(self._rows.test)}, **summary)
+        picture = self._map.front_picture(natural=summary["model"]["natural"])
+        study.record(rows={"test": len(self._rows.test)}, picture=picture, **summary)
         return delivery.save_model(study, self._segmenter, self._described, self._board.to_dict())
 
     def sentence(self) -> str:
@@ -295,6 +318,10 @@ class ClusterEvaluation(Result):
     @cached_property
     def _recorded(self) -> pd.DataFrame:
         return fit(AsRecorded(self._preparation), *self._learned_from).transform(self._described)
+
+    @cached_property
+    def _map(self) -> ClusterMap:
+        return map_clusters(self._points, self.clusters)
 
     @cached_property
     def _profiles(self) -> ClusterProfiles:

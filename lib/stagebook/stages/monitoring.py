@@ -19,6 +19,7 @@ from stagebook.deploy.verdict import Verdict, judge_retraining
 from stagebook.display.aliases import Aliases
 from stagebook.display.blocks import Result, Together
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.params.source import Source
 from stagebook.project import Project, stage_folders
@@ -26,7 +27,7 @@ from stagebook.study import artifacts
 from stagebook.study.earlier import Runs
 from stagebook.study.study import Study
 
-EARLIER_RUN = "The earlier run {run} did not learn from these rows: monitor them with --study {run}."
+EARLIER_RUN = N_("The earlier run {run} did not learn from these rows: monitor them with --study {run}.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +53,7 @@ class MonitoredBatch(Result):
         return self._batch.tally.rows
 
     def drift(self) -> Result:
-        """How far each column has moved from the training rows."""
+        """How far each column has moved from the training rows, with its PSI."""
         return self._drift or Together()
 
     def novelties(self) -> Result:
@@ -64,7 +65,7 @@ class MonitoredBatch(Result):
         return found
 
     def prediction_shift(self) -> Result:
-        """The mean prediction, beside that of the training rows."""
+        """The mean prediction, beside that of the training rows, and the PSI of the model's score."""
         return self._shift or Together()
 
     def actuals(self) -> Result:
@@ -88,11 +89,11 @@ class MonitoredBatch(Result):
         verdict = judge_retraining(self._batch, scores, self._drift, self._shift)
         verdict = with_review(verdict, self._batch, self._shift)
         if self._earlier_run:
-            advice = EARLIER_RUN.format(run=self._earlier_run)
-            verdict = replace(verdict, next_step=f"{verdict.next_step} {advice}" if verdict.alarm else advice)
+            advice = tr(EARLIER_RUN, run=self._earlier_run)
+            verdict = replace(verdict, next_step=sentences(verdict.next_step, advice) if verdict.alarm else advice)
         self._study.record(bias=self._scores.calibration, learned_rows=self._batch.learned)
         self._study.record(**scores.judgement.facts if scores.judgement else {})
-        self._study.record(account=f"{self._batch.account} {self._batch.about_learned()}".strip())
+        self._study.record(account=sentences(self._batch.account, self._batch.about_learned()))
         self._study.record(
             **verdict.to_dict(), rows=self.n_rows, drift=self._drift, predictions=self._shift, scores=self._scores
         )

@@ -12,12 +12,13 @@ from stagebook.clean.known_labels import known_labels
 from stagebook.clean.pandas_step import PandasStep
 from stagebook.clean.rows import in_scope, select_rows
 from stagebook.display.blocks import section
-from stagebook.display.words import names
+from stagebook.display.words import model_name, names
 from stagebook.errors import InputError
 from stagebook.features.components import describe_components
 from stagebook.features.extract import extracts
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import draw_pipeline
+from stagebook.language import sentences, tr
 from stagebook.splitting.metadata import to_X_y
 from stagebook.stages import delivery
 from stagebook.stages.edits import changed_too_late, check_deliverable, checked_rows, fingerprint
@@ -36,18 +37,42 @@ def entrants(
     Naming one of the `methods` in the parameter file rules out the others, but never a candidate of the analyst's own.
     """
     if not candidates:
-        raise InputError("candidates is empty. Give it at least one estimator.")
+        raise InputError(tr("candidates is empty. Give it at least one estimator."))
     _check_candidates(candidates)
     if method is None:
         return dict(candidates), ""
     others = [label for label in candidates if _as_setting(label) in set(methods) - {method}]
     kept = {label: candidate for label, candidate in candidates.items() if label not in others}
     if not kept:
-        raise InputError(f"{setting} is {method}, but the notebook's candidates are {names(candidates, 8)}. Remove it.")
-    said = [f"{setting} is {method}, which leaves out {names(others, 8)}."] if others else []
+        raise InputError(
+            tr(
+                "{setting} is {method}, but the notebook's candidates are {candidates}. Remove it.",
+                setting=setting,
+                method=method,
+                candidates=names(candidates, 8),
+            )
+        )
+    said = (
+        [
+            tr(
+                "{setting} is {method}, which leaves out {others}.",
+                setting=setting,
+                method=method,
+                others=names(map(model_name, others), 8),
+            )
+        ]
+        if others
+        else []
+    )
     if method not in map(_as_setting, kept):
-        said.append(f"No candidate is named {method}, as {setting} asks, so the notebook's own take its place.")
-    return kept, " ".join(said)
+        said.append(
+            tr(
+                "No candidate is named {method}, as {setting} asks, so the notebook's own take its place.",
+                method=method,
+                setting=setting,
+            )
+        )
+    return kept, sentences(*said)
 
 
 def _as_setting(label: str) -> str:
@@ -58,13 +83,17 @@ def _check_candidates(candidates: Mapping[str, Any]) -> None:
     """Before any fit, and not only when the model is saved."""
     for label, candidate in candidates.items():
         if not isinstance(label, str):
-            raise InputError(f"A candidate's label must be text, but one is {label!r}.")
+            raise InputError(tr("A candidate's label must be text, but one is {label}.", label=repr(label)))
         try:
             clone(candidate)
         except (TypeError, RuntimeError, AttributeError) as error:
             raise InputError(
-                f'The candidate "{label}" must be a scikit-learn estimator, such as KMeans() with its brackets. A '
-                "class of your own derives from BaseEstimator, and keeps each argument of __init__ under its own name."
+                tr(
+                    'The candidate "{label}" must be a scikit-learn estimator, such as KMeans() with its brackets. A '
+                    "class of your own derives from BaseEstimator, and keeps each argument of __init__ under its own "
+                    "name.",
+                    label=label,
+                )
             ) from error
         check_deliverable(label, candidate)
 
@@ -90,8 +119,11 @@ def check_recipe(study: Study, recipe: Any) -> None:
     """What the pages say of the training rows would not be true of another recipe."""
     if fingerprint(recipe) != fingerprint(study.read("recipe")):
         raise InputError(
-            "A cell has changed `recipe`, but the modeling stage judged the original. Remove that, and make the change "
-            'in 04_modeling, after the cell that makes `candidates`:\n\n    candidates["mine"] = your_estimator'
+            tr(
+                "A cell has changed `recipe`, but the modeling stage judged the original. Remove that, and make "
+                'the change in 04_modeling, after the cell that makes `candidates`:\n\n    candidates["mine"] = '
+                "your_estimator"
+            )
         )
 
 
@@ -108,7 +140,9 @@ def components_section(preparation: Pipeline, rows: Rows, about: str) -> str:
     """Nothing, unless the pipeline extracts components."""
     if not extracts(preparation):
         return ""
-    return section("What does the reduced space hold?", describe_components(draw_pipeline(preparation, *rows)), about)
+    return section(
+        tr("What does the reduced space hold?"), describe_components(draw_pipeline(preparation, *rows)), about
+    )
 
 
 @dataclass(frozen=True, eq=False)

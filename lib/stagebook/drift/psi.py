@@ -1,0 +1,107 @@
+"""The population stability index: over some bins, the sum of (new share - old share) * ln(new share / old share).
+
+It is shown because reviewers expect it. Its customary limits ignore how many rows there are, so it decides nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from stagebook.display.aliases import shown
+from stagebook.drift.counts import BinCounts
+from stagebook.drift.distance import edge_in_words
+from stagebook.language import tr, trc
+
+MEDIUM, HIGH = 0.1, 0.25
+"""The customary limits."""
+MOST_BINS = 10
+"""As is customary. Missing values have one more."""
+EMPTY = 0.5
+"""The rows that an empty bin is taken to hold, since its logarithm would be infinite."""
+CHANCE = 0.05
+"""How often, with no change, any of the indices that are read together may exceed its `by_chance`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Psi:
+    """The training rows and the new rows in each bin that has any."""
+
+    labels: list[str]
+    old: np.ndarray
+    new: np.ndarray
+
+    @classmethod
+    def of_counts(cls, labels: Sequence[str], old: np.ndarray, new: np.ndarray) -> Self:
+        used = np.flatnonzero(old + new)
+        return cls([labels[at] for at in used], old[used], new[used])
+
+    @classmethod
+    def of(cls, name: str, bins: BinCounts, counts: np.ndarray) -> Self:
+        """A column's finer `bins` are merged into tenths of the training rows, or into its commonest labels."""
+        both = np.array([bins.counts, counts])
+        labels, merged = (_by_label if bins.kind == "category" else _by_range)(name, bins, both[:, :-1])
+        return cls.of_counts([*labels, trc("state", "missing")], *np.column_stack([merged, both[:, -1]]))
+
+    @property
+    def shares(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.old / self.old.sum(), self.new / self.new.sum()
+
+    @property
+    def terms(self) -> np.ndarray:
+        """An empty bin gets at most the other side's share, or a small batch would seem to have gained there."""
+        before, after = self.shares
+        before, after = (
+            np.where(before > 0, before, np.minimum(EMPTY / self.old.sum(), after)),
+            np.where(after > 0, after, np.minimum(EMPTY / self.new.sum(), before)),
+        )
+        return (after - before) * np.log(after / before)
+
+    @property
+    def value(self) -> float:
+        return float(self.terms.sum())
+
+    def by_chance(self, among: int = 1) -> float:
+        """With no change, PSI / (1/old rows + 1/new rows) is about chi-square, with a degree per bin but one."""
+        if len(self.labels) < 2:
+            return 0.0
+        return float((1 / self.old.sum() + 1 / self.new.sum()) * special.chdtri(len(self.labels) - 1, CHANCE / among))
+
+
+def _by_label(name: str, bins: BinCounts, both: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Equally common levels are in the order of their words, since that of the real labels may be private."""
+    words = [str(shown(name, level)) for level in bins.levels]
+    named = sorted(range(len(words)), key=lambda level: (-both[0, level], words[level]))[: MOST_BINS - 1]
+    merged = np.column_stack([both[:, named], np.delete(both, named, axis=1).sum(axis=1)])
+    return [*(words[level] for level in named), tr("any other")], merged
+
+
+def _by_range(name: str, bins: BinCounts, both: np.ndarray) -> tuple[list[str], np.ndarray]:
+    if not bins.edges:
+        return [trc("state", "present")], both
+    cuts = _cuts(both[0])
+    edges = {cut: edge_in_words(name, bins, bins.edges[cut // 2]) for cut in cuts}
+
+    def between(low: int, high: int) -> str:
+        if low // 2 == high // 2:
+            return edges[low]
+        return f"{'[('[low % 2]}{edges[low]}, {edges[high]}{')]'[high % 2]}"
+
+    first, last = cuts[0], cuts[-1]
+    labels = [f"{'<≤'[first % 2]} {edges[first]}", *(between(*pair) for pair in pairwise(cuts))]
+    labels.append(f"{'≥>'[last % 2]} {edges[last]}")
+    return labels, np.add.reduceat(both, [0, *(cut + 1 for cut in cuts)], axis=1)
+
+
+def _cuts(old: np.ndarray) -> list[int]:
+    """The bins after which to cut: an odd one takes its edge in. A value that fills half a tenth may be cut off too."""
+    shares = old / max(old.sum(), 1)
+    below, reached = old.cumsum(), shares.cumsum()
+    possible = [*range(1, len(old), 2), *(at for at in range(0, len(old) - 1, 2) if shares[at + 1] >= 0.5 / MOST_BINS)]
+    if not (inner := [at for at in possible if 0 < below[at] < below[-1]]):
+        return [0, 1]  # a constant, with what lies on either side
+    tenths = np.arange(1, MOST_BINS) / MOST_BINS
+    return sorted({inner[np.abs(reached[inner] - tenth).round(9).argmin()] for tenth in tenths})
