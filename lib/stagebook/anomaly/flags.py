@@ -171,7 +171,7 @@ def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series) -> Flags
                 reason = _about_number(attribute, line, ranges[line.attribute])
             else:
                 levels = values.labels[label][line.position], panel.encoding_.levels_[label][int(line.usual)]
-                own, usual = (quoted(tr(level) if attribute.part == "weekday" else level) for level in levels)
+                own, usual = (quoted(attribute.shown_label(level)) for level in levels)
                 reason = Reason(attribute, own, "rare", usual)
             reasons[flagged[line.position]].append(reason)
     return Flags(reasons, scores, flagger.cut, columns, len(panel.known_scores_))

@@ -76,7 +76,7 @@ class Trait(NamedTuple):
         return self.write(quantiles(self.values[rows][:, None], [0.5])[0, 0])
 
     def write(self, value: float) -> str:
-        return tr(HIDDEN) if self.attribute.is_private else self.attribute.write(value, self.spread)
+        return HIDDEN if self.attribute.is_private else self.attribute.write(value, self.spread)
 
 
 def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
@@ -89,7 +89,7 @@ def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
         sizes = np.bincount(codes)
         common = [at for at in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[at] >= FEWEST_NAMED]
         column = attribute.column if attribute.part == "value" else None
-        words = told_apart((shown(column, levels[at]) if column else tr(levels[at]) for at in common), 30)
+        words = told_apart((attribute.shown_label(shown(column, levels[at])) for at in common), 30)
         traits += [Trait(attribute, codes == at, level) for at, level in zip(common, words, strict=True)]
     traits += [trait for name in rows if name in texts for trait in _words(rows[[name]])]
     titles = told_apart(shown_feature(one.column if one.part == "word" else one.title) for one, *_ in traits)

@@ -16,7 +16,7 @@ from stagebook.features.attributes import values_of
 from stagebook.features.lineage import steps_of
 from stagebook.findings import Check, Finding
 from stagebook.language import trn
-from stagebook.privacy.vocabulary import shown_feature
+from stagebook.privacy.vocabulary import aliased_feature, shown_feature
 
 MOST_WILD = 0.1
 """A judgement: if more of the rows have a wild value, as in a wide table with long tails, that is how the rows are."""
@@ -54,7 +54,7 @@ class WildRows:
         )
 
     def check(self) -> list[Check]:
-        columns = tuple(map(shown_feature, self.columns))
+        columns = tuple(map(aliased_feature, self.columns))
         return [Check("wild_rows", (Finding("wild_rows", columns, self.sentence()),))] if columns else []
 
 

@@ -236,7 +236,7 @@ def find_novelties(batch: Batch) -> Novelties:
     for name, rows in tally.outside.most_common():
         low, high = numbers(batch.model.summary.limits[name])
         if is_private(name):
-            low = high = tr(HIDDEN)
+            low = high = HIDDEN
         if never_varied(batch.model, name):
             lines.append((name, NEW_VALUES, rows, tr("always {value} in training", value=low)))
         else:
