@@ -20,6 +20,7 @@ from stagebook.compute.parallel import parallel_map, resources
 from stagebook.display import theme
 from stagebook.display.alt_text import alt_text
 from stagebook.display.blocks import Html
+from stagebook.display.date_ticks import word_date_ticks
 from stagebook.display.formulas import formulas_drawn
 from stagebook.display.words import number
 
@@ -155,6 +156,7 @@ def _prepare(ax: Axes) -> None:
         if len(line.get_path()) > most:
             line.set_rasterized(True)
     for axis in (ax.xaxis, ax.yaxis):
+        word_date_ticks(axis)
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}" if value < 1 else number(value)))
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):

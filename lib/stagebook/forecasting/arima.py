@@ -17,6 +17,7 @@ from stagebook.forecasting.estimation.seasons import (
     seasonally_adjust,
 )
 from stagebook.forecasting.paths import MOST_FITTED, TOO_SHORT, Path, Unsupported, require_length, require_transformable
+from stagebook.language import tr
 
 Order = Sequence[int | None]
 
@@ -73,7 +74,7 @@ class Arima:
         least = plain._replace(**given)
         most = plain._replace(**HIGHEST_SEARCHED | given)
         if not least.fits_in(len(values)):
-            raise Unsupported(TOO_SHORT)
+            raise Unsupported(tr(TOO_SHORT))
         if least == most:
             return least
         start = plain._replace(p=1 - min(plain.d, 1), q=int(plain.d > 0 or not plain.D), Q=plain.D)

@@ -15,6 +15,7 @@ from scipy.signal import lfilter
 
 from stagebook.forecasting.filters import FilterBank, FilterFit, impulse_response
 from stagebook.forecasting.paths import MOST_FITTED
+from stagebook.language import tr
 
 GRID_TERMS = 2
 """A model of up to so many terms is fitted on a grid. With more, the grid would be slower than an optimiser."""
@@ -87,8 +88,8 @@ class Orders(NamedTuple):
 
     def __str__(self) -> str:
         seasonal = f"({self.P},{self.D},{self.Q}){self.season}" if self.P + self.D + self.Q else ""
-        drift = " with drift" if self.constant and self.d + self.D else ""
-        return f"ARIMA({self.p},{self.d},{self.q}){seasonal}{drift}"
+        orders = f"ARIMA({self.p},{self.d},{self.q}){seasonal}"
+        return tr("{orders} with drift", orders=orders) if self.constant and self.d + self.D else orders
 
 
 @dataclass(frozen=True, eq=False)

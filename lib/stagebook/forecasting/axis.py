@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from stagebook.display.dates import written_date
+from stagebook.display.words import count, span
 from stagebook.forecasting.settings import DAY, FREQUENCIES, HOUR, LONGEST_SEASON, MINUTE, WEEK
+from stagebook.language import ENGLISH, NC_, noun, speaking, tr, trc
 
 MONDAY = 4 * DAY
 """The first Monday of 1970, in seconds."""
@@ -19,6 +22,23 @@ PERIODS: dict[tuple[str, float], str] = {
     **{(frequency.unit, frequency.step): name for name, frequency in FREQUENCIES.items()},
 }
 """The periods that have a name, by their unit and step."""
+NOUNS = (
+    (noun("second"), NC_("period", "second")),
+    (noun("minute"), NC_("period", "minute")),
+    (noun("hour"), NC_("period", "hour")),
+    (noun("day"), NC_("period", "day")),
+    (noun("week"), NC_("period", "week")),
+    (noun("month"), NC_("period", "month")),
+    (noun("quarter"), NC_("period", "quarter")),
+    (noun("half-year"), NC_("period", "half-year")),
+    (noun("year"), NC_("period", "year")),
+    (noun("period"), NC_("period", "period")),
+    (noun("open minute"), NC_("period", "open minute")),
+    (noun("open hour"), NC_("period", "open hour")),
+    (noun("open day"), NC_("period", "open day")),
+    (noun("open period"), NC_("period", "open period")),
+)
+"""Marks each for translation, with a number and without."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +69,7 @@ class TimeAxis:
 
     @property
     def period(self) -> str | None:
-        """Which of `PERIODS` it has, if any. Code compares this, and sentences use `noun`."""
+        """Which of `PERIODS` it has, if any. Code compares this, and sentences use `word`, or `count` with a `noun`."""
         return PERIODS.get((self.unit, self.step))
 
     @property
@@ -62,16 +82,27 @@ class TimeAxis:
         return f"open {self.noun}" if len(self.slots) < self.cycle else self.noun
 
     @property
+    def word(self) -> str:
+        """The `noun` as it stands in a sentence, without a number."""
+        return trc("period", self.noun)
+
+    @property
     def spacing(self) -> str:
         """The length of a period in words, such as "month" or "15 minutes"."""
         if self.period:
-            return self.noun
+            return self.word
         if self.unit == "number":
-            return f"step of {self.step:g}"
+            return tr("step of {step:g}", step=self.step)
         if self.unit != "second":
-            return f"{self.step:g} {self.unit}s"
+            return count(int(self.step), self.unit)
         size = max(size for unit, size in PERIODS if unit == "second" and self.step % size == 0)
-        return f"{self.step / size:g} {PERIODS['second', size]}s"
+        return count(int(self.step / size), PERIODS["second", size])
+
+    @property
+    def frequency(self) -> str:
+        """The `spacing` as `summary.json` has it, in any language."""
+        with speaking(ENGLISH):
+            return self.spacing
 
     @property
     def seasons(self) -> list[int]:
@@ -158,19 +189,29 @@ class TimeAxis:
         """A period as it is named in a sentence."""
         time = self.drawn(np.array([position]))[0]
         if self._dated.written == "number":
-            return f"{time:.12g}"
+            return trc("year", "{year}", year=int(time)) if self.unit == "year" else f"{time:.12g}"
         moment = pd.Timestamp(time)
         if self.period == "quarter":
-            return f"{moment.year} Q{moment.quarter}"
+            return written_date(moment, f"{moment.year} Q{moment.quarter}", "yQQQ")
+        if self.unit == "month" and self.step % 12 == 0:
+            return written_date(moment, str(moment.year), "y")
         if self.unit == "month":
-            return str(moment.year) if self.step % 12 == 0 else f"{moment.year}-{moment.month:02}"
+            return written_date(moment, f"{moment.year}-{moment.month:02}", "yMMM")
         if self.step % DAY == 0:
-            return moment.date().isoformat()
-        return moment.isoformat(" ", "minutes" if self.step % MINUTE == 0 else "seconds")
+            return written_date(moment, moment.date().isoformat(), "yMMMd")
+        if self.step % MINUTE == 0:
+            return written_date(moment, moment.isoformat(" ", "minutes"), "yMMMd", "Hm")
+        return written_date(moment, moment.isoformat(" ", "seconds"), "yMMMd", "Hms")
+
+    def code(self, position: int) -> str:
+        """A period as `summary.json` has it, and as a table may write it, in any language."""
+        with speaking(ENGLISH):
+            return self.label(position)
 
     def span(self, run: np.ndarray) -> str:
         """A run of periods, named by its ends."""
-        return " to ".join(dict.fromkeys(map(self.label, run[[0, -1]])))
+        first, last = map(self.label, run[[0, -1]])
+        return first if first == last else span(first, last)
 
     @property
     def _dated(self) -> "TimeAxis":

@@ -1,6 +1,7 @@
 """What every chart of a series shares: the time axis, the line, and the fan."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,16 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from stagebook.display import theme
-from stagebook.display.words import number
+from stagebook.display.labels import wrapped
+from stagebook.display.words import FEWEST_MYRIADS, number
 from stagebook.forecasting.series import TimeSeries
+from stagebook.language import trc
 
-WIDE = (8.2, 2.8)
-MEDIUM = (6.0, 2.8)
+WIDE = (6.0, 2.7)
+"""A phone would shrink a wider chart until its type could not be read."""
 SMALL = (4.1, 2.1)
-THUMBNAIL = (2.75, 1.6)
-FAN_THUMBNAIL = (2.75, 1.8)
+THUMBNAIL = (2.75, 1.75)
+FAN_THUMBNAIL = (2.75, 1.95)
 MOST_POINTS = 1500
 """More than a wide chart has room for, so more would only make the page heavier."""
 SPIKE_SHARE = 0.03
@@ -56,10 +59,25 @@ def format_axes(ax: Axes, times: np.ndarray, *, ticks: int = 8) -> Axes:
 
 
 def _tick(value: float, largest: float) -> str:
-    for size, letter in ((1e9, "B"), (1e6, "M")):
-        if largest >= 2 * size:
-            return f"{value / size:z,.6g}{letter}"
-    return f"{value:z,.7g}" if abs(value) > 1e-9 * largest else "0"
+    """All the ticks of an axis have one unit: 万 or 亿 in a language that counts in myriads."""
+    if abs(value) <= 1e-9 * largest:
+        return "0"
+    myriads = ((1e8, 2e8, trc("number", "{n}e8")), (1e4, FEWEST_MYRIADS, trc("number", "{n}e4")))
+    units = ((1e9, 2e9, "{n}B"), (1e6, 2e6, "{n}M")) if myriads[1][2].endswith("e4") else myriads
+    size, unit = next(((size, unit) for size, least, unit in units if largest >= least), (1, "{n}"))
+    return unit.format(n=f"{value / size:z,.10g}")
+
+
+def band_label(level: str) -> str:
+    return trc("of a forecast", "{level} interval", level=level)
+
+
+def label_values(ax: Axes, name: str) -> None:
+    ax.set_ylabel(wrapped([name], 30)[0])
+
+
+def thumbnail_titles(labels: Iterable[str]) -> list[str]:
+    return wrapped(labels, 22)
 
 
 def draw_fan(ax: Axes, history: TimeSeries, fan: np.ndarray, *, ticks: int = 8) -> Axes:
@@ -69,12 +87,12 @@ def draw_fan(ax: Axes, history: TimeSeries, fan: np.ndarray, *, ticks: int = 8) 
     past = history.values[-shown:]
     last = past[-1]
     times = history.layout.axis.drawn(np.arange(history.end - len(past), history.end + len(mean)))
-    draw_line(ax, times[: len(past)], past, theme.INK, label="history")
+    draw_line(ax, times[: len(past)], past, theme.INK, label=trc("chart", "history"))
     ahead = times[len(past) - 1 :]
-    for edges, alpha, label in ((fan[1:3], 0.13, "95% interval"), (fan[3:], 0.2, "80% interval")):
+    for edges, alpha, label in ((fan[1:3], 0.13, band_label("95%")), (fan[3:], 0.2, band_label("80%"))):
         low, high = (np.r_[last, edge] for edge in edges)
         ax.fill_between(ahead, low, high, color=theme.ACCENT, alpha=alpha, linewidth=0, label=label)
-    ax.plot(ahead, np.r_[last, mean], color=theme.ACCENT, linewidth=1.6, label="forecast")
+    ax.plot(ahead, np.r_[last, mean], color=theme.ACCENT, linewidth=1.6, label=trc("chart", "forecast"))
     return format_axes(ax, times, ticks=ticks)
 
 
@@ -91,5 +109,8 @@ def cut_off_spikes(ax: Axes, fan: np.ndarray) -> Axes:
     return ax
 
 
-def legend_above(ax: Axes) -> None:
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=6, borderaxespad=0, handlelength=1.2, columnspacing=1.2)
+def legend_above(ax: Axes, **style: Any) -> None:
+    """More than four entries take two lines."""
+    looks: dict[str, Any] = {"borderaxespad": 0, "handlelength": 1.2, "columnspacing": 1.2, "labelspacing": 0.2}
+    columns = 3 if len(ax.get_legend_handles_labels()[1]) > 4 else 4
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, **looks | style)

@@ -10,6 +10,7 @@ from stagebook.clean.pandas_step import RowFunction, apply_to_rows, label
 from stagebook.display.aliases import is_private, shown
 from stagebook.errors import InputError
 from stagebook.forecasting.time_parts import TimePart, find_parts, join_parts
+from stagebook.language import tr
 from stagebook.params.schema import Params
 from stagebook.table import Table
 from stagebook.table.reading import companion_name
@@ -126,7 +127,9 @@ class SeriesColumns:
             except InputError:
                 raise
             except Exception as error:  # it is the analyst's own code
-                raise InputError(f"{label(function)} failed on these periods: {error!r}") from error
+                raise InputError(
+                    tr("{function} failed on these periods: {error}", function=label(function), error=repr(error))
+                ) from error
         return rows
 
     def encode(self, periods: pd.DataFrame) -> np.ndarray:
@@ -169,25 +172,41 @@ def assign_columns(table: Table, params: Params) -> SeriesColumns:
     regressors += [name for name, source in table.reading.companions.items() if source in regressors]
     if used := [name for name in regressors if name in table.reading.columns[target].sources.columns]:
         raise InputError(
-            f'forecasting.regressors names "{used[0]}", but target_from makes the target of that column, so it would '
-            "give the answer away. Remove it there."
+            tr(
+                'forecasting.regressors names "{name}", but target_from makes the target of that column, so it would '
+                "give the answer away. Remove it there.",
+                name=used[0],
+            )
         )
     if not parts:
         _require_times(table, time)
     _require(table, target, "target", "number")
     if len(set(groups)) < len(groups):
-        raise InputError(f'columns.group names "{max(groups, key=groups.count)}" twice. Name each key once.')
+        raise InputError(
+            tr('columns.group names "{name}" twice. Name each key once.', name=max(groups, key=groups.count))
+        )
     if len(regressors) > MOST_REGRESSORS:
-        raise InputError(f"forecasting.regressors names {len(regressors)} columns, but the limit is {MOST_REGRESSORS}.")
+        raise InputError(
+            tr(
+                "forecasting.regressors names {given} columns, but the limit is {most}.",
+                given=len(regressors),
+                most=MOST_REGRESSORS,
+            )
+        )
     labels = {name: _labels(table, name) for name in regressors}
     columns = SeriesColumns(time, target, groups, labels, any(map(is_private, groups)), parts=parts)
     if twice := [name for name in columns.used if columns.used.count(name) > 1]:
         raise InputError(
-            f'The parameters give "{twice[0]}" two roles among time, group, target and regressor. Keep one.'
+            tr(
+                'The parameters give "{name}" two roles among time, group, target and regressor. Keep one.',
+                name=twice[0],
+            )
         )
     outputs = [*OUTPUT_COLUMNS, *map(quantile_name, params.forecasting.quantiles)]
     if taken := [name for name in columns.keys if name in outputs]:
-        raise InputError(f'The forecast has a column of its own named "{taken[0]}". Rename that column in the table.')
+        raise InputError(
+            tr('The forecast has a column of its own named "{name}". Rename that column in the table.', name=taken[0])
+        )
     return columns
 
 
@@ -195,10 +214,14 @@ def _require_times(table: Table, time: str) -> None:
     is_numbered = table.kinds[time] == "id" and table.frame[time].dropna().str.fullmatch(r"\d{1,9}").all()
     if not is_numbered and table.kinds[time] not in ("date", "number"):
         raise InputError(
-            f'columns.time names "{time}", which was read as {table.kinds[time]}, but a forecast needs it to be date '
-            "or number. Write the times as in 2024-03-25, 2024-03, 2024Q1 or 2024, or number the periods. If they "
-            "are written so, set its kind under columns.kinds. If the year has a column of its own, name both: "
-            "columns: {time: [year, month]}."
+            tr(
+                'columns.time names "{time}", which was read as {kind}, but a forecast needs it to be date or number. '
+                "Write the times as in 2024-03-25, 2024-03, 2024Q1 or 2024, or number the periods. If they are "
+                "written so, set its kind under columns.kinds. If the year has a column of its own, name both: "
+                "columns: {{time: [year, month]}}.",
+                time=time,
+                kind=table.kinds[time],
+            )
         )
 
 
@@ -208,7 +231,12 @@ def _labels(table: Table, name: str) -> list[str]:
     labels = [] if table.kinds[name] == "number" else labels_of(table.frame[name].fillna(BLANK))
     if len(labels) > MOST_LEVELS:
         raise InputError(
-            f'forecasting.regressors names "{name}", which has {len(labels):,} labels. The limit is {MOST_LEVELS}.'
+            tr(
+                'forecasting.regressors names "{name}", which has {labels:,} labels. The limit is {most}.',
+                name=name,
+                labels=len(labels),
+                most=MOST_LEVELS,
+            )
         )
     return labels
 
@@ -221,6 +249,12 @@ def labels_of(values: pd.Series) -> list[str]:
 def _require(table: Table, name: str, setting: str, *kinds: str) -> None:
     if table.kinds[name] not in kinds:
         raise InputError(
-            f'{setting} names "{name}", which was read as {table.kinds[name]}, but a forecast needs it to be '
-            f"{' or '.join(kinds)}. If it was read wrongly, set its kind under columns.kinds."
+            tr(
+                '{setting} names "{name}", which was read as {kind}, but a forecast needs it to be {wanted}. If it '
+                "was read wrongly, set its kind under columns.kinds.",
+                setting=setting,
+                name=name,
+                kind=table.kinds[name],
+                wanted=reduce(lambda one, other: tr("{one} or {other}", one=one, other=other), kinds),
+            )
         )

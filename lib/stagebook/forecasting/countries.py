@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from functools import cache
 
 from stagebook.errors import suggest
+from stagebook.language import tr
 
 SWITCHED_OFF = {"none", "false", "off"}
 """Not "no", which is Norway."""
@@ -30,7 +31,13 @@ def _code(given: str) -> str:
     country, _, part = given.replace("_", "-").partition("-")
     if _folded(country) not in codes:
         near = suggest(_folded(given), get_close_matches(_folded(given), codes))
-        raise ValueError(f'No holidays are known for "{given}".{near} Write a code such as CN or US-CA, or none.')
+        raise ValueError(
+            tr(
+                'No holidays are known for "{given}".{near} Write a code such as CN or US-CA, or none.',
+                given=given,
+                near=near,
+            )
+        )
     code = codes[_folded(country)]
     entity = holidays.country_holidays(code)
     parts = {name: name for name in entity.subdivisions} | dict(entity.subdivisions_aliases)
@@ -39,7 +46,14 @@ def _code(given: str) -> str:
             return f"{code}-{subdivision}"
     if code == "CN" and part.upper() in ("HK", "MO", "TW"):  # the package lists these beside it
         return part.upper()
-    raise ValueError(f'{code} has no subdivision "{part}".{suggest(part, parts)} Write {code} for the whole country.')
+    raise ValueError(
+        tr(
+            '{code} has no subdivision "{part}".{near} Write {code} for the whole country.',
+            code=code,
+            part=part,
+            near=suggest(part, parts),
+        )
+    )
 
 
 @cache

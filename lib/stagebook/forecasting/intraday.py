@@ -17,8 +17,9 @@ from scipy.special import expit
 from stagebook.forecasting.estimation.box_cox import choose_box_cox
 from stagebook.forecasting.estimation.seasons import seasonally_adjust
 from stagebook.forecasting.paths import Path, Unsupported, require_transformable
+from stagebook.language import N_, tr
 
-NOT_INTRADAY = "it does not have two weeks of periods shorter than a day"
+NOT_INTRADAY = N_("it does not have two weeks of periods shorter than a day")
 LEAST_SPREAD = 0.05
 """Of the mean spread, for a time of day that has never varied, such as when a shop is closed."""
 STRETCHES = 4
@@ -77,7 +78,7 @@ class _Intraday:
     def forecast(self, values: np.ndarray, seasons: tuple[int, ...], horizon: int) -> Path:
         """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
         if not is_intraday(seasons, len(values)):
-            raise Unsupported(NOT_INTRADAY)
+            raise Unsupported(tr(NOT_INTRADAY))
         require_transformable(values, self.transform)
         day, week, *longer = seasons
         size = len(values)

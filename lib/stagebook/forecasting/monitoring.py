@@ -25,6 +25,7 @@ from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import ABSENCE_RULES
 from stagebook.forecasting.tolerance import coverage, forecast_bias, independent_errors, surprise
 from stagebook.forecasting.traits import Traits
+from stagebook.language import N_, sentences, tr
 from stagebook.params.cleaning import Cleaning
 from stagebook.table import Reading, Table
 from stagebook.table.kinds import kinds_of
@@ -35,6 +36,8 @@ IMPLAUSIBLE = 3
 
 For counts, that is about nine sales, all of which fail to come once in 8,000 times.
 """
+GAPS = N_("The scores leave out {periods} of the forecast with no value: {dates}.")
+GAPS_IN_SERIES = N_("The scores leave out {periods} of the forecast with no value in {series}: {dates}.")
 
 
 def actuals_reading(layout: SeriesLayout, reading: Reading) -> Reading:
@@ -66,7 +69,9 @@ class NewPeriods:
     def __post_init__(self) -> None:
         columns = self.layout.columns
         if missing := [name for name in (*columns.table_keys, columns.target) if name not in self.rows]:
-            raise InputError(f"The actual values lack {names(missing)}, which scoring a forecast needs.")
+            raise InputError(
+                tr("The actual values lack {columns}, which scoring a forecast needs.", columns=names(missing))
+            )
 
     def scored(self) -> pd.DataFrame:
         """For each forecast period that has passed: `actual`, the forecast, `step` and `scaled_error`."""
@@ -84,7 +89,7 @@ class NewPeriods:
     def rescored(self) -> Rescored:
         scored, forecast = self.scored(), self._distribution
         if scored.empty:
-            return Rescored({}, 0, " ".join(["None gives a period that was forecast.", *self._remarks_on_rows()]))
+            return Rescored({}, 0, sentences(tr("None gives a period that was forecast."), *self._remarks_on_rows()))
         series, step = np.divmod(np.flatnonzero(~np.isnan(self._actual)), self.layout.horizon)
         outcome = scored[["actual", "prediction"]].assign(
             below=forecast.below[series, step],
@@ -106,11 +111,13 @@ class NewPeriods:
         has_run_out = bool(self._reached.max() >= self._positions.max())
         if self.needs_future and not self._has_regressors:
             lacking = names(self.layout.columns.regressors)
-            remarks.insert(0, f"The new rows lack {lacking}, so the forecast is that for the recent mean.")
-            return Rescored(scores, len(scored), " ".join(remarks), has_run_out=has_run_out)
+            remarks.insert(
+                0, tr("The new rows lack {lacking}, so the forecast is that for the recent mean.", lacking=lacking)
+            )
+            return Rescored(scores, len(scored), sentences(*remarks), has_run_out=has_run_out)
         scores["surprise"] = surprise(outcome, independent)
         biases = {"mean": forecast_bias(outcome, independent)}
-        return Rescored(scores, len(scored), " ".join(remarks), biases, allowed_scores(outcome), has_run_out)
+        return Rescored(scores, len(scored), sentences(*remarks), biases, allowed_scores(outcome), has_run_out)
 
     @property
     def _positions(self) -> np.ndarray:
@@ -231,45 +238,65 @@ class NewPeriods:
         unscored = len(self._valid) - ledger[DUPLICATES] - ledger[PARTIAL] - int(is_scored.sum())
         partial = np.setdiff1d(positions_of(self._indexed), positions_of(counted))
         said = {
-            "Totals and the study's cleaning settings leave out {rows}.": len(self.rows) - len(self._valid),
-            "As in the study, exact copies count once, which leaves out {rows}.": ledger[DUPLICATES],
-            "The rows cover only part of {partial}, which leaves out {rows}.": ledger[PARTIAL],
-            "The scores leave out {number} of the {all} rows, for lack of a forecast or of an actual value.": unscored,
+            N_("Totals and the study's cleaning settings leave out {rows}."): len(self.rows) - len(self._valid),
+            N_("As in the study, exact copies count once, which leaves out {rows}."): ledger[DUPLICATES],
+            N_("The rows cover only part of {partial}, which leaves out {rows}."): ledger[PARTIAL],
+            N_(
+                "The scores leave out {number} of the {all} rows, for lack of a forecast or of an actual value."
+            ): unscored,
         }
         fields = {"all": f"{len(self.rows):,}", "partial": listing(map(layout.axis.label, partial))}
-        remarks = [one.format(rows=count(n, "row"), number=f"{n:,}", **fields) for one, n in said.items() if n]
+        remarks = [tr(one, rows=count(n, "row"), number=f"{n:,}", **fields) for one, n in said.items() if n]
         series = counted.index.get_level_values("series")
         if is_scored.any() and (lost := set(series) - set(series[is_scored])):
-            remarks.append(f"That includes every row of {self._named(lost)}.")
+            remarks.append(tr("That includes every row of {series}.", series=self._named(lost)))
         if ledger[SUMMED_COPIES] and layout.duplicates == "merge" and (pasted := count_repeated_blocks(self._valid)):
-            remarks.append(PASTED_FINDING.format(rows=count(pasted, "row")))
+            remarks.append(tr(PASTED_FINDING, rows=count(pasted, "row")))
         return remarks
 
     def _remarks_on_periods(self) -> list[str]:
         axis, series, remarks = self.layout.axis, self.grid.get_level_values("series"), []
         is_zero = self._silent & ~self._not_exported
         if zeros := int((is_zero & ~self._is_closed).sum()):
-            remarks.append(f"As in the study, a period with no row is zero, which gives {zeros:,} of the values.")
+            remarks.append(
+                tr("As in the study, a period with no row is zero, which gives {zeros:,} of the values.", zeros=zeros)
+            )
         if (is_closed := is_zero & self._is_closed).any():
-            remarks.append(f"As in the forecast, no row means closed, and so zero, for {self._dated(is_closed)}.")
+            remarks.append(
+                tr(
+                    "As in the forecast, no row means closed, and so zero, for {periods}.",
+                    periods=self._dated(is_closed),
+                )
+            )
         if stopped := set(series[self._cannot_be_zero(is_zero & ~self._is_present, self.grid.codes[0])]):
-            remarks.append(f"There is no row at all for {self._named(stopped)}, which is scored as zero throughout.")
+            remarks.append(
+                tr(
+                    "There is no row at all for {series}, which is scored as zero throughout.",
+                    series=self._named(stopped),
+                )
+            )
         # The forecast of a series that ended early is for periods that the study already had.
         is_due = self._has_passed & (self._positions > self._positions.max() - self.layout.horizon)
         is_unscored = is_due & np.isnan(self._actual)
         if (is_early := is_unscored & (self._positions < self._reached.min())).any():
-            remarks.append(f"The rows start with {axis.label(self._reached.min())}, so nothing earlier is scored.")
+            remarks.append(
+                tr(
+                    "The rows start with {period}, so nothing earlier is scored.",
+                    period=axis.label(self._reached.min()),
+                )
+            )
         if absent := set(series[is_unscored & ~self._is_present]):
             remarks.append(
-                f"There is no row for {self._named(absent)}, so that part of the forecast is not scored. "
-                "If nothing happened there, add a row with 0."
+                tr(
+                    "There is no row for {series}, so that part of the forecast is not scored. If nothing happened "
+                    "there, add a row with 0.",
+                    series=self._named(absent),
+                )
             )
         if (is_gap := is_unscored & ~is_early & self._is_present).any():
-            where = f" in {self._named(set(series[is_gap]))}" if self.layout.columns.groups else ""
-            periods = self.layout.periods(len(set(self._positions[is_gap])))
-            remarks.append(
-                f"The scores leave out {periods} of the forecast with no value{where}: {self._dated(is_gap)}."
-            )
+            fields = {"periods": self.layout.periods(len(set(self._positions[is_gap]))), "dates": self._dated(is_gap)}
+            template = GAPS_IN_SERIES if self.layout.columns.groups else GAPS
+            remarks.append(tr(template, series=self._named(set(series[is_gap])), **fields))
         return remarks
 
     def _dated(self, where: np.ndarray) -> str:
@@ -279,5 +306,5 @@ class NewPeriods:
     def _named(self, series: set[str]) -> str:
         columns = self.layout.columns
         if columns.private or any(map(is_private, columns.groups)):
-            return f"{len(series):,} series"
+            return count(len(series), "series", "series")
         return names(sorted(map(columns.label, series)), 4)

@@ -10,12 +10,13 @@ from scipy.special import stdtrit
 from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox
 from stagebook.forecasting.estimation.seasons import SeasonalAdjustment
 from stagebook.forecasting.settings import TRANSFORMS
+from stagebook.language import N_, tr, trc
 
 MOST_FITTED = 1000
 """Once the seasons are known, older values change a fit too little to be worth the time."""
 NORMAL_95 = 1.96
 """Half of a 95% interval, in standard deviations."""
-TOO_SHORT = "it is too short"
+TOO_SHORT = N_("it is too short")
 
 
 class Unsupported(Exception):
@@ -58,7 +59,7 @@ class Path:
         end = len(adjusted.values)
         mean, low, high = box_cox.undo(adjusted.restore(np.array([self.mean, self.low, self.high]), end))
         fitted = box_cox.undo(adjusted.restore(self.fitted, end - len(self.fitted)))
-        return Path(mean, low, high, fitted, ", ".join(filter(None, [self.form, str(box_cox)])))
+        return Path(mean, low, high, fitted, form_of(self.form, box_cox.title))
 
 
 @runtime_checkable
@@ -72,12 +73,17 @@ def _student_95(freedom: int) -> float:
     return float(stdtrit(freedom, 0.975))
 
 
+def form_of(*parts: str) -> str:
+    """Lists what a model is made of, without the empty parts."""
+    return trc("between a list's items", ", ").join(filter(None, parts))
+
+
 def require_length(values: np.ndarray, length: int) -> None:
     if len(values) < length:
-        raise Unsupported(TOO_SHORT)
+        raise Unsupported(tr(TOO_SHORT))
 
 
 def require_transformable(values: np.ndarray, transform: str) -> None:
     """`auto` makes do without a transform, but one that was asked for by name must be possible."""
     if TRANSFORMS[transform].needs_positive and values.min() <= 0:
-        raise Unsupported(NOT_POSITIVE)
+        raise Unsupported(tr(NOT_POSITIVE))

@@ -17,13 +17,14 @@ from stagebook.forecasting.preparation.plans import check_plan
 from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.totals.summing import Totals
+from stagebook.language import N_, tr
 from stagebook.table import Reading
 
-LACKING = (
+LACKING = N_(
     "The forecast needs the coming values of {regressors}, and lacks them for {periods}, first {first}. Give "
     "`predict --data` or `POST /predict` the columns {columns}, and a row for each {noun} from {start} to {end}."
 )
-LACKING_IN_GROUPS = (
+LACKING_IN_GROUPS = N_(
     "The forecast needs the coming values of {regressors}, and lacks some for {some:,} of {all:,} series, first for "
     "{first} of {series}. Give `predict --data` or `POST /predict` the columns {columns}, and a row for each {noun} "
     "from {start} to {end} in each such series. To do without a series, leave it out of the study."
@@ -156,12 +157,19 @@ class Forecaster(PeriodPredictor):
         if future is None or not columns.regressors:
             return self.planned
         if missing := [name for name in columns.future if name not in future]:
-            raise InputError(f"The regressors' coming values lack {names(missing)}, which the forecast needs.")
+            raise InputError(
+                tr("The regressors' coming values lack {columns}, which the forecast needs.", columns=names(missing))
+            )
         periods = self._periods(future[columns.future])
         for name, labels in columns.regressors.items():
             if labels and (new := sorted(set(periods[name].dropna()) - set(labels))) and not self._mends(periods, name):
                 raise InputError(
-                    f"{quoted(name)} has {names(new)} among its coming values. The model knows {names(labels, 10)}."
+                    tr(
+                        "{name} has {new} among its coming values. The model knows {known}.",
+                        name=quoted(name),
+                        new=names(new),
+                        known=names(labels, 10),
+                    )
                 )
         given = self._encode(periods)
         return np.where(np.isnan(given), self.planned, given)
@@ -217,7 +225,8 @@ class Forecaster(PeriodPredictor):
         series, step = np.argwhere(lacking)[0]
         start = self.starts[series]
         template = LACKING_IN_GROUPS if columns.group else LACKING
-        return template.format(
+        return tr(
+            template,
             regressors=names(columns.regressors),
             periods=count(int(lacking.sum()), axis.noun),
             some=int(lacking.any(axis=1).sum()),
@@ -225,7 +234,7 @@ class Forecaster(PeriodPredictor):
             first=axis.label(start + step),
             series=quoted(columns.plain(self.names[series])),
             columns=listing(columns.future, 20),
-            noun=axis.noun,
+            noun=axis.word,
             start=axis.label(start),
             end=axis.label(start + self.layout.horizon - 1),
         )

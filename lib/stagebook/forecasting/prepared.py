@@ -20,6 +20,7 @@ from stagebook.forecasting.paths import ForecastCandidate, Path, Unsupported
 from stagebook.forecasting.relative import Relative
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.sparse import after_stop
+from stagebook.language import tr, trc
 
 EXPLOSION_RATE = 4
 """Beyond one range of the history, a forecast may stray this many more per history or two horizons, whichever is less.
@@ -159,22 +160,31 @@ class _Guard:
     def forecast(self, candidate: ForecastCandidate) -> Path:
         values, horizon = self.values, self.horizon
         if self.is_constant:
-            return Path.around(np.full(horizon, values[-1]), np.zeros(horizon), values, "constant")
+            return Path.around(np.full(horizon, values[-1]), np.zeros(horizon), values, trc("form", "constant"))
         try:
             path = candidate.forecast(values.copy(), self.seasons, horizon)
         except (ValueError, ArithmeticError) as error:
-            raise Unsupported(f"its fit failed ({type(error).__name__})") from error
+            raise Unsupported(tr("its fit failed ({error})", error=type(error).__name__)) from error
         if not isinstance(path, Path):
             raise InputError(
-                f"{type(candidate).__name__}.forecast must give an fc.Path. End it with:\n\n"
-                "    return fc.Path.around(mean, standard_errors, fitted)"
+                tr(
+                    "{candidate}.forecast must give an fc.Path. End it with:\n\n"
+                    "    return fc.Path.around(mean, standard_errors, fitted)",
+                    candidate=type(candidate).__name__,
+                )
             )
         mean = path.mean
         if not len(mean) == len(path.low) == len(path.high) == horizon:
-            raise InputError(f"{type(candidate).__name__}.forecast must give {horizon} values for mean, low and high.")
+            raise InputError(
+                tr(
+                    "{candidate}.forecast must give {horizon} values for mean, low and high.",
+                    candidate=type(candidate).__name__,
+                    horizon=horizon,
+                )
+            )
         widest = self.widest + abs(mean)
         low = np.minimum(np.maximum(path.low, mean - widest), mean)
         high = np.maximum(np.minimum(path.high, mean + widest), mean)
         if not ((self.lowest <= mean) & (mean <= self.highest) & (low <= high)).all():  # a NaN fails too
-            raise Unsupported("its forecast explodes")
+            raise Unsupported(tr("its forecast explodes"))
         return Path(mean, low, high, path.fitted, path.form)

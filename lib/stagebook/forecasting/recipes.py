@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stagebook.display.words import model_name, quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import SeasonalNaive
 from stagebook.forecasting.borrowing import Loan, launched
@@ -22,8 +23,29 @@ from stagebook.forecasting.prepared import Member, Prepared, latest
 from stagebook.forecasting.relative import Borrowed
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.traits import Traits, is_steady
+from stagebook.language import NC_, tr
 
 BASELINE = "seasonal naive"
+STOCK_LABELS = (
+    NC_("model", "naive"),
+    NC_("model", "seasonal naive"),
+    NC_("model", "drift"),
+    NC_("model", "mean"),
+    NC_("model", "smoothed rate"),
+    NC_("model", "double seasonal"),
+    NC_("model", "direct regression"),
+    NC_("model", "linear trend"),
+    NC_("model", "exponential smoothing"),
+    NC_("model", "median drift"),
+    NC_("model", "transformed trend"),
+    NC_("model", "transformed smoothing"),
+    NC_("model", "seasonal ARIMA"),
+    NC_("model", "airline model"),
+    NC_("model", "given ARIMA"),
+    NC_("model", "pooled boosting"),
+    NC_("model", "combination"),
+)
+"""Those of the modeling notebook that pages translate. Code and `forecasting.model` use them as they are."""
 FEWEST_ROUNDS = 3
 """Of a season, for seasonal terms. With fewer, the airline model made the combination worse on M3's monthly series."""
 MODEL_UNCERTAINTY = 2.0
@@ -121,21 +143,35 @@ class CandidateFit:
         return self.given(regressors)[0]
 
 
+def quoted_model(label: str) -> str:
+    return quoted(model_name(label))
+
+
 def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, Candidate]:
     """The candidates, checked, with the baseline among them. Combinations lose the members that are not there."""
     resolved = {BASELINE: SeasonalNaive(), **candidates}
     if not isinstance(resolved[BASELINE], SeasonalNaive):
-        raise InputError(f'"{BASELINE}" is the baseline of every score. Give your candidate another label.')
+        raise InputError(
+            tr('"{label}" is the baseline of every score. Give your candidate another label.', label=BASELINE)
+        )
     singles = [label for label, candidate in resolved.items() if not isinstance(candidate, Combination)]
     for label, candidate in resolved.items():
         if isinstance(candidate, Combination):
             resolved[label] = candidate.among(singles)
             if not resolved[label].members:
-                raise InputError(f'No member of the candidate "{label}" is in `candidates`. Name others, or remove it.')
+                raise InputError(
+                    tr(
+                        'No member of the candidate "{label}" is in `candidates`. Name others, or remove it.',
+                        label=label,
+                    )
+                )
         elif isinstance(candidate, type) or not isinstance(candidate, ForecastCandidate | JointCandidate):
             raise InputError(
-                f'The candidate "{label}" needs a method forecast(values, seasons, horizon), as fc.Theta() has. '
-                "Write a statsmodels model as fc.Statsmodels(ModelClass, **settings)."
+                tr(
+                    'The candidate "{label}" needs a method forecast(values, seasons, horizon), as fc.Theta() has. '
+                    "Write a statsmodels model as fc.Statsmodels(ModelClass, **settings).",
+                    label=label,
+                )
             )
     return resolved
 
@@ -233,7 +269,7 @@ def _attempt(prepared: Prepared, candidate: Any) -> Any:
     if isinstance(candidate, PooledForecast):
         candidate = _Finished(candidate.path)
     if not hasattr(candidate, "forecast"):
-        return "it needs the other series"
+        return tr("it needs the other series")
     try:
         return prepared.forecast(candidate)
     except Unsupported as reason:

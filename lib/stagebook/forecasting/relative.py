@@ -11,10 +11,11 @@ from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.estimation.effects import divided, fit_effects, lift_factors
 from stagebook.forecasting.estimation.profiles import NOISE_WEIGHT
 from stagebook.forecasting.estimation.seasons import estimable_seasons
-from stagebook.forecasting.paths import NORMAL_95, Path
+from stagebook.forecasting.paths import NORMAL_95, Path, form_of
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.smoothing import FEWEST_FOR_TREND, OnAdjusted
 from stagebook.forecasting.traits import is_sparse
+from stagebook.language import tr
 
 FEWEST_PERIODS = 5
 """With fewer, hardly a candidate can be fitted."""
@@ -59,7 +60,7 @@ class Level(OnAdjusted):
         variances = weights @ squares / freedom + np.arange(horizon) * max(own_drift, self.drift)
         half_width = (NORMAL_95 if self.is_count else stdtrit(freedom, 0.975)) * size * np.sqrt(variances)
         mean = np.full(horizon, levels[-1] @ weights)
-        return Path(mean, mean - half_width, mean + half_width, levels[:-1] @ weights, "a new series' level")
+        return Path(mean, mean - half_width, mean + half_width, levels[:-1] @ weights, tr("a new series' level"))
 
 
 class Relative:
@@ -99,7 +100,7 @@ class Relative:
         mean = path.mean * self._coming
         doubt = NORMAL_95 * path.mean * np.sqrt(self.loan.variances[: self.horizon])
         below, above = np.hypot(self._coming * np.array([path.mean - path.low, path.high - path.mean]), doubt)
-        return Path(mean, mean - below, mean + above, fitted, ", ".join(filter(None, [path.form, "borrowed season"])))
+        return Path(mean, mean - below, mean + above, fitted, form_of(path.form, tr("borrowed season")))
 
 
 def _has_stopped(history: TimeSeries, loan: Loan) -> bool:

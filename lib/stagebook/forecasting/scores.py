@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.quantiles import Distribution, widen
 from stagebook.forecasting.tolerance import TYPICAL_MISS
+from stagebook.language import N_, tr
 from stagebook.scoring.estimates import Estimate, mean
 from stagebook.scoring.intervals import Score, bounded
 
@@ -21,7 +22,7 @@ MOSTLY_ZERO = 0.5
 """From this share of zeros on, the absolute error is least for a forecast of nothing at all."""
 MANY_SPARSE = 0.2
 """Such a share of sparse series could swing a choice by MASE. Squares judge the other series fairly too."""
-WHY_SQUARES = "Many values are zero, where MASE can favour a forecast of nothing at all, so RMSSE is the score."
+WHY_SQUARES = N_("Many values are zero, where MASE can favour a forecast of nothing at all, so RMSSE is the score.")
 PRIOR_WINDOWS = 10
 """The models' own interval counts for as much as this many separate windows. Fewer would let one odd window set it."""
 LEAST_WIDENING = 0.5
@@ -117,8 +118,10 @@ def score_with_bias(outcome: pd.DataFrame) -> dict[str, Score]:
 
 def describe_coverage(inside: int, values: int) -> str:
     if values > 1:
-        return f"{inside:,} of {values:,} values fell inside their 95% interval."
-    return "The one value fell inside its 95% interval." if inside else "The one value fell outside its 95% interval."
+        return tr("{inside:,} of {values:,} values fell inside their 95% interval.", inside=inside, values=values)
+    if inside:
+        return tr("The one value fell inside its 95% interval.")
+    return tr("The one value fell outside its 95% interval.")
 
 
 def score_bias(outcome: pd.DataFrame, forecast: str = "prediction") -> Score:

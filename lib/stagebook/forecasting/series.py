@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stagebook.display.words import count, quoted
+from stagebook.display.words import count, quoted, span
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.axis import TimeAxis
 from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.estimation.seasons import interpolate_missing
 from stagebook.forecasting.time_parts import split_times
 from stagebook.forecasting.traits import Traits, periods_stopped, traits_of
+from stagebook.language import sentences, tr
 
 MOST_LEARNED = 1500
 """Models learn from this many recent periods, which bounds the time that a fit takes."""
@@ -109,7 +110,7 @@ class TimeSeries:
         return len(self.values)
 
     def __repr__(self) -> str:
-        return f"{self.title}, {self.layout.axis.label(self.start)} to {self.layout.axis.label(self.end - 1)}"
+        return f"{self.title}, {span(self.layout.axis.label(self.start), self.layout.axis.label(self.end - 1))}"
 
     @property
     def end(self) -> int:
@@ -204,8 +205,9 @@ def choose_focus(series: Sequence[TimeSeries], name: str | None = None) -> TimeS
     by_name = {_folded(columns.plain(one.name)): one for one in series}
     if _folded(name) not in by_name:
         near = "" if columns.private else suggest(name, (columns.plain(one.name) for one in series if one.name))
-        form = f" Write its keys as in {' / '.join(columns.groups)}." if len(columns.groups) > 1 else ""
-        raise InputError(f'forecasting.focus is "{name}", but columns.group names no such series.{near}{form}')
+        said = tr('forecasting.focus is "{name}", but columns.group names no such series.{near}', name=name, near=near)
+        form = tr("Write its keys as in {keys}.", keys=" / ".join(columns.groups)) if len(columns.groups) > 1 else ""
+        raise InputError(sentences(said, form))
     return by_name[_folded(name)]
 
 

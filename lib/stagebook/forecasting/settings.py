@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from stagebook.errors import suggest
 from stagebook.forecasting.countries import as_word, country_codes
+from stagebook.language import N_, tr
 from stagebook.params.section import Choice, Many, Section
 
 MINUTE = 60
@@ -38,6 +39,7 @@ class Frequency(NamedTuple):
     about: str
 
 
+# untranslated: for the manual
 FREQUENCIES = {
     "minute": Frequency("second", MINUTE, "Seasons of a day and a week."),
     "hour": Frequency("second", HOUR, "Seasons of a day and a week."),
@@ -56,20 +58,21 @@ class Aggregation(NamedTuple):
     finding: str = ""
 
 
+# untranslated: each `about` is for the manual
 AGGREGATIONS = {
     "auto": Aggregation(
         "The sum if the rows look like transactions: over a tenth of the periods hold several (any, with "
         "`gaps: zero`), or they are scattered thinly over the periods of a chosen frequency. Otherwise the mean."
     ),
     "sum": Aggregation(
-        "Sales, visits and other amounts that add up.", "{rows} share their {noun} with another, and were summed."
+        "Sales, visits and other amounts that add up.", N_("{rows} share their {noun} with another, and were summed.")
     ),
     "mean": Aggregation(
-        "Prices, temperatures and other readings.", "{rows} share their {noun} with another, and were averaged."
+        "Prices, temperatures and other readings.", N_("{rows} share their {noun} with another, and were averaged.")
     ),
     "last": Aggregation(
         "Balances and stocks, of which the closing value counts.",
-        "{rows} share their {noun} with another, and were reduced to the last.",
+        N_("{rows} share their {noun} with another, and were reduced to the last."),
     ),
 }
 
@@ -80,6 +83,7 @@ class AbsenceRule(NamedTuple):
     """Whether a period with no row is zero, given the aggregation."""
 
 
+# untranslated: for the manual
 ABSENCE_RULES = {
     "auto": AbsenceRule(
         "Zero where rows are summed, and otherwise interpolated.", lambda aggregation: aggregation == "sum"
@@ -102,6 +106,7 @@ class SeriesTransform(NamedTuple):
 LEAST_POWER = 0.5
 LEAST_SEASONAL_POWER = 0.25
 
+# untranslated: for the manual
 TRANSFORMS = {
     "auto": SeriesTransform(
         "A cautious Box-Cox transform that stops short of the logarithm, or none unless all values are positive.",
@@ -195,5 +200,11 @@ class Forecasting(Section):
     def _known_zone(cls, name: str) -> str:
         zones = {zone.casefold(): zone for zone in sorted(available_timezones())}
         if name.casefold() not in zones:
-            raise ValueError(f'"{name}" is not a time zone, such as Asia/Shanghai.{suggest(name, zones.values())}')
+            raise ValueError(
+                tr(
+                    '"{name}" is not a time zone, such as Asia/Shanghai.{near}',
+                    name=name,
+                    near=suggest(name, zones.values()),
+                )
+            )
         return zones[name.casefold()]

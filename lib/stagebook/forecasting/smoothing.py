@@ -14,11 +14,20 @@ from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, choose_box_co
 from stagebook.forecasting.estimation.order_statistics import quantiles, running_median
 from stagebook.forecasting.estimation.seasons import estimable_seasons, modelled_season, seasonally_adjust
 from stagebook.forecasting.filters import FilterBank, impulse_response
-from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95, Path, Unsupported, require_length, require_transformable
+from stagebook.forecasting.paths import (
+    MOST_FITTED,
+    NORMAL_95,
+    Path,
+    Unsupported,
+    form_of,
+    require_length,
+    require_transformable,
+)
+from stagebook.language import N_, tr
 
 Seasonal = Literal["auto", "additive", "multiplicative", "none"]
 Trending = Literal["damped", "linear", "none"]
-TREND_FORMS = {"damped": "damped trend", "linear": "linear trend", "none": "no trend"}
+TREND_FORMS = {"damped": N_("damped trend"), "linear": N_("linear trend"), "none": N_("no trend")}
 TREND_PARAMETERS = {"damped": 2, "linear": 1, "none": 0}
 
 # The grid of smoothing parameters. An optimiser forecast no better on the competitions' series.
@@ -63,17 +72,17 @@ class OnAdjusted:
         require_transformable(values, self.transform)
         spread = fit_spread_level(values, seasons)
         if self.seasonal == "multiplicative" and not spread.positive:
-            raise Unsupported(NOT_POSITIVE)
+            raise Unsupported(tr(NOT_POSITIVE))
         box_cox = choose_box_cox(values, seasons, self.transform)
         if self.seasonal == "multiplicative" and box_cox.power != 1:
-            raise Unsupported("a transform rules out a multiplicative season")
+            raise Unsupported(tr("a transform rules out a multiplicative season"))
         used = [] if self.seasonal == "none" else estimable_seasons(seasons, len(values))
         evident = self.seasonal == "auto" and spread.multiplicative and box_cox.power == 1
         multiplicative = evident or self.seasonal == "multiplicative"
         adjusted = seasonally_adjust(box_cox.apply(values), used, horizon, multiplicative=multiplicative)
         path = self.extend(adjusted.values[-MOST_FITTED:], horizon)
         if used:
-            form = f"{path.form}, multiplicative season" if multiplicative else f"{path.form}, additive season"
+            form = form_of(path.form, tr("multiplicative season") if multiplicative else tr("additive season"))
             path = Path(path.mean, path.low, path.high, path.fitted, form)
         return path.restored(adjusted, box_cox)
 
@@ -114,7 +123,9 @@ class Theta(OnAdjusted):
         path, alpha = _smooth(values, horizon, "none")
         slope = _slope(values)
         drift = slope / 2 * (np.arange(horizon) + (1 - (1 - alpha) ** len(values)) / alpha)
-        return Path(path.mean + drift, path.low + drift, path.high + drift, path.fitted + drift[0], "half the slope")
+        return Path(
+            path.mean + drift, path.low + drift, path.high + drift, path.fitted + drift[0], tr("half the slope")
+        )
 
 
 @dataclass(frozen=True)
@@ -137,7 +148,9 @@ class MedianDrift(OnAdjusted):
         line = (rate / (1 + (error / rate) ** 2) if rate else 0) * np.arange(size + horizon)
         path, _ = _smooth(values - line[:size], horizon, "none")
         ahead = line[size:]
-        path = Path(path.mean + ahead, path.low + ahead, path.high + ahead, path.fitted + line[:size], "median drift")
+        path = Path(
+            path.mean + ahead, path.low + ahead, path.high + ahead, path.fitted + line[:size], tr("median drift")
+        )
         return _widened(path, error * np.arange(1, horizon + 1))
 
 
@@ -160,7 +173,7 @@ class Trend(OnAdjusted):
         departure, error = fit.forecast(horizon)
         leverage = 1 / size + time[size:] ** 2 / (time[:size] ** 2).sum()
         error = error * np.sqrt((1 + leverage) * size / (size - 2))
-        return Path.around(line[size:] + departure, error, values - fit.residuals, "straight line")
+        return Path.around(line[size:] + departure, error, values - fit.residuals, tr("straight line"))
 
 
 @dataclass(frozen=True)
@@ -194,12 +207,12 @@ def _smooth(values: np.ndarray, horizon: int, trend: Trending, season: int = 1) 
     centred = values - centre
     unit = math.sqrt(centred @ centred / len(values))
     if unit <= 1e-12 * abs(centre):
-        return Path.around(np.full(horizon, centre), np.zeros(horizon), values, TREND_FORMS["none"]), 1.0
+        return Path.around(np.full(horizon, centre), np.zeros(horizon), values, tr(TREND_FORMS["none"])), 1.0
     fit = _smoothers(trend, season).fit(centred / unit)
     carried = impulse_response(fit.ma, fit.ar, horizon + 1)  # how much of an error is still there so many steps later
     estimated = len(fit.state) + 1 + TREND_PARAMETERS[trend] + (season > 1)
     error = unit * np.sqrt(fit.squares / max(len(values) - estimated, 1) * (carried[:-1] ** 2).cumsum())
-    path = Path.around(centre + unit * fit.forecast(horizon), error, values - unit * fit.errors, TREND_FORMS[trend])
+    path = Path.around(centre + unit * fit.forecast(horizon), error, values - unit * fit.errors, tr(TREND_FORMS[trend]))
     return path, carried[1]
 
 

@@ -10,9 +10,10 @@ from scipy.special import chdtrc, softmax
 
 from stagebook.forecasting.baselines import Mean
 from stagebook.forecasting.estimation.seasons import LONG_SEASON, estimable_seasons
-from stagebook.forecasting.paths import NORMAL_95, Path, Unsupported
+from stagebook.forecasting.paths import NORMAL_95, Path, Unsupported, form_of
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.traits import is_sparse, since_launch
+from stagebook.language import tr, trc
 
 DISCOUNTS = np.array([1, 0.995, 0.98, 0.95, 0.9, 0.8])
 """How much a period counts against the next: from a plain mean to a memory of five periods."""
@@ -62,7 +63,7 @@ class SmoothedRate:
         """The next `horizon` periods after `values`, whose pattern repeats every `seasons` periods."""
         demand, growth = _Demand(values, seasons, horizon), self.growth or 0.0
         if not demand.dispersion > 0:
-            raise Unsupported("it shows no demand that varies")
+            raise Unsupported(tr("it shows no demand that varies"))
         rates, exposures, evidence = demand.smooth(growth)
         weights = softmax(evidence + np.log(self.weights or 1))
         size, steps = len(demand.values), np.arange(1, horizon + 1)
@@ -73,8 +74,8 @@ class SmoothedRate:
         doubt = demand.dispersion * (weights * last) @ drift + weights @ (last - rate) ** 2
         ahead = factors[size:]
         error = np.sqrt(demand.dispersion * rate * ahead + doubt * ahead**2)
-        memory = "a steady rate" if weights @ DISCOUNTS > 1 - 1 / size else "a changing rate"
-        form = ", ".join([memory, *(["common trend"] if growth else []), *(["season"] if demand.has_season else [])])
+        memory = tr("a steady rate") if weights @ DISCOUNTS > 1 - 1 / size else tr("a changing rate")
+        form = form_of(memory, tr("common trend") if growth else "", trc("form", "season") if demand.has_season else "")
         return Path.around(rate * ahead, error, (weights @ rates[:, :-1]) * factors[1:size], form)
 
 
@@ -84,12 +85,12 @@ def after_stop(values: np.ndarray, stopped: int, horizon: int) -> Path:
     If one pause in n outlasts n periods, then one period in n² is the one that ends a pause.
     """
     if (trickle := values[-stopped:].clip(0)).any():
-        return replace(Mean().forecast(trickle, (), horizon), form="demand has become a trickle")
+        return replace(Mean().forecast(trickle, (), horizon), form=tr("demand has become a trickle"))
     life = since_launch(values[: max(len(values) - stopped, 1)]).clip(0)
     chance = 1 / (1 + stopped * np.mean(life > 0)) ** 2
     mean = np.full(horizon, chance * life.mean())
     reach = NORMAL_95 * np.sqrt(chance * np.mean(life**2) - mean**2)
-    return Path(mean, mean - reach, mean + reach, np.zeros(min(stopped, len(values))), "demand has stopped")
+    return Path(mean, mean - reach, mean + reach, np.zeros(min(stopped, len(values))), tr("demand has stopped"))
 
 
 class _Demand:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from stagebook.display.words import names
 from stagebook.errors import InputError
 from stagebook.forecasting.settings import DAY, HOUR, MINUTE, WEEK
+from stagebook.language import NC_, tr, trc
 from stagebook.table import Table
 from stagebook.table.cells import TEXT, Distinct
 from stagebook.table.dates import MONTH_NUMBERS, MONTHS, in_digits, parse_dates
@@ -24,7 +25,7 @@ RANGES = {
     "week": (0, 53),
     "hour": (0, 24),
     "minute": (0, 59),
-    "clock": (0, DAY),
+    NC_("period", "clock"): (0, DAY),
 }
 """What a part may count, besides dates. A `clock` is a time of day, in seconds."""
 SECONDS = {"hour": HOUR, "minute": MINUTE, "clock": 1}
@@ -93,8 +94,11 @@ def find_parts(table: Table, columns: Sequence[str]) -> tuple[TimePart, ...]:
     """What each column counts, by its name or its values. Where both leave it open, larger units come first."""
     if fiscal := [name for name in columns if table.reading.columns[name].period == "fiscal"]:
         raise InputError(
-            f'columns.time names "{fiscal[0]}", which holds fiscal years, so its months may lie in either of two '
-            "calendar years. Give the table a column of months such as 2024-03, and name that."
+            tr(
+                'columns.time names "{name}", which holds fiscal years, so its months may lie in either of two '
+                "calendar years. Give the table a column of months such as 2024-03, and name that.",
+                name=fiscal[0],
+            )
         )
     values = {name: table.frame[name].dropna() for name in columns}
     units = {name: evident_unit(name, values[name], table.reading.columns[name].unit) for name in columns}
@@ -108,8 +112,11 @@ def find_parts(table: Table, columns: Sequence[str]) -> tuple[TimePart, ...]:
         units[name] = next((unit for unit in free if unit not in taken and _fits(counts[name], unit)), "")
     if set(units.values()) not in FORMS or len(set(units.values())) < len(columns):
         raise InputError(
-            f"columns.time names {names(columns)}, which do not make up a time. It takes a year of four digits with a "
-            "quarter, a month, a week, or a month and a day; or a date with an hour or a time of day."
+            tr(
+                "columns.time names {columns}, which do not make up a time. It takes a year of four digits with a "
+                "quarter, a month, a week, or a month and a day; or a date with an hour or a time of day.",
+                columns=names(columns),
+            )
         )
     parts = []
     for name, unit in units.items():
@@ -117,8 +124,14 @@ def find_parts(table: Table, columns: Sequence[str]) -> tuple[TimePart, ...]:
         if unit != "date":
             if not _fits(counts[name], unit):
                 raise InputError(
-                    f'columns.time takes "{name}" for the {unit}, but over a tenth of its values are not one, from '
-                    f"{RANGES[unit][0]} to {RANGES[unit][1]}. Correct them, or name another column."
+                    tr(
+                        'columns.time takes "{name}" for the {unit}, but over a tenth of its values are not one, from '
+                        "{low} to {high}. Correct them, or name another column.",
+                        name=name,
+                        unit=trc("period", unit),
+                        low=RANGES[unit][0],
+                        high=RANGES[unit][1],
+                    )
                 )
             part = _with_spelling(part, values[name], table.reading.columns[name].unit or "")
         parts.append(part)

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from stagebook.language import NC_
+
 Kind = Literal["date", "month", "holiday", "break", "class"]
 DAY = "datetime64[D]"
 LEAP_YEAR = np.datetime64("2000-01-01")
@@ -41,11 +43,11 @@ SAME_HOLIDAY = 3
 LOCAL_NAMES = {"Spring Festival": "Korean New Year"}
 LATEST_MOON = 2
 """A country may see the new moon this many days later, and then keeps a lunar feast later."""
-DAYS_OFF = "days off"
-EVES = "the working day before days off"
-RETURNS = "the working day after days off"
+DAYS_OFF = NC_("holiday", "days off")
+EVES = NC_("holiday", "the working day before days off")
+RETURNS = NC_("holiday", "the working day after days off")
 LIKE_WEEKEND = "days off, like a weekend"
-MAKE_UP = "make-up working days"
+MAKE_UP = NC_("holiday", "make-up working days")
 
 
 class Event(NamedTuple):

@@ -8,11 +8,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from stagebook.display.dates import local_date
+from stagebook.display.words import span
 from stagebook.forecasting.calendar.events import DAYS_OFF, LEAP_YEAR, LIKE_WEEKEND, MAKE_UP, Event, date_numbers
 from stagebook.forecasting.calendar.learning import Learned
+from stagebook.forecasting.calendar.names import holiday_name
 from stagebook.forecasting.calendar.surroundings import is_like_nearby_weeks, yearly_patches
 from stagebook.forecasting.calendar.windows import Window, WindowTable, events_for, window_table
 from stagebook.forecasting.paths import NORMAL_95
+from stagebook.language import N_, NC_, tr, trc
 
 CLEAR = 3.3
 """The z score from which an effect is called clear. Among so many, chance often reaches 2.6."""
@@ -20,10 +24,11 @@ LARGE = 0.3
 """So is any larger effect whose interval excludes zero. If seen once, it is too uncertain in size for that score."""
 MINOR = 0.1
 """Of a holiday's largest effect. A week or month with less only touches it."""
-LATEST = "the latest time"
-RAMADAN = "Ramadan"
-MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
-"""`strftime` would follow the machine's locale."""
+RAMADAN = NC_("holiday", "Ramadan")
+WHOLE = {"date": N_("every year"), "break": N_("its days off"), "class": N_("a usual one")}
+"""The days of a window that has no offsets."""
+MONTH_ENDS = {-1: N_("last day"), -2: N_("last day but one"), -3: N_("last day but two")}
+PEAKS = {1: N_("its highest {period}, on average"), -1: N_("its lowest {period}, on average")}
 
 
 class NetEffect(NamedTuple):
@@ -75,14 +80,15 @@ def net_effects(
         if not is_gap:
             bounds = scale.factors(bounds) - 1 if scale.is_relative else bounds * scale.unit
         if any(effects.terms[at].is_latest for at in np.flatnonzero(is_own & (mix != 0))):
-            days = LATEST if window.kind in ("date", "class") and spans.length == 1 else f"{days}, {LATEST}"
+            is_plain = window.kind in ("date", "class") and spans.length == 1
+            days = tr("the latest time") if is_plain else tr("{days}, the latest time", days=days)
         is_clear = bool(abs(effect) > min(CLEAR * error, LARGE))
         if window.kind in ("holiday", "break") and is_like_nearby_weeks(learned, is_held, effect):
-            days, is_clear = f"{days}, but nearby weeks were alike", False
+            days, is_clear = tr("{days}, but nearby weeks were alike", days=days), False
         value, low, high = bounds.tolist()
-        line = NetEffect(name_of(window), days, unit, value, low, high, is_clear)
-        found.append((_place_in_year(window, table, spans.starts[size - 1]), line))
-    return [line for _, line in sorted(found)]
+        line = NetEffect(name_of(window, countries, spans.years), days, unit, value, low, high, is_clear)
+        found.append((_place_in_year(window, table, spans.starts[size - 1]), window.name, line))
+    return [line for *_, line in sorted(found, key=lambda one: one[:2])]
 
 
 def _owner(window: Window) -> object:
@@ -104,7 +110,7 @@ def _days(learned: Learned, table: WindowTable) -> Iterator[_Part]:
         if window.name != MAKE_UP:
             is_held &= ~learned.is_shut[:size]
             if (is_held & ~is_working & (table.shares_of(Window(DAYS_OFF, "class", 0, 0))[:size] > 0)).any():
-                is_held, days = is_held & is_working, f"{days}, outside weekends"
+                is_held, days = is_held & is_working, tr("{days}, outside weekends", days=days)
         yield _Part(window, is_held, days)
 
 
@@ -127,17 +133,17 @@ def _parts(event: Event, events: Sequence[Event], windows: list[Window]) -> Iter
 def _longer_periods(learned: Learned, table: WindowTable) -> Iterator[_Part]:
     """Weeks and months hardly tell which days move, so a holiday is measured where it raises or lowers them most."""
     size, effects = len(learned.values), learned.effects
-    noun = "month" if learned.spans.are_months else "week" if learned.spans.length == 7 else "period"
+    period = trc("period", "month" if learned.spans.are_months else "week" if learned.spans.length == 7 else "period")
     owned = defaultdict(list)
     for term in effects.terms:
         if (number := table.find(term.window)) is not None:
-            owned[name_of(term.window)].append((term, table.occurrences(number)[:size]))
+            owned[_own_name(term.window) or term.window].append((term, table.occurrences(number)[:size]))
     for terms in owned.values():
         changes = np.sum([term.effect * shares for term, shares in terms], axis=0)
-        for sign, word in ((1, "highest"), (-1, "lowest")):
+        for sign, template in PEAKS.items():
             peaks = (sign * changes).max(axis=0)
             is_peak = (sign * changes == peaks) & (peaks > MINOR * abs(changes).max())
-            yield _Part(terms[0][0].window, is_peak.any(axis=1), f"its {word} {noun}, on average")
+            yield _Part(terms[0][0].window, is_peak.any(axis=1), tr(template, period=period))
 
 
 def _place_in_year(window: Window, table: WindowTable, end: np.datetime64) -> tuple[int, int]:
@@ -150,12 +156,20 @@ def _place_in_year(window: Window, table: WindowTable, end: np.datetime64) -> tu
     return 366, window.first
 
 
-def name_of(window: Window) -> str:
+def name_of(window: Window, countries: tuple[str, ...] | None, years: range) -> str:
+    """In the language in use."""
     if window.kind == "date":
-        dates = (pd.Timestamp(LEAP_YEAR + number) for number in dict.fromkeys(window[2:]))
-        return " to ".join(f"{date.day} {MONTHS[date.month - 1]}" for date in dates)
+        first, last = (local_date(pd.Timestamp(LEAP_YEAR + number), "MMMMd") for number in window[2:])
+        return first if first == last else span(first, last)
     if window.kind == "month":
-        return "days of the month"
+        return tr("days of the month")
+    return holiday_name(_own_name(window), countries, years)
+
+
+def _own_name(window: Window) -> str:
+    """In English. Fixed dates have none."""
+    if window.kind == "month":
+        return window.kind
     if window.name == "Eid al-Fitr" and window.first < -7 and window.last <= 0:
         return RAMADAN
     return DAYS_OFF if window.name == LIKE_WEEKEND else window.name
@@ -163,10 +177,19 @@ def name_of(window: Window) -> str:
 
 def _offsets(window: Window) -> str:
     if window.kind == "month":
-        days = {-1: "last day", -2: "last day but one", -3: "last day but two"}
-        return " to ".join(days.get(offset, f"day {offset + 1}") for offset in dict.fromkeys(window[2:]))
+        first, last = (tr(MONTH_ENDS[at]) if at < 0 else trc("of the month", "day {n}", n=at + 1) for at in window[2:])
+        return first if first == last else span(first, last)
     if window.kind != "holiday":
-        return {"date": "every year", "break": "its days off", "class": "a usual one"}[window.kind]
-    words = f"day {window.first}" if window.first == window.last else f"days {window.first} to {window.last}"
-    words = words.replace("-", "−")
-    return f"{words} from {window.name}" if name_of(window) == RAMADAN else words
+        return tr(WHOLE[window.kind])
+    first, last = map(_offset, window[2:])
+    if first == last:
+        days = trc("around a holiday", "day {day}", day=first)
+    else:
+        days = trc("around a holiday", "days {first} to {last}", first=first, last=last)
+    return tr("{days} from Eid al-Fitr", days=days) if _own_name(window) == RAMADAN else days
+
+
+def _offset(days: int) -> str:
+    if days < 0:
+        return trc("days before a holiday", "−{n}", n=-days)
+    return trc("days after a holiday", "{n}", n=days) if days else trc("a holiday's own day", "0")

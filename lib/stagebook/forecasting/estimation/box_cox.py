@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import boxcox, inv_boxcox, stdtrit
 
 from stagebook.forecasting.settings import TRANSFORMS
+from stagebook.language import N_, NC_, trc
 
-NOT_POSITIVE = "it has zeros or negative values, which rule out logarithms and multiplicative seasons"
+NOT_POSITIVE = N_("it has zeros or negative values, which rule out logarithms and multiplicative seasons")
 PRIOR_DEVIATION = 0.3
 """How far from a square root the right power is expected to be, before a series is seen. More would follow noise."""
 SHORTEST_BLOCK = 4
@@ -113,7 +114,12 @@ class BoxCox(NamedTuple):
     def __str__(self) -> str:
         if self.power == 1:
             return ""
-        return "logarithm" if self.power == 0 else f"Box-Cox {self.power:g}"
+        return NC_("version", "logarithm") if self.power == 0 else f"Box-Cox {self.power:g}"
+
+    @property
+    def title(self) -> str:
+        """In the language in use."""
+        return "" if self.power == 1 else trc("version", str(self))
 
 
 def choose_box_cox(values: np.ndarray, seasons: Sequence[int], transform: str) -> BoxCox:

@@ -25,6 +25,7 @@ from stagebook.forecasting.recipes import (
 from stagebook.forecasting.series import MOST_LEARNED, TimeSeries, briefest_scaled
 from stagebook.forecasting.settings import BUDGETS
 from stagebook.forecasting.traits import Traits
+from stagebook.language import tr
 
 CELLS_PER_FIT = 8
 """A fit to a short series, in the unit by which `parallel_map` judges whether workers are worth starting."""
@@ -59,23 +60,42 @@ class Windows(Result):
 
     def sentence(self) -> str:
         if not self.windows:
-            return "No series is long enough for a backtest."
+            return tr("No series is long enough for a backtest.")
         layout = self.windows[0].series.layout
         ahead = layout.periods(max(window.length for window in self.windows))
         origins = count(len(self.windows), "origin")
         series = len({window.series.name for window in self.windows})
         if series < len(self.series):
-            return (
-                f"Each candidate forecasts up to {ahead} ahead from {origins}, in {series:,} of the "
-                f"{len(self.series):,} series."
+            return tr(
+                "Each candidate forecasts up to {ahead} ahead from {origins}, in {series:,} of the {all:,} series.",
+                ahead=ahead,
+                origins=origins,
+                series=series,
+                all=len(self.series),
             )
         if series > 1:
-            return f"Each candidate forecasts up to {ahead} ahead from {origins}, in all {series:,} series."
+            return tr(
+                "Each candidate forecasts up to {ahead} ahead from {origins}, in all {series:,} series.",
+                ahead=ahead,
+                origins=origins,
+                series=series,
+            )
         first = layout.axis.label(self.windows[0].start)
         last = layout.axis.label(self.windows[-1].start)
         if len(self.windows) == 1:
-            return f"Each candidate forecasts {ahead} ahead from {origins}: {first}."
-        return f"Each candidate forecasts {ahead} ahead from {origins}: {first} to {last}."
+            return tr(
+                "Each candidate forecasts {ahead} ahead from {origins}: {first}.",
+                ahead=ahead,
+                origins=origins,
+                first=first,
+            )
+        return tr(
+            "Each candidate forecasts {ahead} ahead from {origins}: {first} to {last}.",
+            ahead=ahead,
+            origins=origins,
+            first=first,
+            last=last,
+        )
 
 
 def rolling_origins(

@@ -14,10 +14,17 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
 from stagebook.display.front_page import Driver, Drivers
-from stagebook.display.labels import shorten
 from stagebook.display.measures import measure
-from stagebook.display.words import percent
-from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, draw_fan, draw_line, format_axes, legend_above
+from stagebook.display.words import count, percent, span
+from stagebook.forecasting.charts import (
+    FAN_THUMBNAIL,
+    WIDE,
+    draw_fan,
+    draw_line,
+    format_axes,
+    legend_above,
+    thumbnail_titles,
+)
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
 from stagebook.forecasting.quantiles import Distribution, widen
@@ -27,6 +34,7 @@ from stagebook.forecasting.scores import (
     scores_within,
     steps_ahead,
 )
+from stagebook.language import N_, NC_, tr, trc
 
 MOST_STEPS = 24
 """In the table of steps. Past that, neighbours are pooled."""
@@ -35,10 +43,21 @@ HORIZON_PARTS = 4
 MOST_SERIES = 6
 """The worst, which get a bar on the front page and a chart."""
 
-TITLES = {name: measure(name).title for name in (*METRICS, "bias")}
-FORMATS: dict[str, Callable[[Any], str]] = {title: measure(name).write for name, title in TITLES.items()}
-STEPS_ALT = "The scaled error at each step ahead"
-SEALED_ALT = "The forecast of the sealed periods, and what happened"
+STEPS_ALT = N_("The scaled error at each step ahead")
+SEALED_ALT = N_("The forecast of the sealed periods, and what happened")
+SIDES = {
+    NC_("chart", "test"): (theme.ACCENT, "-"),
+    NC_("chart", "baseline"): (theme.BASELINE, "-"),
+    NC_("chart", "backtest"): (theme.CONTRAST, ":"),
+}
+
+
+def _titles() -> dict[str, str]:
+    return {name: measure(name).title for name in (*METRICS, "bias")}
+
+
+def _formats() -> dict[str, Callable[[Any], str]]:
+    return {title: measure(name).write for name, title in _titles().items()}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,29 +81,35 @@ class ScoresByStep(Result):
     def sentence(self) -> str:
         kind, errors = measure(self.evaluation.metric), self.to_frame()[self.evaluation.metric].dropna()
         if len(errors) < 2:
-            return "Too few steps have a scaled error to compare."
+            return tr("Too few steps have a scaled error to compare.")
         test, middle = self.evaluation.test, errors.index[len(errors) // 2 - 1]
         near, far = (
             kind.write(score_forecasts(half.reset_index(drop=True))[self.evaluation.metric].value)
             for _, half in test.groupby(steps_ahead(test) > middle)
         )
-        return f"{kind.title} is {near} up to {self.evaluation.layout.periods(middle)} ahead, and {far} beyond."
+        return tr(
+            "{score} is {near} up to {periods} ahead, and {far} beyond.",
+            score=kind.title,
+            near=near,
+            periods=self.evaluation.layout.periods(middle),
+            far=far,
+        )
 
     def evidence(self) -> list[str]:
-        lines = self.to_frame().rename(columns=TITLES)
+        lines = self.to_frame().rename(columns=_titles()).rename_axis(trc("ahead", "Step"))
         lines = lines.rename(lambda last: _steps_up_to(last, self.evaluation.horizon, MOST_STEPS))
-        scores = fold("All scores, step by step", table(lines, FORMATS))
+        scores = fold(tr("All scores, step by step"), table(lines, _formats()))
         if self.to_frame()[self.evaluation.metric].count() < 2:
             return [scores]
-        return [gallery([self.plot(panel(STEPS_ALT, (6.0, 2.6)))]), scores]
+        return [gallery([self.plot(panel(tr(STEPS_ALT), WIDE))]), scores]
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        ax = canvas(ax, STEPS_ALT)
+        ax = canvas(ax, tr(STEPS_ALT))
         metric = self.evaluation.metric
-        looks = {"test": (theme.ACCENT, "-"), "baseline": (theme.BASELINE, "-"), "backtest": (theme.CONTRAST, ":")}
-        for side, (colour, linestyle) in looks.items():
-            ax.plot(self.scores[side][metric], color=colour, marker=".", linestyle=linestyle, label=side)
-        ax.set(xlabel=f"{self.evaluation.layout.axis.noun}s ahead", ylabel=TITLES[metric], ylim=(0, None))
+        for side, (colour, linestyle) in SIDES.items():
+            ax.plot(self.scores[side][metric], color=colour, marker=".", linestyle=linestyle, label=trc("chart", side))
+        ahead = tr("{noun}s ahead", noun=self.evaluation.layout.axis.word)
+        ax.set(xlabel=ahead, ylabel=measure(metric).title, ylim=(0, None))
         legend_above(ax)
         return format_axes(ax, self.to_frame().index.to_numpy())
 
@@ -99,7 +124,7 @@ def _pooled_steps(outcome: pd.DataFrame, horizon: int, most: int) -> pd.DataFram
 def _steps_up_to(last: int, horizon: int, most: int) -> str:
     """The run that `_pooled_steps` puts under this step: "3", or "3 to 4"."""
     first = last - (last - 1) % math.ceil(horizon / most)
-    return f"{first} to {last}" if first < last else str(last)
+    return span(str(first), str(last)) if first < last else str(last)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,18 +144,20 @@ class ScoresBySeries(Result):
         """For the front page: the worst series, or of one series the error in each part of the horizon."""
         metric = self.evaluation.metric
         if len(self.scores) > 1:
-            title = "Which series are hardest to forecast?"
+            title = tr("Which series are hardest to forecast?")
             errors = self.to_frame().set_index("shown_as")[metric].dropna().head(MOST_SERIES)
         else:
-            title = "How does the error change further ahead?"
+            title = tr("How does the error change further ahead?")
             test = self.evaluation.test
             horizon, noun = steps_ahead(test).max(), self.evaluation.layout.axis.noun
-            errors = _pooled_steps(test, horizon, HORIZON_PARTS)[metric].dropna()
-            errors = errors.rename(
-                lambda last: f"{_steps_up_to(last, horizon, HORIZON_PARTS)} {noun if last == 1 else noun + 's'} ahead"
-            )
+
+            def ahead(last: int) -> str:
+                steps, periods = _steps_up_to(last, horizon, HORIZON_PARTS), count(last, noun)
+                return tr("{periods} ahead", periods=periods.replace(f"{last:,}", steps))
+
+            errors = _pooled_steps(test, horizon, HORIZON_PARTS)[metric].dropna().rename(ahead)
         lines = [Driver(name, round(value, 6), measure(metric).write(value)) for name, value in errors.items()]
-        return Drivers(title, lines, f"{TITLES[metric]} on the sealed periods.")
+        return Drivers(title, lines, tr("{score} on the sealed periods.", score=measure(metric).title))
 
     @property
     def weak_segments(self) -> dict[str, str]:
@@ -138,8 +165,8 @@ class ScoresBySeries(Result):
         if not self.drivers.lines:
             return {}
         worst = max(self.drivers.lines, key=lambda line: line.size)
-        title = TITLES[self.evaluation.metric]
-        return {"summary": f"Where the forecast is weakest ({worst.name}), the test {title} is {worst.remark}."}
+        fields = {"where": worst.name, "score": measure(self.evaluation.metric).title, "value": worst.remark}
+        return {"summary": tr("Where the forecast is weakest ({where}), the test {score} is {value}.", **fields)}
 
     def to_frame(self) -> pd.DataFrame:
         """With each series' own name, which may be private, and the label that pages show."""
@@ -160,29 +187,36 @@ class ScoresBySeries(Result):
             return self.evaluation.held
         errors, kind = scores[metric], measure(metric)
         wins = (errors < scores[f"baseline_{metric}"]).mean()
-        return (
-            f"By {kind.title}, the forecast beat the baseline in {percent(wins)} of the {len(scores):,} series with "
-            f"that score. Half are under {kind.write(errors.median())}, and 90% under "
-            f"{kind.write(errors.quantile(0.9))}. These are the worst, with what happened in orange."
+        return tr(
+            "By {score}, the forecast beat the baseline in {share} of the {series:,} series with that score. Half are "
+            "under {median}, and 90% under {most}. These are the worst, with what happened in orange.",
+            score=kind.title,
+            share=percent(wins),
+            series=len(scores),
+            median=kind.write(errors.median()),
+            most=kind.write(errors.quantile(0.9)),
         )
 
     def evidence(self) -> list[str]:
         if len(self.evaluation.series) == 1:
-            ax = self.plot(panel(SEALED_ALT, WIDE))
+            ax = self.plot(panel(tr(SEALED_ALT), WIDE))
             legend_above(ax)
             return [gallery([ax])]
-        metric = self.evaluation.metric
-        rival = f"Baseline's {TITLES[metric]}"
-        titles = {"shown_as": "Series", metric: TITLES[metric], f"baseline_{metric}": rival}
-        titles |= {name: TITLES[name] for name in ("smape", "mae", "rmse", "bias", "coverage")}
-        formats = FORMATS | {rival: measure(metric).write}
-        formats["Series"] = shorten
+        metric, scores = self.evaluation.metric, _titles()
+        rival = tr("Baseline's {score}", score=scores[metric])
+        titles = {"shown_as": tr("Series"), metric: scores[metric], f"baseline_{metric}": rival}
+        titles |= {name: scores[name] for name in ("smape", "mae", "rmse", "bias", "coverage")}
         lines = self.to_frame()[list(titles)].rename(columns=titles)
-        return [gallery(map(self._thumbnail, self.scores.index[:MOST_SERIES])), table(lines, formats, most=10)]
+        worst = self.scores.index[:MOST_SERIES]
+        headings = thumbnail_titles(self.evaluation.series[index].label for index in worst)
+        return [
+            gallery(map(self._thumbnail, worst, headings)),
+            table(lines, _formats() | {rival: measure(metric).write}, most=10),
+        ]
 
     def plot(self, ax: Axes | None = None, index: int = 0) -> Axes:
         """The sealed periods of one series."""
-        ax = canvas(ax, SEALED_ALT, WIDE)
+        ax = canvas(ax, tr(SEALED_ALT), WIDE)
         evaluation = self.evaluation
         series, origin, _ = evaluation.backtest.windows[index]
         fit = evaluation.backtest.fits[index][evaluation.chosen]
@@ -191,11 +225,11 @@ class ScoresBySeries(Result):
         below, above = widen(np.array(spreads), evaluation.widening, traits)
         fan = Distribution(mean, below, above, fit.floor, traits).fan()
         draw_fan(ax, series.head(origin), fan, ticks=8 if len(evaluation.series) == 1 else 4)
-        draw_line(ax, series.times[origin:], series.values[origin:], theme.CONTRAST, label="what happened")
+        draw_line(ax, series.times[origin:], series.values[origin:], theme.CONTRAST, label=tr("what happened"))
         return ax
 
-    def _thumbnail(self, index: int) -> Axes:
+    def _thumbnail(self, index: int, title: str) -> Axes:
         label = self.evaluation.series[index].label
-        ax = self.plot(panel(f"The forecast of {label}, and what happened", FAN_THUMBNAIL), index)
-        ax.set_title(shorten(label, 26))
+        ax = self.plot(panel(tr("The forecast of {series}, and what happened", series=label), FAN_THUMBNAIL), index)
+        ax.set_title(title)
         return ax

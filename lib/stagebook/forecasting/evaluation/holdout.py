@@ -10,7 +10,7 @@ import pandas as pd
 
 from stagebook.display.blocks import Result
 from stagebook.display.front_page import FrontPage
-from stagebook.display.words import count, number, quoted
+from stagebook.display.words import count, numbers, quoted
 from stagebook.findings import Check
 from stagebook.forecasting.columns import quantile_name
 from stagebook.forecasting.evaluation import verdict
@@ -27,6 +27,7 @@ from stagebook.forecasting.scores import (
     widened,
 )
 from stagebook.forecasting.series import SeriesLayout, TimeSeries
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.scorecard import Scorecard
 
@@ -82,21 +83,21 @@ class ForecastEvaluation(Result):
     @cached_property
     def scorecard(self) -> Scorecard:
         skill = self.skill
-        why = WHY_SQUARES if skill.by_squares else ""
-        other = verdict.OTHER_BASELINE if skill.rival != BASELINE else ""
-        sentences = [self.verdict, other, verdict.describe_skill(skill), verdict.describe_parts(skill), why]
-        sentences += [verdict.describe_bias(skill.bias), self._sealed_errors, self.held]
+        why = tr(WHY_SQUARES) if skill.by_squares else ""
+        other = tr(verdict.OTHER_BASELINE) if skill.rival != BASELINE else ""
+        said = [self.verdict, other, verdict.describe_skill(skill), verdict.describe_parts(skill), why]
+        said += [verdict.describe_bias(skill.bias), self._sealed_errors, self.held]
         notes = [*verdict.tabulate_parts(skill), *verdict.describe_quantiles(self.quantiles)]
         if (self.test["order_size"].notna() & self.test["unit"].notna()).any():
-            notes.append(verdict.WHOLE_UNITS)
+            notes.append(tr(verdict.WHOLE_UNITS))
         first = {"error_ratio": skill.ratio, self.metric: self._test_scores[self.metric]}
         rival = {"error_ratio": Score(1.0, 1.0, 1.0), "overall_bias": score_bias(skill.forecasts, skill.rival)}
         return Scorecard(
-            " ".join(filter(None, sentences)),
+            sentences(*said),
             test=first | self._test_scores | {"overall_bias": skill.bias},
             baseline=rival | self._baseline_scores,
             validation=score_with_bias(self.validation),
-            titles=("Test", "Baseline", "Backtest"),
+            titles=(tr("Test"), tr("Baseline"), tr("Backtest")),
             folded=("mase", "smape") if skill.by_squares else ("rmsse",),
             notes=notes,
         )
@@ -121,29 +122,31 @@ class ForecastEvaluation(Result):
     @property
     def answer(self) -> str:
         """The figure that decides, and the bias."""
-        return f"{verdict.describe_skill(self.skill)} {verdict.describe_bias(self.skill.bias)}".strip()
+        return sentences(verdict.describe_skill(self.skill), verdict.describe_bias(self.skill.bias))
 
     @property
     def _sealed_errors(self) -> str:
         if len(self.series) > 1:
-            template = (
+            template = N_(
                 "In the sealed {periods} of {series:,} series, it missed {target} by {error} on average, "
                 "against {baseline} for the baseline."
             )
         elif self.horizon == 1:
-            template = "In the sealed {noun}, it missed {target} by {error}, against {baseline} for the baseline."
+            template = N_("In the sealed {noun}, it missed {target} by {error}, against {baseline} for the baseline.")
         else:
-            template = (
+            template = N_(
                 "In the sealed {periods}, it missed {target} by {error} on average, "
                 "against {baseline} for the baseline."
             )
-        return template.format(
+        error, baseline = numbers(self._error(scores["mae"]) for scores in (self._test_scores, self._baseline_scores))
+        return tr(
+            template,
             periods=self.layout.periods(self.horizon),
-            noun=self.layout.axis.noun,
+            noun=self.layout.axis.word,
             series=len(self.series),
             target=quoted(self.layout.columns.target),
-            error=self._written_error(self._test_scores["mae"]),
-            baseline=self._written_error(self._baseline_scores["mae"]),
+            error=error,
+            baseline=baseline,
         )
 
     @property
@@ -153,11 +156,13 @@ class ForecastEvaluation(Result):
 
     @property
     def front_page(self) -> FrontPage:
-        limits = ["The forecast carries the past forward, and cannot foresee a change of course."]
+        limits = [tr(verdict.LIMITS)]
         if self.layout.columns.regressors:
-            limits.append("The regressors' true values were known in the test.")
+            limits.append(tr("The regressors' true values were known in the test."))
         if unscored := sum(window.length for window in self.backtest.windows) - len(self.test):
-            limits.append(f"The sealed periods lacked {count(unscored, 'value')}, which the scores leave out.")
+            limits.append(
+                tr("The sealed periods lacked {values}, which the scores leave out.", values=count(unscored, "value"))
+            )
         too_narrow = bool(self.check.findings)
         return FrontPage(
             verdict=self.verdict,
@@ -165,10 +170,13 @@ class ForecastEvaluation(Result):
             conclusion=self.skill.conclusion,
             headline=["error_ratio", self.metric, "coverage"],
             scores_note=(
-                "The first decides. The others are on the sealed periods alone. "
-                f"Ranges are 95% intervals. The baseline is {self._baseline_name}."
+                tr(
+                    "The first decides. The others are on the sealed periods alone. Ranges are 95% intervals. The "
+                    "baseline is {baseline}.",
+                    baseline=self._baseline_name,
+                )
             ),
-            limits=" ".join(limits),
+            limits=sentences(*limits),
             next_step=verdict.describe_next_step(
                 self.skill, self._baseline_name, too_narrow=too_narrow, overruled=self.overruled
             ),
@@ -210,15 +218,15 @@ class ForecastEvaluation(Result):
     @property
     def _baseline_name(self) -> str:
         if self.skill.rival == MEAN:
-            return "each series' own mean" if len(self.series) > 1 else "the historical mean"
+            return tr("each series' own mean") if len(self.series) > 1 else tr("the historical mean")
         is_whole = any(window.origin >= self.layout.first_season for window in self.backtest.windows)
         if self.layout.seasons and is_whole and self.skill.rival == BASELINE:
-            return f"repeating the last {self.layout.periods(self.layout.first_season)}"
-        return "repeating the last value"
+            return tr("repeating the last {periods}", periods=self.layout.periods(self.layout.first_season))
+        return tr("repeating the last value")
 
-    def _written_error(self, error: Score) -> str:
+    def _error(self, error: Score) -> float:
         """An error that is only rounding reads as 0."""
-        return number(error.value if error.value > 1e-9 * self.test["actual"].abs().max() else 0)
+        return error.value if error.value > 1e-9 * self.test["actual"].abs().max() else 0
 
 
 def sealed_forecasts(evaluation: ForecastEvaluation) -> pd.DataFrame:

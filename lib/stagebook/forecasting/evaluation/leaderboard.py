@@ -9,16 +9,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
-from stagebook.display.blocks import Result, fold, table
+from stagebook.display.blocks import Html, Result, annotated, fold, markup, table
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
 from stagebook.display.measures import measure
-from stagebook.display.words import count, percent, quoted
+from stagebook.display.words import count, model_name, percent
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Backtest
 from stagebook.forecasting.evaluation.members import describe_members, members_used
 from stagebook.forecasting.evaluation.skill import Overruled, judge_skill, replayed
-from stagebook.forecasting.recipes import BASELINE, Combination, recipe_for
+from stagebook.forecasting.recipes import BASELINE, Combination, quoted_model, recipe_for
 from stagebook.forecasting.scores import (
     WHY_SQUARES,
     deciding_metric,
@@ -27,6 +27,7 @@ from stagebook.forecasting.scores import (
     relative_error,
     score_with_bias,
 )
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.intervals import Score
 
 CLEAR_LEAD = 0.95
@@ -40,7 +41,7 @@ MOST_FALLBACKS = 0.1
 """A candidate that fell back on the baseline at more than this share of the origins has no score of its own."""
 NOTICEABLE = 0.995
 """A smaller lead would be written as less than 1%."""
-STAND_INS = (
+STAND_INS = N_(
     "Where a candidate cannot be fitted, the baseline stands in for it, and a combination does without it. One that "
     "fails at over {most} of the origins is not ranked. A new or constant series gets its level from every candidate, "
     "so none fails there."
@@ -86,9 +87,13 @@ class BacktestLeaderboard(Result):
         """Only the evaluation draws a conclusion from it."""
         share = self.shares[self.chosen].value
         if math.isnan(share):
-            return "The backtest has no varying series to score."
-        title = measure(self.metric).title
-        return f"In the backtest, {quoted(self.chosen)} has {percent(share)} of the seasonal naive forecast's {title}."
+            return tr("The backtest has no varying series to score.")
+        return tr(
+            "In the backtest, {model} has {share} of the seasonal naive forecast's {score}.",
+            model=quoted_model(self.chosen),
+            share=percent(share),
+            score=measure(self.metric).title,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
@@ -105,29 +110,30 @@ class BacktestLeaderboard(Result):
         return pd.DataFrame(lines).T.rename_axis(["candidate", "metric"])
 
     def sentence(self) -> str:
-        return f"{self.reason} {WHY_SQUARES}" if self.metric == "rmsse" else self.reason
+        return sentences(self.reason, tr(WHY_SQUARES) if self.metric == "rmsse" else "")
 
     def evidence(self) -> list[str]:
         shown = describe_members(self.backtest, self.chosen)
         if not self.backtest.windows:
             return shown
-        shown.append(contenders_table({label: self._line(label) for label in self._tried}, "Candidate"))
+        shown.append(contenders_table({_with_label(one): self._line(one) for one in self._tried}, tr("Candidate")))
         if len(forms := self._forms()):
-            shown.append(fold("What was fitted", table(forms, most=len(forms))))
+            shown.append(fold(tr("What was fitted"), table(forms, most=len(forms))))
         if len(failures := self._failures()):
-            title = f"{count(len(failures), 'candidate')} could not always be fitted"
-            shown.append(fold(title, STAND_INS.format(most=percent(MOST_FALLBACKS)), table(failures)))
+            title = tr("{candidates} could not always be fitted", candidates=count(len(failures), "candidate"))
+            shown.append(fold(title, tr(STAND_INS, most=percent(MOST_FALLBACKS)), table(failures)))
         return shown
 
     def plot(self, ax: Axes | None = None) -> Axes | None:
         shares = {label: self.shares[label] for label in self._tried if 0 < self.shares[label].value < math.inf}
         if len(shares) < 2:
             return None
-        ax = canvas(ax, "Each candidate's error as a share of the seasonal naive's", chart_size(len(shares)))
-        draw_intervals(ax, shares, [theme.CONTRAST if label == self.chosen else theme.ACCENT for label in shares])
+        ax = canvas(ax, tr("Each candidate's error as a share of the seasonal naive's"), chart_size(len(shares)))
+        colours = [theme.CONTRAST if label == self.chosen else theme.ACCENT for label in shares]
+        draw_intervals(ax, {model_name(label): share for label, share in shares.items()}, colours)
         ax.axvline(1, color=theme.BASELINE, linewidth=1)
         ax.set_xlim(0, min(ax.get_xlim()[1], 1.3 * max(share.value for share in shares.values())))
-        ax.set_xlabel(f"{measure(self.metric).title} ÷ the seasonal naive's (lower is better)")
+        ax.set_xlabel(tr("{score} ÷ the seasonal naive's (lower is better)", score=measure(self.metric).title))
         return ax
 
     @property
@@ -149,8 +155,8 @@ class BacktestLeaderboard(Result):
         for label in self._tried:
             forms = Counter(fits[label].forms.get(label, "") for fits in reversed(self.backtest.fits))
             if commonest := forms.most_common(1)[0][0]:
-                lines.append((label, commonest))
-        return pd.DataFrame(lines, columns=["Candidate", "Most often fitted as"])
+                lines.append((model_name(label), commonest))
+        return pd.DataFrame(lines, columns=[tr("Candidate"), tr("Most often fitted as")])
 
     def _failures(self) -> pd.DataFrame:
         lines = []
@@ -159,10 +165,15 @@ class BacktestLeaderboard(Result):
                 fits[label].failures[label] for fits in self.backtest.fits if label in fits[label].failures
             )
             if reasons:
-                lines.append(
-                    (label, f"{reasons.total():,} of {len(self.backtest.fits):,}", reasons.most_common(1)[0][0])
-                )
-        return pd.DataFrame(lines, columns=["Candidate", "Origins", "Not fitted to a history because"])
+                origins = tr("{some:,} of {all:,}", some=reasons.total(), all=len(self.backtest.fits))
+                lines.append((model_name(label), origins, reasons.most_common(1)[0][0]))
+        return pd.DataFrame(lines, columns=[tr("Candidate"), tr("Origins"), tr("Not fitted to a history because")])
+
+
+def _with_label(label: str) -> str:
+    """A translated name has under it the label that `forecasting.model` takes."""
+    name = model_name(label)
+    return name if name == label else annotated(name, Html(f"<code>{markup(label)}</code>"))
 
 
 def rank_backtest(backtest: Backtest, *, insist: str | None = None) -> BacktestLeaderboard:
@@ -181,7 +192,7 @@ def rank_backtest(backtest: Backtest, *, insist: str | None = None) -> BacktestL
     chosen = by_rule
     if insist is not None:
         chosen = label_named(insist, ranked)
-        reason = f"{quoted(chosen)} is chosen: forecasting.model names it."
+        reason = tr("{model} is chosen: forecasting.model names it.", model=quoted_model(chosen))
     best_first = {label: scores[label] for label in ranked}
     return BacktestLeaderboard(backtest, best_first, shares, chosen, reason, metric, by_rule)
 
@@ -190,8 +201,12 @@ def label_named(typed: str, labels: list[str]) -> str:
     by_folded = {label.casefold(): label for label in labels}
     if typed.casefold() not in by_folded:
         raise InputError(
-            f'forecasting.model is "{typed}", but no candidate has that label.{suggest(typed, labels)} '
-            "Name one of those in `candidates`, or add one of that label to it."
+            tr(
+                'forecasting.model is "{typed}", but no candidate has that label.{near} Name one of those in '
+                "`candidates`, or add one of that label to it.",
+                typed=typed,
+                near=suggest(typed, labels),
+            )
         )
     return by_folded[typed.casefold()]
 
@@ -204,29 +219,35 @@ def _choose(backtest: Backtest, outcomes: dict[str, pd.DataFrame], metric: str) 
     combinations = [label for label, one in backtest.candidates.items() if isinstance(one, Combination)]
     if not combinations:
         best = (fitted or ranked)[0]
-        return best, f"{quoted(best)} is chosen: no other candidate has a lower {title}, the baseline aside."
+        said = N_("{model} is chosen: no other candidate has a lower {title}, the baseline aside.")
+        return best, tr(said, model=quoted_model(best), title=title)
     default = combinations[0]
-    name = quoted(default)
+    name = quoted_model(default)
     if default not in fitted or outcomes[default].empty:
-        return default, f"{name} is chosen: the history is too short to tell the candidates apart."
+        return default, tr("{name} is chosen: the history is too short to tell the candidates apart.", name=name)
     challengers = fitted[: fitted.index(default)]
     if not challengers:
-        return default, f"{name} is chosen: no single model has a lower {title}, the baseline aside."
+        return default, tr(
+            "{name} is chosen: no single model has a lower {title}, the baseline aside.", name=name, title=title
+        )
 
     shares = {label: relative_error(outcomes[label], outcomes[default], metric) for label in challengers}
     has_enough = distinct_periods(outcomes[default]) >= FEWEST_PERIODS
     for label, share in shares.items():
         is_clear = has_enough and share.high < CLEAR_LEAD
         if is_clear and relative_error(outcomes[label], outcomes[default], "rmsse").value <= 1:
-            lead = percent(1 - share.value)
-            return label, f"{quoted(label)} is chosen: its error is {lead} below that of {name}, a clear lead."
+            said = N_("{model} is chosen: its error is {lead} below that of {name}, a clear lead.")
+            return label, tr(said, model=quoted_model(label), lead=percent(1 - share.value), name=name)
     best = challengers[0]
     if shares[best].value < NOTICEABLE:
-        return default, (
-            f"{name} is chosen: {quoted(best)} has {percent(1 - shares[best].value)} less error in the backtest, "
-            "but that is not clear evidence that it will again."
+        return default, tr(
+            "{name} is chosen: {model} has {lead} less error in the backtest, but that is not clear evidence that it "
+            "will again.",
+            name=name,
+            model=quoted_model(best),
+            lead=percent(1 - shares[best].value),
         )
-    return default, f"{name} is chosen: no single model does noticeably better, the baseline aside."
+    return default, tr("{name} is chosen: no single model does noticeably better, the baseline aside.", name=name)
 
 
 def _often_fell_back(backtest: Backtest, label: str) -> bool:

@@ -16,12 +16,13 @@ from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.scores import relative_error, score_forecasts
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.totals.direct import DirectForecasts, forecast_directly
-from stagebook.forecasting.totals.hierarchy import GRAND_TOTAL, Hierarchy, find_hierarchy, level_title
+from stagebook.forecasting.totals.hierarchy import GRAND_TOTAL, Hierarchy, find_hierarchy, level_name, level_title
 from stagebook.forecasting.totals.summing import Totals
 from stagebook.forecasting.traits import Traits
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.scoring.intervals import Score
 
-SERIES = "each series"
+SERIES = N_("each series")
 
 
 def direct_forecasts(trial: Backtest, label: str, most: int, jobs: int | None) -> DirectForecasts:
@@ -58,7 +59,7 @@ def total_outcome(outcome: pd.DataFrame, totals: Totals, layout: SeriesLayout) -
 
 def by_level(outcome: pd.DataFrame, summed: pd.DataFrame, hierarchy: Hierarchy) -> dict[str, pd.DataFrame]:
     """The outcome of each level's totals, and last that of the series, all in the target's own unit."""
-    levels = {level_title(level): summed[summed["series"].isin(numbers)] for level, numbers in hierarchy.levels.items()}
+    levels = {level_name(level): summed[summed["series"].isin(numbers)] for level, numbers in hierarchy.levels.items()}
     return {title: one.reset_index(drop=True) for title, one in levels.items()} | {SERIES: outcome.assign(scale=1.0)}
 
 
@@ -105,16 +106,21 @@ class ScoresByLevel(Result):
     def sentence(self) -> str:
         shares = {title: percent(self.scores[title]["relative_error"].value) for title in (GRAND_TOTAL, SERIES)}
         if self.bottom_up is None:
-            method = "Each total is the sum of its series' forecasts, which are not reconciled."
+            method = tr("Each total is the sum of its series' forecasts, which are not reconciled.")
         else:
-            method = "Every score of the sealed periods is of reconciled forecasts, unlike those of the backtest."
-        return (
-            f"In the sealed periods, the mean absolute error is {shares[GRAND_TOTAL]} of the baseline's for the grand "
-            f"total, and {shares[SERIES]} for single series. {method}"
+            method = tr("Every score of the sealed periods is of reconciled forecasts, unlike those of the backtest.")
+        errors = tr(
+            "In the sealed periods, the mean absolute error is {total} of the baseline's for the grand total, and "
+            "{series} for single series.",
+            total=shares[GRAND_TOTAL],
+            series=shares[SERIES],
         )
+        return sentences(errors, method)
 
     def evidence(self) -> list[str]:
-        return [contenders_table(self.scores, "Level")]
+        return [
+            contenders_table({level_title(name): line for name, line in self.scores.items()}, trc("totals", "Level"))
+        ]
 
     def _by_level(self, outcome: pd.DataFrame) -> dict[str, pd.DataFrame]:
         summed = self.summed if outcome is self.test else total_outcome(outcome, self.totals, self.layout)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.measures import measure
-from stagebook.display.words import names, percent, quoted
+from stagebook.display.words import model_name, names, percent
 from stagebook.forecasting.evaluation.backtesting import Backtest
-from stagebook.forecasting.recipes import Combination, blend
+from stagebook.forecasting.recipes import Combination, blend, quoted_model
 from stagebook.forecasting.scores import ENOUGH_SERIES, deciding_metric, relative_error, scaled_losses
+from stagebook.language import N_, sentences, tr
 
 WEIGHTS = np.array([0, 0.25, 0.5, 0.75, 1])
 """The error changes little between these, so a backtest could not tell finer ones apart."""
@@ -18,12 +19,12 @@ STANDARD_ERRORS = 1.0
 FEWEST_WINDOWS = 8
 """With fewer, a standard error is itself mostly chance."""
 
-JOINS = (
+JOINS = N_(
     "{member} joins {combination} with a weight of {weight}, at which the backtest's {metric} is {gain} lower. "
     "So that this choice flatters no score, each part of the backtest is scored at the weight that the others support."
 )
-STAYS_OUT = "{member} stays out of {combination}: the backtest shows no clear gain from it."
-UNTRIED = "{member} stays out of {combination}: the backtest has too few origins to show a gain from it."
+STAYS_OUT = N_("{member} stays out of {combination}: the backtest shows no clear gain from it.")
+UNTRIED = N_("{member} stays out of {combination}: the backtest has too few origins to show a gain from it.")
 
 
 def weigh_members(trial: Backtest) -> tuple[Backtest, list[str]]:
@@ -41,11 +42,11 @@ def weigh_members(trial: Backtest) -> tuple[Backtest, list[str]]:
 
 def _weigh(trial: Backtest, label: str, member: str) -> tuple[Backtest, float, str]:
     """Series are the independent units if there are enough, and otherwise windows."""
-    words = {"member": quoted(member), "combination": quoted(label)}
+    words = {"member": quoted_model(member), "combination": quoted_model(label)}
     if not any(member in fits[member].forms for fits in trial.fits):
         return trial, 0, ""  # the leaderboard says why
     if len(trial.windows) < FEWEST_WINDOWS:
-        return trial, 0, UNTRIED.format(**words)
+        return trial, 0, tr(UNTRIED, **words)
 
     def at(weights: np.ndarray) -> Backtest:
         pairs = zip(trial.fits, np.broadcast_to(weights, len(trial.fits)), strict=True)
@@ -65,10 +66,10 @@ def _weigh(trial: Backtest, label: str, member: str) -> tuple[Backtest, float, s
     without = pd.Series([supported_step(np.delete(table, row, axis=0)) for row in range(len(table))], by_unit.index)
     trial = at(WEIGHTS[windows.join(without.rename("step"), on=unit)["step"].fillna(best).astype(int)])
     if not best:
-        return trial, 0, STAYS_OUT.format(**words)
+        return trial, 0, tr(STAYS_OUT, **words)
     gain = 1 - relative_error(outcomes[best], outcomes[0], metric).value
     figures = {"weight": percent(WEIGHTS[best]), "metric": measure(metric).title, "gain": percent(gain)}
-    return trial, float(WEIGHTS[best]), JOINS.format(**words, **figures)
+    return trial, float(WEIGHTS[best]), tr(JOINS, **words, **figures)
 
 
 def supported_step(losses: np.ndarray) -> int:
@@ -95,15 +96,15 @@ def describe_members(trial: Backtest, label: str) -> list[str]:
         return []
     lineups = _lineups(trial, candidate)
     if len(lineups) == 1:
-        templates = {lineups[0]: "It averages {members}." if len(lineups[0]) > 1 else "It uses {members}."}
+        templates = {lineups[0]: N_("It averages {members}.") if len(lineups[0]) > 1 else N_("It uses {members}.")}
     else:
         templates = {
-            tuple(candidate.if_sparse): "A sparse series, or a count at a steady rate, gets {members}.",
-            tuple(candidate.if_intraday): "A series with two weeks of hours or minutes gets {members}.",
-            (*candidate.members, *candidate.if_seasonal): "A series with three seasons gets the mean of {members}.",
-            tuple(candidate.members): "An ordinary series gets the mean of {members}.",
+            tuple(candidate.if_sparse): N_("A sparse series, or a count at a steady rate, gets {members}."),
+            tuple(candidate.if_intraday): N_("A series with two weeks of hours or minutes gets {members}."),
+            (*candidate.members, *candidate.if_seasonal): N_("A series with three seasons gets the mean of {members}."),
+            tuple(candidate.members): N_("An ordinary series gets the mean of {members}."),
         }
-    return [" ".join(templates[lineup].format(members=names(lineup, 12)) for lineup in lineups)]
+    return [sentences(*(tr(templates[lineup], members=names(map(model_name, lineup), 12)) for lineup in lineups))]
 
 
 def _lineups(trial: Backtest, combination: Combination) -> list[tuple[str, ...]]:

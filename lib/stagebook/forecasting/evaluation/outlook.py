@@ -11,9 +11,16 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, gallery_of, panel, picture
-from stagebook.display.labels import shorten
-from stagebook.display.words import count, listing, names, number, percent, quoted
-from stagebook.forecasting.charts import FAN_THUMBNAIL, WIDE, cut_off_spikes, draw_fan, legend_above
+from stagebook.display.words import count, digits_apart, listing, model_name, names, number, numbers, percent, quoted
+from stagebook.forecasting.charts import (
+    FAN_THUMBNAIL,
+    WIDE,
+    cut_off_spikes,
+    draw_fan,
+    label_values,
+    legend_above,
+    thumbnail_titles,
+)
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.backtesting import fit_all
 from stagebook.forecasting.exploration.checks import name_series
@@ -22,8 +29,9 @@ from stagebook.forecasting.quantiles import Distribution, widen
 from stagebook.forecasting.recipes import BASELINE, CandidateFit, ForecastCandidates
 from stagebook.forecasting.series import TimeSeries, briefest_scaled
 from stagebook.forecasting.totals.direct import TotalsPlan, forecast_directly
-from stagebook.forecasting.totals.hierarchy import Hierarchy, find_hierarchy, grand_total, level_title
+from stagebook.forecasting.totals.hierarchy import Hierarchy, find_hierarchy, grand_total, level_name, level_title
 from stagebook.forecasting.totals.summing import Totals
+from stagebook.language import N_, sentences, tr, trc
 
 MOST_PANELS = 6
 FEWEST_AVERAGED = 12
@@ -32,26 +40,42 @@ SAME = 0.005
 """A smaller change would be written as less than 1%."""
 MOST_FILLED = 0.01
 """A larger interpolated share of the past could move a comparison with it by a whole percent."""
-BORROWED_SEASON = (
+BORROWED_SEASON = N_(
     "{series} borrowed a season from the others, as far as those agree. "
     "Each one's own history is too short for it, or shows it less precisely."
 )
-BORROWED_EFFECT = "{series} borrowed a regressor's effect, which the other series show better, as far as those agree."
-TOTAL_INTERVAL = (
+BORROWED_EFFECT = N_(
+    "{series} borrowed a regressor's effect, which the other series show better, as far as those agree."
+)
+TOTAL_INTERVAL = N_(
     "A total's interval is not the sum of its series' intervals. It follows from how far their errors move together, "
     "as their past errors and a forecast of the total's own history show."
 )
-DELIVERED = "The delivered forecast has {totals} too, in rows whose key is “(all)”. The levels are: {levels}."
-ENDED = "{series} ended early. Such a series counts in a total only in the periods that its own forecast reaches."
-ENDED_UNPLANNED = "Where a series that ended early has no coming value of a regressor, it gets the recent mean."
-IN_ALL = "{subject} is forecast at {amount} in all over the next {periods}{growth}."
-ON_AVERAGE = "{subject} is forecast at {amount} on average over the next {periods}{growth}."
-FIRST_PERIOD = "The first {noun}, {period}, is forecast at {first}."
-SUM = "That sums to {amount}."
-ONLY_PERIOD = "{subject} is forecast at {first} for {period}."
-ALL_ASSUMED = "That is with {regressors} at the recent mean, where the table has no coming value."
-SOME_ASSUMED = "{share} of the series' periods lack a coming value of {regressors}, and take the recent mean."
-FAN_ALT = "The forecast, with its 80% and 95% intervals"
+DELIVERED = N_("The delivered forecast has {totals} too, in rows whose key is “(all)”. The levels are: {levels}.")
+ENDED = N_("{series} ended early. Such a series counts in a total only in the periods that its own forecast reaches.")
+ENDED_UNPLANNED = N_("Where a series that ended early has no coming value of a regressor, it gets the recent mean.")
+IN_ALL = {
+    None: N_("{subject} is forecast at {amount} in all over the next {periods}."),
+    0: N_("{subject} is forecast at {amount} in all over the next {periods}, the same as the last {steps:,}."),
+    1: N_("{subject} is forecast at {amount} in all over the next {periods}, {growth} above the last {steps:,}."),
+    -1: N_("{subject} is forecast at {amount} in all over the next {periods}, {growth} below the last {steps:,}."),
+}
+ON_AVERAGE = {
+    None: N_("{subject} is forecast at {amount} on average over the next {periods}."),
+    0: N_("{subject} is forecast at {amount} on average over the next {periods}, the same as the last {steps:,}."),
+    1: N_("{subject} is forecast at {amount} on average over the next {periods}, {growth} above the last {steps:,}."),
+    -1: N_("{subject} is forecast at {amount} on average over the next {periods}, {growth} below the last {steps:,}."),
+}
+"""By the sign of the growth, if that is known."""
+PICTURE_SIZE = (7.5, 3.2)
+PICTURE_TYPE = 12
+"""A phone shows the front page's figure at half its size."""
+FIRST_PERIOD = N_("The first {noun}, {period}, is forecast at {first}.")
+SUM = N_("That sums to {amount}.")
+ONLY_PERIOD = N_("{subject} is forecast at {first} for {period}.")
+ALL_ASSUMED = N_("That is with {regressors} at the recent mean, where the table has no coming value.")
+SOME_ASSUMED = N_("{share} of the series' periods lack a coming value of {regressors}, and take the recent mean.")
+FAN_ALT = N_("The forecast, with its 80% and 95% intervals")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,10 +107,10 @@ class Outlook(Result):
             return self.series[0], self._fans[:, 0]
         counted = len(self.totals.series)
         if counted < len(self.series):
-            return self._total(0, f"the total of {counted:,} up-to-date series")
+            return self._total(0, tr("the total of {counted:,} up-to-date series", counted=counted))
         if len({one.end for one in self.series}) > 1:  # how many count depends on the period
-            return self._total(0, "the grand total")
-        return self._total(0, f"the total of {counted:,} series")
+            return self._total(0, tr("the grand total"))
+        return self._total(0, tr("the total of {counted:,} series", counted=counted))
 
     @cached_property
     def _summed(self) -> tuple[Hierarchy, list[TimeSeries], np.ndarray]:
@@ -115,7 +139,7 @@ class Outlook(Result):
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`: the headline forecast."""
         history, paths = self.headline
-        periods = [history.layout.axis.label(history.end + step) for step in range(paths.shape[1])]
+        periods = [history.layout.axis.code(history.end + step) for step in range(paths.shape[1])]
         rounded = [[float(f"{value:.8g}") for value in path] for path in paths]
         return {"periods": periods} | dict(zip(("prediction", "low", "high"), rounded, strict=True))
 
@@ -124,25 +148,35 @@ class Outlook(Result):
         history, (mean, low, high) = self.headline
         layout = history.layout
         target = quoted(layout.columns.target)
+        first, least, most = numbers([mean[0], low[0], high[0]])
+        subject = tr("{target}, as {total},", target=target, total=history.label) if len(self.series) > 1 else target
         words = {
-            "subject": f"{target}, as {history.label}," if len(self.series) > 1 else target,
-            "noun": layout.axis.counted_noun,
+            "subject": subject,
+            "noun": trc("period", layout.axis.counted_noun),
             "period": layout.axis.label(history.end),
-            "first": f"{number(mean[0])} ({number(low[0])} to {number(high[0])})",
+            "first": trc("forecast", "{value} ({low} to {high})", value=first, low=least, high=most),
         }
         if len(mean) == 1:
-            return [ONLY_PERIOD.format(**words), *self._describe_assumed()]
+            return [tr(ONLY_PERIOD, **words), *self._describe_assumed()]
         hours = layout.axis.occurrences(history.end + np.arange(len(mean)))  # the clocks may skip or repeat one
-        template, amount = (IN_ALL, mean @ hours) if self._adds_up else (ON_AVERAGE, mean.mean())
-        growth = _describe_growth(history, mean) if self._is_recorded(history.end - len(mean)) else ""
-        whole = template.format(amount=number(amount), periods=layout.periods(len(mean)), growth=growth, **words)
+        templates, amount = (IN_ALL, mean @ hours) if self._adds_up else (ON_AVERAGE, mean.mean())
+        growth = _growth(history, mean) if self._is_recorded(history.end - len(mean)) else None
+        sign = None if growth is None else int(np.sign(growth)) * (abs(growth) >= SAME)
+        whole = tr(
+            templates[sign],
+            amount=number(amount, digits_apart([mean[0], low[0], high[0]])),
+            periods=layout.periods(len(mean)),
+            growth=percent(abs(growth or 0)),
+            steps=len(mean),
+            **words,
+        )
         are_counts = all(np.isfinite(fit.traits.unit) and fit.floor == 0 for fit in self.fits)
         may_add_up = are_counts and not self._adds_up and layout.combine != "last"
-        summed = [SUM.format(amount=number(mean @ hours))] if may_add_up else []
-        return [whole, *summed, FIRST_PERIOD.format(**words), *self._describe_assumed()]
+        summed = [tr(SUM, amount=number(mean @ hours))] if may_add_up else []
+        return [whole, *summed, tr(FIRST_PERIOD, **words), *self._describe_assumed()]
 
     def sentence(self) -> str:
-        return " ".join(self.sentences())
+        return sentences(*self.sentences())
 
     @property
     def _adds_up(self) -> bool:
@@ -172,65 +206,87 @@ class Outlook(Result):
             return []
         template = ALL_ASSUMED if is_assumed[is_counted].all() else SOME_ASSUMED
         share = percent(is_assumed[is_counted].mean())
-        return [template.format(regressors=names(predictor.layout.columns.regressors), share=share)]
+        return [tr(template, regressors=names(predictor.layout.columns.regressors), share=share)]
 
     def evidence(self) -> list[str]:
-        ax = self.plot(panel(FAN_ALT, WIDE))
+        ax = self.plot(panel(tr(FAN_ALT), WIDE))
         legend_above(ax)
-        lines = pd.DataFrame(self.to_dict()).set_axis(["Period", "Forecast", "Low", "High"], axis="columns")
-        shown: list[str] = [gallery([ax]), fold("The forecast, period by period", table(lines, most=60))]
+        shown: list[str] = [gallery([ax]), fold(tr("The forecast, period by period"), self._table())]
         if len(self.series) > 1:
             largest = sorted(range(len(self.series)), key=lambda index: -self.series[index].volume)[:MOST_PANELS]
-            shown += [TOTAL_INTERVAL, *self._describe_totals(), "These are the largest series."]
-            shown.append(gallery_of(lambda index: _thumbnail(self.series[index], self._fans[:, index]), largest))
+            shown += [tr(TOTAL_INTERVAL), *self._describe_totals(), tr("These are the largest series.")]
+            shown.append(_thumbnails([(self.series[index], self._fans[:, index]) for index in largest]))
         else:
-            forms = list(self.fits[0].forms.items())
-            forms += [(label, f"left out, because {reason}") for label, reason in self.fits[0].failures.items()]
-            shown.append(fold("What was fitted", table(pd.DataFrame(forms, columns=["Model", "Form"]))))
+            failures = self.fits[0].failures.items()
+            forms = self.fits[0].forms | {
+                label: tr("left out, because {reason}", reason=why) for label, why in failures
+            }
+            lines = pd.DataFrame({tr("Model"): map(model_name, forms), trc("model's", "Form"): forms.values()})
+            shown.append(fold(tr("What was fitted"), table(lines)))
         if np.isnan(self.predictor.planned[self.predictor.starts < self.predictor.starts.max()]).any():
-            shown.append(ENDED_UNPLANNED)
+            shown.append(tr(ENDED_UNPLANNED))
         fitted = zip(self.series, self.fits, strict=True)
         if fell_back := [one for one, fit in fitted if fit.failures and BASELINE in fit.forms]:
             shown.append(
-                f"{name_series(fell_back, self.series)} got the baseline's forecast, as the model could not be fitted."
+                tr(
+                    "{series} got the baseline's forecast, as the model could not be fitted.",
+                    series=name_series(fell_back, self.series),
+                )
             )
         if borrowers := [one for one, fit in zip(self.series, self.fits, strict=True) if fit.borrowed.season]:
-            shown.append(BORROWED_SEASON.format(series=name_series(borrowers, self.series)))
+            shown.append(tr(BORROWED_SEASON, series=name_series(borrowers, self.series)))
         if borrowers := [one for one, fit in zip(self.series, self.fits, strict=True) if fit.borrowed.effect]:
-            shown.append(BORROWED_EFFECT.format(series=name_series(borrowers, self.series)))
+            shown.append(tr(BORROWED_EFFECT, series=name_series(borrowers, self.series)))
         return shown
 
     def plot(self, ax: Axes | None = None, *, ticks: int = 8) -> Axes:
         history, fan = self._headline_fan
-        ax = canvas(ax, FAN_ALT, WIDE)
-        ax.set_ylabel(shorten(history.layout.columns.target, 24))
+        ax = canvas(ax, tr(FAN_ALT), WIDE)
+        label_values(ax, history.layout.columns.target)
         return cut_off_spikes(draw_fan(ax, history, fan, ticks=ticks), fan)
 
     def picture(self) -> dict[str, str]:
         """A fan chart for the front page."""
-        ax = self.plot(panel(f"A fan chart. {self.sentence()}", (4.2, 3.8)), ticks=6)
-        ax.set_xlabel("Shaded: the 80% and 95% intervals", fontsize=8.5)
-        title = "What is the forecast of the total?" if len(self.series) > 1 else "What is the forecast?"
+        ax = self.plot(panel(sentences(tr("A fan chart."), self.sentence()), PICTURE_SIZE), ticks=7)
+        legend_above(ax, fontsize=PICTURE_TYPE)
+        ax.tick_params(labelsize=PICTURE_TYPE)
+        for text in (ax.yaxis.label, ax.xaxis.get_offset_text(), *ax.texts):
+            text.set_fontsize(PICTURE_TYPE)
+        title = tr("What is the forecast of the total?") if len(self.series) > 1 else tr("What is the forecast?")
         return {"title": title, "html": str(picture(ax.figure))}
+
+    def _table(self) -> str:
+        """With the digits that tell a forecast from the ends of its interval."""
+        history, paths = self.headline
+        titles = [trc("forecast", "Forecast"), trc("forecast", "Low"), trc("forecast", "High")]
+        periods = [history.layout.axis.label(history.end + step) for step in range(paths.shape[1])]
+        lines = pd.DataFrame(paths.T, pd.Index(periods, name=trc("forecast", "Period")), titles)
+        digits = digits_apart(paths[:, 0])
+        return table(lines, dict.fromkeys(titles, lambda value: number(value, digits)), most=60)
 
     def _describe_totals(self) -> list[str]:
         if self.predictor.totals is None:
             return []
         hierarchy, _, (means, *_) = self._summed
-        levels = listing(map(level_title, hierarchy.levels), 8)
-        shown: list[str] = [DELIVERED.format(totals=count(len(hierarchy.totals), "total"), levels=levels)]
+        levels = listing((level_title(level_name(level)) for level in hierarchy.levels), 8)
+        shown: list[str] = [tr(DELIVERED, totals=count(len(hierarchy.totals), "total"), levels=levels)]
         if ended := [one for one in self.series if one.end < self.predictor.totals.origin]:
-            shown.append(ENDED.format(series=name_series(ended, self.series)))
+            shown.append(tr(ENDED, series=name_series(ended, self.series)))
         sizes = abs(means).sum(axis=1)
         largest = [number for number in np.argsort(-sizes, kind="stable") if number and np.isfinite(sizes[number])]
         if subtotals := [self._total(number, hierarchy.label(number)) for number in largest[:MOST_PANELS]]:
-            shown += ["These are the largest subtotals.", gallery_of(lambda total: _thumbnail(*total), subtotals)]
+            shown += [tr("These are the largest subtotals."), _thumbnails(subtotals)]
         return shown
 
 
-def _thumbnail(series: TimeSeries, fan: np.ndarray) -> Axes:
-    ax = panel(f"The forecast of {series.title}", FAN_THUMBNAIL)
-    ax.set_title(shorten(series.label, 26))
+def _thumbnails(fans: Sequence[tuple[TimeSeries, np.ndarray]]) -> str:
+    titles = thumbnail_titles(series.label for series, _ in fans)
+    return gallery_of(lambda at: _thumbnail(*fans[at], titles[at]), range(len(fans)))
+
+
+def _thumbnail(series: TimeSeries, fan: np.ndarray, title: str) -> Axes:
+    ax = panel(tr("The forecast of {series}", series=series.title), FAN_THUMBNAIL)
+    ax.set_title(title)
     return draw_fan(ax, series, fan, ticks=4)
 
 
@@ -291,8 +347,8 @@ def _live_total(series: Sequence[TimeSeries], fits: Sequence[CandidateFit], reci
     return forecast_directly(hierarchy, live, live_fits, recipe).totals
 
 
-def _describe_growth(history: TimeSeries, mean: np.ndarray) -> str:
-    """A clause that sets the horizon against as many periods before it. Empty where a percentage would mean nothing.
+def _growth(history: TimeSeries, mean: np.ndarray) -> float | None:
+    """Of the horizon over as many periods before it. None where a percentage would mean nothing.
 
     Where days or hours are skipped, only whole weeks are sure to hold the same ones.
     """
@@ -300,10 +356,5 @@ def _describe_growth(history: TimeSeries, mean: np.ndarray) -> str:
     before = history.values[-steps:]
     is_comparable = len(before) == steps and np.isfinite(before).all() and before.min() >= 0 and before.sum() > 0
     if not is_comparable or steps % len(history.layout.axis.slots):
-        return ""
-    growth = mean.sum() / before.sum() - 1
-    if abs(growth) < SAME:
-        return f", the same as the last {steps:,}"
-    if growth > 0:
-        return f", {percent(growth)} above the last {steps:,}"
-    return f", {percent(-growth)} below the last {steps:,}"
+        return None
+    return float(mean.sum() / before.sum() - 1)

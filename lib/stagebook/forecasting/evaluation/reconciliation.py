@@ -16,6 +16,8 @@ from stagebook.forecasting.evaluation.levels import SERIES, by_level, direct_for
 from stagebook.forecasting.recipes import ForecastCandidates
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.settings import BUDGETS
+from stagebook.forecasting.totals.hierarchy import level_title
+from stagebook.language import N_, tr, trc
 
 FEWEST_ORIGINS = 3
 """Fewer give no useful standard error. So many passes over the series cost about what the candidates' backtest did."""
@@ -24,17 +26,20 @@ MOST_MARGIN = 0.05
 """The gain must exceed its standard error, held between these, as when one model is to replace a simpler one."""
 BOTTOM_UP, RECONCILED = "bottom-up", "reconciled"
 
-CHOSEN = "Reconciliation is chosen: it has {gain} less error than plain sums, on average over the levels."
-HARMS_SERIES = (
+CHOSEN = N_("Reconciliation is chosen: it has {gain} less error than plain sums, on average over the levels.")
+HARMS_SERIES = N_(
     "Bottom-up is chosen: reconciliation has {gain} less error on average over the levels, but {harm} more in single "
     "series."
 )
-TOO_SMALL = (
+TOO_SMALL = N_(
     "Bottom-up is chosen: reconciliation has {gain} less error on average over the levels, and needs over {margin}."
 )
-NO_GAIN = "Bottom-up is chosen: reconciliation has no less error, on average over the levels."
-INSISTED = "{method} is chosen: the notebook says so."
-TOO_SHORT = "Bottom-up is chosen: the series share too short a history to try reconciliation."
+NO_GAIN = N_("Bottom-up is chosen: reconciliation has no less error, on average over the levels.")
+INSISTED = {
+    True: N_("Reconciliation is chosen: the notebook says so."),
+    False: N_("Bottom-up is chosen: the notebook says so."),
+}
+TOO_SHORT = N_("Bottom-up is chosen: the series share too short a history to try reconciliation.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,24 +86,33 @@ class Reconciliation(Result):
 
     def sentence(self) -> str:
         if self.insisted is not None:
-            return INSISTED.format(method="Reconciliation" if self.insisted else "Bottom-up")
+            return tr(INSISTED[self.insisted])
         if len(self.origins) < FEWEST_ORIGINS:
-            return TOO_SHORT
+            return tr(TOO_SHORT)
         if self.gain <= 0:
-            return NO_GAIN
+            return tr(NO_GAIN)
         template = CHOSEN if self.is_chosen else TOO_SMALL if self.gain <= self.margin else HARMS_SERIES
-        return template.format(gain=percent(self.gain, 1), margin=percent(self.margin, 1), harm=percent(self.harm, 1))
+        return tr(template, gain=percent(self.gain, 1), margin=percent(self.margin, 1), harm=percent(self.harm, 1))
 
     def evidence(self) -> list[str]:
         if len(self.origins) < FEWEST_ORIGINS:
             return []
-        titles = {BOTTOM_UP: "RMSE, bottom-up", RECONCILED: "RMSE, reconciled", "ratio": "Reconciled ÷ bottom-up"}
-        lines = self.to_frame().rename(columns=titles).rename_axis("Level")
+        titles = {
+            BOTTOM_UP: tr("RMSE, bottom-up"),
+            RECONCILED: tr("RMSE, reconciled"),
+            "ratio": tr("Reconciled ÷ bottom-up"),
+        }
+        lines = self.to_frame().rename(index=level_title, columns=titles).rename_axis(trc("totals", "Level"))
         origins = count(len(self.origins), "origin")
         if self.tried < self.series:
-            scope = f"From {origins}, in {self.tried:,} of the {self.series:,} series and in the totals of those."
+            scope = tr(
+                "From {origins}, in {tried:,} of the {series:,} series and in the totals of those.",
+                origins=origins,
+                tried=self.tried,
+                series=self.series,
+            )
         else:
-            scope = f"From {origins}, in all {self.series:,} series."
+            scope = tr("From {origins}, in all {series:,} series.", origins=origins, series=self.series)
         return [table(lines, {titles["ratio"]: lambda ratio: percent(ratio, 1)}), scope]
 
 

@@ -19,6 +19,7 @@ from stagebook.forecasting.exploration.identification import draw_lags
 from stagebook.forecasting.exploration.stationarity import FEWEST_TESTED
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.series import TimeSeries
+from stagebook.language import sentences, tr
 
 PLAIN_LAGS = 10
 RESIDUALS_PER_LAG = 5
@@ -53,22 +54,24 @@ class ResidualDiagnostics(Result):
         rejected = self._rejected
         if len(rejected) < 2:
             return self._focus_sentence()
-        return (
-            f"The test finds a pattern in {percent(rejected.mean())} of the {len(rejected):,} series tested; chance "
-            f"would give 5%. {self._focus_sentence()}"
+        found = tr(
+            "The test finds a pattern in {share} of the {series:,} series tested; chance would give 5%.",
+            share=percent(rejected.mean()),
+            series=len(rejected),
         )
+        return sentences(found, self._focus_sentence())
 
     def evidence(self) -> list[str]:
         lags, p = self.tests[self.focus.label]
         if math.isnan(p):
             return []
         times = self.focus.times[-len(self.residuals) :]
-        course = panel("The one-step errors over time", SMALL)
+        course = panel(tr("The one-step errors over time"), SMALL)
         draw_line(course, times, self.residuals, linewidth=0.8)
-        course.set_title("One-step errors")
+        course.set_title(tr("One-step errors"))
         format_axes(course, times, ticks=6)
         band = NORMAL_95 / np.isfinite(self.residuals).sum() ** 0.5
-        correlogram = draw_lags(panel("The errors' ACF", SMALL), _acf(self.residuals, lags), band, "Their ACF")
+        correlogram = draw_lags(panel(tr("The errors' ACF"), SMALL), _acf(self.residuals, lags), band, tr("Their ACF"))
         return [gallery([course, correlogram])]
 
     @property
@@ -80,18 +83,30 @@ class ResidualDiagnostics(Result):
         lags, p = self.tests[self.focus.label]
         title = self.focus.title
         if math.isnan(p):
-            return f"{title} has too few errors that vary to be tested."
+            return tr("{title} has too few errors that vary to be tested.", title=title)
         if p < 0.05:
-            return (
-                f"The errors for {title} still hold a pattern, so the next few periods might be forecast better "
-                f"(Ljung-Box over {lags} lags, p-value {p_value(p)})."
+            return tr(
+                "The errors for {title} still hold a pattern, so the next few periods might be forecast better "
+                "(Ljung-Box over {lags} lags, p-value {p}).",
+                title=title,
+                lags=lags,
+                p=p_value(p),
             )
         if (size := int(np.isfinite(self.residuals).sum())) < FEWEST_TO_CLEAR:
-            return (
-                f"The {size} errors for {title} are too few to tell whether a pattern is left "
-                f"(Ljung-Box over {lags} lags, p-value {p_value(p)})."
+            return tr(
+                "The {size} errors for {title} are too few to tell whether a pattern is left (Ljung-Box over {lags} "
+                "lags, p-value {p}).",
+                size=size,
+                title=title,
+                lags=lags,
+                p=p_value(p),
             )
-        return f"The errors for {title} look like noise (Ljung-Box over {lags} lags, p-value {p_value(p)})."
+        return tr(
+            "The errors for {title} look like noise (Ljung-Box over {lags} lags, p-value {p}).",
+            title=title,
+            lags=lags,
+            p=p_value(p),
+        )
 
 
 def diagnose_residuals(backtest: Backtest, label: str, focus: TimeSeries) -> ResidualDiagnostics:

@@ -29,6 +29,7 @@ from stagebook.forecasting.scores import (
     subsample_bounds,
 )
 from stagebook.forecasting.settings import BUDGETS
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.pairing import Lead, Pairing, Run, either_way
@@ -187,33 +188,43 @@ def pair_forecasts(first: Run, second: Run) -> Pairing:
     """For `compare`: pairs the forecasts that two studies made of the same periods from the same origins."""
     one, other = first.read("replayed"), second.read("replayed")
     if one is None or other is None:
-        return Pairing(obstacle="The studies do not both keep their backtest's forecasts. Run `report` on each again.")
+        return Pairing(
+            obstacle=tr("The studies do not both keep their backtest's forecasts. Run `report` on each again.")
+        )
     both = other.merge(one[[*KEYS, "actual", "prediction", "sealed"]], on=KEYS, suffixes=("", " first"))
     is_sealed_alike = (both["sealed"] & both["sealed first"]).any()
     are_values_alike = np.allclose(both["actual"], both["actual first"], atol=0)
     if not (is_sealed_alike and are_values_alike) and not first.numbers_rows_like(second):
         return Pairing(
-            obstacle="The forecasts were tested on different periods or values, so neither can be called better. "
-            "`monitor` scores the earlier one against what has happened since."
+            obstacle=tr(
+                "The forecasts were tested on different periods or values, so neither can be called better. `monitor` "
+                "scores the earlier one against what has happened since."
+            )
         )
     if not are_values_alike:
-        return Pairing(obstacle="The studies forecast different values, so neither can be called better.")
+        return Pairing(obstacle=tr("The studies forecast different values, so neither can be called better."))
     if not is_sealed_alike:
         return Pairing(
-            obstacle="The studies do not forecast the same sealed periods from the same origin, so neither can be "
-            "called better. Give both the same table, frequency and horizon."
+            obstacle=tr(
+                "The studies do not forecast the same sealed periods from the same origin, so neither can be called "
+                "better. Give both the same table, frequency and horizon."
+            )
         )
     skill = Skill(both, "prediction first")
     ratio = skill.ratio
     if math.isnan(ratio.value):
-        return Pairing(obstacle="The series that the studies share never vary, so their errors cannot be scaled.")
+        return Pairing(obstacle=tr("The series that the studies share never vary, so their errors cannot be scaled."))
     if math.isnan(ratio.low):
-        template = "There the error of {second} is {ratio} of that of {first}, in too few stretches for an interval."
+        template = N_(
+            "There the error of {second} is {ratio} of that of {first}, in too few stretches for an interval."
+        )
     else:
-        template = "There the error of {second} is {ratio} of that of {first} ({low} to {high})."
-    figures = template.format(first=quoted(first.name), second=quoted(second.name), **written_ratio(ratio))
+        template = N_("There the error of {second} is {ratio} of that of {first} ({low} to {high}).")
+    figures = tr(template, first=quoted(first.name), second=quoted(second.name), **written_ratio(ratio))
     score = measure(skill.metric).title
-    lead = Lead(score, either_way(skill.lead, LEAST_GAIN), f"{figures} {WHY_SQUARES}" if skill.by_squares else figures)
+    lead = Lead(
+        score, either_way(skill.lead, LEAST_GAIN), sentences(figures, tr(WHY_SQUARES) if skill.by_squares else "")
+    )
     return Pairing(count(skill.periods, "backtest or sealed period", "backtest and sealed periods"), [lead])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
-from stagebook.display.labels import shorten
+from stagebook.display.labels import wrapped
 from stagebook.display.words import count, listing, names, percent
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis, runs_of
@@ -18,21 +18,22 @@ from stagebook.forecasting.charts import WIDE, draw_line, format_axes
 from stagebook.forecasting.outages import find_outages
 from stagebook.forecasting.prepared import FEW_SERIES, find_spikes
 from stagebook.forecasting.series import TimeSeries
+from stagebook.language import N_, sentences, tr
 
 SHORT_HISTORY = 10
 """Under this many periods, exponential smoothing gets no trend and Holt-Winters is not fitted."""
 MOST_DATES = 4
-MISSING_IN_ONE = "{series} had no value for {periods} ({share} of its training periods), now interpolated."
-MISSING_IN_SEVERAL = (
+MISSING_IN_ONE = N_("{series} had no value for {periods} ({share} of its training periods), now interpolated.")
+MISSING_IN_SEVERAL = N_(
     "{series} lacked {values} in all before the sealed periods ({share} of their training periods), now interpolated."
 )
-SPIKES_IN_ONE = "{series} had {values} far from those around, left out of the fit: {periods}."
-SPIKES_IN_SEVERAL = "{series} had {values} in all far from those around, left out of the fit: {periods}."
-SEALED_OUTAGES = "{series} had {values} of zero in the sealed periods, left out of the final fit: {periods}."
-SHORT_FOR_SEASON = (
+SPIKES_IN_ONE = N_("{series} had {values} far from those around, left out of the fit: {periods}.")
+SPIKES_IN_SEVERAL = N_("{series} had {values} in all far from those around, left out of the fit: {periods}.")
+SEALED_OUTAGES = N_("{series} had {values} of zero in the sealed periods, left out of the final fit: {periods}.")
+SHORT_FOR_SEASON = N_(
     "{series} had fewer than {periods} to learn from, the two rounds that it takes to be sure of a season."
 )
-SHORT_FOR_HORIZON = "{series} had fewer than {periods} to learn from, which is twice forecasting.horizon."
+SHORT_FOR_HORIZON = N_("{series} had fewer than {periods} to learn from, which is twice forecasting.horizon.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,17 +59,18 @@ class MissingPeriods(Result):
         )
 
     def sentence(self) -> str:
-        return self.check.findings[0].message if any(self.counts) else "No training period is missing."
+        return self.check.findings[0].message if any(self.counts) else tr("No training period is missing.")
 
     def evidence(self) -> list[str]:
         if not any(self.counts):
             return []
         worst = self.series[int(np.argmax(self.counts))]
         is_missing = worst.is_missing
-        ax = panel(f"{worst.title}, with its filled gaps marked", WIDE)
+        ax = panel(tr("{series}, with its filled gaps marked", series=worst.title), WIDE)
         draw_line(ax, worst.times, worst.values)
         ax.scatter(worst.times[is_missing], worst.filled()[is_missing], s=10, color=theme.CONTRAST, zorder=3)
-        ax.set_title(f"Filled values in {shorten(worst.label)}, which has the most" if worst.label else "Filled values")
+        title = tr("Filled values in {series}, which has the most", series=worst.label)
+        ax.set_title(wrapped([title], 56, 3)[0] if worst.label else tr("Filled values"))
         return [gallery([format_axes(ax, worst.times)])]
 
 
@@ -76,7 +78,7 @@ def check_series(series: Sequence[TimeSeries]) -> list[Check]:
     """Short, constant and sparse series, and spikes."""
     layout = series[0].layout
     needs = [
-        (SHORT_HISTORY, "{series} had fewer than {periods} to learn from."),
+        (SHORT_HISTORY, N_("{series} had fewer than {periods} to learn from.")),
         (2 * layout.first_season, SHORT_FOR_SEASON),
         (2 * layout.horizon, SHORT_FOR_HORIZON),
     ]
@@ -93,13 +95,13 @@ def check_series(series: Sequence[TimeSeries]) -> list[Check]:
             "constant_series",
             series,
             lambda one: len(one) > 1 and np.nanmin(one.values) == np.nanmax(one.values),
-            "{series} never changed in the training periods.",
+            N_("{series} never changed in the training periods."),
         ),
         _check(
             "intermittent_series",
             series,
             lambda one: one.traits.is_sparse,
-            "{series} had many periods with no demand.",
+            N_("{series} had many periods with no demand."),
         ),
         check_spikes(series),
     ]
@@ -158,7 +160,7 @@ def check_ends(series: Sequence[TimeSeries]) -> Check:
         "ended_series",
         series,
         lambda one: one.end < end,
-        "{series} ended before {last}. Each is forecast from its own end.",
+        N_("{series} ended before {last}. Each is forecast from its own end."),
         last=series[0].layout.axis.label(end - 1),
     )
 
@@ -170,7 +172,7 @@ def check_stops(series: Sequence[TimeSeries]) -> Check:
         "stopped_series",
         series,
         lambda one: one.traits.stopped,
-        "{series} had next to no demand in the last {periods} or more, beyond chance and any earlier pause.",
+        N_("{series} had next to no demand in the last {periods} or more, beyond chance and any earlier pause."),
         periods=series[0].layout.periods(int(shortest)),
     )
 
@@ -178,22 +180,29 @@ def check_stops(series: Sequence[TimeSeries]) -> Check:
 def describe_signs(series: Sequence[TimeSeries]) -> str:
     """What the series' signs allow, in words."""
     if not_positive := [one for one in series if np.nanmin(one.values) <= 0]:
-        forms = (
-            f"{name_series(not_positive, series)} can only be additive: there are zeros or negative values, which "
-            "rule out logarithms and multiplicative seasons."
+        forms = tr(
+            "{series} can only be additive: there are zeros or negative values, which rule out logarithms and "
+            "multiplicative seasons.",
+            series=name_series(not_positive, series),
         )
     else:
-        forms = "All values are positive, so logarithms and multiplicative seasons are possible."
+        forms = tr("All values are positive, so logarithms and multiplicative seasons are possible.")
     if negative := [one for one in series if np.nanmin(one.values) < 0]:
-        return f"{forms} {name_series(negative, series)} had negative values, and may get a negative forecast."
-    return f"{forms} No training value is negative, and a series that never is gets no negative forecast."
+        series = name_series(negative, series)
+        return sentences(forms, tr("{series} had negative values, and may get a negative forecast.", series=series))
+    return sentences(forms, tr("No training value is negative, and a series that never is gets no negative forecast."))
 
 
 def name_series(some: Sequence[TimeSeries], every: Sequence[TimeSeries]) -> str:
     """The subject of a sentence: "The series", or "3 of 40 series (“a”, “b” and “c”)"."""
     if len(every) == 1:
-        return "The series"
-    return f"{len(some):,} of {len(every):,} series ({names(sorted(one.label for one in some), 4)})"
+        return tr("The series")
+    return tr(
+        "{some:,} of {all:,} series ({names})",
+        some=len(some),
+        all=len(every),
+        names=names(sorted(one.label for one in some), 4),
+    )
 
 
 def _check(
@@ -203,5 +212,5 @@ def _check(
     faulty = list(filter(has_fault, series))
     if not faulty:
         return Check(code)
-    message = template.format(series=name_series(faulty, series), **fields)
+    message = tr(template, series=name_series(faulty, series), **fields)
     return Check(code, (Finding(code, (series[0].layout.columns.target,), message),))

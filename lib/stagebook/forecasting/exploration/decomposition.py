@@ -15,9 +15,10 @@ from stagebook.display.figures import gallery, panel
 from stagebook.display.words import listing, number, percent
 from stagebook.errors import InputError
 from stagebook.forecasting.charts import SMALL, draw_line, format_axes
-from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, SpreadLevel, fit_spread_level, swings_grow
+from stagebook.forecasting.estimation.box_cox import SpreadLevel, fit_spread_level, swings_grow
 from stagebook.forecasting.estimation.seasons import has_season
 from stagebook.forecasting.series import TimeSeries
+from stagebook.language import N_, NC_, sentences, tr, trc
 
 FEWEST_WITHOUT_SEASON = 12
 """Fewer periods leave next to nothing once the ends of a moving average are lost."""
@@ -31,7 +32,14 @@ SEASONS_FOR_A_CYCLE = 8
 """A shorter series cannot show whether a slow wave comes back."""
 SEASONS_DRAWN = 14
 """Of one of several seasons. More would run together in a small chart."""
-TITLES = {"classical": "A classical decomposition", "stl": "STL"}
+TITLES = {"classical": N_("A classical decomposition"), "stl": "STL"}
+PARTS = {
+    "trend": (NC_("part", "trend"), NC_("part", "Trend")),
+    "cycle": (NC_("part", "cycle"), NC_("part", "Cycle")),
+    "season": (NC_("part", "season"), NC_("part", "Season")),
+    "remainder": (NC_("part", "remainder"), NC_("part", "Remainder")),
+}
+"""Each in a sentence, and as a title."""
 
 Parts = dict[str, np.ndarray]
 
@@ -53,31 +61,45 @@ class Decomposition(Result):
 
     def sentence(self) -> str:
         if self.parts.empty:
-            return f"{TITLES[self.method]} needs a series that varies, over at least two whole seasons or 12 periods."
+            return tr(
+                "{method} needs a series that varies, over at least two whole seasons or 12 periods.",
+                method=tr(TITLES[self.method]),
+            )
         rest = self.parts.drop(columns="trend")
         if self.multiplicative:
             sizes = {name: percent(np.log(part).std(), 1) for name, part in rest.items()}
         else:
             sizes = {name: number(part.std()) for name, part in rest.items()}
-        typical = listing(f"{size} for the {name}" for name, size in sizes.items())
+        typical = listing(
+            tr("{size} for the {part}", size=size, part=self._words(name)[0]) for name, size in sizes.items()
+        )
         if self.method != "stl":
-            said = f"{self._form()} The typical swing around the trend is {typical}."
             values = self.series.filled()
-            if self.seasons and not any(has_season(values, season) for season in self.seasons):
-                return f"{said} Chance alone could give such a season."
-            return said
-        swing = f"With STL, the typical swing around the trend is {typical}."
-        return swing if "cycle" in self.parts else f"{swing} The series is too short to tell a cycle from its trend."
+            is_chance = self.seasons and not any(has_season(values, season) for season in self.seasons)
+            swing = tr("The typical swing around the trend is {typical}.", typical=typical)
+            return sentences(self._form(), swing, tr("Chance alone could give such a season.") if is_chance else "")
+        swing = tr("With STL, the typical swing around the trend is {typical}.", typical=typical)
+        if "cycle" in self.parts:
+            return swing
+        return sentences(swing, tr("The series is too short to tell a cycle from its trend."))
 
     def evidence(self) -> list[str]:
         shown: list[str] = [gallery(map(self._panel, self.parts))]
         if self.shortened:
             periods = self.series.layout.periods(len(self.series))
-            shown.append(f"Models learn from the last {periods}, so only those are shown.")
+            shown.append(tr("Models learn from the last {periods}, so only those are shown.", periods=periods))
         return shown
 
+    def _words(self, name: str) -> tuple[str, str]:
+        """A part in a sentence, and as a title."""
+        if name in PARTS:
+            return trc("part", PARTS[name][0]), trc("part", PARTS[name][1])
+        season = _season_columns(self.seasons)[name]
+        return tr("season of {periods}", periods=season), tr("Season of {periods}", periods=season)
+
     def _panel(self, name: str) -> Axes:
-        ax = panel(f"{TITLES[self.method]}: the {name}", SMALL)
+        inline, title = self._words(name)
+        ax = panel(tr("{method}: the {part}", method=tr(TITLES[self.method]), part=inline), SMALL)
         part = self.parts[name]
         if name == "trend":
             draw_line(ax, self.series.times, self.series.values, theme.RULE)
@@ -86,17 +108,20 @@ class Decomposition(Result):
             part = part.tail(SEASONS_DRAWN * seasons[name])
         draw_line(ax, part.index.to_numpy(), part.to_numpy())
         is_factor = self.multiplicative and name != "trend"
-        ax.set_title(f"{name.capitalize()} (factor)" if is_factor else name.capitalize())
+        ax.set_title(tr("{part} (factor)", part=title) if is_factor else title)
         return format_axes(ax, self.series.times, ticks=6)
 
     def _form(self) -> str:
         if self.multiplicative:
-            return "The series is multiplicative, because its swings grow with its level."
+            return tr("The series is multiplicative, because its swings grow with its level.")
         if not self.spread.positive:
-            return f"The series is taken as additive, because {NOT_POSITIVE}."
+            return tr(
+                "The series is taken as additive, because it has zeros or negative values, which rule out logarithms "
+                "and multiplicative seasons."
+            )
         if math.isfinite(self.spread.error):
-            return "The series is taken as additive, because its swings do not clearly grow with its level."
-        return (
+            return tr("The series is taken as additive, because its swings do not clearly grow with its level.")
+        return tr(
             "The series is taken as additive, because it is too short or too steady to show whether its swings grow "
             "with its level."
         )
@@ -125,8 +150,11 @@ def from_stl(whole: TimeSeries, stl: Any) -> Decomposition:
     seasons, effects = decomposable_seasons(series), np.reshape(stl.seasonal, (len(observed), -1)).T
     if not (is_logged or (is_as_long and np.allclose(observed, values))) or len(effects) != len(seasons):
         raise InputError(
-            "describe_stl takes a fit to `history.recent` or its logarithm, with a period for each of "
-            "`history.seasons`. Set other seasons under forecasting.seasons, or draw any other fit with stl.plot()."
+            tr(
+                "describe_stl takes a fit to `history.recent` or its logarithm, with a period for each of "
+                "`history.seasons`. Set other seasons under forecasting.seasons, or draw any other fit with "
+                "stl.plot()."
+            )
         )
     named = dict(zip(_season_columns(seasons), effects, strict=True))
     parts = _with_cycle(np.asarray(stl.trend), named, max(seasons))

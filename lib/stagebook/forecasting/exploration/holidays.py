@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import label
 
 from stagebook.display.blocks import Result, table
-from stagebook.display.words import listing, number, percent
+from stagebook.display.words import digits_apart, listing, number, percent, span
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.calendar.adjustment import CalendarAdjustment, adjust_for_calendar
 from stagebook.forecasting.calendar.ahead import change_of_total
 from stagebook.forecasting.calendar.events import working_year, years_of
 from stagebook.forecasting.calendar.learning import FEWEST_SPANS
+from stagebook.forecasting.calendar.names import holiday_name
 from stagebook.forecasting.calendar.net import NetEffect, name_of, net_effects
 from stagebook.forecasting.calendar.sharing import pool_series, shared_terms, sum_series
 from stagebook.forecasting.calendar.surroundings import yearly_patches
@@ -31,6 +32,7 @@ from stagebook.forecasting.calendar.windows import (
 )
 from stagebook.forecasting.estimation.adjustments import COMMON_ZEROS
 from stagebook.forecasting.series import SeriesLayout, TimeSeries
+from stagebook.language import ENGLISH, N_, language, sentences, speaking, tr, trc
 
 MOST_NAMED = 3
 NOTICEABLE = 0.02
@@ -51,7 +53,7 @@ class CalendarEffects(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """Each effect's `name`, `days`, `unit`, `value`, 95% interval (`low`, `high`), and whether it is `clear`."""
-        return pd.DataFrame(self._effects, columns=NetEffect._fields)
+        return pd.DataFrame(self._in_english, columns=NetEffect._fields)
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
@@ -64,19 +66,19 @@ class CalendarEffects(Result):
         messages = [self._clearest(), *self._unannounced()]
         if not any(messages):
             return Check("holidays")
-        finding = Finding("holidays", (self._focus.layout.columns.target,), " ".join(filter(None, messages)))
+        finding = Finding("holidays", (self._focus.layout.columns.target,), sentences(*messages))
         return Check("holidays", (finding,))
 
     def sentence(self) -> str:
         if obstacle := self._obstacle():
             return obstacle
         if self._effects:
-            return self._clearest() or "Holidays have some effects, but none of them is clear."
+            return self._clearest() or tr("Holidays have some effects, but none of them is clear.")
         if self._focus.layout.holidays == ():
-            return "forecasting.holidays switches holidays off, and no fixed date stands out beyond the seasons."
+            return tr("forecasting.holidays switches holidays off, and no fixed date stands out beyond the seasons.")
         if self._spans.are_months:
-            return "No holiday that moves between months has an effect that stands out from chance."
-        return "No holiday or fixed date has an effect that stands out from chance."
+            return tr("No holiday that moves between months has an effect that stands out from chance.")
+        return tr("No holiday or fixed date has an effect that stands out from chance.")
 
     def evidence(self) -> list[str]:
         series, adjustment = self._fitted
@@ -85,25 +87,28 @@ class CalendarEffects(Result):
         if days_per_period(layout.axis) > LONGEST_PERIOD:
             return []
         if self._effects:
-            lines = [
-                (name, days, _written(value, unit), f"{_written(low, unit)} to {_written(high, unit)}")
-                for name, days, unit, value, low, high, _ in self._effects
-            ]
-            shown.append(table(pd.DataFrame(lines, columns=["What", "Days", "Effect", "95% interval"]), most=60))
+            lines = [(one.name, one.days, *_with_interval(one)) for one in self._effects]
+            header = [trc("holiday", "What"), trc("holiday", "Days"), tr("Effect"), tr("95% interval")]
+            shown.append(table(pd.DataFrame(lines, columns=header), most=60))
             if self._spans.length == 1:
-                shown.append("Day 0 is the holiday itself. Years in which two meet count only if they always do.")
+                shown.append(tr("Day 0 is the holiday itself. Years in which two meet count only if they always do."))
             if any(one.unit == "gap" for one in self._effects):
-                shown.append("A make-up day at 100% is just like a working day, and at 0% like a weekend.")
+                shown.append(tr("A make-up day at 100% is just like a working day, and at 0% like a weekend."))
             if series is not self._focus:
-                shown.append("These are the effects on the total of the series. Each series is forecast with its own.")
+                shown.append(
+                    tr("These are the effects on the total of the series. Each series is forecast with its own.")
+                )
         if adjustment.learned and np.ptp(adjustment.learned.effects.year) > YEARLY_SWING:
-            shown.append("The pattern over the year is learned by date, and models get the series without it.")
+            shown.append(tr("The pattern over the year is learned by date, and models get the series without it."))
         if self._not_kept:
-            shown.append(f"Tried, but not kept: {listing(self._not_kept, 40)}.")
+            tried = (holiday_name(name, layout.holidays, self._spans.years) for name in self._not_kept)
+            shown.append(tr("Tried, but not kept: {holidays}.", holidays=listing(tried, 40)))
         if layout.holidays is None:
             shown.append(
-                "A feast is kept only if it has been seen twice. To learn from a country's days off, also in a shorter "
-                "history, name it under forecasting.holidays."
+                tr(
+                    "A feast is kept only if it has been seen twice. To learn from a country's days off, also in a "
+                    "shorter history, name it under forecasting.holidays."
+                )
             )
         return [*shown, *self._unannounced()]
 
@@ -121,7 +126,16 @@ class CalendarEffects(Result):
         return spans_of(series.layout.axis, series.start, series.end + self._horizon)
 
     @cached_property
+    def _in_english(self) -> list[NetEffect]:
+        """As code reads them, whatever the pages' language."""
+        with speaking(ENGLISH):
+            return self._net_effects()
+
+    @cached_property
     def _effects(self) -> list[NetEffect]:
+        return self._in_english if language() == ENGLISH else self._net_effects()
+
+    def _net_effects(self) -> list[NetEffect]:
         series, adjustment = self._fitted
         if not adjustment.learned:
             return []
@@ -137,7 +151,7 @@ class CalendarEffects(Result):
         series = self._fitted[0]
         if self._obstacle():
             return []
-        kept = {effect.name for effect in self._effects}
+        kept = {effect.name for effect in self._in_english}
         first, last = self._spans.starts[[0, self._spans.numbers[len(series) - 1]]]
         return [
             event.name
@@ -152,13 +166,13 @@ class CalendarEffects(Result):
         series, adjustment = self._fitted
         days = days_per_period(series.layout.axis)
         if days > LONGEST_PERIOD:
-            return "Holidays are not looked for: that takes dated periods of a month or less."
+            return tr("Holidays are not looked for: that takes dated periods of a month or less.")
         if adjustment.learned:
             return ""
         if self._spans.numbers[len(series) - 1] + 1 < FEWEST_SPANS or np.isfinite(series.values).sum() < FEWEST_SPANS:
-            return "The history is too short to show a holiday's effect."
+            return tr("The history is too short to show a holiday's effect.")
         if np.mean(series.values == 0) >= COMMON_ZEROS:
-            return "Too many values are zero to show a holiday's effect."
+            return tr("Too many values are zero to show a holiday's effect.")
         return ""
 
     def _clearest(self) -> str:
@@ -167,12 +181,13 @@ class CalendarEffects(Result):
             return ""
         parts = defaultdict(list)
         for one in clear:
-            parts[one.name].append(f"{one.days}: {_written(one.value, one.unit)}")
+            parts[one.name].append(tr("{days}: {change}", days=one.days, change=_written(one.value, one.unit)))
         sizes = {name: max(abs(one.value) for one in clear if one.name == name) for name in parts}
-        effects = _largest({name: f"{name} ({'; '.join(parts[name])})" for name in parts}, sizes)
+        between = trc("between a holiday's effects", "; ")
+        effects = _largest({name: _explained(name, between.join(parts[name])) for name in parts}, sizes)
         if self._fitted[0] is not self._focus:
-            return f"The total of the series moves with {effects}."
-        return f"{self._focus.title} moves with {effects}."
+            return tr("The total of the series moves with {effects}.", effects=effects)
+        return tr("{series} moves with {effects}.", series=self._focus.title, effects=effects)
 
     def _unannounced(self) -> list[str]:
         """Which countries move working days, but have no such days on record for the horizon's last year."""
@@ -184,8 +199,12 @@ class CalendarEffects(Result):
             moved = years_of(working_year(country, self._spans.years).make_up)
             if len(moved) and moved.max() < year:
                 said.append(
-                    f"The installed `holidays` package has no make-up working days for {country} after {moved.max()}, "
-                    "so later years get only their statutory days off. Upgrade it once new ones are announced."
+                    tr(
+                        "The installed `holidays` package has no make-up working days for {country} after {year}, so "
+                        "later years get only their statutory days off. Upgrade it once new ones are announced.",
+                        country=country,
+                        year=moved.max(),
+                    )
                 )
         return said
 
@@ -204,7 +223,7 @@ def holidays_ahead(every: Sequence[TimeSeries], total: ArrayLike = ()) -> str:
     terms, ahead = [term for term in adjustment.terms if term.window not in patches], spans.numbers[-horizon:]
     inside: dict[str, np.ndarray] = {}
     for term in sorted(terms, key=lambda term: (term.window.kind == "class", -abs(term.effect))):
-        name = name_of(term.window)
+        name = name_of(term.window, layout.holidays, spans.years)
         inside[name] = inside.get(name, False) | (windows.shares_of(term.window)[ahead] > 0)
     if not np.any(list(inside.values())):
         return ""
@@ -226,25 +245,33 @@ def holidays_ahead(every: Sequence[TimeSeries], total: ArrayLike = ()) -> str:
     parts, weights = defaultdict(list), Counter[str]()
     for name, steps in sorted(runs, key=lambda run: run[1][0]):
         change = _written(changes[steps].mean(), "share" if is_share else "amount")
-        change = f"on average {change}" if np.ptp(sizes[steps]) > ALIKE else change
-        parts[name].append(f"{change} {_periods(series.end + steps, layout)}")
+        change = tr("on average {change}", change=change) if np.ptp(sizes[steps]) > ALIKE else change
+        parts[name].append(_dated(change, series.end + steps, layout))
         weights[name] += abs(sizes[steps]).sum()
-    named = {name: f"{name} ({listing(parts[name], MOST_NAMED + 1)})" for name in parts}
-    template = (
-        "The forecast allows for {effects}." if len(every) == 1 else "In the total, the forecast allows for {effects}."
-    )
-    return template.format(effects=_largest(named, weights)) if named else ""
+    named = {name: _explained(name, listing(parts[name], MOST_NAMED + 1)) for name in parts}
+    if not named:
+        return ""
+    if len(every) == 1:
+        return tr("The forecast allows for {effects}.", effects=_largest(named, weights))
+    return tr("In the total, the forecast allows for {effects}.", effects=_largest(named, weights))
 
 
-def _periods(positions: np.ndarray, layout: SeriesLayout) -> str:
+def _explained(holiday: str, effects: str) -> str:
+    return tr("{holiday} ({effects})", holiday=holiday, effects=effects)
+
+
+def _dated(change: str, positions: np.ndarray, layout: SeriesLayout) -> str:
     length = int(np.ptp(positions)) + 1
     if length > len(positions):
-        template = "on {number} of the {periods} from {first}"
+        template = N_("{change} on {number} of the {periods} from {first}")
     elif length > 1:
-        template = "over {periods} from {first}"
+        template = N_("{change} over {periods} from {first}")
+    elif days_per_period(layout.axis) == 7:
+        template = N_("{change} for the week of {first}")
     else:
-        template = "for the week of {first}" if days_per_period(layout.axis) == 7 else "for {first}"
-    return template.format(number=len(positions), periods=layout.periods(length), first=layout.axis.label(positions[0]))
+        template = N_("{change} for {first}")
+    first = layout.axis.label(positions[0])
+    return tr(template, change=change, number=len(positions), periods=layout.periods(length), first=first)
 
 
 def _largest(texts: Mapping[str, str], sizes: Mapping[str, float]) -> str:
@@ -254,8 +281,14 @@ def _largest(texts: Mapping[str, str], sizes: Mapping[str, float]) -> str:
     return listing((texts[name] for name in sorted(texts, key=rest.__contains__)), MOST_NAMED + 1)
 
 
-def _written(value: float, unit: str) -> str:
+def _with_interval(effect: NetEffect) -> tuple[str, str]:
+    figures = effect.value, effect.low, effect.high
+    value, low, high = (_written(one, effect.unit, digits_apart(figures)) for one in figures)
+    return value, span(low, high)
+
+
+def _written(value: float, unit: str, digits: int = 3) -> str:
     if unit == "gap":
         return percent(value)
-    size = f"{abs(value):.{int(0 < abs(value) < 0.1)}%}" if unit == "share" else number(abs(value))
+    size = f"{abs(value):.{int(0 < abs(value) < 0.1)}%}" if unit == "share" else number(abs(value), digits)
     return f"+{size}" if value > 0 else f"−{size}" if value < 0 else size

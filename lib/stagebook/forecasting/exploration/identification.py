@@ -27,6 +27,7 @@ from stagebook.forecasting.paths import MOST_FITTED, NORMAL_95
 from stagebook.forecasting.prepared import Prepared
 from stagebook.forecasting.series import TimeSeries
 from stagebook.forecasting.settings import Forecasting
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.privacy.vocabulary import shown_feature
 
 HIGHEST_ORDER = 3
@@ -43,13 +44,13 @@ EFFECT_ALARMS = 0.01
 SHORT_REGRESSION = 60
 """At this length, an effect's variance is doubled before it is tested, since the errors' autocorrelation is itself
 estimated. Without that, unrelated regressors passed in 3% to 9% of simulated series of 30 to 60 periods."""
-EFFECT = "Effect per unit"
-MANY_EFFECTS = (
+EFFECT = N_("Effect per unit")
+MANY_EFFECTS = N_(
     "Each series gets its own effects, and these are the medians over {series:,} series. They multiply the level in "
     "{multiplied:,} of those, and otherwise add to it. In {borrowers:,}, an effect comes mostly from the other series."
 )
-RELATIVE = "Relative effect, %"
-SWING = "Typical swing that it explains"
+RELATIVE = N_("Relative effect, %")
+SWING = N_("Typical swing that it explains")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,15 +92,24 @@ class Autocorrelations(Result):
     def sentence(self) -> str:
         orders = self.orders
         if not len(self.acf):
-            return f"Too few periods vary to read autocorrelations from, which leaves {orders}."
+            return tr("Too few periods vary to read autocorrelations from, which leaves {orders}.", orders=orders)
         acf_lags = count(self._leading(self.acf), "opening lag")
         pacf_lags = self._leading(self.pacf)
         if orders.P or orders.Q:
-            return (
-                f"The ACF stands out for {acf_lags} and the PACF for {pacf_lags}, and the ACF also at lag "
-                f"{orders.season}. That suggests {orders}."
+            return tr(
+                "The ACF stands out for {acf_lags} and the PACF for {pacf_lags}, and the ACF also at lag {season}. "
+                "That suggests {orders}.",
+                acf_lags=acf_lags,
+                pacf_lags=pacf_lags,
+                season=orders.season,
+                orders=orders,
             )
-        return f"The ACF stands out for {acf_lags} and the PACF for {pacf_lags}. That suggests {orders}."
+        return tr(
+            "The ACF stands out for {acf_lags} and the PACF for {pacf_lags}. That suggests {orders}.",
+            acf_lags=acf_lags,
+            pacf_lags=pacf_lags,
+            orders=orders,
+        )
 
     def _leading(self, correlations: np.ndarray) -> int:
         """How many lags in a row, from the first, are outside the band."""
@@ -126,7 +136,7 @@ def draw_lags(ax: Axes, correlations: np.ndarray, band: float, title: str) -> Ax
     ax.vlines(np.arange(1, len(correlations) + 1), 0, correlations, colours, linewidth=min(3, 120 / len(correlations)))
     ax.axhline(0, color=theme.BASELINE, linewidth=0.8)
     ax.xaxis.set_major_locator(MaxNLocator(7, integer=True))
-    ax.set(xlabel="lag")
+    ax.set(xlabel=tr("lag"))
     ax.set_title(title)
     return ax
 
@@ -167,23 +177,33 @@ class ArimaDesign:
     def table(self, fit: Any) -> Note:
         """The AIC and coefficients of statsmodels' fit. With None, those of `start`, which have no standard errors."""
         if self.differenced.empty:
-            return Note("The series is too short or too regular for these orders.")
+            return Note(tr("The series is too short or too regular for these orders."))
         if fit is None:
-            lines = pd.DataFrame({"Estimate": self.start}, self._terms)
+            lines = pd.DataFrame({tr("Estimate"): self.start}, self._terms)
             return Note(self._sentence(self._own_fit.aic), lines if len(lines) else None)
         if (tuple(fit.model.order), tuple(fit.model.seasonal_order)) != (self.order, self.seasonal_order):
             p, _, q = fit.model.order
             P, _, Q, _ = fit.model.seasonal_order
             raise InputError(
-                "ARIMA was given other orders than those that the next stage would receive. Give it design.order and "
-                "design.seasonal_order again, and set them in the cell above:\n\n"
-                f"    order, seasonal_order = {p, self._orders.d, q}, {P, self._orders.D, Q}"
+                tr(
+                    "ARIMA was given other orders than those that the next stage would receive. Give it design.order "
+                    "and design.seasonal_order again, and set them in the cell above:\n\n"
+                    "    order, seasonal_order = {order}, {seasonal}",
+                    order={p, self._orders.d, q},
+                    seasonal={P, self._orders.D, Q},
+                )
             )
         with warnings.catch_warnings(action="ignore"):  # a standard error may be undefined
-            columns = {"Estimate": fit.params, "Standard error": fit.bse, "p-value": fit.pvalues.map(p_value)}
+            columns = {
+                tr("Estimate"): fit.params,
+                tr("Standard error"): fit.bse,
+                tr("p-value"): fit.pvalues.map(p_value),
+            }
         lines = pd.DataFrame(columns).filter(regex=r"^(ar|ma)\.", axis="index").set_axis(self._terms)
         if not fit.mle_retvals.get("converged", True):
-            return Note(f"{self._sentence(fit.aic)} The fit did not converge, so its figures are rough.", lines)
+            return Note(
+                sentences(self._sentence(fit.aic), tr("The fit did not converge, so its figures are rough.")), lines
+            )
         return Note(self._sentence(fit.aic), lines)
 
     @cached_property
@@ -193,15 +213,26 @@ class ArimaDesign:
     @property
     def _terms(self) -> pd.Index:
         orders = self._orders
-        kinds = {"AR": orders.p, "MA": orders.q, "seasonal AR": orders.P, "seasonal MA": orders.Q}
-        return pd.Index([f"{kind} {lag + 1}" for kind, order in kinds.items() for lag in range(order)], name="Term")
+        kinds = {
+            "AR {lag}": orders.p,
+            "MA {lag}": orders.q,
+            N_("seasonal AR {lag}"): orders.P,
+            N_("seasonal MA {lag}"): orders.Q,
+        }
+        terms = [tr(kind, lag=lag + 1) for kind, order in kinds.items() for lag in range(order)]
+        return pd.Index(terms, name=trc("ARIMA", "Term"))
 
     def _sentence(self, aic: float) -> str:
         if self._box_cox.power == 1:
-            return f"{self._orders} has an AIC of {aic:,.1f}."
+            return tr("{orders} has an AIC of {aic:,.1f}.", orders=self._orders, aic=aic)
         if self._box_cox.power == 0:
-            return f"{self._orders}, fitted to the logarithm, has an AIC of {aic:,.1f}."
-        return f"{self._orders}, fitted to the {self._box_cox} transform, has an AIC of {aic:,.1f}."
+            return tr("{orders}, fitted to the logarithm, has an AIC of {aic:,.1f}.", orders=self._orders, aic=aic)
+        return tr(
+            "{orders}, fitted to the {transform} transform, has an AIC of {aic:,.1f}.",
+            orders=self._orders,
+            transform=self._box_cox,
+            aic=aic,
+        )
 
 
 def checked_orders(order: Any, seasonal: Any) -> dict[str, list[int] | None]:
@@ -212,9 +243,14 @@ def checked_orders(order: Any, seasonal: Any) -> dict[str, list[int] | None]:
         given = Forecasting()
     if given.order is None:
         raise InputError(
-            f"The orders are {order} and {seasonal}, but each must be three whole numbers, with at most 12 terms and "
-            "2 differences. The seasonal one may be None, and its season is forecasting.seasons. For example:\n\n"
-            "    order, seasonal_order = (0, 1, 1), (0, 1, 1)"
+            tr(
+                "The orders are {order} and {seasonal}, but each must be three whole numbers, with at most 12 terms "
+                "and 2 differences. The seasonal one may be None, and its season is forecasting.seasons. For "
+                "example:\n\n"
+                "    order, seasonal_order = (0, 1, 1), (0, 1, 1)",
+                order=order,
+                seasonal=seasonal,
+            )
         )
     return {"order": list(given.order), "seasonal": list(given.seasonal_order) if given.seasonal_order else None}
 
@@ -256,32 +292,37 @@ class RegressorEffects(Result):
 
     def sentence(self) -> str:
         if not self.lines[EFFECT].any():
-            return "No regressor varies over enough periods, apart from the trend and the seasons, to show an effect."
+            return tr(
+                "No regressor varies over enough periods, apart from the trend and the seasons, to show an effect."
+            )
         name = next((term for term in self.lines.index if term in self.clear), None)
         if name is None and self.series > 1:
-            return "In a typical series, no regressor's effect stands out from chance."
+            return tr("In a typical series, no regressor's effect stands out from chance.")
         if name is None:
-            return "No regressor's effect stands out from chance."
+            return tr("No regressor's effect stands out from chance.")
         effect = self.lines.loc[name, EFFECT]
         if effect > 0:
-            template = "{name} matters most: each unit of it goes with {size} more of {target}, other things equal."
+            template = N_("{name} matters most: each unit of it goes with {size} more of {target}, other things equal.")
         else:
-            template = "{name} matters most: each unit of it goes with {size} less of {target}, other things equal."
-        return template.format(name=quoted(name), size=number(abs(effect)), target=quoted(self.target))
+            template = N_("{name} matters most: each unit of it goes with {size} less of {target}, other things equal.")
+        return tr(template, name=quoted(name), size=number(abs(effect)), target=quoted(self.target))
 
     def evidence(self) -> list[str]:
-        shown: list[str] = [table(self.lines, most=20)]
+        shown: list[str] = [table(self.lines.rename(columns=tr).rename_axis(tr("Regressor")), most=20)]
         if self.series > 1:
-            shown.append(MANY_EFFECTS.format(series=self.series, multiplied=self.multiplied, borrowers=self.borrowers))
+            shown.append(tr(MANY_EFFECTS, series=self.series, multiplied=self.multiplied, borrowers=self.borrowers))
         elif self.multiplied:
-            shown.append("The effects multiply the series, so they grow with its level and its season.")
+            shown.append(tr("The effects multiply the series, so they grow with its level and its season."))
         else:
-            shown.append("The effects add to the series, the same at any level.")
-        shown.append("The table gives each effect at the series' mean and the regressor's median.")
+            shown.append(tr("The effects add to the series, the same at any level."))
+        shown.append(tr("The table gives each effect at the series' mean and the regressor's median."))
         if idle := list(self.lines.index[self.lines[EFFECT] == 0]):
             shown.append(
-                f"No effect is learned for {names(idle)}: the history shows no variation there that the trend, the "
-                "seasons and the other regressors do not already hold."
+                tr(
+                    "No effect is learned for {regressors}: the history shows no variation there that the trend, the "
+                    "seasons and the other regressors do not already hold.",
+                    regressors=names(idle),
+                )
             )
         return shown
 

@@ -11,17 +11,17 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Note, Result, Together, table
 from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
-from stagebook.display.labels import shorten
-from stagebook.display.words import listing, number, percent
+from stagebook.display.words import numbers, percent
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.calendar.sharing import shared_terms
-from stagebook.forecasting.charts import MEDIUM, SMALL, THUMBNAIL, draw_line, format_axes
+from stagebook.forecasting.charts import SMALL, THUMBNAIL, WIDE, draw_line, format_axes, thumbnail_titles
 from stagebook.forecasting.estimation.box_cox import swings_grow
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, has_season, seasonal_strength
 from stagebook.forecasting.exploration.decomposition import decomposable_seasons, decompose, from_stl
 from stagebook.forecasting.exploration.stationarity import StationarityTransforms, is_testable, make_stationary
 from stagebook.forecasting.prepared import FEW_SERIES, as_learned
 from stagebook.forecasting.series import TimeSeries
+from stagebook.language import N_, NC_, sentences, tr, trc, trn
 
 MOST_PANELS = 9
 MOST_LINES = 20
@@ -31,8 +31,32 @@ MILD_SEASON = 0.15
 """A season that explains less is called faint. A judgement."""
 SEASONS_TO_ROLL = 4
 """A window as long as a season shows no course unless the series holds several."""
-FACT_TITLES = {"zeros": "share of zeros", "strength": "share explained by the season"}
-SEASONS_ALT = "Each season as a line, the latest darkest"
+FACT_TITLES = {
+    "periods": NC_("of a series", "periods"),
+    "mean": NC_("of a series", "mean"),
+    "zeros": NC_("of a series", "share of zeros"),
+    "strength": NC_("of a series", "share explained by the season"),
+}
+QUARTILES = {
+    0: NC_("quartile", "least"),
+    0.25: NC_("quartile", "lower quartile"),
+    0.5: NC_("quartile", "median"),
+    0.75: NC_("quartile", "upper quartile"),
+    1: NC_("quartile", "most"),
+}
+SEASONS_ALT = N_("Each season as a line, the latest darkest")
+JUDGED_WITHOUT = {
+    (False, False): N_("Season, form and stationarity are judged without the gross spikes."),
+    (True, False): N_("Season, form and stationarity are judged without the regressors' effects and any gross spikes."),
+    (False, True): N_(
+        "Season, form and stationarity are judged without the effects of holidays and fixed dates and any gross spikes."
+    ),
+    (True, True): N_(
+        "Season, form and stationarity are judged without the regressors' effects, the effects of holidays and fixed "
+        "dates and any gross spikes."
+    ),
+}
+"""By whether there are regressors, and whether the calendar has effects."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,15 +109,20 @@ class History(Result):
         """Put a table of the rolling `mean` and `std` of `y` into words."""
         full = rolling.dropna()
         if len(full) < 2:
-            return Note("The series is too short for a rolling window.")
+            return Note(tr("The series is too short for a rolling window."))
         window = self._focus.layout.periods(len(rolling) - len(full) + 1)
         first, last = full.iloc[0], full.iloc[-1]
-        course = (
-            f"From the first {window} to the last, the mean goes from {number(first['mean'])} to "
-            f"{number(last['mean'])}, and the standard deviation from {number(first['std'])} to {number(last['std'])}."
+        means, spreads = (numbers([first[name], last[name]]) for name in ("mean", "std"))
+        course = tr(
+            "From the first {window} to the last, the mean goes from {means[0]} to {means[1]}, and the standard "
+            "deviation from {spreads[0]} to {spreads[1]}.",
+            window=window,
+            means=means,
+            spreads=spreads,
         )
         together = (last["mean"] - first["mean"]) * (last["std"] - first["std"]) > 0
-        return Note(f"{course} The swings grow with the level." if self.is_multiplicative and together else course)
+        grows = self.is_multiplicative and together
+        return Note(sentences(course, tr("The swings grow with the level.") if grows else ""))
 
     def decompose(self) -> Result:
         """The classical decomposition of `recent`, by statsmodels' `seasonal_decompose` for each season in turn."""
@@ -112,7 +141,7 @@ class History(Result):
         return self._facts.rename(columns=FACT_TITLES)
 
     def sentence(self) -> str:
-        return f"{self._overview()} {self._adjustment}".strip()
+        return sentences(self._overview(), self._adjustment)
 
     @cached_property
     def _shape(self) -> TimeSeries:
@@ -128,38 +157,43 @@ class History(Result):
     def _adjustment(self) -> str:
         if self._shape is self._focus:
             return ""
-        parts = ["the regressors' effects"] if self._focus.regressors.size else []
-        if adjust_for_calendar(self._focus, 0).terms:
-            parts.append("the effects of holidays and fixed dates")
-        left_out = listing([*parts, "any gross spikes"]) if parts else "the gross spikes"
-        return f"Season, form and stationarity are judged without {left_out}."
+        return tr(JUDGED_WITHOUT[bool(self._focus.regressors.size), bool(adjust_for_calendar(self._focus, 0).terms)])
 
     def _overview(self) -> str:
         focus = self._focus
         if len(self._series) == 1:
-            return (
-                f"Over {focus.layout.periods(len(focus))}, {focus.title} ranges from "
-                f"{number(np.nanmin(focus.values))} to {number(np.nanmax(focus.values))}, and averages "
-                f"{number(np.nanmean(focus.values))}."
+            low, high, mean = numbers(of(focus.values) for of in (np.nanmin, np.nanmax, np.nanmean))
+            return tr(
+                "Over {periods}, {series} ranges from {low} to {high}, and averages {mean}.",
+                periods=focus.layout.periods(len(focus)),
+                series=focus.title,
+                low=low,
+                high=high,
+                mean=mean,
             )
         seasonal = sum(
             strength > STRONG_SEASON and has_season(one.recent().filled(), one.layout.first_season)
             for one, strength in zip(self._shapes, self._facts["strength"], strict=True)
         )
-        if seasonal == 1:
-            counted = f"Of the {len(self._series):,} series, 1 has a season that is strong and clear."
-        else:
-            counted = f"Of the {len(self._series):,} series, {seasonal:,} have a season that is strong and clear."
-        return f"{counted} The largest are drawn here, and the sections below examine {focus.title}."
+        counted = trn(
+            "Of the {series:,} series, {n:,} has a season that is strong and clear.",
+            "Of the {series:,} series, {n:,} have a season that is strong and clear.",
+            seasonal,
+            series=len(self._series),
+        )
+        drawn = tr("The largest are drawn here, and the sections below examine {series}.", series=focus.title)
+        return sentences(counted, drawn)
 
     def evidence(self) -> list[str]:
         if len(self._series) == 1:
             return []
-        spread = self.to_frame().quantile([0, 0.25, 0.5, 0.75, 1]).T.rename_axis("Across the series")
-        spread.columns = pd.Index(["least", "lower quartile", "median", "upper quartile", "most"])
+        spread = self.to_frame().quantile(list(QUARTILES)).T.rename(lambda title: trc("of a series", title))
+        spread.columns = pd.Index([trc("quartile", title) for title in QUARTILES.values()])
+        largest = sorted(self._series, key=lambda one: -one.volume)[:MOST_PANELS]
+        titles = thumbnail_titles(one.label for one in largest)
         return [
-            gallery_of(_thumbnail, sorted(self._series, key=lambda one: -one.volume)[:MOST_PANELS]),
-            table(spread.round(2)),
+            gallery_of(lambda at: _thumbnail(largest[at], titles[at]), range(len(largest))),
+            table(spread.round(2).rename_axis(tr("Across the series"))),
         ]
 
     @cached_property
@@ -176,10 +210,10 @@ class History(Result):
         return pd.DataFrame(facts, [one.label for one in self._series])
 
 
-def _thumbnail(series: TimeSeries) -> Axes:
-    ax = panel(f"The course of {series.title}", THUMBNAIL)
+def _thumbnail(series: TimeSeries, title: str) -> Axes:
+    ax = panel(tr("The course of {series}", series=series.title), THUMBNAIL)
     draw_line(ax, series.times, series.values, linewidth=0.9)
-    ax.set_title(shorten(series.label, 26))
+    ax.set_title(title)
     return format_axes(ax, series.times, ticks=4)
 
 
@@ -193,21 +227,29 @@ class SeasonalPlot(Result):
     def sentence(self) -> str:
         layout = self.series.layout
         if not self.strengths:
-            return "There are not two whole seasons to compare." if layout.seasons else "This series has no season."
-        values = self.series.recent().filled()
-        return " ".join(
-            _strength_template(share, has_season(values, season)).format(
-                periods=layout.periods(season), share=percent(share)
+            return (
+                tr("There are not two whole seasons to compare.")
+                if layout.seasons
+                else tr("This series has no season.")
             )
-            for season, share in self.strengths.items()
+        values = self.series.recent().filled()
+        return sentences(
+            *(
+                tr(
+                    _strength_template(share, has_season(values, season)),
+                    periods=layout.periods(season),
+                    share=percent(share),
+                )
+                for season, share in self.strengths.items()
+            )
         )
 
     def evidence(self) -> list[str]:
-        size = SMALL if len(self.strengths) > 1 else MEDIUM
-        return [gallery(self.plot(panel(SEASONS_ALT, size), season) for season in self.strengths)]
+        size = SMALL if len(self.strengths) > 1 else WIDE
+        return [gallery(self.plot(panel(tr(SEASONS_ALT), size), season) for season in self.strengths)]
 
     def plot(self, ax: Axes | None = None, season: int | None = None) -> Axes:
-        ax = canvas(ax, SEASONS_ALT)
+        ax = canvas(ax, tr(SEASONS_ALT))
         series = self.series
         season = season or series.layout.first_season
         before = _into_season(series, season)
@@ -219,18 +261,19 @@ class SeasonalPlot(Result):
         for line, shade in zip(lines[-shown:], np.linspace(0.2, 0.9, shown), strict=True):
             ax.plot(steps, line, color=SHADES(shade), linewidth=1.1 if season < 60 else 0.6)
         axis = series.layout.axis
-        ax.set_xlabel(f"{axis.noun} of the season (in the latest, 1 is {axis.label(latest_start)})")
+        first = axis.label(latest_start)
+        ax.set_xlabel(tr("{noun} of the season (in the latest, 1 is {first})", noun=axis.word, first=first))
         return format_axes(ax, steps, ticks=12 if season <= 12 else 6)
 
 
 def _strength_template(share: float, is_clear: bool) -> str:
     if not is_clear:
-        return "No pattern over {periods} stands out from chance."
+        return N_("No pattern over {periods} stands out from chance.")
     if share > STRONG_SEASON:
-        return "The pattern over {periods} is strong: it explains {share} of the variation around the trend."
+        return N_("The pattern over {periods} is strong: it explains {share} of the variation around the trend.")
     if share > MILD_SEASON:
-        return "The pattern over {periods} is mild: it explains {share} of the variation around the trend."
-    return "The pattern over {periods} is faint: it explains {share} of the variation around the trend."
+        return N_("The pattern over {periods} is mild: it explains {share} of the variation around the trend.")
+    return N_("The pattern over {periods} is faint: it explains {share} of the variation around the trend.")
 
 
 def _into_season(series: TimeSeries, season: int) -> int:

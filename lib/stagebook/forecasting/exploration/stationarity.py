@@ -15,7 +15,7 @@ from stagebook.display.figures import gallery, panel
 from stagebook.display.words import UNDEFINED, listing, p_value, percent, quoted
 from stagebook.forecasting.arma import Orders, kpss_p_value
 from stagebook.forecasting.charts import THUMBNAIL, draw_line, format_axes
-from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox, choose_box_cox, swings_grow
+from stagebook.forecasting.estimation.box_cox import BoxCox, choose_box_cox, swings_grow
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, seasonal_strength
 from stagebook.forecasting.exploration.decomposition import PLAIN_WINDOW, decompose
 from stagebook.forecasting.exploration.identification import (
@@ -26,6 +26,7 @@ from stagebook.forecasting.exploration.identification import (
     lags_to_read,
 )
 from stagebook.forecasting.series import TimeSeries
+from stagebook.language import N_, NC_, sentences, tr, trc
 
 FEWEST_TESTED = 12
 """On fewer periods, these tests and the autocorrelations could find next to nothing."""
@@ -38,8 +39,12 @@ KPSS_LEAST_P = 0.01
 KPSS_MOST_P = 0.1
 """The ends of the test's table."""
 
-ORIGINAL = "as it is"
-DIFFERENCED = {(1, 0): "differenced", (0, 1): "seasonally differenced", (1, 1): "differenced both ways"}
+ORIGINAL = NC_("version", "as it is")
+DIFFERENCED = {
+    (1, 0): NC_("version", "differenced"),
+    (0, 1): NC_("version", "seasonally differenced"),
+    (1, 1): NC_("version", "differenced both ways"),
+}
 """The names of versions, by their ordinary and seasonal differences."""
 
 
@@ -50,18 +55,23 @@ class _Verdict(NamedTuple):
 
 VERDICTS = {
     (True, True): _Verdict(
-        "stationary", "The series is stationary: it keeps returning to one level. Both tests say so."
+        NC_("stationarity", "stationary"),
+        N_("The series is stationary: it keeps returning to one level. Both tests say so."),
     ),
     (False, False): _Verdict(
-        "not stationary", "The series is not stationary by KPSS, and ADF finds no sign that it returns to one level."
+        NC_("stationarity", "not stationary"),
+        N_("The series is not stationary by KPSS, and ADF finds no sign that it returns to one level."),
     ),
     (True, False): _Verdict(
-        "drifting", "The tests disagree, as they do when a series returns from a shock but to a level that is drifting."
+        NC_("stationarity", "drifting"),
+        N_("The tests disagree, as they do when a series returns from a shock but to a level that is drifting."),
     ),
-    (False, True): _Verdict("undecided", "The verdict is undecided: neither test finds enough evidence."),
+    (False, True): _Verdict(
+        NC_("stationarity", "undecided"), N_("The verdict is undecided: neither test finds enough evidence.")
+    ),
 }
 """By whether ADF, and whether KPSS, points to a stationary series."""
-TOO_SHORT = _Verdict("undecided", "The verdict is undecided: a random walk this short can pass ADF as well.")
+TOO_SHORT = _Verdict("undecided", N_("The verdict is undecided: a random walk this short can pass ADF as well."))
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,7 +101,7 @@ class Stationarity(Result):
     @property
     def verdict(self) -> str:
         """One of "stationary", "not stationary", "drifting", "undecided" and "not tested"."""
-        return self._verdict.name if self.is_tested else "not tested"
+        return self._verdict.name if self.is_tested else NC_("stationarity", "not tested")
 
     @property
     def written(self) -> tuple[str, str]:
@@ -106,9 +116,10 @@ class Stationarity(Result):
 
     def sentence(self) -> str:
         if not self.is_tested:
-            return f"Stationarity is not tested: that takes {FEWEST_TESTED} periods that vary."
+            return tr("Stationarity is not tested: that takes {periods} periods that vary.", periods=FEWEST_TESTED)
         adf, kpss = self.written
-        return f"{self._verdict.sentence} The p-values are {adf} for ADF and {kpss} for KPSS."
+        figures = tr("The p-values are {adf} for ADF and {kpss} for KPSS.", adf=adf, kpss=kpss)
+        return sentences(tr(self._verdict.sentence), figures)
 
     @property
     def _verdict(self) -> _Verdict:
@@ -184,38 +195,51 @@ class StationarityTransforms(Result):
     def sentence(self) -> str:
         test = self.tests[self.chosen]
         if not test.is_tested:
-            return "The series is too short or too regular to be tested."
+            return tr("The series is too short or too regular to be tested.")
         steps = []
         if self.box_cox.power == 0:
-            steps.append("the logarithm")
+            steps.append(tr("the logarithm"))
         elif self.box_cox.power != 1:
-            steps.append(f"the {self.box_cox} transform")
+            steps.append(tr("the {transform} transform", transform=self.box_cox))
         if self.D:
-            steps.append("a seasonal difference")
+            steps.append(tr("a seasonal difference"))
         if self.d:
-            steps.append("an ordinary difference")
+            steps.append(tr("an ordinary difference"))
+        verdict = trc("stationarity", test.verdict)
         if not steps:
-            return f"With no transform and no difference, the verdict is: {test.verdict}."
-        return f"After {listing(steps)}, the verdict is: {test.verdict}."
+            return tr("With no transform and no difference, the verdict is: {verdict}.", verdict=verdict)
+        return tr("After {steps}, the verdict is: {verdict}.", steps=listing(steps), verdict=verdict)
 
     def evidence(self) -> list[str]:
-        lines = self.to_frame()
+        lines = self.to_frame().rename(lambda name: trc("version", name)).rename_axis(trc("of a series", "Version"))
+        lines["verdict"] = [trc("stationarity", verdict) for verdict in lines["verdict"]]
         lines[["adf", "kpss"]] = [test.written for test in self.tests.values()]
         if self.season == 1:
             lines = lines.drop(columns="season")
-        titles = {"adf": "ADF p", "kpss": "KPSS p", "season": "Season left", "verdict": "Verdict"}
+        titles = {"adf": tr("ADF p"), "kpss": tr("KPSS p"), "season": tr("Season left"), "verdict": tr("Verdict")}
         shown: list[str] = [table(lines.rename(columns=titles), {titles["season"]: percent})]
         if self._label:
-            shown.insert(0, f"This stage examines {quoted(self._label)}. The models search each series' own orders.")
+            shown.insert(
+                0,
+                tr(
+                    "This stage examines {series}. The models search each series' own orders.",
+                    series=quoted(self._label),
+                ),
+            )
         if self.original.min() <= 0:
-            shown.append(f"No transform is tried, because {NOT_POSITIVE}.")
+            shown.append(
+                tr(
+                    "No transform is tried, because it has zeros or negative values, which rule out logarithms and "
+                    "multiplicative seasons."
+                )
+            )
         return [*shown, gallery(map(self._thumbnail, self.versions))]
 
     def _thumbnail(self, name: str) -> Axes:
-        version = self.versions[name]
-        ax = panel(f"The series: {name}", THUMBNAIL)
+        version, title = self.versions[name], trc("version", name)
+        ax = panel(tr("The series: {version}", version=title), THUMBNAIL)
         draw_line(ax, version.index.to_numpy(), version.to_numpy(), linewidth=0.8)
-        ax.set_title(name[0].upper() + name[1:], fontsize=9)
+        ax.set_title(title[0].upper() + title[1:], fontsize=9)
         return format_axes(ax, version.index.to_numpy(), ticks=4)
 
 
@@ -235,10 +259,12 @@ def make_stationary(series: TimeSeries, transform: str = "auto") -> Stationarity
         other = choose_box_cox(values, seasons, name)
         if other.power != 1:
             tried[str(other)] = pd.Series(other.apply(values), original.index, name=original.name)
-    tried["less a moving average"] = scaled - scaled.rolling(season if season > 1 else PLAIN_WINDOW).mean()
+    tried[NC_("version", "less a moving average")] = (
+        scaled - scaled.rolling(season if season > 1 else PLAIN_WINDOW).mean()
+    )
     parts = decompose(series).parts
     if not parts.empty:
-        tried["decomposition remainder"] = parts["remainder"]
+        tried[NC_("version", "decomposition remainder")] = parts["remainder"]
     tried[DIFFERENCED[1, 0]] = scaled.diff()
     if season > 1:
         tried[DIFFERENCED[0, 1]] = scaled.diff(season)

@@ -15,6 +15,7 @@ from stagebook.forecasting.paths import TOO_SHORT, Path, Unsupported
 from stagebook.forecasting.pooled.design import Design, Stack, shortest_past
 from stagebook.forecasting.prepared import Prepared
 from stagebook.forecasting.series import TimeSeries
+from stagebook.language import N_, tr
 
 ROWS = {"quick": 8_000, "standard": 30_000, "thorough": 150_000}
 """The most training rows that each level of `modeling.effort` buys. A row is one step ahead of one origin."""
@@ -27,7 +28,7 @@ SCENARIOS = 104
 """The recent periods whose regressors are tried on the model: two years of weeks."""
 LARGEST_MISS = 20
 """In typical misses. A larger target counts as this, so that one wild value cannot steer a squared loss."""
-TOO_FEW = "there are too few periods to learn from, sparse series aside"
+TOO_FEW = N_("there are too few periods to learn from, sparse series aside")
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,11 @@ class Pooled:
 
     def __post_init__(self) -> None:
         if isinstance(self.regressor, type) or not hasattr(self.regressor, "predict"):
-            raise InputError("fc.Pooled needs a regressor, as in fc.Pooled(HistGradientBoostingRegressor()).")
+            raise InputError(tr("fc.Pooled needs a regressor, as in fc.Pooled(HistGradientBoostingRegressor())."))
         if self.effort not in ROWS:
-            raise InputError(f"effort is {self.effort!r}, but must be one of {', '.join(ROWS)}.")
+            raise InputError(
+                tr("effort is {effort}, but must be one of {known}.", effort=repr(self.effort), known=", ".join(ROWS))
+            )
 
     def learn(self, series: Sequence[TimeSeries]) -> "PooledModel":
         """The model of these series, which all end at or before one cutoff."""
@@ -64,13 +67,18 @@ class Pooled:
             design = Design.of(prepared)
             steps, features, misses = design.training_rows(Stack(prepared), most_rows, rng)
         if len(misses) < FEWEST_ORIGINS:
-            raise Unsupported(TOO_FEW)
+            raise Unsupported(tr(TOO_FEW))
         typical = _typical_miss(steps, misses, design.layout.horizon)
         targets = np.clip(misses / typical[steps], -LARGEST_MISS, LARGEST_MISS)
         regressor = clone(self.regressor)
         unseeded = [name for name, value in regressor.get_params().items() if "random_state" in name and value is None]
         regressor.set_params(**dict.fromkeys(unseeded, self.seed)).fit(features, targets)
-        form = f"{type(regressor).__name__} on {len(targets):,} rows of {len(drawn):,} series"
+        form = tr(
+            "{regressor} on {rows:,} rows of {series:,} series",
+            regressor=type(regressor).__name__,
+            rows=len(targets),
+            series=len(drawn),
+        )
         return PooledModel(design, regressor, typical, float(np.quantile(abs(targets), 0.95)), form)
 
 
@@ -150,15 +158,15 @@ def _draw_series(series: Sequence[TimeSeries], most_periods: int, rng: np.random
             drawn.append(one)
             periods += len(one.recent()) + PERIODS_PER_SERIES
     if sum(len(one) - shortest_past(one.layout) for one in drawn) < FEWEST_ORIGINS:
-        raise Unsupported(TOO_FEW)
+        raise Unsupported(tr(TOO_FEW))
     return drawn
 
 
 def _obstacle(prepared: Prepared) -> Unsupported | None:
     if prepared.traits.is_sparse:
-        return Unsupported("its demand is sparse")
+        return Unsupported(tr("its demand is sparse"))
     if len(prepared.rest) < shortest_past(prepared.history.layout) or prepared.relative.is_new:
-        return Unsupported(TOO_SHORT)
+        return Unsupported(tr(TOO_SHORT))
     return None
 
 

@@ -16,6 +16,7 @@ from stagebook.forecasting.preparation.periods import (
 )
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import Forecasting
+from stagebook.language import N_
 
 SCATTERED = 0.15
 """Moments are scattered if the middle 80% span this share of a period. Readings by a clock span next to none."""
@@ -23,11 +24,11 @@ SKIPPING = 0.25
 """They are thin if this share do not follow in the very next period. Less would sum readings that have a few holes."""
 
 # The lines of the ledger.
-DUPLICATES = "exact copies, counted once"
-SUMMED_COPIES = "rows equal to an earlier one, summed like any other"
-COMBINED = "rows that share a period with another"
-REPEATED = "rows in an hour that the clocks repeat, averaged over the two"
-PARTIAL = "rows of an incomplete first or last period, left out"
+DUPLICATES = N_("exact copies, counted once")
+SUMMED_COPIES = N_("rows equal to an earlier one, summed like any other")
+COMBINED = N_("rows that share a period with another")
+REPEATED = N_("rows in an hour that the clocks repeat, averaged over the two")
+PARTIAL = N_("rows of an incomplete first or last period, left out")
 
 
 def combine_rows(indexed: pd.DataFrame, layout: SeriesLayout) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:

@@ -9,6 +9,7 @@ import pandas as pd
 from stagebook.errors import InputError
 from stagebook.forecasting.axis import MONDAY, TimeAxis
 from stagebook.forecasting.settings import DAY, FREQUENCIES, HOUR, MINUTE, WEEK
+from stagebook.language import tr
 
 ROUND_STEPS = np.array([1, 10, MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, DAY, WEEK])
 SHORTEST_MONTH = 27 * DAY
@@ -30,40 +31,56 @@ LEAST_EMPTY = 0.05
 """The chance of an empty period is taken to be at least this, since a table with none would make any absence sure."""
 FEWEST_DAYS = 14
 """A weekday must have been absent twice."""
-AS_DATES = (
-    "write the times as in 2024-03-25, 2024-03 or 2024Q1. For years, day numbers or Unix times it is enough to set "
-    "that column's kind to date under columns.kinds."
-)
 
 
 def find_axis(times: pd.Series, series: np.ndarray, frequency: str | None = None) -> TimeAxis:
     """The axis of the moments' own spacing, or of `frequency`. `series` numbers the series of each moment."""
     moments, follows = _in_order(times, series)
     if not follows.any():
-        raise InputError(f'"{times.name}" has one time per series, so there is no history to forecast from.')
+        raise InputError(
+            tr('"{column}" has one time per series, so there is no history to forecast from.', column=times.name)
+        )
     own = next(_even_axes(moments, follows), None)
     if own and frequency in (None, own.period):
         return _without_closed_hours(own, moments)
     if frequency is None and _writing(times) == "number":
         raise InputError(
-            f'"{times.name}" holds plain numbers that are not evenly spaced, so the rows cannot be taken as periods. '
-            f"Number the periods 1, 2, 3, or {AS_DATES}"
+            tr(
+                '"{column}" holds plain numbers that are not evenly spaced, so the rows cannot be taken as periods. '
+                "Number the periods 1, 2, 3, or write the times as in 2024-03-25, 2024-03 or 2024Q1. For years, day "
+                "numbers or Unix times it is enough to set that column's kind to date under columns.kinds.",
+                column=times.name,
+            )
         )
     if frequency is None:
         raise InputError(
-            f'The times in "{times.name}" are not evenly spaced, so the rows cannot be taken as periods. Set '
-            "forecasting.frequency to hour, day, week, month, quarter or year. Each period's rows are then summed; "
-            "for readings such as prices, also set forecasting.combine to mean."
+            tr(
+                'The times in "{column}" are not evenly spaced, so the rows cannot be taken as periods. Set '
+                "forecasting.frequency to hour, day, week, month, quarter or year. Each period's rows are then "
+                "summed; for readings such as prices, also set forecasting.combine to mean.",
+                column=times.name,
+            )
         )
     unit, step, _ = FREQUENCIES[frequency]
     chosen = TimeAxis(unit, step, origin=MONDAY if unit == "second" else 0, written=_writing(times))
     if chosen.written != "date" and (chosen.written == "number" or chosen.unit != "month"):
         raise InputError(
-            f'forecasting.frequency is {frequency}, but "{times.name}" holds plain numbers. Remove the frequency, '
-            f"or {AS_DATES}"
+            tr(
+                'forecasting.frequency is {frequency}, but "{column}" holds plain numbers. Remove the frequency, or '
+                "write the times as in 2024-03-25, 2024-03 or 2024Q1. For years, day numbers or Unix times it is "
+                "enough to set that column's kind to date under columns.kinds.",
+                frequency=frequency,
+                column=times.name,
+            )
         )
     if own and np.median(np.diff(chosen.steps(moments))[follows]) > 1:
-        raise InputError(f"forecasting.frequency is {frequency}, but the rows are one per {own.spacing}. Remove it.")
+        raise InputError(
+            tr(
+                "forecasting.frequency is {frequency}, but the rows are one per {spacing}. Remove it.",
+                frequency=frequency,
+                spacing=own.spacing,
+            )
+        )
     return _without_closed_hours(chosen, moments)
 
 

@@ -12,6 +12,7 @@ from stagebook.forecasting.preparation.periods import (
     positions_of,
 )
 from stagebook.forecasting.traits import FALSE_ALARMS, is_beyond_chance
+from stagebook.language import tr
 
 MOST_PERIODS = 10_000_000
 """A budget of memory, which also stops a mistyped year."""
@@ -24,8 +25,12 @@ def grid_of(known: pd.Series, rows: pd.Series, *, absent_is_zero: bool) -> pd.Mu
     lengths = (last - ends["min"] + 1).to_numpy()
     if lengths.sum() > MOST_PERIODS:
         raise InputError(
-            f"The series span {lengths.sum():,} periods, but the limit is {MOST_PERIODS:,}. Look for a mistyped date, "
-            "or set a longer forecasting.frequency."
+            tr(
+                "The series span {periods:,} periods, but the limit is {most:,}. Look for a mistyped date, or set a "
+                "longer forecasting.frequency.",
+                periods=lengths.sum(),
+                most=MOST_PERIODS,
+            )
         )
     if absent_is_zero and (lengths + (waits := _waits(known, rows, ends["min"], last))).sum() <= MOST_PERIODS:
         lengths, ends["min"] = lengths + waits, ends["min"] - waits
@@ -54,7 +59,12 @@ def _waits(known: pd.Series, rows: pd.Series, firsts: pd.Series, last: int) -> n
 def check_filled(absent: np.ndarray, columns: SeriesColumns, axis: TimeAxis) -> None:
     if absent.mean() > 0.5:
         raise InputError(
-            f'At one value per {axis.spacing}, {percent(absent.mean())} of the periods in "{columns.time}" have no '
-            "row. If that means zero, set forecasting.gaps to zero. Otherwise look for a mistyped date, set a longer "
-            "forecasting.frequency, or set forecasting.gaps to interpolate."
+            tr(
+                'At one value per {spacing}, {share} of the periods in "{column}" have no row. If that means zero, '
+                "set forecasting.gaps to zero. Otherwise look for a mistyped date, set a longer "
+                "forecasting.frequency, or set forecasting.gaps to interpolate.",
+                spacing=axis.spacing,
+                share=percent(absent.mean()),
+                column=columns.time,
+            )
         )

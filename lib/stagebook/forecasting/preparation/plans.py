@@ -6,8 +6,9 @@ from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.preparation.periods import KEYS, dated_rows, index_by_period, positions_of
 from stagebook.forecasting.series import SeriesLayout
+from stagebook.language import N_, tr
 
-CONFLICT = (
+CONFLICT = N_(
     "The coming values of {regressor} disagree in {periods}, first {first}. "
     "The history has one row for each {noun}, so keep one here too."
 )
@@ -32,6 +33,6 @@ def check_conflicts(indexed: pd.DataFrame, layout: SeriesLayout) -> None:
             series, position = conflicts[0]
             first = axis.label(position)
             if columns.groups:
-                first = f"{first} of {quoted(columns.label(series))}"
+                first = tr("{first} of {series}", first=first, series=quoted(columns.label(series)))
             periods = layout.periods(len(conflicts.unique("position")))
-            raise InputError(CONFLICT.format(regressor=quoted(name), periods=periods, first=first, noun=axis.noun))
+            raise InputError(tr(CONFLICT, regressor=quoted(name), periods=periods, first=first, noun=axis.word))

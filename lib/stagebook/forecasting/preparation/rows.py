@@ -12,6 +12,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.words import count
 from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.series import SeriesLayout
+from stagebook.language import sentences, tr
 from stagebook.params.cleaning import Cleaning
 from stagebook.table import Table
 from stagebook.table.expressions import parse_expression
@@ -24,9 +25,10 @@ class ValidRows(Result):
     blanked: int
 
     def sentence(self) -> str:
-        return (
-            f"The cleaning settings leave out {count(self.dropped, 'row')}, "
-            f"and turn {count(self.blanked, 'invalid value')} of the target into gaps."
+        return tr(
+            "The cleaning settings leave out {rows}, and turn {values} of the target into gaps.",
+            rows=count(self.dropped, "row"),
+            values=count(self.blanked, "invalid value"),
         )
 
 
@@ -68,16 +70,21 @@ class PeriodSplit(Result):
         positions = layout.axis.positions(self.test[layout.columns.time])
         test = self.test[layout.axis.occurrences(positions) > 0]
         if layout.columns.group:
-            sealed = f"Sealed: the last {layout.periods(layout.horizon)} of each series, {len(test):,} in all."
-            caveat = f"In {self.shortened:,} short series, only the later half is."
+            sealed = tr(
+                "Sealed: the last {periods} of each series, {values:,} in all.",
+                periods=layout.periods(layout.horizon),
+                values=len(test),
+            )
+            caveat = tr("In {series:,} short series, only the later half is.", series=self.shortened)
         else:
             first = layout.axis.label(positions[0])
-            sealed = f"Sealed: the last {layout.periods(len(test))}, from {first} on."
-            caveat = "That is half of the series, and less than the horizon."
-        sentences = [sealed, caveat] if self.shortened else [sealed]
+            sealed = tr("Sealed: the last {periods}, from {first} on.", periods=layout.periods(len(test)), first=first)
+            caveat = tr("That is half of the series, and less than the horizon.")
+        said = [sealed, caveat] if self.shortened else [sealed]
         if missing := int(test[layout.columns.target].isna().sum()):
-            sentences.append(f"With no value for {missing:,}, that leaves {len(test) - missing:,} to score.")
-        return " ".join(sentences)
+            left = len(test) - missing
+            said.append(tr("With no value for {missing:,}, that leaves {left:,} to score.", missing=missing, left=left))
+        return sentences(*said)
 
 
 def split_periods(periods: pd.DataFrame, layout: SeriesLayout) -> PeriodSplit:

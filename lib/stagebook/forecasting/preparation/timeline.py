@@ -30,6 +30,7 @@ from stagebook.forecasting.preparation.plans import check_conflicts
 from stagebook.forecasting.series import SeriesLayout
 from stagebook.forecasting.settings import ABSENCE_RULES, AGGREGATIONS, DAY, Forecasting
 from stagebook.forecasting.time_parts import evident_unit
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.table.reading import Spelling
 
 MOST_SERIES = 20_000
@@ -40,24 +41,30 @@ SAMPLED_ROWS = 1000
 """Of each unused column, to see whether it is part of the time: a time budget."""
 
 # The lines of the ledger, besides those of `combine_rows`.
-UNDATED = "rows with no time, left out"
-ZEROS = "periods with no row, taken as zero"
-CLOSED = "periods with no value on days of closure, taken as zero"
-MISSING = "periods with no value, kept as gaps"
-UNUSED = "rows with no target before or after a series, left out"
-EMPTY = "rows with no target, in a period whose other rows have one"
+UNDATED = N_("rows with no time, left out")
+ZEROS = N_("periods with no row, taken as zero")
+CLOSED = N_("periods with no value on days of closure, taken as zero")
+MISSING = N_("periods with no value, kept as gaps")
+UNUSED = N_("rows with no target before or after a series, left out")
+EMPTY = N_("rows with no target, in a period whose other rows have one")
 
-PARTIAL_FINDING = "{rows} were left out, because they cover only part of the first or last {noun}."
-FINER_FINDING = "To forecast each {unit}, set columns.time to [{time}, {column}]."
-PASTED_FINDING = "{rows} repeat earlier ones as if they had been pasted twice, and were summed with them."
-PASTED_ADVICE = "They fall in {periods}. Remove that second copy from the table."
-UNSTARTED_FINDING = (
+LAID_OUT = N_("{target} has one value per {spacing}, from {first} to {last}.")
+LAID_OUT_IN_SERIES = N_("{target} has one value per {spacing} in {series:,} series, from {first} to {last}.")
+PARTIAL_FINDING = N_("{rows} were left out, because they cover only part of the first or last {noun}.")
+FINER_FINDING = N_("To forecast each {unit}, set columns.time to [{time}, {column}].")
+PASTED_FINDING = N_("{rows} repeat earlier ones as if they had been pasted twice, and were summed with them.")
+PASTED_ADVICE = N_("They fall in {periods}. Remove that second copy from the table.")
+UNSTARTED_FINDING = N_(
     "{number:,} series ({series}) had no whole {noun} with a value, and got no forecast and no part in a total. "
     "To forecast a launch, give it a row for {last} with your estimate of {target}."
 )
-PLAN_FINDING = "{regressor} has {values} far outside the range of its history. Check the unit."
-CLOSED_FINDING = "{periods} with no value count as closed, and so as zero: they fall on holidays or on days that recur."
-CLOCK_FINDING = "All times have one UTC offset. The forecast takes it that the clocks change as in {zone}, on {day}."
+PLAN_FINDING = N_("{regressor} has {values} far outside the range of its history. Check the unit.")
+CLOSED_FINDING = N_(
+    "{periods} with no value count as closed, and so as zero: they fall on holidays or on days that recur."
+)
+CLOCK_FINDING = N_(
+    "All times have one UTC offset. The forecast takes it that the clocks change as in {zone}, on {day}."
+)
 FINER_UNITS = {"year": ("month", "quarter", "week"), "month": ("day",), "day": ("hour", "clock")}
 
 
@@ -87,18 +94,19 @@ class Timeline(Result):
             checks.append(self._check("combined_periods", self.ledger[COMBINED], combined, self.finer))
         checks.append(self._check("partial_period", self.ledger[PARTIAL], PARTIAL_FINDING))
         if closed := self.ledger[CLOSED]:
-            message = CLOSED_FINDING.format(periods=layout.periods(closed))
+            message = tr(CLOSED_FINDING, periods=layout.periods(closed))
             checks.append(Check("closed_periods", (Finding("closed_periods", (layout.columns.target,), message),)))
         if layout.combine == "sum":
-            advice = PASTED_ADVICE.format(periods=self.pasted_in)
+            advice = tr(PASTED_ADVICE, periods=self.pasted_in)
             checks.append(self._check("pasted_rows", self.pasted, PASTED_FINDING, advice))
         if unusual := tuple(self._unusual_plans()):
             checks.append(Check("unusual_plan", unusual))
         if self.unstarted:
-            message = UNSTARTED_FINDING.format(
+            message = tr(
+                UNSTARTED_FINDING,
                 number=len(self.unstarted),
                 series=names(sorted(map(layout.columns.label, self.unstarted)), 4),
-                noun=axis.noun,
+                noun=axis.word,
                 last=axis.label(axis.positions(self.periods[layout.columns.time]).max()),
                 target=quoted(layout.columns.target),
             )
@@ -107,7 +115,7 @@ class Timeline(Result):
             ahead = axis.positions(self.periods[layout.columns.time]).max() + 1 + np.arange(layout.horizon)
             offsets = axis.times(ahead) - axis.localized(axis.times(ahead)).tz_convert(None)
             if (changed := offsets != pd.Timedelta(minutes=axis.offset)).any():
-                message = CLOCK_FINDING.format(zone=axis.zone, day=axis.label(ahead[changed][0]))
+                message = tr(CLOCK_FINDING, zone=axis.zone, day=axis.label(ahead[changed][0]))
                 checks.append(Check("guessed_clock", (Finding("guessed_clock", (layout.columns.time,), message),)))
         return checks
 
@@ -115,14 +123,14 @@ class Timeline(Result):
         for name, labels in self.layout.columns.regressors.items():
             limits = None if labels else limits_of(self.periods[name])
             if limits and (outside := count_outside(self.planned[name], limits)):
-                message = PLAN_FINDING.format(regressor=quoted(name), values=count(outside, "planned value"))
+                message = tr(PLAN_FINDING, regressor=quoted(name), values=count(outside, "planned value"))
                 yield Finding("unusual_plan", (name,), message)
 
     def _check(self, code: str, rows: int, template: str, advice: str = "") -> Check:
         if not rows:
             return Check(code)
-        message = template.format(rows=count(rows, "row"), noun=self.layout.axis.noun)
-        return Check(code, (Finding(code, (self.layout.columns.target,), f"{message} {advice}".strip()),))
+        message = tr(template, rows=count(rows, "row"), noun=self.layout.axis.word)
+        return Check(code, (Finding(code, (self.layout.columns.target,), sentences(message, advice)),))
 
     def sentence(self) -> str:
         columns, axis = self.layout.columns, self.layout.axis
@@ -130,30 +138,28 @@ class Timeline(Result):
         first, last = axis.label(positions.min()), axis.label(positions.max())
         target = quoted(columns.target)
         series = columns.names(self.periods).nunique()
-        if series > 1:
-            sentences = [f"{target} has one value per {axis.spacing} in {series:,} series, from {first} to {last}."]
-        else:
-            sentences = [f"{target} has one value per {axis.spacing}, from {first} to {last}."]
+        template = LAID_OUT_IN_SERIES if series > 1 else LAID_OUT
+        said = [tr(template, target=target, spacing=axis.spacing, series=series, first=first, last=last)]
         if axis.cycle > 1:
-            sentences.append("Weekdays and times of day that never occur are skipped.")
+            said.append(tr("Weekdays and times of day that never occur are skipped."))
         if axis.zone and axis.divides_hours:
-            sentences.append(f"Periods follow the local clock, which changes as in {axis.zone}.")
-        if self.layout.seasons:
-            sentences.append(f"A pattern may repeat every {listing(map(self.layout.periods, self.layout.seasons))}.")
+            said.append(tr("Periods follow the local clock, which changes as in {zone}.", zone=axis.zone))
+        if seasons := listing(map(self.layout.periods, self.layout.seasons)):
+            said.append(tr("A pattern may repeat every {seasons}.", seasons=seasons))
         else:
-            sentences.append("No season is looked for. If it has one, set forecasting.seasons.")
-        return " ".join(sentences)
+            said.append(tr("No season is looked for. If it has one, set forecasting.seasons."))
+        return sentences(*said)
 
     def evidence(self) -> list[str]:
-        lines = pd.DataFrame(
-            [(number, what) for what, number in self.ledger.items() if number], columns=["count", "of"]
-        )
-        return [table(lines)] if len(lines) else ["Every row is one period, and no period is missing."]
+        lines = [(number, tr(what)) for what, number in self.ledger.items() if number]
+        if not lines:
+            return [tr("Every row is one period, and no period is missing.")]
+        return [table(pd.DataFrame(lines, columns=[trc("ledger", "count"), trc("ledger", "of")]))]
 
     def to_dict(self) -> dict[str, object]:
         """For `summary.json`."""
         return {
-            "frequency": self.layout.axis.spacing,
+            "frequency": self.layout.axis.frequency,
             "seasons": list(self.layout.seasons),
             "horizon": self.layout.horizon,
             "series": self.layout.columns.names(self.periods).nunique(),
@@ -239,17 +245,27 @@ def _finer_periods(dated: pd.DataFrame, layout: SeriesLayout) -> str:
     for name in dated.columns.difference(columns.used, sort=False) if wanted else ():
         if (unit := evident_unit(name, dated[name].dropna().head(SAMPLED_ROWS))) in wanted:
             time = ", ".join(part.name for part in columns.parts) or columns.time
-            return FINER_FINDING.format(unit=unit.replace("clock", "hour"), time=time, column=name)
+            return tr(FINER_FINDING, unit=trc("period", unit.replace("clock", "hour")), time=time, column=name)
     return ""
 
 
 def _axis_of(known: pd.DataFrame, columns: SeriesColumns, frequency: str | None) -> TimeAxis:
     if known.empty:
-        raise InputError(f'No row has both a time in "{columns.time}" and a value in "{columns.target}".')
+        raise InputError(
+            tr(
+                'No row has both a time in "{time}" and a value in "{target}".',
+                time=columns.time,
+                target=columns.target,
+            )
+        )
     series, names = pd.factorize(columns.names(known))
     if len(names) > MOST_SERIES:
         raise InputError(
-            f"columns.group names {len(names):,} series, but the limit is {MOST_SERIES:,}. Split the table."
+            tr(
+                "columns.group names {series:,} series, but the limit is {most:,}. Split the table.",
+                series=len(names),
+                most=MOST_SERIES,
+            )
         )
     return find_axis(known[columns.time], series, frequency)
 
@@ -259,7 +275,12 @@ def _with_horizon(layout: SeriesLayout, settings: Forecasting, lengths: pd.Serie
     longest = int(lengths.max())
     if longest < FEWEST_PERIODS:
         raise InputError(
-            f'"{columns.target}" has only {count(longest, axis.noun)} of history. A forecast needs {FEWEST_PERIODS}.'
+            tr(
+                '"{target}" has only {periods} of history. A forecast needs {fewest}.',
+                target=columns.target,
+                periods=count(longest, axis.noun),
+                fewest=FEWEST_PERIODS,
+            )
         )
     if settings.seasons is None:
         seasons = axis.seasons[:1] + [season for season in axis.seasons[1:] if longest >= 2 * season]
@@ -269,7 +290,9 @@ def _with_horizon(layout: SeriesLayout, settings: Forecasting, lengths: pd.Serie
     usual = 2 * axis.seasons[0] if within_days else USUAL_HORIZONS.get(axis.period, OTHER_HORIZON)
     horizon = settings.horizon or max(1, min(usual, longest // 4))
     if horizon * len(lengths) > MOST_PERIODS:
-        raise InputError(f"forecasting.horizon asks for over {MOST_PERIODS:,} forecasts in all. Shorten it.")
+        raise InputError(
+            tr("forecasting.horizon asks for over {most:,} forecasts in all. Shorten it.", most=MOST_PERIODS)
+        )
     holidays = None if settings.holidays is None else tuple(settings.holidays)
     return replace(layout, horizon=horizon, seasons=tuple(seasons), holidays=holidays)
 

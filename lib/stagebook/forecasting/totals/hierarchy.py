@@ -13,8 +13,10 @@ from stagebook.display.aliases import shown
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.columns import ALL, JOINT, SeriesColumns
+from stagebook.language import N_, tr, trc
 
-GRAND_TOTAL = "grand total"
+GRAND_TOTAL = N_("grand total")
+BY = "by "
 MOST_KEYS = 8
 """Each further key doubles the levels to look through."""
 MOST_TOTALS = 100_000
@@ -54,7 +56,7 @@ class Hierarchy:
     def label(self, number: int) -> str:
         """A total's name as pages may show it."""
         keys = zip(self.columns.groups, self.columns.keys_of(self.totals[number]), strict=True)
-        return " / ".join(key if key == ALL else shown(group, key) for group, key in keys)
+        return " / ".join(trc("a total's key", "(all)") if key == ALL else shown(group, key) for group, key in keys)
 
     def top(self, most: int) -> int:
         """How many totals the first levels have, if they may have so many in all. The grand total always counts."""
@@ -62,8 +64,14 @@ class Hierarchy:
         return int(sizes[sizes <= most].max(initial=1))
 
 
-def level_title(level: Level) -> str:
-    return f"by {' × '.join(level)}" if level else GRAND_TOTAL
+def level_name(level: Level) -> str:
+    """As tables and `summary.json` have it, in any language."""
+    return f"{BY}{' × '.join(level)}" if level else GRAND_TOTAL
+
+
+def level_title(name: str) -> str:
+    """That name as pages show it."""
+    return tr("by {keys}", keys=name.removeprefix(BY)) if name.startswith(BY) else tr(name)
 
 
 def grand_total(columns: SeriesColumns, series: Sequence[str]) -> Hierarchy:
@@ -78,11 +86,21 @@ def find_hierarchy(columns: SeriesColumns, series: Sequence[str], horizon: int =
     groups, keys = columns.groups, _keys(columns, series)
     if taken := [group for group in groups if keys[group].eq(ALL).any()]:
         raise InputError(
-            f"{quoted(taken[0])} has the value {quoted(ALL)}, which forecasting.totals gives to the totals. If those "
-            "rows are totals already, leave them out with cleaning.drop_rows. Otherwise rename the value."
+            tr(
+                "{column} has the value {key}, which forecasting.totals gives to the totals. If those rows are totals "
+                "already, leave them out with cleaning.drop_rows. Otherwise rename the value.",
+                column=quoted(taken[0]),
+                key=quoted(ALL),
+            )
         )
     if len(groups) > MOST_KEYS:
-        raise InputError(f"columns.group names {len(groups)} keys, but forecasting.totals allows {MOST_KEYS}.")
+        raise InputError(
+            tr(
+                "columns.group names {keys} keys, but forecasting.totals allows {most}.",
+                keys=len(groups),
+                most=MOST_KEYS,
+            )
+        )
     choices = [level for size in range(1, len(groups)) for level in combinations(groups, size)]
     sizes = {frozenset(level): keys.groupby(list(level)).ngroups for level in [*choices, groups]}
     levels = [
@@ -93,8 +111,12 @@ def find_hierarchy(columns: SeriesColumns, series: Sequence[str], horizon: int =
     wanted = 1 + sum(sizes[frozenset(level)] for level in levels)
     if wanted > (most := min(MOST_TOTALS, MOST_FORECASTS // horizon)):
         raise InputError(
-            f"forecasting.totals asks for {wanted:,} totals, but with this horizon the limit is {most:,}. "
-            "Name fewer keys in columns.group, or turn forecasting.totals off."
+            tr(
+                "forecasting.totals asks for {wanted:,} totals, but with this horizon the limit is {most:,}. Name "
+                "fewer keys in columns.group, or turn forecasting.totals off.",
+                wanted=wanted,
+                most=most,
+            )
         )
     levels.sort(key=lambda level: sizes[frozenset(level)])
     totals = [name for level in [(), *levels] for name in sorted(set(_totals_of(keys, level)))]

@@ -21,18 +21,18 @@ from stagebook.forecasting.quantiles import Distribution
 from stagebook.forecasting.scores import score_with_bias
 from stagebook.forecasting.series import series_of
 from stagebook.forecasting.traits import Traits
+from stagebook.language import N_, tr
 from stagebook.scoring.intervals import Score, written
 from stagebook.stages.each.joined import Joined, PooledRun, read_if_any
 from stagebook.study.parts import Part
 from stagebook.study.study import Study
 
 SCALES = ["scale", "rms_change"]
-BASELINE_NAME = "the hardest of the simple baselines"
-SCORES_NOTE = (
+BASELINE_NAME = N_("the hardest of the simple baselines")
+SCORES_NOTE = N_(
     "The first is over the backtest and the sealed periods. The others are on the sealed periods alone. "
     "Ranges are 95% intervals."
 )
-LIMITS = "The forecast carries the past forward, and cannot foresee a change of course."
 
 
 class _Fit(NamedTuple):
@@ -113,9 +113,9 @@ class _Joining:
             "baseline": written({"error_ratio": Score(1.0, 1.0, 1.0)} | baseline),
             "headline": ["error_ratio", skill.metric, "coverage"],
             "conclusion": skill.conclusion,
-            "next_step": verdict.describe_next_step(skill, BASELINE_NAME, too_narrow=False),
-            "scores_note": SCORES_NOTE,
-            "limits": LIMITS,
+            "next_step": verdict.describe_next_step(skill, tr(BASELINE_NAME), too_narrow=False),
+            "scores_note": tr(SCORES_NOTE),
+            "limits": tr(verdict.LIMITS),
             "opening": outlook.sentences(),
             "forecast": outlook,
             "picture": outlook.picture(),

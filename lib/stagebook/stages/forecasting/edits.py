@@ -10,13 +10,16 @@ from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.columns import MOST_LEVELS, MOST_REGRESSORS, SeriesColumns, labels_of
 from stagebook.forecasting.series import SeriesLayout
+from stagebook.language import N_, sentences, tr
 from stagebook.stages import own_code
 from stagebook.stages.edits import CLEAN, DERIVE, MOST_CORRECTED, check_columns_unchanged, check_same_rows
 from stagebook.study.study import Study
 
 FEW_CORRECTED = 3
 """So many values of a series may be corrected even if it is short, unless they are all that it has."""
-TARGET_IS_HIDDEN = "That is the target, which future periods do not have. To correct it, edit `train` in 02_cleaning."
+TARGET_IS_HIDDEN = N_(
+    "That is the target, which future periods do not have. To correct it, edit `train` in 02_cleaning."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,38 +47,47 @@ def apply_edits(train: pd.DataFrame, original: pd.DataFrame, columns: SeriesColu
     _check_corrections(is_corrected, is_known & (original[target].ne(0) | is_corrected), series, target)
     has_begun = is_known.groupby(series).cummax()
     if has_begun.groupby(series).sum().max() < 2:
-        raise InputError(f"A cell has left fewer than two periods of {quoted(target)} in `train`. Keep more.")
+        raise InputError(
+            tr("A cell has left fewer than two periods of {target} in `train`. Keep more.", target=quoted(target))
+        )
 
     is_dropped = ~is_known.groupby(series).transform("any")
     done = {
-        "The notebook leaves out {number} series.": series[is_dropped].nunique(),
-        "The notebook leaves out {periods} at the start.": (~has_begun & ~is_dropped).sum(),
-        "The notebook marks {values} as missing.": (has_begun & ~is_known & original[target].notna()).sum(),
-        "The notebook corrects {values}.": is_corrected.sum()
+        N_("The notebook leaves out {number} series."): series[is_dropped].nunique(),
+        N_("The notebook leaves out {periods} at the start."): (~has_begun & ~is_dropped).sum(),
+        N_("The notebook marks {values} as missing."): (has_begun & ~is_known & original[target].notna()).sum(),
+        N_("The notebook corrects {values}."): is_corrected.sum()
         + sum(differing_rows(original[name], periods[name]).sum() for name in regressors),
     }
-    sentences = [
-        template.format(number=f"{number:,}", periods=count(number, "period"), values=count(number, "value"))
+    said = [
+        tr(template, number=f"{number:,}", periods=count(number, "period"), values=count(number, "value"))
         for template, number in done.items()
         if number
     ]
-    return EditedPeriods(periods[has_begun], sentences)
+    return EditedPeriods(periods[has_begun], said)
 
 
 def _in_place(train: pd.DataFrame, original: pd.DataFrame, columns: SeriesColumns) -> pd.DataFrame:
     """`train` under the original's row numbers. Its time and group say which period a row is."""
     needed = [*columns.keys, columns.target]
     if not isinstance(train, pd.DataFrame) or not set(needed) <= set(train):
-        raise InputError(f"`train` must stay a DataFrame with the columns {names(needed)}. Work on a copy.")
+        raise InputError(
+            tr("`train` must stay a DataFrame with the columns {columns}. Work on a copy.", columns=names(needed))
+        )
     if train[columns.target].dtype.kind not in "fiu" or np.isinf(train[columns.target]).any():
-        raise InputError(f"A cell has put something other than finite numbers and NaN in {quoted(columns.target)}.")
+        raise InputError(
+            tr("A cell has put something other than finite numbers and NaN in {target}.", target=quoted(columns.target))
+        )
     keys, original_keys = (pd.MultiIndex.from_frame(frame[columns.keys]) for frame in (train, original))
     rows = original_keys.get_indexer(keys)
     if (rows < 0).any() or keys.has_duplicates:
         raise InputError(
-            f"A cell has added rows to `train`, or changed {names(columns.keys)}, which the sealed periods would not "
-            "follow. Add rows to the table itself. For periods of another length, set in the parameter file:\n\n"
-            "    forecasting: {frequency: quarter, combine: sum}"
+            tr(
+                "A cell has added rows to `train`, or changed {columns}, which the sealed periods would not follow. "
+                "Add rows to the table itself. For periods of another length, set in the parameter file:\n\n"
+                "    forecasting: {{frequency: quarter, combine: sum}}",
+                columns=names(columns.keys),
+            )
         )
     return train.set_axis(original.index[rows]).sort_index()
 
@@ -86,11 +98,14 @@ def _check_corrections(is_corrected: pd.Series, is_counted: pd.Series, series: p
     allowed = np.maximum(MOST_CORRECTED * counted, np.clip(counted - 1, 1, FEW_CORRECTED))
     if (corrected > allowed).any():
         raise InputError(
-            f"A cell has changed {quoted(target)} in over a tenth of a series' periods, but the sealed periods and the "
-            "forecast would keep the original scale. To fit on another scale, set in the parameter file:\n\n"
-            "    forecasting: {transform: log}\n\n"
-            "To leave a stretch out, drop its rows from `train`. To forecast something else, make that a column of "
-            "the table, and name it as target."
+            tr(
+                "A cell has changed {target} in over a tenth of a series' periods, but the sealed periods and the "
+                "forecast would keep the original scale. To fit on another scale, set in the parameter file:\n\n"
+                "    forecasting: {{transform: log}}\n\n"
+                "To leave a stretch out, drop its rows from `train`. To forecast something else, make that a column "
+                "of the table, and name it as target.",
+                target=quoted(target),
+            )
         )
 
 
@@ -102,15 +117,28 @@ def add_function(
         return layout, []
     columns = layout.columns
     given = columns.prepare(periods)
-    made = own_code.try_function(function, given, {columns.target: TARGET_IS_HIDDEN})
+    made = own_code.try_function(function, given, {columns.target: tr(TARGET_IS_HIDDEN)})
     if changed := differing_columns(given[columns.keys], made.filter(columns.keys)):
-        raise InputError(f"{label(function)} changes {names(changed)}, which says where a period belongs. Leave it.")
+        raise InputError(
+            tr(
+                "{function} changes {columns}, which says where a period belongs. Leave it.",
+                function=label(function),
+                columns=names(changed),
+            )
+        )
     regressors = {name: _labels(made[name], function) for name in made if name not in columns.keys}
     own_code.hide_made(
         study, given, made, {name: "category" if some else "number" for name, some in regressors.items()}
     )
     if len(regressors) > MOST_REGRESSORS:
-        raise InputError(f"{label(function)} gives {len(regressors)} regressors, but the limit is {MOST_REGRESSORS}.")
+        raise InputError(
+            tr(
+                "{function} gives {given} regressors, but the limit is {most}.",
+                function=label(function),
+                given=len(regressors),
+                most=MOST_REGRESSORS,
+            )
+        )
     for name, labels in columns.modelled.items():
         if name in regressors and not differing_rows(given[name], made[name]).any():
             regressors[name] = labels  # those of the whole table
@@ -120,7 +148,8 @@ def add_function(
     try:
         bare = columns.prepare(periods.assign(**blanks))
     except InputError as error:
-        raise InputError(f"{error} Their regressors were missing, as they are until they are supplied.") from error
+        remark = tr("Their regressors were missing, as they are until they are supplied.")
+        raise InputError(sentences(str(error), remark)) from error
     calendar = [name for name in regressors if not differing_rows(made[name], bare[name]).any()]
     layout = replace(layout, columns=replace(columns, calendar=tuple(calendar)))
     _check_calendar(layout, periods, function)
@@ -131,8 +160,13 @@ def _labels(values: pd.Series, function: RowFunction) -> list[str]:
     labels = [] if values.dtype.kind == "f" else labels_of(values)
     if values.dtype.kind == "M" or len(labels) > MOST_LEVELS or values.isna().all():
         raise InputError(
-            f"{label(function)} gives {quoted(str(values.name))}, which cannot be a regressor. "
-            f"Give numbers, true or false, or up to {MOST_LEVELS} labels."
+            tr(
+                "{function} gives {column}, which cannot be a regressor. Give numbers, true or false, or up to {most} "
+                "labels.",
+                function=label(function),
+                column=quoted(str(values.name)),
+                most=MOST_LEVELS,
+            )
         )
     return labels
 
@@ -146,6 +180,11 @@ def _check_calendar(layout: SeriesLayout, periods: pd.DataFrame, function: RowFu
     ahead = columns.prepare(layout.as_rows(pd.DataFrame(np.nan, grid, list(columns.regressors))))
     if unknown := [name for name in columns.calendar if ahead[name].isna().any()]:
         raise InputError(
-            f"{label(function)} leaves {names(unknown)} missing in periods that will be forecast. Give every period a "
-            f'value:\n\n    rows["{unknown[0]}"] = rows["{unknown[0]}"].fillna(0)'
+            tr(
+                "{function} leaves {columns} missing in periods that will be forecast. Give every period a value:\n\n"
+                '    rows["{column}"] = rows["{column}"].fillna(0)',
+                function=label(function),
+                columns=names(unknown),
+                column=unknown[0],
+            )
         )

@@ -24,6 +24,7 @@ from stagebook.forecasting.exploration.holidays import holidays_ahead
 from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.series import TimeSeries, choose_focus, series_of
 from stagebook.forecasting.totals.direct import TotalsPlan
+from stagebook.language import tr
 from stagebook.stages.forecasting.totals import plan_totals
 from stagebook.study.study import Study
 from stagebook.table import Reading
@@ -103,7 +104,13 @@ class ForecastTest(Result):
             self._hand_on_for_joining()
         opening = outlook.sentences()
         if self._dropped:
-            opening.append(f"A notebook leaves out {len(self._dropped):,} series: {names(self._dropped, 4)}.")
+            opening.append(
+                tr(
+                    "A notebook leaves out {number:,} series: {names}.",
+                    number=len(self._dropped),
+                    names=names(self._dropped, 4),
+                )
+            )
         if not isinstance(self._evaluation.backtest.candidates[self._evaluation.chosen], Baseline):
             opening.append(holidays_ahead(self._whole, outlook.headline[1][0]))
         facts = self._evaluation.to_dict()

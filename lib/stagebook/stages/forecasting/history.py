@@ -21,6 +21,7 @@ from stagebook.forecasting.preparation.clocks import on_clock
 from stagebook.forecasting.preparation.timeline import Timeline, make_timeline
 from stagebook.forecasting.series import SeriesLayout, TimeSeries, choose_focus, series_of
 from stagebook.forecasting.totals.hierarchy import find_hierarchy
+from stagebook.language import N_, sentences, tr
 from stagebook.params.schema import Params
 from stagebook.stages.edits import DERIVE, changed_too_late, check_columns_unchanged, check_nothing_set_since
 from stagebook.stages.forecasting.edits import EditedPeriods, add_function, apply_edits
@@ -30,7 +31,7 @@ from stagebook.study.hiding import check_named, describe_hidden
 from stagebook.study.study import Study
 from stagebook.table import Reading, Table
 
-POOLED_PERIODS = "These are the pooled study's periods for this value. Its page accounts for every row."
+POOLED_PERIODS = N_("These are the pooled study's periods for this value. Its page accounts for every row.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +49,7 @@ class Periods(Result):
 
     def evidence(self) -> list[str]:
         if self._is_part:
-            return [POOLED_PERIODS]
+            return [tr(POOLED_PERIODS)]
         shown = self._timeline.evidence()
         if self._valid.dropped or self._valid.blanked:
             shown.insert(0, self._valid.sentence())
@@ -66,8 +67,10 @@ def find_periods(study: Study, table: Table) -> Periods:
     """
     if not table.frame.equals(study.frame_as_read(table)):
         raise InputError(
-            "A cell has changed `table.frame`, which new rows would not follow. Remove that. Correct values and drop "
-            "periods in `train`, and make regressors in derive in 03_features."
+            tr(
+                "A cell has changed `table.frame`, which new rows would not follow. Remove that. Correct values and "
+                "drop periods in `train`, and make regressors in derive in 03_features."
+            )
         )
     if study.part:
         periods, planned, layout = (study.read(f"pooled_{name}") for name in ("periods", "planned", "layout"))
@@ -98,7 +101,9 @@ def _with_each(columns: SeriesColumns, each: str | None) -> SeriesColumns:
     if each is None or each in columns.groups:
         return columns
     if each in columns.regressors:
-        raise InputError(f'each is "{each}", which forecasting.regressors names too. Take it out of one of them.')
+        raise InputError(
+            tr('each is "{each}", which forecasting.regressors names too. Take it out of one of them.', each=each)
+        )
     return replace(columns, group=(each, *columns.groups), private=columns.private or is_private(each))
 
 
@@ -147,8 +152,12 @@ class SealedPeriods(Result):
         study.record(columns={name: {"private": reason} for name, reason in study.private.items()})
         if study.params.each and not study.part:
             divide(study, table, SeriesShares(timeline, split, study.params.forecasting.focus), layout=split.layout)
-        saved = f"Saved {count(len(edited.periods), 'training period')}, and sealed {len(split.test):,}."
-        return Note(" ".join([*edited.sentences, saved]))
+        saved = tr(
+            "Saved {periods}, and sealed {sealed:,}.",
+            periods=count(len(edited.periods), "training period"),
+            sealed=len(split.test),
+        )
+        return Note(sentences(*edited.sentences, saved))
 
     def sentence(self) -> str:
         return self._split.sentence()
@@ -208,10 +217,16 @@ class CleanedSeries(Result):
         self._study.write("cleaned", self._periods)
         self._study.write("cleaned_layout", self._layout)
         self._study.record(rows={"train": _values(self._periods, self._layout)})
-        return Note(f"Saved {count(len(self._periods), 'period')} of {len(self._series):,} series.")
+        return Note(
+            tr(
+                "Saved {periods} of {series:,} series.",
+                periods=count(len(self._periods), "period"),
+                series=len(self._series),
+            )
+        )
 
     def sentence(self) -> str:
-        return " ".join(self._done) or "This notebook changes no value, and leaves out no period."
+        return sentences(*self._done) or tr("This notebook changes no value, and leaves out no period.")
 
 
 def clean_series(study: Study, train: pd.DataFrame, clean: RowFunction | None = None) -> CleanedSeries:
@@ -266,23 +281,31 @@ class Regressors(Result):
         self._study.write("orders", orders)
         self._study.write("derived_layout", self._layout)
         if seasonal := orders["seasonal"]:
-            return Note(f"Saved the order {tuple(map(int, order))}, and the seasonal order {tuple(seasonal)}.")
-        return Note(f"Saved the order {tuple(map(int, order))}.")
+            return Note(
+                tr(
+                    "Saved the order {order}, and the seasonal order {seasonal}.",
+                    order=tuple(map(int, order)),
+                    seasonal=tuple(seasonal),
+                )
+            )
+        return Note(tr("Saved the order {order}.", order=tuple(map(int, order))))
 
     def sentence(self) -> str:
         found = (
             self._effects.sentence()
             if self._effects
-            else "There are none: models learn from the series and the calendar alone."
+            else tr("There are none: models learn from the series and the calendar alone.")
         )
-        return " ".join(filter(None, [*self._done, found, self.history._adjustment]))
+        return sentences(*self._done, found, self.history._adjustment)
 
     def evidence(self) -> list[str]:
         shown = self._effects.evidence() if self._effects else []
         if self._effects:
             shown += self._spikes.evidence()
         if calendar := self._layout.columns.calendar:
-            shown.append(f"The forecast works out the coming values of {names(calendar)} by itself.")
+            shown.append(
+                tr("The forecast works out the coming values of {regressors} by itself.", regressors=names(calendar))
+            )
         return shown
 
 
@@ -321,7 +344,5 @@ def _check_unchanged(train: pd.DataFrame, cleaned: pd.DataFrame, layout: SeriesL
     if isinstance(train, pd.DataFrame) and train.index.equals(cleaned.index):
         check_columns_unchanged(train.drop(columns=layout.columns.target, errors="ignore"), cleaned, None, DERIVE)
     if done := apply_edits(train, cleaned, layout.columns).sentences:
-        raise InputError(
-            f"A cell has changed `train`, which this stage does not hand on. {' '.join(done)} "
-            "Move that to 02_cleaning, after the cell that reads `train`."
-        )
+        changed = tr("A cell has changed `train`, which this stage does not hand on.")
+        raise InputError(sentences(changed, *done, tr("Move that to 02_cleaning, after the cell that reads `train`.")))

@@ -9,15 +9,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Note, Result
-from stagebook.display.words import names, quoted
+from stagebook.display.words import model_name, names
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Windows, backtest, rolling_origins
 from stagebook.forecasting.evaluation.leaderboard import BacktestLeaderboard, label_named, rank_backtest
 from stagebook.forecasting.evaluation.members import weigh_members
 from stagebook.forecasting.evaluation.skill import replayed_enough
 from stagebook.forecasting.pooled.model import Pooled
-from stagebook.forecasting.recipes import Combination, recipe_for, resolve_candidates
+from stagebook.forecasting.recipes import Combination, quoted_model, recipe_for, resolve_candidates
 from stagebook.forecasting.series import series_of
+from stagebook.language import sentences, tr
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since
 from stagebook.storage import objects
 from stagebook.study.study import Study
@@ -30,7 +31,7 @@ def choose_origins(study: Study, per_series: int | None = None) -> Windows:
     Each candidate forecasts 12 months ahead from 3 origins: 1957-01 to 1959-01.
     """
     if per_series is not None and not (isinstance(per_series, Integral) and per_series >= 1):
-        raise InputError(f"per_series is {per_series!r}, but must be a whole number from 1 up.")
+        raise InputError(tr("per_series is {given}, but must be a whole number from 1 up.", given=repr(per_series)))
     series = series_of(study.read("cleaned"), study.read("derived_layout"))
     return rolling_origins(series, study.params.modeling.effort, per_series=per_series, seed=study.params.seed)
 
@@ -53,8 +54,10 @@ class ForecastComparison(Result):
     def choose(self, label: str) -> Self:
         """The same comparison, with this candidate chosen whatever the rule says."""
         if label not in (labels := list(self._board.scores)):
-            raise InputError(f'"{label}" is not among the candidates.{suggest(label, labels)}')
-        reason = f"{quoted(label)} is chosen: the notebook names it."
+            raise InputError(
+                tr('"{label}" is not among the candidates.{near}', label=label, near=suggest(label, labels))
+            )
+        reason = tr("{model} is chosen: the notebook names it.", model=quoted_model(label))
         return replace(self, _board=replace(self._board, chosen=label, reason=reason))
 
     def to_frame(self) -> pd.DataFrame:
@@ -67,7 +70,8 @@ class ForecastComparison(Result):
 
     def check(self) -> Result:
         """Set the choice against the baseline, and say how its intervals are scaled."""
-        return Note(f"{self._board.against_baseline()} The intervals are scaled by {self._board.widening:.2f}.")
+        scaled = tr("The intervals are scaled by {factor:.2f}.", factor=self._board.widening)
+        return Note(sentences(self._board.against_baseline(), scaled))
 
     def save(self, candidates: Mapping[str, Any]) -> Note:
         """Hand on the recipe and its backtest. `candidates` must be those that were compared."""
@@ -81,14 +85,18 @@ class ForecastComparison(Result):
         study.write("backtest", replay)
         study.write("choice", {"name": board.chosen, "widening": board.widening, "overruled": board.overruled})
         study.record(model=board)
-        saved = f"Saved the recipe, with {quoted(self.chosen)} as its model."
+        saved = tr("Saved the recipe, with {model} as its model.", model=quoted_model(self.chosen))
         origins = len(replay.drop_duplicates(["series", "origin"]))
         if origins > len(board.backtest.windows):
-            return Note(f"{saved} For the verdict, its backtest was extended to {origins:,} origins.")
+            return Note(
+                sentences(
+                    saved, tr("For the verdict, its backtest was extended to {origins:,} origins.", origins=origins)
+                )
+            )
         return Note(saved)
 
     def sentence(self) -> str:
-        return " ".join([self._board.sentence(), *self._remarks])
+        return sentences(self._board.sentence(), *self._remarks)
 
     def evidence(self) -> list[str]:
         return self._board.evidence()
@@ -105,7 +113,9 @@ def compare_forecasts(study: Study, candidates: Mapping[str, Any], origins: Wind
     'Theta'
     """
     if not isinstance(origins, Windows):
-        raise InputError("The origins must come from choose_origins:\n\n    sb.choose_origins(study, per_series=12)")
+        raise InputError(
+            tr("The origins must come from choose_origins:\n\n    sb.choose_origins(study, per_series=12)")
+        )
     resolved, insist = resolve_candidates(candidates), study.params.forecasting.model
     if insist:
         label_named(insist, list(resolved))  # before the backtest, and not only after it
@@ -114,7 +124,8 @@ def compare_forecasts(study: Study, candidates: Mapping[str, Any], origins: Wind
         _check_savable(label, candidate)
         wanted = candidate.labels if isinstance(candidate, Combination) else []
         if absent := [member for member in wanted if member not in recipe_for(label, resolved)]:
-            remarks.append(f"{quoted(label)} does without {names(absent)}, for which there is no single candidate.")
+            words = {"model": quoted_model(label), "members": names(map(model_name, absent))}
+            remarks.append(tr("{model} does without {members}, for which there is no single candidate.", **words))
     trial, weighings = weigh_members(backtest(origins, resolved, jobs=study.params.compute.jobs))
     return ForecastComparison(
         study, rank_backtest(trial, insist=insist), remarks + weighings, _fingerprints(candidates)
@@ -127,7 +138,9 @@ def _check_savable(label: str, candidate: Any) -> None:
     try:
         objects.dumps(candidate)
     except InputError as error:
-        raise InputError(f'The candidate "{label}" could not be handed on. {error}') from error
+        raise InputError(
+            tr('The candidate "{label}" could not be handed on. {error}', label=label, error=error)
+        ) from error
 
 
 def _fingerprints(candidates: Mapping[str, Any]) -> dict[str, str]:

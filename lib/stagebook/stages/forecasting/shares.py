@@ -8,6 +8,7 @@ from stagebook.forecasting.preparation.periods import FEWEST_PERIODS
 from stagebook.forecasting.preparation.rows import PeriodSplit
 from stagebook.forecasting.preparation.timeline import Timeline
 from stagebook.forecasting.series import choose_focus, series_of
+from stagebook.language import noun
 from stagebook.study.dividing import Share, too_few
 
 
@@ -28,9 +29,9 @@ class SeriesShares:
         counts = self.counts.reindex(own).fillna(0).astype(int)
         train, test = int(counts["train"].sum()), int(counts["test"].sum())
         obstacle = (
-            too_few(len(rows), "row", FEWEST_NAMED)  # periods with no row may count as zero
-            or too_few(int(counts.sum(axis="columns").max()), "period", FEWEST_PERIODS)
-            or too_few(test, "sealed period", 1)
+            too_few(len(rows), noun("row"), FEWEST_NAMED)  # periods with no row may count as zero
+            or too_few(int(counts.sum(axis="columns").max()), noun("period"), FEWEST_PERIODS)
+            or too_few(test, noun("sealed period"), 1)
         )
         results = {}
         for name, lines in self.lines.items():

@@ -10,6 +10,7 @@ from stagebook.forecasting.evaluation.reconciliation import try_reconciliation
 from stagebook.forecasting.series import series_of
 from stagebook.forecasting.settings import BUDGETS
 from stagebook.forecasting.totals.direct import TotalsPlan
+from stagebook.language import tr
 from stagebook.study.study import Study
 
 
@@ -22,7 +23,7 @@ def reconcile_totals(study: Study, reconcile: bool | None = None) -> Result:
     ''
     """
     if reconcile not in (None, True, False):
-        raise InputError(f"reconcile is {reconcile!r}, but must be True, False or None.")
+        raise InputError(tr("reconcile is {given}, but must be True, False or None.", given=repr(reconcile)))
     params, choice = study.params, study.read("choice")
     if plan_totals(study, choice) is None:
         return Together()
