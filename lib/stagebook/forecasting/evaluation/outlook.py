@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from stagebook.display.blocks import Result, fold, table
+from stagebook.display.blocks import Html, Result, fold, markup, table
 from stagebook.display.figures import canvas, gallery, gallery_of, panel, picture
 from stagebook.display.words import count, digits_apart, listing, model_name, names, number, numbers, percent, quoted
 from stagebook.forecasting.charts import (
@@ -21,6 +21,7 @@ from stagebook.forecasting.charts import (
     legend_above,
     thumbnail_titles,
 )
+from stagebook.forecasting.columns import ALL
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.backtesting import fit_all
 from stagebook.forecasting.exploration.checks import name_series
@@ -51,7 +52,7 @@ TOTAL_INTERVAL = N_(
     "A total's interval is not the sum of its series' intervals. It follows from how far their errors move together, "
     "as their past errors and a forecast of the total's own history show."
 )
-DELIVERED = N_("The delivered forecast has {totals} too, in rows whose key is “(all)”. The levels are: {levels}.")
+DELIVERED = N_("The delivered forecast has {totals} too, in rows whose key is {key}. The levels are: {levels}.")
 ENDED = N_("{series} ended early. Such a series counts in a total only in the periods that its own forecast reaches.")
 ENDED_UNPLANNED = N_("Where a series that ended early has no coming value of a regressor, it gets the recent mean.")
 IN_ALL = {
@@ -269,7 +270,9 @@ class Outlook(Result):
             return []
         hierarchy, _, (means, *_) = self._summed
         levels = listing((level_title(level_name(level)) for level in hierarchy.levels), 8)
-        shown: list[str] = [tr(DELIVERED, totals=count(len(hierarchy.totals), "total"), levels=levels)]
+        key = f"<code>{ALL}</code>"  # as `predict` writes it, in any language
+        said = tr(DELIVERED, totals=count(len(hierarchy.totals), "total"), key=key, levels=markup(levels))
+        shown: list[str] = [Html(f"<p>{said}</p>")]
         if ended := [one for one in self.series if one.end < self.predictor.totals.origin]:
             shown.append(tr(ENDED, series=name_series(ended, self.series)))
         sizes = abs(means).sum(axis=1)

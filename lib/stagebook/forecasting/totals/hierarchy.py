@@ -13,7 +13,7 @@ from stagebook.display.aliases import shown
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.columns import ALL, JOINT, SeriesColumns
-from stagebook.language import N_, tr, trc
+from stagebook.language import N_, tr
 
 GRAND_TOTAL = N_("grand total")
 BY = "by "
@@ -56,7 +56,7 @@ class Hierarchy:
     def label(self, number: int) -> str:
         """A total's name as pages may show it."""
         keys = zip(self.columns.groups, self.columns.keys_of(self.totals[number]), strict=True)
-        return " / ".join(trc("a total's key", "(all)") if key == ALL else shown(group, key) for group, key in keys)
+        return " / ".join(key if key == ALL else shown(group, key) for group, key in keys)
 
     def top(self, most: int) -> int:
         """How many totals the first levels have, if they may have so many in all. The grand total always counts."""
