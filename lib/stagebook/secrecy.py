@@ -12,6 +12,8 @@ from stagebook.project import PACKAGE
 
 SHORTEST_DISTINCTIVE = 6
 """A judgement: masking a shorter secret everywhere would blot out ordinary text."""
+BEFORE_PATH = r"(?<![^\W\u3400-\u9fff])(?<![+./-])"
+"""Chinese needs no space before one."""
 
 
 def is_distinctive(secret: str) -> bool:
@@ -43,5 +45,5 @@ def hide_paths(text: str, root: Path) -> str:
         if folder.parent != folder:
             spellings = {str(folder), folder.as_posix(), escape(str(folder)), str(folder).replace("\\", "\\\\")}
             if any(spelling in text for spelling in spellings):  # many times faster than the pattern
-                text = re.sub(rf"(?<![\w+./-])({'|'.join(map(re.escape, spellings))})(?![\w+-])", stand_in, text)
+                text = re.sub(rf"{BEFORE_PATH}({'|'.join(map(re.escape, spellings))})(?![\w+-])", stand_in, text)
     return text

@@ -4,18 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from stagebook.display import stand_ins
 from stagebook.language import ENGLISH, NC_, language, trc
 
-STAND_INS = {
-    r"\(missing\)": NC_("made name", "(missing)"),
-    r"\(hidden\)": NC_("made name", "(hidden)"),
-    r"\(blank\)": NC_("made name", "(blank)"),
-    r"\(any text\)": NC_("made name", "(any text)"),
-    r"\(rare levels\)": NC_("made name", "(rare levels)"),
-    r"\(any rarer level\)": NC_("made name", "(any rarer level)"),
-    r"\(rare level (?P<n>\d+)\)": NC_("made name", "(rare level {n})"),
-    r"\(band (?P<n>\d+) of (?P<bands>\d+)\)": NC_("made name", "(band {n} of {bands})"),
-}
 BINS = {
     r"any value": NC_("made name", "any value"),
     r"under (?P<high>[-\d.]+)": NC_("made name", "under {high}"),
@@ -56,7 +47,7 @@ WHOLE_NAMES = {
 
 def stand_in(label: Any) -> Any:
     """A label such as "(missing)". Any that the library did not make stays as it is."""
-    return _worded(label, STAND_INS) or label if isinstance(label, str) and label.startswith("(") else label
+    return stand_ins.worded(label) if isinstance(label, str) and label.startswith("(") else label
 
 
 def shown_bin(label: str) -> str:

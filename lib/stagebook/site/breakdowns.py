@@ -7,14 +7,15 @@ import html
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
+from stagebook.language import LANGUAGES, speaking, tr
 from stagebook.site.charts import PLOTLY, texts_in
-from stagebook.site.grids import NUMBER, html_grids, transposed
+from stagebook.site.grids import NUMBER, html_grids, in_digits, transposed
 from stagebook.site.passages import passages
-from stagebook.site.private_values import SAMPLE, SEAM, WALL, Column
-from stagebook.site.spelling import DATE, HAS_CHINESE, key_of
+from stagebook.site.private_columns import SAMPLE, Column
+from stagebook.site.spelling import CHINESE, DATE, HAS_CHINESE, SEAM, WALL, key_of
 
 FEWEST_UNNAMED = 3
 """Where the column is named nowhere, fewer of its labels than this may be chance."""
@@ -25,6 +26,7 @@ TELLING_DIGITS = 3
 SERIALS = ("id", "phones", "accounts", "people")
 """The reasons of private numbers that are only ever counted."""
 CELL_END = re.compile(rf"""\s\s+|[\n\t|;=()\[\]{{}}'"{WALL}]|[,:](?!\d)""")
+CHINESE_CELL_END = re.compile("[，。；：、（）“”‘’！？]")
 DROPPED = re.compile(r"\bdrop\([^()]*\)|#.*")
 STRING = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
 
@@ -47,7 +49,7 @@ class Breakdown:
             titles = re.findall(r"[^\n>]+(?==%?\{?)", text)
             return self._is_drawn(text, is_used or self.column.name in titles)
         if "svg" in page:
-            titles = re.findall(r'alt="Chart: (.*?)(?:\. |")', page)
+            titles = chart_titles(page)
             return self._is_drawn(text, is_used or any(self.word.search(html.unescape(one)) for one in titles))
         plain = data.get("text/plain", "") if page else text
         if is_used:
@@ -107,7 +109,8 @@ class Breakdown:
     def _values_among(self, cells: set[str]) -> set[str]:
         found = cells & self._values
         if self._is_measured:
-            found |= {cell for cell in cells if NUMBER.fullmatch(cell.replace(",", "")) and self._rounds_to(cell)}
+            numbers = (in_digits(cell) for cell in cells)
+            found |= {one for one in numbers if NUMBER.fullmatch(one.replace(",", "")) and self._rounds_to(one)}
         return found
 
     def _rounds_to(self, cell: str) -> bool:
@@ -135,6 +138,20 @@ class Breakdown:
         return np.array([])
 
 
+def chart_titles(page: str) -> list[str]:
+    """The titles and axis labels of each figure of a user's. The alt text of the library's own begins otherwise."""
+    return re.findall(rf'alt="(?:{_chart_openings()})(.*?)(?:\. |。|")', page)
+
+
+@cache
+def _chart_openings() -> str:
+    openings = []
+    for code in LANGUAGES:
+        with speaking(code):
+            openings += [tr("Chart: {labels}").partition("{")[0], tr("Chart: unlabelled")]
+    return "|".join(re.escape(html.escape(opening)) for opening in openings)
+
+
 def text_of(output: Mapping[str, Any]) -> str:
     """What a reader sees of an output, in its richest form."""
     data = output.get("data", {})
@@ -146,11 +163,15 @@ def text_of(output: Mapping[str, Any]) -> str:
 
 
 def _cells(text: str) -> set[str]:
-    return {cell.strip() for cell in CELL_END.split(text)} - {""}
+    """A label may hold Chinese punctuation, so a cell counts both whole and in its parts."""
+    cells = CELL_END.split(text)
+    return {part.strip() for cell in cells for part in (cell, *CHINESE_CELL_END.split(cell))} - {""}
 
 
 def words_in(text: str) -> set[str]:
-    return {word.rstrip(".") for cell in _cells(text) for word in cell.split()}
+    """Chinese needs no space before a number or a Latin word."""
+    words = {word.rstrip(".") for cell in _cells(text) for word in cell.split()}
+    return words | {part for word in words for part in re.findall(f"[^{CHINESE}]+", in_digits(word))}
 
 
 def _digits(number: str) -> int:

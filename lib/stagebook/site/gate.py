@@ -26,7 +26,8 @@ from stagebook.site.passages import (
     rewrite_outside_code,
     rewrite_text,
 )
-from stagebook.site.private_values import RARE, Found, PrivateValues, apart
+from stagebook.site.private_columns import RARE
+from stagebook.site.private_values import Found, PrivateValues, apart
 
 LEAK = N_(
     "Nothing was published, because {page} would show a value of the private column {column} where it cannot be "

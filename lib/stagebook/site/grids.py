@@ -8,7 +8,9 @@ Grid = list[list[str]]
 """Lines of equally many cells. Headers and labels are cells like any other."""
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?")
-WORD = r"\d{4}-\d\d-\d\d[ T]\d\d:[\d:.+-]+|[^\s,;|]+"
+MYRIADS = re.compile(r"(?<![\d.,])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)? ?([万亿])")
+SEPARATORS = r"\s,;|，；、："
+WORD = rf"\d{{4}}-\d\d-\d\d[ T]\d\d:[\d:.+-]+|[^{SEPARATORS}]+"
 EMPTY_FIELD = re.compile(r"^(?=,)|(?<=,)(?=,|$)")
 WRAPPED = re.compile(r"(?:Timestamp|np\.\w+)\(('[^']*'|[^(),]*)[^()]*\)")
 QUOTED = r"""'[^'\n]*'|"[^"\n]*\""""
@@ -19,6 +21,13 @@ ITEM = re.compile(rf"(?:({QUOTED}|\w+)(?:: ?|=))?({QUOTED}|[^\s,]+)")
 
 def has_number(line: Iterable[str]) -> bool:
     return any(map(NUMBER.fullmatch, line))
+
+
+def in_digits(text: str) -> str:
+    """12.35万 becomes 12.35e4, which still shows how far it was rounded."""
+    return MYRIADS.sub(
+        lambda found: f"{found[1].replace(',', '')}{found[2] or ''}e{4 if found[3] == '万' else 8}", text
+    )
 
 
 def transposed(grid: Grid) -> Grid:
@@ -34,7 +43,7 @@ def html_grids(page: str) -> Iterator[Grid]:
             line = []
             for cell in row.find_all(["th", "td"], recursive=False):
                 span = str(cell.get("colspan", ""))
-                line += [_unformatted(cell.get_text().strip())] * (int(span) if span.isdecimal() else 1)
+                line += [unformatted(cell.get_text().strip())] * (int(span) if span.isdecimal() else 1)
             lines.append(_continued(line, lines[-1]) if lines else line)
         yield from _by_width(lines)
 
@@ -42,12 +51,13 @@ def html_grids(page: str) -> Iterator[Grid]:
 def printed_grids(text: str, names: Collection[str], phrases: Iterable[str]) -> Iterator[Grid]:
     """Tables set out with spaces, commas or bars. A cell is one word, or one of the columns' `names` or `phrases`."""
     whole = sorted((phrase for phrase in {*names, *phrases} if phrase.strip() and phrase in text), key=len)
-    cell = re.compile("|".join([*(rf"{re.escape(phrase)}(?![^\s,;|])" for phrase in reversed(whole)), WORD]))
+    cell = re.compile("|".join([*(rf"{re.escape(phrase)}(?![^{SEPARATORS}])" for phrase in reversed(whole)), WORD]))
     for block in re.split(r"\n\s*\n", text):
         lines: Grid = []
         headers = []
         for printed in block.splitlines():
             line, indented = cell.findall(EMPTY_FIELD.sub("nan", printed.removesuffix("\\"))), printed.startswith(" ")
+            line = [word if word in whole else unformatted(word) for word in line]
             if not has_number(line) and any(word in names for word in line):
                 headers.append((line, indented))
             if indented and lines and has_number(lines[-1]):
@@ -70,9 +80,9 @@ def bracketed_grids(text: str) -> Iterator[Grid]:
     return _by_width(lines)
 
 
-def _unformatted(cell: str) -> str:
+def unformatted(cell: str) -> str:
     """A styled number without its currency sign and separators."""
-    bare = re.sub("[,$€£¥]", "", cell)
+    bare = in_digits(re.sub("[,$€£¥￥元]", "", cell))
     return bare if NUMBER.fullmatch(bare) else cell
 
 

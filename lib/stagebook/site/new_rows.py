@@ -12,7 +12,8 @@ from stagebook.display.aliases import as_text
 from stagebook.params.source import Source
 from stagebook.site.gate import Gate
 from stagebook.site.privacy import PrivacyFilter
-from stagebook.site.private_values import Column, PrivateValues
+from stagebook.site.private_columns import Column
+from stagebook.site.private_values import PrivateValues
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_names
 from stagebook.table.stacking import ORIGIN, source_batches

@@ -12,7 +12,7 @@ from typing import Any
 
 from stagebook.display.aliases import HEADERS
 from stagebook.site.breakdowns import text_of
-from stagebook.site.private_values import RARE, Column
+from stagebook.site.private_columns import RARE, Column
 
 FEWEST_SORTED = 3
 """Two labels of many are in order half of the time, and say little."""

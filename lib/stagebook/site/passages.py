@@ -12,7 +12,8 @@ from itertools import accumulate
 from typing import Any
 from urllib.parse import quote, unquote
 
-from stagebook.site.private_values import SEAM, WALL, Found
+from stagebook.site.private_values import Found
+from stagebook.site.spelling import SEAM, WALL
 
 Finder = Callable[[str], Sequence[Found]]
 

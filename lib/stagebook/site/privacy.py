@@ -14,8 +14,9 @@ from stagebook.display.aliases import HIDDEN
 from stagebook.display.blocks import MARK
 from stagebook.display.theme import STYLES_MARK
 from stagebook.display.words import FEWEST_NAMED
+from stagebook.language import N_, tr
 from stagebook.project import stage_folders
-from stagebook.site.breakdowns import Breakdown, text_of
+from stagebook.site.breakdowns import Breakdown, chart_titles, text_of
 from stagebook.site.charts import PLOTLY, hidden_grids
 from stagebook.site.gate import Gate
 from stagebook.site.grids import NUMBER, Grid, bracketed_grids, has_number, html_grids, printed_grids, transposed
@@ -25,25 +26,27 @@ from stagebook.study import artifacts
 if TYPE_CHECKING:
     from stagebook.site.rows import StudyRows
 
-WITHHELD = "so it is kept out of the report. It is in the notebook under <code>runs/</code>."
-NOTE = f'<p class="aside">This output {{shows}}, {WITHHELD} {{remedy}}</p>'
-ROWS = NOTE.format(shows="shows rows", remedy="To publish rows, set <code>report: {show_rows: true}</code>.")
-VALUES = NOTE.format(
-    shows="shows private values",
-    remedy="To publish it, make it from <code>study.with_aliases(...)</code>, or leave the private column out.",
+ROWS = N_(
+    "This output shows rows, so it is kept out of the report. It is in the notebook under `runs/`. To publish rows, "
+    "set `{setting}`."
 )
-SMALL_GROUP = NOTE.format(
-    shows=f"gives a private number for a group of under {FEWEST_NAMED} rows",
-    remedy="To publish it, leave such groups out or merge them.",
+VALUES = N_(
+    "This output shows private values, so it is kept out of the report. It is in the notebook under `runs/`. To "
+    "publish it, make it from `study.with_aliases(...)`, or leave the private column out."
 )
-ORDER = NOTE.format(
-    shows="has private labels in the order of their real values, which tells who is who",
-    remedy="To publish it, make it from <code>study.with_aliases(...)</code>.",
+SMALL_GROUP = N_(
+    "This output gives a private number for a group of under {fewest} rows, so it is kept out of the report. It is in "
+    "the notebook under `runs/`. To publish it, leave such groups out or merge them."
+)
+ORDER = N_(
+    "This output has private labels in the order of their real values, which tells who is who, so it is kept out of "
+    "the report. It is in the notebook under `runs/`. To publish it, make it from `study.with_aliases(...)`."
 )
 ROW_INDEX = re.compile(r"^row(\s+unit\b.*)?\s*\n\s*\d|^row\s+\d|<th( [^>]*)?>row</th>", re.MULTILINE)
 """How pandas shows the study's index of row numbers. Whatever stands beside it is about single rows."""
 PARTS = ("train", "test", "spare", "unlabelled", "explored")
 STATISTICS = {"count", "unique", "top", "freq", "mean", "std", "min", "25%", "50%", "75%", "max", "median", "sum"}
+STATISTICS |= {"计数", "均值", "平均值", "标准差", "最小值", "最大值", "中位数", "合计"}
 FEWEST_UNNAMED = 4
 """Where no column is named, fewer numbers than this cannot be told from chance, so the tables are not even read."""
 FEWEST_LISTED = 3
@@ -83,7 +86,7 @@ class PrivacyFilter:
             return output
         if page.startswith(MARK):
             return ROWS if ROW_INDEX.search(page) and not self.show_rows else output
-        if page.startswith("<img alt=") and not page.startswith('<img alt="Chart: ') and 'src="data:image/svg' in page:
+        if page.startswith("<img alt=") and not chart_titles(page) and 'src="data:image/svg' in page:
             return output  # drawn by the library
         shown = self.gate.output(output) if self._breakdowns else output
         if any(one.is_in(shown, source) for one in self._breakdowns):
@@ -163,4 +166,6 @@ class PrivacyFilter:
 
 
 def _as_output(note: str) -> dict[str, Any]:
-    return {"output_type": "display_data", "data": {"text/html": note}, "metadata": {}}
+    said = tr(note, setting="report: {show_rows: true}", fewest=FEWEST_NAMED)
+    page = '<p class="aside">' + re.sub("`(.+?)`", r"<code>\1</code>", html.escape(said)) + "</p>"
+    return {"output_type": "display_data", "data": {"text/html": page}, "metadata": {}}

@@ -1,50 +1,46 @@
 """Finds a study's private values in a text. The text's words are looked up, so the number of values hardly matters."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from stagebook.display.aliases import HEADERS, HIDDEN, is_person
-from stagebook.display.words import FEWEST_NAMED
+from stagebook.display.aliases import HEADERS, HIDDEN
+from stagebook.display.labels import CUT
 from stagebook.files import read_json
-from stagebook.site.chinese_names import forms_of_address
-from stagebook.site.cut_headers import CutHeaders
+from stagebook.site.cut_values import CutValues, Least
+from stagebook.site.grids import MYRIADS, in_digits
+from stagebook.site.private_columns import LONGEST_KEY, RARE, Column, columns_in, name_parts
 from stagebook.site.spelling import (
+    CHINESE,
     FEWEST_DIGITS,
+    RAREST_COINCIDENCE,
+    SEAM,
     TOKEN,
+    WALL,
     Sighting,
     is_in_doubt,
+    is_introduced,
+    is_own_chinese,
     is_own_key,
-    is_prose,
     is_the_header,
     is_the_label,
     is_the_number,
     is_the_text,
     key_of,
     unaccented,
+    unwrapped,
 )
 from stagebook.study import artifacts
 
-WALL = "\0"
-"""Stands between texts that no value spans, such as the cells of a table."""
-SEAM = "\u200b"
-"""Stands where the style changes, even inside a value."""
-LONGEST_KEY = 32
-"""A time budget: a longer value is looked up by this many of its first letters and digits."""
 SHORTEST_CUT = 8
 """In bytes. Less than this before an ellipsis could begin anything."""
+FEWEST_ROUNDED = 4
+"""The digits that `number` gives in 万 or 亿. Fewer are somebody's round figure."""
 PHONE_DIGITS = range(9, 16)
-MOST_SPLIT = 100_000
-"""A time budget: so many full names hold nearly all of a column's given names and surnames."""
-SAMPLE = 200
 CONTEXT = 40
-RARE = "rare"
-"""The reason of a public column, of which only the labels that a few people have are listed."""
-MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
 UNSEARCHED = re.compile(r"[A-Za-z\d+/]{100,}|\\[ntr]")
 """Base64, and the escapes of white space, which would join the next word."""
 ELLIPSIS = re.compile(r"\W?(…|\.\.\.)")
@@ -67,99 +63,12 @@ class Found(NamedTuple):
     """None for a secret."""
 
 
-@dataclass(eq=False)
-class Column:
-    """A private column's distinct values. `details` has the `alias` and the `rows` of each, where they are known."""
-
-    name: str
-    values: list[str]
-    details: Any
-    reason: str = ""
-    keys: list[str] = field(init=False)
-    joined: str = field(init=False)
-
-    def __post_init__(self) -> None:
-        """The same as `key_of` each value, but ten times as fast."""
-        text = WALL.join(self.values)
-        if text.count(WALL) >= len(self.values):
-            text = WALL.join(value.replace(WALL, "") for value in self.values)
-        text = text.encode().translate(None, MARKS).decode()
-        self.joined = WALL + (text if text.isascii() else unaccented(re.sub(r"[^\w\0]+", "", text))).casefold()
-        self.keys = self.joined[1:].split(WALL)
-        if max(map(len, self.keys)) > LONGEST_KEY:
-            self.keys = [key[:LONGEST_KEY] for key in self.keys]
-
-    @cached_property
-    def places(self) -> dict[str, int]:
-        return dict(zip(self.keys, range(len(self.keys)), strict=True))
-
-    @cached_property
-    def lengths(self) -> Counter[int]:
-        return Counter(map(len, self.keys))
-
-    @cached_property
-    def beginnings(self) -> set[str]:
-        return {key[:3] for key in self.keys}
-
-    @cached_property
-    def is_prose(self) -> bool:
-        return is_prose(self.values[:SAMPLE])
-
-    @cached_property
-    def dialling_codes(self) -> set[str]:
-        sample = self.values[:: max(1, len(self.values) // SAMPLE)]
-        return {key_of(value)[:size] for value in sample if value.startswith("+") for size in (1, 2, 3)}
-
-    @cached_property
-    def aliases(self) -> dict[str, str]:
-        """The value behind each."""
-        if not self.details or self.details["alias"].null_count == len(self.values):
-            return {}
-        return {
-            alias: value for alias, value in zip(self.details["alias"].to_pylist(), self.values, strict=True) if alias
-        }
-
-    @cached_property
-    def twins(self) -> dict[str, int]:
-        """The places of values that share their key with a later one, as José may with Jose."""
-        if len(self.places) == len(self.keys):
-            return {}
-        return {self.values[at]: at for at, key in enumerate(self.keys) if self.places[key] != at}
-
-    @cached_property
-    def stems(self) -> set[str]:
-        return {alias.rpartition(" ")[0] for alias in self.aliases}
-
-    def without_aliases(self, text: str) -> str:
-        """An alias is never taken for a value that is spelled much like it, such as "shop_3"."""
-
-        def blank(found: re.Match[str]) -> str:
-            return " " * len(found[0]) if found[0] in self.aliases else found[0]
-
-        for stem in (stem for stem in self.stems if stem in text):
-            text = re.sub(rf"{re.escape(stem)} \d+", blank, text)
-        return text
-
-    def alias(self, at: int) -> str:
-        return (self.details and self.details["alias"][at].as_py()) or HIDDEN
-
-    def alias_of(self, label: str) -> str | None:
-        at = self.twins.get(label, self.places.get(key_of(label)))
-        return None if at is None or self.values[at] != label else self.alias(at)
-
-    def is_remark(self, at: int) -> bool:
-        """Free text that many rows share points at nobody."""
-        is_common = self.details and self.details["rows"][at].as_py() >= FEWEST_NAMED
-        return bool(is_common and self.is_prose and self.alias(at) == HIDDEN)
-
-
 class PrivateValues:
     def __init__(self, columns: Sequence[Column] = (), public: Iterable[str] = ()) -> None:
         """`public` holds the names and labels that stay as they are, whoever else has them."""
         headers = {value: alias for one in columns if one.name == HEADERS for alias, value in one.aliases.items()}
         self.columns, self.public = columns, {key_of(word) for word in public} - set(map(key_of, headers))
-        rare = {value: alias for one in columns if one.reason == RARE for alias, value in one.aliases.items()}
-        self._cut = CutHeaders(rare | headers, self.public)
+        self._public_cuts = CutValues("".join(WALL + key for key in self.public), Least(0, 0, 0))
         self._in_part: dict[str, list[Found]] = {}
 
     @classmethod
@@ -173,10 +82,10 @@ class PrivateValues:
             if (file := folder / f"{artifacts.PRIVATE_VALUES}.parquet").exists():
                 hidden = read_json(folder / f"{artifacts.PRIVATE_COLUMNS}.json") or {}
                 reasons = dict.fromkeys(hidden.get("labels", {}), RARE) | hidden.get("reasons", {})
-                listed = list(_columns_in(file, reasons))
+                listed = list(columns_in(file, reasons))
                 columns += listed
                 parts += filter(
-                    None, (_name_parts(one) for one in listed if one.reason == "names" or one.name == HEADERS)
+                    None, (name_parts(one) for one in listed if one.reason == "names" or one.name == HEADERS)
                 )
         return cls([*columns, *parts], words)
 
@@ -192,10 +101,10 @@ class PrivateValues:
         text = UNSEARCHED.sub(lambda found: " " * len(found[0]), text)
         for column in self.columns:
             text = column.without_aliases(text)
-        found = [*(Found(*one, HEADERS) for one in self._cut.find(text)), *self._compared(text), *self._masked(text)]
+        found = [*self._compared(text), *self._masked(text)]
         for part in re.finditer(r"[^\0\s][^\0]*", text):
             if part[0] not in self._in_part:
-                self._in_part[part[0]] = list(self._spelled(part[0]))
+                self._in_part[part[0]] = [*self._cut(part[0]), *self._in_myriads(part[0]), *self._spelled(part[0])]
             offset = part.start()
             found += (one._replace(start=one.start + offset, end=one.end + offset) for one in self._in_part[part[0]])
         return apart(found)
@@ -230,7 +139,7 @@ class PrivateValues:
     def _compared(self, text: str) -> Iterator[Found]:
         """Beside its column's name, as in `agent == "A"`, a value is known however plain it is."""
         for column in (column for column in self.columns if column.name in text):
-            for rule in re.finditer(rf"(?<!\w){re.escape(column.name)}{COMPARISON}", text):
+            for rule in re.finditer(rf"(?<![^\W{CHINESE}]){re.escape(column.name)}{COMPARISON}", text):
                 for item in ITEM.finditer(text, *rule.span("one" if rule["one"] else "many")):
                     group = item.lastindex or 0
                     value = item[group].replace(SEAM, "")
@@ -247,6 +156,39 @@ class PrivateValues:
                 number = re.compile(rf"{head}\d{{3,12}}{tail.casefold()}(?![^\0])")
                 if column := next((one for one in self.columns if number.search(one.joined)), None):
                     yield Found(*found.span(), HIDDEN, column.name)
+
+    def _cut(self, text: str) -> Iterator[Found]:
+        """With its alias, unless it could be any of several. What is left of a public label may read the same."""
+        for at in (found.start() for found in re.finditer(CUT, text)):
+            for column in self.columns:
+                if not (cut := column.cuts.around(text, at)):
+                    continue
+                public = self._public_cuts.around(text, at)
+                if public and public.start <= cut.start and public.end >= cut.end:
+                    continue
+                if len(cut.places) != 1:
+                    yield Found(cut.start, cut.end, HIDDEN, column.name)
+                elif not column.is_remark(place := column.joined.count(WALL, 0, cut.places[0])):
+                    span = _with_marks(text, cut.start, cut.end, column.values[place])
+                    yield Found(*span, column.alias(place), column.name)
+
+    def _in_myriads(self, text: str) -> Iterator[Found]:
+        """483.0271万 is judged as 4,830,271 is. A rounded one must have many digits, or follow its column's name."""
+        for found in MYRIADS.finditer(text) if "万" in text or "亿" in text else ():
+            before, amount = text[: found.start()][-CONTEXT:], Decimal(in_digits(found[0]))
+            spelled = f"{before}{amount.normalize():,f}"
+            if same := self._value_at(spelled, len(before), len(spelled), key_of(spelled[len(before) :])):
+                yield same._replace(start=found.start(), end=found.end())
+                continue
+            _, digits, exponent = amount.as_tuple()
+            margin = 10.0 ** int(exponent) / 2
+            for column in self.columns if len(digits) >= FEWEST_ROUNDED else ():
+                is_unlikely = len(digits) >= FEWEST_DIGITS and len(column.values) <= RAREST_COINCIDENCE * 10 ** len(
+                    digits
+                )
+                if is_unlikely or is_introduced(before.replace(SEAM, ""), column.name):
+                    low, high = (bisect_left(column.numbers, float(amount) + side) for side in (-margin, margin))
+                    yield from [Found(*found.span(), HIDDEN, column.name)] if low < high else []
 
     def _spelled(self, text: str) -> Iterator[Found]:
         """From each word on, the longest run of words that is a value, and not part of a public label."""
@@ -282,7 +224,7 @@ class PrivateValues:
             if at is None:
                 continue
             value, stand_in, stop = column.values[at], column.alias(at), end
-            shown = text[start:end].replace(SEAM, "")
+            shown = unwrapped(text[start:end], value)
             before, after = (
                 part.replace(SEAM, "") for part in (text[max(0, start - CONTEXT) : start], text[end : end + CONTEXT])
             )
@@ -291,13 +233,11 @@ class PrivateValues:
                 stop, is_whole = _end_of(value, text, start, end)
                 stand_in = stand_in if is_whole else HIDDEN
             seen = Sighting(value, value if is_cut else shown, before, after)
+            if is_own_chinese(seen):
+                continue
             if key.isdigit():
                 density = column.lengths[len(key)] / 10 ** len(key)
-                introduction = TOKEN.findall(before.casefold())[-1:]
-                is_introduced = any(word in TOKEN.findall(column.name.casefold()) for word in introduction)
-                is_it = is_the_number(
-                    seen, density, is_introduced=is_introduced and bool(re.search(r"\w\W{,3}$", before))
-                )
+                is_it = is_the_number(seen, density, is_introduced=is_introduced(before, column.name))
             else:
                 is_it = not column.is_remark(at) and is_the_text(seen, in_prose=column.is_prose)
                 is_it = is_it or (column.reason == RARE and is_the_label(seen))
@@ -364,27 +304,3 @@ def _with_marks(text: str, start: int, end: int, value: str) -> tuple[int, int]:
     closing = "".join(re.findall(r"(?<=\w)\W+$", value))
     start -= len(opening) if text.endswith(opening, 0, start) else 0
     return start, end + (len(closing) if text.startswith(closing, end) else 0)
-
-
-def _name_parts(column: Column) -> Column | None:
-    """Given names and surnames, which point at people too. They have no alias, as several people may share one."""
-    names = column.values[:MOST_SPLIT]
-    if column.name == HEADERS:
-        names = [value for alias, value in column.aliases.items() if is_person(alias)]
-    full = " ".join(name for name in names if " " in name)
-    words = [*TOKEN.findall(full), *re.findall(r"\b\w['’]\w+", full)]
-    parts = sorted({word for word in words if len(word) > 2 and word[0].isupper()} | forms_of_address(names))
-    return Column(column.name, parts, None) if parts else None
-
-
-def _columns_in(file: Path, reasons: Mapping[str, str]) -> Iterator[Column]:
-    import pyarrow.parquet as pq
-
-    with file.open("rb") as stream:
-        table = pq.ParquetFile(stream).read(use_threads=False)
-    start = 0
-    for counted in table["column"].value_counts().to_pylist():  # each column's lines follow one another
-        lines = table.slice(start, counted["counts"])
-        start += counted["counts"]
-        name = counted["values"]
-        yield Column(name, lines["value"].to_pylist(), lines.select(["alias", "rows"]), reasons.get(name, ""))

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.words import FEWEST_NAMED
-from stagebook.site.grids import NUMBER, Grid, transposed
+from stagebook.site.grids import NUMBER, SEPARATORS, Grid, transposed, unformatted
 
 MOST = 0.7
 """A judgement: this share of a grid's lines must be rows, which leaves room for a line of totals."""
@@ -48,6 +48,8 @@ class Column:
                 self.labels = {_label(label): code for code, label in enumerate(labels)}
                 numbers = np.arange(len(labels), dtype=float)
             self.values = np.append(numbers, np.nan)[codes]
+        self.codes = {unformatted(label): code for label, code in self.labels.items()} | self.labels
+        """A grid has a label such as 10万 as a number."""
         self.order = np.argsort(self.values)
         self.sorted = self.values[self.order]
 
@@ -58,7 +60,7 @@ class Pairing:
     def __init__(self, position: int, cells: list[str], bounds: np.ndarray, column: Column) -> None:
         self.position, self.cells, self.column = position, cells, column
         if column.labels:
-            self.low = self.high = np.array([column.labels.get(_label(cell), np.inf) for cell in cells])
+            self.low = self.high = np.array([column.codes.get(_label(cell), np.inf) for cell in cells])
         else:
             self.low, self.high = bounds
         self.blank = np.array([bool(BLANK.fullmatch(cell)) and cell not in column.labels for cell in cells])
@@ -129,7 +131,7 @@ class StudyRows:
     def phrases(self) -> list[str]:
         """The labels that could be taken for several cells."""
         columns = (column for column in self.columns.values() if len(column.labels) <= MOST_PHRASES)
-        return [label for column in columns for label in column.labels if re.search(r"[\s,;|]", label)]
+        return [label for column in columns for label in column.labels if re.search(f"[{SEPARATORS}]", label)]
 
     def include(self, lines: Grid, names: Mapping[int, str]) -> bool:
         """`names` holds the column that is named at each position. The others may be any column, renamed."""

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from stagebook.display.aliases import HEADERS, is_person
 from stagebook.site.gate import Gate
-from stagebook.site.private_values import Column, PrivateValues
+from stagebook.site.private_columns import Column
+from stagebook.site.private_values import PrivateValues
 
 
 class SharedAliases:

@@ -12,7 +12,14 @@ from functools import cache
 from stagebook.files import read_json
 from stagebook.project import BUNDLED, PACKAGE
 from stagebook.site.chinese_names import is_ordinary, is_set_apart
+from stagebook.site.own_phrases import is_own_phrase
 
+WALL = "\0"
+"""Stands between texts that no value spans, such as the cells of a table."""
+SEAM = "\u200b"
+"""Stands where the style changes, even inside a value."""
+LINE_BREAK = re.compile(rf"{SEAM}\s+{SEAM}|\n")
+"""Of a label that a figure has wrapped."""
 CHINESE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 """With the other scripts in which a name need not stand between spaces."""
 TOKEN = re.compile(rf"[{CHINESE}]|[^\W_{CHINESE}]+")
@@ -47,6 +54,7 @@ ALSO_WORDS = re.compile(
     r"|spring|stone|summer|ward|white|will|winter|woods?|young"
 )
 """Names that begin many an ordinary sentence too."""
+FINDERS = ("spelling", "chinese_names", "own_phrases")
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,27 @@ def key_of(text: str) -> str:
 
 def unaccented(text: str) -> str:
     return text if text.isascii() or not ACCENTED.search(text) else text.translate(PLAIN_LETTERS)
+
+
+def unwrapped(text: str, value: str) -> str:
+    """A stretch of text without its seams. If only its lines part it from the value, it is the value."""
+    lines = [re.escape(line.replace(SEAM, "").strip()) for line in LINE_BREAK.split(text)]
+    joint = r"(?: |(?<![A-Za-z\d])|(?![A-Za-z\d]))"
+    return _core(value) if lines[1:] and re.fullmatch(joint.join(lines), _core(value)) else text.replace(SEAM, "")
+
+
+def is_own_chinese(seen: Sighting) -> bool:
+    if not HAS_CHINESE.search(seen.text):
+        return False
+    return is_own_phrase(seen.text, seen.before, seen.after, stands_alone=seen.stands_alone)
+
+
+def is_introduced(before: str, column: str) -> bool:
+    """Whether a number follows a word of its column's name. One Chinese character is seldom a word."""
+    said = re.sub(r"(?:\W?[为是])?\W{,3}$", "", before.casefold(), count=1)
+    if not HAS_CHINESE.match(said[-1:]):
+        return said[-1:].isalnum() and TOKEN.findall(said)[-1] in TOKEN.findall(column.casefold())
+    return said.endswith(column) or said[-2:] in column or (said[-1] in "号码" and said[-1] in column)
 
 
 def is_in_doubt(seen: Sighting) -> bool:
@@ -130,7 +159,7 @@ def is_the_text(seen: Sighting, *, in_prose: bool) -> bool:
     if HAS_CHINESE.search(key):
         if len(key) >= SHORTEST_CHINESE_PHRASE:
             return True
-        if in_prose or not re.fullmatch(r"[\w\s·•.-]+", seen.text) or value in _own_text():
+        if in_prose or not re.fullmatch(r"[\w\s·•.-]+", seen.text) or _is_said(value):
             return False
         return seen.stands_alone or ((seen.is_exact or len(key) > 2) and not is_ordinary(key, seen.before, seen.after))
     if "@" in value:
@@ -195,7 +224,7 @@ def _core(text: str) -> str:
 def _own_text() -> str:
     """All that the library can say: its code, templates and notebooks, but not the lists that find names."""
     files = (file for pattern in ("*.py", "*.j2") for file in PACKAGE.rglob(pattern))
-    kept = (file for file in files if file.parent.name != "privacy" and file.stem not in ("spelling", "chinese_names"))
+    kept = (file for file in files if file.parent.name != "privacy" and file.stem not in FINDERS)
     source = "\n".join(file.read_text(encoding="utf-8") for file in kept)
     notebooks = (read_json(file) or {} for file in (BUNDLED / "notebooks").rglob("*.ipynb"))
     cells = ("".join(cell["source"]) for notebook in notebooks for cell in notebook.get("cells", []))

@@ -12,7 +12,7 @@ import pandas as pd
 from stagebook.display.blocks import Result
 from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Check, Checks, Finding
-from stagebook.language import sentences, tr
+from stagebook.language import sentences, tr, trn
 from stagebook.params.section import Kind
 
 # All are judgements. tests/splitting/test_copies.py simulates the tables behind them.
@@ -193,9 +193,10 @@ def _conflicting_labels(groups: pd.Series, cases: np.ndarray, labels: pd.Series)
         return Check("conflicting_labels")
     if groups.nunique() < len(np.unique(cases)) / 2:
         return Check("conflicting_labels", skipped=tr("Most cases repeat another, so their targets may well differ."))
-    message = tr(
-        "In {sets} of equal rows ({rows} in all), {name} differs, so no model can get all of them right.",
-        sets=count(len(torn), "set"),
+    message = trn(
+        "In {n:,} set of equal rows ({rows} in all), {name} differs, so no model can get all of them right.",
+        "In {n:,} sets of equal rows ({rows} in all), {name} differs, so no model can get all of them right.",
+        len(torn),
         rows=count(int(torn["size"].sum()), "row"),
         name=quoted(labels.name),
     )
