@@ -6,7 +6,6 @@ import pytest
 from stagebook.cli.hidden import Hidden, about_headers, newly_shown
 from stagebook.display.aliases import Aliases
 from stagebook.display.labels import shorten
-from stagebook.display.panels import _abridge
 from stagebook.params.schema import Params
 from stagebook.privacy.pivots import find_people
 from stagebook.site.gate import Gate
@@ -83,7 +82,7 @@ def gate(tmp_path_factory):
         ("金额 赵建国 × 13812345678", "金额 person 6 × person 5"),
         ("只看孙立新的客户", "只看person 7的客户"),
         (f"{shorten(MAIL, 10)} and {shorten('Alexandra Richardson', 8)}", "person 4 and person 3"),
-        (_abridge(MAIL, 22), "person 4"),
+        (shorten(MAIL, 22), "person 4"),
         ("month, 合计, 金额, mon…", "month, 合计, 金额, mon…"),
     ],
 )

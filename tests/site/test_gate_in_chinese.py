@@ -124,7 +124,7 @@ def test_a_users_figure_is_screened_in_any_language(gate, table, code, title):
 def test_outputs_in_chinese_are_withheld_as_those_in_english(gate, table, tmp_path):
     table.to_parquet(tmp_path / "train.parquet")
     screen, highest = PrivacyFilter([tmp_path / "train.parquet"], table.columns, gate), table["年薪"].max()
-    for text in (f"最高的是{highest:.0f}元", f"最高：{number(highest - 1111)}"):
+    for text in (f"最高的是{highest:,.0f}元", f"最高：{number(highest - 1111)}"):
         assert screen.exposes({"text": text}, "t['年薪'].max()")
     assert screen.exposes({"text": "依次为：甲、乙、丙。"}, "print(order)")
     rows = "\n".join(f"{number(pay)}，{y}" for pay, y in table[["年薪", "y"]][:8].to_numpy())

@@ -88,7 +88,7 @@ def test_padding_does_not_tell_the_length_of_a_name(study, code):
     ],
 )
 def test_what_cannot_be_reordered_is_withheld_unless_it_is_made_from_the_aliases(study, code):
-    assert published(study, code)["data"] == {"text/html": privacy.ORDER}
+    assert published(study, code)["data"] == {"text/html": privacy.as_html(privacy.ORDER)}
     assert "doctor 3" in text_of(published(study, code, study[1]))
 
 
@@ -104,7 +104,9 @@ def test_what_cannot_be_reordered_is_withheld_unless_it_is_made_from_the_aliases
     ],
 )
 def test_one_persons_private_number_is_withheld_even_where_rows_are_shown(study, code, note, show_rows):
-    assert published(study, code, show_rows=show_rows).get("data", {}).get("text/html") == note
+    assert published(study, code, show_rows=show_rows).get("data", {}).get("text/html") == (
+        note and privacy.as_html(note)
+    )
 
 
 def test_the_manifest_has_no_secret_and_no_threshold_of_a_private_column():

@@ -42,7 +42,7 @@ PERSON, RARE_STEM, NUMBERED_STEM = (
 """What an alias has before its number: for a header, for a label of a few people, and where the plain one is taken."""
 SPACE = r"[\s\u200b]+"
 """A figure may have wrapped the label."""
-OUTSIDE_PROSE = r"(?:(?=\()|(?<![A-Za-z])(?<![A-Za-z] )){}(?! ?[a-z])"
+OUTSIDE_PROSE = r"(?:(?=\()|(?<![A-Za-z])(?<![A-Za-z,] )){}(?! ?[a-z])"
 """Amid English words, they are the user's own."""
 
 Place = tuple[int, int, str]

@@ -22,7 +22,7 @@ from stagebook.runner.outputs import repeatable
 from stagebook.site.breakdowns import text_of
 from stagebook.site.gate import Gate
 from stagebook.site.ordering import orderings
-from stagebook.site.privacy import WITHHELD
+from stagebook.site.privacy import is_withheld
 from stagebook.study.artifacts import PRIVATE_COLUMNS, PRIVATE_VALUES, PUBLIC_WORDS
 from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH
 from stagebook.upgrade.scaffold import version_warning
@@ -158,7 +158,7 @@ def _comparing_what_repeats(compare: Callable[..., bool], gates: GrowingGate) ->
 
     def compared(found: list[Any], stored: list[Any]) -> bool:
         gate = gates.now()
-        if any(WITHHELD in "".join(output.get("data", {}).get("text/html", "")) for output in stored):
+        if any(map(is_withheld, stored)):
             return True
         found, stored = repeatable(found, gate), repeatable(stored, gate)
         if len(found) == len(stored):

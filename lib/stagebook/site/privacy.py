@@ -165,7 +165,16 @@ class PrivacyFilter:
         return StudyRows(self.tables)
 
 
+def is_withheld(output: Mapping[str, Any]) -> bool:
+    """Whether it is the note in place of an output, in whatever language."""
+    page = "".join(output.get("data", {}).get("text/html", ""))
+    return page.startswith('<p class="aside">') and "<code>runs/</code>" in page
+
+
+def as_html(note: str) -> str:
+    said = html.escape(tr(note, setting="report: {show_rows: true}", fewest=FEWEST_NAMED))
+    return '<p class="aside">' + re.sub("`(.+?)`", r"<code>\1</code>", said) + "</p>"
+
+
 def _as_output(note: str) -> dict[str, Any]:
-    said = tr(note, setting="report: {show_rows: true}", fewest=FEWEST_NAMED)
-    page = '<p class="aside">' + re.sub("`(.+?)`", r"<code>\1</code>", html.escape(said)) + "</p>"
-    return {"output_type": "display_data", "data": {"text/html": page}, "metadata": {}}
+    return {"output_type": "display_data", "data": {"text/html": as_html(note)}, "metadata": {}}
