@@ -32,4 +32,5 @@ def score_bins(predictor: RowPredictor, answers: pd.DataFrame, held_out: Outcome
         honest = scores_of(predictor, pd.DataFrame(held_out.predicted, columns=columns))
         if scores.std().sum() > MEMORISED * honest.std().sum():
             scores = honest
-    return {str(name): BinCounts.of(values, "number") for name, values in scores.items()}
+    exact = predictor.watches_shares  # probabilities crowd near 0 and 1, and unlike an amount are no row's own value
+    return {str(name): BinCounts.of(values, "number", exact=exact) for name, values in scores.items()}

@@ -45,7 +45,7 @@ class Indices:
 
     def value(self, name: str) -> float:
         """As it is shown, so that its reading agrees with its digits."""
-        return round(self.each[name].value, 3)
+        return abs(round(self.each[name].value, 3))
 
     def by_chance(self, name: str) -> float:
         return self.each[name].by_chance(len(self.each))
@@ -90,7 +90,7 @@ class Indices:
     def _table(self, name: str) -> str:
         psi = self.each[name]
         lines = [
-            [label, percent(before, 1), percent(after, 1), f"{term:.3f}"]
+            [label, percent(before, 1), percent(after, 1), f"{term:z.3f}"]
             for label, before, after, term in zip(told_apart(psi.labels), *psi.shares, psi.terms, strict=True)
         ]
         header = [trc("PSI", "Bin"), tr("Training"), tr("New"), tr("Adds to the PSI")]

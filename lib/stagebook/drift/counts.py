@@ -32,12 +32,13 @@ class BinCounts:
     counts: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, values: pd.Series, kind: Kind) -> Self:
+    def of(cls, values: pd.Series, kind: Kind, *, exact: bool = False) -> Self:
+        """The edges are `rounded`, unless they are to be `exact`."""
         if kind == "category":
             levels, counted = _levels(values)
             bins = cls(kind, levels=levels)
         else:
-            edges = () if kind == "id" else _edges(_measured(values, kind), kind)
+            edges = () if kind == "id" else _edges(_measured(values, kind), kind, exact)
             bins, counted = cls(kind, edges=edges), values
         return replace(bins, counts=tuple(bins.count(counted).tolist()))
 
@@ -81,12 +82,13 @@ def _measured(values: pd.Series, kind: Kind) -> np.ndarray:
     return numbers[~np.isnan(numbers)]
 
 
-def _edges(present: np.ndarray, kind: Kind) -> tuple[float, ...]:
+def _edges(present: np.ndarray, kind: Kind, exact: bool) -> tuple[float, ...]:
     if len(present) < FEWEST_NAMED:
         return ()
     steps = np.clip(len(present) // FEWEST_NAMED, 2, MOST_STEPS)
     edges = np.quantile(present, np.arange(1, steps) / steps, method="lower")
-    edges = np.floor(edges) if kind == "date" else rounded(edges, edges[3 * steps // 4 - 1] - edges[0])
+    if not exact:
+        edges = np.floor(edges) if kind == "date" else rounded(edges, edges[3 * steps // 4 - 1] - edges[0])
     return tuple(np.unique(edges).tolist())
 
 

@@ -5,6 +5,7 @@ It is shown because reviewers expect it. Its customary limits ignore how many ro
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -24,6 +25,8 @@ EMPTY = 0.5
 """The rows that an empty bin is taken to hold, since its logarithm would be infinite."""
 CHANCE = 0.05
 """How often, with no change, any of the indices that are read together may exceed its `by_chance`."""
+DRAWS = 1000
+"""Of batches with no change: a time budget. A gamma curve through them gives the far tail."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,23 +55,32 @@ class Psi:
 
     @property
     def terms(self) -> np.ndarray:
-        """An empty bin gets at most the other side's share, or a small batch would seem to have gained there."""
-        before, after = self.shares
-        before, after = (
-            np.where(before > 0, before, np.minimum(EMPTY / self.old.sum(), after)),
-            np.where(after > 0, after, np.minimum(EMPTY / self.new.sum(), before)),
-        )
-        return (after - before) * np.log(after / before)
+        return _terms(self.old, self.new)
 
     @property
     def value(self) -> float:
         return float(self.terms.sum())
 
     def by_chance(self, among: int = 1) -> float:
-        """With no change, PSI / (1/old rows + 1/new rows) is about chi-square, with a degree per bin but one."""
-        if len(self.labels) < 2:
-            return 0.0
-        return float((1 / self.old.sum() + 1 / self.new.sum()) * special.chdtri(len(self.labels) - 1, CHANCE / among))
+        """What the index seldom exceeds with no change, where it is one `among` several."""
+        mean, variance = self._noise
+        return float(special.gammainccinv(mean**2 / variance, CHANCE / among) * variance / mean) if variance else mean
+
+    @cached_property
+    def _noise(self) -> tuple[float, float]:
+        """Its mean and variance with no change. The usual chi-square law is too low for a few rows in each bin."""
+        rng, both = np.random.default_rng(0), self.old + self.new
+        old, new = (rng.multinomial(int(side.sum()), both / both.sum(), DRAWS) for side in (self.old, self.new))
+        values = _terms(old, new).sum(axis=1)
+        return float(values.mean()), float(values.var())
+
+
+def _terms(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """An empty bin gets at most the other side's share, or a small batch would seem to have gained there."""
+    old_rows, new_rows = old.sum(axis=-1, keepdims=True), new.sum(axis=-1, keepdims=True)
+    before = np.where(old > 0, old / old_rows, np.minimum(EMPTY / old_rows, new / new_rows))
+    after = np.where(new > 0, new / new_rows, np.minimum(EMPTY / new_rows, old / old_rows))
+    return special.rel_entr(after, before) + special.rel_entr(before, after)
 
 
 def _by_label(name: str, bins: BinCounts, both: np.ndarray) -> tuple[list[str], np.ndarray]:
