@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 
 from stagebook.display.measures import Measure
 from stagebook.findings import Code
+from stagebook.language import N_, tr
 from stagebook.registry import tasks
 
-SHARED_CREDIT = "They share the credit in the importances."
+SHARED_CREDIT = N_("They share the credit in the importances.")
 BY_OUTCOMES = "stagebook.scoring.pairing:pair_outcomes"
-NO_MODEL = (
+NO_MODEL = N_(
     'The study "{study}" only describes its table, so it has no model. Run one of the studies that its front page '
     "suggests, or add `target: COLUMN` to its parameter file, remove any `task`, and run `report` again."
 )
-NO_ROWS_TO_MAKE = (
+NO_ROWS_TO_MAKE = N_(
     'The study "{study}" is a forecast. Its rows are the steps of series, whose order, seasons and holidays rows that '
     "are made up one by one would lose, so no synthetic table is made of it."
 )
@@ -34,11 +35,14 @@ class Use(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """`name` is the value of `task:`, the key of its parameter section, and its folder under `notebooks/`."""
+    """`name` is the value of `task:`, the key of its parameter section, and its folder under `notebooks/`.
+
+    Its words for the reader are marked with `N_`, and translated where they are used.
+    """
 
     name: str
     use: Use
-    delivered: str = "{model}, refitted on {rows}"
+    delivered: str = N_("{model}, refitted on {rows}")
     """For the model card: what the file holds."""
     needs_target: bool = True
     """If not, `target` may name known labels, which only score the result."""
@@ -108,7 +112,7 @@ def declared(name: str | None, hook: str) -> Callable[..., Any] | None:
 
 
 def overlap_harm(name: str | None) -> str:
-    return SHARED_CREDIT if name is None else task_named(name).overlap_harm
+    return tr(SHARED_CREDIT if name is None else task_named(name).overlap_harm)
 
 
 def watches_constants(name: str | None) -> bool:

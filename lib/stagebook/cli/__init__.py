@@ -1,4 +1,5 @@
 """The commands: `invoke NAME` in a project, and `stagebook NAME` anywhere."""
+# untranslated: these mistakes are answered with the help, before any project is looked at
 
 from itertools import dropwhile
 from pathlib import Path

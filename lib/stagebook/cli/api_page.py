@@ -1,4 +1,5 @@
 """The API page, made from the exported names and their docstrings."""
+# untranslated: the generated references are in English
 
 import ast
 import inspect

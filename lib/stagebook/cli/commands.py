@@ -7,13 +7,18 @@ from pkgutil import resolve_name
 from invoke import Context
 
 from stagebook.cli.deploying import monitor, predict, serve  # noqa: F401 (invoke collects them from here)
-from stagebook.cli.plumbing import command, here, pinned_project, required
+from stagebook.cli.plumbing import command, here, language_flag, pinned_project, required
 from stagebook.cli.synthesizing import synthesize  # noqa: F401
+from stagebook.display.words import count
 from stagebook.errors import InputError
-from stagebook.language import sentences, tr
+from stagebook.language import sentences, tr, use_language
 
+# untranslated: help
 STUDY = "The name of a study that has been run, or of one of its runs, as in NAME@2."
+# untranslated: help
 SETTING = "KEY=VALUE in place of the parameter file's, such as modeling.effort=quick. May be repeated."
+# untranslated: help
+LANGUAGE = "Of the notebooks' text and the READMEs: en or zh. Unless it was ever given, that of the project's studies."
 
 
 @command(
@@ -39,13 +44,13 @@ def report(
     """Run the stages that are out of date, and publish the report."""
     from stagebook.runner.kernels import open_kernels
 
-    if all and (params or data):
-        raise InputError("--all runs every file in params/, so it goes with neither --params nor --data.")
     with open_kernels():  # their libraries load on another core while this one finds what is out of date
         from stagebook.cli.studies import data_setting, run_all, run_one
         from stagebook.params.loading import parse_setting
 
         project = pinned_project()
+        if all and (params or data):
+            raise InputError(tr("--all runs every file in params/, so it goes with neither --params nor --data."))
         settings = [data_setting(project, data)] if data else []
         settings += [(key, value) for key, value in (("target", target), ("task", task)) if value]
         settings += map(parse_setting, set or [])
@@ -99,6 +104,8 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
     settings = [*([data_setting(project, data)] if data else []), *map(parse_setting, set or [])]
     file = find_params(project, params) if params else None
     given = load_reading(file, settings)
+    if file:
+        use_language(given.language)
     from stagebook.display.aliases import Aliases, use_aliases
     from stagebook.study.hiding import with_headers, with_target_and_private
     from stagebook.table import read_table
@@ -114,7 +121,7 @@ def inspect(_: Context, data: str = "", params: str = "", json: bool = False, se
         try:
             study = resolve_name(describe)(table, load_params(file, settings))
         except InputError as error:  # how the table is read may be just what is needed to mend it
-            study = {"said": [f"The study would be refused. {error}"]}
+            study = {"said": [tr("The study would be refused. {error}", error=error)]}
     if json:
         described = table.describe() | ({"study": study} if study else {})
         for name, reason in reasons.items():
@@ -155,15 +162,15 @@ def compare(_: Context, study: list[str] | None = None) -> None:
     from stagebook.runner.history import why_unpublishable
     from stagebook.runner.job import Folders
 
-    if study is None or len(study) != 2:
-        raise InputError("compare takes two studies: --study A --study B.")
     project = here()
+    if study is None or len(study) != 2:
+        raise InputError(tr("compare takes two studies: --study A --study B."))
     runs = [Folders.of_finished(project, name) for name in study]
     comparison = Comparison(*map(Finished, runs))
     if reason := next(filter(None, map(why_unpublishable, runs)), ""):
-        page = f"No page was published. {reason}"
+        page = tr("No page was published. {reason}", reason=reason)
     else:
-        page = f"As a page: {project.relative(comparison.write_page(project.reports))}"
+        page = tr("As a page: {file}", file=project.relative(comparison.write_page(project.reports)))
     print(f"{comparison.as_text()}\n\n{page}")
 
 
@@ -194,37 +201,40 @@ def export(_: Context, study: str = "", out: str = "") -> None:
     ("add",),
     dir="The project's folder. It may exist: no file in it is overwritten.",
     add="Also copy these notebooks: monitor, synthetic, or a task's, such as forecasting. May be repeated.",
+    language=LANGUAGE,
 )
-def new(_: Context, dir: str = "", add: list[str] | None = None) -> None:
+def new(_: Context, dir: str = "", add: list[str] | None = None, language: str = "") -> None:
     """Start a project of your own, or add the notebooks that its studies lack."""
     from stagebook.cli.scaffolding import start_project
 
-    written, kept, studies = start_project(Path(required(dir, "--dir FOLDER")), add or [])
-    print(
-        f"Wrote {len(written)} files. In {Path(dir).resolve().name}, run: invoke {'refresh' if studies else 'report'}"
-    )
-    if studies:
-        print(f"That stores the outputs for {', '.join(studies)} in the notebooks.")
-    if kept:
-        print(f"Left as they were: {', '.join(kept)}.")
+    folder = Path(required(dir, "--dir FOLDER"))
+    print(*start_project(folder, add or [], language_flag(language)).lines(), sep="\n")
 
 
-@command()
-def upgrade(_: Context) -> None:
+@command(language=LANGUAGE)
+def upgrade(_: Context, language: str = "") -> None:
     """Bring the project's notebooks up to the installed version, keeping your own cells and a backup."""
     from stagebook.upgrade.plan import plan_upgrade
 
-    project = here()
-    plan = plan_upgrade(project)
+    project, chosen = here(), language_flag(language)
+    if chosen:
+        use_language(chosen)
+    plan = plan_upgrade(project, chosen)
     if plan.texts:
         backup = project.relative(plan.apply())
-        print(f"Upgraded {len(plan.texts)} files. They are kept as they were in {backup}.")
+        print(
+            tr(
+                "Upgraded {files}. They are kept as they were in {backup}.",
+                files=count(len(plan.texts), "file"),
+                backup=backup,
+            )
+        )
     else:
-        print("There is nothing to upgrade.")
+        print(tr("There is nothing to upgrade."))
     if plan.notes:
-        print("These need you. Cells are counted from the top, text included.", *plan.notes, sep="\n  ")
+        print(tr("These need you. Cells are counted from the top, text included."), *plan.notes, sep="\n  ")
     if any(name.endswith(".ipynb") for name in plan.texts):
-        print("Next, run `stagebook report`, and `stagebook refresh` to store the new outputs.")
+        print(tr("Next, run `stagebook report`, and `stagebook refresh` to store the new outputs."))
 
 
 @command(
@@ -247,7 +257,12 @@ def refresh(_: Context) -> None:
     from stagebook.runner.progress import Progress
 
     notebooks = list(refreshing.refresh(pinned_project(), Progress("refresh")))
-    print(f"Refreshed {len(notebooks)} notebooks. Review the change before you commit it.")
+    print(
+        tr(
+            "Refreshed {notebooks}. Review the change before you commit it.",
+            notebooks=count(len(notebooks), "notebook"),
+        )
+    )
 
 
 @command()

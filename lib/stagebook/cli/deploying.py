@@ -7,13 +7,17 @@ from invoke import Context
 
 from stagebook.cli.plumbing import command, here, pinned_project, required, whole
 from stagebook.errors import InputError
+from stagebook.language import sentences, tr
 
+# untranslated: help
 MODEL = {
     "study": "The name of a study that has been run, or of one of its runs, as in NAME@2.",
     "model": "A model file, in place of --study.",
     "trust": "A class or function of your own that the model file may hold. May be repeated.",
 }
+# untranslated: help
 READING = "How to read the new rows, such as data.sheet=March. May be repeated."
+# untranslated: help
 TABLE = "For a study of several tables, NAME=FILE gives that table's new rows. May be repeated."
 MOST_REASONS = 50
 
@@ -50,9 +54,9 @@ def predict(
     from stagebook.deploy.overwriting import check_apart, check_outside
     from stagebook.deploy.predict import predict_source
 
-    check_apart(target, file, "the model")
+    check_apart(target, file, tr("the model"))
     for learned in study_sources(folders) if folders else ():
-        check_outside(target, learned, project.root, "the study's data")
+        check_outside(target, learned, project.root, tr("the study's data"))
     if source and source.tables and folders and loaded.by_row:
         from stagebook.deploy.queries import check_reach
         from stagebook.runner.verify import stored_job
@@ -94,8 +98,9 @@ def monitor(
     page, facts = monitoring.monitor(project, watched, source, Progress(watched.name))
     for line in filter(None, [*list_files(source, project.root).lines(), facts.get("account")]):
         print(line)
-    said = " ".join(facts.get(key, "") for key in ("verdict", "answer", "next_step"))
-    print(f"{said}\nThe page is ready: {project.relative(page)}".strip())
+    if said := sentences(*map(facts.get, ("verdict", "answer", "next_step"))):
+        print(said)
+    print(tr("The page is ready: {file}", file=project.relative(page)))
 
 
 @command(("trust",), **MODEL, host="The address to listen on. Unless given, loopback.", port="Unless given, 8000.")
@@ -110,11 +115,11 @@ def serve(
     """Answer POST /predict over HTTP, until stopped."""
     from stagebook.cli.models import find_model, open_model
 
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise InputError("serve needs the `serve` extra. Install it with: pip install fastapi uvicorn")
     project, number = here(), whole(port, "--port", 65_535)
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise InputError(tr("serve needs the `serve` extra. Install it with: pip install fastapi uvicorn"))
     file, trusted, _study = find_model(project, study, model, trust or [])
     loaded = open_model(project, file, trusted)
     from stagebook.deploy import serving
 
-    serving.serve(loaded, required(host, "An address after --host"), number)
+    serving.serve(loaded, required(host, tr("An address after --host")), number)

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from stagebook.cli.studies import find_params
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.params.layers import study_files
 from stagebook.project import DEFAULT_PARAMS, Project
 from stagebook.runner.job import Job
@@ -18,9 +19,9 @@ def open_lab(project: Project, params: str, port: str, *, browser: bool, allow_r
     job.check_upgraded()
     own = [file for file in job.stages.values() if file.is_relative_to(project.root / job.params.notebooks)]
     if not own:
-        raise InputError("This folder has no notebooks of its own to edit. `stagebook new --dir .` adds them.")
+        raise InputError(tr("This folder has no notebooks of its own to edit. `stagebook new --dir .` adds them."))
     if port and not port.isdecimal():
-        raise InputError(f'--port is "{port}", but should be a number such as 8888.')
+        raise InputError(tr('--port is "{port}", but should be a number such as 8888.', port=port))
     words = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={project.root}"]
     words += [f"--LabApp.default_url=/lab/tree/{quote(project.relative(own[0]))}"]
     flags = {f"--port={port}": port, "--no-browser": not browser, "--allow-root": allow_root}

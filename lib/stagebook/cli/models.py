@@ -11,6 +11,7 @@ from typing import Any
 from stagebook.deploy.archive import read_about, read_doubts
 from stagebook.errors import InputError
 from stagebook.findings import codes, withholding
+from stagebook.language import N_, sentences, tr
 from stagebook.params.listing import local_files
 from stagebook.params.source import Source
 from stagebook.project import Project
@@ -21,14 +22,16 @@ from stagebook.storage.objects import skops_io
 from stagebook.study.earlier import code_warning
 from stagebook.task import NO_MODEL, learns
 
-NO_VERDICT = "Warning: This model's study has no verdict yet, so its answers may mislead. {message} {remedy}"
-REFUSED = "This model's study has no verdict yet, and its answers may be wrong, so it is not used. {message} {remedy}"
+NO_VERDICT = N_("Warning: This model's study has no verdict yet, so its answers may mislead. {message} {remedy}")
+REFUSED = N_(
+    "This model's study has no verdict yet, and its answers may be wrong, so it is not used. {message} {remedy}"
+)
 
 
 def find_model(project: Project, study: str, file: str, trust: Sequence[str]) -> tuple[Path, list[str], Folders | None]:
     """The file, the types that it may hold, and its study. A study's model may hold what its own run recorded."""
     if bool(study) == bool(file):
-        raise InputError("Give either --study NAME or --model FILE.")
+        raise InputError(tr("Give either --study NAME or --model FILE."))
     if file:
         heed_doubts(read_doubts(Path(file)))
         return Path(file), list(trust), None
@@ -36,11 +39,13 @@ def find_model(project: Project, study: str, file: str, trust: Sequence[str]) ->
     finish_pending(folders)
     manifest = read_versioned(folders.manifest)
     if not learns(manifest["params"]["task"]):
-        raise InputError(NO_MODEL.format(study=study))
+        raise InputError(tr(NO_MODEL, study=study))
     if not (types := manifest["model_types"]):
-        raise InputError(f'The study "{study}" saved no model. Its evaluation notebook must end by saving one.')
+        raise InputError(
+            tr('The study "{study}" saved no model. Its evaluation notebook must end by saving one.', study=study)
+        )
     if warning := code_warning(project, folders.run):
-        print(f"Warning: {warning}", file=sys.stderr)
+        print(tr("Warning: {message}", message=warning), file=sys.stderr)
     heed_doubts(read_versioned(folders.run / "summary.json").get("findings", []))
     return folders.run / "model.skops", [*trust, *types], folders
 
@@ -49,10 +54,10 @@ def heed_doubts(findings: Iterable[Mapping[str, Any]]) -> None:
     """Say why the model's study has no verdict, or refuse the model if that makes its answers wrong."""
     doubts = withholding(findings)
     if refusing := [found for found in doubts if codes()[found["code"]].refuses]:
-        messages = " ".join(found["message"] for found in refusing)
-        raise InputError(REFUSED.format(message=messages, remedy=refusing[0]["remedy"]))
+        messages = sentences(*(found["message"] for found in refusing))
+        raise InputError(tr(REFUSED, message=messages, remedy=refusing[0]["remedy"]))
     if doubts:
-        print(NO_VERDICT.format_map(doubts[0]), file=sys.stderr)
+        print(tr(NO_VERDICT, message=doubts[0]["message"], remedy=doubts[0]["remedy"]), file=sys.stderr)
 
 
 def study_sources(folders: Folders) -> Iterator[Source]:
@@ -76,7 +81,7 @@ def open_model(project: Project, file: Path, trust: Sequence[str]) -> Any:
         with warnings.catch_warnings(record=True) as caught:
             model = load_model(file, trust=trust)
         for warning in caught:  # as a sentence, without Python's file name and line
-            print(f"Warning: {warning.message}", file=sys.stderr)
+            print(tr("Warning: {message}", message=warning.message), file=sys.stderr)
         return model
     finally:
         gc.freeze()

@@ -10,6 +10,7 @@ from stagebook.cli.studies import data_setting
 from stagebook.deploy.archive import read_about
 from stagebook.display.words import listing, names, quoted
 from stagebook.errors import InputError, suggest
+from stagebook.language import N_, tr
 from stagebook.params.listing import local_files
 from stagebook.params.loading import Setting, load_reading, parse_setting
 from stagebook.params.query import EARLIER
@@ -21,20 +22,22 @@ from stagebook.task import task_named
 
 NAMED = re.compile(r"([^=/\\:?$]+)=(.+)", re.DOTALL)
 TABLES = "data.tables."
-NO_QUERY = 'New rows are given for the table "{name}", but this model\'s study has no data.tables. Give --data FILE.'
-TAKEN_AS = "{label} lacks {lacking}, but fits the table {table}, so the study's query is run on it."
-NO_HISTORY = (
+NO_QUERY = N_(
+    'New rows are given for the table "{name}", but this model\'s study has no data.tables. Give --data FILE.'
+)
+TAKEN_AS = N_("{label} lacks {lacking}, but fits the table {table}, so the study's query is run on it.")
+NO_HISTORY = N_(
     "The query draws on earlier rows of {table}, and a model file does not know where the study's are. Add --data "
     "{name}=FILE, which may be the file of the new rows if that holds them all."
 )
-GONE = (
-    "The query draws on earlier rows of {table}, but the study's {label} is gone. Add --data {name}=FILE, which may be "
-    "the file of the new rows if that holds them all."
+GONE = N_(
+    "The query draws on earlier rows of {table}, but the study's {label} is gone. Add --data {name}=FILE, which may "
+    "be the file of the new rows if that holds them all."
 )
-OWN_ROWS = (
+OWN_ROWS = N_(
     "No rows are given for {table}, so those of the study's {label} are scored. For others, add --data {name}=FILE."
 )
-FITS_NONE = "{label} lacks {lacking}, which the model needs. If it stands for a table of the query, give {flags}."
+FITS_NONE = N_("{label} lacks {lacking}, which the model needs. If it stands for a table of the query, give {flags}.")
 
 
 def new_source(
@@ -53,7 +56,9 @@ def new_source(
             plain.append(one)
     if named or any(key.startswith("data.tables") for key, _ in settings):
         if plain:
-            raise InputError(f"--data {plain[0]} names no table, and others do. Write it as --data NAME={plain[0]}.")
+            raise InputError(
+                tr("--data {file} names no table, and others do. Write it as --data NAME={file}.", file=plain[0])
+            )
         return _query(project, named, settings, recipe, study)
     given = [("data", plain[0] if len(plain) == 1 else plain)] if plain else []
     if plain and root == project.root:
@@ -85,12 +90,12 @@ def _table_for(source: Source, root: Path, about: Mapping[str, Any]) -> str | No
         return None
     said, fitting = {"label": source.label(), "lacking": names(lacking)}, tables_like(header, recipe)
     if len(fitting) == 1:
-        print(TAKEN_AS.format(table=quoted(fitting[0]), **said))
+        print(tr(TAKEN_AS, table=quoted(fitting[0]), **said))
         return fitting[0]
     if not by_row:
         return None
-    flags = " or ".join(f"--data {name}={source.label()}" for name in fitting or recipe["tables"])
-    raise InputError(FITS_NONE.format(flags=flags, **said))
+    flags = tr(" or ").join(f"--data {name}={source.label()}" for name in fitting or recipe["tables"])
+    raise InputError(tr(FITS_NONE, flags=flags, **said))
 
 
 def _query(
@@ -104,7 +109,7 @@ def _query(
     if recipe is None:
         if not any(key == "data.query" for key, _ in settings):
             keys = (key.removeprefix(TABLES).partition(".")[0] for key, _ in settings if key.startswith(TABLES))
-            raise InputError(NO_QUERY.format(name=next(iter([*named, *keys]), "")))
+            raise InputError(tr(NO_QUERY, name=next(iter([*named, *keys]), "")))
         given = [(TABLES + name, _from_root(project, files)) for name, files in named.items()]
         return load_reading(None, [*given, *settings]).data
     kept = stored_job(study).params.data.named_parts if study else {}
@@ -130,18 +135,20 @@ def _query(
     source = load_reading(None, [("data", {"tables": tables, "query": recipe["sql"]}), *own]).data
     if lacking := [name for name in recipe["tables"] if name not in source.named_parts]:
         flags = listing((f"--data {name}=FILE" for name in lacking), len(lacking))
-        raise InputError(f"A model file holds its query, but not where the tables are. Also give {flags}.")
+        raise InputError(
+            tr("A model file holds its query, but not where the tables are. Also give {flags}.", flags=flags)
+        )
     for name in history:
         if name not in kept:
-            raise InputError(NO_HISTORY.format(table=quoted(name), name=name + EARLIER))
+            raise InputError(tr(NO_HISTORY, table=quoted(name), name=name + EARLIER))
         if not _is_there(kept[name], project.root):
-            raise InputError(GONE.format(table=quoted(name), label=kept[name].label(), name=name + EARLIER))
+            raise InputError(tr(GONE, table=quoted(name), label=kept[name].label(), name=name + EARLIER))
     if (
         (rows := recipe.get("rows")) in kept
         and _plain(source.named_parts[rows]) == _plain(kept[rows])
         and rows not in new
     ):
-        print(OWN_ROWS.format(table=quoted(rows), label=kept[rows].label(), name=rows))
+        print(tr(OWN_ROWS, table=quoted(rows), label=kept[rows].label(), name=rows))
     return source
 
 
@@ -159,4 +166,6 @@ def _known(name: str, recipe: Mapping[str, Any]) -> str:
     tables = [*recipe["tables"], *(table + EARLIER for table in recipe["tables"])]
     if found := next((known for known in tables if known.lower() == name.lower()), None):
         return found
-    raise InputError(f'The study\'s query uses no table "{name}".{suggest(name, recipe["tables"])}')
+    raise InputError(
+        tr('The study\'s query uses no table "{name}".{advice}', name=name, advice=suggest(name, recipe["tables"]))
+    )

@@ -11,6 +11,7 @@ from typing import Any
 from invoke import Context, Exit, task
 
 from stagebook.errors import OUT_OF_MEMORY, InputError, StagebookError
+from stagebook.language import LANGUAGES, tr, use_language
 from stagebook.project import Project
 
 INTERRUPTED = 130
@@ -27,16 +28,21 @@ def command(iterable: tuple[str, ...] = (), **flags: str) -> Callable[[Callable[
                 sys.stdout.reconfigure(errors="backslashreplace")
             try:
                 if context.config.run.dry:
-                    raise InputError("There is no dry run. `status` says what `report` would do.")
+                    raise InputError(tr("There is no dry run. `status` says what `report` would do."))
                 body(context, **options)
             except StagebookError as error:
                 raise Exit(str(error), error.exit_code) from None
             except OSError as error:
-                raise Exit(f"{error.filename or 'Writing failed'}: {error.strerror or error}.", 1) from None
+                raise Exit(
+                    tr(
+                        "{where}: {cause}.", where=error.filename or tr("Writing failed"), cause=error.strerror or error
+                    ),
+                    1,
+                ) from None
             except MemoryError:
-                raise Exit(OUT_OF_MEMORY, InputError.exit_code) from None
+                raise Exit(tr(OUT_OF_MEMORY), InputError.exit_code) from None
             except KeyboardInterrupt:
-                raise Exit("Stopped. The last good results are untouched.", INTERRUPTED) from None
+                raise Exit(tr("Stopped. The last good results are untouched."), INTERRUPTED) from None
 
         return task(help=flags, iterable=list(iterable), auto_shortflags=False)(guarded)
 
@@ -51,8 +57,15 @@ def _tidy_up_when_ended() -> None:
 
 
 def here() -> Project:
-    """The project that the working folder lies in. Any other folder is a project of its own."""
-    return Project.around(Path.cwd(), "tasks.py", "params")
+    """The project that the working folder lies in. Any other folder is a project of its own.
+
+    Its language is spoken until a study is named.
+    """
+    from stagebook.upgrade.scaffold import project_language
+
+    project = Project.around(Path.cwd(), "tasks.py", "params")
+    use_language(project_language(project))
+    return project
 
 
 def pinned_project() -> Project:
@@ -67,11 +80,30 @@ def pinned_project() -> Project:
 
 def required(value: Any, flag: str) -> Any:
     if not value:
-        raise InputError(f"{flag} is required.")
+        raise InputError(tr("{flag} is required.", flag=flag))
     return value
+
+
+def language_flag(typed: str) -> str:
+    """Its code, or empty text if the flag was not given."""
+    from stagebook.params.language import as_code
+
+    if typed and as_code(typed) not in LANGUAGES:
+        raise InputError(
+            tr('--language is "{typed}", but must be {codes}.', typed=typed, codes=tr(" or ").join(LANGUAGES))
+        )
+    return as_code(typed)
 
 
 def whole(typed: str, flag: str, most: int, least: int = 0) -> int:
     if not (typed.isdecimal() and len(typed) <= 10 and least <= int(typed) <= most):
-        raise InputError(f'{flag} is "{typed}", but must be a whole number from {least} to {most:,}.')
+        raise InputError(
+            tr(
+                '{flag} is "{typed}", but must be a whole number from {least} to {most:,}.',
+                flag=flag,
+                typed=typed,
+                least=least,
+                most=most,
+            )
+        )
     return int(typed)

@@ -1,4 +1,5 @@
 """The files that are generated from the code, so that they cannot drift from it."""
+# untranslated: the generated references are in English
 
 from stagebook.cli.api_page import api_page
 from stagebook.findings import codes

@@ -8,6 +8,7 @@ from pathlib import Path
 from stagebook.cli.hidden import Hidden, about_study, newly_shown
 from stagebook.errors import InputError, StagebookError, suggest
 from stagebook.files import read_json, write_text
+from stagebook.language import tr, use_language
 from stagebook.params import document
 from stagebook.params.layers import study_files
 from stagebook.params.listing import list_files
@@ -19,6 +20,7 @@ from stagebook.runner.progress import Progress
 from stagebook.runner.report import report
 from stagebook.site.front import Front
 from stagebook.task import learns
+from stagebook.upgrade.scaffold import project_language
 
 
 def find_params(project: Project, typed: str) -> Path:
@@ -27,7 +29,9 @@ def find_params(project: Project, typed: str) -> Path:
     if found := next(filter(Path.is_file, places), None):
         return found
     known = [project.relative(file) for file in project.params_files()]
-    raise InputError(f'--params is "{typed}", but there is no such file.{suggest(typed, known)}')
+    raise InputError(
+        tr('--params is "{typed}", but there is no such file.{advice}', typed=typed, advice=suggest(typed, known))
+    )
 
 
 def data_setting(project: Project, typed: str) -> Setting:
@@ -39,7 +43,12 @@ def run_one(project: Project, params: str, settings: Sequence[Setting], force: b
     bare_data = not params and any(key == "data" for key, _ in settings)
     job = Job.load(project, None if bare_data else find_params(project, params or _usual_study(project)), settings)
     if bare_data and not learns(job.params.task) and "name" not in dict(settings) and _has_model(job):
-        print(f'The study "{job.params.name}" has a model, and stays as it is. To rerun it, give its target.')
+        print(
+            tr(
+                'The study "{name}" has a model, and stays as it is. To rerun it, give its target.',
+                name=job.params.name,
+            )
+        )
         name = study_name_from(f"{job.params.name[: LONGEST_NAME // 2]}-{job.params.task}")
         job = Job.load(project, None, [*settings, ("name", name)])
     elif job.params_file.startswith("runs/") and "name" in dict(settings):  # a new study, started from a finished one
@@ -51,30 +60,51 @@ def run_one(project: Project, params: str, settings: Sequence[Setting], force: b
     if job.params_file:
         return
     if (project.root / kept).exists() and not _is_outgrown(project.root / kept, job):
-        print(f"{kept} holds other settings and is left as it is. This study's are in {job.exact_file}.")
+        print(
+            tr(
+                "{kept} holds other settings and is left as it is. This study's are in {exact}.",
+                kept=kept,
+                exact=job.exact_file,
+            )
+        )
     else:
         write_text(project.root / kept, document.dump(job.params.chosen()))
-        print(f"Its settings are in {kept}. Edit them, then run: stagebook report --params {kept}")
+        print(tr("Its settings are in {kept}. Edit them, then run: stagebook report --params {kept}", kept=kept))
 
 
 def run_all(project: Project, settings: Sequence[Setting], force: bool) -> None:
     """Go on past a failure, and end with the list of those that failed."""
     files, owners = study_files(project), dict[str, str]()
     if not files:
-        raise InputError("--all runs every file in params/, and there is none.")
+        raise InputError(tr("--all runs every file in params/, and there is none."))
     failures: dict[str, int] = {}
     for file in files:
         try:
             job = Job.load(project, file, settings)
             if (owner := owners.setdefault(job.params.name.casefold(), job.params_file)) != job.params_file:
-                raise InputError(f'{job.params_file}: name is "{job.params.name}", as in {owner}. Change one.')
+                raise InputError(
+                    tr(
+                        '{file}: name is "{name}", as in {owner}. Change one.',
+                        file=job.params_file,
+                        name=job.params.name,
+                        owner=owner,
+                    )
+                )
             _run(job, force)
         except StagebookError as error:
             print(error, file=sys.stderr)
             failures[project.relative(file)] = error.exit_code
     if failures:
+        use_language(project_language(project))
         kind = InputError if set(failures.values()) == {InputError.exit_code} else StagebookError
-        raise kind(f"{len(failures)} of {len(files)} studies failed: {', '.join(failures)}.")
+        raise kind(
+            tr(
+                "{failed} of {all} studies failed: {files}.",
+                failed=len(failures),
+                all=len(files),
+                files=", ".join(failures),
+            )
+        )
 
 
 def _usual_study(project: Project) -> str:
@@ -84,7 +114,13 @@ def _usual_study(project: Project) -> str:
         return DEFAULT_PARAMS
     if len(own) > 1:
         first = project.relative(own[0])
-        raise InputError(f"There is no {DEFAULT_PARAMS}. Give --all, or one study, as in --params {first}.")
+        raise InputError(
+            tr(
+                "There is no {default}. Give --all, or one study, as in --params {first}.",
+                default=DEFAULT_PARAMS,
+                first=first,
+            )
+        )
     return str(own[0])
 
 
@@ -96,7 +132,11 @@ def _run(job: Job, force: bool) -> None:
     front = Front(job.params.name, read_json(job.folders.site / "summary.json"))  # the copy that hides private values
     for line in [*list_files(job.params.data, job.project.root).lines(), *privacy, *front.in_brief()]:
         print(line)
-    print(f"The report is ready: {page}" if changed else f"{job.params.name} is up to date: {page}")
+    print(
+        tr("The report is ready: {page}", page=page)
+        if changed
+        else tr("{name} is up to date: {page}", name=job.params.name, page=page)
+    )
 
 
 def _has_model(job: Job) -> bool:

@@ -8,6 +8,7 @@ from invoke import Context
 
 from stagebook.cli.plumbing import command, pinned_project, required, whole
 from stagebook.errors import InputError
+from stagebook.language import sentences, tr
 
 MOST_ROWS = 10_000_000
 MOST_CELLS = 200_000_000
@@ -39,17 +40,17 @@ def synthesize(_: Context, study: str = "", rows: str = "", out: str = "", seed:
     finish_pending(folders)
     params, summary = read_versioned(folders.manifest)["params"], read_versioned(folders.run / "summary.json")
     if not works_by_row(params["task"]):
-        raise InputError(NO_ROWS_TO_MAKE.format(study=study))
+        raise InputError(tr(NO_ROWS_TO_MAKE, study=study))
     check_upgraded(project, project.stages(params["notebooks"], SYNTHETIC).values())
     wanted = wanted or summary.get("rows", {}).get("read", 0)
     _check_size(wanted, len(summary.get("columns", ())), target)
     _check_place(target, folders)
     page, facts = synthetic.synthesize(folders, target, wanted, chosen, Progress(folders.name))
-    print(f"Wrote {facts.get('rows', wanted):,} synthetic rows to {target}.")
-    print(" ".join(facts.get(key, "") for key in ("verdict", "answer", "next_step")).strip())
+    print(tr("Wrote {rows:,} synthetic rows to {file}.", rows=facts.get("rows", wanted), file=target))
+    print(sentences(*map(facts.get, ("verdict", "answer", "next_step"))))
     if (settings := page.with_name("params.yaml")).exists():
-        print(f"To rerun the study on it: stagebook report --params {quote(project.relative(settings))}")
-    print(f"The page is ready: {project.relative(page)}")
+        print(tr("To rerun the study on it: stagebook report --params {file}", file=quote(project.relative(settings))))
+    print(tr("The page is ready: {file}", file=project.relative(page)))
 
 
 def _check_size(rows: int, columns: int, out: Path) -> None:
@@ -57,9 +58,18 @@ def _check_size(rows: int, columns: int, out: Path) -> None:
 
     check_format(out)
     if rows > (most := min(MOST_ROWS, MOST_CELLS // max(columns, 1))):
-        raise InputError(f"At most {most:,} rows of {columns:,} columns can be made, not {rows:,}. Set --rows.")
+        raise InputError(
+            tr(
+                "At most {most:,} rows of {columns:,} columns can be made, not {rows:,}. Set --rows.",
+                most=most,
+                columns=columns,
+                rows=rows,
+            )
+        )
     if rows > EXCEL_ROWS and out.suffix.lower() == ".xlsx":
-        raise InputError(f"An Excel sheet holds {EXCEL_ROWS:,} rows. End the name in .csv or .parquet, or set --rows.")
+        raise InputError(
+            tr("An Excel sheet holds {most:,} rows. End the name in .csv or .parquet, or set --rows.", most=EXCEL_ROWS)
+        )
 
 
 def _check_place(out: Path, study: Any) -> None:
@@ -67,9 +77,9 @@ def _check_place(out: Path, study: Any) -> None:
     from stagebook.deploy.overwriting import check_apart, check_outside
 
     if out.is_dir():
-        raise InputError(f"--out is {out}, which is a folder. Name a file.")
-    check_apart(out, study.run / "model.skops", "the model")
-    check_apart(out, study.project.runs, "the studies' private results")
+        raise InputError(tr("--out is {out}, which is a folder. Name a file.", out=out))
+    check_apart(out, study.run / "model.skops", tr("the model"))
+    check_apart(out, study.project.runs, tr("the studies' private results"))
     for run in {study, study.present}:
         for source in study_sources(run) if run.manifest.exists() else ():
-            check_outside(out, source, study.project.root, "the study's data")
+            check_outside(out, source, study.project.root, tr("the study's data"))

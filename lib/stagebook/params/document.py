@@ -13,12 +13,16 @@ from charset_normalizer import from_bytes
 from pydantic import BeforeValidator
 
 from stagebook.errors import InputError
+from stagebook.language import N_, language, speaking, tr
+from stagebook.params.language import language_in_text
 
 MOST_CHARACTERS = 1_000_000
 MOST_VALUES = 100_000
 DEEPEST = 30
 """These three are far above any real file, and bound the time and memory that YAML's aliases can ask for."""
-QUOTE_WHOLE = 'A value that starts with a backtick, a quote or a sign goes in quotes whole, as in "`unit price` > 5".'
+QUOTE_WHOLE = N_(
+    'A value that starts with a backtick, a quote or a sign goes in quotes whole, as in "`unit price` > 5".'
+)
 WORDS = {"true": True, "false": False, "none": None}
 TAG = re.compile("!(?!!)")
 """It would turn the condition `! (a > 1)` into its opposite. YAML's own tags, such as !!str, are harmless."""
@@ -34,31 +38,51 @@ def read(file: Path, where: str) -> dict[str, Any]:
         with file.open("rb") as stream:
             content = stream.read(4 * MOST_CHARACTERS)  # a character takes up to four bytes
     except OSError as error:
-        raise InputError(f"{where} cannot be read: {error.strerror}.") from None
+        raise InputError(tr("{where} cannot be read: {cause}.", where=where, cause=error.strerror)) from None
     text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=0.9).best()
-    given = parse(str(text or ""), where)
-    if not isinstance(given, dict):
-        raise InputError(f"{where} holds no settings. It needs lines such as `data: sales.csv` and `target: price`.")
+    with speaking(language_in_text(str(text or "")) or language()):
+        given = parse(str(text or ""), where)
+        if not isinstance(given, dict):
+            raise InputError(
+                tr(
+                    "{where} holds no settings. It needs lines such as `data: sales.csv` and `target: price`.",
+                    where=where,
+                )
+            )
     return given
 
 
 def parse(text: str, where: str) -> Any:
     """Dicts, lists, text and None. `where` names the source in messages."""
     if len(text) > MOST_CHARACTERS:
-        raise InputError(f"{where} has over {MOST_CHARACTERS:,} characters. Is it the table rather than its settings?")
+        raise InputError(
+            tr(
+                "{where} has over {most_characters:,} characters. Is it the table rather than its settings?",
+                where=where,
+                most_characters=MOST_CHARACTERS,
+            )
+        )
     try:
         node = yaml.compose(text, Loader=yaml.SafeLoader)
     except RecursionError:
-        raise InputError(f"{where} is nested more than {DEEPEST} levels deep.") from None
+        raise InputError(
+            tr("{where} is nested more than {deepest} levels deep.", where=where, deepest=DEEPEST)
+        ) from None
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark  # its text would quote the line, which may hold a password
+        line = mark.line + 1 if mark else 1
         raise InputError(
-            f"{where}, line {mark.line + 1 if mark else 1}: this is not valid YAML ({error.problem}). "
-            "Indent with spaces, follow each key with a plain colon and a space, and quote text that holds : { or [. "
-            f"{QUOTE_WHOLE}"
+            tr(
+                "{where}, line {line}: this is not valid YAML ({problem}). Indent with spaces, follow each key "
+                "with a plain colon and a space, and quote text that holds : {{ or [. {advice}",
+                where=where,
+                line=line,
+                problem=error.problem,
+                advice=tr(QUOTE_WHOLE),
+            )
         ) from None
     except yaml.YAMLError:
-        raise InputError(f"{where} is not a text file.") from None
+        raise InputError(tr("{where} is not a text file.", where=where)) from None
     return None if node is None else _Builder(text, where).build(node)
 
 
@@ -83,26 +107,36 @@ class _Builder:
 
     def build(self, node: yaml.Node, depth: int = 0) -> Any:
         if depth > DEEPEST or next(self.built) > MOST_VALUES:
-            raise InputError(f"{self.where} has over {MOST_VALUES:,} values or is over {DEEPEST} levels deep.")
+            raise InputError(
+                tr(
+                    "{where} has over {most_values:,} values or is over {deepest} levels deep.",
+                    where=self.where,
+                    most_values=MOST_VALUES,
+                    deepest=DEEPEST,
+                )
+            )
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, depth + 1) for item in node.value]
         if isinstance(node, yaml.ScalarNode):
             if TAG.match(self.text, node.start_mark.index):
                 raise InputError(
-                    f"{self.where}, line {node.start_mark.line + 1}: YAML drops a leading !. {QUOTE_WHOLE}"
+                    tr("{line}: YAML drops a leading !. {advice}", line=self._line(node), advice=tr(QUOTE_WHOLE))
                 )
             if node.tag.endswith(":null"):
                 return None
             return node.value if node.style else Unquoted(node.value)
         mapping = {}
         for key, value in node.value:
-            line = f"{self.where}, line {key.start_mark.line + 1}"
+            line = self._line(key)
             if not isinstance(key, yaml.ScalarNode):
-                raise InputError(f"{line}: a key must be a word. Quote text that starts with {{ or [.")
+                raise InputError(tr("{line}: a key must be a word. Quote text that starts with {{ or [.", line=line))
             if key.value in mapping:
-                raise InputError(f'{line}: "{key.value}" is set twice. Keep one.')
+                raise InputError(tr('{line}: "{key}" is set twice. Keep one.', line=line, key=key.value))
             mapping[key.value] = self.build(value, depth + 1)
         return mapping
+
+    def _line(self, node: yaml.Node) -> str:
+        return tr("{where}, line {line}", where=self.where, line=node.start_mark.line + 1)
 
 
 def typed(value: Any) -> Any:

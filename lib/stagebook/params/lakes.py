@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 
 DELTA = "Delta Lake"
 MARKS = {DELTA: "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json*"}
@@ -18,7 +19,7 @@ ACTIONS = ["add", "metaData", "protocol"]
 READABLE_FEATURES = {"timestampNtz", "typeWidening", "vacuumProtocolCheck", "deletionVectors", "columnMapping"}
 """Those that leave the files' rows as they are. The last two do so until they are used, which is checked."""
 NEWEST_PROTOCOL = 3
-WAY_OUT = "Export its current rows to Parquet or CSV with the program that wrote it, and name that."
+WAY_OUT = N_("Export its current rows to Parquet or CSV with the program that wrote it, and name that.")
 
 
 def lake_around(folder: Path) -> tuple[str, Path] | None:
@@ -37,7 +38,14 @@ def lake_at(folder: Path) -> str | None:
 
 
 def refuse_lake(label: str, name: str) -> InputError:
-    return InputError(f"{label} holds a table in the {name} format, whose files may include deleted rows. {WAY_OUT}")
+    return InputError(
+        tr(
+            "{label} holds a table in the {name} format, whose files may include deleted rows. {advice}",
+            label=label,
+            name=name,
+            advice=tr(WAY_OUT),
+        )
+    )
 
 
 def delta_files(top: Path, label: str) -> dict[Path, dict[str, str]]:
@@ -61,13 +69,31 @@ def delta_files(top: Path, label: str) -> dict[Path, dict[str, str]]:
         }
     except (ValueError, LookupError, TypeError, AttributeError, OSError, NotImplementedError) as error:
         raise InputError(
-            f"{label} is a Delta Lake table whose log is incomplete or cannot be read here. {WAY_OUT}"
+            tr(
+                "{label} is a Delta Lake table whose log is incomplete or cannot be read here. {advice}",
+                label=label,
+                advice=tr(WAY_OUT),
+            )
         ) from error
     if feature:
-        raise InputError(f"{label} is a Delta Lake table that uses {feature}, which cannot be read here. {WAY_OUT}")
+        raise InputError(
+            tr(
+                "{label} is a Delta Lake table that uses {feature}, which cannot be read here. {advice}",
+                label=label,
+                feature=feature,
+                advice=tr(WAY_OUT),
+            )
+        )
     for file in files:
         if file.is_absolute() or ".." in file.parts or not (top / file).is_file():
-            raise InputError(f"{label} is a Delta Lake table that lacks its file {file.name}. {WAY_OUT}")
+            raise InputError(
+                tr(
+                    "{label} is a Delta Lake table that lacks its file {file}. {advice}",
+                    label=label,
+                    file=file.name,
+                    advice=tr(WAY_OUT),
+                )
+            )
     return files
 
 
@@ -94,9 +120,9 @@ def _actions(log: Path) -> Iterator[dict[str, Any]]:
 
 def _unreadable_feature(protocol: dict[str, Any], facts: dict[str, Any], live: dict[str, Any]) -> str | None:
     if any(added.get("deletionVector") for added in live.values()):
-        return "deletion vectors"
+        return tr("deletion vectors")
     if dict(facts.get("configuration") or {}).get("delta.columnMapping.mode", "none") != "none":
-        return "column mapping"
+        return tr("column mapping")
     if protocol["minReaderVersion"] > NEWEST_PROTOCOL:
-        return f"reader version {protocol['minReaderVersion']}"
+        return tr("reader version {number}", number=protocol["minReaderVersion"])
     return min(set(protocol.get("readerFeatures") or ()) - READABLE_FEATURES, default=None)

@@ -16,6 +16,9 @@ ENGLISH_WORDS = re.compile(
     re.IGNORECASE,
 )
 QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|`[^`]*`')
+STATED = re.compile(
+    r"^objective\s*[:：](?P<objective>.*)|^[^#\n]*\blanguage\s*[:：]\s*[\"']?(?P<code>[\w-]+)", re.MULTILINE
+)
 
 
 def as_code(typed: Any) -> Any:
@@ -42,3 +45,10 @@ def language_in(params: Any) -> str:
     if not isinstance(report, dict) or not report.get("language"):
         return language_of(str(params.get("objective") or "")) if isinstance(params, dict) else ENGLISH
     return code if (code := as_code(report["language"])) in LANGUAGES else ENGLISH
+
+
+def language_in_text(text: str) -> str | None:
+    """By a parameter file that may be no valid YAML. None if it has neither an objective nor a language."""
+    stated = {key: value for found in STATED.finditer(text) for key, value in found.groupdict().items() if value}
+    settings = {"objective": stated.get("objective"), "report": {"language": stated.get("code")}}
+    return language_in(settings) if stated else None

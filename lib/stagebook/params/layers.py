@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args, get_origin
 
 from stagebook.errors import InputError, suggest
+from stagebook.language import ENGLISH, tr
 from stagebook.params import document
 from stagebook.params.evaluation import Threshold
 from stagebook.params.features import Binning
+from stagebook.params.language import language_in, language_in_text
 from stagebook.params.schema import Columns, Params, Split
 from stagebook.params.section import as_list, section_in
 from stagebook.params.source import Source
@@ -44,10 +46,23 @@ def layers_of(top: Layer) -> list[Layer]:
         for file in _bases(layer, project):
             where = project.relative(file)
             if any(one.file and one.file.samefile(file) for one in chain):
-                circle = ", which extends ".join([*(one.where for one in chain[1:]), where])
-                raise InputError(f"{layer.where}: extends goes round in a circle: {top.where} extends {circle}.")
+                circle = tr(", which extends ").join([*(one.where for one in chain[1:]), where])
+                raise InputError(
+                    tr(
+                        "{where}: extends goes round in a circle: {top} extends {circle}.",
+                        where=layer.where,
+                        top=top.where,
+                        circle=circle,
+                    )
+                )
             if len(chain) > LONGEST_CHAIN:
-                raise InputError(f"{top.where}: extends leads through a chain of more than {LONGEST_CHAIN} files.")
+                raise InputError(
+                    tr(
+                        "{where}: extends leads through a chain of more than {longest_chain} files.",
+                        where=top.where,
+                        longest_chain=LONGEST_CHAIN,
+                    )
+                )
             if file.resolve() not in found:
                 add(Layer(file, where, document.read(file, where)), chain)
         own = ("extends", "name") if above else ("extends",)
@@ -61,6 +76,14 @@ def layers_of(top: Layer) -> list[Layer]:
 def files_behind(file: Path) -> list[Path]:
     """A parameter file, and all those that it extends."""
     return [layer.file for layer in _layers_in(file) if layer.file]
+
+
+def language_of_file(file: Path) -> str:
+    """That of its study, even if that cannot run."""
+    try:
+        return language_in(merged(_layers_in(file)))
+    except InputError:
+        return language_in_text(file.read_text(encoding="utf-8", errors="replace") if file.is_file() else "") or ENGLISH
 
 
 def merged(layers: Iterable[Layer]) -> dict[str, Any]:
@@ -112,15 +135,22 @@ def _bases(layer: Layer, project: Project) -> list[Path]:
     given = layer.settings.get("extends") or []
     names = given if isinstance(given, list) else [given]
     if not all(isinstance(name, str) for name in names):
-        raise InputError(f"{layer.where}: extends should name a file or a list of files, as in params/base.yaml.")
+        raise InputError(
+            tr("{where}: extends should name a file or a list of files, as in params/base.yaml.", where=layer.where)
+        )
     files = []
     for name in names:
         places = [project.root / name, *([layer.file.parent / name] if layer.file else [])]
         if (file := next(filter(os.path.isfile, places), None)) is None:
             others = [project.relative(file) for file in project.params_files() if file != layer.file]
             raise InputError(
-                f'{layer.where}: extends names "{name}", but there is no such file, from the project\'s root or beside '
-                f"this one.{suggest(name, others)}"
+                tr(
+                    '{where}: extends names "{name}", but there is no such file, from the project\'s root or '
+                    "beside this one.{advice}",
+                    where=layer.where,
+                    name=name,
+                    advice=suggest(name, others),
+                )
             )
         files.append(file)
     return files

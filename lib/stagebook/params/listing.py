@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
 from stagebook.files import file_digest, value_digest
+from stagebook.language import ENGLISH, N_, sentences, speaking, tr
 from stagebook.params.lakes import DELTA, delta_files, lake_around, lake_at, refuse_lake
 from stagebook.params.source import Source
 from stagebook.project import Project
@@ -19,7 +20,7 @@ from stagebook.project import Project
 WILDCARD = re.compile(r"[*?]|\[.+\]")
 LITTER = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|thumbs\.db|desktop\.ini|Icon\r|_SUCCESS", re.IGNORECASE)
 """What systems and programs leave in a folder by themselves."""
-OF_A_PROGRAM = "hidden, or a program's own"
+OF_A_PROGRAM = N_("hidden, or a program's own")
 NO_TABLE = re.compile(
     r"(read_?me|licen[cs]e)(\..*)?|.*~|.*\.(md|rst|pdf|docx?|odt|rtf|pptx?|png|jpe?g|gif|svg|webp|py|r|ipynb|sql|sh|bat"
     r"|ya?ml|toml|ini|cfg|lock|log|crc|md5|sha\d+|skops|pkl|lnk|bak|tmp|part|crdownload)",
@@ -37,6 +38,10 @@ FINISHED = "_SUCCESS"
 """Spark and Hadoop write into the first, and leave the second when every file is in place."""
 MOST_ENTRIES = 500_000
 """Files and folders that are looked at: a time budget, which stops a search of a whole disk."""
+NO_FILE = N_('{where}: data is "{label}", but there is no such file. Paths start from the project\'s root.{advice}')
+NOT_AMONG_FILES = N_(
+    '{where}: data names "{label}", but there is no such file. Paths start from the project\'s root.{advice}'
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,10 @@ class Listing:
         by_reason: dict[str, list[str]] = {}
         for name, reason in self.passed_over.items():
             by_reason.setdefault(reason, []).append(name)
-        return [f"Passed over ({reason}): {listing(names, 8)}." for reason, names in by_reason.items()]
+        return [
+            tr("Passed over ({reason}): {names}.", reason=tr(reason), names=listing(names, 8))
+            for reason, names in by_reason.items()
+        ]
 
 
 def is_stacked(source: Source, root: Path) -> bool:
@@ -87,7 +95,7 @@ def list_files(source: Source, root: Path) -> Listing:
             place = member.file.resolve() if member.file else member.source.address
             key = place, member.source.sheet, member.source.table, member.source.query
             if key in seen and not source.tables:
-                found.passed_over[member.label] = "named a second time"
+                found.passed_over[member.label] = N_("named a second time")
             else:
                 uses[member.name] += 1  # files outside the project go by their last names, which may be equal
                 name = member.name if uses[member.name] == 1 else f"{member.name} ({uses[member.name]})"
@@ -105,15 +113,12 @@ def check_present(source: Source, root: Path, where: str) -> None:
     try:
         members = list_files(source, root).members
     except InputError as error:
-        raise InputError(f"{where}: {error}") from None
+        raise InputError(tr("{subject}: {said}", subject=where, said=error)) from None
     for member in members:
         if member.file and not member.file.exists():
             neighbours = sorted(path.name for path in member.file.parent.glob("[!.]*"))[:2000]
-            said = f'data is "{member.label}"' if len(members) == 1 else f'data names "{member.label}"'
-            raise InputError(
-                f"{where}: {said}, but there is no such file. Paths start from the project's root."
-                f"{suggest(member.file.name, neighbours)}"
-            )
+            said, advice = NO_FILE if len(members) == 1 else NOT_AMONG_FILES, suggest(member.file.name, neighbours)
+            raise InputError(tr(said, where=where, label=member.label, advice=advice))
 
 
 def joined_digest(parts: Iterable[tuple[str, str | None]]) -> str:
@@ -153,16 +158,20 @@ def would_list(source: Source, root: Path, file: Path) -> bool:
 def _members(source: Source, root: Path, passed_over: dict[str, str], *, in_list: bool) -> list[Member]:
     path, label = source.file(root), source.label()
     if path is None or not _is_search(source, root):
-        return [Member(source, label, label, path)]
+        with speaking(ENGLISH):  # the name enters the table's digest
+            return [Member(source, source.label(), label, path)]
     base, pattern = (path, ()) if path.is_dir() else _split(path)
     search = _Search(base, root, label)
     files = search.matching(pattern) if pattern else search.folder()
     shown = PurePosixPath(*PurePosixPath(label).parts[: -len(pattern) or None])
     passed_over |= {str(shown / name): reason for name, reason in sorted(search.passed_over.items())}
     if not files:
-        said = " ".join(Listing([], passed_over).lines())
-        problem = "matches no file. Paths start from the project's root." if pattern else "is a folder with no table."
-        raise InputError(f"{label} {problem} {said}".strip())
+        problem = (
+            N_("{label} matches no file. Paths start from the project's root.")
+            if pattern
+            else N_("{label} is a folder with no table.")
+        )
+        raise InputError(sentences(tr(problem, label=label), *Listing([], passed_over).lines()))
     is_named = bool(pattern) and not WILDCARD.search(PurePosixPath(pattern[-1]).suffix or "*")
     start = base.relative_to(root) if base.is_relative_to(root) else base
     members = []
@@ -213,7 +222,7 @@ class _Search:
         inside = self.base.resolve().relative_to(top)
         live = {file: values for file, values in delta_files(top, self.label).items() if file.is_relative_to(inside)}
         if not live:
-            raise InputError(f"{self.label} has 0 rows.")
+            raise InputError(tr("{label} has 0 rows.", label=self.label))
         return {file.relative_to(inside).as_posix(): values for file, values in live.items()}
 
     def matching(self, pattern: tuple[str, ...]) -> dict[str, dict[str, str]]:
@@ -233,7 +242,14 @@ class _Search:
         try:
             entries = {entry.name: entry for entry in os.scandir(folder)}
         except OSError as error:
-            raise InputError(f"{self.label}: the folder {folder.name} cannot be opened: {error.strerror}.") from None
+            raise InputError(
+                tr(
+                    "{label}: the folder {folder} cannot be opened: {cause}.",
+                    label=self.label,
+                    folder=folder.name,
+                    cause=error.strerror,
+                )
+            ) from None
         self._check(entries)
         for name, entry in entries.items():
             parts = (*inside, name)
@@ -257,20 +273,30 @@ class _Search:
     def _check(self, entries: dict[str, os.DirEntry[str]]) -> None:
         self._entries += len(entries)
         if self._entries > MOST_ENTRIES:
-            raise InputError(f"{self.label} holds over {MOST_ENTRIES:,} files. Name the folder that holds the tables.")
+            raise InputError(
+                tr(
+                    "{label} holds over {most_entries:,} files. Name the folder that holds the tables.",
+                    label=self.label,
+                    most_entries=MOST_ENTRIES,
+                )
+            )
         if UNFINISHED in entries and FINISHED not in entries and _holds_files(entries[UNFINISHED].path):
             raise InputError(
-                f"{self.label} holds a folder {UNFINISHED}, so the job that writes it is still running or has failed,"
-                " and some rows are missing. Let it finish, or run it again."
+                tr(
+                    "{label} holds a folder {folder}, so the job that writes it is still running or has failed, "
+                    "and some rows are missing. Let it finish, or run it again.",
+                    label=self.label,
+                    folder=UNFINISHED,
+                )
             )
 
     def _why_not_folder(self, place: Path, parts: tuple[str, ...], pattern: tuple[str, ...]) -> str | None:
         if (place / PREDICTIONS).exists():
-            return "earlier predictions"
+            return N_("earlier predictions")
         if (parts[-1].startswith("_") and "=" not in parts[-1]) or (place / "pyvenv.cfg").exists():
             return OF_A_PROGRAM
         if not _matches(parts, pattern, so_far=True):
-            return "a subfolder, which ** would search"
+            return N_("a subfolder, which ** would search")
         if lake := lake_at(place):
             raise refuse_lake(self.label, lake)
         return None
@@ -279,7 +305,7 @@ class _Search:
 def _why_not_file(name: str, pattern: str) -> str | None:
     """A pattern such as `*.log` or `_*.csv` asks for what is otherwise passed over."""
     if NO_TABLE.fullmatch(name) and not NO_TABLE.fullmatch(pattern):
-        return "not a table"
+        return N_("not a table")
     return OF_A_PROGRAM if name.startswith("_") and not pattern.startswith("_") else None
 
 

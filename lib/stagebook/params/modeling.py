@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from stagebook.errors import suggest
+from stagebook.language import tr
 from stagebook.params.cleaning import Share
 from stagebook.params.document import Typed
 from stagebook.params.models import MODELS
@@ -63,6 +64,7 @@ EFFORTS = {
     ),
 }
 
+# untranslated: for the parameter reference
 BALANCES = {
     "none": "Rows count as they come: best for probabilities. To catch more of a rare class, move the threshold.",
     "weights": "Each class gets the same total weight: when a model ignores a rare class.",
@@ -109,14 +111,22 @@ class Candidate(Section):
             if name == key or (name == _as_key(spec.label) and not spec.regression_label):
                 return key
         if not re.fullmatch(r"\w+(\.\w+)+", typed):
-            raise ValueError(f'"{typed}" is neither a model nor an import path.{suggest(name, MODELS)}')
+            raise ValueError(
+                tr(
+                    '"{typed}" is neither a model nor an import path.{advice}',
+                    typed=typed,
+                    advice=suggest(name, MODELS),
+                )
+            )
         return typed
 
     @model_validator(mode="after")
     def _searchable(self) -> Self:
         for key, values in self.space.items():
             if not ((isinstance(values, list) and values) or _is_range(values)):
-                raise ValueError(f"space.{key} must be a list of values, or {{low: 0.01, high: 10, log: true}}.")
+                raise ValueError(
+                    tr("space.{key} must be a list of values, or {{low: 0.01, high: 10, log: true}}.", key=key)
+                )
         return self
 
 

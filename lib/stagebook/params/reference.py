@@ -1,4 +1,5 @@
 """The parameter reference and the JSON Schema, both generated from the schema."""
+# untranslated: the generated references are in English
 
 import json
 import re

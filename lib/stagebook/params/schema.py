@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, create_model, field_validator, model_validator
 
-from stagebook.language import LANGUAGES
+from stagebook.language import LANGUAGES, tr
 from stagebook.params.cleaning import Cleaning, Share
 from stagebook.params.default_task import with_default_task, without_default_task
 from stagebook.params.document import Typed
@@ -29,8 +29,12 @@ def check_study_name(name: str) -> str:
     """A study's name becomes a folder's, so it must be a plain word on every system."""
     if not re.fullmatch(rf"\w([\w -]{{0,{LONGEST_NAME - 2}}}[\w-])?", name) or RESERVED_NAMES.fullmatch(name):
         raise ValueError(
-            f'"{name}" cannot name a study, because it becomes the name of a folder. '
-            f"Use up to {LONGEST_NAME} letters, digits, spaces, - and _, such as churn-2025."
+            tr(
+                '"{name}" cannot name a study, because it becomes the name of a folder. Use up to {most} letters, '
+                "digits, spaces, - and _, such as churn-2025.",
+                name=name,
+                most=LONGEST_NAME,
+            )
         )
     return name
 
@@ -94,7 +98,7 @@ class Columns(Section):
         hidden = {name.strip().casefold() for name in self.private}
         for name in self.public:
             if name.strip().casefold() in hidden:
-                raise ValueError(f'private and public both name "{name}". Keep it in one of them.')
+                raise ValueError(tr('private and public both name "{name}". Keep it in one of them.', name=name))
         return self
 
     def declared_kinds(self) -> dict[str, Kind]:
@@ -116,9 +120,9 @@ class Split(Section):
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if self.column and self.test_file:
-            raise ValueError("column and test_file each say which rows are test rows. Keep one.")
+            raise ValueError(tr("column and test_file each say which rows are test rows. Keep one."))
         if self.test_file and "://" in self.test_file:
-            raise ValueError("test_file must be a file on this machine.")
+            raise ValueError(tr("test_file must be a file on this machine."))
         return self
 
 
@@ -222,18 +226,26 @@ class Params(_TaskSections, SharedParams):
     @model_validator(mode="after")
     def _suits_the_task(self) -> Self:
         if self.target is None and not self.target_from and needs_target(self.task):
-            others = " or ".join(name for name in tasks() if not needs_target(name))
+            others = tr(" or ").join(name for name in tasks() if not needs_target(name))
             raise ValueError(
-                "target is not set. Name the column to predict, as in `target: price` or --target price. "
-                f"For a study with none, set task to {others}."
+                tr(
+                    "target is not set. Name the column to predict, as in `target: price` or --target price. For "
+                    "a study with none, set task to {others}.",
+                    others=others,
+                )
             )
         if self.columns.weight and not needs_target(self.task):
-            raise ValueError(f"columns.weight is set, but every row counts alike in {self.task}. Use columns.ignore.")
+            raise ValueError(
+                tr("columns.weight is set, but every row counts alike in {task}. Use columns.ignore.", task=self.task)
+            )
         for key in ("group", "time"):
             if isinstance(getattr(self.columns, key), list) and (not self.task or task_named(self.task).by_row):
                 raise ValueError(
-                    f"columns.{key} names several columns, which only a forecast can use. Name one, or set task to "
-                    "forecasting."
+                    tr(
+                        "columns.{key} names several columns, which only a forecast can use. Name one, or set "
+                        "task to forecasting.",
+                        key=key,
+                    )
                 )
         if self.task and (check := task_named(self.task).check_params):
             check(self)

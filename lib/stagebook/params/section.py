@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from stagebook.errors import suggest
+from stagebook.language import tr
 
 T = TypeVar("T")
 
@@ -51,8 +52,12 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 sections = ((name, section_in(field.annotation)) for name, field in cls.model_fields.items())
                 homes = [name for name, section in sections if section and key in section.model_fields]
-                advice = f" It belongs under {' or '.join(homes)}." if homes else suggest(str(key), cls.model_fields)
-                raise ValueError(f'"{key}" is not a setting.{advice}')
+                advice = (
+                    " " + tr("It belongs under {sections}.", sections=tr(" or ").join(homes))
+                    if homes
+                    else suggest(str(key), cls.model_fields)
+                )
+                raise ValueError(tr('"{key}" is not a setting.{advice}', key=key, advice=advice))
         return {key: value for key, value in given.items() if value is not None}
 
 

@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 
 from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 from stagebook.params.query import EARLIER, without_literals
 from stagebook.params.secrets import (
     HIDDEN,
@@ -102,21 +103,27 @@ class Source(Section):
         given = ["path" if name == "stack" else name for name in ORIGINS if getattr(self, name)]
         if len(given) != 1:
             raise ValueError(
-                f"Give exactly one of path, url, sql, tables and example, not {' and '.join(given) or 'none'}."
+                tr("Give exactly one of path, url, sql, tables and example, not {keys}.", keys=listing(given))
+                if given
+                else tr("Give exactly one of path, url, sql, tables and example, not none.")
             )
         if self.tables and not self.query:
-            raise ValueError('tables and query go together, as in {tables: {a: a.csv}, query: "select * from a"}.')
+            raise ValueError(tr('tables and query go together, as in {tables: {a: a.csv}, query: "select * from a"}.'))
         if not self.tables and bool(self.sql) != bool(self.query):
             raise ValueError(
-                'sql and query go together, as in {sql: "${DB_URL}", query: "select * from sales"}. To query files,'
-                " name them under tables."
+                tr(
+                    'sql and query go together, as in {sql: "${DB_URL}", query: "select * from sales"}. To query '
+                    "files, name them under tables."
+                )
             )
         if any(part.tables for part in self.parts):
-            raise ValueError("tables cannot stand inside a list or other tables. Name them all once, for one query.")
+            raise ValueError(
+                tr("tables cannot stand inside a list or other tables. Name them all once, for one query.")
+            )
         if any(part.sample for part in self.stack or ()):
-            raise ValueError("sample is drawn from all the files, as in {path: [a.csv, b.csv], sample: 1000}.")
+            raise ValueError(tr("sample is drawn from all the files, as in {path: [a.csv, b.csv], sample: 1000}."))
         if self.url and not (WEB.match(self.url) or VARIABLE.match(self.url)):
-            raise ValueError("url must start with http:// or https://. For a file on this machine, use path.")
+            raise ValueError(tr("url must start with http:// or https://. For a file on this machine, use path."))
         return self
 
     @field_validator("path", "url", mode="before", json_schema_input_type=str | tuple[Any, ...] | None)
@@ -129,7 +136,7 @@ class Source(Section):
     def _known_example(cls, name: str) -> str:
         known = sorted(file.stem for file in EXAMPLES.glob("*.csv"))
         if name.lower() not in known:
-            raise ValueError(f'There is no example "{name}".{suggest(name, known)}')
+            raise ValueError(tr('There is no example "{name}".{advice}', name=name, advice=suggest(name, known)))
         return name.lower()
 
     @field_validator("encoding")
@@ -138,7 +145,9 @@ class Source(Section):
         try:
             "".encode(codecs.lookup(name).name)
         except LookupError:
-            raise ValueError(f'"{name}" is not an encoding. Try utf-8, gbk, big5, shift_jis or cp1252.') from None
+            raise ValueError(
+                tr('"{name}" is not an encoding. Try utf-8, gbk, big5, shift_jis or cp1252.', name=name)
+            ) from None
         return name
 
     @field_validator("separator")
@@ -146,7 +155,13 @@ class Source(Section):
     def _one_character(cls, word: str) -> str:
         character = {**SEPARATORS, "\\t": "\t"}.get(word.lower(), word)
         if len(character) != 1 or character in '"\\\r\n':
-            raise ValueError(f'"{word}" is not a separator. Give one character, or one of {", ".join(SEPARATORS)}.')
+            raise ValueError(
+                tr(
+                    '"{word}" is not a separator. Give one character, or one of {separators}.',
+                    word=word,
+                    separators=", ".join(SEPARATORS),
+                )
+            )
         return character
 
     @field_validator("decimal", mode="before", json_schema_input_type=Literal["point", "comma", "dot", ".", ","] | None)
@@ -160,7 +175,8 @@ class Source(Section):
         try:
             return given if isinstance(given, Source) else cls.model_validate(given)
         except ValidationError as error:
-            raise InputError(f"data: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+            fault = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InputError(tr("{subject}: {said}", subject="data", said=fault)) from None
 
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
         shown = self.redacted().model_dump(exclude_defaults=True)
@@ -233,10 +249,10 @@ class Source(Section):
     def label(self) -> str:
         """What to call the source on a published page."""
         if self.example:
-            return f"the {self.example} example"
+            return tr("the {name} example", name=self.example)
         if self.tables:
             named = [name for name in self.tables if not name.endswith(EARLIER)]
-            return f"a query over {listing(named, NAMED_PARTS)}"
+            return tr("a query over {tables}", tables=listing(named, NAMED_PARTS))
         if self.stack:
             return listing(list(dict.fromkeys(part.label() for part in self.stack)), NAMED_PARTS)
         address = hide(self.address) if self._may_hold_secrets else self.address
@@ -248,7 +264,11 @@ class Source(Section):
             return address
         scheme, _, rest = address.partition("://")
         name = PureWindowsPath(rest.partition("/")[2]).name
-        return f"the {scheme.partition('+')[0]} database {name}".strip() if rest else "the database"
+        return (
+            tr("the {kind} database {name}", kind=scheme.partition("+")[0], name=name).strip()
+            if rest
+            else tr("the database")
+        )
 
     def redacted(self) -> Self:
         """A copy that is safe to store: typed passwords and tokens are replaced by `***`."""
@@ -284,7 +304,9 @@ class Source(Section):
         """The address or the query with each `${NAME}` read from the environment."""
         for name in VARIABLE.findall(text):
             if not os.environ.get(name):
-                raise InputError(f"data uses ${{{name}}}, but the environment variable {name} is not set.")
+                raise InputError(
+                    tr("data uses ${{{name}}}, but the environment variable {name} is not set.", name=name)
+                )
         return substitute(text)
 
     def file(self, root: Path) -> Path | None:

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from stagebook.params.cleaning import Share
 from stagebook.params.section import Choice, Section
 
+# untranslated: for the parameter reference
 SPLITTERS = {
     "auto": "`forward` with `columns.time`, else `stratified_k_fold` for classification and `k_fold` for regression.",
     "k_fold": "Each row is scored once, by a model fitted on the other folds: the usual choice.",

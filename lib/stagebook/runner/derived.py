@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stagebook.files import file_digest, read_json
+from stagebook.language import N_
 from stagebook.runner.job import Folders
 from stagebook.site import export
 from stagebook.study.earlier import split_number
@@ -15,8 +16,8 @@ from stagebook.study.earlier import split_number
 MONITOR, SYNTHETIC = "monitor", "synthetic"
 """The kinds of side page. Each names its folder under `notebooks/`, and ends the name of one under `reports/`."""
 REMOVED = {
-    MONITOR: "Removed the page in {place}, on an earlier model. `monitor` makes it again.",
-    SYNTHETIC: "Removed the page in {place}, on an earlier run. `synthesize` makes it again, with a new table.",
+    MONITOR: N_("Removed the page in {place}, on an earlier model. `monitor` makes it again."),
+    SYNTHETIC: N_("Removed the page in {place}, on an earlier run. `synthesize` makes it again, with a new table."),
 }
 
 

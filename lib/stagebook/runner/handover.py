@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json, write_json
-from stagebook.language import N_, sentences, tr
+from stagebook.language import N_, sentences, speaking, tr
 from stagebook.runner import derived, keeping
 from stagebook.runner.file_lists import keep_users_files, published_files, write_list
 from stagebook.runner.history import why_unpublishable
@@ -41,7 +41,10 @@ def lock_study(folders: Folders) -> Iterator[None]:
         lock = FileLock(folders.lock).acquire(timeout=0.2)
     except Timeout:
         raise InputError(
-            f'The study "{folders.study}" is already running. Wait for it to end, or give this one another name.'
+            tr(
+                'The study "{study}" is already running. Wait for it to end, or give this one another name.',
+                study=folders.study,
+            )
         ) from None
     with lock:
         _complete(folders)
@@ -71,7 +74,9 @@ def still_current(runs: Mapping[Folders, str | None]) -> Iterator[None]:
         for study, token in runs.items():
             stack.enter_context(_reports_lock(study))
             if _token(study.run) != token or study.journal.exists():
-                raise InputError(f'The study "{study.study}" was rerun meanwhile. Give the command again.')
+                raise InputError(
+                    tr('The study "{study}" was rerun meanwhile. Give the command again.', study=study.study)
+                )
         yield
 
 
@@ -109,8 +114,12 @@ def check_export_place(folders: Folders, file: Path) -> None:
     for page in pages:
         if place == str(page.resolve()).casefold() or (file.exists() and page.exists() and file.samefile(page)):
             raise InputError(
-                f"--out would replace {folders.project.relative(page)}, which is a page of the site. "
-                f"Give another name, such as reports/{folders.name}.html."
+                tr(
+                    "--out would replace {file}, which is a page of the site. Give another name, such as "
+                    "reports/{name}.html.",
+                    file=folders.project.relative(page),
+                    name=folders.name,
+                )
             )
 
 
@@ -148,10 +157,11 @@ def _complete(folders: Folders) -> list[str]:
 
 def _export_again(run: Folders, name: str) -> str:
     if run.number and not (run.site / "index.html").exists():
-        return f"Removed {name}, because {run.name} is no longer kept."
+        return tr("Removed {name}, because {run} is no longer kept.", name=name, run=run.name)
     if reason := why_unpublishable(run):
-        return f"Removed {name}. {reason}"
-    remark = export_site(run.site, run.project.root / name, None, run.name)
+        return tr("Removed {name}. {reason}", name=name, reason=reason)
+    with speaking(run.language):
+        remark = export_site(run.site, run.project.root / name, None, run.name)
     if run.number:
         return sentences(tr("Made {name} again, from the report of {run}.", name=name, run=run.name), remark)
     return sentences(tr("Made {name} again, from the new report.", name=name), remark)
@@ -171,9 +181,13 @@ def _retire_derived(folders: Folders, journal: dict[str, Any]) -> list[str]:
             said.append(tr(IN_USE, file=relative(file)))
             continue
         if kept:
-            said.append(f"Moved {relative(file)}, which showed an earlier run, to {relative(kept)}.")
+            said.append(
+                tr("Moved {file}, which showed an earlier run, to {kept}.", file=relative(file), kept=relative(kept))
+            )
         elif kind == "comparison":
-            said.append(f"Removed {relative(file)}, which showed an earlier run. `compare` makes it again.")
+            said.append(
+                tr("Removed {file}, which showed an earlier run. `compare` makes it again.", file=relative(file))
+            )
     for kind, removed in derived.REMOVED.items():
         for page in derived.side_pages(folders, kind):
             shutil.rmtree(page.next_site, ignore_errors=True)
@@ -182,7 +196,7 @@ def _retire_derived(folders: Folders, journal: dict[str, Any]) -> list[str]:
                     (page.site / name).unlink(missing_ok=True)
                 with suppress(OSError):  # it holds files of the user's
                     page.site.rmdir()
-                said.append(removed.format(place=relative(page.site)))
+                said.append(tr(removed, place=relative(page.site)))
     return said
 
 

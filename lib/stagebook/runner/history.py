@@ -10,6 +10,7 @@ from stagebook.deploy.archive import ANSWERS
 from stagebook.display.words import count, names
 from stagebook.errors import InputError
 from stagebook.files import content_digest, file_digest, read_json, value_digest
+from stagebook.language import tr
 from stagebook.params.loading import load_params
 from stagebook.project import Project, stage_folders
 from stagebook.runner.job import Folders, Job
@@ -60,18 +61,30 @@ def why_unpublishable(folders: Folders) -> str:
     if had and had <= _columns(now):  # none was renamed, so it cannot show those that came later
         hidden -= _columns(now) - had
     if hidden := hidden | (_declared_private(folders.project, now, had) - _private_columns(then)):
-        return f"{folders.name} may show values of {names(sorted(hidden))}, which the study now hides."
+        return tr(
+            "{name} may show values of {hidden}, which the study now hides.",
+            name=folders.name,
+            hidden=names(sorted(hidden)),
+        )
     if headers := (_private_columns(now, "headers") - _private_columns(then, "headers")) & had:
-        return f"{folders.name} shows {count(len(headers), 'header')} that the study now hides."
+        return tr(
+            "{name} shows {headers} that the study now hides.", name=folders.name, headers=count(len(headers), "header")
+        )
     if _shows_rows(then) and not _shows_rows(now):
-        return f"{folders.name} was made with report.show_rows, which the study no longer has."
+        return tr("{name} was made with report.show_rows, which the study no longer has.", name=folders.name)
     return ""
 
 
 def check_publishable(folders: Folders) -> None:
     if reason := why_unpublishable(folders):
         place = folders.project.relative(folders.site / "index.html")
-        raise InputError(f"Nothing was published. {reason} Its own report, which is private, is {place}.")
+        raise InputError(
+            tr(
+                "Nothing was published. {reason} Its own report, which is private, is {place}.",
+                reason=reason,
+                place=place,
+            )
+        )
 
 
 def _private_columns(run: Path, part: str = "reasons") -> set[str]:

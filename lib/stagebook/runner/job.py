@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from stagebook.errors import InputError, suggest
 from stagebook.files import read_json
-from stagebook.language import ENGLISH, use_language
+from stagebook.language import ENGLISH, N_, tr, use_language
 from stagebook.params.listing import check_present
 from stagebook.params.loading import Setting, load_params
 from stagebook.params.schema import Params, check_study_name
@@ -20,7 +20,7 @@ from stagebook.study.finding import with_password
 from stagebook.study.parts import Parts
 from stagebook.upgrade.stamps import check_upgraded
 
-ONE_VALUE = (
+ONE_VALUE = N_(
     '"{name}" is one value\'s study, which only sb.open_study opens. Name "{whole}": it covers all the values, and its '
     "model sends each row to its value's own."
 )
@@ -82,7 +82,7 @@ class Job:
         check_upgraded(self.project, self.stages.values())
 
     def check_data_exists(self) -> None:
-        check_present(self.params.data, self.project.root, self.params_file or "The command line")
+        check_present(self.params.data, self.project.root, self.params_file or tr("The command line"))
 
 
 @dataclass(frozen=True)
@@ -99,9 +99,10 @@ class Folders:
     def of_finished(cls, project: Project, name: str) -> "Folders":
         """Those of a study or a run that the user names, which must have been delivered. Its language is spoken."""
         whole, is_value, _ = name.partition("/")
-        use_language(cls(project, whole.partition("@")[0]).language)
+        if (named := cls(project, whole.partition("@")[0])).manifest.exists():
+            use_language(named.language)
         if is_value and Parts.of_run(project.runs / whole.partition("@")[0]).all:
-            raise InputError(ONE_VALUE.format(name=name, whole=whole))
+            raise InputError(tr(ONE_VALUE, name=name, whole=whole))
         study, is_numbered, _ = name.partition("@")
         try:
             present, folders = cls(project, check_study_name(study or name)), cls(project, name)
@@ -112,10 +113,16 @@ class Folders:
                 present.runs.find(name)
         elif not present.manifest.exists() and not present.journal.exists():
             known = sorted(path.parent.name for path in project.runs.glob("*/manifest.json"))
-            advice = suggest(study, [one for one in known if "." not in one]) or " Run `report` first."
+            advice = suggest(study, [one for one in known if "." not in one]) or " " + tr("Run `report` first.")
             if kept := present.runs.kept():
-                raise InputError(f'runs/{study} is gone. Run `report`, or name a kept run, as in "{study}@{kept[-1]}".')
-            raise InputError(f'No study named "{study}" has been run here.{advice}')
+                raise InputError(
+                    tr(
+                        'runs/{study} is gone. Run `report`, or name a kept run, as in "{study}@{kept}".',
+                        study=study,
+                        kept=kept[-1],
+                    )
+                )
+            raise InputError(tr('No study named "{study}" has been run here.{advice}', study=study, advice=advice))
         use_language(folders.language)
         return folders
 

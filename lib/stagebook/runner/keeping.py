@@ -8,6 +8,7 @@ from typing import Any
 
 from stagebook.display.words import listing
 from stagebook.files import file_digest, read_json, write_json, write_text
+from stagebook.language import tr
 from stagebook.runner.file_lists import files_in, keep_users_files, published_files
 from stagebook.runner.job import KEPT_SITE, Folders
 from stagebook.runner.records import link_or_copy
@@ -44,17 +45,32 @@ def finish(folders: Folders, journal: dict[str, Any]) -> list[str]:
     write_json(runs.counter, runs.last_given())
     name = folders.numbered(number).name
     if last == number:
-        said = [f"This is still run {number} ({name}), because the data and the model are the same."]
+        said = [
+            tr(
+                "This is still run {number} ({name}), because the data and the model are the same.",
+                number=number,
+                name=name,
+            )
+        ]
     elif last is None or last in pruned:
-        said = [f"This is run {number} ({name})."]
+        said = [tr("This is run {number} ({name}).", number=number, name=name)]
     else:
-        said = [f"This is run {number} ({name}). The last one is kept as {folders.numbered(last).name}."]
+        said = [
+            tr(
+                "This is run {number} ({name}). The last one is kept as {last}.",
+                number=number,
+                name=name,
+                last=folders.numbered(last).name,
+            )
+        ]
     if pruned:
         gone = listing(folders.numbered(one).name for one in pruned)
-        said.append(f"Removed {gone}, because history.keep is {journal['keep']}.")
+        said.append(tr("Removed {gone}, because history.keep is {keep}.", gone=gone, keep=journal["keep"]))
     for folder in (runs.home / str(one) for one in pruned):
         if not _prune(folder):
-            said.append(f"Left the files that you added or changed in {folders.project.relative(folder)}.")
+            said.append(
+                tr("Left the files that you added or changed in {file}.", file=folders.project.relative(folder))
+            )
     return said
 
 

@@ -16,6 +16,7 @@ import psutil
 
 from stagebook.compute.system import can_fork
 from stagebook.errors import StageError
+from stagebook.language import tr
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 ARGUMENTS = ["--ext=stagebook.study.watching", "--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor"]
@@ -118,7 +119,7 @@ class Kernels:
             if answer := self.fork_server.stdout.readline():
                 return int(answer)
         cause = (self.scratch / "kernel.log").read_text(errors="replace").strip().rpartition("\n")[2]
-        raise StageError(f"No kernel could be started. {cause}")
+        raise StageError(tr("No kernel could be started. {cause}", cause=cause))
 
 
 class _Forked:

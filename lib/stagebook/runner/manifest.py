@@ -8,6 +8,7 @@ from typing import Any
 from stagebook.errors import InputError
 from stagebook.files import read_json
 from stagebook.findings import SEVERITIES, withheld
+from stagebook.language import tr
 from stagebook.runner.environment import git_state
 from stagebook.runner.history import place_in_history
 from stagebook.runner.job import Job
@@ -67,9 +68,15 @@ def read_versioned(file: Path) -> dict[str, Any]:
     stored = read_json(file)
     shown = "/".join(file.parts[-3:])
     if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
-        raise InputError(f"{shown} is missing or damaged. Run `report` again.")
+        raise InputError(tr("{shown} is missing or damaged. Run `report` again.", shown=shown))
     if stored["format"] > FORMAT:
-        raise InputError(f"{shown} has format {stored['format']}, from a later Stagebook. Upgrade to read it.")
+        raise InputError(
+            tr(
+                "{shown} has format {format}, from a later Stagebook. Upgrade to read it.",
+                shown=shown,
+                format=stored["format"],
+            )
+        )
     return stored
 
 

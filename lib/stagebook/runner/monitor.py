@@ -8,6 +8,7 @@ from typing import Any
 
 from stagebook.deploy.archive import read_about
 from stagebook.errors import InputError
+from stagebook.language import language, tr
 from stagebook.params.loading import check
 from stagebook.params.schema import Params, study_name_from
 from stagebook.params.source import Source
@@ -62,15 +63,19 @@ def _job(project: Project, watched: MonitoredModel, source: Source) -> SideJob:
     about = read_about(watched.file)
     if not about.get("training"):
         raise InputError(
-            f"{project.relative(watched.file)} was saved without a summary of its training rows, so there is nothing "
-            "to compare with. Call with_training on it in the evaluation notebook, and rerun the study."
+            tr(
+                "{file} was saved without a summary of its training rows, so there is nothing to compare with. "
+                "Call with_training on it in the evaluation notebook, and rerun the study.",
+                file=project.relative(watched.file),
+            )
         )
     if watched.study:
         given = read_versioned(watched.study.manifest)["chosen_params"]
     else:
         given = {"name": study_name_from(watched.file.stem)}
         given |= {"target": ""} if needs_target(about["task"]) else {"task": about["task"]}
-    return SideJob(project, check(Params, given | {"data": source}, "The command line"), "", kind=MONITOR)
+    given |= {"data": source, "report": given.get("report", {}) | {"language": language()}}
+    return SideJob(project, check(Params, given, tr("The command line")), "", kind=MONITOR)
 
 
 def _provenance(watched: MonitoredModel, source: Source) -> dict[str, Any]:

@@ -17,6 +17,7 @@ import pytest
 
 from stagebook.errors import InputError
 from stagebook.files import file_digest, write_text
+from stagebook.language import speaking, tr
 from stagebook.project import STAGE_NAME, Project, stage_folders
 from stagebook.runner.outputs import repeatable
 from stagebook.site.breakdowns import text_of
@@ -28,6 +29,7 @@ from stagebook.study.assignment import CHOSEN_PARAMS, SCRATCH
 from stagebook.upgrade.scaffold import version_warning
 from stagebook.upgrade.stamps import check_upgraded
 
+# untranslated: code
 KERNEL_STARTUP = """
 __import__('sys').path.insert(0, {lib!r})
 __import__('stagebook.study.kernel_setup', fromlist=['honour_semicolons']).honour_semicolons()
@@ -135,7 +137,7 @@ def pytest_runtest_call(item: Any) -> Any:
         unrun = item.cell.execution_count is None and item.cell.source.strip()
         if unrun and not item.parent.stash.get(_FOUND_UNRUN, False):
             item.parent.stash[_FOUND_UNRUN] = True
-            item.raise_cell_error("It has no stored output to compare with. Run `invoke refresh`.")
+            item.raise_cell_error(tr("It has no stored output to compare with. Run `invoke refresh`."))
     return result
 
 
@@ -165,7 +167,7 @@ def _comparing_what_repeats(compare: Callable[..., bool], gates: GrowingGate) ->
             found = [_as_stored(one, other, gate) for one, other in zip(found, stored, strict=True)]
         return compare(from_dict(found), from_dict(stored))
 
-    return compared
+    return speaking(gates.job.params.language)(compared)
 
 
 def _as_stored(found: Any, stored: Any, gate: Gate) -> Any:

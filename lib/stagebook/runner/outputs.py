@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from stagebook.files import value_digest
+from stagebook.language import tr
 from stagebook.site.gate import Gate
 from stagebook.site.notebook_page import whole_outputs
 
@@ -72,7 +73,8 @@ def _without_pictures(data: dict[str, Any]) -> dict[str, Any]:
 
 def _caption(picture: re.Match[str]) -> str:
     alt = ALT_TEXT.search(picture[0])
-    return f"<p><em>Figure: {alt[1]}</em></p>" if alt else "<p><em>Figure</em></p>"
+    caption = tr("Figure: {description}", description=alt[1]) if alt else tr("Figure")
+    return f"<p><em>{caption}</em></p>"
 
 
 def _steady(text: str) -> str:

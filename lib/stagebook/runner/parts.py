@@ -17,12 +17,13 @@ from stagebook.display.labels import shorten
 from stagebook.display.words import count, listing, names, quoted
 from stagebook.errors import InputError, StageError
 from stagebook.files import read_json, value_digest, write_json
+from stagebook.language import N_, tr, trc
 from stagebook.project import stage_folders
 from stagebook.runner.job import Job
 from stagebook.runner.manifest import summarise
-from stagebook.runner.progress import Progress
+from stagebook.runner.progress import Progress, indented
 from stagebook.runner.records import StageRecord, discard_stage, link_or_copy
-from stagebook.runner.stage import FAILURE, WROTE
+from stagebook.runner.stage import FAILED, FAILURE, NOTEBOOK, WROTE
 from stagebook.runner.staleness import Staleness
 from stagebook.runner.updating import Updater
 from stagebook.secrecy import hide_paths
@@ -31,15 +32,13 @@ from stagebook.study.data_files import changed_files
 from stagebook.study.parts import EACH, GIVEN, INDEX, ODD_LABELS, SETTLED, VALUES, Part, Parts
 
 LONGEST_REASON = 400
-FAILED = "{stage} failed in code cell {cell}: {cause}"
-FAILED_PRIVATELY = "{stage} failed in code cell {cell}, with a message that may quote private values."
-HAVE_FAILED = "  These values have no study, since it fails:"
-NOTEBOOK = "The notebook, as far as it ran: {file}"
-SHARED_FILE = (
-    "    The notebooks write {files} outside the run, so the studies take turns. A file that they all write holds the "
+FAILED_PRIVATELY = N_("{stage} failed in code cell {cell}, with a message that may quote private values.")
+HAVE_FAILED = N_("These values have no study, since it fails:")
+SHARED_FILE = N_(
+    "The notebooks write {files} outside the run, so the studies take turns. A file that they all write holds the "
     "last one's, and keeps them out of date: study.path(name) gives each its own."
 )
-UNDIVIDED = (
+UNDIVIDED = N_(
     "each is set, but no stage has handed on the rows of its values. The first stage must end as the package's "
     "01_eda does, with `split.save(train)`."
 )
@@ -71,7 +70,7 @@ def run_parts_before(stage: str, pooled: Updater, progress: Progress) -> None:
     if stage != min(job.each_stages, default=None):
         return
     if not (values := _result(run, VALUES)):
-        raise InputError(UNDIVIDED)
+        raise InputError(tr(UNDIVIDED))
     settled = _result(run, SETTLED) or {}
     parts = [Part(**value | {"settings": value["settings"] | settled}, run=run) for value in values]
     wanted = {part.slug for part in parts if part.has_study}
@@ -82,9 +81,11 @@ def run_parts_before(stage: str, pooled: Updater, progress: Progress) -> None:
     summary = summarise(job.params.objective, (record.facts for record in records.values()))
     written = [name for folder in stage_folders(run) for name in read_json(folder / WROTE) or []]
     ended = []
-    with progress.waiting(f"each {quoted(parts[0].column)}: {count(len(parts), 'value')}"):
+    with progress.waiting(
+        tr("each {column}: {values}", column=quoted(parts[0].column), values=count(len(parts), "value"))
+    ):
         if written:
-            progress.say(SHARED_FILE.format(files=listing(written, 3)))
+            progress.say("    " + tr(SHARED_FILE, files=listing(written, 3)))
         for part, line in _PartRunner(pooled, summary).run_all(parts, in_turn=bool(written)):
             progress.say(indent(line, "  "))
             ended.append(part.to_dict())
@@ -103,24 +104,26 @@ def why_parts_are_stale(job: Job, staleness: Staleness) -> str:
         found += changed_files(job.project, files, staleness.digest, job.params.data, job.params.split.test_file)
         if found:
             labels.setdefault(found[0], []).append(part.label)
-    return listing((f"{change}, for {names(some, 3)}" for change, some in labels.items()), 3)
+    return listing(
+        (tr("{change}, for {values}", change=change, values=names(some, 3)) for change, some in labels.items()), 3
+    )
 
 
 def describe_left_out(job: Job, part: Part) -> str:
     """For the terminal: why a value has no study."""
     if part.state == "too_small":
-        return f"  {quoted(part.label)}: too small. {part.reason}"
+        return indented(part.name, tr("too small. {reason}", reason=part.reason))
     if part.state == "no_value":
-        return f"  {quoted(part.label)}: no study. {part.reason}"
+        return indented(part.name, tr("no study. {reason}", reason=part.reason))
     failure = read_json(part.folder / FAILURE)
     file = job.project.relative(job.folders.run / EACH / part.slug / f"{failure['stage']}.ipynb")
-    return f"  {quoted(part.label)}: {FAILED.format(**failure)}\n    {NOTEBOOK.format(file=file)}"
+    return f"{indented(part.name, tr(FAILED, **failure))}\n    {tr(NOTEBOOK, file=file)}"
 
 
 def describe_failed(job: Job) -> list[str]:
     """For the terminal: the values whose studies failed in the last good run."""
     failed = [part for part in Parts.of_run(job.folders.run).all if part.state == "failed"]
-    return [HAVE_FAILED, *(describe_left_out(job, part) for part in failed)] if failed else []
+    return ["  " + tr(HAVE_FAILED), *(describe_left_out(job, part) for part in failed)] if failed else []
 
 
 class _PartRunner:
@@ -168,7 +171,7 @@ class _PartRunner:
                 return failed, describe_left_out(self.job, failed)
         write_json(folder / "summary.json", summarise(job.params.objective, (record.facts for record in records)))
         digest = value_digest([record.outputs for record in records])
-        return replace(part, digest=digest), f"  {quoted(part.label)}: {tally.sentence()}"
+        return replace(part, digest=digest), indented(part.name, tally.sentence())
 
     def _give(self, part: Part) -> None:
         """Its rows, what all the values share, and the pooled study's aliases as each stage left them."""
@@ -190,9 +193,9 @@ class _PartRunner:
         failure = read_json(part.folder / FAILURE)
         private = {name: one["private"] for name, one in self.summary.get("columns", {}).items() if "private" in one}
         if failure["is_quoted"] and (part.column in private or set(private.values()) - {"id", "text"}):
-            return FAILED_PRIVATELY.format(**failure)
+            return tr(FAILED_PRIVATELY, **failure)
         cause = hide_paths(failure["cause"].strip().partition("\n")[0], self.job.project.root)
-        return FAILED.format(**failure | {"cause": shorten(cause, LONGEST_REASON)})
+        return tr(FAILED, **failure | {"cause": shorten(cause, LONGEST_REASON)})
 
 
 class _Tally(Progress):
@@ -213,10 +216,15 @@ class _Tally(Progress):
     def sentence(self) -> str:
         seconds = time.perf_counter() - self.started
         if not self.reasons:
-            return "unchanged"
+            return trc("stage", "unchanged")
         if reason := next(iter(self.reasons.values())):
-            return f"{listing(self.reasons)} rerun in {seconds:.1f} s, because {reason}"
-        return f"{count(len(self.reasons), 'stage')} run in {seconds:.1f} s"
+            return tr(
+                "{stages} rerun in {seconds:.1f} s, because {reason}",
+                stages=listing(self.reasons),
+                seconds=seconds,
+                reason=reason,
+            )
+        return tr("{stages} run in {seconds:.1f} s", stages=count(len(self.reasons), "stage"), seconds=seconds)
 
 
 def _result(run: Path, name: str) -> Any:

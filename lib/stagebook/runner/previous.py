@@ -6,24 +6,27 @@ from typing import Any
 from stagebook.display.words import quoted
 from stagebook.files import read_json
 from stagebook.importing import preload
+from stagebook.language import N_, language, sentences, tr
 from stagebook.runner.compare import Results, pair
 from stagebook.runner.history import predecessor
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
 
 VERDICTS = {
-    "better": "This model is clearly better than the last in {score}, on {shared} that neither learned from.",
-    "worse": "This model is clearly worse than the last in {score}, on {shared} that neither learned from.",
+    "better": N_("This model is clearly better than the last in {score}, on {shared} that neither learned from."),
+    "worse": N_("This model is clearly worse than the last in {score}, on {shared} that neither learned from."),
     "not_better": (
-        "This model does not differ from the last in {score} by a margin that matters, on {shared} that neither "
-        "learned from."
+        N_(
+            "This model does not differ from the last in {score} by a margin that matters, on {shared} that neither "
+            "learned from."
+        )
     ),
-    "cannot_tell": "The {shared} that neither learned from cannot tell this model from the last in {score}.",
+    "cannot_tell": N_("The {shared} that neither learned from cannot tell this model from the last in {score}."),
 }
-WITHHELD = "This model is not set against the last, since the verdict on {name} is withheld."
-UNPAIRED = "There is no verdict against the last run, {name}. {why}"
-FAILED = "This model could not be set against the last, {name}."
-CAUSE = "The comparison failed with {kind}: {error}"
+WITHHELD = N_("This model is not set against the last, since the verdict on {name} is withheld.")
+UNPAIRED = N_("There is no verdict against the last run, {name}. {why}")
+FAILED = N_("This model could not be set against the last, {name}.")
+CAUSE = N_("The comparison failed with {kind}: {error}")
 
 
 def preload_pairing(folders: Folders) -> None:
@@ -40,7 +43,8 @@ def against_previous(folders: Folders, run: Path, manifest: dict[str, Any]) -> d
     earlier = predecessor(folders, manifest)
     if earlier is None:  # a run that is published again keeps what was said of one that has since been dropped
         present = read_json(folders.manifest) or {}
-        return present.get("previous") if present.get("number") == manifest["number"] else None
+        is_same = present.get("number") == manifest["number"] and folders.language == language()
+        return present.get("previous") if is_same else None
     found = {"number": earlier.number, "conclusion": None}
     try:
         new = Results(folders.numbered(manifest["number"]), run, manifest)
@@ -49,21 +53,21 @@ def against_previous(folders: Folders, run: Path, manifest: dict[str, Any]) -> d
             return None
         return found | _judged(old, new)
     except Exception as error:  # whatever became of the earlier run, this one is sound
-        cause = CAUSE.format(kind=type(error).__name__, error=error)
-        return found | {"sentence": FAILED.format(name=quoted(earlier.name)), "cause": cause}
+        cause = tr(CAUSE, kind=type(error).__name__, error=error)
+        return found | {"sentence": tr(FAILED, name=quoted(earlier.name)), "cause": cause}
 
 
 def _judged(old: Results, new: Results) -> dict[str, Any]:
     if withheld := [run.name for run in (new, old) if run.is_withheld]:
-        return {"sentence": WITHHELD.format(name=quoted(withheld[0]))}
+        return {"sentence": tr(WITHHELD, name=quoted(withheld[0]))}
     pairing = pair(old, new)
     if pairing.obstacle:
-        return {"sentence": UNPAIRED.format(name=quoted(old.name), why=pairing.obstacle), "cause": pairing.cause}
+        return {"sentence": tr(UNPAIRED, name=quoted(old.name), why=pairing.obstacle), "cause": pairing.cause}
     lead = pairing.leads[0]
-    verdict = VERDICTS[lead.conclusion].format(score=lead.score, shared=pairing.shared)
+    verdict = tr(VERDICTS[lead.conclusion], score=lead.score, shared=pairing.shared)
     return {
         "conclusion": lead.conclusion,
-        "sentence": " ".join([verdict, lead.figures, *pairing.caveats]),
+        "sentence": sentences(verdict, lead.figures, *pairing.caveats),
         "cause": pairing.cause,
         "changes": {name: change.to_dict() for name, change in pairing.changes.items()},
     }

@@ -6,6 +6,13 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+from stagebook.language import tr, trc
+
+
+def indented(subject: str, said: str) -> str:
+    """A line about one stage, value or column."""
+    return "  " + tr("{subject}: {said}", subject=subject, said=said)
+
 
 class Progress:
     def __init__(self, title: str) -> None:
@@ -24,7 +31,7 @@ class Progress:
         self.console.print(line)
 
     def kept(self, stage: str) -> None:
-        self.console.print(f"  {stage}: unchanged", style="dim")
+        self.console.print(indented(stage, trc("stage", "unchanged")), style="dim")
 
     @contextmanager
     def waiting(self, line: str) -> Iterator[None]:
@@ -32,7 +39,7 @@ class Progress:
         from rich.text import Text
 
         self.say(f"  {line}")
-        with self.console.status(Text("running")):
+        with self.console.status(Text(trc("stage", "running"))):
             yield
 
     @contextmanager
@@ -40,10 +47,13 @@ class Progress:
         from rich.text import Text
 
         started = time.perf_counter()
-        with self.console.status(Text(f"{stage}: running, because {reason}" if reason else f"{stage}: running")):
+        doing = tr("running, because {reason}", reason=reason) if reason else trc("stage", "running")
+        with self.console.status(Text(indented(stage, doing).lstrip())):
             yield
         seconds = time.perf_counter() - started
         if reason:
-            self.console.print(f"  {stage}: rerun in {seconds:.1f} s, because {reason}")
+            self.console.print(
+                indented(stage, tr("rerun in {seconds:.1f} s, because {reason}", seconds=seconds, reason=reason))
+            )
         else:
-            self.console.print(f"  {stage}: run in {seconds:.1f} s")
+            self.console.print(indented(stage, tr("run in {seconds:.1f} s", seconds=seconds)))

@@ -1,15 +1,14 @@
 """What a finished stage leaves behind: its results, its executed notebook, and a record of what made them."""
 
-import json
 import os
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json, value_digest, write_json
 from stagebook.project import NAMED_STUDY
+from stagebook.upgrade import stamps
 
 RECORD = ".record.json"
 
@@ -41,18 +40,22 @@ class StageRecord:
 
 
 def notebook_digest(file: Path) -> str:
-    """Of the cells' kinds, text, tags and attachments. Saved outputs make no difference."""
-    try:
-        cells = json.loads(file.read_text(encoding="utf-8"))["cells"]
-        parts = [(c["cell_type"], _text_that_counts(c), c["metadata"].get("tags"), c.get("attachments")) for c in cells]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{file.name} is not a valid notebook. Look in it for the marks of a merge.") from None
-    return value_digest(parts)
+    """Of the cells' kinds, text, tags and attachments. Neither saved outputs nor being translated makes a difference."""
+    notebook = stamps.read_notebook(file)
+    english, cells = stamps.english_of(file, notebook), notebook["cells"]
+    return value_digest(
+        [
+            (c["cell_type"], _text_that_counts(c, english), c["metadata"].get("tags"), c.get("attachments"))
+            for c in cells
+        ]
+    )
 
 
-def _text_that_counts(cell: dict[str, Any]) -> str:
+def _what_counts(cell: dict[str, Any], english: dict[str, str]) -> str:
     """The runner names the study itself, whichever one the notebook names."""
     text = "".join(cell["source"])
+    if cell["cell_type"] == "markdown":
+        return stamps.reworded(text, english)
     return NAMED_STUDY.sub("params", text) if "parameters" in cell["metadata"].get("tags", []) else text
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from stagebook.errors import InputError, StageError
 from stagebook.files import write_text
+from stagebook.language import N_, language, speaking, tr, use_language
 from stagebook.params.layers import study_files
 from stagebook.project import BUNDLED, DEFAULT_PARAMS, Project, stage_folders
 from stagebook.runner.derived import MONITOR, SYNTHETIC
@@ -29,8 +30,8 @@ from stagebook.upgrade import stamps
 
 NAMES_KNOWN = "03_features"
 """A misspelt name under `columns.private` is refused only here, so nothing is stored before this stage has run."""
-FAILED = "It ran for {study}. The cell tagged parameters can name another study."
-FAILED_SHARED = (
+FAILED = N_("It ran for {study}. The cell tagged parameters can name another study.")
+FAILED_SHARED = N_(
     "It ran for {study}, which shares this notebook and runs it to refresh {own}. Put a cell that suits one study "
     'under `if study.params.name == "NAME":`, or give that study a copy of the folder with `notebooks: FOLDER`.'
 )
@@ -57,7 +58,7 @@ def loadable_jobs(project: Project) -> list[WholeJob]:
     """The project's studies: the default one first, and those that run the general notebooks before the rest."""
     jobs = []
     for file in study_files(project):
-        with suppress(InputError):
+        with suppress(InputError), speaking(language()):  # loading a job changes it
             jobs.append(WholeJob.load(project, file))
 
     def rank(job: Job) -> tuple[bool, bool]:
@@ -91,8 +92,13 @@ def studies_by_notebook(project: Project) -> dict[Path, WholeJob]:
                     found[file] = WholeJob.load(project, project.root / named)  # says what is wrong with it
                 elif not project.params_file(named).is_file():
                     raise InputError(
-                        f"{project.relative(file)} is for {named}, which this project lacks. "
-                        f'In its cell tagged parameters, name one of its studies: params = "{job.params_file}"'
+                        tr(
+                            "{file} is for {named}, which this project lacks. In its cell tagged parameters, name "
+                            'one of its studies: params = "{own}"',
+                            file=project.relative(file),
+                            named=named,
+                            own=job.params_file,
+                        )
                     )
                 elif file not in found or named == job.params_file:
                     found[file] = job
@@ -107,6 +113,7 @@ def refresh(project: Project, progress: Progress) -> Iterator[Path]:
     stamps.check_upgraded(project, studies)
     with open_kernels() as kernels:
         for number, job in enumerate({job.params_file: job for job in studies.values()}.values()):
+            use_language(job.params.language)
             job.check_data_exists()
             runner = StageRunner(job, kernels.scratch / str(number), kernels, counted=False)
             own = [stage for stage, source in job.stages.items() if studies.get(source) == job]
@@ -134,7 +141,7 @@ def _execute(runner: StageRunner, stage: str, own: list[str]) -> StageRecord:
         return runner.execute(stage)
     except StageError as error:
         cause = str(error).rpartition("\n")[0] or error
-        advice = (FAILED if stage in own else FAILED_SHARED).format(study=runner.job.params_file, own=", ".join(own))
+        advice = tr(FAILED if stage in own else FAILED_SHARED, study=runner.job.params_file, own=", ".join(own))
         raise StageError(f"{cause}\n{advice}") from None
 
 

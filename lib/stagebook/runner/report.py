@@ -11,7 +11,7 @@ from stagebook.display.words import listing
 from stagebook.files import read_json, write_json, write_text
 from stagebook.findings import withholding
 from stagebook.importing import preload
-from stagebook.language import use_language
+from stagebook.language import tr, use_language
 from stagebook.params import document
 from stagebook.runner import handover, kernels
 from stagebook.runner.environment import version, versions_behind
@@ -67,7 +67,7 @@ def stale_parts(job: Job, staleness: Staleness) -> dict[str, str]:
     found = {}
     for stage in job.stages:
         if stage == min(job.each_stages, default=None):
-            found["each value's study"] = why_parts_are_stale(job, staleness)
+            found[tr("each value's study")] = why_parts_are_stale(job, staleness)
         found[stage] = listing(staleness.reasons(run, stage, earlier_folders(job, run, stage)), 4)
     return found | {"report": _why_republish(job, staleness)}
 
@@ -141,19 +141,19 @@ def _why_republish(job: Job, staleness: Staleness) -> str:
     folders = job.folders
     manifest = read_json(folders.manifest)
     if not manifest:
-        return "it has not been published"
+        return tr("it has not been published")
     if list(manifest["stages"]) != list(job.stages):
-        return "the list of stages changed"
+        return tr("the list of stages changed")
     if manifest["params"] != staleness.params or manifest["versions"].get("stagebook") != version("stagebook"):
-        return "the parameters or Stagebook changed"
+        return tr("the parameters or Stagebook changed")
     looks = manifest["test_rows"]
     if looks["recipes_scored"] < count_looks(job.project.runs, looks["digest"]):
-        return "more recipes have been scored on its test rows"
+        return tr("more recipes have been scored on its test rows")
     for folder in (folders.run, folders.site):
         files = handover.published_files(folder)
         if not files or any(staleness.digest(folder / name) != digest for name, digest in files.items()):
-            return f"files in {job.project.relative(folder)} were altered"
-    return "" if (job.project.reports / "index.html").exists() else "the list of studies is missing"
+            return tr("files in {folder} were altered", folder=job.project.relative(folder))
+    return "" if (job.project.reports / "index.html").exists() else tr("the list of studies is missing")
 
 
 def _clear_unfinished_stages(job: Job) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from stagebook.errors import InputError
 from stagebook.files import write_json
+from stagebook.language import tr
 from stagebook.runner import handover, kernels
 from stagebook.runner.job import Folders, Job
 from stagebook.runner.manifest import summarise
@@ -28,7 +29,9 @@ class SideJob(Job):
     @cached_property
     def stages(self) -> dict[str, Path]:
         if not (found := self.stages_under(self.kind)):
-            raise InputError(f"There is no notebook under {self.params.notebooks}/{self.kind}.")
+            raise InputError(
+                tr("There is no notebook under {notebooks}/{kind}.", notebooks=self.params.notebooks, kind=self.kind)
+            )
         return found
 
 

@@ -15,6 +15,7 @@ from uuid import uuid4
 from stagebook.display.labels import shorten
 from stagebook.errors import OUT_OF_MEMORY, InputError, StageError
 from stagebook.files import read_json, write_json, write_text
+from stagebook.language import ENGLISH, N_, sentences, tr
 from stagebook.runner.environment import versions_behind
 from stagebook.runner.job import Job
 from stagebook.runner.kernels import Kernels
@@ -23,6 +24,7 @@ from stagebook.secrecy import mask
 from stagebook.study.assignment import ASSIGNMENT, Assignment, Trace
 from stagebook.study.changes import value_at
 from stagebook.study.parts import EACH, GIVEN
+from stagebook.upgrade import stamps
 
 LAST_CELL = "__import__('stagebook.study.watching', fromlist=['finish_stage']).finish_stage(get_ipython())"
 ANSI = re.compile(r"\x1b\[[0-9;]*m")
@@ -34,6 +36,11 @@ FAILURE = ".failure.json"
 """In the folder of a value of `each` whose study failed: where, why, and which files it had read."""
 WROTE = ".wrote.json"
 """In a stage's folder: the files that it wrote outside the run, if any."""
+FAILED = N_("{stage} failed in code cell {cell}: {cause}")
+FAILED_AT_START = N_("{stage} failed at its start: {cause}")
+NOTEBOOK = N_("The notebook, as far as it ran: {file}")
+STOPPED = N_("{stage}.ipynb stopped in code cell {cell} (`{code}`):")
+STOPPED_RUNNING = N_("{stage}.ipynb stopped in code cell {cell} (`{code}`), running {file}:")
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,10 @@ class StageRunner:
         from papermill.parameterize import parameterize_notebook
 
         notebook = load_notebook_node(str(source))
+        if self.job.params.language == ENGLISH:  # the catalogue may no longer know the words that a copy was given
+            english = stamps.english_of(source, notebook)
+            for cell in (cell for cell in notebook.cells if cell.cell_type == "markdown"):
+                cell.source = stamps.reworded(cell.source, english)
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
         if any("parameters" in cell.metadata.tags for cell in notebook.cells):
             notebook = parameterize_notebook(notebook, {"params": self.job.exact_file} | self.parameters)
@@ -153,30 +164,32 @@ class StageRunner:
         known = _known_cause(name)
         cause = known or (message if name == "InputError" else f"{name}: {message}"[:LONGEST_CAUSE])
         if shutil.disk_usage(self.run).free < FULL_DISK_BYTES:
-            cause += " The disk is full."
+            cause = sentences(cause, tr("The disk is full."))
         if self._is_part:
             failure = {"stage": stage, "cell": number, "cause": cause, "is_quoted": not known, "files": files}
             write_json(self.run / FAILURE, failure)
         if name == "InputError":
             return InputError(f"{self._place(stage, number, code[number - 1])}\n{message}")
         saved = self.job.project.relative(self.run / f"{stage}.ipynb")
-        said = f"{stage} failed in code cell {number}: {cause}" if reached else f"{stage} failed at its start: {cause}"
-        return StageError(f"{said}\nThe notebook, as far as it ran: {saved}")
+        said = tr(FAILED if reached else FAILED_AT_START, stage=stage, cell=number, cause=cause)
+        return StageError(f"{said}\n{tr(NOTEBOOK, file=saved)}")
 
     def _place(self, stage: str, number: int, cell: Any) -> str:
         """The fault may lie in the notebook or in the parameter file, so both are named."""
         first_line = self._masked(cell.source).strip().partition("\n")[0]
-        place = f"{stage}.ipynb stopped in code cell {number} (`{shorten(first_line, 50)}`)"
-        return f"{place}, running {self.job.params_file}:" if self.job.params_file else f"{place}:"
+        file = self.job.params_file
+        return tr(
+            STOPPED_RUNNING if file else STOPPED, stage=stage, cell=number, code=shorten(first_line, 50), file=file
+        )
 
 
 def _known_cause(error: str) -> str:
     """For an error whose own message says nothing. A kernel that died leaves none."""
     if not error:
-        return "its kernel died, as happens when memory runs out or a cell ends the process."
+        return tr("its kernel died, as happens when memory runs out or a cell ends the process.")
     if error == "SystemExit":
-        return "the cell called sys.exit, so the cells after it did not run."
-    return OUT_OF_MEMORY if error.endswith("MemoryError") else ""
+        return tr("the cell called sys.exit, so the cells after it did not run.")
+    return tr(OUT_OF_MEMORY) if error.endswith("MemoryError") else ""
 
 
 def _error_of(cell: Any) -> tuple[str, str]:

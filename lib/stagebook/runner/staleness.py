@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.display.words import listing
+from stagebook.language import tr, trn
 from stagebook.params.listing import digest_of
 from stagebook.params.source import Source
 from stagebook.runner.environment import version
@@ -27,34 +28,40 @@ class Staleness:
         """Empty if the stage in `run` is still good. `earlier` holds the results that it would be given now."""
         record = StageRecord.load(run, stage)
         if record is None:
-            return ["it has not run before"]
+            return [tr("it has not run before")]
         found = self.changes(record, stage)
         if altered := [name for name, digest in record.outputs.items() if self.digest(run / name) != digest]:
             files = listing([Path(name).name for name in altered], 3)
-            found.append(f"its outputs {files} were altered" if len(altered) > 1 else f"its output {files} was altered")
+            found.append(
+                trn("its output {files} was altered", "its outputs {files} were altered", len(altered), files=files)
+            )
         if earlier is not None and not found:
             changed = [name for name, digest in record.inputs.items() if artifacts.digest(name, earlier) != digest]
             plain = [why for start, why in PLAIN_REASONS.items() if any(name.startswith(start) for name in changed)]
             if plain and self.job.params.each:
-                found.append(plain[0])
+                found.append(tr(plain[0]))
             elif changed:
                 names = listing(changed, 3)
-                found.append(f"its inputs {names} changed" if len(changed) > 1 else f"its input {names} changed")
+                found.append(trn("its input {names} changed", "its inputs {names} changed", len(changed), names=names))
         return found
 
     def changes(self, record: StageRecord, stage: str, *, name_stage: bool = False) -> list[str]:
         """What has changed outside the run: the notebook, the parameters, the files, the data and the software."""
         found = []
         if notebook_digest(self.job.stages[stage]) != record.notebook:
-            found.append(f"the notebook of {stage} changed" if name_stage else "its notebook changed")
+            found.append(
+                tr("the notebook of {stage} changed", stage=stage) if name_stage else tr("its notebook changed")
+            )
         for key, before in record.params.items():
             found += changed_settings(key, before, value_at(self.params, key))
         params = self.job.params
         found += changed_files(self.job.project, record.files, self.digest, params.data, params.split.test_file)
         if record.data and not found and self.data != record.data:
-            found.append("the data changed")
+            found.append(tr("the data changed"))
         moved = [
-            f"{name} {old} is now {version(name)}" for name, old in record.versions.items() if version(name) != old
+            tr("{name} {old} is now {new}", name=name, old=old, new=version(name))
+            for name, old in record.versions.items()
+            if version(name) != old
         ]
         return [*found, listing(moved, 3)] if moved else found
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from stagebook.errors import InputError
+from stagebook.language import tr, use_language
 from stagebook.params.layers import study_files
 from stagebook.project import DEFAULT_PARAMS, Project
 from stagebook.runner import handover
 from stagebook.runner.job import Folders, Job
 from stagebook.runner.parts import describe_failed
+from stagebook.runner.progress import indented
 from stagebook.runner.report import stale_parts
 from stagebook.runner.staleness import Staleness
 from stagebook.runner.verify import stored_job
@@ -22,16 +24,16 @@ def project_status(project: Project) -> Iterator[str]:
             described.add(job.params.name)
             yield from study_status(job)
         except InputError as error:
-            yield f"{file.stem}: cannot run. {error}"
+            yield tr("{name}: cannot run. {error}", name=file.stem, error=error)
     for name in sorted({file.parent.name for file in project.runs.glob("*/manifest.json")} - described):
         if "." in name:  # an unfinished run, or a draft
             continue
         try:
             yield from study_status(stored_job(Folders(project, name)))
         except InputError as error:
-            yield f"{name}: cannot run. {error}"
+            yield tr("{name}: cannot run. {error}", name=name, error=error)
     if not described and not project.runs.exists():
-        yield f"No studies here yet. `report` runs {DEFAULT_PARAMS}, and `new` starts a project."
+        yield tr("No studies here yet. `report` runs {default}, and `new` starts a project.", default=DEFAULT_PARAMS)
 
 
 def named_job(project: Project, name: str) -> Job:
@@ -47,22 +49,24 @@ def named_job(project: Project, name: str) -> Job:
 
 
 def study_status(job: Job) -> Iterator[str]:
+    name = job.params.name
+    use_language(job.params.language)
     job.check_upgraded()
     job.check_data_exists()
     handover.finish_pending(job.folders)
     if not job.folders.manifest.exists():
-        yield f"{job.params.name}: not run yet"
+        yield tr("{name}: not run yet", name=name)
         return
     reasons = stale_parts(job, Staleness(job))
     report = reasons.pop("report")
-    yield f"{job.params.name}: stale" if report or any(reasons.values()) else f"{job.params.name}: up to date"
+    yield tr("{name}: stale", name=name) if report or any(reasons.values()) else tr("{name}: up to date", name=name)
     last_stale = None
     for stage, reason in reasons.items():
         if reason:
-            yield f"  {stage}: stale, because {reason}"
+            yield indented(stage, tr("stale, because {reason}", reason=reason))
             last_stale = stage
         elif last_stale:
-            yield f"  {stage}: reruns if {last_stale} gives new results"
+            yield indented(stage, tr("reruns if {stage} gives new results", stage=last_stale))
     if report and not last_stale:
-        yield f"  the report: stale, because {report}"
+        yield indented(tr("the report"), tr("stale, because {reason}", reason=report))
     yield from describe_failed(job)

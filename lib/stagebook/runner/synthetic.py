@@ -6,6 +6,7 @@ from typing import Any
 
 from stagebook.errors import InputError
 from stagebook.files import replacing
+from stagebook.language import tr
 from stagebook.project import stage_folders
 from stagebook.runner import handover
 from stagebook.runner.derived import SYNTHETIC
@@ -35,7 +36,9 @@ def synthesize(
         facts = page.execute(given, {"study": study.name}, progress, [*results, study.run])
         written = next(filter(Path.is_file, (run / stage / out.name for stage in reversed(job.stages))), None)
         if written is None:
-            raise InputError(f"{list(job.stages)[-1]}.ipynb saved no table. End it with synthetic.save(made, out).")
+            raise InputError(
+                tr("{stage}.ipynb saved no table. End it with synthetic.save(made, out).", stage=list(job.stages)[-1])
+            )
         gate = Gate.of([*results[::-1], *stage_folders(run)[::-1]], job.params.stored(), job.params.data)
         summary, show_rows = read_versioned(study.run / "summary.json"), job.params.report.show_rows
         page.build(gate, PrivacyFilter.of_run(study.run, summary, gate, show_rows=show_rows))

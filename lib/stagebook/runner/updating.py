@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stagebook.display.words import listing
+from stagebook.language import tr
 from stagebook.runner.job import Job
 from stagebook.runner.kernels import Kernels
 from stagebook.runner.progress import Progress
@@ -35,7 +36,7 @@ class Updater:
         run, live = self.run, self.live
         earlier = earlier_folders(self.job, run, stage)
         why = {
-            home: ["--force was given"] if self.force else self.staleness.reasons(home, stage, earlier)
+            home: [tr("--force was given")] if self.force else self.staleness.reasons(home, stage, earlier)
             for home in (run, live)
         }
         good = next((home for home in why if not why[home]), None)

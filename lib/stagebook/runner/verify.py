@@ -1,12 +1,13 @@
 """Reruns a study from nothing in a scratch folder, and compares the two runs stage by stage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from stagebook.display.words import count, quoted
+from stagebook.display.words import count
 from stagebook.errors import InputError, StagebookError, StageError
 from stagebook.files import file_digest
+from stagebook.language import tr, trc
 from stagebook.params.loading import check, load_params
 from stagebook.params.schema import Params
 from stagebook.runner import handover
@@ -43,48 +44,71 @@ def verify(folders: Folders, progress: Progress) -> str:
                     fresh.execute(stage)
                 found = list(islice(stage_differences(folders.run, fresh.run, stage), MOST_DIFFERENCES))
             except (InputError, StageError) as error:
-                found = [f"it no longer runs: {str(error).splitlines()[0]}"]
+                found = [tr("it no longer runs: {cause}", cause=str(error).splitlines()[0])]
             if found:
-                raise _failure(job, f"The first stage that differs is {stage}", found)
+                raise _failure(job, tr("The first stage that differs is {stage}:", stage=stage), found)
         if altered := list(_altered_results(job)):
-            raise _failure(job, "The stages repeat, but what was delivered is not their result", altered)
+            raise _failure(job, tr("The stages repeat, but what was delivered is not their result:"), altered)
     stages = count(len(job.stages) + len(Parts.of_run(folders.run).done) * len(part_stages(job)), "stage")
     lines = [
-        f'"{folders.name}" is reproduced: in {stages}, every cell shows the same, and tables, scores '
-        f"and predictions agree to a relative {TOLERANCE:g}."
+        tr(
+            '"{name}" is reproduced: in {stages}, every cell shows the same, and tables, scores and predictions '
+            "agree to a relative {tolerance:g}.",
+            name=folders.name,
+            stages=stages,
+            tolerance=TOLERANCE,
+        )
     ]
-    return "\n".join([*lines, *(f"  This holds although {change}." for change in _changes(job)), *describe_failed(job)])
+    return "\n".join(
+        [
+            *lines,
+            *("  " + tr("This holds although {change}.", change=change) for change in _changes(job)),
+            *describe_failed(job),
+        ]
+    )
 
 
 def stored_job(folders: Folders) -> Job:
     """The study with the parameters that it last ran with. A masked password comes from its parameter file."""
     manifest = read_versioned(folders.manifest)
-    params = check(Params, manifest["chosen_params"], "The manifest")
+    params = check(Params, manifest["chosen_params"], tr("The manifest"))
     file = manifest["params_file"]
     if file:
         params = unmasked(params, lambda: load_params(folders.project.params_file(file), shown_as=file))
     return Job(folders.project, with_password(folders.project, params), file, overridden=True, number=folders.number)
 
 
+def since_the_run(changes: Iterable[str]) -> str:
+    return tr("Since the run: {changes}.", changes=trc("between clauses", "; ").join(changes))
+
+
 def _compare_parts(job: Job, fresh: Path) -> None:
     """The stages before them have repeated, so both runs have the same values."""
     for kept, part in zip(Parts.of_run(job.folders.run).all, Parts.of_run(fresh).all, strict=False):
-        label = quoted(part.label)
+        label = part.name
         if kept.state != part.state:
-            found = f"it no longer runs: {part.reason}" if part.reason else f"it now runs. Before, {kept.reason}"
-            raise _failure(job, f"The first study that differs is that of {label}", [found])
+            found = (
+                tr("it no longer runs: {cause}", cause=part.reason)
+                if part.reason
+                else tr("it now runs. Before, {cause}", cause=kept.reason)
+            )
+            raise _failure(job, tr("The first study that differs is that of {label}:", label=label), [found])
         for stage in records_in(kept.folder, part_stages(job)):
             if differences := list(islice(stage_differences(kept.folder, part.folder, stage), MOST_DIFFERENCES)):
-                raise _failure(job, f"The first stage that differs is {stage}, for {label}", differences)
+                raise _failure(
+                    job,
+                    tr("The first stage that differs is {stage}, for {label}:", stage=stage, label=label),
+                    differences,
+                )
 
 
 def _altered_results(job: Job) -> Iterator[str]:
     folders = job.folders
     for gone in sorted(set(read_versioned(folders.manifest)["stages"]) - set(job.stages)):
-        yield f"the notebook of {gone} is gone"
+        yield tr("the notebook of {stage} is gone", stage=gone)
     for folder, name in ((folders.run, "model.skops"), (folders.run, "summary.json"), (folders.site, "summary.json")):
         if (folder / name).exists() and file_digest(folder / name) != handover.published_files(folder).get(name):
-            yield f"{job.project.relative(folder / name)} was altered"
+            yield tr("{file} was altered", file=job.project.relative(folder / name))
 
 
 def _changes(job: Job) -> list[str]:
@@ -95,18 +119,26 @@ def _changes(job: Job) -> list[str]:
             try:
                 found += staleness.changes(record, stage, name_stage=True)
             except InputError:
-                found.append("the data can no longer be read")
+                found.append(tr("the data can no longer be read"))
     return list(dict.fromkeys(found))
 
 
 def _failure(job: Job, headline: str, found: list[str]) -> StagebookError:
     changes = _changes(job)
     cause = (
-        f"Since the run: {'; '.join(changes)}."
+        since_the_run(changes)
         if changes
-        else "The data, the notebooks and the software are unchanged. Look for a random draw without a seed, or a "
-        "clock. To leave a cell's output out of the comparison, tag it nbval-ignore-output."
+        else tr(
+            "The data, the notebooks and the software are unchanged. Look for a random draw without a seed, or a "
+            "clock. To leave a cell's output out of the comparison, tag it nbval-ignore-output."
+        )
     )
     return StagebookError(
-        "\n".join([f'"{job.folders.name}" is not reproduced. {headline}:', *(f"  {line}" for line in found), cause])
+        "\n".join(
+            [
+                tr('"{name}" is not reproduced. {headline}', name=job.folders.name, headline=headline),
+                *(f"  {line}" for line in found),
+                cause,
+            ]
+        )
     )

@@ -17,6 +17,8 @@ from pydantic_core import to_jsonable_python
 from stagebook.display.words import names
 from stagebook.errors import InputError, StageError
 from stagebook.files import read_json
+from stagebook.language import sentences, tr, use_language
+from stagebook.params.language import language_in
 from stagebook.params.loading import load_params
 from stagebook.params.schema import Params, study_name_from
 from stagebook.params.section import as_list
@@ -52,14 +54,17 @@ def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **
     100
     """
     if watching.watcher:
-        raise InputError("sb.report runs a study, so it cannot be called by a stage of one. Use a notebook of its own.")
+        raise InputError(
+            tr("sb.report runs a study, so it cannot be called by a stage of one. Use a notebook of its own.")
+        )
+    use_language(language_in(settings))
     if "data" in settings and {"path", "stack", "url", "sql", "example", "tables"} & set(_section(settings["data"])):
-        raise InputError("sb.report studies the DataFrame that it is given. Leave out data.")
+        raise InputError(tr("sb.report studies the DataFrame that it is given. Leave out data."))
     if not isinstance(target, str | int | None):
-        raise InputError('target must be the name of one column of the DataFrame, as in target="price".')
+        raise InputError(tr('target must be the name of one column of the DataFrame, as in target="price".'))
     rows = kept_frame.as_rows(frame)
     if target is not None and not settings.get("target_from"):
-        target = find_column(str(target), rows, "target", "the DataFrame")
+        target = find_column(str(target), rows, "target", tr("the DataFrame"))
     project = Project.around(project_around(Path.cwd()).root, "tasks.py", "params")
     is_nameless = not target or target in find_people(dict.fromkeys(rows, "number"))  # folders' names are published
     asked = "target" if settings.get("target_from") else settings.get("task") or "table"
@@ -71,15 +76,26 @@ def report(frame: pd.DataFrame, target: str | None = None, *, name: str = "", **
     given = _flattened({"name": folders.name, "target": target, **settings}) | {"data.path": table}
     given |= _implied(frame, rows, folders, load_params(edited, list(given.items()), shown_as="sb.report"))
     params = load_params(edited, list(given.items()), shown_as="sb.report")
+    use_language(params.language)
     _check_free(folders, table, edited)
     _check_columns(params, rows, load_params(file) if is_edited else None, project.relative(file))
 
     if len(rows) < len(frame):
-        print("The last row is a total of the others, and is left out.")
+        print(tr("The last row is a total of the others, and is left out."))
     if project.root != Path.cwd().resolve():
-        print(f"The study's files are in the project, {os.path.relpath(project.root)}, and paths start from there.")
+        print(
+            tr(
+                "The study's files are in the project, {file}, and paths start from there.",
+                file=os.path.relpath(project.root),
+            )
+        )
     if is_edited:
-        print(f"You edited {project.relative(file)}, so it stays as it is, and this call's settings go over its own.")
+        print(
+            tr(
+                "You edited {file}, so it stays as it is, and this call's settings go over its own.",
+                file=project.relative(file),
+            )
+        )
     with kept_frame.restored_if_refused(project.root / table, file):
         kept_frame.keep_table(project.root / table, rows)
         if not is_edited:
@@ -127,11 +143,15 @@ def _check_columns(params: Params, rows: pd.DataFrame, edited: Params | None, fi
     made = [*map(companion_name, rows), params.target or ""]
     for name, setting in _named(params).items():
         if not match_names([name], made):
-            find_column(name, rows, setting, "the DataFrame")
+            find_column(name, rows, setting, tr("the DataFrame"))
     if edited and (lapsing := set(params.columns.private) - {*edited.columns.private, *edited.columns.public}):
         raise InputError(
-            f"You edited {file}, so add {names(sorted(lapsing))} to columns.private there. Otherwise the next run of "
-            "that file would publish it."
+            tr(
+                "You edited {file}, so add {lapsing} to columns.private there. Otherwise the next run of that "
+                "file would publish it.",
+                file=file,
+                lapsing=names(sorted(lapsing)),
+            )
         )
 
 
@@ -143,7 +163,9 @@ def _check_free(folders: Folders, table: str, edited: Path | None) -> None:
     if manifest := read_json(folders.manifest):
         sources.append(manifest["params"]["data"].get("path"))
     if any(source != table for source in sources):
-        raise InputError(f'"{folders.name}" is a study of other data. Give this one another name, as in name="second".')
+        raise InputError(
+            tr('"{name}" is a study of other data. Give this one another name, as in name="second".', name=folders.name)
+        )
 
 
 def _run(project: Project, file: Path, settings: dict[str, Any]) -> None:
@@ -180,6 +202,6 @@ def _show(folders: Folders) -> None:
     if not hasattr(get_ipython(), "kernel"):
         return
     front = Front(folders.name, read_json(folders.site / "summary.json"))
-    text = " ".join(filter(None, [*front.opening, front.verdict, front.answer]))
+    text = sentences(*front.opening, front.verdict, front.answer)
     page = inline_page(folders.site / "index.html", Path(os.path.relpath(folders.site)).as_posix())
     display({"text/html": page, "text/plain": text}, raw=True)

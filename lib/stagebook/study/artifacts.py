@@ -9,6 +9,7 @@ from typing import Any
 
 from stagebook.errors import InputError
 from stagebook.files import content_digest, replacing, write_text
+from stagebook.language import tr
 from stagebook.storage import objects
 
 SUFFIXES = (".parquet", ".series.parquet", ".json", ".skops")
@@ -43,7 +44,7 @@ def store(folder: Path, name: str, value: Any) -> Path:
     import pandas as pd
 
     if not re.fullmatch(r"\w[\w -]*", name):
-        raise InputError(f'"{name}" cannot name a result. Use letters, digits, spaces, - and _.')
+        raise InputError(tr('"{name}" cannot name a result. Use letters, digits, spaces, - and _.', name=name))
     if isinstance(value, pd.Series):
         file = _write_parquet(folder / f"{name}.series.parquet", value.to_frame())
     elif isinstance(value, pd.DataFrame):
@@ -100,8 +101,13 @@ def load(file: Path) -> Any:
             return objects.loads(file.read_bytes())  # written by this study's own notebooks, so trusted
         except objects.MissingTypeError as error:
             raise InputError(
-                f'The result "{file.stem}" needs {error.name}, which cannot be imported ({error.__cause__}). '
-                "Restore that code, or rerun the stage that wrote it."
+                tr(
+                    'The result "{stem}" needs {name}, which cannot be imported ({cause}). Restore that code, or '
+                    "rerun the stage that wrote it.",
+                    stem=file.stem,
+                    name=error.name,
+                    cause=error.__cause__,
+                )
             ) from error
     import pandas as pd
 

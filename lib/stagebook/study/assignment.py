@@ -30,7 +30,8 @@ class Assignment:
 class Trace:
     """What a stage really used and found. A digest is None for something that it looked for in vain."""
 
-    keys: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=lambda: ["report.language"])
+    """Of the settings that it read. Every stage's words follow the language."""
     files: dict[str, str | None] = field(default_factory=dict)
     written: list[str] = field(default_factory=list)
     """Those of the `files` that it wrote."""

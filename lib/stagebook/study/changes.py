@@ -5,8 +5,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart
 from stagebook.files import file_digest, read_json, write_json
+from stagebook.language import tr, trc
 
 LARGE_FILE = 4_000_000
 """In bytes. A judgement: a smaller file is hashed in milliseconds, so its dates need never be trusted."""
@@ -51,8 +52,9 @@ def changed_settings(key: str, before: Any, after: Any) -> list[str]:
         return found
     if json.dumps(before) == json.dumps(after):
         return []
-    return [f"{key} changed from {_setting_text(before)} to {_setting_text(after)}"]
+    old, new = told_apart(map(_setting_text, (before, after)), 50)
+    return [tr("{key} changed from {old} to {new}", key=key, old=old, new=new)]
 
 
 def _setting_text(value: Any) -> str:
-    return "unset" if value in (None, "") else shorten(json.dumps(value, ensure_ascii=False).strip('"'), 50)
+    return trc("setting", "unset") if value in (None, "") else json.dumps(value, ensure_ascii=False).strip('"')

@@ -6,6 +6,7 @@ from pathlib import Path
 from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import file_digest
+from stagebook.language import tr, trn
 from stagebook.params.listing import digest_of, local_files, would_list
 from stagebook.params.secrets import VARIABLE
 from stagebook.params.source import Source
@@ -25,12 +26,14 @@ def changed_files(project: Project, before: Files, digest: Digest, data: Source,
     now = {name: digest(project.root / name) for name in before}
     differ = [name for name in before if now[name] != before[name]]
     read = (names for names in _names(project, data, test_file) if not before.keys().isdisjoint(names))
-    sorts = {
-        ("{} is new", "{} are new"): [name for names in read for name in names if name not in before],
-        ("{} was removed", "{} were removed"): [name for name in differ if now[name] is None],
-        ("{} changed", "{} changed"): [name for name in differ if now[name] is not None],
-    }
-    return [forms[len(names) > 1].format(listing(names, 3)) for forms, names in sorts.items() if names]
+    found = []
+    if new := [name for names in read for name in names if name not in before]:
+        found.append(trn("{files} is new", "{files} are new", len(new), files=listing(new, 3)))
+    if gone := [name for name in differ if now[name] is None]:
+        found.append(trn("{files} was removed", "{files} were removed", len(gone), files=listing(gone, 3)))
+    if changed := [name for name in differ if now[name] is not None]:
+        found.append(tr("{name} changed", name=listing(changed, 3)))
+    return found
 
 
 def changed_data(
@@ -49,7 +52,9 @@ def changed_data(
         if any(would_list(one, project.root, project.root / name) for one in sources)
     }
     is_same = digest_of(data, project.root, digest) in (None, made_from)
-    return changed_files(project, before, digest, data, test_file) or ([] if is_same else [f"{data.label()} changed"])
+    return changed_files(project, before, digest, data, test_file) or (
+        [] if is_same else [tr("{name} changed", name=data.label())]
+    )
 
 
 def _names(project: Project, data: Source, test_file: str | None) -> Iterator[list[str]]:

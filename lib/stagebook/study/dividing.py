@@ -12,6 +12,7 @@ from stagebook.display.aliases import HIDDEN, as_text
 from stagebook.display.words import FEWEST_NAMED, count, quoted
 from stagebook.errors import InputError
 from stagebook.files import file_digest, value_digest
+from stagebook.language import N_, tr
 from stagebook.params.schema import Params
 from stagebook.study import artifacts
 from stagebook.study.parts import EACH, MISSING, VALUES, Part, slug_of
@@ -30,9 +31,9 @@ OWN_FINDINGS = ("missing_target",)
 """What a value's study checks on its own rows. Any other finding of the first stage is the pooled study's."""
 SHARED_FACTS = ("target_from", "target_definition")
 
-TOO_FEW = "It has {rows}, and a study of its own needs {fewest}."
-NO_VALUE = "These rows have no {column}, and are only in the pooled study."
-PART_READ = (
+TOO_FEW = N_("It has {rows}, and a study of its own needs {fewest}.")
+NO_VALUE = N_("These rows have no {column}, and are only in the pooled study.")
+PART_READ = N_(
     "This study has {scope}: {rows} of {source}. They are read as in the pooled study, whose page says what reading "
     "changed."
 )
@@ -45,7 +46,7 @@ class PartTable(Table):
     scope: str = ""
 
     def sentence(self) -> str:
-        return PART_READ.format(scope=self.scope, rows=count(len(self.frame), "row"), source=self.label)
+        return tr(PART_READ, scope=self.scope, rows=count(len(self.frame), "row"), source=self.label)
 
 
 @dataclass(frozen=True)
@@ -74,20 +75,37 @@ def each_column(table: Table, params: Params) -> str | None:
         taken["columns.group"] = columns.groups  # a value would have only training rows, or only sealed ones
     for setting, typed in taken.items():
         if column in match_names(filter(None, typed), table.kinds).values():
-            raise InputError(f'each is "{column}", which {setting} names too. Name another column in one of them.')
+            raise InputError(
+                tr(
+                    'each is "{column}", which {setting} names too. Name another column in one of them.',
+                    column=column,
+                    setting=setting,
+                )
+            )
     values = table.frame[column].nunique(dropna=False)
     if values < 2:
-        raise InputError(f'each is "{column}", which is the same in every row. Name another column, or remove each.')
+        raise InputError(
+            tr(
+                'each is "{column}", which is the same in every row. Name another column, or remove each.',
+                column=column,
+            )
+        )
     if values > MOST_VALUES:
         raise InputError(
-            f'each is "{column}", which has {values:,} different values, and the limit is {MOST_VALUES}. Name a '
-            "column with fewer, or remove each: one study can learn from them all."
+            tr(
+                'each is "{column}", which has {values:,} different values, and the limit is {most_values}. Name '
+                "a column with fewer, or remove each: one study can learn from them all.",
+                column=column,
+                values=values,
+                most_values=MOST_VALUES,
+            )
         )
     return column
 
 
 def too_few(rows: int, noun: str, fewest: int) -> str:
-    return TOO_FEW.format(rows=count(rows, noun), fewest=fewest) if rows < fewest else ""
+    """The caller marks the `noun` for the catalogue."""
+    return tr(TOO_FEW, rows=count(rows, noun), fewest=fewest) if rows < fewest else ""
 
 
 def divide(study: Study, table: Table, share: Callable[[pd.DataFrame], Share] | None = None, **common: Any) -> None:
@@ -113,7 +131,7 @@ def divide(study: Study, table: Table, share: Callable[[pd.DataFrame], Share] | 
         own = share(rows) if share else Share(len(rows), obstacle=too_few(len(rows), "row", FEWEST_TRAINING_ROWS))
         part = Part(column, value, label, slug_of(label), len(rows), own.train, own.test, settings={**own.settings})
         if value is None:  # no new row could be sent to their model
-            parts.append(replace(part, state="no_value", reason=NO_VALUE.format(column=quoted(column))))
+            parts.append(replace(part, state="no_value", reason=tr(NO_VALUE, column=quoted(column))))
             continue
         if own.obstacle:
             parts.append(replace(part, state="too_small", reason=own.obstacle))

@@ -8,6 +8,7 @@ from typing import Any
 from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json
+from stagebook.language import sentences, tr
 from stagebook.project import Project, stage_folders
 from stagebook.storage.objects import needing_trust
 from stagebook.study.drafts import RECORD, Draft
@@ -74,15 +75,15 @@ class Runs:
         if number in numbers:
             return self.folder(number)
         if not numbers:
-            raise InputError(f'No study named "{self.study}" has been run here. Run `report` first.')
+            raise InputError(tr('No study named "{study}" has been run here. Run `report` first.', study=self.study))
         if number is None:
-            problem = f'"{typed}" names no run: after the @ comes a number, counted from 1.'
+            problem = tr('"{typed}" names no run: after the @ comes a number, counted from 1.', typed=typed)
         elif number <= self.last_given():
-            problem = f'"{typed}" is no longer kept. history.keep sets how many earlier runs are.'
+            problem = tr('"{typed}" is no longer kept. history.keep sets how many earlier runs are.', typed=typed)
         else:
-            problem = f'There is no run "{typed}" yet.'
+            problem = tr('There is no run "{typed}" yet.', typed=typed)
         there = ", ".join(f"{self.study}@{one}" for one in numbers)
-        raise InputError(f"{problem} The study has {there}. `history` describes them.")
+        raise InputError(sentences(problem, tr("The study has {runs}. `history` describes them.", runs=there)))
 
 
 class NumberedRun(Draft):
@@ -118,9 +119,10 @@ def code_warning(project: Project, run: Path) -> str:
     model = run / "model.skops"
     if not (changed and model.exists() and needing_trust(model)):
         return ""
-    return (
-        f"{listing(changed, 3)} changed since this model was made, and the model runs code of your own, so it may "
-        "not answer as it did. To be sure, restore that code, and give the new version another name."
+    return tr(
+        "{changed} changed since this model was made, and the model runs code of your own, so it may not "
+        "answer as it did. To be sure, restore that code, and give the new version another name.",
+        changed=listing(changed, 3),
     )
 
 

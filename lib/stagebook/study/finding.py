@@ -7,6 +7,7 @@ from pathlib import Path
 
 from stagebook.display.words import listing
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 from stagebook.params.layers import study_files
 from stagebook.params.loading import load_params
 from stagebook.params.schema import Params
@@ -50,18 +51,28 @@ def find_params_file(project: Project, typed: str) -> Path:
         if len(own) == 1 or "default" in own:
             return own.get("default") or next(iter(own.values()))
         raise InputError(
-            f"This project has several studies and no default: {listing(list(own), 12)}. "
-            f'Name one, as in sb.open_study("{next(iter(own))}"), or in the cell that sets `params`.'
+            tr(
+                "This project has several studies and no default: {own}. Name one, as in "
+                'sb.open_study("{first}"), or in the cell that sets `params`.',
+                own=listing(list(own), 12),
+                first=next(iter(own)),
+            )
         )
     if is_name(typed):
         by_stem = {file.stem: file for file in study_files(project if own else Project(BUNDLED))}
         if typed in (known := by_stem | own):
             return known[typed]
-        advice = suggest(typed, own) or " Its parameter file would be under params/."
-        raise InputError(f'This project has no study named "{typed}".{advice}')
+        advice = suggest(typed, own) or " " + tr("Its parameter file would be under params/.")
+        raise InputError(tr('This project has no study named "{typed}".{advice}', typed=typed, advice=advice))
     if (example := project.params_file(typed or DEFAULT_PARAMS)).is_file():
         return example
-    raise InputError(f'There is no parameter file "{typed}".{suggest(typed, map(project.relative, own.values()))}')
+    raise InputError(
+        tr(
+            'There is no parameter file "{typed}".{advice}',
+            typed=typed,
+            advice=suggest(typed, map(project.relative, own.values())),
+        )
+    )
 
 
 def params_as_run(project: Project, name: str, run: Path | None = None) -> Params:

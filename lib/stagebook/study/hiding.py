@@ -11,6 +11,7 @@ from stagebook.display.stand_ins import RARE_STEM
 from stagebook.display.words import listing, names, quoted
 from stagebook.errors import InputError
 from stagebook.files import replacing
+from stagebook.language import tr
 from stagebook.params.schema import Params, SharedParams
 from stagebook.params.section import Kind, as_list
 from stagebook.privacy.columns import find_private
@@ -72,8 +73,12 @@ def with_target_and_private(table: Table, params: SharedParams) -> tuple[Table, 
         reasons |= {} if named_among(params.columns.public, [target]) else {target: "made"}
     if target in reasons and params.task and not task_named(params.task).by_row:
         raise InputError(
-            f"The target {quoted(target)} is private ({REASONS[reasons[target]]}), but a forecast's pages draw its "
-            "target over time. If it may be shown, name it under columns.public, and not under columns.private."
+            tr(
+                "The target {target} is private ({reasons}), but a forecast's pages draw its target over time. If "
+                "it may be shown, name it under columns.public, and not under columns.private.",
+                target=quoted(target),
+                reasons=tr(REASONS[reasons[target]]),
+            )
         )
     return table, reasons
 
@@ -89,8 +94,12 @@ def private_in(table: Table, params: SharedParams) -> dict[str, str]:
         drawn = list(match_names([params.target or "", *params.columns.times], table.kinds).values())
         if refused := [name for name in drawn if name in private]:
             raise InputError(
-                f"columns.private names {names(refused)}, but a forecast's pages draw its target over time, so neither "
-                "can be hidden. Remove it. To hide whose series they are, name the column of columns.group."
+                tr(
+                    "columns.private names {refused}, but a forecast's pages draw its target over time, so "
+                    "neither can be hidden. Remove it. To hide whose series they are, name the column of "
+                    "columns.group.",
+                    refused=names(refused),
+                )
             )
         public += drawn
     is_shown = params.report.show_rows
@@ -135,15 +144,24 @@ def check_named(params: Params, columns: Collection[str]) -> None:
     """Refuse a name under `columns.private` or `columns.public` that is none of the `columns`, read or made."""
     for setting, typed in {"columns.private": params.columns.private, "columns.public": params.columns.public}.items():
         for name in typed:
-            find_column(name, columns, setting, "the table, with what clean, derive and features make of it,")
+            find_column(name, columns, setting, tr("the table, with what clean, derive and features make of it,"))
 
 
 def describe_hidden(reasons: Mapping[str, str]) -> str:
     """Which columns are hidden, and why."""
     if not reasons:
         return ""
-    columns = listing((f"{quoted(name)} ({REASONS[reason]})" for name, reason in reasons.items()), MOST_LISTED)
-    return f"The pages show no value of {columns}: where they need one, they give its column's name and a number."
+    columns = listing(
+        (
+            tr("{column} ({reason})", column=quoted(name), reason=tr(REASONS[reason]))
+            for name, reason in reasons.items()
+        ),
+        MOST_LISTED,
+    )
+    return tr(
+        "The pages show no value of {columns}: where they need one, they give its column's name and a number.",
+        columns=columns,
+    )
 
 
 def _save_lookup(folder: Path, aliases: Aliases) -> None:

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 
 from stagebook.errors import InputError
 from stagebook.files import replacing, value_digest, write_text
+from stagebook.language import N_, tr
 from stagebook.params import document
 from stagebook.params.layers import assigned
 from stagebook.project import Project
@@ -29,16 +30,28 @@ MARGIN = re.compile(r"(?i)all|(grand )?total|[合总總][计計]")
 """What `pivot_table` and `crosstab` call their last row."""
 MARK = "kept by sb.report"
 """In the table's metadata."""
-HEADER = "# Written by sb.report, which leaves this file alone once you edit it. {digest}\n"
+HEADER = N_("Written by sb.report, which leaves this file alone once you edit it.")
 
 
 def as_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """With plain names, and an index as columns unless it only numbers the rows or repeats a column."""
     if not isinstance(frame, pd.DataFrame):
-        advice = "For a file, run: stagebook report --data FILE" if isinstance(frame, str | Path) else "Make one of it."
-        raise InputError(f"sb.report takes a pandas DataFrame, not {type(frame).__name__}. {advice}")
+        advice = (
+            tr("For a file, run: stagebook report --data FILE")
+            if isinstance(frame, str | Path)
+            else tr("Make one of it.")
+        )
+        raise InputError(
+            tr("sb.report takes a pandas DataFrame, not {kind}. {advice}", kind=type(frame).__name__, advice=advice)
+        )
     if frame.empty:
-        raise InputError(f"The table has {len(frame):,} rows and {frame.shape[1]:,} columns: nothing to study.")
+        raise InputError(
+            tr(
+                "The table has {rows:,} rows and {columns:,} columns: nothing to study.",
+                rows=len(frame),
+                columns=frame.shape[1],
+            )
+        )
     labels = frame.index.get_level_values(0)
     if MARGIN.fullmatch(str(labels[-1])) and labels[-1] not in labels[:-1]:
         frame = frame.iloc[:-1].set_axis(frame.index[:-1].infer_objects())
@@ -118,7 +131,9 @@ def restored_if_refused(*files: Path) -> Iterator[None]:
 
 def check_table_is_ours(file: Path, shown: str) -> None:
     if file.exists() and _columns_kept(file) is None:
-        raise InputError(f'{shown} is a file of your own. Give this study another name, as in name="second".')
+        raise InputError(
+            tr('{shown} is a file of your own. Give this study another name, as in name="second".', shown=shown)
+        )
 
 
 def keep_table(file: Path, rows: pd.DataFrame) -> None:
@@ -127,7 +142,9 @@ def keep_table(file: Path, rows: pd.DataFrame) -> None:
     try:
         write_rows(file, marked)
     except (TypeError, ValueError, NotImplementedError) as error:
-        raise InputError(f"The table cannot be saved: {error}. Convert that column to numbers or text.") from error
+        raise InputError(
+            tr("The table cannot be saved: {error}. Convert that column to numbers or text.", error=error)
+        ) from error
 
 
 def keep_params(file: Path, settings: dict[str, Any]) -> None:
@@ -135,7 +152,7 @@ def keep_params(file: Path, settings: dict[str, Any]) -> None:
     for key, value in settings.items():
         given = assigned(given, key.split("."), value)
     text = document.dump(given)
-    write_text(file, _header(text) + text)
+    write_text(file, f"# {tr(HEADER)} {_seal(text)}{text}")
 
 
 def is_edited(file: Path) -> bool:
@@ -143,8 +160,9 @@ def is_edited(file: Path) -> bool:
     if not file.exists():
         return False
     first, text = re.split(r"(?<=\n)|\Z", file.read_text(encoding="utf-8", errors="replace"), maxsplit=1)
-    return first != _header(text)
+    return not first.endswith(_seal(text))
 
 
-def _header(text: str) -> str:
-    return HEADER.format(digest=value_digest(text)[:8])
+def _seal(text: str) -> str:
+    """Ends the first line, in whatever language that is."""
+    return f"{value_digest(text)[:8]}\n"

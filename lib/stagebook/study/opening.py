@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stagebook.compute.parallel import resources
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.params.loading import load_params
 from stagebook.params.schema import Params
 from stagebook.project import Project
@@ -43,7 +44,7 @@ def open_study(params: str | Path = "") -> Study:
     prepare_kernel()
     if not isinstance(params, str | Path):
         raise InputError(
-            "open_study takes a study's name or its parameter file. Run the cell that sets `params` again."
+            tr("open_study takes a study's name or its parameter file. Run the cell that sets `params` again.")
         )
     typed, watcher = params if isinstance(params, str) else params.as_posix(), watching.watcher
     declared = history.namespace().get("params")
@@ -96,7 +97,13 @@ def _open_in_stage(watcher: watching.Watcher, typed: str, is_own: bool) -> Study
             name = typed if is_run or typed in finished else load_params(find_params_file(project, typed)).name
         if name != running.name:
             if not is_run and name not in finished:
-                raise InputError(f'The study "{name}" has not been run. Run: stagebook report --params {typed}')
+                raise InputError(
+                    tr(
+                        'The study "{name}" has not been run. Run: stagebook report --params {typed}',
+                        name=name,
+                        typed=typed,
+                    )
+                )
             scratch = Path(watcher.assignment.trace_file).with_suffix("") / name.partition("/")[0]
             return finished_study(project, name, scratch)
     _use_resources(project, running)

@@ -5,12 +5,13 @@ from functools import cached_property
 from stagebook.display.aliases import Aliases
 from stagebook.display.words import quoted
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, tr
 from stagebook.study.dividing import PartTable
 from stagebook.study.parts import Part
 from stagebook.study.study import Study
 from stagebook.table import Reading, Table
 
-POOLED_FINDING = "In the pooled study: {message}"
+POOLED_FINDING = N_("In the pooled study: {message}")
 
 
 class PartStudy(Study):
@@ -21,7 +22,7 @@ class PartStudy(Study):
         return Part(**self.read("pooled_part"))
 
     def sentence(self) -> str:
-        return f"Study {quoted(self.params.name)}, on {self.part.scope}."
+        return tr("Study {name}, on {data}.", name=quoted(self.params.name), data=self.part.scope)
 
     def read_table(self) -> Table:
         about = self.read("pooled_table")
@@ -29,7 +30,7 @@ class PartStudy(Study):
         table = PartTable(self.read("pooled_rows"), reading, label=about["source"], scope=self.part.scope)
         self.record(**about["facts"], part={"column": self.part.column, "label": self.part.label})
         for found in about["findings"]:
-            finding = Finding(found["code"], tuple(found["columns"]), POOLED_FINDING.format(**found))
+            finding = Finding(found["code"], tuple(found["columns"]), tr(POOLED_FINDING, message=found["message"]))
             self.note(Check(finding.code, (finding,)))
         self._as_read = table, table.frame.copy(deep=False)
         self.hide(table.frame, table.kinds, self.private, self.aliases)

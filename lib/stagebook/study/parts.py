@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
+from stagebook.display.stand_ins import worded
 from stagebook.display.words import quoted
 from stagebook.errors import InputError, suggest
 from stagebook.files import file_digest, read_json, value_digest
+from stagebook.language import N_, sentences, tr
 from stagebook.params.schema import RESERVED_NAMES
 from stagebook.project import stage_folders
 from stagebook.study import artifacts
@@ -30,9 +32,9 @@ INDEX = "each_studies"
 ODD_LABELS = "each_odd_labels"
 """The pooled study's result, if it has one, that says which known labels mark an anomaly."""
 PLAIN_REASONS = {
-    "pooled_rows": "its rows changed",
-    "pooled_": "what it takes from the pooled study changed",
-    "each_": "the values' studies changed",
+    "pooled_rows": N_("its rows changed"),
+    "pooled_": N_("what it takes from the pooled study changed"),
+    "each_": N_("the values' studies changed"),
 }
 """Why a stage is stale, by how the name of a changed input begins. Users never meet these names."""
 MISSING = "(missing)"
@@ -77,9 +79,14 @@ class Part:
         return f"{EACH}/{quote(self.slug)}/index.html" if self.state == "done" else None
 
     @property
+    def name(self) -> str:
+        """Its label as a sentence has it."""
+        return quoted(worded(self.label))
+
+    @property
     def scope(self) -> str:
         """Its rows, in words."""
-        return f"the rows whose {quoted(self.column)} is {quoted(self.label)}"
+        return tr("the rows whose {column} is {label}", column=quoted(self.column), label=self.name)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -89,7 +96,9 @@ class Part:
         """As `Study.read` does."""
         file = artifacts.find(name, stage_folders(self.folder)) if self.state == "done" else None
         if file is None:
-            raise InputError(f'The study of {quoted(self.label)} has no result "{name}". {self.reason}'.strip())
+            raise InputError(
+                sentences(tr('The study of {label} has no result "{name}".', label=self.name, name=name), self.reason)
+            )
         return artifacts.load(file)
 
     def to_dict(self) -> dict[str, Any]:
@@ -127,22 +136,31 @@ class Parts:
         if typed not in by_name:
             value, _, number = typed.rpartition("@")
             if value in by_name:
-                raise InputError(f'A run\'s number follows the name of the study, as in "NAME@{number}/{value}".')
+                raise InputError(
+                    tr(
+                        'A run\'s number follows the name of the study, as in "NAME@{number}/{value}".',
+                        number=number,
+                        value=value,
+                    )
+                )
             labels = [part.label for part in self.all]
-            raise InputError(f'There is no study of the value "{typed}".{suggest(typed, labels) or " Set `each`."}')
+            advice = suggest(typed, labels) or " " + tr("Set `each`.")
+            raise InputError(tr('There is no study of the value "{typed}".{advice}', typed=typed, advice=advice))
         if not (part := by_name[typed]).has_study:
-            raise InputError(f"{quoted(part.label)} has no study of its own. {part.reason}")
+            raise InputError(tr("{label} has no study of its own. {reason}", label=part.name, reason=part.reason))
         return part
 
 
 def read_parts(study: Any) -> Parts:
     """For a stage under `notebooks/each`. By hand, they are those of the last good run."""
     if not study.params.each:
-        raise InputError("This notebook compares the studies of each value of a column. Name the column under `each`.")
+        raise InputError(
+            tr("This notebook compares the studies of each value of a column. Name the column under `each`.")
+        )
     run = study._draft.run if study._draft else study._folder.parent
     divided, parts = value_digest(study.read(VALUES)), Parts.of_run(run)
     if parts.divided != divided:
-        raise InputError("The study of each value has not been run on these rows. Run `invoke report` first.")
+        raise InputError(tr("The study of each value has not been run on these rows. Run `invoke report` first."))
     study._trace.inputs[INDEX] = file_digest(run / EACH / f"{INDEX}.json")
     return parts
 

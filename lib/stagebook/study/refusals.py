@@ -1,10 +1,12 @@
 """Why a result cannot be read, and what to run to get it."""
 
+from difflib import get_close_matches
 from pathlib import Path
 
 from stagebook.display.words import listing
-from stagebook.errors import InputError, suggest
+from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json
+from stagebook.language import sentences, tr
 from stagebook.params.layers import files_behind
 from stagebook.params.schema import Params
 from stagebook.project import Project
@@ -35,17 +37,19 @@ class Refusals:
             changes = [text for key, was in read.items() for text in changed_settings(key, was, value_at(now, key))]
             if changes and (edited := [one for one, was in self._file_digests.items() if file_digest(one) != was]):
                 shown = self._project.relative(edited[0])
-                raise InputError(f"{shown} has changed since this notebook opened it. Run the notebook from its top.")
+                raise InputError(
+                    tr("{shown} has changed since this notebook opened it. Run the notebook from its top.", shown=shown)
+                )
             if not changes and (origin.data, origin.files) not in unchanged:
                 changes = self._changed_data(origin)
                 unchanged.append((origin.data, origin.files))
             if changes:
-                problem = f'Since "{origin.name}" was made, {listing(changes, 4)}.'
+                problem = tr('Since "{name}" was made, {changes}.', name=origin.name, changes=listing(changes, 4))
             elif origin.inputs_replaced:
-                problem = f'"{origin.name}" was made from results that have since changed.'
+                problem = tr('"{name}" was made from results that have since changed.', name=origin.name)
             else:
                 continue
-            raise InputError(f"{problem} {self._how_to_remake(origin)}")
+            raise InputError(sentences(problem, self._how_to_remake(origin)))
 
     def _changed_data(self, origin: Origin) -> list[str]:
         data, test_file = self._params.data, self._params.split.test_file
@@ -54,30 +58,44 @@ class Refusals:
     def _how_to_remake(self, origin: Origin) -> str:
         assert self._draft
         if origin.folder != self._folder:
-            return (
-                f"Run {origin.folder.name}.ipynb first, or `invoke report`. "
-                f'For the results of the last good run, use sb.open_study("{self._params.name}").'
+            return tr(
+                "Run {stage}.ipynb first, or `invoke report`. For the results of the last good run, use "
+                'sb.open_study("{name}").',
+                stage=origin.folder.name,
+                name=self._params.name,
             )
         maker = self._maker(origin.name)
-        return f"Run {maker}.ipynb first." if maker else "Run the notebook that writes it first."
+        return tr("Run {stage}.ipynb first.", stage=maker) if maker else tr("Run the notebook that writes it first.")
 
     def lacking(self, name: str, present: list[str]) -> InputError:
         if name == "model" and not learns(self._params.task):
-            return InputError(NO_MODEL.format(study=self._params.name))
+            return InputError(tr(NO_MODEL, study=self._params.name))
         if name == SUMMARY:
-            return InputError('"summary" is made when `invoke report` has run all the stages.')
+            return InputError(tr('"summary" is made when `invoke report` has run all the stages.'))
         if (maker := self._maker(name)) is None:
-            close = suggest(name, present)
-            return InputError(
-                f'There is no result "{name}".{close if close.endswith("?") else ""} '
-                + (f"There are: {', '.join(present)}. " if present else "")
-                + f'To hand it on, an earlier stage must call study.write("{name}", ...).'
-            )
+            close = get_close_matches(name.casefold(), present, n=1)
+            said = [
+                tr('There is no result "{name}".', name=name),
+                tr('Did you mean "{name}"?', name=close[0]) if close else "",
+                tr("There are: {names}.", names=", ".join(present)) if present else "",
+                tr('To hand it on, an earlier stage must call study.write("{name}", ...).', name=name),
+            ]
+            return InputError(sentences(*said))
         if not self._draft:
-            return InputError(f'"{name}" has not been made yet. Only the stages after {maker} can read it.')
+            return InputError(
+                tr('"{name}" has not been made yet. Only the stages after {maker} can read it.', name=name, maker=maker)
+            )
         if not self._file:
-            return InputError(f'The last good run of "{self._params.name}" lacks "{name}". Run `invoke report`.')
-        return InputError(f'"{name}" has not been made yet. Run {maker}.ipynb first, or `invoke report`.')
+            return InputError(
+                tr(
+                    'The last good run of "{study}" lacks "{name}". Run `invoke report`.',
+                    study=self._params.name,
+                    name=name,
+                )
+            )
+        return InputError(
+            tr('"{name}" has not been made yet. Run {maker}.ipynb first, or `invoke report`.', name=name, maker=maker)
+        )
 
     def _maker(self, name: str) -> str | None:
         return find_maker(name, self._project.stages(self._params.notebooks, self._params.task))

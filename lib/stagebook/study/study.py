@@ -21,7 +21,7 @@ from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.files import content_digest, replacing
 from stagebook.findings import Check, Checks
-from stagebook.language import use_language
+from stagebook.language import tr, use_language
 from stagebook.params.modeling import EFFORTS
 from stagebook.params.schema import Columns, Params
 from stagebook.params.section import Kind
@@ -84,7 +84,6 @@ class Study(Result):
         self._refusals = Refusals(project, params, draft, file, self._folder)
         self._aliases = self._saved_aliases()
         self._word_labels()
-        _ = self.params.report.language  # every stage's words follow it
 
     def sentence(self) -> str:
         """What a cell shows of it.
@@ -94,10 +93,10 @@ class Study(Result):
         """
         name, data = quoted(self.params.name), self.params.data.label()
         if isinstance(self._draft, NumberedRun):
-            return f"Study {quoted(self._draft.typed)}, on {data}, as it was delivered."
+            return tr("Study {name}, on {data}, as it was delivered.", name=quoted(self._draft.typed), data=data)
         if self._draft and not self._file:
-            return f"Study {name}, on {data}, as it was last run."
-        return f"Study {name}, on {data}."
+            return tr("Study {name}, on {data}, as it was last run.", name=name, data=data)
+        return tr("Study {name}, on {data}.", name=name, data=data)
 
     def read_table(self) -> Table:
         """The whole table, test rows and all. Only the first stage should need it.
@@ -254,11 +253,13 @@ class Study(Result):
 
     def _roles(self) -> Any:
         if not learns(self._params.task):
-            raise InputError('An exploration has no X and y. study.read("explored") has its rows.')
+            raise InputError(tr('An exploration has no X and y. study.read("explored") has its rows.'))
         if self._params.task and not task_named(self._params.task).by_row:
             raise InputError(
-                'A forecast has no X and y. study.read("cleaned") has its training periods, and '
-                'sb.derive_regressors(study, study.read("cleaned")).history.y is one series.'
+                tr(
+                    'A forecast has no X and y. study.read("cleaned") has its training periods, and '
+                    'sb.derive_regressors(study, study.read("cleaned")).history.y is one series.'
+                )
             )
         return self.read("roles")
 

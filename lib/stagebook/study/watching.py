@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.files import file_digest, write_json
+from stagebook.language import use_language
+from stagebook.params.language import language_in
 from stagebook.project import PACKAGE, Project
 from stagebook.study.assignment import ASSIGNMENT, Assignment, Trace
 
@@ -113,6 +115,7 @@ def load_ipython_extension(shell: Any) -> None:
     global watcher
     watcher = Watcher(Assignment(**json.loads(os.environ.pop(ASSIGNMENT))))
     watcher.project.make_lib_importable()
+    use_language(language_in(watcher.assignment.params))
     sys.dont_write_bytecode = True
     sys.addaudithook(watcher.audit)
     shell.events.register("pre_run_cell", watcher.note_named_files)

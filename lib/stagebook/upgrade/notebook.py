@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from difflib import unified_diff
 
+from stagebook.language import N_, tr
 from stagebook.upgrade import code
 from stagebook.upgrade.merge import merge
 from stagebook.upgrade.places import CANDIDATES_SETUP, EQUIVALENTS, REUSED_NAMES, SUPPLIES, places_of
@@ -12,7 +13,7 @@ from stagebook.upgrade.stamps import Cell, Origin, match_cells, named_study
 
 REVIEW = "upgrade-review"
 """The tag of a cell that needs a person."""
-SET_ASIDE = "# This edit is NOT in effect. Make it again in the cells above, then delete this cell."
+SET_ASIDE = N_("This edit is NOT in effect. Make it again in the cells above, then delete this cell.")
 
 
 @dataclass
@@ -69,7 +70,7 @@ class _Upgrade:
             self.result.cells += self.following[id] if id in deleted else [cell, *self.following[id]]
         matched = [self.began_as[at] for at in sorted(self.began_as)]
         if matched != [id for id in self.base if id in matched]:
-            self._note("", "You had moved some of Stagebook's cells. They are in the package's order again.")
+            self._note("", tr("You had moved some of Stagebook's cells. They are in the package's order again."))
         known = {name for cell in self.base.values() if cell.kind == "code" for name in code.bound(cell.source)}
         self._check_effects()
         _supply(self.result, self.touched, self._supplies(), known)
@@ -111,7 +112,9 @@ class _Upgrade:
         elif base.kind != "code":
             if heirs and heirs[0].id not in self.touched:
                 self._edit(heirs[0], cell.source, cell, base)
-                self._note(heirs[0].id, "Your wording stays, though the package's has changed. Check that it holds.")
+                self._note(
+                    heirs[0].id, tr("Your wording stays, though the package's has changed. Check that it holds.")
+                )
             else:
                 self._carry(cell, self.places[base.id][-1])
         else:
@@ -140,9 +143,14 @@ class _Upgrade:
 
     def _set_aside(self, cell: Cell, base: Cell) -> None:
         changes = list(unified_diff(base.source.split("\n"), cell.source.split("\n"), lineterm="", n=1))[2:]
-        lines = [SET_ASIDE, *("# ..." if line.startswith("@@") else f"# {line}".rstrip() for line in changes)]
+        lines = [
+            "# " + tr(SET_ASIDE),
+            *("# ..." if line.startswith("@@") else f"# {line}".rstrip() for line in changes),
+        ]
         aside = self._carry(Cell("", "code", "\n".join(lines), [REVIEW]), self.places[base.id][-1])
-        self._note(aside.id, "Your edit is NOT in effect, because the package rewrote those lines. This cell shows it.")
+        self._note(
+            aside.id, tr("Your edit is NOT in effect, because the package rewrote those lines. This cell shows it.")
+        )
 
     def _candidates_to_keep(self) -> set[str]:
         """Candidates are the user's decision: where an edit of them cannot be merged, the user's code stays whole."""
@@ -169,7 +177,7 @@ class _Upgrade:
         heir = self._heirs(base)[0]
         self._edit(heir, cell.source, cell, base)
         self.users_code.pop(heir.id, None)
-        self._note(heir.id, "Your candidates stay as you wrote them, and do not follow changes to the package's.")
+        self._note(heir.id, tr("Your candidates stay as you wrote them, and do not follow changes to the package's."))
 
     def _deleted(self) -> set[str]:
         """A new cell is left out if the user deleted all that it stands for, and no other cell needs it."""
@@ -185,7 +193,7 @@ class _Upgrade:
             if missing & code.bound(self.stock[id].source):
                 deleted.remove(id)
         for id in (id for id in self.stock if id in unwanted - deleted and self.stock[id].kind == "code"):
-            self._note(id, "You had deleted a cell whose work this one does. It is here because it does more now.")
+            self._note(id, tr("You had deleted a cell whose work this one does. It is here because it does more now."))
         return deleted
 
     def _check_effects(self) -> None:
@@ -198,10 +206,10 @@ class _Upgrade:
             used = {name for other in stock for name in code.needed(other.source)}
             idle = code.changed(self.users_code[cell.id]) & self._read_later(cell)
             for name in sorted(idle - used):
-                self._note(cell.id, f"It changes `{name}`, which Stagebook's later cells no longer read.")
+                self._note(cell.id, tr("It changes `{name}`, which Stagebook's later cells no longer read.", name=name))
             reused = set() if self.origin.stamped else REUSED_NAMES.get(self.origin.name, set())
             for name in sorted(reused & code.needed(self.users_code[cell.id])):
-                self._note(cell.id, f"It uses `{name}`, which now holds another kind of thing.")
+                self._note(cell.id, tr("It uses `{name}`, which now holds another kind of thing.", name=name))
 
     def _read_later(self, cell: Cell) -> set[str]:
         """What the stock cells from this one's place on used to read."""
@@ -245,7 +253,7 @@ def _supply(upgraded: Upgraded, ids: set[str], supplies: dict[str, str], once_kn
             lacking = [name for name in sorted(code.needed(cell.source)) if not _make(name, supplies, known, lines)]
             lines.sort(key=lambda line: not line.startswith(("import ", "from ")))
             for name in [name for name in lacking if name in once_known] + code.gone(cell.source):
-                upgraded.notes.append((cell.id, f"It uses `{name}`, which no longer exists."))
+                upgraded.notes.append((cell.id, tr("It uses `{name}`, which no longer exists.", name=name)))
             if lines:
                 top = cell.source.partition("\n")[0] + "\n" if cell.source.startswith("%%") else ""
                 upgraded.cells[at] = replace(cell, source=top + "\n".join([*lines, "", cell.source[len(top) :]]))

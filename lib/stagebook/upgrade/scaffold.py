@@ -1,12 +1,17 @@
 """The files that a project gets beside its notebooks, and its pin: the version of Stagebook that it was made for."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from stagebook.files import read_json, value_digest
+from stagebook.language import ENGLISH, LANGUAGES, sentences, speaking, tr
+from stagebook.params.layers import language_of_file, study_files
 from stagebook.project import BUNDLED, PACKAGE, Project
+from stagebook.upgrade.readmes import readmes
 
 SCAFFOLD = PACKAGE / "scaffold"
 PIN = ".stagebook.json"
@@ -20,14 +25,32 @@ def scaffold_files() -> dict[str, Path]:
     return files | {"params/schema.json": BUNDLED / "params/schema.json"}
 
 
+def scaffold_texts(language: str) -> dict[str, str]:
+    with speaking(language):
+        return {name: file.read_text(encoding="utf-8") for name, file in scaffold_files().items()} | readmes()
+
+
 def text_digest(file: Path) -> str:
     """The same whichever line endings git has given the file."""
-    return value_digest(file.read_text(encoding="utf-8", errors="replace"))[:16]
+    return _digest(file.read_text(encoding="utf-8", errors="replace"))
 
 
-def current_pin() -> dict[str, Any]:
-    files = {name: text_digest(file) for name, file in scaffold_files().items()}
-    return {"version": metadata.version("stagebook"), "files": files}
+def _digest(text: str) -> str:
+    return value_digest(text)[:16]
+
+
+def pin_of(texts: Mapping[str, str], language: str = "") -> dict[str, Any]:
+    """It holds a `language` only if the user chose one."""
+    files = {name: _digest(text) for name, text in sorted(texts.items())}
+    return {"version": metadata.version("stagebook"), "files": files} | ({"language": language} if language else {})
+
+
+def project_language(project: Project) -> str:
+    """The one that was chosen for it, or else that of most of its studies. English loses a tie, being the default."""
+    if (chosen := read_pin(project).get("language")) in LANGUAGES:
+        return chosen
+    spoken = Counter(map(language_of_file, study_files(project)))
+    return max(spoken, key=lambda code: (spoken[code], code != ENGLISH), default=ENGLISH)
 
 
 def read_pin(project: Project) -> dict[str, Any]:
@@ -45,9 +68,15 @@ def version_warning(project: Project) -> str:
     pinned = read_pin(project).get("version")
     if pinned is None or pinned == (installed := metadata.version("stagebook")):
         return ""
-    found = f"This project is pinned to Stagebook {pinned}, but {installed} is installed, so results may differ."
-    advice = "Install that version." if is_pinned_later(project) else "Install that one, or run `stagebook upgrade`."
-    return f"{found} {advice}"
+    found = tr(
+        "This project is pinned to Stagebook {pinned}, but {installed} is installed, so results may differ.",
+        pinned=pinned,
+        installed=installed,
+    )
+    advice = (
+        tr("Install that version.") if is_pinned_later(project) else tr("Install that one, or run `stagebook upgrade`.")
+    )
+    return sentences(found, advice)
 
 
 def _numbers(version: str) -> list[int]:

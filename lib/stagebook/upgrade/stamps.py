@@ -4,13 +4,15 @@ import base64
 import json
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from stagebook.errors import InputError
+from stagebook.language import tr
+from stagebook.language.prose import PARAGRAPH, paragraphs_of, prose_in
 from stagebook.project import BUNDLED, NAMED_STUDY, Project
 
 STAMP = "stagebook"
@@ -46,6 +48,10 @@ class Cell:
         line = f"params = {json.dumps(study, ensure_ascii=False)}"
         return replace(self, source=NAMED_STUDY.sub(lambda _: line, self.source, count=1))
 
+    def worded(self, wording: Mapping[str, str]) -> "Cell":
+        """The same cell, with these paragraphs in place of its own if it is Markdown."""
+        return replace(self, source=reworded(self.source, wording)) if self.kind == "markdown" else self
+
 
 def read_notebook(file: Path) -> dict[str, Any]:
     try:
@@ -53,7 +59,9 @@ def read_notebook(file: Path) -> dict[str, Any]:
         notebook.setdefault("metadata", {})
         cells_of(notebook)
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise InputError(f"{file.name} is not a valid notebook. Look in it for the marks of a merge.") from None
+        raise InputError(
+            tr("{file} is not a valid notebook. Look in it for the marks of a merge.", file=file.name)
+        ) from None
     return notebook
 
 
@@ -73,17 +81,53 @@ def named_study(cells: Iterable[Cell]) -> str:
 
 
 def pack(cells: Iterable[Cell]) -> str:
-    """Compressed, so that a search and replace over the file changes the cells and not the memory of them."""
-    plain = [asdict(replace(cell, rest={})) for cell in cells]
-    return base64.b64encode(zlib.compress(json.dumps(plain).encode(), 9)).decode()
+    return _packed([asdict(replace(cell, rest={})) for cell in cells])
 
 
 def unpack(packed: str) -> list[Cell]:
-    return [Cell(**cell) for cell in json.loads(zlib.decompress(base64.b64decode(packed)))]
+    return [Cell(**cell) for cell in _unpacked(packed)]
 
 
-def stamp(notebook: dict[str, Any], name: str, cells: Iterable[Cell]) -> None:
-    notebook["metadata"][STAMP] = {"notebook": name, "cells": pack(cells)}
+def _packed(plain: Any) -> str:
+    """Compressed, so that a search and replace over the file changes the cells and not the memory of them."""
+    return base64.b64encode(zlib.compress(json.dumps(plain).encode(), 9)).decode()
+
+
+def _unpacked(packed: str) -> Any:
+    return json.loads(zlib.decompress(base64.b64decode(packed)))
+
+
+def stamp(notebook: dict[str, Any], name: str, cells: Iterable[Cell], wording: Mapping[str, str] | None = None) -> None:
+    """The `cells` are as they were copied. The English behind their `wording` is kept, since catalogues change."""
+    english = {text: source for source, text in (wording or {}).items() if text != source}
+    notebook["metadata"][STAMP] = {"notebook": name, "cells": pack(cells)} | (
+        {"english": _packed(english)} if english else {}
+    )
+
+
+def wording_in(language: str, stock: Iterable[Cell]) -> dict[str, str]:
+    """Each paragraph of the package's cells, with its translation."""
+    paragraphs = (text for cell in stock if cell.kind == "markdown" for text in paragraphs_of(cell.source))
+    return {text: prose_in(language, text) for text in paragraphs}
+
+
+def english_of(file: Path, notebook: dict[str, Any]) -> dict[str, str]:
+    """Each paragraph that was translated when the notebook was copied, with its English."""
+    try:
+        packed = (notebook["metadata"].get(STAMP) or {}).get("english")
+        return dict(_unpacked(packed)) if packed else {}
+    except (ValueError, TypeError, AttributeError, zlib.error):
+        raise _damaged(file) from None
+
+
+def reworded(markdown: str, wording: Mapping[str, str]) -> str:
+    return PARAGRAPH.sub(lambda found: wording.get(found[0], found[0]), markdown)
+
+
+def _damaged(file: Path) -> InputError:
+    return InputError(
+        tr('{file} has a damaged "{stamp}" in its metadata. Restore the file.', file=file.name, stamp=STAMP)
+    )
 
 
 @cache
@@ -108,7 +152,7 @@ def origin_of(file: Path, notebook: dict[str, Any]) -> Origin | None:
         try:
             origin = Origin(stamped["notebook"], unpack(stamped["cells"]), stamped=True)
         except (ValueError, KeyError, TypeError, zlib.error):
-            raise InputError(f'{file.name} has a damaged "{STAMP}" in its metadata. Restore the file.') from None
+            raise _damaged(file) from None
         return origin if Path(origin.name).name == file.name else None
     known, cells = released()["notebooks"], cells_of(notebook)
     name = next((name for name in (f"{file.parent.name}/{file.name}", file.name) if name in known), None)
@@ -153,6 +197,9 @@ def check_upgraded(project: Project, notebooks: Iterable[Path]) -> None:
         origin = None if file.is_relative_to(BUNDLED / "notebooks") else origin_of(file, read_notebook(file))
         if origin and not origin.stamped:
             raise InputError(
-                f"{project.relative(file)} was made by an earlier Stagebook, and does not run with this one. "
-                "Run `stagebook upgrade`: it keeps your own cells, and a backup."
+                tr(
+                    "{file} was made by an earlier Stagebook, and does not run with this one. Run `stagebook "
+                    "upgrade`: it keeps your own cells, and a backup.",
+                    file=project.relative(file),
+                )
             )

@@ -10,14 +10,16 @@ from stagebook.deploy.model import Model
 from stagebook.display.blocks import Note, Result
 from stagebook.display.side_by_side import SideBySide
 from stagebook.display.words import count, quoted
+from stagebook.language import N_, sentences, tr
 from stagebook.stages.each.forecasts import join_forecasts
 from stagebook.stages.each.front import EachSummary
 from stagebook.stages.each.joined import Joined, PooledRun, commonest_score, read_if_any
+from stagebook.stages.each.picture import leads_picture
 from stagebook.stages.each.rows import join_row_models
 from stagebook.study.parts import read_parts
 from stagebook.study.study import Study
 
-NO_MODEL = "These studies fit no model, so there is none to save, and nothing to set against a pooled one."
+NO_MODEL = N_("These studies fit no model, so there is none to save, and nothing to set against a pooled one.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,19 +37,26 @@ class EachComparison(Result):
     def verdict(self) -> Result:
         """Whether the separate models beat the pooled one on all the sealed rows, and what to do next."""
         if "verdict" not in self._facts:
-            return Note(NO_MODEL)
-        return Note(" ".join(self._facts[key] for key in ("verdict", "answer", "next_step")))
+            return Note(tr(NO_MODEL))
+        return Note(sentences(*(self._facts[key] for key in ("verdict", "answer", "next_step"))))
 
     def deliver(self) -> Model | Result:
         """Save one `model.skops` that sends each row to its value's model, and make it the front page's subject."""
         self._study.record(**self._facts)
-        deliver = self._summary.joined.deliver
-        return deliver() if deliver else Note(NO_MODEL)
+        joined = self._summary.joined
+        if joined.routed and "picture" not in joined.facts:  # the pooled study's would show another model
+            self._study.record(picture=leads_picture(self._facts))
+        return joined.deliver() if joined.deliver else Note(tr(NO_MODEL))
 
     def sentence(self) -> str:
         parts = [part for part in self._summary.parts if part.value is not None]
         done = sum(part.state == "done" for part in parts)
-        return f"Of the {count(len(parts), 'value')} of {quoted(self._summary.column)}, {done:,} got a study."
+        return tr(
+            "Of the {values} of {column}, {done:,} got a study.",
+            values=count(len(parts), "value"),
+            column=quoted(self._summary.column),
+            done=done,
+        )
 
     def evidence(self) -> list[str]:
         return [SideBySide(self._facts, links=False).html()]

@@ -8,8 +8,9 @@ from typing import Any
 
 from stagebook.display.front_page import FrontPage
 from stagebook.display.measures import measure
-from stagebook.display.words import count, names, percent, quoted
+from stagebook.display.words import count, digits_apart, names, percent, quoted
 from stagebook.findings import Finding, codes, withheld
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.separate import Contest
 from stagebook.stages.each.joined import Joined
 from stagebook.study.parts import Part
@@ -23,48 +24,53 @@ ABOUT_ANY_MODEL = (
 MOST_RELATIONS = 2
 
 VERDICTS = {
-    "better": "Separate models for each {column} clearly beat the pooled one.",
-    "slight": "Separate models for each {column} beat the pooled one, but only slightly.",
-    "not_better": "Separate models for each {column} are no better than the pooled one, or too little to matter.",
-    "worse": "The pooled model clearly beats separate models for each {column}.",
-    "cannot_tell": "The test cannot tell whether separate models for each {column} beat the pooled one.",
-    "unpaired": "The study cannot tell whether separate models for each {column} beat the pooled one.",
+    "better": N_("Separate models for each {column} clearly beat the pooled one."),
+    "slight": N_("Separate models for each {column} beat the pooled one, but only slightly."),
+    "not_better": N_("Separate models for each {column} are no better than the pooled one, or too little to matter."),
+    "worse": N_("The pooled model clearly beats separate models for each {column}."),
+    "cannot_tell": N_("The test cannot tell whether separate models for each {column} beat the pooled one."),
+    "unpaired": N_("The study cannot tell whether separate models for each {column} beat the pooled one."),
 }
-NO_OWN_MODEL = "No {column} has a model of its own, so the pooled one answers for all."
-FEWER_VALUES = "For separate models, give “each” a column with fewer and larger values."
-MODEL_NAME = "{models} by {column} and a pooled one"
-FIGURES = "On the same {rows}, their {score} is {separate}, against {pooled} for the pooled model."
-RATIO = "Their error is {value} of the pooled model's (95% interval {low} to {high})."
-KEEP_SERIES = "Without “each”, name {column} under columns.group to keep its series apart."
+NO_OWN_MODEL = N_("No {column} has a model of its own, so the pooled one answers for all.")
+FEWER_VALUES = N_("For separate models, give “each” a column with fewer and larger values.")
+MODEL_NAME = N_("{models} by {column} and a pooled one")
+FIGURES = N_("On the same {rows}, their {score} is {separate}, against {pooled} for the pooled model.")
+RATIO = N_("Their error is {value} of the pooled model's (95% interval {low} to {high}).")
+KEEP_SERIES = N_("Without “each”, name {column} under columns.group to keep its series apart.")
 LEADS = {
-    "ahead": "Their lead is {value} (95% interval {low} to {high}).",
-    "behind": "They trail by {value} (95% interval {high} to {low}).",
-    "either": "On other such rows they could be anywhere from {low} worse to {high} better.",
+    "ahead": N_("Their lead is {value} (95% interval {low} to {high})."),
+    "behind": N_("They trail by {value} (95% interval {high} to {low})."),
+    "either": N_("On other such rows they could be anywhere from {low} worse to {high} better."),
 }
-UNCONFIRMED = "Taken together with the backtest, that gap is not clear."
-UNPAIRED = "That takes answers that can be marked right or wrong on the same sealed rows, and these studies have none."
-CLEARLY_WORSE = "The pooled model is clearly better for {values}."
-SAME = "On the same {rows} they score exactly alike: their {score} is {separate}."
+UNCONFIRMED = N_("Taken together with the backtest, that gap is not clear.")
+UNPAIRED = N_(
+    "That takes answers that can be marked right or wrong on the same sealed rows, and these studies have none."
+)
+CLEARLY_WORSE = N_("The pooled model is clearly better for {values}.")
+SAME = N_("On the same {rows} they score exactly alike: their {score} is {separate}.")
 AGAINST_BASELINE = {
-    "better": "Taken together, what is delivered beats the baseline.",
-    "not_better": "Taken together, what is delivered is no better than the baseline.",
-    "worse": "Taken together, what is delivered does worse than the baseline.",
-    "cannot_tell": "The test cannot tell whether what is delivered beats the baseline.",
+    "better": N_("Taken together, what is delivered beats the baseline."),
+    "not_better": N_("Taken together, what is delivered is no better than the baseline."),
+    "worse": N_("Taken together, what is delivered does worse than the baseline."),
+    "cannot_tell": N_("The test cannot tell whether what is delivered beats the baseline."),
 }
-FAILED = "The study failed for {labels} of {column}: {share} of the rows, which only the pooled study covers."
+FAILED = N_("The study failed for {labels} of {column}: {share} of the rows, which only the pooled study covers.")
 NEXT_STEPS = {
-    "better": "Keep the setting “each”: predict then uses the model of each value.",
-    "slight": "Weigh the small gain against looking after {models}. For one, take “each” out of the parameters.",
-    "not_better": "Take “each” out of the parameters, and run again for one model. Until then, predict uses the "
-    "separate ones.",
-    "cannot_tell": "Prefer the pooled model, which is simpler, unless the values must be kept apart: take “each” out "
-    "of the parameters. Until then, predict uses the separate ones.",
-    "unpaired": "Read each value's report, and keep “each” only if the values call for their own treatment.",
+    "better": N_("Keep the setting “each”: predict then uses the model of each value."),
+    "slight": N_("Weigh the small gain against looking after {models}. For one, take “each” out of the parameters."),
+    "not_better": N_(
+        "Take “each” out of the parameters, and run again for one model. Until then, predict uses the separate ones."
+    ),
+    "cannot_tell": N_(
+        "Prefer the pooled model, which is simpler, unless the values must be kept apart: take “each” out of the "
+        "parameters. Until then, predict uses the separate ones."
+    ),
+    "unpaired": N_("Read each value's report, and keep “each” only if the values call for their own treatment."),
 }
 NEXT_STEPS["worse"] = NEXT_STEPS["not_better"]
-IN_ONE = "Where {column} is {label}: {message}"
-IN_SEVERAL = "In {studies}, those of {labels}. Where {column} is {label}: {message}"
-OTHER_MODEL = "Its model does not fit in with the others, so the pooled one answers for it."
+IN_ONE = N_("Where {column} is {label}: {message}")
+IN_SEVERAL = N_("In {studies}, those of {labels}. Where {column} is {label}: {message}")
+OTHER_MODEL = N_("Its model does not fit in with the others, so the pooled one answers for it.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,14 +124,14 @@ class EachSummary:
         if not (failed := [part for part in self.parts if part.state == "failed"]):
             return []
         share = percent(sum(part.rows for part in failed) / sum(part.rows for part in self.parts))
-        message = FAILED.format(column=quoted(self.column), labels=names(part.label for part in failed), share=share)
+        message = tr(FAILED, column=quoted(self.column), labels=names(part.label for part in failed), share=share)
         return [Finding("failed_study", (self.column,), message).to_dict()]
 
     def _unchecked(self) -> dict[str, str]:
         """The checks that some study behind the delivered model could not make."""
         own = {check.code: check.skipped for check in self.joined.checks if check.skipped}
         of_parts = {
-            code: IN_ONE.format(column=quoted(self.column), label=quoted(part.label), message=why)
+            code: tr(IN_ONE, column=quoted(self.column), label=quoted(part.label), message=why)
             for part in reversed(self._routed)
             for code, why in part.summary.get("unchecked", {}).items()
         }
@@ -139,7 +145,8 @@ class EachSummary:
     def _gathered(self, by_label: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
         """One finding for all the values that have it. It is serious for the whole only if it withholds."""
         label, first = next(iter(by_label.items()))
-        message = (IN_ONE if len(by_label) == 1 else IN_SEVERAL).format(
+        message = tr(
+            IN_ONE if len(by_label) == 1 else IN_SEVERAL,
             studies=count(len(by_label), "study", "studies"),
             labels=names(by_label),
             column=quoted(self.column),
@@ -181,7 +188,7 @@ class EachSummary:
             if one["severity"] == "serious" or (one["severity"] == "warning" and not self.joined.deliver)
         ]
         if entry.get("answered_by") == "pooled":
-            entry["reason"] = OTHER_MODEL
+            entry["reason"] = tr(OTHER_MODEL)
         if self.joined.deliver and self._all_in_doubt:
             entry |= {"conclusion": "withheld", "verdict": withheld(self.pooled["findings"])["verdict"]}
         if against := paired.get("against_pooled"):
@@ -190,14 +197,14 @@ class EachSummary:
         return entry
 
     def _model(self) -> dict[str, Any]:
-        name = MODEL_NAME.format(models=count(len(self.joined.routed), "model"), column=quoted(self.column))
+        name = tr(MODEL_NAME, models=count(len(self.joined.routed), "model"), column=quoted(self.column))
         return {"name": name} | {key: value for key, value in self.pooled.get("model", {}).items() if key == "metric"}
 
     def _pooled_alone(self) -> dict[str, Any]:
         answer = [self.pooled.get("verdict", ""), self.pooled.get("answer", "")]
-        steps = [self.pooled.get("next_step", ""), FEWER_VALUES]
-        verdict = NO_OWN_MODEL.format(column=quoted(self.column))
-        return {"verdict": verdict, "answer": " ".join(answer), "next_step": " ".join(steps), "tone": "warning"}
+        steps = [self.pooled.get("next_step", ""), tr(FEWER_VALUES)]
+        verdict = tr(NO_OWN_MODEL, column=quoted(self.column))
+        return {"verdict": verdict, "answer": sentences(*answer), "next_step": sentences(*steps), "tone": "warning"}
 
     def _separate(self) -> dict[str, Any]:
         separate: dict[str, Any] = {"column": self.column, "score": self.joined.score, "conclusion": "cannot_tell"}
@@ -223,19 +230,19 @@ class EachSummary:
     def _front_page(self) -> dict[str, Any]:
         facts, case = self.joined.facts, self._case
         conclusion = facts.get("conclusion", "cannot_tell")
-        answer = self._figures(self._whole) if self._whole else [UNPAIRED]
-        answer.append(AGAINST_BASELINE.get(facts.get("conclusion", ""), ""))
-        steps = [NEXT_STEPS[case].format(models=count(len(self.joined.routed) + 1, "model"))]
+        answer = self._figures(self._whole) if self._whole else [tr(UNPAIRED)]
+        answer.append(tr(AGAINST_BASELINE.get(facts.get("conclusion", ""), "")))
+        steps = [tr(NEXT_STEPS[case], models=count(len(self.joined.routed) + 1, "model"))]
         is_kept = case in ("better", "slight")
         if facts.get("next_step") and (is_kept or (conclusion != "better" and case != "worse")):
             steps = [facts["next_step"], *steps]
         if self._is_forecast and case != "better":
-            steps.append(KEEP_SERIES.format(column=quoted(self.column)))
+            steps.append(tr(KEEP_SERIES, column=quoted(self.column)))
         steps = [*(one["remedy"] for one in self._failed), *steps]
         page = {
-            "verdict": VERDICTS[case].format(column=quoted(self.column)),
-            "answer": " ".join(filter(None, answer)),
-            "next_step": " ".join(steps),
+            "verdict": tr(VERDICTS[case], column=quoted(self.column)),
+            "answer": sentences(*answer),
+            "next_step": sentences(*steps),
             "conclusion": conclusion,
             "limits": facts.get("limits", self.pooled.get("limits", "")),
         } | withheld(self.findings)
@@ -243,19 +250,21 @@ class EachSummary:
 
     def _figures(self, whole: Contest) -> list[str]:
         kind, lead = measure(whole.metric), whole.lead
-        shown, noun = (measure(self.joined.score or ""), "sealed value") if self._is_forecast else (kind, "sealed row")
-        scores = {"separate": shown.write(whole.separate), "pooled": shown.write(whole.pooled)}
+        shown = measure(self.joined.score or "") if self._is_forecast else kind
+        rows = count(whole.rows, "sealed value") if self._is_forecast else count(whole.rows, "sealed row")
+        digits = digits_apart([whole.separate, whole.pooled])
+        scores = {"separate": shown.write(whole.separate, digits), "pooled": shown.write(whole.pooled, digits)}
         is_same = lead.low == lead.high == 0
-        said = [(SAME if is_same else FIGURES).format(rows=count(whole.rows, noun), score=shown.inline, **scores)]
+        said = [tr(SAME if is_same else FIGURES, rows=rows, score=shown.inline, **scores)]
         if not is_same and not math.isnan(lead.low):
             template = LEADS["ahead" if lead.low > 0 else "behind" if lead.high < 0 else "either"]
             if self._is_forecast:
                 template, lead = RATIO, lead.mapped(lambda saved: 1 - saved)
-            said.append(template.format(**{key: kind.write(abs(size)) for key, size in vars(lead).items()}))
-        said.append("" if whole.is_confirmed else UNCONFIRMED)
+            said.append(tr(template, **{key: kind.write(abs(size)) for key, size in vars(lead).items()}))
+        said.append("" if whole.is_confirmed else tr(UNCONFIRMED))
         against = {label: one.get("against_pooled", {}).get("conclusion") for label, one in self.entries.items()}
         if worse := [label for label, own in against.items() if own == "worse"]:
-            said.append(CLEARLY_WORSE.format(values=names(worse)))
+            said.append(tr(CLEARLY_WORSE, values=names(worse)))
         return said
 
 

@@ -9,6 +9,7 @@ from stagebook.deploy.model import Model
 from stagebook.errors import InputError
 from stagebook.files import content_digest
 from stagebook.findings import Check
+from stagebook.language import tr
 from stagebook.project import stage_folders
 from stagebook.scoring.separate import Contest
 from stagebook.study import artifacts
@@ -30,7 +31,9 @@ class PooledRun:
         if not study._draft:
             study._trace.inputs[name] = content_digest(file) if file else None
         if file is None:
-            raise InputError(f'The pooled study has no result "{name}". Its evaluation must call deliver().')
+            raise InputError(
+                tr('The pooled study has no result "{name}". Its evaluation must call deliver().', name=name)
+            )
         return artifacts.load(file)
 
 

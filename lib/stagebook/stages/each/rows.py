@@ -20,6 +20,7 @@ from stagebook.display.front_page import Driver, Drivers
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.estimators.routing import ANSWERED_BY, Router
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.bias import written_biases
 from stagebook.scoring.conclusion import conclude
 from stagebook.scoring.intervals import Score
@@ -33,6 +34,7 @@ from stagebook.stages import delivery
 from stagebook.stages.each.joined import Joined, PooledRun, commonest_score, read_if_any
 from stagebook.stages.evaluation import ROWS_FOR_BIAS
 from stagebook.study.dividing import FEWEST_SEALED_ROWS
+from stagebook.study.part_study import POOLED_FINDING
 from stagebook.study.parts import Part
 from stagebook.study.study import Study
 from stagebook.supervised.evaluation.assessment import Assessment
@@ -46,11 +48,10 @@ from stagebook.table.names import find_column
 
 ANSWER_FILES = ("clusters", "flagged", "scores")
 """The tables of the tasks with no target, which have a line for each of some rows."""
-POOLED_SCOPE = "In the pooled study: {scope}"
-OWN_THRESHOLDS = (
+OWN_THRESHOLDS = N_(
     "Each model has a threshold of its own, so the pooled one lacks the scores that would differ for that alone."
 )
-DRIVERS_NOTE = "Bars show how many of the models list a column among their drivers. That does not make it a cause."
+DRIVERS_NOTE = N_("Bars show how many of the models list a column among their drivers. That does not make it a cause.")
 
 
 def join_row_models(
@@ -166,10 +167,10 @@ class _Joining:
             facts = self.assessment.to_dict() | self._breakdowns(self.assessment)
             facts["drivers"] = self._drivers().to_dict() | {"whole": len(self.parts)}
             if self._thresholds_differ:
-                facts["scores_note"] = f"{facts['scores_note']} {OWN_THRESHOLDS}"
+                facts["scores_note"] = sentences(facts["scores_note"], tr(OWN_THRESHOLDS))
             facts["validation"] = {self.assessment.metric: facts["validation"][self.assessment.metric]}
             if scope := self.study.read("scope"):
-                facts["limits"] = f"{facts['limits']} {POOLED_SCOPE.format(scope=' '.join(scope))}"
+                facts["limits"] = sentences(facts["limits"], tr(POOLED_FINDING, message=sentences(*scope)))
             return {key: value for key, value in facts.items() if key != "threshold"}
         facts = {}
         if (flagged := self._answer_files.get("flagged")) is not None:
@@ -271,7 +272,7 @@ class _Joining:
         """Of known anomalies. The baseline's rows are not kept, so its whole interval must be cleared."""
         ours = score(test, "roc_auc")
         facts: dict[str, Any] = {"test": {"roc_auc": ours.to_dict()}, "headline": ["roc_auc"]}
-        facts["scores_note"] = (
+        facts["scores_note"] = tr(
             "On the sealed test rows, with 95% intervals. The baseline looks at one column at a time."
         )
         baseline = self.pooled_summary.get("baseline", {}).get("roc_auc")
@@ -294,7 +295,7 @@ class _Joining:
         facts: dict[str, Any] = {
             "weak_segments": weakest_segments(assessment.validation, known, test, tested, study.read("roles").kinds)
         }
-        if by := [find_column(name, tested, "evaluation.by", "the table") for name in study.params.evaluation.by]:
+        if by := [find_column(name, tested, "evaluation.by", tr("the table")) for name in study.params.evaluation.by]:
             facts["scores_by"] = scores_by(test, tested[by])
         if test.costs:
             facts["costs"] = Costing(test)
@@ -305,9 +306,13 @@ class _Joining:
     def _drivers(self) -> Drivers:
         listed = (line for part in self.parts for line in part.summary.get("drivers", {}).get("lines", []))
         models = Counter(line["name"] for line in listed).most_common()
-        lines = [Driver(name, size, f"in {size:,} of {len(self.parts):,}") for name, size in models]
-        none = f"No study of one {quoted(self.router.column)} found a column that clearly drives its model."
-        return Drivers("What drives the separate models?", lines, DRIVERS_NOTE if lines else none)
+        lines = [
+            Driver(name, size, tr("in {some:,} of {all:,}", some=size, all=len(self.parts))) for name, size in models
+        ]
+        none = tr(
+            "No study of one {column} found a column that clearly drives its model.", column=quoted(self.router.column)
+        )
+        return Drivers(tr("What drives the separate models?"), lines, tr(DRIVERS_NOTE) if lines else none)
 
     def _predictions(self, outcome: Outcome) -> pd.DataFrame:
         ids = self.rows[[name for name, kind in self.study.read("roles").kinds.items() if kind == "id"]]
