@@ -33,6 +33,7 @@ def find_model(project: Project, study: str, file: str, trust: Sequence[str]) ->
     if bool(study) == bool(file):
         raise InputError(tr("Give either --study NAME or --model FILE."))
     if file:
+        use_language(read_about(Path(file)).get("language", language()))
         heed_doubts(read_doubts(Path(file)))
         return Path(file), list(trust), None
     folders = Folders.of_finished(project, study)

@@ -40,15 +40,11 @@ class StageRecord:
 
 
 def notebook_digest(file: Path) -> str:
-    """Of the cells' kinds, text, tags and attachments. Neither saved outputs nor being translated makes a difference."""
+    """Of the cells' kinds, text, tags and attachments. Saved outputs and a translation make no difference."""
     notebook = stamps.read_notebook(file)
     english, cells = stamps.english_of(file, notebook), notebook["cells"]
-    return value_digest(
-        [
-            (c["cell_type"], _text_that_counts(c, english), c["metadata"].get("tags"), c.get("attachments"))
-            for c in cells
-        ]
-    )
+    parts = [(c["cell_type"], _what_counts(c, english), c["metadata"].get("tags"), c.get("attachments")) for c in cells]
+    return value_digest(parts)
 
 
 def _what_counts(cell: dict[str, Any], english: dict[str, str]) -> str:
