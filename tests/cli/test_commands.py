@@ -10,8 +10,9 @@ from stagebook.project import Project
 from stagebook.runner.refresh import example_of
 
 
-def test_help_and_the_runner_load_neither_pandas_nor_scikit_learn():
-    code = "import sys, stagebook.cli.studies, stagebook.runner.status; print({'pandas', 'sklearn'} & set(sys.modules))"
+def test_help_and_the_runner_load_no_slow_library():
+    code = "import sys, stagebook.cli.studies, stagebook.runner.status; "
+    code += "print({'pandas', 'sklearn', 'babel'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

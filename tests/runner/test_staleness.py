@@ -4,8 +4,10 @@ import sqlite3
 import pytest
 
 from stagebook.runner import staleness
+from stagebook.runner.records import StageRecord, notebook_digest
 from stagebook.runner.status import study_status
 from stagebook.study import changes
+from stagebook.study.assignment import Trace
 
 
 def test_a_stage_reruns_only_for_what_it_uses(tiny):
@@ -126,3 +128,13 @@ def test_the_study_that_a_notebook_names_for_itself_makes_no_stage_stale(tiny):
     tiny.report()
     tiny.write("notebooks/01_read.ipynb", tiny.read("notebooks/01_read.ipynb").replace("/s.yaml", "/other.yaml"))
     assert "other.yaml" in tiny.read("notebooks/01_read.ipynb") and tiny.report() == {}
+
+
+def test_every_stage_follows_the_language_even_if_only_the_objective_sets_it(scratch):
+    scratch.describe()
+    job = scratch.job()
+    read = {key: changes.value_at(job.params.stored(), key) for key in Trace().keys}
+    record = StageRecord(notebook_digest(job.stages["01_eda"]), read, {}, {}, {}, "", {}, "", {}, 0)
+    assert staleness.Staleness(job).changes(record, "01_eda") == []
+    scratch.describe(objective="哪些客户会违约？")
+    assert staleness.Staleness(scratch.job()).changes(record, "01_eda") == ["report.language 从 en 改为 zh"]

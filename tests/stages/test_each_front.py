@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from stagebook.findings import Finding
+from stagebook.language import speaking
 from stagebook.params.evaluation import Evaluation
 from stagebook.runner.manifest import summarise
 from stagebook.scoring.intervals import Score
@@ -18,6 +19,7 @@ from stagebook.site.front import Front
 from stagebook.site.render import render
 from stagebook.stages.each.front import EachSummary
 from stagebook.stages.each.joined import Joined
+from stagebook.stages.each.picture import leads_picture
 from stagebook.stages.each.rows import _Joining
 from stagebook.study.parts import Part
 
@@ -160,3 +162,15 @@ def test_no_score_is_set_against_the_pooled_one_if_a_threshold_alone_would_part_
     test = Outcome(pd.Series(list("aabb")), np.c_[1 - chance, chance], ("a", "b"), "b", 0.3)
     vars(joining)["tests"] = test, test
     assert list(filter(joining._is_comparable, ["accuracy", "f1", "roc_auc", "log_loss"])) == compared
+
+
+def test_the_picture_shows_each_value_s_lead_unless_the_verdict_is_withheld(summary):
+    assert "N: 2, S: 2 and All together: 2." in leads_picture(summary())["html"]
+    assert leads_picture(summary(pooled=[LEAK])) is None and leads_picture(summary(whole=None)) is None
+
+
+def test_in_chinese_only_the_words_change(summary):
+    with speaking("zh"):
+        chinese = summary()
+    assert chinese["verdict"] == "按“region”分别建模明显优于合并模型。"
+    assert all(chinese[key] == summary()[key] for key in ("each", "separate", "test", "conclusion"))

@@ -11,7 +11,7 @@ from typing import Any
 from stagebook.deploy.archive import read_about, read_doubts
 from stagebook.errors import InputError
 from stagebook.findings import codes, withholding
-from stagebook.language import N_, sentences, tr
+from stagebook.language import N_, language, sentences, tr, use_language
 from stagebook.params.listing import local_files
 from stagebook.params.source import Source
 from stagebook.project import Project

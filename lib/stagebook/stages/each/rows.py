@@ -20,6 +20,7 @@ from stagebook.display.front_page import Driver, Drivers
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.estimators.routing import ANSWERED_BY, Router
+from stagebook.findings import Check
 from stagebook.language import N_, sentences, tr
 from stagebook.scoring.bias import written_biases
 from stagebook.scoring.conclusion import conclude
@@ -40,6 +41,7 @@ from stagebook.study.study import Study
 from stagebook.supervised.evaluation.assessment import Assessment
 from stagebook.supervised.evaluation.deciding_score import AT_A_THRESHOLD, as_a_guess, best_constant, lead_in_validation
 from stagebook.supervised.evaluation.errors import worst_first
+from stagebook.supervised.evaluation.group_rates import GroupRates, group_rates
 from stagebook.supervised.evaluation.incumbent import against_incumbent
 from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
 from stagebook.supervised.evaluation.usefulness import Costing
@@ -97,7 +99,7 @@ class _Joining:
         names = map(self._named, self.facts["test"])
         return replace(
             joined,
-            checks=[self.assessment.check, *self.assessment.calibration.checks] if self.assessment else [],
+            checks=self._checks(self.assessment) if self.assessment else [],
             whole=contest(separate, pooled, self.metric),
             pooled={name: score(pooled, name).to_dict() for name in names if self._is_comparable(name)},
             by_value=self._by_value(separate, pooled) | self._left_to_pooled(pooled),
@@ -191,6 +193,7 @@ class _Joining:
         if self.assessment:
             study.save_rows("test_predictions.csv", self._predictions(self.assessment.test))
             study.save_rows("validation_predictions.csv", self._predictions(self.assessment.validation))
+            facts["held_out"] = self.assessment.validation
             facts["biases"] = written_biases(self._own_habits(rows, self.assessment))
         study.record(columns={name: {"used": True} for name in features})
         return delivery.save_model(study, self.router, rows[features], facts)
@@ -289,14 +292,34 @@ class _Joining:
         answers = self.rows.loc[row_numbers(self.tests[0].truth), column]
         return against_incumbent(self.tests[0], answers, self._own_scorer or self.study.read("metric"))
 
+    def _checks(self, assessment: Assessment) -> list[Check]:
+        return [assessment.check, *assessment.calibration.checks, *([self._rates.check] if self._rates else [])]
+
+    @cached_property
+    def _groups(self) -> pd.DataFrame:
+        """The columns of `evaluation.by`, on the sealed rows."""
+        assert self.tests
+        by = [
+            find_column(name, self.rows, "evaluation.by", tr("the table")) for name in self.study.params.evaluation.by
+        ]
+        return self.rows.loc[row_numbers(self.tests[0].truth), by]
+
+    @cached_property
+    def _rates(self) -> GroupRates | None:
+        assert self.tests
+        test = self.tests[0]
+        return None if self._groups.empty or test.positive is None else group_rates(test, self._groups)
+
     def _breakdowns(self, assessment: Assessment) -> dict[str, Any]:
         study, test, features = self.study, assessment.test, routed_features(self.router)
         tested, known = self.rows.loc[row_numbers(test.truth)], self.rows.loc[study.read("train").index, features]
         facts: dict[str, Any] = {
             "weak_segments": weakest_segments(assessment.validation, known, test, tested, study.read("roles").kinds)
         }
-        if by := [find_column(name, tested, "evaluation.by", tr("the table")) for name in study.params.evaluation.by]:
-            facts["scores_by"] = scores_by(test, tested[by])
+        if not self._groups.empty:
+            facts["scores_by"] = scores_by(test, self._groups)
+        if self._rates:
+            facts |= self._rates.to_dict()
         if test.costs:
             facts["costs"] = Costing(test)
         if self._incumbent:
