@@ -12,8 +12,10 @@ from stagebook.display.blocks import Note
 from stagebook.display.figures import panel, picture, use_theme
 from stagebook.display.intervals import score_table
 from stagebook.display.labels import shorten
+from stagebook.display.panels import label_rows, titled
 from stagebook.display.words import listing, number, percent
 from stagebook.findings import Check, Checks, Finding
+from stagebook.language import speaking
 
 
 @pytest.mark.parametrize(
@@ -132,3 +134,26 @@ def test_scores_read_well_with_no_styles():
     shown = score_table({"Model": {"roc_auc": {"value": 0.863, "low": 0.85, "high": 0.876}}}, ["roc_auc"])
     text = re.sub("<[^>]*>", "", shown.replace("<br>", "\n"))
     assert "0.863 (0.850 to 0.876)" in text and "ROC AUC\nRanking" in text
+
+
+def test_the_lines_of_a_wrapped_chinese_label_end_together():
+    ax = panel("ours")
+    ax.set_yticks([0.5], ["申请人过去十二个月\n收入"])
+    lines = [node for node in svg_of(picture(ax.figure)).findall(".//{*}text") if not node.text.isascii()]
+    starts = [float(re.search(r"translate\((\S+)", node.get("transform"))[1]) for node in lines]
+    assert starts[1] - starts[0] == pytest.approx(7 * 9.5, abs=0.5)
+
+
+def test_a_panel_keeps_long_titles_and_labels_apart():
+    name = "申请人在过去十二个月里的平均{}金额按照银行流水计算"
+    ax = titled("ours", name.format("收入"), "note")
+    label_rows(ax, [name.format(word) for word in ("收入", "支出", *"甲乙丙丁")])
+    assert name.format("收入") in "".join(drawn_texts(ax.figure))
+    assert len({label.get_text() for label in ax.get_yticklabels()}) == 6
+
+
+def test_a_users_figure_is_described_in_chinese():
+    ax = Figure().subplots()
+    ax.plot(range(9))
+    with speaking("zh"):
+        assert picture(ax.figure).startswith('<img alt="图表：无标题。1 条线，纵轴范围 0 至 8"')

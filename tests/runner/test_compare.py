@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -5,12 +7,14 @@ import pytest
 
 from reruns import Fitted, loans
 from stagebook.display.aliases import HEADERS, Aliases
+from stagebook.language import speaking
 from stagebook.params.schema import Params
 from stagebook.runner.compare import Comparison, Finished
 from stagebook.scoring.outcome import Outcome
 from stagebook.site.gate import Gate
 from stagebook.site.private_columns import Column
-from stagebook.site.private_values import PrivateValues
+from stagebook.site.private_values import Column, PrivateValues
+from stagebook.site.render import render
 from stagebook.site.shared_aliases import SharedAliases
 from stagebook.study.hiding import hide
 
@@ -121,6 +125,25 @@ def test_what_one_study_hides_is_hidden_on_both_sides_and_is_no_difference(tmp_p
     comparison = Comparison(old, new)
     assert comparison.sections["Parameters"][1:] == [] and comparison.alias_note == ""
     assert comparison.sections["Findings"][1:] == [("new", "–", "agent 1")]
+
+
+def test_the_page_words_its_findings_and_settings(tmp_path):
+    old = with_agents(tmp_path / "a", [], [])
+    settings = {"evaluation": {"by": ["shop", "sex"]}, "modeling": {"models": ["linear"]}, "columns": {"id": "no"}}
+    new = with_agents(tmp_path / "b", [], [("few_rows", "Only 12.")], **settings)
+    new.summary["rows"] = {"train": 1200}
+    page = render("compare", comparison=Comparison(old, new))
+    assert "<td><code>evaluation.by</code></td><td>none</td><td>shop, sex</td>" in page and "<td>linear</td>" in page
+    assert "<td>Rows to train on</td><td>–</td><td>1,200</td>" in page
+    assert not re.search(r"few_rows|\[\]|None|\{'", page.partition("<main>")[2])
+
+
+def test_findings_do_not_differ_for_being_in_another_language(tmp_path):
+    old = with_agents(tmp_path / "a", [], [("few_rows", "Only 12.")])
+    new = with_agents(tmp_path / "b", [], [("few_rows", "只有 12 行。")], report={"language": "zh"})
+    with speaking("zh"):
+        said = Comparison(old, new).as_text()
+    assert "发现：没有差异。" in said and "两份报告的语言不同。" in said
 
 
 def test_a_header_follows_the_alias_of_its_person():

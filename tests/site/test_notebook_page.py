@@ -8,6 +8,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from playwright.sync_api import expect
 
 from stagebook.display.theme import STYLES_MARK
+from stagebook.language import speaking
+from stagebook.project import BUNDLED
 from stagebook.site.charts import PLOTLY
 from stagebook.site.export import export_site
 from stagebook.site.notebook_page import convert
@@ -152,3 +154,10 @@ def test_formulas_become_mathml_and_prices_stay_text(tmp_path):
     page = page_of(tmp_path, *cells)
     assert page.select_one("math msup").text == "R2" and page.select_one("math[display=block] mfrac").text == "ab"
     assert "From $5 to $10." in page.text and r"$\left( x^$" in page.text
+
+
+def test_stock_paragraphs_are_translated_and_a_users_own_stay(tmp_path):
+    stock = next(cell for cell in nbformat.read(BUNDLED / "notebooks/01_eda.ipynb", 4).cells if "# " in cell.source)
+    with speaking("zh"):
+        page = page_of(tmp_path, new_markdown_cell(f"{stock.source}\n\nMy own words."), showing({"text/plain": "1"}))
+    assert not page.h1.text[0].isascii() and "My own words." in page.text and page.summary.text == "代码"

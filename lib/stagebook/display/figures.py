@@ -22,6 +22,7 @@ from stagebook.display.alt_text import alt_text
 from stagebook.display.blocks import Html
 from stagebook.display.date_ticks import word_date_ticks
 from stagebook.display.formulas import formulas_drawn
+from stagebook.display.wide_text import measured_as_shown
 from stagebook.display.words import number
 
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f9fb", theme.ACCENT, "#0f3a4a"])
@@ -126,7 +127,7 @@ def _svg(figure: Any) -> str:
     """A user's figure is cropped to its content, as Jupyter does. Ours have a label, and lay themselves out."""
     buffer = io.StringIO()
     metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-    with warnings.catch_warnings(), mpl.rc_context(STYLE):
+    with warnings.catch_warnings(), mpl.rc_context(STYLE), measured_as_shown(figure):
         warnings.filterwarnings("ignore", MISSING_GLYPH)
         if figure.get_label() and figure.get_constrained_layout():
             _draw_once(figure, buffer, metadata)

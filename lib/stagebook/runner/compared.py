@@ -79,9 +79,15 @@ def setting(value: Any) -> str:
     if isinstance(value, bool):
         return tr("yes") if value else tr("no")
     if isinstance(value, dict):
-        return ", ".join(f"{key}: {setting(item)}" for key, item in flat(value).items() if item not in (None, "", []))
+        return _entry({key: setting(item) for key, item in flat(value).items() if item not in (None, "", [])})
     if not isinstance(value, list):
         return str(value)
-    is_nested = any(isinstance(item, dict | list) for item in value)
-    parts = [f"({setting(item)})" if is_nested else setting(item) for item in value]
+    parts = [f"({setting(item)})" if isinstance(item, list) else setting(item) for item in value]
     return trc("between a list's items", ", ").join(parts) or trc("a setting", "none")
+
+
+def _entry(parts: dict[str, str]) -> str:
+    """Of a list, such as a model: what it is, then its own settings."""
+    first, *_ = [*parts.values(), trc("a setting", "none")]
+    rest = ", ".join(f"{key}: {value}" for key, value in list(parts.items())[1:])
+    return f"{first} ({rest})" if rest else first

@@ -20,6 +20,7 @@ MOST_INPUTS = 200
 MOST_IN_EXAMPLE = 30
 LEFT_OUT = ("error_rate", "f_beta", "brier", "mape")
 ROWS = {"read": N_("{n:,} read"), "train": N_("{n:,} to choose the model"), "test": N_("{n:,} to test it")}
+ALL_ROWS = N_("{read:,} read, {train:,} to choose the model and {test:,} to test it")
 PERIODS = N_("{read:,} read, which gave {values} to choose the model and {test:,} to test it")
 THRESHOLD = N_("A row is called {positive} from a probability of {threshold:.3g}.")
 ROUTED = N_(
@@ -78,7 +79,9 @@ class Card:
         model = model_name(self.summary.get("model", {}).get("name", "")) or tr("The model")
         learned = count(training["rows"], "row") if training and self.task.by_row else tr("all the rows")
         counts = listing(tr(role, n=rows[part]) for part, role in ROWS.items() if rows.get(part))
-        if not self.task.by_row and ROWS.keys() <= rows.keys():
+        if self.task.by_row and all(map(rows.get, ROWS)):
+            counts = tr(ALL_ROWS, **{part: rows[part] for part in ROWS})
+        elif not self.task.by_row and ROWS.keys() <= rows.keys():
             counts = tr(PERIODS, read=rows["read"], values=count(rows["train"], "value"), test=rows["test"])
         facts = {
             trc("card", "Source"): self.manifest["data"]["source"],

@@ -1,6 +1,7 @@
 """The last touches to a page, whoever wrote its parts: settings as code, and room for cells and figures."""
 
 import base64
+import math
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -8,7 +9,6 @@ from html import unescape
 
 from pydantic import BaseModel
 
-from stagebook.display.labels import width_of
 from stagebook.language import FULL_WIDTH, UNSPACED
 from stagebook.params.schema import Params
 from stagebook.site.paper import with_paper_tables
@@ -18,6 +18,8 @@ VERBATIM = re.compile(r"<(/?)(?:code|pre|svg|math|title|textarea|option)\b[^>]*(
 CELL, CELL_END = re.compile(r"<t[dh]\b", re.IGNORECASE), re.compile(r"</?t[dhr]\b|</table", re.IGNORECASE)
 LONGEST_UNBROKEN, LEAST_FOR_PROSE, SHORTEST_PROSE = 7, 11, 20
 """In Chinese characters. A browser would break a cell's line after any of them."""
+LETTER = 0.7
+"""The width of a Latin letter or a digit, in the same unit."""
 PHONE = 390
 LEAST_TYPE, SCROLLED_TYPE = 7.9, 9.5
 """In pixels. A figure whose type would be smaller on a phone scrolls there instead."""
@@ -75,7 +77,8 @@ def _cell_lines(texts: list[str], tags: list[str], start: int) -> list[str]:
 
 def _least_width(lines: list[str]) -> int:
     """In characters. Nothing, for a cell whose words keep it open."""
-    longest = max(((width_of(line) + 1) // 2 for line in lines if UNSPACED.search(line)), default=0)
+    lengths = (len(line) - (1 - LETTER) * len(re.findall("[ -~]", line)) for line in lines if UNSPACED.search(line))
+    longest = math.ceil(max(lengths, default=0))
     return LEAST_FOR_PROSE if longest >= SHORTEST_PROSE else min(longest, LONGEST_UNBROKEN)
 
 
