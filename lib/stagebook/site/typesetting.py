@@ -47,7 +47,8 @@ def _as_code() -> re.Pattern[str]:
     for name, field in Params.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
             names += [rf"{name}\.{part}" for part in field.annotation.model_fields]
-    return re.compile(rf"`([^`\n]+)`|(?<![\w./@-])((?:{'|'.join(names)})(?:\.\w+)*)(?![\w@/])", re.ASCII)
+    parameter = rf"(?<![\w./@-])((?:{'|'.join(names)})(?:\.\w+)*)(?![\w@/])"
+    return re.compile(rf"(?<!\w)`([^`\n]+)`(?!\w)|{parameter}", re.ASCII)
 
 
 def _set_texts(texts: list[str], tags: list[str]) -> Iterator[str]:
