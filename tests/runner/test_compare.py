@@ -13,6 +13,7 @@ from stagebook.runner.compare import Comparison, Finished
 from stagebook.scoring.outcome import Outcome
 from stagebook.site.gate import Gate
 from stagebook.site.private_columns import Column
+from stagebook.site.private_values import PrivateValues
 from stagebook.site.render import render
 from stagebook.site.shared_aliases import SharedAliases
 from stagebook.study.hiding import hide
