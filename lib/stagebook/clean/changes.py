@@ -1,7 +1,7 @@
 """The ledger: what each cleaning step does to the training rows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,9 +17,12 @@ from stagebook.clean.pandas_step import PandasStep, label as function_name
 from stagebook.clean.rows import RowChoice
 from stagebook.clean.step import columns_of, number_block
 from stagebook.display.aliases import HIDDEN, is_private, shown
-from stagebook.display.blocks import Result, fold, table
-from stagebook.display.words import count, number, percent, quoted
+from stagebook.display.blocks import Result, fold
+from stagebook.display.headings import headed_table, short_names
+from stagebook.display.made_names import shown_step, stand_in
+from stagebook.display.words import count, digits_in_column, number, percent, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, NC_, sentences, tr, trc
 from stagebook.params.cleaning import IMPUTATIONS, OUTLIER_ACTIONS
 from stagebook.table import kinds_of
 
@@ -31,11 +34,22 @@ FAINTEST_SHARE = 0.005
 
 # By whether rows are left out, and whether cells change.
 SUMMARIES = {
-    (False, False): "Cleaning changes no value.",
-    (False, True): "Cleaning changes {cells} in {columns} ({share} of all).",
-    (True, False): "Cleaning leaves out {rows} and changes no value.",
-    (True, True): "Cleaning leaves out {rows} and changes {cells} in {columns} ({share} of all).",
+    (False, False): N_("Cleaning changes no value."),
+    (False, True): N_("Cleaning changes {cells} in {columns} ({share} of all)."),
+    (True, False): N_("Cleaning leaves out {rows} and changes no value."),
+    (True, True): N_("Cleaning leaves out {rows} and changes {cells} in {columns} ({share} of all)."),
 }
+OUTLIER_WORDS = (
+    NC_("outliers", "iqr"),
+    NC_("outliers", "z_score"),
+    NC_("outliers", "percentile"),
+    NC_("outliers", "keep"),
+    NC_("outliers", "clip"),
+    NC_("outliers", "mean"),
+    NC_("outliers", "median"),
+    NC_("outliers", "gap"),
+)
+"""The rules and the actions."""
 
 
 class LedgerLine(NamedTuple):
@@ -72,24 +86,38 @@ class Ledger(Result):
             "columns": count(int(changed.any().sum()), "column"),
             "share": percent(cells / max(self.before.size, 1), 1),
         }
-        done = SUMMARIES[bool(self.left_out), bool(cells)].format(**fields)
+        done = tr(SUMMARIES[bool(self.left_out), bool(cells)], **fields)
         kept = int(self.outliers.outliers[self.outliers.action == "keep"].sum())
-        return f"{done} It finds {count(kept, 'outlier')}, left unchanged." if kept else done
+        return (
+            sentences(done, tr("It finds {outliers}, left unchanged.", outliers=count(kept, "outlier")))
+            if kept
+            else done
+        )
 
     def evidence(self) -> list[str]:
         from stagebook.clean.panels import before_and_after
         from stagebook.display.figures import gallery_of
 
-        parts: list[str] = [table(self.to_frame())]
+        parts: list[str] = [headed_table(self.to_frame(), {"step": shown_step})]
         if self.drawn:
-            parts.append(gallery_of(lambda name: before_and_after(self.before[name], self.after[name]), self.drawn))
+            titles = short_names(self.drawn, 30)
+            parts.append(
+                gallery_of(lambda name: before_and_after(self.before[name], self.after[name], titles[name]), self.drawn)
+            )
         if len(self.details):
-            parts.append(fold("The changes, column by column", table(self.details, most=MOST_LINES)))
+            parts.append(
+                fold(
+                    tr("The changes, column by column"),
+                    headed_table(self.details, {"step": shown_step}, most=MOST_LINES),
+                )
+            )
         found = self.outliers[self.outliers.outliers > 0].sort_values("outliers", ascending=False, kind="stable")
         if len(found):
             found.loc[found.index.map(is_private).to_numpy(bool), ["low", "high"]] = np.nan
             worded = found.rename(columns={"low": "lower limit", "high": "upper limit"})
-            parts.append(fold("The outliers, column by column", table(worded, most=MOST_LINES)))
+            formats = dict.fromkeys(["rule", "action"], partial(trc, "outliers"))
+            lines = headed_table(worded, formats, most=MOST_LINES, by_line=["lower limit", "upper limit"])
+            parts.append(fold(tr("The outliers, column by column"), lines))
         return parts
 
 
@@ -104,7 +132,9 @@ def ledger(
     Cleaning changes 1 cell in 1 column (25.0% of all).
     """
     removals = row_choice.removals if row_choice else []
-    entries = [LedgerLine("rows", f"Leaves out: {removal.reason}", removal.rows, 0) for removal in removals]
+    entries = [
+        LedgerLine("rows", tr("Leaves out: {reason}", reason=removal.reason), removal.rows, 0) for removal in removals
+    ]
     details = []
     outliers = Outliers().find(rows.iloc[:, :0])
     current = rows
@@ -120,10 +150,10 @@ def ledger(
             outliers = step.find(current)
         if isinstance(step, Imputer):
             private.update(step.texts)
-        effect = ", ".join([_effect(step, outliers), *_reshaping(current, result)])
+        effect = _with_reshaping(_effect(step, outliers), current, result)
         entries.append(LedgerLine(label, effect, int(changed.any(axis=1).sum()), int(cells.sum())))
         hows = _hows(step, current, outliers)
-        details += [(name, label, hows.get(name, "changed"), n) for name, n in cells[cells > 0].items()]
+        details += [(name, label, hows.get(name, trc("cells", "changed")), n) for name, n in cells[cells > 0].items()]
         current = result
     by_column = pd.DataFrame(details, columns=["column", "step", "change", "cells"])
     by_column = by_column.sort_values("cells", ascending=False, kind="stable", ignore_index=True)
@@ -136,13 +166,20 @@ def ledger(
 def _as_frame(result: Any, given: pd.DataFrame, label: str) -> pd.DataFrame:
     if not isinstance(result, pd.DataFrame):
         raise InputError(
-            f'The cleaning step "{label}" gives a {type(result).__name__}, but later steps need a DataFrame. '
-            'Call .set_output(transform="pandas") on it.'
+            tr(
+                'The cleaning step "{label}" gives a {kind}, but later steps need a DataFrame. Call '
+                '.set_output(transform="pandas") on it.',
+                label=label,
+                kind=type(result).__name__,
+            )
         )
     if not result.index.equals(given.index):
         raise InputError(
-            f'The cleaning step "{label}" changes which rows there are, or their index. '
-            "A step must return every row in order. To leave rows out, set cleaning.drop_rows."
+            tr(
+                'The cleaning step "{label}" changes which rows there are, or their index. A step must return '
+                "every row in order. To leave rows out, set cleaning.drop_rows.",
+                label=label,
+            )
         )
     return result
 
@@ -166,48 +203,59 @@ def _differing(old: pd.Series, new: pd.Series) -> np.ndarray:
 def _effect(step: Any, outliers: pd.DataFrame) -> str:
     if isinstance(step, Mender):
         idle = not (step.sentinels or step.columns)
-        return "Has no sentinels or ranges to apply" if idle else "Turns sentinels and invalid values into gaps"
+        return tr("Has no sentinels or ranges to apply") if idle else tr("Turns sentinels and invalid values into gaps")
     if isinstance(step, Outliers):
         return _outlier_effect(outliers)
     if isinstance(step, PandasStep):
-        return f"Runs {function_name(step.function)}"
-    return "Fills gaps" if isinstance(step, Imputer) else f"Applies {type(step).__name__}"
+        return tr("Runs {function}", function=function_name(step.function))
+    return tr("Fills gaps") if isinstance(step, Imputer) else tr("Applies {step}", step=type(step).__name__)
 
 
 def _outlier_effect(outliers: pd.DataFrame) -> str:
     total = int(outliers.outliers.sum())
     kept = int(outliers.outliers[outliers.action == "keep"].sum())
     if not np.isfinite(outliers[["low", "high"]].to_numpy(float)).any():
-        return "Has no numbers that vary enough to set limits"
+        return tr("Has no numbers that vary enough to set limits")
     if not total:
-        return "Finds no outliers"
+        return tr("Finds no outliers")
     if total == 1:
-        return "Finds 1 outlier and keeps it" if kept else "Finds 1 outlier and treats it"
+        return tr("Finds 1 outlier and keeps it") if kept else tr("Finds 1 outlier and treats it")
     if kept in (0, total):
-        return f"Finds {total:,} outliers and keeps them" if kept else f"Finds {total:,} outliers and treats them"
-    return f"Finds {total:,} outliers, treats {total - kept:,} and keeps {kept:,}"
+        return (
+            tr("Finds {total:,} outliers and keeps them", total=total)
+            if kept
+            else tr("Finds {total:,} outliers and treats them", total=total)
+        )
+    return tr(
+        "Finds {total:,} outliers, treats {treated:,} and keeps {kept:,}", total=total, treated=total - kept, kept=kept
+    )
 
 
-def _reshaping(before: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
+def _with_reshaping(effect: str, before: pd.DataFrame, after: pd.DataFrame) -> str:
     if added := len(after.columns.difference(before.columns)):
-        yield f"adds {count(added, 'column')}"
+        effect = tr("{effect}, adds {columns}", effect=effect, columns=count(added, "column"))
     if removed := len(before.columns.difference(after.columns)):
-        yield f"removes {count(removed, 'column')}"
+        effect = tr("{effect}, removes {columns}", effect=effect, columns=count(removed, "column"))
+    return effect
 
 
 def _hows(step: Any, rows: pd.DataFrame, outliers: pd.DataFrame) -> dict[str, str]:
     """What a step does to each column's cells, in a few words."""
     if isinstance(step, Mender):
-        return dict.fromkeys(rows.columns, "turned into gaps")
+        return dict.fromkeys(rows.columns, tr("turned into gaps"))
     if isinstance(step, Outliers):
-        return {name: OUTLIER_ACTIONS[action].done for name, action in outliers.action.items()}
+        return {name: tr(OUTLIER_ACTIONS[action].done) for name, action in outliers.action.items()}
     if not isinstance(step, Imputer):
         return {}
-    fills = dict(zip(step.number_columns_, map(number, step.number_fills_), strict=True))
-    fills |= {name: HIDDEN for name in fills if is_private(name)}
-    fills |= {name: quoted(shown(name, label)) for name, label in step.label_fills_.items()}
-    templates = {name: method.done for name, method in IMPUTATIONS.items()} | {"text": "filled with empty text"}
-    return {name: templates[method].format(fill=fills[name]) for name, method in step.plan(rows).items()}
+    ends = rows[step.number_columns_].quantile([0.05, 0.95]) if step.number_columns_ else {}
+    fills = {
+        name: number(fill, digits_in_column([fill, *ends[name]]))
+        for name, fill in zip(step.number_columns_, step.number_fills_, strict=True)
+    }
+    fills |= {name: stand_in(HIDDEN) for name in fills if is_private(name)}
+    fills |= {name: quoted(stand_in(shown(name, label))) for name, label in step.label_fills_.items()}
+    templates = {name: method.done for name, method in IMPUTATIONS.items()} | {"text": N_("filled with empty text")}
+    return {name: tr(templates[method], fill=fills[name]) for name, method in step.plan(rows).items()}
 
 
 def _can_draw(name: str, before: pd.DataFrame, after: pd.DataFrame) -> bool:

@@ -9,35 +9,41 @@ import pandas as pd
 
 from stagebook.clean.mender import Mender
 from stagebook.clean.step import columns_of, number_block
-from stagebook.display.blocks import Result, table
+from stagebook.display.blocks import Result
+from stagebook.display.headings import headed_table
 from stagebook.display.words import count, listing, names, percent, quoted
 from stagebook.errors import InputError
 from stagebook.findings import Check, Checks, Finding
+from stagebook.language import N_, sentences, tr
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.section import Kind
 
+IDENTIFIER = N_("an identifier")
 # For one column, and for several.
 NO_VALUES = (
-    "{columns} has no values in the training rows, so it is not used.",
-    "{columns} have no values in the training rows, so they are not used.",
+    N_("{columns} has no values in the training rows, so it is not used."),
+    N_("{columns} have no values in the training rows, so they are not used."),
 )
 TOO_EMPTY = (
-    "{columns} has more than {limit} gaps in the training rows, so it is not used.",
-    "{columns} have more than {limit} gaps in the training rows, so they are not used.",
+    N_("{columns} has more than {limit} gaps in the training rows, so it is not used."),
+    N_("{columns} have more than {limit} gaps in the training rows, so they are not used."),
 )
 ONE_VALUE = (
-    "{columns} has a single value in the training rows, so it is not used.",
-    "{columns} have a single value in the training rows, so they are not used.",
+    N_("{columns} has a single value in the training rows, so it is not used."),
+    N_("{columns} have a single value in the training rows, so they are not used."),
 )
 WATCHED = (
-    "{columns} never varies in the training rows, so a row with a new value there is flagged.",
-    "{columns} never vary in the training rows, so a row with a new value in one of them is flagged.",
+    N_("{columns} never varies in the training rows, so a row with a new value there is flagged."),
+    N_("{columns} never vary in the training rows, so a row with a new value in one of them is flagged."),
 )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ColumnChoice(Result):
-    """The features in table order, and the reason why each other column is not one. The target is in neither."""
+    """The features in table order, and the reason why each other column is not one. The target is in neither.
+
+    Code compares the reasons, so they are translated when shown.
+    """
 
     used: list[str]
     dropped: dict[str, str]
@@ -48,12 +54,19 @@ class ColumnChoice(Result):
 
     def sentence(self) -> str:
         if not self.dropped:
-            return f"No column is left out: the model can learn from {count(len(self.used), 'column')}."
+            return tr(
+                "No column is left out: the model can learn from {columns}.", columns=count(len(self.used), "column")
+            )
         total = count(len(self.used) + len(self.dropped), "column")
-        return f"The model can learn from {len(self.used):,} of {total}, and leaves out {names(self.dropped)}."
+        return tr(
+            "The model can learn from {used:,} of {total}, and leaves out {dropped}.",
+            used=len(self.used),
+            total=total,
+            dropped=names(self.dropped),
+        )
 
     def evidence(self) -> list[str]:
-        return [table(self.to_frame(), most=15)] if self.dropped else []
+        return [headed_table(self.to_frame(), {"why it is left out": tr}, most=15)] if self.dropped else []
 
 
 def choose_columns(
@@ -72,7 +85,7 @@ def choose_columns(
     The `needed` columns stay although they are empty or constant.
     """
     features = [name for name in train.columns if name != target]
-    reasons = {name: "an identifier" for name in features if kinds[name] == "id"} | dict(set_aside)
+    reasons = {name: IDENTIFIER for name in features if kinds[name] == "id"} | dict(set_aside)
     candidates = train[[name for name in features if name not in reasons]]
     mended = Mender.from_settings(settings, candidates, kinds).transform(candidates)
     shares = mended.isna().mean()
@@ -84,16 +97,21 @@ def choose_columns(
         watched = [name for name in constant if kinds[name] != "date"] + unfilled
         constant, empty = [name for name in constant if name not in watched], empty.drop(unfilled)
     constant, empty = [name for name in constant if name not in needed], empty.drop(list(needed), errors="ignore")
-    reasons |= {name: "no values" if share == 1 else f"{percent(share)} gaps" for name, share in empty.items()}
-    reasons |= dict.fromkeys(constant, "the same value in every row")
+    reasons |= {
+        name: N_("no values") if share == 1 else tr("{share} gaps", share=percent(share))
+        for name, share in empty.items()
+    }
+    reasons |= dict.fromkeys(constant, N_("the same value in every row"))
     dropped = {name: reasons[name] for name in features if name in reasons}
     used = [name for name in features if name not in reasons]
     if not used:
-        why = listing(f"{quoted(name)} ({reason})" for name, reason in dropped.items())
-        advice = "Add columns, or check columns.ignore, columns.kinds and cleaning.max_missing."
+        why = listing(
+            tr("{column} ({reason})", column=quoted(name), reason=tr(reason)) for name, reason in dropped.items()
+        )
+        advice = tr("Add columns, or check columns.ignore, columns.kinds and cleaning.max_missing.")
         if why:
-            raise InputError(f"No column is left to learn from: left out are {why}. {advice}")
-        raise InputError(f"No column is left to learn from: the table has only the target. {advice}")
+            raise InputError(sentences(tr("No column is left to learn from: left out are {why}.", why=why), advice))
+        raise InputError(sentences(tr("No column is left to learn from: the table has only the target."), advice))
     checks = [_empty_check(empty, settings.max_missing), _constant_check(constant, watched, len(train))]
     return ColumnChoice(used, dropped, Checks(checks))
 
@@ -116,7 +134,7 @@ def _empty_check(shares: pd.Series, limit: float) -> Check:
 
 def _constant_check(constant: list[str], watched: list[str], rows: int) -> Check:
     if rows < 2:
-        return Check("constant_column", skipped="It takes two rows to see whether a column varies.")
+        return Check("constant_column", skipped=tr("It takes two rows to see whether a column varies."))
     found = _findings("constant_column", constant, ONE_VALUE) + _findings("constant_column", watched, WATCHED)
     return Check("constant_column", found)
 
@@ -125,4 +143,4 @@ def _findings(code: str, columns: list[str], templates: tuple[str, str], **field
     if not columns:
         return ()
     template = templates[0] if len(columns) == 1 else templates[1]
-    return (Finding(code, tuple(columns), template.format(columns=names(columns), **fields)),)
+    return (Finding(code, tuple(columns), tr(template, columns=names(columns), **fields)),)

@@ -15,6 +15,7 @@ from stagebook.clean.outliers import Outliers
 from stagebook.clean.settings import column_settings
 from stagebook.clean.step import Step, columns_of, number_block, with_columns
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 from stagebook.params.cleaning import IMPUTATIONS, Cleaning, imputations_for
 from stagebook.params.section import Kind
 from stagebook.table.expressions import is_among
@@ -86,7 +87,14 @@ class Imputer(Step):
             known = imputations_for(kind)
             for name in columns_of(rows, dtype_kinds):
                 if (method := own.get(name, default)) not in known:
-                    raise InputError(f'The gaps in "{name}" cannot be filled by "{method}".{suggest(method, known)}')
+                    raise InputError(
+                        tr(
+                            'The gaps in "{name}" cannot be filled by "{method}".{hint}',
+                            name=name,
+                            method=method,
+                            hint=suggest(method, known),
+                        )
+                    )
                 plan[name] = "text" if name in texts and kind == "category" else method
         return plan
 

@@ -4,8 +4,9 @@ import pandas as pd
 
 from stagebook.clean import blank_sentinels
 from stagebook.display.aliases import band, is_private
-from stagebook.display.words import number
+from stagebook.display.words import numbers
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.params.cleaning import Cleaning
 from stagebook.table.roles import Roles
 
@@ -20,7 +21,9 @@ def known_labels(rows: pd.DataFrame, roles: Roles, settings: Cleaning) -> pd.Ser
         return None
     labels = rows[name] if roles.made_from else blank_sentinels(rows[name], name, settings)
     if labels.isna().all():
-        raise InputError(f'target is "{name}", but no row has a label there. Fill some in, or remove target.')
+        raise InputError(
+            tr('target is "{name}", but no row has a label there. Fill some in, or remove target.', name=name)
+        )
     return labels.astype("str").str.removesuffix(".0") if roles.kinds[name] == "number" else labels.astype("str")
 
 
@@ -28,13 +31,13 @@ def banded(labels: pd.Series | None) -> pd.Series | None:
     """Labels that are numbers with over 50 values, as five bands of equal size. Any others as they are."""
     if labels is None:
         return None
-    numbers = pd.to_numeric(labels, errors="coerce")
-    if numbers.count() < labels.count() or numbers.nunique() <= MOST_CODES:
+    values = pd.to_numeric(labels, errors="coerce")
+    if values.count() < labels.count() or values.nunique() <= MOST_CODES:
         return labels
-    bands = pd.qcut(numbers, BANDS, duplicates="drop")
+    bands = pd.qcut(values, BANDS, duplicates="drop")
     ranges = bands.cat.categories
     words = {
-        one: band(at, len(ranges)) if is_private(labels.name) else f"up to {number(one.right)}"
-        for at, one in enumerate(ranges)
+        one: band(at, len(ranges)) if is_private(labels.name) else tr("up to {high}", high=high)
+        for at, (one, high) in enumerate(zip(ranges, numbers(ranges.right), strict=True))
     }
     return bands.map(words).astype("str")

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from stagebook.clean.settings import column_settings
 from stagebook.clean.step import Step, columns_of, number_block, with_columns
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr
 from stagebook.params.cleaning import OUTLIER_ACTIONS, OUTLIER_RULES, Cleaning, OutlierSettings
 from stagebook.params.section import Kind
 
@@ -84,10 +85,16 @@ class Outliers(Step):
             rule, action = own.get("rule", self.rule), own.get("action", self.action)
             for word, known in ((rule, OUTLIER_RULES), (action, OUTLIER_ACTIONS)):
                 if word not in known:
-                    raise InputError(f'Outliers does not know "{word}".{suggest(word, known)}')
+                    raise InputError(tr('Outliers does not know "{word}".{hint}', word=word, hint=suggest(word, known)))
             limit = own.get("limit", self.limit if rule == self.rule else None) or OUTLIER_RULES[rule].limit
             if rule == "percentile" and limit >= 0.5:
-                raise InputError(f'outliers.limit is {limit:g} for "{name}", but percentile needs a share below 0.5.')
+                raise InputError(
+                    tr(
+                        'outliers.limit is {limit:g} for "{name}", but percentile needs a share below 0.5.',
+                        limit=limit,
+                        name=name,
+                    )
+                )
             plans[rule, limit, action].append(name)
         return plans
 

@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from stagebook.compute.rows import sample
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.params.section import Kind
 
 RowFunction = Callable[[pd.DataFrame], pd.DataFrame]
@@ -25,16 +26,17 @@ MOST_PROBED_ALONE = 60
 """Budgets of time: each probe is one more call of the function."""
 ALONG_THE_ROWS = r"shift|rolling|expanding|\.cum|\.diff|pct_change|[fb]fill"
 REMEDIES = {
-    r"get_dummies|factorize|\.codes": "leave the column as text, which gets OneHot by itself",
-    r"fillna|interpolate": "leave the gaps to Imputer, under cleaning.impute",
-    r"groupby|value_counts": "use sb.GroupedTargetEncoder, or a class of your own with fit and transform",
-    r"q?cut\(": "give pd.cut fixed edges, or use KBinsDiscretizer, or features.bins",
-    r"clip": "clip at fixed limits, or use Outliers, under cleaning.outliers",
-    r"rank|quantile": "use QuantileTransformer",
-    r"random|sample\(": "leave out the random draw",
-    r"mean|std|median|min|max": "use StandardScaler or MinMaxScaler (every number is standardised already)",
+    r"get_dummies|factorize|\.codes": N_("leave the column as text, which gets OneHot by itself"),
+    r"fillna|interpolate": N_("leave the gaps to Imputer, under cleaning.impute"),
+    r"groupby|value_counts": N_("use sb.GroupedTargetEncoder, or a class of your own with fit and transform"),
+    r"q?cut\(": N_("give pd.cut fixed edges, or use KBinsDiscretizer, or features.bins"),
+    r"clip": N_("clip at fixed limits, or use Outliers, under cleaning.outliers"),
+    r"rank|quantile": N_("use QuantileTransformer"),
+    r"random|sample\(": N_("leave out the random draw"),
+    r"mean|std|median|min|max": N_("use StandardScaler or MinMaxScaler (every number is standardised already)"),
 }
 """By what the function's source holds."""
+OWN_CLASS = N_("write a class with fit and transform, and add it to the pipeline")
 
 
 class PandasStep(TransformerMixin, BaseEstimator):
@@ -68,14 +70,16 @@ class PandasStep(TransformerMixin, BaseEstimator):
         except InputError:
             raise
         except Exception as error:  # the function may fail in any way on rows unlike those that it was tried on
-            raise ValueError(f"{label(self.function)} failed on these rows: {_cause(error)}") from error
+            raise ValueError(
+                tr("{function} failed on these rows: {cause}", function=label(self.function), cause=_cause(error))
+            ) from error
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(list(self.kinds), object)
 
 
 def label(function: RowFunction) -> str:
-    return f"{getattr(function, '__name__', 'The function')}(rows)"
+    return f"{getattr(function, '__name__', 'function')}(rows)"
 
 
 def does_nothing(function: RowFunction) -> bool:
@@ -115,15 +119,26 @@ def _applied(function: RowFunction, rows: pd.DataFrame) -> pd.DataFrame:
     """It gets a copy, numbered from 0 as new rows are. What it gives is held as a table's columns are."""
     made = function(rows.reset_index(drop=True))
     if not isinstance(made, pd.DataFrame):
-        raise InputError(f"{label(function)} must give a DataFrame. End it with `return rows`.")
+        raise InputError(tr("{function} must give a DataFrame. End it with `return rows`.", function=label(function)))
     if len(made) != len(rows):
         raise InputError(
-            f"{label(function)} was given {len(rows):,} rows and gave back {len(made):,}, but every new row needs an "
-            "answer. To leave rows out, use cleaning.drop_rows, or filter `train` in 02_cleaning."
+            tr(
+                "{function} was given {given:,} rows and gave back {made:,}, but every new row needs an answer. To "
+                "leave rows out, use cleaning.drop_rows, or filter `train` in 02_cleaning.",
+                function=label(function),
+                given=len(rows),
+                made=len(made),
+            )
         )
     made = made.rename(columns=str)
     if made.columns.has_duplicates:
-        raise InputError(f"{label(function)} gives {names(made.columns[made.columns.duplicated()])} twice.")
+        raise InputError(
+            tr(
+                "{function} gives {columns} twice.",
+                function=label(function),
+                columns=names(made.columns[made.columns.duplicated()]),
+            )
+        )
     if made.index.sort_values().equals(pd.RangeIndex(len(made))):
         made = made.sort_index()
     return pd.DataFrame({name: _as_held(values).array for name, values in made.items()}, rows.index)
@@ -147,23 +162,32 @@ def check_row_by_row(transform: Callable[[pd.DataFrame], Any], rows: pd.DataFram
             raise
         except Exception as error:  # it is the analyst's own code
             raise InputError(
-                f"{who} fails on row {rows.index[positions[0]]} by itself, as it would on one new row: {_cause(error)}"
+                tr(
+                    "{who} fails on row {row} by itself, as it would on one new row: {cause}",
+                    who=who,
+                    row=rows.index[positions[0]],
+                    cause=_cause(error),
+                )
             ) from error
         dependent |= dict.fromkeys(differing_columns(whole.iloc[positions], part))
     if dependent:
         raise InputError(
-            f"In {who}, a row's value of {names(dependent)} depends on the other rows, so a new row would get another "
-            f"value by itself than in a batch. {remedy_for(source)}"
+            tr(
+                "In {who}, a row's value of {columns} depends on the other rows, so a new row would get another "
+                "value by itself than in a batch. {remedy}",
+                who=who,
+                columns=names(dependent),
+                remedy=remedy_for(source),
+            )
         )
 
 
 def remedy_for(source: str) -> str:
     if re.search(ALONG_THE_ROWS, source):
-        return "Add a lag or a running total as a column of the data file, and of the files of new rows."
-    remedy = next((advice for sign, advice in REMEDIES.items() if re.search(sign, source)), None)
-    return (
-        "What is learned from rows belongs in a transformer, which is fitted in each fold: "
-        f"{remedy or 'write a class with fit and transform, and add it to the pipeline'}."
+        return tr("Add a lag or a running total as a column of the data file, and of the files of new rows.")
+    remedy = next((advice for sign, advice in REMEDIES.items() if re.search(sign, source)), OWN_CLASS)
+    return tr(
+        "What is learned from rows belongs in a transformer, which is fitted in each fold: {remedy}.", remedy=tr(remedy)
     )
 
 
@@ -174,8 +198,13 @@ def check_takes_missing(function: RowFunction, rows: pd.DataFrame, shapes: Mappi
             apply_to_rows(function, with_empty(rows.head(1), {name: "text"}), shapes)
         except Exception as error:  # it is the analyst's own code
             raise InputError(
-                f"{label(function)} fails where {quoted(name)} is missing, as it may be in a new row: {_cause(error)} "
-                'The .str methods pass over missing values, and so does .map(..., na_action="ignore").'
+                tr(
+                    "{function} fails where {name} is missing, as it may be in a new row: {cause} The .str methods "
+                    'pass over missing values, and so does .map(..., na_action="ignore").',
+                    function=label(function),
+                    name=quoted(name),
+                    cause=_cause(error),
+                )
             ) from error
 
 
@@ -214,7 +243,7 @@ def _as_frame(result: Any) -> pd.DataFrame:
     if isinstance(result, pd.DataFrame):
         return result
     values = result.toarray() if hasattr(result, "toarray") else np.asarray(result)
-    return pd.DataFrame(values).rename(columns=lambda at: f"feature {at + 1}")
+    return pd.DataFrame(values).rename(columns=lambda at: tr("feature {n}", n=at + 1))
 
 
 def _as_held(values: pd.Series) -> pd.Series:

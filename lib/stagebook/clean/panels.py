@@ -11,18 +11,20 @@ from stagebook.clean.imputer import MISSING
 from stagebook.display import theme
 from stagebook.display.aliases import is_private, shown
 from stagebook.display.figures import panel
-from stagebook.display.labels import shorten
-from stagebook.display.words import FEWEST_NAMED, number
+from stagebook.display.labels import shorten, width_of, wrapped
+from stagebook.display.made_names import stand_in
+from stagebook.display.words import FEWEST_NAMED, numbers
+from stagebook.language import tr, trc
 
 BINS = 20
 MOST_LABELS = 5
 
 
-def before_and_after(before: pd.Series, after: pd.Series) -> Axes:
-    ax = panel(f"{before.name} before and after cleaning", (2.9, 2.2))
+def before_and_after(before: pd.Series, after: pd.Series, title: str = "") -> Axes:
+    ax = panel(tr("{column} before and after cleaning", column=before.name), (2.9, 2.2))
     draw = _labels if after.dtype.kind == "O" else _numbers
     draw(ax, before, after)
-    ax.set_title(shorten(before.name, 26), pad=16)
+    ax.set_title(title or shorten(before.name, 30), pad=16)
     ax.legend(
         loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8, handlelength=1, borderaxespad=0, borderpad=0.1
     )
@@ -35,22 +37,37 @@ def _numbers(ax: Axes, before: pd.Series, after: pd.Series) -> None:
     old, new = (values.to_numpy(float, na_value=np.nan) for values in (before, after))
     edges = _edges(new[np.isfinite(new)], whole=bool((old[np.isfinite(old)] % 1 == 0).all()))
     places = np.arange(len(edges))  # bins are drawn one unit wide, whatever the scale
-    ax.stairs(np.histogram(old[np.isfinite(old)], edges)[0], places, fill=True, color=theme.BASELINE, label="before")
-    ax.stairs(np.histogram(new[np.isfinite(new)], edges)[0], places, color=theme.ACCENT, linewidth=1.4, label="after")
+    ax.stairs(
+        np.histogram(old[np.isfinite(old)], edges)[0],
+        places,
+        fill=True,
+        color=theme.BASELINE,
+        label=trc("cleaning", "before"),
+    )
+    ax.stairs(
+        np.histogram(new[np.isfinite(new)], edges)[0],
+        places,
+        color=theme.ACCENT,
+        linewidth=1.4,
+        label=trc("cleaning", "after"),
+    )
     marks = [tick for tick in MaxNLocator(3).tick_values(edges[0], edges[-1]) if edges[0] <= tick <= edges[-1]]
-    if sum(len(number(tick)) for tick in marks) > 14:  # long numbers would overlap
+    if sum(map(width_of, numbers(marks))) > 14:  # long numbers would overlap
         marks = marks[::2]
-    ticks = {float(np.interp(tick, edges, places)): number(tick) for tick in marks}
+    ticks = dict(zip(np.interp(marks, edges, places).tolist(), numbers(marks), strict=True))
     unit = places[-1] / 4
     place = 1.4 * unit
-    for label, rows in (("beyond", (old < edges[0]) | (old > edges[-1])), ("gap", np.isnan(old))):
+    for label, rows in (
+        (trc("tick", "beyond"), (old < edges[0]) | (old > edges[-1])),
+        (trc("tick", "gap"), np.isnan(old)),
+    ):
         if rows.any():
             ax.bar(places[-1] + place, rows.sum(), unit / 3, color=theme.BASELINE)
             ticks[places[-1] + place] = label
             place += 1.6 * unit
     ax.set_xticks(list(ticks), list(ticks.values()))
     ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    ax.set_ylabel("rows")
+    ax.set_ylabel(tr("rows"))
 
 
 def _edges(values: np.ndarray, *, whole: bool) -> np.ndarray:
@@ -72,15 +89,15 @@ def _labels(ax: Axes, before: pd.Series, after: pd.Series) -> None:
     counts = counts.assign(change=(counts.after - counts.before).abs()).sort_index()
     fit_to_show = counts[(counts.before >= FEWEST_NAMED) | (counts.index == MISSING)]
     named = fit_to_show.sort_values(["change", "after"], ascending=False, kind="stable").head(MOST_LABELS)
-    lines = [(shorten(label, 14), line.before, line.after) for label, line in named.iterrows()]
+    lines = list(zip(wrapped(map(stand_in, named.index), 16), named.before, named.after, strict=True))
     lines.sort(key=lambda line: -line[2])
     others = counts.drop(named.index).sum()
-    lines += [("(the rest)", others.before, others.after), ("(gap)", before.isna().sum(), after.isna().sum())]
+    lines += [(tr("(the rest)"), others.before, others.after), (tr("(gap)"), before.isna().sum(), after.isna().sum())]
     labels, old, new = zip(*(line for line in lines if line[1] or line[2]), strict=True)
     places = np.arange(len(labels))
-    ax.barh(places - 0.2, old, 0.4, color=theme.BASELINE, label="before")
-    ax.barh(places + 0.2, new, 0.4, color=theme.ACCENT, label="after")
+    ax.barh(places - 0.2, old, 0.4, color=theme.BASELINE, label=trc("cleaning", "before"))
+    ax.barh(places + 0.2, new, 0.4, color=theme.ACCENT, label=trc("cleaning", "after"))
     ax.set_yticks(places, labels)
     ax.invert_yaxis()
     ax.xaxis.set_major_locator(MaxNLocator(3, integer=True))
-    ax.set_xlabel("rows")
+    ax.set_xlabel(tr("rows"))

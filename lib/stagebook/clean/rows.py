@@ -10,10 +10,12 @@ import pandas as pd
 from stagebook.clean.mender import Mender, blank_sentinels
 from stagebook.clean.settings import column_settings
 from stagebook.display.aliases import is_private
-from stagebook.display.blocks import Result, table
+from stagebook.display.blocks import Result
+from stagebook.display.headings import headed_table
 from stagebook.display.labels import shorten
 from stagebook.display.words import count, listing, names, percent, quoted
 from stagebook.errors import InputError
+from stagebook.language import noun, tr
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.section import Kind
 from stagebook.splitting.copies import number_cases
@@ -21,6 +23,7 @@ from stagebook.table.expressions import parse_expression
 
 FEWEST_TRAINING_ROWS = 10
 """Two rows for each of five folds."""
+PARTS = {"training": noun("training row"), "test": noun("test row")}
 
 
 class Removal(NamedTuple):
@@ -49,12 +52,17 @@ class RowChoice(Result):
     def sentence(self) -> str:
         total = len(self.rows) + self.removed
         if not self.removed:
-            return f"No row is left out of the {count(total, f'{self.part} row')}."
-        share = percent(self.removed / total)
-        return f"Leaving out {self.removed:,} of the {total:,} {self.part} rows ({share}) keeps {len(self.rows):,}."
+            return tr("No row is left out of the {rows}.", rows=count(total, PARTS[self.part]))
+        return tr(
+            "Leaving out {removed:,} of the {rows} ({share}) keeps {kept:,}.",
+            removed=self.removed,
+            rows=count(total, PARTS[self.part]),
+            share=percent(self.removed / total),
+            kept=len(self.rows),
+        )
 
     def evidence(self) -> list[str]:
-        return [table(self.to_frame())] if self.removals else []
+        return [headed_table(self.to_frame())] if self.removals else []
 
 
 def select_rows(
@@ -66,18 +74,23 @@ def select_rows(
     if target is not None and (own := column_settings(settings, kinds).get(target)) is not None:
         if own.impute or own.fill is not None or own.outliers.action not in (None, "keep"):
             raise InputError(
-                f'cleaning.columns.{target}: "{target}" is the target, whose values are never filled in or replaced. '
-                "Set its min, max or allowed to leave training rows out."
+                tr(
+                    'cleaning.columns.{target}: "{target}" is the target, whose values are never filled in or '
+                    "replaced. Set its min, max or allowed to leave training rows out.",
+                    target=target,
+                )
             )
         mended = Mender.from_settings(settings, train[[target]], kinds).transform(train[[target]])[target]
         wrong = (mended.isna() & train[target].notna()).to_numpy()
-        sieve.remove(f"{quoted(target)} is not valid", f"cleaning.columns.{target}", wrong)
+        sieve.remove(tr("{target} is not valid", target=quoted(target)), f"cleaning.columns.{target}", wrong)
     if settings.max_missing_in_row < 1:
         features = train[[name for name in train.columns if name != target and kinds[name] != "id"]]
         missing = Mender.from_settings(settings, features, kinds).transform(features).isna()
         shares = missing.loc[:, (missing.mean() <= settings.max_missing) & ~missing.all()].mean(axis=1).to_numpy()
         limit = settings.max_missing_in_row
-        sieve.remove(f"more than {100 * limit:g}% gaps", "cleaning.max_missing_in_row", shares > limit)
+        sieve.remove(
+            tr("more than {percent:g}% gaps", percent=100 * limit), "cleaning.max_missing_in_row", shares > limit
+        )
     sieve.merge_copies(groups, kinds, target, settings.duplicates)
     return sieve.choice("training", FEWEST_TRAINING_ROWS)
 
@@ -109,9 +122,15 @@ def _conditions(
         except InputError as error:
             raise InputError(f"cleaning.drop_rows: {error}") from error
         if met.dtype != bool:
-            raise InputError(f'cleaning.drop_rows: "{text}" is not true or false. Compare it with a value: age < 18.')
+            raise InputError(
+                tr('cleaning.drop_rows: "{text}" is not true or false. Compare it with a value: age < 18.', text=text)
+            )
         private = any(is_private(name) or kinds.get(name) in ("id", "text") for name in read)  # it may quote a value
-        yield f"a condition on {names(read)}" if private else shorten(text, 120), "cleaning.drop_rows", met.to_numpy()
+        yield (
+            tr("a condition on {columns}", columns=names(read)) if private else shorten(text, 120),
+            "cleaning.drop_rows",
+            met.to_numpy(),
+        )
 
 
 class _Sieve:
@@ -136,9 +155,12 @@ class _Sieve:
         if setting == "keep" or groups.is_unique:
             return
         if setting == "merge":
-            reason, keys = "copies of another row", pd.DataFrame(number_cases(self.rows, kinds, groups))
+            reason, keys = tr("copies of another row"), pd.DataFrame(number_cases(self.rows, kinds, groups))
         else:
-            reason, keys = "equal to another row", pd.concat([groups, self.rows[[target] if target else []]], axis=1)
+            reason, keys = (
+                tr("equal to another row"),
+                pd.concat([groups, self.rows[[target] if target else []]], axis=1),
+            )
         later = np.zeros_like(self.kept)
         later[self.kept] = keys[self.kept].duplicated()
         if later.any():
@@ -147,10 +169,20 @@ class _Sieve:
     def choice(self, part: str, fewest: int) -> RowChoice:
         left = int(self.kept.sum())
         if left < min(fewest, len(self.rows)):
-            causes = listing(f"{r.setting} removes {r.rows:,} ({r.reason})" for r in self.removals if r.rows)
+            causes = listing(
+                tr("{setting} removes {rows:,} ({reason})", setting=r.setting, rows=r.rows, reason=r.reason)
+                for r in self.removals
+                if r.rows
+            )
             raise InputError(
-                f"Cleaning leaves {left} of {count(len(self.rows), f'{part} row')}, and it takes at least {fewest}: "
-                f"{causes}. Change that setting so that more rows stay."
+                tr(
+                    "Cleaning leaves {left} of {rows}, and it takes at least {fewest}: {causes}. Change that setting "
+                    "so that more rows stay.",
+                    left=left,
+                    rows=count(len(self.rows), PARTS[part]),
+                    fewest=fewest,
+                    causes=causes,
+                )
             )
         return RowChoice(self.rows if self.kept.all() else self.rows[self.kept], self.removals, part)
 

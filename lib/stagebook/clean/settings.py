@@ -5,27 +5,44 @@ from collections.abc import Mapping
 from datetime import date
 
 from stagebook.errors import InputError
+from stagebook.language import NC_, tr, trc
 from stagebook.params.cleaning import IMPUTATIONS, Cleaning, ColumnCleaning, imputations_for
 from stagebook.params.section import Kind
 from stagebook.table.names import find_column
 
-HOLDS = {"number": "numbers", "category": "labels", "date": "dates", "text": "free text", "id": "identifiers"}
+HOLDS = {
+    "number": NC_("holds", "numbers"),
+    "category": NC_("holds", "labels"),
+    "date": NC_("holds", "dates"),
+    "text": NC_("holds", "free text"),
+    "id": NC_("holds", "identifiers"),
+}
 
 
 def column_settings(settings: Cleaning, kinds: Mapping[str, Kind]) -> dict[str, ColumnCleaning]:
     """Each column's own settings, under the table's spelling of its name."""
     found: dict[str, ColumnCleaning] = {}
     for typed, own in settings.columns.items():
-        name = find_column(typed, kinds, "cleaning.columns", "the table")
+        name = find_column(typed, kinds, "cleaning.columns", tr("the table"))
         if name in found:
-            raise InputError(f'cleaning.columns names "{name}" twice. Put its settings under one name.')
+            raise InputError(tr('cleaning.columns names "{name}" twice. Put its settings under one name.', name=name))
         if misfit := _misfit(own, kinds[name]):
             raise InputError(
-                f'cleaning.columns.{typed}.{misfit}, but "{name}" holds {HOLDS[kinds[name]]}. '
-                "Change the setting, or the column's kind under columns.kinds."
+                tr(
+                    'cleaning.columns.{typed}.{misfit}, but "{name}" holds {trc}. Change the setting, or the column\'s '
+                    "kind under columns.kinds.",
+                    typed=typed,
+                    misfit=misfit,
+                    name=name,
+                    trc=trc("holds", HOLDS[kinds[name]]),
+                )
             )
         found[name] = own
     return found
+
+
+def holds(kind: Kind) -> str:
+    return trc("holds", HOLDS[kind])
 
 
 def as_number(text: str | float) -> float | None:
@@ -46,17 +63,17 @@ def as_day(text: str | float) -> date | None:
 def _misfit(own: ColumnCleaning, kind: Kind) -> str:
     """The first setting that does not suit a column of this kind, as the start of a sentence."""
     for key, bound in (("min", own.min), ("max", own.max)):
-        if bound is not None and kind != (needed := "date" if isinstance(bound, date) else "number"):
-            return f"{key} is a {needed}"
+        if bound is not None and kind != ("date" if isinstance(bound, date) else "number"):
+            return tr("{key} is a date", key=key) if isinstance(bound, date) else tr("{key} is a number", key=key)
     for value in own.allowed:
         if (kind == "number" and as_number(value) is None) or (kind == "date" and as_day(value) is None):
-            return f'allowed has "{value}"'
+            return tr('allowed has "{value}"', value=value)
     if own.impute is not None and kind not in IMPUTATIONS[own.impute].kinds:
-        return f"impute is {own.impute}"
+        return tr("impute is {impute}", impute=own.impute)
     if own.fill is not None and (not imputations_for(kind) or (kind == "number" and as_number(own.fill) is None)):
-        return f'fill is "{own.fill}"'
+        return tr('fill is "{fill}"', fill=own.fill)
     if own.impute == "constant" and own.fill is None and kind == "category":
-        return "fill is not set, so gaps would become a number"
+        return tr("fill is not set, so gaps would become a number")
     if kind != "number" and (own.outliers.rule or own.outliers.limit or own.outliers.action not in (None, "keep")):
-        return "outliers is for numbers"
+        return tr("outliers is for numbers")
     return ""

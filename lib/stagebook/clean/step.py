@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from stagebook.errors import InputError
+from stagebook.language import tr
 
 
 class Step(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -26,8 +27,12 @@ class Step(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
     def _note_columns(self, rows: Any) -> None:
         if not isinstance(rows, pd.DataFrame):
             raise InputError(
-                f"{type(self).__name__} needs a DataFrame, but the step before it gave a {type(rows).__name__}. "
-                'Call .set_output(transform="pandas") on that step.'
+                tr(
+                    "{step} needs a DataFrame, but the step before it gave a {kind}. Call "
+                    '.set_output(transform="pandas") on that step.',
+                    step=type(self).__name__,
+                    kind=type(rows).__name__,
+                )
             )
         self.feature_names_in_ = np.asarray(rows.columns, dtype=object)
         self.n_features_in_ = rows.shape[1]

@@ -10,6 +10,7 @@ from stagebook.clean.mender import Mender
 from stagebook.display.aliases import HIDDEN, as_text
 from stagebook.display.words import count, names, number, quoted
 from stagebook.errors import InputError, suggest
+from stagebook.language import N_, sentences, tr
 from stagebook.params.schema import SharedParams
 from stagebook.table import Reading, Table
 from stagebook.table.expressions import Expression, is_among, parse_expression, truth_label
@@ -21,14 +22,20 @@ from stagebook.table.result import Change
 from stagebook.task import task_named
 
 CLASSES = ("false", "true")
-MADE = "the target, made by target_from"
+MADE = N_("the target, made by target_from")
 DEFINITIONS = {
-    "category": ("The target is true where {expression}.", "The target {target} is true where {expression}."),
-    "flag": ("The target is 1 where {expression}, else 0.", "The target {target} is 1 where {expression}, else 0."),
-    "number": ("The target is worked out as {expression}.", "The target {target} is worked out as {expression}."),
+    "category": (N_("The target is true where {expression}."), N_("The target {target} is true where {expression}.")),
+    "flag": (
+        N_("The target is 1 where {expression}, else 0."),
+        N_("The target {target} is 1 where {expression}, else 0."),
+    ),
+    "number": (
+        N_("The target is worked out as {expression}."),
+        N_("The target {target} is worked out as {expression}."),
+    ),
 }
 """For a target that the expression names, and for one with a name of its own."""
-NO_FEATURES = "The study sets aside what it is made from: {columns}."
+NO_FEATURES = N_("The study sets aside what it is made from: {columns}.")
 
 
 def with_target(table: Table, params: SharedParams, private: Collection[str] = ()) -> Table:
@@ -73,7 +80,12 @@ def target_values(rows: pd.DataFrame, spelling: Spelling) -> pd.Series:
         sources = _past_limits(sources, spelling.sources)
     values = expression.evaluate(sources, keep_open=True)
     if values.dtype.kind not in "biuf":
-        raise InputError(f'"{expression.text}" is neither a condition nor a formula. Compare it with a value.')
+        raise InputError(
+            tr(
+                '"{expression}" is neither a condition nor a formula. Compare it with a value.',
+                expression=expression.text,
+            )
+        )
     needed = sources[expression.columns(sources.columns)].drop(columns=expression.asked_if_missing(sources.columns))
     has_gap = needed.isna().any(axis="columns")
     numbers = values.astype(float).mask(has_gap)
@@ -105,9 +117,9 @@ def target_facts(name: str, spelling: Spelling) -> dict[str, str]:
     assert spelling.made_from
     is_flag = spelling.kind == "number" and parse_expression(spelling.made_from["text"]).is_condition
     templates, shown = DEFINITIONS["flag" if is_flag else spelling.kind], spelling.made_from["shown"]
-    said = templates[name != shown].format(target=quoted(name), expression=shown)
-    unused = NO_FEATURES.format(columns=names(source_names(spelling)))
-    return {"target_from": shown, "target_definition": f"{said} {unused}"}
+    said = tr(templates[name != shown], target=quoted(name), expression=shown)
+    unused = tr(NO_FEATURES, columns=names(source_names(spelling)))
+    return {"target_from": shown, "target_definition": sentences(said, unused)}
 
 
 def source_names(spelling: Spelling) -> list[str]:
@@ -135,41 +147,72 @@ def _check_name(name: str, params: SharedParams, table: Table) -> None:
         return
     if params.target:
         raise InputError(
-            f'target is "{name}", but {table.label} has that column already, so target_from cannot make it. Give the '
-            "new target another name, or to predict the column as it is, remove target_from."
+            tr(
+                'target is "{name}", but {table} has that column already, so target_from cannot make it. Give the '
+                "new target another name, or to predict the column as it is, remove target_from.",
+                name=name,
+                table=table.label,
+            )
         )
-    raise InputError(f'target_from is "{name}", which is a column. To predict it as it is, write `target: {taken}`.')
+    raise InputError(
+        tr(
+            'target_from is "{name}", which is a column. To predict it as it is, write `target: {taken}`.',
+            name=name,
+            taken=taken,
+        )
+    )
 
 
 def _check_values(values: pd.Series, expression: Expression, sources: pd.DataFrame, private: Collection[str]) -> None:
     """Refuse a label that no row has, and a target that does not vary."""
-    typed = f'target_from is "{expression.text}"'
+    typed = expression.text
     if sources.columns.empty:
-        raise InputError(f"{typed}, which names no column, so it is the same in every row.")
+        raise InputError(
+            tr('target_from is "{typed}", which names no column, so it is the same in every row.', typed=typed)
+        )
     for name, label in expression.labels(sources):
         if not is_among(sources[name], [label]).any():
             near = "" if name in private else suggest(label, map(str, sources[name].value_counts().index))
             raise InputError(
-                f'{typed}, but no row has "{label}" in "{name}".{near} To ask for a gap, write `is missing`.'
+                tr(
+                    'target_from is "{typed}", but no row has "{label}" in "{name}".{near} To ask for a gap, write `is '
+                    "missing`.",
+                    typed=typed,
+                    label=label,
+                    name=name,
+                    near=near,
+                )
             )
     if values.nunique() > 1:
         return
-    facts = " ".join(_extent(sources[name]) for name in sources if name not in private)
+    facts = [_extent(sources[name]) for name in sources if name not in private]
     if values.isna().all():
-        raise InputError(f"{typed}, which has no value in any row: each has a gap or is undefined. {facts}".strip())
+        raise InputError(
+            sentences(
+                tr(
+                    'target_from is "{typed}", which has no value in any row: each has a gap or is undefined.',
+                    typed=typed,
+                ),
+                *facts,
+            )
+        )
     only = values.dropna().iloc[0]
-    raise InputError(
-        f"{typed}, which is {only if isinstance(only, str) else number(only)} in all {count(values.count(), 'row')} "
-        f"that have a value, so there is nothing to predict. {facts}".strip()
+    value, rows = only if isinstance(only, str) else number(only), count(values.count(), "row")
+    said = tr(
+        'target_from is "{typed}", which is {value} in all {rows} that have a value, so there is nothing to predict.',
+        typed=typed,
+        value=value,
+        rows=rows,
     )
+    raise InputError(sentences(said, *facts))
 
 
 def _extent(column: pd.Series) -> str:
     """What a column holds, as a sentence."""
-    known, fields = column.dropna(), {"name": quoted(column.name), "gaps": count(int(column.isna().sum()), "gap")}
+    known, name, gaps = column.dropna(), quoted(column.name), count(int(column.isna().sum()), "gap")
     if known.empty:
-        return "{name} is empty.".format(**fields)
+        return tr("{name} is empty.", name=name)
     if column.dtype.kind == "O":
-        return "{name} holds {labels}, with {gaps}.".format(labels=names(known.value_counts().index), **fields)
+        return tr("{name} holds {labels}, with {gaps}.", name=name, labels=names(known.value_counts().index), gaps=gaps)
     low, high = (f"{end:%Y-%m-%d}" if column.dtype.kind == "M" else f"{end:.6g}" for end in (known.min(), known.max()))
-    return "{name} runs from {low} to {high}, with {gaps}.".format(low=low, high=high, **fields)
+    return tr("{name} runs from {low} to {high}, with {gaps}.", name=name, low=low, high=high, gaps=gaps)

@@ -43,6 +43,33 @@ WHOLE_NAMES = {
     r"(?P<column>.+) \(length\)": NC_("made name", "{column} (length)"),
     r"component_(?P<n>\d+)": NC_("made name", "component_{n}"),
 }
+STEPS = {
+    "clean": NC_("made name", "clean"),
+    "mend": NC_("made name", "mend"),
+    "outliers": NC_("made name", "outliers"),
+    "impute": NC_("made name", "impute"),
+    "impute derived": NC_("made name", "impute derived"),
+    "derive": NC_("made name", "derive"),
+    "construct": NC_("made name", "construct"),
+    "formulas": NC_("made name", "formulas"),
+    "bins": NC_("made name", "bins"),
+    "interactions": NC_("made name", "interactions"),
+    "encode": NC_("made name", "encode"),
+    "numbers": NC_("made name", "numbers"),
+    "categories": NC_("made name", "categories"),
+    "many levels": NC_("made name", "many levels"),
+    "dates": NC_("made name", "dates"),
+    "text": NC_("made name", "text"),
+    "elapsed time": NC_("made name", "elapsed time"),
+    "select": NC_("made name", "select"),
+    "extract": NC_("made name", "extract"),
+    "rows": NC_("made name", "rows"),
+    "unscaled": NC_("made name", "unscaled"),
+    "chosen date parts": NC_("made name", "chosen date parts"),
+    r"(?P<method>\w+) scale": NC_("made name", "{method} scale"),
+    r"(?P<method>\w+) text": NC_("made name", "{method} text"),
+    r"(?P<method>\w+) encoding": NC_("made name", "{method} encoding"),
+}
 
 
 def stand_in(label: Any) -> Any:
@@ -56,6 +83,12 @@ def shown_bin(label: str) -> str:
 
 def shown_part(part: str) -> str:
     return _worded(part, PARTS) or stand_in(part)
+
+
+def shown_step(name: str) -> str:
+    """A stock step or encoder of the pipeline, perhaps with a number after it."""
+    stem = name.rstrip("0123456789 ")
+    return (_worded(stem, STEPS) or stem) + name[len(stem) :]
 
 
 def made_name(name: str) -> str:

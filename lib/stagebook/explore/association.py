@@ -15,6 +15,7 @@ import pandas as pd
 from scipy import sparse, special, stats
 
 from stagebook.explore.columns import Column
+from stagebook.language import NC_
 
 FALSE_DISCOVERY_RATE = 0.05
 """The conventional level."""
@@ -26,7 +27,7 @@ SURELY_RELATED = 0.001
 """A judgement: from this p, a pair whose labels were pooled is measured on all of them. Else they only add noise."""
 MOST_UNPOOLED = 5_000
 """A budget of time, in pairs."""
-TESTS = ("Spearman", "Kruskal-Wallis", "chi-square")
+TESTS = (NC_("test", "Spearman"), NC_("test", "Kruskal-Wallis"), NC_("test", "chi-square"))
 """By the number of categories in the pair."""
 
 

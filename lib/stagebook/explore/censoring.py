@@ -14,6 +14,7 @@ from scipy import stats
 from stagebook.display.words import quoted
 from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read_column, read_target
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, tr
 from stagebook.table.kinds import name_words
 
 _UNITS = r"(time|duration|days?|weeks?|months?|years?|yrs|hours)"
@@ -74,15 +75,15 @@ NEAR_ZERO = 0.1
 CHANCE = 1e-4
 """Fisher's exact test must give less than this for the fading."""
 
-AS_TARGET = (
+AS_TARGET = N_(
     "{duration} is probably censored: {flag} seems to mark the rows whose event has not happened yet. "
     "Their true {duration} is longer than recorded, so a model would learn durations that are too short."
 )
-AS_FEATURE = (
+AS_FEATURE = N_(
     "{duration} is probably censored: it is named like a time under observation, and {flag} like an event. "
     "Such a time is known only afterwards, and rows that were followed briefly may yet have the event."
 )
-BY_VALUES = (
+BY_VALUES = N_(
     "{duration} may be censored: its values stop abruptly, and its longest rows mostly share one value of {flag}, "
     "as when observation ends before an event. If so, a model would learn durations that are too short."
 )
@@ -100,12 +101,12 @@ def check_censoring(frame: pd.DataFrame, target: str, kinds: Kinds = None, *, tr
                 continue
             lengths = outcome if duration == outcome.name else read_column(frame[name], kinds[name])
             if _is_duration(lengths) and 2 <= frame[flag].nunique() <= MOST_STATES:
-                said = template.format(duration=quoted(duration), flag=quoted(flag))
+                said = tr(template, duration=quoted(duration), flag=quoted(flag))
                 return Check("censored", (Finding("censored", (duration, flag), said),))
     fading = _fading_flag(outcome, frame) if outcome.name not in trust else None
     if fading is None or fading in trust:
         return Check("censored")
-    said = BY_VALUES.format(duration=quoted(outcome.name), flag=quoted(fading))
+    said = tr(BY_VALUES, duration=quoted(outcome.name), flag=quoted(fading))
     return Check("censored", (Finding("censored", (outcome.name, fading), said),))
 
 

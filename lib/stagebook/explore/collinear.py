@@ -9,6 +9,7 @@ from stagebook.display.words import count, names, quoted
 from stagebook.explore.columns import Column, Kinds
 from stagebook.explore.pairs import relate_pairs
 from stagebook.findings import Check, Finding
+from stagebook.language import sentences, tr
 
 CLOSE = 0.95
 """A judgement: far above ordinary correlation, so that only near-duplicates are reported."""
@@ -31,27 +32,39 @@ def check_collinear(frame: pd.DataFrame, kinds: Kinds = None) -> Check:
     """
     pairs = relate_pairs(frame, kinds)
     if len(frame) < FEWEST_ROWS or pairs.tests.empty:
-        return Check("collinear", skipped=f"It takes {FEWEST_ROWS} rows and two columns that vary.")
+        return Check(
+            "collinear", skipped=tr("It takes {fewest_rows} rows and two columns that vary.", fewest_rows=FEWEST_ROWS)
+        )
     groups = _groups(pairs.tests, pairs.columns)
     repeats = {name for group in groups for name in group[1:]}
     sums = _sums([column for name, column in pairs.columns.items() if column.ordered and name not in repeats])
     said = [(group, _overlap(group, pairs.columns)) for group in groups]
-    said += [(terms, f"{quoted(terms[0])} is nearly a weighted sum of {names(terms[1:])}.") for terms in sums]
+    said += [
+        (terms, tr("{total} is nearly a weighted sum of {columns}.", total=quoted(terms[0]), columns=names(terms[1:])))
+        for terms in sums
+    ]
     if pairs.unpaired and not said:
-        return Check("collinear", skipped=f"{pairs.limits} None of those overlap.")
+        return Check("collinear", skipped=sentences(pairs.limits, tr("None of those overlap.")))
     if len(said) > MOST_FINDINGS:
         rest = said[MOST_FINDINGS - 1 :]
         involved = list(dict.fromkeys(name for group, _ in rest for name in group))
-        said[MOST_FINDINGS - 1 :] = [(involved, f"{count(len(rest), 'more group')} overlap, among {names(involved)}.")]
+        said[MOST_FINDINGS - 1 :] = [
+            (
+                involved,
+                tr(
+                    "{groups} overlap, among {columns}.", groups=count(len(rest), "more group"), columns=names(involved)
+                ),
+            )
+        ]
     return Check("collinear", tuple(Finding("collinear", tuple(group), message) for group, message in said))
 
 
 def _overlap(group: list[str], columns: dict[str, Column]) -> str:
     if all(columns[name].ordered for name in group):
-        return f"{names(group)} overlap: they move almost in step."
+        return tr("{columns} overlap: they move almost in step.", columns=names(group))
     if len(group) == 2:
-        return f"{names(group)} overlap: knowing one nearly settles the other."
-    return f"{names(group)} overlap: knowing one nearly settles another."
+        return tr("{columns} overlap: knowing one nearly settles the other.", columns=names(group))
+    return tr("{columns} overlap: knowing one nearly settles another.", columns=names(group))
 
 
 def _groups(tests: pd.DataFrame, columns: dict[str, Column]) -> list[list[str]]:

@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import HIDDEN, aliases_in_use, is_private, shown
-from stagebook.display.words import FEWEST_NAMED, count, number
+from stagebook.display.made_names import stand_in
+from stagebook.display.words import FEWEST_NAMED, digits_apart, digits_in_column, number, span
 from stagebook.errors import InputError, suggest
+from stagebook.language import tr, trc, trn
 from stagebook.params.section import Kind
 from stagebook.scoring.criterion import positive_class
 from stagebook.table import kinds_of
@@ -61,6 +63,12 @@ class Column:
         """Whether its numbers read best without a thousands mark."""
         return are_years(self.present)
 
+    @cached_property
+    def digits(self) -> int:
+        """How many tell its ends and its quartiles apart: latitudes would all read 42.0 with three."""
+        marks = np.quantile(self.present, [0, 0.25, 0.5, 0.75, 1], method="nearest") if self.varies else np.empty(0)
+        return max(digits_in_column(marks), digits_in_column(marks[1:-1]))
+
     @property
     def relatable(self) -> bool:
         """Whether it can be tested against another column."""
@@ -87,7 +95,7 @@ class Column:
         others = int(np.count_nonzero(counts)) - len(kept)
         labels = [self.labels[position] for position in kept]
         if others:
-            labels.append(f"({count(others, 'other')})")
+            labels.append(trn("({n:,} other)", "({n:,} others)", others))
         return Column(self.name, "category", positions[np.nan_to_num(self.values, nan=-1).astype(int)], tuple(labels))
 
     def with_positive_last(self, named: str | None = None) -> Column:
@@ -111,12 +119,16 @@ class Column:
                 starts.append(start)
         values = np.where(self.missing, np.nan, np.searchsorted(ordered[starts[1:]], self.values, "right"))
         bands = [band for band in np.split(ordered, starts[1:]) if len(band)]
-        labels = (" to ".join(dict.fromkeys([self.word(band[0]), self.word(band[-1])])) for band in bands)
-        return Column(self.name, "category", values, tuple(labels))
+        digits = max(map(digits_apart, ([band[0] for band in bands], [band[-1] for band in bands])))
+        ends = ((self.word(band[0], digits), self.word(band[-1], digits)) for band in bands)
+        return Column(
+            self.name, "category", values, tuple(low if low == high else span(low, high) for low, high in ends)
+        )
 
     def missingness(self) -> Column:
         """Whether each value is missing, as a category."""
-        return Column(self.name, "category", self.missing.astype(float), ("present", "missing"))
+        labels = trc("value", "present"), trc("value", "missing")
+        return Column(self.name, "category", self.missing.astype(float), labels)
 
     def to_series(self) -> pd.Series:
         """Its labels, or else its floats."""
@@ -125,13 +137,13 @@ class Column:
         codes = np.nan_to_num(self.values, nan=-1).astype(int)
         return pd.Series(pd.array(self.labels, dtype="str").take(codes, allow_fill=True))
 
-    def word(self, value: float) -> str:
-        """One of its numbers or dates, as it reads in a sentence."""
+    def word(self, value: float, digits: int = 3) -> str:
+        """One of its numbers or dates, as it reads in a sentence, with at least so many digits."""
         if self.is_hidden:
-            return HIDDEN
+            return stand_in(HIDDEN)
         if self.kind == "date" and np.isfinite(value):
             return str(np.datetime64(int(np.floor(value)), "D"))
-        return f"{value:.0f}" if self.like_years else number(value)
+        return f"{value:.0f}" if self.like_years else number(value, max(digits, self.digits))
 
 
 def are_years(values: np.ndarray) -> bool:
@@ -164,7 +176,13 @@ def read_target(frame: pd.DataFrame, target: str, kinds: Kinds) -> Column:
     """The target as numbers, dates or classes. Unless `kinds` says otherwise, two values are two classes."""
     frame, target = named(frame), str(target)
     if target not in frame:
-        raise InputError(f'The target is "{target}", but the table has no such column.{suggest(target, frame.columns)}')
+        raise InputError(
+            tr(
+                'The target is "{target}", but the table has no such column.{hint}',
+                target=target,
+                hint=suggest(target, frame.columns),
+            )
+        )
     series, kind = frame[target], complete_kinds(frame[[target]], kinds)[target]
     if kind in ("id", "text"):
         numeric = pd.api.types.is_numeric_dtype(series)
@@ -186,7 +204,9 @@ def read_groups(groups: Any, frame: pd.DataFrame) -> np.ndarray:
     if isinstance(groups, pd.Series) and groups.index.is_unique and frame.index.isin(groups.index).all():
         groups = groups if groups.index.equals(frame.index) else groups.reindex(frame.index)
     if np.ndim(groups) != 1 or len(groups) != len(frame):
-        raise InputError(f"groups must hold one value for each of the {len(frame):,} rows, such as frame['customer'].")
+        raise InputError(
+            tr("groups must hold one value for each of the {rows:,} rows, such as frame['customer'].", rows=len(frame))
+        )
     codes = pd.factorize(pd.Series(groups))[0]
     return np.where(codes < 0, len(frame) + np.arange(len(frame)), codes)
 

@@ -1,37 +1,76 @@
 """Pictures of one column against another, drawn from counts and quantiles alone."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
-from stagebook.display.labels import shorten
+from stagebook.display.headings import heading, short_names
+from stagebook.display.labels import told_apart, width_of, wrapped
 from stagebook.display.panels import LEGEND, LIGHT, SMALL, label_rows, percent_ticks, titled
 from stagebook.display.words import FEWEST_NAMED, quoted
 from stagebook.explore.association import ranks
 from stagebook.explore.columns import MOST_LEVELS, Column
 from stagebook.explore.distributions import MOST_BARS, box, draw_boxes, set_ticks
 from stagebook.explore.wording import share
+from stagebook.language import N_, tr
 
 MOST_COLOURS = 4
+ACROSS, BESIDE_LABELS, UP = 36, 28, 20
+"""The columns of text that a small panel's axes hold."""
+MEAN = N_("mean {column}")
 
 
-def contrast(column: Column, outcome: Column, title: str, note: str) -> Axes:
-    """A panel that shows how `outcome` changes with `column`, on the rows that have both."""
+@dataclass(frozen=True)
+class Plot:
+    """Axes whose labels tell apart the columns `among`. They have `room` times a small panel's for them."""
+
+    ax: Axes
+    among: Sequence[str]
+    room: float = 1
+
+    def name_axes(self, across: str, up: str = "") -> None:
+        self.ax.set_xlabel(across, fontsize=SMALL, labelpad=2)
+        self.ax.set_ylabel(up, fontsize=SMALL, labelpad=2)
+
+    def name(self, column: Column, width: int, template: str = "{column}") -> str:
+        """Over up to two lines."""
+        width = int(width * self.room)
+        return wrapped([tr(template, column=short_names(self.among, 2 * width - 12)[column.name])], width, 4)[0]
+
+    def share_of(self, column: Column, level: int, width: int) -> str:
+        width = int(width * self.room)
+        label = told_apart(column.labels, 2 * width - 14)[level]
+        return wrapped([tr("share {label}", label=quoted(label))], width, 4)[0]
+
+    def label_rows(self, labels: Sequence[str]) -> None:
+        label_rows(self.ax, labels, int(16 * self.room**2))
+
+
+def contrast(column: Column, outcome: Column, title: str, note: str, among: Sequence[str] = ()) -> Axes:
+    """A panel that shows how `outcome` changes with `column`. `among` are the columns of the panels beside it."""
+    ax = titled("", title, note)
+    draw_contrast(Plot(ax, [column.name, outcome.name, *among]), column, outcome)
+    return ax
+
+
+def draw_contrast(plot: Plot, column: Column, outcome: Column) -> None:
+    """On the rows that have both. The figure gets its alt text."""
     both = ~(column.missing | outcome.missing)
     column, outcome = column.take(both), outcome.take(both)
-    ax = titled("", title, note)
     if column.ordered and outcome.ordered:
-        alt = _trend(ax, column, outcome)
+        alt = _trend(plot, column, outcome)
     elif outcome.ordered:
-        alt = _boxes(ax, column, outcome)
+        alt = _boxes(plot, column, outcome)
     elif column.ordered and len(outcome.labels) > 2:
-        alt = _boxes(ax, outcome, column)
+        alt = _boxes(plot, outcome, column)
     elif column.ordered:
-        alt = _rising_share(ax, column, outcome.pooled())
+        alt = _rising_share(plot, column, outcome.pooled())
     else:
-        alt = _shares(ax, column, outcome)
-    ax.figure.set_label(alt)
-    return ax
+        alt = _shares(plot, column, outcome)
+    plot.ax.figure.set_label(alt)
 
 
 def _bands(column: Column) -> list[np.ndarray]:
@@ -40,12 +79,8 @@ def _bands(column: Column) -> list[np.ndarray]:
     return [banded.values == band for band in range(len(banded.labels))]
 
 
-def _name_axes(ax: Axes, across: str, up: str = "") -> None:
-    ax.set_xlabel(shorten(across, 26), fontsize=SMALL, labelpad=2)
-    ax.set_ylabel(shorten(up, 18), fontsize=SMALL, labelpad=2)
-
-
-def _trend(ax: Axes, column: Column, outcome: Column) -> str:
+def _trend(plot: Plot, column: Column, outcome: Column) -> str:
+    ax = plot.ax
     bands = _bands(column)
     middles = [np.median(column.values[rows]) for rows in bands]
     low, median, high = np.array([np.quantile(outcome.values[rows], [0.25, 0.5, 0.75]) for rows in bands]).T
@@ -56,15 +91,20 @@ def _trend(ax: Axes, column: Column, outcome: Column) -> str:
     ax.plot(middles, median, "o-", color=theme.ACCENT, markersize=3)
     set_ticks(ax.xaxis, column)
     set_ticks(ax.yaxis, outcome)
-    _name_axes(ax, column.name, f"mean {outcome.name}" if by_mean else outcome.name)
-    measure = "mean" if by_mean else "median"
-    return (
-        f"Line chart: the {measure} of {quoted(outcome.name)} goes from {outcome.word(median[0])} where "
-        f"{quoted(column.name)} is lowest to {outcome.word(median[-1])} where it is highest."
+    plot.name_axes(plot.name(column, ACROSS), plot.name(outcome, UP, MEAN if by_mean else "{column}"))
+    return tr(
+        "Line chart: the {average} of {outcome} goes from {first} where {column} is lowest "
+        "to {last} where it is highest.",
+        average=heading("mean" if by_mean else "median"),
+        outcome=quoted(outcome.name),
+        column=quoted(column.name),
+        first=outcome.word(median[0]),
+        last=outcome.word(median[-1]),
     )
 
 
-def _rising_share(ax: Axes, column: Column, outcome: Column) -> str:
+def _rising_share(plot: Plot, column: Column, outcome: Column) -> str:
+    ax = plot.ax
     bands, label = _bands(column), outcome.labels[-1]
     chosen = outcome.values == len(outcome.labels) - 1
     shares = [chosen[rows].mean() for rows in bands]
@@ -73,10 +113,15 @@ def _rising_share(ax: Axes, column: Column, outcome: Column) -> str:
     ax.set_ylim(-0.05 * max(shares), 1.08 * max(shares))
     set_ticks(ax.xaxis, column)
     percent_ticks(ax.yaxis)
-    _name_axes(ax, column.name, f"share {quoted(shorten(label, 10))}")
-    return (
-        f"Line chart: the share of {quoted(label)} in {quoted(outcome.name)} goes from {share(shares[0])} where "
-        f"{quoted(column.name)} is lowest to {share(shares[-1])} where it is highest."
+    plot.name_axes(plot.name(column, ACROSS), plot.share_of(outcome, -1, UP))
+    return tr(
+        "Line chart: the share of {label} in {outcome} goes from {first} where {column} is lowest to "
+        "{last} where it is highest.",
+        label=quoted(label),
+        outcome=quoted(outcome.name),
+        first=share(shares[0]),
+        column=quoted(column.name),
+        last=share(shares[-1]),
     )
 
 
@@ -84,7 +129,7 @@ def _groups(column: Column, outcome: Column) -> dict[str, np.ndarray]:
     """The rows of each label that is shown. A pool of very few rows would show those rows, so it is left out."""
     pooled = column.pooled(MOST_BARS, by=_departures(column, outcome))
     shown = np.flatnonzero(pooled.counts() >= FEWEST_NAMED)
-    return {pooled.labels[level]: pooled.values == level for level in shown} or {"(all)": ~column.missing}
+    return {pooled.labels[level]: pooled.values == level for level in shown} or {tr("(all)"): ~column.missing}
 
 
 def _departures(column: Column, outcome: Column) -> np.ndarray:
@@ -98,33 +143,54 @@ def _departures(column: Column, outcome: Column) -> np.ndarray:
     return (np.square(sums).sum(0) / column.counts().clip(1)).round(9)
 
 
-def _means(ax: Axes, column: Column, outcome: Column, groups: dict[str, np.ndarray]) -> str:
+def _means(plot: Plot, column: Column, outcome: Column, groups: dict[str, np.ndarray]) -> str:
+    ax = plot.ax
     found = {label: outcome.values[rows].mean() for label, rows in groups.items()}
     labels = sorted(found, key=lambda label: -found[label])
     ax.barh(range(len(labels)), [found[label] for label in labels], 0.7, color=theme.ACCENT)
-    label_rows(ax, labels)
+    plot.label_rows(labels)
     if outcome.is_hidden:
         set_ticks(ax.xaxis, outcome)
-    _name_axes(ax, f"mean {outcome.name}")
-    highest, lowest = (f"{outcome.word(found[label])} for {quoted(label)}" for label in (labels[0], labels[-1]))
-    return f"Bars of {quoted(outcome.name)} by {quoted(column.name)}: the mean runs from {lowest} to {highest}."
+    plot.name_axes(plot.name(outcome, BESIDE_LABELS, MEAN))
+    highest, lowest = (
+        tr("{value} for {label}", value=outcome.word(found[label]), label=quoted(label))
+        for label in (labels[0], labels[-1])
+    )
+    return tr(
+        "Bars of {outcome} by {column}: the mean runs from {lowest} to {highest}.",
+        outcome=quoted(outcome.name),
+        column=quoted(column.name),
+        lowest=lowest,
+        highest=highest,
+    )
 
 
-def _boxes(ax: Axes, column: Column, outcome: Column) -> str:
+def _boxes(plot: Plot, column: Column, outcome: Column) -> str:
+    ax = plot.ax
     groups = _groups(column, outcome)
     found = {label: box(outcome.values[rows]) for label, rows in groups.items()}
     labels = sorted(found, key=lambda label: -found[label][2])
     if len(labels) > 1 and found[labels[0]][2] == found[labels[-1]][2] == 0:  # mostly zero, so only the mean moves
-        return _means(ax, column, outcome, groups)
+        return _means(plot, column, outcome, groups)
     draw_boxes(ax, np.array([found[label] for label in labels]), np.arange(len(labels)), 0.6)
-    label_rows(ax, labels)
+    plot.label_rows(labels)
     set_ticks(ax.xaxis, outcome)
-    _name_axes(ax, outcome.name)
-    highest, lowest = (f"{outcome.word(found[label][2])} for {quoted(label)}" for label in (labels[0], labels[-1]))
-    return f"Box plots of {quoted(outcome.name)} by {quoted(column.name)}: the median runs from {lowest} to {highest}."
+    plot.name_axes(plot.name(outcome, BESIDE_LABELS))
+    highest, lowest = (
+        tr("{value} for {label}", value=outcome.word(found[label][2]), label=quoted(label))
+        for label in (labels[0], labels[-1])
+    )
+    return tr(
+        "Box plots of {outcome} by {column}: the median runs from {lowest} to {highest}.",
+        outcome=quoted(outcome.name),
+        column=quoted(column.name),
+        lowest=lowest,
+        highest=highest,
+    )
 
 
-def _shares(ax: Axes, column: Column, outcome: Column) -> str:
+def _shares(plot: Plot, column: Column, outcome: Column) -> str:
+    ax = plot.ax
     groups, outcome = _groups(column, outcome), outcome.pooled(MOST_COLOURS)
     found = {label: outcome.take(rows).counts() / rows.sum() for label, rows in groups.items()}
     lead = len(outcome.labels) - 1 if len(outcome.labels) <= 2 else 0
@@ -133,22 +199,31 @@ def _shares(ax: Axes, column: Column, outcome: Column) -> str:
     if len(outcome.labels) <= 2:
         ax.barh(range(len(labels)), shares[:, lead], 0.7, color=theme.ACCENT)
         ax.axvline(np.mean(outcome.values == lead), color=theme.BASELINE, linewidth=1, linestyle=":")
-        _name_axes(ax, f"share {quoted(shorten(outcome.labels[lead], 18))}")
+        plot.name_axes(plot.share_of(outcome, lead, BESIDE_LABELS))
     else:
-        _stack(ax, shares, outcome.labels)
-    label_rows(ax, labels)
+        _stack(plot, shares, outcome.labels)
+    plot.label_rows(labels)
     percent_ticks(ax.xaxis)
-    highest, lowest = (f"{share(found[label][lead])} for {quoted(label)}" for label in (labels[0], labels[-1]))
-    return (
-        f"Bars of {quoted(outcome.name)} by {quoted(column.name)}: "
-        f"the share of {quoted(outcome.labels[lead])} runs from {lowest} to {highest}."
+    highest, lowest = (
+        tr("{value} for {label}", value=share(found[label][lead]), label=quoted(label))
+        for label in (labels[0], labels[-1])
+    )
+    return tr(
+        "Bars of {outcome} by {column}: the share of {label} runs from {lowest} to {highest}.",
+        outcome=quoted(outcome.name),
+        column=quoted(column.name),
+        label=quoted(outcome.labels[lead]),
+        lowest=lowest,
+        highest=highest,
     )
 
 
-def _stack(ax: Axes, shares: np.ndarray, labels: tuple[str, ...]) -> None:
-    starts = shares.cumsum(1) - shares
+def _stack(plot: Plot, shares: np.ndarray, labels: tuple[str, ...]) -> None:
+    ax, starts = plot.ax, shares.cumsum(1) - shares
     bars = [ax.barh(range(len(shares)), shares[:, level], 0.7, starts[:, level]) for level in range(len(labels))]
-    words = [" " + shorten(label, 16) for label in labels]  # a legend would drop a label that starts with _
-    across = len(words) if sum(map(len, map(str.encode, words))) <= 30 else 2
+    words = [
+        " " + label for label in told_apart(labels, int(18 * plot.room))
+    ]  # a legend would drop a label that starts with _
+    across = len(words) if sum(map(width_of, words)) <= 30 * plot.room else 2
     ax.figure.legend([stack[0] for stack in bars], words, ncols=across, **LEGEND)
     ax.set_xlim(0, 1)

@@ -10,6 +10,7 @@ from stagebook.display.words import quoted
 from stagebook.explore.association import ranks
 from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read_column, read_target
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, tr
 
 FEWEST_ROWS = 8
 GLANCE = 500
@@ -31,7 +32,10 @@ def check_target_copies(frame: pd.DataFrame, target: str, kinds: Kinds = None, *
     outcome = read_target(frame, target, kinds)
     frame = named(frame).drop(columns=str(target))
     if len(outcome.present) < FEWEST_ROWS or not outcome.varies:
-        return Check("target_copy", skipped=f"It takes {FEWEST_ROWS} labelled rows and a target that varies.")
+        return Check(
+            "target_copy",
+            skipped=tr("It takes {fewest_rows} labelled rows and a target that varies.", fewest_rows=FEWEST_ROWS),
+        )
     findings = []
     for name, kind in complete_kinds(frame, kinds).items():
         if name in trust or kind == "id":
@@ -60,7 +64,7 @@ def _describe_copy(column: Column, outcome: Column, tries: int) -> str:
     if not (column.varies and outcome.varies):
         return ""
     how = _curve(column, outcome) if by_order else _relabelling(outcome, tries)
-    return how.format(column=quoted(column.name), target=quoted(outcome.name))
+    return tr(how, column=quoted(column.name), target=quoted(outcome.name))
 
 
 def _one_to_one(ours: np.ndarray, theirs: np.ndarray) -> bool:
@@ -75,7 +79,7 @@ def _relabelling(outcome: Column, tries: int) -> str:
     log_chance = gammaln(sizes + 1).sum() + gammaln(equals + 1).sum() - gammaln(sizes.sum() + 1)
     if log_chance + np.log(tries) > np.log(0.05) or (outcome.ordered and np.median(sizes) < 10):
         return ""
-    return "{column} matches {target} one to one, so it is set aside."
+    return N_("{column} matches {target} one to one, so it is set aside.")
 
 
 def _same_order(ours: np.ndarray, theirs: np.ndarray) -> bool:
@@ -98,10 +102,10 @@ def _curve(column: Column, outcome: Column) -> str:
     if len(pairs) > 2:
         with np.errstate(all="ignore"):
             forms = {
-                "{column} is {target}, but for its units or rounding, so it is set aside.": (ours, theirs),
-                "{column} is the logarithm of {target}, so it is set aside.": (ours, np.log(theirs)),
-                "{column} is {target} before its logarithm was taken, so it is set aside.": (np.log(ours), theirs),
-                "{column} is a power of {target}, so it is set aside.": (np.log(ours), np.log(theirs)),
+                N_("{column} is {target}, but for its units or rounding, so it is set aside."): (ours, theirs),
+                N_("{column} is the logarithm of {target}, so it is set aside."): (ours, np.log(theirs)),
+                N_("{column} is {target} before its logarithm was taken, so it is set aside."): (np.log(ours), theirs),
+                N_("{column} is a power of {target}, so it is set aside."): (np.log(ours), np.log(theirs)),
             }
             fits = {form: np.nan_to_num(abs(np.corrcoef(*sides)[0, 1])).round(9) for form, sides in forms.items()}
         if max(fits.values()) >= 0.9999:
@@ -111,5 +115,5 @@ def _curve(column: Column, outcome: Column) -> str:
     if len(ours) < FEWEST_FOR_ANY_CURVE or over_time:
         return ""
     if rho > 0:
-        return "{column} rises whenever {target} rises, without exception, so it is set aside."
-    return "{column} falls whenever {target} rises, without exception, so it is set aside."
+        return N_("{column} rises whenever {target} rises, without exception, so it is set aside.")
+    return N_("{column} falls whenever {target} rises, without exception, so it is set aside.")

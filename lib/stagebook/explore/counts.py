@@ -5,6 +5,7 @@ import pandas as pd
 from stagebook.display.words import count, listing, number, quoted
 from stagebook.explore.columns import read_column
 from stagebook.findings import Check, Finding
+from stagebook.language import tr, trn
 
 # Rules of thumb, which only raise a warning.
 FEWEST_IN_CLASS = 10
@@ -22,7 +23,7 @@ def check_classes(labels: pd.Series) -> list[Check]:
     """
     column = read_column(pd.Series(labels), "category")
     if len(column.labels) < 2:
-        return [Check(code, skipped="There are fewer than two classes.") for code in ("rare_class", "imbalance")]
+        return [Check(code, skipped=tr("There are fewer than two classes.")) for code in ("rare_class", "imbalance")]
     sizes = pd.Series(column.counts(), column.labels)
     about = () if getattr(labels, "name", None) is None else (column.name,)
     messages = {"rare_class": _rare(sizes), "imbalance": _imbalance(sizes)}
@@ -33,21 +34,27 @@ def _rare(sizes: pd.Series) -> str:
     rare = sizes[sizes < FEWEST_IN_CLASS].sort_values(kind="stable")
     if rare.empty:
         return ""
-    which = listing((f"{quoted(label)} ({count(rows, 'row')})" for label, rows in rare.items()), most=10)
-    if len(rare) == 1:
-        found = f"1 class has fewer than {FEWEST_IN_CLASS} training rows: {which}."
-    else:
-        found = f"{len(rare):,} classes have fewer than {FEWEST_IN_CLASS} training rows: {which}."
-    return f"{found} All classes stay."
+    sized = (tr("{label} ({rows})", label=quoted(label), rows=count(rows, "row")) for label, rows in rare.items())
+    return trn(
+        "{n:,} class has fewer than {fewest} training rows: {which}. All classes stay.",
+        "{n:,} classes have fewer than {fewest} training rows: {which}. All classes stay.",
+        len(rare),
+        fewest=FEWEST_IN_CLASS,
+        which=listing(sized, most=10),
+    )
 
 
 def _imbalance(sizes: pd.Series) -> str:
     largest, smallest = sizes.iloc[0], sizes.iloc[-1]
     if largest < IMBALANCE * smallest:
         return ""
-    return (
-        f"{quoted(sizes.index[0])} has {number(largest / smallest, 2)} times the rows of {quoted(sizes.index[-1])} "
-        f"({largest:,} against {smallest:,})."
+    return tr(
+        "{common} has {times} times the rows of {rare} ({largest:,} against {smallest:,}).",
+        common=quoted(sizes.index[0]),
+        times=number(largest / smallest, 2),
+        rare=quoted(sizes.index[-1]),
+        largest=largest,
+        smallest=smallest,
     )
 
 
@@ -59,13 +66,15 @@ def check_row_count(frame: pd.DataFrame) -> Check:
     """
     rows, columns = frame.shape
     if rows < ROWS_PER_COLUMN * columns:
-        wide = count(columns, "column")
-        if rows == 1:
-            said = f"There is only 1 training row for {wide}, fewer than {ROWS_PER_COLUMN} for each."
-        else:
-            said = f"There are only {rows:,} training rows for {wide}, fewer than {ROWS_PER_COLUMN} for each."
+        said = trn(
+            "There is only {n:,} training row for {columns}, fewer than {fewest} for each.",
+            "There are only {n:,} training rows for {columns}, fewer than {fewest} for each.",
+            rows,
+            columns=count(columns, "column"),
+            fewest=ROWS_PER_COLUMN,
+        )
     elif rows < FEWEST_ROWS:
-        said = "There is only 1 training row." if rows == 1 else f"There are only {rows:,} training rows."
+        said = trn("There is only {n:,} training row.", "There are only {n:,} training rows.", rows)
     else:
         return Check("few_rows")
     return Check("few_rows", (Finding("few_rows", (), said),))

@@ -8,12 +8,15 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from stagebook.display import theme
+from stagebook.display.labels import width_of
 from stagebook.display.panels import LIGHT, SMALL, label_rows
 from stagebook.explore.columns import Column
 from stagebook.explore.wording import share
+from stagebook.language import tr, trc
 
 MOST_BARS = 7
 MOST_BINS = 30
+THOUSANDS = {1e12: "{n}T", 1e9: "{n}B", 1e6: "{n}M", 1e3: "{n}k"}
 CALENDAR = [("Y", 365.25, 0), ("M", 30.44, 0), ("D", 1.0, 5), ("h", 1 / 24, 11), ("m", 1 / 1440, 11)]
 """Units for the ticks of dates: numpy's name, the length in days, and how much of the ISO form to leave off."""
 
@@ -68,7 +71,7 @@ def draw_histogram(ax: Axes, column: Column) -> None:
     ax.set_yticks([0, tallest], ["0", f"{tallest:,}"])
     ax.spines["left"].set_bounds(0, tallest)
     if beyond:
-        note = f"{beyond:,} beyond the axis"
+        note = tr("{n:,} beyond the axis", n=beyond)
         ax.text(1, 1, note, transform=ax.transAxes, ha="right", va="top", fontsize=SMALL, color=theme.MUTED)
     set_ticks(ax.xaxis, column)
 
@@ -98,15 +101,17 @@ def set_ticks(axis: Axis, column: Column) -> None:
     ticks = MaxNLocator(4, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
     shown = [tick for tick in ticks if low <= tick <= high]
     words = [f"{tick:.0f}" if column.like_years else _compact(tick, max(-low, high)) for tick in shown]
-    if sum(map(len, words)) > 24:  # they would overlap
+    if sum(map(width_of, words)) > 24:  # they would overlap
         shown, words = shown[::2], words[::2]
     axis.set_ticks(shown, words)
 
 
 def _compact(value: float, largest: float) -> str:
     if value and 1e4 <= largest < 1e15:
-        size, suffix = next(unit for unit in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")) if largest >= unit[0])
-        return f"{value / size:.10g}{suffix}"
+        myriads = {1e8: trc("number", "{n}e8"), 1e4: trc("number", "{n}e4")}
+        units = THOUSANDS if myriads[1e4].endswith("e4") else myriads  # a language without them keeps the English
+        size = next(size for size in units if largest >= size)
+        return units[size].format(n=f"{value / size:.10g}")
     return f"{value:z,.10g}"
 
 

@@ -17,6 +17,7 @@ from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read
 from stagebook.explore.formulas import find_formula
 from stagebook.explore.one_sided import OneSided
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, tr
 
 # Time budgets: a nearly perfect column shows in a sample.
 MOST_ROWS = 5_000
@@ -39,19 +40,19 @@ FEWEST_ENTITIES = 8
 PROMISING = 0.5
 """A number whose coarse bands reach this skill gets a closer look."""
 
-LEAK = (
+LEAK = N_(
     "{column} alone predicts {target} almost perfectly ({alone} out of fold), "
     "while the other columns together reach {rest}. It may be recorded only after the outcome."
 )
-LEAK_BY_MISSINGNESS = (
+LEAK_BY_MISSINGNESS = N_(
     "Merely whether {column} is missing predicts {target} almost perfectly ({alone} out of fold), "
     "while the other columns together reach {rest}. It may be recorded only after the outcome."
 )
-FORMULA = (
+FORMULA = N_(
     "{target} can be computed from {columns}: one formula gives it, but for rounding, in {share} of the rows tried. "
     "A model would only repeat that formula."
 )
-CUT = (
+CUT = N_(
     "A threshold on one formula of {columns} tells whether {target} is {label} in {share} of the rows tried. "
     "If that is how {target} was decided, a model would only repeat the rule."
 )
@@ -78,12 +79,19 @@ def check_leaks(
     rows = _choose_rows(outcome, seed)
     if len(rows) < FEWEST_ROWS or not outcome.take(rows).varies:
         if outcome.ordered:
-            return Check("suspected_leak", skipped=f"It takes {FEWEST_ROWS} labelled rows and a target that varies.")
-        needs = f"It takes {FEWEST_ROWS} labelled rows and two classes of {FEWEST_IN_CLASS} rows."
+            return Check(
+                "suspected_leak",
+                skipped=tr("It takes {fewest_rows} labelled rows and a target that varies.", fewest_rows=FEWEST_ROWS),
+            )
+        needs = tr(
+            "It takes {fewest_rows} labelled rows and two classes of {fewest_in_class} rows.",
+            fewest_rows=FEWEST_ROWS,
+            fewest_in_class=FEWEST_IN_CLASS,
+        )
         return Check("suspected_leak", skipped=needs)
     scorer = OutOfFoldScorer(outcome.take(rows), read_groups(groups, frame)[rows], seed)
     if scorer.fold_count < 2:
-        return Check("suspected_leak", skipped="All rows belong to one group, so none can be held out.")
+        return Check("suspected_leak", skipped=tr("All rows belong to one group, so none can be held out."))
     columns = _read_features(named(frame).drop(columns=str(target)), kinds, rows)
     alone = _check_each_alone(columns, scorer, trust)
     found = [*_formulas(columns, scorer, trust)]
@@ -105,7 +113,8 @@ def _formulas(columns: list[Column], scorer: OutOfFoldScorer, trust: Collection[
         parts = [column.name for column in columns if column.name in formula.columns]
         suspects = tuple(name for name in parts if name not in trust)
         if suspects:
-            said = (FORMULA if formula.label is None else CUT).format(
+            said = tr(
+                FORMULA if formula.label is None else CUT,
                 target=quoted(scorer.outcome.name),
                 label=quoted(formula.label),
                 columns=names(parts, len(parts)),
@@ -120,7 +129,9 @@ def _check_each_alone(columns: list[Column], scorer: OutOfFoldScorer, trust: Col
     skills = {column.name: scorer.alone(column) for column in columns}
     bar = scorer.bar(len(columns))
     if bar > 1:
-        return Check("suspected_leak", skipped="With so few rows and so many columns, one could be perfect by luck.")
+        return Check(
+            "suspected_leak", skipped=tr("With so few rows and so many columns, one could be perfect by luck.")
+        )
     suspects = [column for column in columns if skills[column.name] >= bar and column.name not in trust]
     suspects = [column for column in suspects if not _names_entities(column, scorer.outcome)]
     if not suspects:
@@ -128,7 +139,9 @@ def _check_each_alone(columns: list[Column], scorer: OutOfFoldScorer, trust: Col
     others = sorted((column for column in columns if skills[column.name] < NEAR_BAR), key=lambda c: -skills[c.name])
     if not others:
         strong = names(column.name for column in suspects)
-        return Check("suspected_leak", skipped=f"There is no ordinary column to compare with {strong}.")
+        return Check(
+            "suspected_leak", skipped=tr("There is no ordinary column to compare with {columns}.", columns=strong)
+        )
     rest = scorer.together(others[:MOST_TOGETHER])
     leaks = [column for column in suspects if _far_weaker(rest, skills[column.name], scorer)]
     return Check("suspected_leak", tuple(_finding(column, skills[column.name], rest, bar, scorer) for column in leaks))
@@ -152,8 +165,12 @@ def _finding(column: Column, alone: float, rest: float, bar: float, scorer: OutO
     template = LEAK
     if column.missing.any() and (by_missingness := scorer.alone(column.missingness())) >= bar:
         template, alone = LEAK_BY_MISSINGNESS, by_missingness
-    said = template.format(
-        column=quoted(column.name), target=quoted(scorer.outcome.name), alone=scorer.word(alone), rest=scorer.word(rest)
+    said = tr(
+        template,
+        column=quoted(column.name),
+        target=quoted(scorer.outcome.name),
+        alone=scorer.word(alone),
+        rest=scorer.word(rest),
     )
     return Finding("suspected_leak", (column.name,), said)
 

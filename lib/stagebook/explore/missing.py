@@ -1,6 +1,7 @@
 """Where values are missing, which go missing together, and whether that depends on other columns."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,17 @@ from matplotlib.axes import Axes
 
 from stagebook.compute.rows import sample
 from stagebook.display import theme
-from stagebook.display.blocks import Result, fold, table
+from stagebook.display.blocks import Result, fold
 from stagebook.display.figures import canvas, gallery, gallery_of, panel
-from stagebook.display.labels import shorten
+from stagebook.display.headings import headed_table, short_names
+from stagebook.display.labels import width_of
 from stagebook.display.panels import SMALL, aside, label_rows
 from stagebook.display.words import count, names, quoted
 from stagebook.explore.association import associate, least_visible, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, degree, sampled, share, unseen
+from stagebook.explore.wording import CHANCE, FORMATS, sampled, share, strength_note, unseen
+from stagebook.language import N_, NC_, sentences, tr, trc
 
 MOST_ROWS = 100_000
 """This and the next are time budgets for the tests."""
@@ -27,7 +30,7 @@ MOST_DRAWN = 12
 MOST_PATTERNS = 8
 PANELS = 3
 MOST_LINES = 100
-UNTESTABLE = (
+UNTESTABLE = N_(
     "Whether a value is missing because of what it would have been (missing not at random) "
     "cannot be tested from the data: ask how the table was collected."
 )
@@ -59,58 +62,81 @@ class MissingValues(Result):
         shares, leads = self.shares[self.shares > 0], self._leads()
         verdicts = np.select(
             [shares == 1, shares.index.isin(leads.index), shares.index.isin(self.tests.column)],
-            ["empty", "not completely at random", "no dependence found"],
-            "not tested",
+            [NC_("gaps", "empty"), NC_("gaps", "not completely at random"), NC_("gaps", "no dependence found")],
+            NC_("gaps", "not tested"),
         )
         lines = pd.DataFrame({"gaps": (shares * self.rows).round().astype(int), "share": shares, "verdict": verdicts})
         return lines.join(leads[["depends on", "strength", "test", "q"]])
 
     def sentence(self) -> str:
+        return sentences(self._extent(), self._verdict() if self.shares.any() else "")
+
+    def _extent(self) -> str:
         incomplete = self.shares[self.shares > 0]
         if incomplete.empty:
-            return "No values are missing."
+            return tr("No values are missing.")
         name, most = quoted(incomplete.index[0]), share(incomplete.iloc[0])
         complete = share(self.complete_rows / self.rows)
         if len(incomplete) == 1:
-            return f"Only {name} has gaps ({most}), and {complete} of the rows are complete. {self._verdict()}"
-        return (
-            f"{len(incomplete):,} of {len(self.shares):,} columns have gaps, most of all {name} ({most}), "
-            f"and {complete} of the rows are complete. {self._verdict()}"
+            return tr(
+                "Only {name} has gaps ({most}), and {complete} of the rows are complete.",
+                name=name,
+                most=most,
+                complete=complete,
+            )
+        return tr(
+            "{some:,} of {columns:,} columns have gaps, most of all {name} ({most}), and {complete} of the "
+            "rows are complete.",
+            some=len(incomplete),
+            columns=len(self.shares),
+            name=name,
+            most=most,
+            complete=complete,
         )
 
     def _verdict(self) -> str:
         leads = self._leads()
         if self.tests.empty:
-            return "There is too little to test whether the gaps depend on other columns."
+            return tr("There is too little to test whether the gaps depend on other columns.")
         if leads.empty:
-            return f"No other column shows where the gaps fall, beyond chance. {unseen(least_visible(self.tests))}"
+            return sentences(
+                tr("No other column shows where the gaps fall, beyond chance."), unseen(least_visible(self.tests))
+            )
         columns, cause = names(leads.index, 3), quoted(leads["depends on"].iloc[0])
         if len(leads) == 1:
-            return (
-                f"The gaps in {columns} are not completely at random: they depend most on "
-                f"{cause}, so dropping incomplete rows could bias the results."
+            return tr(
+                "The gaps in {columns} are not completely at random: they depend most on {cause}, so dropping "
+                "incomplete rows could bias the results.",
+                columns=columns,
+                cause=cause,
             )
-        return (
-            f"The gaps in {columns} are not completely at random: those in {quoted(leads.index[0])} depend most on "
-            f"{cause}, so dropping incomplete rows could bias the results."
+        return tr(
+            "The gaps in {columns} are not completely at random: those in {first} depend most on {cause}, so "
+            "dropping incomplete rows could bias the results.",
+            columns=columns,
+            first=quoted(leads.index[0]),
+            cause=cause,
         )
 
     def evidence(self) -> list[str]:
         if not self.shares.any():
             return []
         leads = list(self._leads().head(PANELS).iterrows())
-        lines = self.to_frame().dropna(axis=1, how="all").rename(index=shorten)
+        lines = self.to_frame().dropna(axis=1, how="all")
+        formats = {**FORMATS, "verdict": partial(trc, "gaps")}
         together = np.count_nonzero(self.shares) > 1
         return [
             gallery([self.plot(panel(self._alt(), self._size()))]) if together else "",
             gallery_of(lambda lead: self._panel(*lead), leads) if leads else "",
-            aside(UNTESTABLE, self.limits),
-            fold("Each column's gaps and test", table(lines, FORMATS, most=MOST_LINES), aside(CHANCE)),
+            aside(tr(UNTESTABLE), self.limits),
+            fold(tr("Each column's gaps and test"), headed_table(lines, formats, most=MOST_LINES), aside(tr(CHANCE))),
         ]
 
     def _panel(self, name: str, lead: pd.Series) -> Axes:
-        note = f"by {shorten(lead['depends on'], 26)} · {degree(lead.strength)} · {lead.strength:.2f}"
-        return contrast(self.columns[lead["depends on"]], self.columns[name].missingness(), f"Gaps in {name}", note)
+        causes, cause = self._leads()["depends on"].head(PANELS).tolist(), lead["depends on"]
+        title = tr("Gaps in {column}", column=short_names(self.dependent, 23)[name])
+        note = strength_note(lead.strength, short_names(causes, 26)[cause])
+        return contrast(self.columns[cause], self.columns[name].missingness(), title, note, causes)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The pattern: a line for each incomplete column, and a stripe for each set that goes missing together."""
@@ -120,22 +146,30 @@ class MissingValues(Result):
         marked = np.array([[name in found for found in patterns["columns"]] for name in drawn.index], bool)
         down, across = np.indices((len(drawn), len(patterns))).reshape(2, -1)
         ax.scatter(across, down, 70, np.where(marked.ravel(), theme.ACCENT, theme.RULE), marker="s", linewidths=0)
-        label_rows(ax, [f"{shorten(name, 24)} ({share(part)})" for name, part in drawn.items()], width=40)
-        ax.set_xticks(range(len(patterns)), [f"{rows:,}" for rows in patterns.rows])
+        short = short_names(drawn.index, 28)
+        labels = [tr("{label} ({share})", label=short[name], share=share(part)) for name, part in drawn.items()]
+        label_rows(ax, labels, width=max(map(width_of, labels), default=1))
+        ax.set_xticks(range(len(patterns)), [f"{rows:,}" for rows in patterns.rows], rotation=90 * (self.rows > 9999))
         ax.set(xlim=(-0.5, MOST_PATTERNS - 0.5), ylim=(max(len(drawn), 1) - 0.4, -0.6))
         ax.tick_params(length=0, labelsize=SMALL, labeltop=True, labelbottom=False)
         ax.spines["bottom"].set_visible(False)
-        ax.set_title("Rows that lack just the marked columns", size=SMALL, weight="normal", color=theme.MUTED)
+        ax.set_title(
+            tr("Rows that lack just the marked columns"), loc="right", size=SMALL, weight="normal", color=theme.MUTED
+        )
         return ax
 
     def _alt(self) -> str:
         if self.patterns.empty:
-            return "The pattern of gaps: there are none."
+            return tr("The pattern of gaps: there are none.")
         found, rows = self.patterns.iloc[0]
-        return f"The pattern of gaps. The commonest is a lack of {names(found)}, in {count(rows, 'row')}."
+        return tr(
+            "The pattern of gaps. The commonest is a lack of {columns}, in {rows}.",
+            columns=names(found),
+            rows=count(rows, "row"),
+        )
 
     def _size(self) -> tuple[float, float]:
-        return 6.0, 0.55 + 0.2 * int(np.clip(np.count_nonzero(self.shares), 1, MOST_DRAWN))
+        return 4.4, 0.55 + 0.25 * (self.rows > 9999) + 0.2 * int(np.clip(np.count_nonzero(self.shares), 1, MOST_DRAWN))
 
 
 def find_gaps(frame: pd.DataFrame, kinds: Kinds = None, *, groups: Any = None) -> MissingValues:
@@ -158,8 +192,12 @@ def find_gaps(frame: pd.DataFrame, kinds: Kinds = None, *, groups: Any = None) -
     tests = _test(
         [columns[name] for name in testable[:MOST_TESTED]], list(columns.values()), read_groups(groups, frame)[rows]
     )
-    left = f"Only the {MOST_TESTED} columns with most gaps were tested." if len(testable) > MOST_TESTED else ""
-    limits = f"{sampled(len(rows), len(frame))} {left}".strip() if len(testable) else ""
+    left = (
+        tr("Only the {most} columns with most gaps were tested.", most=MOST_TESTED)
+        if len(testable) > MOST_TESTED
+        else ""
+    )
+    limits = sentences(sampled(len(rows), len(frame)), left) if len(testable) else ""
     patterns = _patterns(missing[counts > 0], counts.index[counts > 0])
     return MissingValues(
         ranked / max(len(frame), 1), patterns, tests, columns, len(frame), int((~missing.any(0)).sum()), limits

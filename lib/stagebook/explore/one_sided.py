@@ -5,6 +5,7 @@ from scipy import stats
 
 from stagebook.display.words import percent, quoted
 from stagebook.explore.columns import Column
+from stagebook.language import N_, tr, trc
 
 # All are judgements, tried on the tables of benchmarks/leaks.py.
 PURITY = 0.97
@@ -24,16 +25,24 @@ OFTEN_ZERO = 0.1
 # By what the column holds where it is not filled.
 SENTENCES = {
     "missing": (
-        "{column} is filled in for {inside} of the rows where {target} is {outcome}, and for {outside} of the others, "
-        "so it may be recorded only after the outcome."
+        N_(
+            "{column} is filled in for {inside} of the rows where {target} is {outcome}, and for {outside} "
+            "of the others, "
+            "so it may be recorded only after the outcome."
+        )
     ),
     "zero": (
-        "{column} is other than zero in {inside} of the rows where {target} is {outcome}, and in {outside} of the "
-        "others, so it may be recorded only after the outcome."
+        N_(
+            "{column} is other than zero in {inside} of the rows where {target} is {outcome}, and in {outside} of the "
+            "others, so it may be recorded only after the outcome."
+        )
     ),
     "constant": (
-        "{column} departs from one fixed value in {inside} of the rows where {target} is {outcome}, and in {outside} "
-        "of the others, so it may be recorded only after the outcome."
+        N_(
+            "{column} departs from one fixed value in {inside} of the rows where {target} is {outcome}, "
+            "and in {outside} "
+            "of the others, so it may be recorded only after the outcome."
+        )
     ),
 }
 
@@ -50,7 +59,7 @@ class OneSided:
             self.weights = whole.counts()[classes] / outcome.counts()[classes]
             self.sides = {quoted(outcome.labels[level]): classes == level for level in np.unique(classes)}
         elif np.mean(outcome.values == 0) >= OFTEN_ZERO:
-            self.sides = {"zero": outcome.values == 0, "not zero": outcome.values != 0}
+            self.sides = {trc("outcome", "zero"): outcome.values == 0, trc("outcome", "not zero"): outcome.values != 0}
 
     def describe(self, column: Column) -> str:
         """How the column gives an outcome away, or nothing."""
@@ -81,7 +90,7 @@ class OneSided:
             pure = hits >= purity * (hits + other_hits) and inside >= TIMES_AS_OFTEN * outside
             if covers and pure and self._chance(side, filled) < CHANCE:
                 named = {"column": quoted(column.name), "target": quoted(self.target), "outcome": outcome}
-                return SENTENCES[held].format(inside=percent(inside), outside=percent(outside), **named)
+                return tr(SENTENCES[held], inside=percent(inside), outside=percent(outside), **named)
         return ""
 
     def _chance(self, side: np.ndarray, filled: np.ndarray) -> float:

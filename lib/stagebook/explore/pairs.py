@@ -8,16 +8,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.compute.rows import sample
-from stagebook.display import theme
-from stagebook.display.blocks import Result, fold, table
-from stagebook.display.figures import SHADES, canvas, gallery_of
-from stagebook.display.labels import shorten
-from stagebook.display.panels import SMALL, aside
+from stagebook.display.blocks import Result, fold
+from stagebook.display.figures import gallery_of
+from stagebook.display.headings import headed_table, short_names
+from stagebook.display.panels import aside
 from stagebook.display.words import count, quoted
 from stagebook.explore.association import TESTS, associate, least_visible, rank_tests
+from stagebook.explore.association_map import MOST_MAPPED, draw_map
 from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, MODERATE, STRONG, degree, sampled, unseen
+from stagebook.explore.wording import CHANCE, FORMATS, STRONG, sampled, strength_note, unseen
+from stagebook.language import N_, sentences, tr, trn
 
 # Budgets of time and memory: the pairs grow with the square of the columns.
 MOST_ROWS = 20_000
@@ -26,8 +27,12 @@ MOST_NUMBERS = 2_500
 MOST_CATEGORIES = 300
 PANELS = 3
 MOST_LINES = 15
-MOST_MAPPED = 24
-SORTS = dict(zip(TESTS, ["Number with number", "Number with category", "Category with category"], strict=True))
+SORTS = (
+    N_("Number with number, by the Spearman test:"),
+    N_("Number with category, by the Kruskal-Wallis test:"),
+    N_("Category with category, by the chi-square test:"),
+)
+"""In the order of `TESTS`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +46,12 @@ class PairRelations(Result):
 
     @property
     def limits(self) -> str:
-        capped = f"Only the first {MOST_NUMBERS:,} numbers and {MOST_CATEGORIES} categories were paired."
-        return f"{self.sampling} {capped if self.unpaired else ''}".strip()
+        capped = tr(
+            "Only the first {numbers:,} numbers and {categories} categories were paired.",
+            numbers=MOST_NUMBERS,
+            categories=MOST_CATEGORIES,
+        )
+        return sentences(self.sampling, capped if self.unpaired else "")
 
     def to_frame(self) -> pd.DataFrame:
         """Every tested pair: the clear ones by strength, then the others."""
@@ -50,20 +59,35 @@ class PairRelations(Result):
 
     def sentence(self) -> str:
         if self.tests.empty:
-            return "No pair of columns could be tested: that takes five rows in which both vary."
+            return tr("No pair of columns could be tested: that takes five rows in which both vary.")
         clear, tested = self.tests[self.tests.clear], count(len(self.tests), "pair")
         if clear.empty:
-            found = f"No two columns show a relation beyond chance, in {tested}."
-            return f"{found} {unseen(least_visible(self.tests))} {self.limits}".strip()
-        best, strong = clear.iloc[0], int((clear.strength >= STRONG).sum())
-        strongly = f"{strong:,}" if strong else "none"
-        if len(clear) == 1:
-            found = f"1 of {tested} of columns is related beyond chance, {strongly} strongly."
+            found = tr("No two columns show a relation beyond chance, in {tested}.", tested=tested)
+            return sentences(found, unseen(least_visible(self.tests)), self.limits)
+        best = clear.iloc[0]
+        if strong := int((clear.strength >= STRONG).sum()):
+            found = trn(
+                "{n:,} of {tested} of columns is related beyond chance, {strong:,} strongly.",
+                "{n:,} of {tested} of columns are related beyond chance, {strong:,} strongly.",
+                len(clear),
+                tested=tested,
+                strong=strong,
+            )
         else:
-            found = f"{len(clear):,} of {tested} of columns are related beyond chance, {strongly} strongly."
+            found = trn(
+                "{n:,} of {tested} of columns is related beyond chance, none strongly.",
+                "{n:,} of {tested} of columns are related beyond chance, none strongly.",
+                len(clear),
+                tested=tested,
+            )
         first, second = quoted(best["first"]), quoted(best["second"])
-        closest = f"The closest are {first} and {second} ({best.strength:.2f} on a scale from 0 to 1)."
-        return f"{found} {closest} {self.limits}".strip()
+        closest = tr(
+            "The closest are {first} and {second} ({strength:.2f} on a scale from 0 to 1).",
+            first=first,
+            second=second,
+            strength=best.strength,
+        )
+        return sentences(found, closest, self.limits)
 
     def evidence(self) -> list[str]:
         if self.tests.empty:
@@ -72,23 +96,23 @@ class PairRelations(Result):
         leaders = clear.groupby("test", observed=True).head(1).index
         shown = sorted([*leaders, *clear.index[:PANELS].difference(leaders)][:PANELS])
         parts: list[str] = []
-        for test, sort in SORTS.items():
+        for test, sort in zip(TESTS, SORTS, strict=True):
             if len(lines := self.tests[self.tests.test == test]):
                 lines = lines.head(max(PANELS, lines.clear.sum()))
                 lines = lines.drop(columns=["test", "clear", "worth"]).dropna(axis=1, how="all")
-                formats = {**FORMATS, "first": shorten, "second": shorten}
-                parts += [f"{sort}, by the {test} test:", table(lines, formats, most=MOST_LINES)]
+                parts += [tr(sort), headed_table(lines, FORMATS, most=MOST_LINES)]
+        among = self.tests.loc[shown, ["first", "second"]].to_numpy().ravel().tolist()
         return [
-            gallery_of(self._panel, [self.tests.loc[line] for line in shown]) if shown else "",
-            fold("The closest pairs of each sort, with their tests", *parts, aside(CHANCE)),
+            gallery_of(lambda line: self._panel(self.tests.loc[line], among), shown) if shown else "",
+            fold(tr("The closest pairs of each sort, with their tests"), *parts, aside(tr(CHANCE))),
         ]
 
-    def _panel(self, pair: pd.Series) -> Axes:
+    def _panel(self, pair: pd.Series, among: list[str]) -> Axes:
         first, second = self.columns[pair["first"]], self.columns[pair["second"]]
         if second.kind == "date" or (first.ordered, -len(first.labels)) > (second.ordered, -len(second.labels)):
             first, second = second, first
-        note = f"by {shorten(first.name, 26)} · {degree(pair.strength)} · {pair.strength:.2f}"
-        return contrast(first, second.with_positive_last(), second.name, note)
+        note = strength_note(pair.strength, short_names(among, 26)[first.name])
+        return contrast(first, second.with_positive_last(), short_names(among, 31)[second.name], note, among)
 
     def matrix(self) -> pd.DataFrame:
         """The strengths behind the map: the columns of the closest pairs, with those that go together side by side."""
@@ -106,47 +130,7 @@ class PairRelations(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The association map. Darker is closer, and a number marks each clear pair that is at least moderate."""
-        import seaborn as sns
-
-        strengths = self.matrix()
-        side = 0.25 * len(strengths) + 1.7
-        ax = canvas(ax, f"Map of how closely {len(strengths)} columns go together. {self.sentence()}", (side + 1, side))
-        if strengths.empty:
-            ax.text(0.5, 0.5, "No pairs to map", ha="center", color=theme.MUTED, transform=ax.transAxes)
-            ax.set_axis_off()
-            return ax
-        lower = strengths.iloc[1:, :-1]
-        sns.heatmap(
-            lower.to_numpy(),
-            mask=np.triu(np.ones(lower.shape, bool), 1),
-            cmap=SHADES,
-            vmin=0,
-            vmax=1,
-            linewidths=1,
-            square=True,
-            xticklabels=False,  # seaborn would draw the labels twice over to see whether they overlap
-            yticklabels=False,
-            cbar=False,
-            ax=ax,
-        )
-        self._annotate(ax, lower)
-        middles = np.arange(len(lower)) + 0.5
-        across, down = ([shorten(name, 22) for name in names] for names in (lower.columns, lower.index))
-        ax.set_xticks(middles, across, rotation=45, ha="right", rotation_mode="anchor")
-        ax.set_yticks(middles, down, va="center")
-        ax.tick_params(length=0, labelsize=SMALL, labelcolor=theme.INK)
-        some = f"\n{len(strengths)} closest of {len(self.columns):,} columns" if len(self.columns) > MOST_MAPPED else ""
-        ax.set_title(f"Strength, from 0 (pale) to 1 (dark){some}", size=SMALL, weight="normal", color=theme.MUTED)
-        return ax
-
-    def _annotate(self, ax: Axes, lower: pd.DataFrame) -> None:
-        mapped = [*lower.columns, lower.index[-1]]
-        tests = self.tests[self.tests.clear & (self.tests.strength >= MODERATE)]
-        for pair in tests[tests["first"].isin(mapped) & tests["second"].isin(mapped)].itertuples():
-            across, down = sorted([mapped.index(pair.first), mapped.index(pair.second)])
-            word = f"{pair.strength:.2f}".removeprefix("0").replace("1.00", "1")
-            colour = "white" if pair.strength > 0.38 else theme.INK
-            ax.text(across + 0.5, down - 0.5, word, ha="center", va="center", size=7, color=colour, in_layout=False)
+        return draw_map(ax, self.matrix(), self.tests, len(self.columns), self.sentence())
 
 
 def relate_pairs(frame: pd.DataFrame, kinds: Kinds = None, *, groups: Any = None) -> PairRelations:

@@ -2,34 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from stagebook.display.blocks import Result, fold, table
+from stagebook.display.blocks import Result, fold
 from stagebook.display.figures import gallery_of
-from stagebook.display.labels import shorten
+from stagebook.display.headings import headed_table, short_names
 from stagebook.display.panels import aside, titled
-from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted, span
 from stagebook.explore.columns import Column, Kinds, named, read_columns
 from stagebook.explore.distributions import MOST_BARS, draw_bars, draw_histogram
 from stagebook.explore.wording import share, two_places
+from stagebook.language import N_, NC_, noun, sentences, tr, trc, trn
 from stagebook.table.dates import are_open_ends
+from stagebook.table.result import KIND_NOUNS
 
 SHOWN = 9
 MOST_PANELS = 27
 MOST_LINES = 100
 NEARLY_CONSTANT = 0.95
-NOUNS = {
-    "number": ("number", "numbers"),
-    "category": ("category", "categories"),
-    "date": ("date", "dates"),
-    "text": ("text", "texts"),
-    "id": ("identifier", "identifiers"),
+NOUNS = KIND_NOUNS | {"text": (noun("text"), "texts")}
+TITLES = {
+    "number": NC_("kind of column", "number"),
+    "category": NC_("kind of column", "category"),
+    "date": NC_("kind of column", "date"),
+    "text": NC_("kind of column", "text"),
+    "id": NC_("kind of column", "identifier"),
+    "private": NC_("kind of column", "private number or date"),
 }
-TITLES = {kind: nouns[0] for kind, nouns in NOUNS.items()} | {"private": "private number or date"}
 COUNTS = ["count", "gaps", "distinct"]
 QUANTILES = ["min", "25%", "median", "75%", "max"]
 FORMATS = {"mode share": share, "skew": two_places}
@@ -52,15 +56,12 @@ class Profile(Result):
         kinds = self.statistics.kind.value_counts()
         parts = listing(count(kinds[kind], *nouns) for kind, nouns in NOUNS.items() if kind in kinds)
         rows, columns = count(self.rows, "row"), count(len(self.columns), "column")
-        shape = f"{rows} and {columns}: {parts}." if parts else f"{rows} and {columns}."
-        if not self.rows or not self.columns:
+        if not parts:
+            return tr("{rows} and {columns}.", rows=rows, columns=columns)
+        shape = tr("{rows} and {columns}: {parts}.", rows=rows, columns=columns, parts=parts)
+        if not self.rows:
             return shape
-        remarks = [
-            (one if len(found) == 1 else several).format(names(found, 3))
-            for (one, several), found in _remarks(self.statistics).items()
-            if found
-        ]
-        return " ".join([shape, *(remarks or ["None is empty, constant or strongly skewed."])])
+        return sentences(shape, *(_remarks(self.statistics) or [tr("None is empty, constant or strongly skewed.")]))
 
     def evidence(self) -> list[str]:
         drawn = [column for column in self.columns if _drawable(column)]
@@ -68,27 +69,52 @@ class Profile(Result):
         parts: list[str] = [gallery_of(self._panel, drawn[:shown])] if drawn else []
         if folded := drawn[shown:MOST_PANELS]:
             left = len(drawn) - shown - len(folded)
-            rest = f"{count(left, 'further column is', 'further columns are')} not drawn." if left else ""
+            rest = (
+                trn("{n:,} further column is not drawn.", "{n:,} further columns are not drawn.", left) if left else ""
+            )
             parts.append(fold(count(len(folded), "more column"), gallery_of(self._panel, folded), aside(rest)))
-        return [*parts, fold("Statistics of each column", *self._tables())] if self.columns else []
+        return [*parts, fold(tr("Statistics of each column"), *self._tables())] if self.columns else []
 
     def _panel(self, column: Column) -> Axes:
         line = self.statistics.loc[column.name]
-        gaps = f" · {share(line.gaps / self.rows)} gaps" if line.gaps else ""
+        title, name = self._titles[column.name], quoted(column.name)
+        gaps = [tr("{share} gaps", share=share(line.gaps / self.rows))] if line.gaps else []
         if column.kind == "category":
-            pooled = column.pooled(MOST_BARS)
-            alt = f"Bars of {quoted(column.name)}: the most common label is {quoted(line['mode'])}"
-            note = count(line.distinct, "label") + gaps
-            ax = titled(f"{alt}, with {share(line['mode share'])} of the values.", column.name, note)
-            draw_bars(ax, pooled)
+            alt = tr(
+                "Bars of {name}: the most common label is {mode}, with {share} of the values.",
+                name=name,
+                mode=quoted(line["mode"]),
+                share=share(line["mode share"]),
+            )
+            ax = titled(alt, title, " · ".join([count(line.distinct, "label"), *gaps]))
+            draw_bars(ax, column.pooled(MOST_BARS))
             return ax
         low, median, high = (column.word(line[quantile]) for quantile in ("min", "median", "max"))
-        subject = f"the length of {quoted(column.name)}" if column.kind == "text" else quoted(column.name)
-        notes = {"text": f"median length {median}", "date": f"{low} to {high}", "number": f"median {median}"}
-        alt = f"Histogram and box plot of {subject}: from {low} to {high}, with a median of {median}."
-        ax = titled(alt, column.name, notes[column.kind] + gaps)
+        if column.kind == "text":
+            alt = tr(
+                "Histogram and box plot of the length of {name}: from {low} to {high}, with a median of {median}.",
+                name=name,
+                low=low,
+                high=high,
+                median=median,
+            )
+            note = tr("median length {median}", median=median)
+        else:
+            alt = tr(
+                "Histogram and box plot of {name}: from {low} to {high}, with a median of {median}.",
+                name=name,
+                low=low,
+                high=high,
+                median=median,
+            )
+            note = span(low, high) if column.kind == "date" else tr("median {median}", median=median)
+        ax = titled(alt, title, " · ".join([note, *gaps]))
         draw_histogram(ax, column)
         return ax
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        return short_names(self.statistics.index, 31)
 
     def _tables(self) -> list[str]:
         lines = self.statistics.loc[[column.name for column in self.columns]]
@@ -106,8 +132,14 @@ class Profile(Result):
             "id": lines[lines.kind == "id"][COUNTS],
             "private": lines[lines.kind == "private"][COUNTS],
         }
+        short = short_names(lines.index, 60)
         return [
-            table(part.infer_objects().rename(index=shorten).rename_axis(TITLES[kind]), FORMATS, most=MOST_LINES)
+            headed_table(
+                part.infer_objects().rename(index=short).rename_axis(trc("kind of column", TITLES[kind])),
+                FORMATS,
+                most=MOST_LINES,
+                by_line=["mean", *QUANTILES, "mode"] if kind == "number" else (),
+            )
             for kind, part in tables.items()
             if len(part)
         ]
@@ -160,9 +192,11 @@ def describe_far_out(column: Column, far: np.ndarray) -> str:
     """`far` are the column's values that `far_out` gave."""
     median = np.median(column.present)
     worst = far[np.abs(far - median).argmax()]
-    template = "{name} has {far}." if column.is_hidden else "{name} has {far}, out to {worst} (median {median})."
+    template = (
+        N_("{name} has {far}.") if column.is_hidden else N_("{name} has {far}, out to {worst} (median {median}).")
+    )
     words = {"name": quoted(column.name), "worst": column.word(worst), "median": column.word(median)}
-    return template.format(far=count(len(far), "far-out value"), **words)
+    return tr(template, far=count(len(far), "far-out value"), **words)
 
 
 def _moments(values: np.ndarray) -> dict[str, float]:
@@ -175,31 +209,35 @@ def _moments(values: np.ndarray) -> dict[str, float]:
         return {"mean": series.mean(), "std": np.sqrt(variance), "variance": variance, "skew": skew, "far out": far}
 
 
-def _remarks(lines: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
-    """What stands out, in the singular and the plural, with its columns. A column gets its gravest remark only."""
-    number = lines.kind == "number"
-    category = lines.kind == "category"
-    missing = lines.gaps / (lines.gaps + lines["count"])
-    same = lines["mode share"]
+def _remarks(lines: pd.DataFrame) -> list[str]:
+    """What stands out. A column gets its gravest remark only."""
+    number, category = lines.kind == "number", lines.kind == "category"
+    missing, same, skew = lines.gaps / (lines.gaps + lines["count"]), lines["mode share"], lines["skew"].abs()
     rules = {
-        ("{} is empty.", "{} are empty."): (lines["count"] == 0, missing),
-        ("{} has one value only.", "{} have one value only."): (lines.distinct == 1, missing),
-        ("{} is missing in over a fifth of the rows.", "{} are missing in over a fifth of the rows."): (
-            missing > 0.2,
-            missing,
+        (N_("{columns} is empty."), N_("{columns} are empty.")): (lines["count"] == 0, missing),
+        (N_("{columns} has one value only."), N_("{columns} have one value only.")): (lines.distinct == 1, missing),
+        (
+            N_("{columns} is missing in over a fifth of the rows."),
+            N_("{columns} are missing in over a fifth of the rows."),
+        ): (missing > 0.2, missing),
+        (N_("{columns} is nearly always the same."), N_("{columns} are nearly always the same.")): (
+            same >= NEARLY_CONSTANT,
+            same,
         ),
-        ("{} is nearly always the same.", "{} are nearly always the same."): (same >= NEARLY_CONSTANT, same),
-        ("{} has extreme values.", "{} have extreme values."): (number & (lines["far out"] > 0), lines["skew"].abs()),
-        ("{} is strongly skewed.", "{} are strongly skewed."): (
-            number & (lines["skew"].abs() > 2),
-            lines["skew"].abs(),
+        (N_("{columns} has extreme values."), N_("{columns} have extreme values.")): (
+            number & (lines["far out"] > 0),
+            skew,
         ),
-        ("{} has over 50 labels.", "{} have over 50 labels."): (category & (lines.distinct > 50), lines.distinct),
+        (N_("{columns} is strongly skewed."), N_("{columns} are strongly skewed.")): (number & (skew > 2), skew),
+        (N_("{columns} has over 50 labels."), N_("{columns} have over 50 labels.")): (
+            category & (lines.distinct > 50),
+            lines.distinct,
+        ),
     }
-    remarks = {}
-    free = pd.Series(True, lines.index)
+    remarks, free = [], pd.Series(True, lines.index)
     for wording, (holds, gravity) in rules.items():
-        remarks[wording] = gravity[holds & free].sort_values(ascending=False, kind="stable").index.tolist()
+        if found := gravity[holds & free].sort_values(ascending=False, kind="stable").index.tolist():
+            remarks.append(tr(wording[len(found) > 1], columns=names(found, 3)))
         free &= ~holds
     return remarks
 

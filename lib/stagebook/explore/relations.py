@@ -8,15 +8,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.compute.rows import sample
-from stagebook.display.blocks import Result, fold, table
+from stagebook.display.blocks import Result, fold
 from stagebook.display.figures import gallery_of
-from stagebook.display.labels import shorten
+from stagebook.display.headings import headed_table, short_names
 from stagebook.display.panels import aside
 from stagebook.display.words import count, names, quoted
 from stagebook.explore.association import associate, least_visible, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_features, read_groups, read_target
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, GROUPED, KEY, degree, sampled, unseen
+from stagebook.explore.wording import CHANCE, FORMATS, GROUPED, KEY, OF_BANDS, degree, sampled, strength_note, unseen
+from stagebook.language import NC_, sentences, tr, trc
 
 MOST_ROWS = 100_000
 """A time budget. More rows would not change the ranking."""
@@ -28,7 +29,7 @@ CURVE_MARGIN = 0.1
 """By how much a test of bands must be the stronger before a relation is called curved."""
 # The shapes as `to_frame` gives them, and as a page words them.
 RISING, FALLING, CURVED = "rising", "falling", "curved"
-SHAPE_WORDS = {RISING: "rising", FALLING: "falling", CURVED: "curved", "": ""}
+SHAPE_WORDS = {RISING: NC_("shape", "rising"), FALLING: NC_("shape", "falling"), CURVED: NC_("shape", "curved"), "": ""}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,52 +51,78 @@ class Relations(Result):
     def sentence(self) -> str:
         target, clear = quoted(self.target.name), self.tests[self.tests.clear]
         if self.tests.empty:
-            return f"No column could be tested against {target}: that takes five rows in which both vary."
+            return tr(
+                "No column could be tested against {target}: that takes five rows in which both vary.", target=target
+            )
         if clear.empty:
-            found = f"No column by itself shows a relation to {target} beyond chance, of {len(self.tests):,} tested."
-            return f"{found} {unseen(least_visible(self.tests))}"
+            found = tr(
+                "No column by itself shows a relation to {target} beyond chance, of {tested:,} tested.",
+                target=target,
+                tested=len(self.tests),
+            )
+            return sentences(found, unseen(least_visible(self.tests)))
         best = clear.strength.iloc[0]
         tested, closest = count(len(self.tests), "column"), quoted(clear.index[0])
         if len(clear) == 1:
-            said = (
-                f"1 of {tested} is related to {target} beyond chance. "
-                f"The closest is {closest} ({degree(best)}, {best:.2f} on a scale from 0 to 1)."
+            said = tr(
+                "1 of {tested} is related to {target} beyond chance. The closest is {closest} ({degree}, "
+                "{strength:.2f} on a scale from 0 to 1).",
+                tested=tested,
+                target=target,
+                closest=closest,
+                degree=degree(best),
+                strength=best,
             )
         else:
-            said = (
-                f"{len(clear):,} of {tested} are related to {target} beyond chance. The closest is {closest} "
-                f"({degree(best)}, {best:.2f} on a scale from 0 to 1), followed by {names(clear.index[1:3])}."
+            said = tr(
+                "{related:,} of {tested} are related to {target} beyond chance. The closest is {closest} "
+                "({degree}, {strength:.2f} on a scale from 0 to 1), followed by {others}.",
+                related=len(clear),
+                tested=tested,
+                target=target,
+                closest=closest,
+                degree=degree(best),
+                strength=best,
+                others=names(clear.index[1:3]),
             )
         curved = clear.index[clear["shape"] == CURVED]
-        return f"{said} A straight line would miss much of {names(curved, 3)}." if len(curved) else said
+        return (
+            sentences(said, tr("A straight line would miss much of {columns}.", columns=names(curved, 3)))
+            if len(curved)
+            else said
+        )
 
     def evidence(self) -> list[str]:
         if self.tests.empty:
             return []
         drawn = self.tests.index[self.tests.clear][:PANELS].tolist()
         untested = [name for name in self.columns if name not in self.tests.index]
-        lines = self.tests[["strength", "shape", "test", "statistic", "rows", "p", "q"]].rename(index=shorten)
+        lines = self.tests[["strength", "shape", "test", "statistic", "rows", "p", "q"]]
         if not lines["shape"].any():
             lines = lines.drop(columns="shape")
         notes = aside(
-            "Strength is 0 for no relation and 1 for a perfect one, less what chance alone would give.",
-            CHANCE,
-            GROUPED if (self.tests.worth < self.tests.rows).any() else "",
-            f"Not tested, being identifiers, text or nearly without variety: {names(untested)}." if untested else "",
+            tr("Strength is 0 for no relation and 1 for a perfect one, less what chance alone would give."),
+            tr(CHANCE),
+            tr(GROUPED) if (self.tests.worth < self.tests.rows).any() else "",
+            tr("Not tested, being identifiers, text or nearly without variety: {columns}.", columns=names(untested))
+            if untested
+            else "",
         )
         return [
             gallery_of(self._panel, drawn) if drawn else "",
-            aside(KEY if drawn else "", sampled(len(self.target.values), self.labelled)),
+            aside(tr(KEY) if drawn else "", sampled(len(self.target.values), self.labelled)),
             fold(
-                "Each column's strength and test",
-                table(lines, {**FORMATS, "shape": SHAPE_WORDS.__getitem__}, most=MOST_LINES),
+                tr("Each column's strength and test"),
+                headed_table(
+                    lines, {**FORMATS, "shape": lambda shape: trc("shape", SHAPE_WORDS[shape])}, most=MOST_LINES
+                ),
                 notes,
             ),
         ]
 
     def _panel(self, name: str) -> Axes:
-        strength = self.tests.strength[name]
-        return contrast(self.columns[name], self.target, name, f"{degree(strength)} · {strength:.2f}")
+        among, note = self.ranked[:PANELS], strength_note(self.tests.strength[name])
+        return contrast(self.columns[name], self.target, short_names(among, 31)[name], note, among)
 
 
 def relate_to_target(
@@ -126,7 +153,7 @@ def _test(columns: list[Column], outcome: Column, groups: np.ndarray) -> pd.Data
     plain["shape"] = np.select([plain.rho > 0, plain.rho < 0], [RISING, FALLING], "")
     numbers = [column for column in columns if column.ordered and len(column.present) >= FEWEST_FOR_BANDS]
     bands = [banded for column in numbers if len((banded := column.banded(BANDS)).labels) > 2]
-    in_bands = _against(bands, outcome, groups).assign(shape=CURVED, test=lambda lines: lines.test + " of bands")
+    in_bands = _against(bands, outcome, groups).assign(shape=CURVED, test=lambda lines: lines.test + OF_BANDS)
     in_bands = in_bands[in_bands.index.isin(plain.index)]
     margin = in_bands.strength - plain.strength[in_bands.index]
     curved = in_bands[(margin > CURVE_MARGIN) & (in_bands.p < np.minimum(0.001, plain.p[in_bands.index] + 1e-300))]

@@ -13,15 +13,16 @@ from stagebook.drift.distance import MARGIN, column_drift, moved
 from stagebook.drift.result import DriftResult
 from stagebook.explore.columns import Kinds, complete_kinds, named, read_columns
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr
 
 ALARM_BOUND = 0.02
 """Few columns have missing values to test, so about 1 random split in 100 raises an alarm: see tests/explore."""
 PANELS = 3
 LINES = 100
-TOO_FEW = f"It takes {FEWEST_NAMED} rows on each side, and a column that varies."
-KEY = (
+TOO_FEW = N_("It takes {fewest} rows on each side, and a column that varies.")
+KEY = N_(
     "Distance is the widest difference in the share of rows that lie below a value, have certain labels or are "
-    f"missing. A column has moved when that is {MARGIN} or more and beyond chance, allowing for the number of columns."
+    "missing. A column has moved when that is {margin} or more and beyond chance, allowing for the number of columns."
 )
 
 
@@ -32,10 +33,10 @@ class RowComparison(DriftResult):
     margin_of_error: float
     """Of a distance, at the most."""
 
-    HEADING = "Test"
-    LEGEND_ENTRY = "test"
-    CHANGE = "{column} is {state} in {after} of the test rows and {before} of the training rows."
-    ALT = "Paired bars of training and test rows. {change}"
+    HEADING = N_("Test")
+    LEGEND_ENTRY = N_("test")
+    CHANGE = N_("{column} is {state} in {after} of the test rows and {before} of the training rows.")
+    ALT = N_("Paired bars of training and test rows. {change}")
 
     @property
     def shifted(self) -> list[str]:
@@ -46,37 +47,46 @@ class RowComparison(DriftResult):
     def check(self) -> Check:
         """The comparison as a check, for `study.note`."""
         if self.lines.empty:
-            return Check("test_shift", skipped=TOO_FEW)
+            return Check("test_shift", skipped=tr(TOO_FEW, fewest=FEWEST_NAMED))
         if not self.shifted:
             return Check("test_shift")
         return Check("test_shift", (Finding("test_shift", tuple(self.shifted), self.sentence()),))
 
     def sentence(self) -> str:
         if self.lines.empty:
-            return f"The test rows could not be compared with the training rows. {TOO_FEW}"
+            return sentences(tr("The test rows could not be compared with the training rows."), self.check.skipped)
         if not self.shifted:
             return self._no_clear_shift()
-        return f"The test rows differ from the training rows in {names(self.shifted)}. {self.change(self.shifted[0])}"
+        return sentences(
+            tr("The test rows differ from the training rows in {columns}.", columns=names(self.shifted)),
+            self.change(self.shifted[0]),
+        )
 
     def _no_clear_shift(self) -> str:
         """Rows resemble each other only if every distance, with its margin of error, is under the one that matters."""
         widest = self.lines.distance.max() + self.margin_of_error
         rows, columns = count(self.rows, "test row"), count(len(self.lines), "column")
         if widest < MARGIN:
-            return f"The {rows} resemble the training rows in the {columns} compared."
-        return (
-            f"The {rows} show no clear difference from the training rows in the {columns} compared. "
-            "A difference is not ruled out either."
+            return tr("The {rows} resemble the training rows in the {columns} compared.", rows=rows, columns=columns)
+        return tr(
+            "The {rows} show no clear difference from the training rows in the {columns} compared. A "
+            "difference is not ruled out either.",
+            rows=rows,
+            columns=columns,
         )
 
     def evidence(self) -> list[str]:
         if self.lines.empty:
             return []
-        absent = f"The test rows lack {count(len(self.unshared), 'column')}: {names(self.unshared)}."
+        absent = tr(
+            "The test rows lack {columns}: {names}.",
+            columns=count(len(self.unshared), "column"),
+            names=names(self.unshared),
+        )
         return [
             absent if self.unshared else "",
             self.panels(PANELS),
-            fold("Each column's distance and test", *self.tables(LINES), aside(KEY)),
+            fold(tr("Each column's distance and test"), *self.tables(LINES), aside(tr(KEY, margin=MARGIN))),
         ]
 
 

@@ -8,12 +8,13 @@ from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas, gallery, panel
-from stagebook.display.labels import shorten
+from stagebook.display.headings import short_names
 from stagebook.display.panels import SMALL
 from stagebook.display.words import FEWEST_NAMED, count, listing, quoted
 from stagebook.explore.columns import Column, Kinds, read_target
 from stagebook.explore.distributions import draw_bars, draw_histogram
 from stagebook.explore.wording import share
+from stagebook.language import N_, sentences, tr
 
 MOST_CLASSES = 12
 
@@ -33,43 +34,67 @@ class TargetSummary(Result):
     def sentence(self) -> str:
         name = quoted(self.column.name)
         if not self.column.varies:
-            return f"{name} has one value only." if len(self.column.present) else f"{name} has no values."
+            return (
+                tr("{name} has one value only.", name=name)
+                if len(self.column.present)
+                else tr("{name} has no values.", name=name)
+            )
         said = self._spread(name) if self.column.ordered else self._balance(name)
         missing = int(self.column.missing.sum())
-        return f"{said} It is missing in {count(missing, 'row')}." if missing else said
+        return sentences(said, tr("It is missing in {rows}.", rows=count(missing, "row"))) if missing else said
 
     def _balance(self, name: str) -> str:
         counts = self.column.counts()
         shares = counts / counts.sum()
         named = np.flatnonzero(counts >= FEWEST_NAMED)[:4]
-        parts = [f"{quoted(self.column.labels[level])} ({share(shares[level])})" for level in named]
+        parts = [
+            tr("{label} ({share})", label=quoted(self.column.labels[level]), share=share(shares[level]))
+            for level in named
+        ]
         others = [count(len(counts) - len(named), "smaller one")] if 0 < len(named) < len(counts) else []
         found = (
-            f"{name} has {len(counts):,} classes: {listing([*parts, *others])}."
+            tr("{name} has {n:,} classes: {classes}.", name=name, n=len(counts), classes=listing([*parts, *others]))
             if parts
-            else f"{name} has {len(counts):,} classes."
+            else tr("{name} has {n:,} classes.", name=name, n=len(counts))
         )
-        return f"{found} Always naming the largest would be right in {share(shares.max())} of the rows."
+        return sentences(
+            found, tr("Always naming the largest would be right in {share} of the rows.", share=share(shares.max()))
+        )
 
     def _spread(self, name: str) -> str:
         values, word = self.column.present, self.column.word
         if self.column.is_hidden:
-            return f"{name} is private, so its {count(len(values), 'value')} are not described."
+            return tr(
+                "{name} is private, so its {values} are not described.", name=name, values=count(len(values), "value")
+            )
         low, first, median, third, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
-        said = (
-            f"{name} runs from {word(low)} to {word(high)}. Its median is {word(median)}, "
-            f"and half of the rows lie between {word(first)} and {word(third)}."
+        said = tr(
+            "{name} runs from {low} to {high}. Its median is {median}, and half of the rows lie between "
+            "{first} and {third}.",
+            name=name,
+            low=word(low),
+            high=word(high),
+            median=word(median),
+            first=word(first),
+            third=word(third),
         )
         if first == third:
             most = share(np.mean(values == median))
-            return f"{name} runs from {word(low)} to {word(high)}, and is {word(median)} in {most} of the rows."
+            return tr(
+                "{name} runs from {low} to {high}, and is {median} in {most} of the rows.",
+                name=name,
+                low=word(low),
+                high=word(high),
+                median=word(median),
+                most=most,
+            )
         if low == 0 and np.mean(values == 0) >= 0.2:
-            return f"{said} It is zero in {share(np.mean(values == 0))} of the rows."
+            return sentences(said, tr("It is zero in {share} of the rows.", share=share(np.mean(values == 0))))
         skew = pd.Series((values - median) / (high - low)).skew()
         if skew > 1:
-            return f"{said} A tail of high values pulls the mean to {word(values.mean())}."
+            return sentences(said, tr("A tail of high values pulls the mean to {mean}.", mean=word(values.mean())))
         if skew < -1:
-            return f"{said} A tail of low values pulls the mean to {word(values.mean())}."
+            return sentences(said, tr("A tail of low values pulls the mean to {mean}.", mean=word(values.mean())))
         return said
 
     def evidence(self) -> list[str]:
@@ -82,7 +107,7 @@ class TargetSummary(Result):
         ax = canvas(ax, self._alt(), self._size())
         if self.column.ordered and len(self.column.present):
             draw_histogram(ax, self.column)
-            ax.set(xlabel=shorten(self.column.name), ylabel="rows")
+            ax.set(xlabel=short_names([self.column.name], 44, 2)[self.column.name], ylabel=tr("rows"))
         elif len(self.column.present):
             pooled = self.column.pooled(MOST_CLASSES)
             draw_bars(ax, pooled, width=28)
@@ -91,10 +116,13 @@ class TargetSummary(Result):
         return ax
 
     def _alt(self) -> str:
-        return f"{'Histogram and box plot' if self.column.ordered else 'Bars of the classes'}: {self.sentence()}"
+        template = (
+            N_("Histogram and box plot: {sentence}") if self.column.ordered else N_("Bars of the classes: {sentence}")
+        )
+        return tr(template, sentence=self.sentence())
 
     def _size(self) -> tuple[float, float]:
-        return 5.0, 2.1 if self.column.ordered else 0.2 + 0.27 * len(self.column.pooled(MOST_CLASSES).labels)
+        return 4.4, 2.1 if self.column.ordered else 0.2 + 0.32 * len(self.column.pooled(MOST_CLASSES).labels)
 
 
 def describe_target(frame: pd.DataFrame, target: str, kinds: Kinds = None, *, chart: bool = True) -> TargetSummary:

@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.splitting.metadata import as_labels, is_classification
 
 MOST_ROWS_IN_DOUBLE = 100_000
@@ -33,7 +34,7 @@ class FeatureStep(TransformerMixin, BaseEstimator):
         # Files of format 1 may hold no record of the columns.
         expected = getattr(self, "n_features_in_", X.shape[1])
         if expected != X.shape[1]:
-            raise ValueError(
+            raise ValueError(  # untranslated: scikit-learn's checks look for these words
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting {expected} features as input."
             )
         names = getattr(self, "feature_names_in_", None)
@@ -59,7 +60,9 @@ def has_target(y: Any) -> bool:
 
 def need_target(y: Any, method: str, instead: str) -> pd.Series:
     if not has_target(y):
-        raise InputError(f"{method} learns from a target, and this study has none. Use {instead}.")
+        raise InputError(
+            tr("{method} learns from a target, and this study has none. Use {instead}.", method=method, instead=instead)
+        )
     return as_labels(y)
 
 

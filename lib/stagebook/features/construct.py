@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from stagebook.clean.step import Step, with_columns
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.table.expressions import parse_expression
 
 LARGEST_FACTOR = 1e100
@@ -57,7 +58,13 @@ class Formulas(Constructor):
         for name, formula in self.formulas.items():
             values = parse_expression(formula).evaluate(table)
             if values.dtype.kind not in "biuf":
-                raise InputError(f'The formula for "{name}" is "{formula}", which gives no number and no yes or no.')
+                raise InputError(
+                    tr(
+                        'The formula for "{name}" is "{formula}", which gives no number and no yes or no.',
+                        name=name,
+                        formula=formula,
+                    )
+                )
             table = with_columns(table, [name], values.to_numpy(float)[:, None])
         return table[list(self.formulas)]
 

@@ -10,10 +10,11 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from stagebook.clean.settings import HOLDS
+from stagebook.clean.settings import holds
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.errors import InputError
 from stagebook.features.construct import Bins, Formulas, Interactions
+from stagebook.language import tr
 from stagebook.params.features import TIMES, Features
 from stagebook.params.section import Kind
 from stagebook.table.expressions import parse_expression
@@ -57,8 +58,12 @@ def check_no_source_used(settings: Features, roles: Roles, columns: list[str]) -
     for setting, typed in named.items():
         if used := list(match_names(typed, sources).values()):
             raise InputError(
-                f'{setting} uses "{used[0]}", but target_from makes the target of that column, so it would give the '
-                "answer away. Remove it there."
+                tr(
+                    '{setting} uses "{used}", but target_from makes the target of that column, so it would give the '
+                    "answer away. Remove it there.",
+                    setting=setting,
+                    used=used[0],
+                )
             )
 
 
@@ -87,11 +92,21 @@ def _formulas(settings: Features, rows: pd.DataFrame, kinds: Mapping[str, Kind])
     for name, formula in formulas.items():
         if _asks_for_imputed(formula, kinds):
             raise InputError(
-                f"features.formulas.{name} asks whether a value is missing, but cleaning has filled the gaps by then. "
-                "Use its marker in backticks, as in `age is missing` = 1, or compare a category with '(missing)'."
+                tr(
+                    "features.formulas.{name} asks whether a value is missing, but cleaning has filled the gaps by "
+                    "then. Use its marker in backticks, as in `age is missing` = 1, or compare a category with "
+                    "'(missing)'.",
+                    name=name,
+                )
             )
         if undefined[name].all():
-            raise InputError(f'features.formulas.{name} is "{formula}", which is undefined in every training row.')
+            raise InputError(
+                tr(
+                    'features.formulas.{name} is "{formula}", which is undefined in every training row.',
+                    name=name,
+                    formula=formula,
+                )
+            )
     return Formulas(formulas, [name for name in formulas if undefined[name].any()] or ())
 
 
@@ -113,7 +128,7 @@ def _bins(settings: Features, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> 
         chosen = {name: settings for name, kind in kinds.items() if kind == "number" and not is_flag(rows[name])}
     for typed, own in settings.columns.items():
         if own.bin or own.binarize is not None:
-            name = find_column(typed, kinds, "features.columns", "the cleaned table")
+            name = find_column(typed, kinds, "features.columns", tr("the cleaned table"))
             if kinds[name] != "number":
                 raise misfit(typed, "bin" if own.bin else "binarize", name, kinds[name])
             chosen[name] = own
@@ -126,8 +141,14 @@ def _bins(settings: Features, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> 
 
 def misfit(typed: str, key: str, name: str, kind: Kind) -> InputError:
     return InputError(
-        f'features.columns.{typed}.{key} does not apply, because "{name}" holds {HOLDS[kind]}. '
-        "Change the setting, or the column's kind under columns.kinds."
+        tr(
+            'features.columns.{typed}.{key} does not apply, because "{name}" holds {kind}. Change the setting, '
+            "or the column's kind under columns.kinds.",
+            typed=typed,
+            key=key,
+            name=name,
+            kind=holds(kind),
+        )
     )
 
 
@@ -147,15 +168,23 @@ def _pairs(text: str, rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> list[lis
         most = min(MOST_PRODUCTS, MOST_PRODUCT_CELLS // len(rows))
         if not 0 < wanted <= most:
             raise InputError(
-                f"features.interactions is all, which makes {wanted:,} pairs of numbers, but this table allows from 1 "
-                f"to {most:,}. Name the pairs that matter, as in [age * income]."
+                tr(
+                    "features.interactions is all, which makes {wanted:,} pairs of numbers, but this table allows from "
+                    "1 to {most:,}. Name the pairs that matter, as in [age * income].",
+                    wanted=wanted,
+                    most=most,
+                )
             )
         return [list(pair) for pair in combinations(numbers, 2)]
     typed = (part.strip("`") for part in TIMES.split(text.strip()))
-    pair = [find_column(name, kinds, "features.interactions", "the cleaned table") for name in typed]
+    pair = [find_column(name, kinds, "features.interactions", tr("the cleaned table")) for name in typed]
     for name in pair:
         if kinds[name] not in ("number", "category"):
             raise InputError(
-                f'features.interactions names "{name}", which holds {HOLDS[kinds[name]]}. Pair numbers or categories.'
+                tr(
+                    'features.interactions names "{name}", which holds {kind}. Pair numbers or categories.',
+                    name=name,
+                    kind=holds(kinds[name]),
+                )
             )
     return [pair]

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from stagebook.compute.rows import in_portions, sample
 from stagebook.errors import InputError
 from stagebook.features.blocks import FeatureStep, as_table, need_target, precision
+from stagebook.language import tr
 from stagebook.params.feature_methods import EXTRACTIONS
 from stagebook.params.features import Extracting
 from stagebook.splitting.metadata import is_classification, weights_of
@@ -113,7 +114,7 @@ class Extractor(FeatureStep):
 def _need_classes(y: Any) -> pd.Series:
     labels = need_target(y, "features.extract: lda", "pca")
     if not is_classification(labels):
-        raise InputError("features.extract: lda parts classes, but the target is an amount. Use pca.")
+        raise InputError(tr("features.extract: lda parts classes, but the target is an amount. Use pca."))
     return labels
 
 

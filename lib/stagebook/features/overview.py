@@ -1,6 +1,5 @@
 """Fits a pipeline for display, draws it, and counts the features that it makes."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +11,18 @@ from stagebook.clean.pandas_step import PandasStep, label
 from stagebook.compute.fitting import quietly, seeded
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Html, Result, markup
-from stagebook.display.labels import shorten
+from stagebook.display.headings import short_names
+from stagebook.display.made_names import made_name, shown_bin, shown_step, stand_in
 from stagebook.display.words import count, listing
+from stagebook.features.construct import Bins
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.numbers import Scaled
+from stagebook.features.purposes import purpose_of
 from stagebook.features.select import Selector
-from stagebook.privacy.vocabulary import shown_feature
+from stagebook.features.text import TfidfEncoder
+from stagebook.language import sentences, tr
+from stagebook.privacy.vocabulary import aliased_feature, shown_feature
 from stagebook.splitting.metadata import as_labels
 
 MOST_ROWS = 20_000
@@ -47,11 +51,35 @@ class PipelineDrawing(Result):
     def steps(self, kind: type) -> list[Any]:
         return [step for _, step in steps_of(self.fitted) if isinstance(step, kind)]
 
+    def is_binned(self, column: str) -> bool:
+        """Whether its labels are ranges that `Bins` has named."""
+        return any(column in step.edges_ and not step.bins[column].get("labels") for step in self.steps(Bins))
+
+    def shown(self, feature: str) -> str:
+        """As `shown_feature`, which cannot tell a text's word from a date's part, or a range from a label."""
+        name = aliased_feature(feature)
+        column, _, term = name.rpartition(": ")
+        if any(column in step.terms_ for step in self.steps(TfidfEncoder)):
+            return f"{column}: {stand_in(term)}"
+        column, _, label = name.rpartition("=")
+        return f"{column}={shown_bin(label)}" if self.is_binned(column) else made_name(name)
+
     def sentence(self) -> str:
-        made = f"The pipeline turns {count(self.X.shape[1], 'column')} into {count(self.features, 'feature')}."
+        made = tr(
+            "The pipeline turns {columns} into {features}.",
+            columns=count(self.X.shape[1], "column"),
+            features=count(self.features, "feature"),
+        )
         if len(self.X) == self.rows:
             return made
-        return f"{made} This page's figures come from a random {len(self.X):,} of the {self.rows:,} training rows."
+        return sentences(
+            made,
+            tr(
+                "This page's figures come from a random {sampled:,} of the {rows:,} training rows.",
+                sampled=len(self.X),
+                rows=self.rows,
+            ),
+        )
 
     def evidence(self) -> list[str]:
         return [Html(f'<ol class="flow">{"".join(_step(name, step) for name, step in steps_of(self.fitted))}</ol>')]
@@ -69,32 +97,31 @@ def draw_pipeline(pipeline: Any, X: pd.DataFrame, y: pd.Series | None = None) ->
 
 def _step(name: str, step: Any) -> str:
     if not isinstance(step, ColumnTransformer):
-        return f"<li><strong>{markup(name)}</strong><br> {_explained(step)}</li>"
+        return f"<li><strong>{markup(shown_step(name))}</strong><br> {_explained(step)}</li>"
     branches = []
     for title, branch, columns in step.transformers_:
         made = step.output_indices_[title]
         if made.stop > made.start:
             taken = step.feature_names_in_[columns] if isinstance(columns, slice) else np.atleast_1d(columns)
             parts = [part for at, (_, part) in enumerate(steps_of(branch)) if not (at and isinstance(part, Scaled))]
-            titles = listing((shorten(shown_feature(column), 24) for column in taken), 6)
+            titles = listing(short_names(map(shown_feature, taken), 32).values(), 6)
             branches.append(
-                f"<li><strong>{markup(title)}</strong> "
+                f"<li><strong>{markup(shown_step(title))}</strong> "
                 f'<small class="aside">({markup(titles)})</small><br>'
                 f"{' '.join(map(_explained, parts))} "
                 f"<em>{count(len(taken), 'column')} → {count(made.stop - made.start, 'feature')}</em></li>"
             )
-    return f'<li class="fork"><strong>{markup(name)}</strong><ul>{"".join(branches)}</ul></li>'
+    return f'<li class="fork"><strong>{markup(shown_step(name))}</strong><ul>{"".join(branches)}</ul></li>'
 
 
 def _explained(step: Any) -> str:
-    """The class that does the work, and the first sentence of its documentation."""
+    """The class that does the work, and what it does."""
     if isinstance(step, Scaled):
         inner = steps_of(step.scaler)
-        return _explained(inner[0][1]) if inner else "<span>As they are.</span>"
+        return _explained(inner[0][1]) if inner else f"<span>{tr('As they are.')}</span>"
     if isinstance(step, PandasStep):
-        return f"<span><code>{markup(label(step.function))}</code> Your own pandas.</span>"
+        return f"<span><code>{markup(label(step.function))}</code> {tr('Your own pandas.')}</span>"
     if isinstance(step, Extractor):
         return _explained(step.method)
-    purpose = re.split(r"(?<=\.)\s", " ".join((type(step).__doc__ or "").split()).replace("`", ""))[0]
     name = type(step).__name__ + (f"({step.method})" if isinstance(step, Selector) else "")
-    return f"<span><code>{markup(name)}</code> {markup(shorten(purpose, 160))}</span>"
+    return f"<span><code>{markup(name)}</code> {markup(purpose_of(step))}</span>"

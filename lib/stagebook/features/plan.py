@@ -23,6 +23,7 @@ from stagebook.features.dates import FORMULAS, CalendarParts
 from stagebook.features.numbers import Scaled
 from stagebook.features.target_encoding import GroupedTargetEncoder
 from stagebook.features.text import USUAL_TERMS
+from stagebook.language import sentences, tr
 from stagebook.params.feature_methods import ENCODINGS, SCALINGS, TEXT_METHODS
 from stagebook.params.features import ColumnFeatures, Encoding, Features, TextEncoding
 from stagebook.params.section import Kind
@@ -76,10 +77,12 @@ class ColumnPlan(Result):
     def sentence(self) -> str:
         counts = Counter(self.kinds.values())
         found = listing(count(counts[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if counts[kind])
-        received = f"The encoders receive {found}."
+        received = tr("The encoders receive {found}.", found=found)
         if not self.many_levels:
             return received
-        return f"{received} With too many levels to give each a feature: {names(self.many_levels)}."
+        return sentences(
+            received, tr("With too many levels to give each a feature: {columns}.", columns=names(self.many_levels))
+        )
 
 
 def sort_columns(rows: pd.DataFrame, kinds: Mapping[str, Kind], y: pd.Series, settings: Features) -> ColumnPlan:
@@ -111,9 +114,9 @@ def sort_columns(rows: pd.DataFrame, kinds: Mapping[str, Kind], y: pd.Series, se
 def _own_settings(settings: Features, kinds: Mapping[str, Kind]) -> dict[str, ColumnFeatures]:
     found: dict[str, ColumnFeatures] = {}
     for typed, own in settings.columns.items():
-        name = find_column(typed, kinds, "features.columns", "the cleaned table")
+        name = find_column(typed, kinds, "features.columns", tr("the cleaned table"))
         if name in found:
-            raise InputError(f'features.columns names "{name}" twice. Put its settings under one name.')
+            raise InputError(tr('features.columns names "{name}" twice. Put its settings under one name.', name=name))
         for key, suited in SETTING_SUITS.items():
             if getattr(own, key) and kinds[name] != suited:
                 raise misfit(typed, key, name, kinds[name])
@@ -135,7 +138,13 @@ def _setting_for(values: pd.Series, kind: Kind, own: ColumnFeatures | None, sett
         return own.encode or settings.encode, ()
     counts = values[~is_among(values, [*own.order, MISSING])].value_counts().sort_index()
     if unlisted := counts.index[counts >= min(FEWEST_NAMED, len(values) // 10)].tolist():
-        raise InputError(f"features.columns.{values.name}.order leaves out {names(unlisted)}. List every level.")
+        raise InputError(
+            tr(
+                "features.columns.{name}.order leaves out {levels}. List every level.",
+                name=values.name,
+                levels=names(unlisted),
+            )
+        )
     return Encoding(method="ordinal"), tuple(own.order)
 
 
@@ -152,8 +161,13 @@ def _sized(rows: pd.DataFrame, kinds: dict[str, Kind], chosen: Mapping[str, Any]
     fixed = sum(_fixed_width(kind, chosen[name], levels.get(name, 0), target_width) for name, kind in kinds.items())
     if fixed * bytes_per_feature > MOST_BYTES:
         raise InputError(
-            f"The features would be {fixed:,} wide for {len(rows):,} rows, over the limit of {MOST_BYTES / 1e9:g} GB. "
-            "Lower max_levels, buckets or terms under features, or list columns under columns.ignore."
+            tr(
+                "The features would be {fixed:,} wide for {rows:,} rows, over the limit of {most:g} GB. Lower "
+                "max_levels, buckets or terms under features, or list columns under columns.ignore.",
+                fixed=fixed,
+                rows=len(rows),
+                most=MOST_BYTES / 1000000000.0,
+            )
         )
     room = min(USUAL_WIDTH + fixed, USUAL_BYTES // bytes_per_feature) - fixed
     found = np.array(list(open_levels.values()), int)
@@ -210,7 +224,7 @@ def _branch(kind: Kind, setting: Any, plan: ColumnPlan, y: pd.Series) -> tuple[s
         return f"{setting.method} text", encoder(setting.terms or plan.terms, setting.ngrams)
     how, order = setting
     if how.method == "target":
-        need_target(y, "features.encode: target", "one_hot or hashing")
+        need_target(y, "features.encode: target", tr("one_hot or hashing"))
     return f"{how.method} encoding", resolve_name(str(ENCODINGS[how.method].make))(how, order)
 
 

@@ -15,6 +15,7 @@ from stagebook.features.blocks import FeatureStep, as_table, need_target
 from stagebook.features.lineage import owners
 from stagebook.features.scores import SelectionData
 from stagebook.features.searches import SubsetScorer
+from stagebook.language import tr
 from stagebook.params.feature_methods import SELECTIONS
 from stagebook.params.features import Selecting, read_threshold
 from stagebook.splitting.metadata import as_labels
@@ -87,9 +88,15 @@ class Selector(FeatureStep):
 
     def _check(self, y: Any) -> None:
         if self.method not in SELECTIONS:
-            raise InputError(f'"{self.method}" is no way to select columns.{suggest(self.method, SELECTIONS)}')
+            raise InputError(
+                tr(
+                    '"{method}" is no way to select columns.{hint}',
+                    method=self.method,
+                    hint=suggest(self.method, SELECTIONS),
+                )
+            )
         if self.method != "variance":
-            need_target(y, f"features.select: {self.method}", "variance, or features.extract")
+            need_target(y, f"features.select: {self.method}", tr("variance, or features.extract"))
 
     def _wanted(self, usual_percentile: float | None = None) -> int | None:
         percentile = self.percentile or usual_percentile

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from stagebook.features.blocks import FeatureStep, need_target, target_block, target_classes
 from stagebook.features.categories import digests, distinct_labels
+from stagebook.language import tr
 from stagebook.splitting.folds import inner_folds
 from stagebook.splitting.metadata import as_labels, level_of, units_of, weights_of
 
@@ -33,7 +34,7 @@ class GroupedTargetEncoder(FeatureStep):
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         self._note_columns(X)
-        labels = need_target(y, "Target encoding", "one_hot or hashing")
+        labels = need_target(y, tr("Target encoding"), tr("one_hot or hashing"))
         tallies, classes = _tallies(labels), target_classes(labels)
         keys, effects = [], []
         for _, values in X.items():

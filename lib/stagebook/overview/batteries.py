@@ -8,6 +8,7 @@ from scipy import stats
 
 from stagebook.display.aliases import is_private
 from stagebook.display.words import count, quoted
+from stagebook.language import N_, tr
 from stagebook.overview.layout import Layout
 
 # Judgements, whose cases are in the tests.
@@ -23,7 +24,7 @@ NEARLY = 0.25
 """The share of the items on which a row may differ and still be nearly uniform, and which it may leave out."""
 BY_CHANCE = 0.01
 
-UNIFORM = "In {rows}, every answer to the {items} items from {first} to {last} is the same."
+UNIFORM = N_("In {rows}, every answer to the {items} items from {first} to {last} is the same.")
 
 
 def find_straight_lines(layout: Layout) -> dict[str, str] | None:
@@ -47,7 +48,7 @@ def find_straight_lines(layout: Layout) -> dict[str, str] | None:
         chance = most * stats.binom.sf(within[0] - 1, within, 1 / np.arange(1, most + 2)).min()
         if chance < BY_CHANCE / len(batteries) and rows <= USUAL * len(answers):
             first, last = quoted(items[0]), quoted(items[-1])
-            said[items[0]] = UNIFORM.format(rows=count(rows, "row"), items=len(items), first=first, last=last)
+            said[items[0]] = tr(UNIFORM, rows=count(rows, "row"), items=len(items), first=first, last=last)
     return said if batteries else None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from stagebook.language import ENGLISH
 from stagebook.params.schema import Columns, Params, study_name_from
 from stagebook.table.names import match_names
 
@@ -41,6 +42,8 @@ class Commands:
             f"columns.{key}": names[0] if len(names) == 1 else names for key, names in columns.items() if names
         }
         settings |= self._cleaning()
+        if params.language != ENGLISH and (self._is_bare or not params.report.language):  # the objective is not kept
+            settings["report.language"] = params.language
         flags += [("--set", f"{key}={_as_setting(value)}") for key, value in settings.items()]
         words = [f"{flag}{'=' if value.startswith('-') else ' '}{_as_word(value)}" for flag, value in flags]
         return " ".join(["stagebook report", *words])

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from stagebook.display.words import FEWEST_NAMED, listing, number, quoted
+from stagebook.display.headings import heading
+from stagebook.display.words import FEWEST_NAMED, count, listing, number, numbers, quoted
 from stagebook.explore.columns import MOST_LEVELS, Column
 from stagebook.explore.wording import WEAK, share
 from stagebook.forecasting.settings import DAY, HOUR, MINUTE
+from stagebook.language import N_, noun, sentences, tr
 from stagebook.overview.layout import Layout
 from stagebook.supervised.structure.time_axes import TIME_NAME
 from stagebook.table.durations import SECONDS
@@ -19,17 +21,17 @@ from stagebook.table.kinds import name_words
 BANDS = 5
 CLOSE_BOUND = 0.01
 """A bound is rounded by at most this share of itself."""
-DURATIONS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
+DURATIONS = {noun("day"): DAY, noun("hour"): HOUR, noun("minute"): MINUTE, noun("second"): 1}
 
-RISING = "They rise together."
-FALLING = "One falls as the other rises."
-CURVED = "It is curved: from the lowest band of {by} to the highest, the median {outcome} is {medians}."
-CURVED_HIDDEN = "It is curved: {outcome} does not simply rise or fall with {by}."
-ENDS = "The {average} {outcome} is {low} where {by} is {first}, and {high} where it is {last}."
-ENDS_HIDDEN = "{outcome} is lowest where {by} is {first}, and highest where it is {last}."
-RATES = "{outcome} is {label} in {low} of the rows where {by} is {first}, and in {high} where it is {last}."
-SHARES = "{outcome} is {label} in {inside} of the rows where {by} is {level}, and in {outside} of the others."
-AGREEMENT = "Two rows with the same {by} have the same {outcome} {inside} of the time, and any two rows {overall}."
+RISING = N_("They rise together.")
+FALLING = N_("One falls as the other rises.")
+CURVED = N_("It is curved: from the lowest band of {by} to the highest, the median {outcome} is {medians}.")
+CURVED_HIDDEN = N_("It is curved: {outcome} does not simply rise or fall with {by}.")
+ENDS = N_("The {average} {outcome} is {low} where {by} is {first}, and {high} where it is {last}.")
+ENDS_HIDDEN = N_("{outcome} is lowest where {by} is {first}, and highest where it is {last}.")
+RATES = N_("{outcome} is {label} in {low} of the rows where {by} is {first}, and in {high} where it is {last}.")
+SHARES = N_("{outcome} is {label} in {inside} of the rows where {by} is {level}, and in {outside} of the others.")
+AGREEMENT = N_("Two rows with the same {by} have the same {outcome} {inside} of the time, and any two rows {overall}.")
 
 
 class Relation(NamedTuple):
@@ -45,11 +47,16 @@ class Measure(Column):
 
     unit: str = ""
 
-    def word(self, value: float) -> str:
-        return super().word(value) if self.is_hidden else self.worded(number(value, 3 if self.unit else 5))
+    def word(self, value: float, digits: int = 3) -> str:
+        if self.is_hidden:
+            return super().word(value)
+        if not self.unit and abs(value) >= 1e4:  # such as 202403, which is no amount
+            return f"{value:.0f}"
+        return self.worded(number(value, max(digits, self.digits if self.unit else 5)))
 
     def worded(self, figure: str) -> str:
-        return f"{figure} {self.unit}{'' if figure == '1' else 's'}" if self.unit else figure.replace(",", "")
+        some = 1 if figure == "1" else 2
+        return count(some, self.unit).replace(str(some), figure) if self.unit else figure.replace(",", "")
 
 
 def in_units(column: Column, layout: Layout) -> Column:
@@ -80,11 +87,11 @@ def describe_relation(pair: Any, columns: dict[str, Column], outcomes: Collectio
     if pair.curved:
         medians = listing(map(outcome.word, pd.Series(outcome.values).groupby(by.banded(BANDS).values).median()))
         template = CURVED_HIDDEN if outcome.is_hidden else CURVED
-        shape, message = "curved", template.format(by=quoted(by.name), outcome=quoted(outcome.name), medians=medians)
+        shape, message = "curved", tr(template, by=quoted(by.name), outcome=quoted(outcome.name), medians=medians)
     elif by.ordered:
         shape, trend = ("rising", RISING) if pair.rho > 0 else ("falling", FALLING)
         is_hidden = by.is_hidden or outcome.is_hidden
-        message = f"{trend} {'' if is_hidden else _ends(_outer_bands(by), outcome, outer=True)}"
+        message = sentences(tr(trend), "" if is_hidden else _ends(_outer_bands(by), outcome, outer=True))
     elif outcome.ordered and by.name in outcomes and len(by.labels) == 2 and (rates := _rates(outcome, by)):
         shape, message = "by_label", rates
     elif not outcome.ordered and max(len(by.labels), len(outcome.labels)) > MOST_LEVELS:
@@ -99,10 +106,10 @@ def _outer_bands(column: Column) -> Column:
     banded = column.banded(BANDS)
     labels = list(banded.labels)
     if column.kind == "number" and len(labels) > 1:
-        for band, sign, words in ((0, 1, "at most"), (len(labels) - 1, -1, "at least")):
+        for band, sign, words in ((0, 1, N_("at most {bound}")), (len(labels) - 1, -1, N_("at least {bound}"))):
             inside, others = (sign * column.values[(banded.values == band) == side] for side in (True, False))
             if np.ptp(inside):
-                labels[band] = f"{words} {_bound(column, inside.max(), others.min(), sign)}"
+                labels[band] = tr(words, bound=_bound(column, inside.max(), others.min(), sign))
     return Column(column.name, "category", banded.values, tuple(labels))
 
 
@@ -124,9 +131,7 @@ def _rates(by: Column, outcome: Column) -> str:
         return ""
     low, high = (share(outcome.values[bands.values == band].mean()) for band in (0, len(bands.labels) - 1))
     fields = {"outcome": quoted(outcome.name), "label": quoted(outcome.labels[1]), "by": quoted(by.name)}
-    return (
-        "" if low == high else RATES.format(low=low, high=high, first=bands.labels[0], last=bands.labels[-1], **fields)
-    )
+    return "" if low == high else tr(RATES, low=low, high=high, first=bands.labels[0], last=bands.labels[-1], **fields)
 
 
 def _ends(by: Column, outcome: Column, *, outer: bool = False) -> str:
@@ -142,10 +147,11 @@ def _ends(by: Column, outcome: Column, *, outer: bool = False) -> str:
     first, last = (by.labels[int(level)] for level in values.index[[0, -1]])
     low, high = (outcome.word(value) for value in values.iloc[[0, -1]])
     if low == high and not outcome.is_hidden:
-        low, high = (number(value, 6) for value in values.iloc[[0, -1]]) if outcome.kind == "number" else (low, high)
+        low, high = numbers(values.iloc[[0, -1]]) if outcome.kind == "number" else (low, high)
     labels = {"first": first, "last": last} if outer else {"first": quoted(first), "last": quoted(last)}
-    return (ENDS_HIDDEN if outcome.is_hidden else ENDS).format(
-        average="mean" if is_coarse else "median",
+    return tr(
+        ENDS_HIDDEN if outcome.is_hidden else ENDS,
+        average=heading("mean" if is_coarse else "median"),
         outcome=quoted(outcome.name),
         by=quoted(by.name),
         low=low,
@@ -162,9 +168,7 @@ def _agreement(first: Column, second: Column) -> str:
     inside, overall = both / max(same_by, 1), same_outcome / (len(by.values) * (len(by.values) - 1))
     if inside - overall < WEAK * (1 - overall):
         return ""
-    return AGREEMENT.format(
-        by=quoted(by.name), outcome=quoted(outcome.name), inside=share(inside), overall=share(overall)
-    )
+    return tr(AGREEMENT, by=quoted(by.name), outcome=quoted(outcome.name), inside=share(inside), overall=share(overall))
 
 
 def _shares(by: Column, outcome: Column) -> str:
@@ -177,7 +181,8 @@ def _shares(by: Column, outcome: Column) -> str:
     if excess.max() <= 0:
         return ""
     best = int(excess.argmax())
-    return SHARES.format(
+    return tr(
+        SHARES,
         outcome=quoted(outcome.name),
         label=quoted(outcome.labels[labels[best]]),
         by=quoted(by.name),

@@ -17,6 +17,7 @@ from stagebook.explore.wording import share
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.axis import TimeAxis, runs_of
 from stagebook.forecasting.settings import DAY
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.overview.batteries import find_straight_lines
 from stagebook.overview.directions import in_units
 from stagebook.overview.layout import GLANCE, Layout
@@ -37,9 +38,11 @@ LULL = 5
 """A judgement: so many times the usual longest wait between dated rows (its 95th percentile) is a hole in the table."""
 MOST_DATES = 8
 MOST_TOLD = 3
-TOO_FEW = f"It takes a column with {FEWEST_ROWS} numbers."
-NORMAL_REPEATS = "Repeats ({rows}) are normal for these columns, so a copy cannot be told from a separate case."
-RENAMED = "Labels of {name} seem to be renamed from {when} on: it has {old} only until then, and {new} only since."
+TOO_FEW = N_("It takes a column with {fewest} numbers.")
+NORMAL_REPEATS = N_("Repeats ({rows}) are normal for these columns, so a copy cannot be told from a separate case.")
+RENAMED = N_("Labels of {name} seem to be renamed from {when} on: it has {old} only until then, and {new} only since.")
+RESPELLING = N_("In {rows}, {column} has what may be another spelling of {labels}.")
+RARE_RESPELLING = N_("In {rows}, {column} has what may be another spelling of one of its labels.")
 
 Said = Mapping[str, str]
 """A sentence on each column that has the fault."""
@@ -65,7 +68,12 @@ def check_table(layout: Layout, gaps: MissingValues) -> list[Check]:
         _far_out([in_units(column, layout) for column in real if column.kind == "number"], layout),
         _gaps(gaps),
         _absent_periods(layout),
-        _naming("empty_column", layout.distinct == 0, "{} has no value at all.", "{} have no value at all."),
+        _naming(
+            "empty_column",
+            layout.distinct == 0,
+            N_("{columns} has no value at all."),
+            N_("{columns} have no value at all."),
+        ),
         _constant(layout),
     ]
     return [check for check in checks if check]
@@ -75,38 +83,55 @@ def _check(code: str, said: Said) -> Check:
     if not said:
         return Check(code)
     rest = list(said)[MOST_TOLD:]
-    message = " ".join([*list(said.values())[:MOST_TOLD], *([f"The same goes for {names(rest)}."] if rest else [])])
+    message = sentences(
+        *list(said.values())[:MOST_TOLD], *([tr("The same goes for {columns}.", columns=names(rest))] if rest else [])
+    )
     return Check(code, (Finding(code, tuple(filter(None, said)), message),))
 
 
 def _naming(code: str, holds: pd.Series, one: str, several: str) -> Check:
     found = tuple(holds.index[holds])
-    message = (one if len(found) == 1 else several).format(names(found))
+    message = tr(one if len(found) == 1 else several, columns=names(found))
     return Check(code, (Finding(code, found, message),) if found else ())
 
 
 def _constant(layout: Layout) -> Check:
     if len(layout.rows) < 2:
-        return Check("constant_column", skipped="It takes two rows to see whether a column varies.")
+        return Check("constant_column", skipped=tr("It takes two rows to see whether a column varies."))
     holds = (layout.distinct == 1) & (layout.rows.count() > 1)
-    return _naming("constant_column", holds, "{} has only one value.", "{} each have only one value.")
+    return _naming(
+        "constant_column", holds, N_("{columns} has only one value."), N_("{columns} each have only one value.")
+    )
 
 
 def _repeated_rows(layout: Layout) -> Check:
     copies, rows = layout.copies, len(layout.rows)
     if copies.natural and not copies.checks.findings:
-        reason = NORMAL_REPEATS.format(rows=count(int(layout.is_repeat.sum()), "row"))
+        reason = tr(NORMAL_REPEATS, rows=count(int(layout.is_repeat.sum()), "row"))
         return Check("repeated_rows", skipped=reason, was_tried=True)
     if not copies.any:
         return copies.checks.checks[0]
     exact, said = int(layout.is_repeat.sum()), []
     if exact:
-        said.append(f"Equal to an earlier row in every column: {exact:,} of {rows:,} ({share(exact / rows)}).")
+        said.append(
+            tr(
+                "Equal to an earlier row in every column: {exact:,} of {rows:,} ({share}).",
+                exact=exact,
+                rows=rows,
+                share=share(exact / rows),
+            )
+        )
     if renamed := int((copies.groups.duplicated() & ~layout.is_repeat).sum()):
-        said.append(f"Equal to an earlier row in all but its identifier: {renamed:,} of {rows:,}.")
+        said.append(
+            tr(
+                "Equal to an earlier row in all but its identifier: {renamed:,} of {rows:,}.",
+                renamed=renamed,
+                rows=rows,
+            )
+        )
     if copies.natural or not copies.checks.findings:
-        said.append("They need not all be copies: separate cases can agree.")
-    return _check("repeated_rows", {"": " ".join(said)})
+        said.append(tr("They need not all be copies: separate cases can agree."))
+    return _check("repeated_rows", {"": sentences(*said)})
 
 
 def _repeated_ids(layout: Layout) -> Check | None:
@@ -117,7 +142,12 @@ def _repeated_ids(layout: Layout) -> Check | None:
         values = layout.rows.loc[~layout.is_repeat, name].dropna()
         if layout.distinct[name] < len(values):
             shared = values[values.duplicated(keep=False)]
-            said[name] = f"In {quoted(name)}, {len(shared):,} different rows share {count(shared.nunique(), 'value')}."
+            said[name] = tr(
+                "In {name}, {rows:,} different rows share {values}.",
+                name=quoted(name),
+                rows=len(shared),
+                values=count(shared.nunique(), "value"),
+            )
     if (time := layout.time) and time.axis and (periods := layout.periods) is not None:
         periods = periods[periods.index.isin(layout.rows.index[~layout.is_repeat])]
         if len(twice := periods[periods.duplicated(keep=False)]):
@@ -127,8 +157,14 @@ def _repeated_ids(layout: Layout) -> Check | None:
                 for _, own in islice(twice.groupby("series"), MOST_TOLD)
             ]
             more = twice["series"].nunique() - len(places)
-            where = "; ".join([*dict.fromkeys(places), *([f"and in {more:,} more series"] if more else [])])
-            said[by[0]] = f"In {names(by)}, {len(twice):,} different rows share their period with another: {where}."
+            where = trc("between places", "; ").join(dict.fromkeys(places))
+            where = tr("{places}; and in {more:,} more series", places=where, more=more) if more else where
+            said[by[0]] = tr(
+                "In {columns}, {rows:,} different rows share their period with another: {where}.",
+                columns=names(by),
+                rows=len(twice),
+                where=where,
+            )
     return _check("repeated_ids", said) if keys or layout.periods is not None else None
 
 
@@ -148,9 +184,11 @@ def _absent_periods(layout: Layout) -> Check | None:
     steps = periods.groupby("series")["position"].diff()
     row = steps.idxmax()
     span = time.axis.span(periods.at[row, "position"] - np.array([int(steps[row]) - 1, 1]))
-    message = (
-        f"There is no row for {missing:,} of the {count(spanned, time.axis.counted_noun)} that are spanned. "
-        f"The longest break is {layout.place(pd.Index([row]), span)}."
+    message = tr(
+        "There is no row for {missing:,} of the {periods} that are spanned. The longest break is {place}.",
+        missing=missing,
+        periods=count(spanned, time.axis.counted_noun),
+        place=layout.place(pd.Index([row]), span),
     )
     return _check("absent_periods", {time.columns[0]: message})
 
@@ -169,20 +207,28 @@ def _lull(layout: Layout) -> Check | None:
         return None
     at = int(steps.argmax())
     length, span = count(int(steps[at]) - 1, axis.counted_noun), axis.span(positions[at] + np.array([1, steps[at] - 1]))
-    message = f"By {names(time.columns)}, there is no row for the {length} from {span}."
-    others = f" That is the longest of {breaks:,} long breaks." if breaks > 1 else ""
-    return _check("absent_periods", {time.columns[0]: message + others})
+    message = tr(
+        "By {columns}, there is no row for the {length} from {span}.",
+        columns=names(time.columns),
+        length=length,
+        span=span,
+    )
+    others = tr("That is the longest of {breaks:,} long breaks.", breaks=breaks) if breaks > 1 else ""
+    return _check("absent_periods", {time.columns[0]: sentences(message, others)})
 
 
 def _gaps(gaps: MissingValues) -> Check:
     partly = gaps.shares[(gaps.shares > 0) & (gaps.shares < 1)]
     if partly.empty:
         return Check("missing_values")
-    message = f"There are gaps in {listing(f'{quoted(name)} ({share(part)})' for name, part in partly.items())}."
+    columns = listing(tr("{label} ({share})", label=quoted(name), share=share(part)) for name, part in partly.items())
+    message = tr("There are gaps in {columns}.", columns=columns)
     if gaps.dependent:
         name = gaps.dependent[0]
         cause = gaps.to_frame().loc[name, "depends on"]
-        message = f"{message} Those in {quoted(name)} are not random: they go with {quoted(cause)}."
+        message = sentences(
+            message, tr("Those in {name} are not random: they go with {cause}.", name=quoted(name), cause=quoted(cause))
+        )
     return Check("missing_values", (Finding("missing_values", tuple(partly.index), message),))
 
 
@@ -190,11 +236,17 @@ def _sentinels(columns: list[Column], codes: Mapping[str, list[float]]) -> Check
     said = {}
     for column in (column for column in columns if codes[column.name]):
         rows = count(int(np.isin(column.values, codes[column.name]).sum()), "row")
-        words = (column.word(code).replace(",", "") for code in codes[column.name])
-        values = " or ".join(list(dict.fromkeys(words))[:MOST_TOLD])
-        said[column.name] = f"{quoted(column.name)} is {values} in {rows}, apart from all its other values."
+        is_plain = column.kind == "number" and not column.is_hidden  # a code is given digit by digit
+        words = (f"{code:.15g}" if is_plain else column.word(code) for code in codes[column.name])
+        values = trc("between alternatives", " or ").join(list(dict.fromkeys(words))[:MOST_TOLD])
+        said[column.name] = tr(
+            "{column} is {values} in {rows}, apart from all its other values.",
+            column=quoted(column.name),
+            values=values,
+            rows=rows,
+        )
     if not said and max(len(column.present) for column in columns) < FEWEST_ROWS:
-        return Check("sentinels", skipped=TOO_FEW)
+        return Check("sentinels", skipped=tr(TOO_FEW, fewest=FEWEST_ROWS))
     return _check("sentinels", said)
 
 
@@ -207,24 +259,33 @@ def _unlikely(columns: list[Column]) -> Check | None:
         if found := out_of_range(column):
             (_, low, high), rows = found[0], count(found[1], "row")
             template = (
-                "{name} is outside {low} to {high} in {rows}." if high < np.inf else "{name} is negative in {rows}."
+                N_("{name} is outside {low} to {high} in {rows}.")
+                if high < np.inf
+                else N_("{name} is negative in {rows}.")
             )
-            said[column.name] = template.format(name=quoted(column.name), low=low, high=high, rows=rows)
+            said[column.name] = tr(template, name=quoted(column.name), low=low, high=high, rows=rows)
     for pair in combinations(dates, 2):
         for early, late in (pair, pair[::-1]):
             days = np.floor(late.values) - np.floor(early.values)
             before, after = int((days < 0).sum()), int((days > 0).sum())
             if 0 < before <= OUT_OF_ORDER * after:
-                said[late.name] = (
-                    f"{quoted(late.name)} is before {quoted(early.name)} in {count(before, 'row')}, "
-                    f"and after it in {after:,}."
+                said[late.name] = tr(
+                    "{late} is before {early} in {rows}, and after it in {after:,}.",
+                    late=quoted(late.name),
+                    early=quoted(early.name),
+                    rows=count(before, "row"),
+                    after=after,
                 )
     for column in dates:
         if len(strays := stray_dates(column)):
             worst = column.word(strays[np.abs(strays - np.median(column.present)).argmax()])
-            template = "{name} has {dates} far from its others" + ("." if column.is_hidden else ", out to {worst}.")
-            sentence = template.format(name=quoted(column.name), dates=count(len(strays), "date"), worst=worst)
-            said[column.name] = f"{sentence} {said.get(column.name, '')}".strip()
+            template = (
+                N_("{name} has {dates} far from its others.")
+                if column.is_hidden
+                else N_("{name} has {dates} far from its others, out to {worst}.")
+            )
+            sentence = tr(template, name=quoted(column.name), dates=count(len(strays), "date"), worst=worst)
+            said[column.name] = sentences(sentence, said.get(column.name, ""))
     return _check("unlikely_values", said) if said or named or len(dates) > 1 else None
 
 
@@ -235,20 +296,23 @@ def _spellings(columns: list[Column], layout: Layout) -> Check | None:
         if found := {own: usual for usual, own in respellings(column)}:
             sizes = dict(zip(column.labels, column.counts().tolist(), strict=True))
             meant = dict.fromkeys(
-                f"{quoted(usual)} ({quoted(own)})" if sizes[own] >= FEWEST_NAMED else quoted(usual)
+                tr("{usual} ({own})", usual=quoted(usual), own=quoted(own))
+                if sizes[own] >= FEWEST_NAMED
+                else quoted(usual)
                 for own, usual in found.items()
             )
             is_named = all(sizes[usual] >= FEWEST_NAMED for usual in found.values())
-            sentence = (
-                f"In {count(sum(sizes[own] for own in found), 'row')}, {quoted(column.name)} has what may be another "
-                f"spelling of {listing(meant, MOST_TOLD) if is_named else 'one of its labels'}."
-            )
-            said[column.name] = f"{said.get(column.name, '')} {sentence}".strip()
+            template = RESPELLING if is_named else RARE_RESPELLING
+            rows = count(sum(sizes[own] for own in found), "row")
+            sentence = tr(template, rows=rows, column=quoted(column.name), labels=listing(meant, MOST_TOLD))
+            said[column.name] = sentences(said.get(column.name, ""), sentence)
     for name, evened in _changed(layout.table, RESPELLED).items():
-        sentence = (
-            f"Reading evened out the letter case, spaces or spelling of {quoted(name)} in {count(evened, 'row')}."
+        sentence = tr(
+            "Reading evened out the letter case, spaces or spelling of {name} in {rows}.",
+            name=quoted(name),
+            rows=count(evened, "row"),
         )
-        said[name] = f"{said.get(name, '')} {sentence}".strip()
+        said[name] = sentences(said.get(name, ""), sentence)
     return _check("label_spellings", said) if said or public else None
 
 
@@ -257,20 +321,20 @@ def _renamed(name: str, layout: Layout) -> str:
     assert time is not None
     for old, new, row in layout.renames[name]:
         when = replace(time, moments=time.moments[[row]]).ends[0]
-        said.append(RENAMED.format(name=quoted(name), when=when, old=names(old), new=names(new)))
-    return " ".join(said)
+        said.append(tr(RENAMED, name=quoted(name), when=when, old=names(old), new=names(new)))
+    return sentences(*said)
 
 
 def _far_out(columns: list[Column], layout: Layout) -> Check | None:
     judged = [column for column in columns if len(column.present) >= FEWEST_ROWS]
     if not judged:
-        return Check("far_out", skipped=TOO_FEW) if columns else None
+        return Check("far_out", skipped=tr(TOO_FEW, fewest=FEWEST_ROWS)) if columns else None
     found = []
     for column in judged:
         if len(far := far_out(column.present)):
             reach = np.abs(far - np.median(column.present)).max() / np.ptp(np.quantile(column.present, [0.05, 0.95]))
             where = _stretch(layout, layout.rows.index[np.isin(column.values, far)])
-            found.append((-reach, column.name, f"{describe_far_out(column, far)} {where}".strip()))
+            found.append((-reach, column.name, sentences(describe_far_out(column, far), where)))
     return _check("far_out", {name: sentence for _, name, sentence in sorted(found)})
 
 
@@ -280,7 +344,7 @@ def _stretch(layout: Layout, rows: pd.Index) -> str:
         return ""
     own = layout.periods.reindex(rows)
     is_stretch = own["series"].nunique(dropna=False) == 1 and np.ptp(own["position"].to_numpy()) < 2 * len(rows)
-    return f"All are from {layout.place(rows)}." if is_stretch else ""
+    return tr("All are from {place}.", place=layout.place(rows)) if is_stretch else ""
 
 
 def check_left_out(table: Table, reading: Iterable[Check]) -> list[Check]:
@@ -288,17 +352,17 @@ def check_left_out(table: Table, reading: Iterable[Check]) -> list[Check]:
     told = [finding for check in reading for finding in check.findings]
     known = {name for finding in told for name in finding.columns}
     said = {
-        name: f"Reading could not use {count(values, 'value')} of {quoted(name)}."
+        name: tr("Reading could not use {values} of {name}.", values=count(values, "value"), name=quoted(name))
         for name, values in _changed(table, UNREADABLE, INFINITE).items()
         if name not in known
     }
     parts = [
-        f"{change}."
+        tr("{title}.", title=change)
         for change in table.changes
         if change.is_left_out and change.unit != "value" and change.what != EMPTY
-        if not any(change.what in finding.message for finding in told)
+        if not any(tr(change.what) in finding.message for finding in told)
     ]
-    said = ({"": " ".join(parts)} if parts else {}) | said
+    said = ({"": sentences(*parts)} if parts else {}) | said
     return [_check("left_out", said)] if said or not told else []
 
 

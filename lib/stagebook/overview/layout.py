@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import is_private
-from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, quoted
+from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, quoted, span
 from stagebook.errors import InputError
 from stagebook.explore.columns import read_column, read_groups
 from stagebook.forecasting.axis import TimeAxis
@@ -18,6 +18,7 @@ from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.preparation.frequency import ALONE, are_regular, find_axis
 from stagebook.forecasting.preparation.periods import FEWEST_PERIODS
 from stagebook.forecasting.time_parts import TimePart, evident_unit, find_parts
+from stagebook.language import N_, tr, trc
 from stagebook.overview.renames import Rename, find_renames
 from stagebook.overview.values import placeholders, stray_dates
 from stagebook.splitting.copies import Copies, find_copies
@@ -37,11 +38,11 @@ MOST_TIMES = 4
 MOST_KEYS = 8
 GLANCE = 1000
 
-ONE_SERIES = "There seems to be one row per {spacing}, with {time} from {first} to {last}."
-SERIES = (
+ONE_SERIES = N_("There seems to be one row per {spacing}, with {time} from {first} to {last}.")
+SERIES = N_(
     "There seems to be one row per {spacing} for each {keys}: {series:,} series, with {time} from {first} to {last}."
 )
-COUNTED_TWICE = "Some series may be counted twice, since labels of {key} seem to have been renamed."
+COUNTED_TWICE = N_("Some series may be counted twice, since labels of {key} seem to have been renamed.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,9 +187,10 @@ class Layout:
         """When these dated rows are, unless `when` says so, and whose: "2024-03 to 2024-05, where “shop” is “York”"."""
         time = self.time
         if time and not when:
-            when = " to ".join(dict.fromkeys(replace(time, moments=time.moments[rows]).ends))
+            first, last = replace(time, moments=time.moments[rows]).ends
+            when = first if first == last else span(first, last)
         whose = self._whose(rows)
-        return f"{when}, where {whose}" if whose else when
+        return tr("{when}, where {whose}", when=when, whose=whose) if whose else when
 
     def _whose(self, rows: pd.Index) -> str:
         """The series of these dated rows, in words, if they share one that a page may name."""
@@ -198,7 +200,13 @@ class Layout:
             return ""
         labels = found.iloc[0]
         is_common = (self.rows[keys] == labels).all(axis=1).sum() >= FEWEST_NAMED
-        return listing(f"{quoted(key)} is {quoted(label)}" for key, label in labels.items()) if is_common else ""
+        return (
+            listing(
+                trc("whose", "{key} is {label}", key=quoted(key), label=quoted(label)) for key, label in labels.items()
+            )
+            if is_common
+            else ""
+        )
 
     def is_planned(self, name: str) -> bool:
         """Whether each entity has each of its values once, as with the days or the doses of a trial."""
@@ -220,28 +228,51 @@ class Layout:
         """What one row seems to be, and the period that is covered."""
         time, said = self.time, []
         odd = (
-            [f"That leaves out {count(time.odd, 'row')} with a date far from the others."] if time and time.odd else []
+            [tr("That leaves out {rows} with a date far from the others.", rows=count(time.odd, "row"))]
+            if time and time.odd
+            else []
         )
         if time and time.axis and time.keys is not None and self.periods is not None:
             template = SERIES if time.keys else ONE_SERIES
             fields = {"time": names(time.columns), "keys": names(time.keys), "series": self.periods["series"].nunique()}
-            spacing = f"value of {names(time.columns)}" if time.axis.unit == "number" else time.axis.spacing
-            twice = [COUNTED_TWICE.format(key=quoted(key)) for key in time.keys if key in self.renames]
-            return [template.format(**fields | time.to_dict() | {"spacing": spacing}), *twice, *odd]
+            spacing = (
+                tr("value of {columns}", columns=names(time.columns))
+                if time.axis.unit == "number"
+                else time.axis.spacing
+            )
+            twice = [tr(COUNTED_TWICE, key=quoted(key)) for key in time.keys if key in self.renames]
+            return [tr(template, **fields | time.to_dict() | {"spacing": spacing}), *twice, *odd]
         if named := [name for name in self.keys if not self._numbers_rows(name)]:
             key = named[0]
-            said.append(f"Each row seems to be one {quoted(key)}, which has {count(self.distinct[key], 'value')}.")
+            said.append(
+                tr(
+                    "Each row seems to be one {key}, which has {values}.",
+                    key=quoted(key),
+                    values=count(self.distinct[key], "value"),
+                )
+            )
         elif self.crossed:
-            said.append(f"There is one row for each combination of {names(self.crossed)} that occurs.")
+            said.append(
+                tr("There is one row for each combination of {columns} that occurs.", columns=names(self.crossed))
+            )
         elif self.keys:
-            said.append(f"{quoted(self.keys[0])} only numbers the rows, so it does not say what one row is.")
+            said.append(
+                tr("{key} only numbers the rows, so it does not say what one row is.", key=quoted(self.keys[0]))
+            )
         elif not self.entity:
-            said.append("No identifier says what one row is.")
+            said.append(tr("No identifier says what one row is."))
         if self.entity and (entities := self.distinct[self.entity]):
             each = number(self.rows[self.entity].count() / entities, 2)
-            said.append(f"{quoted(self.entity)} has {count(entities, 'value')}, with {each} rows each on average.")
+            said.append(
+                tr(
+                    "{entity} has {values}, with {each} rows each on average.",
+                    entity=quoted(self.entity),
+                    values=count(entities, "value"),
+                    each=each,
+                )
+            )
         if time:
-            said.append("The rows cover {1} to {2}, by {0}.".format(names(time.columns), *time.ends))
+            said.append(tr("The rows cover {period}, by {time}.", period=span(*time.ends), time=names(time.columns)))
         return [*said, *odd]
 
     def _of_kind(self, kind: str) -> list[str]:

@@ -19,6 +19,7 @@ from stagebook.explore.wording import MODERATE, degree
 from stagebook.findings import Checks
 from stagebook.forecasting.columns import assign_columns
 from stagebook.forecasting.preparation.timeline import make_timeline
+from stagebook.language import N_, sentences, tr
 from stagebook.overview.commands import Commands
 from stagebook.overview.layout import COUNTED_TWICE, Layout
 from stagebook.overview.relations import Highlights, original
@@ -61,15 +62,15 @@ MOST_ROUNDS = 3
 HINTS = {"last": 0.2, "first": 0.15, "binary": 0.35}
 """A judgement, on the scale of strengths: tables often end or begin with their outcome, which is often yes or no."""
 
-RUN_THEM = (
+RUN_THEM = N_(
     "Run each from the project's folder. They are guesses from the columns' names and values: list under "
     "columns.ignore whatever is known only after the outcome."
 )
-PASSWORD = "The password is not stored: they take it from the file under params/ that names this source in full."
-HIDDEN_HEADERS = "None is suggested, since no command here can name a hidden header. Give --target the real one."
-NONE = (
-    f"None suggests itself. Predicting takes {FEWEST_ROWS} rows, and a column that is named like an outcome or goes "
-    f"with another. Finding groups or unusual rows takes {FEWEST_UNLABELLED} rows with numbers."
+PASSWORD = N_("The password is not stored: they take it from the file under params/ that names this source in full.")
+HIDDEN_HEADERS = N_("None is suggested, since no command here can name a hidden header. Give --target the real one.")
+NONE = N_(
+    "None suggests itself. Predicting takes {fewest} rows, and a column that is named like an outcome or goes "
+    "with another. Finding groups or unusual rows takes {unlabelled} rows with numbers."
 )
 
 
@@ -86,11 +87,12 @@ class NextStudies(Result):
     """The `studies`, each with its `task`, `target`, `question`, `reason` and `command`."""
 
     studies: list[Suggestion]
-    _why_none: str = NONE
+    _why_none: str = ""
     _remark: str = ""
 
     def sentence(self) -> str:
-        return f"{RUN_THEM} {self._remark}".strip() if self.studies else self._why_none
+        none = tr(NONE, fewest=FEWEST_ROWS, unlabelled=FEWEST_UNLABELLED)
+        return sentences(tr(RUN_THEM), self._remark) if self.studies else self._why_none or none
 
     def evidence(self) -> list[str]:
         return [
@@ -143,10 +145,10 @@ class Adviser:
         ranked = [name for name in self._ranked() if name not in hidden]
         forecast = self._forecast(ranked)
         predictions = list(self._predictions(ranked, forecast))
-        remark = PASSWORD if self.params.data.redacted().is_masked else ""
+        remark = tr(PASSWORD) if self.params.data.redacted().is_masked else ""
         studies = [*filter(None, [forecast]), *predictions, *self._unsupervised()]
         studies = [one for one in studies if not any(name in one.command for name in hidden)]
-        return NextStudies(studies, HIDDEN_HEADERS if hidden else NONE, remark)
+        return NextStudies(studies, tr(HIDDEN_HEADERS) if hidden else "", remark)
 
     def _originals(self) -> list[str]:
         """The measures, without those that are copied or cut from another column."""
@@ -197,7 +199,7 @@ class Adviser:
             if (name in named or closest) and self._has_features(name, tied):
                 taken.append(name)
                 question, reason = (
-                    f"How well can {quoted(name)} be predicted?",
+                    tr("How well can {name} be predicted?", name=quoted(name)),
                     self._reason(name in named, closest, tied),
                 )
                 yield self._suggestion(task, name, name, question, reason, ignore=tied)
@@ -247,7 +249,9 @@ class Adviser:
             if (name == target if task == "forecasting" else name not in columns.get("ignore", ()))
         }
         if sentinels:
-            reason = f"{reason} The possible codes for missing in {names(sentinels)} become gaps."
+            reason = sentences(
+                reason, tr("The possible codes for missing in {columns} become gaps.", columns=names(sentinels))
+            )
         command = Commands(self.params, sentinels).report(task, target, suffix, **columns)
         return Suggestion(task, target, question, reason, command)
 
@@ -272,17 +276,26 @@ class Adviser:
 
     def _reason(self, is_named: bool, closest: tuple[str, float] | None, tied: list[str]) -> str:
         said = [
-            "Its name suggests an outcome." if is_named else "This is a guess, and any column could take its place."
+            tr("Its name suggests an outcome.")
+            if is_named
+            else tr("This is a guess, and any column could take its place.")
         ]
         if self.layout.roles.known_labels:
-            said = ["It is the study's target."]
+            said = [tr("It is the study's target.")]
         if closest:
-            said.append(f"It goes with {quoted(closest[0])} ({degree(round(closest[1], 2))}, {closest[1]:.2f}).")
+            said.append(
+                tr(
+                    "It goes with {column} ({degree}, {strength:.2f}).",
+                    column=quoted(closest[0]),
+                    degree=degree(round(closest[1], 2)),
+                    strength=closest[1],
+                )
+            )
         else:
-            said.append("No other measure was found to go with it alone, but several together might.")
+            said.append(tr("No other measure was found to go with it alone, but several together might."))
         if tied:
-            said.append(f"The command leaves out {names(tied)}, which could give it away.")
-        return " ".join(said)
+            said.append(tr("The command leaves out {columns}, which could give it away.", columns=names(tied)))
+        return sentences(*said)
 
     def _forecast(self, ranked: list[str]) -> Suggestion | None:
         """Where several rows share a period they are summed, which makes sense only for an amount."""
@@ -306,17 +319,22 @@ class Adviser:
             return None
         history = count(longest, timeline.layout.axis.counted_noun)
         if time.keys:
-            reason = f"It has {series.nunique():,} series by {names(time.keys)}, of up to {history}."
-            reason = " ".join(
-                [reason, *(COUNTED_TWICE.format(key=quoted(key)) for key in time.keys if key in layout.renames)]
+            reason = tr(
+                "It has {series:,} series by {keys}, of up to {history}.",
+                series=series.nunique(),
+                keys=names(time.keys),
+                history=history,
+            )
+            reason = sentences(
+                reason, *(tr(COUNTED_TWICE, key=quoted(key)) for key in time.keys if key in layout.renames)
             )
         elif timeline.layout.combine == "sum":
-            reason = f"Its rows add up to a series of {history}."
+            reason = tr("Its rows add up to a series of {history}.", history=history)
         else:
-            reason = f"It is a series of {history}."
+            reason = tr("It is a series of {history}.", history=history)
         if not time.keys and (empty := longest - len(set(timeline.layout.axis.positions(time.moments)))) > 0:
-            reason = f"{reason} There is no row for {empty:,} of them."
-        question = f"Where is {quoted(target)} heading?"
+            reason = sentences(reason, tr("There is no row for {empty:,} of them.", empty=empty))
+        question = tr("Where is {target} heading?", target=quoted(target))
         return self._suggestion("forecasting", target, f"{target[:20]}-forecast", question, reason, **columns)
 
     def _unsupervised(self) -> Iterator[Suggestion]:
@@ -330,17 +348,22 @@ class Adviser:
             and not (self.params.target_from and name == layout.roles.known_labels)
         ]
         if len(numbers) > 1 and not (layout.time and layout.time.keys == ()):
-            reason = (
-                f"The rows can be compared on {len(numbers):,} numbers. Whether they form groups is not yet tested."
+            reason = tr(
+                "The rows can be compared on {n:,} numbers. Whether they form groups is not yet tested.", n=len(numbers)
             )
-            yield self._suggestion("clustering", None, "groups", "Do the rows fall into groups?", reason)
+            yield self._suggestion("clustering", None, "groups", tr("Do the rows fall into groups?"), reason)
         odd = [
             name for one in self.checks.findings if one.code in ("far_out", "unlikely_values") for name in one.columns
         ]
         if odd and numbers:
-            reason = f"There are odd values in {names(dict.fromkeys(odd), 3)}, and this lists the rows to look at."
+            reason = tr(
+                "There are odd values in {columns}, and this lists the rows to look at.",
+                columns=names(dict.fromkeys(odd), 3),
+            )
         elif len(numbers) > 1 and self.highlights.strongest:
-            reason = "Some columns go together, so a row can be odd in its combination, which no check here would see."
+            reason = tr(
+                "Some columns go together, so a row can be odd in its combination, which no check here would see."
+            )
         else:
             return
-        yield self._suggestion("anomaly", None, "anomalies", "Which rows are unlike the rest?", reason)
+        yield self._suggestion("anomaly", None, "anomalies", tr("Which rows are unlike the rest?"), reason)

@@ -11,12 +11,13 @@ from scipy.cluster.hierarchy import DisjointSet
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result, grid
 from stagebook.display.front_page import Driver, Drivers
-from stagebook.display.labels import shorten
+from stagebook.display.headings import short_names
 from stagebook.display.words import count
 from stagebook.explore.association import associate, least_visible
-from stagebook.explore.columns import read_column
+from stagebook.explore.columns import Column, read_column
 from stagebook.explore.pairs import MOST_ROWS, PairRelations
-from stagebook.explore.wording import MODERATE, WEAK, degree, unseen
+from stagebook.explore.wording import MODERATE, WEAK, strength_sentence, unseen
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.overview.cycles import find_cycles
 from stagebook.overview.directions import BANDS, Relation, describe_relation, is_time
 from stagebook.overview.layout import Layout
@@ -35,8 +36,8 @@ MOST_TRIED = 200
 MOST_BANDED = 60
 MOST_GOALS = 12
 
-TIES = "These tell nothing new, and are not listed: {ties}"
-SCALE = "Strength runs from 0 to 1. A pair that stronger ones already link is not listed, and none need be a cause."
+TIES = N_("These tell nothing new, and are not listed: {ties}")
+SCALE = N_("Strength runs from 0 to 1. A pair that stronger ones already link is not listed, and none need be a cause.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +59,10 @@ class Highlights(Result):
                 return pair.second if pair.first == name else pair.first, pair.strength
         return None
 
+    def column(self, name: str) -> Column:
+        """For the library: the values on which its relations were measured."""
+        return self._pairs.columns[name]
+
     def strength(self, name: str) -> float:
         """For the library: that of the column's strongest relation that is no tie, or 0."""
         return float(self._links.strength[_involve(self._links, [name])].head(1).sum())
@@ -77,36 +82,43 @@ class Highlights(Result):
             return self._pairs.sentence()
         tested = count(len(tests), "pair")
         if self.strongest:
-            return f"These stand out from chance, allowing for the {tested} tested."
+            return tr("These stand out from chance, allowing for the {tested} tested.", tested=tested)
         if self.ties:
-            return f"Of {tested} tested, none that is news shows a relation that is beyond chance and at least weak."
+            return tr(
+                "Of {tested} tested, none that is news shows a relation that is beyond chance and at least weak.",
+                tested=tested,
+            )
         missed = unseen(max(least_visible(tests, ANY_FLUKE), WEAK))
-        return f"Of {tested} tested, none shows a relation that is beyond chance and at least weak. {missed}"
+        return sentences(
+            tr("Of {tested} tested, none shows a relation that is beyond chance and at least weak.", tested=tested),
+            missed,
+        )
 
     def evidence(self) -> list[str]:
         lines = [(line.name, line.remark) for line in self.drivers().lines]
         ties = (
-            grid(["not listed, since it tells nothing new"], [[tie.message] for tie in self.ties[:30]])
+            grid([tr("not listed, since it tells nothing new")], [[tie.message] for tie in self.ties[:30]])
             if self.ties
             else ""
         )
-        return [grid(["columns", "how they go together"], lines) if lines else "", ties]
+        return [grid([trc("pair", "columns"), tr("how they go together")], lines) if lines else "", ties]
 
     def drivers(self) -> Drivers:
         """For the library: the front page's card."""
+        short = short_names((name for one in self.strongest for name in one.columns), 40)
         lines = [
             Driver(
-                " and ".join(shorten(name, 27) for name in one.columns),
+                trc("pair", "{first} and {second}", first=short[one.columns[0]], second=short[one.columns[1]]),
                 one.strength,
-                f"{degree(round(one.strength, 2)).capitalize()}, {one.strength:.2f}. {one.message}",
+                sentences(strength_sentence(one.strength), one.message),
             )
             for one in self.strongest
         ]
         ties = [tie.message for tie in self.ties[:MOST_TIES]]
-        ties += [f"Exploration lists {len(self.ties) - MOST_TIES:,} more."] if self.ties[MOST_TIES:] else []
-        notes = [self.sentence(), SCALE if lines else "", self._pairs.limits]
-        notes.append(TIES.format(ties=" ".join(ties)) if ties else "")
-        return Drivers("The strongest relations", lines, " ".join(filter(None, notes)))
+        ties += [tr("Exploration lists {n:,} more.", n=len(self.ties) - MOST_TIES)] if self.ties[MOST_TIES:] else []
+        notes = [self.sentence(), tr(SCALE) if lines else "", self._pairs.limits]
+        notes.append(tr(TIES, ties=sentences(*ties)) if ties else "")
+        return Drivers(tr("The strongest relations"), lines, sentences(*notes))
 
 
 def find_highlights(pairs: PairRelations, layout: Layout, target: str | None, outcomes: Collection[str]) -> Highlights:

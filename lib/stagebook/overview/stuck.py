@@ -7,6 +7,7 @@ import pandas as pd
 
 from stagebook.display.words import count, quoted
 from stagebook.explore.columns import Column
+from stagebook.language import N_, sentences, tr
 from stagebook.overview.layout import Layout
 
 # Judgements, whose cases are in the tests.
@@ -22,8 +23,8 @@ SORTED = 0.8
 BY_CHANCE = 0.001
 """For all the columns together."""
 
-STUCK = "{name} stays at {value} for {rows} running: {place}."
-OTHERS = "There are {runs} such runs in all."
+STUCK = N_("{name} stays at {value} for {rows} running: {place}.")
+OTHERS = N_("There are {runs} such runs in all.")
 
 
 def find_stuck(columns: list[Column], layout: Layout) -> dict[str, str] | None:
@@ -43,10 +44,10 @@ def find_stuck(columns: list[Column], layout: Layout) -> dict[str, str] | None:
             runs = _stuck_runs(values, series.to_numpy()[known], BY_CHANCE / len(columns))
             if runs and (is_dated or not _is_arranged(values, rows[runs[0]], layout)):
                 run = rows[runs[0]]
-                place = layout.place(run) if is_dated else f"rows {run[0]:,} to {run[-1]:,}"
+                place = layout.place(run) if is_dated else tr("rows {first:,} to {last:,}", first=run[0], last=run[-1])
                 value, length = column.word(values[runs[0]][0]), count(len(run), "row")
-                sentence = STUCK.format(name=quoted(column.name), value=value, rows=length, place=place)
-                said[column.name] = f"{sentence} {OTHERS.format(runs=len(runs))}" if runs[1:] else sentence
+                sentence = tr(STUCK, name=quoted(column.name), value=value, rows=length, place=place)
+                said[column.name] = sentences(sentence, tr(OTHERS, runs=len(runs))) if runs[1:] else sentence
     return said if columns else None
 
 

@@ -14,6 +14,7 @@ from stagebook.explore.columns import Column, read_column
 from stagebook.explore.copies import is_copy
 from stagebook.explore.formulas import EXACT_SHARE, find_formula, rounding
 from stagebook.explore.wording import WEAK
+from stagebook.language import N_, tr
 from stagebook.overview.layout import Layout
 from stagebook.supervised.structure.entities import FEWEST_ENTITIES
 
@@ -39,17 +40,17 @@ MOST_PERIODS = 50_000
 """A budget of time."""
 
 PAIRS = {
-    "bands": "Each value of {} is one range of {}.",
-    "copy": "{} and {} match one to one.",
-    "nested": "{} never varies within one {}.",
+    "bands": N_("Each value of {first} is one range of {second}."),
+    "copy": N_("{first} and {second} match one to one."),
+    "nested": N_("{first} never varies within one {second}."),
 }
-SAME_ORDER = "{} and {} rise or fall exactly together."
-SWINGS = "{} goes up and down so slowly that what looks like a trend may be chance."
+SAME_ORDER = N_("{first} and {second} rise or fall exactly together.")
+SWINGS = N_("{column} goes up and down so slowly that what looks like a trend may be chance.")
 ARITHMETIC = {
-    ("sum", False): "{total} is the sum of {parts}.",
-    ("sum", True): "{total} is the sum of {parts}, except in {misses}.",
-    ("product", False): "{total} is the product of {parts}.",
-    ("product", True): "{total} is the product of {parts}, except in {misses}.",
+    ("sum", False): N_("{total} is the sum of {parts}."),
+    ("sum", True): N_("{total} is the sum of {parts}, except in {misses}."),
+    ("product", False): N_("{total} is the product of {parts}."),
+    ("product", True): N_("{total} is the product of {parts}, except in {misses}."),
 }
 
 
@@ -85,7 +86,7 @@ def tie_between(first: Column, second: Column, tries: int) -> Tie | None:
 
 def _tie(kind: str, first: Column, second: Column) -> Tie:
     template = SAME_ORDER if kind == "copy" and first.ordered and second.ordered else PAIRS[kind]
-    return Tie(kind, (first.name, second.name), template.format(quoted(first.name), quoted(second.name)))
+    return Tie(kind, (first.name, second.name), tr(template, first=quoted(first.name), second=quoted(second.name)))
 
 
 def _distinct(column: Column) -> int:
@@ -130,7 +131,7 @@ def _arithmetic(rows: pd.DataFrame) -> Tie | None:
             misses = int(((made - rows[total]).abs() > error.fillna(0) + errors[total]).sum())
             if misses <= (1 - EXACT_SHARE) * np.count_nonzero(rows[total]):  # zeros match by luck
                 fields = {"total": quoted(total), "parts": names(parts), "misses": count(misses, "row")}
-                return Tie("sum", (total, *parts), ARITHMETIC[way, bool(misses)].format(**fields))
+                return Tie("sum", (total, *parts), tr(ARITHMETIC[way, bool(misses)], **fields))
     return None
 
 
@@ -139,23 +140,29 @@ def _other_formula(members: list[Column]) -> Tie | None:
     if len(members) > MOST_MEMBERS or associate(members).strength.max() >= CLOSE:
         return None
     columns = tuple(column.name for column in members)
-    return Tie("formula", columns, f"A formula ties {names(columns)} together.")
+    return Tie("formula", columns, tr("A formula ties {columns} together.", columns=names(columns)))
 
 
 def shared_drift(layout: Layout, first: str, second: str, rho: float) -> Tie | None:
     """Series that wander or trend will correlate with each other and with time, related or not."""
     pair, kinds = (first, second), layout.table.kinds
     if kinds[first] == kinds[second] == "date":
-        return Tie("drift", pair, f"{names(pair)} both follow the calendar.") if rho >= CLOSE else None
+        return (
+            Tie("drift", pair, tr("{columns} both follow the calendar.", columns=names(pair))) if rho >= CLOSE else None
+        )
     measures = [name for name in pair if kinds[name] == "number" and name not in layout.structural]
     if layout.periods is None or layout.time is None or not {*pair} <= {*measures, *layout.time.columns}:
         return None
     periods = layout.periods.head(MOST_PERIODS)
     values = layout.rows.loc[periods.index, list(pair)]
     if len(measures) == 1 and _wanders(values.rank(), measures[0], periods):
-        return Tie("drift", pair, SWINGS.format(quoted(measures[0])))
+        return Tie("drift", pair, tr(SWINGS, column=quoted(measures[0])))
     if len(measures) == 2 and _only_drift(values, periods, rho):
-        return Tie("drift", pair, f"{names(pair)} both drift over time, but their changes show no such link.")
+        return Tie(
+            "drift",
+            pair,
+            tr("{columns} both drift over time, but their changes show no such link.", columns=names(pair)),
+        )
     return None
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from stagebook.language import N_, tr
 from stagebook.params.section import Choice, Kind, Many, Section
 
 
@@ -45,60 +46,64 @@ _NUMBERS: tuple[Kind, ...] = ("number",)
 _BOTH: tuple[Kind, ...] = ("number", "category")
 
 # The numbers of predictors trade accuracy for time, and a search for neighbours slows fastest with each one.
+# untranslated: only the manual shows the advice
 IMPUTATIONS = {
     "median": Imputation(
         _NUMBERS,
         "The middle value: a safe choice, which extreme values do not move.",
-        "filled with the median, {fill}",
+        N_("filled with the median, {fill}"),
         "stagebook.clean.statistics:median",
     ),
     "mean": Imputation(
         _NUMBERS,
         "The average: for a symmetric column whose mean should stay as it is.",
-        "filled with the mean, {fill}",
+        N_("filled with the mean, {fill}"),
         "stagebook.clean.statistics:mean",
     ),
     "mode": Imputation(
         _BOTH,
         "The commonest value: when most rows share one value.",
-        "filled with the mode, {fill}",
+        N_("filled with the mode, {fill}"),
         "stagebook.clean.statistics:mode",
     ),
     "minimum": Imputation(
         _NUMBERS,
         "The smallest value: when a gap means too little to measure.",
-        "filled with the minimum, {fill}",
+        N_("filled with the minimum, {fill}"),
         "stagebook.clean.statistics:minimum",
     ),
     "maximum": Imputation(
         _NUMBERS,
         "The largest value: when a gap means off the scale, or not yet.",
-        "filled with the maximum, {fill}",
+        N_("filled with the maximum, {fill}"),
         "stagebook.clean.statistics:maximum",
     ),
     "constant": Imputation(
-        _BOTH, "The value of `fill`: when a gap has a known meaning, such as 0.", "filled with the constant, {fill}"
+        _BOTH, "The value of `fill`: when a gap has a known meaning, such as 0.", N_("filled with the constant, {fill}")
     ),
     "neighbours": Imputation(
         _BOTH,
         "What the 5 most similar rows have: when rows form groups.",
-        "filled from similar rows",
+        N_("filled from similar rows"),
         "stagebook.clean.statistics:median",
         predictors=5,
     ),
     "model": Imputation(
         _BOTH,
         "A linear model of related columns: when columns move together.",
-        "filled by a model",
+        N_("filled by a model"),
         "stagebook.clean.statistics:median",
         predictors=10,
     ),
     "level": Imputation(
-        ("category",), "A label of its own, (missing): when leaving it blank may say something.", "labelled (missing)"
+        ("category",),
+        "A label of its own, (missing): when leaving it blank may say something.",
+        N_("labelled (missing)"),
     ),
 }
 
 # The usual limits are conventions: Tukey's fences, three sigma, and the 1st and 99th percentiles.
+# untranslated: only the manual shows the advice
 OUTLIER_RULES = {
     "iqr": OutlierRule(
         1.5,
@@ -117,25 +122,26 @@ OUTLIER_RULES = {
     ),
 }
 
+# untranslated: only the manual shows the advice
 OUTLIER_ACTIONS = {
-    "keep": OutlierAction("Count them and change nothing: extreme values are usually real.", "outliers kept"),
+    "keep": OutlierAction("Count them and change nothing: extreme values are usually real.", N_("outliers kept")),
     "clip": OutlierAction(
         "Move them to the nearest limit: when they are real but would sway a linear model.",
-        "outliers moved to the limits",
+        N_("outliers moved to the limits"),
     ),
     "mean": OutlierAction(
         "Replace them with the mean of the other values: when they are errors in a symmetric column.",
-        "outliers replaced by the mean",
+        N_("outliers replaced by the mean"),
         "stagebook.clean.statistics:mean",
     ),
     "median": OutlierAction(
         "Replace them with the median of the other values: when they are errors in a skewed column.",
-        "outliers replaced by the median",
+        N_("outliers replaced by the median"),
         "stagebook.clean.statistics:median",
     ),
     "gap": OutlierAction(
         "Turn them into gaps, which are then filled like any other: when they are errors worth marking.",
-        "outliers turned into gaps",
+        N_("outliers turned into gaps"),
         "stagebook.clean.statistics:missing",
     ),
 }
@@ -164,10 +170,17 @@ def _as_share(given: Any) -> Any:
     try:
         value = float(text.removesuffix("%"))
     except ValueError:
-        raise ValueError(f'"{text}" is not a share from 0 to 1, such as 0.4.') from None
+        raise ValueError(tr('"{text}" is not a share from 0 to 1, such as 0.4.', text=text)) from None
     if text.endswith("%") or not 0 <= value <= 1:
         example = value if 0 <= value <= 100 else 40
-        raise ValueError(f"{text} is not a share from 0 to 1. Write {example:g}% as {example / 100:g}.")
+        raise ValueError(
+            tr(
+                "{text} is not a share from 0 to 1. Write {example:g}% as {share:g}.",
+                text=text,
+                example=example,
+                share=example / 100,
+            )
+        )
     return value
 
 
@@ -177,7 +190,7 @@ def _as_bound(given: Any) -> Any:
             return read(str(given).strip())
         except ValueError:
             continue
-    raise ValueError(f'"{given}" is neither a number nor a date such as 2024-12-31.')
+    raise ValueError(tr('"{given}" is neither a number nor a date such as 2024-12-31.', given=given))
 
 
 Share = Annotated[float, BeforeValidator(_as_share)]
@@ -205,8 +218,11 @@ class OutlierSettings(Section):
     def _limit_fits_rule(self) -> Self:
         if self.rule == "percentile" and self.limit is not None and self.limit >= 0.5:
             raise ValueError(
-                f"limit is {self.limit:g}, but for percentile it is the share in each tail, below 0.5. "
-                "Write 0.01 for the 1st and 99th percentiles."
+                tr(
+                    "limit is {limit:g}, but for percentile it is the share in each tail, below 0.5. Write 0.01 for "
+                    "the 1st and 99th percentiles.",
+                    limit=self.limit,
+                )
             )
         return self
 
@@ -239,11 +255,11 @@ class ColumnCleaning(Section):
     def _consistent(self) -> Self:
         if self.min is not None and self.max is not None:
             if type(self.min) is not type(self.max):
-                raise ValueError("min and max must both be numbers or both be dates.")
+                raise ValueError(tr("min and max must both be numbers or both be dates."))
             if self.min > self.max:  # type: ignore[operator]
-                raise ValueError("min is above max, so no value would be valid. Swap them.")
+                raise ValueError(tr("min is above max, so no value would be valid. Swap them."))
         if self.fill is not None and self.impute not in (None, "constant"):
-            raise ValueError(f"fill has no effect with impute: {self.impute}. Remove one of them.")
+            raise ValueError(tr("fill has no effect with impute: {impute}. Remove one of them.", impute=self.impute))
         return self
 
 

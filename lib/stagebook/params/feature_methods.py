@@ -52,7 +52,7 @@ class Extraction(NamedTuple):
     components: float = 10
 
 
-SCALINGS = {
+SCALINGS = {  # untranslated: only the manual shows the advice
     "standard": Scaler(
         "Mean 0 and standard deviation 1: the usual choice, which lets one penalty suit every column.",
         "sklearn.preprocessing:StandardScaler",
@@ -84,12 +84,12 @@ SCALINGS = {
     ),
     "none": Scaler("As they are: when the columns already share a unit.", None),
 }
-BINNINGS = {
+BINNINGS = {  # untranslated: only the manual shows the advice
     "equal_frequency": "About as many rows in each bin: lets a linear model bend, even on a skewed column.",
     "equal_width": "Equal steps from the smallest value to the largest: for evenly spread columns.",
     "edges": "At the given `edges`, with `labels` if you like: when the limits have a meaning, such as ages 18 and 65.",
 }
-ENCODINGS = {
+ENCODINGS = {  # untranslated: only the manual shows the advice
     "auto": Encoder(
         "one_hot up to `max_levels` levels, and target beyond. With no target, the rarest levels are pooled.",
         None,
@@ -120,7 +120,7 @@ ENCODINGS = {
     ),
 }
 # A cycle can be told from a trend only once it has begun to repeat.
-DATE_PARTS = {
+DATE_PARTS = {  # untranslated: only the manual shows the advice
     "time": DateCycle("Elapsed time, which stops at the last training date: for a trend.", ("time",), 0),
     "season": DateCycle(
         "The month, and a wave over the year. Unless named, it needs 18 months of dates.",
@@ -137,7 +137,7 @@ DATE_PARTS = {
         "The hour, and a wave over the day. Unless named, it needs 2 days.", ("hour", "day sin", "day cos"), 2
     ),
 }
-TEXT_METHODS = {
+TEXT_METHODS = {  # untranslated: only the manual shows the advice
     "tfidf": Encoder(
         "Weighted counts of words and word pairs, or of characters and their pairs in Chinese: the usual choice.",
         "stagebook.features.text:TfidfEncoder",
@@ -149,7 +149,7 @@ TEXT_METHODS = {
         "terms",
     ),
 }
-SELECTIONS = {
+SELECTIONS = {  # untranslated: only the manual shows the advice
     "variance": Selection(
         "filter",
         ("threshold",),
@@ -224,7 +224,7 @@ SELECTIONS = {
         threshold="mean",
     ),
 }
-EXTRACTIONS = {
+EXTRACTIONS = {  # untranslated: only the manual shows the advice
     "pca": Extraction(
         "The directions with the most variance: for many correlated numbers.",
         "sklearn.decomposition:PCA",

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from stagebook.display.words import listing
+from stagebook.language import tr
 from stagebook.params.feature_methods import (
     BINNINGS,
     DATE_PARTS,
@@ -42,7 +44,9 @@ TIMES = re.compile(r"\s*[*×＊]\s*")
 def read_threshold(text: str | float) -> tuple[float, str | None]:
     """`0.1*mean` gives (0.1, "mean"), and a number alone (0.1, None)."""
     if not (found := THRESHOLD.fullmatch(str(text).strip().lower())):
-        raise ValueError(f'"{text}" is not a threshold. Write a number from 0 up, mean, median, or such as 0.1*mean.')
+        raise ValueError(
+            tr('"{text}" is not a threshold. Write a number from 0 up, mean, median, or such as 0.1*mean.', text=text)
+        )
     return float(found["alone"] or found["factor"] or 1), found["of"]
 
 
@@ -83,15 +87,17 @@ class Binning(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if not self.edges and (self.labels or self.method == "edges"):
-            raise ValueError("edges are needed, such as edges: [18, 65] with labels: [child, adult, senior].")
+            raise ValueError(tr("edges are needed, such as edges: [18, 65] with labels: [child, adult, senior]."))
         if self.edges and (self.bins or self.method not in (None, "edges")):
-            raise ValueError("edges fix the bins, so bins and method have no effect. Remove one or the other.")
+            raise ValueError(tr("edges fix the bins, so bins and method have no effect. Remove one or the other."))
         if any(low >= high for low, high in pairwise(self.edges)):
-            raise ValueError("edges must rise from each to the next.")
+            raise ValueError(tr("edges must rise from each to the next."))
         if self.labels and (abs(len(self.labels) - len(self.edges)) != 1 or len(self.labels) < 2):
-            raise ValueError(f"the edges make {len(self.edges) + 1} bins, so labels needs that many names.")
+            raise ValueError(
+                tr("the edges make {bins} bins, so labels needs that many names.", bins=len(self.edges) + 1)
+            )
         if len(set(self.labels)) < len(self.labels):
-            raise ValueError("labels names two bins alike. Give each its own name.")
+            raise ValueError(tr("labels names two bins alike. Give each its own name."))
         return self
 
 
@@ -151,11 +157,18 @@ class Selecting(MethodSection):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if len(given := [key for key in ("k", "percentile", "threshold") if getattr(self, key) is not None]) > 1:
-            raise ValueError(f"{' and '.join(given)} each say how many columns stay. Keep one.")
+            raise ValueError(tr("{keys} each say how many columns stay. Keep one.", keys=listing(given)))
         for key in ("threshold", "fits", "judge"):
             if getattr(self, key) is not None and key not in SELECTIONS[self.method].settings:
                 takers = [name for name, method in SELECTIONS.items() if key in method.settings]
-                raise ValueError(f"{key} has no effect with {self.method}. It is for {', '.join(takers)}.")
+                raise ValueError(
+                    tr(
+                        "{key} has no effect with {method}. It is for {methods}.",
+                        key=key,
+                        method=self.method,
+                        methods=listing(takers, len(takers)),
+                    )
+                )
         if self.threshold is not None:
             read_threshold(self.threshold)
         return self
@@ -173,7 +186,12 @@ class Extracting(MethodSection):
     @model_validator(mode="after")
     def _share_is_for_pca(self) -> Self:
         if self.components and self.components % 1 and (self.components > 1 or self.method != "pca"):
-            raise ValueError(f"components is {self.components:g}, but must be whole, or for pca a share below 1.")
+            raise ValueError(
+                tr(
+                    "components is {components:g}, but must be whole, or for pca a share below 1.",
+                    components=self.components,
+                )
+            )
         return self
 
 
@@ -204,11 +222,13 @@ class ColumnFeatures(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if len(given := [key for key in ("scale", "binarize", "bin") if getattr(self, key) is not None]) > 1:
-            raise ValueError(f"{' and '.join(given)} cannot both apply to one column. Keep one.")
+            raise ValueError(tr("{keys} cannot both apply to one column. Keep one.", keys=listing(given)))
         if self.scale == "unit_norm":
-            raise ValueError("unit_norm scales whole rows. Set it for all columns, as features.scale.")
+            raise ValueError(tr("unit_norm scales whole rows. Set it for all columns, as features.scale."))
         if self.order and self.encode and self.encode.method not in ("auto", "ordinal"):
-            raise ValueError(f"order has no effect with encode: {self.encode.method}. Remove one of them.")
+            raise ValueError(
+                tr("order has no effect with encode: {method}. Remove one of them.", method=self.encode.method)
+            )
         return self
 
 
@@ -263,11 +283,13 @@ class Features(Section):
     def _pairs(cls, given: list[str]) -> list[str]:
         for text in given:
             if text.strip().lower() != "all" and (len(pair := TIMES.split(text.strip())) != 2 or not all(pair)):
-                raise ValueError(f'"{text}" is not a pair of columns. Write two names with * between them, or all.')
+                raise ValueError(
+                    tr('"{text}" is not a pair of columns. Write two names with * between them, or all.', text=text)
+                )
         return given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.bin and self.binarize is not None:
-            raise ValueError("bin and binarize cannot both apply to all columns. Move one under columns.")
+            raise ValueError(tr("bin and binarize cannot both apply to all columns. Move one under columns."))
         return self

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from stagebook import clean as cleaning, explore
+from stagebook.clean.columns import IDENTIFIER
 from stagebook.clean.pandas_step import (
     PandasStep,
     RowFunction,
@@ -25,6 +26,7 @@ from stagebook.display.blocks import Note, Result
 from stagebook.display.words import count
 from stagebook.errors import InputError
 from stagebook.findings import Check, Checks
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.privacy.columns import find_private
 from stagebook.privacy.links import Levels, linked
@@ -40,12 +42,14 @@ from stagebook.study.study import Study
 from stagebook.table.reading import with_companions
 from stagebook.task import declared, overlap_harm, task_named, watches_constants
 
-TARGET_IS_HIDDEN = "That is the target, which new rows do not have."
-SET_ASIDE = "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
-GROUP_TWIN = "the group under another name; columns.trust keeps it a feature"
-A_PERSON = "names or reaches a person; its kind under columns.kinds keeps it a feature"
-RARE_VALUES = "named by each: this model answers for its rare values, and would flag their rows for being rare"
-OWN_VALUE = "the same in every row, since this is the study of one of its values"
+TARGET_IS_HIDDEN = N_("That is the target, which new rows do not have.")
+SET_ASIDE = N_(
+    "That column is set aside ({reason}). To use it all the same, give the data file a copy under another name."
+)
+GROUP_TWIN = N_("the group under another name; columns.trust keeps it a feature")
+A_PERSON = N_("names or reaches a person; its kind under columns.kinds keeps it a feature")
+RARE_VALUES = N_("named by each: this model answers for its rare values, and would flag their rows for being rare")
+OWN_VALUE = N_("the same in every row, since this is the study of one of its values")
 PROBED_ROWS = 500
 """A budget of time, for finding the columns that `clean` reads."""
 
@@ -64,12 +68,12 @@ class KeptRows(Result):
     def sentence(self) -> str:
         said = []
         if self._corrected:
-            said.append(f"The notebook corrects {count(self._corrected, 'value')}.")
+            said.append(tr("The notebook corrects {values}.", values=count(self._corrected, "value")))
         if self._dropped_by_hand:
-            said.append(f"The notebook leaves out {count(self._dropped_by_hand, 'training row')}.")
+            said.append(tr("The notebook leaves out {rows}.", rows=count(self._dropped_by_hand, "training row")))
         if self._dropped_by_hand and not self._choice.removed:
-            return " ".join([*said, f"The other {len(self.rows):,} all stay."])
-        return " ".join([*said, self._choice.sentence()])
+            return sentences(*said, tr("The other {rows:,} all stay.", rows=len(self.rows)))
+        return sentences(*said, self._choice.sentence())
 
     def evidence(self) -> list[str]:
         return self._choice.evidence()
@@ -120,7 +124,7 @@ class KeptColumns(Result):
     _done: list[str]
 
     def sentence(self) -> str:
-        return " ".join([*self._done, self._choice.sentence()])
+        return sentences(*self._done, self._choice.sentence())
 
     def evidence(self) -> list[str]:
         return self._choice.evidence()
@@ -133,7 +137,7 @@ class KeptColumns(Result):
             raise changed_too_late("train", "choose_rows")
         check_columns_unchanged(self.X, self._kept.rows, target, CLEAN)
         if isinstance(self.step, PandasStep) and not any(step is self.step for _, step in mending.steps):
-            raise InputError('`mending` lacks clean(rows). Begin its steps with ("clean", columns.step).')
+            raise InputError(tr('`mending` lacks clean(rows). Begin its steps with ("clean", columns.step).'))
         suspects = [name for check in self.checks.checks if check.code == "suspected_leak" for name in check.columns]
         study.write("cleaned", self._kept.rows[[*self.X, target] if target else list(self.X)])
         study.write("mending", mending)
@@ -146,7 +150,13 @@ class KeptColumns(Result):
         study.record(rows={"train": len(self.X)}, columns={name: {"used": True} for name in self.X})
         personal = [name for name, reason in self._choice.dropped.items() if reason == A_PERSON]
         study.record(columns={name: {"personal": True} for name in personal})
-        return Note(f"Saved {count(len(self.X), 'row')} of {count(self.X.shape[1], 'column')}, and the mending steps.")
+        return Note(
+            tr(
+                "Saved {rows} of {columns}, and the mending steps.",
+                rows=count(len(self.X), "row"),
+                columns=count(self.X.shape[1], "column"),
+            )
+        )
 
 
 def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColumns:
@@ -167,21 +177,21 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
     check_columns_unchanged(rows, kept._given, target, CLEAN)
     explored = rows[[name for name in roles.explored if name in rows]]
     copies = [explore.check_target_copies(explored, target, roles.kinds, trust=roles.trusted)] if target else []
-    set_aside = {name: "dropped in the notebook" for name in roles.kinds if name not in rows} | roles.set_aside
-    set_aside |= {name: "the target under another name" for check in copies for name in check.columns}
+    set_aside = {name: N_("dropped in the notebook") for name in roles.kinds if name not in rows} | roles.set_aside
+    set_aside |= {name: N_("the target under another name") for check in copies for name in check.columns}
     set_aside = with_companions(set_aside, roles.kinds)
     given = rows.drop(columns=[target, *set_aside], errors="ignore")
 
     made, kinds, done = given, dict(roles.kinds), []
     if not does_nothing(clean):
-        hidden = {name: SET_ASIDE.format(reason=reason) for name, reason in set_aside.items()}
+        hidden = {name: tr(SET_ASIDE, reason=tr(reason)) for name, reason in set_aside.items()}
         made = own_code.try_function(
-            clean, given, hidden | ({target: TARGET_IS_HIDDEN} if target else {}), shapes_of(given, kinds)
+            clean, given, hidden | ({target: tr(TARGET_IS_HIDDEN)} if target else {}), shapes_of(given, kinds)
         )
         kinds |= own_code.kinds_after(given, made, roles.kinds)
         done = own_code.describe_function(clean, given, made)
         own_code.hide_made(study, given, made, kinds)
-        set_aside |= {name: "dropped by clean(rows)" for name in given if name not in made}
+        set_aside |= {name: N_("dropped by clean(rows)") for name in given if name not in made}
         set_aside = with_companions(set_aside, roles.kinds)
     twins = [name for name in group_twins(study, made, kinds) if name not in (roles.group, *roles.trusted)]
     set_aside |= {name: GROUP_TWIN for name in twins if not has_settings(study, name)}
@@ -191,7 +201,7 @@ def choose_columns(study: Study, kept: KeptRows, clean: RowFunction) -> KeptColu
     set_aside = with_companions(_dividing_column(study, needed), roles.kinds) | set_aside
     stand_in = declared(study.params.task, "without_features")
     if stand_in and all(name in set_aside or kinds[name] == "id" for name in made):
-        unused = {name: set_aside.get(name, "an identifier") for name in kinds if name != target}
+        unused = {name: set_aside.get(name, IDENTIFIER) for name in kinds if name != target}
         X, choice = given[[]], cleaning.ColumnChoice([], unused, Checks([]))
         cleaned = stand_in().transform(X)
         kinds |= dict.fromkeys(cleaned, "number")
@@ -256,9 +266,9 @@ def group_twins(study: Study, rows: pd.DataFrame, kinds: dict[str, Kind]) -> lis
 
 def _check_edits(train: pd.DataFrame, original: pd.DataFrame, target: str | None) -> None:
     if target and target not in train:
-        raise InputError(f'A cell has dropped the target "{target}" from `train`. Keep it.')
+        raise InputError(tr('A cell has dropped the target "{target}" from `train`. Keep it.', target=target))
     if train.index.has_duplicates:
-        raise InputError("A cell has repeated rows of `train`. To give a class more weight, set modeling.balance.")
+        raise InputError(tr("A cell has repeated rows of `train`. To give a class more weight, set modeling.balance."))
     check_columns_unchanged(train, original, target, CLEAN, correcting=True)
 
 
@@ -313,7 +323,7 @@ def _look_for_overlap(study: Study, cleaned: pd.DataFrame, kinds: dict[str, Kind
     if not (harm := overlap_harm(study.params.task)):
         return []
     check = explore.check_collinear(cleaned, kinds)
-    findings = tuple(replace(finding, message=f"{finding.message} {harm}") for finding in check.findings)
+    findings = tuple(replace(finding, message=sentences(finding.message, tr(harm))) for finding in check.findings)
     return [replace(check, findings=findings)]
 
 

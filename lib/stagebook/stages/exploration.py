@@ -10,6 +10,7 @@ from stagebook.clean import blank_sentinels
 from stagebook.display.blocks import Note, Result
 from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Checks
+from stagebook.language import N_, noun, sentences, tr, trc
 from stagebook.params.schema import Params
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import evidence_units, to_X_y
@@ -23,17 +24,17 @@ from stagebook.table import Table, goal
 from stagebook.table.names import match_key
 from stagebook.table.roles import Roles, assign_roles
 
-ENTITY = (
+ENTITY = N_(
     "{column} repeats, and the target varies within each of its values. Its rows are on both sides of the split, so "
     "the modeling stage also scores the model for new values of it."
 )
-POOLED_TASK = "Predicting {target} is {task}, as in the pooled study."
-POOLED_DRAW = (
+POOLED_TASK = N_("Predicting {target} is {task}, as in the pooled study.")
+POOLED_DRAW = N_(
     "{rows} ({share}) are sealed for the test: those of this study's rows that the pooled study sealed, so that both "
     "are tested on the same rows. {train:,} are training rows."
 )
-POOLED_PURGE = "The pooled study keeps {rows} out of both sides, so only the delivered model learns from them."
-ONE_ANSWER = "{target} is the same in all its training rows, so there is nothing to learn from them alone."
+POOLED_PURGE = N_("The pooled study keeps {rows} out of both sides, so only the delivered model learns from them.")
+ONE_ANSWER = N_("{target} is the same in all its training rows, so there is nothing to learn from them alone.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +59,7 @@ class Question(Result):
 
     def sentence(self) -> str:
         if self._is_part and self.target:
-            return POOLED_TASK.format(target=quoted(self.target), task=self.task)
+            return tr(POOLED_TASK, target=quoted(self.target), task=trc("task", self.task))
         return self._goal.sentence()
 
 
@@ -125,13 +126,15 @@ class SealedSplit(Result):
         if not self._study.part:
             return holdout.sentence()
         share = percent(len(holdout.test) / len(self._split.metadata))
-        said = POOLED_DRAW.format(rows=count(len(holdout.test), "row"), share=share, train=len(holdout.train))
-        return f"{said} {POOLED_PURGE.format(rows=count(len(holdout.purged), 'row'))}" if len(holdout.purged) else said
+        said = tr(POOLED_DRAW, rows=count(len(holdout.test), "row"), share=share, train=len(holdout.train))
+        return (
+            sentences(said, tr(POOLED_PURGE, rows=count(len(holdout.purged), "row"))) if len(holdout.purged) else said
+        )
 
     def evidence(self) -> list[str]:
         roles = self._split.roles
         is_told = any(roles.entity in finding.columns for finding in self._checks.findings)
-        entity = [ENTITY.format(column=quoted(roles.entity))] if roles.entity and not is_told else []
+        entity = [tr(ENTITY, column=quoted(roles.entity))] if roles.entity and not is_told else []
         hidden = describe_hidden(self._study.private)
         return [*self._split.holdout.evidence(), *entity, hidden, self._checks.sentence(), *self._checks.evidence()]
 
@@ -162,16 +165,22 @@ class SealedSplit(Result):
         study.record(columns={name: {"private": reason} for name, reason in study.private.items()})
         common = {"roles": self._split.roles, "task": question.task, "draw": holdout.method}
         divide(study, question._table, self._share, **common, doubts=self._checks.doubts)
-        return Note(f"Saved {count(len(holdout.train), 'training row')}, and sealed {len(holdout.test):,}.")
+        return Note(
+            tr(
+                "Saved {rows}, and sealed {sealed:,}.",
+                rows=count(len(holdout.train), "training row"),
+                sealed=len(holdout.test),
+            )
+        )
 
     def _share(self, rows: pd.DataFrame) -> Share:
         """For the study of one value of `each`."""
         places, target = self._split.places_of(rows.index), self._question.target
         train, test = (places.index[places["side"] == side] for side in ("train", "test"))
-        obstacle = too_few(len(train), "training row", FEWEST_TRAINING_ROWS)
-        obstacle = obstacle or too_few(len(test), "sealed row", FEWEST_SEALED_ROWS)
+        obstacle = too_few(len(train), noun("training row"), FEWEST_TRAINING_ROWS)
+        obstacle = obstacle or too_few(len(test), noun("sealed row"), FEWEST_SEALED_ROWS)
         if not obstacle and target and self._split.holdout.train.loc[train, target].nunique() < 2:
-            obstacle = ONE_ANSWER.format(target=quoted(target))
+            obstacle = tr(ONE_ANSWER, target=quoted(target))
         return Share(len(train), len(test), {"places": places}, obstacle)
 
 

@@ -17,9 +17,11 @@ from stagebook.errors import InputError
 from stagebook.explore import MissingValues, PairRelations
 from stagebook.explore.wording import share
 from stagebook.findings import Check, Checks
+from stagebook.language import N_, sentences, tr
 from stagebook.overview.faults import check_left_out, check_table
 from stagebook.overview.layout import Layout
 from stagebook.overview.next_studies import Adviser, NextStudies, likely_outcomes
+from stagebook.overview.picture import overview_picture
 from stagebook.overview.relations import Highlights, find_highlights
 from stagebook.params.section import Kind
 from stagebook.study.dividing import divide
@@ -31,7 +33,7 @@ from stagebook.table.result import KIND_NOUNS
 from stagebook.table.roles import assign_roles
 from stagebook.task import learns
 
-CHANGED = (
+CHANGED = N_(
     "A cell has changed `{name}`, but the front page describes the table as it was read. Work on a copy, as "
     "`{name}.assign(...)` makes. To leave rows or columns out, set cleaning.drop_rows or columns.ignore."
 )
@@ -67,10 +69,10 @@ class Overview(Result):
         return self._layout.groups
 
     def sentence(self) -> str:
-        return " ".join([self._size(), *self._layout.sentences()])
+        return sentences(self._size(), *self._layout.sentences())
 
     def evidence(self) -> list[str]:
-        return [" ".join(self._set_aside()), describe_hidden(self._study.private)]
+        return [sentences(*self._set_aside()), describe_hidden(self._study.private)]
 
     def check(self, gaps: MissingValues) -> list[Check]:
         """Look for repeated rows and identifiers, codes for missing, unlikely values, misspelt labels and the like."""
@@ -86,29 +88,34 @@ class Overview(Result):
     def next_studies(self, highlights: Highlights, checks: Checks) -> NextStudies:
         """The studies that are worth trying, each with its reason and its command."""
         if self._study.part:
-            return NextStudies([], "They are on the page of all the rows.")
+            return NextStudies([], tr("They are on the page of all the rows."))
         return Adviser(self._layout, highlights, checks, self._study.params).suggest()
 
     def save(self, rows: pd.DataFrame, checks: Checks, highlights: Highlights, next_studies: NextStudies) -> Note:
         """Record the front page. `rows` must be as they were given, since exploring changes nothing."""
         study, layout, table = self._study, self._layout, self._table
         if not layout.rows.equals(rows):
-            raise InputError(CHANGED.format(name="rows"))
+            raise InputError(tr(CHANGED, name="rows"))
         study.write("explored", rows.join(table.frame.drop(columns=list(rows)))[list(table.frame)])
         study.write("roles", layout.roles)
         study.write("reading", table.reading.to_dict())
         complete = int(rows.notna().all(axis=1).sum())
         missing = rows.isna().to_numpy().mean()
-        wholeness = f"{share(missing)} of the values are missing." if missing else "No value is missing."
+        wholeness = (
+            tr("{share} of the values are missing.", share=share(missing)) if missing else tr("No value is missing.")
+        )
         scope = study.part.scope if study.part else _title(table.label, study.params.name)
         study.record(
             task=study.params.task,
             target=self.target,
-            question=f"What goes with {quoted(self.target)} in {scope}?" if self.target else f"What is in {scope}?",
+            question=tr("What goes with {target} in {scope}?", target=quoted(self.target), scope=scope)
+            if self.target
+            else tr("What is in {scope}?", scope=scope),
             verdict=self._size(),
-            answer=" ".join([*layout.sentences(), wholeness]),
+            answer=sentences(*layout.sentences(), wholeness),
             drivers=highlights.drivers(),
-            limits=" ".join([*_coverage(checks.checks), *self._set_aside(rows=False)]),
+            picture=overview_picture(layout, highlights),
+            limits=sentences(*_coverage(checks.checks), *self._set_aside(rows=False)),
             rows={
                 "read": len(table.frame),
                 "used": len(rows),
@@ -124,15 +131,21 @@ class Overview(Result):
         )
         study.record(columns={name: self._statistics(name) for name in rows})
         study.record(columns={name: {"private": reason} for name, reason in study.private.items()})
-        return Note(f"Saved the front page, and the {count(len(rows), 'row')} that it describes.")
+        return Note(tr("Saved the front page, and the {rows} that it describes.", rows=count(len(rows), "row")))
 
     def _size(self) -> str:
         kinds = pd.Series(self.kinds).drop(list(self._layout.table.reading.companions)).value_counts()
         parts = listing(count(kinds[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if kind in kinds)
         rows, columns = count(len(self._layout.rows), "row"), count(kinds.sum(), "column")
         if total := self._table.form.get("sampled_from"):
-            return f"A random sample of {rows} out of {total:,}, and {columns}: {parts}."
-        return f"{rows} and {columns}: {parts}."
+            return tr(
+                "A random sample of {rows} out of {total:,}, and {columns}: {parts}.",
+                rows=rows,
+                total=total,
+                columns=columns,
+                parts=parts,
+            )
+        return tr("{rows} and {columns}: {parts}.", rows=rows, columns=columns, parts=parts)
 
     def _set_aside(self, *, rows: bool = True) -> list[str]:
         """The front page counts the rows by itself."""
@@ -140,9 +153,11 @@ class Overview(Result):
         aside = [name for name in self._table.kinds if name not in (*self.kinds, part and part.column)]
         dropped = len(self._table.frame) - len(self._layout.rows)
         said = [
-            f"Set aside by the parameters, and not explored: {names(aside)}." if aside else "",
-            f"cleaning.drop_rows leaves out {count(dropped, 'row')}." if dropped and rows else "",
-            f"The cleaning settings turn {count(self._blanked, 'value')} into gaps." if self._blanked else "",
+            tr("Set aside by the parameters, and not explored: {columns}.", columns=names(aside)) if aside else "",
+            tr("cleaning.drop_rows leaves out {rows}.", rows=count(dropped, "row")) if dropped and rows else "",
+            tr("The cleaning settings turn {values} into gaps.", values=count(self._blanked, "value"))
+            if self._blanked
+            else "",
         ]
         return list(filter(None, said))
 
@@ -176,19 +191,22 @@ def take_overview(study: Study, table: Table) -> Overview:
     params = study.params
     if learns(params.task):
         raise InputError(
-            f'This notebook looks at every row, but the study "{params.name}" must seal some for its test. Open the '
-            "01_eda.ipynb of its own task, which `stagebook new --dir .` adds, or set task to explore."
+            tr(
+                'This notebook looks at every row, but the study "{params}" must seal some for its test. Open the '
+                "01_eda.ipynb of its own task, which `stagebook new --dir .` adds, or set task to explore.",
+                params=params.name,
+            )
         )
     if not table.frame.equals(study.frame_as_read(table)):
-        raise InputError(CHANGED.format(name="table.frame"))
+        raise InputError(tr(CHANGED, name="table.frame"))
     check_named(params, table.kinds)
     roles = assign_roles(table, params)
     divide(study, table)  # before the checks, which each value's study makes for itself
     kept = {*roles.explored, roles.known_labels, roles.group} - {study.part and study.part.column}
     if not (columns := [name for name in table.kinds if name in kept]):
-        raise InputError("No column is left to explore. Take some out of columns.ignore.")
+        raise InputError(tr("No column is left to explore. Take some out of columns.ignore."))
     if table.frame.empty:
-        raise InputError(f"There is nothing to explore: {table.label} has no rows.")
+        raise InputError(tr("There is nothing to explore: {label} has no rows.", label=table.label))
     given = in_scope(table.frame, table.kinds, params.cleaning)[columns]
     rows = Mender.from_settings(params.cleaning, given, table.kinds).transform(given)
     layout = Layout(replace(table, frame=rows, reading=table.reading.only(columns)), roles)
@@ -199,12 +217,16 @@ def _title(label: str, name: str) -> str:
     """A DataFrame is kept under its study's name, at a path that its owner never typed."""
     if label != f"data/{name}.parquet":
         return label
-    return "this table" if re.fullmatch(r"table(-\w+)?", name) else quoted(name)
+    return tr("this table") if re.fullmatch(r"table(-\w+)?", name) else quoted(name)
 
 
 def _coverage(checks: list[Check]) -> list[str]:
     """How many checks passed, and which could not be made."""
     skipped = [check.sentence() for check in checks if check.skipped]
     passed = sum(not check.findings and not check.skipped for check in checks)
-    said = f"Of {count(len(checks), 'check')}, {passed:,} found nothing. Exploration says what was sought."
+    said = tr(
+        "Of {checks}, {passed:,} found nothing. Exploration says what was sought.",
+        checks=count(len(checks), "check"),
+        passed=passed,
+    )
     return [said, *skipped] if passed else skipped

@@ -36,6 +36,7 @@ from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing, draw_pipeline
 from stagebook.features.select import Selector
 from stagebook.features.stability import count_selections
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import level_of, to_X_y
 from stagebook.stages import own_code
@@ -48,21 +49,23 @@ from stagebook.table import Reading
 
 Steps = list[tuple[str, Any]]
 
-LEFT_OUT = "It was left out in cleaning. Make what you need of it in clean(rows) in 02_cleaning, which still gets it."
+LEFT_OUT = N_(
+    "It was left out in cleaning. Make what you need of it in clean(rows) in 02_cleaning, which still gets it."
+)
 PROBED_ROWS = 1000
 """A budget of time, for checking that a step of the analyst's own works row by row."""
-ABOUT_CONSTRUCTION = "A ratio, a bin or a product hands a model a relation that it might not find by itself."
-ABOUT_ENCODING = "A word or a level is named here only if at least five rows have it."
-ABOUT_ELAPSED_TIME = (
+ABOUT_CONSTRUCTION = N_("A ratio, a bin or a product hands a model a relation that it might not find by itself.")
+ABOUT_ENCODING = N_("A word or a level is named here only if at least five rows have it.")
+ABOUT_ELAPSED_TIME = N_(
     "New rows come after all the training rows, so a feature that only tells the time gives them the latest level. "
     "That suits a trend, and misleads after a calm or a busy spell. The trial is made afresh in each fold."
 )
-ABOUT_SELECTION = (
+ABOUT_SELECTION = N_(
     "The choice is made afresh in each fold, so validation pays for its mistakes. A column that only some folds choose "
     "is weak, or has a twin that can take its place. Folds share most of their rows, so among very many columns a few "
     "are chosen every time by chance: only validation shows that they predict."
 )
-ABOUT_COMPONENTS = (
+ABOUT_COMPONENTS = N_(
     "Each component blends the features. A loading is a feature's correlation with it, from -1 to +1, and the "
     "strongest ones suggest what it stands for."
 )
@@ -119,7 +122,7 @@ class SortedColumns(Result):
     _said: list[str] = field(default_factory=list)
 
     def sentence(self) -> str:
-        return " ".join(self._said)
+        return sentences(*self._said)
 
 
 def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | None) -> SortedColumns:
@@ -133,7 +136,7 @@ def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | Non
     X, y = checked_rows(study, X, y)
     settings, rows = study.params.features, _transformed(steps, X, y)
     if not isinstance(rows, pd.DataFrame):
-        raise InputError('The steps before "encode" must give a DataFrame. Call .set_output(transform="pandas").')
+        raise InputError(tr('The steps before "encode" must give a DataFrame. Call .set_output(transform="pandas").'))
     found = plan.sort_columns(rows, _kinds(study, steps), y, settings)
     _hide_made(study, steps, X, y, rows, found.kinds)
     reductions: Steps = []
@@ -145,11 +148,13 @@ def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | Non
         reductions.append(("extract", Extractor.from_settings(settings.extract, y)))
     said = [found.sentence()]
     if derived := [name for name in _step_kinds(steps, "derive") if name not in study.read("kinds")]:
-        said.append(f"Of these, derive(rows) makes {names(derived, 8)}.")
+        said.append(tr("Of these, derive(rows) makes {columns}.", columns=names(derived, 8)))
     if (made := _step_kinds(steps, "derive")) and (
         dropped := [name for name in X if name not in made and study.read("kinds")[name] != "id"]
     ):
-        said.append(f"They do not receive {names(dropped, 8)}, which the model still takes as input.")
+        said.append(
+            tr("They do not receive {columns}, which the model still takes as input.", columns=names(dropped, 8))
+        )
     shared = "numbers categories many_levels dates texts max_levels terms reach branches names_clash"
     return SortedColumns(
         **{name: getattr(found, name) for name in shared.split()},
@@ -185,7 +190,7 @@ class FeaturesOverview(Result):
         if fingerprint(preparation) != self._fingerprint:
             raise changed_too_late("preparation", "describe_features")
         self._study.write("preparation", seeded(preparation, self._study.params.seed))
-        return Note("Saved the pipeline.")
+        return Note(tr("Saved the pipeline."))
 
 
 def describe_features(study: Study, preparation: Pipeline, X: pd.DataFrame, y: pd.Series | None) -> FeaturesOverview:
@@ -209,11 +214,11 @@ def describe_features(study: Study, preparation: Pipeline, X: pd.DataFrame, y: p
         _check_row_by_row(drawing, "\n".join(map(own_code.source_of, own)))
     selections = count_selections(drawing, seed=seed, jobs=study.params.compute.jobs)
     options = [
-        section("What is constructed?", describe_construction(drawing), ABOUT_CONSTRUCTION),
-        section("What does each column become?", describe_encoding(drawing), ABOUT_ENCODING),
-        section("Does elapsed time earn its place?", describe_elapsed_time(drawing), ABOUT_ELAPSED_TIME),
-        section("Which columns are selected?", selections, ABOUT_SELECTION),
-        section("What do the components hold?", describe_components(drawing), ABOUT_COMPONENTS),
+        section(tr("What is constructed?"), describe_construction(drawing), tr(ABOUT_CONSTRUCTION)),
+        section(tr("What does each column become?"), describe_encoding(drawing), tr(ABOUT_ENCODING)),
+        section(tr("Does elapsed time earn its place?"), describe_elapsed_time(drawing), tr(ABOUT_ELAPSED_TIME)),
+        section(tr("Which columns are selected?"), selections, tr(ABOUT_SELECTION)),
+        section(tr("What do the components hold?"), describe_components(drawing), tr(ABOUT_COMPONENTS)),
     ]
     return FeaturesOverview(study, fingerprint(preparation), drawing, options)
 
@@ -222,11 +227,11 @@ def _with_derive(study: Study, steps: Steps, derive: RowFunction, X: pd.DataFram
     """It sees sentinels as missing values, and the imputer then fills whatever it leaves missing."""
     at = next((at for at, (_, step) in enumerate(steps) if isinstance(step, Imputer)), len(steps))
     rows, known, roles = _transformed(steps[:at], X, y), study.read("kinds"), study.read("roles")
-    hidden = {name: LEFT_OUT for name in known if name not in rows}
-    hidden |= {name: SET_ASIDE.format(reason=reason) for name, reason in roles.set_aside.items()}
+    hidden = {name: tr(LEFT_OUT) for name in known if name not in rows}
+    hidden |= {name: tr(SET_ASIDE, reason=tr(reason)) for name, reason in roles.set_aside.items()}
     shapes = shapes_of(rows, known)
     made = own_code.try_function(
-        derive, rows, hidden | ({roles.target: TARGET_IS_HIDDEN} if roles.target else {}), shapes
+        derive, rows, hidden | ({roles.target: tr(TARGET_IS_HIDDEN)} if roles.target else {}), shapes
     )
     kinds = own_code.kinds_after(rows, made, known)
     kinds = {name: "category" if kind == "id" else kind for name, kind in kinds.items()}  # it was made to be used
@@ -292,9 +297,13 @@ def _check_all_used(encode: ColumnTransformer) -> None:
         if label == "remainder" and branch == "drop" and len(columns):
             left = [name if isinstance(name, str) else str(encode.feature_names_in_[name]) for name in columns]
             raise InputError(
-                f"No encoder takes {names(left)}, so the model would never see it. A step that makes columns goes into "
-                "`steps`, above sort_columns, or is written in derive(rows). To leave columns out on purpose, add to "
-                f"the ColumnTransformer:\n\n    ('unused', 'drop', {left!r}),"
+                tr(
+                    "No encoder takes {columns}, so the model would never see it. A step that makes columns goes into "
+                    "`steps`, above sort_columns, or is written in derive(rows). To leave columns out on purpose, add "
+                    "to the ColumnTransformer:\n\n    ('unused', 'drop', {left!r}),",
+                    columns=names(left),
+                    left=left,
+                )
             )
 
 
@@ -304,7 +313,7 @@ def _check_row_by_row(drawing: PipelineDrawing, source: str) -> None:
     for name, step in steps_of(drawing.fitted):
         if _own_code(Pipeline([(name, step)])):
             transform = partial(_transform_copy, step, as_array=not isinstance(rows, pd.DataFrame))
-            check_row_by_row(transform, pd.DataFrame(rows), f'the step "{name}"', source)
+            check_row_by_row(transform, pd.DataFrame(rows), tr('the step "{name}"', name=name), source)
         rows = step.transform(rows.copy())
 
 
