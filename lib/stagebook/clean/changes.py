@@ -19,7 +19,7 @@ from stagebook.clean.step import columns_of, number_block
 from stagebook.display.aliases import HIDDEN, is_private, shown
 from stagebook.display.blocks import Result, fold
 from stagebook.display.headings import headed_table, short_names
-from stagebook.display.made_names import shown_step, stand_in
+from stagebook.display.made_names import shown_step
 from stagebook.display.words import count, digits_in_column, number, percent, quoted
 from stagebook.errors import InputError
 from stagebook.language import N_, NC_, sentences, tr, trc
@@ -252,8 +252,8 @@ def _hows(step: Any, rows: pd.DataFrame, outliers: pd.DataFrame) -> dict[str, st
         name: number(fill, digits_in_column([fill, *ends[name]]))
         for name, fill in zip(step.number_columns_, step.number_fills_, strict=True)
     }
-    fills |= {name: stand_in(HIDDEN) for name in fills if is_private(name)}
-    fills |= {name: quoted(stand_in(shown(name, label))) for name, label in step.label_fills_.items()}
+    fills |= {name: HIDDEN for name in fills if is_private(name)}
+    fills |= {name: quoted(shown(name, label)) for name, label in step.label_fills_.items()}
     templates = {name: method.done for name, method in IMPUTATIONS.items()} | {"text": N_("filled with empty text")}
     return {name: tr(templates[method], fill=fills[name]) for name, method in step.plan(rows).items()}
 

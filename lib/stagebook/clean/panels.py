@@ -12,7 +12,6 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_private, shown
 from stagebook.display.figures import panel
 from stagebook.display.labels import shorten, width_of, wrapped
-from stagebook.display.made_names import stand_in
 from stagebook.display.words import FEWEST_NAMED, numbers
 from stagebook.language import tr, trc
 
@@ -89,7 +88,7 @@ def _labels(ax: Axes, before: pd.Series, after: pd.Series) -> None:
     counts = counts.assign(change=(counts.after - counts.before).abs()).sort_index()
     fit_to_show = counts[(counts.before >= FEWEST_NAMED) | (counts.index == MISSING)]
     named = fit_to_show.sort_values(["change", "after"], ascending=False, kind="stable").head(MOST_LABELS)
-    lines = list(zip(wrapped(map(stand_in, named.index), 16), named.before, named.after, strict=True))
+    lines = list(zip(wrapped(named.index, 16), named.before, named.after, strict=True))
     lines.sort(key=lambda line: -line[2])
     others = counts.drop(named.index).sum()
     lines += [(tr("(the rest)"), others.before, others.after), (tr("(gap)"), before.isna().sum(), after.isna().sum())]

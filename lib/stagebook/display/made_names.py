@@ -1,10 +1,11 @@
-"""The names and labels that steps make. A model keeps them in English, so they are translated only when shown."""
+"""The names and labels that steps make. A model keeps them in English, so they are translated only when shown.
+
+Labels such as "(missing)" are left to `stand_ins`.
+"""
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
-from stagebook.display import stand_ins
 from stagebook.language import ENGLISH, NC_, language, trc
 
 BINS = {
@@ -72,17 +73,12 @@ STEPS = {
 }
 
 
-def stand_in(label: Any) -> Any:
-    """A label such as "(missing)". Any that the library did not make stays as it is."""
-    return stand_ins.worded(label) if isinstance(label, str) and label.startswith("(") else label
-
-
 def shown_bin(label: str) -> str:
-    return _worded(label, BINS) or stand_in(label)
+    return _worded(label, BINS) or label
 
 
 def shown_part(part: str) -> str:
-    return _worded(part, PARTS) or stand_in(part)
+    return _worded(part, PARTS) or part
 
 
 def shown_step(name: str) -> str:
@@ -103,7 +99,7 @@ def made_name(name: str) -> str:
     if column and (worded := shown_part(part)) != part:
         return trc("made name", "{column}: {part}", column=column, part=worded)
     column, _, label = name.rpartition("=")
-    return f"{made_name(column)}={' & '.join(map(stand_in, label.split(' & ')))}" if column else name
+    return f"{made_name(column)}={label}" if column else name
 
 
 def _worded(text: str, templates: Mapping[str, str]) -> str:

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import HIDDEN, aliases_in_use, is_private, shown
-from stagebook.display.made_names import stand_in
 from stagebook.display.words import FEWEST_NAMED, digits_apart, digits_in_column, number, span
 from stagebook.errors import InputError, suggest
 from stagebook.language import tr, trc, trn
@@ -140,7 +139,7 @@ class Column:
     def word(self, value: float, digits: int = 3) -> str:
         """One of its numbers or dates, as it reads in a sentence, with at least so many digits."""
         if self.is_hidden:
-            return stand_in(HIDDEN)
+            return HIDDEN
         if self.kind == "date" and np.isfinite(value):
             return str(np.datetime64(int(np.floor(value)), "D"))
         return f"{value:.0f}" if self.like_years else number(value, max(digits, self.digits))

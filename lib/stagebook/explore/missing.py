@@ -19,7 +19,7 @@ from stagebook.display.words import count, names, quoted
 from stagebook.explore.association import associate, least_visible, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, sampled, share, strength_note, unseen
+from stagebook.explore.wording import CHANCE, FORMATS, NOTE_WIDTH, sampled, share, strength_note, unseen
 from stagebook.language import N_, NC_, sentences, tr, trc
 
 MOST_ROWS = 100_000
@@ -134,8 +134,8 @@ class MissingValues(Result):
 
     def _panel(self, name: str, lead: pd.Series) -> Axes:
         causes, cause = self._leads()["depends on"].head(PANELS).tolist(), lead["depends on"]
-        title = tr("Gaps in {column}", column=short_names(self.dependent, 23)[name])
-        note = strength_note(lead.strength, short_names(causes, 26)[cause])
+        title = tr("Gaps in {column}", column=short_names(self.dependent, NOTE_WIDTH)[name])
+        note = strength_note(lead.strength, short_names(causes, NOTE_WIDTH)[cause])
         return contrast(self.columns[cause], self.columns[name].missingness(), title, note, causes)
 
     def plot(self, ax: Axes | None = None) -> Axes:

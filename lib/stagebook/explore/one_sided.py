@@ -24,25 +24,17 @@ OFTEN_ZERO = 0.1
 
 # By what the column holds where it is not filled.
 SENTENCES = {
-    "missing": (
-        N_(
-            "{column} is filled in for {inside} of the rows where {target} is {outcome}, and for {outside} "
-            "of the others, "
-            "so it may be recorded only after the outcome."
-        )
+    "missing": N_(
+        "{column} is filled in for {inside} of the rows where {target} is {outcome}, and for {outside} "
+        "of the others, so it may be recorded only after the outcome."
     ),
-    "zero": (
-        N_(
-            "{column} is other than zero in {inside} of the rows where {target} is {outcome}, and in {outside} of the "
-            "others, so it may be recorded only after the outcome."
-        )
+    "zero": N_(
+        "{column} is other than zero in {inside} of the rows where {target} is {outcome}, and in {outside} of the "
+        "others, so it may be recorded only after the outcome."
     ),
-    "constant": (
-        N_(
-            "{column} departs from one fixed value in {inside} of the rows where {target} is {outcome}, "
-            "and in {outside} "
-            "of the others, so it may be recorded only after the outcome."
-        )
+    "constant": N_(
+        "{column} departs from one fixed value in {inside} of the rows where {target} is {outcome}, "
+        "and in {outside} of the others, so it may be recorded only after the outcome."
     ),
 }
 

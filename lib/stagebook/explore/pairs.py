@@ -17,7 +17,7 @@ from stagebook.explore.association import TESTS, associate, least_visible, rank_
 from stagebook.explore.association_map import MOST_MAPPED, draw_map
 from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, STRONG, sampled, strength_note, unseen
+from stagebook.explore.wording import CHANCE, FORMATS, NOTE_WIDTH, STRONG, TITLE_WIDTH, sampled, strength_note, unseen
 from stagebook.language import N_, sentences, tr, trn
 
 # Budgets of time and memory: the pairs grow with the square of the columns.
@@ -111,8 +111,8 @@ class PairRelations(Result):
         first, second = self.columns[pair["first"]], self.columns[pair["second"]]
         if second.kind == "date" or (first.ordered, -len(first.labels)) > (second.ordered, -len(second.labels)):
             first, second = second, first
-        note = strength_note(pair.strength, short_names(among, 26)[first.name])
-        return contrast(first, second.with_positive_last(), short_names(among, 31)[second.name], note, among)
+        note = strength_note(pair.strength, short_names(among, NOTE_WIDTH)[first.name])
+        return contrast(first, second.with_positive_last(), short_names(among, TITLE_WIDTH)[second.name], note, among)
 
     def matrix(self) -> pd.DataFrame:
         """The strengths behind the map: the columns of the closest pairs, with those that go together side by side."""

@@ -13,19 +13,18 @@ from stagebook.display.blocks import Result, fold
 from stagebook.display.figures import gallery_of
 from stagebook.display.headings import headed_table, short_names
 from stagebook.display.panels import aside, titled
-from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted, span
+from stagebook.display.words import FEWEST_NAMED, count, names, quoted, span
 from stagebook.explore.columns import Column, Kinds, named, read_columns
 from stagebook.explore.distributions import MOST_BARS, draw_bars, draw_histogram
-from stagebook.explore.wording import share, two_places
-from stagebook.language import N_, NC_, noun, sentences, tr, trc, trn
+from stagebook.explore.wording import TITLE_WIDTH, share, two_places
+from stagebook.language import N_, NC_, sentences, tr, trc, trn
 from stagebook.table.dates import are_open_ends
-from stagebook.table.result import KIND_NOUNS
+from stagebook.table.result import kinds_in_words
 
 SHOWN = 9
 MOST_PANELS = 27
 MOST_LINES = 100
 NEARLY_CONSTANT = 0.95
-NOUNS = KIND_NOUNS | {"text": (noun("text"), "texts")}
 TITLES = {
     "number": NC_("kind of column", "number"),
     "category": NC_("kind of column", "category"),
@@ -54,7 +53,7 @@ class Profile(Result):
 
     def sentence(self) -> str:
         kinds = self.statistics.kind.value_counts()
-        parts = listing(count(kinds[kind], *nouns) for kind, nouns in NOUNS.items() if kind in kinds)
+        parts = kinds_in_words(kinds.to_dict())
         rows, columns = count(self.rows, "row"), count(len(self.columns), "column")
         if not parts:
             return tr("{rows} and {columns}.", rows=rows, columns=columns)
@@ -114,7 +113,7 @@ class Profile(Result):
 
     @cached_property
     def _titles(self) -> dict[str, str]:
-        return short_names(self.statistics.index, 31)
+        return short_names(self.statistics.index, TITLE_WIDTH)
 
     def _tables(self) -> list[str]:
         lines = self.statistics.loc[[column.name for column in self.columns]]

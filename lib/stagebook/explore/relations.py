@@ -16,7 +16,18 @@ from stagebook.display.words import count, names, quoted
 from stagebook.explore.association import associate, least_visible, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_features, read_groups, read_target
 from stagebook.explore.contrasts import contrast
-from stagebook.explore.wording import CHANCE, FORMATS, GROUPED, KEY, OF_BANDS, degree, sampled, strength_note, unseen
+from stagebook.explore.wording import (
+    CHANCE,
+    FORMATS,
+    GROUPED,
+    KEY,
+    OF_BANDS,
+    TITLE_WIDTH,
+    degree,
+    sampled,
+    strength_note,
+    unseen,
+)
 from stagebook.language import NC_, sentences, tr, trc
 
 MOST_ROWS = 100_000
@@ -122,7 +133,7 @@ class Relations(Result):
 
     def _panel(self, name: str) -> Axes:
         among, note = self.ranked[:PANELS], strength_note(self.tests.strength[name])
-        return contrast(self.columns[name], self.target, short_names(among, 31)[name], note, among)
+        return contrast(self.columns[name], self.target, short_names(among, TITLE_WIDTH)[name], note, among)
 
 
 def relate_to_target(

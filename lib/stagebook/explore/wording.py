@@ -20,6 +20,8 @@ STRENGTHS = (
     N_("Strong, {strength:.2f}."),
 )
 OF_BANDS = " of bands"
+TITLE_WIDTH, NOTE_WIDTH = 60, 44
+"""The columns of text that a name may take above a panel."""
 
 KEY = N_("A band or a box holds the middle half of the rows. A dotted line is the share among all rows.")
 CHANCE = N_(

@@ -6,18 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from babel.dates import get_day_names
 
 from stagebook.clean.imputer import MISSING
 from stagebook.clean.step import columns_of, number_block
 from stagebook.display.aliases import is_private
-from stagebook.display.made_names import stand_in
 from stagebook.display.words import UNDEFINED, number
 from stagebook.features.dates import days_since_1970, weekday
-from stagebook.language import language, tr
+from stagebook.language import N_, tr
 from stagebook.table.dates import are_open_ends
 
-WEEKDAYS = np.array(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", MISSING], object)
+WEEKDAYS = np.array(
+    [N_("Monday"), N_("Tuesday"), N_("Wednesday"), N_("Thursday"), N_("Friday"), N_("Saturday"), N_("Sunday"), MISSING],
+    object,
+)
 
 
 class Attribute(NamedTuple):
@@ -37,9 +38,7 @@ class Attribute(NamedTuple):
 
     def shown_label(self, label: Any) -> Any:
         """One of its labels, in the language in use if the library made it."""
-        if self.part == "weekday" and label in WEEKDAYS[:7]:
-            return get_day_names("wide", locale=language())[WEEKDAYS.tolist().index(label)]
-        return stand_in(label)
+        return tr(label) if self.part == "weekday" else label
 
     def write(self, value: float, spread: float) -> str:
         """A value of this attribute, with the digits that tell apart values which vary by `spread`."""

@@ -15,7 +15,7 @@ from stagebook.display.blocks import Note, Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.headings import headed_table, short_names
 from stagebook.display.labels import shorten, told_apart
-from stagebook.display.made_names import shown_bin, shown_part, shown_step, stand_in
+from stagebook.display.made_names import shown_bin, shown_part, shown_step
 from stagebook.display.words import FEWEST_NAMED, count, listing, names, numbers, percent
 from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
 from stagebook.features.construct import Bins, Formulas, Interactions
@@ -86,7 +86,7 @@ def _formulas(step: Formulas, before: pd.DataFrame, after: pd.DataFrame) -> Iter
     for name, values in step.results(before).items():
         formula = step.formulas[str(name)]
         private = [column for column in parse_expression(formula).columns(after.columns) if is_private(column)]
-        outcome = stand_in(HIDDEN) if private and not after[name].isin([0, 1]).all() else _spread(after[name])
+        outcome = HIDDEN if private and not after[name].isin([0, 1]).all() else _spread(after[name])
         if values.hasnans:
             outcome = tr(
                 "{outcome}; undefined in {share}, which get the median",
@@ -104,12 +104,12 @@ def _bins(step: Bins, before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Lin
     for name, threshold in (step.thresholds or {}).items():
         yield (
             name,
-            tr("above {threshold}", threshold=stand_in(HIDDEN) if is_private(name) else format(threshold, ".10g")),
+            tr("above {threshold}", threshold=HIDDEN if is_private(name) else format(threshold, ".10g")),
             _spread(after[name]),
         )
     for name, edges in step.edges_.items():
         shares = np.bincount(np.searchsorted(edges, before[name], side="right"), minlength=len(edges) + 1) / len(before)
-        word = stand_in if (step.bins or {})[name].get("labels") else shown_bin
+        word = str if (step.bins or {})[name].get("labels") else shown_bin
         labels = told_apart(word(shown(name, label)) for label in step.labels(name))
         bins = (
             tr("{label} ({share})", label=label, share=percent(share))
@@ -131,7 +131,7 @@ def _spread(values: pd.Series) -> str:
     if values.isin([0, 1]).all():
         return tr("1 in {share}", share=percent(values.mean()))
     if is_private(values.name):
-        return stand_in(HIDDEN)
+        return HIDDEN
     low, middle, high = numbers(values.quantile([0.05, 0.5, 0.95]))
     return tr("median {middle}, nine in ten from {low} to {high}", middle=middle, low=low, high=high)
 
@@ -150,7 +150,7 @@ def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
             values = encoder.transform(given) if isinstance(encoder, Scaled | GroupedTargetEncoder | Ordinal) else None
             blocks = [None] * len(columns) if values is None else np.hsplit(np.asarray(values), len(columns))
             for name, block in zip(columns, blocks, strict=True):
-                word = shown_bin if drawing.is_binned(name) else stand_in
+                word = shown_bin if drawing.is_binned(name) else str
                 word = shown_part if isinstance(encoder, CalendarParts | GroupedTargetEncoder) else word
                 outcome = _outcome(encoder, given[name], block, made[name], word)
                 lines.append((shown_feature(name), label, len(made[name]), outcome))
@@ -215,7 +215,7 @@ def _outcome(
         return _spread(pd.Series(encoded[:, 0], name=values.name))
     by_level = pd.Series(encoded[:, 0]).groupby(values.to_numpy()).agg(["first", "size"])
     named = by_level.query(f"size >= {FEWEST_NAMED}")["first"].sort_values().index
-    ranked = told_apart((stand_in(shown(values.name, level)) for level in named), 32)
+    ranked = told_apart((shown(values.name, level) for level in named), 32)
     if isinstance(encoder, Ordinal) and is_private(values.name):
         return tr("{levels} in order", levels=count(values.nunique(), "level"))
     if isinstance(encoder, Ordinal):

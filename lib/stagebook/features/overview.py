@@ -12,7 +12,7 @@ from stagebook.compute.fitting import quietly, seeded
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Html, Result, markup
 from stagebook.display.headings import short_names
-from stagebook.display.made_names import made_name, shown_bin, shown_step, stand_in
+from stagebook.display.made_names import made_name, shown_bin, shown_step
 from stagebook.display.words import count, listing
 from stagebook.features.construct import Bins
 from stagebook.features.extract import Extractor
@@ -58,9 +58,8 @@ class PipelineDrawing(Result):
     def shown(self, feature: str) -> str:
         """As `shown_feature`, which cannot tell a text's word from a date's part, or a range from a label."""
         name = aliased_feature(feature)
-        column, _, term = name.rpartition(": ")
-        if any(column in step.terms_ for step in self.steps(TfidfEncoder)):
-            return f"{column}: {stand_in(term)}"
+        if any(name.rpartition(": ")[0] in step.terms_ for step in self.steps(TfidfEncoder)):
+            return name
         column, _, label = name.rpartition("=")
         return f"{column}={shown_bin(label)}" if self.is_binned(column) else made_name(name)
 

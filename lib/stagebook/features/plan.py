@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from stagebook.clean.imputer import MISSING
 from stagebook.display.blocks import Result
-from stagebook.display.words import FEWEST_NAMED, count, listing, names
+from stagebook.display.words import FEWEST_NAMED, names
 from stagebook.errors import InputError
 from stagebook.features.blocks import has_target, need_target, precision, target_classes
 from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
@@ -29,7 +29,7 @@ from stagebook.params.features import ColumnFeatures, Encoding, Features, TextEn
 from stagebook.params.section import Kind
 from stagebook.table.expressions import is_among
 from stagebook.table.names import find_column
-from stagebook.table.result import KIND_NOUNS
+from stagebook.table.result import kinds_in_words
 
 USUAL_BYTES = 400_000_000
 """The defaults' memory budget for the features."""
@@ -75,8 +75,7 @@ class ColumnPlan(Result):
         return any(self.kinds.get(start, "number") != "number" for start in starts)
 
     def sentence(self) -> str:
-        counts = Counter(self.kinds.values())
-        found = listing(count(counts[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if counts[kind])
+        found = kinds_in_words(Counter(self.kinds.values()))
         received = tr("The encoders receive {found}.", found=found)
         if not self.many_levels:
             return received

@@ -18,7 +18,7 @@ from stagebook.forecasting.columns import SeriesColumns
 from stagebook.forecasting.preparation.frequency import ALONE, are_regular, find_axis
 from stagebook.forecasting.preparation.periods import FEWEST_PERIODS
 from stagebook.forecasting.time_parts import TimePart, evident_unit, find_parts
-from stagebook.language import N_, tr, trc
+from stagebook.language import ENGLISH, N_, speaking, tr, trc
 from stagebook.overview.renames import Rename, find_renames
 from stagebook.overview.values import placeholders, stray_dates
 from stagebook.splitting.copies import Copies, find_copies
@@ -66,8 +66,9 @@ class Time:
         return [column.word(value) for value in column.values]
 
     def to_dict(self) -> dict[str, str | None]:
-        first, last = self.ends
-        spacing = self.axis.spacing if self.axis else None
+        with speaking(ENGLISH):
+            first, last = self.ends
+        spacing = self.axis.frequency if self.axis else None
         return {"column": " + ".join(self.columns), "first": first, "last": last, "spacing": spacing}
 
 
@@ -241,7 +242,7 @@ class Layout:
                 else time.axis.spacing
             )
             twice = [tr(COUNTED_TWICE, key=quoted(key)) for key in time.keys if key in self.renames]
-            return [tr(template, **fields | time.to_dict() | {"spacing": spacing}), *twice, *odd]
+            return [tr(template, **fields, first=time.ends[0], last=time.ends[1], spacing=spacing), *twice, *odd]
         if named := [name for name in self.keys if not self._numbers_rows(name)]:
             key = named[0]
             said.append(

@@ -12,7 +12,7 @@ from stagebook.clean import Mender
 from stagebook.clean.rows import in_scope
 from stagebook.display.aliases import is_private
 from stagebook.display.blocks import Note, Result
-from stagebook.display.words import FEWEST_NAMED, count, listing, names, quoted
+from stagebook.display.words import FEWEST_NAMED, count, names, quoted
 from stagebook.errors import InputError
 from stagebook.explore import MissingValues, PairRelations
 from stagebook.explore.wording import share
@@ -29,7 +29,7 @@ from stagebook.study.hiding import check_named, describe_hidden
 from stagebook.study.study import Study
 from stagebook.table import Table
 from stagebook.table.losses import check_reading
-from stagebook.table.result import KIND_NOUNS
+from stagebook.table.result import kinds_in_words
 from stagebook.table.roles import assign_roles
 from stagebook.task import learns
 
@@ -135,7 +135,7 @@ class Overview(Result):
 
     def _size(self) -> str:
         kinds = pd.Series(self.kinds).drop(list(self._layout.table.reading.companions)).value_counts()
-        parts = listing(count(kinds[kind], *nouns) for kind, nouns in KIND_NOUNS.items() if kind in kinds)
+        parts = kinds_in_words(kinds.to_dict())
         rows, columns = count(len(self._layout.rows), "row"), count(kinds.sum(), "column")
         if total := self._table.form.get("sampled_from"):
             return tr(
@@ -192,9 +192,9 @@ def take_overview(study: Study, table: Table) -> Overview:
     if learns(params.task):
         raise InputError(
             tr(
-                'This notebook looks at every row, but the study "{params}" must seal some for its test. Open the '
+                'This notebook looks at every row, but the study "{name}" must seal some for its test. Open the '
                 "01_eda.ipynb of its own task, which `stagebook new --dir .` adds, or set task to explore.",
-                params=params.name,
+                name=params.name,
             )
         )
     if not table.frame.equals(study.frame_as_read(table)):

@@ -18,13 +18,6 @@ from stagebook.table.names import find_column
 from stagebook.table.odd_files import check_files
 from stagebook.table.reading import Reading, Spelling
 
-KIND_NOUNS: dict[Kind, tuple[str, str]] = {
-    "number": ("number", "numbers"),
-    "category": ("category", "categories"),
-    "date": ("date", "dates"),
-    "text": ("free text", "free texts"),
-    "id": ("identifier", "identifiers"),
-}
 KIND_NAMES = {
     "number": NC_("kind", "number"),
     "category": NC_("kind", "category"),
