@@ -1,3 +1,5 @@
+import base64
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from scipy import stats
 
 from stagebook.anomaly.criteria import Quota
 from stagebook.anomaly.flags import explain_flags
+from stagebook.anomaly.picture import flags_picture
 from stagebook.anomaly.predictor import Flagger
 from stagebook.display.figures import panel as axes
 from stagebook.estimators.detectors.panel import Panel
@@ -74,3 +77,12 @@ def test_along_a_curve_the_usual_range_is_that_of_the_rows_nearby():
     reason = flags_of(rows, 1).reasons[1][0]
     assert reason.attribute.column == "x1"
     assert list(map(float, reason.usual.split(" to "))) == pytest.approx([-0.5, 0.5], abs=0.5)  # all rows: 0 to 8
+
+
+def test_the_front_picture_names_the_strangest_row_and_its_column_but_no_value():
+    rows = parcels()
+    rows.loc[5, "distance"] = 987_654
+    html = flags_picture(flags_of(rows, 1))["html"]
+    svg = base64.b64decode(html.split("base64,")[1].split('"')[0]).decode()
+    assert "The strangest: row 5." in html and ">distance<" in svg and "987,654" not in svg
+    assert flags_picture(flags_of(pd.DataFrame({"a": ["x"] * 45 + ["y"] * 5}), 1)) is None

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from stagebook.clustering.profiles import profile_clusters
+from stagebook.language import speaking
 from unlabelled import frame
 
 
@@ -58,3 +59,12 @@ def test_a_name_does_not_give_a_cluster_a_level_that_most_of_it_lacks():
     plan = ["gold"] * 15 + ["basic"] * 35 + ["basic"] * 50
     names = profile_clusters(pd.DataFrame({"plan": plan}), pd.Series([1] * 50 + [2] * 50)).names
     assert names == ["plan is more often “gold”", "plan is “basic”"]
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart_in_chinese():
+    income, spending = (f"{'过去十二个月' * 5}{word}{'按人民币计算' * 5}" for word in ("收入", "支出"))
+    group, noise = np.repeat([1, 2, 3], [50, 40, 30]), np.random.default_rng(0).random(120)
+    rows = pd.DataFrame({income: (group == 2) * 9 + noise, spending: (group == 3) * 9 - noise})
+    with speaking("zh"):
+        names = profile_clusters(rows, pd.Series(group)).names
+    assert "收入" in names[1].split("较高")[0] and "支出" in names[2].split("较高")[0]

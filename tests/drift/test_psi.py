@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.drift.counts import BinCounts
 from stagebook.drift.psi import Psi
 
@@ -54,3 +55,12 @@ def test_chance_seldom_exceeds_what_is_said_of_it(rows):
         Psi.of_counts("abcdefghij", rng.multinomial(600, tenths), rng.multinomial(rows, tenths)) for _ in range(500)
     ]
     assert np.mean([one.value > one.by_chance() for one in draws]) < 0.08
+
+
+def test_the_bins_of_a_private_number_show_no_figure_of_it():
+    use_aliases(Aliases({"x": "listed"}))
+    try:
+        labels = psi_of(np.arange(7000.0, 7100), np.arange(7000.0, 7100)).labels
+    finally:
+        use_aliases(Aliases())
+    assert labels == [f"(band {at} of 10)" for at in range(1, 11)]

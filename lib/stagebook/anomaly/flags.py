@@ -138,7 +138,7 @@ class Flags(Result):
     def plot(self, ax: Any = None) -> Any:
         """How many of the flagged rows each column is a reason for."""
         blamed = self.blamed[:MOST_COLUMNS_SHOWN]
-        labels = wrapped(blamed.index, 26)
+        labels = wrapped(blamed.index, 28, 3)
         lines = max((len(label.splitlines()) for label in labels), default=1)
         ax = canvas(ax, tr("The columns behind the flags"), (4.8, 0.9 + (0.12 + 0.16 * lines) * len(blamed)))
         ax.bar_label(ax.barh(range(len(blamed)), blamed, 0.65, color=theme.ACCENT), padding=3, color=theme.MUTED)

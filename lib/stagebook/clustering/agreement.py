@@ -11,7 +11,7 @@ from stagebook.compute.rows import sample
 from stagebook.display.aliases import shown
 from stagebook.display.blocks import Result, table
 from stagebook.display.labels import shorten, told_apart
-from stagebook.display.words import count, percent, quoted
+from stagebook.display.words import MOST_QUOTED, count, percent, quoted
 from stagebook.estimators.clusterers.clusterer import Clusterer
 from stagebook.language import tr
 from stagebook.scoring.intervals import Score, with_replicates
@@ -90,7 +90,8 @@ class Agreement(Result):
 
     def evidence(self) -> list[str]:
         labels = pd.Index(
-            told_apart(shown(self.column, label) for label in self.counts.index), name=shorten(self.column)
+            told_apart((shown(self.column, label) for label in self.counts.index), MOST_QUOTED),
+            name=shorten(self.column, MOST_QUOTED),
         )
         lines = self.counts.set_axis(labels).rename(columns=lambda number: tr("Cluster {number}", number=number))
         return [table(lines, most=MOST_LABELS_SHOWN)]

@@ -22,6 +22,8 @@ MOST_LEVELS = 20
 """Of one label, the commonest first: a time budget."""
 MOST_WORDS = 150
 """Of one text: a time budget."""
+NAME_WIDTH = 80
+"""Columns of text, beyond which a column's name or a level is shortened."""
 SPREAD_ROWS = 5000
 """A spread only sets how many digits are written, so a sample will do."""
 ABSENT_WEIGHT = 0.6
@@ -89,10 +91,12 @@ def traits_of(rows: pd.DataFrame, texts: Collection[str]) -> list[Trait]:
         sizes = np.bincount(codes)
         common = [at for at in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[at] >= FEWEST_NAMED]
         column = attribute.column if attribute.part == "value" else None
-        words = told_apart((attribute.shown_label(shown(column, levels[at])) for at in common), 30)
+        words = told_apart((attribute.shown_label(shown(column, levels[at])) for at in common), NAME_WIDTH)
         traits += [Trait(attribute, codes == at, level) for at, level in zip(common, words, strict=True)]
     traits += [trait for name in rows if name in texts for trait in _words(rows[[name]])]
-    titles = told_apart(shown_feature(one.column if one.part == "word" else one.title) for one, *_ in traits)
+    titles = told_apart(
+        (shown_feature(one.column if one.part == "word" else one.title) for one, *_ in traits), NAME_WIDTH
+    )
     titled = (trait._replace(title=title) for trait, title in zip(traits, titles, strict=True))
     return [trait for trait in titled if pd.Series(trait.values).min() < pd.Series(trait.values).max()]
 

@@ -66,7 +66,7 @@ class Cases(Result):
         sizes = (effects.abs() / (effects.abs().max() or 1)).round(7)
         shown = effects[sizes[sizes > NEGLIGIBLE].nlargest(REASONS).index].drop(OTHERS, errors="ignore")
         base, total = self._levels(found.base[at], found.total[at])
-        titles = dict(zip(found.rows, told_apart(found.rows), strict=True))
+        titles = dict(zip(found.rows, told_apart(found.rows, MOST_QUOTED), strict=True))
         lines = [(tr("Typical rows"), base)]
         lines += [
             (_stated(titles[name], self.aliases.shown(name, found.rows[name].iloc[at])), self._step(size))

@@ -18,7 +18,7 @@ from stagebook.display.panels import aside
 from stagebook.display.words import FEWEST_NAMED, count, digits_apart, names, number, numbers, percent
 from stagebook.drift import distance
 from stagebook.drift.psi import Psi
-from stagebook.drift.result import DriftResult, verdict_cell
+from stagebook.drift.result import NAME_WIDTH, DriftResult, verdict_cell
 from stagebook.language import N_, sentences, tr, trc, trn
 
 PANELS = 6
@@ -140,7 +140,7 @@ class Novelties(Result):
     def evidence(self) -> list[str]:
         lines = self.lines
         shown = {
-            tr("Column"): told_apart(lines["column"]),
+            tr("Column"): told_apart(lines["column"], NAME_WIDTH),
             trc("novelty", "What"): [tr(NOVELTY_WORDS[what]) for what in lines["what"]],
             tr("Rows"): lines["rows"],
             tr("Share"): lines["rows"] / self.rows,

@@ -16,6 +16,7 @@ from stagebook.display.labels import told_apart
 from stagebook.display.panels import aside
 from stagebook.display.words import UNDEFINED, names, percent, quoted
 from stagebook.drift.psi import HIGH, MEDIUM, Psi
+from stagebook.drift.result import NAME_WIDTH
 from stagebook.language import N_, sentences, tr, trc
 
 LABELS = "prediction"
@@ -31,6 +32,7 @@ METHOD = N_(
     "tenths of the training rows, and free text likewise by its length. An empty bin counts as half a row, but never "
     "as more than the other side's share."
 )
+NOISE = N_("At this size, chance alone can give a PSI of up to about {psi:.2f}.")
 NOT_KEPT = N_(
     "There is no PSI of the model's score: an earlier release saved this model, without the distribution of its "
     "scores. Run its study again to get one."
@@ -72,11 +74,10 @@ class Indices:
             return trc("PSI", "low")
         return trc("PSI", "high") if self.value(name) > HIGH else trc("PSI", "medium")
 
-    def noise(self) -> str:
-        """Only where the rows are so few that it matters."""
-        if (most := max(map(self.by_chance, self.each))) < MEDIUM:
-            return ""
-        return tr("With so few rows, chance alone can give a PSI of up to about {psi:.2f}.", psi=most)
+    @property
+    def noisy(self) -> list[str]:
+        """Those that are not low, but within chance."""
+        return [name for name in self.ranked if MEDIUM <= self.value(name) < self.by_chance(name)]
 
     def bins(self, titles: Mapping[str, str]) -> str:
         shown = self.ranked[:MOST_BINNED]
@@ -91,7 +92,9 @@ class Indices:
         psi = self.each[name]
         lines = [
             [label, percent(before, 1), percent(after, 1), f"{term:z.3f}"]
-            for label, before, after, term in zip(told_apart(psi.labels), *psi.shares, psi.terms, strict=True)
+            for label, before, after, term in zip(
+                told_apart(psi.labels, NAME_WIDTH), *psi.shares, psi.terms, strict=True
+            )
         ]
         header = [trc("PSI", "Bin"), tr("Training"), tr("New"), tr("Adds to the PSI")]
         return grid(header, lines, [False, True, True, True])
@@ -118,8 +121,9 @@ def about_columns(indices: Indices, moved: Collection[str]) -> list[str]:
                 columns=names(raised),
             )
         )
-    if any(indices.value(name) >= MEDIUM for name in indices.each if name not in moved):
-        said.append(indices.noise())
+    if noisy := [name for name in indices.noisy if name not in moved]:
+        said.append(tr("A PSI like that of {columns} is no sign of a move in so few rows.", columns=names(noisy)))
+        said.append(tr(NOISE, psi=max(map(indices.by_chance, noisy))))
     return [sentences(*said), aside(tr(CUSTOM)), indices.bins({name: quoted(name) for name in indices.each})]
 
 
@@ -136,7 +140,7 @@ def about_scores(indices: Indices, *, has_shifted: bool) -> list[str]:
     elif indices.raised:
         remark = tr("Our test is of the mean alone, while PSI also sees a change of shape, so look at the bins.")
     else:
-        remark = indices.noise() if psi >= MEDIUM else ""
+        remark = tr(NOISE, psi=indices.by_chance(first)) if first in indices.noisy else ""
     return [sentences(said, remark), indices.bins(titles)]
 
 

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from stagebook.display.aliases import shown
+from stagebook.display.aliases import band, is_private, shown
 from stagebook.drift.counts import BinCounts
 from stagebook.drift.distance import edge_in_words
 from stagebook.language import tr, trc
@@ -95,6 +95,9 @@ def _by_range(name: str, bins: BinCounts, both: np.ndarray) -> tuple[list[str], 
     if not bins.edges:
         return [trc("state", "present")], both
     cuts = _cuts(both[0])
+    merged = np.add.reduceat(both, [0, *(cut + 1 for cut in cuts)], axis=1)
+    if bins.kind != "text" and is_private(name):
+        return [band(at, len(cuts) + 1) for at in range(len(cuts) + 1)], merged
     edges = {cut: edge_in_words(name, bins, bins.edges[cut // 2]) for cut in cuts}
 
     def between(low: int, high: int) -> str:
@@ -105,7 +108,7 @@ def _by_range(name: str, bins: BinCounts, both: np.ndarray) -> tuple[list[str], 
     first, last = cuts[0], cuts[-1]
     labels = [f"{'<≤'[first % 2]} {edges[first]}", *(between(*pair) for pair in pairwise(cuts))]
     labels.append(f"{'≥>'[last % 2]} {edges[last]}")
-    return labels, np.add.reduceat(both, [0, *(cut + 1 for cut in cuts)], axis=1)
+    return labels, merged
 
 
 def _cuts(old: np.ndarray) -> list[int]:

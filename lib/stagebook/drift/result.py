@@ -22,7 +22,8 @@ from stagebook.language import N_, NC_, sentences, tr, trc
 
 BARS = 5
 MOST_LINES = 200
-TITLE_WIDTH = 31
+NAME_WIDTH = 80
+"""Columns of text. A table's cell and a panel's title wrap, so only a longer name is shortened."""
 GAPS_ASIDE = N_("Both shares are of the rows that have a value.")
 STATE_GAPS_ASIDE = N_("{state} (of the rows with a value)")
 VERDICT_WORDS = {
@@ -60,7 +61,7 @@ class DriftResult(Result):
     def panels(self, most: int) -> str:
         """A few values far outside the training range would not show in the bars."""
         drawn = distance.moved(self.lines[self.lines["distance"].round(12) >= distance.MARGIN])[:most]
-        titles = dict(zip(self.lines.index, told_apart(self.lines.index, TITLE_WIDTH), strict=True))
+        titles = dict(zip(self.lines.index, told_apart(self.lines.index, NAME_WIDTH), strict=True))
         return gallery_of(lambda name: self._panel(name, titles[name]), drawn) if drawn else ""
 
     def tables(self, unfolded: int, beside: Mapping[str, Sequence[str]] | None = None) -> list[str]:
@@ -70,7 +71,7 @@ class DriftResult(Result):
             for name, state in zip(self.lines.index, self.lines["state"], strict=True)
         ]
         cells = {
-            tr("Column"): told_apart(self.lines.index),
+            tr("Column"): told_apart(self.lines.index, NAME_WIDTH),
             tr("Distance"): list(map(meter, self.lines["distance"])),
             **(beside or {}),
             tr("Verdict"): list(map(verdict_cell, self.lines["verdict"])),
